@@ -1,0 +1,189 @@
+"""Paints every texture in this folder: `python assets/generate.py [FOLDER]`.
+
+All are made of noise and arithmetic from fixed seeds. The surfaces repeat without a seam.
+"""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image, ImageDraw
+
+Field = NDArray[Any]  # one number, or one colour, for each texel
+
+SIZE = 512
+Y, X = (np.indices((SIZE, SIZE)) + 0.5) / SIZE
+RADIUS, ANGLE = 2 * np.hypot(X - 0.5, Y - 0.5), np.arctan2(Y - 0.5, X - 0.5)
+
+
+def noise(seed: int, across: float, down: float | None = None, falloff: float = 1.5) -> Field:
+    """Mean 0 and deviation 1, with about so many blotches across and down, and finer detail."""
+    cycles = np.fft.fftfreq(SIZE, 1 / SIZE)
+    frequency = np.hypot(cycles / across, cycles[:, None] / (down or across))
+    white = np.fft.fft2(np.random.default_rng(seed).normal(size=(SIZE, SIZE)))
+    field = np.fft.ifft2(white / (1 + frequency**2) ** (falloff / 2)).real
+    return np.asarray((field - field.mean()) / field.std())
+
+
+def ramp(field: Field, start: float, end: float) -> Field:
+    """0 at `start`, easing to 1 at `end`."""
+    share = ((field - start) / (end - start)).clip(0, 1)
+    return np.asarray(share * share * (3 - 2 * share))
+
+
+def blend(under: ArrayLike, over: ArrayLike, share: Field) -> Field:
+    return np.asarray(np.add(under, np.subtract(over, under) * share[..., None]))
+
+
+def shaded(color: Field, brightness: Field) -> Field:
+    return np.asarray(color * brightness[..., None])
+
+
+def courses(columns: int, rows: int, stagger: float, seed: int) -> tuple[Field, Field]:
+    """For things laid in rows: the distance to the nearest joint, and a random number for each."""
+    row, down = np.divmod(Y * rows, 1)
+    column, across = np.divmod((X * columns + row * stagger) % columns, 1)
+    joint = np.minimum((0.5 - abs(across - 0.5)) / columns, (0.5 - abs(down - 0.5)) / rows)
+    lots = np.random.default_rng(seed).random((rows, columns))
+    return joint, lots[row.astype(int), column.astype(int)]
+
+
+def wood(seed: int, boards: int, dark: ArrayLike, light: ArrayLike, stagger: float = 0) -> Field:
+    joint, lot = courses(1, boards, stagger, seed)
+    rings = np.sin(5 * noise(seed, 0.8, 7, falloff=3) + 40 * lot)
+    grain = 0.5 + 0.12 * rings + 0.13 * noise(seed + 1, 3, 120) + 0.45 * (lot - 0.5)
+    return shaded(blend(dark, light, grain.clip(0, 1)), 0.3 + 0.7 * ramp(joint, 0, 0.005))
+
+
+def floorboards() -> Field:
+    return wood(1, 10, (0.30, 0.20, 0.13), (0.60, 0.45, 0.30), stagger=0.4)
+
+
+def bricks() -> Field:
+    joint, lot = courses(6, 18, 0.5, seed=2)
+    clay = blend((0.42, 0.25, 0.20), (0.66, 0.44, 0.33), lot)
+    joint = joint + 0.0009 * noise(3, 40)
+    wall = blend((0.50, 0.48, 0.44), clay, ramp(joint, 0.003, 0.005))
+    crevice = 1 - 0.3 * np.exp(-(((joint - 0.004) / 0.002) ** 2))
+    return shaded(wall, crevice * (1 + 0.05 * noise(4, 90, falloff=1) + 0.06 * noise(5, 3)))
+
+
+def cobbles() -> Field:
+    rng, count = np.random.default_rng(6), 9
+    centres = (np.indices((count, count)).reshape(2, -1) + 0.75 * rng.random((2, count**2))) / count
+    wobbled = np.stack([X + 0.003 * noise(7, 8, falloff=3), Y + 0.003 * noise(8, 8, falloff=3)])
+    offsets = (wobbled[..., None] - centres[:, None, None] + 0.5) % 1 - 0.5
+    distances = np.hypot(offsets[0], offsets[1])
+    # A soft minimum over the neighbours rounds each stone's corners.
+    crowding = np.exp((distances.min(axis=2, keepdims=True) - distances) / 0.012).sum(axis=2)
+    stones = rng.uniform(0.42, 0.62, (count**2, 1)) + rng.normal(0, 0.012, (count**2, 1)) * (
+        2,
+        0,
+        -2,
+    )
+    stone = shaded(stones[distances.argmin(axis=2)], 1 - 0.35 * ramp(crowding, 1, 1.7))
+    earth = blend((0.19, 0.17, 0.14), (0.20, 0.26, 0.14), ramp(noise(9, 3), 0, 1))
+    ground = blend(stone, earth, ramp(crowding, 1.5, 1.7))
+    return shaded(ground, 1 + 0.06 * noise(10, 50, falloff=1.2))
+
+
+def plaster() -> Field:
+    stained = blend((0.80, 0.77, 0.70), (0.73, 0.69, 0.61), ramp(noise(11, 3, 2), -1, 3))
+    return shaded(stained, 1 + 0.015 * noise(12, 70, falloff=1))
+
+
+def _crate_steel() -> tuple[Field, Field]:
+    """Where a crate's face is steel, and the shading of that frame and its rivets."""
+    edge = 0.5 - np.maximum(abs(X - 0.5), abs(Y - 0.5))
+    pitch = (1 - 0.08) / 4
+    rivet = np.hypot(*((np.stack([X, Y]) - 0.04 + pitch / 2) % pitch - pitch / 2))
+    relief = 0.75 + 0.25 * ramp(abs(edge - 0.04), 0.04, 0.03) + 0.05 * noise(13, 20)
+    relief += 0.6 * ramp(rivet, 0.013, 0.006) - 0.35 * ramp(rivet, 0.02, 0.013)
+    return ramp(edge, 0.082, 0.078), relief
+
+
+def crate() -> Field:
+    steel, relief = _crate_steel()
+    edge = 0.5 - np.maximum(abs(X - 0.5), abs(Y - 0.5))
+    boards = wood(14, 6, (0.46, 0.31, 0.17), (0.78, 0.60, 0.38))
+    frame = blend((0.40, 0.42, 0.45), (0.42, 0.29, 0.20), ramp(noise(15, 8), 0.6, 2))
+    return blend(shaded(boards, 0.55 + 0.45 * ramp(edge, 0.07, 0.12)), shaded(frame, relief), steel)
+
+
+def crate_specular() -> Field:
+    steel, relief = _crate_steel()
+    return np.asarray(0.04 + steel * relief * (0.8 - 0.6 * ramp(noise(15, 8), 0.6, 2)))
+
+
+def fence() -> Field:
+    """A trellis of crossed laths."""
+    rising, falling = (abs((X + sign * Y) * 2 % 1 - 0.5) for sign in (1, -1))
+    lath = blend((0.45, 0.42, 0.37), (0.62, 0.58, 0.50), ramp(noise(16, 12), -2, 2))
+    under = 1 - 0.4 * ramp(rising, 0.22, 0.12) * (rising > 0.12)
+    return np.dstack([shaded(lath, under), ramp(np.minimum(rising, falling), 0.13, 0.11)])
+
+
+def leaves() -> Field:
+    """A round spray of leaves, drawn large and then shrunk to smooth its edges."""
+    rng, side = np.random.default_rng(17), 2 * SIZE
+    color, mask = Image.new("RGB", (side, side), (62, 98, 50)), Image.new("L", (side, side))
+    along = np.linspace(-1, 1, 12)
+    outline = np.concatenate([along + 0.45j * (1 - along**2), -along - 0.45j * (1 - along**2)])
+    for _ in range(85):
+        heading = np.exp(2j * np.pi * rng.random())
+        turn = heading * np.exp(1j * rng.normal(0, 0.6))
+        leaf = 0.5 + 0.5j + 0.41 * np.sqrt(rng.random()) * heading + 0.065 * turn * outline
+        points = [(side * point.real, side * point.imag) for point in leaf]
+        green = np.array([70, 112, 54]) * rng.uniform(0.7, 1.35) + (rng.uniform(0, 25), 0, 0)
+        ImageDraw.Draw(color).polygon(points, tuple(green.astype(int).tolist()))
+        ImageDraw.Draw(mask).polygon(points, 255)
+    return np.dstack([np.asarray(image.reduce(2)) for image in (color, mask)]) / 255
+
+
+def flashlight() -> Field:
+    """A hot centre, the reflector's rings, and dirt on the lens."""
+    rings = 0.05 * np.cos(34 * RADIUS) * ramp(RADIUS, 0.2, 0.5)
+    rim = 0.13 * np.exp(-(((RADIUS - 0.72) / 0.05) ** 2))
+    beam = 0.55 + 0.45 * ramp(RADIUS, 0.5, 0.15) + 0.4 * rings + rim + 0.012 * noise(18, 9)
+    tint = blend((1, 1, 1), (1, 0.95, 0.86), ramp(RADIUS, 0.2, 0.8))
+    return shaded(tint, beam * ramp(RADIUS, 1, 0.8))
+
+
+def rose_window() -> Field:
+    """Twelve petals of stained glass round a golden eye."""
+    petal, across = np.divmod(ANGLE / (2 * np.pi) % 1 * 12, 1)
+    aside = abs(across - 0.5) * 2 * np.pi / 12 * RADIUS
+    tip = np.hypot(aside, np.maximum(RADIUS - 0.6, 0)) - 0.135
+    inside = np.minimum.reduce([-tip, np.pi / 12 * RADIUS - aside - 0.02, RADIUS - 0.26])
+    glass = np.array([(0.95, 0.25, 0.2), (0.25, 0.5, 1), (0.3, 0.85, 0.5)])[petal.astype(int) % 3]
+    lights = shaded(glass, ramp(inside, 0, 0.012))
+    lights = blend(lights, (1, 0.8, 0.35), ramp(RADIUS, 0.21, 0.2))
+    rim = np.minimum(0.07 - abs(RADIUS - 0.86), aside - 0.015)
+    return blend(lights, (1, 0.8, 0.35), ramp(rim, 0, 0.012))
+
+
+PAINTERS: dict[str, Callable[[], Field]] = {
+    "bricks.jpg": bricks,
+    "cobbles.jpg": cobbles,
+    "crate.jpg": crate,
+    "crate_specular.jpg": crate_specular,
+    "fence.png": fence,
+    "flashlight.png": flashlight,
+    "floorboards.jpg": floorboards,
+    "leaves.png": leaves,
+    "plaster.jpg": plaster,
+    "rose_window.png": rose_window,
+}
+
+
+def main(folder: Path) -> None:
+    for name, paint in PAINTERS.items():
+        texels = (255 * paint().clip(0, 1)).round().astype(np.uint8)
+        Image.fromarray(texels).save(folder / name, quality=90, optimize=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent)

@@ -1,0 +1,37 @@
+"""Gloam: a 3D game engine in which every light casts a shadow.
+
+What this module and `engine.testing` export is public. Everything else is private.
+"""
+
+from engine.app import App
+from engine.components import (
+    Camera,
+    FirstPerson,
+    Flashlight,
+    LightComponent,
+    Material,
+    MeshRef,
+    ShadowCaster,
+    Transform,
+    Transforms,
+)
+from engine.errors import GloamError, GloamWarning
+from engine.resources.mesh import Mesh
+from engine.settings import Settings
+
+__all__ = [
+    "App",
+    "Camera",
+    "FirstPerson",
+    "Flashlight",
+    "GloamError",
+    "GloamWarning",
+    "LightComponent",
+    "Material",
+    "Mesh",
+    "MeshRef",
+    "Settings",
+    "ShadowCaster",
+    "Transform",
+    "Transforms",
+]

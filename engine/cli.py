@@ -1,0 +1,168 @@
+"""The `gloam` command."""
+
+import argparse
+import re
+import sys
+import sysconfig
+import traceback
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+import esper
+from PIL import Image
+
+from engine import App, FirstPerson, Settings, paths
+from engine.doctor import examine
+from engine.errors import BadFileError, GloamError, MissingFileError, NoDisplayError, closest, say
+from engine.settings import QUALITIES, SAMPLE_COUNTS, VIEWS
+
+_SHEET, _STILL_SIZE = Path("walkthrough.png"), (800, 450)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+        try:
+            options = _parser().parse_args(arguments)
+            return int(options.command(options) or 0)
+        except KeyboardInterrupt:
+            return 130
+        except Exception as error:
+            _report(error)
+            return 1
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise GloamError(f"{message} (see `{self.prog} --help`)")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="gloam", description="With no command, plays the walkthrough.")
+    parser.set_defaults(command=_walkthrough)
+    commands = parser.add_subparsers(title="commands")
+    run = commands.add_parser("run", help="play a script or a scene in a window")
+    run.set_defaults(command=_run)
+    render = commands.add_parser("render", help="draw a script or a scene with no display")
+    render.set_defaults(command=_render)
+    render.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.png")
+    render.add_argument(
+        "--frames", type=_count, default=1, metavar="N", help="run N frames, and save the last"
+    )
+    for command in (run, render):
+        games = ", ".join(paths.bundled_games())
+        command.add_argument("file", metavar="FILE", help=f"a .py or .json file, or one of {games}")
+        command.add_argument("--size", type=_size, default=(1280, 720), metavar="WxH")
+        command.add_argument("--view", choices=VIEWS)
+        command.add_argument("--msaa", type=int, choices=sorted(SAMPLE_COUNTS))
+        command.add_argument("--quality", choices=QUALITIES)
+    doctor = commands.add_parser("doctor", help="report the GL driver and what is missing")
+    doctor.set_defaults(command=lambda _: 0 if examine() else 1)
+    return parser
+
+
+def _size(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"([1-9]\d*)[xX]([1-9]\d*)", text)):
+        raise argparse.ArgumentTypeError(f"give a width and a height such as 640x360, not {text!r}")
+    return int(match[1]), int(match[2])
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"[1-9]\d*", text):
+        raise argparse.ArgumentTypeError(f"give a whole number, 1 or more, not {text!r}")
+    return int(text)
+
+
+def _walkthrough(_: argparse.Namespace) -> None:
+    try:
+        _run(_parser().parse_args(["run", "walkthrough"]))
+    except NoDisplayError:
+        say(f"there is no display, so here are stills of the walkthrough: {_SHEET.resolve()}")
+        width, height = _STILL_SIZE
+        sheet = Image.new("RGB", (2 * width, 2 * height))
+        with App(_STILL_SIZE, headless=True) as app:
+            app.load("walkthrough")
+            for index in range(4):
+                app.step()
+                sheet.paste(app.screenshot(), (index % 2 * width, index // 2 * height))
+                app.input.press("n")  # the walkthrough's key for its next viewpoint
+                app.input.release("n")
+        _save(sheet, _SHEET)
+
+
+def _run(options: argparse.Namespace) -> None:
+    file = _locate(options.file)
+    with App(
+        options.size, settings=Settings(**_flags(options)), title=f"Gloam: {file.stem}"
+    ) as app:
+        _load(app, file, options)
+        # A scene has no script to move its camera, so the player does.
+        if file.suffix.lower() == ".json" and not esper.has_component(app.camera, FirstPerson):
+            esper.add_component(app.camera, FirstPerson(fly=True))
+        app.run()
+
+
+def _render(options: argparse.Namespace) -> None:
+    file = _locate(options.file)
+    with App(options.size, headless=True, settings=Settings(**_flags(options))) as app:
+        _load(app, file, options)
+        for _ in range(options.frames):
+            app.step(1 / 60)
+        _save(app.screenshot(), options.output)
+
+
+def _locate(name: str) -> Path:
+    games, path = paths.bundled_games(), Path(name).resolve()
+    if name in games:
+        return games[name]
+    if not path.suffix and not path.exists():
+        guess = closest(name, games)
+        remedy = f"did you mean {guess!r}?" if guess else f"the games are {', '.join(games)}"
+        raise MissingFileError(f"{name!r} is neither a file nor a bundled game: {remedy}")
+    paths.require_file(path, "script or scene")
+    return path
+
+
+def _flags(options: argparse.Namespace) -> dict[str, Any]:
+    values = {name: getattr(options, name) for name in ("view", "msaa", "quality")}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _load(app: App, file: Path, options: argparse.Namespace) -> None:
+    app.load(file)
+    for name, value in _flags(options).items():  # the command line has the last word
+        setattr(app.settings, name, value)
+
+
+def _save(image: Image.Image, path: Path) -> None:
+    try:
+        image.save(path)
+    except OSError as error:
+        raise BadFileError(f"{path} cannot be written: {error.strerror or error}") from None
+    except (ValueError, KeyError):
+        raise BadFileError(f"{path} does not end like a picture: try .png") from None
+
+
+def _report(error: Exception) -> None:
+    """One line for bad input. For a fault in a script, a traceback that starts in that script."""
+    report = traceback.TracebackException.from_exception(error)
+    outside = [frame for frame in report.stack if not _is_ours(frame.filename)]
+    in_script = any(not _is_library(frame.filename) for frame in outside)
+    if isinstance(error, GloamError):
+        place = [frame for frame in outside if not _is_library(frame.filename)][-1:]
+        say("".join(f"{frame.filename}, line {frame.lineno}: " for frame in place) + str(error))
+        return
+    if in_script or isinstance(error, SyntaxError):
+        report.stack = traceback.StackSummary.from_list(outside)
+    print("".join(report.format()), end="", file=sys.stderr)
+
+
+def _is_ours(file: str) -> bool:
+    return Path(file).is_relative_to(paths.PACKAGE)
+
+
+def _is_library(file: str) -> bool:
+    folders = (sysconfig.get_path(name) for name in ("stdlib", "purelib"))
+    return file.startswith("<") or any(Path(file).is_relative_to(folder) for folder in folders)

@@ -1,0 +1,14 @@
+"""From the colours that users write to the numbers that shaders add up."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.arrays import Floats
+
+
+def working(srgb: ArrayLike, *, linear: bool) -> Floats:
+    """sRGB colours as a pipeline uses them: decoded to linear light, or left as they are."""
+    values = np.asarray(srgb, np.float64)
+    if not linear:
+        return values
+    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)

@@ -1,0 +1,164 @@
+"""The kinds of field that several components use."""
+
+import math
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from engine.components.record import Field, Read, Record, Written
+from engine.paths import PathLike, from_caller
+from engine.resources.picture import Picture
+from engine.resources.resource import Resource
+
+LARGEST = 1e12  # leaves room to multiply in the GPU's 32 bits
+Triple = tuple[float, float, float]
+
+
+def number(value: Any, low: float = -LARGEST, high: float = LARGEST) -> float:
+    """`value` as a float. NaN fails the comparison, and text cannot be compared."""
+    if value is True or value is False or not low <= value <= high:
+        raise ValueError
+    return float(value)
+
+
+def numbers(value: Any, count: int, low: float = -LARGEST, high: float = LARGEST) -> list[float]:
+    parts = [number(part, low, high) for part in value]
+    if len(parts) != count or isinstance(value, (set, dict)):
+        raise ValueError
+    return parts
+
+
+def spread(value: Any, count: int, low: float = -LARGEST) -> list[float]:
+    """`count` numbers, from as many or from one."""
+    is_many = hasattr(value, "__len__")
+    return numbers(value, count, low) if is_many else [number(value, low)] * count
+
+
+class Limited(Field[Read, Written]):
+    """One number between limits. With `exclusive`, the limits themselves are refused."""
+
+    def __init__(
+        self, default: Written, low: float = 0, high: float = LARGEST, *, exclusive: bool = False
+    ) -> None:
+        super().__init__(default)
+        self._low, self._high, self._exclusive = low, high, exclusive
+        if high == LARGEST:
+            self.rule = f"a number above {low:g}" if exclusive else f"a number, {low:g} or more"
+        elif exclusive:
+            self.rule = f"a number above {low:g} and below {high:g}"
+        else:
+            self.rule = f"a number from {low:g} to {high:g}"
+        if default is None:
+            self.rule += ", or None"
+
+    def encode(self, value: Any) -> float:
+        if value is None and self.default is None:
+            return math.nan
+        if self._exclusive and value in (self._low, self._high):
+            raise ValueError
+        return number(value, self._low, self._high)
+
+    def decode(self, stored: Any) -> Read:
+        return None if math.isnan(stored) else stored  # type: ignore[return-value]
+
+
+Number = Limited[float, float]
+OptionalNumber = Limited[float | None, float | None]
+
+
+class Flag(Field[bool, bool]):
+    dtype = np.bool_
+    rule = "True or False"
+
+    def encode(self, value: Any) -> bool:
+        if value not in (True, False):
+            raise ValueError
+        return bool(value)
+
+    def decode(self, stored: bool) -> bool:
+        return stored
+
+
+class Choice(Field[Read, Read]):
+    """One of a few values, stored as its index. The first is the default."""
+
+    dtype = np.uint8
+
+    def __init__(self, options: tuple[Read, ...]) -> None:
+        super().__init__(options[0])
+        self._options = options
+        self.rule = f"one of {', '.join(map(repr, options))}"
+
+    def encode(self, value: Any) -> int:
+        return self._options.index(value)
+
+    def decode(self, stored: int) -> Read:
+        return self._options[stored]
+
+
+class Numbers(Field[Triple, Written]):
+    """Three numbers that read as a tuple, so that changing one in place raises."""
+
+    dtype = (np.float64, 3)
+    rule = "three finite numbers"
+
+    def encode(self, value: Any) -> list[float]:
+        return numbers(value, 3)
+
+    def decode(self, stored: list[float]) -> Triple:
+        first, second, third = stored
+        return first, second, third
+
+
+class Color(Numbers[Iterable[float] | str]):
+    rule = 'three numbers from 0 to 1, or "#rrggbb"'
+
+    def encode(self, value: Any) -> list[float]:
+        if isinstance(value, str) and re.fullmatch("#[0-9a-fA-F]{6}", value):
+            return [byte / 255 for byte in bytes.fromhex(value[1:])]
+        return numbers(value, 3, 0, 1)
+
+
+class ResourceField(Field[Read, Written]):
+    """A mesh or a picture. The table holds its number; the field keeps it alive."""
+
+    dtype = np.int64
+
+    def fetch(self, value: Any) -> tuple[Read, Resource | None]:
+        """What the field will read as, and the resource that `value` names."""
+        raise NotImplementedError
+
+    def encode(self, value: Any) -> int:
+        resource = self.fetch(value)[1]
+        return resource.serial if resource else 0
+
+    def __get__(self, record: Record | None, owner: type | None = None) -> Read:
+        if record is None:
+            return super().__get__(record)
+        held: Any = record._table.held.get(self.name, {}).get(record._row)
+        shown: Read = held[0] if held else self.default  # type: ignore[assignment]
+        return shown
+
+    def __set__(self, record: Record, value: Written) -> None:
+        _, resource = held = self.fetch(value)
+        record._table.held.setdefault(self.name, {})[record._row] = held
+        record._table.write(self.name, record._row, resource.serial if resource else 0)
+
+
+class Map(ResourceField[Path | Image.Image | None, PathLike | Image.Image | None]):
+    rule = "the path of an image, a Pillow image or None"
+
+    def fetch(self, value: Any) -> tuple[Path | Image.Image | None, Picture | None]:
+        if value is None:
+            return None, None
+        if isinstance(value, Image.Image):
+            return value, Picture.of_image(value)
+        if not isinstance(value, (str, os.PathLike)):
+            raise self.refusal(value)
+        path = from_caller(value)
+        return path, Picture.of_file(path)

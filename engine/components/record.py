@@ -1,0 +1,120 @@
+"""The base of every component: validated fields, stored in a row of a shared table."""
+
+import functools
+import inspect
+import reprlib
+from typing import Any, ClassVar, Generic, TypeVar, dataclass_transform
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from engine.components.table import Table
+from engine.errors import GloamError, unknown
+
+Read = TypeVar("Read")
+Written = TypeVar("Written")
+
+
+class Field(Generic[Read, Written]):
+    """One attribute of a record. A subclass says what it accepts, and how it is stored."""
+
+    dtype: DTypeLike = np.float64
+    rule: str  # completes "... must be"
+
+    def __init__(self, default: Written) -> None:
+        self.default = default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+        self.label = f"{owner.__name__}.{name}"
+
+    def encode(self, value: Any) -> object:
+        """What to store for `value`. Raises ValueError or TypeError if it breaks the rule."""
+        raise NotImplementedError
+
+    def decode(self, stored: Any) -> Read:
+        raise NotImplementedError
+
+    def exact(self, record: "Record") -> object:
+        """The value in a form that can be assigned back with no loss."""
+        return self.__get__(record)
+
+    def refusal(self, value: object) -> ValueError:
+        return ValueError(f"{self.label} must be {self.rule}, not {reprlib.repr(value)}")
+
+    def __get__(self, record: "Record | None", owner: type | None = None) -> Read:
+        if record is None:
+            return self  # type: ignore[return-value]
+        return self.decode(record._table.columns[self.name][record._row].tolist())
+
+    def __set__(self, record: "Record", value: Written) -> None:
+        try:
+            stored = self.encode(value)
+        except GloamError:
+            raise
+        except (TypeError, ValueError):
+            raise self.refusal(value) from None
+        record._table.write(self.name, record._row, stored)
+
+
+@dataclass_transform(eq_default=False)
+class Record:
+    """Built like a dataclass from its `Field`s. A wrong name or value raises at once."""
+
+    __slots__ = ("_row",)
+    _fields: ClassVar[dict[str, Field[Any, Any]]]
+    _table: ClassVar[Table]
+
+    def __init_subclass__(cls) -> None:
+        fields = {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
+        if not fields:  # a user's subclass shares its base's table
+            return
+        layout = np.dtype([(name, field.dtype) for name, field in fields.items()], align=True)
+        defaults = tuple(field.encode(field.default) for field in fields.values())
+        cls._fields, cls._table = fields, Table(np.array([defaults], layout))
+        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        cls.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+            [inspect.Parameter(name, kind, default=field.default) for name, field in fields.items()]
+        )
+
+    def __new__(cls, *args: object, **named: object) -> Any:
+        record = super().__new__(cls)
+        record._row = cls._table.allocate()
+        return record
+
+    def __init__(self, *args: object, **named: object) -> None:
+        self._row: int
+        title = type(self).__name__
+        if len(args) > len(self._fields):
+            raise TypeError(f"{title} has {len(self._fields)} fields, but got {len(args)} values")
+        for name, value in zip(self._fields, args, strict=False):
+            if name in named:
+                raise TypeError(f"{title} got two values for {name!r}")
+            setattr(self, name, value)
+        for name, value in named.items():
+            if name not in self._fields:
+                raise TypeError(unknown(f"{title} field", name, self._fields))
+            setattr(self, name, value)
+
+    def __del__(self) -> None:
+        self._table.release(self._row)
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name}={value!r}" for name, value in self._changed().items())
+        return f"{type(self).__name__}({values})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A copy needs a row of its own.
+        rebuild = functools.partial(_rebuild, type(self))
+        return rebuild, (self._changed(),), getattr(self, "__dict__", None)
+
+    def _changed(self) -> dict[str, object]:
+        """The fields that are not at their defaults."""
+        values = ((name, field, field.exact(self)) for name, field in self._fields.items())
+        return {name: value for name, field, value in values if value != field.default}
+
+
+def _rebuild(kind: type[Record], values: dict[str, object]) -> Record:
+    record: Record = kind.__new__(kind)
+    Record.__init__(record, **values)
+    return record

@@ -1,0 +1,68 @@
+"""What `position` and `scale` read as."""
+
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any
+
+
+def _part(index: int) -> Any:
+    return property(lambda self: self[index], lambda self, value: self.__setitem__(index, value))
+
+
+def _arithmetic(combine: Callable[[float, float], float]) -> Any:
+    def method(self: "Vector", other: Any) -> Any:
+        try:
+            parts = list(other) if hasattr(other, "__len__") else [other] * 3
+            return Vector(float(combine(a, b)) for a, b in zip(self, parts, strict=True))
+        except (TypeError, ValueError):
+            return NotImplemented
+
+    return method
+
+
+class Vector(list[float]):
+    """Three 64-bit numbers as they were when read, with arithmetic.
+
+    Assigning to a part (`t.position.x = 1`) also sets that part of the field that it came from.
+    It is a list because PyGLM and numpy both take one wherever they take a vector.
+    """
+
+    __slots__ = ("_write_part",)
+
+    def __init__(
+        self, parts: Iterable[float], write_part: Callable[[Any, Any], None] | None = None
+    ) -> None:
+        super().__init__(parts)
+        self._write_part = write_part
+
+    x: float = _part(0)
+    y: float = _part(1)
+    z: float = _part(2)
+
+    __add__ = __radd__ = __iadd__ = _arithmetic(operator.add)
+    __mul__ = __rmul__ = __imul__ = _arithmetic(operator.mul)
+    __sub__ = _arithmetic(operator.sub)
+    __rsub__ = _arithmetic(lambda a, b: b - a)
+    __truediv__ = _arithmetic(operator.truediv)
+
+    def __neg__(self) -> "Vector":
+        return Vector(-part for part in self)
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        if self._write_part:
+            self._write_part(index, value)
+        super().__setitem__(index, value)
+
+    def __eq__(self, other: Any) -> bool:
+        if not hasattr(other, "__len__"):
+            return NotImplemented
+        return list(self) == list(other)
+
+    def __ne__(self, other: Any) -> bool:
+        return not self == other
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return Vector, (list(self),)  # a copy is tied to no field
+
+    def __repr__(self) -> str:
+        return repr(tuple(self))

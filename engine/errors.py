@@ -1,0 +1,66 @@
+"""What can go wrong outside a program's own code, and how it is worded."""
+
+import difflib
+import sys
+import warnings
+from collections.abc import Iterable
+
+
+class GloamError(Exception):
+    """A fault in a file or on the machine. The message names the cause and the remedy."""
+
+
+class MissingFileError(GloamError, FileNotFoundError):
+    """A named file is not there."""
+
+
+class BadFileError(GloamError, ValueError):
+    """A file is there, but cannot be read or written."""
+
+
+class WorldError(GloamError, ValueError):
+    """Components that are each valid do not fit together."""
+
+
+class NoDisplayError(GloamError):
+    """There is no screen to open a window on."""
+
+
+class GraphicsError(GloamError):
+    """The GL driver is missing, too old, or refuses something."""
+
+
+class GloamWarning(UserWarning):
+    """The engine carries on, but not quite as asked."""
+
+
+class Notices:
+    """Warns once about each topic, however many frames it lasts."""
+
+    def __init__(self) -> None:
+        self._given: set[str] = set()
+
+    def warn(self, topic: str, message: str) -> None:
+        if topic not in self._given:
+            self._given.add(topic)
+            warnings.warn(message, GloamWarning, stacklevel=2)
+
+
+def say(message: str) -> None:
+    """Tell the player something on the terminal."""
+    print(f"gloam: {message}", file=sys.stderr, flush=True)
+
+
+def closest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that `word` is most likely a misspelling of."""
+    by_folded = {name.casefold(): name for name in known}
+    matches = difflib.get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.7)
+    return by_folded[matches[0]] if matches else None
+
+
+def unknown(what: str, word: str, known: Iterable[str]) -> str:
+    """A message for a name that is not among the known ones."""
+    names = list(known)
+    guess = closest(word, names)
+    remedy = f"did you mean {guess!r}?" if guess else f"choose from {', '.join(names)}"
+    return f"unknown {what} {word!r}: {remedy}"

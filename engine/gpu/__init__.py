@@ -1,0 +1,1 @@
+"""Buffers, textures, programs and targets: the only code that calls OpenGL."""

@@ -1,0 +1,132 @@
+"""One OpenGL 3.3 core context: its limits, its objects and its fixed state."""
+
+import ctypes
+from dataclasses import dataclass
+from typing import Any
+
+from engine.errors import GraphicsError
+from engine.gpu import enums
+
+# Anything with OpenGL's functions that takes ctypes arguments: `pyglet.gl`, or a MockGL.
+GL = Any
+
+_SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render", "gdi generic")
+DRIVER_REMEDY = (
+    "Update the graphics driver. On Debian or Ubuntu, Mesa's works with no GPU: "
+    "apt install libgl1 libegl1 libgl1-mesa-dri"
+)
+
+
+@dataclass(frozen=True)
+class Driver:
+    vendor: str
+    renderer: str
+    version: str
+    largest_texture: int
+    largest_target: int
+    most_samples: int
+    most_layers: int
+    texture_units: int
+
+    @property
+    def is_software(self) -> bool:
+        return any(name in self.renderer.lower() for name in _SOFTWARE)
+
+
+@dataclass(frozen=True)
+class State:
+    """All the fixed state that a pass depends on, so that none is inherited from another."""
+
+    depth_test: bool = False
+    depth_clamp: bool = False
+    polygon_offset: tuple[float, float] | None = None
+    blend: bool = False  # of colours that have their alpha multiplied in
+    wireframe: bool = False
+
+
+class Device:
+    """Owns every object made through it, and counts what it draws."""
+
+    def __init__(self, gl: GL) -> None:
+        self.gl = gl
+        self.draw_calls = 0
+        self.triangles = 0
+        self._live: set[tuple[str, int]] = set()
+        self.driver = Driver(
+            self._text(enums.VENDOR),
+            self._text(enums.RENDERER),
+            self._text(enums.VERSION),
+            self._integer(enums.MAX_TEXTURE_SIZE),
+            self._integer(enums.MAX_RENDERBUFFER_SIZE),
+            self._integer(enums.MAX_SAMPLES),
+            self._integer(enums.MAX_ARRAY_TEXTURE_LAYERS),
+            self._integer(enums.MAX_TEXTURE_IMAGE_UNITS),
+        )
+        if (self._integer(enums.MAJOR_VERSION), self._integer(enums.MINOR_VERSION)) < (3, 3):
+            raise GraphicsError(
+                f"Gloam needs OpenGL 3.3, but {self.driver.renderer} offers "
+                f"{self.driver.version}. {DRIVER_REMEDY}"
+            )
+
+    def create(self, kind: str) -> int:
+        """A new object. `kind` is as GL spells it: "Buffer", "Texture", "Program" and so on."""
+        if kind == "Program":
+            name: int = self.gl.glCreateProgram()
+        else:
+            names = (ctypes.c_uint * 1)()
+            getattr(self.gl, f"glGen{kind}s")(1, names)
+            name = names[0]
+        self._live.add((kind, name))
+        return name
+
+    def delete(self, kind: str, name: int) -> None:
+        self._live.remove((kind, name))
+        if kind == "Program":
+            self.gl.glDeleteProgram(name)
+        else:
+            getattr(self.gl, f"glDelete{kind}s")(1, (ctypes.c_uint * 1)(name))
+
+    def close(self) -> None:
+        self.gl.glUseProgram(0)
+        for kind, name in sorted(self._live):
+            self.delete(kind, name)
+
+    def apply(self, state: State) -> None:
+        gl = self.gl
+        self.switch(enums.DEPTH_TEST, state.depth_test)
+        self.switch(enums.DEPTH_CLAMP, state.depth_clamp)
+        self.switch(enums.POLYGON_OFFSET_FILL, state.polygon_offset is not None)
+        self.switch(enums.BLEND, state.blend)
+        self.switch(enums.CULL_FACE, False)
+        self.switch(enums.SAMPLE_ALPHA_TO_COVERAGE, False)
+        gl.glDepthFunc(enums.LEQUAL)
+        gl.glPolygonOffset(*state.polygon_offset or (0, 0))
+        gl.glBlendFunc(enums.ONE, enums.ONE_MINUS_SRC_ALPHA)
+        gl.glPolygonMode(enums.FRONT_AND_BACK, enums.LINE if state.wireframe else enums.FILL)
+
+    def set_faces(self, *, both_sides: bool, mirrored: bool, alpha_coverage: bool) -> None:
+        self.switch(enums.CULL_FACE, not both_sides)
+        self.switch(enums.SAMPLE_ALPHA_TO_COVERAGE, alpha_coverage)
+        self.gl.glFrontFace(enums.CW if mirrored else enums.CCW)
+
+    def switch(self, capability: int, on: bool) -> None:
+        (self.gl.glEnable if on else self.gl.glDisable)(capability)
+
+    def check(self, doing: str) -> None:
+        """Raise if GL has noted an error. It waits for the driver, so not for every frame."""
+        error = self.gl.glGetError()
+        if error == enums.OUT_OF_MEMORY:
+            raise GraphicsError(
+                f'the GPU ran out of memory while {doing}: try a smaller size or quality="low"'
+            )
+        if error:
+            raise GraphicsError(f"OpenGL reported error {error:#06x} at or before {doing}")
+
+    def _integer(self, name: int) -> int:
+        value = (ctypes.c_int * 1)()
+        self.gl.glGetIntegerv(name, value)
+        return int(value[0])
+
+    def _text(self, name: int) -> str:
+        text = ctypes.cast(self.gl.glGetString(name), ctypes.c_char_p).value
+        return (text or b"unknown").decode(errors="replace")

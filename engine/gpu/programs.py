@@ -1,0 +1,145 @@
+"""Compiled shaders, and their uniforms."""
+
+import ctypes
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.errors import GraphicsError
+from engine.gpu import enums
+from engine.gpu.device import Device
+from engine.gpu.textures import Texture
+
+_FLOAT_WIDTHS = {enums.FLOAT: 1, enums.FLOAT_VEC2: 2, enums.FLOAT_VEC3: 3, enums.FLOAT_VEC4: 4}
+SAMPLED_KINDS = {
+    enums.SAMPLER_2D: enums.TEXTURE_2D,
+    enums.SAMPLER_2D_SHADOW: enums.TEXTURE_2D,
+    enums.UNSIGNED_INT_SAMPLER_2D: enums.TEXTURE_2D,
+    enums.SAMPLER_2D_ARRAY: enums.TEXTURE_2D_ARRAY,
+}
+_LOG_BYTES = 8192
+_REMEDY = (
+    "If you changed that shader, correct it. If not, update the graphics driver, and report this "
+    "with the output of `gloam doctor`."
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """GLSL, and the files that its #line directives refer to by number."""
+
+    text: str
+    files: tuple[str, ...]
+
+    def name_files(self, log: str) -> str:
+        """A compiler's log, with "2:14" (Mesa, Apple, AMD) or "2(14)" (NVIDIA) as "file:14"."""
+
+        def named(place: re.Match[str]) -> str:
+            file, line = int(place[2]), place[3] or place[4]
+            return f"{place[1]}{self.files[file]}:{line}" if file < len(self.files) else place[0]
+
+        return re.sub(r"(?m)^((?:\w+: )?)(\d+)(?::(\d+)|\((\d+)\))", named, log)
+
+
+class Program:
+    def __init__(self, device: Device, vertex: Source, fragment: Source) -> None:
+        self._gl = gl = device.gl
+        self.name = device.create("Program")
+        try:
+            self._attach(enums.VERTEX_SHADER, vertex)
+            self._attach(enums.FRAGMENT_SHADER, fragment)
+            gl.glLinkProgram(self.name)
+            if not _query(gl.glGetProgramiv, self.name, enums.LINK_STATUS):
+                log = _log(gl.glGetProgramInfoLog, self.name)
+                names = f"{vertex.files[0]} and {fragment.files[0]}"
+                raise GraphicsError(f"the shaders {names} do not link:\n{log}\n{_REMEDY}")
+        except GraphicsError:
+            device.delete("Program", self.name)
+            raise
+        gl.glUseProgram(self.name)
+        self._setters: dict[str, Callable[[Any], None]] = {}
+        self._units = 0
+        for index in range(_query(gl.glGetProgramiv, self.name, enums.ACTIVE_UNIFORMS)):
+            self._add_uniform(index)
+
+    def use(self, uniforms: Mapping[str, object]) -> None:
+        """Make the program current. `uniforms` must hold all that it reads, and may hold more."""
+        self._gl.glUseProgram(self.name)
+        for name, setter in self._setters.items():
+            setter(uniforms[name])
+
+    def change(self, uniforms: Mapping[str, object]) -> None:
+        """Set some uniforms of the current program, if it reads them."""
+        for name in uniforms.keys() & self._setters.keys():
+            self._setters[name](uniforms[name])
+
+    def _attach(self, stage: int, source: Source) -> None:
+        gl = self._gl
+        shader = gl.glCreateShader(stage)
+        text = ctypes.create_string_buffer(source.text.encode())
+        pointer = ctypes.POINTER(ctypes.c_char)
+        gl.glShaderSource(shader, 1, (pointer * 1)(ctypes.cast(text, pointer)), None)
+        gl.glCompileShader(shader)
+        try:
+            if not _query(gl.glGetShaderiv, shader, enums.COMPILE_STATUS):
+                log = source.name_files(_log(gl.glGetShaderInfoLog, shader))
+                name = source.files[0]
+                raise GraphicsError(f"the shader {name} does not compile:\n{log}\n{_REMEDY}")
+            gl.glAttachShader(self.name, shader)
+        finally:
+            gl.glDeleteShader(shader)  # once attached, it goes when the program does
+
+    def _add_uniform(self, index: int) -> None:
+        gl = self._gl
+        name = ctypes.create_string_buffer(256)
+        length, kind = (ctypes.c_int * 1)(), (ctypes.c_uint * 1)()
+        gl.glGetActiveUniform(self.name, index, len(name), None, length, kind, name)
+        location = gl.glGetUniformLocation(self.name, name)
+        self._setters[name.value.decode().removesuffix("[0]")] = self._setter(kind[0], location)
+
+    def _setter(self, kind: int, location: int) -> Callable[[Any], None]:
+        gl = self._gl
+        if kind == enums.INT:
+            return lambda value: gl.glUniform1i(location, value)
+        if kind == enums.FLOAT_MAT4:
+            return lambda rows: gl.glUniformMatrix4fv(location, 1, True, _floats(rows))
+        if kind in _FLOAT_WIDTHS:
+            width = _FLOAT_WIDTHS[kind]
+            send = getattr(gl, f"glUniform{width}fv")
+
+            def set_floats(value: Any) -> None:
+                floats = _floats(value)
+                send(location, len(floats) // width, floats)
+
+            return set_floats
+        unit, self._units = self._units, self._units + 1
+        gl.glUniform1i(location, unit)
+
+        def set_texture(texture: Texture | None) -> None:
+            if texture:
+                texture.bind(unit)
+            else:  # what another program left here might be the image being drawn into
+                gl.glActiveTexture(enums.TEXTURE0 + unit)
+                gl.glBindTexture(SAMPLED_KINDS[kind], 0)
+
+        return set_texture
+
+
+def _floats(value: Any) -> "ctypes.Array[ctypes.c_float]":
+    data = np.asarray(value, np.float32).tobytes()
+    return (ctypes.c_float * (len(data) // 4)).from_buffer_copy(data)
+
+
+def _query(function: Callable[..., None], name: int, parameter: int) -> int:
+    value = (ctypes.c_int * 1)()
+    function(name, parameter, value)
+    return int(value[0])
+
+
+def _log(function: Callable[..., None], name: int) -> str:
+    text = ctypes.create_string_buffer(_LOG_BYTES)
+    function(name, _LOG_BYTES, None, text)
+    return text.value.decode(errors="replace").strip()

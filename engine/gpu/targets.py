@@ -1,0 +1,105 @@
+"""Things to draw into."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.errors import GraphicsError
+from engine.gpu import enums
+from engine.gpu.device import Device, State
+from engine.gpu.textures import DEPTH, Format, Texture
+
+Rectangle = tuple[int, int, int, int]  # left, bottom, width, height
+
+
+class Target:
+    """A framebuffer. With no `samples`, shaders can read its `color` and `depth` afterwards."""
+
+    def __init__(
+        self,
+        device: Device,
+        size: tuple[int, int],
+        color: Format | None = None,
+        *,
+        depth: bool = False,
+        samples: int = 0,
+    ) -> None:
+        limit = min(device.driver.largest_target, device.driver.largest_texture)
+        if max(size) > limit:
+            raise GraphicsError(
+                f"cannot draw {size[0]}x{size[1]} pixels: this driver goes up to {limit}x{limit}"
+            )
+        self._device, self.size, self.samples = device, size, samples
+        self._renderbuffers: list[int] = []
+        self.name = device.create("Framebuffer")
+        gl = device.gl
+        gl.glBindFramebuffer(enums.FRAMEBUFFER, self.name)
+        self.color = self._attach(enums.COLOR_ATTACHMENT0, color) if color else None
+        self.depth = self._attach(enums.DEPTH_ATTACHMENT, DEPTH) if depth else None
+        if not color:  # GL 3.3 calls a framebuffer incomplete if these name an absent image
+            gl.glDrawBuffer(enums.NONE)
+            gl.glReadBuffer(enums.NONE)
+        device.check(f"making a {size[0]}x{size[1]} target")
+        status = gl.glCheckFramebufferStatus(enums.FRAMEBUFFER)
+        if status != enums.FRAMEBUFFER_COMPLETE:
+            raise GraphicsError(
+                f"the driver refuses a {size[0]}x{size[1]} target with {samples} samples "
+                f"(status {status:#06x}): try msaa=0 or a smaller size"
+            )
+
+    def begin(self, state: State, viewport: Rectangle | None = None) -> None:
+        """Draws and clears that follow go here, and stay inside the viewport."""
+        gl = self._device.gl
+        gl.glBindFramebuffer(enums.FRAMEBUFFER, self.name)
+        gl.glViewport(*viewport or (0, 0, *self.size))
+        self._device.switch(enums.SCISSOR_TEST, viewport is not None)
+        if viewport:
+            gl.glScissor(*viewport)
+        self._device.apply(state)
+
+    def clear(self, color: tuple[float, float, float] | None = None) -> None:
+        """Clear the depth, and the colour too if one is given."""
+        gl = self._device.gl
+        if color:
+            gl.glClearColor(*color, 1)
+        gl.glClear(enums.DEPTH_BUFFER_BIT | (enums.COLOR_BUFFER_BIT if color else 0))
+
+    def copy_to(self, other: "Target | None") -> None:
+        """Copy the colours, averaging their samples, to a target of this size or to the window."""
+        gl, whole = self._device.gl, (0, 0, *self.size)
+        self._device.switch(enums.SCISSOR_TEST, False)
+        gl.glBindFramebuffer(enums.READ_FRAMEBUFFER, self.name)
+        gl.glBindFramebuffer(enums.DRAW_FRAMEBUFFER, other.name if other else 0)
+        gl.glBlitFramebuffer(*whole, *whole, enums.COLOR_BUFFER_BIT, enums.NEAREST)
+        gl.glBindFramebuffer(enums.FRAMEBUFFER, other.name if other else 0)
+
+    def read(self) -> NDArray[np.uint8]:
+        """RGBA pixels, bottom row first."""
+        gl, (width, height) = self._device.gl, self.size
+        pixels = np.zeros((height, width, 4), np.uint8)
+        gl.glBindFramebuffer(enums.READ_FRAMEBUFFER, self.name)
+        gl.glReadPixels(0, 0, width, height, enums.RGBA, enums.UNSIGNED_BYTE, pixels.ctypes.data)
+        self._device.check("reading the picture")
+        return pixels
+
+    def delete(self) -> None:
+        self._device.delete("Framebuffer", self.name)
+        for renderbuffer in self._renderbuffers:
+            self._device.delete("Renderbuffer", renderbuffer)
+        for texture in (self.color, self.depth):
+            if texture:
+                texture.delete()
+
+    def _attach(self, point: int, form: Format) -> Texture | None:
+        gl = self._device.gl
+        if not self.samples:
+            texture = Texture(self._device, self.size, form)
+            gl.glFramebufferTexture2D(enums.FRAMEBUFFER, point, texture.kind, texture.name, 0)
+            return texture
+        name = self._device.create("Renderbuffer")
+        self._renderbuffers.append(name)
+        gl.glBindRenderbuffer(enums.RENDERBUFFER, name)
+        gl.glRenderbufferStorageMultisample(
+            enums.RENDERBUFFER, self.samples, form.internal, *self.size
+        )
+        gl.glFramebufferRenderbuffer(enums.FRAMEBUFFER, point, enums.RENDERBUFFER, name)
+        return None

@@ -1,0 +1,60 @@
+"""The records that shaders read from data textures, described once for both languages.
+
+Each record is a whole number of four-float texels, and no field straddles two. `glsl_accessors`
+writes the functions that shaders call, such as `light_position(index)`.
+"""
+
+import numpy as np
+
+DATA_WIDTH = 1024  # texels in a row of a data texture: the least that GL 3.3 guarantees
+
+
+def _record(**widths: int) -> np.dtype[np.void]:
+    return np.dtype([(name, np.float32, (n,) if n > 1 else ()) for name, n in widths.items()])
+
+
+PLACEMENT = np.dtype([("rows", np.float32, (3, 4))])  # world_from_model
+
+# fmt: off
+SURFACE = _record(
+    color=3, alpha_cutoff=1,
+    specular=3, shininess=1,
+    emissive=3, metallic=1,
+    uv_scale=2, roughness=1, unused=1,
+)
+
+# The colours have the light's intensity and their share multiplied in.
+LIGHT = _record(
+    position=3, reach=1,
+    back=3, cos_outer=1,
+    attenuation=3, inverse_range=1,
+    diffuse=3, cone_sharpness=1,
+    specular=3, first_tile=1,  # -1 with no shadow
+    right=3, tile_count=1,
+    ambient=3, cookie_layer=1,  # -1 with no cookie
+    bias=2, size=1, hard=1,  # a bias below 0 is automatic
+    scattered=3, cookie_scale=1,
+)
+
+# One shadow map. Light-space x and y, less `shift`, times `zoom` (and divided by the distance, in
+# perspective) are texels from `centre`. Depth is `depth_map` of the distance or its inverse.
+TILE = _record(
+    centre=2, half_size=1, zoom=1,
+    depth_map=2, shift=2,
+)
+# fmt: on
+
+
+def texels(record: np.dtype[np.void]) -> int:
+    return record.itemsize // 16
+
+
+def glsl_accessors(prefix: str, record: np.dtype[np.void]) -> str:
+    """A GLSL function for each field, on top of the shader's own `vec4 <prefix>_texel(int)`."""
+    lines = []
+    for name, (field, offset, *_) in (record.fields or {}).items():
+        width, (texel, first) = field.itemsize // 4, divmod(offset // 4, 4)
+        kind = "float" if width == 1 else f"vec{width}"
+        source = f"{prefix}_texel({texels(record)} * i + {texel}).{'xyzw'[first : first + width]}"
+        lines.append(f"{kind} {prefix}_{name}(int i) {{ return {source}; }}")
+    return "\n".join(lines)

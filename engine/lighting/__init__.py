@@ -1,0 +1,1 @@
+"""Light and shadow mathematics: arrays in, arrays out, and no GPU."""

@@ -1,0 +1,85 @@
+"""Fitting a sun's shadow maps to what the camera can see.
+
+Cascades end at fixed distances from the eye: the powers of one ratio. Which map shades a point
+then depends on its distance alone, not on the size of the scene or where the camera looks. Rungs
+nearer than anything, or further than everything, are left out, so a tabletop and a city each get
+the ones they need, and gaining or losing one changes nothing on screen.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.viewpoint import Viewpoint
+
+MOST_CASCADES = 6
+WHOLE_SCENE = 0  # the name of a map that holds every caster; rungs are named from 1
+
+# A map moves in steps of 1/32 of its width, so it stays valid while the camera moves less. Half a
+# step on each side, and as much again for the filter, is kept spare.
+_STEPS = 32
+_MARGIN = _STEPS / (_STEPS - 2)
+
+
+@dataclass(frozen=True)
+class Ladder:
+    ratio: float
+    rungs: range  # powers of the ratio
+    longest: float  # nothing can be seen further away
+
+    @property
+    def first_end(self) -> float:
+        return float(self.ratio ** self.rungs[0])
+
+
+@dataclass(frozen=True)
+class Cascade:
+    name: int  # the same from frame to frame
+    centre: Floats
+    half_width: float
+
+
+def choose_ladder(
+    eye: Viewpoint, nearest: float, farthest: float, ratio: float, most: int
+) -> Ladder:
+    """The rungs that cover surfaces from `nearest` to `farthest` away."""
+    longest = eye.far * math.hypot(1, eye.tan_corner)
+    # A map that ended just past the near plane would shade next to nothing.
+    first = math.ceil(math.log(max(nearest, 4 * eye.near), ratio))
+    last = math.ceil(math.log(max(min(farthest, longest), eye.near), ratio))
+    return Ladder(ratio, range(min(max(first, last - most + 1), last), last + 1), longest)
+
+
+def fit(
+    ladder: Ladder, eye: Viewpoint, basis: Floats, casters: Floats, softness: float
+) -> list[Cascade]:
+    """A sun's maps, finest first. `casters` is the box round them; `softness` is tan(size)."""
+    across, upward, deep = np.abs(basis.T) @ casters[3:, 0]
+    scene_radius = _rounded_up(max(across, upward) + 2 * deep * softness, steps=4)
+    # What is seen within distance 1 is a cone with a round end: this sphere holds it.
+    cosine = 1 / math.hypot(1, eye.tan_corner)
+    ahead = min(cosine, 0.5 / cosine)
+    radius = math.sqrt(1 - 2 * ahead * cosine + ahead**2)
+    cascades: list[Cascade] = []
+    for rung in ladder.rungs:
+        end = min(ladder.ratio**rung, ladder.longest)
+        if scene_radius <= end * radius:
+            return [*cascades, Cascade(WHOLE_SCENE, casters[:3, 0], scene_radius * _MARGIN)]
+        half_width = _rounded_up(end * radius, steps=8) * _MARGIN
+        centre = eye.position + eye.forward * end * ahead
+        cascades.append(Cascade(1 + rung % MOST_CASCADES, centre, half_width))
+    return cascades
+
+
+def snapped(centres: Floats, bases: Floats, half_widths: Floats, sizes: Floats) -> Floats:
+    """Centres moved onto a grid of whole texels that is fixed in the world: no edge shimmers."""
+    step = (2 * half_widths / sizes * np.maximum(sizes // _STEPS, 1))[:, None]
+    local = np.einsum("ni,nij->nj", centres, bases)
+    return np.asarray(np.einsum("nij,nj->ni", bases, np.round(local / step) * step))
+
+
+def _rounded_up(length: float, steps: int) -> float:
+    """To one of `steps` sizes an octave, so that a small change leaves the texels as they are."""
+    return float(2 ** (math.ceil(steps * math.log2(max(length, 1e-9))) / steps))

@@ -1,0 +1,45 @@
+"""Binning lights by where they can be seen, so that a pixel visits only those near it.
+
+Each column of the screen, each row and each slice of depth gets a mask with a bit for each light.
+The shader ANDs the three that meet at a pixel. A mask starts with a summary, a bit for each of its
+words, so that the shader skips 1,024 absent lights with one test.
+"""
+
+import numpy as np
+
+from engine.arrays import Ints, Mask, Records
+from engine.lighting.lights import sides_reached
+from engine.viewpoint import Viewpoint
+
+COLUMNS, ROWS, SLICES = 64, 32, 48
+
+
+def depth_range(lights: Records, eye: Viewpoint, farthest: float) -> tuple[float, float]:
+    """The depths worth slicing. Whatever is nearer or further falls in the first or last slice."""
+    depths = (lights["position"] - eye.position) @ eye.forward
+    far = min(float((depths + lights["reach"]).max(initial=0)), eye.far, farthest)
+    near = max(float((depths - lights["reach"]).min(initial=far)), far / 256, eye.near)
+    return near, max(far, 2 * near)
+
+
+def bin_lights(lights: Records, eye: Viewpoint, depths: tuple[float, float]) -> Ints:
+    """One mask a row: the columns from the left, the rows from the bottom, then the slices."""
+    slice_ends = np.geomspace(*depths, SLICES + 1)
+    slice_ends[[0, -1]] = 0, max(eye.far, depths[1])
+    bands = []
+    for planes in (
+        eye.fan(0, np.linspace(-1, 1, COLUMNS + 1)),
+        eye.fan(1, np.linspace(-1, 1, ROWS + 1)),
+        eye.depth_planes(slice_ends),
+    ):
+        in_front, behind = sides_reached(lights, planes)
+        bands.append(in_front[:-1] & behind[1:])
+    words = _packed(np.concatenate(bands))
+    return np.hstack([_packed(words != 0), words])
+
+
+def _packed(bits: Mask) -> Ints:
+    """Each row as 32-bit words, its first bit lowest."""
+    padded = np.zeros((len(bits), max(1, -(-bits.shape[1] // 32)) * 32), bool)
+    padded[:, : bits.shape[1]] = bits
+    return np.packbits(padded, axis=1, bitorder="little").view("<u4")

@@ -1,0 +1,102 @@
+"""The scene's lights as one array, and how far each one reaches."""
+
+import numpy as np
+
+from engine import geometry
+from engine.arrays import Floats, Ints, Mask, Records
+from engine.color import working
+from engine.components import LightComponent, ShadowCaster
+from engine.components.light import DIRECTIONAL, POINT, SPOT
+
+# A light's own fields, its ShadowCaster's, and what follows from where it stands.
+LIGHT = np.dtype(
+    [
+        *(
+            (name, field.dtype)
+            for kind in (LightComponent, ShadowCaster)
+            for name, field in kind._fields.items()
+        ),
+        ("entity", np.int64),
+        ("slot", np.intp),
+        ("shadowed", np.bool_),
+        ("position", np.float64, 3),
+        ("basis", np.float64, (3, 3)),
+        ("radiance", np.float64, 3),  # colour times intensity, in the pipeline's space
+        ("reach", np.float64),  # beyond this distance it adds nothing that can be seen
+        ("spread", np.float64),  # nor beyond this angle from its axis, in radians
+    ],
+    align=True,
+)
+
+WIDEST_SUN = 45  # degrees of `size`: a shadow is then as blurred as it is long
+
+# Half a step of an eight-bit picture. sRGB stretches the darkest values 12.92 times.
+_FAINTEST = {False: 0.5 / 255, True: 0.5 / 255 / 12.92}
+# A glossy PBR highlight can be brighter than a white diffuse surface; Phong's never is.
+_HIGHLIGHT_ALLOWANCE = {False: 1, True: 16}
+
+
+def gather(
+    fields: Records, overrides: Records, matrices: Floats, origin: Floats, *, linear: bool
+) -> Records:
+    """Lights from their components and world matrices. The caller says whose they are."""
+    lights = np.zeros(len(fields), LIGHT)
+    for source in (fields, overrides):
+        for name in source.dtype.names or ():
+            lights[name] = source[name]
+    lights["position"] = matrices[:, :, 3] - origin
+    # Only a spot's roll matters. Turning another light in place must not turn its shadow maps.
+    kind = fields["kind"][:, None]
+    lights["basis"] = geometry.basis_facing(
+        np.where(kind == POINT, (0, 0, 1), matrices[:, :, 2]),
+        np.where(kind == SPOT, matrices[:, :, 1], (0, 1, 0)),
+    )
+    lights["radiance"] = working(fields["color"], linear=linear) * fields["intensity"][:, None]
+
+    shares = fields["ambient"] + fields["diffuse"]
+    shares += _HIGHLIGHT_ALLOWANCE[linear] * fields["specular"]
+    peak = (lights["radiance"] * shares).max(axis=1) * fields["enabled"]
+    # The lights that are cut off share the allowance, or their missing tails would add up.
+    unranged = np.count_nonzero(np.isnan(fields["range"]) & (fields["kind"] != DIRECTIONAL))
+    fade = distance_of_divisor(fields["attenuation"], peak * unranged / _FAINTEST[linear])
+    reach = np.where(np.isnan(fields["range"]), fade, fields["range"])
+    lights["reach"] = np.where(fields["kind"] == DIRECTIONAL, geometry.FAR_AWAY, reach) * (peak > 0)
+    # The ambient share is not confined to a spot's cone.
+    is_cone = (fields["kind"] == SPOT) & ~fields["ambient"].any(axis=1)
+    lights["spread"] = np.where(is_cone, np.radians(fields["outer_angle"]), np.pi)
+    return lights
+
+
+def distance_of_divisor(attenuation: Floats, divisor: Floats) -> Floats:
+    """The distance d at which Kc + Kl d + Kq d^2 grows to `divisor`."""
+    constant, linear, quadratic = attenuation.T
+    rise = np.maximum(divisor - constant, 0)
+    # This form of the quadratic formula holds when Kq is 0.
+    below = linear + np.sqrt(linear**2 + 4 * quadratic * rise)
+    return np.asarray(2 * rise / np.maximum(below, 2 * rise / geometry.FAR_AWAY + 1e-300))
+
+
+def useful_radius(lights: Records, dimming: float) -> Floats:
+    """How far each local light goes before it is `dimming` times fainter than at 1 m."""
+    at_one_metre = lights["attenuation"].sum(axis=1)
+    fade = distance_of_divisor(lights["attenuation"], at_one_metre * dimming)
+    return np.asarray(np.fmin(fade, lights["range"]))
+
+
+def sides_reached(lights: Records, planes: Floats) -> tuple[Mask, Mask]:
+    """For each plane and local light: whether it shines in front of the plane, and behind it."""
+    normals = planes[:, :3].astype(np.float32)
+    heights = normals @ lights["position"].T.astype(np.float32) + planes[:, 3:].astype(np.float32)
+    reach = lights["reach"].astype(np.float32)
+    in_front, behind = heights >= -reach, heights <= reach
+    cones: Ints = np.flatnonzero(lights["spread"] < np.pi)
+    if len(cones):
+        # A cone's furthest point along a direction lies on the ray of the cone nearest to it.
+        spread = lights["spread"][cones].astype(np.float32)
+        cos_spread, sin_spread = np.cos(spread), np.sin(spread)
+        along = normals @ -lights["basis"][cones, :, 2].T.astype(np.float32)
+        sideways = np.sqrt(np.maximum(1 - along**2, 0)) * sin_spread
+        for sides, sign in ((in_front, 1), (behind, -1)):
+            share = np.where(sign * along > cos_spread, 1, sign * along * cos_spread + sideways)
+            sides[:, cones] = sign * heights[:, cones] + reach[cones] * share.clip(min=0) >= 0
+    return in_front, behind

@@ -1,0 +1,23 @@
+"""What each quality setting spends on shadows."""
+
+from dataclasses import dataclass
+
+from engine.lighting.cascades import MOST_CASCADES
+
+
+@dataclass(frozen=True)
+class Quality:
+    atlas: int  # the most texels along a side
+    cascade: int
+    spot: int
+    cube_face: int
+    largest_override: int
+    cascade_ratio: float
+    most_cascades: int
+    effects: bool  # soft shadows and light scattered in fog
+
+
+QUALITIES = {
+    "high": Quality(8192, 2048, 2048, 1024, 8192, 3, MOST_CASCADES, effects=True),
+    "low": Quality(4096, 1024, 1024, 512, 1024, 4, 4, effects=False),
+}

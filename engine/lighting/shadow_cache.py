@@ -1,0 +1,28 @@
+"""Knowing which shadow maps are still right."""
+
+import numpy as np
+
+from engine import geometry
+from engine.arrays import Floats, Records, lookup
+from engine.lighting import shadow_views
+
+_MOST_PAIRS = 500_000  # of views and changed boxes; past this, the boxes are tested as one
+
+
+def carry_over(views: Records, previous: Records, planes: Floats, disturbed: Floats) -> None:
+    """Mark as stale each view that is new, has changed shape, or holds a disturbed box."""
+    known, found = lookup(previous["key"], views["key"])
+    now, before = views[found], previous[known]
+    stale = before["stale"]
+    for name, *_ in shadow_views.SHAPE:
+        differs = now[name] != before[name]
+        stale |= differs.any(axis=tuple(range(1, differs.ndim)))
+    views["stale"], views["near"], views["far"] = True, 1, 2
+    views["stale"][found] = stale
+    views["near"][found], views["far"][found] = before["near"], before["far"]
+
+    fresh = np.flatnonzero(~views["stale"])
+    if len(fresh) and disturbed.size:
+        if len(fresh) * disturbed.shape[1] > _MOST_PAIRS:
+            disturbed = geometry.enclosing(disturbed)
+        views["stale"][fresh] = geometry.touching(planes[fresh], disturbed).any(axis=1)

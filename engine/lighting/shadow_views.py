@@ -1,0 +1,126 @@
+"""A shadow view: one map of one light. What it sees, and how it maps that to depth."""
+
+from typing import Any
+
+import numpy as np
+
+from engine import geometry, layout
+from engine.arrays import Floats, Ints, Records
+from engine.components.light import SPOT
+
+# A map stays valid while these do, and nothing inside it changes.
+SHAPE: list[tuple[Any, ...]] = [
+    ("position", np.float64, 3),
+    ("basis", np.float64, (3, 3)),
+    ("perspective", np.bool_),
+    ("half_width", np.float64),  # in metres; at distance 1 in perspective
+    ("limit", np.float64),  # casters further ahead than this are left out
+    ("working_depth", np.float64),  # the depth over which precision matters
+    ("automatic_bias", np.bool_),
+    ("corner", np.int64, 2),
+    ("size", np.int64),
+]
+VIEW = np.dtype(
+    [
+        *SHAPE,
+        ("key", np.int64),  # the same from frame to frame
+        ("entity", np.int64),
+        ("light", np.intp),
+        ("stale", np.bool_),
+        ("near", np.float64),  # fitted to its casters when it is drawn
+        ("far", np.float64),
+    ],
+    align=True,
+)
+
+_BORDER = 4  # texels round a perspective view that only the filter and the bias reach
+_WIDEST_SINGLE_VIEW = 55  # degrees; past this, one map spends its texels on the rim
+# The nearest plane as a share of the working depth: one step of a 24-bit depth is then under a
+# quarter of a texel at the far end.
+_NEAREST_SHARE = 1 / 4096
+
+# Each face's basis in the light's own space. shadows.glsl picks among them in this order, and the
+# last, which looks backwards, is the one that a wide spot does without.
+CUBE_FACES = np.array(
+    [
+        [(1, 0, 0), (0, 1, 0), (0, 0, 1)],
+        [(0, 0, 1), (0, 1, 0), (-1, 0, 0)],
+        [(0, 0, -1), (0, 1, 0), (1, 0, 0)],
+        [(1, 0, 0), (0, 0, 1), (0, -1, 0)],
+        [(1, 0, 0), (0, 0, -1), (0, 1, 0)],
+        [(-1, 0, 0), (0, 1, 0), (0, 0, -1)],
+    ],
+    np.float64,
+).transpose(0, 2, 1)
+
+
+def face_counts(lights: Records) -> Ints:
+    """How many views each local light needs."""
+    spot_faces = np.where(lights["outer_angle"] > _WIDEST_SINGLE_VIEW, 5, 1)
+    return np.where(lights["kind"] == SPOT, spot_faces, 6)
+
+
+def aim_faces(views: Records, lights: Records, faces: Ints) -> None:
+    """Point each view through one face of its light. `lights` has one row a view."""
+    views["perspective"] = True
+    views["position"] = lights["position"]
+    views["basis"] = lights["basis"] @ CUBE_FACES[faces]
+    half_angle = np.where(face_counts(lights) == 1, lights["outer_angle"].clip(min=0.1), 45)
+    widening = views["size"] / (views["size"] - 2 * _BORDER)
+    views["half_width"] = np.tan(np.radians(half_angle)) * widening
+    views["limit"] = np.fmin(np.fmin(lights["range"], lights["extent"]), geometry.FAR_AWAY)
+
+
+def planes(views: Records) -> Floats:
+    """Four sides and a far end for each view. Casters behind a sun's view still shade it."""
+    local = np.zeros((len(views), 5, 4))
+    local[:, :4, :2] = (1, 0), (-1, 0), (0, 1), (0, -1)
+    local[:, :4, 2] = -(views["half_width"] * views["perspective"])[:, None]
+    local[:, :4, 3] = (views["half_width"] * ~views["perspective"])[:, None]
+    local[:, 4, 2], local[:, 4, 3] = 1, views["limit"]
+    return geometry.place_planes(local, views["position"], views["basis"])
+
+
+def depth_range(view: np.void, casters: Floats) -> tuple[float, float]:
+    """Near and far, hugging the casters. Depth is clamped, so what is nearer still blocks."""
+    if not casters.size:
+        return 1, 2
+    ahead = -view["basis"][:, 2]
+    start = float(ahead @ view["position"])
+    near, far = (depth - start for depth in geometry.span_along(ahead, casters))
+    far = min(far, view["limit"])
+    if view["perspective"]:
+        floor = max(min(far, view["working_depth"]), 1e-6) * _NEAREST_SHARE
+        near = max(0.9 * near, floor)
+        return near, max(far, 2 * near)
+    margin = view["half_width"] / 64
+    near = max(near, far - view["working_depth"])
+    return min(near, far) - margin, far + margin
+
+
+def clip_from_world(view: np.void) -> Floats:
+    near, far = view["near"], view["far"]
+    clip_from_view = np.diag([1 / view["half_width"], 1 / view["half_width"], 0, 0])
+    if view["perspective"]:  # with no far plane: depth is 1 - near / distance
+        clip_from_view[2:, 2:] = (-1, -2 * near), (-1, 0)
+    else:
+        clip_from_view[2:, 2:] = (2 / (near - far), (near + far) / (near - far)), (0, 1)
+    return np.asarray(clip_from_view @ geometry.view_matrix(view["position"], view["basis"]))
+
+
+def tile_records(views: Records) -> Records:
+    tiles = np.zeros(len(views), layout.TILE)
+    half_size, perspective = views["size"] / 2, views["perspective"][:, None]
+    tiles["centre"] = views["corner"] + half_size[:, None]
+    tiles["half_size"] = half_size
+    tiles["zoom"] = half_size / views["half_width"]
+    # Shaders measure from a local light itself, but from the origin for a sun.
+    local = np.einsum("ni,nij->nj", views["position"], views["basis"])
+    tiles["shift"] = local[:, :2] * ~perspective
+    span = views["far"] - views["near"]
+    tiles["depth_map"] = np.where(
+        perspective,
+        np.column_stack([-views["near"], np.ones(len(views))]),
+        np.column_stack([1 / span, (local[:, 2] - views["near"]) / span]),
+    )
+    return tiles

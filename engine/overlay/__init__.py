@@ -1,0 +1,14 @@
+"""What is drawn over the scene: the keys, a caption and the debug displays."""
+
+from dataclasses import dataclass
+
+
+@dataclass(slots=True)
+class Overlay:
+    """Which parts are shown. Each but the caption has a key."""
+
+    keys: bool = False
+    stats: bool = False
+    shadow_maps: bool = False
+    lights: bool = False
+    caption: str = ""

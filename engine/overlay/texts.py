@@ -1,0 +1,58 @@
+"""What the panels say."""
+
+from engine.input import Input
+from engine.overlay.panels import GAP, Row
+from engine.settings import Settings
+from engine.stats import Stats
+
+_MOVES = ("forward", "strafe_left", "backward", "strafe_right")
+_SPELLINGS = {"lshift": "Shift", "escape": "Esc", "up left down right": "arrows"}
+_ENGINE_KEYS = (
+    ("show_stats", "statistics"),
+    ("next_view", "next view"),
+    ("show_shadow_maps", "shadow maps"),
+    ("show_lights", "light shapes"),
+    ("fullscreen", "fullscreen"),
+    ("screenshot", "screenshot"),
+    ("show_keys", "hide these keys"),
+    ("leave", "free the mouse, then quit"),
+)
+
+
+def key_rows(controls: Input, *, walking: bool, flying: bool, flashlight: bool) -> list[Row]:
+    def first_keys(*names: str) -> str:
+        return "  ".join(_spelt(key) for name in names for key in controls.keys(name)[:1])
+
+    rows = [(first_keys(name), label) for name, label in controls._labels()]
+    if flashlight:
+        rows.append((first_keys("flashlight"), "flashlight"))
+    if walking:
+        layouts = zip(*(controls.keys(move) for move in _MOVES), strict=False)
+        rows += [GAP] * bool(rows)
+        rows.append((", ".join(_spelt(" ".join(keys)) for keys in layouts), "move"))
+        rows += [(first_keys("rise", "sink"), "up, down")] * flying
+        rows += [(first_keys("sprint"), "sprint"), ("Mouse, wheel", "look, zoom")]
+    rows += [GAP] * bool(rows)
+    rows += [(first_keys(name), label) for name, label in _ENGINE_KEYS]
+    return [row for row in rows if row[0] or row == GAP]  # an action may have no key
+
+
+def stat_rows(stats: Stats, settings: Settings, frame_seconds: float) -> list[Row]:
+    rate = f"{1000 * frame_seconds:.1f} ms, {1 / frame_seconds:.0f} fps" if frame_seconds else "-"
+    width, height = stats.shadow_atlas_size
+    return [
+        ("frame", rate),
+        *((f"   {name}", f"{time:.2f} ms") for name, time in stats.system_ms.items()),
+        GAP,
+        ("entities", f"{stats.entities:,}, {stats.meshes_visible:,} meshes in view"),
+        ("lights", f"{stats.lights}, {stats.lights_visible} in view"),
+        ("draws", f"{stats.draw_calls}, {stats.triangles:,} triangles"),
+        ("shadows", f"{stats.lights_shadowed} lights, atlas {width} x {height}"),
+        ("shadow maps", f"{stats.shadow_views}, {stats.shadow_views_drawn} redrawn"),
+        ("settings", f"{settings.pipeline}, {settings.quality}, msaa {settings.msaa}"),
+        ("view", settings.view),
+    ]
+
+
+def _spelt(key: str) -> str:
+    return _SPELLINGS.get(key, key.replace("_", " ").title())

@@ -1,0 +1,40 @@
+"""Where the engine's own files are, and where a relative path starts."""
+
+import inspect
+import os
+from pathlib import Path
+
+from engine.errors import MissingFileError, closest
+
+PathLike = str | os.PathLike[str]
+
+PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the data folders inside the package; a checkout has them beside it.
+_ROOT = PACKAGE / "_data" if (PACKAGE / "_data").is_dir() else PACKAGE.parent
+SHADERS = _ROOT / "shaders"
+WALKTHROUGH = _ROOT / "game" / "walkthrough.py"
+
+
+def bundled_games() -> dict[str, Path]:
+    """The walkthrough and the examples, by the names that the commands take."""
+    examples = sorted((_ROOT / "game" / "examples").glob("*.py"))
+    return {path.stem.replace("_", "-"): path for path in (WALKTHROUGH, *examples)}
+
+
+def from_caller(path: PathLike) -> Path:
+    """`path`, starting at the folder of the script that called into the engine."""
+    frame = inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "engine":
+        frame = frame.f_back
+    script = frame.f_globals.get("__file__") if frame else None
+    return ((Path(script).parent if script else Path()) / Path(path).expanduser()).resolve()
+
+
+def require_file(path: Path, what: str) -> None:
+    if path.is_file():
+        return
+    if path.is_dir():
+        raise MissingFileError(f"{path} is a folder: name the {what} itself")
+    guess = closest(path.name, (entry.name for entry in path.parent.glob("*")))
+    remedy = f"did you mean {guess!r}?" if guess else "check its name and its folder"
+    raise MissingFileError(f"there is no {what} at {path}: {remedy}")

@@ -1,0 +1,62 @@
+"""What a window and an off-screen context have in common."""
+
+import importlib
+import sys
+from typing import Any, ClassVar
+
+from engine.errors import GraphicsError
+from engine.gpu.device import DRIVER_REMEDY
+
+# Forward-compatible, because macOS has no other kind of core context.
+CORE_3_3 = {"major_version": 3, "minor_version": 3, "forward_compatible": True}
+
+
+def pyglet_module(name: str) -> Any:
+    """Import a part of pyglet. Doing so loads system libraries, which may be missing."""
+    if "pyglet.gl" not in sys.modules:
+        options = importlib.import_module("pyglet").options
+        options.shadow_window = False  # it would need a display
+        options.debug_gl = False  # it asks for errors after every call
+        options.dpi_scaling = "scaled"
+    try:
+        return importlib.import_module(f"pyglet.{name}")
+    except ImportError as error:
+        raise GraphicsError(f"OpenGL cannot be loaded: {error} {DRIVER_REMEDY}") from None
+
+
+def no_core_context(cause: Exception) -> GraphicsError:
+    detail = f" ({cause})" if str(cause) else ""
+    return GraphicsError(f"the graphics driver does not offer OpenGL 3.3{detail}. {DRIVER_REMEDY}")
+
+
+class Context:
+    """A GL context. `gl` has its functions."""
+
+    _current: ClassVar["Context | None"] = None
+
+    def __init__(self) -> None:
+        self.gl = pyglet_module("gl")
+        Context._release_current()
+
+    def make_current(self) -> None:
+        if Context._current is not self:
+            Context._release_current()
+            self._acquire()
+            Context._current = self
+
+    def close(self) -> None:
+        if Context._current is self:
+            Context._current = None
+
+    @staticmethod
+    def _release_current() -> None:
+        # A thread cannot take a GLX context while it holds an EGL one, nor the other way round.
+        if Context._current:
+            Context._current._release()
+            Context._current = None
+
+    def _acquire(self) -> None:
+        raise NotImplementedError
+
+    def _release(self) -> None:
+        raise NotImplementedError

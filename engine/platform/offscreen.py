@@ -1,0 +1,60 @@
+"""A GL context with nothing on screen."""
+
+import functools
+import sys
+import warnings
+from typing import Any
+
+from engine.input import Input
+from engine.platform.context import CORE_3_3, Context, no_core_context, pyglet_module
+from engine.platform.window import Window
+
+
+def open_offscreen() -> Context:
+    """Through EGL on Linux, which needs no display. Elsewhere, a window that is never shown."""
+    if sys.platform.startswith("linux"):
+        return _EglContext()
+    return Window((1, 1), "Gloam", Input(), visible=False)
+
+
+@functools.cache  # closing an EGL display would end every context on it
+def _egl_display() -> Any:
+    with warnings.catch_warnings(action="ignore"):  # with no driver, the next step says more
+        display = pyglet_module("display.headless").HeadlessDisplay()
+    pyglet_module("display")._displays.discard(display)  # or pyglet would try to put windows on it
+    return display
+
+
+class _EglContext(Context):
+    """Made from pyglet's parts: its `headless` option would rule out windows for the process."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._egl = egl = pyglet_module("libs.egl.egl")
+        template = pyglet_module("gl.headless").HeadlessConfig(**CORE_3_3)
+        configs = _egl_display().get_screens()[0].get_matching_configs(template)
+        try:
+            if not configs:
+                raise self.gl.ContextException("EGL finds no driver")
+            self._context = configs[0].create_context(None)
+        except self.gl.ContextException as error:
+            raise no_core_context(error) from None
+        self._display = self._context.display_connection
+        size = (egl.EGLint * 5)(egl.EGL_WIDTH, 1, egl.EGL_HEIGHT, 1, egl.EGL_NONE)
+        self._surface = egl.eglCreatePbufferSurface(self._display, configs[0]._egl_config, size)
+        self.make_current()
+
+    def close(self) -> None:
+        self.make_current()
+        self._release()
+        self._egl.eglDestroySurface(self._display, self._surface)
+        self._context.destroy()
+        super().close()
+
+    def _acquire(self) -> None:
+        surface = self._surface
+        self._egl.eglMakeCurrent(self._display, surface, surface, self._context.egl_context)
+        self.gl.current_context = self._context
+
+    def _release(self) -> None:
+        self._egl.eglMakeCurrent(self._display, None, None, None)

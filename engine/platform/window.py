@@ -1,0 +1,149 @@
+"""The window, and its keyboard and mouse."""
+
+import sys
+
+from engine.errors import NoDisplayError
+from engine.input import KEYS, Input
+from engine.platform.context import CORE_3_3, Context, no_core_context, pyglet_module
+
+
+class Window(Context):
+    """Reports events to `controls`. Its methods named `on_...` are pyglet's event handlers."""
+
+    def __init__(
+        self, size: tuple[int, int], title: str, controls: Input, *, visible: bool = True
+    ) -> None:
+        super().__init__()
+        self.close_requested = False
+        self._controls = controls
+        self._minimised = self._captured = self._mouse_settled = False
+        self._player_freed_mouse = False
+        windows, key = pyglet_module("window"), pyglet_module("window.key")
+        self._key_names = {
+            getattr(key, f"_{name}" if name.isdigit() else name.upper()): name
+            for name in KEYS
+            if not name.startswith("mouse_")
+        }
+        mouse = windows.mouse
+        self._button_names = {
+            mouse.LEFT: "mouse_left",
+            mouse.MIDDLE: "mouse_middle",
+            mouse.RIGHT: "mouse_right",
+        }
+        try:
+            screen = pyglet_module("display").get_display().get_default_screen()
+        except Exception as error:  # each platform has an exception class of its own for this
+            raise NoDisplayError(
+                f"there is no display to open a window on ({error}). Run this on a desktop or "
+                "under xvfb-run, or draw a picture with `gloam render`"
+            ) from None
+        try:
+            config = screen.get_best_config(self.gl.Config(double_buffer=True, **CORE_3_3))
+            context = config.create_context(None)
+            self._window = windows.Window(
+                *size, title, resizable=True, visible=visible, context=context, config=config
+            )
+        except (windows.NoSuchConfigException, self.gl.ContextException) as error:
+            raise no_core_context(error) from None
+        self._window.push_handlers(self)
+        self.make_current()
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """In pixels, of which a dense screen has more than the window has points."""
+        width, height = (0, 0) if self._minimised else self._window.get_framebuffer_size()
+        return width, height
+
+    @property
+    def pixel_ratio(self) -> float:
+        return float(self._window.scale)
+
+    def poll(self, *, capture_mouse: bool) -> None:
+        """Deliver the events that are waiting, and run what is due on pyglet's clock."""
+        self._window.dispatch_events()
+        pyglet_module("clock").tick()
+        self._mouse_settled = True
+        self._capture(capture_mouse and not self._player_freed_mouse)
+
+    def flip(self) -> None:
+        self._window.flip()
+
+    def free_mouse(self) -> bool:
+        """Let go of the mouse until the next click, and say whether it was held."""
+        was_captured, self._player_freed_mouse = self._captured, True
+        self._capture(False)
+        return was_captured
+
+    def toggle_fullscreen(self) -> None:
+        # X11 makes a new window for this, which loses the grab and the keys' releases.
+        self._capture(False)
+        self._window.set_fullscreen(not self._window.fullscreen)
+        self._window.switch_to()
+        self._window.activate()
+        self._forget_keys()
+
+    def close(self) -> None:
+        self._capture(False)
+        self._window.close()
+        super().close()
+
+    def on_key_press(self, symbol: int, modifiers: int) -> bool:
+        if symbol in self._key_names:
+            self._controls.press(self._key_names[symbol])
+        return True  # or pyglet would close the window at Esc
+
+    def on_key_release(self, symbol: int, modifiers: int) -> None:
+        if symbol in self._key_names:
+            self._controls.release(self._key_names[symbol])
+
+    def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
+        self._player_freed_mouse = False
+        if button in self._button_names:
+            self._controls.press(self._button_names[button])
+
+    def on_mouse_release(self, x: int, y: int, button: int, modifiers: int) -> None:
+        if button in self._button_names:
+            self._controls.release(self._button_names[button])
+
+    def on_mouse_motion(self, x: int, y: int, dx: float, dy: float) -> None:
+        # Capturing moves the pointer to the middle, which must not turn the camera.
+        if self._captured and self._mouse_settled:
+            self._controls.move_mouse(dx, dy)
+
+    def on_mouse_drag(self, x: int, y: int, dx: float, dy: float, *buttons: int) -> None:
+        self.on_mouse_motion(x, y, dx, dy)
+
+    def on_mouse_scroll(self, x: int, y: int, sideways: float, notches: float) -> None:
+        self._controls.scroll(notches)
+
+    def on_deactivate(self) -> None:
+        self._forget_keys()
+        self.free_mouse()
+
+    def on_hide(self) -> None:
+        self._minimised = True
+
+    def on_show(self) -> None:
+        self._minimised = False
+
+    def on_close(self) -> bool:
+        self.close_requested = True
+        return True  # the App closes the window, after it has freed what is in it
+
+    def _capture(self, wanted: bool) -> None:
+        if wanted != self._captured:
+            self._captured, self._mouse_settled = wanted, False
+            self._window.set_exclusive_mouse(wanted)
+
+    def _forget_keys(self) -> None:
+        """Releases go to whichever window has the focus, so none will come for these."""
+        self._controls.release_all()
+        # On X11 pyglet would take the next press of a key that it thinks is down for a repeat.
+        getattr(self._window, "pressed_keys", set()).clear()
+
+    def _acquire(self) -> None:
+        self._window.switch_to()
+
+    def _release(self) -> None:
+        if sys.platform.startswith("linux"):
+            pyglet_module("gl.glx").glXMakeContextCurrent(self._window.display._display, 0, 0, None)

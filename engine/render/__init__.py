@@ -1,0 +1,1 @@
+"""What the passes share: shaders, uploaded resources and the picture being drawn."""

@@ -1,0 +1,1 @@
+"""Meshes and pictures: read-only data that components share."""

@@ -1,0 +1,30 @@
+"""A number for each mesh and picture, so that arrays can refer to them."""
+
+import itertools
+from typing import Self
+from weakref import WeakValueDictionary
+
+_serials = itertools.count(1)  # 0 stands for "none"
+_alive: "WeakValueDictionary[int, Resource]" = WeakValueDictionary()
+
+
+class Resource:
+    """Immutable, so that it is uploaded once and lives as long as something uses it."""
+
+    def __init__(self) -> None:
+        self.serial = next(_serials)
+        _alive[self.serial] = self
+
+    @classmethod
+    def numbered(cls, serial: int) -> Self:
+        resource = _alive[serial]
+        assert isinstance(resource, cls)
+        return resource
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        # Another process's number means nothing here.
+        self.__dict__.update(state)
+        Resource.__init__(self)

@@ -1,0 +1,46 @@
+"""How the whole picture is made."""
+
+from typing import Any
+
+from engine.components.fields import Choice, Color, Flag, Number
+from engine.components.record import Record
+
+PIPELINES = ("hdr", "classic")
+QUALITIES = ("high", "low")
+SAMPLE_COUNTS = (4, 0, 2, 8, 16)
+VIEWS = ("lit", "shadow", "normals", "depth", "cascades", "light-count", "wireframe")
+
+
+class Settings(Record):
+    """An App's settings. A change shows in the next frame."""
+
+    __slots__ = ("_chosen",)
+    pipeline: Choice[str] = Choice(PIPELINES)
+    quality: Choice[str] = Choice(QUALITIES)
+    msaa: Choice[int] = Choice(SAMPLE_COUNTS)
+    view: Choice[str] = Choice(VIEWS)
+    background: Color = Color((0.04, 0.05, 0.08))
+    ambient: Color = Color((0.2, 0.2, 0.22))
+    fog_density: Number = Number(0)
+    fog_color: Color = Color((0.04, 0.05, 0.08))
+    shadow_cache: Flag = Flag(True)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in self._fields:
+            object.__setattr__(self, "_chosen", {*self._chosen_names(), name})
+
+    def _chosen_names(self) -> set[str]:
+        return getattr(self, "_chosen", set())
+
+    def _changed(self) -> dict[str, object]:
+        """What the program or a scene chose, be it the default; not what `_suggest` filled in."""
+        chosen = self._chosen_names()
+        return {name: field.exact(self) for name, field in self._fields.items() if name in chosen}
+
+    def _suggest(self, name: str, value: object) -> bool:
+        """Set a field unless it was chosen, and say whether it was set."""
+        if name in self._chosen_names():
+            return False
+        self._fields[name].__set__(self, value)
+        return True

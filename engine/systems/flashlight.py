@@ -1,0 +1,52 @@
+"""Keeping each Flashlight in the player's hand."""
+
+import esper
+import numpy as np
+
+from engine import geometry
+from engine.components import Flashlight, LightComponent, Transform
+from engine.components.transform import position_towards, rotation_towards, world_matrix
+from engine.errors import WorldError
+from engine.input import Input
+from engine.world.scene import Scene
+
+
+class FlashlightSystem(esper.Processor):
+    """Runs after all that moves the camera and before anything is drawn, so the beam never lags."""
+
+    def __init__(self, scene: Scene, controls: Input) -> None:
+        self._scene = scene
+        controls.on_press("flashlight", self._switch)
+
+    def process(self, dt: float) -> None:
+        scene = self._scene
+        camera = scene.ensure_camera()
+        if not len(scene.having(Flashlight)):
+            return
+        matrix = world_matrix(scene.component(camera, Transform))
+        basis = geometry.orientation(matrix)
+        for slot in scene.having(Flashlight).tolist():
+            entity = int(scene.entities[slot])
+            flashlight = scene.component(slot, Flashlight)
+            if slot == camera or not flashlight or not scene.component(slot, LightComponent):
+                raise WorldError(
+                    f"entity {entity} has a Flashlight, which belongs on an entity of its own "
+                    'with a LightComponent("spot"), not on the camera\'s or on one with no light'
+                )
+            transform = scene.component(slot, Transform)
+            if not transform:
+                esper.add_component(entity, transform := Transform())
+            hand = matrix[:, 3] + basis @ np.array(flashlight.offset)
+            pose = {
+                "position": position_towards(transform, hand),
+                "rotation": rotation_towards(transform, basis),
+            }
+            for name, value in pose.items():
+                # A write counts as a move, and would redraw the shadows of whatever is attached.
+                if tuple(value) != Transform._fields[name].exact(transform):
+                    setattr(transform, name, value)
+
+    def _switch(self) -> None:
+        for slot in self._scene.having(Flashlight).tolist():
+            if light := self._scene.component(slot, LightComponent):
+                light.enabled = not light.enabled

@@ -1,0 +1,137 @@
+"""The debug overlay."""
+
+import functools
+import math
+
+import esper
+import numpy as np
+
+from engine.components import FirstPerson, Flashlight
+from engine.frame import Frame, Stage
+from engine.gpu.buffers import Vertices
+from engine.gpu.device import State
+from engine.gpu.targets import Target
+from engine.gpu.textures import RGBA8, Texture
+from engine.input import Input
+from engine.overlay import Overlay, texts
+from engine.overlay.light_shapes import light_lines
+from engine.overlay.panels import Row, panel
+from engine.render.renderer import Renderer
+from engine.settings import VIEWS, Settings
+from engine.stats import Stats
+from engine.world.scene import Scene
+
+_BLENDED = State(blend=True)
+_MARGIN = 12  # points
+_STATS_PERIOD = 0.25  # seconds: faster than this, the numbers cannot be read
+
+
+class OverlaySystem(esper.Processor):
+    def __init__(
+        self,
+        shown: Overlay,
+        scene: Scene,
+        stage: Stage,
+        settings: Settings,
+        stats: Stats,
+        controls: Input,
+        renderer: Renderer,
+    ) -> None:
+        self._shown, self._scene, self._stage, self._settings = shown, scene, stage, settings
+        self._stats, self._controls, self._renderer = stats, controls, renderer
+        self._lines = Vertices(renderer.device, (3, 4))
+        self._panels: dict[str, tuple[object, Texture]] = {}
+        self._stat_rows: list[Row] = []
+        self._frame_times: list[float] = []
+        controls.on_press("next_view", self._next_view)
+        for part in ("keys", "stats", "shadow_maps", "lights"):
+            controls.on_press(f"show_{part}", functools.partial(self._toggle, part))
+
+    def process(self, dt: float) -> None:
+        frame, picture, shown = self._stage.frame, self._renderer.canvas.picture, self._shown
+        if frame is None or picture is None:
+            return
+        if shown.lights:
+            picture.begin(_BLENDED)
+            self._renderer.shaders.program("lines.vert", "lines.frag").use(self._renderer.uniforms)
+            self._lines.draw_lines(light_lines(frame.lighting.lights, frame.shadows.views))
+        if shown.shadow_maps:
+            self._draw_shadow_maps(picture, frame)
+        if shown.stats:
+            self._draw_panel(picture, "stats", self._current_stats(dt), anchor=(1, 1))
+        else:
+            self._stat_rows = []
+        if shown.keys:
+            self._draw_panel(picture, "keys", self._key_rows(), anchor=(0, 0))
+        view = self._settings.view
+        lines = shown.caption.splitlines() + [f"{view} view"] * (shown.keys and view != "lit")
+        if lines:
+            self._draw_panel(picture, "caption", [("", line) for line in lines], anchor=(0.5, 1))
+
+    def _toggle(self, part: str) -> None:
+        setattr(self._shown, part, not getattr(self._shown, part))
+
+    def _next_view(self) -> None:
+        self._settings.view = VIEWS[(VIEWS.index(self._settings.view) + 1) % len(VIEWS)]
+
+    def _key_rows(self) -> list[Row]:
+        camera = self._scene.camera_slot()
+        body = None if camera is None else self._scene.component(camera, FirstPerson)
+        return texts.key_rows(
+            self._controls,
+            walking=body is not None,
+            flying=body is not None and body.fly,
+            flashlight=len(self._scene.having(Flashlight)) > 0,
+        )
+
+    def _current_stats(self, dt: float) -> list[Row]:
+        times = self._frame_times
+        times.append(self._stage.real_dt or dt)
+        if not self._stat_rows or sum(times) >= _STATS_PERIOD:
+            self._stat_rows = texts.stat_rows(self._stats, self._settings, sum(times) / len(times))
+            times.clear()
+        return self._stat_rows
+
+    def _draw_panel(
+        self, picture: Target, name: str, rows: list[Row], anchor: tuple[float, float]
+    ) -> None:
+        """`anchor` runs from (0, 0), the bottom left corner, to (1, 1)."""
+        scale = self._stage.pixel_ratio
+        content, texture = self._panels.get(name, (None, None))
+        if texture is None or content != (rows, scale):
+            card = panel(rows, scale)
+            fresh = Texture(self._renderer.device, card.size, RGBA8, np.asarray(card))
+            self._panels[name] = (rows, scale), fresh
+            if texture:
+                texture.delete()
+            texture = fresh
+        margin = _MARGIN * scale
+        room = np.subtract(picture.size, texture.size) - 2 * margin
+        left, bottom = np.round(margin + room * anchor).astype(int).tolist()
+        picture.begin(_BLENDED, (left, bottom, texture.size[0], texture.size[1]))
+        self._renderer.fill("panel.frag", panel=texture)
+
+    def _draw_shadow_maps(self, picture: Target, frame: Frame) -> None:
+        """In a grid at the bottom right, each light's maps in order."""
+        views = frame.shadows.views[~frame.shadows.views["stale"]]
+        if not len(views):
+            return
+        (width, height), margin = picture.size, round(_MARGIN * self._stage.pixel_ratio)
+        room = width * 0.6, height * 0.5
+        columns = max(range(1, len(views) + 1), key=lambda n: _cell(room, len(views), n))
+        cell = max(int(_cell(room, len(views), columns)), 2)
+        side = cell - max(cell // 32, 1)
+        for index, view in enumerate(views):
+            row, column = divmod(index, columns)
+            left = width - margin - (columns - column) * cell
+            bottom = margin + (math.ceil(len(views) / columns) - 1 - row) * cell
+            picture.begin(State(), (left, bottom, side, side))
+            self._renderer.fill(
+                "shadow_tile.frag",
+                tile=(*view["corner"], view["size"]),
+                far_over_near=view["far"] / view["near"] if view["perspective"] else 0,
+            )
+
+
+def _cell(room: tuple[float, float], count: int, columns: int) -> float:
+    return min(room[0] / columns, room[1] / math.ceil(count / columns))

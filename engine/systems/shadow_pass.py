@@ -1,0 +1,46 @@
+"""Depth from each light's point of view."""
+
+import esper
+
+from engine.frame import Stage
+from engine.gpu.device import State
+from engine.gpu.targets import Target
+from engine.gpu.textures import Texture
+from engine.render.renderer import Renderer
+
+# One texel's slope and four steps of depth; shaders/shadows.glsl has the rest of the bias.
+_AUTOMATIC_BIAS = State(depth_test=True, depth_clamp=True, polygon_offset=(1, 4))
+_CHOSEN_BIAS = State(depth_test=True, depth_clamp=True)
+
+
+class ShadowPass(esper.Processor):
+    """Redraws the tiles of the shadow atlas that are out of date."""
+
+    def __init__(self, stage: Stage, renderer: Renderer) -> None:
+        self._stage, self._renderer = stage, renderer
+        self._atlas: Target | None = None
+        self._comparing: Texture | None = None
+
+    def process(self, dt: float) -> None:
+        frame, renderer = self._stage.frame, self._renderer
+        if frame is None:
+            return
+        renderer.load(frame)
+        self._resize(frame.shadows.atlas_size)
+        if self._atlas is None:
+            return
+        for job in frame.shadows.jobs:
+            self._atlas.begin(_AUTOMATIC_BIAS if job.automatic_bias else _CHOSEN_BIAS, job.viewport)
+            self._atlas.clear()
+            # Both sides block light: a plane has only one, and a lamp may stand inside a box.
+            renderer.draw_depth(job.casters, job.clip_from_world, both_sides=True)
+        renderer.uniforms.update(shadow_atlas=self._comparing, shadow_depths=self._atlas.depth)
+
+    def _resize(self, size: tuple[int, int]) -> None:
+        if self._atlas and self._atlas.size != size:
+            self._atlas.delete()
+            self._atlas = None
+        if self._atlas is None and all(size):
+            self._atlas = Target(self._renderer.device, size, depth=True)
+            assert self._atlas.depth is not None
+            self._comparing = self._atlas.depth.comparing()

@@ -1,0 +1,124 @@
+"""The objects that MockGL keeps, and what it records of a draw."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class MisuseError(AssertionError):
+    """A call that a strict OpenGL 3.3 core driver refuses, or whose result is undefined."""
+
+
+def require(condition: object, fault: str) -> None:
+    if not condition:
+        raise MisuseError(fault)
+
+
+@dataclass(eq=False)
+class Buffer:
+    size: int = 0
+    data: bytes = b""
+
+
+@dataclass(eq=False)
+class Image:
+    """A texture or a renderbuffer. `texels` holds the bytes that were uploaded, a row at a time."""
+
+    kind: int = 0  # the target that a texture was first bound to
+    size: tuple[int, ...] = ()
+    format: int = 0
+    samples: int = 0
+    has_mipmaps: bool = False
+    parameters: dict[int, int] = field(default_factory=dict)
+    texels: NDArray[np.uint8] | None = field(default=None, repr=False)
+
+
+@dataclass(eq=False)
+class Sampler:
+    parameters: dict[int, int] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Framebuffer:
+    color: Image | None = None
+    depth: Image | None = None
+    draws_color: bool = True
+    reads_color: bool = True
+
+    @property
+    def images(self) -> list[Image]:
+        return [image for image in (self.color, self.depth) if image]
+
+    @property
+    def size(self) -> tuple[int, ...]:
+        return self.images[0].size
+
+    @property
+    def samples(self) -> int:
+        return self.images[0].samples
+
+    @property
+    def complete(self) -> bool:
+        return (
+            len({image.samples for image in self.images}) == 1
+            and all(image.size and all(image.size) for image in self.images)
+            and (self.color is not None or not (self.draws_color or self.reads_color))
+        )
+
+
+@dataclass(eq=False)
+class Attribute:
+    buffer: Buffer | None = None
+    width: int = 0  # in bytes, like the two that follow
+    stride: int = 0
+    offset: int = 0
+    divisor: int = 0
+    enabled: bool = False
+
+
+@dataclass(eq=False)
+class VertexArray:
+    attributes: dict[int, Attribute] = field(default_factory=dict)
+    indices: Buffer | None = None
+
+
+@dataclass(eq=False)
+class Shader:
+    stage: int
+    source: str = ""
+
+
+@dataclass(frozen=True)
+class Uniform:
+    name: str
+    kind: int
+    length: int
+
+
+@dataclass(eq=False)
+class Program:
+    sources: dict[int, str] = field(default_factory=dict)  # by stage
+    linked: bool = False
+    label: str = ""
+    features: frozenset[str] = frozenset()
+    uniforms: list[Uniform] = field(default_factory=list)  # by location
+    samplers: list[Uniform] = field(default_factory=list)
+    values: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Draw:
+    """One draw call, and the state that it was made in."""
+
+    target: Framebuffer | None  # with `size`, `samples`, `color` and `depth`; None is the window
+    viewport: tuple[int, int, int, int]
+    program: str  # the fragment shader's file, such as "lit.frag" or "depth.frag"
+    features: frozenset[str]  # the switches that it was compiled with, such as "PHONG"
+    uniforms: dict[str, Any]  # floats as arrays, and a matrix as [row, column]
+    textures: dict[str, Image]  # by sampler, those that have one
+    vertices: int
+    instances: int
+    enabled: frozenset[str]  # such as "DEPTH_TEST" or "CULL_FACE"
+    clockwise: bool  # whether such triangles face the front

@@ -1,0 +1,1 @@
+"""The esper world, mirrored in arrays that follow it change by change."""

@@ -1,0 +1,83 @@
+"""What entities must have in common to share a draw call."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Ints, Records
+from engine.components.material import ALPHA_MODES, SHADINGS
+from engine.resources.mesh import Mesh
+from engine.resources.picture import Picture
+
+NO_LOOK = -1
+
+
+@dataclass(frozen=True)
+class Look:
+    """A mesh and the state it is drawn in. Colours and other factors go with each instance."""
+
+    mesh: Mesh
+    shading: str = "unlit"
+    color_map: Picture | None = None
+    specular_map: Picture | None = None
+    masked: bool = False
+    double_sided: bool = False
+
+    def silhouette(self) -> "Look":
+        """The part of the look that its shadow depends on."""
+        return Look(
+            self.mesh, color_map=self.color_map if self.masked else None, masked=self.masked
+        )
+
+
+class Looks:
+    """Numbers the looks in use, so that arrays can hold and sort them."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Look, int] = {}
+        self._looks: dict[int, Look] = {}
+        self._free: list[int] = []
+
+    def __getitem__(self, number: int) -> Look:
+        return self._looks[number]
+
+    def number(self, meshes: Ints, materials: Records) -> tuple[Ints, Ints]:
+        """The numbers of the look and of the silhouette, for each mesh and its material."""
+        names = ("shading", "color_map", "specular_map", "alpha_mode", "double_sided")
+        keys = np.stack([meshes, *(materials[name] for name in names)])
+        # Sorting rows is slow, so fold each into one number first.
+        which = np.zeros(len(meshes), np.intp)
+        for part in keys[(keys != keys[:, :1]).any(axis=1)]:
+            which = np.unique(which * (part.max() + 1) + part, return_inverse=True)[1]
+        firsts = np.unique(which, return_index=True)[1]
+        looks = [_look(*key) for key in keys[:, firsts].T.tolist()]
+        numbers = np.array([self._number(look) for look in looks], np.intp)
+        silhouettes = np.array([self._number(look.silhouette()) for look in looks], np.intp)
+        return numbers[which], silhouettes[which]
+
+    def keep_only(self, *in_use: Ints) -> None:
+        """Let go of the other looks, and with them of their meshes and pictures."""
+        used = np.zeros(len(self._looks) + len(self._free) + 1, bool)  # the last is for NO_LOOK
+        for numbers in in_use:
+            used[numbers] = True
+        used[self._free] = True
+        for number in np.flatnonzero(~used[:-1]).tolist():
+            del self._numbers[self._looks.pop(number)]
+            self._free.append(number)
+
+    def _number(self, look: Look) -> int:
+        if look not in self._numbers:
+            number = self._free.pop() if self._free else len(self._looks)
+            self._numbers[look], self._looks[number] = number, look
+        return self._numbers[look]
+
+
+def _look(mesh: int, shading: int, color: int, specular: int, alpha: int, two_sides: int) -> Look:
+    return Look(
+        Mesh.numbered(mesh),
+        SHADINGS[shading],
+        Picture.numbered(color) if color else None,
+        Picture.numbered(specular) if specular else None,
+        masked=ALPHA_MODES[alpha] == "mask" and bool(color),
+        double_sided=bool(two_sides),
+    )

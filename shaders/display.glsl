@@ -1,0 +1,25 @@
+// From the light that reaches the eye to the pixel that is shown.
+#include "noise.glsl"
+
+const float SHOULDER = 0.8;  // colours up to here are shown as they are
+
+// Eases the brightest channel towards 1 and keeps the others in proportion, so that hues hold.
+// What is far too bright to show fades to white.
+vec3 tone_map(vec3 color) {
+    float peak = max(color.r, max(color.g, color.b));
+    if (peak <= SHOULDER) return color;
+    float room = 1.0 - SHOULDER;
+    float eased = 1.0 - room * room / (peak - SHOULDER + room);
+    return mix(vec3(eased), color * (eased / peak), 1.0 / (1.0 + 0.2 * (peak - eased)));
+}
+
+vec3 encode_srgb(vec3 color) {
+    vec3 curved = 1.055 * pow(max(color, 1e-9), vec3(1.0 / 2.4)) - 0.055;
+    return mix(12.92 * color, curved, greaterThan(color, vec3(0.0031308)));
+}
+
+vec3 display(vec3 color) {
+    if (!HDR) return color;
+    // Under one step of noise hides the bands in dark gradients, and leaves exact colours exact.
+    return encode_srgb(tone_map(color)) + (pixel_noise() - 0.5) * (0.95 / 255.0);
+}

@@ -1,0 +1,6 @@
+in vec4 line_color;
+out vec4 pixel;
+
+void main() {
+    pixel = vec4(line_color.rgb * line_color.a, line_color.a);
+}

@@ -1,0 +1,106 @@
+// The light that fog sends towards the eye, summed along each ray up to the surface that it meets.
+#include "clusters.glsl"
+#include "fog.glsl"
+#include "shadow_maps.glsl"
+
+const int SUN_STEPS = 32;
+const int LAMP_STEPS = 16;
+const float FORWARD_BIAS = 0.3;  // mist sends a little more light onwards than back
+const float FOG_DEPTHS = 4.0;  // past this many times 1 / density, under 2% gets through
+
+uniform sampler2D scene_depth;
+
+in vec2 screen;
+out vec4 pixel;
+
+// Each pixel of a 4x4 block starts its steps at another place; the blur then averages the block.
+float stagger() {
+    ivec2 p = ivec2(gl_FragCoord.xy) & 3;
+    int mixed = p.x ^ p.y;
+    return (float((mixed & 1) << 3 | (p.y & 1) << 2 | (mixed & 2) | p.y >> 1) + 0.5) / 16.0;
+}
+
+// Henyey and Greenstein's phase function, scaled to average 1.
+float phase(float cosine) {
+    float g = FORWARD_BIAS, below = 1.0 + g * g - 2.0 * g * cosine;
+    return (1.0 - g * g) / (below * sqrt(below));
+}
+
+float unblocked(ShadowMap map, vec3 p) {
+    MapPoint point = locate(map, p);
+    return map.perspective || point.inside ? compare(point.texel, point.depth) : 1.0;
+}
+
+vec3 from_sun(int sun, vec3 ray, float end) {
+    float scattered = 1.0 - exp(-fog_density * end), lit = 1.0;
+    if (SUN_SHADOWS && light_first_tile(sun) >= 0.0) {
+        lit = 0.0;
+        for (int i = 0; i < SUN_STEPS; i++) {
+            // Steps of equal share in the result, then crowded towards the eye, where shafts are.
+            float u = (float(i) + stagger()) / float(SUN_STEPS);
+            vec3 position = eye_position - ray * log(1.0 - scattered * u * u) / fog_density;
+            ShadowMap map = sun_map(sun, cascade_at(sun, cascade_level(position)));
+            lit += unblocked(map, to_light_space(sun, position)) * 2.0 * u / float(SUN_STEPS);
+        }
+    }
+    return light_scattered(sun) * scattered * lit * phase(dot(ray, light_back(sun)));
+}
+
+// Narrows `span` to where the ray is inside a spot's cone. `start` is from the lamp to the eye.
+vec2 within_cone(int lamp, vec3 start, vec3 ray, vec2 span) {
+    float cosine = light_cos_outer(lamp);
+    if (!SPOTS || cosine < 0.05) return span;
+    vec3 axis = -light_back(lamp);
+    float along = dot(ray, axis), ahead = dot(start, axis), squared = cosine * cosine;
+    float a = along * along - squared;
+    float b = along * ahead - squared * dot(ray, start);
+    float c = ahead * ahead - squared * dot(start, start);
+    if (abs(a) < 1e-6) return span;
+    float discriminant = b * b - a * c;
+    if (a < 0.0 && discriminant < 0.0) return vec2(0.0);
+    vec2 roots = -b / a + vec2(-1.0, 1.0) * sqrt(max(discriminant, 0.0)) / abs(a);
+    // A ray steeper than the cone's side crosses it. One that is not stays in it, at one end.
+    vec2 inside = a < 0.0 ? roots : along > 0.0 ? vec2(roots.y, span.y) : vec2(span.x, roots.x);
+    return vec2(max(span.x, inside.x), min(span.y, inside.y));
+}
+
+vec3 from_lamp(int lamp, vec3 ray, float end) {
+    vec3 start = eye_position - light_position(lamp);
+    float closest = -dot(start, ray), miss = length(start + ray * closest), reach = light_reach(lamp);
+    if (miss >= reach || light_scattered(lamp) == vec3(0.0)) return vec3(0.0);
+    float chord = sqrt((reach - miss) * (reach + miss));
+    vec2 span = within_cone(lamp, start, ray, clamp(closest + vec2(-chord, chord), 0.0, end));
+    if (span.x >= span.y) return vec3(0.0);
+
+    // Steps of equal angle as the lamp sees them, so most fall where it is brightest. The width
+    // keeps them from all falling on a lamp that the ray passes through.
+    float width = max(miss, 0.1 * (span.y - span.x));
+    vec2 angles = atan((span - closest) / width);
+    float turn = (angles.y - angles.x) / float(LAMP_STEPS);
+    vec3 sum = vec3(0.0);
+    for (int i = 0; i < LAMP_STEPS; i++) {
+        float slope = tan(angles.x + turn * (float(i) + stagger())), t = closest + width * slope;
+        Arrival arrival = lamp_arrival(lamp, eye_position + ray * t);
+        float lit = arrival.falloff * arrival.cone * phase(dot(ray, arrival.to_light));
+        if (LAMP_SHADOWS && light_first_tile(lamp) >= 0.0) {
+            lit *= unblocked(lamp_map(lamp), to_light_space(lamp, start + ray * t));
+        }
+        float stride = width * (1.0 + slope * slope) * turn;
+        sum += cookie(lamp, arrival.to_light, 0.01) * lit * stride * exp(-fog_density * t);
+    }
+    return light_scattered(lamp) * fog_density * sum;
+}
+
+void main() {
+    float stored = texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).r;
+    float depth = eye_near / (1.0 - stored + stored * eye_near / eye_far);
+    vec3 through = ray_through(screen), ray = normalize(through);
+    float end = min(depth * length(through), FOG_DEPTHS / fog_density);
+    vec3 sum = vec3(0.0);
+    for (int sun = 0; SUNS && sun < sun_count; sun++) {
+        if (light_scattered(sun) != vec3(0.0)) sum += from_sun(sun, ray, end);
+    }
+    LampWalk walk = lamps_along(screen);
+    while (next_lamp(walk)) sum += from_lamp(walk.light, ray, end);
+    pixel = min(vec4(sum, depth), DEEPEST_RAY);
+}

@@ -1,0 +1,85 @@
+// Finding a point, given in a light's own space, in the shadow atlas.
+#include "eye.glsl"
+#include "lights.glsl"
+
+uniform vec4 few_tiles[FEW_TILE_TEXELS];
+uniform sampler2D many_tiles;
+uniform sampler2DShadow shadow_atlas;
+uniform sampler2D shadow_depths;  // the same texture, read without comparing
+uniform vec2 atlas_texel;
+uniform vec2 cascade_ladder;  // 1 / where the first cascade ends, and cascades an octave
+
+vec4 tile_texel(int index) {
+    return MANY_LIGHTS ? texelFetch(many_tiles, data_coordinate(index), 0) : few_tiles[index];
+}
+
+#include <tile accessors>
+
+// One cascade of a sun, or all the faces of a lamp.
+struct ShadowMap {
+    bool perspective;
+    int tile;
+    int faces;
+};
+
+struct MapPoint {
+    vec2 texel;
+    float depth;
+    bool inside;
+    int tile;
+    float along;  // its distance along that tile's axis
+};
+
+ShadowMap lamp_map(int light) {
+    return ShadowMap(true, int(light_first_tile(light)), int(light_tile_count(light)));
+}
+
+// A sun's cascades by distance: the first is for -1 to 0, the second for 0 to 1, and so on.
+float cascade_level(vec3 position) {
+    return log2(max(distance(position, eye_position) * cascade_ladder.x, 1e-3)) * cascade_ladder.y;
+}
+
+int cascade_at(int light, float level) {
+    return int(clamp(ceil(level), 0.0, light_tile_count(light) - 1.0));
+}
+
+ShadowMap sun_map(int light, int cascade) {
+    return ShadowMap(false, int(light_first_tile(light)) + cascade, 1);
+}
+
+// Picks the face that sees a point, and turns the point into that face's space. The order and the
+// axes are those of CUBE_FACES in engine/lighting/shadow_views.py.
+int enter_face(ShadowMap map, inout vec3 p) {
+    if (!CUBE_SHADOWS || map.faces == 1) return 0;
+    vec3 size = abs(p);
+    float z = map.faces == 6 ? size.z : -p.z;
+    bool on_z = z >= size.x && z >= size.y, on_x = size.x >= size.y;
+    float side = (on_z ? p.z : on_x ? p.x : p.y) > 0.0 ? 1.0 : -1.0;
+    p = on_z ? vec3(-side * p.x, p.y, -size.z)
+      : on_x ? vec3(side * p.z, p.y, -size.x)
+      : vec3(p.x, side * p.z, -size.y);
+    return on_z ? (side > 0.0 ? 5 : 0) : (on_x ? 1 : 3) + (side > 0.0 ? 0 : 1);
+}
+
+// The width in the world of one texel of the map, at a point.
+float texel_width(ShadowMap map, vec3 p) {
+    if (map.perspective) enter_face(map, p);
+    return (map.perspective ? -p.z : 1.0) / tile_zoom(map.tile);
+}
+
+MapPoint locate(ShadowMap map, vec3 p) {
+    int tile = map.tile;
+    if (map.perspective) tile += enter_face(map, p);
+    float along = map.perspective ? max(-p.z, 1e-9) : -p.z;
+    vec2 offset = (map.perspective ? p.xy / along : p.xy - tile_shift(tile)) * tile_zoom(tile);
+    vec2 to_depth = tile_depth_map(tile);
+    float depth = to_depth.x * (map.perspective ? 1.0 / along : along) + to_depth.y;
+    float edge = tile_half_size(tile) - 1.5;  // the filter must not read a neighbouring tile
+    bool inside = max(abs(offset.x), abs(offset.y)) <= edge;
+    return MapPoint(tile_centre(tile) + clamp(offset, -edge, edge), depth, inside, tile, along);
+}
+
+// How much of the four texels round `texel` is no nearer to the light than `depth`.
+float compare(vec2 texel, float depth) {
+    return textureLod(shadow_atlas, vec3(texel * atlas_texel, depth), 0.0);
+}

@@ -1,0 +1,66 @@
+// How much of a light is visible from a surface, 0 to 1.
+//
+// No bias here is in metres: each is in texels of the map, so that one set serves every scale.
+#include "shadow_maps.glsl"
+#include "soft_shadows.glsl"
+
+// The filter reads up to 1.5 texels away. The depth pass's slope offset answers for one of them;
+// this lifts the point clear of the rest, along the diagonal too.
+const float NORMAL_OFFSET = 1.2;
+const float LIGHT_OFFSET = 0.25;  // for rounding, on surfaces that face the light squarely
+const float CASCADE_BLEND = 0.25;  // the share of a cascade over which it fades into the next
+
+// 3x3 texels under a quadratic B-spline, in four hardware-filtered taps.
+float filtered(MapPoint point) {
+    vec2 middle = floor(point.texel) + 0.5, t = point.texel - middle;
+    vec2 before = 0.5 * (0.5 - t) * (0.5 - t), after = 0.5 * (0.5 + t) * (0.5 + t);
+    vec2 halved = 0.5 * (1.0 - before - after);
+    vec2 weight = halved + after;
+    vec2 low = middle - before / (1.0 - weight), high = middle + after / weight;
+    return mix(
+        mix(compare(low, point.depth), compare(vec2(high.x, low.y), point.depth), weight.x),
+        mix(compare(vec2(low.x, high.y), point.depth), compare(high, point.depth), weight.x),
+        weight.y);
+}
+
+// `p` and `normal` are in the light's space. `bulge` is how far the surface lies under its curve.
+float visible_in(ShadowMap map, int light, vec3 p, vec3 normal, float bulge) {
+    vec3 to_light = map.perspective ? -normalize(p) : vec3(0, 0, 1);
+    float facing = dot(normal, to_light), texel = texel_width(map, p);
+    vec2 bias = SHADOW_OVERRIDES ? light_bias(light) : vec2(-1.0);
+    if (bias.y < 0.0) {
+        float sine = sqrt(max(1.0 - facing * facing, 0.0));
+        p += normal * sine * (NORMAL_OFFSET * texel + bulge) + to_light * LIGHT_OFFSET * texel;
+    } else {
+        float map_width = 2.0 * tile_half_size(map.tile) * texel;
+        p += to_light * max(bias.x * (1.0 - facing), bias.y) * map_width;
+    }
+    MapPoint point = locate(map, p);
+    if (!map.perspective && !point.inside) return 1.0;
+    if (SHADOW_OVERRIDES && light_hard(light) > 0.0) {
+        return compare(floor(point.texel) + 0.5, point.depth);
+    }
+    float sharp = filtered(point);
+    if (!SOFT_SHADOWS || light_size(light) == 0.0) return sharp;
+    return soft_shadow(map, p, normal, to_light, light_size(light), sharp);
+}
+
+float sun_visible(int light, vec3 position, vec3 normal, float bulge) {
+    if (!SUN_SHADOWS || light_first_tile(light) < 0.0) return 1.0;
+    vec3 p = to_light_space(light, position), n = to_light_space(light, normal);
+    float level = cascade_level(position);
+    int first = cascade_at(light, level), last = cascade_at(light, level + CASCADE_BLEND);
+    float fade = first == last ? 0.0 : 1.0 + (level - float(first)) / CASCADE_BLEND;
+    float visible = 0.0;
+    for (int cascade = first; cascade <= last; cascade++) {
+        float share = cascade == first ? 1.0 - fade : fade;
+        visible += share * visible_in(sun_map(light, cascade), light, p, n, bulge);
+    }
+    return visible;
+}
+
+float lamp_visible(int light, vec3 position, vec3 normal, float bulge) {
+    if (!LAMP_SHADOWS || light_first_tile(light) < 0.0) return 1.0;
+    vec3 p = to_light_space(light, position - light_position(light));
+    return visible_in(lamp_map(light), light, p, to_light_space(light, normal), bulge);
+}

@@ -1,0 +1,81 @@
+// Shadows of a light that has a size: sharp where a blocker touches, wider with its distance.
+//
+// The rays from a point to such a light fill a cone. One sweep finds how far away the blockers in
+// the cone are; a second measures how much of the cone they cover at that distance.
+#include "noise.glsl"
+#include "shadow_maps.glsl"
+
+const int SEARCH_TAPS = 24;
+const int FILTER_TAPS = 32;
+const float GOLDEN_ANGLE = 2.39996323;
+const float WIDEST_SEARCH = 0.25;  // of a sun map's half-width
+const float NEAREST_BLOCKER = 0.2;  // of the way from a lamp to the point
+
+struct LightCone {
+    vec3 apex;
+    vec3 normal;
+    mat3 axes;  // two across the cone, and one towards the light
+    float size;  // a lamp's radius, or the tangent of a sun's
+    float range;  // to a lamp
+};
+
+// The radius, round the apex, of the penumbra of a blocker that is `gap` nearer to the light.
+float penumbra(ShadowMap map, LightCone cone, float gap) {
+    return cone.size * gap / (map.perspective ? cone.range - gap : 1.0);
+}
+
+// Looks `radius` to one side of the apex. Only something at least so high can block from there:
+// testing at a `share` of that height keeps the receiver and its neighbours from shading it.
+MapPoint cone_tap(ShadowMap map, LightCone cone, float angle, float radius, float share) {
+    vec3 side = cone.axes * vec3(cos(angle), sin(angle), 0.0) * radius;
+    float height = map.perspective ? cone.range * radius / (cone.size + radius) : radius / cone.size;
+    float slope = -dot(cone.normal, side) / max(dot(cone.normal, cone.axes[2]), 0.02);
+    float lift = max(share * height, slope);
+    vec3 p = cone.apex + side;
+    return locate(map, map.perspective ? p * max(1.0 - lift / cone.range, 0.01) : p + vec3(0, 0, lift));
+}
+
+// The penumbra's radius at the apex, or 0 with no blocker in the cone.
+float find_penumbra(ShadowMap map, LightCone cone, float turn) {
+    vec2 to_depth = tile_depth_map(map.tile);
+    float widest = map.perspective
+        ? penumbra(map, cone, cone.range * (1.0 - NEAREST_BLOCKER))
+        : min(penumbra(map, cone, -cone.apex.z + to_depth.y / to_depth.x),
+              WIDEST_SEARCH * tile_half_size(map.tile) / tile_zoom(map.tile));
+    float gaps = 0.0, found = 0.0;
+    for (int i = 0; i < SEARCH_TAPS; i++) {
+        // Crowded towards the middle, where the near blockers with narrow penumbras are.
+        float out_by = float(i) / float(SEARCH_TAPS - 1);
+        float radius = widest * out_by * sqrt(out_by);
+        MapPoint tap = cone_tap(map, cone, turn + float(i) * GOLDEN_ANGLE, radius, 0.5);
+        float depth = texelFetch(shadow_depths, ivec2(tap.texel), 0).r;
+        if (depth >= min(tap.depth, 1.0)) continue;
+        to_depth = tile_depth_map(tap.tile);
+        float along = map.perspective ? to_depth.x / (depth - 1.0) : (depth - to_depth.y) / to_depth.x;
+        if (map.perspective) {
+            float tap_range = cone.range * (1.0 - 0.5 * radius / (cone.size + radius));
+            gaps += cone.range - tap_range * along / tap.along;
+        } else {
+            gaps += -cone.apex.z - along;
+        }
+        found += 1.0;
+    }
+    return found == 0.0 ? 0.0 : clamp(penumbra(map, cone, gaps / found), 0.0, widest);
+}
+
+// `sharp` is the answer for a light of no size, which stands where the penumbra is under a texel.
+float soft_shadow(ShadowMap map, vec3 p, vec3 normal, vec3 to_light, float size, float sharp) {
+    vec3 across = normalize(cross(to_light, abs(to_light.y) < 0.9 ? vec3(0, 1, 0) : vec3(1, 0, 0)));
+    LightCone cone = LightCone(p, normal, mat3(across, cross(to_light, across), to_light), size, length(p));
+    float noise = pixel_noise(), turn = 6.2831853 * noise;
+    float radius = find_penumbra(map, cone, turn);
+    float softness = smoothstep(0.5, 1.5, radius / texel_width(map, p));
+    if (softness == 0.0) return sharp;
+    float lit = 0.0;
+    for (int i = 0; i < FILTER_TAPS; i++) {
+        float out_by = sqrt((float(i) + 0.5) / float(FILTER_TAPS));
+        MapPoint tap = cone_tap(map, cone, turn + float(i) * GOLDEN_ANGLE, radius * out_by, 0.5);
+        lit += compare(tap.texel, tap.depth);
+    }
+    return mix(sharp, lit / float(FILTER_TAPS), softness);
+}
