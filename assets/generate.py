@@ -140,7 +140,8 @@ def leaves() -> Field:
         green = np.array([70, 112, 54]) * rng.uniform(0.7, 1.35) + (rng.uniform(0, 25), 0, 0)
         ImageDraw.Draw(color).polygon(points, tuple(green.astype(int).tolist()))
         ImageDraw.Draw(mask).polygon(points, 255)
-    return np.dstack([np.asarray(image.reduce(2)) for image in (color, mask)]) / 255
+    color.putalpha(mask)
+    return np.dstack([np.asarray(band.reduce(2)) / 255 for band in color.split()])
 
 
 def flashlight() -> Field:

@@ -24,13 +24,16 @@ float penumbra(ShadowMap map, LightCone cone, float gap) {
     return cone.size * gap / (map.perspective ? cone.range - gap : 1.0);
 }
 
-// Looks `radius` to one side of the apex. Only something at least so high can block from there:
-// testing at a `share` of that height keeps the receiver and its neighbours from shading it.
-MapPoint cone_tap(ShadowMap map, LightCone cone, float angle, float radius, float share) {
+// Only something at least this much nearer to the light can block from `radius` to one side.
+float least_gap(ShadowMap map, LightCone cone, float radius) {
+    return map.perspective ? cone.range * radius / (cone.size + radius) : radius / cone.size;
+}
+
+// Looks `radius` to one side of the apex, from `lift` towards the light, or from the receiver's
+// own plane if that is nearer to it.
+MapPoint cone_tap(ShadowMap map, LightCone cone, float angle, float radius, float lift) {
     vec3 side = cone.axes * vec3(cos(angle), sin(angle), 0.0) * radius;
-    float height = map.perspective ? cone.range * radius / (cone.size + radius) : radius / cone.size;
-    float slope = -dot(cone.normal, side) / max(dot(cone.normal, cone.axes[2]), 0.02);
-    float lift = max(share * height, slope);
+    lift = max(lift, -dot(cone.normal, side) / max(dot(cone.normal, cone.axes[2]), 0.02));
     vec3 p = cone.apex + side;
     return locate(map, map.perspective ? p * max(1.0 - lift / cone.range, 0.01) : p + vec3(0, 0, lift));
 }
@@ -47,17 +50,13 @@ float find_penumbra(ShadowMap map, LightCone cone, float turn) {
         // Crowded towards the middle, where the near blockers with narrow penumbras are.
         float out_by = float(i) / float(SEARCH_TAPS - 1);
         float radius = widest * out_by * sqrt(out_by);
-        MapPoint tap = cone_tap(map, cone, turn + float(i) * GOLDEN_ANGLE, radius, 0.5);
+        float lift = 0.5 * least_gap(map, cone, radius);  // or the receiver would find itself
+        MapPoint tap = cone_tap(map, cone, turn + float(i) * GOLDEN_ANGLE, radius, lift);
         float depth = texelFetch(shadow_depths, ivec2(tap.texel), 0).r;
         if (depth >= min(tap.depth, 1.0)) continue;
         to_depth = tile_depth_map(tap.tile);
         float along = map.perspective ? to_depth.x / (depth - 1.0) : (depth - to_depth.y) / to_depth.x;
-        if (map.perspective) {
-            float tap_range = cone.range * (1.0 - 0.5 * radius / (cone.size + radius));
-            gaps += cone.range - tap_range * along / tap.along;
-        } else {
-            gaps += -cone.apex.z - along;
-        }
+        gaps += map.perspective ? cone.range - (cone.range - lift) * along / tap.along : -cone.apex.z - along;
         found += 1.0;
     }
     return found == 0.0 ? 0.0 : clamp(penumbra(map, cone, gaps / found), 0.0, widest);
@@ -73,8 +72,10 @@ float soft_shadow(ShadowMap map, vec3 p, vec3 normal, vec3 to_light, float size,
     if (softness == 0.0) return sharp;
     float lit = 0.0;
     for (int i = 0; i < FILTER_TAPS; i++) {
-        float out_by = sqrt((float(i) + 0.5) / float(FILTER_TAPS));
-        MapPoint tap = cone_tap(map, cone, turn + float(i) * GOLDEN_ANGLE, radius * out_by, 0.5);
+        float aside = radius * sqrt((float(i) + 0.5) / float(FILTER_TAPS));
+        // Lifted no further, or a low crate would leak light under the wide penumbra of a tree.
+        float lift = min(0.5 * least_gap(map, cone, aside), aside);
+        MapPoint tap = cone_tap(map, cone, turn + float(i) * GOLDEN_ANGLE, aside, lift);
         lit += compare(tap.texel, tap.depth);
     }
     return mix(sharp, lit / float(FILTER_TAPS), softness);

@@ -1,0 +1,1 @@
+"""The walkthrough's level: a yard, and north of it (towards -Z) a house of two rooms."""
