@@ -63,6 +63,9 @@ class Window(Context):
         self._window.dispatch_events()
         pyglet_module("clock").tick()
         self._mouse_settled = True
+        if self._captured:
+            # X11 reports a grab as the pointer leaving, and pyglet would drop the next motion.
+            self._window._mouse_in_window = True
         self._capture(capture_mouse and not self._player_freed_mouse)
 
     def flip(self) -> None:

@@ -67,7 +67,7 @@ _BOTTOM = np.array([(0.5, -0.5, 0, -1), (0, -0.5, 0, -1)])
 
 def _cone() -> Mesh:
     # Rings keep the shading round near the tip, where one triangle a segment would show creases.
-    down = np.array([0, 1 / 64, 1 / 16, 1 / 4, 1])
+    down = np.array([0, 1 / 64, 1 / 16, 1 / 8, 1 / 4, 0.4, 0.65, 1])
     normal = np.tile(np.array([2, 1]) / np.sqrt(5), (len(down), 1))
     return _lathe(np.column_stack([down / 2, 0.5 - down, normal]), _BOTTOM)
 

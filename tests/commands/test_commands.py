@@ -1,0 +1,132 @@
+import json
+import shutil
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from engine import cli, paths
+
+pytestmark = pytest.mark.usefixtures("real_gl")
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs X11's and Mesa's variables")
+
+COUNTER = """
+def update(app, dt):
+    app.settings.background = app.settings.background[0] + 0.2, 0, 0
+def setup(app):
+    app.settings.background, app.settings.view = (0, 0, 0), "normals"
+"""
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """The command in this process, which is quicker. Gives its status and its standard error."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments: (cli.main(arguments), capsys.readouterr().err)
+
+
+def pixels(path):
+    with Image.open(path) as image:
+        return np.asarray(image)
+
+
+def test_render_runs_a_script_for_some_frames(run, tmp_path):
+    (tmp_path / "game.py").write_text(COUNTER)
+    assert run("render", "game.py", "-o", "out.png", "--size", "30x20", "--frames", "3") == (0, "")
+    assert pixels("out.png").tolist() == [[[153, 0, 0]] * 30] * 20
+
+
+def test_flags_overrule_the_file(run, tmp_path):
+    cube = {"Transform": {"position": [0, 1.7, 0]}, "MeshRef": {}}
+    scene = {"version": 1, "settings": {"view": "depth"}, "entities": [cube]}
+    (tmp_path / "cube.json").write_text(json.dumps(scene))
+    run("render", "cube.json", "-o", "out.png", "--size", "64x64", "--view", "normals")
+    assert pixels("out.png")[32, 32] == pytest.approx([127.5, 127.5, 255], abs=1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("render gone.json -o out.png", "there is no script or scene at"),
+        ("render shadow_lab -o out.png", "did you mean 'shadow-lab'"),
+        ("render bad.json -o out.png", "bad.json: line 1, column 13"),
+        ("render notes.txt -o out.png", "neither a script (.py) nor a scene"),
+        ("render . -o out.png", "is a folder"),
+        ("render textured.py -o out.png", "textured.py, line 2: there is no texture at"),
+        ("render shadow-lab -o out.png --size 0x0", "such as 640x360"),
+        ("render shadow-lab -o out.png --view shadows", "invalid choice"),
+        ("render shadow-lab -o out.png --size 99999x9", "this driver goes up to"),
+        ("render shadow-lab -o gone/out.png --size 9x9", "cannot be written"),
+        ("render shadow-lab -o out.doc --size 9x9", "try .png"),
+        ("fly", "invalid choice"),
+    ],
+)
+def test_bad_input_gets_one_line_and_status_1(run, tmp_path, arguments, message):
+    (tmp_path / "bad.json").write_text('{"version": }')
+    (tmp_path / "notes.txt").touch()
+    (tmp_path / "textured.py").write_text("import engine\nengine.Material(color_map='gone.png')")
+    status, error = run(*arguments.split())
+    assert (status, error.count("\n")) == (1, 1)
+    assert message in error
+
+
+def test_a_fault_in_a_script_shows_that_scripts_traceback(run, tmp_path):
+    (tmp_path / "game.py").write_text("def update(app, dt):\n    1 / 0\n")
+    status, error = run("render", "game.py", "-o", "out.png")
+    assert (status, error.count("File ")) == (1, 1)
+    assert 'game.py", line 2, in update' in error
+    assert "ZeroDivisionError" in error
+
+
+def test_a_shader_that_fails_is_named_with_its_line(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(paths, "SHADERS", shutil.copytree(paths.SHADERS, tmp_path / "shaders"))
+    with (paths.SHADERS / "noise.glsl").open("r+") as file:
+        line = len(file.readlines()) + 1
+        file.write("not GLSL;\n")
+    status, error = run("render", "shadow-lab", "-o", "out.png", "--size", "9x9")
+    assert status == 1
+    assert all(part in error for part in ("lit.frag", f"noise.glsl:{line}", "gloam doctor"))
+    assert "Traceback" not in error
+
+
+@on_linux
+def test_with_no_display_the_walkthrough_becomes_a_sheet_of_stills(gloam, tmp_path):
+    result = gloam()
+    assert (result.returncode, "no display" in result.stderr) == (0, True)
+    halves = np.split(pixels(tmp_path / "walkthrough.png"), 2)
+    stills = [still for half in halves for still in np.split(half, 2, axis=1)]
+    assert min(still.std() for still in stills) > 10
+    assert len({round(still.mean()) for still in stills}) == 4
+
+
+@on_linux
+def test_with_no_display_run_says_what_to_do(gloam):
+    result = gloam("run", "shadow-lab")
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "no display" in result.stderr
+    assert "gloam render" in result.stderr
+
+
+@on_linux
+@pytest.mark.parametrize(
+    "machine",
+    [
+        {"MESA_GL_VERSION_OVERRIDE": "3.1"},
+        {"__EGL_VENDOR_LIBRARY_FILENAMES": "none.json"},
+    ],
+)
+def test_an_old_or_absent_driver_is_named_with_a_remedy(gloam, machine):
+    result = gloam("render", "shadow-lab", "-o", "out.png", **machine)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1), result.stderr
+    assert "OpenGL 3.3" in result.stderr
+    assert "Update the graphics driver" in result.stderr
+
+
+@on_linux
+def test_doctor_reports_the_driver_and_what_is_missing(gloam):
+    result = gloam("doctor")
+    assert result.returncode == 0
+    assert all(
+        part in result.stdout for part in ("OpenGL 3.3", "MSAA", "MISSING: there is no display")
+    )

@@ -1,0 +1,28 @@
+import subprocess
+import sys
+import zipfile
+
+from hatchling.builders.wheel import WheelBuilder
+from PIL import Image, ImageStat
+
+from staging import ROOT
+
+
+def test_a_wheel_plays_from_a_folder_that_has_its_own_game_py(real_gl, gloam, tmp_path):
+    [wheel] = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    installed = tmp_path / "installed"
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(installed)
+    assert [path.name for path in installed.iterdir() if not path.suffix] == ["engine"]
+
+    (tmp_path / "game.py").write_text("raise SystemExit('the wrong game')")
+    where = [sys.executable, "-c", "from engine import paths; print(paths.SHADERS)"]
+    environment = {"PYTHONPATH": str(installed)}
+    assert str(installed) in subprocess.check_output(
+        where, cwd=tmp_path, env=environment, text=True
+    )
+    flags = "--size", "160x90", "--quality", "low"
+    result = gloam("render", "walkthrough", "-o", "out.png", *flags, **environment)
+    assert (result.returncode, result.stderr) == (0, "")
+    with Image.open(tmp_path / "out.png") as image:
+        assert ImageStat.Stat(image.convert("L")).stddev[0] > 10

@@ -1,0 +1,105 @@
+"""The lit pass, and the fog pass that feeds it."""
+
+import gc
+
+import esper
+import numpy as np
+import pytest
+from PIL import Image
+
+from engine import GloamWarning, LightComponent, Material, Mesh, MeshRef
+from staging import camera, light, next_draws, part, sun, thing
+
+
+@pytest.fixture(autouse=True)
+def eye(app):
+    return camera((0, 0, 5), (0, 0, 0))
+
+
+def test_a_thousand_colours_on_one_mesh_are_one_draw(app, gl):
+    for index in range(1000):
+        thing(color=(index / 1000, 0, 0), shininess=index)
+    [draw] = next_draws(app, gl, "lit.frag")
+    assert (draw.instances, draw.vertices, draw.viewport) == (1000, 36, (0, 0, 320, 180))
+    assert (app.stats.draw_calls, app.stats.triangles) == (1, 12_000)
+
+
+def test_meshes_maps_shading_and_mirroring_each_split_a_batch(app, gl):
+    red = Image.new("RGB", (3, 2), "red")
+    for options in ({}, {"mesh": "cone"}, {"color_map": red}, {"shading": "pbr"}, {"scale": -1}):
+        thing(**options)
+        thing(**options)
+    draws = next_draws(app, gl, "lit.frag")
+    assert [draw.instances for draw in draws] == [2] * 5
+    assert sum(draw.clockwise for draw in draws) == 1
+    [texture] = [draw.textures["color_map"] for draw in draws if "COLOR_MAP" in draw.features]
+    assert (texture.size, texture.has_mipmaps) == ((3, 2), True)
+    assert texture.texels.reshape(-1, 4).tolist() == [[255, 0, 0, 255]] * 6
+
+
+def test_a_change_to_a_shared_material_reaches_all_who_share_it(app, gl):
+    shared = Material("phong")
+    for _ in range(3):
+        esper.add_component(thing(), shared)
+    app.step()
+    shared.shading = "unlit"
+    [draw] = next_draws(app, gl, "lit.frag")
+    assert (draw.instances, "PHONG" in draw.features) == (3, False)
+
+
+def test_the_camera_reaches_the_shader(app, gl):
+    thing()
+    uniforms = next_draws(app, gl, "lit.frag")[0].uniforms
+    top_edge = np.array([0, 5 * np.tan(np.radians(30)), -5]) + uniforms["eye_position"]
+    x, y, _, w = uniforms["clip_from_world"] @ np.append(top_edge, 1)
+    assert (x / w, y / w) == pytest.approx((0, 1), abs=1e-5)
+
+
+def test_a_program_has_only_the_features_that_the_scene_uses(app, gl):
+    thing()
+    sun((0, -1, 0), shadow=False)
+    assert next_draws(app, gl, "lit.frag")[0].features == {"PHONG", "SUNS", "HDR", "MULTISAMPLED"}
+
+
+def test_a_still_frame_uploads_no_instances_and_makes_no_objects(app, gl):
+    thing()
+    app.step()
+    next_draws(app, gl, "lit.frag")
+    names = {name for name, _ in gl.calls}
+    assert not [name for name in names if name.startswith(("glTex", "glGen", "glCreate"))]
+
+
+def test_meshes_and_maps_are_freed_after_their_last_user(app, gl):
+    crate = thing()
+    app.step()
+    before = gl.live_objects
+    esper.add_component(crate, MeshRef(Mesh(np.eye(3))))
+    part(crate, Material).color_map = Image.new("L", (1, 1))
+    app.step()
+    assert gl.live_objects["Texture"] == before["Texture"] + 1
+    esper.delete_entity(crate)
+    gc.collect()
+    for _ in range(2):
+        app.step()
+    assert gl.live_objects | {"Program": 0} == before | {"Program": 0}
+
+
+def test_more_samples_than_the_driver_has_is_warned_of(app, gl):
+    thing()
+    app.settings.msaa = 16
+    with pytest.warns(GloamWarning, match="using 4"):
+        assert next_draws(app, gl, "lit.frag")[0].target.samples == 4
+
+
+@pytest.mark.parametrize(("name", "off"), [("quality", "low"), ("fog_density", 0), ("scatter", 0)])
+def test_scattering_runs_at_half_size_and_is_free_when_unused(app, gl, name, off):
+    thing()
+    beam = part(light("spot", (0, 3, 0), (0, 0, 0), shadow=False, scatter=1), LightComponent)
+    app.settings.fog_density = 0.1
+    [rays] = next_draws(app, gl, "scatter.frag")
+    assert rays.target.size == (160, 90)
+    targets = gl.live_objects["Framebuffer"]
+    setattr(beam if name == "scatter" else app.settings, name, off)
+    assert "SCATTERING" not in next_draws(app, gl, "lit.frag")[0].features
+    assert {draw.program for draw in gl.draws} <= {"lit.frag", "background.frag"}
+    assert gl.live_objects["Framebuffer"] == targets - 3

@@ -1,0 +1,61 @@
+import pytest
+
+from engine.overlay import texts
+from engine.settings import VIEWS
+from staging import drawn, light, next_draws, tap, thing
+
+
+@pytest.fixture(autouse=True)
+def scene(app):
+    thing()
+    light("point", (0, 2, 0))
+
+
+@pytest.mark.parametrize(
+    ("key", "program", "count"),
+    [
+        ("f1", "panel.frag", 1),
+        ("f3", "panel.frag", 1),
+        ("f5", "shadow_tile.frag", 6),
+        ("f6", "lines.frag", 1),
+    ],
+)
+def test_a_key_shows_and_hides_each_part(app, gl, key, program, count):
+    for expected in (count, 0):
+        gl.forget()
+        tap(app, key)
+        assert len(drawn(gl, program)) == expected
+
+
+def test_a_key_steps_through_every_view(app, gl):
+    seen = []
+    for _ in VIEWS:
+        tap(app, "f4")
+        seen.append((app.settings.view, gl.draws[-1].program))
+    assert seen == [*((view, "inspect.frag") for view in VIEWS[1:]), ("lit", "lit.frag")]
+
+
+def test_the_statistics_are_the_last_frames(app):
+    app.step()
+    rows = dict(texts.stat_rows(app.stats, app.settings, 0.02))
+    assert rows["frame"] == "20.0 ms, 50 fps"
+    assert rows["entities"] == "3, 1 meshes in view"
+    assert rows["lights"] == "1, 1 in view"
+    assert rows["shadow maps"] == "6, 6 redrawn"
+    assert rows["draws"].startswith(f"{app.stats.draw_calls}, ")
+    assert rows["   shadows"].endswith(" ms")
+
+
+def test_the_keys_listed_are_those_bound(app):
+    app.input.bind("forward", "z", "up")
+    app.input.on_press("e", print, "open the door")
+    rows = texts.key_rows(app.input, walking=True, flying=False, flashlight=False)
+    assert {("E", "open the door"), ("Z A S D, arrows", "move")} <= set(rows)
+
+
+def test_a_panel_is_uploaded_only_when_its_text_changes(app, gl):
+    app.overlay.caption = "one"
+    first, again = (next_draws(app, gl, "panel.frag")[0].textures["panel"] for _ in range(2))
+    app.overlay.caption = "and another"
+    assert first is again
+    assert next_draws(app, gl, "panel.frag")[0].textures["panel"].size[0] > first.size[0]

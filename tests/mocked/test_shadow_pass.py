@@ -1,0 +1,114 @@
+import esper
+import numpy as np
+import pytest
+
+from engine import App, Flashlight, GloamWarning, Material, ShadowCaster
+from engine.testing import MockGL
+from staging import camera, drawn, floor, light, next_draws, part, sun, thing
+
+ORIGIN = (0, 0, 0)
+
+
+def stage():
+    floor()
+    return camera((0, 12, 12), ORIGIN)
+
+
+def redrawn(app):
+    app.step()
+    return app.stats.shadow_views_drawn
+
+
+@pytest.mark.parametrize(
+    ("kind", "cone", "views"), [("spot", 30, 1), ("spot", 80, 5), ("point", 30, 6)]
+)
+def test_a_lamp_gets_the_views_that_its_shape_needs(app, kind, cone, views):
+    stage()
+    light(kind, (0, 3, 0), ORIGIN, outer_angle=cone)
+    assert redrawn(app) == app.stats.shadow_views == views
+
+
+def test_depth_goes_into_the_atlas_that_the_lit_pass_then_reads(app, gl):
+    stage()
+    light("spot", (0, 3, 0), ORIGIN)
+    app.step()
+    depth, lit = gl.draws[0], gl.draws[-1]
+    assert (depth.program, depth.target.color, lit.program) == ("depth.frag", None, "lit.frag")
+    assert {"DEPTH_TEST", "POLYGON_OFFSET_FILL", "SCISSOR_TEST"} <= depth.enabled
+    assert lit.textures["shadow_atlas"] is depth.target.depth
+
+
+def test_a_maps_resolution_is_independent_of_the_window(app, gl):
+    stage()
+    part(light("spot", (0, 3, 0), ORIGIN), ShadowCaster).resolution = 300
+    assert next_draws(app, gl, "depth.frag")[0].viewport[2:] == (300, 300)
+    app.resize((1600, 900))
+    assert redrawn(app) == 0
+
+
+def test_low_quality_keeps_maps_within_1024_and_says_when_that_overrules_a_choice(app, gl):
+    stage()
+    app.settings.quality = "low"
+    part(sun((1, -1, 0)), ShadowCaster).resolution = 4096
+    with pytest.warns(GloamWarning, match="asks for 4096 texels, gets 1024"):
+        draws = next_draws(app, gl, "depth.frag")
+    assert max(draw.viewport[2] for draw in draws) == 1024
+
+
+def test_memory_follows_need(app, gl):
+    stage()
+    light("point", (0, 3, 0), shadow=False)
+    assert (redrawn(app), app.stats.shadow_atlas_size) == (0, (0, 0))
+    esper.add_component(light("spot", ORIGIN), Flashlight())
+    assert max(next_draws(app, gl, "depth.frag")[0].target.size) <= 2048
+
+
+def test_a_still_scene_redraws_nothing_even_as_colours_change_and_the_camera_creeps(app):
+    eye, crate = stage(), thing((0, 1, 0))
+    sun((1, -1, 0))
+    light("point", (0, 3, 0))
+    assert redrawn(app) > 6
+    part(crate, Material).color = 1, 0, 0
+    part(eye).position.x += 0.001
+    assert redrawn(app) == 0
+    app.settings.shadow_cache = False
+    assert redrawn(app) == app.stats.shadow_views
+
+
+def test_a_moving_crate_redraws_only_the_views_that_it_leaves_and_enters(app):
+    stage()
+    for x in (-6, -2, 2, 6):
+        light("spot", (x, 4, 0), (x, 0, 0))
+    crate = part(thing((-6, 0.5, 0)))
+    assert redrawn(app) == 4
+    crate.position.x += 0.1
+    assert redrawn(app) == 1
+    crate.position.x = 2
+    assert redrawn(app) == 2
+
+
+def test_a_tiles_size_follows_the_lights_size_on_screen_without_flicker(app, gl):
+    eye = part(stage())
+    app.settings.shadow_cache = False
+    light("spot", (0, 3, 0), ORIGIN, range=5)
+    sizes = []
+    for step, distance in enumerate(np.geomspace(3, 60, 120)):
+        eye.position = (0, 1, 1) * np.array(distance * (1 + 0.05 * (-1) ** step))
+        sizes.append(next_draws(app, gl, "depth.frag")[0].viewport[2])
+    assert sizes == sorted(sizes, reverse=True)
+    assert sizes[0] >= 4 * sizes[-1]
+
+
+def test_one_light_too_many_costs_the_least_important_its_shadow_with_one_warning():
+    gl = MockGL(largest_texture=1024)  # 64 of the smallest tiles
+    with App((320, 180), gl=gl) as app:
+        stage()
+        for index in range(64):
+            light("spot", (index / 10, 3, 0), ORIGIN, range=5)
+        assert redrawn(app) == 64
+        faint = light("spot", (0, 3, 1), ORIGIN, range=5, intensity=0.1)
+        with pytest.warns(GloamWarning, match="65 shadowed lights .* only 64") as warnings:
+            assert [redrawn(app), redrawn(app)] == [0, 0]
+        assert len(warnings) == 1
+        assert drawn(gl, "lit.frag")[-1].uniforms["light_count"] == 65
+        assert faint not in app._stage.frame.shadows.views["entity"]

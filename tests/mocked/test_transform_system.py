@@ -1,0 +1,95 @@
+import esper
+import numpy as np
+import pytest
+from pyglm import glm
+
+from engine import GloamError, Material, MeshRef, Transform, Transforms
+from staging import light, next_draws, part, thing, turned
+
+
+def matrix_of(app, entity):
+    return app._scene.matrices[app._scene.entities == entity][0]
+
+
+def test_matrices_agree_with_pyglm_down_a_tree_whose_branches_move(app):
+    rng, entities = np.random.default_rng(1), []
+    for index in range(40):
+        parent = entities[rng.integers(index)] if index else None
+        pose = rng.normal(size=3), rng.normal(size=4), rng.uniform(0.5, 1.5, 3)
+        entities.append(esper.create_entity(Transform(*pose, parent)))
+
+    def expected(entity):
+        t = part(entity)
+        local = glm.translate(t.position) * glm.mat4_cast(t.rotation) * glm.scale(t.scale)
+        return local if t.parent is None else expected(t.parent) * local
+
+    for moved in entities[::7]:
+        part(moved).position.y += 1
+        Transforms(entities[30:33]).rotations = rng.normal(size=(3, 4))
+        app.step()
+        for entity in entities:
+            assert matrix_of(app, entity) == pytest.approx(np.array(expected(entity))[:3], abs=1e-4)
+
+
+def test_a_chain_a_thousand_deep_is_placed_and_deleted(app):
+    root = tip = esper.create_entity(Transform())
+    for _ in range(1000):
+        tip = esper.create_entity(Transform((0, 0, -1), parent=tip))
+    part(root).rotation = turned(90)
+    app.step()
+    assert matrix_of(app, tip)[:, 3] == pytest.approx((-1000, 0, 0), abs=1e-3)
+    esper.delete_entity(root)
+    app.step()
+    assert app.stats.entities == 1  # the camera
+
+
+def test_reparenting_shows_in_the_next_frame(app):
+    left, right = (esper.create_entity(Transform((x, 0, 0))) for x in (-1, 1))
+    child = esper.create_entity(Transform())
+    for parent, x in ((left, -1), (right, 1), (None, 0)):
+        part(child).parent = parent
+        app.step()
+        assert matrix_of(app, child)[0, 3] == x
+
+
+def test_a_deleted_parent_takes_its_children_and_their_shadow_maps(app, gl):
+    thing((2, 0, 0))
+    parent = thing()
+    child = thing(parent=parent)
+    part(light("point", (0, 2, 0))).parent = child
+    app.step()
+    assert (app.stats.meshes_visible, app.stats.shadow_views) == (3, 6)
+    esper.delete_entity(parent)
+    app.step()
+    assert (app.stats.meshes_visible, app.stats.shadow_views, app.stats.lights) == (1, 0, 0)
+    assert not esper.entity_exists(child)
+
+
+def test_deleting_twice_or_inside_a_query_frees_once(app, gl):
+    doomed = [thing() for _ in range(3)]
+    app.step()
+    for entity, _ in esper.get_components(Transform, MeshRef):
+        esper.delete_entity(entity)
+        esper.delete_entity(entity)
+    app.step()
+    esper.delete_entity(doomed[0])
+    thing()
+    thing()
+    assert [draw.instances for draw in next_draws(app, gl, "lit.frag")] == [2]
+
+
+def test_a_child_whose_parent_loses_its_transform_is_set_free(app):
+    parent = esper.create_entity(Transform((5, 0, 0)), Material())
+    child = esper.create_entity(Transform(parent=parent))
+    app.step()
+    esper.remove_component(parent, Transform)
+    app.step()
+    assert (part(child).parent, matrix_of(app, child)[0, 3]) == (None, 0)
+
+
+def test_a_cycle_closed_by_a_whole_new_transform_is_an_error(app):
+    first = esper.create_entity(Transform())
+    second = esper.create_entity(Transform(parent=first))
+    esper.add_component(first, Transform(parent=second))
+    with pytest.raises(GloamError, match="its own ancestor"):
+        app.step()

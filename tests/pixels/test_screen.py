@@ -1,0 +1,72 @@
+"""The picture's size, and what is drawn over it."""
+
+import numpy as np
+import pytest
+
+from staging import camera, floor, light, picture, sun, thing
+
+
+@pytest.fixture
+def app(open_app):
+    app = open_app((640, 400))
+    camera((0, 3, 6), (0, 0, 0))
+    floor(color=(0.5, 0.5, 0.5))
+    thing((0, 0.5, 0))
+    sun((1, -1, 0))
+    light("spot", (1, 3, 1), (0, 0, 0), range=4, intensity=0.2)
+    return app
+
+
+def changed_box(before, after):
+    rows, columns = np.nonzero((before != after).any(axis=2))
+    return np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
+
+
+def test_a_dense_screen_gets_the_same_picture_and_text_at_twice_the_pixels(app):
+    def with_and_without_keys():
+        app.overlay.keys = False
+        bare = picture(app)
+        app.overlay.keys = True
+        return bare, changed_box(bare, picture(app))
+
+    plain, plain_keys = with_and_without_keys()
+    app.resize((640, 400), pixel_ratio=2)
+    dense, dense_keys = with_and_without_keys()
+    assert np.abs(dense.reshape(400, 2, 640, 2, 3).mean(axis=(1, 3)) - plain).mean() < 0.5
+    assert dense_keys / 2 == pytest.approx(plain_keys, abs=8)
+
+
+def test_drawing_resumes_after_a_size_of_zero(app):
+    before = picture(app)
+    app.resize((0, 0))
+    app.step()
+    assert app.stats.draw_calls == 0
+    app.resize((640, 400))
+    assert np.array_equal(picture(app), before)
+
+
+@pytest.mark.parametrize(
+    ("name", "corner"), [("keys", (0, 3)), ("stats", (2, 1)), ("shadow_maps", (2, 3))]
+)
+def test_each_part_of_the_overlay_has_its_corner_and_leaves_no_trace(app, name, corner):
+    bare = picture(app)
+    setattr(app.overlay, name, True)
+    shown = picture(app)
+    left, top, right, bottom = box = changed_box(bare, shown)
+    assert np.abs(box - (0, 0, 640, 400))[list(corner)].max() < 20
+    assert shown[top:bottom, left:right].std() > 15
+    setattr(app.overlay, name, False)
+    assert np.array_equal(picture(app), bare)
+
+
+def test_light_shapes_are_lines_over_the_scene(app):
+    bare = picture(app)
+    app.overlay.lights = True
+    assert 0.005 < (picture(app) != bare).any(axis=2).mean() < 0.1
+
+
+def test_two_apps_can_be_open_and_each_draws_its_own_world(app, open_app):
+    first = picture(app)
+    other = open_app(background=(1, 0, 0))
+    assert np.unique(picture(other).reshape(-1, 3), axis=0).tolist() == [[255, 0, 0]]
+    assert np.array_equal(picture(app), first)

@@ -1,0 +1,121 @@
+"""Whatever changes, the frame equals one for which every shadow map is drawn afresh."""
+
+import esper
+import numpy as np
+import pytest
+from PIL import Image
+
+from engine import LightComponent, Material, MeshRef, ShadowCaster, Transform, Transforms
+from staging import camera, floor, light, part, picture, sun, thing
+
+_HOLES = Image.fromarray(np.random.default_rng(0).integers(0, 256, (4, 4, 4), np.uint8))
+
+
+class RestlessWorld:
+    """Makes the same changes for the same seed. Each `change_...` method is one kind."""
+
+    def __init__(self, seed):
+        self.rng = np.random.default_rng(seed)
+        self.eye = part(camera((0, 6, 10), (0, 0, 0)))
+        floor(60)
+        self.lights = [sun((1, -1.3, 0.4), intensity=0.3)]
+        self.things = []
+        for _ in range(3):
+            self.change_add_light()
+        for _ in range(10):
+            self.change_add_thing()
+
+    def change(self):
+        kinds = [name for name in dir(self) if name.startswith("change_")]
+        chosen = self.pick(kinds)
+        self.things = [entity for entity in self.things if esper.entity_exists(entity)]
+        if not self.things:
+            self.change_add_thing()
+        getattr(self, chosen)()
+        return chosen
+
+    def pick(self, options):
+        return options[self.rng.integers(len(options))]
+
+    def place(self, low=0.3, high=2):
+        return self.rng.uniform((-5, low, -5), (5, high, 5)).tolist()
+
+    def toggle(self, entity, kind):
+        if esper.has_component(entity, kind):
+            esper.remove_component(entity, kind)
+        else:
+            esper.add_component(entity, kind())
+
+    def change_add_thing(self):
+        self.things.append(thing(self.place(), color_map=_HOLES))
+
+    def change_add_light(self):
+        fields = {"intensity": 0.25, "range": 9, "inner_angle": 25, "outer_angle": 35}
+        kind = self.pick(["spot", "spot", "point"])
+        self.lights.append(light(kind, self.place(3, 5), self.place(0, 0), **fields))
+
+    def change_delete(self):
+        esper.delete_entity(self.pick(self.things), immediate=self.pick([True, False]))
+
+    def change_move(self):
+        part(self.pick(self.things)).position = self.place()
+
+    def change_move_many(self):
+        Transforms(self.things[::2]).positions += self.rng.normal(0, 0.3, 3)
+
+    def change_turn_and_scale(self):
+        transform = part(self.pick(self.things))
+        transform.rotation, transform.scale = self.rng.normal(size=4), self.pick([0, -1, 0.6, 1.5])
+
+    def change_parent(self):
+        index = self.rng.integers(len(self.things))
+        part(self.things[index]).parent = self.pick([None, *self.things[:index]])
+
+    def change_whole_transform(self):
+        esper.add_component(self.pick(self.things), Transform(self.place()))
+
+    def change_mesh(self):
+        esper.add_component(self.pick(self.things), MeshRef(self.pick(["sphere", "cone", "plane"])))
+
+    def change_hide(self):
+        self.toggle(self.pick(self.things), MeshRef)
+
+    def change_casting(self):
+        self.toggle(self.pick(self.things + self.lights), ShadowCaster)
+
+    def change_mask(self):
+        material = part(self.pick(self.things), Material)
+        material.alpha_mode, material.alpha_cutoff = (
+            self.pick(["mask", "opaque"]),
+            self.rng.random(),
+        )
+
+    def change_light_pose(self):
+        transform = part(self.pick(self.lights))
+        transform.position = self.place(3, 5)
+        transform.look_at(self.place(0, 0))
+
+    def change_light_field(self):
+        fields = [("enabled", False), ("enabled", True), ("range", 5), ("range", None)]
+        fields += [("outer_angle", 70), ("outer_angle", 30), ("kind", "point"), ("kind", "spot")]
+        setattr(part(self.pick(self.lights[1:]), LightComponent), *self.pick(fields))
+
+    def change_camera(self):
+        self.eye.position = self.place(2, 7)
+        self.eye.look_at(self.place(0, 0))
+
+    def change_nothing(self):
+        pass
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_changes_look_the_same_with_and_without_the_cache(open_app, seed):
+    def film(cache):
+        with open_app((160, 90), quality="low", shadow_cache=cache) as app:
+            world = RestlessWorld(seed)
+            return [(world.change(), picture(app), app.stats.shadow_views_drawn) for _ in range(80)]
+
+    cached, fresh = film(cache=True), film(cache=False)
+    for index, ((change, kept, _), (_, redrawn, _)) in enumerate(zip(cached, fresh, strict=True)):
+        assert np.array_equal(kept, redrawn), f"frame {index}, after {change}"
+    assert sum(count for *_, count in cached) < 0.6 * sum(count for *_, count in fresh)

@@ -1,0 +1,80 @@
+import runpy
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from engine import GloamError, Material
+from engine.resources.picture import Picture
+from engine.resources.primitives import primitive
+from staging import ROOT
+
+
+@pytest.mark.parametrize(
+    ("name", "volume"),
+    [
+        ("cube", 1),
+        ("sphere", np.pi / 6),
+        ("cylinder", np.pi / 4),
+        ("cone", np.pi / 12),
+        ("capsule", np.pi / 32 + np.pi / 48),
+    ],
+)
+def test_a_solid_primitive_has_its_volume_and_faces_outwards(name, volume):
+    mesh = primitive(name)
+    a, b, c = mesh.positions[mesh.indices.T]
+    facing = np.cross(b - a, c - a)
+    assert (a * facing).sum() / 6 == pytest.approx(volume, rel=0.015)
+    assert ((mesh.normals[mesh.indices.T] * facing).sum(axis=2) > 0).all()
+    assert np.abs(mesh.positions).max() == pytest.approx(0.5)
+
+
+def _palette():
+    image = Image.fromarray(np.array([[0, 1]], np.uint8), "P")
+    image.putpalette([255, 0, 0, 0, 0, 255])
+    image.info["transparency"] = 1
+    return image
+
+
+@pytest.mark.parametrize(
+    ("image", "texels"),
+    [
+        (Image.new("L", (1, 1), 90), [[90, 90, 90, 255]]),
+        (Image.new("LA", (1, 1), (90, 7)), [[90, 90, 90, 7]]),
+        (_palette(), [[255, 0, 0, 255], [0, 0, 255, 0]]),
+        (
+            Image.fromarray(np.array([[0, 32768, 65535]], np.uint16)),
+            [[level] * 3 + [255] for level in (0, 128, 255)],
+        ),
+    ],
+)
+def test_an_image_file_reads_as_a_viewer_shows_it(tmp_path, image, texels):
+    image.save(tmp_path / "map.png")
+    assert Picture.of_file(tmp_path / "map.png").pixels[0].tolist() == texels
+
+
+def test_a_missing_texture_is_named_with_its_likely_spelling(tmp_path):
+    Image.new("L", (1, 1)).save(tmp_path / "crate.png")
+    with pytest.raises(GloamError, match=r"no texture at .*Crate\.PNG: did you mean 'crate\.png'"):
+        Material(color_map=tmp_path / "Crate.PNG")
+
+
+@pytest.mark.parametrize("kept", [0, 200])
+def test_a_damaged_texture_is_named(tmp_path, kept):
+    (tmp_path / "cut.png").write_bytes((ROOT / "assets/fence.png").read_bytes()[:kept])
+    with pytest.raises(GloamError, match=r"cut\.png cannot be read as an image"):
+        Material(color_map=tmp_path / "cut.png")
+
+
+def test_a_relative_path_starts_at_the_script_that_names_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert Material(color_map="../../assets/fence.png").color_map == ROOT / "assets/fence.png"
+
+
+def test_the_textures_are_what_their_generator_paints(tmp_path):
+    runpy.run_path(ROOT / "assets/generate.py")["main"](tmp_path)
+    kept = sorted(path.name for path in (ROOT / "assets").glob("*.[jp][pn]g"))
+    assert kept == sorted(path.name for path in tmp_path.iterdir())
+    for name in kept:
+        with Image.open(ROOT / "assets" / name) as old, Image.open(tmp_path / name) as new:
+            assert np.abs(np.asarray(old, int) - new).mean() < 1, name  # JPEG encoders differ
