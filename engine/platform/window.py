@@ -80,9 +80,13 @@ class Window(Context):
     def toggle_fullscreen(self) -> None:
         # X11 makes a new window for this, which loses the grab and the keys' releases.
         self._capture(False)
-        self._window.set_fullscreen(not self._window.fullscreen)
-        self._window.switch_to()
-        self._window.activate()
+        window = self._window
+        if not window.fullscreen:  # pyglet would come back to the size that it first opened at
+            points = [round(pixels / window.scale) for pixels in window.get_framebuffer_size()]
+            window._requested_width, window._requested_height = points
+        window.set_fullscreen(not window.fullscreen)
+        window.switch_to()
+        window.activate()
         self._forget_keys()
 
     def close(self) -> None:
@@ -125,6 +129,7 @@ class Window(Context):
 
     def on_hide(self) -> None:
         self._minimised = True
+        self.on_deactivate()  # a window manager may take the focus away much later
 
     def on_show(self) -> None:
         self._minimised = False

@@ -152,9 +152,14 @@ def test_resizing_minimising_and_fullscreen(player):
 
 def test_losing_focus_stops_the_player_and_a_click_takes_the_mouse_with_no_jump(player):
     player.do("keydown w")
-    stopped = player.do(f"windowminimize --sync {player.window}")
-    assert player.do()["position"] == stopped["position"]
-    player.do(f"keyup w windowactivate --sync {player.window}")
+    command = [sys.executable, "-m", "engine", "run", "light-casters", "--size", "50x50"]
+    with subprocess.Popen(command, env=os.environ | {"DISPLAY": player.display}) as other:
+        try:
+            stopped = player.do("search --sync --onlyvisible --name casters windowactivate --sync")
+            assert player.do("keyup w")["position"] == stopped["position"]
+        finally:
+            other.kill()
+    player.do(f"windowactivate --sync {player.window}")
     player.do(f"mousemove --window {player.window} 380 20")
     back = player.do("click 1")
     assert (back["position"], back["forward"]) == (stopped["position"], stopped["forward"])
