@@ -22,6 +22,7 @@ from engine.input import Input
 from engine.loaders import scene_reader, scene_writer
 from engine.loaders.script import load_script
 from engine.overlay import Overlay
+from engine.pacing import Pacer
 from engine.platform import Context, Window, open_offscreen
 from engine.render.renderer import Renderer
 from engine.schedule import Schedule
@@ -63,7 +64,7 @@ class App:
         self._settings = settings or Settings()
         self._input, self._stats, self._overlay = Input(), Stats(), Overlay()
         self._stage = Stage(_checked_size(size, smallest=1))
-        self._scene = Scene()
+        self._scene, self._pacer = Scene(), Pacer()
         self._updates: list[Callable[[float], object]] = []
         self._window: Window | None = None
         self._context: Context | None = None
@@ -144,8 +145,7 @@ class App:
         start = time.perf_counter()
         self._activate()
         if self._window:
-            self._window.poll(capture_mouse=self._steered_by_mouse())
-            self._stage.size, self._stage.pixel_ratio = self._window.size, self._window.pixel_ratio
+            self._take_in(self._window)
         self._device.draw_calls = self._device.triangles = 0
         self._stage.frame = None
         try:
@@ -209,7 +209,7 @@ class App:
         scene, stage, settings, controls = self._scene, self._stage, self._settings, self._input
         driver, notices = self._device.driver, Notices()
         self._renderer = renderer = Renderer(self._device, settings, notices)
-        self._visibility = VisibilitySystem(scene, settings, stage, driver.largest_texture, notices)
+        self._visibility = VisibilitySystem(scene, settings, stage, driver, notices)
         self._schedule = Schedule(
             {
                 "input": InputSystem(scene, controls),
@@ -268,6 +268,14 @@ class App:
         current = esper.current_world
         self._worlds = [*(world for world in self._worlds if world != current), current]
         self._schedule.install()
+
+    def _take_in(self, window: Window) -> None:
+        stage = self._stage
+        window.poll(capture_mouse=self._steered_by_mouse())
+        stage.size, stage.pixel_ratio = window.size, window.pixel_ratio
+        if self._device.driver.is_software:
+            moving = self._input._is_steering()
+            stage.scale = self._pacer.next_scale(stage.real_dt, moving=moving)
 
     def _steered_by_mouse(self) -> bool:
         camera = self._scene.camera_slot()

@@ -4,23 +4,22 @@ Every position is relative to an origin near the camera, which keeps 32 bits eno
 """
 
 from dataclasses import dataclass, field
-
-import numpy as np
+from typing import NamedTuple
 
 from engine.arrays import Floats, Ints, Records
+from engine.lighting.traits import LightCode
 from engine.resources.picture import Picture
 from engine.viewpoint import Viewpoint
 from engine.world.looks import Look
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     """One draw call: a run of a draw list's slots."""
 
     look: Look
     mirrored: bool
     first: int
-    count: int
+    instances: int
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,7 @@ class ShadowJob:
     clip_from_world: Floats
     automatic_bias: bool
     casters: DrawList
+    from_outside: bool  # the light is inside none of them
 
 
 @dataclass(frozen=True)
@@ -61,17 +61,17 @@ class Shadows:
 
 @dataclass(frozen=True)
 class Lighting:
-    """The lights that can be seen, suns first, packed for the shaders."""
+    """The lights, packed for the shaders."""
 
-    lights: Records  # as in lighting/lights.py
+    lights: Records  # those that can be seen, as in lighting/lights.py
     switched_on: int  # in the whole scene
     records: Records
-    sun_count: int
+    first_lamp: int  # of the records; the lamps from here on are in the clusters
     tiles: Records
     cookies: tuple[Picture, ...]
-    features: frozenset[str]  # the shader code that this scene's lights need
-    cluster_masks: Ints = field(default_factory=lambda: np.zeros((1, 1), np.uint32))
-    cluster_depths: tuple[float, float] = (1, 2)
+    code: LightCode
+    cluster_masks: Ints
+    cluster_depths: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,7 @@ class Frame:
     visible: DrawList
     lighting: Lighting
     shadows: Shadows
+    scattering: bool  # whether any light shows in the fog
 
 
 @dataclass
@@ -91,5 +92,6 @@ class Stage:
 
     size: tuple[int, int]
     pixel_ratio: float = 1
+    scale: float = 1  # the scene is drawn at this share of the size, and stretched
     real_dt: float = 0  # in a window: how long the last frame really took
     frame: Frame | None = None

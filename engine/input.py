@@ -112,6 +112,11 @@ class Input:
                 if key in self.keys(name):
                     handler()
 
+    def _is_steering(self) -> bool:
+        """Whether the coming frame has mouse motion or a movement key."""
+        moves = ("forward", "backward", "strafe_left", "strafe_right", "rise", "sink")
+        return any(self._next_motion) or any(self._held.intersection(self.keys(m)) for m in moves)
+
     def _labels(self) -> list[tuple[str, str]]:
         return [(name, label) for name, _, label in self._handlers if label]
 

@@ -1,7 +1,7 @@
 """The records that shaders read from data textures, described once for both languages.
 
 Each record is a whole number of four-float texels, and no field straddles two. `glsl_accessors`
-writes the functions that shaders call, such as `light_position(index)`.
+writes the functions that shaders call, such as `light_position(light)`.
 """
 
 import numpy as np
@@ -49,12 +49,12 @@ def texels(record: np.dtype[np.void]) -> int:
     return record.itemsize // 16
 
 
-def glsl_accessors(prefix: str, record: np.dtype[np.void]) -> str:
-    """A GLSL function for each field, on top of the shader's own `vec4 <prefix>_texel(int)`."""
+def glsl_accessors(prefix: str, record: np.dtype[np.void], handle: str) -> str:
+    """A GLSL function for each field, on top of the shader's `vec4 <prefix>_texel(handle, int)`."""
     lines = []
     for name, (field, offset, *_) in (record.fields or {}).items():
         width, (texel, first) = field.itemsize // 4, divmod(offset // 4, 4)
         kind = "float" if width == 1 else f"vec{width}"
-        source = f"{prefix}_texel({texels(record)} * i + {texel}).{'xyzw'[first : first + width]}"
-        lines.append(f"{kind} {prefix}_{name}(int i) {{ return {source}; }}")
+        source = f"{prefix}_texel(it, {texel}).{'xyzw'[first : first + width]}"
+        lines.append(f"{kind} {prefix}_{name}({handle} it) {{ return {source}; }}")
     return "\n".join(lines)

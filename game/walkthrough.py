@@ -25,13 +25,17 @@ class Atmosphere(esper.Processor):
 
     def __init__(self, app: App, level: Builder, player: Transform, moon: LightComponent) -> None:
         self._settings, self._level, self._player, self._moon = app.settings, level, player, moon
-        self._time = 0.0
+        self._time = self._indoor_time = 0.0
 
     def process(self, dt: float) -> None:
         self._time += dt
         for animate in self._level.animations:
             animate(self._time)
         x, _, z = self._player.position
+        if z < 3:  # from further off they stand still, and so their shadows are not redrawn
+            self._indoor_time += dt
+            for animate in self._level.indoor_animations:
+                animate(self._indoor_time)
         inside = min(max((x - dark_room.WEST + 1.5) / 2, 0), 1) * min(max(-z - 0.2, 0) * 4, 1)
         air = (
             outer + (inner - outer) * inside for outer, inner in zip(OPEN_AIR, DUST, strict=True)

@@ -1,24 +1,26 @@
-// Walking through the lamps that may reach a pixel. engine/lighting/clusters.py makes the masks.
+// Visiting the lights that may reach a pixel. engine/lighting/clusters.py makes the masks.
+//
+// Loops test at their end: a software rasteriser runs the whole body even after a test has failed.
 #include "lights.glsl"
 
+uniform int first_lamp;
+uniform int light_count;
 uniform usampler2D cluster_masks;
 uniform vec2 cluster_slicing;  // 1 / the nearest depth, and slices an octave
 
-struct LampWalk {
-    ivec3 masks;  // where those of the column, the row and the slice start
-    int summaries_read;
-    uint words_left;  // of the last summary read
-    int word;
-    uint lamps_left;  // of that word
-    int light;
-};
+void visit(Light light);  // the including shader's
 
-int mask_words() {
-    return max((light_count - sun_count + 31) / 32, 1);
+// A cluster is three masks: a column's, a row's and a slice's. This one is a whole ray, through a
+// point of the screen that runs from 0 to 1.
+ivec3 cluster_along(vec2 screen) {
+    ivec2 grid = ivec2(CLUSTER_COLUMNS, CLUSTER_ROWS);
+    return (min(ivec2(screen * vec2(grid)), grid - 1) + ivec2(0, CLUSTER_COLUMNS)).xyy;
 }
 
-int summary_words() {
-    return (mask_words() + 31) / 32;
+ivec3 cluster_at(vec2 screen, float depth) {
+    int slice = int(log2(max(depth * cluster_slicing.x, 1.0)) * cluster_slicing.y);
+    int mask = CLUSTER_COLUMNS + CLUSTER_ROWS + min(slice, CLUSTER_SLICES - 1);
+    return ivec3(cluster_along(screen).xy, mask);
 }
 
 uint common_bits(ivec3 indices) {
@@ -34,33 +36,30 @@ int take_lowest_bit(inout uint bits) {
     return int(floatBitsToUint(float(lowest)) >> 23u) - 127;
 }
 
-// The lamps anywhere along the ray through a point of the screen, which runs from 0 to 1.
-LampWalk lamps_along(vec2 screen) {
-    ivec2 grid = ivec2(CLUSTER_COLUMNS, CLUSTER_ROWS);
-    ivec2 cell = min(ivec2(screen * vec2(grid)), grid - 1) + ivec2(0, CLUSTER_COLUMNS);
-    return LampWalk(cell.xyy * (summary_words() + mask_words()), 0, 0u, 0, 0u, sun_count - 1);
+void visit_lamps(ivec3 cluster) {
+    int word_count = (light_count - first_lamp + 31) >> 5, summary_count = (word_count + 31) >> 5;
+    ivec3 starts = cluster * (summary_count + word_count);
+    int summary = 0;
+    do {
+        uint words = common_bits(starts + summary);
+        if (words != 0u) do {
+            int word = 32 * summary + take_lowest_bit(words);
+            uint lamps = common_bits(starts + summary_count + word);
+            if (lamps != 0u) do {
+                visit(Light(first_lamp + 32 * word + take_lowest_bit(lamps), LOOPED_LAMPS));
+            } while (lamps != 0u);
+        } while (words != 0u);
+    } while (++summary < summary_count);
 }
 
-LampWalk lamps_at(vec2 screen, float depth) {
-    LampWalk walk = lamps_along(screen);
-    float slice = log2(max(depth * cluster_slicing.x, 1.0)) * cluster_slicing.y;
-    int mask = CLUSTER_COLUMNS + CLUSTER_ROWS + min(int(slice), CLUSTER_SLICES - 1);
-    walk.masks.z = mask * (summary_words() + mask_words());
-    return walk;
-}
-
-// Moves `walk.light` on to the next lamp, if there is one.
-bool next_lamp(inout LampWalk walk) {
-    if (!LAMPS) return false;
-    if (!MANY_LIGHTS) return ++walk.light < light_count;
-    while (walk.lamps_left == 0u) {
-        while (walk.words_left == 0u) {
-            if (walk.summaries_read == summary_words()) return false;
-            walk.words_left = common_bits(walk.masks + walk.summaries_read++);
-        }
-        walk.word = 32 * (walk.summaries_read - 1) + take_lowest_bit(walk.words_left);
-        walk.lamps_left = common_bits(walk.masks + summary_words() + walk.word);
-    }
-    walk.light = sun_count + 32 * walk.word + take_lowest_bit(walk.lamps_left);
-    return true;
+void visit_lights(ivec3 cluster) {
+    if (PINNED_COUNT > 0) visit(Light(0, PINNED_0));
+    if (PINNED_COUNT > 1) visit(Light(1, PINNED_1));
+    if (PINNED_COUNT > 2) visit(Light(2, PINNED_2));
+    if (PINNED_COUNT > 3) visit(Light(3, PINNED_3));
+    int sun = PINNED_COUNT;
+    if (LOOPED_SUNS != 0 && sun < first_lamp) do {
+        visit(Light(sun, LOOPED_SUNS));
+    } while (++sun < first_lamp);
+    if (LOOPED_LAMPS != 0 && first_lamp < light_count) visit_lamps(cluster);
 }

@@ -23,19 +23,19 @@ vec3 transform_normal(mat3 linear, vec3 normal) {
 }
 
 void main() {
-    mat4x3 placement = world_from_model();
+    uint slot = slots[int(copy)];
+    mat4x3 placement = world_from_model(slot);
     world_position = placement * vec4(model_position, 1.0);
     world_normal = transform_normal(mat3(placement), model_normal);
     bulge = model_bulge * abs(dot(mat3(placement) * normalize(model_normal), world_normal));
     gl_Position = clip_from_world * vec4(world_position, 1.0);
 
-    int record = int(slot);
-    uv = model_uv * surface_uv_scale(record);
-    material_color = surface_color(record);
-    material_specular = surface_specular(record);
-    material_emissive = surface_emissive(record);
-    shininess = surface_shininess(record);
-    metallic = surface_metallic(record);
-    roughness = surface_roughness(record);
-    alpha_cutoff = surface_alpha_cutoff(record);
+    uv = model_uv * surface_uv_scale(slot);
+    material_color = surface_color(slot);
+    material_specular = surface_specular(slot);
+    material_emissive = surface_emissive(slot);
+    shininess = surface_shininess(slot);
+    metallic = surface_metallic(slot);
+    roughness = surface_roughness(slot);
+    alpha_cutoff = surface_alpha_cutoff(slot);
 }

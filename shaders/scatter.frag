@@ -31,9 +31,9 @@ float unblocked(ShadowMap map, vec3 p) {
     return map.perspective || point.inside ? compare(point.texel, point.depth) : 1.0;
 }
 
-vec3 from_sun(int sun, vec3 ray, float end) {
+vec3 from_sun(Light sun, vec3 ray, float end) {
     float scattered = 1.0 - exp(-fog_density * end), lit = 1.0;
-    if (SUN_SHADOWS && light_first_tile(sun) >= 0.0) {
+    if (has_shadow(sun)) {
         lit = 0.0;
         for (int i = 0; i < SUN_STEPS; i++) {
             // Steps of equal share in the result, then crowded towards the eye, where shafts are.
@@ -47,9 +47,9 @@ vec3 from_sun(int sun, vec3 ray, float end) {
 }
 
 // Narrows `span` to where the ray is inside a spot's cone. `start` is from the lamp to the eye.
-vec2 within_cone(int lamp, vec3 start, vec3 ray, vec2 span) {
+vec2 within_cone(Light lamp, vec3 start, vec3 ray, vec2 span) {
     float cosine = light_cos_outer(lamp);
-    if (!SPOTS || cosine < 0.05) return span;
+    if (!may_be(lamp, SPOT_TRAIT) || cosine < 0.05) return span;
     vec3 axis = -light_back(lamp);
     float along = dot(ray, axis), ahead = dot(start, axis), squared = cosine * cosine;
     float a = along * along - squared;
@@ -64,10 +64,10 @@ vec2 within_cone(int lamp, vec3 start, vec3 ray, vec2 span) {
     return vec2(max(span.x, inside.x), min(span.y, inside.y));
 }
 
-vec3 from_lamp(int lamp, vec3 ray, float end) {
+vec3 from_lamp(Light lamp, vec3 ray, float end) {
     vec3 start = eye_position - light_position(lamp);
     float closest = -dot(start, ray), miss = length(start + ray * closest), reach = light_reach(lamp);
-    if (miss >= reach || light_scattered(lamp) == vec3(0.0)) return vec3(0.0);
+    if (miss >= reach) return vec3(0.0);
     float chord = sqrt((reach - miss) * (reach + miss));
     vec2 span = within_cone(lamp, start, ray, clamp(closest + vec2(-chord, chord), 0.0, end));
     if (span.x >= span.y) return vec3(0.0);
@@ -80,9 +80,9 @@ vec3 from_lamp(int lamp, vec3 ray, float end) {
     vec3 sum = vec3(0.0);
     for (int i = 0; i < LAMP_STEPS; i++) {
         float slope = tan(angles.x + turn * (float(i) + stagger())), t = closest + width * slope;
-        Arrival arrival = lamp_arrival(lamp, eye_position + ray * t);
+        Arrival arrival = arrival_at(lamp, eye_position + ray * t);
         float lit = arrival.falloff * arrival.cone * phase(dot(ray, arrival.to_light));
-        if (LAMP_SHADOWS && light_first_tile(lamp) >= 0.0) {
+        if (has_shadow(lamp)) {
             lit *= unblocked(lamp_map(lamp), to_light_space(lamp, start + ray * t));
         }
         float stride = width * (1.0 + slope * slope) * turn;
@@ -91,16 +91,22 @@ vec3 from_lamp(int lamp, vec3 ray, float end) {
     return light_scattered(lamp) * fog_density * sum;
 }
 
+vec3 view_ray, gathered = vec3(0.0);
+float view_end;
+
+void visit(Light light) {
+    if (light_scattered(light) == vec3(0.0)) return;
+    gathered += may_be(light, SUN_TRAIT)
+        ? from_sun(light, view_ray, view_end)
+        : from_lamp(light, view_ray, view_end);
+}
+
 void main() {
     float stored = texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).r;
     float depth = eye_near / (1.0 - stored + stored * eye_near / eye_far);
-    vec3 through = ray_through(screen), ray = normalize(through);
-    float end = min(depth * length(through), FOG_DEPTHS / fog_density);
-    vec3 sum = vec3(0.0);
-    for (int sun = 0; SUNS && sun < sun_count; sun++) {
-        if (light_scattered(sun) != vec3(0.0)) sum += from_sun(sun, ray, end);
-    }
-    LampWalk walk = lamps_along(screen);
-    while (next_lamp(walk)) sum += from_lamp(walk.light, ray, end);
-    pixel = min(vec4(sum, depth), DEEPEST_RAY);
+    vec3 through = ray_through(screen);
+    view_ray = normalize(through);
+    view_end = min(depth * length(through), FOG_DEPTHS / fog_density);
+    visit_lights(cluster_along(screen));
+    pixel = min(vec4(gathered, depth), DEEPEST_RAY);
 }

@@ -2,15 +2,14 @@
 #include "eye.glsl"
 #include "lights.glsl"
 
-uniform vec4 few_tiles[FEW_TILE_TEXELS];
-uniform sampler2D many_tiles;
+uniform sampler2D tiles;
 uniform sampler2DShadow shadow_atlas;
 uniform sampler2D shadow_depths;  // the same texture, read without comparing
 uniform vec2 atlas_texel;
 uniform vec2 cascade_ladder;  // 1 / where the first cascade ends, and cascades an octave
 
-vec4 tile_texel(int index) {
-    return MANY_LIGHTS ? texelFetch(many_tiles, data_coordinate(index), 0) : few_tiles[index];
+vec4 tile_texel(int tile, int texel) {
+    return texelFetch(tiles, data_coordinate(TILE_TEXELS * tile + texel), 0);
 }
 
 #include <tile accessors>
@@ -30,8 +29,13 @@ struct MapPoint {
     float along;  // its distance along that tile's axis
 };
 
-ShadowMap lamp_map(int light) {
-    return ShadowMap(true, int(light_first_tile(light)), int(light_tile_count(light)));
+bool has_shadow(Light light) {
+    return may_be(light, SHADOW_TRAIT) && light_first_tile(light) >= 0.0;
+}
+
+ShadowMap lamp_map(Light light) {
+    int faces = may_be(light, CUBE_TRAIT) ? int(light_tile_count(light)) : 1;
+    return ShadowMap(true, int(light_first_tile(light)), faces);
 }
 
 // A sun's cascades by distance: the first is for -1 to 0, the second for 0 to 1, and so on.
@@ -39,18 +43,18 @@ float cascade_level(vec3 position) {
     return log2(max(distance(position, eye_position) * cascade_ladder.x, 1e-3)) * cascade_ladder.y;
 }
 
-int cascade_at(int light, float level) {
+int cascade_at(Light light, float level) {
     return int(clamp(ceil(level), 0.0, light_tile_count(light) - 1.0));
 }
 
-ShadowMap sun_map(int light, int cascade) {
+ShadowMap sun_map(Light light, int cascade) {
     return ShadowMap(false, int(light_first_tile(light)) + cascade, 1);
 }
 
 // Picks the face that sees a point, and turns the point into that face's space. The order and the
 // axes are those of CUBE_FACES in engine/lighting/shadow_views.py.
 int enter_face(ShadowMap map, inout vec3 p) {
-    if (!CUBE_SHADOWS || map.faces == 1) return 0;
+    if (map.faces == 1) return 0;
     vec3 size = abs(p);
     float z = map.faces == 6 ? size.z : -p.z;
     bool on_z = z >= size.x && z >= size.y, on_x = size.x >= size.y;

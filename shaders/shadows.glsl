@@ -24,10 +24,10 @@ float filtered(MapPoint point) {
 }
 
 // `p` and `normal` are in the light's space. `bulge` is how far the surface lies under its curve.
-float visible_in(ShadowMap map, int light, vec3 p, vec3 normal, float bulge) {
+float visible_in(ShadowMap map, Light light, vec3 p, vec3 normal, float bulge) {
     vec3 to_light = map.perspective ? -normalize(p) : vec3(0, 0, 1);
     float facing = dot(normal, to_light), texel = texel_width(map, p);
-    vec2 bias = SHADOW_OVERRIDES ? light_bias(light) : vec2(-1.0);
+    vec2 bias = may_be(light, OVERRIDE_TRAIT) ? light_bias(light) : vec2(-1.0);
     if (bias.y < 0.0) {
         float sine = sqrt(max(1.0 - facing * facing, 0.0));
         p += normal * sine * (NORMAL_OFFSET * texel + bulge) + to_light * LIGHT_OFFSET * texel;
@@ -37,30 +37,30 @@ float visible_in(ShadowMap map, int light, vec3 p, vec3 normal, float bulge) {
     }
     MapPoint point = locate(map, p);
     if (!map.perspective && !point.inside) return 1.0;
-    if (SHADOW_OVERRIDES && light_hard(light) > 0.0) {
+    if (may_be(light, OVERRIDE_TRAIT) && light_hard(light) > 0.0) {
         return compare(floor(point.texel) + 0.5, point.depth);
     }
     float sharp = filtered(point);
-    if (!SOFT_SHADOWS || light_size(light) == 0.0) return sharp;
+    if (!may_be(light, SOFT_TRAIT) || light_size(light) == 0.0) return sharp;
     return soft_shadow(map, p, normal, to_light, light_size(light), sharp);
 }
 
-float sun_visible(int light, vec3 position, vec3 normal, float bulge) {
-    if (!SUN_SHADOWS || light_first_tile(light) < 0.0) return 1.0;
+float sun_visible(Light light, vec3 position, vec3 normal, float bulge) {
     vec3 p = to_light_space(light, position), n = to_light_space(light, normal);
     float level = cascade_level(position);
-    int first = cascade_at(light, level), last = cascade_at(light, level + CASCADE_BLEND);
-    float fade = first == last ? 0.0 : 1.0 + (level - float(first)) / CASCADE_BLEND;
-    float visible = 0.0;
-    for (int cascade = first; cascade <= last; cascade++) {
-        float share = cascade == first ? 1.0 - fade : fade;
-        visible += share * visible_in(sun_map(light, cascade), light, p, n, bulge);
-    }
-    return visible;
+    int cascade = cascade_at(light, level), last = cascade_at(light, level + CASCADE_BLEND);
+    float share = cascade == last ? 1.0 : (float(cascade) - level) / CASCADE_BLEND;
+    float sum = 0.0;
+    do {
+        sum += share * visible_in(sun_map(light, cascade), light, p, n, bulge);
+        share = 1.0 - share;
+    } while (++cascade <= last);
+    return sum;
 }
 
-float lamp_visible(int light, vec3 position, vec3 normal, float bulge) {
-    if (!LAMP_SHADOWS || light_first_tile(light) < 0.0) return 1.0;
+float visible(Light light, vec3 position, vec3 normal, float bulge) {
+    if (!has_shadow(light)) return 1.0;
+    if (may_be(light, SUN_TRAIT)) return sun_visible(light, position, normal, bulge);
     vec3 p = to_light_space(light, position - light_position(light));
     return visible_in(lamp_map(light), light, p, to_light_space(light, normal), bulge);
 }

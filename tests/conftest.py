@@ -5,6 +5,7 @@ import os
 import pytest
 
 from engine import App, GloamError, Settings
+from engine.gpu.device import Driver
 from engine.testing import MockGL
 from staging import unavailable
 
@@ -38,6 +39,13 @@ def _headless_fault():
 def real_gl():
     if fault := _headless_fault():
         unavailable(f"no headless OpenGL: {fault}")
+
+
+@pytest.fixture(params=["as detected", "as on a GPU"])
+def either_driver(request, monkeypatch):
+    """A software rasteriser gets other shader code than a GPU does. This tests the GPU's on it."""
+    if request.param == "as on a GPU":
+        monkeypatch.setattr(Driver, "is_software", False)
 
 
 @pytest.fixture

@@ -9,6 +9,9 @@ from engine.arrays import Floats, Ints
 from engine.gpu import enums
 from engine.gpu.device import Device
 
+_SLOTS_LOCATION = 5
+_PACK = 4  # the parts of one attribute
+
 
 class Buffer:
     def __init__(self, device: Device, kind: int = enums.ARRAY_BUFFER) -> None:
@@ -58,31 +61,48 @@ class Vertices:
 
 
 class InstancedMesh(Vertices):
-    """Indexed triangles. The attribute after their own is each instance's slot."""
+    """Indexed triangles, with the attributes of shaders/instance.glsl.
 
-    def __init__(self, device: Device, attributes: list[Floats], triangles: Ints) -> None:
-        super().__init__(device, tuple(attribute.shape[1] for attribute in attributes))
-        self._buffer.fill(np.hstack(attributes, dtype=np.float32), enums.STATIC_DRAW)
+    A `packed` one holds four copies of itself, so that one instance draws four slots.
+    """
+
+    def __init__(
+        self, device: Device, attributes: list[Floats], triangles: Ints, *, packed: bool = False
+    ) -> None:
+        super().__init__(device, (1, *(attribute.shape[1] for attribute in attributes)))
+        rows, copies = np.hstack(attributes), np.arange(_PACK if packed else 1, dtype=np.uint32)
+        vertices = np.column_stack([copies.repeat(len(rows)), np.tile(rows, (len(copies), 1))])
+        self._buffer.fill(vertices.astype(np.float32), enums.STATIC_DRAW)
         self._indices = Buffer(device, enums.ELEMENT_ARRAY_BUFFER)
-        self._indices.fill(triangles, enums.STATIC_DRAW)
+        self._indices.fill(triangles + len(rows) * copies[:, None, None], enums.STATIC_DRAW)
         self._triangles = len(triangles)
-        self._slot_location = len(attributes)
-        device.gl.glEnableVertexAttribArray(self._slot_location)
-        device.gl.glVertexAttribDivisor(self._slot_location, 1)
+        self._packs = Buffer(device) if packed else None
+        device.gl.glEnableVertexAttribArray(_SLOTS_LOCATION)
+        device.gl.glVertexAttribDivisor(_SLOTS_LOCATION, 1)
         device.check(f"uploading a mesh of {len(triangles)} triangles")
 
     def draw(self, slots: Buffer, first: int, count: int) -> None:
-        gl = self._device.gl
-        gl.glBindVertexArray(self._array)
-        slots.bind()
         # GL 3.3 cannot start a draw at an instance, so start the attribute there instead.
-        gl.glVertexAttribIPointer(self._slot_location, 1, enums.UNSIGNED_INT, 4, 4 * first)
-        gl.glDrawElementsInstanced(
-            enums.TRIANGLES, 3 * self._triangles, enums.UNSIGNED_INT, None, count
-        )
-        self._device.draw_calls += 1
+        self._draw_instances(slots, 4 * first, 1, count)
         self._device.triangles += self._triangles * count
+
+    def draw_packed(self, slots: Ints) -> None:
+        """The last slot is drawn again to fill its pack, which leaves the same picture."""
+        assert self._packs is not None
+        padded = np.append(slots, slots[-1:].repeat(-len(slots) % _PACK))
+        self._packs.fill(padded)
+        self._draw_instances(self._packs, 0, _PACK, len(padded) // _PACK)
+        self._device.triangles += self._triangles * len(slots)
 
     def delete(self) -> None:
         super().delete()
-        self._device.delete("Buffer", self._indices.name)
+        for buffer in filter(None, (self._indices, self._packs)):
+            self._device.delete("Buffer", buffer.name)
+
+    def _draw_instances(self, slots: Buffer, offset: int, copies: int, count: int) -> None:
+        gl, indices = self._device.gl, 3 * self._triangles * copies
+        gl.glBindVertexArray(self._array)
+        slots.bind()
+        gl.glVertexAttribIPointer(_SLOTS_LOCATION, copies, enums.UNSIGNED_INT, 0, offset)
+        gl.glDrawElementsInstanced(enums.TRIANGLES, indices, enums.UNSIGNED_INT, None, count)
+        self._device.draw_calls += 1

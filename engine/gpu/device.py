@@ -2,6 +2,7 @@
 
 import ctypes
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from engine.errors import GraphicsError
@@ -28,7 +29,7 @@ class Driver:
     most_layers: int
     texture_units: int
 
-    @property
+    @cached_property
     def is_software(self) -> bool:
         return any(name in self.renderer.lower() for name in _SOFTWARE)
 
@@ -42,6 +43,7 @@ class State:
     polygon_offset: tuple[float, float] | None = None
     blend: bool = False  # of colours that have their alpha multiplied in
     wireframe: bool = False
+    writes_color: bool = True
 
 
 class Device:
@@ -52,6 +54,8 @@ class Device:
         self.draw_calls = 0
         self.triangles = 0
         self._live: set[tuple[str, int]] = set()
+        self._switches: dict[int, bool] = {}
+        self._mirrored: bool | None = None
         self.driver = Driver(
             self._text(enums.VENDOR),
             self._text(enums.RENDERER),
@@ -93,12 +97,15 @@ class Device:
 
     def apply(self, state: State) -> None:
         gl = self.gl
+        self._switches.clear()  # a user's processor may have called GL since the last pass
+        self._mirrored = None
         self.switch(enums.DEPTH_TEST, state.depth_test)
         self.switch(enums.DEPTH_CLAMP, state.depth_clamp)
         self.switch(enums.POLYGON_OFFSET_FILL, state.polygon_offset is not None)
         self.switch(enums.BLEND, state.blend)
         self.switch(enums.CULL_FACE, False)
         self.switch(enums.SAMPLE_ALPHA_TO_COVERAGE, False)
+        gl.glColorMask(*[state.writes_color] * 4)
         gl.glDepthFunc(enums.LEQUAL)
         gl.glPolygonOffset(*state.polygon_offset or (0, 0))
         gl.glBlendFunc(enums.ONE, enums.ONE_MINUS_SRC_ALPHA)
@@ -107,10 +114,18 @@ class Device:
     def set_faces(self, *, both_sides: bool, mirrored: bool, alpha_coverage: bool) -> None:
         self.switch(enums.CULL_FACE, not both_sides)
         self.switch(enums.SAMPLE_ALPHA_TO_COVERAGE, alpha_coverage)
-        self.gl.glFrontFace(enums.CW if mirrored else enums.CCW)
+        if mirrored != self._mirrored:
+            self._mirrored = mirrored
+            self.gl.glFrontFace(enums.CW if mirrored else enums.CCW)
 
     def switch(self, capability: int, on: bool) -> None:
-        (self.gl.glEnable if on else self.gl.glDisable)(capability)
+        if self._switches.get(capability) != on:
+            self._switches[capability] = on
+            (self.gl.glEnable if on else self.gl.glDisable)(capability)
+
+    def flush(self) -> None:
+        """Let the driver start on what it has been given, while more is prepared."""
+        self.gl.glFlush()
 
     def check(self, doing: str) -> None:
         """Raise if GL has noted an error. It waits for the driver, so not for every frame."""

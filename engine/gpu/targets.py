@@ -51,10 +51,10 @@ class Target:
         gl = self._device.gl
         gl.glBindFramebuffer(enums.FRAMEBUFFER, self.name)
         gl.glViewport(*viewport or (0, 0, *self.size))
+        self._device.apply(state)
         self._device.switch(enums.SCISSOR_TEST, viewport is not None)
         if viewport:
             gl.glScissor(*viewport)
-        self._device.apply(state)
 
     def clear(self, color: tuple[float, float, float] | None = None) -> None:
         """Clear the depth, and the colour too if one is given."""
@@ -64,12 +64,14 @@ class Target:
         gl.glClear(enums.DEPTH_BUFFER_BIT | (enums.COLOR_BUFFER_BIT if color else 0))
 
     def copy_to(self, other: "Target | None") -> None:
-        """Copy the colours, averaging their samples, to a target of this size or to the window."""
+        """Copy the colours, averaging their samples, to another target or to the window."""
         gl, whole = self._device.gl, (0, 0, *self.size)
         self._device.switch(enums.SCISSOR_TEST, False)
         gl.glBindFramebuffer(enums.READ_FRAMEBUFFER, self.name)
         gl.glBindFramebuffer(enums.DRAW_FRAMEBUFFER, other.name if other else 0)
-        gl.glBlitFramebuffer(*whole, *whole, enums.COLOR_BUFFER_BIT, enums.NEAREST)
+        there = (0, 0, *other.size) if other else whole
+        sampling = enums.NEAREST if there == whole else enums.LINEAR
+        gl.glBlitFramebuffer(*whole, *there, enums.COLOR_BUFFER_BIT, sampling)
         gl.glBindFramebuffer(enums.FRAMEBUFFER, other.name if other else 0)
 
     def read(self) -> NDArray[np.uint8]:

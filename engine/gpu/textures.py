@@ -115,6 +115,13 @@ class DataTexture:
     def __init__(self, device: Device, form: Format = RGBA32F) -> None:
         self._device, self._form = device, form
         self.texture = Texture(device, (DATA_WIDTH, 1), form)
+        self._held = b""
+
+    def replace(self, records: NDArray[Any]) -> None:
+        """Upload a small array, unless it is the last one again: writing waits for readers."""
+        if (data := records.tobytes()) != self._held:
+            self._held = data
+            self.upload(records)
 
     def upload(self, records: NDArray[Any], changed: Ints | None = None) -> None:
         """Send the rows that hold the `changed` records, given in order; or all of them."""

@@ -53,7 +53,7 @@ def choose_ladder(
 
 
 def fit(
-    ladder: Ladder, eye: Viewpoint, basis: Floats, casters: Floats, softness: float
+    ladder: Ladder, eye: Viewpoint, basis: Floats, casters: Floats, softness: float, slack: float
 ) -> list[Cascade]:
     """A sun's maps, finest first. `casters` is the box round them; `softness` is tan(size)."""
     across, upward, deep = np.abs(basis.T) @ casters[3:, 0]
@@ -65,7 +65,7 @@ def fit(
     cascades: list[Cascade] = []
     for rung in ladder.rungs:
         end = min(ladder.ratio**rung, ladder.longest)
-        if scene_radius <= end * radius:
+        if scene_radius <= end * radius * slack:
             return [*cascades, Cascade(WHOLE_SCENE, casters[:3, 0], scene_radius * _MARGIN)]
         half_width = _rounded_up(end * radius, steps=8) * _MARGIN
         centre = eye.position + eye.forward * end * ahead

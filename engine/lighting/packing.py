@@ -1,21 +1,19 @@
 """From lights and their shadow views to the records that shaders read."""
 
-import dataclasses
-
 import numpy as np
 
 from engine import layout
-from engine.arrays import Mask, Records
+from engine.arrays import Ints, Mask, Records
 from engine.components.light import DIRECTIONAL, FILTERS, SPOT
 from engine.frame import Lighting, Shadows
 from engine.lighting import clusters, shadow_views
 from engine.lighting.lights import WIDEST_SUN
+from engine.lighting.traits import LightCode
 from engine.resources.picture import Picture
 from engine.viewpoint import Viewpoint
 
-FEW_LIGHTS = 8  # up to here, visiting every light is quicker than looking up which are near
-FEW_TILES = 6 * FEW_LIGHTS
 _WIDEST_COOKIE = 85  # degrees: a flat picture cannot fill a half-space
+_NO_LAMPS = np.zeros((clusters.COLUMNS + clusters.ROWS + clusters.SLICES, 2), np.uint32)
 
 
 def pack(
@@ -24,56 +22,47 @@ def pack(
     shadows: Shadows,
     eye: Viewpoint,
     farthest: float,
-    *,
-    soft: bool,
-    scatter: bool,
+    code: LightCode,
+    pinned: Ints,
 ) -> Lighting:
-    is_sun = lights["kind"] == DIRECTIONAL
-    # Sorted by depth, the lights of one cluster share few words of its mask.
-    depths = np.where(is_sun, -np.inf, (lights["position"] - eye.position) @ eye.forward)
-    shown = np.flatnonzero(on_screen)
-    shown = shown[np.argsort(depths[shown], kind="stable")]
-    sun_count = int(is_sun[shown].sum())
+    """The pinned lights, seen or not; then the suns and the lamps that can be seen."""
+    is_sun, looped = lights["kind"] == DIRECTIONAL, on_screen.copy()
+    looped[pinned] = False
+    suns, lamps = np.flatnonzero(looped & is_sun), np.flatnonzero(looped & ~is_sun)
+    # Sorted by depth, the lamps of one cluster share few words of its mask.
+    lamps = lamps[np.argsort(lights["position"][lamps] @ eye.forward, kind="stable")]
+    order = np.concatenate([pinned, suns, lamps])
+    packed, first_lamp = lights.take(order), len(order) - len(lamps)
+    packed["radiance"] *= on_screen[order, None]
+    records = _records(packed)
 
-    # From every light, seen or not, so that turning round neither uploads nor compiles anything.
+    # From every light, so that turning round uploads nothing.
     cookie_serials = np.unique(lights["cookie"][(lights["cookie"] > 0) & (lights["kind"] == SPOT)])
     cookies = tuple(Picture.numbered(serial) for serial in cookie_serials.tolist())
-    features = _features(lights, soft=soft, scatter=scatter) | ({"COOKIES"} if cookies else set())
-
-    seen = lights.take(shown)
-    records = _records(seen)
-    has_cookie = (seen["cookie"] > 0) & (seen["kind"] == SPOT)
-    records["cookie_layer"] = np.where(has_cookie, cookie_serials.searchsorted(seen["cookie"]), -1)
+    has_cookie = (packed["cookie"] > 0) & (packed["kind"] == SPOT)
+    records["cookie_layer"] = np.where(
+        has_cookie, cookie_serials.searchsorted(packed["cookie"]), -1
+    )
     counts = np.bincount(shadows.views["light"], minlength=len(lights))
-    records["tile_count"] = counts[shown]
-    records["first_tile"] = np.where(counts > 0, counts.cumsum() - counts, -1)[shown]
-    tiles = shadow_views.tile_records(shadows.views)
-    switched_on = int(lights["enabled"].sum())
-    lighting = Lighting(seen, switched_on, records, sun_count, tiles, cookies, frozenset(features))
-    if "MANY_LIGHTS" not in features:
-        return lighting
-    sliced = clusters.depth_range(seen[sun_count:], eye, farthest)
-    masks = clusters.bin_lights(seen[sun_count:], eye, sliced)
-    return dataclasses.replace(lighting, cluster_masks=masks, cluster_depths=sliced)
+    records["tile_count"] = (counts * on_screen)[order]
+    records["first_tile"] = np.where(counts * on_screen, counts.cumsum() - counts, -1)[order]
 
-
-def _features(lights: Records, *, soft: bool, scatter: bool) -> set[str]:
-    is_sun, shadowed = lights["kind"] == DIRECTIONAL, lights["shadowed"]
-    chosen_filter = lights["filter"] != FILTERS.index(None)
-    needs = {
-        "SUNS": is_sun,
-        "LAMPS": ~is_sun,
-        "SPOTS": lights["kind"] == SPOT,
-        "AMBIENT_SHARES": lights["ambient"] > 0,
-        "SUN_SHADOWS": shadowed & is_sun,
-        "LAMP_SHADOWS": shadowed & ~is_sun,
-        "CUBE_SHADOWS": shadowed & ~is_sun & (shadow_views.face_counts(lights) > 1),
-        "SHADOW_OVERRIDES": shadowed & (chosen_filter | ~np.isnan(lights["bias"][:, 0])),
-        "SOFT_SHADOWS": shadowed & (lights["size"] > 0) & soft,
-        "SCATTERING": (lights["scatter"] > 0) & scatter,
-        "MANY_LIGHTS": np.array(len(lights) > FEW_LIGHTS),
-    }
-    return {name for name, needed in needs.items() if needed.any()}
+    masks: Ints = _NO_LAMPS
+    sliced = (1.0, 2.0)
+    if len(lamps):
+        sliced = clusters.depth_range(packed[first_lamp:], eye, farthest)
+        masks = clusters.bin_lights(packed[first_lamp:], eye, sliced)
+    return Lighting(
+        lights=packed[on_screen[order]] if len(pinned) else packed,
+        switched_on=int(lights["enabled"].sum()),
+        records=records,
+        first_lamp=first_lamp,
+        tiles=shadow_views.tile_records(shadows.views),
+        cookies=cookies,
+        code=code,
+        cluster_masks=masks,
+        cluster_depths=sliced,
+    )
 
 
 def _records(lights: Records) -> Records:

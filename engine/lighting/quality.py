@@ -14,10 +14,11 @@ class Quality:
     largest_override: int
     cascade_ratio: float
     most_cascades: int
+    cascade_slack: float  # one map of the whole scene may be this much coarser than a cascade
     effects: bool  # soft shadows and light scattered in fog
 
 
 QUALITIES = {
-    "high": Quality(8192, 2048, 2048, 1024, 8192, 3, MOST_CASCADES, effects=True),
-    "low": Quality(4096, 1024, 1024, 512, 1024, 4, 4, effects=False),
+    "high": Quality(8192, 2048, 2048, 1024, 8192, 3, MOST_CASCADES, 1.2, effects=True),
+    "low": Quality(4096, 1024, 1024, 512, 1024, 4, 4, 1.5, effects=False),
 }

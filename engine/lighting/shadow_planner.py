@@ -85,7 +85,8 @@ class ShadowPlanner:
             return [Cascade(cascades.WHOLE_SCENE, sun["position"], sun["extent"] / 2)]
         assert self._drawables.caster_bounds is not None
         softness = math.tan(math.radians(min(sun["size"], WIDEST_SUN))) * quality.effects
-        return cascades.fit(ladder, eye, sun["basis"], self._drawables.caster_bounds, softness)
+        casters = self._drawables.caster_bounds
+        return cascades.fit(ladder, eye, sun["basis"], casters, softness, quality.cascade_slack)
 
     def _sizes(
         self,
@@ -168,7 +169,9 @@ class ShadowPlanner:
         inside = geometry.touching(planes, drawables.boxes) & drawables.casts
         inside[own_slot] = False  # a lamp's own mesh does not put it out
         slots = np.flatnonzero(inside)
-        view["near"], view["far"] = shadow_views.depth_range(view, drawables.boxes.take(slots, 1))
+        boxes = drawables.boxes.take(slots, axis=1)
+        view["near"], view["far"] = shadow_views.depth_range(view, boxes)
+        is_lamp = view["perspective"] and len(slots)
         view["stale"] = False
         (x, y), size = view["corner"].tolist(), int(view["size"])
         return ShadowJob(
@@ -176,6 +179,7 @@ class ShadowPlanner:
             shadow_views.clip_from_world(view),
             bool(view["automatic_bias"]),
             drawables.depth_list(slots),
+            from_outside=not is_lamp or geometry.clearance(view["position"], boxes) > 0,
         )
 
 

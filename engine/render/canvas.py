@@ -9,25 +9,29 @@ from engine.gpu.textures import RGBA8
 
 
 class Canvas:
-    """The scene is drawn into `scene`, and ends up in `picture`. Without MSAA they are one."""
+    """The scene is drawn into `scene`, and ends up in `picture`. They are one, unless it has
+    MSAA or is smaller.
+    """
 
     def __init__(self, device: Device, notices: Notices) -> None:
         self._device, self._notices = device, notices
         self.scene: Target | None = None
         self.picture: Target | None = None
+        self._shape: object = None
 
-    def prepare(self, size: tuple[int, int], msaa: int) -> Target:
+    def prepare(self, size: tuple[int, int], scene_size: tuple[int, int], msaa: int) -> Target:
         samples = min(msaa, self._device.driver.most_samples)
         if samples < msaa:
             self._notices.warn("msaa", f"msaa={msaa} is more than this driver has: using {samples}")
-        if self.scene and (self.scene.size, self.scene.samples) == (size, samples):
+        if self.scene and self._shape == (size, scene_size, samples):
             return self.scene
         for target in {self.scene, self.picture}:
             if target:
                 target.delete()
         self.scene = self.picture = None
-        scene = Target(self._device, size, RGBA8, depth=True, samples=samples)
-        self.scene, self.picture = scene, Target(self._device, size, RGBA8) if samples else scene
+        scene = Target(self._device, scene_size, RGBA8, depth=True, samples=samples)
+        self.picture = Target(self._device, size, RGBA8) if samples or size != scene_size else scene
+        self.scene, self._shape = scene, (size, scene_size, samples)
         return scene
 
     def resolve(self) -> None:
@@ -41,4 +45,6 @@ class Canvas:
     def image(self) -> Image.Image:
         if not self.picture:
             raise RuntimeError("nothing has been drawn yet: call step() before screenshot()")
-        return Image.fromarray(self.picture.read()[::-1]).convert("RGB")
+        return Image.frombytes(
+            "RGB", self.picture.size, self.picture.read().data, "raw", "RGBX", 0, -1
+        )

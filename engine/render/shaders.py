@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from engine import layout, paths
 from engine.gpu.device import Device
 from engine.gpu.programs import Program, Source
-from engine.lighting import clusters, packing
+from engine.lighting import clusters
+from engine.lighting.traits import MOST_PINNED, LightCode, Trait
 from engine.settings import VIEWS
 
 
@@ -17,34 +18,39 @@ def view_feature(view: str) -> str:
 # Each is a `const bool` in every shader. The compiler drops the code behind a false one.
 FEATURES = (
     *("PBR", "PHONG", "COLOR_MAP", "SPECULAR_MAP", "MASKED"),  # of a material
-    *("SUNS", "LAMPS", "SPOTS", "AMBIENT_SHARES", "COOKIES", "MANY_LIGHTS"),  # of the lights
-    *("SUN_SHADOWS", "LAMP_SHADOWS", "CUBE_SHADOWS", "SOFT_SHADOWS", "SHADOW_OVERRIDES"),
     *("HDR", "MULTISAMPLED", "FOG", "SCATTERING"),  # of the frame
     *map(view_feature, VIEWS[1:]),
 )
 _CONSTANTS = {
     "DATA_WIDTH": layout.DATA_WIDTH,
-    "FEW_LIGHT_TEXELS": packing.FEW_LIGHTS * layout.texels(layout.LIGHT),
-    "FEW_TILE_TEXELS": packing.FEW_TILES * layout.texels(layout.TILE),
+    "SURFACE_TEXELS": layout.texels(layout.SURFACE),
+    "LIGHT_TEXELS": layout.texels(layout.LIGHT),
+    "TILE_TEXELS": layout.texels(layout.TILE),
+    "PINNED_TEXELS": MOST_PINNED * layout.texels(layout.LIGHT),
     "CLUSTER_COLUMNS": clusters.COLUMNS,
     "CLUSTER_ROWS": clusters.ROWS,
     "CLUSTER_SLICES": clusters.SLICES,
+    **{f"{trait.name}_TRAIT": trait.value for trait in Trait},
 }
 _ACCESSORS = {
-    "surface": layout.glsl_accessors("surface", layout.SURFACE),
-    "light": layout.glsl_accessors("light", layout.LIGHT),
-    "tile": layout.glsl_accessors("tile", layout.TILE),
+    "surface": layout.glsl_accessors("surface", layout.SURFACE, "uint"),
+    "light": layout.glsl_accessors("light", layout.LIGHT, "Light"),
+    "tile": layout.glsl_accessors("tile", layout.TILE, "int"),
 }
+UNLIT = LightCode()
 _INCLUDE = re.compile(r'#include (?:"(.+)"|<(\w+) accessors>)')
 
 
-def assemble(file: str, features: Iterable[str]) -> Source:
+def assemble(file: str, features: Iterable[str], code: LightCode) -> Source:
     """A shader with its constants and includes in place. A file is included only once."""
     chosen = set(features)
     assert chosen <= set(FEATURES), chosen
     lines = ["#version 330 core", f"// {file}"]
     lines += [f"const bool {name} = {str(name in chosen).lower()};" for name in FEATURES]
-    lines += [f"const int {name} = {value};" for name, value in _CONSTANTS.items()]
+    pinned = dict(enumerate(code.pinned))
+    constants = _CONSTANTS | {f"PINNED_{slot}": pinned.get(slot, 0) for slot in range(MOST_PINNED)}
+    constants |= {"PINNED_COUNT": len(pinned), "LOOPED_SUNS": code.suns, "LOOPED_LAMPS": code.lamps}
+    lines += [f"const int {name} = {value:d};" for name, value in constants.items()]
     files: list[str] = []
 
     def add(name: str) -> None:
@@ -72,11 +78,13 @@ class Shaders:
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._programs: dict[tuple[str, str, frozenset[str]], Program] = {}
+        self._programs: dict[tuple[str, str, frozenset[str], LightCode], Program] = {}
 
-    def program(self, vertex: str, fragment: str, features: Iterable[str] = ()) -> Program:
-        key = (vertex, fragment, frozenset(features))
+    def program(
+        self, vertex: str, fragment: str, features: Iterable[str] = (), code: LightCode = UNLIT
+    ) -> Program:
+        key = (vertex, fragment, frozenset(features), code)
         if key not in self._programs:
-            sources = assemble(vertex, key[2]), assemble(fragment, key[2])
+            sources = assemble(vertex, key[2], UNLIT), assemble(fragment, key[2], code)
             self._programs[key] = Program(self._device, *sources)
         return self._programs[key]

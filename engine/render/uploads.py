@@ -1,6 +1,7 @@
 """The GPU's copies of meshes and pictures: made on first use, freed after the original."""
 
 import weakref
+from itertools import product
 
 import numpy as np
 from PIL import Image
@@ -10,28 +11,43 @@ from engine.gpu.buffers import InstancedMesh
 from engine.gpu.device import Device
 from engine.gpu.textures import RGBA8, SRGBA8, Texture
 from engine.resources.mesh import Mesh, bulges
+from engine.resources.outline import outline_of
 from engine.resources.picture import Picture
 from engine.resources.resource import Resource
 
 _LARGEST_COOKIE = 1024
+_BOTH = (False, True)
 
 
 class Uploads:
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._meshes: dict[int, InstancedMesh] = {}
+        self._meshes: dict[tuple[int, bool, bool], InstancedMesh] = {}
+        self._solid: dict[int, bool] = {}
         self._textures: dict[tuple[int, bool], Texture] = {}
         self._cookies: tuple[object, Texture | None] = (None, None)
         self._watched: dict[int, weakref.ref[Resource]] = {}
         # The collector may strike while another context is current, so it only leaves a note.
         self._dead: list[int] = []
 
-    def mesh(self, mesh: Mesh) -> InstancedMesh:
-        if mesh.serial not in self._meshes:
-            attributes = [mesh.positions, mesh.normals, mesh.uvs, bulges(mesh)[:, None]]
-            self._meshes[mesh.serial] = InstancedMesh(self._device, attributes, mesh.indices)
+    def mesh(self, mesh: Mesh, *, shape_only: bool, packed: bool = False) -> InstancedMesh:
+        key = (mesh.serial, shape_only, packed)
+        if key not in self._meshes:
+            if shape_only:
+                outline = outline_of(mesh)
+                self._solid[mesh.serial] = outline.is_solid
+                attributes, triangles = [outline.positions], outline.triangles
+            else:
+                attributes = [mesh.positions, mesh.normals, mesh.uvs, bulges(mesh)[:, None]]
+                triangles = mesh.indices
+            self._meshes[key] = InstancedMesh(self._device, attributes, triangles, packed=packed)
             self._watch(mesh)
-        return self._meshes[mesh.serial]
+        return self._meshes[key]
+
+    def is_solid(self, mesh: Mesh) -> bool:
+        if mesh.serial not in self._solid:
+            self.mesh(mesh, shape_only=True)
+        return self._solid[mesh.serial]
 
     def texture(self, picture: Picture | None, *, linear: bool) -> Texture | None:
         if picture is None:
@@ -57,8 +73,10 @@ class Uploads:
         while self._dead:
             serial = self._dead.pop()
             del self._watched[serial]
-            textures = [self._textures.pop((serial, linear), None) for linear in (False, True)]
-            for copy in (self._meshes.pop(serial, None), *textures):
+            textures = [self._textures.pop((serial, linear), None) for linear in _BOTH]
+            meshes = [self._meshes.pop(key, None) for key in product([serial], _BOTH, _BOTH)]
+            self._solid.pop(serial, None)
+            for copy in (*meshes, *textures):
                 if copy:
                     copy.delete()
 

@@ -9,7 +9,7 @@ from engine.arrays import Floats
 from engine.geometry import basis_facing
 from engine.resources.mesh import Mesh
 
-_SEGMENTS = 40
+_SEGMENTS = 32
 _RINGS = 20
 
 

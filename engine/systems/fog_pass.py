@@ -31,9 +31,11 @@ class FogPass(esper.Processor):
         depths, rays, blurred = self._sized(((frame.size[0] + 1) // 2, (frame.size[1] + 1) // 2))
         depths.begin(State(depth_test=True))
         depths.clear()
-        renderer.draw_depth(frame.visible, frame.eye.clip_from_world, both_sides=False)
+        renderer.draw_depth(frame.visible)
         rays.begin(State())
-        renderer.fill("scatter.frag", renderer.features, scene_depth=depths.depth)
+        renderer.fill(
+            "scatter.frag", renderer.features, renderer.light_code, scene_depth=depths.depth
+        )
         blurred.begin(State())
         renderer.fill("scatter_blur.frag", scattered_light=rays.color)
         renderer.uniforms["scattered_light"] = blurred.color

@@ -2,11 +2,14 @@
 
 import esper
 
-from engine.frame import Stage
+from engine.frame import DrawList, Frame, Stage
 from engine.gpu.device import State
 from engine.render.renderer import Renderer
 from engine.render.shaders import view_feature
 from engine.settings import Settings
+
+_PLAIN_TRIANGLES = 3000
+_WORTHWHILE_BATCHES = range(8, 200)  # fewer hide little; more cost too many calls
 
 
 class LitPass(esper.Processor):
@@ -20,9 +23,14 @@ class LitPass(esper.Processor):
         if frame is None:
             return
         renderer.load(frame)
-        target = renderer.canvas.prepare(frame.size, settings.msaa)
-        target.begin(State(depth_test=True, wireframe=settings.view == "wireframe"))
+        target = renderer.canvas.prepare(self._stage.size, frame.size, settings.msaa)
+        state = State(depth_test=True, wireframe=settings.view == "wireframe")
+        target.begin(state)
         target.clear(settings.background)
+        if settings.view == "lit" and (occluders := _occluders(frame)):
+            target.begin(State(depth_test=True, writes_color=False))
+            renderer.draw_depth(occluders)
+            target.begin(state)
         features = renderer.features | ({"MULTISAMPLED"} if target.samples else set())
         if settings.view != "lit":
             renderer.draw_meshes(
@@ -31,5 +39,16 @@ class LitPass(esper.Processor):
         else:
             renderer.draw_meshes(frame.visible, "lit.frag", features)
             if "FOG" in features:
-                renderer.fill("background.frag", features & {"HDR", "FOG", "SCATTERING"})
+                renderer.fill("background.frag", renderer.features)
         renderer.canvas.resolve()
+
+
+def _occluders(frame: Frame) -> DrawList | None:
+    """Plain shapes whose depth is worth drawing first, so that what they hide is never shaded."""
+    plain = [
+        batch
+        for batch in frame.visible.batches
+        if not batch.look.masked
+        and batch.instances * len(batch.look.mesh.indices) <= _PLAIN_TRIANGLES
+    ]
+    return DrawList(frame.visible.slots, plain) if len(plain) in _WORTHWHILE_BATCHES else None

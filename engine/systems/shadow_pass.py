@@ -32,8 +32,9 @@ class ShadowPass(esper.Processor):
         for job in frame.shadows.jobs:
             self._atlas.begin(_AUTOMATIC_BIAS if job.automatic_bias else _CHOSEN_BIAS, job.viewport)
             self._atlas.clear()
-            # Both sides block light: a plane has only one, and a lamp may stand inside a box.
-            renderer.draw_depth(job.casters, job.clip_from_world, both_sides=True)
+            renderer.draw_shadow_map(job)
+        if frame.shadows.jobs:
+            renderer.device.flush()
         renderer.uniforms.update(shadow_atlas=self._comparing, shadow_depths=self._atlas.depth)
 
     def _resize(self, size: tuple[int, int]) -> None:

@@ -11,8 +11,9 @@ from engine.components import Camera, LightComponent, ShadowCaster
 from engine.components.light import DIRECTIONAL, SPOT
 from engine.errors import Notices, WorldError
 from engine.frame import Frame, Stage
+from engine.gpu.device import Driver
 from engine.lighting import lights as light_arrays
-from engine.lighting import packing
+from engine.lighting import packing, traits
 from engine.lighting.quality import QUALITIES
 from engine.lighting.shadow_planner import ShadowPlanner
 from engine.settings import Settings
@@ -29,17 +30,17 @@ class VisibilitySystem(esper.Processor):
     """Culls meshes and lights, plans the shadow maps, and leaves a Frame on the stage."""
 
     def __init__(
-        self, scene: Scene, settings: Settings, stage: Stage, largest_texture: int, notices: Notices
+        self, scene: Scene, settings: Settings, stage: Stage, driver: Driver, notices: Notices
     ) -> None:
         self._scene, self._settings, self._stage = scene, settings, stage
-        self._largest_texture, self._notices = largest_texture, notices
+        self._driver, self._notices = driver, notices
         self.forget()
 
     def forget(self) -> None:
         """Assume nothing about what earlier frames left on the GPU."""
         self._restarts = self._scene.restarts
         self._drawables = Drawables(self._scene)
-        self._planner = ShadowPlanner(self._drawables, self._largest_texture, self._notices)
+        self._planner = ShadowPlanner(self._drawables, self._driver.largest_texture, self._notices)
 
     def process(self, dt: float) -> None:
         self._stage.frame = None
@@ -60,14 +61,16 @@ class VisibilitySystem(esper.Processor):
         shadows = self._planner.plan(
             lights, on_screen, eye, farthest, quality, cache=settings.shadow_cache
         )
-        scatter = quality.effects and hdr and settings.fog_density > 0 and settings.view == "lit"
-        lighting = packing.pack(
-            lights, on_screen, shadows, eye, farthest, soft=quality.effects, scatter=scatter
-        )
+        code = traits.choose_code(lights, soft=quality.effects, software=self._driver.is_software)
+        lighting = packing.pack(lights, on_screen, shadows, eye, farthest, *code)
+        foggy = quality.effects and hdr and settings.fog_density > 0 and settings.view == "lit"
+        scattering = foggy and bool(lights["scatter"].any())
         self._warn_of_unused(lights, hdr)
         visible = drawables.lit_list(np.flatnonzero(in_view))
+        scale = 1 if settings.msaa else self._stage.scale  # a resolve cannot stretch
+        width, height = (math.ceil(side * scale) for side in self._stage.size)
         self._stage.frame = Frame(
-            self._stage.size, eye, farthest, instances, visible, lighting, shadows
+            (width, height), eye, farthest, instances, visible, lighting, shadows, scattering
         )
 
     def _viewpoint(self, slot: int) -> tuple[Floats, Viewpoint]:

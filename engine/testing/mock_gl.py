@@ -36,7 +36,14 @@ _CAPABILITIES = {
     )
 }
 # Accepted and recorded, but nothing that the mock checks depends on them.
-_ONLY_RECORDED = ("glBlendFunc", "glClearColor", "glDepthFunc", "glPolygonOffset")
+_ONLY_RECORDED = (
+    "glBlendFunc",
+    "glClearColor",
+    "glColorMask",
+    "glDepthFunc",
+    "glFlush",
+    "glPolygonOffset",
+)
 
 
 class MockGL(ImageCalls, ProgramCalls):

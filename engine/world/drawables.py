@@ -65,8 +65,8 @@ class Drawables:
         return self._batched(slots, 2 * self._look[slots] + self._mirrored[slots])
 
     def depth_list(self, slots: Ints) -> DrawList:
-        """Shadows are drawn from both sides, so materials and mirroring do not split batches."""
-        return self._batched(slots, 2 * self._silhouette[slots])
+        """Only a cut-out's material splits a batch of shadow casters."""
+        return self._batched(slots, 2 * self._silhouette[slots] + self._mirrored[slots])
 
     def _batched(self, slots: Ints, keys: Ints) -> DrawList:
         counts = np.bincount(keys)
@@ -76,6 +76,7 @@ class Drawables:
         counts = counts[present]
         runs = np.column_stack([present, counts.cumsum() - counts, counts]).tolist()
         batches = [Batch(self._looks[key // 2], key % 2 == 1, first, n) for key, first, n in runs]
+        batches.sort(key=lambda batch: batch.look.order)
         return DrawList(slots.astype(np.uint32), batches)
 
     def _restyle(self, slots: Ints, has_mesh: Mask, linear: bool) -> Mask:

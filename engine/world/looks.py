@@ -1,6 +1,7 @@
 """What entities must have in common to share a draw call."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -23,6 +24,24 @@ class Look:
     masked: bool = False
     double_sided: bool = False
 
+    @cached_property
+    def features(self) -> frozenset[str]:
+        """The shader code that it needs."""
+        wanted = {
+            "PBR": self.shading == "pbr",
+            "PHONG": self.shading == "phong",
+            "COLOR_MAP": self.color_map,
+            "SPECULAR_MAP": self.specular_map,
+            "MASKED": self.masked,
+        }
+        return frozenset(name for name, on in wanted.items() if on)
+
+    @cached_property
+    def order(self) -> tuple[bool, list[str], int]:
+        """Sorted by this, programs and maps change seldom, and cut-outs come last."""
+        return self.masked, sorted(self.features), self.color_map.serial if self.color_map else 0
+
+    @cached_property
     def silhouette(self) -> "Look":
         """The part of the look that its shadow depends on."""
         return Look(
@@ -52,7 +71,7 @@ class Looks:
         firsts = np.unique(which, return_index=True)[1]
         looks = [_look(*key) for key in keys[:, firsts].T.tolist()]
         numbers = np.array([self._number(look) for look in looks], np.intp)
-        silhouettes = np.array([self._number(look.silhouette()) for look in looks], np.intp)
+        silhouettes = np.array([self._number(look.silhouette) for look in looks], np.intp)
         return numbers[which], silhouettes[which]
 
     def keep_only(self, *in_use: Ints) -> None:

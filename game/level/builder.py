@@ -24,6 +24,7 @@ class Builder:
     def __init__(self) -> None:
         self.footprints: list[tuple[float, float, float, float]] = []  # west, north, east, south
         self.animations: list[Callable[[float], None]] = []  # each is called with the time
+        self.indoor_animations: list[Callable[[float], None]] = []
         self.iron = Material(color="#33363b", roughness=0.45)
         self.timber = Material(color="#b8a48c", color_map=ASSETS / "floorboards.jpg", uv_scale=0.6)
         self._crate = Material(

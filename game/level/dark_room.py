@@ -66,4 +66,4 @@ def _mobile(level: Builder, x: float, z: float) -> None:
     def turn(time: float) -> None:
         pivot.rotation = turned(14 * time)
 
-    level.animations.append(turn)
+    level.indoor_animations.append(turn)

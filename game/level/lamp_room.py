@@ -40,7 +40,7 @@ def _pendant(level: Builder) -> None:
     def swing(time: float) -> None:
         pivot.rotation = turned(9 * math.sin(2.7 * time), (0.4, 0, 1))
 
-    level.animations.append(swing)
+    level.indoor_animations.append(swing)
 
 
 def _table(level: Builder) -> None:

@@ -55,10 +55,14 @@ def test_the_camera_reaches_the_shader(app, gl):
     assert (x / w, y / w) == pytest.approx((0, 1), abs=1e-5)
 
 
-def test_a_program_has_only_the_features_that_the_scene_uses(app, gl):
+def test_a_new_light_compiles_no_lit_program(app, gl):
     thing()
-    sun((0, -1, 0), shadow=False)
-    assert next_draws(app, gl, "lit.frag")[0].features == {"PHONG", "SUNS", "HDR", "MULTISAMPLED"}
+    sun((0, -1, 0))
+    app.step()
+    for kind in ("point", "spot", "directional") * 4:
+        light(kind, (0, 2, 0), (0, 0, 0), ambient=0.1)
+        assert next_draws(app, gl, "lit.frag")[0].features == {"PHONG", "HDR", "MULTISAMPLED"}
+        assert "glCompileShader" not in dict(gl.calls)
 
 
 def test_a_still_frame_uploads_no_instances_and_makes_no_objects(app, gl):

@@ -11,7 +11,7 @@ ORIGIN = (0, 0, 0)
 
 
 @pytest.fixture
-def app(open_app):
+def app(either_driver, open_app):
     app = open_app(pipeline="hdr", fog_color=(0, 0, 0), fog_density=0.05)
     camera((0, 0, 6), ORIGIN)
     return app

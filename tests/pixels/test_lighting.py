@@ -9,7 +9,7 @@ ORIGIN = (0, 0, 0)
 
 
 @pytest.fixture
-def app(open_app):
+def app(either_driver, open_app):
     """Looking straight down at the origin."""
     app = open_app((201, 201))
     camera((0, 10, 0), ORIGIN)

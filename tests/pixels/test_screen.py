@@ -70,3 +70,9 @@ def test_two_apps_can_be_open_and_each_draws_its_own_world(app, open_app):
     other = open_app(background=(1, 0, 0))
     assert np.unique(picture(other).reshape(-1, 3), axis=0).tolist() == [[255, 0, 0]]
     assert np.array_equal(picture(app), first)
+
+
+def test_a_scene_drawn_at_half_size_still_fills_the_picture(app):
+    whole = picture(app)
+    app._stage.scale = 0.5
+    assert 0 < np.abs(picture(app) - whole).mean() < 1

@@ -113,6 +113,37 @@ def test_a_lamps_own_mesh_does_not_block_it_but_blocks_others(app):
     assert red_at(app, ORIGIN) == 0
 
 
+@pytest.mark.parametrize("scale", [3, -3])
+def test_a_lamp_inside_a_box_stays_inside(app, scale):
+    camera((0, 1, 6), ORIGIN)
+    floor()
+    thing((0, 3, 0), scale)
+    light("point", (0, 3, 0))
+    assert red_at(app, [ORIGIN, (3, 0, 0)]).max() == 0
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_plane_blocks_light_from_behind_too(app, kind):
+    camera((0, 1, 6), ORIGIN)
+    floor()
+    thing((0, 2, 0), mesh="plane", rotation=turned(180, (1, 0, 0)))
+    light(kind, (0, 5, 0), ORIGIN)
+    assert red_at(app, ORIGIN) == 0
+
+
+@pytest.mark.parametrize("count", [33, 36])
+def test_every_one_of_many_small_meshes_is_drawn_and_casts(app, count):
+    camera((0, 3, 9), ORIGIN)
+    floor()
+    feet = np.linspace((-7, 0, 0), (7, 0, 0), count)
+    for x, _, _ in feet:
+        thing((x, 2, 0), (0.3, 0.3, 1), color=(0.2, 0, 0))
+    sun((0, -1, 0), ambient=1)
+    assert red_at(app, feet).max() < 0.1
+    app.settings.view = "lit"
+    assert red_at(app, feet + np.array([0, 2, 0.5])) == pytest.approx(0.2, abs=0.01)
+
+
 def test_only_a_shadow_caster_blocks_light(app):
     camera((0, 1, 6), ORIGIN)
     floor()
@@ -171,7 +202,7 @@ def test_the_flashlight_is_where_the_camera_looks_in_the_frame_that_it_turns(ope
 
 class TestOverrides:
     @pytest.fixture
-    def app(self, open_app):
+    def app(self, either_driver, open_app):
         app = open_app(view="shadow")
         camera((1, 2.5, 2.5), (1, 0, 0))
         floor(8)
