@@ -14,6 +14,7 @@ import esper
 from PIL import Image
 
 from engine import paths
+from engine.collector import Collector
 from engine.components import FirstPerson
 from engine.errors import BadFileError, Notices, say
 from engine.frame import Stage
@@ -77,6 +78,8 @@ class App:
                 gl = self._context.gl
             self._device = Device(gl)
             self._cleanup.callback(self._device.close)
+            self._collector = Collector()
+            self._cleanup.callback(self._collector.close)
             self._wire()
             self._start_world()
             self._cleanup = self._cleanup.pop_all()
@@ -158,6 +161,7 @@ class App:
             self._renderer.canvas.show_in_window()
             self._window.flip()
         self._stats._take(self._stage.frame, self._device, journal.entity_count())
+        self._collector.after_frame(self._stats.entities)
         self._stats.system_ms = system_ms
         self._stats.frame_ms = 1000 * (time.perf_counter() - start)
 

@@ -10,6 +10,8 @@ Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Records = NDArray[np.void]  # a structured array: one record a row, fields by name
 
+ROWS_AT_ONCE = 8192  # of a long calculation: few enough to stay in the processor's cache
+
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 
@@ -20,6 +22,11 @@ def grown(array: NDArray[_Scalar], length: int, fill: int = 0) -> NDArray[_Scala
     if fill:
         larger[len(array) :] = fill
     return larger
+
+
+def copied(records: Records) -> Records:
+    """numpy's own copy goes field by field, which is far slower."""
+    return records.view(np.uint8).copy().view(records.dtype)
 
 
 def unit(vectors: Floats, fallback: tuple[float, float, float]) -> Floats:
@@ -36,3 +43,13 @@ def lookup(keys: Ints, wanted: Ints) -> tuple[Ints, Mask]:
     places = order[np.searchsorted(keys, wanted, sorter=order).clip(max=len(keys) - 1)]
     found = keys[places] == wanted
     return places[found], found
+
+
+def covering(indices: Ints, density: float = 0.25) -> Ints | slice:
+    """Many sorted indices as the slice that spans them, if they fill this share of it.
+
+    Working on a slice is several times quicker, even with the rows in between.
+    """
+    if len(indices) < 512 or len(indices) < density * (indices[-1] + 1 - indices[0]):
+        return indices
+    return slice(int(indices[0]), int(indices[-1]) + 1)

@@ -10,7 +10,7 @@ from engine.arrays import Floats, Ints, Records
 from engine.lighting.traits import LightCode
 from engine.resources.picture import Picture
 from engine.viewpoint import Viewpoint
-from engine.world.looks import Look
+from engine.world.looks import Look, LooksInUse
 
 
 class Batch(NamedTuple):
@@ -36,6 +36,7 @@ class InstanceRecords:
     moved: Ints
     surfaces: Records
     restyled: Ints
+    looks: LooksInUse
 
 
 @dataclass(frozen=True)

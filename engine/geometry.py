@@ -2,25 +2,30 @@
 
 A matrix is affine, 3x4, indexed [row, column]. A basis is 3x3, its columns right, up and back.
 A plane is (a, b, c, d), with the inside where ax + by + cz + d >= 0.
-Boxes are axis-aligned, one a column of a (6, n) array: the centre, then the half-size.
+Boxes are axis-aligned, one a column of a (6, n) array: the low corner, then the high one.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Floats, Mask, unit
+from engine.arrays import ROWS_AT_ONCE, Floats, Mask, unit
 
 FAR_AWAY = 1e15  # stands for "no limit": unlike inf, it can be multiplied by zero
+EMPTY_BOX = np.repeat([[1e30], [-1e30]], 3, axis=0).astype(np.float32)  # it touches nothing
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
 def compose(position: Floats, rotation: Floats, scale: Floats) -> Floats:
     """translate * rotate * scale for each row."""
-    w, x, y, z = np.ascontiguousarray(rotation.T)
+    w, *axis = np.ascontiguousarray(rotation.T)
+    squares = [part * part for part in axis]
     matrices = np.empty((3, 4, len(w)))
-    matrices[0, :3] = 0.5 - y * y - z * z, x * y - w * z, x * z + w * y
-    matrices[1, :3] = x * y + w * z, 0.5 - x * x - z * z, y * z - w * x
-    matrices[2, :3] = x * z - w * y, y * z + w * x, 0.5 - x * x - y * y
-    matrices[:, :3] *= 2 * scale.T
+    for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+        shared, turn = axis[j] * axis[k], w * axis[i]
+        np.subtract(0.5 - squares[j], squares[k], out=matrices[i, i])
+        np.subtract(shared, turn, out=matrices[j, k])
+        np.add(shared, turn, out=matrices[k, j])
+    matrices[:, :3] *= np.multiply(scale.T, 2, order="C")
     matrices[:, 3] = position.T
     return matrices.transpose(2, 0, 1)
 
@@ -36,18 +41,18 @@ def basis_facing(back: Floats, up: ArrayLike = (0, 1, 0)) -> Floats:
     """The basis whose +Z is along `back` and whose +Y is as near to `up` as it can be."""
     back = unit(back, (0, 0, 1))
     up = unit(np.asarray(up, np.float64), (0, 1, 0))
-    right = np.cross(up, back)
+    right = _cross(up, back)
     # Looking along `up` leaves the roll open: take it from a world axis that is not in line.
     spare = np.where(np.abs(back[..., :1]) < 0.9, (1.0, 0, 0), (0, 0, 1.0))
     spare -= back * (spare * back).sum(axis=-1, keepdims=True)
     in_line = np.linalg.norm(right, axis=-1, keepdims=True) < 1e-6
     right = unit(np.where(in_line, spare, right), (1, 0, 0))
-    return np.stack([right, np.cross(back, right), back], axis=-1)
+    return np.stack([right, _cross(back, right), back], axis=-1)
 
 
-def orientation(matrices: Floats) -> Floats:
-    """Which way a camera or a light points: its matrix without scale, shear or mirroring."""
-    return basis_facing(matrices[..., 2], matrices[..., 1])
+def _cross(a: Floats, b: Floats) -> Floats:
+    """For a few vectors, np.cross spends most of its time on its arguments."""
+    return a[..., _NEXT] * b[..., _LAST] - a[..., _LAST] * b[..., _NEXT]
 
 
 def place_planes(planes: Floats, position: Floats, basis: Floats) -> Floats:
@@ -59,30 +64,56 @@ def place_planes(planes: Floats, position: Floats, basis: Floats) -> Floats:
 
 def touching(planes: Floats, boxes: Floats) -> Mask:
     """Which boxes are not wholly outside any one of the planes: (..., k, 4) gives (..., n)."""
-    normals = planes[..., :3]
-    weights = np.concatenate([normals, np.abs(normals)], axis=-1).astype(boxes.dtype)
-    inside: Mask = weights @ boxes >= -planes[..., 3:].astype(boxes.dtype)
-    return np.asarray(inside.all(axis=-2))
+    weights = _furthest_corner(planes[..., :3]).astype(boxes.dtype)
+    limits = -planes[..., 3:].astype(boxes.dtype)
+    touches = np.empty((*planes.shape[:-2], boxes.shape[1]), bool)
+    for start in range(0, boxes.shape[1], ROWS_AT_ONCE):
+        part = np.s_[..., start : start + ROWS_AT_ONCE]
+        np.logical_and.reduce(weights @ boxes[part] >= limits, axis=-2, out=touches[part])
+    return touches
 
 
-def enclosing(boxes: Floats) -> Floats:
-    """The one box, (6, 1), that holds them all."""
-    low, high = (boxes[:3] - boxes[3:]).min(axis=1), (boxes[:3] + boxes[3:]).max(axis=1)
-    return np.concatenate([low + high, high - low], dtype=np.float64)[:, None] / 2
+def overlapping(box: Floats, boxes: Floats) -> Mask:
+    """Which boxes meet this one, given as six numbers. Far quicker than testing planes."""
+    limits = box.astype(boxes.dtype)
+    meets = np.ones(boxes.shape[1], bool)
+    for axis in range(3):
+        meets &= boxes[axis] <= limits[3 + axis]
+        meets &= boxes[3 + axis] >= limits[axis]
+    return meets
+
+
+def cutting(planes: Floats, box: Floats) -> Floats:
+    """Those of the planes that have some of this one box outside them."""
+    return np.asarray(planes[_furthest_corner(-planes[:, :3]) @ box[:, 0] > planes[:, 3]])
+
+
+def _furthest_corner(directions: Floats) -> Floats:
+    """Weights that give, times a box, how far it reaches along each direction."""
+    return np.concatenate([np.minimum(directions, 0), np.maximum(directions, 0)], axis=-1)
+
+
+def enclosing(boxes: Floats, chosen: Mask | bool = True) -> Floats:
+    """The one box, (6, 1), that holds all that are chosen."""
+    low = boxes[:3].min(axis=1, where=chosen, initial=EMPTY_BOX[0, 0])
+    high = boxes[3:].max(axis=1, where=chosen, initial=EMPTY_BOX[3, 0])
+    return np.concatenate([low, high], dtype=np.float64)[:, None]
 
 
 def span_along(direction: Floats, boxes: Floats) -> tuple[float, float]:
     """The least and the greatest of direction . p over all the points p of the boxes."""
-    direction = direction.astype(boxes.dtype)
-    middle, spread = direction @ boxes[:3], np.abs(direction) @ boxes[3:]
-    return float((middle - spread).min()), float((middle + spread).max())
+    weights = _furthest_corner(np.array([-direction, direction], boxes.dtype))
+    backwards, forwards = (weights @ boxes).max(axis=1).tolist()
+    return -backwards, forwards
 
 
 def clearance(point: Floats, boxes: Floats) -> float:
     """No box is nearer to the point than this."""
-    gaps = np.abs(boxes[:3] - point.astype(boxes.dtype)[:, None])
-    gaps -= boxes[3:]
-    return max(float(gaps.max(axis=0).min()), 0.0)
+    gaps = np.zeros(boxes.shape[1], boxes.dtype)
+    for axis, place in enumerate(point.tolist()):
+        np.maximum(gaps, boxes[axis] - place, out=gaps)
+        np.maximum(gaps, place - boxes[3 + axis], out=gaps)
+    return float(gaps.min(initial=FAR_AWAY))
 
 
 def view_matrix(position: Floats, basis: Floats) -> Floats:

@@ -37,9 +37,16 @@ class Viewpoint:
     @cached_property
     def planes(self) -> Floats:
         """The frustum. Its normals have length 1."""
-        sides = np.vstack([self.fan(0, np.array([-1, 1])), self.fan(1, np.array([-1, 1]))])
-        sides[1::2] *= -1
-        return np.vstack([sides, self.depth_planes(np.array([self.near, self.far])) * [[1], [-1]]])
+        x, y = self.tan_x, self.tan_y
+        local = np.array(
+            [
+                *((1, 0, -x, 0), (-1, 0, -x, 0), (0, 1, -y, 0), (0, -1, -y, 0)),
+                *((0, 0, -1, -self.near), (0, 0, 1, self.far)),
+            ]
+        )
+        local[:2] /= math.hypot(1, x)
+        local[2:4] /= math.hypot(1, y)
+        return geometry.place_planes(local, self.position, self.basis)
 
     def fan(self, axis: int, across: Floats) -> Floats:
         """Planes through the eye that cut the screen's x or y at -1..1, facing right or up."""

@@ -145,8 +145,12 @@ class ResourceField(Field[Read, Written]):
         return shown
 
     def __set__(self, record: Record, value: Written) -> None:
-        _, resource = held = self.fetch(value)
-        record._table.held.setdefault(self.name, {})[record._row] = held
+        shown, resource = held = self.fetch(value)
+        holding = record._table.held.setdefault(self.name, {})
+        if isinstance(shown, str | None) and shown == self.default:
+            holding.pop(record._row, None)
+        else:
+            holding[record._row] = held
         record._table.write(self.name, record._row, resource.serial if resource else 0)
 
 

@@ -1,17 +1,11 @@
 """An entity's shape."""
 
-import functools
 from typing import Any
 
 from engine.components.fields import ResourceField
 from engine.components.record import Record
 from engine.resources.mesh import Mesh
 from engine.resources.primitives import BUILDERS, primitive
-
-
-@functools.cache
-def _named(name: str) -> tuple[str, Mesh]:
-    return name, primitive(name)
 
 
 class _Shape(ResourceField[str | Mesh, str | Mesh]):
@@ -21,7 +15,7 @@ class _Shape(ResourceField[str | Mesh, str | Mesh]):
         if isinstance(value, Mesh):
             return value, value
         if isinstance(value, str) and value in BUILDERS:
-            return _named(value)
+            return value, primitive(value)
         raise self.refusal(value)
 
 

@@ -20,6 +20,7 @@ class Field(Generic[Read, Written]):
 
     dtype: DTypeLike = np.float64
     rule: str  # completes "... must be"
+    stamped_apart = False  # so that a reader can tell that nothing else was written
 
     def __init__(self, default: Written) -> None:
         self.default = default
@@ -38,6 +39,10 @@ class Field(Generic[Read, Written]):
     def exact(self, record: "Record") -> object:
         """The value in a form that can be assigned back with no loss."""
         return self.__get__(record)
+
+    def initialise(self, record: "Record", value: Any) -> None:
+        """Set it on a record that is still being made."""
+        setattr(record, self.name, value)
 
     def refusal(self, value: object) -> ValueError:
         return ValueError(f"{self.label} must be {self.rule}, not {reprlib.repr(value)}")
@@ -69,9 +74,11 @@ class Record:
         fields = {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
         if not fields:  # a user's subclass shares its base's table
             return
-        layout = np.dtype([(name, field.dtype) for name, field in fields.items()], align=True)
-        defaults = tuple(field.encode(field.default) for field in fields.values())
-        cls._fields, cls._table = fields, Table(np.array([defaults], layout))
+        defaults = {name: np.zeros(1, field.dtype) for name, field in fields.items()}
+        for name, field in fields.items():
+            defaults[name][0] = field.encode(field.default)
+        apart = [name for name, field in fields.items() if field.stamped_apart]
+        cls._fields, cls._table = fields, Table(defaults, apart)
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         cls.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
             [inspect.Parameter(name, kind, default=field.default) for name, field in fields.items()]
@@ -90,11 +97,11 @@ class Record:
         for name, value in zip(self._fields, args, strict=False):
             if name in named:
                 raise TypeError(f"{title} got two values for {name!r}")
-            setattr(self, name, value)
+            self._fields[name].initialise(self, value)
         for name, value in named.items():
             if name not in self._fields:
                 raise TypeError(unknown(f"{title} field", name, self._fields))
-            setattr(self, name, value)
+            self._fields[name].initialise(self, value)
 
     def __del__(self) -> None:
         self._table.release(self._row)

@@ -1,58 +1,94 @@
-"""The array behind every instance of one component type."""
+"""The arrays behind every instance of one component type."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Ints, Mask, Records, grown
+from engine.arrays import Ints, Mask, grown
 
 DEFAULT_ROW = 0  # holds the defaults, and stands in for a component that an entity lacks
+_FEW_ROWS = 4  # up to here, looking for each is quicker than looking every row up
+
+Columns = dict[str, NDArray[Any]]
+
+_row_numbers: list[int] = []  # shared by the tables: a number above 256 is an object of 32 bytes
+
+
+class Stamps:
+    """When some of a table's fields were last written in each row, so readers can skip the rest."""
+
+    def __init__(self) -> None:
+        self.now, self.latest = 1, 0
+        self.times: Ints = np.zeros(1, np.int64)
+        self.cells = self.times.data  # the same, and quicker to set one at a time
+
+    def bookmark(self) -> int:
+        """A moment to give to `written_since` later."""
+        self.now += 1
+        return self.now
+
+    def written_since(self, bookmark: int, rows: Ints) -> Mask:
+        found = np.zeros(len(rows), bool)
+        if self.latest < bookmark:
+            return found
+        if 8 * len(rows) < len(self.times):
+            return self.times.take(rows) >= bookmark
+        written = self.times >= bookmark
+        if np.count_nonzero(written) > _FEW_ROWS:
+            return written.take(rows)
+        for row in np.flatnonzero(written).tolist():
+            found |= rows == row
+        return found
+
+    def grow(self, length: int) -> None:
+        self.times = grown(self.times, length)
+        self.cells = self.times.data
 
 
 class Table:
-    """One row an instance, stamped when it is written so that readers can skip the rest."""
+    """One column a field, one row an instance. Fields share `stamps`, unless stamped `apart`."""
 
-    def __init__(self, defaults: Records) -> None:
+    def __init__(self, defaults: Columns, apart: Iterable[str] = ()) -> None:
+        self.columns = defaults
+        self.buffers = {name: column.data for name, column in defaults.items()}
         self.held: dict[str, dict[int, object]] = {}  # by field and row: what is no number
-        self._free: list[int] = []
-        self._used = 1
-        self._clock = 1
-        self._last_write = 0
-        self._adopt(defaults, np.zeros(1, np.int64))
+        self.stamps = Stamps()
+        self.stamps_of = dict.fromkeys(defaults, self.stamps) | {name: Stamps() for name in apart}
+        self._free: list[int] = []  # at their defaults
+        self._released: list[int] = []
 
     def allocate(self) -> int:
-        if self._free:
-            row = self._free.pop()
-        else:
-            row = self._used
-            self._used += 1
-            if row == len(self.rows):
-                self._adopt(grown(self.rows, 2 * row), grown(self._written_at, 2 * row))
-        self._bytes[row] = self._bytes[DEFAULT_ROW]
-        return row
+        if not self._free:
+            self._make_room()
+        return self._free.pop()
 
     def release(self, row: int) -> None:
         for objects in self.held.values():
             objects.pop(row, None)
-        self._free.append(row)
+        self._released.append(row)
 
-    def write(self, name: str, rows: int | Ints, value: object) -> None:
+    def write(self, name: str, rows: int | Ints | slice, value: object) -> None:
         self.columns[name][rows] = value
-        self._written_at[rows] = self._last_write = self._clock
+        stamps = self.stamps_of[name]
+        stamps.times[rows] = stamps.latest = stamps.now
 
-    def bookmark(self) -> int:
-        """A moment to give to `written_since` later."""
-        self._clock += 1
-        return self._clock
+    def take(self, rows: Ints) -> Columns:
+        return {name: column.take(rows, axis=0) for name, column in self.columns.items()}
 
-    def written_since(self, bookmark: int, rows: Ints) -> Mask:
-        if self._last_write < bookmark:
-            return np.zeros(len(rows), bool)
-        return self._written_at.take(rows) >= bookmark
-
-    def _adopt(self, rows: Records, written_at: Ints) -> None:
-        self.rows = rows
-        self.columns: dict[str, NDArray[Any]] = {n: rows[n] for n in rows.dtype.names or ()}
-        self._bytes = rows.view(np.uint8).reshape(len(rows), -1)  # copies faster than a record
-        self._written_at = written_at
+    def _make_room(self) -> None:
+        rows, self._released = self._released[::-1], []
+        if not rows:
+            length = len(self.stamps.times)
+            longer = length + length // 8 + 64
+            _row_numbers.extend(range(len(_row_numbers), longer))
+            rows = _row_numbers[longer - 1 : length - 1 : -1]
+            self.columns = {name: grown(column, longer) for name, column in self.columns.items()}
+            self.buffers = {name: column.data for name, column in self.columns.items()}
+            for stamps in set(self.stamps_of.values()):
+                stamps.grow(longer)
+        indices = np.array(rows)
+        for column in self.columns.values():
+            column[indices] = column[DEFAULT_ROW]
+        self._free = rows

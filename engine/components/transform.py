@@ -2,22 +2,27 @@
 
 import math
 import operator
-from collections.abc import Iterable
+import struct
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import esper
 import numpy as np
 from pyglm import glm
 
-from engine import geometry
-from engine.arrays import Floats
-from engine.components.fields import numbers, spread
+from engine import poses
+from engine.components.fields import LARGEST, numbers, spread
 from engine.components.record import Field, Record, Written
 from engine.components.vector import Vector
 
 NO_PARENT = 0  # esper counts entities from 1
 # Rotations nearer than this to length 1 are stored as given, so that saving twice changes nothing.
 UNIT_TOLERANCE = 1e-12
+
+_POSE_FIELDS = ("position", "rotation", "scale")
+_LOW, _HIGH = -LARGEST, LARGEST
+_ORDERED = frozenset([tuple, list, Vector, glm.vec3, glm.dvec3, np.ndarray])
+_store_three = struct.Struct("3d").pack_into
 
 
 class _LiveVector(Field[Vector, Written]):
@@ -41,6 +46,29 @@ class _LiveVector(Field[Vector, Written]):
             self.__set__(record, parts)
 
         return Vector(record._table.columns[self.name][record._row].tolist(), write_part)
+
+
+class _Position(_LiveVector[Iterable[float]]):
+    stamped_apart = True
+
+    def __set__(self, record: Record, value: Any) -> None:
+        # Games assign this thousands of times a frame, so the usual case calls nothing of ours.
+        try:
+            x, y, z = value
+            if (
+                _LOW <= x <= _HIGH
+                and _LOW <= y <= _HIGH
+                and _LOW <= z <= _HIGH
+                and type(value) in _ORDERED
+            ):
+                table, row = record._table, record._row
+                _store_three(table.buffers["position"], 24 * row, x, y, z)
+                stamps = table.stamps_of["position"]
+                stamps.cells[row] = stamps.latest = stamps.now
+                return
+        except (TypeError, ValueError, struct.error):
+            raise self.refusal(value) from None
+        super().__set__(record, (x, y, z) if isinstance(value, Iterator) else value)
 
 
 class _Scale(_LiveVector[Iterable[float] | float]):
@@ -70,6 +98,7 @@ class _Rotation(Field[glm.quat, Iterable[float]]):
 
 class _Parent(Field[int | None, int | None]):
     dtype = np.int64
+    stamped_apart = True
     rule = "a living entity that has a Transform, or None"
 
     def encode(self, value: Any) -> int:
@@ -81,6 +110,9 @@ class _Parent(Field[int | None, int | None]):
 
     def decode(self, stored: int) -> int | None:
         return None if stored == NO_PARENT else stored
+
+    def initialise(self, record: Record, value: Any) -> None:
+        super().__set__(record, value)  # a new Transform is no one's ancestor
 
     def __set__(self, record: Record, value: int | None) -> None:
         if isinstance(value, (int, np.integer)) and record in _lineage(transform_of(value)):
@@ -98,7 +130,7 @@ class Transform(Record):
     """
 
     __slots__ = ()
-    position: _LiveVector[Iterable[float]] = _LiveVector((0, 0, 0))
+    position: _Position = _Position((0, 0, 0))
     rotation: _Rotation = _Rotation((1, 0, 0, 0))
     scale: _Scale = _Scale((1, 1, 1))
     parent: _Parent = _Parent(None)
@@ -106,23 +138,23 @@ class Transform(Record):
     @property
     def world_position(self) -> Vector:
         """Where the entity is now, parents included."""
-        return Vector(world_matrix(self)[:, 3].tolist())
+        return Vector(world_pose(self)[1])
 
     @property
     def forward(self) -> Vector:
         """The unit vector along the entity's -Z in the world: where a camera or light points."""
-        return Vector((-geometry.orientation(world_matrix(self))[:, 2]).tolist())
+        return Vector(-poses.orientation(world_pose(self)[0])[2])
 
     def look_at(self, target: Iterable[float]) -> None:
         """Turn -Z towards a point in the world, keeping +Y as upright as it can be."""
         try:
-            point = np.array(numbers(target, 3))
+            point = glm.dvec3(*numbers(target, 3))
         except (TypeError, ValueError):
             raise ValueError(f"look_at needs three finite numbers, not {target!r}") from None
-        back = np.array(self.world_position) - point
-        if not back.any():
+        back = world_pose(self)[1] - point
+        if not any(back):
             raise ValueError(f"look_at needs a point other than the entity's own, {target!r}")
-        self.rotation = rotation_towards(self, geometry.basis_facing(back))
+        self.rotation = rotation_towards(self, poses.basis_facing(back))
 
 
 def transform_of(entity: int) -> Transform | None:
@@ -133,30 +165,34 @@ def transform_of(entity: int) -> Transform | None:
     return next((part for part in components if isinstance(part, Transform)), None)
 
 
-def world_matrix(transform: Transform | None) -> Floats:
-    """One entity's matrix as it is this instant. Frames use the scene's array instead."""
-    rows = Transform._table.rows.take([link._row for link in _lineage(transform)])
-    matrix: Floats = np.eye(3, 4)
-    for local in geometry.compose(rows["position"], rows["rotation"], rows["scale"]):
-        matrix = geometry.chain(local, matrix)
-    return matrix
+def world_pose(transform: Transform | None) -> tuple[glm.dmat3x3, glm.dvec3]:
+    """One entity's turn and scale, and its position, this instant. Frames use arrays instead."""
+    linear, position, columns = glm.dmat3(), glm.dvec3(), Transform._table.columns
+    for link in reversed(_lineage(transform)):
+        shift, turn, scale = (columns[name][link._row].tolist() for name in _POSE_FIELDS)
+        position = position + linear * glm.dvec3(*shift)
+        linear = linear * glm.mat3_cast(glm.dquat(*turn)) * glm.dmat3(*_diagonal(*scale))
+    return linear, position
 
 
-def rotation_towards(transform: Transform, basis: Floats) -> list[float]:
+def rotation_towards(transform: Transform, basis: glm.dmat3x3) -> list[float]:
     """The rotation that gives `transform` this orientation in the world."""
-    local = np.linalg.pinv(_parent_matrix(transform)[:, :3]) @ basis
-    columns = geometry.orientation(local).T.ravel().tolist()
-    return list(glm.quat_cast(glm.dmat3(*columns)))
+    linear, _ = _parent_pose(transform)
+    return list(glm.quat_cast(poses.orientation(poses.undone(linear) * basis)))
 
 
-def position_towards(transform: Transform, point: Floats) -> list[float]:
+def position_towards(transform: Transform, point: glm.dvec3) -> list[float]:
     """The position that puts `transform` at this point in the world."""
-    parent = _parent_matrix(transform)
-    return list(np.linalg.pinv(parent[:, :3]) @ (point - parent[:, 3]))
+    linear, position = _parent_pose(transform)
+    return list(poses.undone(linear) * (point - position))
 
 
-def _parent_matrix(transform: Transform) -> Floats:
-    return world_matrix(None if transform.parent is None else transform_of(transform.parent))
+def _diagonal(x: float, y: float, z: float) -> tuple[float, ...]:
+    return x, 0, 0, 0, y, 0, 0, 0, z
+
+
+def _parent_pose(transform: Transform) -> tuple[glm.dmat3x3, glm.dvec3]:
+    return world_pose(None if transform.parent is None else transform_of(transform.parent))
 
 
 def _lineage(transform: Transform | None) -> dict[Transform, None]:

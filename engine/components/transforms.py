@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Floats
+from engine.arrays import Floats, covering
 from engine.components.fields import LARGEST
 from engine.components.transform import Transform, transform_of
 
@@ -45,7 +45,7 @@ class _Column:
             return self
 
         def read() -> Floats:
-            return np.asarray(Transform._table.columns[self._field][group._rows])
+            return np.array(Transform._table.columns[self._field][group._rows])
 
         def write(key: Any, value: Any) -> None:
             values = read()
@@ -67,7 +67,7 @@ class _Column:
             row = int((np.abs(array) <= LARGEST).all(axis=1).argmin())
             raise ValueError(f"{label} must be finite, but row {row} is {array[row].tolist()}")
         if self._field == "rotation":
-            lengths = np.linalg.norm(array, axis=1, keepdims=True)
+            lengths = np.sqrt(np.einsum("ij,ij->i", array, array))[:, None]
             if not lengths.all():
                 raise ValueError(f"{label} must not be zero, but row {lengths.argmin()} is")
             array = array / lengths
@@ -93,7 +93,8 @@ class Transforms:
             if transform is None:
                 raise ValueError(f"Transforms needs entities with a Transform; {entity!r} is none")
             self._members.append(transform)
-        self._rows = np.array([member._row for member in self._members], np.intp)
+        rows = np.array([member._row for member in self._members], np.intp)
+        self._rows = covering(rows, density=1) if (np.diff(rows) > 0).all() else rows
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._members)

@@ -21,6 +21,7 @@ SAMPLED_KINDS = {
     enums.SAMPLER_2D_ARRAY: enums.TEXTURE_2D_ARRAY,
 }
 _LOG_BYTES = 8192
+_UNSENT = object()
 _REMEDY = (
     "If you changed that shader, correct it. If not, update the graphics driver, and report this "
     "with the output of `gloam doctor`."
@@ -61,6 +62,7 @@ class Program:
             raise
         gl.glUseProgram(self.name)
         self._setters: dict[str, Callable[[Any], None]] = {}
+        self._sent: dict[str, object] = {}
         self._units = 0
         for index in range(_query(gl.glGetProgramiv, self.name, enums.ACTIVE_UNIFORMS)):
             self._add_uniform(index)
@@ -69,11 +71,16 @@ class Program:
         """Make the program current. `uniforms` must hold all that it reads, and may hold more."""
         self._gl.glUseProgram(self.name)
         for name, setter in self._setters.items():
-            setter(uniforms[name])
+            # A program keeps its numbers, but not its textures.
+            value = uniforms[name]
+            if self._sent.get(name, _UNSENT) is not value or isinstance(value, Texture | None):
+                self._sent[name] = value
+                setter(value)
 
     def change(self, uniforms: Mapping[str, object]) -> None:
         """Set some uniforms of the current program, if it reads them."""
         for name in uniforms.keys() & self._setters.keys():
+            self._sent.pop(name, None)
             self._setters[name](uniforms[name])
 
     def _attach(self, stage: int, source: Source) -> None:

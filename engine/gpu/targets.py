@@ -50,11 +50,15 @@ class Target:
         """Draws and clears that follow go here, and stay inside the viewport."""
         gl = self._device.gl
         gl.glBindFramebuffer(enums.FRAMEBUFFER, self.name)
-        gl.glViewport(*viewport or (0, 0, *self.size))
         self._device.apply(state)
+        self.restrict(viewport)
+
+    def restrict(self, viewport: Rectangle | None) -> None:
+        """Move on to another viewport, in the state that `begin` set."""
+        self._device.gl.glViewport(*viewport or (0, 0, *self.size))
         self._device.switch(enums.SCISSOR_TEST, viewport is not None)
         if viewport:
-            gl.glScissor(*viewport)
+            self._device.gl.glScissor(*viewport)
 
     def clear(self, color: tuple[float, float, float] | None = None) -> None:
         """Clear the depth, and the colour too if one is given."""

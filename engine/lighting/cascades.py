@@ -41,13 +41,14 @@ class Cascade:
     half_width: float
 
 
-def choose_ladder(
-    eye: Viewpoint, nearest: float, farthest: float, ratio: float, most: int
-) -> Ladder:
-    """The rungs that cover surfaces from `nearest` to `farthest` away."""
+def first_rung(eye: Viewpoint, ratio: float, nearest: float) -> int:
+    """A map that ended just past the near plane would shade next to nothing."""
+    return math.ceil(math.log(max(nearest, 4 * eye.near), ratio))
+
+
+def choose_ladder(eye: Viewpoint, first: int, farthest: float, ratio: float, most: int) -> Ladder:
+    """The rungs from `first` to the one that covers surfaces `farthest` away."""
     longest = eye.far * math.hypot(1, eye.tan_corner)
-    # A map that ended just past the near plane would shade next to nothing.
-    first = math.ceil(math.log(max(nearest, 4 * eye.near), ratio))
     last = math.ceil(math.log(max(min(farthest, longest), eye.near), ratio))
     return Ladder(ratio, range(min(max(first, last - most + 1), last), last + 1), longest)
 
@@ -56,7 +57,8 @@ def fit(
     ladder: Ladder, eye: Viewpoint, basis: Floats, casters: Floats, softness: float, slack: float
 ) -> list[Cascade]:
     """A sun's maps, finest first. `casters` is the box round them; `softness` is tan(size)."""
-    across, upward, deep = np.abs(basis.T) @ casters[3:, 0]
+    low, high = casters.reshape(2, 3)
+    across, upward, deep = np.abs(basis.T) @ (high - low) / 2
     scene_radius = _rounded_up(max(across, upward) + 2 * deep * softness, steps=4)
     # What is seen within distance 1 is a cone with a round end: this sphere holds it.
     cosine = 1 / math.hypot(1, eye.tan_corner)
@@ -66,7 +68,7 @@ def fit(
     for rung in ladder.rungs:
         end = min(ladder.ratio**rung, ladder.longest)
         if scene_radius <= end * radius * slack:
-            return [*cascades, Cascade(WHOLE_SCENE, casters[:3, 0], scene_radius * _MARGIN)]
+            return [*cascades, Cascade(WHOLE_SCENE, (low + high) / 2, scene_radius * _MARGIN)]
         half_width = _rounded_up(end * radius, steps=8) * _MARGIN
         centre = eye.position + eye.forward * end * ahead
         cascades.append(Cascade(1 + rung % MOST_CASCADES, centre, half_width))

@@ -3,10 +3,11 @@
 import numpy as np
 
 from engine import geometry
-from engine.arrays import Floats, Ints, Mask, Records
+from engine.arrays import Floats, Ints, Mask, Records, copied
 from engine.color import working
 from engine.components import LightComponent, ShadowCaster
 from engine.components.light import DIRECTIONAL, POINT, SPOT
+from engine.components.table import Columns
 
 # A light's own fields, its ShadowCaster's, and what follows from where it stands.
 LIGHT = np.dtype(
@@ -36,26 +37,17 @@ _FAINTEST = {False: 0.5 / 255, True: 0.5 / 255 / 12.92}
 _HIGHLIGHT_ALLOWANCE = {False: 1, True: 16}
 
 
-def gather(
-    fields: Records, overrides: Records, matrices: Floats, origin: Floats, *, linear: bool
-) -> Records:
-    """Lights from their components and world matrices. The caller says whose they are."""
-    lights = np.zeros(len(fields), LIGHT)
-    for source in (fields, overrides):
-        for name in source.dtype.names or ():
-            lights[name] = source[name]
-    lights["position"] = matrices[:, :, 3] - origin
-    # Only a spot's roll matters. Turning another light in place must not turn its shadow maps.
-    kind = fields["kind"][:, None]
-    lights["basis"] = geometry.basis_facing(
-        np.where(kind == POINT, (0, 0, 1), matrices[:, :, 2]),
-        np.where(kind == SPOT, matrices[:, :, 1], (0, 1, 0)),
-    )
-    lights["radiance"] = working(fields["color"], linear=linear) * fields["intensity"][:, None]
+def gather(fields: Columns, *, linear: bool) -> Records:
+    """Lights from their components' fields. The caller says whose they are, and where."""
+    lights = np.zeros(len(fields["kind"]), LIGHT)
+    for name, column in fields.items():
+        lights[name] = column
+    strength = fields["intensity"] * fields["enabled"]
+    lights["radiance"] = working(fields["color"], linear=linear) * strength[:, None]
 
     shares = fields["ambient"] + fields["diffuse"]
     shares += _HIGHLIGHT_ALLOWANCE[linear] * fields["specular"]
-    peak = (lights["radiance"] * shares).max(axis=1) * fields["enabled"]
+    peak = (lights["radiance"] * shares).max(axis=1)
     # The lights that are cut off share the allowance, or their missing tails would add up.
     unranged = np.count_nonzero(np.isnan(fields["range"]) & (fields["kind"] != DIRECTIONAL))
     fade = distance_of_divisor(fields["attenuation"], peak * unranged / _FAINTEST[linear])
@@ -64,6 +56,20 @@ def gather(
     # The ambient share is not confined to a spot's cone.
     is_cone = (fields["kind"] == SPOT) & ~fields["ambient"].any(axis=1)
     lights["spread"] = np.where(is_cone, np.radians(fields["outer_angle"]), np.pi)
+    return lights
+
+
+def placed(lights: Records, matrices: Floats, origin: Floats, *, turned: bool) -> Records:
+    """A copy of the lights, standing where their world matrices say."""
+    lights = copied(lights)
+    lights["position"] = matrices[:, :, 3] - origin
+    if turned:
+        # Only a spot's roll matters. Turning another light in place must not turn its shadow maps.
+        kind = lights["kind"][:, None]
+        lights["basis"] = geometry.basis_facing(
+            np.where(kind == POINT, (0, 0, 1), matrices[:, :, 2]),
+            np.where(kind == SPOT, matrices[:, :, 1], (0, 1, 0)),
+        )
     return lights
 
 

@@ -1,14 +1,15 @@
 """From lights and their shadow views to the records that shaders read."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from engine import layout
-from engine.arrays import Ints, Mask, Records
+from engine.arrays import Ints, Mask, Records, copied
 from engine.components.light import DIRECTIONAL, FILTERS, SPOT
 from engine.frame import Lighting, Shadows
-from engine.lighting import clusters, shadow_views
+from engine.lighting import clusters, shadow_views, traits
 from engine.lighting.lights import WIDEST_SUN
-from engine.lighting.traits import LightCode
 from engine.resources.picture import Picture
 from engine.viewpoint import Viewpoint
 
@@ -16,50 +17,66 @@ _WIDEST_COOKIE = 85  # degrees: a flat picture cannot fill a half-space
 _NO_LAMPS = np.zeros((clusters.COLUMNS + clusters.ROWS + clusters.SLICES, 2), np.uint32)
 
 
+@dataclass(frozen=True)
+class LightSet:
+    """Every light of the scene, and what follows from them wherever the camera is."""
+
+    lights: Records  # as in lights.py
+    records: Records  # for the shaders, with no shadow tiles yet
+    cookies: tuple[Picture, ...]
+    code: traits.LightCode
+    pinned: Ints
+
+
+def light_set(lights: Records, *, soft: bool, software: bool) -> LightSet:
+    has_cookie = (lights["cookie"] > 0) & (lights["kind"] == SPOT)
+    serials = np.unique(lights["cookie"][has_cookie])
+    cookies = tuple(Picture.numbered(serial) for serial in serials.tolist())
+    records = _records(lights)
+    records["cookie_layer"] = np.where(has_cookie, serials.searchsorted(lights["cookie"]), -1)
+    code, pinned = traits.choose_code(lights, soft=soft, software=software)
+    return LightSet(lights, records, cookies, code, pinned)
+
+
+def placed(records: Records, lights: Records) -> Records:
+    """A copy of the records, standing where the lights do."""
+    records = copied(records)
+    records["position"] = lights["position"]
+    records["right"], records["back"] = lights["basis"][:, :, 0], lights["basis"][:, :, 2]
+    return records
+
+
 def pack(
-    lights: Records,
-    on_screen: Mask,
-    shadows: Shadows,
-    eye: Viewpoint,
-    farthest: float,
-    code: LightCode,
-    pinned: Ints,
+    every: LightSet, on_screen: Mask, shadows: Shadows, eye: Viewpoint, farthest: float
 ) -> Lighting:
     """The pinned lights, seen or not; then the suns and the lamps that can be seen."""
-    is_sun, looped = lights["kind"] == DIRECTIONAL, on_screen.copy()
-    looped[pinned] = False
+    lights, looped = every.lights, on_screen.copy()
+    looped[every.pinned] = False
+    is_sun = lights["kind"] == DIRECTIONAL
     suns, lamps = np.flatnonzero(looped & is_sun), np.flatnonzero(looped & ~is_sun)
-    # Sorted by depth, the lamps of one cluster share few words of its mask.
-    lamps = lamps[np.argsort(lights["position"][lamps] @ eye.forward, kind="stable")]
-    order = np.concatenate([pinned, suns, lamps])
-    packed, first_lamp = lights.take(order), len(order) - len(lamps)
-    packed["radiance"] *= on_screen[order, None]
-    records = _records(packed)
-
-    # From every light, so that turning round uploads nothing.
-    cookie_serials = np.unique(lights["cookie"][(lights["cookie"] > 0) & (lights["kind"] == SPOT)])
-    cookies = tuple(Picture.numbered(serial) for serial in cookie_serials.tolist())
-    has_cookie = (packed["cookie"] > 0) & (packed["kind"] == SPOT)
-    records["cookie_layer"] = np.where(
-        has_cookie, cookie_serials.searchsorted(packed["cookie"]), -1
-    )
-    counts = np.bincount(shadows.views["light"], minlength=len(lights))
-    records["tile_count"] = (counts * on_screen)[order]
-    records["first_tile"] = np.where(counts * on_screen, counts.cumsum() - counts, -1)[order]
-
     masks: Ints = _NO_LAMPS
     sliced = (1.0, 2.0)
     if len(lamps):
-        sliced = clusters.depth_range(packed[first_lamp:], eye, farthest)
-        masks = clusters.bin_lights(packed[first_lamp:], eye, sliced)
+        # Sorted by depth, the lamps of one cluster share few words of its mask.
+        lamps = lamps[np.argsort(lights["position"][lamps] @ eye.forward, kind="stable")]
+        binned = lights.take(lamps)
+        sliced = clusters.depth_range(binned, eye, farthest)
+        masks = clusters.bin_lights(binned, eye, sliced)
+
+    # A light that is not on screen adds nothing there, so a pinned one only loses its tiles.
+    order = np.concatenate([every.pinned, suns, lamps])
+    records = every.records.take(order)
+    counts = np.bincount(shadows.views["light"], minlength=len(lights))
+    records["tile_count"] = (counts * on_screen)[order]
+    records["first_tile"] = np.where(counts * on_screen, counts.cumsum() - counts, -1)[order]
     return Lighting(
-        lights=packed[on_screen[order]] if len(pinned) else packed,
-        switched_on=int(lights["enabled"].sum()),
+        lights=lights.take(order[on_screen[order]]),
+        switched_on=int(np.count_nonzero(lights["enabled"])),
         records=records,
-        first_lamp=first_lamp,
+        first_lamp=len(order) - len(lamps),
         tiles=shadow_views.tile_records(shadows.views),
-        cookies=cookies,
-        code=code,
+        cookies=every.cookies,
+        code=every.code,
         cluster_masks=masks,
         cluster_depths=sliced,
     )
@@ -68,12 +85,10 @@ def pack(
 def _records(lights: Records) -> Records:
     records = np.zeros(len(lights), layout.LIGHT)
     is_sun, is_spot = lights["kind"] == DIRECTIONAL, lights["kind"] == SPOT
-    for name in ("position", "reach", "attenuation"):
-        records[name] = lights[name]
+    records["reach"], records["attenuation"] = lights["reach"], lights["attenuation"]
     for name in ("ambient", "diffuse", "specular"):
         records[name] = lights["radiance"] * lights[name]
     records["scattered"] = lights["radiance"] * lights["scatter"][:, None]
-    records["right"], records["back"] = lights["basis"][:, :, 0], lights["basis"][:, :, 2]
     records["inverse_range"] = np.nan_to_num(1 / lights["range"].clip(min=1e-9))
 
     inner, outer = np.cos(np.radians([lights["inner_angle"], lights["outer_angle"]]))

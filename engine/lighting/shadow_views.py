@@ -81,6 +81,15 @@ def planes(views: Records) -> Floats:
     return geometry.place_planes(local, views["position"], views["basis"])
 
 
+def lamp_boxes(views: Records) -> Floats:
+    """For each view in perspective, a box round all that it can see, as six numbers."""
+    basis, depth = views["basis"], views["limit"][:, None]
+    middle = -basis[:, :, 2] * depth
+    spread = np.abs(basis[:, :, :2]).sum(axis=2) * views["half_width"][:, None] * depth
+    offsets = np.hstack([np.minimum(middle - spread, 0), np.maximum(middle + spread, 0)])
+    return np.asarray(np.tile(views["position"], 2) + offsets)
+
+
 def depth_range(view: np.void, casters: Floats) -> tuple[float, float]:
     """Near and far, hugging the casters. Depth is clamped, so what is nearer still blocks."""
     if not casters.size:

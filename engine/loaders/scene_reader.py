@@ -117,6 +117,8 @@ class _Reader:
         values = dict(fields)
         for name, value in fields.items():
             field = kind._fields.get(name)
+            if field and isinstance(value, list) and any(type(part) is bool for part in value):
+                raise field.refusal(value)
             if isinstance(field, Map) and isinstance(value, str):
                 values[name] = self._folder / value.replace("\\", "/")  # as typed on Windows
             elif isinstance(field, ResourceField) and type(value) is int:

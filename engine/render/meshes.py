@@ -3,12 +3,17 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from engine.frame import Batch, DrawList
 from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device
+from engine.gpu.programs import Program
+from engine.gpu.textures import Texture
 from engine.lighting.traits import LightCode
 from engine.render.shaders import UNLIT, Shaders
 from engine.render.uploads import Uploads
+from engine.world.looks import Look, LooksInUse
 
 # A software rasteriser spends as long starting an instance as drawing a few triangles.
 _WORTH_PACKING_INSTANCES, _WORTH_PACKING_TRIANGLES = 32, 100
@@ -29,6 +34,26 @@ class MeshDrawer:
     def __init__(self, device: Device, shaders: Shaders, uploads: Uploads) -> None:
         self._device, self._shaders, self._uploads = device, shaders, uploads
         self._slots = Buffer(device)
+        self._prepared: dict[str, object] = {}  # by fragment shader
+
+    def prepare(self, looks: LooksInUse, shading: Shading) -> DrawList:
+        """Upload and compile for these looks now, so that none stalls when it is first seen.
+
+        Returns one batch for each program that this compiled.
+        """
+        wanted = looks.version, shading.linear, shading.features, shading.code
+        compiled = []
+        if self._prepared.get(shading.fragment) != wanted:
+            self._prepared[shading.fragment] = wanted
+            is_depth = shading.fragment == "depth.frag"
+            for whole in looks.looks:
+                look = whole.silhouette if is_depth else whole
+                self._maps(look, shading)
+                self._uploads.mesh(look.mesh, shape_only=is_depth and not look.masked)
+                known = len(self._shaders)
+                self._program(look, shading)
+                compiled += [Batch(look, False, 0, 1)] * (len(self._shaders) > known)
+        return DrawList(np.zeros(1, np.uint32), compiled)
 
     def draw(self, meshes: DrawList, shading: Shading) -> None:
         """As a camera sees them: only the sides that their materials have."""
@@ -46,24 +71,30 @@ class MeshDrawer:
         """Each batch, once its program and its maps are in place."""
         if meshes.batches:
             self._slots.fill(meshes.slots)
-        is_depth, uploads = shading.fragment == "depth.frag", self._uploads
-        vertex = "depth.vert" if is_depth else "mesh.vert"
         features, maps, program = None, {}, None
         for batch in meshes.batches:
-            look = batch.look.silhouette if is_depth else batch.look
-            wanted = {
-                "color_map": uploads.texture(look.color_map, linear=shading.linear),
-                "specular_map": uploads.texture(look.specular_map, linear=shading.linear),
-            }
+            look = batch.look.silhouette if shading.fragment == "depth.frag" else batch.look
+            wanted = self._maps(look, shading)
             if program is None or look.features != features:
-                features, code = look.features, UNLIT if look.shading == "unlit" else shading.code
-                chosen = shading.features | features
-                program = self._shaders.program(vertex, shading.fragment, chosen, code)
+                features, program = look.features, self._program(look, shading)
                 program.use({**shading.uniforms, **wanted})
-            elif wanted != maps:
-                program.change(wanted)
+            else:
+                program.change({name: new for name, new in wanted.items() if new is not maps[name]})
             maps = wanted
             yield batch
+
+    def _maps(self, look: Look, shading: Shading) -> dict[str, Texture | None]:
+        return {
+            "color_map": self._uploads.texture(look.color_map, linear=shading.linear),
+            "specular_map": self._uploads.texture(look.specular_map, linear=shading.linear),
+        }
+
+    def _program(self, look: Look, shading: Shading) -> Program:
+        vertex = "depth.vert" if shading.fragment == "depth.frag" else "mesh.vert"
+        code = UNLIT if look.shading == "unlit" else shading.code
+        return self._shaders.program(
+            vertex, shading.fragment, shading.features | look.features, code
+        )
 
     def _submit(self, meshes: DrawList, batch: Batch, shading: Shading, both_sides: bool) -> None:
         look, first, count = batch.look, batch.first, batch.instances

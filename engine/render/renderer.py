@@ -8,7 +8,8 @@ from engine.color import working
 from engine.errors import Notices
 from engine.frame import DrawList, Frame, ShadowJob
 from engine.gpu.buffers import Vertices
-from engine.gpu.device import Device
+from engine.gpu.device import Device, State
+from engine.gpu.targets import Target
 from engine.gpu.textures import R32UI, DataTexture
 from engine.lighting.clusters import SLICES
 from engine.lighting.traits import LightCode
@@ -72,10 +73,19 @@ class Renderer:
 
     def draw_meshes(self, meshes: DrawList, fragment: str, features: frozenset[str]) -> None:
         """From the camera, one instanced draw a batch."""
-        linear = "HDR" in self.features
-        self._meshes.draw(
-            meshes, Shading(fragment, self.uniforms, linear, features, self.light_code)
-        )
+        self._meshes.draw(meshes, self._shading(fragment, features))
+
+    def prepare(
+        self, frame: Frame, target: Target, fragment: str, features: frozenset[str]
+    ) -> None:
+        """Get ready to draw every mesh of the scene, in view or not, into `target`."""
+        shading, device = self._shading(fragment, features), self.device
+        samples = self._meshes.prepare(frame.instances.looks, shading)
+        if samples.batches and device.driver.is_software:  # it finishes compiling at the first draw
+            counts = device.draw_calls, device.triangles
+            target.begin(State(depth_test=True), viewport=(0, 0, 0, 0))
+            self._meshes.draw(samples, shading)
+            device.draw_calls, device.triangles = counts
 
     def draw_depth(self, meshes: DrawList) -> None:
         """From the camera."""
@@ -98,6 +108,9 @@ class Renderer:
         program.use({**self.uniforms, **uniforms})
         self.device.set_faces(both_sides=True, mirrored=False, alpha_coverage=False)
         self._quad.draw_quad()
+
+    def _shading(self, fragment: str, features: frozenset[str]) -> Shading:
+        return Shading(fragment, self.uniforms, "HDR" in self.features, features, self.light_code)
 
     def _light_uniforms(self, frame: Frame, linear: bool) -> dict[str, object]:
         lighting = frame.lighting

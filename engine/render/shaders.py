@@ -80,6 +80,9 @@ class Shaders:
         self._device = device
         self._programs: dict[tuple[str, str, frozenset[str], LightCode], Program] = {}
 
+    def __len__(self) -> int:
+        return len(self._programs)
+
     def program(
         self, vertex: str, fragment: str, features: Iterable[str] = (), code: LightCode = UNLIT
     ) -> Program:

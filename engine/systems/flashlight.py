@@ -1,11 +1,11 @@
 """Keeping each Flashlight in the player's hand."""
 
 import esper
-import numpy as np
+from pyglm import glm
 
-from engine import geometry
+from engine import poses
 from engine.components import Flashlight, LightComponent, Transform
-from engine.components.transform import position_towards, rotation_towards, world_matrix
+from engine.components.transform import position_towards, rotation_towards, world_pose
 from engine.errors import WorldError
 from engine.input import Input
 from engine.world.scene import Scene
@@ -23,8 +23,8 @@ class FlashlightSystem(esper.Processor):
         camera = scene.ensure_camera()
         if not len(scene.having(Flashlight)):
             return
-        matrix = world_matrix(scene.component(camera, Transform))
-        basis = geometry.orientation(matrix)
+        linear, eye = world_pose(scene.component(camera, Transform))
+        basis = poses.orientation(linear)
         for slot in scene.having(Flashlight).tolist():
             entity = int(scene.entities[slot])
             flashlight = scene.component(slot, Flashlight)
@@ -36,7 +36,7 @@ class FlashlightSystem(esper.Processor):
             transform = scene.component(slot, Transform)
             if not transform:
                 esper.add_component(entity, transform := Transform())
-            hand = matrix[:, 3] + basis @ np.array(flashlight.offset)
+            hand = eye + basis * glm.dvec3(*flashlight.offset)
             pose = {
                 "position": position_towards(transform, hand),
                 "rotation": rotation_towards(transform, basis),

@@ -24,22 +24,22 @@ class LitPass(esper.Processor):
             return
         renderer.load(frame)
         target = renderer.canvas.prepare(self._stage.size, frame.size, settings.msaa)
+        is_lit = settings.view == "lit"
+        fragment = "lit.frag" if is_lit else "inspect.frag"
+        features = renderer.features | ({"MULTISAMPLED"} if target.samples else set())
+        features |= set() if is_lit else {view_feature(settings.view)}
+        renderer.prepare(frame, target, fragment, features)
+
         state = State(depth_test=True, wireframe=settings.view == "wireframe")
         target.begin(state)
         target.clear(settings.background)
-        if settings.view == "lit" and (occluders := _occluders(frame)):
+        if is_lit and (occluders := _occluders(frame)):
             target.begin(State(depth_test=True, writes_color=False))
             renderer.draw_depth(occluders)
             target.begin(state)
-        features = renderer.features | ({"MULTISAMPLED"} if target.samples else set())
-        if settings.view != "lit":
-            renderer.draw_meshes(
-                frame.visible, "inspect.frag", features | {view_feature(settings.view)}
-            )
-        else:
-            renderer.draw_meshes(frame.visible, "lit.frag", features)
-            if "FOG" in features:
-                renderer.fill("background.frag", renderer.features)
+        renderer.draw_meshes(frame.visible, fragment, features)
+        if is_lit and "FOG" in features:
+            renderer.fill("background.frag", renderer.features)
         renderer.canvas.resolve()
 
 

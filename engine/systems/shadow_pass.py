@@ -29,8 +29,13 @@ class ShadowPass(esper.Processor):
         self._resize(frame.shadows.atlas_size)
         if self._atlas is None:
             return
+        renderer.prepare(frame, self._atlas, "depth.frag", frozenset())
+        current = None
         for job in frame.shadows.jobs:
-            self._atlas.begin(_AUTOMATIC_BIAS if job.automatic_bias else _CHOSEN_BIAS, job.viewport)
+            state = _AUTOMATIC_BIAS if job.automatic_bias else _CHOSEN_BIAS
+            if state is not current:
+                self._atlas.begin(current := state)
+            self._atlas.restrict(job.viewport)
             self._atlas.clear()
             renderer.draw_shadow_map(job)
         if frame.shadows.jobs:

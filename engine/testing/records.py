@@ -34,6 +34,10 @@ class Image:
     parameters: dict[int, int] = field(default_factory=dict)
     texels: NDArray[np.uint8] | None = field(default=None, repr=False)
 
+    @property
+    def has_area(self) -> bool:
+        return bool(self.size) and 0 not in self.size
+
 
 @dataclass(eq=False)
 class Sampler:
@@ -61,11 +65,12 @@ class Framebuffer:
 
     @property
     def complete(self) -> bool:
-        return (
-            len({image.samples for image in self.images}) == 1
-            and all(image.size and all(image.size) for image in self.images)
-            and (self.color is not None or not (self.draws_color or self.reads_color))
-        )
+        color, depth = self.color, self.depth
+        if color and depth:
+            return color.samples == depth.samples and color.has_area and depth.has_area
+        if color:
+            return color.has_area
+        return bool(depth and depth.has_area and not (self.draws_color or self.reads_color))
 
 
 @dataclass(eq=False)

@@ -10,6 +10,7 @@ from engine.testing.records import (
     Draw,
     Framebuffer,
     Image,
+    MisuseError,
     Program,
     Sampler,
     Uniform,
@@ -48,8 +49,10 @@ class State:
         return name
 
     def find(self, kind: str, name: int) -> Any:
-        require(name in self.objects[kind], f"{kind} {name} was deleted, or never made")
-        return self.objects[kind][name]
+        try:
+            return self.objects[kind][name]
+        except KeyError:
+            raise MisuseError(f"{kind} {name} was deleted, or never made") from None
 
     def find_or_none(self, kind: str, name: int) -> Any:
         return self.find(kind, name) if name else None
@@ -90,9 +93,8 @@ class State:
             if part.enabled:
                 count = -(-instances // part.divisor) if part.divisor else vertices
                 end = part.offset + (count - 1) * part.stride + part.width if count else 0
-                require(part.buffer, f"attribute {location} is enabled, but has no buffer")
-                assert part.buffer is not None
-                require(end <= part.buffer.size, f"attribute {location} reads past its buffer")
+                if part.buffer is None or end > part.buffer.size:
+                    raise MisuseError(f"attribute {location} reads past its buffer, or has none")
         self.check_target()
         on_unit: dict[int, Uniform] = {}
         textures = {}
@@ -101,7 +103,7 @@ class State:
             other = on_unit.setdefault(unit, sampler)
             if other.kind != sampler.kind:
                 names = f"{other.name} and {sampler.name}"
-                require(False, f"{names} are samplers of different types on texture unit {unit}")
+                raise MisuseError(f"{names} are samplers of different types on texture unit {unit}")
             if image := self.textures.get((unit, SAMPLED_KINDS[sampler.kind])):
                 self._check_sampling(sampler, image, self.samplers.get(unit))
                 textures[sampler.name] = image
@@ -123,16 +125,20 @@ class State:
         )
 
     def _check_sampling(self, sampler: Uniform, image: Image, override: Sampler | None) -> None:
-        name, parameters = sampler.name, (override or image).parameters
-        drawn_into = self.draw_target.images if self.draw_target else ()
-        require(image not in drawn_into, f"{name} reads the texture that is being drawn into")
+        parameters = (override or image).parameters
         minify = parameters.get(enums.TEXTURE_MIN_FILTER)  # GL's default needs mipmaps
-        whole = image.size and (image.has_mipmaps or minify in _WITHOUT_MIPMAPS)
-        require(whole, f"{name} reads a texture that lacks its image or its mipmaps")
-        is_integer = image.format == enums.R32UI
-        wants_integer = sampler.kind == enums.UNSIGNED_INT_SAMPLER_2D
-        require(is_integer == wants_integer, f"{name} and its texture differ: integer or float")
-        require(not is_integer or minify == enums.NEAREST, f"{name} filters an integer texture")
         compares = parameters.get(enums.TEXTURE_COMPARE_MODE) == enums.COMPARE_REF_TO_TEXTURE
-        wants_comparison = sampler.kind == enums.SAMPLER_2D_SHADOW
-        require(compares == wants_comparison, f"{name} and its texture differ: compared or not")
+        target, is_integer = self.draw_target, image.format == enums.R32UI
+        if target and (image is target.color or image is target.depth):
+            fault = "reads the texture that is being drawn into"
+        elif not (image.size and (image.has_mipmaps or minify in _WITHOUT_MIPMAPS)):
+            fault = "reads a texture that lacks its image or its mipmaps"
+        elif is_integer != (sampler.kind == enums.UNSIGNED_INT_SAMPLER_2D):
+            fault = "and its texture differ: integer or float"
+        elif is_integer and minify != enums.NEAREST:
+            fault = "filters an integer texture"
+        elif compares != (sampler.kind == enums.SAMPLER_2D_SHADOW):
+            fault = "and its texture differ: compared or not"
+        else:
+            return
+        raise MisuseError(f"{sampler.name} {fault}")

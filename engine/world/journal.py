@@ -64,6 +64,10 @@ class Journal:
         esper._components = self._index = _NotingIndex(esper._components, self)
         return True
 
+    def has_news(self) -> bool:
+        index = self._index
+        return index is not esper._components or index.cleared or bool(index.touched)
+
     def take_touched(self) -> list[int]:
         """The entities that gained or lost one of the engine's components since the last call."""
         assert self._index is not None

@@ -6,23 +6,22 @@ import esper
 import numpy as np
 
 from engine import geometry
-from engine.arrays import Floats, Ints, Mask, Records, grown
+from engine.arrays import ROWS_AT_ONCE, Floats, Ints, Mask, covering, grown
 from engine.components import COMPONENTS, Camera, FirstPerson, Record, Transform
-from engine.components.table import DEFAULT_ROW
+from engine.components.table import DEFAULT_ROW, Columns
 from engine.components.transform import NO_PARENT
 from engine.errors import WorldError
 from engine.world import hierarchy, journal
 
 _Component = TypeVar("_Component", bound=Record)
 _COLUMN = {kind._table: column for column, kind in enumerate(COMPONENTS)}
-_NOTHING: tuple[Record | None, ...] = (None,) * len(COMPONENTS)
 
 
 class Scene:
     """Gives each entity that has one of the engine's components a slot: its index in every array.
 
-    `moved` and `rebuilt` gather the slots whose world matrix, or whose set of components, changed.
-    Whoever draws the scene clears them.
+    Until `forget_changes`, `moved` gathers the slots whose world matrix changed, `reshaped` those
+    where more than its position did, and `rebuilt` those whose set of components changed.
     """
 
     def __init__(self) -> None:
@@ -33,16 +32,17 @@ class Scene:
     def empty(self) -> None:
         self._slot_of: dict[int, int] = {}
         self._free: list[int] = []
-        self._components: list[tuple[Record | None, ...]] = []  # held, to keep their rows theirs
-        self._rows: dict[type[Record], Ints] = {kind: np.zeros(0, np.intp) for kind in COMPONENTS}
+        self._used = 0
+        self._rows: dict[type[Record], Ints] = {kind: np.zeros(0, np.int32) for kind in COMPONENTS}
         self._having: dict[type[Record], Ints] = {}
-        self._parent_entities: Ints = np.zeros(0, np.int64)
-        self._parents: Ints = np.zeros(0, np.intp)
+        self._parents: Ints = np.zeros(0, np.int32)
+        self._children: Ints = np.zeros(0, np.intp)  # the slots that have a parent
         self._unplaced: Mask = np.zeros(0, bool)
-        self._bookmark = 0
+        self._bookmarks = dict.fromkeys(("position", "parent", "scale"), 0)
         self.entities: Ints = np.zeros(0, np.int64)
         self.matrices: Floats = np.zeros((0, 3, 4))
         self.moved: Mask = np.zeros(0, bool)
+        self.reshaped: Mask = np.zeros(0, bool)
         self.rebuilt: Mask = np.zeros(0, bool)
 
     def __len__(self) -> int:
@@ -53,8 +53,8 @@ class Scene:
         """Each slot's row in a component's table; the row of defaults where it has none."""
         return self._rows[kind]
 
-    def values(self, kind: type[Record], slots: Ints) -> Records:
-        return kind._table.rows.take(self._rows[kind][slots])
+    def values(self, kind: type[Record], slots: Ints) -> Columns:
+        return kind._table.take(self._rows[kind][slots])
 
     def having(self, kind: type[Record]) -> Ints:
         if kind not in self._having:
@@ -62,8 +62,8 @@ class Scene:
         return self._having[kind]
 
     def component(self, slot: int, kind: type[_Component]) -> _Component | None:
-        found = self._components[slot][_COLUMN[kind._table]]
-        return found if isinstance(found, kind) else None
+        components = journal.components_of(int(self.entities[slot])).values()
+        return next((found for found in components if isinstance(found, kind)), None)
 
     def camera_slot(self) -> int | None:
         cameras = self.having(Camera)
@@ -90,71 +90,97 @@ class Scene:
 
     def place(self) -> None:
         """Bring the world matrices up to date with the Transforms that were written."""
-        table, rows = Transform._table, self._rows[Transform]
-        self._unplaced |= table.written_since(self._bookmark, rows)
-        self._bookmark = table.bookmark()
-        if not self._unplaced.any():
-            return
         self._link_parents()
-        slots = np.flatnonzero(self._with_descendants(self._unplaced))
-        local = self.values(Transform, slots)
-        self.matrices[slots] = geometry.compose(
-            local["position"], local["rotation"], local["scale"]
-        )
-        hierarchy.apply_parents(self.matrices, slots, self._parents)
-        self.moved[slots] = True
+        reshaped = self._unplaced | self._written("scale")  # which shares its stamps with rotation
+        moved = reshaped | self._written("position")
         self._unplaced[:] = False
+        if not moved.any():
+            return
+        if len(self._children):
+            moved = self._with_descendants(moved)
+            reshaped[self._children] = moved[self._children]
+        self._shift(np.flatnonzero(moved ^ reshaped))
+        slots = np.flatnonzero(reshaped)
+        for start in range(0, len(slots), ROWS_AT_ONCE):
+            part = slots[start : start + ROWS_AT_ONCE]
+            local = self.values(Transform, part)
+            matrices = geometry.compose(local["position"], local["rotation"], local["scale"])
+            self.matrices[covering(part, density=1)] = matrices
+        if len(self._children):
+            hierarchy.apply_parents(self.matrices, slots, self._parents)
+        self.moved |= moved
+        self.reshaped |= reshaped
+
+    def forget_changes(self) -> None:
+        self.moved[:] = self.reshaped[:] = self.rebuilt[:] = False
+
+    def _written(self, field: str) -> Mask:
+        """The slots in which it was written since this was last asked."""
+        stamps = Transform._table.stamps_of[field]
+        bookmark, self._bookmarks[field] = self._bookmarks[field], stamps.bookmark()
+        return stamps.written_since(bookmark, self._rows[Transform])
+
+    def _shift(self, changed: Ints) -> None:
+        """Copy the positions of entities with no parent, which is all that most moves need."""
+        if len(changed):
+            slots = covering(changed, density=0.25 if not len(self._children) else 1)
+            rows = self._rows[Transform][slots]
+            self.matrices[slots, :, 3] = Transform._table.columns["position"].take(rows, axis=0)
 
     def _admit(self, entities: list[int]) -> None:
         """Give each entity a slot that holds what it has now, or take its slot away."""
-        changed: dict[int, int] = {}  # slot to entity
+        changed: dict[int, list[int]] = {}  # for each slot, its entity and then its rows
         for entity in entities:
-            found = list(_NOTHING)
+            entry = [0] * (1 + len(COMPONENTS))
             for component in journal.components_of(entity).values():
                 if isinstance(component, Record) and component._table in _COLUMN:
-                    found[_COLUMN[component._table]] = component
-            if any(found):
-                slot = self._slot_of.get(entity)
-                if slot is None:
-                    slot = self._slot_of[entity] = self._take_slot()
-                self._components[slot], changed[slot] = tuple(found), entity
+                    entry[0], entry[1 + _COLUMN[component._table]] = entity, component._row
+            if entry[0]:
+                if entity not in self._slot_of:
+                    self._slot_of[entity] = self._take_slot()
+                changed[self._slot_of[entity]] = entry
             elif (slot := self._slot_of.pop(entity, None)) is not None:
-                self._components[slot], changed[slot] = _NOTHING, 0
+                changed[slot] = entry
                 self._free.append(slot)
-        if len(self._components) > len(self):
-            self._grow(max(len(self._components), len(self) * 5 // 4))
+        if not changed:
+            return
+        if self._used > len(self):
+            self._grow(max(self._used, len(self) * 9 // 8))
         slots = np.fromiter(changed, np.intp, len(changed))
-        self.entities[slots] = list(changed.values())
+        self.entities[slots], *rows_by_kind = np.array(list(changed.values())).T
         self.rebuilt[slots] = self._unplaced[slots] = True
-        held = zip(*(self._components[slot] for slot in changed), strict=True)
-        for kind, components in zip(COMPONENTS, held, strict=False):
-            rows = [component._row if component else DEFAULT_ROW for component in components]
-            if any(rows) or self._rows[kind][slots].any():
+        for kind, rows in zip(COMPONENTS, rows_by_kind, strict=True):
+            if (self._rows[kind][slots] != rows).any():
                 self._rows[kind][slots] = rows
                 self._having.pop(kind, None)
 
     def _take_slot(self) -> int:
         if self._free:
             return self._free.pop()
-        self._components.append(_NOTHING)
-        return len(self._components) - 1
+        self._used += 1
+        return self._used - 1
 
     def _grow(self, length: int) -> None:
         self._rows = {kind: grown(rows, length) for kind, rows in self._rows.items()}
-        self._parent_entities = grown(self._parent_entities, length)
         self._parents = grown(self._parents, length, fill=-1)
-        self._unplaced = grown(self._unplaced, length)
         self.entities = grown(self.entities, length)
-        self.matrices = grown(self.matrices, length)
-        self.moved = grown(self.moved, length)
-        self.rebuilt = grown(self.rebuilt, length)
+        self._unplaced, self.moved, self.reshaped, self.rebuilt = (
+            grown(mask, length)
+            for mask in (self._unplaced, self.moved, self.reshaped, self.rebuilt)
+        )
+        # The slot is the last axis in memory, so that arithmetic runs along whole arrays.
+        matrices = np.zeros((3, 4, length)).transpose(2, 0, 1)
+        matrices[: len(self.matrices)], self.matrices = self.matrices, matrices
 
     def _release_children(self, touched: list[int]) -> None:
         """Delete the children of deleted entities; free those whose parent lost its Transform."""
+        column = Transform._table.columns["parent"]
+        if not column.any():
+            return
         lost = [entity for entity in touched if self._placed_slot(entity) < 0]
         if not lost:
             return
-        parents = Transform._table.columns["parent"][self._rows[Transform]]
+        parents = column.take(self._rows[Transform])
         orphans = np.zeros(len(self), bool)
         for slot in np.flatnonzero(np.isin(parents, lost)).tolist():
             if esper.entity_exists(int(parents[slot])):
@@ -162,7 +188,6 @@ class Scene:
             else:
                 orphans[slot] = True
         if orphans.any():
-            self._unplaced |= Transform._table.written_since(self._bookmark, self._rows[Transform])
             self._link_parents()
             for entity in self.entities[self._with_descendants(orphans)].tolist():
                 esper.delete_entity(entity, immediate=True)
@@ -173,13 +198,15 @@ class Scene:
         return slot if slot >= 0 and self._rows[Transform][slot] != DEFAULT_ROW else -1
 
     def _link_parents(self) -> None:
+        self._unplaced |= self._written("parent")
         slots = np.flatnonzero(self._unplaced)
-        parents = Transform._table.columns["parent"][self._rows[Transform][slots]]
-        relinked = (parents != self._parent_entities[slots]) | self.rebuilt[slots]
-        slots, parents = slots[relinked], parents[relinked]
+        if not len(slots):
+            return
+        parents = Transform._table.columns["parent"].take(self._rows[Transform][slots])
         distinct, which = np.unique(parents, return_inverse=True)
-        parent_slots = np.array([self._placed_slot(parent) for parent in distinct.tolist()], int)
-        self._parent_entities[slots], self._parents[slots] = parents, parent_slots[which]
+        parent_slots = np.array([self._placed_slot(parent) for parent in distinct.tolist()])
+        self._parents[slots] = parent_slots[which]
+        self._children = np.flatnonzero(self._parents >= 0)
 
     def _with_descendants(self, marked: Mask) -> Mask:
         try:
@@ -187,4 +214,5 @@ class Scene:
         except hierarchy.CycleError as cycle:
             # Assigning `parent` refuses a cycle, but adding a whole Transform can still close one.
             entity = self.entities[cycle.slot]
+            self._unplaced |= marked  # so that nothing is lost if the game mends it and goes on
             raise WorldError(f"entity {entity} is its own ancestor: break the cycle") from None

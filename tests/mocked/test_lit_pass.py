@@ -65,6 +65,19 @@ def test_a_new_light_compiles_no_lit_program(app, gl):
         assert "glCompileShader" not in dict(gl.calls)
 
 
+def test_turning_to_what_was_behind_compiles_and_uploads_nothing(app, gl, eye):
+    sun((0, -1, 0))
+    thing()
+    thing(
+        (0, 0, 9), mesh="cone", shading="pbr", color_map=Image.new("L", (1, 1)), alpha_mode="mask"
+    )
+    app.step()
+    part(eye).look_at((0, 0, 9))
+    [draw] = next_draws(app, gl, "lit.frag")
+    assert "MASKED" in draw.features
+    assert not {"glCompileShader", "glGenerateMipmap", "glGenBuffers"} & dict(gl.calls).keys()
+
+
 def test_a_still_frame_uploads_no_instances_and_makes_no_objects(app, gl):
     thing()
     app.step()

@@ -1,0 +1,228 @@
+"""The engine's own time, on a MockGL: what limits it on a real GPU.
+
+Each case runs in a process of its own, and prints one line of JSON.
+"""
+
+import argparse
+import functools
+import gc
+import itertools
+import json
+import math
+import statistics
+import time
+import tracemalloc
+from collections.abc import Callable
+
+import esper
+import numpy as np
+from PIL import Image
+from pyglm import glm
+
+from engine import (
+    App,
+    Camera,
+    LightComponent,
+    Material,
+    Mesh,
+    MeshRef,
+    ShadowCaster,
+    Transform,
+    Transforms,
+)
+from engine.testing import MockGL
+
+Change = Callable[[int], object]  # what a case does before each frame, given the frame's number
+SPACING = 0.8
+PYRAMID = np.array([(0, 1, 0), (-1, 0, 1), (1, 0, 1), (0, 0, -1)]) / 2
+
+
+def pyglm_unit() -> Callable[[], object]:
+    """One list comprehension that builds 100,000 matrices with PyGLM."""
+    poses = [(glm.vec3(i, 0, 0), glm.quat(), glm.vec3(1)) for i in range(100_000)]
+    return lambda: [glm.translate(p) * glm.mat4_cast(r) * glm.scale(s) for p, r, s in poses]
+
+
+def panda3d_unit() -> Callable[[], object]:
+    """`one_at_a_time`'s loop for 10,000 nodes of Panda3D's."""
+    from panda3d.core import NodePath
+
+    root = NodePath("root")
+    nodes = [root.attach_new_node("box") for _ in range(10_000)]
+    places = itertools.cycle([grid(len(nodes), height) for height in (0.2, 0.3)])
+
+    def move(keep_alive: object = root) -> None:
+        for node, (x, y, z) in zip(nodes, next(places), strict=True):
+            node.set_pos(x, y, z)
+
+    return move
+
+
+def _milliseconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return 1000 * (time.perf_counter() - start)
+
+
+def grid(count: int, height: float = 0.2) -> list[list[float]]:
+    side = math.ceil(math.sqrt(count))
+    x, z = (np.divmod(np.arange(count), side) - np.array(side / 2)) * SPACING
+    return [[east, height, south] for east, south in zip(x.tolist(), z.tolist(), strict=True)]
+
+
+def cube(position: list[float], shade: float) -> int:
+    parts = Transform(position, scale=0.4), MeshRef("cube"), Material(color=(shade, 0.5, 0.5))
+    return esper.create_entity(*parts, ShadowCaster())
+
+
+def cubes(count: int) -> list[int]:
+    return [cube(position, index / count) for index, position in enumerate(grid(count))]
+
+
+def still(count: int) -> Change:
+    cubes(count)
+    return lambda frame: None
+
+
+def all_move(count: int) -> Change:
+    group = Transforms(cubes(count))
+    places = [np.array(grid(count, height)) for height in (0.2, 0.3)]
+    return lambda frame: setattr(group, "positions", places[frame % 2])
+
+
+def all_turn(count: int) -> Change:
+    group = Transforms(cubes(count))
+    places = [np.array(grid(count, height)) for height in (0.2, 0.3)]
+    turns = np.random.default_rng(0).normal(size=(2, count, 4))
+
+    def change(frame: int) -> None:
+        group.positions, group.rotations = places[frame % 2], turns[frame % 2]
+
+    return change
+
+
+def spawn(count: int) -> Change:
+    entities, places = cubes(count), grid(count)
+
+    def replace_one(frame: int) -> None:
+        index = frame * 7919 % count
+        esper.delete_entity(entities[index])
+        entities[index] = cube(places[index], 0.5)
+
+    return replace_one
+
+
+def one_at_a_time(count: int) -> Change:
+    transforms = [esper.component_for_entity(entity, Transform) for entity in cubes(count)]
+    places = [grid(count, height) for height in (0.2, 0.3)]
+
+    def move(frame: int) -> None:
+        for transform, (x, y, z) in zip(transforms, places[frame % 2], strict=True):
+            transform.position = x, y, z
+
+    return move
+
+
+def distinct(count: int) -> Change:
+    for index, position in enumerate(grid(count)):
+        mesh = Mesh(PYRAMID * (0.5 + index / count / 2), [0, 1, 2, 0, 2, 3, 0, 3, 1, 1, 3, 2])
+        texture = Image.new("RGB", (16, 16), (index % 256, index // 256, 0))
+        parts = Transform(position), MeshRef(mesh), Material(color_map=texture)
+        esper.create_entity(*parts, ShadowCaster())
+    return lambda frame: None
+
+
+def deep(count: int) -> Change:
+    root = Transform()
+    parent = esper.create_entity(root)
+    for _ in range(count):
+        link = Transform((0.02, 0, 0), (1, 0, 0.002, 0), parent=parent)
+        parent = esper.create_entity(link, MeshRef("cube"), ShadowCaster())
+    return lambda frame: setattr(root, "position", (0, frame % 2, 0))
+
+
+def lights(count: int) -> Change:
+    cubes(count)
+    group = Transforms(
+        esper.create_entity(Transform(), LightComponent(range=2)) for _ in range(count)
+    )
+    places = [np.array(grid(count, height)) for height in (1, 1.1)]
+    return lambda frame: setattr(group, "positions", places[frame % 2])
+
+
+CASES = {
+    case.__name__: case
+    for case in (still, all_move, all_turn, spawn, one_at_a_time, distinct, deep, lights)
+}
+
+
+def stage(case: str, count: int) -> Change:
+    """The case under a shadowed sun, and a camera that circles it with most of it in view."""
+    change, eye, sun = CASES[case](count), Transform(), Transform()
+    sun.look_at((2, -2, 1))
+    esper.create_entity(sun, LightComponent("directional"), ShadowCaster())
+    radius = 0.55 * SPACING * math.sqrt(count)
+    esper.create_entity(eye, Camera(far=4 * radius))
+
+    def advance(frame: int) -> None:
+        angle = math.radians(frame / 5)
+        eye.position = radius * math.sin(angle), radius / 3, radius * math.cos(angle)
+        eye.look_at((0, 0, 0))
+        change(frame)
+
+    return advance
+
+
+def measure(case: str, count: int, frames: int) -> dict[str, float]:
+    unit = panda3d_unit() if case == "one_at_a_time" else pyglm_unit()
+    with App(gl=MockGL(record=False)) as app:
+        start = time.perf_counter()
+        advance = stage(case, count)
+        advance(0)
+        app.step()
+        built = time.perf_counter() - start
+        changes, steps, units, collections = [], [], [], [0.0]
+
+        def time_collection(phase: str, details: object) -> None:
+            now = 1000 * time.perf_counter()
+            collections.append(now if phase == "start" else now - collections.pop())
+
+        gc.callbacks.append(time_collection)
+        for frame in range(1, frames + 1):
+            changes.append(_milliseconds(functools.partial(advance, frame)))
+            steps.append(_milliseconds(app.step))
+            if frame % 10 == 1:  # among the frames, since a machine's speed drifts
+                units.append(_milliseconds(unit))
+        totals = np.add(changes, steps)
+        return {
+            "unit_ms": statistics.median(units),
+            "frame_ms": float(np.median(totals)),
+            "change_ms": statistics.median(changes),
+            "p99_ms": float(np.percentile(totals, 99)),
+            "longest_gc_ms": max(collections),
+            "build_s": built,
+            "draws": app.stats.draw_calls,
+        }
+
+
+def bytes_an_entity(count: int) -> dict[str, float]:
+    """All that Python and numpy hold after the first frame, esper's share included."""
+    with App(gl=MockGL(record=False)) as app:
+        app.step()
+        tracemalloc.start()
+        stage("still", count)(0)
+        app.step()
+        return {"bytes": tracemalloc.get_traced_memory()[0] / count}
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("case", choices=[*CASES, "memory"])
+    parser.add_argument("count", type=int)
+    parser.add_argument("--frames", type=int, default=300)
+    args = parser.parse_args()
+    is_memory = args.case == "memory"
+    result = (
+        bytes_an_entity(args.count) if is_memory else measure(args.case, args.count, args.frames)
+    )
+    print(json.dumps({name: round(value, 2) for name, value in result.items()}))
