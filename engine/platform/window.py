@@ -17,7 +17,7 @@ class Window(Context):
         self.close_requested = False
         self._controls = controls
         self._minimised = self._captured = self._mouse_settled = False
-        self._player_freed_mouse = False
+        self._player_freed_mouse = self._lost_focus = False
         windows, key = pyglet_module("window"), pyglet_module("window.key")
         self._key_names = {
             getattr(key, f"_{name}" if name.isdigit() else name.upper()): name
@@ -60,7 +60,10 @@ class Window(Context):
 
     def poll(self, *, capture_mouse: bool) -> None:
         """Deliver the events that are waiting, and run what is due on pyglet's clock."""
+        self._lost_focus = False
         self._window.dispatch_events()
+        if self._lost_focus:  # pyglet may deliver a key's earlier repeat after the loss
+            self._forget_keys()
         pyglet_module("clock").tick()
         self._mouse_settled = True
         if self._captured:
@@ -123,7 +126,11 @@ class Window(Context):
     def on_mouse_scroll(self, x: int, y: int, sideways: float, notches: float) -> None:
         self._controls.scroll(notches)
 
+    def on_activate(self) -> None:
+        self._lost_focus = False
+
     def on_deactivate(self) -> None:
+        self._lost_focus = True
         self._forget_keys()
         self.free_mouse()
 
