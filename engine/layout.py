@@ -32,7 +32,7 @@ LIGHT = _record(
     specular=3, first_tile=1,  # -1 with no shadow
     right=3, tile_count=1,
     ambient=3, cookie_layer=1,  # -1 with no cookie
-    bias=2, size=1, hard=1,  # a bias below 0 is automatic
+    bias=2, size=1, filter=1,  # a bias below 0 is automatic
     scattered=3, cookie_scale=1,
 )
 

@@ -2,14 +2,24 @@
 #include "eye.glsl"
 #include "lights.glsl"
 
+uniform vec4 pinned_tiles[PINNED_TILE_TEXELS];
 uniform sampler2D tiles;
 uniform sampler2DShadow shadow_atlas;
 uniform sampler2D shadow_depths;  // the same texture, read without comparing
 uniform vec2 atlas_texel;
 uniform vec2 cascade_ladder;  // 1 / where the first cascade ends, and cascades an octave
 
-vec4 tile_texel(int tile, int texel) {
-    return texelFetch(tiles, data_coordinate(TILE_TEXELS * tile + texel), 0);
+struct Tile {
+    Light light;
+    int part;  // which of its faces or cascades
+};
+
+vec4 tile_texel(Tile tile, int texel) {
+    if (may_be(tile.light, PINNED_TRAIT)) {
+        return pinned_tiles[TILE_TEXELS * (MOST_TILES * tile.light.index + tile.part) + texel];
+    }
+    int index = int(light_first_tile(tile.light)) + tile.part;
+    return texelFetch(tiles, data_coordinate(TILE_TEXELS * index + texel), 0);
 }
 
 #include <tile accessors>
@@ -17,7 +27,7 @@ vec4 tile_texel(int tile, int texel) {
 // One cascade of a sun, or all the faces of a lamp.
 struct ShadowMap {
     bool perspective;
-    int tile;
+    Tile tile;
     int faces;
 };
 
@@ -25,7 +35,7 @@ struct MapPoint {
     vec2 texel;
     float depth;
     bool inside;
-    int tile;
+    Tile tile;
     float along;  // its distance along that tile's axis
 };
 
@@ -35,7 +45,7 @@ bool has_shadow(Light light) {
 
 ShadowMap lamp_map(Light light) {
     int faces = may_be(light, CUBE_TRAIT) ? int(light_tile_count(light)) : 1;
-    return ShadowMap(true, int(light_first_tile(light)), faces);
+    return ShadowMap(true, Tile(light, 0), faces);
 }
 
 // A sun's cascades by distance: the first is for -1 to 0, the second for 0 to 1, and so on.
@@ -48,7 +58,7 @@ int cascade_at(Light light, float level) {
 }
 
 ShadowMap sun_map(Light light, int cascade) {
-    return ShadowMap(false, int(light_first_tile(light)) + cascade, 1);
+    return ShadowMap(false, Tile(light, cascade), 1);
 }
 
 // Picks the face that sees a point, and turns the point into that face's space. The order and the
@@ -72,8 +82,8 @@ float texel_width(ShadowMap map, vec3 p) {
 }
 
 MapPoint locate(ShadowMap map, vec3 p) {
-    int tile = map.tile;
-    if (map.perspective) tile += enter_face(map, p);
+    Tile tile = map.tile;
+    if (map.perspective) tile.part = enter_face(map, p);
     float along = map.perspective ? max(-p.z, 1e-9) : -p.z;
     vec2 offset = (map.perspective ? p.xy / along : p.xy - tile_shift(tile)) * tile_zoom(tile);
     vec2 to_depth = tile_depth_map(tile);

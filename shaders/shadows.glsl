@@ -37,9 +37,9 @@ float visible_in(ShadowMap map, Light light, vec3 p, vec3 normal, float bulge) {
     }
     MapPoint point = locate(map, p);
     if (!map.perspective && !point.inside) return 1.0;
-    if (may_be(light, OVERRIDE_TRAIT) && light_hard(light) > 0.0) {
-        return compare(floor(point.texel) + 0.5, point.depth);
-    }
+    int chosen = may_be(light, OVERRIDE_TRAIT) ? int(light_filter(light)) : AUTOMATIC_FILTER;
+    if (chosen == NO_FILTER) return compare(floor(point.texel) + 0.5, point.depth);
+    if (chosen == AUTOMATIC_FILTER && ONE_TAP) return compare(point.texel, point.depth);
     float sharp = filtered(point);
     if (!may_be(light, SOFT_TRAIT) || light_size(light) == 0.0) return sharp;
     return soft_shadow(map, p, normal, to_light, light_size(light), sharp);

@@ -11,6 +11,8 @@ from engine.gpu.device import Device
 
 _SLOTS_LOCATION = 5
 _PACK = 4  # the parts of one attribute
+# A software rasteriser places vertices on one thread, and fills pixels on others after a flush.
+_PACKS_AT_ONCE = 512
 
 
 class Buffer:
@@ -91,7 +93,12 @@ class InstancedMesh(Vertices):
         assert self._packs is not None
         padded = np.append(slots, slots[-1:].repeat(-len(slots) % _PACK))
         self._packs.fill(padded)
-        self._draw_instances(self._packs, 0, _PACK, len(padded) // _PACK)
+        packs = len(padded) // _PACK
+        for first in range(0, packs, _PACKS_AT_ONCE):
+            if first:
+                self._device.flush()
+            count = min(packs - first, _PACKS_AT_ONCE)
+            self._draw_instances(self._packs, 4 * _PACK * first, _PACK, count)
         self._device.triangles += self._triangles * len(slots)
 
     def delete(self) -> None:

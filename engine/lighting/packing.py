@@ -99,7 +99,7 @@ def _records(lights: Records) -> Records:
     records["cookie_scale"] = 0.5 / np.tan(cookie_angle)
 
     records["bias"] = np.nan_to_num(lights["bias"], nan=-1)
-    records["hard"] = lights["filter"] == FILTERS.index("none")
+    records["filter"] = lights["filter"]
     sun_size = np.tan(np.radians(lights["size"].clip(max=WIDEST_SUN)))
     automatic_filter = lights["filter"] == FILTERS.index(None)
     records["size"] = np.where(is_sun, sun_size, lights["size"]) * automatic_filter

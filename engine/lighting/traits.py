@@ -14,8 +14,10 @@ import numpy as np
 from engine.arrays import Ints, Records
 from engine.components.light import DIRECTIONAL, FILTERS, SPOT
 from engine.lighting import shadow_views
+from engine.lighting.cascades import MOST_CASCADES
 
 MOST_PINNED = 4
+MOST_TILES = max(len(shadow_views.CUBE_FACES), MOST_CASCADES)  # of one light
 
 
 class Trait(enum.IntEnum):

@@ -4,15 +4,16 @@ import math
 
 import numpy as np
 
+from engine.arrays import Records
 from engine.color import working
 from engine.errors import Notices
-from engine.frame import DrawList, Frame, ShadowJob
+from engine.frame import DrawList, Frame, Lighting, ShadowJob
 from engine.gpu.buffers import Vertices
 from engine.gpu.device import Device, State
 from engine.gpu.targets import Target
 from engine.gpu.textures import R32UI, DataTexture
 from engine.lighting.clusters import SLICES
-from engine.lighting.traits import LightCode
+from engine.lighting.traits import MOST_TILES, LightCode
 from engine.render.canvas import Canvas
 from engine.render.meshes import MeshDrawer, Shading
 from engine.render.shaders import UNLIT, Shaders
@@ -56,6 +57,7 @@ class Renderer:
         wanted = {
             "HDR": hdr,
             "FOG": hdr and settings.fog_density > 0,
+            "ONE_TAP": settings.quality == "low",
             "SCATTERING": frame.scattering,
         }
         self.features = frozenset(name for name, on in wanted.items() if on)
@@ -120,6 +122,7 @@ class Renderer:
             "first_lamp": lighting.first_lamp,
             "light_count": len(lighting.records),
             "pinned_lights": lighting.records[: len(lighting.code.pinned)].view(np.float32),
+            "pinned_tiles": _pinned_tiles(lighting).view(np.float32),
             "lights": self._lights.texture,
             "tiles": self._tiles.texture,
             "cluster_masks": self._clusters.texture,
@@ -128,6 +131,14 @@ class Renderer:
             "atlas_texel": 1 / np.maximum(frame.shadows.atlas_size, 1),
             "cookies": self._uploads.cookies(lighting.cookies, linear=linear),
         }
+
+
+def _pinned_tiles(lighting: Lighting) -> Records:
+    """`MOST_TILES` for each pinned light. Those past its own are never chosen."""
+    firsts = lighting.records["first_tile"][: len(lighting.code.pinned), None].astype(np.intp)
+    if not len(lighting.tiles):
+        return lighting.tiles
+    return lighting.tiles.take((firsts + np.arange(MOST_TILES)).ravel(), mode="clip")
 
 
 def _eye_uniforms(frame: Frame) -> dict[str, object]:

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable
 
 from engine import layout, paths
+from engine.components.light import FILTERS
 from engine.gpu.device import Device
 from engine.gpu.programs import Program, Source
 from engine.lighting import clusters
-from engine.lighting.traits import MOST_PINNED, LightCode, Trait
+from engine.lighting.traits import MOST_PINNED, MOST_TILES, LightCode, Trait
 from engine.settings import VIEWS
 
 
@@ -18,7 +19,7 @@ def view_feature(view: str) -> str:
 # Each is a `const bool` in every shader. The compiler drops the code behind a false one.
 FEATURES = (
     *("PBR", "PHONG", "COLOR_MAP", "SPECULAR_MAP", "MASKED"),  # of a material
-    *("HDR", "MULTISAMPLED", "FOG", "SCATTERING"),  # of the frame
+    *("HDR", "MULTISAMPLED", "ONE_TAP", "FOG", "SCATTERING"),  # of the frame
     *map(view_feature, VIEWS[1:]),
 )
 _CONSTANTS = {
@@ -27,6 +28,10 @@ _CONSTANTS = {
     "LIGHT_TEXELS": layout.texels(layout.LIGHT),
     "TILE_TEXELS": layout.texels(layout.TILE),
     "PINNED_TEXELS": MOST_PINNED * layout.texels(layout.LIGHT),
+    "PINNED_TILE_TEXELS": MOST_PINNED * MOST_TILES * layout.texels(layout.TILE),
+    "MOST_TILES": MOST_TILES,
+    "AUTOMATIC_FILTER": FILTERS.index(None),
+    "NO_FILTER": FILTERS.index("none"),
     "CLUSTER_COLUMNS": clusters.COLUMNS,
     "CLUSTER_ROWS": clusters.ROWS,
     "CLUSTER_SLICES": clusters.SLICES,
@@ -35,7 +40,7 @@ _CONSTANTS = {
 _ACCESSORS = {
     "surface": layout.glsl_accessors("surface", layout.SURFACE, "uint"),
     "light": layout.glsl_accessors("light", layout.LIGHT, "Light"),
-    "tile": layout.glsl_accessors("tile", layout.TILE, "int"),
+    "tile": layout.glsl_accessors("tile", layout.TILE, "Tile"),
 }
 UNLIT = LightCode()
 _INCLUDE = re.compile(r'#include (?:"(.+)"|<(\w+) accessors>)')

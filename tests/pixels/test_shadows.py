@@ -268,3 +268,20 @@ def test_a_moved_transform_on_a_light_moves_its_shadow(app):
     assert red_at(app, [ORIGIN, (2, 0, 0)]).tolist() == [1, 0]
     part(lamp, LightComponent).enabled = False
     assert red_at(app, (2, 0, 0)) == 1
+
+
+def test_low_quality_filters_with_one_tap_unless_pcf_is_asked_for(open_app):
+    app = open_app(view="shadow", quality="low")
+    camera((0, 3, 0.01), (0, 0, 0))
+    floor(4)
+    thing((0, 1, 0), 0.6, rotation=turned(30))
+    caster = part(sun((1, -1, 0)), ShadowCaster)
+    caster.resolution = 64
+
+    def penumbra():
+        levels = picture(app)[..., 0]
+        return np.count_nonzero((levels > 0) & (levels < 255))
+
+    one_tap = penumbra()
+    caster.filter = "pcf"
+    assert 0 < one_tap < 0.7 * penumbra()
