@@ -1,0 +1,43 @@
+"""Draws the pictures in this folder again: `python docs/pictures/render.py`."""
+
+from pathlib import Path
+
+from PIL import Image
+
+from engine import App
+
+SIZE = (800, 450)
+# For each game, the keys to press before each of its stills.
+PICTURES = {
+    "walkthrough": ["", "n", "n", "n"],
+    "light-casters": ["", "2", "3", "4"],
+    "shadow-lab": ["", "b", "b b", "b r p"],
+    "city": ["", "f4 f4 f4 f4"],
+    "many-shadows": [""],
+    "many-lights": ["", "f4 f4 f4 f4 f4"],
+    "soft-shadows": [""],
+    "cut-outs": [""],
+    "beams": [""],
+}
+
+
+def sheet(game: str, presses: list[str]) -> Image.Image:
+    (width, height), columns = SIZE, min(len(presses), 2)
+    stills = Image.new("RGB", (columns * width, len(presses) // columns * height))
+    with App(SIZE, headless=True) as app:
+        app.load(game)
+        for index, keys in enumerate(presses):
+            for key in keys.split():
+                app.input.press(key)
+                app.input.release(key)
+            for _ in range(3):  # a caption may report on the frame before
+                app.step()
+            stills.paste(app.screenshot(), (index % columns * width, index // columns * height))
+    return stills
+
+
+if __name__ == "__main__":
+    for game, presses in PICTURES.items():
+        sheet(game, presses).save(
+            Path(__file__).with_name(f"{game}.jpg"), quality=88, subsampling=0
+        )
