@@ -5,21 +5,26 @@ What this module and `engine.testing` export is public. Everything else is priva
 
 from engine.app import App
 from engine.components import (
+    Animator,
     Camera,
     FirstPerson,
     Flashlight,
     LightComponent,
     Material,
     MeshRef,
+    Morph,
+    Name,
     ShadowCaster,
     Transform,
     Transforms,
 )
 from engine.errors import GloamError, GloamWarning
 from engine.resources.mesh import Mesh
+from engine.resources.texture_map import TextureMap
 from engine.settings import Settings
 
 __all__ = [
+    "Animator",
     "App",
     "Camera",
     "FirstPerson",
@@ -30,8 +35,11 @@ __all__ = [
     "Material",
     "Mesh",
     "MeshRef",
+    "Morph",
+    "Name",
     "Settings",
     "ShadowCaster",
+    "TextureMap",
     "Transform",
     "Transforms",
 ]

@@ -13,9 +13,9 @@ from typing import Self
 import esper
 from PIL import Image
 
-from engine import paths
+from engine import paths, progress
 from engine.collector import Collector
-from engine.components import FirstPerson
+from engine.components import FirstPerson, MeshRef, Name, ShadowCaster, Transform
 from engine.errors import BadFileError, Notices, say
 from engine.frame import Stage
 from engine.gpu.device import GL, Device
@@ -26,19 +26,23 @@ from engine.overlay import Overlay
 from engine.pacing import Pacer
 from engine.platform import Context, Window, open_offscreen
 from engine.render.renderer import Renderer
+from engine.resources.model import SUFFIXES
 from engine.schedule import Schedule
 from engine.settings import Settings
 from engine.stats import Stats
+from engine.systems.animation import AnimationSystem
 from engine.systems.flashlight import FlashlightSystem
 from engine.systems.fog_pass import FogPass
 from engine.systems.input import InputSystem
 from engine.systems.lit_pass import LitPass
+from engine.systems.occlusion_pass import OcclusionPass
 from engine.systems.overlay import OverlaySystem
+from engine.systems.post_pass import PostPass
 from engine.systems.scripts import ScriptSystem
 from engine.systems.shadow_pass import ShadowPass
 from engine.systems.transforms import TransformSystem
 from engine.systems.visibility import VisibilitySystem
-from engine.world import journal
+from engine.world import instances, journal, names
 from engine.world.scene import Scene
 
 _LONGEST_STEP = 0.25  # seconds: after a stall, the game carries on and does not leap
@@ -113,20 +117,34 @@ class App:
         return int(self._scene.entities[slot])
 
     def load(self, file: paths.PathLike) -> dict[str, int]:
-        """Add a script, a scene or a bundled game to the world. Returns a scene's ids."""
+        """Add a script, a scene, a model or a bundled game to the world.
+
+        Returns a scene's entities by id, or a model's by name, its root having the file's.
+        """
         self._activate()
         path = paths.bundled_games().get(str(file)) or paths.from_caller(file)
-        paths.require_file(path, "script or scene")
+        paths.require_file(path, "script, scene or model")
         if path.suffix.lower() == ".json":
             return scene_reader.load_scene(path, self._settings)
+        if path.suffix.lower() in SUFFIXES:
+            root = esper.create_entity(Name(path.stem), Transform(), MeshRef(path), ShadowCaster())
+            instances.follow(root)
+            return names.within(root)
         if path.suffix.lower() != ".py":
-            raise BadFileError(f"{path} is neither a script (.py) nor a scene (.json)")
+            models = ", ".join(SUFFIXES)
+            raise BadFileError(f"{path} is no script (.py), scene (.json) or model ({models})")
         script = self._cleanup.enter_context(load_script(path))
         if script.setup:
             script.setup(self)
         if script.update:
             self._updates.append(functools.partial(script.update, self))
         return {}
+
+    def find(self, name: str, *, under: int | None = None) -> int:
+        """The oldest entity with this Name, or the oldest among the descendants of `under`."""
+        self._activate()
+        self._scene.sync()
+        return names.find(self._scene, name, under)
 
     def save(self, file: paths.PathLike) -> None:
         """Write the world and the settings as a scene file."""
@@ -214,16 +232,20 @@ class App:
         driver, notices = self._device.driver, Notices()
         self._renderer = renderer = Renderer(self._device, settings, notices)
         self._visibility = VisibilitySystem(scene, settings, stage, driver, notices)
+        self._animation = AnimationSystem(scene)
         self._schedule = Schedule(
             {
                 "input": InputSystem(scene, controls),
                 "scripts": ScriptSystem(self._updates),
+                "animation": self._animation,
                 "flashlight": FlashlightSystem(scene, controls),
                 "transforms": TransformSystem(scene),
                 "visibility": self._visibility,
                 "shadows": ShadowPass(stage, renderer),
                 "fog": FogPass(stage, renderer),
+                "occlusion": OcclusionPass(stage, renderer),
                 "lit": LitPass(stage, settings, renderer),
+                "post": PostPass(stage, settings, renderer),
                 "overlay": OverlaySystem(
                     self._overlay, scene, stage, settings, self._stats, controls, renderer
                 ),
@@ -231,6 +253,8 @@ class App:
         )
         if window := self._window:
             self._overlay.keys = True
+            progress.watchers.append(self._show_progress)
+            self._cleanup.callback(progress.watchers.remove, self._show_progress)
             controls.on_press("fullscreen", window.toggle_fullscreen)
             controls.on_press("screenshot", self._save_screenshot)
             controls.on_press("leave", self._leave)
@@ -259,6 +283,7 @@ class App:
         self._updates.clear()
         self._stage.frame = None
         self._scene.empty()
+        self._animation.forget()
         self._visibility.forget()
 
     def _activate(self) -> None:
@@ -280,6 +305,12 @@ class App:
         if self._device.driver.is_software:
             moving = self._input._is_steering()
             stage.scale = self._pacer.next_scale(stage.real_dt, moving=moving)
+
+    def _show_progress(self, share: float) -> None:
+        if (window := self._window) and window.is_current:
+            window.poll(capture_mouse=False)  # or the desktop would think that the game had hung
+            self._renderer.canvas.show_progress(window.size, share)
+            window.flip()
 
     def _steered_by_mouse(self) -> bool:
         camera = self._scene.camera_slot()

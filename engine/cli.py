@@ -1,6 +1,7 @@
 """The `gloam` command."""
 
 import argparse
+import json
 import re
 import sys
 import sysconfig
@@ -16,7 +17,11 @@ from PIL import Image
 from engine import App, FirstPerson, Settings, paths
 from engine.doctor import examine
 from engine.errors import BadFileError, GloamError, MissingFileError, NoDisplayError, closest, say
+from engine.loaders.models import read_model
+from engine.loaders.survey import survey
+from engine.resources.model import SUFFIXES
 from engine.settings import QUALITIES, SAMPLE_COUNTS, VIEWS
+from engine.viewer import Viewer
 
 _SHEET, _STILL_SIZE = Path("walkthrough.png"), (800, 450)
 
@@ -43,9 +48,9 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="gloam", description="With no command, plays the walkthrough.")
     parser.set_defaults(command=_walkthrough)
     commands = parser.add_subparsers(title="commands")
-    run = commands.add_parser("run", help="play a script or a scene in a window")
+    run = commands.add_parser("run", help="play a script, a scene or a model in a window")
     run.set_defaults(command=_run)
-    render = commands.add_parser("render", help="draw a script or a scene with no display")
+    render = commands.add_parser("render", help="draw a script, a scene or a model with no display")
     render.set_defaults(command=_render)
     render.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.png")
     render.add_argument(
@@ -53,11 +58,20 @@ def _parser() -> argparse.ArgumentParser:
     )
     for command in (run, render):
         games = ", ".join(paths.bundled_games())
-        command.add_argument("file", metavar="FILE", help=f"a .py or .json file, or one of {games}")
+        command.add_argument(
+            "file",
+            metavar="FILE",
+            help=f"a .py, .json, .glb, .gltf or .obj file, or one of {games}",
+        )
         command.add_argument("--size", type=_size, default=(1280, 720), metavar="WxH")
         command.add_argument("--view", choices=VIEWS)
         command.add_argument("--msaa", type=int, choices=sorted(SAMPLE_COUNTS))
         command.add_argument("--quality", choices=QUALITIES)
+    info = commands.add_parser("info", help="report what a model holds, once it is loaded")
+    info.set_defaults(command=_info)
+    info.add_argument("file", metavar="FILE", help="a .glb, .gltf or .obj file")
+    info.add_argument("--json", action="store_true", help="print it for a program to read")
+
     doctor = commands.add_parser("doctor", help="report the GL driver and what is missing")
     doctor.set_defaults(command=lambda _: 0 if examine() else 1)
     return parser
@@ -97,7 +111,9 @@ def _run(options: argparse.Namespace) -> None:
     with App(
         options.size, settings=Settings(**_flags(options)), title=f"Gloam: {file.stem}"
     ) as app:
-        _load(app, file, options)
+        if viewer := _load(app, file, options):
+            viewer.let_player_in()
+            viewer.animate()
         # A scene has no script to move its camera, so the player does.
         if file.suffix.lower() == ".json" and not esper.has_component(app.camera, FirstPerson):
             esper.add_component(app.camera, FirstPerson(fly=True))
@@ -107,10 +123,29 @@ def _run(options: argparse.Namespace) -> None:
 def _render(options: argparse.Namespace) -> None:
     file = _locate(options.file)
     with App(options.size, headless=True, settings=Settings(**_flags(options))) as app:
-        _load(app, file, options)
+        if (viewer := _load(app, file, options)) and options.frames > 1:
+            viewer.animate()
         for _ in range(options.frames):
             app.step(1 / 60)
         _save(app.screenshot(), options.output)
+
+
+def _info(options: argparse.Namespace) -> None:
+    path = Path(options.file).resolve()
+    if path.suffix.lower() not in SUFFIXES:
+        raise BadFileError(f"{path} is no model: those end in {', '.join(SUFFIXES)}")
+    facts = survey(read_model(path))
+    if options.json:
+        print(json.dumps(facts))
+        return
+    box, clips = facts.pop("bbox"), facts.pop("clips")
+    if box:
+        sides = (high - low for low, high in zip(box["min"], box["max"], strict=True))
+        facts["size"] = " x ".join(f"{side:.4g}" for side in sides) + " m"
+    for name, value in facts.items():
+        print(f"{name.replace('_', ' '):12}{value}")
+    for name, seconds in clips.items():
+        print(f"{'clip':12}{name!a}, {seconds:.3g} s")
 
 
 def _locate(name: str) -> Path:
@@ -121,7 +156,7 @@ def _locate(name: str) -> Path:
         guess = closest(name, games)
         remedy = f"did you mean {guess!r}?" if guess else f"the games are {', '.join(games)}"
         raise MissingFileError(f"{name!r} is neither a file nor a bundled game: {remedy}")
-    paths.require_file(path, "script or scene")
+    paths.require_file(path, "script, scene or model")
     return path
 
 
@@ -130,10 +165,13 @@ def _flags(options: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _load(app: App, file: Path, options: argparse.Namespace) -> None:
-    app.load(file)
+def _load(app: App, file: Path, options: argparse.Namespace) -> Viewer | None:
+    viewer = Viewer(app, file) if file.suffix.lower() in SUFFIXES else None
+    if not viewer:
+        app.load(file)
     for name, value in _flags(options).items():  # the command line has the last word
         setattr(app.settings, name, value)
+    return viewer
 
 
 def _save(image: Image.Image, path: Path) -> None:

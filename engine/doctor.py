@@ -10,7 +10,7 @@ from engine.gpu.device import Device
 from engine.input import Input
 from engine.platform import Window
 
-_PACKAGES = ("gloam", "esper", "pyglet", "numpy", "pyglm", "pillow", "msgspec")
+_PACKAGES = ("gloam", "esper", "pyglet", "numpy", "pyglm", "pillow", "msgspec", "dracopy")
 
 
 def examine() -> bool:

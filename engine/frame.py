@@ -36,6 +36,9 @@ class InstanceRecords:
     moved: Ints
     surfaces: Records
     restyled: Ints
+    joints: Records  # placements too
+    posed: Ints
+    morph_weights: Floats
     looks: LooksInUse
 
 
@@ -75,16 +78,31 @@ class Lighting:
     cluster_depths: tuple[float, float]
 
 
+class Effects(NamedTuple):
+    """What the settings, the quality and the scene add up to."""
+
+    linear: bool
+    exposure: float = 1
+    fog: bool = False
+    scattering: bool = False  # whether any light shows in the fog
+    sky: bool = False
+    occlusion: bool = False
+    bloom: bool = False
+    anisotropy: bool = False
+    deferred_display: bool = False  # the scene is drawn as light, and a later pass shows it
+
+
 @dataclass(frozen=True)
 class Frame:
     size: tuple[int, int]
     eye: Viewpoint
     farthest: float  # no visible surface is further from the eye
     instances: InstanceRecords
-    visible: DrawList
+    solid: DrawList
+    blended: DrawList  # from the back to the front
     lighting: Lighting
     shadows: Shadows
-    scattering: bool  # whether any light shows in the fog
+    effects: Effects
 
 
 @dataclass

@@ -37,6 +37,27 @@ def chain(outer: Floats, inner: Floats) -> Floats:
     return product
 
 
+def chain_columns(outer: Floats, inner: Floats) -> Floats:
+    """As `chain`, for arrays that are (3, 4, n). For many matrices, that is far quicker."""
+    product = np.einsum("ijn,jkn->ikn", outer[:, :3], inner)
+    product[:, 3] += outer[:, 3]
+    return np.asarray(product)
+
+
+def moved_boxes(matrices: Floats, boxes: Floats) -> Floats:
+    """The box round each box, once its matrix has moved it. `matrices` is (3, 4, n)."""
+    is_empty, linear = boxes[0] > boxes[3], matrices[:, :3]
+    low, high = np.where(is_empty, 0, boxes).reshape(2, 3, -1) / 2
+    centre = np.einsum("ijn,jn->in", linear, low + high) + matrices[:, 3]
+    half_size = np.einsum("ijn,jn->in", np.abs(linear), high - low)
+    return np.where(is_empty, EMPTY_BOX, np.vstack([centre - half_size, centre + half_size]))
+
+
+def applied(matrices: Floats, points: Floats) -> Floats:
+    """Each point, moved by its matrix or by the only one."""
+    return np.asarray(np.einsum("...ij,...j->...i", matrices[..., :3], points) + matrices[..., 3])
+
+
 def basis_facing(back: Floats, up: ArrayLike = (0, 1, 0)) -> Floats:
     """The basis whose +Z is along `back` and whose +Y is as near to `up` as it can be."""
     back = unit(back, (0, 0, 1))

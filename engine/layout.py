@@ -8,6 +8,27 @@ import numpy as np
 
 DATA_WIDTH = 1024  # texels in a row of a data texture: the least that GL 3.3 guarantees
 
+# A mesh's vertex attributes, by location.
+LOCATIONS = {
+    name: location
+    for location, name in enumerate(
+        (
+            *(
+                "copy",
+                "slots",
+                "position",
+                "normal",
+                "uv",
+                "bulge",
+                "second_uv",
+                "tangent",
+                "color",
+            ),
+            *("joints", "shares", "more_joints", "more_shares"),
+        )
+    )
+}
+
 
 def _record(**widths: int) -> np.dtype[np.void]:
     return np.dtype([(name, np.float32, (n,) if n > 1 else ()) for name, n in widths.items()])
@@ -20,7 +41,8 @@ SURFACE = _record(
     color=3, alpha_cutoff=1,
     specular=3, shininess=1,
     emissive=3, metallic=1,
-    uv_scale=2, roughness=1, unused=1,
+    uv_scale=2, roughness=1, opacity=1,
+    normal_scale=1, occlusion_strength=1, morph=1, first_joint=1,  # -1 with no skeleton
 )
 
 # The colours have the light's intensity and their share multiplied in.

@@ -38,3 +38,9 @@ def require_file(path: Path, what: str) -> None:
     guess = closest(path.name, (entry.name for entry in path.parent.glob("*")))
     remedy = f"did you mean {guess!r}?" if guess else "check its name and its folder"
     raise MissingFileError(f"there is no {what} at {path}: {remedy}")
+
+
+def version_of(path: Path) -> tuple[Path, int, int]:
+    """The same until the file is written again."""
+    status = path.stat()
+    return path, status.st_mtime_ns, status.st_size

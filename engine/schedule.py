@@ -12,12 +12,15 @@ from engine.world import journal
 PRIORITIES = {
     "input": 200,
     "scripts": 100,
+    "animation": -50,
     "flashlight": -100,
     "transforms": -200,
     "visibility": -300,
     "shadows": -400,
     "fog": -500,
+    "occlusion": -550,
     "lit": -600,
+    "post": -650,
     "overlay": -700,
 }
 

@@ -1,14 +1,44 @@
 """How the whole picture is made."""
 
+import os
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
-from engine.components.fields import Choice, Color, Flag, Number
+from PIL import Image
+
+from engine.components.fields import Choice, Color, Flag, Number, ResourceField, fetch_picture
 from engine.components.record import Record
+from engine.paths import PathLike
+from engine.resources.picture import Picture
+from engine.resources.resource import Resource
+from engine.resources.sky import Gradient
 
 PIPELINES = ("hdr", "classic")
 QUALITIES = ("high", "low")
 SAMPLE_COUNTS = (4, 0, 2, 8, 16)
 VIEWS = ("lit", "shadow", "normals", "depth", "cascades", "light-count", "wireframe")
+
+
+_Colors = tuple[tuple[float, ...], ...]
+
+
+class SkyField(
+    ResourceField[
+        Path | Image.Image | _Colors | None,
+        PathLike | Image.Image | Iterable[Iterable[float] | str] | None,
+    ]
+):
+    rule = "three colours (overhead, horizon, ground), a panorama's path or Pillow image, or None"
+
+    def fetch(self, value: Any) -> tuple[Path | Image.Image | _Colors | None, Resource | None]:
+        if isinstance(value, str | os.PathLike | Image.Image | None):
+            return fetch_picture(self, value)
+        try:
+            overhead, horizon, ground = (tuple(Color((0, 0, 0)).encode(color)) for color in value)
+        except (TypeError, ValueError):
+            raise self.refusal(value) from None
+        return (overhead, horizon, ground), Gradient(overhead, horizon, ground)
 
 
 class Settings(Record):
@@ -21,6 +51,11 @@ class Settings(Record):
     view: Choice[str] = Choice(VIEWS)
     background: Color = Color((0.04, 0.05, 0.08))
     ambient: Color = Color((0.2, 0.2, 0.22))
+    sky: SkyField = SkyField(None)
+    sky_intensity: Number = Number(1)
+    exposure: Number = Number(1, exclusive=True)
+    bloom: Number = Number(0.15)
+    ambient_occlusion: Flag = Flag(True)
     fog_density: Number = Number(0)
     fog_color: Color = Color((0.04, 0.05, 0.08))
     shadow_cache: Flag = Flag(True)
@@ -29,6 +64,10 @@ class Settings(Record):
         super().__setattr__(name, value)
         if name in self._fields:
             object.__setattr__(self, "_chosen", {*self._chosen_names(), name})
+
+    def _sky(self) -> Gradient | Picture | None:
+        sky = vars(Settings)["sky"].resource(self)
+        return sky if isinstance(sky, Gradient | Picture) else None
 
     def _chosen_names(self) -> set[str]:
         return getattr(self, "_chosen", set())

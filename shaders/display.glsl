@@ -18,8 +18,13 @@ vec3 encode_srgb(vec3 color) {
     return mix(12.92 * color, curved, greaterThan(color, vec3(0.0031308)));
 }
 
-vec3 display(vec3 color) {
-    if (!HDR) return color;
-    // Under one step of noise hides the bands in dark gradients, and leaves exact colours exact.
-    return encode_srgb(tone_map(color)) + (pixel_noise() - 0.5) * (0.95 / 255.0);
+// Under one step of noise hides the bands in dark gradients, and leaves exact colours exact.
+vec3 encoded(vec3 color) {
+    return encode_srgb(color) + (pixel_noise() - 0.5) * (0.95 / 255.0);
+}
+
+// What the lit pass writes: the pixel, or if post.frag is to follow, light that fits a 16-bit float.
+vec3 written(vec3 color) {
+    if (DEFERRED_DISPLAY) return clamp(color, 0.0, 6e4);
+    return HDR ? encoded(tone_map(color)) : min(color, 1.0);
 }

@@ -21,8 +21,8 @@ void visit(Light light) {
     bool reaches = arrival.falloff * arrival.cone > 0.0;
     lights_visited += int(reaches || !may_be(light, PINNED_TRAIT));
     if (!reaches || !has_shadow(light)) return;
-    bool faces = dot(surface.normal, arrival.to_light) > 0.0;
-    float share = faces ? visible(light, surface.position, surface.normal, bulge) : 0.0;
+    bool faces = dot(surface.mesh_normal, arrival.to_light) > 0.0;
+    float share = faces ? visible(light, surface.position, surface.mesh_normal, bulge) : 0.0;
     least_visible = min(least_visible, share);
     if (may_be(light, SUN_TRAIT)) cascade = cascade_at(light, cascade_level(surface.position));
 }
@@ -40,6 +40,7 @@ vec3 light_count_tint() {
 
 void main() {
     surface = surface_here();
+    if ((MASKED || BLENDED) && surface.coverage == 0.0) discard;
     float depth = depth_of(surface.position);
     visit_lights(cluster_at(gl_FragCoord.xy / screen_size, depth));
     vec3 color = mix(surface.color, vec3(1.0), 0.5);  // the wireframe's
@@ -48,5 +49,5 @@ void main() {
     if (DEPTH_VIEW) color = vec3(log(depth / eye_near) / log(max(farthest / eye_near, 2.0)));
     if (CASCADES_VIEW) color = cascade_tint() * mix(0.4, 1.0, least_visible);
     if (LIGHT_COUNT_VIEW) color = light_count_tint();
-    pixel = vec4(color, surface.coverage);
+    pixel = vec4(color, MASKED ? surface.coverage : 1.0);
 }

@@ -1,10 +1,12 @@
+#include "ambient.glsl"
 #include "clusters.glsl"
 #include "display.glsl"
 #include "fog.glsl"
 #include "reflectance.glsl"
 #include "shadows.glsl"
 
-uniform vec3 ambient;
+uniform float exposure;
+uniform sampler2D ambient_occlusion;
 
 out vec4 pixel;
 
@@ -17,11 +19,12 @@ void visit(Light light) {
     Arrival arrival = arrival_at(light, surface.position);
     if (arrival.falloff == 0.0) return;
     vec3 color = may_be(light, AMBIENT_TRAIT) ? light_ambient(light) * surface.color : vec3(0.0);
+    color *= surface.openness;
     float facing = dot(surface.normal, arrival.to_light);
     if (facing > 0.0 && arrival.cone > 0.0) {
         float blur = facing * footprint / distance(surface.position, light_position(light));
         vec3 through = arrival.cone * cookie(light, arrival.to_light, blur);
-        through *= visible(light, surface.position, surface.normal, bulge);
+        through *= visible(light, surface.position, surface.mesh_normal, bulge);
         Reflected reflected = PHONG
             ? phong(surface, arrival.to_light, facing)
             : metallic_roughness(surface, arrival.to_light, facing);
@@ -34,7 +37,13 @@ void visit(Light light) {
 void main() {
     footprint = max(length(dFdx(world_position)), length(dFdy(world_position)));
     surface = surface_here();
-    shown = material_emissive + surface.color * (PHONG || PBR ? ambient : vec3(1.0));
-    visit_lights(cluster_at(gl_FragCoord.xy / screen_size, depth_of(surface.position)));
-    pixel = vec4(display(through_fog(shown, surface.position)), surface.coverage);
+    float depth = depth_of(surface.position);
+    bool is_lit = PHONG || PBR;
+    if (OCCLUSION && is_lit && !BLENDED) surface.openness *= enlarged(ambient_occlusion, depth).r;
+    shown = exposure * surface.emissive + (is_lit ? surface.openness * from_all_round(surface) : surface.color);
+    if (MASKED && surface.coverage == 0.0) discard;  // not before: derivatives need every pixel
+
+    visit_lights(cluster_at(gl_FragCoord.xy / screen_size, depth));
+    vec3 color = written(through_fog(shown, length(way_to_eye(surface.position)), depth));
+    pixel = vec4(BLENDED ? color * surface.coverage : color, surface.coverage);
 }

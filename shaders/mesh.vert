@@ -1,41 +1,50 @@
-#include "instance.glsl"
+#include "vertex.glsl"
 
 out vec3 world_position;
 out vec3 world_normal;
-out vec2 uv;
+out vec4 world_tangent;
+out vec3 vertex_color;
 out float bulge;
 flat out vec3 material_color;
 flat out vec3 material_specular;
 flat out vec3 material_emissive;
 flat out float shininess;
-flat out float metallic;
-flat out float roughness;
-flat out float alpha_cutoff;
+flat out float material_metallic;
+flat out float material_roughness;
+flat out float normal_scale;
+flat out float occlusion_strength;
 
-// Normals go by the inverse transpose. The cofactors point the same way, apart from a mirror's
-// sign, and unlike the inverse they exist for a mesh that is scaled flat.
-vec3 transform_normal(mat3 linear, vec3 normal) {
-    vec3 sizes = abs(linear[0]) + abs(linear[1]) + abs(linear[2]);
-    mat3 m = linear / (sizes.x + sizes.y + sizes.z);
-    mat3 cofactors = mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
-    vec3 turned = cofactors * normal * (dot(m[0], cofactors[0]) < 0.0 ? -1.0 : 1.0);
-    return turned * inversesqrt(max(dot(turned, turned), 1e-36));
+vec3 unit(vec3 vector) {
+    return vector * inversesqrt(max(dot(vector, vector), 1e-36));
+}
+
+vec3 decode_srgb(vec3 color) {
+    return mix(color / 12.92, pow((color + 0.055) / 1.055, vec3(2.4)), greaterThan(color, vec3(0.04045)));
 }
 
 void main() {
     uint slot = slots[int(copy)];
-    mat4x3 placement = world_from_model(slot);
-    world_position = placement * vec4(model_position, 1.0);
-    world_normal = transform_normal(mat3(placement), model_normal);
-    bulge = model_bulge * abs(dot(mat3(placement) * normalize(model_normal), world_normal));
-    gl_Position = clip_from_world * vec4(world_position, 1.0);
+    Vertex vertex = vertex_of(slot);
+    world_position = pass_on(slot, vertex);
 
-    uv = model_uv * surface_uv_scale(slot);
+    // Normals go by the inverse transpose. The cofactors point the same way, apart from a mirror's
+    // sign, and unlike the inverse they exist for a mesh that is scaled flat.
+    mat3 linear = mat3(vertex.world_from_model);
+    vec3 sizes = abs(linear[0]) + abs(linear[1]) + abs(linear[2]);
+    mat3 m = linear / max(sizes.x + sizes.y + sizes.z, 1e-30);
+    mat3 cofactors = mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
+    float handedness = dot(m[0], cofactors[0]) < 0.0 ? -1.0 : 1.0;
+    world_normal = unit(cofactors * vertex.normal * handedness);
+    world_tangent = vec4(unit(m * vertex.tangent), model_tangent.w * handedness);
+    bulge = model_bulge * abs(dot(linear * unit(vertex.normal), world_normal));
+
+    vertex_color = HDR ? decode_srgb(model_color.rgb) : model_color.rgb;
     material_color = surface_color(slot);
     material_specular = surface_specular(slot);
     material_emissive = surface_emissive(slot);
     shininess = surface_shininess(slot);
-    metallic = surface_metallic(slot);
-    roughness = surface_roughness(slot);
-    alpha_cutoff = surface_alpha_cutoff(slot);
+    material_metallic = surface_metallic(slot);
+    material_roughness = surface_roughness(slot);
+    normal_scale = surface_normal_scale(slot);
+    occlusion_strength = surface_occlusion_strength(slot);
 }

@@ -17,16 +17,16 @@ Reflected metallic_roughness(Surface surface, vec3 to_light, float facing) {
     vec3 halfway = normalize(to_light + surface.to_eye);
     float n_h = max(dot(surface.normal, halfway), 0.0);
     float n_v = max(dot(surface.normal, surface.to_eye), 1e-4);
-    float alpha = max(roughness * roughness, 2e-3), alpha2 = alpha * alpha;
+    float alpha = max(surface.roughness * surface.roughness, 2e-3), alpha2 = alpha * alpha;
 
     float spread = n_h * n_h * (alpha2 - 1.0) + 1.0;
     float distribution = alpha2 / (spread * spread);
-    float visibility = 0.5 / (n_v * sqrt(mix(facing * facing, 1.0, alpha2))
-                            + facing * sqrt(mix(n_v * n_v, 1.0, alpha2)));
+    float visibility = 1.0 / ((facing + sqrt(mix(facing * facing, 1.0, alpha2)))
+                            * (n_v + sqrt(mix(n_v * n_v, 1.0, alpha2))));
     float grazing = pow(clamp(1.0 - dot(surface.to_eye, halfway), 1e-6, 1.0), 5.0);
     float coat = mix(0.04, 1.0, grazing);
-    vec3 fresnel = mix(vec3(coat), mix(surface.color, vec3(1.0), grazing), metallic);
+    vec3 fresnel = mix(vec3(coat), mix(surface.color, vec3(1.0), grazing), surface.metallic);
     return Reflected(
-        facing * (1.0 - metallic) * (1.0 - coat) * surface.color,
+        facing * (1.0 - surface.metallic) * (1.0 - coat) * surface.color,
         facing * distribution * visibility * fresnel);
 }

@@ -13,12 +13,7 @@ uniform sampler2D scene_depth;
 in vec2 screen;
 out vec4 pixel;
 
-// Each pixel of a 4x4 block starts its steps at another place; the blur then averages the block.
-float stagger() {
-    ivec2 p = ivec2(gl_FragCoord.xy) & 3;
-    int mixed = p.x ^ p.y;
-    return (float((mixed & 1) << 3 | (p.y & 1) << 2 | (mixed & 2) | p.y >> 1) + 0.5) / 16.0;
-}
+vec3 ray_start;
 
 // Henyey and Greenstein's phase function, scaled to average 1.
 float phase(float cosine) {
@@ -37,8 +32,8 @@ vec3 from_sun(Light sun, vec3 ray, float end) {
         lit = 0.0;
         for (int i = 0; i < SUN_STEPS; i++) {
             // Steps of equal share in the result, then crowded towards the eye, where shafts are.
-            float u = (float(i) + stagger()) / float(SUN_STEPS);
-            vec3 position = eye_position - ray * log(1.0 - scattered * u * u) / fog_density;
+            float u = (float(i) + stagger(ivec2(gl_FragCoord.xy))) / float(SUN_STEPS);
+            vec3 position = ray_start - ray * log(1.0 - scattered * u * u) / fog_density;
             ShadowMap map = sun_map(sun, cascade_at(sun, cascade_level(position)));
             lit += unblocked(map, to_light_space(sun, position)) * 2.0 * u / float(SUN_STEPS);
         }
@@ -65,7 +60,7 @@ vec2 within_cone(Light lamp, vec3 start, vec3 ray, vec2 span) {
 }
 
 vec3 from_lamp(Light lamp, vec3 ray, float end) {
-    vec3 start = eye_position - light_position(lamp);
+    vec3 start = ray_start - light_position(lamp);
     float closest = -dot(start, ray), miss = length(start + ray * closest), reach = light_reach(lamp);
     if (miss >= reach) return vec3(0.0);
     float chord = sqrt((reach - miss) * (reach + miss));
@@ -79,8 +74,8 @@ vec3 from_lamp(Light lamp, vec3 ray, float end) {
     float turn = (angles.y - angles.x) / float(LAMP_STEPS);
     vec3 sum = vec3(0.0);
     for (int i = 0; i < LAMP_STEPS; i++) {
-        float slope = tan(angles.x + turn * (float(i) + stagger())), t = closest + width * slope;
-        Arrival arrival = arrival_at(lamp, eye_position + ray * t);
+        float slope = tan(angles.x + turn * (float(i) + stagger(ivec2(gl_FragCoord.xy)))), t = closest + width * slope;
+        Arrival arrival = arrival_at(lamp, ray_start + ray * t);
         float lit = arrival.falloff * arrival.cone * phase(dot(ray, arrival.to_light));
         if (has_shadow(lamp)) {
             lit *= unblocked(lamp_map(lamp), to_light_space(lamp, start + ray * t));
@@ -102,11 +97,11 @@ void visit(Light light) {
 }
 
 void main() {
-    float stored = texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).r;
-    float depth = eye_near / (1.0 - stored + stored * eye_near / eye_far);
-    vec3 through = ray_through(screen);
-    view_ray = normalize(through);
-    view_end = min(depth * length(through), FOG_DEPTHS / fog_density);
+    float depth = unpacked_depth(texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).r);
+    Sight sight = sight_through(screen);
+    ray_start = eye_position + sight.start;
+    view_ray = normalize(sight.step);
+    view_end = min(depth * length(sight.step), FOG_DEPTHS / fog_density);
     visit_lights(cluster_along(screen));
-    pixel = min(vec4(gathered, depth), DEEPEST_RAY);
+    pixel = min(vec4(gathered, depth), DEEPEST);
 }

@@ -1,53 +1,102 @@
 // The point of a mesh that a fragment shows.
 #include "eye.glsl"
+#include "maps.glsl"
 
 in vec3 world_position;
 in vec3 world_normal;
-in vec2 uv;
+in vec4 world_tangent;
+in vec3 vertex_color;
 in float bulge;
 flat in vec3 material_color;
 flat in vec3 material_specular;
 flat in vec3 material_emissive;
 flat in float shininess;
-flat in float metallic;
-flat in float roughness;
-flat in float alpha_cutoff;
+flat in float material_metallic;
+flat in float material_roughness;
+flat in float normal_scale;
+flat in float occlusion_strength;
 
-uniform sampler2D color_map;
-uniform sampler2D specular_map;
+uniform sampler2D finish_map;  // Phong's specular map, or PBR's metallic-roughness one
+uniform sampler2D normal_map;
+uniform sampler2D occlusion_map;
+uniform sampler2D emissive_map;
 
 struct Surface {
     vec3 position;
+    vec3 mesh_normal;  // with no normal map: what shadows go by
     vec3 normal;
     vec3 to_eye;
     vec3 color;
     vec3 specular;
+    vec3 emissive;
+    float metallic;
+    float roughness;
+    float openness;  // to light from all round
     float coverage;
 };
 
-float solid_at(vec2 at) {
-    return step(alpha_cutoff, textureLod(color_map, at, 0.0).a);
+vec3 unit(vec3 vector) {
+    return vector * inversesqrt(max(dot(vector, vector), 1e-36));
 }
 
 // How much of the pixel a cut-out covers. The mask is tested before it is averaged, so that a wire
 // fence fades with distance and does not vanish.
-float mask_coverage() {
-    if (!MULTISAMPLED) return solid_at(uv);
-    vec2 a = 0.375 * dFdx(uv) + 0.125 * dFdy(uv), b = 0.375 * dFdy(uv) - 0.125 * dFdx(uv);
-    return (solid_at(uv + a) + solid_at(uv - a) + solid_at(uv + b) + solid_at(uv - b)) / 4.0;
+float mask_coverage(vec2 at) {
+    if (!MULTISAMPLED) return solid_at(at);
+    vec2 a = 0.375 * dFdx(at) + 0.125 * dFdy(at), b = 0.375 * dFdy(at) - 0.125 * dFdx(at);
+    return (solid_at(at + a) + solid_at(at - a) + solid_at(at + b) + solid_at(at - b)) / 4.0;
+}
+
+// Anisotropic filtering for a software rasteriser, whose own is several times slower than this.
+vec4 stretched_color(vec2 at) {
+    vec2 size = vec2(textureSize(color_map, 0)), dx = dFdx(at), dy = dFdy(at);
+    float x = length(dx * size), y = length(dy * size), longer = max(max(x, y), 1.0);
+    float width = max(max(min(x, y), longer / 4.0), 1.0);
+    vec2 along = (x > y ? dx : dy) * (1.0 - width / longer);
+    vec4 sum = vec4(0.0);
+    for (int i = 0; i < 4; i++) {
+        sum += textureLod(color_map, at + along * (float(i) / 3.0 - 0.5), log2(width));
+    }
+    return sum / 4.0;
+}
+
+// A map's red is towards its right, and its green towards its top, where v is least.
+vec3 mapped_normal(vec3 normal) {
+    vec2 at = uv_for(NORMAL_MAP_INDEX);
+    vec3 right = world_tangent.xyz, up = cross(normal, right) * world_tangent.w;
+    if (!TANGENTS) {
+        vec2 dx = dFdx(at), dy = dFdy(at);
+        float side = sign(dx.x * dy.y - dx.y * dy.x);
+        right = unit(dFdx(world_position) * dy.y - dFdy(world_position) * dx.y) * side;
+        up = unit(dFdx(world_position) * dy.x - dFdy(world_position) * dx.x) * side;
+    }
+    right = unit(right - normal * dot(normal, right));
+    up = cross(normal, right) * sign(dot(cross(normal, right), up));
+    vec3 bump = (2.0 * texture(normal_map, at).rgb - 1.0) * vec3(normal_scale, normal_scale, 1.0);
+    return unit(mat3(right, up, normal) * bump);
 }
 
 Surface surface_here() {
     Surface surface;
     surface.position = world_position;
-    surface.normal = world_normal * inversesqrt(max(dot(world_normal, world_normal), 1e-12));
-    if (!gl_FrontFacing) surface.normal = -surface.normal;
-    surface.to_eye = normalize(eye_position - world_position);
-    surface.color = material_color;
-    if (COLOR_MAP) surface.color *= texture(color_map, uv).rgb;
-    surface.specular = material_specular;
-    if (SPECULAR_MAP) surface.specular *= texture(specular_map, uv).rgb;
-    surface.coverage = MASKED ? mask_coverage() : 1.0;
-    if (MASKED && surface.coverage == 0.0) discard;
+    surface.to_eye = normalize(way_to_eye(world_position));
+    float side = gl_FrontFacing ? 1.0 : -1.0;
+    surface.mesh_normal = side * unit(world_normal);
+    surface.normal = NORMAL_MAP ? side * mapped_normal(unit(world_normal)) : surface.mesh_normal;
+
+    vec2 at = uv_for(COLOR_MAP_INDEX);
+    vec4 color = !COLOR_MAP ? vec4(1.0) : STRETCHED_TAPS ? stretched_color(at) : texture(color_map, at);
+    vec3 finish = FINISH_MAP ? texture(finish_map, uv_for(FINISH_MAP_INDEX)).rgb : vec3(1.0);
+    vec3 glow = EMISSIVE_MAP ? texture(emissive_map, uv_for(EMISSIVE_MAP_INDEX)).rgb : vec3(1.0);
+    float open = OCCLUSION_MAP ? texture(occlusion_map, uv_for(OCCLUSION_MAP_INDEX)).r : 1.0;
+    // With MSAA, what varies across a thin triangle may be read from outside it.
+    surface.color = material_color * color.rgb * (COLORED ? clamp(vertex_color, 0.0, 1.0) : vec3(1.0));
+    surface.specular = material_specular * finish;
+    surface.metallic = material_metallic * finish.b;
+    surface.roughness = material_roughness * finish.g;
+    surface.emissive = material_emissive * glow;
+    surface.openness = OCCLUSION_MAP ? mix(1.0, open, occlusion_strength) : 1.0;
+
+    surface.coverage = MASKED ? mask_coverage(at) : BLENDED ? clamp(opacity * color.a, 0.0, 1.0) : 1.0;
     return surface;
 }

@@ -2,17 +2,22 @@
 
 from collections.abc import Iterable
 
-from engine.components.fields import Flag, Number, Numbers
+from engine.components.fields import Flag, Number, Numbers, OptionalNumber
 from engine.components.record import Record
 
 
 class Camera(Record):
-    """Looks along its Transform's -Z. Of several, the one on the newest entity is used."""
+    """Looks along its Transform's -Z. Of several `active` ones, the newest entity's is used.
+
+    With a `height`, it is orthographic: the view is that many metres tall at any distance.
+    """
 
     __slots__ = ()
     fov: Number = Number(60, high=180, exclusive=True)
     near: Number = Number(0.1, exclusive=True)
     far: Number = Number(500, exclusive=True)
+    height: OptionalNumber = OptionalNumber(None, exclusive=True)
+    active: Flag = Flag(True)
 
 
 class FirstPerson(Record):

@@ -47,7 +47,9 @@ class Limited(Field[Read, Written]):
     ) -> None:
         super().__init__(default)
         self._low, self._high, self._exclusive = low, high, exclusive
-        if high == LARGEST:
+        if low == -LARGEST:
+            self.rule = "a finite number"
+        elif high == LARGEST:
             self.rule = f"a number above {low:g}" if exclusive else f"a number, {low:g} or more"
         elif exclusive:
             self.rule = f"a number above {low:g} and below {high:g}"
@@ -124,18 +126,56 @@ class Color(Numbers[Iterable[float] | str]):
         return numbers(value, 3, 0, 1)
 
 
+class Kept(Field[Read, Written]):
+    """A value that is no number. The table holds its hash, which arrays can be searched for."""
+
+    dtype = np.int64
+
+    def checked(self, value: Any) -> Read:
+        """What to keep for `value`. Raises ValueError or TypeError if it breaks the rule."""
+        return value  # type: ignore[no-any-return]
+
+    def encode(self, value: Any) -> int:
+        return hash(value)
+
+    def __get__(self, record: Record | None, owner: type | None = None) -> Read:
+        if record is None:
+            return super().__get__(record)
+        return self.at(record._row)
+
+    def __set__(self, record: Record, value: Written) -> None:
+        try:
+            kept = self.checked(value)
+        except (TypeError, ValueError):
+            raise self.refusal(value) from None
+        self.put(record._row, kept)
+
+    def at(self, row: int) -> Read:
+        return self._owner._table.held.get(self.name, {}).get(row, self.default)  # type: ignore[return-value]
+
+    def put(self, row: int, kept: Read) -> None:
+        self._owner._table.held.setdefault(self.name, {})[row] = kept
+        self._owner._table.write(self.name, row, hash(kept))
+
+
 class ResourceField(Field[Read, Written]):
     """A mesh or a picture. The table holds its number; the field keeps it alive."""
 
-    dtype = np.int64
+    dtype = np.int32
 
     def fetch(self, value: Any) -> tuple[Read, Resource | None]:
         """What the field will read as, and the resource that `value` names."""
         raise NotImplementedError
 
-    def encode(self, value: Any) -> int:
-        resource = self.fetch(value)[1]
+    def number_of(self, resource: Resource | None) -> int:
         return resource.serial if resource else 0
+
+    def encode(self, value: Any) -> int:
+        return self.number_of(self.fetch(value)[1])
+
+    def resource(self, record: Record) -> Resource | None:
+        number = abs(int(record._table.columns[self.name][record._row]))
+        return Resource.numbered(number) if number else None
 
     def __get__(self, record: Record | None, owner: type | None = None) -> Read:
         if record is None:
@@ -151,18 +191,22 @@ class ResourceField(Field[Read, Written]):
             holding.pop(record._row, None)
         else:
             holding[record._row] = held
-        record._table.write(self.name, record._row, resource.serial if resource else 0)
+        record._table.write(self.name, record._row, self.number_of(resource))
 
 
 class Map(ResourceField[Path | Image.Image | None, PathLike | Image.Image | None]):
     rule = "the path of an image, a Pillow image or None"
 
     def fetch(self, value: Any) -> tuple[Path | Image.Image | None, Picture | None]:
-        if value is None:
-            return None, None
-        if isinstance(value, Image.Image):
-            return value, Picture.of_image(value)
-        if not isinstance(value, (str, os.PathLike)):
-            raise self.refusal(value)
-        path = from_caller(value)
-        return path, Picture.of_file(path)
+        return fetch_picture(self, value)
+
+
+def fetch_picture(
+    field: Field[Any, Any], value: Any
+) -> tuple[Path | Image.Image | None, Picture | None]:
+    if value is None:
+        return None, None
+    if not isinstance(value, (str, os.PathLike, Image.Image)):
+        raise field.refusal(value)
+    source = value if isinstance(value, Image.Image) else from_caller(value)
+    return source, Picture.of(source)

@@ -1,15 +1,38 @@
 """How a surface answers to light."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
-from engine.components.fields import Choice, Color, Flag, Map, Number, spread
+from engine.components.fields import (
+    LARGEST,
+    Choice,
+    Color,
+    Flag,
+    Number,
+    ResourceField,
+    fetch_picture,
+    spread,
+)
 from engine.components.record import Field, Record
+from engine.paths import PathLike
+from engine.resources.resource import Resource
+from engine.resources.texture_map import TextureMap
 
 SHADINGS = ("pbr", "phong", "unlit")
-ALPHA_MODES = ("opaque", "mask")
+ALPHA_MODES = ("opaque", "mask", "blend")
+
+_Shown = Path | Image.Image | TextureMap | None
+
+
+class SurfaceMap(ResourceField[_Shown, PathLike | _Shown]):
+    rule = "the path of an image, a Pillow image, a TextureMap or None"
+
+    def fetch(self, value: Any) -> tuple[_Shown, Resource | None]:
+        return (value, value) if isinstance(value, TextureMap) else fetch_picture(self, value)
 
 
 class _Repeats(Field[tuple[float, ...], Iterable[float] | float]):
@@ -29,18 +52,26 @@ class Material(Record):
     __slots__ = ()
     shading: Choice[str] = Choice(SHADINGS)
     color: Color = Color((1, 1, 1))
-    color_map: Map = Map(None)
+    color_map: SurfaceMap = SurfaceMap(None)
     # Phong
     specular: Color = Color((0.5, 0.5, 0.5))
-    specular_map: Map = Map(None)
+    specular_map: SurfaceMap = SurfaceMap(None)
     shininess: Number = Number(32)
     # PBR
     metallic: Number = Number(0, high=1)
     roughness: Number = Number(0.7, high=1)
+    metallic_roughness_map: SurfaceMap = SurfaceMap(None)  # in its blue and its green
+    # Phong and PBR
+    normal_map: SurfaceMap = SurfaceMap(None)
+    normal_scale: Number = Number(1, low=-LARGEST)
+    occlusion_map: SurfaceMap = SurfaceMap(None)  # in its red
+    occlusion_strength: Number = Number(1, high=1)
     # Any shading
     emissive: Color = Color((0, 0, 0))
+    emissive_map: SurfaceMap = SurfaceMap(None)
     emissive_strength: Number = Number(1)
     uv_scale: _Repeats = _Repeats((1, 1))
+    opacity: Number = Number(1, high=1)
     alpha_mode: Choice[str] = Choice(ALPHA_MODES)
     alpha_cutoff: Number = Number(0.5, high=1)
     double_sided: Flag = Flag(False)

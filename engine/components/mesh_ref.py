@@ -1,26 +1,54 @@
 """An entity's shape."""
 
+import os
+from pathlib import Path
 from typing import Any
 
 from engine.components.fields import ResourceField
 from engine.components.record import Record
+from engine.paths import PathLike, from_caller
 from engine.resources.mesh import Mesh
+from engine.resources.model import SUFFIXES, Model
 from engine.resources.primitives import BUILDERS, primitive
+from engine.resources.resource import Resource
 
 
-class _Shape(ResourceField[str | Mesh, str | Mesh]):
-    rule = f"a Mesh or one of {', '.join(map(repr, BUILDERS))}"
+class _Shape(ResourceField[str | Path | Mesh, PathLike | Mesh]):
+    rule = f"a Mesh, a {' or '.join(SUFFIXES)} file, or one of {', '.join(map(repr, BUILDERS))}"
 
-    def fetch(self, value: Any) -> tuple[str | Mesh, Mesh]:
+    def fetch(self, value: Any) -> tuple[str | Path | Mesh, Mesh | Model]:
         if isinstance(value, Mesh):
             return value, value
         if isinstance(value, str) and value in BUILDERS:
             return value, primitive(value)
+        if isinstance(value, (str, os.PathLike)) and Path(value).suffix.lower() in SUFFIXES:
+            # Not at the top: the loaders build components, and most games start without them.
+            from engine.loaders.models import read_model
+
+            path = from_caller(value)
+            return path, read_model(path)
         raise self.refusal(value)
+
+    def number_of(self, resource: Resource | None) -> int:
+        """A model's is negative: its parts are drawn, and not the entity itself."""
+        return super().number_of(resource) * (-1 if isinstance(resource, Model) else 1)
 
 
 class MeshRef(Record):
-    """Draws the entity as a built-in shape, by name, or as a `Mesh`."""
+    """Draws the entity as a built-in shape, by name, as a `Mesh`, or as a model file.
+
+    A model's nodes become entities under this one.
+    """
 
     __slots__ = ()
     mesh: _Shape = _Shape("cube")
+
+    @property
+    def clips(self) -> dict[str, float]:
+        """A model's animations: their lengths in seconds, by name."""
+        model = self._model()
+        return dict(model.clips.lengths) if model else {}
+
+    def _model(self) -> Model | None:
+        number = int(self._table.columns["mesh"][self._row])
+        return Model.numbered(-number) if number < 0 else None

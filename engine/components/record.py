@@ -3,6 +3,7 @@
 import functools
 import inspect
 import reprlib
+from collections.abc import Sequence
 from typing import Any, ClassVar, Generic, TypeVar, dataclass_transform
 
 import numpy as np
@@ -25,8 +26,8 @@ class Field(Generic[Read, Written]):
     def __init__(self, default: Written) -> None:
         self.default = default
 
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
+    def __set_name__(self, owner: "type[Record]", name: str) -> None:
+        self._owner, self.name = owner, name
         self.label = f"{owner.__name__}.{name}"
 
     def encode(self, value: Any) -> object:
@@ -119,6 +120,17 @@ class Record:
         """The fields that are not at their defaults."""
         values = ((name, field, field.exact(self)) for name, field in self._fields.items())
         return {name: value for name, field, value in values if value != field.default}
+
+
+def clones(records: Sequence[Record]) -> list[Record]:
+    """Copies that share the originals' meshes and pictures, made a table at a time."""
+    twins: list[Record] = [Record.__new__(type(record)) for record in records]
+    rows: dict[Table, list[tuple[int, int]]] = {}
+    for record, twin in zip(records, twins, strict=True):
+        rows.setdefault(record._table, []).append((record._row, twin._row))
+    for table, pairs in rows.items():
+        table.copy(pairs)
+    return twins
 
 
 def _rebuild(kind: type[Record], values: dict[str, object]) -> Record:

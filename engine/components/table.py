@@ -74,6 +74,14 @@ class Table:
         stamps = self.stamps_of[name]
         stamps.times[rows] = stamps.latest = stamps.now
 
+    def copy(self, pairs: list[tuple[int, int]]) -> None:
+        """From the first row of each pair to the second."""
+        sources, targets = np.array(pairs).T
+        for column in self.columns.values():
+            column[targets] = column[sources]
+        for objects in self.held.values():
+            objects.update([(new, objects[old]) for old, new in pairs if old in objects])
+
     def take(self, rows: Ints) -> Columns:
         return {name: column.take(rows, axis=0) for name, column in self.columns.items()}
 

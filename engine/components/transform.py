@@ -115,7 +115,7 @@ class _Parent(Field[int | None, int | None]):
         super().__set__(record, value)  # a new Transform is no one's ancestor
 
     def __set__(self, record: Record, value: int | None) -> None:
-        if isinstance(value, (int, np.integer)) and record in _lineage(transform_of(value)):
+        if isinstance(value, (int, np.integer)) and record in lineage(transform_of(value)):
             raise ValueError(
                 f"{self.label} cannot be entity {value}: that is this entity or one of its "
                 "descendants, and parents may not form a cycle"
@@ -168,7 +168,7 @@ def transform_of(entity: int) -> Transform | None:
 def world_pose(transform: Transform | None) -> tuple[glm.dmat3x3, glm.dvec3]:
     """One entity's turn and scale, and its position, this instant. Frames use arrays instead."""
     linear, position, columns = glm.dmat3(), glm.dvec3(), Transform._table.columns
-    for link in reversed(_lineage(transform)):
+    for link in reversed(lineage(transform)):
         shift, turn, scale = (columns[name][link._row].tolist() for name in _POSE_FIELDS)
         position = position + linear * glm.dvec3(*shift)
         linear = linear * glm.mat3_cast(glm.dquat(*turn)) * glm.dmat3(*_diagonal(*scale))
@@ -195,7 +195,7 @@ def _parent_pose(transform: Transform) -> tuple[glm.dmat3x3, glm.dvec3]:
     return world_pose(None if transform.parent is None else transform_of(transform.parent))
 
 
-def _lineage(transform: Transform | None) -> dict[Transform, None]:
+def lineage(transform: Transform | None) -> dict[Transform, None]:
     """A Transform and its ancestors, nearest first."""
     line: dict[Transform, None] = {}
     while transform is not None and transform not in line:

@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 from engine.arrays import Floats, Ints
 from engine.gpu import enums
 from engine.gpu.device import Device
+from engine.layout import LOCATIONS
 
-_SLOTS_LOCATION = 5
+_SLOTS_LOCATION = LOCATIONS["slots"]
+_MODES = {1: enums.POINTS, 2: enums.LINES, 3: enums.TRIANGLES}  # by corners
 _PACK = 4  # the parts of one attribute
 # A software rasteriser places vertices on one thread, and fills pixels on others after a flush.
 _PACKS_AT_ONCE = 512
@@ -31,18 +33,19 @@ class Buffer:
 
 
 class Vertices:
-    """Rows of floats, split into attributes of the given widths at locations 0, 1 and on."""
+    """Rows of floats, split into attributes. `widths` is by location."""
 
-    def __init__(self, device: Device, widths: tuple[int, ...]) -> None:
+    def __init__(self, device: Device, widths: dict[int, int]) -> None:
         self._device, gl = device, device.gl
         self._array = device.create("VertexArray")
         self._buffer = Buffer(device)
         gl.glBindVertexArray(self._array)
         self._buffer.bind()
-        for location, width in enumerate(widths):
-            stride, offset = 4 * sum(widths), 4 * sum(widths[:location])
+        stride, offset = 4 * sum(widths.values()), 0
+        for location, width in widths.items():
             gl.glEnableVertexAttribArray(location)
             gl.glVertexAttribPointer(location, width, enums.FLOAT, False, stride, offset)
+            offset += 4 * width
 
     def draw_lines(self, rows: Floats) -> None:
         self._buffer.fill(rows.astype(np.float32))
@@ -63,25 +66,28 @@ class Vertices:
 
 
 class InstancedMesh(Vertices):
-    """Indexed triangles, with the attributes of shaders/instance.glsl.
+    """Indexed triangles, lines or points, with some of the attributes of shaders/vertex.glsl.
 
     A `packed` one holds four copies of itself, so that one instance draws four slots.
     """
 
     def __init__(
-        self, device: Device, attributes: list[Floats], triangles: Ints, *, packed: bool = False
+        self, device: Device, attributes: dict[str, Floats], elements: Ints, *, packed: bool = False
     ) -> None:
-        super().__init__(device, (1, *(attribute.shape[1] for attribute in attributes)))
-        rows, copies = np.hstack(attributes), np.arange(_PACK if packed else 1, dtype=np.uint32)
-        vertices = np.column_stack([copies.repeat(len(rows)), np.tile(rows, (len(copies), 1))])
-        self._buffer.fill(vertices.astype(np.float32), enums.STATIC_DRAW)
+        widths = {LOCATIONS[name]: values.shape[1] for name, values in attributes.items()}
+        super().__init__(device, {LOCATIONS["copy"]: 1} | widths)
+        rows = np.hstack(list(attributes.values()), dtype=np.float32)
+        copies = np.arange(_PACK if packed else 1, dtype=np.uint32)
+        columns = copies.repeat(len(rows))[:, None], np.tile(rows, (len(copies), 1))
+        self._buffer.fill(np.hstack(columns, dtype=np.float32), enums.STATIC_DRAW)
         self._indices = Buffer(device, enums.ELEMENT_ARRAY_BUFFER)
-        self._indices.fill(triangles + len(rows) * copies[:, None, None], enums.STATIC_DRAW)
-        self._triangles = len(triangles)
+        self._indices.fill(elements + len(rows) * copies[:, None, None], enums.STATIC_DRAW)
+        self._mode, self._corners = _MODES[elements.shape[1]], elements.size
+        self._triangles = len(elements) if self._mode == enums.TRIANGLES else 0
         self._packs = Buffer(device) if packed else None
         device.gl.glEnableVertexAttribArray(_SLOTS_LOCATION)
         device.gl.glVertexAttribDivisor(_SLOTS_LOCATION, 1)
-        device.check(f"uploading a mesh of {len(triangles)} triangles")
+        device.check(f"uploading a mesh of {len(rows)} vertices")
 
     def draw(self, slots: Buffer, first: int, count: int) -> None:
         # GL 3.3 cannot start a draw at an instance, so start the attribute there instead.
@@ -107,9 +113,9 @@ class InstancedMesh(Vertices):
             self._device.delete("Buffer", buffer.name)
 
     def _draw_instances(self, slots: Buffer, offset: int, copies: int, count: int) -> None:
-        gl, indices = self._device.gl, 3 * self._triangles * copies
+        gl, indices = self._device.gl, self._corners * copies
         gl.glBindVertexArray(self._array)
         slots.bind()
         gl.glVertexAttribIPointer(_SLOTS_LOCATION, copies, enums.UNSIGNED_INT, 0, offset)
-        gl.glDrawElementsInstanced(enums.TRIANGLES, indices, enums.UNSIGNED_INT, None, count)
+        gl.glDrawElementsInstanced(self._mode, indices, enums.UNSIGNED_INT, None, count)
         self._device.draw_calls += 1

@@ -3,15 +3,17 @@
 import ctypes
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from engine.errors import GraphicsError
 from engine.gpu import enums
 
 # Anything with OpenGL's functions that takes ctypes arguments: `pyglet.gl`, or a MockGL.
 GL = Any
+Sides = Literal["front", "back", "both"]
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render", "gdi generic")
+_POINT_SIZE = 3  # pixels
 DRIVER_REMEDY = (
     "Update the graphics driver. On Debian or Ubuntu, Mesa's works with no GPU: "
     "apt install libgl1 libegl1 libgl1-mesa-dri"
@@ -28,6 +30,7 @@ class Driver:
     most_samples: int
     most_layers: int
     texture_units: int
+    most_anisotropy: int  # 1 if it has none
 
     @cached_property
     def is_software(self) -> bool:
@@ -44,6 +47,7 @@ class State:
     blend: bool = False  # of colours that have their alpha multiplied in
     wireframe: bool = False
     writes_color: bool = True
+    writes_depth: bool = True
 
 
 class Device:
@@ -56,15 +60,17 @@ class Device:
         self._live: set[tuple[str, int]] = set()
         self._switches: dict[int, bool] = {}
         self._mirrored: bool | None = None
+        self._sides: Sides | None = None
         self.driver = Driver(
             self._text(enums.VENDOR),
             self._text(enums.RENDERER),
             self._text(enums.VERSION),
             self._integer(enums.MAX_TEXTURE_SIZE),
             self._integer(enums.MAX_RENDERBUFFER_SIZE),
-            self._integer(enums.MAX_SAMPLES),
+            min(map(self._integer, (enums.MAX_SAMPLES, enums.MAX_COLOR_TEXTURE_SAMPLES))),
             self._integer(enums.MAX_ARRAY_TEXTURE_LAYERS),
             self._integer(enums.MAX_TEXTURE_IMAGE_UNITS),
+            self._most_anisotropy(),
         )
         if (self._integer(enums.MAJOR_VERSION), self._integer(enums.MINOR_VERSION)) < (3, 3):
             raise GraphicsError(
@@ -98,7 +104,7 @@ class Device:
     def apply(self, state: State) -> None:
         gl = self.gl
         self._switches.clear()  # a user's processor may have called GL since the last pass
-        self._mirrored = None
+        self._mirrored = self._sides = None
         self.switch(enums.DEPTH_TEST, state.depth_test)
         self.switch(enums.DEPTH_CLAMP, state.depth_clamp)
         self.switch(enums.POLYGON_OFFSET_FILL, state.polygon_offset is not None)
@@ -106,13 +112,20 @@ class Device:
         self.switch(enums.CULL_FACE, False)
         self.switch(enums.SAMPLE_ALPHA_TO_COVERAGE, False)
         gl.glColorMask(*[state.writes_color] * 4)
+        gl.glDepthMask(state.writes_depth)
+        gl.glPointSize(_POINT_SIZE)
         gl.glDepthFunc(enums.LEQUAL)
         gl.glPolygonOffset(*state.polygon_offset or (0, 0))
         gl.glBlendFunc(enums.ONE, enums.ONE_MINUS_SRC_ALPHA)
         gl.glPolygonMode(enums.FRONT_AND_BACK, enums.LINE if state.wireframe else enums.FILL)
 
-    def set_faces(self, *, both_sides: bool, mirrored: bool, alpha_coverage: bool) -> None:
-        self.switch(enums.CULL_FACE, not both_sides)
+    def set_faces(
+        self, sides: Sides, *, mirrored: bool = False, alpha_coverage: bool = False
+    ) -> None:
+        self.switch(enums.CULL_FACE, sides != "both")
+        if sides not in ("both", self._sides):
+            self._sides = sides
+            self.gl.glCullFace(enums.BACK if sides == "front" else enums.FRONT)
         self.switch(enums.SAMPLE_ALPHA_TO_COVERAGE, alpha_coverage)
         if mirrored != self._mirrored:
             self._mirrored = mirrored
@@ -137,11 +150,22 @@ class Device:
         if error:
             raise GraphicsError(f"OpenGL reported error {error:#06x} at or before {doing}")
 
+    def _most_anisotropy(self) -> int:
+        """An extension until GL 4.6, though nearly every driver has it."""
+        for index in range(self._integer(enums.NUM_EXTENSIONS)):
+            name = _decoded(self.gl.glGetStringi(enums.EXTENSIONS, index))
+            if name.endswith("_texture_filter_anisotropic"):
+                return self._integer(enums.MAX_TEXTURE_MAX_ANISOTROPY)
+        return 1
+
     def _integer(self, name: int) -> int:
         value = (ctypes.c_int * 1)()
         self.gl.glGetIntegerv(name, value)
         return int(value[0])
 
     def _text(self, name: int) -> str:
-        text = ctypes.cast(self.gl.glGetString(name), ctypes.c_char_p).value
-        return (text or b"unknown").decode(errors="replace")
+        return _decoded(self.gl.glGetString(name))
+
+
+def _decoded(text: Any) -> str:
+    return (ctypes.cast(text, ctypes.c_char_p).value or b"unknown").decode(errors="replace")

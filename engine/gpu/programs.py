@@ -11,6 +11,7 @@ import numpy as np
 from engine.errors import GraphicsError
 from engine.gpu import enums
 from engine.gpu.device import Device
+from engine.gpu.samplers import Sampled
 from engine.gpu.textures import Texture
 
 _FLOAT_WIDTHS = {enums.FLOAT: 1, enums.FLOAT_VEC2: 2, enums.FLOAT_VEC3: 3, enums.FLOAT_VEC4: 4}
@@ -19,6 +20,7 @@ SAMPLED_KINDS = {
     enums.SAMPLER_2D_SHADOW: enums.TEXTURE_2D,
     enums.UNSIGNED_INT_SAMPLER_2D: enums.TEXTURE_2D,
     enums.SAMPLER_2D_ARRAY: enums.TEXTURE_2D_ARRAY,
+    enums.SAMPLER_2D_MULTISAMPLE: enums.TEXTURE_2D_MULTISAMPLE,
 }
 _LOG_BYTES = 8192
 _UNSENT = object()
@@ -63,7 +65,7 @@ class Program:
         gl.glUseProgram(self.name)
         self._setters: dict[str, Callable[[Any], None]] = {}
         self._sent: dict[str, object] = {}
-        self._units = 0
+        self._samplers: set[str] = set()
         for index in range(_query(gl.glGetProgramiv, self.name, enums.ACTIVE_UNIFORMS)):
             self._add_uniform(index)
 
@@ -73,7 +75,7 @@ class Program:
         for name, setter in self._setters.items():
             # A program keeps its numbers, but not its textures.
             value = uniforms[name]
-            if self._sent.get(name, _UNSENT) is not value or isinstance(value, Texture | None):
+            if self._sent.get(name, _UNSENT) is not value or name in self._samplers:
                 self._sent[name] = value
                 setter(value)
 
@@ -105,7 +107,10 @@ class Program:
         length, kind = (ctypes.c_int * 1)(), (ctypes.c_uint * 1)()
         gl.glGetActiveUniform(self.name, index, len(name), None, length, kind, name)
         location = gl.glGetUniformLocation(self.name, name)
-        self._setters[name.value.decode().removesuffix("[0]")] = self._setter(kind[0], location)
+        plain = name.value.decode().removesuffix("[0]")
+        self._setters[plain] = self._setter(kind[0], location)
+        if kind[0] in SAMPLED_KINDS:
+            self._samplers.add(plain)
 
     def _setter(self, kind: int, location: int) -> Callable[[Any], None]:
         gl = self._gl
@@ -122,10 +127,10 @@ class Program:
                 send(location, len(floats) // width, floats)
 
             return set_floats
-        unit, self._units = self._units, self._units + 1
+        unit = len(self._samplers)
         gl.glUniform1i(location, unit)
 
-        def set_texture(texture: Texture | None) -> None:
+        def set_texture(texture: Texture | Sampled | None) -> None:
             if texture:
                 texture.bind(unit)
             else:  # what another program left here might be the image being drawn into

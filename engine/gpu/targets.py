@@ -1,5 +1,7 @@
 """Things to draw into."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,7 +14,7 @@ Rectangle = tuple[int, int, int, int]  # left, bottom, width, height
 
 
 class Target:
-    """A framebuffer. With no `samples`, shaders can read its `color` and `depth` afterwards."""
+    """A framebuffer. Shaders can read its `color` afterwards, and with no `samples` its `depth`."""
 
     def __init__(
         self,
@@ -60,11 +62,11 @@ class Target:
         if viewport:
             self._device.gl.glScissor(*viewport)
 
-    def clear(self, color: tuple[float, float, float] | None = None) -> None:
-        """Clear the depth, and the colour too if one is given."""
+    def clear(self, color: Sequence[float] | None = None) -> None:
+        """Clear the depth, and the colour too if one is given, with its alpha."""
         gl = self._device.gl
         if color:
-            gl.glClearColor(*color, 1)
+            gl.glClearColor(*color)
         gl.glClear(enums.DEPTH_BUFFER_BIT | (enums.COLOR_BUFFER_BIT if color else 0))
 
     def copy_to(self, other: "Target | None") -> None:
@@ -97,8 +99,8 @@ class Target:
 
     def _attach(self, point: int, form: Format) -> Texture | None:
         gl = self._device.gl
-        if not self.samples:
-            texture = Texture(self._device, self.size, form)
+        if not (self.samples and form is DEPTH):
+            texture = Texture(self._device, self.size, form, samples=self.samples)
             gl.glFramebufferTexture2D(enums.FRAMEBUFFER, point, texture.kind, texture.name, 0)
             return texture
         name = self._device.create("Renderbuffer")
@@ -109,3 +111,13 @@ class Target:
         )
         gl.glFramebufferRenderbuffer(enums.FRAMEBUFFER, point, enums.RENDERBUFFER, name)
         return None
+
+
+def paint_window(device: Device, area: Rectangle, color: tuple[float, float, float]) -> None:
+    gl = device.gl
+    gl.glBindFramebuffer(enums.FRAMEBUFFER, 0)
+    device.apply(State())
+    device.switch(enums.SCISSOR_TEST, True)
+    gl.glScissor(*area)
+    gl.glClearColor(*color, 1)
+    gl.glClear(enums.COLOR_BUFFER_BIT)

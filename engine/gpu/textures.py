@@ -1,6 +1,5 @@
 """Textures: pictures, arrays of records, and images to draw into."""
 
-import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +12,7 @@ from engine.gpu import enums
 from engine.gpu.device import Device
 from engine.layout import DATA_WIDTH
 
-_UPLOAD_UNIT = 16  # past those that programs sample, so an upload between draws disturbs none
+_UPLOAD_UNIT = 47  # past those that programs sample, so an upload between draws disturbs none
 _MOST_UPLOADS = 16  # of separate runs of rows; past this, one upload spans them all
 
 
@@ -35,7 +34,7 @@ FORMATS = (RGBA8, SRGBA8, RGBA16F, RGBA32F, R32UI, DEPTH)
 
 
 class Texture:
-    """Unfiltered and clamped until told otherwise. A size of three numbers makes layers."""
+    """Unfiltered, unless read through a sampler. A size of three numbers makes layers."""
 
     def __init__(
         self,
@@ -43,50 +42,41 @@ class Texture:
         size: tuple[int, ...],
         form: Format,
         pixels: NDArray[Any] | None = None,
+        *,
+        samples: int = 0,
     ) -> None:
-        limit = device.driver.largest_texture
+        gl, limit = device.gl, device.driver.largest_texture
         if max(size[:2]) > limit:
             raise GraphicsError(
                 f"a texture of {size[0]}x{size[1]} is more than this driver's {limit}x{limit}: "
                 "make it smaller"
             )
         self._device, self._form, self.size = device, form, size
-        self._sampler = self._comparer = 0
-        self.kind = enums.TEXTURE_2D if len(size) == 2 else enums.TEXTURE_2D_ARRAY
+        flat = enums.TEXTURE_2D_MULTISAMPLE if samples else enums.TEXTURE_2D
+        self.kind = flat if len(size) == 2 else enums.TEXTURE_2D_ARRAY
         self.name = device.create("Texture")
-        self._set(enums.NEAREST, enums.NEAREST, enums.CLAMP_TO_EDGE)
-        packed = None if pixels is None else np.ascontiguousarray(pixels)
-        address = None if packed is None else packed.ctypes.data
-        allocate = device.gl.glTexImage2D if len(size) == 2 else device.gl.glTexImage3D
-        allocate(self.kind, 0, form.internal, *size, 0, form.channels, form.scalar, address)
+        self.bind(_UPLOAD_UNIT)
+        if samples:  # at fixed places, or it could not share a target with a renderbuffer
+            gl.glTexImage2DMultisample(self.kind, samples, form.internal, *size, True)
+        else:
+            gl.glTexParameteri(self.kind, enums.TEXTURE_MIN_FILTER, enums.NEAREST)
+            gl.glTexParameteri(self.kind, enums.TEXTURE_MAG_FILTER, enums.NEAREST)
+            packed = None if pixels is None else np.ascontiguousarray(pixels)
+            address = None if packed is None else packed.ctypes.data
+            allocate = gl.glTexImage2D if len(size) == 2 else gl.glTexImage3D
+            allocate(self.kind, 0, form.internal, *size, 0, form.channels, form.scalar, address)
         device.check(f"making a {size[0]}x{size[1]} texture")
 
-    def mipmapped(self, *, repeat: bool) -> "Texture":
-        wrap = enums.REPEAT if repeat else enums.CLAMP_TO_EDGE
-        self._set(enums.LINEAR_MIPMAP_LINEAR, enums.LINEAR, wrap)
+    def mipmapped(self) -> "Texture":
+        self.bind(_UPLOAD_UNIT)
         self._device.gl.glGenerateMipmap(self.kind)
         return self
 
-    def comparing(self) -> "Texture":
-        """The same depths, read as a filtered answer to "is this depth in front?"."""
-        view = copy.copy(self)
-        self._comparer = view._sampler = self._device.create("Sampler")
-        for parameter, value in (
-            (enums.TEXTURE_MIN_FILTER, enums.LINEAR),
-            (enums.TEXTURE_MAG_FILTER, enums.LINEAR),
-            (enums.TEXTURE_WRAP_S, enums.CLAMP_TO_EDGE),
-            (enums.TEXTURE_WRAP_T, enums.CLAMP_TO_EDGE),
-            (enums.TEXTURE_COMPARE_MODE, enums.COMPARE_REF_TO_TEXTURE),
-            (enums.TEXTURE_COMPARE_FUNC, enums.LEQUAL),
-        ):
-            self._device.gl.glSamplerParameteri(view._sampler, parameter, value)
-        return view
-
-    def bind(self, unit: int) -> None:
+    def bind(self, unit: int, sampler: int = 0) -> None:
         gl = self._device.gl
         gl.glActiveTexture(enums.TEXTURE0 + unit)
         gl.glBindTexture(self.kind, self.name)
-        gl.glBindSampler(unit, self._sampler)
+        gl.glBindSampler(unit, sampler)
 
     def write(self, row: int, width: int, height: int, data: NDArray[np.uint8]) -> None:
         self.bind(_UPLOAD_UNIT)
@@ -97,16 +87,6 @@ class Texture:
 
     def delete(self) -> None:
         self._device.delete("Texture", self.name)
-        if self._comparer:
-            self._device.delete("Sampler", self._comparer)
-
-    def _set(self, minify: int, magnify: int, wrap: int) -> None:
-        self.bind(_UPLOAD_UNIT)
-        set_parameter = self._device.gl.glTexParameteri
-        set_parameter(self.kind, enums.TEXTURE_MIN_FILTER, minify)
-        set_parameter(self.kind, enums.TEXTURE_MAG_FILTER, magnify)
-        set_parameter(self.kind, enums.TEXTURE_WRAP_S, wrap)
-        set_parameter(self.kind, enums.TEXTURE_WRAP_T, wrap)
 
 
 class DataTexture:
@@ -116,6 +96,9 @@ class DataTexture:
         self._device, self._form = device, form
         self.texture = Texture(device, (DATA_WIDTH, 1), form)
         self._held = b""
+
+    def delete(self) -> None:
+        self.texture.delete()
 
     def replace(self, records: NDArray[Any]) -> None:
         """Upload a small array, unless it is the last one again: writing waits for readers."""

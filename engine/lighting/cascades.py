@@ -53,25 +53,39 @@ def choose_ladder(eye: Viewpoint, first: int, farthest: float, ratio: float, mos
     return Ladder(ratio, range(min(max(first, last - most + 1), last), last + 1), longest)
 
 
+def around_rungs(ladder: Ladder, eye: Viewpoint) -> list[Cascade]:
+    """For each rung, the sphere round what is seen within it: a cone with a round end."""
+    cosine = 1 / math.hypot(1, eye.tan_corner)
+    ahead = min(cosine, 0.5 / cosine)
+    radius = math.sqrt(1 - 2 * ahead * cosine + ahead**2)
+    ends = {rung: min(ladder.ratio**rung, ladder.longest) for rung in ladder.rungs}
+    return [
+        Cascade(1 + rung % MOST_CASCADES, eye.position + eye.forward * end * ahead, end * radius)
+        for rung, end in ends.items()
+    ]
+
+
+def around_box_view(eye: Viewpoint, scene: Floats) -> Cascade:
+    """An orthographic camera needs the same detail at every depth, so one sphere serves."""
+    near, far = eye.depths_within(scene)
+    radius = math.hypot(eye.half_x, eye.half_y, (far - near) / 2)
+    return Cascade(1, eye.position + eye.forward * (near + far) / 2, radius)
+
+
 def fit(
-    ladder: Ladder, eye: Viewpoint, basis: Floats, casters: Floats, softness: float, slack: float
+    spheres: list[Cascade], basis: Floats, casters: Floats, softness: float, slack: float
 ) -> list[Cascade]:
     """A sun's maps, finest first. `casters` is the box round them; `softness` is tan(size)."""
     low, high = casters.reshape(2, 3)
     across, upward, deep = np.abs(basis.T) @ (high - low) / 2
     scene_radius = _rounded_up(max(across, upward) + 2 * deep * softness, steps=4)
-    # What is seen within distance 1 is a cone with a round end: this sphere holds it.
-    cosine = 1 / math.hypot(1, eye.tan_corner)
-    ahead = min(cosine, 0.5 / cosine)
-    radius = math.sqrt(1 - 2 * ahead * cosine + ahead**2)
+
     cascades: list[Cascade] = []
-    for rung in ladder.rungs:
-        end = min(ladder.ratio**rung, ladder.longest)
-        if scene_radius <= end * radius * slack:
+    for sphere in spheres:
+        if scene_radius <= sphere.half_width * slack:
             return [*cascades, Cascade(WHOLE_SCENE, (low + high) / 2, scene_radius * _MARGIN)]
-        half_width = _rounded_up(end * radius, steps=8) * _MARGIN
-        centre = eye.position + eye.forward * end * ahead
-        cascades.append(Cascade(1 + rung % MOST_CASCADES, centre, half_width))
+        half_width = _rounded_up(sphere.half_width, steps=8) * _MARGIN
+        cascades.append(Cascade(sphere.name, sphere.centre, half_width))
     return cascades
 
 

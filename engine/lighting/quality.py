@@ -15,7 +15,7 @@ class Quality:
     cascade_ratio: float
     most_cascades: int
     cascade_slack: float  # one map of the whole scene may be this much coarser than a cascade
-    effects: bool  # soft shadows and light scattered in fog
+    effects: bool  # soft shadows, light scattered in fog, ambient occlusion and bloom
 
 
 QUALITIES = {

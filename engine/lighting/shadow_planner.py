@@ -88,7 +88,12 @@ class ShadowPlanner:
         assert self._placements.caster_bounds is not None
         softness = math.tan(math.radians(min(sun["size"], WIDEST_SUN))) * quality.effects
         casters = self._placements.caster_bounds
-        return cascades.fit(ladder, eye, sun["basis"], casters, softness, quality.cascade_slack)
+        if eye.is_orthographic:
+            assert self._placements.bounds is not None
+            seen = [cascades.around_box_view(eye, self._placements.bounds)]
+        else:
+            seen = cascades.around_rungs(ladder, eye)
+        return cascades.fit(seen, sun["basis"], casters, softness, quality.cascade_slack)
 
     def _lay_out(
         self, lights: Records, counts: Ints, sizes: Ints, suns: dict[int, list[Cascade]]
@@ -126,6 +131,7 @@ class ShadowPlanner:
     def _job(self, view: np.void, planes: Floats, box: Floats, own_slot: int) -> ShadowJob:
         placements, bounds = self._placements, self._placements.caster_bounds
         assert bounds is not None
+        slots: Ints
         if view["perspective"]:
             slots = np.flatnonzero(geometry.overlapping(box, placements.boxes) & placements.casts)
             slots = slots[geometry.touching(planes, placements.boxes.take(slots, axis=1))]
@@ -134,7 +140,7 @@ class ShadowPlanner:
             planes = geometry.cutting(planes, bounds)
             slots = np.flatnonzero(geometry.touching(planes, placements.boxes) & placements.casts)
             holds_all = not len(planes) and len(slots) > _MANY_CASTERS
-        slots = slots[slots != own_slot]  # a lamp's own mesh does not put it out
+        slots = self._drawables.apart_from(slots, own_slot)  # a lamp's own mesh does not put it out
         boxes = bounds if holds_all else placements.boxes.take(slots, axis=1)
         view["near"], view["far"] = shadow_views.depth_range(view, boxes)
         view["stale"] = False

@@ -106,7 +106,7 @@ def _requests(
     is_sun, chosen = lights["kind"] == DIRECTIONAL, lights["resolution"]
     radius = useful_radius(lights, dimming=16)
     distance = np.linalg.norm(lights["position"] - eye.position, axis=1)
-    coverage = radius / np.maximum(distance * eye.tan_y, 1e-9)
+    coverage = radius / np.maximum(eye.half_y + distance * eye.tan_y, 1e-9)
     local = np.where(counts == 1, quality.spot, quality.cube_face)
     largest = np.where(is_sun, quality.cascade, local)
     largest = np.where(chosen > 0, chosen.clip(max=quality.largest_override), largest)

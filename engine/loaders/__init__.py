@@ -1,1 +1,1 @@
-"""Scripts and scene files."""
+"""Scripts, scene files and models."""

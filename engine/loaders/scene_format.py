@@ -1,11 +1,13 @@
 """The shape of a scene file. docs/scene-files.md describes it."""
 
+import collections
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 
-from engine.components import COMPONENTS
+from engine.components import COMPONENTS, Name
+from engine.resources.model import Model
 
 VERSION = 1
 COMPONENTS_BY_NAME = {kind.__name__: kind for kind in COMPONENTS}
@@ -23,9 +25,13 @@ class SceneId:
 
 class MeshEntry(msgspec.Struct, forbid_unknown_fields=True):
     positions: list[tuple[float, float, float]]
-    indices: list[tuple[int, int, int]] | None = None
     normals: list[tuple[float, float, float]] | None = None
     uvs: list[tuple[float, float]] | None = None
+    second_uvs: list[tuple[float, float]] | None = None
+    tangents: list[tuple[float, float, float, float]] | None = None
+    colors: list[list[float]] | None = None
+    indices: list[list[int]] | None = None
+    mode: str = "triangles"
 
 
 class SceneFile(msgspec.Struct, forbid_unknown_fields=True):
@@ -34,3 +40,10 @@ class SceneFile(msgspec.Struct, forbid_unknown_fields=True):
     entities: list[dict[str, Any]] = []
     meshes: list[MeshEntry] = []
     images: list[bytes] = []  # PNG files, in base64
+
+
+def part_labels(model: Model) -> list[str | int]:
+    """A part's name if no other has it, since that outlasts a new export; else its number."""
+    names = [name.text if (name := part.get(Name)) else "" for part in model.parts]
+    counts = collections.Counter(names)
+    return [name if name and counts[name] == 1 else index for index, name in enumerate(names)]

@@ -1,47 +1,82 @@
 """Loading a scene file. All of it is checked before the world is touched."""
 
 import collections
-import contextlib
 import graphlib
-import io
 import json
-from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import esper
 import msgspec
 
-from engine.components import Record, Transform
-from engine.components.fields import Map, ResourceField
-from engine.errors import BadFileError, GloamError, unknown
-from engine.loaders.scene_format import COMPONENTS_BY_NAME, VERSION, Fields, SceneFile, SceneId
-from engine.resources.mesh import Mesh
-from engine.resources.picture import decode
+from engine.components import MeshRef, Record, Transform
+from engine.components.transform import NO_PARENT, transform_of
+from engine.errors import unknown
+from engine.loaders.reading import blame
+from engine.loaders.scene_format import COMPONENTS_BY_NAME, VERSION, SceneFile, SceneId
+from engine.loaders.scene_parts import Patch, part_number
+from engine.loaders.scene_values import ValueReader
+from engine.resources.model import TOP, Model
 from engine.settings import Settings
+from engine.world import instances
 
-_Built = TypeVar("_Built", bound=Record)
+_PART_KEYS = ("part_of", "part", "deleted")
 
 
 def load_scene(path: Path, settings: Settings) -> dict[str, int]:
     """Add the file's entities to the world and apply its settings. Returns entities by id."""
-    with _blame(str(path)):
+    with blame(str(path)):
         reader = _Reader(_parse(path), path.parent)
+
     for name, value in reader.settings._changed().items():
         setattr(settings, name, value)
-    entities = [esper.create_entity(*components) for components in reader.entities]
-    for transform, parent in reader.links.values():
-        Transform._table.write("parent", transform._row, entities[reader.index_of[parent]])
+    entities: list[int] = []
+    for entry in reader.entries:
+        entities.append(_entity_for(entry, entities))
+    for entity, entry in zip(entities, reader.entries, strict=True):
+        if entry.is_reparented and (transform := transform_of(entity)):
+            parent = NO_PARENT if entry.parent is None else entities[reader.index_of[entry.parent]]
+            Transform._table.write("parent", transform._row, parent)
+        if entry.patch and entry.patch.deleted:
+            esper.delete_entity(entity)
     return {name: entities[index] for name, index in reader.index_of.items()}
 
 
-@contextlib.contextmanager
-def _blame(place: str) -> Iterator[None]:
-    """Put the place in front of the message of whatever goes wrong."""
-    try:
-        yield
-    except (GloamError, ValueError, TypeError, OSError) as error:
-        raise BadFileError(f"{place}: {error}") from None
+@dataclass
+class _Entry:
+    id: str | None = None
+    components: dict[type[Record], Record] = field(default_factory=dict)
+    parent: str | None = None
+    is_reparented: bool = False
+    patch: Patch | None = None  # for a part of the model of entry `root`
+    root: int = 0
+
+    @property
+    def model(self) -> Model | None:
+        reference = self.components.get(MeshRef)
+        return reference._model() if isinstance(reference, MeshRef) else None
+
+    @property
+    def has_transform(self) -> bool:
+        if self.patch:
+            return self.patch.changes.get(Transform, True) is not None
+        return Transform in self.components or self.model is not None
+
+
+def _entity_for(entry: _Entry, earlier: list[int]) -> int:
+    if entry.patch:
+        instance = instances.instance_of(earlier[entry.root])
+        assert instance is not None
+        entity = int(instance.entities[entry.patch.number])
+        entry.patch.apply(entity)
+    else:
+        entity = esper.create_entity(*entry.components.values())
+    if entry.id is not None:
+        esper.add_component(entity, SceneId(entry.id))
+    if entry.model:
+        instances.follow(entity)
+    return entity
 
 
 def _parse(path: Path) -> SceneFile:
@@ -76,73 +111,91 @@ class _Reader:
     """The file's components, built but in no world yet."""
 
     def __init__(self, file: SceneFile, folder: Path) -> None:
-        self._folder = folder
-        self._meshes, self._images = [], []
-        self.entities: list[list[object]] = []
+        self._values = ValueReader(file, folder)
+        self._parts: dict[tuple[int, int], int] = {}  # entries, by their root's and their number
+        self.entries: list[_Entry] = []
         self.index_of: dict[str, int] = {}
-        self.links: dict[int, tuple[Transform, str]] = {}  # by the child's index
-        for index, mesh in enumerate(file.meshes):
-            with _blame(f"meshes[{index}]"):
-                self._meshes.append(Mesh(**msgspec.structs.asdict(mesh)))
-        for index, data in enumerate(file.images):
-            with _blame(f"images[{index}]"):
-                self._images.append(decode(io.BytesIO(data)))
-        with _blame("settings"):
-            self.settings = self._build(Settings, file.settings)
-        for index, entry in enumerate(file.entities):
-            with _blame(f"entities[{index}]"):
-                self.entities.append([self._part(index, *item) for item in entry.items()])
+        with blame("settings"):
+            self.settings = Settings(**self._values.read(Settings, file.settings))
+        for index, keys in enumerate(file.entities):
+            with blame(f"entities[{index}]"):
+                self.entries.append(self._entry(index, keys))
         self._check_parents()
 
-    def _part(self, index: int, key: str, value: object) -> object:
-        if key == "id":
-            if not isinstance(value, str):
-                raise ValueError(f"id must be text in quotes, not {value!r}")
-            if self.index_of.setdefault(value, index) != index:
-                raise ValueError(f"entities[{self.index_of[value]}] has the id {value!r} already")
-            return SceneId(value)
-        if key not in COMPONENTS_BY_NAME:
-            raise ValueError(unknown("component", key, ["id", *COMPONENTS_BY_NAME]))
-        if not isinstance(value, dict):
-            raise ValueError(f"{key} must be an object, such as {{}}, not {json.dumps(value)}")
-        if key != "Transform" or value.get("parent") is None:
-            return self._build(COMPONENTS_BY_NAME[key], value)
-        parent = value.pop("parent")
-        if not isinstance(parent, str):
-            raise ValueError(f"Transform.parent must be another entity's id, not {parent!r}")
-        self.links[index] = self._build(Transform, value), parent
-        return self.links[index][0]
+    def _entry(self, index: int, keys: dict[str, Any]) -> _Entry:
+        is_part = not keys.keys().isdisjoint(_PART_KEYS)
+        entry = self._part_entry(index, keys) if is_part else _Entry()
+        for key, value in keys.items():
+            if key == "id":
+                if not isinstance(value, str):
+                    raise ValueError(f"id must be text in quotes, not {value!r}")
+                if self.index_of.setdefault(value, index) != index:
+                    raise ValueError(
+                        f"entities[{self.index_of[value]}] has the id {value!r} already"
+                    )
+                entry.id = value
+            elif key in COMPONENTS_BY_NAME:
+                self._add(entry, COMPONENTS_BY_NAME[key], value)
+            elif key not in _PART_KEYS:
+                raise ValueError(
+                    unknown("component", key, ["id", *COMPONENTS_BY_NAME, *_PART_KEYS])
+                )
+        return entry
 
-    def _build(self, kind: type[_Built], fields: Fields) -> _Built:
-        values = dict(fields)
-        for name, value in fields.items():
-            field = kind._fields.get(name)
-            if field and isinstance(value, list) and any(type(part) is bool for part in value):
-                raise field.refusal(value)
-            if isinstance(field, Map) and isinstance(value, str):
-                values[name] = self._folder / value.replace("\\", "/")  # as typed on Windows
-            elif isinstance(field, ResourceField) and type(value) is int:
-                is_map = isinstance(field, Map)
-                embedded = self._images if is_map else self._meshes
-                if not 0 <= value < len(embedded):
-                    what = "images" if is_map else "meshes"
-                    raise ValueError(f"{field.label} is {value}, but there is no {what}[{value}]")
-                values[name] = embedded[value]
-        return kind(**values)
+    def _part_entry(self, index: int, keys: dict[str, Any]) -> _Entry:
+        name, deleted = keys.get("part_of"), keys.get("deleted", False)
+        root = self.index_of.get(name) if isinstance(name, str) else None
+        if root is None or not (model := self.entries[root].model):
+            raise ValueError(
+                f"part_of must be the id of an earlier entity with a model, not {name!r}"
+            )
+        if not isinstance(deleted, bool):
+            raise ValueError(f"deleted must be true or false, not {deleted!r}")
+        number = part_number(model, keys.get("part"))
+        if (first := self._parts.setdefault((root, number), index)) != index:
+            raise ValueError(f"entities[{first}] is that part already")
+        return _Entry(patch=Patch(model, number, deleted), root=root)
+
+    def _add(self, entry: _Entry, kind: type[Record], fields: object) -> None:
+        if fields is None and entry.patch:
+            entry.patch.changes[kind] = None
+            return
+        if not isinstance(fields, dict):
+            found = json.dumps(fields)
+            raise ValueError(f"{kind.__name__} must be an object, such as {{}}, not {found}")
+        if kind is Transform and "parent" in fields:
+            entry.parent, entry.is_reparented = fields.pop("parent"), True
+            if not isinstance(entry.parent, str | None):
+                raise ValueError(
+                    f"Transform.parent must be another entity's id, not {entry.parent!r}"
+                )
+        values = self._values.read(kind, fields)
+        component = kind(**values)
+        entry.components[kind] = (
+            entry.patch.change(kind, component, values) if entry.patch else component
+        )
 
     def _check_parents(self) -> None:
-        for child, (_, parent) in self.links.items():
-            with _blame(f"entities[{child}]: Transform.parent"):
-                if parent not in self.index_of:
-                    known = list(self.index_of)[:1000]
-                    raise ValueError(
-                        unknown("id", parent, known) if known else "no entity has an id"
-                    )
-                if not any(isinstance(c, Transform) for c in self.entities[self.index_of[parent]]):
-                    raise ValueError(f"{parent!r} has no Transform")
-        graph = {child: [self.index_of[parent]] for child, (_, parent) in self.links.items()}
+        graph: dict[int, list[int]] = {}
+        for index, entry in enumerate(self.entries):
+            if entry.parent is not None:
+                with blame(f"entities[{index}]: Transform.parent"):
+                    graph[index] = [self._placed(entry.parent)]
+            elif entry.patch and not entry.is_reparented:
+                above = entry.patch.model.parts[entry.patch.number].parent
+                while above != TOP and (entry.root, above) not in self._parts:
+                    above = entry.patch.model.parts[above].parent
+                graph[index] = [self._parts.get((entry.root, above), entry.root)]
         try:
             graphlib.TopologicalSorter(graph).prepare()
         except graphlib.CycleError as error:
-            loop = " -> ".join(self.links[index][1] for index in error.args[1])
+            loop = " -> ".join(self.entries[at].id or f"entities[{at}]" for at in error.args[1])
             raise ValueError(f"parents form a cycle: {loop}") from None
+
+    def _placed(self, name: str) -> int:
+        if name not in self.index_of:
+            known = list(self.index_of)[:1000]
+            raise ValueError(unknown("id", name, known) if known else "no entity has an id")
+        if not self.entries[self.index_of[name]].has_transform:
+            raise ValueError(f"{name!r} has no Transform")
+        return self.index_of[name]

@@ -1,106 +1,129 @@
 """Saving the world as a scene file: one entity a line, and only what is not a default."""
 
-import base64
-import io
 import itertools
 import json
 import os
 import warnings
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import esper
-from PIL import Image
 
 from engine.components import COMPONENTS, Record, Transform
+from engine.components.animation import Rigged
 from engine.errors import BadFileError, GloamWarning
-from engine.loaders.scene_format import VERSION, SceneId
-from engine.resources.mesh import Mesh
-from engine.resources.picture import Picture
+from engine.loaders.scene_format import VERSION, SceneId, part_labels
+from engine.loaders.scene_parts import changed_fields, modelled_parent
+from engine.loaders.scene_values import ValueWriter
+from engine.resources.deforming import DeformingMesh
 from engine.settings import Settings
-from engine.world import journal
+from engine.world.instances import Instance, Instanced, Pieces, instance_of
+from engine.world.journal import component_of, components_of
+
+Entry = dict[str, object]
+_KEPT = {*COMPONENTS, SceneId, Instanced, Pieces, Rigged}  # loading a model makes the last three
 
 
 def save_scene(path: Path, settings: Settings) -> None:
     if path.suffix.lower() != ".json":
         raise BadFileError(f"{path} cannot hold a scene: give the name the ending .json")
-    writer = _Writer(path.parent)
-    entities = [writer.entry(entity) for entity in esper.get_entities()]
+    values = ValueWriter(path.parent)
+    chosen = {name: values.plain(settings, name) for name in settings._changed()}
     lists: dict[str, list[object]] = {
-        "entities": [entry for entry in entities if entry],
-        "meshes": [_mesh_entry(mesh) for mesh in writer.meshes],
-        "images": [_image_entry(picture) for picture in writer.pictures],
+        "entities": list(_Writer(values).entries()),
+        **values.embedded(),
     }
-    lines = [f'  "version": {VERSION}', f'  "settings": {json.dumps(settings._changed())}']
+    lines = [f'  "version": {VERSION}', f'  "settings": {json.dumps(chosen, ensure_ascii=False)}']
     for key, items in lists.items():
         if items:
             rows = ",\n".join(f"    {json.dumps(item, ensure_ascii=False)}" for item in items)
             lines.append(f'  "{key}": [\n{rows}\n  ]')
     _replace(path, "{\n" + ",\n".join(lines) + "\n}\n")
-    if writer.left_out:
-        names = ", ".join(sorted(writer.left_out))
+
+    kinds = {
+        type(part) for entity in esper.get_entities() for part in components_of(entity).values()
+    }
+    if names := ", ".join(sorted(kind.__name__ for kind in kinds - _KEPT)):
         message = f"{path} is saved without {names}: a scene holds only the engine's own components"
+        warnings.warn(message, GloamWarning, stacklevel=3)
+    if any(isinstance(mesh, DeformingMesh) for mesh in values.meshes):
+        message = (
+            f"{path} holds a mesh that was taken out of a model, without its joints and morphs"
+        )
         warnings.warn(message, GloamWarning, stacklevel=3)
 
 
 class _Writer:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self.meshes: dict[Mesh, int] = {}
-        self.pictures: dict[Picture, int] = {}
-        self.left_out: set[str] = set()
-        self._ids = _choose_ids()
+    def __init__(self, values: ValueWriter) -> None:
+        self._values = values
+        self._entities = list(esper.get_entities())
+        self._instances = {root: it for root in self._entities if (it := instance_of(root))}
+        self._modelled_parents = {
+            entity: modelled_parent(instance, root, number)
+            for root, instance in self._instances.items()
+            for number, entity in enumerate(instance.entities.tolist())
+        }
+        self._ids = self._choose_ids()
 
-    def entry(self, entity: int) -> dict[str, object]:
-        parts = journal.components_of(entity).values()
-        entry: dict[str, object] = {"id": self._ids[entity]} if entity in self._ids else {}
+    def entries(self) -> Iterator[Entry]:
+        for entity in self._entities:
+            if entity not in self._modelled_parents:
+                entry = self._start(entity)
+                for kind in COMPONENTS:
+                    if component := component_of(entity, kind):
+                        entry[kind.__name__] = self._fields(component, component._changed())
+                yield from [entry] * bool(entry)
+                yield from self._parts_of(entity)
+
+    def _parts_of(self, root: int) -> Iterator[Entry]:
+        """Those that differ from the model's, or that others refer to."""
+        if not (instance := self._instances.get(root)):
+            return
+        labels = part_labels(instance.model)
+        for number, entity in enumerate(instance.entities.tolist()):
+            place: Entry = {"part_of": self._ids[root], "part": labels[number]}
+            if not esper.entity_exists(entity):
+                yield place | {"deleted": True}
+            elif changes := self._start(entity) | self._changes(instance, root, number):
+                yield place | changes
+                yield from self._parts_of(entity)
+
+    def _changes(self, instance: Instance, root: int, number: int) -> Entry:
+        changes: Entry = {}
         for kind in COMPONENTS:
-            for part in parts:
-                if isinstance(part, kind):
-                    values = part._changed().items()
-                    entry[kind.__name__] = {name: self._plain(part, name, v) for name, v in values}
-        self.left_out |= {type(p).__name__ for p in parts if type(p) not in (*COMPONENTS, SceneId)}
-        return entry
+            if component := component_of(int(instance.entities[number]), kind):
+                if (names := changed_fields(instance, root, number, component, kind)) is not None:
+                    changes[kind.__name__] = self._fields(component, names)
+            elif instance.given(instance.model.parts[number], kind):
+                changes[kind.__name__] = None
+        return changes
 
-    def _plain(self, component: Record, name: str, value: object) -> object:
-        if name == "parent" and isinstance(value, int):
-            return self._ids[value]
-        if isinstance(value, Mesh):
-            return self.meshes.setdefault(value, len(self.meshes))
-        if isinstance(value, Image.Image):  # as it was when assigned, which is what is drawn
-            picture = Picture.numbered(int(component._table.columns[name][component._row]))
-            return self.pictures.setdefault(picture, len(self.pictures))
-        if isinstance(value, Path):
-            same_drive = value.drive == self._folder.drive
-            return Path(os.path.relpath(value, self._folder) if same_drive else value).as_posix()
-        return value
+    def _start(self, entity: int) -> Entry:
+        return {"id": self._ids[entity]} if entity in self._ids else {}
 
+    def _fields(self, component: Record, names: Iterable[str]) -> Entry:
+        fields = {name: self._values.plain(component, name) for name in names}
+        if isinstance(parent := fields.get("parent"), int):
+            fields["parent"] = self._ids[parent]
+        return fields
 
-def _choose_ids() -> dict[int, str]:
-    """The ids that entities were loaded with, and new ones for parents that have none."""
-    owners: dict[str, int] = {}
-    parents: dict[int, None] = {}
-    for entity in esper.get_entities():
-        for part in journal.components_of(entity).values():
-            if isinstance(part, SceneId):
-                owners.setdefault(part.name, entity)  # a scene may have been loaded twice
-            elif isinstance(part, Transform) and part.parent is not None:
-                parents[part.parent] = None
-    ids = {entity: name for name, entity in owners.items()}
-    unused = (name for n in itertools.count(1) if (name := f"parent-{n}") not in owners)
-    return ids | {parent: next(unused) for parent in parents if parent not in ids}
-
-
-def _mesh_entry(mesh: Mesh) -> dict[str, object]:
-    # Through text, so that a 32-bit 0.1 is written as 0.1.
-    arrays = {"positions": mesh.positions, "normals": mesh.normals, "uvs": mesh.uvs}
-    entry: dict[str, object] = {k: v.astype(str).astype(float).tolist() for k, v in arrays.items()}
-    return entry | {"indices": mesh.indices.tolist()}
-
-
-def _image_entry(picture: Picture) -> str:
-    file = io.BytesIO()
-    Image.fromarray(picture.pixels).save(file, "PNG")
-    return base64.b64encode(file.getvalue()).decode()
+    def _choose_ids(self) -> dict[int, str]:
+        """The ids that entities were loaded with, and new ones for parents that have none."""
+        owners: dict[str, int] = {}
+        parents = dict.fromkeys(self._instances)
+        for entity in self._entities:
+            if known := component_of(entity, SceneId):
+                owners.setdefault(known.name, entity)  # a scene may have been loaded twice
+            transform = component_of(entity, Transform)
+            if (
+                transform
+                and transform.parent
+                and transform.parent != self._modelled_parents.get(entity)
+            ):
+                parents[transform.parent] = None
+        ids = {entity: name for name, entity in owners.items()}
+        unused = (name for n in itertools.count(1) if (name := f"parent-{n}") not in owners)
+        return ids | {parent: next(unused) for parent in parents if parent not in ids}
 
 
 def _replace(path: Path, text: str) -> None:

@@ -38,14 +38,18 @@ class Context:
         self.gl = pyglet_module("gl")
         Context._release_current()
 
+    @property
+    def is_current(self) -> bool:
+        return Context._current is self
+
     def make_current(self) -> None:
-        if Context._current is not self:
+        if not self.is_current:
             Context._release_current()
             self._acquire()
             Context._current = self
 
     def close(self) -> None:
-        if Context._current is self:
+        if self.is_current:
             Context._current = None
 
     @staticmethod

@@ -3,14 +3,17 @@
 from PIL import Image
 
 from engine.errors import Notices
+from engine.frame import Frame
 from engine.gpu.device import Device
-from engine.gpu.targets import Target
-from engine.gpu.textures import RGBA8
+from engine.gpu.targets import Target, paint_window
+from engine.gpu.textures import RGBA8, RGBA16F
+
+_PAPER, _TRACK, _BAR = (0.04, 0.05, 0.07), (0.16, 0.17, 0.21), (1, 0.77, 0.44)
 
 
 class Canvas:
     """The scene is drawn into `scene`, and ends up in `picture`. They are one, unless it has
-    MSAA or is smaller.
+    MSAA, is smaller, or holds light that is yet to be shown.
     """
 
     def __init__(self, device: Device, notices: Notices) -> None:
@@ -19,19 +22,21 @@ class Canvas:
         self.picture: Target | None = None
         self._shape: object = None
 
-    def prepare(self, size: tuple[int, int], scene_size: tuple[int, int], msaa: int) -> Target:
+    def prepare(self, size: tuple[int, int], frame: Frame, msaa: int) -> Target:
+        scene_size, form = frame.size, RGBA16F if frame.effects.deferred_display else RGBA8
         samples = min(msaa, self._device.driver.most_samples)
         if samples < msaa:
             self._notices.warn("msaa", f"msaa={msaa} is more than this driver has: using {samples}")
-        if self.scene and self._shape == (size, scene_size, samples):
+        if self.scene and self._shape == (size, scene_size, samples, form):
             return self.scene
         for target in {self.scene, self.picture}:
             if target:
                 target.delete()
         self.scene = self.picture = None
-        scene = Target(self._device, scene_size, RGBA8, depth=True, samples=samples)
-        self.picture = Target(self._device, size, RGBA8) if samples or size != scene_size else scene
-        self.scene, self._shape = scene, (size, scene_size, samples)
+        scene = Target(self._device, scene_size, form, depth=True, samples=samples)
+        is_final = (size, samples, form) == (scene_size, 0, RGBA8)
+        self.picture = scene if is_final else Target(self._device, size, RGBA8)
+        self.scene, self._shape = scene, (size, scene_size, samples, form)
         return scene
 
     def resolve(self) -> None:
@@ -41,6 +46,17 @@ class Canvas:
     def show_in_window(self) -> None:
         if self.picture:
             self.picture.copy_to(None)
+
+    def show_progress(self, window: tuple[int, int], share: float) -> None:
+        """A bar across the window, in place of the picture."""
+        width, height = window
+        left, bottom, thickness = width // 4, height // 2, height // 150 + 1
+        for area, color in (
+            ((0, 0, width, height), _PAPER),
+            ((left, bottom, 2 * left, thickness), _TRACK),
+            ((left, bottom, round(2 * left * share), thickness), _BAR),
+        ):
+            paint_window(self._device, area, color)
 
     def image(self) -> Image.Image:
         if not self.picture:

@@ -7,16 +7,25 @@ import numpy as np
 
 from engine.frame import Batch, DrawList
 from engine.gpu.buffers import Buffer
-from engine.gpu.device import Device
+from engine.gpu.device import Device, Sides
 from engine.gpu.programs import Program
-from engine.gpu.textures import Texture
+from engine.gpu.samplers import Samplers
 from engine.lighting.traits import LightCode
 from engine.render.shaders import UNLIT, Shaders
-from engine.render.uploads import Uploads
-from engine.world.looks import Look, LooksInUse
+from engine.render.uploads import Uploads, is_rigid
+from engine.resources.deforming import DeformingMesh
+from engine.world.looks import SAMPLERS, Look, LooksInUse
 
 # A software rasteriser spends as long starting an instance as drawing a few triangles.
 _WORTH_PACKING_INSTANCES, _WORTH_PACKING_TRIANGLES = 32, 100
+
+# What a look that lacks them leaves its program's uniforms at.
+_BARE: dict[str, object] = {
+    **dict.fromkeys((*SAMPLERS, "morph_targets")),
+    "map_placings": (0, 0, 0, 0),
+    "target_count": 0,
+    "target_parts": 0,
+}
 
 
 @dataclass(frozen=True)
@@ -28,10 +37,14 @@ class Shading:
     linear: bool
     features: frozenset[str] = frozenset()
     code: LightCode = UNLIT
+    anisotropic: bool = False
 
 
 class MeshDrawer:
-    def __init__(self, device: Device, shaders: Shaders, uploads: Uploads) -> None:
+    def __init__(
+        self, device: Device, shaders: Shaders, uploads: Uploads, samplers: Samplers
+    ) -> None:
+        self._samplers = samplers
         self._device, self._shaders, self._uploads = device, shaders, uploads
         self._slots = Buffer(device)
         self._prepared: dict[str, object] = {}  # by fragment shader
@@ -48,7 +61,7 @@ class MeshDrawer:
             is_depth = shading.fragment == "depth.frag"
             for whole in looks.looks:
                 look = whole.silhouette if is_depth else whole
-                self._maps(look, shading)
+                self._uniforms(look, shading)
                 self._uploads.mesh(look.mesh, shape_only=is_depth and not look.masked)
                 known = len(self._shaders)
                 self._program(look, shading)
@@ -58,14 +71,20 @@ class MeshDrawer:
     def draw(self, meshes: DrawList, shading: Shading) -> None:
         """As a camera sees them: only the sides that their materials have."""
         for batch in self._bound(meshes, shading):
-            self._submit(meshes, batch, shading, both_sides=batch.look.double_sided)
+            look = batch.look
+            if not look.shows_its_inside:
+                self._submit(meshes, batch, shading, "both" if look.double_sided else "front")
+                continue
+            for first in range(batch.first, batch.first + batch.instances):
+                self._submit(meshes, batch._replace(first=first, instances=1), shading, "back")
+                self._submit(meshes, batch._replace(first=first, instances=1), shading, "front")
 
     def draw_blockers(self, meshes: DrawList, shading: Shading, *, from_outside: bool) -> None:
         """Both sides block light: a plane has only one, and a lamp may stand inside a box."""
         for batch in self._bound(meshes, shading):
             look = batch.look
             hides_back = from_outside and not look.masked and self._uploads.is_solid(look.mesh)
-            self._submit(meshes, batch, shading, both_sides=not hides_back)
+            self._submit(meshes, batch, shading, "front" if hides_back else "both")
 
     def _bound(self, meshes: DrawList, shading: Shading) -> Iterator[Batch]:
         """Each batch, once its program and its maps are in place."""
@@ -74,20 +93,27 @@ class MeshDrawer:
         features, maps, program = None, {}, None
         for batch in meshes.batches:
             look = batch.look.silhouette if shading.fragment == "depth.frag" else batch.look
-            wanted = self._maps(look, shading)
+            wanted = self._uniforms(look, shading)
             if program is None or look.features != features:
                 features, program = look.features, self._program(look, shading)
-                program.use({**shading.uniforms, **wanted})
+                program.use({**shading.uniforms, **_BARE, **wanted})
             else:
-                program.change({name: new for name, new in wanted.items() if new is not maps[name]})
+                program.change({name: new for name, new in wanted.items() if new != maps[name]})
             maps = wanted
             yield batch
 
-    def _maps(self, look: Look, shading: Shading) -> dict[str, Texture | None]:
-        return {
-            "color_map": self._uploads.texture(look.color_map, linear=shading.linear),
-            "specular_map": self._uploads.texture(look.specular_map, linear=shading.linear),
-        }
+    def _uniforms(self, look: Look, shading: Shading) -> dict[str, object]:
+        """Looks with the same features have the same ones."""
+        uniforms: dict[str, object] = {}
+        for name, (picture, sampling, _) in look.maps:
+            texture = self._uploads.texture(picture, srgb=shading.linear and look.is_color(name))
+            uniforms[name] = self._samplers.read(texture, sampling, anisotropic=shading.anisotropic)
+        if "PLACED_MAPS" in look.features:
+            uniforms["map_placings"] = look.placings
+        if isinstance(mesh := look.mesh, DeformingMesh) and mesh.targets is not None:
+            uniforms["morph_targets"] = self._uploads.targets(mesh, mesh.targets)
+            uniforms["target_count"], uniforms["target_parts"] = mesh.targets.shape[1:3]
+        return uniforms
 
     def _program(self, look: Look, shading: Shading) -> Program:
         vertex = "depth.vert" if shading.fragment == "depth.frag" else "mesh.vert"
@@ -96,16 +122,16 @@ class MeshDrawer:
             vertex, shading.fragment, shading.features | look.features, code
         )
 
-    def _submit(self, meshes: DrawList, batch: Batch, shading: Shading, both_sides: bool) -> None:
+    def _submit(self, meshes: DrawList, batch: Batch, shading: Shading, sides: Sides) -> None:
         look, first, count = batch.look, batch.first, batch.instances
         coverage = look.masked and "MULTISAMPLED" in shading.features
-        self._device.set_faces(
-            both_sides=both_sides, mirrored=batch.mirrored, alpha_coverage=coverage
-        )
+        self._device.set_faces(sides, mirrored=batch.mirrored, alpha_coverage=coverage)
         packed = (
             count >= _WORTH_PACKING_INSTANCES
             and len(look.mesh.indices) <= _WORTH_PACKING_TRIANGLES
             and self._device.driver.is_software
+            and is_rigid(look.mesh)
+            and "BLENDED" not in look.features  # padding a pack would draw one twice
         )
         shape_only = shading.fragment == "depth.frag" and not look.masked
         mesh = self._uploads.mesh(look.mesh, shape_only=shape_only, packed=packed)

@@ -7,18 +7,23 @@ import numpy as np
 from engine.arrays import Records
 from engine.color import working
 from engine.errors import Notices
-from engine.frame import DrawList, Frame, Lighting, ShadowJob
+from engine.frame import DrawList, Effects, Frame, Lighting, ShadowJob
 from engine.gpu.buffers import Vertices
 from engine.gpu.device import Device, State
+from engine.gpu.samplers import Samplers
 from engine.gpu.targets import Target
-from engine.gpu.textures import R32UI, DataTexture
+from engine.gpu.textures import R32UI, DataTexture, Texture
 from engine.lighting.clusters import SLICES
 from engine.lighting.traits import MOST_TILES, LightCode
 from engine.render.canvas import Canvas
+from engine.render.half_size import HalfSize
 from engine.render.meshes import MeshDrawer, Shading
 from engine.render.shaders import UNLIT, Shaders
 from engine.render.uploads import Uploads
+from engine.resources.texture_map import Sampling
 from engine.settings import Settings
+
+_PANORAMA, _COOKIE = Sampling(("repeat", "clamp")), Sampling(("clamp", "clamp"))
 
 
 class Renderer:
@@ -27,7 +32,8 @@ class Renderer:
     def __init__(self, device: Device, settings: Settings, notices: Notices) -> None:
         self.device = device
         self.canvas = Canvas(device, notices)
-        self.shaders = Shaders(device)
+        self.shaders, self.samplers = Shaders(device), Samplers(device)
+        self.half_size = HalfSize(device)
         self.uniforms: dict[str, object] = {}
         self.features: frozenset[str] = frozenset()
         self.light_code = UNLIT
@@ -36,9 +42,10 @@ class Renderer:
         self._uploads = Uploads(device)
         self._placements, self._surfaces = DataTexture(device), DataTexture(device)
         self._lights, self._tiles = DataTexture(device), DataTexture(device)
+        self._joints, self._morph_weights = DataTexture(device), DataTexture(device)
         self._clusters = DataTexture(device, R32UI)
-        self._meshes = MeshDrawer(device, self.shaders, self._uploads)
-        self._quad = Vertices(device, ())
+        self._meshes = MeshDrawer(device, self.shaders, self._uploads, self.samplers)
+        self._quad = Vertices(device, {})
 
     def load(self, frame: Frame) -> None:
         """Upload what the frame changed, unless an earlier pass has."""
@@ -48,26 +55,40 @@ class Renderer:
         self._uploads.free_unused()
         self._placements.upload(frame.instances.placements, frame.instances.moved)
         self._surfaces.upload(frame.instances.surfaces, frame.instances.restyled)
+        self._joints.upload(frame.instances.joints, frame.instances.posed)
+        self._morph_weights.replace(frame.instances.morph_weights)
         self._lights.replace(frame.lighting.records)
         self._tiles.replace(frame.lighting.tiles)
         self._clusters.replace(frame.lighting.cluster_masks)
         self.light_code = frame.lighting.code
-        settings = self._settings
-        hdr = settings.pipeline == "hdr"
+        settings, effects, hdr = self._settings, frame.effects, frame.effects.linear
+        self.half_size.begin_frame(frame)
         wanted = {
             "HDR": hdr,
-            "FOG": hdr and settings.fog_density > 0,
+            "ORTHOGRAPHIC": frame.eye.is_orthographic,
             "ONE_TAP": settings.quality == "low",
-            "SCATTERING": frame.scattering,
+            "FOG": effects.fog,
+            "SCATTERING": effects.scattering,
+            "SKY": effects.sky,
+            "STRETCHED_TAPS": effects.anisotropy and self.device.driver.is_software,
+            "OCCLUSION": effects.occlusion,
+            "DEFERRED_DISPLAY": effects.deferred_display,
         }
         self.features = frozenset(name for name, on in wanted.items() if on)
         self.uniforms = {
             **_eye_uniforms(frame),
             **self._light_uniforms(frame, hdr),
-            **dict.fromkeys(("shadow_atlas", "shadow_depths", "scattered_light")),
+            **dict.fromkeys(
+                ("shadow_atlas", "shadow_depths", "scattered_light", "ambient_occlusion")
+            ),
+            **self._sky_uniforms(effects),
+            "joints": self._joints.texture,
+            "morph_weights": self._morph_weights.texture,
+            "morph_stride": frame.instances.morph_weights.shape[1] // 4,
+            "exposure": effects.exposure,
             "placements": self._placements.texture,
             "surfaces": self._surfaces.texture,
-            "ambient": working(settings.ambient, linear=hdr),
+            "ambient": working(settings.ambient, linear=hdr) * effects.exposure,
             "background": working(settings.background, linear=hdr),
             "fog_color": working(settings.fog_color, linear=hdr),
             "fog_density": settings.fog_density,
@@ -93,6 +114,20 @@ class Renderer:
         """From the camera."""
         self._meshes.draw(meshes, Shading("depth.frag", self.uniforms, "HDR" in self.features))
 
+    def draw_effect(self, frame: Frame, fragment: str, code: LightCode = UNLIT) -> Texture | None:
+        """Run a shader over the solid meshes' depths at half size, and smooth what it gives."""
+        depths, is_drawn = self.half_size.depths()
+        if not is_drawn:
+            depths.begin(State(depth_test=True))
+            depths.clear()
+            self.draw_depth(frame.solid)
+        grainy, smooth = self.half_size.colors("grainy"), self.half_size.colors(fragment)
+        grainy.begin(State())
+        self.fill(fragment, self.features, code, scene_depth=depths.depth)
+        smooth.begin(State())
+        self.fill("half_size_blur.frag", grainy=grainy.color)
+        return smooth.color
+
     def draw_shadow_map(self, job: ShadowJob) -> None:
         uniforms = {**self.uniforms, "clip_from_world": job.clip_from_world}
         shading = Shading("depth.frag", uniforms, "HDR" in self.features)
@@ -108,16 +143,31 @@ class Renderer:
         """Run a fragment shader over the whole viewport, at the far plane."""
         program = self.shaders.program("screen.vert", fragment, features, code)
         program.use({**self.uniforms, **uniforms})
-        self.device.set_faces(both_sides=True, mirrored=False, alpha_coverage=False)
+        self.device.set_faces("both")
         self._quad.draw_quad()
 
     def _shading(self, fragment: str, features: frozenset[str]) -> Shading:
-        return Shading(fragment, self.uniforms, "HDR" in self.features, features, self.light_code)
+        assert self._loaded is not None
+        hdr, anisotropy = self._loaded.effects.linear, self._loaded.effects.anisotropy
+        anisotropic = anisotropy and "STRETCHED_TAPS" not in features
+        return Shading(fragment, self.uniforms, hdr, features, self.light_code, anisotropic)
+
+    def _sky_uniforms(self, effects: Effects) -> dict[str, object]:
+        sky, picture = self._settings._sky() if effects.sky else None, None
+        if sky:
+            picture = self.samplers.read(self._uploads.texture(sky, srgb=True), _PANORAMA)
+        layers = self._uploads.ambient_layers(sky)
+        return {
+            "sky_picture": picture,
+            "ambient_layers": self.samplers.read(layers, _PANORAMA._replace(mipmaps=None)),
+            "sky_intensity": self._settings.sky_intensity * effects.exposure,
+        }
 
     def _light_uniforms(self, frame: Frame, linear: bool) -> dict[str, object]:
         lighting = frame.lighting
         near, far = lighting.cluster_depths
         first_end, ratio = frame.shadows.cascade_ladder
+        cookies = self._uploads.cookies(lighting.cookies, linear=linear)
         return {
             "first_lamp": lighting.first_lamp,
             "light_count": len(lighting.records),
@@ -129,7 +179,7 @@ class Renderer:
             "cluster_slicing": (1 / near, SLICES / math.log2(far / near)),
             "cascade_ladder": (1 / first_end, 1 / math.log2(ratio)),
             "atlas_texel": 1 / np.maximum(frame.shadows.atlas_size, 1),
-            "cookies": self._uploads.cookies(lighting.cookies, linear=linear),
+            "cookies": cookies and self.samplers.read(cookies, _COOKIE),
         }
 
 
@@ -147,8 +197,8 @@ def _eye_uniforms(frame: Frame) -> dict[str, object]:
         "clip_from_world": eye.clip_from_world,
         "eye_position": eye.position,
         "eye_forward": eye.forward,
-        "eye_right": eye.basis[:, 0] * eye.tan_x,
-        "eye_up": eye.basis[:, 1] * eye.tan_y,
+        "eye_right": eye.basis[:, 0] * (eye.tan_x + eye.half_x),
+        "eye_up": eye.basis[:, 1] * (eye.tan_y + eye.half_y),
         "eye_near": eye.near,
         "eye_far": eye.far,
         "farthest": frame.farthest,

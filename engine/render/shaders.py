@@ -7,9 +7,11 @@ from engine import layout, paths
 from engine.components.light import FILTERS
 from engine.gpu.device import Device
 from engine.gpu.programs import Program, Source
-from engine.lighting import clusters
+from engine.lighting import clusters, reflectance
 from engine.lighting.traits import MOST_PINNED, MOST_TILES, LightCode, Trait
+from engine.resources import sky
 from engine.settings import VIEWS
+from engine.world.looks import SAMPLERS
 
 
 def view_feature(view: str) -> str:
@@ -18,8 +20,17 @@ def view_feature(view: str) -> str:
 
 # Each is a `const bool` in every shader. The compiler drops the code behind a false one.
 FEATURES = (
-    *("PBR", "PHONG", "COLOR_MAP", "SPECULAR_MAP", "MASKED"),  # of a material
-    *("HDR", "MULTISAMPLED", "ONE_TAP", "FOG", "SCATTERING"),  # of the frame
+    *(
+        "PBR",
+        "PHONG",
+        "MASKED",
+        "BLENDED",
+        "PLACED_MAPS",
+        *map(str.upper, SAMPLERS),
+    ),  # a material's
+    *("COLORED", "TANGENTS", "SKINNED", "EIGHT_JOINTS", "MORPHED"),  # a mesh's
+    *("HDR", "MULTISAMPLED", "ORTHOGRAPHIC", "ONE_TAP", "FOG", "SCATTERING"),  # the frame's
+    *("SKY", "OCCLUSION", "BLOOM", "DEFERRED_DISPLAY", "STRETCHED_TAPS"),
     *map(view_feature, VIEWS[1:]),
 )
 _CONSTANTS = {
@@ -35,6 +46,10 @@ _CONSTANTS = {
     "CLUSTER_COLUMNS": clusters.COLUMNS,
     "CLUSTER_ROWS": clusters.ROWS,
     "CLUSTER_SLICES": clusters.SLICES,
+    "SKY_BLURS": sky.BLURS,
+    "REFLECTANCE_SIDE": reflectance.SIDE,
+    "PLACING_ROWS": 2 * len(SAMPLERS),
+    **{f"{sampler.upper()}_INDEX": index for index, sampler in enumerate(SAMPLERS)},
     **{f"{trait.name}_TRAIT": trait.value for trait in Trait},
 }
 _ACCESSORS = {
@@ -56,6 +71,8 @@ def assemble(file: str, features: Iterable[str], code: LightCode) -> Source:
     constants = _CONSTANTS | {f"PINNED_{slot}": pinned.get(slot, 0) for slot in range(MOST_PINNED)}
     constants |= {"PINNED_COUNT": len(pinned), "LOOPED_SUNS": code.suns, "LOOPED_LAMPS": code.lamps}
     lines += [f"const int {name} = {value:d};" for name, value in constants.items()]
+    # GLSL 3.30 takes only a literal for a location.
+    lines += [f"#define {name.upper()}_LOCATION {at}" for name, at in layout.LOCATIONS.items()]
     files: list[str] = []
 
     def add(name: str) -> None:

@@ -1,64 +1,85 @@
 """The GPU's copies of meshes and pictures: made on first use, freed after the original."""
 
 import weakref
-from itertools import product
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from engine.arrays import Floats
 from engine.errors import GraphicsError
 from engine.gpu.buffers import InstancedMesh
 from engine.gpu.device import Device
-from engine.gpu.textures import RGBA8, SRGBA8, Texture
+from engine.gpu.textures import RGBA8, RGBA16F, SRGBA8, DataTexture, Texture
+from engine.lighting.reflectance import SIDE, reflectance_table
+from engine.resources.deforming import DeformingMesh
 from engine.resources.mesh import Mesh, bulges
 from engine.resources.outline import outline_of
 from engine.resources.picture import Picture
 from engine.resources.resource import Resource
+from engine.resources.sky import Gradient, blurred
 
 _LARGEST_COOKIE = 1024
-_BOTH = (False, True)
 
 
 class Uploads:
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._meshes: dict[tuple[int, bool, bool], InstancedMesh] = {}
+        self._copies: dict[int, dict[object, Any]] = {}  # by resource, then by its form
         self._solid: dict[int, bool] = {}
-        self._textures: dict[tuple[int, bool], Texture] = {}
         self._cookies: tuple[object, Texture | None] = (None, None)
         self._watched: dict[int, weakref.ref[Resource]] = {}
         # The collector may strike while another context is current, so it only leaves a note.
         self._dead: list[int] = []
 
     def mesh(self, mesh: Mesh, *, shape_only: bool, packed: bool = False) -> InstancedMesh:
-        key = (mesh.serial, shape_only, packed)
-        if key not in self._meshes:
+        shape_only = shape_only and is_rigid(mesh)
+        copies: dict[object, InstancedMesh] = self._copies_of(mesh)
+        if (shape_only, packed) not in copies:
             if shape_only:
                 outline = outline_of(mesh)
                 self._solid[mesh.serial] = outline.is_solid
-                attributes, triangles = [outline.positions], outline.triangles
+                attributes, elements = {"position": outline.positions}, outline.triangles
             else:
-                attributes = [mesh.positions, mesh.normals, mesh.uvs, bulges(mesh)[:, None]]
-                triangles = mesh.indices
-            self._meshes[key] = InstancedMesh(self._device, attributes, triangles, packed=packed)
-            self._watch(mesh)
-        return self._meshes[key]
+                attributes, elements = _attributes(mesh), mesh.indices
+            copy = InstancedMesh(self._device, attributes, elements, packed=packed)
+            copies[shape_only, packed] = copy
+        return copies[shape_only, packed]
 
     def is_solid(self, mesh: Mesh) -> bool:
         if mesh.serial not in self._solid:
             self.mesh(mesh, shape_only=True)
-        return self._solid[mesh.serial]
+        return self._solid.get(mesh.serial, False)
 
-    def texture(self, picture: Picture | None, *, linear: bool) -> Texture | None:
-        if picture is None:
-            return None
-        key = (picture.serial, linear)
-        if key not in self._textures:
-            size, form = picture.pixels.shape[1::-1], SRGBA8 if linear else RGBA8
-            texture = Texture(self._device, size, form, picture.pixels)
-            self._textures[key] = texture.mipmapped(repeat=True)
-            self._watch(picture)
-        return self._textures[key]
+    def targets(self, mesh: Mesh, changes: Floats) -> Texture:
+        """A mesh's morph targets."""
+        copies: dict[object, DataTexture] = self._copies_of(mesh)
+        if "targets" not in copies:
+            copies["targets"] = DataTexture(self._device)
+            copies["targets"].upload(np.pad(changes.reshape(-1, 3), ((0, 0), (0, 1))))
+        return copies["targets"].texture
+
+    def texture(self, picture: Picture | Gradient, *, srgb: bool) -> Texture:
+        copies: dict[object, Texture] = self._copies_of(picture)
+        if srgb not in copies:
+            if isinstance(picture, Gradient):
+                pixels, form = _half_floats(picture.light), RGBA16F
+            else:
+                pixels, form = picture.pixels, SRGBA8 if srgb else RGBA8
+            copies[srgb] = Texture(self._device, pixels.shape[1::-1], form, pixels).mipmapped()
+        return copies[srgb]
+
+    def ambient_layers(self, sky: Picture | Gradient | None) -> Texture:
+        """As shaders/sky.glsl reads them."""
+        copies: dict[object, Texture] = (
+            self._copies_of(sky) if sky else self._copies.setdefault(0, {})
+        )
+        if "layers" not in copies:
+            blurs = blurred(sky) if sky else np.zeros((0, SIDE, SIDE, 3))
+            layers = _half_floats(np.pad(blurs, ((1, 0), (0, 0), (0, 0), (0, 0))))
+            layers[0, :SIDE, :SIDE, :2] = reflectance_table()
+            copies["layers"] = Texture(self._device, layers.shape[2::-1], RGBA16F, layers)
+        return copies["layers"]
 
     def cookies(self, pictures: tuple[Picture, ...], *, linear: bool) -> Texture | None:
         """The pictures as layers of one texture, since a shader cannot pick among textures."""
@@ -73,16 +94,16 @@ class Uploads:
         while self._dead:
             serial = self._dead.pop()
             del self._watched[serial]
-            textures = [self._textures.pop((serial, linear), None) for linear in _BOTH]
-            meshes = [self._meshes.pop(key, None) for key in product([serial], _BOTH, _BOTH)]
             self._solid.pop(serial, None)
-            for copy in (*meshes, *textures):
-                if copy:
-                    copy.delete()
+            for copy in self._copies.pop(serial).values():
+                copy.delete()
 
-    def _watch(self, resource: Resource) -> None:
+    def _copies_of(self, resource: Resource) -> dict[object, Any]:
         serial, dead = resource.serial, self._dead
-        self._watched[serial] = weakref.ref(resource, lambda _: dead.append(serial))
+        if serial not in self._copies:
+            self._copies[serial] = {}
+            self._watched[serial] = weakref.ref(resource, lambda _: dead.append(serial))
+        return self._copies[serial]
 
     def _layered(self, pictures: tuple[Picture, ...], linear: bool) -> Texture:
         most = self._device.driver.most_layers
@@ -96,4 +117,30 @@ class Uploads:
         texture = Texture(
             self._device, (side, side, len(layers)), SRGBA8 if linear else RGBA8, layers
         )
-        return texture.mipmapped(repeat=False)
+        return texture.mipmapped()
+
+
+def is_rigid(mesh: Mesh) -> bool:
+    """Whether it is triangles that keep their shape."""
+    return mesh.mode == "triangles" and not isinstance(mesh, DeformingMesh)
+
+
+def _attributes(mesh: Mesh) -> dict[str, Floats]:
+    arrays: dict[str, Any] = {
+        "position": mesh.positions,
+        "normal": mesh.normals,
+        "uv": mesh.uvs,
+        "bulge": bulges(mesh)[:, None],
+        "second_uv": mesh.second_uvs,
+        "tangent": mesh.tangents,
+        "color": mesh.colors,  # GL fills in an alpha of 1
+    }
+    if isinstance(mesh, DeformingMesh):
+        for name, values in (("joints", mesh.joints), ("shares", mesh.joint_weights)):
+            if values is not None:
+                arrays[name], arrays[f"more_{name}"] = values[:, :4], values[:, 4:]
+    return {name: values for name, values in arrays.items() if values is not None and values.size}
+
+
+def _half_floats(colors: Floats) -> Floats:
+    return np.concatenate([colors, np.ones_like(colors[..., :1])], axis=-1, dtype=np.float16)

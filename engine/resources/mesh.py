@@ -1,12 +1,13 @@
-"""Triangle meshes made from arrays."""
+"""Meshes made from arrays."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Floats, Ints, unit
+from engine.arrays import Floats, Ints, Mask, unit
 from engine.resources.resource import Resource
 
 _LARGEST = float(np.finfo(np.float32).max)
+_CORNERS = {"triangles": 3, "lines": 2, "points": 1}
 
 
 class Mesh(Resource):
@@ -14,7 +15,9 @@ class Mesh(Resource):
 
     `positions` is (n, 3). `indices` is (m, 3) or flat; without it, every three positions are a
     triangle. Without `normals`, shading is smooth across shared vertices and flat elsewhere.
-    `uvs` is (n, 2), with (0, 0) at a picture's top left.
+    `uvs` and `second_uvs` are (n, 2), with (0, 0) at a picture's top left. `tangents` is (n, 4), as
+    in glTF. `colors` is (n, 3) or (n, 4). With `mode` "lines" or "points", an element has two
+    corners or one.
     """
 
     def __init__(
@@ -23,25 +26,44 @@ class Mesh(Resource):
         indices: ArrayLike | None = None,
         normals: ArrayLike | None = None,
         uvs: ArrayLike | None = None,
+        *,
+        second_uvs: ArrayLike | None = None,
+        tangents: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        mode: str = "triangles",
     ) -> None:
         super().__init__()
-        self.positions = _attribute("positions", positions, 3)
+        if mode not in _CORNERS:
+            raise ValueError(f"a Mesh's mode must be one of {', '.join(_CORNERS)}, not {mode!r}")
+        self.mode = mode
+        self.positions = _attribute("positions", positions, (3,))
         count = len(self.positions)
-        self.indices = _triangles(np.arange(count) if indices is None else indices, count)
+        self.indices = _elements(np.arange(count) if indices is None else indices, count, mode)
         if normals is None:
-            normals = _smooth_normals(self.positions, self.indices)
-        self.normals = _attribute("normals", normals, 3, count)
-        if not self.normals.any(axis=1).all():
+            normals = smooth_normals(self.positions, self.indices)
+        self.normals = _attribute("normals", normals, (3,), count)
+        if not has_length(self.normals).all():
             raise ValueError("Mesh normals must not be zero: leave them out to have them computed")
-        self.uvs = _attribute("uvs", np.zeros((count, 2)) if uvs is None else uvs, 2, count)
+        self.uvs = _attribute("uvs", np.zeros((count, 2)) if uvs is None else uvs, (2,), count)
+        self.second_uvs, self.tangents, self.colors = (
+            None if values is None else _attribute(name, values, widths, count)
+            for name, values, widths in (
+                ("second_uvs", second_uvs, (2,)),
+                ("tangents", tangents, (4,)),
+                ("colors", colors, (3, 4)),
+            )
+        )
+        if self.colors is not None and not 0 <= self.colors.min() <= self.colors.max() <= 1:
+            raise ValueError(f"Mesh colors must be from 0 to 1, not up to {self.colors.max():g}")
 
     def __repr__(self) -> str:
-        return f"<Mesh of {len(self.indices)} triangles>"
+        return f"<Mesh of {len(self.indices)} {self.mode}>"
 
 
 def bounding_box(mesh: Mesh) -> Floats:
     """Centre and half-size, as six numbers."""
-    low, high = mesh.positions.min(axis=0), mesh.positions.max(axis=0)
+    axes = np.ascontiguousarray(mesh.positions.T, np.float64)
+    low, high = axes.min(axis=1), axes.max(axis=1)
     return np.asarray(np.concatenate([low + high, high - low]) / 2)
 
 
@@ -51,49 +73,69 @@ def bulges(mesh: Mesh) -> Floats:
     Shadows are looked up from that curve. Facets would otherwise shade each other in steps where
     the light grazes them.
     """
+    heights = np.zeros(len(mesh.positions), np.float32)
+    if mesh.mode != "triangles":
+        return heights
     start, end = mesh.indices.ravel(), np.roll(mesh.indices, 1, axis=1).ravel()
-    normals = unit(mesh.normals, (0, 1, 0))
-    turn = (mesh.positions[end] - mesh.positions[start]) * (normals[end] - normals[start])
+    along, turn = (
+        values.take(end, axis=0) - values.take(start, axis=0)
+        for values in (mesh.positions, unit(mesh.normals, (0, 1, 0)).astype(np.float32))
+    )
     # An arc rises an eighth of this over its chord, and a third more over a triangle's middle.
-    rise = turn.sum(axis=1).reshape(-1, 3).max(axis=1) / 6
-    heights = np.zeros(len(normals))
+    rise = np.einsum("ij,ij->i", along, turn).reshape(-1, 3).max(axis=1) / 6
     np.maximum.at(heights, start, rise.repeat(3))
     return heights
 
 
-def _attribute(name: str, values: ArrayLike, width: int, count: int | None = None) -> Floats:
-    rule = f"Mesh {name} must be numbers in the shape ({count or 'n'}, {width})"
+def has_length(vectors: Floats) -> Mask:
+    return np.asarray((vectors[:, 0] != 0) | (vectors[:, 1] != 0) | (vectors[:, 2] != 0))
+
+
+def face_normals(positions: Floats, triangles: Ints) -> Floats:
+    """Each is as long as twice its triangle's area."""
+    a, b, c = positions.take(triangles.T, axis=0).astype(np.float64)
+    return np.cross(b - a, c - a)
+
+
+def smooth_normals(positions: Floats, elements: Ints) -> Floats:
+    """Larger faces count for more. Lines and points face up."""
+    sums = np.zeros(positions.shape)
+    if elements.shape[1] == 3:
+        for axis, part in enumerate(face_normals(positions, elements).T):
+            sums[:, axis] = np.bincount(elements.ravel(), part.repeat(3), len(positions))
+    return unit(sums, (0, 1, 0))
+
+
+def _attribute(
+    name: str, values: ArrayLike, widths: tuple[int, ...], count: int | None = None
+) -> Floats:
+    shapes = " or ".join(f"({count or 'n'}, {width})" for width in widths)
+    rule = f"Mesh {name} must be numbers in the shape {shapes}"
     try:
-        array = np.array(values, np.float64)
+        is_ready = getattr(values, "dtype", None) == np.float32
+        array = np.asarray(values, np.float32 if is_ready else np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{rule}: {error}") from None
-    if array.shape[1:] != (width,) or len(array) != (count or max(len(array), 1)):
+    if array.ndim != 2 or array.shape[1] not in widths or len(array) != (count or len(array) or 1):
         raise ValueError(f"{rule}, not {array.shape}")
-    finite = (np.abs(array) <= _LARGEST).all(axis=1)
-    if not finite.all():
-        row = int(finite.argmin())
+    if not -_LARGEST <= array.min() <= array.max() <= _LARGEST:
+        row = int((np.abs(array) <= _LARGEST).all(axis=1).argmin())
         raise ValueError(f"Mesh {name} must be finite, but row {row} is {array[row].tolist()}")
-    array = array.astype(np.float32)
+    array = array.astype(np.float32, order="C")
     array.flags.writeable = False
     return array
 
 
-def _triangles(indices: ArrayLike, vertex_count: int) -> Ints:
-    array = np.asarray(indices)
-    if not array.size or array.size % 3 or array.shape[1:] not in ((), (3,)):
-        raise ValueError(f"a Mesh needs three corners a triangle, not the shape {array.shape}")
+def _elements(indices: ArrayLike, vertex_count: int, mode: str) -> Ints:
+    array, corners = np.asarray(indices), _CORNERS[mode]
+    if not array.size or array.size % corners or array.shape[1:] not in ((), (corners,)):
+        wanted = ("one corner", "two corners", "three corners")[corners - 1]
+        raise ValueError(f"a Mesh needs {wanted} a {mode[:-1]}, not the shape {array.shape}")
     if array.dtype.kind not in "iu":
         raise ValueError(f"Mesh indices must be whole numbers, not {array.dtype}")
-    outside = array[(array < 0) | (array >= vertex_count)]
-    if outside.size:
-        raise ValueError(f"Mesh indices must be from 0 to {vertex_count - 1}, not {outside[0]}")
-    triangles = array.astype(np.uint32).reshape(-1, 3)
-    triangles.flags.writeable = False
-    return triangles
-
-
-def _smooth_normals(positions: Floats, triangles: Ints) -> Floats:
-    a, b, c = positions[triangles.T].astype(np.float64)
-    sums = np.zeros(positions.shape)
-    np.add.at(sums, triangles, np.cross(b - a, c - a)[:, None])  # larger faces count for more
-    return unit(sums, (0, 1, 0))
+    for extreme in (array.min(), array.max()):
+        if not 0 <= extreme < vertex_count:
+            raise ValueError(f"Mesh indices must be from 0 to {vertex_count - 1}, not {extreme}")
+    elements = array.astype(np.uint32, order="C").reshape(-1, corners)
+    elements.flags.writeable = False
+    return elements

@@ -1,17 +1,20 @@
 """Images, decoded once for all the materials and lights that use them."""
 
+import hashlib
+import io
 from pathlib import Path
-from typing import IO
 from weakref import WeakValueDictionary
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from engine.errors import BadFileError
-from engine.paths import require_file
+from engine.paths import require_file, version_of
 from engine.resources.resource import Resource
 
 _by_source: "WeakValueDictionary[object, Picture]" = WeakValueDictionary()
+# Pillow stretches a PNG's few greys to eight bits, but not the one that is transparent.
+_GREY_STEPS = {"L;2": 85, "L;4": 17}
 
 
 class Picture(Resource):
@@ -21,34 +24,55 @@ class Picture(Resource):
         super().__init__()
         if not image.width or not image.height:
             raise ValueError("the image is empty")
-        if image.mode.startswith("I"):  # Pillow would clip 16-bit grey at 255, not scale it
-            grey = np.asarray(image).clip(0, 65535) / 257
-            image = Image.fromarray(grey.round().astype(np.uint8))
-        self.pixels = np.asarray(image.convert("RGBA"))
+        self.pixels = np.asarray(_as_rgba(image))
 
     @staticmethod
-    def of_file(path: Path) -> "Picture":
-        require_file(path, "texture")
-        status = path.stat()
-        version = (path, status.st_mtime_ns, status.st_size)
-        return _by_source.get(version) or _by_source.setdefault(version, Picture(decode(path)))
+    def of(source: "Path | bytes | Image.Image | Picture") -> "Picture":
+        """A file, a file's contents or an image, as it is now. Equal sources share a picture."""
+        if isinstance(source, Picture):
+            return source
+        if isinstance(source, Image.Image):
+            picture = Picture(source)
+            twin = _by_source.setdefault((source.size, hash(picture.pixels.tobytes())), picture)
+            return twin if np.array_equal(twin.pixels, picture.pixels) else picture
+        if isinstance(source, Path):
+            require_file(source, "texture")
+        key = version_of(source) if isinstance(source, Path) else hashlib.sha256(source).digest()
+        return _by_source.get(key) or _by_source.setdefault(key, Picture(decode(source)))
 
-    @staticmethod
-    def of_image(image: Image.Image) -> "Picture":
-        """The image as it is now. Equal images share a picture, and so a draw call."""
-        picture = Picture(image)
-        twin = _by_source.setdefault((image.size, hash(picture.pixels.tobytes())), picture)
-        return twin if np.array_equal(twin.pixels, picture.pixels) else picture
 
-
-def decode(file: Path | IO[bytes]) -> Image.Image:
+def decode(source: Path | bytes) -> Image.Image:
     """The image in a file, the right way up."""
     try:
-        with Image.open(file) as image:
+        with Image.open(source if isinstance(source, Path) else io.BytesIO(source)) as image:
+            _mend_transparency(image)
             return ImageOps.exif_transpose(image)
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        name = file if isinstance(file, Path) else "the embedded data"
+        name = source if isinstance(source, Path) else "the embedded data"
         reason = "unknown format" if isinstance(error, UnidentifiedImageError) else error
         raise BadFileError(
             f"{name} cannot be read as an image ({reason}): save it again as a PNG or a JPEG"
         ) from None
+
+
+def _mend_transparency(image: ImageFile.ImageFile) -> None:
+    if image.format != "PNG" or "transparency" not in image.info or not image.tile:
+        return
+    stored_as, clear = str(image.tile[0].args), image.info["transparency"]
+    if stored_as in _GREY_STEPS and clear * _GREY_STEPS[stored_as] < 256:
+        image.info["transparency"] = clear * _GREY_STEPS[stored_as]
+    elif stored_as == "RGB;16B":
+        image.info["transparency"] = tuple(channel >> 8 for channel in clear)
+
+
+def _as_rgba(image: Image.Image) -> Image.Image:
+    if image.mode == "La":
+        image = image.convert("LA")
+    if image.mode[0] not in "IF":
+        return image if image.mode == "RGBA" else image.convert("RGBA")
+    # Pillow would clip deep greys at 255, not scale them.
+    levels = np.nan_to_num(np.asarray(image))
+    white = 1 if image.mode == "F" else 65535
+    grey = (levels.clip(0, white) * (255 / white)).round()
+    alpha = 255 * (levels != image.info.get("transparency", np.inf))
+    return Image.fromarray(np.dstack([grey, grey, grey, alpha]).astype(np.uint8))

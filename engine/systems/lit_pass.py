@@ -2,12 +2,15 @@
 
 import esper
 
+from engine.color import working
 from engine.frame import DrawList, Frame, Stage
 from engine.gpu.device import State
 from engine.render.renderer import Renderer
 from engine.render.shaders import view_feature
+from engine.render.uploads import is_rigid
 from engine.settings import Settings
 
+_BLENDED = State(depth_test=True, writes_depth=False, blend=True)
 _PLAIN_TRIANGLES = 3000
 _WORTHWHILE_BATCHES = range(8, 200)  # fewer hide little; more cost too many calls
 
@@ -23,8 +26,8 @@ class LitPass(esper.Processor):
         if frame is None:
             return
         renderer.load(frame)
-        target = renderer.canvas.prepare(self._stage.size, frame.size, settings.msaa)
-        is_lit = settings.view == "lit"
+        target = renderer.canvas.prepare(self._stage.size, frame, settings.msaa)
+        is_lit, deferred = settings.view == "lit", frame.effects.deferred_display
         fragment = "lit.frag" if is_lit else "inspect.frag"
         features = renderer.features | ({"MULTISAMPLED"} if target.samples else set())
         features |= set() if is_lit else {view_feature(settings.view)}
@@ -32,23 +35,26 @@ class LitPass(esper.Processor):
 
         state = State(depth_test=True, wireframe=settings.view == "wireframe")
         target.begin(state)
-        target.clear(settings.background)
+        target.clear((*working(settings.background, linear=deferred), not deferred))
         if is_lit and (occluders := _occluders(frame)):
             target.begin(State(depth_test=True, writes_color=False))
             renderer.draw_depth(occluders)
             target.begin(state)
-        renderer.draw_meshes(frame.visible, fragment, features)
-        if is_lit and "FOG" in features:
+        renderer.draw_meshes(frame.solid, fragment, features)
+        if is_lit and (frame.effects.fog or frame.effects.sky):
             renderer.fill("background.frag", renderer.features)
-        renderer.canvas.resolve()
+        if frame.blended.batches:
+            target.begin(_BLENDED if is_lit else state)
+            renderer.draw_meshes(frame.blended, fragment, features)
 
 
 def _occluders(frame: Frame) -> DrawList | None:
     """Plain shapes whose depth is worth drawing first, so that what they hide is never shaded."""
     plain = [
         batch
-        for batch in frame.visible.batches
+        for batch in frame.solid.batches
         if not batch.look.masked
+        and is_rigid(batch.look.mesh)
         and batch.instances * len(batch.look.mesh.indices) <= _PLAIN_TRIANGLES
     ]
-    return DrawList(frame.visible.slots, plain) if len(plain) in _WORTHWHILE_BATCHES else None
+    return DrawList(frame.solid.slots, plain) if len(plain) in _WORTHWHILE_BATCHES else None

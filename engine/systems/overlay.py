@@ -39,7 +39,7 @@ class OverlaySystem(esper.Processor):
     ) -> None:
         self._shown, self._scene, self._stage, self._settings = shown, scene, stage, settings
         self._stats, self._controls, self._renderer = stats, controls, renderer
-        self._lines = Vertices(renderer.device, (3, 4))
+        self._lines = Vertices(renderer.device, {0: 3, 1: 4})
         self._panels: dict[str, tuple[object, Texture]] = {}
         self._stat_rows: list[Row] = []
         self._frame_times: list[float] = []

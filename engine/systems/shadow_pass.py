@@ -5,7 +5,6 @@ import esper
 from engine.frame import Stage
 from engine.gpu.device import State
 from engine.gpu.targets import Target
-from engine.gpu.textures import Texture
 from engine.render.renderer import Renderer
 
 # One texel's slope and four steps of depth; shaders/shadows.glsl has the rest of the bias.
@@ -19,7 +18,6 @@ class ShadowPass(esper.Processor):
     def __init__(self, stage: Stage, renderer: Renderer) -> None:
         self._stage, self._renderer = stage, renderer
         self._atlas: Target | None = None
-        self._comparing: Texture | None = None
 
     def process(self, dt: float) -> None:
         frame, renderer = self._stage.frame, self._renderer
@@ -40,7 +38,8 @@ class ShadowPass(esper.Processor):
             renderer.draw_shadow_map(job)
         if frame.shadows.jobs:
             renderer.device.flush()
-        renderer.uniforms.update(shadow_atlas=self._comparing, shadow_depths=self._atlas.depth)
+        comparing = renderer.samplers.read(self._atlas.depth, comparing=True)
+        renderer.uniforms.update(shadow_atlas=comparing, shadow_depths=self._atlas.depth)
 
     def _resize(self, size: tuple[int, int]) -> None:
         if self._atlas and self._atlas.size != size:
@@ -48,5 +47,3 @@ class ShadowPass(esper.Processor):
             self._atlas = None
         if self._atlas is None and all(size):
             self._atlas = Target(self._renderer.device, size, depth=True)
-            assert self._atlas.depth is not None
-            self._comparing = self._atlas.depth.comparing()

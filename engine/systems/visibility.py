@@ -10,7 +10,7 @@ from engine.arrays import Floats, Mask, Records
 from engine.components import Camera
 from engine.components.light import DIRECTIONAL
 from engine.errors import Notices, WorldError
-from engine.frame import Frame, Stage
+from engine.frame import Effects, Frame, Stage
 from engine.gpu.device import Driver
 from engine.lighting import lights as light_arrays
 from engine.lighting import packing
@@ -25,6 +25,7 @@ from engine.world.scene import Scene
 # How many near-plane distances the camera may stray from the origin that all is drawn relative to.
 # 32-bit positions are then good to a ten-thousandth of the nearest thing that can be seen.
 _ORIGIN_LEASH = 2048
+_HDR_ONLY = ("exposure", "bloom", "sky", "fog_density")
 
 
 class VisibilitySystem(esper.Processor):
@@ -46,7 +47,7 @@ class VisibilitySystem(esper.Processor):
 
     def process(self, dt: float) -> None:
         self._stage.frame = None
-        if self._scene.journal.has_news():  # from a processor that ran after the transforms
+        if self._scene.has_news():  # from a processor that ran after the transforms
             self._scene.sync()
             self._scene.place()
         if self._restarts != self._scene.restarts:
@@ -61,22 +62,44 @@ class VisibilitySystem(esper.Processor):
         in_view = drawables.placements.inside(eye.planes)
         farthest = self._farthest(eye)
 
-        every = self._lights.update(origin, linear=hdr, soft=quality.effects)
+        every = self._lights.update(
+            origin, settings.exposure if hdr else 1, linear=hdr, soft=quality.effects
+        )
         self._scene.forget_changes()
         on_screen = _on_screen(every.lights, eye)
         shadows = self._planner.plan(
             every.lights, on_screen, eye, farthest, quality, cache=settings.shadow_cache
         )
         lighting = packing.pack(every, on_screen, shadows, eye, farthest)
-        if settings.fog_density and not hdr:
-            self._notices.warn("fog", 'fog_density has no effect with pipeline="classic"')
-        foggy = quality.effects and hdr and settings.fog_density > 0 and settings.view == "lit"
-        scattering = foggy and bool(every.lights["scatter"].any())
-        visible = drawables.lit_list(np.flatnonzero(in_view))
+        effects = self._effects(every.lights, any_blended=instances.looks.any_blended)
+        solid, blended = drawables.lit_lists(np.flatnonzero(in_view), eye)
         scale = 1 if settings.msaa else self._stage.scale  # a resolve cannot stretch
         width, height = (math.ceil(side * scale) for side in self._stage.size)
         self._stage.frame = Frame(
-            (width, height), eye, farthest, instances, visible, lighting, shadows, scattering
+            (width, height), eye, farthest, instances, solid, blended, lighting, shadows, effects
+        )
+
+    def _effects(self, lights: Records, *, any_blended: bool) -> Effects:
+        settings = self._settings
+        if settings.pipeline != "hdr":
+            for name in _HDR_ONLY:
+                if (value := getattr(settings, name)) and value != Settings._fields[name].default:
+                    self._notices.warn(name, f'{name} has no effect with pipeline="classic"')
+            return Effects(linear=False)
+        is_lit = settings.view == "lit"
+        is_rich = is_lit and QUALITIES[settings.quality].effects
+        fog, sky = settings.fog_density > 0, settings.sky is not None
+        bloom = is_rich and settings.bloom > 0
+        return Effects(
+            linear=True,
+            exposure=settings.exposure,
+            fog=fog,
+            scattering=is_rich and fog and bool(lights["scatter"].any()),
+            sky=is_lit and sky,
+            occlusion=is_rich and settings.ambient_occlusion and (sky or any(settings.ambient)),
+            bloom=bloom,
+            anisotropy=is_rich,
+            deferred_display=bloom or (is_lit and any_blended),
         )
 
     def _viewpoint(self, slot: int) -> tuple[Floats, Viewpoint]:
@@ -87,13 +110,14 @@ class VisibilitySystem(esper.Processor):
         if near >= far:  # checked here, since the two are assigned one at a time
             raise WorldError(f"Camera.near must be less than Camera.far, not {near:g} and {far:g}")
         origin = self._drawables.origin
-        if not np.abs(matrix[:, 3] - origin).max() <= _ORIGIN_LEASH * near:
+        if not np.abs(matrix[:, 3] - origin).max() <= _ORIGIN_LEASH * (camera.height or near):
             origin = matrix[:, 3].copy()
         width, height = self._stage.size
-        tan_y = math.tan(math.radians(camera.fov) / 2)
+        aspect, half_y = width / height, (camera.height or 0) / 2
+        tan_y = 0 if half_y else math.tan(math.radians(camera.fov) / 2)
         basis = np.array(poses.orientation(poses.from_array(matrix)))
         return origin, Viewpoint(
-            matrix[:, 3] - origin, basis, tan_y * width / height, tan_y, near, far
+            matrix[:, 3] - origin, basis, tan_y * aspect, tan_y, near, far, half_y * aspect, half_y
         )
 
     def _farthest(self, eye: Viewpoint) -> float:

@@ -15,6 +15,7 @@ TYPES = {
     "sampler2D": enums.SAMPLER_2D,
     "sampler2DShadow": enums.SAMPLER_2D_SHADOW,
     "sampler2DArray": enums.SAMPLER_2D_ARRAY,
+    "sampler2DMS": enums.SAMPLER_2D_MULTISAMPLE,
     "usampler2D": enums.UNSIGNED_INT_SAMPLER_2D,
 }
 _UNIFORM = re.compile(r"(?m)^\s*uniform\s+(\w+)\s+(\w+)(?:\[(\w+)\])?\s*;")

@@ -31,6 +31,7 @@ class ImageCalls:
         self._state.textures[self._state.unit, kind] = image
 
     def glTexParameteri(self, kind: int, parameter: int, value: int) -> None:
+        require(kind != enums.TEXTURE_2D_MULTISAMPLE, "a multisampled texture has no filter")
         self._state.bound_texture(kind).parameters[parameter] = value
 
     def glTexImage2D(self, kind: int, level: int, internal: int, *rest: int) -> None:
@@ -41,6 +42,11 @@ class ImageCalls:
         width, height, layers, _border, channels, _scalar, address = rest
         require(layers <= self._limits[enums.MAX_ARRAY_TEXTURE_LAYERS], f"{layers} is too deep")
         self._allocate(kind, internal, (width, height, layers), channels, address)
+
+    def glTexImage2DMultisample(self, kind: int, samples: int, internal: int, *rest: int) -> None:
+        width, height, is_fixed = rest
+        require(is_fixed, "beside a renderbuffer, a texture's samples must be at fixed places")
+        self._allocate_samples(self._state.bound_texture(kind), samples, internal, (width, height))
 
     def glTexSubImage2D(self, kind: int, level: int, left: int, bottom: int, *rest: int) -> None:
         width, height, channels, _scalar, address = rest
@@ -74,9 +80,7 @@ class ImageCalls:
         image = self._state.renderbuffer
         require(image, "no renderbuffer is bound")
         assert image is not None
-        require(samples <= self._limits[enums.MAX_SAMPLES], f"{samples} samples are too many")
-        self._check_size(width, height)
-        image.size, image.format, image.samples = (width, height), internal, samples
+        self._allocate_samples(image, samples, internal, (width, height))
 
     def glBindFramebuffer(self, kind: int, name: int) -> None:
         target = self._state.find_or_none("Framebuffer", name)
@@ -133,6 +137,13 @@ class ImageCalls:
     def _check_size(self, width: int, height: int) -> None:
         limit = self._limits[enums.MAX_TEXTURE_SIZE]
         require(0 <= width <= limit and 0 <= height <= limit, f"{width}x{height} is over {limit}")
+
+    def _allocate_samples(
+        self, image: Image, samples: int, internal: int, size: tuple[int, int]
+    ) -> None:
+        require(samples <= self._limits[enums.MAX_SAMPLES], f"{samples} samples are too many")
+        self._check_size(*size)
+        image.size, image.format, image.samples = size, internal, samples
 
     def _allocate(
         self, kind: int, internal: int, size: tuple[int, ...], channels: int, address: int | None

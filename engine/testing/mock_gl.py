@@ -40,8 +40,11 @@ _ONLY_RECORDED = (
     "glBlendFunc",
     "glClearColor",
     "glColorMask",
+    "glCullFace",
     "glDepthFunc",
+    "glDepthMask",
     "glFlush",
+    "glPointSize",
     "glPolygonOffset",
 )
 
@@ -68,12 +71,15 @@ class MockGL(ImageCalls, ProgramCalls):
             enums.RENDERER: b"MockGL",
             enums.VERSION: b"%d.%d" % version,
         }
-        self._limits = {  # apart from the sizes, the least that GL 3.3 guarantees
+        self._limits = {  # apart from sizes and anisotropy, the least that GL 3.3 guarantees
             enums.MAJOR_VERSION: version[0],
             enums.MINOR_VERSION: version[1],
             enums.MAX_TEXTURE_SIZE: largest_texture,
             enums.MAX_RENDERBUFFER_SIZE: largest_texture,
             enums.MAX_SAMPLES: 4,
+            enums.MAX_COLOR_TEXTURE_SAMPLES: 4,
+            enums.NUM_EXTENSIONS: 1,
+            enums.MAX_TEXTURE_MAX_ANISOTROPY: 16,
             enums.MAX_ARRAY_TEXTURE_LAYERS: 256,
             enums.MAX_TEXTURE_IMAGE_UNITS: 16,
         }
@@ -98,6 +104,9 @@ class MockGL(ImageCalls, ProgramCalls):
 
     def glGetString(self, name: int) -> bytes:
         return self._strings[name]
+
+    def glGetStringi(self, name: int, index: int) -> bytes:
+        return [b"GL_EXT_texture_filter_anisotropic"][index]
 
     def glGetIntegerv(self, name: int, value: Any) -> None:
         value[0] = self._limits[name]

@@ -131,7 +131,9 @@ class State:
         target, is_integer = self.draw_target, image.format == enums.R32UI
         if target and (image is target.color or image is target.depth):
             fault = "reads the texture that is being drawn into"
-        elif not (image.size and (image.has_mipmaps or minify in _WITHOUT_MIPMAPS)):
+        elif not (
+            image.size and (image.samples or image.has_mipmaps or minify in _WITHOUT_MIPMAPS)
+        ):
             fault = "reads a texture that lacks its image or its mipmaps"
         elif is_integer != (sampler.kind == enums.UNSIGNED_INT_SAMPLER_2D):
             fault = "and its texture differ: integer or float"

@@ -3,13 +3,23 @@
 import numpy as np
 
 from engine import layout
-from engine.arrays import ROWS_AT_ONCE, Floats, Ints, Mask, covering, grown
+from engine.arrays import ROWS_AT_ONCE, Floats, Ints, Mask, Records, covering, grown
 from engine.color import working
-from engine.components import Material, MeshRef, Record, ShadowCaster
+from engine.components import Material, MeshRef, Morph, Record, ShadowCaster
+from engine.components.material import ALPHA_MODES
+from engine.components.table import Columns
 from engine.frame import Batch, DrawList, InstanceRecords
+from engine.resources.mesh import Mesh
+from engine.viewpoint import Viewpoint
+from engine.world.instances import body_of
 from engine.world.looks import NO_LOOK, Looks
+from engine.world.morphs import Morphs
 from engine.world.placements import Placements
 from engine.world.scene import Scene
+from engine.world.skeletons import Skeletons
+
+_COLORS = ("color", "specular", "emissive")
+_FACTORS = [name for name in layout.SURFACE.names or () if name in Material._fields]
 
 
 class Drawables:
@@ -18,6 +28,7 @@ class Drawables:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._looks = Looks()
+        self._skeletons, self._morphs = Skeletons(scene), Morphs(scene)
         self._bookmarks: dict[type[Record], int] = {MeshRef: 0, Material: 0}
         self._linear: bool | None = None
         self._look: Ints = np.zeros(0, np.int32)
@@ -27,12 +38,13 @@ class Drawables:
         self.placements = Placements()
 
     def update(self, origin: Floats, *, linear: bool) -> InstanceRecords:
-        scene, placements = self._scene, self.placements
+        scene, skeletons = self._scene, self._skeletons
         if len(scene) > len(self._look):
             self._look = grown(self._look, len(scene))
             self._silhouette = grown(self._silhouette, len(scene))
             self._surfaces = grown(self._surfaces, len(scene))
-            placements.grow(len(scene))
+            self.placements.grow(len(scene))
+
         restyled = scene.rebuilt.copy() if linear == self._linear else np.ones(len(scene), bool)
         for kind, bookmark in self._bookmarks.items():
             restyled |= kind._table.stamps.written_since(bookmark, scene.rows(kind))
@@ -45,65 +57,124 @@ class Drawables:
         restyled_slots = np.flatnonzero(restyled & relevant)
         if len(restyled_slots):
             reshaped[restyled_slots] |= self._restyle(restyled_slots, linear)
-        moved_slots = np.flatnonzero((moved | reshaped) & relevant)
-        placements.begin(moved_slots)
-        if len(moved_slots):
-            self._reshape(np.flatnonzero(reshaped & relevant))
-            placements.finish(moved_slots, scene.matrices, origin)
-        looks = self._looks.in_use
+        reshaped[self._morphs.update(restyled, self._mesh_at)] = True
+        if skeletons.regroup():
+            restyled_slots = np.union1d(restyled_slots, skeletons.wearers)
+            reshaped[skeletons.wearers] = True
+        if len(restyled_slots):
+            self._surfaces["first_joint"][skeletons.wearers] = skeletons.first_joints
+        moved_slots = self._place(moved | reshaped, reshaped, relevant)
+
         return InstanceRecords(
-            placements.records, moved_slots, self._surfaces, restyled_slots, looks
+            placements=self.placements.records,
+            moved=moved_slots,
+            surfaces=self._surfaces,
+            restyled=restyled_slots,
+            joints=skeletons.palette,
+            posed=skeletons.changed,
+            morph_weights=self._morphs.weights,
+            looks=self._looks.in_use,
         )
 
-    def lit_list(self, slots: Ints) -> DrawList:
-        return self._batched(slots, self._look)
+    def lit_lists(self, slots: Ints, eye: Viewpoint) -> tuple[DrawList, DrawList]:
+        """The solid meshes, and then the blended ones from the back to the front."""
+        if not self._looks.in_use.any_blended:
+            return self._batched(slots, self._look), DrawList(slots[:0], [])
+        is_blended = self._looks.blended.take(self._look.take(slots))
+        blended = slots[is_blended]
+        depths = np.tile(eye.forward, 2) @ self.placements.boxes.take(blended, axis=1)
+        blended = blended[np.argsort(-depths, kind="stable")]
+        runs = self._runs(self._keys(blended, self._look)) if len(blended) else []
+        solid = self._batched(slots[~is_blended], self._look)
+        return solid, DrawList(blended.astype(np.uint32), runs)
 
     def depth_list(self, slots: Ints) -> DrawList:
         """Only a cut-out's material splits a batch of shadow casters."""
         return self._batched(slots, self._silhouette)
 
+    def apart_from(self, slots: Ints, owner: int) -> Ints:
+        """The slots, less those of one entity's mesh, or of its model."""
+        entities = self._scene.entities
+        if body := body_of(int(entities[owner])):
+            slots = slots[~np.isin(entities.take(slots), body)]
+        return np.compress(slots != owner, slots)
+
     def _batched(self, slots: Ints, looks: Ints) -> DrawList:
         if not len(slots):
             return DrawList(slots, [])
-        keys = 2 * looks.take(slots)
-        if self.placements.mirrored.any():
-            keys += self.placements.mirrored.take(slots)
+        keys = self._keys(slots, looks)
         if (key := int(keys[0])) == keys.min() == keys.max():
             batch = Batch(self._looks[key // 2], key % 2 == 1, 0, len(slots))
             return DrawList(slots.astype(np.uint32), [batch])
         keys = keys.astype(np.min_scalar_type(keys.max()))
         order = np.argsort(keys, kind="stable")  # of small integers, that is a radix sort
-        keys = keys.take(order)
+        batches = sorted(self._runs(keys.take(order)), key=lambda batch: batch.look.order)
+        return DrawList(slots.astype(np.uint32).take(order), batches)
+
+    def _keys(self, slots: Ints, looks: Ints) -> Ints:
+        keys = 2 * looks.take(slots)
+        if self.placements.mirrored.any():
+            keys += self.placements.mirrored.take(slots)
+        return keys
+
+    def _runs(self, keys: Ints) -> list[Batch]:
         starts = np.append(0, 1 + np.flatnonzero(keys[1:] != keys[:-1]))
         runs = np.column_stack([keys[starts], starts, np.diff(starts, append=len(keys))]).tolist()
-        batches = [Batch(self._looks[key // 2], key % 2 == 1, start, n) for key, start, n in runs]
-        batches.sort(key=lambda batch: batch.look.order)
-        return DrawList(slots.astype(np.uint32).take(order), batches)
+        return [Batch(self._looks[key // 2], key % 2 == 1, start, n) for key, start, n in runs]
+
+    def _mesh_at(self, slot: int) -> Mesh | None:
+        return self._looks[int(self._look[slot])].mesh if self._look[slot] != NO_LOOK else None
 
     def _restyle(self, slots: Ints, linear: bool) -> Mask:
         """Take in changed meshes and materials. Returns which of them changed their outline."""
-        before = self._look[slots], self._silhouette[slots]
+        scene, before = self._scene, (self._look[slots], self._silhouette[slots])
         self._look[slots] = self._silhouette[slots] = NO_LOOK
-        has_mesh, cut_out = self._scene.rows(MeshRef)[slots] > 0, np.zeros(len(slots), bool)
+        meshes, cut_out = scene.values(MeshRef, slots)["mesh"], np.zeros(len(slots), bool)
+        has_mesh = (scene.rows(MeshRef)[slots] > 0) & (meshes > 0)  # a model's parts are drawn
         shown = slots[has_mesh]
         if len(shown):
-            meshes = self._scene.values(MeshRef, shown)["mesh"]
-            materials = self._scene.values(Material, shown)
-            self._look[shown], self._silhouette[shown] = self._looks.take(meshes, materials)
-            surfaces = np.zeros(len(shown), layout.SURFACE)
-            for name in ("shininess", "metallic", "roughness", "uv_scale", "alpha_cutoff"):
-                surfaces[name] = materials[name]
-            for name in ("color", "specular", "emissive"):
-                surfaces[name] = working(materials[name], linear=linear)
-            surfaces["emissive"] *= materials["emissive_strength"][:, None]
-            self._surfaces[shown] = surfaces
+            materials = scene.values(Material, shown)
+            is_faint = (materials["opacity"] < 1) & (materials["alpha_mode"] == 0)
+            materials["alpha_mode"][is_faint] = ALPHA_MODES.index("blend")
+            numbers = self._looks.take(meshes[has_mesh], materials)
+            self._look[shown], self._silhouette[shown] = numbers
+            self._surfaces[shown] = _surfaces(materials, scene.rows(Morph)[shown], linear)
             cut_out[has_mesh] = materials["alpha_mode"] > 0  # its factors shape its shadow
         self._looks.give_back(np.concatenate(before))
         return np.asarray(cut_out | (self._silhouette[slots] != before[1]))
 
-    def _reshape(self, changed: Ints) -> None:
+    def _place(self, moved: Mask, reshaped: Mask, relevant: Mask) -> Ints:
+        """Returns the slots whose placements changed."""
+        scene, skeletons, placements = self._scene, self._skeletons, self.placements
+        posed = None
+        if len(skeletons.wearers):
+            posed = skeletons.update(moved, self.origin, self._morphs.swell(skeletons.wearers))
+            moved[posed[0]] = True
+        moved_slots = np.flatnonzero(moved & relevant)
+        placements.begin(moved_slots)
+        if not len(moved_slots):
+            return moved_slots
+        changed = np.flatnonzero(reshaped & relevant)
         for start in range(0, len(changed), ROWS_AT_ONCE):
-            slots = covering(changed[start : start + ROWS_AT_ONCE])
-            boxes = self._looks.mesh_boxes.take(self._look[slots], axis=1)
-            casters = self._scene.rows(ShadowCaster)[slots] > 0
-            self.placements.reshape(slots, self._scene.matrices, boxes, casters)
+            # Slots in between may be worked out again, unless they would lose a skeleton's box.
+            slots = covering(changed[start : start + ROWS_AT_ONCE], 1 if posed else 0.25)
+            looks = self._look[slots]
+            boxes = self._looks.mesh_boxes.take(looks, axis=1)
+            if len(scene.having(Morph)):
+                boxes[3:] += self._morphs.swell(slots)
+            casters = (scene.rows(ShadowCaster)[slots] > 0) & self._looks.has_area.take(looks)
+            placements.reshape(slots, scene.matrices, boxes, casters)
+        if posed:
+            placements.enclose(*posed, scene.matrices, self.origin)
+        placements.finish(moved_slots, scene.matrices, self.origin)
+        return moved_slots
+
+
+def _surfaces(materials: Columns, morphs: Ints, linear: bool) -> Records:
+    surfaces = np.zeros(len(morphs), layout.SURFACE)
+    for name in _FACTORS:
+        values = materials[name]
+        surfaces[name] = working(values, linear=linear) if name in _COLORS else values
+    surfaces["emissive"] *= materials["emissive_strength"][:, None]
+    surfaces["morph"], surfaces["first_joint"] = morphs, -1
+    return surfaces

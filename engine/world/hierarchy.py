@@ -34,7 +34,9 @@ def apply_parents(matrices: Floats, slots: Ints, parents: Ints) -> None:
     climbing = slots[parents[slots] >= 0]
     above = np.full(len(parents) if len(climbing) else 0, -1)
     above[climbing] = parents[climbing]
+    columns = matrices.transpose(1, 2, 0)
     while len(climbing):
-        matrices[climbing] = geometry.chain(matrices[above[climbing]], matrices[climbing])
+        outer, inner = (columns.take(these, axis=2) for these in (above[climbing], climbing))
+        columns[..., climbing] = geometry.chain_columns(outer, inner)
         above[climbing] = above[above[climbing]]
         climbing = climbing[above[climbing] >= 0]

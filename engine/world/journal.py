@@ -6,11 +6,13 @@ a world whose sets take notes can be followed at the cost of the changes alone. 
 exactly, and tests/units/test_journal.py fails if it stops working this way.
 """
 
-from typing import Any
+from typing import Any, TypeVar
 
 import esper
 
 from engine.components import Record
+
+_Component = TypeVar("_Component")
 
 
 class _NotingSet(set[int]):
@@ -93,6 +95,11 @@ def finish_deletions() -> None:
 def components_of(entity: int) -> dict[type, Any]:
     """Empty for an entity that is gone."""
     return esper._entities.get(entity) or {}
+
+
+def component_of(entity: int, kind: type[_Component]) -> _Component | None:
+    """A subclass's instance counts, unlike in esper."""
+    return next((it for it in components_of(entity).values() if isinstance(it, kind)), None)
 
 
 def entity_count() -> int:

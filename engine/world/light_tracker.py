@@ -20,17 +20,18 @@ class LightTracker:
         self._made_for: object = None
         self._origin: Floats | None = None
 
-    def update(self, origin: Floats, *, linear: bool, soft: bool) -> LightSet:
+    def update(self, origin: Floats, exposure: float, *, linear: bool, soft: bool) -> LightSet:
         scene = self._scene
         slots = scene.having(LightComponent)
-        made_for = len(slots), linear, soft
+        made_for = len(slots), exposure, linear, soft
         changed = made_for != self._made_for or bool(scene.rebuilt[slots].any())
         for kind, bookmark in self._bookmarks.items():
             stamps = kind._table.stamps
             changed |= bool(stamps.written_since(bookmark, scene.rows(kind)[slots]).any())
             self._bookmarks[kind] = stamps.bookmark()
         if changed or self._set is None:
-            self._set, self._made_for, self._origin = self._gather(linear, soft), made_for, None
+            self._set = self._gather(exposure, linear, soft)
+            self._made_for, self._origin = made_for, None
         if origin is not self._origin or scene.moved[slots].any():
             turned = self._origin is None or bool(scene.reshaped[slots].any())
             lights = light_arrays.placed(
@@ -41,10 +42,11 @@ class LightTracker:
             self._origin = origin
         return self._set
 
-    def _gather(self, linear: bool, soft: bool) -> LightSet:
+    def _gather(self, exposure: float, linear: bool, soft: bool) -> LightSet:
         scene = self._scene
         slots = scene.having(LightComponent)
         fields = scene.values(LightComponent, slots) | scene.values(ShadowCaster, slots)
+        fields["intensity"] *= exposure  # here, since how far a light reaches depends on it
         lights = light_arrays.gather(fields, linear=linear)
         lights["slot"], lights["entity"] = slots, scene.entities[slots]
         lights["shadowed"] = scene.rows(ShadowCaster)[slots] > 0

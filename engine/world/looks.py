@@ -6,13 +6,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, grown
+from engine.arrays import Floats, Ints, Mask, grown
 from engine.components.material import ALPHA_MODES, SHADINGS
 from engine.components.table import Columns
+from engine.resources.deforming import DeformingMesh
 from engine.resources.mesh import Mesh, bounding_box
-from engine.resources.picture import Picture
+from engine.resources.texture_map import Binding, Placing, binding_numbered
 
 NO_LOOK = 0
+# The maps that each shading reads, by the sampler that reads them.
+_UNLIT_MAPS = {"color_map": "color_map", "emissive_map": "emissive_map"}
+_LIT_MAPS = _UNLIT_MAPS | {"normal_map": "normal_map", "occlusion_map": "occlusion_map"}
+_MAPS = {
+    "unlit": _UNLIT_MAPS,
+    "phong": _LIT_MAPS | {"finish_map": "specular_map"},
+    "pbr": _LIT_MAPS | {"finish_map": "metallic_roughness_map"},
+}
+SAMPLERS = tuple(_MAPS["pbr"])
+_STATE = (
+    "shading",
+    "alpha_mode",
+    "double_sided",
+    *_MAPS["phong"].values(),
+    "metallic_roughness_map",
+)
 
 
 @dataclass(frozen=True)
@@ -21,40 +38,72 @@ class Look:
 
     mesh: Mesh
     shading: str = "unlit"
-    color_map: Picture | None = None
-    specular_map: Picture | None = None
-    masked: bool = False
+    maps: tuple[tuple[str, Binding], ...] = ()  # by sampler
+    alpha_mode: str = "opaque"
     double_sided: bool = False
     is_silhouette: bool = False
+
+    @property
+    def masked(self) -> bool:
+        return self.alpha_mode == "mask"
 
     @cached_property
     def features(self) -> frozenset[str]:
         """The shader code that it needs."""
+        mesh, maps = self.mesh, dict(self.maps)
         wanted = {
             "PBR": self.shading == "pbr",
             "PHONG": self.shading == "phong",
-            "COLOR_MAP": self.color_map,
-            "SPECULAR_MAP": self.specular_map,
             "MASKED": self.masked,
+            "BLENDED": self.alpha_mode == "blend",
+            **{sampler.upper(): True for sampler in maps},
+            "PLACED_MAPS": any(binding.placing != Placing() for binding in maps.values()),
+            "COLORED": mesh.colors is not None and (self.masked or not self.is_silhouette),
+            "TANGENTS": mesh.tangents is not None and "normal_map" in maps,
         }
+        if isinstance(mesh, DeformingMesh):
+            joints = 0 if mesh.joints is None else mesh.joints.shape[1]
+            wanted |= {"SKINNED": joints > 0, "EIGHT_JOINTS": joints > 4}
+            wanted["MORPHED"] = mesh.targets is not None
         return frozenset(name for name, on in wanted.items() if on)
 
     @cached_property
-    def order(self) -> tuple[bool, list[str], int]:
+    def shows_its_inside(self) -> bool:
+        """Like a glass, whose far side must be drawn before its near one; unlike a flat sheet."""
+        is_see_through = self.alpha_mode == "blend" and self.double_sided
+        if not (is_see_through and self.mesh.mode == "triangles"):
+            return False
+        half_size = bounding_box(self.mesh)[3:]
+        return bool(half_size.min() > 1e-4 * half_size.max())
+
+    @cached_property
+    def placings(self) -> list[tuple[float, ...]]:
+        placed = {sampler: binding.placing for sampler, binding in self.maps}
+        return [placed.get(sampler, Placing()).rows() for sampler in SAMPLERS]
+
+    def is_color(self, sampler: str) -> bool:
+        """Whether a map holds sRGB colours, and not plain numbers."""
+        return _MAPS[self.shading][sampler] in ("color_map", "emissive_map", "specular_map")
+
+    @cached_property
+    def order(self) -> tuple[bool, list[str], list[int]]:
         """Sorted by this, programs and maps change seldom, and cut-outs come last."""
-        return self.masked, sorted(self.features), self.color_map.serial if self.color_map else 0
+        return self.masked, sorted(self.features), [it.picture.serial for _, it in self.maps]
 
     @cached_property
     def silhouette(self) -> "Look":
-        """The part of the look that its shadow depends on."""
-        mask = self.color_map if self.masked else None
-        return Look(self.mesh, color_map=mask, masked=self.masked, is_silhouette=True)
+        """The part of the look that its shadow depends on. What is blended casts as a cut-out."""
+        if self.alpha_mode == "opaque":
+            return Look(self.mesh, is_silhouette=True)
+        mask = tuple(item for item in self.maps if item[0] == "color_map")
+        return Look(self.mesh, maps=mask, alpha_mode="mask", is_silhouette=True)
 
 
 class LooksInUse(NamedTuple):
     """Those of all the scene's meshes, in view or not."""
 
     looks: tuple[Look, ...]
+    any_blended: bool
     version: object  # the same for as long as they are
 
 
@@ -68,12 +117,14 @@ class Looks:
         self._users: Ints = np.zeros(1, np.int64)
         self._in_use: LooksInUse | None = None
         self.mesh_boxes: Floats = np.full((6, 1), -1, np.float32)  # by number, as `bounding_box`
+        self.blended: Mask = np.zeros(1, bool)
+        self.has_area: Mask = np.zeros(1, bool)  # lines and points cast no shadow
 
     @property
     def in_use(self) -> LooksInUse:
         if self._in_use is None:
             looks = tuple(look for look in self._numbers if not look.is_silhouette)
-            self._in_use = LooksInUse(looks, object())
+            self._in_use = LooksInUse(looks, bool(self.blended[self._users > 0].any()), object())
         return self._in_use
 
     def __getitem__(self, number: int) -> Look:
@@ -81,8 +132,7 @@ class Looks:
 
     def take(self, meshes: Ints, materials: Columns) -> tuple[Ints, Ints]:
         """The numbers of the look and of the silhouette, for each mesh and its material."""
-        names = ("shading", "color_map", "specular_map", "alpha_mode", "double_sided")
-        keys = np.stack([meshes, *(materials[name] for name in names)])
+        keys = np.stack([meshes, *(materials[name] for name in _STATE)], dtype=np.int64)
         # Sorting rows is slow, so fold each into one number first.
         which = np.zeros(len(meshes), np.intp)
         for part in keys[(keys != keys[:, :1]).any(axis=1)]:
@@ -110,19 +160,25 @@ class Looks:
             number = self._free.pop() if self._free else len(self._looks) + 1
             if number == len(self._users):
                 self._users = grown(self._users, 2 * number)
+                self.blended = grown(self.blended, 2 * number)
+                self.has_area = grown(self.has_area, 2 * number)
                 self.mesh_boxes = np.ascontiguousarray(grown(self.mesh_boxes.T, 2 * number).T)
             self._numbers[look], self._looks[number] = number, look
             self.mesh_boxes[:, number] = bounding_box(look.mesh)
+            self.blended[number] = look.alpha_mode == "blend"
+            self.has_area[number] = look.mesh.mode == "triangles"
             self._in_use = None
         return self._numbers[look]
 
 
-def _look(mesh: int, shading: int, color: int, specular: int, alpha: int, two_sides: int) -> Look:
+def _look(mesh: int, *state: int) -> Look:
+    values = dict(zip(_STATE, state, strict=True))
+    shading = SHADINGS[values["shading"]]
+    serials = {sampler: values[field] for sampler, field in _MAPS[shading].items()}
     return Look(
         Mesh.numbered(mesh),
-        SHADINGS[shading],
-        Picture.numbered(color) if color else None,
-        Picture.numbered(specular) if specular else None,
-        masked=ALPHA_MODES[alpha] == "mask" and bool(color),
-        double_sided=bool(two_sides),
+        shading,
+        tuple((sampler, binding_numbered(serial)) for sampler, serial in serials.items() if serial),
+        ALPHA_MODES[values["alpha_mode"]],
+        bool(values["double_sided"]),
     )

@@ -61,6 +61,11 @@ class Placements:
         extents[:, ~drawn] = geometry.EMPTY_BOX
         self._extents[:, slots] = extents
 
+    def enclose(self, slots: Ints, boxes: Floats, matrices: Floats, origin: Floats) -> None:
+        """Give these meshes boxes that do not follow from their own matrices."""
+        extents = boxes - np.tile(matrices[slots, :, 3] - origin, 2).T
+        self._extents[:, slots] = np.where(self._drawn[slots], extents, geometry.EMPTY_BOX)
+
     def finish(self, moved: Ints, matrices: Floats, origin: Floats) -> None:
         """Take in positions."""
         slots, self._sounding = covering(moved), None

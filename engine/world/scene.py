@@ -7,14 +7,17 @@ import numpy as np
 
 from engine import geometry
 from engine.arrays import ROWS_AT_ONCE, Floats, Ints, Mask, covering, grown
-from engine.components import COMPONENTS, Camera, FirstPerson, Record, Transform
+from engine.components import COMPONENTS, Camera, FirstPerson, MeshRef, Record, Transform
+from engine.components.animation import Rigged
 from engine.components.table import DEFAULT_ROW, Columns
 from engine.components.transform import NO_PARENT
 from engine.errors import WorldError
-from engine.world import hierarchy, journal
+from engine.world import hierarchy, instances, journal
+from engine.world.instances import Instanced
 
 _Component = TypeVar("_Component", bound=Record)
-_COLUMN = {kind._table: column for column, kind in enumerate(COMPONENTS)}
+_KINDS: tuple[type[Record], ...] = (*COMPONENTS, Instanced, Rigged)
+_COLUMN = {kind._table: column for column, kind in enumerate(_KINDS)}
 
 
 class Scene:
@@ -33,12 +36,13 @@ class Scene:
         self._slot_of: dict[int, int] = {}
         self._free: list[int] = []
         self._used = 0
-        self._rows: dict[type[Record], Ints] = {kind: np.zeros(0, np.int32) for kind in COMPONENTS}
+        self._rows: dict[type[Record], Ints] = {kind: np.zeros(0, np.int32) for kind in _KINDS}
         self._having: dict[type[Record], Ints] = {}
         self._parents: Ints = np.zeros(0, np.int32)
         self._children: Ints = np.zeros(0, np.intp)  # the slots that have a parent
         self._unplaced: Mask = np.zeros(0, bool)
         self._bookmarks = dict.fromkeys(("position", "parent", "scale"), 0)
+        self._meshes_bookmark = 0
         self.entities: Ints = np.zeros(0, np.int64)
         self.matrices: Floats = np.zeros((0, 3, 4))
         self.moved: Mask = np.zeros(0, bool)
@@ -62,11 +66,16 @@ class Scene:
         return self._having[kind]
 
     def component(self, slot: int, kind: type[_Component]) -> _Component | None:
-        components = journal.components_of(int(self.entities[slot])).values()
-        return next((found for found in components if isinstance(found, kind)), None)
+        return journal.component_of(int(self.entities[slot]), kind)
+
+    def slots_of(self, entities: Ints) -> Ints:
+        """One that is gone gets a slot that is not its own."""
+        slots = [self._slot_of.get(entity, 0) for entity in entities.ravel().tolist()]
+        return np.array(slots, np.intp).reshape(entities.shape)
 
     def camera_slot(self) -> int | None:
         cameras = self.having(Camera)
+        cameras = cameras[Camera._table.columns["active"][self._rows[Camera][cameras]]]
         return int(cameras[self.entities[cameras].argmax()]) if len(cameras) else None
 
     def ensure_camera(self) -> int:
@@ -78,15 +87,20 @@ class Scene:
         esper.create_entity(Transform(position=(0, 1.7, 4)), Camera(), FirstPerson())
         return self.ensure_camera()
 
+    def has_news(self) -> bool:
+        return self.journal.has_news() or MeshRef._table.stamps.latest >= self._meshes_bookmark
+
     def sync(self) -> None:
         """Catch up with the entities and components that esper gained or lost."""
         if self.journal.restarted():
             self.restarts += 1
             self.empty()
         journal.finish_deletions()
-        while touched := self.journal.take_touched():
-            self._admit(touched)
+        while touched := self.journal.take_touched() or self._remodelled():
+            slots = self._admit(touched)
             self._release_children(touched)
+            for root in self._model_roots(slots):
+                instances.follow(root)
 
     def place(self) -> None:
         """Bring the world matrices up to date with the Transforms that were written."""
@@ -120,6 +134,22 @@ class Scene:
         bookmark, self._bookmarks[field] = self._bookmarks[field], stamps.bookmark()
         return stamps.written_since(bookmark, self._rows[Transform])
 
+    def _remodelled(self) -> list[int]:
+        """The entities that were assigned a model, or another mesh in place of one."""
+        stamps = MeshRef._table.stamps
+        if stamps.latest < self._meshes_bookmark:
+            return []
+        bookmark, self._meshes_bookmark = self._meshes_bookmark, stamps.bookmark()
+        written = stamps.written_since(bookmark, self._rows[MeshRef])
+        return self._model_roots(np.flatnonzero(written))
+
+    def _model_roots(self, slots: Ints) -> list[int]:
+        is_model = MeshRef._table.columns["mesh"].take(self._rows[MeshRef][slots]) < 0
+        roots: list[int] = self.entities[
+            slots[is_model | (self._rows[Instanced][slots] > 0)]
+        ].tolist()
+        return roots
+
     def _shift(self, changed: Ints) -> None:
         """Copy the positions of entities with no parent, which is all that most moves need."""
         if len(changed):
@@ -127,11 +157,11 @@ class Scene:
             rows = self._rows[Transform][slots]
             self.matrices[slots, :, 3] = Transform._table.columns["position"].take(rows, axis=0)
 
-    def _admit(self, entities: list[int]) -> None:
+    def _admit(self, entities: list[int]) -> Ints:
         """Give each entity a slot that holds what it has now, or take its slot away."""
         changed: dict[int, list[int]] = {}  # for each slot, its entity and then its rows
         for entity in entities:
-            entry = [0] * (1 + len(COMPONENTS))
+            entry = [0] * (1 + len(_KINDS))
             for component in journal.components_of(entity).values():
                 if isinstance(component, Record) and component._table in _COLUMN:
                     entry[0], entry[1 + _COLUMN[component._table]] = entity, component._row
@@ -142,17 +172,18 @@ class Scene:
             elif (slot := self._slot_of.pop(entity, None)) is not None:
                 changed[slot] = entry
                 self._free.append(slot)
+        slots = np.fromiter(changed, np.intp, len(changed))
         if not changed:
-            return
+            return slots
         if self._used > len(self):
             self._grow(max(self._used, len(self) * 9 // 8))
-        slots = np.fromiter(changed, np.intp, len(changed))
         self.entities[slots], *rows_by_kind = np.array(list(changed.values())).T
         self.rebuilt[slots] = self._unplaced[slots] = True
-        for kind, rows in zip(COMPONENTS, rows_by_kind, strict=True):
+        for kind, rows in zip(_KINDS, rows_by_kind, strict=True):
             if (self._rows[kind][slots] != rows).any():
                 self._rows[kind][slots] = rows
                 self._having.pop(kind, None)
+        return slots
 
     def _take_slot(self) -> int:
         if self._free:

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from engine import cli, paths
+from modelling import Gltf, arm
 
 pytestmark = pytest.mark.usefixtures("real_gl")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs X11's and Mesa's variables")
@@ -48,10 +49,14 @@ def test_flags_overrule_the_file(run, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("render gone.json -o out.png", "there is no script or scene at"),
+        ("render gone.json -o out.png", "there is no script, scene or model at"),
         ("render shadow_lab -o out.png", "did you mean 'shadow-lab'"),
         ("render bad.json -o out.png", "bad.json: line 1, column 13"),
-        ("render notes.txt -o out.png", "neither a script (.py) nor a scene"),
+        ("render notes.txt -o out.png", "is no script (.py), scene (.json) or model"),
+        ("render cut.glb -o out.png", "cut.glb: it is cut short"),
+        ("info cut.glb --json", "cut.glb: it is cut short"),
+        ("info notes.txt", "is no model"),
+        ("info gone.obj", "there is no model at"),
         ("render . -o out.png", "is a folder"),
         ("render textured.py -o out.png", "textured.py, line 2: there is no texture at"),
         ("render shadow-lab -o out.png --size 0x0", "such as 640x360"),
@@ -65,10 +70,48 @@ def test_flags_overrule_the_file(run, tmp_path):
 def test_bad_input_gets_one_line_and_status_1(run, tmp_path, arguments, message):
     (tmp_path / "bad.json").write_text('{"version": }')
     (tmp_path / "notes.txt").touch()
+    (tmp_path / "cut.glb").write_bytes(arm().save(tmp_path / "cut.glb").read_bytes()[:-9])
     (tmp_path / "textured.py").write_text("import engine\nengine.Material(color_map='gone.png')")
     status, error = run(*arguments.split())
     assert (status, error.count("\n")) == (1, 1)
     assert message in error
+
+
+@pytest.mark.parametrize("size", [1e-3, 1, 1e4])
+def test_a_model_of_any_size_is_framed_and_lit(run, tmp_path, size):
+    file = Gltf()
+    red = file.material(pbrMetallicRoughness={"baseColorFactor": [1, 0, 0, 1]})
+    file.node(mesh=file.quad(material=red), scale=[size] * 3, translation=[9 * size, 0, 0])
+    file.save(tmp_path / "quad.glb")
+    assert run("render", "quad.glb", "-o", "out.png", "--size", "80x60") == (0, "")
+    is_red = (pixels("out.png")[..., 0] > 120) & (pixels("out.png")[..., 1] < 50)
+    assert is_red.mean() > 0.3
+    assert is_red[1:-1, 1:-1].sum() == is_red.sum()
+
+
+def test_lights_in_candela_do_not_blind_the_viewer(run, tmp_path):
+    file = Gltf(
+        extensions={"KHR_lights_punctual": {"lights": [{"type": "point", "intensity": 54351}]}}
+    )
+    grey = file.material(
+        pbrMetallicRoughness={"baseColorFactor": [0.3] * 3 + [1], "metallicFactor": 0}
+    )
+    file.node(mesh=file.quad(material=grey))
+    file.node(translation=[0, 0, 5], extensions={"KHR_lights_punctual": {"light": 0}})
+    file.save(tmp_path / "lit.glb")
+    status, said = run("render", "lit.glb", "-o", "out.png", "--size", "40x40")
+    assert (status, "lights are scaled" in said) == (0, True)
+    assert 120 < pixels("out.png")[20, 20, 0] < 200
+
+
+def test_info_reports_what_was_loaded(tmp_path, capsys):
+    path = str(arm().save(tmp_path / "arm.glb"))
+    assert cli.main(["info", path, "--json"]) == 0
+    facts = json.loads(capsys.readouterr().out)
+    assert [facts[name] for name in ("triangles", "lights", "skins", "animations")] == [4, 0, 1, 2]
+    assert facts["bbox"] == {"min": [-0.25, 0, 0], "max": [0.25, 2, 0]}
+    cli.main(["info", path])
+    assert "0.5 x 2 x 0 m" in capsys.readouterr().out
 
 
 def test_a_fault_in_a_script_shows_that_scripts_traceback(run, tmp_path):

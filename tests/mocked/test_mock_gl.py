@@ -27,7 +27,7 @@ def use(device, declarations="", **uniforms):
 
 
 def draw(device):
-    Vertices(device, ()).draw_quad()
+    Vertices(device, {}).draw_quad()
 
 
 def test_a_draw_is_recorded_with_the_state_it_was_made_in(gl, device):
@@ -95,7 +95,9 @@ def too_many_instances(device):
     use(device)
     slots = Buffer(device)
     slots.fill(np.zeros(2, np.uint32))
-    InstancedMesh(device, [np.eye(3)], np.array([[0, 1, 2]], np.uint32)).draw(slots, 0, 3)
+    InstancedMesh(device, {"position": np.eye(3)}, np.array([[0, 1, 2]], np.uint32)).draw(
+        slots, 0, 3
+    )
 
 
 def seventeen_samplers(device):
@@ -130,7 +132,8 @@ def test_without_recording_nothing_is_kept_but_misuse_still_raises():
     with App(gl=gl) as app:
         thing()
         app.step()
-        assert (app.stats.draw_calls, gl.draws, gl.calls) == (1, [], [])
+        assert (app.stats.meshes_visible, gl.draws, gl.calls) == (1, [], [])
+        assert app.stats.draw_calls > 0
     with pytest.raises(MisuseError):
         no_vertex_array(Device(gl))
 

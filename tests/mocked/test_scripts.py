@@ -8,7 +8,7 @@ import pytest
 from engine import App, GloamError, Transform
 from engine.schedule import PRIORITIES
 from engine.testing import MockGL
-from staging import next_draws
+from staging import drawn, next_draws
 
 CRATES = """
 import esper
@@ -38,7 +38,7 @@ def test_what_a_script_does_shows_in_the_same_frame(app, gl, tmp_path):
     [(_, transform)] = esper.get_component(Transform)
     for _ in range(3):
         app.step(0.5)
-    assert [draw.instances for draw in gl.draws] == [2, 2, 3]
+    assert [draw.instances for draw in drawn(gl, "lit.frag")] == [2, 2, 3]
     assert transform.position.x == 1.5
 
 
@@ -67,7 +67,8 @@ def test_a_script_of_the_wrong_shape_is_told_the_right_one(app, tmp_path, text, 
 def test_the_systems_run_in_order(app):
     app.step()
     assert " ".join(app.stats.system_ms) == (
-        "input scripts flashlight transforms visibility shadows fog lit overlay"
+        "input scripts animation flashlight transforms visibility "
+        "shadows fog occlusion lit post overlay"
     )
 
 
@@ -83,7 +84,7 @@ def test_a_processor_goes_next_to_any_system(app, name, side, offset):
 def test_a_processor_added_through_esper_runs_after_the_scripts(app):
     esper.add_processor(Idle())
     app.step()
-    assert list(app.stats.system_ms)[1:4] == ["scripts", "Idle", "flashlight"]
+    assert list(app.stats.system_ms)[1:4] == ["scripts", "Idle", "animation"]
 
 
 def test_an_unknown_system_is_refused(app):

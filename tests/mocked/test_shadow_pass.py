@@ -32,8 +32,8 @@ def test_depth_goes_into_the_atlas_that_the_lit_pass_then_reads(app, gl):
     stage()
     light("spot", (0, 3, 0), ORIGIN)
     app.step()
-    depth, lit = gl.draws[0], gl.draws[-1]
-    assert (depth.program, depth.target.color, lit.program) == ("depth.frag", None, "lit.frag")
+    depth, lit = gl.draws[0], drawn(gl, "lit.frag")[0]
+    assert (depth.program, depth.target.color) == ("depth.frag", None)
     assert {"DEPTH_TEST", "POLYGON_OFFSET_FILL", "SCISSOR_TEST"} <= depth.enabled
     assert lit.textures["shadow_atlas"] is depth.target.depth
 

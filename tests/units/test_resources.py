@@ -50,7 +50,19 @@ def _palette():
 )
 def test_an_image_file_reads_as_a_viewer_shows_it(tmp_path, image, texels):
     image.save(tmp_path / "map.png")
-    assert Picture.of_file(tmp_path / "map.png").pixels[0].tolist() == texels
+    assert Picture.of(tmp_path / "map.png").pixels[0].tolist() == texels
+
+
+@pytest.mark.parametrize("mode", Image.MODES)
+def test_white_stays_white_in_every_mode(mode):
+    deep = {"I": 65535, "F": 1.0, "LAB": (255, 128, 128), "La": (255, 255), "PA": None}
+    white = Image.new("RGB", (3, 2), "white")
+    if (level := deep.get(mode.partition(";")[0])) is not None:
+        white = Image.new(mode, white.size, level)
+    else:
+        white = white.convert("RGBA").convert(mode)
+    pixels = Picture.of(white).pixels
+    assert (pixels.shape, pixels.min() >= 254) == ((2, 3, 4), True)
 
 
 def test_a_missing_texture_is_named_with_its_likely_spelling(tmp_path):

@@ -1,0 +1,117 @@
+"""Playing a model's clips, and the shapes that they bend."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from engine.arrays import Ints
+from engine.components.fields import LARGEST, Flag, Kept, Number, number
+from engine.components.record import Record
+from engine.errors import unknown
+from engine.resources.deforming import Skin
+
+Playing = str | tuple[str, ...] | None
+
+
+def _texts(value: Any) -> tuple[str, ...]:
+    texts = tuple(value)
+    if isinstance(value, str) or not all(isinstance(text, str) for text in texts):
+        raise TypeError
+    return texts
+
+
+class _Clip(Kept[Playing, Iterable[str] | None]):
+    rule = "a clip's name, several of them, or None"
+
+    def checked(self, value: Any) -> Playing:
+        return value if isinstance(value, str | None) else _texts(value)
+
+    def initialise(self, record: Record, value: Any) -> None:
+        super().__set__(record, value)
+
+    def __set__(self, record: Record, value: Iterable[str] | None) -> None:
+        before = self.__get__(record)
+        super().__set__(record, value)
+        if self.__get__(record) != before:
+            record._table.write("time", record._row, 0)
+            record._table.write("finished", record._row, False)
+
+
+class Animator(Record):
+    """On an entity whose MeshRef is a model: plays one of its clips, or several at once.
+
+    Assigning another `clip` starts it, and cross-fades to it over `fade` seconds; None fades to the
+    rest pose. `time` counts the seconds played, and may be assigned. `finished` turns True when a
+    clip that does not `loop` reaches its end.
+    """
+
+    __slots__ = ()
+    clip: _Clip = _Clip(None)
+    time: Number = Number(0, low=-LARGEST)
+    speed: Number = Number(1, low=-LARGEST)
+    loop: Flag = Flag(True)
+    fade: Number = Number(0.2)
+    finished: Flag = Flag(False)
+
+    def play(self, clip: Iterable[str] | None, *, loop: bool = True) -> None:
+        """Start a clip from its beginning, even if it is the one that is playing."""
+        self.clip, self.loop, self.time, self.finished = clip, loop, 0, False
+
+
+class Weights(Kept[tuple[float, ...], Iterable[float]]):
+    rule = "a finite number for each morph target"
+
+    def checked(self, value: Any) -> tuple[float, ...]:
+        return tuple(number(weight) for weight in value)
+
+
+class _Names(Kept[tuple[str, ...], Iterable[str]]):
+    rule = "a name for each morph target"
+
+    def checked(self, value: Any) -> tuple[str, ...]:
+        return _texts(value)
+
+
+class Morph(Record):
+    """On a part of a model that has morph targets. `morph["smile"] = 1` sets one weight by name."""
+
+    __slots__ = ()
+    weights: Weights = Weights(())
+    names: _Names = _Names(())
+
+    def __getitem__(self, target: str | int) -> float:
+        return self.weights[self._index(target)]
+
+    def __setitem__(self, target: str | int, weight: float) -> None:
+        weights = list(self.weights)
+        weights[self._index(target)] = weight
+        self.weights = weights
+
+    def _index(self, target: str | int) -> int:
+        if isinstance(target, str) and target not in self.names:
+            raise ValueError(unknown("morph target", target, self.names or ["their numbers"]))
+        return self.names.index(target) if isinstance(target, str) else target
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    """One instance's skeleton."""
+
+    skin: Skin
+    joints: Ints  # entities
+
+
+class AnyRig(Kept[Rig | None, Rig | None]):
+    rule = "a Rig"
+
+
+class Rigged(Record):
+    """On a part of a model whose mesh follows a skeleton."""
+
+    __slots__ = ()
+    rig: AnyRig = AnyRig(None)
+
+
+# For systems, which read and write by row.
+MORPH_WEIGHTS: Weights = vars(Morph)["weights"]
+RIGS: AnyRig = vars(Rigged)["rig"]

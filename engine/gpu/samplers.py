@@ -1,0 +1,71 @@
+"""Ways of reading a texture."""
+
+from typing import NamedTuple
+
+from engine.gpu import enums
+from engine.gpu.device import Device
+from engine.gpu.textures import Texture
+from engine.resources.texture_map import Sampling
+
+SMOOTH = Sampling(("clamp", "clamp"), mipmaps=None)
+_ANISOTROPY = 8
+_WRAPS = {"repeat": enums.REPEAT, "clamp": enums.CLAMP_TO_EDGE, "mirror": enums.MIRRORED_REPEAT}
+_FILTERS = {  # within a level of a mipmap, and between levels
+    ("nearest", None): enums.NEAREST,
+    ("linear", None): enums.LINEAR,
+    ("nearest", "nearest"): enums.NEAREST_MIPMAP_NEAREST,
+    ("linear", "nearest"): enums.LINEAR_MIPMAP_NEAREST,
+    ("nearest", "linear"): enums.NEAREST_MIPMAP_LINEAR,
+    ("linear", "linear"): enums.LINEAR_MIPMAP_LINEAR,
+}
+
+
+class Sampled(NamedTuple):
+    texture: Texture
+    sampler: int
+
+    def bind(self, unit: int) -> None:
+        self.texture.bind(unit, self.sampler)
+
+
+class Samplers:
+    """Makes each when it is first asked for. There are few, so they last as long as the device."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._names: dict[tuple[Sampling, bool, bool], int] = {}
+
+    def read(
+        self,
+        texture: Texture | None,
+        sampling: Sampling = SMOOTH,
+        *,
+        anisotropic: bool = False,
+        comparing: bool = False,
+    ) -> Sampled:
+        """`comparing` turns depths into a filtered answer to "is this depth in front?"."""
+        assert texture is not None
+        key = sampling, anisotropic, comparing
+        if key not in self._names:
+            self._names[key] = self._create(*key)
+        return Sampled(texture, self._names[key])
+
+    def _create(self, sampling: Sampling, anisotropic: bool, comparing: bool) -> int:
+        parameters = {
+            enums.TEXTURE_MIN_FILTER: _FILTERS[sampling.minify, sampling.mipmaps],
+            enums.TEXTURE_MAG_FILTER: _FILTERS[sampling.magnify, None],
+            enums.TEXTURE_WRAP_S: _WRAPS[sampling.wrap[0]],
+            enums.TEXTURE_WRAP_T: _WRAPS[sampling.wrap[1]],
+        }
+        most = self._device.driver.most_anisotropy
+        # Some drivers would smooth texels that are meant to be square.
+        is_smooth = sampling.mipmaps and sampling.minify == sampling.magnify == "linear"
+        if anisotropic and is_smooth and most > 1:
+            parameters[enums.TEXTURE_MAX_ANISOTROPY] = min(most, _ANISOTROPY)
+        if comparing:
+            parameters[enums.TEXTURE_COMPARE_MODE] = enums.COMPARE_REF_TO_TEXTURE
+            parameters[enums.TEXTURE_COMPARE_FUNC] = enums.LEQUAL
+        name = self._device.create("Sampler")
+        for parameter, value in parameters.items():
+            self._device.gl.glSamplerParameteri(name, parameter, value)
+        return name

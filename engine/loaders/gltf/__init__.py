@@ -1,0 +1,32 @@
+"""glTF 2.0, as .gltf or .glb."""
+
+from engine.loaders.gltf.accessors import Accessors
+from engine.loaders.gltf.animations import read_clips
+from engine.loaders.gltf.container import Container
+from engine.loaders.gltf.tree import Tree
+from engine.loaders.reading import Reading
+from engine.resources.model import Model
+
+_EXTENSIONS = (
+    "EXT_texture_webp",
+    "KHR_draco_mesh_compression",
+    "KHR_lights_punctual",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_unlit",
+    "KHR_mesh_quantization",
+    "KHR_texture_transform",
+)
+
+
+def read_gltf(reading: Reading) -> Model:
+    container = Container(reading.path)
+    document = container.document
+    if needed := [name for name in document.extensions_required if name not in _EXTENSIONS]:
+        raise ValueError(f"it requires {', '.join(needed)}, which Gloam lacks: export it without")
+    if unused := [name for name in document.extensions_used if name not in _EXTENSIONS]:
+        reading.remark(f"it is drawn without {', '.join(unused)}, which Gloam lacks")
+    accessors = Accessors(container)
+    tree = Tree(container, accessors, reading)
+    return Model(
+        reading.path, tree.parts, read_clips(document, accessors, tree, reading), tree.counts
+    )

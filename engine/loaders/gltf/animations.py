@@ -1,0 +1,106 @@
+"""glTF's animations as clips."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.components import Morph, Transform
+from engine.components.fields import LARGEST
+from engine.loaders.gltf import schema
+from engine.loaders.gltf.accessors import Accessors
+from engine.loaders.gltf.schema import pick
+from engine.loaders.gltf.tree import Tree
+from engine.loaders.reading import Reading, blame
+from engine.resources.clips import CUBIC, LINEAR, STEP, Clips, Curve, Tracks
+from engine.resources.model import Part
+
+_MODES = {"STEP": STEP, "LINEAR": LINEAR, "CUBICSPLINE": CUBIC}
+_PATHS = {  # the field that each moves, and the type of its values
+    "translation": ("position", ["VEC3"]),
+    "rotation": ("rotation", ["VEC4"]),
+    "scale": ("scale", ["VEC3"]),
+    "weights": ("weights", ["SCALAR"]),
+}
+
+
+def read_clips(
+    document: schema.Document, accessors: Accessors, tree: Tree, reading: Reading
+) -> Clips:
+    """A clip with no name, or one that is taken, is known by its number."""
+    reader = _Reader(document, accessors, tree, reading)
+    lengths: dict[str, float] = {}
+    curves: dict[str, list[Curve]] = {}
+    for index, animation in enumerate(document.animations):
+        name = animation.name or str(index)
+        while name in lengths:
+            name += f" {index}"
+        with blame(f"animations[{index}]"):
+            inputs = {keys.input for keys in animation.samplers}
+            lengths[name] = max((float(reader.times(keys)[-1]) for keys in inputs), default=0)
+            for field, curve in reader.curves(index, animation):
+                curves.setdefault(field, []).append(curve)
+    seconds, tracks = np.array(list(lengths.values())), {}
+    for field, found in curves.items():
+        rest = {part: _at_rest(tree.parts[part], field) for part in {curve.part for curve in found}}
+        tracks[field] = Tracks(found, rest, seconds, turns=field == "rotation")
+        if not np.abs(tracks[field]._values).max() < LARGEST:
+            clip = next(c.clip for c in found if not np.abs(c.values).max() < LARGEST)
+            raise ValueError(f"animations[{clip}]: a {field} is not finite")
+    return Clips(lengths, tracks)
+
+
+class _Reader:
+    def __init__(
+        self, document: schema.Document, accessors: Accessors, tree: Tree, reading: Reading
+    ) -> None:
+        self._nodes, self._accessors, self._tree, self._reading = (
+            document.nodes,
+            accessors,
+            tree,
+            reading,
+        )
+        self._times: dict[int, Floats] = {}
+
+    def times(self, accessor: int) -> Floats:
+        if accessor not in self._times:
+            times = self._accessors.floats(accessor, ["SCALAR"])[:, 0]
+            if not (
+                len(times) and 0 <= times[0] <= times[-1] < 1e7 and (np.diff(times) >= 0).all()
+            ):
+                raise ValueError(f"the times in accessors[{accessor}] must rise from 0 or later")
+            self._times[accessor] = times
+        return self._times[accessor]
+
+    def curves(self, clip: int, animation: schema.Animation) -> Iterator[tuple[str, Curve]]:
+        for channel in animation.channels:
+            target, keys = channel.target, pick(animation.samplers, channel.sampler, "samplers")
+            if target.node is None or target.path not in _PATHS:
+                continue  # an extension's, of which there has been a warning
+            pick(self._nodes, target.node, "nodes")
+            part = self._tree.part_of.get(target.node)
+            if part is None:
+                continue  # another scene's
+            field, kinds = _PATHS[target.path]
+            times, mode = self.times(keys.input), _MODES[keys.interpolation]
+            values = self._accessors.floats(keys.output, kinds)
+            width = values.shape[1]
+            if field == "weights":
+                width = len(_at_rest(self._tree.parts[part], field))
+                if not width:
+                    self._reading.remark(f"nodes[{target.node}] has no morph targets to animate")
+                    continue
+            rows = len(times) * (3 if mode == CUBIC else 1)
+            if values.size != rows * width:
+                raise ValueError(
+                    f"samplers[{channel.sampler}] has {values.size} numbers, where its "
+                    f"{len(times)} times need {rows * width}"
+                )
+            values = values.take((3, 0, 1, 2), axis=1) if field == "rotation" else values
+            yield field, Curve(clip, part, mode, times, values.reshape(rows, width))
+
+
+def _at_rest(part: Part, field: str) -> Floats:
+    kind = Morph if field == "weights" else Transform
+    component = part.get(kind)
+    return np.array(kind._fields[field].exact(component) if component else (), np.float64)

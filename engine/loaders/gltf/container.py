@@ -1,0 +1,102 @@
+"""A glTF file's document, and the bytes that it points to."""
+
+import base64
+import re
+import struct
+from pathlib import Path
+from urllib.parse import unquote, unquote_to_bytes
+
+import msgspec
+
+from engine.loaders.gltf.schema import Document, Header, pick
+from engine.loaders.reading import beside, blame
+from engine.paths import require_file
+
+_GLB_HEADER, _CHUNK_HEADER = struct.Struct("<4sII"), struct.Struct("<I4s")
+_ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:|[/\\]{2}")  # a scheme or a host; not a drive
+
+
+class Container:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._buffers: dict[int, memoryview] = {}
+        data = path.read_bytes()
+        if data.startswith(b"version https://git-lfs"):
+            raise ValueError("it is a Git LFS pointer, not the model: run `git lfs pull`")
+        text, self._binary = _chunks(data) if data.startswith(b"glTF") else (data, None)
+        self.document = _parse(text)
+
+    def view(self, index: int) -> memoryview:
+        view = pick(self.document.buffer_views, index, "bufferViews")
+        if view.buffer not in self._buffers:
+            self._buffers[view.buffer] = self._read_buffer(view.buffer)
+        data, end = self._buffers[view.buffer], view.byte_offset + view.byte_length
+        if end > len(data):
+            raise ValueError(f"bufferViews[{index}] ends at byte {end} of a buffer of {len(data)}")
+        return data[view.byte_offset : end]
+
+    def located(self, uri: str, what: str) -> Path | bytes:
+        """The data in a URI, or the file that it names."""
+        if uri[:5].lower() == "data:":
+            kind, _, data = uri.partition(",")
+            content = unquote_to_bytes(data)
+            return base64.b64decode(content) if kind.endswith(";base64") else content
+        if _ELSEWHERE.match(uri) or _ELSEWHERE.match(unquote(uri)):
+            raise ValueError(
+                f"{uri[:200]!r} is not a relative path, and Gloam fetches nothing: put the {what} "
+                "beside the model, and name it there"
+            )
+        path = beside(self._path, unquote(uri))
+        require_file(path, what)
+        return path
+
+    def _read_buffer(self, index: int) -> memoryview:
+        buffer = pick(self.document.buffers, index, "buffers")
+        with blame(f"buffers[{index}]"):
+            if buffer.uri is not None:
+                source = self.located(buffer.uri, "buffer")
+                data = memoryview(source.read_bytes() if isinstance(source, Path) else source)
+            elif index == 0 and self._binary is not None:
+                data = self._binary
+            else:
+                raise ValueError("it has no uri, and the file has no binary chunk for it")
+            if len(data) < buffer.byte_length:
+                raise ValueError(f"it is cut short: {len(data)} bytes of {buffer.byte_length}")
+        return data[: buffer.byte_length]
+
+
+def _chunks(data: bytes) -> tuple[bytes, memoryview | None]:
+    """A .glb's JSON, and its binary chunk if it has one."""
+    _, version, length = _GLB_HEADER.unpack_from(data.ljust(_GLB_HEADER.size, b"\xff"))
+    if len(data) < _GLB_HEADER.size or length > len(data):
+        raise ValueError(f"it is cut short at {len(data)} bytes: copy or export it again")
+    _require_version(str(version))
+    chunks: dict[bytes, memoryview] = {}
+    end = _GLB_HEADER.size
+    while end + _CHUNK_HEADER.size <= length and len(chunks) < 2:
+        size, kind = _CHUNK_HEADER.unpack_from(data, end)
+        start, end = end + _CHUNK_HEADER.size, end + _CHUNK_HEADER.size + size
+        if end > length:
+            raise ValueError(f"a chunk ends at byte {end}, past the file's {length}")
+        chunks.setdefault(kind, memoryview(data)[start:end])
+    if b"JSON" not in chunks:
+        raise ValueError("it has no JSON chunk: export it again")
+    return bytes(chunks[b"JSON"]).rstrip(b"\0"), chunks.get(b"BIN\0")
+
+
+def _parse(data: bytes) -> Document:
+    try:
+        text = data.decode("utf-8-sig")
+        # Before the rest: another version's keys would only be reported as of the wrong type.
+        asset = msgspec.json.decode(text, type=Header).asset
+        _require_version(asset.version if asset.min_version == "2.0" else asset.min_version)
+        return msgspec.json.decode(text, type=Document, strict=False)  # 3.0 is a whole number
+    except msgspec.ValidationError as error:
+        raise ValueError(str(error)) from None
+    except (UnicodeDecodeError, msgspec.DecodeError, RecursionError) as error:
+        raise ValueError(f"it is not glTF, which is JSON in UTF-8 ({error})") from None
+
+
+def _require_version(version: str) -> None:
+    if version.partition(".")[0] != "2":
+        raise ValueError(f"it is glTF {version}, and Gloam reads 2.0: export it again")

@@ -1,0 +1,148 @@
+"""glTF's materials and textures."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from engine.color import encoded
+from engine.components import Material
+from engine.loaders.gltf import schema
+from engine.loaders.gltf.container import Container
+from engine.loaders.gltf.schema import TextureUse, pick
+from engine.loaders.reading import Reading, blame
+from engine.resources.picture import Picture
+from engine.resources.texture_map import TextureMap
+
+_WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
+_FILTERS = {  # within a level of a mipmap, and between levels
+    9728: ("nearest", None),
+    9729: ("linear", None),
+    9984: ("nearest", "nearest"),
+    9985: ("linear", "nearest"),
+    9986: ("nearest", "linear"),
+    9987: ("linear", "linear"),
+}
+
+
+class Materials:
+    """Builds each when it is first asked for. An index of None is the default material."""
+
+    def __init__(self, container: Container, reading: Reading) -> None:
+        self._container, self._document, self._reading = container, container.document, reading
+        self._pictures: dict[int, Picture] = {}
+        self._built: dict[tuple[int | None, bool], Material] = {}
+
+    def decode_images(self, materials: set[int | None], share: float) -> None:
+        """Those that these materials use, side by side: this is most of the time of most loads."""
+        sources: dict[int, Path | bytes] = {}
+        for material in materials:
+            with blame(f"materials[{material}]"):
+                for use in self._uses(material).values():
+                    if (image := self._image_of(use)) is not None and image not in sources:
+                        sources[image] = self._source(image)
+        with ThreadPoolExecutor() as pool:
+            tasks = {image: pool.submit(Picture.of, source) for image, source in sources.items()}
+            for done, (image, task) in enumerate(tasks.items(), 1):
+                with blame(f"images[{image}]"):
+                    self._pictures[image] = task.result()
+                self._reading.report(share * done / len(tasks))
+
+    def uv_sets(self, index: int | None) -> list[int]:
+        """The two that a mesh with this material keeps: the first two, unless it reads others."""
+        used = sorted({_uv_set(use) for use in self._uses(index).values()})
+        if len(used) > 2:
+            self._reading.remark(f"materials[{index}] reads more than two UV sets, and gets two")
+        return sorted([*used, *(spare for spare in (0, 1) if spare not in used)][:2])
+
+    def get(self, index: int | None, *, lit: bool) -> Material:
+        if (index, lit) not in self._built:
+            with blame(f"materials[{index}]"):
+                self._built[index, lit] = self._build(index, lit)
+        return self._built[index, lit]
+
+    def _entry(self, index: int | None) -> schema.Material:
+        materials = self._document.materials
+        return schema.Material() if index is None else pick(materials, index, "materials")
+
+    def _uses(self, index: int | None) -> dict[str, TextureUse]:
+        entry = self._entry(index)
+        uses = {"color_map": entry.pbr_metallic_roughness.base_color_texture}
+        if entry.extensions.unlit is None:
+            uses |= {
+                "metallic_roughness_map": entry.pbr_metallic_roughness.metallic_roughness_texture,
+                "normal_map": entry.normal_texture,
+                "occlusion_map": entry.occlusion_texture,
+                "emissive_map": entry.emissive_texture,
+            }
+        return {name: use for name, use in uses.items() if use}
+
+    def _build(self, index: int | None, lit: bool) -> Material:
+        entry = self._entry(index)
+        factors, is_unlit = entry.pbr_metallic_roughness, entry.extensions.unlit is not None
+        brightest = max(*entry.emissive_factor, 1)  # old exporters go past 1
+        material = Material(
+            "pbr" if lit and not is_unlit else "unlit",
+            encoded(factors.base_color_factor[:3]).tolist(),
+            metallic=_share(factors.metallic_factor),
+            roughness=_share(factors.roughness_factor),
+            normal_scale=entry.normal_texture.scale if entry.normal_texture else 1,
+            occlusion_strength=_share(getattr(entry.occlusion_texture, "strength", 1)),
+            emissive=encoded(np.divide(entry.emissive_factor, brightest) * (not is_unlit)).tolist(),
+            emissive_strength=brightest * entry.extensions.emission.emissive_strength,
+            opacity=1 if entry.alpha_mode == "OPAQUE" else _share(factors.base_color_factor[3]),
+            alpha_mode=entry.alpha_mode.lower(),
+            alpha_cutoff=_share(entry.alpha_cutoff),
+            double_sided=entry.double_sided,
+        )
+        if entry.alpha_mode == "MASK" and entry.alpha_cutoff > 1:  # which no alpha reaches
+            material.opacity = 0
+        for name, use in self._uses(index).items():
+            setattr(material, name, self._map(use, self.uv_sets(index)))
+        return material
+
+    def _map(self, use: TextureUse, uv_sets: list[int]) -> TextureMap | None:
+        image = self._image_of(use)
+        if image is None:
+            self._reading.remark(f"textures[{use.index}] has no PNG, JPEG or WebP, and is left out")
+            return None
+        chosen, transform = self._document.textures[use.index].sampler, use.extensions.transform
+        samplers = self._document.samplers
+        sampler = schema.Sampler() if chosen is None else pick(samplers, chosen, "samplers")
+        minify, mipmaps = _FILTERS[sampler.min_filter]
+        return TextureMap(
+            self._pictures[image],
+            uv_set=int(_uv_set(use) == uv_sets[1]),
+            offset=transform.offset,
+            rotation=math.degrees(transform.rotation),
+            scale=transform.scale,
+            wrap=(_WRAPS[sampler.wrap_s], _WRAPS[sampler.wrap_t]),
+            magnify=_FILTERS[sampler.mag_filter][0],
+            minify=minify,
+            mipmaps=mipmaps,
+        )
+
+    def _image_of(self, use: TextureUse) -> int | None:
+        texture = pick(self._document.textures, use.index, "textures")
+        webp = texture.extensions.webp.source
+        return texture.source if webp is None else webp
+
+    def _source(self, index: int) -> Path | bytes:
+        image = pick(self._document.images, index, "images")
+        with blame(f"images[{index}]"):
+            if image.buffer_view is not None:
+                return bytes(self._container.view(image.buffer_view))
+            if image.uri is None:
+                raise ValueError("it has neither a uri nor a bufferView")
+            return self._container.located(image.uri, "texture")
+
+
+def _uv_set(use: TextureUse) -> int:
+    chosen = use.extensions.transform.tex_coord
+    return use.tex_coord if chosen is None else chosen
+
+
+def _share(factor: float) -> float:
+    """Rounding leaves some exporters' factors just outside 0 to 1."""
+    return min(max(factor, 0), 1)

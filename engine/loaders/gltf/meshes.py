@@ -1,0 +1,208 @@
+"""A glTF primitive as a Mesh."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import Floats, Ints, unit
+from engine.color import encoded
+from engine.loaders.gltf.accessors import Accessors
+from engine.loaders.gltf.container import Container
+from engine.loaders.gltf.schema import Draco, Primitive
+from engine.loaders.reading import Reading, blame
+from engine.resources.deforming import MOST_JOINTS, DeformingMesh
+from engine.resources.mesh import Mesh, face_normals, has_length, smooth_normals
+
+_POINTS, _LINES, _LINE_LOOP, _LINE_STRIP, _TRIANGLES, _TRIANGLE_STRIP, _TRIANGLE_FAN = range(7)
+_MODES = {1: "points", 2: "lines", 3: "triangles"}
+_KINDS = {
+    "POSITION": ["VEC3"],
+    "NORMAL": ["VEC3"],
+    "TANGENT": ["VEC4"],
+    "TEXCOORD": ["VEC2"],
+    "COLOR": ["VEC3", "VEC4"],
+    "JOINTS": ["VEC4"],
+    "WEIGHTS": ["VEC4"],
+}
+_MORPHED = ("POSITION", "NORMAL", "TANGENT")
+
+Arrays = dict[str, Floats]  # by the name of the attribute
+
+
+def read_primitive(
+    primitive: Primitive,
+    uv_sets: list[int],
+    container: Container,
+    accessors: Accessors,
+    reading: Reading,
+) -> Mesh | None:
+    """`uv_sets` become the mesh's first and second. None if there is nothing to draw."""
+    if "POSITION" not in primitive.attributes:
+        reading.remark("a primitive has no positions, and is left out")
+        return None
+    draco = primitive.extensions.draco
+    unpacked, indices = _decompress(draco, container) if draco else ({}, None)
+    arrays = _attributes(primitive, uv_sets, accessors, unpacked)
+    count = len(arrays["POSITION"])
+    if indices is None and primitive.indices is not None:
+        indices = accessors.whole_numbers(primitive.indices, ["SCALAR"])[:, 0]
+    if indices is not None and len(indices) and indices.max() >= count:
+        raise ValueError(f"an index is {indices.max()}, but there are {count} vertices")
+    mode = _TRIANGLES if draco and primitive.mode > _TRIANGLES else primitive.mode
+    elements = _elements(np.arange(count) if indices is None else indices, mode)
+    if not len(elements):
+        reading.remark("a primitive has too few vertices to draw, and is left out")
+        return None
+    if primitive.targets:
+        arrays["targets"] = _targets(primitive, count, accessors, reading)
+    if "NORMAL" in arrays:
+        _mend_normals(arrays, elements)
+    elif elements.shape[1] == 3:
+        arrays, elements = _with_flat_normals(arrays, elements)
+    return _built(arrays, elements, uv_sets, reading)
+
+
+def _decompress(draco: Draco, container: Container) -> tuple[dict[str, NDArray[Any]], Ints | None]:
+    import DracoPy  # only such files pay for loading it
+
+    data = bytes(container.view(draco.buffer_view))
+    try:
+        decoded = DracoPy.decode(data)
+    except Exception as error:  # its errors have no other base
+        raise ValueError(f"its Draco data cannot be decoded ({error})") from None
+    unpacked = {}
+    for name, number in draco.attributes.items():
+        attribute = decoded.get_attribute_by_unique_id(number)
+        if attribute is None or attribute["data"] is None:
+            raise ValueError(f"its Draco data lacks {name}")
+        unpacked[name] = attribute["data"]
+    return unpacked, decoded.faces.ravel() if hasattr(decoded, "faces") else None
+
+
+def _attributes(
+    primitive: Primitive,
+    uv_sets: list[int],
+    accessors: Accessors,
+    unpacked: dict[str, NDArray[Any]],
+) -> Arrays:
+    wanted = {*_MORPHED, "COLOR_0", *(f"TEXCOORD_{number}" for number in uv_sets)}
+    arrays = {}
+    for name, index in primitive.attributes.items():
+        if name in wanted or name.startswith(("JOINTS_", "WEIGHTS_")):
+            with blame(name):
+                kinds = _KINDS[name.partition("_")[0]]
+                arrays[name] = accessors.floats(index, kinds, unpacked.get(name))
+    for name, array in arrays.items():
+        if len(array) != len(arrays["POSITION"]):
+            raise ValueError(
+                f"{name} has {len(array)} items, and POSITION {len(arrays['POSITION'])}"
+            )
+    return arrays
+
+
+def _elements(indices: Ints, mode: int) -> Ints:
+    """The corners of each point, line or triangle."""
+    if mode in (_POINTS, _LINES, _TRIANGLES):
+        corners = {_POINTS: 1, _LINES: 2, _TRIANGLES: 3}[mode]
+        if len(indices) % corners:
+            raise ValueError(f"{len(indices)} corners do not make whole {_MODES[corners]}")
+        return indices.reshape(-1, corners)
+    if mode in (_LINE_LOOP, _LINE_STRIP):
+        lines = np.column_stack([indices, np.roll(indices, -1)])
+        return lines if mode == _LINE_LOOP else lines[:-1]
+    step = np.arange(len(indices) - 2)
+    if mode == _TRIANGLE_STRIP:
+        return indices[np.column_stack([step, step + 1 + step % 2, step + 2 - step % 2])]
+    return indices[np.column_stack([step + 1, step + 2, 0 * step])]
+
+
+def _targets(primitive: Primitive, count: int, accessors: Accessors, reading: Reading) -> Floats:
+    names = {name for target in primitive.targets for name in target}
+    if others := sorted(name for name in names - set(_MORPHED) if not name.startswith("_")):
+        reading.remark(f"morph targets leave {', '.join(others)} as they are")
+    parts = 1 + max((_MORPHED.index(name) for name in names & set(_MORPHED)), default=0)
+    targets = np.zeros((count, len(primitive.targets), parts, 3), np.float32)
+    for number, target in enumerate(primitive.targets):
+        for name in target.keys() & set(_MORPHED):
+            with blame(f"targets[{number}].{name}"):
+                changes = accessors.floats(target[name], ["VEC3"])
+                if len(changes) != count or not np.isfinite(changes).all():
+                    raise ValueError(f"it needs {count} finite items, one for each vertex")
+                targets[:, number, _MORPHED.index(name)] = changes
+    return targets
+
+
+def _mend_normals(arrays: Arrays, elements: Ints) -> None:
+    """Exporters write zero or NaN at faces that have no area."""
+    normals, tangents = arrays["NORMAL"], arrays.get("TANGENT")
+    if not (np.isfinite(normals).all() and has_length(normals).all()):
+        sound = has_length(normals) & np.isfinite(normals).all(axis=1)
+        computed = smooth_normals(arrays["POSITION"], elements)
+        arrays["NORMAL"] = np.where(sound[:, None], normals, computed)
+    if tangents is not None and not np.isfinite(tangents).all():
+        del arrays["TANGENT"]
+
+
+def _with_flat_normals(shared: Arrays, elements: Ints) -> tuple[Arrays, Ints]:
+    """Each triangle gets corners of its own. The specification drops the tangents too."""
+    arrays = {name: array.take(elements.ravel(), axis=0) for name, array in shared.items()}
+    arrays.pop("TANGENT", None)
+    triangles = np.arange(elements.size).reshape(-1, 3)
+
+    def flat(positions: Floats) -> Floats:
+        return unit(face_normals(positions, triangles), (0, 1, 0)).repeat(3, axis=0)
+
+    positions = arrays["POSITION"]
+    arrays["NORMAL"] = normals = flat(positions)
+    if "targets" in arrays:
+        moves = arrays["targets"][:, :, 0]
+        turns = np.stack(
+            [flat(positions + move) - normals for move in moves.swapaxes(0, 1)], axis=1
+        )
+        arrays["targets"] = np.stack([moves, turns], axis=2, dtype=np.float32)
+    return arrays, triangles
+
+
+def _built(arrays: Arrays, elements: Ints, uv_sets: list[int], reading: Reading) -> Mesh:
+    colors = arrays.get("COLOR_0")
+    if colors is not None:
+        colors = np.hstack([encoded(colors[:, :3]), colors[:, 3:].clip(0, 1)])
+    uvs, second_uvs = (arrays.get(f"TEXCOORD_{number}") for number in uv_sets)
+    is_skinned = "JOINTS_0" in arrays
+    mesh = (DeformingMesh if is_skinned or "targets" in arrays else Mesh)(
+        arrays["POSITION"],
+        elements,
+        arrays.get("NORMAL"),
+        uvs,
+        second_uvs=second_uvs,
+        tangents=arrays.get("TANGENT"),
+        colors=colors,
+        mode=_MODES[elements.shape[1]],
+    )
+    if isinstance(mesh, DeformingMesh):
+        mesh.targets = arrays.get("targets")
+        if is_skinned:
+            mesh.joints, mesh.joint_weights = _influences(arrays, reading)
+    return mesh
+
+
+def _influences(arrays: Arrays, reading: Reading) -> tuple[Ints, Floats]:
+    sets = [name.removeprefix("JOINTS_") for name in arrays if name.startswith("JOINTS_")]
+    if missing := [number for number in sets if f"WEIGHTS_{number}" not in arrays]:
+        raise ValueError(f"JOINTS_{missing[0]} has no WEIGHTS_{missing[0]}")
+    joints, weights = (
+        np.hstack([arrays[f"{kind}_{number}"] for number in sets]) for kind in ("JOINTS", "WEIGHTS")
+    )
+    if not (
+        0 <= weights.min() <= weights.max() < np.inf and 0 <= joints.min() <= joints.max() < 2**16
+    ):
+        raise ValueError("its joints and their weights must be finite, and not negative")
+    if weights.shape[1] > MOST_JOINTS:
+        if np.count_nonzero(weights, axis=1).max() > MOST_JOINTS:
+            reading.remark(f"a vertex follows only the {MOST_JOINTS} strongest of its joints")
+        strongest = np.argsort(-weights, axis=1)[:, :MOST_JOINTS]
+        joints, weights = (np.take_along_axis(array, strongest, 1) for array in (joints, weights))
+    weights[~weights.any(axis=1), 0] = 1  # a vertex that was never painted
+    weights /= weights.sum(axis=1, keepdims=True)
+    return (joints * (weights > 0)).astype(np.int32), weights

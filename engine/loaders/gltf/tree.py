@@ -1,0 +1,220 @@
+"""The default scene's nodes, as a model's parts."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from engine.components import Material, MeshRef, Morph, Name, Record, Transform
+from engine.components.record import clones
+from engine.loaders.gltf import fittings, schema
+from engine.loaders.gltf.accessors import Accessors
+from engine.loaders.gltf.container import Container
+from engine.loaders.gltf.materials import Materials
+from engine.loaders.gltf.meshes import read_primitive
+from engine.loaders.gltf.schema import pick
+from engine.loaders.reading import Reading, blame
+from engine.resources.deforming import DeformingMesh, Skin, joint_boxes
+from engine.resources.mesh import Mesh
+from engine.resources.model import TOP, Part
+
+_IMAGES_SHARE = 0.5  # of the progress bar
+
+_Entry = TypeVar("_Entry")
+_Built = TypeVar("_Built")
+
+
+class _Piece(NamedTuple):
+    mesh: Mesh
+    material: Material
+
+
+class Tree:
+    """A node is one part, `part_of[node]`. If its mesh has several primitives, each is a child."""
+
+    def __init__(self, container: Container, accessors: Accessors, reading: Reading) -> None:
+        self._container, self._accessors, self._reading = container, accessors, reading
+        self._document = document = container.document
+        self.parts: list[Part] = []
+        self.part_of: dict[int, int] = {}
+        self._skinned: dict[int, list[Part]] = {}
+        self._lights = _each(document.extensions.punctual.lights, "lights", fittings.light_of)
+        self._cameras = _each(document.cameras, "cameras", fittings.camera_of)
+        order = list(_walk(document))
+        self._pieces = self._read_meshes([node for node, _ in order])
+        for node, parent in order:
+            with blame(f"nodes[{node}]"):
+                self._add(node, TOP if parent is None else self.part_of[parent])
+        for index, parts in self._skinned.items():
+            with blame(f"skins[{index}]"):
+                self._dress(document.skins[index], parts)
+        self.counts = {
+            "lights": len(self._lights),
+            "cameras": len(self._cameras),
+            "skins": len(document.skins),
+        }
+
+    def _read_meshes(self, nodes: list[int]) -> dict[int, list[_Piece]]:
+        document, reading = self._document, self._reading
+        used: dict[int, schema.Mesh] = {}
+        for node in nodes:
+            if (index := document.nodes[node].mesh) is not None:
+                with blame(f"nodes[{node}]"):
+                    used[index] = pick(document.meshes, index, "meshes")
+        primitives = [(i, *pair) for i, mesh in used.items() for pair in enumerate(mesh.primitives)]
+        materials = Materials(self._container, reading)
+        materials.decode_images({entry.material for *_, entry in primitives}, _IMAGES_SHARE)
+        pieces: dict[int, list[_Piece]] = {index: [] for index in used}
+        shapes: dict[str, Mesh | None] = {}  # primitives that differ only in material share one
+        for done, (index, number, entry) in enumerate(primitives):
+            reading.report(_IMAGES_SHARE + (1 - _IMAGES_SHARE) * done / len(primitives))
+            uv_sets = materials.uv_sets(entry.material)
+            key = repr(
+                (
+                    entry.attributes,
+                    entry.indices,
+                    entry.mode,
+                    entry.targets,
+                    entry.extensions,
+                    uv_sets,
+                )
+            )
+            if key not in shapes:
+                with blame(f"meshes[{index}].primitives[{number}]"):
+                    shapes[key] = read_primitive(
+                        entry, uv_sets, self._container, self._accessors, reading
+                    )
+            if mesh := shapes[key]:
+                lit = mesh.mode == "triangles" or "NORMAL" in entry.attributes
+                pieces[index].append(_Piece(mesh, materials.get(entry.material, lit=lit)))
+        return pieces
+
+    def _add(self, index: int, parent: int) -> None:
+        node = self._document.nodes[index]
+        for transform in fittings.transforms_of(node):
+            self.parts.append(Part(parent, [transform]))
+            parent = len(self.parts) - 1
+        self.part_of[index], components = parent, self.parts[parent].components
+        if node.name:
+            components.append(Name(node.name))
+        if (light := node.extensions.punctual.light) is not None:
+            components += clones([pick(self._lights, light, "lights")])
+        if node.camera is not None:
+            components += clones([pick(self._cameras, node.camera, "cameras")])
+        if node.mesh is not None:
+            self._add_pieces(
+                node, self._pieces[node.mesh], _morph(node, self._document.meshes[node.mesh])
+            )
+
+    def _add_pieces(self, node: schema.Node, pieces: list[_Piece], morph: list[Record]) -> None:
+        own = len(self.parts) - 1
+        self.parts[own].components += morph
+        for mesh, material in pieces:
+            if len(pieces) > 1:
+                self.parts[own].pieces.append(len(self.parts))
+                self.parts.append(Part(own, [Transform(), *morph]))
+            self.parts[-1].components += [MeshRef(mesh), material]
+            if node.skin is not None and getattr(mesh, "joints", None) is not None:
+                pick(self._document.skins, node.skin, "skins")
+                self._skinned.setdefault(node.skin, []).append(self.parts[-1])
+
+    def _dress(self, entry: schema.Skin, parts: list[Part]) -> None:
+        count = len(entry.joints)
+        matrices = np.tile(np.eye(4), (count, 1, 1))
+        if entry.inverse_bind_matrices is not None:
+            columns = self._accessors.floats(entry.inverse_bind_matrices, ["MAT4"])[:count]
+            if len(columns) < count or not np.isfinite(columns).all():
+                raise ValueError(f"it needs {count} finite inverse bind matrices, one a joint")
+            matrices[:] = columns.reshape(-1, 4, 4).swapaxes(1, 2)
+        shapes = {reference.mesh for part in parts if (reference := part.get(MeshRef))}
+        meshes = [mesh for mesh in shapes if isinstance(mesh, DeformingMesh)]
+        if (last := max(int(np.max(mesh.joints)) for mesh in meshes)) >= count:  # type: ignore[arg-type]
+            raise ValueError(f"a vertex follows joint {last}, but it has {count} joints")
+        joints = np.array([self.part_of[joint] for joint in entry.joints])
+        skin = Skin(joints, matrices[:, :3].copy(), joint_boxes(meshes, count))
+        for part in parts:
+            part.skin = skin
+
+
+def _each(entries: Sequence[_Entry], name: str, build: Callable[[_Entry], _Built]) -> list[_Built]:
+    built = []
+    for index, entry in enumerate(entries):
+        with blame(f"{name}[{index}]"):
+            built.append(build(entry))
+    return built
+
+
+def _morph(node: schema.Node, mesh: schema.Mesh) -> list[Record]:
+    """A Morph, if the mesh has targets."""
+    counts = {len(primitive.targets) for primitive in mesh.primitives} - {0}
+    if not counts:
+        return []
+    weights = node.weights or mesh.weights or (0,) * max(counts)
+    if counts != {len(weights)}:
+        raise ValueError(f"it has {len(weights)} weights for {min(counts)} morph targets")
+    names = mesh.extras.get("targetNames") if isinstance(mesh.extras, dict) else None
+    is_named = isinstance(names, list) and len(names) == len(weights)
+    return [Morph(weights, map(str, names) if is_named else ())]  # type: ignore[arg-type]
+
+
+def _walk(document: schema.Document) -> Iterator[tuple[int, int | None]]:
+    """Each node of the default scene, and its parent, which comes before it."""
+    nodes, parents = document.nodes, _parents(document)
+    if document.scenes or document.scene is not None:
+        with blame("scene"):
+            tops = list(pick(document.scenes, document.scene or 0, "scenes").nodes)
+            for top in tops:
+                pick(nodes, top, "nodes")
+                if top in parents:
+                    raise ValueError(
+                        f"nodes[{top}] is at its top, yet a child of nodes[{parents[top]}]"
+                    )
+    else:
+        tops = [node for node in range(len(nodes)) if node not in parents]
+    seen: set[int] = set()
+    skins: set[int] = set()
+    for top in tops:  # which grows, if a skeleton stands outside the scene
+        waiting = [] if top in seen else [top]
+        while waiting:
+            node = waiting.pop()
+            seen.add(node)
+            yield node, parents.get(node)
+            waiting += reversed(nodes[node].children)
+            if (skin := nodes[node].skin) is not None and skin not in skins:
+                skins.add(skin)
+                with blame(f"nodes[{node}]"):
+                    tops += _tops_of(pick(document.skins, skin, "skins").joints, nodes, parents)
+
+
+def _tops_of(
+    joints: Sequence[int], nodes: Sequence[schema.Node], parents: dict[int, int]
+) -> list[int]:
+    passed: dict[int, None] = {}
+    for joint in joints:
+        pick(nodes, joint, "nodes")
+        while joint not in passed:
+            passed[joint] = None
+            joint = parents.get(joint, joint)
+    return [node for node in passed if node not in parents]
+
+
+def _parents(document: schema.Document) -> dict[int, int]:
+    """Checks that the nodes form trees."""
+    nodes = document.nodes
+    parents: dict[int, int] = {}
+    for index, node in enumerate(nodes):
+        for child in node.children:
+            if child >= len(nodes):
+                raise ValueError(f"nodes[{index}] has the child {child}, of {len(nodes)} nodes")
+            if child in parents:
+                raise ValueError(
+                    f"nodes[{child}] is a child of both nodes[{parents[child]}] and "
+                    f"nodes[{index}]: nodes must form trees, with no cycle"
+                )
+            parents[child] = index
+    reached = [node for node in range(len(nodes)) if node not in parents]
+    for index in reached:
+        reached += nodes[index].children
+    if stranded := parents.keys() - reached:
+        raise ValueError(f"the parents of nodes[{min(stranded)}] form a cycle")
+    return parents

@@ -1,0 +1,114 @@
+"""An OBJ file's faces, lines and points as meshes."""
+
+import itertools
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, unit
+from engine.loaders.obj.polygons import triangulate
+from engine.loaders.obj.statements import Statements
+from engine.resources.mesh import Mesh, has_length
+
+_KINDS = {"f": ("triangles", 3), "l": ("lines", 2), "p": ("points", 1)}
+_LISTS = ("v", "vt", "vn")  # in the order of a corner's indices
+_UNSMOOTHED = ("", "off", "0")
+
+
+class Vertices:
+    """The file's lists. Indices count from 1, so row 0 of each stands for "none"."""
+
+    def __init__(self, file: dict[str, Statements]) -> None:
+        rows, counts = file["v"].numbers(3, 6)
+        self.positions = _from_one(rows[:, :3])
+        self.colors: Floats | None = None
+        if (counts >= 6).any():
+            colors = rows[:, 3:] / (255 if rows[counts >= 6, 3:].max() > 1.5 else 1)
+            self.colors = _from_one(np.where(counts[:, None] >= 6, colors.clip(0, 1), 1))
+        self.uvs = _from_one(file["vt"].numbers(1, 2)[0]) * (1, -1) + (0, 1)  # OBJ's v runs upwards
+        self.normals = _from_one(file["vn"].numbers(3, 3)[0])
+
+
+class Elements:
+    """The triangles, lines or points of one keyword. `lines` says where each one was written."""
+
+    def __init__(self, keyword: str, file: dict[str, Statements], vertices: Vertices) -> None:
+        self._mode, least = _KINDS[keyword]
+        self._vertices, self._normals = vertices, vertices.normals
+        statements = file[keyword]
+        words, sizes = statements.words()
+        statements.require(sizes >= least, f"it needs {least} or more corners")
+        self._corners = _corners(statements, words, sizes, file)
+        self.lines = np.repeat(statements.lines, sizes - least + 1)
+        if keyword == "f":
+            self._elements, facing = triangulate(vertices.positions[self._corners[0]], sizes)
+            groups, of_group = file["s"].in_force(np.array(statements.lines))
+            is_smooth = np.array([group.lower() not in _UNSMOOTHED for group in groups])
+            self._supply_normals(facing, sizes, of_group * is_smooth[of_group])
+        else:
+            starts = np.arange(len(words))
+            starts = np.delete(starts, sizes.cumsum() - 1) if keyword == "l" else starts
+            self._elements = starts[:, None] + np.arange(least)
+
+    def mesh(self, chosen: Ints) -> Mesh:
+        corners = self._corners.take(self._elements[chosen].ravel(), axis=1)
+        firsts, indices = _distinct(corners)
+        (position, uv, normal), vertices = corners[:, firsts], self._vertices
+        return Mesh(
+            vertices.positions[position],
+            indices,
+            self._normals[normal] if self._mode == "triangles" else None,
+            vertices.uvs[uv],
+            colors=None if vertices.colors is None else vertices.colors[position],
+            mode=self._mode,
+        )
+
+    def _supply_normals(self, facing: Floats, sizes: Ints, groups: Ints) -> None:
+        """A corner with none is smooth within its smoothing group, and flat in group 0."""
+        lacking = np.flatnonzero(~has_length(self._normals)[self._corners[2]])
+        if not len(lacking):
+            return
+        faces = np.arange(len(sizes)).repeat(sizes)[lacking]
+        shared_by = np.where(groups[faces] > 0, self._corners[0, lacking], faces)
+        firsts, which = _distinct(np.stack([groups[faces], shared_by]))
+        sums = np.column_stack([np.bincount(which, part[faces], len(firsts)) for part in facing.T])
+        self._corners[2, lacking] = len(self._normals) + which
+        self._normals = np.vstack([self._normals, unit(sums.astype(float), (0, 1, 0))])
+
+
+def _corners(
+    statements: Statements, words: list[str], sizes: Ints, file: dict[str, Statements]
+) -> Ints:
+    """(3, n): each corner's position, UV and normal, counted from 1, with 0 for none."""
+    widths = 1 + np.fromiter(map(str.count, words, itertools.repeat("/")), np.intp, len(words))
+    statements.require(widths <= 3, "a corner has more than three indices", sizes)
+    filled = f" {' '.join(words)} ".replace("//", "/0/").replace("/ ", "/0 ").replace(" /", " 0/")
+    counts = np.add.reduceat(widths, sizes.cumsum() - sizes)
+    numbers = statements.parsed(filled.replace("/", " ").split(), counts, np.int64, "an index")
+    places = widths.cumsum() - widths + np.arange(3)[:, None]
+    corners: Ints = numbers.take(places, mode="clip") * (np.arange(3)[:, None] < widths)
+    for row, keyword in zip(corners, _LISTS, strict=True):
+        known = file[keyword].lines
+        if not known and keyword != "v":  # some exporters write indices for a list they leave out
+            row[:] = 0
+        sound = (row <= len(known)) & ((row != 0) | (keyword != "v"))
+        if (row < 0).any():  # these count back from the line that they are on
+            before = np.searchsorted(known, statements.lines).repeat(sizes)
+            sound &= row >= -before
+            row += (row < 0) * (before + 1)
+        statements.require(sound, f"an index is outside the {len(known)} {keyword} lines", sizes)
+    return corners
+
+
+def _distinct(keys: Ints) -> tuple[Ints, Ints]:
+    """The first of each distinct column, and which of those each column is."""
+    folded = keys[0]
+    for row in keys[1:]:
+        if int(folded.max()) * int(row.max() + 1) >= 2**62:
+            folded = np.unique(folded, return_inverse=True)[1]
+        folded = folded * (row.max() + 1) + row
+    _, firsts, which = np.unique(folded, return_index=True, return_inverse=True)
+    return firsts, which
+
+
+def _from_one(rows: Floats) -> Floats:
+    return np.vstack([np.zeros((1, rows.shape[1])), rows])

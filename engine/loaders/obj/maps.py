@@ -1,0 +1,97 @@
+"""An MTL file's texture maps, and their conversion to what a Material takes."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from engine.arrays import unit
+from engine.loaders.obj.statements import Statements
+from engine.loaders.reading import Reading, beside, blame, is_file
+from engine.resources.texture_map import TextureMap
+
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_OPTION = re.compile(
+    rf"-(?:(s|o|t|bm|mm|boost|texres)((?:\s+{_NUMBER}(?=\s)){{1,3}})"
+    r"|(blendu|blendv|cc|clamp|imfchan|type)\s+(\S+))\s+"
+)
+_APPLIED = ("s", "o", "bm", "clamp")
+_BUMP_HEIGHT = 4  # texels, from black to white
+
+
+class MapLine(NamedTuple):
+    texture: TextureMap
+    strength: float  # of a bump map
+
+
+def read_map(statement: Statements, library: Path, reading: Reading) -> MapLine | None:
+    """Options, and then a file's name, which may hold spaces."""
+    [line], [text] = statement.lines, statement.texts
+    options: dict[str, list[str]] = {}
+    while match := _OPTION.match(text):
+        options[match[1] or match[3]] = (match[2] or match[4]).split()
+        text = text[match.end() :]
+    if others := sorted(options.keys() - _APPLIED):
+        reading.remark(f"{library.name} is drawn without the map options -{', -'.join(others)}")
+    candidates = [beside(owner, text.strip('"')) for owner in (library, reading.path)]
+    path = next(filter(is_file, candidates), None)
+    if path is None:
+        reading.remark(f"there is no {candidates[0]}, so it is drawn without that texture")
+        return None
+    across, up, *_ = map(float, [*options.get("s", ()), 1, 1])
+    right, above, *_ = map(float, [*options.get("o", ()), 0, 0])
+    wrap = "clamp" if options.get("clamp") == ["on"] else "repeat"
+    with blame(f"line {line}"):  # OBJ measures from a picture's bottom edge
+        texture = TextureMap(path, scale=(across, up), offset=(right, 1 - up - above), wrap=wrap)
+    return MapLine(texture, float(options.get("bm", ["1"])[0]))
+
+
+def with_alpha(color: TextureMap | None, alpha: TextureMap | None) -> tuple[TextureMap | None, str]:
+    """The colour map with an opacity map in its alpha, and the alpha mode that suits that."""
+    if alpha is None:
+        return color, "opaque"
+    own = _pixels(alpha)
+    channel = 3 if own[..., 3].min() < 255 else 0
+    colors, levels = _same_size(color, alpha)
+    opacity = levels[..., channel]
+    is_cut_out = np.mean((opacity > 32) & (opacity < 224)) < 0.1  # soft only at its edges
+    merged = _like(color or alpha, np.dstack([colors[..., :3], opacity]))
+    return merged, "mask" if is_cut_out else "blend"
+
+
+def as_normals(bumps: TextureMap) -> TextureMap:
+    """Exporters write both normal maps and heights as "bump". Heights are grey."""
+    pixels = _pixels(bumps).astype(np.float32)
+    if np.abs(pixels[..., 0] - pixels[..., 2]).mean() > 32:
+        return bumps
+    heights = pixels[..., :3].mean(axis=2) * (_BUMP_HEIGHT / 255)
+    down, right = ((np.roll(heights, -1, axis) - np.roll(heights, 1, axis)) / 2 for axis in (0, 1))
+    normals = unit(np.dstack([-right, down, np.ones_like(heights)]), (0, 0, 1))
+    return _like(bumps, (127.5 * (normals + 1)).round().astype(np.uint8))
+
+
+def packed(roughness: TextureMap | None, metallic: TextureMap | None) -> TextureMap | None:
+    """Two grey maps as the green and the blue of one."""
+    if not (either := roughness or metallic):
+        return None
+    green, blue = (pixels[..., 0] for pixels in _same_size(roughness, metallic))
+    return _like(either, np.dstack([green, green, blue]))
+
+
+def _pixels(texture: TextureMap) -> NDArray[np.uint8]:
+    return texture._binding.picture.pixels
+
+
+def _same_size(*textures: TextureMap | None) -> list[NDArray[np.uint8]]:
+    """As large as the largest. One that is absent is white."""
+    white = Image.new("RGBA", (1, 1), "white")
+    images = [Image.fromarray(_pixels(texture)) if texture else white for texture in textures]
+    size = max(image.size for image in images)
+    return [np.asarray(image.resize(size)) for image in images]
+
+
+def _like(texture: TextureMap, pixels: NDArray[np.uint8]) -> TextureMap:
+    return TextureMap(Image.fromarray(pixels), **texture._options())

@@ -1,0 +1,37 @@
+"""The targets of the effects that are worked out at half size."""
+
+from engine.frame import Frame
+from engine.gpu.device import Device
+from engine.gpu.targets import Target
+from engine.gpu.textures import RGBA16F, Format
+
+
+class HalfSize:
+    """A target lasts for as long as every frame uses it."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._size = (0, 0)
+        self._targets: dict[str, Target] = {}
+        self._used: set[str] = set()
+
+    def begin_frame(self, frame: Frame) -> None:
+        self._size = (frame.size[0] + 1) // 2, (frame.size[1] + 1) // 2
+        for name, target in list(self._targets.items()):
+            if name not in self._used or target.size != self._size:
+                self._targets.pop(name).delete()
+        self._used.clear()
+
+    def depths(self) -> tuple[Target, bool]:
+        """And whether this frame has asked for them before."""
+        is_drawn = "depths" in self._used
+        return self._named("depths", None), is_drawn
+
+    def colors(self, name: str) -> Target:
+        return self._named(name, RGBA16F)
+
+    def _named(self, name: str, color: Format | None) -> Target:
+        if name not in self._targets:
+            self._targets[name] = Target(self._device, self._size, color, depth=color is None)
+        self._used.add(name)
+        return self._targets[name]

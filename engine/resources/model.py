@@ -1,0 +1,47 @@
+"""A model file, as the pattern for the entities of each of its instances."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from engine.resources.clips import Clips
+from engine.resources.deforming import Skin
+from engine.resources.resource import Resource
+
+if TYPE_CHECKING:
+    from engine.components.record import Record
+
+TOP = -1  # the parent of the parts that hang from the instance itself
+SUFFIXES = (".glb", ".gltf", ".obj")
+
+_Component = TypeVar("_Component")
+
+
+@dataclass
+class Part:
+    """Parts may share a component. They then share its copy in each instance."""
+
+    parent: int
+    components: "list[Record]"
+    skin: Skin | None = None
+    pieces: list[int] = field(default_factory=list)  # the children that make up its own mesh
+
+    def get(self, kind: type[_Component]) -> _Component | None:
+        return next((found for found in self.components if isinstance(found, kind)), None)
+
+
+@dataclass(eq=False, repr=False)
+class Model(Resource):
+    path: Path
+    parts: list[Part]  # each after its parent
+    clips: Clips = field(default_factory=Clips)
+    # How many lights, cameras and skins were read, whether or not a part has them.
+    counts: dict[str, int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        Resource.__init__(self)
+
+    @cached_property
+    def components(self) -> "list[Record]":
+        return list({found: None for part in self.parts for found in part.components})

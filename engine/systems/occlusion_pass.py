@@ -1,0 +1,19 @@
+"""Darkening the corners that light from all round would hardly reach."""
+
+import esper
+
+from engine.frame import Stage
+from engine.render.renderer import Renderer
+
+
+class OcclusionPass(esper.Processor):
+    """Runs before the lit pass, so that it dims ambient light and the sky's, and no lamp's."""
+
+    def __init__(self, stage: Stage, renderer: Renderer) -> None:
+        self._stage, self._renderer = stage, renderer
+
+    def process(self, dt: float) -> None:
+        frame, renderer = self._stage.frame, self._renderer
+        if frame and frame.effects.occlusion:
+            renderer.load(frame)
+            renderer.uniforms["ambient_occlusion"] = renderer.draw_effect(frame, "occlusion.frag")

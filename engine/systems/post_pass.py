@@ -1,0 +1,69 @@
+"""From the scene that was drawn to the picture that is shown."""
+
+import itertools
+
+import esper
+
+from engine.frame import Stage
+from engine.gpu.device import State
+from engine.gpu.samplers import Sampled
+from engine.gpu.targets import Target
+from engine.gpu.textures import RGBA16F
+from engine.render.renderer import Renderer
+from engine.settings import Settings
+
+_COARSEST = 8  # rows in bloom's last picture, at least: a glow is as wide at any resolution
+_SPREAD = 0.6  # the share of a glow that goes on to the next, wider step
+
+
+class PostPass(esper.Processor):
+    """Bloom and tone mapping.
+
+    Only bloom and blending need the scene as light. Without them the lit pass has tone mapped each
+    pixel already, which spares a software renderer a pass over the screen.
+    """
+
+    def __init__(self, stage: Stage, settings: Settings, renderer: Renderer) -> None:
+        self._stage, self._settings, self._renderer = stage, settings, renderer
+        self._glows: list[Target] = []
+
+    def process(self, dt: float) -> None:
+        frame, renderer = self._stage.frame, self._renderer
+        scene, picture = renderer.canvas.scene, renderer.canvas.picture
+        if not (frame and scene and picture):
+            return
+        self._resize(_halvings(frame.size) if frame.effects.bloom else [])
+        if not frame.effects.deferred_display:
+            renderer.canvas.resolve()
+            return
+        features = frozenset(["MULTISAMPLED"] if scene.samples else [])
+        renderer.uniforms.update(
+            scene=None if scene.samples else renderer.samplers.read(scene.color),
+            scene_samples=scene.color if scene.samples else None,
+            sample_count=scene.samples or 1,
+        )
+        glow = self._bloom(features) if self._glows else None
+        picture.begin(State())
+        features |= {"BLOOM"} if glow else set()
+        renderer.fill("post.frag", features, glow=glow, bloom=self._settings.bloom)
+
+    def _bloom(self, features: frozenset[str]) -> Sampled:
+        renderer, read = self._renderer, self._renderer.samplers.read
+        self._glows[0].begin(State())
+        renderer.fill("bloom_source.frag", features)
+        for steps, share in ((self._glows, 1), (self._glows[::-1], _SPREAD)):
+            for source, target in itertools.pairwise(steps):
+                target.begin(State(blend=share < 1))
+                renderer.fill("bloom_blur.frag", glow=read(source.color), share=share)
+        return read(self._glows[0].color)
+
+    def _resize(self, sizes: list[tuple[int, int]]) -> None:
+        if sizes != [glow.size for glow in self._glows]:
+            while self._glows:
+                self._glows.pop().delete()
+            self._glows = [Target(self._renderer.device, size, RGBA16F) for size in sizes]
+
+
+def _halvings(size: tuple[int, int]) -> list[tuple[int, int]]:
+    steps = max((size[1] // _COARSEST).bit_length() - 1, 1)
+    return [(-(-size[0] >> step), -(-size[1] >> step)) for step in range(1, steps + 1)]

@@ -1,0 +1,36 @@
+"""Finding entities by their Names."""
+
+import esper
+
+from engine.components import Name, Transform
+from engine.components.transform import lineage, transform_of
+from engine.errors import closest
+from engine.world.instances import body_of
+from engine.world.scene import Scene
+
+
+def find(scene: Scene, name: str, under: int | None) -> int:
+    slots = scene.having(Name)
+    matches = slots[scene.values(Name, slots)["text"] == hash(name)]
+    ancestor = None if under is None else transform_of(under)
+    if under is not None and not esper.entity_exists(under):
+        raise LookupError(f"there is no entity {under} to find {name!r} under")
+    for slot in matches[scene.entities[matches].argsort()].tolist():
+        _, *above = lineage(scene.component(slot, Transform)) or [None]
+        if under is None or ancestor in above:
+            return int(scene.entities[slot])
+    names = {named.text for slot in slots.tolist() if (named := scene.component(slot, Name))}
+    place = "" if under is None else f" under entity {under}"
+    guess = closest(name, names - {name})
+    raise LookupError(
+        f"no entity{place} is named {name!r}" + (f": did you mean {guess!r}?" if guess else "")
+    )
+
+
+def within(root: int) -> dict[str, int]:
+    """A model's root and its parts. Of several with one name, the first."""
+    found: dict[str, int] = {}
+    for entity in (root, *body_of(root)):
+        if name := esper.try_component(entity, Name):
+            found.setdefault(name.text, entity)
+    return found

@@ -1,0 +1,20 @@
+// At half size, the light that is too bright to show. The rest never glows, and so stays exact.
+#include "scene_light.glsl"
+
+const float BRIGHTEST = 40.0;  // or a highlight one pixel wide would flicker across the screen
+
+uniform vec2 screen_size;
+
+in vec2 screen;
+out vec4 pixel;
+
+void main() {
+    vec3 sum = vec3(0.0);
+    for (int i = 0; i < 4; i++) {
+        vec2 corner = (vec2(i & 1, i >> 1) - 0.5) / screen_size;
+        vec3 light = scene_sample(screen + corner, i % sample_count).rgb;
+        float peak = max(max(light.r, light.g), max(light.b, 1.0));
+        sum += light * min(peak - 1.0, BRIGHTEST) / peak;
+    }
+    pixel = vec4(sum / 4.0, 0.0);
+}

@@ -1,0 +1,29 @@
+// The sky, as a panorama whose middle is along -Z. engine/resources/sky.py blurs it.
+
+const float PI = 3.14159265;
+
+uniform sampler2D sky_picture;
+uniform sampler2DArray ambient_layers;  // the table of ambient.glsl, and then each blur of the sky
+uniform float sky_intensity;
+
+vec2 in_panorama(vec3 direction) {
+    float around = atan(direction.x, 1e-20 - direction.z);
+    return vec2(0.5 + around / (2.0 * PI), acos(clamp(direction.y, -1.0, 1.0)) / PI);
+}
+
+// Averaged over `width` radians. The level is chosen here, or the panorama's seam would show.
+vec3 sharp_sky(vec3 direction, float width) {
+    float level = log2(max(width * float(textureSize(sky_picture, 0).y) / PI, 1.0));
+    return sky_intensity * textureLod(sky_picture, in_panorama(direction), level).rgb;
+}
+
+vec3 blurred_sky(vec3 direction, float layer) {
+    return sky_intensity * textureLod(ambient_layers, vec3(in_panorama(direction), layer), 0.0).rgb;
+}
+
+vec3 reflected_sky(vec3 direction, float roughness) {
+    float blur = roughness * float(SKY_BLURS), layer = clamp(floor(blur), 1.0, float(SKY_BLURS - 1));
+    vec3 soft = mix(blurred_sky(direction, layer), blurred_sky(direction, layer + 1.0), max(blur - layer, 0.0));
+    float width = max(length(fwidth(direction)), 2.0 * roughness * roughness);
+    return mix(sharp_sky(direction, width), soft, smoothstep(0.5, 1.0, blur));
+}

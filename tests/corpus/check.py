@@ -1,0 +1,61 @@
+"""Holds the loaders against a folder of real files: `python tests/corpus/check.py FOLDER`.
+
+FOLDER/expected.json has reference values by path, under "models" and "images".
+"""
+
+import json
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from engine import App, GloamWarning
+from engine.loaders.models import read_model
+from engine.loaders.survey import survey
+from engine.resources.picture import Picture
+from engine.testing import MockGL
+
+COUNTS = ("triangles", "lights", "light_nodes", "skins", "animations", "cameras")
+
+
+def model_faults(path, expected):
+    model = read_model(path)
+    found = survey(model)
+    for name in COUNTS:
+        if found[name] != expected.get(name, 0):
+            yield f"{name} is {found[name]}, not {expected.get(name, 0)}"
+    box, wanted = (np.array([it["bbox"]["min"], it["bbox"]["max"]]) for it in (found, expected))
+    is_lossy = "KHR_draco_mesh_compression" in expected.get("required_extensions", ())
+    if np.abs(box - wanted).max() > (1e-3 if is_lossy else 1e-4) * np.linalg.norm(
+        np.ptp(wanted, 0)
+    ):
+        yield f"the box is {box.tolist()}, not {wanted.tolist()}"
+    with App((64, 64), gl=MockGL(record=False)) as app:  # which raises at any misuse of GL
+        app.load(path)
+        app.step()
+
+
+def image_faults(path, expected):
+    pixels = Picture.of(path).pixels
+    if pixels.shape != (expected["height"], expected["width"], 4):
+        yield f"its shape is {pixels.shape}"
+    if expected.get("trns") and pixels[..., 3].min() == 255:
+        yield "it has lost its transparency"
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1]).resolve()
+    expected = json.loads((folder / "expected.json").read_bytes())
+    warnings.simplefilter("error")
+    warnings.simplefilter("ignore", GloamWarning)
+    faults = [
+        f"{name}: {fault}"
+        for kind, check in (("models", model_faults), ("images", image_faults))
+        for name, values in expected[kind].items()
+        for fault in check(folder / name, values)
+    ]
+    print(
+        f"{len(expected['models'])} models, {len(expected['images'])} images, {len(faults)} faults"
+    )
+    sys.exit("\n".join(faults) or None)

@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from engine import GloamError, GloamWarning, Material, MeshRef, Name
+from engine.resources.mesh import face_normals
+from modelling import meshes_of, parts_of
+
+SQUARE = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(text, name="model.obj"):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return tmp_path / name
+
+    return saved
+
+
+@pytest.fixture
+def material(saved):
+    def material(statements):
+        saved(f"newmtl my paint\n{statements}\n", "my paints.mtl")
+        return parts_of(saved(f"mtllib my paints.mtl\nusemtl my paint\n{SQUARE}"), Material)[0]
+
+    return material
+
+
+def corners(path):
+    [mesh] = meshes_of(path)
+    return np.hstack([mesh.positions, mesh.normals, mesh.uvs])[mesh.indices].tolist()
+
+
+def test_a_square_faces_its_way_with_v_counted_from_the_top(saved):
+    first, second = corners(saved(SQUARE))
+    assert first == [[0, 0, 0, 0, 0, 1, 0, 1], [1, 0, 0, 0, 0, 1, 1, 1], [1, 1, 0, 0, 0, 1, 1, 0]]
+    assert [0, 1, 0, 0, 0, 1, 0, 0] in second
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        SQUARE.replace("\n", "\r\n"),
+        SQUARE.replace("\n", "\r"),
+        "\ufeff" + SQUARE,
+        SQUARE.replace(" ", "\t ").replace("\n", "  \n"),
+        "# modèle\n".encode("latin-1") + SQUARE.encode(),
+        SQUARE.rstrip(),
+        SQUARE.replace("2/2 ", "2/2 \\\n"),
+        SQUARE.replace("\n", " # a remark\n"),
+        SQUARE.replace("1/1 2/2 3/3 4/4", "-4/-4 -3/-3 -2/-2 -1/-1") + "v 9 9 9\n",
+    ],
+)
+def test_however_it_was_saved_it_is_the_same_mesh(saved, text):
+    assert corners(saved(text)) == corners(saved(SQUARE, "clean.obj"))
+
+
+@pytest.mark.parametrize(
+    ("outline", "area"),
+    [([(0, 0), (2, 1), (0, 2), (1, 1)], 1), ([(2, 0), (2, 1), (1, 1), (1, 2), (0, 2), (0, 0)], 3)],
+)
+def test_a_concave_face_covers_only_itself(saved, outline, area):
+    text = "".join(f"v {x} {y} 0\n" for x, y in outline)
+    [mesh] = meshes_of(saved(f"{text}f {' '.join(str(n + 1) for n in range(len(outline)))}"))
+    areas = face_normals(mesh.positions, mesh.indices)[:, 2] / 2
+    assert (areas.min() >= 0, areas.sum()) == (True, area)
+
+
+@pytest.mark.parametrize(("group", "normals"), [("off", 2), ("1", 3)])
+def test_smoothing_groups(saved, group, normals):
+    [mesh] = meshes_of(saved(f"v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\ns {group}\nf 1 2 3\nf 1 4 2"))
+    assert len(np.unique(mesh.normals, axis=0)) == normals
+
+
+def test_objects_lines_and_vertex_colours(saved):
+    path = saved("v 0 0 0 1 0 0\nv 1 0 0 0 1 0\nv 0 1 0 0 0 1\no roof\nf 1 2 3\no wire\nl 1 2 3")
+    roof, wire = meshes_of(path)
+    assert [name.text for name in parts_of(path, Name)] == ["roof", "wire"]
+    assert (roof.colors[roof.indices[0]].tolist(), wire.indices.shape) == (
+        np.eye(3).tolist(),
+        (2, 2),
+    )
+
+
+def test_a_map_with_options_and_a_windows_path(material, tmp_path):
+    (tmp_path / "maps").mkdir()
+    Image.new("RGB", (1, 1), "red").save(tmp_path / "maps/my tex.png")
+    read = material("map_Kd -s 2 2 1 maps\\my tex.PNG")
+    assert (read.color_map._path, read.color) == (tmp_path / "maps/my tex.png", (1, 1, 1))
+    assert read.color_map._options()["scale"] == (2, 2)
+
+
+def test_phong_and_pbr_statements(material):
+    phong = material("Kd 1 0.5 0\nKs 0.25 0.25 0.25\nNs 80\nd 0.5")
+    assert (phong.shading, phong.color, phong.specular) == ("phong", (1, 0.5, 0), (0.25,) * 3)
+    assert (phong.shininess, phong.opacity) == (80, 0.5)
+    pbr = material("Pr 0.25\nPm 1")
+    assert (pbr.shading, pbr.roughness, pbr.metallic) == ("pbr", 0.25, 1)
+
+
+def test_an_absent_mtl_gives_a_plain_material_and_one_warning(saved):
+    with pytest.warns(GloamWarning, match=r"there is no .*gone\.mtl") as warnings:
+        [read] = parts_of(saved(f"mtllib gone.mtl\nusemtl paint\n{SQUARE}"), Material)
+    assert (len(warnings), read.shading, read.color_map) == (1, "pbr", None)
+
+
+@pytest.mark.parametrize(
+    "line", ["f 1 2 9", "f 0 1 2", "f 1 2 -9", "f 1/9 2/9 3/9", "f a b c", "v 1 2", "v 1 nan 2"]
+)
+def test_a_fault_is_named_with_its_line(saved, line):
+    with pytest.raises(GloamError, match=r"model\.obj: line 10: "):
+        MeshRef(saved(SQUARE + line))
