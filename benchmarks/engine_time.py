@@ -4,6 +4,7 @@ Each case runs in a process of its own, and prints one line of JSON.
 """
 
 import argparse
+import contextlib
 import functools
 import gc
 import itertools
@@ -13,6 +14,7 @@ import statistics
 import time
 import tracemalloc
 from collections.abc import Callable
+from pathlib import Path
 
 import esper
 import numpy as np
@@ -20,6 +22,7 @@ from PIL import Image
 from pyglm import glm
 
 from engine import (
+    Animator,
     App,
     Camera,
     LightComponent,
@@ -150,7 +153,19 @@ def lights(count: int) -> Change:
     return lambda frame: setattr(group, "positions", places[frame % 2])
 
 
-CASES = {
+def crowd(count: int, model: Path) -> Change:
+    """Each plays the clip that a game would have it walk with, at a time of its own."""
+    clips = MeshRef(model).clips
+    clip = next((name for name in clips if name.lower().startswith("walk")), next(iter(clips)))
+    for index, position in enumerate(grid(count, 0)):
+        animator = Animator(clip, time=clips[clip] * index / count)
+        esper.create_entity(
+            Transform(position, scale=0.3), MeshRef(model), animator, ShadowCaster()
+        )
+    return lambda frame: None
+
+
+CASES: dict[str, Callable[[int], Change]] = {
     case.__name__: case
     for case in (still, all_move, all_turn, spawn, one_at_a_time, distinct, deep, lights)
 }
@@ -205,6 +220,24 @@ def measure(case: str, count: int, frames: int) -> dict[str, float]:
         }
 
 
+def crowd_against_cubes(count: int, model: Path, frames: int) -> dict[str, float]:
+    """Two Apps take turns: the crowd, and 10,000 cubes that are moved one at a time."""
+    CASES["crowd"] = functools.partial(crowd, model=model)
+    times: dict[str, list[float]] = {"crowd_ms": [], "cubes_ms": []}
+    with contextlib.ExitStack() as apps:
+        turns = [
+            (apps.enter_context(App(gl=MockGL(record=False))), stage(*case))
+            for case in (("crowd", count), ("one_at_a_time", 10_000))
+        ]
+        for frame in range(frames):
+            for (app, advance), taken in zip(turns, times.values(), strict=True):
+                _ = app.camera  # which makes its world the current one
+                taken.append(
+                    _milliseconds(functools.partial(advance, frame)) + _milliseconds(app.step)
+                )
+    return {name: statistics.median(taken) for name, taken in times.items()}
+
+
 def bytes_an_entity(count: int) -> dict[str, float]:
     """All that Python and numpy hold after the first frame, esper's share included."""
     with App(gl=MockGL(record=False)) as app:
@@ -217,12 +250,15 @@ def bytes_an_entity(count: int) -> dict[str, float]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("case", choices=[*CASES, "memory"])
+    parser.add_argument("case", choices=[*CASES, "memory", "crowd"])
     parser.add_argument("count", type=int)
     parser.add_argument("--frames", type=int, default=300)
+    parser.add_argument("--model", type=Path, help="an animated one, for the crowd")
     args = parser.parse_args()
-    is_memory = args.case == "memory"
-    result = (
-        bytes_an_entity(args.count) if is_memory else measure(args.case, args.count, args.frames)
-    )
+    if args.case == "memory":
+        result = bytes_an_entity(args.count)
+    elif args.case == "crowd":
+        result = crowd_against_cubes(args.count, args.model.resolve(), args.frames)
+    else:
+        result = measure(args.case, args.count, args.frames)
     print(json.dumps({name: round(value, 2) for name, value in result.items()}))

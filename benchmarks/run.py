@@ -17,6 +17,7 @@ from typing import Any
 Result = dict[str, Any]
 
 HERE = Path(__file__).parent
+SUFFIXES = (".glb", ".gltf", ".obj")
 PEERS = ("panda3d", "pygfx", "ursina")
 # The most that Gloam at low quality should take, as a share of the fastest tuned peer's frame.
 FRAME_LIMITS = {
@@ -151,9 +152,35 @@ def scaling() -> None:
     table(heads, map(row, (1000, 10_000, 100_000, 1_000_000)))
 
 
+def models(folder: Path) -> None:
+    def size(model: Path) -> int:
+        """With the files beside it, if they are its own."""
+        alone = sum(file.suffix.lower() in SUFFIXES for file in model.parent.iterdir()) == 1
+        return sum(file.stat().st_size for file in (model.parent.rglob("*") if alone else [model]))
+
+    def row(model: Path) -> Sequence[object]:
+        result = run("load_time.py", model)
+        ratio = result["gloam_ms"] / result["trimesh_decoded_ms"]
+        times = (f"{result[key]:.0f}" for key in ("gloam_ms", "trimesh_ms", "trimesh_decoded_ms"))
+        return model.name, f"{size(model) / 1e6:.1f}", *times, f"{ratio:.2f}", verdict(ratio, 1)
+
+    found = [file for file in folder.rglob("*") if file.suffix.lower() in SUFFIXES]
+    found.sort(key=size, reverse=True)
+    objs = [file for file in found if file.suffix.lower() == ".obj"]
+    largest = [*[file for file in found if file not in objs][:6], *objs[:2]]
+    heads = ("File", "MB", "Gloam ms", "trimesh", "With its images decoded", "Ratio", "Limit")
+    table(heads, map(row, largest))
+    for knight in (file for file in found if file.name == "Knight.glb"):
+        result = run("engine_time.py", "crowd", 100, "--model", knight)
+        crowd, cubes = result["crowd_ms"], result["cubes_ms"]
+        titles = ("ms for 100 knights", "10,000 cubes, one at a time", "Ratio", "Limit")
+        table(titles, [(crowd, cubes, f"{crowd / cubes:.2f}", verdict(crowd / cubes, 1))])
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=("frames", "engine", "scaling"))
+    parser.add_argument("--only", choices=("frames", "engine", "scaling", "models"))
+    parser.add_argument("--models", type=Path, metavar="FOLDER", help="of glTF and OBJ files")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--pictures", type=Path, default=HERE / "pictures")
     args = parser.parse_args()
@@ -163,3 +190,5 @@ if __name__ == "__main__":
         engine_times()
     if args.only in (None, "scaling"):
         scaling()
+    if args.only in (None, "models") and args.models:
+        models(args.models)

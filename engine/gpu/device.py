@@ -13,6 +13,7 @@ GL = Any
 Sides = Literal["front", "back", "both"]
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render", "gdi generic")
+_UPLOAD_UNIT = 47  # past those that programs sample, so an upload between draws disturbs none
 _POINT_SIZE = 3  # pixels
 DRIVER_REMEDY = (
     "Update the graphics driver. On Debian or Ubuntu, Mesa's works with no GPU: "
@@ -58,9 +59,7 @@ class Device:
         self.draw_calls = 0
         self.triangles = 0
         self._live: set[tuple[str, int]] = set()
-        self._switches: dict[int, bool] = {}
-        self._mirrored: bool | None = None
-        self._sides: Sides | None = None
+        self.forget_state()
         self.driver = Driver(
             self._text(enums.VENDOR),
             self._text(enums.RENDERER),
@@ -91,6 +90,7 @@ class Device:
 
     def delete(self, kind: str, name: int) -> None:
         self._live.remove((kind, name))
+        self._textures.clear()  # GL may give the name out again
         if kind == "Program":
             self.gl.glDeleteProgram(name)
         else:
@@ -101,16 +101,37 @@ class Device:
         for kind, name in sorted(self._live):
             self.delete(kind, name)
 
+    def forget_state(self) -> None:
+        """Calls that would change nothing are skipped, until other code may have called GL."""
+        self._state: State | None = None
+        self._switches: dict[int, bool] = {}
+        self._textures: dict[tuple[int, int], int] = {}  # by unit and kind
+        self._samplers: dict[int, int] = {}
+        self._mirrored: bool | None = None
+        self._sides: Sides | None = None
+
+    def bind_texture(self, unit: int, kind: int, name: int, sampler: int = 0) -> None:
+        if self._textures.get((unit, kind)) != name:
+            self._textures[unit, kind] = name
+            self.gl.glActiveTexture(enums.TEXTURE0 + unit)
+            self.gl.glBindTexture(kind, name)
+        if name and self._samplers.get(unit) != sampler:
+            self._samplers[unit] = sampler
+            self.gl.glBindSampler(unit, sampler)
+
+    def edit_texture(self, kind: int, name: int) -> None:
+        """Make it the one that glTexImage2D and its like work on."""
+        self.gl.glActiveTexture(enums.TEXTURE0 + _UPLOAD_UNIT)
+        self.gl.glBindTexture(kind, name)
+
     def apply(self, state: State) -> None:
-        gl = self.gl
-        self._switches.clear()  # a user's processor may have called GL since the last pass
-        self._mirrored = self._sides = None
+        if state == self._state:
+            return
+        gl, self._state = self.gl, state
         self.switch(enums.DEPTH_TEST, state.depth_test)
         self.switch(enums.DEPTH_CLAMP, state.depth_clamp)
         self.switch(enums.POLYGON_OFFSET_FILL, state.polygon_offset is not None)
         self.switch(enums.BLEND, state.blend)
-        self.switch(enums.CULL_FACE, False)
-        self.switch(enums.SAMPLE_ALPHA_TO_COVERAGE, False)
         gl.glColorMask(*[state.writes_color] * 4)
         gl.glDepthMask(state.writes_depth)
         gl.glPointSize(_POINT_SIZE)

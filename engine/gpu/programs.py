@@ -49,6 +49,7 @@ class Source:
 
 class Program:
     def __init__(self, device: Device, vertex: Source, fragment: Source) -> None:
+        self._device = device
         self._gl = gl = device.gl
         self.name = device.create("Program")
         try:
@@ -134,13 +135,14 @@ class Program:
             if texture:
                 texture.bind(unit)
             else:  # what another program left here might be the image being drawn into
-                gl.glActiveTexture(enums.TEXTURE0 + unit)
-                gl.glBindTexture(SAMPLED_KINDS[kind], 0)
+                self._device.bind_texture(unit, SAMPLED_KINDS[kind], 0)
 
         return set_texture
 
 
 def _floats(value: Any) -> "ctypes.Array[ctypes.c_float]":
+    if isinstance(value, float | int):
+        return (ctypes.c_float * 1)(value)
     data = np.asarray(value, np.float32).tobytes()
     return (ctypes.c_float * (len(data) // 4)).from_buffer_copy(data)
 

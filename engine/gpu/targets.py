@@ -116,6 +116,7 @@ class Target:
 def paint_window(device: Device, area: Rectangle, color: tuple[float, float, float]) -> None:
     gl = device.gl
     gl.glBindFramebuffer(enums.FRAMEBUFFER, 0)
+    device.forget_state()
     device.apply(State())
     device.switch(enums.SCISSOR_TEST, True)
     gl.glScissor(*area)

@@ -12,7 +12,6 @@ from engine.gpu import enums
 from engine.gpu.device import Device
 from engine.layout import DATA_WIDTH
 
-_UPLOAD_UNIT = 47  # past those that programs sample, so an upload between draws disturbs none
 _MOST_UPLOADS = 16  # of separate runs of rows; past this, one upload spans them all
 
 
@@ -55,7 +54,7 @@ class Texture:
         flat = enums.TEXTURE_2D_MULTISAMPLE if samples else enums.TEXTURE_2D
         self.kind = flat if len(size) == 2 else enums.TEXTURE_2D_ARRAY
         self.name = device.create("Texture")
-        self.bind(_UPLOAD_UNIT)
+        self._device.edit_texture(self.kind, self.name)
         if samples:  # at fixed places, or it could not share a target with a renderbuffer
             gl.glTexImage2DMultisample(self.kind, samples, form.internal, *size, True)
         else:
@@ -68,18 +67,15 @@ class Texture:
         device.check(f"making a {size[0]}x{size[1]} texture")
 
     def mipmapped(self) -> "Texture":
-        self.bind(_UPLOAD_UNIT)
+        self._device.edit_texture(self.kind, self.name)
         self._device.gl.glGenerateMipmap(self.kind)
         return self
 
     def bind(self, unit: int, sampler: int = 0) -> None:
-        gl = self._device.gl
-        gl.glActiveTexture(enums.TEXTURE0 + unit)
-        gl.glBindTexture(self.kind, self.name)
-        gl.glBindSampler(unit, sampler)
+        self._device.bind_texture(unit, self.kind, self.name, sampler)
 
     def write(self, row: int, width: int, height: int, data: NDArray[np.uint8]) -> None:
-        self.bind(_UPLOAD_UNIT)
+        self._device.edit_texture(self.kind, self.name)
         form, address = self._form, data.ctypes.data
         self._device.gl.glTexSubImage2D(
             self.kind, 0, 0, row, width, height, form.channels, form.scalar, address

@@ -45,6 +45,7 @@ class Canvas:
 
     def show_in_window(self) -> None:
         if self.picture:
+            self._device.forget_state()
             self.picture.copy_to(None)
 
     def show_progress(self, window: tuple[int, int], share: float) -> None:

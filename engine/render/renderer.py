@@ -48,7 +48,8 @@ class Renderer:
         self._quad = Vertices(device, {})
 
     def load(self, frame: Frame) -> None:
-        """Upload what the frame changed, unless an earlier pass has."""
+        """Each pass starts with this. The first uploads what the frame changed."""
+        self.device.forget_state()  # a user's processor may have called GL since the last pass
         if frame is self._loaded:
             return
         self._loaded = frame
@@ -142,7 +143,7 @@ class Renderer:
     ) -> None:
         """Run a fragment shader over the whole viewport, at the far plane."""
         program = self.shaders.program("screen.vert", fragment, features, code)
-        program.use({**self.uniforms, **uniforms})
+        program.use(self.uniforms | uniforms)
         self.device.set_faces("both")
         self._quad.draw_quad()
 

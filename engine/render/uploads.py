@@ -62,10 +62,11 @@ class Uploads:
     def texture(self, picture: Picture | Gradient, *, srgb: bool) -> Texture:
         copies: dict[object, Texture] = self._copies_of(picture)
         if srgb not in copies:
-            if isinstance(picture, Gradient):
-                pixels, form = _half_floats(picture.light), RGBA16F
-            else:
-                pixels, form = picture.pixels, SRGBA8 if srgb else RGBA8
+            pixels, form = (
+                (_half_floats(picture.light), RGBA16F)
+                if isinstance(picture, Gradient)
+                else (picture.pixels, SRGBA8 if srgb else RGBA8)
+            )
             copies[srgb] = Texture(self._device, pixels.shape[1::-1], form, pixels).mipmapped()
         return copies[srgb]
 
@@ -111,7 +112,7 @@ class Uploads:
             raise GraphicsError(
                 f"the lights use {len(pictures)} different cookies, but this driver holds {most}"
             )
-        side = min(max(max(picture.pixels.shape[:2]) for picture in pictures), _LARGEST_COOKIE)
+        side = min(max(max(picture.size) for picture in pictures), _LARGEST_COOKIE)
         images = (Image.fromarray(picture.pixels).resize((side, side)) for picture in pictures)
         layers = np.stack([np.asarray(image) for image in images])
         texture = Texture(

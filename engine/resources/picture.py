@@ -6,6 +6,7 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from engine.errors import BadFileError
@@ -18,13 +19,23 @@ _GREY_STEPS = {"L;2": 85, "L;4": 17}
 
 
 class Picture(Resource):
-    """Eight-bit RGBA pixels, top row first."""
-
     def __init__(self, image: Image.Image) -> None:
+        """The image becomes the picture's own."""
         super().__init__()
         if not image.width or not image.height:
             raise ValueError("the image is empty")
-        self.pixels = np.asarray(_as_rgba(image))
+        self._image = (
+            image if image.mode == "RGB" and not image.has_transparency_data else _as_rgba(image)
+        )
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self._image.size
+
+    @property
+    def pixels(self) -> NDArray[np.uint8]:
+        """Eight-bit RGBA, top row first. Made when asked for, which is mostly once, to upload."""
+        return np.asarray(_as_rgba(self._image))
 
     @staticmethod
     def of(source: "Path | bytes | Image.Image | Picture") -> "Picture":
@@ -32,7 +43,7 @@ class Picture(Resource):
         if isinstance(source, Picture):
             return source
         if isinstance(source, Image.Image):
-            picture = Picture(source)
+            picture = Picture(source.copy())
             twin = _by_source.setdefault((source.size, hash(picture.pixels.tobytes())), picture)
             return twin if np.array_equal(twin.pixels, picture.pixels) else picture
         if isinstance(source, Path):
@@ -46,7 +57,8 @@ def decode(source: Path | bytes) -> Image.Image:
     try:
         with Image.open(source if isinstance(source, Path) else io.BytesIO(source)) as image:
             _mend_transparency(image)
-            return ImageOps.exif_transpose(image)
+            ImageOps.exif_transpose(image, in_place=True)  # which also decodes it
+            return image
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         name = source if isinstance(source, Path) else "the embedded data"
         reason = "unknown format" if isinstance(error, UnidentifiedImageError) else error

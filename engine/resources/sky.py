@@ -31,7 +31,7 @@ def blurred(sky: Gradient | Picture) -> Floats:
     """(BLURS, HEIGHT, WIDTH, 3), in linear light."""
     if isinstance(sky, Picture):
         levels = working(np.arange(256) / 255, linear=True).astype(np.float32)
-        channels = (levels[sky.pixels[..., channel]] for channel in range(3))
+        channels = (levels[channel] for channel in sky.pixels.transpose(2, 0, 1)[:3])
     else:
         channels = (sky.light[..., channel].astype(np.float32) for channel in range(3))
     small = [Image.fromarray(it).resize((WIDTH, HEIGHT), Image.Resampling.BOX) for it in channels]

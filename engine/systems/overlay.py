@@ -51,8 +51,10 @@ class OverlaySystem(esper.Processor):
         frame, picture, shown = self._stage.frame, self._renderer.canvas.picture, self._shown
         if frame is None or picture is None:
             return
+        self._renderer.load(frame)
         if shown.lights:
             picture.begin(_BLENDED)
+            self._renderer.device.set_faces("both")
             self._renderer.shaders.program("lines.vert", "lines.frag").use(self._renderer.uniforms)
             self._lines.draw_lines(light_lines(frame.lighting.lights, frame.shadows.views))
         if shown.shadow_maps:

@@ -32,6 +32,7 @@ class PostPass(esper.Processor):
         scene, picture = renderer.canvas.scene, renderer.canvas.picture
         if not (frame and scene and picture):
             return
+        renderer.load(frame)
         self._resize(_halvings(frame.size) if frame.effects.bloom else [])
         if not frame.effects.deferred_display:
             renderer.canvas.resolve()

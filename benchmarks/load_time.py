@@ -1,0 +1,49 @@
+"""Reading one model file with Gloam and with trimesh, in turns. Prints one line of JSON.
+
+trimesh leaves images undecoded until they are used, so it is timed both ways.
+"""
+
+import argparse
+import gc
+import json
+import statistics
+import time
+import warnings
+from pathlib import Path
+
+import trimesh
+from PIL import Image
+
+from engine import MeshRef
+
+
+def gloam(path: Path) -> None:
+    MeshRef(path)
+
+
+def lazily(path: Path) -> None:
+    trimesh.load_scene(path)
+
+
+def decoded(path: Path) -> None:
+    for geometry in trimesh.load_scene(path).geometry.values():
+        material = getattr(geometry.visual, "material", None)
+        for value in getattr(material, "_data", getattr(material, "__dict__", {})).values():
+            if isinstance(value, Image.Image):
+                value.load()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", type=Path)
+    model = parser.parse_args().model.resolve()
+    warnings.simplefilter("ignore")
+    loaders = {"gloam_ms": gloam, "trimesh_ms": lazily, "trimesh_decoded_ms": decoded}
+    times: dict[str, list[float]] = {name: [] for name in loaders}
+    for name, load in list(loaders.items()) * 8:
+        gc.collect()  # so that nothing is left of the last load
+        start = time.perf_counter()
+        load(model)
+        times[name].append(1000 * (time.perf_counter() - start))
+    # The first turn pays for imports.
+    print(json.dumps({name: statistics.median(taken[1:]) for name, taken in times.items()}))
