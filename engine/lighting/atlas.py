@@ -26,6 +26,7 @@ class Atlas:
         self._keys: Ints = np.zeros(0, np.int64)
         self._starts: Ints = np.zeros(0, np.int64)
         self._lengths: Ints = np.zeros(0, np.int64)
+        self._corners: Ints = np.zeros((0, 2), np.int64)
         self._roomy_frames = 0
 
     @property
@@ -41,6 +42,8 @@ class Atlas:
         lengths = cells_for(sizes)
         starts = np.full(len(keys), -1)
         if not self._resize(int(lengths.sum()), most_cells):
+            if keys.tobytes() + lengths.tobytes() == self._keys.tobytes() + self._lengths.tobytes():
+                return self._corners
             known, found = lookup(self._keys, keys)
             starts[found] = np.where(
                 self._lengths[known] == lengths[found], self._starts[known], -1
@@ -50,7 +53,8 @@ class Atlas:
             order = np.argsort(-lengths, kind="stable")
             starts[order] = lengths[order].cumsum() - lengths[order]
         self._keys, self._starts, self._lengths = keys, starts, lengths
-        return CELL * np.column_stack([_even_bits(starts), _even_bits(starts >> 1)])
+        self._corners = CELL * np.column_stack([_even_bits(starts), _even_bits(starts >> 1)])
+        return self._corners
 
     def _resize(self, needed: int, most_cells: int) -> bool:
         fitting = 1 << (needed - 1).bit_length() if needed else 0

@@ -12,11 +12,9 @@ _MOST_PAIRS = 500_000  # of views and changed boxes; past this, the boxes are te
 def carry_over(views: Records, previous: Records, planes: Floats, disturbed: Floats) -> None:
     """Mark as stale each view that is new, has changed shape, or holds a disturbed box."""
     known, found = lookup(previous["key"], views["key"])
-    now, before = views[found], previous[known]
-    stale = before["stale"]
-    for name, *_ in shadow_views.SHAPE:
-        differs = now[name] != before[name]
-        stale |= differs.any(axis=tuple(range(1, differs.ndim)))
+    before = previous.take(known)
+    differs = shadow_views.shapes(views)[found] != shadow_views.shapes(previous)[known]
+    stale = before["stale"] | differs.any(axis=1)
     views["stale"], views["near"], views["far"] = True, 1, 2
     views["stale"][found] = stale
     views["near"][found], views["far"][found] = before["near"], before["far"]

@@ -70,7 +70,8 @@ class ShadowPlanner:
         shadow_cache.carry_over(views, remembered, planes, self._placements.disturbed)
         due = np.flatnonzero(views["stale"] & on_screen[views["light"]]).tolist()
         owners = lights["slot"][views["light"]]
-        boxes = shadow_views.lamp_boxes(views)
+        any_lamp = views["perspective"][due].any()
+        boxes = shadow_views.lamp_boxes(views) if any_lamp else np.zeros((len(views), 6))
         jobs = [self._job(views[i], planes[i], boxes[i], owners[i]) for i in due]
         self._views = views
         return Shadows(self._atlas.size, views, jobs, steps)

@@ -33,6 +33,7 @@ VIEW = np.dtype(
     align=True,
 )
 
+_SHAPE_WORDS = np.dtype(SHAPE, align=True).itemsize // 8
 _BORDER = 4  # texels round a perspective view that only the filter and the bias reach
 _WIDEST_SINGLE_VIEW = 55  # degrees; past this, one map spends its texels on the rim
 # The nearest plane as a share of the working depth: one step of a 24-bit depth is then under a
@@ -52,6 +53,12 @@ CUBE_FACES = np.array(
     ],
     np.float64,
 ).transpose(0, 2, 1)
+
+
+def shapes(views: Records) -> Ints:
+    """Each view's SHAPE as one row, only for comparing: a flag and its padding are one word."""
+    words = views.view(np.int64).reshape(len(views), VIEW.itemsize // 8)
+    return words[:, :_SHAPE_WORDS]
 
 
 def face_counts(lights: Records) -> Ints:

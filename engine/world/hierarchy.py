@@ -1,6 +1,6 @@
 """Parents and children, as an array of parent slots in which -1 is none.
 
-Both functions double their stride up the tree at each step, so a chain 1,000 deep takes ten array
+A deep tree is climbed by doubling the stride at each step, so a chain 1,000 deep takes ten array
 operations rather than 1,000.
 """
 
@@ -8,6 +8,8 @@ import numpy as np
 
 from engine import geometry
 from engine.arrays import Floats, Ints, Mask
+
+_BROAD = 64
 
 
 class CycleError(ValueError):
@@ -36,7 +38,10 @@ def apply_parents(matrices: Floats, slots: Ints, parents: Ints) -> None:
     above[climbing] = parents[climbing]
     columns = matrices.transpose(1, 2, 0)
     while len(climbing):
-        outer, inner = (columns.take(these, axis=2) for these in (above[climbing], climbing))
-        columns[..., climbing] = geometry.chain_columns(outer, inner)
-        above[climbing] = above[above[climbing]]
+        # In a broad tree, such as a crowd of skeletons, a level at a time multiplies each once.
+        level = climbing[above[above[climbing]] < 0]
+        step = level if len(level) >= max(_BROAD, len(climbing) / _BROAD) else climbing
+        outer, inner = (columns.take(these, axis=2) for these in (above[step], step))
+        columns[..., step] = geometry.chain_columns(outer, inner)
+        above[step] = above[above[step]]
         climbing = climbing[above[climbing] >= 0]
