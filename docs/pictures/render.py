@@ -18,6 +18,7 @@ PICTURES = {
     "soft-shadows": [""],
     "cut-outs": [""],
     "beams": [""],
+    "materials": [""],
 }
 
 

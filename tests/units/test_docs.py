@@ -3,6 +3,7 @@ import runpy
 
 import pytest
 
+from modelling import arm
 from staging import ROOT, tap
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -17,6 +18,7 @@ BLOCKS = [
 def test_each_block_of_code_runs(app, tmp_path, language, text):
     file = tmp_path / f"block.{'py' if language == 'python' else 'json'}"
     file.write_text(text)
+    arm().save(tmp_path / "arm.glb")
     if "def test_" in text:
         [test] = [value for name, value in runpy.run_path(file).items() if name.startswith("test_")]
         test()
