@@ -7,39 +7,67 @@ from engine.app import App
 from engine.components import (
     Animator,
     Camera,
+    Character,
+    Collider,
+    Crosshair,
     FirstPerson,
     Flashlight,
+    HudImage,
+    HudText,
     LightComponent,
     Material,
     MeshRef,
     Morph,
     Name,
+    RigidBody,
+    Script,
     ShadowCaster,
+    Sound,
+    Tags,
     Transform,
     Transforms,
 )
+from engine.components.transform import turned
 from engine.errors import GloamError, GloamWarning
 from engine.resources.mesh import Mesh
 from engine.resources.texture_map import TextureMap
+from engine.scripting.recording import Recording
+from engine.scripting.tasks import Task
 from engine.settings import Settings
+from engine.systems.physics import Hit
+from engine.world.illumination import Illumination
 
 __all__ = [
     "Animator",
     "App",
     "Camera",
+    "Character",
+    "Collider",
+    "Crosshair",
     "FirstPerson",
     "Flashlight",
     "GloamError",
     "GloamWarning",
+    "Hit",
+    "HudImage",
+    "HudText",
+    "Illumination",
     "LightComponent",
     "Material",
     "Mesh",
     "MeshRef",
     "Morph",
     "Name",
+    "Recording",
+    "RigidBody",
+    "Script",
     "Settings",
     "ShadowCaster",
+    "Sound",
+    "Tags",
+    "Task",
     "TextureMap",
     "Transform",
     "Transforms",
+    "turned",
 ]

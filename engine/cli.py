@@ -3,9 +3,8 @@
 import argparse
 import json
 import re
+import shutil
 import sys
-import sysconfig
-import traceback
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,6 +19,7 @@ from engine.errors import BadFileError, GloamError, MissingFileError, NoDisplayE
 from engine.loaders.models import read_model
 from engine.loaders.survey import survey
 from engine.resources.model import SUFFIXES
+from engine.scripting import faults
 from engine.settings import QUALITIES, SAMPLE_COUNTS, VIEWS
 from engine.viewer import Viewer
 
@@ -35,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except KeyboardInterrupt:
             return 130
         except Exception as error:
-            _report(error)
+            print(faults.report(error), end="", file=sys.stderr)
             return 1
 
 
@@ -50,6 +50,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands")
     run = commands.add_parser("run", help="play a script, a scene or a model in a window")
     run.set_defaults(command=_run)
+    run.add_argument("--record", type=Path, metavar="OUT.json", help="save the input, to replay")
     render = commands.add_parser("render", help="draw a script, a scene or a model with no display")
     render.set_defaults(command=_render)
     render.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.png")
@@ -71,7 +72,9 @@ def _parser() -> argparse.ArgumentParser:
     info.set_defaults(command=_info)
     info.add_argument("file", metavar="FILE", help="a .glb, .gltf or .obj file")
     info.add_argument("--json", action="store_true", help="print it for a program to read")
-
+    new = commands.add_parser("new", help="start a game, with a test")
+    new.set_defaults(command=_new)
+    new.add_argument("folder", type=Path, metavar="FOLDER")
     doctor = commands.add_parser("doctor", help="report the GL driver and what is missing")
     doctor.set_defaults(command=lambda _: 0 if examine() else 1)
     return parser
@@ -108,16 +111,25 @@ def _walkthrough(_: argparse.Namespace) -> None:
 
 def _run(options: argparse.Namespace) -> None:
     file = _locate(options.file)
-    with App(
-        options.size, settings=Settings(**_flags(options)), title=f"Gloam: {file.stem}"
-    ) as app:
-        if viewer := _load(app, file, options):
-            viewer.let_player_in()
-            viewer.animate()
-        # A scene has no script to move its camera, so the player does.
-        if file.suffix.lower() == ".json" and not esper.has_component(app.camera, FirstPerson):
-            esper.add_component(app.camera, FirstPerson(fly=True))
-        app.run()
+    settings, title = Settings(**_flags(options)), f"Gloam: {file.stem}"
+    # A reload is no input, so a recording could not repeat it.
+    with App(options.size, settings=settings, title=title, reload=not options.record) as app:
+
+        def build() -> None:
+            if viewer := _load(app, file, options):
+                viewer.let_player_in()
+                viewer.animate()
+            # A scene has no script to move its camera, so the player does.
+            if file.suffix.lower() == ".json" and not esper.has_component(app.camera, FirstPerson):
+                esper.add_component(app.camera, FirstPerson(fly=True))
+
+        app._level().build(build)
+        recording = app.record() if options.record else None
+        try:
+            app.run()
+        finally:  # the recording of a crash is the one most worth having
+            if recording is not None:
+                recording.save(options.record.resolve())
 
 
 def _render(options: argparse.Namespace) -> None:
@@ -146,6 +158,20 @@ def _info(options: argparse.Namespace) -> None:
         print(f"{name.replace('_', ' '):12}{value}")
     for name, seconds in clips.items():
         print(f"{'clip':12}{name!a}, {seconds:.3g} s")
+
+
+def _new(options: argparse.Namespace) -> None:
+    folder, files = options.folder, sorted(paths.TEMPLATE.glob("*.py"))
+    for file in files:
+        if (folder / file.name).exists():
+            raise BadFileError(f"{folder / file.name} is there already: choose another folder")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for file in files:
+            shutil.copyfile(file, folder / file.name)
+    except OSError as error:
+        raise BadFileError(f"{folder} cannot be written: {error.strerror}") from None
+    print(f"Play:  gloam run {folder / 'main.py'}\nTest:  pytest {folder}")
 
 
 def _locate(name: str) -> Path:
@@ -181,26 +207,3 @@ def _save(image: Image.Image, path: Path) -> None:
         raise BadFileError(f"{path} cannot be written: {error.strerror or error}") from None
     except (ValueError, KeyError):
         raise BadFileError(f"{path} does not end like a picture: try .png") from None
-
-
-def _report(error: Exception) -> None:
-    """One line for bad input. For a fault in a script, a traceback that starts in that script."""
-    report = traceback.TracebackException.from_exception(error)
-    outside = [frame for frame in report.stack if not _is_ours(frame.filename)]
-    in_script = any(not _is_library(frame.filename) for frame in outside)
-    if isinstance(error, GloamError):
-        place = [frame for frame in outside if not _is_library(frame.filename)][-1:]
-        say("".join(f"{frame.filename}, line {frame.lineno}: " for frame in place) + str(error))
-        return
-    if in_script or isinstance(error, SyntaxError):
-        report.stack = traceback.StackSummary.from_list(outside)
-    print("".join(report.format()), end="", file=sys.stderr)
-
-
-def _is_ours(file: str) -> bool:
-    return Path(file).is_relative_to(paths.PACKAGE)
-
-
-def _is_library(file: str) -> bool:
-    folders = (sysconfig.get_path(name) for name in ("stdlib", "purelib"))
-    return file.startswith("<") or any(Path(file).is_relative_to(folder) for folder in folders)

@@ -5,7 +5,16 @@ from importlib.metadata import version
 
 import esper
 
-from engine import App, GloamError, LightComponent, MeshRef, Settings, ShadowCaster, Transform
+from engine import (
+    App,
+    GloamError,
+    LightComponent,
+    MeshRef,
+    Settings,
+    ShadowCaster,
+    Transform,
+    physics,
+)
 from engine.gpu.device import Device
 from engine.input import Input
 from engine.platform import Window
@@ -17,6 +26,7 @@ def examine() -> bool:
     """Print a report, and return whether Gloam can draw here in at least one way."""
     _row("Python", f"{platform.python_version()} on {platform.platform()}")
     _row("Packages", ", ".join(f"{name} {version(name)}" for name in _PACKAGES))
+    _row("Physics", f"rapier3d {version('rapier3d')}" if physics.is_available() else physics.ABSENT)
     working = []
     for title, check in (("Headless", _check_headless), ("Window", _check_window)):
         try:
@@ -34,7 +44,7 @@ def _check_headless() -> str:
         app.step()
         if app.screenshot().getbbox() is None:
             raise GloamError("a test picture came out blank: update the graphics driver")
-        return f"ok, a shadowed test picture was drawn\n{_describe(app._device)}"
+        return f"ok, a shadowed test picture was drawn\n{_describe(app._wiring.device)}"
 
 
 def _check_window() -> str:

@@ -104,6 +104,15 @@ def overlapping(box: Floats, boxes: Floats) -> Mask:
     return meets
 
 
+def crossed(boxes: Floats, start: Floats, way: Floats) -> Mask:
+    """Which boxes the line from `start` to `start + way` passes through."""
+    way = np.where(np.abs(way) < 1e-30, 1e-30, way)
+    slack = np.array([-1e-9, 1e-9])[:, None, None]  # a flat box has no inside
+    walls = (boxes.reshape(2, 3, -1) + slack - start[:, None]) / way[:, None]
+    enters, leaves = walls.min(axis=0).max(axis=0), walls.max(axis=0).min(axis=0)
+    return np.asarray(enters.clip(min=0) <= leaves.clip(max=1))
+
+
 def cutting(planes: Floats, box: Floats) -> Floats:
     """Those of the planes that have some of this one box outside them."""
     return np.asarray(planes[_furthest_corner(-planes[:, :3]) @ box[:, 0] > planes[:, 3]])

@@ -1,10 +1,14 @@
-"""The keyboard and mouse, as a window or a test reports them."""
+"""The keyboard, the mouse and gamepads, as a window or a test reports them."""
 
 import string
 from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from engine.errors import unknown
 
+WAYS = ("up", "left", "down", "right")
+PAD_BUTTONS = ("a", "b", "x", "y", "back", "start")
+PAD_BUTTONS_BY_SIDE = ("shoulder", "trigger", "stick")
 KEYS = frozenset(
     [
         *string.ascii_lowercase,
@@ -17,17 +21,23 @@ KEYS = frozenset(
         *("minus", "plus", "equal", "comma", "period", "slash", "backslash", "semicolon"),
         *("apostrophe", "grave", "bracketleft", "bracketright"),
         *("mouse_left", "mouse_middle", "mouse_right"),
+        *(f"pad_{button}" for button in (*PAD_BUTTONS, *WAYS)),
+        *(f"pad_{side}{button}" for side in "lr" for button in PAD_BUTTONS_BY_SIDE),
+        *(f"pad_{side}stick_{way}" for side in "lr" for way in WAYS),
     ]
 )
 _DEFAULT_BINDINGS = {
-    "forward": ("w", "up"),
-    "strafe_left": ("a", "left"),
-    "backward": ("s", "down"),
-    "strafe_right": ("d", "right"),
-    "rise": ("space",),
-    "sink": ("c",),
-    "sprint": ("lshift", "rshift"),
-    "flashlight": ("f",),
+    "forward": ("w", "up", "pad_lstick_up"),
+    "strafe_left": ("a", "left", "pad_lstick_left"),
+    "backward": ("s", "down", "pad_lstick_down"),
+    "strafe_right": ("d", "right", "pad_lstick_right"),
+    **{f"look_{way}": (f"pad_rstick_{way}",) for way in WAYS},
+    "jump": ("space", "pad_a"),
+    "crouch": ("c", "pad_b"),
+    "rise": ("space", "pad_a"),
+    "sink": ("c", "pad_b"),
+    "sprint": ("lshift", "rshift", "pad_lstick"),
+    "flashlight": ("f", "pad_y"),
     "show_keys": ("f1",),
     "show_stats": ("f3",),
     "next_view": ("f4",),
@@ -37,24 +47,40 @@ _DEFAULT_BINDINGS = {
     "screenshot": ("f12",),
     "leave": ("escape",),
 }
+_DOWN, _UP = 0.5, 0.4  # of a stick's travel: apart, so that a trembling thumb is one press
+REPORTS = ("press", "release", "release_all", "tilt", "move_mouse", "point_mouse", "scroll")
+
+Report = tuple[Any, ...]  # one of those methods' names, and its arguments
+
+
+class KeyHandler(NamedTuple):
+    name: str
+    call: Callable[[], object]
+    label: str | None
+    on_press: bool
 
 
 class Input:
     """Where a method takes a name, a key such as "w" and an action such as "forward" both serve.
 
-    `mouse_motion` (pixels right and up) and `wheel` (notches up) are for the current frame.
+    `keys_pressed`, `mouse_motion` (pixels right and up) and `wheel` (notches up) are for the
+    current frame. `mouse_position` is in points from the window's bottom left.
     """
 
     def __init__(self) -> None:
-        self.mouse_motion = (0.0, 0.0)
+        self.keys_pressed: tuple[str, ...] = ()
+        self.mouse_motion = self.mouse_position = (0.0, 0.0)
         self.wheel = 0.0
         self._bindings: dict[str, tuple[str, ...]] = dict(_DEFAULT_BINDINGS)
-        self._handlers: list[tuple[str, Callable[[], object], str | None]] = []
+        self._handlers: list[KeyHandler] = []  # the level's
+        self._engine_handlers: list[KeyHandler] = []
         self._held: set[str] = set()
-        self._pressed: list[str] = []
-        self._next_pressed: list[str] = []
+        self._tilts: dict[str, float] = {}
+        self._released: tuple[str, ...] = ()
+        self._next_strokes: list[tuple[str, bool]] = []  # each key, and whether it went down
         self._next_motion = (0.0, 0.0)
         self._next_wheel = 0.0
+        self._log: list[Report] | None = None
 
     def held(self, name: str) -> bool:
         """Whether it is down, or was tapped since the last frame."""
@@ -62,14 +88,26 @@ class Input:
 
     def pressed(self, name: str) -> bool:
         """Whether it went down since the last frame."""
-        return any(key in self._pressed for key in self.keys(name))
+        return any(key in self.keys_pressed for key in self.keys(name))
+
+    def released(self, name: str) -> bool:
+        """Whether it came up since the last frame. An action does with the last of its keys."""
+        keys = self.keys(name)
+        return any(key in self._released for key in keys) and self._held.isdisjoint(keys)
+
+    def amount(self, name: str) -> float:
+        """How far a stick or a trigger is pushed, from 0 to 1. A key that is held gives 1."""
+        keys = self.keys(name)
+        if not (self._held or self._tilts or self.keys_pressed):
+            return 0
+        return max((self._tilts.get(key) or float(self.held(key)) for key in keys), default=0)
 
     def on_press(self, name: str, handler: Callable[[], object], label: str | None = None) -> None:
         """Call `handler()` at each press. With a label, the key is listed on screen."""
-        self.keys(name)
-        if not callable(handler):
-            raise TypeError(f"on_press needs a function to call, not {handler!r}")
-        self._handlers.append((name, handler, label))
+        self._add(KeyHandler(name, handler, label, on_press=True))
+
+    def on_release(self, name: str, handler: Callable[[], object]) -> None:
+        self._add(KeyHandler(name, handler, None, on_press=False))
 
     def bind(self, action: str, *keys: str) -> None:
         """Give an action, old or new, these keys in place of those that it had."""
@@ -87,38 +125,85 @@ class Input:
     # What a window reports. A test calls these to play.
 
     def press(self, key: str) -> None:
-        self._held.add(_key(key))
-        self._next_pressed.append(key)
+        self._stroke(_key(key), down=True)
+        self._note("press", key)
 
     def release(self, key: str) -> None:
-        self._held.discard(_key(key))
+        self._stroke(_key(key), down=False)
+        self._note("release", key)
 
     def release_all(self) -> None:
-        self._held.clear()
+        for key in sorted(self._held):
+            self._stroke(key, down=False)
+        self._tilts.clear()
+        self._note("release_all")
+
+    def tilt(self, key: str, amount: float) -> None:
+        """Push a stick or a trigger this far. Past half way, it counts as pressed."""
+        if not 0 <= amount <= 1:
+            raise ValueError(f"a stick tilts from 0 to 1, not {amount!r}")
+        was_down = _key(key) in self._held
+        if (amount >= (_UP if was_down else _DOWN)) != was_down:
+            self._stroke(key, down=not was_down)
+        self._tilts[key] = amount
+        self._note("tilt", key, float(amount))
 
     def move_mouse(self, right: float, up: float) -> None:
         self._next_motion = (self._next_motion[0] + right, self._next_motion[1] + up)
+        self._note("move_mouse", float(right), float(up))
+
+    def point_mouse(self, x: float, y: float) -> None:
+        self.mouse_position = float(x), float(y)
+        self._note("point_mouse", *self.mouse_position)
 
     def scroll(self, notches: float) -> None:
         self._next_wheel += notches
+        self._note("scroll", float(notches))
 
-    def _begin_frame(self) -> None:
-        """Take in what was reported since the last frame, and call the handlers."""
-        self._pressed, self._next_pressed = self._next_pressed, []
+    def _on_engine_key(self, action: str, handler: Callable[[], object]) -> None:
+        self._engine_handlers.append(KeyHandler(action, handler, None, on_press=True))
+
+    def _add(self, handler: KeyHandler) -> None:
+        self.keys(handler.name)
+        if not callable(handler.call):
+            raise TypeError(f"a key's handler must be a function to call, not {handler.call!r}")
+        self._handlers.append(handler)
+
+    def _stroke(self, key: str, *, down: bool) -> None:
+        if down or key in self._held:
+            self._next_strokes.append((key, down))
+        self._tilts.pop(key, None)
+        (self._held.add if down else self._held.discard)(key)
+
+    def _note(self, *report: object) -> None:
+        if self._log is not None:
+            self._log.append(report)
+
+    def _start_log(self) -> None:
+        """It begins with the reports that bring a new Input to where this one is."""
+        keys = [("press", key) for key in sorted(self._held - self._tilts.keys())]
+        tilts = [("tilt", *tilt) for tilt in self._tilts.items()]
+        self._log = [*keys, *tilts, ("point_mouse", *self.mouse_position)]
+
+    def _take_log(self) -> list[Report]:
+        log, self._log = self._log or [], []
+        return log
+
+    def _begin_frame(self, call: Callable[[Callable[[], object]], object]) -> None:
+        """Take in what was reported since the last frame, and `call` the handlers."""
+        strokes, self._next_strokes = self._next_strokes, []
+        self.keys_pressed = tuple(key for key, down in strokes if down)
+        self._released = tuple(key for key, down in strokes if not down)
         self.mouse_motion, self._next_motion = self._next_motion, (0.0, 0.0)
         self.wheel, self._next_wheel = self._next_wheel, 0.0
-        for key in self._pressed:
-            for name, handler, _ in list(self._handlers):
-                if key in self.keys(name):
-                    handler()
-
-    def _is_steering(self) -> bool:
-        """Whether the coming frame has mouse motion or a movement key."""
-        moves = ("forward", "backward", "strafe_left", "strafe_right", "rise", "sink")
-        return any(self._next_motion) or any(self._held.intersection(self.keys(m)) for m in moves)
+        for key, down in strokes:
+            for handler in [*self._engine_handlers, *self._handlers]:
+                is_due = handler.on_press == down and key in self.keys(handler.name)
+                if is_due and (down or self._held.isdisjoint({*self.keys(handler.name)} - {key})):
+                    call(handler.call)
 
     def _labels(self) -> list[tuple[str, str]]:
-        return [(name, label) for name, _, label in self._handlers if label]
+        return [(handler.name, handler.label) for handler in self._handlers if handler.label]
 
 
 def _key(key: str) -> str:

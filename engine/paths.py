@@ -1,7 +1,9 @@
 """Where the engine's own files are, and where a relative path starts."""
 
+import contextlib
 import inspect
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from engine.errors import MissingFileError, closest
@@ -12,7 +14,28 @@ PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the data folders inside the package; a checkout has them beside it.
 _ROOT = PACKAGE / "_data" if (PACKAGE / "_data").is_dir() else PACKAGE.parent
 SHADERS = _ROOT / "shaders"
+TEMPLATE = _ROOT / "game" / "template"
 WALKTHROUGH = _ROOT / "game" / "walkthrough.py"
+
+
+Version = tuple[Path, int, int]
+
+_listeners: list[dict[Path, Version]] = []
+
+
+@contextlib.contextmanager
+def noting() -> Iterator[dict[Path, Version]]:
+    """Gathers the files that are read meanwhile, or looked for in vain, as they first were."""
+    _listeners.append(files := dict[Path, Version]())
+    try:
+        yield files
+    finally:
+        _listeners[:] = [other for other in _listeners if other is not files]
+
+
+def note(*files: Path) -> None:
+    for listener in _listeners:
+        listener.update({file: version_of(file) for file in files if file not in listener})
 
 
 def bundled_games() -> dict[str, Path]:
@@ -31,6 +54,7 @@ def from_caller(path: PathLike) -> Path:
 
 
 def require_file(path: Path, what: str) -> None:
+    note(path)
     if path.is_file():
         return
     if path.is_dir():
@@ -40,7 +64,10 @@ def require_file(path: Path, what: str) -> None:
     raise MissingFileError(f"there is no {what} at {path}: {remedy}")
 
 
-def version_of(path: Path) -> tuple[Path, int, int]:
-    """The same until the file is written again."""
-    status = path.stat()
+def version_of(path: Path) -> Version:
+    """The same until the file is written again, made or deleted."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return path, 0, 0
     return path, status.st_mtime_ns, status.st_size

@@ -1,6 +1,7 @@
 """The order of a frame, and running it."""
 
 import time
+from collections.abc import Callable
 
 import esper
 
@@ -12,32 +13,35 @@ from engine.world import journal
 PRIORITIES = {
     "input": 200,
     "scripts": 100,
+    "physics": -25,
     "animation": -50,
     "flashlight": -100,
     "transforms": -200,
+    "sound": -250,
     "visibility": -300,
     "shadows": -400,
     "fog": -500,
     "occlusion": -550,
     "lit": -600,
     "post": -650,
+    "hud": -675,
     "overlay": -700,
 }
+_NAMES = {priority: name for name, priority in PRIORITIES.items()}
 
 
 class Schedule:
-    def __init__(self, systems: dict[str, esper.Processor]) -> None:
-        self._systems = systems
-        self._names = {id(system): name for name, system in systems.items()}
+    def __init__(self) -> None:
+        self.systems: dict[str, esper.Processor] = {}
 
     def install(self) -> None:
         """Put the engine's systems in the current world, unless it has them."""
-        if not any(id(processor) in self._names for processor in journal.processors()):
-            for name, system in self._systems.items():
+        if not any(self._name(processor) for processor in journal.processors()):
+            for name, system in self.systems.items():
                 esper.add_processor(system, PRIORITIES[name])
 
     def uninstall(self) -> None:
-        for system in self._systems.values():
+        for system in self.systems.values():
             if esper.get_processor(type(system)) is system:
                 esper.remove_processor(type(system))
 
@@ -51,13 +55,25 @@ class Schedule:
             raise ValueError(unknown("system", neighbour, PRIORITIES))
         esper.add_processor(processor, PRIORITIES[neighbour] + (1 if before else -1))
 
-    def run(self, dt: float) -> dict[str, float]:
-        """What `esper.process` does, with each processor timed in milliseconds."""
+    def run(self, dt: float, forgive: Callable[[Exception], object]) -> dict[str, float]:
+        """What `esper.process` does, with each processor timed in milliseconds.
+
+        The errors of all but the systems that draw go to `forgive`, which may raise them.
+        """
         journal.finish_deletions()
         times: dict[str, float] = {}
         for processor in journal.processors():
-            start = time.perf_counter()
-            processor.process(dt)
-            name = self._names.get(id(processor), type(processor).__name__)
+            start, own = time.perf_counter(), self._name(processor)
+            try:
+                processor.process(dt)
+            except Exception as error:
+                if own and processor.priority <= PRIORITIES["transforms"]:
+                    raise
+                forgive(error)
+            name = own or type(processor).__name__
             times[name] = times.get(name, 0) + 1000 * (time.perf_counter() - start)
         return times
+
+    def _name(self, processor: esper.Processor) -> str | None:
+        name = _NAMES.get(processor.priority)
+        return name if name and self.systems[name] is processor else None

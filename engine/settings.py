@@ -7,7 +7,16 @@ from typing import Any
 
 from PIL import Image
 
-from engine.components.fields import Choice, Color, Flag, Number, ResourceField, fetch_picture
+from engine.components.fields import (
+    Choice,
+    Color,
+    Flag,
+    Number,
+    Numbers,
+    OptionalNumber,
+    ResourceField,
+    fetch_picture,
+)
 from engine.components.record import Record
 from engine.paths import PathLike
 from engine.resources.picture import Picture
@@ -18,7 +27,8 @@ PIPELINES = ("hdr", "classic")
 QUALITIES = ("high", "low")
 SAMPLE_COUNTS = (4, 0, 2, 8, 16)
 VIEWS = ("lit", "shadow", "normals", "depth", "cascades", "light-count", "wireframe")
-
+# These outlast a level. The rest describe its world.
+_PLAYERS = frozenset(["quality", "msaa", "view", "shadow_cache", "render_scale"])
 
 _Colors = tuple[tuple[float, ...], ...]
 
@@ -59,6 +69,8 @@ class Settings(Record):
     fog_density: Number = Number(0)
     fog_color: Color = Color((0.04, 0.05, 0.08))
     shadow_cache: Flag = Flag(True)
+    gravity: Numbers[Iterable[float]] = Numbers((0, -9.81, 0))
+    render_scale: OptionalNumber = OptionalNumber(None, low=0.1, high=1)
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
@@ -76,6 +88,14 @@ class Settings(Record):
         """What the program or a scene chose, be it the default; not what `_suggest` filled in."""
         chosen = self._chosen_names()
         return {name: field.exact(self) for name, field in self._fields.items() if name in chosen}
+
+    def _of_world(self) -> dict[str, object]:
+        return {name: value for name, value in self._changed().items() if name not in _PLAYERS}
+
+    def _restore(self, of_world: dict[str, object]) -> None:
+        for name in self._fields.keys() - _PLAYERS:
+            setattr(self, name, of_world.get(name, self._fields[name].default))
+        object.__setattr__(self, "_chosen", self._chosen_names() & _PLAYERS | set(of_world))
 
     def _suggest(self, name: str, value: object) -> bool:
         """Set a field unless it was chosen, and say whether it was set."""

@@ -1,10 +1,10 @@
-// A picture of text, pixel for pixel.
+// A flat picture. It and the tint are premultiplied.
 uniform sampler2D panel;
+uniform vec4 tint;
 
 in vec2 screen;
 out vec4 pixel;
 
 void main() {
-    vec4 texel = texture(panel, vec2(screen.x, 1.0 - screen.y));
-    pixel = vec4(texel.rgb * texel.a, texel.a);
+    pixel = tint * texture(panel, vec2(screen.x, 1.0 - screen.y));
 }

@@ -6,7 +6,7 @@ import pytest
 
 from engine import App, GloamError, Settings
 from engine.gpu.device import Driver
-from engine.testing import MockGL
+from engine.testing import MockGL, PuppetApp
 from staging import unavailable
 
 # Mesa then refuses whatever is newer than 3.3, as the oldest supported driver would.
@@ -22,6 +22,15 @@ def gl():
 def app(gl):
     """An App on the `gl` mock. Whatever a test does, closing it must free every GL object."""
     with App((320, 180), gl=gl) as app:
+        yield app
+    assert gl.live_objects == {}
+
+
+@pytest.fixture
+def game():
+    """The same, with the shorthand for playing, and no record of the calls."""
+    gl = MockGL(record=False)
+    with PuppetApp((320, 180), gl=gl) as app:
         yield app
     assert gl.live_objects == {}
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pyglm import glm
 
-from engine import Camera, LightComponent, Material, MeshRef, ShadowCaster, Transform
+from engine import Camera, Collider, LightComponent, Material, MeshRef, ShadowCaster, Transform
 
 ROOT = Path(__file__).parents[1]
 UNFADING = (1, 0, 0)
@@ -21,6 +21,12 @@ def unavailable(reason):
 
 def turned(degrees, axis=(0, 1, 0)):
     return glm.angleAxis(glm.radians(degrees), glm.normalize(glm.vec3(*axis)))
+
+
+def block(app, low, high, *parts, **place):
+    """A solid box between two corners."""
+    middle, size = np.add(low, high) / 2, np.subtract(high, low)
+    return app.spawn("cube", *parts or [Collider()], position=middle, scale=size, **place)
 
 
 def aimed(position, target):

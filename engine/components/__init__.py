@@ -2,17 +2,22 @@
 
 from engine.components.animation import Animator, Morph
 from engine.components.camera import Camera, FirstPerson, Flashlight
+from engine.components.hud import Crosshair, HudImage, HudText
 from engine.components.light import LightComponent, ShadowCaster
 from engine.components.material import Material
 from engine.components.mesh_ref import MeshRef
-from engine.components.name import Name
+from engine.components.name import Name, Tags
+from engine.components.physics import Character, Collider, RigidBody
 from engine.components.record import Record
+from engine.components.script import Script
+from engine.components.sound import Sound
 from engine.components.transform import Transform
 from engine.components.transforms import Transforms
 
 # In the order in which a scene file lists them.
 COMPONENTS: tuple[type[Record], ...] = (
     Name,
+    Tags,
     Transform,
     MeshRef,
     Material,
@@ -23,21 +28,37 @@ COMPONENTS: tuple[type[Record], ...] = (
     Camera,
     FirstPerson,
     Flashlight,
+    Collider,
+    RigidBody,
+    Character,
+    Sound,
+    HudImage,
+    HudText,
+    Crosshair,
 )
 
 __all__ = [
     "COMPONENTS",
     "Animator",
     "Camera",
+    "Character",
+    "Collider",
+    "Crosshair",
     "FirstPerson",
     "Flashlight",
+    "HudImage",
+    "HudText",
     "LightComponent",
     "Material",
     "MeshRef",
     "Morph",
     "Name",
     "Record",
+    "RigidBody",
+    "Script",
     "ShadowCaster",
+    "Sound",
+    "Tags",
     "Transform",
     "Transforms",
 ]

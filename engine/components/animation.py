@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.arrays import Ints
-from engine.components.fields import LARGEST, Flag, Kept, Number, number
+from engine.components.fields import LARGEST, Flag, Kept, Number, number, texts
 from engine.components.record import Record
 from engine.errors import unknown
 from engine.resources.deforming import Skin
@@ -13,18 +13,11 @@ from engine.resources.deforming import Skin
 Playing = str | tuple[str, ...] | None
 
 
-def _texts(value: Any) -> tuple[str, ...]:
-    texts = tuple(value)
-    if isinstance(value, str) or not all(isinstance(text, str) for text in texts):
-        raise TypeError
-    return texts
-
-
 class _Clip(Kept[Playing, Iterable[str] | None]):
     rule = "a clip's name, several of them, or None"
 
     def checked(self, value: Any) -> Playing:
-        return value if isinstance(value, str | None) else _texts(value)
+        return value if isinstance(value, str | None) else texts(value)
 
     def initialise(self, record: Record, value: Any) -> None:
         super().__set__(record, value)
@@ -69,7 +62,7 @@ class _Names(Kept[tuple[str, ...], Iterable[str]]):
     rule = "a name for each morph target"
 
     def checked(self, value: Any) -> tuple[str, ...]:
-        return _texts(value)
+        return texts(value)
 
 
 class Morph(Record):

@@ -24,7 +24,8 @@ class FirstPerson(Record):
     """On a camera: the mouse turns it, the keys move it and the wheel zooms it.
 
     `speed` is in metres a second, and `sprint` multiplies it. `sensitivity` is in degrees a pixel
-    of mouse travel. With `fly`, forward is where the camera looks, not along the ground.
+    of mouse travel, and `invert` swaps looking up and down. With `fly`, forward is where the camera
+    looks, not along the ground. With a Character, walls stop it and it falls.
     """
 
     __slots__ = ()
@@ -32,6 +33,7 @@ class FirstPerson(Record):
     sprint: Number = Number(2)
     sensitivity: Number = Number(0.12)
     fly: Flag = Flag(False)
+    invert: Flag = Flag(False)
 
 
 class Flashlight(Record):

@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -126,6 +126,33 @@ class Color(Numbers[Iterable[float] | str]):
         return numbers(value, 3, 0, 1)
 
 
+class Pair(Field[tuple[float, float], Iterable[float]]):
+    dtype = (np.float64, 2)
+    rule = "two finite numbers"
+
+    def encode(self, value: Any) -> list[float]:
+        return numbers(value, 2)
+
+    def decode(self, stored: list[float]) -> tuple[float, float]:
+        first, second = stored
+        return first, second
+
+
+class Size(Field[tuple[float, ...] | None, Iterable[float] | float | None]):
+    """A length along each axis, or one for all; None leaves it to the engine."""
+
+    def __init__(self, default: None, axes: int) -> None:
+        super().__init__(default)
+        self._axes, self.dtype = axes, (np.float64, axes)
+        self.rule = f"one number above 0, {axes} of them, or None"
+
+    def encode(self, value: Any) -> list[float]:
+        return [0] * self._axes if value is None else spread(value, self._axes, low=1 / LARGEST)
+
+    def decode(self, stored: list[float]) -> tuple[float, ...] | None:
+        return tuple(stored) if any(stored) else None
+
+
 class Kept(Field[Read, Written]):
     """A value that is no number. The table holds its hash, which arrays can be searched for."""
 
@@ -158,8 +185,24 @@ class Kept(Field[Read, Written]):
         self._owner._table.write(self.name, row, hash(kept))
 
 
+class Text(Kept[str, str]):
+    rule = "text"
+
+    def checked(self, value: Any) -> str:
+        if not isinstance(value, str):
+            raise TypeError
+        return value
+
+
+def texts(value: Any) -> tuple[str, ...]:
+    parts = tuple(value)
+    if isinstance(value, str | dict) or not all(isinstance(part, str) for part in parts):
+        raise TypeError
+    return parts
+
+
 class ResourceField(Field[Read, Written]):
-    """A mesh or a picture. The table holds its number; the field keeps it alive."""
+    """A mesh, picture, sound or font. The table holds its number; the field keeps it alive."""
 
     dtype = np.int32
 
@@ -185,13 +228,36 @@ class ResourceField(Field[Read, Written]):
         return shown
 
     def __set__(self, record: Record, value: Written) -> None:
+        self.put(record._row, value)
+
+    def put(self, row: int, value: Any) -> None:
         shown, resource = held = self.fetch(value)
-        holding = record._table.held.setdefault(self.name, {})
+        table = self._owner._table
+        holding = table.held.setdefault(self.name, {})
         if isinstance(shown, str | None) and shown == self.default:
-            holding.pop(record._row, None)
+            holding.pop(row, None)
         else:
-            holding[record._row] = held
-        record._table.write(self.name, record._row, self.number_of(resource))
+            holding[row] = held
+        table.write(self.name, row, self.number_of(resource))
+
+    def shown_by_row(self) -> dict[int, Read]:
+        """In every record that is not at the default."""
+        holding: Any = self._owner._table.held.get(self.name, {})
+        return {row: shown for row, (shown, _) in list(holding.items())}
+
+
+class FileField(ResourceField[Path | None, PathLike | None]):
+    def __init__(self, default: None, what: str, read: Callable[[Path], Resource]) -> None:
+        super().__init__(default)
+        self._read, self.rule = read, f"the path of {what}, or None"
+
+    def fetch(self, value: Any) -> tuple[Path | None, Resource | None]:
+        if value is None:
+            return None, None
+        if not isinstance(value, str | os.PathLike):
+            raise self.refusal(value)
+        path = from_caller(value)
+        return path, self._read(path)
 
 
 class Map(ResourceField[Path | Image.Image | None, PathLike | Image.Image | None]):

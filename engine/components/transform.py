@@ -11,7 +11,7 @@ import numpy as np
 from pyglm import glm
 
 from engine import poses
-from engine.components.fields import LARGEST, numbers, spread
+from engine.components.fields import LARGEST, number, numbers, spread
 from engine.components.record import Field, Record, Written
 from engine.components.vector import Vector
 
@@ -155,6 +155,18 @@ class Transform(Record):
         if not any(back):
             raise ValueError(f"look_at needs a point other than the entity's own, {target!r}")
         self.rotation = rotation_towards(self, poses.basis_facing(back))
+
+
+def turned(degrees: float, axis: Iterable[float] = (0, 1, 0)) -> glm.quat:
+    """A rotation: anticlockwise, seen from the tip of the axis. Multiply two to combine them."""
+    try:
+        angle, direction = math.radians(number(degrees)), glm.dvec3(*numbers(axis, 3))
+        direction *= 1 / math.hypot(*direction)
+    except (TypeError, ValueError, ZeroDivisionError):
+        raise ValueError(
+            f"turned needs degrees and an axis that is not zero, not {degrees!r} and {axis!r}"
+        ) from None
+    return glm.angleAxis(angle, glm.vec3(direction))
 
 
 def transform_of(entity: int) -> Transform | None:

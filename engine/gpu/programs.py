@@ -70,6 +70,13 @@ class Program:
         for index in range(_query(gl.glGetProgramiv, self.name, enums.ACTIVE_UNIFORMS)):
             self._add_uniform(index)
 
+    @property
+    def uniforms(self) -> set[str]:
+        return set(self._setters)
+
+    def delete(self) -> None:
+        self._device.delete("Program", self.name)
+
     def use(self, uniforms: Mapping[str, object]) -> None:
         """Make the program current. `uniforms` must hold all that it reads, and may hold more."""
         self._gl.glUseProgram(self.name)

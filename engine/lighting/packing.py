@@ -32,7 +32,7 @@ def light_set(lights: Records, *, soft: bool, software: bool) -> LightSet:
     has_cookie = (lights["cookie"] > 0) & (lights["kind"] == SPOT)
     serials = np.unique(lights["cookie"][has_cookie])
     cookies = tuple(Picture.numbered(serial) for serial in serials.tolist())
-    records = _records(lights)
+    records = shader_records(lights)
     records["cookie_layer"] = np.where(has_cookie, serials.searchsorted(lights["cookie"]), -1)
     code, pinned = traits.choose_code(lights, soft=soft, software=software)
     return LightSet(lights, records, cookies, code, pinned)
@@ -82,7 +82,7 @@ def pack(
     )
 
 
-def _records(lights: Records) -> Records:
+def shader_records(lights: Records) -> Records:
     records = np.zeros(len(lights), layout.LIGHT)
     is_sun, is_spot = lights["kind"] == DIRECTIONAL, lights["kind"] == SPOT
     records["reach"], records["attenuation"] = lights["reach"], lights["attenuation"]

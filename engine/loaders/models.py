@@ -10,23 +10,27 @@ from engine.errors import GloamWarning
 from engine.loaders.gltf import read_gltf
 from engine.loaders.obj import read_obj
 from engine.loaders.reading import Reading, blame
-from engine.paths import require_file, version_of
+from engine.paths import note, noting, require_file, version_of
 from engine.progress import Progress
 from engine.resources.model import Model
 
-_in_use: "WeakValueDictionary[object, Model]" = WeakValueDictionary()
+_in_use: "WeakValueDictionary[Path, Model]" = WeakValueDictionary()
 
 
 def read_model(path: Path) -> Model:
     require_file(path, "model")
-    version = version_of(path)
-    if model := _in_use.get(version):
+    version, model = version_of(path), _in_use.get(path)
+    if model and all(version_of(file) == known for file, known in model.sources.items()):
+        note(*model.sources)
         return model
     read = read_obj if path.suffix.lower() == ".obj" else read_gltf
     # A damaged number is refused by name, further on, and needs no word from numpy.
     with Progress(path.name) as progress, blame(str(path)), np.errstate(all="ignore"):
         reading = Reading(path, progress.report)
-        model = read(reading)
+        with noting() as files:
+            model = read(reading)
+    model.sources = {**files, path: version}
     for remark in reading.remarks:
         warnings.warn(f"{path}: {remark}", GloamWarning, stacklevel=2)
-    return _in_use.setdefault(version, model)
+    _in_use[path] = model
+    return model

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 from engine.errors import BadFileError, GloamError
+from engine.paths import note
 
 
 @dataclass
@@ -45,7 +46,9 @@ def beside(file: Path, name: str) -> Path:
     for part in written.parts[bool(written.anchor) :]:
         path = _in_any_case(path, part)
     travelled = _in_any_case(file.parent, written.name)
-    return (travelled if is_file(travelled) and not is_file(path) else path).resolve()
+    found = (travelled if is_file(travelled) and not is_file(path) else path).resolve()
+    note(found)
+    return found
 
 
 def is_file(path: Path) -> bool:

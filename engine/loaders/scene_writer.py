@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,6 +14,7 @@ from engine.errors import BadFileError, GloamWarning
 from engine.loaders.scene_format import VERSION, SceneId, part_labels
 from engine.loaders.scene_parts import changed_fields, modelled_parent
 from engine.loaders.scene_values import ValueWriter
+from engine.loaders.writing import replace_file
 from engine.resources.deforming import DeformingMesh
 from engine.settings import Settings
 from engine.world.instances import Instance, Instanced, Pieces, instance_of
@@ -38,13 +38,14 @@ def save_scene(path: Path, settings: Settings) -> None:
         if items:
             rows = ",\n".join(f"    {json.dumps(item, ensure_ascii=False)}" for item in items)
             lines.append(f'  "{key}": [\n{rows}\n  ]')
-    _replace(path, "{\n" + ",\n".join(lines) + "\n}\n")
+    replace_file(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
     kinds = {
         type(part) for entity in esper.get_entities() for part in components_of(entity).values()
     }
     if names := ", ".join(sorted(kind.__name__ for kind in kinds - _KEPT)):
-        message = f"{path} is saved without {names}: a scene holds only the engine's own components"
+        rule = "a scene holds no code, and only the engine's own components"
+        message = f"{path} is saved without {names}: {rule}"
         warnings.warn(message, GloamWarning, stacklevel=3)
     if any(isinstance(mesh, DeformingMesh) for mesh in values.meshes):
         message = (
@@ -124,19 +125,3 @@ class _Writer:
         ids = {entity: name for name, entity in owners.items()}
         unused = (name for n in itertools.count(1) if (name := f"parent-{n}") not in owners)
         return ids | {parent: next(unused) for parent in parents if parent not in ids}
-
-
-def _replace(path: Path, text: str) -> None:
-    """Write beside the file and then swap, so that a failure leaves the old one whole."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        with draft.open("w", encoding="utf-8", newline="\n") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise BadFileError(f"{path} cannot be written: {error.strerror}") from None
-    finally:
-        if draft.exists():
-            draft.unlink()

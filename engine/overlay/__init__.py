@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 @dataclass(slots=True)
 class Overlay:
-    """Which parts are shown. Each but the caption has a key."""
+    """Which parts are shown. Each switch has a key."""
 
     keys: bool = False
     stats: bool = False
     shadow_maps: bool = False
     lights: bool = False
     caption: str = ""
+    fault: str = ""  # what is wrong with the last save

@@ -1,8 +1,10 @@
-"""Tables of text as pictures, set in the font that comes with Pillow."""
+"""Tables of text as pictures."""
 
 import functools
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
+
+from engine.resources.typeface import default_typeface
 
 Row = tuple[str, str]  # a row of two empty strings is a gap
 GAP: Row = ("", "")
@@ -11,16 +13,12 @@ _TEXT_HEIGHT, _LINE_HEIGHT, _PADDING, _GUTTER = 13, 17, 10, 14  # in points
 _PAPER, _INK, _ACCENT = (10, 12, 18, 190), (214, 218, 226), (255, 196, 112)
 
 
-@functools.cache
-def _font(height: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(height)
-
-
 @functools.lru_cache(maxsize=256)
 def _lettering(text: str, height: int) -> Image.Image:
     """The text's coverage. Setting type is the slow part, and most of a panel never changes."""
-    mask = Image.new("L", (round(_font(height).getlength(text)) + 1, height * 3 // 2))
-    ImageDraw.Draw(mask).text((0, 0), text, 255, _font(height))
+    font = default_typeface().sized(height)
+    mask = Image.new("L", (round(font.getlength(text)) + 1, height * 3 // 2))
+    ImageDraw.Draw(mask).text((0, 0), text, 255, font)
     return mask
 
 

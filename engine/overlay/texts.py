@@ -1,10 +1,13 @@
 """What the panels say."""
 
+import textwrap
+
 from engine.input import Input
 from engine.overlay.panels import GAP, Row
 from engine.settings import Settings
 from engine.stats import Stats
 
+_FAULT_WIDTH, _FAULT_LINES = 80, 12
 _MOVES = ("forward", "strafe_left", "backward", "strafe_right")
 _SPELLINGS = {"lshift": "Shift", "escape": "Esc", "up left down right": "arrows"}
 _ENGINE_KEYS = (
@@ -19,18 +22,24 @@ _ENGINE_KEYS = (
 )
 
 
-def key_rows(controls: Input, *, walking: bool, flying: bool, flashlight: bool) -> list[Row]:
+def key_rows(
+    controls: Input, *, walking: bool, flying: bool, jumping: bool, flashlight: bool
+) -> list[Row]:
+    def keys_of(name: str) -> list[str]:
+        return [key for key in controls.keys(name) if not key.startswith("pad_")]
+
     def first_keys(*names: str) -> str:
-        return "  ".join(_spelt(key) for name in names for key in controls.keys(name)[:1])
+        return "  ".join(_spelt(key) for name in names for key in keys_of(name)[:1])
 
     rows = [(first_keys(name), label) for name, label in controls._labels()]
     if flashlight:
         rows.append((first_keys("flashlight"), "flashlight"))
     if walking:
-        layouts = zip(*(controls.keys(move) for move in _MOVES), strict=False)
+        layouts = zip(*map(keys_of, _MOVES), strict=False)
         rows += [GAP] * bool(rows)
         rows.append((", ".join(_spelt(" ".join(keys)) for keys in layouts), "move"))
         rows += [(first_keys("rise", "sink"), "up, down")] * flying
+        rows += [(first_keys("jump", "crouch"), "jump, crouch")] * (jumping and not flying)
         rows += [(first_keys("sprint"), "sprint"), ("Mouse, wheel", "look, zoom")]
     rows += [GAP] * bool(rows)
     rows += [(first_keys(name), label) for name, label in _ENGINE_KEYS]
@@ -52,6 +61,12 @@ def stat_rows(stats: Stats, settings: Settings, frame_seconds: float) -> list[Ro
         ("settings", f"{settings.pipeline}, {settings.quality}, msaa {settings.msaa}"),
         ("view", settings.view),
     ]
+
+
+def fault_rows(fault: str) -> list[Row]:
+    lines = [part for line in fault.splitlines() for part in textwrap.wrap(line, _FAULT_WIDTH)]
+    rows = [("", line) for line in lines[:_FAULT_LINES]] or [("", "")]
+    return [("Error", rows[0][1]), *rows[1:], GAP, ("", "Save again when it is mended.")]
 
 
 def _spelt(key: str) -> str:

@@ -22,7 +22,7 @@ class Window(Context):
         self._key_names = {
             getattr(key, f"_{name}" if name.isdigit() else name.upper()): name
             for name in KEYS
-            if not name.startswith("mouse_")
+            if not name.startswith(("mouse_", "pad_"))
         }
         mouse = windows.mouse
         self._button_names = {
@@ -119,6 +119,8 @@ class Window(Context):
         # Capturing moves the pointer to the middle, which must not turn the camera.
         if self._captured and self._mouse_settled:
             self._controls.move_mouse(dx, dy)
+        elif not self._captured:
+            self._controls.point_mouse(x / self.pixel_ratio, y / self.pixel_ratio)
 
     def on_mouse_drag(self, x: int, y: int, dx: float, dy: float, *buttons: int) -> None:
         self.on_mouse_motion(x, y, dx, dy)

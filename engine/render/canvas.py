@@ -24,6 +24,7 @@ class Canvas:
 
     def prepare(self, size: tuple[int, int], frame: Frame, msaa: int) -> Target:
         scene_size, form = frame.size, RGBA16F if frame.effects.deferred_display else RGBA8
+        msaa *= scene_size == size  # a resolve cannot stretch
         samples = min(msaa, self._device.driver.most_samples)
         if samples < msaa:
             self._notices.warn("msaa", f"msaa={msaa} is more than this driver has: using {samples}")

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from engine import layout, paths
 from engine.components.light import FILTERS
+from engine.errors import GloamError, GraphicsError, MissingFileError, unknown
 from engine.gpu.device import Device
 from engine.gpu.programs import Program, Source
 from engine.lighting import clusters, reflectance
@@ -58,10 +59,25 @@ _ACCESSORS = {
     "tile": layout.glsl_accessors("tile", layout.TILE, "Tile"),
 }
 UNLIT = LightCode()
+_ENDINGS = (".vert", ".frag", ".glsl")
 _INCLUDE = re.compile(r'#include (?:"(.+)"|<(\w+) accessors>)')
 
+_Key = tuple[str, str, frozenset[str], LightCode]
 
-def assemble(file: str, features: Iterable[str], code: LightCode) -> Source:
+
+class Sources(dict[str, str]):
+    """The shaders' files as they were when this was made, so that a bad save spoils nothing."""
+
+    def __init__(self) -> None:
+        files = [file for file in paths.SHADERS.iterdir() if file.suffix in _ENDINGS]
+        paths.note(*files)
+        super().__init__({file.name: file.read_text("utf-8-sig") for file in files})
+
+    def __missing__(self, name: str) -> str:
+        raise MissingFileError(f"{paths.SHADERS}: {unknown('shader', name, self)}")
+
+
+def assemble(sources: Sources, file: str, features: Iterable[str], code: LightCode) -> Source:
     """A shader with its constants and includes in place. A file is included only once."""
     chosen = set(features)
     assert chosen <= set(FEATURES), chosen
@@ -78,9 +94,8 @@ def assemble(file: str, features: Iterable[str], code: LightCode) -> Source:
     def add(name: str) -> None:
         number = len(files)
         files.append(name)
-        paths.require_file(paths.SHADERS / name, "shader")
         lines.append(f"#line 1 {number}")
-        for index, line in enumerate((paths.SHADERS / name).read_text("utf-8").splitlines(), 1):
+        for index, line in enumerate(sources[name].splitlines(), 1):
             include = _INCLUDE.match(line)
             if not include:
                 lines.append(line)
@@ -99,8 +114,8 @@ class Shaders:
     """Compiles a program when it is first asked for."""
 
     def __init__(self, device: Device) -> None:
-        self._device = device
-        self._programs: dict[tuple[str, str, frozenset[str], LightCode], Program] = {}
+        self._device, self._sources = device, Sources()
+        self._programs: dict[_Key, Program] = {}
 
     def __len__(self) -> int:
         return len(self._programs)
@@ -110,6 +125,28 @@ class Shaders:
     ) -> Program:
         key = (vertex, fragment, frozenset(features), code)
         if key not in self._programs:
-            sources = assemble(vertex, key[2], UNLIT), assemble(fragment, key[2], code)
-            self._programs[key] = Program(self._device, *sources)
+            self._programs[key] = Program(self._device, *_stages(self._sources, key))
         return self._programs[key]
+
+    def reload(self, supplied: Iterable[str]) -> None:
+        """Compile what changed. If any of that fails, all stay as they were."""
+        sources, fresh = Sources(), dict[_Key, Program]()
+        try:
+            for key, old in self._programs.items():
+                if (stages := _stages(sources, key)) != _stages(self._sources, key):
+                    fresh[key] = Program(self._device, *stages)
+                    if unset := sorted(fresh[key].uniforms - old.uniforms - set(supplied)):
+                        raise GraphicsError(f"{key[1]}: the engine sets no uniform {unset[0]}")
+        except GloamError:
+            for program in fresh.values():
+                program.delete()
+            raise
+        for key in fresh:
+            self._programs[key].delete()
+        self._programs |= fresh
+        self._sources = sources
+
+
+def _stages(sources: Sources, key: _Key) -> tuple[Source, Source]:
+    vertex, fragment, features, code = key
+    return assemble(sources, vertex, features, UNLIT), assemble(sources, fragment, features, code)

@@ -38,6 +38,7 @@ class Model(Resource):
     clips: Clips = field(default_factory=Clips)
     # How many lights, cameras and skins were read, whether or not a part has them.
     counts: dict[str, int] = field(default_factory=dict)
+    sources: dict[Path, object] = field(default_factory=dict)  # every file read, and its version
 
     def __post_init__(self) -> None:
         Resource.__init__(self)

@@ -37,6 +37,14 @@ class Picture(Resource):
         """Eight-bit RGBA, top row first. Made when asked for, which is mostly once, to upload."""
         return np.asarray(_as_rgba(self._image))
 
+    def texel(self, u: float, v: float) -> list[float]:
+        """RGBA from 0 to 1, at or nearest to a place given as shares of the width and height."""
+        x, y = (
+            int(min(max(at * side, 0), side - 1))
+            for at, side in zip((u, v), self.size, strict=True)
+        )
+        return [byte / 255 for byte in _as_rgba(self._image.crop((x, y, x + 1, y + 1))).tobytes()]
+
     @staticmethod
     def of(source: "Path | bytes | Image.Image | Picture") -> "Picture":
         """A file, a file's contents or an image, as it is now. Equal sources share a picture."""

@@ -21,6 +21,10 @@ class Resource:
         assert isinstance(resource, cls)
         return resource
 
+    @classmethod
+    def all_alive(cls) -> list[Self]:
+        return [resource for resource in list(_alive.values()) if isinstance(resource, cls)]
+
     def __deepcopy__(self, memo: object) -> Self:
         return self
 

@@ -46,6 +46,16 @@ class Binding(NamedTuple):
     sampling: Sampling = Sampling()
     placing: Placing = Placing()
 
+    def texel(self, u: float, v: float) -> list[float]:
+        """As `Picture.texel`, at one of a mesh's UVs."""
+        rows, place = self.placing.rows(), []
+        for (across, down, shift, _), wrap in zip(
+            (rows[:4], rows[4:]), self.sampling.wrap, strict=True
+        ):
+            at = across * u + down * v + shift
+            place.append({"repeat": at % 1, "clamp": at, "mirror": 1 - abs(at % 2 - 1)}[wrap])
+        return self.picture.texel(*place)
+
 
 class TextureMap(Resource):
     """For a Material's map, in place of a bare image.
@@ -91,6 +101,10 @@ class TextureMap(Resource):
     def __repr__(self) -> str:
         options = "".join(f", {name}={value!r}" for name, value in self._options().items())
         return f"TextureMap({repr(str(self._path)) if self._path else '<image>'}{options})"
+
+    def _reread(self) -> "TextureMap":
+        assert self._path is not None
+        return TextureMap(self._path, **self._options())
 
     def _options(self) -> dict[str, Any]:
         """Those that are not at their defaults."""

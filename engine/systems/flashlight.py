@@ -8,15 +8,21 @@ from engine.components import Flashlight, LightComponent, Transform
 from engine.components.transform import position_towards, rotation_towards, world_pose
 from engine.errors import WorldError
 from engine.input import Input
+from engine.scripting.levels import Levels
+from engine.systems.physics import PhysicsSystem
 from engine.world.scene import Scene
+
+_CLEARANCE = 0.05  # metres
 
 
 class FlashlightSystem(esper.Processor):
     """Runs after all that moves the camera and before anything is drawn, so the beam never lags."""
 
-    def __init__(self, scene: Scene, controls: Input) -> None:
-        self._scene = scene
-        controls.on_press("flashlight", self._switch)
+    def __init__(
+        self, scene: Scene, controls: Input, levels: Levels, physics: PhysicsSystem
+    ) -> None:
+        self._scene, self._levels, self._physics = scene, levels, physics
+        controls._on_engine_key("flashlight", self._switch)
 
     def process(self, dt: float) -> None:
         scene = self._scene
@@ -36,7 +42,7 @@ class FlashlightSystem(esper.Processor):
             transform = scene.component(slot, Transform)
             if not transform:
                 esper.add_component(entity, transform := Transform())
-            hand = eye + basis * glm.dvec3(*flashlight.offset)
+            hand = self._hand(eye, basis * glm.dvec3(*flashlight.offset), camera)
             pose = {
                 "position": position_towards(transform, hand),
                 "rotation": rotation_towards(transform, basis),
@@ -46,7 +52,15 @@ class FlashlightSystem(esper.Processor):
                 if tuple(value) != Transform._fields[name].exact(transform):
                     setattr(transform, name, value)
 
+    def _hand(self, eye: glm.dvec3, arm: glm.dvec3, camera: int) -> glm.dvec3:
+        """Drawn in, where it would reach through a wall."""
+        length, bearer = glm.length(arm), {int(self._scene.entities[camera])}
+        wall = self._physics.ray(eye, arm / length, length + _CLEARANCE, bearer) if length else None
+        return eye + arm * (max(wall.distance - _CLEARANCE, 0) / length if wall else 1)
+
     def _switch(self) -> None:
+        if self._levels.current.paused:
+            return
         for slot in self._scene.having(Flashlight).tolist():
             if light := self._scene.component(slot, LightComponent):
                 light.enabled = not light.enabled

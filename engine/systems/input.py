@@ -1,49 +1,63 @@
-"""Keys and mouse, turned into the player's movement."""
+"""Keys, mouse and sticks, turned into the player's movement."""
 
 import math
 
 import esper
 import numpy as np
 
-from engine.components import Camera, FirstPerson, Transform
+from engine import physics
+from engine.arrays import Floats
+from engine.components import Camera, Character, FirstPerson, Transform
 from engine.input import Input
+from engine.scripting.levels import Levels
 from engine.world.scene import Scene
 
 _STEEPEST = math.radians(89)  # straight up or down, the heading would be lost
 _ZOOM_A_NOTCH = 0.9
 _NARROWEST, _WIDEST = 10, 100  # degrees that the wheel zooms between
+_STICK_SPEED = 1400  # a stick at full tilt, as the mouse's pixels a second
+_CROUCHED_SPEED = 0.5
 
 
 class InputSystem(esper.Processor):
-    def __init__(self, scene: Scene, controls: Input) -> None:
-        self._scene, self._controls = scene, controls
+    def __init__(self, scene: Scene, controls: Input, levels: Levels) -> None:
+        self._scene, self._controls, self._levels = scene, controls, levels
 
     def process(self, dt: float) -> None:
-        self._scene.sync()
-        self._controls._begin_frame()
-        self._scene.sync()  # a key's handler may have changed anything
-        slot = self._scene.camera_slot()
-        if slot is None:
+        scene, level = self._scene, self._levels.current
+        was_paused = level.paused
+        scene.sync()
+        level.tasks.begin_frame(dt)
+        self._controls._begin_frame(level.tasks.call)
+        scene.sync()  # a key's handler may have changed anything
+        slot = scene.camera_slot()
+        if slot is None or was_paused or level.paused:
             return
-        body = self._scene.component(slot, FirstPerson)
-        transform = self._scene.component(slot, Transform)
-        camera = self._scene.component(slot, Camera)
-        if body and transform and camera:
-            self._zoom(camera)
-            self._turn(transform, body)
-            self._move(transform, body, dt)
+        player, transform = scene.component(slot, FirstPerson), scene.component(slot, Transform)
+        camera, character = scene.component(slot, Camera), scene.component(slot, Character)
+        if not (player and transform and camera):
+            return
+        self._zoom(camera)
+        self._turn(transform, player, dt)
+        if character and not player.fly and physics.is_available():
+            self._walk(character, self._velocity(transform, player, flying=False))
+        elif (way := self._velocity(transform, player, flying=player.fly or bool(character))).any():
+            transform.position += way * dt
 
     def _zoom(self, camera: Camera) -> None:
         if self._controls.wheel:
             fov = camera.fov * _ZOOM_A_NOTCH**self._controls.wheel
             camera.fov = min(max(fov, min(_NARROWEST, camera.fov)), max(_WIDEST, camera.fov))
 
-    def _turn(self, transform: Transform, body: FirstPerson) -> None:
+    def _turn(self, transform: Transform, player: FirstPerson, dt: float) -> None:
         right, up = self._controls.mouse_motion
+        stick = self._axis("look_right", "look_left"), self._axis("look_up", "look_down")
+        travel = math.hypot(*stick) * _STICK_SPEED * dt  # squared, for fine aim near the middle
+        right, up = right + stick[0] * travel, (up + stick[1] * travel) * (-1) ** player.invert
         if right or up:
             yaw, pitch = _heading(transform)
-            yaw -= math.radians(right * body.sensitivity)
-            pitch = min(max(pitch + math.radians(up * body.sensitivity), -_STEEPEST), _STEEPEST)
+            yaw -= math.radians(right * player.sensitivity)
+            pitch = min(max(pitch + math.radians(up * player.sensitivity), -_STEEPEST), _STEEPEST)
             cos_yaw, sin_yaw = math.cos(yaw / 2), math.sin(yaw / 2)
             cos_pitch, sin_pitch = math.cos(pitch / 2), math.sin(pitch / 2)
             transform.rotation = (
@@ -53,19 +67,26 @@ class InputSystem(esper.Processor):
                 -sin_yaw * sin_pitch,
             )
 
-    def _move(self, transform: Transform, body: FirstPerson, dt: float) -> None:
-        held = self._controls.held
-        ahead = held("forward") - held("backward")
-        aside = held("strafe_right") - held("strafe_left")
-        upward = (held("rise") - held("sink")) * body.fly
+    def _walk(self, character: Character, velocity: Floats) -> None:
+        crouch = self._controls.held("crouch")
+        walk = tuple((velocity * (_CROUCHED_SPEED if crouch else 1)).tolist())
+        if (walk, crouch) != (character.walk, character.crouch):  # a write would wake it
+            character.walk, character.crouch = walk, crouch
+        if self._controls.pressed("jump"):
+            character.jump = True
+
+    def _velocity(self, transform: Transform, player: FirstPerson, *, flying: bool) -> Floats:
+        ahead, aside = self._axis("forward", "backward"), self._axis("strafe_right", "strafe_left")
+        upward = self._axis("rise", "sink") * flying
         yaw, pitch = _heading(transform)
-        pitch *= body.fly
-        level = math.cos(pitch)
-        forward = np.array([-math.sin(yaw) * level, math.sin(pitch), -math.cos(yaw) * level])
-        step = ahead * forward + (aside * math.cos(yaw), upward, -aside * math.sin(yaw))
-        if length := float(np.linalg.norm(step)):
-            speed = body.speed * (body.sprint if held("sprint") else 1)
-            transform.position += step * (speed * dt / length)
+        level = math.cos(pitch * flying)
+        forward = -math.sin(yaw) * level, math.sin(pitch * flying), -math.cos(yaw) * level
+        way = ahead * np.array(forward) + (aside * math.cos(yaw), upward, -aside * math.sin(yaw))
+        speed = player.speed * (player.sprint if self._controls.held("sprint") else 1)
+        return np.asarray(way * (speed / max(float(np.linalg.norm(way)), 1)))
+
+    def _axis(self, more: str, less: str) -> float:
+        return self._controls.amount(more) - self._controls.amount(less)
 
 
 def _heading(transform: Transform) -> tuple[float, float]:

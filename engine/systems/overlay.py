@@ -6,7 +6,7 @@ import math
 import esper
 import numpy as np
 
-from engine.components import FirstPerson, Flashlight
+from engine.components import Character, FirstPerson, Flashlight
 from engine.frame import Frame, Stage
 from engine.gpu.buffers import Vertices
 from engine.gpu.device import State
@@ -43,9 +43,9 @@ class OverlaySystem(esper.Processor):
         self._panels: dict[str, tuple[object, Texture]] = {}
         self._stat_rows: list[Row] = []
         self._frame_times: list[float] = []
-        controls.on_press("next_view", self._next_view)
+        controls._on_engine_key("next_view", self._next_view)
         for part in ("keys", "stats", "shadow_maps", "lights"):
-            controls.on_press(f"show_{part}", functools.partial(self._toggle, part))
+            controls._on_engine_key(f"show_{part}", functools.partial(self._toggle, part))
 
     def process(self, dt: float) -> None:
         frame, picture, shown = self._stage.frame, self._renderer.canvas.picture, self._shown
@@ -60,7 +60,7 @@ class OverlaySystem(esper.Processor):
         if shown.shadow_maps:
             self._draw_shadow_maps(picture, frame)
         if shown.stats:
-            self._draw_panel(picture, "stats", self._current_stats(dt), anchor=(1, 1))
+            self._draw_panel(picture, "stats", self._current_stats(), anchor=(1, 1))
         else:
             self._stat_rows = []
         if shown.keys:
@@ -69,6 +69,8 @@ class OverlaySystem(esper.Processor):
         lines = shown.caption.splitlines() + [f"{view} view"] * (shown.keys and view != "lit")
         if lines:
             self._draw_panel(picture, "caption", [("", line) for line in lines], anchor=(0.5, 1))
+        if shown.fault:
+            self._draw_panel(picture, "fault", texts.fault_rows(shown.fault), anchor=(0, 1))
 
     def _toggle(self, part: str) -> None:
         setattr(self._shown, part, not getattr(self._shown, part))
@@ -83,12 +85,13 @@ class OverlaySystem(esper.Processor):
             self._controls,
             walking=body is not None,
             flying=body is not None and body.fly,
+            jumping=camera is not None and bool(self._scene.rows(Character)[camera]),
             flashlight=len(self._scene.having(Flashlight)) > 0,
         )
 
-    def _current_stats(self, dt: float) -> list[Row]:
+    def _current_stats(self) -> list[Row]:
         times = self._frame_times
-        times.append(self._stage.real_dt or dt)
+        times.append(self._stage.real_dt or self._stage.dt)
         if not self._stat_rows or sum(times) >= _STATS_PERIOD:
             self._stat_rows = texts.stat_rows(self._stats, self._settings, sum(times) / len(times))
             times.clear()
@@ -102,7 +105,9 @@ class OverlaySystem(esper.Processor):
         content, texture = self._panels.get(name, (None, None))
         if texture is None or content != (rows, scale):
             card = panel(rows, scale)
-            fresh = Texture(self._renderer.device, card.size, RGBA8, np.asarray(card))
+            fresh = Texture(
+                self._renderer.device, card.size, RGBA8, np.asarray(card.convert("RGBa"))
+            )
             self._panels[name] = (rows, scale), fresh
             if texture:
                 texture.delete()
@@ -111,7 +116,7 @@ class OverlaySystem(esper.Processor):
         room = np.subtract(picture.size, texture.size) - 2 * margin
         left, bottom = np.round(margin + room * anchor).astype(int).tolist()
         picture.begin(_BLENDED, (left, bottom, texture.size[0], texture.size[1]))
-        self._renderer.fill("panel.frag", panel=texture)
+        self._renderer.fill("panel.frag", panel=texture, tint=(1, 1, 1, 1))
 
     def _draw_shadow_maps(self, picture: Target, frame: Frame) -> None:
         """In a grid at the bottom right, each light's maps in order."""

@@ -1,14 +1,43 @@
-"""The `update` functions of the loaded scripts."""
-
-from collections.abc import Callable
+"""A game's own code: its waiting coroutines, its `update` hooks, and its entities' Scripts."""
 
 import esper
+import numpy as np
+
+from engine.arrays import Ints
+from engine.components import Script
+from engine.scripting.levels import Levels
+from engine.world.scene import Scene
 
 
 class ScriptSystem(esper.Processor):
-    def __init__(self, updates: list[Callable[[float], object]]) -> None:
-        self._updates = updates
+    def __init__(self, app: object, scene: Scene, levels: Levels) -> None:
+        self._app, self._scene, self._levels = app, scene, levels
+        self._restarts = -1
+        self._seen: Ints = np.zeros(0, np.int64)
+        self._due: list[int] = []
 
     def process(self, dt: float) -> None:
-        for update in list(self._updates):  # one may load another
-            update(dt)
+        level = self._levels.current
+        level.tasks.wake_due()
+        level.events.emit("update", dt)
+        self._due += self._changed_scripts()[::-1]
+        while self._due:  # so that one that raises keeps no other from starting
+            level.behaviours.follow(self._app, self._due.pop())
+        level.behaviours.update(self._app, dt)
+
+    def _changed_scripts(self) -> list[int]:
+        """The entities that gained, lost or rewrote one."""
+        scene, stamps = self._scene, Script._table.stamps
+        scene.sync()
+        if self._restarts != scene.restarts:
+            self._restarts, self._bookmark, self._due = scene.restarts, 0, []
+            self._seen = np.array(self._levels.current.behaviours.entities(), np.int64)
+        slots = scene.having(Script)
+        if not (len(slots) or len(self._seen)):
+            return []
+        now = scene.entities[slots]
+        written = stamps.written_since(self._bookmark, scene.rows(Script)[slots])
+        changed = np.union1d(now[written | scene.rebuilt[slots]], np.setxor1d(now, self._seen))
+        self._seen, self._bookmark = now, stamps.bookmark()
+        entities: list[int] = changed.tolist()
+        return entities

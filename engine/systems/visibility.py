@@ -73,7 +73,7 @@ class VisibilitySystem(esper.Processor):
         lighting = packing.pack(every, on_screen, shadows, eye, farthest)
         effects = self._effects(every.lights, any_blended=instances.looks.any_blended)
         solid, blended = drawables.lit_lists(np.flatnonzero(in_view), eye)
-        scale = 1 if settings.msaa else self._stage.scale  # a resolve cannot stretch
+        scale = settings.render_scale or (1 if settings.msaa else self._stage.scale)
         width, height = (math.ceil(side * scale) for side in self._stage.size)
         self._stage.frame = Frame(
             (width, height), eye, farthest, instances, solid, blended, lighting, shadows, effects

@@ -11,7 +11,6 @@ from engine.components.table import Columns
 from engine.frame import Batch, DrawList, InstanceRecords
 from engine.resources.mesh import Mesh
 from engine.viewpoint import Viewpoint
-from engine.world.instances import body_of
 from engine.world.looks import NO_LOOK, Looks
 from engine.world.morphs import Morphs
 from engine.world.placements import Placements
@@ -93,11 +92,9 @@ class Drawables:
         return self._batched(slots, self._silhouette)
 
     def apart_from(self, slots: Ints, owner: int) -> Ints:
-        """The slots, less those of one entity's mesh, or of its model."""
-        entities = self._scene.entities
-        if body := body_of(int(entities[owner])):
-            slots = slots[~np.isin(entities.take(slots), body)]
-        return np.compress(slots != owner, slots)
+        """The slots, less those that never block one light."""
+        worn = self._scene.worn_by(owner)
+        return np.compress(slots != owner if len(worn) == 1 else ~np.isin(slots, worn), slots)
 
     def _batched(self, slots: Ints, looks: Ints) -> DrawList:
         if not len(slots):

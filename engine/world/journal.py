@@ -102,6 +102,11 @@ def component_of(entity: int, kind: type[_Component]) -> _Component | None:
     return next((it for it in components_of(entity).values() if isinstance(it, kind)), None)
 
 
+def is_stored(entity: int) -> bool:
+    """Unlike `esper.entity_exists`, true until a deferred delete is carried out."""
+    return entity in esper._entities
+
+
 def entity_count() -> int:
     return len(esper._entities)
 

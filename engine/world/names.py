@@ -1,11 +1,13 @@
 """Finding entities by their Names."""
 
 import esper
+import numpy as np
 
-from engine.components import Name, Transform
+from engine.components import Name, Tags, Transform
 from engine.components.transform import lineage, transform_of
 from engine.errors import closest
 from engine.world.instances import body_of
+from engine.world.journal import component_of
 from engine.world.scene import Scene
 
 
@@ -25,6 +27,20 @@ def find(scene: Scene, name: str, under: int | None) -> int:
     raise LookupError(
         f"no entity{place} is named {name!r}" + (f": did you mean {guess!r}?" if guess else "")
     )
+
+
+def tagged(scene: Scene, tag: str) -> list[int]:
+    slots = scene.having(Tags)
+    rows = scene.rows(Tags)[slots]
+    # Entities with the same tags share a hash, so each set of tags is read once.
+    _, firsts, which = np.unique(scene.values(Tags, slots)["names"], True, True)
+    has_it = np.array([tag in vars(Tags)["names"].at(row) for row in rows[firsts].tolist()], bool)
+    return sorted(scene.entities[slots[has_it[which]]].tolist())
+
+
+def has_tag(entity: int, tag: str) -> bool:
+    tags = component_of(entity, Tags)
+    return tags is not None and tag in tags.names
 
 
 def within(root: int) -> dict[str, int]:

@@ -7,16 +7,26 @@ import numpy as np
 
 from engine import geometry
 from engine.arrays import ROWS_AT_ONCE, Floats, Ints, Mask, covering, grown
-from engine.components import COMPONENTS, Camera, FirstPerson, MeshRef, Record, Transform
+from engine.components import (
+    COMPONENTS,
+    Camera,
+    FirstPerson,
+    Flashlight,
+    MeshRef,
+    Record,
+    Script,
+    Transform,
+)
 from engine.components.animation import Rigged
 from engine.components.table import DEFAULT_ROW, Columns
 from engine.components.transform import NO_PARENT
 from engine.errors import WorldError
 from engine.world import hierarchy, instances, journal
+from engine.world.changes import Changes
 from engine.world.instances import Instanced
 
 _Component = TypeVar("_Component", bound=Record)
-_KINDS: tuple[type[Record], ...] = (*COMPONENTS, Instanced, Rigged)
+_KINDS: tuple[type[Record], ...] = (*COMPONENTS, Instanced, Rigged, Script)
 _COLUMN = {kind._table: column for column, kind in enumerate(_KINDS)}
 
 
@@ -43,6 +53,7 @@ class Scene:
         self._unplaced: Mask = np.zeros(0, bool)
         self._bookmarks = dict.fromkeys(("position", "parent", "scale"), 0)
         self._meshes_bookmark = 0
+        self._followers: list[Changes] = []
         self.entities: Ints = np.zeros(0, np.int64)
         self.matrices: Floats = np.zeros((0, 3, 4))
         self.moved: Mask = np.zeros(0, bool)
@@ -67,6 +78,47 @@ class Scene:
 
     def component(self, slot: int, kind: type[_Component]) -> _Component | None:
         return journal.component_of(int(self.entities[slot]), kind)
+
+    def slot_of(self, entity: int) -> int | None:
+        return self._slot_of.get(entity)
+
+    def nearest(self, slots: Ints, *kinds: type[Record]) -> Ints:
+        """Each slot, or else its closest ancestor, that has one of these; -1 if none has."""
+        found, climbing = slots.copy(), np.arange(len(slots))
+        while len(climbing):
+            here = found[climbing]
+            climbing = climbing[~np.any([self._rows[kind][here] for kind in kinds], axis=0)]
+            found[climbing] = self._parents[found[climbing]]
+            climbing = climbing[found[climbing] >= 0]
+        return found
+
+    def family_of(self, slot: int) -> Ints:
+        """A slot and all that are under it."""
+        self._link_parents()
+        marked = np.zeros(len(self), bool)
+        marked[slot] = True
+        return np.flatnonzero(self._with_descendants(marked))
+
+    def known_family(self, entity: int) -> list[int]:
+        """An entity and what was under it at the last `sync`, if it still is. `sync` finds more."""
+        slot = self._slot_of.get(entity)
+        if slot is None or not (self._parents[self._children] == slot).any():
+            return [entity]
+        return list(filter(esper.entity_exists, self.entities[self.family_of(slot)].tolist()))
+
+    def worn_by(self, light: int) -> Ints:
+        """The slots that never block a light: its own mesh or model, and a flashlight's bearer."""
+        body = instances.body_of(int(self.entities[light]))
+        slots = [light, *(self._slot_of[part] for part in body if part in self._slot_of)]
+        camera = self.camera_slot() if self._rows[Flashlight][light] else None
+        if camera is not None and (self._rows[MeshRef][camera] or (self._parents == camera).any()):
+            return np.append(slots, self.family_of(camera))
+        return np.array(slots)
+
+    def follow(self, *kinds: type[Record]) -> Changes:
+        """Start noting what moves, is rebuilt or has these written, until the scene restarts."""
+        self._followers.append(changes := Changes(len(self), kinds, self.rows))
+        return changes
 
     def slots_of(self, entities: Ints) -> Ints:
         """One that is gone gets a slot that is not its own."""
@@ -104,6 +156,11 @@ class Scene:
 
     def place(self) -> None:
         """Bring the world matrices up to date with the Transforms that were written."""
+        stamps = Transform._table.stamps_of
+        if not (
+            self._unplaced.any() or any(stamps[f].latest >= at for f, at in self._bookmarks.items())
+        ):
+            return
         self._link_parents()
         reshaped = self._unplaced | self._written("scale")  # which shares its stamps with rotation
         moved = reshaped | self._written("position")
@@ -124,6 +181,8 @@ class Scene:
             hierarchy.apply_parents(self.matrices, slots, self._parents)
         self.moved |= moved
         self.reshaped |= reshaped
+        for changes in self._followers:
+            changes.note(moved)
 
     def forget_changes(self) -> None:
         self.moved[:] = self.reshaped[:] = self.rebuilt[:] = False
@@ -181,6 +240,8 @@ class Scene:
         self.rebuilt[slots] = self._unplaced[slots] = True
         for kind, rows in zip(_KINDS, rows_by_kind, strict=True):
             if (self._rows[kind][slots] != rows).any():
+                if not self._rows[kind].flags.writeable:
+                    self._rows[kind] = self._rows[kind].copy()
                 self._rows[kind][slots] = rows
                 self._having.pop(kind, None)
         return slots
@@ -192,7 +253,11 @@ class Scene:
         return self._used - 1
 
     def _grow(self, length: int) -> None:
-        self._rows = {kind: grown(rows, length) for kind, rows in self._rows.items()}
+        unused = np.broadcast_to(np.int32(DEFAULT_ROW), length)  # it takes no memory
+        self._rows = {
+            kind: grown(rows, length) if rows.flags.writeable and len(rows) else unused
+            for kind, rows in self._rows.items()
+        }
         self._parents = grown(self._parents, length, fill=-1)
         self.entities = grown(self.entities, length)
         self._unplaced, self.moved, self.reshaped, self.rebuilt = (

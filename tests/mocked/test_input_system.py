@@ -1,6 +1,7 @@
 import gc
 
 import esper
+import numpy as np
 import pytest
 
 from engine import Camera, FirstPerson
@@ -112,3 +113,28 @@ def test_a_tap_between_frames_counts_for_one_frame(app):
 def test_an_unknown_key_is_refused(app):
     with pytest.raises(ValueError, match="did you mean 'space'"):
         app.input.on_press("spcae", print)
+
+
+def test_an_action_is_pressed_held_and_released_with_the_last_of_its_keys(app):
+    app.input.bind("use", "e", "mouse_left")
+    log = []
+    app.input.on_release("use", lambda: log.append("let go"))
+    for call, key in (
+        ("press", "e"),
+        ("press", "mouse_left"),
+        ("release", "e"),
+        ("release", "mouse_left"),
+    ):
+        getattr(app.input, call)(key)
+        app.step()
+        log.append([getattr(app.input, ask)("use") for ask in ("pressed", "held", "released")])
+    down = [True, True, False]
+    assert log == [down, down, [False, True, False], "let go", [False, False, True]]
+
+
+@pytest.mark.parametrize(("invert", "sign"), [(False, 1), (True, -1)])
+def test_the_right_stick_looks_and_can_be_inverted(app, invert, sign):
+    part(app.camera, FirstPerson).invert = invert
+    app.input.tilt("pad_rstick_up", 1)
+    app.step(0.1)
+    assert sign * part(app.camera).forward.y == pytest.approx(np.sin(np.radians(16.8)))

@@ -49,7 +49,7 @@ def test_the_statistics_are_the_last_frames(app):
 def test_the_keys_listed_are_those_bound(app):
     app.input.bind("forward", "z", "up")
     app.input.on_press("e", print, "open the door")
-    rows = texts.key_rows(app.input, walking=True, flying=False, flashlight=False)
+    rows = texts.key_rows(app.input, walking=True, flying=False, jumping=False, flashlight=False)
     assert {("E", "open the door"), ("Z A S D, arrows", "move")} <= set(rows)
 
 

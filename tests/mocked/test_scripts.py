@@ -67,8 +67,8 @@ def test_a_script_of_the_wrong_shape_is_told_the_right_one(app, tmp_path, text, 
 def test_the_systems_run_in_order(app):
     app.step()
     assert " ".join(app.stats.system_ms) == (
-        "input scripts animation flashlight transforms visibility "
-        "shadows fog occlusion lit post overlay"
+        "input scripts physics animation flashlight transforms sound visibility "
+        "shadows fog occlusion lit post hud overlay"
     )
 
 
@@ -84,7 +84,7 @@ def test_a_processor_goes_next_to_any_system(app, name, side, offset):
 def test_a_processor_added_through_esper_runs_after_the_scripts(app):
     esper.add_processor(Idle())
     app.step()
-    assert list(app.stats.system_ms)[1:4] == ["scripts", "Idle", "animation"]
+    assert list(app.stats.system_ms)[1:4] == ["scripts", "Idle", "physics"]
 
 
 def test_an_unknown_system_is_refused(app):

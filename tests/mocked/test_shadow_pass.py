@@ -111,4 +111,4 @@ def test_one_light_too_many_costs_the_least_important_its_shadow_with_one_warnin
             assert [redrawn(app), redrawn(app)] == [0, 0]
         assert len(warnings) == 1
         assert drawn(gl, "lit.frag")[-1].uniforms["light_count"] == 65
-        assert faint not in app._stage.frame.shadows.views["entity"]
+        assert faint not in app._wiring.stage.frame.shadows.views["entity"]

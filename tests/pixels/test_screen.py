@@ -1,9 +1,12 @@
 """The picture's size, and what is drawn over it."""
 
+import esper
 import numpy as np
 import pytest
+from PIL import Image
 
-from staging import camera, floor, light, picture, sun, thing
+from engine import HudImage, HudText
+from staging import camera, floor, light, picture, red_at, sun, thing, turned
 
 
 @pytest.fixture
@@ -74,5 +77,45 @@ def test_two_apps_can_be_open_and_each_draws_its_own_world(app, open_app):
 
 def test_a_scene_drawn_at_half_size_still_fills_the_picture(app):
     whole = picture(app)
-    app._stage.scale = 0.5
+    app.settings.render_scale = 0.5
     assert 0 < np.abs(picture(app) - whole).mean() < 1
+
+
+def test_the_hud_is_drawn_in_its_own_colours_over_the_scene(open_app):
+    app = open_app(pipeline="hdr", exposure=4, background=(0, 0, 1))
+    art = Image.new("RGBA", (2, 2), (255, 0, 0, 255))
+    art.paste((0, 255, 0, 0), (0, 1, 2, 2))
+    esper.create_entity(HudImage(art, "top-left", size=40))
+    esper.create_entity(HudImage(anchor="bottom-right", size=20, color=(1, 1, 0), opacity=0.5))
+    pixels = picture(app)
+    assert pixels[2, 2].tolist() == [255, 0, 0]
+    assert pixels[20, 20, 1] <= 1  # the colour of clear texels does not bleed
+    assert pixels[-5, -5] == pytest.approx((128, 128, 127), abs=2)
+
+
+def test_text_is_twice_as_fine_on_a_dense_screen_and_in_the_same_place(open_app):
+    app, boxes = open_app(), []
+    esper.create_entity(HudText("Привет, Gloam", "bottom-left", (20, 30)))
+    for ratio in (1, 2):
+        app.resize((320, 180), ratio)
+        rows, columns = np.nonzero(picture(app)[..., 0] > 128)
+        boxes.append(np.array([rows.min(), rows.max(), columns.min(), columns.max()]) / ratio)
+    assert boxes[0] == pytest.approx(boxes[1], abs=2)
+    assert boxes[0][2] == pytest.approx(21, abs=2)
+
+
+def test_light_at_agrees_with_the_picture(open_app):
+    app = open_app()
+    camera((0, 9, 0.01), (0, 0, 0))
+    floor()
+    thing((0.5, 1.5, 0), mesh="sphere")
+    thing((-1.5, 1, 1), rotation=turned(30))
+    light("spot", (1, 5, 0), (0, 0, 0), inner_angle=20, outer_angle=40, attenuation=(1, 0.1, 0))
+    points = np.array([(x, 0, z) for x in np.arange(-4, 4, 0.4) for z in np.arange(-3, 3, 0.4)])
+    facing = 5 / np.linalg.norm(points - (1, 5, 0), axis=1)
+    levels = np.array([app.light_at(point).level for point in points])
+    in_view = red_at(app, points), levels * facing
+    assert (
+        np.abs(np.subtract(*in_view)) < 0.03
+    ).mean() > 0.93  # the rest are hidden, or on an edge
+    assert sum(bool(app.light_at(point).blocked) for point in points) > 15

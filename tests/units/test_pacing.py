@@ -1,15 +1,31 @@
+import pytest
+
 from engine.pacing import Pacer
 
 
-def scales(frames):
+def settle(pacer, fixed, whole, frames=200):
+    """Each frame's scale and time, on a machine that takes `whole` seconds for all the pixels."""
+    history, seconds = [], fixed + whole
+    for _ in range(frames):
+        scale = pacer.next_scale(seconds)
+        seconds = fixed + whole * scale**2
+        history.append((scale, seconds))
+    return history
+
+
+def test_quick_frames_stay_whole_through_a_hitch():
     pacer = Pacer()
-    return [pacer.next_scale(seconds, moving=moving) for seconds, moving in frames]
+    assert {pacer.next_scale(seconds) for seconds in [0.02, 0.02, 0.9, 0.02, 0.02]} == {1}
 
 
-def test_quick_frames_stay_whole():
-    assert scales([(0.02, True)] * 3) == [1, 1, 1]
+@pytest.mark.parametrize("whole", [0.06, 0.1, 0.2, 0.3])
+def test_slow_frames_soon_shrink_to_fifteen_a_second_and_stay_at_one_size(whole):
+    history = settle(Pacer(), 0.015, whole)[12:]
+    assert max(seconds for _, seconds in history) < 1 / 15
+    assert len({scale for scale, _ in history}) == 1
 
 
-def test_slow_frames_shrink_while_the_player_moves_and_are_whole_again_at_rest():
-    frames = [(0.2, False), (0.2, True), (0.05, True), (0.2, False), (0.2, False)]
-    assert scales(frames) == [1, 0.5, 0.5, 0.5, 1]
+def test_the_picture_is_whole_again_once_there_is_less_to_draw():
+    pacer = Pacer()
+    assert settle(pacer, 0.01, 0.3)[-1][0] < 0.5
+    assert settle(pacer, 0.01, 0.02)[-1][0] == 1

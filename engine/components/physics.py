@@ -1,0 +1,103 @@
+"""What is solid, what falls and what walks."""
+
+from collections.abc import Iterable
+
+from engine.components.fields import (
+    LARGEST,
+    Choice,
+    Flag,
+    Number,
+    Numbers,
+    OptionalNumber,
+    Size,
+    Triple,
+    numbers,
+)
+from engine.components.record import Record
+
+SHAPES = ("auto", "box", "sphere", "capsule", "hull", "mesh")
+BODY_KINDS = ("dynamic", "kinematic")
+
+Impulse = tuple[Triple, Triple | None]
+
+
+def point(value: Iterable[float], what: str) -> Triple:
+    try:
+        x, y, z = numbers(value, 3)
+    except (TypeError, ValueError):
+        raise ValueError(f"{what} must be three finite numbers, not {value!r}") from None
+    return x, y, z
+
+
+class Collider(Record):
+    """Makes the entity solid, in the shape of its mesh or of the meshes under it.
+
+    Another `shape` is fitted round them, or has the given `size`. A `trigger` stops nothing, and
+    only reports what touches it.
+    """
+
+    __slots__ = ()
+    shape: Choice[str] = Choice(SHAPES)
+    size: Size = Size(None, axes=3)
+    offset: Numbers[Iterable[float]] = Numbers((0, 0, 0))
+    trigger: Flag = Flag(False)
+    friction: Number = Number(0.6)
+    bounce: Number = Number(0, high=1)
+
+
+class _Motion(Numbers[Iterable[float]]):
+    stamped_apart = True
+
+
+class RigidBody(Record):
+    """A dynamic body falls and is pushed. A kinematic one goes where its Transform is put, and
+    pushes the rest aside. The Colliders on it and under it are its shape.
+
+    `mass` is in kilograms. `velocity` and `spin` (degrees a second about each axis of the world)
+    can be read and assigned. `damping` is the share of both that is lost in a second, roughly.
+    """
+
+    __slots__ = ()
+    kind: Choice[str] = Choice(BODY_KINDS)
+    mass: OptionalNumber = OptionalNumber(None, exclusive=True)
+    velocity: _Motion = _Motion((0, 0, 0))
+    spin: _Motion = _Motion((0, 0, 0))
+    damping: Number = Number(0)
+    gravity_scale: Number = Number(1, low=-LARGEST)
+    upright: Flag = Flag(False)
+
+    def push(self, impulse: Iterable[float], at: Iterable[float] | None = None) -> None:
+        """Give it newton-seconds, at its centre of mass or `at` a point in the world."""
+        if self.kind != "dynamic":
+            raise ValueError("a kinematic RigidBody cannot be pushed: move its Transform")
+        push = point(impulse, "an impulse"), None if at is None else point(at, "a push's point")
+        pushes = [*self._take_impulses(), push]
+        self._table.held["impulses"][self._row] = pushes
+        self.velocity = self.velocity  # which is how the physics hears of it
+
+    def _take_impulses(self) -> list[Impulse]:
+        waiting = self._table.held.setdefault("impulses", {}).pop(self._row, [])
+        assert isinstance(waiting, list)
+        return waiting
+
+
+class Character(Record):
+    """An upright capsule that walks. It climbs steps and slopes, and pushes dynamic bodies.
+
+    On a camera, its Transform is at its eyes. Otherwise its own mesh stands on the ground, or else
+    its Transform does. A FirstPerson sets `walk`, `crouch` and `jump` from the keys, and otherwise
+    a script does. `velocity` and `grounded` say how it fares.
+    """
+
+    __slots__ = ()
+    height: Number = Number(1.8, exclusive=True)
+    radius: Number = Number(0.3, exclusive=True)
+    step_height: Number = Number(0.35)
+    slope: Number = Number(50, high=89)  # degrees: the steepest that it climbs
+    jump_height: Number = Number(1)
+    strength: Number = Number(600)  # newtons that it pushes with
+    walk: Numbers[Iterable[float]] = Numbers((0, 0, 0))  # metres a second; y is not used
+    crouch: Flag = Flag(False)
+    jump: Flag = Flag(False)  # it turns False again at the next step
+    velocity: Numbers[Iterable[float]] = Numbers((0, 0, 0))
+    grounded: Flag = Flag(False)

@@ -1,0 +1,41 @@
+"""What one entity does."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from engine.components.fields import Kept
+from engine.components.record import Record
+
+Behaviour = Callable[..., Any]
+
+
+def is_async(function: Behaviour) -> bool:
+    return any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+
+
+class _Behaviours(Kept[tuple[Behaviour, ...], Behaviour | Iterable[Behaviour]]):
+    rule = "`def f(app, entity, dt)`, `async def f(app, entity)`, or several of them"
+
+    def checked(self, value: Any) -> tuple[Behaviour, ...]:
+        functions = (value,) if callable(value) else tuple(value)
+        for function in functions:
+            inspect.signature(function).bind(*range(2 if is_async(function) else 3))
+            if inspect.isgeneratorfunction(function):  # calling it would do nothing
+                raise TypeError
+        return functions
+
+    def put(self, row: int, kept: tuple[Behaviour, ...]) -> None:
+        # Not by hash: an instance of a dataclass may be called, but has none.
+        self._owner._table.held.setdefault(self.name, {})[row] = kept
+        self._owner._table.write(self.name, row, id(kept))
+
+
+class Script(Record):
+    """A function in `run` is called each frame. An async one is started once.
+
+    Both stop when the entity, or this component, goes.
+    """
+
+    __slots__ = ()
+    run: _Behaviours = _Behaviours(())

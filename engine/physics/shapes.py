@@ -1,0 +1,147 @@
+"""From a Collider and its meshes to the shapes that the solver takes."""
+
+import functools
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+from pyglm import glm
+
+from engine import geometry, poses
+from engine.arrays import Floats, Ints
+from engine.resources.mesh import Mesh
+from engine.resources.primitives import BUILDERS, primitive
+
+_THINNEST = 0.005  # metres, from the middle: what is flat has no inside for the solver to keep
+_PLANE_DEPTH = 0.1  # metres under its face
+_CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
+
+
+class Pose(NamedTuple):
+    position: glm.dvec3
+    rotation: glm.dquat
+
+    def towards(self, other: "Pose", share: float) -> "Pose":
+        if share == 1 or self == other:
+            return other
+        position = self.position + (other.position - self.position) * share
+        return Pose(position, glm.slerp(self.rotation, other.rotation, share))
+
+
+UPRIGHT = glm.dquat()
+_AT_ORIGIN = Pose(glm.dvec3(), UPRIGHT)
+
+
+class Shape(NamedTuple):
+    """In its body's space. A round one runs along Y, and has half its length and its radius."""
+
+    kind: str
+    sizes: tuple[float, ...] = ()
+    pose: Pose = _AT_ORIGIN
+    points: Floats | None = None
+    triangles: Ints | None = None
+
+
+Placed = tuple[Mesh, Floats]  # and its matrix
+
+
+def shapes_of(
+    wanted: str, size: Floats, matrix: Floats, meshes: list[Placed], *, convex: bool
+) -> list[Shape]:
+    """`matrix` is the Collider's entity's. A `size` of zeros is found from the meshes."""
+    if size.any() or not meshes:
+        half_size = size / 2 if size.any() else np.full(3, 0.5)
+        return _fitted(wanted, matrix, half_size)
+    if wanted in ("box", "sphere", "capsule"):
+        inward = np.linalg.pinv(matrix[:, :3])
+        points = (_points(meshes) - matrix[:, 3]) @ inward.T
+        low, high = points.min(axis=0), points.max(axis=0)
+        return _fitted(wanted, _shifted(matrix, (low + high) / 2), (high - low) / 2)
+    if wanted == "hull":
+        return [_hull(_points(meshes))]
+    convex = convex and wanted == "auto"
+    return [shape for mesh, at in meshes for shape in _like(mesh, at, wanted, convex=convex)]
+
+
+def _like(mesh: Mesh, matrix: Floats, wanted: str, *, convex: bool) -> list[Shape]:
+    name = _primitive_names().get(mesh) if wanted == "auto" else None
+    frame = _frame(matrix)
+    if frame is None:
+        return []
+    pose, (x, y, z), is_square = frame
+    if name and is_square:
+        is_round = abs(x - z) <= 1e-6 * x
+        is_even = is_round and abs(x - y) <= 1e-6 * x
+        if name == "cube":
+            return [_box(pose, x / 2, y / 2, z / 2)]
+        if name == "plane":
+            middle = pose.position - pose.rotation * poses.UP * _PLANE_DEPTH / 2
+            return [_box(Pose(middle, pose.rotation), x / 2, _PLANE_DEPTH / 2, z / 2)]
+        if name == "sphere" and is_even:
+            return [Shape("ball", (x / 2,), pose)]
+        if name == "capsule" and is_even:
+            return [Shape("capsule", (x / 4, x / 4), pose)]
+        if name in ("cylinder", "cone") and is_round:
+            return [Shape(name, (max(y / 2, _THINNEST), x / 2), pose)]
+    points = _points([(mesh, matrix)])
+    if name or convex:
+        return [_hull(points)]
+    return [Shape("trimesh", points=points, triangles=mesh.indices)]
+
+
+def _fitted(wanted: str, matrix: Floats, half_size: Floats) -> list[Shape]:
+    frame = _frame(matrix)
+    if frame is None:
+        return []
+    pose, scale, is_square = frame
+    x, y, z = (half_size * scale).tolist()
+    if wanted == "sphere":
+        return [Shape("ball", (max(x, y, z, _THINNEST),), pose)]
+    if wanted == "capsule":
+        radius = max(x, z, _THINNEST)
+        return [Shape("capsule", (max(y - radius, 0), radius), pose)]
+    if is_square:
+        return [_box(pose, x, y, z)]
+    return [_hull(geometry.applied(matrix, _CORNERS * half_size))]
+
+
+def _frame(matrix: Floats) -> tuple[Pose, list[float], bool] | None:
+    """A matrix's pose, its scale and whether it is free of shear. None if it leaves no area."""
+    linear = poses.from_array(matrix)
+    x, y, z = (glm.dvec3(linear[axis]) for axis in range(3))
+    scale = [glm.length(axis) for axis in (x, y, z)]
+    if sorted(scale)[1] < 1e-9:
+        return None
+    basis = poses.basis_facing(
+        z if scale[2] else glm.cross(x, y), y if scale[1] else glm.cross(z, x)
+    )
+    is_square = all(
+        abs(glm.dot(a, b)) <= 1e-5 * glm.length(a) * glm.length(b)
+        for a, b in ((x, y), (y, z), (z, x))
+    )
+    return Pose(glm.dvec3(*matrix[:, 3].tolist()), glm.quat_cast(basis)), scale, is_square
+
+
+def _box(pose: Pose, *half_size: float) -> Shape:
+    return Shape("cuboid", tuple(max(half, _THINNEST) for half in half_size), pose)
+
+
+def _hull(points: Floats) -> Shape:
+    spread = points - points.mean(axis=0)
+    for axis in np.linalg.eigh(spread.T @ spread)[1].T:
+        if np.ptp(points @ axis) < _THINNEST:
+            points = np.vstack([points - _THINNEST * axis, points + _THINNEST * axis])
+    return Shape("convex_hull", points=points)
+
+
+def _points(meshes: list[Placed]) -> Floats:
+    return np.vstack([mesh.positions @ matrix[:, :3].T + matrix[:, 3] for mesh, matrix in meshes])
+
+
+def _shifted(matrix: Floats, by: Floats) -> Floats:
+    return np.column_stack([matrix[:, :3], matrix[:, 3] + matrix[:, :3] @ by])
+
+
+@functools.cache
+def _primitive_names() -> dict[Mesh, str]:
+    return {primitive(name): name for name in BUILDERS}

@@ -1,0 +1,1 @@
+"""What a game's own code runs on: levels, events, coroutines and tweens."""

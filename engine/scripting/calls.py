@@ -1,0 +1,219 @@
+"""What a game's code asks of its App."""
+
+import math
+from collections.abc import Callable, Coroutine, Iterable
+from typing import Any, TypeVar
+
+import esper
+import numpy as np
+from pyglm import glm
+
+from engine import paths
+from engine.components import Record, Sound, Transform
+from engine.components.physics import point
+from engine.components.transform import transform_of
+from engine.resources.mesh import Mesh
+from engine.scripting import spawning
+from engine.scripting.level import Level
+from engine.scripting.tasks import Task
+from engine.scripting.tweens import Ease
+from engine.systems.physics import Hit
+from engine.wiring import Wiring
+from engine.world import journal, names
+from engine.world.illumination import Illumination, arrivals_at
+
+_Component = TypeVar("_Component")
+Triple = Iterable[float]
+
+
+class GameCalls:
+    """The half of an App that scripts use. docs/scripting.md describes each."""
+
+    def _active(self) -> Wiring:
+        raise NotImplementedError
+
+    def _level(self) -> Level:
+        return self._active().levels.current
+
+    # Entities
+
+    @property
+    def camera(self) -> int:
+        """The entity that the picture is seen from. A world with none gets a first-person one."""
+        scene = self._active().scene
+        slot = scene.ensure_camera()
+        return int(scene.entities[slot])
+
+    def spawn(
+        self,
+        *parts: object | paths.PathLike | Mesh,
+        position: Triple | None = None,
+        rotation: Iterable[float] | None = None,
+        scale: Triple | float | None = None,
+        parent: int | None = None,
+        name: str | None = None,
+        tags: Iterable[str] = (),
+        shadow: bool = True,
+    ) -> int:
+        """A new entity of these components. A mesh's name, a model's path or a Mesh is a MeshRef.
+
+        It gets a Transform, and if it has a mesh or a light, a ShadowCaster.
+        """
+        self._active()
+        place = {"position": position, "rotation": rotation, "scale": scale, "parent": parent}
+        return spawning.spawn(parts, place, name, tags, shadow=shadow)
+
+    def destroy(self, entity: int) -> None:
+        """Delete it and all that is under it. It is safe to repeat, and inside a query."""
+        spawning.destroy(self._active().scene, entity)
+
+    def get(self, entity: int, kind: type[_Component]) -> _Component:
+        """The entity's component of this type."""
+        self._active()
+        if (component := journal.component_of(entity, kind)) is None:
+            fault = f"has no {kind.__name__}" if journal.is_stored(entity) else "does not exist"
+            raise LookupError(f"entity {entity!r} {fault}")
+        return component
+
+    def find(self, name: str, *, under: int | None = None) -> int:
+        """The oldest entity with this Name, or the oldest among the descendants of `under`."""
+        scene = self._active().scene
+        scene.sync()
+        return names.find(scene, name, under)
+
+    def tagged(self, tag: str) -> list[int]:
+        """The entities that have this among their Tags, oldest first."""
+        scene = self._active().scene
+        scene.sync()
+        return names.tagged(scene, tag)
+
+    def has_tag(self, entity: int, tag: str) -> bool:
+        self._active()
+        return names.has_tag(entity, tag)
+
+    # Time
+
+    @property
+    def time(self) -> float:
+        """Seconds of play since the level began."""
+        return self._level().tasks.time
+
+    @property
+    def paused(self) -> bool:
+        """While it is, `dt` is 0, sounds and the player are held, and the mouse is free."""
+        return self._level().paused
+
+    @paused.setter
+    def paused(self, paused: bool) -> None:
+        self._level().paused = bool(paused)
+
+    @property
+    def time_scale(self) -> float:
+        return self._level().time_scale
+
+    @time_scale.setter
+    def time_scale(self, scale: float) -> None:
+        self._level().time_scale = _not_negative(scale, "time_scale")
+
+    def start(self, coroutine: Coroutine[Any, Any, Any], entity: int | None = None) -> Task:
+        """Run a coroutine up to its first wait, and on from there in later frames.
+
+        It ends with the level, or with the `entity`.
+        """
+        return self._level().tasks.start(coroutine, entity)
+
+    async def wait(self, seconds: float = 0) -> None:
+        """For this much game time, and at least until the next frame."""
+        await self._level().tasks.sleep(_not_negative(seconds, "a wait"))
+
+    async def wait_for(self, event: str, entity: int | None = None) -> Any:
+        """Gives the event's value, or a tuple if it has several."""
+        return await self._level().events.next(event, entity)
+
+    def tween(
+        self, target: object, seconds: float, *, ease: str | Ease = "smooth", **goals: object
+    ) -> Task:
+        """Move the fields of a component, or of an entity's Transform, smoothly to these goals."""
+        entity = target if isinstance(target, int) else None
+        target = target if entity is None else self.get(entity, Transform)
+        seconds = _not_negative(seconds, "a tween's length")
+        return self._level().tweens.start(target, seconds, ease, goals, entity)
+
+    # Events
+
+    def on(
+        self, event: str, handler: Callable[..., object], entity: int | None = None
+    ) -> Callable[[], None]:
+        """Call `handler` with each such event's values; with an `entity`, if that is the first.
+
+        Returns a function that removes the handler.
+        """
+        return self._level().events.on(event, handler, entity)
+
+    def emit(self, event: str, *values: object) -> None:
+        self._level().events.emit(event, *values)
+
+    # Senses
+
+    def play(self, file: paths.PathLike, at: int | Triple | None = None, **fields: Any) -> int:
+        """Play a sound once, at a point or at an entity. Returns its entity, which ends with it."""
+        wiring = self._active()
+        parts: list[Record] = [Sound(file, **fields)]
+        if at is not None:
+            parts.append(Transform(self._place(at, "a sound's place")))
+        entity = esper.create_entity(*parts)
+        wiring.levels.current.passing_sounds.add(entity)
+        return entity
+
+    def raycast(
+        self,
+        origin: Triple,
+        direction: Triple,
+        reach: float = math.inf,
+        *,
+        ignore: Iterable[int] = (),
+        triggers: bool = False,
+    ) -> Hit | None:
+        """The first Collider or Character along a ray, apart from any that it starts in."""
+        start, way = point(origin, "a ray's origin"), glm.dvec3(*point(direction, "a direction"))
+        if not any(way) or not reach >= 0:
+            raise ValueError(
+                f"a ray needs a direction and a reach, not {direction!r} and {reach!r}"
+            )
+        physics = self._active().physics
+        return physics.ray(start, glm.normalize(way), reach, set(ignore), triggers=triggers)
+
+    def looking_at(self, reach: float = math.inf, *, triggers: bool = False) -> Hit | None:
+        """What is in the middle of the picture."""
+        camera = self.camera
+        eye = transform_of(camera) or Transform()
+        return self.raycast(
+            eye.world_position, eye.forward, reach, ignore=[camera], triggers=triggers
+        )
+
+    def light_at(self, place: int | Triple) -> Illumination:
+        """How lit a point is, shadows included. An entity's own meshes do not shade it."""
+        wiring, where = self._active(), np.array(self._place(place, "light_at's point"))
+        scene, sight = wiring.scene, wiring.sight
+        sight.catch_up()
+        casters = sight.casters()
+        if isinstance(place, int) and (slot := scene.slot_of(place)) is not None:
+            casters[scene.family_of(slot)] = False
+        linear = wiring.settings.pipeline == "hdr"
+        return arrivals_at(scene, sight, where, casters, linear=linear).total()
+
+    def hud_under_mouse(self) -> int | None:
+        """The topmost HudText or HudImage, as last drawn."""
+        wiring = self._active()
+        return wiring.hud.entity_at(wiring.controls.mouse_position)
+
+    def _place(self, place: int | Triple, what: str) -> Triple:
+        if isinstance(place, int):
+            return self.get(place, Transform).world_position
+        return point(place, what)
+
+
+def _not_negative(value: float, what: str) -> float:
+    if not 0 <= value < math.inf:
+        raise ValueError(f"{what} must be a number, 0 or more, not {value!r}")
+    return float(value)

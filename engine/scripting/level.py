@@ -1,0 +1,70 @@
+"""What the loaded files have set going. Switching level, or reloading, starts a new one."""
+
+import collections
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import esper
+
+from engine.input import KeyHandler
+from engine.loaders.script import Imports
+from engine.scripting.behaviours import Behaviours
+from engine.scripting.events import Events
+from engine.scripting.tasks import Tasks
+from engine.scripting.tweens import Tweens
+
+Recipe = list[Callable[[], object]]  # the calls that build a level
+_Result = TypeVar("_Result")
+
+
+class Level:
+    def __init__(self, world: str) -> None:
+        self.world = world  # esper's
+        self.recipe: Recipe = []
+        self.imports, self.tasks = Imports(), Tasks()
+        self.events, self.tweens = Events(self.tasks), Tweens(self.tasks)
+        self.behaviours = Behaviours(self.tasks)
+        self.key_handlers: list[KeyHandler] = []
+        self.paused, self.time_scale = False, 1.0
+        self.passing_sounds: set[int] = set()  # entities that end with their Sound
+        self._is_busy = False
+        self.touching: set[tuple[int, int]] = set()
+        self._unannounced: collections.deque[tuple[str, int, int]] = collections.deque()
+
+    def build(self, step: Callable[[], _Result]) -> _Result:
+        """Make a call, and keep it for a reload."""
+        is_new = not self._is_busy
+        with self.busy():
+            result = step()
+        self.recipe += [step] * is_new
+        return result
+
+    @contextlib.contextmanager
+    def busy(self) -> Iterator[None]:
+        """What the game's own code loads, it will load again."""
+        was_busy, self._is_busy = self._is_busy, True
+        try:
+            yield
+        finally:
+            self._is_busy = was_busy
+
+    def note_touch(self, pair: tuple[int, int], *, touching: bool) -> None:
+        if touching != (pair in self.touching):
+            self.touching ^= {pair}
+            event = "touch" if touching else "separate"
+            self._unannounced += [(event, *pair), (event, *pair[::-1])]
+
+    def announce_touches(self) -> None:
+        while self._unannounced:
+            event, entity, other = self._unannounced.popleft()
+            # An earlier handler may have destroyed either. Only a parting is still news then.
+            if esper.entity_exists(entity) and (event != "touch" or esper.entity_exists(other)):
+                self.events.emit(event, entity, other)
+
+    def close(self) -> None:
+        """Let go of the game's functions at once, and so of all that they hold."""
+        self.tasks.close()
+        self.events.clear()
+        self.key_handlers.clear()
+        self.recipe, self.behaviours = [], Behaviours(self.tasks)

@@ -1,0 +1,53 @@
+"""Input and frame times, kept so that a game can be played again to the same state."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+
+from engine import paths
+from engine.errors import BadFileError
+from engine.input import REPORTS, Input, Report
+from engine.loaders.reading import blame
+from engine.loaders.writing import replace_file
+
+
+class _File(msgspec.Struct, forbid_unknown_fields=True):
+    recording: Literal[1]  # the format's version
+    frames: list[tuple[Annotated[float, msgspec.Meta(ge=0, le=1e9)], list[tuple[str | float, ...]]]]
+
+
+class Recording:
+    """What `app.record()` returns. It grows with each frame, and `app.replay` plays it."""
+
+    def __init__(self) -> None:
+        self._frames: list[tuple[float, list[Report]]] = []
+
+    def __len__(self) -> int:
+        """In frames."""
+        return len(self._frames)
+
+    def save(self, file: paths.PathLike) -> None:
+        rows = ",\n".join(msgspec.json.encode(frame).decode() for frame in self._frames)
+        replace_file(paths.from_caller(file), f'{{"recording": 1, "frames": [\n{rows}\n]}}\n')
+
+
+def read_recording(path: Path) -> Recording:
+    paths.require_file(path, "recording")
+    recording = Recording()
+    try:
+        recording._frames = msgspec.json.decode(path.read_text("utf-8-sig"), type=_File).frames
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise BadFileError(f"{path} is no recording of Gloam's: {error}") from None
+    trial = Input()  # so that a fault is found before any frame is played
+    for index, (_, reports) in enumerate(recording._frames):
+        with blame(f"{path}: frames[{index}]"):
+            deliver(reports, trial)
+    return recording
+
+
+def deliver(reports: list[Report], controls: Input) -> None:
+    for report in reports:
+        if not report or report[0] not in REPORTS:
+            raise ValueError(f"{list(report)} must start with one of {', '.join(REPORTS)}")
+        getattr(controls, report[0])(*report[1:])

@@ -1,0 +1,91 @@
+"""Between two frames: switching level, and reloading what was saved."""
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from engine import paths
+from engine.errors import say
+from engine.scripting import faults
+from engine.scripting.level import Recipe
+from engine.wiring import Wiring
+
+if TYPE_CHECKING:
+    from engine.scripting.reloading import Reloader
+
+
+class Transitions:
+    """If it is `forgiving`, a game's error is shown and the game goes on. Otherwise it raises."""
+
+    def __init__(self, wiring: Wiring, *, reload: bool, forgiving: bool) -> None:
+        self._wiring, self._is_forgiving = wiring, forgiving
+        self._has_run = False  # an error before that leaves no good version to go on with
+        self.next_level: Recipe | None = None
+        self._reloader: Reloader | None = None
+        if reload:
+            from engine.scripting import reloading
+
+            self._reloader = reloading.Reloader()
+
+    def play(self, frame: Callable[[], object]) -> None:
+        """One frame: of a new level if one is due and works, else of the present one."""
+        try:
+            is_played = self._start_level(frame)
+        except Exception as error:
+            self.forgive(error)
+            is_played = False
+        if not is_played:
+            frame()
+        self._has_run = True
+
+    def forgive(self, error: Exception) -> None:
+        if not (self._is_forgiving and self._has_run):
+            raise error
+        overlay, summary = self._wiring.overlay, faults.summary(error)
+        if summary != overlay.fault:
+            print(faults.report(error), end="", file=sys.stderr, flush=True)
+        overlay.fault = summary
+        paths.note(*faults.files(error))
+
+    def close(self) -> None:
+        if self._reloader:
+            self._reloader.close()
+
+    def _start_level(self, frame: Callable[[], object]) -> bool:
+        levels, overlay = self._wiring.levels, self._wiring.overlay
+        recipe, self.next_level = self.next_level, None
+        if recipe is not None:
+            self._replace(recipe, frame)
+            return True
+        saved = self._reloader and self._reloader.saved(
+            levels.current.imports, is_broken=bool(overlay.fault)
+        )
+        if not saved:
+            return False
+        from engine.scripting.reloading import Whereabouts, read_again
+
+        if saved.shaders:
+            self._wiring.reload_shaders()
+        read_again(saved.assets)
+        if saved.level:
+            player = Whereabouts(self._wiring.scene)
+
+            def first_frame() -> None:
+                player.restore()
+                frame()
+
+            self._replace(levels.current.recipe, first_frame)
+        overlay.fault = ""
+        say(f"reloaded {', '.join(file.name for file in saved.files)}")
+        return saved.level
+
+    def _replace(self, recipe: Recipe, frame: Callable[[], object]) -> None:
+        overlay, was_running = self._wiring.overlay, self._has_run
+        fault, overlay.fault, self._has_run = overlay.fault, "", False
+        try:
+            self._wiring.levels.replace(recipe, frame)
+        except BaseException:
+            overlay.fault = fault
+            raise
+        finally:
+            self._has_run = was_running

@@ -1,0 +1,86 @@
+"""Changing fields smoothly."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from pyglm import glm
+
+from engine.errors import unknown
+from engine.scripting.tasks import Task, Tasks
+
+Ease = Callable[[float], float]
+EASES: dict[str, Ease] = {
+    "smooth": lambda t: t * t * (3 - 2 * t),
+    "linear": lambda t: t,
+    "in": lambda t: t * t,
+    "out": lambda t: t * (2 - t),
+}
+
+
+class Tweens:
+    def __init__(self, tasks: Tasks) -> None:
+        self._tasks = tasks
+        self._owners: dict[tuple[int, str], object] = {}  # by target and field: the newest tween
+
+    def start(
+        self,
+        target: object,
+        seconds: float,
+        ease: str | Ease,
+        goals: dict[str, Any],
+        entity: int | None,
+    ) -> Task:
+        if not goals:
+            raise TypeError("a tween needs a field and its goal, such as position=(0, 1, 0)")
+        if not callable(ease) and ease not in EASES:
+            raise ValueError(unknown("ease", str(ease), EASES))
+        paths = {name: _path(target, name, goal) for name, goal in goals.items()}
+        curve = ease if callable(ease) else EASES[ease]
+        return self._tasks.start(self._run(target, seconds, curve, paths, goals), entity)
+
+    async def _run(
+        self,
+        target: object,
+        seconds: float,
+        ease: Ease,
+        paths: dict[str, Callable[[float], object]],
+        goals: dict[str, Any],
+    ) -> None:
+        start, keys = self._tasks.time, {name: (id(target), name) for name in paths}
+        self._owners |= dict.fromkeys(keys.values(), paths)
+
+        def owned() -> list[str]:
+            return [name for name, key in keys.items() if self._owners.get(key) is paths]
+
+        try:
+            while owned() and (passed := self._tasks.time - start) < seconds - 1e-9:
+                for name in owned() if passed else ():
+                    setattr(target, name, paths[name](ease(passed / seconds)))
+                await self._tasks.sleep(0)
+            for name in owned():
+                setattr(target, name, goals[name])
+        finally:
+            for name in owned():
+                del self._owners[keys[name]]
+
+
+def _path(target: object, name: str, goal: object) -> Callable[[float], object]:
+    """From the field's value to the goal, which the field checks and turns into numbers now."""
+    start = getattr(target, name)
+    setattr(target, name, goal)
+    end = getattr(target, name)
+    setattr(target, name, start)
+    if isinstance(start, glm.quat):
+        return lambda share: glm.slerp(start, end, share)
+    first, last = np.asarray(start), np.asarray(end)
+    if not {first.dtype.kind, last.dtype.kind} <= set("if"):
+        raise TypeError(f"{name} cannot be tweened from {start!r} to {goal!r}: they are no numbers")
+    low, high = np.minimum(first, last), np.maximum(first, last)
+
+    def at(share: float) -> object:
+        value = first + (last - first) * share
+        # Rounding must not carry a colour past 1; an ease of the game's own may overshoot.
+        return (value.clip(low, high) if 0 <= share <= 1 else value).tolist()
+
+    return at

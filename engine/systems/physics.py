@@ -1,0 +1,108 @@
+"""Fixed steps: the games' own, and the physics'."""
+
+import math
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+import esper
+from pyglm import glm
+
+from engine import physics
+from engine.components import Character, Collider, RigidBody
+from engine.components.vector import Vector
+from engine.errors import Notices
+from engine.physics import STEP
+from engine.scripting.levels import Levels
+from engine.settings import Settings
+from engine.world.scene import Scene
+
+if TYPE_CHECKING:
+    from engine.physics.simulation import Simulation
+
+_MOST_STEPS = 15  # a frame. After a stall the world loses time, or it would never catch up.
+
+
+class Hit(NamedTuple):
+    """Where a ray met a Collider or a Character."""
+
+    entity: int
+    point: Vector
+    normal: Vector
+    distance: float
+
+
+class PhysicsSystem(esper.Processor):
+    """Steps to just past the frame's time, and shows the world part way through the last step."""
+
+    def __init__(self, scene: Scene, settings: Settings, levels: Levels, notices: Notices) -> None:
+        self._scene, self._settings, self._levels, self._notices = scene, settings, levels, notices
+        self.forget()
+
+    def forget(self) -> None:
+        self._restarts = self._scene.restarts
+        self._simulation: Simulation | None = None
+        self._is_fresh = True
+        self._ahead = 0.0  # seconds
+
+    def process(self, dt: float) -> None:
+        level = self._levels.current
+        simulation = self._current()
+        steps = max(math.ceil((dt - self._ahead) / STEP - 1e-6), 0) if dt else 0
+        self._ahead += steps * STEP - dt
+        for steps_left in range(min(steps, _MOST_STEPS), 0, -1):
+            if level.events.has("fixed_update"):
+                if simulation:
+                    simulation.show(1)
+                    simulation.bodies.begin_steps()
+                level.events.emit("fixed_update", STEP)
+                simulation = self._current()
+            if simulation:
+                self._step(simulation, 1 + (self._ahead - (steps_left - 1) * STEP) / dt)
+        if simulation:
+            simulation.show(min(1 - self._ahead / STEP, 1))
+            simulation.bodies.end_frame()
+        level.announce_touches()
+
+    def ray(
+        self,
+        origin: Iterable[float],
+        direction: glm.dvec3,
+        reach: float,
+        ignored: Collection[int] = (),
+        *,
+        triggers: bool = False,
+    ) -> Hit | None:
+        start, simulation = glm.dvec3(*origin), self._current()
+        hit = simulation and simulation.solver.ray(
+            start, direction, reach, ignored, triggers=triggers
+        )
+        if not hit:
+            return None
+        place = Vector(start + direction * hit.distance)
+        return Hit(hit.entity, place, Vector(hit.normal), hit.distance)
+
+    def _step(self, simulation: "Simulation", share_of_frame: float) -> None:
+        level = self._levels.current
+        pairs = set(simulation.step(self._settings.gravity, share_of_frame))
+        if self._is_fresh:  # a level outlives its simulation when a reload fails
+            pairs, self._is_fresh = pairs | level.touching, False
+        for pair in sorted(pairs):
+            level.note_touch(pair, touching=simulation.is_touching(pair))
+
+    def _current(self) -> "Simulation | None":
+        """Up to date with the world. None until something needs it."""
+        scene = self._scene
+        scene.sync()
+        if self._restarts != scene.restarts:
+            self.forget()
+        if not self._simulation:
+            if not any(len(scene.having(kind)) for kind in (Collider, RigidBody, Character)):
+                return None
+            if not physics.is_available():
+                self._notices.warn("physics", physics.ABSENT)
+                return None
+            from engine.physics.simulation import Simulation  # which imports Rapier
+
+            self._simulation = Simulation(scene)
+        self._simulation.take_in()
+        return self._simulation

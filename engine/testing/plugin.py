@@ -1,0 +1,29 @@
+"""pytest's fixtures for a game. Installing Gloam registers them."""
+
+from collections.abc import Iterator
+
+import pytest
+
+from engine.testing import MockGL, PuppetApp
+
+_SIZE = (640, 360)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    help_text = "write the reference pictures that assert_picture compares with"
+    parser.getgroup("gloam").addoption("--update-pictures", action="store_true", help=help_text)
+
+
+@pytest.fixture
+def mock_app() -> Iterator[PuppetApp]:
+    """An App that needs no display and no GL library."""
+    with PuppetApp(_SIZE, gl=MockGL()) as app:
+        yield app
+
+
+@pytest.fixture
+def headless_app(request: pytest.FixtureRequest) -> Iterator[PuppetApp]:
+    """An App that really draws. It needs a GL driver, but no display."""
+    with PuppetApp(_SIZE, headless=True) as app:
+        app.updates_pictures = request.config.getoption("--update-pictures")
+        yield app

@@ -1,0 +1,100 @@
+"""An App with shorthand for playing it from a test."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from PIL import Image
+
+from engine import paths
+from engine.app import App
+from engine.components import FirstPerson, Transform
+from engine.components.physics import point
+from engine.resources.picture import decode
+from engine.testing.mock_gl import MockGL
+from engine.testing.records import Draw
+
+_FRAME = 1 / 60
+
+
+class PuppetApp(App):
+    updates_pictures = False
+
+    @property
+    def draws(self) -> list[Draw]:
+        """Those of the last frame."""
+        gl = self._wiring.device.gl
+        if not isinstance(gl, MockGL):
+            raise RuntimeError("only a MockGL records draws: use the mock_app fixture")
+        return gl.draws
+
+    def step(self, dt: float = _FRAME) -> None:
+        if isinstance(gl := self._wiring.device.gl, MockGL):
+            gl.forget()
+        super().step(dt)
+
+    def advance(self, seconds: float, dt: float = _FRAME) -> None:
+        """Run frames of `dt` until this much time has passed."""
+        for _ in range(math.ceil(seconds / dt - 1e-9)):
+            self.step(dt)
+
+    def tap(self, *names: str) -> None:
+        """Press and release each key or action in turn, with a frame for each."""
+        for name in names:
+            self.hold(name, seconds=_FRAME)
+
+    def hold(self, *names: str, seconds: float, dt: float = _FRAME) -> None:
+        """Hold these keys or actions together."""
+        keys = [self._first_key(name) for name in names]
+        for key in keys:
+            self.input.press(key)
+        self.advance(seconds, dt)
+        for key in keys:
+            self.input.release(key)
+
+    def aim(self, target: int | Iterable[float]) -> None:
+        """Move the mouse until the player looks at a point or an entity, and run a frame."""
+        eye, player = self.get(self.camera, Transform), self.get(self.camera, FirstPerson)
+        place = self.get(target, Transform).world_position if isinstance(target, int) else target
+        wanted = np.subtract(point(place, "a target"), eye.world_position).tolist()
+        right, up = np.subtract(_bearing(*wanted), _bearing(*eye.forward)).tolist()
+        right, up = (right + 180) % 360 - 180, -up if player.invert else up
+        self.input.move_mouse(right / player.sensitivity, up / player.sensitivity)
+        self.step()
+
+    def assert_picture(
+        self, file: paths.PathLike, *, levels: int = 12, share: float = 0.002
+    ) -> None:
+        """Fail if over a `share` of the last frame's pixels are over `levels` from a picture.
+
+        The frame is then saved beside that picture, to look at.
+        """
+        __tracebackhide__ = True
+        if isinstance(self._wiring.device.gl, MockGL):
+            raise RuntimeError("a MockGL draws no picture: use the headless_app fixture")
+        path, frame = paths.from_caller(file), self.screenshot()
+        if self.updates_pictures:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            frame.save(path)
+        elif not path.is_file():
+            raise AssertionError(f"there is no {path}: `pytest --update-pictures` makes it")
+        elif fault := _difference(frame, decode(path).convert("RGB"), levels, share):
+            frame.save(actual := path.with_suffix(".actual.png"))
+            raise AssertionError(f"{path}: {fault}. The frame is in {actual.name}")
+
+    def _first_key(self, name: str) -> str:
+        if not (keys := self.input.keys(name)):
+            raise ValueError(f"the action {name!r} has no key")
+        return keys[0]
+
+
+def _bearing(x: float, y: float, z: float) -> tuple[float, float]:
+    """In degrees to the right of -Z, and upwards."""
+    return math.degrees(math.atan2(x, -z)), math.degrees(math.atan2(y, math.hypot(x, z)))
+
+
+def _difference(frame: Image.Image, wanted: Image.Image, levels: int, share: float) -> str | None:
+    if frame.size != wanted.size:
+        return f"its size is {wanted.size}, and the frame's is {frame.size}"
+    wrong = (np.abs(np.asarray(frame, int) - np.asarray(wanted)) > levels).any(axis=2).mean()
+    return f"{wrong:.2%} of the pixels differ, where {share:.2%} may" if wrong > share else None

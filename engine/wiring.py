@@ -1,0 +1,103 @@
+"""The systems of one App, and what they share."""
+
+from collections.abc import Callable
+
+from engine.errors import Notices
+from engine.frame import Stage
+from engine.gpu.device import Device
+from engine.input import Input
+from engine.overlay import Overlay
+from engine.platform.speakers import Speakers
+from engine.render.renderer import Renderer
+from engine.schedule import Schedule
+from engine.scripting.levels import Levels
+from engine.settings import Settings
+from engine.stats import Stats
+from engine.systems.animation import AnimationSystem
+from engine.systems.flashlight import FlashlightSystem
+from engine.systems.fog_pass import FogPass
+from engine.systems.hud import HudSystem
+from engine.systems.input import InputSystem
+from engine.systems.lit_pass import LitPass
+from engine.systems.occlusion_pass import OcclusionPass
+from engine.systems.overlay import OverlaySystem
+from engine.systems.physics import PhysicsSystem
+from engine.systems.post_pass import PostPass
+from engine.systems.scripts import ScriptSystem
+from engine.systems.shadow_pass import ShadowPass
+from engine.systems.sound import SoundSystem
+from engine.systems.transforms import TransformSystem
+from engine.systems.visibility import VisibilitySystem
+from engine.world import journal
+from engine.world.scene import Scene
+from engine.world.sight import Sight
+
+
+class Wiring:
+    def __init__(
+        self,
+        app: object,
+        device: Device,
+        settings: Settings,
+        controls: Input,
+        stage: Stage,
+        speakers: Speakers | None,
+    ) -> None:
+        self.device, self.settings, self.controls, self.stage = device, settings, controls, stage
+        self.scene = scene = Scene()
+        self.sight, self.stats, self.overlay = Sight(scene), Stats(), Overlay()
+        self.schedule, notices = Schedule(), Notices()
+        self.levels = levels = Levels(scene, self.schedule, settings, controls, self.overlay)
+        self.renderer = renderer = Renderer(device, settings, notices)
+        self.physics = PhysicsSystem(scene, settings, levels, notices)
+        self.hud = HudSystem(scene, stage, renderer, notices)
+        self._animation = AnimationSystem(scene)
+        self._sound = SoundSystem(scene, stage, levels, speakers)
+        self._visibility = VisibilitySystem(scene, settings, stage, device.driver, notices)
+        self.schedule.systems = {
+            "input": InputSystem(scene, controls, levels),
+            "scripts": ScriptSystem(app, scene, levels),
+            "physics": self.physics,
+            "animation": self._animation,
+            "flashlight": FlashlightSystem(scene, controls, levels, self.physics),
+            "transforms": TransformSystem(scene),
+            "sound": self._sound,
+            "visibility": self._visibility,
+            "shadows": ShadowPass(stage, renderer),
+            "fog": FogPass(stage, renderer),
+            "occlusion": OcclusionPass(stage, renderer),
+            "lit": LitPass(stage, settings, renderer),
+            "post": PostPass(stage, settings, renderer),
+            "hud": self.hud,
+            "overlay": OverlaySystem(
+                self.overlay, scene, stage, settings, self.stats, controls, renderer
+            ),
+        }
+
+    def run(self, dt: float, forgive: Callable[[Exception], object]) -> None:
+        """Every system, once."""
+        level, stage = self.levels.current, self.stage
+        self.device.draw_calls = self.device.triangles = 0
+        stage.frame, stage.dt = None, dt
+        game_dt = 0 if level.paused else dt * level.time_scale
+        try:
+            with level.busy():
+                self.stats.system_ms = self.schedule.run(game_dt, forgive)
+        except BaseException:
+            if stage.frame:  # it was planned, and perhaps never drawn
+                self._visibility.forget()
+            raise
+        self.stats._take(stage.frame, self.device, journal.entity_count())
+
+    def reload_shaders(self) -> None:
+        self.renderer.shaders.reload(self.renderer.uniforms)
+        self._visibility.forget()  # the shadow maps were drawn with the old ones
+
+    def close(self) -> None:
+        try:
+            self.levels.close()
+        finally:
+            self.stage.frame = None
+            self.scene.empty()
+            for system in (self._animation, self._visibility, self._sound, self.physics):
+                system.forget()

@@ -1,0 +1,101 @@
+"""How much of each light arrives at a point, by the formula of docs/lights.md."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Mask, Records, unit
+from engine.color import working
+from engine.components import LightComponent, ShadowCaster
+from engine.components.light import DIRECTIONAL, SPOT
+from engine.lighting import lights as light_arrays
+from engine.lighting import packing
+from engine.resources.picture import Picture
+from engine.world.scene import Scene
+from engine.world.sight import Sight
+
+_LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
+
+
+@dataclass(frozen=True)
+class Illumination:
+    """`level` is what a white surface facing each light would show, summed, with no ambient light.
+
+    `lights` has each light's part of it, by entity, brightest first. `blocked` has the lights that
+    would add to it, and for each, the entity that is in its way.
+    """
+
+    level: float
+    lights: dict[int, float]
+    blocked: dict[int, int]
+
+
+@dataclass(frozen=True)
+class Arrivals:
+    """The terms of the formula at one point: an element for each light."""
+
+    lights: Records
+    to_light: Floats  # unit vectors
+    strength: Floats
+    falloff: Floats
+    cone: Floats  # with the cookie
+    blockers: dict[int, int]  # entities, by the light's index
+
+    @property
+    def unshadowed(self) -> Floats:
+        return self.strength * self.falloff * self.cone
+
+    def total(self) -> Illumination:
+        entities, levels = self.lights["entity"].tolist(), self.unshadowed
+        levels[list(self.blockers)] = 0
+        order = np.argsort(-levels, kind="stable")[: np.count_nonzero(levels)].tolist()
+        return Illumination(
+            float(levels.sum()),
+            {entities[index]: float(levels[index]) for index in order},
+            {entities[index]: blocker for index, blocker in self.blockers.items()},
+        )
+
+
+def arrivals_at(
+    scene: Scene, sight: Sight, point: Floats, casters: Mask, *, linear: bool
+) -> Arrivals:
+    slots = scene.having(LightComponent)
+    lights = light_arrays.gather(scene.values(LightComponent, slots), linear=linear)
+    lights["slot"], lights["entity"] = slots, scene.entities[slots]
+    lights = light_arrays.placed(lights, scene.matrices[slots], point, turned=True)
+    is_sun, back = lights["kind"] == DIRECTIONAL, lights["basis"][:, :, 2]
+    distances = np.linalg.norm(lights["position"], axis=1)
+    to_light = np.where(is_sun[:, None], back, unit(lights["position"], (0, 1, 0)))
+
+    divisor = (lights["attenuation"] * distances[:, None] ** (0, 1, 2)).sum(axis=1)
+    edge = np.nan_to_num(distances / lights["range"]).clip(max=1)
+    falloff = (1 - edge**4) / divisor.clip(min=1e-12) * (distances < lights["reach"])
+    shaping = packing.shader_records(lights)
+    inside = np.einsum("ij,ij->i", to_light, back) - shaping["cos_outer"]
+    cone = (inside * shaping["cone_sharpness"]).clip(0, 1)
+    for index in np.flatnonzero(cone * lights["cookie"] * (lights["kind"] == SPOT)).tolist():
+        cone[index] *= _cookie(lights[index], shaping["cookie_scale"][index], linear)
+
+    strength = (lights["radiance"] * lights["diffuse"]) @ _LUMINANCE
+    arrivals = Arrivals(lights, to_light, strength, np.where(is_sun, 1, falloff), cone, {})
+    is_shadowed = scene.rows(ShadowCaster)[slots] > 0
+    for index in np.flatnonzero(arrivals.unshadowed * is_shadowed).tolist():
+        length = _across(sight.bounds(), point) if is_sun[index] else distances[index]
+        others = casters.copy()
+        others[scene.worn_by(int(slots[index]))] = False
+        if hit := sight.first(point, to_light[index] * length, others):
+            arrivals.blockers[index] = int(scene.entities[hit[0]])
+    return arrivals
+
+
+def _cookie(light: np.void, scale: float, linear: bool) -> float:
+    right, up, back = -light["position"] @ light["basis"]
+    scale /= max(-back, 1e-9)
+    *color, alpha = Picture.numbered(light["cookie"]).texel(0.5 + right * scale, 0.5 - up * scale)
+    return float(working(color, linear=linear) @ _LUMINANCE * alpha)
+
+
+def _across(bounds: Floats, point: Floats) -> float:
+    """A distance from the point that is past every mesh."""
+    return min(math.hypot(*np.abs(bounds.reshape(2, 3) - point).max(axis=0)) + 1, 1e12)

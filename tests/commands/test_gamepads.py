@@ -1,0 +1,44 @@
+"""pyglet's own Controller, on a device that the test moves."""
+
+import pytest
+
+from engine.input import Input
+from engine.platform.context import pyglet_module
+from engine.platform.gamepads import Gamepads
+
+LAYOUT = "0300,Test pad,a:b0,leftshoulder:b1,leftx:a0,lefty:a1,righttrigger:a2,"
+
+
+@pytest.fixture
+def pad(real_gl):
+    base = pyglet_module("input.base")
+
+    class Device(base.Device):
+        def get_controls(self):
+            return parts
+
+    parts = [base.Button("0"), base.Button("1")]
+    parts += [
+        base.AbsoluteAxis(name, low, 100) for name, low in (("x", -100), ("y", -100), ("z", 0))
+    ]
+    mapping = pyglet_module("input.controller")._parse_mapping(LAYOUT)
+    controls, controller = Input(), base.Controller(Device(None, "pad"), mapping)
+    gamepads = Gamepads(controls)
+    gamepads.on_connect(controller)
+    yield controls, parts, lambda: gamepads.on_disconnect(controller)
+    gamepads.close()
+
+
+def test_buttons_sticks_and_triggers_arrive_as_actions_and_end_when_it_is_unplugged(pad):
+    controls, (a, shoulder, x, y, trigger), unplug = pad
+    a.value = shoulder.value = True
+    x.value, y.value, trigger.value = 10, 0, 30
+    assert [controls.held(name) for name in ("jump", "pad_lshoulder")] == [True, True]
+    assert (controls.amount("strafe_right"), controls.amount("pad_rtrigger")) == (
+        0,
+        pytest.approx(0.3),
+    )
+    x.value, y.value = 0, -100
+    assert (controls.amount("forward"), controls.amount("backward")) == (1, 0)
+    unplug()
+    assert (controls.amount("forward"), controls.held("jump")) == (0, False)

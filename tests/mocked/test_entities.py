@@ -1,0 +1,128 @@
+"""spawn, destroy, names and tags, and Scripts on single entities."""
+
+import dataclasses
+
+import esper
+import pytest
+
+from engine import LightComponent, Material, MeshRef, Script, ShadowCaster, Tags, Transform
+from modelling import arm
+from staging import part
+
+
+def test_spawn_adds_what_a_mesh_or_a_light_needs(game):
+    lamp = game.spawn(LightComponent(), position=(1, 2, 3))
+    crate = game.spawn("cone", Material(), scale=2, parent=lamp, name="hat", shadow=False)
+    assert {type(it) for it in esper.components_for_entity(lamp)} == {
+        LightComponent,
+        Transform,
+        ShadowCaster,
+    }
+    assert not esper.has_component(crate, ShadowCaster)
+    assert (game.find("hat"), game.get(crate, MeshRef).mesh) == (crate, "cone")
+    assert (part(crate).world_position, part(crate).scale) == ((1, 2, 3), (2, 2, 2))
+
+
+def test_a_spawned_models_parts_are_there_at_once(game, tmp_path):
+    arm().save(tmp_path / "arm.glb")
+    game.spawn(tmp_path / "arm.glb")
+    assert len(list(esper.get_entities())) > 2
+
+
+@pytest.mark.parametrize(
+    ("parts", "named", "cause"),
+    [
+        (["cub"], {}, "one of 'cube'"),
+        ([Material], {}, r"write Material\(\)"),
+        (["cube", (0, 1, 0)], {}, "did you mean position="),
+        ([lambda app, entity, dt: 0], {}, "write Script"),
+        (["cube", "cone"], {}, "has one MeshRef"),
+        (["cube"], {"position": (1, 2)}, "three finite numbers"),
+        (["cube"], {"parent": 99}, "a living entity"),
+    ],
+)
+def test_a_bad_spawn_names_the_cause_and_leaves_nothing(game, parts, named, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        game.spawn(*parts, **named)
+    assert not list(esper.get_entities())
+
+
+def test_destroy_takes_the_children_and_can_be_repeated_inside_a_query(game):
+    parent = game.spawn("cube")
+    child = game.spawn("cube", parent=parent)
+    game.step()
+    newborn = game.spawn("cube", parent=child)
+    for _ in range(2):
+        for _ in esper.get_component(MeshRef):
+            game.destroy(parent)
+        assert not esper.entity_exists(child)
+        game.step()
+    assert not esper.entity_exists(newborn)
+    assert game.stats.entities == 1  # the camera
+
+
+def test_a_child_that_was_given_to_another_parent_is_spared(game):
+    old, new = game.spawn(), game.spawn()
+    child = game.spawn(parent=old)
+    game.step()
+    part(child).parent = new
+    game.destroy(old)
+    game.step()
+    assert esper.entity_exists(child)
+
+
+def test_get_says_what_is_missing(game):
+    with pytest.raises(LookupError, match="has no Material"):
+        game.get(game.spawn(), Material)
+    with pytest.raises(LookupError, match="entity 99 does not exist"):
+        game.get(99, Transform)
+
+
+def test_tags(game):
+    guard, dog, _ = (game.spawn(tags=tags) for tags in ("enemy", ["pet", "enemy"], ["enemy2"]))
+    assert (game.tagged("enemy"), game.tagged("cat")) == ([guard, dog], [])
+    part(dog, Tags).names = ["pet"]
+    game.destroy(guard)
+    assert (game.tagged("enemy"), game.has_tag(dog, "pet")) == ([], True)
+
+
+def test_a_script_runs_each_frame_until_its_entity_or_it_goes(game):
+    @dataclasses.dataclass
+    class Drift:
+        speed: float
+
+        def __call__(self, app, entity, dt):
+            app.get(entity, Transform).position.x += self.speed * dt
+
+    slow, quick = (game.spawn(Script(Drift(speed))) for speed in (1, 4))
+    game.step(0.25)
+    game.destroy(quick)
+    game.step(0.25)
+    esper.remove_component(slow, Script)
+    game.step(0.25)
+    assert part(slow).position.x == 0.5
+
+
+def test_an_async_script_starts_once_and_is_cancelled_with_its_entity(game):
+    log = []
+
+    async def patrol(app, entity):
+        try:
+            while True:
+                log.append(entity)
+                await app.wait(1)
+        finally:
+            log.append("ended")
+
+    guard = game.spawn(Script(patrol))
+    game.advance(1.5)
+    esper.add_component(guard, Material())
+    game.step()
+    game.destroy(guard)
+    game.step()
+    assert log == [guard, guard, "ended"]
+
+
+def test_a_script_of_the_wrong_shape_is_refused_where_it_is_written():
+    with pytest.raises(ValueError, match=r"def f\(app, entity, dt\)"):
+        Script(lambda dt: None)

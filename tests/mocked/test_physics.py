@@ -1,0 +1,323 @@
+import sys
+
+import esper
+import numpy as np
+import pytest
+
+from engine import (
+    Camera,
+    Character,
+    Collider,
+    FirstPerson,
+    GloamError,
+    GloamWarning,
+    Mesh,
+    MeshRef,
+    RigidBody,
+    Transform,
+    physics,
+    turned,
+)
+from engine.physics.solver import Solver
+from modelling import arm
+from staging import block, part
+
+DOWN = (0, -1, 0)
+WEDGE = Mesh(
+    [(-1, 0, -1), (1, 0, -1), (1, 0, 1), (-1, 0, 1), (0, 1, 0)],
+    [(0, 1, 2), (0, 2, 3), (0, 4, 1), (1, 4, 2), (2, 4, 3), (3, 4, 0)],
+)
+
+
+@pytest.fixture
+def ground(game):
+    return game.spawn("plane", Collider(), scale=100)
+
+
+def touches(game):
+    log = []
+    for event in ("touch", "separate"):
+        game.on(event, lambda *pair, event=event: log.append((event, *pair)))
+    return log
+
+
+def test_a_body_falls_as_gravity_says(game):
+    ball = game.spawn("sphere", RigidBody(), position=(0, 100, 0))
+    game.advance(1)
+    assert part(ball).position.y == pytest.approx(100 - 9.81 / 2, abs=0.05)
+    assert part(ball, RigidBody).velocity == pytest.approx((0, -9.81, 0), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("mesh", "scale", "height"),
+    [
+        ("cube", (1, 0.4, 2), 0.2),
+        ("cube", (-1, -0.4, 2), 0.2),
+        ("sphere", 0.6, 0.3),
+        ("sphere", (1, 0.4, 1), 0.2),
+        ("cylinder", (2, 0.5, 2), 0.25),
+        ("cone", 1, 0.5),
+        (WEDGE, 1, 0),
+    ],
+)
+def test_with_no_arguments_a_body_rests_on_its_meshes_shape(game, ground, mesh, scale, height):
+    body = game.spawn(mesh, Collider(), RigidBody(), position=(0, 2, 0), scale=scale)
+    game.advance(3)
+    assert part(body).position.y == pytest.approx(height, abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("fields", "top"),
+    [
+        ({}, 0.5),
+        ({"shape": "mesh"}, 0.5),
+        ({"shape": "hull"}, 0.5),
+        ({"shape": "box"}, 1),
+        ({"shape": "sphere"}, 0.5 + np.sqrt(0.75)),
+        ({"shape": "capsule", "size": (2, 6, 2)}, 2 + np.sqrt(0.75)),
+        ({"size": (2, 4, 2), "offset": (0, 1, 0)}, 3),
+    ],
+)
+def test_each_shape_is_fitted_to_the_mesh_or_to_a_size(game, fields, top):
+    solid = game.spawn(WEDGE, Collider(**fields), position=(10, 0, 0))
+    hit = game.raycast((10.5, 9, 0), DOWN)
+    assert (hit.entity, hit.point.y) == (solid, pytest.approx(top, abs=1e-3))
+
+
+def test_a_model_is_solid_in_the_shape_of_its_parts(game, tmp_path):
+    (tmp_path / "slab.obj").write_text("v -1 2 -1\nv -1 2 1\nv 1 2 1\nv 1 2 -1\nf 1 2 3 4\n")
+    root = game.spawn(tmp_path / "slab.obj", Collider(), position=(0, 1, 0), scale=2)
+    hit = game.raycast((1.5, 9, 0), DOWN)
+    assert (hit.entity, hit.distance, hit.normal) == (root, pytest.approx(4), (0, 1, 0))
+
+
+def test_a_flat_model_can_fall(game, ground, tmp_path):
+    arm().save(tmp_path / "arm.glb")
+    root = game.spawn(tmp_path / "arm.glb", RigidBody(), position=(0, 3, 0))
+    game.advance(4)
+    assert -1 < part(root).position.y < 2.5
+
+
+def test_the_colliders_under_a_body_are_its_shape(game, ground):
+    table = game.spawn(RigidBody(), position=(0, 3, 0))
+    top = game.spawn("cube", Collider(), scale=(2, 0.1, 2), parent=table)
+    for x, z in np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]) * 0.9:
+        block(game, (x - 0.1, -1, z - 0.1), (x + 0.1, 0, z + 0.1), parent=table)
+    game.advance(3)
+    assert part(table).position.y == pytest.approx(1, abs=0.02)
+    assert game.raycast((0, 5, 0), DOWN).entity == top
+
+
+def test_a_body_under_a_turned_and_scaled_parent_falls_straight_down(game, ground):
+    parent = game.spawn(position=(3, 2, 0), rotation=turned(50, (1, 0, 1)), scale=2)
+    ball = game.spawn("sphere", RigidBody(), parent=parent)
+    game.advance(3)
+    assert part(ball).world_position == pytest.approx((3, 1, 0), abs=0.02)
+
+
+def test_a_ray_ignores_triggers_what_it_starts_in_and_what_it_is_told_to(game, ground):
+    around, trigger, roof = (
+        game.spawn("cube", Collider(trigger=y == 6), position=(0, y, 0)) for y in (8, 6, 4)
+    )
+    assert game.raycast((0, 8, 0), DOWN).entity == roof
+    assert game.raycast((0, 8, 0), DOWN, triggers=True).entity == trigger
+    assert game.raycast((0, 9, 0), (0, -7, 0), ignore=[around, roof]).distance == pytest.approx(9)
+    assert game.raycast((0, 8, 0), DOWN, reach=3) is None
+    with pytest.raises(ValueError, match="needs a direction"):
+        game.raycast((0, 0, 0), (0, 0, 0))
+
+
+def test_a_ray_sees_changes_made_since_the_last_frame(game, ground):
+    game.step()
+    crate = game.spawn("cube", Collider(), position=(0, 1, 0))
+    assert game.raycast((0, 9, 0), DOWN).entity == crate
+    part(crate).scale = 4
+    assert game.raycast((0, 9, 0), DOWN).point.y == pytest.approx(3)
+    part(crate).position.y = 2
+    assert game.raycast((0, 9, 0), DOWN).point.y == pytest.approx(4)
+    game.destroy(crate)
+    assert game.raycast((0, 9, 0), DOWN).entity == ground
+
+
+def test_impulses_and_assigned_motion(game):
+    game.settings.gravity = 0, 0, 0
+    crate = game.spawn("cube", body := RigidBody(mass=4, spin=(0, 90, 0)))
+    body.push((8, 0, 0))
+    game.raycast((0, 9, 0), DOWN)
+    body.push((4, 0, 0))
+    game.advance(1)
+    assert part(crate).position == pytest.approx((3, 0, 0), abs=1e-3)
+    assert part(crate).forward == pytest.approx((-1, 0, 0), abs=1e-3)
+    body.velocity = body.spin = 0, 0, 0
+    body.push((0, 0, 4), at=(3.5, 0, 0))
+    game.step()
+    assert body.velocity == pytest.approx((0, 0, 1))
+    assert body.spin[1] == pytest.approx(-np.degrees(3), rel=1e-3)
+
+
+def test_bounce_and_friction(game, ground):
+    ball = game.spawn("sphere", Collider(bounce=0.8), RigidBody(), position=(0, 3.5, 0))
+    skids = [
+        game.spawn(
+            "cube", Collider(friction=f), RigidBody(velocity=(4, 0, 0)), position=(0, 0.5, z)
+        )
+        for f, z in ((0, 3), (1, 6))
+    ]
+    game.advance(1.4)
+    assert part(ball).position.y == pytest.approx(0.5 + 3 * 0.8**2, abs=0.25)
+    assert part(skids[0]).position.x > 2 * part(skids[1]).position.x
+
+
+def test_a_touch_is_told_to_both_sides_once_and_so_is_the_parting(game, ground):
+    log, ball = touches(game), game.spawn("sphere", RigidBody(), position=(0, 1, 0))
+    game.advance(4)
+    assert log == [("touch", ground, ball), ("touch", ball, ground)]
+    game.destroy(ball)
+    game.step()
+    assert log[2:] == [("separate", ground, ball)]
+
+
+def test_a_trigger_reports_what_falls_through_it_but_not_the_floor_it_stands_in(game, ground):
+    log = touches(game)
+    zone = block(game, (-1, 2, -1), (1, 3, 1), Collider(trigger=True))
+    block(game, (5, -1, 5), (6, 1, 6), Collider(trigger=True))
+    ball = game.spawn("sphere", RigidBody(), position=(0, 5, 0))
+    game.advance(2)
+    assert [(it[0], it[2]) for it in log if it[1] == ball] == [
+        ("touch", zone),
+        ("separate", zone),
+        ("touch", ground),
+    ]
+    assert len(log) == 6
+
+
+def test_a_trigger_that_a_script_moves_finds_a_fixed_wall(game):
+    log, wall = touches(game), game.spawn("cube", Collider(), position=(3, 0, 0))
+    game.tween(shot := game.spawn(Collider(trigger=True), scale=0.2), 1, position=(3, 0, 0))
+    game.advance(1.1)
+    assert ("touch", shot, wall) in log
+
+
+@pytest.mark.parametrize("parts", [[Collider], [lambda: RigidBody("kinematic")]])
+@pytest.mark.parametrize("dt", [1 / 144, 1 / 20])
+def test_a_moved_platform_carries_what_is_on_it(game, parts, dt):
+    platform = block(game, (-1, -0.2, -1), (1, 0, 1), *(make() for make in parts))
+    crate = game.spawn("cube", RigidBody(), position=(0, 0.25, 0), scale=0.5)
+    game.advance(3)  # it sleeps
+    game.tween(platform, 3, position=(3, 0.9, 0))
+    game.advance(3.5, dt)
+    assert part(crate).position == pytest.approx((3, 1.25, 0), abs=0.1)
+
+
+def test_taking_the_floor_away_wakes_what_slept_on_it(game, ground):
+    crate = game.spawn("cube", RigidBody(), position=(0, 0.5, 0))
+    game.advance(4)
+    esper.remove_component(ground, Collider)
+    game.advance(1)
+    assert part(crate).position.y < -3
+
+
+def test_assigning_a_position_moves_a_body_and_removing_its_component_stops_it(game, ground):
+    crate = game.spawn("cube", Collider(), RigidBody(), position=(0, 0.5, 0))
+    game.advance(4)
+    part(crate).position = 7, 30, 0
+    game.advance(1)
+    esper.remove_component(crate, RigidBody)
+    game.advance(1)
+    assert part(crate).position == pytest.approx((7, 30 - 4.9, 0), abs=0.1)
+
+
+def test_between_steps_a_body_is_shown_part_of_the_way(game):
+    game.settings.gravity = 0, 0, 0
+    ball = game.spawn("sphere", RigidBody(velocity=(1, 0, 0)))
+    for frame in range(1, 30):
+        game.step(1 / 144)
+        assert part(ball).position.x == pytest.approx(frame / 144, abs=1e-5)
+
+
+def test_the_outcome_does_not_depend_on_the_frame_rate(game):
+    outcomes = []
+    for dt in (1 / 30, 1 / 120):
+        esper.clear_database()
+        game.spawn("plane", Collider(), scale=100)
+        pile = [game.spawn("cube", RigidBody(), position=(y / 3, 1 + y * 1.1, 0)) for y in range(6)]
+        game.advance(2, dt)
+        outcomes.append([part(crate).position for crate in pile])
+    np.testing.assert_allclose(*outcomes, atol=1e-6)
+
+
+def test_a_frame_of_two_seconds_takes_few_steps_and_drops_nothing_through_the_floor(game, ground):
+    steps = []
+    game.on("fixed_update", steps.append)
+    shot = game.spawn("sphere", RigidBody(velocity=(0, -200, 0)), position=(0, 5, 0), scale=0.1)
+    game.step(2)
+    game.step(1 / 60)
+    assert steps == [1 / 60] * 16
+    assert part(shot).position.y == pytest.approx(0.05, abs=0.02)
+
+
+def python_calls(game):
+    calls = []
+    sys.setprofile(lambda frame, event, _: calls.append(event))
+    game.step()
+    sys.setprofile(None)
+    return len(calls)
+
+
+def test_sleeping_bodies_and_resting_characters_cost_no_python(game, ground):
+    counts = []
+    for start, end in ((0, 5), (5, 300)):
+        for index in range(start, end):
+            x, z = divmod(index, 20)
+            game.spawn(
+                "cube", RigidBody() if index % 4 else Character(), position=(2 * x, 0.5, -2 * z)
+            )
+        game.advance(5)
+        counts.append(python_calls(game))
+    assert counts[1] < counts[0] + 100
+    assert game.stats.shadow_views_drawn == 0
+
+
+def test_destroying_a_parent_frees_the_bodies_under_it(game, ground, monkeypatch):
+    removed = []
+    monkeypatch.setattr(
+        Solver, "remove", lambda _, body, real=Solver.remove: removed.append(real(_, body))
+    )
+    parent = game.spawn()
+    for x in range(3):
+        game.spawn("cube", RigidBody(), position=(2 * x, 1, 0), parent=parent)
+    game.step()
+    for _ in range(2):
+        game.destroy(parent)
+        game.step()
+    assert len(removed) == 3
+    assert game.raycast((0, 9, 0), DOWN).entity == ground
+
+
+def test_a_scale_through_zero_is_harmless(game, ground):
+    crate = game.spawn("cube", RigidBody(), position=(0, 3, 0))
+    for scale in (0.5, 0, (1, 0, 1), -0.5, *[1] * 200):
+        part(crate).scale = scale
+        game.step()
+    assert part(crate).position.y == pytest.approx(0.5, abs=0.02)
+
+
+def test_components_that_do_not_fit_together_are_named(game):
+    entity = esper.create_entity(MeshRef(), RigidBody())
+    with pytest.raises(
+        GloamError, match=f"entity {entity} has a RigidBody, so it needs a Transform"
+    ):
+        game.step()
+    esper.add_component(entity, Transform())
+    esper.add_component(entity, Character())
+    with pytest.raises(GloamError, match="a Character and a RigidBody"):
+        game.step()
+
+
+def test_with_no_rapier_the_camera_flies_and_one_message_says_why(game, ground, monkeypatch):
+    monkeypatch.setattr(physics, "is_available", lambda: False)
+    player = game.spawn(Camera(), FirstPerson(), Character(), position=(0, 2, 0))
+    with pytest.warns(GloamWarning, match="no wheel for Intel Macs") as warnings:
+        game.hold("rise", seconds=1)
+    assert (len(warnings), part(player).position.y) == (1, pytest.approx(5))
+    assert game.raycast((0, 1, 0), DOWN) is None

@@ -1,0 +1,50 @@
+import esper
+import numpy as np
+import pytest
+
+from engine import GloamError, Transform, paths
+from engine.testing import MockGL, PuppetApp
+
+
+def state(app):
+    return [
+        Transform._fields[name].exact(it)
+        for _, it in esper.get_component(Transform)
+        for name in ("position", "rotation")
+    ]
+
+
+def test_a_saved_recording_leads_to_the_same_state(game, tmp_path):
+    rng = np.random.default_rng(2)
+    game.load(paths.TEMPLATE / "main.py")
+    start = state(game)
+    game.input.press("w")
+    recording = game.record()
+    for _ in range(300):
+        key = rng.choice(["a", "d", "space", "e", "c", "lshift"]).item()
+        (game.input.press if rng.random() < 0.3 else game.input.release)(key)
+        game.input.move_mouse(*rng.normal(0, 20, 2))
+        game.input.tilt("pad_rstick_left", rng.random() / 3)
+        game.step(rng.uniform(0.002, 0.05))
+    recording.save(tmp_path / "run.json")
+    end = state(game)
+    with PuppetApp(gl=MockGL(record=False)) as again:
+        again.load(paths.TEMPLATE / "main.py")
+        again.replay(tmp_path / "run.json")
+        assert (state(again), len(recording)) == (end, 300)
+    assert end != start
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("{}", "is no recording"),
+        ('{"recording": 1, "frames": [[0.1, []], [0.1, [["press", "ww"]]]]}', r"frames\[1\].*key"),
+        ('{"recording": 1, "frames": [[0.1, [["bind", "jump"]]]]}', "must start with one of"),
+    ],
+)
+def test_a_bad_recording_is_refused_before_any_frame_is_played(game, tmp_path, text, cause):
+    (tmp_path / "run.json").write_text(text)
+    with pytest.raises(GloamError, match=cause):
+        game.replay(tmp_path / "run.json")
+    assert game.time == 0
