@@ -24,6 +24,7 @@ from engine.settings import QUALITIES, SAMPLE_COUNTS, VIEWS
 from engine.viewer import Viewer
 
 _SHEET, _STILL_SIZE = Path("walkthrough.png"), (800, 450)
+_VIEWS = ("yard", "hall", "cellar", "ending")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -101,11 +102,10 @@ def _walkthrough(_: argparse.Namespace) -> None:
         sheet = Image.new("RGB", (2 * width, 2 * height))
         with App(_STILL_SIZE, headless=True) as app:
             app.load("walkthrough")
-            for index in range(4):
+            for index, view in enumerate(_VIEWS):
+                app.emit("pose", view)
                 app.step()
                 sheet.paste(app.screenshot(), (index % 2 * width, index // 2 * height))
-                app.input.press("n")  # the walkthrough's key for its next viewpoint
-                app.input.release("n")
         _save(sheet, _SHEET)
 
 

@@ -7,9 +7,9 @@ from PIL import Image
 from engine import App
 
 SIZE = (800, 450)
-# For each game, the keys to press before each of its stills.
+# For each game, the keys to press before each of its stills; for the walkthrough, the view.
 PICTURES = {
-    "walkthrough": ["", "n", "n", "n"],
+    "walkthrough": ["yard", "hall", "cellar", "ending"],
     "light-casters": ["", "2", "3", "4"],
     "shadow-lab": ["", "b", "b b", "b r p"],
     "city": ["", "f4 f4 f4 f4"],
@@ -28,7 +28,9 @@ def sheet(game: str, presses: list[str]) -> Image.Image:
     with App(SIZE, headless=True) as app:
         app.load(game)
         for index, keys in enumerate(presses):
-            for key in keys.split():
+            if game == "walkthrough":
+                app.emit("pose", keys)
+            for key in [] if game == "walkthrough" else keys.split():
                 app.input.press(key)
                 app.input.release(key)
             for _ in range(3):  # a caption may report on the frame before

@@ -1,6 +1,6 @@
 """What each quality setting spends on shadows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from engine.lighting.cascades import MOST_CASCADES
 
@@ -22,3 +22,11 @@ QUALITIES = {
     "high": Quality(8192, 2048, 2048, 1024, 8192, 3, MOST_CASCADES, 1.2, effects=True),
     "low": Quality(4096, 1024, 1024, 512, 1024, 4, 4, 1.5, effects=False),
 }
+_TINY = 0.5  # of the window's size
+
+
+def quality_for(name: str, scale: float) -> Quality:
+    """On low, a picture that is drawn very small gets shadow maps to match."""
+    if name == "low" and scale < _TINY:
+        return replace(QUALITIES[name], cascade=512, spot=512, cube_face=256)
+    return QUALITIES[name]

@@ -14,7 +14,7 @@ from engine.frame import Effects, Frame, Stage
 from engine.gpu.device import Driver
 from engine.lighting import lights as light_arrays
 from engine.lighting import packing
-from engine.lighting.quality import QUALITIES
+from engine.lighting.quality import QUALITIES, quality_for
 from engine.lighting.shadow_planner import ShadowPlanner
 from engine.settings import Settings
 from engine.viewpoint import Viewpoint
@@ -56,7 +56,8 @@ class VisibilitySystem(esper.Processor):
         if camera is None or not all(self._stage.size):
             return
         settings, drawables = self._settings, self._drawables
-        hdr, quality = settings.pipeline == "hdr", QUALITIES[settings.quality]
+        scale = settings.render_scale or (1 if settings.msaa else self._stage.scale)
+        hdr, quality = settings.pipeline == "hdr", quality_for(settings.quality, scale)
         origin, eye = self._viewpoint(camera)
         instances = drawables.update(origin, linear=hdr)
         in_view = drawables.placements.inside(eye.planes)
@@ -73,7 +74,6 @@ class VisibilitySystem(esper.Processor):
         lighting = packing.pack(every, on_screen, shadows, eye, farthest)
         effects = self._effects(every.lights, any_blended=instances.looks.any_blended)
         solid, blended = drawables.lit_lists(np.flatnonzero(in_view), eye)
-        scale = settings.render_scale or (1 if settings.msaa else self._stage.scale)
         width, height = (math.ceil(side * scale) for side in self._stage.size)
         self._stage.frame = Frame(
             (width, height), eye, farthest, instances, solid, blended, lighting, shadows, effects

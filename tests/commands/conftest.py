@@ -1,8 +1,13 @@
+import contextlib
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
+
+from playing import REPORTING, SCREEN, Player
+from staging import unavailable
 
 
 @pytest.fixture
@@ -22,3 +27,38 @@ def gloam(tmp_path):
         )
 
     return gloam
+
+
+@pytest.fixture(scope="module")
+def display():
+    if missing := [tool for tool in ("Xvfb", "xdotool", "openbox") if not shutil.which(tool)]:
+        unavailable(f"{' and '.join(missing)} must be installed")
+    command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "{}x{}x24".format(*SCREEN)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        name = f":{server.stdout.readline().strip()}"
+        # Focus and fullscreen need a window manager.
+        with subprocess.Popen(["openbox"], env=os.environ | {"DISPLAY": name}) as manager:
+            yield name
+            manager.terminate()
+        server.terminate()
+
+
+@pytest.fixture
+def launch(display, tmp_path):
+    """Runs a script in a window, from a folder of its own."""
+    with contextlib.ExitStack() as games:
+
+        def launch(script, size=(400, 300), **environment):
+            (tmp_path / "game.py").write_text(REPORTING + script)
+            command = [sys.executable, "-m", "engine", "run", "game.py"]
+            game = subprocess.Popen(
+                [*command, "--size", "{}x{}".format(*size)],
+                cwd=tmp_path,
+                env=os.environ | {"DISPLAY": display} | environment,
+                stderr=subprocess.PIPE,
+                text=True,
+            )
+            games.callback(games.enter_context(game).kill)
+            return Player(display, tmp_path, game)
+
+        yield launch

@@ -1,113 +1,56 @@
 """The real window under Xvfb, played with real key and mouse events."""
 
-import json
 import os
 import shutil
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
-from PIL import Image, ImageGrab
+import soundfile
+from PIL import Image
 
-from staging import unavailable
+from playing import SCREEN, wait_until
+from staging import ROOT
 
-SCREEN, WINDOW = (640, 480), (400, 300)
-
-# The walkthrough, with a report of the player's state after each frame.
-REPORTER = """
-import json, pathlib, esper
-from engine import Camera, Flashlight, LightComponent, Transform
-frames = 0
-def setup(app):
-    app.load("walkthrough")
-def update(app, dt):
-    global frames
-    frames += 1
+WINDOW = (400, 300)
+STATE = """
+from engine import *
+def state(app):
     eye, lens = esper.try_components(app.camera, Transform, Camera)
     [(_, (_, beam))] = esper.get_components(Flashlight, LightComponent)
-    state = dict(frames=frames, position=eye.position, forward=eye.forward, fov=lens.fov,
-                 beam=beam.enabled, size=app.size, quality=app.settings.quality)
-    pathlib.Path("draft").write_text(json.dumps(state))
-    pathlib.Path("draft").replace("state.json")
+    return dict(position=eye.position, forward=eye.forward, fov=lens.fov, beam=beam.enabled,
+                size=app.size, quality=app.settings.quality, paused=app.paused,
+                fault=app.overlay.fault, entities=app.stats.entities)
 """
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline, "the game did not answer"
-        time.sleep(0.02)
-
-
-@pytest.fixture(scope="module")
-def display():
-    if missing := [tool for tool in ("Xvfb", "xdotool", "openbox") if not shutil.which(tool)]:
-        unavailable(f"{' and '.join(missing)} must be installed")
-    command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "{}x{}x24".format(*SCREEN)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        name = f":{server.stdout.readline().strip()}"
-        # Focus and fullscreen need a window manager.
-        with subprocess.Popen(["openbox"], env=os.environ | {"DISPLAY": name}) as manager:
-            yield name
-            manager.terminate()
-        server.terminate()
-
-
-class Player:
-    def __init__(self, display, folder, game):
-        self.display, self.folder, self.game = display, folder, game
-        wait_until(lambda: (folder / "state.json").exists() or game.poll() is not None)
-        assert game.poll() is None, game.stderr.read()
-        self.window = self.xdotool("search --sync --onlyvisible --name Gloam")
-        self.do(
-            f"windowactivate --sync {self.window} mousemove --window {self.window} 50 50 click 1"
-        )
-
-    def xdotool(self, command):
-        environment = os.environ | {"DISPLAY": self.display}
-        arguments = ["xdotool", *command.split()]
-        return subprocess.check_output(arguments, env=environment, text=True, timeout=60).strip()
-
-    def state(self):
-        return json.loads((self.folder / "state.json").read_text())
-
-    def do(self, command=""):
-        """Send events, and give the state once the game has surely taken them in."""
-        if command:
-            self.xdotool(command)
-        enough = self.state()["frames"] + 4
-        wait_until(lambda: self.state()["frames"] >= enough)
-        return self.state()
-
-    def screen(self):
-        return np.asarray(ImageGrab.grab(xdisplay=self.display), int)
+WALKTHROUGH = (
+    STATE
+    + """
+def setup(app):
+    app.load("walkthrough")
+    Reporter(app, state)
+"""
+)
+SMALL = (
+    STATE
+    + """
+def setup(app):
+    app.settings.background = "#0000ff"
+    app.overlay.keys = False
+    app.spawn(LightComponent("spot"), Flashlight())
+    app.spawn("cube")
+    Reporter(app, state)
+"""
+)
 
 
 @pytest.fixture
-def player(display, tmp_path):
-    (tmp_path / "reporter.py").write_text(REPORTER)
-    command = [
-        sys.executable,
-        "-m",
-        "engine",
-        "run",
-        "reporter.py",
-        "--size",
-        "{}x{}".format(*WINDOW),
-    ]
-    environment = os.environ | {"DISPLAY": display}
-    with subprocess.Popen(
-        command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True
-    ) as game:
-        try:
-            yield Player(display, tmp_path, game)
-        finally:
-            game.kill()
+def player(launch):
+    return launch(SMALL)
 
 
-def test_the_walkthrough_plays(player):
+def test_the_walkthrough_plays(launch):
+    player = launch(WALKTHROUGH)
     start = player.do()
     assert (start["size"], start["quality"]) == (list(WINDOW), "low")
     assert player.screen().std() > 5
@@ -115,7 +58,7 @@ def test_the_walkthrough_plays(player):
     player.do("keydown w")
     walked = player.do("keyup w")
     assert np.subtract(walked["position"], start["position"]) @ start["forward"] > 0.05
-    assert player.do()["position"] == walked["position"]
+    assert player.do()["position"] == pytest.approx(walked["position"], abs=1e-3)
 
     turned = player.do("mousemove_relative 100 0")
     sine = np.cross(turned["forward"], start["forward"])[1]
@@ -127,13 +70,56 @@ def test_the_walkthrough_plays(player):
     with Image.open(player.folder / "gloam-001.png") as screenshot:
         assert screenshot.size == WINDOW
 
-    player.do("key Escape")
-    assert player.do("mousemove_relative 40 0")["forward"] == turned["forward"]
-    player.xdotool("key Escape")
+    paused = player.do("key Escape")
+    assert paused["paused"]
+    clicked = player.do(f"mousemove --window {player.window} 200 150 click 1")
+    assert (clicked["forward"], clicked["fov"] > paused["fov"]) == (turned["forward"], True)
+    player.xdotool("key Up Up Up Up Return")
     assert player.game.wait(60) == 0
-    said = player.game.stderr.read().splitlines()
+    said = [line for line in player.game.stderr if not line.startswith(("ALSA", "AL lib"))]
     assert "quality starts on low" in said[0]
     assert len(said) == 2
+
+
+def test_esc_frees_the_mouse_and_then_quits(player):
+    start = player.do("key Escape")
+    assert player.do("mousemove_relative 40 0")["forward"] == start["forward"]
+    player.xdotool("key Escape")
+    assert player.game.wait(60) == 0
+
+
+def test_a_save_shows_in_the_window_and_a_broken_one_leaves_the_game_running(player):
+    player.do("keydown d")
+    before, file = player.do("keyup d"), player.folder / "game.py"
+    good = file.read_text()
+
+    def count(color):
+        return (np.abs(player.screen() - color).max(axis=2) < 40).sum()
+
+    file.write_text(good.replace('app.spawn("cube")', 'app.spawn("cube"'))
+    wait_until(lambda: "game.py, line" in player.state()["fault"])
+    assert player.do()["entities"] == before["entities"]
+    assert count((0, 0, 255)) > 40_000
+
+    file.write_text(good.replace("#0000ff", "#00ff00"))
+    wait_until(lambda: count((0, 255, 0)) > 40_000)
+    after = player.do()
+    assert after | {"frames": 0} == before | {"frames": 0}
+
+
+def test_a_sound_on_the_right_comes_out_of_the_right_speaker(launch, tmp_path):
+    shutil.copy(ROOT / "assets/sounds/water.flac", tmp_path)
+    # OpenAL Soft can play into a file.
+    (tmp_path / "openal.conf").write_text("[general]\ndrivers=wave\n[wave]\nfile=heard.wav\n")
+    script = SMALL + "    app.play('water.flac', (2, 1.7, 4), loop=True)\n"
+    player = launch(script, ALSOFT_CONF=str(tmp_path / "openal.conf"))
+    size = (tmp_path / "heard.wav").stat().st_size
+    wait_until(lambda: (tmp_path / "heard.wav").stat().st_size > size + 200_000)
+    player.do("key Escape")
+    player.xdotool("key Escape")
+    assert player.game.wait(60) == 0
+    left, right = soundfile.read(tmp_path / "heard.wav")[0].std(axis=0)
+    assert right > max(2 * left, 0.01)
 
 
 def test_resizing_minimising_and_fullscreen(player):

@@ -1,59 +1,215 @@
+"""The game, played as a player would: these tests look at the world, but only press keys."""
+
+import math
+
 import esper
 import numpy as np
 import pytest
 
-from engine import Flashlight
-from staging import part, tap
+from engine import Camera, FirstPerson, HudText, LightComponent, Sound, Transform, physics
+from staging import ROOT
+
+STEP = 0.1
+TO_THE_CELLAR = (7.6, -15.6), (7.6, -22.9), (4.9, -22.9)
 
 
 @pytest.fixture
-def player(app):
-    app.load("walkthrough")
-    return part(app.camera)
+def game(game):
+    game.load("walkthrough")
+    game.step()
+    return game
 
 
-def walk(app, player, x, z, seconds=0.25):
-    """Head for a point with W held, for long enough to get there."""
-    app.input.press("w")
-    for _ in range(40):
-        distance = np.hypot(x - player.position.x, z - player.position.z)
-        if distance < 0.05:
-            break
-        player.look_at((x, player.position.y, z))
-        app.step(min(seconds, distance / 2.6))
-    app.input.release("w")
-    return player.position.x, player.position.z
+def place(game, name="player"):
+    return game.get(game.find(name), Transform).position
 
 
-def test_the_doors_lead_from_the_yard_through_the_lamp_room_to_the_dark_room(app, player):
-    for stop in ((-2.5, 1), (-2.5, -1.5), (0.5, -2.6), (4, -2.6)):
-        assert walk(app, player, *stop) == pytest.approx(stop, abs=0.05)
+def on_screen():
+    return "\n".join(text.text for _, text in esper.get_component(HudText) if text.opacity)
 
 
-@pytest.mark.parametrize("seconds", [0.25, 2])
-def test_a_wall_stops_the_player_however_long_a_frame_takes(app, player, seconds):
-    assert walk(app, player, -4.4, -3, seconds)[1] == pytest.approx(0.35, abs=0.02)
+def sounds():
+    return {sound.file.stem for _, sound in esper.get_component(Sound)}
 
 
-def test_pushing_into_a_corner_blocks_but_never_traps(app, player):
-    assert walk(app, player, -12, 18) == pytest.approx((-8.65, 14.65), abs=0.02)
-    assert walk(app, player, -5, 11) == pytest.approx((-5, 11), abs=0.05)
+def walk(game, *stops):
+    for x, z in stops:
+        for _ in range(4):
+            eye = place(game)
+            if (distance := math.hypot(x - eye.x, z - eye.z)) < 0.2:
+                break
+            game.aim((x, eye.y, z))
+            game.hold(
+                "forward", seconds=distance / 2.6, dt=distance / 2.6 / math.ceil(distance * 2)
+            )
+        else:
+            pytest.fail(f"stuck at {place(game)}, on the way to {x, z}")
 
 
-def test_the_beam_starts_on_the_players_side_of_a_wall(app, player):
-    walk(app, player, -12, 10.4)
-    [(torch, _)] = esper.get_component(Flashlight)
-    for angle in np.arange(0, 6.3, 0.4):
-        player.look_at(
-            player.position + np.array([np.cos(angle), np.sin(3 * angle), np.sin(angle)])
-        )
-        app.step()
-        assert part(torch).position.x > -9
+def use(game, name, prompt):
+    game.aim(game.find(name))
+    game.step()
+    assert f"E   {prompt}" in on_screen()
+    game.tap("use")
 
 
-def test_n_visits_four_viewpoints_and_returns(app, player):
-    places = []
-    for _ in range(5):
-        tap(app, "n")
-        places.append(tuple(player.position))
-    assert len(set(places)) == 4
+def leap(game, x, z, seconds):
+    game.aim((x, place(game).y, z))
+    game.tap("jump")
+    game.advance(0.2, STEP)
+    game.hold("forward", seconds=seconds, dt=0.05)
+    game.advance(0.6, STEP)
+
+
+def enter(game):
+    walk(game, (0, 1.2))
+    use(game, "door", "slide the door open")
+    game.advance(2.5, 0.25)
+    walk(game, (0, -1.5))
+
+
+def test_it_can_be_played_from_the_start_to_the_ending(game):
+    assert "0 of 3" in on_screen()
+    walk(game, (-5, 5.6), (-12.9, 5.6))
+    use(game, "yard fuse", "take the fuse")
+    walk(game, (-5, 5.6))
+    enter(game)
+
+    walk(game, (-4.2, -2.75), (-7.1, -2.75), (-6.4, -2.75))  # a crate goes ahead, to the landing
+    leap(game, -8.2, -2.75, seconds=0.6)
+    leap(game, -8.1, -5, seconds=0.6)
+    walk(game, (-8, -9), (-6.5, -11), (-6.8, -18))
+    use(game, "loft fuse", "take the fuse")
+    walk(game, (-6.5, -11), (-8, -9), (-8, -4), (-5.5, -4.8), (0, -5.2), (4, -9.6), (5.5, -15))
+
+    walk(game, *TO_THE_CELLAR, (-6.7, -21.3), (-6.8, -8.2))
+    use(game, "cellar fuse", "take the fuse")
+    assert "Take the fuses to the switchboard" in on_screen()
+    walk(game, (4.9, -7.6), *TO_THE_CELLAR[::-1], (5.5, -15.6), (3, -22.8), (0, -22.8))
+
+    assert game.stats.lights < 10
+    use(game, "switchboard", "fit fuses")
+    use(game, "switchboard", "throw the switch")
+    game.advance(6, 0.25)
+    assert game.stats.lights > 200
+    assert "The harbour wakes" in on_screen()
+
+
+def test_the_door_and_the_fence_stop_the_player(game):
+    walk(game, (0, 3))
+    game.aim((0, 1.7, -9))
+    game.hold("forward", "sprint", seconds=2, dt=0.25)
+    assert place(game).z == pytest.approx(0.47, abs=0.05)
+    game.aim((20, 1.7, 3))
+    game.hold("forward", "sprint", "jump", seconds=4, dt=0.25)
+    assert place(game).x == pytest.approx(11.64, abs=0.05)
+
+
+def test_the_loft_is_out_of_reach_without_a_crate(game):
+    game.emit("pose", "hall")
+    walk(game, (-4, -5.4), (-6.5, -4.4))
+    for _ in range(3):
+        leap(game, -9, -4.4, seconds=0.6)
+    assert place(game).y == pytest.approx(1.7, abs=0.05)
+
+
+def test_a_crate_can_be_pulled(game):
+    game.emit("pose", "hall")
+    walk(game, (-4.2, -2.4))
+    crate = game.get(game.tagged("crate")[0], Transform)
+    before = crate.position.x
+    game.aim(crate.position)
+    game.step()
+    game.tap("use")
+    game.advance(1, STEP)
+    assert crate.position.x > before + 0.3
+
+
+def test_the_switchboard_says_where_a_missing_fuse_is(game):
+    enter(game)
+    walk(game, (0, -20))
+    use(game, "switchboard", "fit fuses")
+    game.advance(0.5, STEP)
+    assert "A fuse is missing. Look between the containers" in on_screen()
+
+
+def test_the_lurker_moves_only_while_unlit_and_sends_the_player_upstairs(game):
+    game.emit("pose", "cellar")
+    game.aim(game.find("shroud"))
+    start = place(game, "lurker")
+    game.advance(1, STEP)
+    assert math.dist(place(game, "lurker"), start) < 0.05
+    game.tap("flashlight")
+    game.advance(0.7, STEP)
+    assert math.dist(place(game, "lurker"), start) > 1
+    game.advance(2, STEP)
+    assert place(game).y == pytest.approx(1.7, abs=0.05)
+    assert "fright" in sounds()
+
+
+def test_footsteps_follow_the_player(game):
+    game.advance(0.5, STEP)
+    assert "step_on_stone" not in sounds()
+    game.hold("forward", seconds=0.75, dt=0.05)
+    assert "step_on_stone" in sounds()
+
+
+def test_the_menu_holds_the_game_and_changes_its_options(game):
+    legs, lens = (game.get(game.camera, kind) for kind in (FirstPerson, Camera))
+    game.tap("escape")
+    start = place(game)
+    game.hold("forward", seconds=0.5, dt=STEP)
+    assert place(game) == start
+    game.tap("down", "right", "down", "enter", "down", "left", "down", "enter")
+    assert (legs.sensitivity, legs.invert, lens.fov) == (0.14, True, 58)
+    assert game.settings.quality == "low"
+    game.tap("escape")
+    assert not game.paused
+    assert "Paused" not in on_screen()
+
+
+def test_a_rebound_key_swaps_with_its_old_action_and_outlasts_a_restart(game):
+    game.tap("escape", *["up"] * 3, "enter", "enter", "a")
+    assert "Forward:  A\n" in on_screen()
+    assert "Left:  W\n" in on_screen()
+    game.tap("escape", "up", "up", "enter")
+    game.step()
+    start, eye = place(game), game.get(game.camera, Transform)
+    game.hold("a", seconds=0.5, dt=STEP)
+    assert np.subtract(place(game), start) @ eye.forward > 1
+
+
+def test_keys_that_come_in_one_slow_frame_all_count(game):
+    for key in ("escape", "down", "down", "enter"):
+        game.input.press(key)
+        game.input.release(key)
+    game.step()
+    assert game.get(game.camera, FirstPerson).invert
+
+
+def test_the_mouse_works_the_menu(game):
+    game.resize((640, 480))
+    game.tap("escape")
+    game.input.point_mouse(320, 240)
+    game.tap("mouse_left")
+    assert "Field of view:  66°" in on_screen()
+    game.tap("mouse_right", "mouse_right")
+    assert "Field of view:  58°" in on_screen()
+
+
+def test_every_lamp_waits_for_the_switch(game):
+    lights = [light.enabled for _, light in esper.get_component(LightComponent)]
+    assert lights.count(False) == 200
+
+
+def test_with_no_physics_the_player_flies_and_can_still_use_things(monkeypatch, request):
+    monkeypatch.setattr(physics, "is_available", lambda: False)
+    with pytest.warns(Warning, match="rapier"):
+        game = request.getfixturevalue("game")
+    walk(game, (-12.9, 5.6))
+    use(game, "yard fuse", "take the fuse")
+    assert "1 of 3" in on_screen()
+
+
+def test_its_art_and_sounds_are_under_five_megabytes():
+    assert sum(file.stat().st_size for file in (ROOT / "assets").rglob("*.*")) < 5e6

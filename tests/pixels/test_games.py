@@ -50,10 +50,9 @@ def test_each_key_of_an_example_changes_the_picture(play, name, keys):
         before = after
 
 
-def test_the_dark_room_is_dark_until_the_flashlight_is_on(play):
+def test_the_cellar_is_dark_but_for_the_flashlight_and_yet_not_black(play):
     app, middle = play("walkthrough"), np.s_[60:120, 130:170]
-    for key in "nn":
-        tap(app, key)
+    app.emit("pose", "cellar")
     lit = picture(app)[middle]
     tap(app, "f")
-    assert picture(app)[middle].mean() < 0.5 * lit.mean()
+    assert 8 < picture(app)[middle].mean() < 0.4 * lit.mean()

@@ -2,6 +2,7 @@ import runpy
 
 import numpy as np
 import pytest
+import soundfile
 from PIL import Image
 
 from engine import GloamError, Material
@@ -83,8 +84,18 @@ def test_a_relative_path_starts_at_the_script_that_names_it(tmp_path, monkeypatc
     assert Material(color_map="../../assets/fence.png").color_map == ROOT / "assets/fence.png"
 
 
+def test_the_sounds_are_what_their_generator_makes(tmp_path):
+    folder = ROOT / "assets/sounds"
+    runpy.run_path(folder / "synthesise.py")["main"](tmp_path)
+    kept = sorted(path.name for path in folder.glob("*.flac"))
+    assert kept == sorted(path.name for path in tmp_path.iterdir())
+    for name in kept:
+        (old, _), (new, _) = soundfile.read(folder / name), soundfile.read(tmp_path / name)
+        assert np.abs(old - new).max() < 1e-3, name
+
+
 def test_the_textures_are_what_their_generator_paints(tmp_path):
-    runpy.run_path(ROOT / "assets/generate.py")["main"](tmp_path)
+    runpy.run_path(ROOT / "assets/paint.py")["main"](tmp_path)
     kept = sorted(path.name for path in (ROOT / "assets").glob("*.[jp][pn]g"))
     assert kept == sorted(path.name for path in tmp_path.iterdir())
     for name in kept:

@@ -1,10 +1,11 @@
-"""Paints every texture in this folder: `python assets/generate.py [FOLDER]`.
+"""Paints every texture in this folder: `python assets/paint.py [FOLDER]`.
 
 All are made of noise and arithmetic from fixed seeds. The surfaces repeat without a seam.
 """
 
+import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,15 @@ def shaded(color: Field, brightness: Field) -> Field:
     return np.asarray(color * brightness[..., None])
 
 
+def normals(height: Field) -> Field:
+    """A normal map, from heights in the picture's widths."""
+    down, across = (
+        (np.roll(height, -1, axis) - np.roll(height, 1, axis)) * SIZE / 2 for axis in (0, 1)
+    )
+    normal = np.dstack([-across, down, np.ones_like(height)])
+    return np.asarray(0.5 + 0.5 * normal / np.linalg.norm(normal, axis=2, keepdims=True))
+
+
 def courses(columns: int, rows: int, stagger: float, seed: int) -> tuple[Field, Field]:
     """For things laid in rows: the distance to the nearest joint, and a random number for each."""
     row, down = np.divmod(Y * rows, 1)
@@ -62,16 +72,27 @@ def floorboards() -> Field:
     return wood(1, 10, (0.30, 0.20, 0.13), (0.60, 0.45, 0.30), stagger=0.4)
 
 
-def bricks() -> Field:
+def _brickwork() -> tuple[Field, Field]:
     joint, lot = courses(6, 18, 0.5, seed=2)
+    return joint + 0.0009 * noise(3, 40), lot
+
+
+def bricks_normal() -> Field:
+    joint, lot = _brickwork()
+    return normals(ramp(joint, 0.002, 0.008) * (0.003 + 0.002 * lot + 0.0004 * noise(4, 25)))
+
+
+def bricks() -> Field:
+    joint, lot = _brickwork()
     clay = blend((0.42, 0.25, 0.20), (0.66, 0.44, 0.33), lot)
-    joint = joint + 0.0009 * noise(3, 40)
     wall = blend((0.50, 0.48, 0.44), clay, ramp(joint, 0.003, 0.005))
     crevice = 1 - 0.3 * np.exp(-(((joint - 0.004) / 0.002) ** 2))
     return shaded(wall, crevice * (1 + 0.05 * noise(4, 90, falloff=1) + 0.06 * noise(5, 3)))
 
 
-def cobbles() -> Field:
+@functools.cache
+def _paving() -> tuple[Field, Field]:
+    """Each stone's colour, and a number that rises from 1 in its middle to 2 at its edge."""
     rng, count = np.random.default_rng(6), 9
     centres = (np.indices((count, count)).reshape(2, -1) + 0.75 * rng.random((2, count**2))) / count
     wobbled = np.stack([X + 0.003 * noise(7, 8, falloff=3), Y + 0.003 * noise(8, 8, falloff=3)])
@@ -79,20 +100,91 @@ def cobbles() -> Field:
     distances = np.hypot(offsets[0], offsets[1])
     # A soft minimum over the neighbours rounds each stone's corners.
     crowding = np.exp((distances.min(axis=2, keepdims=True) - distances) / 0.012).sum(axis=2)
-    stones = rng.uniform(0.42, 0.62, (count**2, 1)) + rng.normal(0, 0.012, (count**2, 1)) * (
-        2,
-        0,
-        -2,
-    )
-    stone = shaded(stones[distances.argmin(axis=2)], 1 - 0.35 * ramp(crowding, 1, 1.7))
+    grey, warmth = rng.uniform(0.42, 0.62, (count**2, 1)), rng.normal(0, 0.024, (count**2, 1))
+    return (grey + warmth * (1, 0, -1))[distances.argmin(axis=2)], crowding
+
+
+def cobbles_normal() -> Field:
+    return normals(-0.008 * np.sqrt(_paving()[1].clip(1, 1.7) - 0.98) + 0.0003 * noise(10, 20))
+
+
+def cobbles() -> Field:
+    stones, crowding = _paving()
+    stone = shaded(stones, 1 - 0.35 * ramp(crowding, 1, 1.7))
     earth = blend((0.19, 0.17, 0.14), (0.20, 0.26, 0.14), ramp(noise(9, 3), 0, 1))
     ground = blend(stone, earth, ramp(crowding, 1.5, 1.7))
     return shaded(ground, 1 + 0.06 * noise(10, 50, falloff=1.2))
 
 
-def plaster() -> Field:
-    stained = blend((0.80, 0.77, 0.70), (0.73, 0.69, 0.61), ramp(noise(11, 3, 2), -1, 3))
-    return shaded(stained, 1 + 0.015 * noise(12, 70, falloff=1))
+def concrete() -> Field:
+    joint, lot = courses(2, 2, 0, seed=11)
+    stained = blend((0.62, 0.61, 0.58), (0.47, 0.45, 0.41), ramp(noise(11, 4), -1.5, 3))
+    grit = 0.94 + 0.12 * lot + 0.025 * noise(12, 70, falloff=1)
+    return shaded(stained, grit * (0.5 + 0.5 * ramp(joint, 0.001, 0.004)))
+
+
+def _ribs() -> Field:
+    return ramp(np.cos(2 * np.pi * 8 * X), -0.7, 0.7)
+
+
+def steel() -> Field:
+    """Ribbed, and streaked with rust. It is pale, so that a material's colour can paint it."""
+    rust = ramp(noise(19, 26, 1.5) + 0.7 * noise(20, 4), 1, 3.2)
+    paint = 0.76 + 0.12 * _ribs() + 0.02 * noise(21, 40, 3)
+    return blend(paint[..., None], (0.55, 0.36, 0.24), rust)
+
+
+def steel_normal() -> Field:
+    return normals(0.016 * _ribs() + 0.0006 * noise(22, 4, falloff=3))
+
+
+def water_normal() -> Field:
+    return normals(0.0045 * noise(23, 9, 4, falloff=3.2))
+
+
+def wire() -> Field:
+    """Chain-link fencing."""
+    rising, falling = (abs((X + sign * Y) * 2 % 1 - 0.5) for sign in (1, -1))
+    nearest = np.minimum(rising, falling)
+    zinc = 0.75 - 0.3 * ramp(nearest, 0, 0.06)
+    return np.dstack([zinc, zinc, zinc, ramp(nearest, 0.075, 0.055)])[::4, ::4]
+
+
+def sign() -> Field:
+    """PIER 9, in worn white paint."""
+    bowl = [(0, 0), (3, 0), (4, 1), (4, 3), (3, 4), (0, 4)]
+    stem = [(0, 0), (0, 8)]
+    nine = [(4, 4), (1, 4), (0, 3), (0, 1), (1, 0), (3, 0), (4, 1), (4, 7), (3, 8), (0.5, 8)]
+    letters: dict[float, list[Sequence[tuple[float, float]]]] = {
+        1.5: [stem, bowl],
+        8: [stem],
+        11: [[(3.6, 0), *stem, (3.6, 8)], [(0, 4), (3, 4)]],
+        17: [stem, bowl, [(2, 4), (4, 8)]],
+        26: [nine],
+    }
+    mask, unit = Image.new("L", (SIZE, SIZE)), SIZE / 32
+    for left, strokes in letters.items():
+        for stroke in strokes:
+            points = [((left + x) * unit, (1.3 + y) * unit) for x, y in stroke]
+            ImageDraw.Draw(mask).line(points, 255, round(1.2 * unit), joint="curve")
+    paint = np.asarray(mask) / 255 * ramp(noise(24, 30, 14), 1.7, 1.2)
+    return np.dstack([*np.full((3, SIZE, SIZE), 0.9), paint])[: SIZE // 3]
+
+
+def sky() -> Field:
+    """A panorama of thin cloud, lit by a moon that is 21 degrees up, a little south of east."""
+    down, across = (np.indices((2 * SIZE, 4 * SIZE)) + 0.5) / (2 * SIZE)
+    around, up = np.pi * (across - 1), np.cos(np.pi * down)
+    level = np.sqrt(1 - up**2)
+    towards_moon = 0.922 * level * np.sin(around) + 0.361 * up - 0.140 * level * np.cos(around)
+    away = np.arccos(towards_moon.clip(-1, 1))
+    night = blend((0.035, 0.055, 0.12), (0.15, 0.21, 0.32), (1 - up.clip(min=0)) ** 5)
+    halo = 0.17 * np.exp(-away / 0.45) + 0.3 * np.exp(-away / 0.07)
+    cloud = ramp(np.tile(noise(25, 2.5, 16, falloff=2.4), (2, 4)), -0.4, 2.4)
+    cloud *= ramp(up, 0.02, 0.15) * ramp(up, 0.9, 0.5)
+    glow = halo * (1 + 0.7 * cloud) + 0.04 * cloud
+    # Brighter than it is shown, for eight bits hold few dark shades.
+    return shaded(night + glow[..., None] * (0.8, 0.88, 1), 0.8 + ramp(up, -0.2, 0))
 
 
 def _crate_steel() -> tuple[Field, Field]:
@@ -168,15 +260,23 @@ def rose_window() -> Field:
 
 PAINTERS: dict[str, Callable[[], Field]] = {
     "bricks.jpg": bricks,
+    "bricks_normal.jpg": bricks_normal,
     "cobbles.jpg": cobbles,
+    "cobbles_normal.jpg": cobbles_normal,
+    "concrete.jpg": concrete,
     "crate.jpg": crate,
     "crate_specular.jpg": crate_specular,
     "fence.png": fence,
     "flashlight.png": flashlight,
     "floorboards.jpg": floorboards,
     "leaves.png": leaves,
-    "plaster.jpg": plaster,
     "rose_window.png": rose_window,
+    "sign.png": sign,
+    "sky.png": sky,
+    "steel.jpg": steel,
+    "steel_normal.jpg": steel_normal,
+    "water_normal.jpg": water_normal,
+    "wire.png": wire,
 }
 
 

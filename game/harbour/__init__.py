@@ -1,0 +1,1 @@
+"""The walkthrough: its places, and the rules of its game."""

@@ -1,0 +1,34 @@
+"""Fog and ambient light, which change as the player goes from place to place."""
+
+import numpy as np
+
+from engine import App, LightComponent, Transform
+from harbour.warehouse import HALF_WIDTH
+
+# Fog density, the moon's scatter, the sky's intensity, and ambient red, green and blue.
+_YARD = np.array([0.006, 0.0, 0.3, 0.13, 0.15, 0.21])
+_HALL = np.array([0.03, 0.6, 0.3, 0.2, 0.215, 0.28])
+_CELLAR = np.array([0.03, 0.0, 0.05, 0.17, 0.18, 0.22])
+_LAMPLIGHT = np.array([-0.012, -0.35, 0, 0.17, 0.08, -0.05])  # added to the hall's
+
+
+class Air:
+    def __init__(self, app: App) -> None:
+        self.lamplight = 0.0  # from 0 to 1
+        self._app, self._mix = app, (-1.0, -1.0, -1.0)
+        self._eye = app.get(app.camera, Transform)
+        self._moon = app.get(app.find("moon"), LightComponent)
+        app.settings.fog_color = "#121a2b"
+        app.on("update", self._follow)
+
+    def _follow(self, dt: float) -> None:
+        x, y, z = self._eye.position
+        inside = min(max((1.5 - z) / 3, 0), 1) * (abs(x) < HALF_WIDTH)
+        below = min(max((0.8 - y) / 2, 0), 1)
+        if (mix := (inside, below, self.lamplight)) == self._mix:
+            return
+        self._mix, settings = mix, self._app.settings
+        indoors = (_HALL + _LAMPLIGHT * self.lamplight) * (1 - below) + _CELLAR * below
+        air = (_YARD * (1 - inside) + indoors * inside).tolist()
+        settings.fog_density, self._moon.scatter, settings.sky_intensity, *ambient = air
+        settings.ambient = ambient

@@ -1,0 +1,116 @@
+"""Shorthand for putting the level together."""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine import App, Collider, Material, Mesh, RigidBody, Transform, turned
+from harbour.palette import Palette
+from harbour.solids import Span, joined, slab
+
+Point = Sequence[float]
+Opening = tuple[Span, Span]  # along a wall, and upwards
+
+
+class Builder(Palette):
+    def __init__(self, app: App) -> None:
+        super().__init__()
+        self.app = app
+        self._slabs: dict[Material, list[Mesh]] = {}
+
+    def block(self, x: Span, y: Span, z: Span, material: Material) -> None:
+        self.slab(x, y[0], y[1], z, material)
+        self.solid(x, y, z, ["wooden"] if material is self.timber else [])
+
+    def slab(
+        self, xs: ArrayLike, lows: ArrayLike, highs: ArrayLike, z: Span, material: Material
+    ) -> None:
+        self._slabs.setdefault(material, []).append(slab(xs, lows, highs, z))
+
+    def ground(self, x: Span, y: Span, z: Span, material: Material) -> None:
+        """Nothing is under it to shade, and the moon's shadow maps are finer without it."""
+        self.app.spawn(slab(x, y[0], y[1], z), material, name="ground", shadow=False)
+        self.solid(x, y, z)
+
+    def finish(self, place: str) -> None:
+        """No two slabs have the same mesh, so each would be a draw call. This joins them."""
+        for material, slabs in self._slabs.items():
+            self.app.spawn(joined(slabs), material, name=place)
+        self._slabs = {}
+
+    def wall(self, x: Span, y: Span, z: Span, material: Material, *openings: Opening) -> None:
+        """A block with doors and windows, all of one height, through its thin side."""
+        runs_east = x[1] - x[0] > z[1] - z[0]
+        start, end = run = x if runs_east else z
+        sill, lintel = openings[0][1]
+        edges = [start, *itertools.chain(*sorted(along for along, _ in openings)), end]
+        piers = [(along, (sill, lintel)) for along in zip(edges[::2], edges[1::2], strict=True)]
+        for along, height in [(run, (y[0], sill)), (run, (lintel, y[1])), *piers]:
+            if height[0] < height[1] and along[0] < along[1]:
+                self.block(along if runs_east else x, height, z if runs_east else along, material)
+
+    def barrier(self, x: Span, z: Span) -> None:
+        """Unseen, and too tall to jump."""
+        self.solid(x, (0, 12), z)
+
+    def shape(
+        self,
+        mesh: str | Mesh,
+        position: Point,
+        scale: Point | float,
+        *parts: object,
+        rotation: Iterable[float] | None = None,
+        parent: int | None = None,
+    ) -> int:
+        return self.app.spawn(
+            mesh, *parts, position=position, scale=scale, rotation=rotation, parent=parent
+        )
+
+    def bar(
+        self, start: Point, end: Point, width: float, *parts: object, shadow: bool = True
+    ) -> None:
+        """A beam, a rail or a wire. It is iron unless given a material."""
+        place = aimed(np.mean([start, end], axis=0).tolist(), end)
+        place.scale = width, width, math.dist(start, end)
+        self.app.spawn("cube", place, *(parts or [self.iron]), shadow=shadow)
+
+    def stairs(self, x: Span, y: Span, z: Span, material: Material, thickness: float) -> None:
+        """From y[0] at z[0] to y[1] at z[1]."""
+        count = round(abs(y[1] - y[0]) / 0.19)
+        rise, run = (y[1] - y[0]) / count, (z[1] - z[0]) / count
+        for step in range(count):
+            top, edges = (
+                y[0] + rise * (step + (rise > 0)),
+                (z[0] + run * step, z[0] + run * (step + 1)),
+            )
+            self.block(x, (top - thickness, top), (min(edges), max(edges)), material)
+
+    def stack(self, x: float, z: float, *sides: float, base: float = 0, turn: float = 0) -> None:
+        """Crates that stay where they are."""
+        for tier, side in enumerate(sides):
+            spin = turned(turn + 13 * tier * (-1) ** tier)
+            self.shape("cube", (x, base + side / 2, z), side, self.crate, Collider(), rotation=spin)
+            base += side
+
+    def loose_crate(self, x: float, z: float, side: float = 0.9, turn: float = 0) -> None:
+        place = Transform((x, side / 2, z), turned(turn), side)
+        body = RigidBody(upright=True)
+        self.app.spawn("cube", self.crate, place, body, tags=["crate", "wooden"])
+
+    def barrel(self, x: float, z: float, material: Material, base: float = 0) -> None:
+        self.shape("cylinder", (x, base + 0.45, z), (0.6, 0.9, 0.6), material, Collider())
+        for height in (0.3, 0.6):
+            self.shape("cylinder", (x, base + height, z), (0.63, 0.035, 0.63), self.iron)
+
+    def solid(self, x: Span, y: Span, z: Span, tags: Iterable[str] = ()) -> None:
+        low, high = np.array([x, y, z]).T
+        self.app.spawn(Collider("box", size=high - low), position=(low + high) / 2, tags=tags)
+
+
+def aimed(position: Point, target: Point) -> Transform:
+    transform = Transform(position)
+    transform.look_at(target)
+    return transform

@@ -1,0 +1,62 @@
+"""The thing in the cellar. It moves only while it is unlit."""
+
+import math
+
+import numpy as np
+
+from engine import App, Character, Material, Mesh, Script, Sound, Transform, turned
+from harbour import cellar
+from harbour.builder import Builder
+from harbour.palette import SOUNDS, glowing
+from harbour.solids import bead, rings
+
+HOME = (-3.2, cellar.FLOOR, -13)
+_SPEED, _REACH = 2.0, 0.85
+_DARK = 0.05  # the most light that it will move in
+_CHEST = 1.3  # where the light is measured
+
+
+def spawn(level: Builder) -> None:
+    app, drag = level.app, Sound(SOUNDS / "scrape.flac", loop=True, volume=0, radius=3)
+    body = Character(height=2, radius=0.35)
+    lurker = app.spawn(body, drag, Script(_stalk), position=HOME, name="lurker")
+    app.get(lurker, Transform).rotation = turned(-40)
+    cloth, hollow = Material(color="#8f8d84", roughness=0.9), Material("unlit", color="#050505")
+    sheet = app.spawn(_shroud(), cloth, parent=lurker, position=(0, _CHEST, 0), name="shroud")
+    ball = bead()
+    for side in (-0.06, 0.06):
+        level.shape(ball, (side, 0.56, -0.255), (0.075, 0.11, 0.05), hollow, parent=sheet)
+        level.shape(ball, (side, 0.56, -0.28), 0.02, glowing("#ff5a2a", 5), parent=sheet)
+
+
+def send_home(app: App) -> None:
+    app.get(app.find("lurker"), Transform).position = HOME
+
+
+def _stalk(app: App, lurker: int, dt: float) -> None:
+    place, body = app.get(lurker, Transform), app.get(lurker, Character)
+    (x, y, z), eye = place.position, app.get(app.find("player"), Transform).position
+    distance = math.hypot(eye.x - x, eye.z - z)
+    has_company = eye.y < cellar.CEILING and eye.x < cellar.EAST
+    is_free = has_company and app.light_at(app.find("shroud")).level < _DARK
+    if is_free and distance < _REACH:
+        app.emit("caught")
+    elif is_free:
+        place.look_at((eye.x, y, eye.z))
+    walk = tuple(place.forward * _SPEED) if is_free else (0, 0, 0)
+    if walk != body.walk:
+        body.walk, app.get(lurker, Sound).volume = walk, 0.5 * is_free
+
+
+def _shroud() -> Mesh:
+    """A stooping figure under a sheet, with its chest at the origin."""
+    heights = np.concatenate([[2.06, 2.045, 2.01], np.linspace(1.96, 1.4, 9), [1.1, 0.75, 0.4, 0]])[
+        :, None
+    ]
+    outline = {0: 0.43, 0.9: 0.33, 1.42: 0.32, 1.56: 0.26, 1.68: 0.16, 1.9: 0.15, 2.01: 0.11}
+    radii = np.interp(heights, [*outline, 2.045, 2.06], [*outline.values(), 0.06, 0.001])
+    around = np.linspace(0, 2 * np.pi, 60, endpoint=False)
+    folds = np.sin(9 * around + 1.5 * np.sin(2 * around + heights)) + np.sin(14 * around) / 2
+    radii = radii * (1 + 0.11 * folds * (1 - heights / 1.85).clip(min=0) ** 0.6)
+    stoop = 0.13 * (heights / 1.9) ** 4
+    return rings(radii * np.sin(around), heights - _CHEST, 0.9 * radii * np.cos(around) - stoop)

@@ -1,0 +1,51 @@
+"""What the game says on screen."""
+
+from engine import App, Crosshair, HudImage, HudText, Task
+
+PAPER, AMBER = "#e6e9f0", "#ffc98a"
+
+
+class Messages:
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self.goal = HudText(anchor="top-left", offset=(28, -24), size=17, color=AMBER)
+        self.prompt = HudText(offset=(0, -56), size=18, color=PAPER)
+        self.curtain = HudImage(color=(0, 0, 0), fill=True, opacity=0, layer=-1)
+        self._remark = HudText(anchor="bottom", offset=(0, 70), size=19, color=PAPER, opacity=0)
+        self._title = HudText(offset=(0, 110), size=54, color=AMBER, opacity=0)
+        self._fading: Task | None = None
+        self._dot = Crosshair("dot", size=4, opacity=0.55)
+        self._entities = [
+            app.spawn(widget)
+            for widget in (
+                self.goal,
+                self.prompt,
+                self.curtain,
+                self._remark,
+                self._title,
+                self._dot,
+            )
+        ]
+
+    def say(self, text: str, seconds: float = 5, title: str = "") -> None:
+        if self._fading:
+            self._fading.cancel()
+        self._remark.text, self._title.text = text, title
+        self._fading = self._app.start(self._fade(seconds))
+
+    def remove(self) -> None:
+        for entity in self._entities:
+            self._app.destroy(entity)
+
+    async def _fade(self, seconds: float) -> None:
+        for opacity, hold in (1, seconds), (0, 0):
+            self._app.tween(self._title, 0.8, opacity=opacity)
+            await self._app.tween(self._remark, 0.4, opacity=opacity)
+            await self._app.wait(hold)
+
+
+def key_of(app: App, action: str) -> str:
+    """As it is printed on the keyboard."""
+    keys = [key for key in app.input.keys(action) if not key.startswith("pad_")]
+    name = keys[0] if keys else "no key"
+    return {"lshift": "Shift", "escape": "Esc"}.get(name, name.replace("_", " ").title())

@@ -1,0 +1,52 @@
+"""The player's eyes, flashlight and feet."""
+
+import math
+import random
+
+from engine import (
+    App,
+    Camera,
+    Character,
+    FirstPerson,
+    Flashlight,
+    LightComponent,
+    Script,
+    Transform,
+)
+from harbour.builder import Point
+from harbour.palette import ASSETS, SOUNDS
+
+EYE_HEIGHT = 1.7
+MOVES = ("forward", "strafe_left", "backward", "strafe_right")
+_STRIDE = 1.5  # metres
+
+
+def spawn(app: App) -> None:
+    lens, legs = Camera(fov=62, near=0.08, far=260), FirstPerson(speed=2.6, sprint=1.7)
+    app.spawn(lens, legs, Character(), Script(Footsteps()), name="player")
+    beam = LightComponent("spot", color="#fff4e0", intensity=6, attenuation=(1, 0.1, 0.1))
+    beam.inner_angle, beam.outer_angle, beam.range = 22, 26, 30
+    beam.cookie, beam.scatter = ASSETS / "flashlight.png", 0.08
+    app.spawn(beam, Flashlight(), name="flashlight")
+
+
+def put(app: App, feet: Point, target: Point) -> None:
+    eye = app.get(app.find("player"), Transform)
+    eye.position = feet[0], feet[1] + EYE_HEIGHT, feet[2]
+    eye.look_at(target)
+
+
+class Footsteps:
+    def __init__(self) -> None:
+        self._walked, self._random = 0.0, random.Random(1)
+
+    def __call__(self, app: App, player: int, dt: float) -> None:
+        body = app.get(player, Character)
+        east, _, south = body.velocity
+        self._walked += math.hypot(east, south) * dt * body.grounded
+        if self._walked >= _STRIDE:
+            self._walked %= _STRIDE
+            floor = app.raycast(app.get(player, Transform).position, (0, -1, 0), ignore=[player])
+            surface = "wood" if floor and app.has_tag(floor.entity, "wooden") else "stone"
+            volume, pitch = 0.1 if body.crouch else 0.3, self._random.uniform(0.88, 1.12)
+            app.play(SOUNDS / f"step_on_{surface}.flac", volume=volume, pitch=pitch)

@@ -1,0 +1,50 @@
+"""Meshes that the built-in ones do not cover."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine import Mesh
+
+Span = tuple[float, float]
+
+
+def slab(xs: ArrayLike, lows: ArrayLike, highs: ArrayLike, z: Span) -> Mesh:
+    """What lies between two curves over x: a box, a gable, an arch.
+
+    Its texture is laid on by the metre, and so runs on into its neighbours.
+    """
+    xs, lows, highs = np.broadcast_arrays(xs, lows, highs)
+    outline = np.column_stack([[*xs, *xs[::-1]], [*lows, *highs[::-1]]])
+    back, front = (np.insert(outline.astype(float), 2, depth, axis=1) for depth in z)
+    sides = np.stack([front, back, np.roll(back, -1, 0), np.roll(front, -1, 0)], axis=1)
+    left = np.arange(len(xs) - 1)
+    strips = np.column_stack([left, left + 1, -left - 2, -left - 1])
+    quads = np.concatenate([sides, front[strips], back[strips[:, ::-1]]])
+    triangles = quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 3)
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    corners = triangles[normals.any(axis=1)].reshape(-1, 3)
+    facing = np.abs(normals[normals.any(axis=1)]).argmax(axis=1).repeat(3)
+    across = np.where(facing == 2, corners[:, 0], corners[:, 2])
+    down = np.where(facing == 1, corners[:, 0], -corners[:, 1])
+    return Mesh(corners, uvs=np.column_stack([across, down]))
+
+
+def joined(slabs: list[Mesh]) -> Mesh:
+    positions = np.concatenate([part.positions for part in slabs])
+    return Mesh(positions, uvs=np.concatenate([part.uvs for part in slabs]))
+
+
+def rings(x: ArrayLike, y: ArrayLike, z: ArrayLike) -> Mesh:
+    """A smooth skin over points in rings: a row for each, top first, running anticlockwise."""
+    points = np.dstack(np.broadcast_arrays(x, y, z))
+    ring = np.arange(points.size // 3).reshape(points.shape[:2])
+    beside = np.roll(ring, -1, axis=1)
+    triangles = np.dstack([ring[:-1], ring[1:], beside[1:], ring[:-1], beside[1:], beside[:-1]])
+    return Mesh(points.reshape(-1, 3), triangles.ravel())
+
+
+def bead() -> Mesh:
+    """A ball of a few triangles, for small things that there are hundreds of."""
+    down, around = np.linspace(0.1, np.pi - 0.1, 5)[:, None], np.arange(8) * np.pi / 4
+    radii = np.sin(down) / 2
+    return rings(radii * np.sin(around), np.cos(down) / 2, radii * np.cos(around))

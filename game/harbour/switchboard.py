@@ -1,0 +1,46 @@
+"""The fuses, and the desk that they go into."""
+
+from engine import Collider, LightComponent, Material, Transform, turned
+from harbour.builder import Builder, Point
+from harbour.palette import glowing
+
+PLACE = (0, 1.42, -21.6)
+LEVER_OFF, LEVER_ON = turned(-50, (1, 0, 0)), turned(50, (1, 0, 0))
+
+
+def build(level: Builder) -> None:
+    """It stands on a dais and faces north, so whoever works it looks down the hall."""
+    app, (x, y, z) = level.app, PLACE
+    level.block((-2, 2), (0, 0.3), (-23.7, -21), level.timber)
+    enamel = Material(color="#3e5a52", roughness=0.35)
+    level.shape("cube", (x, 0.78, z), (1.4, 0.96, 0.55), enamel, Collider())
+    level.shape("cube", (x, 1.28, z), (1.48, 0.04, 0.63), level.iron)
+    for index in range(3):
+        for end in (-0.1, 0.1):
+            socket = socket_place(index)
+            level.shape("cube", (socket[0], 1.32, z + end), (0.09, 0.05, 0.03), level.brass)
+    lever = app.spawn(position=(-0.4, 1.3, z), rotation=LEVER_OFF, name="lever")
+    level.shape("cube", (-0.4, 1.32, z), (0.2, 0.06, 0.24), level.brass)
+    level.shape("cylinder", (0, 0.17, 0), (0.03, 0.34, 0.03), level.iron, parent=lever)
+    level.shape("sphere", (0, 0.36, 0), 0.09, Material(color="#b8322a"), parent=lever)
+    pilot = LightComponent(color="#ff4a30", intensity=0.8, attenuation=(1, 0, 5), range=1.8)
+    glass = glowing("#ff4a30", 4)
+    place = Transform((0.62, y, z + 0.2), scale=0.06)
+    app.spawn("sphere", pilot, glass, place, name="pilot lamp", shadow=False)
+    level.bar((0.62, 1.3, z + 0.2), (0.62, y - 0.02, z + 0.2), 0.025)
+    app.spawn(position=PLACE, name="switchboard")
+
+
+def socket_place(index: int) -> Point:
+    return 0.4 - 0.2 * index, 1.36, PLACE[2]
+
+
+def fuse(level: Builder, place: Point, name: str) -> int:
+    """It glows, to be found in the dark."""
+    app = level.app
+    glow = LightComponent(color="#ffb040", intensity=0.9, attenuation=(1, 0, 9), range=1.1)
+    entity = app.spawn(glow, position=place, name=name, shadow=False)
+    level.shape("cylinder", (0, 0, 0), (0.055, 0.17, 0.055), glowing("#ffab3d", 2.5), parent=entity)
+    for end in (-0.1, 0.1):
+        level.shape("cylinder", (0, end, 0), (0.07, 0.045, 0.07), level.brass, parent=entity)
+    return entity

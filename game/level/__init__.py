@@ -1,1 +1,0 @@
-"""The walkthrough's level: a yard, and north of it (towards -Z) a house of two rooms."""
