@@ -27,7 +27,7 @@ Triple = Iterable[float]
 
 
 class GameCalls:
-    """The half of an App that scripts use. docs/scripting.md describes each."""
+    """The half of an App that scripts use. docs/api.md describes each."""
 
     def _active(self) -> Wiring:
         raise NotImplementedError
@@ -74,6 +74,11 @@ class GameCalls:
             fault = f"has no {kind.__name__}" if journal.is_stored(entity) else "does not exist"
             raise LookupError(f"entity {entity!r} {fault}")
         return component
+
+    def has(self, entity: int, kind: type) -> bool:
+        """Whether the entity exists, and has a component of this type."""
+        self._active()
+        return esper.entity_exists(entity) and journal.component_of(entity, kind) is not None
 
     def find(self, name: str, *, under: int | None = None) -> int:
         """The oldest entity with this Name, or the oldest among the descendants of `under`."""

@@ -5,7 +5,7 @@ from engine import LightComponent, Material, RigidBody
 
 
 def setup(app: App) -> None:
-    app.settings.ambient = "#14161f"
+    app.settings.ambient = "#3a4058"
     app.spawn(Camera(), FirstPerson(), Character(), position=(0, 1.7, 3))
     app.spawn(LightComponent("spot", intensity=3, inner_angle=18, outer_angle=28), Flashlight())
     app.spawn(Crosshair(), HudText("E opens the door", anchor="bottom", offset=(0, 24)))

@@ -3,29 +3,48 @@ import runpy
 
 import pytest
 
+from engine.testing import MockGL, PuppetApp
 from modelling import arm
-from staging import ROOT, tap
+from staging import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks_of(page):
+    return re.findall(r"(?s)```(python|json)\n(.*?)```", page.read_text("utf-8"))
+
+
+def name_of(text):
+    """A block that starts with `# name.py` is one file of several."""
+    return match[1] if (match := re.match(r"# (\w+\.py)\n", text)) else None
+
+
 BLOCKS = [
-    pytest.param(language, text, id=f"{page.name}-{language}")
+    pytest.param(page, language, text, id=f"{page.name}-{name_of(text) or language}")
     for page in PAGES
-    for language, text in re.findall(r"(?s)```(python|json)\n(.*?)```", page.read_text("utf-8"))
+    for language, text in blocks_of(page)
+    if not name_of(text) or "def test_" in text  # which run the other files
 ]
 
 
-@pytest.mark.parametrize(("language", "text"), BLOCKS)
-def test_each_block_of_code_runs(app, tmp_path, language, text):
+@pytest.mark.parametrize(("page", "language", "text"), BLOCKS)
+def test_each_block_of_code_runs(tmp_path, page, language, text):
+    for _, other in blocks_of(page):
+        if name := name_of(other):
+            (tmp_path / name).write_text(other)
     file = tmp_path / f"block.{'py' if language == 'python' else 'json'}"
     file.write_text(text)
     arm().save(tmp_path / "arm.glb")
-    if "def test_" in text:
-        [test] = [value for name, value in runpy.run_path(file).items() if name.startswith("test_")]
-        test()
-    else:
-        app.load(file)
-        tap(app, "e")
-        assert app.stats.lights_visible > 0
+    names = runpy.run_path(str(file)) if "def test_" in text else {}
+    for test in [it for name, it in names.items() if name.startswith("test_")] or [None]:
+        with PuppetApp((640, 360), gl=MockGL()) as app:
+            if test:
+                test(app)
+            else:
+                app.load(file)
+                app.tap("e")
+                app.advance(0.1)
+                assert app.stats.lights_visible > 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
