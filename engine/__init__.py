@@ -29,6 +29,7 @@ from engine.components import (
 )
 from engine.components.transform import turned
 from engine.errors import GloamError, GloamWarning
+from engine.loaders.user_components import Entity
 from engine.resources.mesh import Mesh
 from engine.resources.texture_map import TextureMap
 from engine.scripting.recording import Recording
@@ -44,6 +45,7 @@ __all__ = [
     "Character",
     "Collider",
     "Crosshair",
+    "Entity",
     "FirstPerson",
     "Flashlight",
     "GloamError",

@@ -5,6 +5,7 @@ import functools
 import math
 import operator
 import time
+import warnings
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,11 +15,11 @@ from PIL import Image
 from engine import paths
 from engine.collector import Collector
 from engine.desktop import Desktop
-from engine.errors import BadFileError
+from engine.errors import BadFileError, GloamWarning
 from engine.frame import Stage
 from engine.gpu.device import GL, Device
 from engine.input import Input
-from engine.loaders import scene_reader, scene_writer
+from engine.loaders import scene_reader, scene_writer, user_components
 from engine.overlay import Overlay
 from engine.platform import Context, Window, open_offscreen
 from engine.platform.speakers import Voice
@@ -59,6 +60,7 @@ class App(GameCalls):
         self._context: Context | None = None
         self._desktop: Desktop | None = None
         self._memory: dict[str, Any] = {}
+        self._registry: user_components.Registry = {}
         self._recording: Recording | None = None
         self._quitting = self._closed = False
         with contextlib.ExitStack() as cleanup:
@@ -121,8 +123,14 @@ class App(GameCalls):
 
     def save(self, file: paths.PathLike) -> None:
         """Write the world and the settings as a scene file."""
-        self._active().scene.sync()
-        scene_writer.save_scene(paths.from_caller(file), self.settings)
+        if omitted := self._save(path := paths.from_caller(file)):
+            message = f"{path} is saved without {'; '.join(omitted)}"
+            warnings.warn(message, GloamWarning, stacklevel=2)
+
+    def register(self, *kinds: type) -> None:
+        """Let scene files hold these dataclass components of the game's own, by their names."""
+        for kind in kinds:
+            user_components.register(self._registry, kind)
 
     def add_system(
         self, processor: esper.Processor, *, before: str | None = None, after: str | None = None
@@ -151,7 +159,11 @@ class App(GameCalls):
             raise RuntimeError("run() needs a window: drive a headless or mocked App with step()")
         stage, window = self._wiring.stage, self._desktop.window
         self._quitting, window.close_requested, last = False, False, time.perf_counter()
-        while not (self._quitting or window.close_requested):
+        while True:
+            if self._quitting or window.close_requested:
+                self._quitting = window.close_requested = False
+                if self._wiring.sandbox.allows("Closing", self.quit):
+                    return
             now = time.perf_counter()
             stage.real_dt, last = now - last, now
             self.step(min(stage.real_dt, _LONGEST_STEP))
@@ -213,13 +225,20 @@ class App(GameCalls):
         self._wiring.levels.activate()
         return self._wiring
 
+    def _save(self, path: Path) -> list[str]:
+        self._active().scene.sync()
+        omitted = scene_writer.save_scene(path, self.settings, self._registry)
+        self._transitions.overlook(path)
+        return omitted
+
     def _read(self, path: Path) -> dict[str, int]:
         paths.require_file(path, _LOADABLE)
+        level = self._level()
+        level.file = level.file or path
         if path.suffix.lower() == ".json":
-            return scene_reader.load_scene(path, self.settings)
+            return scene_reader.load_scene(path, self.settings, self._registry)
         if path.suffix.lower() in SUFFIXES:
             return names.within(self.spawn(path, name=path.stem))
-        level = self._level()
         hooks = level.imports.run(path)
         if setup := hooks.pop("setup", None):
             level.tasks.call(setup, self)

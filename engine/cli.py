@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import esper
 from PIL import Image
 
-from engine import App, FirstPerson, Settings, paths
+from engine import App, FirstPerson, Settings, film, paths
 from engine.doctor import examine
 from engine.errors import BadFileError, GloamError, MissingFileError, NoDisplayError, closest, say
 from engine.loaders.models import read_model
@@ -56,7 +56,11 @@ def _parser() -> argparse.ArgumentParser:
     render.set_defaults(command=_render)
     render.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.png")
     render.add_argument(
-        "--frames", type=_count, default=1, metavar="N", help="run N frames, and save the last"
+        "--frames",
+        type=_count,
+        default=1,
+        metavar="N",
+        help="run N frames and save the last; or all, to shot-###.png or film.webp",
     )
     for command in (run, render):
         games = ", ".join(paths.bundled_games())
@@ -106,7 +110,7 @@ def _walkthrough(_: argparse.Namespace) -> None:
                 app.emit("pose", view)
                 app.step()
                 sheet.paste(app.screenshot(), (index % 2 * width, index // 2 * height))
-        _save(sheet, _SHEET)
+        film.save(sheet, _SHEET)
 
 
 def _run(options: argparse.Namespace) -> None:
@@ -137,9 +141,7 @@ def _render(options: argparse.Namespace) -> None:
     with App(options.size, headless=True, settings=Settings(**_flags(options))) as app:
         if (viewer := _load(app, file, options)) and options.frames > 1:
             viewer.animate()
-        for _ in range(options.frames):
-            app.step(1 / 60)
-        _save(app.screenshot(), options.output)
+        film.shoot(app, options.frames, options.output)
 
 
 def _info(options: argparse.Namespace) -> None:
@@ -198,12 +200,3 @@ def _load(app: App, file: Path, options: argparse.Namespace) -> Viewer | None:
     for name, value in _flags(options).items():  # the command line has the last word
         setattr(app.settings, name, value)
     return viewer
-
-
-def _save(image: Image.Image, path: Path) -> None:
-    try:
-        image.save(path)
-    except OSError as error:
-        raise BadFileError(f"{path} cannot be written: {error.strerror or error}") from None
-    except (ValueError, KeyError):
-        raise BadFileError(f"{path} does not end like a picture: try .png") from None

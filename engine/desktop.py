@@ -51,7 +51,8 @@ class Desktop:
 
     def _is_steered_by_mouse(self) -> bool:
         scene = self._wiring.scene
-        camera = None if self._wiring.levels.current.paused else scene.camera_slot()
+        is_free = self._wiring.levels.current.paused or self._wiring.overlay.sandbox
+        camera = None if is_free else scene.camera_slot()
         return camera is not None and scene.component(camera, FirstPerson) is not None
 
     def _leave(self) -> None:

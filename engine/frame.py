@@ -33,6 +33,7 @@ class InstanceRecords:
     """What the vertex shader reads for each slot, and the slots changed since the last frame."""
 
     placements: Records
+    boxes: Floats  # for the CPU alone
     moved: Ints
     surfaces: Records
     restyled: Ints
@@ -95,7 +96,10 @@ class Effects(NamedTuple):
 @dataclass(frozen=True)
 class Frame:
     size: tuple[int, int]
+    origin: Floats  # in the world
     eye: Viewpoint
+    player: Viewpoint  # the same, unless an Observer looks on
+    cascade_eye: Floats
     farthest: float  # no visible surface is further from the eye
     instances: InstanceRecords
     solid: DrawList
@@ -103,6 +107,14 @@ class Frame:
     lighting: Lighting
     shadows: Shadows
     effects: Effects
+
+
+class Observer(NamedTuple):
+    """A camera that is no entity, at a place in the world."""
+
+    position: Floats
+    basis: Floats
+    culls_for_player: bool
 
 
 @dataclass
@@ -115,3 +127,8 @@ class Stage:
     dt: float = 0  # the frame's, whether or not the game is paused or slowed
     real_dt: float = 0  # in a window: how long the last frame really took
     frame: Frame | None = None
+    # The sandbox's. At a speed of 0, none of the game's code runs.
+    speed: float = 1
+    steps_once: bool = False
+    observer: Observer | None = None
+    hides_hud: bool = False

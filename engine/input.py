@@ -2,6 +2,7 @@
 
 import string
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from engine.errors import unknown
@@ -9,15 +10,16 @@ from engine.errors import unknown
 WAYS = ("up", "left", "down", "right")
 PAD_BUTTONS = ("a", "b", "x", "y", "back", "start")
 PAD_BUTTONS_BY_SIDE = ("shoulder", "trigger", "stick")
+_FUNCTION_KEYS = tuple(f"f{number}" for number in range(1, 13))
 KEYS = frozenset(
     [
         *string.ascii_lowercase,
         *string.digits,
-        *(f"f{number}" for number in range(1, 13)),
+        *_FUNCTION_KEYS,
         *(f"num_{digit}" for digit in string.digits),
         *("up", "down", "left", "right", "space", "enter", "escape", "tab", "backspace"),
         *("insert", "delete", "home", "end", "pageup", "pagedown"),
-        *("lshift", "rshift", "lctrl", "rctrl", "lalt", "ralt"),
+        *("lshift", "rshift", "lctrl", "rctrl", "lalt", "ralt", "lcommand", "rcommand"),
         *("minus", "plus", "equal", "comma", "period", "slash", "backslash", "semicolon"),
         *("apostrophe", "grave", "bracketleft", "bracketright"),
         *("mouse_left", "mouse_middle", "mouse_right"),
@@ -39,6 +41,7 @@ _DEFAULT_BINDINGS = {
     "sprint": ("lshift", "rshift", "pad_lstick"),
     "flashlight": ("f", "pad_y"),
     "show_keys": ("f1",),
+    "show_sandbox": ("f2",),
     "show_stats": ("f3",),
     "next_view": ("f4",),
     "show_shadow_maps": ("f5",),
@@ -48,7 +51,10 @@ _DEFAULT_BINDINGS = {
     "leave": ("escape",),
 }
 _DOWN, _UP = 0.5, 0.4  # of a stick's travel: apart, so that a trembling thumb is one press
-REPORTS = ("press", "release", "release_all", "tilt", "move_mouse", "point_mouse", "scroll")
+REPORTS = (
+    *("press", "release", "release_all", "tilt", "type_text"),
+    *("move_mouse", "point_mouse", "scroll"),
+)
 
 Report = tuple[Any, ...]  # one of those methods' names, and its arguments
 
@@ -63,14 +69,15 @@ class KeyHandler(NamedTuple):
 class Input:
     """Where a method takes a name, a key such as "w" and an action such as "forward" both serve.
 
-    `keys_pressed`, `mouse_motion` (pixels right and up) and `wheel` (notches up) are for the
-    current frame. `mouse_position` is in points from the window's bottom left.
+    `keys_pressed`, `text` (as typed), `mouse_motion` (pixels right and up) and `wheel` (notches up)
+    are for the current frame. `mouse_position` is in points from the window's bottom left.
     """
 
     def __init__(self) -> None:
         self.keys_pressed: tuple[str, ...] = ()
         self.mouse_motion = self.mouse_position = (0.0, 0.0)
         self.wheel = 0.0
+        self.text = self._next_text = ""
         self._bindings: dict[str, tuple[str, ...]] = dict(_DEFAULT_BINDINGS)
         self._handlers: list[KeyHandler] = []  # the level's
         self._engine_handlers: list[KeyHandler] = []
@@ -81,6 +88,8 @@ class Input:
         self._next_motion = (0.0, 0.0)
         self._next_wheel = 0.0
         self._log: list[Report] | None = None
+        self._diverted: list[Report] | None = None  # while the sandbox takes the input
+        self._dropped: list[Path] = []  # on the window
 
     def held(self, name: str) -> bool:
         """Whether it is down, or was tapped since the last frame."""
@@ -125,40 +134,45 @@ class Input:
     # What a window reports. A test calls these to play.
 
     def press(self, key: str) -> None:
-        self._stroke(_key(key), down=True)
-        self._note("press", key)
+        if self._is_the_games("press", _key(key)):
+            self._stroke(key, down=True)
 
     def release(self, key: str) -> None:
-        self._stroke(_key(key), down=False)
-        self._note("release", key)
+        if self._is_the_games("release", _key(key)):
+            self._stroke(key, down=False)
 
     def release_all(self) -> None:
-        for key in sorted(self._held):
-            self._stroke(key, down=False)
-        self._tilts.clear()
-        self._note("release_all")
+        self._is_the_games("release_all")
+        self._let_go()
 
     def tilt(self, key: str, amount: float) -> None:
         """Push a stick or a trigger this far. Past half way, it counts as pressed."""
         if not 0 <= amount <= 1:
             raise ValueError(f"a stick tilts from 0 to 1, not {amount!r}")
-        was_down = _key(key) in self._held
+        if not self._is_the_games("tilt", _key(key), float(amount)):
+            return
+        was_down = key in self._held
         if (amount >= (_UP if was_down else _DOWN)) != was_down:
             self._stroke(key, down=not was_down)
         self._tilts[key] = amount
-        self._note("tilt", key, float(amount))
+
+    def type_text(self, text: str) -> None:
+        if not isinstance(text, str):
+            raise TypeError(f"type_text needs text, not {text!r}")
+        if self._is_the_games("type_text", text):
+            self._next_text += text
 
     def move_mouse(self, right: float, up: float) -> None:
-        self._next_motion = (self._next_motion[0] + right, self._next_motion[1] + up)
-        self._note("move_mouse", float(right), float(up))
+        if self._is_the_games("move_mouse", float(right), float(up)):
+            self._next_motion = (self._next_motion[0] + right, self._next_motion[1] + up)
 
     def point_mouse(self, x: float, y: float) -> None:
         self.mouse_position = float(x), float(y)
-        self._note("point_mouse", *self.mouse_position)
+        self._is_the_games("point_mouse", *self.mouse_position)
 
     def scroll(self, notches: float) -> None:
-        self._next_wheel += notches
-        self._note("scroll", float(notches))
+        if self._is_the_games("scroll", float(notches)):
+            self._next_wheel += notches
 
     def _on_engine_key(self, action: str, handler: Callable[[], object]) -> None:
         self._engine_handlers.append(KeyHandler(action, handler, None, on_press=True))
@@ -175,9 +189,23 @@ class Input:
         self._tilts.pop(key, None)
         (self._held.add if down else self._held.discard)(key)
 
-    def _note(self, *report: object) -> None:
+    def _let_go(self) -> None:
+        for key in sorted(self._held):
+            self._stroke(key, down=False)
+        self._tilts.clear()
+
+    def _is_the_games(self, *report: Any) -> bool:
+        """Logs the report, and hands it to the sandbox if that is open."""
         if self._log is not None:
             self._log.append(report)
+        is_stroke = report[0] in ("press", "release")
+        if self._diverted is None or (is_stroke and self._is_the_engines(report[1])):
+            return True
+        self._diverted.append(report)
+        return False
+
+    def _is_the_engines(self, key: str) -> bool:
+        return key in _FUNCTION_KEYS or key in self.keys("show_sandbox")
 
     def _start_log(self) -> None:
         """It begins with the reports that bring a new Input to where this one is."""
@@ -196,6 +224,7 @@ class Input:
         self._released = tuple(key for key, down in strokes if not down)
         self.mouse_motion, self._next_motion = self._next_motion, (0.0, 0.0)
         self.wheel, self._next_wheel = self._next_wheel, 0.0
+        self.text, self._next_text = self._next_text, ""
         for key, down in strokes:
             for handler in [*self._engine_handlers, *self._handlers]:
                 is_due = handler.on_press == down and key in self.keys(handler.name)

@@ -26,6 +26,7 @@ PRIORITIES = {
     "post": -650,
     "hud": -675,
     "overlay": -700,
+    "sandbox": -750,
 }
 _NAMES = {priority: name for name, priority in PRIORITIES.items()}
 
@@ -55,15 +56,21 @@ class Schedule:
             raise ValueError(unknown("system", neighbour, PRIORITIES))
         esper.add_processor(processor, PRIORITIES[neighbour] + (1 if before else -1))
 
-    def run(self, dt: float, forgive: Callable[[Exception], object]) -> dict[str, float]:
+    def run(
+        self, dt: float, forgive: Callable[[Exception], object], *, held: bool
+    ) -> dict[str, float]:
         """What `esper.process` does, with each processor timed in milliseconds.
 
-        The errors of all but the systems that draw go to `forgive`, which may raise them.
+        The errors of all but the systems that draw go to `forgive`, which may raise them. While
+        the game is `held`, its own code runs only where it can do no more than draw.
         """
         journal.finish_deletions()
         times: dict[str, float] = {}
         for processor in journal.processors():
             start, own = time.perf_counter(), self._name(processor)
+            is_early = processor.priority > PRIORITIES["visibility"]
+            if held and (own == "scripts" or (is_early and not own)):
+                continue
             try:
                 processor.process(dt)
             except Exception as error:

@@ -1,6 +1,7 @@
 """The systems of one App, and what they share."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from engine.errors import Notices
 from engine.frame import Stage
@@ -23,6 +24,7 @@ from engine.systems.occlusion_pass import OcclusionPass
 from engine.systems.overlay import OverlaySystem
 from engine.systems.physics import PhysicsSystem
 from engine.systems.post_pass import PostPass
+from engine.systems.sandbox import SandboxSystem
 from engine.systems.scripts import ScriptSystem
 from engine.systems.shadow_pass import ShadowPass
 from engine.systems.sound import SoundSystem
@@ -32,11 +34,16 @@ from engine.world import journal
 from engine.world.scene import Scene
 from engine.world.sight import Sight
 
+if TYPE_CHECKING:
+    from engine.app import App
+
+_ONE_STEP = 1 / 60  # seconds
+
 
 class Wiring:
     def __init__(
         self,
-        app: object,
+        app: "App",
         device: Device,
         settings: Settings,
         controls: Input,
@@ -51,6 +58,7 @@ class Wiring:
         self.renderer = renderer = Renderer(device, settings, notices)
         self.physics = PhysicsSystem(scene, settings, levels, notices)
         self.hud = HudSystem(scene, stage, renderer, notices)
+        self.sandbox = SandboxSystem(app, self.overlay, controls, notices)
         self._animation = AnimationSystem(scene)
         self._sound = SoundSystem(scene, stage, levels, speakers)
         self._visibility = VisibilitySystem(scene, settings, stage, device.driver, notices)
@@ -72,6 +80,7 @@ class Wiring:
             "overlay": OverlaySystem(
                 self.overlay, scene, stage, settings, self.stats, controls, renderer
             ),
+            "sandbox": self.sandbox,
         }
 
     def run(self, dt: float, forgive: Callable[[Exception], object]) -> None:
@@ -79,10 +88,12 @@ class Wiring:
         level, stage = self.levels.current, self.stage
         self.device.draw_calls = self.device.triangles = 0
         stage.frame, stage.dt = None, dt
+        held = not (stage.speed or stage.steps_once)
+        dt, stage.steps_once = _ONE_STEP if stage.steps_once else dt * stage.speed, False
         game_dt = 0 if level.paused else dt * level.time_scale
         try:
             with level.busy():
-                self.stats.system_ms = self.schedule.run(game_dt, forgive)
+                self.stats.system_ms = self.schedule.run(game_dt, forgive, held=held)
         except BaseException:
             if stage.frame:  # it was planned, and perhaps never drawn
                 self._visibility.forget()
@@ -95,6 +106,7 @@ class Wiring:
 
     def close(self) -> None:
         try:
+            self.sandbox.close()
             self.levels.close()
         finally:
             self.stage.frame = None

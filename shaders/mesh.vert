@@ -5,6 +5,7 @@ out vec3 world_normal;
 out vec4 world_tangent;
 out vec3 vertex_color;
 out float bulge;
+flat out uint drawn_slot;
 flat out vec3 material_color;
 flat out vec3 material_specular;
 flat out vec3 material_emissive;
@@ -24,6 +25,7 @@ vec3 decode_srgb(vec3 color) {
 
 void main() {
     uint slot = slots[int(copy)];
+    drawn_slot = slot;
     Vertex vertex = vertex_of(slot);
     world_position = pass_on(slot, vertex);
 

@@ -7,6 +7,7 @@ uniform sampler2D tiles;
 uniform sampler2DShadow shadow_atlas;
 uniform sampler2D shadow_depths;  // the same texture, read without comparing
 uniform vec2 atlas_texel;
+uniform vec3 cascade_eye;  // the eye that the cascades were fitted to
 uniform vec2 cascade_ladder;  // 1 / where the first cascade ends, and cascades an octave
 
 struct Tile {
@@ -50,7 +51,7 @@ ShadowMap lamp_map(Light light) {
 
 // A sun's cascades by distance: the first is for -1 to 0, the second for 0 to 1, and so on.
 float cascade_level(vec3 position) {
-    return log2(max(distance(position, eye_position) * cascade_ladder.x, 1e-3)) * cascade_ladder.y;
+    return log2(max(distance(position, cascade_eye) * cascade_ladder.x, 1e-3)) * cascade_ladder.y;
 }
 
 int cascade_at(Light light, float level) {

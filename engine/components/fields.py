@@ -58,6 +58,12 @@ class Limited(Field[Read, Written]):
         if default is None:
             self.rule += ", or None"
 
+    @property
+    def limits(self) -> tuple[float, float]:
+        """A range that is accepted from end to end."""
+        margin = 1e-3 * self._exclusive
+        return self._low + margin, self._high - margin
+
     def encode(self, value: Any) -> float:
         if value is None and self.default is None:
             return math.nan

@@ -47,9 +47,16 @@ class Vertices:
             gl.glVertexAttribPointer(location, width, enums.FLOAT, False, stride, offset)
             offset += 4 * width
 
-    def draw_lines(self, rows: Floats) -> None:
+    def fill(self, rows: Floats) -> None:
         self._buffer.fill(rows.astype(np.float32))
+
+    def draw_lines(self, rows: Floats) -> None:
+        self.fill(rows)
         self._draw(enums.LINES, len(rows))
+
+    def draw_triangles(self, first: int, count: int) -> None:
+        """Of the rows that it was last filled with."""
+        self._draw(enums.TRIANGLES, count, first)
 
     def draw_quad(self) -> None:
         """Four corners, which the shader works out from gl_VertexID."""
@@ -59,9 +66,9 @@ class Vertices:
         self._device.delete("VertexArray", self._array)
         self._device.delete("Buffer", self._buffer.name)
 
-    def _draw(self, mode: int, count: int) -> None:
+    def _draw(self, mode: int, count: int, first: int = 0) -> None:
         self._device.gl.glBindVertexArray(self._array)
-        self._device.gl.glDrawArrays(mode, 0, count)
+        self._device.gl.glDrawArrays(mode, first, count)
         self._device.draw_calls += 1
 
 

@@ -1,6 +1,7 @@
 """Things to draw into."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,6 +63,11 @@ class Target:
         if viewport:
             self._device.gl.glScissor(*viewport)
 
+    def clip(self, area: Rectangle) -> None:
+        """Keep the viewport, but draw only in this part of it."""
+        self._device.switch(enums.SCISSOR_TEST, True)
+        self._device.gl.glScissor(*area)
+
     def clear(self, color: Sequence[float] | None = None) -> None:
         """Clear the depth, and the colour too if one is given, with its alpha."""
         gl = self._device.gl
@@ -80,12 +86,13 @@ class Target:
         gl.glBlitFramebuffer(*whole, *there, enums.COLOR_BUFFER_BIT, sampling)
         gl.glBindFramebuffer(enums.FRAMEBUFFER, other.name if other else 0)
 
-    def read(self) -> NDArray[np.uint8]:
+    def read(self, *, floats: bool = False) -> NDArray[Any]:
         """RGBA pixels, bottom row first."""
         gl, (width, height) = self._device.gl, self.size
-        pixels = np.zeros((height, width, 4), np.uint8)
+        pixels = np.zeros((height, width, 4), np.float32 if floats else np.uint8)
+        scalar = enums.FLOAT if floats else enums.UNSIGNED_BYTE
         gl.glBindFramebuffer(enums.READ_FRAMEBUFFER, self.name)
-        gl.glReadPixels(0, 0, width, height, enums.RGBA, enums.UNSIGNED_BYTE, pixels.ctypes.data)
+        gl.glReadPixels(0, 0, width, height, enums.RGBA, scalar, pixels.ctypes.data)
         self._device.check("reading the picture")
         return pixels
 

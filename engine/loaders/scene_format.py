@@ -10,6 +10,7 @@ from engine.components import COMPONENTS, Name
 from engine.resources.model import Model
 
 VERSION = 1
+PART_KEYS = ("part_of", "part", "deleted")
 COMPONENTS_BY_NAME = {kind.__name__: kind for kind in COMPONENTS}
 
 # The components check their own fields, with the same messages as in a script.

@@ -3,6 +3,7 @@
 import collections
 import graphlib
 import json
+import textwrap
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,22 +13,28 @@ import msgspec
 
 from engine.components import MeshRef, Record, Transform
 from engine.components.transform import NO_PARENT, transform_of
-from engine.errors import unknown
+from engine.errors import closest, unknown
 from engine.loaders.reading import blame
-from engine.loaders.scene_format import COMPONENTS_BY_NAME, VERSION, SceneFile, SceneId
+from engine.loaders.scene_format import (
+    COMPONENTS_BY_NAME,
+    PART_KEYS,
+    VERSION,
+    Fields,
+    SceneFile,
+    SceneId,
+)
 from engine.loaders.scene_parts import Patch, part_number
 from engine.loaders.scene_values import ValueReader
+from engine.loaders.user_components import Registry, decoded, relinked
 from engine.resources.model import TOP, Model
 from engine.settings import Settings
 from engine.world import instances
 
-_PART_KEYS = ("part_of", "part", "deleted")
 
-
-def load_scene(path: Path, settings: Settings) -> dict[str, int]:
+def load_scene(path: Path, settings: Settings, registry: Registry) -> dict[str, int]:
     """Add the file's entities to the world and apply its settings. Returns entities by id."""
     with blame(str(path)):
-        reader = _Reader(_parse(path), path.parent)
+        reader = _Reader(_parse(path), path.parent, registry)
 
     for name, value in reader.settings._changed().items():
         setattr(settings, name, value)
@@ -38,6 +45,9 @@ def load_scene(path: Path, settings: Settings) -> dict[str, int]:
         if entry.is_reparented and (transform := transform_of(entity)):
             parent = NO_PARENT if entry.parent is None else entities[reader.index_of[entry.parent]]
             Transform._table.write("parent", transform._row, parent)
+        for kind, fields in entry.own.items():
+            linked = relinked(kind, fields, lambda name: entities[reader.index_of[name]])
+            esper.add_component(entity, decoded(kind, linked, path.parent))
         if entry.patch and entry.patch.deleted:
             esper.delete_entity(entity)
     return {name: entities[index] for name, index in reader.index_of.items()}
@@ -47,6 +57,7 @@ def load_scene(path: Path, settings: Settings) -> dict[str, int]:
 class _Entry:
     id: str | None = None
     components: dict[type[Record], Record] = field(default_factory=dict)
+    own: dict[type, Fields] = field(default_factory=dict)  # the game's components
     parent: str | None = None
     is_reparented: bool = False
     patch: Patch | None = None  # for a part of the model of entry `root`
@@ -107,11 +118,18 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return merged
 
 
+def _fields(component: str, value: object) -> Fields:
+    if not isinstance(value, dict):
+        found = textwrap.shorten(json.dumps(value), 80)
+        raise ValueError(f"{component} must be an object, such as {{}}, not {found}")
+    return value
+
+
 class _Reader:
     """The file's components, built but in no world yet."""
 
-    def __init__(self, file: SceneFile, folder: Path) -> None:
-        self._values = ValueReader(file, folder)
+    def __init__(self, file: SceneFile, folder: Path, registry: Registry) -> None:
+        self._values, self._registry = ValueReader(file, folder), registry
         self._parts: dict[tuple[int, int], int] = {}  # entries, by their root's and their number
         self.entries: list[_Entry] = []
         self.index_of: dict[str, int] = {}
@@ -121,9 +139,13 @@ class _Reader:
             with blame(f"entities[{index}]"):
                 self.entries.append(self._entry(index, keys))
         self._check_parents()
+        for index, entry in enumerate(self.entries):
+            for kind, fields in entry.own.items():
+                with blame(f"entities[{index}]"):
+                    decoded(kind, relinked(kind, fields, self._index), folder)
 
     def _entry(self, index: int, keys: dict[str, Any]) -> _Entry:
-        is_part = not keys.keys().isdisjoint(_PART_KEYS)
+        is_part = not keys.keys().isdisjoint(PART_KEYS)
         entry = self._part_entry(index, keys) if is_part else _Entry()
         for key, value in keys.items():
             if key == "id":
@@ -136,10 +158,12 @@ class _Reader:
                 entry.id = value
             elif key in COMPONENTS_BY_NAME:
                 self._add(entry, COMPONENTS_BY_NAME[key], value)
-            elif key not in _PART_KEYS:
-                raise ValueError(
-                    unknown("component", key, ["id", *COMPONENTS_BY_NAME, *_PART_KEYS])
-                )
+            elif key in self._registry:
+                entry.own[self._registry[key]] = _fields(key, value)
+            elif key not in PART_KEYS:
+                known = ["id", *COMPONENTS_BY_NAME, *self._registry, *PART_KEYS]
+                advice = "" if closest(key, known) else ". A game's own needs app.register first"
+                raise ValueError(unknown("component", key, known) + advice)
         return entry
 
     def _part_entry(self, index: int, keys: dict[str, Any]) -> _Entry:
@@ -160,9 +184,7 @@ class _Reader:
         if fields is None and entry.patch:
             entry.patch.changes[kind] = None
             return
-        if not isinstance(fields, dict):
-            found = json.dumps(fields)
-            raise ValueError(f"{kind.__name__} must be an object, such as {{}}, not {found}")
+        fields = _fields(kind.__name__, fields)
         if kind is Transform and "parent" in fields:
             entry.parent, entry.is_reparented = fields.pop("parent"), True
             if not isinstance(entry.parent, str | None):
@@ -192,10 +214,15 @@ class _Reader:
             loop = " -> ".join(self.entries[at].id or f"entities[{at}]" for at in error.args[1])
             raise ValueError(f"parents form a cycle: {loop}") from None
 
-    def _placed(self, name: str) -> int:
+    def _index(self, name: object) -> int:
+        if not isinstance(name, str):
+            raise ValueError(f"an entity is named by its id, in quotes, not {name!r}")
         if name not in self.index_of:
             known = list(self.index_of)[:1000]
             raise ValueError(unknown("id", name, known) if known else "no entity has an id")
-        if not self.entries[self.index_of[name]].has_transform:
+        return self.index_of[name]
+
+    def _placed(self, name: str) -> int:
+        if not self.entries[self._index(name)].has_transform:
             raise ValueError(f"{name!r} has no Transform")
         return self.index_of[name]

@@ -2,18 +2,18 @@
 
 import itertools
 import json
-import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import esper
 
-from engine.components import COMPONENTS, Record, Transform
+from engine.components import COMPONENTS, Record, Script, Transform
 from engine.components.animation import Rigged
-from engine.errors import BadFileError, GloamWarning
+from engine.errors import BadFileError
 from engine.loaders.scene_format import VERSION, SceneId, part_labels
 from engine.loaders.scene_parts import changed_fields, modelled_parent
 from engine.loaders.scene_values import ValueWriter
+from engine.loaders.user_components import Registry, encoded, relinked
 from engine.loaders.writing import replace_file
 from engine.resources.deforming import DeformingMesh
 from engine.settings import Settings
@@ -24,13 +24,15 @@ Entry = dict[str, object]
 _KEPT = {*COMPONENTS, SceneId, Instanced, Pieces, Rigged}  # loading a model makes the last three
 
 
-def save_scene(path: Path, settings: Settings) -> None:
+def save_scene(path: Path, settings: Settings, registry: Registry) -> list[str]:
+    """Returns what it could not hold, and why."""
     if path.suffix.lower() != ".json":
         raise BadFileError(f"{path} cannot hold a scene: give the name the ending .json")
     values = ValueWriter(path.parent)
+    writer = _Writer(values, registry, path.parent)
     chosen = {name: values.plain(settings, name) for name in settings._changed()}
     lists: dict[str, list[object]] = {
-        "entities": list(_Writer(values).entries()),
+        "entities": list(writer.entries()),
         **values.embedded(),
     }
     lines = [f'  "version": {VERSION}', f'  "settings": {json.dumps(chosen, ensure_ascii=False)}']
@@ -40,24 +42,21 @@ def save_scene(path: Path, settings: Settings) -> None:
             lines.append(f'  "{key}": [\n{rows}\n  ]')
     replace_file(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
-    kinds = {
-        type(part) for entity in esper.get_entities() for part in components_of(entity).values()
-    }
-    if names := ", ".join(sorted(kind.__name__ for kind in kinds - _KEPT)):
-        rule = "a scene holds no code, and only the engine's own components"
-        message = f"{path} is saved without {names}: {rule}"
-        warnings.warn(message, GloamWarning, stacklevel=3)
     if any(isinstance(mesh, DeformingMesh) for mesh in values.meshes):
-        message = (
-            f"{path} holds a mesh that was taken out of a model, without its joints and morphs"
-        )
-        warnings.warn(message, GloamWarning, stacklevel=3)
+        writer.omitted["the joints and morphs of a mesh"] = "it was taken out of its model"
+    by_reason: dict[str, list[str]] = {}
+    for what, reason in sorted(writer.omitted.items()):
+        by_reason.setdefault(reason, []).append(what)
+    return [f"{', '.join(whats)} ({reason})" for reason, whats in by_reason.items()]
 
 
 class _Writer:
-    def __init__(self, values: ValueWriter) -> None:
-        self._values = values
-        self._entities = list(esper.get_entities())
+    def __init__(self, values: ValueWriter, registry: Registry, folder: Path) -> None:
+        self._values, self._registry, self._folder = values, registry, folder
+        self.omitted: dict[str, str] = {}  # and why
+        self._entities = sorted(esper.get_entities())
+        self._referred: dict[int, None] = {}  # to, by the game's components
+        self._own = {entity: own for entity in self._entities if (own := self._own_of(entity))}
         self._instances = {root: it for root in self._entities if (it := instance_of(root))}
         self._modelled_parents = {
             entity: modelled_parent(instance, root, number)
@@ -73,6 +72,7 @@ class _Writer:
                 for kind in COMPONENTS:
                     if component := component_of(entity, kind):
                         entry[kind.__name__] = self._fields(component, component._changed())
+                entry |= self._own_entries(entity)
                 yield from [entry] * bool(entry)
                 yield from self._parts_of(entity)
 
@@ -85,7 +85,11 @@ class _Writer:
             place: Entry = {"part_of": self._ids[root], "part": labels[number]}
             if not esper.entity_exists(entity):
                 yield place | {"deleted": True}
-            elif changes := self._start(entity) | self._changes(instance, root, number):
+            elif (
+                changes := self._start(entity)
+                | self._changes(instance, root, number)
+                | self._own_entries(entity)
+            ):
                 yield place | changes
                 yield from self._parts_of(entity)
 
@@ -99,6 +103,36 @@ class _Writer:
                 changes[kind.__name__] = None
         return changes
 
+    def _own_of(self, entity: int) -> dict[type, Entry]:
+        """The game's components that can be saved."""
+        own = {}
+        for component in components_of(entity).values():
+            kind, name = type(component), type(component).__name__
+            if kind in _KEPT:
+                continue
+            if isinstance(component, Script):
+                self.omitted[name] = "a scene holds no code"
+            elif isinstance(component, COMPONENTS):
+                self.omitted[name] = "only the fields of the engine's class are kept"
+            elif self._registry.get(name) is not kind:
+                self.omitted[name] = "not given to app.register"
+            else:
+                try:
+                    own[kind] = relinked(kind, encoded(component, self._folder), self._refer)
+                except (TypeError, ValueError) as error:
+                    self.omitted[f"{name} on entity {entity}"] = str(error)
+        return own
+
+    def _refer(self, entity: int) -> int:
+        if not esper.entity_exists(entity):
+            raise ValueError(f"it refers to entity {entity}, which is gone")
+        self._referred[entity] = None
+        return entity
+
+    def _own_entries(self, entity: int) -> Entry:
+        own = sorted(self._own.get(entity, {}).items(), key=lambda item: item[0].__name__)
+        return {kind.__name__: relinked(kind, it, self._ids.__getitem__) for kind, it in own}
+
     def _start(self, entity: int) -> Entry:
         return {"id": self._ids[entity]} if entity in self._ids else {}
 
@@ -109,9 +143,9 @@ class _Writer:
         return fields
 
     def _choose_ids(self) -> dict[int, str]:
-        """The ids that entities were loaded with, and new ones for parents that have none."""
+        """The ids that entities were loaded with, and new ones where others refer to them."""
         owners: dict[str, int] = {}
-        parents = dict.fromkeys(self._instances)
+        parents = dict.fromkeys(self._instances) | self._referred
         for entity in self._entities:
             if known := component_of(entity, SceneId):
                 owners.setdefault(known.name, entity)  # a scene may have been loaded twice
@@ -123,5 +157,5 @@ class _Writer:
             ):
                 parents[transform.parent] = None
         ids = {entity: name for name, entity in owners.items()}
-        unused = (name for n in itertools.count(1) if (name := f"parent-{n}") not in owners)
+        unused = (name for n in itertools.count(1) if (name := f"entity-{n}") not in owners)
         return ids | {parent: next(unused) for parent in parents if parent not in ids}

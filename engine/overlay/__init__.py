@@ -11,5 +11,6 @@ class Overlay:
     stats: bool = False
     shadow_maps: bool = False
     lights: bool = False
+    sandbox: bool = False
     caption: str = ""
     fault: str = ""  # what is wrong with the last save

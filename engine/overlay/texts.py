@@ -11,6 +11,7 @@ _FAULT_WIDTH, _FAULT_LINES = 80, 12
 _MOVES = ("forward", "strafe_left", "backward", "strafe_right")
 _SPELLINGS = {"lshift": "Shift", "escape": "Esc", "up left down right": "arrows"}
 _ENGINE_KEYS = (
+    ("show_sandbox", "sandbox"),
     ("show_stats", "statistics"),
     ("next_view", "next view"),
     ("show_shadow_maps", "shadow maps"),

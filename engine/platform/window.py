@@ -1,6 +1,7 @@
 """The window, and its keyboard and mouse."""
 
 import sys
+from pathlib import Path
 
 from engine.errors import NoDisplayError
 from engine.input import KEYS, Input
@@ -41,7 +42,13 @@ class Window(Context):
             config = screen.get_best_config(self.gl.Config(double_buffer=True, **CORE_3_3))
             context = config.create_context(None)
             self._window = windows.Window(
-                *size, title, resizable=True, visible=visible, context=context, config=config
+                *size,
+                title,
+                resizable=True,
+                visible=visible,
+                context=context,
+                config=config,
+                file_drops=True,
             )
         except (windows.NoSuchConfigException, self.gl.ContextException) as error:
             raise no_core_context(error) from None
@@ -70,6 +77,14 @@ class Window(Context):
             # X11 reports a grab as the pointer leaving, and pyglet would drop the next motion.
             self._window._mouse_in_window = True
         self._capture(capture_mouse and not self._player_freed_mouse)
+
+    @property
+    def clipboard(self) -> str:
+        return str(self._window.get_clipboard_text())
+
+    @clipboard.setter
+    def clipboard(self, text: str) -> None:
+        self._window.set_clipboard_text(text)
 
     def flip(self) -> None:
         self._window.flip()
@@ -106,8 +121,18 @@ class Window(Context):
         if symbol in self._key_names:
             self._controls.release(self._key_names[symbol])
 
+    def on_text(self, text: str) -> None:
+        if text.isprintable():  # Enter comes as a key too
+            self._controls.type_text(text)
+
+    def on_file_drop(self, x: int, y: int, files: list[str]) -> None:
+        self._controls.point_mouse(x / self.pixel_ratio, y / self.pixel_ratio)
+        self._controls._dropped += map(Path, files)
+
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
         self._player_freed_mouse = False
+        if not self._captured:  # no motion is reported while another window has the focus
+            self._controls.point_mouse(x / self.pixel_ratio, y / self.pixel_ratio)
         if button in self._button_names:
             self._controls.press(self._button_names[button])
 

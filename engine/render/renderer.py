@@ -178,6 +178,7 @@ class Renderer:
             "tiles": self._tiles.texture,
             "cluster_masks": self._clusters.texture,
             "cluster_slicing": (1 / near, SLICES / math.log2(far / near)),
+            "cascade_eye": frame.cascade_eye,
             "cascade_ladder": (1 / first_end, 1 / math.log2(ratio)),
             "atlas_texel": 1 / np.maximum(frame.shadows.atlas_size, 1),
             "cookies": cookies and self.samplers.read(cookies, _COOKIE),

@@ -19,7 +19,7 @@ _MOST_SIZES = 16
 class Typeface(Resource):
     def __init__(self, data: bytes) -> None:
         super().__init__()
-        self._data = data
+        self.data = data
         self._fonts: dict[int, ImageFont.FreeTypeFont] = {}
         self._covers: dict[str, bool] = {}
         self._plain = ImageFont.truetype(io.BytesIO(data), 16, layout_engine=ImageFont.Layout.BASIC)
@@ -29,7 +29,7 @@ class Typeface(Resource):
         if pixels not in self._fonts:
             if len(self._fonts) == _MOST_SIZES:  # a tween goes through many
                 self._fonts.clear()
-            self._fonts[pixels] = ImageFont.truetype(io.BytesIO(self._data), max(pixels, 1))
+            self._fonts[pixels] = ImageFont.truetype(io.BytesIO(self.data), max(pixels, 1))
         return self._fonts[pixels]
 
     def lacks(self, text: str) -> str:

@@ -3,6 +3,7 @@
 import collections
 import contextlib
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import TypeVar
 
 import esper
@@ -22,6 +23,7 @@ class Level:
     def __init__(self, world: str) -> None:
         self.world = world  # esper's
         self.recipe: Recipe = []
+        self.file: Path | None = None  # the first that was loaded
         self.imports, self.tasks = Imports(), Tasks()
         self.events, self.tweens = Events(self.tasks), Tweens(self.tasks)
         self.behaviours = Behaviours(self.tasks)

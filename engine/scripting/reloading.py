@@ -64,6 +64,11 @@ class Reloader:
         rebuild = assets != games or (is_broken and bool(games))
         return Saved(files, games != files, assets, rebuild)
 
+    def overlook(self, file: Path) -> None:
+        """It was written from the running world, so there is nothing to reload."""
+        if file in self._versions:
+            self._versions[file] = paths.version_of(file)
+
     def close(self) -> None:
         self._cleanup.close()
 

@@ -2,16 +2,17 @@
 
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine import paths
-from engine.errors import say
+from engine.errors import GloamError, say
 from engine.scripting import faults
 from engine.scripting.level import Recipe
 from engine.wiring import Wiring
 
 if TYPE_CHECKING:
-    from engine.scripting.reloading import Reloader
+    from engine.scripting.reloading import Reloader, Saved
 
 
 class Transitions:
@@ -22,6 +23,7 @@ class Transitions:
         self._has_run = False  # an error before that leaves no good version to go on with
         self.next_level: Recipe | None = None
         self._reloader: Reloader | None = None
+        self._put_off: Saved | None = None
         if reload:
             from engine.scripting import reloading
 
@@ -34,11 +36,17 @@ class Transitions:
         except Exception as error:
             self.forgive(error)
             is_played = False
-        if not is_played:
-            frame()
+        try:
+            if not is_played:
+                frame()
+        except GloamError as error:
+            if not self._wiring.sandbox.absorbs(error):
+                raise
         self._has_run = True
 
     def forgive(self, error: Exception) -> None:
+        if self._wiring.sandbox.absorbs(error):
+            return
         if not (self._is_forgiving and self._has_run):
             raise error
         overlay, summary = self._wiring.overlay, faults.summary(error)
@@ -47,6 +55,10 @@ class Transitions:
         overlay.fault = summary
         paths.note(*faults.files(error))
 
+    def overlook(self, file: Path) -> None:
+        if self._reloader:
+            self._reloader.overlook(file)
+
     def close(self) -> None:
         if self._reloader:
             self._reloader.close()
@@ -54,12 +66,15 @@ class Transitions:
     def _start_level(self, frame: Callable[[], object]) -> bool:
         levels, overlay = self._wiring.levels, self._wiring.overlay
         recipe, self.next_level = self.next_level, None
-        if recipe is not None:
+        allows = self._wiring.sandbox.allows
+        if recipe is not None and allows(
+            "Switching level", lambda: setattr(self, "next_level", recipe)
+        ):
             self._replace(recipe, frame)
             return True
-        saved = self._reloader and self._reloader.saved(
-            levels.current.imports, is_broken=bool(overlay.fault)
-        )
+        saved, self._put_off = self._put_off, None
+        if self._reloader and not saved:
+            saved = self._reloader.saved(levels.current.imports, is_broken=bool(overlay.fault))
         if not saved:
             return False
         from engine.scripting.reloading import Whereabouts, read_again
@@ -68,6 +83,8 @@ class Transitions:
             self._wiring.reload_shaders()
         read_again(saved.assets)
         if saved.level:
+            if not allows("Reloading", lambda: setattr(self, "_put_off", saved)):
+                return False
             player = Whereabouts(self._wiring.scene)
 
             def first_frame() -> None:

@@ -48,7 +48,7 @@ class HudSystem(esper.Processor):
 
     def process(self, dt: float) -> None:
         frame, renderer = self._stage.frame, self._renderer
-        if frame is None or renderer.canvas.picture is None:
+        if frame is None or renderer.canvas.picture is None or self._stage.hides_hud:
             return
         self._scene.sync()
         if (state := self._state()) != self._laid_out_for:

@@ -44,7 +44,7 @@ class OverlaySystem(esper.Processor):
         self._stat_rows: list[Row] = []
         self._frame_times: list[float] = []
         controls._on_engine_key("next_view", self._next_view)
-        for part in ("keys", "stats", "shadow_maps", "lights"):
+        for part in ("keys", "stats", "shadow_maps", "lights", "sandbox"):
             controls._on_engine_key(f"show_{part}", functools.partial(self._toggle, part))
 
     def process(self, dt: float) -> None:
@@ -60,9 +60,12 @@ class OverlaySystem(esper.Processor):
         if shown.shadow_maps:
             self._draw_shadow_maps(picture, frame)
         if shown.stats:
-            self._draw_panel(picture, "stats", self._current_stats(), anchor=(1, 1))
+            place = (0.5, 0.1) if shown.sandbox else (1, 1)
+            self._draw_panel(picture, "stats", self._current_stats(), anchor=place)
         else:
             self._stat_rows = []
+        if shown.sandbox:  # its panels lie where the rest would
+            return
         if shown.keys:
             self._draw_panel(picture, "keys", self._key_rows(), anchor=(0, 0))
         view = self._settings.view

@@ -58,14 +58,13 @@ class SoundSystem(esper.Processor):
                 self._place()
 
     def _advance(self, dt: float) -> None:
-        level = self._levels.current
         for left, voice in self._ending:
             if left <= dt:
                 voice.stop()
         self._ending = [(left - dt, voice) for left, voice in self._ending if left > dt]
         for slot, playing in list(self._playing.items()):
             sound = playing.sound
-            playing.elapsed += dt * sound.pitch * (playing.ignores_pause or not level.paused)
+            playing.elapsed += dt * sound.pitch * (not self._is_held(playing))
             if sound.loop:
                 playing.elapsed %= playing.audio.seconds
             elif playing.elapsed >= playing.audio.seconds:
@@ -107,12 +106,15 @@ class SoundSystem(esper.Processor):
         distances = np.linalg.norm(ways, axis=1)
         gains = fields["volume"] * fields["radius"] / np.maximum(distances, fields["radius"])
         directions = ways / np.maximum(distances, 1)[:, None]  # or the driver would fade it too
-        paused = self._levels.current.paused
         for playing, gain, way in zip(self._playing.values(), gains, directions, strict=True):
             assert playing.voice is not None
-            sound, held = playing.sound, paused and not playing.ignores_pause
+            sound, held = playing.sound, self._is_held(playing)
             playing.voice.adjust(float(gain), sound.pitch, way.tolist(), loop=sound.loop, held=held)
 
     def _stop(self, slot: int) -> None:
         if voice := self._playing.pop(slot).voice:
             voice.stop()
+
+    def _is_held(self, playing: _Playing) -> bool:
+        is_paused = self._levels.current.paused and not playing.ignores_pause
+        return is_paused or not self._stage.speed

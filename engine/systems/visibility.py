@@ -10,7 +10,7 @@ from engine.arrays import Floats, Mask, Records
 from engine.components import Camera
 from engine.components.light import DIRECTIONAL
 from engine.errors import Notices, WorldError
-from engine.frame import Effects, Frame, Stage
+from engine.frame import Effects, Frame, Observer, Stage
 from engine.gpu.device import Driver
 from engine.lighting import lights as light_arrays
 from engine.lighting import packing
@@ -25,6 +25,7 @@ from engine.world.scene import Scene
 # How many near-plane distances the camera may stray from the origin that all is drawn relative to.
 # 32-bit positions are then good to a ten-thousandth of the nearest thing that can be seen.
 _ORIGIN_LEASH = 2048
+_OBSERVERS_TAN = math.tan(math.radians(30))  # if the player's camera is orthographic
 _HDR_ONLY = ("exposure", "bloom", "sky", "fog_density")
 
 
@@ -58,9 +59,13 @@ class VisibilitySystem(esper.Processor):
         settings, drawables = self._settings, self._drawables
         scale = settings.render_scale or (1 if settings.msaa else self._stage.scale)
         hdr, quality = settings.pipeline == "hdr", quality_for(settings.quality, scale)
-        origin, eye = self._viewpoint(camera)
+        origin, player = self._viewpoint(camera)
+        eye = served = player
+        if observer := self._stage.observer:
+            eye = self._observed(observer, origin, player)
+            served = player if observer.culls_for_player else eye
         instances = drawables.update(origin, linear=hdr)
-        in_view = drawables.placements.inside(eye.planes)
+        in_view = drawables.placements.inside(served.planes)
         farthest = self._farthest(eye)
 
         every = self._lights.update(
@@ -68,15 +73,27 @@ class VisibilitySystem(esper.Processor):
         )
         self._scene.forget_changes()
         on_screen = _on_screen(every.lights, eye)
+        reach = farthest if served is eye else self._farthest(served)
         shadows = self._planner.plan(
-            every.lights, on_screen, eye, farthest, quality, cache=settings.shadow_cache
+            every.lights, on_screen, served, reach, quality, cache=settings.shadow_cache
         )
         lighting = packing.pack(every, on_screen, shadows, eye, farthest)
         effects = self._effects(every.lights, any_blended=instances.looks.any_blended)
         solid, blended = drawables.lit_lists(np.flatnonzero(in_view), eye)
         width, height = (math.ceil(side * scale) for side in self._stage.size)
         self._stage.frame = Frame(
-            (width, height), eye, farthest, instances, solid, blended, lighting, shadows, effects
+            (width, height),
+            origin,
+            eye,
+            player,
+            served.position,
+            farthest,
+            instances,
+            solid,
+            blended,
+            lighting,
+            shadows,
+            effects,
         )
 
     def _effects(self, lights: Records, *, any_blended: bool) -> Effects:
@@ -119,6 +136,12 @@ class VisibilitySystem(esper.Processor):
         return origin, Viewpoint(
             matrix[:, 3] - origin, basis, tan_y * aspect, tan_y, near, far, half_y * aspect, half_y
         )
+
+    def _observed(self, observer: Observer, origin: Floats, player: Viewpoint) -> Viewpoint:
+        (width, height), position = self._stage.size, observer.position - origin
+        tan_y = player.tan_y or _OBSERVERS_TAN
+        far = player.far + float(np.linalg.norm(position - player.position))
+        return Viewpoint(position, observer.basis, tan_y * width / height, tan_y, player.near, far)
 
     def _farthest(self, eye: Viewpoint) -> float:
         bounds = self._drawables.placements.bounds

@@ -66,6 +66,7 @@ class Drawables:
 
         return InstanceRecords(
             placements=self.placements.records,
+            boxes=self.placements.boxes,
             moved=moved_slots,
             surfaces=self._surfaces,
             restyled=restyled_slots,

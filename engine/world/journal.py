@@ -111,6 +111,21 @@ def entity_count() -> int:
     return len(esper._entities)
 
 
+def newest_entity() -> int:
+    return next(reversed(esper._entities), 0)
+
+
+def entities_by_type() -> dict[type, set[int]]:
+    return esper._components
+
+
 def processors() -> list[esper.Processor]:
     """The current world's processors, in the order in which they run."""
     return list(esper._processors)
+
+
+def bring_back(entity: int, components: dict[type, Any]) -> None:
+    """Under its old number, which other entities and the game may still hold."""
+    esper._entities[entity] = {}
+    for kind, component in components.items():
+        esper.add_component(entity, component, kind)

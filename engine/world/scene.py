@@ -39,7 +39,7 @@ class Scene:
 
     def __init__(self) -> None:
         self.journal = journal.Journal()
-        self.restarts = 0
+        self.restarts = self.admissions = 0  # counts, for telling that something has changed
         self.empty()
 
     def empty(self) -> None:
@@ -234,6 +234,7 @@ class Scene:
         slots = np.fromiter(changed, np.intp, len(changed))
         if not changed:
             return slots
+        self.admissions += 1
         if self._used > len(self):
             self._grow(max(self._used, len(self) * 9 // 8))
         self.entities[slots], *rows_by_kind = np.array(list(changed.values())).T

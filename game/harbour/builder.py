@@ -38,7 +38,7 @@ class Builder(Palette):
     def finish(self, place: str) -> None:
         """No two slabs have the same mesh, so each would be a draw call. This joins them."""
         for material, slabs in self._slabs.items():
-            self.app.spawn(joined(slabs), material, name=place)
+            self.app.spawn(joined(slabs), material, name=f"{place} structure")
         self._slabs = {}
 
     def wall(self, x: Span, y: Span, z: Span, material: Material, *openings: Opening) -> None:

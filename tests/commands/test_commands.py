@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 
 from engine import cli, paths
 from modelling import Gltf, arm
@@ -36,6 +36,19 @@ def test_render_runs_a_script_for_some_frames(run, tmp_path):
     (tmp_path / "game.py").write_text(COUNTER)
     assert run("render", "game.py", "-o", "out.png", "--size", "30x20", "--frames", "3") == (0, "")
     assert pixels("out.png").tolist() == [[[153, 0, 0]] * 30] * 20
+
+
+def test_render_writes_every_frame_as_numbered_files_or_as_an_animation(run, tmp_path):
+    (tmp_path / "game.py").write_text(
+        "def update(app, dt):\n    app.settings.background = [app.time * 10] * 3"
+    )
+    for output in ("shot-###.png", "film.webp"):
+        assert run("render", "game.py", "-o", output, "--size", "8x8", "--frames", "4") == (0, "")
+    shots = [np.asarray(Image.open(tmp_path / f"shot-00{n}.png")).mean() for n in range(1, 5)]
+    assert shots == pytest.approx(np.arange(1, 5) * 255 / 6, abs=2)
+    with Image.open(tmp_path / "film.webp") as film:
+        frames = [np.asarray(it.convert("RGB")).mean() for it in ImageSequence.Iterator(film)]
+    assert frames == pytest.approx(shots, abs=3)
 
 
 def test_flags_overrule_the_file(run, tmp_path):

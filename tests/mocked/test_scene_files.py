@@ -49,7 +49,7 @@ def test_a_saved_folder_can_move_and_saves_again_to_the_same_bytes(app, level):
     app.save(level)
     moved = level.parent.rename(level.parent.with_name("elsewhere")) / level.name
     with App(gl=MockGL()) as other:
-        loaded = other.load(moved)["parent-1"]
+        loaded = other.load(moved)["entity-1"]
         assert np.array_equal(part(loaded, Material).color_map, art)
         other.save(moved.with_name("again.json"))
     assert moved.with_name("again.json").read_bytes() == moved.read_bytes()

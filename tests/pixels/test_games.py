@@ -22,6 +22,7 @@ def scene_only(app):
     return picture(app)
 
 
+@pytest.mark.filterwarnings("ignore:.*is saved without Script \\(a scene holds no code\\)$")
 @pytest.mark.parametrize("name", paths.bundled_games())
 def test_each_draws_a_picture_that_its_saved_scene_repeats(real_gl, tmp_path, name):
     with App((320, 180), headless=True, settings=Settings(msaa=0)) as app:
@@ -32,7 +33,8 @@ def test_each_draws_a_picture_that_its_saved_scene_repeats(real_gl, tmp_path, na
         app.save(tmp_path / "saved.json")
     with App((320, 180), headless=True) as app:
         app.load(tmp_path / "saved.json")
-        reopened = picture(app)[55:]
+        app.step(0)
+        reopened = np.asarray(app.screenshot(), int)[55:]
     assert played.std() > 10
     assert (np.abs(played - reopened) > 1).mean() < 0.001
 

@@ -1,0 +1,34 @@
+"""What is drawn at one pixel, found by drawing that pixel again."""
+
+from typing import NamedTuple
+
+from engine.arrays import Floats
+from engine.frame import Frame
+from engine.gpu.device import State
+from engine.gpu.targets import Target
+from engine.gpu.textures import RGBA32F
+from engine.render.renderer import Renderer
+
+
+class Picked(NamedTuple):
+    slot: int
+    point: Floats  # in the world
+    normal: Floats
+
+
+def pick(renderer: Renderer, frame: Frame, size: tuple[int, int], x: int, y: int) -> Picked | None:
+    """In a picture of this size, from its bottom left. The same rasteriser gives the same edges."""
+    target, found = Target(renderer.device, (1, 1), RGBA32F, depth=True), []
+    renderer.load(frame)
+    try:
+        for wants_normal in (0, 1):
+            renderer.uniforms["wants_normal"] = wants_normal
+            target.begin(State(depth_test=True), (-x, -y, *size))
+            target.clear((0, 0, 0, 0))
+            for meshes in (frame.solid, frame.blended):
+                renderer.draw_meshes(meshes, "pick.frag", renderer.features & {"ORTHOGRAPHIC"})
+            found.append(target.read(floats=True)[0, 0].astype(float))
+    finally:
+        target.delete()
+    place, normal = found
+    return Picked(int(place[3]) - 1, frame.origin + place[:3], normal[:3]) if place[3] else None

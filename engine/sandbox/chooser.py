@@ -1,0 +1,95 @@
+"""A dialog for choosing a file.
+
+It asks `os.path` about what is being typed, since pathlib raises for some names.
+"""
+
+import contextlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from slimgui import imgui
+
+from engine.sandbox import theme
+from engine.sandbox.gui import plain
+
+_MOST_LISTED = 500
+
+
+def begin_dialog(title: str, *, is_wanted: bool) -> bool:
+    """In the middle of the window. If this gives True, call `end_popup`."""
+    if is_wanted and not imgui.is_popup_open(title):
+        imgui.open_popup(title)
+    width, height = imgui.get_io().display_size
+    imgui.set_next_window_pos((width / 2, height / 2), pivot=(0.5, 0.5))
+    return imgui.begin_popup_modal(title, flags=imgui.WindowFlags.ALWAYS_AUTO_RESIZE)[0]
+
+
+class Chooser:
+    def __init__(self) -> None:
+        self.is_open = False
+
+    def open(
+        self,
+        verb: str,
+        start: Path,
+        suffixes: tuple[str, ...],
+        chosen: Callable[[Path], object],
+        *,
+        is_for_writing: bool = False,
+    ) -> None:
+        self._verb, self._suffixes, self._chosen = verb, suffixes, chosen
+        self._text = os.path.join(start, "") if start.is_dir() else str(start)
+        self._is_for_writing, self.is_open, self._wants_focus = is_for_writing, True, True
+        self._listed: tuple[Path, list[Path]] | None = None
+
+    def show(self) -> None:
+        if not (self.is_open and begin_dialog(f"{self._verb} a file", is_wanted=True)):
+            return
+        width = min(520, imgui.get_io().display_size[0] - 40)
+        if self._wants_focus:
+            imgui.set_keyboard_focus_here()
+        self._wants_focus = False
+        imgui.set_next_item_width(width)
+        _, self._text = imgui.input_text("##path", self._text, imgui.InputTextFlags.AUTO_SELECT_ALL)
+        is_entered = imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.KEY_ENTER)
+        path = self._path()
+        is_folder = os.path.isdir(path)
+        self._list(path if is_folder else path.parent, width)
+        replaces = self._is_for_writing and os.path.isfile(path)
+        is_entered |= imgui.button("Replace" if replaces else self._verb, (90, 0))
+        imgui.same_line()
+        is_cancelled = imgui.button("Cancel", (90, 0)) or imgui.is_key_pressed(imgui.Key.KEY_ESCAPE)
+        if replaces:
+            imgui.same_line()
+            imgui.text_colored(theme.ALARM, "That file is there already.")
+        if is_cancelled or (is_entered and not is_folder):
+            self.is_open = False
+            imgui.close_current_popup()
+        imgui.end_popup()
+        if is_entered and not is_folder:
+            self._chosen(path)
+
+    def _path(self) -> Path:
+        path = Path(os.path.expanduser(self._text.strip())).absolute()
+        lacks_ending = self._is_for_writing and not path.suffix and not os.path.isdir(path)
+        return Path(os.path.normpath(f"{path}{self._suffixes[0] * lacks_ending}"))
+
+    def _list(self, folder: Path, width: float) -> None:
+        if not self._listed or self._listed[0] != folder:
+            entries: list[Path] = []
+            with contextlib.suppress(OSError):  # half of a name may be typed
+                entries = [it for it in folder.iterdir() if not it.name.startswith(".")]
+                entries = [
+                    it for it in entries if it.is_dir() or it.suffix.lower() in self._suffixes
+                ]
+                entries.sort(key=lambda it: (not it.is_dir(), it.name.casefold()))
+            self._listed = folder, [folder / "..", *entries[:_MOST_LISTED]]
+        if imgui.begin_child("entries", (width, 190), imgui.ChildFlags.BORDERS):
+            for index, entry in enumerate(self._listed[1]):
+                ending = "" if entry.suffix.lower() in self._suffixes else os.sep
+                if imgui.selectable(f"##entry {index}")[0]:
+                    self._text = plain(os.path.normpath(entry)).rstrip(os.sep) + ending
+                imgui.same_line(10)
+                imgui.text(plain(entry.name) + ending)
+        imgui.end_child()

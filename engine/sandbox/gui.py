@@ -1,0 +1,132 @@
+"""Dear ImGui's context, and the input that it is fed."""
+
+import collections
+import string
+
+from slimgui import imgui
+from slimgui.imgui import Key
+
+from engine.frame import Stage
+from engine.input import Report
+from engine.platform import Window
+from engine.render.renderer import Renderer
+from engine.resources.typeface import default_typeface
+from engine.sandbox import theme
+from engine.sandbox.painter import Painter
+
+_BUTTONS = {"mouse_left": 0, "mouse_right": 1, "mouse_middle": 2}
+_TYPED = (*string.ascii_lowercase, *string.digits, "space", "period")
+_KEYS = {
+    **{name: Key[f"KEY_{name.upper()}"] for name in (*_TYPED, "enter", "escape")},
+    **{name: Key[f"KEY_{name.upper()}"] for name in ("tab", "home", "end", "delete", "backspace")},
+    **{way: Key[f"KEY_{way.upper()}_ARROW"] for way in ("up", "down", "left", "right")},
+}
+_MODIFIERS = {
+    side + name: modifier
+    for side in "lr"
+    for name, modifier in (
+        ("ctrl", Key.MOD_CTRL),
+        ("shift", Key.MOD_SHIFT),
+        ("alt", Key.MOD_ALT),
+        ("command", Key.MOD_SUPER),
+    )
+}
+
+
+class Gui:
+    """A game may use Dear ImGui too, so this context is current only from `begin` to `end`."""
+
+    def __init__(self, renderer: Renderer, stage: Stage, window: Window | None) -> None:
+        self._stage, self._window, self._painter = stage, window, Painter(renderer)
+        self.pointer = (0.0, 0.0)  # from the bottom left. Dear ImGui's is rounded to whole points
+        self._waiting: collections.deque[Report] = collections.deque()
+        self._chording: set[str] = set()
+        self._outer, self._context = imgui.get_current_context(), imgui.create_context()
+        imgui.set_current_context(self._context)
+        io = imgui.get_io()
+        io.ini_filename = None
+        io.backend_flags |= imgui.BackendFlags.RENDERER_HAS_TEXTURES
+        io.config_drag_click_to_input_text = True
+        io.fonts.add_font_from_memory_ttf(default_typeface().data, theme.TEXT_SIZE)
+        theme.apply(imgui.get_style())
+        self._leave()
+
+    def begin(self, reports: list[Report]) -> None:
+        self._outer, stage = imgui.get_current_context(), self._stage
+        imgui.set_current_context(self._context)
+        io, ratio = imgui.get_io(), stage.pixel_ratio
+        io.display_size = stage.size[0] / ratio, stage.size[1] / ratio
+        io.display_framebuffer_scale = ratio, ratio
+        io.delta_time = max(stage.dt, 1e-4)
+        self._waiting += reports
+        self._feed()
+        imgui.new_frame()  # type: ignore[no-untyped-call]
+        if self._window and io.want_text_input and is_chord(Key.KEY_V):
+            imgui.set_clipboard_text(self._window.clipboard)
+
+    def end(self) -> None:
+        is_copying = imgui.get_io().want_text_input and (is_chord(Key.KEY_C) or is_chord(Key.KEY_X))
+        if self._window and is_copying:
+            self._window.clipboard = imgui.get_clipboard_text()
+        imgui.render()
+        self._painter.paint(imgui.get_draw_data(), imgui.get_io().display_size)
+        self._leave()
+
+    def close(self) -> None:
+        self._painter.close()
+        imgui.destroy_context(self._context)
+
+    def _leave(self) -> None:
+        if self._outer:
+            imgui.set_current_context(self._outer)
+
+    def _feed(self) -> None:
+        """Up to one press or click. In a slow frame, Ctrl's release would else hide a chord."""
+        io, released = imgui.get_io(), set()
+        while self._waiting:
+            kind, *values = report = self._waiting.popleft()
+            if kind == "press" and values[0] in released and not io.want_text_input:
+                self._waiting.appendleft(report)
+                return
+            if kind in ("press", "release"):
+                released.add(values[0])
+                if self._stroke(values[0], down=kind == "press"):
+                    return
+            elif kind == "point_mouse":
+                self.pointer = values[0], values[1]
+                io.add_mouse_pos_event(values[0], io.display_size[1] - values[1])
+            elif kind == "scroll":
+                io.add_mouse_wheel_event(0, values[0])
+            elif kind == "type_text":
+                io.add_input_characters_utf8(values[0])
+            elif kind == "release_all":
+                self._chording.clear()
+                io.clear_input_keys()
+                io.clear_input_mouse()
+
+    def _stroke(self, name: str, *, down: bool) -> bool:
+        """Says whether it needs a frame to itself."""
+        io = imgui.get_io()
+        if name in _BUTTONS:
+            io.add_mouse_button_event(_BUTTONS[name], down)
+            return True
+        if name in _MODIFIERS:
+            if "shift" not in name:
+                (self._chording.add if down else self._chording.discard)(name)
+            io.add_key_event(_MODIFIERS[name], down)
+            return False
+        is_text = down and name in _TYPED and io.want_text_input and not self._chording
+        if name in _KEYS and not is_text:
+            io.add_key_event(_KEYS[name], down)
+            return down
+        return False
+
+
+def is_chord(key: Key, *, shift: bool = False) -> bool:
+    """With Ctrl, or on a Mac, Command."""
+    return imgui.is_key_chord_pressed(Key.MOD_CTRL | (Key.MOD_SHIFT if shift else 0) | key)
+
+
+def plain(text: object) -> str:
+    """Text from a file or a game, on one line and with nothing that would end or hide it."""
+    return "".join(it if it.isprintable() else "\ufffd" for it in str(text)[:400])

@@ -1,0 +1,107 @@
+"""Every field of every component, from the component's own definition."""
+
+import dataclasses
+from typing import Any
+
+from slimgui import imgui
+
+from engine.components import COMPONENTS, Record, Transform
+from engine.components.animation import Rigged
+from engine.sandbox import theme, widgets
+from engine.sandbox.edits import is_frozen, read
+from engine.sandbox.gui import plain
+from engine.sandbox.outline import label_of
+from engine.sandbox.workbench import Workbench
+from engine.world import journal
+from engine.world.instances import Instanced, Pieces
+
+_UNSEEN = (Instanced, Pieces, Rigged)  # a model's bookkeeping
+_NAME_WIDTH = 126
+
+
+class Inspector:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+
+    def show_selection(self) -> None:
+        entity = self._bench.selected
+        if entity is None:
+            imgui.text_wrapped("Click something in the picture, or in the list.")
+            return
+        imgui.push_id(entity)
+        imgui.text_colored(theme.AMBER, label_of(entity))
+        imgui.same_line()
+        imgui.text_disabled(f"entity {entity}")
+        components = journal.components_of(entity)
+        ranks = {kind: rank for rank, kind in enumerate(COMPONENTS)}
+        for kind in sorted(components, key=lambda kind: ranks.get(kind, len(ranks))):
+            if kind not in _UNSEEN:
+                self._component(entity, kind, components[kind])
+        self._offer_components(entity)
+        imgui.pop_id()
+
+    def show_settings(self) -> None:
+        self._fields(self._bench.wiring.settings, None)
+
+    def _component(self, entity: int, kind: type, component: object) -> None:
+        imgui.push_id(f"{kind.__module__}.{kind.__name__}")
+        imgui.push_style_color(imgui.Col.HEADER, imgui.get_color_u32(imgui.Col.FRAME_BG))
+        is_kept = None if isinstance(component, Transform) else True  # None: it has no cross
+        is_open, is_kept = imgui.collapsing_header(
+            kind.__name__, is_kept, imgui.TreeNodeFlags.DEFAULT_OPEN
+        )
+        imgui.pop_style_color()
+        if is_kept is False:
+            self._bench.edits.put(entity, kind, None)
+        elif is_open:
+            self._fields(component, entity)
+        imgui.pop_id()
+
+    def _fields(self, component: Any, entity: int | None) -> None:
+        if not imgui.begin_table("fields", 2):
+            return
+        imgui.table_setup_column("name", imgui.TableColumnFlags.WIDTH_FIXED, _NAME_WIDTH)
+        for name in _names(component):
+            imgui.push_id(name)
+            if (new := self._field(component, name)) is not widgets.UNCHANGED:
+                with self._bench.trying():
+                    if entity is not None and is_frozen(component):
+                        changed = dataclasses.replace(component, **{name: new})
+                        self._bench.edits.put(entity, type(component), changed)
+                    else:
+                        self._bench.edits.assign(component, name, new)
+            imgui.pop_id()
+        imgui.end_table()
+
+    def _field(self, component: object, name: str) -> Any:
+        field = component._fields.get(name) if isinstance(component, Record) else None
+        value = read(component, name)
+        imgui.table_next_column()
+        imgui.align_text_to_frame_padding()
+        (imgui.text_disabled if field and value == field.default else imgui.text)(plain(name))
+        if field:
+            imgui.set_item_tooltip(f"{name}: {field.rule}\nA right click resets it")
+        is_reset = imgui.is_item_clicked(imgui.MouseButton.RIGHT)
+        imgui.table_next_column()
+        imgui.set_next_item_width(-1)
+        new = widgets.for_field(field, value) if field else widgets.for_value(value)
+        return field.default if field and is_reset else new
+
+    def _offer_components(self, entity: int) -> None:
+        imgui.spacing()
+        imgui.set_next_item_width(-1)
+        if imgui.begin_combo("##add", "Add a component", imgui.ComboFlags.HEIGHT_LARGE):
+            for kind in (*COMPONENTS, *self._bench.app._registry.values()):
+                if not journal.component_of(entity, kind) and imgui.selectable(kind.__name__)[0]:
+                    with self._bench.trying():
+                        self._bench.edits.put(entity, kind, kind())
+            imgui.end_combo()
+
+
+def _names(component: object) -> list[str]:
+    if dataclasses.is_dataclass(component):
+        return [
+            field.name for field in dataclasses.fields(component) if hasattr(component, field.name)
+        ]
+    own = [name for name in getattr(component, "__dict__", ()) if not name.startswith("_")]
+    return [*component._fields, *own] if isinstance(component, Record) else own

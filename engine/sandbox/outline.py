@@ -1,0 +1,127 @@
+"""The rows of the entity tree, worked out in arrays and only when the world's shape changes."""
+
+from pathlib import Path
+
+import esper
+import numpy as np
+
+from engine.arrays import Ints, Mask
+from engine.components import Camera, LightComponent, MeshRef, Name, Record, Tags, Transform
+from engine.components.transform import NO_PARENT
+from engine.loaders.scene_format import SceneId
+from engine.sandbox.gui import plain
+from engine.world import journal
+from engine.world.journal import component_of
+from engine.world.scene import Scene
+
+
+def label_of(entity: int) -> str:
+    if (name := component_of(entity, Name)) and name.text:
+        return plain(name.text)
+    if known := component_of(entity, SceneId):
+        return plain(known.name)
+    if light := component_of(entity, LightComponent):
+        return f"{light.kind} light"
+    if reference := component_of(entity, MeshRef):
+        mesh = reference.mesh
+        return (
+            plain(mesh.name)
+            if isinstance(mesh, Path)
+            else mesh
+            if isinstance(mesh, str)
+            else "mesh"
+        )
+    kinds = [kind.__name__ for kind in journal.components_of(entity) if kind is not Transform]
+    return "camera" if component_of(entity, Camera) else next(iter(kinds), "empty")
+
+
+class Outline:
+    """`entities`, `depths` and `are_parents` have an element for each row."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self.opened: set[int] = set()
+        self.entities: Ints = np.zeros(0, np.int64)
+        self.depths: Ints = self.entities
+        self.are_parents: Mask = np.zeros(0, bool)
+        self._made_for: object = None
+
+    def follow(self, search: str) -> None:
+        scene, search = self._scene, search.strip().casefold()
+        scene.sync()
+        stamps = [Transform._table.stamps_of["parent"]]
+        stamps += [kind._table.stamps for kind in (Name, Tags, MeshRef) if search]
+        state = (
+            *(search, journal.entity_count(), journal.newest_entity(), scene.admissions),
+            *(frozenset(self.opened), [each.latest for each in stamps]),
+        )
+        if state == self._made_for:
+            return
+        self._made_for = state
+        for each in stamps:
+            each.bookmark()  # so that the next write has a later time
+        everyone = np.sort(np.fromiter(esper.get_entities(), np.int64))
+        if search:
+            self.entities = self._matches(search, everyone)
+            self.depths = np.zeros_like(self.entities)
+            self.are_parents = self.depths > 0
+        else:
+            self._unfold(everyone)
+
+    def _unfold(self, everyone: Ints) -> None:
+        scene, parents = self._scene, np.full(len(everyone), NO_PARENT)
+        slots = scene.having(Transform)
+        column = Transform._table.columns["parent"]
+        parents[everyone.searchsorted(scene.entities[slots])] = column[scene.rows(Transform)[slots]]
+        order = parents.argsort(kind="stable")
+        everyone, parents = everyone[order], parents[order]
+        opened = np.array(list(self.opened), np.int64)
+
+        def children(parent: int) -> Ints:
+            return everyone[slice(*parents.searchsorted([parent, parent + 1]))]
+
+        runs, depths, waiting = [], [], [(children(NO_PARENT), 0)]
+        while waiting:
+            run, depth = waiting.pop()
+            is_open = np.isin(run, opened)
+            end = int(is_open.argmax()) + 1 if is_open.any() else len(run)
+            runs.append(run[:end])
+            depths.append(np.full(end, depth))
+            if is_open.any():
+                waiting += [(run[end:], depth), (children(int(run[end - 1])), depth + 1)]
+        self.entities, self.depths = np.concatenate(runs), np.concatenate(depths)
+        self.are_parents = np.isin(self.entities, parents)
+
+    def _matches(self, search: str, everyone: Ints) -> Ints:
+        """By number, name, tag, mesh or the type of a component."""
+        found = (
+            [everyone[everyone == int(search)]] if search.isdecimal() and len(search) < 18 else []
+        )
+        fields: dict[type[Record], str] = {Name: "text", Tags: "names", MeshRef: "mesh"}
+        for record, name in fields.items():
+            slots = self._scene.having(record)
+            column = record._table.columns[name][self._scene.rows(record)[slots]]
+            _, firsts, which = np.unique(column, return_index=True, return_inverse=True)
+            texts = (
+                getattr(self._scene.component(slot, record), name)
+                for slot in slots[firsts].tolist()
+            )
+            does_match = np.array([search in _searched(text) for text in texts], bool)
+            found.append(self._scene.entities[slots[does_match[which]]])
+        for kind, entities in journal.entities_by_type().items():
+            if kind is SceneId:
+                ids = ((it, journal.components_of(it)[SceneId].name) for it in entities)
+                found.append(
+                    np.array([it for it, name in ids if search in name.casefold()], np.int64)
+                )
+            elif search in getattr(kind, "__name__", "").casefold():
+                found.append(np.fromiter(entities, np.int64))
+        return everyone[np.isin(everyone, np.concatenate(found))]
+
+
+def _searched(value: object) -> str:
+    if isinstance(value, tuple):
+        return "\n".join(value).casefold()
+    return (
+        value.name if isinstance(value, Path) else value if isinstance(value, str) else ""
+    ).casefold()

@@ -1,0 +1,73 @@
+"""Drawing what Dear ImGui has laid out."""
+
+import ctypes
+
+import numpy as np
+from slimgui import imgui
+
+from engine.gpu.buffers import Vertices
+from engine.gpu.device import State
+from engine.gpu.textures import RGBA8, Texture
+from engine.render.renderer import Renderer
+from engine.resources.texture_map import Sampling
+
+_VERTEX = np.dtype([("place", np.float32, 4), ("color", np.uint8, 4)])  # a point, and its UV
+_INDEX = np.dtype(f"u{imgui.INDEX_SIZE}")
+_SMOOTH = Sampling(("clamp", "clamp"), mipmaps=None)
+
+
+class Painter:
+    def __init__(self, renderer: Renderer) -> None:
+        self._renderer = renderer
+        self._vertices = Vertices(renderer.device, {0: 2, 1: 2, 2: 4})
+        self._atlases: dict[int, Texture] = {}
+        self._numbered = 0
+
+    def paint(self, drawing: imgui.DrawData, points: tuple[float, float]) -> None:
+        renderer, picture = self._renderer, self._renderer.canvas.picture
+        assert picture is not None
+        for atlas in drawing.textures or ():
+            self._follow(atlas)
+        picture.begin(State(blend=True))
+        renderer.device.set_faces("both")
+        program = renderer.shaders.program("widgets.vert", "widgets.frag")
+        drawing.scale_clip_rects(drawing.framebuffer_scale)
+        for layer in drawing.commands_lists:
+            corners = _array(layer.vtx_buffer_data, layer.vtx_buffer_size, _VERTEX)
+            corners = corners.take(_array(layer.idx_buffer_data, layer.idx_buffer_size, _INDEX))
+            self._vertices.fill(np.hstack([corners["place"], corners["color"] / 255]))
+            for command in layer.commands:
+                left, top, right, bottom = map(round, command.clip_rect)
+                if right > left and bottom > top and command.elem_count:
+                    texture = self._atlases[command.tex_ref.get_tex_id()]
+                    sampled = renderer.samplers.read(texture, _SMOOTH)
+                    program.use({"window_points": points, "atlas": sampled})
+                    picture.clip((left, picture.size[1] - bottom, right - left, bottom - top))
+                    self._vertices.draw_triangles(command.idx_offset, command.elem_count)
+
+    def close(self) -> None:
+        self._vertices.delete()
+        while self._atlases:
+            self._atlases.popitem()[1].delete()
+
+    def _follow(self, atlas: imgui.TextureData) -> None:
+        """Glyphs are added as they are first needed, which is seldom enough to send it whole."""
+        if atlas.status in (imgui.TextureStatus.OK, imgui.TextureStatus.DESTROYED):
+            return
+        if old := self._atlases.pop(atlas.get_tex_id(), None):
+            old.delete()
+        if atlas.status == imgui.TextureStatus.WANT_DESTROY:
+            atlas.set_tex_id(0)
+            atlas.set_status(imgui.TextureStatus.DESTROYED)
+            return
+        self._numbered += 1
+        size = atlas.width, atlas.height
+        self._atlases[self._numbered] = Texture(
+            self._renderer.device, size, RGBA8, atlas.get_pixels()
+        )
+        atlas.set_tex_id(self._numbered)
+        atlas.set_status(imgui.TextureStatus.OK)
+
+
+def _array(address: int, count: int, element: np.dtype) -> np.ndarray:
+    return np.frombuffer(ctypes.string_at(address, count * element.itemsize), element)

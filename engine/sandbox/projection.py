@@ -1,0 +1,48 @@
+"""Between the world and the window, whose points count from its top left."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from slimgui import imgui
+
+from engine.arrays import Floats, unit
+from engine.frame import Frame
+from engine.sandbox import theme
+
+
+class Projection:
+    def __init__(self, frame: Frame) -> None:
+        self.eye, self.position = frame.eye, frame.origin + frame.eye.position
+        self._size = np.array(imgui.get_io().display_size)
+
+    def depths(self, points: ArrayLike) -> Floats:
+        return np.asarray(np.subtract(points, self.position) @ self.eye.forward)
+
+    def on_screen(self, points: ArrayLike) -> Floats:
+        """NaN for those behind the camera."""
+        local = np.subtract(points, self.position) @ self.eye.basis
+        depth = np.where(-local[..., 2:] >= 0.99 * self.eye.near, -local[..., 2:], np.nan)
+        return np.asarray((local[..., :2] / self._half_view(depth) * (1, -1) + 1) / 2 * self._size)
+
+    def ray(self, point: ArrayLike) -> tuple[Floats, Floats]:
+        eye, across = self.eye, (2 * np.divide(point, self._size) - 1) * (1, -1)
+        start = self.position + eye.basis[:, :2] @ (across * (eye.half_x, eye.half_y))
+        way = eye.forward + eye.basis[:, :2] @ (across * (eye.tan_x, eye.tan_y))
+        return start, unit(way, (0, 0, -1))
+
+    def metres_a_point(self, at: Floats) -> float:
+        return float(2 * self._half_view(self.depths(at))[1] / self._size[1])
+
+    def draw_lines(self, ends: ArrayLike, color: theme.Rgba, width: float = 1.2) -> None:
+        """`ends` has two points for each line."""
+        lines = np.array(ends, float).reshape(-1, 2, 3)
+        beyond = self.depths(lines) - self.eye.near
+        lines, beyond = lines[beyond.max(axis=1) > 0], beyond[beyond.max(axis=1) > 0]
+        cut = beyond.clip(max=0) / np.where(beyond < 0, beyond - beyond[:, ::-1], 1)
+        lines += cut[..., None] * (lines[:, ::-1] - lines)
+        canvas, ink = imgui.get_background_draw_list(), theme.packed(color)
+        for start, end in np.nan_to_num(self.on_screen(lines)).clip(-1e6, 1e6).tolist():
+            canvas.add_line(start, end, ink, width)
+
+    def _half_view(self, depth: Floats) -> Floats:
+        eye = self.eye
+        return np.asarray(depth * np.array([eye.tan_x, eye.tan_y]) + (eye.half_x, eye.half_y))

@@ -1,0 +1,210 @@
+"""A widget for any value: chosen by its field where it has one, and otherwise by its type."""
+
+import ast
+import dataclasses
+import enum
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pyglm import glm
+from slimgui import imgui
+
+from engine.components import MeshRef, Transform
+from engine.components.fields import LARGEST, Choice, Color, Limited, ResourceField
+from engine.components.record import Field
+from engine.components.transform import turned
+from engine.resources.primitives import BUILDERS
+from engine.sandbox.gui import plain
+
+UNCHANGED: Any = object()
+_ID = "##value"
+_PRECISE = imgui.SliderFlags.NO_ROUND_TO_FORMAT
+_last_angles: list[float] = []  # as entered: read back from a rotation, they would jump at 90
+
+
+def for_field(field: Field[Any, Any], value: Any) -> Any:
+    """Like each of these, it returns the new value or UNCHANGED."""
+    if isinstance(field, Choice):
+        return _choice(value, field._options)
+    if isinstance(field, Color):
+        changed, color = imgui.color_edit3(_ID, value, imgui.ColorEditFlags.DISPLAY_HEX)
+        return tuple(map(_tidied, np.clip(color, 0, 1))) if changed else UNCHANGED
+    if isinstance(field, Limited) and value is not None:
+        return _number(value, *field.limits)
+    if field is Transform._fields["rotation"]:
+        return _rotation(value)
+    if field is Transform._fields["parent"]:
+        return _literal(value)
+    if isinstance(field, ResourceField):
+        return _resource(field, value)
+    return for_value(value)
+
+
+def for_value(value: Any) -> Any:
+    if isinstance(value, bool):
+        return _if_changed(imgui.checkbox(_ID, value))
+    if isinstance(value, enum.Enum):
+        return _choice(value, list(type(value)))
+    if isinstance(value, int) and abs(value) < 2**31:
+        return _if_changed(imgui.drag_int(_ID, value, 0.2))
+    if isinstance(value, float):
+        return _number(value, -LARGEST, LARGEST)
+    if isinstance(value, str) and value.isprintable():
+        return _text(value)
+    if isinstance(value, Path):
+        return UNCHANGED if (text := _text(str(value))) is UNCHANGED else Path(text)
+    if isinstance(value, glm.quat):
+        return UNCHANGED if (turn := _rotation(tuple(value))) is UNCHANGED else glm.quat(*turn)
+    if _is_vector(value):
+        parts = _numbers([float(part) for part in value])
+        if parts is UNCHANGED or isinstance(value, np.ndarray):
+            return parts if parts is UNCHANGED else np.array(parts, value.dtype)
+        return type(value)(parts) if type(value) in (tuple, list) else type(value)(*parts)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return _nested(value)
+    return _literal(value)
+
+
+def _if_changed(result: tuple[bool, Any]) -> Any:
+    return result[1] if result[0] else UNCHANGED
+
+
+def _choice(value: object, options: Sequence[object]) -> Any:
+    def name(option: object) -> str:
+        return plain(option.name if isinstance(option, enum.Enum) else option)
+
+    chosen = UNCHANGED
+    if imgui.begin_combo(_ID, name(value)):
+        for option in options:
+            if imgui.selectable(name(option), option == value)[0]:
+                chosen = option
+        imgui.end_combo()
+    return chosen
+
+
+def _number(value: float, low: float, high: float) -> Any:
+    speed = max(abs(value), 0.5) / 150 if high - low > 1 else 0.004
+    flags = _PRECISE | imgui.SliderFlags.ALWAYS_CLAMP
+    changed, new = imgui.drag_float(_ID, value, speed, low, high, "%.4g", flags)
+    return _tidied(new) if changed else UNCHANGED
+
+
+def _numbers(values: list[float], speed: float = 0.01) -> Any:
+    drags: dict[int, Any] = {2: imgui.drag_float2, 3: imgui.drag_float3, 4: imgui.drag_float4}
+    changed, new = drags[len(values)](_ID, tuple(values), speed, 0, 0, "%.4g", _PRECISE)
+    if not changed:
+        return UNCHANGED
+    # The parts that were not touched keep their 64 bits.
+    return [
+        old if np.float32(old) == it else _tidied(it) for old, it in zip(values, new, strict=True)
+    ]
+
+
+def _tidied(single: float) -> float:
+    """Dear ImGui works in 32 bits, where a typed 0.1 is 0.10000000149."""
+    return float(str(np.float32(single)))
+
+
+def _rotation(quaternion: tuple[float, ...]) -> Any:
+    """As degrees about X, Y and Z."""
+    is_ours = _last_angles and np.allclose(_from_angles(_last_angles), quaternion, atol=1e-6)
+    angles = _numbers(_last_angles if is_ours else _to_angles(*quaternion), speed=0.5)
+    if angles is UNCHANGED:
+        return UNCHANGED
+    _last_angles[:] = angles
+    return _from_angles(angles)
+
+
+def _to_angles(w: float, x: float, y: float, z: float) -> list[float]:
+    pitch = np.arcsin(np.clip(2 * (w * x - y * z), -1, 1))
+    if abs(pitch) > np.radians(89.9):  # yaw and roll are then one
+        yaw, roll = np.arctan2(2 * (w * y - x * z), 1 - 2 * (y * y + z * z)), 0
+    else:
+        yaw = np.arctan2(2 * (w * y + x * z), 1 - 2 * (x * x + y * y))
+        roll = np.arctan2(2 * (w * z + x * y), 1 - 2 * (x * x + z * z))
+    return [round(angle, 3) + 0.0 for angle in np.degrees([pitch, yaw, roll]).tolist()]
+
+
+def _from_angles(degrees: list[float]) -> tuple[float, ...]:
+    about_x, about_y, about_z = map(turned, degrees, np.eye(3))
+    return tuple(about_y * about_x * about_z)
+
+
+def _text(value: str, hint: str = "") -> Any:
+    """It counts once Enter is pressed or the box is left, since half a path names no file."""
+    _, text = imgui.input_text_with_hint(_ID, hint, value, imgui.InputTextFlags.AUTO_SELECT_ALL)
+    return text if imgui.is_item_deactivated_after_edit() and text != value else UNCHANGED
+
+
+def _resource(field: ResourceField[Any, Any], value: object) -> Any:
+    """A path is typed; the sky's colours, as in Python."""
+    if isinstance(value, tuple):
+        return _literal(tuple(tuple(round(part, 3) for part in color) for color in value))
+    is_mesh, chosen = field is MeshRef._fields["mesh"], UNCHANGED
+    if is_mesh:
+        if imgui.begin_combo("##shapes", "", imgui.ComboFlags.NO_PREVIEW):
+            chosen = next((it for it in list(BUILDERS) if imgui.selectable(it)[0]), UNCHANGED)
+            imgui.end_combo()
+        imgui.same_line(spacing=3)
+        imgui.set_next_item_width(-1)
+    is_named = isinstance(value, str | Path)
+    shown = _from_here(value) if isinstance(value, Path) else str(value) if is_named else ""
+    text = _text(shown, "a file" if value is None else f"a {type(value).__name__}")
+    if text is UNCHANGED:
+        return chosen
+    if text.startswith(("(", "[")):
+        return _parsed(text)
+    return (
+        text
+        if is_mesh and text in BUILDERS
+        else Path(text).expanduser().resolve()
+        if text
+        else None
+    )
+
+
+def _from_here(path: Path) -> str:
+    return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
+
+
+def _nested(value: Any) -> Any:
+    changes = {}
+    for field in dataclasses.fields(value):
+        imgui.push_id(field.name)
+        imgui.text_disabled(field.name)
+        imgui.set_next_item_width(-1)
+        if (new := for_value(getattr(value, field.name))) is not UNCHANGED and field.init:
+            changes[field.name] = new
+        imgui.pop_id()
+    return dataclasses.replace(value, **changes) if changes else UNCHANGED
+
+
+def _literal(value: object) -> Any:
+    """Whatever Python can write out and read back. The rest is only shown."""
+    is_short = not isinstance(value, list | tuple | dict | set | str) or len(value) < 100
+    text = repr(value) if is_short else f"<a long {type(value).__name__}>"
+    try:
+        ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        imgui.text_disabled(plain(text))
+        return UNCHANGED
+    return UNCHANGED if (typed := _text(text)) is UNCHANGED else _parsed(typed)
+
+
+def _parsed(text: str) -> object:
+    """What is no Python is taken for text, which the field may then refuse."""
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return text
+
+
+def _is_vector(value: Any) -> bool:
+    kinds = tuple, list, np.ndarray, glm.vec2, glm.vec3, glm.vec4, glm.dvec2, glm.dvec3, glm.dvec4
+    if not isinstance(value, kinds) or getattr(value, "ndim", 1) != 1 or not 2 <= len(value) <= 4:
+        return False
+    are_numbers = all(isinstance(it, float | np.floating) or type(it) is int for it in value)
+    return are_numbers and not all(type(it) is int for it in value)

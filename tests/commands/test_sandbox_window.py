@@ -1,0 +1,79 @@
+"""The sandbox in the real window, worked with real mouse and key events."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from engine import App, LightComponent, Settings
+from staging import ROOT
+
+SIZE = (900, 560)
+GAME = f"""
+import sys
+sys.path.append({str(ROOT / "tests")!r})
+import editing
+from engine import *
+places = editing.spy(setattr)
+def state(app):
+    lamp = app.find("lamp")
+    editor = app._wiring.sandbox.editor
+    return dict(
+        places=places, position=app.get(lamp, Transform).position,
+        color=app.get(lamp, LightComponent).color, mark=editing.on_screen(app, (0, 1.5, 0)),
+        handles=editor and editing.handles(app), selected=editor and editor.bench.selected == lamp,
+    )
+def setup(app):
+    app.overlay.keys, app.settings.render_scale = False, 0.3
+    app.spawn("plane", scale=9)
+    app.spawn("cube", position=(-0.7, 0.25, 0), scale=0.5)
+    app.spawn(LightComponent(), position=(0, 1.5, 0), name="lamp")
+    Reporter(app, state)
+"""
+
+
+def test_a_lamp_is_selected_dragged_coloured_undone_redone_and_saved(launch, tmp_path):
+    player = launch(GAME, SIZE)
+
+    def do(*commands):
+        for command in commands:
+            player.do(command)
+            player.do()  # Dear ImGui takes in a chord's events one a frame
+        return player.do()
+
+    def to(x, y):
+        return f"mousemove --window {player.window} {round(x)} {round(y)}"
+
+    def over(label):
+        left, top, _, bottom = player.state()["places"][label]
+        return to(left + 20, (top + bottom) / 2)
+
+    start = do("key F2")
+    selected = do(to(*start["mark"]), "click 1")
+    assert selected["selected"]
+
+    x, y = selected["handles"]["x"]
+    moved = do(to(x, y), "mousedown 1", to(x + 20, y), to(x + 60, y + 9), "mouseup 1")["position"]
+    assert moved == [pytest.approx(0.5, abs=0.05), 1.5, 0]
+
+    coloured = do(over("color"), "click 1", "key ctrl+a", "type #3366ff", "key Return")["color"]
+    assert coloured == pytest.approx([0.2, 0.4, 1])
+
+    assert do("key ctrl+z")["color"] == start["color"]
+    assert do("key ctrl+z")["position"] == start["position"]
+    redone = do("key ctrl+y", "key ctrl+y")
+    assert (redone["position"], redone["color"]) == (moved, coloured)
+
+    assert "Closing would lose your edits." in do("key alt+F4")["places"]["words"]
+    do(over("Cancel"), "click 1", "key ctrl+s", "type lit.json", "key Return", "key F2", "key F12")
+    player.xdotool("key alt+F4")
+    assert player.game.wait(60) == 0
+
+    with App(SIZE, headless=True, settings=Settings(quality="low", msaa=0)) as app:
+        app.load(tmp_path / "lit.json")
+        app.step()
+        assert app.get(app.find("lamp"), LightComponent).color == tuple(coloured)
+        with Image.open(tmp_path / "gloam-001.png") as played:
+            assert np.abs(np.asarray(played, int) - app.screenshot()).max() <= 1
+            assert (
+                np.asarray(played)[400:, :, 2].mean() > 1.5 * np.asarray(played)[400:, :, 0].mean()
+            )

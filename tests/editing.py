@@ -1,0 +1,126 @@
+"""Working the sandbox as a user would: by finding a widget on screen, and clicking it."""
+
+import functools
+
+import numpy as np
+from slimgui import imgui
+
+WIDGETS = (
+    *("button", "checkbox", "menu_item", "begin_menu", "selectable", "begin_tab_item"),
+    *("drag_float", "drag_float3", "drag_int", "color_edit3", "begin_combo", "input_text"),
+    *("input_text_with_hint", "collapsing_header", "slider_float"),
+)
+
+
+def spy(replace):
+    """Returns where the last frame's widgets are, by label; and its text, under "words".
+
+    An inspector's widget goes by its field's name. `replace` is `setattr`, or monkeypatch's.
+    """
+    places, drafts, ids = {}, {}, []
+
+    def after(name, note):
+        original = getattr(imgui, name)
+
+        @functools.wraps(original)
+        def wrapped(*arguments, **named):
+            result = original(*arguments, **named)
+            note(*arguments)
+            return result
+
+        replace(imgui, name, wrapped)
+
+    def widget(label, *_):
+        box = [*imgui.get_item_rect_min(), *imgui.get_item_rect_max()]
+        drafts[ids[-1] if label == "##value" else label.strip()] = box
+
+    def finish():
+        places.clear()
+        places.update(drafts)
+        drafts.clear()
+
+    for name in WIDGETS:
+        after(name, widget)
+    for name in ("text", "text_colored", "text_disabled", "text_wrapped"):
+        after(name, lambda *arguments: drafts.setdefault("words", []).append(arguments[-1]))
+    after("push_id", ids.append)
+    after("pop_id", ids.pop)
+    after("render", finish)
+    return places
+
+
+def on_screen(app, point):
+    """In points from the top left."""
+    frame, ratio = app._wiring.stage.frame, app._wiring.stage.pixel_ratio
+    clip = frame.eye.clip_from_world @ (*np.subtract(point, frame.origin), 1)
+    return ((clip[:2] / clip[3] * (1, -1) + 1) / 2 * app.size / ratio).tolist()
+
+
+def handles(app):
+    """Where each can be gripped."""
+    shown = app._wiring.sandbox.editor.viewport.handles.shown
+    return {it.name: on_screen(app, it.path[6 if len(it.path) > 2 else -1]) for it in shown}
+
+
+class Hand:
+    def __init__(self, app, places):
+        self.app, self.places = app, places
+        app.tap("f2")
+        self.settle()
+
+    @property
+    def editor(self):
+        return self.app._wiring.sandbox.editor
+
+    @property
+    def selected(self):
+        return self.editor.bench.selected
+
+    @property
+    def words(self):
+        return "\n".join(self.places["words"])
+
+    def settle(self, frames=3):
+        for _ in range(frames):
+            self.app.step()
+
+    def move(self, target, along=0.5):
+        """To a label, a point of the window or a point of the world."""
+        if isinstance(target, str):
+            left, top, right, bottom = self.places[target]
+            target = left + (right - left) * along, (top + bottom) / 2
+        x, y = on_screen(self.app, target) if len(target) == 3 else target
+        self.app.input.point_mouse(x, self.app.size[1] / self.app._wiring.stage.pixel_ratio - y)
+        self.settle(2)
+
+    def click(self, *targets, along=0.5, button="mouse_left"):
+        for target in targets:
+            self.move(target, along)
+            self.app.tap(button)
+            self.app.step(0.5)  # or two would be a double click
+            self.settle()
+
+    def drag(self, start, end, button="mouse_left"):
+        self.move(start)
+        self.app.input.press(button)
+        self.settle(2)
+        x, y = self.app.input.mouse_position
+        self.app.input.point_mouse(x + 4, y - 8)
+        self.settle(2)
+        self.move(end)
+        self.app.input.release(button)
+        self.settle()
+
+    def press(self, *keys):
+        self.app.hold(*keys, seconds=3 / 60)
+        self.settle()
+
+    def type(self, text):
+        self.press("lctrl", "a")
+        self.app.input.type_text(text)
+        self.settle()
+        self.press("enter")
+
+    def fill(self, label, text, along=0.15):
+        self.click(label, along=along)
+        self.type(text)

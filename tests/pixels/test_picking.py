@@ -1,0 +1,89 @@
+"""What the sandbox finds under the mouse."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from editing import Hand, spy
+from engine import Camera, LightComponent, Material, Mesh, Settings, turned
+from engine.render.picking import pick
+from engine.testing import PuppetApp
+from modelling import arm
+from staging import aimed, picture
+
+
+@pytest.mark.parametrize("height", [None, 3])
+def test_each_pixel_picks_the_entity_that_it_shows(open_app, height):
+    app = open_app((36, 24))
+    app.spawn(Camera(height=height), aimed((0.3, 0.5, 3), (0, 0, 0)))
+    holes = Image.fromarray(np.uint8([[[255] * 4, [0] * 4], [[0] * 4, [255] * 4]]))
+    things = {
+        50: ("sphere", {}, {"position": (-0.8, 0, 0)}),
+        100: (
+            "cube",
+            {},
+            {"position": (0.5, 0, -1), "rotation": turned(30, (1, 1, 0)), "scale": 1.5},
+        ),
+        150: (
+            "plane",
+            {"alpha_mode": "mask"},
+            {"position": (0.5, 0, 1), "rotation": turned(80, (1, 0, 0))},
+        ),
+        200: (
+            "plane",
+            {},
+            {"position": (0, 0, 2), "rotation": turned(-90, (1, 0, 0))},
+        ),  # faces away
+        250: (Mesh([(-2, -1, 1), (2, 1, 1)], mode="lines"), {}, {}),
+    }
+    shades = {}
+    for shade, (mesh, fields, place) in things.items():
+        material = Material("unlit", color=(0, 0, 0), emissive=(shade / 255, 0, 0), **fields)
+        material.color_map = holes if fields else None
+        shades[app.spawn(mesh, material, **place)] = shade
+    shown, wiring = picture(app)[::-1, :, 0], app._wiring
+    picked = np.zeros_like(shown)
+    for y, x in np.ndindex(shown.shape):
+        if found := pick(wiring.renderer, wiring.stage.frame, app.size, x, y):
+            picked[y, x] = shades[wiring.scene.entities[found.slot]]
+    assert set(shown.ravel()) == {0, 50, 100, 150, 250}
+    assert (picked == shown).all()
+
+
+@pytest.fixture(params=[1, 2], ids=["normal", "dense"])
+def hand(real_gl, monkeypatch, request):
+    with PuppetApp(
+        headless=True, settings=Settings(quality="low", msaa=0, render_scale=0.1)
+    ) as app:
+        app.resize((760, 300), request.param)
+        app.spawn(Camera(), aimed((0, 4, 6), (0, 0, 0)))
+        yield Hand(app, spy(monkeypatch.setattr))
+
+
+def test_a_click_selects_a_model_and_then_its_part(hand, tmp_path):
+    arm().save(tmp_path / "arm.glb")
+    root = hand.app.spawn(tmp_path / "arm.glb", position=(-1.5, 0, 0), scale=2)
+    hand.press("3")
+    spot = -1.2, 0.9, 0
+    hand.click(spot)
+    assert hand.selected == root
+    hand.click(spot)
+    assert hand.selected == hand.app.find("sleeve")
+    hand.click((0.5, 0, 3))
+    assert hand.selected is None
+
+
+def test_why_dark_gives_each_term_and_the_blocker(hand):
+    app = hand.app
+    app.spawn("plane", scale=20)
+    slab = app.spawn("cube", position=(0.5, 1.5, 0), scale=(0.5, 0.1, 0.5), name="slab")
+    above = app.spawn(LightComponent(attenuation=(1, 0, 1)), position=(1, 3, 0), name="above")
+    app.spawn(LightComponent("spot"), position=(0, 1, -1), name="away")
+    app.spawn(LightComponent(range=1), position=(0, 3, -3), name="short")
+    hand.press("4")
+    hand.click((0, 0, 0))
+    first, *others = hand.editor.probe.terms
+    assert (first.light, first.blocker, first.cone) == (above, slab, 1)
+    assert (first.falloff, first.facing) == pytest.approx((1 / 11, 3 / 10**0.5), rel=0.03)
+    assert {it.verdict for it in others} == {"points elsewhere", "is out of range"}
+    assert f"is blocked by\nslab ({slab})" in hand.words
