@@ -25,6 +25,8 @@ class Window(Context):
             for name in KEYS
             if not name.startswith(("mouse_", "pad_"))
         }
+        self._modifier_bits = {"alt": key.MOD_ALT, "ctrl": key.MOD_CTRL, "command": key.MOD_COMMAND}
+        self._modifiers_down: dict[str, int] = {}
         mouse = windows.mouse
         self._button_names = {
             mouse.LEFT: "mouse_left",
@@ -113,13 +115,20 @@ class Window(Context):
         super().close()
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
-        if symbol in self._key_names:
-            self._controls.press(self._key_names[symbol])
+        # The desktop keeps the release of Alt+Tab's Alt, but each later press tells the truth.
+        for name in [it for it, bit in self._modifiers_down.items() if not modifiers & bit]:
+            self._controls.release(name)
+            del self._modifiers_down[name]
+        if name := self._key_names.get(symbol, ""):
+            self._controls.press(name)
+        if name[1:] in self._modifier_bits:
+            self._modifiers_down[name] = self._modifier_bits[name[1:]]
         return True  # or pyglet would close the window at Esc
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
         if symbol in self._key_names:
             self._controls.release(self._key_names[symbol])
+            self._modifiers_down.pop(self._key_names[symbol], None)
 
     def on_text(self, text: str) -> None:
         if text.isprintable():  # Enter comes as a key too

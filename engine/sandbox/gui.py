@@ -100,9 +100,8 @@ class Gui:
             elif kind == "type_text":
                 io.add_input_characters_utf8(values[0])
             elif kind == "release_all":
-                self._chording.clear()
-                io.clear_input_keys()
-                io.clear_input_mouse()
+                for name in (*_BUTTONS, *_MODIFIERS, *_KEYS):
+                    self._stroke(name, down=False)
 
     def _stroke(self, name: str, *, down: bool) -> bool:
         """Says whether it needs a frame to itself."""
@@ -129,4 +128,7 @@ def is_chord(key: Key, *, shift: bool = False) -> bool:
 
 def plain(text: object) -> str:
     """Text from a file or a game, on one line and with nothing that would end or hide it."""
-    return "".join(it if it.isprintable() else "\ufffd" for it in str(text)[:400])
+    line = str(text)[:400]
+    return (
+        line if line.isprintable() else "".join(it if it.isprintable() else "\ufffd" for it in line)
+    )

@@ -5,7 +5,7 @@ from pathlib import Path
 import esper
 import numpy as np
 
-from engine.arrays import Ints, Mask
+from engine.arrays import Ints, Mask, lookup
 from engine.components import Camera, LightComponent, MeshRef, Name, Record, Tags, Transform
 from engine.components.transform import NO_PARENT
 from engine.loaders.scene_format import SceneId
@@ -45,6 +45,8 @@ class Outline:
         self.depths: Ints = self.entities
         self.are_parents: Mask = np.zeros(0, bool)
         self._made_for: object = None
+        searched = (Name, "text"), (Tags, "names"), (MeshRef, "mesh")
+        self._indices = [_Index(scene, kind, name) for kind, name in searched]
 
     def follow(self, search: str) -> None:
         scene, search = self._scene, search.strip().casefold()
@@ -97,17 +99,7 @@ class Outline:
         found = (
             [everyone[everyone == int(search)]] if search.isdecimal() and len(search) < 18 else []
         )
-        fields: dict[type[Record], str] = {Name: "text", Tags: "names", MeshRef: "mesh"}
-        for record, name in fields.items():
-            slots = self._scene.having(record)
-            column = record._table.columns[name][self._scene.rows(record)[slots]]
-            _, firsts, which = np.unique(column, return_index=True, return_inverse=True)
-            texts = (
-                getattr(self._scene.component(slot, record), name)
-                for slot in slots[firsts].tolist()
-            )
-            does_match = np.array([search in _searched(text) for text in texts], bool)
-            found.append(self._scene.entities[slots[does_match[which]]])
+        found += [index.matches(search) for index in self._indices]
         for kind, entities in journal.entities_by_type().items():
             if kind is SceneId:
                 ids = ((it, journal.components_of(it)[SceneId].name) for it in entities)
@@ -119,9 +111,32 @@ class Outline:
         return everyone[np.isin(everyone, np.concatenate(found))]
 
 
+class _Index:
+    """One field's distinct values as searchable text, by the number that its column holds."""
+
+    def __init__(self, scene: Scene, kind: type[Record], name: str) -> None:
+        self._scene, self._kind, self._name = scene, kind, name
+        self._numbers: Ints = np.zeros(0, np.int64)
+        self._texts = np.zeros(0, np.dtypes.StringDType())
+
+    def matches(self, search: str) -> Ints:
+        scene, kind = self._scene, self._kind
+        slots = scene.having(kind)
+        column = kind._table.columns[self._name][scene.rows(kind)[slots]]
+        numbers, firsts, which = np.unique(column, return_index=True, return_inverse=True)
+        if not np.array_equal(numbers, self._numbers):
+            known, is_known = lookup(self._numbers, numbers)
+            texts = np.zeros(len(numbers), self._texts.dtype)
+            texts[is_known] = self._texts[known]
+            newcomers = (scene.component(slot, kind) for slot in slots[firsts[~is_known]].tolist())
+            texts[~is_known] = [plain(_searched(getattr(it, self._name))) for it in newcomers]
+            self._numbers, self._texts = numbers, texts
+        return scene.entities[slots[(np.strings.find(self._texts, search) >= 0)[which]]]
+
+
 def _searched(value: object) -> str:
     if isinstance(value, tuple):
-        return "\n".join(value).casefold()
+        return " ".join(value).casefold()
     return (
         value.name if isinstance(value, Path) else value if isinstance(value, str) else ""
     ).casefold()

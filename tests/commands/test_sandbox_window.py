@@ -24,6 +24,7 @@ def state(app):
     )
 def setup(app):
     app.overlay.keys, app.settings.render_scale = False, 0.3
+    app.spawn(Camera(), FirstPerson(sensitivity=0), position=(0, 1.7, 4))
     app.spawn("plane", scale=9)
     app.spawn("cube", position=(-0.7, 0.25, 0), scale=0.5)
     app.spawn(LightComponent(), position=(0, 1.5, 0), name="lamp")

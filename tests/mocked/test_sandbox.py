@@ -352,6 +352,14 @@ def test_a_chord_whose_ctrl_comes_up_within_a_slow_frame_still_counts(hand, game
     assert hand.selected is None
 
 
+def test_alt_does_not_stick_when_it_takes_the_focus_away(hand, game):
+    hand.click("Add", "Cube")
+    game.input.press("lalt")
+    game.input.release_all()
+    hand.press("delete")
+    assert hand.selected is None
+
+
 def test_a_name_stays_plain_text(hand, game):
     select(hand, game.spawn(name="100%s ##x\n\0\ud800"))
     assert "100%s ##x\ufffd\ufffd\ufffd" in hand.places["words"]
