@@ -12,7 +12,7 @@ from typing import Any, Self
 import esper
 from PIL import Image
 
-from engine import paths
+from engine import limits, paths
 from engine.collector import Collector
 from engine.desktop import Desktop
 from engine.errors import BadFileError, GloamWarning
@@ -56,6 +56,7 @@ class App(GameCalls):
         if not isinstance(settings, Settings | None):
             raise TypeError(f"settings must be a Settings, not {settings!r}")
         controls, stage = Input(), Stage(_checked_size(size, smallest=1))
+        limits.check_picture(stage.size, "the picture")
         window = None if headless or gl else Window(stage.size, title, controls)
         self._context: Context | None = None
         self._desktop: Desktop | None = None
@@ -195,8 +196,9 @@ class App(GameCalls):
         if not 0.25 <= pixel_ratio <= 8:
             raise ValueError(f"pixel_ratio must be from 0.25 to 8, not {pixel_ratio!r}")
         (width, height), stage = _checked_size(size, smallest=0), self._wiring.stage
-        stage.size = round(width * pixel_ratio), round(height * pixel_ratio)
-        stage.pixel_ratio = pixel_ratio
+        pixels = round(width * pixel_ratio), round(height * pixel_ratio)
+        limits.check_picture(pixels, "the picture")
+        stage.size, stage.pixel_ratio = pixels, pixel_ratio
 
     def screenshot(self) -> Image.Image:
         """The last frame."""

@@ -30,6 +30,7 @@ _VIEWS = ("yard", "hall", "cellar", "ending")
 def main(arguments: Sequence[str] | None = None) -> int:
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+        warnings.simplefilter("error", Image.DecompressionBombWarning)  # it is past our limit too
         try:
             options = _parser().parse_args(arguments)
             return int(options.command(options) or 0)

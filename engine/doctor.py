@@ -14,6 +14,7 @@ from engine import (
     ShadowCaster,
     Transform,
     physics,
+    sandbox,
 )
 from engine.gpu.device import Device
 from engine.input import Input
@@ -27,6 +28,7 @@ def examine() -> bool:
     _row("Python", f"{platform.python_version()} on {platform.platform()}")
     _row("Packages", ", ".join(f"{name} {version(name)}" for name in _PACKAGES))
     _row("Physics", f"rapier3d {version('rapier3d')}" if physics.is_available() else physics.ABSENT)
+    _row("Sandbox", f"slimgui {version('slimgui')}" if sandbox.is_available() else sandbox.ABSENT)
     working = []
     for title, check in (("Headless", _check_headless), ("Window", _check_window)):
         try:

@@ -22,6 +22,10 @@ class WorldError(GloamError, ValueError):
     """Components that are each valid do not fit together."""
 
 
+class LimitError(GloamError, ValueError):
+    """More is asked for than engine/limits.py allows."""
+
+
 class NoDisplayError(GloamError):
     """There is no screen to open a window on."""
 

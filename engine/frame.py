@@ -127,6 +127,7 @@ class Stage:
     dt: float = 0  # the frame's, whether or not the game is paused or slowed
     real_dt: float = 0  # in a window: how long the last frame really took
     frame: Frame | None = None
+    last_view: tuple[Floats, Viewpoint] | None = None  # the origin and the eye last drawn from
     # The sandbox's. At a speed of 0, none of the game's code runs.
     speed: float = 1
     steps_once: bool = False

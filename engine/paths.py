@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from engine import limits
 from engine.errors import MissingFileError, closest
 
 PathLike = str | os.PathLike[str]
@@ -55,11 +56,14 @@ def from_caller(path: PathLike) -> Path:
 
 def require_file(path: Path, what: str) -> None:
     note(path)
-    if path.is_file():
+    if os.path.isfile(path):  # noqa: PTH113 - pathlib's raises for a name that is too long
+        limits.FILE.check(path.stat().st_size, str(path))
         return
-    if path.is_dir():
+    if os.path.isdir(path):  # noqa: PTH112
         raise MissingFileError(f"{path} is a folder: name the {what} itself")
-    guess = closest(path.name, (entry.name for entry in path.parent.glob("*")))
+    guess = None
+    with contextlib.suppress(OSError, ValueError):
+        guess = closest(path.name, (entry.name for entry in path.parent.iterdir()))
     remedy = f"did you mean {guess!r}?" if guess else "check its name and its folder"
     raise MissingFileError(f"there is no {what} at {path}: {remedy}")
 

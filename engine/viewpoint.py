@@ -63,6 +63,12 @@ class Viewpoint:
         local[2:4] /= math.hypot(1, y)
         return geometry.place_planes(local, self.position, self.basis)
 
+    def ray(self, across: Floats) -> tuple[Floats, Floats]:
+        """Its start and its direction, through a point of the picture that runs from -1 to 1."""
+        start = self.position + self.basis[:, :2] @ (across * (self.half_x, self.half_y))
+        way = self.forward + self.basis[:, :2] @ (across * (self.tan_x, self.tan_y))
+        return start, way / np.linalg.norm(way)
+
     def fan(self, axis: int, across: Floats) -> Floats:
         """Planes along the view that cut the screen's x or y at -1..1, facing right or up."""
         local = np.zeros((len(across), 4))

@@ -5,6 +5,7 @@ from pathlib import Path
 from PIL import Image
 
 from engine import App
+from engine.testing import PuppetApp
 
 SIZE = (800, 450)
 # For each game, the keys to press before each of its stills; for the walkthrough, the view.
@@ -39,8 +40,23 @@ def sheet(game: str, presses: list[str]) -> Image.Image:
     return stills
 
 
+def sandbox() -> Image.Image:
+    with PuppetApp((1280, 720), headless=True) as app:
+        app.load("walkthrough")
+        app.emit("pose", "hall")
+        app.tap("f2")
+        app.input.point_mouse(649, 433)  # the lantern
+        app.step()
+        app.tap("mouse_left")
+        app.advance(3 / 60)
+        return app.screenshot()
+
+
+def save(image: Image.Image, name: str) -> None:
+    image.save(Path(__file__).with_name(f"{name}.jpg"), quality=88, subsampling=0)
+
+
 if __name__ == "__main__":
     for game, presses in PICTURES.items():
-        sheet(game, presses).save(
-            Path(__file__).with_name(f"{game}.jpg"), quality=88, subsampling=0
-        )
+        save(sheet(game, presses), game)
+    save(sandbox(), "sandbox")

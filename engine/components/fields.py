@@ -217,14 +217,14 @@ class ResourceField(Field[Read, Written]):
         raise NotImplementedError
 
     def number_of(self, resource: Resource | None) -> int:
-        return resource.serial if resource else 0
+        return resource._serial if resource else 0
 
     def encode(self, value: Any) -> int:
         return self.number_of(self.fetch(value)[1])
 
     def resource(self, record: Record) -> Resource | None:
         number = abs(int(record._table.columns[self.name][record._row]))
-        return Resource.numbered(number) if number else None
+        return Resource._numbered(number) if number else None
 
     def __get__(self, record: Record | None, owner: type | None = None) -> Read:
         if record is None:

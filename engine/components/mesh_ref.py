@@ -51,4 +51,4 @@ class MeshRef(Record):
 
     def _model(self) -> Model | None:
         number = int(self._table.columns["mesh"][self._row])
-        return Model.numbered(-number) if number < 0 else None
+        return Model._numbered(-number) if number < 0 else None

@@ -31,7 +31,7 @@ class LightSet:
 def light_set(lights: Records, *, soft: bool, software: bool) -> LightSet:
     has_cookie = (lights["cookie"] > 0) & (lights["kind"] == SPOT)
     serials = np.unique(lights["cookie"][has_cookie])
-    cookies = tuple(Picture.numbered(serial) for serial in serials.tolist())
+    cookies = tuple(Picture._numbered(serial) for serial in serials.tolist())
     records = shader_records(lights)
     records["cookie_layer"] = np.where(has_cookie, serials.searchsorted(lights["cookie"]), -1)
     code, pinned = traits.choose_code(lights, soft=soft, software=software)

@@ -11,7 +11,8 @@ from typing import Any
 import esper
 import msgspec
 
-from engine.components import MeshRef, Record, Transform
+from engine import limits
+from engine.components import LightComponent, MeshRef, Record, Transform
 from engine.components.transform import NO_PARENT, transform_of
 from engine.errors import closest, unknown
 from engine.loaders.reading import blame
@@ -91,6 +92,7 @@ def _entity_for(entry: _Entry, earlier: list[int]) -> int:
 
 
 def _parse(path: Path) -> SceneFile:
+    limits.TEXT_FILE.check(path.stat().st_size)
     try:
         document = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
@@ -129,6 +131,7 @@ class _Reader:
     """The file's components, built but in no world yet."""
 
     def __init__(self, file: SceneFile, folder: Path, registry: Registry) -> None:
+        limits.ENTITIES.check(len(file.entities))
         self._values, self._registry = ValueReader(file, folder), registry
         self._parts: dict[tuple[int, int], int] = {}  # entries, by their root's and their number
         self.entries: list[_Entry] = []
@@ -139,6 +142,7 @@ class _Reader:
             with blame(f"entities[{index}]"):
                 self.entries.append(self._entry(index, keys))
         self._check_parents()
+        self._check_demands()
         for index, entry in enumerate(self.entries):
             for kind, fields in entry.own.items():
                 with blame(f"entities[{index}]"):
@@ -196,6 +200,16 @@ class _Reader:
         entry.components[kind] = (
             entry.patch.change(kind, component, values) if entry.patch else component
         )
+
+    def _check_demands(self) -> None:
+        models = collections.Counter(filter(None, (entry.model for entry in self.entries)))
+        entities = len(self.entries)
+        lights = sum(LightComponent in entry.components for entry in self.entries)
+        for model, uses in models.items():
+            entities += uses * len(model.parts)
+            lights += uses * sum(part.get(LightComponent) is not None for part in model.parts)
+        limits.ENTITIES.check(entities, "with its models, it")
+        limits.LIGHTS.check(lights)
 
     def _check_parents(self) -> None:
         graph: dict[int, list[int]] = {}

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
+from engine import limits
 from engine.resources.typeface import Typeface
 
 _LEADING = 1.3  # times the text's size
@@ -24,11 +25,14 @@ def text_picture(
     text: str, typeface: Typeface, pixels: int, width: float | None, align: float
 ) -> Image.Image:
     """`align` runs from 0, flush left, to 1. The size does not depend on which letters are tall."""
+    limits.HUD_TEXT.check(len(text), "a HudText")
     font, border, step = typeface.sized(pixels), margin(pixels), round(pixels * _LEADING)
     lines = [line for part in text.expandtabs(4).split("\n") for line in wrapped(part, font, width)]
     lengths = [font.getlength(line) for line in lines]
     inner = math.ceil(max(lengths))
-    mask = Image.new("L", (inner + 2 * border, step * len(lines) + 2 * border))
+    size = inner + 2 * border, step * len(lines) + 2 * border
+    limits.check_picture(size, f"the HudText {text[:20]!r}")
+    mask = Image.new("L", size)
     for row, (line, length) in enumerate(zip(lines, lengths, strict=True)):
         place = border + round((inner - length) * align), border + row * step + step // 2
         ImageDraw.Draw(mask).text(place, line, 255, font, anchor="lm")

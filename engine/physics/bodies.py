@@ -266,7 +266,7 @@ def check(scene: Scene) -> None:
 
 def _placed(serials: Ints, matrices: Floats, chosen: Mask) -> list[Placed]:
     chosen = chosen & (serials > 0)
-    meshes = zip(map(Mesh.numbered, serials[chosen].tolist()), matrices[chosen], strict=True)
+    meshes = zip(map(Mesh._numbered, serials[chosen].tolist()), matrices[chosen], strict=True)
     return [(mesh, matrix) for mesh, matrix in meshes if mesh.mode == "triangles"]
 
 

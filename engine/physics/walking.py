@@ -141,7 +141,7 @@ class Walker:
         serial = int(MeshRef._table.columns["mesh"][scene.rows(MeshRef)[slot]])
         if not scene.rows(MeshRef)[slot] or serial < 0:
             return 0
-        box, upward = bounding_box(Mesh.numbered(serial)), scene.matrices[slot, 1, :3]
+        box, upward = bounding_box(Mesh._numbered(serial)), scene.matrices[slot, 1, :3]
         return float(np.abs(upward) @ box[3:] - upward @ box[:3])
 
     def _height(self, crouched: bool) -> float:

@@ -135,7 +135,8 @@ class Window(Context):
             self._controls.type_text(text)
 
     def on_file_drop(self, x: int, y: int, files: list[str]) -> None:
-        self._controls.point_mouse(x / self.pixel_ratio, y / self.pixel_ratio)
+        ratio = 1 if sys.platform == "darwin" else self.pixel_ratio  # there, these are in points
+        self._controls.point_mouse(x / ratio, y / ratio)
         self._controls._dropped += map(Path, files)
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:

@@ -38,7 +38,7 @@ class Uploads:
         if (shape_only, packed) not in copies:
             if shape_only:
                 outline = outline_of(mesh)
-                self._solid[mesh.serial] = outline.is_solid
+                self._solid[mesh._serial] = outline.is_solid
                 attributes, elements = {"position": outline.positions}, outline.triangles
             else:
                 attributes, elements = _attributes(mesh), mesh.indices
@@ -47,9 +47,9 @@ class Uploads:
         return copies[shape_only, packed]
 
     def is_solid(self, mesh: Mesh) -> bool:
-        if mesh.serial not in self._solid:
+        if mesh._serial not in self._solid:
             self.mesh(mesh, shape_only=True)
-        return self._solid.get(mesh.serial, False)
+        return self._solid.get(mesh._serial, False)
 
     def targets(self, mesh: Mesh, changes: Floats) -> Texture:
         """A mesh's morph targets."""
@@ -84,7 +84,7 @@ class Uploads:
 
     def cookies(self, pictures: tuple[Picture, ...], *, linear: bool) -> Texture | None:
         """The pictures as layers of one texture, since a shader cannot pick among textures."""
-        key, (held_key, held) = ([picture.serial for picture in pictures], linear), self._cookies
+        key, (held_key, held) = ([picture._serial for picture in pictures], linear), self._cookies
         if key != held_key:
             self._cookies = key, self._layered(pictures, linear) if pictures else None
             if held:
@@ -100,7 +100,7 @@ class Uploads:
                 copy.delete()
 
     def _copies_of(self, resource: Resource) -> dict[object, Any]:
-        serial, dead = resource.serial, self._dead
+        serial, dead = resource._serial, self._dead
         if serial not in self._copies:
             self._copies[serial] = {}
             self._watched[serial] = weakref.ref(resource, lambda _: dead.append(serial))

@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from engine import limits
 from engine.errors import BadFileError
 from engine.paths import require_file, version_of
 from engine.resources.resource import Resource
@@ -43,6 +44,8 @@ def read_audio(path: Path) -> Audio:
     import soundfile  # slow to import, and many games are silent
 
     try:
+        header = soundfile.info(path)
+        limits.SAMPLES.check(header.frames * header.channels, str(path))
         # As floats: asked for whole numbers, libsndfile does not scale a file of floats.
         levels, rate = soundfile.read(path, dtype="float32", always_2d=True)
     except soundfile.LibsndfileError as error:

@@ -1,5 +1,6 @@
 """Images, decoded once for all the materials and lights that use them."""
 
+import contextlib
 import hashlib
 import io
 from pathlib import Path
@@ -9,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
-from engine.errors import BadFileError
+from engine import limits
+from engine.errors import BadFileError, LimitError
 from engine.paths import require_file, version_of
 from engine.resources.resource import Resource
 
@@ -62,17 +64,35 @@ class Picture(Resource):
 
 def decode(source: Path | bytes) -> Image.Image:
     """The image in a file, the right way up."""
+    name = str(source) if isinstance(source, Path) else "the embedded data"
     try:
-        with Image.open(source if isinstance(source, Path) else io.BytesIO(source)) as image:
+        with _opened(source) as image:
+            limits.check_picture(image.size, name)
             _mend_transparency(image)
             ImageOps.exif_transpose(image, in_place=True)  # which also decodes it
             return image
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        name = source if isinstance(source, Path) else "the embedded data"
+    except LimitError:
+        raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise LimitError(
+            f"{name} has over {limits.PIXELS.most:,} pixels: make it smaller"
+        ) from None
+    except Exception as error:  # Pillow's decoders raise many kinds
         reason = "unknown format" if isinstance(error, UnidentifiedImageError) else error
         raise BadFileError(
             f"{name} cannot be read as an image ({reason}): save it again as a PNG or a JPEG"
         ) from None
+
+
+def pixel_count(source: Path | bytes) -> int:
+    """From its header alone. 0 if that is damaged, which decoding will report."""
+    with contextlib.suppress(Exception), _opened(source) as image:
+        return image.width * image.height
+    return 0
+
+
+def _opened(source: Path | bytes) -> ImageFile.ImageFile:
+    return Image.open(source if isinstance(source, Path) else io.BytesIO(source))
 
 
 def _mend_transparency(image: ImageFile.ImageFile) -> None:

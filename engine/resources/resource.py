@@ -12,17 +12,17 @@ class Resource:
     """Immutable, so that it is uploaded once and lives as long as something uses it."""
 
     def __init__(self) -> None:
-        self.serial = next(_serials)
-        _alive[self.serial] = self
+        self._serial = next(_serials)
+        _alive[self._serial] = self
 
     @classmethod
-    def numbered(cls, serial: int) -> Self:
+    def _numbered(cls, serial: int) -> Self:
         resource = _alive[serial]
         assert isinstance(resource, cls)
         return resource
 
     @classmethod
-    def all_alive(cls) -> list[Self]:
+    def _all_alive(cls) -> list[Self]:
         return [resource for resource in list(_alive.values()) if isinstance(resource, cls)]
 
     def __deepcopy__(self, memo: object) -> Self:

@@ -118,7 +118,7 @@ class TextureMap(Resource):
 
 def binding_numbered(serial: int) -> Binding:
     """For the number that a Material holds for a map."""
-    resource = Resource.numbered(serial)
+    resource = Resource._numbered(serial)
     if isinstance(resource, TextureMap):
         return resource._binding
     assert isinstance(resource, Picture)

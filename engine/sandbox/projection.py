@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from slimgui import imgui
 
-from engine.arrays import Floats, unit
+from engine.arrays import Floats
 from engine.frame import Frame
 from engine.sandbox import theme
 
@@ -24,10 +24,8 @@ class Projection:
         return np.asarray((local[..., :2] / self._half_view(depth) * (1, -1) + 1) / 2 * self._size)
 
     def ray(self, point: ArrayLike) -> tuple[Floats, Floats]:
-        eye, across = self.eye, (2 * np.divide(point, self._size) - 1) * (1, -1)
-        start = self.position + eye.basis[:, :2] @ (across * (eye.half_x, eye.half_y))
-        way = eye.forward + eye.basis[:, :2] @ (across * (eye.tan_x, eye.tan_y))
-        return start, unit(way, (0, 0, -1))
+        start, way = self.eye.ray((2 * np.divide(point, self._size) - 1) * (1, -1))
+        return start - self.eye.position + self.position, way
 
     def metres_a_point(self, at: Floats) -> float:
         return float(2 * self._half_view(self.depths(at))[1] / self._size[1])

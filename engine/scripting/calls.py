@@ -196,6 +196,17 @@ class GameCalls:
             eye.world_position, eye.forward, reach, ignore=[camera], triggers=triggers
         )
 
+    def pointing_at(self, reach: float = math.inf, *, triggers: bool = False) -> Hit | None:
+        """What is under the mouse, in the picture as it was last drawn."""
+        wiring = self._active()
+        stage = wiring.stage
+        if stage.last_view is None or not all(stage.size):
+            return None
+        origin, eye = stage.last_view
+        pixel = np.multiply(wiring.controls.mouse_position, stage.pixel_ratio)
+        start, way = eye.ray(2 * pixel / stage.size - 1)
+        return self.raycast(origin + start, way, reach, ignore=[self.camera], triggers=triggers)
+
     def light_at(self, place: int | Triple) -> Illumination:
         """How lit a point is, shadows included. An entity's own meshes do not shade it."""
         wiring, where = self._active(), np.array(self._place(place, "light_at's point"))

@@ -58,7 +58,7 @@ class Reloader:
                 with contextlib.suppress(OSError):
                     Path(importlib.util.cache_from_source(str(file))).unlink()
         games = [file for file in files if file.parent != paths.SHADERS]
-        modelled = {file for model in Model.all_alive() for file in model.sources}
+        modelled = {file for model in Model._all_alive() for file in model.sources}
         assets = [it for it in games if it.suffix.lower() not in _BUILDS_THE_WORLD]
         assets = [file for file in assets if file not in modelled]
         rebuild = assets != games or (is_broken and bool(games))

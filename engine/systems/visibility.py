@@ -60,6 +60,7 @@ class VisibilitySystem(esper.Processor):
         scale = settings.render_scale or (1 if settings.msaa else self._stage.scale)
         hdr, quality = settings.pipeline == "hdr", quality_for(settings.quality, scale)
         origin, player = self._viewpoint(camera)
+        self._stage.last_view = origin, player
         eye = served = player
         if observer := self._stage.observer:
             eye = self._observed(observer, origin, player)

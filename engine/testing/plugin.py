@@ -25,5 +25,5 @@ def mock_app() -> Iterator[PuppetApp]:
 def headless_app(request: pytest.FixtureRequest) -> Iterator[PuppetApp]:
     """An App that really draws. It needs a GL driver, but no display."""
     with PuppetApp(_SIZE, headless=True) as app:
-        app.updates_pictures = request.config.getoption("--update-pictures")
+        app._updates_pictures = request.config.getoption("--update-pictures")
         yield app

@@ -18,7 +18,7 @@ _FRAME = 1 / 60
 
 
 class PuppetApp(App):
-    updates_pictures = False
+    _updates_pictures = False
 
     @property
     def draws(self) -> list[Draw]:
@@ -73,7 +73,7 @@ class PuppetApp(App):
         if isinstance(self._wiring.device.gl, MockGL):
             raise RuntimeError("a MockGL draws no picture: use the headless_app fixture")
         path, frame = paths.from_caller(file), self.screenshot()
-        if self.updates_pictures:
+        if self._updates_pictures:
             path.parent.mkdir(parents=True, exist_ok=True)
             frame.save(path)
         elif not path.is_file():

@@ -92,7 +92,7 @@ def arrivals_at(
 def _cookie(light: np.void, scale: float, linear: bool) -> float:
     right, up, back = -light["position"] @ light["basis"]
     scale /= max(-back, 1e-9)
-    *color, alpha = Picture.numbered(light["cookie"]).texel(0.5 + right * scale, 0.5 - up * scale)
+    *color, alpha = Picture._numbered(light["cookie"]).texel(0.5 + right * scale, 0.5 - up * scale)
     return float(working(color, linear=linear) @ _LUMINANCE * alpha)
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from engine import limits
 from engine.arrays import Floats
 from engine.components import LightComponent, Record, ShadowCaster
 from engine.components.light import DIRECTIONAL, SPOT
@@ -45,6 +46,7 @@ class LightTracker:
     def _gather(self, exposure: float, linear: bool, soft: bool) -> LightSet:
         scene = self._scene
         slots = scene.having(LightComponent)
+        limits.LIGHTS.check(len(slots), "the world")
         fields = scene.values(LightComponent, slots) | scene.values(ShadowCaster, slots)
         fields["intensity"] *= exposure  # here, since how far a light reaches depends on it
         lights = light_arrays.gather(fields, linear=linear)

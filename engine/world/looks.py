@@ -88,7 +88,7 @@ class Look:
     @cached_property
     def order(self) -> tuple[bool, list[str], list[int]]:
         """Sorted by this, programs and maps change seldom, and cut-outs come last."""
-        return self.masked, sorted(self.features), [it.picture.serial for _, it in self.maps]
+        return self.masked, sorted(self.features), [it.picture._serial for _, it in self.maps]
 
     @cached_property
     def silhouette(self) -> "Look":
@@ -176,7 +176,7 @@ def _look(mesh: int, *state: int) -> Look:
     shading = SHADINGS[values["shading"]]
     serials = {sampler: values[field] for sampler, field in _MAPS[shading].items()}
     return Look(
-        Mesh.numbered(mesh),
+        Mesh._numbered(mesh),
         shading,
         tuple((sampler, binding_numbered(serial)) for sampler, serial in serials.items() if serial),
         ALPHA_MODES[values["alpha_mode"]],

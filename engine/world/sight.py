@@ -66,7 +66,7 @@ class Sight:
         if not len(slots):
             return
         distinct, which = np.unique(serials, return_inverse=True)
-        meshes = [Mesh.numbered(serial) for serial in distinct.tolist()]
+        meshes = [Mesh._numbered(serial) for serial in distinct.tolist()]
         centre, half = np.hsplit(np.array([bounding_box(mesh) for mesh in meshes])[which], 2)
         local = np.hstack([centre - half, centre + half]).T
         self._boxes[:, slots] = geometry.moved_boxes(
@@ -118,7 +118,7 @@ class Sight:
         return palette
 
     def _mesh(self, slot: int) -> Mesh:
-        return Mesh.numbered(int(MeshRef._table.columns["mesh"][self._scene.rows(MeshRef)[slot]]))
+        return Mesh._numbered(int(MeshRef._table.columns["mesh"][self._scene.rows(MeshRef)[slot]]))
 
 
 def _alphas(mesh: Mesh, material: Columns, piercings: Piercings) -> Floats:

@@ -21,7 +21,7 @@ def test_a_wheel_plays_from_a_folder_that_has_its_own_game_py(real_gl, gloam, tm
     assert str(installed) in subprocess.check_output(
         where, cwd=tmp_path, env=environment, text=True
     )
-    flags = "--size", "160x90", "--quality", "low"
+    flags = "--size", "160x90", "--quality", "low", "--msaa", "0"
     result = gloam("render", "walkthrough", "-o", "out.png", *flags, **environment)
     assert (result.returncode, result.stderr) == (0, "")
     with Image.open(tmp_path / "out.png") as image:

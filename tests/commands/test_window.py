@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -86,6 +87,17 @@ def test_esc_frees_the_mouse_and_then_quits(player):
     assert player.do("mousemove_relative 40 0")["forward"] == start["forward"]
     player.xdotool("key Escape")
     assert player.game.wait(60) == 0
+
+
+@pytest.mark.parametrize(("way", "status"), [("Ctrl-C", 130), ("the close button", 0)])
+def test_leaving_is_clean_and_frees_the_mouse(player, way, status):
+    if way == "Ctrl-C":
+        player.game.send_signal(signal.SIGINT)
+    else:
+        player.xdotool("key alt+F4")
+    assert player.game.wait(60) == status
+    assert "Traceback" not in player.game.stderr.read()
+    assert player.xdotool("mousemove 3 4 getmouselocation").startswith("x:3 y:4 ")
 
 
 def test_a_save_shows_in_the_window_and_a_broken_one_leaves_the_game_running(player):

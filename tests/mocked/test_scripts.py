@@ -68,7 +68,7 @@ def test_the_systems_run_in_order(app):
     app.step()
     assert " ".join(app.stats.system_ms) == (
         "input scripts physics animation flashlight transforms sound visibility "
-        "shadows fog occlusion lit post hud overlay"
+        "shadows fog occlusion lit post hud overlay sandbox"
     )
 
 

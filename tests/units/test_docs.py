@@ -1,10 +1,10 @@
 import re
 import runpy
+import shutil
 
 import pytest
 
 from engine.testing import MockGL, PuppetApp
-from modelling import arm
 from staging import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,7 +34,8 @@ def test_each_block_of_code_runs(tmp_path, page, language, text):
             (tmp_path / name).write_text(other)
     file = tmp_path / f"block.{'py' if language == 'python' else 'json'}"
     file.write_text(text)
-    arm().save(tmp_path / "arm.glb")
+    shutil.copytree(ROOT / "tests/scenes", tmp_path, dirs_exist_ok=True)
+    shutil.copy(tmp_path / "version-1.json", tmp_path / "room.json")
     names = runpy.run_path(str(file)) if "def test_" in text else {}
     for test in [it for name, it in names.items() if name.startswith("test_")] or [None]:
         with PuppetApp((640, 360), gl=MockGL()) as app:

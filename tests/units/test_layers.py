@@ -30,7 +30,7 @@ def test_the_game_uses_only_the_public_api():
     assert {node.module for node in imports} == {"engine"}
     assert {name.name for node in imports for name in node.names} <= set(engine.__all__)
     private = [n for n in nodes if isinstance(n, ast.Attribute) and n.attr.startswith("_")]
-    assert {ast.unparse(node.value) for node in private} <= {"self"}
+    assert {ast.unparse(node.value) for node in private} <= {"self", "super()"}
 
 
 def test_a_mocked_game_never_imports_pyglet():

@@ -3,6 +3,7 @@
 from engine.loaders.gltf.accessors import Accessors
 from engine.loaders.gltf.animations import read_clips
 from engine.loaders.gltf.container import Container
+from engine.loaders.gltf.demands import check_demands
 from engine.loaders.gltf.tree import Tree
 from engine.loaders.reading import Reading
 from engine.resources.model import Model
@@ -25,6 +26,7 @@ def read_gltf(reading: Reading) -> Model:
         raise ValueError(f"it requires {', '.join(needed)}, which Gloam lacks: export it without")
     if unused := [name for name in document.extensions_used if name not in _EXTENSIONS]:
         reading.remark(f"it is drawn without {', '.join(unused)}, which Gloam lacks")
+    check_demands(document)
     accessors = Accessors(container)
     tree = Tree(container, accessors, reading)
     return Model(

@@ -18,7 +18,7 @@ _SCALARS = {
     )
 }
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
-_MOST_UNBACKED = 2**24  # rows of zeros, which a few bytes of a file could otherwise ask for
+_MOST_UNBACKED = 2**22  # rows of zeros, which a few bytes of a file could otherwise ask for
 
 
 class Accessors:

@@ -8,6 +8,7 @@ from urllib.parse import unquote, unquote_to_bytes
 
 import msgspec
 
+from engine import limits
 from engine.loaders.gltf.schema import Document, Header, pick
 from engine.loaders.reading import beside, blame
 from engine.paths import require_file
@@ -24,6 +25,7 @@ class Container:
         if data.startswith(b"version https://git-lfs"):
             raise ValueError("it is a Git LFS pointer, not the model: run `git lfs pull`")
         text, self._binary = _chunks(data) if data.startswith(b"glTF") else (data, None)
+        limits.TEXT_FILE.check(len(text))
         self.document = _parse(text)
 
     def view(self, index: int) -> memoryview:

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from engine import limits
 from engine.color import encoded
 from engine.components import Material
 from engine.loaders.gltf import schema
 from engine.loaders.gltf.container import Container
 from engine.loaders.gltf.schema import TextureUse, pick
 from engine.loaders.reading import Reading, blame
-from engine.resources.picture import Picture
+from engine.resources.picture import Picture, pixel_count
 from engine.resources.texture_map import TextureMap
 
 _WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
@@ -42,6 +43,7 @@ class Materials:
                 for use in self._uses(material).values():
                     if (image := self._image_of(use)) is not None and image not in sources:
                         sources[image] = self._source(image)
+        limits.MODEL_PIXELS.check(sum(map(pixel_count, sources.values())))
         with ThreadPoolExecutor() as pool:
             tasks = {image: pool.submit(Picture.of, source) for image, source in sources.items()}
             for done, (image, task) in enumerate(tasks.items(), 1):

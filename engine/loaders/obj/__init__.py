@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine import limits
 from engine.components import MeshRef, Name, Transform
 from engine.loaders.obj.elements import Elements, Vertices
 from engine.loaders.obj.materials import Library
@@ -34,6 +35,7 @@ def read_obj(reading: Reading) -> Model:
         keys = of_name * len(materials) + of_material
         order = np.argsort(keys, kind="stable")
         runs = np.split(order, 1 + np.flatnonzero(np.diff(keys[order])))
+        limits.ENTITIES.check(len(runs))
         for done, run in enumerate(runs):
             reading.report(0.5 + 0.5 * done / len(runs))
             mesh, name = elements.mesh(run), names[of_name[run[0]]]

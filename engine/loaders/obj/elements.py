@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 
+from engine import limits
 from engine.arrays import Floats, Ints, unit
 from engine.loaders.obj.polygons import triangulate
 from engine.loaders.obj.statements import Statements
@@ -37,6 +38,7 @@ class Elements:
         statements = file[keyword]
         words, sizes = statements.words()
         statements.require(sizes >= least, f"it needs {least} or more corners")
+        limits.VERTICES.check(len(words))
         self._corners = _corners(statements, words, sizes, file)
         self.lines = np.repeat(statements.lines, sizes - least + 1)
         if keyword == "f":

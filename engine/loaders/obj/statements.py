@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from engine import limits
 from engine.arrays import Floats, Ints
 
 _LINES_AT_ONCE = 50_000
@@ -62,16 +63,19 @@ class Statements:
 
 def read_statements(path: Path, report: Callable[[float], object]) -> dict[str, Statements]:
     """Any keyword may be asked for. Bytes that are not UTF-8 are kept: they may name files."""
+    limits.TEXT_FILE.check(path.stat().st_size)
     lines = path.read_text("utf-8-sig", "surrogateescape").split("\n")
     found: dict[str, Statements] = collections.defaultdict(Statements)
-    begun = ""
+    begun: list[str] = []  # the lines that this one continues
     for number, line in enumerate(lines, 1):
         if not number % _LINES_AT_ONCE:
             report(number / len(lines))
         if line[-1:] == "\\" and "#" not in line:
-            begun += line[:-1] + " "
+            begun.append(line[:-1])
             continue
-        words, begun = (begun + line).split(None, 1), ""
+        if begun:
+            line, begun = " ".join([*begun, line]), []
+        words = line.split(None, 1)
         if words and words[0][0] != "#":
             statements = found[words[0].lower()]
             statements.lines.append(number)

@@ -1,0 +1,33 @@
+"""What a glTF document asks for. By referring to one thing often, a small file can ask a lot."""
+
+from engine import limits
+from engine.loaders.gltf.schema import Document, Primitive
+
+
+def check_demands(document: Document) -> None:
+    """An index that leads nowhere counts for nothing: whatever follows it will name it."""
+
+    def count(accessor: int | None) -> int:
+        is_there = accessor is not None and accessor < len(document.accessors)
+        return document.accessors[accessor or 0].count if is_there else 0
+
+    def vertices(primitive: Primitive) -> int:
+        positions, corners = count(primitive.attributes.get("POSITION")), count(primitive.indices)
+        unshared = positions if "NORMAL" in primitive.attributes else max(positions, corners)
+        copies = 1 + len(primitive.targets) + len(primitive.attributes) // 8
+        return max(unshared * copies, corners // 6)
+
+    primitives = [primitive for mesh in document.meshes for primitive in mesh.primitives]
+    limits.VERTICES.check(sum(map(vertices, primitives)))
+    pieces = {index: len(mesh.primitives) for index, mesh in enumerate(document.meshes)}
+    limits.ENTITIES.check(
+        sum(1 if it.mesh is None else pieces.get(it.mesh, 1) for it in document.nodes)
+    )
+    limits.LIGHTS.check(sum(it.extensions.punctual.light is not None for it in document.nodes))
+    outputs = (
+        animation.samplers[channel.sampler].output
+        for animation in document.animations
+        for channel in animation.channels
+        if channel.sampler < len(animation.samplers)
+    )
+    limits.KEYS.check(sum(map(count, outputs)))

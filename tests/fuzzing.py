@@ -1,0 +1,190 @@
+"""Damaged copies of files that the project makes: `python tests/fuzzing.py [COUNT] [FIRST_SEED]`.
+
+Each must load and draw, or raise one GloamError and leave the world empty.
+"""
+
+import copy
+import json
+import random
+import re
+import sys
+import tempfile
+import traceback
+import warnings
+from pathlib import Path
+
+import esper
+from PIL import Image
+
+from engine import App, GloamError, GloamWarning
+from engine.testing import MockGL
+from modelling import arm, slider
+from staging import ROOT
+
+ODDITIES = (
+    *(None, True, -1, 0, 1, 2, 3, 4, 7, 0.5, -1e30, 1e300, 1e-300, 2**31, 2**64, 10**400),
+    *(float("nan"), "", "x", "\0", "a" * 300, "../..", "model.gltf", "\ud800"),
+    *([], {}, [0], [[]], [0, 0, 0], [0, 0, 0, 0], [1e12] * 3, [1] * 16, {"index": 0}, {"image": 0}),
+)
+WORDS = (
+    "",
+    "0",
+    "-1",
+    "-99",
+    "99",
+    "1e99",
+    "nan",
+    "x",
+    "/",
+    "1//",
+    "\0",
+    "\\",
+    "-s",
+    "-bm",
+    "9" * 30,
+    ".",
+)
+OBJ = """mtllib model.mtl
+o thing
+v 0 0 0 1 0 0
+v 1 0 0
+v 1 1 0
+v 0.5 0.2 0
+v 0 1 0
+vt 0 0
+vt 1 1
+vn 0 0 1
+usemtl paint
+s 1
+f 1/1/1 2/2/1 3/1/1 4/2/1 5/1/1
+g other
+usemtl metal
+f -1 -2 -3
+l 1 2 3
+p 4
+"""
+MTL = """newmtl paint
+Kd 1 0.5 0
+Ks 1 1 1
+Ns 40
+d 0.5
+illum 2
+map_Kd -s 2 2 1 -o 0.5 0 0 -clamp on art.png
+bump -bm 0.5 art.png
+map_d art.png
+newmtl metal
+Pr 0.3
+Pm 1
+Ke 2 1 0
+map_Pr art.png
+norm art.png
+"""
+
+
+def furnished():
+    """The skinned arm, with a texture, a light and a camera."""
+    file = arm()
+    file.add("images", uri="art.png")
+    file.add("samplers", wrapS=33071, minFilter=9728)
+    file.add("textures", source=0, sampler=0)
+    placing = {"KHR_texture_transform": {"offset": [0.5, 0], "rotation": 1, "scale": [2, 2]}}
+    file["materials"][0] |= {
+        "normalTexture": {"index": 0, "scale": 0.5, "extensions": placing},
+        "alphaMode": "MASK",
+        "emissiveFactor": [1, 0, 0],
+    }
+    light = {"type": "spot", "range": 4, "intensity": 9, "spot": {"outerConeAngle": 0.5}}
+    file["extensions"] = {"KHR_lights_punctual": {"lights": [light]}}
+    file.add("cameras", type="perspective", perspective={"yfov": 1, "znear": 0.1, "zfar": 9})
+    matrix = [1, 0, 0, 0, 0.5, 1, 0, 0, 0, 0, 1, 0, 0, 2, 0, 1]
+    file.node(camera=0, matrix=matrix, extensions={"KHR_lights_punctual": {"light": 0}})
+    return file
+
+
+def prepare(folder):
+    """Writes the sound files, and returns those to damage, by name."""
+    for file in (ROOT / "tests/scenes").iterdir():
+        (folder / file.name).write_bytes(file.read_bytes())
+    Image.new("RGBA", (3, 2), "red").save(folder / "art.png")
+    furnished().save(folder / "model.gltf")
+    furnished().save(folder / "model.glb")
+    slider().save(folder / "morph.gltf")
+    (folder / "model.obj").write_text(OBJ)
+    (folder / "model.mtl").write_text(MTL)
+    names = (
+        "model.gltf",
+        "morph.gltf",
+        "model.glb",
+        "model.obj",
+        "model.mtl",
+        "version-1.json",
+        "art.png",
+    )
+    return {name: (folder / name).read_bytes() for name in names}
+
+
+def damaged(name, data, rng):
+    if name.endswith((".glb", ".png")) or rng.random() < 0.1:
+        data = bytearray(data[: rng.choice([None, None, rng.randrange(1, len(data))])])
+        for _ in range(rng.randrange(1, 4)):
+            data[rng.randrange(len(data))] = rng.choice([0, 255, 128, 57, rng.randrange(256)])
+        return bytes(data)
+    if name.endswith((".obj", ".mtl")):
+        words = re.split(r"([ /\n])", data.decode())
+        for _ in range(rng.randrange(1, 4)):
+            words[rng.randrange(len(words))] = rng.choice([*WORDS, *rng.sample(words, 5)])
+        return "".join(words).encode()
+    document = json.loads(data)
+    for _ in range(rng.randrange(1, 3)):
+        owner, key = rng.choice(list(places_in(document)))
+        if rng.random() < 0.2:
+            del owner[key]
+        else:
+            owner[key] = copy.deepcopy(rng.choice(ODDITIES))
+    return json.dumps(document).encode()
+
+
+def places_in(value):
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            yield from places_in(value[key])
+
+
+def trial(folder, originals, seed):
+    """Says whether the file was accepted."""
+    rng = random.Random(seed)
+    name = rng.choice(list(originals))
+    # A folder of its own, since files are cached by their path, size and time.
+    place = folder / str(seed)
+    place.mkdir()
+    for file in filter(Path.is_file, folder.iterdir()):
+        (place / file.name).write_bytes(file.read_bytes())
+    (place / name).write_bytes(damaged(name, originals[name], rng))
+    with App((32, 32), gl=MockGL(record=False)) as app, warnings.catch_warnings():
+        warnings.simplefilter("error")
+        warnings.simplefilter("ignore", GloamWarning)
+        try:
+            app.load(place / {"model.mtl": "model.obj", "art.png": "model.gltf"}.get(name, name))
+        except GloamError:
+            assert not list(esper.get_entities())
+            return False
+        app.step()
+        app.step(0.1)
+        return True
+
+
+if __name__ == "__main__":
+    count, first = (int(word) for word in [*sys.argv[1:], "0"][:2]) if sys.argv[1:] else (2000, 0)
+    accepted = faults = 0
+    with tempfile.TemporaryDirectory() as name:
+        originals = prepare(Path(name))
+        for seed in range(first, first + count):
+            try:
+                accepted += trial(Path(name), originals, seed)
+            except Exception as error:
+                faults += 1
+                last = traceback.extract_tb(error.__traceback__)[-1]
+                print(f"seed {seed}: {Path(last.filename).name}:{last.lineno}: {error!a:.150}")
+    print(f"{count} files: {accepted} accepted, {faults} faults")
+    sys.exit(bool(faults))

@@ -1,0 +1,47 @@
+"""Every shader, by the reference compiler. Drivers accept much that the specification does not."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from engine.lighting.traits import LightCode, Trait
+from engine.render.shaders import FEATURES, Sources, assemble
+from staging import unavailable
+
+SOURCES = Sources()
+EVERY_TRAIT = sum(Trait)
+# A feature is a constant and not a macro, so each variant has all the code: only the values differ.
+VARIANTS = [
+    ((), LightCode()),
+    (FEATURES, LightCode((EVERY_TRAIT,) * 4, EVERY_TRAIT, EVERY_TRAIT)),
+    *(([feature], LightCode((), EVERY_TRAIT, EVERY_TRAIT)) for feature in FEATURES),
+]
+VERTEX_STAGES = {
+    "depth.frag": "depth.vert",
+    "lines.frag": "lines.vert",
+    "widgets.frag": "widgets.vert",
+    **dict.fromkeys(("lit.frag", "inspect.frag", "pick.frag"), "mesh.vert"),
+}
+
+
+def validate(*arguments):
+    if not shutil.which("glslangValidator"):
+        unavailable("glslangValidator must be installed")
+    result = subprocess.run(["glslangValidator", *arguments], capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.parametrize("fragment", sorted(name for name in SOURCES if name.endswith(".frag")))
+def test_each_variant_is_glsl_330_core_and_links(tmp_path, fragment):
+    files = []
+    for number, (features, code) in enumerate(VARIANTS):
+        for name in (VERTEX_STAGES.get(fragment, "screen.vert"), fragment):
+            files.append(tmp_path / f"{number}-{name}")
+            files[-1].write_text(assemble(SOURCES, name, features, code).text)
+    validate(*files)
+    validate("-l", *files[2:4])
+
+
+def test_no_shader_hides_code_from_that_behind_the_preprocessor():
+    assert [name for name, text in SOURCES.items() if "#if" in text] == []
