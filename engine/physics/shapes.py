@@ -128,9 +128,10 @@ def _box(pose: Pose, *half_size: float) -> Shape:
 
 def _hull(points: Floats) -> Shape:
     spread = points - points.mean(axis=0)
+    thinnest = max(_THINNEST, 1e-5 * np.abs(points).max())  # the solver works in 32 bits
     for axis in np.linalg.eigh(spread.T @ spread)[1].T:
-        if np.ptp(points @ axis) < _THINNEST:
-            points = np.vstack([points - _THINNEST * axis, points + _THINNEST * axis])
+        if np.ptp(points @ axis) < thinnest:
+            points = np.vstack([points - thinnest * axis, points + thinnest * axis])
     return Shape("convex_hull", points=points)
 
 

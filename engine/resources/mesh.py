@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from engine.arrays import Floats, Ints, Mask, unit
 from engine.resources.resource import Resource
 
-_LARGEST = float(np.finfo(np.float32).max)
+_LARGEST = 1e12  # as for a component's fields: its square still fits 32 bits
 _CORNERS = {"triangles": 3, "lines": 2, "points": 1}
 
 
@@ -120,7 +120,7 @@ def _attribute(
         raise ValueError(f"{rule}, not {array.shape}")
     if not -_LARGEST <= array.min() <= array.max() <= _LARGEST:
         row = int((np.abs(array) <= _LARGEST).all(axis=1).argmin())
-        raise ValueError(f"Mesh {name} must be finite, but row {row} is {array[row].tolist()}")
+        raise ValueError(f"Mesh {name} must be finite and under 1e12, but row {row} is {array[row].tolist()}")
     array = array.astype(np.float32, order="C")
     array.flags.writeable = False
     return array

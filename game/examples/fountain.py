@@ -23,7 +23,7 @@ RATE, LIFE = 200, 3  # things a second, and seconds
 def setup(app: App) -> None:
     rng, things = random.Random(1), collections.deque[int]()
     app.settings.sky = "#27365c", "#c79a86", "#2a2630"
-    app.spawn(Camera(fov=42), position=(0, 7.5, 14), rotation=turned(-22, (1, 0, 0)))
+    app.spawn(Camera(fov=42), position=(0, 7.5, 14), rotation=turned(-27, (1, 0, 0)))
     sun = LightComponent("directional", "#ffe6c4", 1.1)
     app.spawn(sun, rotation=turned(50) * turned(-40, (1, 0, 0)))
     clay = Material(color="#d8d0c4")

@@ -39,9 +39,11 @@ def tiles(mark: str) -> list[tuple[int, int]]:
 
 
 def setup(app: App) -> None:
-    app.settings.ambient, app.settings.background = "#454e70", "#0a0c14"
+    app.settings.ambient, app.settings.background = "#30364e", "#0a0c14"
     app.spawn(Camera(height=15), position=(0, 20, 7.3), rotation=turned(-70, (1, 0, 0)))
     app.spawn("plane", Material(color="#9a9da6"), Collider(), scale=(25.5, 1, 13.5))
+    moon = LightComponent("directional", "#9db4ff", 0.22)
+    app.spawn(moon, rotation=turned(140) * turned(-55, (1, 0, 0)))
     stone = Material(color="#d9d2c4")
     for wall in tiles("#"):
         app.spawn("cube", stone, Collider(), position=at(*wall, 0.7), scale=(TILE, 1.4, TILE))
@@ -49,7 +51,7 @@ def setup(app: App) -> None:
         add_guard(app, route)
 
     start, [vault] = at(*tiles("P")[0], 0.5), tiles("G")
-    cloak, body = Material(color="#4fd0c0", emissive="#1d5a54"), Character(height=1, radius=0.25)
+    cloak, body = Material(color="#4fd0c0", emissive="#2f9c90"), Character(height=1, radius=0.25)
     thief = app.spawn("capsule", cloak, body, Script(sneak), position=start, name="thief")
     shine = Material(color="#ffd27a", emissive="#ffb040"), LightComponent(color="#ffb040", range=2)
     gold = app.spawn("sphere", *shine, Collider(trigger=True), position=at(*vault, 0.5), scale=0.5)
@@ -79,10 +81,10 @@ def add_guard(app: App, route: list[tuple[int, int]]) -> None:
                     guard, math.dist(place.position, goal) / 1.4, ease="linear", position=goal
                 )
 
-    coat = Material(color="#e0584a", emissive="#5a1d18")
+    coat = Material(color="#e0584a", emissive="#a0352a")
     guard = app.spawn("capsule", coat, Script(patrol), position=at(*route[0], 0.6), scale=1.2)
     torch = LightComponent("spot", "#ffe2b0", 9, range=6, inner_angle=24, outer_angle=32)
-    held = Transform((0, 0.3, -0.3), turned(-14, (1, 0, 0)), parent=guard)
+    held = Transform((0, 0.3, -0.3), turned(-22, (1, 0, 0)), parent=guard)
     app.spawn(torch, held, tags=["torch"])
 
 

@@ -1,0 +1,13 @@
+from pathlib import Path
+
+import pyglet
+
+from engine import paths
+
+# pyglet chooses its modules by name as it runs, and importing one to list it may need a display.
+_PYGLET = Path(pyglet.__file__).parent
+hiddenimports = [
+    ".".join(file.relative_to(_PYGLET.parent).with_suffix("").parts).removesuffix(".__init__")
+    for file in _PYGLET.rglob("*.py")
+]
+datas = [(str(paths.SHADERS), "engine/_data/shaders")]
