@@ -1,8 +1,9 @@
 from pathlib import Path
 
 import pyglet
+from PyInstaller.utils.hooks import copy_metadata
 
-from engine import paths
+from engine import paths, sandbox
 
 # pyglet chooses its modules by name as it runs, and importing one to list it may need a display.
 _PYGLET = Path(pyglet.__file__).parent
@@ -11,3 +12,4 @@ hiddenimports = [
     for file in _PYGLET.rglob("*.py")
 ]
 datas = [(str(paths.SHADERS), "engine/_data/shaders")]
+datas += copy_metadata("slimgui") if sandbox.is_available() else []  # it reads its own version
