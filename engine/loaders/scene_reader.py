@@ -96,10 +96,7 @@ def _parse(path: Path) -> SceneFile:
     try:
         document = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        after_comma = error.doc[: error.pos].rstrip().endswith(",")
-        closes = error.doc[error.pos : error.pos + 1] in ("]", "}")
-        cause = "JSON allows no comma after the last item" if after_comma and closes else error.msg
-        raise ValueError(f"line {error.lineno}, column {error.colno}: {cause}") from None
+        raise ValueError(f"line {error.lineno}, column {error.colno}: {_cause(error)}") from None
     except UnicodeDecodeError as error:
         raise ValueError(f"byte {error.start} is not UTF-8: save the file as UTF-8") from None
     except RecursionError:
@@ -110,6 +107,16 @@ def _parse(path: Path) -> SceneFile:
         remedy = "update Gloam" if version > VERSION else f'write "version": {VERSION}'
         raise ValueError(f"it is version {version}, and this Gloam reads {VERSION}: {remedy}")
     return msgspec.convert(document, SceneFile)
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 20]
+    # Python 3.13 points at the comma, and earlier ones at the bracket.
+    if "trailing comma" in error.msg or (before.endswith(",") and after.startswith(("]", "}"))):
+        return "JSON allows no comma after the last item"
+    if after.startswith(("/", "#")):
+        return "JSON allows no comments"
+    return f"{error.msg}, but found {after!r}" if after else "the file ends too soon"
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -120,7 +120,9 @@ def _attribute(
         raise ValueError(f"{rule}, not {array.shape}")
     if not -_LARGEST <= array.min() <= array.max() <= _LARGEST:
         row = int((np.abs(array) <= _LARGEST).all(axis=1).argmin())
-        raise ValueError(f"Mesh {name} must be finite and under 1e12, but row {row} is {array[row].tolist()}")
+        raise ValueError(
+            f"Mesh {name} must be finite and under 1e12, but row {row} is {array[row].tolist()}"
+        )
     array = array.astype(np.float32, order="C")
     array.flags.writeable = False
     return array

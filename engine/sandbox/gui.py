@@ -34,7 +34,7 @@ _MODIFIERS = {
 
 
 class Gui:
-    """A game may use Dear ImGui too, so this context is current only from `begin` to `end`."""
+    """A game may use Dear ImGui too, so `end` makes its context current again."""
 
     def __init__(self, renderer: Renderer, stage: Stage, window: Window | None) -> None:
         self._stage, self._window, self._painter = stage, window, Painter(renderer)

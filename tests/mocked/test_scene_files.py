@@ -62,7 +62,8 @@ def entities(*entries):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "line 1, column 1"),
+        ("", "line 1, column 1: the file ends too soon"),
+        ('// my level\n{"version": 1}', "line 1, column 1: JSON allows no comments"),
         ('{"version": 1,\n}', "line [12], column .*no comma after the last item"),
         ("[]", "Expected `object`"),
         ("{}", "missing required field `version`"),
