@@ -74,7 +74,7 @@ def test_flags_overrule_the_file(run, tmp_path):
         ("render textured.py -o out.png", "textured.py, line 2: there is no texture at"),
         ("render shadow-lab -o out.png --size 0x0", "such as 640x360"),
         ("render shadow-lab -o out.png --view shadows", "invalid choice"),
-        ("render shadow-lab -o out.png --size 99999x9", "this driver goes up to"),
+        ("render shadow-lab -o out.png --size 99999x9", "99,999 pixels along a side"),
         ("render shadow-lab -o gone/out.png --size 9x9", "cannot be written"),
         ("render shadow-lab -o out.doc --size 9x9", "try .png"),
         ("fly", "invalid choice"),

@@ -5,11 +5,15 @@ from engine.loaders.gltf.schema import Document, Primitive
 
 
 def check_demands(document: Document) -> None:
-    """An index that leads nowhere counts for nothing: whatever follows it will name it."""
+    """What is damaged counts for nothing: whatever reads it will name the fault."""
+    most_bytes = max((view.byte_length for view in document.buffer_views), default=0)
 
     def count(accessor: int | None) -> int:
-        is_there = accessor is not None and accessor < len(document.accessors)
-        return document.accessors[accessor or 0].count if is_there else 0
+        if accessor is None or accessor >= len(document.accessors):
+            return 0
+        entry = document.accessors[accessor]
+        is_damaged = entry.buffer_view is not None and entry.count > most_bytes
+        return 0 if is_damaged else entry.count
 
     def vertices(primitive: Primitive) -> int:
         positions, corners = count(primitive.attributes.get("POSITION")), count(primitive.indices)
