@@ -69,8 +69,8 @@ def meddle(app, rng, folder, things):
 
 
 def endure(frames, folder, gl=None, seed=0):
-    """Returns GL objects and Python objects, each time that a level has just begun."""
-    rng, level, counts, things = random.Random(seed), folder / "level.py", [], []
+    """Yields counts of GL objects and Python objects, each time that a level has just begun."""
+    rng, level, things = random.Random(seed), folder / "level.py", []
     arm().save(folder / "arm.glb")
     level.write_text(LEVEL.format(size=20))
     with App((48, 32), headless=True, gl=gl, settings=Settings(quality="low"), reload=True) as app:
@@ -92,10 +92,7 @@ def endure(frames, folder, gl=None, seed=0):
                 gc.collect()
                 app.step()
                 kept = sum(kind not in ("Program", "Sampler") for kind, _ in wiring.device._live)
-                counts.append(
-                    (frame, kept, len(wiring.device._live) - kept, sys.getallocatedblocks())
-                )
-    return counts
+                yield frame, kept, len(wiring.device._live) - kept, sys.getallocatedblocks()
 
 
 if __name__ == "__main__":
