@@ -1,5 +1,8 @@
 """Wavefront OBJ, with its MTL files."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from engine import limits
@@ -8,6 +11,7 @@ from engine.loaders.obj.elements import Elements, Vertices
 from engine.loaders.obj.materials import Library
 from engine.loaders.obj.statements import Statements, read_statements
 from engine.loaders.reading import Reading
+from engine.resources.mesh import Mesh
 from engine.resources.model import TOP, Model, Part
 
 _ELEMENTS = ("f", "l", "p")
@@ -25,22 +29,12 @@ def read_obj(reading: Reading) -> Model:
         )
     if others := sorted(file.keys() - _KNOWN):
         reading.remark(f"it is drawn without its {', '.join(others[:8])[:200]} statements")
-    vertices, library = Vertices(file), Library(file["mtllib"].texts, reading)
-    objects = file["o"] if "o" in file else file["g"]
-    pieces: dict[str, list[Part]] = {}
-    for keyword in (keyword for keyword in _ELEMENTS if keyword in file):
-        elements = Elements(keyword, file, vertices)
-        names, of_name = objects.in_force(elements.lines)
-        materials, of_material = file["usemtl"].in_force(elements.lines)
-        keys = of_name * len(materials) + of_material
-        order = np.argsort(keys, kind="stable")
-        runs = np.split(order, 1 + np.flatnonzero(np.diff(keys[order])))
-        limits.ENTITIES.check(len(runs))
-        for done, run in enumerate(runs):
-            reading.report(0.5 + 0.5 * done / len(runs))
-            mesh, name = elements.mesh(run), names[of_name[run[0]]]
-            material = library.get(materials[of_material[run[0]]], mesh)
-            pieces.setdefault(name, []).append(Part(TOP, [Transform(), MeshRef(mesh), material]))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        library = Library(file, reading, pool)
+        pieces: dict[str, list[Part]] = {}
+        for name, material, mesh in _meshes(file, reading):
+            part = Part(TOP, [Transform(), MeshRef(mesh), library.get(material, mesh)])
+            pieces.setdefault(name, []).append(part)
     parts: list[Part] = []
     for name, found in pieces.items():
         own = len(parts)
@@ -52,3 +46,20 @@ def read_obj(reading: Reading) -> Model:
         if name:
             parts[own].components.append(Name(name.encode(errors="replace").decode()))
     return Model(reading.path, parts)
+
+
+def _meshes(file: dict[str, Statements], reading: Reading) -> list[tuple[str, str, Mesh]]:
+    """One for each object, material and kind of element, after the first two's names."""
+    vertices, objects = Vertices(file), file["o"] if "o" in file else file["g"]
+    meshes = []
+    for keyword in (keyword for keyword in _ELEMENTS if keyword in file):
+        elements = Elements(keyword, file, vertices)
+        names, of_name = objects.in_force(elements.lines)
+        materials, of_material = file["usemtl"].in_force(elements.lines)
+        pairs, owners = np.unique(of_name * len(materials) + of_material, return_inverse=True)
+        limits.ENTITIES.check(len(pairs))
+        for index, mesh in enumerate(elements.meshes(owners)):
+            reading.report(0.5 + 0.5 * index / len(pairs))
+            name, material = divmod(int(pairs[index]), len(materials))
+            meshes.append((names[name], materials[material], mesh))
+    return meshes

@@ -1,13 +1,14 @@
 """An OBJ file's faces, lines and points as meshes."""
 
-import itertools
+import re
+from collections.abc import Iterator
 
 import numpy as np
 
 from engine import limits
 from engine.arrays import Floats, Ints, unit
 from engine.loaders.obj.polygons import triangulate
-from engine.loaders.obj.statements import Statements
+from engine.loaders.obj.statements import Statements, Words
 from engine.resources.mesh import Mesh, has_length
 
 _KINDS = {"f": ("triangles", 3), "l": ("lines", 2), "p": ("points", 1)}
@@ -36,10 +37,11 @@ class Elements:
         self._mode, least = _KINDS[keyword]
         self._vertices, self._normals = vertices, vertices.normals
         statements = file[keyword]
-        words, sizes = statements.words()
+        words = statements.words()
+        sizes = words.counts
         statements.require(sizes >= least, f"it needs {least} or more corners")
-        limits.VERTICES.check(len(words))
-        self._corners = _corners(statements, words, sizes, file)
+        limits.VERTICES.check(len(words.starts))
+        self._corners = _corners(statements, words, file)
         self.lines = np.repeat(statements.lines, sizes - least + 1)
         if keyword == "f":
             self._elements, facing = triangulate(vertices.positions[self._corners[0]], sizes)
@@ -47,22 +49,33 @@ class Elements:
             is_smooth = np.array([group.lower() not in _UNSMOOTHED for group in groups])
             self._supply_normals(facing, sizes, of_group * is_smooth[of_group])
         else:
-            starts = np.arange(len(words))
+            starts = np.arange(len(words.starts))
             starts = np.delete(starts, sizes.cumsum() - 1) if keyword == "l" else starts
             self._elements = starts[:, None] + np.arange(least)
 
-    def mesh(self, chosen: Ints) -> Mesh:
-        corners = self._corners.take(self._elements[chosen].ravel(), axis=1)
-        firsts, indices = _distinct(corners)
-        (position, uv, normal), vertices = corners[:, firsts], self._vertices
-        return Mesh(
-            vertices.positions[position],
-            indices,
-            self._normals[normal] if self._mode == "triangles" else None,
-            vertices.uvs[uv],
-            colors=None if vertices.colors is None else vertices.colors[position],
-            mode=self._mode,
-        )
+    def meshes(self, owners: Ints) -> Iterator[Mesh]:
+        """`owners` numbers the mesh that each element is in, from 0 and with no gaps."""
+        chosen = self._elements[np.argsort(owners, kind="stable")].ravel()
+        sizes = np.bincount(owners) * self._elements.shape[1]
+        owned_by = np.arange(len(sizes)).repeat(sizes)
+        corners = self._corners.take(chosen, axis=1)
+        samples, indices = _distinct([owned_by, *corners])
+        (position, uv, normal), vertices = corners.take(samples, axis=1), self._vertices
+        positions, uvs = vertices.positions.take(position, axis=0), vertices.uvs.take(uv, axis=0)
+        normals = self._normals.take(normal, axis=0) if self._mode == "triangles" else None
+        colors = None if vertices.colors is None else vertices.colors.take(position, axis=0)
+        bounds = owned_by[samples].searchsorted(np.arange(len(sizes) + 1)).tolist()
+        for first, end, own in zip(
+            bounds, bounds[1:], np.split(indices, sizes.cumsum()), strict=False
+        ):
+            yield Mesh(
+                positions[first:end],
+                own - first,
+                None if normals is None else normals[first:end],
+                uvs[first:end],
+                colors=None if colors is None else colors[first:end],
+                mode=self._mode,
+            )
 
     def _supply_normals(self, facing: Floats, sizes: Ints, groups: Ints) -> None:
         """A corner with none is smooth within its smoothing group, and flat in group 0."""
@@ -71,21 +84,23 @@ class Elements:
             return
         faces = np.arange(len(sizes)).repeat(sizes)[lacking]
         shared_by = np.where(groups[faces] > 0, self._corners[0, lacking], faces)
-        firsts, which = _distinct(np.stack([groups[faces], shared_by]))
-        sums = np.column_stack([np.bincount(which, part[faces], len(firsts)) for part in facing.T])
+        samples, which = _distinct([groups[faces], shared_by])
+        sums = np.column_stack([np.bincount(which, part[faces], len(samples)) for part in facing.T])
         self._corners[2, lacking] = len(self._normals) + which
         self._normals = np.vstack([self._normals, unit(sums.astype(float), (0, 1, 0))])
 
 
-def _corners(
-    statements: Statements, words: list[str], sizes: Ints, file: dict[str, Statements]
-) -> Ints:
+def _corners(statements: Statements, words: Words, file: dict[str, Statements]) -> Ints:
     """(3, n): each corner's position, UV and normal, counted from 1, with 0 for none."""
-    widths = 1 + np.fromiter(map(str.count, words, itertools.repeat("/")), np.intp, len(words))
+    letters, starts, sizes = words
+    slashes = np.flatnonzero(np.frombuffer(letters, np.uint8) == ord("/"))
+    widths = 1 + np.diff(slashes.searchsorted(starts), append=len(slashes))
     statements.require(widths <= 3, "a corner has more than three indices", sizes)
-    filled = f" {' '.join(words)} ".replace("//", "/0/").replace("/ ", "/0 ").replace(" /", " 0/")
-    counts = np.add.reduceat(widths, sizes.cumsum() - sizes)
-    numbers = statements.parsed(filled.replace("/", " ").split(), counts, np.int64, "an index")
+    filled = letters.replace(b"//", b"/0/")
+    numbers = statements.parsed(filled.replace(b"/", b" "), np.int64, "an index")
+    if len(numbers) < widths.sum():  # a corner begins or ends with a slash
+        filled = re.sub(rb"(?<=\s)(?=/)|(?<=/)(?![^\s/])", b"0", letters)
+        numbers = statements.parsed(filled.replace(b"/", b" "), np.int64, "an index")
     places = widths.cumsum() - widths + np.arange(3)[:, None]
     corners: Ints = numbers.take(places, mode="clip") * (np.arange(3)[:, None] < widths)
     for row, keyword in zip(corners, _LISTS, strict=True):
@@ -101,15 +116,17 @@ def _corners(
     return corners
 
 
-def _distinct(keys: Ints) -> tuple[Ints, Ints]:
-    """The first of each distinct column, and which of those each column is."""
+def _distinct(keys: list[Ints]) -> tuple[Ints, Ints]:
+    """One of each distinct column, and which of those each column is."""
     folded = keys[0]
     for row in keys[1:]:
         if int(folded.max()) * int(row.max() + 1) >= 2**62:
             folded = np.unique(folded, return_inverse=True)[1]
         folded = folded * (row.max() + 1) + row
-    _, firsts, which = np.unique(folded, return_index=True, return_inverse=True)
-    return firsts, which
+    distinct, which = np.unique(folded, return_inverse=True)
+    samples = np.empty(len(distinct), np.intp)  # asking for the samples would need a slower sort
+    samples[which] = np.arange(len(which))
+    return samples, which
 
 
 def _from_one(rows: Floats) -> Floats:

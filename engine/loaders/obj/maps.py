@@ -1,6 +1,7 @@
 """An MTL file's texture maps, and their conversion to what a Material takes."""
 
 import re
+from concurrent.futures import Future
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from engine.arrays import unit
-from engine.loaders.obj.statements import Statements
+from engine.loaders.obj.statements import Statement
 from engine.loaders.reading import Reading, beside, blame, is_file
+from engine.resources.picture import Picture
 from engine.resources.texture_map import TextureMap
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -23,30 +25,42 @@ _BUMP_HEIGHT = 4  # texels, from black to white
 
 
 class MapLine(NamedTuple):
-    texture: TextureMap
-    strength: float  # of a bump map
+    line: int
+    path: Path
+    options: dict[str, list[str]]
+
+    @property
+    def strength(self) -> float:
+        """Of a bump map."""
+        return float(self.options.get("bm", ["1"])[0])
+
+    def texture(self, decoding: "Future[Picture]") -> TextureMap:
+        across, up, *_ = map(float, [*self.options.get("s", ()), 1, 1])
+        right, above, *_ = map(float, [*self.options.get("o", ()), 0, 0])
+        wrap = "clamp" if self.options.get("clamp") == ["on"] else "repeat"
+        offset = right, 1 - up - above  # OBJ measures from a picture's bottom edge
+        with blame(f"line {self.line}"):
+            texture = TextureMap(decoding.result(), scale=(across, up), offset=offset, wrap=wrap)
+        texture._path = self.path
+        return texture
 
 
-def read_map(statement: Statements, library: Path, reading: Reading) -> MapLine | None:
+def read_map(statement: Statement, library: Path, reading: Reading) -> MapLine | None:
     """Options, and then a file's name, which may hold spaces."""
-    [line], [text] = statement.lines, statement.texts
+    line, text = statement
     options: dict[str, list[str]] = {}
     while match := _OPTION.match(text):
         options[match[1] or match[3]] = (match[2] or match[4]).split()
         text = text[match.end() :]
     if others := sorted(options.keys() - _APPLIED):
         reading.remark(f"{library.name} is drawn without the map options -{', -'.join(others)}")
-    candidates = [beside(owner, text.strip('"')) for owner in (library, reading.path)]
-    path = next(filter(is_file, candidates), None)
-    if path is None:
-        reading.remark(f"there is no {candidates[0]}, so it is drawn without that texture")
-        return None
-    across, up, *_ = map(float, [*options.get("s", ()), 1, 1])
-    right, above, *_ = map(float, [*options.get("o", ()), 0, 0])
-    wrap = "clamp" if options.get("clamp") == ["on"] else "repeat"
-    with blame(f"line {line}"):  # OBJ measures from a picture's bottom edge
-        texture = TextureMap(path, scale=(across, up), offset=(right, 1 - up - above), wrap=wrap)
-    return MapLine(texture, float(options.get("bm", ["1"])[0]))
+    name = text.strip('"')
+    wanted = beside(library, name)
+    path = wanted if is_file(wanted) else beside(reading.path, name)
+    if is_file(path):
+        return MapLine(line, path, options)
+    reading.remark(f"there is no {wanted}, so it is drawn without that texture")
+    return None
 
 
 def with_alpha(color: TextureMap | None, alpha: TextureMap | None) -> tuple[TextureMap | None, str]:

@@ -1,10 +1,13 @@
 """The lines of an OBJ or MTL file, sorted by their first word."""
 
 import collections
+import contextlib
+import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +16,31 @@ from engine import limits
 from engine.arrays import Floats, Ints
 
 _LINES_AT_ONCE = 50_000
+# Lines in a row with one keyword: most files are a few long runs, each split in one call.
+_RUN = re.compile(r"^[^\S\n]*([^\s#]\S*)(.*(?:\n\1[ \t].*){0,4096})", re.MULTILINE)
+_CONTINUED = re.compile(r"^(?:[^#\n]*\\\n)+.*", re.MULTILINE)
+
+
+class Statement(NamedTuple):
+    line: int
+    text: str  # after its keyword
+
+    def numbers(self) -> list[float]:
+        """One or more."""
+        words = self.text.partition("#")[0].split()
+        with contextlib.suppress(ValueError):
+            numbers = [float(word) for word in words]
+            if numbers and all(map(math.isfinite, numbers)):
+                return numbers
+        raise ValueError(f"line {self.line}: it needs finite numbers, not {self.text[:40]!r}")
+
+
+class Words(NamedTuple):
+    """Those of some statements, without their keywords and comments."""
+
+    letters: bytes  # with a newline before each statement
+    starts: Ints  # of each word in `letters`
+    counts: Ints  # for each statement
 
 
 @dataclass
@@ -28,29 +56,36 @@ class Statements:
         chosen = [0, *(numbers.setdefault(text.strip(), len(numbers)) for text in self.texts)]
         return list(numbers), np.take(chosen, np.searchsorted(self.lines, lines))
 
-    def words(self) -> tuple[list[str], Ints]:
-        """All their words up to any comment, and how many each has."""
-        texts = [text.partition("#")[0] for text in self.texts]
-        counts = np.fromiter((len(text.split()) for text in texts), np.intp, len(texts))
-        return " ".join(texts).split(), counts
+    def words(self) -> Words:
+        text = "\n".join(["", *self.texts])
+        letters = (re.sub("#.*", "", text) if "#" in text else text).encode("ascii", "replace")
+        codes = np.frombuffer(letters, np.uint8)
+        is_blank = codes <= ord(" ")
+        starts = 1 + np.flatnonzero(is_blank[:-1] > is_blank[1:])
+        firsts = starts.searchsorted(np.flatnonzero(codes == ord("\n")))
+        return Words(letters, starts, np.diff(firsts, append=len(starts)))
 
     def numbers(self, least: int, width: int) -> tuple[Floats, Ints]:
         """A row for each, cut or filled with zeros to `width`; and how many each had."""
-        words, counts = self.words()
+        letters, _, counts = self.words()
         self.require(counts >= least, f"it needs {least} numbers")
-        values = self.parsed(words, counts, np.float64, "a number")
+        values = self.parsed(letters, np.float64, "a number")
         self.require(np.abs(values) < 1e30, "its numbers must be finite", counts)
+        if (counts == width).all():
+            return values.reshape(-1, width), counts
         places = (counts.cumsum() - counts)[:, None] + np.arange(width)
-        rows = np.append(values, 0).take(places, mode="clip")
-        return rows * (np.arange(width) < counts[:, None]), counts
+        return values.take(places, mode="clip") * (np.arange(width) < counts[:, None]), counts
 
-    def parsed(self, words: list[str], counts: Ints, kind: type[Any], what: str) -> NDArray[Any]:
+    def parsed(self, letters: bytes, kind: type[Any], what: str) -> NDArray[Any]:
+        """`letters` are as in `Words`."""
         try:
-            return np.array(words, kind)
-        except (ValueError, OverflowError):
-            index = next(i for i, word in enumerate(words) if not _reads_as(word, kind))
-            line = self.lines[counts.cumsum().searchsorted(index, side="right")]
-            raise ValueError(f"line {line}: {words[index][:40]!r} is not {what}") from None
+            return _parsed(letters, kind)
+        except ValueError:
+            rows = letters.split(b"\n")[1:]
+            index = _first_unreadable(rows, kind)
+            words = rows[index].split()
+            word = words[_first_unreadable(words, kind)].decode()
+            raise ValueError(f"line {self.lines[index]}: {word[:40]!r} is not {what}") from None
 
     def require(self, sound: NDArray[np.bool_], fault: str, counts: Ints | None = None) -> None:
         """`sound` has an entry for each statement, or `counts` of them."""
@@ -64,28 +99,39 @@ class Statements:
 def read_statements(path: Path, report: Callable[[float], object]) -> dict[str, Statements]:
     """Any keyword may be asked for. Bytes that are not UTF-8 are kept: they may name files."""
     limits.TEXT_FILE.check(path.stat().st_size)
-    lines = path.read_text("utf-8-sig", "surrogateescape").split("\n")
+    text = path.read_text("utf-8-sig", "surrogateescape")
+    if "\\\n" in text:
+        text = _CONTINUED.sub(_on_its_last_line, text)
     found: dict[str, Statements] = collections.defaultdict(Statements)
-    begun: list[str] = []  # the lines that this one continues
-    for number, line in enumerate(lines, 1):
-        if not number % _LINES_AT_ONCE:
-            report(number / len(lines))
-        if line[-1:] == "\\" and "#" not in line:
-            begun.append(line[:-1])
-            continue
-        if begun:
-            line, begun = " ".join([*begun, line]), []
-        words = line.split(None, 1)
-        if words and words[0][0] != "#":
-            statements = found[words[0].lower()]
-            statements.lines.append(number)
-            statements.texts.append(words[1] if len(words) > 1 else "")
+    line, reached, reported = 1, 0, 0
+    for run in _RUN.finditer(text):
+        line += text.count("\n", reached, run.start())
+        reached, (keyword, rest) = run.start(), run.groups()
+        statements, texts = found[keyword.lower()], rest.split(f"\n{keyword}")
+        statements.lines += range(line, line + len(texts))
+        statements.texts += texts
+        if line > reported + _LINES_AT_ONCE:
+            report(reached / len(text))
+            reported = line
     return found
 
 
-def _reads_as(word: str, kind: type[Any]) -> bool:
-    try:
-        np.array([word], kind)
-    except (ValueError, OverflowError):
-        return False
-    return True
+def _on_its_last_line(continued: re.Match[str]) -> str:
+    return "\n" * continued[0].count("\n") + continued[0].replace("\\\n", " ")
+
+
+def _parsed(letters: bytes, kind: type[Any]) -> NDArray[Any]:
+    row = letters.replace(b"\n", b" ").decode() + " 0"  # numpy warns of an empty one
+    return np.loadtxt([row], kind, comments=None, ndmin=1)[:-1]
+
+
+def _first_unreadable(pieces: list[bytes], kind: type[Any]) -> int:
+    low, high = 0, len(pieces)
+    while high - low > 1:
+        middle = (low + high) // 2
+        try:
+            _parsed(b" ".join(pieces[low:middle]), kind)
+            low = middle
+        except ValueError:
+            high = middle
+    return low
