@@ -90,6 +90,7 @@ class Effects(NamedTuple):
     occlusion: bool = False
     bloom: bool = False
     anisotropy: bool = False
+    sketchy: bool = False
     deferred_display: bool = False  # the scene is drawn as light, and a later pass shows it
 
 

@@ -62,16 +62,16 @@ def basis_facing(back: Floats, up: ArrayLike = (0, 1, 0)) -> Floats:
     """The basis whose +Z is along `back` and whose +Y is as near to `up` as it can be."""
     back = unit(back, (0, 0, 1))
     up = unit(np.asarray(up, np.float64), (0, 1, 0))
-    right = _cross(up, back)
+    right = cross(up, back)
     # Looking along `up` leaves the roll open: take it from a world axis that is not in line.
     spare = np.where(np.abs(back[..., :1]) < 0.9, (1.0, 0, 0), (0, 0, 1.0))
     spare -= back * (spare * back).sum(axis=-1, keepdims=True)
     in_line = np.linalg.norm(right, axis=-1, keepdims=True) < 1e-6
     right = unit(np.where(in_line, spare, right), (1, 0, 0))
-    return np.stack([right, _cross(back, right), back], axis=-1)
+    return np.stack([right, cross(back, right), back], axis=-1)
 
 
-def _cross(a: Floats, b: Floats) -> Floats:
+def cross(a: Floats, b: Floats) -> Floats:
     """For a few vectors, np.cross spends most of its time on its arguments."""
     return a[..., _NEXT] * b[..., _LAST] - a[..., _LAST] * b[..., _NEXT]
 

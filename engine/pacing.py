@@ -2,7 +2,7 @@
 
 import statistics
 
-_SCALES = (1, 0.85, 0.7, 0.6, 0.5, 0.42, 0.35)
+_SCALES = (1, 0.85, 0.7, 0.6, 0.5, 0.42, 1 / 3, 1 / 4)
 _SLOW = 1 / 18  # seconds a frame: a margin on 15 frames a second
 _SAMPLES = 3  # their median passes over a single hitch
 _PATIENCE = 20  # quick frames before it tries a larger picture

@@ -18,7 +18,7 @@ vec3 from_all_round(Surface surface) {
     // A rough surface's reflection leans towards its normal.
     float lean = surface.roughness * surface.roughness;
     vec3 mirrored = normalize(mix(reflect(-surface.to_eye, surface.normal), surface.normal, lean * lean));
-    vec3 glossy = ambient + (SKY ? reflected_sky(mirrored, surface.roughness) : vec3(0.0));
+    vec3 glossy = SKY && !SKETCHY ? ambient + reflected_sky(mirrored, surface.roughness) : matte;
 
     // For metal, and in `a` for a clear coat. What the first bounce loses goes on bouncing, so a
     // white surface gives back all that it receives.

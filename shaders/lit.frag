@@ -14,6 +14,12 @@ Surface surface;
 float footprint;  // the pixel's width in the world
 vec3 shown;
 
+vec3 shade(Light light, vec3 to_light, float facing) {
+    if (SKETCHY && !may_be(light, SHADOW_TRAIT)) return light_diffuse(light) * facing * surface.color;
+    Reflected reflected = PHONG ? phong(surface, to_light, facing) : metallic_roughness(surface, to_light, facing);
+    return light_diffuse(light) * reflected.diffuse + light_specular(light) * reflected.specular;
+}
+
 // Adds one light's term of the formula in docs/lights.md.
 void visit(Light light) {
     Arrival arrival = arrival_at(light, surface.position);
@@ -25,11 +31,7 @@ void visit(Light light) {
         float blur = facing * footprint / distance(surface.position, light_position(light));
         vec3 through = arrival.cone * cookie(light, arrival.to_light, blur);
         through *= visible(light, surface.position, surface.mesh_normal, bulge);
-        Reflected reflected = PHONG
-            ? phong(surface, arrival.to_light, facing)
-            : metallic_roughness(surface, arrival.to_light, facing);
-        color += through * (light_diffuse(light) * reflected.diffuse
-                          + light_specular(light) * reflected.specular);
+        color += through * shade(light, arrival.to_light, facing);
     }
     shown += arrival.falloff * color;
 }

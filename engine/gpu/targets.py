@@ -86,6 +86,16 @@ class Target:
         gl.glBlitFramebuffer(*whole, *there, enums.COLOR_BUFFER_BIT, sampling)
         gl.glBindFramebuffer(enums.FRAMEBUFFER, other.name if other else 0)
 
+    def enlarge_to(self, other: "Target") -> None:
+        """In square blocks. numpy does this several times quicker than a software rasteriser."""
+        assert other.color is not None
+        across, up = (
+            np.diff(np.arange(ours + 1) * theirs // ours)
+            for ours, theirs in zip(self.size, other.size, strict=True)
+        )
+        pixels = self.read().view(np.uint32).repeat(across, axis=1).repeat(up, axis=0)
+        other.color.write(0, *other.size, pixels.view(np.uint8))
+
     def read(self, *, floats: bool = False) -> NDArray[Any]:
         """RGBA pixels, bottom row first."""
         gl, (width, height) = self._device.gl, self.size

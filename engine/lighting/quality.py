@@ -16,17 +16,19 @@ class Quality:
     most_cascades: int
     cascade_slack: float  # one map of the whole scene may be this much coarser than a cascade
     effects: bool  # soft shadows, light scattered in fog, ambient occlusion and bloom
+    sketchy: bool = False  # no normal maps, mirrored sky, or highlights from lamps with no shadow
 
 
 QUALITIES = {
     "high": Quality(8192, 2048, 2048, 1024, 8192, 3, MOST_CASCADES, 1.2, effects=True),
     "low": Quality(4096, 1024, 1024, 512, 1024, 4, 4, 1.5, effects=False),
 }
-_TINY = 0.5  # of the window's size
+_SMALL, _TINY = 0.5, 1 / 3  # of the window's size
 
 
 def quality_for(name: str, scale: float) -> Quality:
-    """On low, a picture that is drawn very small gets shadow maps to match."""
-    if name == "low" and scale < _TINY:
-        return replace(QUALITIES[name], cascade=512, spot=512, cube_face=256)
+    """On low, a picture that is drawn very small goes without the detail that it cannot show."""
+    if name == "low" and scale < _SMALL:
+        maps = replace(QUALITIES[name], cascade=512, spot=512, cube_face=256)
+        return replace(maps, sketchy=scale <= _TINY)
     return QUALITIES[name]

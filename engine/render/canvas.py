@@ -40,8 +40,12 @@ class Canvas:
         self.scene, self._shape = scene, (size, scene_size, samples, form)
         return scene
 
-    def resolve(self) -> None:
-        if self.scene and self.scene is not self.picture:
+    def resolve(self, *, blocky: bool) -> None:
+        if not (self.scene and self.picture) or self.scene is self.picture:
+            return
+        if blocky and self._device.driver.is_software and not self.scene.samples:
+            self.scene.enlarge_to(self.picture)
+        else:
             self.scene.copy_to(self.picture)
 
     def show_in_window(self) -> None:

@@ -107,6 +107,8 @@ class MeshDrawer:
         uniforms: dict[str, object] = {}
         for name, (picture, sampling, _) in look.maps:
             texture = self._uploads.texture(picture, srgb=shading.linear and look.is_color(name))
+            if sampling.mipmaps and "SKETCHY" in shading.features:
+                sampling = sampling._replace(mipmaps="nearest")
             uniforms[name] = self._samplers.read(texture, sampling, anisotropic=shading.anisotropic)
         if "PLACED_MAPS" in look.features:
             uniforms["map_placings"] = look.placings

@@ -68,6 +68,7 @@ class Renderer:
             "HDR": hdr,
             "ORTHOGRAPHIC": frame.eye.is_orthographic,
             "ONE_TAP": settings.quality == "low",
+            "SKETCHY": effects.sketchy,
             "FOG": effects.fog,
             "SCATTERING": effects.scattering,
             "SKY": effects.sky,

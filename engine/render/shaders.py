@@ -21,17 +21,11 @@ def view_feature(view: str) -> str:
 
 # Each is a `const bool` in every shader. The compiler drops the code behind a false one.
 FEATURES = (
-    *(
-        "PBR",
-        "PHONG",
-        "MASKED",
-        "BLENDED",
-        "PLACED_MAPS",
-        *map(str.upper, SAMPLERS),
-    ),  # a material's
+    *("PBR", "PHONG", "MASKED", "BLENDED", "PLACED_MAPS"),  # a material's
+    *map(str.upper, SAMPLERS),
     *("COLORED", "TANGENTS", "SKINNED", "EIGHT_JOINTS", "MORPHED"),  # a mesh's
     *("HDR", "MULTISAMPLED", "ORTHOGRAPHIC", "ONE_TAP", "FOG", "SCATTERING"),  # the frame's
-    *("SKY", "OCCLUSION", "BLOOM", "DEFERRED_DISPLAY", "STRETCHED_TAPS"),
+    *("SKY", "OCCLUSION", "BLOOM", "DEFERRED_DISPLAY", "STRETCHED_TAPS", "SKETCHY"),
     *map(view_feature, VIEWS[1:]),
 )
 _CONSTANTS = {

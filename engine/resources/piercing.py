@@ -28,7 +28,7 @@ def pierce(mesh: Mesh, start: Floats, way: Floats, posed: Floats | None = None) 
     corners = mesh.indices if posed is not None else _near(mesh, start, way)
     a, b, c = (mesh.positions if posed is None else posed)[corners.T].astype(np.float64)
     # start + t way = a + u (b - a) + v (c - a), by Cramer's rule.
-    normal, swept = np.cross(b - a, c - a), np.cross(start - a, way)
+    normal, swept = geometry.cross(b - a, c - a), geometry.cross(start - a, way)
     with np.errstate(all="ignore"):
         terms = [(start - a) * normal, (c - a) * swept, (a - b) * swept]
         along, u, v = np.sum(terms, axis=2) / -(normal @ way)

@@ -6,6 +6,7 @@ import numpy as np
 from slimgui import imgui
 
 from engine.arrays import Floats
+from engine.components import LightComponent
 from engine.render.picking import Picked
 from engine.sandbox import theme
 from engine.sandbox.outline import label_of
@@ -104,9 +105,8 @@ class Probe:
         wiring = self._bench.wiring
         wiring.sight.catch_up()
         point, linear = picked.point + _LIFT * picked.normal, wiring.settings.pipeline == "hdr"
-        found = arrivals_at(
-            wiring.scene, wiring.sight, point, wiring.sight.casters(), linear=linear
-        )
+        casters, lights = wiring.sight.casters(), wiring.scene.having(LightComponent)
+        found = arrivals_at(wiring.scene, wiring.sight, point, casters, lights, linear=linear)
         facing = (found.to_light @ picked.normal).clip(min=0)
         distances = np.linalg.norm(found.lights["position"], axis=1)
         order = np.lexsort([distances, found.strength == 0, -found.falloff, -found.unshadowed])

@@ -20,7 +20,7 @@ from engine.scripting.tweens import Ease
 from engine.systems.physics import Hit
 from engine.wiring import Wiring
 from engine.world import journal, names
-from engine.world.illumination import Illumination, arrivals_at
+from engine.world.illumination import Illumination, arrivals_at, within_range
 
 _Component = TypeVar("_Component")
 Triple = Iterable[float]
@@ -216,7 +216,8 @@ class GameCalls:
         if isinstance(place, int) and (slot := scene.slot_of(place)) is not None:
             casters[scene.family_of(slot)] = False
         linear = wiring.settings.pipeline == "hdr"
-        return arrivals_at(scene, sight, where, casters, linear=linear).total()
+        lights = within_range(scene, where)
+        return arrivals_at(scene, sight, where, casters, lights, linear=linear).total()
 
     def hud_under_mouse(self) -> int | None:
         """The topmost HudText or HudImage, as last drawn."""

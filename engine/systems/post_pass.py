@@ -35,7 +35,7 @@ class PostPass(esper.Processor):
         renderer.load(frame)
         self._resize(_halvings(frame.size) if frame.effects.bloom else [])
         if not frame.effects.deferred_display:
-            renderer.canvas.resolve()
+            renderer.canvas.resolve(blocky=frame.effects.sketchy)
             return
         features = frozenset(["MULTISAMPLED"] if scene.samples else [])
         renderer.uniforms.update(

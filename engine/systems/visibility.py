@@ -14,7 +14,7 @@ from engine.frame import Effects, Frame, Observer, Stage
 from engine.gpu.device import Driver
 from engine.lighting import lights as light_arrays
 from engine.lighting import packing
-from engine.lighting.quality import QUALITIES, quality_for
+from engine.lighting.quality import Quality, quality_for
 from engine.lighting.shadow_planner import ShadowPlanner
 from engine.settings import Settings
 from engine.viewpoint import Viewpoint
@@ -79,7 +79,7 @@ class VisibilitySystem(esper.Processor):
             every.lights, on_screen, served, reach, quality, cache=settings.shadow_cache
         )
         lighting = packing.pack(every, on_screen, shadows, eye, farthest)
-        effects = self._effects(every.lights, any_blended=instances.looks.any_blended)
+        effects = self._effects(every.lights, quality, any_blended=instances.looks.any_blended)
         solid, blended = drawables.lit_lists(np.flatnonzero(in_view), eye)
         width, height = (math.ceil(side * scale) for side in self._stage.size)
         self._stage.frame = Frame(
@@ -97,7 +97,7 @@ class VisibilitySystem(esper.Processor):
             effects,
         )
 
-    def _effects(self, lights: Records, *, any_blended: bool) -> Effects:
+    def _effects(self, lights: Records, quality: Quality, *, any_blended: bool) -> Effects:
         settings = self._settings
         if settings.pipeline != "hdr":
             for name in _HDR_ONLY:
@@ -105,7 +105,7 @@ class VisibilitySystem(esper.Processor):
                     self._notices.warn(name, f'{name} has no effect with pipeline="classic"')
             return Effects(linear=False)
         is_lit = settings.view == "lit"
-        is_rich = is_lit and QUALITIES[settings.quality].effects
+        is_rich = is_lit and quality.effects
         fog, sky = settings.fog_density > 0, settings.sky is not None
         bloom = is_rich and settings.bloom > 0
         return Effects(
@@ -117,6 +117,7 @@ class VisibilitySystem(esper.Processor):
             occlusion=is_rich and settings.ambient_occlusion and (sky or any(settings.ambient)),
             bloom=bloom,
             anisotropy=is_rich,
+            sketchy=is_lit and quality.sketchy,
             deferred_display=bloom or (is_lit and any_blended),
         )
 

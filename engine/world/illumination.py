@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Mask, Records, unit
+from engine.arrays import Floats, Ints, Mask, Records, unit
 from engine.color import working
 from engine.components import LightComponent, ShadowCaster
 from engine.components.light import DIRECTIONAL, SPOT
@@ -57,10 +57,18 @@ class Arrivals:
         )
 
 
-def arrivals_at(
-    scene: Scene, sight: Sight, point: Floats, casters: Mask, *, linear: bool
-) -> Arrivals:
+def within_range(scene: Scene, point: Floats) -> Ints:
+    """The slots of the lights whose `range` does not stop short of the point."""
     slots = scene.having(LightComponent)
+    rows, columns = scene.rows(LightComponent)[slots], LightComponent._table.columns
+    is_past = np.linalg.norm(scene.matrices[slots, :, 3] - point, axis=1) >= columns["range"][rows]
+    return np.asarray(slots[~is_past | (columns["kind"][rows] == DIRECTIONAL)])
+
+
+def arrivals_at(
+    scene: Scene, sight: Sight, point: Floats, casters: Mask, slots: Ints, *, linear: bool
+) -> Arrivals:
+    """From the lights in `slots`."""
     lights = light_arrays.gather(scene.values(LightComponent, slots), linear=linear)
     lights["slot"], lights["entity"] = slots, scene.entities[slots]
     lights = light_arrays.placed(lights, scene.matrices[slots], point, turned=True)

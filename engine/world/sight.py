@@ -93,8 +93,10 @@ class Sight:
         else:
             inward = np.linalg.inv(matrix[:, :3])
             piercings = pierce(mesh, inward @ (start - matrix[:, 3]), inward @ way)
+        if not len(piercings.along):
+            return piercings.along
         material = self._scene.values(Material, np.array([slot]))
-        if len(piercings.along) and (material["alpha_mode"] or material["opacity"] < 1):
+        if material["alpha_mode"] or material["opacity"] < 1:
             return piercings.along[_alphas(mesh, material, piercings) >= material["alpha_cutoff"]]
         return piercings.along
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from engine import App, Collider, Material, Mesh, RigidBody, Transform, turned
 from harbour.palette import Palette
-from harbour.solids import Span, joined, slab
+from harbour.solids import Span, ball, joined, lathed, slab
 
 Point = Sequence[float]
 Opening = tuple[Span, Span]  # along a wall, and upwards
@@ -20,6 +20,9 @@ class Builder(Palette):
         super().__init__()
         self.app = app
         self._slabs: dict[Material, list[Mesh]] = {}
+        self.bead, self.ball = ball(sides=6), ball(sides=12)
+        self.lampshade = lathed((0.001, 0.5), (0.5, -0.5), (0.49, -0.5), (0.001, 0.4), sides=16)
+        self._hoop = lathed((0.295, 0.025), (0.315, 0), (0.295, -0.025), sides=16)
 
     def block(self, x: Span, y: Span, z: Span, material: Material) -> None:
         self.slab(x, y[0], y[1], z, material)
@@ -64,9 +67,16 @@ class Builder(Palette):
         *parts: object,
         rotation: Iterable[float] | None = None,
         parent: int | None = None,
+        shadow: bool = True,
     ) -> int:
         return self.app.spawn(
-            mesh, *parts, position=position, scale=scale, rotation=rotation, parent=parent
+            mesh,
+            *parts,
+            position=position,
+            scale=scale,
+            rotation=rotation,
+            parent=parent,
+            shadow=shadow,
         )
 
     def bar(
@@ -103,7 +113,7 @@ class Builder(Palette):
     def barrel(self, x: float, z: float, material: Material, base: float = 0) -> None:
         self.shape("cylinder", (x, base + 0.45, z), (0.6, 0.9, 0.6), material, Collider())
         for height in (0.3, 0.6):
-            self.shape("cylinder", (x, base + height, z), (0.63, 0.035, 0.63), self.iron)
+            self.shape(self._hoop, (x, base + height, z), 1, self.iron, shadow=False)
 
     def solid(self, x: Span, y: Span, z: Span, tags: Iterable[str] = ()) -> None:
         low, high = np.array([x, y, z]).T

@@ -39,13 +39,14 @@ def _lantern(level: Builder) -> None:
     pivot = app.spawn(Script(_swing), position=(0, 5.9, -8), name="lantern")
     chain = Transform((0, -_CHAIN / 2, 0), scale=(0.02, _CHAIN, 0.02))
     shade = Transform((0, -_CHAIN, 0), scale=(0.62, 0.24, 0.62))
-    for mesh, place in ("cube", chain), ("cone", shade):  # with no shadows, the moon's stay cached
-        app.spawn(mesh, place, level.iron, parent=pivot, shadow=False)
+    # With no shadows of their own, the moon's stay cached.
+    app.spawn("cube", chain, level.iron, parent=pivot, shadow=False)
+    app.spawn(level.lampshade, shade, level.iron, parent=pivot, shadow=False)
     flame = LightComponent("spot", color="#ffb566", intensity=11, attenuation=(1, 0, 0.55))
     flame.inner_angle, flame.outer_angle, flame.range = 28, 54, 9
     flame.size, flame.scatter = 0.06, 0.12
     wick = app.spawn(flame, Transform((0, -_CHAIN - 0.2, 0), turned(-90, (1, 0, 0))), parent=pivot)
-    app.spawn("sphere", glowing("#ffc47d", 9), scale=0.16, parent=wick, shadow=False)
+    app.spawn(level.ball, glowing("#ffc47d", 9), scale=0.16, parent=wick, shadow=False)
 
 
 async def _swing(app: App, lantern: int) -> None:

@@ -8,7 +8,6 @@ import numpy as np
 from engine import LightComponent, Material, Transform, turned
 from harbour.builder import Builder, Point
 from harbour.palette import glowing
-from harbour.solids import bead
 from harbour.warehouse import POSTS, TRUSSES
 
 _COLORS = ("#ffc078", "#ffdba0", "#ff9d66", "#ffe9c4")
@@ -17,7 +16,7 @@ _SPREAD = 11  # metres a second, from the switch outwards
 
 class Lamps:
     def __init__(self, level: Builder) -> None:
-        self._level, self._bead = level, bead()
+        self._level = level
         self._lamps: list[int] = []
         for x, (near, far) in itertools.product(POSTS, itertools.pairwise(TRUSSES)):
             self._festoon((x, 4.5, near), (x, 4.5, far), bulbs=5)
@@ -67,7 +66,7 @@ class Lamps:
 
     def _pendant(self, z: float) -> None:
         self._level.bar((0, 9.5, z), (0, 5.7, z), 0.015)
-        self._level.shape("cone", (0, 5.62, z), (0.8, 0.26, 0.8), self._level.iron)
+        self._level.shape(self._level.lampshade, (0, 5.62, z), (0.8, 0.26, 0.8), self._level.iron)
         light = LightComponent("spot", color="#ffd9a6", intensity=3.4, attenuation=(1, 0, 0.08))
         light.inner_angle, light.outer_angle, light.range = 20, 50, 8.5
         self._bulb(light, Transform((0, 5.45, z), turned(-90, (1, 0, 0)), 0.2))
@@ -75,4 +74,6 @@ class Lamps:
     def _bulb(self, light: LightComponent, place: Transform) -> None:
         """With no shadow, its range is what keeps its light from passing through walls."""
         light.enabled, glass = False, glowing(light.color, 0.01)
-        self._lamps.append(self._level.app.spawn(self._bead, light, glass, place, shadow=False))
+        self._lamps.append(
+            self._level.app.spawn(self._level.bead, light, glass, place, shadow=False)
+        )

@@ -8,7 +8,7 @@ from engine import App, Character, Material, Mesh, Script, Sound, Transform, tur
 from harbour import cellar
 from harbour.builder import Builder
 from harbour.palette import SOUNDS, glowing
-from harbour.solids import bead, rings
+from harbour.solids import rings
 
 HOME = (-3.2, cellar.FLOOR, -13)
 _SPEED, _REACH = 2.0, 0.85
@@ -23,7 +23,7 @@ def spawn(level: Builder) -> None:
     app.get(lurker, Transform).rotation = turned(-40)
     cloth, hollow = Material(color="#8f8d84", roughness=0.9), Material("unlit", color="#050505")
     sheet = app.spawn(_shroud(), cloth, parent=lurker, position=(0, _CHEST, 0), name="shroud")
-    ball = bead()
+    ball = level.ball
     for side in (-0.06, 0.06):
         level.shape(ball, (side, 0.56, -0.255), (0.075, 0.11, 0.05), hollow, parent=sheet)
         level.shape(ball, (side, 0.56, -0.28), 0.02, glowing("#ff5a2a", 5), parent=sheet)

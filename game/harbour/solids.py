@@ -1,5 +1,7 @@
 """Meshes that the built-in ones do not cover."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -43,8 +45,12 @@ def rings(x: ArrayLike, y: ArrayLike, z: ArrayLike) -> Mesh:
     return Mesh(points.reshape(-1, 3), triangles.ravel())
 
 
-def bead() -> Mesh:
-    """A ball of a few triangles, for small things that there are hundreds of."""
-    down, around = np.linspace(0.1, np.pi - 0.1, 5)[:, None], np.arange(8) * np.pi / 4
-    radii = np.sin(down) / 2
-    return rings(radii * np.sin(around), np.cos(down) / 2, radii * np.cos(around))
+def lathed(*outline: Iterable[float], sides: int) -> Mesh:
+    """From radii and heights, top first. The built-in shapes have many more triangles."""
+    around, (radii, heights) = np.arange(sides) * 2 * np.pi / sides, np.array(outline).T[..., None]
+    return rings(radii * np.sin(around), heights, radii * np.cos(around))
+
+
+def ball(sides: int) -> Mesh:
+    down = np.linspace(0.1, np.pi - 0.1, sides // 2 + 1)
+    return lathed(*np.column_stack([np.sin(down), np.cos(down)]) / 2, sides=sides)

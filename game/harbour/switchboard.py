@@ -22,11 +22,11 @@ def build(level: Builder) -> None:
     lever = app.spawn(position=(-0.4, 1.3, z), rotation=LEVER_OFF, name="lever")
     level.shape("cube", (-0.4, 1.32, z), (0.2, 0.06, 0.24), level.brass)
     level.shape("cylinder", (0, 0.17, 0), (0.03, 0.34, 0.03), level.iron, parent=lever)
-    level.shape("sphere", (0, 0.36, 0), 0.09, Material(color="#b8322a"), parent=lever)
+    level.shape(level.ball, (0, 0.36, 0), 0.09, Material(color="#b8322a"), parent=lever)
     pilot = LightComponent(color="#ff4a30", intensity=0.8, attenuation=(1, 0, 5), range=1.8)
     glass = glowing("#ff4a30", 4)
     place = Transform((0.62, y, z + 0.2), scale=0.06)
-    app.spawn("sphere", pilot, glass, place, name="pilot lamp", shadow=False)
+    app.spawn(level.ball, pilot, glass, place, name="pilot lamp", shadow=False)
     level.bar((0.62, 1.3, z + 0.2), (0.62, y - 0.02, z + 0.2), 0.025)
     app.spawn(position=PLACE, name="switchboard")
 
