@@ -1,5 +1,6 @@
 """Showing that a long load is under way."""
 
+import sys
 import time
 from collections.abc import Callable
 from typing import Any, Self
@@ -25,8 +26,9 @@ class Progress:
             from tqdm import tqdm  # slow to import, and most loads are short
 
             layout = "gloam: {desc} {percentage:3.0f}% |{bar}|"
+            is_mute = None if sys.stderr else True  # a program with no console has no stderr
             self._bar = tqdm(
-                desc=self._title, total=1, bar_format=layout, leave=False, disable=None
+                desc=self._title, total=1, bar_format=layout, leave=False, disable=is_mute
             )
         self._bar.update(share - self._bar.n)
         for watcher in watchers:

@@ -14,7 +14,7 @@ Reflected phong(Surface surface, vec3 to_light, float facing) {
 
 // glTF's metallic-roughness model, times pi: a light of 1 then shows 1 on a white, rough surface.
 Reflected metallic_roughness(Surface surface, vec3 to_light, float facing) {
-    vec3 halfway = normalize(to_light + surface.to_eye);
+    vec3 halfway = unit(to_light + surface.to_eye);
     float n_h = max(dot(surface.normal, halfway), 0.0);
     float n_v = max(dot(surface.normal, surface.to_eye), 1e-4);
     float alpha = max(surface.roughness * surface.roughness, 2e-3), alpha2 = alpha * alpha;

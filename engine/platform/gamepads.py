@@ -33,7 +33,8 @@ class Gamepads:
 
     def close(self) -> None:
         while self._open:
-            self._open.pop().close()
+            (controller := self._open.pop()).remove_handlers(self)
+            controller.close()
         if self._manager:
             self._manager.remove_handlers(self)
             getattr(self._loop, "select_devices", set()).discard(self._manager)  # Linux's
@@ -48,6 +49,7 @@ class Gamepads:
         self._open.append(controller)
 
     def on_disconnect(self, controller: Any) -> None:
+        controller.remove_handlers(self)  # Windows gives the same one out when it comes back
         self._open = [other for other in self._open if other is not controller]
         for key in sorted(KEYS):
             if key.startswith("pad_"):

@@ -2,10 +2,12 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 from engine.errors import NoDisplayError
 from engine.input import KEYS, Input
 from engine.platform.context import CORE_3_3, Context, no_core_context, pyglet_module
+from engine.platform.quirks import quirks_of
 
 
 class Window(Context):
@@ -16,34 +18,41 @@ class Window(Context):
     ) -> None:
         super().__init__()
         self.close_requested = False
-        self._controls = controls
+        self._controls, self._quirks = controls, quirks_of()
+        self._windowed_size = size
         self._minimised = self._captured = self._mouse_settled = False
         self._player_freed_mouse = self._lost_focus = False
-        windows, key = pyglet_module("window"), pyglet_module("window.key")
-        self._key_names = {
+        with self._quirks.opening():
+            self._window = self._open(size, title, visible=visible)
+        key, mouse = pyglet_module("window.key"), pyglet_module("window.mouse")
+        self._key_names = self._quirks.more_keys(key) | {
             getattr(key, f"_{name}" if name.isdigit() else name.upper()): name
             for name in KEYS
             if not name.startswith(("mouse_", "pad_"))
         }
         self._modifier_bits = {"alt": key.MOD_ALT, "ctrl": key.MOD_CTRL, "command": key.MOD_COMMAND}
         self._modifiers_down: dict[str, int] = {}
-        mouse = windows.mouse
         self._button_names = {
             mouse.LEFT: "mouse_left",
             mouse.MIDDLE: "mouse_middle",
             mouse.RIGHT: "mouse_right",
         }
+        self._window.push_handlers(self)
+        self.make_current()
+        if visible:
+            self._quirks.settle(self._window)
+
+    def _open(self, size: tuple[int, int], title: str, *, visible: bool) -> Any:
+        windows = pyglet_module("window")
         try:
             screen = pyglet_module("display").get_display().get_default_screen()
         except Exception as error:  # each platform has an exception class of its own for this
-            raise NoDisplayError(
-                f"there is no display to open a window on ({error}). Run this on a desktop or "
-                "under xvfb-run, or draw a picture with `gloam render`"
-            ) from None
+            fault = f"there is no display to open a window on ({error})"
+            raise NoDisplayError(f"{fault}. {self._quirks.no_display_advice}") from None
         try:
             config = screen.get_best_config(self.gl.Config(double_buffer=True, **CORE_3_3))
             context = config.create_context(None)
-            self._window = windows.Window(
+            return windows.Window(
                 *size,
                 title,
                 resizable=True,
@@ -52,10 +61,14 @@ class Window(Context):
                 config=config,
                 file_drops=True,
             )
-        except (windows.NoSuchConfigException, self.gl.ContextException) as error:
+        except (
+            windows.NoSuchConfigException,
+            self.gl.ContextException,
+            # Windows gives whatever context it has, and pyglet's own shader then fails.
+            pyglet_module("gl.lib").MissingFunctionException,
+            pyglet_module("graphics.shader").ShaderException,
+        ) as error:
             raise no_core_context(error) from None
-        self._window.push_handlers(self)
-        self.make_current()
 
     @property
     def size(self) -> tuple[int, int]:
@@ -101,11 +114,14 @@ class Window(Context):
         # X11 makes a new window for this, which loses the grab and the keys' releases.
         self._capture(False)
         window = self._window
-        if not window.fullscreen:  # pyglet would come back to the size that it first opened at
-            points = [round(pixels / window.scale) for pixels in window.get_framebuffer_size()]
-            window._requested_width, window._requested_height = points
-        window.set_fullscreen(not window.fullscreen)
+        if window.fullscreen:
+            self._quirks.leave_fullscreen(window, self._windowed_size)
+        else:
+            width, height = (round(side / window.scale) for side in window.get_framebuffer_size())
+            self._windowed_size = width, height
+            window.set_fullscreen(True)
         window.switch_to()
+        self._quirks.settle(window)
         window.activate()
         self._forget_keys()
 
@@ -123,6 +139,8 @@ class Window(Context):
             self._controls.press(name)
         if name[1:] in self._modifier_bits:
             self._modifiers_down[name] = self._modifier_bits[name[1:]]
+        elif name and modifiers & self._modifier_bits["command"] and self._quirks.loses_releases:
+            self._controls.release(name)
         return True  # or pyglet would close the window at Esc
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
@@ -135,8 +153,8 @@ class Window(Context):
             self._controls.type_text(text)
 
     def on_file_drop(self, x: int, y: int, files: list[str]) -> None:
-        ratio = 1 if sys.platform == "darwin" else self.pixel_ratio  # there, these are in points
-        self._controls.point_mouse(x / ratio, y / ratio)
+        scale = self._quirks.drop_scale(self.pixel_ratio)
+        self._controls.point_mouse(x * scale, y * scale)
         self._controls._dropped += map(Path, files)
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
@@ -158,13 +176,15 @@ class Window(Context):
             self._controls.point_mouse(x / self.pixel_ratio, y / self.pixel_ratio)
 
     def on_mouse_drag(self, x: int, y: int, dx: float, dy: float, *buttons: int) -> None:
-        self.on_mouse_motion(x, y, dx, dy)
+        scale = self._quirks.drag_scale(self.pixel_ratio)
+        self.on_mouse_motion(x, y, dx * scale, dy * scale)
 
     def on_mouse_scroll(self, x: int, y: int, sideways: float, notches: float) -> None:
-        self._controls.scroll(notches)
+        self._controls.scroll(notches * self._quirks.wheel_sign)
 
     def on_activate(self) -> None:
         self._lost_focus = False
+        self._quirks.regain_focus(self._window, captured=self._captured)
 
     def on_deactivate(self) -> None:
         self._lost_focus = True

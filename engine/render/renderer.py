@@ -45,7 +45,9 @@ class Renderer:
         self._joints, self._morph_weights = DataTexture(device), DataTexture(device)
         self._clusters = DataTexture(device, R32UI)
         self._meshes = MeshDrawer(device, self.shaders, self._uploads, self.samplers)
-        self._quad = Vertices(device, {})
+        # No shader reads it. But Windows gives a compatibility context, which needs attribute 0.
+        self._quad = Vertices(device, {0: 1})
+        self._quad.fill(np.zeros((4, 1)))
 
     def load(self, frame: Frame) -> None:
         """Each pass starts with this. The first uploads what the frame changed."""

@@ -25,7 +25,14 @@ def pad(real_gl):
     controls, controller = Input(), base.Controller(Device(None, "pad"), mapping)
     gamepads = Gamepads(controls)
     gamepads.on_connect(controller)
-    yield controls, parts, lambda: gamepads.on_disconnect(controller)
+
+    def unplug(again=False):
+        gamepads.on_disconnect(controller)
+        if again:
+            controller.close()
+            gamepads.on_connect(controller)
+
+    yield controls, parts, unplug
     gamepads.close()
 
 
@@ -42,3 +49,11 @@ def test_buttons_sticks_and_triggers_arrive_as_actions_and_end_when_it_is_unplug
     assert (controls.amount("forward"), controls.amount("backward")) == (1, 0)
     unplug()
     assert (controls.amount("forward"), controls.held("jump")) == (0, False)
+
+
+def test_one_that_is_plugged_in_again_presses_once(pad):
+    controls, (a, *_), replug = pad
+    replug(again=True)
+    a.value = True
+    controls._begin_frame(print)
+    assert controls.keys_pressed == ("pad_a",)

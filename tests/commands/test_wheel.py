@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import zipfile
@@ -19,7 +20,7 @@ def test_a_wheel_plays_from_a_folder_that_has_its_own_game_py(real_gl, gloam, tm
     where = [sys.executable, "-c", "from engine import paths; print(paths.SHADERS)"]
     environment = {"PYTHONPATH": str(installed)}
     assert str(installed) in subprocess.check_output(
-        where, cwd=tmp_path, env=environment, text=True
+        where, cwd=tmp_path, env=os.environ | environment, text=True
     )
     flags = "--size", "160x90", "--quality", "low", "--msaa", "0"
     result = gloam("render", "walkthrough", "-o", "out.png", *flags, **environment)

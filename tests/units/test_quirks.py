@@ -1,0 +1,33 @@
+"""What is done to pyglet on the systems that these tests may not be running on."""
+
+import signal
+from unittest import mock
+
+import pytest
+
+from engine.platform import quirks
+
+
+@pytest.fixture
+def pyglet(monkeypatch):
+    monkeypatch.setattr(quirks, "pyglet_module", modules := mock.MagicMock())
+    return modules
+
+
+def test_windows_handles_messages_as_they_come_and_waits_for_the_screen():
+    quirks.quirks_of("win32").settle(window := mock.Mock())
+    assert window._enable_event_queue is False
+    window.context.set_vsync.assert_called_once_with(True)
+
+
+def test_ctrl_c_stays_pythons_on_a_mac(pyglet):
+    before = signal.getsignal(signal.SIGINT)
+    pyglet.side_effect = lambda name: signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with quirks.quirks_of("darwin").opening():
+        assert signal.getsignal(signal.SIGINT) is signal.SIG_IGN
+    assert signal.getsignal(signal.SIGINT) is before
+
+
+def test_a_mac_knows_a_key_under_shift_and_option():
+    keys = quirks.quirks_of("darwin").more_keys(key := mock.Mock())
+    assert (keys[ord("!")], keys[ord("?")], keys[key.LOPTION]) == ("1", "slash", "lalt")
