@@ -28,8 +28,9 @@ from engine.components import (
     Transforms,
 )
 from engine.components.transform import turned
+from engine.components.vector import Vector
 from engine.errors import GloamError, GloamWarning
-from engine.loaders.user_components import Entity
+from engine.loaders.entity_fields import Entity
 from engine.resources.mesh import Mesh
 from engine.resources.texture_map import TextureMap
 from engine.scripting.recording import Recording
@@ -71,5 +72,6 @@ __all__ = [
     "TextureMap",
     "Transform",
     "Transforms",
+    "Vector",
     "turned",
 ]

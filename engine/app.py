@@ -15,7 +15,7 @@ from PIL import Image
 from engine import limits, paths
 from engine.collector import Collector
 from engine.desktop import Desktop
-from engine.errors import BadFileError, GloamWarning
+from engine.errors import BadFileError, GloamWarning, closest, unknown
 from engine.frame import Stage
 from engine.gpu.device import GL, Device
 from engine.input import Input
@@ -33,6 +33,7 @@ from engine.wiring import Wiring
 from engine.world import names
 
 _LOADABLE = "script, scene or model"
+_SWITCHES = ("paused", "time_scale")
 _LONGEST_STEP = 0.25  # seconds: after a stall, the game carries on and does not leap
 
 
@@ -61,7 +62,6 @@ class App(GameCalls):
         self._context: Context | None = None
         self._desktop: Desktop | None = None
         self._memory: dict[str, Any] = {}
-        self._registry: user_components.Registry = {}
         self._recording: Recording | None = None
         self._quitting = self._closed = False
         with contextlib.ExitStack() as cleanup:
@@ -131,7 +131,7 @@ class App(GameCalls):
     def register(self, *kinds: type) -> None:
         """Let scene files hold these dataclass components of the game's own, by their names."""
         for kind in kinds:
-            user_components.register(self._registry, kind)
+            user_components.register(self._level().registry, kind)
 
     def add_system(
         self, processor: esper.Processor, *, before: str | None = None, after: str | None = None
@@ -213,6 +213,12 @@ class App(GameCalls):
             finally:
                 self._closed = True
 
+    def __setattr__(self, name: str, value: object) -> None:
+        """A game may keep what it likes on its App, but not under a misspelt switch."""
+        if not (name.startswith("_") or hasattr(type(self), name)) and closest(name, _SWITCHES):
+            raise AttributeError(unknown("App attribute", name, _SWITCHES))
+        super().__setattr__(name, value)
+
     def __enter__(self) -> Self:
         return self
 
@@ -229,7 +235,7 @@ class App(GameCalls):
 
     def _save(self, path: Path) -> list[str]:
         self._active().scene.sync()
-        omitted = scene_writer.save_scene(path, self.settings, self._registry)
+        omitted = scene_writer.save_scene(path, self.settings, self._level().registry)
         self._transitions.overlook(path)
         return omitted
 
@@ -238,7 +244,7 @@ class App(GameCalls):
         level = self._level()
         level.file = level.file or path
         if path.suffix.lower() == ".json":
-            return scene_reader.load_scene(path, self.settings, self._registry)
+            return scene_reader.load_scene(path, self.settings, level.registry)
         if path.suffix.lower() in SUFFIXES:
             return names.within(self.spawn(path, name=path.stem))
         hooks = level.imports.run(path)

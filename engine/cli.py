@@ -1,12 +1,13 @@
 """The `gloam` command."""
 
 import argparse
+import contextlib
 import json
 import re
 import shutil
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -15,13 +16,23 @@ from PIL import Image
 
 from engine import App, FirstPerson, Settings, film, paths
 from engine.doctor import examine
-from engine.errors import BadFileError, GloamError, MissingFileError, NoDisplayError, closest, say
+from engine.errors import (
+    BadFileError,
+    GloamError,
+    MissingFileError,
+    NoDisplayError,
+    WorldError,
+    closest,
+    say,
+)
 from engine.loaders.models import read_model
 from engine.loaders.survey import survey
+from engine.loaders.writing import writing
 from engine.resources.model import SUFFIXES
 from engine.scripting import faults
 from engine.settings import QUALITIES, SAMPLE_COUNTS, VIEWS
 from engine.viewer import Viewer
+from engine.world import loans
 
 _SHEET, _STILL_SIZE = Path("walkthrough.png"), (800, 450)
 _VIEWS = ("yard", "hall", "cellar", "ending")
@@ -126,12 +137,13 @@ def _run(options: argparse.Namespace) -> None:
                 viewer.animate()
             # A scene has no script to move its camera, so the player does.
             if file.suffix.lower() == ".json" and not esper.has_component(app.camera, FirstPerson):
-                esper.add_component(app.camera, FirstPerson(fly=True))
+                loans.lend(app.camera, FirstPerson(fly=True))
 
         app._level().build(build)
         recording = app.record() if options.record else None
         try:
-            app.run()
+            with _naming(file):
+                app.run()
         finally:  # the recording of a crash is the one most worth having
             if recording is not None:
                 recording.save(options.record.resolve())
@@ -142,11 +154,23 @@ def _render(options: argparse.Namespace) -> None:
     with App(options.size, headless=True, settings=Settings(**_flags(options))) as app:
         if (viewer := _load(app, file, options)) and options.frames > 1:
             viewer.animate()
-        film.shoot(app, options.frames, options.output)
+        with _naming(file):
+            film.shoot(app, options.frames, options.output)
+
+
+@contextlib.contextmanager
+def _naming(file: Path) -> Iterator[None]:
+    """A scene whose components do not fit together loads, and fails in its first frame."""
+    try:
+        yield
+    except WorldError as error:
+        if file.suffix.lower() != ".json":
+            raise
+        raise WorldError(f"{file}: {error}") from None
 
 
 def _info(options: argparse.Namespace) -> None:
-    path = Path(options.file).resolve()
+    path = paths.settled(Path(options.file))
     if path.suffix.lower() not in SUFFIXES:
         raise BadFileError(f"{path} is no model: those end in {', '.join(SUFFIXES)}")
     facts = survey(read_model(path))
@@ -168,17 +192,15 @@ def _new(options: argparse.Namespace) -> None:
     for file in files:
         if (folder / file.name).exists():
             raise BadFileError(f"{folder / file.name} is there already: choose another folder")
-    try:
+    with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         for file in files:
             shutil.copyfile(file, folder / file.name)
-    except OSError as error:
-        raise BadFileError(f"{folder} cannot be written: {error.strerror}") from None
     print(f"Play:  gloam run {folder / 'main.py'}\nTest:  pytest {folder}")
 
 
 def _locate(name: str) -> Path:
-    games, path = paths.bundled_games(), Path(name).resolve()
+    games, path = paths.bundled_games(), paths.settled(Path(name))
     if name in games:
         return games[name]
     if not path.suffix and not path.exists():
@@ -198,6 +220,5 @@ def _load(app: App, file: Path, options: argparse.Namespace) -> Viewer | None:
     viewer = Viewer(app, file) if file.suffix.lower() in SUFFIXES else None
     if not viewer:
         app.load(file)
-    for name, value in _flags(options).items():  # the command line has the last word
-        setattr(app.settings, name, value)
+    app.settings._overrule(_flags(options))
     return viewer

@@ -1,9 +1,10 @@
 """What can go wrong outside a program's own code, and how it is worded."""
 
 import difflib
+import inspect
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 
 class GloamError(Exception):
@@ -53,6 +54,16 @@ class Notices:
 def say(message: str) -> None:
     """Tell the player something on the terminal."""
     print(f"gloam: {message}", file=sys.stderr, flush=True)
+
+
+def check_call(function: Callable[..., object], arguments: Sequence[str], what: str) -> None:
+    """Where a function is handed over, since its own line is in no traceback of a later call."""
+    try:
+        inspect.signature(function).bind(*arguments)
+    except ValueError:  # some built-in functions do not tell
+        pass
+    except TypeError as error:
+        raise TypeError(f"{what} is called with ({', '.join(arguments)}): {error}") from None
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:

@@ -1,14 +1,15 @@
 """What `gloam render` writes: one frame, numbered frames, or an animation."""
 
+import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from PIL import Image
 
 from engine.app import App
 from engine.errors import BadFileError
+from engine.loaders.writing import drafting, writing
 from engine.progress import Progress
 
 _RATE = 60  # frames a second
@@ -18,6 +19,8 @@ _NUMBER = re.compile("#+")
 def shoot(app: App, count: int, path: Path) -> None:
     if path.suffix.lower() not in Image.registered_extensions():
         raise BadFileError(f"{path} does not end like a picture: try .png")
+    if Image.registered_extensions()[path.suffix.lower()] not in Image.SAVE:
+        raise BadFileError(f"Pillow reads {path.suffix} but cannot write it: try .png")
     if not path.parent.is_dir():  # now, and not after all the frames
         raise BadFileError(f"{path} cannot be written: there is no folder {path.parent}")
     with Progress(f"drawing {path.name}") as progress:
@@ -40,13 +43,9 @@ def shoot(app: App, count: int, path: Path) -> None:
             save(app.screenshot(), path)
 
 
-def save(image: Image.Image, path: Path, **options: Any) -> None:
-    try:
-        image.save(path, **options)
-    except OSError as error:
-        raise BadFileError(f"{path} cannot be written: {error.strerror or error}") from None
-    except KeyError:
-        raise BadFileError(f"Pillow reads {path.suffix} but cannot write it: try .png") from None
+def save(image: Image.Image, path: Path) -> None:
+    with drafting(path) as draft, writing(path):
+        image.save(draft)
 
 
 def _animate(pictures: Iterator[Image.Image], count: int, path: Path) -> None:
@@ -59,4 +58,7 @@ def _animate(pictures: Iterator[Image.Image], count: int, path: Path) -> None:
 
     vars(reel).update(n_frames=count, seek=seek)
     durations = [1000 * (frame + 1) // _RATE - 1000 * frame // _RATE for frame in range(count)]
-    save(reel, path, save_all=True, duration=durations, quality=90)
+    encoded = io.BytesIO()  # the game runs meanwhile, and its errors are not the file's
+    reel.save(encoded, "WEBP", save_all=True, duration=durations, quality=90)
+    with drafting(path) as draft, writing(path):
+        draft.write_bytes(encoded.getvalue())

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from engine.errors import unknown
+from engine.errors import check_call, unknown
 
 WAYS = ("up", "left", "down", "right")
 PAD_BUTTONS = ("a", "b", "x", "y", "back", "start")
@@ -28,6 +28,14 @@ KEYS = frozenset(
         *(f"pad_{side}stick_{way}" for side in "lr" for way in WAYS),
     ]
 )
+_NICKNAMES = {
+    "esc": "escape",
+    "return": "enter",
+    "control": "lctrl",
+    "click": "mouse_left",
+    **{modifier: f"l{modifier}" for modifier in ("shift", "ctrl", "alt", "command")},
+    **{f"{button}_mouse": f"mouse_{button}" for button in ("left", "middle", "right")},
+}
 _DEFAULT_BINDINGS = {
     "forward": ("w", "up", "pad_lstick_up"),
     "strafe_left": ("a", "left", "pad_lstick_left"),
@@ -55,6 +63,7 @@ REPORTS = (
     *("press", "release", "release_all", "tilt", "type_text"),
     *("move_mouse", "point_mouse", "scroll"),
 )
+HELD = "held"  # in a recording: the key was down before it began
 
 Report = tuple[Any, ...]  # one of those methods' names, and its arguments
 
@@ -128,6 +137,7 @@ class Input:
         if name in KEYS:
             return (name,)
         if name not in self._bindings:
+            _refuse_nickname(name)
             raise ValueError(unknown("key or action", name, [*self._bindings, *sorted(KEYS)]))
         return self._bindings[name]
 
@@ -181,6 +191,7 @@ class Input:
         self.keys(handler.name)
         if not callable(handler.call):
             raise TypeError(f"a key's handler must be a function to call, not {handler.call!r}")
+        check_call(handler.call, (), "a key's handler")
         self._handlers.append(handler)
 
     def _stroke(self, key: str, *, down: bool) -> None:
@@ -209,9 +220,13 @@ class Input:
 
     def _start_log(self) -> None:
         """It begins with the reports that bring a new Input to where this one is."""
-        keys = [("press", key) for key in sorted(self._held - self._tilts.keys())]
+        fresh = {key for key, down in self._next_strokes if down}
+        keys = [("press" if key in fresh else HELD, key) for key in sorted(self._held)]
         tilts = [("tilt", *tilt) for tilt in self._tilts.items()]
         self._log = [*keys, *tilts, ("point_mouse", *self.mouse_position)]
+
+    def _hold(self, key: str) -> None:
+        self._held.add(_key(key))
 
     def _take_log(self) -> list[Report]:
         log, self._log = self._log or [], []
@@ -236,6 +251,14 @@ class Input:
 
 
 def _key(key: str) -> str:
+    if not isinstance(key, str):
+        raise TypeError(f"a key is a name in quotes, each an argument of its own, not {key!r}")
     if key not in KEYS:
+        _refuse_nickname(key)
         raise ValueError(unknown("key", key, sorted(KEYS)))
     return key
+
+
+def _refuse_nickname(name: str) -> None:
+    if name in _NICKNAMES:
+        raise ValueError(f"unknown key {name!r}: did you mean {_NICKNAMES[name]!r}?")

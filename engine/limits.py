@@ -19,6 +19,7 @@ class Limit(NamedTuple):
             )
 
 
+LARGEST = 1e12  # of any number: its square still fits the GPU's 32 bits
 FILE = Limit(2**31, "bytes", "split it")
 TEXT_FILE = Limit(2**29, "bytes of text", "split it, or export a .glb")
 VERTICES = Limit(2**26, "vertices", "simplify it, or split it")

@@ -5,6 +5,7 @@ import inspect
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from types import FrameType
 
 from engine import limits
 from engine.errors import MissingFileError, closest
@@ -22,6 +23,7 @@ WALKTHROUGH = _ROOT / "game" / "walkthrough.py"
 Version = tuple[Path, int, int]
 
 _listeners: list[dict[Path, Version]] = []
+_callers: dict[FrameType | None, Path | None] = {}
 
 
 @contextlib.contextmanager
@@ -48,14 +50,35 @@ def bundled_games() -> dict[str, Path]:
 def from_caller(path: PathLike) -> Path:
     """`path`, starting at the folder of the script that called into the engine."""
     frame = inspect.currentframe()
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "engine":
+    while frame and frame not in _callers and _is_ours(frame):
         frame = frame.f_back
-    script = frame.f_globals.get("__file__") if frame else None
-    return ((Path(script).parent if script else Path()) / Path(path).expanduser()).resolve()
+    script = frame and _callers.get(frame, frame.f_globals.get("__file__"))
+    return settled((Path(script).parent if script else Path()) / Path(path).expanduser())
+
+
+@contextlib.contextmanager
+def starting_at(frame: FrameType | None, script: Path | None) -> Iterator[None]:
+    """What `frame` calls counts as the script's, since a `partial` has no file of its own."""
+    _callers[frame] = script
+    try:
+        yield
+    finally:
+        _callers.pop(frame, None)
+
+
+def settled(path: Path) -> Path:
+    """Absolute. A link keeps its name, since what it leads to may lack the ending."""
+    return path.resolve() if path.name in ("", "..") else path.parent.resolve() / path.name
+
+
+def _is_ours(frame: FrameType) -> bool:
+    return bool(frame.f_globals.get("__name__", "").partition(".")[0] == "engine")
 
 
 def require_file(path: Path, what: str) -> None:
     note(path)
+    if _listeners and os.path.islink(path):  # noqa: PTH114 - as below
+        note(path.resolve())
     if os.path.isfile(path):  # noqa: PTH113 - pathlib's raises for a name that is too long
         limits.FILE.check(path.stat().st_size, str(path))
         return

@@ -18,6 +18,7 @@ from engine.components.fields import (
     fetch_picture,
 )
 from engine.components.record import Record
+from engine.errors import unknown
 from engine.paths import PathLike
 from engine.resources.picture import Picture
 from engine.resources.resource import Resource
@@ -54,7 +55,7 @@ class SkyField(
 class Settings(Record):
     """An App's settings. A change shows in the next frame."""
 
-    __slots__ = ("_chosen",)
+    __slots__ = ("_chosen", "_flags")
     pipeline: Choice[str] = Choice(PIPELINES)
     quality: Choice[str] = Choice(QUALITIES)
     msaa: Choice[int] = Choice(SAMPLE_COUNTS)
@@ -73,6 +74,8 @@ class Settings(Record):
     render_scale: OptionalNumber = OptionalNumber(None, low=0.1, high=1)
 
     def __setattr__(self, name: str, value: Any) -> None:
+        if not (name.startswith("_") or name in self._fields or hasattr(self, "__dict__")):
+            raise AttributeError(unknown("setting", name, self._fields))
         super().__setattr__(name, value)
         if name in self._fields:
             object.__setattr__(self, "_chosen", {*self._chosen_names(), name})
@@ -96,6 +99,19 @@ class Settings(Record):
         for name in self._fields.keys() - _PLAYERS:
             setattr(self, name, of_world.get(name, self._fields[name].default))
         object.__setattr__(self, "_chosen", self._chosen_names() & _PLAYERS | set(of_world))
+
+    def _overrule(self, flags: dict[str, object]) -> None:
+        """The command line's hold for this run, and stay out of the scenes that it saves."""
+        self._flags = {name: (flag, getattr(self, name)) for name, flag in flags.items()}
+        for name, flag in flags.items():
+            setattr(self, name, flag)
+
+    def _without_flags(self, chosen: dict[str, object]) -> dict[str, object]:
+        for name, (flag, overruled) in getattr(self, "_flags", {}).items():
+            if chosen.get(name) == flag:
+                chosen = {key: it for key, it in chosen.items() if key != name}
+                chosen |= {} if overruled == flag else {name: overruled}
+        return chosen
 
     def _suggest(self, name: str, value: object) -> bool:
         """Set a field unless it was chosen, and say whether it was set."""

@@ -1,8 +1,10 @@
 """The systems of one App, and what they share."""
 
+import inspect
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from engine import paths
 from engine.errors import Notices
 from engine.frame import Stage
 from engine.gpu.device import Device
@@ -61,7 +63,7 @@ class Wiring:
         self.sandbox = SandboxSystem(app, self.overlay, controls, notices)
         self._animation = AnimationSystem(scene)
         self._sound = SoundSystem(scene, stage, levels, speakers)
-        self._visibility = VisibilitySystem(scene, settings, stage, device.driver, notices)
+        self.visibility = VisibilitySystem(scene, settings, stage, device.driver, notices)
         self.schedule.systems = {
             "input": InputSystem(scene, controls, levels),
             "scripts": ScriptSystem(app, scene, levels),
@@ -70,7 +72,7 @@ class Wiring:
             "flashlight": FlashlightSystem(scene, controls, levels, self.physics),
             "transforms": TransformSystem(scene),
             "sound": self._sound,
-            "visibility": self._visibility,
+            "visibility": self.visibility,
             "shadows": ShadowPass(stage, renderer),
             "fog": FogPass(stage, renderer),
             "occlusion": OcclusionPass(stage, renderer),
@@ -92,17 +94,17 @@ class Wiring:
         dt, stage.steps_once = _ONE_STEP if stage.steps_once else dt * stage.speed, False
         game_dt = 0 if level.paused else dt * level.time_scale
         try:
-            with level.busy():
+            with level.busy(), paths.starting_at(inspect.currentframe(), level.file):
                 self.stats.system_ms = self.schedule.run(game_dt, forgive, held=held)
         except BaseException:
             if stage.frame:  # it was planned, and perhaps never drawn
-                self._visibility.forget()
+                self.visibility.forget()
             raise
         self.stats._take(stage.frame, self.device, journal.entity_count())
 
     def reload_shaders(self) -> None:
         self.renderer.shaders.reload(self.renderer.uniforms)
-        self._visibility.forget()  # the shadow maps were drawn with the old ones
+        self.visibility.forget()  # the shadow maps were drawn with the old ones
 
     def close(self) -> None:
         try:
@@ -111,5 +113,5 @@ class Wiring:
         finally:
             self.stage.frame = None
             self.scene.empty()
-            for system in (self._animation, self._visibility, self._sound, self.physics):
+            for system in (self._animation, self.visibility, self._sound, self.physics):
                 system.forget()

@@ -48,6 +48,8 @@ def something(app, rng, folder):
             lambda: [HudText(str(rng.random()))],
         ]
     )()
+    if isinstance(parts[0], HudText):
+        return app.spawn(*parts)
     place = rng.uniform(-3, 3), rng.uniform(0, 3), rng.uniform(-3, 1)
     return app.spawn(*parts, position=place, rotation=turned(rng.uniform(0, 360)))
 

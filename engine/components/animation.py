@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.arrays import Ints
-from engine.components.fields import LARGEST, Flag, Kept, Number, number, texts
+from engine.components.fields import Flag, Kept, Number, number, texts
 from engine.components.record import Record
 from engine.errors import unknown
+from engine.limits import LARGEST
 from engine.resources.deforming import Skin
 
 Playing = str | tuple[str, ...] | None
@@ -47,8 +48,9 @@ class Animator(Record):
     finished: Flag = Flag(False)
 
     def play(self, clip: Iterable[str] | None, *, loop: bool = True) -> None:
-        """Start a clip from its beginning, even if it is the one that is playing."""
-        self.clip, self.loop, self.time, self.finished = clip, loop, 0, False
+        """Start a clip, even if it is the one that is playing. Backwards, it starts at its end."""
+        start = LARGEST if self.speed < 0 and not loop else 0  # which the next frame cuts short
+        self.clip, self.loop, self.time, self.finished = clip, loop, start, False
 
 
 class Weights(Kept[tuple[float, ...], Iterable[float]]):

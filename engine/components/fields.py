@@ -11,11 +11,12 @@ import numpy as np
 from PIL import Image
 
 from engine.components.record import Field, Read, Record, Written
+from engine.components.vector import Vector
+from engine.limits import LARGEST
 from engine.paths import PathLike, from_caller
 from engine.resources.picture import Picture
 from engine.resources.resource import Resource
 
-LARGEST = 1e12  # leaves room to multiply in the GPU's 32 bits
 Triple = tuple[float, float, float]
 
 
@@ -31,6 +32,14 @@ def numbers(value: Any, count: int, low: float = -LARGEST, high: float = LARGEST
     if len(parts) != count or isinstance(value, (set, dict)):
         raise ValueError
     return parts
+
+
+def point(value: Iterable[float], what: str) -> Triple:
+    try:
+        x, y, z = numbers(value, 3)
+    except (TypeError, ValueError):
+        raise ValueError(f"{what} must be three finite numbers, not {value!r}") from None
+    return x, y, z
 
 
 def spread(value: Any, count: int, low: float = -LARGEST) -> list[float]:
@@ -123,6 +132,31 @@ class Numbers(Field[Triple, Written]):
         return first, second, third
 
 
+class LiveVector(Field[Vector, Written]):
+    """Three numbers that read as a `Vector`."""
+
+    dtype = (np.float64, 3)
+    rule = "three finite numbers"
+
+    def encode(self, value: Any) -> list[float]:
+        return numbers(value, 3)
+
+    def exact(self, record: Record) -> tuple[float, ...]:
+        return tuple(self.__get__(record))
+
+    def __get__(self, record: Record | None, owner: type | None = None) -> Vector:
+        if record is None:
+            return super().__get__(record)
+
+        def write_part(index: Any, value: Any) -> None:
+            # From the field as it is now: the other parts may have changed since the read.
+            parts = record._table.columns[self.name][record._row].tolist()
+            parts[index] = value
+            self.__set__(record, parts)
+
+        return Vector(record._table.columns[self.name][record._row].tolist(), write_part)
+
+
 class Color(Numbers[Iterable[float] | str]):
     rule = 'three numbers from 0 to 1, or "#rrggbb"'
 
@@ -147,16 +181,19 @@ class Pair(Field[tuple[float, float], Iterable[float]]):
 class Size(Field[tuple[float, ...] | None, Iterable[float] | float | None]):
     """A length along each axis, or one for all; None leaves it to the engine."""
 
-    def __init__(self, default: None, axes: int) -> None:
+    def __init__(self, default: None, axes: int, *, may_be_flat: bool = False) -> None:
         super().__init__(default)
         self._axes, self.dtype = axes, (np.float64, axes)
-        self.rule = f"one number above 0, {axes} of them, or None"
+        self._least, self._none = (0.0, -1) if may_be_flat else (1 / LARGEST, 0)
+        self.rule = f"one number {'from' if may_be_flat else 'above'} 0, {axes} of them, or None"
 
     def encode(self, value: Any) -> list[float]:
-        return [0] * self._axes if value is None else spread(value, self._axes, low=1 / LARGEST)
+        return (
+            [self._none] * self._axes if value is None else spread(value, self._axes, self._least)
+        )
 
     def decode(self, stored: list[float]) -> tuple[float, ...] | None:
-        return tuple(stored) if any(stored) else None
+        return None if stored[0] == self._none else tuple(stored)
 
 
 class Kept(Field[Read, Written]):

@@ -5,7 +5,6 @@ is a pixel on an ordinary screen. Higher layers, and then newer entities, are on
 """
 
 from engine.components.fields import (
-    LARGEST,
     Choice,
     Color,
     FileField,
@@ -18,6 +17,7 @@ from engine.components.fields import (
     Text,
 )
 from engine.components.record import Record
+from engine.limits import LARGEST
 from engine.resources.typeface import read_typeface
 
 ANCHORS = {  # as shares of the window's width and height, from its bottom left
@@ -57,7 +57,7 @@ class HudImage(Record):
     image: Map = Map(None)
     anchor: Choice[str] = Choice(tuple(ANCHORS))
     offset: Pair = Pair((0, 0))
-    size: Size = Size(None, axes=2)
+    size: Size = Size(None, axes=2, may_be_flat=True)
     color: Color = Color((1, 1, 1))
     opacity: Number = Number(1, high=1)
     fill: Flag = Flag(False)

@@ -8,7 +8,6 @@ import numpy as np
 from PIL import Image
 
 from engine.components.fields import (
-    LARGEST,
     Choice,
     Color,
     Flag,
@@ -18,6 +17,7 @@ from engine.components.fields import (
     spread,
 )
 from engine.components.record import Field, Record
+from engine.limits import LARGEST
 from engine.paths import PathLike
 from engine.resources.resource import Resource
 from engine.resources.texture_map import TextureMap

@@ -3,17 +3,18 @@
 from collections.abc import Iterable
 
 from engine.components.fields import (
-    LARGEST,
     Choice,
     Flag,
+    LiveVector,
     Number,
     Numbers,
     OptionalNumber,
     Size,
     Triple,
-    numbers,
+    point,
 )
 from engine.components.record import Record
+from engine.limits import LARGEST
 
 SHAPES = ("auto", "box", "sphere", "capsule", "hull", "mesh")
 BODY_KINDS = ("dynamic", "kinematic")
@@ -21,19 +22,11 @@ BODY_KINDS = ("dynamic", "kinematic")
 Impulse = tuple[Triple, Triple | None]
 
 
-def point(value: Iterable[float], what: str) -> Triple:
-    try:
-        x, y, z = numbers(value, 3)
-    except (TypeError, ValueError):
-        raise ValueError(f"{what} must be three finite numbers, not {value!r}") from None
-    return x, y, z
-
-
 class Collider(Record):
     """Makes the entity solid, in the shape of its mesh or of the meshes under it.
 
-    Another `shape` is fitted round them, or has the given `size`. A `trigger` stops nothing, and
-    only reports what touches it.
+    Another `shape` is fitted round them, or has the given `size`, in metres before the entity's
+    scale. A `trigger` stops nothing, and only reports what touches it.
     """
 
     __slots__ = ()
@@ -45,7 +38,7 @@ class Collider(Record):
     bounce: Number = Number(0, high=1)
 
 
-class _Motion(Numbers[Iterable[float]]):
+class _Motion(LiveVector[Iterable[float]]):
     stamped_apart = True
 
 
@@ -96,8 +89,8 @@ class Character(Record):
     slope: Number = Number(50, high=89)  # degrees: the steepest that it climbs
     jump_height: Number = Number(1)
     strength: Number = Number(600)  # newtons that it pushes with
-    walk: Numbers[Iterable[float]] = Numbers((0, 0, 0))  # metres a second; y is not used
+    walk: LiveVector[Iterable[float]] = LiveVector((0, 0, 0))  # metres a second; not its y
     crouch: Flag = Flag(False)
     jump: Flag = Flag(False)  # it turns False again at the next step
-    velocity: Numbers[Iterable[float]] = Numbers((0, 0, 0))
+    velocity: LiveVector[Iterable[float]] = LiveVector((0, 0, 0))  # assign its y to launch it
     grounded: Flag = Flag(False)

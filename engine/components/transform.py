@@ -11,9 +11,10 @@ import numpy as np
 from pyglm import glm
 
 from engine import poses
-from engine.components.fields import LARGEST, number, numbers, spread
-from engine.components.record import Field, Record, Written
+from engine.components.fields import LiveVector, number, numbers, point, spread
+from engine.components.record import Field, Record
 from engine.components.vector import Vector
+from engine.limits import LARGEST
 
 NO_PARENT = 0  # esper counts entities from 1
 # Rotations nearer than this to length 1 are stored as given, so that saving twice changes nothing.
@@ -25,30 +26,7 @@ _ORDERED = frozenset([tuple, list, Vector, glm.vec3, glm.dvec3, np.ndarray])
 _store_three = struct.Struct("3d").pack_into
 
 
-class _LiveVector(Field[Vector, Written]):
-    dtype = (np.float64, 3)
-    rule = "three finite numbers"
-
-    def encode(self, value: Any) -> list[float]:
-        return numbers(value, 3)
-
-    def exact(self, record: Record) -> tuple[float, ...]:
-        return tuple(self.__get__(record))
-
-    def __get__(self, record: Record | None, owner: type | None = None) -> Vector:
-        if record is None:
-            return super().__get__(record)
-
-        def write_part(index: Any, value: Any) -> None:
-            # From the field as it is now: the other parts may have changed since the read.
-            parts = record._table.columns[self.name][record._row].tolist()
-            parts[index] = value
-            self.__set__(record, parts)
-
-        return Vector(record._table.columns[self.name][record._row].tolist(), write_part)
-
-
-class _Position(_LiveVector[Iterable[float]]):
+class _Position(LiveVector[Iterable[float]]):
     stamped_apart = True
 
     def __set__(self, record: Record, value: Any) -> None:
@@ -71,7 +49,7 @@ class _Position(_LiveVector[Iterable[float]]):
         super().__set__(record, (x, y, z) if isinstance(value, Iterator) else value)
 
 
-class _Scale(_LiveVector[Iterable[float] | float]):
+class _Scale(LiveVector[Iterable[float] | float]):
     rule = "one finite number or three"
 
     def encode(self, value: Any) -> list[float]:
@@ -80,7 +58,7 @@ class _Scale(_LiveVector[Iterable[float] | float]):
 
 class _Rotation(Field[glm.quat, Iterable[float]]):
     dtype = (np.float64, 4)
-    rule = "a quaternion (w, x, y, z) that is finite and not zero"
+    rule = "a quaternion (w, x, y, z) that is finite and not zero, such as turned(90)"
 
     def encode(self, value: Any) -> list[float]:
         parts = numbers(value, 4)
@@ -138,7 +116,22 @@ class Transform(Record):
     @property
     def world_position(self) -> Vector:
         """Where the entity is now, parents included."""
-        return Vector(world_pose(self)[1])
+
+        def write_part(index: Any, value: Any) -> None:
+            parts = list(world_pose(self)[1])
+            parts[index] = value
+            self.world_position = parts
+
+        return Vector(world_pose(self)[1], write_part)
+
+    @world_position.setter
+    def world_position(self, place: Iterable[float]) -> None:
+        self.position = position_towards(self, glm.dvec3(*point(place, "Transform.world_position")))
+
+    @property
+    def right(self) -> Vector:
+        """The unit vector along the entity's +X in the world."""
+        return Vector(poses.orientation(world_pose(self)[0])[0])
 
     @property
     def forward(self) -> Vector:
@@ -147,11 +140,7 @@ class Transform(Record):
 
     def look_at(self, target: Iterable[float]) -> None:
         """Turn -Z towards a point in the world, keeping +Y as upright as it can be."""
-        try:
-            point = glm.dvec3(*numbers(target, 3))
-        except (TypeError, ValueError):
-            raise ValueError(f"look_at needs three finite numbers, not {target!r}") from None
-        back = world_pose(self)[1] - point
+        back = world_pose(self)[1] - glm.dvec3(*point(target, "look_at's target"))
         if not any(back):
             raise ValueError(f"look_at needs a point other than the entity's own, {target!r}")
         self.rotation = rotation_towards(self, poses.basis_facing(back))
@@ -193,10 +182,10 @@ def rotation_towards(transform: Transform, basis: glm.dmat3x3) -> list[float]:
     return list(glm.quat_cast(poses.orientation(poses.undone(linear) * basis)))
 
 
-def position_towards(transform: Transform, point: glm.dvec3) -> list[float]:
+def position_towards(transform: Transform, place: glm.dvec3) -> list[float]:
     """The position that puts `transform` at this point in the world."""
     linear, position = _parent_pose(transform)
-    return list(poses.undone(linear) * (point - position))
+    return list(poses.undone(linear) * (place - position))
 
 
 def _diagonal(x: float, y: float, z: float) -> tuple[float, ...]:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.arrays import Floats, covering
-from engine.components.fields import LARGEST
 from engine.components.transform import Transform, transform_of
+from engine.limits import LARGEST
 
 
 class _Copy(np.ndarray[Any, np.dtype[np.float64]]):

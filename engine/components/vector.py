@@ -1,8 +1,9 @@
-"""What `position` and `scale` read as."""
+"""What positions, directions and velocities read as."""
 
+import math
 import operator
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NoReturn
 
 
 def _part(index: int) -> Any:
@@ -30,10 +31,28 @@ class Vector(list[float]):
     __slots__ = ("_write_part",)
 
     def __init__(
-        self, parts: Iterable[float], write_part: Callable[[Any, Any], None] | None = None
+        self, parts: Iterable[float], _write_part: Callable[[Any, Any], None] | None = None
     ) -> None:
         super().__init__(parts)
-        self._write_part = write_part
+        self._write_part = _write_part
+
+    @property
+    def length(self) -> float:
+        return math.hypot(*self)
+
+    def normalized(self) -> "Vector":
+        """Of length 1, unless it has none."""
+        length = self.length or 1
+        return Vector(part / length for part in self)
+
+    def copy(self) -> "Vector":
+        """Tied to no field."""
+        return Vector(self)
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError("a Vector is always x, y and z: for a list, write list(vector)")
+
+    append = extend = insert = remove = pop = clear = sort = reverse = __delitem__ = _refuse
 
     x: float = _part(0)
     y: float = _part(1)

@@ -1,13 +1,16 @@
 """What the readers of files have in common."""
 
 import contextlib
+import functools
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 from engine.errors import BadFileError, GloamError
-from engine.paths import note
+from engine.paths import note, settled
+
+_DEEPEST = 4  # parts of a path that may have travelled with a model
 
 
 @dataclass
@@ -41,12 +44,11 @@ def beside(file: Path, name: str) -> Path:
     written = PureWindowsPath(name)
     if written.drive.startswith("\\\\"):  # even to look for it would ask the network
         return _in_any_case(file.parent, written.name)
-    path = Path(written.anchor.replace("\\", "/")) if written.anchor else Path()
-    path = file.parent / path
-    for part in written.parts[bool(written.anchor) :]:
-        path = _in_any_case(path, part)
-    travelled = _in_any_case(file.parent, written.name)
-    found = (travelled if is_file(travelled) and not is_file(path) else path).resolve()
+    parts = written.parts[bool(written.anchor) :]
+    path = functools.reduce(_in_any_case, parts, file.parent / written.anchor.replace("\\", "/"))
+    tails = (parts[start:] for start in range(max(len(parts) - _DEEPEST, 0), len(parts)))
+    travelled = (functools.reduce(_in_any_case, tail, file.parent) for tail in tails)
+    found = settled(path if is_file(path) else next(filter(is_file, travelled), path))
     note(found)
     return found
 

@@ -1,13 +1,11 @@
 """The shape of a scene file. docs/scene-files.md describes it."""
 
-import collections
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 
-from engine.components import COMPONENTS, Name
-from engine.resources.model import Model
+from engine.components import COMPONENTS
 
 VERSION = 1
 PART_KEYS = ("part_of", "part", "deleted")
@@ -41,10 +39,3 @@ class SceneFile(msgspec.Struct, forbid_unknown_fields=True):
     entities: list[dict[str, Any]] = []
     meshes: list[MeshEntry] = []
     images: list[bytes] = []  # PNG files, in base64
-
-
-def part_labels(model: Model) -> list[str | int]:
-    """A part's name if no other has it, since that outlasts a new export; else its number."""
-    names = [name.text if (name := part.get(Name)) else "" for part in model.parts]
-    counts = collections.Counter(names)
-    return [name if name and counts[name] == 1 else index for index, name in enumerate(names)]

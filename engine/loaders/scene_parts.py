@@ -1,29 +1,64 @@
 """In a scene file, a model is its path, and how the game has changed its parts."""
 
+import bisect
+import collections
 from dataclasses import dataclass, field
 
 import esper
 
-from engine.components import Record, Transform
+from engine.components import Name, Record, Transform
 from engine.components.record import clones
 from engine.errors import unknown
-from engine.loaders.scene_format import Fields, part_labels
+from engine.loaders.scene_format import Fields
 from engine.resources.model import TOP, Model
 from engine.world.instances import INHERITED, Instance
 from engine.world.journal import component_of
 
 
-def part_number(model: Model, label: object) -> int:
-    labels = part_labels(model)
-    if type(label) is int and 0 <= label < len(labels):
-        return label
-    if isinstance(label, str) and label in labels:
-        return labels.index(label)
-    names = [name for name in labels if isinstance(name, str)][:1000]
-    fault = (
-        unknown("part", label, names) if isinstance(label, str) and names else f"no part {label!r}"
-    )
-    raise ValueError(f"in {model.path.name}, {fault}")
+class Labels:
+    """How a file refers to a model's parts, so that it outlasts a new export of the model.
+
+    That is a part's name, if no other has it. Else it is a list: its nearest ancestor with such a
+    name, if any, and then which child to take at each step down.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        names = [name.text if (name := part.get(Name)) else "" for part in model.parts]
+        counts = collections.Counter(names)
+        self._names = {at: name for at, name in enumerate(names) if name and counts[name] == 1}
+        self._numbers = {name: at for at, name in self._names.items()}
+        self._children: dict[int, list[int]] = {}
+        for number, part in enumerate(model.parts):
+            self._children.setdefault(part.parent, []).append(number)
+
+    def of(self, number: int) -> str | list[str | int]:
+        if number in self._names:
+            return self._names[number]
+        steps: list[str | int] = []
+        while number != TOP and number not in self._names:
+            parent = self._model.parts[number].parent
+            steps.append(bisect.bisect_left(self._children[parent], number))
+            number = parent
+        return [*steps, *([] if number == TOP else [self._names[number]])][::-1]
+
+    def number(self, label: object) -> int:
+        steps, number, file = label if isinstance(label, list) else [label], TOP, self._model.path
+        if steps and isinstance(name := steps[0], str):
+            if name not in self._numbers:
+                known = list(self._numbers)[:1000]
+                fault = unknown("part", name, known) if known else f"no part {name!r}"
+                raise ValueError(f"in {file.name}, {fault}")
+            number, steps = self._numbers[name], steps[1:]
+        for step in steps:
+            children = self._children.get(number, [])
+            if type(step) is not int or not 0 <= step < len(children):
+                break
+            number = children[step]
+        else:
+            if number != TOP:
+                return number
+        raise ValueError(f"in {file.name}, no part {label!r}")
 
 
 @dataclass

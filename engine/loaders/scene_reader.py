@@ -1,6 +1,7 @@
 """Loading a scene file. All of it is checked before the world is touched."""
 
 import collections
+import functools
 import graphlib
 import json
 import textwrap
@@ -12,9 +13,15 @@ import esper
 import msgspec
 
 from engine import limits
-from engine.components import LightComponent, MeshRef, Record, Transform
+from engine.components import (
+    LightComponent,
+    MeshRef,
+    Record,
+    Transform,
+)
 from engine.components.transform import NO_PARENT, transform_of
 from engine.errors import closest, unknown
+from engine.loaders.entity_fields import relinked
 from engine.loaders.reading import blame
 from engine.loaders.scene_format import (
     COMPONENTS_BY_NAME,
@@ -24,9 +31,9 @@ from engine.loaders.scene_format import (
     SceneFile,
     SceneId,
 )
-from engine.loaders.scene_parts import Patch, part_number
+from engine.loaders.scene_parts import Labels, Patch
 from engine.loaders.scene_values import ValueReader
-from engine.loaders.user_components import Registry, decoded, relinked
+from engine.loaders.user_components import Registry, decoded
 from engine.resources.model import TOP, Model
 from engine.settings import Settings
 from engine.world import instances
@@ -141,6 +148,7 @@ class _Reader:
         limits.ENTITIES.check(len(file.entities))
         self._values, self._registry = ValueReader(file, folder), registry
         self._parts: dict[tuple[int, int], int] = {}  # entries, by their root's and their number
+        self._labels = functools.cache(Labels)
         self.entries: list[_Entry] = []
         self.index_of: dict[str, int] = {}
         with blame("settings"):
@@ -186,7 +194,7 @@ class _Reader:
             )
         if not isinstance(deleted, bool):
             raise ValueError(f"deleted must be true or false, not {deleted!r}")
-        number = part_number(model, keys.get("part"))
+        number = self._labels(model).number(keys.get("part"))
         if (first := self._parts.setdefault((root, number), index)) != index:
             raise ValueError(f"entities[{first}] is that part already")
         return _Entry(patch=Patch(model, number, deleted), root=root)
@@ -244,6 +252,9 @@ class _Reader:
         return self.index_of[name]
 
     def _placed(self, name: str) -> int:
-        if not self.entries[self._index(name)].has_transform:
+        entry = self.entries[self._index(name)]
+        if entry.patch and entry.patch.deleted:
+            raise ValueError(f"{name!r} is deleted, and would take its children with it")
+        if not entry.has_transform:
             raise ValueError(f"{name!r} has no Transform")
         return self.index_of[name]

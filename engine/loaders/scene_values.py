@@ -1,8 +1,8 @@
 """The values of fields that are no plain JSON: files, meshes and pictures."""
 
 import base64
+import inspect
 import io
-import os
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,16 @@ from PIL import Image
 
 from engine.components import MeshRef, Record
 from engine.components.fields import ResourceField
+from engine.errors import unknown
 from engine.loaders.reading import blame
 from engine.loaders.scene_format import Fields, MeshEntry, SceneFile
+from engine.loaders.writing import written_from
 from engine.resources.mesh import Mesh
 from engine.resources.model import SUFFIXES
 from engine.resources.picture import Picture, decode
 from engine.resources.texture_map import TextureMap
+
+_MAP_KEYS = list(inspect.signature(TextureMap).parameters)
 
 
 class ValueReader:
@@ -43,6 +47,8 @@ class ValueReader:
             if isinstance(value, dict) and "image" in value:
                 with blame(field.label):
                     image = self._source(value["image"], "images", "image")
+                    if strays := sorted(value.keys() - _MAP_KEYS):
+                        raise ValueError(unknown("key", strays[0], _MAP_KEYS))
                     values[name] = TextureMap(**value | {"image": image})
             else:
                 among = "meshes" if kind is MeshRef else "images"
@@ -88,8 +94,7 @@ class ValueWriter:
     def _source(self, source: Path | Picture) -> str | int:
         if isinstance(source, Picture):
             return self._pictures.setdefault(source, len(self._pictures))
-        same_drive = source.drive == self._folder.drive
-        return Path(os.path.relpath(source, self._folder) if same_drive else source).as_posix()
+        return written_from(self._folder, source)
 
 
 def _mesh_entry(mesh: Mesh) -> dict[str, object]:

@@ -1,5 +1,6 @@
 """Saving the world as a scene file: one entity a line, and only what is not a default."""
 
+import functools
 import itertools
 import json
 from collections.abc import Iterable, Iterator
@@ -8,20 +9,21 @@ from pathlib import Path
 import esper
 
 from engine.components import COMPONENTS, Record, Script, Transform
-from engine.components.animation import Rigged
 from engine.errors import BadFileError
-from engine.loaders.scene_format import VERSION, SceneId, part_labels
-from engine.loaders.scene_parts import changed_fields, modelled_parent
+from engine.loaders.entity_fields import GoneError, relinked
+from engine.loaders.scene_format import VERSION, SceneId
+from engine.loaders.scene_parts import Labels, changed_fields, modelled_parent
 from engine.loaders.scene_values import ValueWriter
-from engine.loaders.user_components import Registry, encoded, relinked
+from engine.loaders.user_components import Registry, encoded
 from engine.loaders.writing import replace_file
 from engine.resources.deforming import DeformingMesh
 from engine.settings import Settings
-from engine.world.instances import Instance, Instanced, Pieces, instance_of
+from engine.world import loans
+from engine.world.instances import BOOKKEEPING, Instance, instance_of
 from engine.world.journal import component_of, components_of
 
 Entry = dict[str, object]
-_KEPT = {*COMPONENTS, SceneId, Instanced, Pieces, Rigged}  # loading a model makes the last three
+_KEPT = {*COMPONENTS, SceneId, *BOOKKEEPING}
 
 
 def save_scene(path: Path, settings: Settings, registry: Registry) -> list[str]:
@@ -31,6 +33,7 @@ def save_scene(path: Path, settings: Settings, registry: Registry) -> list[str]:
     values = ValueWriter(path.parent)
     writer = _Writer(values, registry, path.parent)
     chosen = {name: values.plain(settings, name) for name in settings._changed()}
+    chosen = settings._without_flags(chosen)
     lists: dict[str, list[object]] = {
         "entities": list(writer.entries()),
         **values.embedded(),
@@ -63,7 +66,7 @@ class _Writer:
             for root, instance in self._instances.items()
             for number, entity in enumerate(instance.entities.tolist())
         }
-        self._ids = self._choose_ids()
+        self._ids, self._labels = self._choose_ids(), functools.cache(Labels)
 
     def entries(self) -> Iterator[Entry]:
         for entity in self._entities:
@@ -73,6 +76,9 @@ class _Writer:
                     if component := component_of(entity, kind):
                         entry[kind.__name__] = self._fields(component, component._changed())
                 entry |= self._own_entries(entity)
+                lent = {kind.__name__ for kind in loans.untouched(entity)}
+                if "Transform" not in lent or entry.keys() == lent:  # else something builds on it
+                    entry = {key: value for key, value in entry.items() if key not in lent}
                 yield from [entry] * bool(entry)
                 yield from self._parts_of(entity)
 
@@ -80,17 +86,14 @@ class _Writer:
         """Those that differ from the model's, or that others refer to."""
         if not (instance := self._instances.get(root)):
             return
-        labels = part_labels(instance.model)
+        labels = self._labels(instance.model)
         for number, entity in enumerate(instance.entities.tolist()):
-            place: Entry = {"part_of": self._ids[root], "part": labels[number]}
-            if not esper.entity_exists(entity):
-                yield place | {"deleted": True}
-            elif (
-                changes := self._start(entity)
-                | self._changes(instance, root, number)
-                | self._own_entries(entity)
-            ):
-                yield place | changes
+            changes: Entry = {"deleted": True}
+            if esper.entity_exists(entity):
+                changes = self._start(entity) | self._changes(instance, root, number)
+                changes |= self._own_entries(entity)
+            if changes:
+                yield {"part_of": self._ids[root], "part": labels.of(number)} | changes
                 yield from self._parts_of(entity)
 
     def _changes(self, instance: Instance, root: int, number: int) -> Entry:
@@ -123,15 +126,19 @@ class _Writer:
                     self.omitted[f"{name} on entity {entity}"] = str(error)
         return own
 
-    def _refer(self, entity: int) -> int:
-        if not esper.entity_exists(entity):
-            raise ValueError(f"it refers to entity {entity}, which is gone")
+    def _refer(self, number: int | str) -> int:
+        """JSON's keys are text."""
+        if not esper.entity_exists(entity := int(number)):
+            raise GoneError(f"it refers to entity {entity}, which is gone")
         self._referred[entity] = None
         return entity
 
     def _own_entries(self, entity: int) -> Entry:
         own = sorted(self._own.get(entity, {}).items(), key=lambda item: item[0].__name__)
-        return {kind.__name__: relinked(kind, it, self._ids.__getitem__) for kind, it in own}
+        return {kind.__name__: relinked(kind, it, self._id_of) for kind, it in own}
+
+    def _id_of(self, number: int | str) -> str:
+        return self._ids[int(number)]
 
     def _start(self, entity: int) -> Entry:
         return {"id": self._ids[entity]} if entity in self._ids else {}

@@ -82,5 +82,5 @@ def _hook(module: types.ModuleType, name: str) -> Callable[..., object] | None:
             inspect.signature(function).bind(*HOOKS[name])
     except TypeError:
         wanted = f"def {name}({', '.join(HOOKS[name])})"
-        raise BadFileError(f"{module.__file__}: {name} must be a function: {wanted}") from None
+        raise BadFileError(f"{module.__file__}: {name} must be written `{wanted}`") from None
     return function

@@ -1,19 +1,21 @@
 """A game's own dataclass components in a scene file. Only a registered class is ever built."""
 
+import contextlib
 import dataclasses
-import os
+import re
 import typing
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from engine.errors import unknown
+from engine.loaders.entity_fields import check_hints
 from engine.loaders.scene_format import COMPONENTS_BY_NAME, PART_KEYS, Fields
+from engine.loaders.writing import written_from
+from engine.paths import settled
 
-Entity: TypeAlias = Annotated[int, "an entity"]
 Registry = dict[str, type]
 
 
@@ -22,19 +24,8 @@ def register(registry: Registry, kind: type) -> None:
         raise TypeError(f"only a dataclass can be registered, not {kind!r}")
     if kind.__name__ in (*COMPONENTS_BY_NAME, *PART_KEYS, "id"):
         raise ValueError(f"{kind.__name__} has a meaning in a scene file already: rename the class")
+    check_hints(kind)
     registry[kind.__name__] = kind
-
-
-def relinked(kind: type, fields: Fields, link: Callable[[Any], object]) -> Fields:
-    """With each entity that the fields hold, alone or in a list, put through `link`."""
-
-    def followed(value: Any) -> object:
-        if isinstance(value, list | tuple):
-            return [followed(part) for part in value]
-        return None if value is None else link(value)
-
-    hints = typing.get_type_hints(kind, include_extras=True)
-    return {name: followed(it) if _links(hints.get(name)) else it for name, it in fields.items()}
 
 
 def encoded(component: Any, folder: Path) -> Fields:
@@ -42,26 +33,35 @@ def encoded(component: Any, folder: Path) -> Fields:
 
     def plain(value: Any) -> object:
         if isinstance(value, Path):
-            return Path(os.path.relpath(value, folder)).as_posix()
-        if isinstance(value, np.ndarray | np.generic):
+            return written_from(folder, value)
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biufU":
+            return {
+                "dtype": value.dtype.str[1:],
+                "shape": value.shape,
+                "data": value.ravel().tolist(),
+            }
+        if isinstance(value, np.generic):
             return value.tolist()
         if _is_glms(type(value)):
             return value.to_list()
         raise TypeError(f"a scene cannot hold a {type(value).__name__}")
 
-    fields: Fields = msgspec.to_builtins(
-        component, enc_hook=plain, str_keys=True, order="deterministic"
-    )
-    decoded(type(component), fields, folder)
-    return fields
+    def built_in(value: object) -> Fields:
+        fields: Fields = msgspec.to_builtins(
+            value, enc_hook=plain, str_keys=True, order="deterministic"
+        )
+        return fields
+
+    # Through a lenient reading, which makes the 5.0 that arithmetic left in an int field a 5.
+    return built_in(decoded(type(component), built_in(component), folder, strict=False))
 
 
-def decoded(kind: type, fields: Fields, folder: Path) -> object:
+def decoded(kind: type, fields: Fields, folder: Path, *, strict: bool = True) -> object:
     def built(wanted: Any, value: Any) -> object:
         if wanted is Path:
-            return (folder / value).resolve()
+            return settled(folder / value)
         if (typing.get_origin(wanted) or wanted) is np.ndarray:
-            return np.array(value)
+            return _array(**value) if isinstance(value, dict) else np.array(value)
         if _is_glms(wanted):
             return wanted(*value)
         raise TypeError(f"a scene cannot hold a {getattr(wanted, '__name__', wanted)}")
@@ -70,13 +70,17 @@ def decoded(kind: type, fields: Fields, folder: Path) -> object:
     if strays := [name for name in fields if name not in names]:
         raise ValueError(unknown(f"{kind.__name__} field", strays[0], names))
     try:
-        return msgspec.convert(fields, kind, dec_hook=built, str_keys=True)
+        return msgspec.convert(fields, kind, dec_hook=built, str_keys=True, strict=strict)
     except msgspec.ValidationError as error:
         raise ValueError(f"{kind.__name__}: {error}") from None
 
 
-def _links(hint: object) -> bool:
-    return hint == Entity or any(map(_links, typing.get_args(hint)))
+def _array(dtype: str, shape: list[int], data: list[Any]) -> object:
+    if not re.fullmatch(r"[biuf]\d\d?|U\d+", dtype):
+        raise ValueError(f"{dtype!r} is no dtype of numbers or text")
+    with contextlib.suppress(OverflowError):
+        return np.array(data, "U" if dtype[0] == "U" else dtype).reshape(shape)
+    raise ValueError(f"its numbers do not fit {dtype!r}")
 
 
 def _is_glms(kind: type) -> bool:

@@ -14,3 +14,8 @@ class Overlay:
     sandbox: bool = False
     caption: str = ""
     fault: str = ""  # what is wrong with the last save
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in ("caption", "fault") and not isinstance(value, str):
+            raise TypeError(f"overlay.{name} must be text, not {value!r}")
+        object.__setattr__(self, name, value)

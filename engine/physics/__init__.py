@@ -3,6 +3,9 @@
 import functools
 import importlib.util
 
+from engine.components import Character, RigidBody, Transform
+from engine.world.journal import component_of
+
 STEP = 1 / 60  # seconds
 ABSENT = (
     "there is no physics, since rapier3d is not installed (it has no wheel for Intel Macs or "
@@ -13,3 +16,15 @@ ABSENT = (
 @functools.cache
 def is_available() -> bool:
     return importlib.util.find_spec("rapier3d") is not None
+
+
+def body_holding(entity: int) -> int | None:
+    """The entity, or its nearest ancestor, that has a RigidBody or a Character."""
+    seen: set[int | None] = {None}
+    here: int | None = entity
+    while here is not None and here not in seen:
+        if component_of(here, RigidBody) or component_of(here, Character):
+            return here
+        seen.add(here)
+        here = transform.parent if (transform := component_of(here, Transform)) else None
+    return None

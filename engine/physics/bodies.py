@@ -1,6 +1,8 @@
 """Keeping the solver's bodies the same as the scene's Colliders and RigidBodies."""
 
 import itertools
+import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,7 +12,7 @@ from engine.arrays import Floats, Ints, Mask, grown
 from engine.components import Character, Collider, MeshRef, RigidBody, Transform
 from engine.components.physics import SHAPES
 from engine.components.transform import lineage, position_towards, transform_of
-from engine.errors import WorldError
+from engine.errors import GloamWarning, WorldError
 from engine.physics.shapes import UPRIGHT, Placed, Pose, shapes_of
 from engine.physics.solver import Handle, Solid, Solver
 from engine.resources.mesh import Mesh
@@ -31,6 +33,7 @@ class Body:
     kind: str = "fixed"
     tuning: object = None
     rigid: RigidBody | None = None
+    is_solid: bool = False  # a Character with no Colliders under it has a body with no shape
     recipe: object = None  # what its shapes were made from
     matrices: Floats = field(default_factory=lambda: np.zeros((0, 3, 4)))
 
@@ -76,21 +79,28 @@ class Bodies:
     def begin_steps(self) -> None:
         self._is_stepping = True
 
-    def end_frame(self) -> None:
+    def handles_of(self, entities: Iterable[int]) -> list[Handle]:
+        slots = map(self._scene.slot_of, entities)
+        return [self.by_slot[slot].handle for slot in slots if slot in self.by_slot]
+
+    def end_frame(self, *, is_paused: bool) -> None:
+        for body in self._steered if is_paused else ():  # no step will take it there
+            self._solver.put(body.handle, body.shown)
+            body.before = body.after = body.shown
         self._steered = {it: None for it in self._steered if not it.before == it.shown == it.after}
         for body in self._steered:
             body.before = body.shown
         self._jumped, self._is_stepping = set(), False
 
     def read(self) -> bool:
-        """After a step. Says whether anything is awake."""
+        """After a step. Says whether anything solid is awake."""
         awake = [body for it in self._solver.awake() if (body := self._by_handle.get(it))]
         for body in self._stirred:
             body.before = body.after
         self._stirred |= {body: None for body in awake if body.kind == "dynamic"}
         for body in self._stirred:
             body.after = self._solver.pose(body.handle)
-        return bool(awake)
+        return any(body.is_solid for body in awake)
 
     def show(self, share: float) -> Ints:
         """Write where dynamic bodies are, this far through the last step. Returns their slots."""
@@ -160,6 +170,8 @@ class Bodies:
         else:
             tuning = ["kinematic" if has_moved or body.kind == "kinematic" else "fixed"]
         if tuning != body.tuning:
+            if body.rigid and body.kind == "dynamic" != tuning[0]:
+                _still(body.rigid)
             body.tuning, body.kind = tuning, tuning[0]
             self._solver.tune(body.handle, *tuning)
             (self._steered if body.kind == "dynamic" else self._stirred).pop(body, None)
@@ -206,6 +218,9 @@ class Bodies:
         for index in np.flatnonzero(has_collider).tolist():
             collider = {name: column[index] for name, column in colliders.items()}
             held = slots == slots[index] if meshes[index] > 0 else holders == slots[index]
+            if collider["size"].any() and SHAPES[collider["shape"]] in ("hull", "mesh"):
+                message = 'a "hull" or "mesh" Collider that is given a size is only a box'
+                warnings.warn(message, GloamWarning, stacklevel=2)
             offset = np.zeros((3, 4))
             offset[:, 3] = matrices[index, :, :3] @ collider["offset"]
             shapes = shapes_of(
@@ -219,6 +234,7 @@ class Bodies:
             entity, trigger, friction, bounce = int(scene.entities[slots[index]]), *surface
             solids += [Solid(entity, shape, trigger, friction, bounce) for shape in shapes]
         self._solver.shape(body.handle, solids, mass)
+        body.is_solid = bool(solids)
 
     def _motions_written(self) -> Mask:
         """Of the entities that have a RigidBody, since this was last asked."""
@@ -243,6 +259,10 @@ class Bodies:
             columns = RigidBody._table.columns
             columns["velocity"][rigid._row] = motion[:3]
             columns["spin"][rigid._row] = np.degrees(motion[3:])
+        elif any(rigid.velocity) or any(rigid.spin):
+            _still(rigid)
+            message = "a kinematic RigidBody takes no velocity or spin: move its Transform"
+            warnings.warn(message, GloamWarning, stacklevel=2)
 
     def _remove(self, body: Body) -> None:
         self._solver.remove(body.handle)
@@ -258,10 +278,22 @@ def check(scene: Scene) -> None:
         if len(unplaced := slots[scene.rows(Transform)[slots] == 0]):
             entity = scene.entities[unplaced[0]]
             raise WorldError(f"entity {entity} has a {kind.__name__}, so it needs a Transform")
+        rows = scene.rows(kind)[slots]
+        if len(rows) > 1 and (uses := np.bincount(rows)).max() > 1:
+            one, other, *_ = scene.entities[slots[rows == uses.argmax()]]
+            raise WorldError(
+                f"entities {one} and {other} share a {kind.__name__}: give each its own"
+            )
     slots = scene.having(Character)
     if len(both := slots[scene.rows(RigidBody)[slots] > 0]):
         entity = scene.entities[both[0]]
         raise WorldError(f"entity {entity} has a Character and a RigidBody: only one can move it")
+
+
+def _still(rigid: RigidBody) -> None:
+    """Not through the fields, or it would be taken for the game's doing."""
+    for name in ("velocity", "spin"):
+        RigidBody._table.columns[name][rigid._row] = 0
 
 
 def _placed(serials: Ints, matrices: Floats, chosen: Mask) -> list[Placed]:

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.arrays import Floats, Ints, Mask, unit
+from engine.limits import LARGEST
 from engine.resources.resource import Resource
 
-_LARGEST = 1e12  # as for a component's fields: its square still fits 32 bits
 _CORNERS = {"triangles": 3, "lines": 2, "points": 1}
 
 
@@ -118,8 +118,8 @@ def _attribute(
         raise ValueError(f"{rule}: {error}") from None
     if array.ndim != 2 or array.shape[1] not in widths or len(array) != (count or len(array) or 1):
         raise ValueError(f"{rule}, not {array.shape}")
-    if not -_LARGEST <= array.min() <= array.max() <= _LARGEST:
-        row = int((np.abs(array) <= _LARGEST).all(axis=1).argmin())
+    if not -LARGEST <= array.min() <= array.max() <= LARGEST:
+        row = int((np.abs(array) <= LARGEST).all(axis=1).argmin())
         raise ValueError(
             f"Mesh {name} must be finite and under 1e12, but row {row} is {array[row].tolist()}"
         )

@@ -53,6 +53,7 @@ class Picture(Resource):
         if isinstance(source, Picture):
             return source
         if isinstance(source, Image.Image):
+            limits.check_picture(source.size, "the image")
             picture = Picture(source.copy())
             twin = _by_source.setdefault((source.size, hash(picture.pixels.tobytes())), picture)
             return twin if np.array_equal(twin.pixels, picture.pixels) else picture

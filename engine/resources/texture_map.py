@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from PIL import Image
 
+from engine.limits import LARGEST
 from engine.paths import PathLike, from_caller
 from engine.resources.picture import Picture
 from engine.resources.resource import Resource
@@ -146,6 +147,6 @@ def _two_numbers(name: str, value: Any) -> tuple[float, float]:
 
 
 def _finite(name: str, value: Any) -> float:
-    if not hasattr(value, "__float__") or not abs(value) < 1e12:
+    if not hasattr(value, "__float__") or not abs(value) < LARGEST:
         raise ValueError(f"a TextureMap's {name} must be finite numbers, not {value!r}")
     return float(value)

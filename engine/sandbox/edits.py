@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -10,13 +11,14 @@ import numpy as np
 from pyglm import glm
 
 from engine import poses
-from engine.components import Record, Transform
+from engine.components import MeshRef, Record, Transform
 from engine.components.animation import Rigged
 from engine.components.record import clones
 from engine.components.transform import position_towards, rotation_towards, transform_of, world_pose
 from engine.loaders.scene_format import SceneId
-from engine.sandbox.history import History
+from engine.sandbox.history import Act, History
 from engine.world import instances, journal
+from engine.world.loans import Loan
 from engine.world.scene import Scene
 
 Family = dict[int, dict[type, Any]]  # entities and their components
@@ -30,23 +32,23 @@ class Edits:
     def assign(self, component: object, name: str, value: object) -> None:
         old = read(component, name)
         label = f"{type(component).__name__}.{name}"
-        self.history.do(
-            label,
-            lambda: setattr(component, name, value),
-            lambda: setattr(component, name, old),
-            subject=(id(component), name),
-        )
+        act, opposite = (functools.partial(setattr, component, name, it) for it in (value, old))
+        if isinstance(component, MeshRef) and value != old:
+            scene = self._scene
+            roots = scene.entities[scene.rows(MeshRef) == component._row].tolist()
+            self._remodel(label, roots, act, opposite)
+        else:
+            self.history.do(label, act, opposite, subject=(id(component), name))
 
     def put(self, entity: int, kind: type, component: object | None) -> None:
         """Add or replace a component; with None, remove it."""
         old = journal.components_of(entity).get(kind)
         verb = "remove" if component is None else "add" if old is None else "change"
-        self.history.do(
-            f"{verb} {kind.__name__}",
-            lambda: _put(entity, kind, component),
-            lambda: _put(entity, kind, old),
-            subject=(entity, kind),
-        )
+        act, opposite = (functools.partial(_put, entity, kind, it) for it in (component, old))
+        if kind is MeshRef:
+            self._remodel(f"{verb} MeshRef", [entity], act, opposite)
+        else:
+            self.history.do(f"{verb} {kind.__name__}", act, opposite, subject=(entity, kind))
 
     def create(self, label: str, make: Callable[[], int]) -> int:
         entity, gone = make(), Family()
@@ -73,6 +75,34 @@ class Edits:
         turn = glm.mat3_cast(glm.dquat(*read(transform, "rotation")))
         unturned = np.array(glm.transpose(turn) * poses.undone(above) * linear)
         self.assign(transform, "scale", unturned.diagonal().tolist())
+
+    def _remodel(self, label: str, roots: list[int], act: Act, opposite: Act) -> None:
+        """A model's parts are put aside as they are, with all that hangs from them."""
+        aside: dict[int, tuple[object, Family]] = {}
+
+        def swap(change: Act) -> None:
+            self._scene.sync()
+            leaving = {root: self._parts_of(root) for root in roots if instances.instance_of(root)}
+            change()
+            for root, (_, family) in leaving.items():
+                for member in family:
+                    esper.delete_entity(member, immediate=True)
+                _put(root, instances.Instanced, None)
+            for root, (instanced, family) in aside.items():
+                if esper.entity_exists(root):
+                    _restore(family)
+                    _put(root, instances.Instanced, instanced)
+            aside.clear()
+            aside.update(leaving)
+
+        self.history.do(label, lambda: swap(act), lambda: swap(opposite))
+
+    def _parts_of(self, root: int) -> tuple[object, Family]:
+        family = Family()
+        for part in instances.body_of(root):
+            if part not in family:
+                family |= {it: dict(journal.components_of(it)) for it in self._family(part)}
+        return journal.component_of(root, instances.Instanced), family
 
     def _family(self, entity: int) -> list[int]:
         self._scene.sync()
@@ -104,7 +134,7 @@ class Edits:
         return twins[entity]
 
 
-_OWN = (SceneId, instances.Instanced, instances.Pieces)  # that no copy may share
+_OWN = (SceneId, instances.Instanced, instances.Pieces, Loan)  # that no copy may share
 
 
 def read(component: object, name: str) -> Any:

@@ -17,8 +17,9 @@ class Files:
         self._bench = bench
         self.chooser = Chooser()
         first = bench.level.file
-        # Not a scene that a script loaded: it would gain the script's own entities.
-        self.path = first if first and first.suffix.lower() == ".json" else None
+        # Only if it is all that was loaded, or it would gain a script's entities.
+        is_alone = len(bench.level.recipe) == 1
+        self.path = first if first and first.suffix.lower() == ".json" and is_alone else None
         self._question: tuple[str, Callable[[], object]] | None = None
         self.is_opening = self._is_waived = False
 

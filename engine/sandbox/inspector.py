@@ -6,16 +6,14 @@ from typing import Any
 from slimgui import imgui
 
 from engine.components import COMPONENTS, Record, Transform
-from engine.components.animation import Rigged
 from engine.sandbox import theme, widgets
 from engine.sandbox.edits import is_frozen, read
 from engine.sandbox.gui import plain
 from engine.sandbox.outline import label_of
 from engine.sandbox.workbench import Workbench
 from engine.world import journal
-from engine.world.instances import Instanced, Pieces
+from engine.world.instances import BOOKKEEPING
 
-_UNSEEN = (Instanced, Pieces, Rigged)  # a model's bookkeeping
 _NAME_WIDTH = 126
 
 
@@ -35,7 +33,7 @@ class Inspector:
         components = journal.components_of(entity)
         ranks = {kind: rank for rank, kind in enumerate(COMPONENTS)}
         for kind in sorted(components, key=lambda kind: ranks.get(kind, len(ranks))):
-            if kind not in _UNSEEN:
+            if kind not in BOOKKEEPING:
                 self._component(entity, kind, components[kind])
         self._offer_components(entity)
         imgui.pop_id()
@@ -91,7 +89,7 @@ class Inspector:
         imgui.spacing()
         imgui.set_next_item_width(-1)
         if imgui.begin_combo("##add", "Add a component", imgui.ComboFlags.HEIGHT_LARGE):
-            for kind in (*COMPONENTS, *self._bench.app._registry.values()):
+            for kind in (*COMPONENTS, *self._bench.level.registry.values()):
                 if not journal.component_of(entity, kind) and imgui.selectable(kind.__name__)[0]:
                     with self._bench.trying():
                         self._bench.edits.put(entity, kind, kind())

@@ -13,9 +13,10 @@ from pyglm import glm
 from slimgui import imgui
 
 from engine.components import MeshRef, Transform
-from engine.components.fields import LARGEST, Choice, Color, Limited, ResourceField
+from engine.components.fields import Choice, Color, Limited, ResourceField
 from engine.components.record import Field
 from engine.components.transform import turned
+from engine.limits import LARGEST
 from engine.resources.primitives import BUILDERS
 from engine.sandbox.gui import plain
 

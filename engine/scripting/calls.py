@@ -10,7 +10,7 @@ from pyglm import glm
 
 from engine import paths
 from engine.components import Record, Sound, Transform
-from engine.components.physics import point
+from engine.components.fields import point
 from engine.components.transform import transform_of
 from engine.resources.mesh import Mesh
 from engine.scripting import spawning
@@ -19,11 +19,11 @@ from engine.scripting.tasks import Task
 from engine.scripting.tweens import Ease
 from engine.systems.physics import Hit
 from engine.wiring import Wiring
-from engine.world import journal, names
+from engine.world import journal, loans, names
 from engine.world.illumination import Illumination, arrivals_at, within_range
 
 _Component = TypeVar("_Component")
-Triple = Iterable[float]
+Point = Iterable[float]
 
 
 class GameCalls:
@@ -47,9 +47,9 @@ class GameCalls:
     def spawn(
         self,
         *parts: object | paths.PathLike | Mesh,
-        position: Triple | None = None,
+        position: Point | None = None,
         rotation: Iterable[float] | None = None,
-        scale: Triple | float | None = None,
+        scale: Point | float | None = None,
         parent: int | None = None,
         name: str | None = None,
         tags: Iterable[str] = (),
@@ -57,7 +57,7 @@ class GameCalls:
     ) -> int:
         """A new entity of these components. A mesh's name, a model's path or a Mesh is a MeshRef.
 
-        It gets a Transform, and if it has a mesh or a light, a ShadowCaster.
+        It gets a Transform, unless it is only a Sound, and with a mesh or a light, a ShadowCaster.
         """
         self._active()
         place = {"position": position, "rotation": rotation, "scale": scale, "parent": parent}
@@ -70,9 +70,14 @@ class GameCalls:
     def get(self, entity: int, kind: type[_Component]) -> _Component:
         """The entity's component of this type."""
         self._active()
+        if not isinstance(kind, type):
+            raise TypeError(f"get needs a component's class, such as Transform, not {kind!r}")
+        if not esper.entity_exists(entity):
+            raise LookupError(f"entity {entity!r} does not exist")
         if (component := journal.component_of(entity, kind)) is None:
-            fault = f"has no {kind.__name__}" if journal.is_stored(entity) else "does not exist"
-            raise LookupError(f"entity {entity!r} {fault}")
+            has_twin = any(it.__name__ == kind.__name__ for it in journal.components_of(entity))
+            note = ", but one of the same name: its module was imported twice" * has_twin
+            raise LookupError(f"entity {entity!r} has no {kind.__name__}{note}")
         return component
 
     def has(self, entity: int, kind: type) -> bool:
@@ -125,6 +130,8 @@ class GameCalls:
 
         It ends with the level, or with the `entity`.
         """
+        if entity is not None and journal.as_entity(entity) is None:
+            raise TypeError(f"a task ends with an entity, not {entity!r}")
         return self._level().tasks.start(coroutine, entity)
 
     async def wait(self, seconds: float = 0) -> None:
@@ -136,10 +143,10 @@ class GameCalls:
         return await self._level().events.next(event, entity)
 
     def tween(
-        self, target: object, seconds: float, *, ease: str | Ease = "smooth", **goals: object
+        self, target: object, seconds: float, /, *, ease: str | Ease = "smooth", **goals: object
     ) -> Task:
         """Move the fields of a component, or of an entity's Transform, smoothly to these goals."""
-        entity = target if isinstance(target, int) else None
+        entity = journal.as_entity(target)
         target = target if entity is None else self.get(entity, Transform)
         seconds = _not_negative(seconds, "a tween's length")
         return self._level().tweens.start(target, seconds, ease, goals, entity)
@@ -160,20 +167,20 @@ class GameCalls:
 
     # Senses
 
-    def play(self, file: paths.PathLike, at: int | Triple | None = None, **fields: Any) -> int:
+    def play(self, file: paths.PathLike, at: int | Point | None = None, **fields: Any) -> int:
         """Play a sound once, at a point or at an entity. Returns its entity, which ends with it."""
         wiring = self._active()
         parts: list[Record] = [Sound(file, **fields)]
         if at is not None:
             parts.append(Transform(self._place(at, "a sound's place")))
-        entity = esper.create_entity(*parts)
+        entity = loans.lend(esper.create_entity(), *parts)
         wiring.levels.current.passing_sounds.add(entity)
         return entity
 
     def raycast(
         self,
-        origin: Triple,
-        direction: Triple,
+        origin: Point,
+        direction: Point,
         reach: float = math.inf,
         *,
         ignore: Iterable[int] = (),
@@ -200,20 +207,20 @@ class GameCalls:
         """What is under the mouse, in the picture as it was last drawn."""
         wiring = self._active()
         stage = wiring.stage
-        if stage.last_view is None or not all(stage.size):
+        if not all(stage.size):
             return None
-        origin, eye = stage.last_view
+        origin, eye = stage.last_view or wiring.visibility.view_now()
         pixel = np.multiply(wiring.controls.mouse_position, stage.pixel_ratio)
         start, way = eye.ray(2 * pixel / stage.size - 1)
         return self.raycast(origin + start, way, reach, ignore=[self.camera], triggers=triggers)
 
-    def light_at(self, place: int | Triple) -> Illumination:
+    def light_at(self, place: int | Point) -> Illumination:
         """How lit a point is, shadows included. An entity's own meshes do not shade it."""
         wiring, where = self._active(), np.array(self._place(place, "light_at's point"))
         scene, sight = wiring.scene, wiring.sight
         sight.catch_up()
         casters = sight.casters()
-        if isinstance(place, int) and (slot := scene.slot_of(place)) is not None:
+        if (slot := scene.slot_of(journal.as_entity(place) or 0)) is not None:
             casters[scene.family_of(slot)] = False
         linear = wiring.settings.pipeline == "hdr"
         lights = within_range(scene, where)
@@ -224,9 +231,9 @@ class GameCalls:
         wiring = self._active()
         return wiring.hud.entity_at(wiring.controls.mouse_position)
 
-    def _place(self, place: int | Triple, what: str) -> Triple:
-        if isinstance(place, int):
-            return self.get(place, Transform).world_position
+    def _place(self, place: Any, what: str) -> Point:
+        if (entity := journal.as_entity(place)) is not None:
+            return self.get(entity, Transform).world_position
         return point(place, what)
 
 

@@ -4,10 +4,16 @@ from collections.abc import Callable
 
 import esper
 
+from engine.errors import check_call
 from engine.scripting.tasks import Pause, Tasks, Wake
+from engine.world.journal import as_entity
 
 Handler = Callable[..., object]
 _Topic = tuple[str, int | None]  # the event, and the entity that it must be about
+_ENGINES = {  # and their values
+    **dict.fromkeys(("update", "fixed_update"), ("dt",)),
+    **dict.fromkeys(("touch", "separate"), ("entity", "other")),
+}
 
 
 class Events:
@@ -20,6 +26,9 @@ class Events:
         """Returns a function that removes the handler."""
         if not isinstance(event, str) or not callable(handler):
             raise TypeError(f"give an event's name and a function, not {event!r} and {handler!r}")
+        entity = None if entity is None else _subject(event, entity)
+        if event in _ENGINES:
+            check_call(handler, _ENGINES[event], f"a handler of {event!r}")
         if len(self._handlers) >= self._tidy_at:
             self._tidy()
         handlers, ticket = self._handlers.setdefault((event, entity), {}), object()
@@ -34,12 +43,16 @@ class Events:
         return bool(self._handlers.get((event, None)))
 
     def emit(self, event: str, *values: object) -> None:
-        about = values[0] if values and type(values[0]) is int else None
-        for entity in dict.fromkeys((about, None)):
-            handlers = self._handlers.get((event, entity), {})
-            for ticket, handler in list(handlers.items()):
-                if ticket in handlers:  # an earlier one may have removed it
-                    self._tasks.call(handler, *values)
+        if values and (about := as_entity(values[0])) is not None:
+            self.tell(about, event, *values)
+        self.tell(None, event, *values)
+
+    def tell(self, entity: int | None, event: str, *values: object) -> None:
+        """Only the handlers that were given this entity, or none."""
+        handlers = self._handlers.get((event, entity), {})
+        for ticket, handler in list(handlers.items()):
+            if ticket in handlers:  # an earlier one may have removed it
+                self._tasks.call(handler, *values)
 
     def next(self, event: str, entity: int | None) -> Pause:
         def arrange(wake: Wake) -> None:
@@ -54,6 +67,9 @@ class Events:
     def clear(self) -> None:
         self._handlers = {}
 
+    def forget_entities(self) -> None:
+        self._handlers = {topic: it for topic, it in self._handlers.items() if topic[1] is None}
+
     def _tidy(self) -> None:
         """Let go of the handlers of entities that are gone."""
         self._handlers = {
@@ -62,3 +78,13 @@ class Events:
             if handlers and (entity is None or esper.entity_exists(entity))
         }
         self._tidy_at = max(2 * len(self._handlers), 64)
+
+
+def _subject(event: str, entity: object) -> int:
+    if _ENGINES.get(event) == ("dt",):
+        raise ValueError(
+            f"{event!r} is about no entity: to act on one each frame, give it a Script"
+        )
+    if (number := as_entity(entity)) is None:
+        raise TypeError(f"an event is about an entity, such as app.find gives, not {entity!r}")
+    return number

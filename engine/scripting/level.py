@@ -10,6 +10,8 @@ import esper
 
 from engine.input import KeyHandler
 from engine.loaders.script import Imports
+from engine.loaders.user_components import Registry
+from engine.physics import body_holding
 from engine.scripting.behaviours import Behaviours
 from engine.scripting.events import Events
 from engine.scripting.tasks import Tasks
@@ -24,6 +26,7 @@ class Level:
         self.world = world  # esper's
         self.recipe: Recipe = []
         self.file: Path | None = None  # the first that was loaded
+        self.registry: Registry = {}
         self.imports, self.tasks = Imports(), Tasks()
         self.events, self.tweens = Events(self.tasks), Tweens(self.tasks)
         self.behaviours = Behaviours(self.tasks)
@@ -63,6 +66,15 @@ class Level:
             # An earlier handler may have destroyed either. Only a parting is still news then.
             if esper.entity_exists(entity) and (event != "touch" or esper.entity_exists(other)):
                 self.events.emit(event, entity, other)
+                if (body := body_holding(entity)) not in (None, entity):
+                    self.events.tell(body, event, body, other)
+
+    def forget_entities(self) -> None:
+        """esper was cleared, and gives their numbers out again."""
+        self.tasks.end_with(self.tasks.entities())
+        self.events.forget_entities()
+        self.touching, self.passing_sounds = set(), set()
+        self._unannounced.clear()
 
     def close(self) -> None:
         """Let go of the game's functions at once, and so of all that they hold."""

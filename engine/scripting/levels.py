@@ -1,6 +1,7 @@
 """Replacing one level with another, in such a way that a failure leaves the old one running."""
 
 import itertools
+import sys
 from collections.abc import Callable
 
 import esper
@@ -40,6 +41,9 @@ class Levels:
         """Follow a world that the game switched to, but come back from another App's."""
         if self._scene.journal.world_is_anothers():
             esper.switch_world(self._worlds[-1])
+        if self._scene.journal.numbers_restarted:
+            self._scene.journal.numbers_restarted = False
+            self.current.forget_entities()
         current = esper.current_world
         if self._worlds[-1:] != [current]:
             self._worlds = [*(world for world in self._worlds if world != current), current]
@@ -53,6 +57,10 @@ class Levels:
         self._settings._restore(self._base_settings)
         self._overlay.caption = ""
         self._enter(new := Level(_new_world()))
+        # The classes of the old level's modules went with them.
+        new.registry = {
+            name: it for name, it in old.registry.items() if it.__module__ in sys.modules
+        }
         try:
             for step in recipe:
                 new.build(step)

@@ -7,7 +7,7 @@ import msgspec
 
 from engine import paths
 from engine.errors import BadFileError
-from engine.input import REPORTS, Input, Report
+from engine.input import HELD, REPORTS, Input, Report
 from engine.loaders.reading import blame
 from engine.loaders.writing import replace_file
 
@@ -48,6 +48,6 @@ def read_recording(path: Path) -> Recording:
 
 def deliver(reports: list[Report], controls: Input) -> None:
     for report in reports:
-        if not report or report[0] not in REPORTS:
-            raise ValueError(f"{list(report)} must start with one of {', '.join(REPORTS)}")
-        getattr(controls, report[0])(*report[1:])
+        if not report or report[0] not in (*REPORTS, HELD):
+            raise ValueError(f"{list(report)} must start with one of {', '.join(REPORTS)}, {HELD}")
+        (controls._hold if report[0] == HELD else getattr(controls, report[0]))(*report[1:])

@@ -4,7 +4,7 @@ import contextlib
 import importlib.util
 import sys
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import esper
 
@@ -94,7 +94,9 @@ class Whereabouts:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         transform = self._player()
-        self._pose = transform and [transform.position, _rotation(transform)]
+        self._pose: Any = transform and [
+            Transform._fields[name].exact(transform) for name in ("position", "rotation")
+        ]
         self._switches = [light.enabled for light in self._flashlights()]
 
     def restore(self) -> None:
@@ -112,7 +114,3 @@ class Whereabouts:
     def _flashlights(self) -> list[LightComponent]:
         slots = self._scene.having(Flashlight).tolist()
         return [light for slot in slots if (light := self._scene.component(slot, LightComponent))]
-
-
-def _rotation(transform: Transform) -> tuple[float, ...]:
-    return tuple(Transform._table.columns["rotation"][transform._row].tolist())

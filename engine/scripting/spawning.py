@@ -3,12 +3,26 @@
 import collections
 import os
 from collections.abc import Iterable, Mapping
+from types import UnionType
 
 import esper
 
-from engine.components import LightComponent, MeshRef, Name, ShadowCaster, Tags, Transform
+from engine.components import (
+    Crosshair,
+    HudImage,
+    HudText,
+    LightComponent,
+    MeshRef,
+    Name,
+    Script,
+    ShadowCaster,
+    Sound,
+    Tags,
+    Transform,
+)
 from engine.resources.mesh import Mesh
 from engine.world import instances
+from engine.world.journal import as_entity
 from engine.world.scene import Scene
 
 
@@ -30,7 +44,12 @@ def spawn(
         components.append(ShadowCaster())
     components += [] if name is None else [Name(name)]
     components += [Tags(tags)] if tags else []
-    if not (transform := first(Transform)):
+    given = [field for field, value in place.items() if value is not None]
+    is_flat = _has_only(components, HudText | HudImage | Crosshair)
+    if is_flat and given and given != ["parent"]:
+        raise ValueError(f"the HUD has no {given[0]}: place it by its anchor and its offset")
+    # Music is nowhere, and so comes from all round.
+    if not (transform := first(Transform)) and (given or not _has_only(components, Sound)):
         components.append(transform := Transform())
     counts = collections.Counter(map(type, components))
     if twice := [kind.__name__ for kind, count in counts.items() if count > 1]:
@@ -45,11 +64,17 @@ def spawn(
 
 
 def destroy(scene: Scene, entity: int) -> None:
-    if type(entity) is not int:
+    if (number := as_entity(entity)) is None:
         raise TypeError(f"destroy needs an entity, not {entity!r}")
-    if esper.entity_exists(entity):
-        for member in scene.known_family(entity):
+    if esper.entity_exists(number):
+        for member in scene.known_family(number):
             esper.delete_entity(member)
+
+
+def _has_only(components: list[object], kind: type | UnionType) -> bool:
+    """Apart from a name, tags and scripts."""
+    others = [it for it in components if not isinstance(it, Name | Tags | Script)]
+    return bool(others) and all(isinstance(it, kind) for it in others)
 
 
 def _component(part: object) -> object:
@@ -60,5 +85,8 @@ def _component(part: object) -> object:
     if callable(part) and type(part).__module__ in ("builtins", "functools"):
         raise TypeError(f"spawn needs a component, not a function: write Script({part!r})")
     if isinstance(part, tuple | list | int | float | None) and not hasattr(part, "_fields"):
-        raise TypeError(f"spawn needs a component, not {part!r}: did you mean position={part!r}?")
+        remedy = "give each as an argument of its own"
+        if isinstance(part, tuple | list) and all(isinstance(it, int | float) for it in part):
+            remedy = f"did you mean position={part!r}?"
+        raise TypeError(f"spawn needs a component, not {part!r}: {remedy}")
     return part

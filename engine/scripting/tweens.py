@@ -67,6 +67,9 @@ class Tweens:
 
 def _path(target: object, name: str, goal: object) -> Callable[[float], object]:
     """From the field's value to the goal, which the field checks and turns into numbers now."""
+    if not hasattr(target, name):
+        known = [it for it in dir(target) if it[0] != "_" and not callable(getattr(target, it))]
+        raise AttributeError(unknown(f"{type(target).__name__} field", name, known))
     start = getattr(target, name)
     setattr(target, name, goal)
     end = getattr(target, name)
@@ -81,6 +84,15 @@ def _path(target: object, name: str, goal: object) -> Callable[[float], object]:
     def at(share: float) -> object:
         value = first + (last - first) * share
         # Rounding must not carry a colour past 1; an ease of the game's own may overshoot.
-        return (value.clip(low, high) if 0 <= share <= 1 else value).tolist()
+        parts = (value.clip(low, high) if 0 <= share <= 1 else value).tolist()
+        return parts if isinstance(start, int | float) or not first.ndim else _like(start, parts)
 
     return at
+
+
+def _like(sample: object, parts: list[float]) -> object:
+    """A game's own field keeps its type on the way."""
+    if isinstance(sample, np.ndarray):
+        return np.array(parts)
+    kind: Any = type(sample)
+    return kind(*parts) if hasattr(sample, "_fields") else kind(parts)

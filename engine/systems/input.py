@@ -22,6 +22,7 @@ _CROUCHED_SPEED = 0.5
 class InputSystem(esper.Processor):
     def __init__(self, scene: Scene, controls: Input, levels: Levels) -> None:
         self._scene, self._controls, self._levels = scene, controls, levels
+        self._steered: Character | None = None
 
     def process(self, dt: float) -> None:
         scene, level = self._scene, self._levels.current
@@ -31,8 +32,16 @@ class InputSystem(esper.Processor):
         self._controls._begin_frame(level.tasks.call)
         scene.sync()  # a key's handler may have changed anything
         slot = scene.camera_slot()
-        if slot is None or was_paused or level.paused:
+        if was_paused or level.paused:
             return
+        last, self._steered = self._steered, None
+        if slot is not None:
+            self._steer(slot, dt)
+        if last and last is not self._steered:
+            last.walk, last.crouch = (0, 0, 0), False
+
+    def _steer(self, slot: int, dt: float) -> None:
+        scene = self._scene
         player, transform = scene.component(slot, FirstPerson), scene.component(slot, Transform)
         camera, character = scene.component(slot, Camera), scene.component(slot, Character)
         if not (player and transform and camera):
@@ -40,6 +49,7 @@ class InputSystem(esper.Processor):
         self._zoom(camera)
         self._turn(transform, player, dt)
         if character and not player.fly and physics.is_available():
+            self._steered = character
             self._walk(character, self._velocity(transform, player, flying=False))
         elif (way := self._velocity(transform, player, flying=player.fly or bool(character))).any():
             transform.position += way * dt
@@ -69,7 +79,7 @@ class InputSystem(esper.Processor):
 
     def _walk(self, character: Character, velocity: Floats) -> None:
         crouch = self._controls.held("crouch")
-        walk = tuple((velocity * (_CROUCHED_SPEED if crouch else 1)).tolist())
+        walk = (velocity * (_CROUCHED_SPEED if crouch else 1)).tolist()
         if (walk, crouch) != (character.walk, character.crouch):  # a write would wake it
             character.walk, character.crouch = walk, crouch
         if self._controls.pressed("jump"):

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import esper
 from pyglm import glm
@@ -22,13 +23,18 @@ if TYPE_CHECKING:
 _MOST_STEPS = 15  # a frame. After a stall the world loses time, or it would never catch up.
 
 
-class Hit(NamedTuple):
-    """Where a ray met a Collider or a Character."""
+@dataclass(frozen=True)
+class Hit:
+    """Where a ray met a Collider or a Character, `distance` metres along.
+
+    `body` is that entity, or the one above it, that has a RigidBody or a Character.
+    """
 
     entity: int
     point: Vector
     normal: Vector
     distance: float
+    body: int | None
 
 
 class PhysicsSystem(esper.Processor):
@@ -60,7 +66,7 @@ class PhysicsSystem(esper.Processor):
                 self._step(simulation, 1 + (self._ahead - (steps_left - 1) * STEP) / dt)
         if simulation:
             simulation.show(min(1 - self._ahead / STEP, 1))
-            simulation.bodies.end_frame()
+            simulation.bodies.end_frame(is_paused=not dt)
         level.announce_touches()
 
     def ray(
@@ -74,12 +80,19 @@ class PhysicsSystem(esper.Processor):
     ) -> Hit | None:
         start, simulation = glm.dvec3(*origin), self._current()
         hit = simulation and simulation.solver.ray(
-            start, direction, reach, ignored, triggers=triggers
+            start,
+            direction,
+            reach,
+            ignored,
+            own=simulation.bodies.handles_of(ignored),
+            triggers=triggers,
         )
         if not hit:
             return None
         place = Vector(start + direction * hit.distance)
-        return Hit(hit.entity, place, Vector(hit.normal), hit.distance)
+        return Hit(
+            hit.entity, place, Vector(hit.normal), hit.distance, physics.body_holding(hit.entity)
+        )
 
     def _step(self, simulation: "Simulation", share_of_frame: float) -> None:
         level = self._levels.current

@@ -18,6 +18,8 @@ class ScriptSystem(esper.Processor):
 
     def process(self, dt: float) -> None:
         level = self._levels.current
+        departed, self._scene.departed = self._scene.departed, []
+        level.tasks.end_with(entity for entity in departed if not esper.entity_exists(entity))
         level.tasks.wake_due()
         level.events.emit("update", dt)
         self._due += self._changed_scripts()[::-1]

@@ -71,12 +71,12 @@ class SoundSystem(esper.Processor):
                 del self._playing[slot]
                 self._ending += [(_LATENCY, playing.voice)] if playing.voice else []
                 if Sound._table.stamps_of["playing"].times[sound._row] < self._bookmark:
-                    self._finish(slot, sound)
+                    sound.playing = False
 
-    def _finish(self, slot: int, sound: Sound) -> None:
-        sound.playing = False
+    def _let_pass(self, slot: int) -> None:
+        """What `app.play` made goes when its sound ends or is stopped."""
         entity, passing = int(self._scene.entities[slot]), self._levels.current.passing_sounds
-        if entity in passing and self._scene.component(slot, Sound) is sound:
+        if entity in passing:
             passing.remove(entity)
             esper.delete_entity(entity)
 
@@ -91,6 +91,8 @@ class SoundSystem(esper.Processor):
             audio = sound._audio() if sound and sound.playing else None
             if playing and (slot in restarted or (playing.sound, playing.audio) != (sound, audio)):
                 self._stop(slot)
+            if sound and not sound.playing:
+                self._let_pass(slot)
             if sound and audio and slot not in self._playing:
                 heard = audio.mono if scene.rows(Transform)[slot] else audio
                 voice = self._speakers(heard) if self._speakers else None

@@ -97,6 +97,12 @@ class VisibilitySystem(esper.Processor):
             effects,
         )
 
+    def view_now(self) -> tuple[Floats, Viewpoint]:
+        """As the next frame would have it."""
+        camera = self._scene.ensure_camera()
+        self._scene.place()
+        return self._viewpoint(camera)
+
     def _effects(self, lights: Records, quality: Quality, *, any_blended: bool) -> Effects:
         settings = self._settings
         if settings.pipeline != "hdr":

@@ -9,7 +9,6 @@ from PIL import Image
 from engine import paths
 from engine.app import App
 from engine.components import FirstPerson, Transform
-from engine.components.physics import point
 from engine.resources.picture import decode
 from engine.testing.mock_gl import MockGL
 from engine.testing.records import Draw
@@ -26,7 +25,7 @@ class PuppetApp(App):
         gl = self._wiring.device.gl
         if not isinstance(gl, MockGL):
             raise RuntimeError("only a MockGL records draws: use the mock_app fixture")
-        return gl.draws
+        return list(gl.draws)
 
     def step(self, dt: float = _FRAME) -> None:
         if isinstance(gl := self._wiring.device.gl, MockGL):
@@ -55,8 +54,7 @@ class PuppetApp(App):
     def aim(self, target: int | Iterable[float]) -> None:
         """Move the mouse until the player looks at a point or an entity, and run a frame."""
         eye, player = self.get(self.camera, Transform), self.get(self.camera, FirstPerson)
-        place = self.get(target, Transform).world_position if isinstance(target, int) else target
-        wanted = np.subtract(point(place, "a target"), eye.world_position).tolist()
+        wanted = np.subtract(list(self._place(target, "a target")), eye.world_position).tolist()
         right, up = np.subtract(_bearing(*wanted), _bearing(*eye.forward)).tolist()
         right, up = (right + 180) % 360 - 180, -up if player.invert else up
         self.input.move_mouse(right / player.sensitivity, up / player.sensitivity)

@@ -11,6 +11,7 @@ from engine.components import LightComponent, ShadowCaster
 from engine.components.light import DIRECTIONAL, SPOT
 from engine.lighting import lights as light_arrays
 from engine.lighting import packing
+from engine.limits import LARGEST
 from engine.resources.picture import Picture
 from engine.world.scene import Scene
 from engine.world.sight import Sight
@@ -106,4 +107,4 @@ def _cookie(light: np.void, scale: float, linear: bool) -> float:
 
 def _across(bounds: Floats, point: Floats) -> float:
     """A distance from the point that is past every mesh."""
-    return min(math.hypot(*np.abs(bounds.reshape(2, 3) - point).max(axis=0)) + 1, 1e12)
+    return min(math.hypot(*np.abs(bounds.reshape(2, 3) - point).max(axis=0)) + 1, LARGEST)

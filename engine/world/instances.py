@@ -13,6 +13,7 @@ from engine.components.record import clones
 from engine.resources.deforming import Skin
 from engine.resources.model import TOP, Model, Part
 from engine.world.journal import component_of
+from engine.world.loans import Loan
 
 # What the root shares with its parts, and what a part must have to get it.
 INHERITED: dict[type[Record], tuple[type[Record], ...]] = {
@@ -53,6 +54,9 @@ class Pieces:
     """On a part that has a light, and a mesh of several materials: a child for each."""
 
     entities: Ints
+
+
+BOOKKEEPING = (Instanced, Pieces, Rigged, Loan)  # the engine's, and neither shown nor saved
 
 
 def instance_of(entity: int) -> Instance | None:

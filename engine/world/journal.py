@@ -9,6 +9,7 @@ exactly, and tests/units/test_journal.py fails if it stops working this way.
 from typing import Any, TypeVar
 
 import esper
+import numpy as np
 
 from engine.components import Record
 
@@ -49,7 +50,7 @@ class _NotingIndex(dict[type, set[int]]):
         super().__setitem__(kind, entities)
 
     def clear(self) -> None:
-        self.cleared = True
+        self.cleared = self.owner.numbers_restarted = True
         super().clear()
 
 
@@ -58,6 +59,7 @@ class Journal:
 
     def __init__(self) -> None:
         self._index: _NotingIndex | None = None
+        self.numbers_restarted = False  # by `esper.clear_database`. Whoever acts on it resets it
 
     def restarted(self) -> bool:
         """Whether the world was switched or cleared. If so, all its entities count as touched."""
@@ -100,6 +102,11 @@ def components_of(entity: int) -> dict[type, Any]:
 def component_of(entity: int, kind: type[_Component]) -> _Component | None:
     """A subclass's instance counts, unlike in esper."""
     return next((it for it in components_of(entity).values() if isinstance(it, kind)), None)
+
+
+def as_entity(value: object) -> int | None:
+    """numpy's integers serve too."""
+    return int(value) if isinstance(value, int | np.integer) and value is not True else None
 
 
 def is_stored(entity: int) -> bool:

@@ -40,7 +40,7 @@ def tagged(scene: Scene, tag: str) -> list[int]:
 
 def has_tag(entity: int, tag: str) -> bool:
     tags = component_of(entity, Tags)
-    return tags is not None and tag in tags.names
+    return tags is not None and esper.entity_exists(entity) and tag in tags.names
 
 
 def within(root: int) -> dict[str, int]:

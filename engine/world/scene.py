@@ -21,7 +21,7 @@ from engine.components.animation import Rigged
 from engine.components.table import DEFAULT_ROW, Columns
 from engine.components.transform import NO_PARENT
 from engine.errors import WorldError
-from engine.world import hierarchy, instances, journal
+from engine.world import hierarchy, instances, journal, loans
 from engine.world.changes import Changes
 from engine.world.instances import Instanced
 
@@ -45,6 +45,7 @@ class Scene:
     def empty(self) -> None:
         self._slot_of: dict[int, int] = {}
         self._free: list[int] = []
+        self.departed: list[int] = []  # entities that lost their slots. The scripts take them
         self._used = 0
         self._rows: dict[type[Record], Ints] = {kind: np.zeros(0, np.int32) for kind in _KINDS}
         self._having: dict[type[Record], Ints] = {}
@@ -128,15 +129,18 @@ class Scene:
     def camera_slot(self) -> int | None:
         cameras = self.having(Camera)
         cameras = cameras[Camera._table.columns["active"][self._rows[Camera][cameras]]]
-        return int(cameras[self.entities[cameras].argmax()]) if len(cameras) else None
+        if len(cameras) < 2:
+            return int(cameras[0]) if len(cameras) else None
+        newest, before = cameras[self.entities[cameras].argsort()[:-3:-1]].tolist()
+        return int(before if loans.is_lent(int(self.entities[newest]), Camera) else newest)
 
     def ensure_camera(self) -> int:
-        """Sync, and return the camera's slot. A world with none gets a first-person one."""
+        """Sync, and return the camera's slot. A world with none is lent a first-person one."""
         self.sync()
         slot = self.camera_slot()
         if slot is not None:
             return slot
-        esper.create_entity(Transform(position=(0, 1.7, 4)), Camera(), FirstPerson())
+        loans.lend(esper.create_entity(), Transform(position=(0, 1.7, 4)), Camera(), FirstPerson())
         return self.ensure_camera()
 
     def has_news(self) -> bool:
@@ -231,6 +235,7 @@ class Scene:
             elif (slot := self._slot_of.pop(entity, None)) is not None:
                 changed[slot] = entry
                 self._free.append(slot)
+                self.departed.append(entity)
         slots = np.fromiter(changed, np.intp, len(changed))
         if not changed:
             return slots
@@ -285,6 +290,7 @@ class Scene:
             else:
                 orphans[slot] = True
         if orphans.any():
+            self._unplaced |= orphans  # their parent's slot may be another's by now
             self._link_parents()
             for entity in self.entities[self._with_descendants(orphans)].tolist():
                 esper.delete_entity(entity, immediate=True)

@@ -15,6 +15,7 @@ class Messages:
         self._title = HudText(offset=(0, 110), size=54, color=AMBER, opacity=0)
         self._fading: Task | None = None
         self._dot = Crosshair("dot", size=4, opacity=0.55)
+        app.on("update", self._make_way)
         self._entities = [
             app.spawn(widget)
             for widget in (
@@ -36,6 +37,10 @@ class Messages:
     def remove(self) -> None:
         for entity in self._entities:
             self._app.destroy(entity)
+
+    def _make_way(self, dt: float) -> None:
+        if self._app.paused and self._title.text:  # it would show through the menu
+            self._title.text = ""
 
     async def _fade(self, seconds: float) -> None:
         for opacity, hold in (1, seconds), (0, 0):

@@ -1,6 +1,7 @@
 """The real window under Xvfb, played with real key and mouse events."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -168,3 +169,15 @@ def test_losing_focus_stops_the_player_and_a_click_takes_the_mouse_with_no_jump(
 def test_a_window_and_a_headless_app_follow_each_other_in_one_process(display, gloam):
     result = gloam("doctor", DISPLAY=display)
     assert (result.returncode, result.stdout.count(" ok, ")) == (0, 2)
+
+
+def test_the_shipping_pages_script_plays_by_itself(display, tmp_path):
+    [script] = re.findall(
+        r"(?s)```python\n(.*?)```", (ROOT / "docs/shipping.md").read_text("utf-8")
+    )
+    ending = (
+        "def update(app, dt):\n    print(app.stats.lights)\n    app.stats.lights and app.quit()\n"
+    )
+    (tmp_path / "main.py").write_text(ending + script)
+    command, environment = [sys.executable, tmp_path / "main.py"], os.environ | {"DISPLAY": display}
+    assert subprocess.check_output(command, env=environment, timeout=100).split()[-1] == b"1"

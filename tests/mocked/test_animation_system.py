@@ -157,3 +157,10 @@ def test_mistakes_are_named(app, play):
     esper.create_entity(MeshRef("cube"), Animator())
     with pytest.raises(GloamError, match="belongs on an entity whose MeshRef is a model"):
         app.step()
+
+
+def test_a_clip_played_backwards_starts_at_its_end(game, tmp_path):
+    game.spawn(arm().save(tmp_path / "arm.glb"), animator := Animator(speed=-1))
+    animator.play("lift", loop=False)
+    game.advance(0.5, dt=0.25)
+    assert (animator.time, animator.finished) == (0.75, False)

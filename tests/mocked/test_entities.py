@@ -3,9 +3,23 @@
 import dataclasses
 
 import esper
+import numpy as np
 import pytest
 
-from engine import LightComponent, Material, MeshRef, Script, ShadowCaster, Tags, Transform
+from engine import (
+    Camera,
+    HudText,
+    LightComponent,
+    Material,
+    MeshRef,
+    RigidBody,
+    Script,
+    ShadowCaster,
+    Sound,
+    Tags,
+    Transform,
+    turned,
+)
 from modelling import arm
 from staging import part
 
@@ -126,3 +140,56 @@ def test_an_async_script_starts_once_and_is_cancelled_with_its_entity(game):
 def test_a_script_of_the_wrong_shape_is_refused_where_it_is_written():
     with pytest.raises(ValueError, match=r"def f\(app, entity, dt\)"):
         Script(lambda dt: None)
+
+
+def test_a_destroyed_entity_is_gone_to_every_call_at_once(game):
+    crate = game.spawn("cube", tags=["wooden"])
+    game.destroy(np.int64(crate))
+    assert (game.has(crate, Transform), game.has_tag(crate, "wooden")) == (False, False)
+    with pytest.raises(LookupError, match="does not exist"):
+        game.get(crate, Transform)
+
+
+def test_children_go_with_a_parent_whose_slot_a_grandchild_takes(game):
+    child = game.spawn(parent=(parent := game.spawn()))
+    game.step()
+    esper.delete_entity(parent)
+    grandchild = game.spawn(parent=child)
+    game.step()
+    assert not any(map(esper.entity_exists, (parent, child, grandchild)))
+
+
+def test_the_stand_in_camera_gives_way_to_the_games(game):
+    eye = game.spawn(lens := Camera(active=False))
+    game.step()
+    assert game.camera != eye
+    lens.active = True
+    assert game.camera == eye
+
+
+def test_music_is_nowhere_and_the_hud_has_no_position(game):
+    assert not game.has(game.spawn(Sound(), name="music"), Transform)
+    assert game.has(game.spawn(Sound(), position=(1, 0, 0)), Transform)
+    with pytest.raises(ValueError, match="anchor"):
+        game.spawn(HudText("a"), position=(10, 10, 0))
+
+
+def test_a_world_position_can_be_assigned_whole_or_in_part(game):
+    arm_place = part(
+        game.spawn(parent=game.spawn(position=(1, 0, 0), rotation=turned(90), scale=2))
+    )
+    arm_place.world_position = 1, 0, -4
+    arm_place.world_position.y += 6
+    assert arm_place.position == pytest.approx((2, 3, 0), abs=1e-6)
+    assert arm_place.right == pytest.approx((0, 0, -1), abs=1e-6)
+
+
+def test_a_vector_has_a_length_and_stays_three_numbers():
+    body = RigidBody(velocity=(3, 0, 0))
+    body.velocity += (0, 2, 0)
+    body.velocity.y *= 2
+    assert (body.velocity.length, body.velocity.normalized()) == (5, (0.6, 0.8, 0))
+    body.velocity.copy().x = 9
+    assert body.velocity.x == 3
+    with pytest.raises(TypeError, match="always x, y and z"):
+        body.velocity.append(1)

@@ -223,3 +223,26 @@ def test_a_saved_shader_is_used_and_a_broken_one_is_not(real_gl, tmp_path, monke
         app.overlay.fault, app.settings.msaa = "", 0  # this compiles another variant
         app.step()
         assert app.screenshot().getpixel((31, 31))[1] == 255
+
+
+def test_a_partial_handlers_path_starts_at_the_level(game, tmp_path):
+    (tmp_path / "two.json").write_text(ROOM % "second")
+    (tmp_path / "one.py").write_text(
+        "import functools\ndef setup(app):\n"
+        "    app.input.on_press('n', functools.partial(app.switch_level, 'two.json'))"
+    )
+    game.load(tmp_path / "one.py")
+    game.tap("n", "w")
+    assert game.has(game.find("second"), Name)
+
+
+def test_a_class_of_an_ended_level_is_no_longer_registered(game, tmp_path):
+    (tmp_path / "vitals.py").write_text(
+        "import dataclasses\n@dataclasses.dataclass\nclass Health: pass"
+    )
+    (tmp_path / "one.py").write_text("import vitals\ndef setup(app): app.register(vitals.Health)")
+    (tmp_path / "two.json").write_text('{"version": 1, "entities": [{"Health": {}}]}')
+    game.load(tmp_path / "one.py")
+    game.switch_level(tmp_path / "two.json")
+    with pytest.raises(GloamError, match=r"needs app\.register"):
+        game.step()

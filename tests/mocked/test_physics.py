@@ -19,6 +19,7 @@ from engine import (
     turned,
 )
 from engine.physics.solver import Solver
+from engine.physics.walking import Walker
 from modelling import arm
 from staging import block, part
 
@@ -321,3 +322,74 @@ def test_with_no_rapier_the_camera_flies_and_one_message_says_why(game, ground, 
         game.hold("rise", seconds=1)
     assert (len(warnings), part(player).position.y) == (1, pytest.approx(5))
     assert game.raycast((0, 1, 0), DOWN) is None
+
+
+def test_a_player_stops_when_another_camera_takes_over(game, ground):
+    player = game.spawn(Camera(), FirstPerson(), Character(), position=(0, 1.7, 0))
+    game.input.press("w")
+    game.advance(0.2)
+    game.spawn(Camera())
+    game.advance(1)
+    assert part(player).position.z == pytest.approx(-0.6, abs=0.06)
+
+
+def test_rays_follow_a_collider_that_is_moved_in_a_pause(game):
+    crate, game.paused = game.spawn("cube", Collider()), True
+    for x in (2, 4, 6):
+        part(crate).position.x = x
+        game.step()
+        assert game.raycast((x, 5, 0), DOWN).entity == crate
+
+
+def test_a_body_stands_for_the_colliders_under_it(game, ground):
+    cart, met = game.spawn(RigidBody(), position=(0, 0.6, 0)), []
+    wheel = game.spawn("cube", Collider(), parent=cart)
+    game.on("touch", lambda *pair: met.append(pair), cart)
+    game.advance(0.5)
+    hit = game.raycast((0, 5, 0), DOWN)
+    assert (met, hit.entity, hit.body) == ([(cart, ground)], wheel, cart)
+    hit = game.raycast((0, 5, 0), DOWN, ignore=[cart])
+    assert (hit.entity, hit.body) == (ground, None)
+
+
+@pytest.mark.parametrize("kind", [RigidBody, Character])
+def test_two_entities_cannot_share_what_moves_them(game, kind):
+    shared = kind()
+    game.spawn(shared), game.spawn(shared)
+    with pytest.raises(GloamError, match=f"entities 1 and 2 share a {kind.__name__}"):
+        game.step()
+
+
+def test_a_body_that_is_made_kinematic_stops_and_says_that_it_takes_no_velocity(game):
+    game.spawn("cube", body := RigidBody())
+    game.advance(0.2)
+    body.kind = "kinematic"
+    game.step()
+    assert body.velocity == (0, 0, 0)
+    body.velocity = 1, 0, 0
+    with pytest.warns(GloamWarning, match="move its Transform"):
+        game.step()
+
+
+def test_the_mouse_points_at_things_before_the_first_frame(game):
+    game.spawn(Camera(), position=(0, 0, 5))
+    crate = game.spawn("cube", Collider())
+    game.input.point_mouse(160, 90)
+    assert game.pointing_at().entity == crate
+
+
+def test_a_character_at_rest_sleeps_while_another_walks(game, ground, monkeypatch):
+    game.spawn(Character(), position=(5, 0, 0))
+    walker, stepped, step = game.spawn(Character(walk=(0, 0, 1))), set(), Walker.step
+    game.advance(0.5)
+    monkeypatch.setattr(Walker, "step", lambda it, *rest: stepped.add(it.entity) or step(it, *rest))
+    game.advance(0.2)
+    assert stepped == {walker}
+
+
+@pytest.mark.parametrize("thickness", [0, 1e-9, 1e-3])
+def test_a_wide_thin_hull_falls(game, thickness):
+    sliver = Mesh(WEDGE.positions * (1e5, thickness, 1e5), WEDGE.indices)
+    body = game.spawn(sliver, RigidBody())
+    game.advance(0.2)
+    assert part(body).position.y == pytest.approx(-0.2, abs=0.03)

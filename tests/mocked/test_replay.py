@@ -48,3 +48,13 @@ def test_a_bad_recording_is_refused_before_any_frame_is_played(game, tmp_path, t
     with pytest.raises(GloamError, match=cause):
         game.replay(tmp_path / "run.json")
     assert game.time == 0
+
+
+def test_a_key_that_was_down_before_the_recording_is_held_and_not_pressed(game):
+    game.input.press("e")
+    game.step()
+    recording = game.record()
+    game.step()
+    with PuppetApp(gl=MockGL(record=False)) as again:
+        again.replay(recording)
+        assert (again.input.held("e"), again.input.pressed("e")) == (True, False)

@@ -409,3 +409,22 @@ def test_a_switch_of_level_waits_for_an_answer_and_can_save_first(hand, game, tm
     hand.type("kept.json")
     assert '"cube"' in (tmp_path / "kept.json").read_text()
     assert game.stats.lights > 0
+
+
+@pytest.mark.parametrize("how", ["assign", "remove"])
+def test_undo_brings_a_replaced_model_back_as_it_was(hand, game, tmp_path, how):
+    root, edits = game.spawn(arm().save(tmp_path / "arm.glb")), hand.editor.bench.edits
+    game.get(elbow := game.find("elbow"), Transform).scale = 3
+    lamp = game.spawn(LightComponent(), parent=elbow)
+    hand.settle()
+    if how == "assign":
+        edits.assign(game.get(root, MeshRef), "mesh", "cube")
+    else:
+        edits.put(root, MeshRef, None)
+    for turn in (edits.history.undo, edits.history.redo, edits.history.undo):
+        hand.settle()
+        assert esper.entity_exists(lamp) == (turn == edits.history.redo)
+        turn()
+    hand.settle()
+    assert (game.find("elbow"), game.get(lamp, Transform).parent) == (elbow, elbow)
+    assert (game.get(elbow, Transform).scale, len(esper.get_component(Name))) == ((3, 3, 3), 3)

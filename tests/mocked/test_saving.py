@@ -14,11 +14,22 @@ import pytest
 from PIL import Image
 from pyglm import glm
 
-from engine import App, Entity, GloamError, GloamWarning, Mesh, Name, TextureMap, Transform
+from engine import (
+    App,
+    Camera,
+    Entity,
+    GloamError,
+    GloamWarning,
+    Mesh,
+    Name,
+    Sound,
+    TextureMap,
+    Transform,
+)
 from engine.components import COMPONENTS, Record
 from engine.testing import MockGL
 from engine.world.journal import components_of
-from modelling import arm
+from modelling import Gltf, arm
 from staging import ROOT
 
 
@@ -35,6 +46,20 @@ class Patrol:
     posts: list[Entity] = dataclasses.field(default_factory=list)
     orders: Path | None = None
     loot: dict[str, int] = dataclasses.field(default_factory=dict)
+
+
+@dataclasses.dataclass
+class Slot:
+    item: Entity
+    count: int = 1
+
+
+@dataclasses.dataclass
+class Bag:
+    slots: list[Slot]
+    prices: list[tuple[Entity, int]]
+    owed: dict[Entity, Entity | None]
+    grid: np.ndarray
 
 
 def candidates(rng, folder):
@@ -155,11 +180,79 @@ def test_a_bad_value_in_a_games_component_is_named_and_adds_nothing(app, tmp_pat
 
 
 def test_a_registered_component_that_cannot_be_saved_is_named_with_the_reason(app, tmp_path):
-    app.register(Patrol)
+    app.register(Patrol, Slot)
     app.spawn(Patrol(speed=print), name="odd")
-    app.spawn(Patrol(chief=99))
+    app.spawn(Slot(item=99))
     with pytest.warns(
         GloamWarning, match="on entity 1 .*builtin_function.*on entity 2 .*99, which is gone"
     ):
         app.save(tmp_path / "level.json")
     assert "odd" in (tmp_path / "level.json").read_text()
+
+
+def reopened(app, path):
+    app.save(path)
+    esper.clear_database()
+    for _ in range(5):  # so that every number is another
+        esper.delete_entity(esper.create_entity(), immediate=True)
+    app.load(path)
+
+
+def test_entities_are_followed_at_any_depth_and_the_dead_are_left_out(app, tmp_path):
+    app.register(Bag)
+    sword, gone = app.spawn(name="sword"), app.spawn()
+    slots, grid = [Slot(sword, 6 / 2), Slot(gone)], np.zeros((0, 3), np.uint8)
+    app.spawn(Bag(slots, [(sword, 2), (gone, 1)], {sword: gone, gone: sword}, grid), name="hero")
+    app.destroy(gone)
+    reopened(app, tmp_path / "level.json")
+    sword, bag = app.find("sword"), app.get(app.find("hero"), Bag)
+    assert (bag.slots, bag.prices, bag.owed) == ([Slot(sword, 3)], [(sword, 2)], {sword: None})
+    assert (bag.grid.dtype, bag.grid.shape) == (np.uint8, (0, 3))
+
+
+@pytest.mark.parametrize(("hint", "cause"), [(Entity | str, "that or None"), ("Ghost", "Ghost")])
+def test_a_class_whose_entities_cannot_be_followed_is_refused(app, hint, cause):
+    with pytest.raises(TypeError, match=cause):
+        app.register(dataclasses.make_dataclass("Aim", [("at", hint)]))
+
+
+def test_a_nameless_part_is_still_the_same_after_the_model_gains_others(app, tmp_path):
+    def export(*names):
+        file = Gltf()
+        for name in names:
+            file.node(name=name, children=[file.node(), file.node()])
+        return file.save(tmp_path / "street.gltf")
+
+    def children(name):
+        return [
+            it for it, place in esper.get_component(Transform) if place.parent == app.find(name)
+        ]
+
+    app.spawn(export("car", "van"))
+    app.destroy(children("van")[1])
+    app.save(tmp_path / "level.json")
+    esper.clear_database()
+    export("bus", "car", "van")
+    app.load(tmp_path / "level.json")
+    assert [len(children(name)) for name in ("bus", "car", "van")] == [2, 2, 1]
+
+
+@pytest.mark.parametrize(("use", "cameras"), [("none", 0), ("moved", 1), ("parent", 1)])
+def test_the_stand_in_camera_is_saved_only_once_the_game_has_used_it(app, tmp_path, use, cameras):
+    app.spawn("cube", parent=app.camera if use == "parent" else None)
+    app.get(app.camera, Transform).position.x += use == "moved"
+    app.play(ROOT / "tests/scenes/beep.wav")
+    app.step()
+    reopened(app, tmp_path / "level.json")
+    assert (len(esper.get_component(Camera)), esper.get_component(Sound)) == (cameras, [])
+
+
+def test_a_link_serves_as_its_file_and_saving_keeps_the_files_mode(app, tmp_path):
+    (tmp_path / "blob").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3")
+    (tmp_path / "kept").touch(0o600)
+    (tmp_path / "prop.obj").symlink_to("blob")
+    (tmp_path / "level.json").symlink_to("kept")
+    app.load(tmp_path / "prop.obj")
+    app.save(tmp_path / "level.json")
+    assert '"prop.obj"' in (tmp_path / "kept").read_text()
+    assert (tmp_path / "kept").stat().st_mode & 0o777 == 0o600

@@ -109,3 +109,10 @@ def test_a_save_that_fails_leaves_the_old_file_whole(app, level, monkeypatch):
         app.save(level)
     assert level.read_text() == "the old scene"
     assert sorted(path.name for path in level.parent.iterdir()) == ["art", "level.json"]
+
+
+def test_the_command_lines_settings_stay_out_of_a_saved_scene(app, tmp_path):
+    app.settings.view, app.settings.msaa = "normals", 2  # as the flag and a scene have them
+    app.settings._overrule({"view": "normals", "msaa": 0})
+    app.save(tmp_path / "room.json")
+    assert json.loads((tmp_path / "room.json").read_text())["settings"] == {"msaa": 2}

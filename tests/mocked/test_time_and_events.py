@@ -1,11 +1,15 @@
 """Coroutines, tweens, events and pausing."""
 
 import asyncio
+import contextlib
 import gc
+import types
 
+import esper
 import pytest
+from pyglm import glm
 
-from engine import LightComponent, RigidBody, turned
+from engine import HudImage, LightComponent, RigidBody, turned
 from staging import part
 
 
@@ -135,3 +139,92 @@ def test_a_pause_stops_the_world_and_the_player_but_not_the_keys(game):
     game.advance(1)
     assert game.time - before[2] == pytest.approx(0.5)
     assert part(ball).position.y < -1
+
+
+def test_a_task_ends_with_its_entity_whatever_it_waits_for(game):
+    log, door = [], game.spawn()
+
+    async def listen():
+        try:
+            await game.wait_for("open")
+        finally:
+            log.append("ended")
+
+    task = game.start(listen(), door)
+    game.step()
+    game.destroy(door)
+    game.step()
+    assert (task.done, log) == (True, ["ended"])
+
+
+@pytest.mark.parametrize("is_cancelled", [False, True])
+def test_an_error_goes_to_what_awaits_the_task_or_else_to_the_frame(game, is_cancelled):
+    caught = []
+
+    async def broken():
+        await game.wait()
+        return 1 / 0
+
+    async def careful():
+        try:
+            await game.start(broken())
+        except ZeroDivisionError as error:
+            caught.append(error)
+
+    waiter = game.start(careful())
+    if is_cancelled:
+        waiter.cancel()
+    with pytest.raises(ZeroDivisionError) if is_cancelled else contextlib.nullcontext():
+        game.step()
+    assert (len(caught), waiter.done) == (not is_cancelled, True)
+
+
+def test_clearing_esper_hands_no_task_or_handler_to_the_next_entity_of_that_number(game):
+    log, bomb = [], game.spawn()
+
+    async def fuse():
+        await game.wait(0.1)
+        log.append("bang")
+
+    game.start(fuse(), bomb)
+    game.on("poke", log.append, bomb)
+    esper.clear_database()
+    assert game.spawn() == bomb
+    game.emit("poke", bomb)
+    game.advance(0.2)
+    assert log == []
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        (lambda app: app.on("update", lambda app, dt: 0), r"called with \(dt\)"),
+        (lambda app: app.on("touch", lambda other: 0), r"called with \(entity, other\)"),
+        (lambda app: app.on("touch", print, "player"), "about an entity"),
+        (lambda app: app.on("update", print, 1), "give it a Script"),
+        (lambda app: app.input.on_press("e", lambda app: 0), r"called with \(\)"),
+        (lambda app: app.input.held("esc"), "did you mean 'escape'"),
+        (lambda app: app.input.bind("use", ["e", "f"]), "an argument of its own"),
+        (lambda app: app.tween(app.spawn(), 1, postion=(0, 0, 0)), "did you mean 'position'"),
+        (lambda app: setattr(app, "pause", True), "did you mean 'paused'"),
+        (lambda app: setattr(app.settings, "ambiant", 0), "did you mean 'ambient'"),
+        (lambda app: setattr(app.overlay, "caption", 5), "must be text"),
+    ],
+)
+def test_a_mistake_raises_where_it_is_written(game, mistake, cause):
+    with pytest.raises((TypeError, ValueError, AttributeError), match=cause):
+        mistake(game)
+
+
+def test_a_games_own_fields_keep_their_types_through_a_tween(game):
+    own = types.SimpleNamespace(target=glm.vec3(), seconds=0.0)
+    game.tween(own, 1, ease="linear", target=glm.vec3(2, 0, 0), seconds=4)
+    game.advance(0.5, dt=0.25)
+    assert (type(own.target), own.target.x, own.seconds) == (glm.vec3, 1, 2)
+
+
+def test_a_bar_can_be_emptied(game):
+    game.spawn(bar := HudImage(size=(100, 8)))
+    game.tween(bar, 0.1, size=(0, 8))
+    game.advance(0.2)
+    assert bar.size == (0, 8)

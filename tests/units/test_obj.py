@@ -111,3 +111,43 @@ def test_an_absent_mtl_gives_a_plain_material_and_one_warning(saved):
 def test_a_fault_is_named_with_its_line(saved, line):
     with pytest.raises(GloamError, match=r"model\.obj: line 10: "):
         MeshRef(saved(SQUARE + line))
+
+
+def test_meshlabs_default_material_is_solid_and_matte(material):
+    read = material("Kd 1 1 1\nKs 1 1 1\nTr 1.000000\nillum 2\nNs 0.000000")
+    assert (read.opacity, read.specular) == (1, (0, 0, 0))
+
+
+def test_an_opacity_map_that_is_the_colour_map_gives_its_alpha(material, tmp_path):
+    Image.new("RGBA", (1, 1), (20, 120, 30, 255)).save(tmp_path / "leaf.png")
+    assert material("map_Kd leaf.png\nmap_d leaf.png").alpha_mode == "opaque"
+
+
+@pytest.mark.parametrize(("color", "normal"), [((150, 80, 50), 128), ((140, 128, 250), 140)])
+def test_a_bump_map_is_heights_unless_it_is_pale_blue(material, tmp_path, color, normal):
+    (tmp_path / "textures").mkdir()
+    Image.new("RGB", (2, 2), color).save(tmp_path / "textures/brick.png")
+    read = material("bump C:\\Users\\me\\kit\\textures\\brick.png -bm 0.5")
+    assert (read.normal_map._binding.picture.pixels[0, 0, 0], read.normal_scale) == (normal, 0.5)
+
+
+@pytest.mark.parametrize("normal", ["-nan -nan -nan", "-1.#IND00 -1.#IND00 -1.#IND00"])
+def test_a_normal_that_is_no_number_is_worked_out(saved, normal):
+    [mesh] = meshes_of(saved(f"v 0 0 0\nv 1 0 0\nv 0 1 0\nvn {normal}\nf 1//1 2//1 3//1"))
+    assert mesh.normals.tolist() == [[0, 0, 1]] * 3
+
+
+@pytest.mark.parametrize("face", ["1/ 2/ 3/", "1// 2// 3//", "1 2/1 3//"])
+def test_corners_may_leave_their_slashes_in(saved, face):
+    [mesh] = meshes_of(saved(f"v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nf {face}"))
+    assert mesh.positions[mesh.indices[0]].tolist() == [[0, 0, 0], [1, 0, 0], [0, 1, 0]]
+
+
+def test_names_that_are_not_utf_8_stay_apart(saved):
+    text = f"o Tür\n{SQUARE}o Tör\nf 1 2 3".encode("cp1252")
+    assert len({name.text for name in parts_of(saved(text), Name)}) == 2
+
+
+def test_a_number_too_large_for_a_gpu_is_refused(saved):
+    with pytest.raises(GloamError, match="under 1e12"):
+        MeshRef(saved(SQUARE.replace("v 1 1 0", "v 1e20 1 0")))

@@ -11,13 +11,16 @@ from engine import Animator, Material, RigidBody, Transform
 from staging import ROOT
 
 SIGNATURES = ROOT / "tests/units/public_api.txt"
+_ONLY_RETURNED = (Exception, engine.Task, engine.Hit, engine.Illumination, engine.Recording)
 
 
 def signature(function):
     """With no annotations: those are spelt differently from one Python or numpy to the next."""
     whole = inspect.signature(function)
     bare = [
-        it.replace(annotation=it.empty) for it in whole.parameters.values() if it.name != "self"
+        it.replace(annotation=it.empty)
+        for it in whole.parameters.values()
+        if it.name != "self" and it.name[0] != "_"
     ]
     return str(inspect.Signature(bare))
 
@@ -26,7 +29,7 @@ def lines_of(name, thing, *, is_made_by_games=True):
     if not inspect.isclass(thing):
         yield name + (signature(thing) if inspect.isfunction(thing) else "")
         return
-    is_made = is_made_by_games and not issubclass(thing, Exception | engine.Task)
+    is_made = is_made_by_games and not issubclass(thing, _ONLY_RETURNED)
     yield name + (signature(thing) if is_made else "")
     fields = getattr(thing, "_fields", ())
     members = (
@@ -37,6 +40,7 @@ def lines_of(name, thing, *, is_made_by_games=True):
             members |= (
                 set(vars(owner)) if owner.__name__ != "GameCalls" or thing is engine.App else set()
             )
+    members -= set(dir(list)) - {"copy"} if thing is engine.Vector else set()  # it refuses those
     for member in sorted(it for it in members - set(fields) if not it.startswith(("_", "gl"))):
         value = getattr(thing, member, None)
         yield f"{name}.{member}" + (signature(value) if inspect.isfunction(value) else "")
@@ -46,6 +50,7 @@ def public_api(app):
     for module in (engine, engine.testing):
         for name in module.__all__:
             yield from lines_of(name, getattr(module, name))
+    yield from (f"MockGL.{it}" for it in ("draws", "calls"))
     for name in ("input", "overlay", "stats"):
         part = getattr(app, name)
         yield from lines_of(f"App.{name}", type(part), is_made_by_games=False)

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.components import Morph, Transform
-from engine.components.fields import LARGEST
+from engine.limits import LARGEST
 from engine.loaders.gltf import schema
 from engine.loaders.gltf.accessors import Accessors
 from engine.loaders.gltf.schema import pick

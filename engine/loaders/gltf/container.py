@@ -43,6 +43,8 @@ class Container:
             kind, _, data = uri.partition(",")
             content = unquote_to_bytes(data)
             return base64.b64decode(content) if kind.endswith(";base64") else content
+        if uri[:8].lower() == "file:///":  # on the exporter's machine, so only its name tells
+            uri = uri.rpartition("/")[2]
         if _ELSEWHERE.match(uri) or _ELSEWHERE.match(unquote(uri)):
             raise ValueError(
                 f"{uri[:200]!r} is not a relative path, and Gloam fetches nothing: put the {what} "

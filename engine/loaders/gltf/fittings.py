@@ -9,6 +9,7 @@ from engine import poses
 from engine.arrays import Floats
 from engine.color import encoded
 from engine.components import Camera, LightComponent, Transform
+from engine.limits import LARGEST
 from engine.loaders.gltf import schema
 
 _ENDLESS = 1e6  # near planes: as far as a 24-bit depth is of any use
@@ -21,7 +22,7 @@ def transforms_of(node: schema.Node) -> list[Transform]:
         x, y, z, w = node.rotation
         return [Transform(node.translation, (w, x, y, z), node.scale)]
     matrix = np.reshape(node.matrix, (4, 4)).T
-    if not np.abs(matrix).max() < 1e12:
+    if not np.abs(matrix).max() < LARGEST:
         raise ValueError("its matrix must be finite")
     linear, position = matrix[:3, :3], matrix[:3, 3].tolist()
     scale = np.linalg.norm(linear, axis=0)

@@ -44,7 +44,9 @@ def read_obj(reading: Reading) -> Model:
                 piece.parent = own
         parts += found
         if name:
-            parts[own].components.append(Name(name.encode(errors="replace").decode()))
+            parts[own].components.append(
+                Name(name.encode(errors="surrogateescape").decode(errors="backslashreplace"))
+            )
     return Model(reading.path, parts)
 
 

@@ -27,7 +27,7 @@ class Vertices:
             colors = rows[:, 3:] / (255 if rows[counts >= 6, 3:].max() > 1.5 else 1)
             self.colors = _from_one(np.where(counts[:, None] >= 6, colors.clip(0, 1), 1))
         self.uvs = _from_one(file["vt"].numbers(1, 2)[0]) * (1, -1) + (0, 1)  # OBJ's v runs upwards
-        self.normals = _from_one(file["vn"].numbers(3, 3)[0])
+        self.normals = _from_one(file["vn"].without_nans().numbers(3, 3)[0])
 
 
 class Elements:

@@ -20,6 +20,7 @@ _OPTION = re.compile(
     rf"-(?:(s|o|t|bm|mm|boost|texres)((?:\s+{_NUMBER}(?=\s)){{1,3}})"
     r"|(blendu|blendv|cc|clamp|imfchan|type)\s+(\S+))\s+"
 )
+_TRAILING = re.compile(rf"\s-bm\s+({_NUMBER})$")  # some exporters put it after the name
 _APPLIED = ("s", "o", "bm", "clamp")
 _BUMP_HEIGHT = 4  # texels, from black to white
 
@@ -54,6 +55,8 @@ def read_map(statement: Statement, library: Path, reading: Reading) -> MapLine |
         text = text[match.end() :]
     if others := sorted(options.keys() - _APPLIED):
         reading.remark(f"{library.name} is drawn without the map options -{', -'.join(others)}")
+    if trailing := _TRAILING.search(text):
+        text, options["bm"] = text[: trailing.start()].rstrip(), [trailing[1]]
     name = text.strip('"')
     wanted = beside(library, name)
     path = wanted if is_file(wanted) else beside(reading.path, name)
@@ -68,7 +71,10 @@ def with_alpha(color: TextureMap | None, alpha: TextureMap | None) -> tuple[Text
     if alpha is None:
         return color, "opaque"
     own = _pixels(alpha)
+    is_the_colors = color is not None and color._binding.picture is alpha._binding.picture
     channel = 3 if own[..., 3].min() < 255 else 0
+    if is_the_colors and not channel:
+        return color, "opaque"
     colors, levels = _same_size(color, alpha)
     opacity = levels[..., channel]
     is_cut_out = np.mean((opacity > 32) & (opacity < 224)) < 0.1  # soft only at its edges
@@ -77,9 +83,10 @@ def with_alpha(color: TextureMap | None, alpha: TextureMap | None) -> tuple[Text
 
 
 def as_normals(bumps: TextureMap) -> TextureMap:
-    """Exporters write both normal maps and heights as "bump". Heights are grey."""
+    """Exporters write both normal maps and heights as "bump". Normal maps are pale blue."""
     pixels = _pixels(bumps).astype(np.float32)
-    if np.abs(pixels[..., 0] - pixels[..., 2]).mean() > 32:
+    red, green, blue, _ = pixels.mean(axis=(0, 1))
+    if blue > max(red, green, 128) + 32 and min(red, green) > 48:
         return bumps
     heights = pixels[..., :3].mean(axis=2) * (_BUMP_HEIGHT / 255)
     down, right = ((np.roll(heights, -1, axis) - np.roll(heights, 1, axis)) / 2 for axis in (0, 1))

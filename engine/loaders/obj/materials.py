@@ -118,13 +118,15 @@ class _Builder:
             emissive=np.divide(emissive, brightest).tolist(),
             emissive_map=self._maps.get("map_ke"),
             emissive_strength=brightest,
-            opacity=self._number("d", 1 - self._number("tr", 0)),
+            opacity=self._number("d", 1 - self._number("tr", 0) or 1),  # MeshLab's "Tr 1" is solid
         )
         material.color_map, material.alpha_mode = maps.with_alpha(
             self._maps.get("map_kd"), self._maps.get("map_d")
         )
         if bumps := next((key for key in ("norm", "map_bump", "bump") if key in self._maps), None):
-            material.normal_map = maps.as_normals(self._maps[bumps])
+            material.normal_map = (
+                self._maps[bumps] if bumps == "norm" else maps.as_normals(self._maps[bumps])
+            )
             material.normal_scale = self._lines[bumps].strength
         if is_pbr:
             rough, metal = self._maps.get("map_pr"), self._maps.get("map_pm")
@@ -132,7 +134,7 @@ class _Builder:
             material.metallic = 1 if metal else self._number("pm", 0)
             material.metallic_roughness_map = maps.packed(rough, metal)
         else:
-            shines = self._number("illum", 2, high=math.inf) >= 2
+            shines = self._number("illum", 2, high=math.inf) >= 2 and self._number("ns", 1) > 0
             material.specular = (np.minimum(self._color("ks", 0), 1) * shines).tolist()
             material.specular_map = self._maps.get("map_ks")
             material.shininess = max(self._number("ns", 32, high=1e4), 1)

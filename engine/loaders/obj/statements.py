@@ -18,6 +18,7 @@ from engine.arrays import Floats, Ints
 _LINES_AT_ONCE = 50_000
 # Lines in a row with one keyword: most files are a few long runs, each split in one call.
 _RUN = re.compile(r"^[^\S\n]*([^\s#]\S*)(.*(?:\n\1[ \t].*){0,4096})", re.MULTILINE)
+_NAN = re.compile(r"[nN][aA][nN]|#IND")
 _CONTINUED = re.compile(r"^(?:[^#\n]*\\\n)+.*", re.MULTILINE)
 
 
@@ -55,6 +56,12 @@ class Statements:
         numbers = {"": 0}
         chosen = [0, *(numbers.setdefault(text.strip(), len(numbers)) for text in self.texts)]
         return list(numbers), np.take(chosen, np.searchsorted(self.lines, lines))
+
+    def without_nans(self) -> "Statements":
+        """Exporters write them for the normal of a face with no area. Zeros stand for none."""
+        if not _NAN.search("".join(self.texts)):
+            return self
+        return Statements(self.lines, ["0 0 0" if _NAN.search(it) else it for it in self.texts])
 
     def words(self) -> Words:
         text = "\n".join(["", *self.texts])
@@ -100,6 +107,8 @@ def read_statements(path: Path, report: Callable[[float], object]) -> dict[str, 
     """Any keyword may be asked for. Bytes that are not UTF-8 are kept: they may name files."""
     limits.TEXT_FILE.check(path.stat().st_size)
     text = path.read_text("utf-8-sig", "surrogateescape")
+    if "\0" in text[:4]:
+        raise ValueError("it is UTF-16, or no text at all: save it as UTF-8")
     if "\\\n" in text:
         text = _CONTINUED.sub(_on_its_last_line, text)
     found: dict[str, Statements] = collections.defaultdict(Statements)
