@@ -15,7 +15,7 @@ from PIL import Image
 from engine import limits, paths
 from engine.collector import Collector
 from engine.desktop import Desktop
-from engine.errors import BadFileError, GloamWarning, closest, unknown
+from engine.errors import BadFileError, GloamWarning
 from engine.frame import Stage
 from engine.gpu.device import GL, Device
 from engine.input import Input
@@ -33,7 +33,10 @@ from engine.wiring import Wiring
 from engine.world import names
 
 _LOADABLE = "script, scene or model"
-_SWITCHES = ("paused", "time_scale")
+_MISSPELT = {
+    **dict.fromkeys(("pause", "is_paused"), "paused"),
+    **dict.fromkeys(("timescale", "timeScale"), "time_scale"),
+}
 _LONGEST_STEP = 0.25  # seconds: after a stall, the game carries on and does not leap
 
 
@@ -215,8 +218,8 @@ class App(GameCalls):
 
     def __setattr__(self, name: str, value: object) -> None:
         """A game may keep what it likes on its App, but not under a misspelt switch."""
-        if not (name.startswith("_") or hasattr(type(self), name)) and closest(name, _SWITCHES):
-            raise AttributeError(unknown("App attribute", name, _SWITCHES))
+        if name in _MISSPELT:
+            raise AttributeError(f"App has no {name}: did you mean {_MISSPELT[name]!r}?")
         super().__setattr__(name, value)
 
     def __enter__(self) -> Self:

@@ -59,7 +59,7 @@ def say(message: str) -> None:
 def check_call(function: Callable[..., object], arguments: Sequence[str], what: str) -> None:
     """Where a function is handed over, since its own line is in no traceback of a later call."""
     try:
-        inspect.signature(function).bind(*arguments)
+        inspect.signature(function, follow_wrapped=False).bind(*arguments)
     except ValueError:  # some built-in functions do not tell
         pass
     except TypeError as error:

@@ -23,7 +23,7 @@ WALKTHROUGH = _ROOT / "game" / "walkthrough.py"
 Version = tuple[Path, int, int]
 
 _listeners: list[dict[Path, Version]] = []
-_callers: dict[FrameType | None, Path | None] = {}
+_callers: dict[FrameType | None, Path] = {}
 
 
 @contextlib.contextmanager
@@ -59,7 +59,8 @@ def from_caller(path: PathLike) -> Path:
 @contextlib.contextmanager
 def starting_at(frame: FrameType | None, script: Path | None) -> Iterator[None]:
     """What `frame` calls counts as the script's, since a `partial` has no file of its own."""
-    _callers[frame] = script
+    if script:
+        _callers[frame] = script
     try:
         yield
     finally:
@@ -67,8 +68,10 @@ def starting_at(frame: FrameType | None, script: Path | None) -> Iterator[None]:
 
 
 def settled(path: Path) -> Path:
-    """Absolute. A link keeps its name, since what it leads to may lack the ending."""
-    return path.resolve() if path.name in ("", "..") else path.parent.resolve() / path.name
+    """Absolute. A link keeps its name if what it leads to lacks the ending, as in a data store."""
+    real = path.resolve()
+    is_renamed = path.suffix and real.suffix.lower() != path.suffix.lower()
+    return path.parent.resolve() / path.name if is_renamed else real
 
 
 def _is_ours(frame: FrameType) -> bool:

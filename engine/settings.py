@@ -55,7 +55,7 @@ class SkyField(
 class Settings(Record):
     """An App's settings. A change shows in the next frame."""
 
-    __slots__ = ("_chosen", "_flags")
+    __slots__ = ("_chosen", "_flags", "_from_scenes")
     pipeline: Choice[str] = Choice(PIPELINES)
     quality: Choice[str] = Choice(QUALITIES)
     msaa: Choice[int] = Choice(SAMPLE_COUNTS)
@@ -102,16 +102,23 @@ class Settings(Record):
 
     def _overrule(self, flags: dict[str, object]) -> None:
         """The command line's hold for this run, and stay out of the scenes that it saves."""
-        self._flags = {name: (flag, getattr(self, name)) for name, flag in flags.items()}
+        self._flags = flags
         for name, flag in flags.items():
             setattr(self, name, flag)
 
     def _without_flags(self, chosen: dict[str, object]) -> dict[str, object]:
-        for name, (flag, overruled) in getattr(self, "_flags", {}).items():
-            if chosen.get(name) == flag:
-                chosen = {key: it for key, it in chosen.items() if key != name}
-                chosen |= {} if overruled == flag else {name: overruled}
-        return chosen
+        flags, theirs = getattr(self, "_flags", {}), getattr(self, "_from_scenes", {})
+        overruled = {name for name, flag in flags.items() if chosen.get(name) == flag}
+        return {
+            name: theirs[name] if name in overruled else value
+            for name, value in chosen.items()
+            if name in theirs or name not in overruled
+        }
+
+    def _adopt(self, scenes: "Settings") -> None:
+        for name, value in (chosen := scenes._changed()).items():
+            setattr(self, name, value)
+        self._from_scenes = {name: chosen[name] for name in chosen.keys() & _PLAYERS}
 
     def _suggest(self, name: str, value: object) -> bool:
         """Set a field unless it was chosen, and say whether it was set."""

@@ -10,7 +10,8 @@ from typing import Annotated, Any, TypeAlias
 
 from engine.loaders.scene_format import Fields
 
-Entity: TypeAlias = Annotated[int, "an entity"]
+_MARK = "an entity"
+Entity: TypeAlias = Annotated[int, _MARK]
 _UNIONS = (typing.Union, types.UnionType)
 
 
@@ -23,6 +24,8 @@ def check_hints(kind: type) -> None:
         options = [option for option in typing.get_args(hint) if option is not type(None)]
         if typing.get_origin(hint) in _UNIONS and len(options) > 1 and _links(hint):
             raise TypeError(f"in {kind.__name__}, what holds an Entity can only be that or None")
+        if _has_fields(typing.get_origin(hint)) and _links(hint):
+            raise TypeError(f"in {kind.__name__}, a generic class cannot hold an Entity")
 
 
 class GoneError(ValueError):
@@ -39,14 +42,14 @@ def _followed(hint: Any, value: Any, link: Callable[[Any], object]) -> Any:
     """A value of the wrong shape passes, for `decoded` to refuse by name."""
     if value is None or not _links(hint):
         return value
-    if hint == Entity:
+    if _is_entity(hint):
         return link(value)
     origin, parts = typing.get_origin(hint), typing.get_args(hint)
     if origin in _UNIONS:
         with contextlib.suppress(GoneError):
             return _followed(next(filter(_links, parts)), value, link)
         return None
-    if origin is Annotated:
+    if origin in (Annotated, typing.Final, typing.Required, typing.NotRequired):
         return _followed(parts[0], value, link)
     if isinstance(value, dict) and origin is None:
         return relinked(hint, value, link)
@@ -78,10 +81,18 @@ def _within(hint: Any) -> Iterator[Any]:
         yield (hint := waiting.pop())
         if not isinstance(hint, type):
             waiting += typing.get_args(hint)
-        elif hint not in seen and (dataclasses.is_dataclass(hint) or hasattr(hint, "_fields")):
+        elif hint not in seen and _has_fields(hint):
             seen.add(hint)
             waiting += _hints(hint).values()
 
 
 def _links(hint: object) -> bool:
-    return any(part == Entity for part in _within(hint))
+    return any(map(_is_entity, _within(hint)))
+
+
+def _is_entity(hint: object) -> bool:
+    return _MARK in getattr(hint, "__metadata__", ())
+
+
+def _has_fields(hint: Any) -> bool:
+    return dataclasses.is_dataclass(hint) or typing.is_typeddict(hint) or hasattr(hint, "_fields")

@@ -43,7 +43,8 @@ class Labels:
         return [*steps, *([] if number == TOP else [self._names[number]])][::-1]
 
     def number(self, label: object) -> int:
-        steps, number, file = label if isinstance(label, list) else [label], TOP, self._model.path
+        steps = label if isinstance(label, list) else [label] * isinstance(label, str)
+        number, file = TOP, self._model.path
         if steps and isinstance(name := steps[0], str):
             if name not in self._numbers:
                 known = list(self._numbers)[:1000]

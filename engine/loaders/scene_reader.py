@@ -44,8 +44,7 @@ def load_scene(path: Path, settings: Settings, registry: Registry) -> dict[str, 
     with blame(str(path)):
         reader = _Reader(_parse(path), path.parent, registry)
 
-    for name, value in reader.settings._changed().items():
-        setattr(settings, name, value)
+    settings._adopt(reader.settings)
     entities: list[int] = []
     for entry in reader.entries:
         entities.append(_entity_for(entry, entities))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import esper
 
-from engine.components import COMPONENTS, Record, Script, Transform
+from engine.components import COMPONENTS, Camera, Record, Script, Transform
 from engine.errors import BadFileError
 from engine.loaders.entity_fields import GoneError, relinked
 from engine.loaders.scene_format import VERSION, SceneId
@@ -53,6 +53,17 @@ def save_scene(path: Path, settings: Settings, registry: Registry) -> list[str]:
     return [f"{', '.join(whats)} ({reason})" for reason, whats in by_reason.items()]
 
 
+def _without_loans(entity: int, entry: Entry) -> Entry:
+    lent = {kind.__name__ for kind in loans.untouched(entity)}
+    if "Transform" not in lent or entry.keys() == lent:  # else something builds on it
+        entry = {key: value for key, value in entry.items() if key not in lent}
+    if isinstance(camera := entry.get("Camera"), dict) and loans.is_lent(entity, Camera):
+        others = (component_of(it, Camera) for it in esper.get_entities() if it != entity)
+        if any(other and other.active for other in others):  # which it gives way to
+            camera["active"] = False
+    return entry
+
+
 class _Writer:
     def __init__(self, values: ValueWriter, registry: Registry, folder: Path) -> None:
         self._values, self._registry, self._folder = values, registry, folder
@@ -76,9 +87,7 @@ class _Writer:
                     if component := component_of(entity, kind):
                         entry[kind.__name__] = self._fields(component, component._changed())
                 entry |= self._own_entries(entity)
-                lent = {kind.__name__ for kind in loans.untouched(entity)}
-                if "Transform" not in lent or entry.keys() == lent:  # else something builds on it
-                    entry = {key: value for key, value in entry.items() if key not in lent}
+                entry = _without_loans(entity, entry)
                 yield from [entry] * bool(entry)
                 yield from self._parts_of(entity)
 

@@ -10,6 +10,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from engine.components.fields import point
+from engine.components.vector import Vector
 from engine.errors import unknown
 from engine.loaders.entity_fields import check_hints
 from engine.loaders.scene_format import COMPONENTS_BY_NAME, PART_KEYS, Fields
@@ -30,37 +32,45 @@ def register(registry: Registry, kind: type) -> None:
 
 def encoded(component: Any, folder: Path) -> Fields:
     """Raises TypeError or ValueError unless `decoded` could read it back."""
+    kind, fields = type(component), _built_in(component, folder)
+    try:
+        decoded(kind, fields, folder)
+    except ValueError:  # arithmetic may have left a 5.0 in an int field
+        return _built_in(decoded(kind, fields, folder, strict=False), folder)
+    return fields
 
+
+def _built_in(component: Any, folder: Path) -> Fields:
     def plain(value: Any) -> object:
         if isinstance(value, Path):
             return written_from(folder, value)
-        if isinstance(value, np.ndarray) and value.dtype.kind in "biufU":
-            return {
-                "dtype": value.dtype.str[1:],
-                "shape": value.shape,
-                "data": value.ravel().tolist(),
-            }
-        if isinstance(value, np.generic):
+        if isinstance(value, np.ndarray | np.generic):
             return value.tolist()
         if _is_glms(type(value)):
             return value.to_list()
         raise TypeError(f"a scene cannot hold a {type(value).__name__}")
 
-    def built_in(value: object) -> Fields:
-        fields: Fields = msgspec.to_builtins(
-            value, enc_hook=plain, str_keys=True, order="deterministic"
-        )
-        return fields
-
-    # Through a lenient reading, which makes the 5.0 that arithmetic left in an int field a 5.
-    return built_in(decoded(type(component), built_in(component), folder, strict=False))
+    fields: Fields = msgspec.to_builtins(
+        component, enc_hook=plain, str_keys=True, order="deterministic"
+    )
+    for name, hint in typing.get_type_hints(type(component)).items():
+        array = getattr(component, name, None)
+        if name in fields and _is_array(hint) and isinstance(array, np.ndarray):
+            fields[name] = {
+                "dtype": array.dtype.str[1:],
+                "shape": array.shape,
+                "data": fields[name],
+            }
+    return fields
 
 
 def decoded(kind: type, fields: Fields, folder: Path, *, strict: bool = True) -> object:
     def built(wanted: Any, value: Any) -> object:
         if wanted is Path:
             return settled(folder / value)
-        if (typing.get_origin(wanted) or wanted) is np.ndarray:
+        if wanted is Vector:
+            return Vector(point(value, "a Vector"))
+        if _is_array(wanted):
             return _array(**value) if isinstance(value, dict) else np.array(value)
         if _is_glms(wanted):
             return wanted(*value)
@@ -81,6 +91,10 @@ def _array(dtype: str, shape: list[int], data: list[Any]) -> object:
     with contextlib.suppress(OverflowError):
         return np.array(data, "U" if dtype[0] == "U" else dtype).reshape(shape)
     raise ValueError(f"its numbers do not fit {dtype!r}")
+
+
+def _is_array(hint: object) -> bool:
+    return (typing.get_origin(hint) or hint) is np.ndarray
 
 
 def _is_glms(kind: type) -> bool:

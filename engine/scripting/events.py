@@ -55,6 +55,10 @@ class Events:
                 self._tasks.call(handler, *values)
 
     def next(self, event: str, entity: int | None) -> Pause:
+        if not isinstance(event, str):
+            raise TypeError(f"wait_for needs an event's name, not {event!r}")
+        entity = None if entity is None else _subject(event, entity)
+
         def arrange(wake: Wake) -> None:
             def once(*values: object) -> None:
                 remove()

@@ -35,6 +35,9 @@ class Level:
         self.passing_sounds: set[int] = set()  # entities that end with their Sound
         self._is_busy = False
         self.touching: set[tuple[int, int]] = set()
+        self._bodies: dict[
+            tuple[int, int], int | None
+        ] = {}  # that hold the first of a touching pair
         self._unannounced: collections.deque[tuple[str, int, int]] = collections.deque()
 
     def build(self, step: Callable[[], _Result]) -> _Result:
@@ -63,17 +66,21 @@ class Level:
     def announce_touches(self) -> None:
         while self._unannounced:
             event, entity, other = self._unannounced.popleft()
+            body = self._bodies.pop((entity, other), None)
             # An earlier handler may have destroyed either. Only a parting is still news then.
             if esper.entity_exists(entity) and (event != "touch" or esper.entity_exists(other)):
+                if event == "touch" and (holder := body_holding(entity)) not in (None, entity):
+                    self._bodies[entity, other] = body = holder
                 self.events.emit(event, entity, other)
-                if (body := body_holding(entity)) not in (None, entity):
-                    self.events.tell(body, event, body, other)
+            if body is not None and esper.entity_exists(body):
+                self.events.tell(body, event, body, other)
 
     def forget_entities(self) -> None:
         """esper was cleared, and gives their numbers out again."""
         self.tasks.end_with(self.tasks.entities())
         self.events.forget_entities()
         self.touching, self.passing_sounds = set(), set()
+        self._bodies, self.behaviours = {}, Behaviours(self.tasks)
         self._unannounced.clear()
 
     def close(self) -> None:

@@ -1,5 +1,6 @@
 """Coroutines that wait for game time, for events or for each other."""
 
+import contextlib
 import heapq
 import inspect
 import itertools
@@ -94,8 +95,9 @@ class Task:
 
     def _end(self) -> None:
         self._coroutine.close()
-        while self._waiting:
-            self._waiting.pop(0)(None)
+        with contextlib.ExitStack() as wakes:  # so that one that raises strands no other
+            while self._waiting:
+                wakes.callback(self._waiting.pop(), None)
 
 
 class _Running:

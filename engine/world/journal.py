@@ -106,7 +106,7 @@ def component_of(entity: int, kind: type[_Component]) -> _Component | None:
 
 def as_entity(value: object) -> int | None:
     """numpy's integers serve too."""
-    return int(value) if isinstance(value, int | np.integer) and value is not True else None
+    return int(value) if isinstance(value, int | np.integer) and type(value) is not bool else None
 
 
 def is_stored(entity: int) -> bool:

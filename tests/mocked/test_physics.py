@@ -350,6 +350,11 @@ def test_a_body_stands_for_the_colliders_under_it(game, ground):
     assert (met, hit.entity, hit.body) == ([(cart, ground)], wheel, cart)
     hit = game.raycast((0, 5, 0), DOWN, ignore=[cart])
     assert (hit.entity, hit.body) == (ground, None)
+    game.on("separate", lambda *pair: met.remove(pair), cart)
+    game.spawn("cube", Collider(), parent=cart, position=(0, 3, 0))
+    game.destroy(wheel)
+    game.advance(0.1)
+    assert met == []
 
 
 @pytest.mark.parametrize("kind", [RigidBody, Character])

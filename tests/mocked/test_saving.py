@@ -6,6 +6,7 @@ import enum
 import json
 import random
 import shutil
+import typing
 from pathlib import Path
 
 import esper
@@ -20,11 +21,13 @@ from engine import (
     Entity,
     GloamError,
     GloamWarning,
+    Material,
     Mesh,
     Name,
     Sound,
     TextureMap,
     Transform,
+    Vector,
 )
 from engine.components import COMPONENTS, Record
 from engine.testing import MockGL
@@ -256,3 +259,32 @@ def test_a_link_serves_as_its_file_and_saving_keeps_the_files_mode(app, tmp_path
     app.save(tmp_path / "level.json")
     assert '"prop.obj"' in (tmp_path / "kept").read_text()
     assert (tmp_path / "kept").stat().st_mode & 0o777 == 0o600
+
+
+def test_arrays_and_vectors_are_saved_as_their_fields_annotations_say(app, tmp_path):
+    class Orders(typing.TypedDict):
+        chief: typing.Annotated[Entity, "who gave them"]
+
+    hints = [("way", tuple[float, float]), ("home", Vector), ("orders", typing.Final[Orders])]
+    app.register(mover := dataclasses.make_dataclass("Mover", hints))
+    app.spawn(mover(np.ones(2), Vector((1, 2, 3)), {"chief": app.spawn(name="chief")}))
+    reopened(app, tmp_path / "level.json")
+    [(_, read)] = esper.get_component(mover)
+    assert (read.way, read.home.z, read.orders) == ((1, 1), 3, {"chief": app.find("chief")})
+
+
+def test_the_stand_in_camera_still_gives_way_after_a_save(app, tmp_path):
+    app.spawn(lens := Camera(fov=30, active=False))
+    app.get(app.camera, Transform).position.x = 1
+    lens.active = True
+    reopened(app, tmp_path / "level.json")
+    assert app.get(app.camera, Camera).fov == 30
+
+
+def test_a_linked_model_finds_the_files_beside_its_target(app, tmp_path):
+    (kit := tmp_path / "kit").mkdir()
+    (kit / "prop.mtl").write_text("newmtl red\nKd 1 0 0")
+    (kit / "prop.obj").write_text("mtllib prop.mtl\nusemtl red\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3")
+    (tmp_path / "prop.obj").symlink_to(kit / "prop.obj")
+    app.load(tmp_path / "prop.obj")
+    assert [it.color for _, it in esper.get_component(Material)] == [(1, 0, 0)]

@@ -228,3 +228,19 @@ def test_a_bar_can_be_emptied(game):
     game.tween(bar, 0.1, size=(0, 8))
     game.advance(0.2)
     assert bar.size == (0, 8)
+
+
+def test_each_that_awaits_a_failed_task_hears_of_it(game):
+    async def broken():
+        await game.wait()
+        await game.wait_for("open", "door")
+
+    async def wait(task, *caught):
+        with contextlib.suppress(*caught):
+            await task
+
+    task = game.start(broken())
+    waiters = game.start(wait(task)), game.start(wait(task, TypeError))
+    with pytest.raises(TypeError, match="about an entity"):
+        game.step()
+    assert [it.done for it in (task, *waiters)] == [True] * 3

@@ -119,3 +119,13 @@ def test_light_at_agrees_with_the_picture(open_app):
         np.abs(np.subtract(*in_view)) < 0.03
     ).mean() > 0.93  # the rest are hidden, or on an edge
     assert sum(bool(app.light_at(point).blocked) for point in points) > 15
+
+
+@pytest.mark.parametrize("size", [(640, 400), (333, 251)])
+def test_a_tiny_scene_on_low_is_the_same_picture_in_blocks(app, size):
+    app.resize(size)
+    app.settings.quality, app.settings.pipeline = "low", "hdr"
+    whole = picture(app)
+    app.settings.render_scale = 0.25
+    assert 0 < np.abs(picture(app) - whole).mean() < 3
+    assert "SKETCHY" in app._wiring.renderer.features

@@ -245,3 +245,13 @@ def test_a_file_that_is_saved_again_is_read_again(tmp_path):
     first, document = MeshRef(path), json.loads(path.read_text())
     path.write_text(json.dumps(document | {"animations": []}))
     assert (len(first.clips), MeshRef(path).clips) == (2, {})
+
+
+def test_a_morph_or_a_bind_matrix_too_large_for_a_gpu_is_refused(file, path):
+    file.node(mesh=file.quad(targets=[{"POSITION": file.accessor([(1e30, 0, 0)] * 4)}]))
+    with pytest.raises(GloamError, match="4 finite items"):
+        MeshRef(file.save(path))
+    file = arm()
+    file["skins"][0]["inverseBindMatrices"] = file.accessor(np.full((2, 16), 1e30, np.float32))
+    with pytest.raises(GloamError, match="finite inverse bind matrices"):
+        MeshRef(file.save(path))

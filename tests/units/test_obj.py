@@ -106,7 +106,17 @@ def test_an_absent_mtl_gives_a_plain_material_and_one_warning(saved):
 
 
 @pytest.mark.parametrize(
-    "line", ["f 1 2 9", "f 0 1 2", "f 1 2 -9", "f 1/9 2/9 3/9", "f a b c", "v 1 2", "v 1 nan 2"]
+    "line",
+    [
+        "f 1 2 9",
+        "f 0 1 2",
+        "f 1 2 -9",
+        "f 1/9 2/9 3/9",
+        "f a b c",
+        "f 1.9 2 3",
+        "v 1 2",
+        "v 1 nan 2",
+    ],
 )
 def test_a_fault_is_named_with_its_line(saved, line):
     with pytest.raises(GloamError, match=r"model\.obj: line 10: "):

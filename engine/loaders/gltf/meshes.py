@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints, unit
 from engine.color import encoded
+from engine.limits import LARGEST
 from engine.loaders.gltf.accessors import Accessors
 from engine.loaders.gltf.container import Container
 from engine.loaders.gltf.schema import Draco, Primitive
@@ -127,7 +128,7 @@ def _targets(primitive: Primitive, count: int, accessors: Accessors, reading: Re
         for name in target.keys() & set(_MORPHED):
             with blame(f"targets[{number}].{name}"):
                 changes = accessors.floats(target[name], ["VEC3"])
-                if len(changes) != count or not np.isfinite(changes).all():
+                if len(changes) != count or not (np.abs(changes) < LARGEST).all():
                     raise ValueError(f"it needs {count} finite items, one for each vertex")
                 targets[:, number, _MORPHED.index(name)] = changes
     return targets

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.components import Material, MeshRef, Morph, Name, Record, Transform
 from engine.components.record import clones
+from engine.limits import LARGEST
 from engine.loaders.gltf import fittings, schema
 from engine.loaders.gltf.accessors import Accessors
 from engine.loaders.gltf.container import Container
@@ -123,7 +124,7 @@ class Tree:
         matrices = np.tile(np.eye(4), (count, 1, 1))
         if entry.inverse_bind_matrices is not None:
             columns = self._accessors.floats(entry.inverse_bind_matrices, ["MAT4"])[:count]
-            if len(columns) < count or not np.isfinite(columns).all():
+            if len(columns) < count or not (np.abs(columns) < LARGEST).all():
                 raise ValueError(f"it needs {count} finite inverse bind matrices, one a joint")
             matrices[:] = columns.reshape(-1, 4, 4).swapaxes(1, 2)
         shapes = {reference.mesh for part in parts if (reference := part.get(MeshRef))}

@@ -15,7 +15,7 @@ from engine.loaders.reading import Reading, beside, blame, is_file
 from engine.resources.picture import Picture
 from engine.resources.texture_map import TextureMap
 
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _OPTION = re.compile(
     rf"-(?:(s|o|t|bm|mm|boost|texres)((?:\s+{_NUMBER}(?=\s)){{1,3}})"
     r"|(blendu|blendv|cc|clamp|imfchan|type)\s+(\S+))\s+"

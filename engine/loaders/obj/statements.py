@@ -18,7 +18,7 @@ from engine.arrays import Floats, Ints
 _LINES_AT_ONCE = 50_000
 # Lines in a row with one keyword: most files are a few long runs, each split in one call.
 _RUN = re.compile(r"^[^\S\n]*([^\s#]\S*)(.*(?:\n\1[ \t].*){0,4096})", re.MULTILINE)
-_NAN = re.compile(r"[nN][aA][nN]|#IND")
+_NAN = re.compile(r"(?im)^[^#\n]*(?:nan|1\.#(?:IND|QNAN))")
 _CONTINUED = re.compile(r"^(?:[^#\n]*\\\n)+.*", re.MULTILINE)
 
 
@@ -59,13 +59,14 @@ class Statements:
 
     def without_nans(self) -> "Statements":
         """Exporters write them for the normal of a face with no area. Zeros stand for none."""
-        if not _NAN.search("".join(self.texts)):
+        if not any(letter in "".join(self.texts) for letter in "nN"):
             return self
         return Statements(self.lines, ["0 0 0" if _NAN.search(it) else it for it in self.texts])
 
     def words(self) -> Words:
         text = "\n".join(["", *self.texts])
-        letters = (re.sub("#.*", "", text) if "#" in text else text).encode("ascii", "replace")
+        text = re.sub("#.*", "", text) if "#" in text else text
+        letters = text.replace("\N{NO-BREAK SPACE}", " ").encode("ascii", "replace")
         codes = np.frombuffer(letters, np.uint8)
         is_blank = codes <= ord(" ")
         starts = 1 + np.flatnonzero(is_blank[:-1] > is_blank[1:])
@@ -130,6 +131,8 @@ def _on_its_last_line(continued: re.Match[str]) -> str:
 
 
 def _parsed(letters: bytes, kind: type[Any]) -> NDArray[Any]:
+    if kind is np.int64 and letters.translate(None, b"0123456789+- \t\n"):
+        raise ValueError  # numpy before 2.3 would round it
     row = letters.replace(b"\n", b" ").decode() + " 0"  # numpy warns of an empty one
     return np.loadtxt([row], kind, comments=None, ndmin=1)[:-1]
 

@@ -1,0 +1,35 @@
+"""Seconds from saving a game's script to the first frame of the new version, in a real window."""
+
+import shutil
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from engine import App
+
+ROOT = Path(__file__).parents[1]
+SAVES = 5
+
+
+def reload_seconds(script: Path) -> float:
+    times = []
+    with App((1280, 720), reload=True) as app:
+        app.load(script)
+        for _ in range(SAVES):
+            while app.time < 0.5:
+                app.step()
+            start = time.perf_counter()
+            script.write_text(script.read_text() + "\n")
+            while app.time >= 0.5:  # a new level's time starts at 0
+                app.step()
+            times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        for part in ("game", "assets"):
+            shutil.copytree(ROOT / part, Path(folder, part))
+        for name in ("template/main.py", "walkthrough.py"):
+            print(f"{name}: {reload_seconds(Path(folder, 'game', name)):.2f} s")
