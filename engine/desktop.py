@@ -33,6 +33,7 @@ class Desktop:
         stage.size, stage.pixel_ratio = window.size, window.pixel_ratio
         if self._wiring.device.driver.is_software:
             stage.scale = self._pacer.next_scale(stage.real_dt)
+            stage.may_sketch = self._pacer.may_sketch or bool(self._wiring.settings.render_scale)
 
     def show(self) -> None:
         if self._wiring.stage.frame:

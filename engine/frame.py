@@ -125,6 +125,7 @@ class Stage:
     size: tuple[int, int]
     pixel_ratio: float = 1
     scale: float = 1  # of the size, that the scene is drawn at unless the settings say
+    may_sketch: bool = True
     dt: float = 0  # the frame's, whether or not the game is paused or slowed
     real_dt: float = 0  # in a window: how long the last frame really took
     frame: Frame | None = None

@@ -2,8 +2,12 @@
 
 import statistics
 
-_SCALES = (1, 0.85, 0.7, 0.6, 0.5, 0.42, 1 / 3, 1 / 4)
-_SLOW = 1 / 18  # seconds a frame: a margin on 15 frames a second
+from engine.lighting.quality import SKETCHY_SCALE
+
+_SCALES = (1, 0.85, 0.7, 0.6, 0.5, 0.42, 1 / 3, 1 / 4, 1 / 5, 1 / 6)
+# The seconds that a frame may take at each: 15 a second, with a margin while that costs little.
+_SLOW = [1 / 18 if scale > 1 / 4 else 1 / 15 for scale in _SCALES]
+_BOLDEST = _SCALES.index(1 / 4)  # past this it goes a step at a time
 _SAMPLES = 3  # their median passes over a single hitch
 _PATIENCE = 20  # quick frames before it tries a larger picture
 
@@ -14,21 +18,25 @@ class Pacer:
     def __init__(self) -> None:
         self._step = 0
         self._times: list[float] = []  # at this step
+        self._frames = 0
+        # Only if that is needed from the start: its shaders take seconds to compile the first time.
+        self.may_sketch = False
 
     def next_scale(self, last_frame_seconds: float) -> float:
         self._times = [*self._times[-_PATIENCE:], last_frame_seconds]
         step, recent = self._step, statistics.median(self._times[-_SAMPLES:])
-        if len(self._times) >= _SAMPLES and recent > _SLOW:
-            fitting = (
-                index for index in range(step, len(_SCALES)) if self._at(index, recent) <= _SLOW
-            )
-            step = next(fitting, len(_SCALES) - 1)
+        if len(self._times) >= _SAMPLES and recent > _SLOW[step]:
+            fitting = (it for it in range(step, _BOLDEST) if self._at(it, recent) <= _SLOW[it])
+            step = next(fitting, min(max(step + 1, _BOLDEST), len(_SCALES) - 1))
         elif len(self._times) > _PATIENCE and step:
-            step -= self._at(step - 1, statistics.median(self._times)) < 0.95 * _SLOW
+            step -= self._at(step - 1, statistics.median(self._times)) < 0.95 * _SLOW[step - 1]
         if step != self._step:
             self._step, self._times = step, []
+        self._frames += 1
+        self.may_sketch |= self._frames <= _PATIENCE and _SCALES[step] <= SKETCHY_SCALE
         return _SCALES[step]
 
     def _at(self, step: int, seconds: float) -> float:
-        """What a frame would take, if all its time went with its count of pixels."""
-        return seconds * (_SCALES[step] / _SCALES[self._step]) ** 2
+        """What a frame would take. In the smallest pictures, most of its time is not in pixels."""
+        in_pixels = 1 if step < _BOLDEST else 1 / 3
+        return seconds * (1 + in_pixels * ((_SCALES[step] / _SCALES[self._step]) ** 2 - 1))

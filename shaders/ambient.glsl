@@ -13,12 +13,12 @@ vec2 reflectance(float n_v, float roughness) {
 
 vec3 from_all_round(Surface surface) {
     vec3 matte = ambient + (SKY ? blurred_sky(surface.normal, float(SKY_BLURS)) : vec3(0.0));
-    if (PHONG) return surface.color * matte;
+    if (PHONG || SKETCHY) return surface.color * matte;
 
     // A rough surface's reflection leans towards its normal.
     float lean = surface.roughness * surface.roughness;
     vec3 mirrored = normalize(mix(reflect(-surface.to_eye, surface.normal), surface.normal, lean * lean));
-    vec3 glossy = SKY && !SKETCHY ? ambient + reflected_sky(mirrored, surface.roughness) : matte;
+    vec3 glossy = ambient + (SKY ? reflected_sky(mirrored, surface.roughness) : vec3(0.0));
 
     // For metal, and in `a` for a clear coat. What the first bounce loses goes on bouncing, so a
     // white surface gives back all that it receives.

@@ -23,12 +23,12 @@ QUALITIES = {
     "high": Quality(8192, 2048, 2048, 1024, 8192, 3, MOST_CASCADES, 1.2, effects=True),
     "low": Quality(4096, 1024, 1024, 512, 1024, 4, 4, 1.5, effects=False),
 }
-_SMALL, _TINY = 0.5, 1 / 3  # of the window's size
+_SMALL, SKETCHY_SCALE, _TINY = 1 / 2, 1 / 3, 1 / 4  # of the window's size
 
 
-def quality_for(name: str, scale: float) -> Quality:
+def quality_for(name: str, scale: float, *, may_sketch: bool) -> Quality:
     """On low, a picture that is drawn very small goes without the detail that it cannot show."""
     if name == "low" and scale < _SMALL:
-        maps = replace(QUALITIES[name], cascade=512, spot=512, cube_face=256)
-        return replace(maps, sketchy=scale <= _TINY)
+        side, sketchy = 256 if scale < _TINY else 512, may_sketch and scale <= SKETCHY_SCALE
+        return replace(QUALITIES[name], cascade=side, spot=side, cube_face=256, sketchy=sketchy)
     return QUALITIES[name]

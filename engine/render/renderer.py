@@ -172,6 +172,7 @@ class Renderer:
         near, far = lighting.cluster_depths
         first_end, ratio = frame.shadows.cascade_ladder
         cookies = self._uploads.cookies(lighting.cookies, linear=linear)
+        mipmaps = "nearest" if frame.effects.sketchy else "linear"
         return {
             "first_lamp": lighting.first_lamp,
             "light_count": len(lighting.records),
@@ -184,7 +185,7 @@ class Renderer:
             "cascade_eye": frame.cascade_eye,
             "cascade_ladder": (1 / first_end, 1 / math.log2(ratio)),
             "atlas_texel": 1 / np.maximum(frame.shadows.atlas_size, 1),
-            "cookies": cookies and self.samplers.read(cookies, _COOKIE),
+            "cookies": cookies and self.samplers.read(cookies, _COOKIE._replace(mipmaps=mipmaps)),
         }
 
 

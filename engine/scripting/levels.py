@@ -53,6 +53,7 @@ class Levels:
         """Build a level, and keep it if `trial` then passes."""
         old, world = self.current, esper.current_world
         settings, caption = self._settings._of_world(), self._overlay.caption
+        _sky = self._settings._sky()  # held, so that the same one is not read and blurred again
         old.imports.withdraw()
         self._settings._restore(self._base_settings)
         self._overlay.caption = ""

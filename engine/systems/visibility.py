@@ -58,7 +58,8 @@ class VisibilitySystem(esper.Processor):
             return
         settings, drawables = self._settings, self._drawables
         scale = settings.render_scale or (1 if settings.msaa else self._stage.scale)
-        hdr, quality = settings.pipeline == "hdr", quality_for(settings.quality, scale)
+        hdr = settings.pipeline == "hdr"
+        quality = quality_for(settings.quality, scale, may_sketch=self._stage.may_sketch)
         origin, player = self._viewpoint(camera)
         self._stage.last_view = origin, player
         eye = served = player

@@ -29,3 +29,17 @@ def test_the_picture_is_whole_again_once_there_is_less_to_draw():
     pacer = Pacer()
     assert settle(pacer, 0.01, 0.3)[-1][0] < 0.5
     assert settle(pacer, 0.01, 0.02)[-1][0] == 1
+
+
+def test_the_smallest_pictures_are_only_for_under_fifteen_a_second_and_are_left_again():
+    pacer = Pacer()
+    assert settle(pacer, 0.04, 0.35)[-1][0] == 1 / 4
+    assert settle(pacer, 0.07, 0.35)[-1][0] == 1 / 6
+    assert settle(pacer, 0.038, 0.35)[-1][0] == 1 / 4
+
+
+def test_play_is_never_stopped_to_compile_the_plainer_shaders():
+    early, late = Pacer(), Pacer()
+    settle(late, 0.01, 0.1)
+    assert [settle(pacer, 0.04, 0.35)[-1][0] for pacer in (early, late)] == [1 / 4, 1 / 4]
+    assert (early.may_sketch, late.may_sketch) == (True, False)
