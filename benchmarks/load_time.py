@@ -17,13 +17,6 @@ from PIL import Image
 from engine import MeshRef
 
 
-class WindowsPaths(trimesh.resolvers.FilePathResolver):
-    """By itself trimesh leaves out a texture whose path has backslashes."""
-
-    def get(self, name: str) -> bytes:
-        return bytes(super().get(name.replace("\\", "/")))
-
-
 def gloam(path: Path) -> None:
     MeshRef(path)
 
@@ -33,7 +26,10 @@ def lazily(path: Path) -> None:
 
 
 def decoded(path: Path) -> None:
-    for geometry in trimesh.load_scene(path, resolver=WindowsPaths(str(path))).geometry.values():
+    # By itself trimesh leaves out a texture whose path has backslashes.
+    files = trimesh.resolvers.FilePathResolver(str(path))
+    vars(files)["get"] = lambda name, get=files.get: get(name.replace("\\", "/"))
+    for geometry in trimesh.load_scene(path, resolver=files).geometry.values():
         material = getattr(geometry.visual, "material", None)
         for value in getattr(material, "_data", getattr(material, "__dict__", {})).values():
             if isinstance(value, Image.Image):
