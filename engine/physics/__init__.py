@@ -3,7 +3,8 @@
 import functools
 import importlib.util
 
-from engine.components import Character, RigidBody, Transform
+from engine.components import Character, RigidBody
+from engine.components.transform import lineage, transform_of
 from engine.world.journal import component_of
 
 STEP = 1 / 60  # seconds
@@ -20,11 +21,7 @@ def is_available() -> bool:
 
 def body_holding(entity: int) -> int | None:
     """The entity, or its nearest ancestor, that has a RigidBody or a Character."""
-    seen: set[int | None] = {None}
-    here: int | None = entity
-    while here is not None and here not in seen:
-        if component_of(here, RigidBody) or component_of(here, Character):
-            return here
-        seen.add(here)
-        here = transform.parent if (transform := component_of(here, Transform)) else None
-    return None
+    line = filter(None, [entity, *(link.parent for link in lineage(transform_of(entity)))])
+    return next(
+        (it for it in line if component_of(it, RigidBody) or component_of(it, Character)), None
+    )

@@ -35,9 +35,7 @@ class Level:
         self.passing_sounds: set[int] = set()  # entities that end with their Sound
         self._is_busy = False
         self.touching: set[tuple[int, int]] = set()
-        self._bodies: dict[
-            tuple[int, int], int | None
-        ] = {}  # that hold the first of a touching pair
+        self._bodies: dict[tuple[int, int], int | None] = {}  # of the first of a touching pair
         self._unannounced: collections.deque[tuple[str, int, int]] = collections.deque()
 
     def build(self, step: Callable[[], _Result]) -> _Result:

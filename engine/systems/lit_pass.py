@@ -39,7 +39,6 @@ class LitPass(esper.Processor):
         if is_lit and (occluders := _occluders(frame)):
             target.begin(State(depth_test=True, writes_color=False))
             renderer.draw_depth(occluders)
-            renderer.device.flush()
             target.begin(state)
         renderer.draw_meshes(frame.solid, fragment, features)
         if is_lit and (frame.effects.fog or frame.effects.sky):

@@ -10,7 +10,6 @@ from engine.render.renderer import Renderer
 # One texel's slope and four steps of depth; shaders/shadows.glsl has the rest of the bias.
 _AUTOMATIC_BIAS = State(depth_test=True, depth_clamp=True, polygon_offset=(1, 4))
 _CHOSEN_BIAS = State(depth_test=True, depth_clamp=True)
-_EARLY_STARTS = 2  # maps that a software rasteriser may fill while the next are being placed
 
 
 class ShadowPass(esper.Processor):
@@ -30,9 +29,7 @@ class ShadowPass(esper.Processor):
             return
         renderer.prepare(frame, self._atlas, "depth.frag", frozenset())
         current = None
-        for index, job in enumerate(frame.shadows.jobs):
-            if 0 < index <= _EARLY_STARTS:
-                renderer.device.flush()
+        for job in frame.shadows.jobs:
             state = _AUTOMATIC_BIAS if job.automatic_bias else _CHOSEN_BIAS
             if state is not current:
                 self._atlas.begin(current := state)

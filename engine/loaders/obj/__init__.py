@@ -44,9 +44,8 @@ def read_obj(reading: Reading) -> Model:
                 piece.parent = own
         parts += found
         if name:
-            parts[own].components.append(
-                Name(name.encode(errors="surrogateescape").decode(errors="backslashreplace"))
-            )
+            text = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+            parts[own].components.append(Name(text))
     return Model(reading.path, parts)
 
 
