@@ -63,8 +63,9 @@ def test_the_walkthrough_plays(launch):
     assert player.do()["position"] == pytest.approx(walked["position"], abs=1e-3)
 
     turned = player.do("mousemove_relative 100 0")
-    sine = np.cross(turned["forward"], start["forward"])[1]
-    assert np.degrees(np.arcsin(sine)) == pytest.approx(100 * 0.12, abs=1)
+    # Along the ground, since the click that takes the focus may have tilted the view.
+    before, after = (complex(*state["forward"][::2]) for state in (start, turned))
+    assert np.angle(after / before, deg=True) == pytest.approx(100 * 0.12, abs=0.1)
     assert player.do("click 4")["fov"] < start["fov"]
     assert player.do("key f")["beam"] is False
 
