@@ -75,14 +75,15 @@ class Target:
             gl.glClearColor(*color)
         gl.glClear(enums.DEPTH_BUFFER_BIT | (enums.COLOR_BUFFER_BIT if color else 0))
 
-    def copy_to(self, other: "Target | None") -> None:
+    def copy_to(self, other: "Target | None", *, upside_down: bool = False) -> None:
         """Copy the colours, averaging their samples, to another target or to the window."""
         gl, whole = self._device.gl, (0, 0, *self.size)
         self._device.switch(enums.SCISSOR_TEST, False)
         gl.glBindFramebuffer(enums.READ_FRAMEBUFFER, self.name)
         gl.glBindFramebuffer(enums.DRAW_FRAMEBUFFER, other.name if other else 0)
-        there = (0, 0, *other.size) if other else whole
-        sampling = enums.NEAREST if there == whole else enums.LINEAR
+        width, height = size = other.size if other else self.size
+        there = (0, height, width, 0) if upside_down else (0, 0, width, height)
+        sampling = enums.NEAREST if size == self.size else enums.LINEAR
         gl.glBlitFramebuffer(*whole, *there, enums.COLOR_BUFFER_BIT, sampling)
         gl.glBindFramebuffer(enums.FRAMEBUFFER, other.name if other else 0)
 

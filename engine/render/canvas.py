@@ -5,6 +5,7 @@ from PIL import Image
 from engine.errors import Notices
 from engine.frame import Frame
 from engine.gpu.device import Device
+from engine.gpu.mirror import Mirror
 from engine.gpu.targets import Target, paint_window
 from engine.gpu.textures import RGBA8, RGBA16F
 
@@ -21,6 +22,7 @@ class Canvas:
         self.scene: Target | None = None
         self.picture: Target | None = None
         self._shape: object = None
+        self._mirror = Mirror(device)
 
     def prepare(self, size: tuple[int, int], frame: Frame, msaa: int) -> Target:
         scene_size, form = frame.size, RGBA16F if frame.effects.deferred_display else RGBA8
@@ -49,8 +51,12 @@ class Canvas:
             self.scene.copy_to(self.picture)
 
     def show_in_window(self) -> None:
-        if self.picture:
-            self._device.forget_state()
+        if not self.picture:
+            return
+        self._device.forget_state()
+        if self._device.driver.is_software:
+            self._mirror.show(self.picture)
+        else:
             self.picture.copy_to(None)
 
     def show_progress(self, window: tuple[int, int], share: float) -> None:
