@@ -171,8 +171,9 @@ class Renderer:
         lighting = frame.lighting
         near, far = lighting.cluster_depths
         first_end, ratio = frame.shadows.cascade_ladder
-        cookies = self._uploads.cookies(lighting.cookies, linear=linear)
-        mipmaps = "nearest" if frame.effects.sketchy else "linear"
+        sketchy = frame.effects.sketchy  # a level of detail for each pixel is slow in software
+        cookies = self._uploads.cookies(lighting.cookies, linear=linear, small=sketchy)
+        mipmaps = None if sketchy else "linear"
         return {
             "first_lamp": lighting.first_lamp,
             "light_count": len(lighting.records),

@@ -19,7 +19,7 @@ from engine.resources.picture import Picture
 from engine.resources.resource import Resource
 from engine.resources.sky import Gradient, blurred
 
-_LARGEST_COOKIE = 1024
+_LARGEST_COOKIE, _SMALL_COOKIE = 1024, 128
 
 
 class Uploads:
@@ -82,11 +82,13 @@ class Uploads:
             copies["layers"] = Texture(self._device, layers.shape[2::-1], RGBA16F, layers)
         return copies["layers"]
 
-    def cookies(self, pictures: tuple[Picture, ...], *, linear: bool) -> Texture | None:
+    def cookies(
+        self, pictures: tuple[Picture, ...], *, linear: bool, small: bool
+    ) -> Texture | None:
         """The pictures as layers of one texture, since a shader cannot pick among textures."""
-        key, (held_key, held) = ([picture._serial for picture in pictures], linear), self._cookies
-        if key != held_key:
-            self._cookies = key, self._layered(pictures, linear) if pictures else None
+        largest, (held_key, held) = _SMALL_COOKIE if small else _LARGEST_COOKIE, self._cookies
+        if (key := ([picture._serial for picture in pictures], linear, largest)) != held_key:
+            self._cookies = key, self._layered(pictures, linear, largest) if pictures else None
             if held:
                 held.delete()
         return self._cookies[1]
@@ -106,13 +108,13 @@ class Uploads:
             self._watched[serial] = weakref.ref(resource, lambda _: dead.append(serial))
         return self._copies[serial]
 
-    def _layered(self, pictures: tuple[Picture, ...], linear: bool) -> Texture:
+    def _layered(self, pictures: tuple[Picture, ...], linear: bool, largest: int) -> Texture:
         most = self._device.driver.most_layers
         if len(pictures) > most:
             raise GraphicsError(
                 f"the lights use {len(pictures)} different cookies, but this driver holds {most}"
             )
-        side = min(max(max(picture.size) for picture in pictures), _LARGEST_COOKIE)
+        side = min(max(max(picture.size) for picture in pictures), largest)
         images = (Image.fromarray(picture.pixels).resize((side, side)) for picture in pictures)
         layers = np.stack([np.asarray(image) for image in images])
         texture = Texture(
