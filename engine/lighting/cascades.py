@@ -16,11 +16,7 @@ from engine.viewpoint import Viewpoint
 
 MOST_CASCADES = 6
 WHOLE_SCENE = 0  # the name of a map that holds every caster; rungs are named from 1
-
-# A map moves in steps of 1/32 of its width, so it stays valid while the camera moves less. Half a
-# step on each side, and as much again for the filter, is kept spare.
-_STEPS = 32
-_MARGIN = _STEPS / (_STEPS - 2)
+_FILTER_ROOM = 1 / 32  # of a map's half-width
 
 
 @dataclass(frozen=True)
@@ -73,9 +69,19 @@ def around_box_view(eye: Viewpoint, scene: Floats) -> Cascade:
 
 
 def fit(
-    spheres: list[Cascade], basis: Floats, casters: Floats, softness: float, slack: float
+    spheres: list[Cascade],
+    basis: Floats,
+    casters: Floats,
+    softness: float,
+    slack: float,
+    strides: int,
 ) -> list[Cascade]:
-    """A sun's maps, finest first. `casters` is the box round them; `softness` is tan(size)."""
+    """A sun's maps, finest first. `casters` is the box round them; `softness` is tan(size).
+
+    A map moves by whole strides, of which its width holds `strides`, so it stays valid while the
+    camera moves less. Half a stride is kept spare on each side.
+    """
+    margin = 1 / (1 - 1 / strides - _FILTER_ROOM)
     low, high = casters.reshape(2, 3)
     across, upward, deep = np.abs(basis.T) @ (high - low) / 2
     scene_radius = _rounded_up(max(across, upward) + 2 * deep * softness, steps=4)
@@ -83,15 +89,17 @@ def fit(
     cascades: list[Cascade] = []
     for sphere in spheres:
         if scene_radius <= sphere.half_width * slack:
-            return [*cascades, Cascade(WHOLE_SCENE, (low + high) / 2, scene_radius * _MARGIN)]
-        half_width = _rounded_up(sphere.half_width, steps=8) * _MARGIN
+            return [*cascades, Cascade(WHOLE_SCENE, (low + high) / 2, scene_radius * margin)]
+        half_width = _rounded_up(sphere.half_width, steps=8) * margin
         cascades.append(Cascade(sphere.name, sphere.centre, half_width))
     return cascades
 
 
-def snapped(centres: Floats, bases: Floats, half_widths: Floats, sizes: Floats) -> Floats:
+def snapped(
+    centres: Floats, bases: Floats, half_widths: Floats, sizes: Floats, strides: int
+) -> Floats:
     """Centres moved onto a grid of whole texels that is fixed in the world: no edge shimmers."""
-    step = (2 * half_widths / sizes * np.maximum(sizes // _STEPS, 1))[:, None]
+    step = (2 * half_widths / sizes * np.maximum(sizes // strides, 1))[:, None]
     local = np.einsum("ni,nij->nj", centres, bases)
     return np.asarray(np.einsum("nij,nj->ni", bases, np.round(local / step) * step))
 

@@ -16,6 +16,7 @@ class Quality:
     most_cascades: int
     cascade_slack: float  # one map of the whole scene may be this much coarser than a cascade
     effects: bool  # soft shadows, light scattered in fog, ambient occlusion and bloom
+    cascade_strides: int = 32  # in a map's width. With fewer it is coarser, and redrawn less often
     sketchy: bool = False  # no normal maps, mirrored sky, or highlights from lamps with no shadow
 
 
@@ -29,6 +30,12 @@ _SMALL, SKETCHY_SCALE, _TINY = 1 / 2, 1 / 3, 1 / 4  # of the window's size
 def quality_for(name: str, scale: float, *, may_sketch: bool) -> Quality:
     """On low, a picture that is drawn very small goes without the detail that it cannot show."""
     if name == "low" and scale < _SMALL:
-        side, sketchy = 256 if scale < _TINY else 512, may_sketch and scale <= SKETCHY_SCALE
-        return replace(QUALITIES[name], cascade=side, spot=side, cube_face=256, sketchy=sketchy)
+        return replace(
+            QUALITIES[name],
+            cascade=512,
+            spot=256 if scale <= _TINY else 512,
+            cube_face=256,
+            cascade_strides=8,
+            sketchy=may_sketch and scale <= SKETCHY_SCALE,
+        )
     return QUALITIES[name]

@@ -61,7 +61,7 @@ class ShadowPlanner:
         most_cells = (side // CELL) ** 2
         room = Room(most_cells, self._atlas.capacity)
         sizes = self._sizer.choose(lights, counts, on_screen, eye, quality, room)
-        views = self._lay_out(lights, counts * (sizes > 0), sizes, suns)
+        views = self._lay_out(lights, counts * (sizes > 0), sizes, suns, quality)
         atlas_before = self._atlas.size
         views["corner"] = self._atlas.place(views["key"], views["size"], most_cells)
 
@@ -94,10 +94,16 @@ class ShadowPlanner:
             seen = [cascades.around_box_view(eye, self._placements.bounds)]
         else:
             seen = cascades.around_rungs(ladder, eye)
-        return cascades.fit(seen, sun["basis"], casters, softness, quality.cascade_slack)
+        slack, strides = quality.cascade_slack, quality.cascade_strides
+        return cascades.fit(seen, sun["basis"], casters, softness, slack, strides)
 
     def _lay_out(
-        self, lights: Records, counts: Ints, sizes: Ints, suns: dict[int, list[Cascade]]
+        self,
+        lights: Records,
+        counts: Ints,
+        sizes: Ints,
+        suns: dict[int, list[Cascade]],
+        quality: Quality,
     ) -> Records:
         owners = np.repeat(np.arange(len(lights)), counts)
         firsts = counts.cumsum() - counts
@@ -112,11 +118,13 @@ class ShadowPlanner:
             if counts[sun]:
                 run = slice(firsts[sun], firsts[sun] + counts[sun])
                 parts[run] = [cascade.name for cascade in maps]
-                self._aim_cascades(views[run], lights[sun], maps)
+                self._aim_cascades(views[run], lights[sun], maps, quality.cascade_strides)
         views["key"] = views["entity"] * _VIEWS_PER_LIGHT + parts
         return views
 
-    def _aim_cascades(self, views: Records, sun: np.void, maps: list[Cascade]) -> None:
+    def _aim_cascades(
+        self, views: Records, sun: np.void, maps: list[Cascade], strides: int
+    ) -> None:
         views["perspective"], views["basis"] = False, sun["basis"]
         views["half_width"] = half_widths = np.array([cascade.half_width for cascade in maps])
         views["working_depth"] = _SUN_DEPTH * half_widths
@@ -124,8 +132,8 @@ class ShadowPlanner:
         views["limit"] = np.where(whole, geometry.FAR_AWAY, half_widths)
         centres = np.array([cascade.centre for cascade in maps])
         if math.isnan(sun["extent"]):
-            origin = self._drawables.origin
-            centres = cascades.snapped(centres + origin, views["basis"], half_widths, views["size"])
+            origin, bases = self._drawables.origin, views["basis"]
+            centres = cascades.snapped(centres + origin, bases, half_widths, views["size"], strides)
             centres -= origin
         views["position"] = centres
 

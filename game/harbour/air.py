@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine import App, LightComponent, Transform
+from harbour import cellar
 from harbour.warehouse import HALF_WIDTH
 
 # Fog density, the moon's scatter, the sky's intensity, and ambient red, green and blue.
@@ -15,7 +16,7 @@ _LAMPLIGHT = np.array([-0.012, -0.35, 0, 0.17, 0.08, -0.05])  # added to the hal
 class Air:
     def __init__(self, app: App) -> None:
         self.lamplight = 0.0  # from 0 to 1
-        self._app, self._mix = app, (-1.0, -1.0, -1.0)
+        self._app, self._mix = app, (-1.0, -1.0, -1.0, False)
         self._eye = app.get(app.camera, Transform)
         self._moon = app.get(app.find("moon"), LightComponent)
         app.settings.fog_color = "#121a2b"
@@ -25,8 +26,10 @@ class Air:
         x, y, z = self._eye.position
         inside = min(max((1.5 - z) / 3, 0), 1) * (abs(x) < HALF_WIDTH)
         below = min(max((0.8 - y) / 2, 0), 1)
-        if (mix := (inside, below, self.lamplight)) == self._mix:
+        is_moonless = cellar.holds((x, y, z))
+        if (mix := (inside, below, self.lamplight, is_moonless)) == self._mix:
             return
+        self._moon.enabled = not is_moonless  # its shadows would be redrawn for nobody
         self._mix, settings = mix, self._app.settings
         indoors = (_HALL + _LAMPLIGHT * self.lamplight) * (1 - below) + _CELLAR * below
         air = (_YARD * (1 - inside) + indoors * inside).tolist()

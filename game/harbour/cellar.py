@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from engine import Material
-from harbour.builder import Builder
+from harbour.builder import Builder, Point
 from harbour.palette import textured
 from harbour.warehouse import NORTH, STAIRWELL
 
@@ -13,6 +13,11 @@ FLOOR, CEILING = -3.4, -0.3
 WEST, EAST, SOUTH = -8.7, 6.4, -6
 _ARCADES = (-19.4, -15, -10.6)
 _BAYS, _PIER, _SPRING = 4, 0.7, FLOOR + 1.5
+
+
+def holds(point: Point) -> bool:
+    """The stairs are not part of it."""
+    return point[1] < CEILING and point[0] < EAST
 
 
 def build(level: Builder) -> None:

@@ -37,8 +37,7 @@ def _stalk(app: App, lurker: int, dt: float) -> None:
     place, body = app.get(lurker, Transform), app.get(lurker, Character)
     (x, y, z), eye = place.position, app.get(app.find("player"), Transform).position
     distance = math.hypot(eye.x - x, eye.z - z)
-    has_company = eye.y < cellar.CEILING and eye.x < cellar.EAST
-    is_free = has_company and app.light_at(app.find("shroud")).level < _DARK
+    is_free = cellar.holds(eye) and app.light_at(app.find("shroud")).level < _DARK
     if is_free and distance < _REACH:
         app.emit("caught")
     elif is_free:

@@ -32,8 +32,10 @@ def slab(xs: ArrayLike, lows: ArrayLike, highs: ArrayLike, z: Span) -> Mesh:
 
 
 def joined(slabs: list[Mesh]) -> Mesh:
-    positions = np.concatenate([part.positions for part in slabs])
-    return Mesh(positions, uvs=np.concatenate([part.uvs for part in slabs]))
+    """With each vertex kept once, which halves them."""
+    corners = np.vstack([np.hstack([part.positions, part.normals, part.uvs]) for part in slabs])
+    vertices, indices = np.unique(corners.round(5), axis=0, return_inverse=True)
+    return Mesh(vertices[:, :3], indices.ravel(), *np.hsplit(vertices[:, 3:], [3]))
 
 
 def rings(x: ArrayLike, y: ArrayLike, z: ArrayLike) -> Mesh:
