@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from engine.components.fields import ResourceField
+from engine.components.fields import Flag, ResourceField
 from engine.components.record import Record
 from engine.paths import PathLike, from_caller
 from engine.resources.mesh import Mesh
@@ -37,11 +37,13 @@ class _Shape(ResourceField[str | Path | Mesh, PathLike | Mesh]):
 class MeshRef(Record):
     """Draws the entity as a built-in shape, by name, as a `Mesh`, or as a model file.
 
-    A model's nodes become entities under this one.
+    A model's nodes become entities under this one. While it is not `visible`, neither it nor any
+    mesh under it is drawn or casts a shadow. Colliders and lights carry on.
     """
 
     __slots__ = ()
     mesh: _Shape = _Shape("cube")
+    visible: Flag = Flag(True)
 
     @property
     def clips(self) -> dict[str, float]:

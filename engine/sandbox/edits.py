@@ -33,7 +33,11 @@ class Edits:
         old = read(component, name)
         label = f"{type(component).__name__}.{name}"
         act, opposite = (functools.partial(setattr, component, name, it) for it in (value, old))
-        if isinstance(component, MeshRef) and MeshRef(cast(Any, value)).mesh != old:
+        if (
+            isinstance(component, MeshRef)
+            and name == "mesh"
+            and MeshRef(cast(Any, value)).mesh != old
+        ):
             scene = self._scene
             roots = scene.entities[scene.rows(MeshRef) == component._row].tolist()
             self._remodel(label, roots, act, opposite)

@@ -32,6 +32,7 @@ class Drawables:
         self._linear: bool | None = None
         self._look: Ints = np.zeros(0, np.int32)
         self._silhouette: Ints = np.zeros(0, np.int32)
+        self._hidden: Mask = np.zeros(0, bool)
         self._surfaces = np.zeros(0, layout.SURFACE)
         self.origin: Floats = np.full(3, np.nan)
         self.placements = Placements()
@@ -41,6 +42,7 @@ class Drawables:
         if len(scene) > len(self._look):
             self._look = grown(self._look, len(scene))
             self._silhouette = grown(self._silhouette, len(scene))
+            self._hidden = grown(self._hidden, len(scene))
             self._surfaces = grown(self._surfaces, len(scene))
             self.placements.grow(len(scene))
 
@@ -52,6 +54,10 @@ class Drawables:
         moved = scene.moved if origin is self.origin else np.ones(len(scene), bool)
         self.origin, self._linear = origin, linear
 
+        if restyled.any() or reshaped.any():  # a new parent counts as a new shape
+            hidden, was_hidden = scene.hidden(), self._hidden
+            reshaped |= hidden != was_hidden
+            self._hidden = hidden
         relevant = (scene.rows(MeshRef) | self._look) > 0
         restyled_slots = np.flatnonzero(restyled & relevant)
         if len(restyled_slots):
@@ -160,6 +166,7 @@ class Drawables:
             boxes = self._looks.mesh_boxes.take(looks, axis=1)
             if len(scene.having(Morph)):
                 boxes[3:] += self._morphs.swell(slots)
+            boxes[3, self._hidden[slots]] = -1  # as for no mesh
             casters = (scene.rows(ShadowCaster)[slots] > 0) & self._looks.has_area.take(looks)
             placements.reshape(slots, scene.matrices, boxes, casters)
         if posed:

@@ -100,6 +100,13 @@ class Scene:
         marked[slot] = True
         return np.flatnonzero(self._with_descendants(marked))
 
+    def hidden(self) -> Mask:
+        """The slots at or under a MeshRef that is not visible, as they were last placed."""
+        visible = MeshRef._table.columns["visible"]
+        if visible.all():
+            return np.zeros(len(self), bool)
+        return self._with_descendants(~visible.take(self._rows[MeshRef]))
+
     def known_family(self, entity: int) -> list[int]:
         """An entity and what was under it at the last `sync`, if it still is. `sync` finds more."""
         slot = self._slot_of.get(entity)

@@ -38,7 +38,7 @@ class Sight:
             self._enclose(np.flatnonzero(changed))
 
     def casters(self) -> Mask:
-        return np.asarray(self._scene.rows(ShadowCaster) > 0)
+        return np.asarray((self._scene.rows(ShadowCaster) > 0) & ~self._scene.hidden())
 
     def first(self, start: Floats, way: Floats, among: Mask) -> tuple[int, float] | None:
         """The slot of the first mesh from `start` to `start + way`, and the share of the way."""

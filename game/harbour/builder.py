@@ -19,6 +19,7 @@ class Builder(Palette):
     def __init__(self, app: App) -> None:
         super().__init__()
         self.app = app
+        self.holder: int | None = None  # the parent of shapes that are given none
         self._slabs: dict[Material, list[Mesh]] = {}
         self.bead, self.ball = ball(sides=6), ball(sides=12)
         self.lampshade = lathed((0.001, 0.5), (0.5, -0.5), (0.49, -0.5), (0.001, 0.4), sides=16)
@@ -75,7 +76,7 @@ class Builder(Palette):
             position=position,
             scale=scale,
             rotation=rotation,
-            parent=parent,
+            parent=parent or self.holder,
             shadow=shadow,
         )
 

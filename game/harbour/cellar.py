@@ -2,9 +2,10 @@
 
 import itertools
 
+import esper
 import numpy as np
 
-from engine import Material
+from engine import App, Material, MeshRef, Script, Transform
 from harbour.builder import Builder, Point
 from harbour.palette import textured
 from harbour.warehouse import NORTH, STAIRWELL
@@ -20,8 +21,16 @@ def holds(point: Point) -> bool:
     return point[1] < CEILING and point[0] < EAST
 
 
+def hide_from_above(app: App, entity: int, dt: float) -> None:
+    """A script. What the floor covers would still be drawn, and into shadow maps too."""
+    mesh, eye = app.get(entity, MeshRef), app.get(app.find("player"), Transform)
+    if mesh.visible != (eye.position.y < 0.5):
+        mesh.visible = not mesh.visible
+
+
 def build(level: Builder) -> None:
     damp = textured("bricks", 0.62, roughness=0.55, color="#c9cfc0")
+    _vaults(level, damp)
     storey, north = (FLOOR, CEILING), NORTH + 0.3
     (_, stair_east), (foot, head) = STAIRWELL
     level.block((WEST, stair_east), (FLOOR - 0.3, FLOOR), (north, SOUTH), level.cobbles)
@@ -31,8 +40,14 @@ def build(level: Builder) -> None:
     level.wall((EAST, EAST + 0.3), storey, (north, SOUTH), damp, ((north, foot), (FLOOR, -1)))
     level.block((stair_east, stair_east + 0.3), storey, (NORTH, head), damp)
     level.stairs(STAIRWELL[0], (0, FLOOR), (head, foot), level.concrete, thickness=0.4)
-    _arcades(level, damp)
 
+
+def _vaults(level: Builder, material: Material) -> None:
+    """All that cannot be seen down the stairwell."""
+    _arcades(level, material)
+    level.finish("vault")
+    level.holder = level.app.find("vault structure")
+    esper.add_component(level.holder, Script(hide_from_above))
     oak = Material(color="#7a5c3e", roughness=0.6)
     for x, z in (1.9, -20.3), (2.6, -20.4), (-5.6, -14.1), (-8.2, -17), (-8.2, -17.7), (5.8, -12):
         level.barrel(x, z, oak, base=FLOOR)
@@ -40,6 +55,9 @@ def build(level: Builder) -> None:
     level.stack(-7.6, -22.8, 1.3, 0.9, base=FLOOR)
     level.stack(3.4, -9.4, 1.2, base=FLOOR, turn=-20)
     level.stack(-7.7, -7, 0.9, base=FLOOR, turn=8)
+    for z, x in itertools.product(_ARCADES, np.linspace(WEST, EAST, _BAYS + 1).tolist()):
+        level.shape("cube", (x, _SPRING, z), (0.8, 0.12, 0.8), level.concrete)
+    level.holder = None
 
 
 def _arcades(level: Builder, material: Material) -> None:
@@ -50,7 +68,6 @@ def _arcades(level: Builder, material: Material) -> None:
     for z, index in itertools.product(_ARCADES, range(_BAYS + 1)):
         x, depth = WEST + index * bay, (z - _PIER / 2, z + _PIER / 2)
         level.block((x - _PIER / 2, x + _PIER / 2), (FLOOR, _SPRING), depth, material)
-        level.shape("cube", (x, _SPRING, z), (0.8, 0.12, 0.8), level.concrete)
         if index < _BAYS:
             level.slab(x + bay / 2 + arch, curve, CEILING, depth, material)
             level.solid((x, x + bay), (_SPRING + 0.9, CEILING), depth)

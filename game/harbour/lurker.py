@@ -22,7 +22,10 @@ def spawn(level: Builder) -> None:
     lurker = app.spawn(body, drag, Script(_stalk), position=HOME, name="lurker")
     app.get(lurker, Transform).rotation = turned(-40)
     cloth, hollow = Material(color="#8f8d84", roughness=0.9), Material("unlit", color="#050505")
-    sheet = app.spawn(_shroud(), cloth, parent=lurker, position=(0, _CHEST, 0), name="shroud")
+    hiding = Script(cellar.hide_from_above)
+    sheet = app.spawn(
+        _shroud(), cloth, hiding, parent=lurker, position=(0, _CHEST, 0), name="shroud"
+    )
     ball = level.ball
     for side in (-0.06, 0.06):
         level.shape(ball, (side, 0.56, -0.255), (0.075, 0.11, 0.05), hollow, parent=sheet)

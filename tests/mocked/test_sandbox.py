@@ -114,6 +114,14 @@ def test_every_field_of_every_component_has_a_row(hand, game, tmp_path):
     assert set(type(game.settings)._fields) <= set(hand.places["words"])
 
 
+def test_a_mesh_is_hidden_and_shown_again_by_undo(hand, game):
+    select(hand, cube := game.spawn("cube"))
+    hand.click("visible", along=0.05)
+    assert not game.get(cube, MeshRef).visible
+    hand.editor.bench.edits.history.undo()
+    assert game.get(cube, MeshRef).visible
+
+
 def test_fields_are_edited_undone_and_redone(hand, game):
     light = LightComponent("spot")
     select(hand, game.spawn(light))

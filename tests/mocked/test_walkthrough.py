@@ -6,7 +6,7 @@ import esper
 import numpy as np
 import pytest
 
-from engine import Camera, FirstPerson, HudText, LightComponent, Sound, Transform, physics
+from engine import Camera, FirstPerson, HudText, LightComponent, MeshRef, Sound, Transform, physics
 from staging import ROOT
 
 STEP = 0.1
@@ -145,6 +145,17 @@ def test_the_lurker_moves_only_while_unlit_and_sends_the_player_upstairs(game):
     game.advance(2, STEP)
     assert place(game).y == pytest.approx(1.7, abs=0.05)
     assert "fright" in sounds()
+
+
+def test_the_cellar_and_the_moon_are_left_out_only_where_they_cannot_be_seen(game):
+    meshes = [game.get(game.find(name), MeshRef) for name in ("vault structure", "shroud")]
+    moon = game.get(game.find("moon"), LightComponent)
+    game.emit("pose", "hall")
+    walk(game, (0, -5.2), (4, -9.6), (5.5, -15))
+    for stop, below, moonlit in zip(TO_THE_CELLAR, (0, 1, 1), (1, 1, 0), strict=True):
+        walk(game, stop)
+        game.step()
+        assert [*(mesh.visible for mesh in meshes), moon.enabled] == [below, below, moonlit]
 
 
 def test_footsteps_follow_the_player(game):

@@ -77,8 +77,12 @@ class RestlessWorld:
     def change_mesh(self):
         esper.add_component(self.pick(self.things), MeshRef(self.pick(["sphere", "cone", "plane"])))
 
-    def change_hide(self):
+    def change_having_a_mesh(self):
         self.toggle(self.pick(self.things), MeshRef)
+
+    def change_visible(self):
+        if mesh := esper.try_component(self.pick(self.things), MeshRef):
+            mesh.visible = not mesh.visible
 
     def change_casting(self):
         self.toggle(self.pick(self.things + self.lights), ShadowCaster)
