@@ -65,7 +65,8 @@ class PhysicsSystem(esper.Processor):
             if simulation:
                 self._step(simulation, 1 + (self._ahead - (steps_left - 1) * STEP) / dt)
         if simulation:
-            simulation.show(min(1 - self._ahead / STEP, 1))
+            if dt:  # in a pause the same poses would be written, and their shadows redrawn
+                simulation.show(min(1 - self._ahead / STEP, 1))
             simulation.bodies.end_frame(is_paused=not dt)
         level.announce_touches()
 

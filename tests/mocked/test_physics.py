@@ -11,6 +11,7 @@ from engine import (
     FirstPerson,
     GloamError,
     GloamWarning,
+    LightComponent,
     Mesh,
     MeshRef,
     RigidBody,
@@ -339,6 +340,17 @@ def test_rays_follow_a_collider_that_is_moved_in_a_pause(game):
         part(crate).position.x = x
         game.step()
         assert game.raycast((x, 5, 0), DOWN).entity == crate
+
+
+def test_a_body_paused_in_mid_air_redraws_no_shadow(game):
+    game.spawn(Camera(), position=(0, 0, 5))
+    game.spawn(LightComponent("point"), position=(0, 3, 0))
+    game.spawn("cube", RigidBody())
+    game.advance(0.2)
+    assert game.stats.shadow_views_drawn > 0
+    game.paused = True
+    game.step()
+    assert game.stats.shadow_views_drawn == 0
 
 
 def test_a_body_stands_for_the_colliders_under_it(game, ground):
