@@ -84,6 +84,18 @@ def test_the_walkthrough_plays(launch):
     assert len(said) == 2
 
 
+def test_the_screen_shows_exactly_what_a_screenshot_holds(launch):
+    still = "    app.settings.render_scale = 0.5\n    app.spawn('sphere', position=(1, 2, 0))\n"
+    player = launch(SMALL + still)
+    player.do("key F11")
+    shown = player.screen()
+    player.do("key F12")
+    with Image.open(player.folder / "gloam-001.png") as screenshot:
+        assert np.array_equal(shown, np.asarray(screenshot))
+    for mistaken in (shown[::-1], shown[:, ::-1], shown[..., ::-1]):
+        assert not np.array_equal(shown, mistaken)
+
+
 def test_esc_frees_the_mouse_and_then_quits(player):
     start = player.do("key Escape")
     assert player.do("mousemove_relative 40 0")["forward"] == start["forward"]

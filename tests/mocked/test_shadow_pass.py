@@ -75,6 +75,21 @@ def test_a_still_scene_redraws_nothing_even_as_colours_change_and_the_camera_cre
     assert redrawn(app) == app.stats.shadow_views
 
 
+def test_a_walk_redraws_a_small_pictures_cascades_less_often(app):
+    floor(2000)
+    eye = part(camera((0, 2, 0), (0, 0, -9)))
+    sun((1, -1, 0))
+
+    def redraws(scale):
+        app.settings.quality, app.settings.render_scale, count = "low", scale, 0
+        for x in np.linspace(0, 10, 100):
+            eye.position.x = x
+            count += redrawn(app)
+        return count
+
+    assert 0 < redraws(0.25) < redraws(1) / 2
+
+
 def test_a_moving_crate_redraws_only_the_views_that_it_leaves_and_enters(app):
     stage()
     for x in (-6, -2, 2, 6):

@@ -37,6 +37,21 @@ def test_each_spot_projects_its_own_cookie_upright(open_app):
     assert seen_at(app, pixels, (2, 0, 0)).tolist() == [255, 255, 0]
 
 
+def test_a_very_small_picture_keeps_a_cookies_pattern(open_app):
+    app = open_app((640, 360), pipeline="hdr", quality="low")
+    camera((0, 0, 6), ORIGIN)
+    thing((0, 0, -0.1), (20, 20, 0.2))
+    texels = np.random.default_rng(1).integers(0, 256, (4, 4, 3), np.uint8)
+    cookie = Image.fromarray(texels).resize((512, 512), Image.Resampling.NEAREST)
+    light("spot", (0, 0, 4), ORIGIN, cookie=cookie, inner_angle=25, outer_angle=25)
+    middles = [(x, y, 0) for x in (-0.47, 0.47) for y in (-0.47, 0.47)]
+    whole = seen_at(app, picture(app), middles)
+    app.settings.render_scale = 0.25
+    assert seen_at(app, picture(app), middles) == pytest.approx(whole, abs=2)
+    assert "SKETCHY" in app._wiring.renderer.features
+    assert len(np.unique(whole, axis=0)) == 4
+
+
 @pytest.mark.parametrize("quality", ["high", "low"])
 @pytest.mark.parametrize("distance", [2, 10, 30])
 def test_fog_takes_its_share_of_a_surface_by_distance(app, distance, quality):
