@@ -43,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         warnings.simplefilter("error", Image.DecompressionBombWarning)  # it is past our limit too
         try:
-            options = _parser().parse_args(arguments)
+            options = _parse(sys.argv[1:] if arguments is None else arguments)
             return int(options.command(options) or 0)
         except KeyboardInterrupt:
             return 130
@@ -52,13 +52,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 1
 
 
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
+    if arguments and arguments[0].startswith("-") and arguments[0] not in ("-h", "--help"):
+        arguments = ["run", "walkthrough", *arguments]
+    return _parser().parse_args(arguments)
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise GloamError(f"{message} (see `{self.prog} --help`)")
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="gloam", description="With no command, plays the walkthrough.")
+    summary = "With no command, plays the walkthrough, and takes the flags of `run`."
+    parser = _Parser(prog="gloam", description=summary)
     parser.set_defaults(command=_walkthrough)
     commands = parser.add_subparsers(title="commands")
     run = commands.add_parser("run", help="play a script, a scene or a model in a window")

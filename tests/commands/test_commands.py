@@ -51,6 +51,13 @@ def test_render_writes_every_frame_as_numbered_files_or_as_an_animation(run, tmp
     assert frames == pytest.approx(shots, abs=3)
 
 
+def test_flags_alone_are_the_walkthroughs(run, monkeypatch):
+    played = []
+    monkeypatch.setattr(cli, "_run", played.append)
+    assert run("--size", "640x360") == (0, "")
+    assert [(options.file, options.size) for options in played] == [("walkthrough", (640, 360))]
+
+
 def test_flags_overrule_the_file(run, tmp_path):
     cube = {"Transform": {"position": [0, 1.7, 0]}, "MeshRef": {}}
     scene = {"version": 1, "settings": {"view": "depth"}, "entities": [cube]}
