@@ -33,6 +33,7 @@ class Drawables:
         self._look: Ints = np.zeros(0, np.int32)
         self._silhouette: Ints = np.zeros(0, np.int32)
         self._hidden: Mask = np.zeros(0, bool)
+        self._relevant: Mask = np.zeros(0, bool)  # the slots that have a mesh, or lately had
         self._surfaces = np.zeros(0, layout.SURFACE)
         self.origin: Floats = np.full(3, np.nan)
         self.placements = Placements()
@@ -43,6 +44,7 @@ class Drawables:
             self._look = grown(self._look, len(scene))
             self._silhouette = grown(self._silhouette, len(scene))
             self._hidden = grown(self._hidden, len(scene))
+            self._relevant = grown(self._relevant, len(scene))
             self._surfaces = grown(self._surfaces, len(scene))
             self.placements.grow(len(scene))
 
@@ -54,12 +56,14 @@ class Drawables:
         moved = scene.moved if origin is self.origin else np.ones(len(scene), bool)
         self.origin, self._linear = origin, linear
 
-        if restyled.any() or reshaped.any():  # a new parent counts as a new shape
+        is_restyled = restyled.any()
+        if is_restyled:
+            self._relevant = (scene.rows(MeshRef) | self._look) > 0
+        if is_restyled or (self._hidden.any() and reshaped.any()):  # a new parent is a new shape
             hidden, was_hidden = scene.hidden(), self._hidden
             reshaped |= hidden != was_hidden
             self._hidden = hidden
-        relevant = (scene.rows(MeshRef) | self._look) > 0
-        restyled_slots = np.flatnonzero(restyled & relevant)
+        restyled_slots = np.flatnonzero(restyled & self._relevant)
         if len(restyled_slots):
             reshaped[restyled_slots] |= self._restyle(restyled_slots, linear)
         reshaped[self._morphs.update(restyled, self._mesh_at)] = True
@@ -68,7 +72,7 @@ class Drawables:
             reshaped[skeletons.wearers] = True
         if len(restyled_slots):
             self._surfaces["first_joint"][skeletons.wearers] = skeletons.first_joints
-        moved_slots = self._place(moved | reshaped, reshaped, relevant)
+        moved_slots = self._place(moved | reshaped, reshaped)
 
         return InstanceRecords(
             placements=self.placements.records,
@@ -147,18 +151,18 @@ class Drawables:
         self._looks.give_back(np.concatenate(before))
         return np.asarray(cut_out | (self._silhouette[slots] != before[1]))
 
-    def _place(self, moved: Mask, reshaped: Mask, relevant: Mask) -> Ints:
+    def _place(self, moved: Mask, reshaped: Mask) -> Ints:
         """Returns the slots whose placements changed."""
         scene, skeletons, placements = self._scene, self._skeletons, self.placements
         posed = None
         if len(skeletons.wearers):
             posed = skeletons.update(moved, self.origin, self._morphs.swell(skeletons.wearers))
             moved[posed[0]] = True
-        moved_slots = np.flatnonzero(moved & relevant)
+        moved_slots = np.flatnonzero(moved & self._relevant)
         placements.begin(moved_slots)
         if not len(moved_slots):
             return moved_slots
-        changed = np.flatnonzero(reshaped & relevant)
+        changed = np.flatnonzero(reshaped & self._relevant)
         for start in range(0, len(changed), ROWS_AT_ONCE):
             # Slots in between may be worked out again, unless they would lose a skeleton's box.
             slots = covering(changed[start : start + ROWS_AT_ONCE], 1 if posed else 0.25)
