@@ -43,7 +43,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     loaders = {"gloam_ms": gloam, "trimesh_ms": lazily, "trimesh_decoded_ms": decoded}
     times: dict[str, list[float]] = {name: [] for name in loaders}
-    for name, load in list(loaders.items()) * 8:
+    for name, load in list(loaders.items()) * 30:
         gc.collect()  # so that nothing is left of the last load
         start = time.perf_counter()
         load(model)
