@@ -57,7 +57,7 @@ def stat_rows(stats: Stats, settings: Settings, frame_seconds: float) -> list[Ro
         ("entities", f"{stats.entities:,}, {stats.meshes_visible:,} meshes in view"),
         ("lights", f"{stats.lights}, {stats.lights_visible} in view"),
         ("draws", f"{stats.draw_calls}, {stats.triangles:,} triangles"),
-        ("shadows", f"{stats.lights_shadowed} lights, atlas {width} x {height}"),
+        ("shadows", f"{stats.lights_shadowed}, atlas {width} x {height}"),
         ("shadow maps", f"{stats.shadow_views}, {stats.shadow_views_drawn} redrawn"),
         ("settings", f"{settings.pipeline}, {settings.quality}, msaa {settings.msaa}"),
         ("view", settings.view),
