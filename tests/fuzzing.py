@@ -13,12 +13,14 @@ import traceback
 import warnings
 from pathlib import Path
 
+import DracoPy
 import esper
+import numpy as np
 from PIL import Image
 
 from engine import App, GloamError, GloamWarning
 from engine.testing import MockGL
-from modelling import arm, slider
+from modelling import Gltf, arm, slider
 from staging import ROOT
 
 ODDITIES = (
@@ -101,6 +103,15 @@ def furnished():
     return file
 
 
+def compressed():
+    """Two Draco streams: a strip of triangles, and points."""
+    file, points = Gltf(), np.random.default_rng(0).random((60, 3))
+    for faces in (np.arange(58)[:, None] + (0, 1, 2), None):
+        data = DracoPy.encode(points, faces, create_metadata=faces is not None)
+        file.node(mesh=file.draco(data, len(points)))
+    return file
+
+
 def prepare(folder):
     """Writes the sound files, and returns those to damage, by name."""
     for file in (ROOT / "tests/scenes").iterdir():
@@ -108,6 +119,7 @@ def prepare(folder):
     Image.new("RGBA", (3, 2), "red").save(folder / "art.png")
     furnished().save(folder / "model.gltf")
     furnished().save(folder / "model.glb")
+    compressed().save(folder / "draco.glb")
     slider().save(folder / "morph.gltf")
     (folder / "model.obj").write_text(OBJ)
     (folder / "model.mtl").write_text(MTL)
@@ -115,6 +127,7 @@ def prepare(folder):
         "model.gltf",
         "morph.gltf",
         "model.glb",
+        "draco.glb",
         "model.obj",
         "model.mtl",
         "version-1.json",

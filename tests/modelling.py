@@ -56,6 +56,11 @@ class Gltf(dict):
         attributes = {"POSITION": CORNERS, "TEXCOORD_0": UVS, **dict(attributes)}
         return self.mesh(attributes, [0, 1, 2, 0, 2, 3], **primitive)
 
+    def draco(self, data, count):
+        position = self.add("accessors", componentType=5126, count=count, type="VEC3")
+        draco = {"bufferView": self.view(data), "attributes": {"POSITION": 0}}
+        return self.mesh({"POSITION": position}, extensions={"KHR_draco_mesh_compression": draco})
+
     def texture(self, image, kind="PNG", **entry):
         image.save(file := io.BytesIO(), kind, lossless=True)
         return self.add(

@@ -109,12 +109,31 @@ def test_with_no_normals_each_face_is_flat(file, loaded):
     assert mesh.normals[mesh.indices].tolist() == [[[0, 0, 1]] * 3, [[0, 1, 0]] * 3]
 
 
-def test_draco(file, loaded):
-    data = DracoPy.encode(CORNERS, np.uint32([(0, 1, 2), (0, 2, 3)]), preserve_order=True)
-    position = file.add("accessors", componentType=5126, count=4, type="VEC3")
-    draco = {"bufferView": file.view(data), "attributes": {"POSITION": 0}}
-    mesh = file.mesh({"POSITION": position}, extensions={"KHR_draco_mesh_compression": draco})
-    assert np.allclose(triangles(loaded(mesh)), CORNERS[[[0, 1, 2], [0, 2, 3]]], atol=1e-3)
+@pytest.mark.parametrize("metadata", [False, True])
+def test_draco(file, loaded, metadata):
+    faces = np.uint32([(0, 1, 2), (0, 2, 3)])
+    data = DracoPy.encode(CORNERS, faces, preserve_order=True, create_metadata=metadata)
+    assert np.allclose(triangles(loaded(file.draco(data, 4))), CORNERS[faces], atol=1e-3)
+
+
+@pytest.mark.parametrize("metadata", [False, True])
+@pytest.mark.parametrize("in_order", [False, True])
+@pytest.mark.parametrize("faces", [np.arange(300).reshape(-1, 3), None], ids=["mesh", "points"])
+def test_dracos_size_is_checked_before_it_is_decoded(
+    file, loaded, monkeypatch, faces, in_order, metadata
+):
+    points = np.random.default_rng(1).random((300, 3))
+    data = DracoPy.encode(points, faces, preserve_order=in_order, create_metadata=metadata)
+    monkeypatch.delattr(DracoPy, "decode")
+    with pytest.raises(GloamError, match="claims 300 vertices, but its accessors only 4"):
+        loaded(file.draco(data, 4))
+
+
+def test_a_draco_attribute_of_the_wrong_width_is_named(file, loaded):
+    data = DracoPy.encode(CORNERS, np.uint32([(0, 1, 2), (0, 2, 3)]), tex_coord=np.float64(UVS))
+    assert DracoPy.decode(data).get_attribute_by_unique_id(0)["data"].shape == (4, 2)
+    with pytest.raises(GloamError, match="POSITION: its Draco data is 2 wide, where VEC3 is"):
+        loaded(file.draco(data, 4))
 
 
 def test_a_materials_factors(file, path):

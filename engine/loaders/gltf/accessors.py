@@ -31,6 +31,10 @@ class Accessors:
         self, index: int, kinds: Collection[str], stored: NDArray[Any] | None = None
     ) -> Floats:
         """`stored` stands in for the accessor's own data, which was compressed."""
+        if stored is not None and stored.shape[1] not in (_WIDTHS[kind] for kind in kinds):
+            raise ValueError(
+                f"its Draco data is {stored.shape[1]} wide, where {' or '.join(kinds)} is needed"
+            )
         array = self._read(index, kinds) if stored is None else stored
         if array.dtype.kind == "f":
             return array

@@ -10,7 +10,8 @@ from engine.color import encoded
 from engine.limits import LARGEST
 from engine.loaders.gltf.accessors import Accessors
 from engine.loaders.gltf.container import Container
-from engine.loaders.gltf.schema import Draco, Primitive
+from engine.loaders.gltf.draco import decompress
+from engine.loaders.gltf.schema import Primitive
 from engine.loaders.reading import Reading, blame
 from engine.resources.deforming import MOST_JOINTS, DeformingMesh
 from engine.resources.mesh import Mesh, face_normals, has_length, smooth_normals
@@ -43,7 +44,7 @@ def read_primitive(
         reading.remark("a primitive has no positions, and is left out")
         return None
     draco = primitive.extensions.draco
-    unpacked, indices = _decompress(draco, container) if draco else ({}, None)
+    unpacked, indices = decompress(draco, primitive, container) if draco else ({}, None)
     arrays = _attributes(primitive, uv_sets, accessors, unpacked)
     count = len(arrays["POSITION"])
     if indices is None and primitive.indices is not None:
@@ -62,23 +63,6 @@ def read_primitive(
     elif elements.shape[1] == 3:
         arrays, elements = _with_flat_normals(arrays, elements)
     return _built(arrays, elements, uv_sets, reading)
-
-
-def _decompress(draco: Draco, container: Container) -> tuple[dict[str, NDArray[Any]], Ints | None]:
-    import DracoPy  # only such files pay for loading it
-
-    data = bytes(container.view(draco.buffer_view))
-    try:
-        decoded = DracoPy.decode(data)
-    except Exception as error:  # its errors have no other base
-        raise ValueError(f"its Draco data cannot be decoded ({error})") from None
-    unpacked = {}
-    for name, number in draco.attributes.items():
-        attribute = decoded.get_attribute_by_unique_id(number)
-        if attribute is None or attribute["data"] is None:
-            raise ValueError(f"its Draco data lacks {name}")
-        unpacked[name] = attribute["data"]
-    return unpacked, decoded.faces.ravel() if hasattr(decoded, "faces") else None
 
 
 def _attributes(
