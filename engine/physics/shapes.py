@@ -127,12 +127,28 @@ def _box(pose: Pose, *half_size: float) -> Shape:
 
 
 def _hull(points: Floats) -> Shape:
-    spread = points - points.mean(axis=0)
     thinnest = max(_THINNEST, 1e-5 * np.abs(points).max())  # the solver works in 32 bits
-    for axis in np.linalg.eigh(spread.T @ spread)[1].T:
+    for axis in _principal_axes(points).T:
         if np.ptp(points @ axis) < thinnest:
             points = np.vstack([points - thinnest * axis, points + thinnest * axis])
     return Shape("convex_hull", points=points)
+
+
+def box_along(points: Floats) -> Shape:
+    """Round the points, and turned to lie as they do."""
+    axes = _principal_axes(points)
+    local = points @ axes
+    low, high = local.min(axis=0), local.max(axis=0)
+    middle = glm.dvec3(*(axes @ (low + high) / 2).tolist())
+    rotation = glm.quat_cast(glm.dmat3(*axes.T.ravel().tolist()))
+    return _box(Pose(middle, rotation), *((high - low) / 2).tolist())
+
+
+def _principal_axes(points: Floats) -> Floats:
+    """The columns of a rotation."""
+    spread = points - points.mean(axis=0)
+    axes = np.linalg.eigh(spread.T @ spread)[1]
+    return axes if np.linalg.det(axes) > 0 else -axes
 
 
 def _points(meshes: list[Placed]) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 import rapier3d as rapier
 from pyglm import glm
 
-from engine.physics.shapes import UPRIGHT, Pose, Shape
+from engine.physics.shapes import UPRIGHT, Pose, Shape, box_along
 
 Handle = Any  # of a body or a collider
 
@@ -79,16 +79,16 @@ class Solver:
             world.remove_collider(old)
             del self._solids[old]
         weighed = [solid for solid in solids if not solid.trigger] or solids
-        shapes = [_shared(solid.shape) for solid in solids]
+        built = [_built(solid.shape) for solid in solids]
         volumes = [
             max(abs(shape.mass_properties(1).mass), 1e-6) * any(solid is it for it in weighed)
-            for solid, shape in zip(solids, shapes, strict=True)
+            for solid, (shape, _) in zip(solids, built, strict=True)
         ]
         density = mass / sum(volumes) if mass and solids else _DENSITY
-        for solid, shape, volume in zip(solids, shapes, volumes, strict=True):
+        for solid, (shape, pose), volume in zip(solids, built, volumes, strict=True):
             builder = (
                 rapier.Collider.new(shape)
-                .position(_isometry(solid.shape.pose))
+                .position(_isometry(pose))
                 .mass(density * volume)
                 .sensor(solid.trigger)
                 .friction(solid.friction)
@@ -254,6 +254,16 @@ def _isometry(pose: Pose) -> Any:
 
 def _at(shape: Shape, place: glm.dvec3) -> Any:
     return _isometry(Pose(place + shape.pose.position, UPRIGHT))
+
+
+def _built(shape: Shape) -> tuple[Any, Pose]:
+    try:
+        return _shared(shape), shape.pose
+    except rapier.MeshConversionError:
+        if shape.kind != "convex_hull" or shape.points is None:
+            raise
+        box = box_along(shape.points)  # it takes a hull as slender as a wire for a line
+        return _shared(box), box.pose
 
 
 def _shared(shape: Shape) -> Any:

@@ -404,6 +404,19 @@ def test_a_character_at_rest_sleeps_while_another_walks(game, ground, monkeypatc
     assert stepped == {walker}
 
 
+@pytest.mark.parametrize(("length", "turn"), [(200, 0), (200, 250), (2000, 0), (2000, 120)])
+def test_a_hull_as_slender_as_a_wire_is_solid_where_it_lies(game, length, turn):
+    along = np.array([np.cos(np.radians(turn)), 0, np.sin(np.radians(turn))])
+    section = [(0, 0, 0), (0, 0.02, 0), np.cross(along, (0, 0.02, 0))]
+    points = [(0, 5, 0) + end * along + corner for end in (0, length) for corner in section]
+    wire = game.spawn(Mesh(points, [(0, 1, 2), (3, 4, 5)]), Collider("hull"))
+    hit = game.raycast(150 * along + (0, 6, 0) + section[2] / 4, (0, -1, 0))
+    assert (hit.entity, hit.point.y) == (wire, pytest.approx(5.02, abs=0.02))
+    for beside in ((length + 1) * along, 150 * along + 5 * section[2]):
+        miss = game.raycast(np.add(beside, (0, 6, 0)), (0, -1, 0))
+        assert miss is None or miss.entity != wire
+
+
 @pytest.mark.parametrize("thickness", [0, 1e-9, 1e-3])
 def test_a_wide_thin_hull_falls(game, thickness):
     sliver = Mesh(WEDGE.positions * (1e5, thickness, 1e5), WEDGE.indices)
