@@ -1,6 +1,7 @@
 """Damaged copies of files that the project makes: `python tests/fuzzing.py [COUNT] [FIRST_SEED]`.
 
-Each must load and draw, or raise one GloamError and leave the world empty.
+Each must load and draw, or raise one GloamError and leave the world empty. A scene whose components
+do not fit together raises in its first frame, and as a new level it must leave the old one running.
 """
 
 import copy
@@ -16,9 +17,11 @@ from pathlib import Path
 import DracoPy
 import esper
 import numpy as np
+import pytest
 from PIL import Image
 
 from engine import App, GloamError, GloamWarning
+from engine.errors import WorldError
 from engine.testing import MockGL
 from modelling import Gltf, arm, slider
 from staging import ROOT
@@ -182,9 +185,29 @@ def trial(folder, originals, seed):
         except GloamError:
             assert not list(esper.get_entities())
             return False
+        try:
+            app.step()
+        except WorldError:
+            if not name.endswith(".json"):
+                raise
+        else:
+            app.step(0.1)
+            return True
+    check_that_the_old_level_survives(place / name)
+    return False
+
+
+def check_that_the_old_level_survives(scene):
+    with App((32, 32), gl=MockGL(record=False)) as app, warnings.catch_warnings():
+        warnings.simplefilter("ignore", GloamWarning)
+        app.spawn("cube")
         app.step()
-        app.step(0.1)
-        return True
+        before = list(esper.get_entities())
+        app.switch_level(scene)
+        with pytest.raises(WorldError):
+            app.step()
+        app.step()
+        assert list(esper.get_entities()) == before
 
 
 if __name__ == "__main__":

@@ -26,6 +26,13 @@ def test_a_damaged_file_is_refused_or_drawn_and_never_crashes(tmp_path):
     assert 15 < sum(accepted) < 135
 
 
+@pytest.mark.parametrize("misfit", ["Character", "Flashlight", "Animator"])
+def test_a_level_whose_components_do_not_fit_leaves_the_old_one_running(tmp_path, misfit):
+    scene = tmp_path / "level.json"
+    scene.write_text(json.dumps({"version": 1, "entities": [{misfit: {}}]}))
+    fuzzing.check_that_the_old_level_survives(scene)
+
+
 def png(width, height):
     """Only its header is true."""
 
