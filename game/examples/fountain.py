@@ -1,60 +1,94 @@
-"""A physics toy: 200 things a second are made, tumble, and go. A click sets off a blast."""
+"""A fountain of 200 drops a second: hold the mouse button to aim it, and topple the gold balls."""
 
-import collections
 import colorsys
 import math
 import random
 
-from engine import (
-    App,
-    Camera,
-    Collider,
-    HudText,
-    LightComponent,
-    Material,
-    RigidBody,
-    Transform,
-    turned,
-)
+from pyglm import glm
 
-RATE, LIFE = 200, 3  # things a second, and seconds
+from engine import App, Camera, Collider, HudText, LightComponent, Material, RigidBody, Transform
+
+DROPS_A_SECOND = 200
+NOZZLE, EYE = (0, 2.1, 0), (0, 4.8, 13)
+SECONDS_TO_TARGET = 1.1
+
+
+def build_lake(app: App) -> None:
+    app.settings.sky = "#27356e", "#e09a80", "#202438"
+    sun = app.spawn(LightComponent("directional", "#ffe2c0", intensity=1.3), position=(-5, 6, 4))
+    app.get(sun, Transform).look_at((0, 0, 0))
+    camera = app.spawn(Camera(fov=40), position=EYE)
+    app.get(camera, Transform).look_at((0, 1.4, 0))
+
+    def swallow(lake: int, thing: int) -> None:
+        app.emit("sunk", thing)
+        app.destroy(thing)
+
+    # Deep, so that nothing can fall through it between two steps.
+    water, deep = Material(color="#1c4466", roughness=0.35), Collider(trigger=True)
+    lake = app.spawn("cube", water, deep, position=(0, -2, 0), scale=(400, 4, 400), shadow=False)
+    app.on("touch", swallow, lake)
+    marble = Material(color="#ece4d8")
+    app.spawn("sphere", marble, Collider(), position=(0, -2.1, 0), scale=6)
+    app.spawn("cylinder", marble, Collider(), position=(0, 1, 0), scale=(0.7, 2, 0.7))
+    for degrees in range(0, 360, 60):
+        foot = glm.rotateY(glm.vec3(5, 0, 0), glm.radians(degrees))
+        app.spawn("cylinder", marble, Collider(), position=foot, scale=(0.7, 2.4, 0.7))
+        app.start(keep_a_ball_at(app, foot + glm.vec3(0, 1.65, 0)))
+
+
+async def keep_a_ball_at(app: App, place: glm.vec3) -> None:
+    gold = Material(color="#ffd27a", metallic=0.6, roughness=0.3)
+    while True:
+        ball = app.spawn("sphere", gold, RigidBody(), position=place, scale=0.9, tags=["ball"])
+        await app.wait_for("sunk", ball)
+        await app.wait(3)
+
+
+def aimed_jet(app: App) -> glm.vec3 | None:
+    hit = app.pointing_at(triggers=True) if app.input.held("mouse_left") else None
+    if hit:  # Look again, through the spray, or the jet would chase its own drops.
+        hit = app.raycast(EYE, hit.point - EYE, 30, ignore=app.tagged("drop"), triggers=True)
+    if hit is None:
+        return None
+    # The throw that gravity bends on to the point.
+    way, gravity = glm.vec3(hit.point - NOZZLE), glm.vec3(app.settings.gravity)
+    return way / SECONDS_TO_TARGET - gravity * SECONDS_TO_TARGET / 2
+
+
+def idle_jet(dice: random.Random) -> glm.vec3:
+    # A hollow crown: drops that fell back through the jet would keep the solver busy.
+    return glm.rotateY(glm.vec3(1.7, 5.8, 0), dice.uniform(0, math.tau))
+
+
+def spawn_drop(app: App, dice: random.Random, jet: glm.vec3, dt: float) -> None:
+    def jitter(spread: float) -> glm.vec3:
+        return glm.vec3(*(dice.gauss(0, spread) for _ in "xyz"))
+
+    head_start = jet * dice.uniform(0, dt)  # So that a slow frame's drops do not leave as one lump.
+    color = glm.vec3(colorsys.hsv_to_rgb(app.time / 3 + dice.random() / 10, 0.6, 1))
+    app.spawn(
+        "cube",  # A sphere has a hundred times the triangles.
+        Material(color=color, emissive=color / 2, roughness=0.3),
+        RigidBody(velocity=jet + jitter(0.3), spin=jitter(300)),
+        Collider("sphere", bounce=0.6),
+        position=glm.vec3(NOZZLE) + head_start + jitter(0.12),
+        scale=dice.uniform(0.09, 0.16),
+        tags=["drop"],
+    )
 
 
 def setup(app: App) -> None:
-    rng, things = random.Random(1), collections.deque[int]()
-    app.settings.sky = "#27365c", "#c79a86", "#2a2630"
-    app.spawn(Camera(fov=42), position=(0, 7.5, 14), rotation=turned(-27, (1, 0, 0)))
-    sun = LightComponent("directional", "#ffe6c4", 1.1)
-    app.spawn(sun, rotation=turned(50) * turned(-40, (1, 0, 0)))
-    clay = Material(color="#d8d0c4")
-    app.spawn("cylinder", clay, Collider(), position=(0, -0.25, 0), scale=(11, 0.5, 11))
-    app.spawn("cone", clay, Collider(), position=(0, 0.5, 0), scale=(1.6, 1, 1.6))
-    paddle = app.spawn("cube", Material(color="#3a3f4c"), Collider(), scale=(10, 0.7, 0.2))
-    app.spawn(HudText("Click the table", anchor="top", offset=(0, -12)))
+    build_lake(app)
+    app.overlay.keys = False
+    app.spawn(HudText("Hold the mouse button to aim", "bottom", offset=(0, 16)))
+    dice, owed = random.Random(1), 0.0
 
     def pour(dt: float) -> None:
-        app.get(paddle, Transform).rotation = turned(40 * app.time)
-        for _ in range(math.floor(RATE * dt + rng.random())):
-            angle, radius = rng.uniform(0, math.tau), rng.uniform(0.3, 0.9)
-            x, z = radius * math.cos(angle), radius * math.sin(angle)
-            paint = Material(color=colorsys.hsv_to_rgb(app.time / 6 % 1, 0.65, 1), roughness=0.35)
-            body = RigidBody(velocity=(2.2 * x, rng.uniform(6, 8), 2.2 * z), spin=(200, 90, 0))
-            things.append(app.spawn("cube", paint, body, position=(x, 1.3, z), scale=0.2))
-        while len(things) > RATE * LIFE:
-            app.destroy(things.popleft())
+        nonlocal owed
+        due, owed = divmod(owed + DROPS_A_SECOND * dt, 1)
+        aimed = aimed_jet(app)
+        for _ in range(int(due)):
+            spawn_drop(app, dice, idle_jet(dice) if aimed is None else aimed, dt)
 
-    async def blast() -> None:
-        if not (hit := app.pointing_at()):
-            return
-        for thing in things:
-            away = app.get(thing, Transform).position - hit.point + (0, 0.6, 0)
-            if (distance := math.hypot(*away)) < 3:
-                app.get(thing, RigidBody).velocity = away * (4 * (3 - distance) / distance)
-        flash = LightComponent(color="#ffd9a0", intensity=12, range=5)
-        spark = app.spawn(flash, position=hit.point + hit.normal * 0.5, shadow=False)
-        await app.tween(flash, 0.4, intensity=0)
-        app.destroy(spark)
-
-    app.on("fixed_update", pour)
-    app.input.on_press("mouse_left", blast, "blast")
-    app.spawn("sphere", Material(color="#ffd27a", metallic=1), position=(0, 1.05, 0), scale=0.4)
+    app.on("update", pour)  # Spawning once a frame costs less than once a physics step.

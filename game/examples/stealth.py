@@ -1,101 +1,101 @@
-"""From above: reach the gold without stepping into a guard's torch. Shadows are safe."""
+"""Cross the moonlit garden to the gem, and keep out of the guards' torchlight."""
 
-import math
+import random
+from itertools import cycle
 
-from engine import (
-    App,
-    Camera,
-    Character,
-    Collider,
-    HudText,
-    LightComponent,
-    Material,
-    Script,
-    Transform,
-    turned,
-)
+from pyglm import glm
 
-PLAN = (
-    "#################",
-    "#       #      G#",
-    "# ## ## # ##### #",
-    "#  #          # #",
-    "#    ## # ##    #",
-    "# #     #    ## #",
-    "# # ### ### ##  #",
-    "#P              #",
-    "#################",
-)
-PATROLS = ([(1, 1), (7, 1), (7, 3), (4, 3), (4, 1)], [(15, 7), (7, 7)], [(15, 2), (15, 4), (13, 4)])
-TILE, SPEED = 1.5, 3.2
+from engine import App, Camera, Character, Collider, HudText, LightComponent, Material, Transform
+
+# A hedge is #, a pillar o, the player @ and the gem *. A guard paces between two like letters.
+GARDEN = """
+#####################
+#.............#.d...#
+#.a.......a...#...*.#
+#..o...###....#.....#
+#..........o..#.....#
+#....#.b.....b#..o..#
+#....#..o...........#
+#....#.....###..d...#
+#.@..#..c.........c.#
+#....#..............#
+#####################
+"""
+PLAYER_SPEED, GUARD_SPEED = 3.5, 1.2
+ENOUGH_LIGHT_TO_SEE = 0.3
 
 
-def at(column: float, row: float, height: float = 0) -> tuple[float, float, float]:
-    return (column - len(PLAN[0]) // 2) * TILE, height, (row - len(PLAN) // 2) * TILE
+def places(marks: str) -> list[glm.vec3]:
+    cells = ((x, z, mark) for z, row in enumerate(GARDEN.split()) for x, mark in enumerate(row))
+    return [glm.vec3(x, 0.6, z) for x, z, mark in cells if mark in marks]
 
 
-def tiles(mark: str) -> list[tuple[int, int]]:
-    return [(x, z) for z, line in enumerate(PLAN) for x, it in enumerate(line) if it == mark]
+def facing(direction: glm.vec3) -> glm.quat:
+    return glm.quatLookAt(glm.normalize(direction), glm.vec3(0, 1, 0))
 
 
-def setup(app: App) -> None:
-    app.settings.ambient, app.settings.background = "#30364e", "#0a0c14"
-    app.spawn(Camera(height=15), position=(0, 20, 7.3), rotation=turned(-70, (1, 0, 0)))
-    app.spawn("plane", Material(color="#9a9da6"), Collider(), scale=(25.5, 1, 13.5))
-    moon = LightComponent("directional", "#9db4ff", 0.22)
-    app.spawn(moon, rotation=turned(140) * turned(-55, (1, 0, 0)))
-    stone = Material(color="#d9d2c4")
-    for wall in tiles("#"):
-        app.spawn("cube", stone, Collider(), position=at(*wall, 0.7), scale=(TILE, 1.4, TILE))
-    for route in PATROLS:
-        add_guard(app, route)
-
-    start, [vault] = at(*tiles("P")[0], 0.5), tiles("G")
-    cloak, body = Material(color="#4fd0c0", emissive="#2f9c90"), Character(height=1, radius=0.25)
-    thief = app.spawn("capsule", cloak, body, Script(sneak), position=start, name="thief")
-    shine = Material(color="#ffd27a", emissive="#ffb040"), LightComponent(color="#ffb040", range=2)
-    gold = app.spawn("sphere", *shine, Collider(trigger=True), position=at(*vault, 0.5), scale=0.5)
-    app.spawn(news := HudText("W A S D: reach the gold unseen", anchor="top", offset=(0, -10)))
-
-    def seen() -> None:
-        app.get(thief, Transform).position, news.text = start, "Seen! Keep to the shadows"
-
-    def take(gold: int, finder: int) -> None:
-        if finder == thief:
-            app.destroy(gold)
-            news.text = f"Yours, in {app.time:.0f} seconds"
-
-    app.on("seen", seen)
-    app.on("touch", take, gold)
+def build_garden(app: App) -> None:
+    app.settings.ambient, app.settings.background = "#5c6890", "#0d1120"
+    app.spawn(Camera(fov=24), position=(10, 30, 12.4), rotation=facing(glm.vec3(0, -4, -1)))
+    app.spawn(LightComponent("directional", "#9db4ff", 0.3), rotation=facing(glm.vec3(1, -3, 1)))
+    app.spawn(Collider("box", size=(60, 1, 60)), position=(0, -0.5, 0))
+    dice = random.Random(1)
+    for x, _, z in places(".o@*abcd"):
+        slab = Material(color=glm.vec3(dice.uniform(0.48, 0.52) + (x + z) % 2 * 0.07))
+        app.spawn("plane", slab, position=(x, 0, z), shadow=False)
+    for place in places("#"):
+        leaves = Material(color=(0.3, dice.uniform(0.56, 0.62), 0.44))
+        app.spawn("cube", leaves, Collider(), position=place, scale=(1, 1.2, 1))
+    for place in places("o"):
+        app.spawn("cylinder", Collider(), position=place, scale=(0.8, 1.8, 0.8))
 
 
-def add_guard(app: App, route: list[tuple[int, int]]) -> None:
-    async def patrol(app: App, guard: int) -> None:
-        place = app.get(guard, Transform)
-        while True:
-            for stop in (*route[1:], *route[-2::-1]):
-                goal = at(*stop, 0.6)
-                heading = math.atan2(place.position.x - goal[0], place.position.z - goal[2])
-                await app.tween(guard, 0.6, rotation=turned(math.degrees(heading)))
-                await app.tween(
-                    guard, math.dist(place.position, goal) / 1.4, ease="linear", position=goal
-                )
-
-    coat = Material(color="#e0584a", emissive="#a0352a")
-    guard = app.spawn("capsule", coat, Script(patrol), position=at(*route[0], 0.6), scale=1.2)
-    torch = LightComponent("spot", "#ffe2b0", 9, range=6, inner_angle=24, outer_angle=32)
-    held = Transform((0, 0.3, -0.3), turned(-22, (1, 0, 0)), parent=guard)
-    app.spawn(torch, held, tags=["torch"])
+def light_torch(app: App, guard: int) -> int:
+    flame = Material(emissive="#ffb860", emissive_strength=4)
+    beam = LightComponent("spot", "#ffb860", intensity=8, range=7, inner_angle=26, outer_angle=33)
+    hand = Transform((0, 0.35, -0.4), facing(glm.vec3(0, -1, -2.2)), scale=0.2, parent=guard)
+    return app.spawn("sphere", flame, beam, hand)
 
 
-def sneak(app: App, thief: int, dt: float) -> None:
-    amount = app.input.amount
-    east, south = (
-        amount("strafe_right") - amount("strafe_left"),
-        amount("backward") - amount("forward"),
-    )
-    pace = SPEED / max(math.hypot(east, south), 1)
-    app.get(thief, Character).walk = east * pace, 0, south * pace
-    lights = app.light_at(thief).lights
-    if any(level > 0.3 and app.has_tag(light, "torch") for light, level in lights.items()):
-        app.emit("seen")
+def post_guard(app: App, start: glm.vec3, end: glm.vec3) -> int:
+    async def patrol() -> None:
+        for here, there in cycle([(start, end), (end, start)]):
+            seconds = glm.distance(here, there) / GUARD_SPEED
+            await app.tween(guard, seconds, ease="linear", position=there)
+            await app.tween(guard, 2, rotation=facing(here - there))
+
+    coat = Material(color="#e0483c", emissive="#802018")
+    guard = app.spawn("capsule", coat, position=start, rotation=facing(end - start), scale=1.2)
+    app.start(patrol())
+    return guard
+
+
+async def setup(app: App) -> None:
+    build_garden(app)
+    app.overlay.keys = False
+    torches = [light_torch(app, post_guard(app, *places(letter))) for letter in "abcd"]
+    banner = HudText("W A S D: reach the gem, and stay out of the light", "top", offset=(0, -16))
+    app.spawn(banner, name="banner")
+    cloak, legs = Material(color="#7fe8ff", emissive="#30a8d0"), Character(height=1.2)
+    player = app.spawn("capsule", cloak, legs, position=places("@")[0], scale=1.2, name="player")
+    pink, glow = Material(emissive="#d840b0"), LightComponent("point", "#ff60d0", 1.5, range=2.5)
+    gem = app.spawn("cube", pink, glow, Collider(trigger=True), position=places("*")[0], scale=0.5)
+    app.get(gem, Transform).rotation = facing(glm.vec3(1, 1, 1))
+
+    def sneak(dt: float) -> None:
+        key = app.input.amount
+        east, south = key("strafe_right") - key("strafe_left"), key("backward") - key("forward")
+        way = glm.vec3(east, 0, south)
+        legs.walk = PLAYER_SPEED * way / max(1, glm.length(way))
+        lit_by = app.light_at(player).lights  # Only torches count: not the moon, nor the gem.
+        if any(lit_by.get(torch, 0) > ENOUGH_LIGHT_TO_SEE for torch in torches):
+            app.emit("game over", "Caught!")
+
+    stop_sneaking = app.on("update", sneak)
+    app.on("touch", lambda *_: app.emit("game over", "The gem is yours!"), gem)
+    banner.text = await app.wait_for("game over")
+    stop_sneaking()
+    legs.walk = (0, 0, 0)
+    await app.tween(banner, 0.3, size=40)
+    await app.wait(2)
+    app.switch_level(__file__)
