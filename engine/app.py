@@ -21,6 +21,7 @@ from engine.gpu.device import GL, Device
 from engine.input import Input
 from engine.loaders import scene_reader, scene_writer, user_components
 from engine.overlay import Overlay
+from engine.pacing import Governor
 from engine.platform import Context, Window, open_offscreen
 from engine.platform.speakers import Voice
 from engine.resources.model import SUFFIXES
@@ -37,7 +38,6 @@ _MISSPELT = {
     **dict.fromkeys(("pause", "is_paused"), "paused"),
     **dict.fromkeys(("timescale", "timeScale"), "time_scale"),
 }
-_LONGEST_STEP = 0.25  # seconds: after a stall, the game carries on and does not leap
 
 
 class App(GameCalls):
@@ -163,6 +163,7 @@ class App(GameCalls):
             raise RuntimeError("run() needs a window: drive a headless or mocked App with step()")
         stage, window = self._wiring.stage, self._desktop.window
         self._quitting, window.close_requested, last = False, False, time.perf_counter()
+        governor, physics = Governor(), self._wiring.physics
         while True:
             if self._quitting or window.close_requested:
                 self._quitting = window.close_requested = False
@@ -170,7 +171,7 @@ class App(GameCalls):
                     return
             now = time.perf_counter()
             stage.real_dt, last = now - last, now
-            self.step(min(stage.real_dt, _LONGEST_STEP))
+            self.step(governor.next_dt(stage.real_dt, physics.stepping_seconds))
             if stage.frame is None:
                 time.sleep(0.02)  # minimised: no screen refresh to wait for
 

@@ -92,14 +92,12 @@ class Bodies:
             body.before = body.shown
         self._jumped, self._is_stepping = set(), False
 
-    def read(self) -> bool:
-        """After a step. Says whether anything solid is awake."""
+    def read(self, *, is_seen: bool) -> bool:
+        """After a step. Says whether anything solid is awake. Poses are read only if seen."""
         awake = [body for it in self._solver.awake() if (body := self._by_handle.get(it))]
-        for body in self._stirred:
-            body.before = body.after
         self._stirred |= {body: None for body in awake if body.kind == "dynamic"}
-        for body in self._stirred:
-            body.after = self._solver.pose(body.handle)
+        for body in self._stirred if is_seen else ():
+            body.before, body.after = body.after, self._solver.pose(body.handle)
         return any(body.is_solid for body in awake)
 
     def show(self, share: float) -> Ints:

@@ -53,11 +53,11 @@ class Simulation:
             self._take_in_walker(slot)
         self._walker_slots = scene.having(Character)
 
-    def step(self, gravity: Triple, share_of_frame: float) -> list[Pair]:
+    def step(self, gravity: Triple, share_of_frame: float, *, is_seen: bool) -> list[Pair]:
         """Returns the pairs that may have met or parted."""
         self.bodies.steer(share_of_frame)
         news, self._parted = self._parted + self.solver.step(gravity), []
-        if self.bodies.read() or self._is_stirred or gravity != self._gravity:
+        if self.bodies.read(is_seen=is_seen) or self._is_stirred or gravity != self._gravity:
             self._restless = dict(self._walkers)
         self._is_stirred, self._gravity = False, gravity
         for slot, walker in list(self._restless.items()):

@@ -1,6 +1,7 @@
 """Fixed steps: the games' own, and the physics'."""
 
 import math
+import time
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -49,21 +50,25 @@ class PhysicsSystem(esper.Processor):
         self._simulation: Simulation | None = None
         self._is_fresh = True
         self._ahead = 0.0  # seconds
+        self.stepping_seconds = 0.0  # that the last frame's steps really took
 
     def process(self, dt: float) -> None:
         level = self._levels.current
         simulation = self._current()
         steps = max(math.ceil((dt - self._ahead) / STEP - 1e-6), 0) if dt else 0
         self._ahead += steps * STEP - dt
+        start = time.perf_counter()
         for steps_left in range(min(steps, _MOST_STEPS), 0, -1):
-            if level.events.has("fixed_update"):
+            if is_watched := level.events.has("fixed_update"):
                 if simulation:
                     simulation.show(1)
                     simulation.bodies.begin_steps()
                 level.events.emit("fixed_update", STEP)
                 simulation = self._current()
-            if simulation:
-                self._step(simulation, 1 + (self._ahead - (steps_left - 1) * STEP) / dt)
+            if simulation:  # the picture lies between the last two steps
+                share_of_frame = 1 + (self._ahead - (steps_left - 1) * STEP) / dt
+                self._step(simulation, share_of_frame, is_seen=is_watched or steps_left <= 2)
+        self.stepping_seconds = time.perf_counter() - start
         if simulation:
             if dt:  # in a pause the same poses would be written, and their shadows redrawn
                 simulation.show(min(1 - self._ahead / STEP, 1))
@@ -95,9 +100,9 @@ class PhysicsSystem(esper.Processor):
             hit.entity, place, Vector(hit.normal), hit.distance, physics.body_holding(hit.entity)
         )
 
-    def _step(self, simulation: "Simulation", share_of_frame: float) -> None:
+    def _step(self, simulation: "Simulation", share_of_frame: float, *, is_seen: bool) -> None:
         level = self._levels.current
-        pairs = set(simulation.step(self._settings.gravity, share_of_frame))
+        pairs = set(simulation.step(self._settings.gravity, share_of_frame, is_seen=is_seen))
         if self._is_fresh:  # a level outlives its simulation when a reload fails
             pairs, self._is_fresh = pairs | level.touching, False
         for pair in sorted(pairs):
