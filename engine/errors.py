@@ -59,11 +59,13 @@ def say(message: str) -> None:
 def check_call(function: Callable[..., object], arguments: Sequence[str], what: str) -> None:
     """Where a function is handed over, since its own line is in no traceback of a later call."""
     try:
-        inspect.signature(function, follow_wrapped=False).bind(*arguments)
+        signature = inspect.signature(function, follow_wrapped=False)
+        signature.bind(*arguments)
     except ValueError:  # some built-in functions do not tell
         pass
-    except TypeError as error:
-        raise TypeError(f"{what} is called with ({', '.join(arguments)}): {error}") from None
+    except TypeError:
+        given, taken = ", ".join(arguments), ", ".join(signature.parameters)
+        raise TypeError(f"{what} is called with ({given}), but takes ({taken})") from None
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:
@@ -76,6 +78,10 @@ def closest(word: str, known: Iterable[str]) -> str | None:
 def unknown(what: str, word: str, known: Iterable[str]) -> str:
     """A message for a name that is not among the known ones."""
     names = list(known)
-    guess = closest(word, names)
-    remedy = f"did you mean {guess!r}?" if guess else f"choose from {', '.join(names)}"
+    guesses = [name for name in names if name.casefold() == word.casefold()]
+    # "angle" is spelt more like "range" than "outer_angle", but does not mean it.
+    guesses = guesses or [name for name in names if word.casefold() in name.split("_")]
+    guesses = guesses or list(filter(None, [closest(word, names)]))
+    guess = " or ".join(map(repr, guesses))
+    remedy = f"did you mean {guess}?" if guess else f"choose from {', '.join(names)}"
     return f"unknown {what} {word!r}: {remedy}"

@@ -69,6 +69,11 @@ class Viewpoint:
         way = self.forward + self.basis[:, :2] @ (across * (self.tan_x, self.tan_y))
         return start, way / np.linalg.norm(way)
 
+    def project(self, point: Floats) -> Floats | None:
+        """Where in the picture its `ray` is. None if it is not past the near plane."""
+        x, y, z, w = self.clip_from_world @ np.append(point, 1)
+        return np.array([x, y]) / w if z >= -w else None
+
     def fan(self, axis: int, across: Floats) -> Floats:
         """Planes along the view that cut the screen's x or y at -1..1, facing right or up."""
         local = np.zeros((len(across), 4))

@@ -154,7 +154,7 @@ class LiveVector(Field[Vector, Written]):
             parts[index] = value
             self.__set__(record, parts)
 
-        return Vector(record._table.columns[self.name][record._row].tolist(), write_part)
+        return Vector._of(record._table.columns[self.name][record._row].tolist(), write_part)
 
 
 class Color(Numbers[Iterable[float] | str]):

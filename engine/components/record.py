@@ -122,6 +122,12 @@ class Record:
         return {name: value for name, field, value in values if value != field.default}
 
 
+def owners_of(field: str) -> list[str]:
+    """The names of the engine's components that have this field."""
+    kinds = (it for it in Record.__subclasses__() if it.__module__.startswith(f"{__package__}."))
+    return sorted(kind.__name__ for kind in kinds if field in kind._fields)
+
+
 def clones(records: Sequence[Record]) -> list[Record]:
     """Copies that share the originals' meshes and pictures, made a table at a time."""
     twins: list[Record] = [Record.__new__(type(record)) for record in records]

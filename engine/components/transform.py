@@ -122,7 +122,7 @@ class Transform(Record):
             parts[index] = value
             self.world_position = parts
 
-        return Vector(world_pose(self)[1], write_part)
+        return Vector._of(world_pose(self)[1], write_part)
 
     @world_position.setter
     def world_position(self, place: Iterable[float]) -> None:

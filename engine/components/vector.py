@@ -10,11 +10,13 @@ def _part(index: int) -> Any:
     return property(lambda self: self[index], lambda self, value: self.__setitem__(index, value))
 
 
-def _arithmetic(combine: Callable[[float, float], float]) -> Any:
+def _arithmetic(
+    combine: Callable[[float, float], float],
+) -> Callable[["Vector", float | Iterable[float]], "Vector"]:
     def method(self: "Vector", other: Any) -> Any:
         try:
             parts = list(other) if hasattr(other, "__len__") else [other] * 3
-            return Vector(float(combine(a, b)) for a, b in zip(self, parts, strict=True))
+            return Vector._of(float(combine(a, b)) for a, b in zip(self, parts, strict=True))
         except (TypeError, ValueError):
             return NotImplemented
 
@@ -29,12 +31,27 @@ class Vector(list[float]):
     """
 
     __slots__ = ("_write_part",)
+    _write_part: Callable[[Any, Any], None] | None
 
-    def __init__(
-        self, parts: Iterable[float], _write_part: Callable[[Any, Any], None] | None = None
-    ) -> None:
-        super().__init__(parts)
-        self._write_part = _write_part
+    def __init__(self, *parts: float | Iterable[float]) -> None:
+        """From x, y and z, or from one thing that holds them."""
+        given: Any = parts[0] if len(parts) == 1 else parts
+        try:
+            x, y, z = (float(+part) for part in given)  # text has no unary plus
+        except (TypeError, ValueError):
+            raise ValueError(f"a Vector is three numbers, not {given!r}") from None
+        super().__init__((x, y, z))
+        self._write_part = None
+
+    @classmethod
+    def _of(
+        cls, parts: Iterable[float], write_part: Callable[[Any, Any], None] | None = None
+    ) -> "Vector":
+        """Unchecked, since every read of a position makes one."""
+        vector = list.__new__(cls)
+        list.__init__(vector, parts)
+        vector._write_part = write_part
+        return vector
 
     @property
     def length(self) -> float:
@@ -58,8 +75,8 @@ class Vector(list[float]):
     y: float = _part(1)
     z: float = _part(2)
 
-    __add__ = __radd__ = __iadd__ = _arithmetic(operator.add)
-    __mul__ = __rmul__ = __imul__ = _arithmetic(operator.mul)
+    __add__ = __radd__ = __iadd__ = _arithmetic(operator.add)  # type: ignore[assignment]
+    __mul__ = __rmul__ = __imul__ = _arithmetic(operator.mul)  # type: ignore[assignment]
     __sub__ = _arithmetic(operator.sub)
     __rsub__ = _arithmetic(lambda a, b: b - a)
     __truediv__ = _arithmetic(operator.truediv)

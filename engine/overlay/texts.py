@@ -19,7 +19,6 @@ _ENGINE_KEYS = (
     ("fullscreen", "fullscreen"),
     ("screenshot", "screenshot"),
     ("show_keys", "hide these keys"),
-    ("leave", "free the mouse, then quit"),
 )
 
 
@@ -44,6 +43,7 @@ def key_rows(
         rows += [(first_keys("sprint"), "sprint"), ("Mouse, wheel", "look, zoom")]
     rows += [GAP] * bool(rows)
     rows += [(first_keys(name), label) for name, label in _ENGINE_KEYS]
+    rows.append((first_keys("leave"), "free the mouse, then quit" if walking else "quit"))
     return [row for row in rows if row[0] or row == GAP]  # an action may have no key
 
 

@@ -1,8 +1,9 @@
 """What a game's code asks of its App."""
 
+import inspect
 import math
 from collections.abc import Callable, Coroutine, Iterable
-from typing import Any, TypeVar
+from typing import Any, Never, TypeVar
 
 import esper
 import numpy as np
@@ -54,6 +55,8 @@ class GameCalls:
         name: str | None = None,
         tags: Iterable[str] = (),
         shadow: bool = True,
+        look_at: Point | None = None,
+        **_strays: Never,
     ) -> int:
         """A new entity of these components. A mesh's name, a model's path or a Mesh is a MeshRef.
 
@@ -61,6 +64,9 @@ class GameCalls:
         """
         self._active()
         place = {"position": position, "rotation": rotation, "scale": scale, "parent": parent}
+        place["look_at"] = look_at
+        for stray in _strays:
+            raise TypeError(spawning.stray_option(stray, [*place, "name", "tags", "shadow"]))
         return spawning.spawn(parts, place, name, tags, shadow=shadow)
 
     def destroy(self, entity: int) -> None:
@@ -195,16 +201,20 @@ class GameCalls:
         physics = self._active().physics
         return physics.ray(start, glm.normalize(way), reach, set(ignore), triggers=triggers)
 
-    def looking_at(self, reach: float = math.inf, *, triggers: bool = False) -> Hit | None:
-        """What is in the middle of the picture."""
+    def looking_at(
+        self, reach: float = math.inf, *, ignore: Iterable[int] = (), triggers: bool = False
+    ) -> Hit | None:
+        """The Collider or Character in the middle of the picture."""
         camera = self.camera
         eye = transform_of(camera) or Transform()
         return self.raycast(
-            eye.world_position, eye.forward, reach, ignore=[camera], triggers=triggers
+            eye.world_position, eye.forward, reach, ignore=[camera, *ignore], triggers=triggers
         )
 
-    def pointing_at(self, reach: float = math.inf, *, triggers: bool = False) -> Hit | None:
-        """What is under the mouse, in the picture as it was last drawn."""
+    def pointing_at(
+        self, reach: float = math.inf, *, ignore: Iterable[int] = (), triggers: bool = False
+    ) -> Hit | None:
+        """The Collider or Character under the mouse, in the picture as it was last drawn."""
         wiring = self._active()
         stage = wiring.stage
         if not all(stage.size):
@@ -212,7 +222,23 @@ class GameCalls:
         origin, eye = stage.last_view or wiring.visibility.view_now()
         pixel = np.multiply(wiring.controls.mouse_position, stage.pixel_ratio)
         start, way = eye.ray(2 * pixel / stage.size - 1)
-        return self.raycast(origin + start, way, reach, ignore=[self.camera], triggers=triggers)
+        ignored = self.camera, *ignore
+        return self.raycast(origin + start, way, reach, ignore=ignored, triggers=triggers)
+
+    def screen_position(self, place: int | Point) -> tuple[float, float] | None:
+        """Where the camera now sees a point or an entity, in points from the bottom left.
+
+        That may be past an edge. It is None for what is behind the camera's near plane.
+        """
+        wiring, where = self._active(), self._place(place, "screen_position's point")
+        stage = wiring.stage
+        if not all(stage.size):
+            return None
+        origin, eye = wiring.visibility.view_now()
+        if (across := eye.project(np.array(where) - origin)) is None:
+            return None
+        x, y = ((across + 1) / 2 * stage.size / stage.pixel_ratio).tolist()
+        return x, y
 
     def light_at(self, place: int | Point) -> Illumination:
         """How lit a point is, shadows included. An entity's own meshes do not shade it."""
@@ -235,6 +261,12 @@ class GameCalls:
         if (entity := journal.as_entity(place)) is not None:
             return self.get(entity, Transform).world_position
         return point(place, what)
+
+
+# Python's own message for a wrong argument would name this class, which no user has heard of.
+for _name, _member in vars(GameCalls).items():
+    if inspect.isfunction(_member):
+        _member.__qualname__ = f"App.{_name}"
 
 
 def _not_negative(value: float, what: str) -> float:

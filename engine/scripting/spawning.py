@@ -4,6 +4,7 @@ import collections
 import os
 from collections.abc import Iterable, Mapping
 from types import UnionType
+from typing import Any
 
 import esper
 
@@ -20,6 +21,8 @@ from engine.components import (
     Tags,
     Transform,
 )
+from engine.components.record import owners_of
+from engine.errors import unknown
 from engine.resources.mesh import Mesh
 from engine.world import instances
 from engine.world.journal import as_entity
@@ -34,10 +37,10 @@ def spawn(
     *,
     shadow: bool,
 ) -> int:
-    """Everything is checked before the world is touched."""
+    """Everything is checked before the world is touched. `place` is applied in its order."""
     components = [_component(part) for part in parts]
 
-    def first(kind: type) -> object:
+    def first(kind: type) -> Any:
         return next((it for it in components if isinstance(it, kind)), None)
 
     if shadow and not first(ShadowCaster) and (first(MeshRef) or first(LightComponent)):
@@ -51,16 +54,27 @@ def spawn(
     # Music is nowhere, and so comes from all round.
     if not (transform := first(Transform)) and (given or not _has_only(components, Sound)):
         components.append(transform := Transform())
+    if "look_at" in given and "rotation" in given:
+        raise ValueError("spawn takes a rotation or a point to look_at, not both")
     counts = collections.Counter(map(type, components))
     if twice := [kind.__name__ for kind, count in counts.items() if count > 1]:
         raise ValueError(f"an entity has one {twice[0]}, but spawn got more")
-    for field, value in place.items():
-        if value is not None:
-            setattr(transform, field, value)
+    for field in given:
+        if field == "look_at":
+            transform.look_at(place[field])
+        else:
+            setattr(transform, field, place[field])
     entity = esper.create_entity(*components)
     if first(MeshRef):
         instances.follow(entity)  # so that a model's parts are there at once
     return entity
+
+
+def stray_option(name: str, options: Iterable[str]) -> str:
+    """A message for a keyword that spawn does not take."""
+    if owners := owners_of(name):
+        return f"spawn takes no {name}: that is a field of {' or '.join(owners)}, so give it one"
+    return unknown("option of spawn", name, options)
 
 
 def destroy(scene: Scene, entity: int) -> None:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from pyglm import glm
 
+from engine.components import Record, Transform
+from engine.components.record import owners_of
 from engine.errors import unknown
 from engine.scripting.tasks import Task, Tasks
 
@@ -68,8 +70,7 @@ class Tweens:
 def _path(target: object, name: str, goal: object) -> Callable[[float], object]:
     """From the field's value to the goal, which the field checks and turns into numbers now."""
     if not hasattr(target, name):
-        known = [it for it in dir(target) if it[0] != "_" and not callable(getattr(target, it))]
-        raise AttributeError(unknown(f"{type(target).__name__} field", name, known))
+        raise AttributeError(_no_such_field(target, name))
     start = getattr(target, name)
     setattr(target, name, goal)
     end = getattr(target, name)
@@ -88,6 +89,14 @@ def _path(target: object, name: str, goal: object) -> Callable[[float], object]:
         return parts if isinstance(start, int | float) or not first.ndim else _like(start, parts)
 
     return at
+
+
+def _no_such_field(target: object, name: str) -> str:
+    kind = type(target).__name__
+    if isinstance(target, Transform) and (owners := owners_of(name)):
+        return f"a {kind} has no {name}: tween the entity's {' or '.join(owners)}, from app.get"
+    known = [it for it in dir(target) if it[0] != "_" and not callable(getattr(target, it))]
+    return unknown(f"{kind} field", name, target._fields if isinstance(target, Record) else known)
 
 
 def _like(sample: object, parts: list[float]) -> object:

@@ -52,13 +52,26 @@ class PuppetApp(App):
             self.input.release(key)
 
     def aim(self, target: int | Iterable[float]) -> None:
-        """Move the mouse until the player looks at a point or an entity, and run a frame."""
+        """Move the mouse to a point or an entity, and run a frame. A FirstPerson turns to it."""
+        if self.has(self.camera, FirstPerson):
+            self._turn_to(target)
+        else:
+            self._point_at(target)
+        self.step()
+
+    def _point_at(self, target: int | Iterable[float]) -> None:
+        place, window = self.screen_position(target), self._wiring.stage
+        corner = np.divide(window.size, window.pixel_ratio)
+        if place is None or min(place) < 0 or (place > corner).any():
+            raise ValueError(f"the mouse cannot be aimed at {target!r}: it is out of the picture")
+        self.input.point_mouse(*place)
+
+    def _turn_to(self, target: int | Iterable[float]) -> None:
         eye, player = self.get(self.camera, Transform), self.get(self.camera, FirstPerson)
         wanted = np.subtract(list(self._place(target, "a target")), eye.world_position).tolist()
         right, up = np.subtract(_bearing(*wanted), _bearing(*eye.forward)).tolist()
         right, up = (right + 180) % 360 - 180, -up if player.invert else up
         self.input.move_mouse(right / player.sensitivity, up / player.sensitivity)
-        self.step()
 
     def assert_picture(
         self, file: paths.PathLike, *, levels: int = 12, share: float = 0.002

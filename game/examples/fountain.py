@@ -6,19 +6,17 @@ import random
 
 from pyglm import glm
 
-from engine import App, Camera, Collider, HudText, LightComponent, Material, RigidBody, Transform
+from engine import App, Camera, Collider, HudText, LightComponent, Material, RigidBody
 
 DROPS_A_SECOND = 200
-NOZZLE, EYE = (0, 2.1, 0), (0, 4.8, 13)
+NOZZLE = (0, 2.1, 0)
 SECONDS_TO_TARGET = 1.1
 
 
 def build_lake(app: App) -> None:
     app.settings.sky = "#27356e", "#e09a80", "#202438"
-    sun = app.spawn(LightComponent("directional", "#ffe2c0", intensity=1.3), position=(-5, 6, 4))
-    app.get(sun, Transform).look_at((0, 0, 0))
-    camera = app.spawn(Camera(fov=40), position=EYE)
-    app.get(camera, Transform).look_at((0, 1.4, 0))
+    app.spawn(LightComponent("directional", "#ffe2c0", 1.3), look_at=(5, -6, -4))
+    app.spawn(Camera(fov=40), position=(0, 4.8, 13), look_at=(0, 1.4, 0))
 
     def swallow(lake: int, thing: int) -> None:
         app.emit("sunk", thing)
@@ -46,13 +44,13 @@ async def keep_a_ball_at(app: App, place: glm.vec3) -> None:
 
 
 def aimed_jet(app: App) -> glm.vec3 | None:
-    hit = app.pointing_at(triggers=True) if app.input.held("mouse_left") else None
-    if hit:  # Look again, through the spray, or the jet would chase its own drops.
-        hit = app.raycast(EYE, hit.point - EYE, 30, ignore=app.tagged("drop"), triggers=True)
+    if not app.input.held("mouse_left"):
+        return None
+    hit = app.pointing_at(30, ignore=app.tagged("drop"), triggers=True)
     if hit is None:
         return None
     # The throw that gravity bends on to the point.
-    way, gravity = glm.vec3(hit.point - NOZZLE), glm.vec3(app.settings.gravity)
+    way, gravity = glm.vec3(*hit.point - NOZZLE), glm.vec3(app.settings.gravity)
     return way / SECONDS_TO_TARGET - gravity * SECONDS_TO_TARGET / 2
 
 

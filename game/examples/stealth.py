@@ -36,8 +36,8 @@ def facing(direction: glm.vec3) -> glm.quat:
 
 def build_garden(app: App) -> None:
     app.settings.ambient, app.settings.background = "#5c6890", "#0d1120"
-    app.spawn(Camera(fov=24), position=(10, 30, 12.4), rotation=facing(glm.vec3(0, -4, -1)))
-    app.spawn(LightComponent("directional", "#9db4ff", 0.3), rotation=facing(glm.vec3(1, -3, 1)))
+    app.spawn(Camera(fov=24), position=(10, 30, 12.4), look_at=(10, 0, 4.9))
+    app.spawn(LightComponent("directional", "#9db4ff", 0.3), look_at=(1, -3, 1))
     app.spawn(Collider("box", size=(60, 1, 60)), position=(0, -0.5, 0))
     dice = random.Random(1)
     for x, _, z in places(".o@*abcd"):
@@ -65,7 +65,7 @@ def post_guard(app: App, start: glm.vec3, end: glm.vec3) -> int:
             await app.tween(guard, 2, rotation=facing(here - there))
 
     coat = Material(color="#e0483c", emissive="#802018")
-    guard = app.spawn("capsule", coat, position=start, rotation=facing(end - start), scale=1.2)
+    guard = app.spawn("capsule", coat, position=start, look_at=end, scale=1.2)
     app.start(patrol())
     return guard
 

@@ -18,6 +18,7 @@ from engine import (
     Sound,
     Tags,
     Transform,
+    Vector,
     turned,
 )
 from modelling import arm
@@ -193,3 +194,41 @@ def test_a_vector_has_a_length_and_stays_three_numbers():
     assert body.velocity.x == 3
     with pytest.raises(TypeError, match="always x, y and z"):
         body.velocity.append(1)
+
+
+def test_a_vector_is_made_of_three_numbers_or_of_what_holds_them():
+    assert Vector(1, 2, 3) == Vector((1, 2, 3)) == Vector(np.arange(1, 4)) == (1, 2, 3)
+    for wrong in ((1, 2), (1,), ("123",), ((1, 2, 3, 4),), (1, 2, None)):
+        with pytest.raises(ValueError, match="three numbers"):
+            Vector(*wrong)
+
+
+def test_spawn_looks_at_a_point_in_the_world_from_under_a_parent(game):
+    parent = game.spawn(position=(3, 0, 0), look_at=(9, 0, 0))
+    child = game.spawn(look_at=(3, 2, 7), position=(0, 2, 0), parent=parent)
+    assert game.get(child, Transform).forward == pytest.approx((0, 0, 1), abs=1e-6)
+
+
+def test_a_place_in_the_world_has_one_on_the_screen(game):
+    game.spawn(Camera(fov=90), position=(0, 0, 2))
+    assert game.screen_position(game.spawn(position=(1, -1, 0))) == pytest.approx((205, 45))
+    assert game.screen_position((0, 4, 0)) == pytest.approx((160, 270))
+    assert game.screen_position((0, 0, 3)) is None
+
+
+@pytest.mark.parametrize(
+    ("mistake", "advice"),
+    [
+        (lambda app: app.spawn("cube", metallic=1), "no metallic: that is a field of Material"),
+        (lambda app: app.spawn("cube", postion=(0, 1, 0)), "did you mean 'position'"),
+        (lambda app: app.spawn(look_at=(0, 1, 0), rotation=(1, 0, 0, 0)), "not both"),
+        (lambda app: app.destroy(), r"^App.destroy\(\) missing"),
+        (lambda app: LightComponent(angle=20), "did you mean 'inner_angle' or 'outer_angle'"),
+        (lambda app: app.tween(app.camera, 1, fov=30), "tween the entity's Camera"),
+        (lambda app: app.tween(app.camera, 1, x=3), "from position, rotation, scale, parent$"),
+        (lambda app: app.on("update", lambda: 0), r"called with \(dt\), but takes \(\)"),
+    ],
+)
+def test_a_newcomers_mistake_gets_its_remedy(game, mistake, advice):
+    with pytest.raises((TypeError, ValueError, AttributeError), match=advice):
+        mistake(game)

@@ -7,7 +7,6 @@ import pytest
 from engine import HudText, Transform
 
 DT = 1 / 7  # Long frames keep the tests quick: the player walks half a metre in each.
-EAST_BALL_ON_SCREEN = (498, 188)
 
 
 def banner(app):
@@ -62,7 +61,9 @@ def test_200_drops_come_and_go_each_second(mock_app):
 
 def test_holding_the_mouse_aims_the_jet_and_topples_a_ball(mock_app):
     mock_app.load("fountain")
-    mock_app.input.point_mouse(*EAST_BALL_ON_SCREEN)
+    mock_app.aim(
+        max(mock_app.tagged("ball"), key=lambda it: mock_app.get(it, Transform).position.x)
+    )
     mock_app.advance(1, dt=DT)
     assert middle_of_the_spray(mock_app) == pytest.approx(0, abs=0.3)
     balls = len(mock_app.tagged("ball"))

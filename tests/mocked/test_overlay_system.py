@@ -53,6 +53,11 @@ def test_the_keys_listed_are_those_bound(app):
     assert {("E", "open the door"), ("Z A S D, arrows", "move")} <= set(rows)
 
 
+def test_with_a_free_mouse_escape_is_said_to_quit(app):
+    rows = texts.key_rows(app.input, walking=False, flying=False, jumping=False, flashlight=False)
+    assert rows[-1] == ("Esc", "quit")
+
+
 def test_a_panel_is_uploaded_only_when_its_text_changes(app, gl):
     app.overlay.caption = "one"
     first, again = (next_draws(app, gl, "panel.frag")[0].textures["panel"] for _ in range(2))

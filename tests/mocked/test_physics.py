@@ -423,3 +423,30 @@ def test_a_wide_thin_hull_falls(game, thickness):
     body = game.spawn(sliver, RigidBody())
     game.advance(0.2)
     assert part(body).position.y == pytest.approx(-0.2, abs=0.03)
+
+
+def test_looking_and_pointing_pass_through_what_is_ignored(game):
+    game.spawn(Camera(), position=(0, 0, 5))
+    far, near = (game.spawn("cube", Collider(), position=(0, 0, z)) for z in (0, 2))
+    game.aim(far)
+    for sense in (game.looking_at, game.pointing_at):
+        assert [sense(ignore=ignored).entity for ignored in ([], [near])] == [near, far]
+
+
+@pytest.mark.parametrize("height", [None, 8])
+@pytest.mark.parametrize("pixel_ratio", [1, 2])
+def test_a_free_mouse_is_aimed_at_a_point_in_the_picture(game, height, pixel_ratio):
+    game.resize((320, 180), pixel_ratio)
+    game.spawn(Camera(height=height), position=(1000, 6, 5), look_at=(1000, 0, 0))
+    game.spawn("plane", Collider(), position=(1000, 0, 0), scale=30)
+    game.aim((1002, 0, -1))
+    assert game.pointing_at().point == pytest.approx((1002, 0, -1), abs=1e-3)
+    for hidden in ((1030, 0, 0), (970, 0, 0), (1000, 12, 10)):
+        with pytest.raises(ValueError, match="out of the picture"):
+            game.aim(hidden)
+
+
+def test_a_frame_of_many_steps_shows_a_body_between_the_last_two(game):
+    body = game.spawn("cube", RigidBody(velocity=(6, 0, 0), gravity_scale=0))
+    game.step(5.5 / 60)
+    assert game.get(body, Transform).position.x == pytest.approx(0.55, abs=1e-5)
