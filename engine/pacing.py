@@ -6,7 +6,7 @@ from engine.errors import Notices
 from engine.lighting.quality import SKETCHY_SCALE
 from engine.physics import STEP
 
-_SCALES = (1, 0.85, 0.7, 0.6, 0.5, 0.42, 1 / 3, 1 / 4, 1 / 5, 1 / 6)
+_SCALES = (1, 0.85, 0.7, 0.6, 0.5, 0.42, 1 / 3, 1 / 4, 1 / 5, 1 / 6, 1 / 8)
 # The seconds that a frame may take at each: 15 a second, with a margin while that costs little.
 _SLOW = [1 / 18 if scale > 1 / 4 else 1 / 15 for scale in _SCALES]
 _BOLDEST = _SCALES.index(1 / 4)  # past this it goes a step at a time

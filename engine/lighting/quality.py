@@ -24,7 +24,7 @@ QUALITIES = {
     "high": Quality(8192, 2048, 2048, 1024, 8192, 3, MOST_CASCADES, 1.2, effects=True),
     "low": Quality(4096, 1024, 1024, 512, 1024, 4, 4, 1.5, effects=False),
 }
-_SMALL, SKETCHY_SCALE, _TINY = 1 / 2, 1 / 3, 1 / 4  # of the window's size
+_SMALL, SKETCHY_SCALE, _TINY, _TINIEST = 1 / 2, 1 / 3, 1 / 4, 1 / 6  # of the window's size
 
 
 def quality_for(name: str, scale: float, *, may_sketch: bool) -> Quality:
@@ -33,7 +33,7 @@ def quality_for(name: str, scale: float, *, may_sketch: bool) -> Quality:
         return replace(
             QUALITIES[name],
             cascade=512,
-            spot=256 if scale <= _TINY else 512,
+            spot=128 if scale <= _TINIEST else 256 if scale <= _TINY else 512,
             cube_face=256,
             cascade_strides=8,
             sketchy=may_sketch and scale <= SKETCHY_SCALE,

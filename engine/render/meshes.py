@@ -18,6 +18,8 @@ from engine.world.looks import SAMPLERS, Look, LooksInUse
 
 # A software rasteriser spends as long starting an instance as drawing a few triangles.
 _WORTH_PACKING_INSTANCES, _WORTH_PACKING_TRIANGLES = 32, 100
+# It fills no pixel until a flush, and in a small picture starting again costs it little.
+_BATCHES_AT_ONCE = 8
 
 # What a look that lacks them leaves its program's uniforms at.
 _BARE: dict[str, object] = {
@@ -70,7 +72,10 @@ class MeshDrawer:
 
     def draw(self, meshes: DrawList, shading: Shading) -> None:
         """As a camera sees them: only the sides that their materials have."""
-        for batch in self._bound(meshes, shading):
+        hurries = "SKETCHY" in shading.features and self._device.driver.is_software
+        for count, batch in enumerate(self._bound(meshes, shading), 1):
+            if hurries and count % _BATCHES_AT_ONCE == 0:
+                self._device.flush()
             look = batch.look
             if not look.shows_its_inside:
                 self._submit(meshes, batch, shading, "both" if look.double_sided else "front")

@@ -4,10 +4,12 @@ import itertools
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from engine import LightComponent, Material, Transform, turned
 from harbour.builder import Builder, Point
 from harbour.palette import glowing
+from harbour.solids import cables
 from harbour.warehouse import POSTS, TRUSSES
 
 _COLORS = ("#ffc078", "#ffdba0", "#ff9d66", "#ffe9c4")
@@ -18,6 +20,7 @@ class Lamps:
     def __init__(self, level: Builder) -> None:
         self._level = level
         self._lamps: list[int] = []
+        self._wires: list[ArrayLike] = []
         for x, (near, far) in itertools.product(POSTS, itertools.pairwise(TRUSSES)):
             self._festoon((x, 4.5, near), (x, 4.5, far), bulbs=5)
         for z in TRUSSES:
@@ -31,6 +34,9 @@ class Lamps:
         for z in np.linspace(-0.2, 19, 5)[:-1].tolist():
             self._festoon((11.9, 3, z), (11.9, 3, z + 4.8), bulbs=6)
         self._festoon((-6.3, 5.5, 0.3), (11.9, 3, 14.2), bulbs=23)
+        # Unlit: shading so thin a thing by every bulb on it is slow, and shows nothing.
+        rubber = Material("unlit", color="#0b0c10")
+        level.app.spawn(cables(self._wires, 0.012), rubber, name="wires", shadow=False)
 
     def __len__(self) -> int:
         return len(self._lamps)
@@ -57,8 +63,7 @@ class Lamps:
     def _festoon(self, start: Point, end: Point, bulbs: int) -> None:
         along, sag = np.linspace(0, 1, bulbs + 2)[:, None], 0.4 * math.dist(start, end) ** 0.8
         points = start + along * np.subtract(end, start) - along * (1 - along) * (0, sag, 0)
-        for here, there in itertools.pairwise(points.tolist()):
-            self._level.bar(here, there, 0.012, shadow=False)
+        self._wires.append(points)
         for x, y, z in points[1:-1].tolist():
             color = _COLORS[len(self._lamps) % len(_COLORS)]
             light = LightComponent(color=color, intensity=1.3, attenuation=(1, 0, 1.6), range=2)

@@ -47,6 +47,18 @@ def rings(x: ArrayLike, y: ArrayLike, z: ArrayLike) -> Mesh:
     return Mesh(points.reshape(-1, 3), triangles.ravel())
 
 
+def cables(runs: Iterable[ArrayLike], width: float) -> Mesh:
+    """One three-sided tube through each run of points. None may hang straight down."""
+    around, corners = np.arange(3)[:, None] * 2 * np.pi / 3, []
+    for run in map(np.asarray, runs):
+        aside = np.cross((0, 1, 0), run[-1] - run[0])
+        ring = np.cos(around) * (0, 1, 0) + np.sin(around) * aside / np.linalg.norm(aside)
+        tube = rings(*np.moveaxis(run[:, None] + ring * width / 1.5, 2, 0))
+        corners.append(tube.positions[tube.indices.ravel()])
+    vertices, indices = np.unique(np.vstack(corners), axis=0, return_inverse=True)
+    return Mesh(vertices, indices.ravel())
+
+
 def lathed(*outline: Iterable[float], sides: int) -> Mesh:
     """From radii and heights, top first. The built-in shapes have many more triangles."""
     around, (radii, heights) = np.arange(sides) * 2 * np.pi / sides, np.array(outline).T[..., None]

@@ -35,7 +35,7 @@ def test_the_picture_is_whole_again_once_there_is_less_to_draw():
 def test_the_smallest_pictures_are_only_for_under_fifteen_a_second_and_are_left_again():
     pacer = Pacer()
     assert settle(pacer, 0.04, 0.35)[-1][0] == 1 / 4
-    assert settle(pacer, 0.07, 0.35)[-1][0] == 1 / 6
+    assert settle(pacer, 0.07, 0.35)[-1][0] == 1 / 8
     assert settle(pacer, 0.038, 0.35)[-1][0] == 1 / 4
 
 
