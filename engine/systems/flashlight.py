@@ -54,9 +54,11 @@ class FlashlightSystem(esper.Processor):
 
     def _hand(self, eye: glm.dvec3, arm: glm.dvec3, camera: int) -> glm.dvec3:
         """Drawn in, where it would reach through a wall."""
-        length, bearer = glm.length(arm), {int(self._scene.entities[camera])}
-        wall = self._physics.ray(eye, arm / length, length + _CLEARANCE, bearer) if length else None
-        return eye + arm * (max(wall.distance - _CLEARANCE, 0) / length if wall else 1)
+        if not (length := glm.length(arm)):
+            return eye
+        reach, bearer = length + _CLEARANCE, int(self._scene.entities[camera])
+        room = self._physics.room(eye, arm / length, reach, bearer)
+        return eye + arm * (max(room - _CLEARANCE, 0) / length if room < reach else 1)
 
     def _switch(self) -> None:
         if self._levels.current.paused:

@@ -100,6 +100,14 @@ class PhysicsSystem(esper.Processor):
             hit.entity, place, Vector(hit.normal), hit.distance, physics.body_holding(hit.entity)
         )
 
+    def room(self, start: glm.dvec3, way: glm.dvec3, reach: float, bearer: int) -> float:
+        """How far a ray gets, as this frame's steps left the world. It is cheaper than `ray`."""
+        if not (simulation := self._simulation):
+            return reach
+        own = simulation.bodies.handles_of([bearer])
+        hit = simulation.solver.ray(start, way, reach, [bearer], own=own)
+        return hit.distance if hit else reach
+
     def _step(self, simulation: "Simulation", share_of_frame: float, *, is_seen: bool) -> None:
         level = self._levels.current
         pairs = set(simulation.step(self._settings.gravity, share_of_frame, is_seen=is_seen))
