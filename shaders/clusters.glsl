@@ -8,6 +8,8 @@ uniform int light_count;
 uniform usampler2D cluster_masks;
 uniform vec2 cluster_slicing;  // 1 / the nearest depth, and slices an octave
 
+const uvec4 NONE = uvec4(0u);  // a word of a mask is a texel: 128 bits
+
 void visit(Light light);  // the including shader's
 
 // A cluster is three masks: a column's, a row's and a slice's. This one is a whole ray, through a
@@ -23,32 +25,34 @@ ivec3 cluster_at(vec2 screen, float depth) {
     return ivec3(cluster_along(screen).xy, mask);
 }
 
-uint common_bits(ivec3 indices) {
-    return texelFetch(cluster_masks, data_coordinate(indices.x), 0).r
-         & texelFetch(cluster_masks, data_coordinate(indices.y), 0).r
-         & texelFetch(cluster_masks, data_coordinate(indices.z), 0).r;
+uvec4 common_bits(ivec3 indices) {
+    return texelFetch(cluster_masks, data_coordinate(indices.x), 0)
+         & texelFetch(cluster_masks, data_coordinate(indices.y), 0)
+         & texelFetch(cluster_masks, data_coordinate(indices.z), 0);
 }
 
 // GLSL 3.30 has no findLSB, but a power of two as a float carries the answer in its exponent.
-int take_lowest_bit(inout uint bits) {
-    uint lowest = bits & (~bits + 1u);
-    bits ^= lowest;
-    return int(floatBitsToUint(float(lowest)) >> 23u) - 127;
+int take_lowest_bit(inout uvec4 word) {
+    int part = word.x != 0u ? 0 : word.y != 0u ? 1 : word.z != 0u ? 2 : 3;
+    uvec4 is_part = uvec4(equal(ivec4(part), ivec4(0, 1, 2, 3)));
+    uvec4 lowest = word & (~word + 1u) & (0u - is_part);
+    word ^= lowest;
+    return 32 * part + int(floatBitsToUint(float(lowest.x | lowest.y | lowest.z | lowest.w)) >> 23u) - 127;
 }
 
 void visit_lamps(ivec3 cluster) {
-    int word_count = (light_count - first_lamp + 31) >> 5, summary_count = (word_count + 31) >> 5;
+    int word_count = (light_count - first_lamp + 127) >> 7, summary_count = (word_count + 127) >> 7;
     ivec3 starts = cluster * (summary_count + word_count);
     int summary = 0;
     do {
-        uint words = common_bits(starts + summary);
-        if (words != 0u) do {
-            int word = 32 * summary + take_lowest_bit(words);
-            uint lamps = common_bits(starts + summary_count + word);
-            if (lamps != 0u) do {
-                visit(Light(first_lamp + 32 * word + take_lowest_bit(lamps), LOOPED_LAMPS));
-            } while (lamps != 0u);
-        } while (words != 0u);
+        uvec4 words = common_bits(starts + summary);
+        if (words != NONE) do {
+            int word = 128 * summary + take_lowest_bit(words);
+            uvec4 lamps = common_bits(starts + summary_count + word);
+            if (lamps != NONE) do {
+                visit(Light(first_lamp + 128 * word + take_lowest_bit(lamps), LOOPED_LAMPS));
+            } while (lamps != NONE);
+        } while (words != NONE);
     } while (++summary < summary_count);
 }
 

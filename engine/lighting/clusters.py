@@ -2,7 +2,7 @@
 
 Each column of the screen, each row and each slice of depth gets a mask with a bit for each light.
 The shader ANDs the three that meet at a pixel. A mask starts with a summary, a bit for each of its
-words, so that the shader skips 1,024 absent lights with one test.
+words, so that the shader skips 16,384 absent lights with one test. A word is a texel of 128 bits.
 """
 
 import numpy as np
@@ -12,6 +12,7 @@ from engine.lighting.lights import sides_reached
 from engine.viewpoint import Viewpoint
 
 COLUMNS, ROWS, SLICES = 64, 32, 48
+_WORD = 128  # bits
 
 
 def depth_range(lights: Records, eye: Viewpoint, farthest: float) -> tuple[float, float]:
@@ -35,11 +36,11 @@ def bin_lights(lights: Records, eye: Viewpoint, depths: tuple[float, float]) -> 
         in_front, behind = sides_reached(lights, planes)
         bands.append(in_front[:-1] & behind[1:])
     words = _packed(np.concatenate(bands))
-    return np.hstack([_packed(words != 0), words])
+    return np.hstack([_packed(words.max(axis=2) > 0), words])
 
 
 def _packed(bits: Mask) -> Ints:
-    """Each row as 32-bit words, its first bit lowest."""
-    padded = np.zeros((len(bits), max(1, -(-bits.shape[1] // 32)) * 32), bool)
+    """Each row as words of four integers, its first bit lowest."""
+    padded = np.zeros((len(bits), max(1, -(-bits.shape[1] // _WORD)) * _WORD), bool)
     padded[:, : bits.shape[1]] = bits
-    return np.packbits(padded, axis=1, bitorder="little").view("<u4")
+    return np.packbits(padded, axis=1, bitorder="little").view("<u4").reshape(len(bits), -1, 4)

@@ -14,7 +14,7 @@ from engine.resources.picture import Picture
 from engine.viewpoint import Viewpoint
 
 _WIDEST_COOKIE = 85  # degrees: a flat picture cannot fill a half-space
-_NO_LAMPS = np.zeros((clusters.COLUMNS + clusters.ROWS + clusters.SLICES, 2), np.uint32)
+_NO_LAMPS = np.zeros((clusters.COLUMNS + clusters.ROWS + clusters.SLICES, 2, 4), np.uint32)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from engine.gpu.buffers import Vertices
 from engine.gpu.device import Device, State
 from engine.gpu.samplers import Samplers
 from engine.gpu.targets import Target
-from engine.gpu.textures import R32UI, DataTexture, Texture
+from engine.gpu.textures import RGBA32UI, DataTexture, Texture
 from engine.lighting.clusters import SLICES
 from engine.lighting.traits import MOST_TILES, LightCode
 from engine.render.canvas import Canvas
@@ -43,7 +43,7 @@ class Renderer:
         self._placements, self._surfaces = DataTexture(device), DataTexture(device)
         self._lights, self._tiles = DataTexture(device), DataTexture(device)
         self._joints, self._morph_weights = DataTexture(device), DataTexture(device)
-        self._clusters = DataTexture(device, R32UI)
+        self._clusters = DataTexture(device, RGBA32UI)
         self._meshes = MeshDrawer(device, self.shaders, self._uploads, self.samplers)
         # No shader reads it. But Windows gives a compatibility context, which needs attribute 0.
         self._quad = Vertices(device, {0: 1})

@@ -128,7 +128,7 @@ class State:
         parameters = (override or image).parameters
         minify = parameters.get(enums.TEXTURE_MIN_FILTER)  # GL's default needs mipmaps
         compares = parameters.get(enums.TEXTURE_COMPARE_MODE) == enums.COMPARE_REF_TO_TEXTURE
-        target, is_integer = self.draw_target, image.format == enums.R32UI
+        target, is_integer = self.draw_target, image.format == enums.RGBA32UI
         if target and (image is target.color or image is target.depth):
             fault = "reads the texture that is being drawn into"
         elif not (

@@ -11,7 +11,7 @@ from engine.gpu.buffers import Buffer, InstancedMesh, Vertices
 from engine.gpu.device import Device, State
 from engine.gpu.programs import Program, Source
 from engine.gpu.targets import Target
-from engine.gpu.textures import R32UI, RGBA8, Texture
+from engine.gpu.textures import RGBA8, RGBA32UI, Texture
 from engine.testing import MisuseError, MockGL
 from staging import drawn, sun, thing
 
@@ -113,7 +113,7 @@ def seventeen_samplers(device):
         (feedback_loop, "being drawn into"),
         (deleted_texture, "was deleted"),
         (incomplete_target, "incomplete"),
-        (sampled_as("sampler2D", R32UI), "integer or float"),
+        (sampled_as("sampler2D", RGBA32UI), "integer or float"),
         (sampled_as("sampler2DShadow", RGBA8), "compared or not"),
         (wrong_uniform_type, "not an int"),
         (too_many_instances, "reads past its buffer"),

@@ -157,3 +157,20 @@ def test_twenty_shadowed_lights_work_on_a_material_with_every_map(app):
         light(position=(0.01 * index, 5, 0), target=ORIGIN, intensity=0.01, scatter=0.01, **kind)
     assert red_at(app, ORIGIN) == pytest.approx(1.055 * 0.2 ** (1 / 2.4) - 0.055, abs=0.01)
     assert app.stats.lights_shadowed == 20
+
+
+def test_each_of_more_lamps_than_one_summary_holds_shines_once(app):
+    floor()
+    rows = np.linspace(-5, 5, 130)
+    places = np.stack(np.meshgrid(rows, 0.1, rows), axis=-1).reshape(-1, 3)
+    for place in places.tolist():
+        light("point", place, shadow=False, range=0.2, intensity=0.02, ambient=1, diffuse=0)
+    shown = picture(app)[5:-5:8, 5:-5:8, 0]
+
+    across = (np.arange(5, 196, 8) + 0.5 - 100.5) / 100.5 * 10 * np.tan(np.radians(30))
+    x, z = np.meshgrid(across, across)
+    distances = np.linalg.norm(np.dstack([x, 0 * x, z])[:, :, None] - places, axis=-1)
+    expected = 255 * 0.02 * (1 - (distances / 0.2) ** 4).clip(min=0).sum(axis=-1)
+    assert app.stats.lights_visible > 128 * 128
+    assert expected.max() > 40
+    np.testing.assert_allclose(shown, expected, atol=1)

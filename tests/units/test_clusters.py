@@ -24,7 +24,7 @@ def test_a_point_finds_every_light_that_reaches_it_and_few_others(app, seed):
     cosines = -(offsets * lights["basis"][:, :, 2]).sum(axis=2) / distances
     reached = (distances < lights["range"]) & (cosines >= np.cos(lights["spread"]))
 
-    words = lighting.cluster_masks[:, 1:]  # after the summary
+    words = lighting.cluster_masks[:, 1:].reshape(COLUMNS + ROWS + SLICES, -1)  # after the summary
     bits = np.unpackbits(words.copy().view(np.uint8), axis=1, bitorder="little")[:, : len(lights)]
     slices = (SLICES * np.log(depth / near) / np.log(far / near)).clip(0, SLICES - 1)
     bands = (x * COLUMNS, COLUMNS + y * ROWS, COLUMNS + ROWS + slices)
