@@ -80,9 +80,9 @@ class PhysicsSystem(esper.Processor):
         origin: Iterable[float],
         direction: glm.dvec3,
         reach: float,
-        ignored: Collection[int] = (),
+        ignored: Collection[int],
         *,
-        triggers: bool = False,
+        triggers: bool,
     ) -> Hit | None:
         start, simulation = glm.dvec3(*origin), self._current()
         hit = simulation and simulation.solver.ray(

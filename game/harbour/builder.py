@@ -84,9 +84,9 @@ class Builder(Palette):
         self, start: Point, end: Point, width: float, *parts: object, shadow: bool = True
     ) -> None:
         """A beam, a rail or a wire. It is iron unless given a material."""
-        place = aimed(np.mean([start, end], axis=0).tolist(), end)
-        place.scale = width, width, math.dist(start, end)
-        self.app.spawn("cube", place, *(parts or [self.iron]), shadow=shadow)
+        middle = np.mean([start, end], axis=0).tolist()
+        place = Transform(middle, scale=(width, width, math.dist(start, end)))
+        self.app.spawn("cube", place, *(parts or [self.iron]), shadow=shadow, look_at=end)
 
     def stairs(self, x: Span, y: Span, z: Span, material: Material, thickness: float) -> None:
         """From y[0] at z[0] to y[1] at z[1]."""
@@ -119,9 +119,3 @@ class Builder(Palette):
     def solid(self, x: Span, y: Span, z: Span, tags: Iterable[str] = ()) -> None:
         low, high = np.array([x, y, z]).T
         self.app.spawn(Collider("box", size=high - low), position=(low + high) / 2, tags=tags)
-
-
-def aimed(position: Point, target: Point) -> Transform:
-    transform = Transform(position)
-    transform.look_at(target)
-    return transform

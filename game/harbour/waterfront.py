@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from engine import App, LightComponent, Material, Mesh, Script, Transform, turned
-from harbour.builder import Builder, aimed
+from harbour.builder import Builder
 from harbour.palette import ASSETS, SOUNDS, glowing
 from harbour.solids import slab
 
@@ -38,7 +38,7 @@ def _sky(level: Builder, rng: np.random.Generator) -> None:
     app.settings.sky = ASSETS / "sky.png"
     place = (_TO_MOON * _SKY_RADIUS).tolist()
     moon = LightComponent("directional", color="#aec4ff", intensity=1.3, size=0.3)
-    app.spawn(moon, aimed(place, (0, 0, 0)), name="moon")
+    app.spawn(moon, position=place, look_at=(0, 0, 0), name="moon")
     heavens = app.spawn(Script(_stay_overhead))
     disc = glowing("#f2f4ff", 9)
     app.spawn("sphere", disc, position=place, scale=5.5, parent=heavens, shadow=False)

@@ -194,3 +194,20 @@ def test_the_shipping_pages_script_plays_by_itself(display, tmp_path):
     (tmp_path / "main.py").write_text(ending + script)
     command, environment = [sys.executable, tmp_path / "main.py"], os.environ | {"DISPLAY": display}
     assert subprocess.check_output(command, env=environment, timeout=100).split()[-1] == b"1"
+
+
+def test_fixed_steps_that_cannot_keep_up_slow_the_game_and_say_so(gloam, display, tmp_path):
+    (tmp_path / "game.py").write_text("""
+import time
+frames = []
+def fixed_update(app, dt):
+    time.sleep(5 * dt)
+def update(app, dt):
+    frames.append(dt)
+    if len(frames) == 30:
+        print(min(frames[5:]))
+        app.quit()
+""")
+    done = gloam("run", "game.py", "--size", "64x64", DISPLAY=display)
+    assert done.stderr.count("slow motion") == 1
+    assert float(done.stdout) < 0.25  # where it would be stuck, at 15 steps a frame
