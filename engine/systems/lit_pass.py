@@ -12,6 +12,7 @@ from engine.settings import Settings
 
 _BLENDED = State(depth_test=True, writes_depth=False, blend=True)
 _PLAIN_TRIANGLES = 3000
+_PLAIN_TRIANGLES_IN_A_SKETCH = 600  # it has fewer pixels to save
 _WORTHWHILE_BATCHES = range(8, 200)  # fewer hide little; more cost too many calls
 
 
@@ -50,11 +51,12 @@ class LitPass(esper.Processor):
 
 def _occluders(frame: Frame) -> DrawList | None:
     """Plain shapes whose depth is worth drawing first, so that what they hide is never shaded."""
+    most = _PLAIN_TRIANGLES_IN_A_SKETCH if frame.effects.sketchy else _PLAIN_TRIANGLES
     plain = [
         batch
         for batch in frame.solid.batches
         if not batch.look.masked
         and is_rigid(batch.look.mesh)
-        and batch.instances * len(batch.look.mesh.indices) <= _PLAIN_TRIANGLES
+        and batch.instances * len(batch.look.mesh.indices) <= most
     ]
     return DrawList(frame.solid.slots, plain) if len(plain) in _WORTHWHILE_BATCHES else None
