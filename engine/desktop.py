@@ -16,7 +16,7 @@ class Desktop:
     def __init__(self, window: Window, wiring: Wiring) -> None:
         self.window, self._wiring = window, wiring
         self._pacer, self._gamepads = Pacer(), Gamepads(wiring.controls)
-        wiring.overlay.keys = True
+        wiring.overlay.keys = wiring.renderer.canvas.has_window = True
         progress.watchers.append(self._show_progress)
         wiring.controls._on_engine_key("fullscreen", window.toggle_fullscreen)
         wiring.controls._on_engine_key("screenshot", self._save_screenshot)

@@ -32,6 +32,7 @@ class Driver:
     most_layers: int
     texture_units: int
     most_anisotropy: int  # 1 if it has none
+    flips_targets: bool  # it can keep one top row first
 
     @cached_property
     def is_software(self) -> bool:
@@ -60,6 +61,11 @@ class Device:
         self.triangles = 0
         self._live: set[tuple[str, int]] = set()
         self.forget_state()
+        version = self._integer(enums.MAJOR_VERSION), self._integer(enums.MINOR_VERSION)
+        extensions = [
+            _decoded(gl.glGetStringi(enums.EXTENSIONS, index))
+            for index in range(self._integer(enums.NUM_EXTENSIONS))
+        ]
         self.driver = Driver(
             self._text(enums.VENDOR),
             self._text(enums.RENDERER),
@@ -69,9 +75,10 @@ class Device:
             min(map(self._integer, (enums.MAX_SAMPLES, enums.MAX_COLOR_TEXTURE_SAMPLES))),
             self._integer(enums.MAX_ARRAY_TEXTURE_LAYERS),
             self._integer(enums.MAX_TEXTURE_IMAGE_UNITS),
-            self._most_anisotropy(),
+            self._most_anisotropy(extensions),
+            version >= (4, 3) and "GL_MESA_framebuffer_flip_y" in extensions,
         )
-        if (self._integer(enums.MAJOR_VERSION), self._integer(enums.MINOR_VERSION)) < (3, 3):
+        if version < (3, 3):
             raise GraphicsError(
                 f"Gloam needs OpenGL 3.3, but {self.driver.renderer} offers "
                 f"{self.driver.version}. {DRIVER_REMEDY}"
@@ -171,12 +178,10 @@ class Device:
         if error:
             raise GraphicsError(f"OpenGL reported error {error:#06x} at or before {doing}")
 
-    def _most_anisotropy(self) -> int:
+    def _most_anisotropy(self, extensions: list[str]) -> int:
         """An extension until GL 4.6, though nearly every driver has it."""
-        for index in range(self._integer(enums.NUM_EXTENSIONS)):
-            name = _decoded(self.gl.glGetStringi(enums.EXTENSIONS, index))
-            if name.endswith("_texture_filter_anisotropic"):
-                return self._integer(enums.MAX_TEXTURE_MAX_ANISOTROPY)
+        if any(name.endswith("_texture_filter_anisotropic") for name in extensions):
+            return self._integer(enums.MAX_TEXTURE_MAX_ANISOTROPY)
         return 1
 
     def _integer(self, name: int) -> int:

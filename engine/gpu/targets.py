@@ -13,6 +13,11 @@ from engine.gpu.textures import DEPTH, Format, Texture
 
 Rectangle = tuple[int, int, int, int]  # left, bottom, width, height
 
+# Blue first, and top row first. Mesa copies that to a window byte for byte, where for any other
+# layout it runs a shader on every pixel. It needs a driver that `flips_targets`.
+LIKE_A_WINDOW = Format(enums.RGBA, enums.BGRA, enums.UNSIGNED_BYTE, 4)
+_FLIP_Y = 0x8BBB  # of MESA_framebuffer_flip_y
+
 
 class Target:
     """A framebuffer. Shaders can read its `color` afterwards, and with no `samples` its `depth`."""
@@ -38,6 +43,9 @@ class Target:
         gl.glBindFramebuffer(enums.FRAMEBUFFER, self.name)
         self.color = self._attach(enums.COLOR_ATTACHMENT0, color) if color else None
         self.depth = self._attach(enums.DEPTH_ATTACHMENT, DEPTH) if depth else None
+        self._is_like_a_window = color is LIKE_A_WINDOW
+        if self._is_like_a_window:
+            gl.glFramebufferParameteri(enums.FRAMEBUFFER, _FLIP_Y, True)
         if not color:  # GL 3.3 calls a framebuffer incomplete if these name an absent image
             gl.glDrawBuffer(enums.NONE)
             gl.glReadBuffer(enums.NONE)
@@ -75,16 +83,15 @@ class Target:
             gl.glClearColor(*color)
         gl.glClear(enums.DEPTH_BUFFER_BIT | (enums.COLOR_BUFFER_BIT if color else 0))
 
-    def copy_to(self, other: "Target | None", *, upside_down: bool = False) -> None:
+    def copy_to(self, other: "Target | None") -> None:
         """Copy the colours, averaging their samples, to another target or to the window."""
         gl, whole = self._device.gl, (0, 0, *self.size)
         self._device.switch(enums.SCISSOR_TEST, False)
         gl.glBindFramebuffer(enums.READ_FRAMEBUFFER, self.name)
         gl.glBindFramebuffer(enums.DRAW_FRAMEBUFFER, other.name if other else 0)
-        width, height = size = other.size if other else self.size
-        there = (0, height, width, 0) if upside_down else (0, 0, width, height)
+        size = other.size if other else self.size
         sampling = enums.NEAREST if size == self.size else enums.LINEAR
-        gl.glBlitFramebuffer(*whole, *there, enums.COLOR_BUFFER_BIT, sampling)
+        gl.glBlitFramebuffer(*whole, 0, 0, *size, enums.COLOR_BUFFER_BIT, sampling)
         gl.glBindFramebuffer(enums.FRAMEBUFFER, other.name if other else 0)
 
     def enlarge_to(self, other: "Target") -> None:
@@ -94,7 +101,10 @@ class Target:
             np.diff(np.arange(ours + 1) * theirs // ours)
             for ours, theirs in zip(self.size, other.size, strict=True)
         )
-        pixels = self.read().view(np.uint32).repeat(across, axis=1).repeat(up, axis=0)
+        small = self.read()
+        if other._is_like_a_window:  # the flip is the framebuffer's, and not its texture's
+            small, up = small[::-1].take((2, 1, 0, 3), axis=2), up[::-1]
+        pixels = small.view(np.uint32).repeat(across, axis=1).repeat(up, axis=0)
         other.color.write(0, *other.size, pixels.view(np.uint8))
 
     def read(self, *, floats: bool = False) -> NDArray[Any]:

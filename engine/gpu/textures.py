@@ -74,12 +74,9 @@ class Texture:
     def bind(self, unit: int, sampler: int = 0) -> None:
         self._device.bind_texture(unit, self.kind, self.name, sampler)
 
-    def write(
-        self, row: int, width: int, height: int, data: NDArray[np.uint8], form: Format | None = None
-    ) -> None:
-        """`form` is that of the data, if it is not the texture's own."""
+    def write(self, row: int, width: int, height: int, data: NDArray[np.uint8]) -> None:
         self._device.edit_texture(self.kind, self.name)
-        form, address = form or self._form, data.ctypes.data
+        form, address = self._form, data.ctypes.data
         self._device.gl.glTexSubImage2D(
             self.kind, 0, 0, row, width, height, form.channels, form.scalar, address
         )

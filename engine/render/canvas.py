@@ -5,9 +5,8 @@ from PIL import Image
 from engine.errors import Notices
 from engine.frame import Frame
 from engine.gpu.device import Device
-from engine.gpu.mirror import Mirror
-from engine.gpu.targets import Target, paint_window
-from engine.gpu.textures import RGBA8, RGBA16F
+from engine.gpu.targets import LIKE_A_WINDOW, Target, paint_window
+from engine.gpu.textures import RGBA8, RGBA16F, Format
 
 _PAPER, _TRACK, _BAR = (0.04, 0.05, 0.07), (0.16, 0.17, 0.21), (1, 0.77, 0.44)
 
@@ -22,7 +21,7 @@ class Canvas:
         self.scene: Target | None = None
         self.picture: Target | None = None
         self._shape: object = None
-        self._mirror = Mirror(device)
+        self.has_window = False
 
     def prepare(self, size: tuple[int, int], frame: Frame, msaa: int) -> Target:
         scene_size, form = frame.size, RGBA16F if frame.effects.deferred_display else RGBA8
@@ -36,9 +35,10 @@ class Canvas:
             if target:
                 target.delete()
         self.scene = self.picture = None
-        scene = Target(self._device, scene_size, form, depth=True, samples=samples)
+        device, final = self._device, self._final_format(samples)
         is_final = (size, samples, form) == (scene_size, 0, RGBA8)
-        self.picture = scene if is_final else Target(self._device, size, RGBA8)
+        scene = Target(device, scene_size, final if is_final else form, depth=True, samples=samples)
+        self.picture = scene if is_final else Target(device, size, final)
         self.scene, self._shape = scene, (size, scene_size, samples, form)
         return scene
 
@@ -51,12 +51,8 @@ class Canvas:
             self.scene.copy_to(self.picture)
 
     def show_in_window(self) -> None:
-        if not self.picture:
-            return
-        self._device.forget_state()
-        if self._device.driver.is_software:
-            self._mirror.show(self.picture)
-        else:
+        if self.picture:
+            self._device.forget_state()
             self.picture.copy_to(None)
 
     def show_progress(self, window: tuple[int, int], share: float) -> None:
@@ -76,3 +72,8 @@ class Canvas:
         return Image.frombytes(
             "RGB", self.picture.size, self.picture.read().data, "raw", "RGBX", 0, -1
         )
+
+    def _final_format(self, samples: int) -> Format:
+        driver = self._device.driver
+        is_quicker = self.has_window and driver.is_software and driver.flips_targets
+        return LIKE_A_WINDOW if is_quicker and not samples else RGBA8  # a resolve cannot convert

@@ -16,6 +16,7 @@ from playing import SCREEN, wait_until
 from staging import ROOT
 
 WINDOW = (400, 300)
+FLIPPING = "4.3"  # from this GL on, Mesa keeps a window's picture top row first
 STATE = """
 from engine import *
 def state(app):
@@ -84,9 +85,10 @@ def test_the_walkthrough_plays(launch):
     assert len(said) == 2
 
 
-def test_the_screen_shows_exactly_what_a_screenshot_holds(launch):
+@pytest.mark.parametrize("version", ["3.3", FLIPPING])
+def test_the_screen_shows_exactly_what_a_screenshot_holds(launch, version):
     still = "    app.settings.render_scale = 0.5\n    app.spawn('sphere', position=(1, 2, 0))\n"
-    player = launch(SMALL + still)
+    player = launch(SMALL + still, MESA_GL_VERSION_OVERRIDE=version)
     player.do("key F11")
     shown = player.screen()
     player.do("key F12")
@@ -94,6 +96,33 @@ def test_the_screen_shows_exactly_what_a_screenshot_holds(launch):
         assert np.array_equal(shown, np.asarray(screenshot))
     for mistaken in (shown[::-1], shown[:, ::-1], shown[..., ::-1]):
         assert not np.array_equal(shown, mistaken)
+
+
+def test_a_window_draws_what_a_headless_app_does(display, tmp_path):
+    (tmp_path / "both.py").write_text("""
+from engine import *
+for headless in (True, False):
+    with App((203, 150), headless=headless, settings=Settings(quality="low")) as app:
+        app.overlay.keys = False
+        app.spawn(LightComponent(color="#ffa040"), position=(2, 4, 1))
+        app.spawn("plane", scale=9)
+        app.spawn(HudText("Top left", anchor="top-left", color="#ff0000"))
+        cube = app.spawn("cube", Material(color="#20c0a0"), position=(-1, 1, 0))
+        app.spawn(Camera(), position=(2, 3, 5), look_at=(0, 0, 0))
+        ways = [(1, 0, 1), (0.5, 0, 1), (0.25, 0, 1), (1, 4, 1), (1, 0, 0.5)]
+        for number, way in enumerate(ways):
+            app.settings.render_scale, app.settings.msaa, app.get(cube, Material).opacity = way
+            app.step()
+            app.screenshot().save(f"{number}-{headless}.png")
+""")
+    environment = os.environ | {"DISPLAY": display, "MESA_GL_VERSION_OVERRIDE": FLIPPING}
+    subprocess.run([sys.executable, "both.py"], cwd=tmp_path, env=environment, check=True)
+    for number in range(5):
+        headless, shown = (
+            np.asarray(Image.open(tmp_path / f"{number}-{it}.png"), int) for it in (True, False)
+        )
+        assert headless.std() > 20
+        assert (np.abs(headless - shown) > 2).mean() < 0.001, number
 
 
 def test_esc_frees_the_mouse_and_then_quits(player):
