@@ -1,5 +1,8 @@
 """The picture being drawn. It is the same with and without a window."""
 
+import functools
+from collections.abc import Callable
+
 from PIL import Image
 
 from engine.errors import Notices
@@ -14,14 +17,36 @@ _PAPER, _TRACK, _BAR = (0.04, 0.05, 0.07), (0.16, 0.17, 0.21), (1, 0.77, 0.44)
 class Canvas:
     """The scene is drawn into `scene`, and ends up in `picture`. They are one, unless it has
     MSAA, is smaller, or holds light that is yet to be shown.
+
+    Enlarging a blocky scene waits for a software rasteriser. If the canvas `may_put_off` that, and
+    all that is drawn over it, the game's next frame is worked out in the meantime.
     """
 
     def __init__(self, device: Device, notices: Notices) -> None:
         self._device, self._notices = device, notices
         self.scene: Target | None = None
-        self.picture: Target | None = None
+        self._picture: Target | None = None
         self._shape: object = None
-        self.has_window = False
+        self.has_window = self.may_put_off = False
+        self._put_off: list[Callable[[], object]] = []
+
+    @property
+    def picture(self) -> Target | None:
+        self.finish()
+        return self._picture
+
+    def draw_over(self, draw: Callable[[Target], object]) -> None:
+        """Give `draw` the picture, once the scene is in it: now, or before the next frame loads."""
+        if self._picture and self._put_off:
+            self._put_off.append(functools.partial(draw, self._picture))
+        elif self._picture:
+            draw(self._picture)
+
+    def finish(self) -> None:
+        draws, self._put_off = self._put_off, []
+        for draw in draws:
+            self._device.forget_state()  # the game's code has run since
+            draw()
 
     def prepare(self, size: tuple[int, int], frame: Frame, msaa: int) -> Target:
         scene_size, form = frame.size, RGBA16F if frame.effects.deferred_display else RGBA8
@@ -31,32 +56,30 @@ class Canvas:
             self._notices.warn("msaa", f"msaa={msaa} is more than this driver has: using {samples}")
         if self.scene and self._shape == (size, scene_size, samples, form):
             return self.scene
-        for target in {self.scene, self.picture}:
+        for target in {self.scene, self._picture}:
             if target:
                 target.delete()
-        self.scene = self.picture = None
+        self.scene = self._picture = None
         device, final = self._device, self._final_format(samples)
         is_final = (size, samples, form) == (scene_size, 0, RGBA8)
         scene = Target(device, scene_size, final if is_final else form, depth=True, samples=samples)
-        self.picture = scene if is_final else Target(device, size, final)
+        self._picture = scene if is_final else Target(device, size, final)
         self.scene, self._shape = scene, (size, scene_size, samples, form)
         return scene
 
     def resolve(self, *, blocky: bool) -> None:
-        if not (self.scene and self.picture) or self.scene is self.picture:
+        if not (self.scene and self._picture) or self.scene is self._picture:
             return
         if blocky and self._device.driver.is_software and not self.scene.samples:
-            self.scene.enlarge_to(self.picture)
+            self._put_off.append(functools.partial(self.scene.enlarge_to, self._picture))
+            if not self.may_put_off:
+                self.finish()
         else:
-            self.scene.copy_to(self.picture)
-
-    def show_in_window(self) -> None:
-        if self.picture:
-            self._device.forget_state()
-            self.picture.copy_to(None)
+            self.scene.copy_to(self._picture)
 
     def show_progress(self, window: tuple[int, int], share: float) -> None:
         """A bar across the window, in place of the picture."""
+        self.finish()
         width, height = window
         left, bottom, thickness = width // 4, height // 2, height // 150 + 1
         for area, color in (
@@ -67,11 +90,9 @@ class Canvas:
             paint_window(self._device, area, color)
 
     def image(self) -> Image.Image:
-        if not self.picture:
+        if not (picture := self.picture):
             raise RuntimeError("nothing has been drawn yet: call step() before screenshot()")
-        return Image.frombytes(
-            "RGB", self.picture.size, self.picture.read().data, "raw", "RGBX", 0, -1
-        )
+        return Image.frombytes("RGB", picture.size, picture.read().data, "raw", "RGBX", 0, -1)
 
     def _final_format(self, samples: int) -> Format:
         driver = self._device.driver

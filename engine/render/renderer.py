@@ -54,6 +54,7 @@ class Renderer:
         self.device.forget_state()  # a user's processor may have called GL since the last pass
         if frame is self._loaded:
             return
+        self.canvas.finish()
         self._loaded = frame
         self._uploads.free_unused()
         self._placements.upload(frame.instances.placements, frame.instances.moved)

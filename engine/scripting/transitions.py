@@ -97,6 +97,7 @@ class Transitions:
         return saved.level
 
     def _replace(self, recipe: Recipe, frame: Callable[[], object]) -> None:
+        self._wiring.renderer.canvas.finish()  # it may say that a level is loading
         overlay, was_running = self._wiring.overlay, self._has_run
         fault, overlay.fault, self._has_run = overlay.fault, "", False
         try:

@@ -12,7 +12,7 @@ from engine.components.hud import ANCHORS
 from engine.errors import Notices
 from engine.frame import Stage
 from engine.gpu.device import State
-from engine.gpu.targets import Rectangle
+from engine.gpu.targets import Rectangle, Target
 from engine.gpu.textures import RGBA8, Texture
 from engine.overlay import lettering
 from engine.render.renderer import Renderer
@@ -48,7 +48,7 @@ class HudSystem(esper.Processor):
 
     def process(self, dt: float) -> None:
         frame, renderer = self._stage.frame, self._renderer
-        if frame is None or renderer.canvas.picture is None or self._stage.hides_hud:
+        if frame is None or renderer.canvas.scene is None or self._stage.hides_hud:
             return
         self._scene.sync()
         if (state := self._state()) != self._laid_out_for:
@@ -57,10 +57,7 @@ class HudSystem(esper.Processor):
             self._laid_out_for = state
         if self._cards:
             renderer.load(frame)
-        for card in self._cards:
-            renderer.canvas.picture.begin(_BLENDED, card.area)
-            sampled = renderer.samplers.read(card.texture, _CLAMPED)
-            renderer.fill("panel.frag", panel=sampled, tint=card.tint)
+            renderer.canvas.draw_over(self._draw)
 
     def entity_at(self, points: tuple[float, float]) -> int | None:
         x, y = (along * self._stage.pixel_ratio for along in points)
@@ -69,6 +66,12 @@ class HudSystem(esper.Processor):
             if takes_mouse and is_over and esper.entity_exists(entity):
                 return entity
         return None
+
+    def _draw(self, picture: Target) -> None:
+        for card in self._cards:
+            picture.begin(_BLENDED, card.area)
+            sampled = self._renderer.samplers.read(card.texture, _CLAMPED)
+            self._renderer.fill("panel.frag", panel=sampled, tint=card.tint)
 
     def _state(self) -> object:
         scene, state = self._scene, [self._stage.size, self._stage.pixel_ratio]

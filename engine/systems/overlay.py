@@ -48,32 +48,32 @@ class OverlaySystem(esper.Processor):
             controls._on_engine_key(f"show_{part}", functools.partial(self._toggle, part))
 
     def process(self, dt: float) -> None:
-        frame, picture, shown = self._stage.frame, self._renderer.canvas.picture, self._shown
-        if frame is None or picture is None:
+        frame, canvas, shown = self._stage.frame, self._renderer.canvas, self._shown
+        if frame is None or canvas.scene is None:
             return
         self._renderer.load(frame)
-        if shown.lights:
+        if shown.lights and (picture := canvas.picture):
             picture.begin(_BLENDED)
             self._renderer.device.set_faces("both")
             self._renderer.shaders.program("lines.vert", "lines.frag").use(self._renderer.uniforms)
             self._lines.draw_lines(light_lines(frame.lighting.lights, frame.shadows.views))
-        if shown.shadow_maps:
+        if shown.shadow_maps and (picture := canvas.picture):
             self._draw_shadow_maps(picture, frame)
         if shown.stats:
             place = (0.5, 0.1) if shown.sandbox else (1, 1)
-            self._draw_panel(picture, "stats", self._current_stats(), anchor=place)
+            self._draw_panel("stats", self._current_stats(), anchor=place)
         else:
             self._stat_rows = []
         if shown.sandbox:  # its panels lie where the rest would
             return
         if shown.keys:
-            self._draw_panel(picture, "keys", self._key_rows(), anchor=(0, 0))
+            self._draw_panel("keys", self._key_rows(), anchor=(0, 0))
         view = self._settings.view
         lines = shown.caption.splitlines() + [f"{view} view"] * (shown.keys and view != "lit")
         if lines:
-            self._draw_panel(picture, "caption", [("", line) for line in lines], anchor=(0.5, 1))
+            self._draw_panel("caption", [("", line) for line in lines], anchor=(0.5, 1))
         if shown.fault:
-            self._draw_panel(picture, "fault", texts.fault_rows(shown.fault), anchor=(0, 1))
+            self._draw_panel("fault", texts.fault_rows(shown.fault), anchor=(0, 1))
 
     def _toggle(self, part: str) -> None:
         setattr(self._shown, part, not getattr(self._shown, part))
@@ -100,9 +100,7 @@ class OverlaySystem(esper.Processor):
             times.clear()
         return self._stat_rows
 
-    def _draw_panel(
-        self, picture: Target, name: str, rows: list[Row], anchor: tuple[float, float]
-    ) -> None:
+    def _draw_panel(self, name: str, rows: list[Row], anchor: tuple[float, float]) -> None:
         """`anchor` runs from (0, 0), the bottom left corner, to (1, 1)."""
         scale = self._stage.pixel_ratio
         content, texture = self._panels.get(name, (None, None))
@@ -115,7 +113,10 @@ class OverlaySystem(esper.Processor):
             if texture:
                 texture.delete()
             texture = fresh
-        margin = _MARGIN * scale
+        self._renderer.canvas.draw_over(functools.partial(self._place, texture, anchor))
+
+    def _place(self, texture: Texture, anchor: tuple[float, float], picture: Target) -> None:
+        margin = _MARGIN * self._stage.pixel_ratio
         room = np.subtract(picture.size, texture.size) - 2 * margin
         left, bottom = np.round(margin + room * anchor).astype(int).tolist()
         picture.begin(_BLENDED, (left, bottom, texture.size[0], texture.size[1]))

@@ -39,6 +39,19 @@ def test_the_smallest_pictures_are_only_for_under_fifteen_a_second_and_are_left_
     assert settle(pacer, 0.038, 0.35)[-1][0] == 1 / 4
 
 
+def test_frames_overlap_only_when_the_smallest_picture_is_too_slow():
+    pacer, light = Pacer(), {"scripts": 10, "shadows": 5, "lit": 50}
+    assert settle(pacer, 0.06, 0.35)[-1][0] == 1 / 8
+    assert not pacer.overlaps(light)
+    settle(pacer, 0.07, 0.35)
+    assert pacer.overlaps(light)
+    assert not pacer.overlaps(light | {"scripts": 100})
+    settle(pacer, 0.05, 0.35)  # it is quick enough now because of the overlap
+    assert pacer.overlaps(light)
+    settle(pacer, 0.04, 0.35)
+    assert not pacer.overlaps(light)
+
+
 def test_play_is_never_stopped_to_compile_the_plainer_shaders():
     early, late = Pacer(), Pacer()
     settle(late, 0.01, 0.1)
