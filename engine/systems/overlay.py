@@ -52,13 +52,10 @@ class OverlaySystem(esper.Processor):
         if frame is None or canvas.scene is None:
             return
         self._renderer.load(frame)
-        if shown.lights and (picture := canvas.picture):
-            picture.begin(_BLENDED)
-            self._renderer.device.set_faces("both")
-            self._renderer.shaders.program("lines.vert", "lines.frag").use(self._renderer.uniforms)
-            self._lines.draw_lines(light_lines(frame.lighting.lights, frame.shadows.views))
-        if shown.shadow_maps and (picture := canvas.picture):
-            self._draw_shadow_maps(picture, frame)
+        if shown.lights:
+            canvas.draw_over(functools.partial(self._draw_lights, frame))
+        if shown.shadow_maps:
+            canvas.draw_over(functools.partial(self._draw_shadow_maps, frame))
         if shown.stats:
             place = (0.5, 0.1) if shown.sandbox else (1, 1)
             self._draw_panel("stats", self._current_stats(), anchor=place)
@@ -122,7 +119,13 @@ class OverlaySystem(esper.Processor):
         picture.begin(_BLENDED, (left, bottom, texture.size[0], texture.size[1]))
         self._renderer.fill("panel.frag", panel=texture, tint=(1, 1, 1, 1))
 
-    def _draw_shadow_maps(self, picture: Target, frame: Frame) -> None:
+    def _draw_lights(self, frame: Frame, picture: Target) -> None:
+        picture.begin(_BLENDED)
+        self._renderer.device.set_faces("both")
+        self._renderer.shaders.program("lines.vert", "lines.frag").use(self._renderer.uniforms)
+        self._lines.draw_lines(light_lines(frame.lighting.lights, frame.shadows.views))
+
+    def _draw_shadow_maps(self, frame: Frame, picture: Target) -> None:
         """In a grid at the bottom right, each light's maps in order."""
         views = frame.shadows.views[~frame.shadows.views["stale"]]
         if not len(views):
