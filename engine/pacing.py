@@ -1,11 +1,9 @@
-"""Keeping a window quick enough to play, with a smaller picture or slower time."""
+"""Keeping a window quick enough to play, with a smaller picture."""
 
 import itertools
 import statistics
 
-from engine.errors import Notices
 from engine.lighting.quality import SKETCHY_SCALE
-from engine.physics import STEP
 
 _SCALES = (1, 0.85, 0.7, 0.6, 0.5, 0.42, 1 / 3, 1 / 4, 1 / 5, 1 / 6, 1 / 8, 1 / 8)
 _OVERLAPPED = len(_SCALES) - 1  # the last resort, since the picture then answers the mouse later
@@ -16,12 +14,6 @@ _BOLDEST = _SCALES.index(1 / 4)  # past this it goes a step at a time
 _SAMPLES = 3  # their median passes over a single hitch
 _PATIENCE = 20  # quick frames before it tries a larger picture
 _LONGEST_HOLD = 40  # milliseconds that a picture may wait for the next frame's work
-_LONGEST_DT = 0.25  # seconds: after a stall, the game carries on and does not leap
-_STEPPING_BUDGET = 1 / 15  # seconds of a frame, or as long as all the rest of it takes
-_TOO_SLOW = (
-    "physics and fixed_update cannot keep up, so the game runs in slow motion: keep fewer bodies "
-    "awake, give them simpler Colliders, or move work from fixed_update to update"
-)
 
 
 class Pacer:
@@ -59,24 +51,3 @@ class Pacer:
             return seconds * _WITHOUT_OVERLAP
         in_pixels = 1 if step < _BOLDEST else 1 / 3
         return seconds * (1 + in_pixels * ((_SCALES[step] / _SCALES[self._step]) ** 2 - 1))
-
-
-class Governor:
-    """Chooses each frame's `dt`.
-
-    If fixed steps take nearly as long as the time that they stand for, each frame owes more of
-    them than the last. Slow motion is better than two frames a second.
-    """
-
-    def __init__(self) -> None:
-        self._dt, self._slowed_frames, self._notices = 0.0, 0, Notices()
-
-    def next_dt(self, last_frame_seconds: float, stepping_seconds: float) -> float:
-        wanted = min(last_frame_seconds, _LONGEST_DT)
-        budget = max(_STEPPING_BUDGET, last_frame_seconds - stepping_seconds)
-        affordable = self._dt * budget / max(stepping_seconds, 1e-9)
-        self._dt = min(wanted, max(affordable, STEP))
-        self._slowed_frames = self._slowed_frames + 1 if self._dt < wanted else 0
-        if self._slowed_frames > _PATIENCE:
-            self._notices.warn("slow steps", _TOO_SLOW)
-        return self._dt
