@@ -21,15 +21,15 @@ from engine.gpu.device import GL, Device
 from engine.input import Input
 from engine.loaders import scene_reader, scene_writer, user_components
 from engine.overlay import Overlay
-from engine.pacing import Governor
 from engine.platform import Context, Window, open_offscreen
-from engine.platform.speakers import Voice
+from engine.platform.speakers import open_speakers
 from engine.resources.model import SUFFIXES
 from engine.scripting.calls import GameCalls
 from engine.scripting.recording import Recording, deliver, read_recording
 from engine.scripting.transitions import Transitions
 from engine.settings import Settings
 from engine.stats import Stats
+from engine.timestep import Governor
 from engine.wiring import Wiring
 from engine.world import names
 
@@ -75,7 +75,7 @@ class App(GameCalls):
             device, self._collector = Device(gl), Collector()
             cleanup.callback(device.close)
             cleanup.callback(self._collector.close)
-            speakers = Voice if window else None
+            speakers = cleanup.enter_context(open_speakers()) if window else None
             self._wiring = Wiring(self, device, settings or Settings(), controls, stage, speakers)
             if window:
                 self._desktop = Desktop(window, self._wiring)

@@ -49,11 +49,22 @@ def bundled_games() -> dict[str, Path]:
 
 def from_caller(path: PathLike) -> Path:
     """`path`, starting at the folder of the script that called into the engine."""
+    script = _calling_script()
+    return settled((script.parent if script else Path()) / Path(path).expanduser())
+
+
+def game_folder() -> Path | None:
+    """The folder of the game that is running, if there is one."""
+    script = _calling_script()
+    return settled(script.parent) if script else None
+
+
+def _calling_script() -> Path | None:
     frame = inspect.currentframe()
     while frame and frame not in _callers and _is_ours(frame):
         frame = frame.f_back
     script = frame and _callers.get(frame, frame.f_globals.get("__file__"))
-    return settled((Path(script).parent if script else Path()) / Path(path).expanduser())
+    return Path(script) if script else None
 
 
 @contextlib.contextmanager

@@ -1,7 +1,8 @@
 """Playing sounds through pyglet, which has a silent driver for a machine with no audio device."""
 
+import contextlib
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from engine.platform.context import pyglet_module
@@ -33,6 +34,11 @@ class Voice:
 
 
 Speakers = Callable[[Audio], Voice]
+
+
+@contextlib.contextmanager
+def open_speakers() -> Iterator[Speakers | None]:
+    yield Voice
 
 
 @functools.cache

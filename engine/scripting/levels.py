@@ -49,6 +49,10 @@ class Levels:
             self._worlds = [*(world for world in self._worlds if world != current), current]
         self._schedule.install()
 
+    def fixed_update(self, dt: float) -> None:
+        """Call the game's handlers of one fixed step."""
+        self.current.events.emit("fixed_update", dt)
+
     def replace(self, recipe: Recipe, trial: Callable[[], object]) -> None:
         """Build a level, and keep it if `trial` then passes."""
         old, world = self.current, esper.current_world

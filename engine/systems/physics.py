@@ -63,7 +63,7 @@ class PhysicsSystem(esper.Processor):
                 if simulation:
                     simulation.show(1)
                     simulation.bodies.begin_steps()
-                level.events.emit("fixed_update", STEP)
+                self._levels.fixed_update(STEP)
                 simulation = self._current()
             if simulation:  # the picture lies between the last two steps
                 share_of_frame = 1 + (self._ahead - (steps_left - 1) * STEP) / dt

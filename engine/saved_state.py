@@ -1,0 +1,28 @@
+"""What a system holds in mid-play outside its components, in the form that a save stores."""
+
+from typing import Protocol, TypeVar
+
+import msgspec
+
+State = TypeVar("State", bound=msgspec.Struct)
+
+
+class EntityRef:
+    """An entity in a system's state. A save stores its id, and loading gives its new number."""
+
+    __slots__ = ("entity",)
+
+    def __init__(self, entity: int) -> None:
+        self.entity = entity
+
+
+class Resumable(Protocol[State]):
+    """A system whose state is saved with the world."""
+
+    state_type: type[State]
+
+    def snapshot(self) -> State | None:
+        """The state as it is now, or None if there is nothing to resume."""
+
+    def restore(self, state: State) -> None:
+        """Take up a saved state. The file's entities have just been added to the world."""
