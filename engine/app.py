@@ -147,6 +147,11 @@ class App(GameCalls):
         if not 0 <= dt < math.inf:
             raise ValueError(f"dt must be a number of seconds, 0 or more, not {dt!r}")
         start, wiring = time.perf_counter(), self._active()
+        if wiring.is_in_frame:
+            raise RuntimeError(
+                "step() cannot run a frame inside another frame: "
+                "to wait for the next one, use `await app.wait()` in an async function"
+            )
         if self._desktop:
             self._desktop.take_in()
         if self._recording is not None:

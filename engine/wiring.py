@@ -53,6 +53,7 @@ class Wiring:
         speakers: Speakers | None,
     ) -> None:
         self.device, self.settings, self.controls, self.stage = device, settings, controls, stage
+        self.is_in_frame = False
         self.scene = scene = Scene()
         self.sight, self.stats, self.overlay = Sight(scene), Stats(), Overlay()
         self.schedule, notices = Schedule(), Notices()
@@ -93,6 +94,7 @@ class Wiring:
         held = not (stage.speed or stage.steps_once)
         dt, stage.steps_once = _ONE_STEP if stage.steps_once else dt * stage.speed, False
         game_dt = 0 if level.paused else dt * level.time_scale
+        self.is_in_frame = True
         try:
             with level.busy(), paths.starting_at(inspect.currentframe(), level.file):
                 self.stats.system_ms = self.schedule.run(game_dt, forgive, held=held)
@@ -100,6 +102,8 @@ class Wiring:
             if stage.frame:  # it was planned, and perhaps never drawn
                 self.visibility.forget()
             raise
+        finally:
+            self.is_in_frame = False
         self.stats._take(stage.frame, self.device, journal.entity_count())
 
     def reload_shaders(self) -> None:
