@@ -7,10 +7,11 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from engine.errors import GloamWarning
+from engine.loaders.confinement import Confinement
 from engine.loaders.gltf import read_gltf
 from engine.loaders.obj import read_obj
 from engine.loaders.reading import Reading, blame
-from engine.paths import note, noting, require_file, version_of
+from engine.paths import game_folder, note, noting, require_file, version_of
 from engine.progress import Progress
 from engine.resources.model import Model
 
@@ -26,7 +27,7 @@ def read_model(path: Path) -> Model:
     read = read_obj if path.suffix.lower() == ".obj" else read_gltf
     # A damaged number is refused by name, further on, and needs no word from numpy.
     with Progress(path.name) as progress, blame(str(path)), np.errstate(all="ignore"):
-        reading = Reading(path, progress.report)
+        reading = Reading(path, Confinement(path, game_folder()), progress.report)
         with noting() as files:
             model = read(reading)
     model.sources = {**files, path: version}

@@ -20,7 +20,7 @@ _EXTENSIONS = (
 
 
 def read_gltf(reading: Reading) -> Model:
-    container = Container(reading.path)
+    container = Container(reading.path, reading.confinement)
     document = container.document
     if needed := [name for name in document.extensions_required if name not in _EXTENSIONS]:
         raise ValueError(f"it requires {', '.join(needed)}, which Gloam lacks: export it without")

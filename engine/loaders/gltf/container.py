@@ -4,22 +4,24 @@ import base64
 import re
 import struct
 from pathlib import Path
+from typing import Literal
 from urllib.parse import unquote, unquote_to_bytes
 
 import msgspec
 
 from engine import limits
+from engine.loaders.confinement import Confinement, is_file_uri
 from engine.loaders.gltf.schema import Document, Header, pick
-from engine.loaders.reading import beside, blame
+from engine.loaders.reading import blame
 from engine.paths import require_file
 
 _GLB_HEADER, _CHUNK_HEADER = struct.Struct("<4sII"), struct.Struct("<I4s")
-_ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:|[/\\]{2}")  # a scheme or a host; not a drive
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")  # one letter would be a Windows drive
 
 
 class Container:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, confinement: Confinement) -> None:
+        self._confinement = confinement
         self._buffers: dict[int, memoryview] = {}
         data = path.read_bytes()
         if data.startswith(b"version https://git-lfs"):
@@ -37,20 +39,19 @@ class Container:
             raise ValueError(f"bufferViews[{index}] ends at byte {end} of a buffer of {len(data)}")
         return data[view.byte_offset : end]
 
-    def located(self, uri: str, what: str) -> Path | bytes:
-        """The data in a URI, or the file that it names."""
+    def located(self, uri: str, what: Literal["buffer", "texture"]) -> Path | bytes:
+        """Return the bytes of a data URI, or the path of the file that another URI names."""
         if uri[:5].lower() == "data:":
             kind, _, data = uri.partition(",")
             content = unquote_to_bytes(data)
             return base64.b64decode(content) if kind.endswith(";base64") else content
-        if uri[:8].lower() == "file:///":  # on the exporter's machine, so only its name tells
-            uri = uri.rpartition("/")[2]
-        if _ELSEWHERE.match(uri) or _ELSEWHERE.match(unquote(uri)):
+        name = uri if is_file_uri(uri) else unquote(uri)  # `find` unquotes a file URI itself
+        if _SCHEME.match(name) and not is_file_uri(name):
             raise ValueError(
                 f"{uri[:200]!r} is not a relative path, and Gloam fetches nothing: put the {what} "
                 "beside the model, and name it there"
             )
-        path = beside(self._path, unquote(uri))
+        path = self._confinement.find(name, image=what == "texture")
         require_file(path, what)
         return path
 

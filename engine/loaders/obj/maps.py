@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from engine.arrays import unit
+from engine.loaders.confinement import OutsideFolderError, is_file
 from engine.loaders.obj.statements import Statement
-from engine.loaders.reading import Reading, beside, blame, is_file
+from engine.loaders.reading import Reading, blame
 from engine.resources.picture import Picture
 from engine.resources.texture_map import TextureMap
 
@@ -57,12 +58,14 @@ def read_map(statement: Statement, library: Path, reading: Reading) -> MapLine |
         reading.remark(f"{library.name} is drawn without the map options -{', -'.join(others)}")
     if trailing := _TRAILING.search(text):
         text, options["bm"] = text[: trailing.start()].rstrip(), [trailing[1]]
-    name = text.strip('"')
-    wanted = beside(library, name)
-    path = wanted if is_file(wanted) else beside(reading.path, name)
+    try:
+        path = reading.confinement.find(text.strip('"'), image=True, start=library.parent)
+    except OutsideFolderError as error:
+        reading.remark(f"it is drawn without a texture: {error}")
+        return None
     if is_file(path):
         return MapLine(line, path, options)
-    reading.remark(f"there is no {wanted}, so it is drawn without that texture")
+    reading.remark(f"there is no {path}, so it is drawn without that texture")
     return None
 
 

@@ -1,6 +1,7 @@
 """MTL files."""
 
 import bisect
+import contextlib
 import math
 import re
 from concurrent.futures import Executor, Future
@@ -10,9 +11,11 @@ import numpy as np
 
 from engine import limits
 from engine.components import Material
+from engine.errors import BadFileError
+from engine.loaders.confinement import Confinement, OutsideFolderError, is_file
 from engine.loaders.obj import maps
 from engine.loaders.obj.statements import Statement, Statements, read_statements
-from engine.loaders.reading import Reading, beside, blame, is_file
+from engine.loaders.reading import Reading, blame
 from engine.resources.mesh import Mesh
 from engine.resources.picture import Picture, pixel_count
 
@@ -38,13 +41,13 @@ class Library:
         self._built: dict[tuple[str, bool, bool], Material] = {}
         self._is_whole = True
         lines = dict.fromkeys(file["mtllib"].texts)
-        for name in (name for line in lines for name in _file_names(line, reading.path)):
-            path = beside(reading.path, name)
-            if is_file(path):
-                self._entries |= {name: (path, entry) for name, entry in _entries(path).items()}
+        for name in (name for line in lines for name in _file_names(line, reading.confinement)):
+            if path := _find_library(name, reading):
+                with blame(path.name):
+                    entries = _entries(path)
+                self._entries |= {name: (path, entry) for name, entry in entries.items()}
             else:
                 self._is_whole = False
-                reading.remark(f"there is no {path}, so its materials are plain")
         used = map(str.strip, ["", *file["usemtl"].texts])
         self._maps = {
             name: _map_lines(*self._entries[name], reading)
@@ -72,11 +75,26 @@ class Library:
         return self._built[key]
 
 
-def _file_names(line: str, model: Path) -> list[str]:
-    """A line may list several files, yet a name may hold spaces."""
+def _file_names(line: str, confinement: Confinement) -> list[str]:
+    """Split an `mtllib` line into file names. It may list several, and a name may hold spaces."""
     line = line.strip()
-    names = [line] if is_file(beside(model, line)) else re.split(r'(?i)(?<=\.mtl)"?\s+', line)
-    return [name.strip('"') for name in names if name]
+    with contextlib.suppress(BadFileError):
+        if is_file(confinement.find(line)):
+            return [line]
+    return [name.strip('"') for name in re.split(r'(?i)(?<=\.mtl)"?\s+', line) if name]
+
+
+def _find_library(name: str, reading: Reading) -> Path | None:
+    """Return the MTL file of this name, or warn and return None if it cannot be read."""
+    try:
+        path = reading.confinement.find(name)
+    except OutsideFolderError as error:
+        reading.remark(f"its materials are plain: {error}")
+        return None
+    if is_file(path):
+        return path
+    reading.remark(f"there is no {path}, so its materials are plain")
+    return None
 
 
 def _entries(path: Path) -> dict[str, Entry]:
