@@ -67,6 +67,9 @@ class App(GameCalls):
         self._memory: dict[str, Any] = {}
         self._recording: Recording | None = None
         self._quitting = self._closed = False
+        # The game's folder is its first script's, or that of a script above it that made the App.
+        self._maker_folder = paths.script_folder()
+        self._game_folder: Path | None = None
         with contextlib.ExitStack() as cleanup:
             if gl is None:
                 self._context = window or open_offscreen()
@@ -74,6 +77,7 @@ class App(GameCalls):
                 gl = self._context.gl
             device, self._collector = Device(gl), Collector()
             cleanup.callback(device.close)
+            cleanup.callback(paths.set_game_folder, None)
             cleanup.callback(self._collector.close)
             speakers = cleanup.enter_context(open_speakers()) if window else None
             self._wiring = Wiring(self, device, settings or Settings(), controls, stage, speakers)
@@ -240,12 +244,15 @@ class App(GameCalls):
             raise RuntimeError("this App is closed")
         if self._context:
             self._context.make_current()
+        paths.set_game_folder(self._game_folder)
         self._wiring.levels.activate()
         return self._wiring
 
     def _save(self, path: Path) -> list[str]:
         self._active().scene.sync()
-        omitted = scene_writer.save_scene(path, self.settings, self._level().registry)
+        omitted = scene_writer.save_scene(
+            path, self.settings, self._level().registry, self._wiring.resumables()
+        )
         self._transitions.overlook(path)
         return omitted
 
@@ -254,10 +261,17 @@ class App(GameCalls):
         level = self._level()
         level.file = level.file or path
         if path.suffix.lower() == ".json":
-            return scene_reader.load_scene(path, self.settings, level.registry)
+            return scene_reader.load_scene(
+                path, self.settings, level.registry, self._wiring.resumables()
+            )
         if path.suffix.lower() in SUFFIXES:
             return names.within(self.spawn(path, name=path.stem))
-        hooks = level.imports.run(path)
+        script = paths.link_target(path)
+        if self._game_folder is None:
+            maker = self._maker_folder
+            self._game_folder = maker if maker and script.is_relative_to(maker) else script.parent
+            paths.set_game_folder(self._game_folder)
+        hooks = level.imports.run(script)
         if setup := hooks.pop("setup", None):
             level.tasks.call(setup, self)
         for event, hook in hooks.items():

@@ -3,6 +3,8 @@
 import contextlib
 import inspect
 import os
+import sys
+import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 from types import FrameType
@@ -24,6 +26,7 @@ Version = tuple[Path, int, int]
 
 _listeners: list[dict[Path, Version]] = []
 _callers: dict[FrameType | None, Path] = {}
+_game_folder: Path | None = None
 
 
 @contextlib.contextmanager
@@ -54,9 +57,35 @@ def from_caller(path: PathLike) -> Path:
 
 
 def game_folder() -> Path | None:
-    """The folder of the game that is running, if there is one."""
-    script = _calling_script()
-    return settled(script.parent) if script else None
+    """Return the folder that holds the running game's own files.
+
+    That is where a shipped game was unpacked, or the folder of the game's script, or else the
+    current folder. It is never the home folder or one above it, which hold private files too.
+    """
+    if unpacked := getattr(sys, "_MEIPASS", None):
+        return settled(Path(unpacked))
+    folder = _game_folder or script_folder() or Path.cwd()
+    is_too_wide = Path.home().resolve().is_relative_to(real := folder.resolve())
+    return None if is_too_wide or real == real.parent else folder
+
+
+def set_game_folder(folder: Path | None) -> None:
+    """Say which game is running. With None, the script that calls the engine decides."""
+    global _game_folder
+    _game_folder = folder
+
+
+def script_folder() -> Path | None:
+    """Return the folder of the script that called the engine, unless that is an installed tool."""
+    if (script := _calling_script()) is None:
+        return None
+    folder = settled(script).parent
+    tools = [
+        sysconfig.get_path(name, scheme)
+        for name in ("stdlib", "purelib", "scripts")
+        for scheme in (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
+    ]
+    return None if any(map(folder.is_relative_to, tools)) else folder
 
 
 def _calling_script() -> Path | None:
@@ -79,10 +108,28 @@ def starting_at(frame: FrameType | None, script: Path | None) -> Iterator[None]:
 
 
 def settled(path: Path) -> Path:
-    """Absolute. A link keeps its name if what it leads to lacks the ending, as in a data store."""
-    real = path.resolve()
-    is_renamed = path.suffix and real.suffix.lower() != path.suffix.lower()
-    return path.parent.resolve() / path.name if is_renamed else real
+    """Return the absolute path of the same file, with no `..` in it. Links keep their names."""
+    whole = path.absolute()
+    if ".." not in whole.parts:
+        return whole
+    result = Path(whole.anchor)
+    for part in whole.parts[1:]:
+        if part != "..":
+            result /= part
+        else:  # the system goes up from a link's target
+            result = (result.resolve() if os.path.islink(result) else result).parent  # noqa: PTH114
+    return result
+
+
+def link_target(path: Path) -> Path:
+    """Return the file beside which the files that `path` names are found.
+
+    For a link that is its target, unless the target lacks the ending, as in a data store.
+    """
+    if not os.path.islink(path):  # noqa: PTH114 - pathlib's raises for a name that is too long
+        return path
+    target = path.resolve()
+    return target if target.suffix.lower() == path.suffix.lower() else path
 
 
 def _is_ours(frame: FrameType) -> bool:
@@ -92,7 +139,7 @@ def _is_ours(frame: FrameType) -> bool:
 def require_file(path: Path, what: str) -> None:
     note(path)
     if _listeners and os.path.islink(path):  # noqa: PTH114 - as below
-        note(path.resolve())
+        note(path.resolve())  # a watcher reports a link's target
     if os.path.isfile(path):  # noqa: PTH113 - pathlib's raises for a name that is too long
         limits.FILE.check(path.stat().st_size, str(path))
         return

@@ -1,6 +1,6 @@
 """What a system holds in mid-play outside its components, in the form that a save stores."""
 
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, runtime_checkable
 
 import msgspec
 
@@ -16,6 +16,7 @@ class EntityRef:
         self.entity = entity
 
 
+@runtime_checkable
 class Resumable(Protocol[State]):
     """A system whose state is saved with the world."""
 

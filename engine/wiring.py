@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from engine import paths
 from engine.errors import Notices
@@ -12,6 +12,7 @@ from engine.input import Input
 from engine.overlay import Overlay
 from engine.platform.speakers import Speakers
 from engine.render.renderer import Renderer
+from engine.saved_state import Resumable
 from engine.schedule import Schedule
 from engine.scripting.levels import Levels
 from engine.settings import Settings
@@ -105,6 +106,11 @@ class Wiring:
         finally:
             self.is_in_frame = False
         self.stats._take(stage.frame, self.device, journal.entity_count())
+
+    def resumables(self) -> dict[str, Resumable[Any]]:
+        """Return the systems whose state a save holds, by name."""
+        systems = self.schedule.systems.items()
+        return {name: system for name, system in systems if isinstance(system, Resumable)}
 
     def reload_shaders(self) -> None:
         self.renderer.shaders.reload(self.renderer.uniforms)

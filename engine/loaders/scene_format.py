@@ -7,7 +7,7 @@ import msgspec
 
 from engine.components import COMPONENTS
 
-VERSION = 1
+VERSION = 2
 PART_KEYS = ("part_of", "part", "deleted")
 COMPONENTS_BY_NAME = {kind.__name__: kind for kind in COMPONENTS}
 
@@ -37,5 +37,6 @@ class SceneFile(msgspec.Struct, forbid_unknown_fields=True):
     version: int
     settings: Fields = {}
     entities: list[dict[str, Any]] = []
+    state: dict[str, Any] = {}  # by system
     meshes: list[MeshEntry] = []
     images: list[bytes] = []  # PNG files, in base64

@@ -34,15 +34,19 @@ from engine.loaders.scene_format import (
 from engine.loaders.scene_parts import Labels, Patch
 from engine.loaders.scene_values import ValueReader
 from engine.loaders.user_components import Registry, decoded
+from engine.paths import link_target
 from engine.resources.model import TOP, Model
+from engine.saved_state import EntityRef, Resumable
 from engine.settings import Settings
 from engine.world import instances
 
 
-def load_scene(path: Path, settings: Settings, registry: Registry) -> dict[str, int]:
+def load_scene(
+    path: Path, settings: Settings, registry: Registry, systems: dict[str, Resumable[Any]]
+) -> dict[str, int]:
     """Add the file's entities to the world and apply its settings. Returns entities by id."""
     with blame(str(path)):
-        reader = _Reader(_parse(path), path.parent, registry)
+        reader = _Reader(file := _parse(path), link_target(path).parent, registry)
 
     settings._adopt(reader.settings)
     entities: list[int] = []
@@ -57,7 +61,13 @@ def load_scene(path: Path, settings: Settings, registry: Registry) -> dict[str, 
             esper.add_component(entity, decoded(kind, linked, path.parent))
         if entry.patch and entry.patch.deleted:
             esper.delete_entity(entity)
-    return {name: entities[index] for name, index in reader.index_of.items()}
+    ids = {name: entities[index] for name, index in reader.index_of.items()}
+    for name, state in file.state.items():
+        kind = systems[name].state_type
+        systems[name].restore(
+            msgspec.convert(state, kind, dec_hook=lambda _, it: EntityRef(ids[it]))
+        )
+    return ids
 
 
 @dataclass
@@ -109,7 +119,7 @@ def _parse(path: Path) -> SceneFile:
         raise ValueError("its brackets are nested too deeply for a scene") from None
     # Before the rest: a later version's keys would only be reported as unknown.
     version = document.get("version", VERSION) if isinstance(document, dict) else VERSION
-    if isinstance(version, int) and version != VERSION:
+    if isinstance(version, int) and not 1 <= version <= VERSION:
         remedy = "update Gloam" if version > VERSION else f'write "version": {VERSION}'
         raise ValueError(f"it is version {version}, and this Gloam reads {VERSION}: {remedy}")
     return msgspec.convert(document, SceneFile)

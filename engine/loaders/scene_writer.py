@@ -5,8 +5,10 @@ import itertools
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import esper
+import msgspec
 
 from engine.components import COMPONENTS, Camera, Record, Script, Transform
 from engine.errors import BadFileError
@@ -17,6 +19,7 @@ from engine.loaders.scene_values import ValueWriter
 from engine.loaders.user_components import Registry, encoded
 from engine.loaders.writing import replace_file
 from engine.resources.deforming import DeformingMesh
+from engine.saved_state import Resumable
 from engine.settings import Settings
 from engine.world import loans
 from engine.world.instances import BOOKKEEPING, Instance, instance_of
@@ -26,12 +29,15 @@ Entry = dict[str, object]
 _KEPT = {*COMPONENTS, SceneId, *BOOKKEEPING}
 
 
-def save_scene(path: Path, settings: Settings, registry: Registry) -> list[str]:
+def save_scene(
+    path: Path, settings: Settings, registry: Registry, systems: dict[str, Resumable[Any]]
+) -> list[str]:
     """Returns what it could not hold, and why."""
     if path.suffix.lower() != ".json":
         raise BadFileError(f"{path} cannot hold a scene: give the name the ending .json")
     values = ValueWriter(path.parent)
-    writer = _Writer(values, registry, path.parent)
+    states = {name: it for name, system in systems.items() if (it := system.snapshot()) is not None}
+    writer = _Writer(values, registry, path.parent, states)
     chosen = {name: values.plain(settings, name) for name in settings._changed()}
     chosen = settings._without_flags(chosen)
     lists: dict[str, list[object]] = {
@@ -39,6 +45,8 @@ def save_scene(path: Path, settings: Settings, registry: Registry) -> list[str]:
         **values.embedded(),
     }
     lines = [f'  "version": {VERSION}', f'  "settings": {json.dumps(chosen, ensure_ascii=False)}']
+    if states:
+        lines.append(f'  "state": {json.dumps(writer.state())}')
     for key, items in lists.items():
         if items:
             rows = ",\n".join(f"    {json.dumps(item, ensure_ascii=False)}" for item in items)
@@ -65,11 +73,15 @@ def _without_loans(entity: int, entry: Entry) -> Entry:
 
 
 class _Writer:
-    def __init__(self, values: ValueWriter, registry: Registry, folder: Path) -> None:
+    def __init__(
+        self, values: ValueWriter, registry: Registry, folder: Path, states: dict[str, Any]
+    ) -> None:
         self._values, self._registry, self._folder = values, registry, folder
         self.omitted: dict[str, str] = {}  # and why
         self._entities = sorted(esper.get_entities())
         self._referred: dict[int, None] = {}  # to, by the game's components
+        self._states = states
+        msgspec.to_builtins(states, enc_hook=lambda it: self._refer(it.entity))
         self._own = {entity: own for entity in self._entities if (own := self._own_of(entity))}
         self._instances = {root: it for root in self._entities if (it := instance_of(root))}
         self._modelled_parents = {
@@ -78,6 +90,9 @@ class _Writer:
             for number, entity in enumerate(instance.entities.tolist())
         }
         self._ids, self._labels = self._choose_ids(), functools.cache(Labels)
+
+    def state(self) -> object:
+        return msgspec.to_builtins(self._states, enc_hook=lambda it: self._ids[it.entity])
 
     def entries(self) -> Iterator[Entry]:
         for entity in self._entities:

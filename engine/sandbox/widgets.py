@@ -17,6 +17,7 @@ from engine.components.fields import Choice, Color, Limited, ResourceField
 from engine.components.record import Field
 from engine.components.transform import turned
 from engine.limits import LARGEST
+from engine.paths import settled
 from engine.resources.primitives import BUILDERS
 from engine.sandbox.gui import plain
 
@@ -159,11 +160,7 @@ def _resource(field: ResourceField[Any, Any], value: object) -> Any:
     if text.startswith(("(", "[")):
         return _parsed(text)
     return (
-        text
-        if is_mesh and text in BUILDERS
-        else Path(text).expanduser().resolve()
-        if text
-        else None
+        text if is_mesh and text in BUILDERS else settled(Path(text).expanduser()) if text else None
     )
 
 

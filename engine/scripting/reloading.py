@@ -45,7 +45,7 @@ class Reloader:
         if self._watched != (imports, len(sys.modules), len(versions)):
             paths.note(*imports.files())
             self._watched = imports, len(sys.modules), len(versions)
-            self._watcher.watch({file.parent for file in versions if file.parent.is_dir()})
+            self._watcher.watch({it.parent.resolve() for it in versions if it.parent.is_dir()})
         if not self._watcher.was_stirred():
             return None
         now = {file: paths.version_of(file) for file in versions}
@@ -66,8 +66,9 @@ class Reloader:
 
     def overlook(self, file: Path) -> None:
         """It was written from the running world, so there is nothing to reload."""
-        if file in self._versions:
-            self._versions[file] = paths.version_of(file)
+        for known in self._versions:
+            if known.resolve() == file.resolve():  # links give one file several names
+                self._versions[known] = paths.version_of(known)
 
     def close(self) -> None:
         self._cleanup.close()

@@ -67,7 +67,7 @@ def entities(*entries):
         ('{"version": 1,\n}', "line [12], column .*no comma after the last item"),
         ("[]", "Expected `object`"),
         ("{}", "missing required field `version`"),
-        ('{"version": 2, "sky": 1}', "version 2.*update Gloam"),
+        ('{"version": 3, "sky": 1}', "version 3.*update Gloam"),
         ('{"version": 1, "entites": []}', "unknown field `entites`"),
         ('{"version": 1, "settings": {"msa": 0}}', "settings: .*did you mean 'msaa'"),
         ('{"version": 1, "version": 1}', "stands twice"),

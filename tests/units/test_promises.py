@@ -81,6 +81,6 @@ def test_a_version_1_scene_opens_whole(app, tmp_path):
     old, new = (
         json.loads((folder / name).read_bytes()) for name in ("version-1.json", "again.json")
     )
-    assert old | {"images": 0} == new | {"images": 0}  # PNG encoders differ
+    assert old | {"images": 0, "version": 2} == new | {"images": 0}  # PNG encoders differ
     app.step()
     assert app.stats.lights == 3
