@@ -1,7 +1,8 @@
 """The keyboard, the mouse and gamepads, as a window or a test reports them."""
 
+import contextlib
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -75,11 +76,33 @@ class KeyHandler(NamedTuple):
     on_press: bool
 
 
+class _Events(NamedTuple):
+    """What happened over one frame, or between two fixed steps."""
+
+    pressed: tuple[str, ...] = ()
+    released: tuple[str, ...] = ()
+    text: str = ""
+    motion: tuple[float, float] = (0.0, 0.0)
+    wheel: float = 0.0
+
+    def followed_by(self, later: "_Events") -> "_Events":
+        return _Events(
+            self.pressed + later.pressed,
+            self.released + later.released,
+            self.text + later.text,
+            (self.motion[0] + later.motion[0], self.motion[1] + later.motion[1]),
+            self.wheel + later.wheel,
+        )
+
+
 class Input:
-    """Where a method takes a name, a key such as "w" and an action such as "forward" both serve.
+    """The state of the keyboard, the mouse and gamepads.
+
+    A method that takes a name accepts a key, such as "w", or an action, such as "forward".
 
     `keys_pressed`, `text` (as typed), `mouse_motion` (pixels right and up) and `wheel` (notches up)
-    are for the current frame. `mouse_position` is in points from the window's bottom left.
+    cover the current frame, or inside `fixed_update`, the time since the last fixed step.
+    `mouse_position` is in points from the window's bottom left.
     """
 
     def __init__(self) -> None:
@@ -87,6 +110,7 @@ class Input:
         self.mouse_motion = self.mouse_position = (0.0, 0.0)
         self.wheel = 0.0
         self.text = self._next_text = ""
+        self._since_fixed_step = _Events()
         self._bindings: dict[str, tuple[str, ...]] = dict(_DEFAULT_BINDINGS)
         self._handlers: list[KeyHandler] = []  # the level's
         self._engine_handlers: list[KeyHandler] = []
@@ -184,6 +208,28 @@ class Input:
         if self._is_the_games("scroll", float(notches)):
             self._next_wheel += notches
 
+    # For the engine's systems.
+
+    @contextlib.contextmanager
+    def _fixed_step(self) -> Iterator[None]:
+        """Show the events since the last fixed step in place of the frame's."""
+        frame = self._events()
+        self._show(self._since_fixed_step)
+        self._drop_fixed_step_events()
+        try:
+            yield
+        finally:
+            self._show(frame)
+
+    def _drop_fixed_step_events(self) -> None:
+        self._since_fixed_step = _Events()
+
+    def _events(self) -> _Events:
+        return _Events(self.keys_pressed, self._released, self.text, self.mouse_motion, self.wheel)
+
+    def _show(self, events: _Events) -> None:
+        self.keys_pressed, self._released, self.text, self.mouse_motion, self.wheel = events
+
     def _on_engine_key(self, action: str, handler: Callable[[], object]) -> None:
         self._engine_handlers.append(KeyHandler(action, handler, None, on_press=True))
 
@@ -240,6 +286,7 @@ class Input:
         self.mouse_motion, self._next_motion = self._next_motion, (0.0, 0.0)
         self.wheel, self._next_wheel = self._next_wheel, 0.0
         self.text, self._next_text = self._next_text, ""
+        self._since_fixed_step = self._since_fixed_step.followed_by(self._events())
         for key, down in strokes:
             for handler in [*self._engine_handlers, *self._handlers]:
                 is_due = handler.on_press == down and key in self.keys(handler.name)

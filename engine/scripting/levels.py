@@ -50,8 +50,9 @@ class Levels:
         self._schedule.install()
 
     def fixed_update(self, dt: float) -> None:
-        """Call the game's handlers of one fixed step."""
-        self.current.events.emit("fixed_update", dt)
+        """Call the game's handlers of one fixed step, with the input since the last one."""
+        with self._controls._fixed_step():
+            self.current.events.emit("fixed_update", dt)
 
     def replace(self, recipe: Recipe, trial: Callable[[], object]) -> None:
         """Build a level, and keep it if `trial` then passes."""
@@ -96,6 +97,7 @@ class Levels:
 
     def _enter(self, level: Level, world: str | None = None) -> None:
         self.current, self._controls._handlers = level, level.key_handlers
+        self._controls._drop_fixed_step_events()
         esper.switch_world(world or level.world)
         self.activate()
         self._scene.sync()

@@ -29,7 +29,12 @@ class InputSystem(esper.Processor):
         was_paused = level.paused
         scene.sync()
         level.tasks.begin_frame(dt)
+        is_stopped = was_paused or not level.time_scale
+        if not level.events.has("fixed_update"):  # a handler added later must not see old presses
+            self._controls._drop_fixed_step_events()
         self._controls._begin_frame(level.tasks.call)
+        if is_stopped:  # what is pressed in a pause menu is not for the game
+            self._controls._drop_fixed_step_events()
         scene.sync()  # a key's handler may have changed anything
         slot = scene.camera_slot()
         if was_paused or level.paused:
