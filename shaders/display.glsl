@@ -2,15 +2,19 @@
 #include "noise.glsl"
 
 const float SHOULDER = 0.8;  // colours up to here are shown as they are
+const float GAMMA = 2.2;
 
 // Eases the brightest channel towards 1 and keeps the others in proportion, so that hues hold.
-// What is far too bright to show fades to white.
+// What is far too bright to show fades to white. That fade is in gamma space: in linear light it
+// would raise the darkest channel fastest on screen, and turn orange pink.
 vec3 tone_map(vec3 color) {
     float peak = max(color.r, max(color.g, color.b));
     if (peak <= SHOULDER) return color;
     float room = 1.0 - SHOULDER;
     float eased = 1.0 - room * room / (peak - SHOULDER + room);
-    return mix(vec3(eased), color * (eased / peak), 1.0 / (1.0 + 0.2 * (peak - eased)));
+    float saturation = 1.0 / (1.0 + 0.25 * (peak - eased));
+    vec3 tint = pow(max(color / peak, 1e-12), vec3(1.0 / GAMMA));
+    return eased * pow(mix(vec3(1.0), tint, saturation), vec3(GAMMA));
 }
 
 vec3 encode_srgb(vec3 color) {

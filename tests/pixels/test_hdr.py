@@ -32,13 +32,20 @@ def test_exposure_multiplies_every_light(app):
     assert red_at(app, MIDDLE) == pytest.approx(encoded(0.4), abs=0.005)
 
 
-@pytest.mark.parametrize("strength", [1, 3, 10])
-def test_a_bright_colour_keeps_its_hue(app, strength):
-    glowing(strength, (1, 0.5, 0.1))
-    shown, meant = working([picture(app)[60, 80] / 255, (1, 0.5, 0.1)], linear=True)
-    assert colorsys.rgb_to_hsv(*shown)[0] == pytest.approx(
-        colorsys.rgb_to_hsv(*meant)[0], abs=0.004
-    )
+@pytest.mark.parametrize("bloom", [0, 0.15])
+def test_a_bright_colour_keeps_its_hue_on_screen_as_it_fades_to_white(app, bloom):
+    app.settings.bloom = bloom
+    colors = [(1, 0.42, 0), (1, 0.2, 0.05), (1, 0.75, 0.3), (0, 0.4, 1), (0.5, 0, 1), (0.3, 1, 0)]
+    places = [(0.8 * index - 2, 0, 0) for index in range(len(colors))]
+    lamps = [glowing(1, it, position=at, scale=0.3) for it, at in zip(colors, places, strict=True)]
+    meant = before = np.array([colorsys.rgb_to_hsv(*color) for color in colors])
+    for strength in (2, 4, 8, 16):
+        for lamp in lamps:
+            part(lamp, Material).emissive_strength = strength
+        shown = np.array([colorsys.rgb_to_hsv(*it) for it in seen_at(app, picture(app), places)])
+        assert 360 * shown[:, 0] == pytest.approx(360 * meant[:, 0], abs=3)
+        assert (shown[:, 1] < before[:, 1]).all()
+        before = shown
 
 
 def test_dither_keeps_levels_between_two_steps(app):
