@@ -95,6 +95,8 @@ MapPoint locate(ShadowMap map, vec3 p) {
 }
 
 // How much of the four texels round `texel` is no nearer to the light than `depth`.
+// A point beyond the last caster has a depth over 1. GL clamps that only for a fixed-point texture,
+// and some GPUs store 24-bit depth as floats.
 float compare(vec2 texel, float depth) {
-    return textureLod(shadow_atlas, vec3(texel * atlas_texel, depth), 0.0);
+    return textureLod(shadow_atlas, vec3(texel * atlas_texel, clamp(depth, 0.0, 1.0)), 0.0);
 }

@@ -4,6 +4,8 @@ import pytest
 from PIL import Image
 
 from engine import Flashlight, LightComponent, Material, Mesh, MeshRef, ShadowCaster, Transform
+from engine.gpu import enums, targets
+from engine.gpu.textures import Format
 from staging import camera, floor, light, part, picture, red_at, sun, thing, turned
 
 ORIGIN = (0, 0, 0)
@@ -285,3 +287,14 @@ def test_low_quality_filters_with_one_tap_unless_pcf_is_asked_for(open_app):
     one_tap = penumbra()
     caster.filter = "pcf"
     assert 0 < one_tap < 0.7 * penumbra()
+
+
+def test_ground_beyond_the_last_caster_is_lit_where_depth_is_stored_as_floats(app, monkeypatch):
+    depth_32f = Format(0x8CAC, enums.DEPTH_COMPONENT, enums.FLOAT, 4)
+    monkeypatch.setattr(targets, "DEPTH", depth_32f)
+    camera((0, 6, 6), ORIGIN)
+    esper.remove_component(floor(), ShadowCaster)
+    for x in (-2, 2):
+        thing((x, 2, 0))
+    sun((0, -1, 0))
+    assert red_at(app, [(2, 0, 0), ORIGIN]).tolist() == [0, 1]
