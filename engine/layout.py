@@ -56,6 +56,7 @@ LIGHT = _record(
     ambient=3, cookie_layer=1,  # -1 with no cookie
     bias=2, size=1, filter=1,  # a bias below 0 is automatic
     scattered=3, cookie_scale=1,
+    cone_exponent=1, padding=3,
 )
 
 # One shadow map. Light-space x and y, less `shift`, times `zoom` (and divided by the distance, in

@@ -48,6 +48,7 @@ Arrival arrival_at(Light light, vec3 position) {
     if (may_be(light, SPOT_TRAIT)) {
         float inside = dot(arrival.to_light, light_back(light)) - light_cos_outer(light);
         arrival.cone = clamp(inside * light_cone_sharpness(light), 0.0, 1.0);
+        if (may_be(light, CONE_EXPONENT_TRAIT)) arrival.cone = pow(arrival.cone, light_cone_exponent(light));
     }
     return arrival;
 }

@@ -65,6 +65,7 @@ class LightComponent(Record):
     cookie: Map = Map(None)
     enabled: Flag = Flag(True)
     scatter: Number = Number(0)
+    cone_exponent: Number = Number(1, exclusive=True)
 
 
 class _Resolution(Field[int | None, int | None]):

@@ -95,6 +95,7 @@ def shader_records(lights: Records) -> Records:
     # Cosines that no direction has: every direction is inside a point light, none in a shut cone.
     records["cos_outer"] = np.select([~is_spot, lights["outer_angle"] == 0], [-2, 2], outer)
     records["cone_sharpness"] = np.where(is_spot, 1 / np.maximum(inner - outer, 1e-9), 1)
+    records["cone_exponent"] = lights["cone_exponent"]
     cookie_angle = np.radians(lights["outer_angle"].clip(0.01, _WIDEST_COOKIE))
     records["cookie_scale"] = 0.5 / np.tan(cookie_angle)
 

@@ -33,10 +33,12 @@ class Trait(enum.IntEnum):
     OVERRIDE = 128
     SOFT = 256
     PINNED = 512
+    CONE_EXPONENT = 1024
 
 
 _ANY_SUN = Trait.SUN | Trait.AMBIENT | Trait.SHADOW | Trait.OVERRIDE
-_ANY_LAMP = _ANY_SUN - Trait.SUN | Trait.LAMP | Trait.SPOT | Trait.COOKIE | Trait.CUBE
+_ANY_SPOT = Trait.SPOT | Trait.COOKIE | Trait.CONE_EXPONENT
+_ANY_LAMP = _ANY_SUN - Trait.SUN | Trait.LAMP | Trait.CUBE | _ANY_SPOT
 
 
 class LightCode(NamedTuple):
@@ -76,6 +78,7 @@ def _traits(lights: Records) -> Ints:
     return np.asarray(
         np.where(is_sun, Trait.SUN, Trait.LAMP)
         | is_spot * (Trait.SPOT | Trait.COOKIE * (lights["cookie"] > 0))
+        | is_spot * Trait.CONE_EXPONENT * (lights["cone_exponent"] != 1)
         | Trait.AMBIENT * lights["ambient"].any(axis=1)
         | lights["shadowed"] * (Trait.SHADOW | Trait.CUBE * is_cube | Trait.OVERRIDE * overridden)
     )

@@ -82,7 +82,7 @@ def arrivals_at(
     falloff = (1 - edge**4) / divisor.clip(min=1e-12) * (distances < lights["reach"])
     shaping = packing.shader_records(lights)
     inside = np.einsum("ij,ij->i", to_light, back) - shaping["cos_outer"]
-    cone = (inside * shaping["cone_sharpness"]).clip(0, 1)
+    cone = (inside * shaping["cone_sharpness"]).clip(0, 1) ** lights["cone_exponent"]
     for index in np.flatnonzero(cone * lights["cookie"] * (lights["kind"] == SPOT)).tolist():
         cone[index] *= _cookie(lights[index], shaping["cookie_scale"][index], linear)
 

@@ -49,6 +49,15 @@ def test_a_light_that_is_switched_off_adds_nothing(app):
     assert picture(app).max() == 0
 
 
+@pytest.mark.parametrize(("exponent", "share"), [(1, 0.5), (2, 0.25)])
+def test_half_way_across_a_spots_edge_its_cone_exponent_decides_the_light(app, exponent, share):
+    floor()
+    cone = {"inner_angle": 0, "outer_angle": 60, "cone_exponent": exponent}
+    light("spot", (0, 3, 0), (7**0.5, 0, 0), shadow=False, **cone)  # a cosine of 0.75
+    assert colour(app) == pytest.approx([share] * 3, abs=1 / 255)
+    assert app.light_at(ORIGIN).level == pytest.approx(share)
+
+
 def test_a_spots_ambient_share_reaches_outside_its_cone(app):
     floor()
     light("spot", (0, 2, 0), ORIGIN, ambient=0.4)

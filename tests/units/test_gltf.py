@@ -186,7 +186,7 @@ def test_lights_and_cameras(file, path):
         (0, 0, 1),
         9,
     )
-    assert (light.inner_angle, light.outer_angle) == pytest.approx((0, 30))
+    assert (light.inner_angle, light.outer_angle, light.cone_exponent) == pytest.approx((0, 30, 2))
     assert (camera.fov, camera.near, camera.active) == (90, 0.5, False)
 
 

@@ -57,6 +57,7 @@ def light_of(light: schema.Light) -> LightComponent:
         range=None if light.type == "directional" else light.range or None,
         inner_angle=inner,
         outer_angle=outer,
+        cone_exponent=2 if light.type == "spot" else 1,  # KHR_lights_punctual squares the ramp
     )
 
 
