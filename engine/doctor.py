@@ -19,6 +19,7 @@ from engine import (
 from engine.gpu.device import Device
 from engine.input import Input
 from engine.platform import Window
+from engine.platform.speakers import open_device
 
 _PACKAGES = ("gloam", "esper", "pyglet", "numpy", "pyglm", "pillow", "msgspec", "dracopy")
 
@@ -29,6 +30,7 @@ def examine() -> bool:
     _row("Packages", ", ".join(f"{name} {version(name)}" for name in _PACKAGES))
     _row("Physics", f"rapier3d {version('rapier3d')}" if physics.is_available() else physics.ABSENT)
     _row("Sandbox", f"slimgui {version('slimgui')}" if sandbox.is_available() else sandbox.ABSENT)
+    _row("Sound", _check_sound())
     working = []
     for title, check in (("Headless", _check_headless), ("Window", _check_window)):
         try:
@@ -37,6 +39,14 @@ def examine() -> bool:
         except GloamError as error:
             _row(title, f"MISSING: {error}")
     return bool(working)
+
+
+def _check_sound() -> str:
+    try:
+        with open_device() as device:
+            return f"ok, through {device.backend} (miniaudio {version('miniaudio')})"
+    except OSError as error:
+        return f"{error}, so games are silent"
 
 
 def _check_headless() -> str:

@@ -10,7 +10,7 @@ class _Playing(Flag):
 
 
 class Sound(Record):
-    """Comes from the entity's Transform, or with none, from all round.
+    """Plays a sound file from the entity's position, or unpanned if it has no Transform.
 
     It is at its full `volume` within `radius` metres, and half as loud at twice that. `playing`
     turns False at its end; assigning True starts it from the beginning.

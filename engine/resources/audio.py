@@ -1,7 +1,6 @@
 """Sounds, decoded once for all that play them."""
 
 import collections
-from functools import cached_property
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -17,23 +16,49 @@ _in_use: "WeakValueDictionary[object, Audio]" = WeakValueDictionary()
 # Nothing holds a footstep between two steps, and it should not be decoded for each.
 _recent: "collections.deque[Audio]" = collections.deque(maxlen=32)
 _BRIEF = 5  # seconds
+_DECLICK = 0.005  # seconds
 
 
 class Audio(Resource):
+    """A decoded sound."""
+
     def __init__(self, samples: NDArray[np.int16], rate: int) -> None:
         """`samples` has a column for each of one or two channels."""
         super().__init__()
         self.samples, self.rate = samples, rate
         self.seconds = len(samples) / rate
+        self._endings = {loop: _declicked_ending(samples, rate, loop) for loop in (False, True)}
 
-    @cached_property
-    def mono(self) -> "Audio":
-        """Only one channel can come from a place."""
-        return Audio(self.samples.mean(axis=1, keepdims=True).astype(np.int16), self.rate)
+    def window(self, first: int, count: int, *, loop: bool) -> NDArray[np.int16]:
+        """`count` frames from `first`. Past either end the sound repeats, or else is silent."""
+        ending, length = self._endings[loop], len(self.samples)
+        if 0 <= first <= length - len(ending) - count:
+            return self.samples[first : first + count]
+        frames = np.arange(first, first + count)
+        wrapped = frames % length
+        window = self.samples[wrapped]
+        is_ending = wrapped >= length - len(ending)
+        window[is_ending] = ending[wrapped[is_ending] - length]
+        if not loop:
+            window[frames != wrapped] = 0
+        return window
 
-    @cached_property
-    def data(self) -> bytes:
-        return self.samples.tobytes()
+
+def _declicked_ending(samples: NDArray[np.int16], rate: int, loop: bool) -> NDArray[np.int16]:
+    """Frames to play in place of the last ones, if those would jump to what follows and click.
+
+    What follows is the first frame in a loop, and otherwise silence. A clean ending gets none.
+    """
+    count = max(int(_DECLICK * rate), 2)
+    if len(samples) < 10 * count:  # the jump in so short a loop is its timbre, as in a sawtooth
+        return samples[:0]
+    ending, opening = samples[-count:].astype(float), samples[:count].astype(float) * loop
+    jump = opening[0] - ending[-1]
+    usual_step = np.abs(np.diff([ending, opening], axis=1)).max(axis=(0, 1))
+    if (np.abs(jump) <= 1.5 * usual_step).all():
+        return samples[:0]
+    ending += jump * np.sin(np.linspace(0, np.pi / 2, count))[:, None] ** 2
+    return ending.clip(-32768, 32767).astype(np.int16)
 
 
 def read_audio(path: Path) -> Audio:

@@ -1,122 +1,228 @@
 """Starting, placing and ending Sounds."""
 
-from dataclasses import dataclass
+import collections
+from typing import Annotated
 
 import esper
+import msgspec
 import numpy as np
 
 from engine import poses
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints, Mask, grown
+from engine.audio.mixer import Controls, Mixer, Voice
+from engine.audio.panning import stereo_gains
+from engine.audio.voices import VoicePool
 from engine.components import Sound, Transform
 from engine.frame import Stage
-from engine.platform.speakers import Speakers, Voice
+from engine.platform.speakers import Speakers
 from engine.resources.audio import Audio
+from engine.saved_state import EntityRef
 from engine.scripting.levels import Levels
+from engine.world import loans
 from engine.world.changes import Changes
 from engine.world.scene import Scene
 
-_LATENCY = 0.3  # seconds that a voice is kept past its end, for the driver to finish
+_PLAYBACK = np.dtype(
+    [
+        ("length", float),  # of the file in seconds, or 0 where nothing plays
+        ("seconds", float),  # into the file
+        ("is_new", bool),  # it starts in this frame
+        ("ignores_pause", bool),  # it started during a pause, as a menu's click does
+    ]
+)
 
 
-@dataclass
-class _Playing:
-    sound: Sound
-    audio: Audio
-    voice: Voice | None
-    ignores_pause: bool  # it began in one
-    elapsed: float = 0
+class SavedSound(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    entity: EntityRef
+    seconds: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 0
+    is_new: bool = False
+    ignores_pause: bool = False
+    despawn: bool = False  # `app.play` made the entity, which goes when the sound ends
+
+
+class SoundState(msgspec.Struct, forbid_unknown_fields=True):
+    playing: list[SavedSound]
 
 
 class SoundSystem(esper.Processor):
-    """Keeps time by the frames, so that a Sound ends alike with speakers and with none."""
+    """Plays each Sound component, and tells the mixer how loud it is in each ear.
+
+    It keeps time by the frames and not by the device, so a game runs the same with no speakers.
+    """
+
+    state_type = SoundState
 
     def __init__(
         self, scene: Scene, stage: Stage, levels: Levels, speakers: Speakers | None
     ) -> None:
         self._scene, self._stage, self._levels, self._speakers = scene, stage, levels, speakers
-        self._playing: dict[int, _Playing] = {}  # by slot
-        self._ending: list[tuple[float, Voice]] = []
+        self._voices = VoicePool()
         self.forget()
 
     def forget(self) -> None:
-        for slot in list(self._playing):
-            self._stop(slot)
-        while self._ending:
-            self._ending.pop()[1].stop()
+        self._voices.stop_all()
+        self._playing: dict[int, tuple[Sound, Audio]] = {}  # by slot
+        self._playback = np.zeros(0, _PLAYBACK)  # by slot
+        self._stopped: list[int] = []  # entities, until those of `app.play` are deleted
+        self._loaded: set[int] = set()  # entities of `app.play` that a save has just brought
         self._restarts, self._bookmark = self._scene.restarts, 0
         self._changes: Changes | None = None
 
     def process(self, dt: float) -> None:
+        if not self._follow_changes():
+            return
+        if self._loaded:
+            self._merge_loaded()
+        self._advance(self._stage.dt)
+        self._despawn_stopped()
+        if self._speakers and self._playing and (mixer := self._speakers.mixer()):
+            self._mix(mixer)
+
+    def snapshot(self) -> SoundState | None:
+        self._catch_up()
+        passing, saved = self._levels.current.passing_sounds, []
+        for slot in self._playing:
+            entity = int(self._scene.entities[slot])
+            _, seconds, is_new, ignores_pause = self._playback[slot].item()
+            despawn = entity in passing
+            saved.append(SavedSound(EntityRef(entity), seconds, is_new, ignores_pause, despawn))
+        saved.sort(key=lambda sound: sound.entity.entity)
+        return SoundState(saved) if saved else None
+
+    def restore(self, state: SoundState) -> None:
+        self._catch_up()
+        scene = self._scene
+        for saved in state.playing:
+            entity = saved.entity.entity
+            if (slot := scene.slot_of(entity)) is None or slot not in self._playing:
+                continue
+            length = self._playback["length"][slot]
+            self._playback[slot] = length, saved.seconds, saved.is_new, saved.ignores_pause
+            if saved.despawn:
+                parts = (scene.component(slot, kind) for kind in (Sound, Transform))
+                loans.lend(entity, *filter(None, parts))
+                self._levels.current.passing_sounds.add(entity)
+                self._loaded.add(entity)
+
+    def _catch_up(self) -> None:
+        """Take in what the game has changed since this system last ran."""
+        self._scene.sync()
+        self._scene.place()
+        self._follow_changes()
+
+    def _follow_changes(self) -> bool:
+        """Start and stop playback to match the components. False if there never were any."""
         scene = self._scene
         if self._restarts != scene.restarts:
             self.forget()
-        if self._changes or len(scene.having(Sound)):
-            self._changes = self._changes or scene.follow(Sound)
-            self._advance(self._stage.dt)
-            self._take_in(np.flatnonzero(self._changes.take()))
-            if self._speakers and self._playing:
-                self._place()
-
-    def _advance(self, dt: float) -> None:
-        for left, voice in self._ending:
-            if left <= dt:
-                voice.stop()
-        self._ending = [(left - dt, voice) for left, voice in self._ending if left > dt]
-        for slot, playing in list(self._playing.items()):
-            sound = playing.sound
-            playing.elapsed += dt * sound.pitch * (not self._is_held(playing))
-            if sound.loop:
-                playing.elapsed %= playing.audio.seconds
-            elif playing.elapsed >= playing.audio.seconds:
-                del self._playing[slot]
-                self._ending += [(_LATENCY, playing.voice)] if playing.voice else []
-                if Sound._table.stamps_of["playing"].times[sound._row] < self._bookmark:
-                    sound.playing = False
-
-    def _let_pass(self, slot: int) -> None:
-        """What `app.play` made goes when its sound ends or is stopped."""
-        entity, passing = int(self._scene.entities[slot]), self._levels.current.passing_sounds
-        if entity in passing:
-            passing.remove(entity)
-            esper.delete_entity(entity)
-
-    def _take_in(self, changed: Ints) -> None:
-        scene, stamps = self._scene, Sound._table.stamps_of["playing"]
-        slots = scene.having(Sound)
-        restarted = slots[stamps.written_since(self._bookmark, scene.rows(Sound)[slots])].tolist()
+        if not (self._changes or len(scene.having(Sound))):
+            return False
+        self._changes = self._changes or scene.follow(Sound)
+        if len(self._playback) < len(scene):
+            self._playback = grown(self._playback, len(scene))
+        stamps, slots = Sound._table.stamps_of["playing"], scene.having(Sound)
+        restarted = slots[stamps.written_since(self._bookmark, scene.rows(Sound)[slots])]
         self._bookmark = stamps.bookmark()
-        is_relevant = (scene.rows(Sound)[changed] > 0) | np.isin(changed, list(self._playing))
-        for slot in {*restarted, *changed[is_relevant].tolist()}:
-            sound, playing = scene.component(slot, Sound), self._playing.get(slot)
+        for slot in restarted.tolist():
+            self._stop(slot)
+        changed = np.flatnonzero(self._changes.take())
+        is_relevant = (scene.rows(Sound)[changed] > 0) | (self._playback["length"][changed] > 0)
+        for slot in {*restarted.tolist(), *changed[is_relevant].tolist()}:
+            sound = scene.component(slot, Sound)
             audio = sound._audio() if sound and sound.playing else None
-            if playing and (slot in restarted or (playing.sound, playing.audio) != (sound, audio)):
+            if self._playing.get(slot) != (sound, audio):
                 self._stop(slot)
-            if sound and not sound.playing:
-                self._let_pass(slot)
-            if sound and audio and slot not in self._playing:
-                heard = audio.mono if scene.rows(Transform)[slot] else audio
-                voice = self._speakers(heard) if self._speakers else None
-                self._playing[slot] = _Playing(sound, audio, voice, self._levels.current.paused)
-
-    def _place(self) -> None:
-        scene, slots = self._scene, np.array(list(self._playing))
-        ear = scene.matrices[scene.ensure_camera()]
-        basis = np.array(poses.orientation(poses.from_array(ear)))
-        ways = (scene.matrices[slots, :, 3] - ear[:, 3]) @ basis
-        ways *= scene.rows(Transform)[slots, None] > 0
-        fields = scene.values(Sound, slots)
-        distances = np.linalg.norm(ways, axis=1)
-        gains = fields["volume"] * fields["radius"] / np.maximum(distances, fields["radius"])
-        directions = ways / np.maximum(distances, 1)[:, None]  # or the driver would fade it too
-        for playing, gain, way in zip(self._playing.values(), gains, directions, strict=True):
-            assert playing.voice is not None
-            sound, held = playing.sound, self._is_held(playing)
-            playing.voice.adjust(float(gain), sound.pitch, way.tolist(), loop=sound.loop, held=held)
+                if sound and audio:
+                    self._playing[slot] = sound, audio
+                    self._playback[slot] = audio.seconds, 0, True, False
+                elif sound and not sound.playing:
+                    self._stopped.append(int(scene.entities[slot]))
+        return True
 
     def _stop(self, slot: int) -> None:
-        if voice := self._playing.pop(slot).voice:
-            voice.stop()
+        self._playing.pop(slot, None)
+        self._playback["length"][slot] = 0
+        self._voices.stop(slot)
 
-    def _is_held(self, playing: _Playing) -> bool:
-        is_paused = self._levels.current.paused and not playing.ignores_pause
-        return is_paused or not self._stage.speed
+    def _merge_loaded(self) -> None:
+        """Let a sound that the game has played again take over from the saved one.
+
+        A `setup` that starts its music and also loads a save must not have the music twice.
+        """
+        scene, passing = self._scene, self._levels.current.passing_sounds
+        loaded, own = [], collections.defaultdict(list)
+        for slot, (sound, audio) in sorted(self._playing.items(), reverse=True):
+            place = scene.component(slot, Transform)
+            key = audio, sound.loop, place and tuple(place.position)
+            if (entity := int(scene.entities[slot])) in self._loaded:
+                loaded.append((key, slot, entity))
+            elif entity in passing:
+                own[key].append(slot)
+        for key, slot, entity in loaded:
+            if own[key]:
+                self._playback[twin := own[key].pop()] = self._playback[slot]
+                self._voices.stop(twin)
+                self._stop(slot)
+                self._stopped.append(entity)
+        self._loaded = set()
+
+    def _advance(self, dt: float) -> None:
+        self._voices.advance(dt)
+        slots = self._playing_slots()
+        now, fields = self._playback[slots], self._scene.values(Sound, slots)
+        is_running = ~(now["is_new"] | self._are_paused(slots))
+        now["seconds"] += dt * fields["pitch"] * is_running
+        now["seconds"] %= np.where(fields["loop"], now["length"], np.inf)
+        now["ignores_pause"][now["is_new"]] = self._levels.current.paused
+        now["is_new"] = False
+        self._playback[slots] = now
+        for slot in slots[now["seconds"] >= now["length"]].tolist():
+            self._playing[slot][0].playing = False
+            self._voices.let_finish(slot)
+            self._stop(slot)
+            self._stopped.append(int(self._scene.entities[slot]))
+
+    def _despawn_stopped(self) -> None:
+        """Delete the entities of `app.play` whose sounds have ended or were stopped."""
+        passing = self._levels.current.passing_sounds
+        for entity in passing.intersection(self._stopped):
+            if self._scene.slot_of(entity) not in self._playing:
+                passing.remove(entity)
+                if esper.entity_exists(entity):
+                    esper.delete_entity(entity)
+        self._stopped = []
+
+    def _mix(self, mixer: Mixer) -> None:
+        slots = self._playing_slots()
+        fields, is_paused = self._scene.values(Sound, slots), self._are_paused(slots)
+        is_placed = self._scene.rows(Transform)[slots] > 0
+        placed_gains = stereo_gains(self._offsets_from_camera(slots), fields["radius"])
+        gains = np.where(is_placed[:, None], placed_gains, 1) * fields["volume"][:, None]
+        columns = fields["pitch"], fields["loop"], is_paused, is_placed
+
+        def controls_of(index: int) -> Controls:
+            return Controls(tuple(gains[index].tolist()), *(it.item(index) for it in columns))
+
+        def new_voice(index: int, controls: Controls) -> Voice:
+            slot = int(slots[index])
+            return Voice(self._playing[slot][1], controls, self._playback["seconds"].item(slot))
+
+        loudness = np.linalg.norm(gains, axis=1) * ~is_paused
+        self._voices.update(mixer, slots, loudness, controls_of, new_voice)
+
+    def _offsets_from_camera(self, slots: Ints) -> Floats:
+        camera = self._scene.ensure_camera()
+        listener = self._scene.matrices[camera]
+        basis = np.array(poses.orientation(poses.from_array(listener)))
+        offsets: Floats = (self._scene.matrices[slots, :, 3] - listener[:, 3]) @ basis
+        return offsets
+
+    def _playing_slots(self) -> Ints:
+        slots = self._scene.having(Sound)
+        playing: Ints = slots[self._playback["length"][slots] > 0]
+        return playing
+
+    def _are_paused(self, slots: Ints) -> Mask:
+        by_game = self._levels.current.paused & ~self._playback["ignores_pause"][slots]
+        paused: Mask = by_game | (not self._stage.speed)
+        return paused

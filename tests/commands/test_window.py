@@ -9,7 +9,6 @@ import sys
 
 import numpy as np
 import pytest
-import soundfile
 from PIL import Image
 
 from playing import SCREEN, wait_until
@@ -80,7 +79,7 @@ def test_the_walkthrough_plays(launch):
     assert (clicked["forward"], clicked["fov"] > paused["fov"]) == (turned["forward"], True)
     player.xdotool("key Up Up Up Up Return")
     assert player.game.wait(60) == 0
-    said = [line for line in player.game.stderr if not line.startswith(("ALSA", "AL lib"))]
+    said = [line for line in player.game.stderr if "no sound device" not in line]
     assert "quality starts on low" in said[0]
     assert len(said) == 2
 
@@ -162,18 +161,28 @@ def test_a_save_shows_in_the_window_and_a_broken_one_leaves_the_game_running(pla
     assert after | {"frames": 0} == before | {"frames": 0}
 
 
+# miniaudio's null backend pulls samples in real time, as a sound card does.
+LISTENING = """
+from engine.audio.mixer import Mixer
+from engine.platform import speakers
+speakers._BACKENDS, read = ["NULL"], Mixer.read
+def read_and_keep(mixer, frames):
+    with open("heard.raw", "ab") as file:
+        file.write(samples := read(mixer, frames))
+    return samples
+Mixer.read = read_and_keep
+"""
+
+
 def test_a_sound_on_the_right_comes_out_of_the_right_speaker(launch, tmp_path):
     shutil.copy(ROOT / "assets/sounds/water.flac", tmp_path)
-    # OpenAL Soft can play into a file.
-    (tmp_path / "openal.conf").write_text("[general]\ndrivers=wave\n[wave]\nfile=heard.wav\n")
-    script = SMALL + "    app.play('water.flac', (2, 1.7, 4), loop=True)\n"
-    player = launch(script, ALSOFT_CONF=str(tmp_path / "openal.conf"))
-    size = (tmp_path / "heard.wav").stat().st_size
-    wait_until(lambda: (tmp_path / "heard.wav").stat().st_size > size + 200_000)
+    (heard := tmp_path / "heard.raw").touch()
+    player = launch(LISTENING + SMALL + "    app.play('water.flac', (2, 1.7, 4), loop=True)\n")
+    wait_until(lambda: heard.stat().st_size > 200_000)
     player.do("key Escape")
     player.xdotool("key Escape")
     assert player.game.wait(60) == 0
-    left, right = soundfile.read(tmp_path / "heard.wav")[0].std(axis=0)
+    left, right = np.fromfile(heard, np.float32).reshape(-1, 2).std(axis=0)
     assert right > max(2 * left, 0.01)
 
 

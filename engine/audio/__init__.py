@@ -1,0 +1,1 @@
+"""Mixing sounds into one stereo stream. Nothing here needs a sound device."""
