@@ -20,7 +20,7 @@ from engine.components.record import Field, Record
 from engine.limits import LARGEST
 from engine.paths import PathLike
 from engine.resources.resource import Resource
-from engine.resources.texture_map import TextureMap
+from engine.resources.texture_map import TextureMap, change_listeners
 
 SHADINGS = ("pbr", "phong", "unlit")
 ALPHA_MODES = ("opaque", "mask", "blend")
@@ -33,6 +33,25 @@ class SurfaceMap(ResourceField[_Shown, PathLike | _Shown]):
 
     def fetch(self, value: Any) -> tuple[_Shown, Resource | None]:
         return (value, value) if isinstance(value, TextureMap) else fetch_picture(self, value)
+
+    def __set_name__(self, owner: type[Record], name: str) -> None:
+        super().__set_name__(owner, name)
+        change_listeners.append(self._mark_written)
+
+    def initialise(self, record: Record, value: Any) -> None:
+        # Not through __set__: many materials may be made with one large map.
+        self.put(record._row, value)
+
+    def __set__(self, record: Record, value: PathLike | _Shown) -> None:
+        if isinstance(value, TextureMap):
+            value._refresh()
+        super().__set__(record, value)
+
+    def _mark_written(self, serial: int) -> None:
+        """Make the renderer look again at every material that has this TextureMap here."""
+        table = self._owner._table
+        if len(rows := np.flatnonzero(table.columns[self.name] == serial)):
+            table.write(self.name, rows, serial)
 
 
 class _Repeats(Field[tuple[float, ...], Iterable[float] | float]):

@@ -3,29 +3,45 @@
 import contextlib
 import hashlib
 import io
+from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from engine import limits
 from engine.errors import BadFileError, LimitError
 from engine.paths import require_file, version_of
 from engine.resources.resource import Resource
+from engine.resources.texel_filters import Texels, from_dxt5nm, with_alpha_bleeding, with_normal_z
 
 _by_source: "WeakValueDictionary[object, Picture]" = WeakValueDictionary()
-# Pillow stretches a PNG's few greys to eight bits, but not the one that is transparent.
+# Pillow scales a 2- or 4-bit PNG's grey levels to 8 bits, but not its transparent level.
 _GREY_STEPS = {"L;2": 85, "L;4": 17}
+_IGNORES_ORIENTATION = "ignores orientation"  # a key of a Pillow image's info
+_UNDO_ORIENTATION = {  # by EXIF orientation
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_90,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_270,
+}
 
 
 class Picture(Resource):
+    """A decoded image that never changes."""
+
     def __init__(self, image: Image.Image) -> None:
-        """The image becomes the picture's own."""
+        """Keep `image` without copying it. The caller must not change it afterwards."""
         super().__init__()
         if not image.width or not image.height:
             raise ValueError("the image is empty")
+        # Whether the file has an EXIF orientation that these pixels do not follow.
+        self.ignores_orientation = bool(image.info.get(_IGNORES_ORIENTATION))
         self._image = (
             image if image.mode == "RGB" and not image.has_transparency_data else _as_rgba(image)
         )
@@ -35,12 +51,39 @@ class Picture(Resource):
         return self._image.size
 
     @property
-    def pixels(self) -> NDArray[np.uint8]:
-        """Eight-bit RGBA, top row first. Made when asked for, which is mostly once, to upload."""
+    def pixels(self) -> Texels:
+        """A (height, width, 4) array of 8-bit RGBA, top row first. Each read builds it again."""
         return np.asarray(_as_rgba(self._image))
 
+    @property
+    def lacks_blue(self) -> bool:
+        """Whether it is a two-channel image such as BC5, whose blue decodes as 0 or 128."""
+        return not any(self._image.getchannel("B").histogram()[129:])
+
+    def as_normal_map(self) -> "Picture":
+        """Return the picture to draw as a normal map. A two-channel one has its z computed."""
+        return self._with_normal_z or self
+
+    def as_transparent_map(self) -> "Picture":
+        """Return the picture to draw where alpha cuts out or blends, which shows no fringe."""
+        return self._with_alpha_bleeding or self
+
+    @cached_property
+    def _with_normal_z(self) -> "Picture | None":
+        if self._image.mode == "RGBA":
+            # DXT5nm keeps x in alpha, and fills red with a value that no real map has throughout.
+            red, alpha = (self._image.getchannel(name).histogram() for name in "RA")
+            if not (any(red[:248]) and any(red[8:])) and any(alpha[8:248]):
+                return _Filtered(self._image, from_dxt5nm)
+        return _Filtered(self._image, with_normal_z) if self.lacks_blue else None
+
+    @cached_property
+    def _with_alpha_bleeding(self) -> "Picture | None":
+        has_gaps = self._image.mode == "RGBA" and self._image.getchannel("A").histogram()[0]
+        return _Filtered(self._image, with_alpha_bleeding) if has_gaps else None
+
     def texel(self, u: float, v: float) -> list[float]:
-        """RGBA from 0 to 1, at or nearest to a place given as shares of the width and height."""
+        """Return the RGBA, from 0 to 1, of the texel nearest to (u, v). (0, 0) is the top left."""
         x, y = (
             int(min(max(at * side, 0), side - 1))
             for at, side in zip((u, v), self.size, strict=True)
@@ -48,8 +91,11 @@ class Picture(Resource):
         return [byte / 255 for byte in _as_rgba(self._image.crop((x, y, x + 1, y + 1))).tobytes()]
 
     @staticmethod
-    def of(source: "Path | bytes | Image.Image | Picture") -> "Picture":
-        """A file, a file's contents or an image, as it is now. Equal sources share a picture."""
+    def of(source: "Path | bytes | Image.Image | Picture", *, upright: bool = True) -> "Picture":
+        """Return the current pixels of a file, its bytes or an image. Equal sources share a result.
+
+        `upright` is as for `decode`.
+        """
         if isinstance(source, Picture):
             return source
         if isinstance(source, Image.Image):
@@ -59,18 +105,39 @@ class Picture(Resource):
             return twin if np.array_equal(twin.pixels, picture.pixels) else picture
         if isinstance(source, Path):
             require_file(source, "texture")
-        key = version_of(source) if isinstance(source, Path) else hashlib.sha256(source).digest()
-        return _by_source.get(key) or _by_source.setdefault(key, Picture(decode(source)))
+        name = version_of(source) if isinstance(source, Path) else hashlib.sha256(source).digest()
+        key = name, upright
+        return _by_source.get(key) or _by_source.setdefault(
+            key, Picture(decode(source, upright=upright))
+        )
 
 
-def decode(source: Path | bytes) -> Image.Image:
-    """The image in a file, the right way up."""
+class _Filtered(Picture):
+    """Another picture's image, filtered whenever `pixels` is read so that no copy is kept."""
+
+    def __init__(self, image: Image.Image, apply: Callable[[Texels], Texels]) -> None:
+        super().__init__(image)
+        self._apply = apply
+
+    @property
+    def pixels(self) -> Texels:
+        return self._apply(super().pixels)
+
+
+def decode(source: Path | bytes, *, upright: bool = True) -> Image.Image:
+    """Decode an image file or its bytes.
+
+    If `upright`, its EXIF orientation is applied, as an image viewer does. A model's UVs refer to
+    the texels as they are stored, so its textures are decoded without.
+    """
     name = str(source) if isinstance(source, Path) else "the embedded data"
     try:
         with _opened(source) as image:
             limits.check_picture(image.size, name)
             _mend_transparency(image)
-            ImageOps.exif_transpose(image, in_place=True)  # which also decodes it
+            if not upright:
+                return _as_stored(image)
+            ImageOps.exif_transpose(image, in_place=True)  # this also decodes it
             return image
     except LimitError:
         raise
@@ -86,10 +153,22 @@ def decode(source: Path | bytes) -> Image.Image:
 
 
 def pixel_count(source: Path | bytes) -> int:
-    """From its header alone. 0 if that is damaged, which decoding will report."""
+    """Return width times height from the header, or 0 if it is damaged: `decode` reports that."""
     with contextlib.suppress(Exception), _opened(source) as image:
         return image.width * image.height
     return 0
+
+
+def _as_stored(image: Image.Image) -> Image.Image:
+    """Decode an open image without its EXIF orientation, and note in its info if it has one."""
+    undo = None
+    with contextlib.suppress(SyntaxError):  # Pillow's error for damaged EXIF data
+        undo = _UNDO_ORIENTATION.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    image.load()
+    if undo is not None and image.format == "TIFF":  # Pillow turns these as it decodes them
+        image = image.transpose(undo)
+    image.info[_IGNORES_ORIENTATION] = undo is not None
+    return image
 
 
 def _opened(source: Path | bytes) -> ImageFile.ImageFile:
@@ -111,7 +190,7 @@ def _as_rgba(image: Image.Image) -> Image.Image:
         image = image.convert("LA")
     if image.mode[0] not in "IF":
         return image if image.mode == "RGBA" else image.convert("RGBA")
-    # Pillow would clip deep greys at 255, not scale them.
+    # Pillow would clip 16-bit and float greys at 255 rather than scale them.
     levels = np.nan_to_num(np.asarray(image))
     white = 1 if image.mode == "F" else 65535
     grey = (levels.clip(0, white) * (255 / white)).round()

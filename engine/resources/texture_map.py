@@ -1,23 +1,31 @@
-"""A picture, and how it lies on a mesh."""
+"""An image together with its sampler settings and UV transform."""
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from PIL import Image
 
+from engine.errors import unknown
 from engine.limits import LARGEST
 from engine.paths import PathLike, from_caller
+from engine.resources.image_source import ImageSource, Paintable
 from engine.resources.picture import Picture
 from engine.resources.resource import Resource
 
 WRAPS = ("repeat", "clamp", "mirror")
 FILTERS = ("linear", "nearest")
 
+# Each is called with a TextureMap's serial number when its image or an option has changed.
+change_listeners: list[Callable[[int], None]] = []
+
 
 class Sampling(NamedTuple):
+    """How a texture wraps and is filtered."""
+
     wrap: tuple[str, str] = ("repeat", "repeat")
     magnify: str = "linear"
     minify: str = "linear"
@@ -25,13 +33,15 @@ class Sampling(NamedTuple):
 
 
 class Placing(NamedTuple):
+    """A UV transform, as in KHR_texture_transform but with `rotation` in degrees."""
+
     uv_set: int = 0
     offset: tuple[float, float] = (0, 0)
     rotation: float = 0
     scale: tuple[float, float] = (1, 1)
 
     def rows(self) -> tuple[float, ...]:
-        """u and v as sums over the mesh's u, its v and 1, each followed by the set to read."""
+        """Return the two rows of the 2x3 UV matrix, each followed by the UV set to read."""
         angle, (across, down) = math.radians(self.rotation), self.scale
         cosine, sine = math.cos(angle), math.sin(angle)
         return (
@@ -41,14 +51,14 @@ class Placing(NamedTuple):
 
 
 class Binding(NamedTuple):
-    """A map as it is drawn. Equal ones share a draw call."""
+    """All that drawing needs to know of a map. Equal bindings can share a draw call."""
 
     picture: Picture
     sampling: Sampling = Sampling()
     placing: Placing = Placing()
 
     def texel(self, u: float, v: float) -> list[float]:
-        """As `Picture.texel`, at one of a mesh's UVs."""
+        """Return the RGBA, from 0 to 1, at a mesh's UV, after the transform and wrapping."""
         rows, place = self.placing.rows(), []
         for (across, down, shift, _), wrap in zip(
             (rows[:4], rows[4:]), self.sampling.wrap, strict=True
@@ -58,17 +68,42 @@ class Binding(NamedTuple):
         return self.picture.texel(*place)
 
 
+class _Option:
+    """A TextureMap's option, which is checked when it is assigned."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, texture: "TextureMap | None", owner: type | None = None) -> Any:
+        return self if texture is None else texture._all_options()[self._name]
+
+    def __set__(self, texture: "TextureMap", value: Any) -> None:
+        options = _checked(**texture._all_options() | {self._name: value})
+        texture._rebind(Binding(texture._binding.picture, *options))
+
+
 class TextureMap(Resource):
-    """For a Material's map, in place of a bare image.
+    """An image with options for how it is placed and sampled. It serves as any map of a Material.
 
     UVs from `uv_set` (0 or 1) are scaled, turned by `rotation` degrees and then offset. `wrap` is
     one of "repeat", "clamp" and "mirror", or one for u and one for v. `magnify`, `minify` and
     `mipmaps` are "linear" or "nearest"; `mipmaps` may be None.
+
+    Assigning `image` or an option shows in the next frame, in every Material that has this map.
     """
+
+    uv_set = _Option()
+    offset = _Option()
+    rotation = _Option()
+    scale = _Option()
+    wrap = _Option()
+    magnify = _Option()
+    minify = _Option()
+    mipmaps = _Option()
 
     def __init__(
         self,
-        image: PathLike | Image.Image | Picture,
+        image: PathLike | Paintable | Picture,
         *,
         uv_set: int = 0,
         offset: Sequence[float] = (0, 0),
@@ -80,50 +115,109 @@ class TextureMap(Resource):
         mipmaps: str | None = "linear",
     ) -> None:
         super().__init__()
-        if not isinstance(image, (str, os.PathLike, Image.Image, Picture)):
-            raise TypeError(f"a TextureMap needs a path or a Pillow image, not {image!r}")
-        across, down = _pair("wrap", (wrap, wrap) if isinstance(wrap, str) else wrap)
-        sampling = Sampling(
-            (_one_of("wrap", across, WRAPS), _one_of("wrap", down, WRAPS)),
-            _one_of("magnify", magnify, FILTERS),
-            _one_of("minify", minify, FILTERS),
-            _one_of("mipmaps", mipmaps, (*FILTERS, None)),
-        )
-        placing = Placing(
-            _one_of("uv_set", uv_set, (0, 1)),
-            _two_numbers("offset", offset),
-            _finite("rotation", rotation),
-            _two_numbers("scale", scale),
-        )
-        source = image if isinstance(image, (Image.Image, Picture)) else from_caller(image)
-        self._path = source if isinstance(source, Path) else None
-        self._binding = Binding(Picture.of(source), sampling, placing)
+        options = _checked(uv_set, offset, rotation, scale, wrap, magnify, minify, mipmaps)
+        self._path: Path | None = None
+        self._source: ImageSource | None = None
+        self._binding = Binding(self._take(image), *options)
 
     def __repr__(self) -> str:
         options = "".join(f", {name}={value!r}" for name, value in self._options().items())
         return f"TextureMap({repr(str(self._path)) if self._path else '<image>'}{options})"
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if type(self) is TextureMap and not name.startswith("_") and not hasattr(TextureMap, name):
+            raise AttributeError(unknown("TextureMap field", name, ["image", *self._all_options()]))
+        super().__setattr__(name, value)
+
+    @property
+    def image(self) -> Path | Paintable:
+        """The path, Pillow image or array that it shows. After painting on it, assign it again."""
+        if self._path:
+            return self._path
+        if self._source is None:  # a model's texture
+            self._source = ImageSource.of(Image.fromarray(self._binding.picture.pixels).copy())
+        return self._source.image
+
+    @image.setter
+    def image(self, image: PathLike | Paintable) -> None:
+        if self._source and image is self._source.image:
+            self._source.refresh()  # other maps of this image go on sharing the source
+        self._rebind(self._binding._replace(picture=self._take(image)))
+
+    def _take(self, image: PathLike | Paintable | Picture) -> Picture:
+        """Remember where `image` comes from, and return its pixels. An error changes nothing."""
+        path, source = None, None
+        if isinstance(image, str | os.PathLike):
+            picture = Picture.of(path := from_caller(image))
+        elif isinstance(image, Image.Image | np.ndarray):
+            picture = (source := ImageSource.of(image)).picture
+        elif isinstance(image, Picture):
+            picture = image
+        else:
+            raise TypeError(f"a TextureMap needs a path, a Pillow image or an array, not {image!r}")
+        self._path, self._source = path, source
+        return picture
+
+    def _refresh(self) -> None:
+        """Take in what has been painted on the image since it was last read."""
+        if self._source:
+            self._source.refresh()
+            self._rebind(self._binding._replace(picture=self._source.picture))
+
+    def _rebind(self, binding: Binding) -> None:
+        if binding != self._binding:
+            self._binding = binding
+            for listener in change_listeners:
+                listener(self._serial)
+
     def _reread(self) -> "TextureMap":
+        """Read the file again, in place, so that a script's reference to this map stays valid."""
         assert self._path is not None
-        return TextureMap(self._path, **self._options())
+        self.image = self._path
+        return self
+
+    def _all_options(self) -> dict[str, Any]:
+        return self._binding.placing._asdict() | self._binding.sampling._asdict()
 
     def _options(self) -> dict[str, Any]:
-        """Those that are not at their defaults."""
-        return {
-            name: value
-            for group in (self._binding.placing, self._binding.sampling)
-            for name, value in group._asdict().items()
-            if value != group._field_defaults[name]
-        }
+        """Return the options that differ from their defaults."""
+        defaults = Placing._field_defaults | Sampling._field_defaults
+        return {name: it for name, it in self._all_options().items() if it != defaults[name]}
 
 
 def binding_numbered(serial: int) -> Binding:
-    """For the number that a Material holds for a map."""
+    """Return the binding for the serial number that a Material's table holds for a map."""
     resource = Resource._numbered(serial)
     if isinstance(resource, TextureMap):
         return resource._binding
     assert isinstance(resource, Picture)
     return Binding(resource)
+
+
+def _checked(
+    uv_set: int,
+    offset: Sequence[float],
+    rotation: float,
+    scale: Sequence[float],
+    wrap: str | Sequence[str],
+    magnify: str,
+    minify: str,
+    mipmaps: str | None,
+) -> tuple[Sampling, Placing]:
+    across, down = _pair("wrap", (wrap, wrap) if isinstance(wrap, str) else wrap)
+    sampling = Sampling(
+        (_one_of("wrap", across, WRAPS), _one_of("wrap", down, WRAPS)),
+        _one_of("magnify", magnify, FILTERS),
+        _one_of("minify", minify, FILTERS),
+        _one_of("mipmaps", mipmaps, (*FILTERS, None)),
+    )
+    placing = Placing(
+        _one_of("uv_set", uv_set, (0, 1)),
+        _two_numbers("offset", offset),
+        _finite("rotation", rotation),
+        _two_numbers("scale", scale),
+    )
+    return sampling, placing
 
 
 def _one_of(name: str, value: Any, options: tuple[Any, ...]) -> Any:

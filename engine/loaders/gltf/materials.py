@@ -45,7 +45,10 @@ class Materials:
                         sources[image] = self._source(image)
         limits.MODEL_PIXELS.check(sum(map(pixel_count, sources.values())))
         with ThreadPoolExecutor() as pool:
-            tasks = {image: pool.submit(Picture.of, source) for image, source in sources.items()}
+            tasks = {
+                image: pool.submit(Picture.of, source, upright=False)
+                for image, source in sources.items()
+            }
             for done, (image, task) in enumerate(tasks.items(), 1):
                 with blame(f"images[{image}]"):
                     self._pictures[image] = task.result()

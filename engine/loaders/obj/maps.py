@@ -42,8 +42,10 @@ class MapLine(NamedTuple):
         wrap = "clamp" if self.options.get("clamp") == ["on"] else "repeat"
         offset = right, 1 - up - above  # OBJ measures from a picture's bottom edge
         with blame(f"line {self.line}"):
-            texture = TextureMap(decoding.result(), scale=(across, up), offset=offset, wrap=wrap)
-        texture._path = self.path
+            picture = decoding.result()
+            texture = TextureMap(picture, scale=(across, up), offset=offset, wrap=wrap)
+        # A scene that named this file would show it upright, so it must embed the texels instead.
+        texture._path = None if picture.ignores_orientation else self.path
         return texture
 
 
@@ -86,10 +88,17 @@ def with_alpha(color: TextureMap | None, alpha: TextureMap | None) -> tuple[Text
 
 
 def as_normals(bumps: TextureMap) -> TextureMap:
-    """Exporters write both normal maps and heights as "bump". Normal maps are pale blue."""
+    """Return a bump map as a normal map.
+
+    Exporters write both normal maps and height maps as "bump". A normal map is pale blue on
+    average or, if it has only two channels, has a constant blue and a mean of 128 in the others.
+    """
     pixels = _pixels(bumps).astype(np.float32)
     red, green, blue, _ = pixels.mean(axis=(0, 1))
     if blue > max(red, green, 128) + 32 and min(red, green) > 48:
+        return bumps
+    is_level = max(abs(red - 128), abs(green - 128)) < 32
+    if is_level and np.ptp(pixels[..., 2]) <= 8 and bumps._binding.picture.lacks_blue:
         return bumps
     heights = pixels[..., :3].mean(axis=2) * (_BUMP_HEIGHT / 255)
     down, right = ((np.roll(heights, -1, axis) - np.roll(heights, 1, axis)) / 2 for axis in (0, 1))
@@ -118,4 +127,4 @@ def _same_size(*textures: TextureMap | None) -> list[NDArray[np.uint8]]:
 
 
 def _like(texture: TextureMap, pixels: NDArray[np.uint8]) -> TextureMap:
-    return TextureMap(Image.fromarray(pixels), **texture._options())
+    return TextureMap(Picture.of(Image.fromarray(pixels)), **texture._options())

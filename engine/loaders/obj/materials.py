@@ -56,7 +56,7 @@ class Library:
         }
         images = {found.path for own in self._maps.values() for found in own.values()}
         limits.MODEL_PIXELS.check(sum(map(pixel_count, images)))
-        self._decoding = {image: pool.submit(Picture.of, image) for image in images}
+        self._decoding = {image: pool.submit(Picture.of, image, upright=False) for image in images}
 
     def get(self, name: str, mesh: Mesh) -> Material:
         key = name, mesh.mode == "triangles", mesh.colors is None

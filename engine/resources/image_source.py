@@ -1,0 +1,67 @@
+"""A Pillow image or an array that a game may paint on after it has made a TextureMap of it."""
+
+import contextlib
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from engine import limits
+from engine.resources.picture import Picture
+
+Paintable = Image.Image | NDArray[Any]
+
+_by_image: "WeakValueDictionary[int, ImageSource]" = WeakValueDictionary()  # by id(image)
+
+
+class ImageSource:
+    """The game's own image, and a `picture` of its pixels when they were last read."""
+
+    def __init__(self, image: Paintable) -> None:
+        self.image = image
+        self.picture = Picture.of(_as_pillow(image))
+        self._fingerprint = _fingerprint(image)
+
+    @staticmethod
+    def of(image: Paintable) -> "ImageSource":
+        """Return a source for the image's current pixels.
+
+        A game may paint frame after frame on one scratch image, and make a map of each. The
+        earlier frames must keep their pixels, so only the newest source follows the image.
+        """
+        source = _by_image.get(id(image))
+        if source is None or source._fingerprint != _fingerprint(image):
+            source = _by_image[id(image)] = ImageSource(image)
+        return source
+
+    def refresh(self) -> None:
+        """Read the image again if it has changed, unless a newer source follows it."""
+        if _by_image.get(id(self.image)) is not self:
+            return
+        with contextlib.suppress(ValueError):  # a closed image has no new pixels
+            if (fingerprint := _fingerprint(self.image)) != self._fingerprint:
+                self.picture, self._fingerprint = Picture.of(_as_pillow(self.image)), fingerprint
+
+
+def _fingerprint(image: Paintable) -> object:
+    """Return a value that changes when the pixels do. It costs less than a new Picture."""
+    if isinstance(image, np.ndarray):
+        return image.shape, image.dtype, hash(image.tobytes())
+    return image.size, image.mode, image.getpalette(None), hash(image.tobytes())
+
+
+def _as_pillow(image: Paintable) -> Image.Image:
+    if isinstance(image, Image.Image):
+        return image
+    if image.ndim < 2 or image.shape[2:] not in ((), (1,), (2,), (3,), (4,)):
+        raise ValueError(
+            f"an image's shape must be (height, width, 1 to 4 channels), not {image.shape}"
+        )
+    limits.check_picture((image.shape[1], image.shape[0]), "the image")
+    if image.dtype.kind in "fb":
+        image = (255 * np.nan_to_num(image).clip(0, 1)).round()
+    elif image.dtype.kind not in "iu" or ((image < 0) | (image > 255)).any():
+        raise ValueError("an image's array must hold integers from 0 to 255, or floats from 0 to 1")
+    return Image.fromarray((image[..., 0] if image.shape[2:] == (1,) else image).astype(np.uint8))
