@@ -23,6 +23,7 @@ ball, time = Transform(scale=1.2), 0.0
 
 def setup(app: App) -> None:
     app.settings.ambient = "#1d2029"
+    app.overlay.caption = "64 spot lights, each with a shadow map"
     eye = Transform(position=(0, 11, 19))
     eye.look_at((0, 0, 3))
     esper.create_entity(eye, Camera(fov=55), FirstPerson(speed=8, fly=True))
@@ -43,5 +44,5 @@ def update(app: App, dt: float) -> None:
     global time
     time += dt
     ball.position = 13 * math.sin(time / 4), 0.6, 5
-    stats = app.stats
-    app.overlay.caption = f"{stats.shadow_views_drawn} of {stats.shadow_views} shadow maps redrawn"
+    if maps := app.stats.shadow_views:  # these are the last frame's, so the first has none
+        app.overlay.caption = f"{app.stats.shadow_views_drawn} of {maps} shadow maps redrawn"

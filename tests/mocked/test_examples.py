@@ -70,3 +70,11 @@ def test_holding_the_mouse_aims_the_jet_and_topples_a_ball(mock_app):
     mock_app.hold("mouse_left", seconds=3.5, dt=DT)
     assert middle_of_the_spray(mock_app) > 2
     assert len(mock_app.tagged("ball")) == balls - 1
+
+
+def test_many_shadows_counts_its_maps_only_once_they_are_drawn(mock_app):
+    mock_app.load("many-shadows")
+    mock_app.step()
+    assert mock_app.overlay.caption.startswith("64 spot lights")
+    mock_app.step()
+    assert mock_app.overlay.caption == "63 of 63 shadow maps redrawn"  # one is out of view
