@@ -61,7 +61,7 @@ class Shadows:
     atlas_size: tuple[int, int]
     views: Records  # as in lighting/shadow_views.py, a light's views next to each other
     jobs: list[ShadowJob] = field(default_factory=list)
-    cascade_ladder: tuple[float, float] = (1, 2)  # where the first ends, and the ratio to the next
+    cascade_ladder: tuple[float, float, float] = (1, 1, 0)  # as `Ladder.for_shaders`
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ void visit(Light light) {
     if (may_be(light, SUN_TRAIT)) cascade = cascade_at(light, cascade_level(surface.position));
 }
 
-// Red, yellow, green, cyan, blue and magenta, from the nearest.
+// Red, yellow, green, cyan, blue and magenta, from the nearest; then the same again.
 vec3 cascade_tint() {
     return cascade < 0 ? vec3(0.7) : mix(hue(float(cascade) / 6.0), vec3(1.0), 0.3);
 }

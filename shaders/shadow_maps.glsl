@@ -8,7 +8,9 @@ uniform sampler2DShadow shadow_atlas;
 uniform sampler2D shadow_depths;  // the same texture, read without comparing
 uniform vec2 atlas_texel;
 uniform vec3 cascade_eye;  // the eye that the cascades were fitted to
-uniform vec2 cascade_ladder;  // 1 / where the first cascade ends, and cascades an octave
+// 1 / the distance below which cascades come twice as often; cascades an octave above it; and the
+// level at it. engine/lighting/cascades.py chooses them.
+uniform vec3 cascade_ladder;
 
 struct Tile {
     Light light;
@@ -51,7 +53,8 @@ ShadowMap lamp_map(Light light) {
 
 // A sun's cascades by distance: the first is for -1 to 0, the second for 0 to 1, and so on.
 float cascade_level(vec3 position) {
-    return log2(max(distance(position, cascade_eye) * cascade_ladder.x, 1e-3)) * cascade_ladder.y;
+    float past_knee = log2(max(distance(position, cascade_eye) * cascade_ladder.x, 1e-3)) * cascade_ladder.y;
+    return past_knee + min(past_knee, 0.0) + cascade_ladder.z;
 }
 
 int cascade_at(Light light, float level) {

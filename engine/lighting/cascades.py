@@ -1,9 +1,10 @@
 """Fitting a sun's shadow maps to what the camera can see.
 
-Cascades end at fixed distances from the eye: the powers of one ratio. Which map shades a point
-then depends on its distance alone, not on the size of the scene or where the camera looks. Rungs
-nearer than anything, or further than everything, are left out, so a tabletop and a city each get
-the ones they need, and gaining or losing one changes nothing on screen.
+Cascades end at fixed distances from the eye: the powers of one ratio, and in the foreground also
+the half powers. Which map shades a point then depends on its distance alone, not on the size of
+the scene or where the camera looks. Cascades nearer than anything, or further than everything, are
+left out, so a tabletop and a city each get the ones they need, and gaining or losing one changes
+nothing on screen.
 """
 
 import math
@@ -14,20 +15,44 @@ import numpy as np
 from engine.arrays import Floats
 from engine.viewpoint import Viewpoint
 
-MOST_CASCADES = 6
+MOST_CASCADES = 10
 WHOLE_SCENE = 0  # the name of a map that holds every caster; rungs are named from 1
 _FILTER_ROOM = 1 / 32  # of a map's half-width
+_FOREGROUND = 64  # near-plane distances: what is this close gets a player's closest look
+
+
+@dataclass(frozen=True)
+class Splits:
+    """The distances at which cascades may end. Each is a rung, and has a whole number.
+
+    From `knee` up, rung n ends at `ratio ** n`. Below it, two rungs make one such step.
+    """
+
+    ratio: float
+    knee: int
+
+    def end_of(self, rung: int) -> float:
+        return float(self.ratio ** max(rung, (rung + self.knee) / 2))
+
+    def rung_at(self, distance: float) -> int:
+        """The first rung that reaches this distance."""
+        power = math.log(distance, self.ratio)
+        return math.ceil(power + min(power - self.knee, 0))
 
 
 @dataclass(frozen=True)
 class Ladder:
-    ratio: float
-    rungs: range  # powers of the ratio
+    """The rungs that one frame uses."""
+
+    splits: Splits
+    rungs: range
     longest: float  # nothing can be seen further away
 
     @property
-    def first_end(self) -> float:
-        return float(self.ratio ** self.rungs[0])
+    def for_shaders(self) -> tuple[float, float, float]:
+        """The uniform `cascade_ladder` of shaders/shadow_maps.glsl."""
+        ratio, knee = self.splits.ratio, self.splits.knee
+        return 1 / self.splits.end_of(knee), 1 / math.log2(ratio), knee - self.rungs[0]
 
 
 @dataclass(frozen=True)
@@ -37,16 +62,28 @@ class Cascade:
     half_width: float
 
 
-def first_rung(eye: Viewpoint, ratio: float, nearest: float) -> int:
-    """A map that ended just past the near plane would shade next to nothing."""
-    return math.ceil(math.log(max(nearest, 4 * eye.near), ratio))
+def choose_splits(eye: Viewpoint, ratio: float, *, fine_foreground: bool) -> Splits:
+    """Without a `fine_foreground`, the half steps are all nearer than the near plane."""
+    knee = _FOREGROUND * eye.near if fine_foreground else eye.near / ratio
+    return Splits(ratio, math.ceil(math.log(knee, ratio)))
 
 
-def choose_ladder(eye: Viewpoint, first: int, farthest: float, ratio: float, most: int) -> Ladder:
-    """The rungs from `first` to the one that covers surfaces `farthest` away."""
+def first_rung(eye: Viewpoint, splits: Splits, nearest: float) -> int:
+    """The rung of the nearest mesh. One that ended just past the near plane would shade little."""
+    return splits.rung_at(max(nearest, 4 * eye.near))
+
+
+def choose_ladder(eye: Viewpoint, splits: Splits, first: int, farthest: float, most: int) -> Ladder:
+    """The rungs from `first` to the one that covers surfaces `farthest` away.
+
+    If they are more than `most`, those in the foreground are merged. The rest are kept, up to
+    `MOST_CASCADES`, or a distant skyline would blur the shadows at the player's feet.
+    """
     longest = eye.far * math.hypot(1, eye.tan_corner)
-    last = math.ceil(math.log(max(min(farthest, longest), eye.near), ratio))
-    return Ladder(ratio, range(min(max(first, last - most + 1), last), last + 1), longest)
+    last = splits.rung_at(max(min(farthest, longest), eye.near))
+    merged = min(last - most + 1, splits.rung_at(_FOREGROUND * eye.near))
+    first = min(max(first, merged, last - MOST_CASCADES + 1), last)
+    return Ladder(splits, range(first, last + 1), longest)
 
 
 def around_rungs(ladder: Ladder, eye: Viewpoint) -> list[Cascade]:
@@ -54,7 +91,7 @@ def around_rungs(ladder: Ladder, eye: Viewpoint) -> list[Cascade]:
     cosine = 1 / math.hypot(1, eye.tan_corner)
     ahead = min(cosine, 0.5 / cosine)
     radius = math.sqrt(1 - 2 * ahead * cosine + ahead**2)
-    ends = {rung: min(ladder.ratio**rung, ladder.longest) for rung in ladder.rungs}
+    ends = {rung: min(ladder.splits.end_of(rung), ladder.longest) for rung in ladder.rungs}
     return [
         Cascade(1 + rung % MOST_CASCADES, eye.position + eye.forward * end * ahead, end * radius)
         for rung, end in ends.items()

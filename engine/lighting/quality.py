@@ -13,29 +13,36 @@ class Quality:
     cube_face: int
     largest_override: int
     cascade_ratio: float
-    most_cascades: int
+    most_cascades: int  # past this many, those in the foreground are merged
     cascade_slack: float  # one map of the whole scene may be this much coarser than a cascade
     effects: bool  # soft shadows, light scattered in fog, ambient occlusion and bloom
     cascade_strides: int = 32  # in a map's width. With fewer it is coarser, and redrawn less often
+    fine_foreground: bool = False  # cascades near the eye come twice as often
     sketchy: bool = False  # no normal maps, mirrored sky, or highlights from lamps with no shadow
 
 
 QUALITIES = {
     "high": Quality(8192, 2048, 2048, 1024, 8192, 3, MOST_CASCADES, 1.2, effects=True),
-    "low": Quality(4096, 1024, 1024, 512, 1024, 4, 4, 1.5, effects=False),
+    "low": Quality(4096, 1024, 1024, 512, 1024, 4, MOST_CASCADES, 1.5, effects=False),
 }
 _SMALL, SKETCHY_SCALE, _TINY, _TINIEST = 1 / 2, 1 / 3, 1 / 4, 1 / 6  # of the window's size
+# Up to here, a texel of high quality's cascades is at most about a pixel, at a usual field of view.
+_ROWS_MATCHING_TEXELS = 540
 
 
-def quality_for(name: str, scale: float, *, may_sketch: bool) -> Quality:
-    """On low, a picture that is drawn very small goes without the detail that it cannot show."""
+def quality_for(name: str, scale: float, rows: int, *, may_sketch: bool) -> Quality:
+    """The quality for a scene drawn `rows` pixels high, which is `scale` of the window's height.
+
+    A small picture goes without the detail that it cannot show.
+    """
     if name == "low" and scale < _SMALL:
         return replace(
             QUALITIES[name],
             cascade=512,
             spot=128 if scale <= _TINIEST else 256 if scale <= _TINY else 512,
             cube_face=256,
+            most_cascades=4,
             cascade_strides=8,
             sketchy=may_sketch and scale <= SKETCHY_SCALE,
         )
-    return QUALITIES[name]
+    return replace(QUALITIES[name], fine_foreground=rows > _ROWS_MATCHING_TEXELS)

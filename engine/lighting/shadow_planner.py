@@ -19,7 +19,7 @@ from engine.lighting.tile_sizes import Room, TileSizer
 from engine.viewpoint import Viewpoint
 from engine.world.drawables import Drawables
 
-_VIEWS_PER_LIGHT = 8  # room in a key for cube faces or cascades
+_VIEWS_PER_LIGHT = 16  # room in a key for cube faces or cascades
 _MANY_CASTERS = 1000  # past this, the box round them all is as good a guide to their depths
 _SUN_DEPTH = 256  # a cascade keeps exact depth over this many of its half-widths
 
@@ -49,10 +49,10 @@ class ShadowPlanner:
         is_sun = lights["kind"] == DIRECTIONAL
         counts = shadow_views.face_counts(lights) * wanted
         suns: dict[int, list[Cascade]] = {}
-        steps = (1.0, quality.cascade_ratio)
+        steps = Shadows.cascade_ladder
         if (wanted & is_sun).any():
             ladder = self._ladder(eye, farthest, quality)
-            steps = (ladder.first_end, ladder.ratio)
+            steps = ladder.for_shaders
             for sun in np.flatnonzero(wanted & is_sun).tolist():
                 suns[sun] = self._cascades(lights[sun], ladder, eye, quality)
                 counts[sun] = len(suns[sun])
@@ -77,9 +77,10 @@ class ShadowPlanner:
         return Shadows(self._atlas.size, views, jobs, steps)
 
     def _ladder(self, eye: Viewpoint, farthest: float, quality: Quality) -> cascades.Ladder:
-        ratio = quality.cascade_ratio
-        first = self._placements.clearance(eye.position, partial(cascades.first_rung, eye, ratio))
-        return cascades.choose_ladder(eye, first, farthest, ratio, quality.most_cascades)
+        is_fine = quality.fine_foreground
+        splits = cascades.choose_splits(eye, quality.cascade_ratio, fine_foreground=is_fine)
+        first = self._placements.clearance(eye.position, partial(cascades.first_rung, eye, splits))
+        return cascades.choose_ladder(eye, splits, first, farthest, quality.most_cascades)
 
     def _cascades(
         self, sun: np.void, ladder: cascades.Ladder, eye: Viewpoint, quality: Quality
@@ -112,7 +113,7 @@ class ShadowPlanner:
         views = np.zeros(len(owners), shadow_views.VIEW)
         views["light"], views["entity"], views["size"] = owners, owning["entity"], sizes[owners]
         views["automatic_bias"] = np.isnan(owning["bias"][:, 0])
-        shadow_views.aim_faces(views, owning, parts)
+        shadow_views.aim_faces(views, owning, parts * (owning["kind"] != DIRECTIONAL))
         views["working_depth"] = useful_radius(owning, dimming=256)
         for sun, maps in suns.items():
             if counts[sun]:

@@ -171,7 +171,6 @@ class Renderer:
     def _light_uniforms(self, frame: Frame, linear: bool) -> dict[str, object]:
         lighting = frame.lighting
         near, far = lighting.cluster_depths
-        first_end, ratio = frame.shadows.cascade_ladder
         sketchy = frame.effects.sketchy  # a level of detail for each pixel is slow in software
         cookies = self._uploads.cookies(lighting.cookies, linear=linear, small=sketchy)
         mipmaps = None if sketchy else "linear"
@@ -185,7 +184,7 @@ class Renderer:
             "cluster_masks": self._clusters.texture,
             "cluster_slicing": (1 / near, SLICES / math.log2(far / near)),
             "cascade_eye": frame.cascade_eye,
-            "cascade_ladder": (1 / first_end, 1 / math.log2(ratio)),
+            "cascade_ladder": frame.shadows.cascade_ladder,
             "atlas_texel": 1 / np.maximum(frame.shadows.atlas_size, 1),
             "cookies": cookies and self.samplers.read(cookies, _COOKIE._replace(mipmaps=mipmaps)),
         }

@@ -59,7 +59,8 @@ class VisibilitySystem(esper.Processor):
         settings, drawables = self._settings, self._drawables
         scale = settings.render_scale or (1 if settings.msaa else self._stage.scale)
         hdr = settings.pipeline == "hdr"
-        quality = quality_for(settings.quality, scale, may_sketch=self._stage.may_sketch)
+        width, height = (math.ceil(side * scale) for side in self._stage.size)
+        quality = quality_for(settings.quality, scale, height, may_sketch=self._stage.may_sketch)
         origin, player = self._viewpoint(camera)
         self._stage.last_view = origin, player
         eye = served = player
@@ -82,7 +83,6 @@ class VisibilitySystem(esper.Processor):
         lighting = packing.pack(every, on_screen, shadows, eye, farthest)
         effects = self._effects(every.lights, quality, any_blended=instances.looks.any_blended)
         solid, blended = drawables.lit_lists(np.flatnonzero(in_view), eye)
-        width, height = (math.ceil(side * scale) for side in self._stage.size)
         self._stage.frame = Frame(
             (width, height),
             origin,

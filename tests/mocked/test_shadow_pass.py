@@ -127,3 +127,20 @@ def test_one_light_too_many_costs_the_least_important_its_shadow_with_one_warnin
         assert len(warnings) == 1
         assert drawn(gl, "lit.frag")[-1].uniforms["light_count"] == 65
         assert faint not in app._wiring.stage.frame.shadows.views["entity"]
+
+
+@pytest.mark.parametrize(
+    ("quality", "scale", "finest"), [("high", 1, 0.005), ("low", 1, 0.01), ("low", 0.25, 0.06)]
+)
+@pytest.mark.parametrize("far", [100, 1500, 5000])
+def test_a_distant_skyline_leaves_the_shadows_nearby_their_detail(
+    game, quality, scale, finest, far
+):
+    game.resize((1280, 720))
+    game.settings.quality, game.settings.render_scale = quality, scale
+    camera((0, 3.5, 0), (0, 0, -3), far=far)
+    thing((0, -1, 0), (2 * far, 2, 2 * far))
+    sun((1, -0.6, 0.45))
+    game.step()
+    nearest = game._wiring.stage.frame.shadows.views[0]
+    assert 2 * nearest["half_width"] / nearest["size"] < finest

@@ -16,3 +16,13 @@ def test_a_map_holds_its_sphere_and_a_filter_wherever_it_snaps(strides, size):
     snapped = cascades.snapped(centres, bases, fitted.half_width * ones, size * ones, strides)
     spare = fitted.half_width - radius - np.abs(snapped - centres).max()
     assert spare >= 2 * (2 * fitted.half_width / size)
+
+
+@pytest.mark.parametrize("knee", [-3, 0, 2])
+def test_shaders_pick_the_cascade_that_reaches_a_distance(knee):
+    splits = cascades.Splits(3, knee)
+    inverse_knee, per_octave, level_at_knee = cascades.Ladder(splits, range(-2, 8), 1e4).for_shaders
+    for distance in np.geomspace(0.2, 2000, 40):
+        rung, past_knee = splits.rung_at(distance), np.log2(distance * inverse_knee) * per_octave
+        assert splits.end_of(rung - 1) < distance <= splits.end_of(rung)
+        assert np.ceil(past_knee + min(past_knee, 0) + level_at_knee) == rung + 2
