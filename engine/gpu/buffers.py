@@ -26,7 +26,7 @@ class Buffer:
         self._device.gl.glBindBuffer(self._kind, self.name)
 
     def fill(self, data: NDArray[Any], usage: int = enums.STREAM_DRAW) -> None:
-        """Replace the contents. Draws that are under way keep the old ones."""
+        """Replace the contents without waiting: glBufferData leaves pending draws the old ones."""
         packed = np.ascontiguousarray(data)
         self.bind()
         self._device.gl.glBufferData(self._kind, packed.nbytes, packed.ctypes.data, usage)
@@ -94,7 +94,9 @@ class InstancedMesh(Vertices):
         self._packs = Buffer(device) if packed else None
         device.gl.glEnableVertexAttribArray(_SLOTS_LOCATION)
         device.gl.glVertexAttribDivisor(_SLOTS_LOCATION, 1)
-        device.check(f"uploading a mesh of {len(rows)} vertices")
+        size = len(copies) * (rows.nbytes + elements.nbytes)
+        doing = f"uploading a mesh of {len(rows)} vertices"
+        device.count_allocation("Buffer", self._buffer.name, size, doing)
 
     def draw(self, slots: Buffer, first: int, count: int) -> None:
         # GL 3.3 cannot start a draw at an instance, so start the attribute there instead.

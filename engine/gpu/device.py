@@ -3,10 +3,13 @@
 import ctypes
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from engine.errors import GraphicsError
 from engine.gpu import enums
+
+if TYPE_CHECKING:
+    from engine.gpu.textures import Texture
 
 # Anything with OpenGL's functions that takes ctypes arguments: `pyglet.gl`, or a MockGL.
 GL = Any
@@ -15,6 +18,7 @@ Sides = Literal["front", "back", "both"]
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render", "gdi generic")
 _UPLOAD_UNIT = 47  # past those that programs sample, so an upload between draws disturbs none
 _POINT_SIZE = 3  # pixels
+_UNCHECKED_GROWTH = 16 << 20  # bytes
 DRIVER_REMEDY = (
     "Update the graphics driver. On Debian or Ubuntu, Mesa's works with no GPU: "
     "apt install libgl1 libegl1 libgl1-mesa-dri"
@@ -59,7 +63,9 @@ class Device:
         self.gl = gl
         self.draw_calls = 0
         self.triangles = 0
-        self._live: set[tuple[str, int]] = set()
+        self.placeholders: dict[int, Texture] = {}  # by sampler type: see `placeholder_for`
+        self._live: dict[tuple[str, int], int] = {}  # each object's bytes
+        self._bytes = self._checked_bytes = 0
         self.forget_state()
         version = self._integer(enums.MAJOR_VERSION), self._integer(enums.MINOR_VERSION)
         extensions = [
@@ -90,18 +96,18 @@ class Device:
             name: int = self.gl.glCreateProgram()
         else:
             names = (ctypes.c_uint * 1)()
-            getattr(self.gl, f"glGen{kind}s")(1, names)
+            getattr(self.gl, f"glGen{plural(kind)}")(1, names)
             name = names[0]
-        self._live.add((kind, name))
+        self._live[kind, name] = 0
         return name
 
     def delete(self, kind: str, name: int) -> None:
-        self._live.remove((kind, name))
+        self._bytes -= self._live.pop((kind, name))
         self._textures.clear()  # GL may give the name out again
         if kind == "Program":
             self.gl.glDeleteProgram(name)
         else:
-            getattr(self.gl, f"glDelete{kind}s")(1, (ctypes.c_uint * 1)(name))
+            getattr(self.gl, f"glDelete{plural(kind)}")(1, (ctypes.c_uint * 1)(name))
 
     def close(self) -> None:
         self.gl.glUseProgram(0)
@@ -122,7 +128,7 @@ class Device:
             self._textures[unit, kind] = name
             self.gl.glActiveTexture(enums.TEXTURE0 + unit)
             self.gl.glBindTexture(kind, name)
-        if name and self._samplers.get(unit) != sampler:
+        if self._samplers.get(unit) != sampler:
             self._samplers[unit] = sampler
             self.gl.glBindSampler(unit, sampler)
 
@@ -168,8 +174,20 @@ class Device:
         """Let the driver start on what it has been given, while more is prepared."""
         self.gl.glFlush()
 
+    def count_allocation(self, kind: str, name: int, size: int, doing: str) -> None:
+        """Note that an object now holds `size` bytes, and raise if memory ran out.
+
+        Asking waits for the driver, so it is done only when the total has grown well past its
+        highest so far. Replacing one text or mesh with another then never waits.
+        """
+        self._bytes += size - self._live[kind, name]
+        self._live[kind, name] = size
+        if self._bytes > self._checked_bytes + _UNCHECKED_GROWTH:
+            self.check(doing)
+            self._checked_bytes = self._bytes
+
     def check(self, doing: str) -> None:
-        """Raise if GL has noted an error. It waits for the driver, so not for every frame."""
+        """Raise if GL has noted an error. This waits for the driver: keep it out of frames."""
         error = self.gl.glGetError()
         if error == enums.OUT_OF_MEMORY:
             raise GraphicsError(
@@ -191,6 +209,11 @@ class Device:
 
     def _text(self, name: int) -> str:
         return _decoded(self.gl.glGetString(name))
+
+
+def plural(kind: str) -> str:
+    """A kind of object as GL's glGen and glDelete functions spell it."""
+    return "Queries" if kind == "Query" else f"{kind}s"
 
 
 def _decoded(text: Any) -> str:

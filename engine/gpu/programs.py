@@ -12,7 +12,7 @@ from engine.errors import GraphicsError
 from engine.gpu import enums
 from engine.gpu.device import Device
 from engine.gpu.samplers import Sampled
-from engine.gpu.textures import Texture
+from engine.gpu.textures import Texture, placeholder_for
 
 _FLOAT_WIDTHS = {enums.FLOAT: 1, enums.FLOAT_VEC2: 2, enums.FLOAT_VEC3: 3, enums.FLOAT_VEC4: 4}
 SAMPLED_KINDS = {
@@ -137,12 +137,10 @@ class Program:
             return set_floats
         unit = len(self._samplers)
         gl.glUniform1i(location, unit)
+        placeholder = placeholder_for(self._device, kind)
 
         def set_texture(texture: Texture | Sampled | None) -> None:
-            if texture:
-                texture.bind(unit)
-            else:  # what another program left here might be the image being drawn into
-                self._device.bind_texture(unit, SAMPLED_KINDS[kind], 0)
+            (texture or placeholder).bind(unit)
 
         return set_texture
 

@@ -1,18 +1,15 @@
-"""Textures: pictures, arrays of records, and images to draw into."""
+"""Textures: pictures, and images to draw into."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Ints
 from engine.errors import GraphicsError
 from engine.gpu import enums
 from engine.gpu.device import Device
-from engine.layout import DATA_WIDTH
-
-_MOST_UPLOADS = 16  # of separate runs of rows; past this, one upload spans them all
 
 
 @dataclass(frozen=True)
@@ -30,6 +27,13 @@ RGBA32F = Format(enums.RGBA32F, enums.RGBA, enums.FLOAT, 16)
 RGBA32UI = Format(enums.RGBA32UI, enums.RGBA_INTEGER, enums.UNSIGNED_INT, 16)
 DEPTH = Format(enums.DEPTH_COMPONENT24, enums.DEPTH_COMPONENT, enums.UNSIGNED_INT, 4)
 FORMATS = (RGBA8, SRGBA8, RGBA16F, RGBA32F, RGBA32UI, DEPTH)
+_PLACEHOLDERS: dict[int, tuple[tuple[int, ...], Format, int]] = {  # size, format and samples
+    enums.SAMPLER_2D: ((1, 1), RGBA8, 0),
+    enums.SAMPLER_2D_SHADOW: ((1, 1), DEPTH, 0),
+    enums.UNSIGNED_INT_SAMPLER_2D: ((1, 1), RGBA32UI, 0),
+    enums.SAMPLER_2D_ARRAY: ((1, 1, 1), RGBA8, 0),
+    enums.SAMPLER_2D_MULTISAMPLE: ((1, 1), RGBA8, 1),
+}
 
 
 class Texture:
@@ -64,7 +68,8 @@ class Texture:
             address = None if packed is None else packed.ctypes.data
             allocate = gl.glTexImage2D if len(size) == 2 else gl.glTexImage3D
             allocate(self.kind, 0, form.internal, *size, 0, form.channels, form.scalar, address)
-        device.check(f"making a {size[0]}x{size[1]} texture")
+        held = math.prod(size) * form.texel_bytes * max(samples, 1)
+        device.count_allocation("Texture", self.name, held, f"making a {size[0]}x{size[1]} texture")
 
     def mipmapped(self) -> "Texture":
         self._device.edit_texture(self.kind, self.name)
@@ -75,6 +80,7 @@ class Texture:
         self._device.bind_texture(unit, self.kind, self.name, sampler)
 
     def write(self, row: int, width: int, height: int, data: NDArray[np.uint8]) -> None:
+        """Overwrite rows. The driver may first wait for every pending draw that reads them."""
         self._device.edit_texture(self.kind, self.name)
         form, address = self._form, data.ctypes.data
         self._device.gl.glTexSubImage2D(
@@ -85,48 +91,18 @@ class Texture:
         self._device.delete("Texture", self.name)
 
 
-class DataTexture:
-    """An array that shaders index. GL 3.3 has no storage buffers, and its others are too small."""
+def placeholder_for(device: Device, sampler_type: int) -> Texture:
+    """A one-texel texture for a sampler that has nothing to read.
 
-    def __init__(self, device: Device, form: Format = RGBA32F) -> None:
-        self._device, self._form = device, form
-        self.texture = Texture(device, (DATA_WIDTH, 1), form)
-        self._held = b""
-
-    def delete(self) -> None:
-        self.texture.delete()
-
-    def replace(self, records: NDArray[Any]) -> None:
-        """Upload a small array, unless it is the last one again: writing waits for readers."""
-        if (data := records.tobytes()) != self._held:
-            self._held = data
-            self.upload(records)
-
-    def upload(self, records: NDArray[Any], changed: Ints | None = None) -> None:
-        """Send the rows that hold the `changed` records, given in order; or all of them."""
-        data = records.reshape(-1).view(np.uint8)
-        row_bytes = DATA_WIDTH * self._form.texel_bytes
-        rows = -(-len(data) // row_bytes)
-        if rows > self.texture.size[1]:
-            larger = Texture(self._device, (DATA_WIDTH, rows), self._form)
-            self.texture.delete()
-            self.texture, changed = larger, None
-        runs = [(0, rows)] if changed is None else _runs(changed, records.itemsize, row_bytes)
-        for first, end in runs:
-            part = data[first * row_bytes : end * row_bytes]
-            whole, rest = divmod(len(part), row_bytes)
-            if whole:
-                self.texture.write(first, DATA_WIDTH, whole, part)
-            if rest:
-                self.texture.write(first + whole, rest // self._form.texel_bytes, 1, part[-rest:])
-
-
-def _runs(changed: Ints, record_bytes: int, row_bytes: int) -> list[tuple[int, int]]:
-    """The ranges of rows that these records lie in."""
-    if not len(changed):
-        return []
-    gaps = np.flatnonzero(np.diff(changed) > row_bytes // record_bytes)
-    gaps = gaps if len(gaps) < _MOST_UPLOADS else gaps[:0]
-    firsts = changed[np.append(0, gaps + 1)] * record_bytes // row_bytes
-    ends = -(-(changed[np.append(gaps, -1)] + 1) * record_bytes // row_bytes)
-    return list(zip(firsts.tolist(), ends.tolist(), strict=True))
+    A program keeps a sampler that is behind a branch, and Apple's driver, for one, complains of
+    any that has no complete texture, whether or not the branch is taken.
+    """
+    if sampler_type not in device.placeholders:
+        size, form, samples = _PLACEHOLDERS[sampler_type]
+        texel = np.zeros(form.texel_bytes, np.uint8)
+        texture = Texture(device, size, form, texel, samples=samples)
+        if form is DEPTH:
+            mode = enums.TEXTURE_COMPARE_MODE, enums.COMPARE_REF_TO_TEXTURE
+            device.gl.glTexParameteri(texture.kind, *mode)
+        device.placeholders[sampler_type] = texture
+    return device.placeholders[sampler_type]

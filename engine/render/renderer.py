@@ -9,10 +9,11 @@ from engine.color import working
 from engine.errors import Notices
 from engine.frame import DrawList, Effects, Frame, Lighting, ShadowJob
 from engine.gpu.buffers import Vertices
+from engine.gpu.data_textures import DataTexture
 from engine.gpu.device import Device, State
 from engine.gpu.samplers import Samplers
 from engine.gpu.targets import Target
-from engine.gpu.textures import RGBA32UI, DataTexture, Texture
+from engine.gpu.textures import RGBA32UI, Texture
 from engine.lighting.clusters import SLICES
 from engine.lighting.traits import MOST_TILES, LightCode
 from engine.render.canvas import Canvas

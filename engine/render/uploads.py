@@ -9,8 +9,9 @@ from PIL import Image
 from engine.arrays import Floats
 from engine.errors import GraphicsError
 from engine.gpu.buffers import InstancedMesh
+from engine.gpu.data_textures import DataTexture
 from engine.gpu.device import Device
-from engine.gpu.textures import RGBA8, RGBA16F, SRGBA8, DataTexture, Texture
+from engine.gpu.textures import RGBA8, RGBA16F, SRGBA8, Texture
 from engine.lighting.reflectance import SIDE, reflectance_table
 from engine.resources.deforming import DeformingMesh
 from engine.resources.mesh import Mesh, bulges
@@ -55,7 +56,7 @@ class Uploads:
         """A mesh's morph targets."""
         copies: dict[object, DataTexture] = self._copies_of(mesh)
         if "targets" not in copies:
-            copies["targets"] = DataTexture(self._device)
+            copies["targets"] = DataTexture(self._device, copies=1)
             copies["targets"].upload(np.pad(changes.reshape(-1, 3), ((0, 0), (0, 1))))
         return copies["targets"].texture
 

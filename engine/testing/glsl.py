@@ -42,6 +42,7 @@ def link(program: Program, texture_units: int) -> None:
     title = re.search(r"(?m)^// (\S+)$", fragment)
     program.label = title[1] if title else ""
     program.features = frozenset(re.findall(r"const bool (\w+) = true;", fragment))
+    program.unused = frozenset(map(str.lower, re.findall(r"const bool (\w+) = false;", fragment)))
     program.uniforms, program.samplers = list(declared.values()), list(samplers.values())
     program.values = dict.fromkeys(samplers, 0)
     program.linked = True

@@ -55,6 +55,7 @@ class ImageCalls:
         fits = 0 <= left <= image.size[0] - width and 0 <= bottom <= image.size[1] - height
         require(fits, f"{width}x{height} at {left}, {bottom} is outside a texture of {image.size}")
         _check_channels(image.format, channels)
+        image.writes += 1
         if image.texels is not None:
             texels = _copied(address, (height, width, image.texels.shape[-1]))
             image.texels[bottom : bottom + height, left : left + width] = texels

@@ -31,6 +31,7 @@ class Image:
     format: int = 0
     samples: int = 0
     has_mipmaps: bool = False
+    writes: int = 0  # how often glTexSubImage2D has overwritten part of it
     parameters: dict[int, int] = field(default_factory=dict)
     texels: NDArray[np.uint8] | None = field(default=None, repr=False)
 
@@ -108,6 +109,7 @@ class Program:
     linked: bool = False
     label: str = ""
     features: frozenset[str] = frozenset()
+    unused: frozenset[str] = frozenset()  # switches that are off, in lower case like their maps
     uniforms: list[Uniform] = field(default_factory=list)  # by location
     samplers: list[Uniform] = field(default_factory=list)
     values: dict[str, Any] = field(default_factory=dict)
@@ -122,7 +124,7 @@ class Draw:
     program: str  # the fragment shader's file, such as "lit.frag" or "depth.frag"
     features: frozenset[str]  # the switches that it was compiled with, such as "PHONG"
     uniforms: dict[str, Any]  # floats as arrays, and a matrix as [row, column]
-    textures: dict[str, Image]  # by sampler, those that have one
+    textures: dict[str, Image]  # by sampler, less the maps that `features` leaves out
     vertices: int
     instances: int
     enabled: frozenset[str]  # such as "DEPTH_TEST" or "CULL_FACE"

@@ -104,9 +104,10 @@ class State:
             if other.kind != sampler.kind:
                 names = f"{other.name} and {sampler.name}"
                 raise MisuseError(f"{names} are samplers of different types on texture unit {unit}")
-            if image := self.textures.get((unit, SAMPLED_KINDS[sampler.kind])):
-                self._check_sampling(sampler, image, self.samplers.get(unit))
-                textures[sampler.name] = image
+            if not (image := self.textures.get((unit, SAMPLED_KINDS[sampler.kind]))):
+                raise MisuseError(f"{sampler.name} has no texture on unit {unit}")
+            self._check_sampling(sampler, image, self.samplers.get(unit))
+            textures[sampler.name] = image
         return textures
 
     def describe_draw(self, textures: dict[str, Image], vertices: int, instances: int) -> Draw:
@@ -117,7 +118,7 @@ class State:
             program.label,
             program.features,
             dict(program.values),
-            textures,
+            {name: image for name, image in textures.items() if name not in program.unused},
             vertices,
             instances,
             frozenset(self.enabled),

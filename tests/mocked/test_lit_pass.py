@@ -66,6 +66,12 @@ def test_a_new_light_compiles_no_lit_program(app, gl):
         assert "glCompileShader" not in dict(gl.calls)
 
 
+def test_with_no_cookie_and_no_shadow_their_samplers_still_have_a_texture(app, gl):
+    thing()
+    textures = next_draws(app, gl, "lit.frag")[0].textures
+    assert (textures["cookies"].size, textures["shadow_atlas"].size) == ((1, 1, 1), (1, 1))
+
+
 def test_turning_to_what_was_behind_compiles_and_uploads_nothing(app, gl, eye):
     sun((0, -1, 0))
     thing()

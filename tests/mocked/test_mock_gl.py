@@ -61,6 +61,12 @@ def two_sampler_types_on_one_unit(device):
     draw(device)
 
 
+def sampler_with_no_texture(device):
+    use(device, "uniform sampler2DArray a;", a=None)
+    device.gl.glUniform1i(0, 1)
+    draw(device)
+
+
 def feedback_loop(device):
     target = Target(device, (4, 4), RGBA8)
     use(device, "uniform sampler2D a;", a=target.color)
@@ -110,6 +116,7 @@ def seventeen_samplers(device):
         (no_vertex_array, "no vertex array is bound"),
         (draw, "no program is in use"),
         (two_sampler_types_on_one_unit, "a and b are samplers of different types"),
+        (sampler_with_no_texture, "a has no texture"),
         (feedback_loop, "being drawn into"),
         (deleted_texture, "was deleted"),
         (incomplete_target, "incomplete"),
