@@ -25,6 +25,7 @@ LOCATIONS = {
                 "color",
             ),
             *("joints", "shares", "more_joints", "more_shares"),
+            *("other_uv", "other_color"),  # at a line's other end
         )
     )
 }

@@ -2,5 +2,6 @@
 
 void main() {
     uint slot = slots[int(copy)];
-    pass_on(slot, vertex_of(slot));
+    Vertex vertex = vertex_of(slot);
+    pass_on(slot, vertex);
 }

@@ -40,7 +40,7 @@ void main() {
     world_tangent = vec4(unit(m * vertex.tangent), model_tangent.w * handedness);
     bulge = model_bulge * abs(dot(linear * unit(vertex.normal), world_normal));
 
-    vertex_color = HDR ? decode_srgb(model_color.rgb) : model_color.rgb;
+    vertex_color = HDR ? decode_srgb(vertex.color.rgb) : vertex.color.rgb;
     material_color = surface_color(slot);
     material_specular = surface_specular(slot);
     material_emissive = surface_emissive(slot);

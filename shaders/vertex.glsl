@@ -14,11 +14,17 @@ layout(location = JOINTS_LOCATION) in vec4 model_joints;
 layout(location = SHARES_LOCATION) in vec4 model_shares;
 layout(location = MORE_JOINTS_LOCATION) in vec4 more_joints;
 layout(location = MORE_SHARES_LOCATION) in vec4 more_shares;
+layout(location = OTHER_UV_LOCATION) in vec2 other_end_uv;  // of a line
+layout(location = OTHER_COLOR_LOCATION) in vec4 other_end_color;
 
 uniform mat4 clip_from_world;
 uniform sampler2D morph_targets;
 uniform int target_count;
 uniform int target_parts;  // it moves the position, the normal too, or the tangent as well
+uniform sampler2D line_ends;  // see engine/render/lines.py
+uniform vec2 screen_size;
+
+const float LINE_WIDTH = 3.0;  // pixels
 
 invariant gl_Position;  // the lit pass must land on the depths that were drawn before it
 out vec2 uv;
@@ -30,38 +36,89 @@ struct Vertex {
     vec3 position;
     vec3 normal;
     vec3 tangent;
+    vec2 uv;
+    vec4 color;
     mat4x3 world_from_model;
 };
 
-vec3 target_change(int target, int part) {
-    int texel = (gl_VertexID * target_count + target) * target_parts + part;
+struct Skin {
+    vec4 joints;
+    vec4 shares;
+    vec4 more_joints;
+    vec4 more_shares;
+};
+
+vec3 target_change(int index, int target, int part) {
+    int texel = (index * target_count + target) * target_parts + part;
     return part < target_parts ? texelFetch(morph_targets, data_coordinate(texel), 0).xyz : vec3(0.0);
 }
 
-Vertex vertex_of(uint slot) {
-    Vertex vertex = Vertex(model_position, model_normal, model_tangent.xyz, matrix_in(placements, int(slot)));
+// `index` is the vertex's number in its mesh.
+Vertex deformed(uint slot, int index, vec3 position, Skin skin) {
+    Vertex vertex = Vertex(position, model_normal, model_tangent.xyz, model_uv, model_color, matrix_in(placements, int(slot)));
     if (MORPHED) for (int target = 0; target < target_count; target++) {
         float weight = surface_morph(slot) == 0.0 ? 0.0 : morph_weight(slot, target);
         if (weight == 0.0) continue;
-        vertex.position += weight * target_change(target, 0);
-        vertex.normal += weight * target_change(target, 1);
-        vertex.tangent += weight * target_change(target, 2);
+        vertex.position += weight * target_change(index, target, 0);
+        vertex.normal += weight * target_change(index, target, 1);
+        vertex.tangent += weight * target_change(index, target, 2);
     }
     float first = surface_first_joint(slot);
     if (SKINNED && first >= 0.0) {
-        vertex.world_from_model = joints_together(first, model_joints, model_shares);
-        if (EIGHT_JOINTS) vertex.world_from_model += joints_together(first, more_joints, more_shares);
+        vertex.world_from_model = joints_together(first, skin.joints, skin.shares);
+        if (EIGHT_JOINTS) vertex.world_from_model += joints_together(first, skin.more_joints, skin.more_shares);
     }
     return vertex;
 }
 
+vec4 line_end_texel(int end, int texel) {
+    int texels = EIGHT_JOINTS ? 5 : SKINNED ? 3 : 1;
+    return texel < texels ? texelFetch(line_ends, data_coordinate(texels * end + texel), 0) : vec4(0.0);
+}
+
+Vertex line_end(uint slot, int end) {
+    vec4 place = line_end_texel(end, 0);
+    Skin skin = Skin(line_end_texel(end, 1), line_end_texel(end, 2), line_end_texel(end, 3), line_end_texel(end, 4));
+    return deformed(slot, int(place.w), place.xyz, skin);
+}
+
+Vertex vertex_of(uint slot) {
+    if (LINES) return line_end(slot, gl_VertexID >> 1);
+    return deformed(slot, gl_VertexID, model_position, Skin(model_joints, model_shares, more_joints, more_shares));
+}
+
+// Moves an end of a line to its corner of the line's quad. An end behind the near plane is first
+// brought forward to it, or the quad would twist. Returns what share of the line that cut off.
+float widen_line(uint slot, inout vec3 position) {
+    int end = gl_VertexID >> 1;
+    Vertex other = line_end(slot, end ^ 1);
+    vec3 other_position = other.world_from_model * vec4(other.position, 1.0);
+    vec4 here = gl_Position, there = clip_from_world * vec4(other_position, 1.0);
+    float ahead = here.z + here.w, other_ahead = there.z + there.w;
+    float cut = ahead < 0.0 && other_ahead > 0.0 ? ahead / (ahead - other_ahead) : 0.0;
+    position = mix(position, other_position, cut);
+    gl_Position = mix(here, there, cut);
+
+    vec2 along = (there.xy * here.w - here.xy * there.w) * screen_size;  // whatever the signs of w
+    if (along == vec2(0.0)) return cut;
+    along = normalize(along / max(abs(along.x), abs(along.y)));
+    float side = ((gl_VertexID ^ end) & 1) == 1 ? 1.0 : -1.0;  // `along` is reversed at the second end
+    gl_Position.xy += side * vec2(-along.y, along.x) * LINE_WIDTH / screen_size * gl_Position.w;
+    return cut;
+}
+
 // What every pass needs. Returns the position in the world.
-vec3 pass_on(uint slot, Vertex vertex) {
+vec3 pass_on(uint slot, inout Vertex vertex) {
     vec3 position = vertex.world_from_model * vec4(vertex.position, 1.0);
     gl_Position = clip_from_world * vec4(position, 1.0);
-    uv = model_uv * surface_uv_scale(slot);
+    if (LINES) {
+        float cut = widen_line(slot, position);
+        vertex.uv = mix(vertex.uv, other_end_uv, cut);
+        vertex.color = mix(vertex.color, other_end_color, cut);
+    }
+    uv = vertex.uv * surface_uv_scale(slot);
     second_uv = model_second_uv;
-    opacity = surface_opacity(slot) * (COLORED ? model_color.a : 1.0);
+    opacity = surface_opacity(slot) * (COLORED ? vertex.color.a : 1.0);
     alpha_cutoff = surface_alpha_cutoff(slot);
     return position;
 }

@@ -11,7 +11,7 @@ from engine.gpu.device import Device
 from engine.layout import LOCATIONS
 
 _SLOTS_LOCATION = LOCATIONS["slots"]
-_MODES = {1: enums.POINTS, 2: enums.LINES, 3: enums.TRIANGLES}  # by corners
+_MODES = {1: enums.POINTS, 3: enums.TRIANGLES}  # by corners
 _PACK = 4  # the parts of one attribute
 # A software rasteriser places vertices on one thread, and fills pixels on others after a flush.
 _PACKS_AT_ONCE = 512
@@ -73,7 +73,7 @@ class Vertices:
 
 
 class InstancedMesh(Vertices):
-    """Indexed triangles, lines or points, with some of the attributes of shaders/vertex.glsl.
+    """Indexed triangles or points, with some of the attributes of shaders/vertex.glsl.
 
     A `packed` one holds four copies of itself, so that one instance draws four slots.
     """

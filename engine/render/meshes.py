@@ -23,7 +23,7 @@ _BATCHES_AT_ONCE = 8
 
 # What a look that lacks them leaves its program's uniforms at.
 _BARE: dict[str, object] = {
-    **dict.fromkeys((*SAMPLERS, "morph_targets")),
+    **dict.fromkeys((*SAMPLERS, "morph_targets", "line_ends")),
     "map_placings": (0, 0, 0, 0),
     "target_count": 0,
     "target_parts": 0,
@@ -117,6 +117,8 @@ class MeshDrawer:
             uniforms[name] = self._samplers.read(texture, sampling, anisotropic=shading.anisotropic)
         if "PLACED_MAPS" in look.features:
             uniforms["map_placings"] = look.placings
+        if "LINES" in look.features:
+            uniforms["line_ends"] = self._uploads.line_ends(look.mesh)
         if isinstance(mesh := look.mesh, DeformingMesh) and mesh.targets is not None:
             uniforms["morph_targets"] = self._uploads.targets(mesh, mesh.targets)
             uniforms["target_count"], uniforms["target_parts"] = mesh.targets.shape[1:3]
@@ -132,7 +134,8 @@ class MeshDrawer:
     def _submit(self, meshes: DrawList, batch: Batch, shading: Shading, sides: Sides) -> None:
         look, first, count = batch.look, batch.first, batch.instances
         coverage = look.masked and "MULTISAMPLED" in shading.features
-        self._device.set_faces(sides, mirrored=batch.mirrored, alpha_coverage=coverage)
+        mirrored = batch.mirrored and "LINES" not in look.features  # their quads face the screen
+        self._device.set_faces(sides, mirrored=mirrored, alpha_coverage=coverage)
         packed = (
             count >= _WORTH_PACKING_INSTANCES
             and len(look.mesh.indices) <= _WORTH_PACKING_TRIANGLES

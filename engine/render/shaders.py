@@ -23,7 +23,7 @@ def view_feature(view: str) -> str:
 FEATURES = (
     *("PBR", "PHONG", "MASKED", "BLENDED", "PLACED_MAPS"),  # a material's
     *map(str.upper, SAMPLERS),
-    *("COLORED", "TANGENTS", "SKINNED", "EIGHT_JOINTS", "MORPHED"),  # a mesh's
+    *("COLORED", "TANGENTS", "SKINNED", "EIGHT_JOINTS", "MORPHED", "LINES"),  # a mesh's
     *("HDR", "MULTISAMPLED", "ORTHOGRAPHIC", "ONE_TAP", "FOG", "SCATTERING"),  # the frame's
     *("SKY", "OCCLUSION", "BLOOM", "DEFERRED_DISPLAY", "STRETCHED_TAPS", "SKETCHY"),
     *map(view_feature, VIEWS[1:]),

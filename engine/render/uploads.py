@@ -13,6 +13,7 @@ from engine.gpu.data_textures import DataTexture
 from engine.gpu.device import Device
 from engine.gpu.textures import RGBA8, RGBA16F, SRGBA8, Texture
 from engine.lighting.reflectance import SIDE, reflectance_table
+from engine.render.lines import line_ends, line_quads
 from engine.resources.deforming import DeformingMesh
 from engine.resources.mesh import Mesh, bulges
 from engine.resources.outline import outline_of
@@ -43,6 +44,8 @@ class Uploads:
                 attributes, elements = {"position": outline.positions}, outline.triangles
             else:
                 attributes, elements = _attributes(mesh), mesh.indices
+            if mesh.mode == "lines":
+                attributes, elements = line_quads(attributes, elements)
             copy = InstancedMesh(self._device, attributes, elements, packed=packed)
             copies[shape_only, packed] = copy
         return copies[shape_only, packed]
@@ -59,6 +62,13 @@ class Uploads:
             copies["targets"] = DataTexture(self._device, copies=1)
             copies["targets"].upload(np.pad(changes.reshape(-1, 3), ((0, 0), (0, 1))))
         return copies["targets"].texture
+
+    def line_ends(self, mesh: Mesh) -> Texture:
+        copies: dict[object, DataTexture] = self._copies_of(mesh)
+        if "line ends" not in copies:
+            copies["line ends"] = DataTexture(self._device, copies=1)
+            copies["line ends"].upload(line_ends(mesh))
+        return copies["line ends"].texture
 
     def texture(self, picture: Picture | Gradient, *, srgb: bool) -> Texture:
         copies: dict[object, Texture] = self._copies_of(picture)

@@ -59,6 +59,7 @@ class Look:
             **{sampler.upper(): True for sampler in maps},
             "PLACED_MAPS": any(binding.placing != Placing() for binding in maps.values()),
             "COLORED": mesh.colors is not None and (self.masked or not self.is_silhouette),
+            "LINES": mesh.mode == "lines",
             "TANGENTS": mesh.tangents is not None and "normal_map" in maps,
         }
         if isinstance(mesh, DeformingMesh):

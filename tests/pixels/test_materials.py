@@ -211,7 +211,7 @@ def test_stripes_stay_sharp_at_a_glancing_angle(open_app):
     assert sharp > 30 > picture(app)[108, 140:180, 0].std()
 
 
-@pytest.mark.parametrize(("mode", "drawn"), [("points", 2 * 9), ("lines", 56)])
+@pytest.mark.parametrize(("mode", "drawn"), [("points", 2 * 9), ("lines", 3 * 56)])
 def test_points_and_lines_are_drawn(facing, mode, drawn):
     app = facing()
     sun((0, -1, 0))
