@@ -110,7 +110,12 @@ class MeshDrawer:
     def _uniforms(self, look: Look, shading: Shading) -> dict[str, object]:
         """Looks with the same features have the same ones."""
         uniforms: dict[str, object] = {}
+        colors = next((it.picture for name, it in look.maps if name == "color_map"), None)
         for name, (picture, sampling, _) in look.maps:
+            if name == "normal_map":
+                picture = picture.as_normal_map()
+            elif picture is colors and look.alpha_mode != "opaque":
+                picture = picture.as_transparent_map()
             texture = self._uploads.texture(picture, srgb=shading.linear and look.is_color(name))
             if sampling.mipmaps and "SKETCHY" in shading.features:
                 sampling = sampling._replace(mipmaps="nearest")
