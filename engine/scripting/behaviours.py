@@ -4,37 +4,51 @@ import esper
 
 from engine.components.script import Behaviour, Script, is_async
 from engine.scripting.tasks import Task, Tasks
-from engine.world.journal import component_of
+from engine.world.journal import component_of, components_of
+
+
+class _RunningScript:
+    """A Script on one entity, with the functions that it had when it was started."""
+
+    def __init__(self, entity: int, script: Script) -> None:
+        self._entity, self._script, self.functions = entity, script, script.run
+        # esper files a component under its own type, or under an alias.
+        self._kind = next(kind for kind, it in components_of(entity).items() if it is script)
+        self.tasks: list[Task] = []
+
+    def is_current(self) -> bool:
+        """False from the moment that the Script is removed, replaced or given other functions."""
+        script = components_of(self._entity).get(self._kind)
+        return script is self._script and script.run is self.functions
 
 
 class Behaviours:
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
-        self._known: dict[int, tuple[Script, tuple[Behaviour, ...], list[Task]]] = {}
-        self._each_frame: dict[int, list[Behaviour]] = {}
+        self._running: dict[int, _RunningScript] = {}
+        self._each_frame: dict[int, tuple[_RunningScript, list[Behaviour]]] = {}
 
     def entities(self) -> list[int]:
-        return list(self._known)
+        return list(self._running)
 
     def follow(self, app: object, entity: int) -> None:
-        """Start and stop what an entity's Script, or its lack of one, now asks for."""
-        script = component_of(entity, Script)
-        old, functions, running = self._known.get(entity, (None, (), []))
-        if script is old and (not script or script.run is functions):
-            return
-        self._known.pop(entity, None)
-        self._each_frame.pop(entity, None)
-        for task in running:
-            task.cancel()
-        if script:
-            self._known[entity] = script, script.run, (running := [])
-            if plain := [function for function in script.run if not is_async(function)]:
-                self._each_frame[entity] = plain
-            for function in filter(is_async, script.run):
-                running.append(self._tasks.start(function(app, entity), entity))
+        """Stop the entity's old Script if it has changed, and start its new one."""
+        if old := self._running.get(entity):
+            if old.is_current():
+                return
+            del self._running[entity]
+            self._each_frame.pop(entity, None)
+            for task in old.tasks:
+                task.cancel()
+        if script := component_of(entity, Script):
+            new = self._running[entity] = _RunningScript(entity, script)
+            if plain := [function for function in new.functions if not is_async(function)]:
+                self._each_frame[entity] = new, plain
+            for function in filter(is_async, new.functions):
+                new.tasks.append(self._tasks.start(function(app, entity), entity, new.is_current))
 
     def update(self, app: object, dt: float) -> None:
-        for entity, functions in list(self._each_frame.items()):
+        for entity, (script, functions) in list(self._each_frame.items()):
             for function in functions:
-                if esper.entity_exists(entity):
+                if esper.entity_exists(entity) and script.is_current():
                     function(app, entity, dt)

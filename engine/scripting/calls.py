@@ -141,7 +141,10 @@ class GameCalls:
         return self._level().tasks.start(coroutine, entity)
 
     async def wait(self, seconds: float = 0) -> None:
-        """For this much game time, and at least until the next frame."""
+        """Wait for this much game time, or with none, until the next frame.
+
+        A wait counts from when the one before it was due, so a loop of waits does not drift.
+        """
         await self._level().tasks.sleep(_not_negative(seconds, "a wait"))
 
     async def wait_for(self, event: str, entity: int | None = None) -> Any:

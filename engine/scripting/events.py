@@ -1,11 +1,14 @@
 """Named events. Unlike esper's, they keep their handlers alive."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
 import esper
 
 from engine.errors import check_call
+from engine.scripting.misspellings import EventSpelling
 from engine.scripting.tasks import Pause, Tasks, Wake
+from engine.scripting.timers import Cancel
 from engine.world.journal import as_entity
 
 Handler = Callable[..., object]
@@ -17,8 +20,9 @@ _ENGINES = {  # and their values
 
 
 class Events:
-    def __init__(self, tasks: Tasks) -> None:
-        self._tasks = tasks
+    def __init__(self, tasks: Tasks, scripts: Callable[[], Iterable[Path]]) -> None:
+        """`scripts` gives the files of the game's code."""
+        self._tasks, self._spelling = tasks, EventSpelling(_ENGINES, scripts)
         self._handlers: dict[_Topic, dict[object, Handler]] = {}
         self._tidy_at = 64  # topics
 
@@ -29,6 +33,7 @@ class Events:
         entity = None if entity is None else _subject(event, entity)
         if event in _ENGINES:
             check_call(handler, _ENGINES[event], f"a handler of {event!r}")
+        self._spelling.note_listener(event)
         if len(self._handlers) >= self._tidy_at:
             self._tidy()
         handlers, ticket = self._handlers.setdefault((event, entity), {}), object()
@@ -43,6 +48,9 @@ class Events:
         return bool(self._handlers.get((event, None)))
 
     def emit(self, event: str, *values: object) -> None:
+        if not isinstance(event, str):
+            raise TypeError(f"emit needs an event's name, not {event!r}")
+        self._spelling.note_emit(event)
         if values and (about := as_entity(values[0])) is not None:
             self.tell(about, event, *values)
         self.tell(None, event, *values)
@@ -58,13 +66,15 @@ class Events:
         if not isinstance(event, str):
             raise TypeError(f"wait_for needs an event's name, not {event!r}")
         entity = None if entity is None else _subject(event, entity)
+        self._spelling.note_listener(event)  # here, where a warning that raises reaches the task
 
-        def arrange(wake: Wake) -> None:
+        def arrange(wake: Wake) -> Cancel:
             def once(*values: object) -> None:
                 remove()
                 wake(values[0] if len(values) == 1 else values or None)
 
             remove = self.on(event, once, entity)
+            return remove
 
         return Pause(arrange)
 

@@ -28,7 +28,7 @@ class Level:
         self.file: Path | None = None  # the first that was loaded
         self.registry: Registry = {}
         self.imports, self.tasks = Imports(), Tasks()
-        self.events, self.tweens = Events(self.tasks), Tweens(self.tasks)
+        self.events, self.tweens = Events(self.tasks, self.imports.files), Tweens(self.tasks)
         self.behaviours = Behaviours(self.tasks)
         self.key_handlers: list[KeyHandler] = []
         self.paused, self.time_scale = False, 1.0

@@ -1,27 +1,31 @@
 """Coroutines that wait for game time, for events or for each other."""
 
 import contextlib
-import heapq
+import functools
 import inspect
-import itertools
 from collections.abc import Callable, Coroutine, Generator, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import esper
 
+from engine.scripting.timers import SHORTEST, Cancel, Timers
+
 Wake = Callable[[Any], None]
 _AWAITABLE = (
     "a game can await only app.wait, app.wait_for, tweens and tasks, and nothing of asyncio's"
 )
-_ROUNDING = 1e-9  # sixty sixtieths may add up to just under a second
 
 
 @dataclass(frozen=True)
 class Pause:
-    """Awaiting it calls `arrange(wake)`, and gives what `wake` is then called with."""
+    """A point at which a task is suspended.
 
-    arrange: Callable[[Wake], object]
+    Awaiting it calls `arrange(wake)`, which returns a function that calls the wait off. The await
+    gives the value that `wake` is called with.
+    """
+
+    arrange: Callable[[Wake], Cancel]
 
     def __await__(self) -> Generator["Pause", Any, Any]:
         return (yield self)
@@ -34,13 +38,19 @@ class Task:
     """
 
     def __init__(
-        self, coroutine: Coroutine[Any, Any, Any], entity: int | None, running: "_Running"
+        self,
+        coroutine: Coroutine[Any, Any, Any],
+        entity: int | None,
+        running: "_Running",
+        is_wanted: Callable[[], bool] | None,
     ) -> None:
         self._coroutine, self._entity, self._running = coroutine, entity, running
         self._result: Any = None
         self._error: Exception | None = None
         self._is_heard = False  # its error
-        self._waiting: list[Wake] = []
+        self._waiting: dict[Wake, None] = {}
+        self._is_wanted = is_wanted
+        self._cancel_wait: Cancel | None = None
         self._is_inside = False
         running.add(self)
 
@@ -57,14 +67,20 @@ class Task:
 
     def __await__(self) -> Generator[Pause, Any, Any]:
         if not self.done:
-            yield Pause(self._waiting.append)
+            yield Pause(self._add_waiter)
         if self._error:
             self._is_heard = True
             raise self._error
         return self._result
 
+    def _add_waiter(self, wake: Wake) -> Cancel:
+        self._waiting[wake] = None
+        return functools.partial(self._waiting.pop, wake, None)
+
     def _wake(self, value: object = None) -> None:
-        if self._entity is not None and not esper.entity_exists(self._entity):
+        self._cancel_wait = None
+        is_orphan = self._entity is not None and not esper.entity_exists(self._entity)
+        if is_orphan or (self._is_wanted and not self._is_wanted()):
             self.cancel()
         if self.done:
             return
@@ -89,15 +105,18 @@ class Task:
         if self.done:
             self._end()
         else:
-            pause.arrange(self._wake)
+            self._cancel_wait = pause.arrange(self._wake)
         if self._error and not self._is_heard:
             raise self._error
 
     def _end(self) -> None:
+        if self._cancel_wait:
+            self._cancel_wait()
+        self._cancel_wait = self._is_wanted = None
         self._coroutine.close()
         with contextlib.ExitStack() as wakes:  # so that one that raises strands no other
             while self._waiting:
-                wakes.callback(self._waiting.pop(), None)
+                wakes.callback(self._waiting.popitem()[0], None)
 
 
 class _Running:
@@ -119,22 +138,33 @@ class _Running:
 
 
 class Tasks:
-    """A waiting task costs nothing in a frame."""
+    """Runs a level's coroutines. A waiting task costs nothing in a frame."""
 
     def __init__(self) -> None:
-        self.time = 0.0
+        self.timers = Timers()
         self._running = _Running()
-        self._alarms: list[tuple[float, int, Wake]] = []  # a heap
-        self._set_this_frame: list[tuple[float, int, Wake]] = []
-        self._order = itertools.count()
+        self._starts_since_sweep = 0  # of tasks that have an entity
 
-    def start(self, coroutine: Coroutine[Any, Any, Any], entity: int | None = None) -> Task:
-        """It runs at once, up to its first wait."""
+    @property
+    def time(self) -> float:
+        return self.timers.time
+
+    def start(
+        self,
+        coroutine: Coroutine[Any, Any, Any],
+        entity: int | None = None,
+        is_wanted: Callable[[], bool] | None = None,
+    ) -> Task:
+        """Run a coroutine up to its first wait.
+
+        It is cancelled, and not resumed, once the entity is gone or `is_wanted` gives False.
+        """
         if not inspect.iscoroutine(coroutine):
             raise TypeError(
                 f"start needs a call of an `async def`, such as start(blink()), not {coroutine!r}"
             )
-        task = Task(coroutine, entity, self._running)
+        self._starts_since_sweep += entity is not None
+        task = Task(coroutine, entity, self._running, is_wanted)
         task._wake()
         return task
 
@@ -147,9 +177,13 @@ class Tasks:
             raise TypeError(f"{result.__name__} has a `yield`: write `async def`, and `await`")
 
     def sleep(self, seconds: float) -> Pause:
-        """Until a later frame, at least."""
-        due = self.time + seconds - _ROUNDING
-        return Pause(lambda wake: self._set_this_frame.append((due, next(self._order), wake)))
+        """Wait for this much game time. The shortest waits last until the next frame."""
+        if seconds < SHORTEST:
+            return Pause(lambda wake: self.timers.call_next_frame(functools.partial(wake, None)))
+        return self.sleep_until(self.timers.start_of(seconds) + seconds)
+
+    def sleep_until(self, time: float) -> Pause:
+        return Pause(lambda wake: self.timers.call_at(time, functools.partial(wake, None)))
 
     def entities(self) -> list[int]:
         return list(self._running.by_entity)
@@ -160,17 +194,18 @@ class Tasks:
                 task.cancel()
 
     def begin_frame(self, dt: float) -> None:
-        self.time += dt
-        while self._set_this_frame:
-            heapq.heappush(self._alarms, self._set_this_frame.pop())
+        self.timers.begin_frame(dt)
 
     def wake_due(self) -> None:
-        while self._alarms and self._alarms[0][0] <= self.time:
-            heapq.heappop(self._alarms)[2](None)
+        # The scene does not report the end of an entity that it never saw. Sweeping for those only
+        # after many starts keeps the cost constant for each task.
+        if self._starts_since_sweep > len(self._running.by_entity) // 4:
+            self._starts_since_sweep = 0
+            self.end_with(it for it in self.entities() if not esper.entity_exists(it))
+        self.timers.call_due()
 
     def close(self) -> None:
         for task in self._running.tasks:
             task._waiting.clear()  # or cancelling one would let the next carry on
         while self._running.tasks:
             next(iter(self._running.tasks)).cancel()
-        self._alarms, self._set_this_frame = [], []

@@ -10,6 +10,7 @@ from engine.components import Record, Transform
 from engine.components.record import owners_of
 from engine.errors import unknown
 from engine.scripting.tasks import Task, Tasks
+from engine.scripting.timers import ROUNDING, SHORTEST
 
 Ease = Callable[[float], float]
 EASES: dict[str, Ease] = {
@@ -49,17 +50,21 @@ class Tweens:
         paths: dict[str, Callable[[float], object]],
         goals: dict[str, Any],
     ) -> None:
-        start, keys = self._tasks.time, {name: (id(target), name) for name in paths}
+        start = self._tasks.timers.start_of(seconds)
+        keys = {name: (id(target), name) for name in paths}
         self._owners |= dict.fromkeys(keys.values(), paths)
 
         def owned() -> list[str]:
             return [name for name, key in keys.items() if self._owners.get(key) is paths]
 
         try:
-            while owned() and (passed := self._tasks.time - start) < seconds - 1e-9:
-                for name in owned() if passed else ():
+            while owned() and (passed := self._tasks.time - start) < seconds - ROUNDING:
+                for name in owned() if passed > ROUNDING else ():
                     setattr(target, name, paths[name](ease(passed / seconds)))
                 await self._tasks.sleep(0)
+            if owned() and seconds >= SHORTEST:
+                # That time has passed. Ending at it lets what follows the tween count from there.
+                await self._tasks.sleep_until(start + seconds)
             for name in owned():
                 setattr(target, name, goals[name])
         finally:

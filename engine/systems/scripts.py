@@ -13,7 +13,7 @@ class ScriptSystem(esper.Processor):
     def __init__(self, app: object, scene: Scene, levels: Levels) -> None:
         self._app, self._scene, self._levels = app, scene, levels
         self._restarts = -1
-        self._seen: Ints = np.zeros(0, np.int64)
+        self._seen: Ints = np.zeros(0, np.int64)  # each Script's entity and row, in one number
         self._due: list[int] = []
 
     def process(self, dt: float) -> None:
@@ -28,18 +28,19 @@ class ScriptSystem(esper.Processor):
         level.behaviours.update(self._app, dt)
 
     def _changed_scripts(self) -> list[int]:
-        """The entities that gained, lost or rewrote one."""
+        """The entities that gained, lost, replaced or rewrote a Script."""
         scene, stamps = self._scene, Script._table.stamps
         scene.sync()
         if self._restarts != scene.restarts:
             self._restarts, self._bookmark, self._due = scene.restarts, 0, []
-            self._seen = np.array(self._levels.current.behaviours.entities(), np.int64)
+            self._seen = np.array(self._levels.current.behaviours.entities(), np.int64) << 32
         slots = scene.having(Script)
         if not (len(slots) or len(self._seen)):
             return []
-        now = scene.entities[slots]
-        written = stamps.written_since(self._bookmark, scene.rows(Script)[slots])
-        changed = np.union1d(now[written | scene.rebuilt[slots]], np.setxor1d(now, self._seen))
+        rows = scene.rows(Script)[slots]
+        now = scene.entities[slots] << 32 | rows
+        written = now[stamps.written_since(self._bookmark, rows)]
+        changed = np.union1d(written >> 32, np.setxor1d(now, self._seen) >> 32)
         self._seen, self._bookmark = now, stamps.bookmark()
         entities: list[int] = changed.tolist()
         return entities

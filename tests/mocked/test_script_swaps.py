@@ -1,0 +1,81 @@
+"""A Script that is replaced or removed stops at once, and the new one runs by the next frame."""
+
+import esper
+import pytest
+
+from engine import Script
+from staging import part
+
+
+@pytest.fixture
+def log():
+    return []
+
+
+def logging(log, word, *, is_async=False):
+    async def repeat(app, entity):
+        while True:
+            log.append(word)
+            await app.wait()
+
+    return Script(repeat if is_async else lambda app, entity, dt: log.append(word))
+
+
+def frames(game, log, count=3):
+    seen = []
+    for _ in range(count):
+        log.clear()
+        game.step()
+        seen.append(" ".join(log))
+    return seen
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+@pytest.mark.parametrize("after", ["input", "scripts", "physics", "transforms", "overlay"])
+def test_a_script_that_was_made_beforehand_can_be_swapped_in_and_back(game, log, after, is_async):
+    patrol, chase = (logging(log, word, is_async=is_async) for word in ("patrol", "chase"))
+    guard, swaps = game.spawn(patrol), []
+
+    class Swapper(esper.Processor):
+        def process(self, dt):
+            while swaps:
+                esper.add_component(guard, swaps.pop())
+
+    game.add_system(Swapper(), after=after)
+    game.step()
+    for script, old, new in ((chase, "patrol", "chase"), (patrol, "chase", "patrol")):
+        swaps.append(script)
+        assert frames(game, log) == [new if after == "input" else old, new, new]
+
+
+def test_a_script_can_replace_itself(game, log):
+    chase = logging(log, "chase")
+    game.spawn(Script(lambda app, entity, dt: esper.add_component(entity, chase)))
+    assert frames(game, log) == ["", "chase", "chase"]
+
+
+@pytest.mark.parametrize(
+    "stop",
+    [
+        lambda entity: esper.remove_component(entity, Script),
+        lambda entity: esper.add_component(entity, Script()),
+        lambda entity: setattr(part(entity, Script), "run", ()),
+    ],
+)
+def test_a_script_that_another_stops_does_not_run_later_in_that_frame(game, log, stop):
+    victims = []
+    game.spawn(Script(lambda app, entity, dt: victims and stop(victims.pop())))
+    guard = game.spawn(logging(log, "patrol"))
+    assert frames(game, log, 1) == ["patrol"]
+    victims.append(guard)
+    assert frames(game, log) == [""] * 3
+
+
+def test_two_entities_can_trade_scripts(game):
+    log = []
+    scripts = [Script(lambda app, entity, dt, n=n: log.append((entity, n))) for n in range(2)]
+    one, other = map(game.spawn, scripts)
+    game.step()
+    game.on("fixed_update", lambda dt: [*map(esper.add_component, (other, one), scripts)])
+    game.advance(0.1)
+    assert log[-2:] == [(one, 1), (other, 0)]
