@@ -11,6 +11,7 @@ file on another host sends the user's credentials there.
 import contextlib
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
@@ -160,9 +161,14 @@ def _in_any_case(folder: Path, parts: tuple[str, ...]) -> Path:
         matches = []
         if not os.path.lexists(folder / part):
             with contextlib.suppress(OSError):
-                matches = [it for it in folder.iterdir() if it.name.casefold() == part.casefold()]
+                matches = [it for it in folder.iterdir() if _folded(it.name) == _folded(part)]
         folder = min(matches, default=folder / part)
     return folder
+
+
+def _folded(name: str) -> str:
+    """Return a name without the differences that Windows and macOS ignore."""
+    return unicodedata.normalize("NFD", name).casefold()
 
 
 def _holds_home(folder: Path) -> bool:

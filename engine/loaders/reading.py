@@ -20,7 +20,12 @@ class Reading:
 
     def remark(self, message: str) -> None:
         """Queue a warning. Each distinct one is given once, and only if the load succeeds."""
-        self.remarks[message] = None
+        self.remarks[printable(message)] = None
+
+
+def printable(text: str) -> str:
+    r"""Return `text` with each byte that was not UTF-8 written as an escape, such as \xfc."""
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 @contextlib.contextmanager

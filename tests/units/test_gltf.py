@@ -42,6 +42,12 @@ def test_text_and_binary_files_load_alike(tmp_path):
     assert len(text.indices) == 4
 
 
+def test_integers_may_be_written_with_a_point(tmp_path):
+    path = arm().save(tmp_path / "arm.gltf")
+    path.write_text(json.dumps(json.loads(path.read_text(), parse_int=float)))
+    assert MeshRef(path).clips == {"bend": 1, "lift": 1}
+
+
 def test_interleaved_attributes(file, loaded):
     view = file.view(np.hstack([CORNERS, UVS]).tobytes(), byteStride=20)
     position, uv = (
@@ -152,6 +158,15 @@ def test_a_materials_factors(file, path):
     assert (read.shading, read.metallic, read.roughness, unlit.shading) == ("pbr", 1, 0.25, "unlit")
     assert (read.opacity, read.alpha_mode, read.alpha_cutoff) == (0.5, "mask", 0.3)
     assert (read.emissive, read.emissive_strength, read.double_sided) == ((1, 0, 0), 8, True)
+
+
+def test_a_factor_out_of_range_is_named_and_keeps_its_hue(file, path):
+    factors = {"baseColorFactor": [255, 0, 51, 1], "roughnessFactor": 80}
+    file.node(mesh=file.quad(material=file.material(pbrMetallicRoughness=factors)))
+    with pytest.warns(GloamWarning, match=r"materials\[0\]: \w+Factor .* outside") as warnings:
+        [read] = parts_of(file.save(path), Material)
+    assert (len(warnings), read.roughness) == (2, 1)
+    assert read.color == pytest.approx((1, 0, 0.485), abs=0.001)
 
 
 def test_a_textures_sampler_transform_and_webp_source(file, path):

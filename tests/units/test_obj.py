@@ -47,6 +47,7 @@ def test_a_square_faces_its_way_with_v_counted_from_the_top(saved):
         SQUARE.replace(" ", "\t ").replace("\n", "  \n"),
         "# modèle\n".encode("latin-1") + SQUARE.encode(),
         SQUARE.rstrip(),
+        SQUARE + "\x1a\0\0",
         SQUARE.replace("2/2 ", "2/2 \\\n"),
         SQUARE.replace("\n", " # a remark\n"),
         SQUARE.replace("1/1 2/2 3/3 4/4", "-4/-4 -3/-3 -2/-2 -1/-1") + "v 9 9 9\n",
@@ -155,7 +156,89 @@ def test_corners_may_leave_their_slashes_in(saved, face):
 
 def test_names_that_are_not_utf_8_stay_apart(saved):
     text = f"o Tür\n{SQUARE}o Tör\nf 1 2 3".encode("cp1252")
-    assert len({name.text for name in parts_of(saved(text), Name)}) == 2
+    with pytest.warns(GloamWarning, match=r"named T\\xfcr .*save the OBJ and MTL files as UTF-8"):
+        assert len({name.text for name in parts_of(saved(text), Name)}) == 2
+
+
+@pytest.mark.parametrize(
+    ("obj", "mtl"),
+    [
+        ("mtllib 나무.mtl".encode("cp949"), b""),
+        (b"mtllib a.mtl\nusemtl a", "newmtl a\nmap_Kd 나무.png".encode("cp949")),
+        ("mtllib a.mtl\nusemtl Tür".encode("cp1252"), "newmtl Tür".encode()),
+        ("mtllib a.mtl\nusemtl Tür".encode(), "newmtl Tür".encode("cp1252")),
+    ],
+)
+def test_what_is_lost_to_another_encoding_is_blamed_on_it(saved, obj, mtl):
+    saved(mtl, "a.mtl")
+    with pytest.warns(GloamWarning, match="a name is not UTF-8") as warnings:
+        meshes_of(saved(obj + b"\n" + SQUARE.encode()))
+    assert str(warnings[0].message).isprintable()
+
+
+def test_a_material_that_both_files_spell_alike_needs_no_encoding(saved):
+    saved("newmtl Tür\nKd 1 0 0".encode("cp1252"), "a.mtl")
+    path = saved(f"mtllib a.mtl\nusemtl Tür\n{SQUARE}".encode("cp1252"))
+    assert parts_of(path, Material)[0].color == (1, 0, 0)
+
+
+def test_a_material_name_may_be_composed_differently_in_the_two_files(saved):
+    saved("newmtl gru\u0308n\u00a01\nKd 0 1 0", "a.mtl")
+    path = saved(f"mtllib a.mtl\nusemtl gr\u00fcn 1\n{SQUARE}")
+    assert parts_of(path, Material)[0].color == (0, 1, 0)
+
+
+def test_a_comment_may_follow_a_name(saved, tmp_path):
+    Image.new("RGB", (1, 1)).save(tmp_path / "Map #1.png")
+    saved("newmtl Material #1 # oak\nmap_Kd Map #1.png # grain\nnewmtl Material #2", "a.mtl")
+    path = saved(f"mtllib a.mtl # woods\nusemtl Material #1\n{SQUARE}")
+    assert parts_of(path, Material)[0].color_map.image == tmp_path / "Map #1.png"
+
+
+def test_a_decimal_comma_is_named(saved, material):
+    with pytest.raises(GloamError, match=r"line 1: '0,5' .* decimal point"):
+        meshes_of(saved("v 0,5 1 1"))
+    with pytest.raises(GloamError, match=r"line 2: .* decimal point"):
+        material("Kd 0,5 1 1")
+
+
+def test_a_file_name_may_be_composed_as_on_another_system(material, tmp_path):
+    Image.new("RGB", (1, 1)).save(tmp_path / "Tu\u0308r.png")
+    assert material("map_Kd T\u00fcr.png").color_map is not None
+
+
+@pytest.mark.parametrize(
+    ("statements", "field", "value"),
+    [
+        ("Kd 128 64 25", "color", (128 / 255, 64 / 255, 25 / 255)),
+        ("Kd 51", "color", (0.2, 0.2, 0.2)),
+        ("Kd 2 1 0.5", "color", (1, 0.5, 0.25)),
+        ("Kd 1000 500 0", "color", (1, 0.5, 0)),
+        ("Kd -1 0.5 0", "color", (0, 0.5, 0)),
+        ("Ks 255 51 0", "specular", (1, 0.2, 0)),
+        ("Kd 255 0 0\nKe 51 0 0", "emissive", (0.2, 0, 0)),
+        ("Ke -1 0 1", "emissive", (0, 0, 1)),
+        ("d 50", "opacity", 1),
+        ("Tr -1", "opacity", 1),
+        ("Ns 1e9", "shininess", 1e4),
+        ("Pr 80", "roughness", 1),
+        ("Pm -1", "metallic", 0),
+    ],
+)
+def test_a_value_out_of_range_is_named_with_how_it_is_read(material, statements, field, value):
+    with pytest.warns(GloamWarning, match=r"paints\.mtl: line \d: \w+ .* is outside 0 to"):
+        assert getattr(material(statements), field) == pytest.approx(value)
+
+
+def test_a_bright_lamp_and_rounding_are_in_range(material):
+    read = material("Kd 1.000001 0 -0.000001\nKe 16 8 4")
+    assert (read.color, read.emissive, read.emissive_strength) == ((1, 0, 0), (1, 0.5, 0.25), 16)
+
+
+@pytest.mark.parametrize("white", [1, 255, 65535])
+def test_vertex_colours_may_have_8_or_16_bits(saved, white):
+    [mesh] = meshes_of(saved(f"v 0 0 0 {white} {white / 5} 0"))
+    assert mesh.colors[0] == pytest.approx([1, 0.2, 0])
 
 
 def test_a_number_too_large_for_a_gpu_is_refused(saved):

@@ -1,6 +1,7 @@
 """A glTF file's document, and the bytes that it points to."""
 
 import base64
+import math
 import re
 import struct
 from pathlib import Path
@@ -92,14 +93,26 @@ def _chunks(data: bytes) -> tuple[bytes, memoryview | None]:
 def _parse(data: bytes) -> Document:
     try:
         text = data.decode("utf-8-sig")
-        # Before the rest: another version's keys would only be reported as of the wrong type.
+        # Check the version first, or a glTF 1.0 file would be reported as having wrong types.
         asset = msgspec.json.decode(text, type=Header).asset
         _require_version(asset.version if asset.min_version == "2.0" else asset.min_version)
-        return msgspec.json.decode(text, type=Document, strict=False)  # 3.0 is a whole number
+        try:
+            return msgspec.json.decode(text, type=Document, strict=False)
+        except msgspec.ValidationError:
+            # glTF lets any integer be written as 5126.0, which msgspec refuses for an enumeration.
+            plain = msgspec.json.Decoder(float_hook=_int_if_whole).decode(text)
+            return msgspec.convert(plain, Document, strict=False)
     except msgspec.ValidationError as error:
         raise ValueError(str(error)) from None
     except (UnicodeDecodeError, msgspec.DecodeError, RecursionError) as error:
         raise ValueError(f"it is not glTF, which is JSON in UTF-8 ({error})") from None
+
+
+def _int_if_whole(text: str) -> float:
+    number = float(text)
+    if math.isinf(number):
+        raise ValueError(f"{text[:40]} is too large a number")
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
 def _require_version(version: str) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from engine import limits
 from engine.color import encoded
 from engine.components import Material
+from engine.loaders.factors import color_in_range, number_in_range
 from engine.loaders.gltf import schema
 from engine.loaders.gltf.container import Container
 from engine.loaders.gltf.schema import TextureUse, pick
@@ -86,22 +87,32 @@ class Materials:
     def _build(self, index: int | None, lit: bool) -> Material:
         entry = self._entry(index)
         factors, is_unlit = entry.pbr_metallic_roughness, entry.extensions.unlit is not None
-        brightest = max(*entry.emissive_factor, 1)  # old exporters go past 1
+
+        def warn(message: str) -> None:
+            self._reading.remark(f"materials[{index}]: {message}")
+
+        def fraction(value: float, name: str) -> float:
+            return number_in_range(value, name, warn)
+
+        *color, alpha = factors.base_color_factor
+        brightest = max(*entry.emissive_factor, 1)  # older exporters write strengths above 1 here
         material = Material(
             "pbr" if lit and not is_unlit else "unlit",
-            encoded(factors.base_color_factor[:3]).tolist(),
-            metallic=_share(factors.metallic_factor),
-            roughness=_share(factors.roughness_factor),
+            encoded(color_in_range(color, "baseColorFactor", warn)).tolist(),
+            metallic=fraction(factors.metallic_factor, "metallicFactor"),
+            roughness=fraction(factors.roughness_factor, "roughnessFactor"),
             normal_scale=entry.normal_texture.scale if entry.normal_texture else 1,
-            occlusion_strength=_share(getattr(entry.occlusion_texture, "strength", 1)),
+            occlusion_strength=fraction(
+                getattr(entry.occlusion_texture, "strength", 1), "strength"
+            ),
             emissive=encoded(np.divide(entry.emissive_factor, brightest) * (not is_unlit)).tolist(),
             emissive_strength=brightest * entry.extensions.emission.emissive_strength,
-            opacity=1 if entry.alpha_mode == "OPAQUE" else _share(factors.base_color_factor[3]),
+            opacity=1 if entry.alpha_mode == "OPAQUE" else fraction(alpha, "alpha"),
             alpha_mode=entry.alpha_mode.lower(),
-            alpha_cutoff=_share(entry.alpha_cutoff),
+            alpha_cutoff=fraction(min(entry.alpha_cutoff, 1), "alphaCutoff"),
             double_sided=entry.double_sided,
         )
-        if entry.alpha_mode == "MASK" and entry.alpha_cutoff > 1:  # which no alpha reaches
+        if entry.alpha_mode == "MASK" and entry.alpha_cutoff > 1:  # valid, and it hides everything
             material.opacity = 0
         for name, use in self._uses(index).items():
             setattr(material, name, self._map(use, self.uv_sets(index)))
@@ -146,8 +157,3 @@ class Materials:
 def _uv_set(use: TextureUse) -> int:
     chosen = use.extensions.transform.tex_coord
     return use.tex_coord if chosen is None else chosen
-
-
-def _share(factor: float) -> float:
-    """Rounding leaves some exporters' factors just outside 0 to 1."""
-    return min(max(factor, 0), 1)

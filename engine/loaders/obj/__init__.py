@@ -9,8 +9,8 @@ from engine import limits
 from engine.components import MeshRef, Name, Transform
 from engine.loaders.obj.elements import Elements, Vertices
 from engine.loaders.obj.materials import Library
-from engine.loaders.obj.statements import Statements, read_statements
-from engine.loaders.reading import Reading
+from engine.loaders.obj.statements import Statements, encoding_advice, read_statements
+from engine.loaders.reading import Reading, printable
 from engine.resources.mesh import Mesh
 from engine.resources.model import TOP, Model, Part
 
@@ -44,14 +44,15 @@ def read_obj(reading: Reading) -> Model:
                 piece.parent = own
         parts += found
         if name:
-            text = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
-            parts[own].components.append(Name(text))
+            parts[own].components.append(Name(printable(name)))
+    if garbled := next(filter(encoding_advice, pieces), None):
+        reading.remark(f"a part is named {garbled}{encoding_advice(garbled)}")
     return Model(reading.path, parts)
 
 
 def _meshes(file: dict[str, Statements], reading: Reading) -> list[tuple[str, str, Mesh]]:
     """One for each object, material and kind of element, after the first two's names."""
-    vertices, objects = Vertices(file), file["o"] if "o" in file else file["g"]
+    vertices, objects = Vertices(file, reading.remark), file["o"] if "o" in file else file["g"]
     meshes = []
     for keyword in (keyword for keyword in _ELEMENTS if keyword in file):
         elements = Elements(keyword, file, vertices)

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine import limits
 from engine.arrays import Floats, Ints, unit
+from engine.loaders.factors import Warn
 from engine.loaders.obj.polygons import triangulate
 from engine.loaders.obj.statements import Statements, Words
 from engine.resources.mesh import Mesh, has_length
@@ -19,12 +20,16 @@ _UNSMOOTHED = ("", "off", "0")
 class Vertices:
     """The file's lists. Indices count from 1, so row 0 of each stands for "none"."""
 
-    def __init__(self, file: dict[str, Statements]) -> None:
+    def __init__(self, file: dict[str, Statements], warn: Warn) -> None:
         rows, counts = file["v"].numbers(3, 6)
         self.positions = _from_one(rows[:, :3])
         self.colors: Floats | None = None
         if (counts >= 6).any():
-            colors = rows[:, 3:] / (255 if rows[counts >= 6, 3:].max() > 1.5 else 1)
+            darkest, brightest = rows[counts >= 6, 3:].min(), rows[counts >= 6, 3:].max()
+            white = 1 if brightest <= 1.5 else 255 if brightest <= 255 else 65535
+            if darkest < -0.005 * white or brightest > 1.005 * white:
+                warn(f"its vertex colours run from {darkest:g} to {brightest:g}, and are clipped")
+            colors = rows[:, 3:] / white
             self.colors = _from_one(np.where(counts[:, None] >= 6, colors.clip(0, 1), 1))
         self.uvs = _from_one(file["vt"].numbers(1, 2)[0]) * (1, -1) + (0, 1)  # OBJ's v runs upwards
         self.normals = _from_one(file["vn"].without_nans().numbers(3, 3)[0])

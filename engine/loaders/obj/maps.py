@@ -11,7 +11,7 @@ from PIL import Image
 
 from engine.arrays import unit
 from engine.loaders.confinement import OutsideFolderError, is_file
-from engine.loaders.obj.statements import Statement
+from engine.loaders.obj.statements import Statement, encoding_advice, without_comment
 from engine.loaders.reading import Reading, blame
 from engine.resources.picture import Picture
 from engine.resources.texture_map import TextureMap
@@ -44,14 +44,15 @@ class MapLine(NamedTuple):
         with blame(f"line {self.line}"):
             picture = decoding.result()
             texture = TextureMap(picture, scale=(across, up), offset=offset, wrap=wrap)
-        # A scene that named this file would show it upright, so it must embed the texels instead.
-        texture._path = None if picture.ignores_orientation else self.path
+        # A saved scene embeds the texels if naming the file would turn them, or is not possible.
+        if not (picture.ignores_orientation or encoding_advice(str(self.path))):
+            texture._path = self.path
         return texture
 
 
 def read_map(statement: Statement, library: Path, reading: Reading) -> MapLine | None:
     """Options, and then a file's name, which may hold spaces."""
-    line, text = statement
+    line, text = statement.line, without_comment(statement.text)
     options: dict[str, list[str]] = {}
     while match := _OPTION.match(text):
         options[match[1] or match[3]] = (match[2] or match[4]).split()
@@ -67,7 +68,9 @@ def read_map(statement: Statement, library: Path, reading: Reading) -> MapLine |
         return None
     if is_file(path):
         return MapLine(line, path, options)
-    reading.remark(f"there is no {path}, so it is drawn without that texture")
+    reading.remark(
+        f"there is no {path}, so it is drawn without that texture{encoding_advice(text)}"
+    )
     return None
 
 

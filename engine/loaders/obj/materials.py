@@ -1,11 +1,12 @@
-"""MTL files."""
+"""Reads the materials of an OBJ model from its MTL files."""
 
 import bisect
 import contextlib
-import math
+import functools
 import re
 from concurrent.futures import Executor, Future
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -13,33 +14,43 @@ from engine import limits
 from engine.components import Material
 from engine.errors import BadFileError
 from engine.loaders.confinement import Confinement, OutsideFolderError, is_file
+from engine.loaders.factors import Warn, color_in_range, is_in_bytes, number_in_range
 from engine.loaders.obj import maps
-from engine.loaders.obj.statements import Statement, Statements, read_statements
+from engine.loaders.obj.statements import (
+    Statement,
+    Statements,
+    encoding_advice,
+    read_statements,
+    without_comment,
+)
 from engine.loaders.reading import Reading, blame
 from engine.resources.mesh import Mesh
 from engine.resources.picture import Picture, pixel_count
 
 _MAPS = ("map_kd", "map_ks", "map_ke", "map_d", "map_pr", "map_pm", "norm", "map_bump", "bump")
 _FACTORS = ("kd", "ks", "ke", "ns", "d", "tr", "illum", "pr", "pm")
-# Nearly every exporter writes these. Gloam's ambient light shows a surface's own colour, and it
-# does not refract.
+# Nearly every exporter writes these, so they get no warning. They have no effect because ambient
+# light uses the diffuse colour, and there is no refraction.
 _WITHOUT_EFFECT = ("ka", "map_ka", "ni", "tf", "sharpness")
-_UNPAINTED = 0.8
+_UNPAINTED = 0.8  # the grey of a surface with no Kd
+_BRIGHTEST = 1e6  # of Ke
+_MOST_RANGE_WARNINGS = 5
 
-Entry = dict[str, Statement]  # one material's last statement with each keyword
+Entry = dict[str, Statement]  # a material's statements by keyword; the last of each wins
 
 
 class Library:
     """The materials of the files that an OBJ's `mtllib` lines name.
 
-    The images of those that it uses are decoded in the pool, while its faces are read.
+    The images of the materials in use are decoded in `pool` while the OBJ's faces are read.
     """
 
     def __init__(self, file: dict[str, Statements], reading: Reading, pool: Executor) -> None:
         self._reading = reading
         self._entries: dict[str, tuple[Path, Entry]] = {}
         self._built: dict[tuple[str, bool, bool], Material] = {}
-        self._is_whole = True
+        self._out_of_range: dict[str, None] = {}
+        self._is_whole = True  # whether every MTL file was found
         lines = dict.fromkeys(file["mtllib"].texts)
         for name in (name for line in lines for name in _file_names(line, reading.confinement)):
             if path := _find_library(name, reading):
@@ -48,10 +59,14 @@ class Library:
                 self._entries |= {name: (path, entry) for name, entry in entries.items()}
             else:
                 self._is_whole = False
-        used = map(str.strip, ["", *file["usemtl"].texts])
+        used = dict.fromkeys(map(str.strip, ["", *file["usemtl"].texts]))
+        alike = {_loosely(name): entry for name, entry in self._entries.items()}
+        for name in used.keys() - self._entries.keys():
+            if entry := alike.get(_loosely(name)):
+                self._entries[name] = entry
         self._maps = {
             name: _map_lines(*self._entries[name], reading)
-            for name in dict.fromkeys(used)
+            for name in used
             if name in self._entries
         }
         images = {found.path for own in self._maps.values() for found in own.values()}
@@ -64,20 +79,41 @@ class Library:
             material = Material(color=[_UNPAINTED if mesh.colors is None else 1] * 3)
             if name in self._entries:
                 path, entry = self._entries[name]
+                warn = functools.partial(self._warn_of_range, path)
                 with blame(path.name):
-                    material = _Builder(entry, self._maps[name], self._decoding).build()
+                    material = _Builder(entry, self._maps[name], self._decoding, warn).build()
             elif name and self._is_whole:
-                self._reading.remark(f"no MTL file has the material {name!r}, so it is plain")
-            material.double_sided = True  # the format has no word for it, and viewers draw both
+                advice = encoding_advice(name) or encoding_advice("".join(self._entries))
+                self._reading.remark(
+                    f"no MTL file has the material {name!r}, so it is plain{advice}"
+                )
+            material.double_sided = True  # MTL cannot say, and viewers draw both sides
             if mesh.mode != "triangles":
                 material.shading = "unlit"
             self._built[key] = material
         return self._built[key]
 
+    def _warn_of_range(self, path: Path, message: str) -> None:
+        """Warn of a value out of range. Exporters repeat a mistake, so only a few are named."""
+        self._out_of_range[f"{path.name}: {message}"] = None
+        if len(self._out_of_range) <= _MOST_RANGE_WARNINGS:
+            self._reading.remark(f"{path.name}: {message}")
+        else:
+            self._reading.remark(f"{path.name} has more values that are out of range")
+
+
+def _loosely(name: str) -> str:
+    """Return what a material's name is matched by when the two files spell it differently.
+
+    This ignores a comment after it, and how accents and spaces are encoded. The "#" in 3ds Max's
+    "Material #25" starts no comment.
+    """
+    return normalize("NFKC", name).partition(" # ")[0].strip()
+
 
 def _file_names(line: str, confinement: Confinement) -> list[str]:
     """Split an `mtllib` line into file names. It may list several, and a name may hold spaces."""
-    line = line.strip()
+    line = without_comment(line).strip()
     with contextlib.suppress(BadFileError):
         if is_file(confinement.find(line)):
             return [line]
@@ -93,7 +129,7 @@ def _find_library(name: str, reading: Reading) -> Path | None:
         return None
     if is_file(path):
         return path
-    reading.remark(f"there is no {path}, so its materials are plain")
+    reading.remark(f"there is no {path}, so its materials are plain{encoding_advice(name)}")
     return None
 
 
@@ -119,24 +155,31 @@ def _map_lines(path: Path, entry: Entry, reading: Reading) -> dict[str, maps.Map
 
 
 class _Builder:
+    """Builds one Material from its MTL statements."""
+
     def __init__(
-        self, entry: Entry, lines: dict[str, maps.MapLine], decoding: "dict[Path, Future[Picture]]"
+        self,
+        entry: Entry,
+        lines: dict[str, maps.MapLine],
+        decoding: "dict[Path, Future[Picture]]",
+        warn: Warn,
     ) -> None:
-        self._entry, self._lines = entry, lines
+        self._entry, self._lines, self._warn = entry, lines, warn
         self._maps = {key: line.texture(decoding[line.path]) for key, line in lines.items()}
 
     def build(self) -> Material:
-        """Phong, unless it has the statements of the PBR extension."""
+        """Return a Phong material, or a PBR one if it has statements of MTL's PBR extension."""
         is_pbr = not self._entry.keys().isdisjoint(("pr", "pm", "map_pr", "map_pm"))
-        emissive = self._color("ke", 0)
+        emissive = self._emission()
         brightest = max(*emissive, 1)
         material = Material(
             "pbr" if is_pbr else "phong",
-            np.minimum(self._color("kd", _UNPAINTED), 1).tolist(),
+            self._color("kd", _UNPAINTED),
             emissive=np.divide(emissive, brightest).tolist(),
             emissive_map=self._maps.get("map_ke"),
             emissive_strength=brightest,
-            opacity=self._number("d", 1 - self._number("tr", 0) or 1),  # MeshLab's "Tr 1" is solid
+            # MeshLab writes "Tr 1" for an opaque material.
+            opacity=self._number("d", 1) if "d" in self._entry else 1 - self._number("tr", 0) or 1,
         )
         material.color_map, material.alpha_mode = maps.with_alpha(
             self._maps.get("map_kd"), self._maps.get("map_d")
@@ -152,22 +195,42 @@ class _Builder:
             material.metallic = 1 if metal else self._number("pm", 0)
             material.metallic_roughness_map = maps.packed(rough, metal)
         else:
-            shines = self._number("illum", 2, high=math.inf) >= 2 and self._number("ns", 1) > 0
-            material.specular = (np.minimum(self._color("ks", 0), 1) * shines).tolist()
+            shininess = self._number("ns", 32, high=1e4)
+            shines = self._number("illum", 2, high=10) >= 2 and shininess > 0
+            material.specular = self._color("ks", 0) if shines else (0, 0, 0)
             material.specular_map = self._maps.get("map_ks")
-            material.shininess = max(self._number("ns", 32, high=1e4), 1)
+            material.shininess = max(shininess, 1)
         return material
 
-    def _color(self, keyword: str, default: float) -> list[float]:
-        """With a map, exporters leave the factor out or write black, and mean white."""
+    def _levels(self, keyword: str, default: float) -> list[float]:
+        """Return a colour as it is written. With a map, a black or absent one means white."""
         is_mapped = f"map_{keyword}" in self._maps
         if keyword not in self._entry:
             return [1 if is_mapped else default] * 3
-        levels = [min(max(level, 0), 1e6) for level in self._entry[keyword].numbers()]
-        color = levels[:3] if len(levels) >= 3 else levels[:1] * 3
+        line, _ = statement = self._entry[keyword]
+        levels = statement.numbers()
+        if len(levels) == 2:
+            raise ValueError(f"line {line}: a colour needs three numbers, or one for a grey")
+        color = levels[:3] if len(levels) >= 3 else levels * 3
         return color if any(color) or not is_mapped else [1] * 3
+
+    def _color(self, keyword: str, default: float) -> list[float]:
+        return color_in_range(self._levels(keyword, default), self._place(keyword), self._warn)
+
+    def _emission(self) -> list[float]:
+        """Return Ke. Above 1 it is a brightness, unless both it and Kd run from 0 to 255."""
+        levels = self._levels("ke", 0)
+        if is_in_bytes(levels) and is_in_bytes(self._levels("kd", 0)):
+            return self._color("ke", 0)
+        return [number_in_range(it, self._place("ke"), self._warn, _BRIGHTEST) for it in levels]
 
     def _number(self, keyword: str, default: float, high: float = 1) -> float:
         if keyword not in self._entry:
             return default
-        return min(max(self._entry[keyword].numbers()[0], 0), high)
+        value = self._entry[keyword].numbers()[0]
+        return number_in_range(value, self._place(keyword), self._warn, high)
+
+    def _place(self, keyword: str) -> str:
+        """Return the line and the keyword of a statement, for a warning."""
+        line = self._entry[keyword].line if keyword in self._entry else 0
+        return f"line {line}: {keyword if keyword in ('d', 'illum') else keyword.title()}"

@@ -19,6 +19,8 @@ _LINES_AT_ONCE = 50_000
 # Lines in a row with one keyword: most files are a few long runs, each split in one call.
 _RUN = re.compile(r"^[^\S\n]*([^\s#]\S*)(.*(?:\n\1[ \t].*){0,4096})", re.MULTILINE)
 _NAN = re.compile(r"(?im)^[^#\n]*(?:nan|1\.#(?:IND|QNAN))")
+_COMMENT_AFTER_FILE = re.compile(r'(\.[A-Za-z]{3,4}"?)\s+#.*')
+_SURROGATE = re.compile("[\udc80-\udcff]")
 _CONTINUED = re.compile(r"^(?:[^#\n]*\\\n)+.*", re.MULTILINE)
 
 
@@ -33,7 +35,10 @@ class Statement(NamedTuple):
             numbers = [float(word) for word in words]
             if numbers and all(map(math.isfinite, numbers)):
                 return numbers
-        raise ValueError(f"line {self.line}: it needs finite numbers, not {self.text[:40]!r}")
+        advice = _comma_advice(self.text)
+        raise ValueError(
+            f"line {self.line}: it needs finite numbers, not {self.text[:40]!r}{advice}"
+        )
 
 
 class Words(NamedTuple):
@@ -93,7 +98,9 @@ class Statements:
             index = _first_unreadable(rows, kind)
             words = rows[index].split()
             word = words[_first_unreadable(words, kind)].decode()
-            raise ValueError(f"line {self.lines[index]}: {word[:40]!r} is not {what}") from None
+            raise ValueError(
+                f"line {self.lines[index]}: {word[:40]!r} is not {what}{_comma_advice(word)}"
+            ) from None
 
     def require(self, sound: NDArray[np.bool_], fault: str, counts: Ints | None = None) -> None:
         """`sound` has an entry for each statement, or `counts` of them."""
@@ -105,11 +112,16 @@ class Statements:
 
 
 def read_statements(path: Path, report: Callable[[float], object]) -> dict[str, Statements]:
-    """Any keyword may be asked for. Bytes that are not UTF-8 are kept: they may name files."""
+    """Return a file's statements by lower-case keyword. A keyword that it lacks has none.
+
+    Bytes that are not UTF-8 are kept as surrogates. They are harmless in a comment, and in a
+    material's name if both files spell it alike.
+    """
     limits.TEXT_FILE.check(path.stat().st_size)
     text = path.read_text("utf-8-sig", "surrogateescape")
     if "\0" in text[:4]:
         raise ValueError("it is UTF-16, or no text at all: save it as UTF-8")
+    text = text.rstrip("\0\x1a")  # padding, and DOS's end-of-file mark
     if "\\\n" in text:
         text = _CONTINUED.sub(_on_its_last_line, text)
     found: dict[str, Statements] = collections.defaultdict(Statements)
@@ -124,6 +136,21 @@ def read_statements(path: Path, report: Callable[[float], object]) -> dict[str, 
             report(reached / len(text))
             reported = line
     return found
+
+
+def without_comment(text: str) -> str:
+    """Remove a comment that follows a file name. A "#" before the extension is part of the name."""
+    return _COMMENT_AFTER_FILE.sub(r"\1", text)
+
+
+def encoding_advice(name: str) -> str:
+    """Return what to add to a message about `name` if it is not UTF-8, or else nothing."""
+    is_utf8 = not _SURROGATE.search(name)
+    return "" if is_utf8 else " (a name is not UTF-8: save the OBJ and MTL files as UTF-8)"
+
+
+def _comma_advice(text: str) -> str:
+    return ": write numbers with a decimal point, and no commas" if "," in text else ""
 
 
 def _on_its_last_line(continued: re.Match[str]) -> str:
