@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from engine.errors import check_call, unknown
+from engine.key_labels import US_CHARACTERS, key_label, shortcut_letter
 
 WAYS = ("up", "left", "down", "right")
 PAD_BUTTONS = ("a", "b", "x", "y", "back", "start")
@@ -61,7 +62,7 @@ _DEFAULT_BINDINGS = {
 }
 _DOWN, _UP = 0.5, 0.4  # of a stick's travel: apart, so that a trembling thumb is one press
 REPORTS = (
-    *("press", "release", "release_all", "tilt", "type_text"),
+    *("press", "release", "release_all", "tilt", "type_text", "label_key"),
     *("move_mouse", "point_mouse", "scroll"),
 )
 HELD = "held"  # in a recording: the key was down before it began
@@ -98,7 +99,8 @@ class _Events(NamedTuple):
 class Input:
     """The state of the keyboard, the mouse and gamepads.
 
-    A method that takes a name accepts a key, such as "w", or an action, such as "forward".
+    A method that takes a name accepts a key, such as "w", or an action, such as "forward". A key
+    is named by its position on a US keyboard, and `label` gives what the player's layout has there.
 
     `keys_pressed`, `text` (as typed), `mouse_motion` (pixels right and up) and `wheel` (notches up)
     cover the current frame, or inside `fixed_update`, the time since the last fixed step.
@@ -109,7 +111,9 @@ class Input:
         self.keys_pressed: tuple[str, ...] = ()
         self.mouse_motion = self.mouse_position = (0.0, 0.0)
         self.wheel = 0.0
-        self.text = self._next_text = ""
+        self._text = self._next_text = ""
+        self._is_text_requested = False
+        self._characters = dict(US_CHARACTERS)  # of the player's layout, by key
         self._since_fixed_step = _Events()
         self._bindings: dict[str, tuple[str, ...]] = dict(_DEFAULT_BINDINGS)
         self._handlers: list[KeyHandler] = []  # the level's
@@ -123,6 +127,12 @@ class Input:
         self._log: list[Report] | None = None
         self._diverted: list[Report] | None = None  # while the sandbox takes the input
         self._dropped: list[Path] = []  # on the window
+
+    @property
+    def text(self) -> str:
+        """The characters that were typed. The system's IME is on only while a game reads this."""
+        self._request_text()
+        return self._text
 
     def held(self, name: str) -> bool:
         """Whether it is down, or was tapped since the last frame."""
@@ -165,6 +175,14 @@ class Input:
             raise ValueError(unknown("key or action", name, [*self._bindings, *sorted(KEYS)]))
         return self._bindings[name]
 
+    def label(self, name: str) -> str:
+        """Return what is printed on a key in the player's layout, such as "Z" for "w" on AZERTY.
+
+        An action has its first key's label, with a gamepad's buttons last, or "" if it has no key.
+        """
+        keys = sorted(self.keys(name), key=lambda key: key.startswith("pad_"))
+        return key_label(keys[0], self._characters) if keys else ""
+
     # What a window reports. A test calls these to play.
 
     def press(self, key: str) -> None:
@@ -196,6 +214,16 @@ class Input:
         if self._is_the_games("type_text", text):
             self._next_text += text
 
+    def label_key(self, key: str, character: str) -> None:
+        """Say which character the player's layout has on a letter or punctuation key."""
+        if _key(key) not in US_CHARACTERS:
+            raise ValueError(f"{key!r} has the same label in every layout")
+        if not isinstance(character, str) or not character:
+            raise TypeError(f"label_key needs the key's character, not {character!r}")
+        if character != self._characters[key]:
+            self._characters[key] = character
+            self._is_the_games("label_key", key, character)
+
     def move_mouse(self, right: float, up: float) -> None:
         if self._is_the_games("move_mouse", float(right), float(up)):
             self._next_motion = (self._next_motion[0] + right, self._next_motion[1] + up)
@@ -225,10 +253,21 @@ class Input:
         self._since_fixed_step = _Events()
 
     def _events(self) -> _Events:
-        return _Events(self.keys_pressed, self._released, self.text, self.mouse_motion, self.wheel)
+        return _Events(self.keys_pressed, self._released, self._text, self.mouse_motion, self.wheel)
 
     def _show(self, events: _Events) -> None:
-        self.keys_pressed, self._released, self.text, self.mouse_motion, self.wheel = events
+        self.keys_pressed, self._released, self._text, self.mouse_motion, self.wheel = events
+
+    def _request_text(self) -> None:
+        self._is_text_requested = True
+
+    def _take_text_request(self) -> bool:
+        """Return whether anything has asked for typed text since the last call."""
+        is_requested, self._is_text_requested = self._is_text_requested, False
+        return is_requested
+
+    def _shortcut_letter(self, key: str) -> str | None:
+        return shortcut_letter(key, self._characters)
 
     def _on_engine_key(self, action: str, handler: Callable[[], object]) -> None:
         self._engine_handlers.append(KeyHandler(action, handler, None, on_press=True))
@@ -269,7 +308,8 @@ class Input:
         fresh = {key for key, down in self._next_strokes if down}
         keys = [("press" if key in fresh else HELD, key) for key in sorted(self._held)]
         tilts = [("tilt", *tilt) for tilt in self._tilts.items()]
-        self._log = [*keys, *tilts, ("point_mouse", *self.mouse_position)]
+        layout = [("label_key", *it) for it in self._characters.items() - US_CHARACTERS.items()]
+        self._log = [*sorted(layout), *keys, *tilts, ("point_mouse", *self.mouse_position)]
 
     def _hold(self, key: str) -> None:
         self._held.add(_key(key))
@@ -285,7 +325,7 @@ class Input:
         self._released = tuple(key for key, down in strokes if not down)
         self.mouse_motion, self._next_motion = self._next_motion, (0.0, 0.0)
         self.wheel, self._next_wheel = self._next_wheel, 0.0
-        self.text, self._next_text = self._next_text, ""
+        self._text, self._next_text = self._next_text, ""
         self._since_fixed_step = self._since_fixed_step.followed_by(self._events())
         for key, down in strokes:
             for handler in [*self._engine_handlers, *self._handlers]:

@@ -9,7 +9,7 @@ from engine.stats import Stats
 
 _FAULT_WIDTH, _FAULT_LINES = 80, 12
 _MOVES = ("forward", "strafe_left", "backward", "strafe_right")
-_SPELLINGS = {"lshift": "Shift", "escape": "Esc", "up left down right": "arrows"}
+_ARROWS = ("up", "left", "down", "right")
 _ENGINE_KEYS = (
     ("show_sandbox", "sandbox"),
     ("show_stats", "statistics"),
@@ -29,7 +29,10 @@ def key_rows(
         return [key for key in controls.keys(name) if not key.startswith("pad_")]
 
     def first_keys(*names: str) -> str:
-        return "  ".join(_spelt(key) for name in names for key in keys_of(name)[:1])
+        return "  ".join(controls.label(name) for name in names if keys_of(name))
+
+    def cluster(keys: tuple[str, ...]) -> str:
+        return "arrows" if keys == _ARROWS else " ".join(map(controls.label, keys))
 
     rows = [(first_keys(name), label) for name, label in controls._labels()]
     if flashlight:
@@ -37,7 +40,7 @@ def key_rows(
     if walking:
         layouts = zip(*map(keys_of, _MOVES), strict=False)
         rows += [GAP] * bool(rows)
-        rows.append((", ".join(_spelt(" ".join(keys)) for keys in layouts), "move"))
+        rows.append((", ".join(map(cluster, layouts)), "move"))
         rows += [(first_keys("rise", "sink"), "up, down")] * flying
         rows += [(first_keys("jump", "crouch"), "jump, crouch")] * (jumping and not flying)
         rows += [(first_keys("sprint"), "sprint"), ("Mouse, wheel", "look, zoom")]
@@ -68,7 +71,3 @@ def fault_rows(fault: str) -> list[Row]:
     lines = [part for line in fault.splitlines() for part in textwrap.wrap(line, _FAULT_WIDTH)]
     rows = [("", line) for line in lines[:_FAULT_LINES]] or [("", "")]
     return [("Error", rows[0][1]), *rows[1:], GAP, ("", "Save again when it is mended.")]
-
-
-def _spelt(key: str) -> str:
-    return _SPELLINGS.get(key, key.replace("_", " ").title())

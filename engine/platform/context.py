@@ -18,6 +18,7 @@ def pyglet_module(name: str) -> Any:
         options.shadow_window = False  # it would need a display
         options.debug_gl = False  # it asks for errors after every call
         options.dpi_scaling = "scaled"
+        options.osx_alt_loop = True  # see CocoaEventLoop
     try:
         return importlib.import_module(f"pyglet.{name}")
     except ImportError as error:

@@ -18,7 +18,8 @@ class Gamepads:
         self._controls = controls
         self._open: list[Any] = []
         self._manager: Any = None
-        self._loop = pyglet_module("app").platform_event_loop
+        self._app = pyglet_module("app")
+        self._loop = self._app.platform_event_loop
         with contextlib.suppress(FileNotFoundError):  # Linux with no input devices at all
             self._manager = pyglet_module("input").ControllerManager()
         if self._manager:
@@ -27,7 +28,7 @@ class Gamepads:
                 self.on_connect(controller)
 
     def poll(self) -> None:
-        if self._manager:
+        if self._manager and not self._app.event_loop.is_running:  # as it is on macOS
             self._loop.step(0)
         self._loop.dispatch_posted_events()  # the audio drivers' too
 

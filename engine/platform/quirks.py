@@ -8,21 +8,6 @@ from typing import Any
 
 from engine.platform.context import pyglet_module
 
-# macOS looks these keys up by the character that they give, which Shift changes.
-_SHIFTED = {
-    **dict(zip("!@#$%^&*()", "1234567890", strict=True)),
-    "_": "minus",
-    "<": "comma",
-    ">": "period",
-    "?": "slash",
-    "|": "backslash",
-    "~": "grave",
-    ":": "semicolon",
-    '"': "apostrophe",
-    "{": "bracketleft",
-    "}": "bracketright",
-}
-
 
 class Quirks:
     """X11's, which the others are brought into line with."""
@@ -42,11 +27,12 @@ class Quirks:
     def regain_focus(self, window: Any, *, captured: bool) -> None:
         pass
 
-    def more_keys(self, key: Any) -> dict[int, str]:
-        return {}
+    def motion_scale(self, pixel_ratio: float) -> float:
+        """Return the factor that makes a captured mouse's speed the same on every screen."""
+        return 1
 
     def drag_scale(self, pixel_ratio: float) -> float:
-        """What makes a captured mouse as quick with a button held as without."""
+        """Return that factor for motion with a button held."""
         return 1
 
     def drop_scale(self, pixel_ratio: float) -> float:
@@ -99,12 +85,8 @@ class _Mac(Quirks):
     def regain_focus(self, window: Any, *, captured: bool) -> None:
         window.set_exclusive_mouse(captured)  # pyglet has taken it again by itself
 
-    def more_keys(self, key: Any) -> dict[int, str]:
-        shifted = {ord(character): name for character, name in _SHIFTED.items()}
-        return shifted | {key.LOPTION: "lalt", key.ROPTION: "ralt"}
-
-    def drag_scale(self, pixel_ratio: float) -> float:
-        return pixel_ratio
+    def motion_scale(self, pixel_ratio: float) -> float:
+        return 1 / pixel_ratio  # pyglet multiplies motion by the ratio, but not drags
 
     def drop_scale(self, pixel_ratio: float) -> float:
         return 1

@@ -1,13 +1,19 @@
 """The window, and its keyboard and mouse."""
 
 import sys
+import time
+import unicodedata
 from pathlib import Path
 from typing import Any
 
 from engine.errors import NoDisplayError
-from engine.input import KEYS, Input
+from engine.input import Input
 from engine.platform.context import CORE_3_3, Context, no_core_context, pyglet_module
+from engine.platform.event_loop import event_loop_of
+from engine.platform.keyboards import keyboard_class, symbol_names
 from engine.platform.quirks import quirks_of
+
+_IME_LINGER = 0.5  # seconds that the IME stays on after the game last asked for text
 
 
 class Window(Context):
@@ -19,17 +25,19 @@ class Window(Context):
         super().__init__()
         self.close_requested = False
         self._controls, self._quirks = controls, quirks_of()
+        self.event_loop = event_loop_of()
         self._windowed_size = size
         self._minimised = self._captured = self._mouse_settled = False
         self._player_freed_mouse = self._lost_focus = False
         with self._quirks.opening():
             self._window = self._open(size, title, visible=visible)
         key, mouse = pyglet_module("window.key"), pyglet_module("window.mouse")
-        self._key_names = self._quirks.more_keys(key) | {
-            getattr(key, f"_{name}" if name.isdigit() else name.upper()): name
-            for name in KEYS
-            if not name.startswith(("mouse_", "pad_"))
-        }
+        self._keyboard, self._key_names = keyboard_class()(self._window), symbol_names()
+        self._layout_may_have_changed = False
+        self._ime_allowed: bool | None = None  # None when it has to be set again
+        self._ime_until = 0.0
+        self._half_character = ""
+        self._report_layout()
         self._modifier_bits = {"alt": key.MOD_ALT, "ctrl": key.MOD_CTRL, "command": key.MOD_COMMAND}
         self._modifiers_down: dict[str, int] = {}
         self._button_names = {
@@ -83,10 +91,15 @@ class Window(Context):
     def poll(self, *, capture_mouse: bool) -> None:
         """Deliver the events that are waiting, and run what is due on pyglet's clock."""
         self._lost_focus = False
-        self._window.dispatch_events()
+        if not self.event_loop.delivers_events:
+            self._keyboard.poll()
+            self._window.dispatch_events()
+            pyglet_module("clock").tick()
         if self._lost_focus:  # pyglet may deliver a key's earlier repeat after the loss
             self._forget_keys()
-        pyglet_module("clock").tick()
+        if self._layout_may_have_changed:
+            self._report_layout()
+        self._switch_ime()
         self._mouse_settled = True
         if self._captured:
             # X11 reports a grab as the pointer leaving, and pyglet would drop the next motion.
@@ -113,7 +126,8 @@ class Window(Context):
     def toggle_fullscreen(self) -> None:
         # X11 makes a new window for this, which loses the grab and the keys' releases.
         self._capture(False)
-        window = self._window
+        self._keyboard.close_ime()
+        window, self._ime_allowed = self._window, None
         if window.fullscreen:
             self._quirks.leave_fullscreen(window, self._windowed_size)
         else:
@@ -127,10 +141,12 @@ class Window(Context):
 
     def close(self) -> None:
         self._capture(False)
+        self._keyboard.close_ime()
         self._window.close()
         super().close()
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
+        self._layout_may_have_changed = True
         # The desktop keeps the release of Alt+Tab's Alt, but each later press tells the truth.
         for name in [it for it, bit in self._modifiers_down.items() if not modifiers & bit]:
             self._controls.release(name)
@@ -144,12 +160,21 @@ class Window(Context):
         return True  # or pyglet would close the window at Esc
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
+        self._layout_may_have_changed = True
         if symbol in self._key_names:
             self._controls.release(self._key_names[symbol])
             self._modifiers_down.pop(self._key_names[symbol], None)
 
     def on_text(self, text: str) -> None:
-        if text.isprintable():  # Enter comes as a key too
+        # Windows sends a character past U+FFFF as two UTF-16 halves.
+        if "\ud800" <= text <= "\udbff":
+            self._half_character = text
+            return
+        units = (self._half_character + text).encode("utf-16", "surrogatepass")
+        self._half_character = ""
+        # Enter comes as a key too.
+        typed = (it for it in units.decode("utf-16", "replace") if unicodedata.category(it) != "Cc")
+        if text := "".join(typed):
             self._controls.type_text(text)
 
     def on_file_drop(self, x: int, y: int, files: list[str]) -> None:
@@ -169,21 +194,18 @@ class Window(Context):
             self._controls.release(self._button_names[button])
 
     def on_mouse_motion(self, x: int, y: int, dx: float, dy: float) -> None:
-        # Capturing moves the pointer to the middle, which must not turn the camera.
-        if self._captured and self._mouse_settled:
-            self._controls.move_mouse(dx, dy)
-        elif not self._captured:
-            self._controls.point_mouse(x / self.pixel_ratio, y / self.pixel_ratio)
+        scale = self._quirks.motion_scale(self.pixel_ratio)
+        self._report_motion(x, y, dx * scale, dy * scale)
 
     def on_mouse_drag(self, x: int, y: int, dx: float, dy: float, *buttons: int) -> None:
         scale = self._quirks.drag_scale(self.pixel_ratio)
-        self.on_mouse_motion(x, y, dx * scale, dy * scale)
+        self._report_motion(x, y, dx * scale, dy * scale)
 
     def on_mouse_scroll(self, x: int, y: int, sideways: float, notches: float) -> None:
         self._controls.scroll(notches * self._quirks.wheel_sign)
 
     def on_activate(self) -> None:
-        self._lost_focus = False
+        self._lost_focus, self._layout_may_have_changed, self._ime_allowed = False, True, None
         self._quirks.regain_focus(self._window, captured=self._captured)
 
     def on_deactivate(self) -> None:
@@ -201,6 +223,26 @@ class Window(Context):
     def on_close(self) -> bool:
         self.close_requested = True
         return True  # the App closes the window, after it has freed what is in it
+
+    def _report_motion(self, x: int, y: int, dx: float, dy: float) -> None:
+        # Capturing moves the pointer to the middle, which must not turn the camera.
+        if self._captured and self._mouse_settled:
+            self._controls.move_mouse(dx, dy)
+        elif not self._captured:
+            self._controls.point_mouse(x / self.pixel_ratio, y / self.pixel_ratio)
+
+    def _report_layout(self) -> None:
+        self._layout_may_have_changed = False
+        for key, character in self._keyboard.characters().items():
+            self._controls.label_key(key, character)
+
+    def _switch_ime(self) -> None:
+        """Allow the IME only while text is wanted, so that W A S D compose nothing."""
+        if self._controls._take_text_request():
+            self._ime_until = time.monotonic() + _IME_LINGER
+        if (allowed := time.monotonic() < self._ime_until) != self._ime_allowed:
+            self._ime_allowed = allowed
+            self._keyboard.allow_ime(allowed)
 
     def _capture(self, wanted: bool) -> None:
         if wanted != self._captured:

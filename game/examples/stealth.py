@@ -74,7 +74,8 @@ async def setup(app: App) -> None:
     build_garden(app)
     app.overlay.keys = False
     torches = [light_torch(app, post_guard(app, *places(letter))) for letter in "abcd"]
-    banner = HudText("W A S D: reach the gem, and stay out of the light", "top", offset=(0, -16))
+    keys = " ".join(map(app.input.label, "wasd"))
+    banner = HudText(f"{keys}: reach the gem, and stay out of the light", "top", offset=(0, -16))
     app.spawn(banner, name="banner")
     cloak, legs = Material(color="#7fe8ff", emissive="#30a8d0"), Character(height=1.2)
     player = app.spawn("capsule", cloak, legs, position=places("@")[0], scale=1.2, name="player")

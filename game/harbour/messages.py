@@ -50,7 +50,5 @@ class Messages:
 
 
 def key_of(app: App, action: str) -> str:
-    """As it is printed on the keyboard."""
-    keys = [key for key in app.input.keys(action) if not key.startswith("pad_")]
-    name = keys[0] if keys else "no key"
-    return {"lshift": "Shift", "escape": "Esc"}.get(name, name.replace("_", " ").title())
+    """Return the label of the action's key, in the player's keyboard layout."""
+    return app.input.label(action) or "no key"

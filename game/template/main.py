@@ -8,7 +8,8 @@ def setup(app: App) -> None:
     app.settings.ambient = "#3a4058"
     app.spawn(Camera(), FirstPerson(), Character(), position=(0, 1.7, 3))
     app.spawn(LightComponent("spot", intensity=3, inner_angle=18, outer_angle=28), Flashlight())
-    app.spawn(Crosshair(), HudText("E opens the door", anchor="bottom", offset=(0, 24)))
+    hint = f"{app.input.label('e')} opens the door"
+    app.spawn(Crosshair(), HudText(hint, anchor="bottom", offset=(0, 24)))
 
     stone, wood = Material(color="#8d8a84"), Material(color="#b9803f")
     app.spawn("plane", stone, Collider(), scale=40)

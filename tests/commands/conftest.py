@@ -31,7 +31,9 @@ def gloam(tmp_path):
 
 @pytest.fixture(scope="module")
 def display():
-    if missing := [tool for tool in ("Xvfb", "xdotool", "openbox") if not shutil.which(tool)]:
+    if missing := [
+        tool for tool in ("Xvfb", "xdotool", "openbox", "setxkbmap") if not shutil.which(tool)
+    ]:
         unavailable(f"{' and '.join(missing)} must be installed")
     command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "{}x{}x24".format(*SCREEN)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:

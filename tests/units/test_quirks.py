@@ -26,8 +26,3 @@ def test_ctrl_c_stays_pythons_on_a_mac(pyglet):
     with quirks.quirks_of("darwin").opening():
         assert signal.getsignal(signal.SIGINT) is signal.SIG_IGN
     assert signal.getsignal(signal.SIGINT) is before
-
-
-def test_a_mac_knows_a_key_under_shift_and_option():
-    keys = quirks.quirks_of("darwin").more_keys(key := mock.Mock())
-    assert (keys[ord("!")], keys[ord("?")], keys[key.LOPTION]) == ("1", "slash", "lalt")
