@@ -1,4 +1,4 @@
-"""Keeping a window quick enough to play, with a smaller picture."""
+"""Dynamic resolution: keeps a window quick enough to play by drawing the scene smaller."""
 
 import itertools
 import statistics
@@ -14,10 +14,19 @@ _BOLDEST = _SCALES.index(1 / 4)  # past this it goes a step at a time
 _SAMPLES = 3  # their median passes over a single hitch
 _PATIENCE = 20  # quick frames before it tries a larger picture
 _LONGEST_HOLD = 40  # milliseconds that a picture may wait for the next frame's work
+_COUNTED_GAME_TIME = 1 / 30  # seconds of a frame: a smaller picture cannot make up for more
+
+_GPU_SCALES = _SCALES[: _SCALES.index(0.5) + 1]
+_GPU_BUDGET = 1 / 30  # seconds: no screen refreshes more slowly, so vsync never looks like load
+_GPU_LEAD = 1.25  # how many times the CPU's time the GPU must take to be what holds a frame up
+_HEADROOM = 0.85  # a new size is expected to use at most this share of the budget
+_WORTHWHILE = 0.95  # a smaller picture must take under this share of the larger one's time
+_GPU_SAMPLES = 9  # frames in a decision. Their median passes over those still at the last size
+_FIRST_WAIT, _LONGEST_WAIT = 8, 512  # decisions, before a change that failed is tried again
 
 
 class Pacer:
-    """Chooses the share of the window's size that the scene is drawn at."""
+    """Chooses the share of the window's size that a software renderer draws the scene at."""
 
     def __init__(self) -> None:
         self._step = 0
@@ -26,8 +35,10 @@ class Pacer:
         # Only if that is needed from the start: its shaders take seconds to compile the first time.
         self.may_sketch = False
 
-    def next_scale(self, last_frame_seconds: float) -> float:
-        self._times = [*self._times[-_PATIENCE:], last_frame_seconds]
+    def next_scale(self, last_frame_seconds: float, game_seconds: float = 0) -> float:
+        """`game_seconds` is the part of the last frame that came before any drawing."""
+        seconds = last_frame_seconds - max(game_seconds - _COUNTED_GAME_TIME, 0)
+        self._times = [*self._times[-_PATIENCE:], seconds]
         step, recent = self._step, statistics.median(self._times[-_SAMPLES:])
         if len(self._times) >= _SAMPLES and recent > _SLOW[step]:
             fitting = (it for it in range(step, _BOLDEST) if self._at(it, recent) <= _SLOW[it])
@@ -42,8 +53,7 @@ class Pacer:
 
     def overlaps(self, system_ms: dict[str, float]) -> bool:
         """Whether to work out the next frame, up to its drawing, before this one is shown."""
-        early = itertools.takewhile(lambda name: name != "shadows", system_ms)
-        return self._step == _OVERLAPPED and sum(system_ms[it] for it in early) < _LONGEST_HOLD
+        return self._step == _OVERLAPPED and ms_before_drawing(system_ms) < _LONGEST_HOLD
 
     def _at(self, step: int, seconds: float) -> float:
         """What a frame would take. In the smallest pictures, most of its time is not in pixels."""
@@ -51,3 +61,67 @@ class Pacer:
             return seconds * _WITHOUT_OVERLAP
         in_pixels = 1 if step < _BOLDEST else 1 / 3
         return seconds * (1 + in_pixels * ((_SCALES[step] / _SCALES[self._step]) ** 2 - 1))
+
+
+class GpuPacer:
+    """Chooses the share of the window's size that a GPU draws the scene at.
+
+    It goes by the GPU's own time. A frame's whole time also holds the wait for the screen and the
+    game's Python, and a smaller picture shortens neither.
+    """
+
+    def __init__(self) -> None:
+        self._step = 0
+        self._samples: list[tuple[float, float]] = []  # each frame's GPU time, and its budget
+        self._last_change: tuple[int, float] | None = None  # the step that was left, and its time
+        self._wait = _FIRST_WAIT
+        self._shrink_wait = self._grow_wait = 0
+
+    @property
+    def scale(self) -> float:
+        return _GPU_SCALES[self._step]
+
+    def add_frame(self, gpu_seconds: float, cpu_seconds: float, frame_seconds: float) -> None:
+        # A timer also counts the time for which the GPU waited on the CPU within a frame.
+        busy = min(gpu_seconds, frame_seconds)
+        self._samples.append((busy, max(_GPU_BUDGET, _GPU_LEAD * cpu_seconds)))
+        if len(self._samples) == _GPU_SAMPLES:
+            seconds, budget = map(statistics.median, zip(*self._samples, strict=True))
+            self._samples = []
+            if not self._undo_failed_change(seconds, budget):
+                self._change_step(seconds, budget)
+
+    def _undo_failed_change(self, seconds: float, budget: float) -> bool:
+        """Go back if a larger picture is too slow, or a smaller one is no quicker."""
+        change, self._last_change = self._last_change, None
+        if change is None:
+            return False
+        step_before, seconds_before = change
+        if self._step < step_before and seconds > budget:
+            self._grow_wait = self._wait
+        elif self._step > step_before and seconds > _WORTHWHILE * seconds_before:
+            self._shrink_wait = self._wait
+        else:
+            self._wait = _FIRST_WAIT
+            return False
+        self._step, self._wait = step_before, min(2 * self._wait, _LONGEST_WAIT)
+        return True
+
+    def _change_step(self, seconds: float, budget: float) -> None:
+        def fits(step: int) -> bool:
+            return seconds * (_GPU_SCALES[step] / self.scale) ** 2 <= _HEADROOM * budget
+
+        step, smallest = self._step, len(_GPU_SCALES) - 1
+        if seconds > budget and self._shrink_wait <= 0:
+            step = next(filter(fits, range(step, smallest)), smallest)
+        elif step and fits(step - 1) and self._grow_wait <= 0:
+            step -= 1
+        self._shrink_wait, self._grow_wait = self._shrink_wait - 1, self._grow_wait - 1
+        if step != self._step:
+            self._last_change, self._step = (self._step, seconds), step
+
+
+def ms_before_drawing(system_ms: dict[str, float]) -> float:
+    """The milliseconds of a frame's systems that come before the first pass."""
+    early = itertools.takewhile(lambda name: name != "shadows", system_ms)
+    return sum(system_ms[name] for name in early)

@@ -37,6 +37,7 @@ class Target:
                 f"cannot draw {size[0]}x{size[1]} pixels: this driver goes up to {limit}x{limit}"
             )
         self._device, self.size, self.samples = device, size, samples
+        self.formats = color, depth, samples  # what a driver compiles a program's output for
         self._renderbuffers: list[int] = []
         self.name = device.create("Framebuffer")
         gl = device.gl

@@ -1,9 +1,7 @@
 """Drawing a list of batches."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
-
-import numpy as np
 
 from engine.frame import Batch, DrawList
 from engine.gpu.buffers import Buffer
@@ -49,26 +47,29 @@ class MeshDrawer:
         self._samplers = samplers
         self._device, self._shaders, self._uploads = device, shaders, uploads
         self._slots = Buffer(device)
-        self._prepared: dict[str, object] = {}  # by fragment shader
+        self._prepared: dict[Hashable, object] = {}  # by use
+        self._pipelines: set[tuple[Hashable, Program, str]] = set()
 
-    def prepare(self, looks: LooksInUse, shading: Shading) -> DrawList:
+    def prepare(self, looks: LooksInUse, shading: Shading, use: Hashable) -> list[Look]:
         """Upload and compile for these looks now, so that none stalls when it is first seen.
 
-        Returns one batch for each program that this compiled.
+        `use` names the state and the target that they will be drawn with. Returns one look for each
+        program that is new to that use.
         """
         wanted = looks.version, shading.linear, shading.features, shading.code
-        compiled = []
-        if self._prepared.get(shading.fragment) != wanted:
-            self._prepared[shading.fragment] = wanted
-            is_depth = shading.fragment == "depth.frag"
-            for whole in looks.looks:
-                look = whole.silhouette if is_depth else whole
-                self._uniforms(look, shading)
-                self._uploads.mesh(look.mesh, shape_only=is_depth and not look.masked)
-                known = len(self._shaders)
-                self._program(look, shading)
-                compiled += [Batch(look, False, 0, 1)] * (len(self._shaders) > known)
-        return DrawList(np.zeros(1, np.uint32), compiled)
+        if self._prepared.get(use) == wanted:
+            return []
+        self._prepared[use], new = wanted, []
+        is_depth = shading.fragment == "depth.frag"
+        for whole in looks.looks:
+            look = whole.silhouette if is_depth else whole
+            self._uniforms(look, shading)
+            self._uploads.mesh(look.mesh, shape_only=is_depth and not look.masked)
+            pipeline = use, self._program(look, shading), look.mesh.mode
+            if pipeline not in self._pipelines:
+                self._pipelines.add(pipeline)
+                new.append(look)
+        return new
 
     def draw(self, meshes: DrawList, shading: Shading) -> None:
         """As a camera sees them: only the sides that their materials have."""
@@ -132,9 +133,9 @@ class MeshDrawer:
     def _program(self, look: Look, shading: Shading) -> Program:
         vertex = "depth.vert" if shading.fragment == "depth.frag" else "mesh.vert"
         code = UNLIT if look.shading == "unlit" else shading.code
-        return self._shaders.program(
-            vertex, shading.fragment, shading.features | look.features, code
-        )
+        # Only cut-outs differ with MSAA, so the rest compile nothing when a slow GPU drops it.
+        features = shading.features if look.masked else shading.features - {"MULTISAMPLED"}
+        return self._shaders.program(vertex, shading.fragment, features | look.features, code)
 
     def _submit(self, meshes: DrawList, batch: Batch, shading: Shading, sides: Sides) -> None:
         look, first, count = batch.look, batch.first, batch.instances

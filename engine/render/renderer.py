@@ -1,19 +1,21 @@
 """What is on the GPU for the current frame, and how a list of batches is drawn."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from engine.arrays import Records
 from engine.color import working
 from engine.errors import Notices
-from engine.frame import DrawList, Effects, Frame, Lighting, ShadowJob
+from engine.frame import Batch, DrawList, Effects, Frame, Lighting, ShadowJob
 from engine.gpu.buffers import Vertices
 from engine.gpu.data_textures import DataTexture
 from engine.gpu.device import Device, State
 from engine.gpu.samplers import Samplers
 from engine.gpu.targets import Target
 from engine.gpu.textures import RGBA32UI, Texture
+from engine.gpu.timer import GpuTimer
 from engine.lighting.clusters import SLICES
 from engine.lighting.traits import MOST_TILES, LightCode
 from engine.render.canvas import Canvas
@@ -25,6 +27,9 @@ from engine.resources.texture_map import Sampling
 from engine.settings import Settings
 
 _PANORAMA, _COOKIE = Sampling(("repeat", "clamp")), Sampling(("clamp", "clamp"))
+# A driver may skip a draw with an empty viewport, but it cannot foresee this.
+_CLIPS_EVERYTHING = np.outer((2, 0, 0, 1), (0, 0, 0, 1))
+_DEPTH_TESTED = State(depth_test=True)
 
 
 class Renderer:
@@ -38,6 +43,7 @@ class Renderer:
         self.uniforms: dict[str, object] = {}
         self.features: frozenset[str] = frozenset()
         self.light_code = UNLIT
+        self.timer: GpuTimer | None = None  # begun with each frame; whoever set it ends it
         self._settings = settings
         self._loaded: Frame | None = None
         self._uploads = Uploads(device)
@@ -57,6 +63,8 @@ class Renderer:
             return
         self.canvas.finish()
         self._loaded = frame
+        if self.timer:
+            self.timer.begin()
         self._uploads.free_unused()
         self._placements.upload(frame.instances.placements, frame.instances.moved)
         self._surfaces.upload(frame.instances.surfaces, frame.instances.restyled)
@@ -105,16 +113,30 @@ class Renderer:
         self._meshes.draw(meshes, self._shading(fragment, features))
 
     def prepare(
-        self, frame: Frame, target: Target, fragment: str, features: frozenset[str]
+        self,
+        frame: Frame,
+        target: Target,
+        state: State,
+        fragment: str = "depth.frag",
+        features: frozenset[str] = frozenset(),
+        blended_state: State | None = None,
     ) -> None:
-        """Get ready to draw every mesh of the scene, in view or not, into `target`."""
+        """Get ready to draw every mesh of the scene, in view or not, into `target`.
+
+        Drivers finish compiling a program at its first draw, for that draw's state and target. So
+        in a window, where that would show as a hitch, each is drawn once now, wholly clipped.
+        """
         shading, device = self._shading(fragment, features), self.device
-        samples = self._meshes.prepare(frame.instances.looks, shading)
-        if samples.batches and device.driver.is_software:  # it finishes compiling at the first draw
-            counts = device.draw_calls, device.triangles
-            target.begin(State(depth_test=True), viewport=(0, 0, 0, 0))
-            self._meshes.draw(samples, shading)
-            device.draw_calls, device.triangles = counts
+        use = fragment, state, target.formats
+        looks = self._meshes.prepare(frame.instances.looks, shading, use)
+        if not (looks and self.canvas.has_window):
+            return
+        shading = replace(shading, uniforms=self.uniforms | {"clip_from_world": _CLIPS_EVERYTHING})
+        counts = device.draw_calls, device.triangles
+        for look in looks:
+            target.begin(blended_state if blended_state and look.alpha_mode == "blend" else state)
+            self._meshes.draw(DrawList(np.zeros(1, np.uint32), [Batch(look, False, 0, 1)]), shading)
+        device.draw_calls, device.triangles = counts
 
     def draw_depth(self, meshes: DrawList) -> None:
         """From the camera."""
@@ -124,7 +146,8 @@ class Renderer:
         """Run a shader over the solid meshes' depths at half size, and smooth what it gives."""
         depths, is_drawn = self.half_size.depths()
         if not is_drawn:
-            depths.begin(State(depth_test=True))
+            self.prepare(frame, depths, _DEPTH_TESTED)
+            depths.begin(_DEPTH_TESTED)
             depths.clear()
             self.draw_depth(frame.solid)
         grainy, smooth = self.half_size.colors("grainy"), self.half_size.colors(fragment)

@@ -111,9 +111,6 @@ class Shaders:
         self._device, self._sources = device, Sources()
         self._programs: dict[_Key, Program] = {}
 
-    def __len__(self) -> int:
-        return len(self._programs)
-
     def program(
         self, vertex: str, fragment: str, features: Iterable[str] = (), code: LightCode = UNLIT
     ) -> Program:

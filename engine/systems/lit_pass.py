@@ -32,9 +32,10 @@ class LitPass(esper.Processor):
         fragment = "lit.frag" if is_lit else "inspect.frag"
         features = renderer.features | ({"MULTISAMPLED"} if target.samples else set())
         features |= set() if is_lit else {view_feature(settings.view)}
-        renderer.prepare(frame, target, fragment, features)
-
         state = State(depth_test=True, wireframe=settings.view == "wireframe")
+        blended_state = _BLENDED if is_lit else state
+        renderer.prepare(frame, target, state, fragment, features, blended_state)
+
         target.begin(state)
         target.clear((*working(settings.background, linear=deferred), not deferred))
         if is_lit and (occluders := _occluders(frame)):
@@ -45,7 +46,7 @@ class LitPass(esper.Processor):
         if is_lit and (frame.effects.fog or frame.effects.sky):
             renderer.fill("background.frag", renderer.features)
         if frame.blended.batches:
-            target.begin(_BLENDED if is_lit else state)
+            target.begin(blended_state)
             renderer.draw_meshes(frame.blended, fragment, features)
 
 

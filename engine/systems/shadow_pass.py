@@ -27,7 +27,7 @@ class ShadowPass(esper.Processor):
         self._resize(frame.shadows.atlas_size)
         if self._atlas is None:
             return
-        renderer.prepare(frame, self._atlas, "depth.frag", frozenset())
+        renderer.prepare(frame, self._atlas, _AUTOMATIC_BIAS)
         current = None
         for job in frame.shadows.jobs:
             state = _AUTOMATIC_BIAS if job.automatic_bias else _CHOSEN_BIAS

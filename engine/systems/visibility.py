@@ -57,7 +57,8 @@ class VisibilitySystem(esper.Processor):
         if camera is None or not all(self._stage.size):
             return
         settings, drawables = self._settings, self._drawables
-        scale = settings.render_scale or (1 if settings.msaa else self._stage.scale)
+        keeps_msaa = settings.msaa and self._driver.is_software  # there, it was asked for
+        scale = settings.render_scale or (1 if keeps_msaa else self._stage.scale)
         hdr = settings.pipeline == "hdr"
         width, height = (math.ceil(side * scale) for side in self._stage.size)
         quality = quality_for(settings.quality, scale, height, may_sketch=self._stage.may_sketch)

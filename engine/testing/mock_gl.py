@@ -6,14 +6,17 @@ from collections.abc import Callable
 from typing import Any
 
 from engine.gpu import enums
+from engine.gpu.device import plural
 from engine.testing.image_calls import ImageCalls
 from engine.testing.program_calls import ProgramCalls
+from engine.testing.query_calls import QueryCalls
 from engine.testing.records import (
     Attribute,
     Buffer,
     Draw,
     Framebuffer,
     Image,
+    Query,
     Sampler,
     VertexArray,
     require,
@@ -23,6 +26,7 @@ from engine.testing.state import State
 _GENERATED: dict[str, Callable[[], object]] = {
     "Buffer": Buffer,
     "Framebuffer": Framebuffer,
+    "Query": Query,
     "Renderbuffer": Image,
     "Sampler": Sampler,
     "Texture": Image,
@@ -49,7 +53,7 @@ _ONLY_RECORDED = (
 )
 
 
-class MockGL(ImageCalls, ProgramCalls):
+class MockGL(ImageCalls, ProgramCalls, QueryCalls):
     """Keeps GL's state, and raises `MisuseError` where a strict driver would refuse.
 
     It compiles no shader and fills no pixel. `draws` and `calls` gather what it is asked to do
@@ -84,8 +88,8 @@ class MockGL(ImageCalls, ProgramCalls):
             enums.MAX_TEXTURE_IMAGE_UNITS: 16,
         }
         for kind in _GENERATED:
-            setattr(self, f"glGen{kind}s", functools.partial(self._generate, kind))
-            setattr(self, f"glDelete{kind}s", functools.partial(self._delete, kind))
+            setattr(self, f"glGen{plural(kind)}", functools.partial(self._generate, kind))
+            setattr(self, f"glDelete{plural(kind)}", functools.partial(self._delete, kind))
         for name in _ONLY_RECORDED:
             setattr(self, name, lambda *arguments: None)
         for name in dir(self):

@@ -91,6 +91,12 @@ class VertexArray:
 
 
 @dataclass(eq=False)
+class Query:
+    due: int = 0  # how many queries must have ended before its result is available
+    nanoseconds: int = 0
+
+
+@dataclass(eq=False)
 class Shader:
     stage: int
     source: str = ""

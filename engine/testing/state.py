@@ -12,6 +12,7 @@ from engine.testing.records import (
     Image,
     MisuseError,
     Program,
+    Query,
     Sampler,
     Uniform,
     VertexArray,
@@ -19,7 +20,7 @@ from engine.testing.records import (
 )
 
 _KINDS = (
-    *("Buffer", "Framebuffer", "Program", "Renderbuffer"),
+    *("Buffer", "Framebuffer", "Program", "Query", "Renderbuffer"),
     *("Sampler", "Shader", "Texture", "VertexArray"),
 )
 COMBINED_UNITS = 48  # 16 for each of three stages
@@ -33,6 +34,7 @@ class State:
         self.array_buffer: Buffer | None = None
         self.vertex_array: VertexArray | None = None
         self.program: Program | None = None
+        self.query: Query | None = None
         self.renderbuffer: Image | None = None
         self.draw_target: Framebuffer | None = None
         self.read_target: Framebuffer | None = None

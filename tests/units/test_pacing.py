@@ -1,6 +1,10 @@
+import itertools
+import math
+from collections import deque
+
 import pytest
 
-from engine.pacing import Pacer
+from engine.pacing import GpuPacer, Pacer
 
 
 def settle(pacer, fixed, whole, frames=200):
@@ -56,3 +60,53 @@ def test_play_is_never_stopped_to_compile_the_plainer_shaders():
     settle(late, 0.01, 0.1)
     assert [settle(pacer, 0.04, 0.35)[-1][0] for pacer in (early, late)] == [1 / 4, 1 / 4]
     assert (early.may_sketch, late.may_sketch) == (True, False)
+
+
+def test_in_software_a_game_that_is_slow_in_python_keeps_its_whole_picture():
+    pacer = Pacer()
+    assert {pacer.next_scale(0.215, game_seconds=0.2) for _ in range(50)} == {1}
+
+
+def play(pacer, gpu_seconds_at, cpu=0.005, refresh=1 / 60, frames=600):
+    """Each frame's scale, with vsync, on a GPU whose times are known three frames late."""
+    scales, pending = [], deque()
+    for _ in range(frames):
+        scales.append(pacer.scale)
+        pending.append(gpu_seconds_at(pacer.scale))
+        frame = refresh * math.ceil(max(pending[-1], cpu) / refresh)
+        if len(pending) > 3:
+            pacer.add_frame(pending.popleft(), cpu, frame)
+    return scales
+
+
+def changes(scales):
+    return sum(before != after for before, after in itertools.pairwise(scales))
+
+
+@pytest.mark.parametrize("hertz", [30, 50, 60, 144])
+def test_a_gpu_that_keeps_up_with_the_screen_never_loses_resolution(hertz):
+    times = itertools.cycle([0.99 / hertz] * 20 + [0.4])  # with a hitch now and then
+    assert set(play(GpuPacer(), lambda _: next(times), refresh=1 / hertz)) == {1}
+
+
+@pytest.mark.parametrize("gpu", [0.004, 0.06, 0.11])
+def test_on_a_gpu_a_game_that_is_slow_in_python_keeps_its_whole_picture(gpu):
+    assert set(play(GpuPacer(), lambda scale: gpu * scale**2, cpu=0.1)) == {1}
+
+
+@pytest.mark.parametrize(("whole", "scale"), [(0.035, 0.85), (0.07, 0.6), (0.5, 0.5)])
+def test_a_weak_gpu_soon_settles_on_a_size_and_leaves_it_when_the_load_falls(whole, scale):
+    pacer = GpuPacer()
+    assert set(play(pacer, lambda scale: whole * scale**2)[15:]) == {scale}
+    assert play(pacer, lambda scale: 0.01 * scale**2, frames=60)[-1] == 1
+
+
+def test_the_cost_of_msaa_at_full_size_does_not_make_the_size_flicker():
+    scales = play(GpuPacer(), lambda scale: 0.02 * scale**2 * (1 + (scale == 1)), frames=9000)
+    assert scales.count(0.85) > 0.98 * len(scales)
+    assert changes(scales[3000:]) <= 4
+
+
+def test_a_gpu_whose_time_is_not_in_pixels_gets_its_whole_picture_back():
+    scales = play(GpuPacer(), lambda _: 0.06, frames=9000)
+    assert scales.count(1) > 0.98 * len(scales)

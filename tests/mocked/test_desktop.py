@@ -1,0 +1,99 @@
+"""What an App does in a window, here one that is mocked: warm-up, dynamic resolution and Esc."""
+
+from unittest.mock import Mock
+
+import pytest
+
+from engine import desktop
+from staging import camera, drawn, sun, tap, thing
+
+ORIGIN = (0, 0, 0)
+
+
+@pytest.fixture
+def window(app, monkeypatch):
+    monkeypatch.setattr(desktop, "Gamepads", Mock())
+    window = Mock(size=app.size, pixel_ratio=1, close_requested=False)
+    window.free_mouse.return_value = False  # it was free already
+    app._desktop = desktop.Desktop(window, app._wiring)
+    app.overlay.keys = False
+    camera((0, 0, 5), ORIGIN)
+    yield window
+    app._desktop.close()
+
+
+def pipelines(gl):
+    """What a driver compiles for, of each draw of a mesh."""
+    return {
+        (it.program, it.features, "BLEND" in it.enabled, "DEPTH_CLAMP" in it.enabled)
+        for it in drawn(gl, "lit.frag") + drawn(gl, "depth.frag")
+    }
+
+
+def test_a_gpu_draws_with_each_program_before_its_meshes_come_into_view(app, gl, window):
+    sun((0, -1, 0))
+    for options in ({}, {"shading": "pbr"}, {"alpha_mode": "mask"}, {"opacity": 0.5}):
+        thing((0, 0, 9), **options)
+    app.step()
+    warmed = pipelines(gl)
+    for draw in drawn(gl, "lit.frag"):
+        x, _, _, w = draw.uniforms["clip_from_world"] @ (1, 2, 3, 1)
+        assert x > w
+        assert min(draw.viewport[2:]) > 0
+    gl.forget()
+    camera((0, 0, 5), (0, 0, 9))
+    app.step()
+    assert len(drawn(gl, "lit.frag")) == 4
+    assert pipelines(gl) <= warmed
+
+
+def sizes_drawn(app, gl, gpu_seconds, frame_seconds):
+    gl._query_nanoseconds, app._wiring.stage.real_dt = round(1e9 * gpu_seconds), frame_seconds
+    gl.forget()
+    for _ in range(22):
+        app.step()
+    return [draw.target.size for draw in drawn(gl, "lit.frag")]
+
+
+def test_a_slow_gpu_gets_a_smaller_scene_and_compiles_nothing_for_its_meshes(app, gl, window):
+    thing()
+    assert set(sizes_drawn(app, gl, 0.002, 5)) == {(320, 180)}
+    programs = pipelines(gl)
+    assert (160, 90) in sizes_drawn(app, gl, 5, 5)
+    assert pipelines(gl) == programs
+    assert app.screenshot().size == (320, 180)
+
+
+def test_a_render_scale_holds_however_slow_the_gpu_is(app, gl, window):
+    thing()
+    app.settings.render_scale = 1
+    assert set(sizes_drawn(app, gl, 5, 5)) == {(320, 180)}
+
+
+def test_esc_quits_a_paused_game_only_when_pressed_twice_in_a_row(app, window):
+    app.paused = True
+    for key in ("escape", "down", "escape"):
+        tap(app, key)
+    assert not window.close_requested
+    tap(app, "escape")
+    assert window.close_requested
+
+
+@pytest.mark.parametrize("polled", [False, True])
+def test_esc_that_pauses_and_resumes_neither_quits_nor_keeps_the_mouse_free(app, window, polled):
+    def toggle():
+        app.paused = not app.paused
+
+    if polled:
+        app.on("update", lambda dt: app.input.pressed("escape") and toggle())
+    else:
+        app.input.on_press("escape", toggle)
+    for paused in (True, False, True, False):
+        tap(app, "escape")
+        assert (app.paused, window.close_requested) == (paused, False)
+    window.free_mouse.assert_not_called()
+
+
+def test_esc_quits_a_running_game_whose_mouse_is_free(app, window):
+    tap(app, "escape")
+    assert window.close_requested
