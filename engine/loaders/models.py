@@ -1,4 +1,4 @@
-"""Reading a model file once, for all that use it."""
+"""Reads model files, and caches each for as long as something uses it."""
 
 import warnings
 from pathlib import Path
@@ -19,13 +19,14 @@ _in_use: "WeakValueDictionary[Path, Model]" = WeakValueDictionary()
 
 
 def read_model(path: Path) -> Model:
+    """Return the model in a glTF or OBJ file. It is read again if any of its files has changed."""
     require_file(path, "model")
     version, model = version_of(path), _in_use.get(path)
     if model and all(version_of(file) == known for file, known in model.sources.items()):
         note(*model.sources)
         return model
     read = read_obj if path.suffix.lower() == ".obj" else read_gltf
-    # A damaged number is refused by name, further on, and needs no word from numpy.
+    # Silence numpy's warnings: the readers check for invalid numbers and report where they are.
     with Progress(path.name) as progress, blame(str(path)), np.errstate(all="ignore"):
         reading = Reading(path, Confinement(path, game_folder()), progress.report)
         with noting() as files:

@@ -1,4 +1,4 @@
-"""What a loaded model holds, and how large it is at rest."""
+"""Measures a loaded model: its counts, its clips and its bounds in the rest pose."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +15,7 @@ from engine.world import hierarchy
 
 
 def rest_matrices(model: Model) -> Floats:
-    """Each part's, in the space of the file."""
+    """Return each part's rest transform in the model's space, as an (n, 3, 4) array."""
     rows = [transform._row for part in model.parts if (transform := part.get(Transform))]
     local = Transform._table.take(np.array(rows, np.intp))
     matrices = geometry.compose(local["position"], local["rotation"], local["scale"])
@@ -25,7 +25,7 @@ def rest_matrices(model: Model) -> Floats:
 
 
 def rest_shapes(model: Model) -> Iterator[tuple[Mesh, Floats]]:
-    """Each part's mesh, and where its vertices are with the default pose and morph weights."""
+    """Yield each part's mesh with its vertex positions in the rest pose, in the model's space."""
     matrices = rest_matrices(model)
     for part, matrix in zip(model.parts, matrices, strict=True):
         reference, morph, skin = part.get(MeshRef), part.get(Morph), part.skin
@@ -39,7 +39,7 @@ def rest_shapes(model: Model) -> Iterator[tuple[Mesh, Floats]]:
 
 
 def rest_bounds(model: Model) -> Floats | None:
-    """The low corner and the high one, round the vertices that are used.
+    """Return the minimum and maximum corners of the vertices that are drawn, or None if none is.
 
     An OBJ's lines and points count only if it has no faces: they are often guides.
     """
@@ -55,6 +55,7 @@ def rest_bounds(model: Model) -> Floats | None:
 
 
 def survey(model: Model) -> dict[str, Any]:
+    """Return the figures that `gloam info` reports."""
     meshes = [reference.mesh for part in model.parts if (reference := part.get(MeshRef))]
     bounds = rest_bounds(model)
     return {

@@ -1,4 +1,4 @@
-"""A number for each mesh and picture, so that arrays can refer to them."""
+"""The base class that gives each mesh, picture or sound a number that arrays can hold."""
 
 import itertools
 from typing import Self
@@ -9,7 +9,10 @@ _alive: "WeakValueDictionary[int, Resource]" = WeakValueDictionary()
 
 
 class Resource:
-    """Immutable, so that it is uploaded once and lives as long as something uses it."""
+    """An asset with a unique serial number. It lives as long as something refers to it.
+
+    The GPU's copy is cached by that number, so a resource that is uploaded must never change.
+    """
 
     def __init__(self) -> None:
         self._serial = next(_serials)
@@ -29,6 +32,6 @@ class Resource:
         return self
 
     def __setstate__(self, state: dict[str, object]) -> None:
-        # Another process's number means nothing here.
+        # An unpickled resource needs a new serial number: its old one may be taken.
         self.__dict__.update(state)
         Resource.__init__(self)

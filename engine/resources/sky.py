@@ -1,4 +1,4 @@
-"""A sky as an equirectangular panorama, and that panorama as rough surfaces reflect it."""
+"""Gradient skies, and the prefiltered panoramas that rough surfaces reflect."""
 
 import functools
 from collections.abc import Sequence
@@ -11,31 +11,33 @@ from engine.color import working
 from engine.resources.picture import Picture
 from engine.resources.resource import Resource
 
-WIDTH, HEIGHT = 128, 64  # of a blurred sky
-BLURS = 5  # evenly spaced in roughness, up to 1. That one is also what a matte surface receives
+WIDTH, HEIGHT = 128, 64  # the size of a prefiltered panorama
+BLURS = 5  # levels, evenly spaced in roughness up to 1. The last also gives diffuse light
 _GRADIENT_ROWS = 1024
 
 
 class Gradient(Resource):
+    """A sky of three colours. `light` is a panorama one texel wide, in linear light."""
+
     def __init__(self, *colors: Sequence[float]) -> None:
-        """Overhead, at the horizon, and the ground."""
+        """Take the sRGB colours overhead, at the horizon and of the ground, in that order."""
         super().__init__()
         overhead, horizon, ground = working(colors, linear=True)
         up = np.cos(_polar_angles(_GRADIENT_ROWS))[:, None, None]
-        # Haze thins out quickly above the horizon, and the ground begins sooner still.
+        # The horizon's colour fades quickly upwards, and more quickly downwards.
         haze = (1 - np.abs(up)) ** np.where(up > 0, 4, 12)
         self.light: Floats = np.where(up > 0, overhead, ground) * (1 - haze) + horizon * haze
 
 
 def blurred(sky: Gradient | Picture) -> Floats:
-    """(BLURS, HEIGHT, WIDTH, 3), in linear light."""
+    """Return the sky prefiltered for each roughness: (BLURS, HEIGHT, WIDTH, 3), in linear light."""
     if isinstance(sky, Picture):
         levels = working(np.arange(256) / 255, linear=True).astype(np.float32)
         channels = (levels[channel] for channel in sky.pixels.transpose(2, 0, 1)[:3])
     else:
         channels = (sky.light[..., channel].astype(np.float32) for channel in range(3))
     small = [Image.fromarray(it).resize((WIDTH, HEIGHT), Image.Resampling.BOX) for it in channels]
-    # A lobe has the same shape all along a row, so across rows the blur is a product of spectra.
+    # The kernel is the same all along a row, so the convolution is a product of the rows' FFTs.
     spectra = (
         np.fft.rfft(np.dstack([np.asarray(it) for it in small]), axis=1)
         .astype(np.complex64)
@@ -47,7 +49,10 @@ def blurred(sky: Gradient | Picture) -> Floats:
 
 @functools.cache
 def _lobe_spectra() -> Floats:
-    """By blur, frequency, row written and row read: GGX, seen head on, times the cosine."""
+    """Return the FFTs of the blur kernels, indexed by level, frequency, output row and input row.
+
+    Each kernel is the GGX distribution at normal incidence, weighted by the cosine.
+    """
     polar, around = _polar_angles(HEIGHT), 2 * np.pi * np.arange(WIDTH) / WIDTH
     sines, cosines = np.sin(polar), np.cos(polar)
     facing = np.outer(sines, sines) * np.cos(around)[:, None, None] + np.outer(cosines, cosines)

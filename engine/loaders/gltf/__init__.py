@@ -1,4 +1,4 @@
-"""glTF 2.0, as .gltf or .glb."""
+"""Reads glTF 2.0 models, from .gltf or .glb files."""
 
 from engine.loaders.gltf.accessors import Accessors
 from engine.loaders.gltf.animations import read_clips

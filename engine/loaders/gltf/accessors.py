@@ -1,4 +1,4 @@
-"""From bytes to arrays of numbers."""
+"""Reads glTF accessors as numpy arrays."""
 
 from collections.abc import Collection
 from typing import Any
@@ -18,11 +18,14 @@ _SCALARS = {
     )
 }
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
-_MOST_UNBACKED = 2**22  # rows of zeros, which a few bytes of a file could otherwise ask for
+_MOST_UNBACKED = 2**22  # the largest count of an accessor with no bufferView, which is zeros
 
 
 class Accessors:
-    """Each array is (count, width). `kinds` are the types that the caller can use."""
+    """Reads a document's accessors as arrays of shape (count, components).
+
+    Each method takes `kinds`, the accessor types that the caller accepts, such as "VEC3".
+    """
 
     def __init__(self, container: Container) -> None:
         self._container, self._document = container, container.document
@@ -30,7 +33,7 @@ class Accessors:
     def floats(
         self, index: int, kinds: Collection[str], stored: NDArray[Any] | None = None
     ) -> Floats:
-        """`stored` stands in for the accessor's own data, which was compressed."""
+        """Return an accessor as floats. `stored` is its data if Draco has decompressed that."""
         if stored is not None and stored.shape[1] not in (_WIDTHS[kind] for kind in kinds):
             raise ValueError(
                 f"its Draco data is {stored.shape[1]} wide, where {' or '.join(kinds)} is needed"
@@ -50,7 +53,7 @@ class Accessors:
 
     def _read(self, index: int, kinds: Collection[str]) -> NDArray[Any]:
         accessor = pick(self._document.accessors, index, "accessors")
-        try:  # `blame` would cost more than the read, for each of a model's thousands of curves
+        try:  # not `blame`, which is slower than the read, and a model may have thousands of these
             if accessor.type not in kinds:
                 raise ValueError(f"it is {accessor.type}, where {' or '.join(kinds)} is needed")
             array = self._dense(accessor)

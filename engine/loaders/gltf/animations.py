@@ -1,4 +1,4 @@
-"""glTF's animations as clips."""
+"""Converts glTF animations to clips."""
 
 from collections.abc import Iterator
 
@@ -16,7 +16,7 @@ from engine.resources.clips import CUBIC, LINEAR, STEP, Clips, Curve, Tracks
 from engine.resources.model import Part
 
 _MODES = {"STEP": STEP, "LINEAR": LINEAR, "CUBICSPLINE": CUBIC}
-_PATHS = {  # the field that each moves, and the type of its values
+_PATHS = {  # by target path: the field that it animates, and its accessor's type
     "translation": ("position", ["VEC3"]),
     "rotation": ("rotation", ["VEC4"]),
     "scale": ("scale", ["VEC3"]),
@@ -27,7 +27,10 @@ _PATHS = {  # the field that each moves, and the type of its values
 def read_clips(
     document: schema.Document, accessors: Accessors, tree: Tree, reading: Reading
 ) -> Clips:
-    """A clip with no name, or one that is taken, is known by its number."""
+    """Return the document's animations as clips.
+
+    An unnamed animation is named by its index, and a repeated name has the index appended.
+    """
     reader = _Reader(document, accessors, tree, reading)
     lengths: dict[str, float] = {}
     curves: dict[str, list[Curve]] = {}
@@ -76,11 +79,11 @@ class _Reader:
         for channel in animation.channels:
             target, keys = channel.target, pick(animation.samplers, channel.sampler, "samplers")
             if target.node is None or target.path not in _PATHS:
-                continue  # an extension's, of which there has been a warning
+                continue  # it belongs to an unsupported extension, which was warned of
             pick(self._nodes, target.node, "nodes")
             part = self._tree.part_of.get(target.node)
             if part is None:
-                continue  # another scene's
+                continue  # the node is not in the default scene
             field, kinds = _PATHS[target.path]
             times, mode = self.times(keys.input), _MODES[keys.interpolation]
             values = self._accessors.floats(keys.output, kinds)

@@ -1,4 +1,4 @@
-"""A glTF file's document, and the bytes that it points to."""
+"""Parses a .gltf or .glb file, and loads the buffers and images that it refers to."""
 
 import base64
 import math
@@ -21,6 +21,8 @@ _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")  # one letter would be a Windo
 
 
 class Container:
+    """A glTF file's parsed `document`, and its buffers, each of which is read on first use."""
+
     def __init__(self, path: Path, confinement: Confinement) -> None:
         self._confinement = confinement
         self._buffers: dict[int, memoryview] = {}
@@ -72,7 +74,7 @@ class Container:
 
 
 def _chunks(data: bytes) -> tuple[bytes, memoryview | None]:
-    """A .glb's JSON, and its binary chunk if it has one."""
+    """Return a .glb file's JSON chunk, and its binary chunk or None."""
     _, version, length = _GLB_HEADER.unpack_from(data.ljust(_GLB_HEADER.size, b"\xff"))
     if len(data) < _GLB_HEADER.size or length > len(data):
         raise ValueError(f"it is cut short at {len(data)} bytes: copy or export it again")

@@ -1,11 +1,17 @@
-"""What a glTF document asks for. By referring to one thing often, a small file can ask a lot."""
+"""Checks a glTF document against the engine's limits, before its data is read.
+
+A small file can need a lot of memory by referring to the same data many times.
+"""
 
 from engine import limits
 from engine.loaders.gltf.schema import Document, Primitive
 
 
 def check_demands(document: Document) -> None:
-    """What is damaged counts for nothing: whatever reads it will name the fault."""
+    """Raise `LimitError` if the file needs too many vertices, entities, lights or keyframes.
+
+    Invalid accessors count as 0; the accessor reader reports them.
+    """
     most_bytes = max((view.byte_length for view in document.buffer_views), default=0)
 
     def count(accessor: int | None) -> int:

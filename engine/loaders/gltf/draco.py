@@ -1,4 +1,4 @@
-"""Meshes that are compressed with Draco."""
+"""Decompresses the primitives that use KHR_draco_mesh_compression."""
 
 import io
 import struct
@@ -19,8 +19,8 @@ _LEEWAY = 4  # an encoder may split vertices after the exporter has counted them
 def decompress(
     draco: Draco, primitive: Primitive, container: Container
 ) -> tuple[dict[str, NDArray[Any]], Ints | None]:
-    """The attributes by name, and the triangles' corners."""
-    import DracoPy  # only such files pay for loading it
+    """Return the vertex attributes by name, and the triangle indices or None for points."""
+    import DracoPy  # imported here so that other models do not wait for it
 
     data = bytes(container.view(draco.buffer_view))
     declared = max(
@@ -37,7 +37,7 @@ def decompress(
     limits.VERTICES.check(claimed)
     try:
         decoded = DracoPy.decode(data)
-    except Exception as error:  # its errors have no other base
+    except Exception as error:  # DracoPy's errors share no narrower base class
         raise ValueError(f"its Draco data cannot be decoded ({error})") from None
     unpacked = {}
     for name, number in draco.attributes.items():
@@ -49,19 +49,19 @@ def decompress(
 
 
 def _claimed_vertices(stream: io.BytesIO) -> int:
-    """Two faces count as one, as in a closed mesh."""
+    """Return the vertex count in a Draco header, or half its face count if that is larger."""
     magic, major, minor, kind, method, flags = _HEADER.unpack(_take(stream, _HEADER.size))
     if magic != b"DRACO" or (major, minor) < (2, 2):
         raise ValueError("its Draco data is not of version 2.2 or later, as glTF requires")
     if flags & _HAS_METADATA:
         for _ in range(_number(stream)):
-            _number(stream)  # the attribute that it describes
+            _number(stream)  # the id of the attribute that this metadata describes
             _skip_metadata(stream)
         _skip_metadata(stream)
     if kind == _POINT_CLOUD:
         return int.from_bytes(_take(stream, 4), "little")
     if method == _EDGEBREAKER:
-        _take(stream, 1)  # its order of traversal
+        _take(stream, 1)  # the traversal method
         points, faces = _number(stream), _number(stream)
     else:
         faces, points = _number(stream), _number(stream)
@@ -69,7 +69,7 @@ def _claimed_vertices(stream: io.BytesIO) -> int:
 
 
 def _skip_metadata(stream: io.BytesIO) -> None:
-    """A table of named values, and then the named tables within it."""
+    """Skip one metadata block: its key-value pairs, and then its nested blocks."""
     unread = 1
     while unread:
         for _ in range(_number(stream)):
@@ -81,7 +81,7 @@ def _skip_metadata(stream: io.BytesIO) -> None:
 
 
 def _number(stream: io.BytesIO) -> int:
-    """Seven bits to a byte, the lowest first."""
+    """Read an unsigned LEB128 integer: seven bits a byte, the least significant first."""
     number = 0
     for shift in range(0, 35, 7):
         [byte] = _take(stream, 1)

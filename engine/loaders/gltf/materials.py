@@ -1,4 +1,4 @@
-"""glTF's materials and textures."""
+"""Converts glTF materials and textures to Materials and TextureMaps."""
 
 import math
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +18,7 @@ from engine.resources.picture import Picture, pixel_count
 from engine.resources.texture_map import TextureMap
 
 _WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
-_FILTERS = {  # within a level of a mipmap, and between levels
+_FILTERS = {  # by GL constant: the filter within a mipmap level, and between levels
     9728: ("nearest", None),
     9729: ("linear", None),
     9984: ("nearest", "nearest"),
@@ -29,7 +29,7 @@ _FILTERS = {  # within a level of a mipmap, and between levels
 
 
 class Materials:
-    """Builds each when it is first asked for. An index of None is the default material."""
+    """Builds a document's materials on first use. The index None means the default material."""
 
     def __init__(self, container: Container, reading: Reading) -> None:
         self._container, self._document, self._reading = container, container.document, reading
@@ -37,7 +37,10 @@ class Materials:
         self._built: dict[tuple[int | None, bool], Material] = {}
 
     def decode_images(self, materials: set[int | None], share: float) -> None:
-        """Those that these materials use, side by side: this is most of the time of most loads."""
+        """Decode the images that these materials use, in parallel: it is most of a load's time.
+
+        `share` is the fraction of the progress bar that this takes.
+        """
         sources: dict[int, Path | bytes] = {}
         for material in materials:
             with blame(f"materials[{material}]"):
@@ -56,7 +59,7 @@ class Materials:
                 self._reading.report(share * done / len(tasks))
 
     def uv_sets(self, index: int | None) -> list[int]:
-        """The two that a mesh with this material keeps: the first two, unless it reads others."""
+        """Return the two UV sets that a mesh keeps: 0 and 1, unless this material reads others."""
         used = sorted({_uv_set(use) for use in self._uses(index).values()})
         if len(used) > 2:
             self._reading.remark(f"materials[{index}] reads more than two UV sets, and gets two")

@@ -1,4 +1,4 @@
-"""A glTF primitive as a Mesh."""
+"""Converts a glTF primitive to a Mesh."""
 
 from typing import Any
 
@@ -39,7 +39,10 @@ def read_primitive(
     accessors: Accessors,
     reading: Reading,
 ) -> Mesh | None:
-    """`uv_sets` become the mesh's first and second. None if there is nothing to draw."""
+    """Return a primitive's mesh, or None if it has nothing to draw.
+
+    `uv_sets` gives the two TEXCOORD sets that become the mesh's `uvs` and `second_uvs`.
+    """
     if "POSITION" not in primitive.attributes:
         reading.remark("a primitive has no positions, and is left out")
         return None
@@ -87,7 +90,7 @@ def _attributes(
 
 
 def _elements(indices: Ints, mode: int) -> Ints:
-    """The corners of each point, line or triangle."""
+    """Return a row of vertex indices for each point, line or triangle of any primitive mode."""
     if mode in (_POINTS, _LINES, _TRIANGLES):
         corners = {_POINTS: 1, _LINES: 2, _TRIANGLES: 3}[mode]
         if len(indices) % corners:
@@ -119,7 +122,10 @@ def _targets(primitive: Primitive, count: int, accessors: Accessors, reading: Re
 
 
 def _mend_normals(arrays: Arrays, elements: Ints) -> None:
-    """Exporters write zero or NaN at faces that have no area."""
+    """Recompute normals that are zero or not finite, and drop the tangents if any is not finite.
+
+    Exporters write such values for faces that have no area.
+    """
     normals, tangents = arrays["NORMAL"], arrays.get("TANGENT")
     if not (np.isfinite(normals).all() and has_length(normals).all()):
         sound = has_length(normals) & np.isfinite(normals).all(axis=1)
@@ -130,7 +136,7 @@ def _mend_normals(arrays: Arrays, elements: Ints) -> None:
 
 
 def _with_flat_normals(shared: Arrays, elements: Ints) -> tuple[Arrays, Ints]:
-    """Each triangle gets corners of its own. The specification drops the tangents too."""
+    """Give each triangle its own vertices and a flat normal. Drop the tangents, as glTF asks."""
     arrays = {name: array.take(elements.ravel(), axis=0) for name, array in shared.items()}
     arrays.pop("TANGENT", None)
     triangles = np.arange(elements.size).reshape(-1, 3)
@@ -188,6 +194,6 @@ def _influences(arrays: Arrays, reading: Reading) -> tuple[Ints, Floats]:
             reading.remark(f"a vertex follows only the {MOST_JOINTS} strongest of its joints")
         strongest = np.argsort(-weights, axis=1)[:, :MOST_JOINTS]
         joints, weights = (np.take_along_axis(array, strongest, 1) for array in (joints, weights))
-    weights[~weights.any(axis=1), 0] = 1  # a vertex that was never painted
+    weights[~weights.any(axis=1), 0] = 1  # a vertex with no weights follows its first joint
     weights /= weights.sum(axis=1, keepdims=True)
     return (joints * (weights > 0)).astype(np.int32), weights

@@ -17,13 +17,14 @@ _Item = TypeVar("_Item")
 
 
 def pick(items: Sequence[_Item], index: int, name: str) -> _Item:
+    """Return `items[index]`, or raise a ValueError that names the list if it is too short."""
     if index >= len(items):
         raise ValueError(f"it refers to {name}[{index}], but the file has {len(items)} {name}")
     return items[index]
 
 
 class Entry(msgspec.Struct, rename="camel", frozen=True):
-    """Other keys are passed over: the format allows them."""
+    """The base of every glTF object. Unknown keys are ignored, as the specification allows."""
 
 
 class Asset(Entry, frozen=True):
@@ -159,7 +160,7 @@ class Primitive(Entry, frozen=True):
 class Mesh(Entry, frozen=True):
     primitives: tuple[Primitive, ...]
     weights: tuple[float, ...] = ()
-    extras: Any = None  # by custom, "targetNames" is here
+    extras: Any = None  # by convention, morph target names are in its "targetNames"
 
 
 class Lens(Entry, frozen=True):
@@ -191,7 +192,7 @@ class Light(Entry, frozen=True):
 
 
 class Punctual(Entry, frozen=True):
-    """The document has the list, and a node has one of it."""
+    """KHR_lights_punctual: the document's list of `lights`, or a node's `light` index."""
 
     lights: tuple[Light, ...] = ()
     light: Index | None = None

@@ -1,4 +1,4 @@
-"""The default scene's nodes, as a model's parts."""
+"""Converts the nodes of a glTF file's default scene to a model's parts."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
@@ -19,7 +19,7 @@ from engine.resources.deforming import DeformingMesh, Skin, joint_boxes
 from engine.resources.mesh import Mesh
 from engine.resources.model import TOP, Part
 
-_IMAGES_SHARE = 0.5  # of the progress bar
+_IMAGES_SHARE = 0.5  # the fraction of the progress bar that decoding images takes
 
 _Entry = TypeVar("_Entry")
 _Built = TypeVar("_Built")
@@ -31,7 +31,11 @@ class _Piece(NamedTuple):
 
 
 class Tree:
-    """A node is one part, `part_of[node]`. If its mesh has several primitives, each is a child."""
+    """Builds a model's `parts` from the node hierarchy.
+
+    `part_of` maps a node's index to its part's. A mesh of several primitives becomes a child part
+    for each.
+    """
 
     def __init__(self, container: Container, accessors: Accessors, reading: Reading) -> None:
         self._container, self._accessors, self._reading = container, accessors, reading
@@ -120,6 +124,7 @@ class Tree:
                 self._skinned.setdefault(node.skin, []).append(self.parts[-1])
 
     def _dress(self, entry: schema.Skin, parts: list[Part]) -> None:
+        """Build the Skin for `entry`, and attach it to the parts that use it."""
         count = len(entry.joints)
         matrices = np.tile(np.eye(4), (count, 1, 1))
         if entry.inverse_bind_matrices is not None:
@@ -146,7 +151,7 @@ def _each(entries: Sequence[_Entry], name: str, build: Callable[[_Entry], _Built
 
 
 def _morph(node: schema.Node, mesh: schema.Mesh) -> list[Record]:
-    """A Morph, if the mesh has targets."""
+    """Return a list with the node's Morph, or an empty one if its mesh has no morph targets."""
     counts = {len(primitive.targets) for primitive in mesh.primitives} - {0}
     if not counts:
         return []
@@ -159,7 +164,7 @@ def _morph(node: schema.Node, mesh: schema.Mesh) -> list[Record]:
 
 
 def _walk(document: schema.Document) -> Iterator[tuple[int, int | None]]:
-    """Each node of the default scene, and its parent, which comes before it."""
+    """Yield each node of the default scene with its parent. Parents come before their children."""
     nodes, parents = document.nodes, _parents(document)
     if document.scenes or document.scene is not None:
         with blame("scene"):
@@ -174,7 +179,7 @@ def _walk(document: schema.Document) -> Iterator[tuple[int, int | None]]:
         tops = [node for node in range(len(nodes)) if node not in parents]
     seen: set[int] = set()
     skins: set[int] = set()
-    for top in tops:  # which grows, if a skeleton stands outside the scene
+    for top in tops:  # the list grows if a skin's joints are outside the scene
         waiting = [] if top in seen else [top]
         while waiting:
             node = waiting.pop()
@@ -190,6 +195,7 @@ def _walk(document: schema.Document) -> Iterator[tuple[int, int | None]]:
 def _tops_of(
     joints: Sequence[int], nodes: Sequence[schema.Node], parents: dict[int, int]
 ) -> list[int]:
+    """Return the root nodes above these joints."""
     passed: dict[int, None] = {}
     for joint in joints:
         pick(nodes, joint, "nodes")
@@ -200,7 +206,7 @@ def _tops_of(
 
 
 def _parents(document: schema.Document) -> dict[int, int]:
-    """Checks that the nodes form trees."""
+    """Return each child node's parent. Raise ValueError if the nodes do not form trees."""
     nodes = document.nodes
     parents: dict[int, int] = {}
     for index, node in enumerate(nodes):

@@ -1,4 +1,4 @@
-"""Wavefront OBJ, with its MTL files."""
+"""Reads Wavefront OBJ models, with their MTL files."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +19,10 @@ _KNOWN = {*_ELEMENTS, "v", "vt", "vn", "o", "g", "s", "usemtl", "mtllib"}
 
 
 def read_obj(reading: Reading) -> Model:
-    """Each object or group is a part, with a child for each material if it has several."""
+    """Return the model in an OBJ file.
+
+    Each object or group is a part. One with several materials has a child part for each.
+    """
     file = read_statements(reading.path, lambda share: reading.report(share / 2))
     if not any(keyword in file for keyword in _ELEMENTS):
         if "v" not in file:
@@ -51,7 +54,7 @@ def read_obj(reading: Reading) -> Model:
 
 
 def _meshes(file: dict[str, Statements], reading: Reading) -> list[tuple[str, str, Mesh]]:
-    """One for each object, material and kind of element, after the first two's names."""
+    """Return (object name, material name, mesh) for each object, material and element type."""
     vertices, objects = Vertices(file, reading.remark), file["o"] if "o" in file else file["g"]
     meshes = []
     for keyword in (keyword for keyword in _ELEMENTS if keyword in file):

@@ -1,4 +1,4 @@
-"""An OBJ file's faces, lines and points as meshes."""
+"""Converts an OBJ file's faces, lines and points to meshes."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ _UNSMOOTHED = ("", "off", "0")
 
 
 class Vertices:
-    """The file's lists. Indices count from 1, so row 0 of each stands for "none"."""
+    """The file's positions, colours, UVs and normals. Indices count from 1, so row 0 is unused."""
 
     def __init__(self, file: dict[str, Statements], warn: Warn) -> None:
         rows, counts = file["v"].numbers(3, 6)
@@ -36,7 +36,7 @@ class Vertices:
 
 
 class Elements:
-    """The triangles, lines or points of one keyword. `lines` says where each one was written."""
+    """The triangles, lines or points of one keyword. `lines` holds the line number of each."""
 
     def __init__(self, keyword: str, file: dict[str, Statements], vertices: Vertices) -> None:
         self._mode, least = _KINDS[keyword]
@@ -59,7 +59,7 @@ class Elements:
             self._elements = starts[:, None] + np.arange(least)
 
     def meshes(self, owners: Ints) -> Iterator[Mesh]:
-        """`owners` numbers the mesh that each element is in, from 0 and with no gaps."""
+        """Yield the meshes. `owners` gives each element's mesh, numbered from 0 with no gaps."""
         chosen = self._elements[np.argsort(owners, kind="stable")].ravel()
         sizes = np.bincount(owners) * self._elements.shape[1]
         owned_by = np.arange(len(sizes)).repeat(sizes)
@@ -83,7 +83,7 @@ class Elements:
             )
 
     def _supply_normals(self, facing: Floats, sizes: Ints, groups: Ints) -> None:
-        """A corner with none is smooth within its smoothing group, and flat in group 0."""
+        """Compute the missing normals: smooth within a smoothing group, and flat in group 0."""
         lacking = np.flatnonzero(~has_length(self._normals)[self._corners[2]])
         if not len(lacking):
             return
@@ -96,7 +96,7 @@ class Elements:
 
 
 def _corners(statements: Statements, words: Words, file: dict[str, Statements]) -> Ints:
-    """(3, n): each corner's position, UV and normal, counted from 1, with 0 for none."""
+    """Return each corner's position, UV and normal index as (3, n), from 1. 0 means none."""
     letters, starts, sizes = words
     slashes = np.flatnonzero(np.frombuffer(letters, np.uint8) == ord("/"))
     widths = 1 + np.diff(slashes.searchsorted(starts), append=len(slashes))
@@ -113,7 +113,7 @@ def _corners(statements: Statements, words: Words, file: dict[str, Statements]) 
         if not known and keyword != "v":  # some exporters write indices for a list they leave out
             row[:] = 0
         sound = (row <= len(known)) & ((row != 0) | (keyword != "v"))
-        if (row < 0).any():  # these count back from the line that they are on
+        if (row < 0).any():  # negative indices count back from their own line
             before = np.searchsorted(known, statements.lines).repeat(sizes)
             sound &= row >= -before
             row += (row < 0) * (before + 1)
@@ -122,14 +122,14 @@ def _corners(statements: Statements, words: Words, file: dict[str, Statements]) 
 
 
 def _distinct(keys: list[Ints]) -> tuple[Ints, Ints]:
-    """One of each distinct column, and which of those each column is."""
+    """Group equal columns of `keys`. Return one column's index per group, and each one's group."""
     folded = keys[0]
     for row in keys[1:]:
         if int(folded.max()) * int(row.max() + 1) >= 2**62:
             folded = np.unique(folded, return_inverse=True)[1]
         folded = folded * (row.max() + 1) + row
     distinct, which = np.unique(folded, return_inverse=True)
-    samples = np.empty(len(distinct), np.intp)  # asking for the samples would need a slower sort
+    samples = np.empty(len(distinct), np.intp)  # `return_index` would need a slower, stable sort
     samples[which] = np.arange(len(which))
     return samples, which
 

@@ -1,4 +1,4 @@
-"""An MTL file's texture maps, and their conversion to what a Material takes."""
+"""Parses an MTL file's texture statements, and converts their images to a Material's maps."""
 
 import re
 from concurrent.futures import Future
@@ -23,17 +23,19 @@ _OPTION = re.compile(
 )
 _TRAILING = re.compile(rf"\s-bm\s+({_NUMBER})$")  # some exporters put it after the name
 _APPLIED = ("s", "o", "bm", "clamp")
-_BUMP_HEIGHT = 4  # texels, from black to white
+_BUMP_HEIGHT = 4  # the height of white above black in a height map, in texels
 
 
 class MapLine(NamedTuple):
+    """A parsed texture statement, such as `map_Kd -s 2 2 wood.png`."""
+
     line: int
     path: Path
     options: dict[str, list[str]]
 
     @property
     def strength(self) -> float:
-        """Of a bump map."""
+        """The bump multiplier, from the -bm option."""
         return float(self.options.get("bm", ["1"])[0])
 
     def texture(self, decoding: "Future[Picture]") -> TextureMap:
@@ -51,7 +53,10 @@ class MapLine(NamedTuple):
 
 
 def read_map(statement: Statement, library: Path, reading: Reading) -> MapLine | None:
-    """Options, and then a file's name, which may hold spaces."""
+    """Parse a texture statement: options, and then a file name that may hold spaces.
+
+    If the file is missing or may not be read, warn and return None.
+    """
     line, text = statement.line, without_comment(statement.text)
     options: dict[str, list[str]] = {}
     while match := _OPTION.match(text):
@@ -75,7 +80,7 @@ def read_map(statement: Statement, library: Path, reading: Reading) -> MapLine |
 
 
 def with_alpha(color: TextureMap | None, alpha: TextureMap | None) -> tuple[TextureMap | None, str]:
-    """The colour map with an opacity map in its alpha, and the alpha mode that suits that."""
+    """Return the colour map with the opacity map as its alpha, and the alpha mode that suits it."""
     if alpha is None:
         return color, "opaque"
     own = _pixels(alpha)
@@ -85,7 +90,7 @@ def with_alpha(color: TextureMap | None, alpha: TextureMap | None) -> tuple[Text
         return color, "opaque"
     colors, levels = _same_size(color, alpha)
     opacity = levels[..., channel]
-    is_cut_out = np.mean((opacity > 32) & (opacity < 224)) < 0.1  # soft only at its edges
+    is_cut_out = np.mean((opacity > 32) & (opacity < 224)) < 0.1  # few texels are translucent
     merged = _like(color or alpha, np.dstack([colors[..., :3], opacity]))
     return merged, "mask" if is_cut_out else "blend"
 
@@ -110,7 +115,7 @@ def as_normals(bumps: TextureMap) -> TextureMap:
 
 
 def packed(roughness: TextureMap | None, metallic: TextureMap | None) -> TextureMap | None:
-    """Two grey maps as the green and the blue of one."""
+    """Return a metallic-roughness map: roughness in its green, and metallic in its blue."""
     if not (either := roughness or metallic):
         return None
     green, blue = (pixels[..., 0] for pixels in _same_size(roughness, metallic))
@@ -122,7 +127,7 @@ def _pixels(texture: TextureMap) -> NDArray[np.uint8]:
 
 
 def _same_size(*textures: TextureMap | None) -> list[NDArray[np.uint8]]:
-    """As large as the largest. One that is absent is white."""
+    """Return the maps' pixels, resized to the largest one's size. None gives white."""
     white = Image.new("RGBA", (1, 1), "white")
     images = [Image.fromarray(_pixels(texture)) if texture else white for texture in textures]
     size = max(image.size for image in images)
@@ -130,4 +135,5 @@ def _same_size(*textures: TextureMap | None) -> list[NDArray[np.uint8]]:
 
 
 def _like(texture: TextureMap, pixels: NDArray[np.uint8]) -> TextureMap:
+    """Return a map of `pixels` with the options of `texture`."""
     return TextureMap(Picture.of(Image.fromarray(pixels)), **texture._options())

@@ -1,4 +1,4 @@
-"""Cutting polygons into triangles."""
+"""Triangulates polygons, which may be concave."""
 
 import mapbox_earcut
 import numpy as np
@@ -7,9 +7,10 @@ from engine.arrays import Floats, Ints
 
 
 def triangulate(points: Floats, sizes: Ints) -> tuple[Ints, Floats]:
-    """`points` holds the corners of each polygon in turn. A polygon of n gives n - 2 triangles.
+    """Triangulate polygons. `points` holds their corners in turn, and `sizes` their corner counts.
 
-    Returns their corners, in order, and each polygon's normal, as long as twice its area.
+    Return the triangles as indices into `points`, n - 2 for a polygon of n corners, and each
+    polygon's normal, whose length is twice its area.
     """
     firsts = sizes.cumsum() - sizes
     offsets = points - points[firsts].repeat(sizes, axis=0)
@@ -21,7 +22,7 @@ def triangulate(points: Floats, sizes: Ints) -> tuple[Ints, Floats]:
     hubs = firsts.repeat(sizes - 2)
     spokes = hubs + np.arange(len(hubs)) - first_triangles.repeat(sizes - 2)
     triangles = np.column_stack([hubs, spokes + 1, spokes + 2])
-    # A fan is right unless it folds over.
+    # A triangle fan is correct unless one of its triangles faces backwards. Then use ear clipping.
     blades = np.cross(offsets[spokes + 1], offsets[spokes + 2])
     folded = np.einsum("ij,ij->i", blades, normals.repeat(sizes - 2, axis=0)) < 0
     for polygon in np.flatnonzero(np.logical_or.reduceat(folded, first_triangles)).tolist():
@@ -36,6 +37,6 @@ def _ears(outline: Floats, normal: Floats) -> Ints:
     ends = np.array([len(flat)], np.uint32)
     cut = mapbox_earcut.triangulate_float64(flat, ends).reshape(-1, 3)[: len(flat) - 2]
     a, b, c = outline[cut.T]
-    ears = np.zeros((len(flat) - 2, 3), np.intp)  # corners in a line leave some with no area
+    ears = np.zeros((len(flat) - 2, 3), np.intp)  # collinear corners leave degenerate ones
     ears[: len(cut)] = np.where(np.cross(b - a, c - a) @ normal[:, None] < 0, cut[:, ::-1], cut)
     return ears

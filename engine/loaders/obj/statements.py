@@ -1,4 +1,4 @@
-"""The lines of an OBJ or MTL file, sorted by their first word."""
+"""Splits an OBJ or MTL file into statements, grouped by keyword, and parses their numbers."""
 
 import collections
 import contextlib
@@ -16,7 +16,7 @@ from engine import limits
 from engine.arrays import Floats, Ints
 
 _LINES_AT_ONCE = 50_000
-# Lines in a row with one keyword: most files are a few long runs, each split in one call.
+# Matches consecutive lines with one keyword. Most files are a few long runs, which split quickly.
 _RUN = re.compile(r"^[^\S\n]*([^\s#]\S*)(.*(?:\n\1[ \t].*){0,4096})", re.MULTILINE)
 _NAN = re.compile(r"(?im)^[^#\n]*(?:nan|1\.#(?:IND|QNAN))")
 _COMMENT_AFTER_FILE = re.compile(r'(\.[A-Za-z]{3,4}"?)\s+#.*')
@@ -25,11 +25,13 @@ _CONTINUED = re.compile(r"^(?:[^#\n]*\\\n)+.*", re.MULTILINE)
 
 
 class Statement(NamedTuple):
+    """One statement and its line number."""
+
     line: int
     text: str  # after its keyword
 
     def numbers(self) -> list[float]:
-        """One or more."""
+        """Return its numbers. Raise ValueError unless it holds one or more, all finite."""
         words = self.text.partition("#")[0].split()
         with contextlib.suppress(ValueError):
             numbers = [float(word) for word in words]
@@ -42,28 +44,34 @@ class Statement(NamedTuple):
 
 
 class Words(NamedTuple):
-    """Those of some statements, without their keywords and comments."""
+    """The words of several statements, without their keywords and comments."""
 
-    letters: bytes  # with a newline before each statement
-    starts: Ints  # of each word in `letters`
-    counts: Ints  # for each statement
+    letters: bytes  # their ASCII text, with a newline before each statement
+    starts: Ints  # each word's offset in `letters`
+    counts: Ints  # the number of words in each statement
 
 
 @dataclass
 class Statements:
-    """All those with one keyword. Their line numbers say what was in force where."""
+    """All the statements with one keyword: their line numbers, and the text after the keyword."""
 
     lines: list[int] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
 
     def in_force(self, lines: Ints) -> tuple[list[str], Ints]:
-        """The distinct texts, and which one holds at each line. Before the first, "" does."""
+        """Return the distinct texts, and the index of the one that applies at each of `lines`.
+
+        This is for statements that set a state, such as `usemtl`. Before the first, "" applies.
+        """
         numbers = {"": 0}
         chosen = [0, *(numbers.setdefault(text.strip(), len(numbers)) for text in self.texts)]
         return list(numbers), np.take(chosen, np.searchsorted(self.lines, lines))
 
     def without_nans(self) -> "Statements":
-        """Exporters write them for the normal of a face with no area. Zeros stand for none."""
+        """Return these `vn` statements with each NaN normal as zeros, which means no normal.
+
+        Exporters write NaN for the normal of a face that has no area.
+        """
         if not any(letter in "".join(self.texts) for letter in "nN"):
             return self
         return Statements(self.lines, ["0 0 0" if _NAN.search(it) else it for it in self.texts])
@@ -79,7 +87,10 @@ class Statements:
         return Words(letters, starts, np.diff(firsts, append=len(starts)))
 
     def numbers(self, least: int, width: int) -> tuple[Floats, Ints]:
-        """A row for each, cut or filled with zeros to `width`; and how many each had."""
+        """Return a row of numbers for each statement, and how many numbers each had.
+
+        Rows are cut or padded with zeros to `width`. Fewer than `least` numbers is an error.
+        """
         letters, _, counts = self.words()
         self.require(counts >= least, f"it needs {least} numbers")
         values = self.parsed(letters, np.float64, "a number")
@@ -90,7 +101,7 @@ class Statements:
         return values.take(places, mode="clip") * (np.arange(width) < counts[:, None]), counts
 
     def parsed(self, letters: bytes, kind: type[Any], what: str) -> NDArray[Any]:
-        """`letters` are as in `Words`."""
+        """Parse `Words.letters` as numbers of type `kind`. An error names the line and the word."""
         try:
             return _parsed(letters, kind)
         except ValueError:
@@ -103,7 +114,10 @@ class Statements:
             ) from None
 
     def require(self, sound: NDArray[np.bool_], fault: str, counts: Ints | None = None) -> None:
-        """`sound` has an entry for each statement, or `counts` of them."""
+        """Raise ValueError with `fault` and the line number of the first False in `sound`.
+
+        `sound` has one entry for each statement or, if `counts` is given, that many for each.
+        """
         if not sound.all():
             index = int(sound.argmin())
             if counts is not None:
@@ -154,17 +168,19 @@ def _comma_advice(text: str) -> str:
 
 
 def _on_its_last_line(continued: re.Match[str]) -> str:
+    """Join lines that end in a backslash, and pad with newlines to keep the line numbers."""
     return "\n" * continued[0].count("\n") + continued[0].replace("\\\n", " ")
 
 
 def _parsed(letters: bytes, kind: type[Any]) -> NDArray[Any]:
     if kind is np.int64 and letters.translate(None, b"0123456789+- \t\n"):
         raise ValueError  # numpy before 2.3 would round it
-    row = letters.replace(b"\n", b" ").decode() + " 0"  # numpy warns of an empty one
+    row = letters.replace(b"\n", b" ").decode() + " 0"  # numpy warns of an empty row
     return np.loadtxt([row], kind, comments=None, ndmin=1)[:-1]
 
 
 def _first_unreadable(pieces: list[bytes], kind: type[Any]) -> int:
+    """Return the index of the first piece that does not parse, found by bisection."""
     low, high = 0, len(pieces)
     while high - low > 1:
         middle = (low + high) // 2
