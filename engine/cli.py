@@ -2,8 +2,10 @@
 
 import argparse
 import contextlib
+import io
 import json
 import re
+import shlex
 import shutil
 import sys
 import warnings
@@ -39,6 +41,9 @@ _VIEWS = ("yard", "hall", "cellar", "ending")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # A pipe on Windows has a legacy code page. Escape what it cannot hold, as stderr does.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         warnings.simplefilter("error", Image.DecompressionBombWarning)  # it is past our limit too
@@ -191,7 +196,7 @@ def _info(options: argparse.Namespace) -> None:
     for name, value in facts.items():
         print(f"{name.replace('_', ' '):12}{value}")
     for name, seconds in clips.items():
-        print(f"{'clip':12}{name!a}, {seconds:.3g} s")
+        print(f"{'clip':12}{name!r}, {seconds:.3g} s")
 
 
 def _new(options: argparse.Namespace) -> None:
@@ -203,7 +208,14 @@ def _new(options: argparse.Namespace) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for file in files:
             shutil.copyfile(file, folder / file.name)
-    print(f"Play:  gloam run {folder / 'main.py'}\nTest:  pytest {folder}")
+    print(f"Play:  gloam run {_quoted(folder / 'main.py')}\nTest:  pytest {_quoted(folder)}")
+
+
+def _quoted(path: Path) -> str:
+    """A path as one argument of a shell command."""
+    if re.fullmatch(r"[\w./:-]+", path.as_posix()):
+        return str(path)
+    return f'"{path}"' if sys.platform == "win32" else shlex.quote(str(path))
 
 
 def _locate(name: str) -> Path:

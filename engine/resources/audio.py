@@ -1,6 +1,8 @@
 """Sounds, decoded once for all that play them."""
 
 import collections
+import os
+import sys
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -68,11 +70,13 @@ def read_audio(path: Path) -> Audio:
         return audio
     import soundfile  # slow to import, and many games are silent
 
+    # soundfile's own encoding of a name fails on bytes that are not in the locale's encoding.
+    name = path if sys.platform == "win32" else os.fsencode(path)
     try:
-        header = soundfile.info(path)
+        header = soundfile.info(name)
         limits.SAMPLES.check(header.frames * header.channels, str(path))
         # As floats: asked for whole numbers, libsndfile does not scale a file of floats.
-        levels, rate = soundfile.read(path, dtype="float32", always_2d=True)
+        levels, rate = soundfile.read(name, dtype="float32", always_2d=True)
     except soundfile.LibsndfileError as error:
         reason = error.error_string.rstrip(".")
         raise BadFileError(

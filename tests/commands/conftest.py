@@ -22,7 +22,7 @@ def gloam(tmp_path):
             cwd=tmp_path,
             env=outer | environment,
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             timeout=200,
         )
 

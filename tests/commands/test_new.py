@@ -1,5 +1,6 @@
 """`gloam new`, and the pytest plugin that its test uses."""
 
+import re
 import subprocess
 import sys
 
@@ -22,7 +23,7 @@ def run_pytest(folder, *flags):
 
 
 def test_a_new_game_is_short_and_its_test_passes(gloam, tmp_path):
-    assert "gloam run" in gloam("new", "my game").stdout
+    assert re.search(r"""gloam run ['"]my game.main\.py['"]""", gloam("new", "my game").stdout)
     files = list((tmp_path / "my game").iterdir())
     assert sum(len(file.read_text().splitlines()) for file in files) < 50
     assert "1 passed" in run_pytest(tmp_path / "my game").stdout
