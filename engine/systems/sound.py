@@ -34,7 +34,7 @@ _PLAYBACK = np.dtype(
 
 class SavedSound(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     entity: EntityRef
-    seconds: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 0
+    seconds: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 0.0
     is_new: bool = False
     ignores_pause: bool = False
     despawn: bool = False  # `app.play` made the entity, which goes when the sound ends
@@ -85,7 +85,8 @@ class SoundSystem(esper.Processor):
             entity = int(self._scene.entities[slot])
             _, seconds, is_new, ignores_pause = self._playback[slot].item()
             despawn = entity in passing
-            saved.append(SavedSound(EntityRef(entity), seconds, is_new, ignores_pause, despawn))
+            if despawn or not is_new:  # or else its component says all that there is
+                saved.append(SavedSound(EntityRef(entity), seconds, is_new, ignores_pause, despawn))
         saved.sort(key=lambda sound: sound.entity.entity)
         return SoundState(saved) if saved else None
 
