@@ -30,7 +30,7 @@ from engine.components import (
 from engine.components.transform import turned
 from engine.components.vector import Vector
 from engine.errors import GloamError, GloamWarning
-from engine.loaders.entity_fields import Entity
+from engine.loaders.scene.hints import Entity
 from engine.resources.mesh import Mesh
 from engine.resources.texture_map import TextureMap
 from engine.scripting.recording import Recording

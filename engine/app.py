@@ -12,14 +12,18 @@ from typing import Any, Self
 import esper
 from PIL import Image
 
-from engine import limits, paths
+from engine import limits, paths, script_notice
 from engine.collector import Collector
 from engine.desktop import Desktop
 from engine.errors import BadFileError, GloamWarning
 from engine.frame import Stage
 from engine.gpu.device import GL, Device
 from engine.input import Input
-from engine.loaders import scene_reader, scene_writer, user_components
+from engine.loaders.scene.capture import Capture
+from engine.loaders.scene.document import SceneDocument
+from engine.loaders.scene.reader import load_scene
+from engine.loaders.scene.registry import register
+from engine.loaders.scene.writer import describe_omissions, write_scene
 from engine.overlay import Overlay
 from engine.platform import Context, Window, open_offscreen
 from engine.platform.speakers import open_speakers
@@ -61,6 +65,7 @@ class App(GameCalls):
             raise TypeError(f"settings must be a Settings, not {settings!r}")
         controls, stage = Input(), Stage(_checked_size(size, smallest=1))
         limits.check_picture(stage.size, "the picture")
+        script_notice.note_app(has_window=not (headless or gl))
         window = None if headless or gl else Window(stage.size, title, controls)
         self._context: Context | None = None
         self._desktop: Desktop | None = None
@@ -130,15 +135,21 @@ class App(GameCalls):
         self._transitions.next_level = [functools.partial(self._read, _locate(file))]
 
     def save(self, file: paths.PathLike) -> None:
-        """Write the world and the settings as a scene file."""
-        if omitted := self._save(path := paths.from_caller(file)):
-            message = f"{path} is saved without {'; '.join(omitted)}"
+        """Write the world and the settings as a scene file, from which play can go on."""
+        path, wiring = paths.from_caller(file), self._active()
+        wiring.scene.sync()
+        capture = Capture(self._level().registry, wiring.animation.posed_fields())
+        document = capture.world(self.settings, wiring.resumables())
+        omitted = self._write(path, document) | capture.omitted
+        self._level().documents.pop(path.resolve(), None)
+        if omitted:
+            message = f"{path} is saved without {describe_omissions(omitted)}"
             warnings.warn(message, GloamWarning, stacklevel=2)
 
     def register(self, *kinds: type) -> None:
         """Let scene files hold these dataclass components of the game's own, by their names."""
         for kind in kinds:
-            user_components.register(self._level().registry, kind)
+            register(self._level().registry, kind)
 
     def add_system(
         self, processor: esper.Processor, *, before: str | None = None, after: str | None = None
@@ -150,6 +161,7 @@ class App(GameCalls):
         """One frame: every system, in order."""
         if not 0 <= dt < math.inf:
             raise ValueError(f"dt must be a number of seconds, 0 or more, not {dt!r}")
+        script_notice.note_frame()
         start, wiring = time.perf_counter(), self._active()
         if wiring.is_in_frame:
             raise RuntimeError(
@@ -248,11 +260,8 @@ class App(GameCalls):
         self._wiring.levels.activate()
         return self._wiring
 
-    def _save(self, path: Path) -> list[str]:
-        self._active().scene.sync()
-        omitted = scene_writer.save_scene(
-            path, self.settings, self._level().registry, self._wiring.resumables()
-        )
+    def _write(self, path: Path, document: SceneDocument) -> dict[str, str]:
+        omitted = write_scene(path, document, self._level().registry)
         self._transitions.overlook(path)
         return omitted
 
@@ -261,9 +270,10 @@ class App(GameCalls):
         level = self._level()
         level.file = level.file or path
         if path.suffix.lower() == ".json":
-            return scene_reader.load_scene(
-                path, self.settings, level.registry, self._wiring.resumables()
-            )
+            systems = self._wiring.resumables()
+            ids, document = load_scene(path, self.settings, level.registry, systems)
+            level.documents.setdefault(path.resolve(), document)
+            return ids
         if path.suffix.lower() in SUFFIXES:
             return names.within(self.spawn(path, name=path.stem))
         script = paths.link_target(path)

@@ -59,14 +59,19 @@ def from_caller(path: PathLike) -> Path:
 def game_folder() -> Path | None:
     """Return the folder that holds the running game's own files.
 
-    That is where a shipped game was unpacked, or the folder of the game's script, or else the
-    current folder. It is never the home folder or one above it, which hold private files too.
+    That is where a shipped game was unpacked, or else the folder of the game's script. It is never
+    the home folder or one above it, which hold private files too.
     """
     if unpacked := getattr(sys, "_MEIPASS", None):
         return settled(Path(unpacked))
-    folder = _game_folder or script_folder() or Path.cwd()
-    is_too_wide = Path.home().resolve().is_relative_to(real := folder.resolve())
-    return None if is_too_wide or real == real.parent else folder
+    folder = _game_folder or script_folder()
+    return folder if folder and may_hold_a_game(folder) else None
+
+
+def may_hold_a_game(folder: Path) -> bool:
+    """Return False for the home folder, those above it, and the top of a drive."""
+    real = folder.resolve()
+    return real != real.parent and not Path.home().resolve().is_relative_to(real)
 
 
 def set_game_folder(folder: Path | None) -> None:

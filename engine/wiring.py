@@ -63,14 +63,14 @@ class Wiring:
         self.physics = PhysicsSystem(scene, settings, levels, notices)
         self.hud = HudSystem(scene, stage, renderer, notices)
         self.sandbox = SandboxSystem(app, self.overlay, controls, notices)
-        self._animation = AnimationSystem(scene)
+        self.animation = AnimationSystem(scene)
         self._sound = SoundSystem(scene, stage, levels, speakers)
         self.visibility = VisibilitySystem(scene, settings, stage, device.driver, notices)
         self.schedule.systems = {
             "input": InputSystem(scene, controls, levels),
             "scripts": ScriptSystem(app, scene, levels),
             "physics": self.physics,
-            "animation": self._animation,
+            "animation": self.animation,
             "flashlight": FlashlightSystem(scene, controls, levels, self.physics),
             "transforms": TransformSystem(scene),
             "sound": self._sound,
@@ -123,5 +123,5 @@ class Wiring:
         finally:
             self.stage.frame = None
             self.scene.empty()
-            for system in (self._animation, self.visibility, self._sound, self.physics):
+            for system in (self.animation, self.visibility, self._sound, self.physics):
                 system.forget()

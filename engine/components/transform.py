@@ -20,6 +20,8 @@ NO_PARENT = 0  # esper counts entities from 1
 # Rotations nearer than this to length 1 are stored as given, so that saving twice changes nothing.
 UNIT_TOLERANCE = 1e-12
 
+Pose = tuple[glm.dmat3x3, glm.dvec3]  # rotation and scale, and position
+
 _POSE_FIELDS = ("position", "rotation", "scale")
 _LOW, _HIGH = -LARGEST, LARGEST
 _ORDERED = frozenset([tuple, list, Vector, glm.vec3, glm.dvec3, np.ndarray])
@@ -166,14 +168,33 @@ def transform_of(entity: int) -> Transform | None:
     return next((part for part in components if isinstance(part, Transform)), None)
 
 
-def world_pose(transform: Transform | None) -> tuple[glm.dmat3x3, glm.dvec3]:
-    """One entity's turn and scale, and its position, this instant. Frames use arrays instead."""
-    linear, position, columns = glm.dmat3(), glm.dvec3(), Transform._table.columns
+def world_pose(transform: Transform | None) -> Pose:
+    """Return one entity's pose in the world at this instant. Frames use arrays instead."""
+    pose, columns = (glm.dmat3(), glm.dvec3()), Transform._table.columns
     for link in reversed(lineage(transform)):
-        shift, turn, scale = (columns[name][link._row].tolist() for name in _POSE_FIELDS)
-        position = position + linear * glm.dvec3(*shift)
-        linear = linear * glm.mat3_cast(glm.dquat(*turn)) * glm.dmat3(*_diagonal(*scale))
-    return linear, position
+        pose = child_pose(pose, *(columns[name][link._row].tolist() for name in _POSE_FIELDS))
+    return pose
+
+
+def child_pose(
+    parent: Pose, position: Iterable[float], rotation: Iterable[float], scale: Iterable[float]
+) -> Pose:
+    """Return the pose in the world of a Transform with these fields, under `parent`."""
+    linear, origin = parent
+    turned_linear = linear * glm.mat3_cast(glm.dquat(*rotation))
+    return turned_linear * glm.dmat3(*_diagonal(*scale)), origin + linear * glm.dvec3(*position)
+
+
+def local_fields(parent: Pose, pose: Pose) -> dict[str, list[float]]:
+    """Return the position, rotation and scale that come nearest to `pose` under `parent`."""
+    undone = poses.undone(parent[0])
+    turn = glm.quat_cast(poses.orientation(undone * poses.orientation(pose[0])))
+    unturned = np.array(glm.transpose(glm.mat3_cast(turn)) * undone * pose[0])
+    return {
+        "position": list(undone * (pose[1] - parent[1])),
+        "rotation": list(turn),
+        "scale": unturned.diagonal().tolist(),
+    }
 
 
 def rotation_towards(transform: Transform, basis: glm.dmat3x3) -> list[float]:
@@ -192,7 +213,7 @@ def _diagonal(x: float, y: float, z: float) -> tuple[float, ...]:
     return x, 0, 0, 0, y, 0, 0, 0, z
 
 
-def _parent_pose(transform: Transform) -> tuple[glm.dmat3x3, glm.dvec3]:
+def _parent_pose(transform: Transform) -> Pose:
     return world_pose(None if transform.parent is None else transform_of(transform.parent))
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from engine.errors import BadFileError
+from engine.scripting.misspellings import check_hooks
 
 HOOKS = {"setup": ("app",), "update": ("app", "dt"), "fixed_update": ("app", "dt")}
 
@@ -39,6 +40,7 @@ class Imports:
         sys.path.insert(0, str(path.parent))
         importlib.invalidate_caches()
         exec(compile(source, path, "exec"), vars(module))
+        check_hooks(module, source, HOOKS)
         hooks = {name: hook for name in HOOKS if (hook := _hook(module, name))}
         if not hooks:
             raise BadFileError(f"{path} has neither setup(app) nor update(app, dt): define one")

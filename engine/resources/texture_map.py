@@ -119,6 +119,7 @@ class TextureMap(Resource):
         self._path: Path | None = None
         self._source: ImageSource | None = None
         self._binding = Binding(self._take(image), *options)
+        self._is_edited = False  # so that a save can tell a model's map from the file's
 
     def __repr__(self) -> str:
         options = "".join(f", {name}={value!r}" for name, value in self._options().items())
@@ -166,7 +167,7 @@ class TextureMap(Resource):
 
     def _rebind(self, binding: Binding) -> None:
         if binding != self._binding:
-            self._binding = binding
+            self._binding, self._is_edited = binding, True
             for listener in change_listeners:
                 listener(self._serial)
 

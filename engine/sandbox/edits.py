@@ -1,93 +1,156 @@
 """Every change that the sandbox makes to a world, with its opposite."""
 
-import copy
 import dataclasses
 import functools
 from collections.abc import Callable
 from typing import Any, cast
 
 import esper
-import numpy as np
-from pyglm import glm
 
-from engine import poses
-from engine.components import MeshRef, Record, Transform
-from engine.components.animation import Rigged
-from engine.components.record import clones
-from engine.components.transform import position_towards, rotation_towards, transform_of, world_pose
-from engine.loaders.scene_format import SceneId
+from engine.components import COMPONENTS, MeshRef, Record
+from engine.components.transform import local_fields, transform_of, world_pose
+from engine.sandbox.authoring import Authoring, Change
+from engine.sandbox.document_edit import DocumentEdit, engine_class
+from engine.sandbox.duplication import duplicate
 from engine.sandbox.history import Act, History
+from engine.settings import Settings
 from engine.world import instances, journal
-from engine.world.loans import Loan
 from engine.world.scene import Scene
 
 Family = dict[int, dict[type, Any]]  # entities and their components
 
 
 class Edits:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, authoring: Authoring) -> None:
         self._scene = scene
-        self.history = History()
+        self.history = History(authoring)
 
     def assign(self, component: object, name: str, value: object) -> None:
-        old = read(component, name)
+        """Set a field of a component, or of the settings."""
+        old, owners = read(component, name), self._owners(component)
         label = f"{type(component).__name__}.{name}"
         act, opposite = (functools.partial(setattr, component, name, it) for it in (value, old))
+
+        def change(edit: DocumentEdit) -> None:
+            if isinstance(component, Settings):
+                edit.set_setting(component, name)
+            for entity, kind in owners:
+                edit.set_field(entity, kind, component, name, old)
+
         if (
             isinstance(component, MeshRef)
             and name == "mesh"
             and MeshRef(cast(Any, value)).mesh != old
         ):
-            scene = self._scene
-            roots = scene.entities[scene.rows(MeshRef) == component._row].tolist()
-            self._remodel(label, roots, act, opposite)
+            self._remodel(label, [entity for entity, _ in owners], act, opposite, change)
         else:
-            self.history.do(label, act, opposite, subject=(id(component), name))
+            self.history.do(label, act, opposite, change, subject=(id(component), name))
+
+    def assign_frozen(self, entity: int, component: Any, name: str, value: object) -> None:
+        """Set a field of a frozen dataclass, by replacing the component."""
+        kind, new = type(component), dataclasses.replace(component, **{name: value})
+        self.history.do(
+            f"{kind.__name__}.{name}",
+            functools.partial(_put, entity, kind, new),
+            functools.partial(_put, entity, kind, component),
+            lambda edit: edit.set_field(entity, kind, esper.try_component(entity, kind), name),
+            subject=(entity, kind, name),
+        )
 
     def put(self, entity: int, kind: type, component: object | None) -> None:
         """Add or replace a component; with None, remove it."""
         old = journal.components_of(entity).get(kind)
         verb = "remove" if component is None else "add" if old is None else "change"
         act, opposite = (functools.partial(_put, entity, kind, it) for it in (component, old))
+        change = functools.partial(DocumentEdit.set_component, entity=entity, kind=kind)
         if kind is MeshRef:
-            self._remodel(f"{verb} MeshRef", [entity], act, opposite)
+            self._remodel(f"{verb} MeshRef", [entity], act, opposite, change)
         else:
-            self.history.do(f"{verb} {kind.__name__}", act, opposite, subject=(entity, kind))
+            self.history.do(
+                f"{verb} {kind.__name__}", act, opposite, change, subject=(entity, kind)
+            )
 
     def create(self, label: str, make: Callable[[], int]) -> int:
-        entity, gone = make(), Family()
-        self.history.do(label, lambda: _restore(gone), lambda: self._remove(entity, gone))
+        """Make an entity, and return it."""
+        entity = make()
+        self._note_creation(label, entity, lambda edit: None)
         return entity
 
     def delete(self, entity: int) -> None:
         gone = Family()
-        self.history.do("delete", lambda: self._remove(entity, gone), lambda: _restore(gone))
+        self.history.do(
+            "delete",
+            lambda: self._remove(entity, gone),
+            lambda: _restore(gone),
+            lambda edit: edit.follow_existence(entity, self._family(entity)),
+        )
 
     def duplicate(self, entity: int) -> int:
-        return self.create("duplicate", lambda: self._copy(entity))
+        """Copy an entity and all that is under it, and return the copy."""
+        twins = duplicate(entity, self._family(entity))
+        self._note_creation("duplicate", twins[entity], lambda edit: edit.duplicate(twins))
+        return twins[entity]
 
     def reparent(self, entity: int, parent: int | None) -> None:
-        """It stays where it is in the world, as far as a Transform can say so."""
+        """Change an entity's parent. It keeps its pose in the world, as far as a Transform can."""
         transform = transform_of(entity)
         if transform is None:
             raise ValueError("only an entity with a Transform can have a parent")
-        linear, position = world_pose(transform)
-        self.assign(transform, "parent", parent)
-        above, _ = world_pose(None if parent is None else transform_of(parent))
-        self.assign(transform, "position", position_towards(transform, position))
-        self.assign(transform, "rotation", rotation_towards(transform, poses.orientation(linear)))
-        turn = glm.mat3_cast(glm.dquat(*read(transform, "rotation")))
-        unturned = np.array(glm.transpose(turn) * poses.undone(above) * linear)
-        self.assign(transform, "scale", unturned.diagonal().tolist())
+        above = world_pose(None if parent is None else transform_of(parent))
+        new = {"parent": parent, **local_fields(above, world_pose(transform))}
+        old = {name: read(transform, name) for name in new}
 
-    def _remodel(self, label: str, roots: list[int], act: Act, opposite: Act) -> None:
-        """A model's parts are put aside as they are, with all that hangs from them."""
+        def write(fields: dict[str, Any]) -> None:
+            for name, value in fields.items():
+                setattr(transform, name, value)
+
+        self.history.do(
+            "Transform.parent",
+            lambda: write(new),
+            lambda: write(old),
+            lambda edit: edit.reparent(entity, transform.parent),
+        )
+
+    def _note_creation(self, label: str, entity: int, prepare: Change) -> None:
+        def change(edit: DocumentEdit) -> None:
+            prepare(edit)
+            edit.follow_existence(entity, self._family(entity))
+
+        gone = Family()
+        self.history.do(
+            label,
+            lambda: _restore(gone),
+            lambda: self._remove(entity, gone),
+            change,
+        )
+
+    def _owners(self, component: object) -> list[tuple[int, type]]:
+        """Return the entities that have this very component, and its type in each."""
+        if isinstance(component, Settings):
+            return []
+        if isinstance(component, COMPONENTS):
+            self._scene.sync()
+            rows = self._scene.rows(engine_class(type(component)))
+            entities = self._scene.entities[rows == component._row].tolist()
+            return [(entity, type(component)) for entity in entities]
+        kinds: set[type[object]] = journal.entities_by_type().keys() & type(component).__mro__
+        return [
+            (entity, kind)
+            for kind in kinds
+            for entity, held in esper.get_component(kind)
+            if held is component
+        ]
+
+    def _remodel(
+        self, label: str, roots: list[int], act: Act, opposite: Act, change: Change
+    ) -> None:
+        """Change a mesh. A model's parts, and all that is under them, are kept for undoing."""
         aside: dict[int, tuple[object, Family]] = {}
 
-        def swap(change: Act) -> None:
+        def swap(swap_mesh: Act) -> None:
             self._scene.sync()
             leaving = {root: self._parts_of(root) for root in roots if instances.instance_of(root)}
-            change()
+            swap_mesh()
             for root, (_, family) in leaving.items():
                 for member in family:
                     esper.delete_entity(member, immediate=True)
@@ -99,7 +162,13 @@ class Edits:
             aside.clear()
             aside.update(leaving)
 
-        self.history.do(label, lambda: swap(act), lambda: swap(opposite))
+        def change_parts(edit: DocumentEdit) -> None:
+            self._scene.sync()
+            change(edit)
+            for root in roots:
+                edit.follow_model(root)
+
+        self.history.do(label, lambda: swap(act), lambda: swap(opposite), change_parts)
 
     def _parts_of(self, root: int) -> tuple[object, Family]:
         family = Family()
@@ -120,26 +189,6 @@ class Edits:
             into[member] = dict(journal.components_of(member))
             esper.delete_entity(member, immediate=True)
 
-    def _copy(self, entity: int) -> int:
-        twins: dict[int, int] = {}
-        family = self._family(entity)
-        modelled = {part for root in family for part in instances.body_of(root)}
-        for member in family:
-            if member not in modelled or member == entity:
-                kept = (
-                    it for kind, it in journal.components_of(member).items() if kind not in _OWN
-                )
-                twins[member] = esper.create_entity(*map(_clone, kept))
-                _copy_parts(member, twins)
-        for member, twin in twins.items():
-            old, new = transform_of(member), transform_of(twin)
-            if old and new and old.parent in twins:
-                Transform._table.write("parent", new._row, twins[old.parent])
-        return twins[entity]
-
-
-_OWN = (SceneId, instances.Instanced, instances.Pieces, Loan)  # that no copy may share
-
 
 def read(component: object, name: str) -> Any:
     """In a form that can be assigned back with no loss."""
@@ -152,38 +201,6 @@ def is_frozen(component: Any) -> bool:
     return (
         dataclasses.is_dataclass(component) and vars(type(component))["__dataclass_params__"].frozen
     )
-
-
-def _clone(component: object) -> object:
-    if not isinstance(component, Record):
-        try:
-            return copy.deepcopy(component)
-        except TypeError as error:
-            raise ValueError(f"a {type(component).__name__} cannot be copied: {error}") from None
-    [twin] = clones([component])
-    if hasattr(component, "__dict__"):
-        vars(twin).update(vars(component))
-    return twin
-
-
-def _copy_parts(root: int, twins: dict[int, int]) -> None:
-    """The twin gets the model's parts, changed as the original's were."""
-    instances.follow(twins[root])
-    theirs, ours = instances.instance_of(root), instances.instance_of(twins[root])
-    if not (theirs and ours):
-        return
-    for old, new in zip(theirs.entities.tolist(), ours.entities.tolist(), strict=True):
-        if not esper.entity_exists(old):
-            esper.delete_entity(new, immediate=True)
-            continue
-        twins[old], wanted = new, journal.components_of(old)
-        for kind in journal.components_of(new).keys() - wanted.keys():
-            esper.remove_component(new, kind)
-        for kind, component in wanted.items():
-            is_models = kind is Rigged or component is theirs.inherited.get(kind)
-            if not (is_models or kind in _OWN):
-                esper.add_component(new, _clone(component), kind)
-        _copy_parts(old, twins)
 
 
 def _put(entity: int, kind: type, component: object | None) -> None:

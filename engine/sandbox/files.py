@@ -7,6 +7,7 @@ from pathlib import Path
 from slimgui import imgui
 
 from engine.errors import say
+from engine.loaders.scene.writer import describe_omissions
 from engine.sandbox.chooser import Chooser, begin_dialog
 from engine.sandbox.gui import plain
 from engine.sandbox.workbench import Workbench
@@ -16,10 +17,7 @@ class Files:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self.chooser = Chooser()
-        first = bench.level.file
-        # Only if it is all that was loaded, or it would gain a script's entities.
-        is_alone = len(bench.level.recipe) == 1
-        self.path = first if first and first.suffix.lower() == ".json" and is_alone else None
+        self.path = bench.authoring.level_file
         self._question: tuple[str, Callable[[], object]] | None = None
         self.is_opening = self._is_waived = False
 
@@ -84,10 +82,14 @@ class Files:
     def _write(self, path: Path, then: Callable[[], object]) -> None:
         bench = self._bench
         with bench.trying():
-            omitted = bench.app._save(path)
+            document = bench.authoring.document_for(path, bench.wiring.settings)
+            omitted = bench.app._write(path, document) | bench.authoring.omitted
+            if not bench.edits.history.is_all_in(document):
+                omitted["the edits to some entities"] = "they do not come from this file"
             self.path = path
+            bench.authoring.note_saved(document)
             bench.edits.history.mark_saved()
-            without = f", without {'; '.join(omitted)}" if omitted else ""
+            without = f", without {describe_omissions(omitted)}" if omitted else ""
             bench.say(f"Saved {path}{without}", is_complaint=bool(omitted))
             say(bench.status)
             then()

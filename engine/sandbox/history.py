@@ -3,12 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from engine.loaders.scene.document import SceneDocument
+from engine.sandbox.authoring import Authoring, Change, StepChanges
+
 Act = Callable[[], object]
 
 
 @dataclass(eq=False)
 class _Step:
     label: str
+    changes: StepChanges
     # By what each changes, so that a drag of a thousand frames keeps its first and its last.
     acts: dict[object, tuple[Act, Act]] = field(default_factory=dict)
 
@@ -16,7 +20,8 @@ class _Step:
 class History:
     """Changes join one step until it is `seal`ed, which happens when a gesture ends."""
 
-    def __init__(self) -> None:
+    def __init__(self, authoring: Authoring) -> None:
+        self._authoring = authoring
         self._done: list[_Step] = []
         self._undone: list[_Step] = []
         self._open: _Step | None = None
@@ -35,19 +40,27 @@ class History:
     def redoable(self) -> str | None:
         return self._undone[-1].label if self._undone else None
 
-    def do(self, label: str, act: Act, opposite: Act, subject: object = None) -> None:
-        """If `act` raises, nothing is noted."""
+    def is_all_in(self, document: SceneDocument) -> bool:
+        """Return whether a document has every edit. It lacks those to a script's entities."""
+        return not any(step.changes.is_left_out_of(document) for step in self._done)
+
+    def do(
+        self, label: str, act: Act, opposite: Act, change: Change, subject: object = None
+    ) -> None:
+        """Change the world by `act`, and the documents by `change`. If `act` raises, stop there."""
         act()
         if self._open is None:
-            self._open = _Step(label)
+            self._open = _Step(label, StepChanges(self._authoring))
             self._done.append(self._open)
             self._undone.clear()
         acts, subject = self._open.acts, subject or object()
         before = acts.get(subject)
         acts[subject] = act, before[1] if before else opposite
+        take_back_change = self._open.changes.add(subject, change)
 
         def take_back() -> None:
             opposite()
+            take_back_change()
             if before:
                 acts[subject] = before
             else:
@@ -67,12 +80,14 @@ class History:
             self._undone.append(step := self._done.pop())
             for _, opposite in reversed(step.acts.values()):
                 opposite()
+            step.changes.swap()
 
     def redo(self) -> None:
         if self._undone:
             self._done.append(step := self._undone.pop())
             for act, _ in step.acts.values():
                 act()
+            step.changes.swap()
 
     def mark_saved(self) -> None:
         self.seal()

@@ -64,8 +64,7 @@ class Inspector:
             if (new := self._field(component, name)) is not widgets.UNCHANGED:
                 with self._bench.trying():
                     if entity is not None and is_frozen(component):
-                        changed = dataclasses.replace(component, **{name: new})
-                        self._bench.edits.put(entity, type(component), changed)
+                        self._bench.edits.assign_frozen(entity, component, name, new)
                     else:
                         self._bench.edits.assign(component, name, new)
             imgui.pop_id()
@@ -89,7 +88,8 @@ class Inspector:
         imgui.spacing()
         imgui.set_next_item_width(-1)
         if imgui.begin_combo("##add", "Add a component", imgui.ComboFlags.HEIGHT_LARGE):
-            for kind in (*COMPONENTS, *self._bench.level.registry.values()):
+            own = filter(dataclasses.is_dataclass, self._bench.level.registry.values())
+            for kind in (*COMPONENTS, *own):
                 if not journal.component_of(entity, kind) and imgui.selectable(kind.__name__)[0]:
                     with self._bench.trying():
                         self._bench.edits.put(entity, kind, kind())

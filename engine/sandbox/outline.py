@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Ints, Mask, lookup
 from engine.components import Camera, LightComponent, MeshRef, Name, Record, Tags, Transform
 from engine.components.transform import NO_PARENT
-from engine.loaders.scene_format import SceneId
+from engine.loaders.scene.format import SceneId
 from engine.sandbox.gui import plain
 from engine.world import journal
 from engine.world.journal import component_of

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 import esper
 
 from engine.errors import GloamError
+from engine.loaders.scene.capture import Capture
+from engine.sandbox.authoring import Authoring
 from engine.sandbox.edits import Edits
 
 if TYPE_CHECKING:
@@ -20,7 +22,8 @@ class Workbench:
         self.app, self.wiring = app, app._wiring
         self.level, self.world = self.wiring.levels.current, esper.current_world
         self.scene = self.wiring.scene
-        self.edits = Edits(self.scene)
+        self.authoring = Authoring(self.level, self._capture)
+        self.edits = Edits(self.scene, self.authoring)
         self.status, self.is_complaining = "", False
         self.tool = "move"  # or "turn", "scale" or "probe"
         self.pointer = (0.0, 0.0)  # in points from the bottom left
@@ -50,3 +53,7 @@ class Workbench:
             yield
         except (GloamError, ValueError, TypeError) as error:
             self.say(str(error), is_complaint=True)
+
+    def _capture(self) -> Capture:
+        self.scene.sync()
+        return Capture(self.level.registry, self.wiring.animation.posed_fields())

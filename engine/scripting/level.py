@@ -9,8 +9,9 @@ from typing import TypeVar
 import esper
 
 from engine.input import KeyHandler
+from engine.loaders.scene.document import SceneDocument
+from engine.loaders.scene.registry import Registry
 from engine.loaders.script import Imports
-from engine.loaders.user_components import Registry
 from engine.physics import body_holding
 from engine.scripting.behaviours import Behaviours
 from engine.scripting.events import Events
@@ -27,6 +28,8 @@ class Level:
         self.recipe: Recipe = []
         self.file: Path | None = None  # the first that was loaded
         self.registry: Registry = {}
+        # Each scene file as its author left it, by its real path. Play does not change these.
+        self.documents: dict[Path, SceneDocument] = {}
         self.imports, self.tasks = Imports(), Tasks()
         self.events, self.tweens = Events(self.tasks, self.imports.files), Tweens(self.tasks)
         self.behaviours = Behaviours(self.tasks)

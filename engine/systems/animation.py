@@ -1,19 +1,45 @@
 """Playing the clips that Animators ask for."""
 
+import contextlib
+import functools
+
 import esper
+import msgspec
 import numpy as np
 
 from engine.arrays import Ints
-from engine.components import Animator
+from engine.components import Animator, Record
 from engine.errors import WorldError
+from engine.loaders.scene.parts import Labels, MissingPartError
 from engine.resources.model import Model
-from engine.world.cast import Cast
+from engine.saved_state import EntityRef
+from engine.world.cast import Cast, Playback, clip_names
 from engine.world.instances import Instance, Instanced, instance_of
 from engine.world.scene import Scene
 
 
+class SavedPlayback(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """A `Playback` in a scene file, where parts go by their labels."""
+
+    entity: EntityRef
+    clip: str | tuple[str, ...] | None
+    time: float
+    loop: bool
+    faded: float | None = None
+    old_clip: str | tuple[str, ...] | None = None
+    old_time: float = 0
+    old_loop: bool = True
+    held: tuple[tuple[str | list[str | int], str, tuple[float, ...]], ...] = ()
+
+
+class AnimationState(msgspec.Struct, forbid_unknown_fields=True):
+    playbacks: list[SavedPlayback]
+
+
 class AnimationSystem(esper.Processor):
     """Writes the Transforms and Morphs of models' parts. A later processor may adjust the pose."""
+
+    state_type = AnimationState
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
@@ -26,20 +52,70 @@ class AnimationSystem(esper.Processor):
         self._keys: Ints = np.zeros(0, np.int64)
 
     def process(self, dt: float) -> None:
+        slots = self._sync()
+        if not len(slots):
+            return
+        now = self._scene.values(Animator, slots)
+        rows = self._scene.rows(Animator)[slots]
+        Animator._table.write("time", rows, now["time"] + dt * now["speed"])
+        for cast in self._casts.values():
+            cast.pose(dt)
+
+    def posed_fields(self) -> set[tuple[Record, str]]:
+        """Return each component and field name that still has the value that a clip gave it."""
+        self._sync(is_strict=False)
+        return {field for cast in self._casts.values() for field in cast.posed_fields()}
+
+    def snapshot(self) -> AnimationState | None:
+        self._sync(is_strict=False)
+        saved, labels = [], functools.cache(Labels)
+        for model, cast in self._casts.items():
+            for slot, playback in cast.playbacks():
+                held = tuple(
+                    (labels(model).of(part), field, it) for part, field, it in playback.held
+                )
+                entity = EntityRef(int(self._scene.entities[slot]))
+                saved.append(SavedPlayback(entity, *playback[:-1], held))
+        saved.sort(key=lambda playback: playback.entity.entity)
+        return AnimationState(saved) if saved else None
+
+    def restore(self, state: AnimationState) -> None:
+        self._sync(is_strict=False)
+        playbacks: dict[Model, dict[int, Playback]] = {}
+        labels = functools.cache(Labels)
+        for saved in state.playbacks:
+            entity = saved.entity.entity
+            slot, instance = self._scene.slot_of(entity), instance_of(entity)
+            if slot is None or not instance or (model := instance.model) not in self._casts:
+                continue
+            if {*clip_names(saved.clip), *clip_names(saved.old_clip)} - model.clips.numbers.keys():
+                continue  # a new export has lost a clip, so the Animator starts afresh
+            held = []
+            for label, field, values in saved.held:
+                with contextlib.suppress(MissingPartError):
+                    held.append((labels(model).number(label), field, values))
+            fields = msgspec.structs.astuple(saved)[1:-1]
+            playbacks.setdefault(model, {})[slot] = Playback._make([*fields, tuple(held)])
+        for model, by_slot in playbacks.items():
+            self._casts[model].resume(by_slot)
+
+    def _sync(self, *, is_strict: bool = True) -> Ints:
+        """Follow the Animators that came and went, and return their slots.
+
+        An Animator with no model raises if `is_strict`, and is otherwise left for the next frame.
+        """
         scene = self._scene
         scene.sync()
         if self._restarts != scene.restarts:
             self.forget()
         slots = scene.having(Animator)
-        if not (len(slots) or self._casts):
-            return
-        keys = scene.values(Instanced, slots)["instance"]
-        if not np.array_equal(keys, self._keys):
-            self._recast(slots, keys)
-        now = scene.values(Animator, slots)
-        Animator._table.write("time", scene.rows(Animator)[slots], now["time"] + dt * now["speed"])
-        for cast in self._casts.values():
-            cast.pose(dt)
+        if not is_strict:
+            slots = slots[scene.rows(Instanced)[slots] != 0]
+        if len(slots) or self._casts:
+            keys = scene.values(Instanced, slots)["instance"]
+            if not np.array_equal(keys, self._keys):
+                self._recast(slots, keys)
+        return slots
 
     def _recast(self, slots: Ints, keys: Ints) -> None:
         joining: dict[Model, list[tuple[int, Instance]]] = {}

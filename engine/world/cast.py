@@ -1,14 +1,18 @@
-"""The instances of one model that have an Animator, posed all at once."""
+"""Poses all the animated instances of one model at once."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Floats, Ints, Mask, Records
 from engine.components import Animator, Morph, Record, Transform
-from engine.components.animation import MORPH_WEIGHTS
+from engine.components.animation import MORPH_WEIGHTS, Playing
 from engine.errors import WorldError, unknown
 from engine.resources.clips import NO_CURVE, Tracks
 from engine.resources.model import Model
 from engine.world.instances import Instance
+from engine.world.journal import component_of
 from engine.world.scene import Scene
 
 _PLAYER = np.dtype(
@@ -29,11 +33,26 @@ _PLAYER = np.dtype(
 )
 
 
+class Playback(NamedTuple):
+    """Where one instance is in its clips and its cross-fade, apart from its Animator's fields."""
+
+    clip: Playing  # which the Animator may have left since the last frame
+    time: float
+    loop: bool
+    faded: float | None = None  # seconds of the cross-fade so far; None if there is none
+    old_clip: Playing = None
+    old_time: float = 0
+    old_loop: bool = True
+    # The pose that it fades from where no old clip gives one: (part's number, field, values).
+    held: tuple[tuple[int, str, tuple[float, ...]], ...] = ()
+
+
 class Cast:
     def __init__(self, scene: Scene, model: Model) -> None:
         self._scene, self._model = scene, model
         self._players: Records = np.zeros(0, _PLAYER)
         self._channels = [_Channels(scene, *item) for item in model.clips.tracks.items()]
+        self._clips: dict[int, tuple[Playing, Playing]] = {}  # by key: playing, and fading out
 
     def __len__(self) -> int:
         return len(self._players)
@@ -49,6 +68,8 @@ class Cast:
 
     def keep(self, keys: Ints) -> None:
         kept = np.isin(self._players["key"], keys)
+        for key in self._players["key"][~kept].tolist():
+            self._clips.pop(key, None)
         self._players = self._players[kept]
         for channels in self._channels:
             channels.keep(kept)
@@ -58,7 +79,9 @@ class Cast:
         players, rows = self._players, self._scene.rows(Animator)[self._players["slot"]]
         now = Animator._table.take(rows)
         for index in np.flatnonzero(players["is_new"] | (players["clip"] != now["clip"])).tolist():
-            self._start(index)
+            animator = self._scene.component(players["slot"][index], Animator)
+            assert animator is not None
+            self._start(index, animator.clip)
 
         time, length = now["time"], players["length"]
         has_ended = np.where(now["speed"] < 0, time <= 0, time >= length)
@@ -70,27 +93,76 @@ class Cast:
         players["time"], players["loop"], players["clip"] = time, now["loop"], now["clip"]
         players["faded"] += dt
         players["old_time"] += dt * now["speed"]
-        is_done = players["is_new"] | (players["faded"] >= now["fade"])
-        share = np.where(is_done, 1, players["faded"] / np.maximum(now["fade"], 1e-30))
+        share = self._fade_shares()
         for channels in self._channels:
             channels.pose(players, advanced, share)
-        players["is_fading"] &= ~is_done
+        players["is_fading"] &= share < 1
         players["is_new"] = False
 
-    def _start(self, index: int) -> None:
+    def posed_fields(self) -> Iterator[tuple[Record, str]]:
+        """Yield each component and field name that still has the value that a clip gave it."""
+        for channels in self._channels:
+            yield from channels.posed_fields(self._players, self._fade_shares())
+
+    def playbacks(self) -> Iterator[tuple[int, Playback]]:
+        """Yield the slot and the playback of each instance that has been posed."""
+        for index in np.flatnonzero(~self._players["is_new"]).tolist():
+            player = dict(zip(_PLAYER.names or (), self._players[index].tolist(), strict=True))
+            clip, old_clip = self._clips[player["key"]]
+            playback = Playback(clip, player["time"], player["loop"])
+            if player["is_fading"]:
+                held = tuple(cell for channels in self._channels for cell in channels.held(index))
+                old = old_clip, player["old_time"], player["old_loop"]
+                playback = Playback(*playback[:3], player["faded"], *old, held)
+            yield player["slot"], playback
+
+    def resume(self, playbacks: dict[int, Playback]) -> None:
+        """Put new instances, by slot, where a save left them, and pose them."""
+        players = self._players
+        is_resumed = np.isin(players["slot"], list(playbacks))
+        for index in np.flatnonzero(is_resumed).tolist():
+            player, saved = players[index], playbacks[int(players["slot"][index])]
+            self._start(index, saved.old_clip)
+            player["is_fading"] = False
+            self._start(index, saved.clip)
+            for channels in self._channels:
+                channels.hold(index, saved.held)
+            player["clip"], player["time"], player["loop"] = (
+                hash(saved.clip),
+                saved.time,
+                saved.loop,
+            )
+            player["old_time"], player["old_loop"] = saved.old_time, saved.old_loop
+            player["is_fading"], player["faded"] = saved.faded is not None, saved.faded or 0
+            player["is_new"] = False
+        for channels in self._channels:
+            channels.pose_unedited(players, is_resumed, self._fade_shares())
+
+    def _fade_shares(self) -> Floats:
+        """Return how much of each instance's pose comes from its present clip, from 0 to 1."""
+        players = self._players
+        fade = self._scene.values(Animator, players["slot"])["fade"]
+        is_fading = players["is_fading"] & ~players["is_new"] & (players["faded"] < fade)
+        return np.where(is_fading, players["faded"] / np.maximum(fade, 1e-30), 1)
+
+    def _start(self, index: int, clip: Playing) -> None:
         player, clips = self._players[index], self._model.clips
-        animator = self._scene.component(player["slot"], Animator)
-        assert animator is not None
-        names = (animator.clip,) if isinstance(animator.clip, str) else animator.clip or ()
+        names = clip_names(clip)
         for name in names:
             if name not in clips.numbers:
                 fault = unknown("clip", name, clips.numbers) if clips.numbers else "it has no clips"
                 raise WorldError(f"an Animator cannot play {self._model.path.name}: {fault}")
         for channels in self._channels:
             channels.start(index, [clips.numbers[name] for name in names], player["is_fading"])
+        old_clip, _ = self._clips.get(int(player["key"]), (None, None))
+        self._clips[int(player["key"])] = clip, None if player["is_fading"] else old_clip
         player["length"] = max((clips.lengths[name] for name in names), default=0)
         player["old_time"], player["old_loop"] = player["time"], player["loop"]
         player["is_fading"], player["faded"] = True, 0
+
+
+def clip_names(clip: Playing) -> tuple[str, ...]:
+    return (clip,) if isinstance(clip, str) else clip or ()
 
 
 class _Channels:
@@ -129,21 +201,60 @@ class _Channels:
         self._held[player] = self._read(self._rows(player * len(old) + at_rest))
 
     def pose(self, players: Records, advanced: Mask, share: Floats) -> None:
-        tracks, curves = self._tracks, self._curves
         # A curve that stands still is written only while its clip fades in.
-        due = (tracks.moves.take(curves) & advanced[:, None]) | players["is_fading"][:, None]
-        cells = np.flatnonzero(due & (curves != NO_CURVE))
-        if not len(cells):
-            return
-        owners = cells // curves.shape[1]
-        values = tracks.sample(curves.take(cells), players["time"][owners], players["loop"][owners])
+        moves = self._tracks.moves.take(self._curves) & advanced[:, None]
+        cells = np.flatnonzero((moves | players["is_fading"][:, None]) & (self._curves != NO_CURVE))
+        if len(cells):
+            self._write(self._rows(cells), self._sample(players, cells, share))
+
+    def pose_unedited(self, players: Records, chosen: Mask, share: Floats) -> None:
+        """Pose the chosen players' parts that are at rest. The others were set by a scene file."""
+        cells = np.flatnonzero(chosen[:, None] & (self._curves != NO_CURVE))
+        at_rest = cells % self._curves.shape[1]
+        rest = self._tracks.sample(at_rest, np.zeros(len(cells)), np.zeros(len(cells), bool))
+        cells = cells[self._holds(cells, rest)]
+        self._write(self._rows(cells), self._sample(players, cells, share))
+
+    def posed_fields(self, players: Records, share: Floats) -> Iterator[tuple[Record, str]]:
+        cells = np.flatnonzero(self._curves != NO_CURVE)
+        cells = cells[self._holds(cells, self._sample(players, cells, share))]
+        for entity in self._entities.take(cells).tolist():
+            if component := component_of(entity, self._kind):
+                yield component, self._field
+
+    def held(self, player: int) -> Iterator[tuple[int, str, tuple[float, ...]]]:
+        """Yield the values that a player's parts fade from, where no curve gives them."""
+        is_held = (self._curves[player] != NO_CURVE) & (self._old_curves[player] == NO_CURVE)
+        for column in np.flatnonzero(is_held).tolist():
+            values = tuple(self._held[player, column].tolist())
+            yield int(self._tracks.targets[column]), self._field, values
+
+    def hold(self, player: int, held: tuple[tuple[int, str, tuple[float, ...]], ...]) -> None:
+        """Take up what `held` gave, as far as the model still has those parts."""
+        columns = {part: column for column, part in enumerate(self._tracks.targets.tolist())}
+        for part, field, values in held:
+            if field == self._field and part in columns and len(values) == self._tracks.width:
+                cell = player, columns[part]
+                self._held[cell], self._old_curves[cell] = values, NO_CURVE
+                if self._curves[cell] == NO_CURVE:
+                    self._curves[cell] = columns[part]  # it is on its way back to rest
+
+    def _holds(self, cells: Ints, values: Floats) -> Mask:
+        """Return which cells have these values, to the precision of a model's 32-bit numbers."""
+        now = self._read(self._rows(cells))
+        return np.asarray(np.isclose(now, values, rtol=1e-6, atol=1e-6).all(axis=1))
+
+    def _sample(self, players: Records, cells: Ints, share: Floats) -> Floats:
+        tracks, owners = self._tracks, cells // self._curves.shape[1]
+        time, loop = players["time"][owners], players["loop"][owners]
+        values = tracks.sample(self._curves.take(cells), time, loop)
         if len(fading := np.flatnonzero(share[owners] < 1)):
             old, who = self._old_curves.take(cells[fading]), owners[fading]
             leaving = tracks.sample(old.clip(0), players["old_time"][who], players["old_loop"][who])
             held = self._held.reshape(-1, tracks.width)[cells[fading]]
             leaving = np.where(old[:, None] == NO_CURVE, held, leaving)
             values[fading] = tracks.blend(leaving, values[fading], share[who])
-        self._write(self._rows(cells), values)
+        return values
 
     def _rows(self, cells: Ints) -> Ints:
         """In the component's table; 0 for a part that is gone."""

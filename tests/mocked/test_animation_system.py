@@ -164,3 +164,44 @@ def test_a_clip_played_backwards_starts_at_its_end(game, tmp_path):
     animator.play("lift", loop=False)
     game.advance(0.5, dt=0.25)
     assert (animator.time, animator.finished) == (0.75, False)
+
+
+def test_a_new_animator_does_not_fade_in_from_the_rest_pose(app, play):
+    _, shoulder = play("lift", time=0.5, fade=1)
+    assert heights(app, shoulder, 0, 0.1, 0.1) == [2, 2.4, 2.8]
+
+
+@pytest.mark.parametrize(
+    "clips", [["lift"], ["lift", "bend"], ["bend", "lift", "bend"], ["lift", None]]
+)
+@pytest.mark.parametrize("frames_after_the_change", [0, 2])
+def test_a_loaded_game_goes_on_with_its_clips_and_fades(
+    app, play, tmp_path, clips, frames_after_the_change
+):
+    def poses():
+        bones = [part(app.find(name)) for name in ("shoulder", "elbow")]
+        now = [[(*it.position, *it.rotation) for it in bones]]
+        return now + [
+            app.step(0.1) or [(*it.position, *it.rotation) for it in bones] for _ in range(12)
+        ]
+
+    animator, _ = play(fade=1, loop=False)
+    for clip in clips:
+        app.step(0.3)
+        animator.clip = clip
+    for _ in range(frames_after_the_change):
+        app.step(0.2)
+    app.save(save := tmp_path / "save.json")
+    expected = poses()
+    esper.clear_database()
+    app.load(save)
+    assert np.array(poses()) == pytest.approx(np.array(expected), abs=1e-6)
+    assert "part_of" not in save.read_text()
+
+
+def test_an_edit_to_an_animated_part_is_saved_and_its_pose_is_not(app, play, tmp_path):
+    _, shoulder = play("lift")
+    app.step(0.5)
+    shoulder.scale = 2
+    app.save(save := tmp_path / "save.json")
+    assert '"part": "shoulder", "Transform": {"scale": [2.0, 2.0, 2.0]}}' in save.read_text()

@@ -6,7 +6,6 @@ import enum
 import json
 import random
 import shutil
-import typing
 from pathlib import Path
 
 import esper
@@ -20,14 +19,12 @@ from engine import (
     Camera,
     Entity,
     GloamError,
-    GloamWarning,
     Material,
     Mesh,
     Name,
     Sound,
     TextureMap,
     Transform,
-    Vector,
 )
 from engine.components import COMPONENTS, Record
 from engine.testing import MockGL
@@ -49,20 +46,6 @@ class Patrol:
     posts: list[Entity] = dataclasses.field(default_factory=list)
     orders: Path | None = None
     loot: dict[str, int] = dataclasses.field(default_factory=dict)
-
-
-@dataclasses.dataclass
-class Slot:
-    item: Entity
-    count: int = 1
-
-
-@dataclasses.dataclass
-class Bag:
-    slots: list[Slot]
-    prices: list[tuple[Entity, int]]
-    owed: dict[Entity, Entity | None]
-    grid: np.ndarray
 
 
 def candidates(rng, folder):
@@ -165,15 +148,18 @@ def test_a_random_world_comes_back_whole_from_a_moved_folder(tmp_path, seed):
     ("fields", "message"),
     [
         ({"sped": 1}, "did you mean 'speed'"),
-        ({"speed": "fast"}, r"Patrol: Expected `float`, got `str` - at `\$.speed`"),
+        ({"speed": "fast"}, "Patrol.speed must be float, not 'fast'"),
         ({"chief": "nobody"}, "unknown id 'nobody'"),
         ({"posts": [1]}, "named by its id"),
-        ({"home": [1, 2]}, r"\$.home"),
+        ({"home": [1, 2]}, "Patrol.home"),
+        ({"side": "mine"}, "Patrol.side: 'mine' is not a valid Side"),
+        ({"loot": {"$ref": 3}}, "no earlier value"),
+        ({"loot": {"$type": "Popen", "$value": []}}, "Popen, which needs app.register"),
     ],
 )
 def test_a_bad_value_in_a_games_component_is_named_and_adds_nothing(app, tmp_path, fields, message):
     file = tmp_path / "level.json"
-    file.write_text(json.dumps({"version": 1, "entities": [{"id": "a"}, {"Patrol": fields}]}))
+    file.write_text(json.dumps({"version": 2, "entities": [{"id": "a"}, {"Patrol": fields}]}))
     with pytest.raises(GloamError, match=r"needs app\.register first"):
         app.load(file)
     app.register(Patrol)
@@ -182,35 +168,12 @@ def test_a_bad_value_in_a_games_component_is_named_and_adds_nothing(app, tmp_pat
     assert not list(esper.get_entities())
 
 
-def test_a_registered_component_that_cannot_be_saved_is_named_with_the_reason(app, tmp_path):
-    app.register(Patrol, Slot)
-    app.spawn(Patrol(speed=print), name="odd")
-    app.spawn(Slot(item=99))
-    with pytest.warns(
-        GloamWarning, match="on entity 1 .*builtin_function.*on entity 2 .*99, which is gone"
-    ):
-        app.save(tmp_path / "level.json")
-    assert "odd" in (tmp_path / "level.json").read_text()
-
-
 def reopened(app, path):
     app.save(path)
     esper.clear_database()
     for _ in range(5):  # so that every number is another
         esper.delete_entity(esper.create_entity(), immediate=True)
     app.load(path)
-
-
-def test_entities_are_followed_at_any_depth_and_the_dead_are_left_out(app, tmp_path):
-    app.register(Bag)
-    sword, gone = app.spawn(name="sword"), app.spawn()
-    slots, grid = [Slot(sword, 6 / 2), Slot(gone)], np.zeros((0, 3), np.uint8)
-    app.spawn(Bag(slots, [(sword, 2), (gone, 1)], {sword: gone, gone: sword}, grid), name="hero")
-    app.destroy(gone)
-    reopened(app, tmp_path / "level.json")
-    sword, bag = app.find("sword"), app.get(app.find("hero"), Bag)
-    assert (bag.slots, bag.prices, bag.owed) == ([Slot(sword, 3)], [(sword, 2)], {sword: None})
-    assert (bag.grid.dtype, bag.grid.shape) == (np.uint8, (0, 3))
 
 
 @pytest.mark.parametrize(("hint", "cause"), [(Entity | str, "that or None"), ("Ghost", "Ghost")])
@@ -261,18 +224,6 @@ def test_a_link_serves_as_its_file_and_saving_keeps_the_files_mode(app, tmp_path
     assert (tmp_path / "kept").stat().st_mode & 0o777 == 0o600
 
 
-def test_arrays_and_vectors_are_saved_as_their_fields_annotations_say(app, tmp_path):
-    class Orders(typing.TypedDict):
-        chief: typing.Annotated[Entity, "who gave them"]
-
-    hints = [("way", tuple[float, float]), ("home", Vector), ("orders", typing.Final[Orders])]
-    app.register(mover := dataclasses.make_dataclass("Mover", hints))
-    app.spawn(mover(np.ones(2), Vector((1, 2, 3)), {"chief": app.spawn(name="chief")}))
-    reopened(app, tmp_path / "level.json")
-    [(_, read)] = esper.get_component(mover)
-    assert (read.way, read.home.z, read.orders) == ((1, 1), 3, {"chief": app.find("chief")})
-
-
 def test_the_stand_in_camera_still_gives_way_after_a_save(app, tmp_path):
     app.spawn(lens := Camera(fov=30, active=False))
     app.get(app.camera, Transform).position.x = 1
@@ -288,3 +239,40 @@ def test_a_linked_model_finds_the_files_beside_its_target(app, tmp_path):
     (tmp_path / "prop.obj").symlink_to(kit / "prop.obj")
     app.load(tmp_path / "prop.obj")
     assert [it.color for _, it in esper.get_component(Material)] == [(1, 0, 0)]
+
+
+def test_a_scene_that_deleted_a_part_opens_once_the_model_has_lost_it(app, tmp_path):
+    def export(*names):
+        file = Gltf()
+        for name in names:
+            file.node(name=name, children=[file.node()])
+        return file.save(tmp_path / "street.gltf")
+
+    app.spawn(export("car", "van"))
+    app.destroy(app.find("van"))
+    app.save(tmp_path / "level.json")
+    esper.clear_database()
+    export("car")
+    app.load(tmp_path / "level.json")
+    app.step()
+    assert [name.text for _, name in esper.get_component(Name)] == ["car"]
+
+
+def test_materials_that_shared_a_texture_map_still_do(app, tmp_path):
+    water = TextureMap(Image.new("RGB", (2, 2)), wrap="mirror")
+    for name in "ab":
+        app.spawn("plane", Material(color_map=water), name=name)
+    reopened(app, tmp_path / "level.json")
+    app.get(app.find("a"), Material).color_map.offset = (0.5, 0)
+    assert app.get(app.find("b"), Material).color_map.offset == (0.5, 0)
+
+
+def test_a_change_to_a_models_own_texture_map_is_saved(app, tmp_path):
+    Image.new("RGB", (2, 2)).save(tmp_path / "belt.png")
+    (tmp_path / "belt.mtl").write_text("newmtl belt\nmap_Kd -s 2 2 belt.png")
+    faces = "usemtl belt\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nf 1/1 2/1 3/1"
+    (tmp_path / "belt.obj").write_text(f"mtllib belt.mtl\n{faces}")
+    app.spawn(tmp_path / "belt.obj")
+    esper.get_component(Material)[0][1].color_map.offset = (0.25, 0)
+    app.save(tmp_path / "level.json")
+    assert '"offset": [0.25, 0' in (tmp_path / "level.json").read_text()

@@ -9,6 +9,8 @@ from engine.components import COMPONENTS
 
 VERSION = 2
 PART_KEYS = ("part_of", "part", "deleted")
+SAME_AS = "same_as"  # in place of a component's fields: the id of an entity that shares it
+GAME_PREFIX = "res://"  # starts a path at the game's folder
 COMPONENTS_BY_NAME = {kind.__name__: kind for kind in COMPONENTS}
 
 # The components check their own fields, with the same messages as in a script.
@@ -33,10 +35,18 @@ class MeshEntry(msgspec.Struct, forbid_unknown_fields=True):
     mode: str = "triangles"
 
 
+class Fingerprint(msgspec.Struct, forbid_unknown_fields=True):
+    """Shows that whoever saved a scene had a file that lies outside the scene's folder."""
+
+    sha256: str
+    folder: int  # the file system's number for the folder that holds it
+
+
 class SceneFile(msgspec.Struct, forbid_unknown_fields=True):
     version: int
     settings: Fields = {}
     entities: list[dict[str, Any]] = []
-    state: dict[str, Any] = {}  # by system
+    state: dict[str, Any] = {}  # by the name of a system
+    external: dict[str, Fingerprint] = {}  # by the name of a file
     meshes: list[MeshEntry] = []
     images: list[bytes] = []  # PNG files, in base64

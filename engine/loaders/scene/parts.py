@@ -1,4 +1,4 @@
-"""In a scene file, a model is its path, and how the game has changed its parts."""
+"""Refers to the parts of a model in a scene file, and applies the changes that it lists."""
 
 import bisect
 import collections
@@ -9,10 +9,15 @@ import esper
 from engine.components import Name, Record, Transform
 from engine.components.record import clones
 from engine.errors import unknown
-from engine.loaders.scene_format import Fields
+from engine.loaders.scene.format import Fields
 from engine.resources.model import TOP, Model
+from engine.resources.texture_map import TextureMap
 from engine.world.instances import INHERITED, Instance
 from engine.world.journal import component_of
+
+
+class MissingPartError(ValueError):
+    """A scene names a part that the model does not have."""
 
 
 class Labels:
@@ -43,13 +48,16 @@ class Labels:
         return [*steps, *([] if number == TOP else [self._names[number]])][::-1]
 
     def number(self, label: object) -> int:
+        """Return the number of the part that a label refers to."""
         steps = label if isinstance(label, list) else [label] * isinstance(label, str)
+        if not steps:
+            raise ValueError(f"part must be a part's name, or a list of steps, not {label!r}")
         number, file = TOP, self._model.path
-        if steps and isinstance(name := steps[0], str):
+        if isinstance(name := steps[0], str):
             if name not in self._numbers:
                 known = list(self._numbers)[:1000]
                 fault = unknown("part", name, known) if known else f"no part {name!r}"
-                raise ValueError(f"in {file.name}, {fault}")
+                raise MissingPartError(f"in {file.name}, {fault}")
             number, steps = self._numbers[name], steps[1:]
         for step in steps:
             children = self._children.get(number, [])
@@ -57,9 +65,8 @@ class Labels:
                 break
             number = children[step]
         else:
-            if number != TOP:
-                return number
-        raise ValueError(f"in {file.name}, no part {label!r}")
+            return number
+        raise MissingPartError(f"in {file.name}, no part {label!r}")
 
 
 @dataclass
@@ -68,7 +75,6 @@ class Patch:
 
     model: Model
     number: int
-    deleted: bool = False
     # Each component as it will be and the fields that were set; or None, to remove it.
     changes: dict[type[Record], tuple[Record, list[str]] | None] = field(default_factory=dict)
 
@@ -93,26 +99,19 @@ class Patch:
                     setattr(present, name, kind._fields[name].exact(change[0]))
 
 
-def modelled_parent(instance: Instance, root: int, number: int) -> int:
-    above = instance.model.parts[number].parent
-    return root if above == TOP else int(instance.entities[above])
-
-
 def changed_fields(
     instance: Instance, root: int, number: int, component: Record, kind: type[Record]
-) -> list[str] | None:
-    """Those that differ from the model's. None if loading the model gives this very component."""
+) -> list[str]:
+    """Return the names of a part's fields that differ from the model's, or from the defaults."""
     part = instance.model.parts[number]
-    given, pattern = instance.given(part, kind), part.get(kind)
-    is_inherited = given is not None and given is instance.inherited.get(kind)
-    if is_inherited and component is given:
-        return None
-    if pattern is None:
+    if (pattern := part.get(kind)) is None:
         return list(component._changed())
     expected = {name: field.exact(pattern) for name, field in kind._fields.items()}
     if kind is Transform:
-        expected["parent"] = modelled_parent(instance, root, number)
-    names = [
-        name for name, field in kind._fields.items() if field.exact(component) != expected[name]
+        expected["parent"] = root if part.parent == TOP else int(instance.entities[part.parent])
+    values = {name: field.exact(component) for name, field in kind._fields.items()}
+    return [
+        name
+        for name, value in values.items()
+        if value != expected[name] or (isinstance(value, TextureMap) and value._is_edited)
     ]
-    return names if names or is_inherited else None

@@ -1,0 +1,1 @@
+"""Reads and writes scene files. docs/scene-files.md describes the format."""

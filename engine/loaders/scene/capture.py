@@ -1,0 +1,141 @@
+"""Describes the running world as a scene document."""
+
+from collections.abc import Container, Iterable, Mapping
+from typing import Any
+
+import esper
+
+from engine.components import COMPONENTS, Camera, Record, Script, Transform
+from engine.loaders.scene.document import Entry, ModelParts, PartOf, SceneDocument, stored_value
+from engine.loaders.scene.format import Fields, SceneId
+from engine.loaders.scene.parts import changed_fields
+from engine.loaders.scene.registry import Registry, component_classes
+from engine.saved_state import Resumable
+from engine.settings import Settings
+from engine.world import loans
+from engine.world.instances import BOOKKEEPING, Instance, instance_of
+from engine.world.journal import component_of, components_of
+
+_KEPT = {*COMPONENTS, SceneId, *BOOKKEEPING}
+
+
+class Capture:
+    """Describes entities as they are now. The game's own components are not copied.
+
+    `posed` holds each (component, field name) whose value a playing clip wrote, and so is no edit.
+    """
+
+    def __init__(self, registry: Registry, posed: Container[tuple[Record, str]] = ()) -> None:
+        self._classes, self._posed = component_classes(registry), posed
+        self.omitted: dict[str, str] = {}  # what a scene cannot hold, and why
+        # By the address of a component: the first entry's dict, for those that share it.
+        self._fields: dict[int, Fields] = {}
+        self._as_modelled: set[int] = set()  # the addresses of parts' unchanged components
+
+    def world(self, settings: Settings, systems: Mapping[str, Resumable[Any]]) -> SceneDocument:
+        """Describe the whole world, with the state of these systems."""
+        chosen = {name: stored_value(settings, name) for name in settings._changed()}
+        states = {name: system.snapshot() for name, system in systems.items()}
+        return SceneDocument(
+            settings._without_flags(chosen),
+            self.entities(sorted(filter(esper.entity_exists, esper.get_entities()))),
+            {name: state for name, state in states.items() if state is not None},
+        )
+
+    def entities(self, entities: Iterable[int]) -> dict[int, Entry]:
+        """Describe some entities, and the parts of their models."""
+        instances = {entity: instance_of(entity) for entity in entities}
+        parts = {part for it in instances.values() if it for part in it.entities.tolist()}
+        entries: dict[int, Entry] = {}
+        for entity in instances:
+            if entity not in parts:
+                entries[entity] = entry = Entry(_id_of(entity), own=self.own_components(entity))
+                for kind in COMPONENTS:
+                    if component := component_of(entity, kind):
+                        entry.components[kind] = self.whole(component)
+                _leave_out_loans(entity, entry)
+                self._add_parts(entity, entries)
+        return entries
+
+    def whole(self, component: Record) -> Fields:
+        """Return the fields of an engine component that are not at their defaults."""
+        if id(component) not in self._fields:
+            self._fields[id(component)] = _stored(component, component._changed())
+        return self._fields[id(component)]
+
+    def own_components(self, entity: int) -> dict[type, object]:
+        """Return those of the game's components that can be saved, by their type in esper."""
+        own = {}
+        for alias, component in components_of(entity).items():
+            kind, name = type(component), type(component).__name__
+            if kind in _KEPT:
+                continue
+            if isinstance(component, Script):
+                self.omitted[name] = "a scene holds no code"
+            elif isinstance(component, COMPONENTS):
+                self.omitted[name] = "only the fields of the engine's class are kept"
+            elif self._classes.get(getattr(alias, "__name__", "")) is alias:
+                own[alias] = component
+            elif self._classes.get(name) is kind:
+                own[kind] = component
+            else:
+                self.omitted[name] = "not given to app.register"
+        return own
+
+    def _add_parts(self, root: int, entries: dict[int, Entry]) -> None:
+        if not (instance := instance_of(root)):
+            return
+        entries[root].parts = parts = ModelParts(instance.model, instance.entities)
+        for number, entity in enumerate(instance.entities.tolist()):
+            entries[entity] = entry = Entry(part_of=PartOf(root, parts, number))
+            if not esper.entity_exists(entity):
+                entry.is_deleted = True
+                continue
+            entry.id, entry.own = _id_of(entity), self.own_components(entity)
+            for kind in COMPONENTS:
+                if component := component_of(entity, kind):
+                    self._add_changes(entry, instance, kind, component)
+                elif instance.given(instance.model.parts[number], kind):
+                    entry.components[kind] = None
+            self._add_parts(entity, entries)
+
+    def _add_changes(
+        self, entry: Entry, instance: Instance, kind: type[Record], component: Record
+    ) -> None:
+        """Note how a part's component differs from the model's, or whose it shares."""
+        assert entry.part_of is not None
+        root, _, number = entry.part_of
+        is_given = component is instance.given(instance.model.parts[number], kind)
+        if is_given and component is instance.inherited.get(kind):
+            return  # the root's, which loading shares again
+        if (fields := self._fields.get(id(component))) is None:
+            names = changed_fields(instance, root, number, component, kind)
+            edited = [name for name in names if (component, name) not in self._posed]
+            self._fields[id(component)] = fields = _stored(component, edited)
+            if is_given and not fields:
+                self._as_modelled.add(id(component))
+        if is_given and id(component) in self._as_modelled:
+            entry.unchanged[kind] = fields
+        else:
+            entry.components[kind] = fields
+
+
+def _id_of(entity: int) -> str | None:
+    known = component_of(entity, SceneId)
+    return known.name if known else None
+
+
+def _stored(component: Record, names: Iterable[str]) -> Fields:
+    return {name: stored_value(component, name) for name in names}
+
+
+def _leave_out_loans(entity: int, entry: Entry) -> None:
+    lent = set(loans.untouched(entity))
+    if lent and lent == entry.components.keys():
+        entry.is_optional = not entry.own
+    elif Transform not in lent:  # else something builds on it
+        entry.components = {kind: it for kind, it in entry.components.items() if kind not in lent}
+    if (camera := entry.components.get(Camera)) is not None and loans.is_lent(entity, Camera):
+        others = (component_of(it, Camera) for it in esper.get_entities() if it != entity)
+        if any(other and other.active for other in others):  # which it gives way to
+            camera["active"] = False

@@ -1,0 +1,258 @@
+"""Checks the whole of a scene file and builds its components, without touching the world."""
+
+import collections
+import functools
+import graphlib
+import json
+import textwrap
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from engine import limits
+from engine.components import LightComponent, MeshRef, Record, Transform
+from engine.components.fields import ResourceField
+from engine.errors import closest, unknown
+from engine.loaders.reading import blame
+from engine.loaders.scene.decoder import Decoder
+from engine.loaders.scene.document import stored_value
+from engine.loaders.scene.file_names import FileNames
+from engine.loaders.scene.format import COMPONENTS_BY_NAME, PART_KEYS, SAME_AS, Fields
+from engine.loaders.scene.migration import needs_fingerprints
+from engine.loaders.scene.parsing import parse
+from engine.loaders.scene.parts import Labels, MissingPartError, Patch
+from engine.loaders.scene.registry import Registry, component_classes
+from engine.loaders.scene.values import ValueReader
+from engine.resources.model import TOP, Model
+from engine.saved_state import EntityRef, Resumable
+from engine.settings import Settings
+
+# Turns an entity's id, or the marker of one that is gone, into its number.
+Resolver = Callable[[object], int]
+
+
+@dataclass
+class CheckedEntry:
+    """One item of a file's "entities". Other entries are referred to by their index."""
+
+    id: str | None = None
+    components: dict[type[Record], Record] = field(default_factory=dict)
+    written: dict[type[Record], Fields | None] = field(default_factory=dict)  # as in a document
+    shared: dict[type[Record], int] = field(default_factory=dict)  # with an earlier entry
+    own: dict[type, Fields] = field(default_factory=dict)  # the game's components
+    parent: str | None = None
+    is_reparented: bool = False
+    patch: Patch | None = None  # for a part of the model of entry `root`
+    root: int = 0
+    is_deleted: bool = False
+
+    @property
+    def model(self) -> Model | None:
+        reference = self.components.get(MeshRef)
+        return reference._model() if isinstance(reference, MeshRef) else None
+
+    def has(self, kind: type[Record]) -> bool:
+        if kind in self.written or kind in self.shared:
+            return self.written.get(kind, {}) is not None
+        if self.patch:
+            return self.patch.model.parts[self.patch.number].get(kind) is not None
+        return kind is Transform and self.model is not None
+
+
+class CheckedScene:
+    """A file's settings and components, built but in no world yet."""
+
+    def __init__(
+        self, path: Path, registry: Registry, systems: Mapping[str, Resumable[Any]]
+    ) -> None:
+        self._file, text = parse(path)
+        file = self._file
+        limits.ENTITIES.check(len(file.entities))
+        external = file.external if needs_fingerprints(file, text) else None
+        self._names = FileNames(path, external, file.version)
+        self._values, self._registry = ValueReader(file, self._names), registry
+        self._classes, self._systems = component_classes(registry), systems
+        self._parts: dict[tuple[int, int], int] = {}  # entries, by their root's and their number
+        self._labels = functools.cache(Labels)
+        self.entries: list[CheckedEntry] = []
+        self.index_of: dict[str, int] = {}
+        with blame("settings"):
+            self.settings = Settings(**self._values.read(Settings, file.settings))
+        self.written_settings = _as_in_document(self.settings, file.settings)
+        for index, keys in enumerate(file.entities):
+            with blame(f"entities[{index}]"):
+                self.entries.append(self._entry(index, keys))
+        self._check_parents()
+        self._check_size()
+        self.own_components(self._check_reference)
+        self.state(self._check_reference)
+
+    def own_components(self, resolve: Resolver) -> list[dict[type, object]]:
+        """Build the game's own components of each entry, anew at each call."""
+        decoder = Decoder(self._registry, resolve, self._names.path_of, self._file.version)
+        built: list[dict[type, object]] = [{} for _ in self.entries]
+        for index, entry in enumerate(self.entries):
+            for kind, fields in entry.own.items():
+                with blame(f"entities[{index}]"):
+                    try:
+                        built[index][kind] = decoder.decode(fields, kind, kind.__name__)
+                    except RecursionError:
+                        raise ValueError(f"{kind.__name__} is nested too deeply") from None
+        return built
+
+    def state(self, resolve: Resolver) -> dict[str, msgspec.Struct]:
+        """Build the saved state of each system."""
+        states = {}
+        for name, data in self._file.state.items():
+            with blame(f"state: {name}"):
+                if name not in self._systems:
+                    raise ValueError(unknown("system", name, self._systems))
+                states[name] = msgspec.convert(
+                    data,
+                    self._systems[name].state_type,
+                    dec_hook=lambda _, reference: EntityRef(resolve(reference)),
+                )
+        return states
+
+    def _entry(self, index: int, keys: dict[str, Any]) -> CheckedEntry:
+        is_part = not keys.keys().isdisjoint(PART_KEYS)
+        entry = self._part_entry(index, keys) if is_part else CheckedEntry()
+        for key, value in keys.items():
+            if key == "id":
+                if not isinstance(value, str):
+                    raise ValueError(f"id must be text in quotes, not {value!r}")
+                if (first := self.index_of.setdefault(value, index)) != index:
+                    raise ValueError(f"entities[{first}] has the id {value!r} already")
+                entry.id = value
+            elif key in COMPONENTS_BY_NAME:
+                self._add(entry, COMPONENTS_BY_NAME[key], value)
+            elif key in self._classes:
+                entry.own[self._classes[key]] = _fields(key, value)
+            elif key not in PART_KEYS:
+                known = ["id", *COMPONENTS_BY_NAME, *self._classes, *PART_KEYS]
+                advice = "" if closest(key, known) else ". A game's own needs app.register first"
+                raise ValueError(unknown("component", key, known) + advice)
+        return entry
+
+    def _part_entry(self, index: int, keys: dict[str, Any]) -> CheckedEntry:
+        name, deleted = keys.get("part_of"), keys.get("deleted", False)
+        root = self.index_of.get(name) if isinstance(name, str) else None
+        if root is None or not (model := self.entries[root].model):
+            raise ValueError(
+                f"part_of must be the id of an earlier entity with a model, not {name!r}"
+            )
+        if not isinstance(deleted, bool):
+            raise ValueError(f"deleted must be true or false, not {deleted!r}")
+        try:
+            number = self._labels(model).number(keys.get("part"))
+        except MissingPartError:
+            if not deleted:
+                raise
+            return CheckedEntry(is_deleted=True)  # the model has lost it too
+        if (first := self._parts.setdefault((root, number), index)) != index:
+            raise ValueError(f"entities[{first}] is that part already")
+        return CheckedEntry(patch=Patch(model, number), root=root, is_deleted=deleted)
+
+    def _add(self, entry: CheckedEntry, kind: type[Record], fields: object) -> None:
+        if fields is None and entry.patch:
+            entry.patch.changes[kind] = entry.written[kind] = None
+            return
+        fields = _fields(kind.__name__, fields)
+        if fields.keys() == {SAME_AS}:
+            self._share(entry, kind, fields[SAME_AS])
+            return
+        if kind is Transform and "parent" in fields:
+            entry.parent, entry.is_reparented = fields.pop("parent"), True
+            if not isinstance(entry.parent, str | None):
+                raise ValueError(
+                    f"Transform.parent must be another entity's id, not {entry.parent!r}"
+                )
+        values = self._values.read(kind, fields)
+        component = kind(**values)
+        entry.written[kind] = _as_in_document(component, fields)
+        entry.components[kind] = (
+            entry.patch.change(kind, component, values) if entry.patch else component
+        )
+
+    def _share(self, entry: CheckedEntry, kind: type[Record], name: object) -> None:
+        index = self.index_of.get(name) if isinstance(name, str) else None
+        owner = None if index in (None, len(self.entries)) else self.entries[index or 0]
+        if index is None or not owner or owner.is_deleted or not owner.has(kind):
+            raise ValueError(
+                f"{SAME_AS} must be the id of an earlier entity with a {kind.__name__}, "
+                f"not {name!r}"
+            )
+        entry.shared[kind] = index
+        if kind in owner.components:
+            entry.components[kind] = owner.components[kind]
+        if kind is Transform:
+            entry.parent, entry.is_reparented = owner.parent, owner.is_reparented
+
+    def _check_size(self) -> None:
+        models = collections.Counter(filter(None, (entry.model for entry in self.entries)))
+        entities = len(self.entries)
+        lights = sum(LightComponent in entry.components for entry in self.entries)
+        for model, uses in models.items():
+            entities += uses * len(model.parts)
+            lights += uses * sum(part.get(LightComponent) is not None for part in model.parts)
+        limits.ENTITIES.check(entities, "with its models, it")
+        limits.LIGHTS.check(lights)
+
+    def _check_parents(self) -> None:
+        graph: dict[int, list[int]] = {}
+        for index, entry in enumerate(self.entries):
+            if entry.parent is not None:
+                with blame(f"entities[{index}]: Transform.parent"):
+                    graph[index] = [self._parent_index(entry.parent)]
+            elif entry.patch and not entry.is_reparented:
+                above = entry.patch.model.parts[entry.patch.number].parent
+                while above != TOP and (entry.root, above) not in self._parts:
+                    above = entry.patch.model.parts[above].parent
+                graph[index] = [self._parts.get((entry.root, above), entry.root)]
+        try:
+            graphlib.TopologicalSorter(graph).prepare()
+        except graphlib.CycleError as error:
+            loop = " -> ".join(self.entries[at].id or f"entities[{at}]" for at in error.args[1])
+            raise ValueError(f"parents form a cycle: {loop}") from None
+
+    def _check_reference(self, reference: object) -> int:
+        """Raise unless it refers to an entity. Returns a stand-in, since none exists yet."""
+        if isinstance(reference, dict) and type(reference.get("$gone")) is int:
+            return -abs(int(reference["$gone"]))
+        return self._index(reference)
+
+    def _index(self, name: object) -> int:
+        if not isinstance(name, str):
+            raise ValueError(f"an entity is named by its id, in quotes, not {name!r}")
+        if name not in self.index_of:
+            known = list(self.index_of)[:1000]
+            raise ValueError(unknown("id", name, known) if known else "no entity has an id")
+        return self.index_of[name]
+
+    def _parent_index(self, name: str) -> int:
+        entry = self.entries[self._index(name)]
+        if entry.is_deleted:
+            raise ValueError(f"{name!r} is deleted, and would take its children with it")
+        if not entry.has(Transform):
+            raise ValueError(f"{name!r} has no Transform")
+        return self.index_of[name]
+
+
+def _fields(component: str, value: object) -> Fields:
+    if not isinstance(value, dict):
+        found = textwrap.shorten(json.dumps(value), 80)
+        raise ValueError(f"{component} must be an object, such as {{}}, not {found}")
+    return value
+
+
+def _as_in_document(component: Record, fields: Fields) -> Fields:
+    """Return the fields as the author wrote them, but with the files that they name."""
+    return {
+        name: stored_value(component, name)
+        if isinstance(component._fields[name], ResourceField)
+        else value
+        for name, value in fields.items()
+    }

@@ -1,0 +1,140 @@
+"""A scene as plain data, apart from any world. Reading makes one, and writing takes one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from PIL import Image
+
+from engine.arrays import Ints
+from engine.components import Record, Transform
+from engine.components.fields import ResourceField
+from engine.loaders.scene.format import Fields
+from engine.resources.model import TOP, Model
+from engine.resources.picture import Picture
+from engine.resources.texture_map import TextureMap
+
+
+class StoredMap(NamedTuple):
+    """A TextureMap as it was at one moment."""
+
+    serial: int  # equal for the fields that share one map
+    image: Path | Picture
+    options: Fields
+
+
+class ModelParts(NamedTuple):
+    """The entities that one use of a model became."""
+
+    model: Model
+    entities: Ints
+
+
+class PartOf(NamedTuple):
+    """Which part of which use of a model an entity is."""
+
+    root: int
+    parts: ModelParts
+    number: int
+
+
+@dataclass(eq=False)
+class Entry:
+    """One entity of a scene."""
+
+    id: str | None = None
+    # The fields that are written. Entries that share a component share its dict. For a part,
+    # these overrule the model's, and None removes the model's component.
+    components: dict[type[Record], Fields | None] = field(default_factory=dict)
+    # A part's components that are as in the model, so that other entries can share them.
+    unchanged: dict[type[Record], Fields] = field(default_factory=dict)
+    own: dict[type, object] = field(default_factory=dict)  # the game's components
+    parts: ModelParts | None = None
+    part_of: PartOf | None = None
+    is_deleted: bool = False
+    is_optional: bool = False  # the engine made it, so it is written only if something refers to it
+
+    @property
+    def parent(self) -> int | None:
+        fields = self.components.get(Transform, {})
+        if fields is None or "parent" in fields or not self.part_of:
+            return fields.get("parent") if fields else None
+        root, (model, entities), number = self.part_of
+        above = model.parts[number].parent
+        return root if above == TOP else int(entities[above])
+
+    def has(self, kind: type[Record]) -> bool:
+        if kind in self.components:
+            return self.components[kind] is not None
+        return self.is_modelled(kind) or (kind is Transform and self.parts is not None)
+
+    def is_modelled(self, kind: type[Record]) -> bool:
+        """Return whether this is a part to which the model gives such a component."""
+        return self._pattern(kind) is not None
+
+    def value(self, kind: type[Record], name: str) -> Any:
+        """Return a field's value: as written, or else as in the model, or else the default."""
+        fields = self.components.get(kind) or {}
+        holder = kind(**{name: fields[name]}) if name in fields else self._pattern(kind) or kind()
+        return kind._fields[name].exact(holder)
+
+    def _pattern(self, kind: type[Record]) -> Record | None:
+        part_of = self.part_of
+        return part_of.parts.model.parts[part_of.number].get(kind) if part_of else None
+
+
+@dataclass(eq=False)
+class SceneDocument:
+    settings: Fields = field(default_factory=dict)
+    entries: dict[int, Entry] = field(default_factory=dict)  # by the entity's number in the world
+    state: dict[str, msgspec.Struct] = field(default_factory=dict)  # by the name of a system
+
+    def add_missing_parts(self, roots: Iterable[int]) -> None:
+        """Give an empty entry to each part of these entities' models that has none."""
+        for root in roots:
+            if parts := self.entries[root].parts:
+                for number, entity in enumerate(parts.entities.tolist()):
+                    self.entries.setdefault(entity, Entry(part_of=PartOf(root, parts, number)))
+
+    def is_current_part(self, entry: Entry) -> bool:
+        """Return whether an entry is a part of the model that its root has now."""
+        if not (entry.part_of and (root := self.entries.get(entry.part_of.root))):
+            return False
+        return root.parts is not None and root.parts.entities is entry.part_of.parts.entities
+
+    def living(self) -> set[int]:
+        """Return the entities that are not deleted, nor under one that is."""
+        is_alive: dict[int | None, bool] = {None: True}
+        for first in self.entries:
+            chain: list[int] = []
+            entity: int | None = first
+            while entity is not None and entity not in is_alive:
+                entry = self.entries.get(entity)
+                if not entry or entry.is_deleted or not self._has_living_root(entry):
+                    is_alive[entity] = False
+                else:
+                    chain.append(entity)
+                    is_alive[entity], entity = True, entry.parent
+            is_alive |= dict.fromkeys(chain, is_alive[entity])
+        return {entity for entity in self.entries if is_alive[entity]}
+
+    def _has_living_root(self, entry: Entry) -> bool:
+        while entry.part_of:
+            if not self.is_current_part(entry):
+                return False
+            if (entry := self.entries[entry.part_of.root]).is_deleted:
+                return False
+        return True
+
+
+def stored_value(component: Record, name: str) -> object:
+    """Return a field's value in a form that does not change when the component does."""
+    definition = component._fields[name]
+    value = definition.exact(component)
+    if isinstance(value, TextureMap):
+        return StoredMap(value._serial, value._path or value._binding.picture, value._options())
+    if isinstance(value, Image.Image) and isinstance(definition, ResourceField):
+        return definition.resource(component)  # as it was when assigned, which is what is drawn
+    return value

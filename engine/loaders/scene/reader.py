@@ -1,0 +1,100 @@
+"""Adds a scene file to the world. All of the file is checked before the world is touched."""
+
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import esper
+
+from engine.components import Transform
+from engine.components.transform import NO_PARENT, transform_of
+from engine.loaders.reading import blame
+from engine.loaders.scene.checker import CheckedEntry, CheckedScene
+from engine.loaders.scene.document import Entry, ModelParts, PartOf, SceneDocument
+from engine.loaders.scene.format import SceneId
+from engine.loaders.scene.registry import Registry
+from engine.saved_state import Resumable
+from engine.settings import Settings
+from engine.world import instances
+from engine.world.journal import component_of
+
+
+def load_scene(
+    path: Path, settings: Settings, registry: Registry, systems: Mapping[str, Resumable[Any]]
+) -> tuple[dict[str, int], SceneDocument]:
+    """Add the file's entities to the world, apply its settings, and resume the systems.
+
+    Returns the entities by id, and the file as a document that play will not change.
+    """
+    with blame(str(path)):
+        scene = CheckedScene(path, registry, systems)
+
+    settings._adopt(scene.settings)
+    entities: list[int] = []
+    for entry in scene.entries:
+        entities.append(_create(entry, entities))
+    ids = {name: entities[index] for name, index in scene.index_of.items()}
+    gone = functools.cache(lambda _: _deleted_entity())
+
+    def resolve(reference: Any) -> int:
+        return ids[reference] if isinstance(reference, str) else gone(reference["$gone"])
+
+    document = SceneDocument(scene.written_settings, state=scene.state(resolve))
+    live, authored = scene.own_components(resolve), scene.own_components(resolve)
+    for index, (entity, entry) in enumerate(zip(entities, scene.entries, strict=True)):
+        parent = None if entry.parent is None else ids[entry.parent]
+        if entry.is_reparented and (transform := transform_of(entity)):
+            Transform._table.write("parent", transform._row, parent or NO_PARENT)
+        for kind, component in live[index].items():
+            esper.add_component(entity, component, kind)
+        document.entries[entity] = described = _describe(entry, entities, document)
+        described.own = authored[index]
+        if entry.is_reparented and (fields := described.components.get(Transform)) is not None:
+            fields["parent"] = parent
+        if instance := instances.instance_of(entity):
+            described.parts = ModelParts(instance.model, instance.entities)
+        if entry.is_deleted:
+            esper.delete_entity(entity)
+    for name, state in scene.state(resolve).items():
+        systems[name].restore(state)
+    return ids, document
+
+
+def _create(entry: CheckedEntry, earlier: list[int]) -> int:
+    if entry.patch:
+        instance = instances.instance_of(earlier[entry.root])
+        assert instance is not None
+        entity = int(instance.entities[entry.patch.number])
+        entry.patch.apply(entity)
+    else:
+        entity = esper.create_entity(*entry.components.values())
+    for kind, owner in entry.shared.items():
+        esper.add_component(entity, component_of(earlier[owner], kind))
+    if entry.id is not None:
+        esper.add_component(entity, SceneId(entry.id))
+    if entry.model:
+        instances.follow(entity)
+    return entity
+
+
+def _describe(entry: CheckedEntry, entities: list[int], document: SceneDocument) -> Entry:
+    described = Entry(entry.id, entry.written, is_deleted=entry.is_deleted)
+    if entry.patch:
+        root = entities[entry.root]
+        parts = document.entries[root].parts
+        assert parts is not None
+        described.part_of = PartOf(root, parts, entry.patch.number)
+    for kind, index in entry.shared.items():
+        owner = document.entries[entities[index]]
+        fields = owner.components.get(kind)
+        described.components[kind] = (
+            owner.unchanged.setdefault(kind, {}) if fields is None else fields
+        )
+    return described
+
+
+def _deleted_entity() -> int:
+    """Return a number that no entity has, or ever will."""
+    esper.delete_entity(entity := esper.create_entity(), immediate=True)
+    return entity

@@ -1,0 +1,137 @@
+"""Reads and writes the values of engine fields that are not plain JSON: files, meshes, images."""
+
+import base64
+import inspect
+import io
+import itertools
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from PIL import Image
+
+from engine.components import MeshRef, Record
+from engine.components.fields import FileField, ResourceField
+from engine.errors import unknown
+from engine.loaders.reading import blame
+from engine.loaders.scene.document import StoredMap
+from engine.loaders.scene.file_names import FileNames
+from engine.loaders.scene.format import Fields, MeshEntry, SceneFile
+from engine.resources.mesh import Mesh
+from engine.resources.model import SUFFIXES
+from engine.resources.picture import Picture, decode
+from engine.resources.texture_map import TextureMap
+
+_MAP_KEYS = list(inspect.signature(TextureMap).parameters)
+
+
+class ValueReader:
+    def __init__(self, file: SceneFile, names: FileNames) -> None:
+        self._names = names
+        self._maps: dict[object, TextureMap] = {}  # by "$id"
+        self._embedded: dict[str, list[Any]] = {"meshes": [], "images": []}
+        for index, mesh in enumerate(file.meshes):
+            with blame(f"meshes[{index}]"):
+                self._embedded["meshes"].append(Mesh(**msgspec.structs.asdict(mesh)))
+        for index, data in enumerate(file.images):
+            with blame(f"images[{index}]"):
+                self._embedded["images"].append(decode(data))
+
+    def read(self, kind: type[Record], fields: Fields) -> Fields:
+        """Return the fields as a script would give them."""
+        values = dict(fields)
+        for name, value in fields.items():
+            field = kind._fields.get(name)
+            if field and isinstance(value, list) and any(type(part) is bool for part in value):
+                raise field.refusal(value)
+            if not isinstance(field, ResourceField):
+                continue
+            if isinstance(value, dict) and ("image" in value or "$ref" in value):
+                with blame(field.label):
+                    values[name] = self._map(dict(value))
+            else:
+                among = "meshes" if kind is MeshRef else "images"
+                values[name] = self._source(value, among, field.label, image=_is_image(field))
+        return values
+
+    def _map(self, keys: Fields) -> TextureMap:
+        if "$ref" in keys:
+            if keys["$ref"] not in self._maps:
+                raise ValueError(f'no earlier map has the "$id" {keys["$ref"]!r}')
+            return self._maps[keys["$ref"]]
+        shared_as = keys.pop("$id", None)
+        keys["image"] = self._source(keys["image"], "images", "image", image=True)
+        if strays := sorted(keys.keys() - _MAP_KEYS):
+            raise ValueError(unknown("key", strays[0], _MAP_KEYS))
+        self._maps[shared_as] = texture = TextureMap(**keys)
+        return texture
+
+    def _source(self, value: Any, among: str, label: str, *, image: bool) -> Any:
+        if type(value) is int:
+            if not 0 <= value < len(self._embedded[among]):
+                raise ValueError(f"{label} is {value}, but there is no {among}[{value}]")
+            return self._embedded[among][value]
+        if isinstance(value, str) and (among == "images" or value.lower().endswith(SUFFIXES)):
+            return self._names.file_to_read(value, image=image)
+        return value
+
+
+class ValueWriter:
+    def __init__(self, names: FileNames) -> None:
+        self._names = names
+        self.meshes: dict[Mesh, int] = {}
+        self._pictures: dict[Picture, int] = {}
+        self._maps: dict[int, tuple[StoredMap, Fields]] = {}
+        self._map_ids = itertools.count(1)
+
+    def write(self, kind: type[Record], fields: Fields) -> Fields:
+        """Return the fields of a document as JSON."""
+        return {name: self._plain(it, _is_image(kind._fields[name])) for name, it in fields.items()}
+
+    def embedded(self) -> dict[str, list[object]]:
+        return {
+            "meshes": [_mesh_entry(mesh) for mesh in self.meshes],
+            "images": [_image_entry(picture) for picture in self._pictures],
+        }
+
+    def _plain(self, value: object, image: bool) -> object:
+        if isinstance(value, Mesh):
+            return self.meshes.setdefault(value, len(self.meshes))
+        if isinstance(value, Picture):
+            return self._pictures.setdefault(value, len(self._pictures))
+        if isinstance(value, StoredMap):
+            return self._map(value)
+        return self._names.name_to_write(value, image=image) if isinstance(value, Path) else value
+
+    def _map(self, stored: StoredMap) -> Fields:
+        """Return a TextureMap's arguments, or a reference if another field has the same map."""
+        first, written = self._maps.get(stored.serial, (None, {}))
+        if first == stored:
+            return {"$ref": written.setdefault("$id", next(self._map_ids))}
+        written = {"image": self._plain(stored.image, image=True), **stored.options}
+        self._maps[stored.serial] = stored, written
+        return written
+
+
+def _is_image(field: object) -> bool:
+    return isinstance(field, ResourceField) and not (
+        isinstance(field, FileField) or field is MeshRef._fields["mesh"]
+    )
+
+
+def _mesh_entry(mesh: Mesh) -> dict[str, object]:
+    entry: dict[str, object] = {}
+    for name in MeshEntry.__struct_fields__:
+        if isinstance(values := getattr(mesh, name), np.ndarray):
+            # Through text, so that a 32-bit 0.1 is written as 0.1.
+            entry[name] = (
+                values if name == "indices" else values.astype(str).astype(float)
+            ).tolist()
+    return entry if mesh.mode == "triangles" else entry | {"mode": mesh.mode}
+
+
+def _image_entry(picture: Picture) -> str:
+    file = io.BytesIO()
+    Image.fromarray(picture.pixels).save(file, "PNG")
+    return base64.b64encode(file.getvalue()).decode()

@@ -1,0 +1,88 @@
+"""Copies an entity with all that is under it."""
+
+from typing import Any
+
+import esper
+
+from engine.components import Record, Transform
+from engine.components.animation import Rigged
+from engine.components.record import clones
+from engine.components.transform import transform_of
+from engine.loaders.scene.entity_fields import remapped_copy
+from engine.loaders.scene.format import SceneId
+from engine.world import instances
+from engine.world.journal import components_of
+from engine.world.loans import Loan
+
+_NOT_COPIED = (SceneId, instances.Instanced, instances.Pieces, Loan)
+
+
+def duplicate(top: int, family: list[int]) -> dict[int, int]:
+    """Copy `top` and the rest of its family, and return each member's copy.
+
+    The copies share among themselves what the originals share, and their `Entity` fields refer to
+    copies where those of the originals refer to the family.
+    """
+    own = {member: _own_components(member) for member in family}
+    _copied(own, {})  # so that what cannot be copied raises before anything is made
+    twins: dict[int, int] = {}
+    copies: dict[Record, Record] = {}
+    modelled = {part for root in family for part in instances.body_of(root)}
+    for member in family:
+        if member not in modelled or member == top:
+            twins[member] = esper.create_entity()
+            _copy_records(member, twins[member], copies)
+            _copy_parts(member, twins, copies)
+    for member, components in _copied(own, twins).items():
+        for kind, component in components.items():
+            esper.add_component(twins[member], component, kind)
+    for member, twin in twins.items():
+        old, new = transform_of(member), transform_of(twin)
+        if old and new and old.parent in twins:
+            Transform._table.write("parent", new._row, twins[old.parent])
+    return twins
+
+
+def _own_components(entity: int) -> dict[type, Any]:
+    components = components_of(entity).items()
+    return {kind: it for kind, it in components if not isinstance(it, (Record, *_NOT_COPIED))}
+
+
+def _copied(own: dict[int, dict[type, Any]], twins: dict[int, int]) -> dict[int, dict[type, Any]]:
+    try:
+        return remapped_copy(own, twins)
+    except TypeError as error:
+        raise ValueError(f"one of its components cannot be copied: {error}") from None
+
+
+def _copy_records(entity: int, twin: int, copies: dict[Record, Record]) -> None:
+    for kind, component in components_of(entity).items():
+        if isinstance(component, Record) and kind not in _NOT_COPIED:
+            if component not in copies:
+                [copies[component]] = clones([component])
+                if hasattr(component, "__dict__"):
+                    vars(copies[component]).update(vars(component))
+            esper.add_component(twin, copies[component], kind)
+
+
+def _copy_parts(root: int, twins: dict[int, int], copies: dict[Record, Record]) -> None:
+    """Give the root's copy the parts of its model, changed as the original's are."""
+    instances.follow(twins[root])
+    theirs, ours = instances.instance_of(root), instances.instance_of(twins[root])
+    if not (theirs and ours):
+        return
+    # The parts keep the components that the model gave them, so that they still follow the root.
+    for pattern, original in theirs.copies.items():
+        copies[original] = ours.copies[pattern]
+        original._table.copy([(original._row, copies[original]._row)])
+    for old, new in zip(theirs.entities.tolist(), ours.entities.tolist(), strict=True):
+        if not esper.entity_exists(old):
+            esper.delete_entity(new, immediate=True)
+            continue
+        twins[old], wanted, given = new, components_of(old), components_of(new)
+        if Rigged in wanted:
+            copies[wanted[Rigged]] = given[Rigged]
+        for kind in given.keys() - wanted.keys():
+            esper.remove_component(new, kind)
+        _copy_records(old, new, copies)
+        _copy_parts(old, twins, copies)

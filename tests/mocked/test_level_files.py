@@ -1,0 +1,207 @@
+"""The sandbox saves the author's edits into a level's file, and nothing that play did."""
+
+import dataclasses
+import json
+import random
+
+import esper
+import pytest
+
+from editing import Hand, spy
+from engine import (
+    Animator,
+    App,
+    Entity,
+    LightComponent,
+    Material,
+    MeshRef,
+    RigidBody,
+    Transform,
+)
+from engine.testing import MockGL
+from modelling import arm
+
+BALL = {"id": "ball", "Transform": {"position": [0, 5, 0]}, "MeshRef": {}, "RigidBody": {}}
+ARM = {"id": "arm", "MeshRef": {"mesh": "arm.glb"}, "Animator": {"clip": "lift"}}
+LAMP = {"id": "lamp", "Transform": {"position": [4, 0, 0]}, "LightComponent": {"color": "#ffeedd"}}
+
+
+@dataclasses.dataclass
+class Switch:
+    lamps: list[Entity]
+    presses: int = 0
+    delay: float = 1
+
+
+class Level:
+    """A scene file that has been played for a while, with the sandbox open on it."""
+
+    def __init__(self, game, places, file, entities, script=None):
+        self.game, self.file = game, file
+        file.write_text(json.dumps({"version": 2, "entities": entities}))
+        game.register(Switch)
+        if script:
+            (main := file.with_name("main.py")).write_text(script)
+        self.ids = game.load(main if script else file)
+        game.advance(0.6)
+        self.hand = Hand(game, places)
+        self.edits = self.hand.editor.bench.edits
+
+    def assign(self, name, kind, field, value):
+        self.edits.assign(self.game.get(self.ids[name], kind), field, value)
+        self.edits.history.seal()
+
+    def saved(self):
+        self.hand.press("lctrl", "s")
+        return json.loads(self.file.read_text())["entities"]
+
+
+@pytest.fixture
+def open_level(game, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    game.resize((1200, 700))
+    arm().save(tmp_path / "arm.glb")
+    places = spy(monkeypatch.setattr)
+    return lambda *entities, **named: Level(game, places, tmp_path / "a.json", entities, **named)
+
+
+def test_what_play_moved_made_changed_and_destroyed_stays_out(open_level, game):
+    switch = {"Switch": {"lamps": ["lamp"], "presses": 0, "delay": 1}}
+    level = open_level(BALL, ARM, LAMP, switch)
+    game.spawn("sphere", name="bullet")
+    game.destroy(level.ids["lamp"])
+    game.settings.exposure = 3
+    esper.get_component(Switch)[0][1].presses = 9
+    assert game.get(level.ids["ball"], Transform).position.y < 4
+    assert level.saved() == [BALL, ARM, LAMP, switch]
+    assert json.loads(level.file.read_text()) | {"entities": []} == {
+        "version": 2,
+        "settings": {},
+        "entities": [],
+    }
+
+
+def test_an_edit_changes_only_its_own_field_and_axis(open_level, game):
+    level = open_level(BALL | {"Switch": {"lamps": []}})
+    game.get(ball := level.ids["ball"], Switch).presses = 9
+    level.assign("ball", Transform, "position", (3, *game.get(ball, Transform).position[1:]))
+    level.assign("ball", RigidBody, "mass", 7)
+    level.assign("ball", Switch, "delay", 2.5)
+    level.edits.assign(game.settings, "exposure", 2)
+    [saved] = level.saved()
+    assert (saved["Transform"], saved["RigidBody"]) == ({"position": [3, 5, 0]}, {"mass": 7})
+    assert saved["Switch"] == {"lamps": [], "presses": 0, "delay": 2.5}
+    assert json.loads(level.file.read_text())["settings"] == {"exposure": 2}
+
+
+def test_a_copy_and_a_new_child_start_from_where_the_file_has_things(open_level):
+    level = open_level(BALL, LAMP)
+    level.edits.reparent(level.ids["lamp"], level.ids["ball"])
+    level.edits.duplicate(level.ids["ball"])
+    ball, lamp, twin, twins_lamp = level.saved()
+    assert twin | {"id": "ball"} == ball == BALL
+    assert lamp["Transform"]["position"] == twins_lamp["Transform"]["position"] == [4, -5, 0]
+    assert (lamp["Transform"]["parent"], twins_lamp["Transform"]["parent"]) == ("ball", twin["id"])
+
+
+def test_a_copy_refers_to_the_copies_of_its_own_family_and_to_the_same_others(open_level, game):
+    child = {"id": "child", "Transform": {"parent": "ball"}}
+    level = open_level(BALL | {"Switch": {"lamps": ["child", "lamp"]}}, child, LAMP)
+    twin = level.edits.duplicate(level.ids["ball"])
+    twins_child, lamp = game.get(twin, Switch).lamps
+    assert (game.get(twins_child, Transform).parent, lamp) == (twin, level.ids["lamp"])
+    *_, saved_twin, saved_child = level.saved()
+    assert saved_twin["Switch"]["lamps"] == [saved_child["id"], "lamp"]
+
+
+def test_an_edit_to_a_posed_part_is_saved_without_the_pose(open_level, game):
+    level = open_level(ARM)
+    level.edits.assign(game.get(game.find("shoulder"), Transform), "scale", 2)
+    part = {"part_of": "arm", "part": "shoulder", "Transform": {"scale": [2, 2, 2]}}
+    assert level.saved() == [ARM, part]
+
+
+def test_a_scene_that_a_script_loaded_gets_none_of_the_scripts_entities(open_level, game):
+    script = (
+        "def setup(app):\n app.spawn('cone', name='extra')\n app.memory.update(app.load('a.json'))"
+    )
+    level = open_level(BALL, script=script)
+    level.edits.assign(game.get(game.memory["ball"], RigidBody), "mass", 2)
+    level.edits.assign(game.get(game.find("extra"), Transform), "scale", 2)
+    level.hand.press("lctrl", "s")
+    level.hand.type("a.json")
+    assert "without the edits to some entities" in level.hand.words
+    assert level.saved() == [BALL | {"RigidBody": {"mass": 2}}]
+
+
+def test_a_scripts_level_is_saved_once_as_it_is_and_then_gets_only_edits(open_level, game):
+    script = "from engine import *\ndef setup(app): app.spawn('cube', RigidBody(), name='box')"
+    level = open_level(script=script)
+    level.edits.assign(game.get(game.find("box"), RigidBody), "mass", 2)
+    level.hand.press("lctrl", "s")
+    level.hand.type("b.json")
+    level.file = level.file.with_name("b.json")
+    [first] = level.saved()
+    level.hand.press("space")
+    game.advance(0.6)
+    level.edits.history.undo()
+    assert level.saved() == [first | {"RigidBody": first["RigidBody"] | {"mass": None}}]
+
+
+def random_edit(level, rng):
+    edits, game = level.edits, level.game
+    placed = [entity for entity, _ in esper.get_component(Transform) if entity != game.camera]
+    entity, other = rng.choice(placed), rng.choice(placed)
+    transform, mesh = game.get(entity, Transform), esper.try_component(entity, MeshRef)
+    paint = esper.try_component(entity, Material)
+    choices = [
+        lambda: edits.assign(transform, "position", (rng.random(), *transform.position[1:])),
+        lambda: edits.assign(transform, "scale", rng.uniform(1, 2)),
+        lambda: edits.put(entity, LightComponent, rng.choice([None, LightComponent("spot")])),
+        lambda: edits.put(entity, Material, Material(color="#102030")),
+        lambda: paint and edits.assign(paint, "roughness", rng.random()),
+        lambda: edits.put(entity, Switch, Switch([other])),
+        lambda: edits.duplicate(entity),
+        lambda: len(placed) > 8 and edits.delete(entity),
+        lambda: entity < other or edits.reparent(entity, None if entity == other else other),
+        lambda: edits.create("add", lambda: game.spawn(level.file.with_name("arm.glb"))),
+        lambda: mesh and mesh._model() and edits.assign(mesh, "mesh", "cone"),
+    ]
+    rng.choice(choices)()
+    edits.history.seal()
+    game.tagged("")  # so that a model's parts follow
+
+
+def loaded(file):
+    """Describe what a file loads as, whatever its ids and the defaults that it spells out."""
+    with App(gl=MockGL(record=False)) as app:
+        app.register(Switch)
+        app.load(file)
+        app.tagged("")
+        return sorted(
+            repr([round(it, 6) + 0 for it in (*transform.world_position, *transform.scale)])
+            + repr(esper.try_component(entity, LightComponent))
+            + repr((paint := esper.try_component(entity, Material)) and paint.roughness)
+            + repr([app.has(entity, it) for it in (MeshRef, Switch, Animator)])
+            for entity, transform in esper.get_component(Transform)
+        )
+
+
+@pytest.mark.filterwarnings("ignore:.*the joints and morphs")
+@pytest.mark.parametrize("seed", range(28, 38))
+def test_random_edits_are_all_saved_and_undoing_them_gives_the_first_bytes(open_level, game, seed):
+    level = open_level(LAMP, {"id": "arm", "MeshRef": {"mesh": "arm.glb"}}, {"Transform": {}})
+    files, rng = level.hand.editor.files, random.Random(seed)
+    files.save()
+    first = level.file.read_bytes()
+    for _ in range(25):
+        random_edit(level, rng)
+    game.save(world := level.file.with_name("world.json"))
+    files.save()
+    edited = level.file.read_bytes()
+    for turn, expected in (level.edits.history.undo, first), (level.edits.history.redo, edited):
+        for _ in range(25):
+            turn()
+        files.save()
+        assert level.file.read_bytes() == expected
+    assert loaded(level.file) == loaded(world)
