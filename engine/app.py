@@ -185,17 +185,22 @@ class App(GameCalls):
         stage, window = self._wiring.stage, self._desktop.window
         self._quitting, window.close_requested, last = False, False, time.perf_counter()
         governor, physics = Governor(), self._wiring.physics
+
+        def frame() -> bool:
+            nonlocal last
+            if self._quitting or window.close_requested:
+                self._quitting = window.close_requested = False
+                if self._wiring.sandbox.allows("Closing", self.quit):
+                    return False
+            now = time.perf_counter()
+            stage.real_dt, last = now - last, now
+            self.step(governor.next_dt(stage.real_dt, physics.stepping_seconds))
+            if stage.frame is None:
+                time.sleep(0.02)  # minimised: no screen refresh to wait for
+            return True
+
         with self._desktop.running():
-            while True:
-                if self._quitting or window.close_requested:
-                    self._quitting = window.close_requested = False
-                    if self._wiring.sandbox.allows("Closing", self.quit):
-                        return
-                now = time.perf_counter()
-                stage.real_dt, last = now - last, now
-                self.step(governor.next_dt(stage.real_dt, physics.stepping_seconds))
-                if stage.frame is None:
-                    time.sleep(0.02)  # minimised: no screen refresh to wait for
+            window.event_loop.run(frame)
 
     def quit(self) -> None:
         """Make `run` return after this frame."""

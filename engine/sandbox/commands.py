@@ -54,13 +54,14 @@ class Commands:
             for title, commands in menus.items():
                 if imgui.begin_menu(title):
                     for it in commands:
-                        due += [it] * imgui.menu_item(it.label, it.keys, it.is_on, bool(it.act))[0]
+                        keys = self._key_label(it)
+                        due += [it] * imgui.menu_item(it.label, keys, it.is_on, bool(it.act))[0]
                     self._options(title)
                     imgui.end_menu()
             for index, command in enumerate(buttons):
                 if index == 2:
                     self._speed_slider()
-                due += [command] * _button(command)
+                due += [command] * _button(command, self._key_label(command))
             _, self._bench.snaps = imgui.checkbox("Snap", self._bench.snaps)
             imgui.set_item_tooltip("Ctrl does the opposite while it is held")
             imgui.end_main_menu_bar()
@@ -80,6 +81,12 @@ class Commands:
             self._spawn(path.stem, path, place=place)
         else:
             raise ValueError(f"{path.name} is no scene (.json) or model ({', '.join(SUFFIXES)})")
+
+    def _key_label(self, command: Command) -> str:
+        """Return a command's keys as the user's layout prints them. A chord keeps its letter."""
+        if len(command.keys) != 1:
+            return command.keys
+        return self._bench.app.input.label(_KEY_NAMES.get(command.keys, command.keys).lower())
 
     def _file(self) -> list[Command]:
         return [
@@ -221,12 +228,12 @@ class Commands:
         )
 
 
-def _button(command: Command) -> bool:
+def _button(command: Command, keys: str) -> bool:
     shade = imgui.Col.BUTTON_ACTIVE if command.is_on else imgui.Col.BUTTON
     imgui.push_style_color(imgui.Col.BUTTON, imgui.get_color_u32(shade))
     is_pressed = imgui.button(command.label)
     imgui.pop_style_color()
-    imgui.set_item_tooltip(f"Key: {command.keys}")
+    imgui.set_item_tooltip(f"Key: {keys}")
     return is_pressed
 
 

@@ -26,14 +26,14 @@ if TYPE_CHECKING:
 
 _TREE_WIDTH, _INSPECTOR_WIDTH, _WIDEST_SHARE = 210, 330, 0.36  # points, and of the window
 _FIXED = WindowFlags.NO_TITLE_BAR | WindowFlags.NO_RESIZE | WindowFlags.NO_MOVE
-_ADVICE = "W A S D Q E fly, and the right button looks. Click to select."
+_ADVICE = "{} fly, and the right button looks. Click to select."
 
 
 class Editor:
     def __init__(self, app: "App") -> None:
         self._app, self._wiring = app, app._wiring
         window = app._desktop.window if app._desktop else None
-        self._gui = Gui(self._wiring.renderer, self._wiring.stage, window)
+        self._gui = Gui(self._wiring.renderer, self._wiring.stage, self._wiring.controls, window)
         self._is_open = False
         self._take_up_level()
 
@@ -146,7 +146,8 @@ class Editor:
             )
             imgui.same_line()
             color = theme.ALARM if bench.is_complaining or fault else theme.FAINT
-            imgui.text_colored(color, plain(fault or bench.status or _ADVICE))
+            advice = _ADVICE.format(" ".join(map(self._wiring.controls.label, "wasdqe")))
+            imgui.text_colored(color, plain(fault or bench.status or advice))
             imgui.pop_text_wrap_pos()
         imgui.end()
 

@@ -7,7 +7,7 @@ from slimgui import imgui
 from slimgui.imgui import Key
 
 from engine.frame import Stage
-from engine.input import Report
+from engine.input import Input, Report
 from engine.platform import Window
 from engine.render.renderer import Renderer
 from engine.resources.typeface import default_typeface
@@ -36,11 +36,15 @@ _MODIFIERS = {
 class Gui:
     """A game may use Dear ImGui too, so `end` makes its context current again."""
 
-    def __init__(self, renderer: Renderer, stage: Stage, window: Window | None) -> None:
+    def __init__(
+        self, renderer: Renderer, stage: Stage, controls: Input, window: Window | None
+    ) -> None:
+        self._controls = controls
         self._stage, self._window, self._painter = stage, window, Painter(renderer)
         self.pointer = (0.0, 0.0)  # from the bottom left. Dear ImGui's is rounded to whole points
         self._waiting: collections.deque[Report] = collections.deque()
         self._chording: set[str] = set()
+        self._down: dict[str, Key] = {}  # what each held key was reported as
         self._outer, self._context = imgui.get_current_context(), imgui.create_context()
         imgui.set_current_context(self._context)
         io = imgui.get_io()
@@ -68,6 +72,8 @@ class Gui:
         is_copying = imgui.get_io().want_text_input and (is_chord(Key.KEY_C) or is_chord(Key.KEY_X))
         if self._window and is_copying:
             self._window.clipboard = imgui.get_clipboard_text()
+        if imgui.get_io().want_text_input:
+            self._controls._request_text()
         imgui.render()
         self._painter.paint(imgui.get_draw_data(), imgui.get_io().display_size)
         self._leave()
@@ -100,11 +106,11 @@ class Gui:
             elif kind == "type_text":
                 io.add_input_characters_utf8(values[0])
             elif kind == "release_all":
-                for name in (*_BUTTONS, *_MODIFIERS, *_KEYS):
+                for name in (*_BUTTONS, *_MODIFIERS, *self._down):
                     self._stroke(name, down=False)
 
     def _stroke(self, name: str, *, down: bool) -> bool:
-        """Says whether it needs a frame to itself."""
+        """Report a key or a button to Dear ImGui, and return whether it needs its own frame."""
         io = imgui.get_io()
         if name in _BUTTONS:
             io.add_mouse_button_event(_BUTTONS[name], down)
@@ -114,11 +120,24 @@ class Gui:
                 (self._chording.add if down else self._chording.discard)(name)
             io.add_key_event(_MODIFIERS[name], down)
             return False
-        is_text = down and name in _TYPED and io.want_text_input and not self._chording
-        if name in _KEYS and not is_text:
-            io.add_key_event(_KEYS[name], down)
-            return down
-        return False
+        if not down:
+            if name in self._down:
+                io.add_key_event(self._down.pop(name), False)
+            return False
+        if (key := self._down.get(name) or self._imgui_key(name)) is None:
+            return False
+        self._down[name] = key
+        io.add_key_event(key, True)
+        return True
+
+    def _imgui_key(self, name: str) -> Key | None:
+        """Return the key to report: by its position, but with Ctrl or Command, by its letter."""
+        if any(not held.endswith("alt") for held in self._chording):
+            if letter := self._controls._shortcut_letter(name):
+                return _KEYS[letter]
+            return None if name in _TYPED else _KEYS.get(name)
+        is_text = name in _TYPED and imgui.get_io().want_text_input
+        return None if is_text else _KEYS.get(name)
 
 
 def is_chord(key: Key, *, shift: bool = False) -> bool:
