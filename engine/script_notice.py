@@ -23,11 +23,10 @@ def note_frame() -> None:
 
 @atexit.register
 def _explain() -> None:
-    main = sys.modules.get("__main__")
-    file = getattr(main, "__file__", None)
-    if not file or hasattr(sys, "last_value") or sys.flags.inspect:  # it has had its say
-        return
-    if not _Progress.has_app and any(callable(getattr(main, it, None)) for it in _HOOKS):
-        say(f"{Path(file).name} is a game's script, so play it with: gloam run {sys.argv[0]}")
-    elif _Progress.has_idle_window and main and "App" in vars(main):
-        say(f"{Path(file).name} opened a window and ended: call app.run() to play")
+    names, script = vars(sys.modules["__main__"]), sys.argv[0]
+    if not script.endswith(".py") or hasattr(sys, "last_value") or sys.flags.inspect:
+        return  # it is no script, or a traceback or a prompt has spoken already
+    if not _Progress.has_app and any(callable(names.get(hook)) for hook in _HOOKS):
+        say(f"{Path(script).name} is a game's script, so play it with: gloam run {script}")
+    elif _Progress.has_idle_window and "App" in names:
+        say(f"{Path(script).name} opened a window and ended: call app.run() to play")

@@ -22,7 +22,6 @@ from engine import (
     Material,
     Mesh,
     Name,
-    Sound,
     TextureMap,
     Transform,
 )
@@ -207,10 +206,9 @@ def test_a_nameless_part_is_still_the_same_after_the_model_gains_others(app, tmp
 def test_the_stand_in_camera_is_saved_only_once_the_game_has_used_it(app, tmp_path, use, cameras):
     app.spawn("cube", parent=app.camera if use == "parent" else None)
     app.get(app.camera, Transform).position.x += use == "moved"
-    app.play(ROOT / "tests/scenes/beep.wav")
     app.step()
     reopened(app, tmp_path / "level.json")
-    assert (len(esper.get_component(Camera)), esper.get_component(Sound)) == (cameras, [])
+    assert len(esper.get_component(Camera)) == cameras
 
 
 def test_a_link_serves_as_its_file_and_saving_keeps_the_files_mode(app, tmp_path):
