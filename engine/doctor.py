@@ -1,6 +1,7 @@
 """`gloam doctor`: what this machine can do, and what it lacks."""
 
 import platform
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 
 import esper
@@ -30,7 +31,9 @@ def examine() -> bool:
     _row("Packages", ", ".join(f"{name} {version(name)}" for name in _PACKAGES))
     _row("Physics", f"rapier3d {version('rapier3d')}" if physics.is_available() else physics.ABSENT)
     _row("Sandbox", f"slimgui {version('slimgui')}" if sandbox.is_available() else sandbox.ABSENT)
-    _row("Sound", _check_sound())
+    # Off this thread, as in a game: on Windows, miniaudio and pyglet need different COM modes.
+    with ThreadPoolExecutor() as threads:
+        _row("Sound", threads.submit(_check_sound).result())
     working = []
     for title, check in (("Headless", _check_headless), ("Window", _check_window)):
         try:

@@ -68,8 +68,8 @@ def test_white_stays_white_in_every_mode(mode):
 
 def test_a_missing_texture_is_named_with_its_likely_spelling(tmp_path):
     Image.new("L", (1, 1)).save(tmp_path / "crate.png")
-    with pytest.raises(GloamError, match=r"no texture at .*Crate\.PNG: did you mean 'crate\.png'"):
-        Material(color_map=tmp_path / "Crate.PNG")
+    with pytest.raises(GloamError, match=r"no texture at .*Crates\.PNG: did you mean 'crate\.png'"):
+        Material(color_map=tmp_path / "Crates.PNG")
 
 
 @pytest.mark.parametrize("kept", [0, 200])
