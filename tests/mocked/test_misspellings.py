@@ -53,3 +53,35 @@ def test_a_games_own_event_that_is_spelt_in_two_ways_is_named(play, names):
 )
 def test_a_games_own_events_may_be_named_like_others(play, now, later):
     play("EVENT = 'updated'", f"def setup(app): {now}", f"def later(app): {later}")
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        ("fixed_updte", "fixed_update"),
+        ("FixedUpdate", "fixed_update"),
+        ("physics_process", "fixed_update"),
+        ("udpate", "update"),
+        ("Update", "update"),
+        ("on_update", "update"),
+    ],
+)
+def test_a_misspelt_hook_is_named(play, name, meant):
+    with pytest.warns(GloamWarning, match=f"game.py: nothing calls {name}: did you mean {meant}"):
+        play("def setup(app): pass", f"def {name}(app, dt): pass")
+
+
+def test_a_misspelt_setup_is_named(play):
+    with pytest.warns(GloamWarning, match="nothing calls set_up: did you mean setup"):
+        play("def set_up(app): pass", "def update(app, dt): pass")
+
+
+def test_a_scripts_own_functions_may_be_named_like_hooks(play, game):
+    play(
+        "def setup_ui(app): pass",
+        "def start(app): pass",
+        "def tick(clock): pass",
+        "def updates(app, dt): app.memory['called'] = True",
+        "def setup(app): updates(app, 0)",
+    )
+    assert game.memory["called"]
