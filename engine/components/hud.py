@@ -1,7 +1,8 @@
 """What is drawn flat over the scene.
 
-Each is put at an `anchor` of the window, and moved `offset` points right and up from there. A point
-is a pixel on an ordinary screen. Higher layers, and then newer entities, are on top.
+Each is put at an `anchor` of its parent widget or of the window, and moved `offset` points right
+and up from there. A point is a pixel on an ordinary screen. Higher layers, and then newer entities,
+are on top. A child's layer is added to its parent's.
 """
 
 from engine.components.fields import (
@@ -50,7 +51,7 @@ class HudText(Record):
 
 class HudImage(Record):
     """A picture times `color`; with no `image`, a plain rectangle. With `fill`, it is stretched
-    over the whole window. With no `size`, a texel is a point.
+    over its parent or the window. With no `size`, a texel is a point.
     """
 
     __slots__ = ()

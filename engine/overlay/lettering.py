@@ -2,18 +2,21 @@
 
 import math
 import unicodedata
-from collections.abc import Iterator
 
-from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from PIL import Image, ImageDraw, ImageFilter
 
 from engine import limits
+from engine.overlay.text_layout import lines_of
 from engine.resources.typeface import Typeface
 
 _LEADING = 1.3  # times the text's size
 _SHADOW = 0.75
 _OVERSAMPLING = 4
 # Scripts whose letters join, reorder or stack.
-_SHAPED = ("ARABIC", "HEBREW", "DEVANAGARI", "BENGALI", "TAMIL", "TELUGU", "THAI", "KHMER")
+_SHAPED = (
+    *("ARABIC", "HEBREW POINT", "THAI", "LAO", "KHMER", "MYANMAR", "SINHALA", "DEVANAGARI"),
+    *("BENGALI", "GUJARATI", "GURMUKHI", "KANNADA", "MALAYALAM", "ORIYA", "TAMIL", "TELUGU"),
+)
 
 
 def margin(pixels: float) -> int:
@@ -24,18 +27,19 @@ def margin(pixels: float) -> int:
 def text_picture(
     text: str, typeface: Typeface, pixels: int, width: float | None, align: float
 ) -> Image.Image:
-    """`align` runs from 0, flush left, to 1. The size does not depend on which letters are tall."""
+    """Draw text, `pixels` tall. `align` runs from 0, flush left, to 1, flush right."""
     limits.HUD_TEXT.check(len(text), "a HudText")
-    font, border, step = typeface.sized(pixels), margin(pixels), round(pixels * _LEADING)
-    lines = [line for part in text.expandtabs(4).split("\n") for line in wrapped(part, font, width)]
-    lengths = [font.getlength(line) for line in lines]
-    inner = math.ceil(max(lengths))
+    border, step = margin(pixels), round(pixels * _LEADING)
+    lines = lines_of(text, typeface, pixels, width)
+    inner = math.ceil(max(line.width for line in lines))
     size = inner + 2 * border, step * len(lines) + 2 * border
     limits.check_picture(size, f"the HudText {text[:20]!r}")
     mask = Image.new("L", size)
-    for row, (line, length) in enumerate(zip(lines, lengths, strict=True)):
-        place = border + round((inner - length) * align), border + row * step + step // 2
-        ImageDraw.Draw(mask).text(place, line, 255, font, anchor="lm")
+    ascent, descent = typeface.sized(pixels).getmetrics()
+    baseline = border + (step + ascent - descent) // 2
+    for row, line in enumerate(lines):
+        left = border + round((inner - line.width) * align)
+        line.draw(ImageDraw.Draw(mask), left, baseline + row * step)
     return _shadowed(mask, pixels / 12)
 
 
@@ -56,18 +60,6 @@ def crosshair_picture(shape: str, pixels: int) -> Image.Image:
 
 def needs_shaping(text: str) -> bool:
     return any(unicodedata.name(character, "").startswith(_SHAPED) for character in set(text))
-
-
-def wrapped(line: str, font: ImageFont.FreeTypeFont, width: float | None) -> Iterator[str]:
-    """Broken between words, or within one that is too long: some scripts have no spaces."""
-    while width and len(line) > 1 and font.getlength(line) > width:
-        fitting = 1
-        while font.getlength(line[: fitting + 1]) <= width:
-            fitting += 1
-        space = line.rfind(" ", 1, fitting + 1)
-        yield line[: space if space > 0 else fitting]
-        line = line[space + 1 if space > 0 else fitting :]
-    yield line
 
 
 def _shadowed(mask: Image.Image, blur: float) -> Image.Image:

@@ -4,6 +4,7 @@ import functools
 
 from PIL import Image, ImageDraw
 
+from engine.overlay.text_layout import lines_of
 from engine.resources.typeface import default_typeface
 
 Row = tuple[str, str]  # a row of two empty strings is a gap
@@ -15,10 +16,10 @@ _PAPER, _INK, _ACCENT = (10, 12, 18, 190), (214, 218, 226), (255, 196, 112)
 
 @functools.lru_cache(maxsize=256)
 def _lettering(text: str, height: int) -> Image.Image:
-    """The text's coverage. Setting type is the slow part, and most of a panel never changes."""
-    font = default_typeface().sized(height)
-    mask = Image.new("L", (round(font.getlength(text)) + 1, height * 3 // 2))
-    ImageDraw.Draw(mask).text((0, 0), text, 255, font)
+    """Draw one line of text as a mask. It is cached, since most of a panel never changes."""
+    [line] = lines_of(" ".join(text.splitlines()), default_typeface(), height)
+    mask = Image.new("L", (round(line.width) + 1, height * 3 // 2))
+    line.draw(ImageDraw.Draw(mask), 0, height)
     return mask
 
 

@@ -1,9 +1,10 @@
 from pathlib import Path
 
 import pyglet
-from PyInstaller.utils.hooks import copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, copy_metadata
 
 from engine import paths, sandbox
+from engine.resources.typeface import FONT_PACKAGES
 
 # pyglet chooses its modules by name as it runs, and importing one to list it may need a display.
 _PYGLET = Path(pyglet.__file__).parent
@@ -13,3 +14,7 @@ hiddenimports = [
 ]
 datas = [(str(paths.SHADERS), "engine/_data/shaders")]
 datas += copy_metadata("slimgui") if sandbox.is_available() else []  # it reads its own version
+for package in FONT_PACKAGES:
+    hiddenimports.append(package)
+    datas += collect_data_files(package, excludes=["*Italic*"])
+    datas += copy_metadata(package)  # it holds the fonts' licence, which must go with them

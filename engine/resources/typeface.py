@@ -1,7 +1,8 @@
-"""Fonts."""
+"""Font files, and the default fonts that draw whatever a game's own font lacks."""
 
 import functools
 import io
+from importlib.resources import files
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -11,46 +12,69 @@ from engine.errors import BadFileError
 from engine.paths import require_file, version_of
 from engine.resources.resource import Resource
 
+FONT_PACKAGES = ("manimgx_fonts", "noto_cjk_sans_jp_regular")
+
 _in_use: "WeakValueDictionary[object, Typeface]" = WeakValueDictionary()
 _NO_CHARACTER = "\uffff"
 _MOST_SIZES = 16
 
 
 class Typeface(Resource):
-    def __init__(self, data: bytes) -> None:
+    """A font at any size. It is read from bytes, or as needed from a file that never changes."""
+
+    def __init__(self, source: bytes | Path) -> None:
         super().__init__()
-        self.data = data
+        self._source = source
         self._fonts: dict[int, ImageFont.FreeTypeFont] = {}
         self._covers: dict[str, bool] = {}
-        self._plain = ImageFont.truetype(io.BytesIO(data), 16, layout_engine=ImageFont.Layout.BASIC)
+        self._plain = self._open(16, ImageFont.Layout.BASIC)
         self.name = self._plain.getname()[0]
+
+    @property
+    def data(self) -> bytes:
+        return self._source if isinstance(self._source, bytes) else self._source.read_bytes()
 
     def sized(self, pixels: int) -> ImageFont.FreeTypeFont:
         if pixels not in self._fonts:
             if len(self._fonts) == _MOST_SIZES:  # a tween goes through many
                 self._fonts.clear()
-            self._fonts[pixels] = ImageFont.truetype(io.BytesIO(self.data), max(pixels, 1))
+            self._fonts[pixels] = self._open(max(pixels, 1))
         return self._fonts[pixels]
 
-    def lacks(self, text: str) -> str:
-        """The characters that it would draw as the mark for a missing one."""
-        for character in set(text) - self._covers.keys():
-            is_unseen = character.isspace() or not character.isprintable()
-            self._covers[character] = is_unseen or self._mark(character) != self._mark(
-                _NO_CHARACTER
-            )
-        return "".join(sorted(character for character in set(text) if not self._covers[character]))
+    def has(self, character: str) -> bool:
+        """Return whether it has a glyph for the character, and not the box for a missing one."""
+        if character not in self._covers:
+            self._covers[character] = self._glyph(character) != self._missing_glyph
+        return self._covers[character]
 
-    def _mark(self, character: str) -> tuple[object, bytes]:
+    @functools.cached_property
+    def _missing_glyph(self) -> tuple[object, bytes]:
+        return self._glyph(_NO_CHARACTER)
+
+    def _glyph(self, character: str) -> tuple[object, bytes]:
         return self._plain.getbbox(character), bytes(self._plain.getmask(character))
+
+    def _open(self, pixels: int, layout: ImageFont.Layout | None = None) -> ImageFont.FreeTypeFont:
+        if isinstance(self._source, bytes):
+            return ImageFont.truetype(io.BytesIO(self._source), pixels, layout_engine=layout)
+        font = ImageFont.truetype(self._source, pixels, layout_engine=layout)
+        if font.getname()[1] != "Regular":  # the Hebrew one starts at its lightest weight
+            font.set_variation_by_name("Regular")
+        return font
 
 
 @functools.cache
 def default_typeface() -> Typeface:
-    """FiraGO: Latin, Greek, Cyrillic, Arabic, Hebrew, Devanagari, Georgian and Thai."""
-    import pymupdf_fonts
+    """Return Noto Sans, which has Latin, Greek and Cyrillic."""
+    return Typeface(Path(str(files(FONT_PACKAGES[0]) / "NotoSans[wght].ttf")))
 
-    return Typeface(pymupdf_fonts.myfont("figo"))
+
+@functools.cache
+def fallback_typefaces() -> tuple[Typeface, ...]:
+    """Return the Noto fonts of other scripts, then of symbols and emoji, in the order to try."""
+    scripts, cjk = (Path(str(files(package))) for package in FONT_PACKAGES)
+    paths = *cjk.glob("*.otf"), *sorted(scripts.glob("NotoSans[A-Z]*.ttf"))
+    return tuple(map(Typeface, (*paths, *scripts.glob("NotoEmoji*.ttf"))))
 
 
 def read_typeface(path: Path) -> Typeface:

@@ -2,6 +2,7 @@
 
 import collections
 import string
+import unicodedata
 
 from slimgui import imgui
 from slimgui.imgui import Key
@@ -10,7 +11,7 @@ from engine.frame import Stage
 from engine.input import Input, Report
 from engine.platform import Window
 from engine.render.renderer import Renderer
-from engine.resources.typeface import default_typeface
+from engine.resources.typeface import default_typeface, fallback_typefaces
 from engine.sandbox import theme
 from engine.sandbox.painter import Painter
 
@@ -51,7 +52,7 @@ class Gui:
         io.ini_filename = None
         io.backend_flags |= imgui.BackendFlags.RENDERER_HAS_TEXTURES
         io.config_drag_click_to_input_text = True
-        io.fonts.add_font_from_memory_ttf(default_typeface().data, theme.TEXT_SIZE)
+        _add_fonts(io.fonts)
         theme.apply(imgui.get_style())
         self._leave()
 
@@ -146,8 +147,21 @@ def is_chord(key: Key, *, shift: bool = False) -> bool:
 
 
 def plain(text: object) -> str:
-    """Text from a file or a game, on one line and with nothing that would end or hide it."""
-    line = str(text)[:400]
-    return (
-        line if line.isprintable() else "".join(it if it.isprintable() else "\ufffd" for it in line)
+    """Return text from a file or a game on one line, with nothing that would end or hide it."""
+    # Dear ImGui does not join Hangul and accents, which macOS's file names have in separate parts.
+    line = unicodedata.normalize("NFC", str(text)[:400])
+    if line.isprintable():
+        return line
+    return "".join(
+        it if it.isprintable() or unicodedata.category(it) == "Zs" else "\ufffd" for it in line
     )
+
+
+def _add_fonts(atlas: imgui.FontAtlas) -> None:
+    """Merge the default fonts into one, with the letters of all at one size."""
+    for index, typeface in enumerate((default_typeface(), *fallback_typefaces())):
+        config = imgui.FontConfig()
+        config.merge_mode = index > 0
+        # Dear ImGui's size is from the ascent to the descent, which differ from font to font.
+        height = sum(typeface.sized(1000).getmetrics()) / 1000
+        atlas.add_font_from_memory_ttf(typeface.data, theme.TEXT_SIZE * height, config)

@@ -5,7 +5,7 @@ from slimgui.imgui import Col
 
 Rgba = tuple[float, float, float, float]
 
-TEXT_SIZE = 15
+TEXT_SIZE = 12.5  # points to the em
 AMBER: Rgba = (1, 0.77, 0.44, 1)
 ALARM: Rgba = (1, 0.48, 0.42, 1)
 ICE: Rgba = (0.45, 0.8, 1, 0.9)
@@ -35,7 +35,7 @@ _COLORS: dict[Rgba, tuple[Col, ...]] = {
 
 
 def apply(style: imgui.Style) -> None:
-    style.window_padding, style.frame_padding, style.item_spacing = (10, 8), (6, 3), (7, 4)
+    style.window_padding, style.frame_padding, style.item_spacing = (10, 8), (6, 2), (7, 4)
     style.cell_padding, style.window_border_size, style.scrollbar_size = (3, 2), 0, 10
     style.frame_rounding = style.grab_rounding = style.tab_rounding = 3
     style.popup_rounding = 5

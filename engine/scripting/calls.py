@@ -10,9 +10,10 @@ import numpy as np
 from pyglm import glm
 
 from engine import paths
-from engine.components import Record, Sound, Transform
+from engine.components import Camera, LightComponent, MeshRef, Record, Sound, Transform
 from engine.components.fields import point
 from engine.components.transform import transform_of
+from engine.overlay import hud_layout
 from engine.resources.mesh import Mesh
 from engine.scripting import spawning
 from engine.scripting.level import Level
@@ -180,7 +181,7 @@ class GameCalls:
         """Play a sound once, at a point or at an entity. Returns its entity, which ends with it."""
         wiring = self._active()
         parts: list[Record] = [Sound(file, **fields)]
-        if at is not None:
+        if at is not None and not self._hud_entity(at):  # the HUD's sounds come from all round
             parts.append(Transform(self._place(at, "a sound's place")))
         entity = loans.lend(esper.create_entity(), *parts)
         wiring.levels.current.passing_sounds.add(entity)
@@ -231,13 +232,17 @@ class GameCalls:
     def screen_position(self, place: int | Point) -> tuple[float, float] | None:
         """Where the camera now sees a point or an entity, in points from the bottom left.
 
-        That may be past an edge. It is None for what is behind the camera's near plane.
+        That may be past an edge. It is None for what is behind the camera's near plane. For an
+        entity of the HUD it is the middle of its widget.
         """
-        wiring, where = self._active(), self._place(place, "screen_position's point")
+        wiring, widget = self._active(), self._hud_entity(place)
+        where = () if widget else self._place(place, "screen_position's point")
         stage = wiring.stage
         if not all(stage.size):
             return None
         origin, eye = wiring.visibility.view_now()
+        if widget:
+            return wiring.hud.center_of(widget, origin, eye)
         if (across := eye.project(np.array(where) - origin)) is None:
             return None
         x, y = ((across + 1) / 2 * stage.size / stage.pixel_ratio).tolist()
@@ -260,7 +265,16 @@ class GameCalls:
         wiring = self._active()
         return wiring.hud.entity_at(wiring.controls.mouse_position)
 
+    def _hud_entity(self, place: object) -> int | None:
+        """Return `place` if it is an entity that has a widget, and nothing to see in the world."""
+        entity = journal.as_entity(place)
+        if entity is None or any(self.has(entity, it) for it in (MeshRef, LightComponent, Camera)):
+            return None
+        return entity if any(self.has(entity, kind) for kind in hud_layout.KINDS) else None
+
     def _place(self, place: Any, what: str) -> Point:
+        if self._hud_entity(place):
+            raise ValueError(f"{what} must be in the world, but entity {place} is on the HUD")
         if (entity := journal.as_entity(place)) is not None:
             return self.get(entity, Transform).world_position
         return point(place, what)

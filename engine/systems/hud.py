@@ -7,6 +7,7 @@ import esper
 import numpy as np
 from PIL import Image, features
 
+from engine.arrays import Floats
 from engine.components import Crosshair, HudImage, HudText
 from engine.components.hud import ANCHORS
 from engine.errors import Notices
@@ -15,15 +16,15 @@ from engine.gpu.device import State
 from engine.gpu.targets import Rectangle, Target
 from engine.gpu.textures import RGBA8, Texture
 from engine.overlay import lettering
+from engine.overlay.hud_layout import KINDS, Parents, Placed, Widget, find_parents, place_widgets
+from engine.overlay.text_layout import missing_characters
 from engine.render.renderer import Renderer
 from engine.resources.picture import Picture
 from engine.resources.texture_map import Sampling
 from engine.resources.typeface import Typeface, default_typeface
+from engine.viewpoint import Viewpoint
 from engine.world.scene import Scene
 
-Widget = HudImage | HudText | Crosshair
-
-_KINDS: tuple[type[Widget], ...] = (HudImage, HudText, Crosshair)  # from the bottom up
 _BLENDED, _CLAMPED = State(blend=True), Sampling(("clamp", "clamp"))
 
 
@@ -51,9 +52,10 @@ class HudSystem(esper.Processor):
         if frame is None or renderer.canvas.scene is None or self._stage.hides_hud:
             return
         self._scene.sync()
-        if (state := self._state()) != self._laid_out_for:
+        parents = self._parents(frame.origin, frame.eye)
+        if (state := self._state(parents)) != self._laid_out_for:
             renderer.load(frame)
-            self._lay_out()
+            self._lay_out(parents)
             self._laid_out_for = state
         if self._cards:
             renderer.load(frame)
@@ -67,75 +69,98 @@ class HudSystem(esper.Processor):
                 return entity
         return None
 
+    def center_of(self, entity: int, origin: Floats, eye: Viewpoint) -> tuple[float, float] | None:
+        """Return the middle of an entity's widget in points, as the next frame would have it.
+
+        It is None if the widget is not placed: it is transparent, or follows what is out of sight.
+        """
+        self._scene.sync()
+        for placed in self._place(self._parents(origin, eye)):
+            if placed.entity == entity:
+                x, y = ((placed.corner + placed.size / 2) / self._stage.pixel_ratio).tolist()
+                return x, y
+        return None
+
     def _draw(self, picture: Target) -> None:
         for card in self._cards:
             picture.begin(_BLENDED, card.area)
             sampled = self._renderer.samplers.read(card.texture, _CLAMPED)
             self._renderer.fill("panel.frag", panel=sampled, tint=card.tint)
 
-    def _state(self) -> object:
-        scene, state = self._scene, [self._stage.size, self._stage.pixel_ratio]
-        for kind in _KINDS:
+    def _parents(self, origin: Floats, eye: Viewpoint) -> Parents:
+        if not any(len(self._scene.having(kind)) for kind in KINDS):
+            return Parents({}, {})
+        self._scene.place()
+        return find_parents(self._scene, np.array(self._stage.size), origin, eye)
+
+    def _state(self, parents: Parents) -> object:
+        scene, state = self._scene, [self._stage.size, self._stage.pixel_ratio, parents]
+        for kind in KINDS:
             if len(slots := scene.having(kind)):
                 arrays = scene.entities[slots], *scene.values(kind, slots).values()
                 state += [kind, *(array.tobytes() for array in arrays)]
         return state
 
-    def _lay_out(self) -> None:
-        scene, self._used = self._scene, set()
-        widgets = [
-            (widget.layer, int(scene.entities[slot]), _KINDS.index(kind), widget)
-            for kind in _KINDS
-            for slot in scene.having(kind).tolist()
-            if (widget := scene.component(slot, kind)) and widget.opacity
-        ]
-        cards = [self._card(entity, widget) for _, entity, _, widget in sorted(widgets)]
-        self._cards = [card for card in cards if card]
+    def _place(self, parents: Parents) -> list[Placed]:
+        window, ratio = np.array(self._stage.size), self._stage.pixel_ratio
+        return place_widgets(self._scene, parents, window, ratio, self._measure)
+
+    def _lay_out(self, parents: Parents) -> None:
+        self._used = set()
+        self._cards = [card for card in map(self._card, self._place(parents)) if card]
         for key in self._textures.keys() - self._used:
             self._textures.pop(key).delete()
 
-    def _card(self, entity: int, widget: Widget) -> _Card | None:
-        ratio, window = self._stage.pixel_ratio, np.array(self._stage.size)
-        anchor, offset, border, takes_mouse = (0.5, 0.5), (0.0, 0.0), 0, False
-        if not isinstance(widget, Crosshair):
-            anchor, offset, takes_mouse = ANCHORS[widget.anchor], widget.offset, True
+    def _measure(self, widget: Widget) -> Floats:
+        """Return a widget's size in pixels, without the border for its shadow."""
+        texture, border = self._picture(widget)
+        size = np.subtract(texture.size, 2 * border) if texture else np.zeros(2)
         if isinstance(widget, HudImage):
-            texture = self._image(vars(HudImage)["image"].resource(widget))
-            size = window if widget.fill else np.multiply(widget.size or texture.size, ratio)
-        elif isinstance(widget, HudText) and not widget.text:
-            return None
-        else:
-            pixels = max(round(widget.size * ratio), 1)
-            texture, border = self._marks(widget, pixels, anchor[0]), lettering.margin(pixels)
-            size = np.array(texture.size)
-        corner = (window - size + 2 * border) * anchor - border + np.multiply(offset, ratio)
-        if (corner >= window).any() or (corner + size <= 0).any():
+            return np.multiply(widget.size or size, self._stage.pixel_ratio)
+        return size
+
+    def _card(self, placed: Placed) -> _Card | None:
+        widget = placed.widget
+        texture, border = self._picture(widget)
+        corner, size = placed.corner - border, placed.size + 2 * border
+        is_outside = (corner >= self._stage.size).any() or (corner + size <= 0).any()
+        if not (texture and widget.opacity) or is_outside:
             return None
         left, bottom, width, height = (
             np.round([*corner, *size]).clip(-(2**24), 2**24).astype(int).tolist()
         )
         tint = (*(part * widget.opacity for part in widget.color), widget.opacity)
-        return _Card(entity, texture, (left, bottom, width, height), border, tint, takes_mouse)
+        area, takes_mouse = (left, bottom, width, height), not isinstance(widget, Crosshair)
+        return _Card(placed.entity, texture, area, border, tint, takes_mouse)
+
+    def _picture(self, widget: Widget) -> tuple[Texture | None, int]:
+        """Return a widget's texture, or None for empty text, and the width of its border."""
+        if isinstance(widget, HudImage):
+            return self._image(vars(HudImage)["image"].resource(widget)), 0
+        if isinstance(widget, HudText) and not widget.text:
+            return None, 0
+        pixels = max(round(widget.size * self._stage.pixel_ratio), 1)
+        return self._marks(widget, pixels), lettering.margin(pixels)
 
     def _image(self, picture: Picture | None) -> Texture:
         if picture is None:
             return self._texture(None, lambda: Image.new("RGBa", (1, 1), (255,) * 4))
         return self._texture(picture, lambda: Image.fromarray(picture.pixels).convert("RGBa"))
 
-    def _marks(self, widget: HudText | Crosshair, pixels: int, align: float) -> Texture:
+    def _marks(self, widget: HudText | Crosshair, pixels: int) -> Texture:
         if isinstance(widget, Crosshair):
             shape = widget.shape, pixels
             return self._texture(shape, lambda: lettering.crosshair_picture(*shape))
         typeface = vars(HudText)["font"].resource(widget) or default_typeface()
         width = widget.width and widget.width * self._stage.pixel_ratio
-        setting = widget.text, typeface, pixels, width, align
+        setting = widget.text, typeface, pixels, width, ANCHORS[widget.anchor][0]
         if setting not in self._textures:
             self._check(widget.text, typeface)
         return self._texture(setting, lambda: lettering.text_picture(*setting))
 
     def _check(self, text: str, typeface: Typeface) -> None:
-        if lacking := typeface.lacks(text):
-            message = f"the font {typeface.name} has no {lacking!r}: give the HudText one that has"
+        if lacking := missing_characters(text, typeface):
+            message = f"no default font has {lacking!r}: give the HudText a font that has"
             self._notices.warn(f"font {typeface.name}", message)
         elif lettering.needs_shaping(text) and not features.check("raqm"):
             message = f"{text!r} is set letter by letter: to join them, Pillow needs FriBiDi"

@@ -52,8 +52,11 @@ class PuppetApp(App):
             self.input.release(key)
 
     def aim(self, target: int | Iterable[float]) -> None:
-        """Move the mouse to a point or an entity, and run a frame. A FirstPerson turns to it."""
-        if self.has(self.camera, FirstPerson):
+        """Move the mouse to a point or an entity, and run a frame.
+
+        A FirstPerson camera turns to a target in the world. Otherwise the pointer moves over it.
+        """
+        if self.has(self.camera, FirstPerson) and not self._hud_entity(target):
             self._turn_to(target)
         else:
             self._point_at(target)

@@ -67,10 +67,12 @@ def test_long_lines_are_broken_to_the_width(app, gl, words):
 
 
 def test_the_default_font_has_many_scripts_and_says_what_it_lacks(app):
-    esper.create_entity(text := HudText("Żółć Ελληνικά Привет שלום مرحبا हिन्दी ไทย"))
+    esper.create_entity(text := HudText("Żółć Ελληνικά Привет שלום مرحبا हिन्दी ไทย ქართული"))
     app.step()
-    text.text = "a日"
-    with pytest.warns(GloamWarning, match="FiraGO has no '日'"):
+    text.text = "한글 かな カナ 漢字 汉字\u3000\ufeff"
+    app.step()
+    text.text = "a\u1401"
+    with pytest.warns(GloamWarning, match="no default font has '\u1401'"):
         app.step()
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine import HudImage, HudText
+from engine import HudImage, HudText, Name
 from staging import camera, floor, light, picture, red_at, sun, thing, turned
 
 
@@ -129,3 +129,14 @@ def test_a_tiny_scene_on_low_is_the_same_picture_in_blocks(app, size):
     app.settings.render_scale = 0.25
     assert 0 < np.abs(picture(app) - whole).mean() < 3
     assert "SKETCHY" in app._wiring.renderer.features
+
+
+def test_the_sandbox_shows_different_names_in_hangul_kana_and_han_differently(open_app):
+    app, pictures = open_app((640, 200)), set()
+    app.spawn(name := Name("a"))
+    app.overlay.sandbox = True
+    for name.text in ("시작", "종료", "はい", "いえ", "開始", "終了"):
+        app.step()
+        app.step()
+        pictures.add(picture(app).tobytes())
+    assert len(pictures) == 6
