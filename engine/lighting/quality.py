@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from engine.lighting.cascades import MOST_CASCADES
-
 
 @dataclass(frozen=True)
 class Quality:
@@ -21,9 +19,10 @@ class Quality:
     sketchy: bool = False  # no normal maps, mirrored sky, or highlights from lamps with no shadow
 
 
+# Eight cascades fill half of an atlas.
 QUALITIES = {
-    "high": Quality(8192, 2048, 2048, 1024, 8192, 3, MOST_CASCADES, 1.2, effects=True),
-    "low": Quality(4096, 1024, 1024, 512, 1024, 4, MOST_CASCADES, 1.5, effects=False),
+    "high": Quality(8192, 2048, 2048, 1024, 8192, 3, 8, 1.2, effects=True),
+    "low": Quality(4096, 1024, 1024, 512, 1024, 4, 8, 1.5, effects=False),
 }
 _SMALL, SKETCHY_SCALE, _TINY, _TINIEST = 1 / 2, 1 / 3, 1 / 4, 1 / 6  # of the window's size
 # Up to here, a texel of high quality's cascades is at most about a pixel, at a usual field of view.

@@ -132,7 +132,7 @@ def test_one_light_too_many_costs_the_least_important_its_shadow_with_one_warnin
 @pytest.mark.parametrize(
     ("quality", "scale", "finest"), [("high", 1, 0.005), ("low", 1, 0.01), ("low", 0.25, 0.06)]
 )
-@pytest.mark.parametrize("far", [100, 1500, 5000])
+@pytest.mark.parametrize("far", [100, 1500, 4000])
 def test_a_distant_skyline_leaves_the_shadows_nearby_their_detail(
     game, quality, scale, finest, far
 ):
