@@ -1,6 +1,8 @@
 """Shorthand for setting up scenes and reading pictures."""
 
+import contextlib
 import os
+import sys
 from pathlib import Path
 
 import esper
@@ -17,6 +19,15 @@ UNFADING = (1, 0, 0)
 def unavailable(reason):
     """CI installs everything, so there a missing tool is a failure."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def make_link(path, target):
+    """Make a symbolic link, or skip the test: Windows needs a privilege, and Wine makes none."""
+    with contextlib.suppress(OSError if sys.platform == "win32" else ()):
+        path.symlink_to(target, (path.parent / target).is_dir())
+    if not path.is_symlink():
+        pytest.skip("symbolic links cannot be made here")
+    return path
 
 
 def turned(degrees, axis=(0, 1, 0)):

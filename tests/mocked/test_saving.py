@@ -29,7 +29,7 @@ from engine.components import COMPONENTS, Record
 from engine.testing import MockGL
 from engine.world.journal import components_of
 from modelling import Gltf, arm
-from staging import ROOT
+from staging import ROOT, make_link
 
 
 class Side(enum.Enum):
@@ -214,12 +214,13 @@ def test_the_stand_in_camera_is_saved_only_once_the_game_has_used_it(app, tmp_pa
 def test_a_link_serves_as_its_file_and_saving_keeps_the_files_mode(app, tmp_path):
     (tmp_path / "blob").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3")
     (tmp_path / "kept").touch(0o600)
-    (tmp_path / "prop.obj").symlink_to("blob")
-    (tmp_path / "level.json").symlink_to("kept")
+    mode = (tmp_path / "kept").stat().st_mode  # Windows keeps only a part of it
+    make_link(tmp_path / "prop.obj", "blob")
+    make_link(tmp_path / "level.json", "kept")
     app.load(tmp_path / "prop.obj")
     app.save(tmp_path / "level.json")
     assert '"prop.obj"' in (tmp_path / "kept").read_text()
-    assert (tmp_path / "kept").stat().st_mode & 0o777 == 0o600
+    assert (tmp_path / "kept").stat().st_mode == mode
 
 
 def test_the_stand_in_camera_still_gives_way_after_a_save(app, tmp_path):
@@ -234,7 +235,7 @@ def test_a_linked_model_finds_the_files_beside_its_target(app, tmp_path):
     (kit := tmp_path / "kit").mkdir()
     (kit / "prop.mtl").write_text("newmtl red\nKd 1 0 0")
     (kit / "prop.obj").write_text("mtllib prop.mtl\nusemtl red\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3")
-    (tmp_path / "prop.obj").symlink_to(kit / "prop.obj")
+    make_link(tmp_path / "prop.obj", kit / "prop.obj")
     app.load(tmp_path / "prop.obj")
     assert [it.color for _, it in esper.get_component(Material)] == [(1, 0, 0)]
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from engine import App, GloamError, Material, MeshRef
 from engine.testing import MockGL
-from staging import ROOT
+from staging import ROOT, make_link
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
 GAME = """
@@ -128,7 +128,7 @@ def test_a_file_elsewhere_is_read_only_if_the_scene_has_its_fingerprint(app, tmp
 
 def test_a_linked_folder_keeps_its_name(app, tmp_path):
     (level := tmp_path / "game/room.json").parent.mkdir()
-    level.with_name("art").symlink_to(make_game(tmp_path / "shared") / "art")
+    make_link(level.with_name("art"), make_game(tmp_path / "shared") / "art")
     app.load(scene(level, Material={"color_map": "art/crate.png"}))
     app.spawn(level.with_name("art") / "rock.obj")
     app.save(level)

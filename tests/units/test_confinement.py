@@ -10,6 +10,7 @@ from engine import GloamError, GloamWarning, Material
 from engine.loaders import models
 from engine.loaders.confinement import Confinement, OutsideFolderError
 from modelling import Gltf, meshes_of, parts_of
+from staging import make_link
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
 MAPS = ["map_Kd", "map_Ks", "map_Ke", "map_d", "map_Pr", "map_Pm", "norm", "map_Bump", "bump"]
@@ -36,13 +37,7 @@ def link(tmp_path):
     def link(name, target):
         path = tmp_path / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            path.symlink_to(tmp_path / target, (tmp_path / target).is_dir())
-        except OSError:
-            pytest.skip("this user may not make links")
-        if not path.is_symlink():
-            pytest.skip("this system makes no links")
-        return path
+        return make_link(path, tmp_path / target)
 
     return link
 
