@@ -5,13 +5,17 @@ import pytest
 from engine.input import Input
 from engine.platform.context import pyglet_module
 from engine.platform.gamepads import Gamepads
+from staging import unavailable
 
 LAYOUT = "0300,Test pad,a:b0,leftshoulder:b1,leftx:a0,lefty:a1,righttrigger:a2,"
 
 
 @pytest.fixture
 def pad(real_gl):
-    base = pyglet_module("input.base")
+    try:
+        base = pyglet_module("input.base")
+    except AttributeError as error:
+        unavailable(f"pyglet needs a part of XInput that Wine 8 lacks: {error}")
 
     class Device(base.Device):
         def get_controls(self):

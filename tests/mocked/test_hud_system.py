@@ -1,6 +1,8 @@
+import contextlib
+
 import esper
 import pytest
-from PIL import Image
+from PIL import Image, features
 
 from engine import Crosshair, GloamError, GloamWarning, HudImage, HudText
 from staging import next_draws
@@ -68,7 +70,9 @@ def test_long_lines_are_broken_to_the_width(app, gl, words):
 
 def test_the_default_font_has_many_scripts_and_says_what_it_lacks(app):
     esper.create_entity(text := HudText("Żółć Ελληνικά Привет שלום مرحبا हिन्दी ไทย ქართული"))
-    app.step()
+    unshaped = pytest.warns(GloamWarning, match="Pillow needs FriBiDi")  # as on a plain Windows
+    with contextlib.nullcontext() if features.check("raqm") else unshaped:
+        app.step()
     text.text = "한글 かな カナ 漢字 汉字\u3000\ufeff"
     app.step()
     text.text = "a\u1401"
