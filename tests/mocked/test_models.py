@@ -171,7 +171,7 @@ def test_texture_maps_mesh_arrays_and_skies_survive_saving(app, tmp_path):
     [
         ({"part_of": "arm", "part": "elbo"}, "did you mean 'elbow'"),
         ({"part_of": "arm", "part": [3]}, r"no part \[3\]"),
-        ({"part_of": "arm", "part": 0}, "no part 0"),
+        ({"part_of": "arm", "part": 0}, "part must be a part's name"),
         ({"part_of": "leg", "part": [0]}, "part_of must be the id"),
         ({"part_of": "arm", "part": [0], "Material": {"color": 2}}, "Material.color must be"),
         ({"part_of": "arm", "part": [0], "id": "a", "Transform": {"parent": "a"}}, "form a cycle"),
