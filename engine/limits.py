@@ -30,6 +30,7 @@ SIDE = Limit(2**14, "pixels along a side", "make it smaller")
 PIXELS = Limit(2**26, "pixels", "make it smaller")
 MODEL_PIXELS = Limit(2**31, "pixels in its textures", "make them smaller")
 SAMPLES = Limit(2**29, "samples", "split it, or lower its rate")
+SAMPLE_RATE = Limit(768_000, "samples a second", "save it at 48,000")
 HUD_TEXT = Limit(20_000, "characters", "show a part of it")
 
 

@@ -74,6 +74,7 @@ def read_audio(path: Path) -> Audio:
     name = path if sys.platform == "win32" else os.fsencode(path)
     try:
         header = soundfile.info(name)
+        limits.SAMPLE_RATE.check(header.samplerate, str(path))
         limits.SAMPLES.check(header.frames * header.channels, str(path))
         # As floats: asked for whole numbers, libsndfile does not scale a file of floats.
         levels, rate = soundfile.read(name, dtype="float32", always_2d=True)

@@ -44,6 +44,11 @@ def test_a_file_that_is_no_sound_is_named(tmp_path):
         Sound(tmp_path / "tone.wav")
 
 
+def test_a_file_with_an_absurd_rate_is_refused(tmp_path):
+    with pytest.raises(GloamError, match="2,000,000 samples a second"):
+        Sound(write_sound(tmp_path / "tone.wav", sine(), rate=2_000_000))
+
+
 def test_a_played_sound_lasts_its_length_with_no_speakers_and_then_its_entity_goes(game, beep):
     normal, quick = game.play(beep), game.play(beep, at=(1, 2, 3), pitch=2)
     game.advance(0.4)
