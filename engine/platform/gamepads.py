@@ -1,6 +1,5 @@
 """Gamepads, reported as keys that can be pushed part of the way."""
 
-import contextlib
 import math
 from typing import Any
 
@@ -20,8 +19,12 @@ class Gamepads:
         self._manager: Any = None
         self._app = pyglet_module("app")
         self._loop = self._app.platform_event_loop
-        with contextlib.suppress(FileNotFoundError):  # Linux with no input devices at all
+        try:
             self._manager = pyglet_module("input").ControllerManager()
+        except FileNotFoundError:  # Linux with no input devices at all
+            pass
+        except (AttributeError, OSError) as error:  # Windows or Wine, without all of XInput
+            say(f"gamepads cannot be used on this system: {error}")
         if self._manager:
             self._manager.push_handlers(self)
             for controller in self._manager.get_controllers():
@@ -30,7 +33,7 @@ class Gamepads:
     def poll(self) -> None:
         if self._manager and not self._app.event_loop.is_running:  # as it is on macOS
             self._loop.step(0)
-        self._loop.dispatch_posted_events()  # the audio drivers' too
+        self._loop.dispatch_posted_events()
 
     def close(self) -> None:
         while self._open:

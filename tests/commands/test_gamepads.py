@@ -1,5 +1,7 @@
 """pyglet's own Controller, on a device that the test moves."""
 
+from unittest import mock
+
 import pytest
 
 from engine.input import Input
@@ -61,3 +63,16 @@ def test_one_that_is_plugged_in_again_presses_once(pad):
     a.value = True
     controls._begin_frame(print)
     assert controls.keys_pressed == ("pad_a",)
+
+
+def test_a_system_without_xinput_runs_on_with_no_gamepads(monkeypatch, capsys):
+    def load(name):
+        if name == "input":
+            raise OSError("Could not import XInput")
+        return mock.Mock()
+
+    monkeypatch.setattr("engine.platform.gamepads.pyglet_module", load)
+    gamepads = Gamepads(Input())
+    gamepads.poll()
+    gamepads.close()
+    assert "gamepads cannot be used on this system" in capsys.readouterr().err
