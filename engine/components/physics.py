@@ -79,7 +79,7 @@ class Character(Record):
 
     On a camera, its Transform is at its eyes. Otherwise its own mesh stands on the ground, or else
     its Transform does. A FirstPerson sets `walk`, `crouch` and `jump` from the keys, and otherwise
-    a script does. `velocity` and `grounded` say how it fares.
+    a script does. `velocity` and `grounded` report how it moves.
     """
 
     __slots__ = ()
@@ -94,3 +94,4 @@ class Character(Record):
     jump: Flag = Flag(False)  # it turns False again at the next step
     velocity: LiveVector[Iterable[float]] = LiveVector((0, 0, 0))  # assign its y to launch it
     grounded: Flag = Flag(False)
+    mass: Number = Number(70)  # kilograms that press on a dynamic body under its feet

@@ -1,4 +1,4 @@
-"""Solid things, falling things and walking. Only `solver` knows of Rapier."""
+"""Colliders, rigid bodies and characters. Only the `solver` package imports Rapier."""
 
 import functools
 import importlib.util

@@ -3,22 +3,23 @@
 import itertools
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from pyglm import glm
 
-from engine.arrays import Floats, Ints, Mask, grown
-from engine.components import Character, Collider, MeshRef, RigidBody, Transform
-from engine.components.physics import SHAPES
-from engine.components.transform import lineage, position_towards, transform_of
+from engine.arrays import Ints, Mask, grown
+from engine.components import Character, Collider, RigidBody, Transform
 from engine.errors import GloamWarning, WorldError
-from engine.physics.shapes import UPRIGHT, Placed, Pose, shapes_of
-from engine.physics.solver import Handle, Solid, Solver
-from engine.resources.mesh import Mesh
+from engine.physics.colliders import Blueprint
+from engine.physics.shapes import Pose
+from engine.physics.solver import Handle, Solver
+from engine.physics.state import BodyState, from_saved_pose, to_saved_pose, to_triple
+from engine.physics.transforms import agreement, set_world_poses, world_rotation
+from engine.saved_state import EntityRef
 from engine.world.scene import Scene
 
-_FASTEST_STEER = 1  # metres a step: what goes further has jumped, and flings nothing
+TELEPORT = 1  # metres: a body that suddenly goes further in one step pushes and carries nothing
 _TUNING = ("kind", "damping", "gravity_scale", "upright")
 
 
@@ -33,13 +34,13 @@ class Body:
     kind: str = "fixed"
     tuning: object = None
     rigid: RigidBody | None = None
-    is_solid: bool = False  # a Character with no Colliders under it has a body with no shape
-    recipe: object = None  # what its shapes were made from
-    matrices: Floats = field(default_factory=lambda: np.zeros((0, 3, 4)))
+    blueprint: Blueprint | None = None
+    build: object = None  # the mass and the kind that its shapes were made for
 
 
 class Bodies:
-    """An entity with a RigidBody or a Character `owns` what is under it; else one with a Collider.
+    """One body for each entity with a RigidBody or a Character, which owns what is under it, and
+    for each other entity with a Collider.
 
     A Collider with no RigidBody is fixed until it first moves, and kinematic from then on.
     """
@@ -51,28 +52,48 @@ class Bodies:
         self.owners: Ints = np.zeros(0, np.intp)  # by slot; -1 for none
         self._holders: Ints = self.owners  # the entity whose Collider a slot's mesh belongs to
         self._members: dict[int, set[int]] = {}
+        self._outer_joints: dict[int, list[int]] = {}  # by owner: the joints that it does not own
         self._steered: dict[Body, None] = {}  # kinematic, and on the move
-        self._jumped: set[Body] = set()  # in this frame
+        self._strides: dict[Body, glm.dvec3] = {}  # how far each of those went in the last step
+        self._started: set[Body] = set()  # moving in this frame, and were put at its end at once
+        self._teleported: set[Body] = set()  # in this frame
         self._is_stepping = False
         self._stirred: dict[Body, None] = {}  # dynamic, and not yet shown where they stopped
         self._motion_bookmarks = {"velocity": 0, "spin": 0}
 
-    def take_in(self, changed: Ints) -> None:
-        for owner in self._regroup(changed):
+    def take_in(self, changed: Mask) -> bool:
+        """Follow the slots that changed. Says whether a body other than a Character's did."""
+        scene, slots = self._scene, np.flatnonzero(changed)
+        posed = [owner for owner, joints in self._outer_joints.items() if changed[joints].any()]
+        was_owned = grown(self.owners, len(scene), fill=-1)[slots] >= 0
+        for owner in sorted({*self._regroup(slots), *posed}):
             self._refresh(owner)
-        for slot in self._scene.having(RigidBody)[self._motions_written()].tolist():
+        for slot in scene.having(RigidBody)[self._motions_written()].tolist():
             self._send_motion(self.by_slot[slot])
+        is_body = (was_owned | (self.owners[slots] >= 0)) & (scene.rows(Character)[slots] == 0)
+        return bool(posed) or bool(is_body.any())
 
     def were_pushed(self) -> bool:
         stamps = RigidBody._table.stamps_of
         return any(stamps[name].latest >= at for name, at in self._motion_bookmarks.items())
 
-    def steer(self, share: float) -> None:
+    @property
+    def are_still(self) -> bool:
+        return not (self._steered or self._solver.awake)
+
+    def steer(self, share: float, steps_in_frame: float) -> None:
         """Aim kinematic bodies at where they are this far through the frame, or even past it."""
+        last_strides, self._strides = self._strides, {}
         for body in self._steered:
-            goal = body.before.towards(body.shown, 1 if body in self._jumped else share)
-            if glm.distance(body.after.position, goal.position) > _FASTEST_STEER:
-                self._solver.put(body.handle, goal)
+            goal = body.before.towards(body.shown, 1 if body in self._started else share)
+            way = goal.position - body.after.position
+            in_frame = body.shown.position - body.before.position  # none if fixed_update moves it
+            self._strides[body] = in_frame / steps_in_frame if any(in_frame) else way
+            if (length := glm.length(way)) > TELEPORT:
+                is_sudden = glm.distance(way, last_strides.get(body, glm.dvec3())) > length / 2
+                if is_sudden or body in self._teleported:
+                    self._solver.put(body.handle, goal)
+                    self._teleported.update([body] if any(in_frame) else [])
             self._solver.steer(body.handle, goal)
             body.after = goal
 
@@ -84,21 +105,24 @@ class Bodies:
         return [self.by_slot[slot].handle for slot in slots if slot in self.by_slot]
 
     def end_frame(self, *, is_paused: bool) -> None:
-        for body in self._steered if is_paused else ():  # no step will take it there
-            self._solver.put(body.handle, body.shown)
-            body.before = body.after = body.shown
+        for body in self._steered if is_paused else ():
+            if body.before != body.shown:  # no step will take it there
+                self._solver.put(body.handle, body.shown)
+                body.before = body.after = body.shown
         self._steered = {it: None for it in self._steered if not it.before == it.shown == it.after}
         for body in self._steered:
             body.before = body.shown
-        self._jumped, self._is_stepping = set(), False
+        self._started, self._teleported, self._is_stepping = set(), set(), False
 
     def read(self, *, is_seen: bool) -> bool:
-        """After a step. Says whether anything solid is awake. Poses are read only if seen."""
-        awake = [body for it in self._solver.awake() if (body := self._by_handle.get(it))]
+        """Take in a step, and say whether anything solid is awake. Poses are read only if seen."""
+        awake = [body for it in self._solver.awake if (body := self._by_handle.get(it))]
         self._stirred |= {body: None for body in awake if body.kind == "dynamic"}
-        for body in self._stirred if is_seen else ():
-            body.before, body.after = body.after, self._solver.pose(body.handle)
-        return any(body.is_solid for body in awake)
+        if is_seen and self._stirred:
+            poses = self._solver.poses([body.handle for body in self._stirred])
+            for body, pose in zip(self._stirred, poses, strict=True):
+                body.before, body.after = body.after, pose
+        return any(body.handle.colliders for body in awake)
 
     def show(self, share: float) -> Ints:
         """Write where dynamic bodies are, this far through the last step. Returns their slots."""
@@ -110,19 +134,61 @@ class Bodies:
             body.shown = body.before.towards(body.after, share)
         rows = self._scene.rows(Transform)[slots]
         is_top = Transform._table.columns["parent"][rows] == 0
-        poses = np.array([(*body.shown.position, *body.shown.rotation) for body in bodies])[is_top]
-        turns = poses[:, 3:] / np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)
-        Transform._table.write("position", rows[is_top], poses[:, :3])
+        places = np.array(glm.array([body.shown.position for body in bodies]))[is_top]
+        turns = np.array(glm.array([body.shown.rotation for body in bodies]))[is_top]
+        turns /= np.linalg.norm(turns, axis=1, keepdims=True)
+        Transform._table.write("position", rows[is_top], places)
         Transform._table.write("rotation", rows[is_top], turns)
-        _show_children(list(itertools.compress(bodies, ~is_top)))
+        set_world_poses((it.entity, it.shown) for it in itertools.compress(bodies, ~is_top))
 
-        motions = np.array([self._solver.motion(body.handle) for body in bodies])
+        motions = self._solver.motions([body.handle for body in bodies])
         rows = self._scene.rows(RigidBody)[slots]
         RigidBody._table.write("velocity", rows, motions[:, :3])
         RigidBody._table.write("spin", rows, np.degrees(motions[:, 3:]))
         self._motions_written()  # by this, and not by the game
         self._stirred = {body: None for body in bodies if body.before != body.after}
         return slots
+
+    def snapshot(self, *, may_sleep: bool) -> list[BodyState]:
+        """Return the state of the bodies that are not fixed, oldest first."""
+        states = []
+        for body in sorted(self.by_slot.values(), key=lambda it: it.entity):
+            if body.kind == "fixed":
+                continue
+            state = BodyState(EntityRef(body.entity))
+            if not body.before == body.after == body.shown:
+                state.steps = to_saved_pose(body.before), to_saved_pose(body.after)
+            if body.kind == "dynamic":
+                motion = self._solver.motion(body.handle)
+                state.velocity, state.spin = (to_triple(it) for it in motion)
+                state.asleep = may_sleep and self._solver.is_asleep(body.handle)
+            elif body in self._steered or body in self._strides:
+                state.stride = to_triple(self._strides.get(body, glm.dvec3()))
+            states.append(state)
+        return states
+
+    def restore_pose(self, state: BodyState) -> None:
+        if not (body := self._body_of(state)):
+            return
+        self._tune(body, has_moved=True)
+        if state.steps:
+            body.before, body.after = map(from_saved_pose, state.steps)
+            self._solver.put(body.handle, body.after)
+        if body.kind != "dynamic" and (state.steps or state.stride):
+            self._steered[body], self._strides[body] = None, glm.dvec3(*state.stride or ())
+
+    def restore_motions(self, states: list[BodyState]) -> None:
+        sleepers = []
+        for state in states:
+            if (body := self._body_of(state)) and body.kind == "dynamic":
+                self._solver.set_motion(body.handle, state.velocity, state.spin)
+                self._copy_motion(body)
+                sleepers += [body.handle] * state.asleep
+        self._solver.sleep(sleepers)
+
+    def _body_of(self, state: BodyState) -> Body | None:
+        slot = self._scene.slot_of(state.entity.entity)
+        return None if slot is None else self.by_slot.get(slot)
 
     def _regroup(self, changed: Ints) -> list[int]:
         """Find whose the changed slots are. Returns the owners that they have or had."""
@@ -151,12 +217,12 @@ class Bodies:
             self._members.pop(slot, None)
             return
         transform, rigid = scene.component(slot, Transform), scene.component(slot, RigidBody)
-        pose = Pose(glm.dvec3(*scene.matrices[slot, :, 3].tolist()), _rotation(transform))
+        pose = Pose(glm.dvec3(*scene.matrices[slot, :, 3].tolist()), world_rotation(transform))
         if body is None:
             body = Body(entity, slot, self._solver.add(pose), pose, pose, pose)
             self.by_slot[slot] = self._by_handle[body.handle] = body
         is_new, body.rigid = rigid is not body.rigid, rigid
-        self._tune(body, has_moved=not all(_agreement(pose, body.shown)))
+        self._tune(body, has_moved=not all(agreement(pose, body.shown)))
         self._move(body, pose)
         self._shape(body)
         if is_new:
@@ -175,17 +241,17 @@ class Bodies:
             (self._steered if body.kind == "dynamic" else self._stirred).pop(body, None)
 
     def _move(self, body: Body, pose: Pose) -> None:
-        same_place, same_turn = _agreement(pose, body.shown)
+        same_place, same_turn = agreement(pose, body.shown)
         if same_place and same_turn:
             return
         body.shown = pose
         if body.kind != "dynamic":
             if self._is_stepping:  # a fixed_update moved it, for the next step
                 body.before = pose
-            elif body not in self._steered:  # as far as can be told yet, it jumped
+            elif body not in self._steered:  # as far as can be told yet, it was teleported
                 self._solver.put(body.handle, pose)
                 body.after = pose
-                self._jumped.add(body)
+                self._started.add(body)
             self._steered[body] = None
             return
         # The solver is a little ahead of what is shown, and keeps what the game left alone.
@@ -196,46 +262,20 @@ class Bodies:
         self._solver.put(body.handle, body.after)
 
     def _shape(self, body: Body) -> None:
-        scene = self._scene
-        slots = np.array(sorted(self._members[body.slot]))
-        matrices = scene.matrices[slots]
-        matrices[:, :, 3] -= tuple(body.shown.position)
-        matrices = np.array(glm.mat3_cast(body.shown.rotation)).T @ matrices
-        colliders, has_collider = scene.values(Collider, slots), scene.rows(Collider)[slots] > 0
-        meshes = scene.values(MeshRef, slots)["mesh"] * (scene.rows(MeshRef)[slots] > 0)
-        holders, mass = self._holders[slots], body.rigid.mass if body.rigid else None
-        arrays = scene.entities[slots], holders, has_collider, meshes, *colliders.values()
-        recipe = [array.tobytes() for array in arrays], mass, body.kind == "dynamic"
-        if recipe == body.recipe and np.abs(matrices - body.matrices).max() < 1e-6:
+        members = self._members[body.slot]
+        slots, solid_slot = np.array(sorted(members)), body.slot if body.rigid else None
+        blueprint = Blueprint(self._scene, slots, self._holders[slots], body.shown, solid_slot)
+        build = mass, is_dynamic = body.rigid.mass if body.rigid else None, body.kind == "dynamic"
+        if body.blueprint and build == body.build and blueprint.matches(body.blueprint):
             return
-        body.recipe, body.matrices = recipe, matrices
-
-        if body.rigid and not (has_collider & ~colliders["trigger"]).any():
-            has_collider |= slots == body.slot  # a RigidBody alone is solid too
-        solids = []
-        for index in np.flatnonzero(has_collider).tolist():
-            collider = {name: column[index] for name, column in colliders.items()}
-            held = slots == slots[index] if meshes[index] > 0 else holders == slots[index]
-            if collider["size"].any() and SHAPES[collider["shape"]] in ("hull", "mesh"):
-                message = 'a "hull" or "mesh" Collider that is given a size is only a box'
-                warnings.warn(message, GloamWarning, stacklevel=2)
-            offset = np.zeros((3, 4))
-            offset[:, 3] = matrices[index, :, :3] @ collider["offset"]
-            shapes = shapes_of(
-                SHAPES[collider["shape"]],
-                collider["size"],
-                matrices[index] + offset,
-                _placed(meshes, matrices + offset, held),
-                convex=body.kind == "dynamic" or collider["trigger"],
-            )
-            surface = (collider[name].item() for name in ("trigger", "friction", "bounce"))
-            entity, trigger, friction, bounce = int(scene.entities[slots[index]]), *surface
-            solids += [Solid(entity, shape, trigger, friction, bounce) for shape in shapes]
-        self._solver.shape(body.handle, solids, mass)
-        body.is_solid = bool(solids)
+        body.blueprint, body.build = blueprint, build
+        self._outer_joints.pop(body.slot, None)
+        if joints := [it for it in blueprint.joints if it not in members]:
+            self._outer_joints[body.slot] = joints
+        self._solver.shape(body.handle, blueprint.solids(is_dynamic=is_dynamic), mass)
 
     def _motions_written(self) -> Mask:
-        """Of the entities that have a RigidBody, since this was last asked."""
+        """Mark the entities with a RigidBody whose motion was assigned since the last call."""
         rows = self._scene.rows(RigidBody)[self._scene.having(RigidBody)]
         written = np.zeros(len(rows), bool)
         for name, bookmark in self._motion_bookmarks.items():
@@ -252,19 +292,25 @@ class Bodies:
             for impulse in rigid._take_impulses():
                 self._solver.push(body.handle, *impulse)
             self._stirred[body] = None
-            # Or a second push before the next step would send the old velocity again.
-            motion = self._solver.motion(body.handle)
-            columns = RigidBody._table.columns
-            columns["velocity"][rigid._row] = motion[:3]
-            columns["spin"][rigid._row] = np.degrees(motion[3:])
+            self._copy_motion(body)  # or a second push before the next step would undo the first
         elif any(rigid.velocity) or any(rigid.spin):
             _still(rigid)
             message = "a kinematic RigidBody takes no velocity or spin: move its Transform"
             warnings.warn(message, GloamWarning, stacklevel=2)
 
+    def _copy_motion(self, body: Body) -> None:
+        """Give the RigidBody the solver's motion, without marking it as assigned by the game."""
+        (velocity, spin), row = (
+            self._solver.motion(body.handle),
+            self._scene.rows(RigidBody)[body.slot],
+        )
+        columns = RigidBody._table.columns
+        columns["velocity"][row], columns["spin"][row] = tuple(velocity), np.degrees(tuple(spin))
+
     def _remove(self, body: Body) -> None:
         self._solver.remove(body.handle)
         del self.by_slot[body.slot], self._by_handle[body.handle]
+        self._outer_joints.pop(body.slot, None)
         self._steered.pop(body, None)
         self._stirred.pop(body, None)
 
@@ -289,37 +335,6 @@ def check(scene: Scene) -> None:
 
 
 def _still(rigid: RigidBody) -> None:
-    """Not through the fields, or it would be taken for the game's doing."""
+    """Zero its motion, without marking that as assigned by the game."""
     for name in ("velocity", "spin"):
         RigidBody._table.columns[name][rigid._row] = 0
-
-
-def _placed(serials: Ints, matrices: Floats, chosen: Mask) -> list[Placed]:
-    chosen = chosen & (serials > 0)
-    meshes = zip(map(Mesh._numbered, serials[chosen].tolist()), matrices[chosen], strict=True)
-    return [(mesh, matrix) for mesh, matrix in meshes if mesh.mode == "triangles"]
-
-
-def _agreement(one: Pose, other: Pose) -> tuple[bool, bool]:
-    """In position and in rotation, but for rounding."""
-    turn = glm.conjugate(glm.normalize(one.rotation)) * glm.normalize(other.rotation)
-    return (
-        glm.distance(one.position, other.position) < 1e-7,
-        abs(turn.x) + abs(turn.y) + abs(turn.z) < 1e-7,
-    )
-
-
-def _rotation(transform: Transform | None) -> glm.dquat:
-    """In the world. A body's shapes take up any scale, mirroring and shear."""
-    rotation = UPRIGHT
-    for link in lineage(transform):
-        rotation = glm.dquat(*Transform._table.columns["rotation"][link._row].tolist()) * rotation
-    return rotation
-
-
-def _show_children(bodies: list[Body]) -> None:
-    placed = [(transform, body) for body in bodies if (transform := transform_of(body.entity))]
-    for transform, body in sorted(placed, key=lambda pair: len(lineage(pair[0]))):
-        above = _rotation(transform_of(transform.parent or 0))
-        transform.rotation = tuple(glm.conjugate(above) * body.shown.rotation)
-        transform.position = position_towards(transform, body.shown.position)

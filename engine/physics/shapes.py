@@ -42,7 +42,12 @@ class Shape(NamedTuple):
     triangles: Ints | None = None
 
 
-Placed = tuple[Mesh, Floats]  # and its matrix
+class Placed(NamedTuple):
+    """A mesh in its body's space."""
+
+    mesh: Mesh
+    matrix: Floats
+    posed: Floats | None = None  # its vertices before the matrix, if a skin or a morph moves them
 
 
 def shapes_of(
@@ -60,10 +65,11 @@ def shapes_of(
     if wanted == "hull":
         return [_hull(_points(meshes))]
     convex = convex and wanted == "auto"
-    return [shape for mesh, at in meshes for shape in _like(mesh, at, wanted, convex=convex)]
+    return [shape for mesh in meshes for shape in _like(mesh, wanted, convex=convex)]
 
 
-def _like(mesh: Mesh, matrix: Floats, wanted: str, *, convex: bool) -> list[Shape]:
+def _like(placed: Placed, wanted: str, *, convex: bool) -> list[Shape]:
+    mesh, matrix, _ = placed
     name = _primitive_names().get(mesh) if wanted == "auto" else None
     frame = _frame(matrix)
     if frame is None:
@@ -83,7 +89,7 @@ def _like(mesh: Mesh, matrix: Floats, wanted: str, *, convex: bool) -> list[Shap
             return [Shape("capsule", (x / 4, x / 4), pose)]
         if name in ("cylinder", "cone") and is_round:
             return [Shape(name, (max(y / 2, _THINNEST), x / 2), pose)]
-    points = _points([(mesh, matrix)])
+    points = _points([placed])
     if name or convex:
         return [_hull(points)]
     return [Shape("trimesh", points=points, triangles=mesh.indices)]
@@ -152,7 +158,12 @@ def _principal_axes(points: Floats) -> Floats:
 
 
 def _points(meshes: list[Placed]) -> Floats:
-    return np.vstack([mesh.positions @ matrix[:, :3].T + matrix[:, 3] for mesh, matrix in meshes])
+    return np.vstack(
+        [
+            (mesh.positions if posed is None else posed) @ matrix[:, :3].T + matrix[:, 3]
+            for mesh, matrix, posed in meshes
+        ]
+    )
 
 
 def _shifted(matrix: Floats, by: Floats) -> Floats:

@@ -64,6 +64,13 @@ class Level:
             event = "touch" if touching else "separate"
             self._unannounced += [(event, *pair), (event, *pair[::-1])]
 
+    def resume_touch(self, pair: tuple[int, int]) -> None:
+        """Note that a pair was touching when the game was saved. It gets no "touch" event."""
+        self.touching.add(pair)
+        for entity, other in (pair, pair[::-1]):
+            if (holder := body_holding(entity)) not in (None, entity):
+                self._bodies[entity, other] = holder
+
     def announce_touches(self) -> None:
         while self._unannounced:
             event, entity, other = self._unannounced.popleft()

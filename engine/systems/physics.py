@@ -1,5 +1,6 @@
-"""Fixed steps: the games' own, and the physics'."""
+"""Runs fixed steps: the game's `fixed_update` handlers, and then the physics."""
 
+import contextlib
 import math
 import time
 from collections.abc import Collection, Iterable
@@ -12,16 +13,16 @@ from pyglm import glm
 from engine import physics
 from engine.components import Character, Collider, RigidBody
 from engine.components.vector import Vector
-from engine.errors import Notices
+from engine.errors import Notices, WorldError
 from engine.physics import STEP
+from engine.physics.state import PhysicsState
+from engine.saved_state import EntityRef
 from engine.scripting.levels import Levels
 from engine.settings import Settings
 from engine.world.scene import Scene
 
 if TYPE_CHECKING:
     from engine.physics.simulation import Simulation
-
-_MOST_STEPS = 15  # a frame. After a stall the world loses time, or it would never catch up.
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Hit:
 class PhysicsSystem(esper.Processor):
     """Steps to just past the frame's time, and shows the world part way through the last step."""
 
+    state_type = PhysicsState
+
     def __init__(self, scene: Scene, settings: Settings, levels: Levels, notices: Notices) -> None:
         self._scene, self._settings, self._levels, self._notices = scene, settings, levels, notices
         self.forget()
@@ -48,7 +51,8 @@ class PhysicsSystem(esper.Processor):
     def forget(self) -> None:
         self._restarts = self._scene.restarts
         self._simulation: Simulation | None = None
-        self._is_fresh = True
+        self._is_in_play = False  # the simulation has stepped, or was restored
+        self._is_fresh = True  # it may not know of all the pairs that the level says are touching
         self._ahead = 0.0  # seconds
         self.stepping_seconds = 0.0  # that the last frame's steps really took
 
@@ -58,7 +62,7 @@ class PhysicsSystem(esper.Processor):
         steps = max(math.ceil((dt - self._ahead) / STEP - 1e-6), 0) if dt else 0
         self._ahead += steps * STEP - dt
         start = time.perf_counter()
-        for steps_left in range(min(steps, _MOST_STEPS), 0, -1):
+        for steps_left in range(steps, 0, -1):
             if is_watched := level.events.has("fixed_update"):
                 if simulation:
                     simulation.show(1)
@@ -66,14 +70,47 @@ class PhysicsSystem(esper.Processor):
                 self._levels.fixed_update(STEP)
                 simulation = self._current()
             if simulation:  # the picture lies between the last two steps
-                share_of_frame = 1 + (self._ahead - (steps_left - 1) * STEP) / dt
-                self._step(simulation, share_of_frame, is_seen=is_watched or steps_left <= 2)
+                simulation.bodies.steer(1 + (self._ahead - (steps_left - 1) * STEP) / dt, dt / STEP)
+                self._step(simulation, is_seen=is_watched or steps_left <= 2)
+            if not is_watched and steps_left > 2 and (not simulation or simulation.is_at_rest):
+                if simulation:  # skip the steps that would change nothing
+                    self._step(simulation, is_seen=True)
+                    self._step(simulation, is_seen=True)
+                break
         self.stepping_seconds = time.perf_counter() - start
         if simulation:
             if dt:  # in a pause the same poses would be written, and their shadows redrawn
                 simulation.show(min(1 - self._ahead / STEP, 1))
             simulation.bodies.end_frame(is_paused=not dt)
         level.announce_touches()
+
+    def snapshot(self) -> PhysicsState | None:
+        """Return what the components do not hold, or None if nothing is in mid-play."""
+        level, state = self._levels.current, PhysicsState()
+        self._follow_restart()
+        if self._is_in_play or any(RigidBody._table.held.get("impulses", ())):
+            with contextlib.suppress(WorldError):  # the next frame reports it; the save goes on
+                state = simulation.snapshot() if (simulation := self._current()) else state
+        state.touching = [
+            (EntityRef(one), EntityRef(other))
+            for one, other in sorted(level.touching)
+            if esper.entity_exists(one) and esper.entity_exists(other)
+        ]
+        is_moving = bool(state.bodies or state.characters or state.touching)
+        if (abs(self._ahead) > 1e-9 and level.events.has("fixed_update")) or is_moving:
+            state.ahead = self._ahead
+            return state
+        return None
+
+    def restore(self, state: PhysicsState) -> None:
+        with contextlib.suppress(WorldError):  # the next frame reports it
+            if simulation := self._current():
+                simulation.restore(state)
+                self._is_in_play = True
+        for one, other in state.touching:
+            pair = min(one.entity, other.entity), max(one.entity, other.entity)
+            self._levels.current.resume_touch(pair)
+        self._ahead, self._is_fresh = state.ahead, True
 
     def ray(
         self,
@@ -85,7 +122,7 @@ class PhysicsSystem(esper.Processor):
         triggers: bool,
     ) -> Hit | None:
         start, simulation = glm.dvec3(*origin), self._current()
-        hit = simulation and simulation.solver.ray(
+        hit = simulation and simulation.solver.queries.ray(
             start,
             direction,
             reach,
@@ -105,23 +142,29 @@ class PhysicsSystem(esper.Processor):
         if not (simulation := self._simulation):
             return reach
         own = simulation.bodies.handles_of([bearer])
-        hit = simulation.solver.ray(start, way, reach, [bearer], own=own)
+        hit = simulation.solver.queries.ray(start, way, reach, [bearer], own=own)
         return hit.distance if hit else reach
 
-    def _step(self, simulation: "Simulation", share_of_frame: float, *, is_seen: bool) -> None:
+    def _step(self, simulation: "Simulation", *, is_seen: bool) -> None:
         level = self._levels.current
-        pairs = set(simulation.step(self._settings.gravity, share_of_frame, is_seen=is_seen))
+        pairs, crossed = simulation.step(is_seen=is_seen)
         if self._is_fresh:  # a level outlives its simulation when a reload fails
-            pairs, self._is_fresh = pairs | level.touching, False
-        for pair in sorted(pairs):
+            pairs |= level.touching
+        self._is_fresh, self._is_in_play = False, True
+        for pair in sorted(pairs | crossed):
+            if pair in crossed:
+                level.note_touch(pair, touching=True)
             level.note_touch(pair, touching=simulation.is_touching(pair))
 
-    def _current(self) -> "Simulation | None":
-        """Up to date with the world. None until something needs it."""
-        scene = self._scene
-        scene.sync()
-        if self._restarts != scene.restarts:
+    def _follow_restart(self) -> None:
+        self._scene.sync()
+        if self._restarts != self._scene.restarts:
             self.forget()
+
+    def _current(self) -> "Simulation | None":
+        """Return the simulation, up to date with the world, or None until something needs it."""
+        scene = self._scene
+        self._follow_restart()
         if not self._simulation:
             if not any(len(scene.having(kind)) for kind in (Collider, RigidBody, Character)):
                 return None
@@ -131,5 +174,5 @@ class PhysicsSystem(esper.Processor):
             from engine.physics.simulation import Simulation  # which imports Rapier
 
             self._simulation = Simulation(scene)
-        self._simulation.take_in()
+        self._simulation.take_in(self._settings.gravity)
         return self._simulation

@@ -248,13 +248,13 @@ def test_the_outcome_does_not_depend_on_the_frame_rate(game):
     np.testing.assert_allclose(*outcomes, atol=1e-6)
 
 
-def test_a_frame_of_two_seconds_takes_few_steps_and_drops_nothing_through_the_floor(game, ground):
+def test_a_frame_of_two_seconds_takes_every_step_and_drops_nothing_through_the_floor(game, ground):
     steps = []
     game.on("fixed_update", steps.append)
     shot = game.spawn("sphere", RigidBody(velocity=(0, -200, 0)), position=(0, 5, 0), scale=0.1)
     game.step(2)
     game.step(1 / 60)
-    assert steps == [1 / 60] * 16
+    assert steps == [1 / 60] * 121
     assert part(shot).position.y == pytest.approx(0.05, abs=0.02)
 
 

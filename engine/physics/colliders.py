@@ -1,0 +1,115 @@
+"""Gathering the Colliders and meshes on and under an entity into the solids of one body."""
+
+import warnings
+
+import numpy as np
+from pyglm import glm
+
+from engine import geometry
+from engine.arrays import Floats, Ints, Mask
+from engine.components import Collider, MeshRef, Morph
+from engine.components.animation import Rig, Rigged
+from engine.components.physics import SHAPES
+from engine.errors import GloamWarning
+from engine.physics.shapes import Placed, Pose, shapes_of
+from engine.physics.solver import Solid
+from engine.resources.deforming import DeformingMesh
+from engine.resources.mesh import Mesh
+from engine.world.scene import Scene
+
+
+class Blueprint:
+    """All that a body's solids are made from, in the body's own space.
+
+    `holders` has, for each of the body's `slots`, the slot whose Collider its mesh belongs to.
+    `solid_slot` is solid even if it has no Collider, unless another slot is.
+    """
+
+    def __init__(
+        self, scene: Scene, slots: Ints, holders: Ints, pose: Pose, solid_slot: int | None
+    ) -> None:
+        self._scene, self._slots, self._holders, self._pose = scene, slots, holders, pose
+        self._colliders = colliders = scene.values(Collider, slots)
+        self._has_collider = scene.rows(Collider)[slots] > 0
+        if solid_slot is not None and not (self._has_collider & ~colliders["trigger"]).any():
+            self._has_collider |= slots == solid_slot
+        self._meshes = scene.values(MeshRef, slots)["mesh"] * (scene.rows(MeshRef)[slots] > 0)
+        self._matrices = self._in_body(scene.matrices[slots])
+        self._palettes: dict[int, Floats] = {}  # by index in `slots`, like the next
+        self._weights: dict[int, tuple[float, ...]] = {}
+        self.joints: list[int] = []  # the slots that its skinned meshes follow
+
+        used = self._has_collider.copy()
+        for index in np.flatnonzero(used & ~colliders["size"].any(axis=1)).tolist():
+            used |= (held := self._meshes_of(index))
+            self._note_deformation(held)
+        arrays = scene.entities[slots], holders, self._has_collider, self._meshes
+        self._exact = [it.tobytes() for it in (*arrays, *colliders.values())], self._weights
+        self._shape = np.concatenate([self._matrices[used], *self._palettes.values()])
+
+    def matches(self, other: "Blueprint") -> bool:
+        return (
+            self._exact == other._exact
+            and self._shape.shape == other._shape.shape
+            and bool(np.abs(self._shape - other._shape).max(initial=0) < 1e-6)
+        )
+
+    def solids(self, *, is_dynamic: bool) -> list[Solid]:
+        solids = []
+        for index in np.flatnonzero(self._has_collider).tolist():
+            collider = {name: column[index] for name, column in self._colliders.items()}
+            is_sized, held = collider["size"].any(), np.flatnonzero(self._meshes_of(index)).tolist()
+            if is_sized and SHAPES[collider["shape"]] in ("hull", "mesh"):
+                message = 'a "hull" or "mesh" Collider that is given a size is only a box'
+                warnings.warn(message, GloamWarning, stacklevel=2)
+            offset = np.zeros((3, 4))
+            offset[:, 3] = self._matrices[index, :, :3] @ collider["offset"]
+            meshes = [] if is_sized else [self._placed(it, offset) for it in held]
+            shapes = shapes_of(
+                SHAPES[collider["shape"]],
+                collider["size"],
+                self._matrices[index] + offset,
+                [it for it in meshes if it.mesh.mode == "triangles"],
+                convex=is_dynamic or collider["trigger"],
+            )
+            surface = (collider[name].item() for name in ("trigger", "friction", "bounce"))
+            entity, trigger, friction, bounce = self._scene.entities[self._slots[index]], *surface
+            solids += [Solid(int(entity), shape, trigger, friction, bounce) for shape in shapes]
+        return solids
+
+    def _meshes_of(self, index: int) -> Mask:
+        """Return the slots whose meshes shape a Collider: its own, or else those under it."""
+        slot = self._slots[index]
+        held = self._slots == slot if self._meshes[index] > 0 else self._holders == slot
+        return np.asarray(held & (self._meshes > 0))
+
+    def _note_deformation(self, among: Mask) -> None:
+        scene, slots = self._scene, self._slots
+        deforms = among & ((scene.rows(Rigged)[slots] | scene.rows(Morph)[slots]) > 0)
+        for index in np.flatnonzero(deforms).tolist():
+            slot = int(slots[index])
+            if morph := scene.component(slot, Morph):
+                self._weights[index] = tuple(morph.weights)
+            if (rigged := scene.component(slot, Rigged)) and rigged.rig:
+                self._palettes[index] = self._palette(slot, rigged.rig)
+
+    def _palette(self, slot: int, rig: Rig) -> Floats:
+        scene, joints = self._scene, self._scene.slots_of(rig.joints)
+        palette = geometry.chain(scene.matrices[joints], rig.skin.joint_from_mesh)
+        palette[scene.entities[joints] != rig.joints] = scene.matrices[slot]  # deleted
+        self.joints += joints.tolist()
+        return self._in_body(palette)
+
+    def _placed(self, index: int, offset: Floats) -> Placed:
+        mesh, matrix = Mesh._numbered(int(self._meshes[index])), self._matrices[index]
+        if not isinstance(mesh, DeformingMesh):
+            return Placed(mesh, matrix + offset)
+        count, palette = len(mesh.target_reach), self._palettes.get(index)
+        weights = [*self._weights.get(index, ()), *[0] * count][:count]
+        is_skinned = palette is not None and mesh.joints is not None
+        matrix = np.eye(3, 4) if is_skinned else matrix
+        return Placed(mesh, matrix + offset, mesh.posed(weights, palette))
+
+    def _in_body(self, matrices: Floats) -> Floats:
+        matrices[:, :, 3] -= tuple(self._pose.position)
+        return np.asarray(np.array(glm.mat3_cast(self._pose.rotation)).T @ matrices)

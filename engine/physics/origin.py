@@ -1,0 +1,45 @@
+"""The floating origin: the point in the world that the solver's 32-bit positions start from."""
+
+import numpy as np
+from pyglm import glm
+
+from engine.physics.bodies import Bodies, Body
+from engine.physics.solver import Solver
+from engine.world.scene import Scene
+
+_RANGE = 512  # metres from the origin within which positions are good to 0.03 mm
+_GRID = 256  # metres. A power of two, so that moving the origin rounds as little as it can
+_RECHECK = 64  # metres that the camera moves between two searches
+
+
+class FloatingOrigin:
+    """Keeps the solver's origin near the bodies that are closest to the camera."""
+
+    def __init__(self, scene: Scene, solver: Solver, bodies: Bodies) -> None:
+        self._scene, self._solver, self._bodies = scene, solver, bodies
+        self._anchor: Body | None = None  # the body that the origin stays for
+        self._eye = glm.dvec3()  # at the last search
+
+    def update(self) -> None:
+        scene, origin, anchor = self._scene, self._solver.queries.origin, self._anchor
+        camera = scene.camera_slot()
+        eye = origin if camera is None else glm.dvec3(*scene.matrices[camera, :, 3].tolist())
+        is_anchored = (
+            anchor is not None
+            and not anchor.handle.is_removed
+            and max(abs(anchor.shown.position - origin)) <= _RANGE
+        )
+        if not self._bodies.by_slot or (is_anchored and glm.distance(eye, self._eye) < _RECHECK):
+            return
+        slots = np.fromiter(self._bodies.by_slot, np.intp)
+        places = scene.matrices[slots, :, 3]
+        distances = np.linalg.norm(places - tuple(eye), axis=1)
+        is_in_range = np.abs(places - tuple(origin)).max(axis=1) <= _RANGE
+        # A move wakes every body, so one that is nearly as close is reason enough to stay.
+        keeps = is_in_range & (distances <= 2 * distances.min() + _RECHECK)
+        chosen = np.where(keeps, distances, np.inf).argmin() if keeps.any() else distances.argmin()
+        self._anchor, self._eye = self._bodies.by_slot[int(slots[chosen])], eye
+        if not keeps.any():
+            self._solver.move_origin(
+                glm.dvec3(*(np.round(places[chosen] / _GRID) * _GRID).tolist())
+            )

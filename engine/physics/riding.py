@@ -1,0 +1,71 @@
+"""What passes between a Character and the ground: being carried and turned, and its weight."""
+
+import math
+
+from pyglm import glm
+
+from engine.physics.bodies import TELEPORT
+from engine.physics.footing import Ground
+from engine.physics.shapes import UPRIGHT, Pose
+from engine.physics.solver import Handle, Solver
+from engine.poses import UP
+
+_SHIFT = 0.005  # metres that a load must move before the body under it is woken
+
+
+class Ride:
+    """The ground that one Character stands on, if any."""
+
+    def __init__(self, solver: Solver, rider: Handle) -> None:
+        self._solver, self._rider = solver, rider
+        self._ground: Ground | None = None
+        self._pose = Pose(glm.dvec3(), UPRIGHT)  # of the ground's body, at the last step
+
+    @property
+    def ground(self) -> Ground | None:
+        return None if self._ground and self._ground.body.is_removed else self._ground
+
+    @property
+    def body(self) -> Handle | None:
+        return ground.body if (ground := self.ground) else None
+
+    @property
+    def load(self) -> glm.dvec3 | None:
+        """Where the rider's mass is, in the space of the dynamic body that bears it."""
+        load = self.body.loads.get(self._rider) if self.body else None
+        return load[1] if load else None
+
+    def carry(self, feet: glm.dvec3) -> tuple[glm.dvec3, float]:
+        """Return how far the ground took the feet in the last step, and how far it turned them."""
+        if not (body := self.body) or (now := self._solver.pose(body)) == self._pose:
+            return glm.dvec3(), 0
+        then = self._pose
+        if glm.distance(now.position, then.position) >= TELEPORT and not body.is_moving:
+            return glm.dvec3(), 0
+        turn = glm.normalize(now.rotation * glm.conjugate(then.rotation))
+        way = now.position + glm.dvec3(turn * (feet - then.position)) - feet
+        return way, math.remainder(2 * math.atan2(turn.y, turn.w), math.tau)
+
+    def velocity_at(self, feet: glm.dvec3) -> glm.dvec3:
+        return self._solver.velocity_at(self.body, feet) if self.body else glm.dvec3()
+
+    def stand_on(self, ground: Ground | None, mass: float, load: glm.dvec3 | None = None) -> None:
+        """Change the ground, and put the rider's mass on it if it is dynamic."""
+        old, body = self.body, ground.body if ground else None
+        bears = body is not None and body.kind == "dynamic" and mass > 0
+        if old and not (bears and old is body):
+            self._solver.unload(old, self._rider)
+        self._ground = ground
+        if not ground:
+            return
+        self._pose = pose = self._solver.pose(ground.body)
+        if load is None:
+            load = glm.dvec3(glm.conjugate(pose.rotation) * (ground.point - pose.position))
+        had_mass, had_load = ground.body.loads.get(self._rider, (0, load))
+        if bears and (had_mass != mass or glm.distance(had_load, load) > _SHIFT):
+            self._solver.load(ground.body, self._rider, mass, load)
+
+    def press(self, impulse: float) -> None:
+        """Push down on a dynamic body with the newton-seconds of a landing or a jump."""
+        if (ground := self.ground) and self.load is not None and impulse > 0:
+            self._solver.push(ground.body, -UP * impulse, ground.point)

@@ -1,0 +1,272 @@
+"""Continuous collision detection for the pairs that Rapier's own leaves out.
+
+Rapier sweeps a fast convex dynamic body against fixed colliders and, if it is flagged as a bullet,
+against every body that is not one. So only fast bodies are flagged. After each step this module
+sweeps the rest: two fast bodies, a fast kinematic body or triangle mesh, and a body that became
+fast during the step. A pair that passed through each other is put back in contact, and the next
+step resolves the impact.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import rapier3d as rapier
+from pyglm import glm
+
+from engine.arrays import Floats, Ints
+from engine.physics.solver.conversions import from_rotation, from_vector, to_isometry
+from engine.physics.solver.handles import EntityPair, Handle, Key, Part
+from engine.physics.solver.motions import Motions, turn_about_center
+from engine.physics.solver.queries import Queries
+from engine.physics.solver.seams import Seams
+
+_FAST = 0.5  # of its thickness in a step, which is Rapier's own rule
+_HARD_IMPACT = 20  # times its thickness: the travel a step that a body loses in one
+_CLEARANCE = 0.01  # metres that a sweep keeps from the tiles that the body slides on
+_FIXED_SOLIDS = rapier.QueryFilter.only_fixed().exclude_sensors()
+
+
+class _Impact(NamedTuple):
+    time: float  # as a share of the step
+    one: Part
+    other: Part
+    overshoot: glm.dvec3  # how far `one` went on after it, as seen from `other`
+
+
+class ContinuousCollisions:
+    def __init__(
+        self, step: float, parts: dict[Key, Part], motions: Motions, queries: Queries, seams: Seams
+    ) -> None:
+        self._step, self._parts, self._motions = step, parts, motions
+        self._queries, self._seams = queries, seams
+        self._moved: dict[Handle, glm.dvec3] = {}  # in this step, by the bodies that are swept
+        self._struck: set[Handle] = set()  # by a hard impact
+
+    def flag_bullets(self, bodies: Sequence[Handle], rows: Ints, gravity: float) -> None:
+        """Flag the dynamic bodies that will be fast in the next step, and no others."""
+        motions = self._motions
+        travel = (_lengths(motions.velocity[rows]) + gravity * self._step) * self._step
+        is_fast = travel + self._swing(rows) > _FAST * motions.thickness[rows]
+        is_fast &= motions.is_dynamic[rows]
+        for index in np.flatnonzero(is_fast != motions.is_bullet[rows]).tolist():
+            bodies[index].native.ccd_enabled = bool(is_fast[index])
+        motions.is_bullet[rows] = is_fast
+
+    def resolve(
+        self, bodies: Sequence[Handle], rows: Ints, moved: Floats, velocity_before: Floats
+    ) -> list[EntityPair]:
+        """Undo the step's tunnelling. Returns the pairs in which one crossed a trigger."""
+        motions = self._motions
+        is_fast = _lengths(moved) + self._swing(rows) > _FAST * motions.thickness[rows]
+        fast = np.flatnonzero((is_fast | motions.is_bullet[rows]) & (motions.radius[rows] > 0))
+        if not len(fast):
+            return []
+        bodies, rows, moved = [bodies[it] for it in fast.tolist()], rows[fast], moved[fast]
+        # A soft contact gives way by a few percent of a step's travel, which may be right through.
+        braking = _lengths(motions.velocity[rows] - velocity_before[fast]) * self._step
+        is_struck = motions.is_bullet[rows] & (braking > _HARD_IMPACT * motions.thickness[rows])
+        self._struck = {bodies[it] for it in np.flatnonzero(is_struck).tolist()}
+        is_swept = motions.is_bullet[rows] & ~(motions.is_mesh[rows] | is_struck)
+        is_swept[self._resume_at_seams(bodies, rows, moved, velocity_before[fast])] = False
+
+        pairs = [(bodies[one], bodies[other]) for one, other in self._close_pairs(rows, moved)]
+        if not pairs and is_swept.all():
+            return []
+        self._moved = {it: glm.dvec3(*way) for it, way in zip(bodies, moved.tolist(), strict=True)}
+        for index in np.flatnonzero(~is_swept).tolist():
+            if (body := bodies[index]).kind != "character":  # which sweeps for itself
+                pairs += [(body, it) for it in self._bodies_near(body) if it not in self._moved]
+        return self._separate(pairs)
+
+    def _separate(self, pairs: list[tuple[Handle, Handle]]) -> list[EntityPair]:
+        """Sweep these pairs, and then whatever was pushing a body that had to be put back."""
+        crossed: list[EntityPair] = []
+        stopped: set[Handle] = set()
+        while pairs:
+            impacts = [it for pair in pairs if _can_meet(*pair) for it in self._impacts(*pair)]
+            shifts = self._shifts(sorted(impacts, key=lambda it: it.time), stopped, crossed)
+            stopped |= shifts.keys()
+            pairs = [
+                (body, other)
+                for body in shifts
+                for other in self._bodies_near(body)
+                if other.kind == "dynamic" and other in self._moved and other not in stopped
+            ]
+            for body, shift in shifts.items():
+                self._motions.nudge(body, shift)
+                self._moved[body] = self._moved.get(body, glm.dvec3()) + shift
+                self._struck.add(body)
+                self._queries.is_stale = True
+        return crossed
+
+    def _swing(self, rows: Ints) -> Floats:
+        """Return how far each body's spin moves its furthest point in a step."""
+        return _lengths(self._motions.spin[rows]) * self._motions.lever[rows] * self._step
+
+    def _resume_at_seams(
+        self, bodies: Sequence[Handle], rows: Ints, moved: Floats, velocity_before: Floats
+    ) -> list[int]:
+        """Finish the step of sliding bodies that Rapier's sweep stopped, as a seam would.
+
+        Returns their indices. They must be swept again, clear of the surface.
+        """
+        motions = self._motions
+        velocity = motions.velocity[rows]
+        whole = (velocity + velocity_before) / 2 * self._step
+        is_steady = _lengths(velocity - velocity_before) < 0.25 * _lengths(velocity)
+        is_short = _lengths(moved) < 0.97 * _lengths(whole)
+        resumed = []
+        for index in np.flatnonzero(is_steady & is_short & motions.is_dynamic[rows]).tolist():
+            if any(self._lift(body := bodies[index])):
+                rest = glm.dvec3(*(whole[index] - moved[index]).tolist())
+                seconds = glm.length(rest) / float(np.linalg.norm(velocity[index]))
+                motions.nudge(body, rest)
+                turn_about_center(body, _row(motions.spin, body) * seconds)
+                moved[index], self._queries.is_stale = whole[index], True
+                resumed.append(index)
+        return resumed
+
+    def _lift(self, body: Handle) -> glm.dvec3:
+        """Return the offset that takes a body clear of the tiles that it touches."""
+        lift = glm.dvec3()
+        for collider in body.colliders:
+            for normal in self._seams.normals_under(collider):
+                lift += normal * max(_CLEARANCE - glm.dot(lift, normal), 0)
+        return lift
+
+    def _close_pairs(self, rows: Ints, moved: Floats) -> list[list[int]]:
+        """Find the fast bodies whose bounding spheres met at speed, by sweep and prune."""
+        motions, swing = self._motions, self._swing(rows)
+        center, radius = motions.center[rows], motions.radius[rows]
+        slack = _FAST * motions.thickness[rows] - swing
+        if np.linalg.norm(np.ptp(moved, axis=0)) <= 2 * slack.min():
+            return []
+        axis = np.ptp(center, axis=0).argmax()
+        end, travel = center[:, axis], moved[:, axis] - moved[:, axis].mean()
+        low, high = np.minimum(end, end - travel) - radius, np.maximum(end, end - travel) + radius
+        order, ranks = low.argsort(), np.arange(len(rows))
+        counts = np.searchsorted(low[order], high[order], "right") - ranks - 1
+        first = ranks.repeat(counts)
+        second = first + 1 + np.arange(len(first)) - (counts.cumsum() - counts).repeat(counts)
+        one, other = order[first], order[second]
+
+        apart, closing = center[one] - center[other], moved[one] - moved[other]
+        speed = _lengths(closing)
+        back = np.clip((apart * closing).sum(axis=1) / np.maximum(speed**2, 1e-30), 0, 1)
+        is_close = _lengths(apart - closing * back[:, None]) < radius[one] + radius[other]
+        is_close &= speed > slack[one] + slack[other]
+        pairs: list[list[int]] = np.column_stack([one, other])[is_close].tolist()
+        return pairs
+
+    def _bodies_near(self, body: Handle) -> Collection[Handle]:
+        """Return the bodies that lie near a body's path in this step."""
+        end, radius = _row(self._motions.center, body), float(self._motions.radius[body.row])
+        start, near = end - self._moved.get(body, glm.dvec3()), list[Key]()
+        box = rapier.Aabb(list(glm.min(start, end) - radius), list(glm.max(start, end) + radius))
+        self._queries.pipeline().intersect_aabb_conservative(box, near.append)
+        return {other: None for it in near if (other := self._parts[it].body) is not body}
+
+    def _impacts(self, body: Handle, other: Handle) -> Iterator[_Impact]:
+        """Sweep the smaller body's colliders along its path as the larger one saw it."""
+        motions, still = self._motions, glm.dvec3()
+        if motions.radius[body.row] > motions.radius[other.row]:
+            body, other = other, body
+        way = self._moved.get(body, still) - self._moved.get(other, still)
+        if motions.lever[other.row]:
+            arm = _row(motions.center, body) - _row(motions.center, other)
+            turn = _row(motions.spin, other) * self._step
+            if 0 < (angle := glm.length(turn)) < 1:  # a wider arc is too unlike its chord
+                way = arm - glm.dvec3(glm.angleAxis(angle, turn / angle) * (arm - way))
+        depth = _FAST * float(motions.thickness[body.row] + motions.thickness[other.row])
+        if glm.length(way) <= depth:
+            return
+        rotation = from_rotation(body.native.rotation)
+        end = from_vector(body.native.translation) + self._lift(body)
+        for key in body.colliders:
+            part = self._parts[key]
+            place = end + glm.dvec3(rotation * part.pose.position)
+            for met, hit in self._cast(part, place, rotation * part.pose.rotation, way, other):
+                overshoot = way * (1 - float(hit.time_of_impact))
+                is_deep = -glm.dot(overshoot, from_vector(hit.normal1)) > depth
+                if is_deep or part.trigger or met.trigger:
+                    yield _Impact(hit.time_of_impact, part, met, overshoot)
+
+    def _cast(
+        self, part: Part, end: glm.dvec3, rotation: glm.dquat, way: glm.dvec3, other: Handle
+    ) -> Iterator[tuple[Part, Any]]:
+        """Yield the colliders of `other` that a part ran into, and the triggers that it crossed."""
+        pipeline, seen = self._queries.pipeline(), set[Key]()
+        options, start = (
+            rapier.ShapeCastOptions(1, 0, False, True),
+            to_isometry(end - way, rotation),
+        )
+        only = rapier.QueryFilter().predicate(
+            lambda it, _: self._parts[it].body is other and it not in seen
+        )
+        while found := pipeline.cast_shape(start, list(way), part.shape, options, only):
+            key, hit = found
+            met, inside = self._parts[key], list[Key]()
+            if part.trigger or met.trigger:  # an overlap at the end is Rapier's to report
+                pipeline.intersect_shape(
+                    to_isometry(end, rotation), part.shape, inside.append, only
+                )
+            seen.add(key)
+            was_struck = not (
+                part.trigger or met.trigger or self._struck.isdisjoint((part.body, other))
+            )
+            if (hit.time_of_impact > 0 or was_struck) and key not in inside:
+                yield met, hit
+
+    def _shifts(
+        self, impacts: list[_Impact], stopped: set[Handle], crossed: list[EntityPair]
+    ) -> dict[Handle, glm.dvec3]:
+        """Return what puts each pair back in contact, and add the triggers' pairs to `crossed`.
+
+        The lighter body of two is shifted further. One that is `stopped` is shifted no more.
+        """
+        shifts, still = dict[Handle, glm.dvec3](), glm.dvec3()
+        for _, part, met, overshoot in impacts:
+            one, other = part.body, met.body
+            if part.trigger or met.trigger:
+                if not (one in shifts or other in shifts):
+                    crossed.append((part.entity, met.entity))
+                continue
+            loose = [it for it in (one, other) if it.kind == "dynamic" and it not in stopped]
+            ease = {it: 1 / it.mass for it in loose}
+            # A slow body stays where it is if a fast one can go back along its own path.
+            ease = {it: share for it, share in ease.items() if it in self._moved} or ease
+            if not ease or all(it in shifts for it in ease if ease[it] == max(ease.values())):
+                continue  # the lighter one was stopped before it got here
+            needed = shifts.get(other, still) - shifts.get(one, still) - overshoot
+            free = {it: share for it, share in ease.items() if it not in shifts}
+            for body, share in free.items():
+                shift = needed * (share / sum(free.values())) * (1 if body is one else -1)
+                shifts[body] = self._short_of_walls(body, shift)
+        return shifts
+
+    def _short_of_walls(self, body: Handle, shift: glm.dvec3) -> glm.dvec3:
+        """Limit a shift, so that it does not take the body's centre through a fixed solid."""
+        moved = self._moved.get(body, glm.dvec3())
+        way, start = moved + shift, _row(self._motions.center, body) - moved
+        if not (length := glm.length(way)):
+            return shift
+        ray = rapier.Ray(list(start), list(way / length))
+        found = self._queries.pipeline().cast_ray(ray, length, True, _FIXED_SOLIDS)
+        if not found:
+            return shift
+        room = max(float(found[1] - self._motions.thickness[body.row]), 0)
+        return way * (room / length) - moved
+
+
+def _can_meet(one: Handle, other: Handle) -> bool:
+    return "dynamic" in (one.kind, other.kind) or one.has_trigger or other.has_trigger
+
+
+def _lengths(vectors: Floats) -> Floats:
+    lengths: Floats = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return lengths
+
+
+def _row(vectors: Floats, body: Handle) -> glm.dvec3:
+    return glm.dvec3(*vectors[body.row].tolist())

@@ -1,0 +1,56 @@
+"""Shapes and poses in Rapier's types. Its quaternions read back as (x, y, z, w)."""
+
+from typing import Any
+
+import numpy as np
+import rapier3d as rapier
+from pyglm import glm
+
+from engine.physics.shapes import Pose, Shape, box_along
+
+# A ball would otherwise bump over the edges between the triangles of a flat floor.
+_SMOOTH_EDGES = (
+    rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED
+    | rapier.TriMeshFlags.MERGE_DUPLICATE_VERTICES
+    | rapier.TriMeshFlags.DELETE_DEGENERATE_TRIANGLES
+)
+
+
+def to_isometry(position: glm.dvec3, rotation: glm.dquat) -> Any:
+    # Not PyGLM's `to_list` or `to_tuple`, which leak the floats that they make.
+    return rapier.Isometry3(list(position), rapier.Rotation3(*rotation))
+
+
+def from_vector(vector: Any) -> glm.dvec3:
+    return glm.dvec3(vector.to_tuple())
+
+
+def from_rotation(rotation: Any) -> glm.dquat:
+    x, y, z, w = rotation.to_tuple()
+    return glm.dquat(w, x, y, z)
+
+
+def to_shape(shape: Shape) -> Any:
+    if shape.points is None:
+        name = "capsule_y" if shape.kind == "capsule" else shape.kind
+        return getattr(rapier.SharedShape, name)(*shape.sizes)
+    points = np.ascontiguousarray(shape.points, np.float32)
+    if shape.triangles is None:
+        return rapier.SharedShape.convex_hull(points)
+    return rapier.SharedShape.trimesh(points, np.array(shape.triangles), _SMOOTH_EDGES)
+
+
+def to_placed_shape(shape: Shape) -> tuple[Any, Pose]:
+    """Return a collider's shape and its pose in its body."""
+    if shape.points is None:
+        return to_shape(shape), shape.pose
+    # 32 bits are finest near zero, so the points are measured from their middle.
+    middle = (shape.points.min(axis=0) + shape.points.max(axis=0)) / 2
+    try:
+        centred = to_shape(shape._replace(points=shape.points - middle))
+    except rapier.MeshConversionError:
+        if shape.kind != "convex_hull":
+            raise
+        box = box_along(shape.points)  # Rapier takes a hull as slender as a wire for a line
+        return to_shape(box), box.pose
+    return centred, shape.pose._replace(position=glm.dvec3(*middle.tolist()))

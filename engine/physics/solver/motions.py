@@ -1,0 +1,121 @@
+"""The bodies' positions and velocities in arrays, and corrections to Rapier's integration."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from pyglm import glm
+
+from engine.arrays import Floats, Ints, Mask, grown
+from engine.physics.solver.conversions import from_rotation, from_vector, to_isometry
+from engine.physics.solver.handles import Handle
+
+SUBSTEPS = 4  # that Rapier divides a step into
+FAR = 32  # metres from the solver's origin, where rounding to 32 bits starts to show in slow motion
+_LARGEST_REMAINDER = 1e-3  # metres
+_FAST_SPIN = 30  # radians a second
+
+
+class Motions:
+    """A row for each body. Positions are measured from the solver's origin."""
+
+    def __init__(self, step: float) -> None:
+        self._step = step
+        self._free: list[int] = []
+        self._used = 0
+        self._values: Floats = np.zeros((0, 15))
+        self._flags: Mask = np.zeros((0, 3), bool)
+        self._name_columns()
+
+    def _name_columns(self) -> None:
+        values = self._values
+        self.center, self.velocity, self.spin = values[:, 0:3], values[:, 3:6], values[:, 6:9]
+        self.remainder = values[:, 9:12]  # the true position minus Rapier's
+        self.radius = values[:, 12]  # of a sphere round the body, about its centre of mass
+        self.thickness = values[:, 13]  # half of its thinnest collider's least width
+        self.lever = values[:, 14]  # the radius, or 0 for a ball, whose spin sweeps no space
+        self.is_dynamic, self.is_bullet, self.is_mesh = self._flags.T
+
+    def add(self) -> int:
+        if self._free:
+            return self._free.pop()
+        if self._used == len(self._values):
+            length = 2 * self._used + 16
+            self._values, self._flags = grown(self._values, length), grown(self._flags, length)
+            self._name_columns()
+        self._used += 1
+        return self._used - 1
+
+    def remove(self, row: int) -> None:
+        self._values[row], self._flags[row] = 0, False
+        self._free.append(row)
+
+    def read(self, bodies: Sequence[Handle]) -> Ints:
+        """Copy the bodies' centres, velocities and spins from Rapier. Returns their rows."""
+        rows = np.array([body.row for body in bodies], np.intp)
+        numbers: list[float] = []
+        for body in bodies:
+            it = body.native
+            numbers += it.center_of_mass.to_tuple() + it.linvel.to_tuple() + it.angvel.to_tuple()
+        self._values[rows, :9] = np.fromiter(numbers, float, len(numbers)).reshape(-1, 9)
+        return rows
+
+    def read_step(self, bodies: Sequence[Handle]) -> tuple[Ints, Floats, Floats]:
+        """Read and correct a step. Returns the rows, their displacements and earlier velocities."""
+        before = self._values[[body.row for body in bodies], :6]
+        rows = self.read(bodies)
+        moved, velocity = self.center[rows] - before[:, :3], before[:, 3:]
+        self._undo_rounding(bodies, rows, moved, velocity)
+        return rows, moved, velocity
+
+    def nudge(self, body: Handle, shift: glm.dvec3) -> None:
+        it = body.native
+        it.translation = list(from_vector(it.translation) + shift)
+        self.center[body.row] = it.center_of_mass.to_tuple()
+
+    def spin_fast(self, rows: Ints) -> Mask:
+        """Mark the dynamic bodies that turn too far in a step for Rapier to be accurate."""
+        spins = self.spin[rows]
+        return np.asarray(((spins * spins).sum(axis=1) > _FAST_SPIN**2) & self.is_dynamic[rows])
+
+    def _undo_rounding(
+        self, bodies: Sequence[Handle], rows: Ints, moved: Floats, velocity_before: Floats
+    ) -> None:
+        """Keep what rounding took from each far body's step, and give it back once it adds up.
+
+        This is compensated summation. It applies on the axes where the step differs from what the
+        velocities predict by no more than rounding explains, and so never works against a contact.
+        """
+        distance = np.abs(self.center[rows])
+        is_far = (distance > FAR) & self.is_dynamic[rows, None]
+        if not is_far.any():
+            return
+        late = (SUBSTEPS + 1) / (2 * SUBSTEPS)  # each substep moves at the velocity of its end
+        expected = (late * self.velocity[rows] + (1 - late) * velocity_before) * self._step
+        grain, lost = np.spacing(distance.astype(np.float32)), expected - moved
+        is_rounded = is_far & (np.abs(lost) <= (SUBSTEPS / 2 + 1) * grain)
+        is_moving = np.abs(expected) > _LARGEST_REMAINDER * self._step
+        remainder = self.remainder[rows] = self.remainder[rows] + lost * (is_rounded & is_moving)
+        is_due = (np.abs(remainder) > np.maximum(grain, _LARGEST_REMAINDER)).any(axis=1)
+        for index in np.flatnonzero(is_due).tolist():
+            body = bodies[index]
+            before = from_vector(body.native.translation)
+            self.nudge(body, glm.dvec3(*remainder[index].tolist()))
+            self.remainder[body.row] -= tuple(from_vector(body.native.translation) - before)
+
+    def complete_turn(self, body: Handle) -> None:
+        """Add the angle that a fast spin lost: Rapier turns by 2 atan(a / 2) in place of a."""
+        spin = from_vector(body.native.angvel)
+        angle = glm.length(spin) * self._step
+        lost = angle - 2 * SUBSTEPS * math.atan(angle / (2 * SUBSTEPS))
+        turn_about_center(body, glm.normalize(spin) * lost)
+
+
+def turn_about_center(body: Handle, turn: glm.dvec3) -> None:
+    """Turn a body about its centre of mass by a rotation vector."""
+    if angle := glm.length(turn):
+        it = body.native
+        center, rotation = from_vector(it.local_center_of_mass), from_rotation(it.rotation)
+        turned = glm.normalize(glm.angleAxis(angle, turn / angle) * rotation)
+        shift = glm.dvec3(rotation * center) - glm.dvec3(turned * center)
+        it.position = to_isometry(from_vector(it.translation) + shift, turned)

@@ -1,0 +1,146 @@
+"""Rays, shape casts and overlap tests against the solver's colliders."""
+
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
+
+import rapier3d as rapier
+from pyglm import glm
+
+from engine.physics.shapes import UPRIGHT, Shape
+from engine.physics.solver.conversions import from_vector, to_isometry, to_shape
+from engine.physics.solver.handles import Handle, Key, Part
+
+Among = Callable[[Handle], bool]  # says which bodies a query can meet
+
+_IMPRECISE = 0.002  # metres: after a shorter cast, Rapier's normal on a large face can be far out
+_ALL = rapier.QueryFilter()
+_SOLID = rapier.QueryFilter().exclude_sensors()
+_TRIGGERS = rapier.QueryFilter().exclude_solids()
+
+
+class Contact(NamedTuple):
+    """What a ray or a moving shape met."""
+
+    entity: int
+    body: Handle
+    distance: float
+    normal: glm.dvec3
+
+
+class Queries:
+    """The shapes that it takes are upright, and are placed at a point in the world."""
+
+    def __init__(self, world: Any, parts: dict[Key, Part]) -> None:
+        self._world, self._parts = world, parts
+        self.origin = glm.dvec3()  # of Rapier's coordinates, in the world
+        self.is_stale = False  # colliders have come or moved since the last step
+
+    def pipeline(self) -> Any:
+        """Return Rapier's query pipeline, up to date."""
+        if self.is_stale:
+            self._world.update_query_pipeline()
+            self.is_stale = False
+        return self._world.query_pipeline
+
+    def ray(
+        self,
+        start: glm.dvec3,
+        direction: glm.dvec3,
+        reach: float,
+        ignored: Collection[int] = (),
+        *,
+        own: Collection[Handle] = (),
+        triggers: bool = False,
+    ) -> Contact | None:
+        """Cast a ray through what it starts in, the `ignored` entities and the `own` bodies."""
+        ray, inside = rapier.Ray(list(start - self.origin), list(direction)), set()
+
+        def counts(collider: Key, _: object) -> bool:
+            part = self._parts[collider]
+            return not (collider in inside or part.entity in ignored or part.body in own)
+
+        only = (_ALL if triggers else _SOLID).predicate(counts)
+        while found := self.pipeline().cast_ray_and_get_normal(ray, min(reach, 1e30), True, only):
+            collider, hit = found
+            if hit.toi > 0:
+                normal = from_vector(hit.normal)
+                return self._contact(collider, hit.toi, glm.faceforward(normal, direction, normal))
+            inside.add(collider)
+        return None
+
+    def sweep(
+        self, shape: Shape, start: glm.dvec3, way: glm.dvec3, gap: float, among: Among
+    ) -> Contact | None:
+        """Find the first solid that a capsule comes within `gap` of, as a share of `way`."""
+        options = rapier.ShapeCastOptions(1, gap, False, True)
+        found = self.pipeline().cast_shape(
+            self._at(shape, start), list(way), to_shape(shape), options, self._only(among, _SOLID)
+        )
+        if not found:
+            return None
+        collider, hit = found
+        normal = from_vector(hit.normal1)
+        if hit.time_of_impact * glm.length(way) < _IMPRECISE:
+            if self._parts[collider].shape.shape_type == rapier.ShapeType.TRIMESH:
+                start = start + glm.normalize(way) * gap  # where the face in its way is the nearest
+            exact = self._normal_towards(shape, start, collider, from_vector(hit.witness1))
+            normal = exact if any(exact) else normal
+        return self._contact(collider, hit.time_of_impact, normal)
+
+    def triggers_along(
+        self, shape: Shape, start: glm.dvec3, way: glm.dvec3, among: Among
+    ) -> set[int]:
+        """Find the entities whose triggers a moving shape touches."""
+        met: set[Key] = set()
+        only = _TRIGGERS.predicate(lambda it, _: it not in met and among(self._parts[it].body))
+        options, place = rapier.ShapeCastOptions(1, 0, True, False), self._at(shape, start)
+        while found := self.pipeline().cast_shape(place, list(way), to_shape(shape), options, only):
+            met.add(found[0])
+        return {self._parts[it].entity for it in met}
+
+    def penetration(self, shape: Shape, at: glm.dvec3, among: Among) -> Contact | None:
+        """Find a solid that a shape is in, with the direction and the distance of the way out."""
+        options, place = rapier.ShapeCastOptions(1e-6, 0, True, True), self._at(shape, at)
+        only = self._only(among, _SOLID)
+        found = self.pipeline().cast_shape(place, (0, -1, 0), to_shape(shape), options, only)
+        if not found:
+            return None
+        hit = found[1]
+        normal, theirs, ours = map(from_vector, (hit.normal1, hit.witness1, hit.witness2))
+        depth = glm.dot(self.origin + theirs - (at + shape.pose.position + ours), normal)
+        return self._contact(found[0], max(depth, 0), normal)
+
+    def overlapping(
+        self, shape: Shape, at: glm.dvec3, among: Among, *, solids: bool, triggers: bool
+    ) -> set[int]:
+        """Find the entities whose solids or triggers a shape overlaps."""
+        found: set[int] = set()
+        self.pipeline().intersect_shape(
+            self._at(shape, at),
+            to_shape(shape),
+            lambda collider: found.add(self._parts[collider].entity),
+            self._only(among, _ALL if solids and triggers else _SOLID if solids else _TRIGGERS),
+        )
+        return found
+
+    def _normal_towards(
+        self, capsule: Shape, at: glm.dvec3, collider: Key, near: glm.dvec3
+    ) -> glm.dvec3:
+        """Return the direction from a collider to a capsule's axis, or zero if the two meet."""
+        middle, half = at - self.origin + capsule.pose.position, capsule.sizes[0]
+        only, away = _ALL.predicate(lambda it, _: it == collider), glm.dvec3()
+        for _ in range(2):
+            on_axis = middle + glm.dvec3(0, min(max(near.y - middle.y, -half), half), 0)
+            if found := self.pipeline().project_point(list(on_axis), True, only):
+                away = on_axis - (near := from_vector(found[1].point))
+        return glm.normalize(away) if glm.length(away) > _IMPRECISE else glm.dvec3()
+
+    def _contact(self, collider: Key, distance: float, normal: glm.dvec3) -> Contact:
+        part = self._parts[collider]
+        return Contact(part.entity, part.body, distance, normal)
+
+    def _only(self, among: Among, kinds: Any) -> Any:
+        return kinds.predicate(lambda collider, _: among(self._parts[collider].body))
+
+    def _at(self, shape: Shape, place: glm.dvec3) -> Any:
+        return to_isometry(place - self.origin + shape.pose.position, UPRIGHT)

@@ -1,0 +1,382 @@
+"""Rapier's world: its bodies, and stepping them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import rapier3d as rapier
+from pyglm import glm
+
+from engine.arrays import Floats, Ints
+from engine.physics.shapes import UPRIGHT, Pose
+from engine.physics.solver.ccd import ContinuousCollisions
+from engine.physics.solver.conversions import from_vector, to_isometry, to_placed_shape
+from engine.physics.solver.handles import EntityPair, Handle, Key, Part, Solid
+from engine.physics.solver.motions import FAR, SUBSTEPS, Motions
+from engine.physics.solver.queries import Queries
+from engine.physics.solver.seams import Seams
+from engine.physics.solver.spinning import Spinners
+
+_DENSITY = 40  # kilograms a cubic metre: a wooden crate's, which a person can push
+_RESTING = 1e-3  # metres a second: a body that touches something and is slower falls asleep
+_STOPPED = 1e-6  # metres or radians a second: the same for a body that touches nothing
+_LOAD_RADIUS = 0.3  # metres of gyration. With no inertia, a load would make a light body unstable
+_MESH_THICKNESS = 0.02  # metres that the walls of a kinematic triangle mesh count for
+_TYPES = {
+    "fixed": rapier.RigidBodyType.FIXED,
+    "kinematic": rapier.RigidBodyType.KINEMATIC_POSITION_BASED,
+    "character": rapier.RigidBodyType.KINEMATIC_POSITION_BASED,
+    "dynamic": rapier.RigidBodyType.DYNAMIC,
+}
+_PAIRS = rapier.ActiveCollisionTypes
+_SEEN_BY_TRIGGERS = _PAIRS.default_types() | _PAIRS.KINEMATIC_FIXED | _PAIRS.KINEMATIC_KINEMATIC
+
+
+class Touches(NamedTuple):
+    """The pairs of entities whose colliders met or parted in a step."""
+
+    changes: list[tuple[EntityPair, bool]]  # True for a meeting
+    crossings: list[EntityPair]  # that did both
+
+
+class _Hooks(NamedTuple):
+    """What Rapier calls during a step, on a thread of its own."""
+
+    seams: Seams
+    spinners: Spinners
+
+    def modify_solver_contacts(self, context: Any) -> None:
+        self.seams.modify_solver_contacts(context)
+        if self.spinners.by_collider:
+            self.spinners.modify_solver_contacts(context)
+
+
+class Solver:
+    def __init__(self, step: float) -> None:
+        world: Any = rapier.PhysicsWorld()  # its stubs refuse what its setters take
+        self._world, self._step = world, step
+        world.integration_parameters.dt = step
+        world.integration_parameters.num_solver_iterations = SUBSTEPS
+        world.integration_parameters.normalized_max_linear_velocity = 1e18  # it is 400 by default
+        world.set_num_threads(1)  # a software rasteriser needs the others
+        world.event_handler = self._events = rapier.ChannelEventCollector()
+        self._bodies: dict[Key, Handle] = {}
+        self._parts: dict[Key, Part] = {}
+        self._seams, self._spinners = Seams(), Spinners(step, world, self._parts)
+        world.physics_hooks = _Hooks(self._seams, self._spinners)
+        self._spinning: dict[Handle, None] = {}  # fast
+        self._pairs: dict[frozenset[Key], EntityPair | None] = {}  # None if it is not reported
+        self._motions, self.queries = Motions(step), Queries(world, self._parts)
+        self._ccd = ContinuousCollisions(
+            step, self._parts, self._motions, self.queries, self._seams
+        )
+        self._changed: dict[Handle, None] = {}  # since `_motions` last read them
+        self._loaded: set[Handle] = set()
+        self.gravity = glm.dvec3()
+        self._may_recycle = True  # last step's contact points
+        self.awake: list[Handle] = []  # in the last step
+
+    def add(self, pose: Pose) -> Handle:
+        """Add a fixed body with no shape."""
+        key = self._world.add_body(rapier.RigidBody.fixed())
+        body = Handle(key, self._world.rigid_bodies.get(key), self._motions.add(), pose)
+        self._bodies[key] = body
+        self.put(body, pose)
+        return body
+
+    def remove(self, body: Handle) -> None:
+        for collider in body.colliders:
+            self._forget(collider)
+        self._world.remove_body(body.key)
+        self._motions.remove(body.row)
+        del self._bodies[body.key]
+        self._changed.pop(body, None)
+        self._loaded.discard(body)
+        body.is_removed = self.queries.is_stale = True
+
+    def shape(self, body: Handle, solids: list[Solid], mass: float | None = None) -> None:
+        """Give a body these colliders in place of what it had."""
+        world = self._world
+        for old in body.colliders:
+            world.remove_collider(old)
+            self._forget(old)
+        body.colliders, body.has_trigger = [], any(solid.trigger for solid in solids)
+        only_triggers = all(solid.trigger for solid in solids)
+        built = [to_placed_shape(solid.shape) for solid in solids]
+        volumes = [max(abs(shape.mass_properties(1).mass), 1e-6) for shape, _ in built]
+        weighed = [
+            v * (only_triggers or not it.trigger) for it, v in zip(solids, volumes, strict=True)
+        ]
+        density = mass / sum(weighed) if mass and solids else _DENSITY
+        for solid, (shape, pose), volume in zip(solids, built, weighed, strict=True):
+            builder = (
+                rapier.Collider.new(shape)
+                .position(to_isometry(*pose))
+                .mass(density * volume)
+                .sensor(solid.trigger)
+                .friction(solid.friction)
+                .restitution(solid.bounce)
+                .restitution_combine_rule(rapier.CoefficientCombineRule.MAX)
+                .active_events(rapier.ActiveEvents.COLLISION_EVENTS)
+            )
+            if solid.trigger:
+                builder = builder.active_collision_types(_SEEN_BY_TRIGGERS)
+            body.colliders.append(key := world.add_collider(builder, body.key))
+            self._parts[key] = Part(solid.entity, body, shape, pose, solid.trigger)
+        body.mass = density * sum(weighed)
+        body.native.recompute_mass_properties_from_colliders(world.colliders)
+        self._measure(body, solids, volumes)
+        self._note_move(body)
+
+    def tune(
+        self, body: Handle, kind: str, damping: float = 0, gravity: float = 1, upright: bool = False
+    ) -> None:
+        it, body.pose = body.native, self.pose(body)
+        body.kind, self._motions.is_dynamic[body.row] = kind, kind == "dynamic"
+        it.body_type, it.gravity_scale = _TYPES[kind], gravity
+        it.linear_damping = it.angular_damping = damping
+        it.enabled_rotations = not upright, True, not upright
+        if kind == "dynamic":
+            it.allow_fast_rotation = True  # or it spins at 45 degrees a step at most
+            activation = it.activation
+            activation.linear_threshold = _RESTING / 2  # Rapier compares half of the speed with it
+            it.activation = activation
+            for collider in body.colliders:
+                self._seams.remove(collider)
+        it.wake_up(True)
+        self._note_move(body)
+        if body.loads:
+            self._weigh(body)
+
+    def pose(self, body: Handle) -> Pose:
+        return self.poses([body])[0]
+
+    def poses(self, bodies: Sequence[Handle]) -> list[Pose]:
+        rows, origin, poses = [body.row for body in bodies], self.queries.origin, []
+        for body, remainder in zip(bodies, self._motions.remainder[rows].tolist(), strict=True):
+            if body.kind == "dynamic":
+                x, y, z, w = body.native.rotation.to_tuple()
+                position = origin + body.native.translation.to_tuple() + remainder
+                poses.append(Pose(position, glm.dquat(w, x, y, z)))
+            else:
+                poses.append(body.pose)
+        return poses
+
+    def put(self, body: Handle, pose: Pose) -> None:
+        """Move a body at once, past whatever lies between."""
+        it, position = body.native, pose.position - self.queries.origin
+        it.position, body.pose = to_isometry(position, pose.rotation), pose
+        it.wake_up(True)
+        is_far = max(abs(position)) > FAR
+        remainder = position - from_vector(it.translation) if is_far else glm.dvec3()
+        self._motions.remainder[body.row] = tuple(remainder)
+        self._note_move(body)
+
+    def steer(self, body: Handle, pose: Pose) -> None:
+        """Set where a kinematic body will be after the next step."""
+        body.pose, position = pose, pose.position - self.queries.origin
+        body.native.set_next_kinematic_position(to_isometry(position, pose.rotation))
+
+    def move_origin(self, origin: glm.dvec3) -> None:
+        """Measure Rapier's 32-bit coordinates from another point in the world."""
+        bodies = list(self._bodies.values())
+        poses, self.queries.origin = self.poses(bodies), origin
+        for body, pose in zip(bodies, poses, strict=True):
+            self.put(body, pose)
+        self._may_recycle = False
+
+    def motions(self, bodies: Sequence[Handle]) -> Floats:
+        """Return each body's velocity, and its spin in radians a second, side by side."""
+        self._read_changed()
+        rows = [body.row for body in bodies]
+        return np.hstack([self._motions.velocity[rows], self._motions.spin[rows]])
+
+    def motion(self, body: Handle) -> tuple[glm.dvec3, glm.dvec3]:
+        """Return a body's velocity, and its spin in radians a second."""
+        return from_vector(body.native.linvel), from_vector(body.native.angvel)
+
+    def velocity_at(self, body: Handle, point: glm.dvec3) -> glm.dvec3:
+        if body.kind == "fixed":
+            return glm.dvec3()
+        return from_vector(body.native.velocity_at_point(list(point - self.queries.origin)))
+
+    def set_motion(self, body: Handle, velocity: Iterable[float], spin: Iterable[float]) -> None:
+        it = body.native
+        it.linvel, it.angvel = tuple(velocity), tuple(spin)
+        it.wake_up(True)
+        self._changed[body] = None
+
+    def push(self, body: Handle, impulse: Iterable[float], at: Iterable[float] | None) -> None:
+        if at is None:
+            body.native.apply_impulse(tuple(impulse), True)
+        else:
+            point = glm.dvec3(*at) - self.queries.origin
+            body.native.apply_impulse_at_point(tuple(impulse), list(point), True)
+        self._changed[body] = None
+
+    def load(self, body: Handle, rider: Handle, mass: float, at: glm.dvec3) -> None:
+        """Add a rider's mass to a dynamic body, at a point in the body's own space."""
+        body.loads[rider] = mass, at
+        self._weigh(body)
+
+    def unload(self, body: Handle, rider: Handle) -> None:
+        if body.loads.pop(rider, None) and not body.is_removed:
+            self._weigh(body)
+
+    def is_asleep(self, body: Handle) -> bool:
+        return bool(body.native.is_sleeping)
+
+    def sleep(self, bodies: list[Handle]) -> None:
+        """Put bodies to sleep. Their contacts are found first, since a new one would wake them."""
+        if bodies:
+            self._seams.begin_step(self._world)
+            self._world.detect_collisions()
+        for body in bodies:
+            body.native.sleep()
+
+    def set_gravity(self, gravity: Iterable[float]) -> bool:
+        """Set the gravity, and say whether it changed."""
+        if (wanted := glm.dvec3(*gravity)) == self.gravity:
+            return False
+        self._world.gravity, self.gravity = list(wanted), wanted
+        self._world.wake_up_all(True)
+        for body in list(self._loaded):
+            self._weigh(body)
+        return True
+
+    def step(self) -> Touches:
+        world, gravity = self._world, glm.length(self.gravity)
+        self._read_changed()
+        self._seams.begin_step(world)
+        world.integration_parameters.contact_recycling, self._may_recycle = self._may_recycle, True
+        spinning, self._spinning = [it for it in self._spinning if not it.is_removed], {}
+        self._spinners.take_spins([it for it in spinning if it.is_round and not it.loads])
+        world.step()
+        self._spinners.give_back()
+        self.queries.is_stale = False
+        touches = self._touches()
+        were_awake, self.awake = self.awake, [self._bodies[it] for it in world.active_bodies()]
+        if dozed := set(were_awake).difference(self.awake):
+            self._motions.read([it for it in dozed if not it.is_removed])
+        if self.awake:
+            rows, moved, velocity_before = self._motions.read_step(self.awake)
+            touches.crossings.extend(self._ccd.resolve(self.awake, rows, moved, velocity_before))
+            self._ccd.flag_bullets(self.awake, rows, gravity)
+            self._keep_drifting(rows)
+            self._note_spins(self.awake, rows)
+            for body in self._spinning:
+                if not (body.is_round and body.colliders[0] in self._spinners.by_collider):
+                    self._motions.complete_turn(body)
+            for index in np.flatnonzero(~self._motions.is_dynamic[rows]).tolist():
+                self._note_tiles(self.awake[index])
+        return touches
+
+    def _touches(self) -> Touches:
+        touches, started = Touches([], []), set()
+        for event in self._events.drain_collision_events():
+            key = frozenset((event.collider1, event.collider2))
+            if not event.started:
+                if pair := self._pairs.pop(key, None):
+                    touches.changes.append((pair, False))
+                    touches.crossings.extend([pair] if key in started else [])
+            elif key not in self._pairs and all(it in self._parts for it in key):
+                one, other = self._parts[event.collider1], self._parts[event.collider2]
+                started.add(key)
+                self._pairs[key] = pair = one.entity, other.entity
+                touches.changes.append((pair, True))
+                if event.sensor and "character" in (one.body.kind, other.body.kind):
+                    # A Character finds its own triggers, a step or two before its capsule does.
+                    self._pairs[key] = None
+                    touches.changes.pop()
+                    if not self._overlap(event.collider1, event.collider2):
+                        touches.crossings.append(pair)
+        return touches
+
+    def _overlap(self, one: Key, other: Key) -> bool:
+        return bool(self._world.narrow_phase.intersection_pair(one, other))
+
+    def _keep_drifting(self, rows: Ints) -> None:
+        """Keep awake the slow bodies that touch nothing, since nothing will stop them."""
+        motions = self._motions
+        speed = np.abs(motions.velocity[rows]).max(axis=1)
+        is_drifting = np.maximum(speed, np.abs(motions.spin[rows]).max(axis=1)) > _STOPPED
+        is_slow = motions.is_dynamic[rows] & is_drifting & (speed < _RESTING)
+        if not is_slow.any():
+            return
+        narrow_phase = self._world.narrow_phase
+        for index in np.flatnonzero(is_slow).tolist():
+            body = self.awake[index]
+            pairs = (pair for it in body.colliders for pair in narrow_phase.contact_pairs_with(it))
+            if not any(pair.has_any_active_contact for pair in pairs):
+                body.native.wake_up(True)
+
+    def _measure(self, body: Handle, solids: list[Solid], volumes: list[float]) -> None:
+        """Note the sizes that say when a body is fast."""
+        center, radius, thickness = from_vector(body.native.local_center_of_mass), 0.0, math.inf
+        for key, solid, volume in zip(body.colliders, solids, volumes, strict=True):
+            part, kind = self._parts[key], solid.shape.kind
+            half = from_vector(part.shape.compute_aabb(_IDENTITY).half_extents)
+            least, middle, most = sorted(half)
+            reach = most if kind == "ball" else glm.length(half)
+            radius = max(radius, glm.distance(part.pose.position, center) + reach)
+            if kind == "trimesh":
+                least = _MESH_THICKNESS
+            elif kind == "convex_hull":  # it may be a thin slab that lies across its box
+                least = min(least, volume / (8 * middle * most))
+            thickness = min(thickness, least)
+        kinds, motions, row = [solid.shape.kind for solid in solids], self._motions, body.row
+        motions.radius[row], motions.thickness[row] = radius, thickness
+        motions.lever[row] = 0 if kinds == ["ball"] else radius
+        body.is_round = len(kinds) == 1 and kinds[0] in ("ball", "capsule", "cylinder", "cone")
+        motions.is_mesh[row] = "trimesh" in kinds
+
+    def _weigh(self, body: Handle) -> None:
+        """Give a body the mass of its loads. Its points keep their velocities."""
+        it, added = body.native, rapier.MassProperties.zero()
+        before, pose = from_vector(it.center_of_mass), self.pose(body)
+        for mass, at in body.loads.values():
+            added += rapier.MassProperties(list(at), mass, [mass * _LOAD_RADIUS**2] * 3)
+        it.set_additional_mass_properties(added, True)
+        it.recompute_mass_properties_from_colliders(self._world.colliders)
+        velocity = glm.cross(from_vector(it.angvel), from_vector(it.center_of_mass) - before)
+        it.linvel = list(from_vector(it.linvel) + velocity)
+        it.reset_forces(True)
+        it.reset_torques(True)
+        for mass, at in body.loads.values():  # a rider weighs the same whatever the body's scale
+            point = pose.position - self.queries.origin + glm.dvec3(pose.rotation * at)
+            weight = self.gravity * mass * (1 - float(it.gravity_scale))
+            it.add_force_at_point(list(weight), list(point), True)
+        (self._loaded.add if body.loads else self._loaded.discard)(body)
+        # Recycled contact points are measured from the old centre of mass.
+        self._changed[body], self._may_recycle = None, False
+
+    def _read_changed(self) -> None:
+        if self._changed:
+            bodies, self._changed = list(self._changed), {}
+            rows = self._motions.read(bodies)
+            self._ccd.flag_bullets(bodies, rows, glm.length(self.gravity))
+            for body in bodies if self._spinning else ():
+                self._spinning.pop(body, None)
+            self._note_spins(bodies, rows)
+
+    def _note_spins(self, bodies: list[Handle], rows: Ints) -> None:
+        fast = np.flatnonzero(self._motions.spin_fast(rows)).tolist()
+        self._spinning |= {bodies[index]: None for index in fast}
+
+    def _note_move(self, body: Handle) -> None:
+        self._changed[body], self.queries.is_stale = None, True
+        self._note_tiles(body)
+
+    def _note_tiles(self, body: Handle) -> None:
+        if body.kind in ("fixed", "kinematic"):
+            for collider in body.colliders:
+                if not self._parts[collider].trigger:
+                    self._seams.note_move(collider)
+
+    def _forget(self, collider: Key) -> None:
+        del self._parts[collider]
+        self._seams.remove(collider)
+
+
+_IDENTITY = to_isometry(glm.dvec3(), UPRIGHT)

@@ -1,0 +1,39 @@
+"""Reading and writing Transforms in the world's space, whatever their parents."""
+
+from collections.abc import Iterable
+
+from pyglm import glm
+
+from engine.components import Transform
+from engine.components.transform import lineage, position_towards, transform_of
+from engine.physics.shapes import UPRIGHT, Pose
+
+
+def world_rotation(transform: Transform | None) -> glm.dquat:
+    """Return the rotation alone. A body's shapes take up any scale, mirroring and shear."""
+    rotation = UPRIGHT
+    for link in lineage(transform):
+        rotation = glm.dquat(*Transform._table.columns["rotation"][link._row].tolist()) * rotation
+    return rotation
+
+
+def set_world_rotation(transform: Transform, rotation: glm.dquat) -> None:
+    above = world_rotation(transform_of(transform.parent or 0))
+    transform.rotation = tuple(glm.conjugate(above) * rotation)
+
+
+def set_world_poses(poses: Iterable[tuple[int, Pose]]) -> None:
+    """Give entities their poses, parents first."""
+    placed = [(transform, pose) for entity, pose in poses if (transform := transform_of(entity))]
+    for transform, pose in sorted(placed, key=lambda pair: len(lineage(pair[0]))):
+        set_world_rotation(transform, pose.rotation)
+        transform.position = position_towards(transform, pose.position)
+
+
+def agreement(one: Pose, other: Pose) -> tuple[bool, bool]:
+    """Say whether the positions, and whether the rotations, differ only by rounding."""
+    turn = glm.conjugate(glm.normalize(one.rotation)) * glm.normalize(other.rotation)
+    return (
+        glm.distance(one.position, other.position) < 1e-7,
+        abs(turn.x) + abs(turn.y) + abs(turn.z) < 1e-7,
+    )

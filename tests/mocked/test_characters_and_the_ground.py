@@ -1,0 +1,202 @@
+"""A Character is carried and turned by the ground, weighs on it, and stays inside the level."""
+
+import math
+
+import numpy as np
+import pytest
+from pyglm import glm
+
+from engine import Character, Collider, RigidBody, turned
+from staging import block, part
+
+SHAPES = pytest.mark.parametrize("shape", ["auto", "mesh"])
+
+
+def drive(game, entity, velocity, event="fixed_update"):
+    def move(dt):
+        part(entity).position += np.multiply(velocity, dt)
+
+    game.on(event, move)
+
+
+def track(game, measure, seconds):
+    """What `measure` gives before each step."""
+    values = []
+    game.on("fixed_update", lambda _: values.append(measure()))
+    game.step(seconds)
+    return np.array(values)
+
+
+@pytest.mark.parametrize("velocity", [(3, 0, -2), (0, 6, 0), (2, -6, 0), (90, 0, 0)])
+def test_a_jump_keeps_the_velocity_of_a_platform(game, velocity):
+    deck = block(game, (-4, -0.5, -4), (4, 0, 4))
+    rider = game.spawn(legs := Character())
+    game.step()
+    drive(game, deck, velocity)
+    game.step(0.2)
+    legs.jump = True
+    path = track(game, lambda: part(rider).position - part(deck).position, 1.1)
+    assert np.ptp(path, axis=0) == pytest.approx((0, 1, 0), abs=0.03)
+    assert legs.grounded
+
+
+@pytest.mark.parametrize("dt", [1 / 144, 1 / 25])
+def test_a_jump_keeps_the_velocity_of_a_platform_that_moves_once_a_frame(game, dt):
+    deck = block(game, (-4, -0.5, -4), (4, 0, 4))
+    rider = game.spawn(legs := Character(jump_height=0.1))
+    drive(game, deck, (5, 0, 0), "update")
+    game.advance(0.2, dt)
+    legs.jump, before = True, part(rider).position - part(deck).position
+    game.advance(0.4, dt)
+    assert part(rider).position - part(deck).position == pytest.approx(before, abs=0.02)
+
+
+def test_a_jump_keeps_the_velocity_of_a_sliding_raft(game):
+    game.spawn("plane", Collider(friction=0), scale=50)
+    body = RigidBody(mass=2000, velocity=(3, 0, 0))
+    raft = block(game, (-2, 0, -2), (2, 0.4, 2), body, Collider(friction=0))
+    rider = game.spawn(legs := Character(), position=(0, 0.4, 0))
+    game.step(0.2)
+    legs.jump = True
+    path = track(game, lambda: part(rider).position - part(raft).position, 1.1)
+    assert np.ptp(path, axis=0) == pytest.approx((0, 1, 0), abs=0.06)
+
+
+def test_a_wall_stops_the_velocity_that_a_jump_kept(game):
+    game.spawn("plane", Collider(), position=(0, -1, 0), scale=99)
+    drive(game, block(game, (-4, -0.5, -4), (4, 0, 4)), (20, 0, 0))
+    block(game, (8, 0.1, -9), (8.02, 9, 9))
+    rider = game.spawn(legs := Character())
+    game.step(0.2)
+    legs.jump = True
+    game.step(1.5)
+    assert part(rider).position == pytest.approx((7.69, -1, 0), abs=0.03)
+
+
+@pytest.mark.parametrize(("degrees", "speed"), [(15, 3), (30, 6), (45, 3)])
+def test_a_jump_while_running_uphill_clears_its_full_height(game, degrees, speed):
+    game.spawn("plane", Collider(), rotation=turned(degrees, (0, 0, 1)), scale=40)
+    feet = part(game.spawn(legs := Character(walk=(speed, 0, 0))))
+    game.step(0.2)
+    legs.jump, slope = True, math.tan(math.radians(degrees))
+    heights = track(game, lambda: feet.position.y - slope * feet.position.x, 1.1)
+    assert (heights.max(), heights[-1]) == pytest.approx((1, 0), abs=0.03)
+    assert legs.grounded
+
+
+@pytest.mark.parametrize("x", [0, 2])
+@pytest.mark.parametrize("tilt", [0, 40])
+def test_a_turntable_turns_a_character_whatever_its_parent(game, x, tilt):
+    table = game.spawn("cylinder", Collider(), position=(0, -0.25, 0), scale=(8, 0.5, 8))
+    parent = game.spawn(rotation=turned(tilt, (1, 0, 0)))
+    rider = part(game.spawn(Character(), position=(x, 0, 0), parent=parent))
+    game.step(0.1)
+    game.tween(table, 1, rotation=turned(90))
+    game.advance(1.2, 1 / 25)
+    assert rider.world_position == pytest.approx((0, 0, -x), abs=0.02)
+    right = part(parent).rotation * rider.rotation * glm.vec3(1, 0, 0)
+    assert tuple(right) == pytest.approx((0, 0, -1), abs=0.01)
+
+
+def seesaw(game, mass):
+    game.spawn("plane", Collider(), scale=30)
+    block(game, (-0.1, 0, -1), (0.1, 0.5, 1))
+    return part(block(game, (-2, 0.5, -0.5), (2, 0.6, 0.5), RigidBody(mass=mass)))
+
+
+@pytest.mark.parametrize("mass", [2, 15, 150])
+def test_a_character_tips_a_seesaw_and_both_come_to_rest(game, mass):
+    plank = seesaw(game, mass)
+    game.spawn(legs := Character(), position=(1.6, 0.6, 0))
+    game.step(4)
+    assert math.degrees(math.asin(-plank.right.y)) == pytest.approx(15, abs=1)
+    assert np.ptp(track(game, lambda: plank.position.copy(), 0.2), axis=0).max() == 0
+    assert legs.grounded
+
+
+@pytest.mark.parametrize(("mass", "side"), [(0, -1), (40, -1), (100, 1)])
+def test_the_heavier_end_of_a_seesaw_goes_down(game, mass, side):
+    plank = seesaw(game, 15)
+    game.spawn("cube", RigidBody(mass=70), position=(-1.6, 0.85, 0), scale=0.5)
+    game.spawn(Character(mass=mass), position=(1.6, 0.6, 0))
+    game.step(1.5)
+    assert -plank.right.y * side > 0.2
+
+
+@pytest.mark.parametrize("mass", [0.3, 5, 50])
+def test_a_board_on_the_floor_stays_put_under_a_character_that_walks_and_jumps(game, mass):
+    game.spawn("plane", Collider(), scale=30)
+    board = part(block(game, (-1, 0, -1), (1, 0.05, 1), RigidBody(mass=mass)))
+    rider = game.spawn(legs := Character(walk=(0.8, 0, 0)), position=(-0.8, 0.3, 0))
+    game.step(0.5)
+    legs.jump = True
+    game.step(1.5)
+    assert board.position == pytest.approx((0, 0.025, 0), abs=0.02)
+    assert part(rider).position == pytest.approx((0.8, 0.05, 0), abs=0.03)
+
+
+def test_a_character_weighs_on_a_floating_body_only_while_it_stands_on_it(game):
+    block(game, (-1, -0.2, -1), (1, 0, 1), body := RigidBody(mass=630, gravity_scale=0))
+    rider = game.spawn(Character())
+    game.step(1)
+    game.destroy(rider)
+    game.step(1)
+    assert body.velocity.y == pytest.approx(-0.981, rel=0.03)
+
+
+@SHAPES
+@pytest.mark.parametrize("degrees", [53, 62, 75, 88])
+@pytest.mark.parametrize("headings", [[20], [-50, 50]], ids=["face", "gully"])
+def test_jumping_does_not_climb_a_cliff(game, shape, degrees, headings):
+    game.spawn("plane", Collider(), scale=100)
+    steepness = math.tan(math.radians(degrees)) / math.cos(math.radians(max(headings)))
+    for heading in headings:  # a gully is less steep than its sides
+        tilt = turned(heading) * turned(math.degrees(math.atan(steepness)), (0, 0, 1))
+        game.spawn("plane", Collider(shape), rotation=tilt, scale=100)
+    feet = part(game.spawn(legs := Character(walk=(4, 0, 0.3)), position=(-2, 0, 0)))
+    game.on("fixed_update", lambda _: setattr(legs, "jump", True))
+    heights = track(game, lambda: feet.position.y, 3)
+    assert heights.max() < 1.2
+    assert heights[-70:].min() < 0.2
+
+
+@pytest.mark.parametrize("sides", [2, 3])
+def test_a_character_can_jump_from_between_steep_slopes(game, sides):
+    for side in range(sides):
+        tilt = turned(360 * side / sides) * turned(70, (0, 0, 1))
+        game.spawn("plane", Collider(), rotation=tilt, scale=20)
+    feet = part(game.spawn(legs := Character(), position=(0.2, 2, 0.1)))
+    game.step(1)
+    legs.jump = True
+    assert np.ptp(track(game, lambda: feet.position.y, 0.6)) == pytest.approx(1, abs=0.03)
+
+
+@SHAPES
+@pytest.mark.parametrize(
+    ("start", "size", "way"),
+    [
+        ((0, 3, 0), (9, 0.1, 9), (0, -2.4, 0)),
+        ((-2, 2, 0), (1, 4, 9), (2.4, 0, 0)),
+        ((-2, 2, 0), (0.1, 4, 9), (5, 0, 0)),
+    ],
+    ids=["from above", "against a wall", "on through the wall"],
+)
+@pytest.mark.parametrize("seconds", [0.2, 1])
+def test_a_character_is_not_squeezed_out_of_a_room(game, shape, start, size, way, seconds):
+    game.spawn("plane", Collider(shape), scale=30)
+    block(game, (0.9, 0, -15), (0.92, 4, 15), Collider(shape))
+    press = game.spawn("cube", Collider(shape), position=start, scale=size)
+    feet = part(game.spawn(Character()))
+    for goal in (np.add(start, way), start):
+        game.tween(press, seconds, position=goal)
+        game.advance(seconds + 0.1, 1 / 15)
+        assert feet.position.y == pytest.approx(0, abs=0.01)
+        assert feet.position.x < 0.61
+
+
+def test_a_lift_does_not_push_a_character_through_a_ceiling(game):
+    game.spawn("plane", Collider(), position=(0, -1, 0), scale=30)
+    block(game, (-9, 3, -9), (9, 3.02, 9))
+    drive(game, block(game, (-2, -0.2, -2), (2, 0, 2)), (0, 3, 0))
+    feet = part(game.spawn(Character()))
+    assert track(game, lambda: feet.position.y, 2).max() < 1.21

@@ -1,0 +1,143 @@
+"""A game that is loaded goes on as the one that was saved does."""
+
+import json
+
+import esper
+import numpy as np
+import pytest
+
+from engine import Camera, Character, Collider, Name, RigidBody, Transform, turned
+from engine.physics.solver import Solver
+from engine.testing import MockGL, PuppetApp
+from staging import block, part
+
+
+def named():
+    return {name.text: entity for entity, name in esper.get_component(Name)}
+
+
+def play_on(game, rules, dt):
+    """Returns every named entity's pose and velocity in each frame, and the events by name."""
+    entities, frames, events = dict(sorted(named().items())), [], []
+    names = {entity: name for name, entity in entities.items()}
+    for event in ("touch", "separate"):
+        game.on(
+            event, lambda *pair, it=event: events.append((len(frames), it, *map(names.get, pair)))
+        )
+    if rules:
+        rules(game)
+    for _ in range(12):
+        game.step(dt)
+        frames.append([measure(it) for it in entities.values()])
+    return np.array(frames), sorted(
+        it for it in events if None not in it
+    )  # which names what is gone
+
+
+def measure(entity):
+    mover = esper.try_component(entity, RigidBody) or esper.try_component(entity, Character)
+    place = part(entity, Transform)
+    return [*place.position, *place.forward, *(mover.velocity if mover else (0, 0, 0))]
+
+
+@pytest.fixture
+def check(game, tmp_path):
+    def check(*, within, rules=None, dt=0.07, columns=slice(None)):
+        game.save(tmp_path / "save.json")
+        expected, expected_events = play_on(game, None, dt)
+        with PuppetApp((32, 18), gl=MockGL(record=False)) as loaded:
+            loaded.load(tmp_path / "save.json")
+            frames, events = play_on(loaded, rules, dt)
+        np.testing.assert_allclose(
+            frames[..., columns], expected[..., columns], rtol=0, atol=within
+        )
+        assert events == expected_events
+        return events
+
+    return check
+
+
+@pytest.mark.parametrize("away", [0, 20000])
+def test_bodies_in_flight_go_on_from_between_two_steps(game, check, away):
+    parent = game.spawn(position=(away, 1, 0), rotation=turned(30), scale=2)
+    for index, above in enumerate([None, parent]):
+        body = RigidBody(velocity=(1, 5, 0), spin=(90, 200, 30), damping=0.2)
+        at = (0 if above else away, 0, 9 * index)
+        game.spawn("cube", body, Name(f"{index}"), position=at, scale=(1, 2, 3), parent=above)
+    game.step(0.107)
+    body.push((5, 0, 0), at=(away, 2, 17))
+    check(within=1e-4)
+
+
+def test_a_push_before_the_first_frame_is_saved(game, check):
+    game.spawn("cube", body := RigidBody(), Name("crate"))
+    body.push((50, 0, 0))
+    check(within=1e-5)
+
+
+def test_what_was_touching_is_not_announced_again_and_still_parts(game, check):
+    game.spawn("plane", Collider(friction=0), Name("floor"), scale=50)
+    block(game, (-1, 0, -9), (1, 2, 9), Collider(trigger=True), Name("zone"))
+    cart = game.spawn(RigidBody(velocity=(3, 0, 0)), Name("cart"), position=(0, 0.5, 0))
+    game.spawn("cube", Collider(friction=0), Name("wheel"), parent=cart)
+    game.spawn(Character(walk=(-2, 0, 0)), Name("walker"), position=(0, 0, 3))
+    game.step(0.21)
+    assert {event for _, event, *_ in check(within=1e-3)} == {"separate"}
+
+
+def test_a_sleeping_pile_sleeps_on(game, check, monkeypatch):
+    game.spawn("plane", Collider(), Name("floor"), scale=50)
+    for y in range(3):
+        game.spawn("cube", RigidBody(), Name(f"{y}"), position=(0.1 * y, y + 0.5, 0))
+    game.spawn(Character(), Name("walker"), position=(0.2, 3, 0))
+    game.step(5)
+    awake, step = [], Solver.step
+    monkeypatch.setattr(Solver, "step", lambda it: (step(it), awake.extend(it.awake))[0])
+    assert check(within=1e-6) == []
+    assert [it for it in awake if it.kind == "dynamic"] == []
+
+
+def test_a_sleeping_body_whose_floor_has_just_gone_falls(game, check):
+    floor = game.spawn("plane", Collider(), scale=50)
+    game.spawn("cube", RigidBody(), Name("crate"), position=(0, 0.5, 0))
+    game.step(2)
+    game.destroy(floor)
+    check(within=1e-4)
+
+
+def test_a_pile_that_is_toppling_goes_the_same_way(game, check):
+    """Only its positions are compared: the solver's last contact forces are not saved."""
+    game.spawn("plane", Collider(), Name("floor"), scale=50)
+    for y in range(3):
+        game.spawn("cube", RigidBody(), Name(f"{y}"), position=(0.45 * y, y + 0.5, 0))
+    game.step(0.31)
+    check(within=0.03, dt=0.04, columns=slice(3))
+
+
+@pytest.mark.parametrize("event", ["update", "fixed_update"])
+@pytest.mark.parametrize("jumps", [False, True])
+def test_a_player_on_a_moving_turntable_is_carried_or_flies_on(game, check, event, jumps):
+    def rules(app):
+        deck = part(named()["deck"])
+
+        def drive(dt):
+            deck.position.x += 3 * dt
+            deck.rotation = turned(20 * dt) * deck.rotation
+
+        app.on(event, drive)
+
+    block(game, (-5, -1, -5), (5, 0, 5), Collider(), Name("deck"))
+    game.spawn(Camera(), legs := Character(walk=(0, 0, 1)), Name("player"), position=(2, 1.7, 0))
+    rules(game)
+    game.advance(0.21, 0.07)
+    legs.jump, legs.crouch = jumps, True
+    game.step(0.07)
+    check(within=1e-3, rules=rules)
+
+
+def test_a_world_in_which_nothing_moves_saves_no_state(game, tmp_path):
+    game.spawn("plane", Collider())
+    game.step(0.01)
+    game.spawn("cube", Collider())
+    game.save(tmp_path / "level.json")
+    assert "state" not in json.loads((tmp_path / "level.json").read_text(encoding="utf-8"))
