@@ -20,6 +20,7 @@ class _Run(NamedTuple):
     text: str
     font: ImageFont.FreeTypeFont
     direction: str | None  # None if Pillow cannot shape text here
+    width: float
 
 
 class Line:
@@ -32,17 +33,16 @@ class Line:
         levels = bidi.embedding_levels(text, base)
         styles = zip(levels, _typefaces(text, typeface), text, strict=True)
         runs = [
-            (level, _run("".join(it[2] for it in group), face.sized(pixels), level))
+            (level, _runs("".join(it[2] for it in group), face, pixels, level))
             for (level, face), group in itertools.groupby(styles, lambda it: it[:2])
             if face
         ]
-        self._runs = bidi.visual_order(runs)
-        self._widths = [it.font.getlength(it.text, direction=it.direction) for it in self._runs]
-        self.width = sum(self._widths)
+        self._runs = list(itertools.chain.from_iterable(bidi.visual_order(runs)))
+        self.width = sum(run.width for run in self._runs)
 
     def draw(self, canvas: ImageDraw.ImageDraw, left: float, baseline: int) -> None:
-        for (text, font, direction), width in zip(self._runs, self._widths, strict=True):
-            canvas.text((left, baseline), text, 255, font, anchor="ls", direction=direction)
+        for text, font, direction, width in self._runs:
+            canvas.text((round(left), baseline), text, 255, font, anchor="ls", direction=direction)
             left += width
 
 
@@ -111,10 +111,19 @@ def _first_having(character: str, *preferred: Typeface) -> Typeface | None:
     )
 
 
-def _run(text: str, font: ImageFont.FreeTypeFont, level: int) -> _Run:
+def _runs(text: str, typeface: Typeface, pixels: int, level: int) -> list[_Run]:
+    """Return the pieces in which text of one font and direction is drawn, from left to right."""
+    font = typeface.sized(pixels)
     if font.layout_engine == ImageFont.Layout.RAQM:
-        return _Run(text, font, "rtl" if level % 2 else "ltr")
-    return _Run(text[::-1].translate(_MIRRORED) if level % 2 else text, font, None)
+        direction = "rtl" if level % 2 else "ltr"
+        return [_Run(text, font, direction, font.getlength(text, direction=direction))]
+    # One character at a time: Pillow's basic layout rounds each advance to whole pixels, so a
+    # line's width would depend on the screen's density.
+    visual = text[::-1].translate(_MIRRORED) if level % 2 else text
+    return [
+        _Run(character, font, None, pixels * typeface.advance(character, following))
+        for character, following in itertools.zip_longest(visual, visual[1:], fillvalue="")
+    ]
 
 
 def _is_mark(character: str) -> bool:

@@ -17,6 +17,7 @@ FONT_PACKAGES = ("manimgx_fonts", "noto_cjk_sans_jp_regular")
 _in_use: "WeakValueDictionary[object, Typeface]" = WeakValueDictionary()
 _NO_CHARACTER = "\uffff"
 _MOST_SIZES = 16
+_MEASURING_SIZE = 1000  # pixels: so large that rounding to whole ones does not matter
 
 
 class Typeface(Resource):
@@ -27,6 +28,7 @@ class Typeface(Resource):
         self._source = source
         self._fonts: dict[int, ImageFont.FreeTypeFont] = {}
         self._covers: dict[str, bool] = {}
+        self._advances: dict[tuple[str, str], float] = {}
         self._plain = self._open(16, ImageFont.Layout.BASIC)
         self.name = self._plain.getname()[0]
 
@@ -46,6 +48,17 @@ class Typeface(Resource):
         if character not in self._covers:
             self._covers[character] = self._glyph(character) != self._missing_glyph
         return self._covers[character]
+
+    def advance(self, character: str, following: str) -> float:
+        """Return a character's unhinted advance in ems, kerned against the one that follows."""
+        if (pair := (character, following)) not in self._advances:
+            length = self._large.getlength(character + following) - self._large.getlength(following)
+            self._advances[pair] = length / _MEASURING_SIZE
+        return self._advances[pair]
+
+    @functools.cached_property
+    def _large(self) -> ImageFont.FreeTypeFont:
+        return self._open(_MEASURING_SIZE, ImageFont.Layout.BASIC)
 
     @functools.cached_property
     def _missing_glyph(self) -> tuple[object, bytes]:

@@ -3,7 +3,7 @@
 import unicodedata
 
 import pytest
-from PIL import features
+from PIL import ImageFont, features
 
 from engine.overlay import bidi, panels
 from engine.overlay.lettering import text_picture
@@ -79,3 +79,12 @@ def test_arabic_letters_join():
 def test_the_sandbox_joins_hangul_and_keeps_wide_spaces():
     gui = pytest.importorskip("engine.sandbox.gui")
     assert gui.plain(unicodedata.normalize("NFD", "한글\u3000a\n")) == "한글\u3000a\ufffd"
+
+
+def test_with_no_fribidi_a_lines_width_still_goes_with_its_size(monkeypatch):
+    monkeypatch.setattr(ImageFont.core, "HAVE_RAQM", False)
+    typeface = Typeface(default_typeface().data)
+    assert typeface.sized(20).layout_engine == ImageFont.Layout.BASIC
+    small, large = (lines_of("Привет, Gloam", typeface, size)[0].width for size in (20, 40))
+    assert 2 * small == pytest.approx(large)
+    assert large == pytest.approx(typeface.sized(400).getlength("Привет, Gloam") / 10, abs=0.5)
