@@ -10,6 +10,7 @@ from pyglm import glm
 
 from engine.arrays import Ints, Mask, grown
 from engine.components import Character, Collider, RigidBody, Transform
+from engine.components.transform import lineage
 from engine.errors import GloamWarning, WorldError
 from engine.physics.colliders import Blueprint
 from engine.physics.shapes import Pose
@@ -61,13 +62,13 @@ class Bodies:
         self._stirred: dict[Body, None] = {}  # dynamic, and not yet shown where they stopped
         self._motion_bookmarks = {"velocity": 0, "spin": 0}
 
-    def take_in(self, changed: Mask) -> bool:
+    def take_in(self, changed: Mask, tweened: set[Transform]) -> bool:
         """Follow the slots that changed. Says whether a body other than a Character's did."""
         scene, slots = self._scene, np.flatnonzero(changed)
         posed = [owner for owner, joints in self._outer_joints.items() if changed[joints].any()]
         was_owned = grown(self.owners, len(scene), fill=-1)[slots] >= 0
         for owner in sorted({*self._regroup(slots), *posed}):
-            self._refresh(owner)
+            self._refresh(owner, tweened)
         for slot in scene.having(RigidBody)[self._motions_written()].tolist():
             self._send_motion(self.by_slot[slot])
         is_body = (was_owned | (self.owners[slots] >= 0)) & (scene.rows(Character)[slots] == 0)
@@ -207,7 +208,7 @@ class Bodies:
         owners: list[int] = np.union1d(old[old >= 0], new[new >= 0]).tolist()
         return owners
 
-    def _refresh(self, slot: int) -> None:
+    def _refresh(self, slot: int, tweened: set[Transform]) -> None:
         scene, body = self._scene, self.by_slot.get(slot)
         entity, is_owner = int(scene.entities[slot]), self.owners[slot] == slot
         if body and not (is_owner and body.entity == entity):
@@ -223,7 +224,7 @@ class Bodies:
             self.by_slot[slot] = self._by_handle[body.handle] = body
         is_new, body.rigid = rigid is not body.rigid, rigid
         self._tune(body, has_moved=not all(agreement(pose, body.shown)))
-        self._move(body, pose)
+        self._move(body, pose, is_smooth=bool(tweened and tweened & lineage(transform).keys()))
         self._shape(body)
         if is_new:
             self._send_motion(body)
@@ -240,7 +241,7 @@ class Bodies:
             self._solver.tune(body.handle, *tuning)
             (self._steered if body.kind == "dynamic" else self._stirred).pop(body, None)
 
-    def _move(self, body: Body, pose: Pose) -> None:
+    def _move(self, body: Body, pose: Pose, *, is_smooth: bool) -> None:
         same_place, same_turn = agreement(pose, body.shown)
         if same_place and same_turn:
             return
@@ -248,7 +249,7 @@ class Bodies:
         if body.kind != "dynamic":
             if self._is_stepping:  # a fixed_update moved it, for the next step
                 body.before = pose
-            elif body not in self._steered:  # as far as can be told yet, it was teleported
+            elif not (is_smooth or body in self._steered):  # so far, it looks like a teleport
                 self._solver.put(body.handle, pose)
                 body.after = pose
                 self._started.add(body)

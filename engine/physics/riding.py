@@ -65,7 +65,11 @@ class Ride:
         if bears and (had_mass != mass or glm.distance(had_load, load) > _SHIFT):
             self._solver.load(ground.body, self._rider, mass, load)
 
-    def press(self, impulse: float) -> None:
-        """Push down on a dynamic body with the newton-seconds of a landing or a jump."""
-        if (ground := self.ground) and self.load is not None and impulse > 0:
-            self._solver.push(ground.body, -UP * impulse, ground.point)
+    def press(self, speed: float) -> None:
+        """Push down on a dynamic body for a landing or a jump at this speed.
+
+        The legs absorb most of a blow on a light body, which would scatter a stack of crates.
+        """
+        if (ground := self.ground) and speed > 0 and (load := ground.body.loads.get(self._rider)):
+            reduced_mass = 1 / (1 / load[0] + 1 / ground.body.mass)
+            self._solver.push(ground.body, -UP * reduced_mass * speed, ground.point)

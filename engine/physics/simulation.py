@@ -5,7 +5,7 @@ import collections
 import numpy as np
 
 from engine.arrays import Ints
-from engine.components import Character, Collider, FirstPerson, MeshRef, Morph, RigidBody
+from engine.components import Character, Collider, FirstPerson, MeshRef, Morph, RigidBody, Transform
 from engine.components.fields import Triple
 from engine.physics import STEP, bodies
 from engine.physics.origin import FloatingOrigin
@@ -39,7 +39,7 @@ class Simulation:
     def is_touching(self, pair: Pair) -> bool:
         return pair in self._contacts
 
-    def take_in(self, gravity: Triple) -> None:
+    def take_in(self, gravity: Triple, tweened: set[Transform]) -> None:
         """Follow what the game changed."""
         scene = self._scene
         scene.sync()
@@ -51,7 +51,7 @@ class Simulation:
         mask = self._changes.take()
         mask[: len(self._untaken)] |= self._untaken
         changed, self._untaken = np.flatnonzero(mask), mask[:0]
-        self._is_stirred |= self.bodies.take_in(mask)
+        self._is_stirred |= self.bodies.take_in(mask, tweened)
         self._origin.update()
         walks = scene.rows(Character)[changed] > 0
         walked = np.isin(changed, self._walker_slots) if self._walkers else False

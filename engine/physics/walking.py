@@ -130,7 +130,7 @@ class Walker:
         was_grounded, climb = character.grounded, character.velocity[1]
         if was_grounded and character.jump:
             climb = math.sqrt(2 * max(-gravity, 0) * character.jump_height)
-            ride.press(character.mass * climb)
+            ride.press(climb)
         clinging = was_grounded and climb <= 0
         if ride.ground and climb > 0:  # running uphill, it rises already
             climb += ride.ground.rise(footing.slide(start, walk * STEP)[0] - start) / STEP
@@ -147,7 +147,7 @@ class Walker:
         if ground or ride.ground:
             self._drift = glm.dvec3() if ground else inherited * LEVEL
         ride.stand_on(ground, character.mass)
-        ride.press(character.mass * fall)
+        ride.press(fall)
 
         self._feet = stride.feet
         self._ease(stair=moved.y if stride.ground and (clinging or moved.y > 0) else 0)
@@ -214,6 +214,8 @@ class Walker:
         if shape != self._capsule:
             self._capsule = shape
             self._solver.shape(self.handle, [Solid(self.entity, shape, friction=0)])
+            # At once: if it dropped off a ball as it grew, it would shoot that away.
+            self._solver.put(self.handle, Pose(self._feet, UPRIGHT))
 
     def _ease(self, stair: float) -> None:
         natural, gap = self._natural_rise(self._is_crouched), 0.0

@@ -25,6 +25,7 @@ class Tweens:
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
         self._owners: dict[tuple[int, str], object] = {}  # by target and field: the newest tween
+        self.moved: set[Transform] = set()  # smoothly, since the physics last cleared this
 
     def start(
         self,
@@ -60,16 +61,21 @@ class Tweens:
         try:
             while owned() and (passed := self._tasks.time - start) < seconds - ROUNDING:
                 for name in owned() if passed > ROUNDING else ():
-                    setattr(target, name, paths[name](ease(passed / seconds)))
+                    self._assign(target, name, paths[name](ease(passed / seconds)), seconds)
                 await self._tasks.sleep(0)
             if owned() and seconds >= SHORTEST:
                 # That time has passed. Ending at it lets what follows the tween count from there.
                 await self._tasks.sleep_until(start + seconds)
             for name in owned():
-                setattr(target, name, goals[name])
+                self._assign(target, name, goals[name], seconds)
         finally:
             for name in owned():
                 del self._owners[keys[name]]
+
+    def _assign(self, target: object, name: str, value: object, seconds: float) -> None:
+        setattr(target, name, value)
+        if isinstance(target, Transform) and seconds >= SHORTEST:
+            self.moved.add(target)
 
 
 def _path(target: object, name: str, goal: object) -> Callable[[float], object]:

@@ -59,6 +59,7 @@ class PhysicsSystem(esper.Processor):
     def process(self, dt: float) -> None:
         level = self._levels.current
         simulation = self._current()
+        level.tweens.moved.clear()
         steps = max(math.ceil((dt - self._ahead) / STEP - 1e-6), 0) if dt else 0
         self._ahead += steps * STEP - dt
         start = time.perf_counter()
@@ -174,5 +175,5 @@ class PhysicsSystem(esper.Processor):
             from engine.physics.simulation import Simulation  # which imports Rapier
 
             self._simulation = Simulation(scene)
-        self._simulation.take_in(self._settings.gravity)
+        self._simulation.take_in(self._settings.gravity, self._levels.current.tweens.moved)
         return self._simulation

@@ -135,6 +135,24 @@ def test_a_board_on_the_floor_stays_put_under_a_character_that_walks_and_jumps(g
     assert part(rider).position == pytest.approx((0.8, 0.05, 0), abs=0.03)
 
 
+def test_a_stack_of_light_crates_stands_when_a_character_lands_and_jumps_on_it(game):
+    game.spawn("plane", Collider(), scale=30)
+    for tier in range(3):
+        top = game.spawn("cube", RigidBody(), position=(0, 0.3 + 0.6 * tier, 0), scale=0.6)
+    game.spawn(legs := Character(), position=(0.2, 2.5, 0))
+    game.step(1)
+    legs.jump = True
+    game.step(2)
+    assert part(top).position == pytest.approx((0, 1.5, 0), abs=0.05)
+
+
+def test_a_ball_that_a_character_slips_off_is_not_shot_away(game):
+    game.spawn("plane", Collider(), scale=30)
+    game.spawn("sphere", ball := RigidBody(), position=(0, 0.15, 0), scale=0.3)
+    game.spawn(Character(), position=(0.05, 1.5, 0))
+    assert track(game, lambda: np.linalg.norm(ball.velocity), 2).max() < 5
+
+
 def test_a_character_weighs_on_a_floating_body_only_while_it_stands_on_it(game):
     block(game, (-1, -0.2, -1), (1, 0, 1), body := RigidBody(mass=630, gravity_scale=0))
     rider = game.spawn(Character())

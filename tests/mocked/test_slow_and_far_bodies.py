@@ -88,6 +88,17 @@ def test_a_long_frame_loses_no_time(game, dt, time_scale):
     assert part(ball).position.y == pytest.approx(-9.81 * 2, abs=0.05)
 
 
+@pytest.mark.parametrize("dt", [0.5, 3])
+def test_a_tweened_lift_carries_its_load_in_long_frames(game, dt):
+    lift = game.spawn()
+    game.spawn("cube", Collider(), position=(0, -0.25, 0), scale=(4, 0.5, 4), parent=lift)
+    load = [game.spawn(Character()), game.spawn("cube", RigidBody(), position=(1, 0.5, 0))]
+    game.step()
+    game.tween(lift, 2, position=(0, 3, 0))
+    game.advance(6, dt)
+    assert [part(it).position.y for it in load] == pytest.approx([3, 3.5], abs=0.01)
+
+
 def test_a_long_frame_stops_stepping_once_everything_rests(game, monkeypatch):
     steps, step = [], Solver.step
     monkeypatch.setattr(Solver, "step", lambda it: steps.append(it) or step(it))
