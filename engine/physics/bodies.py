@@ -15,7 +15,7 @@ from engine.errors import GloamWarning, WorldError
 from engine.physics.colliders import Blueprint
 from engine.physics.shapes import Pose
 from engine.physics.solver import Handle, Solver
-from engine.physics.state import BodyState, from_saved_pose, to_saved_pose, to_triple
+from engine.physics.state import BodyState, from_saved_pose, lies_between, to_saved_pose, to_triple
 from engine.physics.transforms import agreement, set_world_poses, world_rotation
 from engine.saved_state import EntityRef
 from engine.world.scene import Scene
@@ -172,8 +172,15 @@ class Bodies:
         if not (body := self._body_of(state)):
             return
         self._tune(body, has_moved=True)
-        if state.steps:
-            body.before, body.after = map(from_saved_pose, state.steps)
+        steps = state.steps
+        if (
+            steps
+            and body.kind == "dynamic"
+            and not lies_between(body.shown.position, steps[0][:3], steps[1][:3])
+        ):
+            return
+        if steps:
+            body.before, body.after = map(from_saved_pose, steps)
             self._solver.put(body.handle, body.after)
         if body.kind != "dynamic" and (state.steps or state.stride):
             self._steered[body], self._strides[body] = None, glm.dvec3(*state.stride or ())

@@ -1,13 +1,18 @@
 """The physics in mid-play, as a save stores it. Positions and rotations are in the world."""
 
+import math
+from typing import Annotated
+
 import msgspec
 from pyglm import glm
 
+from engine.physics import STEP
 from engine.physics.shapes import Pose
 from engine.saved_state import EntityRef
 
-Triple = tuple[float, float, float]
-SavedPose = tuple[float, float, float, float, float, float, float]  # x, y, z, and w, x, y, z
+Number = Annotated[float, msgspec.Meta(ge=-1e18, le=1e18)]  # its square fits in 32 bits
+Triple = tuple[Number, Number, Number]
+SavedPose = tuple[Number, Number, Number, Number, Number, Number, Number]  # x, y, z, and w, x, y, z
 ZERO = 0.0, 0.0, 0.0
 
 
@@ -25,6 +30,10 @@ class BodyState(_Saved):
     asleep: bool = False
     stride: Triple | None = None  # metres a step, of a kinematic body that is on the move
 
+    def __post_init__(self) -> None:
+        if any(abs(math.hypot(*pose[3:]) - 1) > 0.01 for pose in self.steps or ()):
+            raise ValueError("a body's rotation must have a length of 1")
+
 
 class GroundState(_Saved):
     entity: EntityRef
@@ -32,25 +41,36 @@ class GroundState(_Saved):
     point: Triple
     load: Triple | None = None  # where the Character's mass is, in a dynamic body's own space
 
+    def __post_init__(self) -> None:
+        if self.normal[1] < 0.01:
+            raise ValueError("the ground's normal must point up")
+
 
 class CharacterState(_Saved):
     entity: EntityRef
     feet: Triple
     steps: tuple[Triple, Triple]  # where its Transform was at the last two
-    rise: float  # of its Transform above its feet
+    rise: Number  # of its Transform above its feet
     crouched: bool = False
     drift: Triple = ZERO  # the velocity that it kept from the ground
-    turns: tuple[float, float] = 0.0, 0.0  # radians: of the last step, and not yet shown
+    turns: tuple[Number, Number] = 0.0, 0.0  # radians: of the last step, and not yet shown
     ground: GroundState | None = None
     touching: list[EntityRef] = []
     crushed_by: list[EntityRef] = []
 
 
 class PhysicsState(_Saved):
-    ahead: float = 0.0  # seconds by which the last step ends after the last frame
+    # The seconds by which the last step ends after the last frame.
+    ahead: Annotated[float, msgspec.Meta(ge=-STEP, le=2 * STEP)] = 0.0
     bodies: list[BodyState] = []
     characters: list[CharacterState] = []
     touching: list[tuple[EntityRef, EntityRef]] = []
+
+
+def lies_between(point: glm.dvec3, start: Triple, end: Triple) -> bool:
+    """Say whether a Transform is where two saved steps showed it, and so was not edited since."""
+    detour = math.dist(start, point) + math.dist(point, end) - math.dist(start, end)
+    return detour < 1e-4
 
 
 def to_triple(vector: glm.dvec3) -> Triple:

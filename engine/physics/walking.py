@@ -13,7 +13,7 @@ from engine.physics.footing import GAP, LEVEL, Footing, Ground, Stride, capsule
 from engine.physics.riding import Ride
 from engine.physics.shapes import UPRIGHT, Pose, Shape
 from engine.physics.solver import Contact, Handle, Solid, Solver
-from engine.physics.state import CharacterState, GroundState, to_triple
+from engine.physics.state import CharacterState, GroundState, lies_between, to_triple
 from engine.physics.transforms import set_world_rotation, world_rotation
 from engine.poses import UP
 from engine.resources.mesh import Mesh, bounding_box
@@ -107,11 +107,13 @@ class Walker:
 
     def restore(self, state: CharacterState, body_with: Callable[[int], Handle | None]) -> None:
         """Take up a saved state. `body_with` finds the body that has an entity's Collider."""
+        self.touching = {it.entity for it in state.touching}
+        if not lies_between(self._shown, *state.steps):
+            return
         self._feet, self._drift = glm.dvec3(*state.feet), glm.dvec3(*state.drift)
         self._before, self._after = (glm.dvec3(*it) for it in state.steps)
         self._rise, self._is_crouched = state.rise, state.crouched
         self._turn, self._unshown_turn = state.turns
-        self.touching = {it.entity for it in state.touching}
         crushers = (it.entity for it in state.crushed_by)
         self._crushing = {body: it for it in crushers if (body := body_with(it))}
         if (saved := state.ground) and (ground_body := body_with(saved.entity.entity)):

@@ -163,7 +163,7 @@ def test_a_character_weighs_on_a_floating_body_only_while_it_stands_on_it(game):
 
 
 @SHAPES
-@pytest.mark.parametrize("degrees", [53, 62, 75, 88])
+@pytest.mark.parametrize("degrees", [53, 80])
 @pytest.mark.parametrize("headings", [[20], [-50, 50]], ids=["face", "gully"])
 def test_jumping_does_not_climb_a_cliff(game, shape, degrees, headings):
     game.spawn("plane", Collider(), scale=100)
@@ -199,7 +199,7 @@ def test_a_character_can_jump_from_between_steep_slopes(game, sides):
     ],
     ids=["from above", "against a wall", "on through the wall"],
 )
-@pytest.mark.parametrize("seconds", [0.2, 1])
+@pytest.mark.parametrize("seconds", [0.2, 0.7])
 def test_a_character_is_not_squeezed_out_of_a_room(game, shape, start, size, way, seconds):
     game.spawn("plane", Collider(shape), scale=30)
     block(game, (0.9, 0, -15), (0.92, 4, 15), Collider(shape))

@@ -6,7 +6,7 @@ import esper
 import numpy as np
 import pytest
 
-from engine import Camera, Character, Collider, Name, RigidBody, Transform, turned
+from engine import Camera, Character, Collider, GloamError, Name, RigidBody, Transform, turned
 from engine.physics.solver import Solver
 from engine.testing import MockGL, PuppetApp
 from staging import block, part
@@ -133,6 +133,42 @@ def test_a_player_on_a_moving_turntable_is_carried_or_flies_on(game, check, even
     legs.jump, legs.crouch = jumps, True
     game.step(0.07)
     check(within=1e-3, rules=rules)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda state: state.update(ahead=-1e9), "ahead"),
+        (lambda state: state["bodies"][0].update(velocity=[1e40, 0, 0]), "velocity"),
+        (lambda state: state["bodies"][0].update(steps=[[0] * 7] * 2), "length of 1"),
+        (lambda state: state["characters"][0]["ground"].update(normal=[1, 0, 0]), "point up"),
+    ],
+)
+def test_a_damaged_state_is_refused(game, tmp_path, damage, cause):
+    game.spawn("plane", Collider())
+    game.spawn("cube", RigidBody(), position=(5, 0, 0))
+    game.spawn(Character())
+    game.step(0.1)
+    game.save(file := tmp_path / "save.json")
+    saved = json.loads(file.read_text(encoding="utf-8"))
+    damage(saved["state"]["physics"])
+    file.write_text(json.dumps(saved), encoding="utf-8")
+    with pytest.raises(GloamError, match=cause):
+        game.load(file)
+
+
+@pytest.mark.parametrize("mover", [RigidBody, Character])
+def test_a_position_that_was_edited_in_the_file_is_kept(game, tmp_path, mover):
+    game.spawn("cube", mover(), Name("mover"))
+    game.step(0.11)
+    game.save(file := tmp_path / "save.json")
+    saved = json.loads(file.read_text(encoding="utf-8"))
+    saved["entities"][0]["Transform"]["position"] = [7, 0, 0]
+    file.write_text(json.dumps(saved), encoding="utf-8")
+    esper.clear_database()
+    game.load(file)
+    game.step(0.1)
+    assert part(game.find("mover")).position.x == pytest.approx(7)
 
 
 def test_a_world_in_which_nothing_moves_saves_no_state(game, tmp_path):

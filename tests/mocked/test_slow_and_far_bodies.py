@@ -39,6 +39,14 @@ def test_a_slow_body_slides_or_rolls_on(game, mesh, friction, kept):
     assert part(thing).position.x == pytest.approx(0.08 * kept, rel=0.03)
 
 
+def test_a_tall_stack_that_only_sways_falls_asleep(game):
+    game.spawn("plane", Collider(), scale=99)
+    for tier in range(15):
+        game.spawn("cube", top := RigidBody(), position=(0, tier / 2 + 0.25, 0), scale=0.5)
+    game.step(8)
+    assert top.velocity == (0, 0, 0)
+
+
 @pytest.mark.parametrize("camera", ["beside it", "at the origin", "none"])
 @pytest.mark.parametrize("away", [300, 2e4, -1e6])
 def test_a_body_far_from_the_origin_moves_as_one_near_it(game, away, camera):

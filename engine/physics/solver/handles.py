@@ -35,6 +35,7 @@ class Handle:
     has_trigger: bool = False
     is_round: bool = False  # it is one ball, or one collider that is round about an axis
     loads: dict["Handle", tuple[float, glm.dvec3]] = field(default_factory=dict)  # in its own space
+    contacts: int = 0  # the solid colliders that it touches
     is_removed: bool = False
 
     @property

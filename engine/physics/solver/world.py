@@ -12,15 +12,15 @@ from engine.arrays import Floats, Ints
 from engine.physics.shapes import UPRIGHT, Pose
 from engine.physics.solver.ccd import ContinuousCollisions
 from engine.physics.solver.conversions import from_vector, to_isometry, to_placed_shape
-from engine.physics.solver.handles import EntityPair, Handle, Key, Part, Solid
+from engine.physics.solver.handles import Handle, Key, Part, Solid
 from engine.physics.solver.motions import FAR, SUBSTEPS, Motions
 from engine.physics.solver.queries import Queries
 from engine.physics.solver.seams import Seams
+from engine.physics.solver.sleeping import Sleep
 from engine.physics.solver.spinning import Spinners
+from engine.physics.solver.touches import Touches, TouchTracker
 
 _DENSITY = 40  # kilograms a cubic metre: a wooden crate's, which a person can push
-_RESTING = 1e-3  # metres a second: a body that touches something and is slower falls asleep
-_STOPPED = 1e-6  # metres or radians a second: the same for a body that touches nothing
 _LOAD_RADIUS = 0.3  # metres of gyration. With no inertia, a load would make a light body unstable
 _MESH_THICKNESS = 0.02  # metres that the walls of a kinematic triangle mesh count for
 _TYPES = {
@@ -31,13 +31,6 @@ _TYPES = {
 }
 _PAIRS = rapier.ActiveCollisionTypes
 _SEEN_BY_TRIGGERS = _PAIRS.default_types() | _PAIRS.KINEMATIC_FIXED | _PAIRS.KINEMATIC_KINEMATIC
-
-
-class Touches(NamedTuple):
-    """The pairs of entities whose colliders met or parted in a step."""
-
-    changes: list[tuple[EntityPair, bool]]  # True for a meeting
-    crossings: list[EntityPair]  # that did both
 
 
 class _Hooks(NamedTuple):
@@ -60,17 +53,17 @@ class Solver:
         world.integration_parameters.num_solver_iterations = SUBSTEPS
         world.integration_parameters.normalized_max_linear_velocity = 1e18  # it is 400 by default
         world.set_num_threads(1)  # a software rasteriser needs the others
-        world.event_handler = self._events = rapier.ChannelEventCollector()
         self._bodies: dict[Key, Handle] = {}
         self._parts: dict[Key, Part] = {}
         self._seams, self._spinners = Seams(), Spinners(step, world, self._parts)
         world.physics_hooks = _Hooks(self._seams, self._spinners)
         self._spinning: dict[Handle, None] = {}  # fast
-        self._pairs: dict[frozenset[Key], EntityPair | None] = {}  # None if it is not reported
+        self._touches = TouchTracker(world, self._parts)
         self._motions, self.queries = Motions(step), Queries(world, self._parts)
         self._ccd = ContinuousCollisions(
             step, self._parts, self._motions, self.queries, self._seams
         )
+        self._sleep = Sleep(step, self._motions)
         self._changed: dict[Handle, None] = {}  # since `_motions` last read them
         self._loaded: set[Handle] = set()
         self.gravity = glm.dvec3()
@@ -139,9 +132,7 @@ class Solver:
         it.enabled_rotations = not upright, True, not upright
         if kind == "dynamic":
             it.allow_fast_rotation = True  # or it spins at 45 degrees a step at most
-            activation = it.activation
-            activation.linear_threshold = _RESTING / 2  # Rapier compares half of the speed with it
-            it.activation = activation
+            self._sleep.reset(body)
             for collider in body.colliders:
                 self._seams.remove(collider)
         it.wake_up(True)
@@ -204,6 +195,7 @@ class Solver:
     def set_motion(self, body: Handle, velocity: Iterable[float], spin: Iterable[float]) -> None:
         it = body.native
         it.linvel, it.angvel = tuple(velocity), tuple(spin)
+        self._sleep.reset(body)
         it.wake_up(True)
         self._changed[body] = None
 
@@ -255,7 +247,7 @@ class Solver:
         world.step()
         self._spinners.give_back()
         self.queries.is_stale = False
-        touches = self._touches()
+        touches = self._touches.drain()
         were_awake, self.awake = self.awake, [self._bodies[it] for it in world.active_bodies()]
         if dozed := set(were_awake).difference(self.awake):
             self._motions.read([it for it in dozed if not it.is_removed])
@@ -263,7 +255,7 @@ class Solver:
             rows, moved, velocity_before = self._motions.read_step(self.awake)
             touches.crossings.extend(self._ccd.resolve(self.awake, rows, moved, velocity_before))
             self._ccd.flag_bullets(self.awake, rows, gravity)
-            self._keep_drifting(rows)
+            self._sleep.update(self.awake, rows)
             self._note_spins(self.awake, rows)
             for body in self._spinning:
                 if not (body.is_round and body.colliders[0] in self._spinners.by_collider):
@@ -271,45 +263,6 @@ class Solver:
             for index in np.flatnonzero(~self._motions.is_dynamic[rows]).tolist():
                 self._note_tiles(self.awake[index])
         return touches
-
-    def _touches(self) -> Touches:
-        touches, started = Touches([], []), set()
-        for event in self._events.drain_collision_events():
-            key = frozenset((event.collider1, event.collider2))
-            if not event.started:
-                if pair := self._pairs.pop(key, None):
-                    touches.changes.append((pair, False))
-                    touches.crossings.extend([pair] if key in started else [])
-            elif key not in self._pairs and all(it in self._parts for it in key):
-                one, other = self._parts[event.collider1], self._parts[event.collider2]
-                started.add(key)
-                self._pairs[key] = pair = one.entity, other.entity
-                touches.changes.append((pair, True))
-                if event.sensor and "character" in (one.body.kind, other.body.kind):
-                    # A Character finds its own triggers, a step or two before its capsule does.
-                    self._pairs[key] = None
-                    touches.changes.pop()
-                    if not self._overlap(event.collider1, event.collider2):
-                        touches.crossings.append(pair)
-        return touches
-
-    def _overlap(self, one: Key, other: Key) -> bool:
-        return bool(self._world.narrow_phase.intersection_pair(one, other))
-
-    def _keep_drifting(self, rows: Ints) -> None:
-        """Keep awake the slow bodies that touch nothing, since nothing will stop them."""
-        motions = self._motions
-        speed = np.abs(motions.velocity[rows]).max(axis=1)
-        is_drifting = np.maximum(speed, np.abs(motions.spin[rows]).max(axis=1)) > _STOPPED
-        is_slow = motions.is_dynamic[rows] & is_drifting & (speed < _RESTING)
-        if not is_slow.any():
-            return
-        narrow_phase = self._world.narrow_phase
-        for index in np.flatnonzero(is_slow).tolist():
-            body = self.awake[index]
-            pairs = (pair for it in body.colliders for pair in narrow_phase.contact_pairs_with(it))
-            if not any(pair.has_any_active_contact for pair in pairs):
-                body.native.wake_up(True)
 
     def _measure(self, body: Handle, solids: list[Solid], volumes: list[float]) -> None:
         """Note the sizes that say when a body is fast."""
