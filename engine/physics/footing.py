@@ -23,6 +23,7 @@ LEVEL = glm.dvec3(1, 0, 1)
 _KICKED = 10  # kilograms: anything lighter is not stepped onto
 # A slide goes this much more than parallel, or rounding would stop it at the same wall again.
 _VEER = 2e-3
+_JAMMED = 0.25  # metres a step: a fall this fast that gets nowhere has ended, whatever holds it
 _LEGS = [
     glm.dvec3(),
     *(glm.dvec3(math.cos(n * math.pi / 4), 0, math.sin(n * math.pi / 4)) for n in range(8)),
@@ -76,9 +77,9 @@ class Footing:
     def is_other(self, body: Handle) -> bool:
         return body not in self._own
 
-    def fits(self, feet: glm.dvec3) -> bool:
+    def fits(self, feet: glm.dvec3, among: Among | None = None) -> bool:
         return not self._queries.overlapping(
-            self._trunk, feet, self.is_other, solids=True, triggers=False
+            self._trunk, feet, among or self.is_other, solids=True, triggers=False
         )
 
     def carry(
@@ -109,7 +110,7 @@ class Footing:
             end, stops = self.slide(feet, UP * way.y)
             is_stopped = bool(stops) and abs(end.y - feet.y) < 0.1 * abs(way.y)
             if is_stopped and way.y < 0:
-                if not self._can_rest_on([stop.normal for stop in stops]):
+                if way.y > -_JAMMED and not self._can_rest_on([stop.normal for stop in stops]):
                     return Stride(end, None, False, walls)
                 ground = Ground(stops[0].entity, stops[0].body, UP, end + UP * self.leg)
             return Stride(end, ground, is_stopped, walls)
@@ -134,8 +135,11 @@ class Footing:
             if not (wanted.y or self._is_ramp(feet, normal)) and any(normal * LEVEL):
                 normal = glm.normalize(normal * LEVEL)  # walking does not lift it up a wall
             way = rest - normal * (min(glm.dot(rest, normal), 0) - _VEER * glm.length(rest))
-            if corner := [it.normal for it in met if _goes_into(way, it.normal)]:
-                way = self._down_crease(rest, normal, corner[0]) if wanted.y < 0 else glm.dvec3()
+            for earlier in (it.normal for it in met) if wanted.y < 0 else ():
+                is_another_face = glm.dot(normal, earlier) < 0.999
+                if is_another_face and glm.dot(way, earlier) < _VEER * glm.length(way):
+                    way = self._down_crease(rest, normal, earlier)
+                    break
             met.append(contact._replace(normal=normal))
             if any(_goes_into(way, it.normal) for it in met):
                 break
@@ -174,9 +178,7 @@ class Footing:
         until the two are apart. Otherwise it would come out on the far side of a low ceiling.
         """
         for body in list(crushing):
-            if not self._queries.penetration(
-                self._trunk, feet, functools.partial(operator.is_, body)
-            ):
+            if self.fits(feet, functools.partial(operator.is_, body)):
                 del crushing[body]
         passed = set(crushing)
 
