@@ -12,7 +12,7 @@ from engine.physics.solver.handles import Handle, Key, Part
 
 Among = Callable[[Handle], bool]  # says which bodies a query can meet
 
-_IMPRECISE = 0.002  # metres: after a shorter cast, Rapier's normal on a large face can be far out
+_IMPRECISE = 0.002  # metres: a shorter cast's hit and normal on a large face can be false
 _ALL = rapier.QueryFilter()
 _SOLID = rapier.QueryFilter().exclude_sensors()
 _TRIGGERS = rapier.QueryFilter().exclude_solids()
@@ -72,20 +72,26 @@ class Queries:
         self, shape: Shape, start: glm.dvec3, way: glm.dvec3, gap: float, among: Among
     ) -> Contact | None:
         """Find the first solid that a capsule comes within `gap` of, as a share of `way`."""
-        options = rapier.ShapeCastOptions(1, gap, False, True)
-        found = self.pipeline().cast_shape(
-            self._at(shape, start), list(way), to_shape(shape), options, self._only(among, _SOLID)
-        )
-        if not found:
-            return None
-        collider, hit = found
-        normal = from_vector(hit.normal1)
-        if hit.time_of_impact * glm.length(way) < _IMPRECISE:
-            if self._parts[collider].shape.shape_type == rapier.ShapeType.TRIMESH:
-                start = start + glm.normalize(way) * gap  # where the face in its way is the nearest
-            exact = self._normal_towards(shape, start, collider, from_vector(hit.witness1))
-            normal = exact if any(exact) else normal
-        return self._contact(collider, hit.time_of_impact, normal)
+        place, native, left = self._at(shape, start), to_shape(shape), set[Key]()
+        only = _SOLID.predicate(lambda it, _: it not in left and among(self._parts[it].body))
+        options, margin = rapier.ShapeCastOptions(1, gap, False, True), gap
+        while found := self.pipeline().cast_shape(place, list(way), native, options, only):
+            collider, hit = found
+            normal, witness = from_vector(hit.normal1), from_vector(hit.witness1)
+            if hit.time_of_impact * glm.length(way) >= _IMPRECISE:
+                return self._contact(collider, hit.time_of_impact, normal)
+            is_mesh = self._parts[collider].shape.shape_type == rapier.ShapeType.TRIMESH
+            # A little way on, the face of a mesh that is in its way is the nearest one.
+            ahead = start + glm.normalize(way) * gap * is_mesh
+            exact = self._normal_towards(shape, ahead, collider, witness)
+            if glm.dot(exact, way) <= 0 or (is_mesh and margin < gap):
+                return self._contact(collider, hit.time_of_impact, exact if any(exact) else normal)
+            if is_mesh:  # it is moving away from that face, but there may be others
+                margin = gap / 4
+                options = rapier.ShapeCastOptions(1, margin, False, True)
+            else:
+                left.add(collider)
+        return None
 
     def triggers_along(
         self, shape: Shape, start: glm.dvec3, way: glm.dvec3, among: Among
