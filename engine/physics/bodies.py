@@ -60,6 +60,7 @@ class Bodies:
         self._teleported: set[Body] = set()  # in this frame
         self._is_stepping = False
         self._stirred: dict[Body, None] = {}  # dynamic, and not yet shown where they stopped
+        self._awake: list[Handle] = []  # that `_stirred` is known to hold
         self._motion_bookmarks = {"velocity": 0, "spin": 0}
 
     def take_in(self, changed: Mask, tweened: set[Transform]) -> bool:
@@ -117,13 +118,15 @@ class Bodies:
 
     def read(self, *, is_seen: bool) -> bool:
         """Take in a step, and say whether anything solid is awake. Poses are read only if seen."""
-        awake = [body for it in self._solver.awake if (body := self._by_handle.get(it))]
-        self._stirred |= {body: None for body in awake if body.kind == "dynamic"}
+        awake = self._solver.awake
+        if awake != self._awake:  # or else they are in there already
+            self._stirred |= {self._by_handle[it]: None for it in awake if it.kind == "dynamic"}
+            self._awake = awake
         if is_seen and self._stirred:
             poses = self._solver.poses([body.handle for body in self._stirred])
             for body, pose in zip(self._stirred, poses, strict=True):
                 body.before, body.after = body.after, pose
-        return any(body.handle.colliders for body in awake)
+        return any(it.colliders and it.kind != "character" for it in awake)
 
     def show(self, share: float) -> Ints:
         """Write where dynamic bodies are, this far through the last step. Returns their slots."""
@@ -148,6 +151,7 @@ class Bodies:
         RigidBody._table.write("spin", rows, np.degrees(motions[:, 3:]))
         self._motions_written()  # by this, and not by the game
         self._stirred = {body: None for body in bodies if body.before != body.after}
+        self._awake = self._awake if len(self._stirred) == len(bodies) else []
         return slots
 
     def snapshot(self, *, may_sleep: bool) -> list[BodyState]:
@@ -246,6 +250,7 @@ class Bodies:
                 _still(body.rigid)
             body.tuning, body.kind = tuning, tuning[0]
             self._solver.tune(body.handle, *tuning)
+            self._awake = []
             (self._steered if body.kind == "dynamic" else self._stirred).pop(body, None)
 
     def _move(self, body: Body, pose: Pose, *, is_smooth: bool) -> None:

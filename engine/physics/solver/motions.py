@@ -53,17 +53,21 @@ class Motions:
     def read(self, bodies: Sequence[Handle]) -> Ints:
         """Copy the bodies' centres, velocities and spins from Rapier. Returns their rows."""
         rows = np.array([body.row for body in bodies], np.intp)
+        self._read(bodies, rows)
+        return rows
+
+    def _read(self, bodies: Sequence[Handle], rows: Ints) -> None:
         numbers: list[float] = []
         for body in bodies:
             it = body.native
             numbers += it.center_of_mass.to_tuple() + it.linvel.to_tuple() + it.angvel.to_tuple()
         self._values[rows, :9] = np.fromiter(numbers, float, len(numbers)).reshape(-1, 9)
-        return rows
 
     def read_step(self, bodies: Sequence[Handle]) -> tuple[Ints, Floats, Floats]:
         """Read and correct a step. Returns the rows, their displacements and earlier velocities."""
-        before = self._values[[body.row for body in bodies], :6]
-        rows = self.read(bodies)
+        rows = np.array([body.row for body in bodies], np.intp)
+        before = self._values[rows, :6]
+        self._read(bodies, rows)
         moved, velocity = self.center[rows] - before[:, :3], before[:, 3:]
         self._undo_rounding(bodies, rows, moved, velocity)
         return rows, moved, velocity

@@ -144,12 +144,13 @@ class Solver:
         return self.poses([body])[0]
 
     def poses(self, bodies: Sequence[Handle]) -> list[Pose]:
-        rows, origin, poses = [body.row for body in bodies], self.queries.origin, []
-        for body, remainder in zip(bodies, self._motions.remainder[rows].tolist(), strict=True):
+        offsets = self._motions.remainder[[it.row for it in bodies]] + tuple(self.queries.origin)
+        poses = []
+        for body, (dx, dy, dz) in zip(bodies, offsets.tolist(), strict=True):
             if body.kind == "dynamic":
-                x, y, z, w = body.native.rotation.to_tuple()
-                position = origin + body.native.translation.to_tuple() + remainder
-                poses.append(Pose(position, glm.dquat(w, x, y, z)))
+                it = body.native
+                (x, y, z), (i, j, k, w) = it.translation.to_tuple(), it.rotation.to_tuple()
+                poses.append(Pose(glm.dvec3(x + dx, y + dy, z + dz), glm.dquat(w, i, j, k)))
             else:
                 poses.append(body.pose)
         return poses
@@ -249,7 +250,8 @@ class Solver:
         self.queries.is_stale = False
         touches = self._touches.drain()
         were_awake, self.awake = self.awake, [self._bodies[it] for it in world.active_bodies()]
-        if dozed := set(were_awake).difference(self.awake):
+        if were_awake != self.awake:
+            dozed = set(were_awake).difference(self.awake)
             self._motions.read([it for it in dozed if not it.is_removed])
         if self.awake:
             rows, moved, velocity_before = self._motions.read_step(self.awake)
