@@ -3,7 +3,7 @@
 What this module and `engine.testing` export is public. Everything else is private.
 """
 
-from engine.app import App
+from engine.app.app import App
 from engine.components import (
     Animator,
     Camera,
@@ -27,15 +27,15 @@ from engine.components import (
     Transform,
     Transforms,
 )
+from engine.components.settings import Settings
 from engine.components.transform import turned
 from engine.components.vector import Vector
-from engine.errors import GloamError, GloamWarning
+from engine.core.errors import GloamError, GloamWarning
 from engine.loaders.scene.hints import Entity
 from engine.resources.mesh import Mesh
 from engine.resources.texture_map import TextureMap
 from engine.scripting.recording import Recording
 from engine.scripting.tasks import Task
-from engine.settings import Settings
 from engine.systems.physics import Hit
 from engine.world.illumination import Illumination
 

@@ -6,7 +6,7 @@ uniform sampler2D lights;
 uniform sampler2DArray cookies;
 
 // `traits` is always a constant, so the compiler drops the code for what a light cannot have.
-// engine/lighting/traits.py chooses them.
+// engine/lighting/light_variant.py chooses them.
 struct Light {
     int index;
     int traits;

@@ -1,4 +1,4 @@
-// A mesh's vertex, morphed, and the matrix that places it. engine/layout.py gives the locations.
+// A mesh's vertex, morphed, and the matrix that places it. engine/core/shader_layout.py gives the locations.
 #include "instance.glsl"
 
 layout(location = COPY_LOCATION) in float copy;  // a small mesh may be packed four to an instance

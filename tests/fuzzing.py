@@ -21,7 +21,7 @@ import pytest
 from PIL import Image
 
 from engine import App, GloamError, GloamWarning
-from engine.errors import WorldError
+from engine.core.errors import WorldError
 from engine.testing import MockGL
 from modelling import Gltf, arm, slider
 from staging import ROOT

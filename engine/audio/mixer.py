@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats
 from engine.audio.limiter import Limiter, Samples
+from engine.maths.arrays import Floats
 from engine.resources.audio import Audio
 
 RATE = 48_000  # frames a second

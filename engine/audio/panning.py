@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.maths.arrays import Floats
 
 _NEAR = 1  # metres: closer than this a sound spreads to both ears, so passing through it is smooth
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
 from engine.audio.mixer import Controls, Mixer, Voice
+from engine.maths.arrays import Floats, Ints
 
 MAX_VOICES = 64
 _TAIL = 0.5  # seconds that a voice may go on after its sound's end, since the device lags the game

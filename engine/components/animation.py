@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from engine.arrays import Ints
 from engine.components.fields import Flag, Kept, Number, number, texts
 from engine.components.record import Record
-from engine.errors import unknown
-from engine.limits import LARGEST
+from engine.core.errors import unknown
+from engine.core.limits import LARGEST
+from engine.maths.arrays import Ints
 from engine.resources.deforming import Skin
 
 Playing = str | tuple[str, ...] | None

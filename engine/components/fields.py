@@ -12,9 +12,9 @@ from PIL import Image
 
 from engine.components.record import Field, Read, Record, Written
 from engine.components.vector import Vector
-from engine.limits import LARGEST
-from engine.paths import PathLike, from_caller
-from engine.resources.picture import Picture
+from engine.core.limits import LARGEST
+from engine.core.paths import PathLike, from_caller
+from engine.resources.image_data import Picture
 from engine.resources.resource import Resource
 
 Triple = tuple[float, float, float]

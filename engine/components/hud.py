@@ -18,8 +18,8 @@ from engine.components.fields import (
     Text,
 )
 from engine.components.record import Record
-from engine.limits import LARGEST
-from engine.resources.typeface import read_typeface
+from engine.core.limits import LARGEST
+from engine.resources.font import read_typeface
 
 ANCHORS = {  # as shares of the window's width and height, from its bottom left
     "center": (0.5, 0.5),

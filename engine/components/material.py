@@ -17,8 +17,8 @@ from engine.components.fields import (
     spread,
 )
 from engine.components.record import Field, Record
-from engine.limits import LARGEST
-from engine.paths import PathLike
+from engine.core.limits import LARGEST
+from engine.core.paths import PathLike
 from engine.resources.resource import Resource
 from engine.resources.texture_map import TextureMap, change_listeners
 

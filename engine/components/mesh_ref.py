@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from engine.components.fields import Flag, ResourceField
+from engine.components.model import SUFFIXES, Model
 from engine.components.record import Record
-from engine.paths import PathLike, from_caller
+from engine.core.paths import PathLike, from_caller
 from engine.resources.mesh import Mesh
-from engine.resources.model import SUFFIXES, Model
 from engine.resources.primitives import BUILDERS, primitive
 from engine.resources.resource import Resource
 

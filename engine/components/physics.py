@@ -14,7 +14,7 @@ from engine.components.fields import (
     point,
 )
 from engine.components.record import Record
-from engine.limits import LARGEST
+from engine.core.limits import LARGEST
 
 SHAPES = ("auto", "box", "sphere", "capsule", "hull", "mesh")
 BODY_KINDS = ("dynamic", "kinematic")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from engine.components.table import Table
-from engine.errors import GloamError, unknown
+from engine.core.errors import GloamError, unknown
 
 Read = TypeVar("Read")
 Written = TypeVar("Written")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Ints, Mask, grown
+from engine.maths.arrays import Ints, Mask, grown
 
 DEFAULT_ROW = 0  # holds the defaults, and stands in for a component that an entity lacks
 _FEW_ROWS = 4  # up to here, looking for each is quicker than looking every row up

@@ -10,11 +10,11 @@ import esper
 import numpy as np
 from pyglm import glm
 
-from engine import poses
 from engine.components.fields import LiveVector, number, numbers, point, spread
 from engine.components.record import Field, Record
 from engine.components.vector import Vector
-from engine.limits import LARGEST
+from engine.core.limits import LARGEST
+from engine.maths import glm_helpers
 
 NO_PARENT = 0  # esper counts entities from 1
 # Rotations nearer than this to length 1 are stored as given, so that saving twice changes nothing.
@@ -133,19 +133,19 @@ class Transform(Record):
     @property
     def right(self) -> Vector:
         """The unit vector along the entity's +X in the world."""
-        return Vector(poses.orientation(world_pose(self)[0])[0])
+        return Vector(glm_helpers.orientation(world_pose(self)[0])[0])
 
     @property
     def forward(self) -> Vector:
         """The unit vector along the entity's -Z in the world: where a camera or light points."""
-        return Vector(-poses.orientation(world_pose(self)[0])[2])
+        return Vector(-glm_helpers.orientation(world_pose(self)[0])[2])
 
     def look_at(self, target: Iterable[float]) -> None:
         """Turn -Z towards a point in the world, keeping +Y as upright as it can be."""
         back = world_pose(self)[1] - glm.dvec3(*point(target, "look_at's target"))
         if not any(back):
             raise ValueError(f"look_at needs a point other than the entity's own, {target!r}")
-        self.rotation = rotation_towards(self, poses.basis_facing(back))
+        self.rotation = rotation_towards(self, glm_helpers.basis_facing(back))
 
 
 def turned(degrees: float, axis: Iterable[float] = (0, 1, 0)) -> glm.quat:
@@ -187,8 +187,8 @@ def child_pose(
 
 def local_fields(parent: Pose, pose: Pose) -> dict[str, list[float]]:
     """Return the position, rotation and scale that come nearest to `pose` under `parent`."""
-    undone = poses.undone(parent[0])
-    turn = glm.quat_cast(poses.orientation(undone * poses.orientation(pose[0])))
+    undone = glm_helpers.undone(parent[0])
+    turn = glm.quat_cast(glm_helpers.orientation(undone * glm_helpers.orientation(pose[0])))
     unturned = np.array(glm.transpose(glm.mat3_cast(turn)) * undone * pose[0])
     return {
         "position": list(undone * (pose[1] - parent[1])),
@@ -200,13 +200,13 @@ def local_fields(parent: Pose, pose: Pose) -> dict[str, list[float]]:
 def rotation_towards(transform: Transform, basis: glm.dmat3x3) -> list[float]:
     """The rotation that gives `transform` this orientation in the world."""
     linear, _ = _parent_pose(transform)
-    return list(glm.quat_cast(poses.orientation(poses.undone(linear) * basis)))
+    return list(glm.quat_cast(glm_helpers.orientation(glm_helpers.undone(linear) * basis)))
 
 
 def position_towards(transform: Transform, place: glm.dvec3) -> list[float]:
     """The position that puts `transform` at this point in the world."""
     linear, position = _parent_pose(transform)
-    return list(poses.undone(linear) * (place - position))
+    return list(glm_helpers.undone(linear) * (place - position))
 
 
 def _diagonal(x: float, y: float, z: float) -> tuple[float, ...]:

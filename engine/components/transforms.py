@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Floats, covering
 from engine.components.transform import Transform, transform_of
-from engine.limits import LARGEST
+from engine.core.limits import LARGEST
+from engine.maths.arrays import Floats, covering
 
 
 class _Copy(np.ndarray[Any, np.dtype[np.float64]]):

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Floats, Ints
+from engine.core.shader_layout import LOCATIONS
 from engine.gpu import enums
 from engine.gpu.device import Device
-from engine.layout import LOCATIONS
+from engine.maths.arrays import Floats, Ints
 
 _SLOTS_LOCATION = LOCATIONS["slots"]
 _MODES = {1: enums.POINTS, 3: enums.TRIANGLES}  # by corners

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Ints, Mask
+from engine.core.shader_layout import DATA_WIDTH
 from engine.gpu.device import Device
 from engine.gpu.textures import RGBA32F, Format, Texture
-from engine.layout import DATA_WIDTH
+from engine.maths.arrays import Ints, Mask
 
 _COPIES = 3  # the frame being prepared, and two that the GPU may not have finished
 _MOST_UPLOADS = 16  # of separate runs of rows; past this, one upload spans them all

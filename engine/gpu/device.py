@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from engine.errors import GraphicsError
+from engine.core.errors import GraphicsError
 from engine.gpu import enums
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.errors import GraphicsError
+from engine.core.errors import GraphicsError
 from engine.gpu import enums
 from engine.gpu.device import Device
 from engine.gpu.samplers import Sampled

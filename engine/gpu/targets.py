@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.errors import GraphicsError
+from engine.core.errors import GraphicsError
 from engine.gpu import enums
 from engine.gpu.device import Device, State
 from engine.gpu.textures import DEPTH, Format, Texture

@@ -6,7 +6,7 @@ and doubling the atlas only adds cells at the end. A tile stays where it is whil
 
 import numpy as np
 
-from engine.arrays import Ints, lookup
+from engine.maths.arrays import Ints, lookup
 
 CELL = 128  # texels along the side of the smallest tile
 _PATIENCE = 120  # frames for which the atlas must be mostly empty before it shrinks

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
 from engine.lighting.atlas import CELL, cells_for
+from engine.maths.arrays import Floats, Ints
 
 # A light keeps its size until it wants this many octaves more or less. Half would be plain
 # rounding; the rest stops a light on the border from flickering between two sizes.

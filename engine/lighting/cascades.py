@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.viewpoint import Viewpoint
+from engine.maths.arrays import Floats
+from engine.maths.camera_view import Viewpoint
 
 MOST_CASCADES = 10
 WHOLE_SCENE = 0  # the name of a map that holds every caster; rungs are named from 1

@@ -7,9 +7,9 @@ words, so that the shader skips 16,384 absent lights with one test. A word is a 
 
 import numpy as np
 
-from engine.arrays import Ints, Mask, Records
 from engine.lighting.lights import sides_reached
-from engine.viewpoint import Viewpoint
+from engine.maths.arrays import Ints, Mask, Records
+from engine.maths.camera_view import Viewpoint
 
 COLUMNS, ROWS, SLICES = 64, 32, 48
 _WORD = 128  # bits

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from engine import geometry
-from engine.arrays import Floats, Ints, Mask, Records, copied
-from engine.color import working
 from engine.components import LightComponent, ShadowCaster
 from engine.components.light import DIRECTIONAL, POINT, SPOT
 from engine.components.table import Columns
+from engine.maths import geometry
+from engine.maths.arrays import Floats, Ints, Mask, Records, copied
+from engine.maths.color import working
 
 # A light's own fields, its ShadowCaster's, and what follows from where it stands.
 LIGHT = np.dtype(

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine import layout
-from engine.arrays import Ints, Mask, Records, copied
 from engine.components.light import DIRECTIONAL, FILTERS, SPOT
-from engine.frame import Lighting, Shadows
-from engine.lighting import clusters, shadow_views, traits
+from engine.core import shader_layout
+from engine.extract.frame import Lighting, Shadows
+from engine.lighting import clusters, light_variant, shadow_views
 from engine.lighting.lights import WIDEST_SUN
-from engine.resources.picture import Picture
-from engine.viewpoint import Viewpoint
+from engine.maths.arrays import Ints, Mask, Records, copied
+from engine.maths.camera_view import Viewpoint
+from engine.resources.image_data import Picture
 
 _WIDEST_COOKIE = 85  # degrees: a flat picture cannot fill a half-space
 _NO_LAMPS = np.zeros((clusters.COLUMNS + clusters.ROWS + clusters.SLICES, 2, 4), np.uint32)
@@ -24,7 +24,7 @@ class LightSet:
     lights: Records  # as in lights.py
     records: Records  # for the shaders, with no shadow tiles yet
     cookies: tuple[Picture, ...]
-    code: traits.LightCode
+    code: light_variant.LightCode
     pinned: Ints
 
 
@@ -34,7 +34,7 @@ def light_set(lights: Records, *, soft: bool, software: bool) -> LightSet:
     cookies = tuple(Picture._numbered(serial) for serial in serials.tolist())
     records = shader_records(lights)
     records["cookie_layer"] = np.where(has_cookie, serials.searchsorted(lights["cookie"]), -1)
-    code, pinned = traits.choose_code(lights, soft=soft, software=software)
+    code, pinned = light_variant.choose_code(lights, soft=soft, software=software)
     return LightSet(lights, records, cookies, code, pinned)
 
 
@@ -83,7 +83,7 @@ def pack(
 
 
 def shader_records(lights: Records) -> Records:
-    records = np.zeros(len(lights), layout.LIGHT)
+    records = np.zeros(len(lights), shader_layout.LIGHT)
     is_sun, is_spot = lights["kind"] == DIRECTIONAL, lights["kind"] == SPOT
     records["reach"], records["attenuation"] = lights["reach"], lights["attenuation"]
     for name in ("ambient", "diffuse", "specular"):

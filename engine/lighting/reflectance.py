@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.maths.arrays import Floats
 
 SIDE = 24
 _FACETS = 256

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from engine import geometry
-from engine.arrays import Floats, Records, lookup
 from engine.lighting import shadow_views
+from engine.maths import geometry
+from engine.maths.arrays import Floats, Records, lookup
 
 _MOST_PAIRS = 500_000  # of views and changed boxes; past this, the boxes are tested as one
 

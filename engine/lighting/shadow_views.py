@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from engine import geometry, layout
-from engine.arrays import Floats, Ints, Records
 from engine.components.light import SPOT
+from engine.core import shader_layout
+from engine.maths import geometry
+from engine.maths.arrays import Floats, Ints, Records
 
 # A map stays valid while these do, and nothing inside it changes.
 SHAPE: list[tuple[Any, ...]] = [
@@ -125,7 +126,7 @@ def clip_from_world(view: np.void) -> Floats:
 
 
 def tile_records(views: Records) -> Records:
-    tiles = np.zeros(len(views), layout.TILE)
+    tiles = np.zeros(len(views), shader_layout.TILE)
     half_size, perspective = views["size"] / 2, views["perspective"][:, None]
     tiles["centre"] = views["corner"] + half_size[:, None]
     tiles["half_size"] = half_size

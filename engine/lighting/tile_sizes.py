@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Ints, Mask, Records, lookup
 from engine.components.light import DIRECTIONAL
-from engine.errors import Notices
+from engine.core.errors import Notices
 from engine.lighting import budget
 from engine.lighting.atlas import cells_for
 from engine.lighting.lights import useful_radius
 from engine.lighting.quality import Quality
-from engine.viewpoint import Viewpoint
+from engine.maths.arrays import Ints, Mask, Records, lookup
+from engine.maths.camera_view import Viewpoint
 
 _FAVOURED = 4  # suns and chosen resolutions shrink only after other tiles have by this much
 

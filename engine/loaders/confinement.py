@@ -16,8 +16,8 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
-from engine.errors import BadFileError
-from engine.paths import note
+from engine.core.errors import BadFileError
+from engine.core.paths import note
 
 _TEXTURE_FOLDER = re.compile(r"(?i).*textures?.*|tex|maps|materials|(source)?images|img")
 _TEXTURE_FOLDER_LEVELS = 2  # kits keep models/gltf/crate.gltf and textures/wood.png

@@ -6,14 +6,14 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from engine.errors import GloamWarning
+from engine.components.model import Model
+from engine.core.errors import GloamWarning
+from engine.core.paths import game_folder, note, noting, require_file, version_of
+from engine.core.progress import Progress
 from engine.loaders.confinement import Confinement
 from engine.loaders.gltf import read_gltf
 from engine.loaders.obj import read_obj
 from engine.loaders.reading import Reading, blame
-from engine.paths import game_folder, note, noting, require_file, version_of
-from engine.progress import Progress
-from engine.resources.model import Model
 
 _in_use: "WeakValueDictionary[Path, Model]" = WeakValueDictionary()
 

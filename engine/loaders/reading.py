@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from engine.errors import BadFileError, GloamError
+from engine.core.errors import BadFileError, GloamError
 from engine.loaders.confinement import Confinement
 
 

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 from pyglm import glm
 
-from engine.arrays import Ints, Mask, grown
 from engine.components import Character, Collider, RigidBody, Transform
 from engine.components.transform import lineage
-from engine.errors import GloamWarning, WorldError
+from engine.core.errors import GloamWarning, WorldError
+from engine.core.saved_state import EntityRef
+from engine.maths.arrays import Ints, Mask, grown
 from engine.physics.colliders import Blueprint
 from engine.physics.shapes import Pose
 from engine.physics.solver import Handle, Solver
 from engine.physics.state import BodyState, from_saved_pose, lies_between, to_saved_pose, to_triple
 from engine.physics.transforms import agreement, set_world_poses, world_rotation
-from engine.saved_state import EntityRef
 from engine.world.scene import Scene
 
 TELEPORT = 1  # metres: a body that suddenly goes further in one step pushes and carries nothing

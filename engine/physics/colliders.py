@@ -5,12 +5,12 @@ import warnings
 import numpy as np
 from pyglm import glm
 
-from engine import geometry
-from engine.arrays import Floats, Ints, Mask
 from engine.components import Collider, MeshRef, Morph
 from engine.components.animation import Rig, Rigged
 from engine.components.physics import SHAPES
-from engine.errors import GloamWarning
+from engine.core.errors import GloamWarning
+from engine.maths import geometry
+from engine.maths.arrays import Floats, Ints, Mask
 from engine.physics.shapes import Placed, Pose, shapes_of
 from engine.physics.solver import Solid
 from engine.resources.deforming import DeformingMesh

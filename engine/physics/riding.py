@@ -4,11 +4,11 @@ import math
 
 from pyglm import glm
 
+from engine.maths.glm_helpers import UP
 from engine.physics.bodies import TELEPORT
-from engine.physics.footing import Ground
+from engine.physics.capsule_mover import Ground
 from engine.physics.shapes import UPRIGHT, Pose
 from engine.physics.solver import Handle, Solver
-from engine.poses import UP
 
 _SHIFT = 0.005  # metres that a load must move before the body under it is woken
 

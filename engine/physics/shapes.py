@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from pyglm import glm
 
-from engine import geometry, poses
-from engine.arrays import Floats, Ints
+from engine.maths import geometry, glm_helpers
+from engine.maths.arrays import Floats, Ints
 from engine.resources.mesh import Mesh
 from engine.resources.primitives import BUILDERS, primitive
 
@@ -81,7 +81,7 @@ def _like(placed: Placed, wanted: str, *, convex: bool) -> list[Shape]:
         if name == "cube":
             return [_box(pose, x / 2, y / 2, z / 2)]
         if name == "plane":
-            middle = pose.position - pose.rotation * poses.UP * _PLANE_DEPTH / 2
+            middle = pose.position - pose.rotation * glm_helpers.UP * _PLANE_DEPTH / 2
             return [_box(Pose(middle, pose.rotation), x / 2, _PLANE_DEPTH / 2, z / 2)]
         if name == "sphere" and is_even:
             return [Shape("ball", (x / 2,), pose)]
@@ -113,12 +113,12 @@ def _fitted(wanted: str, matrix: Floats, half_size: Floats) -> list[Shape]:
 
 def _frame(matrix: Floats) -> tuple[Pose, list[float], bool] | None:
     """A matrix's pose, its scale and whether it is free of shear. None if it leaves no area."""
-    linear = poses.from_array(matrix)
+    linear = glm_helpers.from_array(matrix)
     x, y, z = (glm.dvec3(linear[axis]) for axis in range(3))
     scale = [glm.length(axis) for axis in (x, y, z)]
     if sorted(scale)[1] < 1e-9:
         return None
-    basis = poses.basis_facing(
+    basis = glm_helpers.basis_facing(
         z if scale[2] else glm.cross(x, y), y if scale[1] else glm.cross(z, x)
     )
     is_square = all(

@@ -4,14 +4,14 @@ import collections
 
 import numpy as np
 
-from engine.arrays import Ints
 from engine.components import Character, Collider, FirstPerson, MeshRef, Morph, RigidBody, Transform
 from engine.components.fields import Triple
+from engine.maths.arrays import Ints
 from engine.physics import STEP, bodies
+from engine.physics.character_controller import Walker
 from engine.physics.origin import FloatingOrigin
 from engine.physics.solver import Handle, Solver
 from engine.physics.state import PhysicsState
-from engine.physics.walking import Walker
 from engine.world.scene import Scene
 
 Pair = tuple[int, int]  # of entities, the older first

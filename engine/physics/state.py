@@ -6,9 +6,9 @@ from typing import Annotated
 import msgspec
 from pyglm import glm
 
+from engine.core.saved_state import EntityRef
 from engine.physics import STEP
 from engine.physics.shapes import Pose
-from engine.saved_state import EntityRef
 
 Number = Annotated[float, msgspec.Meta(ge=-1e18, le=1e18)]  # its square fits in 32 bits
 Triple = tuple[Number, Number, Number]

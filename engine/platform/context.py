@@ -4,7 +4,7 @@ import importlib
 import sys
 from typing import Any, ClassVar
 
-from engine.errors import GraphicsError
+from engine.core.errors import GraphicsError
 from engine.gpu.device import DRIVER_REMEDY
 
 # Forward-compatible, because macOS has no other kind of core context.

@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from engine.errors import say
-from engine.input import KEYS, Input
+from engine.core.errors import say
+from engine.core.input import KEYS, Input
 from engine.platform.context import pyglet_module
 
 _DEAD_ZONE = 0.15  # a stick at rest is seldom quite in the middle

@@ -5,7 +5,7 @@ import sys
 import warnings
 from typing import Any
 
-from engine.input import Input
+from engine.core.input import Input
 from engine.platform.context import CORE_3_3, Context, no_core_context, pyglet_module
 from engine.platform.window import Window
 

@@ -10,7 +10,7 @@ from collections.abc import Generator, Iterator
 from typing import Any
 
 from engine.audio.mixer import BLOCK, RATE, Mixer
-from engine.errors import say
+from engine.core.errors import say
 
 # By miniaudio's names, in the order in which they are tried.
 _BACKENDS = ("WASAPI", "DSOUND", "COREAUDIO", "PULSEAUDIO", "ALSA")

@@ -6,8 +6,8 @@ import unicodedata
 from pathlib import Path
 from typing import Any
 
-from engine.errors import NoDisplayError
-from engine.input import Input
+from engine.core.errors import NoDisplayError
+from engine.core.input import Input
 from engine.platform.context import CORE_3_3, Context, no_core_context, pyglet_module
 from engine.platform.event_loop import event_loop_of
 from engine.platform.keyboards import keyboard_class, symbol_names

@@ -3,8 +3,9 @@ from pathlib import Path
 import pyglet
 from PyInstaller.utils.hooks import collect_data_files, copy_metadata
 
-from engine import paths, sandbox
-from engine.resources.typeface import FONT_PACKAGES
+from engine import sandbox
+from engine.core import paths
+from engine.resources.font import FONT_PACKAGES
 
 # pyglet chooses its modules by name as it runs, and importing one to list it may need a display.
 _PYGLET = Path(pyglet.__file__).parent

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from PIL import Image
 
-from engine.errors import Notices
-from engine.frame import Frame
+from engine.core.errors import Notices
+from engine.extract.frame import Frame
 from engine.gpu.device import Device
 from engine.gpu.targets import LIKE_A_WINDOW, Target, paint_window
 from engine.gpu.textures import RGBA8, RGBA16F, Format

@@ -1,6 +1,6 @@
 """The targets of the effects that are worked out at half size."""
 
-from engine.frame import Frame
+from engine.extract.frame import Frame
 from engine.gpu.device import Device
 from engine.gpu.targets import Target
 from engine.gpu.textures import RGBA16F, Format

@@ -5,7 +5,7 @@ A core profile has no wide lines: glLineWidth above 1 is an error in a forward-c
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.maths.arrays import Floats, Ints
 from engine.resources.deforming import DeformingMesh
 from engine.resources.mesh import Mesh
 

@@ -3,16 +3,16 @@
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 
-from engine.frame import Batch, DrawList
+from engine.extract.batch_keys import SAMPLERS, Look, LooksInUse
+from engine.extract.frame import Batch, DrawList
 from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device, Sides
 from engine.gpu.programs import Program
 from engine.gpu.samplers import Samplers
-from engine.lighting.traits import LightCode
+from engine.lighting.light_variant import LightCode
 from engine.render.shaders import UNLIT, Shaders
 from engine.render.uploads import Uploads, is_rigid
 from engine.resources.deforming import DeformingMesh
-from engine.world.looks import SAMPLERS, Look, LooksInUse
 
 # A software rasteriser spends as long starting an instance as drawing a few triangles.
 _WORTH_PACKING_INSTANCES, _WORTH_PACKING_TRIANGLES = 32, 100

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from engine.arrays import Floats
-from engine.frame import Frame
+from engine.extract.frame import Frame
 from engine.gpu.device import State
 from engine.gpu.targets import Target
 from engine.gpu.textures import RGBA32F
+from engine.maths.arrays import Floats
 from engine.render.renderer import Renderer
 
 

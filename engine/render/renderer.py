@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Records
-from engine.color import working
-from engine.errors import Notices
-from engine.frame import Batch, DrawList, Effects, Frame, Lighting, ShadowJob
+from engine.components.settings import Settings
+from engine.core.errors import Notices
+from engine.extract.frame import Batch, DrawList, Effects, Frame, Lighting, ShadowJob
 from engine.gpu.buffers import Vertices
 from engine.gpu.data_textures import DataTexture
 from engine.gpu.device import Device, State
@@ -17,14 +16,15 @@ from engine.gpu.targets import Target
 from engine.gpu.textures import RGBA32UI, Texture
 from engine.gpu.timer import GpuTimer
 from engine.lighting.clusters import SLICES
-from engine.lighting.traits import MOST_TILES, LightCode
+from engine.lighting.light_variant import MOST_TILES, LightCode
+from engine.maths.arrays import Records
+from engine.maths.color import working
 from engine.render.canvas import Canvas
 from engine.render.half_size import HalfSize
 from engine.render.meshes import MeshDrawer, Shading
 from engine.render.shaders import UNLIT, Shaders
 from engine.render.uploads import Uploads
 from engine.resources.texture_map import Sampling
-from engine.settings import Settings
 
 _PANORAMA, _COOKIE = Sampling(("repeat", "clamp")), Sampling(("clamp", "clamp"))
 # A driver may skip a draw with an empty viewport, but it cannot foresee this.

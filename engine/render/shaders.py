@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterable
 
-from engine import layout, paths
 from engine.components.light import FILTERS
-from engine.errors import GloamError, GraphicsError, MissingFileError, unknown
+from engine.components.settings import VIEWS
+from engine.core import paths, shader_layout
+from engine.core.errors import GloamError, GraphicsError, MissingFileError, unknown
+from engine.extract.batch_keys import SAMPLERS
 from engine.gpu.device import Device
 from engine.gpu.programs import Program, Source
 from engine.lighting import clusters, reflectance
-from engine.lighting.traits import MOST_PINNED, MOST_TILES, LightCode, Trait
+from engine.lighting.light_variant import MOST_PINNED, MOST_TILES, LightCode, Trait
 from engine.resources import sky
-from engine.settings import VIEWS
-from engine.world.looks import SAMPLERS
 
 
 def view_feature(view: str) -> str:
@@ -29,12 +29,12 @@ FEATURES = (
     *map(view_feature, VIEWS[1:]),
 )
 _CONSTANTS = {
-    "DATA_WIDTH": layout.DATA_WIDTH,
-    "SURFACE_TEXELS": layout.texels(layout.SURFACE),
-    "LIGHT_TEXELS": layout.texels(layout.LIGHT),
-    "TILE_TEXELS": layout.texels(layout.TILE),
-    "PINNED_TEXELS": MOST_PINNED * layout.texels(layout.LIGHT),
-    "PINNED_TILE_TEXELS": MOST_PINNED * MOST_TILES * layout.texels(layout.TILE),
+    "DATA_WIDTH": shader_layout.DATA_WIDTH,
+    "SURFACE_TEXELS": shader_layout.texels(shader_layout.SURFACE),
+    "LIGHT_TEXELS": shader_layout.texels(shader_layout.LIGHT),
+    "TILE_TEXELS": shader_layout.texels(shader_layout.TILE),
+    "PINNED_TEXELS": MOST_PINNED * shader_layout.texels(shader_layout.LIGHT),
+    "PINNED_TILE_TEXELS": MOST_PINNED * MOST_TILES * shader_layout.texels(shader_layout.TILE),
     "MOST_TILES": MOST_TILES,
     "AUTOMATIC_FILTER": FILTERS.index(None),
     "NO_FILTER": FILTERS.index("none"),
@@ -48,9 +48,9 @@ _CONSTANTS = {
     **{f"{trait.name}_TRAIT": trait.value for trait in Trait},
 }
 _ACCESSORS = {
-    "surface": layout.glsl_accessors("surface", layout.SURFACE, "uint"),
-    "light": layout.glsl_accessors("light", layout.LIGHT, "Light"),
-    "tile": layout.glsl_accessors("tile", layout.TILE, "Tile"),
+    "surface": shader_layout.glsl_accessors("surface", shader_layout.SURFACE, "uint"),
+    "light": shader_layout.glsl_accessors("light", shader_layout.LIGHT, "Light"),
+    "tile": shader_layout.glsl_accessors("tile", shader_layout.TILE, "Tile"),
 }
 UNLIT = LightCode()
 _ENDINGS = (".vert", ".frag", ".glsl")
@@ -82,7 +82,9 @@ def assemble(sources: Sources, file: str, features: Iterable[str], code: LightCo
     constants |= {"PINNED_COUNT": len(pinned), "LOOPED_SUNS": code.suns, "LOOPED_LAMPS": code.lamps}
     lines += [f"const int {name} = {value:d};" for name, value in constants.items()]
     # GLSL 3.30 takes only a literal for a location.
-    lines += [f"#define {name.upper()}_LOCATION {at}" for name, at in layout.LOCATIONS.items()]
+    lines += [
+        f"#define {name.upper()}_LOCATION {at}" for name, at in shader_layout.LOCATIONS.items()
+    ]
     files: list[str] = []
 
     def add(name: str) -> None:

@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from engine.arrays import Floats
-from engine.errors import GraphicsError
+from engine.core.errors import GraphicsError
 from engine.gpu.buffers import InstancedMesh
 from engine.gpu.data_textures import DataTexture
 from engine.gpu.device import Device
 from engine.gpu.textures import RGBA8, RGBA16F, SRGBA8, Texture
 from engine.lighting.reflectance import SIDE, reflectance_table
+from engine.maths.arrays import Floats
 from engine.render.lines import line_ends, line_quads
 from engine.resources.deforming import DeformingMesh
+from engine.resources.image_data import Picture
 from engine.resources.mesh import Mesh, bulges
-from engine.resources.outline import outline_of
-from engine.resources.picture import Picture
 from engine.resources.resource import Resource
+from engine.resources.shadow_mesh import outline_of
 from engine.resources.sky import Gradient, blurred
 
 _LARGEST_COOKIE, _SMALL_COOKIE = 1024, 128

@@ -9,9 +9,9 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from engine import limits
-from engine.errors import BadFileError
-from engine.paths import require_file, version_of
+from engine.core import limits
+from engine.core.errors import BadFileError
+from engine.core.paths import require_file, version_of
 from engine.resources.resource import Resource
 
 _in_use: "WeakValueDictionary[object, Audio]" = WeakValueDictionary()

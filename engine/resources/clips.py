@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Mask
+from engine.maths.arrays import Floats, Ints, Mask
 
 STEP, LINEAR, CUBIC = range(3)
 NO_CURVE = -1

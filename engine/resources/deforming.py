@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from engine import geometry
-from engine.arrays import Floats, Ints
+from engine.maths import geometry
+from engine.maths.arrays import Floats, Ints
 from engine.resources.mesh import Mesh
 
 MOST_JOINTS = 8  # on one vertex

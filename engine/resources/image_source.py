@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from engine import limits
-from engine.resources.picture import Picture
+from engine.core import limits
+from engine.resources.image_data import Picture
 
 Paintable = Image.Image | NDArray[Any]
 

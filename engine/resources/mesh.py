@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Floats, Ints, Mask, unit
-from engine.limits import LARGEST
+from engine.core.limits import LARGEST
+from engine.maths.arrays import Floats, Ints, Mask, unit
 from engine.resources.resource import Resource
 
 _CORNERS = {"triangles": 3, "lines": 2, "points": 1}

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.geometry import basis_facing
+from engine.maths.arrays import Floats
+from engine.maths.geometry import basis_facing
 from engine.resources.mesh import Mesh
 
 _SEGMENTS = 32

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from engine.arrays import Floats
-from engine.color import working
-from engine.resources.picture import Picture
+from engine.maths.arrays import Floats
+from engine.maths.color import working
+from engine.resources.image_data import Picture
 from engine.resources.resource import Resource
 
 WIDTH, HEIGHT = 128, 64  # the size of a prefiltered panorama

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from engine.arrays import Floats, Mask
+from engine.maths.arrays import Floats, Mask
 
 Texels = NDArray[np.uint8]
 

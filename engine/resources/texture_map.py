@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from engine.errors import unknown
-from engine.limits import LARGEST
-from engine.paths import PathLike, from_caller
+from engine.core.errors import unknown
+from engine.core.limits import LARGEST
+from engine.core.paths import PathLike, from_caller
+from engine.resources.image_data import Picture
 from engine.resources.image_source import ImageSource, Paintable
-from engine.resources.picture import Picture
 from engine.resources.resource import Resource
 
 WRAPS = ("repeat", "clamp", "mirror")

@@ -7,12 +7,12 @@ clips or scripts did meanwhile.
 from collections.abc import Callable
 from pathlib import Path
 
+from engine.components.settings import Settings
 from engine.loaders.scene.capture import Capture
 from engine.loaders.scene.document import SceneDocument
 from engine.loaders.scene.entity_fields import remapped_copy
 from engine.sandbox.document_edit import DocumentEdit
 from engine.scripting.level import Level
-from engine.settings import Settings
 
 # Makes a document follow something that has just been done to the world.
 Change = Callable[[DocumentEdit], object]

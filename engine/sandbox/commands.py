@@ -9,19 +9,19 @@ from pyglm import glm
 from slimgui import imgui
 from slimgui.imgui import Key
 
-from engine.arrays import Floats
 from engine.components import LightComponent, Material
 from engine.components.light import KINDS
+from engine.components.model import SUFFIXES
 from engine.components.transform import transform_of, turned
-from engine.frame import Frame
-from engine.resources.model import SUFFIXES
+from engine.extract.frame import Frame
+from engine.maths.arrays import Floats
 from engine.resources.primitives import BUILDERS
+from engine.sandbox.editor_state import Workbench
 from engine.sandbox.files import Files
-from engine.sandbox.flight import Flight
+from engine.sandbox.fly_camera import Flight
 from engine.sandbox.gui import is_chord, plain
 from engine.sandbox.projection import Projection
 from engine.sandbox.viewport import Viewport
-from engine.sandbox.workbench import Workbench
 
 _TOOLS = {"Move": "move", "Turn": "turn", "Scale": "scale", "Why dark?": "probe"}
 _AHEAD = 3  # metres from the camera, for what is added

@@ -10,12 +10,12 @@ from pyglm import glm
 
 from engine.components import COMPONENTS, Record, Transform
 from engine.components.fields import LiveVector
+from engine.components.settings import Settings
 from engine.components.transform import Pose, child_pose, local_fields, transform_of
 from engine.loaders.scene.capture import Capture
 from engine.loaders.scene.document import Entry, ModelParts, SceneDocument, stored_value
 from engine.loaders.scene.entity_fields import remapped_copy
 from engine.loaders.scene.format import Fields
-from engine.settings import Settings
 from engine.world import instances
 from engine.world.journal import component_of
 

@@ -11,8 +11,8 @@ from engine.components.transform import transform_of
 from engine.loaders.scene.entity_fields import remapped_copy
 from engine.loaders.scene.format import SceneId
 from engine.world import instances
+from engine.world.engine_owned import Loan
 from engine.world.journal import components_of
-from engine.world.loans import Loan
 
 _NOT_COPIED = (SceneId, instances.Instanced, instances.Pieces, Loan)
 

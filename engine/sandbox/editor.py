@@ -7,22 +7,22 @@ from slimgui import imgui
 from slimgui.imgui import WindowFlags
 
 from engine.components import Crosshair, HudImage, HudText
-from engine.frame import Frame
+from engine.extract.frame import Frame
 from engine.sandbox import theme
 from engine.sandbox.commands import Commands
+from engine.sandbox.editor_state import Workbench
 from engine.sandbox.files import Files
-from engine.sandbox.flight import Flight
+from engine.sandbox.fly_camera import Flight
 from engine.sandbox.gui import Gui, plain
 from engine.sandbox.inspector import Inspector
 from engine.sandbox.probe import Probe
 from engine.sandbox.projection import Projection
 from engine.sandbox.tree import Tree
 from engine.sandbox.viewport import Viewport
-from engine.sandbox.workbench import Workbench
 from engine.world.journal import component_of
 
 if TYPE_CHECKING:
-    from engine.app import App
+    from engine.app.app import App
 
 _TREE_WIDTH, _INSPECTOR_WIDTH, _WIDEST_SHARE = 210, 330, 0.36  # points, and of the window
 _FIXED = WindowFlags.NO_TITLE_BAR | WindowFlags.NO_RESIZE | WindowFlags.NO_MOVE

@@ -8,12 +8,12 @@ from typing import Any, cast
 import esper
 
 from engine.components import COMPONENTS, MeshRef, Record
+from engine.components.settings import Settings
 from engine.components.transform import local_fields, transform_of, world_pose
 from engine.sandbox.authoring import Authoring, Change
 from engine.sandbox.document_edit import DocumentEdit, engine_class
 from engine.sandbox.duplication import duplicate
 from engine.sandbox.history import Act, History
-from engine.settings import Settings
 from engine.world import instances, journal
 from engine.world.scene import Scene
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from slimgui import imgui
 
-from engine.errors import say
+from engine.core.errors import say
 from engine.loaders.scene.writer import describe_omissions
-from engine.sandbox.chooser import Chooser, begin_dialog
+from engine.sandbox.editor_state import Workbench
+from engine.sandbox.file_dialog import Chooser, begin_dialog
 from engine.sandbox.gui import plain
-from engine.sandbox.workbench import Workbench
 
 
 class Files:

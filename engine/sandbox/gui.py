@@ -7,11 +7,11 @@ import unicodedata
 from slimgui import imgui
 from slimgui.imgui import Key
 
-from engine.frame import Stage
-from engine.input import Input, Report
+from engine.core.input import Input, Report
+from engine.extract.frame import Stage
 from engine.platform import Window
 from engine.render.renderer import Renderer
-from engine.resources.typeface import default_typeface, fallback_typefaces
+from engine.resources.font import default_typeface, fallback_typefaces
 from engine.sandbox import theme
 from engine.sandbox.painter import Painter
 

@@ -7,10 +7,10 @@ from slimgui import imgui
 
 from engine.components import COMPONENTS, Record, Transform
 from engine.sandbox import theme, widgets
+from engine.sandbox.editor_state import Workbench
 from engine.sandbox.edits import is_frozen, read
 from engine.sandbox.gui import plain
 from engine.sandbox.outline import label_of
-from engine.sandbox.workbench import Workbench
 from engine.world import journal
 from engine.world.instances import BOOKKEEPING
 

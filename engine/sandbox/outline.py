@@ -5,10 +5,10 @@ from pathlib import Path
 import esper
 import numpy as np
 
-from engine.arrays import Ints, Mask, lookup
 from engine.components import Camera, LightComponent, MeshRef, Name, Record, Tags, Transform
 from engine.components.transform import NO_PARENT
 from engine.loaders.scene.format import SceneId
+from engine.maths.arrays import Ints, Mask, lookup
 from engine.sandbox.gui import plain
 from engine.world import journal
 from engine.world.journal import component_of

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from slimgui import imgui
 
-from engine.arrays import Floats
 from engine.components import LightComponent
+from engine.maths.arrays import Floats
 from engine.render.picking import Picked
 from engine.sandbox import theme
+from engine.sandbox.editor_state import Workbench
 from engine.sandbox.outline import label_of
 from engine.sandbox.projection import Projection
-from engine.sandbox.workbench import Workbench
 from engine.world.illumination import arrivals_at
 
 _MOST_LISTED = 12

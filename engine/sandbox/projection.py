@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from slimgui import imgui
 
-from engine.arrays import Floats
-from engine.frame import Frame
+from engine.extract.frame import Frame
+from engine.maths.arrays import Floats
 from engine.sandbox import theme
 
 

@@ -5,8 +5,8 @@ from slimgui import imgui
 
 from engine.components.transform import lineage, transform_of
 from engine.sandbox import theme
+from engine.sandbox.editor_state import Workbench
 from engine.sandbox.outline import Outline, label_of
-from engine.sandbox.workbench import Workbench
 
 _ROW, _INDENT, _DEEPEST = 20, 12, 10  # points, and levels that are indented
 

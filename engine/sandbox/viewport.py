@@ -5,17 +5,17 @@ import itertools
 import numpy as np
 from slimgui import imgui
 
-from engine import geometry
-from engine.arrays import Floats, Ints
 from engine.components import LightComponent, Transform
 from engine.components.transform import lineage, transform_of
-from engine.frame import Frame
+from engine.extract.frame import Frame
+from engine.maths import geometry
+from engine.maths.arrays import Floats, Ints
 from engine.render.picking import Picked, pick
 from engine.sandbox import theme
-from engine.sandbox.handles import Handles
+from engine.sandbox.editor_state import Workbench
+from engine.sandbox.gizmos import Handles
 from engine.sandbox.probe import Probe
 from engine.sandbox.projection import Projection
-from engine.sandbox.workbench import Workbench
 from engine.world.instances import Instanced
 
 _MOST_MARKS, _MARK = 48, 7  # the nearest lights are marked, with this radius in points

@@ -16,8 +16,8 @@ from engine.components import MeshRef, Transform
 from engine.components.fields import Choice, Color, Limited, ResourceField
 from engine.components.record import Field
 from engine.components.transform import turned
-from engine.limits import LARGEST
-from engine.paths import settled
+from engine.core.limits import LARGEST
+from engine.core.paths import settled
 from engine.resources.primitives import BUILDERS
 from engine.sandbox.gui import plain
 

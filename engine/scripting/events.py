@@ -5,7 +5,7 @@ from pathlib import Path
 
 import esper
 
-from engine.errors import check_call
+from engine.core.errors import check_call
 from engine.scripting.misspellings import EventSpelling
 from engine.scripting.tasks import Pause, Tasks, Wake
 from engine.scripting.timers import Cancel

@@ -8,13 +8,13 @@ from typing import TypeVar
 
 import esper
 
-from engine.input import KeyHandler
+from engine.core.input import KeyHandler
 from engine.loaders.scene.document import SceneDocument
 from engine.loaders.scene.registry import Registry
-from engine.loaders.script import Imports
 from engine.physics import body_holding
 from engine.scripting.behaviours import Behaviours
 from engine.scripting.events import Events
+from engine.scripting.imports import Imports
 from engine.scripting.tasks import Tasks
 from engine.scripting.tweens import Tweens
 

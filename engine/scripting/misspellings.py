@@ -15,8 +15,8 @@ import warnings
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
-from engine.errors import GloamWarning
-from engine.scripting.faults import is_game_file
+from engine.core.errors import GloamWarning
+from engine.scripting.error_reports import is_game_file
 
 # What other engines call each hook, in lower case with no underscores.
 _HOOKS_ELSEWHERE = {

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from engine import paths
-from engine.errors import BadFileError
-from engine.input import HELD, REPORTS, Input, Report
+from engine.core import paths
+from engine.core.errors import BadFileError
+from engine.core.input import HELD, REPORTS, Input, Report
+from engine.core.writing import replace_file
 from engine.loaders.reading import blame
-from engine.loaders.writing import replace_file
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):

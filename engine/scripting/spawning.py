@@ -22,7 +22,7 @@ from engine.components import (
     Transform,
 )
 from engine.components.record import owners_of
-from engine.errors import unknown
+from engine.core.errors import unknown
 from engine.resources.mesh import Mesh
 from engine.world import instances
 from engine.world.journal import as_entity

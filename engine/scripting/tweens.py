@@ -8,7 +8,7 @@ from pyglm import glm
 
 from engine.components import Record, Transform
 from engine.components.record import owners_of
-from engine.errors import unknown
+from engine.core.errors import unknown
 from engine.scripting.tasks import Task, Tasks
 from engine.scripting.timers import ROUNDING, SHORTEST
 

@@ -1,1 +1,1 @@
-"""The esper processors of a frame, one a file. engine/schedule.py puts them in order."""
+"""The esper processors of a frame, one a file. engine/app/schedule.py puts them in order."""

@@ -7,13 +7,13 @@ import esper
 import msgspec
 import numpy as np
 
-from engine.arrays import Ints
 from engine.components import Animator, Record
-from engine.errors import WorldError
+from engine.components.model import Model
+from engine.core.errors import WorldError
+from engine.core.saved_state import EntityRef
 from engine.loaders.scene.parts import Labels, MissingPartError
-from engine.resources.model import Model
-from engine.saved_state import EntityRef
-from engine.world.cast import Cast, Playback, clip_names
+from engine.maths.arrays import Ints
+from engine.world.animation_batch import Cast, Playback, clip_names
 from engine.world.instances import Instance, Instanced, instance_of
 from engine.world.scene import Scene
 

@@ -3,12 +3,12 @@
 import esper
 from pyglm import glm
 
-from engine import poses
+from engine.app.levels import Levels
 from engine.components import Flashlight, LightComponent, Transform
 from engine.components.transform import position_towards, rotation_towards, world_pose
-from engine.errors import WorldError
-from engine.input import Input
-from engine.scripting.levels import Levels
+from engine.core.errors import WorldError
+from engine.core.input import Input
+from engine.maths import glm_helpers
 from engine.systems.physics import PhysicsSystem
 from engine.world.scene import Scene
 
@@ -30,7 +30,7 @@ class FlashlightSystem(esper.Processor):
         if not len(scene.having(Flashlight)):
             return
         linear, eye = world_pose(scene.component(camera, Transform))
-        basis = poses.orientation(linear)
+        basis = glm_helpers.orientation(linear)
         for slot in scene.having(Flashlight).tolist():
             entity = int(scene.entities[slot])
             flashlight = scene.component(slot, Flashlight)

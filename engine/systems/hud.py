@@ -7,22 +7,22 @@ import esper
 import numpy as np
 from PIL import Image, features
 
-from engine.arrays import Floats
 from engine.components import Crosshair, HudImage, HudText
 from engine.components.hud import ANCHORS
-from engine.errors import Notices
-from engine.frame import Stage
+from engine.core.errors import Notices
+from engine.extract.frame import Stage
+from engine.extract.hud_layout import KINDS, Parents, Placed, Widget, find_parents, place_widgets
 from engine.gpu.device import State
 from engine.gpu.targets import Rectangle, Target
 from engine.gpu.textures import RGBA8, Texture
-from engine.overlay import lettering
-from engine.overlay.hud_layout import KINDS, Parents, Placed, Widget, find_parents, place_widgets
-from engine.overlay.text_layout import missing_characters
+from engine.maths.arrays import Floats
+from engine.maths.camera_view import Viewpoint
+from engine.render.overlay import text_raster
+from engine.render.overlay.text_layout import missing_characters
 from engine.render.renderer import Renderer
-from engine.resources.picture import Picture
+from engine.resources.font import Typeface, default_typeface
+from engine.resources.image_data import Picture
 from engine.resources.texture_map import Sampling
-from engine.resources.typeface import Typeface, default_typeface
-from engine.viewpoint import Viewpoint
 from engine.world.scene import Scene
 
 _BLENDED, _CLAMPED = State(blend=True), Sampling(("clamp", "clamp"))
@@ -140,7 +140,7 @@ class HudSystem(esper.Processor):
         if isinstance(widget, HudText) and not widget.text:
             return None, 0
         pixels = max(round(widget.size * self._stage.pixel_ratio), 1)
-        return self._marks(widget, pixels), lettering.margin(pixels)
+        return self._marks(widget, pixels), text_raster.margin(pixels)
 
     def _image(self, picture: Picture | None) -> Texture:
         if picture is None:
@@ -150,19 +150,19 @@ class HudSystem(esper.Processor):
     def _marks(self, widget: HudText | Crosshair, pixels: int) -> Texture:
         if isinstance(widget, Crosshair):
             shape = widget.shape, pixels
-            return self._texture(shape, lambda: lettering.crosshair_picture(*shape))
+            return self._texture(shape, lambda: text_raster.crosshair_picture(*shape))
         typeface = vars(HudText)["font"].resource(widget) or default_typeface()
         width = widget.width and widget.width * self._stage.pixel_ratio
         setting = widget.text, typeface, pixels, width, ANCHORS[widget.anchor][0]
         if setting not in self._textures:
             self._check(widget.text, typeface)
-        return self._texture(setting, lambda: lettering.text_picture(*setting))
+        return self._texture(setting, lambda: text_raster.text_picture(*setting))
 
     def _check(self, text: str, typeface: Typeface) -> None:
         if lacking := missing_characters(text, typeface):
             message = f"no default font has {lacking!r}: give the HudText a font that has"
             self._notices.warn(f"font {typeface.name}", message)
-        elif lettering.needs_shaping(text) and not features.check("raqm"):
+        elif text_raster.needs_shaping(text) and not features.check("raqm"):
             message = f"{text!r} is set letter by letter: to join them, Pillow needs FriBiDi"
             self._notices.warn("shaping", message)
 

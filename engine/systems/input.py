@@ -6,10 +6,10 @@ import esper
 import numpy as np
 
 from engine import physics
-from engine.arrays import Floats
+from engine.app.levels import Levels
 from engine.components import Camera, Character, FirstPerson, Transform
-from engine.input import Input
-from engine.scripting.levels import Levels
+from engine.core.input import Input
+from engine.maths.arrays import Floats
 from engine.world.scene import Scene
 
 _STEEPEST = math.radians(89)  # straight up or down, the heading would be lost

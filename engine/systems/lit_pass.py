@@ -2,13 +2,13 @@
 
 import esper
 
-from engine.color import working
-from engine.frame import DrawList, Frame, Stage
+from engine.components.settings import Settings
+from engine.extract.frame import DrawList, Frame, Stage
 from engine.gpu.device import State
+from engine.maths.color import working
 from engine.render.renderer import Renderer
 from engine.render.shaders import view_feature
 from engine.render.uploads import is_rigid
-from engine.settings import Settings
 
 _BLENDED = State(depth_test=True, writes_depth=False, blend=True)
 _PLAIN_TRIANGLES = 3000

@@ -2,7 +2,7 @@
 
 import esper
 
-from engine.frame import Stage
+from engine.extract.frame import Stage
 from engine.render.renderer import Renderer
 
 

@@ -7,18 +7,19 @@ import esper
 import numpy as np
 
 from engine.components import Character, FirstPerson, Flashlight
-from engine.frame import Frame, Stage
+from engine.components.settings import VIEWS, Settings
+from engine.core.input import Input
+from engine.core.overlay import Overlay
+from engine.core.stats import Stats
+from engine.extract.frame import Frame, Stage
 from engine.gpu.buffers import Vertices
 from engine.gpu.device import State
 from engine.gpu.targets import Target
 from engine.gpu.textures import RGBA8, Texture
-from engine.input import Input
-from engine.overlay import Overlay, texts
-from engine.overlay.light_shapes import light_lines
-from engine.overlay.panels import Row, panel
+from engine.render.overlay import texts
+from engine.render.overlay.light_shapes import light_lines
+from engine.render.overlay.panels import Row, panel
 from engine.render.renderer import Renderer
-from engine.settings import VIEWS, Settings
-from engine.stats import Stats
 from engine.world.scene import Scene
 
 _BLENDED = State(blend=True)

@@ -11,14 +11,14 @@ import esper
 from pyglm import glm
 
 from engine import physics
+from engine.app.levels import Levels
 from engine.components import Character, Collider, RigidBody
+from engine.components.settings import Settings
 from engine.components.vector import Vector
-from engine.errors import Notices, WorldError
+from engine.core.errors import Notices, WorldError
+from engine.core.saved_state import EntityRef
 from engine.physics import STEP
 from engine.physics.state import PhysicsState
-from engine.saved_state import EntityRef
-from engine.scripting.levels import Levels
-from engine.settings import Settings
 from engine.world.scene import Scene
 
 if TYPE_CHECKING:

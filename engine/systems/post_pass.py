@@ -4,13 +4,13 @@ import itertools
 
 import esper
 
-from engine.frame import Stage
+from engine.components.settings import Settings
+from engine.extract.frame import Stage
 from engine.gpu.device import State
 from engine.gpu.samplers import Sampled
 from engine.gpu.targets import Target
 from engine.gpu.textures import RGBA16F
 from engine.render.renderer import Renderer
-from engine.settings import Settings
 
 _COARSEST = 8  # rows in bloom's last picture, at least: a glow is as wide at any resolution
 _SPREAD = 0.6  # the share of a glow that goes on to the next, wider step

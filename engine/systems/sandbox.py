@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 import esper
 
 from engine import sandbox
-from engine.errors import GloamError, Notices
-from engine.input import Input
-from engine.overlay import Overlay
+from engine.core.errors import GloamError, Notices
+from engine.core.input import Input
+from engine.core.overlay import Overlay
 
 if TYPE_CHECKING:
-    from engine.app import App
+    from engine.app.app import App
     from engine.sandbox.editor import Editor
 
 

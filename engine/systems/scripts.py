@@ -3,9 +3,9 @@
 import esper
 import numpy as np
 
-from engine.arrays import Ints
+from engine.app.levels import Levels
 from engine.components import Script
-from engine.scripting.levels import Levels
+from engine.maths.arrays import Ints
 from engine.world.scene import Scene
 
 

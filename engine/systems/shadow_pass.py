@@ -2,7 +2,7 @@
 
 import esper
 
-from engine.frame import Stage
+from engine.extract.frame import Stage
 from engine.gpu.device import State
 from engine.gpu.targets import Target
 from engine.render.renderer import Renderer

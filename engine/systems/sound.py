@@ -7,18 +7,18 @@ import esper
 import msgspec
 import numpy as np
 
-from engine import poses
-from engine.arrays import Floats, Ints, Mask, grown
+from engine.app.levels import Levels
 from engine.audio.mixer import Controls, Mixer, Voice
 from engine.audio.panning import stereo_gains
 from engine.audio.voices import VoicePool
 from engine.components import Sound, Transform
-from engine.frame import Stage
+from engine.core.saved_state import EntityRef
+from engine.extract.frame import Stage
+from engine.maths import glm_helpers
+from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.platform.speakers import Speakers
 from engine.resources.audio import Audio
-from engine.saved_state import EntityRef
-from engine.scripting.levels import Levels
-from engine.world import loans
+from engine.world import engine_owned
 from engine.world.changes import Changes
 from engine.world.scene import Scene
 
@@ -101,7 +101,7 @@ class SoundSystem(esper.Processor):
             self._playback[slot] = length, saved.seconds, saved.is_new, saved.ignores_pause
             if saved.despawn:
                 parts = (scene.component(slot, kind) for kind in (Sound, Transform))
-                loans.lend(entity, *filter(None, parts))
+                engine_owned.lend(entity, *filter(None, parts))
                 self._levels.current.passing_sounds.add(entity)
                 self._loaded.add(entity)
 
@@ -214,7 +214,7 @@ class SoundSystem(esper.Processor):
     def _offsets_from_camera(self, slots: Ints) -> Floats:
         camera = self._scene.ensure_camera()
         listener = self._scene.matrices[camera]
-        basis = np.array(poses.orientation(poses.from_array(listener)))
+        basis = np.array(glm_helpers.orientation(glm_helpers.from_array(listener)))
         offsets: Floats = (self._scene.matrices[slots, :, 3] - listener[:, 3]) @ basis
         return offsets
 

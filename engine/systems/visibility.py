@@ -5,21 +5,21 @@ import math
 import esper
 import numpy as np
 
-from engine import poses
-from engine.arrays import Floats, Mask, Records
 from engine.components import Camera
 from engine.components.light import DIRECTIONAL
-from engine.errors import Notices, WorldError
-from engine.frame import Effects, Frame, Observer, Stage
+from engine.components.settings import Settings
+from engine.core.errors import Notices, WorldError
+from engine.extract.drawables import Drawables
+from engine.extract.frame import Effects, Frame, Observer, Stage
+from engine.extract.light_tracker import LightTracker
+from engine.extract.shadow_planner import ShadowPlanner
 from engine.gpu.device import Driver
 from engine.lighting import lights as light_arrays
 from engine.lighting import packing
 from engine.lighting.quality import Quality, quality_for
-from engine.lighting.shadow_planner import ShadowPlanner
-from engine.settings import Settings
-from engine.viewpoint import Viewpoint
-from engine.world.drawables import Drawables
-from engine.world.light_tracker import LightTracker
+from engine.maths import glm_helpers
+from engine.maths.arrays import Floats, Mask, Records
+from engine.maths.camera_view import Viewpoint
 from engine.world.scene import Scene
 
 # How many near-plane distances the camera may stray from the origin that all is drawn relative to.
@@ -142,7 +142,7 @@ class VisibilitySystem(esper.Processor):
         width, height = self._stage.size
         aspect, half_y = width / height, (camera.height or 0) / 2
         tan_y = 0 if half_y else math.tan(math.radians(camera.fov) / 2)
-        basis = np.array(poses.orientation(poses.from_array(matrix)))
+        basis = np.array(glm_helpers.orientation(glm_helpers.from_array(matrix)))
         return origin, Viewpoint(
             matrix[:, 3] - origin, basis, tan_y * aspect, tan_y, near, far, half_y * aspect, half_y
         )

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 from PIL import Image
 
-from engine import paths
-from engine.app import App
+from engine.app.app import App
 from engine.components import FirstPerson, Transform
-from engine.resources.picture import decode
+from engine.core import paths
+from engine.resources.image_data import decode
 from engine.testing.mock_gl import MockGL
 from engine.testing.records import Draw
 

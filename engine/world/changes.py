@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from engine.arrays import Ints, Mask, grown
 from engine.components import Record
+from engine.maths.arrays import Ints, Mask, grown
 
 
 class Changes:

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Mask, Records, unit
-from engine.color import working
 from engine.components import LightComponent, ShadowCaster
 from engine.components.light import DIRECTIONAL, SPOT
+from engine.core.limits import LARGEST
 from engine.lighting import lights as light_arrays
 from engine.lighting import packing
-from engine.limits import LARGEST
-from engine.resources.picture import Picture
+from engine.maths.arrays import Floats, Ints, Mask, Records, unit
+from engine.maths.color import working
+from engine.resources.image_data import Picture
+from engine.world.mesh_raycaster import Sight
 from engine.world.scene import Scene
-from engine.world.sight import Sight
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 

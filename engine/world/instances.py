@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 import esper
 import numpy as np
 
-from engine.arrays import Ints
 from engine.components import LightComponent, Material, MeshRef, Record, ShadowCaster, Transform
 from engine.components.animation import Rig, Rigged
 from engine.components.fields import Kept
+from engine.components.model import TOP, Model, Part
 from engine.components.record import clones
+from engine.maths.arrays import Ints
 from engine.resources.deforming import Skin
-from engine.resources.model import TOP, Model, Part
+from engine.world.engine_owned import Loan
 from engine.world.journal import component_of
-from engine.world.loans import Loan
 
 # What the root shares with its parts, and what a part must have to get it.
 INHERITED: dict[type[Record], tuple[type[Record], ...]] = {

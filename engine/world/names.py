@@ -5,7 +5,7 @@ import numpy as np
 
 from engine.components import Name, Tags, Transform
 from engine.components.transform import lineage, transform_of
-from engine.errors import closest
+from engine.core.errors import closest
 from engine.world.instances import body_of
 from engine.world.journal import component_of
 from engine.world.scene import Scene

@@ -5,8 +5,6 @@ from typing import TypeVar
 import esper
 import numpy as np
 
-from engine import geometry
-from engine.arrays import ROWS_AT_ONCE, Floats, Ints, Mask, covering, grown
 from engine.components import (
     COMPONENTS,
     Camera,
@@ -20,8 +18,10 @@ from engine.components import (
 from engine.components.animation import Rigged
 from engine.components.table import DEFAULT_ROW, Columns
 from engine.components.transform import NO_PARENT
-from engine.errors import WorldError
-from engine.world import hierarchy, instances, journal, loans
+from engine.core.errors import WorldError
+from engine.maths import geometry, hierarchy
+from engine.maths.arrays import ROWS_AT_ONCE, Floats, Ints, Mask, covering, grown
+from engine.world import engine_owned, instances, journal
 from engine.world.changes import Changes
 from engine.world.instances import Instanced
 
@@ -139,7 +139,7 @@ class Scene:
         if len(cameras) < 2:
             return int(cameras[0]) if len(cameras) else None
         newest, before = cameras[self.entities[cameras].argsort()[:-3:-1]].tolist()
-        return int(before if loans.is_lent(int(self.entities[newest]), Camera) else newest)
+        return int(before if engine_owned.is_lent(int(self.entities[newest]), Camera) else newest)
 
     def ensure_camera(self) -> int:
         """Sync, and return the camera's slot. A world with none is lent a first-person one."""
@@ -147,7 +147,9 @@ class Scene:
         slot = self.camera_slot()
         if slot is not None:
             return slot
-        loans.lend(esper.create_entity(), Transform(position=(0, 1.7, 4)), Camera(), FirstPerson())
+        engine_owned.lend(
+            esper.create_entity(), Transform(position=(0, 1.7, 4)), Camera(), FirstPerson()
+        )
         return self.ensure_camera()
 
     def has_news(self) -> bool:

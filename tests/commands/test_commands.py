@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from engine import cli, paths
+from engine.cli import commands
+from engine.core import paths
 from modelling import Gltf, arm
 
 pytestmark = pytest.mark.usefixtures("real_gl")
@@ -24,7 +25,7 @@ def setup(app):
 def run(tmp_path, monkeypatch, capsys):
     """The command in this process, which is quicker. Gives its status and its standard error."""
     monkeypatch.chdir(tmp_path)
-    return lambda *arguments: (cli.main(arguments), capsys.readouterr().err)
+    return lambda *arguments: (commands.main(arguments), capsys.readouterr().err)
 
 
 def pixels(path):
@@ -53,7 +54,7 @@ def test_render_writes_every_frame_as_numbered_files_or_as_an_animation(run, tmp
 
 def test_flags_alone_are_the_walkthroughs(run, monkeypatch):
     played = []
-    monkeypatch.setattr(cli, "_run", played.append)
+    monkeypatch.setattr(commands, "_run", played.append)
     assert run("--size", "640x360") == (0, "")
     assert [(options.file, options.size) for options in played] == [("walkthrough", (640, 360))]
 
@@ -126,11 +127,11 @@ def test_lights_in_candela_do_not_blind_the_viewer(run, tmp_path):
 
 def test_info_reports_what_was_loaded(tmp_path, capsys):
     path = str(arm().save(tmp_path / "arm.glb"))
-    assert cli.main(["info", path, "--json"]) == 0
+    assert commands.main(["info", path, "--json"]) == 0
     facts = json.loads(capsys.readouterr().out)
     assert [facts[name] for name in ("triangles", "lights", "skins", "animations")] == [4, 0, 1, 2]
     assert facts["bbox"] == {"min": [-0.25, 0, 0], "max": [0.25, 2, 0]}
-    cli.main(["info", path])
+    commands.main(["info", path])
     assert "0.5 x 2 x 0 m" in capsys.readouterr().out
 
 

@@ -4,7 +4,7 @@ from unittest import mock
 
 import pytest
 
-from engine.input import Input
+from engine.core.input import Input
 from engine.platform.context import pyglet_module
 from engine.platform.gamepads import Gamepads
 from staging import unavailable

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from engine import App, GloamWarning
+from engine.cli.model_info import survey
 from engine.loaders.models import read_model
-from engine.loaders.survey import survey
-from engine.resources.picture import Picture
+from engine.resources.image_data import Picture
 from engine.testing import MockGL
 
 COUNTS = ("triangles", "lights", "light_nodes", "skins", "animations", "cameras")

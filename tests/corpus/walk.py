@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from engine import Camera, Character, Collider, FirstPerson, Transform
+from engine.cli.model_info import rest_bounds
 from engine.loaders.models import read_model
-from engine.loaders.survey import rest_bounds
 from engine.testing import MockGL, PuppetApp
 
 SIDES = [(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)]

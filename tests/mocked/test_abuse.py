@@ -14,8 +14,9 @@ import pytest
 
 import enduring
 import fuzzing
-from engine import App, Collider, GloamError, HudText, LightComponent, Material, RigidBody, limits
+from engine import App, Collider, GloamError, HudText, LightComponent, Material, RigidBody
 from engine.components import COMPONENTS
+from engine.core import limits
 from engine.testing import MockGL
 from modelling import Gltf, arm
 

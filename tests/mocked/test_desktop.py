@@ -4,7 +4,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from engine import desktop
+from engine.app import window_loop
 from staging import camera, drawn, sun, tap, thing
 
 ORIGIN = (0, 0, 0)
@@ -12,10 +12,10 @@ ORIGIN = (0, 0, 0)
 
 @pytest.fixture
 def window(app, monkeypatch):
-    monkeypatch.setattr(desktop, "Gamepads", Mock())
+    monkeypatch.setattr(window_loop, "Gamepads", Mock())
     window = Mock(size=app.size, pixel_ratio=1, close_requested=False)
     window.free_mouse.return_value = False  # it was free already
-    app._desktop = desktop.Desktop(window, app._wiring)
+    app._desktop = window_loop.Desktop(window, app._wiring)
     app.overlay.keys = False
     camera((0, 0, 5), ORIGIN)
     yield window

@@ -2,8 +2,8 @@
 
 import pytest
 
-from engine.key_labels import US_CHARACTERS, shortcut_letter
-from engine.overlay import texts
+from engine.core.key_labels import US_CHARACTERS, shortcut_letter
+from engine.render.overlay import texts
 from engine.testing import MockGL, PuppetApp
 
 AZERTY = {"q": "a", "w": "z", "a": "q", "z": "w", "semicolon": "m", "m": ","}

@@ -10,8 +10,9 @@ import esper
 import pytest
 from PIL import Image
 
-from engine import App, GloamError, LightComponent, Material, MeshRef, RigidBody, paths
+from engine import App, GloamError, LightComponent, Material, MeshRef, RigidBody
 from engine.components import Name
+from engine.core import paths
 from engine.testing import PuppetApp
 from staging import drawn, part
 

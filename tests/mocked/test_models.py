@@ -21,8 +21,8 @@ from engine import (
     ShadowCaster,
     TextureMap,
     Transform,
-    progress,
 )
+from engine.core import progress
 from engine.testing import MockGL
 from modelling import Gltf, arm, slider
 from staging import next_draws, part

@@ -1,7 +1,7 @@
 import pytest
 
-from engine.overlay import texts
-from engine.settings import VIEWS
+from engine.components.settings import VIEWS
+from engine.render.overlay import texts
 from staging import drawn, light, next_draws, tap, thing
 
 

@@ -19,8 +19,8 @@ from engine import (
     physics,
     turned,
 )
+from engine.physics.character_controller import Walker
 from engine.physics.solver import Solver
-from engine.physics.walking import Walker
 from modelling import arm
 from staging import block, part
 

@@ -2,7 +2,8 @@ import esper
 import numpy as np
 import pytest
 
-from engine import GloamError, Transform, paths
+from engine import GloamError, Transform
+from engine.core import paths
 from engine.testing import MockGL, PuppetApp
 
 

@@ -6,7 +6,7 @@ import esper
 import pytest
 
 from engine import App, GloamError, Transform
-from engine.schedule import PRIORITIES
+from engine.app.schedule import PRIORITIES
 from engine.testing import MockGL
 from staging import drawn, next_draws
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from engine import HudText, LightComponent, Material, Mesh, MeshRef
-from engine.errors import GraphicsError
+from engine.core.errors import GraphicsError
 from engine.gpu import enums
 from engine.gpu.data_textures import DataTexture
 from engine.gpu.device import Device

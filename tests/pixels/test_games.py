@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from engine import App, Settings, paths
+from engine import App, Settings
+from engine.core import paths
 from staging import picture, tap
 
 

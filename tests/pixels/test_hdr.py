@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from engine import GloamWarning, Material
-from engine.color import encoded, working
+from engine.maths.color import encoded, working
 from staging import camera, floor, light, part, picture, red_at, seen_at, sun, thing, turned
 
 MIDDLE = (0, 0, 0)

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from engine import Camera, Material, Mesh, MeshRef, TextureMap, Transform
-from engine.color import encoded, working
+from engine.maths.color import encoded, working
 from engine.resources.primitives import primitive
 from modelling import CORNERS, UVS
 from staging import camera, floor, light, part, picture, red_at, seen_at, sun, thing, turned

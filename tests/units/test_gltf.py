@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from engine import Camera, GloamError, GloamWarning, LightComponent, Material, MeshRef, Name
+from engine.cli.model_info import rest_matrices
 from engine.loaders.models import read_model
-from engine.loaders.survey import rest_matrices
 from modelling import CORNERS, UVS, Gltf, arm, meshes_of, parts_of
 
 

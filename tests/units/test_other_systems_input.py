@@ -8,7 +8,7 @@ from unittest import mock
 import pyglet
 import pytest
 
-from engine.input import Input
+from engine.core.input import Input
 from engine.platform import event_loop, keyboards, quirks, window
 from engine.platform.context import pyglet_module
 from engine.platform.keyboards import macos, windows

@@ -4,7 +4,7 @@ from collections import deque
 
 import pytest
 
-from engine.pacing import GpuPacer, Pacer
+from engine.app.dynamic_resolution import GpuPacer, Pacer
 
 
 def settle(pacer, fixed, whole, frames=200):

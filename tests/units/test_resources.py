@@ -6,7 +6,7 @@ import soundfile
 from PIL import Image
 
 from engine import GloamError, Material
-from engine.resources.picture import Picture
+from engine.resources.image_data import Picture
 from engine.resources.primitives import primitive
 from staging import ROOT
 

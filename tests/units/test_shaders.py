@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from engine.lighting.traits import LightCode, Trait
+from engine.lighting.light_variant import LightCode, Trait
 from engine.render.shaders import FEATURES, Sources, assemble
 from staging import unavailable
 

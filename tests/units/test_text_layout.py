@@ -5,10 +5,10 @@ import unicodedata
 import pytest
 from PIL import ImageFont, features
 
-from engine.overlay import bidi, panels
-from engine.overlay.lettering import text_picture
-from engine.overlay.text_layout import lines_of, missing_characters
-from engine.resources.typeface import Typeface, default_typeface, fallback_typefaces
+from engine.render.overlay import bidi, panels
+from engine.render.overlay.text_layout import lines_of, missing_characters
+from engine.render.overlay.text_raster import text_picture
+from engine.resources.font import Typeface, default_typeface, fallback_typefaces
 
 
 def picture(text, typeface=None, width=None):

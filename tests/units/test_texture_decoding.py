@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from engine import Material
-from engine.resources.picture import Picture
+from engine.resources.image_data import Picture
 from modelling import Gltf, parts_of
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"

@@ -1,7 +1,7 @@
 import pytest
 
 from engine import GloamWarning
-from engine.timestep import Governor
+from engine.app.timestep import Governor
 
 
 def govern(drawing, load, frames=100):

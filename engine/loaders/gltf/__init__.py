@@ -1,12 +1,12 @@
 """Reads glTF 2.0 models, from .gltf or .glb files."""
 
+from engine.components.model import Model
 from engine.loaders.gltf.accessors import Accessors
 from engine.loaders.gltf.animations import read_clips
 from engine.loaders.gltf.container import Container
-from engine.loaders.gltf.demands import check_demands
+from engine.loaders.gltf.size_limits import check_demands
 from engine.loaders.gltf.tree import Tree
 from engine.loaders.reading import Reading
-from engine.resources.model import Model
 
 _EXTENSIONS = (
     "EXT_texture_webp",

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Floats, Ints
-from engine.errors import GloamError
+from engine.core.errors import GloamError
 from engine.loaders.gltf.container import Container
 from engine.loaders.gltf.schema import Accessor, Sparse, pick
+from engine.maths.arrays import Floats, Ints
 
 _SCALARS = {
     code: np.dtype(name)

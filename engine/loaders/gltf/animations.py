@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.arrays import Floats
 from engine.components import Morph, Transform
-from engine.limits import LARGEST
+from engine.components.model import Part
+from engine.core.limits import LARGEST
 from engine.loaders.gltf import schema
 from engine.loaders.gltf.accessors import Accessors
 from engine.loaders.gltf.schema import pick
 from engine.loaders.gltf.tree import Tree
 from engine.loaders.reading import Reading, blame
+from engine.maths.arrays import Floats
 from engine.resources.clips import CUBIC, LINEAR, STEP, Clips, Curve, Tracks
-from engine.resources.model import Part
 
 _MODES = {"STEP": STEP, "LINEAR": LINEAR, "CUBICSPLINE": CUBIC}
 _PATHS = {  # by target path: the field that it animates, and its accessor's type

@@ -10,11 +10,11 @@ from urllib.parse import unquote, unquote_to_bytes
 
 import msgspec
 
-from engine import limits
+from engine.core import limits
+from engine.core.paths import require_file
 from engine.loaders.confinement import Confinement, is_file_uri
 from engine.loaders.gltf.schema import Document, Header, pick
 from engine.loaders.reading import blame
-from engine.paths import require_file
 
 _GLB_HEADER, _CHUNK_HEADER = struct.Struct("<4sII"), struct.Struct("<I4s")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")  # one letter would be a Windows drive

@@ -6,10 +6,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from engine import limits
-from engine.arrays import Ints
+from engine.core import limits
 from engine.loaders.gltf.container import Container
 from engine.loaders.gltf.schema import Draco, Primitive, pick
+from engine.maths.arrays import Ints
 
 _HEADER = struct.Struct("<5s4BH")
 _POINT_CLOUD, _EDGEBREAKER, _HAS_METADATA = 0, 1, 0x8000

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from engine import limits
-from engine.color import encoded
 from engine.components import Material
+from engine.core import limits
 from engine.loaders.factors import color_in_range, number_in_range
 from engine.loaders.gltf import schema
 from engine.loaders.gltf.container import Container
 from engine.loaders.gltf.schema import TextureUse, pick
 from engine.loaders.reading import Reading, blame
-from engine.resources.picture import Picture, pixel_count
+from engine.maths.color import encoded
+from engine.resources.image_data import Picture, pixel_count
 from engine.resources.texture_map import TextureMap
 
 _WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Floats, Ints, unit
-from engine.color import encoded
-from engine.limits import LARGEST
+from engine.core.limits import LARGEST
 from engine.loaders.gltf.accessors import Accessors
 from engine.loaders.gltf.container import Container
 from engine.loaders.gltf.draco import decompress
 from engine.loaders.gltf.schema import Primitive
 from engine.loaders.reading import Reading, blame
+from engine.maths.arrays import Floats, Ints, unit
+from engine.maths.color import encoded
 from engine.resources.deforming import MOST_JOINTS, DeformingMesh
 from engine.resources.mesh import Mesh, face_normals, has_length, smooth_normals
 

@@ -6,9 +6,10 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from engine.components import Material, MeshRef, Morph, Name, Record, Transform
+from engine.components.model import TOP, Part
 from engine.components.record import clones
-from engine.limits import LARGEST
-from engine.loaders.gltf import fittings, schema
+from engine.core.limits import LARGEST
+from engine.loaders.gltf import nodes, schema
 from engine.loaders.gltf.accessors import Accessors
 from engine.loaders.gltf.container import Container
 from engine.loaders.gltf.materials import Materials
@@ -17,7 +18,6 @@ from engine.loaders.gltf.schema import pick
 from engine.loaders.reading import Reading, blame
 from engine.resources.deforming import DeformingMesh, Skin, joint_boxes
 from engine.resources.mesh import Mesh
-from engine.resources.model import TOP, Part
 
 _IMAGES_SHARE = 0.5  # the fraction of the progress bar that decoding images takes
 
@@ -43,8 +43,8 @@ class Tree:
         self.parts: list[Part] = []
         self.part_of: dict[int, int] = {}
         self._skinned: dict[int, list[Part]] = {}
-        self._lights = _each(document.extensions.punctual.lights, "lights", fittings.light_of)
-        self._cameras = _each(document.cameras, "cameras", fittings.camera_of)
+        self._lights = _each(document.extensions.punctual.lights, "lights", nodes.light_of)
+        self._cameras = _each(document.cameras, "cameras", nodes.camera_of)
         order = list(_walk(document))
         self._pieces = self._read_meshes([node for node, _ in order])
         for node, parent in order:
@@ -96,7 +96,7 @@ class Tree:
 
     def _add(self, index: int, parent: int) -> None:
         node = self._document.nodes[index]
-        for transform in fittings.transforms_of(node):
+        for transform in nodes.transforms_of(node):
             self.parts.append(Part(parent, [transform]))
             parent = len(self.parts) - 1
         self.part_of[index], components = parent, self.parts[parent].components

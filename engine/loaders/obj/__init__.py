@@ -5,14 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from engine import limits
 from engine.components import MeshRef, Name, Transform
+from engine.components.model import TOP, Model, Part
+from engine.core import limits
 from engine.loaders.obj.elements import Elements, Vertices
 from engine.loaders.obj.materials import Library
 from engine.loaders.obj.statements import Statements, encoding_advice, read_statements
 from engine.loaders.reading import Reading, printable
 from engine.resources.mesh import Mesh
-from engine.resources.model import TOP, Model, Part
 
 _ELEMENTS = ("f", "l", "p")
 _KNOWN = {*_ELEMENTS, "v", "vt", "vn", "o", "g", "s", "usemtl", "mtllib"}

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine import limits
-from engine.arrays import Floats, Ints, unit
+from engine.core import limits
 from engine.loaders.factors import Warn
 from engine.loaders.obj.polygons import triangulate
 from engine.loaders.obj.statements import Statements, Words
+from engine.maths.arrays import Floats, Ints, unit
 from engine.resources.mesh import Mesh, has_length
 
 _KINDS = {"f": ("triangles", 3), "l": ("lines", 2), "p": ("points", 1)}

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from engine.arrays import unit
 from engine.loaders.confinement import OutsideFolderError, is_file
 from engine.loaders.obj.statements import Statement, encoding_advice, without_comment
 from engine.loaders.reading import Reading, blame
-from engine.resources.picture import Picture
+from engine.maths.arrays import unit
+from engine.resources.image_data import Picture
 from engine.resources.texture_map import TextureMap
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"

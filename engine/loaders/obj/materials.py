@@ -10,9 +10,9 @@ from unicodedata import normalize
 
 import numpy as np
 
-from engine import limits
 from engine.components import Material
-from engine.errors import BadFileError
+from engine.core import limits
+from engine.core.errors import BadFileError
 from engine.loaders.confinement import Confinement, OutsideFolderError, is_file
 from engine.loaders.factors import Warn, color_in_range, is_in_bytes, number_in_range
 from engine.loaders.obj import maps
@@ -24,8 +24,8 @@ from engine.loaders.obj.statements import (
     without_comment,
 )
 from engine.loaders.reading import Reading, blame
+from engine.resources.image_data import Picture, pixel_count
 from engine.resources.mesh import Mesh
-from engine.resources.picture import Picture, pixel_count
 
 _MAPS = ("map_kd", "map_ks", "map_ke", "map_d", "map_pr", "map_pm", "norm", "map_bump", "bump")
 _FACTORS = ("kd", "ks", "ke", "ns", "d", "tr", "illum", "pr", "pm")

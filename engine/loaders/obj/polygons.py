@@ -3,7 +3,7 @@
 import mapbox_earcut
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.maths.arrays import Floats, Ints
 
 
 def triangulate(points: Floats, sizes: Ints) -> tuple[Ints, Floats]:

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine import limits
-from engine.arrays import Floats, Ints
+from engine.core import limits
+from engine.maths.arrays import Floats, Ints
 
 _LINES_AT_ONCE = 50_000
 # Matches consecutive lines with one keyword. Most files are a few long runs, which split quickly.

@@ -6,13 +6,13 @@ from typing import Any
 import esper
 
 from engine.components import COMPONENTS, Camera, Record, Script, Transform
+from engine.components.settings import Settings
+from engine.core.saved_state import Resumable
 from engine.loaders.scene.document import Entry, ModelParts, PartOf, SceneDocument, stored_value
 from engine.loaders.scene.format import Fields, SceneId
 from engine.loaders.scene.parts import changed_fields
 from engine.loaders.scene.registry import Registry, component_classes
-from engine.saved_state import Resumable
-from engine.settings import Settings
-from engine.world import loans
+from engine.world import engine_owned
 from engine.world.instances import BOOKKEEPING, Instance, instance_of
 from engine.world.journal import component_of, components_of
 
@@ -130,12 +130,14 @@ def _stored(component: Record, names: Iterable[str]) -> Fields:
 
 
 def _leave_out_loans(entity: int, entry: Entry) -> None:
-    lent = set(loans.untouched(entity))
+    lent = set(engine_owned.untouched(entity))
     if lent and lent == entry.components.keys():
         entry.is_optional = not entry.own
     elif Transform not in lent:  # else something builds on it
         entry.components = {kind: it for kind, it in entry.components.items() if kind not in lent}
-    if (camera := entry.components.get(Camera)) is not None and loans.is_lent(entity, Camera):
+    if (camera := entry.components.get(Camera)) is not None and engine_owned.is_lent(
+        entity, Camera
+    ):
         others = (component_of(it, Camera) for it in esper.get_entities() if it != entity)
         if any(other and other.active for other in others):  # which it gives way to
             camera["active"] = False

@@ -12,10 +12,13 @@ from typing import Any
 
 import msgspec
 
-from engine import limits
 from engine.components import LightComponent, MeshRef, Record, Transform
 from engine.components.fields import ResourceField
-from engine.errors import closest, unknown
+from engine.components.model import TOP, Model
+from engine.components.settings import Settings
+from engine.core import limits
+from engine.core.errors import closest, unknown
+from engine.core.saved_state import EntityRef, Resumable
 from engine.loaders.reading import blame
 from engine.loaders.scene.decoder import Decoder
 from engine.loaders.scene.document import stored_value
@@ -26,9 +29,6 @@ from engine.loaders.scene.parsing import parse
 from engine.loaders.scene.parts import Labels, MissingPartError, Patch
 from engine.loaders.scene.registry import Registry, component_classes
 from engine.loaders.scene.values import ValueReader
-from engine.resources.model import TOP, Model
-from engine.saved_state import EntityRef, Resumable
-from engine.settings import Settings
 
 # Turns an entity's id, or the marker of one that is gone, into its number.
 Resolver = Callable[[object], int]

@@ -18,7 +18,7 @@ import numpy as np
 
 from engine.components.fields import point
 from engine.components.vector import Vector
-from engine.errors import unknown
+from engine.core.errors import unknown
 from engine.loaders.scene import hints
 from engine.loaders.scene.encoder import ARRAY_KINDS, DEFAULT_FACTORIES
 from engine.loaders.scene.hints import Option

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import msgspec
 from PIL import Image
 
-from engine.arrays import Ints
 from engine.components import Record, Transform
 from engine.components.fields import ResourceField
+from engine.components.model import TOP, Model
 from engine.loaders.scene.format import Fields
-from engine.resources.model import TOP, Model
-from engine.resources.picture import Picture
+from engine.maths.arrays import Ints
+from engine.resources.image_data import Picture
 from engine.resources.texture_map import TextureMap
 
 

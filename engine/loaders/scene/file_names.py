@@ -10,8 +10,8 @@ import hashlib
 import os
 from pathlib import Path, PureWindowsPath
 
-from engine import paths
-from engine.errors import BadFileError
+from engine.core import paths
+from engine.core.errors import BadFileError
 from engine.loaders.confinement import Confinement, is_file
 from engine.loaders.scene.format import GAME_PREFIX, VERSION, Fingerprint
 from engine.loaders.scene.migration import migrated_name

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from engine import limits
+from engine.core import limits
 from engine.loaders.scene.format import VERSION, SceneFile
 
 

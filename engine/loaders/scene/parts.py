@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 import esper
 
 from engine.components import Name, Record, Transform
+from engine.components.model import TOP, Model
 from engine.components.record import clones
-from engine.errors import unknown
+from engine.core.errors import unknown
 from engine.loaders.scene.format import Fields
-from engine.resources.model import TOP, Model
 from engine.resources.texture_map import TextureMap
 from engine.world.instances import INHERITED, Instance
 from engine.world.journal import component_of

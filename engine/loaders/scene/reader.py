@@ -8,14 +8,14 @@ from typing import Any
 import esper
 
 from engine.components import Transform
+from engine.components.settings import Settings
 from engine.components.transform import NO_PARENT, transform_of
+from engine.core.saved_state import Resumable
 from engine.loaders.reading import blame
 from engine.loaders.scene.checker import CheckedEntry, CheckedScene
 from engine.loaders.scene.document import Entry, ModelParts, PartOf, SceneDocument
 from engine.loaders.scene.format import SceneId
 from engine.loaders.scene.registry import Registry
-from engine.saved_state import Resumable
-from engine.settings import Settings
 from engine.world import instances
 from engine.world.journal import component_of
 

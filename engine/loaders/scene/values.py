@@ -13,14 +13,14 @@ from PIL import Image
 
 from engine.components import MeshRef, Record
 from engine.components.fields import FileField, ResourceField
-from engine.errors import unknown
+from engine.components.model import SUFFIXES
+from engine.core.errors import unknown
 from engine.loaders.reading import blame
 from engine.loaders.scene.document import StoredMap
 from engine.loaders.scene.file_names import FileNames
 from engine.loaders.scene.format import Fields, MeshEntry, SceneFile
+from engine.resources.image_data import Picture, decode
 from engine.resources.mesh import Mesh
-from engine.resources.model import SUFFIXES
-from engine.resources.picture import Picture, decode
 from engine.resources.texture_map import TextureMap
 
 _MAP_KEYS = list(inspect.signature(TextureMap).parameters)

@@ -9,7 +9,9 @@ from pathlib import Path
 import msgspec
 
 from engine.components import COMPONENTS, Record, Transform
-from engine.errors import BadFileError
+from engine.components.settings import Settings
+from engine.core.errors import BadFileError
+from engine.core.writing import replace_file
 from engine.loaders.scene.document import Entry, SceneDocument
 from engine.loaders.scene.encoder import Encoder, Node, UnwritableError
 from engine.loaders.scene.file_names import FileNames
@@ -17,9 +19,7 @@ from engine.loaders.scene.format import SAME_AS, VERSION, Fields, Fingerprint
 from engine.loaders.scene.parts import Labels
 from engine.loaders.scene.registry import Registry
 from engine.loaders.scene.values import ValueWriter
-from engine.loaders.writing import replace_file
 from engine.resources.deforming import DeformingMesh
-from engine.settings import Settings
 
 _dumps = functools.partial(json.dumps, ensure_ascii=False, default=Node.as_json)
 

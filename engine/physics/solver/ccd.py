@@ -14,7 +14,7 @@ import numpy as np
 import rapier3d as rapier
 from pyglm import glm
 
-from engine.arrays import Floats, Ints
+from engine.maths.arrays import Floats, Ints
 from engine.physics.solver.conversions import from_rotation, from_vector, to_isometry
 from engine.physics.solver.handles import EntityPair, Handle, Key, Part
 from engine.physics.solver.motions import Motions, turn_about_center

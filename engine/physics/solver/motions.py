@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from pyglm import glm
 
-from engine.arrays import Floats, Ints, Mask, grown
+from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.physics.solver.conversions import from_rotation, from_vector, to_isometry
 from engine.physics.solver.handles import Handle
 

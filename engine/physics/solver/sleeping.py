@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Mask, grown
+from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.physics.solver.handles import Handle
 from engine.physics.solver.motions import Motions
 

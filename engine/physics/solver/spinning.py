@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import rapier3d as rapier
 from pyglm import glm
 
+from engine.maths.glm_helpers import UP
 from engine.physics.solver.conversions import from_rotation, from_vector
 from engine.physics.solver.handles import Handle, Key, Part
 from engine.physics.solver.motions import turn_about_center
-from engine.poses import UP
 
 
 class _Spinner(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 import rapier3d as rapier
 from pyglm import glm
 
-from engine.arrays import Floats, Ints
+from engine.maths.arrays import Floats, Ints
 from engine.physics.shapes import UPRIGHT, Pose
 from engine.physics.solver.ccd import ContinuousCollisions
 from engine.physics.solver.conversions import from_vector, to_isometry, to_placed_shape

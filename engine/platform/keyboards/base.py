@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from engine.input import KEYS
-from engine.key_labels import US_CHARACTERS
+from engine.core.input import KEYS
+from engine.core.key_labels import US_CHARACTERS
 from engine.platform.context import pyglet_module
 
 # PC scan codes (set 1) of the keys that type a character. Linux's evdev codes are the same.

@@ -1,0 +1,1 @@
+"""Builds the systems, runs each frame, and switches levels."""

@@ -1,0 +1,109 @@
+"""Between two frames: switching level, and reloading what was saved."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.app.runtime import Wiring
+from engine.core import paths
+from engine.core.errors import GloamError, say
+from engine.scripting import error_reports
+from engine.scripting.level import Recipe
+
+if TYPE_CHECKING:
+    from engine.app.reloading import Reloader, Saved
+
+
+class Transitions:
+    """If it is `forgiving`, a game's error is shown and the game goes on. Otherwise it raises."""
+
+    def __init__(self, wiring: Wiring, *, reload: bool, forgiving: bool) -> None:
+        self._wiring, self._is_forgiving = wiring, forgiving
+        self._has_run = False  # an error before that leaves no good version to go on with
+        self.next_level: Recipe | None = None
+        self._reloader: Reloader | None = None
+        self._put_off: Saved | None = None
+        if reload:
+            from engine.app import reloading
+
+            self._reloader = reloading.Reloader()
+
+    def play(self, frame: Callable[[], object]) -> None:
+        """One frame: of a new level if one is due and works, else of the present one."""
+        try:
+            is_played = self._start_level(frame)
+        except Exception as error:
+            self.forgive(error)
+            is_played = False
+        try:
+            if not is_played:
+                frame()
+        except GloamError as error:
+            if not self._wiring.sandbox.absorbs(error):
+                raise
+        self._has_run = True
+
+    def forgive(self, error: Exception) -> None:
+        if self._wiring.sandbox.absorbs(error):
+            return
+        if not (self._is_forgiving and self._has_run):
+            raise error
+        overlay, summary = self._wiring.overlay, error_reports.summary(error)
+        if summary != overlay.fault:
+            print(error_reports.report(error), end="", file=sys.stderr, flush=True)
+        overlay.fault = summary
+        paths.note(*error_reports.files(error))
+
+    def overlook(self, file: Path) -> None:
+        if self._reloader:
+            self._reloader.overlook(file)
+
+    def close(self) -> None:
+        if self._reloader:
+            self._reloader.close()
+
+    def _start_level(self, frame: Callable[[], object]) -> bool:
+        levels, overlay = self._wiring.levels, self._wiring.overlay
+        recipe, self.next_level = self.next_level, None
+        allows = self._wiring.sandbox.allows
+        if recipe is not None and allows(
+            "Switching level", lambda: setattr(self, "next_level", recipe)
+        ):
+            self._replace(recipe, frame)
+            return True
+        saved, self._put_off = self._put_off, None
+        if self._reloader and not saved:
+            saved = self._reloader.saved(levels.current.imports, is_broken=bool(overlay.fault))
+        if not saved:
+            return False
+        from engine.app.reloading import Whereabouts, read_again
+
+        if saved.shaders:
+            self._wiring.reload_shaders()
+        read_again(saved.assets)
+        if saved.level:
+            if not allows("Reloading", lambda: setattr(self, "_put_off", saved)):
+                return False
+            player = Whereabouts(self._wiring.scene)
+
+            def first_frame() -> None:
+                player.restore()
+                frame()
+
+            self._replace(levels.current.recipe, first_frame)
+        overlay.fault = ""
+        say(f"reloaded {', '.join(file.name for file in saved.files)}")
+        return saved.level
+
+    def _replace(self, recipe: Recipe, frame: Callable[[], object]) -> None:
+        self._wiring.renderer.canvas.finish()  # it may say that a level is loading
+        overlay, was_running = self._wiring.overlay, self._has_run
+        fault, overlay.fault, self._has_run = overlay.fault, "", False
+        try:
+            self._wiring.levels.replace(recipe, frame)
+        except BaseException:
+            overlay.fault = fault
+            raise
+        finally:
+            self._has_run = was_running

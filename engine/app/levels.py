@@ -1,0 +1,119 @@
+"""Replacing one level with another, in such a way that a failure leaves the old one running."""
+
+import itertools
+import sys
+from collections.abc import Callable
+
+import esper
+
+from engine.app.schedule import Schedule
+from engine.components.settings import Settings
+from engine.core.input import Input
+from engine.core.overlay import Overlay
+from engine.scripting.level import Level, Recipe
+from engine.world.scene import Scene
+
+_world_numbers = itertools.count(1)
+
+
+class Levels:
+    """Each level has an esper world of its own. A game may also switch to worlds that it makes."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        schedule: Schedule,
+        settings: Settings,
+        controls: Input,
+        overlay: Overlay,
+    ) -> None:
+        self._scene, self._schedule, self._settings = scene, schedule, settings
+        self._controls, self._overlay = controls, overlay
+        self._outer_world = esper.current_world
+        self._base_settings = settings._of_world()
+        self._worlds: list[str] = []  # the last is the one in use
+        self.current = Level(_new_world())
+
+    def open(self) -> None:
+        self._enter(self.current)
+
+    def activate(self) -> None:
+        """Follow a world that the game switched to, but come back from another App's."""
+        if self._scene.journal.world_is_anothers():
+            esper.switch_world(self._worlds[-1])
+        if self._scene.journal.numbers_restarted:
+            self._scene.journal.numbers_restarted = False
+            self.current.forget_entities()
+        current = esper.current_world
+        if self._worlds[-1:] != [current]:
+            self._worlds = [*(world for world in self._worlds if world != current), current]
+        self._schedule.install()
+
+    def fixed_update(self, dt: float) -> None:
+        """Call the game's handlers of one fixed step, with the input since the last one."""
+        with self._controls._fixed_step():
+            self.current.events.emit("fixed_update", dt)
+
+    def replace(self, recipe: Recipe, trial: Callable[[], object]) -> None:
+        """Build a level, and keep it if `trial` then passes."""
+        old, world = self.current, esper.current_world
+        settings, caption = self._settings._of_world(), self._overlay.caption
+        _sky = self._settings._sky()  # held, so that the same one is not read and blurred again
+        old.imports.withdraw()
+        self._settings._restore(self._base_settings)
+        self._overlay.caption = ""
+        self._enter(new := Level(_new_world()))
+        # The classes of the old level's modules went with them.
+        new.registry = {
+            name: it for name, it in old.registry.items() if it.__module__ in sys.modules
+        }
+        try:
+            for step in recipe:
+                new.build(step)
+            trial()
+        except BaseException:
+            new.imports.withdraw()
+            self._end(new, then=world)
+            old.imports.restore()
+            self._settings._restore(settings)
+            self._overlay.caption = caption
+            self._enter(old, world)
+            raise
+        self._end(old, then=esper.current_world)
+
+    def close(self) -> None:
+        current = esper.current_world
+        wanted = self._outer_world if current in self._worlds else current
+        try:
+            self.current.imports.withdraw()
+            self._end(self.current, then=wanted)
+        finally:
+            after = esper.current_world
+            for world in set(self._worlds) & set(esper.list_worlds()):
+                esper.switch_world(world)
+                self._schedule.uninstall()
+                self._scene.journal.let_go()
+            esper.switch_world(after)
+
+    def _enter(self, level: Level, world: str | None = None) -> None:
+        self.current, self._controls._handlers = level, level.key_handlers
+        self._controls._drop_fixed_step_events()
+        esper.switch_world(world or level.world)
+        self.activate()
+        self._scene.sync()
+
+    def _end(self, level: Level, then: str) -> None:
+        esper.switch_world(level.world)
+        try:
+            level.close()  # in its own world, since `finally` blocks run
+        finally:
+            self._schedule.uninstall()
+            self._scene.journal.let_go()
+            is_there = then in esper.list_worlds() and then != level.world
+            esper.switch_world(then if is_there else "default")
+            esper.delete_world(level.world)
+            self._worlds = [world for world in self._worlds if world != level.world]
+
+
+def _new_world() -> str:
+    return f"gloam-{next(_world_numbers)}"

@@ -1,0 +1,117 @@
+"""Which of a game's files were saved, and what must be done about each."""
+
+import contextlib
+import importlib.util
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import esper
+
+from engine.components import COMPONENTS, FirstPerson, Flashlight, LightComponent, Record, Transform
+from engine.components.fields import ResourceField
+from engine.components.model import SUFFIXES, Model
+from engine.components.settings import Settings
+from engine.core import paths
+from engine.platform.watcher import Watcher
+from engine.resources.texture_map import TextureMap
+from engine.scripting.imports import Imports
+from engine.world.scene import Scene
+
+_BUILDS_THE_WORLD = (".py", ".json", *SUFFIXES)
+
+
+class Saved(NamedTuple):
+    files: list[Path]
+    shaders: bool
+    assets: list[Path]  # pictures, sounds and fonts that components name
+    level: bool
+
+
+class Reloader:
+    """Follows every file that is read while it is open."""
+
+    def __init__(self) -> None:
+        self._cleanup = contextlib.ExitStack()
+        self._versions = self._cleanup.enter_context(paths.noting())
+        paths.note(*paths.SHADERS.iterdir())
+        self._watcher = Watcher()
+        self._watched: object = None
+        self._cleanup.callback(self._watcher.close)
+
+    def saved(self, imports: Imports, *, is_broken: bool) -> Saved | None:
+        """While the game `is_broken`, any saved file may be what mends it."""
+        versions = self._versions
+        if self._watched != (imports, len(sys.modules), len(versions)):
+            paths.note(*imports.files())
+            self._watched = imports, len(sys.modules), len(versions)
+            self._watcher.watch({it.parent.resolve() for it in versions if it.parent.is_dir()})
+        if not self._watcher.was_stirred():
+            return None
+        now = {file: paths.version_of(file) for file in versions}
+        files = [file for file in versions if now[file] != versions[file]]
+        if not files:
+            return None
+        versions.update(now)
+        for file in files:
+            if file.suffix == ".py":  # Python trusts a compiled copy made in the same second
+                with contextlib.suppress(OSError):
+                    Path(importlib.util.cache_from_source(str(file))).unlink()
+        games = [file for file in files if file.parent != paths.SHADERS]
+        modelled = {file for model in Model._all_alive() for file in model.sources}
+        assets = [it for it in games if it.suffix.lower() not in _BUILDS_THE_WORLD]
+        assets = [file for file in assets if file not in modelled]
+        rebuild = assets != games or (is_broken and bool(games))
+        return Saved(files, games != files, assets, rebuild)
+
+    def overlook(self, file: Path) -> None:
+        """It was written from the running world, so there is nothing to reload."""
+        for known in self._versions:
+            if known.resolve() == file.resolve():  # links give one file several names
+                self._versions[known] = paths.version_of(known)
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+
+def read_again(files: list[Path]) -> None:
+    """In every field that names one of these files."""
+    kinds: list[type[Record]] = [*COMPONENTS, Settings]
+    for kind in kinds:
+        for field in kind._fields.values():
+            if isinstance(field, ResourceField):
+                remade: dict[TextureMap, TextureMap] = {}
+                for row, shown in field.shown_by_row().items():
+                    if isinstance(shown, Path) and shown in files:
+                        field.put(row, shown)
+                    elif isinstance(shown, TextureMap) and shown._path in files:
+                        remade[shown] = remade.get(shown) or shown._reread()
+                        field.put(row, remade[shown])
+
+
+class Whereabouts:
+    """Where the player is, and whether their flashlight is on, to carry into a new world."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        transform = self._player()
+        self._pose: Any = transform and [
+            Transform._fields[name].exact(transform) for name in ("position", "rotation")
+        ]
+        self._switches = [light.enabled for light in self._flashlights()]
+
+    def restore(self) -> None:
+        if self._pose and (transform := self._player()):
+            transform.position, transform.rotation = self._pose
+        for light, enabled in zip(self._flashlights(), self._switches, strict=False):
+            light.enabled = enabled
+
+    def _player(self) -> Transform | None:
+        """A camera that the player does not steer is the script's to place."""
+        slot = self._scene.ensure_camera()
+        is_steered = esper.has_component(int(self._scene.entities[slot]), FirstPerson)
+        return self._scene.component(slot, Transform) if is_steered else None
+
+    def _flashlights(self) -> list[LightComponent]:
+        slots = self._scene.having(Flashlight).tolist()
+        return [light for slot in slots if (light := self._scene.component(slot, LightComponent))]

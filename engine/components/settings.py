@@ -1,0 +1,128 @@
+"""How the whole picture is made."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from engine.components.fields import (
+    Choice,
+    Color,
+    Flag,
+    Number,
+    Numbers,
+    OptionalNumber,
+    ResourceField,
+    fetch_picture,
+)
+from engine.components.record import Record
+from engine.core.errors import unknown
+from engine.core.paths import PathLike
+from engine.resources.image_data import Picture
+from engine.resources.resource import Resource
+from engine.resources.sky import Gradient
+
+PIPELINES = ("hdr", "classic")
+QUALITIES = ("high", "low")
+SAMPLE_COUNTS = (4, 0, 2, 8, 16)
+VIEWS = ("lit", "shadow", "normals", "depth", "cascades", "light-count", "wireframe")
+# These outlast a level. The rest describe its world.
+_PLAYERS = frozenset(["quality", "msaa", "view", "shadow_cache", "render_scale"])
+
+_Colors = tuple[tuple[float, ...], ...]
+
+
+class SkyField(
+    ResourceField[
+        Path | Image.Image | _Colors | None,
+        PathLike | Image.Image | Iterable[Iterable[float] | str] | None,
+    ]
+):
+    rule = "three colours (overhead, horizon, ground), a panorama's path or Pillow image, or None"
+
+    def fetch(self, value: Any) -> tuple[Path | Image.Image | _Colors | None, Resource | None]:
+        if isinstance(value, str | os.PathLike | Image.Image | None):
+            return fetch_picture(self, value)
+        try:
+            overhead, horizon, ground = (tuple(Color((0, 0, 0)).encode(color)) for color in value)
+        except (TypeError, ValueError):
+            raise self.refusal(value) from None
+        return (overhead, horizon, ground), Gradient(overhead, horizon, ground)
+
+
+class Settings(Record):
+    """An App's settings. A change shows in the next frame."""
+
+    __slots__ = ("_chosen", "_flags", "_from_scenes")
+    pipeline: Choice[str] = Choice(PIPELINES)
+    quality: Choice[str] = Choice(QUALITIES)
+    msaa: Choice[int] = Choice(SAMPLE_COUNTS)
+    view: Choice[str] = Choice(VIEWS)
+    background: Color = Color((0.04, 0.05, 0.08))
+    ambient: Color = Color((0.2, 0.2, 0.22))
+    sky: SkyField = SkyField(None)
+    sky_intensity: Number = Number(1)
+    exposure: Number = Number(1, exclusive=True)
+    bloom: Number = Number(0.15)
+    ambient_occlusion: Flag = Flag(True)
+    fog_density: Number = Number(0)
+    fog_color: Color = Color((0.04, 0.05, 0.08))
+    shadow_cache: Flag = Flag(True)
+    gravity: Numbers[Iterable[float]] = Numbers((0, -9.81, 0))
+    render_scale: OptionalNumber = OptionalNumber(None, low=0.1, high=1)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not (name.startswith("_") or name in self._fields or hasattr(self, "__dict__")):
+            raise AttributeError(unknown("setting", name, self._fields))
+        super().__setattr__(name, value)
+        if name in self._fields:
+            object.__setattr__(self, "_chosen", {*self._chosen_names(), name})
+
+    def _sky(self) -> Gradient | Picture | None:
+        sky = vars(Settings)["sky"].resource(self)
+        return sky if isinstance(sky, Gradient | Picture) else None
+
+    def _chosen_names(self) -> set[str]:
+        return getattr(self, "_chosen", set())
+
+    def _changed(self) -> dict[str, object]:
+        """What the program or a scene chose, be it the default; not what `_suggest` filled in."""
+        chosen = self._chosen_names()
+        return {name: field.exact(self) for name, field in self._fields.items() if name in chosen}
+
+    def _of_world(self) -> dict[str, object]:
+        return {name: value for name, value in self._changed().items() if name not in _PLAYERS}
+
+    def _restore(self, of_world: dict[str, object]) -> None:
+        for name in self._fields.keys() - _PLAYERS:
+            setattr(self, name, of_world.get(name, self._fields[name].default))
+        object.__setattr__(self, "_chosen", self._chosen_names() & _PLAYERS | set(of_world))
+
+    def _overrule(self, flags: dict[str, object]) -> None:
+        """The command line's hold for this run, and stay out of the scenes that it saves."""
+        self._flags = flags
+        for name, flag in flags.items():
+            setattr(self, name, flag)
+
+    def _without_flags(self, chosen: dict[str, object]) -> dict[str, object]:
+        flags, theirs = getattr(self, "_flags", {}), getattr(self, "_from_scenes", {})
+        overruled = {name for name, flag in flags.items() if chosen.get(name) == flag}
+        return {
+            name: theirs[name] if name in overruled else value
+            for name, value in chosen.items()
+            if name in theirs or name not in overruled
+        }
+
+    def _adopt(self, scenes: "Settings") -> None:
+        for name, value in (chosen := scenes._changed()).items():
+            setattr(self, name, value)
+        self._from_scenes = {name: chosen[name] for name in chosen.keys() & _PLAYERS}
+
+    def _suggest(self, name: str, value: object) -> bool:
+        """Set a field unless it was chosen, and say whether it was set."""
+        if name in self._chosen_names():
+            return False
+        self._fields[name].__set__(self, value)
+        return True

@@ -1,0 +1,1 @@
+"""Errors, paths and the plain state that every layer shares."""

@@ -1,0 +1,87 @@
+"""What can go wrong outside a program's own code, and how it is worded."""
+
+import difflib
+import inspect
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+
+
+class GloamError(Exception):
+    """A fault in a file or on the machine. The message names the cause and the remedy."""
+
+
+class MissingFileError(GloamError, FileNotFoundError):
+    """A named file is not there."""
+
+
+class BadFileError(GloamError, ValueError):
+    """A file is there, but cannot be read or written."""
+
+
+class WorldError(GloamError, ValueError):
+    """Components that are each valid do not fit together."""
+
+
+class LimitError(GloamError, ValueError):
+    """More is asked for than engine/core/limits.py allows."""
+
+
+class NoDisplayError(GloamError):
+    """There is no screen to open a window on."""
+
+
+class GraphicsError(GloamError):
+    """The GL driver is missing, too old, or refuses something."""
+
+
+class GloamWarning(UserWarning):
+    """The engine carries on, but not quite as asked."""
+
+
+class Notices:
+    """Warns once about each topic, however many frames it lasts."""
+
+    def __init__(self) -> None:
+        self._given: set[str] = set()
+
+    def warn(self, topic: str, message: str) -> None:
+        if topic not in self._given:
+            self._given.add(topic)
+            warnings.warn(message, GloamWarning, stacklevel=2)
+
+
+def say(message: str) -> None:
+    """Tell the player something on the terminal."""
+    print(f"gloam: {message}", file=sys.stderr, flush=True)
+
+
+def check_call(function: Callable[..., object], arguments: Sequence[str], what: str) -> None:
+    """Where a function is handed over, since its own line is in no traceback of a later call."""
+    try:
+        signature = inspect.signature(function, follow_wrapped=False)
+        signature.bind(*arguments)
+    except ValueError:  # some built-in functions do not tell
+        pass
+    except TypeError:
+        given, taken = ", ".join(arguments), ", ".join(signature.parameters)
+        raise TypeError(f"{what} is called with ({given}), but takes ({taken})") from None
+
+
+def closest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that `word` is most likely a misspelling of."""
+    by_folded = {name.casefold(): name for name in known}
+    matches = difflib.get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.7)
+    return by_folded[matches[0]] if matches else None
+
+
+def unknown(what: str, word: str, known: Iterable[str]) -> str:
+    """A message for a name that is not among the known ones."""
+    names = list(known)
+    guesses = [name for name in names if name.casefold() == word.casefold()]
+    # "angle" is spelt more like "range" than "outer_angle", but does not mean it.
+    guesses = guesses or [name for name in names if word.casefold() in name.split("_")]
+    guesses = guesses or list(filter(None, [closest(word, names)]))
+    guess = " or ".join(map(repr, guesses))
+    remedy = f"did you mean {guess}?" if guess else f"choose from {', '.join(names)}"
+    return f"unknown {what} {word!r}: {remedy}"

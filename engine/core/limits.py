@@ -1,0 +1,39 @@
+"""How much a file or a world may ask for. docs/limits.md lists them."""
+
+from typing import NamedTuple
+
+from engine.core.errors import LimitError
+
+
+class Limit(NamedTuple):
+    most: int
+    unit: str
+    remedy: str
+
+    def check(self, amount: int, subject: str = "it") -> None:
+        """Before the memory is spent."""
+        if amount > self.most:
+            raise LimitError(
+                f"{subject} has {amount:,} {self.unit}, and Gloam's limit is {self.most:,}: "
+                f"{self.remedy}"
+            )
+
+
+LARGEST = 1e12  # of any number: its square still fits the GPU's 32 bits
+FILE = Limit(2**31, "bytes", "split it")
+TEXT_FILE = Limit(2**29, "bytes of text", "split it, or export a .glb")
+VERTICES = Limit(2**26, "vertices", "simplify it, or split it")
+KEYS = Limit(2**27, "animation keys", "export fewer clips in a file")
+ENTITIES = Limit(2**21, "entities", "split it into levels")
+LIGHTS = Limit(2**16, "lights", "use emissive materials for the faint ones")
+SIDE = Limit(2**14, "pixels along a side", "make it smaller")
+PIXELS = Limit(2**26, "pixels", "make it smaller")
+MODEL_PIXELS = Limit(2**31, "pixels in its textures", "make them smaller")
+SAMPLES = Limit(2**29, "samples", "split it, or lower its rate")
+SAMPLE_RATE = Limit(768_000, "samples a second", "save it at 48,000")
+HUD_TEXT = Limit(20_000, "characters", "show a part of it")
+
+
+def check_picture(size: tuple[int, int], subject: str) -> None:
+    SIDE.check(max(size), subject)
+    PIXELS.check(size[0] * size[1], subject)

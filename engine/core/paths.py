@@ -1,0 +1,166 @@
+"""Where the engine's own files are, and where a relative path starts."""
+
+import contextlib
+import inspect
+import os
+import sys
+import sysconfig
+from collections.abc import Iterator
+from pathlib import Path
+from types import FrameType
+
+from engine.core import limits
+from engine.core.errors import MissingFileError, closest
+
+PathLike = str | os.PathLike[str]
+
+PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the data folders inside the package; a checkout has them beside it.
+_ROOT = PACKAGE / "_data" if (PACKAGE / "_data").is_dir() else PACKAGE.parent
+SHADERS = _ROOT / "shaders"
+TEMPLATE = _ROOT / "game" / "template"
+WALKTHROUGH = _ROOT / "game" / "walkthrough.py"
+
+
+Version = tuple[Path, int, int]
+
+_listeners: list[dict[Path, Version]] = []
+_callers: dict[FrameType | None, Path] = {}
+_game_folder: Path | None = None
+
+
+@contextlib.contextmanager
+def noting() -> Iterator[dict[Path, Version]]:
+    """Gathers the files that are read meanwhile, or looked for in vain, as they first were."""
+    _listeners.append(files := dict[Path, Version]())
+    try:
+        yield files
+    finally:
+        _listeners[:] = [other for other in _listeners if other is not files]
+
+
+def note(*files: Path) -> None:
+    for listener in _listeners:
+        listener.update({file: version_of(file) for file in files if file not in listener})
+
+
+def bundled_games() -> dict[str, Path]:
+    """The walkthrough and the examples, by the names that the commands take."""
+    examples = sorted((_ROOT / "game" / "examples").glob("*.py"))
+    return {path.stem.replace("_", "-"): path for path in (WALKTHROUGH, *examples)}
+
+
+def from_caller(path: PathLike) -> Path:
+    """`path`, starting at the folder of the script that called into the engine."""
+    script = _calling_script()
+    return settled((script.parent if script else Path()) / Path(path).expanduser())
+
+
+def game_folder() -> Path | None:
+    """Return the folder that holds the running game's own files.
+
+    That is where a shipped game was unpacked, or else the folder of the game's script. It is never
+    the home folder or one above it, which hold private files too.
+    """
+    if unpacked := getattr(sys, "_MEIPASS", None):
+        return settled(Path(unpacked))
+    folder = _game_folder or script_folder()
+    return folder if folder and may_hold_a_game(folder) else None
+
+
+def may_hold_a_game(folder: Path) -> bool:
+    """Return False for the home folder, those above it, and the top of a drive."""
+    real = folder.resolve()
+    return real != real.parent and not Path.home().resolve().is_relative_to(real)
+
+
+def set_game_folder(folder: Path | None) -> None:
+    """Say which game is running. With None, the script that calls the engine decides."""
+    global _game_folder
+    _game_folder = folder
+
+
+def script_folder() -> Path | None:
+    """Return the folder of the script that called the engine, unless that is an installed tool."""
+    if (script := _calling_script()) is None:
+        return None
+    folder = settled(script).parent
+    tools = [
+        sysconfig.get_path(name, scheme)
+        for name in ("stdlib", "purelib", "scripts")
+        for scheme in (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
+    ]
+    return None if any(map(folder.is_relative_to, tools)) else folder
+
+
+def _calling_script() -> Path | None:
+    frame = inspect.currentframe()
+    while frame and frame not in _callers and _is_ours(frame):
+        frame = frame.f_back
+    script = frame and _callers.get(frame, frame.f_globals.get("__file__"))
+    return Path(script) if script else None
+
+
+@contextlib.contextmanager
+def starting_at(frame: FrameType | None, script: Path | None) -> Iterator[None]:
+    """What `frame` calls counts as the script's, since a `partial` has no file of its own."""
+    if script:
+        _callers[frame] = script
+    try:
+        yield
+    finally:
+        _callers.pop(frame, None)
+
+
+def settled(path: Path) -> Path:
+    """Return the absolute path of the same file, with no `..` in it. Links keep their names."""
+    whole = path.absolute()
+    if ".." not in whole.parts:
+        return whole
+    result = Path(whole.anchor)
+    for part in whole.parts[1:]:
+        if part != "..":
+            result /= part
+        else:  # the system goes up from a link's target
+            result = (result.resolve() if os.path.islink(result) else result).parent  # noqa: PTH114
+    return result
+
+
+def link_target(path: Path) -> Path:
+    """Return the file beside which the files that `path` names are found.
+
+    For a link that is its target, unless the target lacks the ending, as in a data store.
+    """
+    if not os.path.islink(path):  # noqa: PTH114 - pathlib's raises for a name that is too long
+        return path
+    target = path.resolve()
+    return target if target.suffix.lower() == path.suffix.lower() else path
+
+
+def _is_ours(frame: FrameType) -> bool:
+    return bool(frame.f_globals.get("__name__", "").partition(".")[0] == "engine")
+
+
+def require_file(path: Path, what: str) -> None:
+    note(path)
+    if _listeners and os.path.islink(path):  # noqa: PTH114 - as below
+        note(path.resolve())  # a watcher reports a link's target
+    if os.path.isfile(path):  # noqa: PTH113 - pathlib's raises for a name that is too long
+        limits.FILE.check(path.stat().st_size, str(path))
+        return
+    if os.path.isdir(path):  # noqa: PTH112
+        raise MissingFileError(f"{path} is a folder: name the {what} itself")
+    guess = None
+    with contextlib.suppress(OSError, ValueError):
+        guess = closest(path.name, (entry.name for entry in path.parent.iterdir()))
+    remedy = f"did you mean {guess!r}?" if guess else "check its name and its folder"
+    raise MissingFileError(f"there is no {what} at {path}: {remedy}")
+
+
+def version_of(path: Path) -> Version:
+    """The same until the file is written again, made or deleted."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return path, 0, 0
+    return path, status.st_mtime_ns, status.st_size

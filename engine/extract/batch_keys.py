@@ -1,0 +1,185 @@
+"""What entities must have in common to share a draw call."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.components.material import ALPHA_MODES, SHADINGS
+from engine.components.table import Columns
+from engine.maths.arrays import Floats, Ints, Mask, grown
+from engine.resources.deforming import DeformingMesh
+from engine.resources.mesh import Mesh, bounding_box
+from engine.resources.texture_map import Binding, Placing, binding_numbered
+
+NO_LOOK = 0
+# The maps that each shading reads, by the sampler that reads them.
+_UNLIT_MAPS = {"color_map": "color_map", "emissive_map": "emissive_map"}
+_LIT_MAPS = _UNLIT_MAPS | {"normal_map": "normal_map", "occlusion_map": "occlusion_map"}
+_MAPS = {
+    "unlit": _UNLIT_MAPS,
+    "phong": _LIT_MAPS | {"finish_map": "specular_map"},
+    "pbr": _LIT_MAPS | {"finish_map": "metallic_roughness_map"},
+}
+SAMPLERS = tuple(_MAPS["pbr"])
+_STATE = (
+    "shading",
+    "alpha_mode",
+    "double_sided",
+    *_MAPS["phong"].values(),
+    "metallic_roughness_map",
+)
+
+
+@dataclass(frozen=True)
+class Look:
+    """A mesh and the state it is drawn in. Colours and other factors go with each instance."""
+
+    mesh: Mesh
+    shading: str = "unlit"
+    maps: tuple[tuple[str, Binding], ...] = ()  # by sampler
+    alpha_mode: str = "opaque"
+    double_sided: bool = False
+    is_silhouette: bool = False
+
+    @property
+    def masked(self) -> bool:
+        return self.alpha_mode == "mask"
+
+    @cached_property
+    def features(self) -> frozenset[str]:
+        """The shader code that it needs."""
+        mesh, maps = self.mesh, dict(self.maps)
+        wanted = {
+            "PBR": self.shading == "pbr",
+            "PHONG": self.shading == "phong",
+            "MASKED": self.masked,
+            "BLENDED": self.alpha_mode == "blend",
+            **{sampler.upper(): True for sampler in maps},
+            "PLACED_MAPS": any(binding.placing != Placing() for binding in maps.values()),
+            "COLORED": mesh.colors is not None and (self.masked or not self.is_silhouette),
+            "LINES": mesh.mode == "lines",
+            "TANGENTS": mesh.tangents is not None and "normal_map" in maps,
+        }
+        if isinstance(mesh, DeformingMesh):
+            joints = 0 if mesh.joints is None else mesh.joints.shape[1]
+            wanted |= {"SKINNED": joints > 0, "EIGHT_JOINTS": joints > 4}
+            wanted["MORPHED"] = mesh.targets is not None
+        return frozenset(name for name, on in wanted.items() if on)
+
+    @cached_property
+    def shows_its_inside(self) -> bool:
+        """Like a glass, whose far side must be drawn before its near one; unlike a flat sheet."""
+        is_see_through = self.alpha_mode == "blend" and self.double_sided
+        if not (is_see_through and self.mesh.mode == "triangles"):
+            return False
+        half_size = bounding_box(self.mesh)[3:]
+        return bool(half_size.min() > 1e-4 * half_size.max())
+
+    @cached_property
+    def placings(self) -> list[tuple[float, ...]]:
+        placed = {sampler: binding.placing for sampler, binding in self.maps}
+        return [placed.get(sampler, Placing()).rows() for sampler in SAMPLERS]
+
+    def is_color(self, sampler: str) -> bool:
+        """Whether a map holds sRGB colours, and not plain numbers."""
+        return _MAPS[self.shading][sampler] in ("color_map", "emissive_map", "specular_map")
+
+    @cached_property
+    def order(self) -> tuple[bool, list[str], list[int]]:
+        """Sorted by this, programs and maps change seldom, and cut-outs come last."""
+        return self.masked, sorted(self.features), [it.picture._serial for _, it in self.maps]
+
+    @cached_property
+    def silhouette(self) -> "Look":
+        """The part of the look that its shadow depends on. What is blended casts as a cut-out."""
+        if self.alpha_mode == "opaque":
+            return Look(self.mesh, is_silhouette=True)
+        mask = tuple(item for item in self.maps if item[0] == "color_map")
+        return Look(self.mesh, maps=mask, alpha_mode="mask", is_silhouette=True)
+
+
+class LooksInUse(NamedTuple):
+    """Those of all the scene's meshes, in view or not."""
+
+    looks: tuple[Look, ...]
+    any_blended: bool
+    version: object  # the same for as long as they are
+
+
+class Looks:
+    """Numbers the looks in use, so that arrays can hold and sort them."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Look, int] = {}
+        self._looks: dict[int, Look] = {}
+        self._free: list[int] = []
+        self._users: Ints = np.zeros(1, np.int64)
+        self._in_use: LooksInUse | None = None
+        self.mesh_boxes: Floats = np.full((6, 1), -1, np.float32)  # by number, as `bounding_box`
+        self.blended: Mask = np.zeros(1, bool)
+        self.has_area: Mask = np.zeros(1, bool)  # lines and points cast no shadow
+
+    @property
+    def in_use(self) -> LooksInUse:
+        if self._in_use is None:
+            looks = tuple(look for look in self._numbers if not look.is_silhouette)
+            self._in_use = LooksInUse(looks, bool(self.blended[self._users > 0].any()), object())
+        return self._in_use
+
+    def __getitem__(self, number: int) -> Look:
+        return self._looks[number]
+
+    def take(self, meshes: Ints, materials: Columns) -> tuple[Ints, Ints]:
+        """The numbers of the look and of the silhouette, for each mesh and its material."""
+        keys = np.stack([meshes, *(materials[name] for name in _STATE)], dtype=np.int64)
+        # Sorting rows is slow, so fold each into one number first.
+        which = np.zeros(len(meshes), np.intp)
+        for part in keys[(keys != keys[:, :1]).any(axis=1)]:
+            which = np.unique(which * (part.max() + 1) + part, return_inverse=True)[1]
+        firsts = np.unique(which, return_index=True)[1]
+        looks = [_look(*key) for key in keys[:, firsts].T.tolist()]
+        numbers = np.array([self._number(look) for look in looks], np.intp)
+        silhouettes = np.array([self._number(look.silhouette) for look in looks], np.intp)
+        users = np.bincount(which)
+        np.add.at(self._users, numbers, users)
+        np.add.at(self._users, silhouettes, users)
+        return numbers[which], silhouettes[which]
+
+    def give_back(self, numbers: Ints) -> None:
+        """A look with no users is let go, and with it its mesh and its pictures."""
+        numbers, users = np.unique(numbers[numbers != NO_LOOK], return_counts=True)
+        self._users[numbers] -= users
+        for number in numbers[self._users[numbers] == 0].tolist():
+            del self._numbers[self._looks.pop(number)]
+            self._free.append(number)
+            self._in_use = None
+
+    def _number(self, look: Look) -> int:
+        if look not in self._numbers:
+            number = self._free.pop() if self._free else len(self._looks) + 1
+            if number == len(self._users):
+                self._users = grown(self._users, 2 * number)
+                self.blended = grown(self.blended, 2 * number)
+                self.has_area = grown(self.has_area, 2 * number)
+                self.mesh_boxes = np.ascontiguousarray(grown(self.mesh_boxes.T, 2 * number).T)
+            self._numbers[look], self._looks[number] = number, look
+            self.mesh_boxes[:, number] = bounding_box(look.mesh)
+            self.blended[number] = look.alpha_mode == "blend"
+            self.has_area[number] = look.mesh.mode == "triangles"
+            self._in_use = None
+        return self._numbers[look]
+
+
+def _look(mesh: int, *state: int) -> Look:
+    values = dict(zip(_STATE, state, strict=True))
+    shading = SHADINGS[values["shading"]]
+    serials = {sampler: values[field] for sampler, field in _MAPS[shading].items()}
+    return Look(
+        Mesh._numbered(mesh),
+        shading,
+        tuple((sampler, binding_numbered(serial)) for sampler, serial in serials.items() if serial),
+        ALPHA_MODES[values["alpha_mode"]],
+        bool(values["double_sided"]),
+    )

@@ -1,0 +1,107 @@
+"""Where each mesh is: its matrix for the GPU, and its box for culling."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from engine.core import shader_layout
+from engine.maths import geometry
+from engine.maths.arrays import Floats, Ints, Mask, covering, grown
+
+_MOST_LISTED = 4096  # past this many changes, one box stands for them all
+
+
+class Placements:
+    """Arrays by slot, in 32 bits and relative to an origin near the camera.
+
+    A slot with nothing to draw has an empty box. `disturbed` holds the boxes in which a shadow
+    caster appeared, changed or vanished during the last update.
+    """
+
+    def __init__(self) -> None:
+        self.records = np.zeros(0, shader_layout.PLACEMENT)
+        self.boxes: Floats = np.zeros((6, 0), np.float32)
+        self.mirrored: Mask = np.zeros(0, bool)
+        self.casts: Mask = np.zeros(0, bool)
+        self.disturbed: Floats = self.boxes
+        self.bounds: Floats | None = None
+        self.caster_bounds: Floats | None = None
+        self._extents: Floats = self.boxes  # each box, less its entity's position
+        self._drawn: Mask = self.casts
+        self._sounding: tuple[Floats, float] | None = None  # a point and its clearance
+
+    def grow(self, length: int) -> None:
+        added = np.repeat(geometry.EMPTY_BOX, length - len(self.casts), axis=1)
+        self.boxes, self._extents = (np.hstack([old, added]) for old in (self.boxes, self._extents))
+        self.records = grown(self.records, length)
+        self.mirrored, self.casts, self._drawn = (
+            grown(mask, length) for mask in (self.mirrored, self.casts, self._drawn)
+        )
+
+    def begin(self, moved: Ints) -> None:
+        """Note the places that these are about to leave."""
+        self.disturbed = self._caster_boxes(moved)
+
+    def reshape(
+        self, slots: Ints | slice, matrices: Floats, mesh_boxes: Floats, casters: Mask
+    ) -> None:
+        """Take in turns, scales and meshes. `mesh_boxes` is (6, n): centres, then half-sizes."""
+        linear = matrices[slots].transpose(1, 2, 0)[:, :3]  # with the slot as the last axis
+        x, y, z = linear.swapaxes(0, 1)
+        faces = [y[i - 2] * z[i - 1] - y[i - 1] * z[i - 2] for i in range(3)]
+        self.mirrored[slots] = x[0] * faces[0] + x[1] * faces[1] + x[2] * faces[2] < 0
+        linear = linear.astype(np.float32, order="C")
+        self.records["rows"][slots, :, :3] = linear.transpose(2, 0, 1)
+
+        # Flattened on one axis, a mesh still has an area; on two or three, it has none.
+        drawn = ((linear != 0).any(axis=0).sum(axis=0, dtype=np.int8) > 1) & (mesh_boxes[3] >= 0)
+        self._drawn[slots], self.casts[slots] = drawn, drawn & casters
+        centre = np.einsum("ijn,jn->in", linear, mesh_boxes[:3])
+        half_size = np.einsum("ijn,jn->in", np.abs(linear, out=linear), mesh_boxes[3:])
+        extents = np.concatenate([centre - half_size, centre + half_size])
+        extents[:, ~drawn] = geometry.EMPTY_BOX
+        self._extents[:, slots] = extents
+
+    def enclose(self, slots: Ints, boxes: Floats, matrices: Floats, origin: Floats) -> None:
+        """Give these meshes boxes that do not follow from their own matrices."""
+        extents = boxes - np.tile(matrices[slots, :, 3] - origin, 2).T
+        self._extents[:, slots] = np.where(self._drawn[slots], extents, geometry.EMPTY_BOX)
+
+    def finish(self, moved: Ints, matrices: Floats, origin: Floats) -> None:
+        """Take in positions."""
+        slots, self._sounding = covering(moved), None
+        for axis in range(3):
+            position = (matrices[slots, axis, 3] - origin[axis]).astype(np.float32)
+            self.records["rows"][slots, axis, 3] = position
+            self.boxes[axis::3, slots] = self._extents[axis::3, slots] + position
+        self.disturbed = np.hstack([self.disturbed, self._caster_boxes(moved)])
+        self.bounds = self.caster_bounds = (
+            geometry.enclosing(self.boxes) if self._drawn.any() else None
+        )
+        if not self.casts.any():
+            self.caster_bounds = None
+        elif (self.casts != self._drawn).any():
+            self.caster_bounds = geometry.enclosing(self.boxes, self.casts)
+
+    def inside(self, planes: Floats) -> Mask:
+        """Which meshes may lie within these planes."""
+        if self.bounds is None:
+            return self._drawn
+        return geometry.touching(geometry.cutting(planes, self.bounds), self.boxes) & self._drawn
+
+    def clearance(self, point: Floats, rounded: Callable[[float], int]) -> int:
+        """`rounded` of the distance to the nearest mesh, measured only if that may have changed."""
+        if self._sounding:
+            place, distance = self._sounding
+            drift = float(np.abs(point - place).max()) + 1e-5 * distance
+            if rounded(distance - drift) == rounded(distance + drift):
+                return rounded(distance)
+        self._sounding = point, geometry.clearance(point, self.boxes)
+        return rounded(self._sounding[1])
+
+    def _caster_boxes(self, slots: Ints) -> Floats:
+        if len(slots) <= _MOST_LISTED:
+            return self.boxes.take(slots[self.casts[slots]], axis=1)
+        chosen = np.zeros(len(self.casts), bool)
+        chosen[covering(slots, density=1)] = True
+        return geometry.enclosing(self.boxes, chosen & self.casts).astype(np.float32)

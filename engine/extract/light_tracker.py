@@ -1,0 +1,60 @@
+"""Following the scene's lights, so that a frame in which none changed works nothing out again."""
+
+import dataclasses
+
+from engine.components import LightComponent, Record, ShadowCaster
+from engine.components.light import DIRECTIONAL, SPOT
+from engine.core import limits
+from engine.core.errors import Notices
+from engine.lighting import lights as light_arrays
+from engine.lighting import packing
+from engine.lighting.packing import LightSet
+from engine.maths.arrays import Floats
+from engine.world.scene import Scene
+
+
+class LightTracker:
+    def __init__(self, scene: Scene, notices: Notices, *, software: bool) -> None:
+        self._scene, self._notices, self._software = scene, notices, software
+        self._bookmarks: dict[type[Record], int] = {LightComponent: 0, ShadowCaster: 0}
+        self._set: LightSet | None = None
+        self._made_for: object = None
+        self._origin: Floats | None = None
+
+    def update(self, origin: Floats, exposure: float, *, linear: bool, soft: bool) -> LightSet:
+        scene = self._scene
+        slots = scene.having(LightComponent)
+        made_for = len(slots), exposure, linear, soft
+        changed = made_for != self._made_for or bool(scene.rebuilt[slots].any())
+        for kind, bookmark in self._bookmarks.items():
+            stamps = kind._table.stamps
+            changed |= bool(stamps.written_since(bookmark, scene.rows(kind)[slots]).any())
+            self._bookmarks[kind] = stamps.bookmark()
+        if changed or self._set is None:
+            self._set = self._gather(exposure, linear, soft)
+            self._made_for, self._origin = made_for, None
+        if origin is not self._origin or scene.moved[slots].any():
+            turned = self._origin is None or bool(scene.reshaped[slots].any())
+            lights = light_arrays.placed(
+                self._set.lights, scene.matrices[slots], origin, turned=turned
+            )
+            records = packing.placed(self._set.records, lights)
+            self._set = dataclasses.replace(self._set, lights=lights, records=records)
+            self._origin = origin
+        return self._set
+
+    def _gather(self, exposure: float, linear: bool, soft: bool) -> LightSet:
+        scene = self._scene
+        slots = scene.having(LightComponent)
+        limits.LIGHTS.check(len(slots), "the world")
+        fields = scene.values(LightComponent, slots) | scene.values(ShadowCaster, slots)
+        fields["intensity"] *= exposure  # here, since how far a light reaches depends on it
+        lights = light_arrays.gather(fields, linear=linear)
+        lights["slot"], lights["entity"] = slots, scene.entities[slots]
+        lights["shadowed"] = scene.rows(ShadowCaster)[slots] > 0
+        if lights["cookie"][lights["kind"] != SPOT].any():
+            self._notices.warn("cookie", 'a cookie has no effect on a light that is not a "spot"')
+        if (lights["size"][lights["kind"] == DIRECTIONAL] > light_arrays.WIDEST_SUN).any():
+            widest = light_arrays.WIDEST_SUN
+            self._notices.warn("sun size", f"a sun's size is in degrees, and stops at {widest}")
+        return packing.light_set(lights, soft=soft, software=self._software)

@@ -1,0 +1,164 @@
+"""From the lights that want shadows to the tiles that must be drawn this frame."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from engine.components.light import DIRECTIONAL
+from engine.core.errors import Notices
+from engine.extract.drawables import Drawables
+from engine.extract.frame import ShadowJob, Shadows
+from engine.lighting import cascades, shadow_cache, shadow_views
+from engine.lighting.atlas import CELL, Atlas
+from engine.lighting.cascades import Cascade
+from engine.lighting.lights import WIDEST_SUN, useful_radius
+from engine.lighting.quality import Quality
+from engine.lighting.tile_sizes import Room, TileSizer
+from engine.maths import geometry
+from engine.maths.arrays import Floats, Ints, Mask, Records
+from engine.maths.camera_view import Viewpoint
+
+_VIEWS_PER_LIGHT = 16  # room in a key for cube faces or cascades
+_MANY_CASTERS = 1000  # past this, the box round them all is as good a guide to their depths
+_SUN_DEPTH = 256  # a cascade keeps exact depth over this many of its half-widths
+
+
+class ShadowPlanner:
+    """Remembers the atlas between frames, so that only what changed is drawn again."""
+
+    def __init__(self, drawables: Drawables, largest_texture: int, notices: Notices) -> None:
+        self._drawables, self._placements = drawables, drawables.placements
+        self._largest_texture = largest_texture
+        self._sizer = TileSizer(notices)
+        self._atlas = Atlas()
+        self._views: Records = np.zeros(0, shadow_views.VIEW)
+
+    def plan(
+        self,
+        lights: Records,
+        on_screen: Mask,
+        eye: Viewpoint,
+        farthest: float,
+        quality: Quality,
+        *,
+        cache: bool,
+    ) -> Shadows:
+        wanted = lights["shadowed"] & (lights["reach"] > 0)
+        wanted &= self._placements.caster_bounds is not None
+        is_sun = lights["kind"] == DIRECTIONAL
+        counts = shadow_views.face_counts(lights) * wanted
+        suns: dict[int, list[Cascade]] = {}
+        steps = Shadows.cascade_ladder
+        if (wanted & is_sun).any():
+            ladder = self._ladder(eye, farthest, quality)
+            steps = ladder.for_shaders
+            for sun in np.flatnonzero(wanted & is_sun).tolist():
+                suns[sun] = self._cascades(lights[sun], ladder, eye, quality)
+                counts[sun] = len(suns[sun])
+
+        side = min(quality.atlas, 1 << self._largest_texture.bit_length() - 1)
+        most_cells = (side // CELL) ** 2
+        room = Room(most_cells, self._atlas.capacity)
+        sizes = self._sizer.choose(lights, counts, on_screen, eye, quality, room)
+        views = self._lay_out(lights, counts * (sizes > 0), sizes, suns, quality)
+        atlas_before = self._atlas.size
+        views["corner"] = self._atlas.place(views["key"], views["size"], most_cells)
+
+        planes = shadow_views.planes(views)
+        remembered = self._views if cache and self._atlas.size == atlas_before else self._views[:0]
+        shadow_cache.carry_over(views, remembered, planes, self._placements.disturbed)
+        due = np.flatnonzero(views["stale"] & on_screen[views["light"]]).tolist()
+        owners = lights["slot"][views["light"]]
+        any_lamp = views["perspective"][due].any()
+        boxes = shadow_views.lamp_boxes(views) if any_lamp else np.zeros((len(views), 6))
+        jobs = [self._job(views[i], planes[i], boxes[i], owners[i]) for i in due]
+        self._views = views
+        return Shadows(self._atlas.size, views, jobs, steps)
+
+    def _ladder(self, eye: Viewpoint, farthest: float, quality: Quality) -> cascades.Ladder:
+        is_fine = quality.fine_foreground
+        splits = cascades.choose_splits(eye, quality.cascade_ratio, fine_foreground=is_fine)
+        first = self._placements.clearance(eye.position, partial(cascades.first_rung, eye, splits))
+        return cascades.choose_ladder(eye, splits, first, farthest, quality.most_cascades)
+
+    def _cascades(
+        self, sun: np.void, ladder: cascades.Ladder, eye: Viewpoint, quality: Quality
+    ) -> list[Cascade]:
+        if not math.isnan(sun["extent"]):
+            return [Cascade(cascades.WHOLE_SCENE, sun["position"], sun["extent"] / 2)]
+        assert self._placements.caster_bounds is not None
+        softness = math.tan(math.radians(min(sun["size"], WIDEST_SUN))) * quality.effects
+        casters = self._placements.caster_bounds
+        if eye.is_orthographic:
+            assert self._placements.bounds is not None
+            seen = [cascades.around_box_view(eye, self._placements.bounds)]
+        else:
+            seen = cascades.around_rungs(ladder, eye)
+        slack, strides = quality.cascade_slack, quality.cascade_strides
+        return cascades.fit(seen, sun["basis"], casters, softness, slack, strides)
+
+    def _lay_out(
+        self,
+        lights: Records,
+        counts: Ints,
+        sizes: Ints,
+        suns: dict[int, list[Cascade]],
+        quality: Quality,
+    ) -> Records:
+        owners = np.repeat(np.arange(len(lights)), counts)
+        firsts = counts.cumsum() - counts
+        parts = np.arange(len(owners)) - firsts[owners]
+        owning = lights.take(owners)
+        views = np.zeros(len(owners), shadow_views.VIEW)
+        views["light"], views["entity"], views["size"] = owners, owning["entity"], sizes[owners]
+        views["automatic_bias"] = np.isnan(owning["bias"][:, 0])
+        shadow_views.aim_faces(views, owning, parts * (owning["kind"] != DIRECTIONAL))
+        views["working_depth"] = useful_radius(owning, dimming=256)
+        for sun, maps in suns.items():
+            if counts[sun]:
+                run = slice(firsts[sun], firsts[sun] + counts[sun])
+                parts[run] = [cascade.name for cascade in maps]
+                self._aim_cascades(views[run], lights[sun], maps, quality.cascade_strides)
+        views["key"] = views["entity"] * _VIEWS_PER_LIGHT + parts
+        return views
+
+    def _aim_cascades(
+        self, views: Records, sun: np.void, maps: list[Cascade], strides: int
+    ) -> None:
+        views["perspective"], views["basis"] = False, sun["basis"]
+        views["half_width"] = half_widths = np.array([cascade.half_width for cascade in maps])
+        views["working_depth"] = _SUN_DEPTH * half_widths
+        whole = np.array([cascade.name == cascades.WHOLE_SCENE for cascade in maps])
+        views["limit"] = np.where(whole, geometry.FAR_AWAY, half_widths)
+        centres = np.array([cascade.centre for cascade in maps])
+        if math.isnan(sun["extent"]):
+            origin, bases = self._drawables.origin, views["basis"]
+            centres = cascades.snapped(centres + origin, bases, half_widths, views["size"], strides)
+            centres -= origin
+        views["position"] = centres
+
+    def _job(self, view: np.void, planes: Floats, box: Floats, own_slot: int) -> ShadowJob:
+        placements, bounds = self._placements, self._placements.caster_bounds
+        assert bounds is not None
+        slots: Ints
+        if view["perspective"]:
+            slots = np.flatnonzero(geometry.overlapping(box, placements.boxes) & placements.casts)
+            slots = slots[geometry.touching(planes, placements.boxes.take(slots, axis=1))]
+            holds_all = False
+        else:
+            planes = geometry.cutting(planes, bounds)
+            slots = np.flatnonzero(geometry.touching(planes, placements.boxes) & placements.casts)
+            holds_all = not len(planes) and len(slots) > _MANY_CASTERS
+        slots = self._drawables.apart_from(slots, own_slot)  # a lamp's own mesh does not put it out
+        boxes = bounds if holds_all else placements.boxes.take(slots, axis=1)
+        view["near"], view["far"] = shadow_views.depth_range(view, boxes)
+        view["stale"] = False
+        (x, y), size = view["corner"].tolist(), int(view["size"])
+        return ShadowJob(
+            (x, y, size, size),
+            shadow_views.clip_from_world(view),
+            bool(view["automatic_bias"]),
+            self._drawables.depth_list(slots),
+            from_outside=not view["perspective"] or geometry.clearance(view["position"], boxes) > 0,
+        )

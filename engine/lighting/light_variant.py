@@ -1,0 +1,84 @@
+"""Which shader code each light needs.
+
+A GPU skips a branch that no pixel takes, so there one program serves any lights, and adding a light
+compiles nothing. A software rasteriser runs every branch, and is slow to index an array. For it,
+programs hold only the code that the scene's lights need, and a few costly lights are pinned: each
+gets code of its own, with its data at a fixed place.
+"""
+
+import enum
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.components.light import DIRECTIONAL, FILTERS, SPOT
+from engine.lighting import shadow_views
+from engine.lighting.cascades import MOST_CASCADES
+from engine.maths.arrays import Ints, Records
+
+MOST_PINNED = 4
+MOST_TILES = max(len(shadow_views.CUBE_FACES), MOST_CASCADES)  # of one light
+
+
+class Trait(enum.IntEnum):
+    """Bits. Shaders have a constant for each, such as `SPOT_TRAIT`."""
+
+    SUN = 1
+    LAMP = 2
+    SPOT = 4
+    AMBIENT = 8
+    COOKIE = 16
+    SHADOW = 32
+    CUBE = 64
+    OVERRIDE = 128
+    SOFT = 256
+    PINNED = 512
+    CONE_EXPONENT = 1024
+
+
+_ANY_SUN = Trait.SUN | Trait.AMBIENT | Trait.SHADOW | Trait.OVERRIDE
+_ANY_SPOT = Trait.SPOT | Trait.COOKIE | Trait.CONE_EXPONENT
+_ANY_LAMP = _ANY_SUN - Trait.SUN | Trait.LAMP | Trait.CUBE | _ANY_SPOT
+
+
+class LightCode(NamedTuple):
+    """The traits that a program is compiled for."""
+
+    pinned: tuple[int, ...] = ()
+    suns: int = 0  # the rest of them, which share a loop
+    lamps: int = 0
+
+
+def choose_code(lights: Records, *, soft: bool, software: bool) -> tuple[LightCode, Ints]:
+    """The code, and which lights are pinned.
+
+    It follows from every light, seen or not, so that turning round or a switch compiles nothing.
+    """
+    is_sun = lights["kind"] == DIRECTIONAL
+    is_soft = lights["shadowed"] & (lights["size"] > 0) & soft
+    if not software:  # soft shadows take registers even where they are skipped
+        suns = _ANY_SUN | Trait.SOFT * bool((is_soft & is_sun).any())
+        lamps = _ANY_LAMP | Trait.SOFT * bool((is_soft & ~is_sun).any())
+        return LightCode((), suns, lamps), np.zeros(0, np.intp)
+
+    traits = _traits(lights) | Trait.SOFT * is_soft
+    is_costly = traits & (Trait.SUN | Trait.SHADOW | Trait.COOKIE) > 0
+    groups = (np.ones_like(is_sun), is_costly, is_sun, np.zeros_like(is_sun))
+    is_pinned = next(group for group in groups if group.sum() <= MOST_PINNED)
+    pinned = np.flatnonzero(is_pinned)
+    pinned = pinned[traits[pinned].argsort(kind="stable")]
+    suns, lamps = (int(np.bitwise_or.reduce(traits[~is_pinned & of])) for of in (is_sun, ~is_sun))
+    return LightCode(tuple((traits[pinned] | Trait.PINNED).tolist()), suns, lamps), pinned
+
+
+def _traits(lights: Records) -> Ints:
+    is_sun, is_spot = lights["kind"] == DIRECTIONAL, lights["kind"] == SPOT
+    overridden = (lights["filter"] != FILTERS.index(None)) | ~np.isnan(lights["bias"][:, 0])
+    is_cube = ~is_sun & (shadow_views.face_counts(lights) > 1)
+    return np.asarray(
+        np.where(is_sun, Trait.SUN, Trait.LAMP)
+        | is_spot * (Trait.SPOT | Trait.COOKIE * (lights["cookie"] > 0))
+        | is_spot * Trait.CONE_EXPONENT * (lights["cone_exponent"] != 1)
+        | Trait.AMBIENT * lights["ambient"].any(axis=1)
+        | lights["shadowed"] * (Trait.SHADOW | Trait.CUBE * is_cube | Trait.OVERRIDE * overridden)
+    )

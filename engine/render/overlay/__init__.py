@@ -1,0 +1,1 @@
+"""Lays out and draws what lies over the scene: text, panels and debug shapes."""

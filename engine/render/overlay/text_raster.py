@@ -1,0 +1,69 @@
+"""The HUD's text and crosshairs as pictures: white on a soft shadow, to read against anything."""
+
+import math
+import unicodedata
+
+from PIL import Image, ImageDraw, ImageFilter
+
+from engine.core import limits
+from engine.render.overlay.text_layout import lines_of
+from engine.resources.font import Typeface
+
+_LEADING = 1.3  # times the text's size
+_SHADOW = 0.75
+_OVERSAMPLING = 4
+# Scripts whose letters join, reorder or stack.
+_SHAPED = (
+    *("ARABIC", "HEBREW POINT", "THAI", "LAO", "KHMER", "MYANMAR", "SINHALA", "DEVANAGARI"),
+    *("BENGALI", "GUJARATI", "GURMUKHI", "KANNADA", "MALAYALAM", "ORIYA", "TAMIL", "TELUGU"),
+)
+
+
+def margin(pixels: float) -> int:
+    """The border round a picture of this size, which holds its shadow."""
+    return 2 + round(pixels / 4)
+
+
+def text_picture(
+    text: str, typeface: Typeface, pixels: int, width: float | None, align: float
+) -> Image.Image:
+    """Draw text, `pixels` tall. `align` runs from 0, flush left, to 1, flush right."""
+    limits.HUD_TEXT.check(len(text), "a HudText")
+    border, step = margin(pixels), round(pixels * _LEADING)
+    lines = lines_of(text, typeface, pixels, width)
+    inner = math.ceil(max(line.width for line in lines))
+    size = inner + 2 * border, step * len(lines) + 2 * border
+    limits.check_picture(size, f"the HudText {text[:20]!r}")
+    mask = Image.new("L", size)
+    ascent, descent = typeface.sized(pixels).getmetrics()
+    baseline = border + (step + ascent - descent) // 2
+    for row, line in enumerate(lines):
+        left = border + round((inner - line.width) * align)
+        line.draw(ImageDraw.Draw(mask), left, baseline + row * step)
+    return _shadowed(mask, pixels / 12)
+
+
+def crosshair_picture(shape: str, pixels: int) -> Image.Image:
+    border, line = margin(pixels), max(round(pixels / 14), 1) * 2 * _OVERSAMPLING
+    side = (pixels + pixels % 2 + 2 * border) * _OVERSAMPLING  # even, so that it has a middle
+    mask, low = Image.new("L", (side, side)), border * _OVERSAMPLING
+    draw, high, middle = ImageDraw.Draw(mask), side - low - 1, side // 2
+    if shape == "cross":
+        near, far = middle - line // 2, middle + line // 2 - 1
+        draw.rectangle((low, near, high, far), 255)
+        draw.rectangle((near, low, far, high), 255)
+        draw.rectangle((middle - line, middle - line, middle + line - 1, middle + line - 1), 0)
+    else:
+        draw.ellipse((low, low, high, high), 255 * (shape == "dot"), 255, line * 3 // 4)
+    return _shadowed(mask.reduce(_OVERSAMPLING), 1)
+
+
+def needs_shaping(text: str) -> bool:
+    return any(unicodedata.name(character, "").startswith(_SHAPED) for character in set(text))
+
+
+def _shadowed(mask: Image.Image, blur: float) -> Image.Image:
+    """Premultiplied."""
+    alpha = mask.filter(ImageFilter.GaussianBlur(blur)).point(lambda v: min(2 * v, 255) * _SHADOW)
+    alpha.paste(255, mask=mask)
+    return Image.merge("RGBa", (mask, mask, mask, alpha))

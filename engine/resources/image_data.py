@@ -1,0 +1,198 @@
+"""Images, decoded once for all the materials and lights that use them."""
+
+import contextlib
+import hashlib
+import io
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+import numpy as np
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
+
+from engine.core import limits
+from engine.core.errors import BadFileError, LimitError
+from engine.core.paths import require_file, version_of
+from engine.resources.resource import Resource
+from engine.resources.texel_filters import Texels, from_dxt5nm, with_alpha_bleeding, with_normal_z
+
+_by_source: "WeakValueDictionary[object, Picture]" = WeakValueDictionary()
+# Pillow scales a 2- or 4-bit PNG's grey levels to 8 bits, but not its transparent level.
+_GREY_STEPS = {"L;2": 85, "L;4": 17}
+_IGNORES_ORIENTATION = "ignores orientation"  # a key of a Pillow image's info
+_UNDO_ORIENTATION = {  # by EXIF orientation
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_90,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_270,
+}
+
+
+class Picture(Resource):
+    """A decoded image that never changes."""
+
+    def __init__(self, image: Image.Image) -> None:
+        """Keep `image` without copying it. The caller must not change it afterwards."""
+        super().__init__()
+        if not image.width or not image.height:
+            raise ValueError("the image is empty")
+        # Whether the file has an EXIF orientation that these pixels do not follow.
+        self.ignores_orientation = bool(image.info.get(_IGNORES_ORIENTATION))
+        self._image = (
+            image if image.mode == "RGB" and not image.has_transparency_data else _as_rgba(image)
+        )
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self._image.size
+
+    @property
+    def pixels(self) -> Texels:
+        """A (height, width, 4) array of 8-bit RGBA, top row first. Each read builds it again."""
+        return np.asarray(_as_rgba(self._image))
+
+    @property
+    def lacks_blue(self) -> bool:
+        """Whether it is a two-channel image such as BC5, whose blue decodes as 0 or 128."""
+        return not any(self._image.getchannel("B").histogram()[129:])
+
+    def as_normal_map(self) -> "Picture":
+        """Return the picture to draw as a normal map. A two-channel one has its z computed."""
+        return self._with_normal_z or self
+
+    def as_transparent_map(self) -> "Picture":
+        """Return the picture to draw where alpha cuts out or blends, which shows no fringe."""
+        return self._with_alpha_bleeding or self
+
+    @cached_property
+    def _with_normal_z(self) -> "Picture | None":
+        if self._image.mode == "RGBA":
+            # DXT5nm keeps x in alpha, and fills red with a value that no real map has throughout.
+            red, alpha = (self._image.getchannel(name).histogram() for name in "RA")
+            if not (any(red[:248]) and any(red[8:])) and any(alpha[8:248]):
+                return _Filtered(self._image, from_dxt5nm)
+        return _Filtered(self._image, with_normal_z) if self.lacks_blue else None
+
+    @cached_property
+    def _with_alpha_bleeding(self) -> "Picture | None":
+        has_gaps = self._image.mode == "RGBA" and self._image.getchannel("A").histogram()[0]
+        return _Filtered(self._image, with_alpha_bleeding) if has_gaps else None
+
+    def texel(self, u: float, v: float) -> list[float]:
+        """Return the RGBA, from 0 to 1, of the texel nearest to (u, v). (0, 0) is the top left."""
+        x, y = (
+            int(min(max(at * side, 0), side - 1))
+            for at, side in zip((u, v), self.size, strict=True)
+        )
+        return [byte / 255 for byte in _as_rgba(self._image.crop((x, y, x + 1, y + 1))).tobytes()]
+
+    @staticmethod
+    def of(source: "Path | bytes | Image.Image | Picture", *, upright: bool = True) -> "Picture":
+        """Return the current pixels of a file, its bytes or an image. Equal sources share a result.
+
+        `upright` is as for `decode`.
+        """
+        if isinstance(source, Picture):
+            return source
+        if isinstance(source, Image.Image):
+            limits.check_picture(source.size, "the image")
+            picture = Picture(source.copy())
+            twin = _by_source.setdefault((source.size, hash(picture.pixels.tobytes())), picture)
+            return twin if np.array_equal(twin.pixels, picture.pixels) else picture
+        if isinstance(source, Path):
+            require_file(source, "texture")
+        name = version_of(source) if isinstance(source, Path) else hashlib.sha256(source).digest()
+        key = name, upright
+        return _by_source.get(key) or _by_source.setdefault(
+            key, Picture(decode(source, upright=upright))
+        )
+
+
+class _Filtered(Picture):
+    """Another picture's image, filtered whenever `pixels` is read so that no copy is kept."""
+
+    def __init__(self, image: Image.Image, apply: Callable[[Texels], Texels]) -> None:
+        super().__init__(image)
+        self._apply = apply
+
+    @property
+    def pixels(self) -> Texels:
+        return self._apply(super().pixels)
+
+
+def decode(source: Path | bytes, *, upright: bool = True) -> Image.Image:
+    """Decode an image file or its bytes.
+
+    If `upright`, its EXIF orientation is applied, as an image viewer does. A model's UVs refer to
+    the texels as they are stored, so its textures are decoded without.
+    """
+    name = str(source) if isinstance(source, Path) else "the embedded data"
+    try:
+        with _opened(source) as image:
+            limits.check_picture(image.size, name)
+            _mend_transparency(image)
+            if not upright:
+                return _as_stored(image)
+            ImageOps.exif_transpose(image, in_place=True)  # this also decodes it
+            return image
+    except LimitError:
+        raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise LimitError(
+            f"{name} has over {limits.PIXELS.most:,} pixels: make it smaller"
+        ) from None
+    except Exception as error:  # Pillow's decoders raise many kinds
+        reason = "unknown format" if isinstance(error, UnidentifiedImageError) else error
+        raise BadFileError(
+            f"{name} cannot be read as an image ({reason}): save it again as a PNG or a JPEG"
+        ) from None
+
+
+def pixel_count(source: Path | bytes) -> int:
+    """Return width times height from the header, or 0 if it is damaged: `decode` reports that."""
+    with contextlib.suppress(Exception), _opened(source) as image:
+        return image.width * image.height
+    return 0
+
+
+def _as_stored(image: Image.Image) -> Image.Image:
+    """Decode an open image without its EXIF orientation, and note in its info if it has one."""
+    undo = None
+    with contextlib.suppress(SyntaxError):  # Pillow's error for damaged EXIF data
+        undo = _UNDO_ORIENTATION.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    image.load()
+    if undo is not None and image.format == "TIFF":  # Pillow turns these as it decodes them
+        image = image.transpose(undo)
+    image.info[_IGNORES_ORIENTATION] = undo is not None
+    return image
+
+
+def _opened(source: Path | bytes) -> ImageFile.ImageFile:
+    return Image.open(source if isinstance(source, Path) else io.BytesIO(source))
+
+
+def _mend_transparency(image: ImageFile.ImageFile) -> None:
+    if image.format != "PNG" or "transparency" not in image.info or not image.tile:
+        return
+    stored_as, clear = str(image.tile[0].args), image.info["transparency"]
+    if stored_as in _GREY_STEPS and clear * _GREY_STEPS[stored_as] < 256:
+        image.info["transparency"] = clear * _GREY_STEPS[stored_as]
+    elif stored_as == "RGB;16B":
+        image.info["transparency"] = tuple(channel >> 8 for channel in clear)
+
+
+def _as_rgba(image: Image.Image) -> Image.Image:
+    if image.mode == "La":
+        image = image.convert("LA")
+    if image.mode[0] not in "IF":
+        return image if image.mode == "RGBA" else image.convert("RGBA")
+    # Pillow would clip 16-bit and float greys at 255 rather than scale them.
+    levels = np.nan_to_num(np.asarray(image))
+    white = 1 if image.mode == "F" else 65535
+    grey = (levels.clip(0, white) * (255 / white)).round()
+    alpha = 255 * (levels != image.info.get("transparency", np.inf))
+    return Image.fromarray(np.dstack([grey, grey, grey, alpha]).astype(np.uint8))

@@ -1,0 +1,59 @@
+"""What the sandbox's panels share."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import esper
+
+from engine.core.errors import GloamError
+from engine.loaders.scene.capture import Capture
+from engine.sandbox.authoring import Authoring
+from engine.sandbox.edits import Edits
+
+if TYPE_CHECKING:
+    from engine.app.app import App
+
+
+class Workbench:
+    """One level's. Another level gets a new one."""
+
+    def __init__(self, app: "App") -> None:
+        self.app, self.wiring = app, app._wiring
+        self.level, self.world = self.wiring.levels.current, esper.current_world
+        self.scene = self.wiring.scene
+        self.authoring = Authoring(self.level, self._capture)
+        self.edits = Edits(self.scene, self.authoring)
+        self.status, self.is_complaining = "", False
+        self.tool = "move"  # or "turn", "scale" or "probe"
+        self.pointer = (0.0, 0.0)  # in points from the bottom left
+        self.snaps = self.uses_own_axes = False
+        self.steps = {"move": 0.25, "turn": 15.0, "scale": 0.1}
+        self._selected: int | None = None
+
+    @property
+    def selected(self) -> int | None:
+        return self._selected if self._selected and esper.entity_exists(self._selected) else None
+
+    @selected.setter
+    def selected(self, entity: int | None) -> None:
+        self._selected = entity
+
+    @property
+    def is_current(self) -> bool:
+        return self.wiring.levels.current is self.level and esper.current_world == self.world
+
+    def say(self, status: str, *, is_complaint: bool = False) -> None:
+        self.status, self.is_complaining = status, is_complaint
+
+    @contextlib.contextmanager
+    def trying(self) -> Iterator[None]:
+        """A value or a file that is refused is reported, and the sandbox goes on."""
+        try:
+            yield
+        except (GloamError, ValueError, TypeError) as error:
+            self.say(str(error), is_complaint=True)
+
+    def _capture(self) -> Capture:
+        self.scene.sync()
+        return Capture(self.level.registry, self.wiring.animation.posed_fields())

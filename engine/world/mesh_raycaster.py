@@ -1,0 +1,136 @@
+"""What stands in a ray's way, worked out on the CPU, so that it needs no picture."""
+
+import numpy as np
+
+from engine.components import Material, MeshRef, Morph, ShadowCaster
+from engine.components.animation import Rigged
+from engine.components.table import Columns
+from engine.maths import geometry
+from engine.maths.arrays import Floats, Ints, Mask
+from engine.resources.deforming import DeformingMesh
+from engine.resources.mesh import Mesh, bounding_box
+from engine.resources.ray_mesh import Piercings, pierce
+from engine.resources.texture_map import binding_numbered
+from engine.world.scene import Scene
+
+_CLEARANCE = 1e-3  # metres at each end: a point on a surface is not behind it
+
+
+class Sight:
+    """Keeps a box round each mesh, and brings them up to date when asked."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._restarts = -1
+
+    def catch_up(self) -> None:
+        scene = self._scene
+        scene.sync()
+        scene.place()
+        if self._restarts != scene.restarts:
+            self._restarts, self._changes = scene.restarts, scene.follow(MeshRef, Morph)
+            self._boxes: Floats = np.zeros((6, 0))
+        added = np.repeat(geometry.EMPTY_BOX, len(scene) - self._boxes.shape[1], axis=1)
+        self._boxes = np.hstack([self._boxes, added]) if added.size else self._boxes
+        changed = self._changes.take()
+        if changed.any():
+            changed[scene.having(Rigged)] = True  # any of its joints may have moved
+            self._enclose(np.flatnonzero(changed))
+
+    def casters(self) -> Mask:
+        return np.asarray((self._scene.rows(ShadowCaster) > 0) & ~self._scene.hidden())
+
+    def first(self, start: Floats, way: Floats, among: Mask) -> tuple[int, float] | None:
+        """The slot of the first mesh from `start` to `start + way`, and the share of the way."""
+        span = np.sort([start, start + way], axis=0).ravel()
+        slots = np.flatnonzero(geometry.overlapping(span, self._boxes) & among)
+        slots = slots[geometry.crossed(self._boxes[:, slots], start, way)]
+        margin = _CLEARANCE / max(float(np.linalg.norm(way)), _CLEARANCE)
+        hits = [
+            (along, slot)
+            for slot in slots.tolist()
+            for along in self._stops(slot, start, way).tolist()
+            if margin < along < 1 - margin
+        ]
+        return min(hits)[::-1] if hits else None
+
+    def bounds(self) -> Floats:
+        """Of all the meshes, as six numbers."""
+        return geometry.enclosing(self._boxes).ravel()
+
+    def _enclose(self, slots: Ints) -> None:
+        scene = self._scene
+        serials = scene.values(MeshRef, slots)["mesh"] * (scene.rows(MeshRef)[slots] > 0)
+        self._boxes[:, slots] = geometry.EMPTY_BOX
+        slots, serials = slots[serials > 0], serials[serials > 0]
+        if not len(slots):
+            return
+        distinct, which = np.unique(serials, return_inverse=True)
+        meshes = [Mesh._numbered(serial) for serial in distinct.tolist()]
+        centre, half = np.hsplit(np.array([bounding_box(mesh) for mesh in meshes])[which], 2)
+        local = np.hstack([centre - half, centre + half]).T
+        self._boxes[:, slots] = geometry.moved_boxes(
+            scene.matrices[slots].transpose(1, 2, 0), local
+        )
+        deforms = np.array([isinstance(mesh, DeformingMesh) for mesh in meshes])[which]
+        for slot in slots[deforms].tolist():
+            self._boxes[:, slot] = self._deformed_box(slot)
+
+    def _deformed_box(self, slot: int) -> Floats:
+        mesh, rigged = self._mesh(slot), self._scene.component(slot, Rigged)
+        if rigged and rigged.rig and not self._scene.rows(Morph)[slot]:
+            joints = self._palette(slot).transpose(1, 2, 0)
+            return geometry.enclosing(geometry.moved_boxes(joints, rigged.rig.skin.boxes)).ravel()
+        points = self._in_world(slot, mesh)
+        return np.concatenate([points.min(axis=0), points.max(axis=0)])
+
+    def _stops(self, slot: int, start: Floats, way: Floats) -> Floats:
+        mesh, matrix = self._mesh(slot), self._scene.matrices[slot]
+        if mesh.mode != "triangles":
+            return np.zeros(0)
+        if isinstance(mesh, DeformingMesh) or not np.linalg.det(matrix[:, :3]):
+            piercings = pierce(mesh, start, way, self._in_world(slot, mesh))
+        else:
+            inward = np.linalg.inv(matrix[:, :3])
+            piercings = pierce(mesh, inward @ (start - matrix[:, 3]), inward @ way)
+        if not len(piercings.along):
+            return piercings.along
+        material = self._scene.values(Material, np.array([slot]))
+        if material["alpha_mode"] or material["opacity"] < 1:
+            return piercings.along[_alphas(mesh, material, piercings) >= material["alpha_cutoff"]]
+        return piercings.along
+
+    def _in_world(self, slot: int, mesh: Mesh) -> Floats:
+        points = mesh.positions
+        if isinstance(mesh, DeformingMesh):
+            morph, count = self._scene.component(slot, Morph), len(mesh.target_reach)
+            weights = [*(morph.weights if morph else ()), *[0] * count][:count]
+            if self._scene.rows(Rigged)[slot]:
+                return mesh.posed(weights, self._palette(slot))
+            points = mesh.posed(weights, None)
+        return geometry.applied(self._scene.matrices[slot], points)
+
+    def _palette(self, slot: int) -> Floats:
+        scene, rigged = self._scene, self._scene.component(slot, Rigged)
+        assert rigged
+        assert rigged.rig
+        joints = scene.slots_of(rigged.rig.joints)
+        palette = geometry.chain(scene.matrices[joints], rigged.rig.skin.joint_from_mesh)
+        palette[scene.entities[joints] != rigged.rig.joints] = scene.matrices[slot]  # deleted
+        return palette
+
+    def _mesh(self, slot: int) -> Mesh:
+        return Mesh._numbered(int(MeshRef._table.columns["mesh"][self._scene.rows(MeshRef)[slot]]))
+
+
+def _alphas(mesh: Mesh, material: Columns, piercings: Piercings) -> Floats:
+    alphas = np.full(len(piercings.along), material["opacity"][0])
+    if mesh.colors is not None and mesh.colors.shape[1] == 4:
+        alphas *= piercings.blend(mesh.colors)[:, 3]
+    if serial := int(material["color_map"][0]):
+        binding = binding_numbered(serial)
+        is_second = binding.placing.uv_set and mesh.second_uvs is not None
+        uvs = piercings.blend(np.asarray(mesh.second_uvs if is_second else mesh.uvs))
+        uvs *= 1 if binding.placing.uv_set else material["uv_scale"]
+        alphas *= [binding.texel(*uv)[3] for uv in uvs.tolist()]
+    return alphas
