@@ -13,7 +13,7 @@ vec2 reflectance(float n_v, float roughness) {
 
 vec3 from_all_round(Surface surface) {
     vec3 matte = ambient + (SKY ? blurred_sky(surface.normal, float(SKY_BLURS)) : vec3(0.0));
-    if (PHONG || SKETCHY) return surface.color * matte;
+    if (PHONG || REDUCED_SHADING) return surface.color * matte;
 
     // A rough surface's reflection leans towards its normal.
     float lean = surface.roughness * surface.roughness;

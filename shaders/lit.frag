@@ -15,7 +15,7 @@ float footprint;  // the pixel's width in the world
 vec3 shown;
 
 vec3 shade(Light light, vec3 to_light, float facing) {
-    if (SKETCHY && !may_be(light, SHADOW_TRAIT)) return light_diffuse(light) * facing * surface.color;
+    if (REDUCED_SHADING && !may_be(light, SHADOW_TRAIT)) return light_diffuse(light) * facing * surface.color;
     Reflected reflected = PHONG ? phong(surface, to_light, facing) : metallic_roughness(surface, to_light, facing);
     return light_diffuse(light) * reflected.diffuse + light_specular(light) * reflected.specular;
 }

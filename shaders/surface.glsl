@@ -82,7 +82,7 @@ Surface surface_here() {
     surface.to_eye = normalize(way_to_eye(world_position));
     float side = gl_FrontFacing ? 1.0 : -1.0;
     surface.mesh_normal = side * unit(world_normal);
-    surface.normal = NORMAL_MAP && !SKETCHY ? side * mapped_normal(unit(world_normal)) : surface.mesh_normal;
+    surface.normal = NORMAL_MAP && !REDUCED_SHADING ? side * mapped_normal(unit(world_normal)) : surface.mesh_normal;
 
     vec2 at = uv_for(COLOR_MAP_INDEX);
     vec4 color = !COLOR_MAP ? vec4(1.0) : STRETCHED_TAPS ? stretched_color(at) : texture(color_map, at);

@@ -51,14 +51,14 @@ def spy(replace):
 
 def on_screen(app, point):
     """In points from the top left."""
-    frame, ratio = app._wiring.stage.frame, app._wiring.stage.pixel_ratio
-    clip = frame.eye.clip_from_world @ (*np.subtract(point, frame.origin), 1)
+    frame, ratio = app._runtime.stage.frame, app._runtime.stage.pixel_ratio
+    clip = frame.camera.clip_from_world @ (*np.subtract(point, frame.origin), 1)
     return ((clip[:2] / clip[3] * (1, -1) + 1) / 2 * app.size / ratio).tolist()
 
 
 def handles(app):
     """Where each can be gripped."""
-    shown = app._wiring.sandbox.editor.viewport.handles.shown
+    shown = app._runtime.sandbox.editor.viewport.handles.shown
     return {it.name: on_screen(app, it.path[6 if len(it.path) > 2 else -1]) for it in shown}
 
 
@@ -70,11 +70,11 @@ class Hand:
 
     @property
     def editor(self):
-        return self.app._wiring.sandbox.editor
+        return self.app._runtime.sandbox.editor
 
     @property
     def selected(self):
-        return self.editor.bench.selected
+        return self.editor.state.selected
 
     @property
     def words(self):
@@ -90,7 +90,7 @@ class Hand:
             left, top, right, bottom = self.places[target]
             target = left + (right - left) * along, (top + bottom) / 2
         x, y = on_screen(self.app, target) if len(target) == 3 else target
-        self.app.input.point_mouse(x, self.app.size[1] / self.app._wiring.stage.pixel_ratio - y)
+        self.app.input.point_mouse(x, self.app.size[1] / self.app._runtime.stage.pixel_ratio - y)
         self.settle(2)
 
     def click(self, *targets, along=0.5, button="mouse_left"):

@@ -86,15 +86,15 @@ def endure(frames, folder, gl=None, seed=0):
                 app.resize((48, 32))
                 app.switch_level(level)
             app.step(rng.choice([1 / 60, 1 / 60, 0, 0.05]))
-            wiring = app._wiring
-            wiring.device.check(f"frame {frame}")
-            assert np.isfinite(wiring.scene.matrices).all(), f"NaN in frame {frame}"
+            runtime = app._runtime
+            runtime.device.check(f"frame {frame}")
+            assert np.isfinite(runtime.scene.matrices).all(), f"NaN in frame {frame}"
             things *= esper.current_world == world
             if frame % max(frames // 10, LEVEL_FRAMES) == 0:
                 gc.collect()
                 app.step()
-                kept = sum(kind not in ("Program", "Sampler") for kind, _ in wiring.device._live)
-                yield frame, kept, len(wiring.device._live) - kept, sys.getallocatedblocks()
+                kept = sum(kind not in ("Program", "Sampler") for kind, _ in runtime.device._live)
+                yield frame, kept, len(runtime.device._live) - kept, sys.getallocatedblocks()
 
 
 if __name__ == "__main__":

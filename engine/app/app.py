@@ -15,10 +15,10 @@ from PIL import Image
 from engine.app import script_notice
 from engine.app.calls import GameCalls
 from engine.app.collector import Collector
-from engine.app.level_switcher import Transitions
-from engine.app.runtime import Wiring
-from engine.app.timestep import Governor
-from engine.app.window_loop import Desktop
+from engine.app.level_switcher import LevelSwitcher
+from engine.app.runtime import Runtime
+from engine.app.timestep import TimestepLimiter
+from engine.app.window_loop import WindowLoop
 from engine.components.model import SUFFIXES
 from engine.components.settings import Settings
 from engine.core import limits, paths
@@ -69,7 +69,7 @@ class App(GameCalls):
         script_notice.note_app(has_window=not (headless or gl))
         window = None if headless or gl else Window(stage.size, title, controls)
         self._context: Context | None = None
-        self._desktop: Desktop | None = None
+        self._window_loop: WindowLoop | None = None
         self._memory: dict[str, Any] = {}
         self._recording: Recording | None = None
         self._quitting = self._closed = False
@@ -86,32 +86,32 @@ class App(GameCalls):
             cleanup.callback(paths.set_game_folder, None)
             cleanup.callback(self._collector.close)
             speakers = cleanup.enter_context(open_speakers()) if window else None
-            self._wiring = Wiring(self, device, settings or Settings(), controls, stage, speakers)
+            self._runtime = Runtime(self, device, settings or Settings(), controls, stage, speakers)
             if window:
-                self._desktop = Desktop(window, self._wiring)
-                cleanup.callback(self._desktop.close)
-            self._wiring.levels.open()
-            cleanup.callback(self._wiring.close)
+                self._window_loop = WindowLoop(window, self._runtime)
+                cleanup.callback(self._window_loop.close)
+            self._runtime.levels.open()
+            cleanup.callback(self._runtime.close)
             forgiving = reload and window is not None
-            self._transitions = Transitions(self._wiring, reload=reload, forgiving=forgiving)
-            cleanup.callback(self._transitions.close)
+            self._level_switcher = LevelSwitcher(self._runtime, reload=reload, forgiving=forgiving)
+            cleanup.callback(self._level_switcher.close)
             self._cleanup = cleanup.pop_all()
 
     @property
     def settings(self) -> Settings:
-        return self._wiring.settings
+        return self._runtime.settings
 
     @property
     def input(self) -> Input:
-        return self._wiring.controls
+        return self._runtime.controls
 
     @property
     def stats(self) -> Stats:
-        return self._wiring.stats
+        return self._runtime.stats
 
     @property
     def overlay(self) -> Overlay:
-        return self._wiring.overlay
+        return self._runtime.overlay
 
     @property
     def memory(self) -> dict[str, Any]:
@@ -121,7 +121,7 @@ class App(GameCalls):
     @property
     def size(self) -> tuple[int, int]:
         """The picture's width and height in pixels."""
-        return self._wiring.stage.size
+        return self._runtime.stage.size
 
     def load(self, file: paths.PathLike) -> dict[str, int]:
         """Add a script, a scene, a model or a bundled game to the world.
@@ -133,14 +133,14 @@ class App(GameCalls):
     def switch_level(self, file: paths.PathLike) -> None:
         """Before the next frame, end this level and load the file into an empty world."""
         self._active()
-        self._transitions.next_level = [functools.partial(self._read, _locate(file))]
+        self._level_switcher.next_level = [functools.partial(self._read, _locate(file))]
 
     def save(self, file: paths.PathLike) -> None:
         """Write the world and the settings as a scene file, from which play can go on."""
-        path, wiring = paths.from_caller(file), self._active()
-        wiring.scene.sync()
-        capture = Capture(self._level().registry, wiring.animation.posed_fields())
-        document = capture.world(self.settings, wiring.resumables())
+        path, runtime = paths.from_caller(file), self._active()
+        runtime.scene.sync()
+        capture = Capture(self._level().registry, runtime.animation.posed_fields())
+        document = capture.world(self.settings, runtime.resumables())
         omitted = self._write(path, document) | capture.omitted
         self._level().documents.pop(path.resolve(), None)
         if omitted:
@@ -163,44 +163,46 @@ class App(GameCalls):
         if not 0 <= dt < math.inf:
             raise ValueError(f"dt must be a number of seconds, 0 or more, not {dt!r}")
         script_notice.note_frame()
-        start, wiring = time.perf_counter(), self._active()
-        if wiring.is_in_frame:
+        start, runtime = time.perf_counter(), self._active()
+        if runtime.is_in_frame:
             raise RuntimeError(
                 "step() cannot run a frame inside another frame: "
                 "to wait for the next one, use `await app.wait()` in an async function"
             )
-        if self._desktop:
-            self._desktop.take_in()
+        if self._window_loop:
+            self._window_loop.take_in()
         if self._recording is not None:
             self._recording._frames.append((dt, self.input._take_log()))
-        self._transitions.play(functools.partial(wiring.run, dt, self._transitions.forgive))
-        if self._desktop:
-            self._desktop.show()
-        self._collector.after_frame(wiring.stats.entities)
-        wiring.stats.frame_ms = 1000 * (time.perf_counter() - start)
+        self._level_switcher.play(
+            functools.partial(runtime.run, dt, self._level_switcher.report_error)
+        )
+        if self._window_loop:
+            self._window_loop.show()
+        self._collector.after_frame(runtime.stats.entities)
+        runtime.stats.frame_ms = 1000 * (time.perf_counter() - start)
 
     def run(self) -> None:
         """Play until the window is closed or `quit` is called."""
-        if self._desktop is None:
+        if self._window_loop is None:
             raise RuntimeError("run() needs a window: drive a headless or mocked App with step()")
-        stage, window = self._wiring.stage, self._desktop.window
+        stage, window = self._runtime.stage, self._window_loop.window
         self._quitting, window.close_requested, last = False, False, time.perf_counter()
-        governor, physics = Governor(), self._wiring.physics
+        limiter, physics = TimestepLimiter(), self._runtime.physics
 
         def frame() -> bool:
             nonlocal last
             if self._quitting or window.close_requested:
                 self._quitting = window.close_requested = False
-                if self._wiring.sandbox.allows("Closing", self.quit):
+                if self._runtime.sandbox.allows("Closing", self.quit):
                     return False
             now = time.perf_counter()
             stage.real_dt, last = now - last, now
-            self.step(governor.next_dt(stage.real_dt, physics.stepping_seconds))
+            self.step(limiter.next_dt(stage.real_dt, physics.stepping_seconds))
             if stage.frame is None:
                 time.sleep(0.02)  # minimised: no screen refresh to wait for
             return True
 
-        with self._desktop.running():
+        with self._window_loop.running():
             window.event_loop.run(frame)
 
     def quit(self) -> None:
@@ -223,11 +225,11 @@ class App(GameCalls):
 
     def resize(self, size: tuple[int, int], pixel_ratio: float = 1) -> None:
         """Act as a window does when it is resized, or moved to a denser screen."""
-        if self._desktop:
+        if self._window_loop:
             raise RuntimeError("resize() is for an App with no window: a window has its own size")
         if not 0.25 <= pixel_ratio <= 8:
             raise ValueError(f"pixel_ratio must be from 0.25 to 8, not {pixel_ratio!r}")
-        (width, height), stage = _checked_size(size, smallest=0), self._wiring.stage
+        (width, height), stage = _checked_size(size, smallest=0), self._runtime.stage
         pixels = round(width * pixel_ratio), round(height * pixel_ratio)
         limits.check_picture(pixels, "the picture")
         stage.size, stage.pixel_ratio = pixels, pixel_ratio
@@ -257,18 +259,18 @@ class App(GameCalls):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _active(self) -> Wiring:
+    def _active(self) -> Runtime:
         if self._closed:
             raise RuntimeError("this App is closed")
         if self._context:
             self._context.make_current()
         paths.set_game_folder(self._game_folder)
-        self._wiring.levels.activate()
-        return self._wiring
+        self._runtime.levels.activate()
+        return self._runtime
 
     def _write(self, path: Path, document: SceneDocument) -> dict[str, str]:
         omitted = write_scene(path, document, self._level().registry)
-        self._transitions.overlook(path)
+        self._level_switcher.overlook(path)
         return omitted
 
     def _read(self, path: Path) -> dict[str, int]:
@@ -276,7 +278,7 @@ class App(GameCalls):
         level = self._level()
         level.file = level.file or path
         if path.suffix.lower() == ".json":
-            systems = self._wiring.resumables()
+            systems = self._runtime.resumables()
             ids, document = load_scene(path, self.settings, level.registry, systems)
             level.documents.setdefault(path.resolve(), document)
             return ids

@@ -9,7 +9,7 @@ import esper
 import numpy as np
 from pyglm import glm
 
-from engine.app.runtime import Wiring
+from engine.app.runtime import Runtime
 from engine.components import Camera, LightComponent, MeshRef, Record, Sound, Transform
 from engine.components.fields import point
 from engine.components.transform import transform_of
@@ -22,7 +22,7 @@ from engine.scripting.tasks import Task
 from engine.scripting.tweens import Ease
 from engine.systems.physics import Hit
 from engine.world import engine_owned, journal, names
-from engine.world.illumination import Illumination, arrivals_at, within_range
+from engine.world.illumination import Illumination, sample_lights, within_range
 
 _Component = TypeVar("_Component")
 Point = Iterable[float]
@@ -31,7 +31,7 @@ Point = Iterable[float]
 class GameCalls:
     """The half of an App that scripts use. docs/api.md describes each."""
 
-    def _active(self) -> Wiring:
+    def _active(self) -> Runtime:
         raise NotImplementedError
 
     def _level(self) -> Level:
@@ -179,12 +179,12 @@ class GameCalls:
 
     def play(self, file: paths.PathLike, at: int | Point | None = None, **fields: Any) -> int:
         """Play a sound once, at a point or at an entity. Returns its entity, which ends with it."""
-        wiring = self._active()
+        runtime = self._active()
         parts: list[Record] = [Sound(file, **fields)]
         if at is not None and not self._hud_entity(at):  # the HUD's sounds come from all round
             parts.append(Transform(self._place(at, "a sound's place")))
-        entity = engine_owned.lend(esper.create_entity(), *parts)
-        wiring.levels.current.passing_sounds.add(entity)
+        entity = engine_owned.add_engine_owned(esper.create_entity(), *parts)
+        runtime.levels.current.passing_sounds.add(entity)
         return entity
 
     def raycast(
@@ -219,12 +219,12 @@ class GameCalls:
         self, reach: float = math.inf, *, ignore: Iterable[int] = (), triggers: bool = False
     ) -> Hit | None:
         """The Collider or Character under the mouse, in the picture as it was last drawn."""
-        wiring = self._active()
-        stage = wiring.stage
+        runtime = self._active()
+        stage = runtime.stage
         if not all(stage.size):
             return None
-        origin, eye = stage.last_view or wiring.visibility.view_now()
-        pixel = np.multiply(wiring.controls.mouse_position, stage.pixel_ratio)
+        origin, eye = stage.last_view or runtime.visibility.view_now()
+        pixel = np.multiply(runtime.controls.mouse_position, stage.pixel_ratio)
         start, way = eye.ray(2 * pixel / stage.size - 1)
         ignored = self.camera, *ignore
         return self.raycast(origin + start, way, reach, ignore=ignored, triggers=triggers)
@@ -235,14 +235,14 @@ class GameCalls:
         That may be past an edge. It is None for what is behind the camera's near plane. For an
         entity of the HUD it is the middle of its widget.
         """
-        wiring, widget = self._active(), self._hud_entity(place)
+        runtime, widget = self._active(), self._hud_entity(place)
         where = () if widget else self._place(place, "screen_position's point")
-        stage = wiring.stage
+        stage = runtime.stage
         if not all(stage.size):
             return None
-        origin, eye = wiring.visibility.view_now()
+        origin, eye = runtime.visibility.view_now()
         if widget:
-            return wiring.hud.center_of(widget, origin, eye)
+            return runtime.hud.center_of(widget, origin, eye)
         if (across := eye.project(np.array(where) - origin)) is None:
             return None
         x, y = ((across + 1) / 2 * stage.size / stage.pixel_ratio).tolist()
@@ -250,20 +250,20 @@ class GameCalls:
 
     def light_at(self, place: int | Point) -> Illumination:
         """How lit a point is, shadows included. An entity's own meshes do not shade it."""
-        wiring, where = self._active(), np.array(self._place(place, "light_at's point"))
-        scene, sight = wiring.scene, wiring.sight
-        sight.catch_up()
-        casters = sight.casters()
+        runtime, where = self._active(), np.array(self._place(place, "light_at's point"))
+        scene, raycaster = runtime.scene, runtime.raycaster
+        raycaster.catch_up()
+        casters = raycaster.casters()
         if (slot := scene.slot_of(journal.as_entity(place) or 0)) is not None:
             casters[scene.family_of(slot)] = False
-        linear = wiring.settings.pipeline == "hdr"
+        linear = runtime.settings.pipeline == "hdr"
         lights = within_range(scene, where)
-        return arrivals_at(scene, sight, where, casters, lights, linear=linear).total()
+        return sample_lights(scene, raycaster, where, casters, lights, linear=linear).total()
 
     def hud_under_mouse(self) -> int | None:
         """The topmost HudText or HudImage, as last drawn."""
-        wiring = self._active()
-        return wiring.hud.entity_at(wiring.controls.mouse_position)
+        runtime = self._active()
+        return runtime.hud.entity_at(runtime.controls.mouse_position)
 
     def _hud_entity(self, place: object) -> int | None:
         """Return `place` if it is an entity that has a widget, and nothing to see in the world."""

@@ -3,7 +3,7 @@
 import itertools
 import statistics
 
-from engine.lighting.quality import SKETCHY_SCALE
+from engine.lighting.quality import REDUCED_SHADING_SCALE
 
 _SCALES = (1, 0.85, 0.7, 0.6, 0.5, 0.42, 1 / 3, 1 / 4, 1 / 5, 1 / 6, 1 / 8, 1 / 8)
 _OVERLAPPED = len(_SCALES) - 1  # the last resort, since the picture then answers the mouse later
@@ -25,7 +25,7 @@ _GPU_SAMPLES = 9  # frames in a decision. Their median passes over those still a
 _FIRST_WAIT, _LONGEST_WAIT = 8, 512  # decisions, before a change that failed is tried again
 
 
-class Pacer:
+class SoftwareDynamicResolution:
     """Chooses the share of the window's size that a software renderer draws the scene at."""
 
     def __init__(self) -> None:
@@ -33,7 +33,7 @@ class Pacer:
         self._times: list[float] = []  # at this step
         self._frames = 0
         # Only if that is needed from the start: its shaders take seconds to compile the first time.
-        self.may_sketch = False
+        self.may_reduce_shading = False
 
     def next_scale(self, last_frame_seconds: float, game_seconds: float = 0) -> float:
         """`game_seconds` is the part of the last frame that came before any drawing."""
@@ -48,7 +48,9 @@ class Pacer:
         if step != self._step:
             self._step, self._times = step, []
         self._frames += 1
-        self.may_sketch |= self._frames <= _PATIENCE and _SCALES[step] <= SKETCHY_SCALE
+        self.may_reduce_shading |= (
+            self._frames <= _PATIENCE and _SCALES[step] <= REDUCED_SHADING_SCALE
+        )
         return _SCALES[step]
 
     def overlaps(self, system_ms: dict[str, float]) -> bool:
@@ -63,7 +65,7 @@ class Pacer:
         return seconds * (1 + in_pixels * ((_SCALES[step] / _SCALES[self._step]) ** 2 - 1))
 
 
-class GpuPacer:
+class DynamicResolution:
     """Chooses the share of the window's size that a GPU draws the scene at.
 
     It goes by the GPU's own time. A frame's whole time also holds the wait for the screen and the

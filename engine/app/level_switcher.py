@@ -5,23 +5,23 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.app.runtime import Wiring
+from engine.app.runtime import Runtime
 from engine.core import paths
 from engine.core.errors import GloamError, say
 from engine.scripting import error_reports
-from engine.scripting.level import Recipe
+from engine.scripting.level import LoadSteps
 
 if TYPE_CHECKING:
     from engine.app.reloading import Reloader, Saved
 
 
-class Transitions:
+class LevelSwitcher:
     """If it is `forgiving`, a game's error is shown and the game goes on. Otherwise it raises."""
 
-    def __init__(self, wiring: Wiring, *, reload: bool, forgiving: bool) -> None:
-        self._wiring, self._is_forgiving = wiring, forgiving
+    def __init__(self, runtime: Runtime, *, reload: bool, forgiving: bool) -> None:
+        self._runtime, self._is_forgiving = runtime, forgiving
         self._has_run = False  # an error before that leaves no good version to go on with
-        self.next_level: Recipe | None = None
+        self.next_level: LoadSteps | None = None
         self._reloader: Reloader | None = None
         self._put_off: Saved | None = None
         if reload:
@@ -34,22 +34,22 @@ class Transitions:
         try:
             is_played = self._start_level(frame)
         except Exception as error:
-            self.forgive(error)
+            self.report_error(error)
             is_played = False
         try:
             if not is_played:
                 frame()
         except GloamError as error:
-            if not self._wiring.sandbox.absorbs(error):
+            if not self._runtime.sandbox.absorbs(error):
                 raise
         self._has_run = True
 
-    def forgive(self, error: Exception) -> None:
-        if self._wiring.sandbox.absorbs(error):
+    def report_error(self, error: Exception) -> None:
+        if self._runtime.sandbox.absorbs(error):
             return
         if not (self._is_forgiving and self._has_run):
             raise error
-        overlay, summary = self._wiring.overlay, error_reports.summary(error)
+        overlay, summary = self._runtime.overlay, error_reports.summary(error)
         if summary != overlay.fault:
             print(error_reports.report(error), end="", file=sys.stderr, flush=True)
         overlay.fault = summary
@@ -64,44 +64,44 @@ class Transitions:
             self._reloader.close()
 
     def _start_level(self, frame: Callable[[], object]) -> bool:
-        levels, overlay = self._wiring.levels, self._wiring.overlay
-        recipe, self.next_level = self.next_level, None
-        allows = self._wiring.sandbox.allows
-        if recipe is not None and allows(
-            "Switching level", lambda: setattr(self, "next_level", recipe)
+        levels, overlay = self._runtime.levels, self._runtime.overlay
+        load_steps, self.next_level = self.next_level, None
+        allows = self._runtime.sandbox.allows
+        if load_steps is not None and allows(
+            "Switching level", lambda: setattr(self, "next_level", load_steps)
         ):
-            self._replace(recipe, frame)
+            self._replace(load_steps, frame)
             return True
         saved, self._put_off = self._put_off, None
         if self._reloader and not saved:
             saved = self._reloader.saved(levels.current.imports, is_broken=bool(overlay.fault))
         if not saved:
             return False
-        from engine.app.reloading import Whereabouts, read_again
+        from engine.app.reloading import PlayerSnapshot, read_again
 
         if saved.shaders:
-            self._wiring.reload_shaders()
+            self._runtime.reload_shaders()
         read_again(saved.assets)
         if saved.level:
             if not allows("Reloading", lambda: setattr(self, "_put_off", saved)):
                 return False
-            player = Whereabouts(self._wiring.scene)
+            player = PlayerSnapshot(self._runtime.scene)
 
             def first_frame() -> None:
                 player.restore()
                 frame()
 
-            self._replace(levels.current.recipe, first_frame)
+            self._replace(levels.current.load_steps, first_frame)
         overlay.fault = ""
         say(f"reloaded {', '.join(file.name for file in saved.files)}")
         return saved.level
 
-    def _replace(self, recipe: Recipe, frame: Callable[[], object]) -> None:
-        self._wiring.renderer.canvas.finish()  # it may say that a level is loading
-        overlay, was_running = self._wiring.overlay, self._has_run
+    def _replace(self, load_steps: LoadSteps, frame: Callable[[], object]) -> None:
+        self._runtime.renderer.canvas.finish()  # it may say that a level is loading
+        overlay, was_running = self._runtime.overlay, self._has_run
         fault, overlay.fault, self._has_run = overlay.fault, "", False
         try:
-            self._wiring.levels.replace(recipe, frame)
+            self._runtime.levels.replace(load_steps, frame)
         except BaseException:
             overlay.fault = fault
             raise

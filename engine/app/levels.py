@@ -10,7 +10,7 @@ from engine.app.schedule import Schedule
 from engine.components.settings import Settings
 from engine.core.input import Input
 from engine.core.overlay import Overlay
-from engine.scripting.level import Level, Recipe
+from engine.scripting.level import Level, LoadSteps
 from engine.world.scene import Scene
 
 _world_numbers = itertools.count(1)
@@ -54,7 +54,7 @@ class Levels:
         with self._controls._fixed_step():
             self.current.events.emit("fixed_update", dt)
 
-    def replace(self, recipe: Recipe, trial: Callable[[], object]) -> None:
+    def replace(self, load_steps: LoadSteps, trial: Callable[[], object]) -> None:
         """Build a level, and keep it if `trial` then passes."""
         old, world = self.current, esper.current_world
         settings, caption = self._settings._of_world(), self._overlay.caption
@@ -68,7 +68,7 @@ class Levels:
             name: it for name, it in old.registry.items() if it.__module__ in sys.modules
         }
         try:
-            for step in recipe:
+            for step in load_steps:
                 new.build(step)
             trial()
         except BaseException:

@@ -11,6 +11,7 @@ import esper
 from engine.components import COMPONENTS, FirstPerson, Flashlight, LightComponent, Record, Transform
 from engine.components.fields import ResourceField
 from engine.components.model import SUFFIXES, Model
+from engine.components.record import fields_of
 from engine.components.settings import Settings
 from engine.core import paths
 from engine.platform.watcher import Watcher
@@ -78,7 +79,7 @@ def read_again(files: list[Path]) -> None:
     """In every field that names one of these files."""
     kinds: list[type[Record]] = [*COMPONENTS, Settings]
     for kind in kinds:
-        for field in kind._fields.values():
+        for field in fields_of(kind).values():
             if isinstance(field, ResourceField):
                 remade: dict[TextureMap, TextureMap] = {}
                 for row, shown in field.shown_by_row().items():
@@ -89,14 +90,14 @@ def read_again(files: list[Path]) -> None:
                         field.put(row, remade[shown])
 
 
-class Whereabouts:
+class PlayerSnapshot:
     """Where the player is, and whether their flashlight is on, to carry into a new world."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         transform = self._player()
         self._pose: Any = transform and [
-            Transform._fields[name].exact(transform) for name in ("position", "rotation")
+            fields_of(Transform)[name].exact(transform) for name in ("position", "rotation")
         ]
         self._switches = [light.enabled for light in self._flashlights()]
 
@@ -113,5 +114,5 @@ class Whereabouts:
         return self._scene.component(slot, Transform) if is_steered else None
 
     def _flashlights(self) -> list[LightComponent]:
-        slots = self._scene.having(Flashlight).tolist()
+        slots = self._scene.slots_with(Flashlight).tolist()
         return [light for slot in slots if (light := self._scene.component(slot, LightComponent))]

@@ -8,7 +8,7 @@ from engine.app.levels import Levels
 from engine.app.schedule import Schedule
 from engine.components.settings import Settings
 from engine.core import paths
-from engine.core.errors import Notices
+from engine.core.errors import WarnOnce
 from engine.core.input import Input
 from engine.core.overlay import Overlay
 from engine.core.saved_state import Resumable
@@ -34,7 +34,7 @@ from engine.systems.sound import SoundSystem
 from engine.systems.transforms import TransformSystem
 from engine.systems.visibility import VisibilitySystem
 from engine.world import journal
-from engine.world.mesh_raycaster import Sight
+from engine.world.mesh_raycaster import MeshRaycaster
 from engine.world.scene import Scene
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 _ONE_STEP = 1 / 60  # seconds
 
 
-class Wiring:
+class Runtime:
     def __init__(
         self,
         app: "App",
@@ -56,16 +56,16 @@ class Wiring:
         self.device, self.settings, self.controls, self.stage = device, settings, controls, stage
         self.is_in_frame = False
         self.scene = scene = Scene()
-        self.sight, self.stats, self.overlay = Sight(scene), Stats(), Overlay()
-        self.schedule, notices = Schedule(), Notices()
+        self.raycaster, self.stats, self.overlay = MeshRaycaster(scene), Stats(), Overlay()
+        self.schedule, warn_once = Schedule(), WarnOnce()
         self.levels = levels = Levels(scene, self.schedule, settings, controls, self.overlay)
-        self.renderer = renderer = Renderer(device, settings, notices)
-        self.physics = PhysicsSystem(scene, settings, levels, notices)
-        self.hud = HudSystem(scene, stage, renderer, notices)
-        self.sandbox = SandboxSystem(app, self.overlay, controls, notices)
+        self.renderer = renderer = Renderer(device, settings, warn_once)
+        self.physics = PhysicsSystem(scene, settings, levels, warn_once)
+        self.hud = HudSystem(scene, stage, renderer, warn_once)
+        self.sandbox = SandboxSystem(app, self.overlay, controls, warn_once)
         self.animation = AnimationSystem(scene)
         self._sound = SoundSystem(scene, stage, levels, speakers)
-        self.visibility = VisibilitySystem(scene, settings, stage, device.driver, notices)
+        self.visibility = VisibilitySystem(scene, settings, stage, device.driver, warn_once)
         self.schedule.systems = {
             "input": InputSystem(scene, controls, levels),
             "scripts": ScriptSystem(app, scene, levels),
@@ -87,7 +87,7 @@ class Wiring:
             "sandbox": self.sandbox,
         }
 
-    def run(self, dt: float, forgive: Callable[[Exception], object]) -> None:
+    def run(self, dt: float, report_error: Callable[[Exception], object]) -> None:
         """Every system, once."""
         level, stage = self.levels.current, self.stage
         self.device.draw_calls = self.device.triangles = 0
@@ -98,7 +98,7 @@ class Wiring:
         self.is_in_frame = True
         try:
             with level.busy(), paths.starting_at(inspect.currentframe(), level.file):
-                self.stats.system_ms = self.schedule.run(game_dt, forgive, held=held)
+                self.stats.system_ms = self.schedule.run(game_dt, report_error, held=held)
         except BaseException:
             if stage.frame:  # it was planned, and perhaps never drawn
                 self.visibility.forget()

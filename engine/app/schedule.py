@@ -57,7 +57,7 @@ class Schedule:
         esper.add_processor(processor, PRIORITIES[neighbour] + (1 if before else -1))
 
     def run(
-        self, dt: float, forgive: Callable[[Exception], object], *, held: bool
+        self, dt: float, report_error: Callable[[Exception], object], *, held: bool
     ) -> dict[str, float]:
         """What `esper.process` does, with each processor timed in milliseconds.
 
@@ -76,7 +76,7 @@ class Schedule:
             except Exception as error:
                 if own and processor.priority <= PRIORITIES["transforms"]:
                     raise
-                forgive(error)
+                report_error(error)
             name = own or type(processor).__name__
             times[name] = times.get(name, 0) + 1000 * (time.perf_counter() - start)
         return times

@@ -1,6 +1,6 @@
 """Choosing each frame's `dt` in a window."""
 
-from engine.core.errors import Notices
+from engine.core.errors import WarnOnce
 from engine.physics import STEP
 
 _PATIENCE = 20  # slowed frames before the warning
@@ -12,7 +12,7 @@ _TOO_SLOW = (
 )
 
 
-class Governor:
+class TimestepLimiter:
     """Chooses each frame's `dt`.
 
     If fixed steps take nearly as long as the time that they stand for, each frame owes more of
@@ -20,7 +20,7 @@ class Governor:
     """
 
     def __init__(self) -> None:
-        self._dt, self._slowed_frames, self._notices = 0.0, 0, Notices()
+        self._dt, self._slowed_frames, self._warn_once = 0.0, 0, WarnOnce()
 
     def next_dt(self, last_frame_seconds: float, stepping_seconds: float) -> float:
         wanted = min(last_frame_seconds, _LONGEST_DT)
@@ -29,5 +29,5 @@ class Governor:
         self._dt = min(wanted, max(affordable, STEP))
         self._slowed_frames = self._slowed_frames + 1 if self._dt < wanted else 0
         if self._slowed_frames > _PATIENCE:
-            self._notices.warn("slow steps", _TOO_SLOW)
+            self._warn_once.warn("slow steps", _TOO_SLOW)
         return self._dt

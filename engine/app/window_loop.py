@@ -6,8 +6,12 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from engine.app.dynamic_resolution import GpuPacer, Pacer, ms_before_drawing
-from engine.app.runtime import Wiring
+from engine.app.dynamic_resolution import (
+    DynamicResolution,
+    SoftwareDynamicResolution,
+    ms_before_drawing,
+)
+from engine.app.runtime import Runtime
 from engine.components import FirstPerson
 from engine.core import progress
 from engine.core.errors import say
@@ -17,24 +21,27 @@ from engine.platform import Window
 from engine.platform.gamepads import Gamepads
 
 
-class Desktop:
-    def __init__(self, window: Window, wiring: Wiring) -> None:
-        self.window, self._wiring = window, wiring
-        self._pacer, self._gamepads = Pacer(), Gamepads(wiring.controls)
-        self._gpu_pacer, self._thread_time = GpuPacer(), time.thread_time()
+class WindowLoop:
+    def __init__(self, window: Window, runtime: Runtime) -> None:
+        self.window, self._runtime = window, runtime
+        self._software_resolution, self._gamepads = (
+            SoftwareDynamicResolution(),
+            Gamepads(runtime.controls),
+        )
+        self._resolution, self._thread_time = DynamicResolution(), time.thread_time()
         self._is_running = self._is_leave_armed = False
         self._paused_at_leave: list[bool] = []  # for each press of the key in this frame
-        wiring.overlay.keys = wiring.renderer.canvas.has_window = True
+        runtime.overlay.keys = runtime.renderer.canvas.has_window = True
         progress.watchers.append(self._show_progress)
-        wiring.controls._on_engine_key("fullscreen", window.toggle_fullscreen)
-        wiring.controls._on_engine_key("screenshot", self._save_screenshot)
-        wiring.controls._on_engine_key("leave", self._note_leave)
-        driver, settings = wiring.device.driver, wiring.settings
+        runtime.controls._on_engine_key("fullscreen", window.toggle_fullscreen)
+        runtime.controls._on_engine_key("screenshot", self._save_screenshot)
+        runtime.controls._on_engine_key("leave", self._note_leave)
+        driver, settings = runtime.device.driver, runtime.settings
         if driver.is_software and settings._suggest("quality", "low"):
             settings._suggest("msaa", 0)
             say(f"{driver.renderer} draws in software, so quality starts on low")
         if not driver.is_software:
-            wiring.renderer.timer = GpuTimer(wiring.device)
+            runtime.renderer.timer = GpuTimer(runtime.device)
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
@@ -42,71 +49,75 @@ class Desktop:
         self._is_running = True
         try:
             yield
-            self._wiring.renderer.canvas.finish()
+            self._runtime.renderer.canvas.finish()
         finally:
             self._is_running = False
 
     def take_in(self) -> None:
-        window, stage = self.window, self._wiring.stage
+        window, stage = self.window, self._runtime.stage
         self._gamepads.poll()
         window.poll(capture_mouse=self._is_steered_by_mouse())
         stage.size, stage.pixel_ratio = window.size, window.pixel_ratio
-        if timer := self._wiring.renderer.timer:
+        if timer := self._runtime.renderer.timer:
             self._pace_gpu(timer)
         else:
             self._pace_software()
 
     def show(self) -> None:
         self._answer_leave()
-        if timer := self._wiring.renderer.timer:
+        if timer := self._runtime.renderer.timer:
             timer.end()  # before the copy to the window, which may wait for the screen
-        if self._wiring.stage.frame:
-            self._wiring.renderer.canvas.draw_over(self._present)
+        if self._runtime.stage.frame:
+            self._runtime.renderer.canvas.draw_over(self._present)
         else:
-            self._wiring.renderer.canvas.finish()
+            self._runtime.renderer.canvas.finish()
 
     def close(self) -> None:
         progress.watchers.remove(self._show_progress)
         self._gamepads.close()
 
     def _pace_gpu(self, timer: GpuTimer) -> None:
-        stage, system_ms = self._wiring.stage, self._wiring.stats.system_ms
+        stage, system_ms = self._runtime.stage, self._runtime.stats.system_ms
         before, self._thread_time = self._thread_time, time.thread_time()
         # A driver may make a pass sleep until the GPU catches up, or spin while the window flips.
         # The first lengthens only the systems' time, and the second only the thread's.
         working = min(sum(system_ms.values()) / 1000, self._thread_time - before)
         cpu_seconds = max(working, ms_before_drawing(system_ms) / 1000)
         for gpu_seconds in timer.take_seconds():
-            if not self._wiring.settings.render_scale:
-                self._gpu_pacer.add_frame(gpu_seconds, cpu_seconds, stage.real_dt)
-        stage.scale = self._gpu_pacer.scale
+            if not self._runtime.settings.render_scale:
+                self._resolution.add_frame(gpu_seconds, cpu_seconds, stage.real_dt)
+        stage.scale = self._resolution.scale
 
     def _pace_software(self) -> None:
-        stage, system_ms = self._wiring.stage, self._wiring.stats.system_ms
-        stage.scale = self._pacer.next_scale(stage.real_dt, ms_before_drawing(system_ms) / 1000)
-        stage.may_sketch = self._pacer.may_sketch or bool(self._wiring.settings.render_scale)
-        overlaps = self._pacer.overlaps(system_ms)
-        self._wiring.renderer.canvas.may_put_off = self._is_running and overlaps
+        stage, system_ms = self._runtime.stage, self._runtime.stats.system_ms
+        stage.scale = self._software_resolution.next_scale(
+            stage.real_dt, ms_before_drawing(system_ms) / 1000
+        )
+        stage.may_reduce_shading = self._software_resolution.may_reduce_shading or bool(
+            self._runtime.settings.render_scale
+        )
+        overlaps = self._software_resolution.overlaps(system_ms)
+        self._runtime.renderer.canvas.may_put_off = self._is_running and overlaps
 
     def _present(self, picture: Target) -> None:
-        self._wiring.device.forget_state()
+        self._runtime.device.forget_state()
         picture.copy_to(None)
         self.window.flip()
 
     def _show_progress(self, share: float) -> None:
         if (window := self.window).is_current:
             window.poll(capture_mouse=False)  # or the desktop would think that the game had hung
-            self._wiring.renderer.canvas.show_progress(window.size, share)
+            self._runtime.renderer.canvas.show_progress(window.size, share)
             window.flip()
 
     def _is_steered_by_mouse(self) -> bool:
-        scene = self._wiring.scene
-        is_free = self._wiring.levels.current.paused or self._wiring.overlay.sandbox
+        scene = self._runtime.scene
+        is_free = self._runtime.levels.current.paused or self._runtime.overlay.sandbox
         camera = None if is_free else scene.camera_slot()
         return camera is not None and scene.component(camera, FirstPerson) is not None
 
     def _note_leave(self) -> None:
-        self._paused_at_leave.append(self._wiring.levels.current.paused)
+        self._paused_at_leave.append(self._runtime.levels.current.paused)
 
     def _answer_leave(self) -> None:
         """Free the mouse or quit, now that the game has had its turn to answer the same key.
@@ -114,7 +125,7 @@ class Desktop:
         A press that pauses or resumes the game does no more. A paused game has freed the mouse by
         itself, so there it takes two presses in a row to quit.
         """
-        controls, paused = self._wiring.controls, self._wiring.levels.current.paused
+        controls, paused = self._runtime.controls, self._runtime.levels.current.paused
         presses, self._paused_at_leave = self._paused_at_leave, []
         if not paused or set(controls.keys_pressed) - set(controls.keys("leave")):
             self._is_leave_armed = False
@@ -127,7 +138,7 @@ class Desktop:
                 self.window.close_requested = True
 
     def _save_screenshot(self) -> None:
-        canvas = self._wiring.renderer.canvas
+        canvas = self._runtime.renderer.canvas
         if canvas.picture is None:
             return
         names = (Path.cwd() / f"gloam-{number:03}.png" for number in itertools.count(1))

@@ -151,7 +151,7 @@ def _run(options: argparse.Namespace) -> None:
                 viewer.animate()
             # A scene has no script to move its camera, so the player does.
             if file.suffix.lower() == ".json" and not esper.has_component(app.camera, FirstPerson):
-                engine_owned.lend(app.camera, FirstPerson(fly=True))
+                engine_owned.add_engine_owned(app.camera, FirstPerson(fly=True))
 
         app._level().build(build)
         recording = app.record() if options.record else None

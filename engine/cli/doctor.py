@@ -59,7 +59,7 @@ def _check_headless() -> str:
         app.step()
         if app.screenshot().getbbox() is None:
             raise GloamError("a test picture came out blank: update the graphics driver")
-        return f"ok, a shadowed test picture was drawn\n{_describe(app._wiring.device)}"
+        return f"ok, a shadowed test picture was drawn\n{_describe(app._runtime.device)}"
 
 
 def _check_window() -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.components import LightComponent, MeshRef, Morph, Transform
 from engine.components.model import Model
+from engine.components.record import row_of, table_of
 from engine.maths import geometry, hierarchy
 from engine.maths.arrays import Floats
 from engine.resources.deforming import DeformingMesh
@@ -15,8 +16,8 @@ from engine.resources.mesh import Mesh
 
 def rest_matrices(model: Model) -> Floats:
     """Return each part's rest transform in the model's space, as an (n, 3, 4) array."""
-    rows = [transform._row for part in model.parts if (transform := part.get(Transform))]
-    local = Transform._table.take(np.array(rows, np.intp))
+    rows = [row_of(transform) for part in model.parts if (transform := part.get(Transform))]
+    local = table_of(Transform).take(np.array(rows, np.intp))
     matrices = geometry.compose(local["position"], local["rotation"], local["scale"])
     parents = np.array([part.parent for part in model.parts], np.intp)
     hierarchy.apply_parents(matrices, np.arange(len(parents)), parents)

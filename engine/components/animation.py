@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.components.fields import Flag, Kept, Number, number, texts
-from engine.components.record import Record
+from engine.components.record import Record, row_of, table_of
 from engine.core.errors import unknown
 from engine.core.limits import LARGEST
 from engine.maths.arrays import Ints
@@ -27,8 +27,8 @@ class _Clip(Kept[Playing, Iterable[str] | None]):
         before = self.__get__(record)
         super().__set__(record, value)
         if self.__get__(record) != before:
-            record._table.write("time", record._row, 0)
-            record._table.write("finished", record._row, False)
+            table_of(record).write("time", row_of(record), 0)
+            table_of(record).write("finished", row_of(record), False)
 
 
 class Animator(Record):

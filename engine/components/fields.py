@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from engine.components.record import Field, Read, Record, Written
+from engine.components.record import Field, Read, Record, Written, row_of, table_of
 from engine.components.vector import Vector
 from engine.core.limits import LARGEST
 from engine.core.paths import PathLike, from_caller
-from engine.resources.image_data import Picture
-from engine.resources.resource import Resource
+from engine.resources.image_data import ImageData
+from engine.resources.resource import Resource, serial_of
 
 Triple = tuple[float, float, float]
 
@@ -150,11 +150,11 @@ class LiveVector(Field[Vector, Written]):
 
         def write_part(index: Any, value: Any) -> None:
             # From the field as it is now: the other parts may have changed since the read.
-            parts = record._table.columns[self.name][record._row].tolist()
+            parts = table_of(record).columns[self.name][row_of(record)].tolist()
             parts[index] = value
             self.__set__(record, parts)
 
-        return Vector._of(record._table.columns[self.name][record._row].tolist(), write_part)
+        return Vector._of(table_of(record).columns[self.name][row_of(record)].tolist(), write_part)
 
 
 class Color(Numbers[Iterable[float] | str]):
@@ -211,21 +211,21 @@ class Kept(Field[Read, Written]):
     def __get__(self, record: Record | None, owner: type | None = None) -> Read:
         if record is None:
             return super().__get__(record)
-        return self.at(record._row)
+        return self.at(row_of(record))
 
     def __set__(self, record: Record, value: Written) -> None:
         try:
             kept = self.checked(value)
         except (TypeError, ValueError):
             raise self.refusal(value) from None
-        self.put(record._row, kept)
+        self.put(row_of(record), kept)
 
     def at(self, row: int) -> Read:
-        return self._owner._table.held.get(self.name, {}).get(row, self.default)  # type: ignore[return-value]
+        return table_of(self._owner).held.get(self.name, {}).get(row, self.default)  # type: ignore[return-value]
 
     def put(self, row: int, kept: Read) -> None:
-        self._owner._table.held.setdefault(self.name, {})[row] = kept
-        self._owner._table.write(self.name, row, hash(kept))
+        table_of(self._owner).held.setdefault(self.name, {})[row] = kept
+        table_of(self._owner).write(self.name, row, hash(kept))
 
 
 class Text(Kept[str, str]):
@@ -254,28 +254,28 @@ class ResourceField(Field[Read, Written]):
         raise NotImplementedError
 
     def number_of(self, resource: Resource | None) -> int:
-        return resource._serial if resource else 0
+        return serial_of(resource) if resource else 0
 
     def encode(self, value: Any) -> int:
         return self.number_of(self.fetch(value)[1])
 
     def resource(self, record: Record) -> Resource | None:
-        number = abs(int(record._table.columns[self.name][record._row]))
+        number = abs(int(table_of(record).columns[self.name][row_of(record)]))
         return Resource._numbered(number) if number else None
 
     def __get__(self, record: Record | None, owner: type | None = None) -> Read:
         if record is None:
             return super().__get__(record)
-        held: Any = record._table.held.get(self.name, {}).get(record._row)
+        held: Any = table_of(record).held.get(self.name, {}).get(row_of(record))
         shown: Read = held[0] if held else self.default  # type: ignore[assignment]
         return shown
 
     def __set__(self, record: Record, value: Written) -> None:
-        self.put(record._row, value)
+        self.put(row_of(record), value)
 
     def put(self, row: int, value: Any) -> None:
         shown, resource = held = self.fetch(value)
-        table = self._owner._table
+        table = table_of(self._owner)
         holding = table.held.setdefault(self.name, {})
         if isinstance(shown, str | None) and shown == self.default:
             holding.pop(row, None)
@@ -285,7 +285,7 @@ class ResourceField(Field[Read, Written]):
 
     def shown_by_row(self) -> dict[int, Read]:
         """In every record that is not at the default."""
-        holding: Any = self._owner._table.held.get(self.name, {})
+        holding: Any = table_of(self._owner).held.get(self.name, {})
         return {row: shown for row, (shown, _) in list(holding.items())}
 
 
@@ -306,16 +306,16 @@ class FileField(ResourceField[Path | None, PathLike | None]):
 class Map(ResourceField[Path | Image.Image | None, PathLike | Image.Image | None]):
     rule = "the path of an image, a Pillow image or None"
 
-    def fetch(self, value: Any) -> tuple[Path | Image.Image | None, Picture | None]:
+    def fetch(self, value: Any) -> tuple[Path | Image.Image | None, ImageData | None]:
         return fetch_picture(self, value)
 
 
 def fetch_picture(
     field: Field[Any, Any], value: Any
-) -> tuple[Path | Image.Image | None, Picture | None]:
+) -> tuple[Path | Image.Image | None, ImageData | None]:
     if value is None:
         return None, None
     if not isinstance(value, (str, os.PathLike, Image.Image)):
         raise field.refusal(value)
     source = value if isinstance(value, Image.Image) else from_caller(value)
-    return source, Picture.of(source)
+    return source, ImageData.of(source)

@@ -16,7 +16,7 @@ from engine.components.fields import (
     fetch_picture,
     spread,
 )
-from engine.components.record import Field, Record
+from engine.components.record import Field, Record, row_of, table_of
 from engine.core.limits import LARGEST
 from engine.core.paths import PathLike
 from engine.resources.resource import Resource
@@ -40,7 +40,7 @@ class SurfaceMap(ResourceField[_Shown, PathLike | _Shown]):
 
     def initialise(self, record: Record, value: Any) -> None:
         # Not through __set__: many materials may be made with one large map.
-        self.put(record._row, value)
+        self.put(row_of(record), value)
 
     def __set__(self, record: Record, value: PathLike | _Shown) -> None:
         if isinstance(value, TextureMap):
@@ -49,7 +49,7 @@ class SurfaceMap(ResourceField[_Shown, PathLike | _Shown]):
 
     def _mark_written(self, serial: int) -> None:
         """Make the renderer look again at every material that has this TextureMap here."""
-        table = self._owner._table
+        table = table_of(self._owner)
         if len(rows := np.flatnonzero(table.columns[self.name] == serial)):
             table.write(self.name, rows, serial)
 

@@ -39,7 +39,7 @@ class Collider(Record):
 
 
 class _Motion(LiveVector[Iterable[float]]):
-    stamped_apart = True
+    has_own_ticks = True
 
 
 class RigidBody(Record):

@@ -21,7 +21,7 @@ class Field(Generic[Read, Written]):
 
     dtype: DTypeLike = np.float64
     rule: str  # completes "... must be"
-    stamped_apart = False  # so that a reader can tell that nothing else was written
+    has_own_ticks = False  # so that a reader can tell that nothing else was written
 
     def __init__(self, default: Written) -> None:
         self.default = default
@@ -78,7 +78,7 @@ class Record:
         defaults = {name: np.zeros(1, field.dtype) for name, field in fields.items()}
         for name, field in fields.items():
             defaults[name][0] = field.encode(field.default)
-        apart = [name for name, field in fields.items() if field.stamped_apart]
+        apart = [name for name, field in fields.items() if field.has_own_ticks]
         cls._fields, cls._table = fields, Table(defaults, apart)
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         cls.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
@@ -120,6 +120,24 @@ class Record:
         """The fields that are not at their defaults."""
         values = ((name, field, field.exact(self)) for name, field in self._fields.items())
         return {name: value for name, field, value in values if value != field.default}
+
+
+# The engine's ways to a component's storage. They are no methods, so that games do not see them.
+
+
+def table_of(kind: type[Record] | Record) -> Table:
+    """Return the table that holds the fields of every component of a class."""
+    return kind._table
+
+
+def row_of(component: Record) -> int:
+    """Return a component's row in its class's table."""
+    return component._row
+
+
+def fields_of(kind: type[Record] | Record) -> dict[str, Field[Any, Any]]:
+    """Return the definitions of a class's fields, by name, in the constructor's order."""
+    return kind._fields
 
 
 def owners_of(field: str) -> list[str]:

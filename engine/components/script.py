@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from engine.components.fields import Kept
-from engine.components.record import Record
+from engine.components.record import Record, table_of
 
 Behaviour = Callable[..., Any]
 
@@ -27,8 +27,8 @@ class _Behaviours(Kept[tuple[Behaviour, ...], Behaviour | Iterable[Behaviour]]):
 
     def put(self, row: int, kept: tuple[Behaviour, ...]) -> None:
         # Not by hash: an instance of a dataclass may be called, but has none.
-        self._owner._table.held.setdefault(self.name, {})[row] = kept
-        self._owner._table.write(self.name, row, id(kept))
+        table_of(self._owner).held.setdefault(self.name, {})[row] = kept
+        table_of(self._owner).write(self.name, row, id(kept))
 
 
 class Script(Record):

@@ -20,7 +20,7 @@ from engine.components.fields import (
 from engine.components.record import Record
 from engine.core.errors import unknown
 from engine.core.paths import PathLike
-from engine.resources.image_data import Picture
+from engine.resources.image_data import ImageData
 from engine.resources.resource import Resource
 from engine.resources.sky import Gradient
 
@@ -80,9 +80,9 @@ class Settings(Record):
         if name in self._fields:
             object.__setattr__(self, "_chosen", {*self._chosen_names(), name})
 
-    def _sky(self) -> Gradient | Picture | None:
+    def _sky(self) -> Gradient | ImageData | None:
         sky = vars(Settings)["sky"].resource(self)
-        return sky if isinstance(sky, Gradient | Picture) else None
+        return sky if isinstance(sky, Gradient | ImageData) else None
 
     def _chosen_names(self) -> set[str]:
         return getattr(self, "_chosen", set())

@@ -6,7 +6,7 @@ from engine.resources.audio import Audio, read_audio
 
 
 class _Playing(Flag):
-    stamped_apart = True
+    has_own_ticks = True
 
 
 class Sound(Record):

@@ -16,7 +16,7 @@ Columns = dict[str, NDArray[Any]]
 _row_numbers: list[int] = []  # shared by the tables: a number above 256 is an object of 32 bytes
 
 
-class Stamps:
+class ChangeTicks:
     """When some of a table's fields were last written in each row, so readers can skip the rest."""
 
     def __init__(self) -> None:
@@ -24,18 +24,18 @@ class Stamps:
         self.times: Ints = np.zeros(1, np.int64)
         self.cells = self.times.data  # the same, and quicker to set one at a time
 
-    def bookmark(self) -> int:
+    def advance(self) -> int:
         """A moment to give to `written_since` later."""
         self.now += 1
         return self.now
 
-    def written_since(self, bookmark: int, rows: Ints) -> Mask:
+    def written_since(self, last_seen_tick: int, rows: Ints) -> Mask:
         found = np.zeros(len(rows), bool)
-        if self.latest < bookmark:
+        if self.latest < last_seen_tick:
             return found
         if 8 * len(rows) < len(self.times):
-            return self.times.take(rows) >= bookmark
-        written = self.times >= bookmark
+            return self.times.take(rows) >= last_seen_tick
+        written = self.times >= last_seen_tick
         if np.count_nonzero(written) > _FEW_ROWS:
             return written.take(rows)
         for row in np.flatnonzero(written).tolist():
@@ -54,8 +54,10 @@ class Table:
         self.columns = defaults
         self.buffers = {name: column.data for name, column in defaults.items()}
         self.held: dict[str, dict[int, object]] = {}  # by field and row: what is no number
-        self.stamps = Stamps()
-        self.stamps_of = dict.fromkeys(defaults, self.stamps) | {name: Stamps() for name in apart}
+        self.ticks = ChangeTicks()
+        self.ticks_of = dict.fromkeys(defaults, self.ticks) | {
+            name: ChangeTicks() for name in apart
+        }
         self._free: list[int] = []  # at their defaults
         self._released: list[int] = []
 
@@ -71,8 +73,8 @@ class Table:
 
     def write(self, name: str, rows: int | Ints | slice, value: object) -> None:
         self.columns[name][rows] = value
-        stamps = self.stamps_of[name]
-        stamps.times[rows] = stamps.latest = stamps.now
+        ticks = self.ticks_of[name]
+        ticks.times[rows] = ticks.latest = ticks.now
 
     def copy(self, pairs: list[tuple[int, int]]) -> None:
         """From the first row of each pair to the second."""
@@ -88,14 +90,14 @@ class Table:
     def _make_room(self) -> None:
         rows, self._released = self._released[::-1], []
         if not rows:
-            length = len(self.stamps.times)
+            length = len(self.ticks.times)
             longer = length + length // 8 + 64
             _row_numbers.extend(range(len(_row_numbers), longer))
             rows = _row_numbers[longer - 1 : length - 1 : -1]
             self.columns = {name: grown(column, longer) for name, column in self.columns.items()}
             self.buffers = {name: column.data for name, column in self.columns.items()}
-            for stamps in set(self.stamps_of.values()):
-                stamps.grow(longer)
+            for ticks in set(self.ticks_of.values()):
+                ticks.grow(longer)
         indices = np.array(rows)
         for column in self.columns.values():
             column[indices] = column[DEFAULT_ROW]

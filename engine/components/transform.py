@@ -11,7 +11,7 @@ import numpy as np
 from pyglm import glm
 
 from engine.components.fields import LiveVector, number, numbers, point, spread
-from engine.components.record import Field, Record
+from engine.components.record import Field, Record, row_of, table_of
 from engine.components.vector import Vector
 from engine.core.limits import LARGEST
 from engine.maths import glm_helpers
@@ -29,7 +29,7 @@ _store_three = struct.Struct("3d").pack_into
 
 
 class _Position(LiveVector[Iterable[float]]):
-    stamped_apart = True
+    has_own_ticks = True
 
     def __set__(self, record: Record, value: Any) -> None:
         # Games assign this thousands of times a frame, so the usual case calls nothing of ours.
@@ -41,10 +41,10 @@ class _Position(LiveVector[Iterable[float]]):
                 and _LOW <= z <= _HIGH
                 and type(value) in _ORDERED
             ):
-                table, row = record._table, record._row
+                table, row = table_of(record), row_of(record)
                 _store_three(table.buffers["position"], 24 * row, x, y, z)
-                stamps = table.stamps_of["position"]
-                stamps.cells[row] = stamps.latest = stamps.now
+                ticks = table.ticks_of["position"]
+                ticks.cells[row] = ticks.latest = ticks.now
                 return
         except (TypeError, ValueError, struct.error):
             raise self.refusal(value) from None
@@ -73,12 +73,12 @@ class _Rotation(Field[glm.quat, Iterable[float]]):
         return glm.quat(*stored)
 
     def exact(self, record: Record) -> tuple[float, ...]:
-        return tuple(record._table.columns[self.name][record._row].tolist())
+        return tuple(table_of(record).columns[self.name][row_of(record)].tolist())
 
 
 class _Parent(Field[int | None, int | None]):
     dtype = np.int64
-    stamped_apart = True
+    has_own_ticks = True
     rule = "a living entity that has a Transform, or None"
 
     def encode(self, value: Any) -> int:
@@ -170,9 +170,9 @@ def transform_of(entity: int) -> Transform | None:
 
 def world_pose(transform: Transform | None) -> Pose:
     """Return one entity's pose in the world at this instant. Frames use arrays instead."""
-    pose, columns = (glm.dmat3(), glm.dvec3()), Transform._table.columns
+    pose, columns = (glm.dmat3(), glm.dvec3()), table_of(Transform).columns
     for link in reversed(lineage(transform)):
-        pose = child_pose(pose, *(columns[name][link._row].tolist() for name in _POSE_FIELDS))
+        pose = child_pose(pose, *(columns[name][row_of(link)].tolist() for name in _POSE_FIELDS))
     return pose
 
 

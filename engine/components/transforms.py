@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from engine.components.record import row_of, table_of
 from engine.components.transform import Transform, transform_of
 from engine.core.limits import LARGEST
 from engine.maths.arrays import Floats, covering
@@ -45,7 +46,7 @@ class _Column:
             return self
 
         def read() -> Floats:
-            return np.array(Transform._table.columns[self._field][group._rows])
+            return np.array(table_of(Transform).columns[self._field][group._rows])
 
         def write(key: Any, value: Any) -> None:
             values = read()
@@ -71,7 +72,7 @@ class _Column:
             if not lengths.all():
                 raise ValueError(f"{label} must not be zero, but row {lengths.argmin()} is")
             array = array / lengths
-        Transform._table.write(self._field, group._rows, array)
+        table_of(Transform).write(self._field, group._rows, array)
 
 
 class Transforms:
@@ -93,7 +94,7 @@ class Transforms:
             if transform is None:
                 raise ValueError(f"Transforms needs entities with a Transform; {entity!r} is none")
             self._members.append(transform)
-        rows = np.array([member._row for member in self._members], np.intp)
+        rows = np.array([row_of(member) for member in self._members], np.intp)
         self._rows = covering(rows, density=1) if (np.diff(rows) > 0).all() else rows
 
     def __len__(self) -> int:

@@ -39,7 +39,7 @@ class GloamWarning(UserWarning):
     """The engine carries on, but not quite as asked."""
 
 
-class Notices:
+class WarnOnce:
     """Warns once about each topic, however many frames it lasts."""
 
     def __init__(self) -> None:

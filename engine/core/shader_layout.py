@@ -35,10 +35,10 @@ def _record(**widths: int) -> np.dtype[np.void]:
     return np.dtype([(name, np.float32, (n,) if n > 1 else ()) for name, n in widths.items()])
 
 
-PLACEMENT = np.dtype([("rows", np.float32, (3, 4))])  # world_from_model
+INSTANCE_TRANSFORM = np.dtype([("rows", np.float32, (3, 4))])  # world_from_model
 
 # fmt: off
-SURFACE = _record(
+MATERIAL = _record(
     color=3, alpha_cutoff=1,
     specular=3, shininess=1,
     emissive=3, metallic=1,

@@ -28,7 +28,7 @@ class Stats:
         self.draw_calls, self.triangles = device.draw_calls, device.triangles
         self.shadow_views_drawn = len(frame.shadows.jobs) if frame else 0
         if frame:
-            self.meshes_visible = len(frame.solid.slots) + len(frame.blended.slots)
+            self.meshes_visible = len(frame.opaque.slots) + len(frame.transparent.slots)
             self.lights = frame.lighting.switched_on
             self.lights_visible = len(frame.lighting.lights)
             self.lights_shadowed = int((frame.lighting.records["tile_count"] > 0).sum())

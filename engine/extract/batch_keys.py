@@ -11,7 +11,8 @@ from engine.components.table import Columns
 from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.resources.deforming import DeformingMesh
 from engine.resources.mesh import Mesh, bounding_box
-from engine.resources.texture_map import Binding, Placing, binding_numbered
+from engine.resources.resource import serial_of
+from engine.resources.texture_map import TextureBinding, UvTransform, binding_numbered
 
 NO_LOOK = 0
 # The maps that each shading reads, by the sampler that reads them.
@@ -33,15 +34,15 @@ _STATE = (
 
 
 @dataclass(frozen=True)
-class Look:
+class BatchKey:
     """A mesh and the state it is drawn in. Colours and other factors go with each instance."""
 
     mesh: Mesh
     shading: str = "unlit"
-    maps: tuple[tuple[str, Binding], ...] = ()  # by sampler
+    maps: tuple[tuple[str, TextureBinding], ...] = ()  # by sampler
     alpha_mode: str = "opaque"
     double_sided: bool = False
-    is_silhouette: bool = False
+    is_depth_only: bool = False
 
     @property
     def masked(self) -> bool:
@@ -57,8 +58,8 @@ class Look:
             "MASKED": self.masked,
             "BLENDED": self.alpha_mode == "blend",
             **{sampler.upper(): True for sampler in maps},
-            "PLACED_MAPS": any(binding.placing != Placing() for binding in maps.values()),
-            "COLORED": mesh.colors is not None and (self.masked or not self.is_silhouette),
+            "PLACED_MAPS": any(binding.uv_transform != UvTransform() for binding in maps.values()),
+            "COLORED": mesh.colors is not None and (self.masked or not self.is_depth_only),
             "LINES": mesh.mode == "lines",
             "TANGENTS": mesh.tangents is not None and "normal_map" in maps,
         }
@@ -79,8 +80,8 @@ class Look:
 
     @cached_property
     def placings(self) -> list[tuple[float, ...]]:
-        placed = {sampler: binding.placing for sampler, binding in self.maps}
-        return [placed.get(sampler, Placing()).rows() for sampler in SAMPLERS]
+        placed = {sampler: binding.uv_transform for sampler, binding in self.maps}
+        return [placed.get(sampler, UvTransform()).rows() for sampler in SAMPLERS]
 
     def is_color(self, sampler: str) -> bool:
         """Whether a map holds sRGB colours, and not plain numbers."""
@@ -89,47 +90,49 @@ class Look:
     @cached_property
     def order(self) -> tuple[bool, list[str], list[int]]:
         """Sorted by this, programs and maps change seldom, and cut-outs come last."""
-        return self.masked, sorted(self.features), [it.picture._serial for _, it in self.maps]
+        return self.masked, sorted(self.features), [serial_of(it.picture) for _, it in self.maps]
 
     @cached_property
-    def silhouette(self) -> "Look":
+    def depth_only(self) -> "BatchKey":
         """The part of the look that its shadow depends on. What is blended casts as a cut-out."""
         if self.alpha_mode == "opaque":
-            return Look(self.mesh, is_silhouette=True)
+            return BatchKey(self.mesh, is_depth_only=True)
         mask = tuple(item for item in self.maps if item[0] == "color_map")
-        return Look(self.mesh, maps=mask, alpha_mode="mask", is_silhouette=True)
+        return BatchKey(self.mesh, maps=mask, alpha_mode="mask", is_depth_only=True)
 
 
-class LooksInUse(NamedTuple):
+class BatchKeysInUse(NamedTuple):
     """Those of all the scene's meshes, in view or not."""
 
-    looks: tuple[Look, ...]
+    batch_keys: tuple[BatchKey, ...]
     any_blended: bool
     version: object  # the same for as long as they are
 
 
-class Looks:
+class BatchKeyTable:
     """Numbers the looks in use, so that arrays can hold and sort them."""
 
     def __init__(self) -> None:
-        self._numbers: dict[Look, int] = {}
-        self._looks: dict[int, Look] = {}
+        self._numbers: dict[BatchKey, int] = {}
+        self._batch_keys: dict[int, BatchKey] = {}
         self._free: list[int] = []
         self._users: Ints = np.zeros(1, np.int64)
-        self._in_use: LooksInUse | None = None
+        self._in_use: BatchKeysInUse | None = None
         self.mesh_boxes: Floats = np.full((6, 1), -1, np.float32)  # by number, as `bounding_box`
-        self.blended: Mask = np.zeros(1, bool)
+        self.transparent: Mask = np.zeros(1, bool)
         self.has_area: Mask = np.zeros(1, bool)  # lines and points cast no shadow
 
     @property
-    def in_use(self) -> LooksInUse:
+    def in_use(self) -> BatchKeysInUse:
         if self._in_use is None:
-            looks = tuple(look for look in self._numbers if not look.is_silhouette)
-            self._in_use = LooksInUse(looks, bool(self.blended[self._users > 0].any()), object())
+            batch_keys = tuple(key for key in self._numbers if not key.is_depth_only)
+            self._in_use = BatchKeysInUse(
+                batch_keys, bool(self.transparent[self._users > 0].any()), object()
+            )
         return self._in_use
 
-    def __getitem__(self, number: int) -> Look:
-        return self._looks[number]
+    def __getitem__(self, number: int) -> BatchKey:
+        return self._batch_keys[number]
 
     def take(self, meshes: Ints, materials: Columns) -> tuple[Ints, Ints]:
         """The numbers of the look and of the silhouette, for each mesh and its material."""
@@ -139,44 +142,44 @@ class Looks:
         for part in keys[(keys != keys[:, :1]).any(axis=1)]:
             which = np.unique(which * (part.max() + 1) + part, return_inverse=True)[1]
         firsts = np.unique(which, return_index=True)[1]
-        looks = [_look(*key) for key in keys[:, firsts].T.tolist()]
-        numbers = np.array([self._number(look) for look in looks], np.intp)
-        silhouettes = np.array([self._number(look.silhouette) for look in looks], np.intp)
+        batch_keys = [_batch_key(*state) for state in keys[:, firsts].T.tolist()]
+        numbers = np.array([self._number(key) for key in batch_keys], np.intp)
+        depth_only_numbers = np.array([self._number(key.depth_only) for key in batch_keys], np.intp)
         users = np.bincount(which)
         np.add.at(self._users, numbers, users)
-        np.add.at(self._users, silhouettes, users)
-        return numbers[which], silhouettes[which]
+        np.add.at(self._users, depth_only_numbers, users)
+        return numbers[which], depth_only_numbers[which]
 
     def give_back(self, numbers: Ints) -> None:
         """A look with no users is let go, and with it its mesh and its pictures."""
         numbers, users = np.unique(numbers[numbers != NO_LOOK], return_counts=True)
         self._users[numbers] -= users
         for number in numbers[self._users[numbers] == 0].tolist():
-            del self._numbers[self._looks.pop(number)]
+            del self._numbers[self._batch_keys.pop(number)]
             self._free.append(number)
             self._in_use = None
 
-    def _number(self, look: Look) -> int:
-        if look not in self._numbers:
-            number = self._free.pop() if self._free else len(self._looks) + 1
+    def _number(self, key: BatchKey) -> int:
+        if key not in self._numbers:
+            number = self._free.pop() if self._free else len(self._batch_keys) + 1
             if number == len(self._users):
                 self._users = grown(self._users, 2 * number)
-                self.blended = grown(self.blended, 2 * number)
+                self.transparent = grown(self.transparent, 2 * number)
                 self.has_area = grown(self.has_area, 2 * number)
                 self.mesh_boxes = np.ascontiguousarray(grown(self.mesh_boxes.T, 2 * number).T)
-            self._numbers[look], self._looks[number] = number, look
-            self.mesh_boxes[:, number] = bounding_box(look.mesh)
-            self.blended[number] = look.alpha_mode == "blend"
-            self.has_area[number] = look.mesh.mode == "triangles"
+            self._numbers[key], self._batch_keys[number] = number, key
+            self.mesh_boxes[:, number] = bounding_box(key.mesh)
+            self.transparent[number] = key.alpha_mode == "blend"
+            self.has_area[number] = key.mesh.mode == "triangles"
             self._in_use = None
-        return self._numbers[look]
+        return self._numbers[key]
 
 
-def _look(mesh: int, *state: int) -> Look:
+def _batch_key(mesh: int, *state: int) -> BatchKey:
     values = dict(zip(_STATE, state, strict=True))
     shading = SHADINGS[values["shading"]]
     serials = {sampler: values[field] for sampler, field in _MAPS[shading].items()}
-    return Look(
+    return BatchKey(
         Mesh._numbered(mesh),
         shading,
         tuple((sampler, binding_numbered(serial)) for sampler, serial in serials.items() if serial),

@@ -6,17 +6,17 @@ Every position is relative to an origin near the camera, which keeps 32 bits eno
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from engine.extract.batch_keys import Look, LooksInUse
-from engine.lighting.light_variant import LightCode
+from engine.extract.batch_keys import BatchKey, BatchKeysInUse
+from engine.lighting.light_variant import LightVariant
 from engine.maths.arrays import Floats, Ints, Records
-from engine.maths.camera_view import Viewpoint
-from engine.resources.image_data import Picture
+from engine.maths.camera_view import CameraView
+from engine.resources.image_data import ImageData
 
 
 class Batch(NamedTuple):
     """One draw call: a run of a draw list's slots."""
 
-    look: Look
+    key: BatchKey
     mirrored: bool
     first: int
     instances: int
@@ -32,15 +32,15 @@ class DrawList:
 class InstanceRecords:
     """What the vertex shader reads for each slot, and the slots changed since the last frame."""
 
-    placements: Records
+    transforms: Records
     boxes: Floats  # for the CPU alone
     moved: Ints
-    surfaces: Records
-    restyled: Ints
+    materials: Records
+    material_changed: Ints
     joints: Records  # placements too
     posed: Ints
     morph_weights: Floats
-    looks: LooksInUse
+    batch_keys: BatchKeysInUse
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Shadows:
     atlas_size: tuple[int, int]
     views: Records  # as in lighting/shadow_views.py, a light's views next to each other
     jobs: list[ShadowJob] = field(default_factory=list)
-    cascade_ladder: tuple[float, float, float] = (1, 1, 0)  # as `Ladder.for_shaders`
+    cascade_splits: tuple[float, float, float] = (1, 1, 0)  # as `CascadeSplits.for_shaders`
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,8 @@ class Lighting:
     records: Records
     first_lamp: int  # of the records; the lamps from here on are in the clusters
     tiles: Records
-    cookies: tuple[Picture, ...]
-    code: LightCode
+    cookies: tuple[ImageData, ...]
+    code: LightVariant
     cluster_masks: Ints
     cluster_depths: tuple[float, float]
 
@@ -90,27 +90,27 @@ class Effects(NamedTuple):
     occlusion: bool = False
     bloom: bool = False
     anisotropy: bool = False
-    sketchy: bool = False
-    deferred_display: bool = False  # the scene is drawn as light, and a later pass shows it
+    reduced_shading: bool = False
+    hdr_target: bool = False  # the scene is drawn as light, and a later pass shows it
 
 
 @dataclass(frozen=True)
 class Frame:
     size: tuple[int, int]
     origin: Floats  # in the world
-    eye: Viewpoint
-    player: Viewpoint  # the same, unless an Observer looks on
-    cascade_eye: Floats
+    camera: CameraView
+    player: CameraView  # the same, unless an EditorCamera looks on
+    cascade_camera: Floats
     farthest: float  # no visible surface is further from the eye
     instances: InstanceRecords
-    solid: DrawList
-    blended: DrawList  # from the back to the front
+    opaque: DrawList
+    transparent: DrawList  # from the back to the front
     lighting: Lighting
     shadows: Shadows
     effects: Effects
 
 
-class Observer(NamedTuple):
+class EditorCamera(NamedTuple):
     """A camera that is no entity, at a place in the world."""
 
     position: Floats
@@ -125,13 +125,13 @@ class Stage:
     size: tuple[int, int]
     pixel_ratio: float = 1
     scale: float = 1  # of the size, that the scene is drawn at unless the settings say
-    may_sketch: bool = True
+    may_reduce_shading: bool = True
     dt: float = 0  # the frame's, whether or not the game is paused or slowed
     real_dt: float = 0  # in a window: how long the last frame really took
     frame: Frame | None = None
-    last_view: tuple[Floats, Viewpoint] | None = None  # the origin and the eye last drawn from
+    last_view: tuple[Floats, CameraView] | None = None  # the origin and the eye last drawn from
     # The sandbox's. At a speed of 0, none of the game's code runs.
     speed: float = 1
     steps_once: bool = False
-    observer: Observer | None = None
+    editor_camera: EditorCamera | None = None
     hides_hud: bool = False

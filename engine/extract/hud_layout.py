@@ -8,7 +8,7 @@ import numpy as np
 from engine.components import Camera, Crosshair, HudImage, HudText, MeshRef, Transform
 from engine.components.hud import ANCHORS
 from engine.maths.arrays import Floats, Ints
-from engine.maths.camera_view import Viewpoint
+from engine.maths.camera_view import CameraView
 from engine.world.scene import Scene
 
 Widget = HudImage | HudText | Crosshair
@@ -32,9 +32,9 @@ class Placed(NamedTuple):
     order: tuple[float, int, int, int, int]  # layer, newest entity above it, depth, entity, kind
 
 
-def find_parents(scene: Scene, window: Floats, origin: Floats, eye: Viewpoint) -> Parents:
+def find_parents(scene: Scene, window: Floats, origin: Floats, camera: CameraView) -> Parents:
     """Read the hierarchy as it was last placed. `eye` is relative to `origin`."""
-    slots = np.unique(np.concatenate([scene.having(kind) for kind in KINDS]))
+    slots = np.unique(np.concatenate([scene.slots_with(kind) for kind in KINDS]))
     parents = scene.values(Transform, slots)["parent"]
     found = Parents({}, {})
     if not (has_parent := parents > 0).any():
@@ -47,7 +47,7 @@ def find_parents(scene: Scene, window: Floats, origin: Floats, eye: Viewpoint) -
     # What a camera carries is part of the screen already.
     follows = ~in_widget & (scene.nearest(above, MeshRef) >= 0) & (scene.nearest(above, Camera) < 0)
     for entity, slot in _pairs(entities[follows], above[follows]):
-        seen = eye.project(scene.matrices[slot, :, 3] - origin)
+        seen = camera.project(scene.matrices[slot, :, 3] - origin)
         found.points[entity] = None if seen is None else tuple((seen + 1) / 2 * window)
     return found
 
@@ -62,7 +62,7 @@ def place_widgets(
     """Return the widgets that are visible or have children, from the bottom up."""
     widgets: dict[int, list[Widget]] = {}
     for kind in KINDS:
-        for slot in scene.having(kind).tolist():
+        for slot in scene.slots_with(kind).tolist():
             if widget := scene.component(slot, kind):
                 widgets.setdefault(int(scene.entities[slot]), []).append(widget)
     children: dict[int | None, list[int]] = {}

@@ -11,7 +11,7 @@ from engine.maths.arrays import Floats, Ints, Mask, covering, grown
 _MOST_LISTED = 4096  # past this many changes, one box stands for them all
 
 
-class Placements:
+class InstanceTransforms:
     """Arrays by slot, in 32 bits and relative to an origin near the camera.
 
     A slot with nothing to draw has an empty box. `disturbed` holds the boxes in which a shadow
@@ -19,7 +19,7 @@ class Placements:
     """
 
     def __init__(self) -> None:
-        self.records = np.zeros(0, shader_layout.PLACEMENT)
+        self.records = np.zeros(0, shader_layout.INSTANCE_TRANSFORM)
         self.boxes: Floats = np.zeros((6, 0), np.float32)
         self.mirrored: Mask = np.zeros(0, bool)
         self.casts: Mask = np.zeros(0, bool)

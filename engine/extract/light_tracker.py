@@ -4,8 +4,9 @@ import dataclasses
 
 from engine.components import LightComponent, Record, ShadowCaster
 from engine.components.light import DIRECTIONAL, SPOT
+from engine.components.record import table_of
 from engine.core import limits
-from engine.core.errors import Notices
+from engine.core.errors import WarnOnce
 from engine.lighting import lights as light_arrays
 from engine.lighting import packing
 from engine.lighting.packing import LightSet
@@ -14,22 +15,22 @@ from engine.world.scene import Scene
 
 
 class LightTracker:
-    def __init__(self, scene: Scene, notices: Notices, *, software: bool) -> None:
-        self._scene, self._notices, self._software = scene, notices, software
-        self._bookmarks: dict[type[Record], int] = {LightComponent: 0, ShadowCaster: 0}
+    def __init__(self, scene: Scene, warn_once: WarnOnce, *, software: bool) -> None:
+        self._scene, self._warn_once, self._software = scene, warn_once, software
+        self._last_seen_ticks: dict[type[Record], int] = {LightComponent: 0, ShadowCaster: 0}
         self._set: LightSet | None = None
         self._made_for: object = None
         self._origin: Floats | None = None
 
     def update(self, origin: Floats, exposure: float, *, linear: bool, soft: bool) -> LightSet:
         scene = self._scene
-        slots = scene.having(LightComponent)
+        slots = scene.slots_with(LightComponent)
         made_for = len(slots), exposure, linear, soft
         changed = made_for != self._made_for or bool(scene.rebuilt[slots].any())
-        for kind, bookmark in self._bookmarks.items():
-            stamps = kind._table.stamps
-            changed |= bool(stamps.written_since(bookmark, scene.rows(kind)[slots]).any())
-            self._bookmarks[kind] = stamps.bookmark()
+        for kind, last_seen_tick in self._last_seen_ticks.items():
+            ticks = table_of(kind).ticks
+            changed |= bool(ticks.written_since(last_seen_tick, scene.rows(kind)[slots]).any())
+            self._last_seen_ticks[kind] = ticks.advance()
         if changed or self._set is None:
             self._set = self._gather(exposure, linear, soft)
             self._made_for, self._origin = made_for, None
@@ -45,7 +46,7 @@ class LightTracker:
 
     def _gather(self, exposure: float, linear: bool, soft: bool) -> LightSet:
         scene = self._scene
-        slots = scene.having(LightComponent)
+        slots = scene.slots_with(LightComponent)
         limits.LIGHTS.check(len(slots), "the world")
         fields = scene.values(LightComponent, slots) | scene.values(ShadowCaster, slots)
         fields["intensity"] *= exposure  # here, since how far a light reaches depends on it
@@ -53,8 +54,8 @@ class LightTracker:
         lights["slot"], lights["entity"] = slots, scene.entities[slots]
         lights["shadowed"] = scene.rows(ShadowCaster)[slots] > 0
         if lights["cookie"][lights["kind"] != SPOT].any():
-            self._notices.warn("cookie", 'a cookie has no effect on a light that is not a "spot"')
+            self._warn_once.warn("cookie", 'a cookie has no effect on a light that is not a "spot"')
         if (lights["size"][lights["kind"] == DIRECTIONAL] > light_arrays.WIDEST_SUN).any():
             widest = light_arrays.WIDEST_SUN
-            self._notices.warn("sun size", f"a sun's size is in degrees, and stops at {widest}")
+            self._warn_once.warn("sun size", f"a sun's size is in degrees, and stops at {widest}")
         return packing.light_set(lights, soft=soft, software=self._software)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from engine.components.light import DIRECTIONAL
-from engine.core.errors import Notices
+from engine.core.errors import WarnOnce
 from engine.extract.drawables import Drawables
 from engine.extract.frame import ShadowJob, Shadows
 from engine.lighting import cascades, shadow_cache, shadow_views
@@ -17,7 +17,7 @@ from engine.lighting.quality import Quality
 from engine.lighting.tile_sizes import Room, TileSizer
 from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask, Records
-from engine.maths.camera_view import Viewpoint
+from engine.maths.camera_view import CameraView
 
 _VIEWS_PER_LIGHT = 16  # room in a key for cube faces or cascades
 _MANY_CASTERS = 1000  # past this, the box round them all is as good a guide to their depths
@@ -27,10 +27,10 @@ _SUN_DEPTH = 256  # a cascade keeps exact depth over this many of its half-width
 class ShadowPlanner:
     """Remembers the atlas between frames, so that only what changed is drawn again."""
 
-    def __init__(self, drawables: Drawables, largest_texture: int, notices: Notices) -> None:
-        self._drawables, self._placements = drawables, drawables.placements
+    def __init__(self, drawables: Drawables, largest_texture: int, warn_once: WarnOnce) -> None:
+        self._drawables, self._transforms = drawables, drawables.transforms
         self._largest_texture = largest_texture
-        self._sizer = TileSizer(notices)
+        self._sizer = TileSizer(warn_once)
         self._atlas = Atlas()
         self._views: Records = np.zeros(0, shadow_views.VIEW)
 
@@ -38,36 +38,36 @@ class ShadowPlanner:
         self,
         lights: Records,
         on_screen: Mask,
-        eye: Viewpoint,
+        camera: CameraView,
         farthest: float,
         quality: Quality,
         *,
         cache: bool,
     ) -> Shadows:
         wanted = lights["shadowed"] & (lights["reach"] > 0)
-        wanted &= self._placements.caster_bounds is not None
+        wanted &= self._transforms.caster_bounds is not None
         is_sun = lights["kind"] == DIRECTIONAL
         counts = shadow_views.face_counts(lights) * wanted
         suns: dict[int, list[Cascade]] = {}
-        steps = Shadows.cascade_ladder
+        steps = Shadows.cascade_splits
         if (wanted & is_sun).any():
-            ladder = self._ladder(eye, farthest, quality)
-            steps = ladder.for_shaders
+            cascade_splits = self._cascade_splits(camera, farthest, quality)
+            steps = cascade_splits.for_shaders
             for sun in np.flatnonzero(wanted & is_sun).tolist():
-                suns[sun] = self._cascades(lights[sun], ladder, eye, quality)
+                suns[sun] = self._cascades(lights[sun], cascade_splits, camera, quality)
                 counts[sun] = len(suns[sun])
 
         side = min(quality.atlas, 1 << self._largest_texture.bit_length() - 1)
         most_cells = (side // CELL) ** 2
         room = Room(most_cells, self._atlas.capacity)
-        sizes = self._sizer.choose(lights, counts, on_screen, eye, quality, room)
+        sizes = self._sizer.choose(lights, counts, on_screen, camera, quality, room)
         views = self._lay_out(lights, counts * (sizes > 0), sizes, suns, quality)
         atlas_before = self._atlas.size
         views["corner"] = self._atlas.place(views["key"], views["size"], most_cells)
 
         planes = shadow_views.planes(views)
         remembered = self._views if cache and self._atlas.size == atlas_before else self._views[:0]
-        shadow_cache.carry_over(views, remembered, planes, self._placements.disturbed)
+        shadow_cache.carry_over(views, remembered, planes, self._transforms.disturbed)
         due = np.flatnonzero(views["stale"] & on_screen[views["light"]]).tolist()
         owners = lights["slot"][views["light"]]
         any_lamp = views["perspective"][due].any()
@@ -76,25 +76,37 @@ class ShadowPlanner:
         self._views = views
         return Shadows(self._atlas.size, views, jobs, steps)
 
-    def _ladder(self, eye: Viewpoint, farthest: float, quality: Quality) -> cascades.Ladder:
+    def _cascade_splits(
+        self, camera: CameraView, farthest: float, quality: Quality
+    ) -> cascades.CascadeSplits:
         is_fine = quality.fine_foreground
-        splits = cascades.choose_splits(eye, quality.cascade_ratio, fine_foreground=is_fine)
-        first = self._placements.clearance(eye.position, partial(cascades.first_rung, eye, splits))
-        return cascades.choose_ladder(eye, splits, first, farthest, quality.most_cascades)
+        scheme = cascades.choose_split_scheme(
+            camera, quality.cascade_ratio, fine_foreground=is_fine
+        )
+        first = self._transforms.clearance(
+            camera.position, partial(cascades.first_split, camera, scheme)
+        )
+        return cascades.choose_cascade_splits(
+            camera, scheme, first, farthest, quality.most_cascades
+        )
 
     def _cascades(
-        self, sun: np.void, ladder: cascades.Ladder, eye: Viewpoint, quality: Quality
+        self,
+        sun: np.void,
+        cascade_splits: cascades.CascadeSplits,
+        camera: CameraView,
+        quality: Quality,
     ) -> list[Cascade]:
         if not math.isnan(sun["extent"]):
             return [Cascade(cascades.WHOLE_SCENE, sun["position"], sun["extent"] / 2)]
-        assert self._placements.caster_bounds is not None
+        assert self._transforms.caster_bounds is not None
         softness = math.tan(math.radians(min(sun["size"], WIDEST_SUN))) * quality.effects
-        casters = self._placements.caster_bounds
-        if eye.is_orthographic:
-            assert self._placements.bounds is not None
-            seen = [cascades.around_box_view(eye, self._placements.bounds)]
+        casters = self._transforms.caster_bounds
+        if camera.is_orthographic:
+            assert self._transforms.bounds is not None
+            seen = [cascades.around_box_view(camera, self._transforms.bounds)]
         else:
-            seen = cascades.around_rungs(ladder, eye)
+            seen = cascades.cascades_around(cascade_splits, camera)
         slack, strides = quality.cascade_slack, quality.cascade_strides
         return cascades.fit(seen, sun["basis"], casters, softness, slack, strides)
 
@@ -139,19 +151,19 @@ class ShadowPlanner:
         views["position"] = centres
 
     def _job(self, view: np.void, planes: Floats, box: Floats, own_slot: int) -> ShadowJob:
-        placements, bounds = self._placements, self._placements.caster_bounds
+        transforms, bounds = self._transforms, self._transforms.caster_bounds
         assert bounds is not None
         slots: Ints
         if view["perspective"]:
-            slots = np.flatnonzero(geometry.overlapping(box, placements.boxes) & placements.casts)
-            slots = slots[geometry.touching(planes, placements.boxes.take(slots, axis=1))]
+            slots = np.flatnonzero(geometry.overlapping(box, transforms.boxes) & transforms.casts)
+            slots = slots[geometry.touching(planes, transforms.boxes.take(slots, axis=1))]
             holds_all = False
         else:
             planes = geometry.cutting(planes, bounds)
-            slots = np.flatnonzero(geometry.touching(planes, placements.boxes) & placements.casts)
+            slots = np.flatnonzero(geometry.touching(planes, transforms.boxes) & transforms.casts)
             holds_all = not len(planes) and len(slots) > _MANY_CASTERS
         slots = self._drawables.apart_from(slots, own_slot)  # a lamp's own mesh does not put it out
-        boxes = bounds if holds_all else placements.boxes.take(slots, axis=1)
+        boxes = bounds if holds_all else transforms.boxes.take(slots, axis=1)
         view["near"], view["far"] = shadow_views.depth_range(view, boxes)
         view["stale"] = False
         (x, y), size = view["corner"].tolist(), int(view["size"])

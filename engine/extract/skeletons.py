@@ -21,7 +21,7 @@ class Skeletons:
         self._entities = self._slots = none  # by joint, like the three that follow
         self._joint_from_mesh: Floats = np.zeros((3, 4, 0))
         self._boxes: Floats = np.zeros((6, 0), np.float32)
-        self.palette: Records = np.zeros(0, shader_layout.PLACEMENT)
+        self.palette: Records = np.zeros(0, shader_layout.INSTANCE_TRANSFORM)
         self.changed = none  # in the palette, by the last update
 
     @property
@@ -31,7 +31,7 @@ class Skeletons:
 
     def regroup(self) -> bool:
         """Take in rigs that came or went, and say whether any may have."""
-        scene, wearers = self._scene, self._scene.having(Rigged)
+        scene, wearers = self._scene, self._scene.slots_with(Rigged)
         if len(wearers) == len(self.wearers) and not scene.rebuilt[wearers].any():
             return False
         keys = scene.values(Rigged, wearers)["rig"]
@@ -52,7 +52,7 @@ class Skeletons:
         binds = (rig.skin.joint_from_mesh.transpose(1, 2, 0) for rig in rigs)
         self._joint_from_mesh = np.dstack([self._joint_from_mesh[..., stay], *binds])
         self.wearers, self._worn = wearers, lookup(self._keys, keys)[0]
-        self.palette = np.zeros(len(self._slots), shader_layout.PLACEMENT)
+        self.palette = np.zeros(len(self._slots), shader_layout.INSTANCE_TRANSFORM)
         return True
 
     def update(self, moved: Mask, origin: Floats, swell: Floats) -> tuple[Ints, Floats]:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.maths.arrays import Floats
-from engine.maths.camera_view import Viewpoint
+from engine.maths.camera_view import CameraView
 
 MOST_CASCADES = 10
 WHOLE_SCENE = 0  # the name of a map that holds every caster; rungs are named from 1
@@ -22,7 +22,7 @@ _FOREGROUND = 64  # near-plane distances: what is this close gets a player's clo
 
 
 @dataclass(frozen=True)
-class Splits:
+class SplitScheme:
     """The distances at which cascades may end. Each is a rung, and has a whole number.
 
     From `knee` up, rung n ends at `ratio ** n`. Below it, two rungs make one such step.
@@ -31,28 +31,28 @@ class Splits:
     ratio: float
     knee: int
 
-    def end_of(self, rung: int) -> float:
-        return float(self.ratio ** max(rung, (rung + self.knee) / 2))
+    def end_of(self, split: int) -> float:
+        return float(self.ratio ** max(split, (split + self.knee) / 2))
 
-    def rung_at(self, distance: float) -> int:
+    def split_at(self, distance: float) -> int:
         """The first rung that reaches this distance."""
         power = math.log(distance, self.ratio)
         return math.ceil(power + min(power - self.knee, 0))
 
 
 @dataclass(frozen=True)
-class Ladder:
+class CascadeSplits:
     """The rungs that one frame uses."""
 
-    splits: Splits
-    rungs: range
+    scheme: SplitScheme
+    numbers: range
     longest: float  # nothing can be seen further away
 
     @property
     def for_shaders(self) -> tuple[float, float, float]:
         """The uniform `cascade_ladder` of shaders/shadow_maps.glsl."""
-        ratio, knee = self.splits.ratio, self.splits.knee
-        return 1 / self.splits.end_of(knee), 1 / math.log2(ratio), knee - self.rungs[0]
+        ratio, knee = self.scheme.ratio, self.scheme.knee
+        return 1 / self.scheme.end_of(knee), 1 / math.log2(ratio), knee - self.numbers[0]
 
 
 @dataclass(frozen=True)
@@ -62,47 +62,54 @@ class Cascade:
     half_width: float
 
 
-def choose_splits(eye: Viewpoint, ratio: float, *, fine_foreground: bool) -> Splits:
+def choose_split_scheme(camera: CameraView, ratio: float, *, fine_foreground: bool) -> SplitScheme:
     """Without a `fine_foreground`, the half steps are all nearer than the near plane."""
-    knee = _FOREGROUND * eye.near if fine_foreground else eye.near / ratio
-    return Splits(ratio, math.ceil(math.log(knee, ratio)))
+    knee = _FOREGROUND * camera.near if fine_foreground else camera.near / ratio
+    return SplitScheme(ratio, math.ceil(math.log(knee, ratio)))
 
 
-def first_rung(eye: Viewpoint, splits: Splits, nearest: float) -> int:
+def first_split(camera: CameraView, scheme: SplitScheme, nearest: float) -> int:
     """The rung of the nearest mesh. One that ended just past the near plane would shade little."""
-    return splits.rung_at(max(nearest, 4 * eye.near))
+    return scheme.split_at(max(nearest, 4 * camera.near))
 
 
-def choose_ladder(eye: Viewpoint, splits: Splits, first: int, farthest: float, most: int) -> Ladder:
+def choose_cascade_splits(
+    camera: CameraView, scheme: SplitScheme, first: int, farthest: float, most: int
+) -> CascadeSplits:
     """The rungs from `first` to the one that covers surfaces `farthest` away.
 
     If they are more than `most`, those in the foreground are merged. The rest are kept, up to
     `MOST_CASCADES`, or a distant skyline would blur the shadows at the player's feet.
     """
-    longest = eye.far * math.hypot(1, eye.tan_corner)
-    last = splits.rung_at(max(min(farthest, longest), eye.near))
-    merged = min(last - most + 1, splits.rung_at(_FOREGROUND * eye.near))
+    longest = camera.far * math.hypot(1, camera.tan_corner)
+    last = scheme.split_at(max(min(farthest, longest), camera.near))
+    merged = min(last - most + 1, scheme.split_at(_FOREGROUND * camera.near))
     first = min(max(first, merged, last - MOST_CASCADES + 1), last)
-    return Ladder(splits, range(first, last + 1), longest)
+    return CascadeSplits(scheme, range(first, last + 1), longest)
 
 
-def around_rungs(ladder: Ladder, eye: Viewpoint) -> list[Cascade]:
+def cascades_around(cascade_splits: CascadeSplits, camera: CameraView) -> list[Cascade]:
     """For each rung, the sphere round what is seen within it: a cone with a round end."""
-    cosine = 1 / math.hypot(1, eye.tan_corner)
+    cosine = 1 / math.hypot(1, camera.tan_corner)
     ahead = min(cosine, 0.5 / cosine)
     radius = math.sqrt(1 - 2 * ahead * cosine + ahead**2)
-    ends = {rung: min(ladder.splits.end_of(rung), ladder.longest) for rung in ladder.rungs}
+    ends = {
+        split: min(cascade_splits.scheme.end_of(split), cascade_splits.longest)
+        for split in cascade_splits.numbers
+    }
     return [
-        Cascade(1 + rung % MOST_CASCADES, eye.position + eye.forward * end * ahead, end * radius)
-        for rung, end in ends.items()
+        Cascade(
+            1 + split % MOST_CASCADES, camera.position + camera.forward * end * ahead, end * radius
+        )
+        for split, end in ends.items()
     ]
 
 
-def around_box_view(eye: Viewpoint, scene: Floats) -> Cascade:
+def around_box_view(camera: CameraView, scene: Floats) -> Cascade:
     """An orthographic camera needs the same detail at every depth, so one sphere serves."""
-    near, far = eye.depths_within(scene)
-    radius = math.hypot(eye.half_x, eye.half_y, (far - near) / 2)
-    return Cascade(1, eye.position + eye.forward * (near + far) / 2, radius)
+    near, far = camera.depths_within(scene)
+    radius = math.hypot(camera.half_x, camera.half_y, (far - near) / 2)
+    return Cascade(1, camera.position + camera.forward * (near + far) / 2, radius)
 
 
 def fit(

@@ -9,29 +9,29 @@ import numpy as np
 
 from engine.lighting.lights import sides_reached
 from engine.maths.arrays import Ints, Mask, Records
-from engine.maths.camera_view import Viewpoint
+from engine.maths.camera_view import CameraView
 
 COLUMNS, ROWS, SLICES = 64, 32, 48
 _WORD = 128  # bits
 
 
-def depth_range(lights: Records, eye: Viewpoint, farthest: float) -> tuple[float, float]:
+def depth_range(lights: Records, camera: CameraView, farthest: float) -> tuple[float, float]:
     """The depths worth slicing. Whatever is nearer or further falls in the first or last slice."""
-    depths = (lights["position"] - eye.position) @ eye.forward
-    far = min(float((depths + lights["reach"]).max(initial=0)), eye.far, farthest)
-    near = max(float((depths - lights["reach"]).min(initial=far)), far / 256, eye.near)
+    depths = (lights["position"] - camera.position) @ camera.forward
+    far = min(float((depths + lights["reach"]).max(initial=0)), camera.far, farthest)
+    near = max(float((depths - lights["reach"]).min(initial=far)), far / 256, camera.near)
     return near, max(far, 2 * near)
 
 
-def bin_lights(lights: Records, eye: Viewpoint, depths: tuple[float, float]) -> Ints:
+def bin_lights(lights: Records, camera: CameraView, depths: tuple[float, float]) -> Ints:
     """One mask a row: the columns from the left, the rows from the bottom, then the slices."""
     slice_ends = np.geomspace(*depths, SLICES + 1)
-    slice_ends[[0, -1]] = 0, max(eye.far, depths[1])
+    slice_ends[[0, -1]] = 0, max(camera.far, depths[1])
     bands = []
     for planes in (
-        eye.fan(0, np.linspace(-1, 1, COLUMNS + 1)),
-        eye.fan(1, np.linspace(-1, 1, ROWS + 1)),
-        eye.depth_planes(slice_ends),
+        camera.fan(0, np.linspace(-1, 1, COLUMNS + 1)),
+        camera.fan(1, np.linspace(-1, 1, ROWS + 1)),
+        camera.depth_planes(slice_ends),
     ):
         in_front, behind = sides_reached(lights, planes)
         bands.append(in_front[:-1] & behind[1:])

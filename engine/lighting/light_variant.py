@@ -20,7 +20,7 @@ MOST_PINNED = 4
 MOST_TILES = max(len(shadow_views.CUBE_FACES), MOST_CASCADES)  # of one light
 
 
-class Trait(enum.IntEnum):
+class LightFeature(enum.IntEnum):
     """Bits. Shaders have a constant for each, such as `SPOT_TRAIT`."""
 
     SUN = 1
@@ -36,20 +36,20 @@ class Trait(enum.IntEnum):
     CONE_EXPONENT = 1024
 
 
-_ANY_SUN = Trait.SUN | Trait.AMBIENT | Trait.SHADOW | Trait.OVERRIDE
-_ANY_SPOT = Trait.SPOT | Trait.COOKIE | Trait.CONE_EXPONENT
-_ANY_LAMP = _ANY_SUN - Trait.SUN | Trait.LAMP | Trait.CUBE | _ANY_SPOT
+_ANY_SUN = LightFeature.SUN | LightFeature.AMBIENT | LightFeature.SHADOW | LightFeature.OVERRIDE
+_ANY_SPOT = LightFeature.SPOT | LightFeature.COOKIE | LightFeature.CONE_EXPONENT
+_ANY_LAMP = _ANY_SUN - LightFeature.SUN | LightFeature.LAMP | LightFeature.CUBE | _ANY_SPOT
 
 
-class LightCode(NamedTuple):
+class LightVariant(NamedTuple):
     """The traits that a program is compiled for."""
 
-    pinned: tuple[int, ...] = ()
+    unrolled: tuple[int, ...] = ()
     suns: int = 0  # the rest of them, which share a loop
     lamps: int = 0
 
 
-def choose_code(lights: Records, *, soft: bool, software: bool) -> tuple[LightCode, Ints]:
+def choose_code(lights: Records, *, soft: bool, software: bool) -> tuple[LightVariant, Ints]:
     """The code, and which lights are pinned.
 
     It follows from every light, seen or not, so that turning round or a switch compiles nothing.
@@ -57,18 +57,20 @@ def choose_code(lights: Records, *, soft: bool, software: bool) -> tuple[LightCo
     is_sun = lights["kind"] == DIRECTIONAL
     is_soft = lights["shadowed"] & (lights["size"] > 0) & soft
     if not software:  # soft shadows take registers even where they are skipped
-        suns = _ANY_SUN | Trait.SOFT * bool((is_soft & is_sun).any())
-        lamps = _ANY_LAMP | Trait.SOFT * bool((is_soft & ~is_sun).any())
-        return LightCode((), suns, lamps), np.zeros(0, np.intp)
+        suns = _ANY_SUN | LightFeature.SOFT * bool((is_soft & is_sun).any())
+        lamps = _ANY_LAMP | LightFeature.SOFT * bool((is_soft & ~is_sun).any())
+        return LightVariant((), suns, lamps), np.zeros(0, np.intp)
 
-    traits = _traits(lights) | Trait.SOFT * is_soft
-    is_costly = traits & (Trait.SUN | Trait.SHADOW | Trait.COOKIE) > 0
+    features = _traits(lights) | LightFeature.SOFT * is_soft
+    is_costly = features & (LightFeature.SUN | LightFeature.SHADOW | LightFeature.COOKIE) > 0
     groups = (np.ones_like(is_sun), is_costly, is_sun, np.zeros_like(is_sun))
     is_pinned = next(group for group in groups if group.sum() <= MOST_PINNED)
-    pinned = np.flatnonzero(is_pinned)
-    pinned = pinned[traits[pinned].argsort(kind="stable")]
-    suns, lamps = (int(np.bitwise_or.reduce(traits[~is_pinned & of])) for of in (is_sun, ~is_sun))
-    return LightCode(tuple((traits[pinned] | Trait.PINNED).tolist()), suns, lamps), pinned
+    unrolled = np.flatnonzero(is_pinned)
+    unrolled = unrolled[features[unrolled].argsort(kind="stable")]
+    suns, lamps = (int(np.bitwise_or.reduce(features[~is_pinned & of])) for of in (is_sun, ~is_sun))
+    return LightVariant(
+        tuple((features[unrolled] | LightFeature.PINNED).tolist()), suns, lamps
+    ), unrolled
 
 
 def _traits(lights: Records) -> Ints:
@@ -76,9 +78,10 @@ def _traits(lights: Records) -> Ints:
     overridden = (lights["filter"] != FILTERS.index(None)) | ~np.isnan(lights["bias"][:, 0])
     is_cube = ~is_sun & (shadow_views.face_counts(lights) > 1)
     return np.asarray(
-        np.where(is_sun, Trait.SUN, Trait.LAMP)
-        | is_spot * (Trait.SPOT | Trait.COOKIE * (lights["cookie"] > 0))
-        | is_spot * Trait.CONE_EXPONENT * (lights["cone_exponent"] != 1)
-        | Trait.AMBIENT * lights["ambient"].any(axis=1)
-        | lights["shadowed"] * (Trait.SHADOW | Trait.CUBE * is_cube | Trait.OVERRIDE * overridden)
+        np.where(is_sun, LightFeature.SUN, LightFeature.LAMP)
+        | is_spot * (LightFeature.SPOT | LightFeature.COOKIE * (lights["cookie"] > 0))
+        | is_spot * LightFeature.CONE_EXPONENT * (lights["cone_exponent"] != 1)
+        | LightFeature.AMBIENT * lights["ambient"].any(axis=1)
+        | lights["shadowed"]
+        * (LightFeature.SHADOW | LightFeature.CUBE * is_cube | LightFeature.OVERRIDE * overridden)
     )

@@ -4,6 +4,7 @@ import numpy as np
 
 from engine.components import LightComponent, ShadowCaster
 from engine.components.light import DIRECTIONAL, POINT, SPOT
+from engine.components.record import fields_of
 from engine.components.table import Columns
 from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask, Records, copied
@@ -15,7 +16,7 @@ LIGHT = np.dtype(
         *(
             (name, field.dtype)
             for kind in (LightComponent, ShadowCaster)
-            for name, field in kind._fields.items()
+            for name, field in fields_of(kind).items()
         ),
         ("entity", np.int64),
         ("slot", np.intp),

@@ -10,8 +10,8 @@ from engine.extract.frame import Lighting, Shadows
 from engine.lighting import clusters, light_variant, shadow_views
 from engine.lighting.lights import WIDEST_SUN
 from engine.maths.arrays import Ints, Mask, Records, copied
-from engine.maths.camera_view import Viewpoint
-from engine.resources.image_data import Picture
+from engine.maths.camera_view import CameraView
+from engine.resources.image_data import ImageData
 
 _WIDEST_COOKIE = 85  # degrees: a flat picture cannot fill a half-space
 _NO_LAMPS = np.zeros((clusters.COLUMNS + clusters.ROWS + clusters.SLICES, 2, 4), np.uint32)
@@ -23,19 +23,19 @@ class LightSet:
 
     lights: Records  # as in lights.py
     records: Records  # for the shaders, with no shadow tiles yet
-    cookies: tuple[Picture, ...]
-    code: light_variant.LightCode
-    pinned: Ints
+    cookies: tuple[ImageData, ...]
+    code: light_variant.LightVariant
+    unrolled: Ints
 
 
 def light_set(lights: Records, *, soft: bool, software: bool) -> LightSet:
     has_cookie = (lights["cookie"] > 0) & (lights["kind"] == SPOT)
     serials = np.unique(lights["cookie"][has_cookie])
-    cookies = tuple(Picture._numbered(serial) for serial in serials.tolist())
+    cookies = tuple(ImageData._numbered(serial) for serial in serials.tolist())
     records = shader_records(lights)
     records["cookie_layer"] = np.where(has_cookie, serials.searchsorted(lights["cookie"]), -1)
-    code, pinned = light_variant.choose_code(lights, soft=soft, software=software)
-    return LightSet(lights, records, cookies, code, pinned)
+    code, unrolled = light_variant.choose_code(lights, soft=soft, software=software)
+    return LightSet(lights, records, cookies, code, unrolled)
 
 
 def placed(records: Records, lights: Records) -> Records:
@@ -47,24 +47,24 @@ def placed(records: Records, lights: Records) -> Records:
 
 
 def pack(
-    every: LightSet, on_screen: Mask, shadows: Shadows, eye: Viewpoint, farthest: float
+    every: LightSet, on_screen: Mask, shadows: Shadows, camera: CameraView, farthest: float
 ) -> Lighting:
     """The pinned lights, seen or not; then the suns and the lamps that can be seen."""
     lights, looped = every.lights, on_screen.copy()
-    looped[every.pinned] = False
+    looped[every.unrolled] = False
     is_sun = lights["kind"] == DIRECTIONAL
     suns, lamps = np.flatnonzero(looped & is_sun), np.flatnonzero(looped & ~is_sun)
     masks: Ints = _NO_LAMPS
     sliced = (1.0, 2.0)
     if len(lamps):
         # Sorted by depth, the lamps of one cluster share few words of its mask.
-        lamps = lamps[np.argsort(lights["position"][lamps] @ eye.forward, kind="stable")]
+        lamps = lamps[np.argsort(lights["position"][lamps] @ camera.forward, kind="stable")]
         binned = lights.take(lamps)
-        sliced = clusters.depth_range(binned, eye, farthest)
-        masks = clusters.bin_lights(binned, eye, sliced)
+        sliced = clusters.depth_range(binned, camera, farthest)
+        masks = clusters.bin_lights(binned, camera, sliced)
 
     # A light that is not on screen adds nothing there, so a pinned one only loses its tiles.
-    order = np.concatenate([every.pinned, suns, lamps])
+    order = np.concatenate([every.unrolled, suns, lamps])
     records = every.records.take(order)
     counts = np.bincount(shadows.views["light"], minlength=len(lights))
     records["tile_count"] = (counts * on_screen)[order]

@@ -16,7 +16,9 @@ class Quality:
     effects: bool  # soft shadows, light scattered in fog, ambient occlusion and bloom
     cascade_strides: int = 32  # in a map's width. With fewer it is coarser, and redrawn less often
     fine_foreground: bool = False  # cascades near the eye come twice as often
-    sketchy: bool = False  # no normal maps, mirrored sky, or highlights from lamps with no shadow
+    reduced_shading: bool = (
+        False  # no normal maps, mirrored sky, or highlights from lamps with no shadow
+    )
 
 
 # Eight cascades fill half of an atlas.
@@ -24,12 +26,12 @@ QUALITIES = {
     "high": Quality(8192, 2048, 2048, 1024, 8192, 3, 8, 1.2, effects=True),
     "low": Quality(4096, 1024, 1024, 512, 1024, 4, 8, 1.5, effects=False),
 }
-_SMALL, SKETCHY_SCALE, _TINY, _TINIEST = 1 / 2, 1 / 3, 1 / 4, 1 / 6  # of the window's size
+_SMALL, REDUCED_SHADING_SCALE, _TINY, _TINIEST = 1 / 2, 1 / 3, 1 / 4, 1 / 6  # of the window's size
 # Up to here, a texel of high quality's cascades is at most about a pixel, at a usual field of view.
 _ROWS_MATCHING_TEXELS = 540
 
 
-def quality_for(name: str, scale: float, rows: int, *, may_sketch: bool) -> Quality:
+def quality_for(name: str, scale: float, rows: int, *, may_reduce_shading: bool) -> Quality:
     """The quality for a scene drawn `rows` pixels high, which is `scale` of the window's height.
 
     A small picture goes without the detail that it cannot show.
@@ -42,6 +44,6 @@ def quality_for(name: str, scale: float, rows: int, *, may_sketch: bool) -> Qual
             cube_face=256,
             most_cascades=4,
             cascade_strides=8,
-            sketchy=may_sketch and scale <= SKETCHY_SCALE,
+            reduced_shading=may_reduce_shading and scale <= REDUCED_SHADING_SCALE,
         )
     return replace(QUALITIES[name], fine_foreground=rows > _ROWS_MATCHING_TEXELS)

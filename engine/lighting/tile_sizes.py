@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.components.light import DIRECTIONAL
-from engine.core.errors import Notices
+from engine.core.errors import WarnOnce
 from engine.lighting import budget
 from engine.lighting.atlas import cells_for
 from engine.lighting.lights import useful_radius
 from engine.lighting.quality import Quality
 from engine.maths.arrays import Ints, Mask, Records, lookup
-from engine.maths.camera_view import Viewpoint
+from engine.maths.camera_view import CameraView
 
 _FAVOURED = 4  # suns and chosen resolutions shrink only after other tiles have by this much
 
@@ -26,8 +26,8 @@ class Room(NamedTuple):
 class TileSizer:
     """Remembers the last frame's sizes, since a light should not flicker between two."""
 
-    def __init__(self, notices: Notices) -> None:
-        self._notices = notices
+    def __init__(self, warn_once: WarnOnce) -> None:
+        self._warn_once = warn_once
         self._entities: Ints = np.zeros(0, np.int64)
         self._sizes: Ints = self._entities
         self._question: object = None
@@ -37,7 +37,7 @@ class TileSizer:
         lights: Records,
         counts: Ints,
         on_screen: Mask,
-        eye: Viewpoint,
+        camera: CameraView,
         quality: Quality,
         room: Room,
     ) -> Ints:
@@ -52,7 +52,7 @@ class TileSizer:
             room,
         )
         if not (only_suns and question == self._question):
-            self._sizes = self._shared_out(lights, counts, on_screen, eye, quality, room)
+            self._sizes = self._shared_out(lights, counts, on_screen, camera, quality, room)
         self._entities, self._question = lights["entity"], question if only_suns else None
         return self._sizes
 
@@ -61,7 +61,7 @@ class TileSizer:
         lights: Records,
         counts: Ints,
         on_screen: Mask,
-        eye: Viewpoint,
+        camera: CameraView,
         quality: Quality,
         room: Room,
     ) -> Ints:
@@ -71,7 +71,7 @@ class TileSizer:
         sizes = np.zeros_like(held)
         asking = (counts > 0) & on_screen
         if asking.any():
-            requests = _requests(lights[asking], counts[asking], held[asking], eye, quality)
+            requests = _requests(lights[asking], counts[asking], held[asking], camera, quality)
             sizes[asking] = budget.share_out(requests, room.most)
             self._report(lights[asking], sizes[asking], quality)
         # A light that has left the screen keeps its maps while there is room, in case it returns.
@@ -83,7 +83,7 @@ class TileSizer:
 
     def _report(self, lights: Records, sizes: Ints, quality: Quality) -> None:
         if not sizes.all():
-            self._notices.warn(
+            self._warn_once.warn(
                 "shadow atlas full",
                 f"{len(sizes)} shadowed lights are in view, but the shadow atlas holds only "
                 f"{np.count_nonzero(sizes)} of them: the least important shine with no shadow. "
@@ -94,19 +94,19 @@ class TileSizer:
             asked, got = lights["resolution"][short][0], sizes[short][0]
             capped = got == quality.largest_override
             reason = "the quality setting allows no more" if capped else "the shadow atlas is full"
-            self._notices.warn(
+            self._warn_once.warn(
                 "shadow resolution", f"a ShadowCaster asks for {asked} texels, gets {got}: {reason}"
             )
 
 
 def _requests(
-    lights: Records, counts: Ints, held: Ints, eye: Viewpoint, quality: Quality
+    lights: Records, counts: Ints, held: Ints, camera: CameraView, quality: Quality
 ) -> budget.Requests:
     """A local light matters by how much of the screen its pool of light could fill."""
     is_sun, chosen = lights["kind"] == DIRECTIONAL, lights["resolution"]
     radius = useful_radius(lights, dimming=16)
-    distance = np.linalg.norm(lights["position"] - eye.position, axis=1)
-    coverage = radius / np.maximum(eye.half_y + distance * eye.tan_y, 1e-9)
+    distance = np.linalg.norm(lights["position"] - camera.position, axis=1)
+    coverage = radius / np.maximum(camera.half_y + distance * camera.tan_y, 1e-9)
     local = np.where(counts == 1, quality.spot, quality.cube_face)
     largest = np.where(is_sun, quality.cascade, local)
     largest = np.where(chosen > 0, chosen.clip(max=quality.largest_override), largest)

@@ -11,7 +11,7 @@ from engine.maths.arrays import Floats
 
 
 @dataclass(frozen=True)
-class Viewpoint:
+class CameraView:
     """At depth d, the view reaches `half_x + d * tan_x` to each side. One of the two is 0."""
 
     position: Floats

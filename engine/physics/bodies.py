@@ -9,6 +9,7 @@ import numpy as np
 from pyglm import glm
 
 from engine.components import Character, Collider, RigidBody, Transform
+from engine.components.record import row_of, table_of
 from engine.components.transform import lineage
 from engine.core.errors import GloamWarning, WorldError
 from engine.core.saved_state import EntityRef
@@ -61,7 +62,7 @@ class Bodies:
         self._is_stepping = False
         self._stirred: dict[Body, None] = {}  # dynamic, and not yet shown where they stopped
         self._awake: list[Handle] = []  # that `_stirred` is known to hold
-        self._motion_bookmarks = {"velocity": 0, "spin": 0}
+        self._motion_last_seen_ticks = {"velocity": 0, "spin": 0}
 
     def take_in(self, changed: Mask, tweened: set[Transform]) -> bool:
         """Follow the slots that changed. Says whether a body other than a Character's did."""
@@ -70,14 +71,14 @@ class Bodies:
         was_owned = grown(self.owners, len(scene), fill=-1)[slots] >= 0
         for owner in sorted({*self._regroup(slots), *posed}):
             self._refresh(owner, tweened)
-        for slot in scene.having(RigidBody)[self._motions_written()].tolist():
+        for slot in scene.slots_with(RigidBody)[self._motions_written()].tolist():
             self._send_motion(self.by_slot[slot])
         is_body = (was_owned | (self.owners[slots] >= 0)) & (scene.rows(Character)[slots] == 0)
         return bool(posed) or bool(is_body.any())
 
     def were_pushed(self) -> bool:
-        stamps = RigidBody._table.stamps_of
-        return any(stamps[name].latest >= at for name, at in self._motion_bookmarks.items())
+        ticks = table_of(RigidBody).ticks_of
+        return any(ticks[name].latest >= at for name, at in self._motion_last_seen_ticks.items())
 
     @property
     def are_still(self) -> bool:
@@ -137,18 +138,18 @@ class Bodies:
         for body in bodies:
             body.shown = body.before.towards(body.after, share)
         rows = self._scene.rows(Transform)[slots]
-        is_top = Transform._table.columns["parent"][rows] == 0
+        is_top = table_of(Transform).columns["parent"][rows] == 0
         places = np.array(glm.array([body.shown.position for body in bodies]))[is_top]
         turns = np.array(glm.array([body.shown.rotation for body in bodies]))[is_top]
         turns /= np.linalg.norm(turns, axis=1, keepdims=True)
-        Transform._table.write("position", rows[is_top], places)
-        Transform._table.write("rotation", rows[is_top], turns)
+        table_of(Transform).write("position", rows[is_top], places)
+        table_of(Transform).write("rotation", rows[is_top], turns)
         set_world_poses((it.entity, it.shown) for it in itertools.compress(bodies, ~is_top))
 
         motions = self._solver.motions([body.handle for body in bodies])
         rows = self._scene.rows(RigidBody)[slots]
-        RigidBody._table.write("velocity", rows, motions[:, :3])
-        RigidBody._table.write("spin", rows, np.degrees(motions[:, 3:]))
+        table_of(RigidBody).write("velocity", rows, motions[:, :3])
+        table_of(RigidBody).write("spin", rows, np.degrees(motions[:, 3:]))
         self._motions_written()  # by this, and not by the game
         self._stirred = {body: None for body in bodies if body.before != body.after}
         self._awake = self._awake if len(self._stirred) == len(bodies) else []
@@ -289,12 +290,12 @@ class Bodies:
 
     def _motions_written(self) -> Mask:
         """Mark the entities with a RigidBody whose motion was assigned since the last call."""
-        rows = self._scene.rows(RigidBody)[self._scene.having(RigidBody)]
+        rows = self._scene.rows(RigidBody)[self._scene.slots_with(RigidBody)]
         written = np.zeros(len(rows), bool)
-        for name, bookmark in self._motion_bookmarks.items():
-            stamps = RigidBody._table.stamps_of[name]
-            written |= stamps.written_since(bookmark, rows)
-            self._motion_bookmarks[name] = stamps.bookmark()
+        for name, last_seen_tick in self._motion_last_seen_ticks.items():
+            ticks = table_of(RigidBody).ticks_of[name]
+            written |= ticks.written_since(last_seen_tick, rows)
+            self._motion_last_seen_ticks[name] = ticks.advance()
         return written
 
     def _send_motion(self, body: Body) -> None:
@@ -317,7 +318,7 @@ class Bodies:
             self._solver.motion(body.handle),
             self._scene.rows(RigidBody)[body.slot],
         )
-        columns = RigidBody._table.columns
+        columns = table_of(RigidBody).columns
         columns["velocity"][row], columns["spin"][row] = tuple(velocity), np.degrees(tuple(spin))
 
     def _remove(self, body: Body) -> None:
@@ -331,7 +332,7 @@ class Bodies:
 def check(scene: Scene) -> None:
     """Raises if components that are each valid cannot be simulated together."""
     for kind in (RigidBody, Character):
-        slots = scene.having(kind)
+        slots = scene.slots_with(kind)
         if len(unplaced := slots[scene.rows(Transform)[slots] == 0]):
             entity = scene.entities[unplaced[0]]
             raise WorldError(f"entity {entity} has a {kind.__name__}, so it needs a Transform")
@@ -341,7 +342,7 @@ def check(scene: Scene) -> None:
             raise WorldError(
                 f"entities {one} and {other} share a {kind.__name__}: give each its own"
             )
-    slots = scene.having(Character)
+    slots = scene.slots_with(Character)
     if len(both := slots[scene.rows(RigidBody)[slots] > 0]):
         entity = scene.entities[both[0]]
         raise WorldError(f"entity {entity} has a Character and a RigidBody: only one can move it")
@@ -350,4 +351,4 @@ def check(scene: Scene) -> None:
 def _still(rigid: RigidBody) -> None:
     """Zero its motion, without marking that as assigned by the game."""
     for name in ("velocity", "spin"):
-        RigidBody._table.columns[name][rigid._row] = 0
+        table_of(RigidBody).columns[name][row_of(rigid)] = 0

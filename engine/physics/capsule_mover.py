@@ -50,14 +50,14 @@ class Ground(NamedTuple):
         return max(-glm.dot(self.normal, way * LEVEL) / self.normal.y, 0)
 
 
-class Stride(NamedTuple):
+class MoveResult(NamedTuple):
     feet: glm.dvec3
     ground: Ground | None
     is_stopped: bool  # in its rise or its fall
     walls: list[Contact]
 
 
-class Footing:
+class CapsuleMover:
     """Moves one size of Character. `own` are the bodies that it passes through."""
 
     def __init__(
@@ -100,7 +100,7 @@ class Footing:
 
     def stride(
         self, start: glm.dvec3, way: glm.dvec3, standing_on: Handle | None, *, clinging: bool
-    ) -> Stride:
+    ) -> MoveResult:
         """Take a step. While `clinging`, it follows the ground down a stair or a slope."""
         feet, walls = self.slide(start, way * LEVEL)
         steepest = glm.length(way * LEVEL) / max(self._least_normal, 0.1)
@@ -111,14 +111,14 @@ class Footing:
             is_stopped = bool(stops) and abs(end.y - feet.y) < 0.1 * abs(way.y)
             if is_stopped and way.y < 0:
                 if way.y > -_JAMMED and not self._can_rest_on([stop.normal for stop in stops]):
-                    return Stride(end, None, False, walls)
+                    return MoveResult(end, None, False, walls)
                 ground = Ground(stops[0].entity, stops[0].body, UP, end + UP * self.leg)
-            return Stride(end, ground, is_stopped, walls)
+            return MoveResult(end, ground, is_stopped, walls)
         if abs(height - feet.y) < 1e-4:
-            return Stride(feet, ground, False, walls)
+            return MoveResult(feet, ground, False, walls)
         end, stops = self.slide(feet, UP * (height - feet.y))
         has_room = height < feet.y or all(stop.normal.y > -0.1 for stop in stops)
-        return Stride(end if has_room else start, ground, False, walls)
+        return MoveResult(end if has_room else start, ground, False, walls)
 
     def slide(
         self, feet: glm.dvec3, way: glm.dvec3, among: Among | None = None

@@ -7,11 +7,12 @@ import numpy as np
 from pyglm import glm
 
 from engine.components import Camera, Character, FirstPerson, MeshRef, Transform
+from engine.components.record import row_of, table_of
 from engine.components.transform import position_towards
 from engine.core.saved_state import EntityRef
 from engine.maths.glm_helpers import UP
 from engine.physics import STEP
-from engine.physics.capsule_mover import GAP, LEVEL, Footing, Ground, Stride, capsule
+from engine.physics.capsule_mover import GAP, LEVEL, CapsuleMover, Ground, MoveResult, capsule
 from engine.physics.riding import Ride
 from engine.physics.shapes import UPRIGHT, Pose, Shape
 from engine.physics.solver import Contact, Handle, Solid, Solver
@@ -25,7 +26,7 @@ _BROW = 0.1  # metres from the eyes to the top of the head
 _EASING = 1 - math.exp(-14 * STEP)  # of the eyes, over a stair or into a crouch
 
 
-class Walker:
+class CharacterController:
     def __init__(self, scene: Scene, solver: Solver, slot: int) -> None:
         self._scene, self._solver, self._slot = scene, solver, slot
         self.entity = int(scene.entities[slot])
@@ -126,7 +127,7 @@ class Walker:
         self._solver.put(self.handle, Pose(self._feet - (self._after - self._before), UPRIGHT))
         self._solver.steer(self.handle, Pose(self._feet, UPRIGHT))
 
-    def _move(self, footing: Footing, walk: glm.dvec3, gravity: float) -> Stride:
+    def _move(self, footing: CapsuleMover, walk: glm.dvec3, gravity: float) -> MoveResult:
         character, ride = self._character, self._ride
         start, inherited = self._be_carried(footing), ride.velocity_at(self._feet)
         was_grounded, climb = character.grounded, character.velocity[1]
@@ -154,13 +155,13 @@ class Walker:
         self._feet = stride.feet
         self._ease(stair=moved.y if stride.ground and (clinging or moved.y > 0) else 0)
         # Not through the fields, or the next frame would take it for the game's doing.
-        columns, row = Character._table.columns, character._row
+        columns, row = table_of(Character).columns, row_of(character)
         climb = 0 if ground or stride.is_stopped else climb
         columns["velocity"][row] = moved.x / STEP, climb, moved.z / STEP
         columns["grounded"][row], columns["jump"][row] = ground is not None, False
         return stride
 
-    def _be_carried(self, footing: Footing) -> glm.dvec3:
+    def _be_carried(self, footing: CapsuleMover) -> glm.dvec3:
         """Move and turn with the ground, or drift on from it. Returns where the feet then are."""
         way, self._turn = self._ride.carry(self._feet)
         self._unshown_turn += self._turn
@@ -231,7 +232,7 @@ class Walker:
         if self._is_camera:
             return self._height(crouched) - _BROW
         scene, slot = self._scene, self._slot
-        serial = int(MeshRef._table.columns["mesh"][scene.rows(MeshRef)[slot]])
+        serial = int(table_of(MeshRef).columns["mesh"][scene.rows(MeshRef)[slot]])
         if not scene.rows(MeshRef)[slot] or serial < 0:
             return 0
         box, upward = bounding_box(Mesh._numbered(serial)), scene.matrices[slot, 1, :3]
@@ -240,6 +241,8 @@ class Walker:
     def _height(self, crouched: bool) -> float:
         return self._character.height * (_CROUCHED if crouched else 1)
 
-    def _footing(self, crouched: bool) -> Footing:
+    def _footing(self, crouched: bool) -> CapsuleMover:
         it, height = self._character, self._height(crouched)
-        return Footing(self._solver.queries, self._own, height, it.radius, it.step_height, it.slope)
+        return CapsuleMover(
+            self._solver.queries, self._own, height, it.radius, it.step_height, it.slope
+        )

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pyglm import glm
 
 from engine.components import Transform
+from engine.components.record import row_of, table_of
 from engine.components.transform import lineage, position_towards, transform_of
 from engine.physics.shapes import UPRIGHT, Pose
 
@@ -13,7 +14,9 @@ def world_rotation(transform: Transform | None) -> glm.dquat:
     """Return the rotation alone. A body's shapes take up any scale, mirroring and shear."""
     rotation = UPRIGHT
     for link in lineage(transform):
-        rotation = glm.dquat(*Transform._table.columns["rotation"][link._row].tolist()) * rotation
+        rotation = (
+            glm.dquat(*table_of(Transform).columns["rotation"][row_of(link)].tolist()) * rotation
+        )
     return rotation
 
 

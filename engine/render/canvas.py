@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from PIL import Image
 
-from engine.core.errors import Notices
+from engine.core.errors import WarnOnce
 from engine.extract.frame import Frame
 from engine.gpu.device import Device
 from engine.gpu.targets import LIKE_A_WINDOW, Target, paint_window
@@ -22,8 +22,8 @@ class Canvas:
     all that is drawn over it, the game's next frame is worked out in the meantime.
     """
 
-    def __init__(self, device: Device, notices: Notices) -> None:
-        self._device, self._notices = device, notices
+    def __init__(self, device: Device, warn_once: WarnOnce) -> None:
+        self._device, self._warn_once = device, warn_once
         self.scene: Target | None = None
         self._picture: Target | None = None
         self._shape: object = None
@@ -49,11 +49,13 @@ class Canvas:
             draw()
 
     def prepare(self, size: tuple[int, int], frame: Frame, msaa: int) -> Target:
-        scene_size, form = frame.size, RGBA16F if frame.effects.deferred_display else RGBA8
+        scene_size, form = frame.size, RGBA16F if frame.effects.hdr_target else RGBA8
         msaa *= scene_size == size  # a resolve cannot stretch
         samples = min(msaa, self._device.driver.most_samples)
         if samples < msaa:
-            self._notices.warn("msaa", f"msaa={msaa} is more than this driver has: using {samples}")
+            self._warn_once.warn(
+                "msaa", f"msaa={msaa} is more than this driver has: using {samples}"
+            )
         if self.scene and self._shape == (size, scene_size, samples, form):
             return self.scene
         for target in {self.scene, self._picture}:

@@ -3,13 +3,13 @@
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 
-from engine.extract.batch_keys import SAMPLERS, Look, LooksInUse
+from engine.extract.batch_keys import SAMPLERS, BatchKey, BatchKeysInUse
 from engine.extract.frame import Batch, DrawList
 from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device, Sides
 from engine.gpu.programs import Program
 from engine.gpu.samplers import Samplers
-from engine.lighting.light_variant import LightCode
+from engine.lighting.light_variant import LightVariant
 from engine.render.shaders import UNLIT, Shaders
 from engine.render.uploads import Uploads, is_rigid
 from engine.resources.deforming import DeformingMesh
@@ -29,14 +29,14 @@ _BARE: dict[str, object] = {
 
 
 @dataclass(frozen=True)
-class Shading:
+class MeshPassState:
     """What one pass draws every mesh with."""
 
     fragment: str
     uniforms: Mapping[str, object]
     linear: bool
     features: frozenset[str] = frozenset()
-    code: LightCode = UNLIT
+    code: LightVariant = UNLIT
     anisotropic: bool = False
 
 
@@ -50,107 +50,111 @@ class MeshDrawer:
         self._prepared: dict[Hashable, object] = {}  # by use
         self._pipelines: set[tuple[Hashable, Program, str]] = set()
 
-    def prepare(self, looks: LooksInUse, shading: Shading, use: Hashable) -> list[Look]:
+    def prepare(
+        self, batch_keys: BatchKeysInUse, shading: MeshPassState, use: Hashable
+    ) -> list[BatchKey]:
         """Upload and compile for these looks now, so that none stalls when it is first seen.
 
         `use` names the state and the target that they will be drawn with. Returns one look for each
         program that is new to that use.
         """
-        wanted = looks.version, shading.linear, shading.features, shading.code
+        wanted = batch_keys.version, shading.linear, shading.features, shading.code
         if self._prepared.get(use) == wanted:
             return []
         self._prepared[use], new = wanted, []
         is_depth = shading.fragment == "depth.frag"
-        for whole in looks.looks:
-            look = whole.silhouette if is_depth else whole
-            self._uniforms(look, shading)
-            self._uploads.mesh(look.mesh, shape_only=is_depth and not look.masked)
-            pipeline = use, self._program(look, shading), look.mesh.mode
+        for whole in batch_keys.batch_keys:
+            key = whole.depth_only if is_depth else whole
+            self._uniforms(key, shading)
+            self._uploads.mesh(key.mesh, shape_only=is_depth and not key.masked)
+            pipeline = use, self._program(key, shading), key.mesh.mode
             if pipeline not in self._pipelines:
                 self._pipelines.add(pipeline)
-                new.append(look)
+                new.append(key)
         return new
 
-    def draw(self, meshes: DrawList, shading: Shading) -> None:
+    def draw(self, meshes: DrawList, shading: MeshPassState) -> None:
         """As a camera sees them: only the sides that their materials have."""
-        hurries = "SKETCHY" in shading.features and self._device.driver.is_software
+        hurries = "REDUCED_SHADING" in shading.features and self._device.driver.is_software
         for count, batch in enumerate(self._bound(meshes, shading), 1):
             if hurries and count % _BATCHES_AT_ONCE == 0:
                 self._device.flush()
-            look = batch.look
-            if not look.shows_its_inside:
-                self._submit(meshes, batch, shading, "both" if look.double_sided else "front")
+            key = batch.key
+            if not key.shows_its_inside:
+                self._submit(meshes, batch, shading, "both" if key.double_sided else "front")
                 continue
             for first in range(batch.first, batch.first + batch.instances):
                 self._submit(meshes, batch._replace(first=first, instances=1), shading, "back")
                 self._submit(meshes, batch._replace(first=first, instances=1), shading, "front")
 
-    def draw_blockers(self, meshes: DrawList, shading: Shading, *, from_outside: bool) -> None:
+    def draw_blockers(
+        self, meshes: DrawList, shading: MeshPassState, *, from_outside: bool
+    ) -> None:
         """Both sides block light: a plane has only one, and a lamp may stand inside a box."""
         for batch in self._bound(meshes, shading):
-            look = batch.look
-            hides_back = from_outside and not look.masked and self._uploads.is_solid(look.mesh)
+            key = batch.key
+            hides_back = from_outside and not key.masked and self._uploads.is_solid(key.mesh)
             self._submit(meshes, batch, shading, "front" if hides_back else "both")
 
-    def _bound(self, meshes: DrawList, shading: Shading) -> Iterator[Batch]:
+    def _bound(self, meshes: DrawList, shading: MeshPassState) -> Iterator[Batch]:
         """Each batch, once its program and its maps are in place."""
         if meshes.batches:
             self._slots.fill(meshes.slots)
         features, maps, program = None, {}, None
         for batch in meshes.batches:
-            look = batch.look.silhouette if shading.fragment == "depth.frag" else batch.look
-            wanted = self._uniforms(look, shading)
-            if program is None or look.features != features:
-                features, program = look.features, self._program(look, shading)
+            key = batch.key.depth_only if shading.fragment == "depth.frag" else batch.key
+            wanted = self._uniforms(key, shading)
+            if program is None or key.features != features:
+                features, program = key.features, self._program(key, shading)
                 program.use({**shading.uniforms, **_BARE, **wanted})
             else:
                 program.change({name: new for name, new in wanted.items() if new != maps[name]})
             maps = wanted
             yield batch
 
-    def _uniforms(self, look: Look, shading: Shading) -> dict[str, object]:
+    def _uniforms(self, key: BatchKey, shading: MeshPassState) -> dict[str, object]:
         """Looks with the same features have the same ones."""
         uniforms: dict[str, object] = {}
-        colors = next((it.picture for name, it in look.maps if name == "color_map"), None)
-        for name, (picture, sampling, _) in look.maps:
+        colors = next((it.picture for name, it in key.maps if name == "color_map"), None)
+        for name, (picture, sampling, _) in key.maps:
             if name == "normal_map":
                 picture = picture.as_normal_map()
-            elif picture is colors and look.alpha_mode != "opaque":
+            elif picture is colors and key.alpha_mode != "opaque":
                 picture = picture.as_transparent_map()
-            texture = self._uploads.texture(picture, srgb=shading.linear and look.is_color(name))
-            if sampling.mipmaps and "SKETCHY" in shading.features:
+            texture = self._uploads.texture(picture, srgb=shading.linear and key.is_color(name))
+            if sampling.mipmaps and "REDUCED_SHADING" in shading.features:
                 sampling = sampling._replace(mipmaps="nearest")
             uniforms[name] = self._samplers.read(texture, sampling, anisotropic=shading.anisotropic)
-        if "PLACED_MAPS" in look.features:
-            uniforms["map_placings"] = look.placings
-        if "LINES" in look.features:
-            uniforms["line_ends"] = self._uploads.line_ends(look.mesh)
-        if isinstance(mesh := look.mesh, DeformingMesh) and mesh.targets is not None:
+        if "PLACED_MAPS" in key.features:
+            uniforms["map_placings"] = key.placings
+        if "LINES" in key.features:
+            uniforms["line_ends"] = self._uploads.line_ends(key.mesh)
+        if isinstance(mesh := key.mesh, DeformingMesh) and mesh.targets is not None:
             uniforms["morph_targets"] = self._uploads.targets(mesh, mesh.targets)
             uniforms["target_count"], uniforms["target_parts"] = mesh.targets.shape[1:3]
         return uniforms
 
-    def _program(self, look: Look, shading: Shading) -> Program:
+    def _program(self, key: BatchKey, shading: MeshPassState) -> Program:
         vertex = "depth.vert" if shading.fragment == "depth.frag" else "mesh.vert"
-        code = UNLIT if look.shading == "unlit" else shading.code
+        code = UNLIT if key.shading == "unlit" else shading.code
         # Only cut-outs differ with MSAA, so the rest compile nothing when a slow GPU drops it.
-        features = shading.features if look.masked else shading.features - {"MULTISAMPLED"}
-        return self._shaders.program(vertex, shading.fragment, features | look.features, code)
+        features = shading.features if key.masked else shading.features - {"MULTISAMPLED"}
+        return self._shaders.program(vertex, shading.fragment, features | key.features, code)
 
-    def _submit(self, meshes: DrawList, batch: Batch, shading: Shading, sides: Sides) -> None:
-        look, first, count = batch.look, batch.first, batch.instances
-        coverage = look.masked and "MULTISAMPLED" in shading.features
-        mirrored = batch.mirrored and "LINES" not in look.features  # their quads face the screen
+    def _submit(self, meshes: DrawList, batch: Batch, shading: MeshPassState, sides: Sides) -> None:
+        key, first, count = batch.key, batch.first, batch.instances
+        coverage = key.masked and "MULTISAMPLED" in shading.features
+        mirrored = batch.mirrored and "LINES" not in key.features  # their quads face the screen
         self._device.set_faces(sides, mirrored=mirrored, alpha_coverage=coverage)
         packed = (
             count >= _WORTH_PACKING_INSTANCES
-            and len(look.mesh.indices) <= _WORTH_PACKING_TRIANGLES
+            and len(key.mesh.indices) <= _WORTH_PACKING_TRIANGLES
             and self._device.driver.is_software
-            and is_rigid(look.mesh)
-            and "BLENDED" not in look.features  # padding a pack would draw one twice
+            and is_rigid(key.mesh)
+            and "BLENDED" not in key.features  # padding a pack would draw one twice
         )
-        shape_only = shading.fragment == "depth.frag" and not look.masked
-        mesh = self._uploads.mesh(look.mesh, shape_only=shape_only, packed=packed)
+        shape_only = shading.fragment == "depth.frag" and not key.masked
+        mesh = self._uploads.mesh(key.mesh, shape_only=shape_only, packed=packed)
         if packed:
             mesh.draw_packed(meshes.slots[first : first + count])
         else:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.components.settings import Settings
-from engine.core.errors import Notices
+from engine.core.errors import WarnOnce
 from engine.extract.frame import Batch, DrawList, Effects, Frame, Lighting, ShadowJob
 from engine.gpu.buffers import Vertices
 from engine.gpu.data_textures import DataTexture
@@ -16,12 +16,12 @@ from engine.gpu.targets import Target
 from engine.gpu.textures import RGBA32UI, Texture
 from engine.gpu.timer import GpuTimer
 from engine.lighting.clusters import SLICES
-from engine.lighting.light_variant import MOST_TILES, LightCode
+from engine.lighting.light_variant import MOST_TILES, LightVariant
 from engine.maths.arrays import Records
 from engine.maths.color import working
 from engine.render.canvas import Canvas
 from engine.render.half_size import HalfSize
-from engine.render.meshes import MeshDrawer, Shading
+from engine.render.meshes import MeshDrawer, MeshPassState
 from engine.render.shaders import UNLIT, Shaders
 from engine.render.uploads import Uploads
 from engine.resources.texture_map import Sampling
@@ -35,9 +35,9 @@ _DEPTH_TESTED = State(depth_test=True)
 class Renderer:
     """`uniforms` and `features` describe the frame to every shader. Passes add what they make."""
 
-    def __init__(self, device: Device, settings: Settings, notices: Notices) -> None:
+    def __init__(self, device: Device, settings: Settings, warn_once: WarnOnce) -> None:
         self.device = device
-        self.canvas = Canvas(device, notices)
+        self.canvas = Canvas(device, warn_once)
         self.shaders, self.samplers = Shaders(device), Samplers(device)
         self.half_size = HalfSize(device)
         self.uniforms: dict[str, object] = {}
@@ -47,7 +47,7 @@ class Renderer:
         self._settings = settings
         self._loaded: Frame | None = None
         self._uploads = Uploads(device)
-        self._placements, self._surfaces = DataTexture(device), DataTexture(device)
+        self._transforms, self._materials = DataTexture(device), DataTexture(device)
         self._lights, self._tiles = DataTexture(device), DataTexture(device)
         self._joints, self._morph_weights = DataTexture(device), DataTexture(device)
         self._clusters = DataTexture(device, RGBA32UI)
@@ -66,8 +66,8 @@ class Renderer:
         if self.timer:
             self.timer.begin()
         self._uploads.free_unused()
-        self._placements.upload(frame.instances.placements, frame.instances.moved)
-        self._surfaces.upload(frame.instances.surfaces, frame.instances.restyled)
+        self._transforms.upload(frame.instances.transforms, frame.instances.moved)
+        self._materials.upload(frame.instances.materials, frame.instances.material_changed)
         self._joints.upload(frame.instances.joints, frame.instances.posed)
         self._morph_weights.replace(frame.instances.morph_weights)
         self._lights.replace(frame.lighting.records)
@@ -78,15 +78,15 @@ class Renderer:
         self.half_size.begin_frame(frame)
         wanted = {
             "HDR": hdr,
-            "ORTHOGRAPHIC": frame.eye.is_orthographic,
+            "ORTHOGRAPHIC": frame.camera.is_orthographic,
             "ONE_TAP": settings.quality == "low",
-            "SKETCHY": effects.sketchy,
+            "REDUCED_SHADING": effects.reduced_shading,
             "FOG": effects.fog,
             "SCATTERING": effects.scattering,
             "SKY": effects.sky,
             "STRETCHED_TAPS": effects.anisotropy and self.device.driver.is_software,
             "OCCLUSION": effects.occlusion,
-            "DEFERRED_DISPLAY": effects.deferred_display,
+            "DEFERRED_DISPLAY": effects.hdr_target,
         }
         self.features = frozenset(name for name, on in wanted.items() if on)
         self.uniforms = {
@@ -100,8 +100,8 @@ class Renderer:
             "morph_weights": self._morph_weights.texture,
             "morph_stride": frame.instances.morph_weights.shape[1] // 4,
             "exposure": effects.exposure,
-            "placements": self._placements.texture,
-            "surfaces": self._surfaces.texture,
+            "placements": self._transforms.texture,
+            "surfaces": self._materials.texture,
             "ambient": working(settings.ambient, linear=hdr) * effects.exposure,
             "background": working(settings.background, linear=hdr),
             "fog_color": working(settings.fog_color, linear=hdr),
@@ -128,45 +128,49 @@ class Renderer:
         """
         shading, device = self._shading(fragment, features), self.device
         use = fragment, state, target.formats
-        looks = self._meshes.prepare(frame.instances.looks, shading, use)
-        if not (looks and self.canvas.has_window):
+        batch_keys = self._meshes.prepare(frame.instances.batch_keys, shading, use)
+        if not (batch_keys and self.canvas.has_window):
             return
         shading = replace(shading, uniforms=self.uniforms | {"clip_from_world": _CLIPS_EVERYTHING})
         counts = device.draw_calls, device.triangles
-        for look in looks:
-            target.begin(blended_state if blended_state and look.alpha_mode == "blend" else state)
-            self._meshes.draw(DrawList(np.zeros(1, np.uint32), [Batch(look, False, 0, 1)]), shading)
+        for key in batch_keys:
+            target.begin(blended_state if blended_state and key.alpha_mode == "blend" else state)
+            self._meshes.draw(DrawList(np.zeros(1, np.uint32), [Batch(key, False, 0, 1)]), shading)
         device.draw_calls, device.triangles = counts
 
     def draw_depth(self, meshes: DrawList) -> None:
         """From the camera."""
-        self._meshes.draw(meshes, Shading("depth.frag", self.uniforms, "HDR" in self.features))
+        self._meshes.draw(
+            meshes, MeshPassState("depth.frag", self.uniforms, "HDR" in self.features)
+        )
 
-    def draw_effect(self, frame: Frame, fragment: str, code: LightCode = UNLIT) -> Texture | None:
+    def draw_effect(
+        self, frame: Frame, fragment: str, code: LightVariant = UNLIT
+    ) -> Texture | None:
         """Run a shader over the solid meshes' depths at half size, and smooth what it gives."""
         depths, is_drawn = self.half_size.depths()
         if not is_drawn:
             self.prepare(frame, depths, _DEPTH_TESTED)
             depths.begin(_DEPTH_TESTED)
             depths.clear()
-            self.draw_depth(frame.solid)
+            self.draw_depth(frame.opaque)
         grainy, smooth = self.half_size.colors("grainy"), self.half_size.colors(fragment)
         grainy.begin(State())
-        self.fill(fragment, self.features, code, scene_depth=depths.depth)
+        self.draw_fullscreen(fragment, self.features, code, scene_depth=depths.depth)
         smooth.begin(State())
-        self.fill("half_size_blur.frag", grainy=grainy.color)
+        self.draw_fullscreen("half_size_blur.frag", grainy=grainy.color)
         return smooth.color
 
     def draw_shadow_map(self, job: ShadowJob) -> None:
         uniforms = {**self.uniforms, "clip_from_world": job.clip_from_world}
-        shading = Shading("depth.frag", uniforms, "HDR" in self.features)
+        shading = MeshPassState("depth.frag", uniforms, "HDR" in self.features)
         self._meshes.draw_blockers(job.casters, shading, from_outside=job.from_outside)
 
-    def fill(
+    def draw_fullscreen(
         self,
         fragment: str,
         features: frozenset[str] = frozenset(),
-        code: LightCode = UNLIT,
+        code: LightVariant = UNLIT,
         **uniforms: object,
     ) -> None:
         """Run a fragment shader over the whole viewport, at the far plane."""
@@ -175,11 +179,11 @@ class Renderer:
         self.device.set_faces("both")
         self._quad.draw_quad()
 
-    def _shading(self, fragment: str, features: frozenset[str]) -> Shading:
+    def _shading(self, fragment: str, features: frozenset[str]) -> MeshPassState:
         assert self._loaded is not None
         hdr, anisotropy = self._loaded.effects.linear, self._loaded.effects.anisotropy
         anisotropic = anisotropy and "STRETCHED_TAPS" not in features
-        return Shading(fragment, self.uniforms, hdr, features, self.light_code, anisotropic)
+        return MeshPassState(fragment, self.uniforms, hdr, features, self.light_code, anisotropic)
 
     def _sky_uniforms(self, effects: Effects) -> dict[str, object]:
         sky, picture = self._settings._sky() if effects.sky else None, None
@@ -195,20 +199,22 @@ class Renderer:
     def _light_uniforms(self, frame: Frame, linear: bool) -> dict[str, object]:
         lighting = frame.lighting
         near, far = lighting.cluster_depths
-        sketchy = frame.effects.sketchy  # a level of detail for each pixel is slow in software
-        cookies = self._uploads.cookies(lighting.cookies, linear=linear, small=sketchy)
-        mipmaps = None if sketchy else "linear"
+        reduced_shading = (
+            frame.effects.reduced_shading
+        )  # a level of detail for each pixel is slow in software
+        cookies = self._uploads.cookies(lighting.cookies, linear=linear, small=reduced_shading)
+        mipmaps = None if reduced_shading else "linear"
         return {
             "first_lamp": lighting.first_lamp,
             "light_count": len(lighting.records),
-            "pinned_lights": lighting.records[: len(lighting.code.pinned)].view(np.float32),
+            "pinned_lights": lighting.records[: len(lighting.code.unrolled)].view(np.float32),
             "pinned_tiles": _pinned_tiles(lighting).view(np.float32),
             "lights": self._lights.texture,
             "tiles": self._tiles.texture,
             "cluster_masks": self._clusters.texture,
             "cluster_slicing": (1 / near, SLICES / math.log2(far / near)),
-            "cascade_eye": frame.cascade_eye,
-            "cascade_ladder": frame.shadows.cascade_ladder,
+            "cascade_eye": frame.cascade_camera,
+            "cascade_ladder": frame.shadows.cascade_splits,
             "atlas_texel": 1 / np.maximum(frame.shadows.atlas_size, 1),
             "cookies": cookies and self.samplers.read(cookies, _COOKIE._replace(mipmaps=mipmaps)),
         }
@@ -216,22 +222,22 @@ class Renderer:
 
 def _pinned_tiles(lighting: Lighting) -> Records:
     """`MOST_TILES` for each pinned light. Those past its own are never chosen."""
-    firsts = lighting.records["first_tile"][: len(lighting.code.pinned), None].astype(np.intp)
+    firsts = lighting.records["first_tile"][: len(lighting.code.unrolled), None].astype(np.intp)
     if not len(lighting.tiles):
         return lighting.tiles
     return lighting.tiles.take((firsts + np.arange(MOST_TILES)).ravel(), mode="clip")
 
 
 def _eye_uniforms(frame: Frame) -> dict[str, object]:
-    eye = frame.eye
+    camera = frame.camera
     return {
-        "clip_from_world": eye.clip_from_world,
-        "eye_position": eye.position,
-        "eye_forward": eye.forward,
-        "eye_right": eye.basis[:, 0] * (eye.tan_x + eye.half_x),
-        "eye_up": eye.basis[:, 1] * (eye.tan_y + eye.half_y),
-        "eye_near": eye.near,
-        "eye_far": eye.far,
+        "clip_from_world": camera.clip_from_world,
+        "eye_position": camera.position,
+        "eye_forward": camera.forward,
+        "eye_right": camera.basis[:, 0] * (camera.tan_x + camera.half_x),
+        "eye_up": camera.basis[:, 1] * (camera.tan_y + camera.half_y),
+        "eye_near": camera.near,
+        "eye_far": camera.far,
         "farthest": frame.farthest,
         "screen_size": frame.size,
     }

@@ -11,7 +11,7 @@ from engine.extract.batch_keys import SAMPLERS
 from engine.gpu.device import Device
 from engine.gpu.programs import Program, Source
 from engine.lighting import clusters, reflectance
-from engine.lighting.light_variant import MOST_PINNED, MOST_TILES, LightCode, Trait
+from engine.lighting.light_variant import MOST_PINNED, MOST_TILES, LightFeature, LightVariant
 from engine.resources import sky
 
 
@@ -25,12 +25,12 @@ FEATURES = (
     *map(str.upper, SAMPLERS),
     *("COLORED", "TANGENTS", "SKINNED", "EIGHT_JOINTS", "MORPHED", "LINES"),  # a mesh's
     *("HDR", "MULTISAMPLED", "ORTHOGRAPHIC", "ONE_TAP", "FOG", "SCATTERING"),  # the frame's
-    *("SKY", "OCCLUSION", "BLOOM", "DEFERRED_DISPLAY", "STRETCHED_TAPS", "SKETCHY"),
+    *("SKY", "OCCLUSION", "BLOOM", "DEFERRED_DISPLAY", "STRETCHED_TAPS", "REDUCED_SHADING"),
     *map(view_feature, VIEWS[1:]),
 )
 _CONSTANTS = {
     "DATA_WIDTH": shader_layout.DATA_WIDTH,
-    "SURFACE_TEXELS": shader_layout.texels(shader_layout.SURFACE),
+    "SURFACE_TEXELS": shader_layout.texels(shader_layout.MATERIAL),
     "LIGHT_TEXELS": shader_layout.texels(shader_layout.LIGHT),
     "TILE_TEXELS": shader_layout.texels(shader_layout.TILE),
     "PINNED_TEXELS": MOST_PINNED * shader_layout.texels(shader_layout.LIGHT),
@@ -45,18 +45,18 @@ _CONSTANTS = {
     "REFLECTANCE_SIDE": reflectance.SIDE,
     "PLACING_ROWS": 2 * len(SAMPLERS),
     **{f"{sampler.upper()}_INDEX": index for index, sampler in enumerate(SAMPLERS)},
-    **{f"{trait.name}_TRAIT": trait.value for trait in Trait},
+    **{f"{trait.name}_TRAIT": trait.value for trait in LightFeature},
 }
 _ACCESSORS = {
-    "surface": shader_layout.glsl_accessors("surface", shader_layout.SURFACE, "uint"),
+    "surface": shader_layout.glsl_accessors("surface", shader_layout.MATERIAL, "uint"),
     "light": shader_layout.glsl_accessors("light", shader_layout.LIGHT, "Light"),
     "tile": shader_layout.glsl_accessors("tile", shader_layout.TILE, "Tile"),
 }
-UNLIT = LightCode()
+UNLIT = LightVariant()
 _ENDINGS = (".vert", ".frag", ".glsl")
 _INCLUDE = re.compile(r'#include (?:"(.+)"|<(\w+) accessors>)')
 
-_Key = tuple[str, str, frozenset[str], LightCode]
+_Key = tuple[str, str, frozenset[str], LightVariant]
 
 
 class Sources(dict[str, str]):
@@ -71,15 +71,21 @@ class Sources(dict[str, str]):
         raise MissingFileError(f"{paths.SHADERS}: {unknown('shader', name, self)}")
 
 
-def assemble(sources: Sources, file: str, features: Iterable[str], code: LightCode) -> Source:
+def assemble(sources: Sources, file: str, features: Iterable[str], code: LightVariant) -> Source:
     """A shader with its constants and includes in place. A file is included only once."""
     chosen = set(features)
     assert chosen <= set(FEATURES), chosen
     lines = ["#version 330 core", f"// {file}"]
     lines += [f"const bool {name} = {str(name in chosen).lower()};" for name in FEATURES]
-    pinned = dict(enumerate(code.pinned))
-    constants = _CONSTANTS | {f"PINNED_{slot}": pinned.get(slot, 0) for slot in range(MOST_PINNED)}
-    constants |= {"PINNED_COUNT": len(pinned), "LOOPED_SUNS": code.suns, "LOOPED_LAMPS": code.lamps}
+    unrolled = dict(enumerate(code.unrolled))
+    constants = _CONSTANTS | {
+        f"PINNED_{slot}": unrolled.get(slot, 0) for slot in range(MOST_PINNED)
+    }
+    constants |= {
+        "PINNED_COUNT": len(unrolled),
+        "LOOPED_SUNS": code.suns,
+        "LOOPED_LAMPS": code.lamps,
+    }
     lines += [f"const int {name} = {value:d};" for name, value in constants.items()]
     # GLSL 3.30 takes only a literal for a location.
     lines += [
@@ -114,7 +120,7 @@ class Shaders:
         self._programs: dict[_Key, Program] = {}
 
     def program(
-        self, vertex: str, fragment: str, features: Iterable[str] = (), code: LightCode = UNLIT
+        self, vertex: str, fragment: str, features: Iterable[str] = (), code: LightVariant = UNLIT
     ) -> Program:
         key = (vertex, fragment, frozenset(features), code)
         if key not in self._programs:

@@ -15,9 +15,9 @@ from engine.lighting.reflectance import SIDE, reflectance_table
 from engine.maths.arrays import Floats
 from engine.render.lines import line_ends, line_quads
 from engine.resources.deforming import DeformingMesh
-from engine.resources.image_data import Picture
+from engine.resources.image_data import ImageData
 from engine.resources.mesh import Mesh, bulges
-from engine.resources.resource import Resource
+from engine.resources.resource import Resource, serial_of
 from engine.resources.shadow_mesh import outline_of
 from engine.resources.sky import Gradient, blurred
 
@@ -40,7 +40,7 @@ class Uploads:
         if (shape_only, packed) not in copies:
             if shape_only:
                 outline = outline_of(mesh)
-                self._solid[mesh._serial] = outline.is_solid
+                self._solid[serial_of(mesh)] = outline.is_solid
                 attributes, elements = {"position": outline.positions}, outline.triangles
             else:
                 attributes, elements = _attributes(mesh), mesh.indices
@@ -51,9 +51,9 @@ class Uploads:
         return copies[shape_only, packed]
 
     def is_solid(self, mesh: Mesh) -> bool:
-        if mesh._serial not in self._solid:
+        if serial_of(mesh) not in self._solid:
             self.mesh(mesh, shape_only=True)
-        return self._solid.get(mesh._serial, False)
+        return self._solid.get(serial_of(mesh), False)
 
     def targets(self, mesh: Mesh, changes: Floats) -> Texture:
         """A mesh's morph targets."""
@@ -70,7 +70,7 @@ class Uploads:
             copies["line ends"].upload(line_ends(mesh))
         return copies["line ends"].texture
 
-    def texture(self, picture: Picture | Gradient, *, srgb: bool) -> Texture:
+    def texture(self, picture: ImageData | Gradient, *, srgb: bool) -> Texture:
         copies: dict[object, Texture] = self._copies_of(picture)
         if srgb not in copies:
             pixels, form = (
@@ -81,7 +81,7 @@ class Uploads:
             copies[srgb] = Texture(self._device, pixels.shape[1::-1], form, pixels).mipmapped()
         return copies[srgb]
 
-    def ambient_layers(self, sky: Picture | Gradient | None) -> Texture:
+    def ambient_layers(self, sky: ImageData | Gradient | None) -> Texture:
         """As shaders/sky.glsl reads them."""
         copies: dict[object, Texture] = (
             self._copies_of(sky) if sky else self._copies.setdefault(0, {})
@@ -94,11 +94,11 @@ class Uploads:
         return copies["layers"]
 
     def cookies(
-        self, pictures: tuple[Picture, ...], *, linear: bool, small: bool
+        self, pictures: tuple[ImageData, ...], *, linear: bool, small: bool
     ) -> Texture | None:
         """The pictures as layers of one texture, since a shader cannot pick among textures."""
         largest, (held_key, held) = _SMALL_COOKIE if small else _LARGEST_COOKIE, self._cookies
-        if (key := ([picture._serial for picture in pictures], linear, largest)) != held_key:
+        if (key := ([serial_of(picture) for picture in pictures], linear, largest)) != held_key:
             self._cookies = key, self._layered(pictures, linear, largest) if pictures else None
             if held:
                 held.delete()
@@ -113,13 +113,13 @@ class Uploads:
                 copy.delete()
 
     def _copies_of(self, resource: Resource) -> dict[object, Any]:
-        serial, dead = resource._serial, self._dead
+        serial, dead = serial_of(resource), self._dead
         if serial not in self._copies:
             self._copies[serial] = {}
             self._watched[serial] = weakref.ref(resource, lambda _: dead.append(serial))
         return self._copies[serial]
 
-    def _layered(self, pictures: tuple[Picture, ...], linear: bool, largest: int) -> Texture:
+    def _layered(self, pictures: tuple[ImageData, ...], linear: bool, largest: int) -> Texture:
         most = self._device.driver.most_layers
         if len(pictures) > most:
             raise GraphicsError(

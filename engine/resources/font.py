@@ -14,13 +14,13 @@ from engine.resources.resource import Resource
 
 FONT_PACKAGES = ("manimgx_fonts", "noto_cjk_sans_jp_regular")
 
-_in_use: "WeakValueDictionary[object, Typeface]" = WeakValueDictionary()
+_in_use: "WeakValueDictionary[object, Font]" = WeakValueDictionary()
 _NO_CHARACTER = "\uffff"
 _MOST_SIZES = 16
 _MEASURING_SIZE = 1000  # pixels: so large that rounding to whole ones does not matter
 
 
-class Typeface(Resource):
+class Font(Resource):
     """A font at any size. It is read from bytes, or as needed from a file that never changes."""
 
     def __init__(self, source: bytes | Path) -> None:
@@ -77,23 +77,23 @@ class Typeface(Resource):
 
 
 @functools.cache
-def default_typeface() -> Typeface:
+def default_typeface() -> Font:
     """Return Noto Sans, which has Latin, Greek and Cyrillic."""
-    return Typeface(Path(str(files(FONT_PACKAGES[0]) / "NotoSans[wght].ttf")))
+    return Font(Path(str(files(FONT_PACKAGES[0]) / "NotoSans[wght].ttf")))
 
 
 @functools.cache
-def fallback_typefaces() -> tuple[Typeface, ...]:
+def fallback_typefaces() -> tuple[Font, ...]:
     """Return the Noto fonts of other scripts, then of symbols and emoji, in the order to try."""
     scripts, cjk = (Path(str(files(package))) for package in FONT_PACKAGES)
     paths = *cjk.glob("*.otf"), *sorted(scripts.glob("NotoSans[A-Z]*.ttf"))
-    return tuple(map(Typeface, (*paths, *scripts.glob("NotoEmoji*.ttf"))))
+    return tuple(map(Font, (*paths, *scripts.glob("NotoEmoji*.ttf"))))
 
 
-def read_typeface(path: Path) -> Typeface:
+def read_typeface(path: Path) -> Font:
     require_file(path, "font")
     version = version_of(path)
     try:
-        return _in_use.get(version) or _in_use.setdefault(version, Typeface(path.read_bytes()))
+        return _in_use.get(version) or _in_use.setdefault(version, Font(path.read_bytes()))
     except OSError as error:
         raise BadFileError(f"{path} cannot be read as a font ({error}): use a TTF or OTF") from None

@@ -17,7 +17,7 @@ from engine.core.paths import require_file, version_of
 from engine.resources.resource import Resource
 from engine.resources.texel_filters import Texels, from_dxt5nm, with_alpha_bleeding, with_normal_z
 
-_by_source: "WeakValueDictionary[object, Picture]" = WeakValueDictionary()
+_by_source: "WeakValueDictionary[object, ImageData]" = WeakValueDictionary()
 # Pillow scales a 2- or 4-bit PNG's grey levels to 8 bits, but not its transparent level.
 _GREY_STEPS = {"L;2": 85, "L;4": 17}
 _IGNORES_ORIENTATION = "ignores orientation"  # a key of a Pillow image's info
@@ -32,7 +32,7 @@ _UNDO_ORIENTATION = {  # by EXIF orientation
 }
 
 
-class Picture(Resource):
+class ImageData(Resource):
     """A decoded image that never changes."""
 
     def __init__(self, image: Image.Image) -> None:
@@ -60,16 +60,16 @@ class Picture(Resource):
         """Whether it is a two-channel image such as BC5, whose blue decodes as 0 or 128."""
         return not any(self._image.getchannel("B").histogram()[129:])
 
-    def as_normal_map(self) -> "Picture":
+    def as_normal_map(self) -> "ImageData":
         """Return the picture to draw as a normal map. A two-channel one has its z computed."""
         return self._with_normal_z or self
 
-    def as_transparent_map(self) -> "Picture":
+    def as_transparent_map(self) -> "ImageData":
         """Return the picture to draw where alpha cuts out or blends, which shows no fringe."""
         return self._with_alpha_bleeding or self
 
     @cached_property
-    def _with_normal_z(self) -> "Picture | None":
+    def _with_normal_z(self) -> "ImageData | None":
         if self._image.mode == "RGBA":
             # DXT5nm keeps x in alpha, and fills red with a value that no real map has throughout.
             red, alpha = (self._image.getchannel(name).histogram() for name in "RA")
@@ -78,7 +78,7 @@ class Picture(Resource):
         return _Filtered(self._image, with_normal_z) if self.lacks_blue else None
 
     @cached_property
-    def _with_alpha_bleeding(self) -> "Picture | None":
+    def _with_alpha_bleeding(self) -> "ImageData | None":
         has_gaps = self._image.mode == "RGBA" and self._image.getchannel("A").histogram()[0]
         return _Filtered(self._image, with_alpha_bleeding) if has_gaps else None
 
@@ -91,16 +91,18 @@ class Picture(Resource):
         return [byte / 255 for byte in _as_rgba(self._image.crop((x, y, x + 1, y + 1))).tobytes()]
 
     @staticmethod
-    def of(source: "Path | bytes | Image.Image | Picture", *, upright: bool = True) -> "Picture":
+    def of(
+        source: "Path | bytes | Image.Image | ImageData", *, upright: bool = True
+    ) -> "ImageData":
         """Return the current pixels of a file, its bytes or an image. Equal sources share a result.
 
         `upright` is as for `decode`.
         """
-        if isinstance(source, Picture):
+        if isinstance(source, ImageData):
             return source
         if isinstance(source, Image.Image):
             limits.check_picture(source.size, "the image")
-            picture = Picture(source.copy())
+            picture = ImageData(source.copy())
             twin = _by_source.setdefault((source.size, hash(picture.pixels.tobytes())), picture)
             return twin if np.array_equal(twin.pixels, picture.pixels) else picture
         if isinstance(source, Path):
@@ -108,11 +110,11 @@ class Picture(Resource):
         name = version_of(source) if isinstance(source, Path) else hashlib.sha256(source).digest()
         key = name, upright
         return _by_source.get(key) or _by_source.setdefault(
-            key, Picture(decode(source, upright=upright))
+            key, ImageData(decode(source, upright=upright))
         )
 
 
-class _Filtered(Picture):
+class _Filtered(ImageData):
     """Another picture's image, filtered whenever `pixels` is read so that no copy is kept."""
 
     def __init__(self, image: Image.Image, apply: Callable[[Texels], Texels]) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from engine.core import limits
-from engine.resources.image_data import Picture
+from engine.resources.image_data import ImageData
 
 Paintable = Image.Image | NDArray[Any]
 
@@ -21,7 +21,7 @@ class ImageSource:
 
     def __init__(self, image: Paintable) -> None:
         self.image = image
-        self.picture = Picture.of(_as_pillow(image))
+        self.picture = ImageData.of(_as_pillow(image))
         self._fingerprint = _fingerprint(image)
 
     @staticmethod
@@ -42,7 +42,7 @@ class ImageSource:
             return
         with contextlib.suppress(ValueError):  # a closed image has no new pixels
             if (fingerprint := _fingerprint(self.image)) != self._fingerprint:
-                self.picture, self._fingerprint = Picture.of(_as_pillow(self.image)), fingerprint
+                self.picture, self._fingerprint = ImageData.of(_as_pillow(self.image)), fingerprint
 
 
 def _fingerprint(image: Paintable) -> object:

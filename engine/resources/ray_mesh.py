@@ -13,7 +13,7 @@ _RUN = 128  # triangles that share a box. Exporters keep neighbours together.
 _run_boxes: "WeakKeyDictionary[Mesh, Floats]" = WeakKeyDictionary()
 
 
-class Piercings(NamedTuple):
+class RayHits(NamedTuple):
     along: Floats  # as shares of the ray's length
     corners: Ints  # (n, 3): each triangle's vertices
     weights: Floats  # (n, 3): of those vertices, at the point
@@ -23,7 +23,7 @@ class Piercings(NamedTuple):
         return np.asarray(np.einsum("nc,nck->nk", self.weights, values[self.corners]))
 
 
-def pierce(mesh: Mesh, start: Floats, way: Floats, posed: Floats | None = None) -> Piercings:
+def intersect(mesh: Mesh, start: Floats, way: Floats, posed: Floats | None = None) -> RayHits:
     """From either side, between `start` and `start + way`. `posed` stands in for its positions."""
     corners = mesh.indices if posed is not None else _near(mesh, start, way)
     a, b, c = (mesh.positions if posed is None else posed)[corners.T].astype(np.float64)
@@ -34,7 +34,7 @@ def pierce(mesh: Mesh, start: Floats, way: Floats, posed: Floats | None = None) 
         along, u, v = np.sum(terms, axis=2) / -(normal @ way)
         weights = np.column_stack([1 - u - v, u, v])
     hit = (along >= 0) & (along <= 1) & (weights >= -1e-9).all(axis=1)
-    return Piercings(along[hit], corners[hit], weights[hit])
+    return RayHits(along[hit], corners[hit], weights[hit])
 
 
 def _near(mesh: Mesh, start: Floats, way: Floats) -> Ints:

@@ -35,3 +35,7 @@ class Resource:
         # An unpickled resource needs a new serial number: its old one may be taken.
         self.__dict__.update(state)
         Resource.__init__(self)
+
+
+def serial_of(resource: Resource) -> int:
+    return resource._serial

@@ -9,7 +9,7 @@ from engine.resources.mesh import Mesh
 
 
 @dataclass(frozen=True)
-class Outline:
+class ShadowMesh:
     """With the vertices that share a place joined: a cube has 8, not 24."""
 
     positions: Floats
@@ -17,7 +17,7 @@ class Outline:
     is_solid: bool  # then a ray from outside always meets a front face first
 
 
-def outline_of(mesh: Mesh) -> Outline:
+def outline_of(mesh: Mesh) -> ShadowMesh:
     places = mesh.positions + np.float32(0)  # -0 becomes 0
     _, firsts, joined = np.unique(places.view("V12")[:, 0], return_index=True, return_inverse=True)
     positions, triangles = places[firsts], joined[mesh.indices]
@@ -25,4 +25,4 @@ def outline_of(mesh: Mesh) -> Outline:
     forwards, backwards = start * len(positions) + end, end * len(positions) + start
     is_closed = np.array_equal(np.sort(forwards), np.sort(backwards))
     faces_out = is_closed and np.linalg.det(positions[triangles].astype(np.float64)).sum() > 0
-    return Outline(positions, triangles.astype(np.uint32), bool(faces_out))
+    return ShadowMesh(positions, triangles.astype(np.uint32), bool(faces_out))

@@ -8,7 +8,7 @@ from PIL import Image
 
 from engine.maths.arrays import Floats
 from engine.maths.color import working
-from engine.resources.image_data import Picture
+from engine.resources.image_data import ImageData
 from engine.resources.resource import Resource
 
 WIDTH, HEIGHT = 128, 64  # the size of a prefiltered panorama
@@ -29,9 +29,9 @@ class Gradient(Resource):
         self.light: Floats = np.where(up > 0, overhead, ground) * (1 - haze) + horizon * haze
 
 
-def blurred(sky: Gradient | Picture) -> Floats:
+def blurred(sky: Gradient | ImageData) -> Floats:
     """Return the sky prefiltered for each roughness: (BLURS, HEIGHT, WIDTH, 3), in linear light."""
-    if isinstance(sky, Picture):
+    if isinstance(sky, ImageData):
         levels = working(np.arange(256) / 255, linear=True).astype(np.float32)
         channels = (levels[channel] for channel in sky.pixels.transpose(2, 0, 1)[:3])
     else:

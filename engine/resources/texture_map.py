@@ -12,7 +12,7 @@ from PIL import Image
 from engine.core.errors import unknown
 from engine.core.limits import LARGEST
 from engine.core.paths import PathLike, from_caller
-from engine.resources.image_data import Picture
+from engine.resources.image_data import ImageData
 from engine.resources.image_source import ImageSource, Paintable
 from engine.resources.resource import Resource
 
@@ -32,7 +32,7 @@ class Sampling(NamedTuple):
     mipmaps: str | None = "linear"
 
 
-class Placing(NamedTuple):
+class UvTransform(NamedTuple):
     """A UV transform, as in KHR_texture_transform but with `rotation` in degrees."""
 
     uv_set: int = 0
@@ -50,16 +50,16 @@ class Placing(NamedTuple):
         )
 
 
-class Binding(NamedTuple):
+class TextureBinding(NamedTuple):
     """All that drawing needs to know of a map. Equal bindings can share a draw call."""
 
-    picture: Picture
+    picture: ImageData
     sampling: Sampling = Sampling()
-    placing: Placing = Placing()
+    uv_transform: UvTransform = UvTransform()
 
     def texel(self, u: float, v: float) -> list[float]:
         """Return the RGBA, from 0 to 1, at a mesh's UV, after the transform and wrapping."""
-        rows, place = self.placing.rows(), []
+        rows, place = self.uv_transform.rows(), []
         for (across, down, shift, _), wrap in zip(
             (rows[:4], rows[4:]), self.sampling.wrap, strict=True
         ):
@@ -79,7 +79,7 @@ class _Option:
 
     def __set__(self, texture: "TextureMap", value: Any) -> None:
         options = _checked(**texture._all_options() | {self._name: value})
-        texture._rebind(Binding(texture._binding.picture, *options))
+        texture._rebind(TextureBinding(texture._binding.picture, *options))
 
 
 class TextureMap(Resource):
@@ -103,7 +103,7 @@ class TextureMap(Resource):
 
     def __init__(
         self,
-        image: PathLike | Paintable | Picture,
+        image: PathLike | Paintable | ImageData,
         *,
         uv_set: int = 0,
         offset: Sequence[float] = (0, 0),
@@ -118,7 +118,7 @@ class TextureMap(Resource):
         options = _checked(uv_set, offset, rotation, scale, wrap, magnify, minify, mipmaps)
         self._path: Path | None = None
         self._source: ImageSource | None = None
-        self._binding = Binding(self._take(image), *options)
+        self._binding = TextureBinding(self._take(image), *options)
         self._is_edited = False  # so that a save can tell a model's map from the file's
 
     def __repr__(self) -> str:
@@ -145,14 +145,14 @@ class TextureMap(Resource):
             self._source.refresh()  # other maps of this image go on sharing the source
         self._rebind(self._binding._replace(picture=self._take(image)))
 
-    def _take(self, image: PathLike | Paintable | Picture) -> Picture:
+    def _take(self, image: PathLike | Paintable | ImageData) -> ImageData:
         """Remember where `image` comes from, and return its pixels. An error changes nothing."""
         path, source = None, None
         if isinstance(image, str | os.PathLike):
-            picture = Picture.of(path := from_caller(image))
+            picture = ImageData.of(path := from_caller(image))
         elif isinstance(image, Image.Image | np.ndarray):
             picture = (source := ImageSource.of(image)).picture
-        elif isinstance(image, Picture):
+        elif isinstance(image, ImageData):
             picture = image
         else:
             raise TypeError(f"a TextureMap needs a path, a Pillow image or an array, not {image!r}")
@@ -165,7 +165,7 @@ class TextureMap(Resource):
             self._source.refresh()
             self._rebind(self._binding._replace(picture=self._source.picture))
 
-    def _rebind(self, binding: Binding) -> None:
+    def _rebind(self, binding: TextureBinding) -> None:
         if binding != self._binding:
             self._binding, self._is_edited = binding, True
             for listener in change_listeners:
@@ -178,21 +178,21 @@ class TextureMap(Resource):
         return self
 
     def _all_options(self) -> dict[str, Any]:
-        return self._binding.placing._asdict() | self._binding.sampling._asdict()
+        return self._binding.uv_transform._asdict() | self._binding.sampling._asdict()
 
     def _options(self) -> dict[str, Any]:
         """Return the options that differ from their defaults."""
-        defaults = Placing._field_defaults | Sampling._field_defaults
+        defaults = UvTransform._field_defaults | Sampling._field_defaults
         return {name: it for name, it in self._all_options().items() if it != defaults[name]}
 
 
-def binding_numbered(serial: int) -> Binding:
+def binding_numbered(serial: int) -> TextureBinding:
     """Return the binding for the serial number that a Material's table holds for a map."""
     resource = Resource._numbered(serial)
     if isinstance(resource, TextureMap):
         return resource._binding
-    assert isinstance(resource, Picture)
-    return Binding(resource)
+    assert isinstance(resource, ImageData)
+    return TextureBinding(resource)
 
 
 def _checked(
@@ -204,7 +204,7 @@ def _checked(
     magnify: str,
     minify: str,
     mipmaps: str | None,
-) -> tuple[Sampling, Placing]:
+) -> tuple[Sampling, UvTransform]:
     across, down = _pair("wrap", (wrap, wrap) if isinstance(wrap, str) else wrap)
     sampling = Sampling(
         (_one_of("wrap", across, WRAPS), _one_of("wrap", down, WRAPS)),
@@ -212,13 +212,13 @@ def _checked(
         _one_of("minify", minify, FILTERS),
         _one_of("mipmaps", mipmaps, (*FILTERS, None)),
     )
-    placing = Placing(
+    uv_transform = UvTransform(
         _one_of("uv_set", uv_set, (0, 1)),
         _two_numbers("offset", offset),
         _finite("rotation", rotation),
         _two_numbers("scale", scale),
     )
-    return sampling, placing
+    return sampling, uv_transform
 
 
 def _one_of(name: str, value: Any, options: tuple[Any, ...]) -> Any:

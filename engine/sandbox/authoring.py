@@ -24,7 +24,7 @@ class Authoring:
     def __init__(self, level: Level, new_capture: Callable[[], Capture]) -> None:
         self._level, self._new_capture = level, new_capture
         first = level.file
-        is_alone = first and first.suffix.lower() == ".json" and len(level.recipe) == 1
+        is_alone = first and first.suffix.lower() == ".json" and len(level.load_steps) == 1
         self.level_file = first if is_alone else None  # the scene that is the whole level, if any
         # The document that stands for the whole level. Others hold only what a script loaded.
         self._whole = level.documents.get(first.resolve()) if first and is_alone else None

@@ -16,9 +16,9 @@ from engine.components.transform import transform_of, turned
 from engine.extract.frame import Frame
 from engine.maths.arrays import Floats
 from engine.resources.primitives import BUILDERS
-from engine.sandbox.editor_state import Workbench
+from engine.sandbox.editor_state import EditorState
 from engine.sandbox.files import Files
-from engine.sandbox.fly_camera import Flight
+from engine.sandbox.fly_camera import FlyCamera
 from engine.sandbox.gui import is_chord, plain
 from engine.sandbox.projection import Projection
 from engine.sandbox.viewport import Viewport
@@ -36,8 +36,15 @@ class Command(NamedTuple):
 
 
 class Commands:
-    def __init__(self, bench: Workbench, files: Files, flight: Flight, viewport: Viewport) -> None:
-        self._bench, self._files, self._flight, self._viewport = bench, files, flight, viewport
+    def __init__(
+        self, state: EditorState, files: Files, fly_camera: FlyCamera, viewport: Viewport
+    ) -> None:
+        self._state, self._files, self._fly_camera, self._viewport = (
+            state,
+            files,
+            fly_camera,
+            viewport,
+        )
         self._speed = 1.0
 
     def show(self, frame: Frame, view: Projection) -> None:
@@ -46,7 +53,7 @@ class Commands:
             "File": self._file(),
             "Edit": self._edit(),
             "Add": self._add(),
-            "View": self._look(),
+            "View": self._batch_key(),
         }
         buttons = [*self._time(), *self._tools()]
         due = []
@@ -62,14 +69,14 @@ class Commands:
                 if index == 2:
                     self._speed_slider()
                 due += [command] * _button(command, self._key_label(command))
-            _, self._bench.snaps = imgui.checkbox("Snap", self._bench.snaps)
+            _, self._state.snaps = imgui.checkbox("Snap", self._state.snaps)
             imgui.set_item_tooltip("Ctrl does the opposite while it is held")
             imgui.end_main_menu_bar()
         if not (imgui.get_io().want_capture_keyboard or self._files.is_asking):
             everything = [*buttons, *(it for commands in menus.values() for it in commands)]
             due += [command for command in everything if _is_pressed(command.keys)]
         for command in due:
-            with self._bench.trying():
+            with self._state.trying():
                 if command.act:
                     command.act()
 
@@ -86,7 +93,7 @@ class Commands:
         """Return a command's keys as the user's layout prints them. A chord keeps its letter."""
         if len(command.keys) != 1:
             return command.keys
-        return self._bench.app.input.label(_KEY_NAMES.get(command.keys, command.keys).lower())
+        return self._state.app.input.label(_KEY_NAMES.get(command.keys, command.keys).lower())
 
     def _file(self) -> list[Command]:
         return [
@@ -96,10 +103,10 @@ class Commands:
         ]
 
     def _edit(self) -> list[Command]:
-        bench, history, entity = self._bench, self._bench.edits.history, self._bench.selected
+        state, history, entity = self._state, self._state.edits.history, self._state.selected
 
         def duplicate() -> None:
-            bench.selected = bench.edits.duplicate(entity or 0)
+            state.selected = state.edits.duplicate(entity or 0)
 
         return [
             Command(
@@ -113,8 +120,8 @@ class Commands:
                 history.redo if history.redoable else None,
             ),
             Command("Duplicate", "Ctrl+D", duplicate if entity else None),
-            Command("Delete", "Delete", (lambda: bench.edits.delete(entity)) if entity else None),
-            Command("Select nothing", "Esc", lambda: setattr(bench, "selected", None)),
+            Command("Delete", "Delete", (lambda: state.edits.delete(entity)) if entity else None),
+            Command("Select nothing", "Esc", lambda: setattr(state, "selected", None)),
         ]
 
     def _add(self) -> list[Command]:
@@ -131,11 +138,11 @@ class Commands:
             )
 
         def add_model(path: Path) -> None:
-            with self._bench.trying():
+            with self._state.trying():
                 self.add_file(path)
 
         def choose_model() -> None:
-            self._files.chooser.open("Add", self._files.folder, SUFFIXES, add_model)
+            self._files.file_dialog.open("Add", self._files.folder, SUFFIXES, add_model)
 
         return [
             *map(shape, BUILDERS),
@@ -144,24 +151,26 @@ class Commands:
             Command("Empty", "", lambda: self._spawn("empty")),
         ]
 
-    def _look(self) -> list[Command]:
-        flight, wiring = self._flight, self._bench.wiring
+    def _batch_key(self) -> list[Command]:
+        fly_camera, runtime = self._fly_camera, self._state.runtime
 
         def switch(label: str, owner: object, name: str) -> Command:
             is_on = getattr(owner, name)
             return Command(label, "", lambda: setattr(owner, name, not is_on), is_on)
 
         return [
-            Command("Go to the selection", "F", self._approach if self._bench.selected else None),
+            Command("Go to the selection", "F", self._approach if self._state.selected else None),
             Command(
-                "Back to the player", "Home", flight.come_back if wiring.stage.observer else None
+                "Back to the player",
+                "Home",
+                fly_camera.come_back if runtime.stage.editor_camera else None,
             ),
-            switch("Cull and fit cascades for the player", flight, "culls_for_player"),
-            switch("Light shapes and shadow frusta", wiring.overlay, "lights"),
+            switch("Cull and fit cascades for the player", fly_camera, "culls_for_player"),
+            switch("Light shapes and shadow frusta", runtime.overlay, "lights"),
         ]
 
     def _time(self) -> list[Command]:
-        stage = self._bench.wiring.stage
+        stage = self._state.runtime.stage
 
         def play() -> None:
             stage.speed = 0 if stage.speed else self._speed
@@ -173,44 +182,44 @@ class Commands:
 
     def _tools(self) -> list[Command]:
         def tool(key: int, label: str) -> Command:
-            bench, name = self._bench, _TOOLS[label]
+            state, name = self._state, _TOOLS[label]
             return Command(
-                label, str(key), lambda: setattr(bench, "tool", name), bench.tool == name
+                label, str(key), lambda: setattr(state, "tool", name), state.tool == name
             )
 
         return [tool(key, label) for key, label in enumerate(_TOOLS, 1)]
 
     def _speed_slider(self) -> None:
-        stage, flags = self._bench.wiring.stage, imgui.SliderFlags.ALWAYS_CLAMP
+        stage, flags = self._state.runtime.stage, imgui.SliderFlags.ALWAYS_CLAMP
         imgui.set_next_item_width(90)
         _, self._speed = imgui.slider_float("##speed", self._speed, 0.02, 1, "speed %.2f", flags)
         stage.speed = stage.speed and self._speed
         imgui.separator()
 
     def _options(self, menu: str) -> None:
-        bench, flags = self._bench, imgui.SliderFlags.ALWAYS_CLAMP
+        state, flags = self._state, imgui.SliderFlags.ALWAYS_CLAMP
         if menu == "Edit":
             imgui.separator()
-            _, bench.uses_own_axes = imgui.checkbox("Along its own axes", bench.uses_own_axes)
-            for tool, step in bench.steps.items():
+            _, state.uses_own_axes = imgui.checkbox("Along its own axes", state.uses_own_axes)
+            for tool, step in state.steps.items():
                 imgui.set_next_item_width(70)
                 _, new = imgui.drag_float(
                     f"Snap to {tool}", step, step / 100, 1e-3, 1e3, "%g", flags
                 )
-                bench.steps[tool] = round(new, 4)
+                state.steps[tool] = round(new, 4)
         elif menu == "View":
             imgui.set_next_item_width(70)
-            speed = self._flight.speed
-            _, self._flight.speed = imgui.drag_float(
+            speed = self._fly_camera.speed
+            _, self._fly_camera.speed = imgui.drag_float(
                 "Metres a second", speed, speed / 100, 0.01, 1e4, "%.3g", flags
             )
 
     def _approach(self) -> None:
         box = self._viewport.box_of_selection(self._frame)
-        if box is None and (transform := transform_of(self._bench.selected or 0)):
+        if box is None and (transform := transform_of(self._state.selected or 0)):
             box = np.tile(transform.world_position, 2) + np.repeat([-0.5, 0.5], 3)
         if box is not None:
-            self._flight.approach(self._view, box)
+            self._fly_camera.approach(self._view, box)
 
     def _spawn(
         self,
@@ -219,12 +228,12 @@ class Commands:
         place: Floats | None = None,
         rotation: glm.quat | None = None,
     ) -> None:
-        bench = self._bench
-        ahead = self._view.position + _AHEAD * self._view.eye.forward
+        state = self._state
+        ahead = self._view.position + _AHEAD * self._view.camera.forward
         position = (ahead if place is None else place).round(2).tolist()
-        bench.selected = bench.edits.create(
+        state.selected = state.edits.create(
             f"add {name}",
-            lambda: bench.app.spawn(*parts, position=position, rotation=rotation, name=name),
+            lambda: state.app.spawn(*parts, position=position, rotation=rotation, name=name),
         )
 
 

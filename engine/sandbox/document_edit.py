@@ -10,6 +10,7 @@ from pyglm import glm
 
 from engine.components import COMPONENTS, Record, Transform
 from engine.components.fields import LiveVector
+from engine.components.record import fields_of
 from engine.components.settings import Settings
 from engine.components.transform import Pose, child_pose, local_fields, transform_of
 from engine.loaders.scene.capture import Capture
@@ -56,13 +57,13 @@ class DocumentEdit:
             self._set_own_field(entity, entry, kind, name, getattr(component, name))
             return
         kind = engine_class(kind)
-        if name not in kind._fields or self._is_inherited(entry, component):
+        if name not in fields_of(kind) or self._is_inherited(entry, component):
             return
         if not entry.has(kind):  # the game added it in play
             self.set_component(entity, kind)
             return
         value: Any = stored_value(component, name)
-        if isinstance(kind._fields[name], LiveVector) and not self.copies_whole_vectors:
+        if isinstance(fields_of(kind)[name], LiveVector) and not self.copies_whole_vectors:
             triples = zip(value, old, entry.value(kind, name), strict=True)
             value = tuple(it if _is_same(new, was) else new for new, was, it in triples)
         if kind is Transform and name == "parent":
@@ -79,7 +80,7 @@ class DocumentEdit:
             return
         kind = engine_class(kind)
         if component := component_of(entity, kind):
-            names = kind._fields if entry.is_modelled(kind) else component._changed()
+            names = fields_of(kind) if entry.is_modelled(kind) else component._changed()
             self._set(entry.components, kind, {it: stored_value(component, it) for it in names})
         else:
             self._set(entry.components, kind, None if entry.part_of else _ABSENT)

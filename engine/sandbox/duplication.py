@@ -6,15 +6,15 @@ import esper
 
 from engine.components import Record, Transform
 from engine.components.animation import Rigged
-from engine.components.record import clones
+from engine.components.record import clones, row_of, table_of
 from engine.components.transform import transform_of
 from engine.loaders.scene.entity_fields import remapped_copy
 from engine.loaders.scene.format import SceneId
 from engine.world import instances
-from engine.world.engine_owned import Loan
+from engine.world.engine_owned import EngineOwned
 from engine.world.journal import components_of
 
-_NOT_COPIED = (SceneId, instances.Instanced, instances.Pieces, Loan)
+_NOT_COPIED = (SceneId, instances.Instanced, instances.Pieces, EngineOwned)
 
 
 def duplicate(top: int, family: list[int]) -> dict[int, int]:
@@ -39,7 +39,7 @@ def duplicate(top: int, family: list[int]) -> dict[int, int]:
     for member, twin in twins.items():
         old, new = transform_of(member), transform_of(twin)
         if old and new and old.parent in twins:
-            Transform._table.write("parent", new._row, twins[old.parent])
+            table_of(Transform).write("parent", row_of(new), twins[old.parent])
     return twins
 
 
@@ -74,7 +74,7 @@ def _copy_parts(root: int, twins: dict[int, int], copies: dict[Record, Record]) 
     # The parts keep the components that the model gave them, so that they still follow the root.
     for pattern, original in theirs.copies.items():
         copies[original] = ours.copies[pattern]
-        original._table.copy([(original._row, copies[original]._row)])
+        table_of(original).copy([(row_of(original), row_of(copies[original]))])
     for old, new in zip(theirs.entities.tolist(), ours.entities.tolist(), strict=True):
         if not esper.entity_exists(old):
             esper.delete_entity(new, immediate=True)

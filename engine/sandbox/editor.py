@@ -10,9 +10,9 @@ from engine.components import Crosshair, HudImage, HudText
 from engine.extract.frame import Frame
 from engine.sandbox import theme
 from engine.sandbox.commands import Commands
-from engine.sandbox.editor_state import Workbench
+from engine.sandbox.editor_state import EditorState
 from engine.sandbox.files import Files
-from engine.sandbox.fly_camera import Flight
+from engine.sandbox.fly_camera import FlyCamera
 from engine.sandbox.gui import Gui, plain
 from engine.sandbox.inspector import Inspector
 from engine.sandbox.probe import Probe
@@ -31,66 +31,70 @@ _ADVICE = "{} fly, and the right button looks. Click to select."
 
 class Editor:
     def __init__(self, app: "App") -> None:
-        self._app, self._wiring = app, app._wiring
-        window = app._desktop.window if app._desktop else None
-        self._gui = Gui(self._wiring.renderer, self._wiring.stage, self._wiring.controls, window)
+        self._app, self._runtime = app, app._runtime
+        window = app._window_loop.window if app._window_loop else None
+        self._gui = Gui(self._runtime.renderer, self._runtime.stage, self._runtime.controls, window)
         self._is_open = False
         self._take_up_level()
 
     def run(self, dropped: list[Path]) -> None:
-        wiring = self._wiring
-        if not self.bench.is_current:
+        runtime = self._runtime
+        if not self.state.is_current:
             self._take_up_level()
-        self.bench.edits.history.confirm()
+        self.state.edits.history.confirm()
         self.files.is_opening = False
-        if wiring.overlay.sandbox != self._is_open:
-            self._switch(is_open=wiring.overlay.sandbox)
-        frame, reports = wiring.stage.frame, wiring.controls._diverted
+        if runtime.overlay.sandbox != self._is_open:
+            self._switch(is_open=runtime.overlay.sandbox)
+        frame, reports = runtime.stage.frame, runtime.controls._diverted
         if reports is None or frame is None:
             return
-        wiring.controls._diverted = []
-        wiring.renderer.load(frame)
+        runtime.controls._diverted = []
+        runtime.renderer.load(frame)
         self._gui.begin(reports)
-        self.bench.pointer = self._gui.pointer
+        self.state.pointer = self._gui.pointer
         self._lay_out(frame, dropped)
         if not (imgui.is_mouse_down(imgui.MouseButton.LEFT) or imgui.is_any_item_active()):
-            self.bench.edits.history.seal()
+            self.state.edits.history.seal()
         self._gui.end()
 
     def absorbs(self, error: Exception) -> bool:
-        is_ours = self.files.is_opening or self.bench.edits.history.take_back()
+        is_ours = self.files.is_opening or self.state.edits.history.take_back()
         if is_ours:
             self.files.is_opening = False
-            self.bench.say(str(error), is_complaint=True)
+            self.state.say(str(error), is_complaint=True)
         return is_ours
 
     def close(self) -> None:
         self._gui.close()
 
     def _take_up_level(self) -> None:
-        self.bench = bench = Workbench(self._app)
-        self.files, self.flight, self.probe = Files(bench), Flight(self._wiring.stage), Probe(bench)
-        self.viewport, self.tree = Viewport(bench, self.probe), Tree(bench)
-        self._inspector, self._shown = Inspector(bench), object()
-        self._commands = Commands(bench, self.files, self.flight, self.viewport)
-        self.flight.come_back()
+        self.state = state = EditorState(self._app)
+        self.files, self.fly_camera, self.probe = (
+            Files(state),
+            FlyCamera(self._runtime.stage),
+            Probe(state),
+        )
+        self.viewport, self.tree = Viewport(state, self.probe), Tree(state)
+        self._inspector, self._shown = Inspector(state), object()
+        self._commands = Commands(state, self.files, self.fly_camera, self.viewport)
+        self.fly_camera.come_back()
 
     def _switch(self, *, is_open: bool) -> None:
-        stage, controls = self._wiring.stage, self._wiring.controls
+        stage, controls = self._runtime.stage, self._runtime.controls
         self._is_open, stage.speed, stage.hides_hud = is_open, float(not is_open), is_open
         controls._let_go()
         start = [("release_all",), ("point_mouse", *controls.mouse_position)]
         controls._diverted = list(start) if is_open else None
-        self.flight.come_back()
+        self.fly_camera.come_back()
 
     def _lay_out(self, frame: Frame, dropped: list[Path]) -> None:
-        bench, view = self.bench, Projection(frame)
-        self.flight.steer(view)
+        state, view = self.state, Projection(frame)
+        self.fly_camera.steer(view)
         self.viewport.work(frame, view)
         self._commands.show(frame, view)
         for path in dropped:
             picked = self.viewport.under_mouse(frame)
-            with bench.trying():
+            with state.trying():
                 self._commands.add_file(path, picked.point if picked else None)
 
         (width, height), bar = imgui.get_io().display_size, imgui.get_frame_height()
@@ -103,27 +107,27 @@ class Editor:
         imgui.end()
         self._show_status(left, width - right, height)
         self.files.show()
-        is_widget = (component_of(bench.selected or 0, it) for it in (HudText, HudImage, Crosshair))
-        self._wiring.stage.hides_hud = not any(is_widget)
+        is_widget = (component_of(state.selected or 0, it) for it in (HudText, HudImage, Crosshair))
+        self._runtime.stage.hides_hud = not any(is_widget)
 
     def _show_details(self) -> None:
-        bench = self.bench
+        state = self.state
         pages = {
             "Entity": self._inspector.show_selection,
             "Settings": self._inspector.show_settings,
             "Why dark?": self.probe.show,
         }
-        subject = ("Why dark?", None) if bench.tool == "probe" else ("Entity", bench.selected)
+        subject = ("Why dark?", None) if state.tool == "probe" else ("Entity", state.selected)
         wanted, self._shown = subject[0] if subject != self._shown else None, subject
         if not imgui.begin_tab_bar("pages"):
             return
         for title, show in pages.items():
             flags = imgui.TabItemFlags.SET_SELECTED if title == wanted else imgui.TabItemFlags.NONE
             is_open, _ = imgui.begin_tab_item(title, flags=flags)
-            if imgui.is_item_clicked() and (title == "Why dark?") != (bench.tool == "probe"):
-                bench.tool = "probe" if title == "Why dark?" else "move"
+            if imgui.is_item_clicked() and (title == "Why dark?") != (state.tool == "probe"):
+                state.tool = "probe" if title == "Why dark?" else "move"
                 self._shown = (
-                    ("Why dark?", None) if bench.tool == "probe" else ("Entity", bench.selected)
+                    ("Why dark?", None) if state.tool == "probe" else ("Entity", state.selected)
                 )
             if is_open:
                 if imgui.begin_child("page"):
@@ -133,7 +137,7 @@ class Editor:
         imgui.end_tab_bar()
 
     def _show_status(self, left: float, right: float, bottom: float) -> None:
-        bench, fault = self.bench, self._wiring.overlay.fault
+        state, fault = self.state, self._runtime.overlay.fault
         imgui.set_next_window_pos((left, bottom), pivot=(0, 1))
         imgui.set_next_window_size((right - left, 0))
         if imgui.begin("status", flags=_FIXED | WindowFlags.NO_SCROLLBAR | WindowFlags.NO_INPUTS)[
@@ -142,12 +146,12 @@ class Editor:
             imgui.push_text_wrap_pos(0)
             name = self.files.path.name if self.files.path else "Not in a file"
             imgui.text_colored(
-                theme.AMBER, plain(name) + ("" if bench.edits.history.is_saved else " *")
+                theme.AMBER, plain(name) + ("" if state.edits.history.is_saved else " *")
             )
             imgui.same_line()
-            color = theme.ALARM if bench.is_complaining or fault else theme.FAINT
-            advice = _ADVICE.format(" ".join(map(self._wiring.controls.label, "wasdqe")))
-            imgui.text_colored(color, plain(fault or bench.status or advice))
+            color = theme.ALARM if state.is_complaining or fault else theme.FAINT
+            advice = _ADVICE.format(" ".join(map(self._runtime.controls.label, "wasdqe")))
+            imgui.text_colored(color, plain(fault or state.status or advice))
             imgui.pop_text_wrap_pos()
         imgui.end()
 

@@ -15,13 +15,13 @@ if TYPE_CHECKING:
     from engine.app.app import App
 
 
-class Workbench:
+class EditorState:
     """One level's. Another level gets a new one."""
 
     def __init__(self, app: "App") -> None:
-        self.app, self.wiring = app, app._wiring
-        self.level, self.world = self.wiring.levels.current, esper.current_world
-        self.scene = self.wiring.scene
+        self.app, self.runtime = app, app._runtime
+        self.level, self.world = self.runtime.levels.current, esper.current_world
+        self.scene = self.runtime.scene
         self.authoring = Authoring(self.level, self._capture)
         self.edits = Edits(self.scene, self.authoring)
         self.status, self.is_complaining = "", False
@@ -41,7 +41,7 @@ class Workbench:
 
     @property
     def is_current(self) -> bool:
-        return self.wiring.levels.current is self.level and esper.current_world == self.world
+        return self.runtime.levels.current is self.level and esper.current_world == self.world
 
     def say(self, status: str, *, is_complaint: bool = False) -> None:
         self.status, self.is_complaining = status, is_complaint
@@ -56,4 +56,4 @@ class Workbench:
 
     def _capture(self) -> Capture:
         self.scene.sync()
-        return Capture(self.level.registry, self.wiring.animation.posed_fields())
+        return Capture(self.level.registry, self.runtime.animation.posed_fields())

@@ -8,6 +8,7 @@ from typing import Any, cast
 import esper
 
 from engine.components import COMPONENTS, MeshRef, Record
+from engine.components.record import fields_of, row_of
 from engine.components.settings import Settings
 from engine.components.transform import local_fields, transform_of, world_pose
 from engine.sandbox.authoring import Authoring, Change
@@ -131,7 +132,7 @@ class Edits:
         if isinstance(component, COMPONENTS):
             self._scene.sync()
             rows = self._scene.rows(engine_class(type(component)))
-            entities = self._scene.entities[rows == component._row].tolist()
+            entities = self._scene.entities[rows == row_of(component)].tolist()
             return [(entity, type(component)) for entity in entities]
         kinds: set[type[object]] = journal.entities_by_type().keys() & type(component).__mro__
         return [
@@ -192,8 +193,8 @@ class Edits:
 
 def read(component: object, name: str) -> Any:
     """In a form that can be assigned back with no loss."""
-    if isinstance(component, Record) and name in component._fields:
-        return component._fields[name].exact(component)
+    if isinstance(component, Record) and name in fields_of(component):
+        return fields_of(component)[name].exact(component)
     return getattr(component, name)
 
 

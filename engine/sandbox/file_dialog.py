@@ -25,7 +25,7 @@ def begin_dialog(title: str, *, is_wanted: bool) -> bool:
     return imgui.begin_popup_modal(title, flags=imgui.WindowFlags.ALWAYS_AUTO_RESIZE)[0]
 
 
-class Chooser:
+class FileDialog:
     def __init__(self) -> None:
         self.is_open = False
 

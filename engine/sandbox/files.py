@@ -8,28 +8,28 @@ from slimgui import imgui
 
 from engine.core.errors import say
 from engine.loaders.scene.writer import describe_omissions
-from engine.sandbox.editor_state import Workbench
-from engine.sandbox.file_dialog import Chooser, begin_dialog
+from engine.sandbox.editor_state import EditorState
+from engine.sandbox.file_dialog import FileDialog, begin_dialog
 from engine.sandbox.gui import plain
 
 
 class Files:
-    def __init__(self, bench: Workbench) -> None:
-        self._bench = bench
-        self.chooser = Chooser()
-        self.path = bench.authoring.level_file
+    def __init__(self, state: EditorState) -> None:
+        self._state = state
+        self.file_dialog = FileDialog()
+        self.path = state.authoring.level_file
         self._question: tuple[str, Callable[[], object]] | None = None
         self.is_opening = self._is_waived = False
 
     @property
     def is_asking(self) -> bool:
-        return bool(self._question or self.chooser.is_open)
+        return bool(self._question or self.file_dialog.is_open)
 
     def allows(self, doing: str, proceed: Callable[[], object]) -> bool:
         is_waived, self._is_waived = self._is_waived, False  # once: what follows may yet fail
-        if self._bench.edits.history.is_saved or is_waived or not self._bench.is_current:
+        if self._state.edits.history.is_saved or is_waived or not self._state.is_current:
             return True
-        self._question, self._bench.wiring.overlay.sandbox = (doing, proceed), True
+        self._question, self._state.runtime.overlay.sandbox = (doing, proceed), True
         return False
 
     def save(self, then: Callable[[], object] = lambda: None) -> None:
@@ -39,18 +39,18 @@ class Files:
             self._write(self.path, then)
 
     def save_as(self, then: Callable[[], object] = lambda: None) -> None:
-        first = self._bench.level.file
+        first = self._state.level.file
         suggestion = self.path or Path.cwd() / f"{first.stem if first else 'scene'}.json"
         write = functools.partial(self._write, then=then)
-        self.chooser.open("Save", suggestion, (".json",), write, is_for_writing=True)
+        self.file_dialog.open("Save", suggestion, (".json",), write, is_for_writing=True)
 
     def choose_scene(self) -> None:
-        self.chooser.open("Open", self.folder, (".json",), self.open)
+        self.file_dialog.open("Open", self.folder, (".json",), self.open)
 
     def open(self, path: Path) -> None:
         def switch() -> None:
-            with self._bench.trying():
-                self._bench.app.switch_level(path)
+            with self._state.trying():
+                self._state.app.switch_level(path)
                 self.is_opening = True
 
         if self.allows(f"Opening {path.name}", switch):
@@ -61,7 +61,7 @@ class Files:
         return self.path.parent if self.path else Path.cwd()
 
     def show(self) -> None:
-        self.chooser.show()
+        self.file_dialog.show()
         if not begin_dialog("Unsaved edits", is_wanted=self._question is not None):
             return
         if self._question:
@@ -80,18 +80,18 @@ class Files:
         imgui.end_popup()
 
     def _write(self, path: Path, then: Callable[[], object]) -> None:
-        bench = self._bench
-        with bench.trying():
-            document = bench.authoring.document_for(path, bench.wiring.settings)
-            omitted = bench.app._write(path, document) | bench.authoring.omitted
-            if not bench.edits.history.is_all_in(document):
+        state = self._state
+        with state.trying():
+            document = state.authoring.document_for(path, state.runtime.settings)
+            omitted = state.app._write(path, document) | state.authoring.omitted
+            if not state.edits.history.is_all_in(document):
                 omitted["the edits to some entities"] = "they do not come from this file"
             self.path = path
-            bench.authoring.note_saved(document)
-            bench.edits.history.mark_saved()
+            state.authoring.note_saved(document)
+            state.edits.history.mark_saved()
             without = f", without {describe_omissions(omitted)}" if omitted else ""
-            bench.say(f"Saved {path}{without}", is_complaint=bool(omitted))
-            say(bench.status)
+            state.say(f"Saved {path}{without}", is_complaint=bool(omitted))
+            say(state.status)
             then()
 
 

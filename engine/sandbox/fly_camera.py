@@ -6,7 +6,7 @@ import numpy as np
 from slimgui import imgui
 from slimgui.imgui import Key, MouseButton
 
-from engine.extract.frame import Observer, Stage
+from engine.extract.frame import EditorCamera, Stage
 from engine.maths import geometry
 from engine.maths.arrays import Floats
 from engine.sandbox.projection import Projection
@@ -16,14 +16,14 @@ _STEEPEST = math.radians(89)
 _AXES = ((Key.KEY_D, Key.KEY_A), (Key.KEY_E, Key.KEY_Q), (Key.KEY_S, Key.KEY_W))  # right, up, back
 
 
-class Flight:
+class FlyCamera:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self.speed, self.culls_for_player = 4.0, False
         self._is_looking = False
 
     def steer(self, view: Projection) -> None:
-        io, position, basis = imgui.get_io(), view.position, view.eye.basis
+        io, position, basis = imgui.get_io(), view.position, view.camera.basis
         is_over_scene = not io.want_capture_mouse
         self._is_looking &= imgui.is_mouse_down(MouseButton.RIGHT)
         turn = np.multiply(io.mouse_delta, self._is_looking)
@@ -41,21 +41,21 @@ class Flight:
             )
             back = math.sin(yaw) * math.cos(pitch), math.sin(pitch), math.cos(yaw) * math.cos(pitch)
             basis = geometry.basis_facing(np.array([back]))[0]
-        if way.any() or turn.any() or self._stage.observer:
+        if way.any() or turn.any() or self._stage.editor_camera:
             self._go(position + basis @ way * self.speed, basis)
 
     def approach(self, view: Projection, box: Floats) -> None:
         """Until the box fills much of the view."""
         low, high = box.reshape(2, 3)
-        radius = max(math.dist(low, high) / 2, 5 * view.eye.near)
-        distance = 1.8 * radius / (view.eye.tan_y or 0.6)
-        self._go((low + high) / 2 - view.eye.forward * distance, view.eye.basis)
+        radius = max(math.dist(low, high) / 2, 5 * view.camera.near)
+        distance = 1.8 * radius / (view.camera.tan_y or 0.6)
+        self._go((low + high) / 2 - view.camera.forward * distance, view.camera.basis)
 
     def come_back(self) -> None:
-        self._stage.observer = None
+        self._stage.editor_camera = None
 
     def _go(self, position: Floats, basis: Floats) -> None:
-        self._stage.observer = Observer(position, basis, self.culls_for_player)
+        self._stage.editor_camera = EditorCamera(position, basis, self.culls_for_player)
 
 
 def _is_down(key: Key) -> int:

@@ -13,7 +13,7 @@ from engine.components.transform import position_towards, rotation_towards, worl
 from engine.maths import glm_helpers
 from engine.maths.arrays import Floats, unit
 from engine.sandbox import theme
-from engine.sandbox.editor_state import Workbench
+from engine.sandbox.editor_state import EditorState
 from engine.sandbox.edits import read
 from engine.sandbox.projection import Projection
 from engine.world.journal import component_of
@@ -36,15 +36,15 @@ class Handle(NamedTuple):
     apply: Callable[[Floats, Floats], None]
 
 
-class Handles:
-    def __init__(self, bench: Workbench) -> None:
-        self._bench = bench
+class Gizmos:
+    def __init__(self, state: EditorState) -> None:
+        self._state = state
         self._held: tuple[Handle, Floats] | None = None
         self.shown: list[Handle] = []
 
     def work(self, view: Projection) -> bool:
         """Says whether the mouse is theirs."""
-        io, entity = imgui.get_io(), self._bench.selected
+        io, entity = imgui.get_io(), self._state.selected
         transform = None if entity is None else component_of(entity, Transform)
         self.shown = [] if entity is None or not transform else self._of(entity, transform, view)
         if not imgui.is_mouse_down(imgui.MouseButton.LEFT) or not transform:
@@ -60,7 +60,7 @@ class Handles:
         if self._held and any(io.mouse_delta):
             handle, start = self._held
             if np.isfinite(now := handle.measure(view.ray(io.mouse_pos))).all():
-                with self._bench.trying():
+                with self._state.trying():
                     handle.apply(now, start)
         elif near and imgui.is_mouse_clicked(imgui.MouseButton.LEFT):
             start = near.measure(view.ray(io.mouse_pos))
@@ -70,10 +70,10 @@ class Handles:
     def _of(self, entity: int, transform: Transform, view: Projection) -> list[Handle]:
         linear, place = world_pose(transform)
         centre, own = np.array(place), np.array(glm_helpers.orientation(linear))
-        if np.isnan(view.on_screen(centre)).any() or view.depths(centre) < 2 * view.eye.near:
+        if np.isnan(view.on_screen(centre)).any() or view.depths(centre) < 2 * view.camera.near:
             return []
-        tool, length = self._bench.tool, _LENGTH * view.metres_a_point(centre)
-        axes = (own if self._bench.uses_own_axes or tool == "scale" else np.eye(3)).T
+        tool, length = self._state.tool, _LENGTH * view.metres_a_point(centre)
+        axes = (own if self._state.uses_own_axes or tool == "scale" else np.eye(3)).T
         make = {"move": self._movers, "turn": self._turners, "scale": self._scalers}.get(tool)
         handles = list(make(transform, centre, axes * length, view)) if make else []
         light = component_of(entity, LightComponent)
@@ -82,8 +82,8 @@ class Handles:
         return handles
 
     def _snapped(self, amount: Floats, tool: str) -> Floats:
-        step = self._bench.steps[tool]
-        is_on = self._bench.snaps != imgui.get_io().key_ctrl and step > 0
+        step = self._state.steps[tool]
+        is_on = self._state.snaps != imgui.get_io().key_ctrl and step > 0
         return np.round(amount / step) * step if is_on else amount
 
     def _movers(
@@ -91,7 +91,7 @@ class Handles:
     ) -> Iterator[Handle]:
         def put(point: Floats) -> None:
             position = position_towards(transform, glm.dvec3(*point))
-            self._bench.edits.assign(transform, "position", position)
+            self._state.edits.assign(transform, "position", position)
 
         def mover(name: str, arm: Floats, color: theme.Rgba) -> Handle:
             axis = unit(arm, (1, 0, 0))
@@ -107,7 +107,9 @@ class Handles:
             put(self._snapped(centre + now - start, "move"))
 
         yield from map(mover, "xyz", arms, theme.AXES)
-        yield Handle("all", centre[None], _WHITE, "dot", _within(centre, view.eye.forward), carry)
+        yield Handle(
+            "all", centre[None], _WHITE, "dot", _within(centre, view.camera.forward), carry
+        )
 
     def _turners(
         self, transform: Transform, centre: Floats, arms: Floats, view: Projection
@@ -119,11 +121,11 @@ class Handles:
             axis = unit(axis, (1, 0, 0))
             ring = centre + first * np.cos(_TURN) + second * np.sin(_TURN)
             is_edge_on = abs(axis @ unit(centre - view.position, (0, 0, 1))) < 0.15
-            touch = _within(centre, view.eye.forward if is_edge_on else axis)
+            touch = _within(centre, view.camera.forward if is_edge_on else axis)
 
             def turn(now: Floats, start: Floats) -> None:
                 if is_edge_on:  # its near side follows the mouse
-                    sideways = np.cross(axis, -view.eye.forward)
+                    sideways = np.cross(axis, -view.camera.forward)
                     angle = float((now - start) @ sideways / np.linalg.norm(first))
                 else:
                     before, after = start - centre, now - centre
@@ -131,7 +133,7 @@ class Handles:
                 angle = math.radians(self._snapped(np.asarray(math.degrees(angle)), "turn"))
                 x, y, z = axis * math.sin(angle / 2)
                 spun = glm.mat3_cast(glm.dquat(math.cos(angle / 2), x, y, z)) * facing
-                self._bench.edits.assign(transform, "rotation", rotation_towards(transform, spun))
+                self._state.edits.assign(transform, "rotation", rotation_towards(transform, spun))
 
             return Handle("xyz"[index], ring, theme.AXES[index], "", touch, turn)
 
@@ -147,7 +149,7 @@ class Handles:
         ) -> Handle:
             def stretch(now: Floats, start: Floats) -> None:
                 factor = np.maximum(self._snapped(1 + (now - start) / length, "scale"), 0.01)
-                self._bench.edits.assign(transform, "scale", scale * factor**parts)
+                self._state.edits.assign(transform, "scale", scale * factor**parts)
 
             return Handle(name, path, color, "square", _along(centre, axis), stretch)
 
@@ -155,14 +157,14 @@ class Handles:
             yield scaler(
                 name, np.array([centre + 0.2 * arm, centre + arm]), color, arm / length, parts
             )
-        yield scaler("all", centre[None], _WHITE, view.eye.basis[:, 0], np.ones(3))
+        yield scaler("all", centre[None], _WHITE, view.camera.basis[:, 0], np.ones(3))
 
     def _shapers(
         self, light: LightComponent, centre: Floats, own: Floats, usual: float, view: Projection
     ) -> Iterator[Handle]:
         """Their grips lie no further than the `usual` distance, to stay in the picture."""
-        reach, assign = light.range or usual, self._bench.edits.assign
-        ahead = -own[:, 2] if light.kind == "spot" else view.eye.basis[:, 0]
+        reach, assign = light.range or usual, self._state.edits.assign
+        ahead = -own[:, 2] if light.kind == "spot" else view.camera.basis[:, 0]
 
         def set_range(now: Floats, start: Floats) -> None:
             wanted = self._snapped(reach * (1 + (now - start) / slant), "move")
@@ -172,7 +174,7 @@ class Handles:
         tip = (centre + ahead * slant)[None]
         yield Handle("range", tip, theme.ICE, "dot", _along(centre, ahead), set_range)
         if light.kind == "point":
-            up = view.eye.basis[:, 1]
+            up = view.camera.basis[:, 1]
             _draw_ring(view, centre + reach * (ahead * np.cos(_TURN) + up * np.sin(_TURN)), 0.5)
             return
         side = unit(np.cross(ahead, centre - view.position), (1, 0, 0))  # as it is seen

@@ -6,8 +6,9 @@ from typing import Any
 from slimgui import imgui
 
 from engine.components import COMPONENTS, Record, Transform
+from engine.components.record import fields_of
 from engine.sandbox import theme, widgets
-from engine.sandbox.editor_state import Workbench
+from engine.sandbox.editor_state import EditorState
 from engine.sandbox.edits import is_frozen, read
 from engine.sandbox.gui import plain
 from engine.sandbox.outline import label_of
@@ -18,11 +19,11 @@ _NAME_WIDTH = 126
 
 
 class Inspector:
-    def __init__(self, bench: Workbench) -> None:
-        self._bench = bench
+    def __init__(self, state: EditorState) -> None:
+        self._state = state
 
     def show_selection(self) -> None:
-        entity = self._bench.selected
+        entity = self._state.selected
         if entity is None:
             imgui.text_wrapped("Click something in the picture, or in the list.")
             return
@@ -39,7 +40,7 @@ class Inspector:
         imgui.pop_id()
 
     def show_settings(self) -> None:
-        self._fields(self._bench.wiring.settings, None)
+        self._fields(self._state.runtime.settings, None)
 
     def _component(self, entity: int, kind: type, component: object) -> None:
         imgui.push_id(f"{kind.__module__}.{kind.__name__}")
@@ -50,7 +51,7 @@ class Inspector:
         )
         imgui.pop_style_color()
         if is_kept is False:
-            self._bench.edits.put(entity, kind, None)
+            self._state.edits.put(entity, kind, None)
         elif is_open:
             self._fields(component, entity)
         imgui.pop_id()
@@ -62,16 +63,16 @@ class Inspector:
         for name in _names(component):
             imgui.push_id(name)
             if (new := self._field(component, name)) is not widgets.UNCHANGED:
-                with self._bench.trying():
+                with self._state.trying():
                     if entity is not None and is_frozen(component):
-                        self._bench.edits.assign_frozen(entity, component, name, new)
+                        self._state.edits.assign_frozen(entity, component, name, new)
                     else:
-                        self._bench.edits.assign(component, name, new)
+                        self._state.edits.assign(component, name, new)
             imgui.pop_id()
         imgui.end_table()
 
     def _field(self, component: object, name: str) -> Any:
-        field = component._fields.get(name) if isinstance(component, Record) else None
+        field = fields_of(component).get(name) if isinstance(component, Record) else None
         value = read(component, name)
         imgui.table_next_column()
         imgui.align_text_to_frame_padding()
@@ -88,11 +89,11 @@ class Inspector:
         imgui.spacing()
         imgui.set_next_item_width(-1)
         if imgui.begin_combo("##add", "Add a component", imgui.ComboFlags.HEIGHT_LARGE):
-            own = filter(dataclasses.is_dataclass, self._bench.level.registry.values())
+            own = filter(dataclasses.is_dataclass, self._state.level.registry.values())
             for kind in (*COMPONENTS, *own):
                 if not journal.component_of(entity, kind) and imgui.selectable(kind.__name__)[0]:
-                    with self._bench.trying():
-                        self._bench.edits.put(entity, kind, kind())
+                    with self._state.trying():
+                        self._state.edits.put(entity, kind, kind())
             imgui.end_combo()
 
 
@@ -102,4 +103,4 @@ def _names(component: object) -> list[str]:
             field.name for field in dataclasses.fields(component) if hasattr(component, field.name)
         ]
     own = [name for name in getattr(component, "__dict__", ()) if not name.startswith("_")]
-    return [*component._fields, *own] if isinstance(component, Record) else own
+    return [*fields_of(component), *own] if isinstance(component, Record) else own

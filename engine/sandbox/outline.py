@@ -6,6 +6,7 @@ import esper
 import numpy as np
 
 from engine.components import Camera, LightComponent, MeshRef, Name, Record, Tags, Transform
+from engine.components.record import table_of
 from engine.components.transform import NO_PARENT
 from engine.loaders.scene.format import SceneId
 from engine.maths.arrays import Ints, Mask, lookup
@@ -51,17 +52,17 @@ class Outline:
     def follow(self, search: str) -> None:
         scene, search = self._scene, search.strip().casefold()
         scene.sync()
-        stamps = [Transform._table.stamps_of["parent"]]
-        stamps += [kind._table.stamps for kind in (Name, Tags, MeshRef) if search]
+        ticks = [table_of(Transform).ticks_of["parent"]]
+        ticks += [table_of(kind).ticks for kind in (Name, Tags, MeshRef) if search]
         state = (
             *(search, journal.entity_count(), journal.newest_entity(), scene.admissions),
-            *(frozenset(self.opened), [each.latest for each in stamps]),
+            *(frozenset(self.opened), [each.latest for each in ticks]),
         )
         if state == self._made_for:
             return
         self._made_for = state
-        for each in stamps:
-            each.bookmark()  # so that the next write has a later time
+        for each in ticks:
+            each.advance()  # so that the next write has a later time
         everyone = np.sort(np.fromiter(esper.get_entities(), np.int64))
         if search:
             self.entities = self._matches(search, everyone)
@@ -72,8 +73,8 @@ class Outline:
 
     def _unfold(self, everyone: Ints) -> None:
         scene, parents = self._scene, np.full(len(everyone), NO_PARENT)
-        slots = scene.having(Transform)
-        column = Transform._table.columns["parent"]
+        slots = scene.slots_with(Transform)
+        column = table_of(Transform).columns["parent"]
         parents[everyone.searchsorted(scene.entities[slots])] = column[scene.rows(Transform)[slots]]
         order = parents.argsort(kind="stable")
         everyone, parents = everyone[order], parents[order]
@@ -121,8 +122,8 @@ class _Index:
 
     def matches(self, search: str) -> Ints:
         scene, kind = self._scene, self._kind
-        slots = scene.having(kind)
-        column = kind._table.columns[self._name][scene.rows(kind)[slots]]
+        slots = scene.slots_with(kind)
+        column = table_of(kind).columns[self._name][scene.rows(kind)[slots]]
         numbers, firsts, which = np.unique(column, return_index=True, return_inverse=True)
         if not np.array_equal(numbers, self._numbers):
             known, is_known = lookup(self._numbers, numbers)

@@ -9,10 +9,10 @@ from engine.components import LightComponent
 from engine.maths.arrays import Floats
 from engine.render.picking import Picked
 from engine.sandbox import theme
-from engine.sandbox.editor_state import Workbench
+from engine.sandbox.editor_state import EditorState
 from engine.sandbox.outline import label_of
 from engine.sandbox.projection import Projection
-from engine.world.illumination import arrivals_at
+from engine.world.illumination import sample_lights
 
 _MOST_LISTED = 12
 _LIFT = 2e-3  # metres off the surface, since the GPU placed the point in 32 bits
@@ -47,13 +47,13 @@ class Terms:
 
 
 class Probe:
-    def __init__(self, bench: Workbench) -> None:
-        self._bench = bench
+    def __init__(self, state: EditorState) -> None:
+        self._state = state
         self.picked: Picked | None = None
         self.terms: list[Terms] = []
 
     def mark(self, view: Projection) -> None:
-        if self.picked and self._bench.tool == "probe":
+        if self.picked and self._state.tool == "probe":
             point = self.picked.point
             length = 70 * view.metres_a_point(point)
             for terms in self.terms:
@@ -97,16 +97,18 @@ class Probe:
         imgui.text(f"{label_of(entity)} ({entity})")
         imgui.set_item_tooltip("Click to select it")
         if imgui.is_item_clicked():
-            self._bench.selected, self._bench.tool = entity, "move"
+            self._state.selected, self._state.tool = entity, "move"
         imgui.pop_id()
 
     def _measure(self, picked: Picked) -> int:
         """Again in each frame, so that it follows edits. Returns how many lights there are."""
-        wiring = self._bench.wiring
-        wiring.sight.catch_up()
-        point, linear = picked.point + _LIFT * picked.normal, wiring.settings.pipeline == "hdr"
-        casters, lights = wiring.sight.casters(), wiring.scene.having(LightComponent)
-        found = arrivals_at(wiring.scene, wiring.sight, point, casters, lights, linear=linear)
+        runtime = self._state.runtime
+        runtime.raycaster.catch_up()
+        point, linear = picked.point + _LIFT * picked.normal, runtime.settings.pipeline == "hdr"
+        casters, lights = runtime.raycaster.casters(), runtime.scene.slots_with(LightComponent)
+        found = sample_lights(
+            runtime.scene, runtime.raycaster, point, casters, lights, linear=linear
+        )
         facing = (found.to_light @ picked.normal).clip(min=0)
         distances = np.linalg.norm(found.lights["position"], axis=1)
         order = np.lexsort([distances, found.strength == 0, -found.falloff, -found.unshadowed])

@@ -11,21 +11,21 @@ from engine.sandbox import theme
 
 class Projection:
     def __init__(self, frame: Frame) -> None:
-        self.eye, self.position = frame.eye, frame.origin + frame.eye.position
+        self.camera, self.position = frame.camera, frame.origin + frame.camera.position
         self._size = np.array(imgui.get_io().display_size)
 
     def depths(self, points: ArrayLike) -> Floats:
-        return np.asarray(np.subtract(points, self.position) @ self.eye.forward)
+        return np.asarray(np.subtract(points, self.position) @ self.camera.forward)
 
     def on_screen(self, points: ArrayLike) -> Floats:
         """NaN for those behind the camera."""
-        local = np.subtract(points, self.position) @ self.eye.basis
-        depth = np.where(-local[..., 2:] >= 0.99 * self.eye.near, -local[..., 2:], np.nan)
+        local = np.subtract(points, self.position) @ self.camera.basis
+        depth = np.where(-local[..., 2:] >= 0.99 * self.camera.near, -local[..., 2:], np.nan)
         return np.asarray((local[..., :2] / self._half_view(depth) * (1, -1) + 1) / 2 * self._size)
 
     def ray(self, point: ArrayLike) -> tuple[Floats, Floats]:
-        start, way = self.eye.ray((2 * np.divide(point, self._size) - 1) * (1, -1))
-        return start - self.eye.position + self.position, way
+        start, way = self.camera.ray((2 * np.divide(point, self._size) - 1) * (1, -1))
+        return start - self.camera.position + self.position, way
 
     def metres_a_point(self, at: Floats) -> float:
         return float(2 * self._half_view(self.depths(at))[1] / self._size[1])
@@ -33,7 +33,7 @@ class Projection:
     def draw_lines(self, ends: ArrayLike, color: theme.Rgba, width: float = 1.2) -> None:
         """`ends` has two points for each line."""
         lines = np.array(ends, float).reshape(-1, 2, 3)
-        beyond = self.depths(lines) - self.eye.near
+        beyond = self.depths(lines) - self.camera.near
         lines, beyond = lines[beyond.max(axis=1) > 0], beyond[beyond.max(axis=1) > 0]
         cut = beyond.clip(max=0) / np.where(beyond < 0, beyond - beyond[:, ::-1], 1)
         lines += cut[..., None] * (lines[:, ::-1] - lines)
@@ -42,5 +42,7 @@ class Projection:
             canvas.add_line(start, end, ink, width)
 
     def _half_view(self, depth: Floats) -> Floats:
-        eye = self.eye
-        return np.asarray(depth * np.array([eye.tan_x, eye.tan_y]) + (eye.half_x, eye.half_y))
+        camera = self.camera
+        return np.asarray(
+            depth * np.array([camera.tan_x, camera.tan_y]) + (camera.half_x, camera.half_y)
+        )

@@ -5,28 +5,28 @@ from slimgui import imgui
 
 from engine.components.transform import lineage, transform_of
 from engine.sandbox import theme
-from engine.sandbox.editor_state import Workbench
+from engine.sandbox.editor_state import EditorState
 from engine.sandbox.outline import Outline, label_of
 
 _ROW, _INDENT, _DEEPEST = 20, 12, 10  # points, and levels that are indented
 
 
 class Tree:
-    def __init__(self, bench: Workbench) -> None:
-        self._bench = bench
-        self.outline, self._search = Outline(bench.scene), ""
+    def __init__(self, state: EditorState) -> None:
+        self._state = state
+        self.outline, self._search = Outline(state.scene), ""
         self._revealed: int | None = None
 
     def show(self) -> None:
-        bench, outline = self._bench, self.outline
+        state, outline = self._state, self.outline
         imgui.set_next_item_width(-1)
         _, self._search = imgui.input_text_with_hint("##search", "Search", self._search)
-        is_new = bench.selected != self._revealed
-        if is_new and bench.selected is not None:
+        is_new = state.selected != self._revealed
+        if is_new and state.selected is not None:
             outline.opened |= {
-                it.parent for it in lineage(transform_of(bench.selected)) if it.parent
+                it.parent for it in lineage(transform_of(state.selected)) if it.parent
             }
-        self._revealed = bench.selected
+        self._revealed = state.selected
         outline.follow(self._search)
         count = len(outline.entities)
         imgui.text_disabled(
@@ -35,7 +35,7 @@ class Tree:
         self._take_drop(None)
         if imgui.begin_child("rows"):
             top, height = imgui.get_scroll_y(), imgui.get_window_height()
-            at = np.flatnonzero(is_new and outline.entities == bench.selected) * _ROW
+            at = np.flatnonzero(is_new and outline.entities == state.selected) * _ROW
             if len(at) and not top <= at[0] <= top + height - _ROW:
                 imgui.set_scroll_y(at[0] - height / 2)
             for index in range(int(top // _ROW), min(int((top + height) // _ROW) + 1, count)):
@@ -45,16 +45,16 @@ class Tree:
         imgui.end_child()
 
     def _row(self, index: int) -> None:
-        bench, outline = self._bench, self.outline
+        state, outline = self._state, self.outline
         entity, left = int(outline.entities[index]), _INDENT * min(outline.depths[index], _DEEPEST)
         imgui.set_cursor_pos((0, index * _ROW + 2))
         x, y = imgui.get_cursor_screen_pos()
         width = imgui.get_content_region_avail()[0]
-        if imgui.selectable(f"##{entity}", entity == bench.selected, size=(0, _ROW - 4))[0]:
+        if imgui.selectable(f"##{entity}", entity == state.selected, size=(0, _ROW - 4))[0]:
             if outline.are_parents[index] and imgui.get_mouse_pos()[0] < x + left + 16:
                 outline.opened ^= {entity}
             else:
-                bench.selected = self._revealed = entity
+                state.selected = self._revealed = entity
         label = label_of(entity)
         if imgui.begin_drag_drop_source():
             imgui.set_drag_drop_payload("entity", str(entity).encode())
@@ -79,7 +79,7 @@ class Tree:
     def _take_drop(self, parent: int | None) -> None:
         if imgui.begin_drag_drop_target():
             if payload := imgui.accept_drag_drop_payload("entity"):
-                with self._bench.trying():
-                    self._bench.edits.reparent(int(payload.data()), parent)
+                with self._state.trying():
+                    self._state.edits.reparent(int(payload.data()), parent)
                     self.outline.opened |= {parent} if parent else set()
             imgui.end_drag_drop_target()

@@ -12,8 +12,8 @@ from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints
 from engine.render.picking import Picked, pick
 from engine.sandbox import theme
-from engine.sandbox.editor_state import Workbench
-from engine.sandbox.gizmos import Handles
+from engine.sandbox.editor_state import EditorState
+from engine.sandbox.gizmos import Gizmos
 from engine.sandbox.probe import Probe
 from engine.sandbox.projection import Projection
 from engine.world.instances import Instanced
@@ -25,13 +25,13 @@ _FRUSTUM_DEPTH = 400  # near planes: a far plane is seldom in the picture
 
 
 class Viewport:
-    def __init__(self, bench: Workbench, probe: Probe) -> None:
-        self._bench, self._probe = bench, probe
-        self.handles = Handles(bench)
+    def __init__(self, state: EditorState, probe: Probe) -> None:
+        self._state, self._probe = state, probe
+        self.handles = Gizmos(state)
 
     def work(self, frame: Frame, view: Projection) -> None:
-        bench, io = self._bench, imgui.get_io()
-        if frame.player is not frame.eye:
+        state, io = self._state, imgui.get_io()
+        if frame.player is not frame.camera:
             view.draw_lines(_frustum(frame)[_EDGES], theme.ICE, 1.5)
         lights, marks = self._mark_lights(view)
         if (box := self.box_of_selection(frame)) is not None:
@@ -42,28 +42,28 @@ class Viewport:
         if is_taken or not imgui.is_mouse_clicked(imgui.MouseButton.LEFT):
             return
         gaps = np.linalg.norm(marks - io.mouse_pos, axis=1)
-        if bench.tool == "probe":
+        if state.tool == "probe":
             self._probe.picked = self.under_mouse(frame)
         elif len(gaps) and gaps.min() <= _MARK + 1:
-            bench.selected = int(bench.scene.entities[lights[gaps.argmin()]])
+            state.selected = int(state.scene.entities[lights[gaps.argmin()]])
         else:
             picked = self.under_mouse(frame)
-            bench.selected = picked and self._meant(int(bench.scene.entities[picked.slot]))
+            state.selected = picked and self._meant(int(state.scene.entities[picked.slot]))
 
     def under_mouse(self, frame: Frame) -> Picked | None:
-        wiring = self._bench.wiring
-        (width, height), ratio = wiring.stage.size, wiring.stage.pixel_ratio
-        x, y = (int(np.floor(along * ratio)) for along in self._bench.pointer)
+        runtime = self._state.runtime
+        (width, height), ratio = runtime.stage.size, runtime.stage.pixel_ratio
+        x, y = (int(np.floor(along * ratio)) for along in self._state.pointer)
         is_inside = 0 <= x < width and 0 <= y < height
-        return pick(wiring.renderer, frame, (width, height), x, y) if is_inside else None
+        return pick(runtime.renderer, frame, (width, height), x, y) if is_inside else None
 
     def box_of_selection(self, frame: Frame) -> Floats | None:
         """Round its meshes and those under it."""
-        bench = self._bench
-        slot = None if bench.selected is None else bench.scene.slot_of(bench.selected)
+        state = self._state
+        slot = None if state.selected is None else state.scene.slot_of(state.selected)
         if slot is None:
             return None
-        boxes, family = frame.instances.boxes, bench.scene.family_of(slot)
+        boxes, family = frame.instances.boxes, state.scene.family_of(slot)
         if not len(family := family[family < boxes.shape[1]]):  # it is newer than the frame
             return None
         box = geometry.enclosing(boxes[:, family]).ravel()
@@ -71,17 +71,17 @@ class Viewport:
 
     def _meant(self, entity: int) -> int:
         """The first click on a model selects all of it, and the next the part."""
-        scene, slot = self._bench.scene, self._bench.scene.slot_of(entity)
+        scene, slot = self._state.scene, self._state.scene.slot_of(entity)
         root_slot = int(scene.nearest(np.array([slot]), Instanced)[0])
         if root_slot < 0:
             return entity
-        root, selected = int(scene.entities[root_slot]), self._bench.selected
+        root, selected = int(scene.entities[root_slot]), self._state.selected
         is_within = selected is not None and transform_of(root) in lineage(transform_of(selected))
         return entity if is_within else root
 
     def _mark_lights(self, view: Projection) -> tuple[Ints, Floats]:
-        scene, canvas = self._bench.scene, imgui.get_background_draw_list()
-        slots = scene.having(LightComponent)
+        scene, canvas = self._state.scene, imgui.get_background_draw_list()
+        slots = scene.slots_with(LightComponent)
         slots = slots[scene.rows(Transform)[slots] > 0]
         places = scene.matrices[slots, :, 3]
         marks = view.on_screen(places)

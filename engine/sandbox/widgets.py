@@ -14,7 +14,7 @@ from slimgui import imgui
 
 from engine.components import MeshRef, Transform
 from engine.components.fields import Choice, Color, Limited, ResourceField
-from engine.components.record import Field
+from engine.components.record import Field, fields_of
 from engine.components.transform import turned
 from engine.core.limits import LARGEST
 from engine.core.paths import settled
@@ -36,9 +36,9 @@ def for_field(field: Field[Any, Any], value: Any) -> Any:
         return tuple(map(_tidied, np.clip(color, 0, 1))) if changed else UNCHANGED
     if isinstance(field, Limited) and value is not None:
         return _number(value, *field.limits)
-    if field is Transform._fields["rotation"]:
+    if field is fields_of(Transform)["rotation"]:
         return _rotation(value)
-    if field is Transform._fields["parent"]:
+    if field is fields_of(Transform)["parent"]:
         return _literal(value)
     if isinstance(field, ResourceField):
         return _resource(field, value)
@@ -145,7 +145,7 @@ def _resource(field: ResourceField[Any, Any], value: object) -> Any:
     """A path is typed; the sky's colours, as in Python."""
     if isinstance(value, tuple):
         return _literal(tuple(tuple(round(part, 3) for part in color) for color in value))
-    is_mesh, chosen = field is MeshRef._fields["mesh"], UNCHANGED
+    is_mesh, chosen = field is fields_of(MeshRef)["mesh"], UNCHANGED
     if is_mesh:
         if imgui.begin_combo("##shapes", "", imgui.ComboFlags.NO_PREVIEW):
             chosen = next((it for it in list(BUILDERS) if imgui.selectable(it)[0]), UNCHANGED)

@@ -18,14 +18,14 @@ from engine.scripting.imports import Imports
 from engine.scripting.tasks import Tasks
 from engine.scripting.tweens import Tweens
 
-Recipe = list[Callable[[], object]]  # the calls that build a level
+LoadSteps = list[Callable[[], object]]  # the calls that build a level
 _Result = TypeVar("_Result")
 
 
 class Level:
     def __init__(self, world: str) -> None:
         self.world = world  # esper's
-        self.recipe: Recipe = []
+        self.load_steps: LoadSteps = []
         self.file: Path | None = None  # the first that was loaded
         self.registry: Registry = {}
         # Each scene file as its author left it, by its real path. Play does not change these.
@@ -46,7 +46,7 @@ class Level:
         is_new = not self._is_busy
         with self.busy():
             result = step()
-        self.recipe += [step] * is_new
+        self.load_steps += [step] * is_new
         return result
 
     @contextlib.contextmanager
@@ -96,4 +96,4 @@ class Level:
         self.tasks.close()
         self.events.clear()
         self.key_handlers.clear()
-        self.recipe, self.behaviours = [], Behaviours(self.tasks)
+        self.load_steps, self.behaviours = [], Behaviours(self.tasks)

@@ -7,7 +7,7 @@ import numpy as np
 from pyglm import glm
 
 from engine.components import Record, Transform
-from engine.components.record import owners_of
+from engine.components.record import fields_of, owners_of
 from engine.core.errors import unknown
 from engine.scripting.tasks import Task, Tasks
 from engine.scripting.timers import ROUNDING, SHORTEST
@@ -107,7 +107,9 @@ def _no_such_field(target: object, name: str) -> str:
     if isinstance(target, Transform) and (owners := owners_of(name)):
         return f"a {kind} has no {name}: tween the entity's {' or '.join(owners)}, from app.get"
     known = [it for it in dir(target) if it[0] != "_" and not callable(getattr(target, it))]
-    return unknown(f"{kind} field", name, target._fields if isinstance(target, Record) else known)
+    return unknown(
+        f"{kind} field", name, fields_of(target) if isinstance(target, Record) else known
+    )
 
 
 def _like(sample: object, parts: list[float]) -> object:

@@ -9,11 +9,12 @@ import numpy as np
 
 from engine.components import Animator, Record
 from engine.components.model import Model
+from engine.components.record import table_of
 from engine.core.errors import WorldError
 from engine.core.saved_state import EntityRef
 from engine.loaders.scene.parts import Labels, MissingPartError
 from engine.maths.arrays import Ints
-from engine.world.animation_batch import Cast, Playback, clip_names
+from engine.world.animation_batch import AnimationBatch, Playback, clip_names
 from engine.world.instances import Instance, Instanced, instance_of
 from engine.world.scene import Scene
 
@@ -47,7 +48,7 @@ class AnimationSystem(esper.Processor):
 
     def forget(self) -> None:
         self._restarts = self._scene.restarts
-        self._casts: dict[Model, Cast] = {}
+        self._batches: dict[Model, AnimationBatch] = {}
         self._members: dict[int, Instance] = {}  # held, so that no other takes the same hash
         self._keys: Ints = np.zeros(0, np.int64)
 
@@ -57,20 +58,20 @@ class AnimationSystem(esper.Processor):
             return
         now = self._scene.values(Animator, slots)
         rows = self._scene.rows(Animator)[slots]
-        Animator._table.write("time", rows, now["time"] + dt * now["speed"])
-        for cast in self._casts.values():
-            cast.pose(dt)
+        table_of(Animator).write("time", rows, now["time"] + dt * now["speed"])
+        for batch in self._batches.values():
+            batch.pose(dt)
 
     def posed_fields(self) -> set[tuple[Record, str]]:
         """Return each component and field name that still has the value that a clip gave it."""
         self._sync(is_strict=False)
-        return {field for cast in self._casts.values() for field in cast.posed_fields()}
+        return {field for batch in self._batches.values() for field in batch.posed_fields()}
 
     def snapshot(self) -> AnimationState | None:
         self._sync(is_strict=False)
         saved, labels = [], functools.cache(Labels)
-        for model, cast in self._casts.items():
-            for slot, playback in cast.playbacks():
+        for model, batch in self._batches.items():
+            for slot, playback in batch.playbacks():
                 held = tuple(
                     (labels(model).of(part), field, it) for part, field, it in playback.held
                 )
@@ -86,7 +87,7 @@ class AnimationSystem(esper.Processor):
         for saved in state.playbacks:
             entity = saved.entity.entity
             slot, instance = self._scene.slot_of(entity), instance_of(entity)
-            if slot is None or not instance or (model := instance.model) not in self._casts:
+            if slot is None or not instance or (model := instance.model) not in self._batches:
                 continue
             if {*clip_names(saved.clip), *clip_names(saved.old_clip)} - model.clips.numbers.keys():
                 continue  # a new export has lost a clip, so the Animator starts afresh
@@ -97,7 +98,7 @@ class AnimationSystem(esper.Processor):
             fields = msgspec.structs.astuple(saved)[1:-1]
             playbacks.setdefault(model, {})[slot] = Playback._make([*fields, tuple(held)])
         for model, by_slot in playbacks.items():
-            self._casts[model].resume(by_slot)
+            self._batches[model].resume(by_slot)
 
     def _sync(self, *, is_strict: bool = True) -> Ints:
         """Follow the Animators that came and went, and return their slots.
@@ -108,10 +109,10 @@ class AnimationSystem(esper.Processor):
         scene.sync()
         if self._restarts != scene.restarts:
             self.forget()
-        slots = scene.having(Animator)
+        slots = scene.slots_with(Animator)
         if not is_strict:
             slots = slots[scene.rows(Instanced)[slots] != 0]
-        if len(slots) or self._casts:
+        if len(slots) or self._batches:
             keys = scene.values(Instanced, slots)["instance"]
             if not np.array_equal(keys, self._keys):
                 self._recast(slots, keys)
@@ -128,11 +129,11 @@ class AnimationSystem(esper.Processor):
                 )
             joining.setdefault(instance.model, []).append((slot, instance))
         for model, members in joining.items():
-            self._casts.setdefault(model, Cast(self._scene, model)).add(members)
+            self._batches.setdefault(model, AnimationBatch(self._scene, model)).add(members)
             self._members |= {hash(instance): instance for _, instance in members}
         leaving = np.setdiff1d(self._keys, keys).tolist()
         for model in {self._members.pop(key).model for key in leaving}:
-            self._casts[model].keep(keys)
-            if not self._casts[model]:
-                del self._casts[model]
+            self._batches[model].keep(keys)
+            if not self._batches[model]:
+                del self._batches[model]
         self._keys = keys

@@ -5,6 +5,7 @@ from pyglm import glm
 
 from engine.app.levels import Levels
 from engine.components import Flashlight, LightComponent, Transform
+from engine.components.record import fields_of
 from engine.components.transform import position_towards, rotation_towards, world_pose
 from engine.core.errors import WorldError
 from engine.core.input import Input
@@ -27,11 +28,11 @@ class FlashlightSystem(esper.Processor):
     def process(self, dt: float) -> None:
         scene = self._scene
         camera = scene.ensure_camera()
-        if not len(scene.having(Flashlight)):
+        if not len(scene.slots_with(Flashlight)):
             return
         linear, eye = world_pose(scene.component(camera, Transform))
         basis = glm_helpers.orientation(linear)
-        for slot in scene.having(Flashlight).tolist():
+        for slot in scene.slots_with(Flashlight).tolist():
             entity = int(scene.entities[slot])
             flashlight = scene.component(slot, Flashlight)
             if slot == camera or not flashlight or not scene.component(slot, LightComponent):
@@ -49,7 +50,7 @@ class FlashlightSystem(esper.Processor):
             }
             for name, value in pose.items():
                 # A write counts as a move, and would redraw the shadows of whatever is attached.
-                if tuple(value) != Transform._fields[name].exact(transform):
+                if tuple(value) != fields_of(Transform)[name].exact(transform):
                     setattr(transform, name, value)
 
     def _hand(self, eye: glm.dvec3, arm: glm.dvec3, camera: int) -> glm.dvec3:
@@ -63,6 +64,6 @@ class FlashlightSystem(esper.Processor):
     def _switch(self) -> None:
         if self._levels.current.paused:
             return
-        for slot in self._scene.having(Flashlight).tolist():
+        for slot in self._scene.slots_with(Flashlight).tolist():
             if light := self._scene.component(slot, LightComponent):
                 light.enabled = not light.enabled

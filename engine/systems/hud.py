@@ -9,19 +9,19 @@ from PIL import Image, features
 
 from engine.components import Crosshair, HudImage, HudText
 from engine.components.hud import ANCHORS
-from engine.core.errors import Notices
+from engine.core.errors import WarnOnce
 from engine.extract.frame import Stage
 from engine.extract.hud_layout import KINDS, Parents, Placed, Widget, find_parents, place_widgets
 from engine.gpu.device import State
 from engine.gpu.targets import Rectangle, Target
 from engine.gpu.textures import RGBA8, Texture
 from engine.maths.arrays import Floats
-from engine.maths.camera_view import Viewpoint
+from engine.maths.camera_view import CameraView
 from engine.render.overlay import text_raster
 from engine.render.overlay.text_layout import missing_characters
 from engine.render.renderer import Renderer
-from engine.resources.font import Typeface, default_typeface
-from engine.resources.image_data import Picture
+from engine.resources.font import Font, default_typeface
+from engine.resources.image_data import ImageData
 from engine.resources.texture_map import Sampling
 from engine.world.scene import Scene
 
@@ -40,8 +40,13 @@ class _Card(NamedTuple):
 class HudSystem(esper.Processor):
     """Lays everything out again when any of it changes, but sets only the text that is new."""
 
-    def __init__(self, scene: Scene, stage: Stage, renderer: Renderer, notices: Notices) -> None:
-        self._scene, self._stage, self._renderer, self._notices = scene, stage, renderer, notices
+    def __init__(self, scene: Scene, stage: Stage, renderer: Renderer, warn_once: WarnOnce) -> None:
+        self._scene, self._stage, self._renderer, self._warn_once = (
+            scene,
+            stage,
+            renderer,
+            warn_once,
+        )
         self._cards: list[_Card] = []
         self._textures: dict[Hashable, Texture] = {}
         self._used: set[Hashable] = set()
@@ -52,7 +57,7 @@ class HudSystem(esper.Processor):
         if frame is None or renderer.canvas.scene is None or self._stage.hides_hud:
             return
         self._scene.sync()
-        parents = self._parents(frame.origin, frame.eye)
+        parents = self._parents(frame.origin, frame.camera)
         if (state := self._state(parents)) != self._laid_out_for:
             renderer.load(frame)
             self._lay_out(parents)
@@ -69,13 +74,15 @@ class HudSystem(esper.Processor):
                 return entity
         return None
 
-    def center_of(self, entity: int, origin: Floats, eye: Viewpoint) -> tuple[float, float] | None:
+    def center_of(
+        self, entity: int, origin: Floats, camera: CameraView
+    ) -> tuple[float, float] | None:
         """Return the middle of an entity's widget in points, as the next frame would have it.
 
         It is None if the widget is not placed: it is transparent, or follows what is out of sight.
         """
         self._scene.sync()
-        for placed in self._place(self._parents(origin, eye)):
+        for placed in self._place(self._parents(origin, camera)):
             if placed.entity == entity:
                 x, y = ((placed.corner + placed.size / 2) / self._stage.pixel_ratio).tolist()
                 return x, y
@@ -85,18 +92,18 @@ class HudSystem(esper.Processor):
         for card in self._cards:
             picture.begin(_BLENDED, card.area)
             sampled = self._renderer.samplers.read(card.texture, _CLAMPED)
-            self._renderer.fill("panel.frag", panel=sampled, tint=card.tint)
+            self._renderer.draw_fullscreen("panel.frag", panel=sampled, tint=card.tint)
 
-    def _parents(self, origin: Floats, eye: Viewpoint) -> Parents:
-        if not any(len(self._scene.having(kind)) for kind in KINDS):
+    def _parents(self, origin: Floats, camera: CameraView) -> Parents:
+        if not any(len(self._scene.slots_with(kind)) for kind in KINDS):
             return Parents({}, {})
-        self._scene.place()
-        return find_parents(self._scene, np.array(self._stage.size), origin, eye)
+        self._scene.propagate_transforms()
+        return find_parents(self._scene, np.array(self._stage.size), origin, camera)
 
     def _state(self, parents: Parents) -> object:
         scene, state = self._scene, [self._stage.size, self._stage.pixel_ratio, parents]
         for kind in KINDS:
-            if len(slots := scene.having(kind)):
+            if len(slots := scene.slots_with(kind)):
                 arrays = scene.entities[slots], *scene.values(kind, slots).values()
                 state += [kind, *(array.tobytes() for array in arrays)]
         return state
@@ -142,7 +149,7 @@ class HudSystem(esper.Processor):
         pixels = max(round(widget.size * self._stage.pixel_ratio), 1)
         return self._marks(widget, pixels), text_raster.margin(pixels)
 
-    def _image(self, picture: Picture | None) -> Texture:
+    def _image(self, picture: ImageData | None) -> Texture:
         if picture is None:
             return self._texture(None, lambda: Image.new("RGBa", (1, 1), (255,) * 4))
         return self._texture(picture, lambda: Image.fromarray(picture.pixels).convert("RGBa"))
@@ -158,13 +165,13 @@ class HudSystem(esper.Processor):
             self._check(widget.text, typeface)
         return self._texture(setting, lambda: text_raster.text_picture(*setting))
 
-    def _check(self, text: str, typeface: Typeface) -> None:
+    def _check(self, text: str, typeface: Font) -> None:
         if lacking := missing_characters(text, typeface):
             message = f"no default font has {lacking!r}: give the HudText a font that has"
-            self._notices.warn(f"font {typeface.name}", message)
+            self._warn_once.warn(f"font {typeface.name}", message)
         elif text_raster.needs_shaping(text) and not features.check("raqm"):
             message = f"{text!r} is set letter by letter: to join them, Pillow needs FriBiDi"
-            self._notices.warn("shaping", message)
+            self._warn_once.warn("shaping", message)
 
     def _texture(self, key: Hashable, paint: Callable[[], Image.Image]) -> Texture:
         if key not in self._textures:

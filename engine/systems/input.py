@@ -8,6 +8,7 @@ import numpy as np
 from engine import physics
 from engine.app.levels import Levels
 from engine.components import Camera, Character, FirstPerson, Transform
+from engine.components.record import row_of, table_of
 from engine.core.input import Input
 from engine.maths.arrays import Floats
 from engine.world.scene import Scene
@@ -106,6 +107,6 @@ class InputSystem(esper.Processor):
 
 def _heading(transform: Transform) -> tuple[float, float]:
     """Yaw and pitch in radians. They are read back each time, so a script may turn the camera."""
-    w, x, y, z = Transform._table.columns["rotation"][transform._row].tolist()
+    w, x, y, z = table_of(Transform).columns["rotation"][row_of(transform)].tolist()
     yaw = math.atan2(2 * (w * y - x * z), 1 - 2 * (y * y + z * z))  # of its right-hand side
     return yaw, math.asin(min(max(2 * (w * x - y * z), -1), 1))

@@ -28,7 +28,7 @@ class LitPass(esper.Processor):
             return
         renderer.load(frame)
         target = renderer.canvas.prepare(self._stage.size, frame, settings.msaa)
-        is_lit, deferred = settings.view == "lit", frame.effects.deferred_display
+        is_lit, deferred = settings.view == "lit", frame.effects.hdr_target
         fragment = "lit.frag" if is_lit else "inspect.frag"
         features = renderer.features | ({"MULTISAMPLED"} if target.samples else set())
         features |= set() if is_lit else {view_feature(settings.view)}
@@ -42,22 +42,22 @@ class LitPass(esper.Processor):
             target.begin(State(depth_test=True, writes_color=False))
             renderer.draw_depth(occluders)
             target.begin(state)
-        renderer.draw_meshes(frame.solid, fragment, features)
+        renderer.draw_meshes(frame.opaque, fragment, features)
         if is_lit and (frame.effects.fog or frame.effects.sky):
-            renderer.fill("background.frag", renderer.features)
-        if frame.blended.batches:
+            renderer.draw_fullscreen("background.frag", renderer.features)
+        if frame.transparent.batches:
             target.begin(blended_state)
-            renderer.draw_meshes(frame.blended, fragment, features)
+            renderer.draw_meshes(frame.transparent, fragment, features)
 
 
 def _occluders(frame: Frame) -> DrawList | None:
     """Plain shapes whose depth is worth drawing first, so that what they hide is never shaded."""
-    most = _PLAIN_TRIANGLES_IN_A_SKETCH if frame.effects.sketchy else _PLAIN_TRIANGLES
+    most = _PLAIN_TRIANGLES_IN_A_SKETCH if frame.effects.reduced_shading else _PLAIN_TRIANGLES
     plain = [
         batch
-        for batch in frame.solid.batches
-        if not batch.look.masked
-        and is_rigid(batch.look.mesh)
-        and batch.instances * len(batch.look.mesh.indices) <= most
+        for batch in frame.opaque.batches
+        if not batch.key.masked
+        and is_rigid(batch.key.mesh)
+        and batch.instances * len(batch.key.mesh.indices) <= most
     ]
-    return DrawList(frame.solid.slots, plain) if len(plain) in _WORTHWHILE_BATCHES else None
+    return DrawList(frame.opaque.slots, plain) if len(plain) in _WORTHWHILE_BATCHES else None

@@ -87,7 +87,7 @@ class OverlaySystem(esper.Processor):
             walking=body is not None,
             flying=body is not None and body.fly,
             jumping=camera is not None and bool(self._scene.rows(Character)[camera]),
-            flashlight=len(self._scene.having(Flashlight)) > 0,
+            flashlight=len(self._scene.slots_with(Flashlight)) > 0,
         )
 
     def _current_stats(self) -> list[Row]:
@@ -118,7 +118,7 @@ class OverlaySystem(esper.Processor):
         room = np.subtract(picture.size, texture.size) - 2 * margin
         left, bottom = np.round(margin + room * anchor).astype(int).tolist()
         picture.begin(_BLENDED, (left, bottom, texture.size[0], texture.size[1]))
-        self._renderer.fill("panel.frag", panel=texture, tint=(1, 1, 1, 1))
+        self._renderer.draw_fullscreen("panel.frag", panel=texture, tint=(1, 1, 1, 1))
 
     def _draw_lights(self, frame: Frame, picture: Target) -> None:
         picture.begin(_BLENDED)
@@ -141,7 +141,7 @@ class OverlaySystem(esper.Processor):
             left = width - margin - (columns - column) * cell
             bottom = margin + (math.ceil(len(views) / columns) - 1 - row) * cell
             picture.begin(State(), (left, bottom, side, side))
-            self._renderer.fill(
+            self._renderer.draw_fullscreen(
                 "shadow_tile.frag",
                 tile=(*view["corner"], view["size"]),
                 far_over_near=view["far"] / view["near"] if view["perspective"] else 0,

@@ -13,9 +13,10 @@ from pyglm import glm
 from engine import physics
 from engine.app.levels import Levels
 from engine.components import Character, Collider, RigidBody
+from engine.components.record import table_of
 from engine.components.settings import Settings
 from engine.components.vector import Vector
-from engine.core.errors import Notices, WorldError
+from engine.core.errors import WarnOnce, WorldError
 from engine.core.saved_state import EntityRef
 from engine.physics import STEP
 from engine.physics.state import PhysicsState
@@ -44,8 +45,15 @@ class PhysicsSystem(esper.Processor):
 
     state_type = PhysicsState
 
-    def __init__(self, scene: Scene, settings: Settings, levels: Levels, notices: Notices) -> None:
-        self._scene, self._settings, self._levels, self._notices = scene, settings, levels, notices
+    def __init__(
+        self, scene: Scene, settings: Settings, levels: Levels, warn_once: WarnOnce
+    ) -> None:
+        self._scene, self._settings, self._levels, self._warn_once = (
+            scene,
+            settings,
+            levels,
+            warn_once,
+        )
         self.forget()
 
     def forget(self) -> None:
@@ -89,7 +97,7 @@ class PhysicsSystem(esper.Processor):
         """Return what the components do not hold, or None if nothing is in mid-play."""
         level, state = self._levels.current, PhysicsState()
         self._follow_restart()
-        if self._is_in_play or any(RigidBody._table.held.get("impulses", ())):
+        if self._is_in_play or any(table_of(RigidBody).held.get("impulses", ())):
             with contextlib.suppress(WorldError):  # the next frame reports it; the save goes on
                 state = simulation.snapshot() if (simulation := self._current()) else state
         state.touching = [
@@ -167,10 +175,10 @@ class PhysicsSystem(esper.Processor):
         scene = self._scene
         self._follow_restart()
         if not self._simulation:
-            if not any(len(scene.having(kind)) for kind in (Collider, RigidBody, Character)):
+            if not any(len(scene.slots_with(kind)) for kind in (Collider, RigidBody, Character)):
                 return None
             if not physics.is_available():
-                self._notices.warn("physics", physics.ABSENT)
+                self._warn_once.warn("physics", physics.ABSENT)
                 return None
             from engine.physics.simulation import Simulation  # which imports Rapier
 

@@ -34,8 +34,8 @@ class PostPass(esper.Processor):
             return
         renderer.load(frame)
         self._resize(_halvings(frame.size) if frame.effects.bloom else [])
-        if not frame.effects.deferred_display:
-            renderer.canvas.resolve(blocky=frame.effects.sketchy)
+        if not frame.effects.hdr_target:
+            renderer.canvas.resolve(blocky=frame.effects.reduced_shading)
             return
         features = frozenset(["MULTISAMPLED"] if scene.samples else [])
         renderer.uniforms.update(
@@ -46,16 +46,16 @@ class PostPass(esper.Processor):
         glow = self._bloom(features) if self._glows else None
         picture.begin(State())
         features |= {"BLOOM"} if glow else set()
-        renderer.fill("post.frag", features, glow=glow, bloom=self._settings.bloom)
+        renderer.draw_fullscreen("post.frag", features, glow=glow, bloom=self._settings.bloom)
 
     def _bloom(self, features: frozenset[str]) -> Sampled:
         renderer, read = self._renderer, self._renderer.samplers.read
         self._glows[0].begin(State())
-        renderer.fill("bloom_source.frag", features)
+        renderer.draw_fullscreen("bloom_source.frag", features)
         for steps, share in ((self._glows, 1), (self._glows[::-1], _SPREAD)):
             for source, target in itertools.pairwise(steps):
                 target.begin(State(blend=share < 1))
-                renderer.fill("bloom_blur.frag", glow=read(source.color), share=share)
+                renderer.draw_fullscreen("bloom_blur.frag", glow=read(source.color), share=share)
         return read(self._glows[0].color)
 
     def _resize(self, sizes: list[tuple[int, int]]) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import esper
 
 from engine import sandbox
-from engine.core.errors import GloamError, Notices
+from engine.core.errors import GloamError, WarnOnce
 from engine.core.input import Input
 from engine.core.overlay import Overlay
 
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 
 class SandboxSystem(esper.Processor):
-    def __init__(self, app: "App", shown: Overlay, controls: Input, notices: Notices) -> None:
-        self._app, self._shown, self._controls, self._notices = app, shown, controls, notices
+    def __init__(self, app: "App", shown: Overlay, controls: Input, warn_once: WarnOnce) -> None:
+        self._app, self._shown, self._controls, self._warn_once = app, shown, controls, warn_once
         self.editor: Editor | None = None
 
     def process(self, dt: float) -> None:
@@ -29,7 +29,7 @@ class SandboxSystem(esper.Processor):
 
                 self.editor = Editor(self._app)
             else:
-                self._notices.warn("sandbox", sandbox.ABSENT)
+                self._warn_once.warn("sandbox", sandbox.ABSENT)
                 self._shown.sandbox = False
         dropped, self._controls._dropped = self._controls._dropped, []
         if self.editor:

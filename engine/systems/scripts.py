@@ -5,6 +5,7 @@ import numpy as np
 
 from engine.app.levels import Levels
 from engine.components import Script
+from engine.components.record import table_of
 from engine.maths.arrays import Ints
 from engine.world.scene import Scene
 
@@ -29,18 +30,18 @@ class ScriptSystem(esper.Processor):
 
     def _changed_scripts(self) -> list[int]:
         """The entities that gained, lost, replaced or rewrote a Script."""
-        scene, stamps = self._scene, Script._table.stamps
+        scene, ticks = self._scene, table_of(Script).ticks
         scene.sync()
         if self._restarts != scene.restarts:
-            self._restarts, self._bookmark, self._due = scene.restarts, 0, []
+            self._restarts, self._last_seen_tick, self._due = scene.restarts, 0, []
             self._seen = np.array(self._levels.current.behaviours.entities(), np.int64) << 32
-        slots = scene.having(Script)
+        slots = scene.slots_with(Script)
         if not (len(slots) or len(self._seen)):
             return []
         rows = scene.rows(Script)[slots]
         now = scene.entities[slots] << 32 | rows
-        written = now[stamps.written_since(self._bookmark, rows)]
+        written = now[ticks.written_since(self._last_seen_tick, rows)]
         changed = np.union1d(written >> 32, np.setxor1d(now, self._seen) >> 32)
-        self._seen, self._bookmark = now, stamps.bookmark()
+        self._seen, self._last_seen_tick = now, ticks.advance()
         entities: list[int] = changed.tolist()
         return entities

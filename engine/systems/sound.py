@@ -12,6 +12,7 @@ from engine.audio.mixer import Controls, Mixer, Voice
 from engine.audio.panning import stereo_gains
 from engine.audio.voices import VoicePool
 from engine.components import Sound, Transform
+from engine.components.record import table_of
 from engine.core.saved_state import EntityRef
 from engine.extract.frame import Stage
 from engine.maths import glm_helpers
@@ -65,7 +66,7 @@ class SoundSystem(esper.Processor):
         self._playback = np.zeros(0, _PLAYBACK)  # by slot
         self._stopped: list[int] = []  # entities, until those of `app.play` are deleted
         self._loaded: set[int] = set()  # entities of `app.play` that a save has just brought
-        self._restarts, self._bookmark = self._scene.restarts, 0
+        self._restarts, self._last_seen_tick = self._scene.restarts, 0
         self._changes: Changes | None = None
 
     def process(self, dt: float) -> None:
@@ -101,14 +102,14 @@ class SoundSystem(esper.Processor):
             self._playback[slot] = length, saved.seconds, saved.is_new, saved.ignores_pause
             if saved.despawn:
                 parts = (scene.component(slot, kind) for kind in (Sound, Transform))
-                engine_owned.lend(entity, *filter(None, parts))
+                engine_owned.add_engine_owned(entity, *filter(None, parts))
                 self._levels.current.passing_sounds.add(entity)
                 self._loaded.add(entity)
 
     def _catch_up(self) -> None:
         """Take in what the game has changed since this system last ran."""
         self._scene.sync()
-        self._scene.place()
+        self._scene.propagate_transforms()
         self._follow_changes()
 
     def _follow_changes(self) -> bool:
@@ -116,14 +117,14 @@ class SoundSystem(esper.Processor):
         scene = self._scene
         if self._restarts != scene.restarts:
             self.forget()
-        if not (self._changes or len(scene.having(Sound))):
+        if not (self._changes or len(scene.slots_with(Sound))):
             return False
         self._changes = self._changes or scene.follow(Sound)
         if len(self._playback) < len(scene):
             self._playback = grown(self._playback, len(scene))
-        stamps, slots = Sound._table.stamps_of["playing"], scene.having(Sound)
-        restarted = slots[stamps.written_since(self._bookmark, scene.rows(Sound)[slots])]
-        self._bookmark = stamps.bookmark()
+        ticks, slots = table_of(Sound).ticks_of["playing"], scene.slots_with(Sound)
+        restarted = slots[ticks.written_since(self._last_seen_tick, scene.rows(Sound)[slots])]
+        self._last_seen_tick = ticks.advance()
         for slot in restarted.tolist():
             self._stop(slot)
         changed = np.flatnonzero(self._changes.take())
@@ -219,7 +220,7 @@ class SoundSystem(esper.Processor):
         return offsets
 
     def _playing_slots(self) -> Ints:
-        slots = self._scene.having(Sound)
+        slots = self._scene.slots_with(Sound)
         playing: Ints = slots[self._playback["length"][slots] > 0]
         return playing
 

@@ -11,4 +11,4 @@ class TransformSystem(esper.Processor):
 
     def process(self, dt: float) -> None:
         self._scene.ensure_camera()
-        self._scene.place()
+        self._scene.propagate_transforms()

@@ -7,10 +7,11 @@ import numpy as np
 
 from engine.components import Camera
 from engine.components.light import DIRECTIONAL
+from engine.components.record import fields_of
 from engine.components.settings import Settings
-from engine.core.errors import Notices, WorldError
+from engine.core.errors import WarnOnce, WorldError
 from engine.extract.drawables import Drawables
-from engine.extract.frame import Effects, Frame, Observer, Stage
+from engine.extract.frame import EditorCamera, Effects, Frame, Stage
 from engine.extract.light_tracker import LightTracker
 from engine.extract.shadow_planner import ShadowPlanner
 from engine.gpu.device import Driver
@@ -19,7 +20,7 @@ from engine.lighting import packing
 from engine.lighting.quality import Quality, quality_for
 from engine.maths import glm_helpers
 from engine.maths.arrays import Floats, Mask, Records
-from engine.maths.camera_view import Viewpoint
+from engine.maths.camera_view import CameraView
 from engine.world.scene import Scene
 
 # How many near-plane distances the camera may stray from the origin that all is drawn relative to.
@@ -33,24 +34,26 @@ class VisibilitySystem(esper.Processor):
     """Culls meshes and lights, plans the shadow maps, and leaves a Frame on the stage."""
 
     def __init__(
-        self, scene: Scene, settings: Settings, stage: Stage, driver: Driver, notices: Notices
+        self, scene: Scene, settings: Settings, stage: Stage, driver: Driver, warn_once: WarnOnce
     ) -> None:
         self._scene, self._settings, self._stage = scene, settings, stage
-        self._driver, self._notices = driver, notices
+        self._driver, self._warn_once = driver, warn_once
         self.forget()
 
     def forget(self) -> None:
         """Assume nothing about what earlier frames left on the GPU."""
         self._restarts = self._scene.restarts
         self._drawables = Drawables(self._scene)
-        self._lights = LightTracker(self._scene, self._notices, software=self._driver.is_software)
-        self._planner = ShadowPlanner(self._drawables, self._driver.largest_texture, self._notices)
+        self._lights = LightTracker(self._scene, self._warn_once, software=self._driver.is_software)
+        self._planner = ShadowPlanner(
+            self._drawables, self._driver.largest_texture, self._warn_once
+        )
 
     def process(self, dt: float) -> None:
         self._stage.frame = None
         if self._scene.has_news():  # from a processor that ran after the transforms
             self._scene.sync()
-            self._scene.place()
+            self._scene.propagate_transforms()
         if self._restarts != self._scene.restarts:
             self.forget()
         camera = self._scene.camera_slot()
@@ -61,15 +64,17 @@ class VisibilitySystem(esper.Processor):
         scale = settings.render_scale or (1 if keeps_msaa else self._stage.scale)
         hdr = settings.pipeline == "hdr"
         width, height = (math.ceil(side * scale) for side in self._stage.size)
-        quality = quality_for(settings.quality, scale, height, may_sketch=self._stage.may_sketch)
+        quality = quality_for(
+            settings.quality, scale, height, may_reduce_shading=self._stage.may_reduce_shading
+        )
         origin, player = self._viewpoint(camera)
         self._stage.last_view = origin, player
         eye = served = player
-        if observer := self._stage.observer:
-            eye = self._observed(observer, origin, player)
-            served = player if observer.culls_for_player else eye
+        if editor_camera := self._stage.editor_camera:
+            eye = self._observed(editor_camera, origin, player)
+            served = player if editor_camera.culls_for_player else eye
         instances = drawables.update(origin, linear=hdr)
-        in_view = drawables.placements.inside(served.planes)
+        in_view = drawables.transforms.inside(served.planes)
         farthest = self._farthest(eye)
 
         every = self._lights.update(
@@ -82,8 +87,8 @@ class VisibilitySystem(esper.Processor):
             every.lights, on_screen, served, reach, quality, cache=settings.shadow_cache
         )
         lighting = packing.pack(every, on_screen, shadows, eye, farthest)
-        effects = self._effects(every.lights, quality, any_blended=instances.looks.any_blended)
-        solid, blended = drawables.lit_lists(np.flatnonzero(in_view), eye)
+        effects = self._effects(every.lights, quality, any_blended=instances.batch_keys.any_blended)
+        opaque, transparent = drawables.lit_lists(np.flatnonzero(in_view), eye)
         self._stage.frame = Frame(
             (width, height),
             origin,
@@ -92,25 +97,27 @@ class VisibilitySystem(esper.Processor):
             served.position,
             farthest,
             instances,
-            solid,
-            blended,
+            opaque,
+            transparent,
             lighting,
             shadows,
             effects,
         )
 
-    def view_now(self) -> tuple[Floats, Viewpoint]:
+    def view_now(self) -> tuple[Floats, CameraView]:
         """As the next frame would have it."""
         camera = self._scene.ensure_camera()
-        self._scene.place()
+        self._scene.propagate_transforms()
         return self._viewpoint(camera)
 
     def _effects(self, lights: Records, quality: Quality, *, any_blended: bool) -> Effects:
         settings = self._settings
         if settings.pipeline != "hdr":
             for name in _HDR_ONLY:
-                if (value := getattr(settings, name)) and value != Settings._fields[name].default:
-                    self._notices.warn(name, f'{name} has no effect with pipeline="classic"')
+                if (value := getattr(settings, name)) and value != fields_of(Settings)[
+                    name
+                ].default:
+                    self._warn_once.warn(name, f'{name} has no effect with pipeline="classic"')
             return Effects(linear=False)
         is_lit = settings.view == "lit"
         is_rich = is_lit and quality.effects
@@ -125,11 +132,11 @@ class VisibilitySystem(esper.Processor):
             occlusion=is_rich and settings.ambient_occlusion and (sky or any(settings.ambient)),
             bloom=bloom,
             anisotropy=is_rich,
-            sketchy=is_lit and quality.sketchy,
-            deferred_display=bloom or (is_lit and any_blended),
+            reduced_shading=is_lit and quality.reduced_shading,
+            hdr_target=bloom or (is_lit and any_blended),
         )
 
-    def _viewpoint(self, slot: int) -> tuple[Floats, Viewpoint]:
+    def _viewpoint(self, slot: int) -> tuple[Floats, CameraView]:
         """The origin to draw from, and the camera relative to it."""
         camera, matrix = self._scene.component(slot, Camera), self._scene.matrices[slot]
         assert camera is not None
@@ -143,24 +150,28 @@ class VisibilitySystem(esper.Processor):
         aspect, half_y = width / height, (camera.height or 0) / 2
         tan_y = 0 if half_y else math.tan(math.radians(camera.fov) / 2)
         basis = np.array(glm_helpers.orientation(glm_helpers.from_array(matrix)))
-        return origin, Viewpoint(
+        return origin, CameraView(
             matrix[:, 3] - origin, basis, tan_y * aspect, tan_y, near, far, half_y * aspect, half_y
         )
 
-    def _observed(self, observer: Observer, origin: Floats, player: Viewpoint) -> Viewpoint:
-        (width, height), position = self._stage.size, observer.position - origin
+    def _observed(
+        self, editor_camera: EditorCamera, origin: Floats, player: CameraView
+    ) -> CameraView:
+        (width, height), position = self._stage.size, editor_camera.position - origin
         tan_y = player.tan_y or _OBSERVERS_TAN
         far = player.far + float(np.linalg.norm(position - player.position))
-        return Viewpoint(position, observer.basis, tan_y * width / height, tan_y, player.near, far)
+        return CameraView(
+            position, editor_camera.basis, tan_y * width / height, tan_y, player.near, far
+        )
 
-    def _farthest(self, eye: Viewpoint) -> float:
-        bounds = self._drawables.placements.bounds
+    def _farthest(self, eye: CameraView) -> float:
+        bounds = self._drawables.transforms.bounds
         if bounds is None:
             return eye.far
         return float(np.linalg.norm(np.abs(bounds.reshape(2, 3) - eye.position).max(axis=0)))
 
 
-def _on_screen(lights: Records, eye: Viewpoint) -> Mask:
+def _on_screen(lights: Records, eye: CameraView) -> Mask:
     in_front, _ = light_arrays.sides_reached(lights, eye.planes)
     return np.asarray(
         (in_front.all(axis=0) | (lights["kind"] == DIRECTIONAL)) & (lights["reach"] > 0)

@@ -22,13 +22,13 @@ class PuppetApp(App):
     @property
     def draws(self) -> list[Draw]:
         """Those of the last frame."""
-        gl = self._wiring.device.gl
+        gl = self._runtime.device.gl
         if not isinstance(gl, MockGL):
             raise RuntimeError("only a MockGL records draws: use the mock_app fixture")
         return list(gl.draws)
 
     def step(self, dt: float = _FRAME) -> None:
-        if isinstance(gl := self._wiring.device.gl, MockGL):
+        if isinstance(gl := self._runtime.device.gl, MockGL):
             gl.forget()
         super().step(dt)
 
@@ -63,16 +63,16 @@ class PuppetApp(App):
         self.step()
 
     def _point_at(self, target: int | Iterable[float]) -> None:
-        place, window = self.screen_position(target), self._wiring.stage
+        place, window = self.screen_position(target), self._runtime.stage
         corner = np.divide(window.size, window.pixel_ratio)
         if place is None or min(place) < 0 or (place > corner).any():
             raise ValueError(f"the mouse cannot be aimed at {target!r}: it is out of the picture")
         self.input.point_mouse(*place)
 
     def _turn_to(self, target: int | Iterable[float]) -> None:
-        eye, player = self.get(self.camera, Transform), self.get(self.camera, FirstPerson)
-        wanted = np.subtract(list(self._place(target, "a target")), eye.world_position).tolist()
-        right, up = np.subtract(_bearing(*wanted), _bearing(*eye.forward)).tolist()
+        camera, player = self.get(self.camera, Transform), self.get(self.camera, FirstPerson)
+        wanted = np.subtract(list(self._place(target, "a target")), camera.world_position).tolist()
+        right, up = np.subtract(_bearing(*wanted), _bearing(*camera.forward)).tolist()
         right, up = (right + 180) % 360 - 180, -up if player.invert else up
         self.input.move_mouse(right / player.sensitivity, up / player.sensitivity)
 
@@ -84,7 +84,7 @@ class PuppetApp(App):
         The frame is then saved beside that picture, to look at.
         """
         __tracebackhide__ = True
-        if isinstance(self._wiring.device.gl, MockGL):
+        if isinstance(self._runtime.device.gl, MockGL):
             raise RuntimeError("a MockGL draws no picture: use the headless_app fixture")
         path, frame = paths.from_caller(file), self.screenshot()
         if self._updates_pictures:

@@ -8,6 +8,7 @@ import numpy as np
 from engine.components import Animator, Morph, Record, Transform
 from engine.components.animation import MORPH_WEIGHTS, Playing
 from engine.components.model import Model
+from engine.components.record import table_of
 from engine.core.errors import WorldError, unknown
 from engine.maths.arrays import Floats, Ints, Mask, Records
 from engine.resources.clips import NO_CURVE, Tracks
@@ -15,7 +16,7 @@ from engine.world.instances import Instance
 from engine.world.journal import component_of
 from engine.world.scene import Scene
 
-_PLAYER = np.dtype(
+_PLAYBACK_STATE = np.dtype(
     [
         ("key", np.int64),  # its Instance's hash
         ("slot", np.intp),
@@ -47,10 +48,10 @@ class Playback(NamedTuple):
     held: tuple[tuple[int, str, tuple[float, ...]], ...] = ()
 
 
-class Cast:
+class AnimationBatch:
     def __init__(self, scene: Scene, model: Model) -> None:
         self._scene, self._model = scene, model
-        self._players: Records = np.zeros(0, _PLAYER)
+        self._players: Records = np.zeros(0, _PLAYBACK_STATE)
         self._channels = [_Channels(scene, *item) for item in model.clips.tracks.items()]
         self._clips: dict[int, tuple[Playing, Playing]] = {}  # by key: playing, and fading out
 
@@ -59,7 +60,7 @@ class Cast:
 
     def add(self, members: list[tuple[int, Instance]]) -> None:
         """Each is a slot and its instance."""
-        players = np.zeros(len(members), _PLAYER)
+        players = np.zeros(len(members), _PLAYBACK_STATE)
         players["slot"] = [slot for slot, _ in members]
         players["key"], players["is_new"] = [hash(instance) for _, instance in members], True
         self._players = np.concatenate([self._players, players])
@@ -77,7 +78,7 @@ class Cast:
     def pose(self, dt: float) -> None:
         """After the Animators' times have moved on by `dt`."""
         players, rows = self._players, self._scene.rows(Animator)[self._players["slot"]]
-        now = Animator._table.take(rows)
+        now = table_of(Animator).take(rows)
         for index in np.flatnonzero(players["is_new"] | (players["clip"] != now["clip"])).tolist():
             animator = self._scene.component(players["slot"][index], Animator)
             assert animator is not None
@@ -86,8 +87,8 @@ class Cast:
         time, length = now["time"], players["length"]
         has_ended = np.where(now["speed"] < 0, time <= 0, time >= length)
         time = np.where(now["loop"], time, time.clip(0, length))
-        Animator._table.write("time", rows, time)
-        Animator._table.write("finished", rows, has_ended & ~now["loop"])
+        table_of(Animator).write("time", rows, time)
+        table_of(Animator).write("finished", rows, has_ended & ~now["loop"])
 
         advanced = (players["time"] != time) | (players["loop"] != now["loop"])
         players["time"], players["loop"], players["clip"] = time, now["loop"], now["clip"]
@@ -107,7 +108,9 @@ class Cast:
     def playbacks(self) -> Iterator[tuple[int, Playback]]:
         """Yield the slot and the playback of each instance that has been posed."""
         for index in np.flatnonzero(~self._players["is_new"]).tolist():
-            player = dict(zip(_PLAYER.names or (), self._players[index].tolist(), strict=True))
+            player = dict(
+                zip(_PLAYBACK_STATE.names or (), self._players[index].tolist(), strict=True)
+            )
             clip, old_clip = self._clips[player["key"]]
             playback = Playback(clip, player["time"], player["loop"])
             if player["is_fading"]:
@@ -264,7 +267,7 @@ class _Channels:
 
     def _read(self, rows: Ints) -> Floats:
         if self._kind is Transform:
-            return np.asarray(Transform._table.columns[self._field][rows])
+            return np.asarray(table_of(Transform).columns[self._field][rows])
         values = np.zeros((len(rows), self._tracks.width))
         for into, row in zip(values, rows.tolist(), strict=True):
             weights = MORPH_WEIGHTS.at(row)[: len(into)]
@@ -275,7 +278,7 @@ class _Channels:
         if not rows.all():
             rows, values = rows[rows > 0], values[rows > 0]
         if self._kind is Transform:
-            Transform._table.write(self._field, rows, values)
+            table_of(Transform).write(self._field, rows, values)
             return
         for row, weights in zip(rows.tolist(), values.tolist(), strict=True):
             MORPH_WEIGHTS.put(row, tuple(weights[: len(MORPH_WEIGHTS.at(row))]))

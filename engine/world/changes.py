@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from engine.components import Record
+from engine.components.record import table_of
 from engine.maths.arrays import Ints, Mask, grown
 
 
@@ -16,7 +17,7 @@ class Changes:
     ) -> None:
         self._moved, self._rows = np.ones(length, bool), rows
         self._has_moves = True
-        self._bookmarks = dict.fromkeys(kinds, 0)
+        self._last_seen_ticks = dict.fromkeys(kinds, 0)
 
     def note(self, moved: Mask) -> None:
         if len(moved) > len(self._moved):
@@ -25,15 +26,17 @@ class Changes:
         self._has_moves = True
 
     def any(self) -> bool:
-        bookmarks = self._bookmarks.items()
-        return self._has_moves or any(kind._table.stamps.latest >= at for kind, at in bookmarks)
+        last_seen_ticks = self._last_seen_ticks.items()
+        return self._has_moves or any(
+            table_of(kind).ticks.latest >= at for kind, at in last_seen_ticks
+        )
 
     def take(self) -> Mask:
         """By slot. The scene must have been placed."""
         changed, self._moved = self._moved, np.zeros_like(self._moved)
         self._has_moves = False
-        for kind, bookmark in self._bookmarks.items():
-            stamps = kind._table.stamps
-            changed |= stamps.written_since(bookmark, self._rows(kind))
-            self._bookmarks[kind] = stamps.bookmark()
+        for kind, last_seen_tick in self._last_seen_ticks.items():
+            ticks = table_of(kind).ticks
+            changed |= ticks.written_since(last_seen_tick, self._rows(kind))
+            self._last_seen_ticks[kind] = ticks.advance()
         return changed

@@ -9,25 +9,25 @@ from engine.world.journal import component_of
 
 
 @dataclass(frozen=True)
-class Loan:
+class EngineOwned:
     fields: dict[type[Record], dict[str, object]]  # as they were lent
 
 
-def lend(entity: int, *components: Record) -> int:
+def add_engine_owned(entity: int, *components: Record) -> int:
     for component in components:
         esper.add_component(entity, component)
-    esper.add_component(entity, Loan({type(it): it._changed() for it in components}))
+    esper.add_component(entity, EngineOwned({type(it): it._changed() for it in components}))
     return entity
 
 
-def is_lent(entity: int, kind: type[Record]) -> bool:
-    loan = component_of(entity, Loan)
+def is_engine_owned(entity: int, kind: type[Record]) -> bool:
+    loan = component_of(entity, EngineOwned)
     return loan is not None and kind in loan.fields
 
 
 def untouched(entity: int) -> list[type[Record]]:
     """What it was lent, unless the game has made any of that its own by changing it."""
-    loan = component_of(entity, Loan)
+    loan = component_of(entity, EngineOwned)
     lent = loan.fields if loan else {}
     now = {kind: (it := component_of(entity, kind)) and it._changed() for kind in lent}
     return list(lent) if now == lent else []

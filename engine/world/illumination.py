@@ -7,13 +7,14 @@ import numpy as np
 
 from engine.components import LightComponent, ShadowCaster
 from engine.components.light import DIRECTIONAL, SPOT
+from engine.components.record import table_of
 from engine.core.limits import LARGEST
 from engine.lighting import lights as light_arrays
 from engine.lighting import packing
 from engine.maths.arrays import Floats, Ints, Mask, Records, unit
 from engine.maths.color import working
-from engine.resources.image_data import Picture
-from engine.world.mesh_raycaster import Sight
+from engine.resources.image_data import ImageData
+from engine.world.mesh_raycaster import MeshRaycaster
 from engine.world.scene import Scene
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
@@ -33,7 +34,7 @@ class Illumination:
 
 
 @dataclass(frozen=True)
-class Arrivals:
+class LightSamples:
     """The terms of the formula at one point: an element for each light."""
 
     lights: Records
@@ -60,15 +61,21 @@ class Arrivals:
 
 def within_range(scene: Scene, point: Floats) -> Ints:
     """The slots of the lights whose `range` does not stop short of the point."""
-    slots = scene.having(LightComponent)
-    rows, columns = scene.rows(LightComponent)[slots], LightComponent._table.columns
+    slots = scene.slots_with(LightComponent)
+    rows, columns = scene.rows(LightComponent)[slots], table_of(LightComponent).columns
     is_past = np.linalg.norm(scene.matrices[slots, :, 3] - point, axis=1) >= columns["range"][rows]
     return np.asarray(slots[~is_past | (columns["kind"][rows] == DIRECTIONAL)])
 
 
-def arrivals_at(
-    scene: Scene, sight: Sight, point: Floats, casters: Mask, slots: Ints, *, linear: bool
-) -> Arrivals:
+def sample_lights(
+    scene: Scene,
+    raycaster: MeshRaycaster,
+    point: Floats,
+    casters: Mask,
+    slots: Ints,
+    *,
+    linear: bool,
+) -> LightSamples:
     """From the lights in `slots`."""
     lights = light_arrays.gather(scene.values(LightComponent, slots), linear=linear)
     lights["slot"], lights["entity"] = slots, scene.entities[slots]
@@ -87,13 +94,13 @@ def arrivals_at(
         cone[index] *= _cookie(lights[index], shaping["cookie_scale"][index], linear)
 
     strength = (lights["radiance"] * lights["diffuse"]) @ _LUMINANCE
-    arrivals = Arrivals(lights, to_light, strength, np.where(is_sun, 1, falloff), cone, {})
+    arrivals = LightSamples(lights, to_light, strength, np.where(is_sun, 1, falloff), cone, {})
     is_shadowed = scene.rows(ShadowCaster)[slots] > 0
     for index in np.flatnonzero(arrivals.unshadowed * is_shadowed).tolist():
-        length = _across(sight.bounds(), point) if is_sun[index] else distances[index]
+        length = _across(raycaster.bounds(), point) if is_sun[index] else distances[index]
         others = casters.copy()
-        others[scene.worn_by(int(slots[index]))] = False
-        if hit := sight.first(point, to_light[index] * length, others):
+        others[scene.shadow_exclusions(int(slots[index]))] = False
+        if hit := raycaster.first(point, to_light[index] * length, others):
             arrivals.blockers[index] = int(scene.entities[hit[0]])
     return arrivals
 
@@ -101,7 +108,9 @@ def arrivals_at(
 def _cookie(light: np.void, scale: float, linear: bool) -> float:
     right, up, back = -light["position"] @ light["basis"]
     scale /= max(-back, 1e-9)
-    *color, alpha = Picture._numbered(light["cookie"]).texel(0.5 + right * scale, 0.5 - up * scale)
+    *color, alpha = ImageData._numbered(light["cookie"]).texel(
+        0.5 + right * scale, 0.5 - up * scale
+    )
     return float(working(color, linear=linear) @ _LUMINANCE * alpha)
 
 

@@ -9,10 +9,10 @@ from engine.components import LightComponent, Material, MeshRef, Record, ShadowC
 from engine.components.animation import Rig, Rigged
 from engine.components.fields import Kept
 from engine.components.model import TOP, Model, Part
-from engine.components.record import clones
+from engine.components.record import clones, row_of, table_of
 from engine.maths.arrays import Ints
 from engine.resources.deforming import Skin
-from engine.world.engine_owned import Loan
+from engine.world.engine_owned import EngineOwned
 from engine.world.journal import component_of
 
 # What the root shares with its parts, and what a part must have to get it.
@@ -56,7 +56,7 @@ class Pieces:
     entities: Ints
 
 
-BOOKKEEPING = (Instanced, Pieces, Rigged, Loan)  # the engine's, and neither shown nor saved
+BOOKKEEPING = (Instanced, Pieces, Rigged, EngineOwned)  # the engine's, and neither shown nor saved
 
 
 def instance_of(entity: int) -> Instance | None:
@@ -90,9 +90,9 @@ def _expand(root: int, model: Model) -> Instance:
     copies = dict(zip(model.components, clones(model.components), strict=True))
     created = [esper.create_entity(*(copies[c] for c in part.components)) for part in model.parts]
     entities = np.array(created, np.int64)
-    rows = [copies[place]._row for part in model.parts if (place := part.get(Transform))]
+    rows = [row_of(copies[place]) for part in model.parts if (place := part.get(Transform))]
     parents = [root if part.parent == TOP else created[part.parent] for part in model.parts]
-    Transform._table.write("parent", np.array(rows, np.intp), parents)
+    table_of(Transform).write("parent", np.array(rows, np.intp), parents)
 
     rigs: dict[Skin, Rigged] = {}
     for part, entity in zip(model.parts, created, strict=True):

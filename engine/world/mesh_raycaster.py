@@ -4,19 +4,20 @@ import numpy as np
 
 from engine.components import Material, MeshRef, Morph, ShadowCaster
 from engine.components.animation import Rigged
+from engine.components.record import table_of
 from engine.components.table import Columns
 from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask
 from engine.resources.deforming import DeformingMesh
 from engine.resources.mesh import Mesh, bounding_box
-from engine.resources.ray_mesh import Piercings, pierce
+from engine.resources.ray_mesh import RayHits, intersect
 from engine.resources.texture_map import binding_numbered
 from engine.world.scene import Scene
 
 _CLEARANCE = 1e-3  # metres at each end: a point on a surface is not behind it
 
 
-class Sight:
+class MeshRaycaster:
     """Keeps a box round each mesh, and brings them up to date when asked."""
 
     def __init__(self, scene: Scene) -> None:
@@ -26,7 +27,7 @@ class Sight:
     def catch_up(self) -> None:
         scene = self._scene
         scene.sync()
-        scene.place()
+        scene.propagate_transforms()
         if self._restarts != scene.restarts:
             self._restarts, self._changes = scene.restarts, scene.follow(MeshRef, Morph)
             self._boxes: Floats = np.zeros((6, 0))
@@ -34,7 +35,7 @@ class Sight:
         self._boxes = np.hstack([self._boxes, added]) if added.size else self._boxes
         changed = self._changes.take()
         if changed.any():
-            changed[scene.having(Rigged)] = True  # any of its joints may have moved
+            changed[scene.slots_with(Rigged)] = True  # any of its joints may have moved
             self._enclose(np.flatnonzero(changed))
 
     def casters(self) -> Mask:
@@ -89,10 +90,10 @@ class Sight:
         if mesh.mode != "triangles":
             return np.zeros(0)
         if isinstance(mesh, DeformingMesh) or not np.linalg.det(matrix[:, :3]):
-            piercings = pierce(mesh, start, way, self._in_world(slot, mesh))
+            piercings = intersect(mesh, start, way, self._in_world(slot, mesh))
         else:
             inward = np.linalg.inv(matrix[:, :3])
-            piercings = pierce(mesh, inward @ (start - matrix[:, 3]), inward @ way)
+            piercings = intersect(mesh, inward @ (start - matrix[:, 3]), inward @ way)
         if not len(piercings.along):
             return piercings.along
         material = self._scene.values(Material, np.array([slot]))
@@ -120,17 +121,19 @@ class Sight:
         return palette
 
     def _mesh(self, slot: int) -> Mesh:
-        return Mesh._numbered(int(MeshRef._table.columns["mesh"][self._scene.rows(MeshRef)[slot]]))
+        return Mesh._numbered(
+            int(table_of(MeshRef).columns["mesh"][self._scene.rows(MeshRef)[slot]])
+        )
 
 
-def _alphas(mesh: Mesh, material: Columns, piercings: Piercings) -> Floats:
+def _alphas(mesh: Mesh, material: Columns, piercings: RayHits) -> Floats:
     alphas = np.full(len(piercings.along), material["opacity"][0])
     if mesh.colors is not None and mesh.colors.shape[1] == 4:
         alphas *= piercings.blend(mesh.colors)[:, 3]
     if serial := int(material["color_map"][0]):
         binding = binding_numbered(serial)
-        is_second = binding.placing.uv_set and mesh.second_uvs is not None
+        is_second = binding.uv_transform.uv_set and mesh.second_uvs is not None
         uvs = piercings.blend(np.asarray(mesh.second_uvs if is_second else mesh.uvs))
-        uvs *= 1 if binding.placing.uv_set else material["uv_scale"]
+        uvs *= 1 if binding.uv_transform.uv_set else material["uv_scale"]
         alphas *= [binding.texel(*uv)[3] for uv in uvs.tolist()]
     return alphas

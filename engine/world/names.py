@@ -12,7 +12,7 @@ from engine.world.scene import Scene
 
 
 def find(scene: Scene, name: str, under: int | None) -> int:
-    slots = scene.having(Name)
+    slots = scene.slots_with(Name)
     matches = slots[scene.values(Name, slots)["text"] == hash(name)]
     ancestor = None if under is None else transform_of(under)
     if under is not None and not esper.entity_exists(under):
@@ -30,7 +30,7 @@ def find(scene: Scene, name: str, under: int | None) -> int:
 
 
 def tagged(scene: Scene, tag: str) -> list[int]:
-    slots = scene.having(Tags)
+    slots = scene.slots_with(Tags)
     rows = scene.rows(Tags)[slots]
     # Entities with the same tags share a hash, so each set of tags is read once.
     _, firsts, which = np.unique(scene.values(Tags, slots)["names"], True, True)

@@ -16,6 +16,7 @@ from engine.components import (
     Transform,
 )
 from engine.components.animation import Rigged
+from engine.components.record import row_of, table_of
 from engine.components.table import DEFAULT_ROW, Columns
 from engine.components.transform import NO_PARENT
 from engine.core.errors import WorldError
@@ -27,7 +28,7 @@ from engine.world.instances import Instanced
 
 _Component = TypeVar("_Component", bound=Record)
 _KINDS: tuple[type[Record], ...] = (*COMPONENTS, Instanced, Rigged, Script)
-_COLUMN = {kind._table: column for column, kind in enumerate(_KINDS)}
+_COLUMN = {table_of(kind): column for column, kind in enumerate(_KINDS)}
 
 
 class Scene:
@@ -48,12 +49,12 @@ class Scene:
         self.departed: list[int] = []  # entities that lost their slots. The scripts take them
         self._used = 0
         self._rows: dict[type[Record], Ints] = {kind: np.zeros(0, np.int32) for kind in _KINDS}
-        self._having: dict[type[Record], Ints] = {}
+        self._slots_with: dict[type[Record], Ints] = {}
         self._parents: Ints = np.zeros(0, np.int32)
         self._children: Ints = np.zeros(0, np.intp)  # the slots that have a parent
         self._unplaced: Mask = np.zeros(0, bool)
-        self._bookmarks = dict.fromkeys(("position", "parent", "scale"), 0)
-        self._meshes_bookmark = 0
+        self._last_seen_ticks = dict.fromkeys(("position", "parent", "scale"), 0)
+        self._meshes_last_seen_tick = 0
         self._followers: list[Changes] = []
         self.entities: Ints = np.zeros(0, np.int64)
         self.matrices: Floats = np.zeros((0, 3, 4))
@@ -70,12 +71,12 @@ class Scene:
         return self._rows[kind]
 
     def values(self, kind: type[Record], slots: Ints) -> Columns:
-        return kind._table.take(self._rows[kind][slots])
+        return table_of(kind).take(self._rows[kind][slots])
 
-    def having(self, kind: type[Record]) -> Ints:
-        if kind not in self._having:
-            self._having[kind] = np.flatnonzero(self._rows[kind])
-        return self._having[kind]
+    def slots_with(self, kind: type[Record]) -> Ints:
+        if kind not in self._slots_with:
+            self._slots_with[kind] = np.flatnonzero(self._rows[kind])
+        return self._slots_with[kind]
 
     def component(self, slot: int, kind: type[_Component]) -> _Component | None:
         return journal.component_of(int(self.entities[slot]), kind)
@@ -102,7 +103,7 @@ class Scene:
 
     def hidden(self) -> Mask:
         """The slots at or under a MeshRef that is not visible, as they were last placed."""
-        visible = MeshRef._table.columns["visible"]
+        visible = table_of(MeshRef).columns["visible"]
         if visible.all():
             return np.zeros(len(self), bool)
         return self._with_descendants(~visible.take(self._rows[MeshRef]))
@@ -114,7 +115,7 @@ class Scene:
             return [entity]
         return list(filter(esper.entity_exists, self.entities[self.family_of(slot)].tolist()))
 
-    def worn_by(self, light: int) -> Ints:
+    def shadow_exclusions(self, light: int) -> Ints:
         """The slots that never block a light: its own mesh or model, and a flashlight's bearer."""
         body = instances.body_of(int(self.entities[light]))
         slots = [light, *(self._slot_of[part] for part in body if part in self._slot_of)]
@@ -134,12 +135,14 @@ class Scene:
         return np.array(slots, np.intp).reshape(entities.shape)
 
     def camera_slot(self) -> int | None:
-        cameras = self.having(Camera)
-        cameras = cameras[Camera._table.columns["active"][self._rows[Camera][cameras]]]
+        cameras = self.slots_with(Camera)
+        cameras = cameras[table_of(Camera).columns["active"][self._rows[Camera][cameras]]]
         if len(cameras) < 2:
             return int(cameras[0]) if len(cameras) else None
         newest, before = cameras[self.entities[cameras].argsort()[:-3:-1]].tolist()
-        return int(before if engine_owned.is_lent(int(self.entities[newest]), Camera) else newest)
+        return int(
+            before if engine_owned.is_engine_owned(int(self.entities[newest]), Camera) else newest
+        )
 
     def ensure_camera(self) -> int:
         """Sync, and return the camera's slot. A world with none is lent a first-person one."""
@@ -147,13 +150,15 @@ class Scene:
         slot = self.camera_slot()
         if slot is not None:
             return slot
-        engine_owned.lend(
+        engine_owned.add_engine_owned(
             esper.create_entity(), Transform(position=(0, 1.7, 4)), Camera(), FirstPerson()
         )
         return self.ensure_camera()
 
     def has_news(self) -> bool:
-        return self.journal.has_news() or MeshRef._table.stamps.latest >= self._meshes_bookmark
+        return (
+            self.journal.has_news() or table_of(MeshRef).ticks.latest >= self._meshes_last_seen_tick
+        )
 
     def sync(self) -> None:
         """Catch up with the entities and components that esper gained or lost."""
@@ -167,11 +172,12 @@ class Scene:
             for root in self._model_roots(slots):
                 instances.follow(root)
 
-    def place(self) -> None:
+    def propagate_transforms(self) -> None:
         """Bring the world matrices up to date with the Transforms that were written."""
-        stamps = Transform._table.stamps_of
+        ticks = table_of(Transform).ticks_of
         if not (
-            self._unplaced.any() or any(stamps[f].latest >= at for f, at in self._bookmarks.items())
+            self._unplaced.any()
+            or any(ticks[f].latest >= at for f, at in self._last_seen_ticks.items())
         ):
             return
         self._link_parents()
@@ -202,21 +208,21 @@ class Scene:
 
     def _written(self, field: str) -> Mask:
         """The slots in which it was written since this was last asked."""
-        stamps = Transform._table.stamps_of[field]
-        bookmark, self._bookmarks[field] = self._bookmarks[field], stamps.bookmark()
-        return stamps.written_since(bookmark, self._rows[Transform])
+        ticks = table_of(Transform).ticks_of[field]
+        last_seen_tick, self._last_seen_ticks[field] = self._last_seen_ticks[field], ticks.advance()
+        return ticks.written_since(last_seen_tick, self._rows[Transform])
 
     def _remodelled(self) -> list[int]:
         """The entities that were assigned a model, or another mesh in place of one."""
-        stamps = MeshRef._table.stamps
-        if stamps.latest < self._meshes_bookmark:
+        ticks = table_of(MeshRef).ticks
+        if ticks.latest < self._meshes_last_seen_tick:
             return []
-        bookmark, self._meshes_bookmark = self._meshes_bookmark, stamps.bookmark()
-        written = stamps.written_since(bookmark, self._rows[MeshRef])
+        last_seen_tick, self._meshes_last_seen_tick = self._meshes_last_seen_tick, ticks.advance()
+        written = ticks.written_since(last_seen_tick, self._rows[MeshRef])
         return self._model_roots(np.flatnonzero(written))
 
     def _model_roots(self, slots: Ints) -> list[int]:
-        is_model = MeshRef._table.columns["mesh"].take(self._rows[MeshRef][slots]) < 0
+        is_model = table_of(MeshRef).columns["mesh"].take(self._rows[MeshRef][slots]) < 0
         roots: list[int] = self.entities[
             slots[is_model | (self._rows[Instanced][slots] > 0)]
         ].tolist()
@@ -227,7 +233,7 @@ class Scene:
         if len(changed):
             slots = covering(changed, density=0.25 if not len(self._children) else 1)
             rows = self._rows[Transform][slots]
-            self.matrices[slots, :, 3] = Transform._table.columns["position"].take(rows, axis=0)
+            self.matrices[slots, :, 3] = table_of(Transform).columns["position"].take(rows, axis=0)
 
     def _admit(self, entities: list[int]) -> Ints:
         """Give each entity a slot that holds what it has now, or take its slot away."""
@@ -235,8 +241,8 @@ class Scene:
         for entity in entities:
             entry = [0] * (1 + len(_KINDS))
             for component in journal.components_of(entity).values():
-                if isinstance(component, Record) and component._table in _COLUMN:
-                    entry[0], entry[1 + _COLUMN[component._table]] = entity, component._row
+                if isinstance(component, Record) and table_of(component) in _COLUMN:
+                    entry[0], entry[1 + _COLUMN[table_of(component)]] = entity, row_of(component)
             if entry[0]:
                 if entity not in self._slot_of:
                     self._slot_of[entity] = self._take_slot()
@@ -258,7 +264,7 @@ class Scene:
                 if not self._rows[kind].flags.writeable:
                     self._rows[kind] = self._rows[kind].copy()
                 self._rows[kind][slots] = rows
-                self._having.pop(kind, None)
+                self._slots_with.pop(kind, None)
         return slots
 
     def _take_slot(self) -> int:
@@ -285,7 +291,7 @@ class Scene:
 
     def _release_children(self, touched: list[int]) -> None:
         """Delete the children of deleted entities; free those whose parent lost its Transform."""
-        column = Transform._table.columns["parent"]
+        column = table_of(Transform).columns["parent"]
         if not column.any():
             return
         lost = [entity for entity in touched if self._placed_slot(entity) < 0]
@@ -295,7 +301,7 @@ class Scene:
         orphans = np.zeros(len(self), bool)
         for slot in np.flatnonzero(np.isin(parents, lost)).tolist():
             if esper.entity_exists(int(parents[slot])):
-                Transform._table.write("parent", self._rows[Transform][slot], NO_PARENT)
+                table_of(Transform).write("parent", self._rows[Transform][slot], NO_PARENT)
             else:
                 orphans[slot] = True
         if orphans.any():
@@ -314,7 +320,7 @@ class Scene:
         slots = np.flatnonzero(self._unplaced)
         if not len(slots):
             return
-        parents = Transform._table.columns["parent"].take(self._rows[Transform][slots])
+        parents = table_of(Transform).columns["parent"].take(self._rows[Transform][slots])
         distinct, which = np.unique(parents, return_inverse=True)
         parent_slots = np.array([self._placed_slot(parent) for parent in distinct.tolist()])
         self._parents[slots] = parent_slots[which]

@@ -13,7 +13,7 @@ import numpy as np
 from engine import App, GloamWarning
 from engine.cli.model_info import survey
 from engine.loaders.models import read_model
-from engine.resources.image_data import Picture
+from engine.resources.image_data import ImageData
 from engine.testing import MockGL
 
 COUNTS = ("triangles", "lights", "light_nodes", "skins", "animations", "cameras")
@@ -37,7 +37,7 @@ def model_faults(path, expected):
 
 
 def image_faults(path, expected):
-    pixels = Picture.of(path).pixels
+    pixels = ImageData.of(path).pixels
     if pixels.shape != (expected["height"], expected["width"], 4):
         yield f"its shape is {pixels.shape}"
     if expected.get("trns") and pixels[..., 3].min() == 255:

@@ -16,6 +16,7 @@ import enduring
 import fuzzing
 from engine import App, Collider, GloamError, HudText, LightComponent, Material, RigidBody
 from engine.components import COMPONENTS
+from engine.components.record import table_of
 from engine.core import limits
 from engine.testing import MockGL
 from modelling import Gltf, arm
@@ -163,7 +164,7 @@ def test_two_hundred_apps_leak_nothing():
 
     def usage():
         gc.collect()
-        rows = [len(kind._table.stamps.times) for kind in COMPONENTS]
+        rows = [len(table_of(kind).ticks.times) for kind in COMPONENTS]
         return esper.list_worlds(), threading.active_count(), len(sys.path), rows
 
     for _ in range(20):

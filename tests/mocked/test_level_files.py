@@ -45,7 +45,7 @@ class Level:
         self.ids = game.load(main if script else file)
         game.advance(0.6)
         self.hand = Hand(game, places)
-        self.edits = self.hand.editor.bench.edits
+        self.edits = self.hand.editor.state.edits
 
     def assign(self, name, kind, field, value):
         self.edits.assign(self.game.get(self.ids[name], kind), field, value)

@@ -65,7 +65,7 @@ def live(gl, folder):
 @pytest.fixture
 def windowed(live):
     """Treats errors as an App with a window does."""
-    live._transitions._is_forgiving = True
+    live._level_switcher._is_forgiving = True
     return live
 
 
@@ -214,7 +214,7 @@ def test_a_saved_shader_is_used_and_a_broken_one_is_not(real_gl, tmp_path, monke
     shader = paths.SHADERS / "post.frag"
     good = shader.read_text()
     with App((32, 32), headless=True, reload=True) as app:
-        app._transitions._is_forgiving = True
+        app._level_switcher._is_forgiving = True
         app.step()
         shader.write_text(good.replace("1.0);\n}", "1.0);\n    pixel.g = 1.0;\n}"))
         until(app, lambda: app.screenshot().getpixel((31, 31))[1] == 255)

@@ -19,7 +19,7 @@ from engine import (
     physics,
     turned,
 )
-from engine.physics.character_controller import Walker
+from engine.physics.character_controller import CharacterController
 from engine.physics.solver import Solver
 from modelling import arm
 from staging import block, part
@@ -397,9 +397,11 @@ def test_the_mouse_points_at_things_before_the_first_frame(game):
 
 def test_a_character_at_rest_sleeps_while_another_walks(game, ground, monkeypatch):
     game.spawn(Character(), position=(5, 0, 0))
-    walker, stepped, step = game.spawn(Character(walk=(0, 0, 1))), set(), Walker.step
+    walker, stepped, step = game.spawn(Character(walk=(0, 0, 1))), set(), CharacterController.step
     game.advance(0.5)
-    monkeypatch.setattr(Walker, "step", lambda it, *rest: stepped.add(it.entity) or step(it, *rest))
+    monkeypatch.setattr(
+        CharacterController, "step", lambda it, *rest: stepped.add(it.entity) or step(it, *rest)
+    )
     game.advance(0.2)
     assert stepped == {walker}
 

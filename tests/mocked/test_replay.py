@@ -3,13 +3,14 @@ import numpy as np
 import pytest
 
 from engine import GloamError, Transform
+from engine.components.record import fields_of
 from engine.core import paths
 from engine.testing import MockGL, PuppetApp
 
 
 def state(app):
     return [
-        Transform._fields[name].exact(it)
+        fields_of(Transform)[name].exact(it)
         for _, it in esper.get_component(Transform)
         for name in ("position", "rotation")
     ]

@@ -26,6 +26,7 @@ from engine import (
     turned,
 )
 from engine.components import COMPONENTS
+from engine.components.record import fields_of
 from engine.sandbox.outline import Outline
 from modelling import arm
 
@@ -86,11 +87,13 @@ def test_the_free_camera_leaves_the_player_who_gets_no_keys(hand, game):
     game.input.on_press("s", lambda: pressed.append(True))
     hand.click("Play")
     game.hold("s", seconds=1)
-    frame = game._wiring.stage.frame
-    assert np.linalg.norm(frame.eye.position - frame.player.position) == pytest.approx(4, abs=0.2)
+    frame = game._runtime.stage.frame
+    assert np.linalg.norm(frame.camera.position - frame.player.position) == pytest.approx(
+        4, abs=0.2
+    )
     assert (player.position, pressed) == ((3, 3, 8), [])
     hand.press("home")
-    assert game._wiring.stage.frame.eye is game._wiring.stage.frame.player
+    assert game._runtime.stage.frame.camera is game._runtime.stage.frame.player
 
 
 def test_culling_can_stay_with_the_player(hand, game):
@@ -108,17 +111,17 @@ def test_every_field_of_every_component_has_a_row(hand, game, tmp_path):
     for kind in COMPONENTS:
         extra = needs.get(kind.__name__, [])
         entity = select(hand, game.spawn(kind(), *extra, shadow=False))
-        assert set(kind._fields) <= set(hand.places["words"])
+        assert set(fields_of(kind)) <= set(hand.places["words"])
         game.destroy(entity)
     hand.click("Settings")
-    assert set(type(game.settings)._fields) <= set(hand.places["words"])
+    assert set(fields_of(type(game.settings))) <= set(hand.places["words"])
 
 
 def test_a_mesh_is_hidden_and_shown_again_by_undo(hand, game):
     select(hand, cube := game.spawn("cube"))
     hand.click("visible", along=0.05)
     assert not game.get(cube, MeshRef).visible
-    hand.editor.bench.edits.history.undo()
+    hand.editor.state.edits.history.undo()
     assert game.get(cube, MeshRef).visible
 
 
@@ -143,7 +146,7 @@ def test_fields_are_edited_undone_and_redone(hand, game):
     for _ in range(6):
         hand.press("lctrl", "z")
     assert light._changed() == {"kind": "spot"}
-    assert hand.editor.bench.edits.history.is_saved
+    assert hand.editor.state.edits.history.is_saved
     for _ in range(6):
         hand.press("lctrl", "y")
     assert light._changed() == edited
@@ -162,7 +165,7 @@ def test_a_bad_value_is_refused_with_its_reason(hand, game, field, text, complai
     hand.fill(field, text)
     assert complaint in hand.words
     assert game.get(game.camera, Camera)._changed() == {}
-    assert hand.editor.bench.edits.history.is_saved
+    assert hand.editor.state.edits.history.is_saved
 
 
 def test_components_are_added_and_removed_but_not_into_a_broken_world(hand, game):
@@ -217,7 +220,7 @@ def test_a_games_own_dataclasses_are_edited_with_no_extra_code(hand, game):
 def test_the_handles_move_turn_and_scale_in_one_step_each(hand, game):
     parent = game.spawn(rotation=turned(70), scale=2)
     cube = game.get(entity := game.spawn("cube", parent=parent), Transform)
-    hand.editor.bench.selected = entity
+    hand.editor.state.selected = entity
     hand.settle()
     shown = {it.name: it.path for it in hand.editor.viewport.handles.shown}
     hand.drag(shown["x"][-1], shown["x"][-1] + (1.1, 0, 0))
@@ -309,10 +312,10 @@ def test_reparenting_keeps_the_place_and_refuses_a_cycle(hand, game):
     parent = game.spawn(position=(1, 2, 3), rotation=turned(50, (1, 2, 3)), scale=2)
     child = game.spawn("cube", position=(4, 0, 0), rotation=turned(30), scale=(-1, 2, 3))
     hand.settle()
-    matrices, slot = game._wiring.scene.matrices, game._wiring.scene.slot_of(child)
+    matrices, slot = game._runtime.scene.matrices, game._runtime.scene.slot_of(child)
     before = matrices[slot].copy()
     hand.drag(f"##{child}", f"##{parent}")
-    assert game._wiring.scene.matrices[slot] == pytest.approx(before, abs=1e-5)
+    assert game._runtime.scene.matrices[slot] == pytest.approx(before, abs=1e-5)
     hand.drag(f"##{parent}", f"##{child}")
     assert "cycle" in hand.words
 
@@ -323,7 +326,7 @@ def test_the_search_finds_names_tags_meshes_types_and_numbers(game):
         game.spawn(tags=["doorway"]),
         game.spawn(Wallet()),
     ]
-    outline = Outline(game._wiring.scene)
+    outline = Outline(game._runtime.scene)
     for search, found in {
         "DOOR": [0, 1],
         "##": [0],
@@ -342,7 +345,7 @@ def test_the_search_finds_names_tags_meshes_types_and_numbers(game):
 
 def test_the_tree_lays_out_only_the_rows_in_sight(hand, game):
     crowd = [esper.create_entity(Transform()) for _ in range(20_000)]
-    hand.editor.bench.selected = crowd[15_000]
+    hand.editor.state.selected = crowd[15_000]
     hand.settle()
     rows = [label for label in hand.places if label[2:].isdigit()]
     assert f"##{crowd[15_000]}" in rows
@@ -404,7 +407,7 @@ def test_a_file_that_cannot_be_opened_or_written_loses_nothing(hand, game, tmp_p
     hand.type("nowhere/scene.json")
     assert "cannot be written" in hand.words
     assert game.has(hand.selected, Material)
-    assert not game._wiring.sandbox.allows("Closing", print)
+    assert not game._runtime.sandbox.allows("Closing", print)
 
 
 def test_a_switch_of_level_waits_for_an_answer_and_can_save_first(hand, game, tmp_path):
@@ -421,7 +424,7 @@ def test_a_switch_of_level_waits_for_an_answer_and_can_save_first(hand, game, tm
 
 @pytest.mark.parametrize("how", ["assign", "remove"])
 def test_undo_brings_a_replaced_model_back_as_it_was(hand, game, tmp_path, how):
-    root, edits = game.spawn(arm().save(tmp_path / "arm.glb")), hand.editor.bench.edits
+    root, edits = game.spawn(arm().save(tmp_path / "arm.glb")), hand.editor.state.edits
     game.get(elbow := game.find("elbow"), Transform).scale = 3
     lamp = game.spawn(LightComponent(), parent=elbow)
     hand.settle()

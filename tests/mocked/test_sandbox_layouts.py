@@ -24,7 +24,7 @@ def test_in_another_layout(game, hand, layout, undo_key, other_key, advice):
     for key, character in layout.items():
         game.input.label_key(key, character)
     hand.press("w")
-    assert game._wiring.stage.observer.position[2] < 0
+    assert game._runtime.stage.editor_camera.position[2] < 0
     assert advice in hand.words
 
     hand.click("Add", "Cube")

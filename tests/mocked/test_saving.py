@@ -26,6 +26,7 @@ from engine import (
     Transform,
 )
 from engine.components import COMPONENTS, Record
+from engine.components.record import fields_of
 from engine.testing import MockGL
 from engine.world.journal import components_of
 from modelling import Gltf, arm
@@ -62,7 +63,7 @@ def candidates(rng, folder):
 
 
 def scramble(record, rng, folder):
-    for name, field in record._fields.items():
+    for name, field in fields_of(record).items():
         if name != "parent" and rng.random() < 0.5:
             options = list(getattr(field, "_options", ())) or candidates(rng, folder)
             for value in rng.sample(options, len(options)):
@@ -108,7 +109,7 @@ def described(app, folder):
     def fields(component):
         is_record = isinstance(component, Record)
         values = (
-            {n: f.exact(component) for n, f in component._fields.items()}
+            {n: f.exact(component) for n, f in fields_of(component).items()}
             if is_record
             else vars(component)
         )

@@ -8,7 +8,7 @@ from staging import light, next_draws, part, thing, turned
 
 
 def matrix_of(app, entity):
-    return app._wiring.scene.matrices[app._wiring.scene.entities == entity][0]
+    return app._runtime.scene.matrices[app._runtime.scene.entities == entity][0]
 
 
 def test_matrices_agree_with_pyglm_down_a_tree_whose_branches_move(app):

@@ -48,7 +48,7 @@ def test_a_very_small_picture_keeps_a_cookies_pattern(open_app):
     whole = seen_at(app, picture(app), middles)
     app.settings.render_scale = 0.25
     assert seen_at(app, picture(app), middles) == pytest.approx(whole, abs=2)
-    assert "SKETCHY" in app._wiring.renderer.features
+    assert "REDUCED_SHADING" in app._runtime.renderer.features
     assert len(np.unique(whole, axis=0)) == 4
 
 

@@ -41,11 +41,11 @@ def test_each_pixel_picks_the_entity_that_it_shows(open_app, height):
         material = Material("unlit", color=(0, 0, 0), emissive=(shade / 255, 0, 0), **fields)
         material.color_map = holes if fields else None
         shades[app.spawn(mesh, material, **place)] = shade
-    shown, wiring = picture(app)[::-1, :, 0], app._wiring
+    shown, runtime = picture(app)[::-1, :, 0], app._runtime
     picked = np.zeros_like(shown)
     for y, x in np.ndindex(shown.shape):
-        if found := pick(wiring.renderer, wiring.stage.frame, app.size, x, y):
-            picked[y, x] = shades[wiring.scene.entities[found.slot]]
+        if found := pick(runtime.renderer, runtime.stage.frame, app.size, x, y):
+            picked[y, x] = shades[runtime.scene.entities[found.slot]]
     assert set(shown.ravel()) == {0, 50, 100, 150, 250}
     assert (picked == shown).all()
 

@@ -128,7 +128,7 @@ def test_a_tiny_scene_on_low_is_the_same_picture_in_blocks(app, size):
     whole = picture(app)
     app.settings.render_scale = 0.25
     assert 0 < np.abs(picture(app) - whole).mean() < 3
-    assert "SKETCHY" in app._wiring.renderer.features
+    assert "REDUCED_SHADING" in app._runtime.renderer.features
 
 
 def test_the_sandbox_shows_different_names_in_hangul_kana_and_han_differently(open_app):

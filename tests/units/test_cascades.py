@@ -20,9 +20,11 @@ def test_a_map_holds_its_sphere_and_a_filter_wherever_it_snaps(strides, size):
 
 @pytest.mark.parametrize("knee", [-3, 0, 2])
 def test_shaders_pick_the_cascade_that_reaches_a_distance(knee):
-    splits = cascades.Splits(3, knee)
-    inverse_knee, per_octave, level_at_knee = cascades.Ladder(splits, range(-2, 8), 1e4).for_shaders
+    scheme = cascades.SplitScheme(3, knee)
+    inverse_knee, per_octave, level_at_knee = cascades.CascadeSplits(
+        scheme, range(-2, 8), 1e4
+    ).for_shaders
     for distance in np.geomspace(0.2, 2000, 40):
-        rung, past_knee = splits.rung_at(distance), np.log2(distance * inverse_knee) * per_octave
-        assert splits.end_of(rung - 1) < distance <= splits.end_of(rung)
-        assert np.ceil(past_knee + min(past_knee, 0) + level_at_knee) == rung + 2
+        split, past_knee = scheme.split_at(distance), np.log2(distance * inverse_knee) * per_octave
+        assert scheme.end_of(split - 1) < distance <= scheme.end_of(split)
+        assert np.ceil(past_knee + min(past_knee, 0) + level_at_knee) == split + 2

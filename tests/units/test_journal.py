@@ -44,7 +44,7 @@ def test_the_scene_follows_every_public_way_of_changing_a_world(scene, seed):
             pick(changes)(pick(living or [esper.create_entity(Transform())]), pick(KINDS))
         scene.sync()
         for kind in KINDS:
-            slots = scene.having(kind).tolist()
+            slots = scene.slots_with(kind).tolist()
             mirrored = {int(scene.entities[slot]): scene.component(slot, kind) for slot in slots}
             assert mirrored == dict(esper.get_component(kind))
 

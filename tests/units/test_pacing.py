@@ -4,78 +4,78 @@ from collections import deque
 
 import pytest
 
-from engine.app.dynamic_resolution import GpuPacer, Pacer
+from engine.app.dynamic_resolution import DynamicResolution, SoftwareDynamicResolution
 
 
-def settle(pacer, fixed, whole, frames=200):
+def settle(resolution, fixed, whole, frames=200):
     """Each frame's scale and time, on a machine that takes `whole` seconds for all the pixels."""
     history, seconds = [], fixed + whole
     for _ in range(frames):
-        scale = pacer.next_scale(seconds)
+        scale = resolution.next_scale(seconds)
         seconds = fixed + whole * scale**2
         history.append((scale, seconds))
     return history
 
 
 def test_quick_frames_stay_whole_through_a_hitch():
-    pacer = Pacer()
-    assert {pacer.next_scale(seconds) for seconds in [0.02, 0.02, 0.9, 0.02, 0.02]} == {1}
+    resolution = SoftwareDynamicResolution()
+    assert {resolution.next_scale(seconds) for seconds in [0.02, 0.02, 0.9, 0.02, 0.02]} == {1}
 
 
 @pytest.mark.parametrize("whole", [0.06, 0.1, 0.2, 0.3])
 def test_slow_frames_soon_shrink_to_fifteen_a_second_and_stay_at_one_size(whole):
-    history = settle(Pacer(), 0.015, whole)[12:]
+    history = settle(SoftwareDynamicResolution(), 0.015, whole)[12:]
     assert max(seconds for _, seconds in history) < 1 / 15
     assert len({scale for scale, _ in history}) == 1
 
 
 def test_the_picture_is_whole_again_once_there_is_less_to_draw():
-    pacer = Pacer()
-    assert settle(pacer, 0.01, 0.3)[-1][0] < 0.5
-    assert settle(pacer, 0.01, 0.02)[-1][0] == 1
+    resolution = SoftwareDynamicResolution()
+    assert settle(resolution, 0.01, 0.3)[-1][0] < 0.5
+    assert settle(resolution, 0.01, 0.02)[-1][0] == 1
 
 
 def test_the_smallest_pictures_are_only_for_under_fifteen_a_second_and_are_left_again():
-    pacer = Pacer()
-    assert settle(pacer, 0.04, 0.35)[-1][0] == 1 / 4
-    assert settle(pacer, 0.07, 0.35)[-1][0] == 1 / 8
-    assert settle(pacer, 0.038, 0.35)[-1][0] == 1 / 4
+    resolution = SoftwareDynamicResolution()
+    assert settle(resolution, 0.04, 0.35)[-1][0] == 1 / 4
+    assert settle(resolution, 0.07, 0.35)[-1][0] == 1 / 8
+    assert settle(resolution, 0.038, 0.35)[-1][0] == 1 / 4
 
 
 def test_frames_overlap_only_when_the_smallest_picture_is_too_slow():
-    pacer, light = Pacer(), {"scripts": 10, "shadows": 5, "lit": 50}
-    assert settle(pacer, 0.06, 0.35)[-1][0] == 1 / 8
-    assert not pacer.overlaps(light)
-    settle(pacer, 0.07, 0.35)
-    assert pacer.overlaps(light)
-    assert not pacer.overlaps(light | {"scripts": 100})
-    settle(pacer, 0.05, 0.35)  # it is quick enough now because of the overlap
-    assert pacer.overlaps(light)
-    settle(pacer, 0.04, 0.35)
-    assert not pacer.overlaps(light)
+    resolution, light = SoftwareDynamicResolution(), {"scripts": 10, "shadows": 5, "lit": 50}
+    assert settle(resolution, 0.06, 0.35)[-1][0] == 1 / 8
+    assert not resolution.overlaps(light)
+    settle(resolution, 0.07, 0.35)
+    assert resolution.overlaps(light)
+    assert not resolution.overlaps(light | {"scripts": 100})
+    settle(resolution, 0.05, 0.35)  # it is quick enough now because of the overlap
+    assert resolution.overlaps(light)
+    settle(resolution, 0.04, 0.35)
+    assert not resolution.overlaps(light)
 
 
 def test_play_is_never_stopped_to_compile_the_plainer_shaders():
-    early, late = Pacer(), Pacer()
+    early, late = SoftwareDynamicResolution(), SoftwareDynamicResolution()
     settle(late, 0.01, 0.1)
-    assert [settle(pacer, 0.04, 0.35)[-1][0] for pacer in (early, late)] == [1 / 4, 1 / 4]
-    assert (early.may_sketch, late.may_sketch) == (True, False)
+    assert [settle(resolution, 0.04, 0.35)[-1][0] for resolution in (early, late)] == [1 / 4, 1 / 4]
+    assert (early.may_reduce_shading, late.may_reduce_shading) == (True, False)
 
 
 def test_in_software_a_game_that_is_slow_in_python_keeps_its_whole_picture():
-    pacer = Pacer()
-    assert {pacer.next_scale(0.215, game_seconds=0.2) for _ in range(50)} == {1}
+    resolution = SoftwareDynamicResolution()
+    assert {resolution.next_scale(0.215, game_seconds=0.2) for _ in range(50)} == {1}
 
 
-def play(pacer, gpu_seconds_at, cpu=0.005, refresh=1 / 60, frames=600):
+def play(resolution, gpu_seconds_at, cpu=0.005, refresh=1 / 60, frames=600):
     """Each frame's scale, with vsync, on a GPU whose times are known three frames late."""
     scales, pending = [], deque()
     for _ in range(frames):
-        scales.append(pacer.scale)
-        pending.append(gpu_seconds_at(pacer.scale))
+        scales.append(resolution.scale)
+        pending.append(gpu_seconds_at(resolution.scale))
         frame = refresh * math.ceil(max(pending[-1], cpu) / refresh)
         if len(pending) > 3:
-            pacer.add_frame(pending.popleft(), cpu, frame)
+            resolution.add_frame(pending.popleft(), cpu, frame)
     return scales
 
 
@@ -86,27 +86,29 @@ def changes(scales):
 @pytest.mark.parametrize("hertz", [30, 50, 60, 144])
 def test_a_gpu_that_keeps_up_with_the_screen_never_loses_resolution(hertz):
     times = itertools.cycle([0.99 / hertz] * 20 + [0.4])  # with a hitch now and then
-    assert set(play(GpuPacer(), lambda _: next(times), refresh=1 / hertz)) == {1}
+    assert set(play(DynamicResolution(), lambda _: next(times), refresh=1 / hertz)) == {1}
 
 
 @pytest.mark.parametrize("gpu", [0.004, 0.06, 0.11])
 def test_on_a_gpu_a_game_that_is_slow_in_python_keeps_its_whole_picture(gpu):
-    assert set(play(GpuPacer(), lambda scale: gpu * scale**2, cpu=0.1)) == {1}
+    assert set(play(DynamicResolution(), lambda scale: gpu * scale**2, cpu=0.1)) == {1}
 
 
 @pytest.mark.parametrize(("whole", "scale"), [(0.035, 0.85), (0.07, 0.6), (0.5, 0.5)])
 def test_a_weak_gpu_soon_settles_on_a_size_and_leaves_it_when_the_load_falls(whole, scale):
-    pacer = GpuPacer()
-    assert set(play(pacer, lambda scale: whole * scale**2)[15:]) == {scale}
-    assert play(pacer, lambda scale: 0.01 * scale**2, frames=60)[-1] == 1
+    resolution = DynamicResolution()
+    assert set(play(resolution, lambda scale: whole * scale**2)[15:]) == {scale}
+    assert play(resolution, lambda scale: 0.01 * scale**2, frames=60)[-1] == 1
 
 
 def test_the_cost_of_msaa_at_full_size_does_not_make_the_size_flicker():
-    scales = play(GpuPacer(), lambda scale: 0.02 * scale**2 * (1 + (scale == 1)), frames=9000)
+    scales = play(
+        DynamicResolution(), lambda scale: 0.02 * scale**2 * (1 + (scale == 1)), frames=9000
+    )
     assert scales.count(0.85) > 0.98 * len(scales)
     assert changes(scales[3000:]) <= 4
 
 
 def test_a_gpu_whose_time_is_not_in_pixels_gets_its_whole_picture_back():
-    scales = play(GpuPacer(), lambda _: 0.06, frames=9000)
+    scales = play(DynamicResolution(), lambda _: 0.06, frames=9000)
     assert scales.count(1) > 0.98 * len(scales)

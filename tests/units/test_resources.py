@@ -6,7 +6,7 @@ import soundfile
 from PIL import Image
 
 from engine import GloamError, Material
-from engine.resources.image_data import Picture
+from engine.resources.image_data import ImageData
 from engine.resources.primitives import primitive
 from staging import ROOT
 
@@ -51,7 +51,7 @@ def _palette():
 )
 def test_an_image_file_reads_as_a_viewer_shows_it(tmp_path, image, texels):
     image.save(tmp_path / "map.png")
-    assert Picture.of(tmp_path / "map.png").pixels[0].tolist() == texels
+    assert ImageData.of(tmp_path / "map.png").pixels[0].tolist() == texels
 
 
 @pytest.mark.parametrize("mode", Image.MODES)
@@ -62,7 +62,7 @@ def test_white_stays_white_in_every_mode(mode):
         white = Image.new(mode, white.size, level)
     else:
         white = white.convert("RGBA").convert(mode)
-    pixels = Picture.of(white).pixels
+    pixels = ImageData.of(white).pixels
     assert (pixels.shape, pixels.min() >= 254) == ((2, 3, 4), True)
 
 

@@ -5,17 +5,17 @@ import subprocess
 
 import pytest
 
-from engine.lighting.light_variant import LightCode, Trait
+from engine.lighting.light_variant import LightFeature, LightVariant
 from engine.render.shaders import FEATURES, Sources, assemble
 from staging import unavailable
 
 SOURCES = Sources()
-EVERY_TRAIT = sum(Trait)
+EVERY_TRAIT = sum(LightFeature)
 # A feature is a constant and not a macro, so each variant has all the code: only the values differ.
 VARIANTS = [
-    ((), LightCode()),
-    (FEATURES, LightCode((EVERY_TRAIT,) * 4, EVERY_TRAIT, EVERY_TRAIT)),
-    *(([feature], LightCode((), EVERY_TRAIT, EVERY_TRAIT)) for feature in FEATURES),
+    ((), LightVariant()),
+    (FEATURES, LightVariant((EVERY_TRAIT,) * 4, EVERY_TRAIT, EVERY_TRAIT)),
+    *(([feature], LightVariant((), EVERY_TRAIT, EVERY_TRAIT)) for feature in FEATURES),
 ]
 VERTEX_STAGES = {
     "depth.frag": "depth.vert",

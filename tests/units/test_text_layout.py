@@ -8,7 +8,7 @@ from PIL import ImageFont, features
 from engine.render.overlay import bidi, panels
 from engine.render.overlay.text_layout import lines_of, missing_characters
 from engine.render.overlay.text_raster import text_picture
-from engine.resources.font import Typeface, default_typeface, fallback_typefaces
+from engine.resources.font import Font, default_typeface, fallback_typefaces
 
 
 def picture(text, typeface=None, width=None):
@@ -43,9 +43,9 @@ def test_hangul_in_separate_letters_is_joined():
 
 def test_the_default_fonts_draw_what_a_games_own_font_lacks():
     thai = next(it for it in fallback_typefaces() if "Thai" in it.name)
-    own, default = (lines_of("a한", it, 20)[0] for it in (Typeface(thai.data), default_typeface()))
+    own, default = (lines_of("a한", it, 20)[0] for it in (Font(thai.data), default_typeface()))
     assert own.width == default.width > 0
-    assert picture("a한", Typeface(thai.data)) != picture("b글", Typeface(thai.data))
+    assert picture("a한", Font(thai.data)) != picture("b글", Font(thai.data))
 
 
 def test_text_with_no_spaces_is_broken_to_the_width():
@@ -83,7 +83,7 @@ def test_the_sandbox_joins_hangul_and_keeps_wide_spaces():
 
 def test_with_no_fribidi_a_lines_width_still_goes_with_its_size(monkeypatch):
     monkeypatch.setattr(ImageFont.core, "HAVE_RAQM", False)
-    typeface = Typeface(default_typeface().data)
+    typeface = Font(default_typeface().data)
     assert typeface.sized(20).layout_engine == ImageFont.Layout.BASIC
     small, large = (lines_of("Привет, Gloam", typeface, size)[0].width for size in (20, 40))
     assert 2 * small == pytest.approx(large)

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from engine import Material
-from engine.resources.image_data import Picture
+from engine.resources.image_data import ImageData
 from modelling import Gltf, parts_of
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
@@ -47,7 +47,7 @@ def test_a_gltf_texture_is_read_as_stored(tmp_path, kind, orientation):
 @pytest.mark.parametrize("kind", ["png", "tiff"])
 def test_an_obj_texture_is_read_as_stored(tmp_path, kind, orientation):
     (path := tmp_path / f"map.{kind}").write_bytes(tagged(kind, orientation))
-    upright = Picture.of(path)
+    upright = ImageData.of(path)
     texture = obj_material(tmp_path, f"map_Kd {path.name}").color_map
     assert greys(texture).tolist() == GREYS.tolist()
     assert (upright.pixels[..., 0].tolist() == GREYS.tolist()) == (orientation == 1)
@@ -72,7 +72,7 @@ def bc5(fourcc, x, y):
     ids=["BC5", "signed BC5", "no blue", "DXT5nm", "ordinary"],
 )
 def test_a_normal_maps_missing_z_is_computed(source):
-    normal = Picture.of(source).as_normal_map().pixels[0, 0, :3] / 127.5 - 1
+    normal = ImageData.of(source).as_normal_map().pixels[0, 0, :3] / 127.5 - 1
     assert normal == pytest.approx([0.6, 0, 0.8], abs=0.01)
 
 
@@ -82,7 +82,7 @@ def test_a_two_channel_bump_map_holds_normals_and_not_heights(tmp_path):
 
 
 def test_a_map_that_needs_no_correction_is_uploaded_once():
-    picture = Picture.of(Image.new("RGBA", (2, 2), (128, 128, 255, 9)))
+    picture = ImageData.of(Image.new("RGBA", (2, 2), (128, 128, 255, 9)))
     assert picture.as_normal_map() is picture.as_transparent_map() is picture
 
 
@@ -90,7 +90,7 @@ def test_a_map_that_needs_no_correction_is_uploaded_once():
 def test_transparent_texels_take_the_colour_of_visible_neighbours(size):
     texels = np.full((*size, 4), (255, 255, 255, 0), np.uint8)
     texels[:, :4], texels[:, 12:14] = (200, 0, 0, 255), (0, 0, 200, 30)
-    bled = Picture.of(Image.fromarray(texels)).as_transparent_map().pixels
+    bled = ImageData.of(Image.fromarray(texels)).as_transparent_map().pixels
     visible = texels[..., 3] > 0
     assert (bled[visible] == texels[visible]).all()
     assert (bled[..., 3] == texels[..., 3]).all()
@@ -100,5 +100,5 @@ def test_transparent_texels_take_the_colour_of_visible_neighbours(size):
 
 
 def test_a_wholly_transparent_map_is_left_as_it_is():
-    picture = Picture.of(Image.new("RGBA", (3, 3), (1, 2, 3, 0)))
+    picture = ImageData.of(Image.new("RGBA", (3, 3), (1, 2, 3, 0)))
     assert (picture.as_transparent_map().pixels == picture.pixels).all()

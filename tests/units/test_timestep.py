@@ -1,14 +1,14 @@
 import pytest
 
 from engine import GloamWarning
-from engine.app.timestep import Governor
+from engine.app.timestep import TimestepLimiter
 
 
 def govern(drawing, load, frames=100):
     """The last frame's dt and seconds, where a second of fixed steps takes `load` seconds."""
-    governor, dt = Governor(), 1 / 60
+    limiter, dt = TimestepLimiter(), 1 / 60
     for _ in range(frames):
-        dt = governor.next_dt(drawing + load * dt, load * dt)
+        dt = limiter.next_dt(drawing + load * dt, load * dt)
     return dt, drawing + load * dt
 
 
@@ -25,6 +25,6 @@ def test_steps_that_cannot_keep_up_slow_time_and_not_the_frames():
 
 
 def test_a_stall_is_no_leap_and_earns_no_warning():
-    governor = Governor()
+    limiter = TimestepLimiter()
     frames = [(0.02, 0.001), (0.02, 0.001), (3, 0.001), (2, 1.9), (0.02, 0.001)]
-    assert [governor.next_dt(*frame) for frame in frames][2:] == [0.25, 1 / 60, 0.02]
+    assert [limiter.next_dt(*frame) for frame in frames][2:] == [0.25, 1 / 60, 0.02]

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.components import Morph, Transform
 from engine.components.model import Part
+from engine.components.record import fields_of
 from engine.core.limits import LARGEST
 from engine.loaders.gltf import schema
 from engine.loaders.gltf.accessors import Accessors
@@ -106,4 +107,4 @@ class _Reader:
 def _at_rest(part: Part, field: str) -> Floats:
     kind = Morph if field == "weights" else Transform
     component = part.get(kind)
-    return np.array(kind._fields[field].exact(component) if component else (), np.float64)
+    return np.array(fields_of(kind)[field].exact(component) if component else (), np.float64)

@@ -14,7 +14,7 @@ from engine.loaders.gltf.container import Container
 from engine.loaders.gltf.schema import TextureUse, pick
 from engine.loaders.reading import Reading, blame
 from engine.maths.color import encoded
-from engine.resources.image_data import Picture, pixel_count
+from engine.resources.image_data import ImageData, pixel_count
 from engine.resources.texture_map import TextureMap
 
 _WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
@@ -33,7 +33,7 @@ class Materials:
 
     def __init__(self, container: Container, reading: Reading) -> None:
         self._container, self._document, self._reading = container, container.document, reading
-        self._pictures: dict[int, Picture] = {}
+        self._pictures: dict[int, ImageData] = {}
         self._built: dict[tuple[int | None, bool], Material] = {}
 
     def decode_images(self, materials: set[int | None], share: float) -> None:
@@ -50,7 +50,7 @@ class Materials:
         limits.MODEL_PIXELS.check(sum(map(pixel_count, sources.values())))
         with ThreadPoolExecutor() as pool:
             tasks = {
-                image: pool.submit(Picture.of, source, upright=False)
+                image: pool.submit(ImageData.of, source, upright=False)
                 for image, source in sources.items()
             }
             for done, (image, task) in enumerate(tasks.items(), 1):

@@ -13,7 +13,7 @@ from engine.loaders.confinement import OutsideFolderError, is_file
 from engine.loaders.obj.statements import Statement, encoding_advice, without_comment
 from engine.loaders.reading import Reading, blame
 from engine.maths.arrays import unit
-from engine.resources.image_data import Picture
+from engine.resources.image_data import ImageData
 from engine.resources.texture_map import TextureMap
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
@@ -38,7 +38,7 @@ class MapLine(NamedTuple):
         """The bump multiplier, from the -bm option."""
         return float(self.options.get("bm", ["1"])[0])
 
-    def texture(self, decoding: "Future[Picture]") -> TextureMap:
+    def texture(self, decoding: "Future[ImageData]") -> TextureMap:
         across, up, *_ = map(float, [*self.options.get("s", ()), 1, 1])
         right, above, *_ = map(float, [*self.options.get("o", ()), 0, 0])
         wrap = "clamp" if self.options.get("clamp") == ["on"] else "repeat"
@@ -136,4 +136,4 @@ def _same_size(*textures: TextureMap | None) -> list[NDArray[np.uint8]]:
 
 def _like(texture: TextureMap, pixels: NDArray[np.uint8]) -> TextureMap:
     """Return a map of `pixels` with the options of `texture`."""
-    return TextureMap(Picture.of(Image.fromarray(pixels)), **texture._options())
+    return TextureMap(ImageData.of(Image.fromarray(pixels)), **texture._options())

@@ -24,7 +24,7 @@ from engine.loaders.obj.statements import (
     without_comment,
 )
 from engine.loaders.reading import Reading, blame
-from engine.resources.image_data import Picture, pixel_count
+from engine.resources.image_data import ImageData, pixel_count
 from engine.resources.mesh import Mesh
 
 _MAPS = ("map_kd", "map_ks", "map_ke", "map_d", "map_pr", "map_pm", "norm", "map_bump", "bump")
@@ -71,7 +71,9 @@ class Library:
         }
         images = {found.path for own in self._maps.values() for found in own.values()}
         limits.MODEL_PIXELS.check(sum(map(pixel_count, images)))
-        self._decoding = {image: pool.submit(Picture.of, image, upright=False) for image in images}
+        self._decoding = {
+            image: pool.submit(ImageData.of, image, upright=False) for image in images
+        }
 
     def get(self, name: str, mesh: Mesh) -> Material:
         key = name, mesh.mode == "triangles", mesh.colors is None
@@ -161,7 +163,7 @@ class _Builder:
         self,
         entry: Entry,
         lines: dict[str, maps.MapLine],
-        decoding: "dict[Path, Future[Picture]]",
+        decoding: "dict[Path, Future[ImageData]]",
         warn: Warn,
     ) -> None:
         self._entry, self._lines, self._warn = entry, lines, warn

@@ -1,4 +1,4 @@
-"""Splits an OBJ or MTL file into statements, grouped by keyword, and parses their numbers."""
+"""SplitScheme an OBJ or MTL file into statements, grouped by keyword, and parses their numbers."""
 
 import collections
 import contextlib

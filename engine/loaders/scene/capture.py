@@ -135,7 +135,7 @@ def _leave_out_loans(entity: int, entry: Entry) -> None:
         entry.is_optional = not entry.own
     elif Transform not in lent:  # else something builds on it
         entry.components = {kind: it for kind, it in entry.components.items() if kind not in lent}
-    if (camera := entry.components.get(Camera)) is not None and engine_owned.is_lent(
+    if (camera := entry.components.get(Camera)) is not None and engine_owned.is_engine_owned(
         entity, Camera
     ):
         others = (component_of(it, Camera) for it in esper.get_entities() if it != entity)

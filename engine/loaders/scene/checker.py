@@ -15,6 +15,7 @@ import msgspec
 from engine.components import LightComponent, MeshRef, Record, Transform
 from engine.components.fields import ResourceField
 from engine.components.model import TOP, Model
+from engine.components.record import fields_of
 from engine.components.settings import Settings
 from engine.core import limits
 from engine.core.errors import closest, unknown
@@ -252,7 +253,7 @@ def _as_in_document(component: Record, fields: Fields) -> Fields:
     """Return the fields as the author wrote them, but with the files that they name."""
     return {
         name: stored_value(component, name)
-        if isinstance(component._fields[name], ResourceField)
+        if isinstance(fields_of(component)[name], ResourceField)
         else value
         for name, value in fields.items()
     }

@@ -11,9 +11,11 @@ from PIL import Image
 from engine.components import Record, Transform
 from engine.components.fields import ResourceField
 from engine.components.model import TOP, Model
+from engine.components.record import fields_of
 from engine.loaders.scene.format import Fields
 from engine.maths.arrays import Ints
-from engine.resources.image_data import Picture
+from engine.resources.image_data import ImageData
+from engine.resources.resource import serial_of
 from engine.resources.texture_map import TextureMap
 
 
@@ -21,7 +23,7 @@ class StoredMap(NamedTuple):
     """A TextureMap as it was at one moment."""
 
     serial: int  # equal for the fields that share one map
-    image: Path | Picture
+    image: Path | ImageData
     options: Fields
 
 
@@ -78,7 +80,7 @@ class Entry:
         """Return a field's value: as written, or else as in the model, or else the default."""
         fields = self.components.get(kind) or {}
         holder = kind(**{name: fields[name]}) if name in fields else self._pattern(kind) or kind()
-        return kind._fields[name].exact(holder)
+        return fields_of(kind)[name].exact(holder)
 
     def _pattern(self, kind: type[Record]) -> Record | None:
         part_of = self.part_of
@@ -131,10 +133,10 @@ class SceneDocument:
 
 def stored_value(component: Record, name: str) -> object:
     """Return a field's value in a form that does not change when the component does."""
-    definition = component._fields[name]
+    definition = fields_of(component)[name]
     value = definition.exact(component)
     if isinstance(value, TextureMap):
-        return StoredMap(value._serial, value._path or value._binding.picture, value._options())
+        return StoredMap(serial_of(value), value._path or value._binding.picture, value._options())
     if isinstance(value, Image.Image) and isinstance(definition, ResourceField):
         return definition.resource(component)  # as it was when assigned, which is what is drawn
     return value

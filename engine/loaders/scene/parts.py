@@ -8,7 +8,7 @@ import esper
 
 from engine.components import Name, Record, Transform
 from engine.components.model import TOP, Model
-from engine.components.record import clones
+from engine.components.record import clones, fields_of
 from engine.core.errors import unknown
 from engine.loaders.scene.format import Fields
 from engine.resources.texture_map import TextureMap
@@ -96,7 +96,7 @@ class Patch:
                 esper.add_component(entity, change[0])
             else:
                 for name in change[1]:
-                    setattr(present, name, kind._fields[name].exact(change[0]))
+                    setattr(present, name, fields_of(kind)[name].exact(change[0]))
 
 
 def changed_fields(
@@ -106,10 +106,10 @@ def changed_fields(
     part = instance.model.parts[number]
     if (pattern := part.get(kind)) is None:
         return list(component._changed())
-    expected = {name: field.exact(pattern) for name, field in kind._fields.items()}
+    expected = {name: field.exact(pattern) for name, field in fields_of(kind).items()}
     if kind is Transform:
         expected["parent"] = root if part.parent == TOP else int(instance.entities[part.parent])
-    values = {name: field.exact(component) for name, field in kind._fields.items()}
+    values = {name: field.exact(component) for name, field in fields_of(kind).items()}
     return [
         name
         for name, value in values.items()

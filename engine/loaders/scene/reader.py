@@ -8,6 +8,7 @@ from typing import Any
 import esper
 
 from engine.components import Transform
+from engine.components.record import row_of, table_of
 from engine.components.settings import Settings
 from engine.components.transform import NO_PARENT, transform_of
 from engine.core.saved_state import Resumable
@@ -45,7 +46,7 @@ def load_scene(
     for index, (entity, entry) in enumerate(zip(entities, scene.entries, strict=True)):
         parent = None if entry.parent is None else ids[entry.parent]
         if entry.is_reparented and (transform := transform_of(entity)):
-            Transform._table.write("parent", transform._row, parent or NO_PARENT)
+            table_of(Transform).write("parent", row_of(transform), parent or NO_PARENT)
         for kind, component in live[index].items():
             esper.add_component(entity, component, kind)
         document.entries[entity] = described = _describe(entry, entities, document)

@@ -14,12 +14,13 @@ from PIL import Image
 from engine.components import MeshRef, Record
 from engine.components.fields import FileField, ResourceField
 from engine.components.model import SUFFIXES
+from engine.components.record import fields_of
 from engine.core.errors import unknown
 from engine.loaders.reading import blame
 from engine.loaders.scene.document import StoredMap
 from engine.loaders.scene.file_names import FileNames
 from engine.loaders.scene.format import Fields, MeshEntry, SceneFile
-from engine.resources.image_data import Picture, decode
+from engine.resources.image_data import ImageData, decode
 from engine.resources.mesh import Mesh
 from engine.resources.texture_map import TextureMap
 
@@ -42,7 +43,7 @@ class ValueReader:
         """Return the fields as a script would give them."""
         values = dict(fields)
         for name, value in fields.items():
-            field = kind._fields.get(name)
+            field = fields_of(kind).get(name)
             if field and isinstance(value, list) and any(type(part) is bool for part in value):
                 raise field.refusal(value)
             if not isinstance(field, ResourceField):
@@ -81,13 +82,15 @@ class ValueWriter:
     def __init__(self, names: FileNames) -> None:
         self._names = names
         self.meshes: dict[Mesh, int] = {}
-        self._pictures: dict[Picture, int] = {}
+        self._pictures: dict[ImageData, int] = {}
         self._maps: dict[int, tuple[StoredMap, Fields]] = {}
         self._map_ids = itertools.count(1)
 
     def write(self, kind: type[Record], fields: Fields) -> Fields:
         """Return the fields of a document as JSON."""
-        return {name: self._plain(it, _is_image(kind._fields[name])) for name, it in fields.items()}
+        return {
+            name: self._plain(it, _is_image(fields_of(kind)[name])) for name, it in fields.items()
+        }
 
     def embedded(self) -> dict[str, list[object]]:
         return {
@@ -98,7 +101,7 @@ class ValueWriter:
     def _plain(self, value: object, image: bool) -> object:
         if isinstance(value, Mesh):
             return self.meshes.setdefault(value, len(self.meshes))
-        if isinstance(value, Picture):
+        if isinstance(value, ImageData):
             return self._pictures.setdefault(value, len(self._pictures))
         if isinstance(value, StoredMap):
             return self._map(value)
@@ -116,7 +119,7 @@ class ValueWriter:
 
 def _is_image(field: object) -> bool:
     return isinstance(field, ResourceField) and not (
-        isinstance(field, FileField) or field is MeshRef._fields["mesh"]
+        isinstance(field, FileField) or field is fields_of(MeshRef)["mesh"]
     )
 
 
@@ -131,7 +134,7 @@ def _mesh_entry(mesh: Mesh) -> dict[str, object]:
     return entry if mesh.mode == "triangles" else entry | {"mode": mesh.mode}
 
 
-def _image_entry(picture: Picture) -> str:
+def _image_entry(picture: ImageData) -> str:
     file = io.BytesIO()
     Image.fromarray(picture.pixels).save(file, "PNG")
     return base64.b64encode(file.getvalue()).decode()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from PIL import ImageDraw, ImageFont
 
 from engine.render.overlay import bidi
-from engine.resources.font import Typeface, default_typeface, fallback_typefaces
+from engine.resources.font import Font, default_typeface, fallback_typefaces
 
 _LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 _MIRRORED = str.maketrans("()[]{}<>«»", ")(][}{><»«")
@@ -29,7 +29,7 @@ class Line:
     `base` is its paragraph's bidirectional level.
     """
 
-    def __init__(self, text: str, typeface: Typeface, pixels: int, base: int) -> None:
+    def __init__(self, text: str, typeface: Font, pixels: int, base: int) -> None:
         levels = bidi.embedding_levels(text, base)
         styles = zip(levels, _typefaces(text, typeface), text, strict=True)
         runs = [
@@ -46,7 +46,7 @@ class Line:
             left += width
 
 
-def lines_of(text: str, typeface: Typeface, pixels: int, width: float | None = None) -> list[Line]:
+def lines_of(text: str, typeface: Font, pixels: int, width: float | None = None) -> list[Line]:
     """Break text at every kind of line ending, and where it is wider than `width` pixels."""
     return [
         line
@@ -55,7 +55,7 @@ def lines_of(text: str, typeface: Typeface, pixels: int, width: float | None = N
     ]
 
 
-def missing_characters(text: str, typeface: Typeface) -> str:
+def missing_characters(text: str, typeface: Font) -> str:
     """Return the characters that neither `typeface` nor a default font has."""
     characters = set("".join(_paragraphs(text)))
     return "".join(
@@ -68,7 +68,7 @@ def _paragraphs(text: str) -> list[str]:
     return [it.expandtabs(4) for it in _LINE_BREAK.split(unicodedata.normalize("NFC", text))]
 
 
-def _wrapped(text: str, typeface: Typeface, pixels: int, width: float | None) -> Iterator[Line]:
+def _wrapped(text: str, typeface: Font, pixels: int, width: float | None) -> Iterator[Line]:
     """Break between words, or within one that is too long: some scripts have no spaces."""
     base = bidi.paragraph_level(text)
 
@@ -90,7 +90,7 @@ def _wrapped(text: str, typeface: Typeface, pixels: int, width: float | None) ->
     yield Line(text, typeface, pixels, base)
 
 
-def _typefaces(text: str, wanted: Typeface) -> Iterator[Typeface | None]:
+def _typefaces(text: str, wanted: Font) -> Iterator[Font | None]:
     """Yield the font of each character, or None for one that is left out."""
     current = wanted
     for character in text:
@@ -102,7 +102,7 @@ def _typefaces(text: str, wanted: Typeface) -> Iterator[Typeface | None]:
         yield current
 
 
-def _first_having(character: str, *preferred: Typeface) -> Typeface | None:
+def _first_having(character: str, *preferred: Font) -> Font | None:
     for typeface in preferred:
         if character == " " or typeface.has(character):  # some fonts' box for "missing" is blank
             return typeface
@@ -111,7 +111,7 @@ def _first_having(character: str, *preferred: Typeface) -> Typeface | None:
     )
 
 
-def _runs(text: str, typeface: Typeface, pixels: int, level: int) -> list[_Run]:
+def _runs(text: str, typeface: Font, pixels: int, level: int) -> list[_Run]:
     """Return the pieces in which text of one font and direction is drawn, from left to right."""
     font = typeface.sized(pixels)
     if font.layout_engine == ImageFont.Layout.RAQM:

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from engine.core import limits
 from engine.render.overlay.text_layout import lines_of
-from engine.resources.font import Typeface
+from engine.resources.font import Font
 
 _LEADING = 1.3  # times the text's size
 _SHADOW = 0.75
@@ -25,7 +25,7 @@ def margin(pixels: float) -> int:
 
 
 def text_picture(
-    text: str, typeface: Typeface, pixels: int, width: float | None, align: float
+    text: str, typeface: Font, pixels: int, width: float | None, align: float
 ) -> Image.Image:
     """Draw text, `pixels` tall. `align` runs from 0, flush left, to 1, flush right."""
     limits.HUD_TEXT.check(len(text), "a HudText")
