@@ -3,6 +3,8 @@
 What this module and `engine.testing` export is public. Everything else is private.
 """
 
+from pathlib import Path
+
 from engine.app.app import App
 from engine.components import (
     Animator,
@@ -26,18 +28,28 @@ from engine.components import (
     Tags,
     Transform,
     Transforms,
+    model,
 )
 from engine.components.settings import Settings
 from engine.components.transform import turned
 from engine.components.vector import Vector
 from engine.core.errors import GloamError, GloamWarning
 from engine.loaders.scene.hints import Entity
+from engine.physics.hit import Hit
 from engine.resources.mesh import Mesh
 from engine.resources.texture_map import TextureMap
 from engine.scripting.recording import Recording
 from engine.scripting.tasks import Task
-from engine.systems.physics import Hit
 from engine.world.illumination import Illumination
+
+
+def _read_model(path: Path) -> model.Model:
+    from engine.loaders.models import read_model  # most games start without the model readers
+
+    return read_model(path)
+
+
+model.read = _read_model
 
 __all__ = [
     "Animator",

@@ -51,7 +51,7 @@ def spy(replace):
 
 def on_screen(app, point):
     """In points from the top left."""
-    frame, ratio = app._runtime.stage.frame, app._runtime.stage.pixel_ratio
+    frame, ratio = app._runtime.frame_state.frame, app._runtime.display.pixel_ratio
     clip = frame.camera.clip_from_world @ (*np.subtract(point, frame.origin), 1)
     return ((clip[:2] / clip[3] * (1, -1) + 1) / 2 * app.size / ratio).tolist()
 
@@ -90,7 +90,7 @@ class Hand:
             left, top, right, bottom = self.places[target]
             target = left + (right - left) * along, (top + bottom) / 2
         x, y = on_screen(self.app, target) if len(target) == 3 else target
-        self.app.input.point_mouse(x, self.app.size[1] / self.app._runtime.stage.pixel_ratio - y)
+        self.app.input.point_mouse(x, self.app.size[1] / self.app._runtime.display.pixel_ratio - y)
         self.settle(2)
 
     def click(self, *targets, along=0.5, button="mouse_left"):

@@ -45,7 +45,7 @@ class Listener:
 
     def __init__(self, app):
         self.app, self.device = app, Mixer()
-        app._runtime._sound._speakers = self
+        app._runtime.sound._speakers = self
 
     def mixer(self):
         return self.device

@@ -1,51 +1,58 @@
 """One App is a world, a GL context and the systems between them."""
 
 import contextlib
-import functools
 import math
 import operator
-import time
 import warnings
-from pathlib import Path
-from typing import Any, Self
+from collections.abc import Callable, Coroutine, Iterable
+from typing import Any, Never, Self, TypeVar
 
 import esper
 from PIL import Image
+from pyglm import glm
 
-from engine.app import script_notice
-from engine.app.calls import GameCalls
-from engine.app.collector import Collector
+from engine.app import queries, script_notice
+from engine.app.level_files import LevelFiles
 from engine.app.level_switcher import LevelSwitcher
+from engine.app.main_loop import MainLoop, systems_in_order
 from engine.app.runtime import Runtime
-from engine.app.timestep import TimestepLimiter
 from engine.app.window_loop import WindowLoop
-from engine.components.model import SUFFIXES
+from engine.components import Record, Sound, Transform
+from engine.components.fields import point
 from engine.components.settings import Settings
+from engine.components.transform import transform_of
 from engine.core import limits, paths
-from engine.core.errors import BadFileError, GloamWarning
+from engine.core.display import Display
+from engine.core.errors import GloamWarning
 from engine.core.input import Input
+from engine.core.input_state import InputState
 from engine.core.overlay import Overlay
 from engine.core.stats import Stats
-from engine.extract.frame import Stage
 from engine.gpu.device import GL, Device
-from engine.loaders.scene.capture import Capture
-from engine.loaders.scene.document import SceneDocument
-from engine.loaders.scene.reader import load_scene
 from engine.loaders.scene.registry import register
-from engine.loaders.scene.writer import describe_omissions, write_scene
+from engine.loaders.scene.writer import describe_omissions
+from engine.physics.hit import Hit
 from engine.platform import Context, Window, open_offscreen
 from engine.platform.speakers import open_speakers
-from engine.scripting.recording import Recording, deliver, read_recording
-from engine.world import names
+from engine.resources.mesh import Mesh
+from engine.scripting import spawning
+from engine.scripting.level import Level
+from engine.scripting.recording import Recording, deliver, frames_of, read_recording
+from engine.scripting.tasks import Task
+from engine.scripting.tweens import Ease
+from engine.world import engine_owned, journal, names
+from engine.world.illumination import Illumination
 
-_LOADABLE = "script, scene or model"
+_Component = TypeVar("_Component")
+Point = Iterable[float]
+
 _MISSPELT = {
     **dict.fromkeys(("pause", "is_paused"), "paused"),
     **dict.fromkeys(("timescale", "timeScale"), "time_scale"),
 }
 
 
-class App(GameCalls):
+class App:
     """Starts an empty esper world and makes it current. Closing it frees everything.
 
     It opens a window, unless it is `headless` or is given a `gl` to call, such as a MockGL. With
@@ -64,37 +71,43 @@ class App(GameCalls):
     ) -> None:
         if not isinstance(settings, Settings | None):
             raise TypeError(f"settings must be a Settings, not {settings!r}")
-        controls, stage = Input(), Stage(_checked_size(size, smallest=1))
-        limits.check_picture(stage.size, "the picture")
+        controls, display = InputState(), Display(_checked_size(size, smallest=1))
+        limits.check_picture(display.size, "the picture")
         script_notice.note_app(has_window=not (headless or gl))
-        window = None if headless or gl else Window(stage.size, title, controls)
+        window = None if headless or gl else Window(display.size, title, controls)
+        self._input, self._is_closed = Input(controls), False
         self._context: Context | None = None
         self._window_loop: WindowLoop | None = None
         self._memory: dict[str, Any] = {}
-        self._recording: Recording | None = None
-        self._quitting = self._closed = False
-        # The game's folder is its first script's, or that of a script above it that made the App.
-        self._maker_folder = paths.script_folder()
-        self._game_folder: Path | None = None
         with contextlib.ExitStack() as cleanup:
             if gl is None:
                 self._context = window or open_offscreen()
                 cleanup.callback(self._context.close)
                 gl = self._context.gl
-            device, self._collector = Device(gl), Collector()
-            cleanup.callback(device.close)
+            cleanup.callback((device := Device(gl)).close)
             cleanup.callback(paths.set_game_folder, None)
-            cleanup.callback(self._collector.close)
             speakers = cleanup.enter_context(open_speakers()) if window else None
-            self._runtime = Runtime(self, device, settings or Settings(), controls, stage, speakers)
+            self._runtime = runtime = Runtime(
+                device,
+                settings or Settings(),
+                controls,
+                display,
+                window,
+                speakers,
+                self.switch_level,
+            )
+            runtime.schedule.set_systems(systems_in_order(self, runtime))
+            self._files = LevelFiles(self, runtime)
             if window:
-                self._window_loop = WindowLoop(window, self._runtime)
+                self._window_loop = WindowLoop(window, runtime)
                 cleanup.callback(self._window_loop.close)
-            self._runtime.levels.open()
-            cleanup.callback(self._runtime.close)
+            runtime.levels.open()
+            cleanup.callback(runtime.close)
             forgiving = reload and window is not None
-            self._level_switcher = LevelSwitcher(self._runtime, reload=reload, forgiving=forgiving)
+            self._level_switcher = LevelSwitcher(runtime, reload=reload, forgiving=forgiving)
             cleanup.callback(self._level_switcher.close)
+            self._main_loop = MainLoop(runtime, self._level_switcher, self._window_loop)
+            cleanup.callback(self._main_loop.close)
             self._cleanup = cleanup.pop_all()
 
     @property
@@ -103,7 +116,7 @@ class App(GameCalls):
 
     @property
     def input(self) -> Input:
-        return self._runtime.controls
+        return self._input
 
     @property
     def stats(self) -> Stats:
@@ -121,29 +134,26 @@ class App(GameCalls):
     @property
     def size(self) -> tuple[int, int]:
         """The picture's width and height in pixels."""
-        return self._runtime.stage.size
+        return self._runtime.display.size
+
+    # Files
 
     def load(self, file: paths.PathLike) -> dict[str, int]:
         """Add a script, a scene, a model or a bundled game to the world.
 
         Returns a scene's entities by id, or a model's by name, its root having the file's.
         """
-        return self._level().build(functools.partial(self._read, _locate(file)))
+        return self._level().build(self._files.loader(file))
 
     def switch_level(self, file: paths.PathLike) -> None:
         """Before the next frame, end this level and load the file into an empty world."""
         self._active()
-        self._level_switcher.next_level = [functools.partial(self._read, _locate(file))]
+        self._level_switcher.next_level = [self._files.loader(file)]
 
     def save(self, file: paths.PathLike) -> None:
         """Write the world and the settings as a scene file, from which play can go on."""
-        path, runtime = paths.from_caller(file), self._active()
-        runtime.scene.sync()
-        capture = Capture(self._level().registry, runtime.animation.posed_fields())
-        document = capture.world(self.settings, runtime.resumables())
-        omitted = self._write(path, document) | capture.omitted
-        self._level().documents.pop(path.resolve(), None)
-        if omitted:
+        self._active()
+        if omitted := self._files.save(path := paths.from_caller(file)):
             message = f"{path} is saved without {describe_omissions(omitted)}"
             warnings.warn(message, GloamWarning, stacklevel=2)
 
@@ -151,6 +161,205 @@ class App(GameCalls):
         """Let scene files hold these dataclass components of the game's own, by their names."""
         for kind in kinds:
             register(self._level().registry, kind)
+
+    # Entities
+
+    @property
+    def camera(self) -> int:
+        """The entity that the picture is seen from. A world with none gets a first-person one."""
+        scene = self._active().scene
+        slot = scene.ensure_camera()
+        return int(scene.entities[slot])
+
+    def spawn(
+        self,
+        *parts: object | paths.PathLike | Mesh,
+        position: Point | None = None,
+        rotation: Iterable[float] | None = None,
+        scale: Point | float | None = None,
+        parent: int | None = None,
+        name: str | None = None,
+        tags: Iterable[str] = (),
+        shadow: bool = True,
+        look_at: Point | None = None,
+        **_strays: Never,
+    ) -> int:
+        """A new entity of these components. A mesh's name, a model's path or a Mesh is a MeshRef.
+
+        It gets a Transform, unless it is only a Sound, and with a mesh or a light, a ShadowCaster.
+        """
+        self._active()
+        place = {"position": position, "rotation": rotation, "scale": scale, "parent": parent}
+        place["look_at"] = look_at
+        for stray in _strays:
+            raise TypeError(spawning.stray_option(stray, [*place, "name", "tags", "shadow"]))
+        return spawning.spawn(parts, place, name, tags, shadow=shadow)
+
+    def destroy(self, entity: int) -> None:
+        """Delete it and all that is under it. It is safe to repeat, and inside a query."""
+        spawning.destroy(self._active().scene, entity)
+
+    def get(self, entity: int, kind: type[_Component]) -> _Component:
+        """The entity's component of this type."""
+        self._active()
+        if not isinstance(kind, type):
+            raise TypeError(f"get needs a component's class, such as Transform, not {kind!r}")
+        return queries.required_component(entity, kind)
+
+    def has(self, entity: int, kind: type) -> bool:
+        """Whether the entity exists, and has a component of this type."""
+        self._active()
+        return esper.entity_exists(entity) and journal.component_of(entity, kind) is not None
+
+    def find(self, name: str, *, under: int | None = None) -> int:
+        """The oldest entity with this Name, or the oldest among the descendants of `under`."""
+        scene = self._active().scene
+        scene.sync()
+        return names.find(scene, name, under)
+
+    def tagged(self, tag: str) -> list[int]:
+        """The entities that have this among their Tags, oldest first."""
+        scene = self._active().scene
+        scene.sync()
+        return names.tagged(scene, tag)
+
+    def has_tag(self, entity: int, tag: str) -> bool:
+        self._active()
+        return names.has_tag(entity, tag)
+
+    # Time
+
+    @property
+    def time(self) -> float:
+        """Seconds of play since the level began."""
+        return self._level().tasks.time
+
+    @property
+    def paused(self) -> bool:
+        """While it is, `dt` is 0, sounds and the player are held, and the mouse is free."""
+        return self._level().paused
+
+    @paused.setter
+    def paused(self, paused: bool) -> None:
+        self._level().paused = bool(paused)
+
+    @property
+    def time_scale(self) -> float:
+        return self._level().time_scale
+
+    @time_scale.setter
+    def time_scale(self, scale: float) -> None:
+        self._level().time_scale = _not_negative(scale, "time_scale")
+
+    def start(self, coroutine: Coroutine[Any, Any, Any], entity: int | None = None) -> Task:
+        """Run a coroutine up to its first wait, and on from there in later frames.
+
+        It ends with the level, or with the `entity`.
+        """
+        if entity is not None and journal.as_entity(entity) is None:
+            raise TypeError(f"a task ends with an entity, not {entity!r}")
+        return self._level().tasks.start(coroutine, entity)
+
+    async def wait(self, seconds: float = 0) -> None:
+        """Wait for this much game time, or with none, until the next frame.
+
+        A wait counts from when the one before it was due, so a loop of waits does not drift.
+        """
+        await self._level().tasks.sleep(_not_negative(seconds, "a wait"))
+
+    async def wait_for(self, event: str, entity: int | None = None) -> Any:
+        """Gives the event's value, or a tuple if it has several."""
+        return await self._level().events.next(event, entity)
+
+    def tween(
+        self, target: object, seconds: float, /, *, ease: str | Ease = "smooth", **goals: object
+    ) -> Task:
+        """Move the fields of a component, or of an entity's Transform, smoothly to these goals."""
+        entity = journal.as_entity(target)
+        target = target if entity is None else self.get(entity, Transform)
+        seconds = _not_negative(seconds, "a tween's length")
+        return self._level().tweens.start(target, seconds, ease, goals, entity)
+
+    # Events
+
+    def on(
+        self, event: str, handler: Callable[..., object], entity: int | None = None
+    ) -> Callable[[], None]:
+        """Call `handler` with each such event's values; with an `entity`, if that is the first.
+
+        Returns a function that removes the handler.
+        """
+        return self._level().events.on(event, handler, entity)
+
+    def emit(self, event: str, *values: object) -> None:
+        self._level().events.emit(event, *values)
+
+    # Senses
+
+    def play(self, file: paths.PathLike, at: int | Point | None = None, **fields: Any) -> int:
+        """Play a sound once, at a point or at an entity. Returns its entity, which ends with it."""
+        runtime = self._active()
+        parts: list[Record] = [Sound(file, **fields)]
+        if at is not None and not queries.hud_entity(at):  # the HUD's sounds come from all round
+            parts.append(Transform(queries.world_point(at, "a sound's place")))
+        entity = engine_owned.add_engine_owned(esper.create_entity(), *parts)
+        runtime.current.level.passing_sounds.add(entity)
+        return entity
+
+    def raycast(
+        self,
+        origin: Point,
+        direction: Point,
+        reach: float = math.inf,
+        *,
+        ignore: Iterable[int] = (),
+        triggers: bool = False,
+    ) -> Hit | None:
+        """The first Collider or Character along a ray, apart from any that it starts in."""
+        start, way = point(origin, "a ray's origin"), glm.dvec3(*point(direction, "a direction"))
+        if not any(way) or not reach >= 0:
+            raise ValueError(
+                f"a ray needs a direction and a reach, not {direction!r} and {reach!r}"
+            )
+        physics = self._active().physics
+        return physics.ray(start, glm.normalize(way), reach, set(ignore), triggers=triggers)
+
+    def looking_at(
+        self, reach: float = math.inf, *, ignore: Iterable[int] = (), triggers: bool = False
+    ) -> Hit | None:
+        """The Collider or Character in the middle of the picture."""
+        camera = self.camera
+        eye = transform_of(camera) or Transform()
+        return self.raycast(
+            eye.world_position, eye.forward, reach, ignore=[camera, *ignore], triggers=triggers
+        )
+
+    def pointing_at(
+        self, reach: float = math.inf, *, ignore: Iterable[int] = (), triggers: bool = False
+    ) -> Hit | None:
+        """The Collider or Character under the mouse, in the picture as it was last drawn."""
+        if (ray := queries.pointer_ray(self._active())) is None:
+            return None
+        return self.raycast(*ray, reach, ignore=[self.camera, *ignore], triggers=triggers)
+
+    def screen_position(self, place: int | Point) -> tuple[float, float] | None:
+        """Where the camera now sees a point or an entity, in points from the bottom left.
+
+        That may be past an edge. It is None for what is behind the camera's near plane. For an
+        entity of the HUD it is the middle of its widget.
+        """
+        return queries.screen_position(self._active(), place)
+
+    def light_at(self, place: int | Point) -> Illumination:
+        """How lit a point is, shadows included. An entity's own meshes do not shade it."""
+        return queries.light_at(self._active(), place)
+
+    def hud_under_mouse(self) -> int | None:
+        """The topmost HudText or HudImage, as last drawn."""
+        runtime = self._active()
+        return runtime.hud.entity_at(runtime.controls.mouse_position)
+
+    # Frames
 
     def add_system(
         self, processor: esper.Processor, *, before: str | None = None, after: str | None = None
@@ -163,64 +372,29 @@ class App(GameCalls):
         if not 0 <= dt < math.inf:
             raise ValueError(f"dt must be a number of seconds, 0 or more, not {dt!r}")
         script_notice.note_frame()
-        start, runtime = time.perf_counter(), self._active()
-        if runtime.is_in_frame:
-            raise RuntimeError(
-                "step() cannot run a frame inside another frame: "
-                "to wait for the next one, use `await app.wait()` in an async function"
-            )
-        if self._window_loop:
-            self._window_loop.take_in()
-        if self._recording is not None:
-            self._recording._frames.append((dt, self.input._take_log()))
-        self._level_switcher.play(
-            functools.partial(runtime.run, dt, self._level_switcher.report_error)
-        )
-        if self._window_loop:
-            self._window_loop.show()
-        self._collector.after_frame(runtime.stats.entities)
-        runtime.stats.frame_ms = 1000 * (time.perf_counter() - start)
+        self._active()
+        self._main_loop.step(dt)
 
     def run(self) -> None:
         """Play until the window is closed or `quit` is called."""
-        if self._window_loop is None:
-            raise RuntimeError("run() needs a window: drive a headless or mocked App with step()")
-        stage, window = self._runtime.stage, self._window_loop.window
-        self._quitting, window.close_requested, last = False, False, time.perf_counter()
-        limiter, physics = TimestepLimiter(), self._runtime.physics
-
-        def frame() -> bool:
-            nonlocal last
-            if self._quitting or window.close_requested:
-                self._quitting = window.close_requested = False
-                if self._runtime.sandbox.allows("Closing", self.quit):
-                    return False
-            now = time.perf_counter()
-            stage.real_dt, last = now - last, now
-            self.step(limiter.next_dt(stage.real_dt, physics.stepping_seconds))
-            if stage.frame is None:
-                time.sleep(0.02)  # minimised: no screen refresh to wait for
-            return True
-
-        with self._window_loop.running():
-            window.event_loop.run(frame)
+        self._main_loop.run(self.step)
 
     def quit(self) -> None:
         """Make `run` return after this frame."""
-        self._quitting = True
+        self._main_loop.quit()
 
     def record(self) -> Recording:
         """Keep the input and the `dt` of every frame from now on."""
-        self.input._start_log()
-        self._recording = Recording()
-        return self._recording
+        self._runtime.controls.start_log()
+        self._main_loop.recording = recording = Recording()
+        return recording
 
     def replay(self, recording: Recording | paths.PathLike) -> None:
         """Step through recorded frames. From the same start, they lead to the same state."""
         if not isinstance(recording, Recording):
             recording = read_recording(paths.from_caller(recording))
-        for dt, reports in list(recording._frames):
-            deliver(reports, self.input)
+        for dt, reports in list(frames_of(recording)):
+            deliver(reports, self._runtime.controls)
             self.step(dt)
 
     def resize(self, size: tuple[int, int], pixel_ratio: float = 1) -> None:
@@ -229,23 +403,23 @@ class App(GameCalls):
             raise RuntimeError("resize() is for an App with no window: a window has its own size")
         if not 0.25 <= pixel_ratio <= 8:
             raise ValueError(f"pixel_ratio must be from 0.25 to 8, not {pixel_ratio!r}")
-        (width, height), stage = _checked_size(size, smallest=0), self._runtime.stage
+        (width, height), display = _checked_size(size, smallest=0), self._runtime.display
         pixels = round(width * pixel_ratio), round(height * pixel_ratio)
         limits.check_picture(pixels, "the picture")
-        stage.size, stage.pixel_ratio = pixels, pixel_ratio
+        display.size, display.pixel_ratio = pixels, pixel_ratio
 
     def screenshot(self) -> Image.Image:
         """The last frame."""
         return self._active().renderer.canvas.image()
 
     def close(self) -> None:
-        if not self._closed:
+        if not self._is_closed:
             try:
                 if self._context:
                     self._context.make_current()
                 self._cleanup.close()
             finally:
-                self._closed = True
+                self._is_closed = True
 
     def __setattr__(self, name: str, value: object) -> None:
         """A game may keep what it likes on its App, but not under a misspelt switch."""
@@ -260,50 +434,27 @@ class App(GameCalls):
         self.close()
 
     def _active(self) -> Runtime:
-        if self._closed:
+        if self._is_closed:
             raise RuntimeError("this App is closed")
         if self._context:
             self._context.make_current()
-        paths.set_game_folder(self._game_folder)
+        paths.set_game_folder(self._files.game_folder)
         self._runtime.levels.activate()
         return self._runtime
 
-    def _write(self, path: Path, document: SceneDocument) -> dict[str, str]:
-        omitted = write_scene(path, document, self._level().registry)
-        self._level_switcher.overlook(path)
-        return omitted
-
-    def _read(self, path: Path) -> dict[str, int]:
-        paths.require_file(path, _LOADABLE)
-        level = self._level()
-        level.file = level.file or path
-        if path.suffix.lower() == ".json":
-            systems = self._runtime.resumables()
-            ids, document = load_scene(path, self.settings, level.registry, systems)
-            level.documents.setdefault(path.resolve(), document)
-            return ids
-        if path.suffix.lower() in SUFFIXES:
-            return names.within(self.spawn(path, name=path.stem))
-        script = paths.link_target(path)
-        if self._game_folder is None:
-            maker = self._maker_folder
-            self._game_folder = maker if maker and script.is_relative_to(maker) else script.parent
-            paths.set_game_folder(self._game_folder)
-        hooks = level.imports.run(script)
-        if setup := hooks.pop("setup", None):
-            level.tasks.call(setup, self)
-        for event, hook in hooks.items():
-            level.events.on(event, functools.partial(hook, self))
-        return {}
+    def _level(self) -> Level:
+        return self._active().current.level
 
 
-def _locate(file: paths.PathLike) -> Path:
-    path = paths.bundled_games().get(str(file)) or paths.from_caller(file)
-    paths.require_file(path, _LOADABLE)
-    if path.suffix.lower() not in (".py", ".json", *SUFFIXES):
-        models = ", ".join(SUFFIXES)
-        raise BadFileError(f"{path} is no script (.py), scene (.json) or model ({models})")
-    return path
+def runtime_of(app: App) -> Runtime:
+    """Return an App's parts, for the `gloam` command. Games do not see them as an attribute."""
+    return app._runtime
+
+
+def _not_negative(value: float, what: str) -> float:
+    if not 0 <= value < math.inf:
+        raise ValueError(f"{what} must be a number, 0 or more, not {value!r}")
+    return float(value)
 
 
 def _checked_size(size: tuple[int, int], smallest: int) -> tuple[int, int]:

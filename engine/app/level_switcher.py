@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.app.runtime import Runtime
@@ -55,10 +54,6 @@ class LevelSwitcher:
         overlay.fault = summary
         paths.note(*error_reports.files(error))
 
-    def overlook(self, file: Path) -> None:
-        if self._reloader:
-            self._reloader.overlook(file)
-
     def close(self) -> None:
         if self._reloader:
             self._reloader.close()
@@ -74,7 +69,9 @@ class LevelSwitcher:
             return True
         saved, self._put_off = self._put_off, None
         if self._reloader and not saved:
-            saved = self._reloader.saved(levels.current.imports, is_broken=bool(overlay.fault))
+            saved = self._reloader.saved(
+                levels.current.level.imports, is_broken=bool(overlay.fault)
+            )
         if not saved:
             return False
         from engine.app.reloading import PlayerSnapshot, read_again
@@ -91,7 +88,7 @@ class LevelSwitcher:
                 player.restore()
                 frame()
 
-            self._replace(levels.current.load_steps, first_frame)
+            self._replace(levels.current.level.load_steps, first_frame)
         overlay.fault = ""
         say(f"reloaded {', '.join(file.name for file in saved.files)}")
         return saved.level

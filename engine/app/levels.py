@@ -7,10 +7,11 @@ from collections.abc import Callable
 import esper
 
 from engine.app.schedule import Schedule
-from engine.components.settings import Settings
-from engine.core.input import Input
+from engine.components.settings import sky_of
+from engine.components.settings_sources import SettingsSources
+from engine.core.input_state import InputState
 from engine.core.overlay import Overlay
-from engine.scripting.level import Level, LoadSteps
+from engine.scripting.level import CurrentLevel, Level, LoadSteps
 from engine.world.scene import Scene
 
 _world_numbers = itertools.count(1)
@@ -23,19 +24,19 @@ class Levels:
         self,
         scene: Scene,
         schedule: Schedule,
-        settings: Settings,
-        controls: Input,
+        settings: SettingsSources,
+        controls: InputState,
         overlay: Overlay,
     ) -> None:
         self._scene, self._schedule, self._settings = scene, schedule, settings
         self._controls, self._overlay = controls, overlay
         self._outer_world = esper.current_world
-        self._base_settings = settings._of_world()
+        self._base_settings = settings.level_settings()
         self._worlds: list[str] = []  # the last is the one in use
-        self.current = Level(_new_world())
+        self.current = CurrentLevel(Level(_new_world()), controls)
 
     def open(self) -> None:
-        self._enter(self.current)
+        self._enter(self.current.level)
 
     def activate(self) -> None:
         """Follow a world that the game switched to, but come back from another App's."""
@@ -43,24 +44,21 @@ class Levels:
             esper.switch_world(self._worlds[-1])
         if self._scene.journal.numbers_restarted:
             self._scene.journal.numbers_restarted = False
-            self.current.forget_entities()
+            self.current.level.forget_entities()
         current = esper.current_world
         if self._worlds[-1:] != [current]:
             self._worlds = [*(world for world in self._worlds if world != current), current]
         self._schedule.install()
 
-    def fixed_update(self, dt: float) -> None:
-        """Call the game's handlers of one fixed step, with the input since the last one."""
-        with self._controls._fixed_step():
-            self.current.events.emit("fixed_update", dt)
-
     def replace(self, load_steps: LoadSteps, trial: Callable[[], object]) -> None:
         """Build a level, and keep it if `trial` then passes."""
-        old, world = self.current, esper.current_world
-        settings, caption = self._settings._of_world(), self._overlay.caption
-        _sky = self._settings._sky()  # held, so that the same one is not read and blurred again
+        old, world = self.current.level, esper.current_world
+        settings, caption = self._settings.level_settings(), self._overlay.caption
+        _sky = sky_of(
+            self._settings.settings
+        )  # held, so that the same one is not read and blurred again
         old.imports.withdraw()
-        self._settings._restore(self._base_settings)
+        self._settings.reset_level_settings(self._base_settings)
         self._overlay.caption = ""
         self._enter(new := Level(_new_world()))
         # The classes of the old level's modules went with them.
@@ -75,7 +73,7 @@ class Levels:
             new.imports.withdraw()
             self._end(new, then=world)
             old.imports.restore()
-            self._settings._restore(settings)
+            self._settings.reset_level_settings(settings)
             self._overlay.caption = caption
             self._enter(old, world)
             raise
@@ -85,8 +83,8 @@ class Levels:
         current = esper.current_world
         wanted = self._outer_world if current in self._worlds else current
         try:
-            self.current.imports.withdraw()
-            self._end(self.current, then=wanted)
+            self.current.level.imports.withdraw()
+            self._end(self.current.level, then=wanted)
         finally:
             after = esper.current_world
             for world in set(self._worlds) & set(esper.list_worlds()):
@@ -96,8 +94,8 @@ class Levels:
             esper.switch_world(after)
 
     def _enter(self, level: Level, world: str | None = None) -> None:
-        self.current, self._controls._handlers = level, level.key_handlers
-        self._controls._drop_fixed_step_events()
+        self.current.level, self._controls.level_handlers = level, level.key_handlers
+        self._controls.drop_fixed_step_events()
         esper.switch_world(world or level.world)
         self.activate()
         self._scene.sync()

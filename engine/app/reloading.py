@@ -15,7 +15,8 @@ from engine.components.record import fields_of
 from engine.components.settings import Settings
 from engine.core import paths
 from engine.platform.watcher import Watcher
-from engine.resources.texture_map import TextureMap
+from engine.resources.resource import living_resources
+from engine.resources.texture_map import TextureMap, state_of
 from engine.scripting.imports import Imports
 from engine.world.scene import Scene
 
@@ -59,17 +60,11 @@ class Reloader:
                 with contextlib.suppress(OSError):
                     Path(importlib.util.cache_from_source(str(file))).unlink()
         games = [file for file in files if file.parent != paths.SHADERS]
-        modelled = {file for model in Model._all_alive() for file in model.sources}
+        modelled = {file for model in living_resources(Model) for file in model.sources}
         assets = [it for it in games if it.suffix.lower() not in _BUILDS_THE_WORLD]
         assets = [file for file in assets if file not in modelled]
         rebuild = assets != games or (is_broken and bool(games))
         return Saved(files, games != files, assets, rebuild)
-
-    def overlook(self, file: Path) -> None:
-        """It was written from the running world, so there is nothing to reload."""
-        for known in self._versions:
-            if known.resolve() == file.resolve():  # links give one file several names
-                self._versions[known] = paths.version_of(known)
 
     def close(self) -> None:
         self._cleanup.close()
@@ -81,13 +76,11 @@ def read_again(files: list[Path]) -> None:
     for kind in kinds:
         for field in fields_of(kind).values():
             if isinstance(field, ResourceField):
-                remade: dict[TextureMap, TextureMap] = {}
                 for row, shown in field.shown_by_row().items():
                     if isinstance(shown, Path) and shown in files:
                         field.put(row, shown)
-                    elif isinstance(shown, TextureMap) and shown._path in files:
-                        remade[shown] = remade.get(shown) or shown._reread()
-                        field.put(row, remade[shown])
+                    elif isinstance(shown, TextureMap) and state_of(shown).path in files:
+                        shown.image = shown.image  # in place, since a script may hold the map
 
 
 class PlayerSnapshot:

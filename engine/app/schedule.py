@@ -1,80 +1,79 @@
-"""The order of a frame, and running it."""
+"""Runs the engine's systems and a game's own processors, in the order of their priorities."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import esper
 
 from engine.core.errors import unknown
 from engine.world import journal
 
-# esper runs higher priorities first. A processor added with none has 0: it runs after the scripts,
-# and what it moves shows in the same frame.
-PRIORITIES = {
-    "input": 200,
-    "scripts": 100,
-    "physics": -25,
-    "animation": -50,
-    "flashlight": -100,
-    "transforms": -200,
-    "sound": -250,
-    "visibility": -300,
-    "shadows": -400,
-    "fog": -500,
-    "occlusion": -550,
-    "lit": -600,
-    "post": -650,
-    "hud": -675,
-    "overlay": -700,
-    "sandbox": -750,
-}
-_NAMES = {priority: name for name, priority in PRIORITIES.items()}
+
+class ScheduledSystem(NamedTuple):
+    """One of the engine's systems. main_loop.py lists them all."""
+
+    name: str  # as `App.add_system` and `Stats.system_ms` have it
+    priority: int  # esper runs higher ones first
+    processor: esper.Processor
 
 
 class Schedule:
+    """Keeps the engine's systems in whichever esper world is current, and runs that world."""
+
     def __init__(self) -> None:
         self.systems: dict[str, esper.Processor] = {}
+        self._priorities: dict[str, int] = {}
+        self._names: dict[int, str] = {}  # by priority
+
+    def set_systems(self, systems: Iterable[ScheduledSystem]) -> None:
+        for name, priority, processor in systems:
+            self.systems[name], self._priorities[name] = processor, priority
+            self._names[priority] = name
 
     def install(self) -> None:
         """Put the engine's systems in the current world, unless it has them."""
         if not any(self._name(processor) for processor in journal.processors()):
             for name, system in self.systems.items():
-                esper.add_processor(system, PRIORITIES[name])
+                esper.add_processor(system, self._priorities[name])
 
     def uninstall(self) -> None:
+        """Take the engine's systems out of the current world."""
         for system in self.systems.values():
             if esper.get_processor(type(system)) is system:
                 esper.remove_processor(type(system))
 
     def add(self, processor: esper.Processor, before: str | None, after: str | None) -> None:
+        """Add a game's processor next to one of the engine's systems, or after the scripts."""
         if not isinstance(processor, esper.Processor):
             raise TypeError(f"a system must be an instance of esper.Processor, not {processor!r}")
         if before and after:
             raise ValueError("give a system `before` or `after`, not both")
         neighbour = before or after or "scripts"
-        if neighbour not in PRIORITIES:
-            raise ValueError(unknown("system", neighbour, PRIORITIES))
-        esper.add_processor(processor, PRIORITIES[neighbour] + (1 if before else -1))
+        if neighbour not in self._priorities:
+            raise ValueError(unknown("system", neighbour, self._priorities))
+        esper.add_processor(processor, self._priorities[neighbour] + (1 if before else -1))
 
     def run(
         self, dt: float, report_error: Callable[[Exception], object], *, held: bool
     ) -> dict[str, float]:
-        """What `esper.process` does, with each processor timed in milliseconds.
+        """Run every processor, as `esper.process` does. Returns their times in milliseconds.
 
-        The errors of all but the systems that draw go to `forgive`, which may raise them. While
-        the game is `held`, its own code runs only where it can do no more than draw.
+        An error in the engine's "transforms" system or a later one is raised. Any other goes to
+        `report_error`, which may raise it. While the sandbox has the game `held`, the scripts are
+        skipped, and so are the game's processors that come before "visibility".
         """
         journal.finish_deletions()
         times: dict[str, float] = {}
         for processor in journal.processors():
             start, own = time.perf_counter(), self._name(processor)
-            is_early = processor.priority > PRIORITIES["visibility"]
+            is_early = processor.priority > self._priorities["visibility"]
             if held and (own == "scripts" or (is_early and not own)):
                 continue
             try:
                 processor.process(dt)
             except Exception as error:
-                if own and processor.priority <= PRIORITIES["transforms"]:
+                if own and processor.priority <= self._priorities["transforms"]:
                     raise
                 report_error(error)
             name = own or type(processor).__name__
@@ -82,5 +81,6 @@ class Schedule:
         return times
 
     def _name(self, processor: esper.Processor) -> str | None:
-        name = _NAMES.get(processor.priority)
+        """Return the name of one of the engine's systems, or None for a game's processor."""
+        name = self._names.get(processor.priority)
         return name if name and self.systems[name] is processor else None

@@ -33,12 +33,12 @@ class WindowLoop:
         self._paused_at_leave: list[bool] = []  # for each press of the key in this frame
         runtime.overlay.keys = runtime.renderer.canvas.has_window = True
         progress.watchers.append(self._show_progress)
-        runtime.controls._on_engine_key("fullscreen", window.toggle_fullscreen)
-        runtime.controls._on_engine_key("screenshot", self._save_screenshot)
-        runtime.controls._on_engine_key("leave", self._note_leave)
-        driver, settings = runtime.device.driver, runtime.settings
-        if driver.is_software and settings._suggest("quality", "low"):
-            settings._suggest("msaa", 0)
+        runtime.controls.on_engine_key("fullscreen", window.toggle_fullscreen)
+        runtime.controls.on_engine_key("screenshot", self._save_screenshot)
+        runtime.controls.on_engine_key("leave", self._note_leave)
+        driver, settings = runtime.device.driver, runtime.settings_sources
+        if driver.is_software and settings.suggest("quality", "low"):
+            settings.suggest("msaa", 0)
             say(f"{driver.renderer} draws in software, so quality starts on low")
         if not driver.is_software:
             runtime.renderer.timer = GpuTimer(runtime.device)
@@ -53,22 +53,22 @@ class WindowLoop:
         finally:
             self._is_running = False
 
-    def take_in(self) -> None:
-        window, stage = self.window, self._runtime.stage
+    def poll(self) -> None:
+        window, display = self.window, self._runtime.display
         self._gamepads.poll()
         window.poll(capture_mouse=self._is_steered_by_mouse())
-        stage.size, stage.pixel_ratio = window.size, window.pixel_ratio
+        display.size, display.pixel_ratio = window.size, window.pixel_ratio
         if timer := self._runtime.renderer.timer:
             self._pace_gpu(timer)
         else:
             self._pace_software()
 
-    def show(self) -> None:
+    def present(self) -> None:
         self._answer_leave()
         if timer := self._runtime.renderer.timer:
             timer.end()  # before the copy to the window, which may wait for the screen
-        if self._runtime.stage.frame:
-            self._runtime.renderer.canvas.draw_over(self._present)
+        if self._runtime.frame_state.frame:
+            self._runtime.renderer.canvas.draw_over(self._copy_to_window)
         else:
             self._runtime.renderer.canvas.finish()
 
@@ -77,7 +77,7 @@ class WindowLoop:
         self._gamepads.close()
 
     def _pace_gpu(self, timer: GpuTimer) -> None:
-        stage, system_ms = self._runtime.stage, self._runtime.stats.system_ms
+        display, system_ms = self._runtime.display, self._runtime.stats.system_ms
         before, self._thread_time = self._thread_time, time.thread_time()
         # A driver may make a pass sleep until the GPU catches up, or spin while the window flips.
         # The first lengthens only the systems' time, and the second only the thread's.
@@ -85,21 +85,21 @@ class WindowLoop:
         cpu_seconds = max(working, ms_before_drawing(system_ms) / 1000)
         for gpu_seconds in timer.take_seconds():
             if not self._runtime.settings.render_scale:
-                self._resolution.add_frame(gpu_seconds, cpu_seconds, stage.real_dt)
-        stage.scale = self._resolution.scale
+                self._resolution.add_frame(gpu_seconds, cpu_seconds, self._runtime.clock.real_dt)
+        display.render_scale = self._resolution.scale
 
     def _pace_software(self) -> None:
-        stage, system_ms = self._runtime.stage, self._runtime.stats.system_ms
-        stage.scale = self._software_resolution.next_scale(
-            stage.real_dt, ms_before_drawing(system_ms) / 1000
+        display, system_ms = self._runtime.display, self._runtime.stats.system_ms
+        display.render_scale = self._software_resolution.next_scale(
+            self._runtime.clock.real_dt, ms_before_drawing(system_ms) / 1000
         )
-        stage.may_reduce_shading = self._software_resolution.may_reduce_shading or bool(
+        display.may_reduce_shading = self._software_resolution.may_reduce_shading or bool(
             self._runtime.settings.render_scale
         )
         overlaps = self._software_resolution.overlaps(system_ms)
         self._runtime.renderer.canvas.may_put_off = self._is_running and overlaps
 
-    def _present(self, picture: Target) -> None:
+    def _copy_to_window(self, picture: Target) -> None:
         self._runtime.device.forget_state()
         picture.copy_to(None)
         self.window.flip()
@@ -112,12 +112,12 @@ class WindowLoop:
 
     def _is_steered_by_mouse(self) -> bool:
         scene = self._runtime.scene
-        is_free = self._runtime.levels.current.paused or self._runtime.overlay.sandbox
+        is_free = self._runtime.current.level.paused or self._runtime.overlay.sandbox
         camera = None if is_free else scene.camera_slot()
         return camera is not None and scene.component(camera, FirstPerson) is not None
 
     def _note_leave(self) -> None:
-        self._paused_at_leave.append(self._runtime.levels.current.paused)
+        self._paused_at_leave.append(self._runtime.current.level.paused)
 
     def _answer_leave(self) -> None:
         """Free the mouse or quit, now that the game has had its turn to answer the same key.
@@ -125,7 +125,7 @@ class WindowLoop:
         A press that pauses or resumes the game does no more. A paused game has freed the mouse by
         itself, so there it takes two presses in a row to quit.
         """
-        controls, paused = self._runtime.controls, self._runtime.levels.current.paused
+        controls, paused = self._runtime.controls, self._runtime.current.level.paused
         presses, self._paused_at_leave = self._paused_at_leave, []
         if not paused or set(controls.keys_pressed) - set(controls.keys("leave")):
             self._is_leave_armed = False

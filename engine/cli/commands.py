@@ -17,6 +17,7 @@ import esper
 from PIL import Image
 
 from engine import App, FirstPerson, Settings
+from engine.app.app import runtime_of
 from engine.cli import frame_export
 from engine.cli.doctor import examine
 from engine.cli.model_info import survey
@@ -153,7 +154,7 @@ def _run(options: argparse.Namespace) -> None:
             if file.suffix.lower() == ".json" and not esper.has_component(app.camera, FirstPerson):
                 engine_owned.add_engine_owned(app.camera, FirstPerson(fly=True))
 
-        app._level().build(build)
+        runtime_of(app).current.level.build(build)
         recording = app.record() if options.record else None
         try:
             with _naming(file):
@@ -241,5 +242,5 @@ def _load(app: App, file: Path, options: argparse.Namespace) -> Viewer | None:
     viewer = Viewer(app, file) if file.suffix.lower() in SUFFIXES else None
     if not viewer:
         app.load(file)
-    app.settings._overrule(_flags(options))
+    runtime_of(app).settings_sources.apply_command_line(_flags(options))
     return viewer

@@ -17,7 +17,8 @@ from engine import (
     physics,
     sandbox,
 )
-from engine.core.input import Input
+from engine.app.app import runtime_of
+from engine.core.input_state import InputState
 from engine.gpu.device import Device
 from engine.platform import Window
 from engine.platform.speakers import open_device
@@ -59,11 +60,11 @@ def _check_headless() -> str:
         app.step()
         if app.screenshot().getbbox() is None:
             raise GloamError("a test picture came out blank: update the graphics driver")
-        return f"ok, a shadowed test picture was drawn\n{_describe(app._runtime.device)}"
+        return f"ok, a shadowed test picture was drawn\n{_describe(runtime_of(app).device)}"
 
 
 def _check_window() -> str:
-    window = Window((64, 64), "Gloam", Input(), visible=False)
+    window = Window((64, 64), "Gloam", InputState(), visible=False)
     try:
         return f"ok, {window.pixel_ratio:g} pixels a point\n{_describe(Device(window.gl))}"
     finally:

@@ -15,7 +15,7 @@ from engine.components.vector import Vector
 from engine.core.limits import LARGEST
 from engine.core.paths import PathLike, from_caller
 from engine.resources.image_data import ImageData
-from engine.resources.resource import Resource, serial_of
+from engine.resources.resource import Resource, resource_numbered, serial_of
 
 Triple = tuple[float, float, float]
 
@@ -108,14 +108,14 @@ class Choice(Field[Read, Read]):
 
     def __init__(self, options: tuple[Read, ...]) -> None:
         super().__init__(options[0])
-        self._options = options
+        self.options = options
         self.rule = f"one of {', '.join(map(repr, options))}"
 
     def encode(self, value: Any) -> int:
-        return self._options.index(value)
+        return self.options.index(value)
 
     def decode(self, stored: int) -> Read:
-        return self._options[stored]
+        return self.options[stored]
 
 
 class Numbers(Field[Triple, Written]):
@@ -261,7 +261,7 @@ class ResourceField(Field[Read, Written]):
 
     def resource(self, record: Record) -> Resource | None:
         number = abs(int(table_of(record).columns[self.name][row_of(record)]))
-        return Resource._numbered(number) if number else None
+        return resource_numbered(Resource, number) if number else None
 
     def __get__(self, record: Record | None, owner: type | None = None) -> Read:
         if record is None:

@@ -20,7 +20,7 @@ from engine.components.record import Field, Record, row_of, table_of
 from engine.core.limits import LARGEST
 from engine.core.paths import PathLike
 from engine.resources.resource import Resource
-from engine.resources.texture_map import TextureMap, change_listeners
+from engine.resources.texture_map import TextureMap, change_listeners, state_of
 
 SHADINGS = ("pbr", "phong", "unlit")
 ALPHA_MODES = ("opaque", "mask", "blend")
@@ -44,7 +44,7 @@ class SurfaceMap(ResourceField[_Shown, PathLike | _Shown]):
 
     def __set__(self, record: Record, value: PathLike | _Shown) -> None:
         if isinstance(value, TextureMap):
-            value._refresh()
+            state_of(value).refresh()
         super().__set__(record, value)
 
     def _mark_written(self, serial: int) -> None:

@@ -4,13 +4,14 @@ import os
 from pathlib import Path
 from typing import Any
 
+from engine.components import model
 from engine.components.fields import Flag, ResourceField
 from engine.components.model import SUFFIXES, Model
-from engine.components.record import Record
+from engine.components.record import Record, row_of, table_of
 from engine.core.paths import PathLike, from_caller
 from engine.resources.mesh import Mesh
 from engine.resources.primitives import BUILDERS, primitive
-from engine.resources.resource import Resource
+from engine.resources.resource import Resource, resource_numbered
 
 
 class _Shape(ResourceField[str | Path | Mesh, PathLike | Mesh]):
@@ -22,11 +23,8 @@ class _Shape(ResourceField[str | Path | Mesh, PathLike | Mesh]):
         if isinstance(value, str) and value in BUILDERS:
             return value, primitive(value)
         if isinstance(value, (str, os.PathLike)) and Path(value).suffix.lower() in SUFFIXES:
-            # Not at the top: the loaders build components, and most games start without them.
-            from engine.loaders.models import read_model
-
             path = from_caller(value)
-            return path, read_model(path)
+            return path, model.read(path)
         raise self.refusal(value)
 
     def number_of(self, resource: Resource | None) -> int:
@@ -48,9 +46,11 @@ class MeshRef(Record):
     @property
     def clips(self) -> dict[str, float]:
         """A model's animations: their lengths in seconds, by name."""
-        model = self._model()
-        return dict(model.clips.lengths) if model else {}
+        found = model_of(self)
+        return dict(found.clips.lengths) if found else {}
 
-    def _model(self) -> Model | None:
-        number = int(self._table.columns["mesh"][self._row])
-        return Model._numbered(-number) if number < 0 else None
+
+def model_of(reference: MeshRef) -> Model | None:
+    """Return the model that a MeshRef names, or None if it names a single mesh."""
+    number = int(table_of(MeshRef).columns["mesh"][row_of(reference)])
+    return resource_numbered(Model, -number) if number < 0 else None

@@ -1,5 +1,6 @@
 """A model file, as the pattern for the entities of each of its instances."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -46,3 +47,7 @@ class Model(Resource):
     @cached_property
     def components(self) -> "list[Record]":
         return list({found: None for part in self.parts for found in part.components})
+
+
+# Reads a model file. engine/__init__.py sets it, since the loaders are in a higher layer.
+read: Callable[[Path], Model]

@@ -140,6 +140,11 @@ def fields_of(kind: type[Record] | Record) -> dict[str, Field[Any, Any]]:
     return kind._fields
 
 
+def changed_values(component: Record) -> dict[str, object]:
+    """Return the fields that are not at their defaults, in a form that can be assigned back."""
+    return component._changed()
+
+
 def owners_of(field: str) -> list[str]:
     """The names of the engine's components that have this field."""
     kinds = (it for it in Record.__subclasses__() if it.__module__.startswith(f"{__package__}."))

@@ -28,8 +28,6 @@ PIPELINES = ("hdr", "classic")
 QUALITIES = ("high", "low")
 SAMPLE_COUNTS = (4, 0, 2, 8, 16)
 VIEWS = ("lit", "shadow", "normals", "depth", "cascades", "light-count", "wireframe")
-# These outlast a level. The rest describe its world.
-_PLAYERS = frozenset(["quality", "msaa", "view", "shadow_cache", "render_scale"])
 
 _Colors = tuple[tuple[float, ...], ...]
 
@@ -55,7 +53,7 @@ class SkyField(
 class Settings(Record):
     """An App's settings. A change shows in the next frame."""
 
-    __slots__ = ("_chosen", "_flags", "_from_scenes")
+    __slots__ = ("_chosen",)
     pipeline: Choice[str] = Choice(PIPELINES)
     quality: Choice[str] = Choice(QUALITIES)
     msaa: Choice[int] = Choice(SAMPLE_COUNTS)
@@ -80,49 +78,24 @@ class Settings(Record):
         if name in self._fields:
             object.__setattr__(self, "_chosen", {*self._chosen_names(), name})
 
-    def _sky(self) -> Gradient | ImageData | None:
-        sky = vars(Settings)["sky"].resource(self)
-        return sky if isinstance(sky, Gradient | ImageData) else None
+    def __delattr__(self, name: str) -> None:
+        """Return a setting to its default, as if it had never been chosen."""
+        if name not in self._fields:
+            super().__delattr__(name)
+            return
+        setattr(self, name, self._fields[name].default)
+        object.__setattr__(self, "_chosen", self._chosen_names() - {name})
 
     def _chosen_names(self) -> set[str]:
         return getattr(self, "_chosen", set())
 
     def _changed(self) -> dict[str, object]:
-        """What the program or a scene chose, be it the default; not what `_suggest` filled in."""
+        """Return what the program or a scene chose, even where that is the default."""
         chosen = self._chosen_names()
         return {name: field.exact(self) for name, field in self._fields.items() if name in chosen}
 
-    def _of_world(self) -> dict[str, object]:
-        return {name: value for name, value in self._changed().items() if name not in _PLAYERS}
 
-    def _restore(self, of_world: dict[str, object]) -> None:
-        for name in self._fields.keys() - _PLAYERS:
-            setattr(self, name, of_world.get(name, self._fields[name].default))
-        object.__setattr__(self, "_chosen", self._chosen_names() & _PLAYERS | set(of_world))
-
-    def _overrule(self, flags: dict[str, object]) -> None:
-        """The command line's hold for this run, and stay out of the scenes that it saves."""
-        self._flags = flags
-        for name, flag in flags.items():
-            setattr(self, name, flag)
-
-    def _without_flags(self, chosen: dict[str, object]) -> dict[str, object]:
-        flags, theirs = getattr(self, "_flags", {}), getattr(self, "_from_scenes", {})
-        overruled = {name for name, flag in flags.items() if chosen.get(name) == flag}
-        return {
-            name: theirs[name] if name in overruled else value
-            for name, value in chosen.items()
-            if name in theirs or name not in overruled
-        }
-
-    def _adopt(self, scenes: "Settings") -> None:
-        for name, value in (chosen := scenes._changed()).items():
-            setattr(self, name, value)
-        self._from_scenes = {name: chosen[name] for name in chosen.keys() & _PLAYERS}
-
-    def _suggest(self, name: str, value: object) -> bool:
-        """Set a field unless it was chosen, and say whether it was set."""
-        if name in self._chosen_names():
-            return False
-        self._fields[name].__set__(self, value)
-        return True
+def sky_of(settings: Settings) -> Gradient | ImageData | None:
+    """Return the gradient or the panorama that `settings.sky` names."""
+    sky = vars(Settings)["sky"].resource(settings)
+    return sky if isinstance(sky, Gradient | ImageData) else None

@@ -24,6 +24,8 @@ class Sound(Record):
     radius: Number = Number(2, exclusive=True)
     playing: _Playing = _Playing(True)
 
-    def _audio(self) -> Audio | None:
-        audio = vars(Sound)["file"].resource(self)
-        return audio if isinstance(audio, Audio) else None
+
+def audio_of(sound: Sound) -> Audio | None:
+    """Return the samples of a Sound's file."""
+    audio = vars(Sound)["file"].resource(sound)
+    return audio if isinstance(audio, Audio) else None

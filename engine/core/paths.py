@@ -44,6 +44,14 @@ def note(*files: Path) -> None:
         listener.update({file: version_of(file) for file in files if file not in listener})
 
 
+def note_written(file: Path) -> None:
+    """Tell those who are noting files that the engine itself wrote this one, so it is no news."""
+    for listener in _listeners:
+        for known in listener:
+            if known.resolve() == file.resolve():  # links give one file several names
+                listener[known] = version_of(known)
+
+
 def bundled_games() -> dict[str, Path]:
     """The walkthrough and the examples, by the names that the commands take."""
     examples = sorted((_ROOT / "game" / "examples").glob("*.py"))

@@ -2,9 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from engine.extract.frame import Frame
-from engine.gpu.device import Device
-
 
 @dataclass(slots=True)
 class Stats:
@@ -22,15 +19,3 @@ class Stats:
     triangles: int = 0
     frame_ms: float = 0
     system_ms: dict[str, float] = field(default_factory=dict)
-
-    def _take(self, frame: Frame | None, device: Device, entities: int) -> None:
-        self.entities = entities
-        self.draw_calls, self.triangles = device.draw_calls, device.triangles
-        self.shadow_views_drawn = len(frame.shadows.jobs) if frame else 0
-        if frame:
-            self.meshes_visible = len(frame.opaque.slots) + len(frame.transparent.slots)
-            self.lights = frame.lighting.switched_on
-            self.lights_visible = len(frame.lighting.lights)
-            self.lights_shadowed = int((frame.lighting.records["tile_count"] > 0).sum())
-            self.shadow_views = len(frame.shadows.views)
-            self.shadow_atlas_size = frame.shadows.atlas_size

@@ -11,7 +11,7 @@ from engine.components.table import Columns
 from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.resources.deforming import DeformingMesh
 from engine.resources.mesh import Mesh, bounding_box
-from engine.resources.resource import serial_of
+from engine.resources.resource import resource_numbered, serial_of
 from engine.resources.texture_map import TextureBinding, UvTransform, binding_numbered
 
 NO_LOOK = 0
@@ -180,7 +180,7 @@ def _batch_key(mesh: int, *state: int) -> BatchKey:
     shading = SHADINGS[values["shading"]]
     serials = {sampler: values[field] for sampler, field in _MAPS[shading].items()}
     return BatchKey(
-        Mesh._numbered(mesh),
+        resource_numbered(Mesh, mesh),
         shading,
         tuple((sampler, binding_numbered(serial)) for sampler, serial in serials.items() if serial),
         ALPHA_MODES[values["alpha_mode"]],

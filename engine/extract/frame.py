@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from engine.extract.batch_keys import BatchKey, BatchKeysInUse
-from engine.lighting.light_variant import LightVariant
+from engine.lighting.packing import Lighting
 from engine.maths.arrays import Floats, Ints, Records
 from engine.maths.camera_view import CameraView
-from engine.resources.image_data import ImageData
 
 
 class Batch(NamedTuple):
@@ -64,21 +63,6 @@ class Shadows:
     cascade_splits: tuple[float, float, float] = (1, 1, 0)  # as `CascadeSplits.for_shaders`
 
 
-@dataclass(frozen=True)
-class Lighting:
-    """The lights, packed for the shaders."""
-
-    lights: Records  # those that can be seen, as in lighting/lights.py
-    switched_on: int  # in the whole scene
-    records: Records
-    first_lamp: int  # of the records; the lamps from here on are in the clusters
-    tiles: Records
-    cookies: tuple[ImageData, ...]
-    code: LightVariant
-    cluster_masks: Ints
-    cluster_depths: tuple[float, float]
-
-
 class Effects(NamedTuple):
     """What the settings, the quality and the scene add up to."""
 
@@ -110,28 +94,9 @@ class Frame:
     effects: Effects
 
 
-class EditorCamera(NamedTuple):
-    """A camera that is no entity, at a place in the world."""
-
-    position: Floats
-    basis: Floats
-    culls_for_player: bool
-
-
 @dataclass
-class Stage:
-    """Where the systems of one App hand the frame on. It is None while there is nothing to see."""
+class FrameState:
+    """Where the visibility system leaves the frame for the passes."""
 
-    size: tuple[int, int]
-    pixel_ratio: float = 1
-    scale: float = 1  # of the size, that the scene is drawn at unless the settings say
-    may_reduce_shading: bool = True
-    dt: float = 0  # the frame's, whether or not the game is paused or slowed
-    real_dt: float = 0  # in a window: how long the last frame really took
-    frame: Frame | None = None
-    last_view: tuple[Floats, CameraView] | None = None  # the origin and the eye last drawn from
-    # The sandbox's. At a speed of 0, none of the game's code runs.
-    speed: float = 1
-    steps_once: bool = False
-    editor_camera: EditorCamera | None = None
-    hides_hud: bool = False
+    frame: Frame | None = None  # None while there is nothing to see
+    last_view: tuple[Floats, CameraView] | None = None  # the last frame's origin and player

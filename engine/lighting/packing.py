@@ -6,15 +6,31 @@ import numpy as np
 
 from engine.components.light import DIRECTIONAL, FILTERS, SPOT
 from engine.core import shader_layout
-from engine.extract.frame import Lighting, Shadows
 from engine.lighting import clusters, light_variant, shadow_views
+from engine.lighting.light_variant import LightVariant
 from engine.lighting.lights import WIDEST_SUN
 from engine.maths.arrays import Ints, Mask, Records, copied
 from engine.maths.camera_view import CameraView
 from engine.resources.image_data import ImageData
+from engine.resources.resource import resource_numbered
 
 _WIDEST_COOKIE = 85  # degrees: a flat picture cannot fill a half-space
 _NO_LAMPS = np.zeros((clusters.COLUMNS + clusters.ROWS + clusters.SLICES, 2, 4), np.uint32)
+
+
+@dataclass(frozen=True)
+class Lighting:
+    """The lights, packed for the shaders."""
+
+    lights: Records  # those that can be seen, as in lighting/lights.py
+    switched_on: int  # in the whole scene
+    records: Records
+    first_lamp: int  # of the records; the lamps from here on are in the clusters
+    tiles: Records
+    cookies: tuple[ImageData, ...]
+    code: LightVariant
+    cluster_masks: Ints
+    cluster_depths: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -31,7 +47,7 @@ class LightSet:
 def light_set(lights: Records, *, soft: bool, software: bool) -> LightSet:
     has_cookie = (lights["cookie"] > 0) & (lights["kind"] == SPOT)
     serials = np.unique(lights["cookie"][has_cookie])
-    cookies = tuple(ImageData._numbered(serial) for serial in serials.tolist())
+    cookies = tuple(resource_numbered(ImageData, serial) for serial in serials.tolist())
     records = shader_records(lights)
     records["cookie_layer"] = np.where(has_cookie, serials.searchsorted(lights["cookie"]), -1)
     code, unrolled = light_variant.choose_code(lights, soft=soft, software=software)
@@ -47,7 +63,7 @@ def placed(records: Records, lights: Records) -> Records:
 
 
 def pack(
-    every: LightSet, on_screen: Mask, shadows: Shadows, camera: CameraView, farthest: float
+    every: LightSet, on_screen: Mask, views: Records, camera: CameraView, farthest: float
 ) -> Lighting:
     """The pinned lights, seen or not; then the suns and the lamps that can be seen."""
     lights, looped = every.lights, on_screen.copy()
@@ -66,7 +82,7 @@ def pack(
     # A light that is not on screen adds nothing there, so a pinned one only loses its tiles.
     order = np.concatenate([every.unrolled, suns, lamps])
     records = every.records.take(order)
-    counts = np.bincount(shadows.views["light"], minlength=len(lights))
+    counts = np.bincount(views["light"], minlength=len(lights))
     records["tile_count"] = (counts * on_screen)[order]
     records["first_tile"] = np.where(counts * on_screen, counts.cumsum() - counts, -1)[order]
     return Lighting(
@@ -74,7 +90,7 @@ def pack(
         switched_on=int(np.count_nonzero(lights["enabled"])),
         records=records,
         first_lamp=len(order) - len(lamps),
-        tiles=shadow_views.tile_records(shadows.views),
+        tiles=shadow_views.tile_records(views),
         cookies=every.cookies,
         code=every.code,
         cluster_masks=masks,

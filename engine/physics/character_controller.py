@@ -19,6 +19,7 @@ from engine.physics.solver import Contact, Handle, Solid, Solver
 from engine.physics.state import CharacterState, GroundState, lies_between, to_triple
 from engine.physics.transforms import set_world_rotation, world_rotation
 from engine.resources.mesh import Mesh, bounding_box
+from engine.resources.resource import resource_numbered
 from engine.world.scene import Scene
 
 _CROUCHED = 0.6  # of its height
@@ -235,7 +236,7 @@ class CharacterController:
         serial = int(table_of(MeshRef).columns["mesh"][scene.rows(MeshRef)[slot]])
         if not scene.rows(MeshRef)[slot] or serial < 0:
             return 0
-        box, upward = bounding_box(Mesh._numbered(serial)), scene.matrices[slot, 1, :3]
+        box, upward = bounding_box(resource_numbered(Mesh, serial)), scene.matrices[slot, 1, :3]
         return float(np.abs(upward) @ box[3:] - upward @ box[:3])
 
     def _height(self, crouched: bool) -> float:

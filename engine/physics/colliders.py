@@ -15,6 +15,7 @@ from engine.physics.shapes import Placed, Pose, shapes_of
 from engine.physics.solver import Solid
 from engine.resources.deforming import DeformingMesh
 from engine.resources.mesh import Mesh
+from engine.resources.resource import resource_numbered
 from engine.world.scene import Scene
 
 
@@ -101,7 +102,7 @@ class Blueprint:
         return self._in_body(palette)
 
     def _placed(self, index: int, offset: Floats) -> Placed:
-        mesh, matrix = Mesh._numbered(int(self._meshes[index])), self._matrices[index]
+        mesh, matrix = resource_numbered(Mesh, int(self._meshes[index])), self._matrices[index]
         if not isinstance(mesh, DeformingMesh):
             return Placed(mesh, matrix + offset)
         count, palette = len(mesh.target_reach), self._palettes.get(index)

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from engine.core.errors import say
-from engine.core.input import KEYS, Input
+from engine.core.input_state import KEYS, InputState
 from engine.platform.context import pyglet_module
 
 _DEAD_ZONE = 0.15  # a stick at rest is seldom quite in the middle
@@ -13,7 +13,7 @@ _DEAD_ZONE = 0.15  # a stick at rest is seldom quite in the middle
 class Gamepads:
     """All that are plugged in act as one. Its methods named `on_...` are pyglet's handlers."""
 
-    def __init__(self, controls: Input) -> None:
+    def __init__(self, controls: InputState) -> None:
         self._controls = controls
         self._open: list[Any] = []
         self._manager: Any = None

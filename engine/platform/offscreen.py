@@ -5,7 +5,7 @@ import sys
 import warnings
 from typing import Any
 
-from engine.core.input import Input
+from engine.core.input_state import InputState
 from engine.platform.context import CORE_3_3, Context, no_core_context, pyglet_module
 from engine.platform.window import Window
 
@@ -14,7 +14,7 @@ def open_offscreen() -> Context:
     """Through EGL on Linux, which needs no display. Elsewhere, a window that is never shown."""
     if sys.platform.startswith("linux"):
         return _EglContext()
-    return Window((1, 1), "Gloam", Input(), visible=False)
+    return Window((1, 1), "Gloam", InputState(), visible=False)
 
 
 @functools.cache  # closing an EGL display would end every context on it

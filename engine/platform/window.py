@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.core.errors import NoDisplayError
-from engine.core.input import Input
+from engine.core.input_state import InputState
 from engine.platform.context import CORE_3_3, Context, no_core_context, pyglet_module
 from engine.platform.event_loop import event_loop_of
 from engine.platform.keyboards import keyboard_class, symbol_names
@@ -20,7 +20,7 @@ class Window(Context):
     """Reports events to `controls`. Its methods named `on_...` are pyglet's event handlers."""
 
     def __init__(
-        self, size: tuple[int, int], title: str, controls: Input, *, visible: bool = True
+        self, size: tuple[int, int], title: str, controls: InputState, *, visible: bool = True
     ) -> None:
         super().__init__()
         self.close_requested = False
@@ -180,7 +180,7 @@ class Window(Context):
     def on_file_drop(self, x: int, y: int, files: list[str]) -> None:
         scale = self._quirks.drop_scale(self.pixel_ratio)
         self._controls.point_mouse(x * scale, y * scale)
-        self._controls._dropped += map(Path, files)
+        self._controls.dropped_files += map(Path, files)
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
         self._player_freed_mouse = False
@@ -238,7 +238,7 @@ class Window(Context):
 
     def _switch_ime(self) -> None:
         """Allow the IME only while text is wanted, so that W A S D compose nothing."""
-        if self._controls._take_text_request():
+        if self._controls.take_text_request():
             self._ime_until = time.monotonic() + _IME_LINGER
         if (allowed := time.monotonic() < self._ime_until) != self._ime_allowed:
             self._ime_allowed = allowed

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.components.settings import Settings
+from engine.components.settings import Settings, sky_of
 from engine.core.errors import WarnOnce
-from engine.extract.frame import Batch, DrawList, Effects, Frame, Lighting, ShadowJob
+from engine.extract.frame import Batch, DrawList, Effects, Frame, ShadowJob
 from engine.gpu.buffers import Vertices
 from engine.gpu.data_textures import DataTexture
 from engine.gpu.device import Device, State
@@ -17,6 +17,7 @@ from engine.gpu.textures import RGBA32UI, Texture
 from engine.gpu.timer import GpuTimer
 from engine.lighting.clusters import SLICES
 from engine.lighting.light_variant import MOST_TILES, LightVariant
+from engine.lighting.packing import Lighting
 from engine.maths.arrays import Records
 from engine.maths.color import working
 from engine.render.canvas import Canvas
@@ -186,7 +187,7 @@ class Renderer:
         return MeshPassState(fragment, self.uniforms, hdr, features, self.light_code, anisotropic)
 
     def _sky_uniforms(self, effects: Effects) -> dict[str, object]:
-        sky, picture = self._settings._sky() if effects.sky else None, None
+        sky, picture = sky_of(self._settings) if effects.sky else None, None
         if sky:
             picture = self.samplers.read(self._uploads.texture(sky, srgb=True), _PANORAMA)
         layers = self._uploads.ambient_layers(sky)

@@ -1,8 +1,10 @@
 """The base class that gives each mesh, picture or sound a number that arrays can hold."""
 
 import itertools
-from typing import Self
+from typing import Self, TypeVar
 from weakref import WeakValueDictionary
+
+_Kind = TypeVar("_Kind", bound="Resource")
 
 _serials = itertools.count(1)  # 0 stands for "none"
 _alive: "WeakValueDictionary[int, Resource]" = WeakValueDictionary()
@@ -18,16 +20,6 @@ class Resource:
         self._serial = next(_serials)
         _alive[self._serial] = self
 
-    @classmethod
-    def _numbered(cls, serial: int) -> Self:
-        resource = _alive[serial]
-        assert isinstance(resource, cls)
-        return resource
-
-    @classmethod
-    def _all_alive(cls) -> list[Self]:
-        return [resource for resource in list(_alive.values()) if isinstance(resource, cls)]
-
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
@@ -38,4 +30,16 @@ class Resource:
 
 
 def serial_of(resource: Resource) -> int:
+    """Return a resource's number. It is no attribute, so that games do not see it on a Mesh."""
     return resource._serial
+
+
+def resource_numbered(kind: type[_Kind], serial: int) -> _Kind:
+    """Return the living resource that has this number."""
+    resource = _alive[serial]
+    assert isinstance(resource, kind)
+    return resource
+
+
+def living_resources(kind: type[_Kind]) -> list[_Kind]:
+    return [resource for resource in list(_alive.values()) if isinstance(resource, kind)]

@@ -14,7 +14,7 @@ from engine.core.limits import LARGEST
 from engine.core.paths import PathLike, from_caller
 from engine.resources.image_data import ImageData
 from engine.resources.image_source import ImageSource, Paintable
-from engine.resources.resource import Resource
+from engine.resources.resource import Resource, resource_numbered
 
 WRAPS = ("repeat", "clamp", "mirror")
 FILTERS = ("linear", "nearest")
@@ -50,12 +50,24 @@ class UvTransform(NamedTuple):
         )
 
 
+_Options = tuple[Sampling, UvTransform]
+
+
 class TextureBinding(NamedTuple):
     """All that drawing needs to know of a map. Equal bindings can share a draw call."""
 
     picture: ImageData
     sampling: Sampling = Sampling()
     uv_transform: UvTransform = UvTransform()
+
+    def options(self) -> dict[str, Any]:
+        """Return a TextureMap's arguments, apart from its image."""
+        return self.uv_transform._asdict() | self.sampling._asdict()
+
+    def changed_options(self) -> dict[str, Any]:
+        """Return the options that differ from their defaults."""
+        defaults = UvTransform._field_defaults | Sampling._field_defaults
+        return {name: it for name, it in self.options().items() if it != defaults[name]}
 
     def texel(self, u: float, v: float) -> list[float]:
         """Return the RGBA, from 0 to 1, at a mesh's UV, after the transform and wrapping."""
@@ -68,6 +80,54 @@ class TextureBinding(NamedTuple):
         return self.picture.texel(*place)
 
 
+class MapState:
+    """The engine's side of a TextureMap: where its image came from, and how it is drawn."""
+
+    def __init__(
+        self, serial: int, image: PathLike | Paintable | ImageData, options: _Options
+    ) -> None:
+        self._serial = serial
+        self.path: Path | None = None
+        self.source: ImageSource | None = None
+        self.binding = TextureBinding(self._take(image), *options)
+        self.is_edited = False  # so that a save can tell a model's map from the file's
+
+    def set_image(self, image: PathLike | Paintable) -> None:
+        if self.source and image is self.source.image:
+            self.source.refresh()  # other maps of this image go on sharing the source
+        self._rebind(self.binding._replace(picture=self._take(image)))
+
+    def set_option(self, name: str, value: Any) -> None:
+        options = _checked(**self.binding.options() | {name: value})
+        self._rebind(TextureBinding(self.binding.picture, *options))
+
+    def refresh(self) -> None:
+        """Take in what has been painted on the image since it was last read."""
+        if self.source:
+            self.source.refresh()
+            self._rebind(self.binding._replace(picture=self.source.picture))
+
+    def _take(self, image: PathLike | Paintable | ImageData) -> ImageData:
+        """Remember where `image` comes from, and return its pixels. An error changes nothing."""
+        path, source = None, None
+        if isinstance(image, str | os.PathLike):
+            picture = ImageData.of(path := from_caller(image))
+        elif isinstance(image, Image.Image | np.ndarray):
+            picture = (source := ImageSource.of(image)).picture
+        elif isinstance(image, ImageData):
+            picture = image
+        else:
+            raise TypeError(f"a TextureMap needs a path, a Pillow image or an array, not {image!r}")
+        self.path, self.source = path, source
+        return picture
+
+    def _rebind(self, binding: TextureBinding) -> None:
+        if binding != self.binding:
+            self.binding, self.is_edited = binding, True
+            for listener in change_listeners:
+                listener(self._serial)
+
+
 class _Option:
     """A TextureMap's option, which is checked when it is assigned."""
 
@@ -75,11 +135,10 @@ class _Option:
         self._name = name
 
     def __get__(self, texture: "TextureMap | None", owner: type | None = None) -> Any:
-        return self if texture is None else texture._all_options()[self._name]
+        return self if texture is None else state_of(texture).binding.options()[self._name]
 
     def __set__(self, texture: "TextureMap", value: Any) -> None:
-        options = _checked(**texture._all_options() | {self._name: value})
-        texture._rebind(TextureBinding(texture._binding.picture, *options))
+        state_of(texture).set_option(self._name, value)
 
 
 class TextureMap(Resource):
@@ -116,81 +175,45 @@ class TextureMap(Resource):
     ) -> None:
         super().__init__()
         options = _checked(uv_set, offset, rotation, scale, wrap, magnify, minify, mipmaps)
-        self._path: Path | None = None
-        self._source: ImageSource | None = None
-        self._binding = TextureBinding(self._take(image), *options)
-        self._is_edited = False  # so that a save can tell a model's map from the file's
+        self._state = MapState(self._serial, image, options)
 
     def __repr__(self) -> str:
-        options = "".join(f", {name}={value!r}" for name, value in self._options().items())
-        return f"TextureMap({repr(str(self._path)) if self._path else '<image>'}{options})"
+        changed, path = self._state.binding.changed_options(), self._state.path
+        options = "".join(f", {name}={value!r}" for name, value in changed.items())
+        return f"TextureMap({repr(str(path)) if path else '<image>'}{options})"
 
     def __setattr__(self, name: str, value: object) -> None:
         if type(self) is TextureMap and not name.startswith("_") and not hasattr(TextureMap, name):
-            raise AttributeError(unknown("TextureMap field", name, ["image", *self._all_options()]))
+            raise AttributeError(
+                unknown("TextureMap field", name, ["image", *self._state.binding.options()])
+            )
         super().__setattr__(name, value)
 
     @property
     def image(self) -> Path | Paintable:
         """The path, Pillow image or array that it shows. After painting on it, assign it again."""
-        if self._path:
-            return self._path
-        if self._source is None:  # a model's texture
-            self._source = ImageSource.of(Image.fromarray(self._binding.picture.pixels).copy())
-        return self._source.image
+        state = self._state
+        if state.path:
+            return state.path
+        if state.source is None:  # a model's texture
+            state.source = ImageSource.of(Image.fromarray(state.binding.picture.pixels).copy())
+        return state.source.image
 
     @image.setter
     def image(self, image: PathLike | Paintable) -> None:
-        if self._source and image is self._source.image:
-            self._source.refresh()  # other maps of this image go on sharing the source
-        self._rebind(self._binding._replace(picture=self._take(image)))
+        self._state.set_image(image)
 
-    def _take(self, image: PathLike | Paintable | ImageData) -> ImageData:
-        """Remember where `image` comes from, and return its pixels. An error changes nothing."""
-        path, source = None, None
-        if isinstance(image, str | os.PathLike):
-            picture = ImageData.of(path := from_caller(image))
-        elif isinstance(image, Image.Image | np.ndarray):
-            picture = (source := ImageSource.of(image)).picture
-        elif isinstance(image, ImageData):
-            picture = image
-        else:
-            raise TypeError(f"a TextureMap needs a path, a Pillow image or an array, not {image!r}")
-        self._path, self._source = path, source
-        return picture
 
-    def _refresh(self) -> None:
-        """Take in what has been painted on the image since it was last read."""
-        if self._source:
-            self._source.refresh()
-            self._rebind(self._binding._replace(picture=self._source.picture))
-
-    def _rebind(self, binding: TextureBinding) -> None:
-        if binding != self._binding:
-            self._binding, self._is_edited = binding, True
-            for listener in change_listeners:
-                listener(self._serial)
-
-    def _reread(self) -> "TextureMap":
-        """Read the file again, in place, so that a script's reference to this map stays valid."""
-        assert self._path is not None
-        self.image = self._path
-        return self
-
-    def _all_options(self) -> dict[str, Any]:
-        return self._binding.uv_transform._asdict() | self._binding.sampling._asdict()
-
-    def _options(self) -> dict[str, Any]:
-        """Return the options that differ from their defaults."""
-        defaults = UvTransform._field_defaults | Sampling._field_defaults
-        return {name: it for name, it in self._all_options().items() if it != defaults[name]}
+def state_of(texture: TextureMap) -> MapState:
+    """Return the engine's side of a map. It is no attribute, so that games do not see it."""
+    return texture._state
 
 
 def binding_numbered(serial: int) -> TextureBinding:
     """Return the binding for the serial number that a Material's table holds for a map."""
-    resource = Resource._numbered(serial)
+    resource = resource_numbered(Resource, serial)
     if isinstance(resource, TextureMap):
-        return resource._binding
+        return state_of(resource).binding
     assert isinstance(resource, ImageData)
     return TextureBinding(resource)
 

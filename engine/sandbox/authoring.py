@@ -7,7 +7,7 @@ clips or scripts did meanwhile.
 from collections.abc import Callable
 from pathlib import Path
 
-from engine.components.settings import Settings
+from engine.components.settings_sources import SettingsSources
 from engine.loaders.scene.capture import Capture
 from engine.loaders.scene.document import SceneDocument
 from engine.loaders.scene.entity_fields import remapped_copy
@@ -41,7 +41,7 @@ class Authoring:
             document.add_missing_parts(list(document.entries))
         return DocumentEdit(document, self._capture, adopts=document is self._whole)
 
-    def document_for(self, path: Path, settings: Settings) -> SceneDocument:
+    def document_for(self, path: Path, settings: SettingsSources) -> SceneDocument:
         """Return what to write to a file: what was read from it, or else the whole level.
 
         A level that a script built has no document, so its first is a picture of the world now.

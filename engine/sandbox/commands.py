@@ -22,6 +22,7 @@ from engine.sandbox.fly_camera import FlyCamera
 from engine.sandbox.gui import is_chord, plain
 from engine.sandbox.projection import Projection
 from engine.sandbox.viewport import Viewport
+from engine.scripting import spawning
 
 _TOOLS = {"Move": "move", "Turn": "turn", "Scale": "scale", "Why dark?": "probe"}
 _AHEAD = 3  # metres from the camera, for what is added
@@ -93,7 +94,7 @@ class Commands:
         """Return a command's keys as the user's layout prints them. A chord keeps its letter."""
         if len(command.keys) != 1:
             return command.keys
-        return self._state.app.input.label(_KEY_NAMES.get(command.keys, command.keys).lower())
+        return self._state.host.controls.label(_KEY_NAMES.get(command.keys, command.keys).lower())
 
     def _file(self) -> list[Command]:
         return [
@@ -152,7 +153,7 @@ class Commands:
         ]
 
     def _batch_key(self) -> list[Command]:
-        fly_camera, runtime = self._fly_camera, self._state.runtime
+        fly_camera, host = self._fly_camera, self._state.host
 
         def switch(label: str, owner: object, name: str) -> Command:
             is_on = getattr(owner, name)
@@ -163,22 +164,23 @@ class Commands:
             Command(
                 "Back to the player",
                 "Home",
-                fly_camera.come_back if runtime.stage.editor_camera else None,
+                fly_camera.come_back if host.overrides.camera else None,
             ),
             switch("Cull and fit cascades for the player", fly_camera, "culls_for_player"),
-            switch("Light shapes and shadow frusta", runtime.overlay, "lights"),
+            switch("Light shapes and shadow frusta", host.overlay, "lights"),
         ]
 
     def _time(self) -> list[Command]:
-        stage = self._state.runtime.stage
+        overrides = self._state.host.overrides
 
         def play() -> None:
-            stage.speed = 0 if stage.speed else self._speed
+            overrides.speed = 0 if overrides.speed else self._speed
 
         def step() -> None:
-            stage.speed, stage.steps_once = 0, True
+            overrides.speed = 0
+            overrides.steps_requested += 1
 
-        return [Command("Play", "Space", play, stage.speed > 0), Command("Step", ".", step)]
+        return [Command("Play", "Space", play, overrides.speed > 0), Command("Step", ".", step)]
 
     def _tools(self) -> list[Command]:
         def tool(key: int, label: str) -> Command:
@@ -190,10 +192,10 @@ class Commands:
         return [tool(key, label) for key, label in enumerate(_TOOLS, 1)]
 
     def _speed_slider(self) -> None:
-        stage, flags = self._state.runtime.stage, imgui.SliderFlags.ALWAYS_CLAMP
+        overrides, flags = self._state.host.overrides, imgui.SliderFlags.ALWAYS_CLAMP
         imgui.set_next_item_width(90)
         _, self._speed = imgui.slider_float("##speed", self._speed, 0.02, 1, "speed %.2f", flags)
-        stage.speed = stage.speed and self._speed
+        overrides.speed = overrides.speed and self._speed
         imgui.separator()
 
     def _options(self, menu: str) -> None:
@@ -231,9 +233,10 @@ class Commands:
         state = self._state
         ahead = self._view.position + _AHEAD * self._view.camera.forward
         position = (ahead if place is None else place).round(2).tolist()
+        pose = {"position": position, "rotation": rotation}
         state.selected = state.edits.create(
             f"add {name}",
-            lambda: state.app.spawn(*parts, position=position, rotation=rotation, name=name),
+            lambda: spawning.spawn(parts, pose, name, (), shadow=True),
         )
 
 

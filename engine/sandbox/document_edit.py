@@ -10,7 +10,7 @@ from pyglm import glm
 
 from engine.components import COMPONENTS, Record, Transform
 from engine.components.fields import LiveVector
-from engine.components.record import fields_of
+from engine.components.record import changed_values, fields_of
 from engine.components.settings import Settings
 from engine.components.transform import Pose, child_pose, local_fields, transform_of
 from engine.loaders.scene.capture import Capture
@@ -80,7 +80,7 @@ class DocumentEdit:
             return
         kind = engine_class(kind)
         if component := component_of(entity, kind):
-            names = fields_of(kind) if entry.is_modelled(kind) else component._changed()
+            names = fields_of(kind) if entry.is_modelled(kind) else changed_values(component)
             self._set(entry.components, kind, {it: stored_value(component, it) for it in names})
         else:
             self._set(entry.components, kind, None if entry.part_of else _ABSENT)

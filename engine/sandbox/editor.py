@@ -1,7 +1,6 @@
 """One frame of the sandbox."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from slimgui import imgui
 from slimgui.imgui import WindowFlags
@@ -14,6 +13,7 @@ from engine.sandbox.editor_state import EditorState
 from engine.sandbox.files import Files
 from engine.sandbox.fly_camera import FlyCamera
 from engine.sandbox.gui import Gui, plain
+from engine.sandbox.host import EditorHost
 from engine.sandbox.inspector import Inspector
 from engine.sandbox.probe import Probe
 from engine.sandbox.projection import Projection
@@ -21,35 +21,31 @@ from engine.sandbox.tree import Tree
 from engine.sandbox.viewport import Viewport
 from engine.world.journal import component_of
 
-if TYPE_CHECKING:
-    from engine.app.app import App
-
 _TREE_WIDTH, _INSPECTOR_WIDTH, _WIDEST_SHARE = 210, 330, 0.36  # points, and of the window
 _FIXED = WindowFlags.NO_TITLE_BAR | WindowFlags.NO_RESIZE | WindowFlags.NO_MOVE
 _ADVICE = "{} fly, and the right button looks. Click to select."
 
 
 class Editor:
-    def __init__(self, app: "App") -> None:
-        self._app, self._runtime = app, app._runtime
-        window = app._window_loop.window if app._window_loop else None
-        self._gui = Gui(self._runtime.renderer, self._runtime.stage, self._runtime.controls, window)
+    def __init__(self, host: EditorHost) -> None:
+        self._host = host
+        self._gui = Gui(host.renderer, host.display, host.clock, host.controls, host.window)
         self._is_open = False
         self._take_up_level()
 
     def run(self, dropped: list[Path]) -> None:
-        runtime = self._runtime
+        host = self._host
         if not self.state.is_current:
             self._take_up_level()
         self.state.edits.history.confirm()
         self.files.is_opening = False
-        if runtime.overlay.sandbox != self._is_open:
-            self._switch(is_open=runtime.overlay.sandbox)
-        frame, reports = runtime.stage.frame, runtime.controls._diverted
+        if host.overlay.sandbox != self._is_open:
+            self._switch(is_open=host.overlay.sandbox)
+        frame, reports = host.frame_state.frame, host.controls.diverted
         if reports is None or frame is None:
             return
-        runtime.controls._diverted = []
-        runtime.renderer.load(frame)
+        host.controls.diverted = []
+        host.renderer.load(frame)
         self._gui.begin(reports)
         self.state.pointer = self._gui.pointer
         self._lay_out(frame, dropped)
@@ -68,10 +64,10 @@ class Editor:
         self._gui.close()
 
     def _take_up_level(self) -> None:
-        self.state = state = EditorState(self._app)
+        self.state = state = EditorState(self._host)
         self.files, self.fly_camera, self.probe = (
             Files(state),
-            FlyCamera(self._runtime.stage),
+            FlyCamera(self._host.overrides),
             Probe(state),
         )
         self.viewport, self.tree = Viewport(state, self.probe), Tree(state)
@@ -80,11 +76,11 @@ class Editor:
         self.fly_camera.come_back()
 
     def _switch(self, *, is_open: bool) -> None:
-        stage, controls = self._runtime.stage, self._runtime.controls
-        self._is_open, stage.speed, stage.hides_hud = is_open, float(not is_open), is_open
-        controls._let_go()
+        overrides, controls = self._host.overrides, self._host.controls
+        self._is_open, overrides.speed, overrides.hides_hud = is_open, float(not is_open), is_open
+        controls.let_go()
         start = [("release_all",), ("point_mouse", *controls.mouse_position)]
-        controls._diverted = list(start) if is_open else None
+        controls.diverted = list(start) if is_open else None
         self.fly_camera.come_back()
 
     def _lay_out(self, frame: Frame, dropped: list[Path]) -> None:
@@ -108,7 +104,7 @@ class Editor:
         self._show_status(left, width - right, height)
         self.files.show()
         is_widget = (component_of(state.selected or 0, it) for it in (HudText, HudImage, Crosshair))
-        self._runtime.stage.hides_hud = not any(is_widget)
+        self._host.overrides.hides_hud = not any(is_widget)
 
     def _show_details(self) -> None:
         state = self.state
@@ -137,7 +133,7 @@ class Editor:
         imgui.end_tab_bar()
 
     def _show_status(self, left: float, right: float, bottom: float) -> None:
-        state, fault = self.state, self._runtime.overlay.fault
+        state, fault = self.state, self._host.overlay.fault
         imgui.set_next_window_pos((left, bottom), pivot=(0, 1))
         imgui.set_next_window_size((right - left, 0))
         if imgui.begin("status", flags=_FIXED | WindowFlags.NO_SCROLLBAR | WindowFlags.NO_INPUTS)[
@@ -150,7 +146,7 @@ class Editor:
             )
             imgui.same_line()
             color = theme.ALARM if state.is_complaining or fault else theme.FAINT
-            advice = _ADVICE.format(" ".join(map(self._runtime.controls.label, "wasdqe")))
+            advice = _ADVICE.format(" ".join(map(self._host.controls.label, "wasdqe")))
             imgui.text_colored(color, plain(fault or state.status or advice))
             imgui.pop_text_wrap_pos()
         imgui.end()

@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import esper
 
@@ -10,18 +9,16 @@ from engine.core.errors import GloamError
 from engine.loaders.scene.capture import Capture
 from engine.sandbox.authoring import Authoring
 from engine.sandbox.edits import Edits
-
-if TYPE_CHECKING:
-    from engine.app.app import App
+from engine.sandbox.host import EditorHost
 
 
 class EditorState:
     """One level's. Another level gets a new one."""
 
-    def __init__(self, app: "App") -> None:
-        self.app, self.runtime = app, app._runtime
-        self.level, self.world = self.runtime.levels.current, esper.current_world
-        self.scene = self.runtime.scene
+    def __init__(self, host: EditorHost) -> None:
+        self.host = host
+        self.level, self.world = self.host.current.level, esper.current_world
+        self.scene = self.host.scene
         self.authoring = Authoring(self.level, self._capture)
         self.edits = Edits(self.scene, self.authoring)
         self.status, self.is_complaining = "", False
@@ -41,7 +38,7 @@ class EditorState:
 
     @property
     def is_current(self) -> bool:
-        return self.runtime.levels.current is self.level and esper.current_world == self.world
+        return self.host.current.level is self.level and esper.current_world == self.world
 
     def say(self, status: str, *, is_complaint: bool = False) -> None:
         self.status, self.is_complaining = status, is_complaint
@@ -56,4 +53,4 @@ class EditorState:
 
     def _capture(self) -> Capture:
         self.scene.sync()
-        return Capture(self.level.registry, self.runtime.animation.posed_fields())
+        return Capture(self.level.registry, self.host.posed_fields())

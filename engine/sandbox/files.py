@@ -7,7 +7,7 @@ from pathlib import Path
 from slimgui import imgui
 
 from engine.core.errors import say
-from engine.loaders.scene.writer import describe_omissions
+from engine.loaders.scene.writer import describe_omissions, write_scene
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.file_dialog import FileDialog, begin_dialog
 from engine.sandbox.gui import plain
@@ -29,7 +29,7 @@ class Files:
         is_waived, self._is_waived = self._is_waived, False  # once: what follows may yet fail
         if self._state.edits.history.is_saved or is_waived or not self._state.is_current:
             return True
-        self._question, self._state.runtime.overlay.sandbox = (doing, proceed), True
+        self._question, self._state.host.overlay.sandbox = (doing, proceed), True
         return False
 
     def save(self, then: Callable[[], object] = lambda: None) -> None:
@@ -50,7 +50,7 @@ class Files:
     def open(self, path: Path) -> None:
         def switch() -> None:
             with self._state.trying():
-                self._state.app.switch_level(path)
+                self._state.host.switch_level(path)
                 self.is_opening = True
 
         if self.allows(f"Opening {path.name}", switch):
@@ -82,8 +82,8 @@ class Files:
     def _write(self, path: Path, then: Callable[[], object]) -> None:
         state = self._state
         with state.trying():
-            document = state.authoring.document_for(path, state.runtime.settings)
-            omitted = state.app._write(path, document) | state.authoring.omitted
+            document = state.authoring.document_for(path, state.host.settings_sources)
+            omitted = write_scene(path, document, state.level.registry) | state.authoring.omitted
             if not state.edits.history.is_all_in(document):
                 omitted["the edits to some entities"] = "they do not come from this file"
             self.path = path

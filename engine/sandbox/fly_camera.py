@@ -6,7 +6,7 @@ import numpy as np
 from slimgui import imgui
 from slimgui.imgui import Key, MouseButton
 
-from engine.extract.frame import EditorCamera, Stage
+from engine.core.editor_overrides import EditorCamera, EditorOverrides
 from engine.maths import geometry
 from engine.maths.arrays import Floats
 from engine.sandbox.projection import Projection
@@ -17,8 +17,8 @@ _AXES = ((Key.KEY_D, Key.KEY_A), (Key.KEY_E, Key.KEY_Q), (Key.KEY_S, Key.KEY_W))
 
 
 class FlyCamera:
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
+    def __init__(self, overrides: EditorOverrides) -> None:
+        self._overrides = overrides
         self.speed, self.culls_for_player = 4.0, False
         self._is_looking = False
 
@@ -41,7 +41,7 @@ class FlyCamera:
             )
             back = math.sin(yaw) * math.cos(pitch), math.sin(pitch), math.cos(yaw) * math.cos(pitch)
             basis = geometry.basis_facing(np.array([back]))[0]
-        if way.any() or turn.any() or self._stage.editor_camera:
+        if way.any() or turn.any() or self._overrides.camera:
             self._go(position + basis @ way * self.speed, basis)
 
     def approach(self, view: Projection, box: Floats) -> None:
@@ -52,10 +52,10 @@ class FlyCamera:
         self._go((low + high) / 2 - view.camera.forward * distance, view.camera.basis)
 
     def come_back(self) -> None:
-        self._stage.editor_camera = None
+        self._overrides.camera = None
 
     def _go(self, position: Floats, basis: Floats) -> None:
-        self._stage.editor_camera = EditorCamera(position, basis, self.culls_for_player)
+        self._overrides.camera = EditorCamera(position, basis, self.culls_for_player)
 
 
 def _is_down(key: Key) -> int:

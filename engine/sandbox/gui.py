@@ -7,8 +7,9 @@ import unicodedata
 from slimgui import imgui
 from slimgui.imgui import Key
 
-from engine.core.input import Input, Report
-from engine.extract.frame import Stage
+from engine.core.clock import Clock
+from engine.core.display import Display
+from engine.core.input_state import InputState, Report
 from engine.platform import Window
 from engine.render.renderer import Renderer
 from engine.resources.font import default_typeface, fallback_typefaces
@@ -38,10 +39,16 @@ class Gui:
     """A game may use Dear ImGui too, so `end` makes its context current again."""
 
     def __init__(
-        self, renderer: Renderer, stage: Stage, controls: Input, window: Window | None
+        self,
+        renderer: Renderer,
+        display: Display,
+        clock: Clock,
+        controls: InputState,
+        window: Window | None,
     ) -> None:
         self._controls = controls
-        self._stage, self._window, self._painter = stage, window, Painter(renderer)
+        self._window, self._painter = window, Painter(renderer)
+        self._display, self._clock = display, clock
         self.pointer = (0.0, 0.0)  # from the bottom left. Dear ImGui's is rounded to whole points
         self._waiting: collections.deque[Report] = collections.deque()
         self._chording: set[str] = set()
@@ -57,12 +64,12 @@ class Gui:
         self._leave()
 
     def begin(self, reports: list[Report]) -> None:
-        self._outer, stage = imgui.get_current_context(), self._stage
+        self._outer = imgui.get_current_context()
         imgui.set_current_context(self._context)
-        io, ratio = imgui.get_io(), stage.pixel_ratio
-        io.display_size = stage.size[0] / ratio, stage.size[1] / ratio
+        io, ratio = imgui.get_io(), self._display.pixel_ratio
+        io.display_size = self._display.size[0] / ratio, self._display.size[1] / ratio
         io.display_framebuffer_scale = ratio, ratio
-        io.delta_time = max(stage.dt, 1e-4)
+        io.delta_time = max(self._clock.dt, 1e-4)
         self._waiting += reports
         self._feed()
         imgui.new_frame()  # type: ignore[no-untyped-call]
@@ -74,7 +81,7 @@ class Gui:
         if self._window and is_copying:
             self._window.clipboard = imgui.get_clipboard_text()
         if imgui.get_io().want_text_input:
-            self._controls._request_text()
+            self._controls.request_text()
         imgui.render()
         self._painter.paint(imgui.get_draw_data(), imgui.get_io().display_size)
         self._leave()
@@ -134,7 +141,7 @@ class Gui:
     def _imgui_key(self, name: str) -> Key | None:
         """Return the key to report: by its position, but with Ctrl or Command, by its letter."""
         if any(not held.endswith("alt") for held in self._chording):
-            if letter := self._controls._shortcut_letter(name):
+            if letter := self._controls.shortcut_letter(name):
                 return _KEYS[letter]
             return None if name in _TYPED else _KEYS.get(name)
         is_text = name in _TYPED and imgui.get_io().want_text_input

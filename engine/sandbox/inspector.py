@@ -40,7 +40,7 @@ class Inspector:
         imgui.pop_id()
 
     def show_settings(self) -> None:
-        self._fields(self._state.runtime.settings, None)
+        self._fields(self._state.host.settings_sources.settings, None)
 
     def _component(self, entity: int, kind: type, component: object) -> None:
         imgui.push_id(f"{kind.__module__}.{kind.__name__}")

@@ -102,13 +102,14 @@ class Probe:
 
     def _measure(self, picked: Picked) -> int:
         """Again in each frame, so that it follows edits. Returns how many lights there are."""
-        runtime = self._state.runtime
-        runtime.raycaster.catch_up()
-        point, linear = picked.point + _LIFT * picked.normal, runtime.settings.pipeline == "hdr"
-        casters, lights = runtime.raycaster.casters(), runtime.scene.slots_with(LightComponent)
-        found = sample_lights(
-            runtime.scene, runtime.raycaster, point, casters, lights, linear=linear
+        host = self._state.host
+        host.raycaster.catch_up()
+        point, linear = (
+            picked.point + _LIFT * picked.normal,
+            host.settings_sources.settings.pipeline == "hdr",
         )
+        casters, lights = host.raycaster.casters(), host.scene.slots_with(LightComponent)
+        found = sample_lights(host.scene, host.raycaster, point, casters, lights, linear=linear)
         facing = (found.to_light @ picked.normal).clip(min=0)
         distances = np.linalg.norm(found.lights["position"], axis=1)
         order = np.lexsort([distances, found.strength == 0, -found.falloff, -found.unshadowed])

@@ -51,11 +51,11 @@ class Viewport:
             state.selected = picked and self._meant(int(state.scene.entities[picked.slot]))
 
     def under_mouse(self, frame: Frame) -> Picked | None:
-        runtime = self._state.runtime
-        (width, height), ratio = runtime.stage.size, runtime.stage.pixel_ratio
+        host = self._state.host
+        (width, height), ratio = host.display.size, host.display.pixel_ratio
         x, y = (int(np.floor(along * ratio)) for along in self._state.pointer)
         is_inside = 0 <= x < width and 0 <= y < height
-        return pick(runtime.renderer, frame, (width, height), x, y) if is_inside else None
+        return pick(host.renderer, frame, (width, height), x, y) if is_inside else None
 
     def box_of_selection(self, frame: Frame) -> Floats | None:
         """Round its meshes and those under it."""

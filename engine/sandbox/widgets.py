@@ -30,7 +30,7 @@ _last_angles: list[float] = []  # as entered: read back from a rotation, they wo
 def for_field(field: Field[Any, Any], value: Any) -> Any:
     """Like each of these, it returns the new value or UNCHANGED."""
     if isinstance(field, Choice):
-        return _choice(value, field._options)
+        return _choice(value, field.options)
     if isinstance(field, Color):
         changed, color = imgui.color_edit3(_ID, value, imgui.ColorEditFlags.DISPLAY_HEX)
         return tuple(map(_tidied, np.clip(color, 0, 1))) if changed else UNCHANGED

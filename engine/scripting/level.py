@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import esper
 
-from engine.core.input import KeyHandler
+from engine.core.input_state import InputState, KeyHandler
 from engine.loaders.scene.document import SceneDocument
 from engine.loaders.scene.registry import Registry
 from engine.physics import body_holding
@@ -97,3 +97,15 @@ class Level:
         self.events.clear()
         self.key_handlers.clear()
         self.load_steps, self.behaviours = [], Behaviours(self.tasks)
+
+
+class CurrentLevel:
+    """Holds the level that is running, so that the systems follow a switch of level."""
+
+    def __init__(self, level: Level, controls: InputState) -> None:
+        self.level, self._controls = level, controls
+
+    def fixed_update(self, dt: float) -> None:
+        """Call the game's handlers of one fixed step, with the input since the last one."""
+        with self._controls.fixed_step():
+            self.level.events.emit("fixed_update", dt)

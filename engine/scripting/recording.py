@@ -7,7 +7,7 @@ import msgspec
 
 from engine.core import paths
 from engine.core.errors import BadFileError
-from engine.core.input import HELD, REPORTS, Input, Report
+from engine.core.input_state import HELD, REPORTS, InputState, Report
 from engine.core.writing import replace_file
 from engine.loaders.reading import blame
 
@@ -32,22 +32,28 @@ class Recording:
         replace_file(paths.from_caller(file), f'{{"recording": 1, "frames": [\n{rows}\n]}}\n')
 
 
+def frames_of(recording: Recording) -> list[tuple[float, list[Report]]]:
+    """Return a recording's own list, which has the `dt` and the input of each frame."""
+    return recording._frames
+
+
 def read_recording(path: Path) -> Recording:
     paths.require_file(path, "recording")
     recording = Recording()
     try:
-        recording._frames = msgspec.json.decode(path.read_text("utf-8-sig"), type=_File).frames
+        frames = msgspec.json.decode(path.read_text("utf-8-sig"), type=_File).frames
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise BadFileError(f"{path} is no recording of Gloam's: {error}") from None
-    trial = Input()  # so that a fault is found before any frame is played
-    for index, (_, reports) in enumerate(recording._frames):
+    trial = InputState()  # so that a fault is found before any frame is played
+    for index, (_, reports) in enumerate(frames):
         with blame(f"{path}: frames[{index}]"):
             deliver(reports, trial)
+    frames_of(recording).extend(frames)
     return recording
 
 
-def deliver(reports: list[Report], controls: Input) -> None:
+def deliver(reports: list[Report], controls: InputState) -> None:
     for report in reports:
         if not report or report[0] not in (*REPORTS, HELD):
             raise ValueError(f"{list(report)} must start with one of {', '.join(REPORTS)}, {HELD}")
-        (controls._hold if report[0] == HELD else getattr(controls, report[0]))(*report[1:])
+        (controls.hold_silently if report[0] == HELD else getattr(controls, report[0]))(*report[1:])

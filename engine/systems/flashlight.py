@@ -1,29 +1,33 @@
 """Keeping each Flashlight in the player's hand."""
 
+from collections.abc import Callable
+
 import esper
 from pyglm import glm
 
-from engine.app.levels import Levels
 from engine.components import Flashlight, LightComponent, Transform
 from engine.components.record import fields_of
 from engine.components.transform import position_towards, rotation_towards, world_pose
 from engine.core.errors import WorldError
-from engine.core.input import Input
+from engine.core.input_state import InputState
 from engine.maths import glm_helpers
-from engine.systems.physics import PhysicsSystem
+from engine.scripting.level import CurrentLevel
 from engine.world.scene import Scene
 
 _CLEARANCE = 0.05  # metres
+
+# Takes a start, a direction, a reach and an entity to ignore. Returns the free distance.
+RoomQuery = Callable[[glm.dvec3, glm.dvec3, float, int], float]
 
 
 class FlashlightSystem(esper.Processor):
     """Runs after all that moves the camera and before anything is drawn, so the beam never lags."""
 
     def __init__(
-        self, scene: Scene, controls: Input, levels: Levels, physics: PhysicsSystem
+        self, scene: Scene, controls: InputState, current: CurrentLevel, room: RoomQuery
     ) -> None:
-        self._scene, self._levels, self._physics = scene, levels, physics
-        controls._on_engine_key("flashlight", self._switch)
+        self._scene, self._current_level, self._room = scene, current, room
+        controls.on_engine_key("flashlight", self._switch)
 
     def process(self, dt: float) -> None:
         scene = self._scene
@@ -58,11 +62,11 @@ class FlashlightSystem(esper.Processor):
         if not (length := glm.length(arm)):
             return eye
         reach, bearer = length + _CLEARANCE, int(self._scene.entities[camera])
-        room = self._physics.room(eye, arm / length, reach, bearer)
+        room = self._room(eye, arm / length, reach, bearer)
         return eye + arm * (max(room - _CLEARANCE, 0) / length if room < reach else 1)
 
     def _switch(self) -> None:
-        if self._levels.current.paused:
+        if self._current_level.level.paused:
             return
         for slot in self._scene.slots_with(Flashlight).tolist():
             if light := self._scene.component(slot, LightComponent):

@@ -2,7 +2,7 @@
 
 import esper
 
-from engine.extract.frame import Stage
+from engine.extract.frame import FrameState
 from engine.render.renderer import Renderer
 
 
@@ -13,11 +13,12 @@ class FogPass(esper.Processor):
     front of itself and MSAA smooths the outline of a beam like any other edge.
     """
 
-    def __init__(self, stage: Stage, renderer: Renderer) -> None:
-        self._stage, self._renderer = stage, renderer
+    def __init__(self, frame_state: FrameState, renderer: Renderer) -> None:
+        self._renderer = renderer
+        self._frame_state = frame_state
 
     def process(self, dt: float) -> None:
-        frame, renderer = self._stage.frame, self._renderer
+        frame, renderer = self._frame_state.frame, self._renderer
         if frame and frame.effects.scattering:
             renderer.load(frame)
             light = renderer.draw_effect(frame, "scatter.frag", renderer.light_code)

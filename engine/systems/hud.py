@@ -9,8 +9,10 @@ from PIL import Image, features
 
 from engine.components import Crosshair, HudImage, HudText
 from engine.components.hud import ANCHORS
+from engine.core.display import Display
+from engine.core.editor_overrides import EditorOverrides
 from engine.core.errors import WarnOnce
-from engine.extract.frame import Stage
+from engine.extract.frame import FrameState
 from engine.extract.hud_layout import KINDS, Parents, Placed, Widget, find_parents, place_widgets
 from engine.gpu.device import State
 from engine.gpu.targets import Rectangle, Target
@@ -40,21 +42,25 @@ class _Card(NamedTuple):
 class HudSystem(esper.Processor):
     """Lays everything out again when any of it changes, but sets only the text that is new."""
 
-    def __init__(self, scene: Scene, stage: Stage, renderer: Renderer, warn_once: WarnOnce) -> None:
-        self._scene, self._stage, self._renderer, self._warn_once = (
-            scene,
-            stage,
-            renderer,
-            warn_once,
-        )
+    def __init__(
+        self,
+        scene: Scene,
+        display: Display,
+        overrides: EditorOverrides,
+        frame_state: FrameState,
+        renderer: Renderer,
+        warn_once: WarnOnce,
+    ) -> None:
+        self._scene, self._renderer, self._warn_once = scene, renderer, warn_once
+        self._display, self._overrides, self._frame_state = display, overrides, frame_state
         self._cards: list[_Card] = []
         self._textures: dict[Hashable, Texture] = {}
         self._used: set[Hashable] = set()
         self._laid_out_for: object = None
 
     def process(self, dt: float) -> None:
-        frame, renderer = self._stage.frame, self._renderer
-        if frame is None or renderer.canvas.scene is None or self._stage.hides_hud:
+        frame, renderer = self._frame_state.frame, self._renderer
+        if frame is None or renderer.canvas.scene is None or self._overrides.hides_hud:
             return
         self._scene.sync()
         parents = self._parents(frame.origin, frame.camera)
@@ -67,7 +73,7 @@ class HudSystem(esper.Processor):
             renderer.canvas.draw_over(self._draw)
 
     def entity_at(self, points: tuple[float, float]) -> int | None:
-        x, y = (along * self._stage.pixel_ratio for along in points)
+        x, y = (along * self._display.pixel_ratio for along in points)
         for entity, _, (left, bottom, width, height), border, _, takes_mouse in self._cards[::-1]:
             is_over = border <= x - left < width - border and border <= y - bottom < height - border
             if takes_mouse and is_over and esper.entity_exists(entity):
@@ -84,7 +90,7 @@ class HudSystem(esper.Processor):
         self._scene.sync()
         for placed in self._place(self._parents(origin, camera)):
             if placed.entity == entity:
-                x, y = ((placed.corner + placed.size / 2) / self._stage.pixel_ratio).tolist()
+                x, y = ((placed.corner + placed.size / 2) / self._display.pixel_ratio).tolist()
                 return x, y
         return None
 
@@ -98,10 +104,10 @@ class HudSystem(esper.Processor):
         if not any(len(self._scene.slots_with(kind)) for kind in KINDS):
             return Parents({}, {})
         self._scene.propagate_transforms()
-        return find_parents(self._scene, np.array(self._stage.size), origin, camera)
+        return find_parents(self._scene, np.array(self._display.size), origin, camera)
 
     def _state(self, parents: Parents) -> object:
-        scene, state = self._scene, [self._stage.size, self._stage.pixel_ratio, parents]
+        scene, state = self._scene, [self._display.size, self._display.pixel_ratio, parents]
         for kind in KINDS:
             if len(slots := scene.slots_with(kind)):
                 arrays = scene.entities[slots], *scene.values(kind, slots).values()
@@ -109,7 +115,7 @@ class HudSystem(esper.Processor):
         return state
 
     def _place(self, parents: Parents) -> list[Placed]:
-        window, ratio = np.array(self._stage.size), self._stage.pixel_ratio
+        window, ratio = np.array(self._display.size), self._display.pixel_ratio
         return place_widgets(self._scene, parents, window, ratio, self._measure)
 
     def _lay_out(self, parents: Parents) -> None:
@@ -123,14 +129,14 @@ class HudSystem(esper.Processor):
         texture, border = self._picture(widget)
         size = np.subtract(texture.size, 2 * border) if texture else np.zeros(2)
         if isinstance(widget, HudImage):
-            return np.multiply(widget.size or size, self._stage.pixel_ratio)
+            return np.multiply(widget.size or size, self._display.pixel_ratio)
         return size
 
     def _card(self, placed: Placed) -> _Card | None:
         widget = placed.widget
         texture, border = self._picture(widget)
         corner, size = placed.corner - border, placed.size + 2 * border
-        is_outside = (corner >= self._stage.size).any() or (corner + size <= 0).any()
+        is_outside = (corner >= self._display.size).any() or (corner + size <= 0).any()
         if not (texture and widget.opacity) or is_outside:
             return None
         left, bottom, width, height = (
@@ -146,7 +152,7 @@ class HudSystem(esper.Processor):
             return self._image(vars(HudImage)["image"].resource(widget)), 0
         if isinstance(widget, HudText) and not widget.text:
             return None, 0
-        pixels = max(round(widget.size * self._stage.pixel_ratio), 1)
+        pixels = max(round(widget.size * self._display.pixel_ratio), 1)
         return self._marks(widget, pixels), text_raster.margin(pixels)
 
     def _image(self, picture: ImageData | None) -> Texture:
@@ -159,7 +165,7 @@ class HudSystem(esper.Processor):
             shape = widget.shape, pixels
             return self._texture(shape, lambda: text_raster.crosshair_picture(*shape))
         typeface = vars(HudText)["font"].resource(widget) or default_typeface()
-        width = widget.width and widget.width * self._stage.pixel_ratio
+        width = widget.width and widget.width * self._display.pixel_ratio
         setting = widget.text, typeface, pixels, width, ANCHORS[widget.anchor][0]
         if setting not in self._textures:
             self._check(widget.text, typeface)

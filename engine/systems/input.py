@@ -6,11 +6,11 @@ import esper
 import numpy as np
 
 from engine import physics
-from engine.app.levels import Levels
 from engine.components import Camera, Character, FirstPerson, Transform
 from engine.components.record import row_of, table_of
-from engine.core.input import Input
+from engine.core.input_state import InputState
 from engine.maths.arrays import Floats
+from engine.scripting.level import CurrentLevel
 from engine.world.scene import Scene
 
 _STEEPEST = math.radians(89)  # straight up or down, the heading would be lost
@@ -21,21 +21,21 @@ _CROUCHED_SPEED = 0.5
 
 
 class InputSystem(esper.Processor):
-    def __init__(self, scene: Scene, controls: Input, levels: Levels) -> None:
-        self._scene, self._controls, self._levels = scene, controls, levels
+    def __init__(self, scene: Scene, controls: InputState, current: CurrentLevel) -> None:
+        self._scene, self._controls, self._current_level = scene, controls, current
         self._steered: Character | None = None
 
     def process(self, dt: float) -> None:
-        scene, level = self._scene, self._levels.current
+        scene, level = self._scene, self._current_level.level
         was_paused = level.paused
         scene.sync()
         level.tasks.begin_frame(dt)
         is_stopped = was_paused or not level.time_scale
         if not level.events.has("fixed_update"):  # a handler added later must not see old presses
-            self._controls._drop_fixed_step_events()
-        self._controls._begin_frame(level.tasks.call)
+            self._controls.drop_fixed_step_events()
+        self._controls.begin_frame(level.tasks.call)
         if is_stopped:  # what is pressed in a pause menu is not for the game
-            self._controls._drop_fixed_step_events()
+            self._controls.drop_fixed_step_events()
         scene.sync()  # a key's handler may have changed anything
         slot = scene.camera_slot()
         if was_paused or level.paused:

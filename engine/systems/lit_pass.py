@@ -3,7 +3,8 @@
 import esper
 
 from engine.components.settings import Settings
-from engine.extract.frame import DrawList, Frame, Stage
+from engine.core.display import Display
+from engine.extract.frame import DrawList, Frame, FrameState
 from engine.gpu.device import State
 from engine.maths.color import working
 from engine.render.renderer import Renderer
@@ -19,15 +20,18 @@ _WORTHWHILE_BATCHES = range(8, 200)  # fewer hide little; more cost too many cal
 class LitPass(esper.Processor):
     """Shades every visible mesh in one pass, or draws the debug view that the settings ask for."""
 
-    def __init__(self, stage: Stage, settings: Settings, renderer: Renderer) -> None:
-        self._stage, self._settings, self._renderer = stage, settings, renderer
+    def __init__(
+        self, frame_state: FrameState, display: Display, settings: Settings, renderer: Renderer
+    ) -> None:
+        self._settings, self._renderer = settings, renderer
+        self._frame_state, self._display = frame_state, display
 
     def process(self, dt: float) -> None:
-        frame, settings, renderer = self._stage.frame, self._settings, self._renderer
+        frame, settings, renderer = self._frame_state.frame, self._settings, self._renderer
         if frame is None:
             return
         renderer.load(frame)
-        target = renderer.canvas.prepare(self._stage.size, frame, settings.msaa)
+        target = renderer.canvas.prepare(self._display.size, frame, settings.msaa)
         is_lit, deferred = settings.view == "lit", frame.effects.hdr_target
         fragment = "lit.frag" if is_lit else "inspect.frag"
         features = renderer.features | ({"MULTISAMPLED"} if target.samples else set())

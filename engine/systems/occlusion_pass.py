@@ -2,18 +2,19 @@
 
 import esper
 
-from engine.extract.frame import Stage
+from engine.extract.frame import FrameState
 from engine.render.renderer import Renderer
 
 
 class OcclusionPass(esper.Processor):
     """Runs before the lit pass, so that it dims ambient light and the sky's, and no lamp's."""
 
-    def __init__(self, stage: Stage, renderer: Renderer) -> None:
-        self._stage, self._renderer = stage, renderer
+    def __init__(self, frame_state: FrameState, renderer: Renderer) -> None:
+        self._renderer = renderer
+        self._frame_state = frame_state
 
     def process(self, dt: float) -> None:
-        frame, renderer = self._stage.frame, self._renderer
+        frame, renderer = self._frame_state.frame, self._renderer
         if frame and frame.effects.occlusion:
             renderer.load(frame)
             renderer.uniforms["ambient_occlusion"] = renderer.draw_effect(frame, "occlusion.frag")

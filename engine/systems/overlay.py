@@ -8,10 +8,12 @@ import numpy as np
 
 from engine.components import Character, FirstPerson, Flashlight
 from engine.components.settings import VIEWS, Settings
-from engine.core.input import Input
+from engine.core.clock import Clock
+from engine.core.display import Display
+from engine.core.input_state import InputState
 from engine.core.overlay import Overlay
 from engine.core.stats import Stats
-from engine.extract.frame import Frame, Stage
+from engine.extract.frame import Frame, FrameState
 from engine.gpu.buffers import Vertices
 from engine.gpu.device import State
 from engine.gpu.targets import Target
@@ -32,24 +34,27 @@ class OverlaySystem(esper.Processor):
         self,
         shown: Overlay,
         scene: Scene,
-        stage: Stage,
+        frame_state: FrameState,
+        display: Display,
+        clock: Clock,
         settings: Settings,
         stats: Stats,
-        controls: Input,
+        controls: InputState,
         renderer: Renderer,
     ) -> None:
-        self._shown, self._scene, self._stage, self._settings = shown, scene, stage, settings
+        self._shown, self._scene, self._settings = shown, scene, settings
+        self._frame_state, self._display, self._clock = frame_state, display, clock
         self._stats, self._controls, self._renderer = stats, controls, renderer
         self._lines = Vertices(renderer.device, {0: 3, 1: 4})
         self._panels: dict[str, tuple[object, Texture]] = {}
         self._stat_rows: list[Row] = []
         self._frame_times: list[float] = []
-        controls._on_engine_key("next_view", self._next_view)
+        controls.on_engine_key("next_view", self._next_view)
         for part in ("keys", "stats", "shadow_maps", "lights", "sandbox"):
-            controls._on_engine_key(f"show_{part}", functools.partial(self._toggle, part))
+            controls.on_engine_key(f"show_{part}", functools.partial(self._toggle, part))
 
     def process(self, dt: float) -> None:
-        frame, canvas, shown = self._stage.frame, self._renderer.canvas, self._shown
+        frame, canvas, shown = self._frame_state.frame, self._renderer.canvas, self._shown
         if frame is None or canvas.scene is None:
             return
         self._renderer.load(frame)
@@ -92,7 +97,7 @@ class OverlaySystem(esper.Processor):
 
     def _current_stats(self) -> list[Row]:
         times = self._frame_times
-        times.append(self._stage.real_dt or self._stage.dt)
+        times.append(self._clock.real_dt or self._clock.dt)
         if not self._stat_rows or sum(times) >= _STATS_PERIOD:
             self._stat_rows = texts.stat_rows(self._stats, self._settings, sum(times) / len(times))
             times.clear()
@@ -100,7 +105,7 @@ class OverlaySystem(esper.Processor):
 
     def _draw_panel(self, name: str, rows: list[Row], anchor: tuple[float, float]) -> None:
         """`anchor` runs from (0, 0), the bottom left corner, to (1, 1)."""
-        scale = self._stage.pixel_ratio
+        scale = self._display.pixel_ratio
         content, texture = self._panels.get(name, (None, None))
         if texture is None or content != (rows, scale):
             card = panel(rows, scale)
@@ -114,7 +119,7 @@ class OverlaySystem(esper.Processor):
         self._renderer.canvas.draw_over(functools.partial(self._place, texture, anchor))
 
     def _place(self, texture: Texture, anchor: tuple[float, float], picture: Target) -> None:
-        margin = _MARGIN * self._stage.pixel_ratio
+        margin = _MARGIN * self._display.pixel_ratio
         room = np.subtract(picture.size, texture.size) - 2 * margin
         left, bottom = np.round(margin + room * anchor).astype(int).tolist()
         picture.begin(_BLENDED, (left, bottom, texture.size[0], texture.size[1]))
@@ -131,7 +136,7 @@ class OverlaySystem(esper.Processor):
         views = frame.shadows.views[~frame.shadows.views["stale"]]
         if not len(views):
             return
-        (width, height), margin = picture.size, round(_MARGIN * self._stage.pixel_ratio)
+        (width, height), margin = picture.size, round(_MARGIN * self._display.pixel_ratio)
         room = width * 0.6, height * 0.5
         columns = max(range(1, len(views) + 1), key=lambda n: _cell(room, len(views), n))
         cell = max(int(_cell(room, len(views), columns)), 2)

@@ -4,14 +4,12 @@ import contextlib
 import math
 import time
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import esper
 from pyglm import glm
 
 from engine import physics
-from engine.app.levels import Levels
 from engine.components import Character, Collider, RigidBody
 from engine.components.record import table_of
 from engine.components.settings import Settings
@@ -19,25 +17,13 @@ from engine.components.vector import Vector
 from engine.core.errors import WarnOnce, WorldError
 from engine.core.saved_state import EntityRef
 from engine.physics import STEP
+from engine.physics.hit import Hit
 from engine.physics.state import PhysicsState
+from engine.scripting.level import CurrentLevel
 from engine.world.scene import Scene
 
 if TYPE_CHECKING:
     from engine.physics.simulation import Simulation
-
-
-@dataclass(frozen=True)
-class Hit:
-    """Where a ray met a Collider or a Character, `distance` metres along.
-
-    `body` is that entity, or the one above it, that has a RigidBody or a Character.
-    """
-
-    entity: int
-    point: Vector
-    normal: Vector
-    distance: float
-    body: int | None
 
 
 class PhysicsSystem(esper.Processor):
@@ -46,12 +32,12 @@ class PhysicsSystem(esper.Processor):
     state_type = PhysicsState
 
     def __init__(
-        self, scene: Scene, settings: Settings, levels: Levels, warn_once: WarnOnce
+        self, scene: Scene, settings: Settings, current: CurrentLevel, warn_once: WarnOnce
     ) -> None:
-        self._scene, self._settings, self._levels, self._warn_once = (
+        self._scene, self._settings, self._current_level, self._warn_once = (
             scene,
             settings,
-            levels,
+            current,
             warn_once,
         )
         self.forget()
@@ -65,7 +51,7 @@ class PhysicsSystem(esper.Processor):
         self.stepping_seconds = 0.0  # that the last frame's steps really took
 
     def process(self, dt: float) -> None:
-        level = self._levels.current
+        level = self._current_level.level
         simulation = self._current()
         level.tweens.moved.clear()
         steps = max(math.ceil((dt - self._ahead) / STEP - 1e-6), 0) if dt else 0
@@ -76,7 +62,7 @@ class PhysicsSystem(esper.Processor):
                 if simulation:
                     simulation.show(1)
                     simulation.bodies.begin_steps()
-                self._levels.fixed_update(STEP)
+                self._current_level.fixed_update(STEP)
                 simulation = self._current()
             if simulation:  # the picture lies between the last two steps
                 simulation.bodies.steer(1 + (self._ahead - (steps_left - 1) * STEP) / dt, dt / STEP)
@@ -95,7 +81,7 @@ class PhysicsSystem(esper.Processor):
 
     def snapshot(self) -> PhysicsState | None:
         """Return what the components do not hold, or None if nothing is in mid-play."""
-        level, state = self._levels.current, PhysicsState()
+        level, state = self._current_level.level, PhysicsState()
         self._follow_restart()
         if self._is_in_play or any(table_of(RigidBody).held.get("impulses", ())):
             with contextlib.suppress(WorldError):  # the next frame reports it; the save goes on
@@ -118,7 +104,7 @@ class PhysicsSystem(esper.Processor):
                 self._is_in_play = True
         for one, other in state.touching:
             pair = min(one.entity, other.entity), max(one.entity, other.entity)
-            self._levels.current.resume_touch(pair)
+            self._current_level.level.resume_touch(pair)
         self._ahead, self._is_fresh = state.ahead, True
 
     def ray(
@@ -155,7 +141,7 @@ class PhysicsSystem(esper.Processor):
         return hit.distance if hit else reach
 
     def _step(self, simulation: "Simulation", *, is_seen: bool) -> None:
-        level = self._levels.current
+        level = self._current_level.level
         pairs, crossed = simulation.step(is_seen=is_seen)
         if self._is_fresh:  # a level outlives its simulation when a reload fails
             pairs |= level.touching
@@ -183,5 +169,5 @@ class PhysicsSystem(esper.Processor):
             from engine.physics.simulation import Simulation  # which imports Rapier
 
             self._simulation = Simulation(scene)
-        self._simulation.take_in(self._settings.gravity, self._levels.current.tweens.moved)
+        self._simulation.take_in(self._settings.gravity, self._current_level.level.tweens.moved)
         return self._simulation

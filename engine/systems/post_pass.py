@@ -5,7 +5,7 @@ import itertools
 import esper
 
 from engine.components.settings import Settings
-from engine.extract.frame import Stage
+from engine.extract.frame import FrameState
 from engine.gpu.device import State
 from engine.gpu.samplers import Sampled
 from engine.gpu.targets import Target
@@ -23,12 +23,13 @@ class PostPass(esper.Processor):
     pixel already, which spares a software renderer a pass over the screen.
     """
 
-    def __init__(self, stage: Stage, settings: Settings, renderer: Renderer) -> None:
-        self._stage, self._settings, self._renderer = stage, settings, renderer
+    def __init__(self, frame_state: FrameState, settings: Settings, renderer: Renderer) -> None:
+        self._settings, self._renderer = settings, renderer
+        self._frame_state = frame_state
         self._glows: list[Target] = []
 
     def process(self, dt: float) -> None:
-        frame, renderer = self._stage.frame, self._renderer
+        frame, renderer = self._frame_state.frame, self._renderer
         scene, picture = renderer.canvas.scene, renderer.canvas.picture
         if not (frame and scene and picture):
             return

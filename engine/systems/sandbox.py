@@ -7,31 +7,30 @@ import esper
 
 from engine import sandbox
 from engine.core.errors import GloamError, WarnOnce
-from engine.core.input import Input
-from engine.core.overlay import Overlay
+from engine.sandbox.host import EditorHost
 
 if TYPE_CHECKING:
-    from engine.app.app import App
     from engine.sandbox.editor import Editor
 
 
 class SandboxSystem(esper.Processor):
-    def __init__(self, app: "App", shown: Overlay, controls: Input, warn_once: WarnOnce) -> None:
-        self._app, self._shown, self._controls, self._warn_once = app, shown, controls, warn_once
+    def __init__(self, host: EditorHost, warn_once: WarnOnce) -> None:
+        self._host, self._warn_once = host, warn_once
+        self._shown, self._controls = host.overlay, host.controls
         self.editor: Editor | None = None
 
     def process(self, dt: float) -> None:
-        if self._controls._dropped:  # unless the game has taken the sandbox's key away
+        if self._controls.dropped_files:  # unless the game has taken the sandbox's key away
             self._shown.sandbox |= bool(self._controls.keys("show_sandbox"))
         if self._shown.sandbox and not self.editor:
             if sandbox.is_available():
                 from engine.sandbox.editor import Editor
 
-                self.editor = Editor(self._app)
+                self.editor = Editor(self._host)
             else:
                 self._warn_once.warn("sandbox", sandbox.ABSENT)
                 self._shown.sandbox = False
-        dropped, self._controls._dropped = self._controls._dropped, []
+        dropped, self._controls.dropped_files = self._controls.dropped_files, []
         if self.editor:
             self.editor.run(dropped)
 

@@ -3,22 +3,22 @@
 import esper
 import numpy as np
 
-from engine.app.levels import Levels
 from engine.components import Script
 from engine.components.record import table_of
 from engine.maths.arrays import Ints
+from engine.scripting.level import CurrentLevel
 from engine.world.scene import Scene
 
 
 class ScriptSystem(esper.Processor):
-    def __init__(self, app: object, scene: Scene, levels: Levels) -> None:
-        self._app, self._scene, self._levels = app, scene, levels
+    def __init__(self, app: object, scene: Scene, current: CurrentLevel) -> None:
+        self._app, self._scene, self._current_level = app, scene, current
         self._restarts = -1
         self._seen: Ints = np.zeros(0, np.int64)  # each Script's entity and row, in one number
         self._due: list[int] = []
 
     def process(self, dt: float) -> None:
-        level = self._levels.current
+        level = self._current_level.level
         departed, self._scene.departed = self._scene.departed, []
         level.tasks.end_with(entity for entity in departed if not esper.entity_exists(entity))
         level.tasks.wake_due()
@@ -34,7 +34,7 @@ class ScriptSystem(esper.Processor):
         scene.sync()
         if self._restarts != scene.restarts:
             self._restarts, self._last_seen_tick, self._due = scene.restarts, 0, []
-            self._seen = np.array(self._levels.current.behaviours.entities(), np.int64) << 32
+            self._seen = np.array(self._current_level.level.behaviours.entities(), np.int64) << 32
         slots = scene.slots_with(Script)
         if not (len(slots) or len(self._seen)):
             return []

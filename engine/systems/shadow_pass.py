@@ -2,7 +2,7 @@
 
 import esper
 
-from engine.extract.frame import Stage
+from engine.extract.frame import FrameState
 from engine.gpu.device import State
 from engine.gpu.targets import Target
 from engine.render.renderer import Renderer
@@ -15,12 +15,13 @@ _CHOSEN_BIAS = State(depth_test=True, depth_clamp=True)
 class ShadowPass(esper.Processor):
     """Redraws the tiles of the shadow atlas that are out of date."""
 
-    def __init__(self, stage: Stage, renderer: Renderer) -> None:
-        self._stage, self._renderer = stage, renderer
+    def __init__(self, frame_state: FrameState, renderer: Renderer) -> None:
+        self._renderer = renderer
+        self._frame_state = frame_state
         self._atlas: Target | None = None
 
     def process(self, dt: float) -> None:
-        frame, renderer = self._stage.frame, self._renderer
+        frame, renderer = self._frame_state.frame, self._renderer
         if frame is None:
             return
         renderer.load(frame)

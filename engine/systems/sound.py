@@ -7,18 +7,20 @@ import esper
 import msgspec
 import numpy as np
 
-from engine.app.levels import Levels
 from engine.audio.mixer import Controls, Mixer, Voice
 from engine.audio.panning import stereo_gains
 from engine.audio.voices import VoicePool
 from engine.components import Sound, Transform
 from engine.components.record import table_of
+from engine.components.sound import audio_of
+from engine.core.clock import Clock
+from engine.core.editor_overrides import EditorOverrides
 from engine.core.saved_state import EntityRef
-from engine.extract.frame import Stage
 from engine.maths import glm_helpers
 from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.platform.speakers import Speakers
 from engine.resources.audio import Audio
+from engine.scripting.level import CurrentLevel
 from engine.world import engine_owned
 from engine.world.changes import Changes
 from engine.world.scene import Scene
@@ -54,9 +56,15 @@ class SoundSystem(esper.Processor):
     state_type = SoundState
 
     def __init__(
-        self, scene: Scene, stage: Stage, levels: Levels, speakers: Speakers | None
+        self,
+        scene: Scene,
+        clock: Clock,
+        overrides: EditorOverrides,
+        current: CurrentLevel,
+        speakers: Speakers | None,
     ) -> None:
-        self._scene, self._stage, self._levels, self._speakers = scene, stage, levels, speakers
+        self._scene, self._current_level, self._speakers = scene, current, speakers
+        self._clock, self._overrides = clock, overrides
         self._voices = VoicePool()
         self.forget()
 
@@ -74,14 +82,14 @@ class SoundSystem(esper.Processor):
             return
         if self._loaded:
             self._merge_loaded()
-        self._advance(self._stage.dt)
+        self._advance(self._clock.dt)
         self._despawn_stopped()
         if self._speakers and self._playing and (mixer := self._speakers.mixer()):
             self._mix(mixer)
 
     def snapshot(self) -> SoundState | None:
         self._catch_up()
-        passing, saved = self._levels.current.passing_sounds, []
+        passing, saved = self._current_level.level.passing_sounds, []
         for slot in self._playing:
             entity = int(self._scene.entities[slot])
             _, seconds, is_new, ignores_pause = self._playback[slot].item()
@@ -103,7 +111,7 @@ class SoundSystem(esper.Processor):
             if saved.despawn:
                 parts = (scene.component(slot, kind) for kind in (Sound, Transform))
                 engine_owned.add_engine_owned(entity, *filter(None, parts))
-                self._levels.current.passing_sounds.add(entity)
+                self._current_level.level.passing_sounds.add(entity)
                 self._loaded.add(entity)
 
     def _catch_up(self) -> None:
@@ -131,7 +139,7 @@ class SoundSystem(esper.Processor):
         is_relevant = (scene.rows(Sound)[changed] > 0) | (self._playback["length"][changed] > 0)
         for slot in {*restarted.tolist(), *changed[is_relevant].tolist()}:
             sound = scene.component(slot, Sound)
-            audio = sound._audio() if sound and sound.playing else None
+            audio = audio_of(sound) if sound and sound.playing else None
             if self._playing.get(slot) != (sound, audio):
                 self._stop(slot)
                 if sound and audio:
@@ -151,7 +159,7 @@ class SoundSystem(esper.Processor):
 
         A `setup` that starts its music and also loads a save must not have the music twice.
         """
-        scene, passing = self._scene, self._levels.current.passing_sounds
+        scene, passing = self._scene, self._current_level.level.passing_sounds
         loaded, own = [], collections.defaultdict(list)
         for slot, (sound, audio) in sorted(self._playing.items(), reverse=True):
             place = scene.component(slot, Transform)
@@ -175,7 +183,7 @@ class SoundSystem(esper.Processor):
         is_running = ~(now["is_new"] | self._are_paused(slots))
         now["seconds"] += dt * fields["pitch"] * is_running
         now["seconds"] %= np.where(fields["loop"], now["length"], np.inf)
-        now["ignores_pause"][now["is_new"]] = self._levels.current.paused
+        now["ignores_pause"][now["is_new"]] = self._current_level.level.paused
         now["is_new"] = False
         self._playback[slots] = now
         for slot in slots[now["seconds"] >= now["length"]].tolist():
@@ -186,7 +194,7 @@ class SoundSystem(esper.Processor):
 
     def _despawn_stopped(self) -> None:
         """Delete the entities of `app.play` whose sounds have ended or were stopped."""
-        passing = self._levels.current.passing_sounds
+        passing = self._current_level.level.passing_sounds
         for entity in passing.intersection(self._stopped):
             if self._scene.slot_of(entity) not in self._playing:
                 passing.remove(entity)
@@ -225,6 +233,6 @@ class SoundSystem(esper.Processor):
         return playing
 
     def _are_paused(self, slots: Ints) -> Mask:
-        by_game = self._levels.current.paused & ~self._playback["ignores_pause"][slots]
-        paused: Mask = by_game | (not self._stage.speed)
+        by_game = self._current_level.level.paused & ~self._playback["ignores_pause"][slots]
+        paused: Mask = by_game | (not self._overrides.speed)
         return paused

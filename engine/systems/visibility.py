@@ -9,9 +9,11 @@ from engine.components import Camera
 from engine.components.light import DIRECTIONAL
 from engine.components.record import fields_of
 from engine.components.settings import Settings
+from engine.core.display import Display
+from engine.core.editor_overrides import EditorCamera, EditorOverrides
 from engine.core.errors import WarnOnce, WorldError
 from engine.extract.drawables import Drawables
-from engine.extract.frame import EditorCamera, Effects, Frame, Stage
+from engine.extract.frame import Effects, Frame, FrameState
 from engine.extract.light_tracker import LightTracker
 from engine.extract.shadow_planner import ShadowPlanner
 from engine.gpu.device import Driver
@@ -34,9 +36,17 @@ class VisibilitySystem(esper.Processor):
     """Culls meshes and lights, plans the shadow maps, and leaves a Frame on the stage."""
 
     def __init__(
-        self, scene: Scene, settings: Settings, stage: Stage, driver: Driver, warn_once: WarnOnce
+        self,
+        scene: Scene,
+        settings: Settings,
+        display: Display,
+        overrides: EditorOverrides,
+        frame_state: FrameState,
+        driver: Driver,
+        warn_once: WarnOnce,
     ) -> None:
-        self._scene, self._settings, self._stage = scene, settings, stage
+        self._scene, self._settings = scene, settings
+        self._display, self._overrides, self._frame_state = display, overrides, frame_state
         self._driver, self._warn_once = driver, warn_once
         self.forget()
 
@@ -50,27 +60,27 @@ class VisibilitySystem(esper.Processor):
         )
 
     def process(self, dt: float) -> None:
-        self._stage.frame = None
+        self._frame_state.frame = None
         if self._scene.has_news():  # from a processor that ran after the transforms
             self._scene.sync()
             self._scene.propagate_transforms()
         if self._restarts != self._scene.restarts:
             self.forget()
         camera = self._scene.camera_slot()
-        if camera is None or not all(self._stage.size):
+        if camera is None or not all(self._display.size):
             return
         settings, drawables = self._settings, self._drawables
         keeps_msaa = settings.msaa and self._driver.is_software  # there, it was asked for
-        scale = settings.render_scale or (1 if keeps_msaa else self._stage.scale)
+        scale = settings.render_scale or (1 if keeps_msaa else self._display.render_scale)
         hdr = settings.pipeline == "hdr"
-        width, height = (math.ceil(side * scale) for side in self._stage.size)
+        width, height = (math.ceil(side * scale) for side in self._display.size)
         quality = quality_for(
-            settings.quality, scale, height, may_reduce_shading=self._stage.may_reduce_shading
+            settings.quality, scale, height, may_reduce_shading=self._display.may_reduce_shading
         )
         origin, player = self._viewpoint(camera)
-        self._stage.last_view = origin, player
+        self._frame_state.last_view = origin, player
         eye = served = player
-        if editor_camera := self._stage.editor_camera:
+        if editor_camera := self._overrides.camera:
             eye = self._observed(editor_camera, origin, player)
             served = player if editor_camera.culls_for_player else eye
         instances = drawables.update(origin, linear=hdr)
@@ -86,10 +96,10 @@ class VisibilitySystem(esper.Processor):
         shadows = self._planner.plan(
             every.lights, on_screen, served, reach, quality, cache=settings.shadow_cache
         )
-        lighting = packing.pack(every, on_screen, shadows, eye, farthest)
+        lighting = packing.pack(every, on_screen, shadows.views, eye, farthest)
         effects = self._effects(every.lights, quality, any_blended=instances.batch_keys.any_blended)
         opaque, transparent = drawables.lit_lists(np.flatnonzero(in_view), eye)
-        self._stage.frame = Frame(
+        self._frame_state.frame = Frame(
             (width, height),
             origin,
             eye,
@@ -146,7 +156,7 @@ class VisibilitySystem(esper.Processor):
         origin = self._drawables.origin
         if not np.abs(matrix[:, 3] - origin).max() <= _ORIGIN_LEASH * (camera.height or near):
             origin = matrix[:, 3].copy()
-        width, height = self._stage.size
+        width, height = self._display.size
         aspect, half_y = width / height, (camera.height or 0) / 2
         tan_y = 0 if half_y else math.tan(math.radians(camera.fov) / 2)
         basis = np.array(glm_helpers.orientation(glm_helpers.from_array(matrix)))
@@ -157,7 +167,7 @@ class VisibilitySystem(esper.Processor):
     def _observed(
         self, editor_camera: EditorCamera, origin: Floats, player: CameraView
     ) -> CameraView:
-        (width, height), position = self._stage.size, editor_camera.position - origin
+        (width, height), position = self._display.size, editor_camera.position - origin
         tan_y = player.tan_y or _OBSERVERS_TAN
         far = player.far + float(np.linalg.norm(position - player.position))
         return CameraView(

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from PIL import Image
 
+from engine.app import queries
 from engine.app.app import App
 from engine.components import FirstPerson, Transform
 from engine.core import paths
@@ -56,14 +57,14 @@ class PuppetApp(App):
 
         A FirstPerson camera turns to a target in the world. Otherwise the pointer moves over it.
         """
-        if self.has(self.camera, FirstPerson) and not self._hud_entity(target):
+        if self.has(self.camera, FirstPerson) and not queries.hud_entity(target):
             self._turn_to(target)
         else:
             self._point_at(target)
         self.step()
 
     def _point_at(self, target: int | Iterable[float]) -> None:
-        place, window = self.screen_position(target), self._runtime.stage
+        place, window = self.screen_position(target), self._runtime.display
         corner = np.divide(window.size, window.pixel_ratio)
         if place is None or min(place) < 0 or (place > corner).any():
             raise ValueError(f"the mouse cannot be aimed at {target!r}: it is out of the picture")
@@ -71,7 +72,9 @@ class PuppetApp(App):
 
     def _turn_to(self, target: int | Iterable[float]) -> None:
         camera, player = self.get(self.camera, Transform), self.get(self.camera, FirstPerson)
-        wanted = np.subtract(list(self._place(target, "a target")), camera.world_position).tolist()
+        wanted = np.subtract(
+            queries.world_point(target, "a target"), camera.world_position
+        ).tolist()
         right, up = np.subtract(_bearing(*wanted), _bearing(*camera.forward)).tolist()
         right, up = (right + 180) % 360 - 180, -up if player.invert else up
         self.input.move_mouse(right / player.sensitivity, up / player.sensitivity)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import esper
 
 from engine.components import Record
+from engine.components.record import changed_values
 from engine.world.journal import component_of
 
 
@@ -16,7 +17,7 @@ class EngineOwned:
 def add_engine_owned(entity: int, *components: Record) -> int:
     for component in components:
         esper.add_component(entity, component)
-    esper.add_component(entity, EngineOwned({type(it): it._changed() for it in components}))
+    esper.add_component(entity, EngineOwned({type(it): changed_values(it) for it in components}))
     return entity
 
 
@@ -29,5 +30,5 @@ def untouched(entity: int) -> list[type[Record]]:
     """What it was lent, unless the game has made any of that its own by changing it."""
     loan = component_of(entity, EngineOwned)
     lent = loan.fields if loan else {}
-    now = {kind: (it := component_of(entity, kind)) and it._changed() for kind in lent}
+    now = {kind: (it := component_of(entity, kind)) and changed_values(it) for kind in lent}
     return list(lent) if now == lent else []

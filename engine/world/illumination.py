@@ -14,6 +14,7 @@ from engine.lighting import packing
 from engine.maths.arrays import Floats, Ints, Mask, Records, unit
 from engine.maths.color import working
 from engine.resources.image_data import ImageData
+from engine.resources.resource import resource_numbered
 from engine.world.mesh_raycaster import MeshRaycaster
 from engine.world.scene import Scene
 
@@ -108,7 +109,7 @@ def sample_lights(
 def _cookie(light: np.void, scale: float, linear: bool) -> float:
     right, up, back = -light["position"] @ light["basis"]
     scale /= max(-back, 1e-9)
-    *color, alpha = ImageData._numbered(light["cookie"]).texel(
+    *color, alpha = resource_numbered(ImageData, light["cookie"]).texel(
         0.5 + right * scale, 0.5 - up * scale
     )
     return float(working(color, linear=linear) @ _LUMINANCE * alpha)

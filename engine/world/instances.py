@@ -8,6 +8,7 @@ import numpy as np
 from engine.components import LightComponent, Material, MeshRef, Record, ShadowCaster, Transform
 from engine.components.animation import Rig, Rigged
 from engine.components.fields import Kept
+from engine.components.mesh_ref import model_of
 from engine.components.model import TOP, Model, Part
 from engine.components.record import clones, row_of, table_of
 from engine.maths.arrays import Ints
@@ -73,7 +74,7 @@ def body_of(entity: int) -> list[int]:
 def follow(root: int) -> None:
     """Make an entity's parts suit the components that it has now."""
     reference, instance = component_of(root, MeshRef), instance_of(root)
-    model = reference._model() if reference else None
+    model = model_of(reference) if reference else None
     is_placed = component_of(root, Transform) is not None
     if instance and not (instance.model is model and is_placed):
         for entity in filter(esper.entity_exists, instance.entities.tolist()):

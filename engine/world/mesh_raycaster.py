@@ -11,6 +11,7 @@ from engine.maths.arrays import Floats, Ints, Mask
 from engine.resources.deforming import DeformingMesh
 from engine.resources.mesh import Mesh, bounding_box
 from engine.resources.ray_mesh import RayHits, intersect
+from engine.resources.resource import resource_numbered
 from engine.resources.texture_map import binding_numbered
 from engine.world.scene import Scene
 
@@ -67,7 +68,7 @@ class MeshRaycaster:
         if not len(slots):
             return
         distinct, which = np.unique(serials, return_inverse=True)
-        meshes = [Mesh._numbered(serial) for serial in distinct.tolist()]
+        meshes = [resource_numbered(Mesh, serial) for serial in distinct.tolist()]
         centre, half = np.hsplit(np.array([bounding_box(mesh) for mesh in meshes])[which], 2)
         local = np.hstack([centre - half, centre + half]).T
         self._boxes[:, slots] = geometry.moved_boxes(
@@ -121,8 +122,8 @@ class MeshRaycaster:
         return palette
 
     def _mesh(self, slot: int) -> Mesh:
-        return Mesh._numbered(
-            int(table_of(MeshRef).columns["mesh"][self._scene.rows(MeshRef)[slot]])
+        return resource_numbered(
+            Mesh, int(table_of(MeshRef).columns["mesh"][self._scene.rows(MeshRef)[slot]])
         )
 
 

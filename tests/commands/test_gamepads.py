@@ -4,7 +4,7 @@ from unittest import mock
 
 import pytest
 
-from engine.core.input import Input
+from engine.core.input_state import InputState
 from engine.platform.context import pyglet_module
 from engine.platform.gamepads import Gamepads
 from staging import unavailable
@@ -28,7 +28,7 @@ def pad(real_gl):
         base.AbsoluteAxis(name, low, 100) for name, low in (("x", -100), ("y", -100), ("z", 0))
     ]
     mapping = pyglet_module("input.controller")._parse_mapping(LAYOUT)
-    controls, controller = Input(), base.Controller(Device(None, "pad"), mapping)
+    controls, controller = InputState(), base.Controller(Device(None, "pad"), mapping)
     gamepads = Gamepads(controls)
     gamepads.on_connect(controller)
 
@@ -61,7 +61,7 @@ def test_one_that_is_plugged_in_again_presses_once(pad):
     controls, (a, *_), replug = pad
     replug(again=True)
     a.value = True
-    controls._begin_frame(print)
+    controls.begin_frame(print)
     assert controls.keys_pressed == ("pad_a",)
 
 
@@ -72,7 +72,7 @@ def test_a_system_without_xinput_runs_on_with_no_gamepads(monkeypatch, capsys):
         return mock.Mock()
 
     monkeypatch.setattr("engine.platform.gamepads.pyglet_module", load)
-    gamepads = Gamepads(Input())
+    gamepads = Gamepads(InputState())
     gamepads.poll()
     gamepads.close()
     assert "gamepads cannot be used on this system" in capsys.readouterr().err

@@ -16,11 +16,11 @@ from engine import *
 places = editing.spy(setattr)
 def state(app):
     lamp = app.find("lamp")
-    editor = app._wiring.sandbox.editor
+    editor = app._runtime.sandbox.editor
     return dict(
         places=places, position=app.get(lamp, Transform).position,
         color=app.get(lamp, LightComponent).color, mark=editing.on_screen(app, (0, 1.5, 0)),
-        handles=editor and editing.handles(app), selected=editor and editor.bench.selected == lamp,
+        handles=editor and editing.handles(app), selected=editor and editor.state.selected == lamp,
     )
 def setup(app):
     app.overlay.keys, app.settings.render_scale = False, 0.3

@@ -268,7 +268,7 @@ async def watch(app):
     await app.wait()
     app.quit()
 with App((64, 64), settings=Settings(quality="low", msaa=0, render_scale=0.25)) as app:
-    drawn, shown, window = [], [], app._desktop.window
+    drawn, shown, window = [], [], app._window_loop.window
     flip, window.flip = window.flip, lambda: shown.append(flip())
     app.overlay.keys, app.settings.background = False, "#0000ff"
     app.spawn(Camera())

@@ -15,7 +15,7 @@ def window(app, monkeypatch):
     monkeypatch.setattr(window_loop, "Gamepads", Mock())
     window = Mock(size=app.size, pixel_ratio=1, close_requested=False)
     window.free_mouse.return_value = False  # it was free already
-    app._window_loop = window_loop.WindowLoop(window, app._runtime)
+    app._window_loop = app._main_loop._window_loop = window_loop.WindowLoop(window, app._runtime)
     app.overlay.keys = False
     camera((0, 0, 5), ORIGIN)
     yield window
@@ -48,7 +48,7 @@ def test_a_gpu_draws_with_each_program_before_its_meshes_come_into_view(app, gl,
 
 
 def sizes_drawn(app, gl, gpu_seconds, frame_seconds):
-    gl._query_nanoseconds, app._runtime.stage.real_dt = round(1e9 * gpu_seconds), frame_seconds
+    gl._query_nanoseconds, app._runtime.clock.real_dt = round(1e9 * gpu_seconds), frame_seconds
     gl.forget()
     for _ in range(22):
         app.step()

@@ -25,7 +25,9 @@ def test_keys_and_actions_have_the_layouts_labels(app):
 
 def test_the_list_of_keys_shows_them(app):
     use_layout(app, AZERTY)
-    rows = texts.key_rows(app.input, walking=True, flying=False, jumping=False, flashlight=False)
+    rows = texts.key_rows(
+        app._runtime.controls, walking=True, flying=False, jumping=False, flashlight=False
+    )
     assert ("Z Q S D, arrows", "move") in rows
 
 

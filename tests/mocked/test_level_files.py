@@ -18,6 +18,7 @@ from engine import (
     RigidBody,
     Transform,
 )
+from engine.components.mesh_ref import model_of
 from engine.testing import MockGL
 from modelling import arm
 
@@ -165,7 +166,7 @@ def random_edit(level, rng):
         lambda: len(placed) > 8 and edits.delete(entity),
         lambda: entity < other or edits.reparent(entity, None if entity == other else other),
         lambda: edits.create("add", lambda: game.spawn(level.file.with_name("arm.glb"))),
-        lambda: mesh and mesh._model() and edits.assign(mesh, "mesh", "cone"),
+        lambda: mesh and model_of(mesh) and edits.assign(mesh, "mesh", "cone"),
     ]
     rng.choice(choices)()
     edits.history.seal()

@@ -22,6 +22,7 @@ from engine import (
     TextureMap,
     Transform,
 )
+from engine.components.mesh_ref import model_of
 from engine.core import progress
 from engine.testing import MockGL
 from modelling import Gltf, arm, slider
@@ -62,7 +63,7 @@ def test_a_model_is_freed_with_its_last_instance(app, gl, path):
     app.step()
     entities, before = app.stats.entities, gl.live_objects
     root = esper.create_entity(MeshRef(path), Animator("bend"))
-    model = weakref.ref(part(root, MeshRef)._model())
+    model = weakref.ref(model_of(part(root, MeshRef)))
     app.step()
     esper.delete_entity(root)
     for _ in range(2):

@@ -49,12 +49,16 @@ def test_the_statistics_are_the_last_frames(app):
 def test_the_keys_listed_are_those_bound(app):
     app.input.bind("forward", "z", "up")
     app.input.on_press("e", print, "open the door")
-    rows = texts.key_rows(app.input, walking=True, flying=False, jumping=False, flashlight=False)
+    rows = texts.key_rows(
+        app._runtime.controls, walking=True, flying=False, jumping=False, flashlight=False
+    )
     assert {("E", "open the door"), ("Z A S D, arrows", "move")} <= set(rows)
 
 
 def test_with_a_free_mouse_escape_is_said_to_quit(app):
-    rows = texts.key_rows(app.input, walking=False, flying=False, jumping=False, flashlight=False)
+    rows = texts.key_rows(
+        app._runtime.controls, walking=False, flying=False, jumping=False, flashlight=False
+    )
     assert rows[-1] == ("Esc", "quit")
 
 

@@ -26,7 +26,7 @@ from engine import (
     turned,
 )
 from engine.components import COMPONENTS
-from engine.components.record import fields_of
+from engine.components.record import changed_values, fields_of
 from engine.sandbox.outline import Outline
 from modelling import arm
 
@@ -87,13 +87,13 @@ def test_the_free_camera_leaves_the_player_who_gets_no_keys(hand, game):
     game.input.on_press("s", lambda: pressed.append(True))
     hand.click("Play")
     game.hold("s", seconds=1)
-    frame = game._runtime.stage.frame
+    frame = game._runtime.frame_state.frame
     assert np.linalg.norm(frame.camera.position - frame.player.position) == pytest.approx(
         4, abs=0.2
     )
     assert (player.position, pressed) == ((3, 3, 8), [])
     hand.press("home")
-    assert game._runtime.stage.frame.camera is game._runtime.stage.frame.player
+    assert game._runtime.frame_state.frame.camera is game._runtime.frame_state.frame.player
 
 
 def test_culling_can_stay_with_the_player(hand, game):
@@ -133,7 +133,7 @@ def test_fields_are_edited_undone_and_redone(hand, game):
     hand.fill("range", "7")
     hand.fill("rotation", "45", along=0.5)
     hand.click("kind", "point", "enabled", along=0.05)
-    edited = light._changed()
+    edited = changed_values(light)
     assert edited == {
         "color": pytest.approx((1, 128 / 255, 0)),
         "intensity": 0.1,
@@ -145,11 +145,11 @@ def test_fields_are_edited_undone_and_redone(hand, game):
     )
     for _ in range(6):
         hand.press("lctrl", "z")
-    assert light._changed() == {"kind": "spot"}
+    assert changed_values(light) == {"kind": "spot"}
     assert hand.editor.state.edits.history.is_saved
     for _ in range(6):
         hand.press("lctrl", "y")
-    assert light._changed() == edited
+    assert changed_values(light) == edited
 
 
 @pytest.mark.parametrize(
@@ -164,7 +164,7 @@ def test_a_bad_value_is_refused_with_its_reason(hand, game, field, text, complai
     select(hand, game.camera)
     hand.fill(field, text)
     assert complaint in hand.words
-    assert game.get(game.camera, Camera)._changed() == {}
+    assert changed_values(game.get(game.camera, Camera)) == {}
     assert hand.editor.state.edits.history.is_saved
 
 
@@ -241,7 +241,7 @@ def test_the_handles_move_turn_and_scale_in_one_step_each(hand, game):
     assert cube.scale == pytest.approx((1, 2, 1))
     for _ in range(4):
         hand.press("lctrl", "z")
-    assert cube._changed() == {"parent": parent}
+    assert changed_values(cube) == {"parent": parent}
 
 
 def test_a_lights_mark_selects_it_and_its_handles_set_its_cone_and_range(hand, game):
@@ -277,7 +277,7 @@ def test_adding_duplicating_deleting_and_reparenting_are_undone_and_redone(hand,
     hand.press("lctrl", "d")
     assert game.stats.lights == 2
     states.append(state())
-    game.input._dropped.append(tmp_path / "arm.glb")
+    game._runtime.controls.dropped_files.append(tmp_path / "arm.glb")
     hand.settle()
     assert game.get(hand.selected, MeshRef).mesh.name == "arm.glb"
     states.append(state())

@@ -24,7 +24,7 @@ def test_in_another_layout(game, hand, layout, undo_key, other_key, advice):
     for key, character in layout.items():
         game.input.label_key(key, character)
     hand.press("w")
-    assert game._runtime.stage.editor_camera.position[2] < 0
+    assert game._runtime.overrides.camera.position[2] < 0
     assert advice in hand.words
 
     hand.click("Add", "Cube")
@@ -36,6 +36,6 @@ def test_in_another_layout(game, hand, layout, undo_key, other_key, advice):
 
 
 def test_the_ime_is_asked_for_only_while_a_field_is_edited(game, hand):
-    assert not game.input._take_text_request()
+    assert not game._runtime.controls.take_text_request()
     hand.click("##search")
-    assert game.input._take_text_request()
+    assert game._runtime.controls.take_text_request()

@@ -27,6 +27,7 @@ from engine import (
 )
 from engine.components import COMPONENTS, Record
 from engine.components.record import fields_of
+from engine.resources.texture_map import state_of
 from engine.testing import MockGL
 from engine.world.journal import components_of
 from modelling import Gltf, arm
@@ -65,7 +66,7 @@ def candidates(rng, folder):
 def scramble(record, rng, folder):
     for name, field in fields_of(record).items():
         if name != "parent" and rng.random() < 0.5:
-            options = list(getattr(field, "_options", ())) or candidates(rng, folder)
+            options = list(getattr(field, "options", ())) or candidates(rng, folder)
             for value in rng.sample(options, len(options)):
                 with contextlib.suppress(ValueError, TypeError, GloamError):
                     setattr(record, name, value)
@@ -99,7 +100,9 @@ def described(app, folder):
 
     def plain(name, value):
         if isinstance(value, TextureMap):
-            return value._binding.picture.pixels.tolist(), value._options()
+            return state_of(value).binding.picture.pixels.tolist(), state_of(
+                value
+            ).binding.changed_options()
         if isinstance(value, Mesh | Image.Image):
             return np.asarray(getattr(value, "positions", value)).tolist()
         if name in ("parent", "chief", "posts"):

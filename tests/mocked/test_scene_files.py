@@ -114,7 +114,9 @@ def test_a_save_that_fails_leaves_the_old_file_whole(app, level, monkeypatch):
 def test_the_command_lines_settings_stay_out_of_a_saved_scene(app, tmp_path):
     (tmp_path / "room.json").write_text('{"version": 1, "settings": {"msaa": 2, "quality": "low"}}')
     app.load(tmp_path / "room.json")
-    app.settings._overrule({"view": "normals", "msaa": 0, "quality": "low"})
+    app._runtime.settings_sources.apply_command_line(
+        {"view": "normals", "msaa": 0, "quality": "low"}
+    )
     app.save(tmp_path / "room.json")
     assert json.loads((tmp_path / "room.json").read_text())["settings"] == {
         "msaa": 2,

@@ -6,7 +6,6 @@ import esper
 import pytest
 
 from engine import App, GloamError, Transform
-from engine.app.schedule import PRIORITIES
 from engine.testing import MockGL
 from staging import drawn, next_draws
 
@@ -72,7 +71,18 @@ def test_the_systems_run_in_order(app):
     )
 
 
-@pytest.mark.parametrize("name", PRIORITIES)
+SYSTEMS = (
+    *("input", "scripts", "physics", "animation", "flashlight", "transforms", "sound"),
+    *("visibility", "shadows", "fog", "occlusion", "lit", "post", "hud", "overlay", "sandbox"),
+)
+
+
+def test_the_systems_run_in_the_documented_order(app):
+    app.step()
+    assert tuple(app.stats.system_ms) == SYSTEMS
+
+
+@pytest.mark.parametrize("name", SYSTEMS)
 @pytest.mark.parametrize(("side", "offset"), [("before", -1), ("after", 1)])
 def test_a_processor_goes_next_to_any_system(app, name, side, offset):
     app.add_system(idle := Idle(), **{side: name})

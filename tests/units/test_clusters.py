@@ -14,7 +14,7 @@ def test_a_point_finds_every_light_that_reaches_it_and_few_others(app, seed):
         kind, reach = ("point", "spot")[index % 2], rng.uniform(1, 6)
         light(kind, place, rng.normal(size=3).tolist(), False, range=reach, outer_angle=cone)
     app.step()
-    eye, lighting = app._runtime.stage.frame.camera, app._runtime.stage.frame.lighting
+    eye, lighting = app._runtime.frame_state.frame.camera, app._runtime.frame_state.frame.lighting
     lights, (near, far) = lighting.lights, lighting.cluster_depths
 
     x, y, depth = rng.uniform((0, 0, 0.1), (1, 1, 30), (3000, 3)).T

@@ -8,6 +8,7 @@ from PIL import Image
 from engine import Camera, GloamError, GloamWarning, LightComponent, Material, MeshRef, Name
 from engine.cli.model_info import rest_matrices
 from engine.loaders.models import read_model
+from engine.resources.texture_map import state_of
 from modelling import CORNERS, UVS, Gltf, arm, meshes_of, parts_of
 
 
@@ -178,8 +179,8 @@ def test_a_textures_sampler_transform_and_webp_source(file, path):
     material = file.material(emissiveTexture={"index": texture, "extensions": moved})
     file.node(mesh=file.quad({"TEXCOORD_1": UVS}, material=material))
     [read] = parts_of(file.save(path), Material)
-    assert read.emissive_map._binding.picture.pixels.tolist() == [[[1, 2, 3, 255]]]
-    assert read.emissive_map._options() == {
+    assert state_of(read.emissive_map).binding.picture.pixels.tolist() == [[[1, 2, 3, 255]]]
+    assert state_of(read.emissive_map).binding.changed_options() == {
         "uv_set": 1,
         "offset": (0.5, 0),
         "rotation": 90,

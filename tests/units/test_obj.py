@@ -4,6 +4,7 @@ from PIL import Image
 
 from engine import GloamError, GloamWarning, Material, MeshRef, Name
 from engine.resources.mesh import face_normals
+from engine.resources.texture_map import state_of
 from modelling import meshes_of, parts_of
 
 SQUARE = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n"
@@ -88,8 +89,8 @@ def test_a_map_with_options_and_a_windows_path(material, tmp_path):
     (tmp_path / "maps").mkdir()
     Image.new("RGB", (1, 1), "red").save(tmp_path / "maps/my tex.png")
     read = material("map_Kd -s 2 2 1 maps\\my tex.PNG")
-    assert (read.color_map._path, read.color) == (tmp_path / "maps/my tex.png", (1, 1, 1))
-    assert read.color_map._options()["scale"] == (2, 2)
+    assert (state_of(read.color_map).path, read.color) == (tmp_path / "maps/my tex.png", (1, 1, 1))
+    assert state_of(read.color_map).binding.changed_options()["scale"] == (2, 2)
 
 
 def test_phong_and_pbr_statements(material):
@@ -139,7 +140,10 @@ def test_a_bump_map_is_heights_unless_it_is_pale_blue(material, tmp_path, color,
     (tmp_path / "textures").mkdir()
     Image.new("RGB", (2, 2), color).save(tmp_path / "textures/brick.png")
     read = material("bump C:\\Users\\me\\kit\\textures\\brick.png -bm 0.5")
-    assert (read.normal_map._binding.picture.pixels[0, 0, 0], read.normal_scale) == (normal, 0.5)
+    assert (state_of(read.normal_map).binding.picture.pixels[0, 0, 0], read.normal_scale) == (
+        normal,
+        0.5,
+    )
 
 
 @pytest.mark.parametrize("normal", ["-nan -nan -nan", "-1.#IND00 -1.#IND00 -1.#IND00"])

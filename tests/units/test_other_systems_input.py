@@ -8,7 +8,7 @@ from unittest import mock
 import pyglet
 import pytest
 
-from engine.core.input import Input
+from engine.core.input_state import InputState
 from engine.platform import event_loop, keyboards, quirks, window
 from engine.platform.context import pyglet_module
 from engine.platform.keyboards import macos, windows
@@ -33,7 +33,7 @@ def open_window(real_gl, monkeypatch):
         monkeypatch.setattr(quirks, "pyglet_module", mock.MagicMock())
         monkeypatch.setattr(window.Window, "_open", lambda *_, **__: mock.Mock(scale=scale))
         monkeypatch.setattr(window.Window, "make_current", lambda self: None)
-        return window.Window((64, 64), "", controls := Input()), controls, keyboard
+        return window.Window((64, 64), "", controls := InputState()), controls, keyboard
 
     return open_window
 
@@ -104,7 +104,7 @@ def test_the_mouse_is_as_quick_on_a_screen_of_twice_the_density(
         dense.poll(capture_mouse=True)
     dense.on_mouse_motion(0, 0, motion, 0)
     dense.on_mouse_drag(0, 0, 0, drag, 1, 0)
-    controls._begin_frame(print)
+    controls.begin_frame(print)
     assert controls.mouse_motion == (10, 10)
 
 
@@ -112,7 +112,7 @@ def test_typed_text_keeps_wide_spaces_and_joins_utf_16_halves(open_window):
     opened, controls, _ = open_window("win32")
     for text in ("한", "\u3000", "\ud842", "\udfb7", "\r"):
         opened.on_text(text)
-    controls._begin_frame(print)
+    controls.begin_frame(print)
     assert controls.text == "한\u3000\U00020bb7"
 
 

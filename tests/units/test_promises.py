@@ -37,9 +37,7 @@ def lines_of(name, thing, *, is_made_by_games=True):
     )
     for owner in thing.__mro__:
         if owner.__module__.startswith("engine") and not (owner is engine.App is not thing):
-            members |= (
-                set(vars(owner)) if owner.__name__ != "GameCalls" or thing is engine.App else set()
-            )
+            members |= set(vars(owner))
     members -= set(dir(list)) - {"copy"} if thing is engine.Vector else set()  # it refuses those
     for member in sorted(it for it in members - set(fields) if not it.startswith(("_", "gl"))):
         value = getattr(thing, member, None)

@@ -9,6 +9,7 @@ from PIL import Image
 
 from engine import Material
 from engine.resources.image_data import ImageData
+from engine.resources.texture_map import state_of
 from modelling import Gltf, parts_of
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
@@ -29,7 +30,7 @@ def obj_material(folder, statements):
 
 
 def greys(texture):
-    return texture._binding.picture.pixels[..., 0].astype(int)
+    return state_of(texture).binding.picture.pixels[..., 0].astype(int)
 
 
 @pytest.mark.parametrize("orientation", [2, 3, 6, 8])

@@ -14,7 +14,7 @@ from engine.loaders.obj.statements import Statement, encoding_advice, without_co
 from engine.loaders.reading import Reading, blame
 from engine.maths.arrays import unit
 from engine.resources.image_data import ImageData
-from engine.resources.texture_map import TextureMap
+from engine.resources.texture_map import TextureMap, state_of
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _OPTION = re.compile(
@@ -48,7 +48,7 @@ class MapLine(NamedTuple):
             texture = TextureMap(picture, scale=(across, up), offset=offset, wrap=wrap)
         # A saved scene embeds the texels if naming the file would turn them, or is not possible.
         if not (picture.ignores_orientation or encoding_advice(str(self.path))):
-            texture._path = self.path
+            state_of(texture).path = self.path
         return texture
 
 
@@ -84,7 +84,9 @@ def with_alpha(color: TextureMap | None, alpha: TextureMap | None) -> tuple[Text
     if alpha is None:
         return color, "opaque"
     own = _pixels(alpha)
-    is_the_colors = color is not None and color._binding.picture is alpha._binding.picture
+    is_the_colors = (
+        color is not None and state_of(color).binding.picture is state_of(alpha).binding.picture
+    )
     channel = 3 if own[..., 3].min() < 255 else 0
     if is_the_colors and not channel:
         return color, "opaque"
@@ -106,7 +108,7 @@ def as_normals(bumps: TextureMap) -> TextureMap:
     if blue > max(red, green, 128) + 32 and min(red, green) > 48:
         return bumps
     is_level = max(abs(red - 128), abs(green - 128)) < 32
-    if is_level and np.ptp(pixels[..., 2]) <= 8 and bumps._binding.picture.lacks_blue:
+    if is_level and np.ptp(pixels[..., 2]) <= 8 and state_of(bumps).binding.picture.lacks_blue:
         return bumps
     heights = pixels[..., :3].mean(axis=2) * (_BUMP_HEIGHT / 255)
     down, right = ((np.roll(heights, -1, axis) - np.roll(heights, 1, axis)) / 2 for axis in (0, 1))
@@ -123,7 +125,7 @@ def packed(roughness: TextureMap | None, metallic: TextureMap | None) -> Texture
 
 
 def _pixels(texture: TextureMap) -> NDArray[np.uint8]:
-    return texture._binding.picture.pixels
+    return state_of(texture).binding.picture.pixels
 
 
 def _same_size(*textures: TextureMap | None) -> list[NDArray[np.uint8]]:
@@ -136,4 +138,6 @@ def _same_size(*textures: TextureMap | None) -> list[NDArray[np.uint8]]:
 
 def _like(texture: TextureMap, pixels: NDArray[np.uint8]) -> TextureMap:
     """Return a map of `pixels` with the options of `texture`."""
-    return TextureMap(ImageData.of(Image.fromarray(pixels)), **texture._options())
+    return TextureMap(
+        ImageData.of(Image.fromarray(pixels)), **state_of(texture).binding.changed_options()
+    )

@@ -6,7 +6,8 @@ from typing import Any
 import esper
 
 from engine.components import COMPONENTS, Camera, Record, Script, Transform
-from engine.components.settings import Settings
+from engine.components.record import changed_values
+from engine.components.settings_sources import SettingsSources
 from engine.core.saved_state import Resumable
 from engine.loaders.scene.document import Entry, ModelParts, PartOf, SceneDocument, stored_value
 from engine.loaders.scene.format import Fields, SceneId
@@ -32,12 +33,15 @@ class Capture:
         self._fields: dict[int, Fields] = {}
         self._as_modelled: set[int] = set()  # the addresses of parts' unchanged components
 
-    def world(self, settings: Settings, systems: Mapping[str, Resumable[Any]]) -> SceneDocument:
+    def world(
+        self, sources: SettingsSources, systems: Mapping[str, Resumable[Any]]
+    ) -> SceneDocument:
         """Describe the whole world, with the state of these systems."""
-        chosen = {name: stored_value(settings, name) for name in settings._changed()}
+        settings = sources.settings
+        chosen = {name: stored_value(settings, name) for name in changed_values(settings)}
         states = {name: system.snapshot() for name, system in systems.items()}
         return SceneDocument(
-            settings._without_flags(chosen),
+            sources.without_command_line(chosen),
             self.entities(sorted(filter(esper.entity_exists, esper.get_entities()))),
             {name: state for name, state in states.items() if state is not None},
         )
@@ -60,7 +64,7 @@ class Capture:
     def whole(self, component: Record) -> Fields:
         """Return the fields of an engine component that are not at their defaults."""
         if id(component) not in self._fields:
-            self._fields[id(component)] = _stored(component, component._changed())
+            self._fields[id(component)] = _stored(component, changed_values(component))
         return self._fields[id(component)]
 
     def own_components(self, entity: int) -> dict[type, object]:

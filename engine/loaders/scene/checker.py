@@ -14,6 +14,7 @@ import msgspec
 
 from engine.components import LightComponent, MeshRef, Record, Transform
 from engine.components.fields import ResourceField
+from engine.components.mesh_ref import model_of
 from engine.components.model import TOP, Model
 from engine.components.record import fields_of
 from engine.components.settings import Settings
@@ -53,7 +54,7 @@ class CheckedEntry:
     @property
     def model(self) -> Model | None:
         reference = self.components.get(MeshRef)
-        return reference._model() if isinstance(reference, MeshRef) else None
+        return model_of(reference) if isinstance(reference, MeshRef) else None
 
     def has(self, kind: type[Record]) -> bool:
         if kind in self.written or kind in self.shared:

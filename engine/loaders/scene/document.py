@@ -16,7 +16,7 @@ from engine.loaders.scene.format import Fields
 from engine.maths.arrays import Ints
 from engine.resources.image_data import ImageData
 from engine.resources.resource import serial_of
-from engine.resources.texture_map import TextureMap
+from engine.resources.texture_map import TextureMap, state_of
 
 
 class StoredMap(NamedTuple):
@@ -136,7 +136,11 @@ def stored_value(component: Record, name: str) -> object:
     definition = fields_of(component)[name]
     value = definition.exact(component)
     if isinstance(value, TextureMap):
-        return StoredMap(serial_of(value), value._path or value._binding.picture, value._options())
+        return StoredMap(
+            serial_of(value),
+            state_of(value).path or state_of(value).binding.picture,
+            state_of(value).binding.changed_options(),
+        )
     if isinstance(value, Image.Image) and isinstance(definition, ResourceField):
         return definition.resource(component)  # as it was when assigned, which is what is drawn
     return value

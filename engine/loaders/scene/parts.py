@@ -8,10 +8,10 @@ import esper
 
 from engine.components import Name, Record, Transform
 from engine.components.model import TOP, Model
-from engine.components.record import clones, fields_of
+from engine.components.record import changed_values, clones, fields_of
 from engine.core.errors import unknown
 from engine.loaders.scene.format import Fields
-from engine.resources.texture_map import TextureMap
+from engine.resources.texture_map import TextureMap, state_of
 from engine.world.instances import INHERITED, Instance
 from engine.world.journal import component_of
 
@@ -105,7 +105,7 @@ def changed_fields(
     """Return the names of a part's fields that differ from the model's, or from the defaults."""
     part = instance.model.parts[number]
     if (pattern := part.get(kind)) is None:
-        return list(component._changed())
+        return list(changed_values(component))
     expected = {name: field.exact(pattern) for name, field in fields_of(kind).items()}
     if kind is Transform:
         expected["parent"] = root if part.parent == TOP else int(instance.entities[part.parent])
@@ -113,5 +113,5 @@ def changed_fields(
     return [
         name
         for name, value in values.items()
-        if value != expected[name] or (isinstance(value, TextureMap) and value._is_edited)
+        if value != expected[name] or (isinstance(value, TextureMap) and state_of(value).is_edited)
     ]

@@ -9,7 +9,7 @@ import esper
 
 from engine.components import Transform
 from engine.components.record import row_of, table_of
-from engine.components.settings import Settings
+from engine.components.settings_sources import SettingsSources
 from engine.components.transform import NO_PARENT, transform_of
 from engine.core.saved_state import Resumable
 from engine.loaders.reading import blame
@@ -22,7 +22,7 @@ from engine.world.journal import component_of
 
 
 def load_scene(
-    path: Path, settings: Settings, registry: Registry, systems: Mapping[str, Resumable[Any]]
+    path: Path, settings: SettingsSources, registry: Registry, systems: Mapping[str, Resumable[Any]]
 ) -> tuple[dict[str, int], SceneDocument]:
     """Add the file's entities to the world, apply its settings, and resume the systems.
 
@@ -31,7 +31,7 @@ def load_scene(
     with blame(str(path)):
         scene = CheckedScene(path, registry, systems)
 
-    settings._adopt(scene.settings)
+    settings.apply_scene(scene.settings)
     entities: list[int] = []
     for entry in scene.entries:
         entities.append(_create(entry, entities))

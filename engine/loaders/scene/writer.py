@@ -11,6 +11,7 @@ import msgspec
 from engine.components import COMPONENTS, Record, Transform
 from engine.components.settings import Settings
 from engine.core.errors import BadFileError
+from engine.core.paths import note_written
 from engine.core.writing import replace_file
 from engine.loaders.scene.document import Entry, SceneDocument
 from engine.loaders.scene.encoder import Encoder, Node, UnwritableError
@@ -34,6 +35,7 @@ def write_scene(path: Path, document: SceneDocument, registry: Registry) -> dict
     except UnwritableError as error:
         raise BadFileError(f"{path} is not saved: {error}") from None
     replace_file(path, text)
+    note_written(path)
     return writer.omitted()
 
 

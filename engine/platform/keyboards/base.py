@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from engine.core.input import KEYS
+from engine.core.input_state import KEYS
 from engine.core.key_labels import US_CHARACTERS
 from engine.platform.context import pyglet_module
 

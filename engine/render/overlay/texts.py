@@ -3,7 +3,7 @@
 import textwrap
 
 from engine.components.settings import Settings
-from engine.core.input import Input
+from engine.core.input_state import InputState
 from engine.core.stats import Stats
 from engine.render.overlay.panels import GAP, Row
 
@@ -23,7 +23,7 @@ _ENGINE_KEYS = (
 
 
 def key_rows(
-    controls: Input, *, walking: bool, flying: bool, jumping: bool, flashlight: bool
+    controls: InputState, *, walking: bool, flying: bool, jumping: bool, flashlight: bool
 ) -> list[Row]:
     def keys_of(name: str) -> list[str]:
         return [key for key in controls.keys(name) if not key.startswith("pad_")]
@@ -34,7 +34,7 @@ def key_rows(
     def cluster(keys: tuple[str, ...]) -> str:
         return "arrows" if keys == _ARROWS else " ".join(map(controls.label, keys))
 
-    rows = [(first_keys(name), label) for name, label in controls._labels()]
+    rows = [(first_keys(name), label) for name, label in controls.labelled_keys()]
     if flashlight:
         rows.append((first_keys("flashlight"), "flashlight"))
     if walking:

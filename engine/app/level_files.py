@@ -1,0 +1,72 @@
+"""Loads scripts, scenes and models into the running level, and saves it."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+
+from engine.app.runtime import Runtime
+from engine.components.model import SUFFIXES
+from engine.core import paths
+from engine.core.errors import BadFileError
+from engine.loaders.scene.capture import Capture
+from engine.loaders.scene.reader import load_scene
+from engine.loaders.scene.writer import write_scene
+from engine.scripting import spawning
+from engine.world import names
+
+_LOADABLE = "script, scene or model"
+
+
+class LevelFiles:
+    """The files of one App's levels. `app` is what a script's hooks are given."""
+
+    def __init__(self, app: object, runtime: Runtime) -> None:
+        self._app, self._runtime = app, runtime
+        # The game's folder is its first script's, or that of a script above it that made the App.
+        self._maker_folder = paths.script_folder()
+        self.game_folder: Path | None = None
+
+    def loader(self, file: paths.PathLike) -> Callable[[], dict[str, int]]:
+        """Find a file now, and return a function that loads it. A reload calls that again."""
+        path = paths.bundled_games().get(str(file)) or paths.from_caller(file)
+        paths.require_file(path, _LOADABLE)
+        if path.suffix.lower() not in (".py", ".json", *SUFFIXES):
+            models = ", ".join(SUFFIXES)
+            raise BadFileError(f"{path} is no script (.py), scene (.json) or model ({models})")
+        return functools.partial(self._load, path)
+
+    def save(self, path: Path) -> dict[str, str]:
+        """Write the world as it is now. Returns what the file could not hold, with the reasons."""
+        runtime, level = self._runtime, self._runtime.current.level
+        runtime.scene.sync()
+        capture = Capture(level.registry, runtime.animation.posed_fields())
+        document = capture.world(runtime.settings_sources, runtime.resumables())
+        omitted = write_scene(path, document, level.registry) | capture.omitted
+        level.documents.pop(path.resolve(), None)
+        return omitted
+
+    def _load(self, path: Path) -> dict[str, int]:
+        paths.require_file(path, _LOADABLE)
+        runtime, level = self._runtime, self._runtime.current.level
+        level.file = level.file or path
+        if path.suffix.lower() == ".json":
+            sources, systems = runtime.settings_sources, runtime.resumables()
+            ids, document = load_scene(path, sources, level.registry, systems)
+            level.documents.setdefault(path.resolve(), document)
+            return ids
+        if path.suffix.lower() in SUFFIXES:
+            return names.within(spawning.spawn([path], {}, path.stem, (), shadow=True))
+        self._run_script(paths.link_target(path))
+        return {}
+
+    def _run_script(self, script: Path) -> None:
+        if self.game_folder is None:
+            maker = self._maker_folder
+            self.game_folder = maker if maker and script.is_relative_to(maker) else script.parent
+            paths.set_game_folder(self.game_folder)
+        level = self._runtime.current.level
+        hooks = level.imports.run(script)
+        if setup := hooks.pop("setup", None):
+            level.tasks.call(setup, self._app)
+        for event, hook in hooks.items():
+            level.events.on(event, functools.partial(hook, self._app))

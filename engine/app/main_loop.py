@@ -1,0 +1,194 @@
+"""One frame, from top to bottom: the systems in their order, and the way that `dt` reaches them.
+
+`MainLoop.run` measures a frame's time and calls `App.step`, which calls `MainLoop.step`.
+"""
+
+import inspect
+import time
+from collections.abc import Callable
+
+from engine.app.collector import Collector
+from engine.app.level_switcher import LevelSwitcher
+from engine.app.runtime import Runtime
+from engine.app.schedule import ScheduledSystem
+from engine.app.timestep import TimestepLimiter
+from engine.app.window_loop import WindowLoop
+from engine.core import paths
+from engine.scripting.recording import Recording, frames_of
+from engine.systems.flashlight import FlashlightSystem
+from engine.systems.fog_pass import FogPass
+from engine.systems.input import InputSystem
+from engine.systems.lit_pass import LitPass
+from engine.systems.occlusion_pass import OcclusionPass
+from engine.systems.overlay import OverlaySystem
+from engine.systems.post_pass import PostPass
+from engine.systems.scripts import ScriptSystem
+from engine.systems.shadow_pass import ShadowPass
+from engine.systems.transforms import TransformSystem
+from engine.world import journal
+
+_SINGLE_STEP = 1 / 60  # seconds, for the sandbox's Step button
+_MINIMISED_PAUSE = 0.02  # seconds; a minimised window has no screen refresh to wait for
+
+
+def systems_in_order(app: object, runtime: Runtime) -> list[ScheduledSystem]:
+    """Return the engine's systems. `app` is what the game's scripts are given."""
+    scene, settings, controls = runtime.scene, runtime.settings, runtime.controls
+    current, display, frame_state = runtime.current, runtime.display, runtime.frame_state
+    renderer = runtime.renderer
+    systems = [
+        # Call the key handlers, and steer a FirstPerson camera.
+        ("input", 200, InputSystem(scene, controls, current)),
+        # Wake coroutines and tweens, and call each `update` and Script.
+        ("scripts", 100, ScriptSystem(app, scene, current)),
+        # A game's own processors have priority 0 unless they ask for another, so they run here.
+        # Take fixed steps, each after `fixed_update`, and announce touches.
+        ("physics", -25, runtime.physics),
+        # Sample clips into the Transforms and Morphs of models' parts.
+        ("animation", -50, runtime.animation),
+        # Put each flashlight in the camera's hand, now that the camera has moved.
+        ("flashlight", -100, FlashlightSystem(scene, controls, current, runtime.physics.room)),
+        # Work out the world matrices of what moved.
+        ("transforms", -200, TransformSystem(scene)),
+        # Start, pan and end sounds.
+        ("sound", -250, runtime.sound),
+        # Cull, batch, plan the shadow maps and bin the lights into a Frame, which is plain data.
+        ("visibility", -300, runtime.visibility),
+        # Redraw the tiles of the shadow atlas that are out of date.
+        ("shadows", -400, ShadowPass(frame_state, renderer)),
+        # Work out the light that the fog scatters, at half size.
+        ("fog", -500, FogPass(frame_state, renderer)),
+        # Work out ambient occlusion, at half size.
+        ("occlusion", -550, OcclusionPass(frame_state, renderer)),
+        # Shade every visible mesh in one forward pass.
+        ("lit", -600, LitPass(frame_state, display, settings, renderer)),
+        # Add bloom, and tone map.
+        ("post", -650, PostPass(frame_state, settings, renderer)),
+        # Draw the game's text, images and crosshairs.
+        ("hud", -675, runtime.hud),
+        # Draw the list of keys, the statistics and the debug shapes.
+        (
+            "overlay",
+            -700,
+            OverlaySystem(
+                runtime.overlay,
+                scene,
+                frame_state,
+                display,
+                runtime.clock,
+                settings,
+                runtime.stats,
+                controls,
+                renderer,
+            ),
+        ),
+        # Run the editor, once it has been opened.
+        ("sandbox", -750, runtime.sandbox),
+    ]
+    return [ScheduledSystem(*system) for system in systems]
+
+
+class MainLoop:
+    """Runs the frames of one App."""
+
+    def __init__(
+        self, runtime: Runtime, level_switcher: LevelSwitcher, window_loop: WindowLoop | None
+    ) -> None:
+        self._runtime, self._level_switcher, self._window_loop = (
+            runtime,
+            level_switcher,
+            window_loop,
+        )
+        self._collector = Collector()
+        self._single_steps_taken = 0
+        self._is_in_frame = self._is_quitting = False
+        self.recording: Recording | None = None
+
+    def run(self, step: Callable[[float], None]) -> None:
+        """Call `step` with each frame's time, until the window closes or `quit` is called."""
+        if self._window_loop is None:
+            raise RuntimeError("run() needs a window: drive a headless or mocked App with step()")
+        runtime, window = self._runtime, self._window_loop.window
+        self._is_quitting = window.close_requested = False
+        limiter, last = TimestepLimiter(), time.perf_counter()
+
+        def frame() -> bool:
+            nonlocal last
+            if self._is_quitting or window.close_requested:
+                self._is_quitting = window.close_requested = False
+                if runtime.sandbox.allows("Closing", self.quit):
+                    return False
+            now = time.perf_counter()
+            runtime.clock.real_dt, last = now - last, now
+            step(limiter.next_dt(runtime.clock.real_dt, runtime.physics.stepping_seconds))
+            if runtime.frame_state.frame is None:
+                time.sleep(_MINIMISED_PAUSE)
+            return True
+
+        with self._window_loop.running():
+            window.event_loop.run(frame)
+
+    def step(self, dt: float) -> None:
+        """Run one frame: take input, switch level if that is due, run the systems, and show it."""
+        if self._is_in_frame:
+            raise RuntimeError(
+                "step() cannot run a frame inside another frame: "
+                "to wait for the next one, use `await app.wait()` in an async function"
+            )
+        start, runtime = time.perf_counter(), self._runtime
+        if self._window_loop:
+            self._window_loop.poll()
+        if self.recording is not None:
+            frames_of(self.recording).append((dt, runtime.controls.take_log()))
+        self._level_switcher.play(lambda: self._run_systems(dt))
+        if self._window_loop:
+            self._window_loop.present()
+        self._collector.after_frame(runtime.stats.entities)
+        runtime.stats.frame_ms = 1000 * (time.perf_counter() - start)
+
+    def quit(self) -> None:
+        """Make `run` return after this frame."""
+        self._is_quitting = True
+
+    def close(self) -> None:
+        self._collector.close()
+
+    def _run_systems(self, dt: float) -> None:
+        runtime, level = self._runtime, self._runtime.current.level
+        runtime.device.draw_calls = runtime.device.triangles = 0
+        runtime.frame_state.frame, runtime.clock.dt = None, dt
+
+        # The systems get game time: the sandbox may slow or hold it, and so may the game.
+        overrides = runtime.overrides
+        is_single_step = self._single_steps_taken != overrides.steps_requested
+        self._single_steps_taken = overrides.steps_requested
+        game_dt = _SINGLE_STEP if is_single_step else dt * overrides.speed
+        game_dt = 0 if level.paused else game_dt * level.time_scale
+        is_held = not (overrides.speed or is_single_step)
+
+        self._is_in_frame = True
+        try:
+            with level.busy(), paths.starting_at(inspect.currentframe(), level.file):
+                report_error = self._level_switcher.report_error
+                runtime.stats.system_ms = runtime.schedule.run(game_dt, report_error, held=is_held)
+        except BaseException:
+            if runtime.frame_state.frame:  # it was planned, and perhaps never drawn
+                runtime.visibility.forget()
+            raise
+        finally:
+            self._is_in_frame = False
+        self._update_stats()
+
+    def _update_stats(self) -> None:
+        stats, device = self._runtime.stats, self._runtime.device
+        frame = self._runtime.frame_state.frame
+        stats.entities = journal.entity_count()
+        stats.draw_calls, stats.triangles = device.draw_calls, device.triangles
+        stats.shadow_views_drawn = len(frame.shadows.jobs) if frame else 0
+        if frame:
+            stats.meshes_visible = len(frame.opaque.slots) + len(frame.transparent.slots)
+            stats.lights = frame.lighting.switched_on
+            stats.lights_visible = len(frame.lighting.lights)
+            stats.lights_shadowed = int((frame.lighting.records["tile_count"] > 0).sum())
+            stats.shadow_views = len(frame.shadows.views)
+            stats.shadow_atlas_size = frame.shadows.atlas_size

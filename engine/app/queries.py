@@ -1,0 +1,85 @@
+"""Answers a game's questions about places: in the world, on the screen, and in the light."""
+
+from typing import Any, TypeVar
+
+import esper
+import numpy as np
+
+from engine.app.runtime import Runtime
+from engine.components import Camera, LightComponent, MeshRef, Transform
+from engine.components.fields import Triple, point
+from engine.extract import hud_layout
+from engine.maths.arrays import Floats
+from engine.world import journal
+from engine.world.illumination import Illumination, sample_lights, within_range
+
+_Component = TypeVar("_Component")
+
+
+def required_component(entity: int, kind: type[_Component]) -> _Component:
+    """Return an entity's component. Raises LookupError, with the cause, if it has none."""
+    if not esper.entity_exists(entity):
+        raise LookupError(f"entity {entity!r} does not exist")
+    if (component := journal.component_of(entity, kind)) is None:
+        has_twin = any(it.__name__ == kind.__name__ for it in journal.components_of(entity))
+        note = ", but one of the same name: its module was imported twice" * has_twin
+        raise LookupError(f"entity {entity!r} has no {kind.__name__}{note}")
+    return component
+
+
+def hud_entity(place: object) -> int | None:
+    """Return `place` if it is an entity that has a widget, and nothing to see in the world."""
+    entity = journal.as_entity(place)
+    if entity is None or not esper.entity_exists(entity):
+        return None
+    if any(journal.component_of(entity, kind) for kind in (MeshRef, LightComponent, Camera)):
+        return None
+    return entity if any(journal.component_of(entity, it) for it in hud_layout.KINDS) else None
+
+
+def world_point(place: Any, what: str) -> Triple:
+    """Return a point, or an entity's position in the world. `what` names it in an error."""
+    if hud_entity(place):
+        raise ValueError(f"{what} must be in the world, but entity {place} is on the HUD")
+    if (entity := journal.as_entity(place)) is not None:
+        x, y, z = required_component(entity, Transform).world_position
+        return x, y, z
+    return point(place, what)
+
+
+def pointer_ray(runtime: Runtime) -> tuple[Floats, Floats] | None:
+    """Return the start and direction of the ray under the mouse, or None if there is no picture."""
+    display = runtime.display
+    if not all(display.size):
+        return None
+    origin, camera = runtime.frame_state.last_view or runtime.visibility.view_now()
+    pixel = np.multiply(runtime.controls.mouse_position, display.pixel_ratio)
+    start, direction = camera.ray(2 * pixel / display.size - 1)
+    return origin + start, direction
+
+
+def screen_position(runtime: Runtime, place: Any) -> tuple[float, float] | None:
+    """Return where the camera sees a point or an entity, in points from the bottom left."""
+    widget, display = hud_entity(place), runtime.display
+    where = () if widget else world_point(place, "screen_position's point")
+    if not all(display.size):
+        return None
+    origin, camera = runtime.visibility.view_now()
+    if widget:
+        return runtime.hud.center_of(widget, origin, camera)
+    if (across := camera.project(np.array(where) - origin)) is None:
+        return None
+    x, y = ((across + 1) / 2 * display.size / display.pixel_ratio).tolist()
+    return x, y
+
+
+def light_at(runtime: Runtime, place: Any) -> Illumination:
+    """Return the light at a point or an entity, whose own meshes cast no shadow on it."""
+    scene, raycaster = runtime.scene, runtime.raycaster
+    where = np.array(world_point(place, "light_at's point"))
+    raycaster.catch_up()
+    casters = raycaster.casters()
+    if (slot := scene.slot_of(journal.as_entity(place) or 0)) is not None:
+        casters[scene.family_of(slot)] = False
+    lights, is_linear = within_range(scene, where), runtime.settings.pipeline == "hdr"
+    return sample_lights(scene, raycaster, where, casters, lights, linear=is_linear).total()

@@ -1,0 +1,343 @@
+"""The keyboard, the mouse and gamepads, as a window or a test reports them."""
+
+import contextlib
+import string
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from engine.core.errors import check_call, unknown
+from engine.core.key_labels import US_CHARACTERS, key_label, shortcut_letter
+
+WAYS = ("up", "left", "down", "right")
+PAD_BUTTONS = ("a", "b", "x", "y", "back", "start")
+PAD_BUTTONS_BY_SIDE = ("shoulder", "trigger", "stick")
+_FUNCTION_KEYS = tuple(f"f{number}" for number in range(1, 13))
+KEYS = frozenset(
+    [
+        *string.ascii_lowercase,
+        *string.digits,
+        *_FUNCTION_KEYS,
+        *(f"num_{digit}" for digit in string.digits),
+        *("up", "down", "left", "right", "space", "enter", "escape", "tab", "backspace"),
+        *("insert", "delete", "home", "end", "pageup", "pagedown"),
+        *("lshift", "rshift", "lctrl", "rctrl", "lalt", "ralt", "lcommand", "rcommand"),
+        *("minus", "plus", "equal", "comma", "period", "slash", "backslash", "semicolon"),
+        *("apostrophe", "grave", "bracketleft", "bracketright"),
+        *("mouse_left", "mouse_middle", "mouse_right"),
+        *(f"pad_{button}" for button in (*PAD_BUTTONS, *WAYS)),
+        *(f"pad_{side}{button}" for side in "lr" for button in PAD_BUTTONS_BY_SIDE),
+        *(f"pad_{side}stick_{way}" for side in "lr" for way in WAYS),
+    ]
+)
+_NICKNAMES = {
+    "esc": "escape",
+    "return": "enter",
+    "control": "lctrl",
+    "click": "mouse_left",
+    **{modifier: f"l{modifier}" for modifier in ("shift", "ctrl", "alt", "command")},
+    **{f"{button}_mouse": f"mouse_{button}" for button in ("left", "middle", "right")},
+}
+_DEFAULT_BINDINGS = {
+    "forward": ("w", "up", "pad_lstick_up"),
+    "strafe_left": ("a", "left", "pad_lstick_left"),
+    "backward": ("s", "down", "pad_lstick_down"),
+    "strafe_right": ("d", "right", "pad_lstick_right"),
+    **{f"look_{way}": (f"pad_rstick_{way}",) for way in WAYS},
+    "jump": ("space", "pad_a"),
+    "crouch": ("c", "pad_b"),
+    "rise": ("space", "pad_a"),
+    "sink": ("c", "pad_b"),
+    "sprint": ("lshift", "rshift", "pad_lstick"),
+    "flashlight": ("f", "pad_y"),
+    "show_keys": ("f1",),
+    "show_sandbox": ("f2",),
+    "show_stats": ("f3",),
+    "next_view": ("f4",),
+    "show_shadow_maps": ("f5",),
+    "show_lights": ("f6",),
+    "fullscreen": ("f11",),
+    "screenshot": ("f12",),
+    "leave": ("escape",),
+}
+_DOWN, _UP = 0.5, 0.4  # of a stick's travel: apart, so that a trembling thumb is one press
+REPORTS = (
+    *("press", "release", "release_all", "tilt", "type_text", "label_key"),
+    *("move_mouse", "point_mouse", "scroll"),
+)
+HELD = "held"  # in a recording: the key was down before it began
+
+Report = tuple[Any, ...]  # one of those methods' names, and its arguments
+
+
+class KeyHandler(NamedTuple):
+    name: str
+    call: Callable[[], object]
+    label: str | None
+    on_press: bool
+
+
+class _Events(NamedTuple):
+    """What happened over one frame, or between two fixed steps."""
+
+    pressed: tuple[str, ...] = ()
+    released: tuple[str, ...] = ()
+    text: str = ""
+    motion: tuple[float, float] = (0.0, 0.0)
+    wheel: float = 0.0
+
+    def followed_by(self, later: "_Events") -> "_Events":
+        return _Events(
+            self.pressed + later.pressed,
+            self.released + later.released,
+            self.text + later.text,
+            (self.motion[0] + later.motion[0], self.motion[1] + later.motion[1]),
+            self.wheel + later.wheel,
+        )
+
+
+class InputState:
+    """What a window or a test has reported. `Input` describes the methods that a game calls."""
+
+    def __init__(self) -> None:
+        self.keys_pressed: tuple[str, ...] = ()
+        self.mouse_motion = self.mouse_position = (0.0, 0.0)
+        self.wheel = 0.0
+        self._text = self._next_text = ""
+        self._is_text_requested = False
+        self._characters = dict(US_CHARACTERS)  # of the player's layout, by key
+        self._since_fixed_step = _Events()
+        self._bindings: dict[str, tuple[str, ...]] = dict(_DEFAULT_BINDINGS)
+        self.level_handlers: list[KeyHandler] = []  # the level's
+        self._engine_handlers: list[KeyHandler] = []
+        self._held: set[str] = set()
+        self._tilts: dict[str, float] = {}
+        self._released: tuple[str, ...] = ()
+        self._next_strokes: list[tuple[str, bool]] = []  # each key, and whether it went down
+        self._next_motion = (0.0, 0.0)
+        self._next_wheel = 0.0
+        self._log: list[Report] | None = None
+        self.diverted: list[Report] | None = None  # while the sandbox takes the input
+        self.dropped_files: list[Path] = []  # on the window
+
+    @property
+    def text(self) -> str:
+        """The characters that were typed. The system's IME is on only while a game reads this."""
+        self.request_text()
+        return self._text
+
+    def held(self, name: str) -> bool:
+        """Whether it is down, or was tapped since the last frame."""
+        return not self._held.isdisjoint(self.keys(name)) or self.pressed(name)
+
+    def pressed(self, name: str) -> bool:
+        """Whether it went down since the last frame."""
+        return any(key in self.keys_pressed for key in self.keys(name))
+
+    def released(self, name: str) -> bool:
+        """Whether it came up since the last frame. An action does with the last of its keys."""
+        keys = self.keys(name)
+        return any(key in self._released for key in keys) and self._held.isdisjoint(keys)
+
+    def amount(self, name: str) -> float:
+        """How far a stick or a trigger is pushed, from 0 to 1. A key that is held gives 1."""
+        keys = self.keys(name)
+        if not (self._held or self._tilts or self.keys_pressed):
+            return 0
+        return max((self._tilts.get(key) or float(self.held(key)) for key in keys), default=0)
+
+    def on_press(self, name: str, handler: Callable[[], object], label: str | None = None) -> None:
+        """Call `handler()` at each press. With a label, the key is listed on screen."""
+        self._add(KeyHandler(name, handler, label, on_press=True))
+
+    def on_release(self, name: str, handler: Callable[[], object]) -> None:
+        self._add(KeyHandler(name, handler, None, on_press=False))
+
+    def bind(self, action: str, *keys: str) -> None:
+        """Give an action, old or new, these keys in place of those that it had."""
+        if action in KEYS:
+            raise ValueError(f"{action!r} is the name of a key: call the action something else")
+        self._bindings[action] = tuple(_key(key) for key in keys)
+
+    def keys(self, name: str) -> tuple[str, ...]:
+        if name in KEYS:
+            return (name,)
+        if name not in self._bindings:
+            _refuse_nickname(name)
+            raise ValueError(unknown("key or action", name, [*self._bindings, *sorted(KEYS)]))
+        return self._bindings[name]
+
+    def label(self, name: str) -> str:
+        """Return what is printed on a key in the player's layout, such as "Z" for "w" on AZERTY.
+
+        An action has its first key's label, with a gamepad's buttons last, or "" if it has no key.
+        """
+        keys = sorted(self.keys(name), key=lambda key: key.startswith("pad_"))
+        return key_label(keys[0], self._characters) if keys else ""
+
+    # What a window reports. A test calls these to play.
+
+    def press(self, key: str) -> None:
+        if self._is_the_games("press", _key(key)):
+            self._stroke(key, down=True)
+
+    def release(self, key: str) -> None:
+        if self._is_the_games("release", _key(key)):
+            self._stroke(key, down=False)
+
+    def release_all(self) -> None:
+        self._is_the_games("release_all")
+        self.let_go()
+
+    def tilt(self, key: str, amount: float) -> None:
+        """Push a stick or a trigger this far. Past half way, it counts as pressed."""
+        if not 0 <= amount <= 1:
+            raise ValueError(f"a stick tilts from 0 to 1, not {amount!r}")
+        if not self._is_the_games("tilt", _key(key), float(amount)):
+            return
+        was_down = key in self._held
+        if (amount >= (_UP if was_down else _DOWN)) != was_down:
+            self._stroke(key, down=not was_down)
+        self._tilts[key] = amount
+
+    def type_text(self, text: str) -> None:
+        if not isinstance(text, str):
+            raise TypeError(f"type_text needs text, not {text!r}")
+        if self._is_the_games("type_text", text):
+            self._next_text += text
+
+    def label_key(self, key: str, character: str) -> None:
+        """Say which character the player's layout has on a letter or punctuation key."""
+        if _key(key) not in US_CHARACTERS:
+            raise ValueError(f"{key!r} has the same label in every layout")
+        if not isinstance(character, str) or not character:
+            raise TypeError(f"label_key needs the key's character, not {character!r}")
+        if character != self._characters[key]:
+            self._characters[key] = character
+            self._is_the_games("label_key", key, character)
+
+    def move_mouse(self, right: float, up: float) -> None:
+        if self._is_the_games("move_mouse", float(right), float(up)):
+            self._next_motion = (self._next_motion[0] + right, self._next_motion[1] + up)
+
+    def point_mouse(self, x: float, y: float) -> None:
+        self.mouse_position = float(x), float(y)
+        self._is_the_games("point_mouse", *self.mouse_position)
+
+    def scroll(self, notches: float) -> None:
+        if self._is_the_games("scroll", float(notches)):
+            self._next_wheel += notches
+
+    # For the engine's systems.
+
+    @contextlib.contextmanager
+    def fixed_step(self) -> Iterator[None]:
+        """Show the events since the last fixed step in place of the frame's."""
+        frame = self._events()
+        self._show(self._since_fixed_step)
+        self.drop_fixed_step_events()
+        try:
+            yield
+        finally:
+            self._show(frame)
+
+    def drop_fixed_step_events(self) -> None:
+        self._since_fixed_step = _Events()
+
+    def _events(self) -> _Events:
+        return _Events(self.keys_pressed, self._released, self._text, self.mouse_motion, self.wheel)
+
+    def _show(self, events: _Events) -> None:
+        self.keys_pressed, self._released, self._text, self.mouse_motion, self.wheel = events
+
+    def request_text(self) -> None:
+        self._is_text_requested = True
+
+    def take_text_request(self) -> bool:
+        """Return whether anything has asked for typed text since the last call."""
+        is_requested, self._is_text_requested = self._is_text_requested, False
+        return is_requested
+
+    def shortcut_letter(self, key: str) -> str | None:
+        return shortcut_letter(key, self._characters)
+
+    def on_engine_key(self, action: str, handler: Callable[[], object]) -> None:
+        self._engine_handlers.append(KeyHandler(action, handler, None, on_press=True))
+
+    def _add(self, handler: KeyHandler) -> None:
+        self.keys(handler.name)
+        if not callable(handler.call):
+            raise TypeError(f"a key's handler must be a function to call, not {handler.call!r}")
+        check_call(handler.call, (), "a key's handler")
+        self.level_handlers.append(handler)
+
+    def _stroke(self, key: str, *, down: bool) -> None:
+        if down or key in self._held:
+            self._next_strokes.append((key, down))
+        self._tilts.pop(key, None)
+        (self._held.add if down else self._held.discard)(key)
+
+    def let_go(self) -> None:
+        for key in sorted(self._held):
+            self._stroke(key, down=False)
+        self._tilts.clear()
+
+    def _is_the_games(self, *report: Any) -> bool:
+        """Logs the report, and hands it to the sandbox if that is open."""
+        if self._log is not None:
+            self._log.append(report)
+        is_stroke = report[0] in ("press", "release")
+        if self.diverted is None or (is_stroke and self._is_the_engines(report[1])):
+            return True
+        self.diverted.append(report)
+        return False
+
+    def _is_the_engines(self, key: str) -> bool:
+        return key in _FUNCTION_KEYS or key in self.keys("show_sandbox")
+
+    def start_log(self) -> None:
+        """It begins with the reports that bring a new Input to where this one is."""
+        fresh = {key for key, down in self._next_strokes if down}
+        keys = [("press" if key in fresh else HELD, key) for key in sorted(self._held)]
+        tilts = [("tilt", *tilt) for tilt in self._tilts.items()]
+        layout = [("label_key", *it) for it in self._characters.items() - US_CHARACTERS.items()]
+        self._log = [*sorted(layout), *keys, *tilts, ("point_mouse", *self.mouse_position)]
+
+    def hold_silently(self, key: str) -> None:
+        self._held.add(_key(key))
+
+    def take_log(self) -> list[Report]:
+        log, self._log = self._log or [], []
+        return log
+
+    def begin_frame(self, call: Callable[[Callable[[], object]], object]) -> None:
+        """Take in what was reported since the last frame, and `call` the handlers."""
+        strokes, self._next_strokes = self._next_strokes, []
+        self.keys_pressed = tuple(key for key, down in strokes if down)
+        self._released = tuple(key for key, down in strokes if not down)
+        self.mouse_motion, self._next_motion = self._next_motion, (0.0, 0.0)
+        self.wheel, self._next_wheel = self._next_wheel, 0.0
+        self._text, self._next_text = self._next_text, ""
+        self._since_fixed_step = self._since_fixed_step.followed_by(self._events())
+        for key, down in strokes:
+            for handler in [*self._engine_handlers, *self.level_handlers]:
+                is_due = handler.on_press == down and key in self.keys(handler.name)
+                if is_due and (down or self._held.isdisjoint({*self.keys(handler.name)} - {key})):
+                    call(handler.call)
+
+    def labelled_keys(self) -> list[tuple[str, str]]:
+        return [(handler.name, handler.label) for handler in self.level_handlers if handler.label]
+
+
+def _key(key: str) -> str:
+    if not isinstance(key, str):
+        raise TypeError(f"a key is a name in quotes, each an argument of its own, not {key!r}")
+    if key not in KEYS:
+        _refuse_nickname(key)
+        raise ValueError(unknown("key", key, sorted(KEYS)))
+    return key
+
+
+def _refuse_nickname(name: str) -> None:
+    if name in _NICKNAMES:
+        raise ValueError(f"unknown key {name!r}: did you mean {_NICKNAMES[name]!r}?")
