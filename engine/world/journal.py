@@ -3,7 +3,7 @@
 esper signals no change, and rebuilds every query after any: 100 ms for one bullet among 100,000
 entities. But each change passes through the set of entities that it keeps for a component type, so
 a world whose sets take notes can be followed at the cost of the changes alone. esper is pinned
-exactly, and tests/units/test_journal.py fails if it stops working this way.
+exactly, and tests/world/test_journal.py fails if it stops working this way.
 """
 
 from typing import Any, TypeVar

@@ -12,7 +12,7 @@ from pyglm import glm
 
 from engine import Camera, Collider, LightComponent, Material, MeshRef, ShadowCaster, Transform
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 UNFADING = (1, 0, 0)
 
 

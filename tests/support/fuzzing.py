@@ -1,5 +1,6 @@
-"""Damaged copies of files that the project makes: `python tests/fuzzing.py [COUNT] [FIRST_SEED]`.
+"""Damaged copies of files that the project makes.
 
+Run it as `python tests/support/fuzzing.py [COUNT] [FIRST_SEED]`.
 Each must load and draw, or raise one GloamError and leave the world empty. A scene whose components
 do not fit together raises in its first frame, and as a new level it must leave the old one running.
 """

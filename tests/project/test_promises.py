@@ -10,7 +10,7 @@ import engine.testing
 from engine import Animator, Material, RigidBody, Transform
 from staging import ROOT
 
-SIGNATURES = ROOT / "tests/units/public_api.txt"
+SIGNATURES = ROOT / "tests/project/public_api.txt"
 _ONLY_RETURNED = (Exception, engine.Task, engine.Hit, engine.Illumination, engine.Recording)
 
 

@@ -1,4 +1,4 @@
-"""A long, random game: `python tests/enduring.py FRAMES [--real]`.
+"""A long, random game: `python tests/support/enduring.py FRAMES [--real]`.
 
 It spawns, deletes, reparents, reloads, resizes and switches level. A GL error or a NaN raises.
 """

@@ -1,3 +1,5 @@
+"""Fixtures that run the `gloam` command, and games in a real window."""
+
 import contextlib
 import os
 import shutil
