@@ -182,7 +182,7 @@ class App:
         tags: Iterable[str] = (),
         shadow: bool = True,
         look_at: Point | None = None,
-        **_strays: Never,
+        **_unknown: Never,
     ) -> int:
         """A new entity of these components. A mesh's name, a model's path or a Mesh is a MeshRef.
 
@@ -191,8 +191,8 @@ class App:
         self._active()
         place = {"position": position, "rotation": rotation, "scale": scale, "parent": parent}
         place["look_at"] = look_at
-        for stray in _strays:
-            raise TypeError(spawning.stray_option(stray, [*place, "name", "tags", "shadow"]))
+        for option in _unknown:
+            raise TypeError(spawning.stray_option(option, [*place, "name", "tags", "shadow"]))
         return spawning.spawn(parts, place, name, tags, shadow=shadow)
 
     def destroy(self, entity: int) -> None:
@@ -294,13 +294,13 @@ class App:
     def emit(self, event: str, *values: object) -> None:
         self._level().events.emit(event, *values)
 
-    # Senses
+    # Sound, rays and other queries
 
     def play(self, file: paths.PathLike, at: int | Point | None = None, **fields: Any) -> int:
         """Play a sound once, at a point or at an entity. Returns its entity, which ends with it."""
         runtime = self._active()
         parts: list[Record] = [Sound(file, **fields)]
-        if at is not None and not queries.hud_entity(at):  # the HUD's sounds come from all round
+        if at is not None and not queries.hud_entity(at):  # a HUD widget's sound is not panned
             parts.append(Transform(queries.world_point(at, "a sound's place")))
         entity = engine_owned.add_engine_owned(esper.create_entity(), *parts)
         runtime.current.level.passing_sounds.add(entity)
@@ -329,10 +329,9 @@ class App:
     ) -> Hit | None:
         """The Collider or Character in the middle of the picture."""
         camera = self.camera
-        eye = transform_of(camera) or Transform()
-        return self.raycast(
-            eye.world_position, eye.forward, reach, ignore=[camera, *ignore], triggers=triggers
-        )
+        transform = transform_of(camera) or Transform()
+        ray = transform.world_position, transform.forward
+        return self.raycast(*ray, reach, ignore=[camera, *ignore], triggers=triggers)
 
     def pointing_at(
         self, reach: float = math.inf, *, ignore: Iterable[int] = (), triggers: bool = False
@@ -448,7 +447,7 @@ class App:
 
 def runtime_of(app: App) -> Runtime:
     """Return an App's parts, for the `gloam` command. Games do not see them as an attribute."""
-    return app._runtime
+    return app._runtime  # noqa: SLF001
 
 
 def _not_negative(value: float, what: str) -> float:

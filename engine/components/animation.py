@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from engine.components.fields import Flag, Kept, Number, number, texts
-from engine.components.record import Record, row_of, table_of
+from engine.components.fields import Flag, Number, ObjectField, number, texts
+from engine.components.record import Record, row_of
 from engine.core.errors import unknown
 from engine.core.limits import LARGEST
 from engine.maths.arrays import Ints
@@ -14,7 +14,7 @@ from engine.resources.deforming import Skin
 Playing = str | tuple[str, ...] | None
 
 
-class _Clip(Kept[Playing, Iterable[str] | None]):
+class _Clip(ObjectField[Playing, Iterable[str] | None]):
     rule = "a clip's name, several of them, or None"
 
     def checked(self, value: Any) -> Playing:
@@ -27,8 +27,8 @@ class _Clip(Kept[Playing, Iterable[str] | None]):
         before = self.__get__(record)
         super().__set__(record, value)
         if self.__get__(record) != before:
-            table_of(record).write("time", row_of(record), 0)
-            table_of(record).write("finished", row_of(record), False)
+            self.table.write("time", row_of(record), 0)
+            self.table.write("finished", row_of(record), False)
 
 
 class Animator(Record):
@@ -53,14 +53,14 @@ class Animator(Record):
         self.clip, self.loop, self.time, self.finished = clip, loop, start, False
 
 
-class Weights(Kept[tuple[float, ...], Iterable[float]]):
+class Weights(ObjectField[tuple[float, ...], Iterable[float]]):
     rule = "a finite number for each morph target"
 
     def checked(self, value: Any) -> tuple[float, ...]:
         return tuple(number(weight) for weight in value)
 
 
-class _Names(Kept[tuple[str, ...], Iterable[str]]):
+class _Names(ObjectField[tuple[str, ...], Iterable[str]]):
     rule = "a name for each morph target"
 
     def checked(self, value: Any) -> tuple[str, ...]:
@@ -96,7 +96,7 @@ class Rig:
     joints: Ints  # entities
 
 
-class AnyRig(Kept[Rig | None, Rig | None]):
+class RigField(ObjectField[Rig | None, Rig | None]):
     rule = "a Rig"
 
 
@@ -104,9 +104,9 @@ class Rigged(Record):
     """On a part of a model whose mesh follows a skeleton."""
 
     __slots__ = ()
-    rig: AnyRig = AnyRig(None)
+    rig: RigField = RigField(None)
 
 
 # For systems, which read and write by row.
 MORPH_WEIGHTS: Weights = vars(Morph)["weights"]
-RIGS: AnyRig = vars(Rigged)["rig"]
+RIGS: RigField = vars(Rigged)["rig"]

@@ -10,14 +10,16 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from engine.components.record import Field, Read, Record, Written, row_of, table_of
-from engine.components.vector import Vector
+from engine.components.record import Field, Read, Record, Written, row_of
+from engine.components.vector import Vector, unchecked_vector
 from engine.core.limits import LARGEST
 from engine.core.paths import PathLike, from_caller
 from engine.resources.image_data import ImageData
 from engine.resources.resource import Resource, resource_numbered, serial_of
 
 Triple = tuple[float, float, float]
+
+_NO_ROWS: dict[int, object] = {}  # shared, so that reading a field allocates no dict
 
 
 def number(value: Any, low: float = -LARGEST, high: float = LARGEST) -> float:
@@ -42,7 +44,7 @@ def point(value: Iterable[float], what: str) -> Triple:
     return x, y, z
 
 
-def spread(value: Any, count: int, low: float = -LARGEST) -> list[float]:
+def broadcast(value: Any, count: int, low: float = -LARGEST) -> list[float]:
     """`count` numbers, from as many or from one."""
     is_many = hasattr(value, "__len__")
     return numbers(value, count, low) if is_many else [number(value, low)] * count
@@ -150,11 +152,11 @@ class LiveVector(Field[Vector, Written]):
 
         def write_part(index: Any, value: Any) -> None:
             # From the field as it is now: the other parts may have changed since the read.
-            parts = table_of(record).columns[self.name][row_of(record)].tolist()
+            parts = self.table.columns[self.name][row_of(record)].tolist()
             parts[index] = value
             self.__set__(record, parts)
 
-        return Vector._of(table_of(record).columns[self.name][row_of(record)].tolist(), write_part)
+        return unchecked_vector(self.table.columns[self.name][row_of(record)].tolist(), write_part)
 
 
 class Color(Numbers[Iterable[float] | str]):
@@ -189,14 +191,16 @@ class Size(Field[tuple[float, ...] | None, Iterable[float] | float | None]):
 
     def encode(self, value: Any) -> list[float]:
         return (
-            [self._none] * self._axes if value is None else spread(value, self._axes, self._least)
+            [self._none] * self._axes
+            if value is None
+            else broadcast(value, self._axes, self._least)
         )
 
     def decode(self, stored: list[float]) -> tuple[float, ...] | None:
         return None if stored[0] == self._none else tuple(stored)
 
 
-class Kept(Field[Read, Written]):
+class ObjectField(Field[Read, Written]):
     """A value that is no number. The table holds its hash, which arrays can be searched for."""
 
     dtype = np.int64
@@ -211,24 +215,24 @@ class Kept(Field[Read, Written]):
     def __get__(self, record: Record | None, owner: type | None = None) -> Read:
         if record is None:
             return super().__get__(record)
-        return self.at(row_of(record))
+        return self.table.held.get(self.name, _NO_ROWS).get(row_of(record), self.default)  # type: ignore[return-value]
 
     def __set__(self, record: Record, value: Written) -> None:
         try:
-            kept = self.checked(value)
+            stored = self.checked(value)
         except (TypeError, ValueError):
             raise self.refusal(value) from None
-        self.put(row_of(record), kept)
+        self.put(row_of(record), stored)
 
     def at(self, row: int) -> Read:
-        return table_of(self._owner).held.get(self.name, {}).get(row, self.default)  # type: ignore[return-value]
+        return self.table.held.get(self.name, _NO_ROWS).get(row, self.default)  # type: ignore[return-value]
 
-    def put(self, row: int, kept: Read) -> None:
-        table_of(self._owner).held.setdefault(self.name, {})[row] = kept
-        table_of(self._owner).write(self.name, row, hash(kept))
+    def put(self, row: int, stored: Read) -> None:
+        self.table.held.setdefault(self.name, {})[row] = stored
+        self.table.write(self.name, row, hash(stored))
 
 
-class Text(Kept[str, str]):
+class Text(ObjectField[str, str]):
     rule = "text"
 
     def checked(self, value: Any) -> str:
@@ -260,33 +264,32 @@ class ResourceField(Field[Read, Written]):
         return self.number_of(self.fetch(value)[1])
 
     def resource(self, record: Record) -> Resource | None:
-        number = abs(int(table_of(record).columns[self.name][row_of(record)]))
+        number = abs(int(self.table.columns[self.name][row_of(record)]))
         return resource_numbered(Resource, number) if number else None
 
     def __get__(self, record: Record | None, owner: type | None = None) -> Read:
         if record is None:
             return super().__get__(record)
-        held: Any = table_of(record).held.get(self.name, {}).get(row_of(record))
-        shown: Read = held[0] if held else self.default  # type: ignore[assignment]
-        return shown
+        held: Any = self.table.held.get(self.name, _NO_ROWS).get(row_of(record))
+        value: Read = held[0] if held else self.default  # type: ignore[assignment]
+        return value
 
     def __set__(self, record: Record, value: Written) -> None:
         self.put(row_of(record), value)
 
     def put(self, row: int, value: Any) -> None:
-        shown, resource = held = self.fetch(value)
-        table = table_of(self._owner)
-        holding = table.held.setdefault(self.name, {})
-        if isinstance(shown, str | None) and shown == self.default:
-            holding.pop(row, None)
+        normalised, resource = held = self.fetch(value)
+        by_row = self.table.held.setdefault(self.name, {})
+        if isinstance(normalised, str | None) and normalised == self.default:
+            by_row.pop(row, None)
         else:
-            holding[row] = held
-        table.write(self.name, row, self.number_of(resource))
+            by_row[row] = held
+        self.table.write(self.name, row, self.number_of(resource))
 
     def shown_by_row(self) -> dict[int, Read]:
         """In every record that is not at the default."""
-        holding: Any = table_of(self._owner).held.get(self.name, {})
-        return {row: shown for row, (shown, _) in list(holding.items())}
+        by_row: Any = self.table.held.get(self.name, _NO_ROWS)
+        return {row: value for row, (value, _) in list(by_row.items())}
 
 
 class FileField(ResourceField[Path | None, PathLike | None]):
@@ -307,10 +310,10 @@ class Map(ResourceField[Path | Image.Image | None, PathLike | Image.Image | None
     rule = "the path of an image, a Pillow image or None"
 
     def fetch(self, value: Any) -> tuple[Path | Image.Image | None, ImageData | None]:
-        return fetch_picture(self, value)
+        return fetch_image(self, value)
 
 
-def fetch_picture(
+def fetch_image(
     field: Field[Any, Any], value: Any
 ) -> tuple[Path | Image.Image | None, ImageData | None]:
     if value is None:

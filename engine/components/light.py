@@ -15,9 +15,9 @@ from engine.components.fields import (
     Number,
     Numbers,
     OptionalNumber,
+    broadcast,
     number,
     numbers,
-    spread,
 )
 from engine.components.record import Field, Record
 
@@ -26,12 +26,12 @@ POINT, SPOT, DIRECTIONAL = range(len(KINDS))
 FILTERS = (None, "pcf", "none")
 
 
-class _Share(Field[float | tuple[float, ...], Iterable[float] | float]):
+class _LightFactor(Field[float | tuple[float, ...], Iterable[float] | float]):
     dtype = (np.float64, 3)
     rule = "one number or three (RGB), each 0 or more"
 
     def encode(self, value: Any) -> list[float]:
-        return spread(value, 3, low=0)
+        return broadcast(value, 3, low=0)
 
     def decode(self, stored: list[float]) -> float | tuple[float, ...]:
         return stored[0] if len(set(stored)) == 1 else tuple(stored)
@@ -54,9 +54,9 @@ class LightComponent(Record):
     kind: Choice[str] = Choice(KINDS)
     color: Color = Color((1, 1, 1))
     intensity: Number = Number(1)
-    ambient: _Share = _Share(0)
-    diffuse: _Share = _Share(1)
-    specular: _Share = _Share(1)
+    ambient: _LightFactor = _LightFactor(0)
+    diffuse: _LightFactor = _LightFactor(1)
+    specular: _LightFactor = _LightFactor(1)
     attenuation: _Attenuation = _Attenuation((1, 0.09, 0.032))
     range: OptionalNumber = OptionalNumber(None, exclusive=True)
     inner_angle: Number = Number(12.5, high=90)

@@ -13,10 +13,10 @@ from engine.components.fields import (
     Flag,
     Number,
     ResourceField,
-    fetch_picture,
-    spread,
+    broadcast,
+    fetch_image,
 )
-from engine.components.record import Field, Record, row_of, table_of
+from engine.components.record import Field, Record, row_of
 from engine.core.limits import LARGEST
 from engine.core.paths import PathLike
 from engine.resources.resource import Resource
@@ -25,14 +25,14 @@ from engine.resources.texture_map import TextureMap, change_listeners, state_of
 SHADINGS = ("pbr", "phong", "unlit")
 ALPHA_MODES = ("opaque", "mask", "blend")
 
-_Shown = Path | Image.Image | TextureMap | None
+_MapValue = Path | Image.Image | TextureMap | None
 
 
-class SurfaceMap(ResourceField[_Shown, PathLike | _Shown]):
+class MaterialMap(ResourceField[_MapValue, PathLike | _MapValue]):
     rule = "the path of an image, a Pillow image, a TextureMap or None"
 
-    def fetch(self, value: Any) -> tuple[_Shown, Resource | None]:
-        return (value, value) if isinstance(value, TextureMap) else fetch_picture(self, value)
+    def fetch(self, value: Any) -> tuple[_MapValue, Resource | None]:
+        return (value, value) if isinstance(value, TextureMap) else fetch_image(self, value)
 
     def __set_name__(self, owner: type[Record], name: str) -> None:
         super().__set_name__(owner, name)
@@ -42,24 +42,23 @@ class SurfaceMap(ResourceField[_Shown, PathLike | _Shown]):
         # Not through __set__: many materials may be made with one large map.
         self.put(row_of(record), value)
 
-    def __set__(self, record: Record, value: PathLike | _Shown) -> None:
+    def __set__(self, record: Record, value: PathLike | _MapValue) -> None:
         if isinstance(value, TextureMap):
             state_of(value).refresh()
         super().__set__(record, value)
 
     def _mark_written(self, serial: int) -> None:
         """Make the renderer look again at every material that has this TextureMap here."""
-        table = table_of(self._owner)
-        if len(rows := np.flatnonzero(table.columns[self.name] == serial)):
-            table.write(self.name, rows, serial)
+        if len(rows := np.flatnonzero(self.table.columns[self.name] == serial)):
+            self.table.write(self.name, rows, serial)
 
 
-class _Repeats(Field[tuple[float, ...], Iterable[float] | float]):
+class _UvScale(Field[tuple[float, ...], Iterable[float] | float]):
     dtype = (np.float64, 2)
     rule = "one finite number or two"
 
     def encode(self, value: Any) -> list[float]:
-        return spread(value, 2)
+        return broadcast(value, 2)
 
     def decode(self, stored: list[float]) -> tuple[float, ...]:
         return tuple(stored)
@@ -71,25 +70,25 @@ class Material(Record):
     __slots__ = ()
     shading: Choice[str] = Choice(SHADINGS)
     color: Color = Color((1, 1, 1))
-    color_map: SurfaceMap = SurfaceMap(None)
+    color_map: MaterialMap = MaterialMap(None)
     # Phong
     specular: Color = Color((0.5, 0.5, 0.5))
-    specular_map: SurfaceMap = SurfaceMap(None)
+    specular_map: MaterialMap = MaterialMap(None)
     shininess: Number = Number(32)
     # PBR
     metallic: Number = Number(0, high=1)
     roughness: Number = Number(0.7, high=1)
-    metallic_roughness_map: SurfaceMap = SurfaceMap(None)  # in its blue and its green
+    metallic_roughness_map: MaterialMap = MaterialMap(None)
     # Phong and PBR
-    normal_map: SurfaceMap = SurfaceMap(None)
+    normal_map: MaterialMap = MaterialMap(None)
     normal_scale: Number = Number(1, low=-LARGEST)
-    occlusion_map: SurfaceMap = SurfaceMap(None)  # in its red
+    occlusion_map: MaterialMap = MaterialMap(None)
     occlusion_strength: Number = Number(1, high=1)
     # Any shading
     emissive: Color = Color((0, 0, 0))
-    emissive_map: SurfaceMap = SurfaceMap(None)
+    emissive_map: MaterialMap = MaterialMap(None)
     emissive_strength: Number = Number(1)
-    uv_scale: _Repeats = _Repeats((1, 1))
+    uv_scale: _UvScale = _UvScale((1, 1))
     opacity: Number = Number(1, high=1)
     alpha_mode: Choice[str] = Choice(ALPHA_MODES)
     alpha_cutoff: Number = Number(0.5, high=1)

@@ -14,7 +14,7 @@ from engine.resources.primitives import BUILDERS, primitive
 from engine.resources.resource import Resource, resource_numbered
 
 
-class _Shape(ResourceField[str | Path | Mesh, PathLike | Mesh]):
+class _MeshField(ResourceField[str | Path | Mesh, PathLike | Mesh]):
     rule = f"a Mesh, a {' or '.join(SUFFIXES)} file, or one of {', '.join(map(repr, BUILDERS))}"
 
     def fetch(self, value: Any) -> tuple[str | Path | Mesh, Mesh | Model]:
@@ -40,7 +40,7 @@ class MeshRef(Record):
     """
 
     __slots__ = ()
-    mesh: _Shape = _Shape("cube")
+    mesh: _MeshField = _MeshField("cube")
     visible: Flag = Flag(True)
 
     @property

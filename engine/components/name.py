@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from engine.components.fields import Kept, Text, texts
+from engine.components.fields import ObjectField, Text, texts
 from engine.components.record import Record
 
 
@@ -14,7 +14,7 @@ class Name(Record):
     text: Text = Text("")
 
 
-class _Words(Kept[tuple[str, ...], Iterable[str]]):
+class _TagNames(ObjectField[tuple[str, ...], Iterable[str]]):
     rule = "a tag, or several of them"
 
     def checked(self, value: Any) -> tuple[str, ...]:
@@ -25,4 +25,4 @@ class Tags(Record):
     """`app.tagged` finds all the entities that have one of these `names`."""
 
     __slots__ = ()
-    names: _Words = _Words(())
+    names: _TagNames = _TagNames(())

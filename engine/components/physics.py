@@ -13,7 +13,7 @@ from engine.components.fields import (
     Triple,
     point,
 )
-from engine.components.record import Record
+from engine.components.record import Record, row_of, table_of
 from engine.core.limits import LARGEST
 
 SHAPES = ("auto", "box", "sphere", "capsule", "hull", "mesh")
@@ -38,7 +38,7 @@ class Collider(Record):
     bounce: Number = Number(0, high=1)
 
 
-class _Motion(LiveVector[Iterable[float]]):
+class _Velocity(LiveVector[Iterable[float]]):
     has_own_ticks = True
 
 
@@ -53,8 +53,8 @@ class RigidBody(Record):
     __slots__ = ()
     kind: Choice[str] = Choice(BODY_KINDS)
     mass: OptionalNumber = OptionalNumber(None, exclusive=True)
-    velocity: _Motion = _Motion((0, 0, 0))
-    spin: _Motion = _Motion((0, 0, 0))
+    velocity: _Velocity = _Velocity((0, 0, 0))
+    spin: _Velocity = _Velocity((0, 0, 0))
     damping: Number = Number(0)
     gravity_scale: Number = Number(1, low=-LARGEST)
     upright: Flag = Flag(False)
@@ -64,14 +64,16 @@ class RigidBody(Record):
         if self.kind != "dynamic":
             raise ValueError("a kinematic RigidBody cannot be pushed: move its Transform")
         push = point(impulse, "an impulse"), None if at is None else point(at, "a push's point")
-        pushes = [*self._take_impulses(), push]
+        pushes = [*take_impulses(self), push]
         self._table.held["impulses"][self._row] = pushes
-        self.velocity = self.velocity  # which is how the physics hears of it
+        self.velocity = self.velocity  # marks the body as written, so the physics looks at it
 
-    def _take_impulses(self) -> list[Impulse]:
-        waiting = self._table.held.setdefault("impulses", {}).pop(self._row, [])
-        assert isinstance(waiting, list)
-        return waiting
+
+def take_impulses(body: RigidBody) -> list[Impulse]:
+    """Return the pushes that a body has been given since the last call, and forget them."""
+    waiting = table_of(body).held.setdefault("impulses", {}).pop(row_of(body), [])
+    assert isinstance(waiting, list)
+    return waiting
 
 
 class Character(Record):
@@ -86,12 +88,12 @@ class Character(Record):
     height: Number = Number(1.8, exclusive=True)
     radius: Number = Number(0.3, exclusive=True)
     step_height: Number = Number(0.35)
-    slope: Number = Number(50, high=89)  # degrees: the steepest that it climbs
+    slope: Number = Number(50, high=89)
     jump_height: Number = Number(1)
-    strength: Number = Number(600)  # newtons that it pushes with
-    walk: LiveVector[Iterable[float]] = LiveVector((0, 0, 0))  # metres a second; not its y
+    strength: Number = Number(600)
+    walk: LiveVector[Iterable[float]] = LiveVector((0, 0, 0))
     crouch: Flag = Flag(False)
-    jump: Flag = Flag(False)  # it turns False again at the next step
-    velocity: LiveVector[Iterable[float]] = LiveVector((0, 0, 0))  # assign its y to launch it
+    jump: Flag = Flag(False)
+    velocity: LiveVector[Iterable[float]] = LiveVector((0, 0, 0))
     grounded: Flag = Flag(False)
-    mass: Number = Number(70)  # kilograms that press on a dynamic body under its feet
+    mass: Number = Number(70)

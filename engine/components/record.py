@@ -21,14 +21,18 @@ class Field(Generic[Read, Written]):
 
     dtype: DTypeLike = np.float64
     rule: str  # completes "... must be"
-    has_own_ticks = False  # so that a reader can tell that nothing else was written
+    has_own_ticks = False  # whether its writes are tracked apart from the other fields'
+    table: Table  # of the class that declares it
 
     def __init__(self, default: Written) -> None:
         self.default = default
 
     def __set_name__(self, owner: "type[Record]", name: str) -> None:
-        self._owner, self.name = owner, name
-        self.label = f"{owner.__name__}.{name}"
+        self.name, self.label = name, f"{owner.__name__}.{name}"
+
+    def attach(self, table: Table) -> None:
+        """Give the field its class's table, once that has been made from all the fields."""
+        self.table = table
 
     def encode(self, value: Any) -> object:
         """What to store for `value`. Raises ValueError or TypeError if it breaks the rule."""
@@ -51,7 +55,7 @@ class Field(Generic[Read, Written]):
     def __get__(self, record: "Record | None", owner: type | None = None) -> Read:
         if record is None:
             return self  # type: ignore[return-value]
-        return self.decode(record._table.columns[self.name][record._row].tolist())
+        return self.decode(self.table.columns[self.name][record._row].tolist())
 
     def __set__(self, record: "Record", value: Written) -> None:
         try:
@@ -60,7 +64,7 @@ class Field(Generic[Read, Written]):
             raise
         except (TypeError, ValueError):
             raise self.refusal(value) from None
-        record._table.write(self.name, record._row, stored)
+        self.table.write(self.name, record._row, stored)
 
 
 @dataclass_transform(eq_default=False)
@@ -80,6 +84,8 @@ class Record:
             defaults[name][0] = field.encode(field.default)
         apart = [name for name, field in fields.items() if field.has_own_ticks]
         cls._fields, cls._table = fields, Table(defaults, apart)
+        for field in fields.values():
+            field.attach(cls._table)
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         cls.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
             [inspect.Parameter(name, kind, default=field.default) for name, field in fields.items()]
@@ -122,7 +128,7 @@ class Record:
         return {name: value for name, field, value in values if value != field.default}
 
 
-# The engine's ways to a component's storage. They are no methods, so that games do not see them.
+# How the engine reaches a component's storage. These are functions, so games do not see them.
 
 
 def table_of(kind: type[Record] | Record) -> Table:
@@ -153,13 +159,13 @@ def owners_of(field: str) -> list[str]:
 
 def clones(records: Sequence[Record]) -> list[Record]:
     """Copies that share the originals' meshes and pictures, made a table at a time."""
-    twins: list[Record] = [Record.__new__(type(record)) for record in records]
+    copies: list[Record] = [Record.__new__(type(record)) for record in records]
     rows: dict[Table, list[tuple[int, int]]] = {}
-    for record, twin in zip(records, twins, strict=True):
-        rows.setdefault(record._table, []).append((record._row, twin._row))
+    for record, copy in zip(records, copies, strict=True):
+        rows.setdefault(record._table, []).append((record._row, copy._row))
     for table, pairs in rows.items():
         table.copy(pairs)
-    return twins
+    return copies
 
 
 def _rebuild(kind: type[Record], values: dict[str, object]) -> Record:

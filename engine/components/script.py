@@ -4,8 +4,8 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from engine.components.fields import Kept
-from engine.components.record import Record, table_of
+from engine.components.fields import ObjectField
+from engine.components.record import Record
 
 Behaviour = Callable[..., Any]
 
@@ -14,7 +14,7 @@ def is_async(function: Behaviour) -> bool:
     return any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
 
 
-class _Behaviours(Kept[tuple[Behaviour, ...], Behaviour | Iterable[Behaviour]]):
+class _Behaviours(ObjectField[tuple[Behaviour, ...], Behaviour | Iterable[Behaviour]]):
     rule = "`def f(app, entity, dt)`, `async def f(app, entity)`, or several of them"
 
     def checked(self, value: Any) -> tuple[Behaviour, ...]:
@@ -25,10 +25,10 @@ class _Behaviours(Kept[tuple[Behaviour, ...], Behaviour | Iterable[Behaviour]]):
                 raise TypeError
         return functions
 
-    def put(self, row: int, kept: tuple[Behaviour, ...]) -> None:
+    def put(self, row: int, stored: tuple[Behaviour, ...]) -> None:
         # Not by hash: an instance of a dataclass may be called, but has none.
-        table_of(self._owner).held.setdefault(self.name, {})[row] = kept
-        table_of(self._owner).write(self.name, row, id(kept))
+        self.table.held.setdefault(self.name, {})[row] = stored
+        self.table.write(self.name, row, id(stored))
 
 
 class Script(Record):

@@ -15,7 +15,7 @@ from engine.components.fields import (
     Numbers,
     OptionalNumber,
     ResourceField,
-    fetch_picture,
+    fetch_image,
 )
 from engine.components.record import Record
 from engine.core.errors import unknown
@@ -42,7 +42,7 @@ class SkyField(
 
     def fetch(self, value: Any) -> tuple[Path | Image.Image | _Colors | None, Resource | None]:
         if isinstance(value, str | os.PathLike | Image.Image | None):
-            return fetch_picture(self, value)
+            return fetch_image(self, value)
         try:
             overhead, horizon, ground = (tuple(Color((0, 0, 0)).encode(color)) for color in value)
         except (TypeError, ValueError):

@@ -34,9 +34,9 @@ class SettingsSources:
         for name, value in flags.items():
             setattr(self.settings, name, value)
 
-    def apply_scene(self, scenes_settings: Settings) -> None:
+    def apply_scene(self, from_scene: Settings) -> None:
         """Apply the settings that a scene file gives."""
-        chosen = changed_values(scenes_settings)
+        chosen = changed_values(from_scene)
         for name, value in chosen.items():
             setattr(self.settings, name, value)
         self._from_scene = {name: chosen[name] for name in chosen.keys() & _PLAYER_SETTINGS}
@@ -50,10 +50,10 @@ class SettingsSources:
 
     def without_command_line(self, chosen: dict[str, object]) -> dict[str, object]:
         """Return settings to save, with the scene's own value where the command line overruled."""
-        flags, theirs = self._from_command_line, self._from_scene
+        flags, from_scene = self._from_command_line, self._from_scene
         overruled = {name for name, flag in flags.items() if chosen.get(name) == flag}
         return {
-            name: theirs[name] if name in overruled else value
+            name: from_scene[name] if name in overruled else value
             for name, value in chosen.items()
-            if name in theirs or name not in overruled
+            if name in from_scene or name not in overruled
         }

@@ -10,9 +10,10 @@ import esper
 import numpy as np
 from pyglm import glm
 
-from engine.components.fields import LiveVector, number, numbers, point, spread
+from engine.components.fields import LiveVector, broadcast, number, numbers, point
 from engine.components.record import Field, Record, row_of, table_of
-from engine.components.vector import Vector
+from engine.components.table import Table
+from engine.components.vector import Vector, unchecked_vector
 from engine.core.limits import LARGEST
 from engine.maths import glm_helpers
 
@@ -20,30 +21,33 @@ NO_PARENT = 0  # esper counts entities from 1
 # Rotations nearer than this to length 1 are stored as given, so that saving twice changes nothing.
 UNIT_TOLERANCE = 1e-12
 
-Pose = tuple[glm.dmat3x3, glm.dvec3]  # rotation and scale, and position
+Pose = tuple[glm.dmat3x3, glm.dvec3]  # the linear part (rotation and scale), and the position
 
 _POSE_FIELDS = ("position", "rotation", "scale")
 _LOW, _HIGH = -LARGEST, LARGEST
-_ORDERED = frozenset([tuple, list, Vector, glm.vec3, glm.dvec3, np.ndarray])
+_SEQUENCE_TYPES = frozenset([tuple, list, Vector, glm.vec3, glm.dvec3, np.ndarray])
 _store_three = struct.Struct("3d").pack_into
 
 
 class _Position(LiveVector[Iterable[float]]):
     has_own_ticks = True
 
+    def attach(self, table: Table) -> None:
+        super().attach(table)
+        self._ticks = table.ticks_of[self.name]
+
     def __set__(self, record: Record, value: Any) -> None:
-        # Games assign this thousands of times a frame, so the usual case calls nothing of ours.
+        # Games assign this thousands of times a frame, so the usual case checks and writes inline.
         try:
             x, y, z = value
             if (
                 _LOW <= x <= _HIGH
                 and _LOW <= y <= _HIGH
                 and _LOW <= z <= _HIGH
-                and type(value) in _ORDERED
+                and type(value) in _SEQUENCE_TYPES
             ):
-                table, row = table_of(record), row_of(record)
-                _store_three(table.buffers["position"], 24 * row, x, y, z)
-                ticks = table.ticks_of["position"]
+                row, ticks = row_of(record), self._ticks
+                _store_three(self.table.buffers["position"], 24 * row, x, y, z)
                 ticks.cells[row] = ticks.latest = ticks.now
                 return
         except (TypeError, ValueError, struct.error):
@@ -55,7 +59,7 @@ class _Scale(LiveVector[Iterable[float] | float]):
     rule = "one finite number or three"
 
     def encode(self, value: Any) -> list[float]:
-        return spread(value, 3)
+        return broadcast(value, 3)
 
 
 class _Rotation(Field[glm.quat, Iterable[float]]):
@@ -73,7 +77,7 @@ class _Rotation(Field[glm.quat, Iterable[float]]):
         return glm.quat(*stored)
 
     def exact(self, record: Record) -> tuple[float, ...]:
-        return tuple(table_of(record).columns[self.name][row_of(record)].tolist())
+        return tuple(self.table.columns[self.name][row_of(record)].tolist())
 
 
 class _Parent(Field[int | None, int | None]):
@@ -124,7 +128,7 @@ class Transform(Record):
             parts[index] = value
             self.world_position = parts
 
-        return Vector._of(world_pose(self)[1], write_part)
+        return unchecked_vector(world_pose(self)[1], write_part)
 
     @world_position.setter
     def world_position(self, place: Iterable[float]) -> None:
@@ -181,19 +185,19 @@ def child_pose(
 ) -> Pose:
     """Return the pose in the world of a Transform with these fields, under `parent`."""
     linear, origin = parent
-    turned_linear = linear * glm.mat3_cast(glm.dquat(*rotation))
-    return turned_linear * glm.dmat3(*_diagonal(*scale)), origin + linear * glm.dvec3(*position)
+    rotated = linear * glm.mat3_cast(glm.dquat(*rotation))
+    return rotated * glm.dmat3(*_diagonal(*scale)), origin + linear * glm.dvec3(*position)
 
 
 def local_fields(parent: Pose, pose: Pose) -> dict[str, list[float]]:
     """Return the position, rotation and scale that come nearest to `pose` under `parent`."""
-    undone = glm_helpers.undone(parent[0])
-    turn = glm.quat_cast(glm_helpers.orientation(undone * glm_helpers.orientation(pose[0])))
-    unturned = np.array(glm.transpose(glm.mat3_cast(turn)) * undone * pose[0])
+    inverse = glm_helpers.undone(parent[0])
+    rotation = glm.quat_cast(glm_helpers.orientation(inverse * glm_helpers.orientation(pose[0])))
+    unrotated = np.array(glm.transpose(glm.mat3_cast(rotation)) * inverse * pose[0])
     return {
-        "position": list(undone * (pose[1] - parent[1])),
-        "rotation": list(turn),
-        "scale": unturned.diagonal().tolist(),
+        "position": list(inverse * (pose[1] - parent[1])),
+        "rotation": list(rotation),
+        "scale": unrotated.diagonal().tolist(),
     }
 
 

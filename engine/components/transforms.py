@@ -12,21 +12,21 @@ from engine.core.limits import LARGEST
 from engine.maths.arrays import Floats, covering
 
 
-class _Copy(np.ndarray[Any, np.dtype[np.float64]]):
+class _WriteThroughArray(np.ndarray[Any, np.dtype[np.float64]]):
     """An array that passes `array[key] = value` on to where it was read from."""
 
     write: Callable[[Any, Any], None] | None = None
 
     def __getitem__(self, key: Any) -> Any:
         part = super().__getitem__(key)
-        if self.write and isinstance(part, _Copy) and np.may_share_memory(part, self):
+        if self.write and isinstance(part, _WriteThroughArray) and np.may_share_memory(part, self):
 
             def write_within(inner: Any, value: Any) -> None:
                 changed = np.array(part)
                 changed[inner] = value
                 self[key] = changed
 
-            view = part.view(_Copy)  # not `part` itself, which the closure holds
+            view = part.view(_WriteThroughArray)  # not `part` itself, which the closure holds
             view.write = write_within
             return view
         return part
@@ -37,44 +37,6 @@ class _Copy(np.ndarray[Any, np.dtype[np.float64]]):
         super().__setitem__(key, value)
 
 
-class _Column:
-    def __init__(self, field: str, width: int) -> None:
-        self._field, self._width = field, width
-
-    def __get__(self, group: "Transforms", owner: type | None = None) -> Floats:
-        if group is None:
-            return self
-
-        def read() -> Floats:
-            return np.array(table_of(Transform).columns[self._field][group._rows])
-
-        def write(key: Any, value: Any) -> None:
-            values = read()
-            values[key] = value
-            self.__set__(group, values)
-
-        copy = read().view(_Copy)
-        copy.write = write
-        return copy
-
-    def __set__(self, group: "Transforms", values: ArrayLike) -> None:
-        label, shape = f"Transforms.{self._field}s", (len(group), self._width)
-        array = np.asarray(values, np.float64)
-        try:
-            array = np.broadcast_to(array, shape)
-        except ValueError:
-            raise ValueError(f"{label} must have the shape {shape}, not {array.shape}") from None
-        if array.size and not -LARGEST <= array.min() <= array.max() <= LARGEST:
-            row = int((np.abs(array) <= LARGEST).all(axis=1).argmin())
-            raise ValueError(f"{label} must be finite, but row {row} is {array[row].tolist()}")
-        if self._field == "rotation":
-            lengths = np.sqrt(np.einsum("ij,ij->i", array, array))[:, None]
-            if not lengths.all():
-                raise ValueError(f"{label} must not be zero, but row {lengths.argmin()} is")
-            array = array / lengths
-        table_of(Transform).write(self._field, group._rows, array)
-
-
 class Transforms:
     """The Transforms that some entities have now, as arrays with one row an entity.
 
@@ -83,9 +45,6 @@ class Transforms:
     """
 
     __slots__ = ("_members", "_rows")
-    positions = _Column("position", 3)
-    rotations = _Column("rotation", 4)
-    scales = _Column("scale", 3)
 
     def __init__(self, entities: Iterable[int]) -> None:
         self._members: list[Transform] = []  # held, so that their rows are not given to others
@@ -99,3 +58,58 @@ class Transforms:
 
     def __len__(self) -> int:
         return len(self._members)
+
+    @property
+    def positions(self) -> Floats:
+        return self._read("position")
+
+    @positions.setter
+    def positions(self, values: ArrayLike) -> None:
+        self._write("position", values)
+
+    @property
+    def rotations(self) -> Floats:
+        return self._read("rotation")
+
+    @rotations.setter
+    def rotations(self, values: ArrayLike) -> None:
+        self._write("rotation", values)
+
+    @property
+    def scales(self) -> Floats:
+        return self._read("scale")
+
+    @scales.setter
+    def scales(self, values: ArrayLike) -> None:
+        self._write("scale", values)
+
+    def _read(self, field: str) -> Floats:
+        def current() -> Floats:
+            return np.array(table_of(Transform).columns[field][self._rows])
+
+        def write_part(key: Any, value: Any) -> None:
+            values = current()
+            values[key] = value
+            self._write(field, values)
+
+        copy = current().view(_WriteThroughArray)
+        copy.write = write_part
+        return copy
+
+    def _write(self, field: str, values: ArrayLike) -> None:
+        table = table_of(Transform)
+        label, shape = f"Transforms.{field}s", (len(self), table.columns[field].shape[1])
+        array = np.asarray(values, np.float64)
+        try:
+            array = np.broadcast_to(array, shape)
+        except ValueError:
+            raise ValueError(f"{label} must have the shape {shape}, not {array.shape}") from None
+        if array.size and not -LARGEST <= array.min() <= array.max() <= LARGEST:
+            row = int((np.abs(array) <= LARGEST).all(axis=1).argmin())
+            raise ValueError(f"{label} must be finite, but row {row} is {array[row].tolist()}")
+        if field == "rotation":
+            lengths = np.sqrt(np.einsum("ij,ij->i", array, array))[:, None]
+            if not lengths.all():
+                raise ValueError(f"{label} must not be zero, but row {lengths.argmin()} is")
+            array = array / lengths
+        table.write(field, self._rows, array)

@@ -16,7 +16,7 @@ def _arithmetic(
     def method(self: "Vector", other: Any) -> Any:
         try:
             parts = list(other) if hasattr(other, "__len__") else [other] * 3
-            return Vector._of(float(combine(a, b)) for a, b in zip(self, parts, strict=True))
+            return unchecked_vector(float(combine(a, b)) for a, b in zip(self, parts, strict=True))
         except (TypeError, ValueError):
             return NotImplemented
 
@@ -42,16 +42,6 @@ class Vector(list[float]):
             raise ValueError(f"a Vector is three numbers, not {given!r}") from None
         super().__init__((x, y, z))
         self._write_part = None
-
-    @classmethod
-    def _of(
-        cls, parts: Iterable[float], write_part: Callable[[Any, Any], None] | None = None
-    ) -> "Vector":
-        """Unchecked, since every read of a position makes one."""
-        vector = list.__new__(cls)
-        list.__init__(vector, parts)
-        vector._write_part = write_part
-        return vector
 
     @property
     def length(self) -> float:
@@ -102,3 +92,16 @@ class Vector(list[float]):
 
     def __repr__(self) -> str:
         return repr(tuple(self))
+
+
+def unchecked_vector(
+    parts: Iterable[float], write_part: Callable[[Any, Any], None] | None = None
+) -> Vector:
+    """Return a Vector without validating it, since every read of a position makes one.
+
+    Assigning to one of its parts calls `write_part(index, value)`.
+    """
+    vector = list.__new__(Vector)
+    list.__init__(vector, parts)
+    vector._write_part = write_part  # noqa: SLF001
+    return vector

@@ -9,6 +9,7 @@ import numpy as np
 from pyglm import glm
 
 from engine.components import Character, Collider, RigidBody, Transform
+from engine.components.physics import take_impulses
 from engine.components.record import row_of, table_of
 from engine.components.transform import lineage
 from engine.core.errors import GloamWarning, WorldError
@@ -303,7 +304,7 @@ class Bodies:
             return
         if body.kind == "dynamic":
             self._solver.set_motion(body.handle, rigid.velocity, np.radians(rigid.spin).tolist())
-            for impulse in rigid._take_impulses():
+            for impulse in take_impulses(rigid):
                 self._solver.push(body.handle, *impulse)
             self._stirred[body] = None
             self._copy_motion(body)  # or a second push before the next step would undo the first

@@ -206,7 +206,7 @@ class TextureMap(Resource):
 
 def state_of(texture: TextureMap) -> MapState:
     """Return the engine's side of a map. It is no attribute, so that games do not see it."""
-    return texture._state
+    return texture._state  # noqa: SLF001
 
 
 def binding_numbered(serial: int) -> TextureBinding:

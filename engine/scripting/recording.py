@@ -34,7 +34,7 @@ class Recording:
 
 def frames_of(recording: Recording) -> list[tuple[float, list[Report]]]:
     """Return a recording's own list, which has the `dt` and the input of each frame."""
-    return recording._frames
+    return recording._frames  # noqa: SLF001
 
 
 def read_recording(path: Path) -> Recording:
@@ -44,7 +44,7 @@ def read_recording(path: Path) -> Recording:
         frames = msgspec.json.decode(path.read_text("utf-8-sig"), type=_File).frames
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise BadFileError(f"{path} is no recording of Gloam's: {error}") from None
-    trial = InputState()  # so that a fault is found before any frame is played
+    trial = InputState()  # so that an error is found before any frame is played
     for index, (_, reports) in enumerate(frames):
         with blame(f"{path}: frames[{index}]"):
             deliver(reports, trial)

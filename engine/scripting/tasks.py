@@ -32,26 +32,40 @@ class Pause:
 
 
 class Task:
-    """A running coroutine or tween. Await it to wait until it ends or is cancelled.
+    """A running coroutine or tween."""
 
-    Its error is raised in whatever awaits it; if nothing does, in the frame.
-    """
+    def __init__(self, state: "_TaskState") -> None:
+        self._state = state
+
+    @property
+    def done(self) -> bool:
+        return self._state.done
+
+    def cancel(self) -> None:
+        self._state.cancel()
+
+    def __await__(self) -> Generator[Pause, Any, Any]:
+        return self._state.wait_for_end()
+
+
+class _TaskState:
+    """The engine's side of a Task: it resumes the coroutine, and wakes the tasks that await it."""
 
     def __init__(
         self,
         coroutine: Coroutine[Any, Any, Any],
         entity: int | None,
-        running: "_Running",
+        running: "_RunningTasks",
         is_wanted: Callable[[], bool] | None,
     ) -> None:
-        self._coroutine, self._entity, self._running = coroutine, entity, running
+        self._coroutine, self.entity, self._running = coroutine, entity, running
         self._result: Any = None
         self._error: Exception | None = None
-        self._is_heard = False  # its error
-        self._waiting: dict[Wake, None] = {}
+        self._is_error_delivered = False
+        self.waiters: dict[Wake, None] = {}
         self._is_wanted = is_wanted
         self._cancel_wait: Cancel | None = None
-        self._is_inside = False
+        self._is_executing = False
         running.add(self)
 
     @property
@@ -62,29 +76,29 @@ class Task:
         """Stop it where it waits, and run its `finally` blocks. It is safe to repeat."""
         if not self.done:
             self._running.discard(self)
-            if not self._is_inside:
+            if not self._is_executing:
                 self._end()
 
-    def __await__(self) -> Generator[Pause, Any, Any]:
+    def wait_for_end(self) -> Generator[Pause, Any, Any]:
         if not self.done:
             yield Pause(self._add_waiter)
         if self._error:
-            self._is_heard = True
+            self._is_error_delivered = True
             raise self._error
         return self._result
 
     def _add_waiter(self, wake: Wake) -> Cancel:
-        self._waiting[wake] = None
-        return functools.partial(self._waiting.pop, wake, None)
+        self.waiters[wake] = None
+        return functools.partial(self.waiters.pop, wake, None)
 
-    def _wake(self, value: object = None) -> None:
+    def resume(self, value: object = None) -> None:
         self._cancel_wait = None
-        is_orphan = self._entity is not None and not esper.entity_exists(self._entity)
+        is_orphan = self.entity is not None and not esper.entity_exists(self.entity)
         if is_orphan or (self._is_wanted and not self._is_wanted()):
             self.cancel()
         if self.done:
             return
-        self._is_inside = True
+        self._is_executing = True
         try:
             pause = self._coroutine.send(value)
             while not isinstance(pause, Pause):
@@ -101,12 +115,12 @@ class Task:
             self._running.discard(self)
             raise
         finally:
-            self._is_inside = False
+            self._is_executing = False
         if self.done:
             self._end()
         else:
-            self._cancel_wait = pause.arrange(self._wake)
-        if self._error and not self._is_heard:
+            self._cancel_wait = pause.arrange(self.resume)
+        if self._error and not self._is_error_delivered:
             raise self._error
 
     def _end(self) -> None:
@@ -114,27 +128,27 @@ class Task:
             self._cancel_wait()
         self._cancel_wait = self._is_wanted = None
         self._coroutine.close()
-        with contextlib.ExitStack() as wakes:  # so that one that raises strands no other
-            while self._waiting:
-                wakes.callback(self._waiting.popitem()[0], None)
+        with contextlib.ExitStack() as wakes:  # wakes the rest even if one of them raises
+            while self.waiters:
+                wakes.callback(self.waiters.popitem()[0], None)
 
 
-class _Running:
+class _RunningTasks:
     def __init__(self) -> None:
-        self.tasks: dict[Task, None] = {}
-        self.by_entity: dict[int, dict[Task, None]] = {}
+        self.tasks: dict[_TaskState, None] = {}
+        self.by_entity: dict[int, dict[_TaskState, None]] = {}
 
-    def add(self, task: Task) -> None:
+    def add(self, task: _TaskState) -> None:
         self.tasks[task] = None
-        if task._entity is not None:
-            self.by_entity.setdefault(task._entity, {})[task] = None
+        if task.entity is not None:
+            self.by_entity.setdefault(task.entity, {})[task] = None
 
-    def discard(self, task: Task) -> None:
+    def discard(self, task: _TaskState) -> None:
         self.tasks.pop(task, None)
-        if task._entity in self.by_entity:
-            self.by_entity[task._entity].pop(task, None)
-            if not self.by_entity[task._entity]:
-                del self.by_entity[task._entity]
+        if task.entity in self.by_entity:
+            self.by_entity[task.entity].pop(task, None)
+            if not self.by_entity[task.entity]:
+                del self.by_entity[task.entity]
 
 
 class Tasks:
@@ -142,7 +156,7 @@ class Tasks:
 
     def __init__(self) -> None:
         self.timers = Timers()
-        self._running = _Running()
+        self._running = _RunningTasks()
         self._starts_since_sweep = 0  # of tasks that have an entity
 
     @property
@@ -164,9 +178,9 @@ class Tasks:
                 f"start needs a call of an `async def`, such as start(blink()), not {coroutine!r}"
             )
         self._starts_since_sweep += entity is not None
-        task = Task(coroutine, entity, self._running, is_wanted)
-        task._wake()
-        return task
+        task = _TaskState(coroutine, entity, self._running, is_wanted)
+        task.resume()
+        return Task(task)
 
     def call(self, handler: Callable[..., object], *values: object) -> None:
         """A handler may be async."""
@@ -206,6 +220,6 @@ class Tasks:
 
     def close(self) -> None:
         for task in self._running.tasks:
-            task._waiting.clear()  # or cancelling one would let the next carry on
+            task.waiters.clear()  # otherwise cancelling a task would resume those that await it
         while self._running.tasks:
             next(iter(self._running.tasks)).cancel()

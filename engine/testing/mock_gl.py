@@ -116,7 +116,7 @@ class MockGL(ImageCalls, ProgramCalls, QueryCalls):
         value[0] = self._limits[name]
 
     def glGetError(self) -> int:
-        return 0  # every fault has raised already
+        return 0  # every error has raised already
 
     def glEnable(self, capability: int) -> None:
         self._state.enabled.add(_capability(capability))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pytest
 
 from engine.testing import MockGL, PuppetApp
+from engine.testing.puppet import PictureUpdatingApp
 
 _SIZE = (640, 360)
 
@@ -24,6 +25,6 @@ def mock_app() -> Iterator[PuppetApp]:
 @pytest.fixture
 def headless_app(request: pytest.FixtureRequest) -> Iterator[PuppetApp]:
     """An App that really draws. It needs a GL driver, but no display."""
-    with PuppetApp(_SIZE, headless=True) as app:
-        app._updates_pictures = request.config.getoption("--update-pictures")
+    kind = PictureUpdatingApp if request.config.getoption("--update-pictures") else PuppetApp
+    with kind(_SIZE, headless=True) as app:
         yield app

@@ -95,14 +95,20 @@ class PuppetApp(App):
             frame.save(path)
         elif not path.is_file():
             raise AssertionError(f"there is no {path}: `pytest --update-pictures` makes it")
-        elif fault := _difference(frame, decode(path).convert("RGB"), levels, share):
+        elif problem := _difference(frame, decode(path).convert("RGB"), levels, share):
             frame.save(actual := path.with_suffix(".actual.png"))
-            raise AssertionError(f"{path}: {fault}. The frame is in {actual.name}")
+            raise AssertionError(f"{path}: {problem}. The frame is in {actual.name}")
 
     def _first_key(self, name: str) -> str:
         if not (keys := self.input.keys(name)):
             raise ValueError(f"the action {name!r} has no key")
         return keys[0]
+
+
+class PictureUpdatingApp(PuppetApp):
+    """The App of `pytest --update-pictures`, whose `assert_picture` writes the reference file."""
+
+    _updates_pictures = True
 
 
 def _bearing(x: float, y: float, z: float) -> tuple[float, float]:

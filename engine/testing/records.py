@@ -11,9 +11,9 @@ class MisuseError(AssertionError):
     """A call that a strict OpenGL 3.3 core driver refuses, or whose result is undefined."""
 
 
-def require(condition: object, fault: str) -> None:
+def require(condition: object, message: str) -> None:
     if not condition:
-        raise MisuseError(fault)
+        raise MisuseError(message)
 
 
 @dataclass(eq=False)

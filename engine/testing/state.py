@@ -133,17 +133,17 @@ class State:
         compares = parameters.get(enums.TEXTURE_COMPARE_MODE) == enums.COMPARE_REF_TO_TEXTURE
         target, is_integer = self.draw_target, image.format == enums.RGBA32UI
         if target and (image is target.color or image is target.depth):
-            fault = "reads the texture that is being drawn into"
+            problem = "reads the texture that is being drawn into"
         elif not (
             image.size and (image.samples or image.has_mipmaps or minify in _WITHOUT_MIPMAPS)
         ):
-            fault = "reads a texture that lacks its image or its mipmaps"
+            problem = "reads a texture that lacks its image or its mipmaps"
         elif is_integer != (sampler.kind == enums.UNSIGNED_INT_SAMPLER_2D):
-            fault = "and its texture differ: integer or float"
+            problem = "and its texture differ: integer or float"
         elif is_integer and minify != enums.NEAREST:
-            fault = "filters an integer texture"
+            problem = "filters an integer texture"
         elif compares != (sampler.kind == enums.SAMPLER_2D_SHADOW):
-            fault = "and its texture differ: compared or not"
+            problem = "and its texture differ: compared or not"
         else:
             return
-        raise MisuseError(f"{sampler.name} {fault}")
+        raise MisuseError(f"{sampler.name} {problem}")

@@ -88,25 +88,25 @@ def sample_lights(
     divisor = (lights["attenuation"] * distances[:, None] ** (0, 1, 2)).sum(axis=1)
     edge = np.nan_to_num(distances / lights["range"]).clip(max=1)
     falloff = (1 - edge**4) / divisor.clip(min=1e-12) * (distances < lights["reach"])
-    shaping = packing.shader_records(lights)
-    inside = np.einsum("ij,ij->i", to_light, back) - shaping["cos_outer"]
-    cone = (inside * shaping["cone_sharpness"]).clip(0, 1) ** lights["cone_exponent"]
+    records = packing.shader_records(lights)
+    inside = np.einsum("ij,ij->i", to_light, back) - records["cos_outer"]
+    cone = (inside * records["cone_sharpness"]).clip(0, 1) ** lights["cone_exponent"]
     for index in np.flatnonzero(cone * lights["cookie"] * (lights["kind"] == SPOT)).tolist():
-        cone[index] *= _cookie(lights[index], shaping["cookie_scale"][index], linear)
+        cone[index] *= _cookie_factor(lights[index], records["cookie_scale"][index], linear)
 
     strength = (lights["radiance"] * lights["diffuse"]) @ _LUMINANCE
-    arrivals = LightSamples(lights, to_light, strength, np.where(is_sun, 1, falloff), cone, {})
+    samples = LightSamples(lights, to_light, strength, np.where(is_sun, 1, falloff), cone, {})
     is_shadowed = scene.rows(ShadowCaster)[slots] > 0
-    for index in np.flatnonzero(arrivals.unshadowed * is_shadowed).tolist():
-        length = _across(raycaster.bounds(), point) if is_sun[index] else distances[index]
-        others = casters.copy()
-        others[scene.shadow_exclusions(int(slots[index]))] = False
-        if hit := raycaster.first(point, to_light[index] * length, others):
-            arrivals.blockers[index] = int(scene.entities[hit[0]])
-    return arrivals
+    for index in np.flatnonzero(samples.unshadowed * is_shadowed).tolist():
+        length = _distance_past(raycaster.bounds(), point) if is_sun[index] else distances[index]
+        blocking = casters.copy()
+        blocking[scene.shadow_exclusions(int(slots[index]))] = False
+        if hit := raycaster.first(point, to_light[index] * length, blocking):
+            samples.blockers[index] = int(scene.entities[hit[0]])
+    return samples
 
 
-def _cookie(light: np.void, scale: float, linear: bool) -> float:
+def _cookie_factor(light: np.void, scale: float, linear: bool) -> float:
     right, up, back = -light["position"] @ light["basis"]
     scale /= max(-back, 1e-9)
     *color, alpha = resource_numbered(ImageData, light["cookie"]).texel(
@@ -115,6 +115,6 @@ def _cookie(light: np.void, scale: float, linear: bool) -> float:
     return float(working(color, linear=linear) @ _LUMINANCE * alpha)
 
 
-def _across(bounds: Floats, point: Floats) -> float:
+def _distance_past(bounds: Floats, point: Floats) -> float:
     """A distance from the point that is past every mesh."""
     return min(math.hypot(*np.abs(bounds.reshape(2, 3) - point).max(axis=0)) + 1, LARGEST)

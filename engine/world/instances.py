@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.components import LightComponent, Material, MeshRef, Record, ShadowCaster, Transform
 from engine.components.animation import Rig, Rigged
-from engine.components.fields import Kept
+from engine.components.fields import ObjectField
 from engine.components.mesh_ref import model_of
 from engine.components.model import TOP, Model, Part
 from engine.components.record import clones, row_of, table_of
@@ -38,7 +38,7 @@ class Instance:
         return self.copies[pattern] if pattern else None
 
 
-class _AnyInstance(Kept[Instance | None, Instance | None]):
+class _AnyInstance(ObjectField[Instance | None, Instance | None]):
     rule = "an Instance"
 
 
