@@ -6,17 +6,27 @@ from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from typing import Any
 
 import esper
+import numpy as np
 from pyglm import glm
 
 from engine.components import COMPONENTS, Record, Transform
 from engine.components.fields import LiveVector
 from engine.components.record import changed_values, fields_of
 from engine.components.settings import Settings
-from engine.components.transform import Pose, child_pose, local_fields, transform_of
+from engine.components.transform import local_fields, transform_of, world_pose
 from engine.loaders.scene.capture import Capture
-from engine.loaders.scene.document import Entry, ModelParts, SceneDocument, stored_value
-from engine.loaders.scene.entity_fields import remapped_copy
+from engine.loaders.scene.document import (
+    POSE_FIELDS,
+    Entry,
+    ModelParts,
+    PartOf,
+    SceneDocument,
+    stored_value,
+)
+from engine.loaders.scene.entity_fields import entities_in, remapped_copy
 from engine.loaders.scene.format import Fields
+from engine.loaders.scene.reader import unused_entity
+from engine.maths import glm_helpers
 from engine.world import instances
 from engine.world.journal import component_of
 
@@ -37,6 +47,7 @@ class DocumentEdit:
         self._capture, self._adopts = capture, adopts
         # Each value that was replaced, and a function that puts one there and returns the other.
         self._replaced: list[tuple[object, Callable[[object], object]]] = []
+        self._checked_fields: set[int] = set()
         self.is_left_out = self.copies_whole_vectors = False
         self._set(vars(document), "state", {})  # it described the world before the edit
 
@@ -63,11 +74,11 @@ class DocumentEdit:
             self.set_component(entity, kind)
             return
         value: Any = stored_value(component, name)
-        if isinstance(fields_of(kind)[name], LiveVector) and not self.copies_whole_vectors:
-            triples = zip(value, old, entry.value(kind, name), strict=True)
-            value = tuple(it if _is_same(new, was) else new for new, was, it in triples)
         if kind is Transform and name == "parent":
-            self._include(value)
+            self._prepare_parent(entity, value)
+        elif not self.copies_whole_vectors:
+            value = self._authored_value(entry, component, name, value, old)
+        self._stop_sharing_with_strangers(entry, kind, component)
         self._set(self._fields(entry, kind), name, value)
 
     def set_component(self, entity: int, kind: type) -> None:
@@ -77,6 +88,7 @@ class DocumentEdit:
         if not issubclass(kind, COMPONENTS):
             own = self._capture().own_components(entity)
             self._set(entry.own, kind, remapped_copy(own[kind], {}) if kind in own else _ABSENT)
+            self._include_references(own.get(kind))
             return
         kind = engine_class(kind)
         if component := component_of(entity, kind):
@@ -100,8 +112,8 @@ class DocumentEdit:
     def reparent(self, entity: int, parent: int | None) -> None:
         """Give an entity another parent, and keep it where the document has it."""
         if entry := self._entry(entity):
-            self._include(parent)
-            local = local_fields(self._pose(parent), self._pose(entity))
+            self._prepare_parent(entity, parent)
+            local = local_fields(self._document.pose(parent), self._document.pose(entity))
             for name, value in {"parent": parent, **local}.items():
                 self._set(self._fields(entry, Transform), name, value)
 
@@ -111,48 +123,124 @@ class DocumentEdit:
             if entity not in self._entries:
                 entry.own, entry.is_optional = remapped_copy(entry.own, {}), False
                 self._set(self._entries, entity, entry)
-                self._include(entry.parent)
+                self._prepare_parent(entity, entry.parent)
 
-    def duplicate(self, twins: Mapping[int, int]) -> None:
-        """Add copies of entities as the document has them. `twins` maps each to its copy."""
-        self.add(filter(esper.entity_exists, twins.values()))
+    def duplicate(self, top: int, twins: Mapping[int, int]) -> None:
+        """Copy an entity's family as the document has it. `twins` has the world's copies."""
+        if not esper.entity_exists(twins[top]):
+            return
+        if top not in self._entries:
+            self.add(twins.values())
+            return
+        family = self._document.family(top)
+        twins = {member: twins.get(member) or unused_entity() for member in family}
+        own = remapped_copy([self._entries[member].own for member in family], twins)
         copies: dict[int, Fields | None] = {}  # by the address of the original, to keep sharing
-        for original, twin in twins.items():
-            old, new = self._entries.get(original), self._entries.get(twin)
-            if old and new and bool(old.part_of) == bool(new.part_of):
-                new.components = {
+        models: dict[int, ModelParts] = {}
+        for member, own_components in zip(family, own, strict=True):
+            old = self._entries[member]
+            if old.part_of and old.part_of.root not in twins:
+                new = self._without_its_model(member, twins[member])
+            else:
+                fields = {
                     kind: copies.setdefault(id(it), copy.copy(it))
                     for kind, it in old.components.items()
                 }
-                new.own = remapped_copy(old.own, twins)
-                if (fields := new.components.get(Transform)) and fields.get("parent") in twins:
-                    fields["parent"] = twins[fields["parent"]]
+                new = Entry(components=fields, is_deleted=old.is_deleted)
+            if old.parts:
+                parts = [twins.get(it) or unused_entity() for it in old.parts.entities.tolist()]
+                new.parts = models[member] = ModelParts(old.parts.model, np.array(parts))
+            if (placed := new.components.get(Transform)) and placed.get("parent") in twins:
+                placed["parent"] = twins[placed["parent"]]
+            new.own = own_components
+            self._set(self._entries, twins[member], new)
+        for member in family:
+            if (part_of := self._entries[member].part_of) and part_of.root in twins:
+                root = part_of.root
+                self._entries[twins[member]].part_of = PartOf(
+                    twins[root], models[root], part_of.number
+                )
 
     def follow_existence(self, entity: int, family: list[int]) -> None:
         """Delete an entity or bring it back, as the world has. `family` is empty if it is gone."""
         if family and entity not in self._entries:
             self.add(family)
         elif entry := self._entries.get(entity):
+            living = self._document.living()
             self._set(vars(entry), "is_deleted", not family)
-            self._free_surviving_parts()
+            self._keep_survivors(living - self._document.living())
         else:
             self.is_left_out |= not self._adopts
 
-    def _free_surviving_parts(self) -> None:
-        """Make a whole entry of each part that was moved out of a model that is now deleted."""
-        living = self._document.living()
-        for entity, old in list(self._entries.items()):
-            is_orphan = old.part_of and not esper.entity_exists(old.part_of.root)
-            if is_orphan and entity not in living and esper.entity_exists(entity):
-                new = self._capture().entities([entity])[entity]
-                pose = {it: old.value(Transform, it) for it in ("position", "rotation", "scale")}
-                new.components[Transform], new.own = pose | {"parent": old.parent}, old.own
-                self._set(self._entries, entity, new)
+    def _keep_survivors(self, lost: set[int]) -> None:
+        """Keep those that a deletion took from the document, though they live on in the world."""
+        survivors = set(filter(esper.entity_exists, lost))
+        for entity in sorted(survivors):
+            entry = self._entries[entity]
+            if entry.part_of and entry.part_of.root in lost - survivors:
+                self._set(self._entries, entity, self._without_its_model(entity, entity))
+            if entry.parent in lost - survivors:
+                self.reparent(entity, None)
+
+    def _without_its_model(self, part: int, live: int) -> Entry:
+        """Return a part as an entity of its own, which is `live` in the world."""
+        old, new = self._entries[part], self._capture().entities([live]).get(live, Entry())
+        pose = {name: old.value(Transform, name) for name in POSE_FIELDS}
+        new.components[Transform], new.own = pose | {"parent": old.parent}, old.own
+        return new
+
+    def _authored_value(self, entry: Entry, live: Record, name: str, new: Any, old: Any) -> Any:
+        """Return the document's value, changed as the author changed the world's from `old`."""
+        kind = engine_class(type(live))
+        is_under_another = isinstance(live, Transform) and live.parent != entry.parent
+        if isinstance(live, Transform) and is_under_another and name == "position":
+            above, _ = world_pose(None if live.parent is None else transform_of(live.parent))
+            ours, _ = self._document.pose(entry.parent)
+            shift = glm_helpers.undone(ours) * above * (glm.dvec3(*new) - glm.dvec3(*old))
+            return tuple(glm.dvec3(*entry.value(kind, name)) + shift)
+        if is_under_another and name == "rotation":
+            turn = glm.inverse(glm.dquat(*old)) * glm.dquat(*new)
+            return tuple(glm.dquat(*entry.value(kind, name)) * turn)
+        if isinstance(fields_of(kind)[name], LiveVector):
+            triples = zip(new, old, entry.value(kind, name), strict=True)
+            return tuple(ours if _is_same(now, was) else now for now, was, ours in triples)
+        return new
+
+    def _stop_sharing_with_strangers(self, entry: Entry, kind: type[Record], live: Record) -> None:
+        """Give a copy of the fields to the entries that share them, but not `live` in the world."""
+        fields = entry.components.get(kind)
+        if fields is None or id(fields) in self._checked_fields:
+            return
+        self._checked_fields.add(id(fields))
+        theirs = dict(fields)
+        for entity, other in self._entries.items():
+            is_sharing = other.components.get(kind) is fields
+            if is_sharing and (component_of(entity, kind) or live) is not live:
+                self._set(other.components, kind, theirs)
+
+    def _prepare_parent(self, entity: int, parent: int | None) -> None:
+        """Make the document able to have `parent` over `entity`, as the world has."""
+        self._include(parent)
+        if parent is None or parent not in self._entries:
+            return
+        if not (above := self._entries[parent]).has(Transform):  # it got one in play
+            self._set(above.components, Transform, {})
+        line = self._document.lineage(parent)
+        if entity in line:  # play took it from under the entity
+            self.reparent(line[line.index(entity) - 1], None)
+
+    def _include_references(self, component: object) -> None:
+        for entity in entities_in(component):
+            if esper.entity_exists(entity):
+                self._entry(entity)
 
     def _entry(self, entity: int) -> Entry | None:
         if self._adopts:
             self._include(entity)
-        if entry := self._entries.get(entity):
+        entry = self._entries.get(entity)
+        if entry and entry.part_of and not self._document.is_current_part(entry):
+            entry = None  # play gave its root this model
+        if entry:
             self._set(vars(entry), "is_optional", False)
         self.is_left_out |= not entry
         return entry
@@ -177,6 +265,7 @@ class DocumentEdit:
             return old
 
         self._replaced.append((put(remapped_copy(value, {})), put))
+        self._include_references(own)
 
     def _follow_inheritance(self, root: int, kind: type[Record]) -> None:
         """Copy such components of the parts again, now that their root gives another or none."""
@@ -190,18 +279,6 @@ class DocumentEdit:
         """Return whether a part has this component from its root, whose entry then holds it."""
         instance = entry.part_of and instances.instance_of(entry.part_of.root)
         return bool(instance and any(component is it for it in instance.inherited.values()))
-
-    def _pose(self, entity: int | None) -> Pose:
-        """Return an entity's pose in the world that the document describes."""
-        line = []
-        while entity is not None:
-            line.append(entry := self._entries[entity])
-            entity = entry.parent
-        pose = glm.dmat3(), glm.dvec3()
-        for entry in reversed(line):
-            local = (entry.value(Transform, name) for name in ("position", "rotation", "scale"))
-            pose = child_pose(pose, *local)
-        return pose
 
     def _set(self, mapping: MutableMapping[Any, Any], key: object, value: object) -> None:
         def put(new: object) -> object:

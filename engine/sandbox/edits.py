@@ -89,7 +89,7 @@ class Edits:
     def duplicate(self, entity: int) -> int:
         """Copy an entity and all that is under it, and return the copy."""
         twins = duplicate(entity, self._family(entity))
-        self._note_creation("duplicate", twins[entity], lambda edit: edit.duplicate(twins))
+        self._note_creation("duplicate", twins[entity], lambda edit: edit.duplicate(entity, twins))
         return twins[entity]
 
     def reparent(self, entity: int, parent: int | None) -> None:

@@ -85,7 +85,7 @@ class Files:
             document = state.authoring.document_for(path, state.host.settings_sources)
             omitted = write_scene(path, document, state.level.registry) | state.authoring.omitted
             if not state.edits.history.is_all_in(document):
-                omitted["the edits to some entities"] = "they do not come from this file"
+                omitted["the edits to some entities"] = "the game made them, and not this file"
             self.path = path
             state.authoring.note_saved(document)
             state.edits.history.mark_saved()

@@ -12,7 +12,7 @@ from engine.components.model import Model
 from engine.components.record import table_of
 from engine.core.errors import WorldError
 from engine.core.saved_state import EntityRef
-from engine.loaders.scene.parts import Labels, MissingPartError
+from engine.loaders.scene.parts import Labels
 from engine.maths.arrays import Ints
 from engine.world.animation_batch import AnimationBatch, Playback, clip_names
 from engine.world.instances import Instance, Instanced, instance_of
@@ -93,7 +93,7 @@ class AnimationSystem(esper.Processor):
                 continue  # a new export has lost a clip, so the Animator starts afresh
             held = []
             for label, field, values in saved.held:
-                with contextlib.suppress(MissingPartError):
+                with contextlib.suppress(ValueError):  # a new export may have lost the part
                     held.append((labels(model).number(label), field, values))
             fields = msgspec.structs.astuple(saved)[1:-1]
             playbacks.setdefault(model, {})[slot] = Playback._make([*fields, tuple(held)])

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import esper
+import msgspec
 import numpy as np
 import pytest
 from pyglm import glm
@@ -380,3 +381,66 @@ def test_version_1_values_are_read_by_their_hints_and_a_dollar_means_nothing(app
     read = app.get(entity := app.load(file)["a"], shop)
     assert (repr(read.speed), read.prices, read.owed) == ("2.0", {"$ref": 1}, {entity: None})
     assert (read.levels, read.grid[0].tolist(), read.post) == ({3: (1, 2)}, [1, 2], (entity, 8))
+
+
+class Sleep(msgspec.Struct, tag=True):
+    hours: int
+
+
+class Eat(msgspec.Struct, tag=True):
+    guest: Entity
+
+
+def test_version_1_opens_with_subclasses_and_tagged_structs(app, tmp_path):
+    hints = [("tools", list[Tool]), ("plan", Eat | Sleep)]
+    app.register(kit := dataclasses.make_dataclass("Kit", hints))
+    tools = [{"name": "blade", "damage": 4}, {"name": "odd", "weight": 2}]
+    entity = {"id": "a", "Kit": {"tools": tools, "plan": {"type": "Sleep", "hours": 8}}}
+    (file := tmp_path / "save.json").write_text(json.dumps({"version": 1, "entities": [entity]}))
+    assert app.get(app.load(file)["a"], kit) == kit([Sword("blade", 4), Tool("odd")], Sleep(8))
+
+
+def test_an_entity_in_a_class_that_is_not_walked_fails_the_save(app, tmp_path):
+    app.register(kit := dataclasses.make_dataclass("Kit", [("plan", Eat)]))
+    app.spawn(kit(Eat(app.spawn())))
+    with pytest.raises(GloamError, match=r"Kit\.plan holds entities in a Eat"):
+        app.save(tmp_path / "save.json")
+
+
+def test_an_entity_is_found_through_a_generic_base_class(app, tmp_path):
+    @dataclass
+    class Leash(Box[Entity]):
+        length: int = 1
+
+    assert round_trip(app, tmp_path, Leash(app.spawn(name="dog"))).item == app.find("dog")
+
+
+def test_hashable_objects_may_be_in_each_others_sets(app, tmp_path):
+    @dataclass(unsafe_hash=True)
+    class Person:
+        friends: set["Person"] = field(compare=False)
+        name: str
+
+    ann = Person({bob := Person(set(), "bob")}, "ann")
+    bob.friends.add(ann)
+    [friend] = (loaded := round_trip(app, tmp_path, ann)).friends
+    assert loaded in friend.friends
+
+
+def test_a_long_chain_comes_back(app, tmp_path):
+    chain = None
+    for _ in range(300):
+        chain = Holder(chain)
+    links, loaded = 0, round_trip(app, tmp_path, chain)
+    while loaded:
+        links, loaded = links + 1, loaded.value
+    assert links == 300
+
+
+def test_a_subclass_with_an_unknown_hint_matters_only_if_it_is_saved(app, tmp_path):
+    base = dataclasses.make_dataclass("Base", [("size", int)])
+    odd = dataclasses.make_dataclass("Odd", [("part", "NeverImported")], bases=(base,))
+    assert round_trip(app, tmp_path, base(3)).size == 3
+    app.spawn(odd(1, 2))
+    with pytest.raises(GloamError, match="Odd has a field of an unknown type"):
+        app.save(tmp_path / "save.json")

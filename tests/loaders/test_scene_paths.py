@@ -142,3 +142,18 @@ def test_a_read_only_file_is_not_replaced(app, tmp_path):
     with pytest.raises(GloamError, match="read-only"):
         app.save(file)
     assert file.read_text() == "the old scene"
+
+
+def test_a_scene_reads_anywhere_in_its_project(app, tmp_path):
+    (make_game(tmp_path) / "main.py").rename(tmp_path / "pyproject.toml")
+    (tmp_path / "src").mkdir()
+    app.load(scene(tmp_path / "src/levels/one.json", MeshRef={"mesh": "../../art/rock.obj"}))
+    assert esper.get_component(MeshRef)[0][1].mesh == tmp_path / "art/rock.obj"
+
+
+def test_version_1s_layout_does_not_open_an_absolute_path(app, tmp_path):
+    private = make_game(tmp_path / "private")
+    (save := tmp_path / "download/room.json").parent.mkdir()
+    save.write_text(OLD_SAVE.replace("FOLDER", private.as_posix()))
+    with pytest.raises(GloamError, match=r"there is no .*download"):
+        app.load(save)

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import random
+import threading
 
 import esper
 import pytest
@@ -189,7 +190,7 @@ def loaded(file):
 
 
 @pytest.mark.filterwarnings("ignore:.*the joints and morphs")
-@pytest.mark.parametrize("seed", range(28, 38))
+@pytest.mark.parametrize("seed", range(60))
 def test_random_edits_are_all_saved_and_undoing_them_gives_the_first_bytes(open_level, game, seed):
     level = open_level(LAMP, {"id": "arm", "MeshRef": {"mesh": "arm.glb"}}, {"Transform": {}})
     files, rng = level.hand.editor.files, random.Random(seed)
@@ -206,3 +207,75 @@ def test_random_edits_are_all_saved_and_undoing_them_gives_the_first_bytes(open_
         files.save()
         assert level.file.read_bytes() == expected
     assert loaded(level.file) == loaded(world)
+
+
+KEY = {"id": "key", "Transform": {"position": [1, 0, 0], "parent": "lamp"}}
+
+
+def test_a_parent_can_go_under_a_child_that_play_detached(open_level, game):
+    level = open_level(LAMP, KEY)
+    game.get(level.ids["key"], Transform).parent = None
+    level.edits.reparent(level.ids["lamp"], level.ids["key"])
+    lamp, key = (entity["Transform"] for entity in level.saved())
+    assert (lamp["parent"], lamp["position"]) == ("key", [-1, 0, 0])
+    assert (key["parent"], key["position"]) == (None, [5, 0, 0])
+
+
+def test_a_parent_that_got_its_transform_in_play_gets_one_in_the_file(open_level, game):
+    level = open_level(LAMP, {"id": "bare"})
+    esper.add_component(level.ids["bare"], Transform())
+    level.edits.reparent(level.ids["lamp"], level.ids["bare"])
+    assert level.saved()[1] == {"id": "bare", "Transform": {}}
+
+
+def test_deleting_a_parent_keeps_a_child_that_play_detached(open_level, game):
+    level = open_level(LAMP, KEY)
+    game.get(level.ids["key"], Transform).parent = None
+    level.edits.delete(level.ids["lamp"])
+    [key] = level.saved()
+    assert key["Transform"]["position"] == [5, 0, 0]
+
+
+def test_a_nudge_is_the_same_size_under_the_parent_that_play_gave(open_level, game):
+    level = open_level(LAMP, {"id": "hand", "Transform": {"scale": 2}})
+    held = game.get(level.ids["lamp"], Transform)
+    held.parent, held.position = level.ids["hand"], (0, 0, 0)
+    level.assign("lamp", Transform, "position", (0.5, 0, 0))
+    assert level.saved()[0]["Transform"] == {"position": [5, 0, 0]}
+
+
+def test_a_copy_has_the_children_of_the_file_and_not_those_of_play(open_level, game):
+    level = open_level(LAMP, KEY)
+    game.destroy(level.ids["key"])
+    game.spawn("sphere", parent=level.ids["lamp"])
+    level.edits.duplicate(level.ids["lamp"])
+    _, _, twin, twins_key = level.saved()
+    assert twins_key == {"Transform": KEY["Transform"] | {"parent": twin["id"]}}
+
+
+def test_an_edit_spares_an_entity_that_shared_the_component_only_before_play(open_level, game):
+    level = open_level({"id": "a", "Material": {}}, {"id": "b", "Material": {"same_as": "a"}})
+    esper.add_component(level.ids["b"], Material())
+    level.assign("b", Material, "metallic", 1)
+    assert [entity["Material"] for entity in level.saved()] == [{}, {"metallic": 1}]
+
+
+def test_an_entity_that_an_edit_refers_to_is_saved(open_level, game):
+    level = open_level({"id": "switch", "Switch": {"lamps": []}})
+    level.assign("switch", Switch, "lamps", [game.spawn(LightComponent())])
+    switch, lamp = level.saved()
+    assert (switch["Switch"]["lamps"], lamp["LightComponent"]) == ([lamp["id"]], {})
+
+
+def test_an_edit_to_a_model_that_play_swapped_in_is_named_as_left_out(open_level, game, tmp_path):
+    level = open_level({"id": "prop", "Transform": {}, "MeshRef": {}})
+    game.get(level.ids["prop"], MeshRef).mesh = tmp_path / "arm.glb"
+    level.edits.assign(game.get(game.find("elbow"), Transform), "scale", 2)
+    level.saved()
+    assert "without the edits to some entities" in level.hand.words
+
+
+def test_a_component_with_a_lock_can_be_duplicated(open_level, game):
+    level = open_level({"id": "switch", "Switch": {"lamps": [], "presses": 4}})
+    game.get(level.ids["switch"], Switch).lock = threading.Lock()
+    assert game.get(level.edits.duplicate(level.ids["switch"]), Switch).presses == 4

@@ -26,6 +26,7 @@ from engine.loaders.scene.decoder import Decoder
 from engine.loaders.scene.document import stored_value
 from engine.loaders.scene.file_names import FileNames
 from engine.loaders.scene.format import COMPONENTS_BY_NAME, PART_KEYS, SAME_AS, Fields
+from engine.loaders.scene.hints import room_to_recurse
 from engine.loaders.scene.migration import needs_fingerprints
 from engine.loaders.scene.parsing import parse
 from engine.loaders.scene.parts import Labels, MissingPartError, Patch
@@ -98,7 +99,7 @@ class CheckedScene:
         built: list[dict[type, object]] = [{} for _ in self.entries]
         for index, entry in enumerate(self.entries):
             for kind, fields in entry.own.items():
-                with blame(f"entities[{index}]"):
+                with blame(f"entities[{index}]"), room_to_recurse():
                     try:
                         built[index][kind] = decoder.decode(fields, kind, kind.__name__)
                     except RecursionError:

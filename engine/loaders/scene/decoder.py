@@ -61,6 +61,9 @@ class Decoder:
                 raise ValueError(f'{place}: no earlier value has the "$id" {tags["$ref"]!r}')
             return self._shared[tags["$ref"]]
         options = hints.options_of(hint)
+        if "$type" not in tags and sum(issubclass(it.cls, msgspec.Struct) for it in options) > 1:
+            with _naming(place):  # msgspec tells its own classes apart by their tags
+                return self._leaf_by_msgspec(hint, payload, place)
         if "$type" in tags:
             cls = self._class_named(tags["$type"], options, place)
             option = hints.option_for_class(options, cls)
@@ -125,8 +128,11 @@ class Decoder:
         if cls is np.random.Generator:
             (bits := np.random.PCG64()).state = payload
             return np.random.Generator(bits)
+        return self._leaf_by_msgspec(cls, payload, place)
+
+    def _leaf_by_msgspec(self, wanted: Any, payload: Any, place: str) -> object:
         return msgspec.convert(
-            payload, cls, str_keys=True, dec_hook=lambda hint, it: self._inner(hint, it, place)
+            payload, wanted, str_keys=True, dec_hook=lambda hint, it: self._inner(hint, it, place)
         )
 
     def _inner(self, hint: Any, data: Any, place: str) -> object:
@@ -140,9 +146,12 @@ class Decoder:
         pairs = enumerate(zip(payload, hints.item_hints(option, cls, len(payload)), strict=True))
         items = (self.decode(item, hint, f"{place}[{at}]") for at, (item, hint) in pairs)
         if cls in (list, set, collections.deque):
-            empty = cls(maxlen=tags["$maxlen"]) if "$maxlen" in tags else cls()
+            with _naming(place):
+                empty = cls(maxlen=tags["$maxlen"]) if "$maxlen" in tags else cls()
             self._share(tags, empty)
-            (empty.update if cls is set else empty.extend)(items)
+            for item in items:
+                with _naming(place):
+                    (empty.add if cls is set else empty.append)(item)
             return empty
         values = list(items)
         with _naming(place):
@@ -159,15 +168,24 @@ class Decoder:
                 pairs = [(_unquoted(key, key_hint), item) for key, item in payload.items()]
         for written, item in pairs:
             key = self.decode(written, key_hint, f"a key of {place}")
-            mapping[key] = self.decode(item, hints.value_hint(option, key), f"{place}[{key!r}]")
+            value = self.decode(item, hints.value_hint(option, key), f"{place}[{written!r}]")
+            with _naming(place):
+                mapping[key] = value
         return mapping
 
     def _dataclass(self, cls: Any, option: Option, payload: Any, tags: Tags, place: str) -> object:
+        if not self._has_tags and place != cls.__name__:
+            cls, payload = _version_1_subclass(cls, payload)
         fields = {field.name: field for field in dataclasses.fields(cls)}
         if strays := [name for name in payload if name not in fields]:
             raise ValueError(unknown(f"{cls.__name__} field", strays[0], fields))
         instance = self._share(tags, object.__new__(cls))
-        field_hints = hints.field_hints(cls, option.args)
+        with _naming(place):
+            field_hints = hints.field_hints(cls, option.args)
+        # It may be put in a set, and so be hashed, while its other fields are still being decoded.
+        _assign(
+            instance, {name: it for name, it in payload.items() if type(it) in hints.JSON_SCALARS}
+        )
         given = {
             name: self.decode(item, field_hints[name], f"{place}.{name}")
             for name, item in payload.items()
@@ -183,7 +201,7 @@ class Decoder:
             kept = {name: it for name, it in given.items() if is_final or not fields[name].init}
             _assign(instance, {name: _scratch_copy(it) for name, it in kept.items()})
             with _naming(place):
-                instance.__post_init__(*_init_variables(cls))
+                instance.__post_init__(*(getattr(cls, it) for it in hints.init_variables(cls)))
             _assign(instance, kept)
         with _naming(place):
             if attributes:
@@ -196,7 +214,7 @@ def _naming(place: str) -> Iterator[None]:
     """Turn what a damaged value makes a constructor raise into an error that names the place."""
     try:
         yield
-    except (ValueError, TypeError, LookupError, OverflowError, AttributeError) as error:
+    except (ValueError, TypeError, LookupError, OverflowError, AttributeError, NameError) as error:
         raise ValueError(f"{place}: {error}") from None
 
 
@@ -217,6 +235,20 @@ def _unquoted(key: str, hint: Any) -> object:
     return key
 
 
+def _version_1_subclass(base: type, payload: dict[str, Any]) -> tuple[type, dict[str, Any]]:
+    """Return the class that has these fields, since version 1 wrote no "$type".
+
+    If there is none, return `base` and only its fields, which is how version 1 read the value.
+    """
+    classes = [base]
+    for cls in classes:  # which grows
+        if payload.keys() <= {field.name for field in dataclasses.fields(cls)}:
+            return cls, payload
+        classes += reversed(cls.__subclasses__())
+    known = {field.name for field in dataclasses.fields(base)}
+    return base, {name: value for name, value in payload.items() if name in known}
+
+
 def _defaults(missing: list[dataclasses.Field[Any]], place: str) -> dict[str, object]:
     values = {}
     for field in missing:
@@ -227,15 +259,6 @@ def _defaults(missing: list[dataclasses.Field[Any]], place: str) -> dict[str, ob
         elif field.init:
             raise ValueError(f"{place} lacks the field {field.name!r}, which has no default")
     return values
-
-
-def _init_variables(cls: type) -> list[object]:
-    """Return the defaults of the InitVars, which `__post_init__` takes and no file holds."""
-    return [
-        getattr(cls, name)
-        for name, hint in hints.field_hints(cls).items()
-        if hint is dataclasses.InitVar or isinstance(hint, dataclasses.InitVar)
-    ]
 
 
 def _assign(instance: object, values: dict[str, Any]) -> None:

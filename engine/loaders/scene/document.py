@@ -7,16 +7,20 @@ from typing import Any, NamedTuple
 
 import msgspec
 from PIL import Image
+from pyglm import glm
 
 from engine.components import Record, Transform
 from engine.components.fields import ResourceField
 from engine.components.model import TOP, Model
 from engine.components.record import fields_of
+from engine.components.transform import Pose, child_pose
 from engine.loaders.scene.format import Fields
 from engine.maths.arrays import Ints
 from engine.resources.image_data import ImageData
 from engine.resources.resource import serial_of
 from engine.resources.texture_map import TextureMap, state_of
+
+POSE_FIELDS = ("position", "rotation", "scale")
 
 
 class StoredMap(NamedTuple):
@@ -105,6 +109,35 @@ class SceneDocument:
         if not (entry.part_of and (root := self.entries.get(entry.part_of.root))):
             return False
         return root.parts is not None and root.parts.entities is entry.part_of.parts.entities
+
+    def lineage(self, entity: int | None) -> list[int]:
+        """Return an entity and its ancestors, nearest first."""
+        line: dict[int, None] = {}
+        while entity is not None and entity in self.entries and entity not in line:
+            line[entity], entity = None, self.entries[entity].parent
+        return list(line)
+
+    def pose(self, entity: int | None) -> Pose:
+        """Return an entity's pose in the world that this document describes."""
+        pose = glm.dmat3(), glm.dvec3()
+        for member in reversed(self.lineage(entity)):
+            local = (self.entries[member].value(Transform, name) for name in POSE_FIELDS)
+            pose = child_pose(pose, *local)
+        return pose
+
+    def family(self, top: int) -> list[int]:
+        """Return an entity, all that lives under it, and the parts of their models."""
+        below: dict[int | None, list[int]] = {}
+        living = self.living()
+        for entity, entry in self.entries.items():
+            if entity in living:
+                below.setdefault(entry.parent, []).append(entity)
+        family = [top]
+        for member in family:  # which grows
+            family += below.get(member, ())
+        models = filter(None, (self.entries[member].parts for member in family))
+        parts = [part for it in models for part in it.entities.tolist() if part in self.entries]
+        return list(dict.fromkeys([*family, *parts]))
 
     def living(self) -> set[int]:
         """Return the entities that are not deleted, nor under one that is."""

@@ -114,6 +114,8 @@ class Encoder:
             return list(value.getstate())
         if cls is np.random.Generator and type(value.bit_generator) is np.random.PCG64:
             return value.bit_generator.state
+        if hints.holds_entities(cls):
+            raise UnwritableError(f"{place} holds entities in a {cls.__name__}: use a dataclass")
         with contextlib.suppress(TypeError, ValueError):  # dates, bytes, UUIDs and the like
             data = msgspec.to_builtins(value, str_keys=True)
             if msgspec.convert(data, cls, str_keys=True) == value:
@@ -122,7 +124,10 @@ class Encoder:
 
     def _fields(self, node: Node, option: Option, place: str) -> dict[str, object]:
         value: Any = node.value
-        field_hints = hints.field_hints(type(value), option.args)
+        try:
+            field_hints = hints.field_hints(cls := type(value), option.args)
+        except NameError as error:
+            raise UnwritableError(f"{place} has a field of an unknown type: {error}") from None
         names = [field.name for field in dataclasses.fields(value)]
         payload = {
             name: self.encode(getattr(value, name), field_hints[name], f"{place}.{name}")
@@ -141,6 +146,8 @@ class Encoder:
                         self._nodes.popitem()
         if attributes:
             payload["$attributes"] = attributes
+        if lost and not all(hasattr(cls, name) for name in hints.init_variables(cls)):
+            raise UnwritableError(f"{lost[0]} can be neither written, nor made without an InitVar")
         if hasattr(value, "__post_init__"):
             payload["$post_init"] = bool(lost)  # it runs again only to make what was lost
         else:

@@ -3,7 +3,7 @@
 import collections
 import copy
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from engine.loaders.scene import hints
@@ -15,18 +15,53 @@ _Value = TypeVar("_Value")
 def remapped_copy(value: _Value, entities: Mapping[int, int]) -> _Value:
     """Return a deep copy in which each entity that is a key of `entities` is its value.
 
-    Entities are found by their type hints, at any depth. Raises TypeError if there is no copy.
+    Entities are found by their type hints, at any depth. An attribute of a dataclass that is no
+    field and cannot be copied, such as a lock, is shared. Any other such value raises TypeError.
     """
-    result: _Value = _remapped(copy.deepcopy(value), Any, entities, set())
+    return _copy(value, lambda entity: entities.get(entity, entity))
+
+
+def entities_in(value: object) -> set[int]:
+    """Return the entities that a component's `Entity` fields hold, at any depth."""
+    found: dict[int, int] = {}
+    _copy(value, lambda entity: found.setdefault(entity, entity))
+    return set(found)
+
+
+def _copy(value: _Value, remap: Callable[[int], int]) -> _Value:
+    try:
+        copied = copy.deepcopy(value)
+    except TypeError:
+        copied = copy.deepcopy(value, {id(it): it for it in _uncopyable_attributes(value)})
+    result: _Value = _remapped(copied, Any, remap, set())
     return result
 
 
-def _remapped(value: Any, hint: Any, entities: Mapping[int, int], seen: set[int]) -> Any:
+def _uncopyable_attributes(top: object) -> Iterator[object]:
+    waiting, seen = [top], set()
+    while waiting:
+        if id(value := waiting.pop()) in seen:
+            continue
+        seen.add(id(value))
+        if isinstance(value, hints.SEQUENCES + hints.MAPPINGS):
+            waiting += value.values() if isinstance(value, dict) else value
+        elif dataclasses.is_dataclass(value):
+            fields = {field.name for field in dataclasses.fields(value)}
+            waiting += [getattr(value, name, None) for name in fields]
+            for name, attribute in getattr(value, "__dict__", {}).items():
+                try:
+                    if name not in fields:
+                        copy.deepcopy(attribute)
+                except TypeError:
+                    yield attribute
+
+
+def _remapped(value: Any, hint: Any, remap: Callable[[int], int], seen: set[int]) -> Any:
     """Change what is mutable in place, so that what was shared stays shared."""
     cls, options = type(value), hints.options_of(hint)
     if (entity := as_entity(value)) is not None:
         is_entity = hints.Option(hints.EntityNumber) in options
-        return entities.get(entity, value) if is_entity else value
+        return remap(entity) if is_entity else value
     if id(value) in seen or cls in hints.JSON_SCALARS:
         return value
     if not isinstance(value, tuple | frozenset):
@@ -34,7 +69,7 @@ def _remapped(value: Any, hint: Any, entities: Mapping[int, int], seen: set[int]
     option = hints.option_for_class(options, cls)
 
     def inner(item: Any, item_hint: Any) -> Any:
-        return _remapped(item, item_hint, entities, seen)
+        return _remapped(item, item_hint, remap, seen)
 
     if cls in hints.SEQUENCES or hints.is_named_tuple(cls):
         items = list(map(inner, value, hints.item_hints(option, cls, len(value))))

@@ -16,6 +16,7 @@ from engine.loaders.confinement import Confinement, is_file
 from engine.loaders.scene.format import GAME_PREFIX, VERSION, Fingerprint
 from engine.loaders.scene.migration import migrated_name
 
+_PROJECT_MARKS = ("main.py", "pyproject.toml", ".git")
 _GAME_LEVELS = 2  # how far above a scene its game's scripts may be, as from levels/town/
 
 
@@ -30,9 +31,10 @@ class FileNames:
     ) -> None:
         self.external, self._version = external, version
         self._folder = paths.link_target(scene).parent
-        game, above = paths.game_folder(), _scripts_above(self._folder)
+        game, above = paths.game_folder(), _project_above(self._folder)
         self._game = game or above
-        around = game if game and _below(game, self._folder) else above
+        holders = [it for it in (game, above) if it and _below(it, self._folder)]
+        around = min(holders, key=lambda folder: len(folder.parts), default=None)
         self._near_scene = Confinement(scene, around, trust_links=True)
         self._in_game = self._game and Confinement(self._game / scene.name, trust_links=True)
         self.file_to_read = functools.cache(self._file_to_read)
@@ -89,7 +91,9 @@ class FileNames:
 
     def _is_vouched_for(self, name: str, file: Path) -> bool:
         if self.external is None:
-            return is_file(file)
+            written = PureWindowsPath(name)  # saving wrote an absolute path only for another drive
+            is_as_saved = not written.anchor or written.drive not in ("", self._folder.drive)
+            return is_as_saved and is_file(file)
         if not ((known := self.external.get(name)) and is_file(file)):
             return False
         # The folder still matches after a new export, and the digest on another computer.
@@ -97,13 +101,15 @@ class FileNames:
         return is_same_folder or known.sha256 == _digest(paths.version_of(file))
 
 
-def _scripts_above(scene_folder: Path) -> Path | None:
-    """Return the folder of the game that a scene is a level of, though that game is not running.
+def _project_above(scene_folder: Path) -> Path | None:
+    """Return the folder of the project that a scene belongs to, whether or not its game runs.
 
-    It holds a main.py, or else it is the current folder and holds some script.
+    It has one of the usual marks of a project, or else it is the current folder and has a script.
     """
-    for folder in filter(paths.may_hold_a_game, scene_folder.parents[:_GAME_LEVELS]):
-        if any(folder.glob("*.py" if folder == Path.cwd() else "main.py")):
+    above = filter(paths.may_hold_a_game, scene_folder.parents[:_GAME_LEVELS])
+    for folder in reversed(list(above)):
+        is_marked = any((folder / name).exists() for name in _PROJECT_MARKS)
+        if is_marked or (folder == Path.cwd() and any(folder.glob("*.py"))):
             return folder
     return None
 

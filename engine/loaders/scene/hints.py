@@ -5,11 +5,14 @@ The encoder and the decoder both ask this module what a hint expects, so they al
 
 import collections
 import collections.abc as abc
+import contextlib
 import dataclasses
 import enum
 import functools
+import inspect
 import itertools
 import random
+import sys
 import types
 import typing
 from collections.abc import Iterable, Iterator
@@ -26,6 +29,7 @@ Entity: TypeAlias = Annotated[int, _MARK]
 SEQUENCES = (list, tuple, set, frozenset, collections.deque)
 MAPPINGS = (dict, collections.OrderedDict, collections.defaultdict, collections.Counter)
 JSON_SCALARS = (type(None), bool, int, float, str)
+_CALLS_A_LEVEL = 4
 _WRAPPERS = (Annotated, typing.Final, typing.Required, typing.NotRequired)
 _CONCRETE: dict[object, type] = {
     **dict.fromkeys((abc.Iterable, abc.Collection, abc.Sequence, abc.MutableSequence), list),
@@ -149,7 +153,13 @@ def field_hints(cls: type, args: tuple[Any, ...] = ()) -> dict[str, Any]:
 
 @functools.lru_cache(maxsize=256)
 def _class_hints(cls: type) -> dict[str, Any]:
-    return typing.get_type_hints(cls, localns={cls.__name__: cls}, include_extras=True)
+    hints = typing.get_type_hints(cls, localns={cls.__name__: cls}, include_extras=True)
+    for base in vars(cls).get("__orig_bases__", cls.__bases__):  # such as Box[Entity]
+        if dataclasses.is_dataclass(origin := typing.get_origin(base) or base):
+            inherited = field_hints(typing.cast(type, origin), typing.get_args(base))
+            own = inspect.get_annotations(cls)
+            hints |= {name: hint for name, hint in inherited.items() if name not in own}
+    return hints
 
 
 def _substituted(hint: Any, parameters: tuple[Any, ...], args: tuple[Any, ...]) -> Any:
@@ -171,7 +181,7 @@ def unions_within(cls: type) -> Iterator[list[Option]]:
             if option not in seen and not option.is_literal:
                 seen.append(option)
                 waiting += option.args
-                waiting += field_hints(option.cls).values() if has_fields(option.cls) else ()
+                waiting += field_hints(option.cls).values() if _has_hints(option.cls) else ()
 
 
 def plain_value_type(cls: type[enum.Enum]) -> type | None:
@@ -182,6 +192,37 @@ def plain_value_type(cls: type[enum.Enum]) -> type | None:
 
 def has_fields(cls: type) -> bool:
     return dataclasses.is_dataclass(cls) or typing.is_typeddict(cls) or is_named_tuple(cls)
+
+
+def _has_hints(cls: type) -> bool:
+    return has_fields(cls) or hasattr(cls, "__struct_fields__") or hasattr(cls, "__attrs_attrs__")
+
+
+def holds_entities(cls: type) -> bool:
+    """Return whether a class's hints name an `Entity`, at any depth."""
+    return _has_hints(cls) and any(
+        Option(EntityNumber) in options for options in unions_within(cls)
+    )
+
+
+def init_variables(cls: type) -> list[str]:
+    """Return the names of a dataclass's InitVars, which `__post_init__` takes and no file holds."""
+    return [
+        name
+        for name, hint in field_hints(cls).items()
+        if hint is dataclasses.InitVar or isinstance(hint, dataclasses.InitVar)
+    ]
+
+
+@contextlib.contextmanager
+def room_to_recurse() -> Iterator[None]:
+    """Raise Python's recursion limit, since each level of a value takes several calls."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit * _CALLS_A_LEVEL)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
 
 
 def is_fixed_tuple(option: Option) -> bool:

@@ -36,7 +36,7 @@ def load_scene(
     for entry in scene.entries:
         entities.append(_create(entry, entities))
     ids = {name: entities[index] for name, index in scene.index_of.items()}
-    gone = functools.cache(lambda _: _deleted_entity())
+    gone = functools.cache(lambda _: unused_entity())
 
     def resolve(reference: Any) -> int:
         return ids[reference] if isinstance(reference, str) else gone(reference["$gone"])
@@ -95,7 +95,7 @@ def _describe(entry: CheckedEntry, entities: list[int], document: SceneDocument)
     return described
 
 
-def _deleted_entity() -> int:
+def unused_entity() -> int:
     """Return a number that no entity has, or ever will."""
     esper.delete_entity(entity := esper.create_entity(), immediate=True)
     return entity

@@ -1,5 +1,6 @@
 """The classes that a scene file may build: those that a game registers, and those they name."""
 
+import contextlib
 import dataclasses
 import datetime
 import decimal
@@ -58,7 +59,9 @@ def value_classes(registry: Registry) -> dict[str, type]:
     """Return every class that "$type" may name. Of two with one name, the first found wins."""
     classes = list(registry.values())
     for cls in classes:  # which grows
-        found = [option.cls for options in hints.unions_within(cls) for option in options]
+        found: list[type] = []
+        with contextlib.suppress(NameError):  # the encoder names it, if it meets such a subclass
+            found += [option.cls for options in hints.unions_within(cls) for option in options]
         found += reversed(cls.__subclasses__()) if dataclasses.is_dataclass(cls) else ()
         own = (it for it in found if hints.has_fields(it) or issubclass(it, enum.Enum))
         classes += [it for it in dict.fromkeys(own) if it not in classes]

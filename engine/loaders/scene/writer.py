@@ -17,6 +17,7 @@ from engine.loaders.scene.document import Entry, SceneDocument
 from engine.loaders.scene.encoder import Encoder, Node, UnwritableError
 from engine.loaders.scene.file_names import FileNames
 from engine.loaders.scene.format import SAME_AS, VERSION, Fields, Fingerprint
+from engine.loaders.scene.hints import room_to_recurse
 from engine.loaders.scene.parts import Labels
 from engine.loaders.scene.registry import Registry
 from engine.loaders.scene.values import ValueWriter
@@ -34,6 +35,8 @@ def write_scene(path: Path, document: SceneDocument, registry: Registry) -> dict
         text = writer.text()
     except UnwritableError as error:
         raise BadFileError(f"{path} is not saved: {error}") from None
+    except RecursionError:
+        raise BadFileError(f"{path} is not saved: a component is nested too deeply") from None
     replace_file(path, text)
     note_written(path)
     return writer.omitted()
@@ -149,7 +152,8 @@ class _Writer:
         for kind, component in entry.own.items():
             name = kind.__name__
             try:
-                written[name] = self._encoder.encode(component, kind, name)
+                with room_to_recurse():
+                    written[name] = self._encoder.encode(component, kind, name)
             except UnwritableError as error:
                 raise UnwritableError(f"on entity {entity}, {error}") from None
             except RecursionError:
