@@ -7,7 +7,7 @@ import pytest
 from engine import App, GloamError, Settings
 from engine.gpu.device import Driver
 from engine.testing import MockGL, PuppetApp
-from staging import unavailable
+from host import skip_or_fail
 
 # Mesa then refuses whatever is newer than 3.3, as the oldest supported driver would.
 os.environ.update(MESA_GL_VERSION_OVERRIDE="3.3", MESA_GLSL_VERSION_OVERRIDE="330")
@@ -47,7 +47,7 @@ def _headless_fault():
 @pytest.fixture(scope="session")
 def real_gl():
     if fault := _headless_fault():
-        unavailable(f"no headless OpenGL: {fault}")
+        skip_or_fail(f"no headless OpenGL: {fault}")
 
 
 @pytest.fixture(params=["as detected", "as on a GPU"])

@@ -3,7 +3,7 @@ import pytest
 
 from engine import App, GloamError, Settings
 from engine.testing import MockGL
-from staging import thing
+from scene_helpers import spawn_mesh
 
 
 def test_an_app_has_its_own_world_and_puts_the_old_one_back():
@@ -11,7 +11,7 @@ def test_an_app_has_its_own_world_and_puts_the_old_one_back():
     for _ in range(2):
         with App(gl=MockGL()) as app:
             assert not list(esper.get_entities())
-            thing()
+            spawn_mesh()
             app.step()
     assert (esper.current_world, esper.list_worlds()) == (outer, worlds)
 

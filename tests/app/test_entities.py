@@ -21,8 +21,8 @@ from engine import (
     Vector,
     turned,
 )
-from modelling import arm
-from staging import part
+from gltf_builder import skinned_arm
+from scene_helpers import component_of
 
 
 def test_spawn_adds_what_a_mesh_or_a_light_needs(game):
@@ -35,11 +35,11 @@ def test_spawn_adds_what_a_mesh_or_a_light_needs(game):
     }
     assert not esper.has_component(crate, ShadowCaster)
     assert (game.find("hat"), game.get(crate, MeshRef).mesh) == (crate, "cone")
-    assert (part(crate).world_position, part(crate).scale) == ((1, 2, 3), (2, 2, 2))
+    assert (component_of(crate).world_position, component_of(crate).scale) == ((1, 2, 3), (2, 2, 2))
 
 
 def test_a_spawned_models_parts_are_there_at_once(game, tmp_path):
-    arm().save(tmp_path / "arm.glb")
+    skinned_arm().save(tmp_path / "arm.glb")
     game.spawn(tmp_path / "arm.glb")
     assert len(list(esper.get_entities())) > 2
 
@@ -80,7 +80,7 @@ def test_a_child_that_was_given_to_another_parent_is_spared(game):
     old, new = game.spawn(), game.spawn()
     child = game.spawn(parent=old)
     game.step()
-    part(child).parent = new
+    component_of(child).parent = new
     game.destroy(old)
     game.step()
     assert esper.entity_exists(child)
@@ -96,7 +96,7 @@ def test_get_says_what_is_missing(game):
 def test_tags(game):
     guard, dog, _ = (game.spawn(tags=tags) for tags in ("enemy", ["pet", "enemy"], ["enemy2"]))
     assert (game.tagged("enemy"), game.tagged("cat")) == ([guard, dog], [])
-    part(dog, Tags).names = ["pet"]
+    component_of(dog, Tags).names = ["pet"]
     game.destroy(guard)
     assert (game.tagged("enemy"), game.has_tag(dog, "pet")) == ([], True)
 
@@ -115,7 +115,7 @@ def test_a_script_runs_each_frame_until_its_entity_or_it_goes(game):
     game.step(0.25)
     esper.remove_component(slow, Script)
     game.step(0.25)
-    assert part(slow).position.x == 0.5
+    assert component_of(slow).position.x == 0.5
 
 
 def test_an_async_script_starts_once_and_is_cancelled_with_its_entity(game):
@@ -176,7 +176,7 @@ def test_music_is_nowhere_and_the_hud_has_no_position(game):
 
 
 def test_a_world_position_can_be_assigned_whole_or_in_part(game):
-    arm_place = part(
+    arm_place = component_of(
         game.spawn(parent=game.spawn(position=(1, 0, 0), rotation=turned(90), scale=2))
     )
     arm_place.world_position = 1, 0, -4

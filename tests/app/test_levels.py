@@ -14,7 +14,8 @@ from engine import App, GloamError, LightComponent, Material, MeshRef, RigidBody
 from engine.components import Name
 from engine.core import paths
 from engine.testing import PuppetApp
-from staging import drawn, part
+from frame_helpers import draws_of
+from scene_helpers import component_of
 
 GAME = """
 import esper, story
@@ -118,7 +119,7 @@ def test_saving_a_script_keeps_the_player_and_duplicates_and_leaks_nothing(live,
     live.input.move_mouse(200, 50)
     live.hold("w", seconds=0.5)
     live.tap("f")
-    eye, counts = part(live.camera), []
+    eye, counts = component_of(live.camera), []
     pose = eye.position, eye.forward
     for version in range(2, 6):
         save_version(live, folder, version)
@@ -127,9 +128,9 @@ def test_saving_a_script_keeps_the_player_and_duplicates_and_leaks_nothing(live,
         objects = sum(isinstance(it, RigidBody | MeshRef) for it in gc.get_objects())
         counts.append((live.stats.entities, gl.live_objects, len(esper.list_worlds()), objects))
     assert all(count == counts[0] for count in counts)
-    assert part(live.camera).position == pytest.approx(pose[0], abs=1e-3)
-    assert part(live.camera).forward == pytest.approx(pose[1])
-    assert not part(live.find("torch"), LightComponent).enabled
+    assert component_of(live.camera).position == pytest.approx(pose[0], abs=1e-3)
+    assert component_of(live.camera).forward == pytest.approx(pose[1])
+    assert not component_of(live.find("torch"), LightComponent).enabled
     live.tap("e")
     assert live.memory["uses"] == [1]
 
@@ -146,16 +147,16 @@ def test_saving_an_imported_module_a_scene_or_a_model_shows(live, folder):
 
 
 def test_a_texture_is_swapped_in_the_running_world(live, gl, folder):
-    material = part(live.find("crate"), Material)
+    material = component_of(live.find("crate"), Material)
     Image.new("RGB", (8, 4)).save(folder / "draft.png")
     (folder / "draft.png").replace(folder / "wood.png")  # as editors do
 
     def sizes():
-        maps = (draw.textures.get("color_map") for draw in drawn(gl, "lit.frag"))
+        maps = (draw.textures.get("color_map") for draw in draws_of(gl, "lit.frag"))
         return [texture.size for texture in maps if texture]
 
     until(live, lambda: sizes() == [(8, 4)])
-    assert part(live.find("crate"), Material) is material
+    assert component_of(live.find("crate"), Material) is material
 
 
 @pytest.mark.parametrize(
@@ -174,7 +175,7 @@ def test_a_broken_save_is_shown_while_the_last_good_version_runs_on(
     windowed, folder, capsys, file, text, message
 ):
     app, good = windowed, (folder / file).read_bytes()
-    entities, ball = app.stats.entities, part(app.find("ball"))
+    entities, ball = app.stats.entities, component_of(app.find("ball"))
     (folder / file).write_text(text)
     until(app, lambda: app.overlay.fault)
     height = ball.position.y
@@ -205,7 +206,7 @@ def test_with_no_window_a_broken_save_raises(live, folder):
 def test_an_error_in_play_is_shown_once_and_the_game_goes_on(windowed, capsys):
     windowed.on("update", lambda dt: 1 / 0)
     windowed.hold("w", seconds=0.5)
-    assert part(windowed.camera).position.z < -1
+    assert component_of(windowed.camera).position.z < -1
     assert capsys.readouterr().err.count("ZeroDivisionError") == 1
 
 

@@ -5,7 +5,8 @@ from unittest.mock import Mock
 import pytest
 
 from engine.app import window_loop
-from staging import camera, drawn, sun, tap, thing
+from frame_helpers import draws_of, tap
+from scene_helpers import spawn_camera, spawn_mesh, spawn_sun
 
 ORIGIN = (0, 0, 0)
 
@@ -17,7 +18,7 @@ def window(app, monkeypatch):
     window.free_mouse.return_value = False  # it was free already
     app._window_loop = app._main_loop._window_loop = window_loop.WindowLoop(window, app._runtime)
     app.overlay.keys = False
-    camera((0, 0, 5), ORIGIN)
+    spawn_camera((0, 0, 5), ORIGIN)
     yield window
     app._window_loop.close()
 
@@ -26,24 +27,24 @@ def pipelines(gl):
     """What a driver compiles for, of each draw of a mesh."""
     return {
         (it.program, it.features, "BLEND" in it.enabled, "DEPTH_CLAMP" in it.enabled)
-        for it in drawn(gl, "lit.frag") + drawn(gl, "depth.frag")
+        for it in draws_of(gl, "lit.frag") + draws_of(gl, "depth.frag")
     }
 
 
 def test_a_gpu_draws_with_each_program_before_its_meshes_come_into_view(app, gl, window):
-    sun((0, -1, 0))
+    spawn_sun((0, -1, 0))
     for options in ({}, {"shading": "pbr"}, {"alpha_mode": "mask"}, {"opacity": 0.5}):
-        thing((0, 0, 9), **options)
+        spawn_mesh((0, 0, 9), **options)
     app.step()
     warmed = pipelines(gl)
-    for draw in drawn(gl, "lit.frag"):
+    for draw in draws_of(gl, "lit.frag"):
         x, _, _, w = draw.uniforms["clip_from_world"] @ (1, 2, 3, 1)
         assert x > w
         assert min(draw.viewport[2:]) > 0
     gl.forget()
-    camera((0, 0, 5), (0, 0, 9))
+    spawn_camera((0, 0, 5), (0, 0, 9))
     app.step()
-    assert len(drawn(gl, "lit.frag")) == 4
+    assert len(draws_of(gl, "lit.frag")) == 4
     assert pipelines(gl) <= warmed
 
 
@@ -52,11 +53,11 @@ def sizes_drawn(app, gl, gpu_seconds, frame_seconds):
     gl.forget()
     for _ in range(22):
         app.step()
-    return [draw.target.size for draw in drawn(gl, "lit.frag")]
+    return [draw.target.size for draw in draws_of(gl, "lit.frag")]
 
 
 def test_a_slow_gpu_gets_a_smaller_scene_and_compiles_nothing_for_its_meshes(app, gl, window):
-    thing()
+    spawn_mesh()
     assert set(sizes_drawn(app, gl, 0.002, 5)) == {(320, 180)}
     programs = pipelines(gl)
     assert (160, 90) in sizes_drawn(app, gl, 5, 5)
@@ -65,7 +66,7 @@ def test_a_slow_gpu_gets_a_smaller_scene_and_compiles_nothing_for_its_meshes(app
 
 
 def test_a_render_scale_holds_however_slow_the_gpu_is(app, gl, window):
-    thing()
+    spawn_mesh()
     app.settings.render_scale = 1
     assert set(sizes_drawn(app, gl, 5, 5)) == {(320, 180)}
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from audio_helpers import amplitudes, audio_of, clean_step, frequency, largest_step, sine
 from engine.audio.limiter import LOOK_AHEAD
 from engine.audio.mixer import BLOCK, RATE, Controls, Mixer, Voice
-from listening import amplitudes, audio_of, frequency, largest_step, sine, step_of
 
 
 def playing(*voices):
@@ -51,7 +51,7 @@ def test_a_file_that_is_cut_off_in_mid_wave_ends_or_repeats_with_no_click(loop, 
     cut = sine(400, 0.1 + 1 / 1600)
     assert cut[-1] > 0.49
     stream = playing(Voice(audio_of(cut), Controls(pitch=pitch, loop=loop))).read(RATE // 2)
-    assert largest_step(stream) < 1.1 * step_of()
+    assert largest_step(stream) < 1.1 * clean_step()
     assert stream[-1000:].any() == loop
 
 
@@ -74,7 +74,7 @@ def test_a_change_or_a_stop_makes_no_click(change, levels):
     else:
         voice.stop()
     after = mixer.read(6 * BLOCK)
-    assert largest_step(np.concatenate([before, after])) < step_of()
+    assert largest_step(np.concatenate([before, after])) < clean_step()
     assert amplitudes(after[-2400:]) == pytest.approx(levels, abs=0.001)
     assert voice.has_ended == (not change)
 
@@ -90,7 +90,7 @@ def test_a_pause_keeps_the_place_and_a_muted_voice_goes_on():
 
 def test_a_voice_that_starts_in_mid_wave_fades_in():
     stream = playing(Voice(audio_of(sine()), Controls(), seconds=1 / 1600)).read(3 * BLOCK)
-    assert largest_step(np.concatenate([[[0, 0]], stream])) < step_of()
+    assert largest_step(np.concatenate([[[0, 0]], stream])) < clean_step()
     assert stream[BLOCK:, 0] == pytest.approx(sine()[30 + BLOCK : 30 + 3 * BLOCK], abs=1e-4)
 
 

@@ -8,7 +8,7 @@ from PIL import Image, ImageSequence
 
 from engine.cli import commands
 from engine.core import paths
-from modelling import Gltf, arm
+from gltf_builder import Gltf, skinned_arm
 
 pytestmark = pytest.mark.usefixtures("real_gl")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs X11's and Mesa's variables")
@@ -91,7 +91,7 @@ def test_flags_overrule_the_file(run, tmp_path):
 def test_bad_input_gets_one_line_and_status_1(run, tmp_path, arguments, message):
     (tmp_path / "bad.json").write_text('{"version": }')
     (tmp_path / "notes.txt").touch()
-    (tmp_path / "cut.glb").write_bytes(arm().save(tmp_path / "cut.glb").read_bytes()[:-9])
+    (tmp_path / "cut.glb").write_bytes(skinned_arm().save(tmp_path / "cut.glb").read_bytes()[:-9])
     (tmp_path / "textured.py").write_text("import engine\nengine.Material(color_map='gone.png')")
     status, error = run(*arguments.split())
     assert (status, error.count("\n")) == (1, 1)
@@ -126,7 +126,7 @@ def test_lights_in_candela_do_not_blind_the_viewer(run, tmp_path):
 
 
 def test_info_reports_what_was_loaded(tmp_path, capsys):
-    path = str(arm().save(tmp_path / "arm.glb"))
+    path = str(skinned_arm().save(tmp_path / "arm.glb"))
     assert commands.main(["info", path, "--json"]) == 0
     facts = json.loads(capsys.readouterr().out)
     assert [facts[name] for name in ("triangles", "lights", "skins", "animations")] == [4, 0, 1, 2]

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from modelling import arm
-from staging import ROOT
+from gltf_builder import skinned_arm
+from host import ROOT
 
 LOCALES = {
     "a pipe on a Western Windows": {"PYTHONIOENCODING": "cp1252"},
@@ -35,7 +35,7 @@ def test_a_game_with_a_korean_name_is_made_and_drawn(real_gl, gloam, tmp_path, l
 
 @pytest.mark.parametrize(("encoding", "shown"), [("utf-8", "걷기"), ("ascii", "\\uac77\\uae30")])
 def test_a_clips_name_is_escaped_only_where_it_must_be(gloam, tmp_path, encoding, shown):
-    model = arm()
+    model = skinned_arm()
     model["animations"][0]["name"] = "걷기"
     file = model.save(tmp_path / "arm.glb")
     assert f"'{shown}'" in gloam("info", file, PYTHONIOENCODING=encoding).stdout

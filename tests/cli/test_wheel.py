@@ -5,14 +5,14 @@ import zipfile
 
 from PIL import Image, ImageStat
 
-from staging import ROOT, unavailable
+from host import ROOT, skip_or_fail
 
 
 def test_a_wheel_plays_from_a_folder_that_has_its_own_game_py(real_gl, gloam, tmp_path):
     try:
         from hatchling.builders.wheel import WheelBuilder
     except ImportError:
-        unavailable("hatchling must be installed")
+        skip_or_fail("hatchling must be installed")
     [wheel] = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     installed = tmp_path / "installed"
     with zipfile.ZipFile(wheel) as archive:

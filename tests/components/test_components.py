@@ -19,7 +19,7 @@ from engine import (
     Transform,
     Transforms,
 )
-from staging import part, turned
+from scene_helpers import component_of, turned
 
 pytestmark = pytest.mark.usefixtures("app")
 TRIANGLE = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
@@ -120,8 +120,8 @@ def test_a_parent_cycle_raises_at_the_assignment():
     child = esper.create_entity(Transform(parent=root))
     for parent in (root, child):
         with pytest.raises(ValueError, match="cycle"):
-            part(root).parent = parent
-    assert part(root).parent is None
+            component_of(root).parent = parent
+    assert component_of(root).parent is None
 
 
 @pytest.mark.parametrize("target", [(3, 1, -2), (0, -5, 0), (0, 5, 0)])
@@ -160,7 +160,7 @@ class TestTransforms:
         group.positions[:, 2] = 7, 8, 9
         group.positions[0][0] = 5
         group.scales, group.rotations = 2, (0, 0, 3, 0)
-        last = part(entities[2])
+        last = component_of(entities[2])
         assert (last.position, last.scale) == ((5, 1, 7), (2, 2, 2))
         assert last.rotation == glm.quat(0, 0, 1, 0)
 

@@ -5,7 +5,7 @@ import pytest
 
 from engine import App, Settings
 from engine.core import paths
-from staging import picture, tap
+from frame_helpers import next_picture, tap
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def play(open_app):
 
 def scene_only(app):
     app.overlay.caption = ""
-    return picture(app)
+    return next_picture(app)
 
 
 @pytest.mark.filterwarnings("ignore:.*is saved without Script \\(a scene holds no code\\)$")
@@ -56,6 +56,6 @@ def test_each_key_of_an_example_changes_the_picture(play, name, keys):
 def test_the_cellar_is_dark_but_for_the_flashlight_and_yet_not_black(play):
     app, middle = play("walkthrough"), np.s_[60:120, 130:170]
     app.emit("pose", "cellar")
-    lit = picture(app)[middle]
+    lit = next_picture(app)[middle]
     tap(app, "f")
-    assert 8 < picture(app)[middle].mean() < 0.4 * lit.mean()
+    assert 8 < next_picture(app)[middle].mean() < 0.4 * lit.mean()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from engine import Camera, FirstPerson, HudText, LightComponent, MeshRef, Sound, Transform, physics
-from staging import ROOT
+from host import ROOT
 
 STEP = 0.1
 TO_THE_CELLAR = (7.6, -15.6), (7.6, -22.9), (4.9, -22.9)

@@ -9,25 +9,36 @@ from engine.gpu import enums
 from engine.gpu.data_textures import DataTexture
 from engine.gpu.device import Device
 from engine.gpu.textures import RGBA8, Texture
-from staging import camera, floor, light, part, sun, thing
+from scene_helpers import (
+    component_of,
+    spawn_camera,
+    spawn_floor,
+    spawn_light,
+    spawn_mesh,
+    spawn_sun,
+)
 
 WAITING_CALLS = ("glGet", "glRead", "glCheck", "glFinish", "glMap", "glBufferSubData")
 
 
 def test_frames_in_which_text_and_entities_change_never_wait(app, gl):
-    eye, crate = camera((0, 3, 8), (0, 0, 0)), thing()
-    floor()
-    sun((1, -2, 0))
-    lamp = light("spot", (0, 4, 0), (0, 0, 0), range=9)
+    eye, crate = spawn_camera((0, 3, 8), (0, 0, 0)), spawn_mesh()
+    spawn_floor()
+    spawn_sun((1, -2, 0))
+    lamp = spawn_light("spot", (0, 4, 0), (0, 0, 0), range=9)
     score = app.get(app.spawn(HudText("0")), HudText)
     app.overlay.stats = app.overlay.lights = True
     app.step()
     pending = []  # for each unfinished frame, its textures and how often each had been written
     for frame in range(12):
         score.text = app.overlay.caption = str(frame)
-        part(eye).position.x = part(lamp).position.z = part(crate).position.y = frame / 10
-        part(lamp, LightComponent).intensity = part(crate, Material).shininess = 1 + frame
-        part(thing((frame, 0, -3)), MeshRef).mesh = Mesh(np.eye(3))
+        component_of(eye).position.x = component_of(lamp).position.z = component_of(
+            crate
+        ).position.y = frame / 10
+        component_of(lamp, LightComponent).intensity = component_of(crate, Material).shininess = (
+            1 + frame
+        )
+        component_of(spawn_mesh((frame, 0, -3)), MeshRef).mesh = Mesh(np.eye(3))
         gl.forget()
         app.step()
         assert [name for name, _ in gl.calls if name.startswith(WAITING_CALLS)] == []

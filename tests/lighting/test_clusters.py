@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 
 from engine.lighting.clusters import COLUMNS, ROWS, SLICES
-from staging import camera, light
+from scene_helpers import spawn_camera, spawn_light
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_point_finds_every_light_that_reaches_it_and_few_others(app, seed):
     rng = np.random.default_rng(seed)
-    camera((0, 0, 0), rng.normal(size=3).tolist(), far=40)
+    spawn_camera((0, 0, 0), rng.normal(size=3).tolist(), far=40)
     for index in range(1500):
         place, cone = rng.uniform(-25, 25, 3).tolist(), rng.uniform(5, 90)
         kind, reach = ("point", "spot")[index % 2], rng.uniform(1, 6)
-        light(kind, place, rng.normal(size=3).tolist(), False, range=reach, outer_angle=cone)
+        spawn_light(kind, place, rng.normal(size=3).tolist(), False, range=reach, outer_angle=cone)
     app.step()
     eye, lighting = app._runtime.frame_state.frame.camera, app._runtime.frame_state.frame.lighting
     lights, (near, far) = lighting.lights, lighting.cluster_depths

@@ -9,8 +9,8 @@ from PIL import Image
 from engine import GloamError, GloamWarning, Material
 from engine.loaders import models
 from engine.loaders.confinement import Confinement, OutsideFolderError
-from modelling import Gltf, meshes_of, parts_of
-from staging import make_link
+from gltf_builder import Gltf, components_in, meshes_in
+from host import make_link
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
 MAPS = ["map_Kd", "map_Ks", "map_Ke", "map_d", "map_Pr", "map_Pm", "norm", "map_Bump", "bump"]
@@ -84,7 +84,7 @@ def test_a_gltf_file_reads_no_private_buffer_or_image(tmp_path, put, spelt):
     for named in ({"buffer": spelt(diary)}, {"image": spelt(photo)}):
         quad(model, **named)
         with pytest.raises(GloamError, match=r"leads outside|there is no \w+ at .*download"):
-            meshes_of(model)
+            meshes_in(model)
 
 
 def test_an_obj_file_reads_no_private_mtl_or_map(put, spelt):
@@ -92,7 +92,7 @@ def test_an_obj_file_reads_no_private_mtl_or_map(put, spelt):
     put("download/b.mtl", "newmtl b\n" + "".join(f"{key} {spelt(photo)}\n" for key in MAPS))
     text = f"mtllib {spelt(secret)}\nmtllib b.mtl\nusemtl a\n{TRIANGLE}usemtl b\nf 1 2 3"
     with pytest.warns(GloamWarning, match="leads outside|there is no .*download") as warnings:
-        plain, unmapped = parts_of(put("download/rock.obj", text), Material)
+        plain, unmapped = components_in(put("download/rock.obj", text), Material)
     assert (len(warnings), plain.color) == (2, pytest.approx((0.8, 0.8, 0.8)))
     assert "map" not in repr(unmapped)
 
@@ -139,7 +139,7 @@ def test_an_exporters_path_means_the_file_beside_the_model(tmp_path, put, monkey
 def test_only_images_may_be_in_a_texture_folder_nearby(tmp_path, put, name):
     put("kit/models/textures/wood.png"), put("kit/textures/oak/wood.png")
     quad(model := tmp_path / "kit/models/gltf/rock.gltf", image=name)
-    assert parts_of(model, Material)[0].color_map is not None
+    assert components_in(model, Material)[0].color_map is not None
     with pytest.raises(OutsideFolderError):
         Confinement(model).find(name)
 
@@ -159,9 +159,9 @@ def test_the_games_folder_counts_only_for_a_model_inside_it(tmp_path, put, monke
     inside, outside = tmp_path / "game/models/rock.gltf", tmp_path / "download/rock.gltf"
     put("game/data/rock.bin", quad(inside, "../data/rock.bin"))
     quad(outside, "../game/data/rock.bin")
-    assert len(meshes_of(inside)) == 1
+    assert len(meshes_in(inside)) == 1
     with pytest.raises(GloamError, match="leads outside"):
-        meshes_of(outside)
+        meshes_in(outside)
 
 
 @pytest.mark.parametrize("name", ["../.env", "../.git/config"])
@@ -190,7 +190,7 @@ def test_a_model_may_be_all_links_into_a_store(tmp_path, put, link, store):
     files = {"rock.gltf": draft.read_bytes(), "rock.bin": data, "maps/wood.png": None}
     for number, (name, content) in enumerate(files.items()):
         link(f"kit/{name}", put(store.format(number), content))
-    assert parts_of(tmp_path / "kit/rock.gltf", Material)[0].color_map is not None
+    assert components_in(tmp_path / "kit/rock.gltf", Material)[0].color_map is not None
 
 
 def test_a_link_to_a_model_or_to_its_folder_finds_its_files(tmp_path, put, link):
@@ -198,7 +198,7 @@ def test_a_link_to_a_model_or_to_its_folder_finds_its_files(tmp_path, put, link)
     wood = put("kit/textures/wood.png")
     folder, file = link("game/art", "kit/models"), link("game/rock.gltf", "kit/models/rock.gltf")
     for model in (folder / "rock.gltf", file):
-        assert len(meshes_of(model)) == 1
+        assert len(meshes_in(model)) == 1
         assert Confinement(model).find("../textures/wood.png", image=True).samefile(wood)
 
 

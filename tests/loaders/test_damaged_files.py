@@ -12,14 +12,14 @@ import zlib
 import esper
 import pytest
 
-import enduring
 import fuzzing
+import soak
 from engine import App, Collider, GloamError, HudText, LightComponent, Material, RigidBody
 from engine.components import COMPONENTS
 from engine.components.record import table_of
 from engine.core import limits
 from engine.testing import MockGL
-from modelling import Gltf, arm
+from gltf_builder import Gltf, skinned_arm
 
 
 def test_a_damaged_file_is_refused_or_drawn_and_never_crashes(tmp_path):
@@ -55,7 +55,7 @@ def many_vertices(folder):
 
 
 def many_parts(folder):
-    file = arm()
+    file = skinned_arm()
     file["meshes"][0]["primitives"] *= 1500
     for _ in range(1500):
         file.node(mesh=0)
@@ -146,7 +146,7 @@ def test_a_picture_or_a_text_past_the_limit_is_refused(app):
 
 def test_a_long_random_game_levels_off(tmp_path):
     gl = MockGL(record=False)
-    _, (_, objects, _, blocks), _, (_, later, _, later_blocks) = enduring.endure(400, tmp_path, gl)
+    _, (_, objects, _, blocks), _, (_, later, _, later_blocks) = soak.endure(400, tmp_path, gl)
     assert later <= objects + 8  # a primitive stays on the GPU once it has been used
     assert later_blocks < blocks + 4000
     assert gl.live_objects == {}

@@ -9,7 +9,7 @@ from engine import Camera, GloamError, GloamWarning, LightComponent, Material, M
 from engine.cli.model_info import rest_matrices
 from engine.loaders.models import read_model
 from engine.resources.texture_map import state_of
-from modelling import CORNERS, UVS, Gltf, arm, meshes_of, parts_of
+from gltf_builder import CORNERS, UVS, Gltf, components_in, meshes_in, skinned_arm
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def loaded(file, path):
 
     def loaded(mesh):
         file.node(mesh=mesh)
-        return meshes_of(file.save(path))[0]
+        return meshes_in(file.save(path))[0]
 
     return loaded
 
@@ -38,13 +38,15 @@ def triangles(mesh):
 
 
 def test_text_and_binary_files_load_alike(tmp_path):
-    [text], [binary] = (meshes_of(arm().save(tmp_path / name)) for name in ("a.gltf", "a.glb"))
+    [text], [binary] = (
+        meshes_in(skinned_arm().save(tmp_path / name)) for name in ("a.gltf", "a.glb")
+    )
     assert triangles(text) == triangles(binary)
     assert len(text.indices) == 4
 
 
 def test_integers_may_be_written_with_a_point(tmp_path):
-    path = arm().save(tmp_path / "arm.gltf")
+    path = skinned_arm().save(tmp_path / "arm.gltf")
     path.write_text(json.dumps(json.loads(path.read_text(), parse_int=float)))
     assert MeshRef(path).clips == {"bend": 1, "lift": 1}
 
@@ -154,7 +156,7 @@ def test_a_materials_factors(file, path):
     )
     file.node(mesh=file.quad(material=material))
     file.node(mesh=file.quad(material=file.material(extensions={"KHR_materials_unlit": {}})))
-    read, unlit = parts_of(file.save(path), Material)
+    read, unlit = components_in(file.save(path), Material)
     assert read.color == pytest.approx((0.5, 1, 0), abs=1e-5)
     assert (read.shading, read.metallic, read.roughness, unlit.shading) == ("pbr", 1, 0.25, "unlit")
     assert (read.opacity, read.alpha_mode, read.alpha_cutoff) == (0.5, "mask", 0.3)
@@ -165,7 +167,7 @@ def test_a_factor_out_of_range_is_named_and_keeps_its_hue(file, path):
     factors = {"baseColorFactor": [255, 0, 51, 1], "roughnessFactor": 80}
     file.node(mesh=file.quad(material=file.material(pbrMetallicRoughness=factors)))
     with pytest.warns(GloamWarning, match=r"materials\[0\]: \w+Factor .* outside") as warnings:
-        [read] = parts_of(file.save(path), Material)
+        [read] = components_in(file.save(path), Material)
     assert (len(warnings), read.roughness) == (2, 1)
     assert read.color == pytest.approx((1, 0, 0.485), abs=0.001)
 
@@ -178,7 +180,7 @@ def test_a_textures_sampler_transform_and_webp_source(file, path):
     moved = {"KHR_texture_transform": {"offset": [0.5, 0], "rotation": np.pi / 2, "texCoord": 1}}
     material = file.material(emissiveTexture={"index": texture, "extensions": moved})
     file.node(mesh=file.quad({"TEXCOORD_1": UVS}, material=material))
-    [read] = parts_of(file.save(path), Material)
+    [read] = components_in(file.save(path), Material)
     assert state_of(read.emissive_map).binding.picture.pixels.tolist() == [[[1, 2, 3, 255]]]
     assert state_of(read.emissive_map).binding.changed_options() == {
         "uv_set": 1,
@@ -195,7 +197,7 @@ def test_lights_and_cameras(file, path):
     file["extensions"] = {"KHR_lights_punctual": {"lights": [spot]}}
     lens = file.add("cameras", type="perspective", perspective={"yfov": np.pi / 2, "znear": 0.5})
     file.node(camera=lens, extensions={"KHR_lights_punctual": {"light": 0}})
-    [light], [camera] = (parts_of(file.save(path), kind) for kind in (LightComponent, Camera))
+    [light], [camera] = (components_in(file.save(path), kind) for kind in (LightComponent, Camera))
     assert (light.kind, light.intensity, light.attenuation, light.range) == (
         "spot",
         1,
@@ -218,18 +220,18 @@ def test_a_nodes_matrix_is_kept_whole(file, path, linear):
 
 def test_only_the_default_scene_is_loaded(file, path):
     file.update(scene=1, scenes=[{"nodes": [file.node(name=name)]} for name in ("a", "b")])
-    assert [name.text for name in parts_of(file.save(path), Name)] == ["b"]
+    assert [name.text for name in components_in(file.save(path), Name)] == ["b"]
 
 
 def test_a_uri_with_percent_escapes(file, tmp_path):
     file.node(mesh=file.quad())
     file["buffers"] = [{"byteLength": len(file.data), "uri": "my%20d%C3%A4ta.bin"}]
     (tmp_path / "my däta.bin").write_bytes(file.data)
-    assert len(meshes_of(file.save(tmp_path / "model.gltf"))[0].indices) == 2
+    assert len(meshes_in(file.save(tmp_path / "model.gltf"))[0].indices) == 2
 
 
 def test_an_optional_extension_gets_one_warning(path):
-    file = arm()
+    file = skinned_arm()
     file["extensionsUsed"] = ["KHR_materials_sheen", "KHR_materials_unlit"]
     with pytest.warns(GloamWarning, match="without KHR_materials_sheen, which") as warnings:
         references = MeshRef(file.save(path)), MeshRef(path)
@@ -257,7 +259,7 @@ def test_an_optional_extension_gets_one_warning(path):
     ],
 )
 def test_a_fault_is_named_with_its_place(path, place, value, message):
-    file = inner = arm()
+    file = inner = skinned_arm()
     *keys, last = (int(key) if key.isdigit() else key for key in place.split("."))
     for key in keys:
         inner = inner[key]
@@ -268,7 +270,7 @@ def test_a_fault_is_named_with_its_place(path, place, value, message):
 
 @pytest.mark.parametrize("name", ["arm.glb", "arm.gltf"])
 def test_a_file_cut_anywhere_is_refused(tmp_path, name):
-    whole = arm().save(tmp_path / name).read_bytes()
+    whole = skinned_arm().save(tmp_path / name).read_bytes()
     for length in range(0, len(whole), 37):
         (tmp_path / name).write_bytes(whole[:length])
         with pytest.raises(GloamError, match=r"cut short|it is not glTF"):
@@ -276,7 +278,7 @@ def test_a_file_cut_anywhere_is_refused(tmp_path, name):
 
 
 def test_a_file_that_is_saved_again_is_read_again(tmp_path):
-    path = arm().save(tmp_path / "arm.gltf")
+    path = skinned_arm().save(tmp_path / "arm.gltf")
     first, document = MeshRef(path), json.loads(path.read_text())
     path.write_text(json.dumps(document | {"animations": []}))
     assert (len(first.clips), MeshRef(path).clips) == (2, {})
@@ -286,7 +288,7 @@ def test_a_morph_or_a_bind_matrix_too_large_for_a_gpu_is_refused(file, path):
     file.node(mesh=file.quad(targets=[{"POSITION": file.accessor([(1e30, 0, 0)] * 4)}]))
     with pytest.raises(GloamError, match="4 finite items"):
         MeshRef(file.save(path))
-    file = arm()
+    file = skinned_arm()
     file["skins"][0]["inverseBindMatrices"] = file.accessor(np.full((2, 16), 1e30, np.float32))
     with pytest.raises(GloamError, match="finite inverse bind matrices"):
         MeshRef(file.save(path))

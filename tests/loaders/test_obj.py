@@ -5,7 +5,7 @@ from PIL import Image
 from engine import GloamError, GloamWarning, Material, MeshRef, Name
 from engine.resources.mesh import face_normals
 from engine.resources.texture_map import state_of
-from modelling import meshes_of, parts_of
+from gltf_builder import components_in, meshes_in
 
 SQUARE = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n"
 
@@ -23,13 +23,13 @@ def saved(tmp_path):
 def material(saved):
     def material(statements):
         saved(f"newmtl my paint\n{statements}\n", "my paints.mtl")
-        return parts_of(saved(f"mtllib my paints.mtl\nusemtl my paint\n{SQUARE}"), Material)[0]
+        return components_in(saved(f"mtllib my paints.mtl\nusemtl my paint\n{SQUARE}"), Material)[0]
 
     return material
 
 
 def corners(path):
-    [mesh] = meshes_of(path)
+    [mesh] = meshes_in(path)
     return np.hstack([mesh.positions, mesh.normals, mesh.uvs])[mesh.indices].tolist()
 
 
@@ -64,21 +64,21 @@ def test_however_it_was_saved_it_is_the_same_mesh(saved, text):
 )
 def test_a_concave_face_covers_only_itself(saved, outline, area):
     text = "".join(f"v {x} {y} 0\n" for x, y in outline)
-    [mesh] = meshes_of(saved(f"{text}f {' '.join(str(n + 1) for n in range(len(outline)))}"))
+    [mesh] = meshes_in(saved(f"{text}f {' '.join(str(n + 1) for n in range(len(outline)))}"))
     areas = face_normals(mesh.positions, mesh.indices)[:, 2] / 2
     assert (areas.min() >= 0, areas.sum()) == (True, area)
 
 
 @pytest.mark.parametrize(("group", "normals"), [("off", 2), ("1", 3)])
 def test_smoothing_groups(saved, group, normals):
-    [mesh] = meshes_of(saved(f"v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\ns {group}\nf 1 2 3\nf 1 4 2"))
+    [mesh] = meshes_in(saved(f"v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\ns {group}\nf 1 2 3\nf 1 4 2"))
     assert len(np.unique(mesh.normals, axis=0)) == normals
 
 
 def test_objects_lines_and_vertex_colours(saved):
     path = saved("v 0 0 0 1 0 0\nv 1 0 0 0 1 0\nv 0 1 0 0 0 1\no roof\nf 1 2 3\no wire\nl 1 2 3")
-    roof, wire = meshes_of(path)
-    assert [name.text for name in parts_of(path, Name)] == ["roof", "wire"]
+    roof, wire = meshes_in(path)
+    assert [name.text for name in components_in(path, Name)] == ["roof", "wire"]
     assert (roof.colors[roof.indices[0]].tolist(), wire.indices.shape) == (
         np.eye(3).tolist(),
         (2, 2),
@@ -103,7 +103,7 @@ def test_phong_and_pbr_statements(material):
 
 def test_an_absent_mtl_gives_a_plain_material_and_one_warning(saved):
     with pytest.warns(GloamWarning, match=r"there is no .*gone\.mtl") as warnings:
-        [read] = parts_of(saved(f"mtllib gone.mtl\nusemtl paint\n{SQUARE}"), Material)
+        [read] = components_in(saved(f"mtllib gone.mtl\nusemtl paint\n{SQUARE}"), Material)
     assert (len(warnings), read.shading, read.color_map) == (1, "pbr", None)
 
 
@@ -148,20 +148,20 @@ def test_a_bump_map_is_heights_unless_it_is_pale_blue(material, tmp_path, color,
 
 @pytest.mark.parametrize("normal", ["-nan -nan -nan", "-1.#IND00 -1.#IND00 -1.#IND00"])
 def test_a_normal_that_is_no_number_is_worked_out(saved, normal):
-    [mesh] = meshes_of(saved(f"v 0 0 0\nv 1 0 0\nv 0 1 0\nvn {normal}\nf 1//1 2//1 3//1"))
+    [mesh] = meshes_in(saved(f"v 0 0 0\nv 1 0 0\nv 0 1 0\nvn {normal}\nf 1//1 2//1 3//1"))
     assert mesh.normals.tolist() == [[0, 0, 1]] * 3
 
 
 @pytest.mark.parametrize("face", ["1/ 2/ 3/", "1// 2// 3//", "1 2/1 3//"])
 def test_corners_may_leave_their_slashes_in(saved, face):
-    [mesh] = meshes_of(saved(f"v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nf {face}"))
+    [mesh] = meshes_in(saved(f"v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nf {face}"))
     assert mesh.positions[mesh.indices[0]].tolist() == [[0, 0, 0], [1, 0, 0], [0, 1, 0]]
 
 
 def test_names_that_are_not_utf_8_stay_apart(saved):
     text = f"o Tür\n{SQUARE}o Tör\nf 1 2 3".encode("cp1252")
     with pytest.warns(GloamWarning, match=r"named T\\xfcr .*save the OBJ and MTL files as UTF-8"):
-        assert len({name.text for name in parts_of(saved(text), Name)}) == 2
+        assert len({name.text for name in components_in(saved(text), Name)}) == 2
 
 
 @pytest.mark.parametrize(
@@ -176,32 +176,32 @@ def test_names_that_are_not_utf_8_stay_apart(saved):
 def test_what_is_lost_to_another_encoding_is_blamed_on_it(saved, obj, mtl):
     saved(mtl, "a.mtl")
     with pytest.warns(GloamWarning, match="a name is not UTF-8") as warnings:
-        meshes_of(saved(obj + b"\n" + SQUARE.encode()))
+        meshes_in(saved(obj + b"\n" + SQUARE.encode()))
     assert str(warnings[0].message).isprintable()
 
 
 def test_a_material_that_both_files_spell_alike_needs_no_encoding(saved):
     saved("newmtl Tür\nKd 1 0 0".encode("cp1252"), "a.mtl")
     path = saved(f"mtllib a.mtl\nusemtl Tür\n{SQUARE}".encode("cp1252"))
-    assert parts_of(path, Material)[0].color == (1, 0, 0)
+    assert components_in(path, Material)[0].color == (1, 0, 0)
 
 
 def test_a_material_name_may_be_composed_differently_in_the_two_files(saved):
     saved("newmtl gru\u0308n\u00a01\nKd 0 1 0", "a.mtl")
     path = saved(f"mtllib a.mtl\nusemtl gr\u00fcn 1\n{SQUARE}")
-    assert parts_of(path, Material)[0].color == (0, 1, 0)
+    assert components_in(path, Material)[0].color == (0, 1, 0)
 
 
 def test_a_comment_may_follow_a_name(saved, tmp_path):
     Image.new("RGB", (1, 1)).save(tmp_path / "Map #1.png")
     saved("newmtl Material #1 # oak\nmap_Kd Map #1.png # grain\nnewmtl Material #2", "a.mtl")
     path = saved(f"mtllib a.mtl # woods\nusemtl Material #1\n{SQUARE}")
-    assert parts_of(path, Material)[0].color_map.image == tmp_path / "Map #1.png"
+    assert components_in(path, Material)[0].color_map.image == tmp_path / "Map #1.png"
 
 
 def test_a_decimal_comma_is_named(saved, material):
     with pytest.raises(GloamError, match=r"line 1: '0,5' .* decimal point"):
-        meshes_of(saved("v 0,5 1 1"))
+        meshes_in(saved("v 0,5 1 1"))
     with pytest.raises(GloamError, match=r"line 2: .* decimal point"):
         material("Kd 0,5 1 1")
 
@@ -241,7 +241,7 @@ def test_a_bright_lamp_and_rounding_are_in_range(material):
 
 @pytest.mark.parametrize("white", [1, 255, 65535])
 def test_vertex_colours_may_have_8_or_16_bits(saved, white):
-    [mesh] = meshes_of(saved(f"v 0 0 0 {white} {white / 5} 0"))
+    [mesh] = meshes_in(saved(f"v 0 0 0 {white} {white / 5} 0"))
     assert mesh.colors[0] == pytest.approx([1, 0.2, 0])
 
 

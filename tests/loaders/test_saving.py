@@ -30,8 +30,8 @@ from engine.components.record import fields_of
 from engine.resources.texture_map import state_of
 from engine.testing import MockGL
 from engine.world.journal import components_of
-from modelling import Gltf, arm
-from staging import ROOT, make_link
+from gltf_builder import Gltf, skinned_arm
+from host import ROOT, make_link
 
 
 class Side(enum.Enum):
@@ -131,7 +131,7 @@ def test_a_random_world_comes_back_whole_from_a_moved_folder(tmp_path, seed):
     here.mkdir()
     Image.new("RGB", (2, 2), "red").save(here / "art.jpg")
     shutil.copy(ROOT / "assets/sounds/step_on_wood.flac", here / "step.flac")
-    arm().save(here / "arm.glb")
+    skinned_arm().save(here / "arm.glb")
     with App(gl=MockGL()) as app:
         app.register(Patrol)
         random_world(app, random.Random(seed), here)

@@ -4,9 +4,9 @@ import esper
 import numpy as np
 import pytest
 
+from audio_helpers import FakeSpeakers, frequency, sine, write_sound
 from engine import Sound
 from engine.testing import MockGL, PuppetApp
-from listening import Listener, frequency, sine, write_sound
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ def test_a_played_sound_is_heard_from_where_it_was_through_two_saves(
     loaded.load(save)
     loaded.save(save)  # before any frame
     loaded.switch_level(save)
-    ears = Listener(loaded)
+    ears = FakeSpeakers(loaded)
     assert frequency(ears.hear(0.1)[:, 1]) == pytest.approx(900, abs=1)
     assert ears.levels() == pytest.approx([0 if at else 0.25, 0.25], abs=0.001)
 
@@ -82,7 +82,7 @@ def test_music_that_the_game_starts_again_goes_on_once(game, loaded, melody, sav
     loaded.load(save)
     if not plays_first:
         music = loaded.play(melody, loop=True)
-    ears = Listener(loaded)
+    ears = FakeSpeakers(loaded)
     assert frequency(ears.hear(0.1)[:, 0]) == pytest.approx(900, abs=1)
     assert ears.levels() == pytest.approx([0.5, 0.5], abs=0.001)
     loaded.destroy(music)
@@ -99,7 +99,7 @@ def test_a_sound_that_is_started_again_plays_from_its_beginning(game, loaded, me
     loaded.load(save)
     if when == "after the load":
         loaded.get(loaded.find("speech"), Sound).playing = True
-    assert frequency(Listener(loaded).hear(0.1)[:, 0]) == pytest.approx(300, abs=1)
+    assert frequency(FakeSpeakers(loaded).hear(0.1)[:, 0]) == pytest.approx(300, abs=1)
 
 
 def test_a_save_that_is_loaded_in_a_pause_is_held_until_it_ends(game, loaded, melody, save):
@@ -108,7 +108,7 @@ def test_a_save_that_is_loaded_in_a_pause_is_held_until_it_ends(game, loaded, me
     game.save(save)
     loaded.paused = True
     loaded.load(save)
-    ears = Listener(loaded)
+    ears = FakeSpeakers(loaded)
     assert not ears.hear(0.5).any()
     loaded.paused = False
     assert frequency(ears.hear(0.1)[:, 0]) == pytest.approx(900, abs=1)

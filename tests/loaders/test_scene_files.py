@@ -9,7 +9,8 @@ from PIL import Image
 
 from engine import App, GloamError, GloamWarning, LightComponent, Material, Mesh, MeshRef
 from engine.testing import MockGL
-from staging import ROOT, part, thing
+from host import ROOT
+from scene_helpers import component_of, spawn_mesh
 
 SCENE = {
     "version": 1,
@@ -34,9 +35,9 @@ def test_a_scene_loads_as_editors_save_it(app, level, encoding):
     level.write_text(json.dumps(SCENE, indent=2, ensure_ascii=False), encoding, newline="\r\n")
     app.settings.msaa = 0
     ids = app.load(level)
-    assert (part(ids["tôrch"]).parent, app.camera) == (ids["eye"], ids["eye"])
-    assert part(ids["tôrch"], LightComponent).kind == "spot"
-    assert part(ids["crate"], Material).color_map == level.parent / "art/crate.jpg"
+    assert (component_of(ids["tôrch"]).parent, app.camera) == (ids["eye"], ids["eye"])
+    assert component_of(ids["tôrch"], LightComponent).kind == "spot"
+    assert component_of(ids["crate"], Material).color_map == level.parent / "art/crate.jpg"
     assert (app.settings.pipeline, app.settings.msaa) == ("classic", 0)
 
 
@@ -44,13 +45,15 @@ def test_a_saved_folder_can_move_and_saves_again_to_the_same_bytes(app, level):
     level.write_text(json.dumps(SCENE))
     app.load(level)
     art = Image.fromarray(np.random.default_rng(0).integers(0, 256, (3, 2, 4), np.uint8))
-    own = thing((0.1, 0.2, 0.3), mesh=Mesh(np.eye(3) / 3), rotation=(1, 2, 3, 4), color_map=art)
-    thing(parent=own, mesh=part(own, MeshRef).mesh)
+    own = spawn_mesh(
+        (0.1, 0.2, 0.3), mesh=Mesh(np.eye(3) / 3), rotation=(1, 2, 3, 4), color_map=art
+    )
+    spawn_mesh(parent=own, mesh=component_of(own, MeshRef).mesh)
     app.save(level)
     moved = level.parent.rename(level.parent.with_name("elsewhere")) / level.name
     with App(gl=MockGL()) as other:
         loaded = other.load(moved)["entity-1"]
-        assert np.array_equal(part(loaded, Material).color_map, art)
+        assert np.array_equal(component_of(loaded, Material).color_map, art)
         other.save(moved.with_name("again.json"))
     assert moved.with_name("again.json").read_bytes() == moved.read_bytes()
 
@@ -94,7 +97,7 @@ def test_what_a_scene_cannot_hold_is_named(app, level):
     class Health:
         pass
 
-    esper.add_component(thing(), Health())
+    esper.add_component(spawn_mesh(), Health())
     with pytest.warns(GloamWarning, match="without Health"):
         app.save(level)
 

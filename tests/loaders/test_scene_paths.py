@@ -10,7 +10,7 @@ from PIL import Image
 
 from engine import App, GloamError, Material, MeshRef
 from engine.testing import MockGL
-from staging import ROOT, make_link
+from host import ROOT, make_link
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
 GAME = """

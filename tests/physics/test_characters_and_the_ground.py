@@ -7,14 +7,14 @@ import pytest
 from pyglm import glm
 
 from engine import Character, Collider, RigidBody, turned
-from staging import block, part
+from scene_helpers import component_of, spawn_box
 
 SHAPES = pytest.mark.parametrize("shape", ["auto", "mesh"])
 
 
 def drive(game, entity, velocity, event="fixed_update"):
     def move(dt):
-        part(entity).position += np.multiply(velocity, dt)
+        component_of(entity).position += np.multiply(velocity, dt)
 
     game.on(event, move)
 
@@ -29,54 +29,56 @@ def track(game, measure, seconds):
 
 @pytest.mark.parametrize("velocity", [(3, 0, -2), (0, 6, 0), (2, -6, 0), (90, 0, 0)])
 def test_a_jump_keeps_the_velocity_of_a_platform(game, velocity):
-    deck = block(game, (-4, -0.5, -4), (4, 0, 4))
+    deck = spawn_box(game, (-4, -0.5, -4), (4, 0, 4))
     rider = game.spawn(legs := Character())
     game.step()
     drive(game, deck, velocity)
     game.step(0.2)
     legs.jump = True
-    path = track(game, lambda: part(rider).position - part(deck).position, 1.1)
+    path = track(game, lambda: component_of(rider).position - component_of(deck).position, 1.1)
     assert np.ptp(path, axis=0) == pytest.approx((0, 1, 0), abs=0.03)
     assert legs.grounded
 
 
 @pytest.mark.parametrize("dt", [1 / 144, 1 / 25])
 def test_a_jump_keeps_the_velocity_of_a_platform_that_moves_once_a_frame(game, dt):
-    deck = block(game, (-4, -0.5, -4), (4, 0, 4))
+    deck = spawn_box(game, (-4, -0.5, -4), (4, 0, 4))
     rider = game.spawn(legs := Character(jump_height=0.1))
     drive(game, deck, (5, 0, 0), "update")
     game.advance(0.2, dt)
-    legs.jump, before = True, part(rider).position - part(deck).position
+    legs.jump, before = True, component_of(rider).position - component_of(deck).position
     game.advance(0.4, dt)
-    assert part(rider).position - part(deck).position == pytest.approx(before, abs=0.02)
+    assert component_of(rider).position - component_of(deck).position == pytest.approx(
+        before, abs=0.02
+    )
 
 
 def test_a_jump_keeps_the_velocity_of_a_sliding_raft(game):
     game.spawn("plane", Collider(friction=0), scale=50)
     body = RigidBody(mass=2000, velocity=(3, 0, 0))
-    raft = block(game, (-2, 0, -2), (2, 0.4, 2), body, Collider(friction=0))
+    raft = spawn_box(game, (-2, 0, -2), (2, 0.4, 2), body, Collider(friction=0))
     rider = game.spawn(legs := Character(), position=(0, 0.4, 0))
     game.step(0.2)
     legs.jump = True
-    path = track(game, lambda: part(rider).position - part(raft).position, 1.1)
+    path = track(game, lambda: component_of(rider).position - component_of(raft).position, 1.1)
     assert np.ptp(path, axis=0) == pytest.approx((0, 1, 0), abs=0.06)
 
 
 def test_a_wall_stops_the_velocity_that_a_jump_kept(game):
     game.spawn("plane", Collider(), position=(0, -1, 0), scale=99)
-    drive(game, block(game, (-4, -0.5, -4), (4, 0, 4)), (20, 0, 0))
-    block(game, (8, 0.1, -9), (8.02, 9, 9))
+    drive(game, spawn_box(game, (-4, -0.5, -4), (4, 0, 4)), (20, 0, 0))
+    spawn_box(game, (8, 0.1, -9), (8.02, 9, 9))
     rider = game.spawn(legs := Character())
     game.step(0.2)
     legs.jump = True
     game.step(1.5)
-    assert part(rider).position == pytest.approx((7.69, -1, 0), abs=0.03)
+    assert component_of(rider).position == pytest.approx((7.69, -1, 0), abs=0.03)
 
 
 @pytest.mark.parametrize(("degrees", "speed"), [(15, 3), (30, 6), (45, 3)])
 def test_a_jump_while_running_uphill_clears_its_full_height(game, degrees, speed):
     game.spawn("plane", Collider(), rotation=turned(degrees, (0, 0, 1)), scale=40)
-    feet = part(game.spawn(legs := Character(walk=(speed, 0, 0))))
+    feet = component_of(game.spawn(legs := Character(walk=(speed, 0, 0))))
     game.step(0.2)
     legs.jump, slope = True, math.tan(math.radians(degrees))
     heights = track(game, lambda: feet.position.y - slope * feet.position.x, 1.1)
@@ -89,19 +91,19 @@ def test_a_jump_while_running_uphill_clears_its_full_height(game, degrees, speed
 def test_a_turntable_turns_a_character_whatever_its_parent(game, x, tilt):
     table = game.spawn("cylinder", Collider(), position=(0, -0.25, 0), scale=(8, 0.5, 8))
     parent = game.spawn(rotation=turned(tilt, (1, 0, 0)))
-    rider = part(game.spawn(Character(), position=(x, 0, 0), parent=parent))
+    rider = component_of(game.spawn(Character(), position=(x, 0, 0), parent=parent))
     game.step(0.1)
     game.tween(table, 1, rotation=turned(90))
     game.advance(1.2, 1 / 25)
     assert rider.world_position == pytest.approx((0, 0, -x), abs=0.02)
-    right = part(parent).rotation * rider.rotation * glm.vec3(1, 0, 0)
+    right = component_of(parent).rotation * rider.rotation * glm.vec3(1, 0, 0)
     assert tuple(right) == pytest.approx((0, 0, -1), abs=0.01)
 
 
 def seesaw(game, mass):
     game.spawn("plane", Collider(), scale=30)
-    block(game, (-0.1, 0, -1), (0.1, 0.5, 1))
-    return part(block(game, (-2, 0.5, -0.5), (2, 0.6, 0.5), RigidBody(mass=mass)))
+    spawn_box(game, (-0.1, 0, -1), (0.1, 0.5, 1))
+    return component_of(spawn_box(game, (-2, 0.5, -0.5), (2, 0.6, 0.5), RigidBody(mass=mass)))
 
 
 @pytest.mark.parametrize("mass", [2, 15, 150])
@@ -126,13 +128,13 @@ def test_the_heavier_end_of_a_seesaw_goes_down(game, mass, side):
 @pytest.mark.parametrize("mass", [0.3, 5, 50])
 def test_a_board_on_the_floor_stays_put_under_a_character_that_walks_and_jumps(game, mass):
     game.spawn("plane", Collider(), scale=30)
-    board = part(block(game, (-1, 0, -1), (1, 0.05, 1), RigidBody(mass=mass)))
+    board = component_of(spawn_box(game, (-1, 0, -1), (1, 0.05, 1), RigidBody(mass=mass)))
     rider = game.spawn(legs := Character(walk=(0.8, 0, 0)), position=(-0.8, 0.3, 0))
     game.step(0.5)
     legs.jump = True
     game.step(1.5)
     assert board.position == pytest.approx((0, 0.025, 0), abs=0.02)
-    assert part(rider).position == pytest.approx((0.8, 0.05, 0), abs=0.03)
+    assert component_of(rider).position == pytest.approx((0.8, 0.05, 0), abs=0.03)
 
 
 def test_a_stack_of_light_crates_stands_when_a_character_lands_and_jumps_on_it(game):
@@ -143,7 +145,7 @@ def test_a_stack_of_light_crates_stands_when_a_character_lands_and_jumps_on_it(g
     game.step(1)
     legs.jump = True
     game.step(2)
-    assert part(top).position == pytest.approx((0, 1.5, 0), abs=0.05)
+    assert component_of(top).position == pytest.approx((0, 1.5, 0), abs=0.05)
 
 
 def test_a_ball_that_a_character_slips_off_is_not_shot_away(game):
@@ -154,7 +156,7 @@ def test_a_ball_that_a_character_slips_off_is_not_shot_away(game):
 
 
 def test_a_character_weighs_on_a_floating_body_only_while_it_stands_on_it(game):
-    block(game, (-1, -0.2, -1), (1, 0, 1), body := RigidBody(mass=630, gravity_scale=0))
+    spawn_box(game, (-1, -0.2, -1), (1, 0, 1), body := RigidBody(mass=630, gravity_scale=0))
     rider = game.spawn(Character())
     game.step(1)
     game.destroy(rider)
@@ -171,7 +173,7 @@ def test_jumping_does_not_climb_a_cliff(game, shape, degrees, headings):
     for heading in headings:  # a gully is less steep than its sides
         tilt = turned(heading) * turned(math.degrees(math.atan(steepness)), (0, 0, 1))
         game.spawn("plane", Collider(shape), rotation=tilt, scale=100)
-    feet = part(game.spawn(legs := Character(walk=(4, 0, 0.3)), position=(-2, 0, 0)))
+    feet = component_of(game.spawn(legs := Character(walk=(4, 0, 0.3)), position=(-2, 0, 0)))
     game.on("fixed_update", lambda _: setattr(legs, "jump", True))
     heights = track(game, lambda: feet.position.y, 3)
     assert heights.max() < 1.2
@@ -183,7 +185,7 @@ def test_a_character_can_jump_from_between_steep_slopes(game, sides):
     for side in range(sides):
         tilt = turned(360 * side / sides) * turned(70, (0, 0, 1))
         game.spawn("plane", Collider(), rotation=tilt, scale=20)
-    feet = part(game.spawn(legs := Character(), position=(0.2, 2, 0.1)))
+    feet = component_of(game.spawn(legs := Character(), position=(0.2, 2, 0.1)))
     game.step(1)
     legs.jump = True
     assert np.ptp(track(game, lambda: feet.position.y, 0.6)) == pytest.approx(1, abs=0.03)
@@ -202,9 +204,9 @@ def test_a_character_can_jump_from_between_steep_slopes(game, sides):
 @pytest.mark.parametrize("seconds", [0.2, 0.7])
 def test_a_character_is_not_squeezed_out_of_a_room(game, shape, start, size, way, seconds):
     game.spawn("plane", Collider(shape), scale=30)
-    block(game, (0.9, 0, -15), (0.92, 4, 15), Collider(shape))
+    spawn_box(game, (0.9, 0, -15), (0.92, 4, 15), Collider(shape))
     press = game.spawn("cube", Collider(shape), position=start, scale=size)
-    feet = part(game.spawn(Character()))
+    feet = component_of(game.spawn(Character()))
     for goal in (np.add(start, way), start):
         game.tween(press, seconds, position=goal)
         game.advance(seconds + 0.1, 1 / 15)
@@ -214,7 +216,7 @@ def test_a_character_is_not_squeezed_out_of_a_room(game, shape, start, size, way
 
 def test_a_lift_does_not_push_a_character_through_a_ceiling(game):
     game.spawn("plane", Collider(), position=(0, -1, 0), scale=30)
-    block(game, (-9, 3, -9), (9, 3.02, 9))
-    drive(game, block(game, (-2, -0.2, -2), (2, 0, 2)), (0, 3, 0))
-    feet = part(game.spawn(Character()))
+    spawn_box(game, (-9, 3, -9), (9, 3.02, 9))
+    drive(game, spawn_box(game, (-2, -0.2, -2), (2, 0, 2)), (0, 3, 0))
+    feet = component_of(game.spawn(Character()))
     assert track(game, lambda: feet.position.y, 2).max() < 1.21

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from engine import Character, Collider, RigidBody, Transform, turned
-from staging import block, part
+from scene_helpers import component_of, spawn_box
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def events_of(game, entity):
 
 def move(game, entity, velocity):
     def drive(dt):
-        part(entity).position += [it * dt for it in velocity]
+        component_of(entity).position += [it * dt for it in velocity]
 
     game.on("fixed_update", drive)
 
@@ -56,7 +56,7 @@ def test_shots_hit_a_loose_board(space, mesh, shape, speed, board_speed):
     )
     shots, log = volley(space, speed, mesh, shape), events_of(space, board)
     space.step(0.5)
-    assert max(part(it).position.x for it in shots) < part(board).position.x
+    assert max(component_of(it).position.x for it in shots) < component_of(board).position.x
     assert {other for _, other in log} == set(shots)
 
 
@@ -64,7 +64,7 @@ def test_a_triangle_mesh_that_is_thrown_hits_a_fixed_wall(space):
     space.spawn("cube", Collider(), scale=(0.1, 8, 8))
     shots = volley(space, 50, "cube", "mesh")
     space.step(0.5)
-    assert max(part(it).position.x for it in shots) < 0
+    assert max(component_of(it).position.x for it in shots) < 0
 
 
 @pytest.mark.parametrize("gap", [3, 3.4, 3.9])
@@ -81,9 +81,11 @@ def test_a_blow_is_passed_down_a_row_of_balls(space):
         space.spawn("sphere", RigidBody(), Collider(bounce=1), position=(x, 0, 0), scale=0.057)
         for x in (-1, 0, 0.1, 0.2)
     ]
-    part(balls[0], RigidBody).velocity = 20, 0, 0
+    component_of(balls[0], RigidBody).velocity = 20, 0, 0
     space.step(0.25)
-    assert [part(it, RigidBody).velocity.x for it in balls] == pytest.approx([0, 0, 0, 20], abs=1)
+    assert [component_of(it, RigidBody).velocity.x for it in balls] == pytest.approx(
+        [0, 0, 0, 20], abs=1
+    )
 
 
 @pytest.mark.parametrize("speed", [20, 90])
@@ -96,7 +98,7 @@ def test_a_paddle_that_a_script_moves_hits_a_ball(space, speed):
 
 
 def test_a_bat_that_a_script_swings_hits_a_ball(space):
-    bat = part(space.spawn("cube", Collider(), scale=(3, 0.2, 0.04)))
+    bat = component_of(space.spawn("cube", Collider(), scale=(3, 0.2, 0.04)))
     space.spawn("sphere", body := RigidBody(), position=(0, 0, -1.2), scale=0.07)
     space.on("fixed_update", lambda _: setattr(bat, "rotation", turned(20) * bat.rotation))
     space.step(7 / 60)
@@ -133,7 +135,7 @@ def test_a_shot_that_a_script_moves_reports_what_it_crosses(space, mover, target
 
 @pytest.mark.parametrize("height", [50, 51, 52])
 def test_a_character_that_falls_fast_reports_a_thin_trigger_once(game, height):
-    zone = block(game, (-2, 0, -2), (2, 0.05, 2), Collider(trigger=True))
+    zone = spawn_box(game, (-2, 0, -2), (2, 0.05, 2), Collider(trigger=True))
     log = events_of(game, game.spawn(Character(velocity=(0, -200, 0)), position=(0, height, 0)))
     game.step(0.5)
     assert log == [("touch", zone), ("separate", zone)]
@@ -143,8 +145,8 @@ def test_nothing_limits_a_speed_or_a_fall(game):
     shot = game.spawn("sphere", RigidBody(velocity=(3000, 0, 0), gravity_scale=0))
     faller = game.spawn(Character(), position=(0, 0, 9))
     game.step(8)
-    assert part(shot).position.x == pytest.approx(24000, rel=1e-5)
-    assert part(faller).position.y == pytest.approx(-9.81 * 8**2 / 2, rel=1e-3)
+    assert component_of(shot).position.x == pytest.approx(24000, rel=1e-5)
+    assert component_of(faller).position.y == pytest.approx(-9.81 * 8**2 / 2, rel=1e-3)
 
 
 @pytest.mark.parametrize("mesh", ["cube", "sphere", "cylinder"])
@@ -153,7 +155,7 @@ def test_nothing_limits_a_spin(space, mesh, turns):
     top = space.spawn(mesh, body := RigidBody(spin=(0, 360 * turns + 90, 0)))
     space.step(1)
     assert body.spin.y == pytest.approx(360 * turns + 90, rel=1e-4)
-    assert part(top, Transform).forward == pytest.approx((-1, 0, 0), abs=0.02)
+    assert component_of(top, Transform).forward == pytest.approx((-1, 0, 0), abs=0.02)
 
 
 @pytest.mark.parametrize(
@@ -173,7 +175,7 @@ def test_a_ball_or_a_wheel_rolls_on_at_any_speed(game, mesh, width, speed):
     ball = game.spawn(mesh, body, position=(0, width / 2, 0), rotation=on_its_side, scale=width)
     game.step(1.5)
     assert (body.velocity.x, body.spin.z) == pytest.approx((speed, -spin), rel=0.02)
-    assert part(ball).position.y == pytest.approx(width / 2, abs=0.004)
+    assert component_of(ball).position.y == pytest.approx(width / 2, abs=0.004)
 
 
 def test_a_spinning_ball_that_is_set_down_rolls_off_at_two_sevenths_of_its_rim_speed(game):

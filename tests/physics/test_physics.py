@@ -21,8 +21,8 @@ from engine import (
 )
 from engine.physics.character_controller import CharacterController
 from engine.physics.solver import Solver
-from modelling import arm
-from staging import block, part
+from gltf_builder import skinned_arm
+from scene_helpers import component_of, spawn_box
 
 DOWN = (0, -1, 0)
 WEDGE = Mesh(
@@ -46,8 +46,8 @@ def touches(game):
 def test_a_body_falls_as_gravity_says(game):
     ball = game.spawn("sphere", RigidBody(), position=(0, 100, 0))
     game.advance(1)
-    assert part(ball).position.y == pytest.approx(100 - 9.81 / 2, abs=0.05)
-    assert part(ball, RigidBody).velocity == pytest.approx((0, -9.81, 0), abs=0.01)
+    assert component_of(ball).position.y == pytest.approx(100 - 9.81 / 2, abs=0.05)
+    assert component_of(ball, RigidBody).velocity == pytest.approx((0, -9.81, 0), abs=0.01)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_a_body_falls_as_gravity_says(game):
 def test_with_no_arguments_a_body_rests_on_its_meshes_shape(game, ground, mesh, scale, height):
     body = game.spawn(mesh, Collider(), RigidBody(), position=(0, 2, 0), scale=scale)
     game.advance(3)
-    assert part(body).position.y == pytest.approx(height, abs=0.015)
+    assert component_of(body).position.y == pytest.approx(height, abs=0.015)
 
 
 @pytest.mark.parametrize(
@@ -94,19 +94,19 @@ def test_a_model_is_solid_in_the_shape_of_its_parts(game, tmp_path):
 
 
 def test_a_flat_model_can_fall(game, ground, tmp_path):
-    arm().save(tmp_path / "arm.glb")
+    skinned_arm().save(tmp_path / "arm.glb")
     root = game.spawn(tmp_path / "arm.glb", RigidBody(), position=(0, 3, 0))
     game.advance(4)
-    assert -1 < part(root).position.y < 2.5
+    assert -1 < component_of(root).position.y < 2.5
 
 
 def test_the_colliders_under_a_body_are_its_shape(game, ground):
     table = game.spawn(RigidBody(), position=(0, 3, 0))
     top = game.spawn("cube", Collider(), scale=(2, 0.1, 2), parent=table)
     for x, z in np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]) * 0.9:
-        block(game, (x - 0.1, -1, z - 0.1), (x + 0.1, 0, z + 0.1), parent=table)
+        spawn_box(game, (x - 0.1, -1, z - 0.1), (x + 0.1, 0, z + 0.1), parent=table)
     game.advance(3)
-    assert part(table).position.y == pytest.approx(1, abs=0.02)
+    assert component_of(table).position.y == pytest.approx(1, abs=0.02)
     assert game.raycast((0, 5, 0), DOWN).entity == top
 
 
@@ -114,7 +114,7 @@ def test_a_body_under_a_turned_and_scaled_parent_falls_straight_down(game, groun
     parent = game.spawn(position=(3, 2, 0), rotation=turned(50, (1, 0, 1)), scale=2)
     ball = game.spawn("sphere", RigidBody(), parent=parent)
     game.advance(3)
-    assert part(ball).world_position == pytest.approx((3, 1, 0), abs=0.02)
+    assert component_of(ball).world_position == pytest.approx((3, 1, 0), abs=0.02)
 
 
 def test_a_ray_ignores_triggers_what_it_starts_in_and_what_it_is_told_to(game, ground):
@@ -133,9 +133,9 @@ def test_a_ray_sees_changes_made_since_the_last_frame(game, ground):
     game.step()
     crate = game.spawn("cube", Collider(), position=(0, 1, 0))
     assert game.raycast((0, 9, 0), DOWN).entity == crate
-    part(crate).scale = 4
+    component_of(crate).scale = 4
     assert game.raycast((0, 9, 0), DOWN).point.y == pytest.approx(3)
-    part(crate).position.y = 2
+    component_of(crate).position.y = 2
     assert game.raycast((0, 9, 0), DOWN).point.y == pytest.approx(4)
     game.destroy(crate)
     assert game.raycast((0, 9, 0), DOWN).entity == ground
@@ -148,8 +148,8 @@ def test_impulses_and_assigned_motion(game):
     game.raycast((0, 9, 0), DOWN)
     body.push((4, 0, 0))
     game.advance(1)
-    assert part(crate).position == pytest.approx((3, 0, 0), abs=1e-3)
-    assert part(crate).forward == pytest.approx((-1, 0, 0), abs=1e-3)
+    assert component_of(crate).position == pytest.approx((3, 0, 0), abs=1e-3)
+    assert component_of(crate).forward == pytest.approx((-1, 0, 0), abs=1e-3)
     body.velocity = body.spin = 0, 0, 0
     body.push((0, 0, 4), at=(3.5, 0, 0))
     game.step()
@@ -166,8 +166,8 @@ def test_bounce_and_friction(game, ground):
         for f, z in ((0, 3), (1, 6))
     ]
     game.advance(1.4)
-    assert part(ball).position.y == pytest.approx(0.5 + 3 * 0.8**2, abs=0.25)
-    assert part(skids[0]).position.x > 2 * part(skids[1]).position.x
+    assert component_of(ball).position.y == pytest.approx(0.5 + 3 * 0.8**2, abs=0.25)
+    assert component_of(skids[0]).position.x > 2 * component_of(skids[1]).position.x
 
 
 def test_a_touch_is_told_to_both_sides_once_and_so_is_the_parting(game, ground):
@@ -181,8 +181,8 @@ def test_a_touch_is_told_to_both_sides_once_and_so_is_the_parting(game, ground):
 
 def test_a_trigger_reports_what_falls_through_it_but_not_the_floor_it_stands_in(game, ground):
     log = touches(game)
-    zone = block(game, (-1, 2, -1), (1, 3, 1), Collider(trigger=True))
-    block(game, (5, -1, 5), (6, 1, 6), Collider(trigger=True))
+    zone = spawn_box(game, (-1, 2, -1), (1, 3, 1), Collider(trigger=True))
+    spawn_box(game, (5, -1, 5), (6, 1, 6), Collider(trigger=True))
     ball = game.spawn("sphere", RigidBody(), position=(0, 5, 0))
     game.advance(2)
     assert [(it[0], it[2]) for it in log if it[1] == ball] == [
@@ -203,12 +203,12 @@ def test_a_trigger_that_a_script_moves_finds_a_fixed_wall(game):
 @pytest.mark.parametrize("parts", [[Collider], [lambda: RigidBody("kinematic")]])
 @pytest.mark.parametrize("dt", [1 / 144, 1 / 20])
 def test_a_moved_platform_carries_what_is_on_it(game, parts, dt):
-    platform = block(game, (-1, -0.2, -1), (1, 0, 1), *(make() for make in parts))
+    platform = spawn_box(game, (-1, -0.2, -1), (1, 0, 1), *(make() for make in parts))
     crate = game.spawn("cube", RigidBody(), position=(0, 0.25, 0), scale=0.5)
     game.advance(3)  # it sleeps
     game.tween(platform, 3, position=(3, 0.9, 0))
     game.advance(3.5, dt)
-    assert part(crate).position == pytest.approx((3, 1.25, 0), abs=0.1)
+    assert component_of(crate).position == pytest.approx((3, 1.25, 0), abs=0.1)
 
 
 def test_taking_the_floor_away_wakes_what_slept_on_it(game, ground):
@@ -216,17 +216,17 @@ def test_taking_the_floor_away_wakes_what_slept_on_it(game, ground):
     game.advance(4)
     esper.remove_component(ground, Collider)
     game.advance(1)
-    assert part(crate).position.y < -3
+    assert component_of(crate).position.y < -3
 
 
 def test_assigning_a_position_moves_a_body_and_removing_its_component_stops_it(game, ground):
     crate = game.spawn("cube", Collider(), RigidBody(), position=(0, 0.5, 0))
     game.advance(4)
-    part(crate).position = 7, 30, 0
+    component_of(crate).position = 7, 30, 0
     game.advance(1)
     esper.remove_component(crate, RigidBody)
     game.advance(1)
-    assert part(crate).position == pytest.approx((7, 30 - 4.9, 0), abs=0.1)
+    assert component_of(crate).position == pytest.approx((7, 30 - 4.9, 0), abs=0.1)
 
 
 def test_between_steps_a_body_is_shown_part_of_the_way(game):
@@ -234,7 +234,7 @@ def test_between_steps_a_body_is_shown_part_of_the_way(game):
     ball = game.spawn("sphere", RigidBody(velocity=(1, 0, 0)))
     for frame in range(1, 30):
         game.step(1 / 144)
-        assert part(ball).position.x == pytest.approx(frame / 144, abs=1e-5)
+        assert component_of(ball).position.x == pytest.approx(frame / 144, abs=1e-5)
 
 
 def test_the_outcome_does_not_depend_on_the_frame_rate(game):
@@ -244,7 +244,7 @@ def test_the_outcome_does_not_depend_on_the_frame_rate(game):
         game.spawn("plane", Collider(), scale=100)
         pile = [game.spawn("cube", RigidBody(), position=(y / 3, 1 + y * 1.1, 0)) for y in range(6)]
         game.advance(2, dt)
-        outcomes.append([part(crate).position for crate in pile])
+        outcomes.append([component_of(crate).position for crate in pile])
     np.testing.assert_allclose(*outcomes, atol=1e-6)
 
 
@@ -255,7 +255,7 @@ def test_a_frame_of_two_seconds_takes_every_step_and_drops_nothing_through_the_f
     game.step(2)
     game.step(1 / 60)
     assert steps == [1 / 60] * 121
-    assert part(shot).position.y == pytest.approx(0.05, abs=0.02)
+    assert component_of(shot).position.y == pytest.approx(0.05, abs=0.02)
 
 
 def python_calls(game):
@@ -299,9 +299,9 @@ def test_destroying_a_parent_frees_the_bodies_under_it(game, ground, monkeypatch
 def test_a_scale_through_zero_is_harmless(game, ground):
     crate = game.spawn("cube", RigidBody(), position=(0, 3, 0))
     for scale in (0.5, 0, (1, 0, 1), -0.5, *[1] * 200):
-        part(crate).scale = scale
+        component_of(crate).scale = scale
         game.step()
-    assert part(crate).position.y == pytest.approx(0.5, abs=0.02)
+    assert component_of(crate).position.y == pytest.approx(0.5, abs=0.02)
 
 
 def test_components_that_do_not_fit_together_are_named(game):
@@ -321,7 +321,7 @@ def test_with_no_rapier_the_camera_flies_and_one_message_says_why(game, ground, 
     player = game.spawn(Camera(), FirstPerson(), Character(), position=(0, 2, 0))
     with pytest.warns(GloamWarning, match="no wheel for Intel Macs") as warnings:
         game.hold("rise", seconds=1)
-    assert (len(warnings), part(player).position.y) == (1, pytest.approx(5))
+    assert (len(warnings), component_of(player).position.y) == (1, pytest.approx(5))
     assert game.raycast((0, 1, 0), DOWN) is None
 
 
@@ -331,13 +331,13 @@ def test_a_player_stops_when_another_camera_takes_over(game, ground):
     game.advance(0.2)
     game.spawn(Camera())
     game.advance(1)
-    assert part(player).position.z == pytest.approx(-0.6, abs=0.06)
+    assert component_of(player).position.z == pytest.approx(-0.6, abs=0.06)
 
 
 def test_rays_follow_a_collider_that_is_moved_in_a_pause(game):
     crate, game.paused = game.spawn("cube", Collider()), True
     for x in (2, 4, 6):
-        part(crate).position.x = x
+        component_of(crate).position.x = x
         game.step()
         assert game.raycast((x, 5, 0), DOWN).entity == crate
 
@@ -424,7 +424,7 @@ def test_a_wide_thin_hull_falls(game, thickness):
     sliver = Mesh(WEDGE.positions * (1e5, thickness, 1e5), WEDGE.indices)
     body = game.spawn(sliver, RigidBody())
     game.advance(0.2)
-    assert part(body).position.y == pytest.approx(-0.2, abs=0.03)
+    assert component_of(body).position.y == pytest.approx(-0.2, abs=0.03)
 
 
 def test_looking_and_pointing_pass_through_what_is_ignored(game):

@@ -9,7 +9,7 @@ import pytest
 from engine import Camera, Character, Collider, GloamError, Name, RigidBody, Transform, turned
 from engine.physics.solver import Solver
 from engine.testing import MockGL, PuppetApp
-from staging import block, part
+from scene_helpers import component_of, spawn_box
 
 
 def named():
@@ -36,7 +36,7 @@ def play_on(game, rules, dt):
 
 def measure(entity):
     mover = esper.try_component(entity, RigidBody) or esper.try_component(entity, Character)
-    place = part(entity, Transform)
+    place = component_of(entity, Transform)
     return [*place.position, *place.forward, *(mover.velocity if mover else (0, 0, 0))]
 
 
@@ -77,7 +77,7 @@ def test_a_push_before_the_first_frame_is_saved(game, check):
 
 def test_what_was_touching_is_not_announced_again_and_still_parts(game, check):
     game.spawn("plane", Collider(friction=0), Name("floor"), scale=50)
-    block(game, (-1, 0, -9), (1, 2, 9), Collider(trigger=True), Name("zone"))
+    spawn_box(game, (-1, 0, -9), (1, 2, 9), Collider(trigger=True), Name("zone"))
     cart = game.spawn(RigidBody(velocity=(3, 0, 0)), Name("cart"), position=(0, 0.5, 0))
     game.spawn("cube", Collider(friction=0), Name("wheel"), parent=cart)
     game.spawn(Character(walk=(-2, 0, 0)), Name("walker"), position=(0, 0, 3))
@@ -118,7 +118,7 @@ def test_a_pile_that_is_toppling_goes_the_same_way(game, check):
 @pytest.mark.parametrize("jumps", [False, True])
 def test_a_player_on_a_moving_turntable_is_carried_or_flies_on(game, check, event, jumps):
     def rules(app):
-        deck = part(named()["deck"])
+        deck = component_of(named()["deck"])
 
         def drive(dt):
             deck.position.x += 3 * dt
@@ -126,7 +126,7 @@ def test_a_player_on_a_moving_turntable_is_carried_or_flies_on(game, check, even
 
         app.on(event, drive)
 
-    block(game, (-5, -1, -5), (5, 0, 5), Collider(), Name("deck"))
+    spawn_box(game, (-5, -1, -5), (5, 0, 5), Collider(), Name("deck"))
     game.spawn(Camera(), legs := Character(walk=(0, 0, 1)), Name("player"), position=(2, 1.7, 0))
     rules(game)
     game.advance(0.21, 0.07)
@@ -168,7 +168,7 @@ def test_a_position_that_was_edited_in_the_file_is_kept(game, tmp_path, mover):
     esper.clear_database()
     game.load(file)
     game.step(0.1)
-    assert part(game.find("mover")).position.x == pytest.approx(7)
+    assert component_of(game.find("mover")).position.x == pytest.approx(7)
 
 
 def test_a_world_in_which_nothing_moves_saves_no_state(game, tmp_path):

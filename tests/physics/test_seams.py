@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from engine import Character, Collider, RigidBody, turned
-from staging import block, part
+from scene_helpers import component_of, spawn_box
 
 TILES = {
     "cubes": ("cube", "auto", -0.5, 1),
@@ -31,7 +31,9 @@ def slide(game, mesh, size, velocity, seconds):
     game.step(0.1)
     body.velocity = velocity
     game.step(seconds)
-    return part(thing).position - start - np.multiply(velocity, seconds), body.velocity - velocity
+    return component_of(thing).position - start - np.multiply(
+        velocity, seconds
+    ), body.velocity - velocity
 
 
 @pytest.mark.parametrize("tiles", TILES)
@@ -48,7 +50,7 @@ def test_tiles_that_were_moved_into_place_are_smooth(game):
     deck = game.spawn(position=(0, -9, 0))
     lay(game, parent=deck)
     game.step()
-    part(deck).position.y = 0
+    component_of(deck).position.y = 0
     assert np.abs(slide(game, "cube", 0.5, (5, 0, 0), 1)[0]).max() < 0.02
 
 
@@ -57,7 +59,7 @@ def test_a_body_slides_along_a_wall_of_tiles_on_a_floor_of_tiles(game, mesh):
     game.settings.gravity = 0, -9.81, -5
     lay(game)
     for x in range(7):
-        block(game, (x - 0.5, 0, -1), (x + 0.5, 1, -0.15), Collider(friction=0))
+        spawn_box(game, (x - 0.5, 0, -1), (x + 0.5, 1, -0.15), Collider(friction=0))
     assert np.abs(slide(game, mesh, 0.5, (5, 0, 0), 1)[0]).max() < 0.02
 
 
@@ -68,7 +70,7 @@ def test_a_crate_slides_down_a_ramp_of_tiles(game):
         "cube", RigidBody(), Collider(friction=0), position=(0, 0.25, 0), scale=0.5, parent=ramp
     )
     game.step(1.5)
-    assert part(crate).position == pytest.approx((9.81 / 4 * 1.5**2, 0.25, 0), abs=0.03)
+    assert component_of(crate).position == pytest.approx((9.81 / 4 * 1.5**2, 0.25, 0), abs=0.03)
 
 
 @pytest.mark.parametrize("x", [0.4, 0.46, 0.5, 0.52])
@@ -76,31 +78,33 @@ def test_a_ball_bounces_straight_up_beside_a_seam(game, x):
     lay(game)
     ball = game.spawn("sphere", RigidBody(), Collider(bounce=0.8), position=(x, 1, 0.47), scale=0.4)
     game.step(1.5)
-    assert (part(ball).position.x, part(ball).position.z) == pytest.approx((x, 0.47), abs=0.005)
+    assert (component_of(ball).position.x, component_of(ball).position.z) == pytest.approx(
+        (x, 0.47), abs=0.005
+    )
 
 
 @pytest.mark.parametrize("shape", ["auto", "mesh"])
 @pytest.mark.parametrize(("height", "speed"), [(0.02, 1), (1, 1), (1, 30)])
 def test_a_kerb_or_a_wall_on_tiles_still_stops_a_crate(game, shape, height, speed):
     lay(game)
-    block(game, (1.5, 0, -1), (1.6, height, 2), Collider(shape))
+    spawn_box(game, (1.5, 0, -1), (1.6, height, 2), Collider(shape))
     assert slide(game, "cube", 0.5, (speed, 0, 0), 2)[0][0] + 2 * speed < 1.4
 
 
 def test_a_ball_falls_where_a_tile_was_taken_away(game):
-    tiles = [block(game, (x, -1, -1), (x + 1, 0, 1)) for x in range(-1, 3)]
+    tiles = [spawn_box(game, (x, -1, -1), (x + 1, 0, 1)) for x in range(-1, 3)]
     ball = game.spawn("sphere", RigidBody(velocity=(1, 0, 0)), position=(0, 0.1, 0), scale=0.2)
     game.step(0.2)
     game.destroy(tiles[2])
     game.step(2)
-    assert part(ball).position.y < -0.5
+    assert component_of(ball).position.y < -0.5
 
 
 @pytest.mark.parametrize("shape", ["auto", "mesh"])
 def test_a_character_slides_along_a_wall_of_tiles(game, shape):
     lay(game)
     for x in range(7):
-        block(game, (x - 0.5, 0, -1), (x + 0.5, 2, -0.31), Collider(shape))
+        spawn_box(game, (x - 0.5, 0, -1), (x + 0.5, 2, -0.31), Collider(shape))
     walker = game.spawn(Character(walk=(3, 0, -3)))
     game.step(1.5)
-    assert part(walker).position == pytest.approx((4.5, 0, 0), abs=0.03)
+    assert component_of(walker).position == pytest.approx((4.5, 0, 0), abs=0.03)

@@ -13,7 +13,7 @@ from engine import (
     RigidBody,
     turned,
 )
-from staging import block, part
+from scene_helpers import component_of, spawn_box
 
 EYES = pytest.approx(1.7, abs=0.015)
 SHAPES = pytest.mark.parametrize("shape", ["auto", "mesh"])
@@ -24,7 +24,7 @@ def player(game):
     game.spawn("plane", Collider(), scale=200)
     entity = game.spawn(Camera(), FirstPerson(), Character(), position=(0, 1.7, 0))
     game.step()
-    return part(entity)
+    return component_of(entity)
 
 
 def path(game, player, *keys, seconds):
@@ -71,7 +71,7 @@ def test_a_jump_between_two_steps_is_not_lost(game, player):
 
 
 def test_jumping_under_a_slab_is_blocked_and_never_stuck(game, player):
-    block(game, (-2, 2.1, -2), (2, 2.3, 2))
+    spawn_box(game, (-2, 2.1, -2), (2, 2.3, 2))
     heights = path(game, player, "space", seconds=0.6)[:, 1]
     assert (heights.max(), heights[-1]) == (pytest.approx(2.0, abs=0.03), EYES)
     game.hold("w", seconds=1)
@@ -94,7 +94,7 @@ def test_pushing_into_a_corner_is_blocked_and_never_stuck(game, player, shape):
 
 @SHAPES
 def test_it_slides_along_a_wall(game, player, shape):
-    block(game, (-20, 0, -0.5), (20, 3, -0.4), Collider(shape))
+    spawn_box(game, (-20, 0, -0.5), (20, 3, -0.4), Collider(shape))
     game.hold("w", "d", seconds=1)
     assert player.position == pytest.approx((3 / math.sqrt(2), 1.7, -0.09), abs=0.03)
 
@@ -103,7 +103,7 @@ def test_it_slides_along_a_wall(game, player, shape):
 @pytest.mark.parametrize("rise", [0.12, 0.18, 0.3])
 def test_stairs_are_climbed_briskly_and_smoothly_and_descended(game, player, rise, shape):
     for step in range(10):
-        block(game, (-1, 0, -9), (1, rise * (step + 1), -1 - 0.3 * step), Collider(shape))
+        spawn_box(game, (-1, 0, -9), (1, rise * (step + 1), -1 - 0.3 * step), Collider(shape))
     up = path(game, player, "w", seconds=2)
     assert (up[-1, 1], up[-1, 2]) == (
         pytest.approx(1.7 + 10 * rise, abs=0.02),
@@ -111,13 +111,13 @@ def test_stairs_are_climbed_briskly_and_smoothly_and_descended(game, player, ris
     )
     assert np.abs(np.diff(up[:, 1])).max() < 0.4 * rise
     grounded = []
-    game.on("update", lambda _: grounded.append(part(game.camera, Character).grounded))
+    game.on("update", lambda _: grounded.append(component_of(game.camera, Character).grounded))
     game.hold("s", seconds=2.5)
     assert (player.position.y, np.mean(grounded)) == (EYES, 1)
 
 
 def test_a_ledge_higher_than_a_step_needs_a_jump(game, player):
-    block(game, (-1, 0, -9), (1, 0.5, -1))
+    spawn_box(game, (-1, 0, -9), (1, 0.5, -1))
     game.hold("w", seconds=1)
     assert (player.position.y, player.position.z) == (EYES, pytest.approx(-0.7, abs=0.05))
     game.hold("w", "space", seconds=1.5)
@@ -149,7 +149,7 @@ def test_a_steep_slope_cannot_be_climbed_even_by_jumping(game, player, shape):
 
 
 def test_crouching_passes_under_a_beam_and_stays_down_until_there_is_room(game, player):
-    block(game, (-2, 1.3, -3), (2, 3, -1))
+    spawn_box(game, (-2, 1.3, -3), (2, 3, -1))
     game.hold("w", seconds=1)
     assert player.position.z > -0.75
     game.hold("w", "c", seconds=1)
@@ -163,28 +163,32 @@ def test_crouching_passes_under_a_beam_and_stays_down_until_there_is_room(game, 
 def test_a_crate_is_pushed_unless_it_is_too_heavy(game, player, mass, moves):
     crate = game.spawn("cube", RigidBody(mass=mass), position=(0, 0.5, -1.5))
     game.hold("w", seconds=2)
-    assert part(crate).position.z < -4.5 if moves else part(crate).position.z > -1.55
-    assert part(crate).position.y == pytest.approx(0.5, abs=0.02)
-    assert player.position.z - part(crate).position.z == pytest.approx(0.85, abs=0.1)
+    assert (
+        component_of(crate).position.z < -4.5 if moves else component_of(crate).position.z > -1.55
+    )
+    assert component_of(crate).position.y == pytest.approx(0.5, abs=0.02)
+    assert player.position.z - component_of(crate).position.z == pytest.approx(0.85, abs=0.1)
 
 
 def test_a_ball_is_kicked_and_a_heavy_slab_is_stepped_onto(game, player):
     ball = game.spawn("sphere", RigidBody(), position=(0, 0.11, -1), scale=0.22)
     assert np.ptp(path(game, player, "w", seconds=0.6)[:, 1]) < 0.01
-    assert part(ball).position.z < player.position.z
-    slab = block(game, (1, 0, -3), (4, 0.25, -1), RigidBody(mass=200))
+    assert component_of(ball).position.z < player.position.z
+    slab = spawn_box(game, (1, 0, -3), (4, 0.25, -1), RigidBody(mass=200))
     game.hold("d", seconds=1)
-    assert (player.position.y, part(slab).position.x) == pytest.approx((1.95, 2.5), abs=0.03)
+    assert (player.position.y, component_of(slab).position.x) == pytest.approx(
+        (1.95, 2.5), abs=0.03
+    )
 
 
 def test_a_lift_carries_the_player_and_a_door_pushes_them(game, player):
-    lift = block(game, (-2, 0, -2), (2, 0.2, 2))
+    lift = spawn_box(game, (-2, 0, -2), (2, 0.2, 2))
     player.position.y = 2
     game.advance(1)
     game.tween(lift, 2, position=(3, 2.1, 0))
     game.advance(2.5)
     assert player.position == pytest.approx((3, 3.9, 0), abs=0.1)
-    door = block(game, (1.9, 2.2, -1), (2.1, 5, 1))
+    door = spawn_box(game, (1.9, 2.2, -1), (2.1, 5, 1))
     game.tween(door, 2, position=(4, 3.6, 0))
     game.advance(2.5)
     assert player.position == pytest.approx((4.41, 3.9, 0), abs=0.1)
@@ -194,8 +198,8 @@ def test_it_touches_walls_and_triggers(game, player):
     met = []
     game.on("touch", lambda _, other: met.append(other), game.camera)
     game.on("separate", lambda _, other: met.append(-other), game.camera)
-    zone = block(game, (-1, 0, -2), (1, 2, -1), Collider(trigger=True))
-    wall = block(game, (-1, 0, -5), (1, 2, -4))
+    zone = spawn_box(game, (-1, 0, -2), (1, 2, -1), Collider(trigger=True))
+    wall = spawn_box(game, (-1, 0, -5), (1, 2, -4))
     game.hold("w", seconds=2)
     assert met == [zone, -zone, wall]
 
@@ -213,8 +217,8 @@ def test_a_camera_put_too_low_stands_up_on_the_floor(game, player):
 
 
 def test_flying_passes_through_walls(game, player):
-    block(game, (-2, 0, -2), (2, 3, -1))
-    part(game.camera, FirstPerson).fly = True
+    spawn_box(game, (-2, 0, -2), (2, 3, -1))
+    component_of(game.camera, FirstPerson).fly = True
     game.hold("w", "space", seconds=2)
     game.advance(1)
     assert player.position == pytest.approx((0, 1.7 + 4.24, -4.24), abs=0.03)
@@ -222,18 +226,18 @@ def test_flying_passes_through_walls(game, player):
 
 def test_a_script_walks_a_character_whose_mesh_stands_on_the_ground(game, player):
     guard = game.spawn("capsule", Character(walk=(-2, 0, 0)), position=(4, 3, -3), scale=1.8)
-    block(game, (-1, 0, -4), (0, 2, -2))
+    spawn_box(game, (-1, 0, -4), (0, 2, -2))
     game.advance(3)
-    assert part(guard).position == pytest.approx((0.31, 0.9, -3), abs=0.03)
+    assert component_of(guard).position == pytest.approx((0.31, 0.9, -3), abs=0.03)
     game.aim(guard)
     assert game.looking_at().entity == guard
 
 
 def test_the_beam_starts_on_the_players_side_of_a_wall(game, player):
     torch = game.spawn(LightComponent("spot"), Flashlight((0.5, -0.25, 0)))
-    block(game, (0.35, 0, -5), (0.4, 3, 5))
+    spawn_box(game, (0.35, 0, -5), (0.4, 3, 5))
     for angle in np.arange(0, 6.3, 0.4):
         game.aim(np.add(player.position, (np.cos(angle), np.sin(3 * angle), np.sin(angle))))
-        assert part(torch).position.x < 0.33
+        assert component_of(torch).position.x < 0.33
     game.aim((0, 1.7, 9))
-    assert part(torch).position == pytest.approx((-0.5, 1.45, 0), abs=0.02)
+    assert component_of(torch).position == pytest.approx((-0.5, 1.45, 0), abs=0.02)

@@ -7,7 +7,7 @@ import pytest
 from engine.core.input_state import InputState
 from engine.platform.context import pyglet_module
 from engine.platform.gamepads import Gamepads
-from staging import unavailable
+from host import skip_or_fail
 
 LAYOUT = "0300,Test pad,a:b0,leftshoulder:b1,leftx:a0,lefty:a1,righttrigger:a2,"
 
@@ -17,7 +17,7 @@ def pad(real_gl):
     try:
         base = pyglet_module("input.base")
     except AttributeError as error:
-        unavailable(f"pyglet needs a part of XInput that Wine 8 lacks: {error}")
+        skip_or_fail(f"pyglet needs a part of XInput that Wine 8 lacks: {error}")
 
     class Device(base.Device):
         def get_controls(self):

@@ -7,10 +7,10 @@ import miniaudio
 import numpy as np
 import pytest
 
+from audio_helpers import audio_of, clean_step, largest_step, sine
 from engine.audio.mixer import BLOCK, Controls, Mixer, Voice
 from engine.platform import speakers
-from listening import audio_of, largest_step, sine, step_of
-from playing import wait_until
+from window_driver import wait_until
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_the_device_pulls_an_unbroken_stream_with_no_help_from_the_game(backends
         output.mixer().play([Voice(audio_of(sine(400, 0.05)), Controls(loop=True))])
         wait_until(lambda: sum(block.any() for block in heard) > 8)
     stream = np.concatenate(heard)
-    assert largest_step(stream) < step_of()
+    assert largest_step(stream) < clean_step()
     assert stream[-BLOCK:].max() == pytest.approx(0.5, abs=0.001)
     assert sys.getswitchinterval() == interval
     assert "gloam speakers" not in [thread.name for thread in threading.enumerate()]

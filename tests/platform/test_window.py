@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from playing import SCREEN, wait_until
-from staging import ROOT
+from host import ROOT
+from window_driver import SCREEN, wait_until
 
 WINDOW = (400, 300)
 FLIPPING = "4.3"  # from this GL on, Mesa keeps a window's picture top row first

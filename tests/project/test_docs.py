@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from engine.testing import MockGL, PuppetApp
-from staging import ROOT
+from host import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

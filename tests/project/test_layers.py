@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import engine
-from staging import ROOT
+from host import ROOT
 
 BASE = {"maths", "core", "resources", "components"}
 MAY_IMPORT = {

@@ -8,7 +8,7 @@ import shutil
 import engine
 import engine.testing
 from engine import Animator, Material, RigidBody, Transform
-from staging import ROOT
+from host import ROOT
 
 SIGNATURES = ROOT / "tests/project/public_api.txt"
 _ONLY_RETURNED = (Exception, engine.Task, engine.Hit, engine.Illumination, engine.Recording)

@@ -8,7 +8,16 @@ from PIL import Image
 
 from engine import GloamWarning, Material
 from engine.maths.color import encoded, working
-from staging import camera, floor, light, part, picture, red_at, seen_at, sun, thing, turned
+from frame_helpers import colors_at, next_picture, red_at
+from scene_helpers import (
+    component_of,
+    spawn_camera,
+    spawn_floor,
+    spawn_light,
+    spawn_mesh,
+    spawn_sun,
+    turned,
+)
 
 MIDDLE = (0, 0, 0)
 
@@ -16,18 +25,18 @@ MIDDLE = (0, 0, 0)
 @pytest.fixture
 def app(open_app):
     app = open_app((160, 120), pipeline="hdr")
-    camera((0, 0, 4), MIDDLE)
+    spawn_camera((0, 0, 4), MIDDLE)
     return app
 
 
 def glowing(strength, color=(1, 1, 1), **shape):
-    return thing(color=(0, 0, 0), emissive=color, emissive_strength=strength, **shape)
+    return spawn_mesh(color=(0, 0, 0), emissive=color, emissive_strength=strength, **shape)
 
 
 def test_exposure_multiplies_every_light(app):
     app.settings.ambient, app.settings.sky = encoded([0.01] * 3), [encoded([0.02] * 3)] * 3
-    thing(emissive=encoded([0.03] * 3))
-    sun((0, 0, -1), intensity=0.04)
+    spawn_mesh(emissive=encoded([0.03] * 3))
+    spawn_sun((0, 0, -1), intensity=0.04)
     app.settings.exposure = 4
     assert red_at(app, MIDDLE) == pytest.approx(encoded(0.4), abs=0.005)
 
@@ -41,8 +50,10 @@ def test_a_bright_colour_keeps_its_hue_on_screen_as_it_fades_to_white(app, bloom
     meant = before = np.array([colorsys.rgb_to_hsv(*color) for color in colors])
     for strength in (2, 4, 8, 16):
         for lamp in lamps:
-            part(lamp, Material).emissive_strength = strength
-        shown = np.array([colorsys.rgb_to_hsv(*it) for it in seen_at(app, picture(app), places)])
+            component_of(lamp, Material).emissive_strength = strength
+        shown = np.array(
+            [colorsys.rgb_to_hsv(*it) for it in colors_at(app, next_picture(app), places)]
+        )
         assert 360 * shown[:, 0] == pytest.approx(360 * meant[:, 0], abs=3)
         assert (shown[:, 1] < before[:, 1]).all()
         before = shown
@@ -50,13 +61,13 @@ def test_a_bright_colour_keeps_its_hue_on_screen_as_it_fades_to_white(app, bloom
 
 def test_dither_keeps_levels_between_two_steps(app):
     app.settings.sky = [[10.3 / 255] * 3] * 3
-    assert picture(app).mean() == pytest.approx(10.3, abs=0.05)
+    assert next_picture(app).mean() == pytest.approx(10.3, abs=0.05)
 
 
 @pytest.mark.parametrize("msaa", [0, 4])
 def test_only_what_is_too_bright_to_show_glows(app, msaa):
     app.settings.msaa = msaa
-    lamp, beside = part(glowing(1), Material), [(x, 0, 0) for x in (0.7, 1, 2)]
+    lamp, beside = component_of(glowing(1), Material), [(x, 0, 0) for x in (0.7, 1, 2)]
     assert not red_at(app, beside).any()
     lamp.emissive_strength = 20
     near, further, far = red_at(app, beside)
@@ -67,40 +78,44 @@ def test_only_what_is_too_bright_to_show_glows(app, msaa):
 
 def test_the_picture_is_the_same_with_and_without_the_post_pass(app):
     app.settings.background = 1, 0.9, 0.2
-    thing(mesh="sphere", scale=2, shading="pbr")
-    sun((1, -1, -1), intensity=0.95)
-    deferred, app.settings.bloom = picture(app), 0
-    assert np.abs(picture(app) - deferred).max() <= 1
+    spawn_mesh(mesh="sphere", scale=2, shading="pbr")
+    spawn_sun((1, -1, -1), intensity=0.95)
+    deferred, app.settings.bloom = next_picture(app), 0
+    assert np.abs(next_picture(app) - deferred).max() <= 1
     assert deferred[0, 0] == pytest.approx([255, 229.5, 51], abs=1)
 
 
 def test_msaa_smooths_the_edge_of_something_very_bright(app):
     app.settings.msaa, app.settings.bloom = 4, 1e-9
     glowing(500, rotation=turned(20, (0, 0, 1)))
-    pixels = picture(app)[..., 0]
+    pixels = next_picture(app)[..., 0]
     assert ((pixels > 100) & (pixels < 240)).sum() > 60
 
 
 def test_a_gradient_sky_is_seen_and_lights_from_its_own_side(app):
     app.settings.sky = (0.8, 0, 0), (0, 0.8, 0), (0, 0, 0.8)
-    thing(mesh="sphere", scale=2)
-    pixels = picture(app)
+    spawn_mesh(mesh="sphere", scale=2)
+    pixels = next_picture(app)
     assert pixels[[0, 60, -1], 20].argmax(axis=1).tolist() == [0, 1, 2]
-    assert seen_at(app, pixels, [(0, 0.9, 0.4), (0, -0.9, 0.4)]).argmax(axis=1).tolist() == [0, 2]
+    assert colors_at(app, pixels, [(0, 0.9, 0.4), (0, -0.9, 0.4)]).argmax(axis=1).tolist() == [0, 2]
 
 
 def test_metal_mirrors_a_panorama_and_roughness_blurs_it(app):
     behind, left, ahead, right = (200, 0, 0), (0, 200, 0), (0, 0, 200), (200, 200, 0)
     strip = np.roll(np.uint8([[behind, left, ahead, right]] * 32).repeat(16, axis=1), -8, axis=1)
     app.settings.sky = Image.fromarray(strip)
-    ball = part(thing(mesh="sphere", scale=2, shading="pbr", metallic=1, roughness=0), Material)
+    ball = component_of(
+        spawn_mesh(mesh="sphere", scale=2, shading="pbr", metallic=1, roughness=0), Material
+    )
     points = [(0, 0, 1), (-0.65, 0, 0.76), (0.65, 0, 0.76), (1.6, 0, 0)]
-    assert np.abs(seen_at(app, picture(app), points) - (behind, left, right, ahead)).max() < 6
+    assert (
+        np.abs(colors_at(app, next_picture(app), points) - (behind, left, right, ahead)).max() < 6
+    )
     ball.roughness = 1
     # Of the light on a matte surface, sin(45 degrees) comes from the quarter that it faces.
     aside = (1 - 0.5**0.5) / 2
     expected = encoded(working(200 / 255, linear=True) * np.array([1 - aside, 2 * aside, 0]))
-    assert picture(app)[60, 80] == pytest.approx(255 * expected, abs=4)
+    assert next_picture(app)[60, 80] == pytest.approx(255 * expected, abs=4)
 
 
 def test_fog_hides_the_horizon_but_not_the_whole_sky(app):
@@ -109,16 +124,16 @@ def test_fog_hides_the_horizon_but_not_the_whole_sky(app):
         "#000000",
         0.01,
     )
-    overhead, horizon = picture(app)[[0, 59], 80, 0]
+    overhead, horizon = next_picture(app)[[0, 59], 80, 0]
     assert (overhead > 120, horizon < 25) == (True, True)
 
 
 @pytest.mark.parametrize("size", [0.01, 1, 100])
 def test_ambient_occlusion_darkens_corners_and_nothing_else(open_app, size):
     app = open_app(pipeline="hdr", ambient=(0.7, 0.7, 0.7))
-    camera(np.multiply((0, 2, 4), size), MIDDLE, near=0.1 * size, far=100 * size)
-    thing(scale=20 * size, mesh="plane")
-    thing((0, 0, -size / 2), size)
+    spawn_camera(np.multiply((0, 2, 4), size), MIDDLE, near=0.1 * size, far=100 * size)
+    spawn_mesh(scale=20 * size, mesh="plane")
+    spawn_mesh((0, 0, -size / 2), size)
     corner, *in_the_open = np.multiply([(0, 0, 0.04), (0, 0, 1.5), (2, 0, 0), (0, 0.5, -0.5)], size)
     assert red_at(app, corner) < 0.64
     assert red_at(app, in_the_open) == pytest.approx([0.7] * 3, abs=0.008)
@@ -128,12 +143,12 @@ def test_ambient_occlusion_darkens_corners_and_nothing_else(open_app, size):
 
 def test_ambient_occlusion_leaves_lamps_alone(open_app):
     app = open_app(pipeline="hdr", ambient=(0.001, 0, 0))
-    camera((0, 2, 4), MIDDLE)
-    floor()
-    thing()
-    light("point", (0, 3, 3), intensity=0.5)
-    occluded, app.settings.ambient_occlusion = picture(app), False
-    assert np.abs(picture(app) - occluded).max() <= 1
+    spawn_camera((0, 2, 4), MIDDLE)
+    spawn_floor()
+    spawn_mesh()
+    spawn_light("point", (0, 3, 3), intensity=0.5)
+    occluded, app.settings.ambient_occlusion = next_picture(app), False
+    assert np.abs(next_picture(app) - occluded).max() <= 1
 
 
 @pytest.mark.parametrize(
@@ -141,9 +156,9 @@ def test_ambient_occlusion_leaves_lamps_alone(open_app):
 )
 def test_the_classic_pipeline_stays_exact_and_says_so(open_app, name, value):
     app = open_app(ambient=(0.5, 0.5, 0.5))
-    floor()
+    spawn_floor()
     glowing(9)
-    before = picture(app)
+    before = next_picture(app)
     setattr(app.settings, name, value)
     with pytest.warns(GloamWarning, match=f"{name} has no effect"):
-        assert (picture(app) == before).all()
+        assert (next_picture(app) == before).all()

@@ -6,17 +6,18 @@ import pytest
 from PIL import Image
 
 from engine import HudImage, HudText, Name
-from staging import camera, floor, light, picture, red_at, sun, thing, turned
+from frame_helpers import next_picture, red_at
+from scene_helpers import spawn_camera, spawn_floor, spawn_light, spawn_mesh, spawn_sun, turned
 
 
 @pytest.fixture
 def app(open_app):
     app = open_app((640, 400))
-    camera((0, 3, 6), (0, 0, 0))
-    floor(color=(0.5, 0.5, 0.5))
-    thing((0, 0.5, 0))
-    sun((1, -1, 0))
-    light("spot", (1, 3, 1), (0, 0, 0), range=4, intensity=0.2)
+    spawn_camera((0, 3, 6), (0, 0, 0))
+    spawn_floor(color=(0.5, 0.5, 0.5))
+    spawn_mesh((0, 0.5, 0))
+    spawn_sun((1, -1, 0))
+    spawn_light("spot", (1, 3, 1), (0, 0, 0), range=4, intensity=0.2)
     return app
 
 
@@ -28,9 +29,9 @@ def changed_box(before, after):
 def test_a_dense_screen_gets_the_same_picture_and_text_at_twice_the_pixels(app):
     def with_and_without_keys():
         app.overlay.keys = False
-        bare = picture(app)
+        bare = next_picture(app)
         app.overlay.keys = True
-        return bare, changed_box(bare, picture(app))
+        return bare, changed_box(bare, next_picture(app))
 
     plain, plain_keys = with_and_without_keys()
     app.resize((640, 400), pixel_ratio=2)
@@ -40,45 +41,45 @@ def test_a_dense_screen_gets_the_same_picture_and_text_at_twice_the_pixels(app):
 
 
 def test_drawing_resumes_after_a_size_of_zero(app):
-    before = picture(app)
+    before = next_picture(app)
     app.resize((0, 0))
     app.step()
     assert app.stats.draw_calls == 0
     app.resize((640, 400))
-    assert np.array_equal(picture(app), before)
+    assert np.array_equal(next_picture(app), before)
 
 
 @pytest.mark.parametrize(
     ("name", "corner"), [("keys", (0, 3)), ("stats", (2, 1)), ("shadow_maps", (2, 3))]
 )
 def test_each_part_of_the_overlay_has_its_corner_and_leaves_no_trace(app, name, corner):
-    bare = picture(app)
+    bare = next_picture(app)
     setattr(app.overlay, name, True)
-    shown = picture(app)
+    shown = next_picture(app)
     left, top, right, bottom = box = changed_box(bare, shown)
     assert np.abs(box - (0, 0, 640, 400))[list(corner)].max() < 20
     assert shown[top:bottom, left:right].std() > 15
     setattr(app.overlay, name, False)
-    assert np.array_equal(picture(app), bare)
+    assert np.array_equal(next_picture(app), bare)
 
 
 def test_light_shapes_are_lines_over_the_scene(app):
-    bare = picture(app)
+    bare = next_picture(app)
     app.overlay.lights = True
-    assert 0.005 < (picture(app) != bare).any(axis=2).mean() < 0.1
+    assert 0.005 < (next_picture(app) != bare).any(axis=2).mean() < 0.1
 
 
 def test_two_apps_can_be_open_and_each_draws_its_own_world(app, open_app):
-    first = picture(app)
+    first = next_picture(app)
     other = open_app(background=(1, 0, 0))
-    assert np.unique(picture(other).reshape(-1, 3), axis=0).tolist() == [[255, 0, 0]]
-    assert np.array_equal(picture(app), first)
+    assert np.unique(next_picture(other).reshape(-1, 3), axis=0).tolist() == [[255, 0, 0]]
+    assert np.array_equal(next_picture(app), first)
 
 
 def test_a_scene_drawn_at_half_size_still_fills_the_picture(app):
-    whole = picture(app)
+    whole = next_picture(app)
     app.settings.render_scale = 0.5
-    assert 0 < np.abs(picture(app) - whole).mean() < 1
+    assert 0 < np.abs(next_picture(app) - whole).mean() < 1
 
 
 def test_the_hud_is_drawn_in_its_own_colours_over_the_scene(open_app):
@@ -87,7 +88,7 @@ def test_the_hud_is_drawn_in_its_own_colours_over_the_scene(open_app):
     art.paste((0, 255, 0, 0), (0, 1, 2, 2))
     esper.create_entity(HudImage(art, "top-left", size=40))
     esper.create_entity(HudImage(anchor="bottom-right", size=20, color=(1, 1, 0), opacity=0.5))
-    pixels = picture(app)
+    pixels = next_picture(app)
     assert pixels[2, 2].tolist() == [255, 0, 0]
     assert pixels[20, 20, 1] <= 1  # the colour of clear texels does not bleed
     assert pixels[-5, -5] == pytest.approx((128, 128, 127), abs=2)
@@ -98,7 +99,7 @@ def test_text_is_twice_as_fine_on_a_dense_screen_and_in_the_same_place(open_app)
     esper.create_entity(HudText("Привет, Gloam", "bottom-left", (20, 30)))
     for ratio in (1, 2):
         app.resize((320, 180), ratio)
-        rows, columns = np.nonzero(picture(app)[..., 0] > 128)
+        rows, columns = np.nonzero(next_picture(app)[..., 0] > 128)
         boxes.append(np.array([rows.min(), rows.max(), columns.min(), columns.max()]) / ratio)
     assert boxes[0] == pytest.approx(boxes[1], abs=2)
     assert boxes[0][2] == pytest.approx(21, abs=2)
@@ -106,11 +107,13 @@ def test_text_is_twice_as_fine_on_a_dense_screen_and_in_the_same_place(open_app)
 
 def test_light_at_agrees_with_the_picture(open_app):
     app = open_app()
-    camera((0, 9, 0.01), (0, 0, 0))
-    floor()
-    thing((0.5, 1.5, 0), mesh="sphere")
-    thing((-1.5, 1, 1), rotation=turned(30))
-    light("spot", (1, 5, 0), (0, 0, 0), inner_angle=20, outer_angle=40, attenuation=(1, 0.1, 0))
+    spawn_camera((0, 9, 0.01), (0, 0, 0))
+    spawn_floor()
+    spawn_mesh((0.5, 1.5, 0), mesh="sphere")
+    spawn_mesh((-1.5, 1, 1), rotation=turned(30))
+    spawn_light(
+        "spot", (1, 5, 0), (0, 0, 0), inner_angle=20, outer_angle=40, attenuation=(1, 0.1, 0)
+    )
     points = np.array([(x, 0, z) for x in np.arange(-4, 4, 0.4) for z in np.arange(-3, 3, 0.4)])
     facing = 5 / np.linalg.norm(points - (1, 5, 0), axis=1)
     levels = np.array([app.light_at(point).level for point in points])
@@ -125,9 +128,9 @@ def test_light_at_agrees_with_the_picture(open_app):
 def test_a_tiny_scene_on_low_is_the_same_picture_in_blocks(app, size):
     app.resize(size)
     app.settings.quality, app.settings.pipeline = "low", "hdr"
-    whole = picture(app)
+    whole = next_picture(app)
     app.settings.render_scale = 0.25
-    assert 0 < np.abs(picture(app) - whole).mean() < 3
+    assert 0 < np.abs(next_picture(app) - whole).mean() < 3
     assert "REDUCED_SHADING" in app._runtime.renderer.features
 
 
@@ -138,5 +141,5 @@ def test_the_sandbox_shows_different_names_in_hangul_kana_and_han_differently(op
     for name.text in ("시작", "종료", "はい", "いえ", "開始", "終了"):
         app.step()
         app.step()
-        pictures.add(picture(app).tobytes())
+        pictures.add(next_picture(app).tobytes())
     assert len(pictures) == 6

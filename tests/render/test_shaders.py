@@ -7,7 +7,7 @@ import pytest
 
 from engine.lighting.light_variant import LightFeature, LightVariant
 from engine.render.shaders import FEATURES, Sources, assemble
-from staging import unavailable
+from host import skip_or_fail
 
 SOURCES = Sources()
 EVERY_TRAIT = sum(LightFeature)
@@ -27,7 +27,7 @@ VERTEX_STAGES = {
 
 def validate(*arguments):
     if not shutil.which("glslangValidator"):
-        unavailable("glslangValidator must be installed")
+        skip_or_fail("glslangValidator must be installed")
     result = subprocess.run(["glslangValidator", *arguments], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
 

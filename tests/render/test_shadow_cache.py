@@ -6,7 +6,15 @@ import pytest
 from PIL import Image
 
 from engine import LightComponent, Material, MeshRef, ShadowCaster, Transform, Transforms
-from staging import camera, floor, light, part, picture, sun, thing
+from frame_helpers import next_picture
+from scene_helpers import (
+    component_of,
+    spawn_camera,
+    spawn_floor,
+    spawn_light,
+    spawn_mesh,
+    spawn_sun,
+)
 
 _HOLES = Image.fromarray(np.random.default_rng(0).integers(0, 256, (4, 4, 4), np.uint8))
 
@@ -16,9 +24,9 @@ class RestlessWorld:
 
     def __init__(self, seed):
         self.rng = np.random.default_rng(seed)
-        self.eye = part(camera((0, 6, 10), (0, 0, 0)))
-        floor(60)
-        self.lights = [sun((1, -1.3, 0.4), intensity=0.3)]
+        self.eye = component_of(spawn_camera((0, 6, 10), (0, 0, 0)))
+        spawn_floor(60)
+        self.lights = [spawn_sun((1, -1.3, 0.4), intensity=0.3)]
         self.things = []
         for _ in range(3):
             self.change_add_light()
@@ -47,29 +55,29 @@ class RestlessWorld:
             esper.add_component(entity, kind())
 
     def change_add_thing(self):
-        self.things.append(thing(self.place(), color_map=_HOLES))
+        self.things.append(spawn_mesh(self.place(), color_map=_HOLES))
 
     def change_add_light(self):
         fields = {"intensity": 0.25, "range": 9, "inner_angle": 25, "outer_angle": 35}
         kind = self.pick(["spot", "spot", "point"])
-        self.lights.append(light(kind, self.place(3, 5), self.place(0, 0), **fields))
+        self.lights.append(spawn_light(kind, self.place(3, 5), self.place(0, 0), **fields))
 
     def change_delete(self):
         esper.delete_entity(self.pick(self.things), immediate=self.pick([True, False]))
 
     def change_move(self):
-        part(self.pick(self.things)).position = self.place()
+        component_of(self.pick(self.things)).position = self.place()
 
     def change_move_many(self):
         Transforms(self.things[::2]).positions += self.rng.normal(0, 0.3, 3)
 
     def change_turn_and_scale(self):
-        transform = part(self.pick(self.things))
+        transform = component_of(self.pick(self.things))
         transform.rotation, transform.scale = self.rng.normal(size=4), self.pick([0, -1, 0.6, 1.5])
 
     def change_parent(self):
         index = self.rng.integers(len(self.things))
-        part(self.things[index]).parent = self.pick([None, *self.things[:index]])
+        component_of(self.things[index]).parent = self.pick([None, *self.things[:index]])
 
     def change_whole_transform(self):
         esper.add_component(self.pick(self.things), Transform(self.place()))
@@ -88,21 +96,21 @@ class RestlessWorld:
         self.toggle(self.pick(self.things + self.lights), ShadowCaster)
 
     def change_mask(self):
-        material = part(self.pick(self.things), Material)
+        material = component_of(self.pick(self.things), Material)
         material.alpha_mode, material.alpha_cutoff = (
             self.pick(["mask", "opaque"]),
             self.rng.random(),
         )
 
     def change_light_pose(self):
-        transform = part(self.pick(self.lights))
+        transform = component_of(self.pick(self.lights))
         transform.position = self.place(3, 5)
         transform.look_at(self.place(0, 0))
 
     def change_light_field(self):
         fields = [("enabled", False), ("enabled", True), ("range", 5), ("range", None)]
         fields += [("outer_angle", 70), ("outer_angle", 30), ("kind", "point"), ("kind", "spot")]
-        setattr(part(self.pick(self.lights[1:]), LightComponent), *self.pick(fields))
+        setattr(component_of(self.pick(self.lights[1:]), LightComponent), *self.pick(fields))
 
     def change_camera(self):
         self.eye.position = self.place(2, 7)
@@ -117,7 +125,9 @@ def test_random_changes_look_the_same_with_and_without_the_cache(open_app, seed)
     def film(cache):
         with open_app((160, 90), quality="low", shadow_cache=cache) as app:
             world = RestlessWorld(seed)
-            return [(world.change(), picture(app), app.stats.shadow_views_drawn) for _ in range(80)]
+            return [
+                (world.change(), next_picture(app), app.stats.shadow_views_drawn) for _ in range(80)
+            ]
 
     cached, fresh = film(cache=True), film(cache=False)
     for index, ((change, kept, _), (_, redrawn, _)) in enumerate(zip(cached, fresh, strict=True)):

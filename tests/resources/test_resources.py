@@ -8,7 +8,7 @@ from PIL import Image
 from engine import GloamError, Material
 from engine.resources.image_data import ImageData
 from engine.resources.primitives import primitive
-from staging import ROOT
+from host import ROOT
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from PIL import Image
 from engine import Material
 from engine.resources.image_data import ImageData
 from engine.resources.texture_map import state_of
-from modelling import Gltf, parts_of
+from gltf_builder import Gltf, components_in
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
 GREYS = np.uint8([[0, 50, 100], [150, 200, 250]])
@@ -26,7 +26,7 @@ def tagged(kind, orientation):
 def obj_material(folder, statements):
     (folder / "a.mtl").write_text(f"newmtl a\n{statements}")
     (folder / "a.obj").write_text(f"mtllib a.mtl\nusemtl a\n{TRIANGLE}")
-    return parts_of(folder / "a.obj", Material)[0]
+    return components_in(folder / "a.obj", Material)[0]
 
 
 def greys(texture):
@@ -40,7 +40,7 @@ def test_a_gltf_texture_is_read_as_stored(tmp_path, kind, orientation):
     image = file.add("images", bufferView=file.view(tagged(kind, orientation)))
     paint = file.material(emissiveTexture={"index": file.add("textures", source=image)})
     file.node(mesh=file.quad(material=paint))
-    [material] = parts_of(file.save(tmp_path / "a.glb"), Material)
+    [material] = components_in(file.save(tmp_path / "a.glb"), Material)
     assert greys(material.emissive_map) == pytest.approx(GREYS, abs=3)
 
 

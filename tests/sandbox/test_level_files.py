@@ -8,7 +8,6 @@ import threading
 import esper
 import pytest
 
-from editing import Hand, spy
 from engine import (
     Animator,
     App,
@@ -21,7 +20,8 @@ from engine import (
 )
 from engine.components.mesh_ref import model_of
 from engine.testing import MockGL
-from modelling import arm
+from gltf_builder import skinned_arm
+from sandbox_driver import SandboxDriver, track_widgets
 
 BALL = {"id": "ball", "Transform": {"position": [0, 5, 0]}, "MeshRef": {}, "RigidBody": {}}
 ARM = {"id": "arm", "MeshRef": {"mesh": "arm.glb"}, "Animator": {"clip": "lift"}}
@@ -46,7 +46,7 @@ class Level:
             (main := file.with_name("main.py")).write_text(script)
         self.ids = game.load(main if script else file)
         game.advance(0.6)
-        self.hand = Hand(game, places)
+        self.hand = SandboxDriver(game, places)
         self.edits = self.hand.editor.state.edits
 
     def assign(self, name, kind, field, value):
@@ -62,8 +62,8 @@ class Level:
 def open_level(game, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     game.resize((1200, 700))
-    arm().save(tmp_path / "arm.glb")
-    places = spy(monkeypatch.setattr)
+    skinned_arm().save(tmp_path / "arm.glb")
+    places = track_widgets(monkeypatch.setattr)
     return lambda *entities, **named: Level(game, places, tmp_path / "a.json", entities, **named)
 
 

@@ -4,18 +4,19 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from editing import Hand, spy
 from engine import Camera, LightComponent, Material, Mesh, Settings, turned
 from engine.render.picking import pick
 from engine.testing import PuppetApp
-from modelling import arm
-from staging import aimed, picture
+from frame_helpers import next_picture
+from gltf_builder import skinned_arm
+from sandbox_driver import SandboxDriver, track_widgets
+from scene_helpers import looking_at
 
 
 @pytest.mark.parametrize("height", [None, 3])
 def test_each_pixel_picks_the_entity_that_it_shows(open_app, height):
     app = open_app((36, 24))
-    app.spawn(Camera(height=height), aimed((0.3, 0.5, 3), (0, 0, 0)))
+    app.spawn(Camera(height=height), looking_at((0.3, 0.5, 3), (0, 0, 0)))
     holes = Image.fromarray(np.uint8([[[255] * 4, [0] * 4], [[0] * 4, [255] * 4]]))
     things = {
         50: ("sphere", {}, {"position": (-0.8, 0, 0)}),
@@ -41,7 +42,7 @@ def test_each_pixel_picks_the_entity_that_it_shows(open_app, height):
         material = Material("unlit", color=(0, 0, 0), emissive=(shade / 255, 0, 0), **fields)
         material.color_map = holes if fields else None
         shades[app.spawn(mesh, material, **place)] = shade
-    shown, runtime = picture(app)[::-1, :, 0], app._runtime
+    shown, runtime = next_picture(app)[::-1, :, 0], app._runtime
     picked = np.zeros_like(shown)
     for y, x in np.ndindex(shown.shape):
         if found := pick(runtime.renderer, runtime.frame_state.frame, app.size, x, y):
@@ -56,12 +57,12 @@ def hand(real_gl, monkeypatch, request):
         headless=True, settings=Settings(quality="low", msaa=0, render_scale=0.1)
     ) as app:
         app.resize((760, 300), request.param)
-        app.spawn(Camera(), aimed((0, 4, 6), (0, 0, 0)))
-        yield Hand(app, spy(monkeypatch.setattr))
+        app.spawn(Camera(), looking_at((0, 4, 6), (0, 0, 0)))
+        yield SandboxDriver(app, track_widgets(monkeypatch.setattr))
 
 
 def test_a_click_selects_a_model_and_then_its_part(hand, tmp_path):
-    arm().save(tmp_path / "arm.glb")
+    skinned_arm().save(tmp_path / "arm.glb")
     root = hand.app.spawn(tmp_path / "arm.glb", position=(-1.5, 0, 0), scale=2)
     hand.press("3")
     spot = -1.2, 0.9, 0

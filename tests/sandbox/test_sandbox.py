@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 from pyglm import glm
 
-from editing import Hand, handles, spy
 from engine import (
     Camera,
     Collider,
@@ -28,7 +27,8 @@ from engine import (
 from engine.components import COMPONENTS
 from engine.components.record import changed_values, fields_of
 from engine.sandbox.outline import Outline
-from modelling import arm
+from gltf_builder import skinned_arm
+from sandbox_driver import SandboxDriver, gizmo_positions, track_widgets
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def hand(game, monkeypatch, tmp_path):
     game.spawn(
         Camera(), FirstPerson(), position=(3, 3, 8), rotation=turned(20) * turned(-18, (1, 0, 0))
     )
-    return Hand(game, spy(monkeypatch.setattr))
+    return SandboxDriver(game, track_widgets(monkeypatch.setattr))
 
 
 def select(hand, entity):
@@ -106,7 +106,7 @@ def test_culling_can_stay_with_the_player(hand, game):
 
 
 def test_every_field_of_every_component_has_a_row(hand, game, tmp_path):
-    arm().save(tmp_path / "arm.glb")
+    skinned_arm().save(tmp_path / "arm.glb")
     needs = {"Flashlight": [LightComponent("spot")], "Animator": [tmp_path / "arm.glb"]}
     for kind in COMPONENTS:
         extra = needs.get(kind.__name__, [])
@@ -250,10 +250,10 @@ def test_a_lights_mark_selects_it_and_its_handles_set_its_cone_and_range(hand, g
     hand.settle()
     hand.click((0, 1, 0))
     assert hand.selected == lamp
-    hand.drag(handles(game)["range"], (0, -0.6, 0))
+    hand.drag(gizmo_positions(game)["range"], (0, -0.6, 0))
     assert light.range == pytest.approx(1.6, abs=0.02)
-    x, y = handles(game)["outer_angle"]
-    hand.drag((x, y), (x + 0.4 * (x - handles(game)["range"][0]), y))
+    x, y = gizmo_positions(game)["outer_angle"]
+    hand.drag((x, y), (x + 0.4 * (x - gizmo_positions(game)["range"][0]), y))
     assert light.outer_angle == pytest.approx(np.degrees(np.arcsin(0.7)), abs=3)
 
 
@@ -262,7 +262,7 @@ def test_adding_duplicating_deleting_and_reparenting_are_undone_and_redone(hand,
         game.save(tmp_path / "state.json")
         return (tmp_path / "state.json").read_text()
 
-    arm().save(tmp_path / "arm.glb")
+    skinned_arm().save(tmp_path / "arm.glb")
     states = [state()]
     hand.click("Add", "Cube")
     cube = hand.selected
@@ -297,7 +297,7 @@ def test_adding_duplicating_deleting_and_reparenting_are_undone_and_redone(hand,
 
 
 def test_a_copy_of_a_model_keeps_the_changes_to_its_parts(hand, game, tmp_path):
-    arm().save(tmp_path / "arm.glb")
+    skinned_arm().save(tmp_path / "arm.glb")
     root = game.spawn(tmp_path / "arm.glb")
     game.get(elbow := game.find("elbow"), Transform).scale = 2
     game.spawn(LightComponent(), parent=elbow, name="ring")
@@ -424,7 +424,7 @@ def test_a_switch_of_level_waits_for_an_answer_and_can_save_first(hand, game, tm
 
 @pytest.mark.parametrize("how", ["assign", "remove"])
 def test_undo_brings_a_replaced_model_back_as_it_was(hand, game, tmp_path, how):
-    root, edits = game.spawn(arm().save(tmp_path / "arm.glb")), hand.editor.state.edits
+    root, edits = game.spawn(skinned_arm().save(tmp_path / "arm.glb")), hand.editor.state.edits
     game.get(elbow := game.find("elbow"), Transform).scale = 3
     lamp = game.spawn(LightComponent(), parent=elbow)
     hand.settle()

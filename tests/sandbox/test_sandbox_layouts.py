@@ -2,8 +2,8 @@
 
 import pytest
 
-from editing import Hand, spy
 from engine import Camera, Transform
+from sandbox_driver import SandboxDriver, track_widgets
 
 AZERTY = {"q": "a", "w": "z", "a": "q", "z": "w"}
 RUSSIAN = {"w": "ц", "z": "я", "d": "в"}
@@ -13,7 +13,7 @@ RUSSIAN = {"w": "ц", "z": "я", "d": "в"}
 def hand(game, monkeypatch):
     game.resize((1200, 700))
     game.spawn(Camera())
-    return Hand(game, spy(monkeypatch.setattr))
+    return SandboxDriver(game, track_widgets(monkeypatch.setattr))
 
 
 @pytest.mark.parametrize(

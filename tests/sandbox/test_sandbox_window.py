@@ -5,22 +5,23 @@ import pytest
 from PIL import Image
 
 from engine import App, LightComponent, Settings
-from staging import ROOT
+from host import ROOT
 
 SIZE = (900, 560)
 GAME = f"""
 import sys
 sys.path.append({str(ROOT / "tests")!r})
-import editing
+import sandbox_driver
 from engine import *
-places = editing.spy(setattr)
+places = sandbox_driver.track_widgets(setattr)
 def state(app):
     lamp = app.find("lamp")
     editor = app._runtime.sandbox.editor
     return dict(
         places=places, position=app.get(lamp, Transform).position,
-        color=app.get(lamp, LightComponent).color, mark=editing.on_screen(app, (0, 1.5, 0)),
-        handles=editor and editing.handles(app), selected=editor and editor.state.selected == lamp,
+        color=app.get(lamp, LightComponent).color, mark=sandbox_driver.on_screen(app, (0, 1.5, 0)),
+        handles=editor and sandbox_driver.gizmo_positions(app),
+        selected=editor and editor.state.selected == lamp,
     )
 def setup(app):
     app.overlay.keys, app.settings.render_scale = False, 0.3

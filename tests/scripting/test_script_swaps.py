@@ -4,7 +4,7 @@ import esper
 import pytest
 
 from engine import Script
-from staging import part
+from scene_helpers import component_of
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_a_script_can_replace_itself(game, log):
     [
         lambda entity: esper.remove_component(entity, Script),
         lambda entity: esper.add_component(entity, Script()),
-        lambda entity: setattr(part(entity, Script), "run", ()),
+        lambda entity: setattr(component_of(entity, Script), "run", ()),
     ],
 )
 def test_a_script_that_another_stops_does_not_run_later_in_that_frame(game, log, stop):

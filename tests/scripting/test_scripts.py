@@ -7,7 +7,7 @@ import pytest
 
 from engine import App, GloamError, Transform
 from engine.testing import MockGL
-from staging import drawn, next_draws
+from frame_helpers import draws_of, next_draws
 
 CRATES = """
 import esper
@@ -37,7 +37,7 @@ def test_what_a_script_does_shows_in_the_same_frame(app, gl, tmp_path):
     [(_, transform)] = esper.get_component(Transform)
     for _ in range(3):
         app.step(0.5)
-    assert [draw.instances for draw in drawn(gl, "lit.frag")] == [2, 2, 3]
+    assert [draw.instances for draw in draws_of(gl, "lit.frag")] == [2, 2, 3]
     assert transform.position.x == 1.5
 
 

@@ -10,7 +10,7 @@ import pytest
 from pyglm import glm
 
 from engine import HudImage, LightComponent, RigidBody, turned
-from staging import part
+from scene_helpers import component_of
 
 
 def test_a_coroutine_waits_for_seconds_events_tweens_and_other_coroutines(game):
@@ -96,7 +96,7 @@ def test_a_tween_follows_its_ease_and_ends_exactly(game, ease, quarter):
 def test_a_rotation_is_tweened_along_its_arc(game):
     game.tween(door := game.spawn(), 3, ease="linear", rotation=turned(90))
     game.step(1)
-    assert part(door).forward == pytest.approx((-0.5, 0, -(0.75**0.5)))
+    assert component_of(door).forward == pytest.approx((-0.5, 0, -(0.75**0.5)))
 
 
 def test_a_newer_tween_takes_a_field_over(game):
@@ -105,7 +105,7 @@ def test_a_newer_tween_takes_a_field_over(game):
     game.step(1)
     game.tween(door, 0.5, position=(0, 0, 0))
     game.advance(2, dt=0.25)
-    assert (part(door).position, part(door).scale) == ((0, 0, 0), (3, 3, 3))
+    assert (component_of(door).position, component_of(door).scale) == ((0, 0, 0), (3, 3, 3))
 
 
 @pytest.mark.parametrize(
@@ -127,18 +127,21 @@ def test_fixed_update_runs_sixty_times_a_second_at_any_frame_rate(game, tmp_path
 
 
 def test_a_pause_stops_the_world_and_the_player_but_not_the_keys(game):
-    ball, eye = game.spawn("sphere", RigidBody()), part(game.camera)
+    ball, eye = game.spawn("sphere", RigidBody()), component_of(game.camera)
     game.input.on_press("p", lambda: setattr(game, "paused", not game.paused))
     game.tap("p")
-    before = part(ball).position, eye.position, game.time
+    before = component_of(ball).position, eye.position, game.time
     game.input.move_mouse(100, 0)
     game.hold("w", seconds=0.5)
-    assert (part(ball).position, eye.position, game.time, eye.forward) == (*before, (0, 0, -1))
+    assert (component_of(ball).position, eye.position, game.time, eye.forward) == (
+        *before,
+        (0, 0, -1),
+    )
     game.tap("p")
     game.time_scale = 0.5
     game.advance(1)
     assert game.time - before[2] == pytest.approx(0.5)
-    assert part(ball).position.y < -1
+    assert component_of(ball).position.y < -1
 
 
 def test_a_task_ends_with_its_entity_whatever_it_waits_for(game):

@@ -8,7 +8,7 @@ import weakref
 import esper
 import pytest
 
-from staging import part
+from scene_helpers import component_of
 
 
 async def by_waits(app, seconds):
@@ -60,7 +60,7 @@ def test_a_tween_after_another_starts_where_the_frame_has_got_to(game):
 
     game.start(shuttle())
     game.step(1.25)
-    assert part(cart).position.x == pytest.approx(0.75)
+    assert component_of(cart).position.x == pytest.approx(0.75)
 
 
 @pytest.mark.parametrize("seconds", [0, 1e-12, 0.0005])

@@ -24,8 +24,8 @@ from PIL import Image
 from engine import App, GloamError, GloamWarning
 from engine.core.errors import WorldError
 from engine.testing import MockGL
-from modelling import Gltf, arm, slider
-from staging import ROOT
+from gltf_builder import Gltf, morphing_quad, skinned_arm
+from host import ROOT
 
 ODDITIES = (
     *(None, True, -1, 0, 1, 2, 3, 4, 7, 0.5, -1e30, 1e300, 1e-300, 2**31, 2**64, 10**400),
@@ -89,7 +89,7 @@ norm art.png
 
 def furnished():
     """The skinned arm, with a texture, a light and a camera."""
-    file = arm()
+    file = skinned_arm()
     file.add("images", uri="art.png")
     file.add("samplers", wrapS=33071, minFilter=9728)
     file.add("textures", source=0, sampler=0)
@@ -124,7 +124,7 @@ def prepare(folder):
     furnished().save(folder / "model.gltf")
     furnished().save(folder / "model.glb")
     compressed().save(folder / "draco.glb")
-    slider().save(folder / "morph.gltf")
+    morphing_quad().save(folder / "morph.gltf")
     (folder / "model.obj").write_text(OBJ)
     (folder / "model.mtl").write_text(MTL)
     names = (

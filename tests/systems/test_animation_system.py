@@ -4,8 +4,8 @@ import pytest
 from pyglm import glm
 
 from engine import Animator, GloamError, MeshRef, Morph, ShadowCaster, Transform
-from modelling import Gltf, arm, slider
-from staging import camera, part, sun
+from gltf_builder import Gltf, morphing_quad, skinned_arm
+from scene_helpers import component_of, spawn_camera, spawn_sun
 
 
 @pytest.fixture
@@ -15,9 +15,9 @@ def play(app, tmp_path):
     def play(*arguments, file=None, watch="shoulder", **fields):
         path = tmp_path / "model.glb"
         animator = Animator(*arguments, **fields)
-        reference = MeshRef(path if path.exists() else (file or arm()).save(path))
+        reference = MeshRef(path if path.exists() else (file or skinned_arm()).save(path))
         root = esper.create_entity(reference, animator, ShadowCaster())
-        return animator, part(app.find(watch, under=root))
+        return animator, component_of(app.find(watch, under=root))
 
     return play
 
@@ -82,7 +82,9 @@ def test_the_old_clip_plays_on_while_it_fades(app, play):
     app.step(0.25)
     animator.clip = "bend"
     assert heights(app, shoulder, 0, 0.25, 0.25, 0.25) == [1, 2 / 2, 0, 0]
-    assert glm.degrees(glm.roll(part(app.find("elbow")).rotation)) == pytest.approx(67.5, abs=1e-3)
+    assert glm.degrees(glm.roll(component_of(app.find("elbow")).rotation)) == pytest.approx(
+        67.5, abs=1e-3
+    )
 
 
 def test_a_fade_that_is_cut_short_does_not_jump(app, play):
@@ -108,9 +110,9 @@ def test_what_no_clip_moves_is_left_to_the_game(app, play):
 
 
 def test_a_clip_moves_morph_weights(app, play):
-    play("slide", file=slider(), watch="quad")
+    play("slide", file=morphing_quad(), watch="quad")
     app.step(0.25)
-    assert part(app.find("quad"), Morph).weights == (0.25, 0)
+    assert component_of(app.find("quad"), Morph).weights == (0.25, 0)
 
 
 def test_a_deleted_bone_harms_nothing_that_takes_its_place(app, play):
@@ -125,14 +127,14 @@ def test_a_deleted_bone_harms_nothing_that_takes_its_place(app, play):
 
 
 def test_culling_follows_the_pose(app, play):
-    camera((0, 5.5, 2), (0, 5.5, 0))
+    spawn_camera((0, 5.5, 2), (0, 5.5, 0))
     play("lift", loop=False)
     assert [app.step(dt) or app.stats.meshes_visible for dt in (0, 1)] == [0, 1]
 
 
 def test_culling_follows_a_morph(app, tmp_path):
-    camera((4, 0, 1), (4, 0, 0))
-    morph = part(app.load(slider().save(tmp_path / "slider.glb"))["quad"], Morph)
+    spawn_camera((4, 0, 1), (4, 0, 0))
+    morph = component_of(app.load(morphing_quad().save(tmp_path / "slider.glb"))["quad"], Morph)
     for weight, visible in ((0, 0), (1, 1), (0, 0)):
         morph["right"] = weight
         app.step()
@@ -140,7 +142,7 @@ def test_culling_follows_a_morph(app, tmp_path):
 
 
 def test_a_paused_clip_redraws_no_shadow(app, play):
-    sun((1, -1, -1))
+    spawn_sun((1, -1, -1))
     animator, _ = play("bend")
     assert all(app.step() or app.stats.shadow_views_drawn for _ in range(2))
     animator.speed = 0
@@ -160,7 +162,7 @@ def test_mistakes_are_named(app, play):
 
 
 def test_a_clip_played_backwards_starts_at_its_end(game, tmp_path):
-    game.spawn(arm().save(tmp_path / "arm.glb"), animator := Animator(speed=-1))
+    game.spawn(skinned_arm().save(tmp_path / "arm.glb"), animator := Animator(speed=-1))
     animator.play("lift", loop=False)
     game.advance(0.5, dt=0.25)
     assert (animator.time, animator.finished) == (0.75, False)
@@ -179,7 +181,7 @@ def test_a_loaded_game_goes_on_with_its_clips_and_fades(
     app, play, tmp_path, clips, frames_after_the_change
 ):
     def poses():
-        bones = [part(app.find(name)) for name in ("shoulder", "elbow")]
+        bones = [component_of(app.find(name)) for name in ("shoulder", "elbow")]
         now = [[(*it.position, *it.rotation) for it in bones]]
         return now + [
             app.step(0.1) or [(*it.position, *it.rotation) for it in bones] for _ in range(12)

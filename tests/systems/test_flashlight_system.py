@@ -2,38 +2,41 @@ import esper
 import pytest
 
 from engine import Flashlight, GloamError, LightComponent, Transform
-from staging import camera, light, part, tap, turned
+from frame_helpers import tap
+from scene_helpers import component_of, spawn_camera, spawn_light, turned
 
 
 @pytest.fixture
 def torch(app):
-    torch = light("spot", (9, 9, 9))
+    torch = spawn_light("spot", (9, 9, 9))
     esper.add_component(torch, Flashlight(offset=(0.5, -0.25, 0)))
     return torch
 
 
 def test_it_is_held_at_its_offset_from_a_camera_that_rides_a_parent(app, torch):
     cart = esper.create_entity(Transform((10, 0, 0), turned(90)))
-    part(camera((0, 2, 0), (0, 2, -1))).parent = cart
+    component_of(spawn_camera((0, 2, 0), (0, 2, -1))).parent = cart
     app.step()
-    assert list(part(torch).world_position) == pytest.approx((10, 1.75, -0.5), abs=1e-6)
-    assert list(part(torch).forward) == pytest.approx((-1, 0, 0), abs=1e-6)
+    assert list(component_of(torch).world_position) == pytest.approx((10, 1.75, -0.5), abs=1e-6)
+    assert list(component_of(torch).forward) == pytest.approx((-1, 0, 0), abs=1e-6)
 
 
 def test_it_does_not_lag_the_keys_or_the_mouse(app, torch):
     app.input.press("w")
     app.input.move_mouse(200, 50)
     app.step(1)
-    assert list(part(torch).forward) == pytest.approx(list(part(app.camera).forward))
-    apart = part(torch).position - part(app.camera).position
+    assert list(component_of(torch).forward) == pytest.approx(
+        list(component_of(app.camera).forward)
+    )
+    apart = component_of(torch).position - component_of(app.camera).position
     assert sum(apart * apart) == pytest.approx(0.5**2 + 0.25**2)
 
 
 def test_f_switches_it(app, torch):
     tap(app, "f")
-    assert (part(torch, LightComponent).enabled, app.stats.lights) == (False, 0)
+    assert (component_of(torch, LightComponent).enabled, app.stats.lights) == (False, 0)
     tap(app, "f")
-    assert (part(torch, LightComponent).enabled, app.stats.lights) == (True, 1)
+    assert (component_of(torch, LightComponent).enabled, app.stats.lights) == (True, 1)
 
 
 def test_one_with_no_light_is_an_error(app):

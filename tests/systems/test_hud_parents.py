@@ -3,7 +3,8 @@
 import pytest
 
 from engine import Camera, Crosshair, FirstPerson, HudImage, HudText, Sound, Transform
-from staging import ROOT, next_draws
+from frame_helpers import next_draws
+from host import ROOT
 
 
 def areas(app, gl):

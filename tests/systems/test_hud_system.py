@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, features
 
 from engine import Crosshair, GloamError, GloamWarning, HudImage, HudText
-from staging import next_draws
+from frame_helpers import next_draws
 
 
 def areas(app, gl):

@@ -5,14 +5,15 @@ import numpy as np
 import pytest
 
 from engine import Camera, FirstPerson
-from staging import camera, part, tap
+from frame_helpers import tap
+from scene_helpers import component_of, spawn_camera
 
 
 @pytest.fixture
 def player(app):
     """The camera that a world with none is given, at the origin and looking along -Z."""
-    part(app.camera).position = 0, 0, 0
-    return part(app.camera)
+    component_of(app.camera).position = 0, 0, 0
+    return component_of(app.camera)
 
 
 def hold(app, *keys, seconds=1, frames=4):
@@ -55,7 +56,7 @@ def test_the_mouse_turns_the_player_who_walks_level_but_flies_where_they_look(ap
     hold(app, "w")
     assert list(player.forward) == pytest.approx((0.75**0.5, 0.5, 0))
     assert list(player.position) == pytest.approx((3, 0, 0))
-    part(app.camera, FirstPerson).fly = True
+    component_of(app.camera, FirstPerson).fly = True
     hold(app, "w")
     assert player.position.y == pytest.approx(1.5)
 
@@ -72,17 +73,17 @@ def test_the_wheel_zooms_within_limits(app, player):
     for notches in (1, 100, -200):
         app.input.scroll(notches)
         app.step()
-        fovs.append(part(app.camera, Camera).fov)
+        fovs.append(component_of(app.camera, Camera).fov)
     assert fovs == pytest.approx([54, 10, 100])
 
 
 def test_a_scripts_own_camera_stays_put_until_it_is_first_person(app):
-    eye = camera((0, 0, 0), (0, 0, -1))
+    eye = spawn_camera((0, 0, 0), (0, 0, -1))
     hold(app, "w")
-    assert part(eye).position == (0, 0, 0)
+    assert component_of(eye).position == (0, 0, 0)
     esper.add_component(eye, FirstPerson(speed=1))
     hold(app, "w")
-    assert part(eye).position.z == pytest.approx(-1)
+    assert component_of(eye).position.z == pytest.approx(-1)
 
 
 def test_a_handler_survives_a_collection_and_leaves_the_key_its_other_job(app, player):
@@ -134,7 +135,7 @@ def test_an_action_is_pressed_held_and_released_with_the_last_of_its_keys(app):
 
 @pytest.mark.parametrize(("invert", "sign"), [(False, 1), (True, -1)])
 def test_the_right_stick_looks_and_can_be_inverted(app, invert, sign):
-    part(app.camera, FirstPerson).invert = invert
+    component_of(app.camera, FirstPerson).invert = invert
     app.input.tilt("pad_rstick_up", 1)
     app.step(0.1)
-    assert sign * part(app.camera).forward.y == pytest.approx(np.sin(np.radians(16.8)))
+    assert sign * component_of(app.camera).forward.y == pytest.approx(np.sin(np.radians(16.8)))

@@ -2,13 +2,14 @@ import pytest
 
 from engine.components.settings import VIEWS
 from engine.render.overlay import texts
-from staging import drawn, light, next_draws, tap, thing
+from frame_helpers import draws_of, next_draws, tap
+from scene_helpers import spawn_light, spawn_mesh
 
 
 @pytest.fixture(autouse=True)
 def scene(app):
-    thing()
-    light("point", (0, 2, 0))
+    spawn_mesh()
+    spawn_light("point", (0, 2, 0))
 
 
 @pytest.mark.parametrize(
@@ -24,7 +25,7 @@ def test_a_key_shows_and_hides_each_part(app, gl, key, program, count):
     for expected in (count, 0):
         gl.forget()
         tap(app, key)
-        assert len(drawn(gl, program)) == expected
+        assert len(draws_of(gl, program)) == expected
 
 
 def test_a_key_steps_through_every_view(app, gl):

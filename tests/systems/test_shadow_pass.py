@@ -4,14 +4,22 @@ import pytest
 
 from engine import App, Flashlight, GloamWarning, Material, ShadowCaster
 from engine.testing import MockGL
-from staging import camera, drawn, floor, light, next_draws, part, sun, thing
+from frame_helpers import draws_of, next_draws
+from scene_helpers import (
+    component_of,
+    spawn_camera,
+    spawn_floor,
+    spawn_light,
+    spawn_mesh,
+    spawn_sun,
+)
 
 ORIGIN = (0, 0, 0)
 
 
 def stage():
-    floor()
-    return camera((0, 12, 12), ORIGIN)
+    spawn_floor()
+    return spawn_camera((0, 12, 12), ORIGIN)
 
 
 def redrawn(app):
@@ -24,15 +32,15 @@ def redrawn(app):
 )
 def test_a_lamp_gets_the_views_that_its_shape_needs(app, kind, cone, views):
     stage()
-    light(kind, (0, 3, 0), ORIGIN, outer_angle=cone)
+    spawn_light(kind, (0, 3, 0), ORIGIN, outer_angle=cone)
     assert redrawn(app) == app.stats.shadow_views == views
 
 
 def test_depth_goes_into_the_atlas_that_the_lit_pass_then_reads(app, gl):
     stage()
-    light("spot", (0, 3, 0), ORIGIN)
+    spawn_light("spot", (0, 3, 0), ORIGIN)
     app.step()
-    depth, lit = gl.draws[0], drawn(gl, "lit.frag")[0]
+    depth, lit = gl.draws[0], draws_of(gl, "lit.frag")[0]
     assert (depth.program, depth.target.color) == ("depth.frag", None)
     assert {"DEPTH_TEST", "POLYGON_OFFSET_FILL", "SCISSOR_TEST"} <= depth.enabled
     assert lit.textures["shadow_atlas"] is depth.target.depth
@@ -40,7 +48,7 @@ def test_depth_goes_into_the_atlas_that_the_lit_pass_then_reads(app, gl):
 
 def test_a_maps_resolution_is_independent_of_the_window(app, gl):
     stage()
-    part(light("spot", (0, 3, 0), ORIGIN), ShadowCaster).resolution = 300
+    component_of(spawn_light("spot", (0, 3, 0), ORIGIN), ShadowCaster).resolution = 300
     assert next_draws(app, gl, "depth.frag")[0].viewport[2:] == (300, 300)
     app.resize((1600, 900))
     assert redrawn(app) == 0
@@ -49,7 +57,7 @@ def test_a_maps_resolution_is_independent_of_the_window(app, gl):
 def test_low_quality_keeps_maps_within_1024_and_says_when_that_overrules_a_choice(app, gl):
     stage()
     app.settings.quality = "low"
-    part(sun((1, -1, 0)), ShadowCaster).resolution = 4096
+    component_of(spawn_sun((1, -1, 0)), ShadowCaster).resolution = 4096
     with pytest.warns(GloamWarning, match="asks for 4096 texels, gets 1024"):
         draws = next_draws(app, gl, "depth.frag")
     assert max(draw.viewport[2] for draw in draws) == 1024
@@ -57,28 +65,28 @@ def test_low_quality_keeps_maps_within_1024_and_says_when_that_overrules_a_choic
 
 def test_memory_follows_need(app, gl):
     stage()
-    light("point", (0, 3, 0), shadow=False)
+    spawn_light("point", (0, 3, 0), shadow=False)
     assert (redrawn(app), app.stats.shadow_atlas_size) == (0, (0, 0))
-    esper.add_component(light("spot", ORIGIN), Flashlight())
+    esper.add_component(spawn_light("spot", ORIGIN), Flashlight())
     assert max(next_draws(app, gl, "depth.frag")[0].target.size) <= 2048
 
 
 def test_a_still_scene_redraws_nothing_even_as_colours_change_and_the_camera_creeps(app):
-    eye, crate = stage(), thing((0, 1, 0))
-    sun((1, -1, 0))
-    light("point", (0, 3, 0))
+    eye, crate = stage(), spawn_mesh((0, 1, 0))
+    spawn_sun((1, -1, 0))
+    spawn_light("point", (0, 3, 0))
     assert redrawn(app) > 6
-    part(crate, Material).color = 1, 0, 0
-    part(eye).position.x += 0.001
+    component_of(crate, Material).color = 1, 0, 0
+    component_of(eye).position.x += 0.001
     assert redrawn(app) == 0
     app.settings.shadow_cache = False
     assert redrawn(app) == app.stats.shadow_views
 
 
 def test_a_walk_redraws_a_small_pictures_cascades_less_often(app):
-    floor(2000)
-    eye = part(camera((0, 2, 0), (0, 0, -9)))
-    sun((1, -1, 0))
+    spawn_floor(2000)
+    eye = component_of(spawn_camera((0, 2, 0), (0, 0, -9)))
+    spawn_sun((1, -1, 0))
 
     def redraws(scale):
         app.settings.quality, app.settings.render_scale, count = "low", scale, 0
@@ -93,8 +101,8 @@ def test_a_walk_redraws_a_small_pictures_cascades_less_often(app):
 def test_a_moving_crate_redraws_only_the_views_that_it_leaves_and_enters(app):
     stage()
     for x in (-6, -2, 2, 6):
-        light("spot", (x, 4, 0), (x, 0, 0))
-    crate = part(thing((-6, 0.5, 0)))
+        spawn_light("spot", (x, 4, 0), (x, 0, 0))
+    crate = component_of(spawn_mesh((-6, 0.5, 0)))
     assert redrawn(app) == 4
     crate.position.x += 0.1
     assert redrawn(app) == 1
@@ -103,9 +111,9 @@ def test_a_moving_crate_redraws_only_the_views_that_it_leaves_and_enters(app):
 
 
 def test_a_tiles_size_follows_the_lights_size_on_screen_without_flicker(app, gl):
-    eye = part(stage())
+    eye = component_of(stage())
     app.settings.shadow_cache = False
-    light("spot", (0, 3, 0), ORIGIN, range=5)
+    spawn_light("spot", (0, 3, 0), ORIGIN, range=5)
     sizes = []
     for step, distance in enumerate(np.geomspace(3, 60, 120)):
         eye.position = (0, 1, 1) * np.array(distance * (1 + 0.05 * (-1) ** step))
@@ -119,13 +127,13 @@ def test_one_light_too_many_costs_the_least_important_its_shadow_with_one_warnin
     with App((320, 180), gl=gl) as app:
         stage()
         for index in range(64):
-            light("spot", (index / 10, 3, 0), ORIGIN, range=5)
+            spawn_light("spot", (index / 10, 3, 0), ORIGIN, range=5)
         assert redrawn(app) == 64
-        faint = light("spot", (0, 3, 1), ORIGIN, range=5, intensity=0.1)
+        faint = spawn_light("spot", (0, 3, 1), ORIGIN, range=5, intensity=0.1)
         with pytest.warns(GloamWarning, match="65 shadowed lights .* only 64") as warnings:
             assert [redrawn(app), redrawn(app)] == [0, 0]
         assert len(warnings) == 1
-        assert drawn(gl, "lit.frag")[-1].uniforms["light_count"] == 65
+        assert draws_of(gl, "lit.frag")[-1].uniforms["light_count"] == 65
         assert faint not in app._runtime.frame_state.frame.shadows.views["entity"]
 
 
@@ -138,9 +146,9 @@ def test_a_distant_skyline_leaves_the_shadows_nearby_their_detail(
 ):
     game.resize((1280, 720))
     game.settings.quality, game.settings.render_scale = quality, scale
-    camera((0, 3.5, 0), (0, 0, -3), far=far)
-    thing((0, -1, 0), (2 * far, 2, 2 * far))
-    sun((1, -0.6, 0.45))
+    spawn_camera((0, 3.5, 0), (0, 0, -3), far=far)
+    spawn_mesh((0, -1, 0), (2 * far, 2, 2 * far))
+    spawn_sun((1, -0.6, 0.45))
     game.step()
     nearest = game._runtime.frame_state.frame.shadows.views[0]
     assert 2 * nearest["half_width"] / nearest["size"] < finest

@@ -5,12 +5,20 @@ import numpy as np
 import pytest
 import soundfile
 
+from audio_helpers import (
+    FakeSpeakers,
+    amplitudes,
+    clean_step,
+    frequency,
+    largest_step,
+    sine,
+    write_sound,
+)
 from engine import GloamError, Sound, Transform, turned
 from engine.audio.mixer import RATE, Mixer
 from engine.audio.voices import MAX_VOICES
 from engine.resources.audio import read_audio
-from listening import Listener, amplitudes, frequency, largest_step, sine, step_of, write_sound
-from staging import part
+from scene_helpers import component_of
 
 EYE = np.array([0, 1.7, 4])
 MIDDLE = 0.5**0.5  # each ear's share of a sound straight ahead
@@ -24,7 +32,7 @@ def beep(tmp_path):
 
 @pytest.fixture
 def ears(game):
-    return Listener(game)
+    return FakeSpeakers(game)
 
 
 @pytest.mark.parametrize(
@@ -89,9 +97,9 @@ def test_a_placed_sound_is_heard_by_its_direction_and_distance(game, beep, ears,
 def test_the_ears_turn_with_the_camera_and_a_sound_moves_with_its_parent(game, beep, ears):
     cart = game.spawn(position=np.add(EYE, (0, 0, -2)))
     game.spawn(Sound(beep, loop=True), parent=cart)
-    part(game.camera).rotation = turned(90)
+    component_of(game.camera).rotation = turned(90)
     assert ears.levels() == pytest.approx([0, 0.5], abs=0.001)
-    part(cart).position.z += 10
+    component_of(cart).position.z += 10
     assert ears.levels() == pytest.approx([0.125, 0], abs=0.001)
 
 
@@ -112,9 +120,9 @@ def test_pitch_changes_the_tone_at_once_and_in_mid_play(game, beep, ears):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda app, hum: setattr(part(hum, Sound), "volume", 0),
-        lambda app, hum: setattr(part(hum, Sound), "playing", False),
-        lambda app, hum: setattr(part(hum), "position", np.add(EYE, (-2, 0, 0))),
+        lambda app, hum: setattr(component_of(hum, Sound), "volume", 0),
+        lambda app, hum: setattr(component_of(hum, Sound), "playing", False),
+        lambda app, hum: setattr(component_of(hum), "position", np.add(EYE, (-2, 0, 0))),
         lambda app, hum: setattr(app, "paused", True),
         lambda app, hum: app.destroy(hum),
         lambda app, hum: esper.clear_database(),
@@ -125,7 +133,7 @@ def test_whatever_silences_an_ear_makes_no_click(game, beep, ears, change):
     before = ears.hear(0.1)
     change(game, hum)
     after = ears.hear(0.1)
-    assert largest_step(np.concatenate([before, after])) < step_of()
+    assert largest_step(np.concatenate([before, after])) < clean_step()
     assert (before[-100:, 1].max() > 0.4, np.abs(after[-100:, 1]).max() < 1e-6) == (True, True)
 
 

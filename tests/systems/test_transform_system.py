@@ -4,7 +4,8 @@ import pytest
 from pyglm import glm
 
 from engine import GloamError, Material, MeshRef, Transform, Transforms
-from staging import light, next_draws, part, thing, turned
+from frame_helpers import next_draws
+from scene_helpers import component_of, spawn_light, spawn_mesh, turned
 
 
 def matrix_of(app, entity):
@@ -19,12 +20,12 @@ def test_matrices_agree_with_pyglm_down_a_tree_whose_branches_move(app):
         entities.append(esper.create_entity(Transform(*pose, parent)))
 
     def expected(entity):
-        t = part(entity)
+        t = component_of(entity)
         local = glm.translate(t.position) * glm.mat4_cast(t.rotation) * glm.scale(t.scale)
         return local if t.parent is None else expected(t.parent) * local
 
     for moved in entities[::7]:
-        part(moved).position.y += 1
+        component_of(moved).position.y += 1
         Transforms(entities[30:33]).rotations = rng.normal(size=(3, 4))
         app.step()
         for entity in entities:
@@ -35,7 +36,7 @@ def test_a_chain_a_thousand_deep_is_placed_and_deleted(app):
     root = tip = esper.create_entity(Transform())
     for _ in range(1000):
         tip = esper.create_entity(Transform((0, 0, -1), parent=tip))
-    part(root).rotation = turned(90)
+    component_of(root).rotation = turned(90)
     app.step()
     assert matrix_of(app, tip)[:, 3] == pytest.approx((-1000, 0, 0), abs=1e-3)
     esper.delete_entity(root)
@@ -47,16 +48,16 @@ def test_reparenting_shows_in_the_next_frame(app):
     left, right = (esper.create_entity(Transform((x, 0, 0))) for x in (-1, 1))
     child = esper.create_entity(Transform())
     for parent, x in ((left, -1), (right, 1), (None, 0)):
-        part(child).parent = parent
+        component_of(child).parent = parent
         app.step()
         assert matrix_of(app, child)[0, 3] == x
 
 
 def test_a_deleted_parent_takes_its_children_and_their_shadow_maps(app, gl):
-    thing((2, 0, 0))
-    parent = thing()
-    child = thing(parent=parent)
-    part(light("point", (0, 2, 0))).parent = child
+    spawn_mesh((2, 0, 0))
+    parent = spawn_mesh()
+    child = spawn_mesh(parent=parent)
+    component_of(spawn_light("point", (0, 2, 0))).parent = child
     app.step()
     assert (app.stats.meshes_visible, app.stats.shadow_views) == (3, 6)
     esper.delete_entity(parent)
@@ -66,15 +67,15 @@ def test_a_deleted_parent_takes_its_children_and_their_shadow_maps(app, gl):
 
 
 def test_deleting_twice_or_inside_a_query_frees_once(app, gl):
-    doomed = [thing() for _ in range(3)]
+    doomed = [spawn_mesh() for _ in range(3)]
     app.step()
     for entity, _ in esper.get_components(Transform, MeshRef):
         esper.delete_entity(entity)
         esper.delete_entity(entity)
     app.step()
     esper.delete_entity(doomed[0])
-    thing()
-    thing()
+    spawn_mesh()
+    spawn_mesh()
     assert [draw.instances for draw in next_draws(app, gl, "lit.frag")] == [2]
 
 
@@ -84,7 +85,7 @@ def test_a_child_whose_parent_loses_its_transform_is_set_free(app):
     app.step()
     esper.remove_component(parent, Transform)
     app.step()
-    assert (part(child).parent, matrix_of(app, child)[0, 3]) == (None, 0)
+    assert (component_of(child).parent, matrix_of(app, child)[0, 3]) == (None, 0)
 
 
 def test_a_cycle_closed_by_a_whole_new_transform_is_an_error(app):

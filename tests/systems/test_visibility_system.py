@@ -4,12 +4,12 @@ import esper
 import pytest
 
 from engine import Camera, GloamError, GloamWarning, LightComponent, Transform, Transforms
-from staging import camera, light, part, sun, thing
+from scene_helpers import component_of, spawn_camera, spawn_light, spawn_mesh, spawn_sun
 
 
 @pytest.fixture(autouse=True)
 def eye(app):
-    return camera((0, 0, 0), (0, 0, -1), far=50)
+    return spawn_camera((0, 0, 0), (0, 0, -1), far=50)
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ def eye(app):
     ],
 )
 def test_meshes_outside_the_view_are_culled(app, position, scale, seen):
-    thing(position, scale)
+    spawn_mesh(position, scale)
     app.step()
     assert app.stats.meshes_visible == seen
 
@@ -41,14 +41,14 @@ def test_meshes_outside_the_view_are_culled(app, position, scale, seen):
     ],
 )
 def test_a_light_behind_the_camera_is_culled_unless_it_reaches_the_view(app, kind, fields, seen):
-    light(kind, (0, 0, 3), (0, 0, 9), **fields)
+    spawn_light(kind, (0, 0, 3), (0, 0, 9), **fields)
     app.step()
     assert (app.stats.lights, app.stats.lights_visible) == (1, seen)
 
 
 def test_the_newest_camera_is_used(app, eye):
-    thing((0, 0, 5))
-    newer = camera((0, 0, 0), (0, 0, 1))
+    spawn_mesh((0, 0, 5))
+    newer = spawn_camera((0, 0, 0), (0, 0, 1))
     app.step()
     assert (app.camera, app.stats.meshes_visible) == (newer, 1)
     esper.delete_entity(newer)
@@ -57,13 +57,15 @@ def test_the_newest_camera_is_used(app, eye):
 
 
 def test_near_past_far_is_an_error(app, eye):
-    part(eye, Camera).near = 60
+    component_of(eye, Camera).near = 60
     with pytest.raises(GloamError, match="not 60 and 50"):
         app.step()
 
 
 def test_what_can_have_no_effect_is_warned_of(app):
-    part(light("point", (0, 0, -3)), LightComponent).cookie = "../../assets/flashlight.png"
+    component_of(
+        spawn_light("point", (0, 0, -3)), LightComponent
+    ).cookie = "../../assets/flashlight.png"
     with pytest.warns(GloamWarning, match="cookie has no effect"):
         app.step()
     app.settings.pipeline, app.settings.fog_density = "classic", 0.1
@@ -73,7 +75,7 @@ def test_what_can_have_no_effect_is_warned_of(app):
 
 def test_a_frames_python_and_gl_calls_do_not_grow_with_the_entities(app, gl, eye):
     def lines_and_calls(count):
-        group = Transforms(thing((0, 0, -5), color=(i / count, 0, 0)) for i in range(count))
+        group = Transforms(spawn_mesh((0, 0, -5), color=(i / count, 0, 0)) for i in range(count))
         for _ in range(2):
             app.step()
         lines = []
@@ -85,13 +87,13 @@ def test_a_frames_python_and_gl_calls_do_not_grow_with_the_entities(app, gl, eye
         gl.forget()
         group.positions += 0.01
         esper.delete_entity(esper.create_entity(Transform()))
-        part(eye).position.x += 0.01
+        component_of(eye).position.x += 0.01
         outer = sys.gettrace()
         sys.settrace(trace)
         app.step()
         sys.settrace(outer)
         return len(lines), len(gl.calls), len(gl.draws)
 
-    sun((0, -1, 0))
+    spawn_sun((0, -1, 0))
     few = lines_and_calls(500)
     assert lines_and_calls(5000) == pytest.approx(few, rel=0.05)

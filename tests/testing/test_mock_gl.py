@@ -13,7 +13,8 @@ from engine.gpu.programs import Program, Source
 from engine.gpu.targets import Target
 from engine.gpu.textures import RGBA8, RGBA32UI, Texture
 from engine.testing import MisuseError, MockGL
-from staging import drawn, sun, thing
+from frame_helpers import draws_of
+from scene_helpers import spawn_mesh, spawn_sun
 
 
 @pytest.fixture
@@ -137,7 +138,7 @@ def test_misuse_raises(device, misuse, cause):
 def test_without_recording_nothing_is_kept_but_misuse_still_raises():
     gl = MockGL(record=False)
     with App(gl=gl) as app:
-        thing()
+        spawn_mesh()
         app.step()
         assert (app.stats.meshes_visible, gl.draws, gl.calls) == (1, [], [])
         assert app.stats.draw_calls > 0
@@ -148,7 +149,7 @@ def test_without_recording_nothing_is_kept_but_misuse_still_raises():
 def test_the_engine_works_within_the_least_texture_size_of_gl_3_3():
     gl = MockGL(largest_texture=1024)
     with App((640, 360), gl=gl) as app:
-        thing()
-        sun((0, -1, 0))
+        spawn_mesh()
+        spawn_sun((0, -1, 0))
         app.step()
-    assert max(drawn(gl, "depth.frag")[0].target.size) <= 1024
+    assert max(draws_of(gl, "depth.frag")[0].target.size) <= 1024

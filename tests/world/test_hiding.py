@@ -2,13 +2,14 @@ import esper
 import pytest
 
 from engine import Collider, MeshRef
-from modelling import arm
-from staging import camera, next_draws, part, sun, thing
+from frame_helpers import next_draws
+from gltf_builder import skinned_arm
+from scene_helpers import component_of, spawn_camera, spawn_mesh, spawn_sun
 
 
 @pytest.fixture(autouse=True)
 def eye(app):
-    return camera((0, 1, 8), (0, 1, 0))
+    return spawn_camera((0, 1, 8), (0, 1, 0))
 
 
 def shown(app):
@@ -17,36 +18,36 @@ def shown(app):
 
 
 def test_a_hidden_mesh_takes_its_family_with_it_and_brings_back_only_those_it_took(app):
-    root = thing()
+    root = spawn_mesh()
     middle = app.spawn(parent=root)
-    thing(parent=middle)
-    shy = thing(parent=middle)
-    part(shy, MeshRef).visible = False
+    spawn_mesh(parent=middle)
+    shy = spawn_mesh(parent=middle)
+    component_of(shy, MeshRef).visible = False
     assert shown(app) == 2
-    part(root, MeshRef).visible = False
+    component_of(root, MeshRef).visible = False
     assert shown(app) == 0
-    part(root, MeshRef).visible = True
+    component_of(root, MeshRef).visible = True
     assert shown(app) == 2
 
 
 def test_hiding_follows_changes_of_family(app):
-    hidden, other = app.spawn(MeshRef(visible=False)), thing()
+    hidden, other = app.spawn(MeshRef(visible=False)), spawn_mesh()
     assert shown(app) == 1
-    part(other).parent = hidden
-    thing(parent=hidden)
+    component_of(other).parent = hidden
+    spawn_mesh(parent=hidden)
     assert shown(app) == 0
-    part(other).parent = None
+    component_of(other).parent = None
     assert shown(app) == 1
     esper.remove_component(hidden, MeshRef)
     assert shown(app) == 2
 
 
 def test_a_hidden_mesh_casts_no_shadow(app, gl):
-    sun((0, -1, 0))
-    thing((3, 0, 0))
-    roof = thing((0, 2, 0))
+    spawn_sun((0, -1, 0))
+    spawn_mesh((3, 0, 0))
+    roof = spawn_mesh((0, 2, 0))
     for visible in (True, False, True):
-        part(roof, MeshRef).visible = visible
+        component_of(roof, MeshRef).visible = visible
         assert {draw.instances for draw in next_draws(app, gl, "depth.frag")} == {1 + visible}
         assert app.light_at((0, 0, 0)).level == pytest.approx(0 if visible else 1)
 
@@ -57,13 +58,13 @@ def test_a_hidden_mesh_is_still_solid(app):
 
 
 def test_a_model_is_hidden_whole_and_is_saved_so(app, tmp_path):
-    root = app.spawn(arm().save(tmp_path / "arm.glb"), name="prop")
+    root = app.spawn(skinned_arm().save(tmp_path / "arm.glb"), name="prop")
     elbow = app.find("elbow")
     assert shown(app) == 1
-    part(root, MeshRef).visible = False
+    component_of(root, MeshRef).visible = False
     assert (shown(app), app.find("elbow")) == (0, elbow)
     app.save(tmp_path / "scene.json")
     app.switch_level(tmp_path / "scene.json")
     assert shown(app) == 0
-    part(app.find("prop"), MeshRef).visible = True
+    component_of(app.find("prop"), MeshRef).visible = True
     assert shown(app) == 1

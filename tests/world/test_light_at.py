@@ -4,18 +4,19 @@ import pytest
 from PIL import Image
 
 from engine import Animator, Flashlight, LightComponent, Material, MeshRef, ShadowCaster
-from modelling import arm
-from staging import light, next_draws, part, sun, thing, turned
+from frame_helpers import next_draws
+from gltf_builder import skinned_arm
+from scene_helpers import component_of, spawn_light, spawn_mesh, spawn_sun, turned
 
 ORIGIN = (0, 0, 0)
 
 
 def test_the_level_is_the_formulas_and_is_told_by_light(app):
-    lamp = light("point", (0, 2, 0), intensity=3, attenuation=(1, 0, 0.5), range=4)
-    moon = sun((1, -1, 0), intensity=0.25)
-    light("point", (0, 5, 0), range=4)
-    light("spot", (0, 2, 0), (0, 3, 0))
-    light("point", (0, 1, 0), enabled=False)
+    lamp = spawn_light("point", (0, 2, 0), intensity=3, attenuation=(1, 0, 0.5), range=4)
+    moon = spawn_sun((1, -1, 0), intensity=0.25)
+    spawn_light("point", (0, 5, 0), range=4)
+    spawn_light("spot", (0, 2, 0), (0, 3, 0))
+    spawn_light("point", (0, 1, 0), enabled=False)
     lit = app.light_at(ORIGIN)
     assert list(lit.lights.items()) == [(lamp, pytest.approx(15 / 16)), (moon, pytest.approx(0.25))]
     assert (lit.level, lit.blocked) == (pytest.approx(15 / 16 + 0.25), {})
@@ -28,19 +29,19 @@ def test_a_world_with_no_lights_is_dark(app):
 @pytest.mark.parametrize("kind", ["point", "spot", "directional"])
 @pytest.mark.parametrize("mesh", ["cube", "plane", "sphere"])
 def test_a_caster_in_the_way_is_named_until_it_moves_or_stops_casting(app, kind, mesh):
-    lamp, roof = light(kind, (0, 4, 0), ORIGIN), thing((0, 2, 0), mesh=mesh)
+    lamp, roof = spawn_light(kind, (0, 4, 0), ORIGIN), spawn_mesh((0, 2, 0), mesh=mesh)
     assert (app.light_at(ORIGIN).level, app.light_at(ORIGIN).blocked) == (0, {lamp: roof})
-    part(roof).position.x = 0.6
+    component_of(roof).position.x = 0.6
     assert app.light_at(ORIGIN).level == pytest.approx(1)
-    part(roof).scale = 2
+    component_of(roof).scale = 2
     assert app.light_at(ORIGIN).level == 0
     esper.remove_component(roof, ShadowCaster)
     assert app.light_at(ORIGIN).level == pytest.approx(1)
 
 
 def test_a_light_with_no_shadow_shines_through_walls_as_it_is_drawn(app):
-    light("point", (0, 4, 0), shadow=False)
-    thing((0, 2, 0))
+    spawn_light("point", (0, 4, 0), shadow=False)
+    spawn_mesh((0, 2, 0))
     assert app.light_at(ORIGIN).level == pytest.approx(1)
 
 
@@ -62,9 +63,9 @@ def test_the_player_casts_no_blot_in_their_own_beam(app, gl):
 
 
 def test_a_skinned_mesh_blocks_where_it_is_posed(app, tmp_path):
-    arm().save(tmp_path / "arm.glb")
+    skinned_arm().save(tmp_path / "arm.glb")
     root = app.spawn(tmp_path / "arm.glb")
-    sun((0, 0, -1))
+    spawn_sun((0, 0, -1))
     grid = [(x, y, -3) for x in np.arange(-2.05, 2, 0.1) for y in np.arange(0.05, 2.2, 0.1)]
     at_rest = np.array([point for point in grid if app.light_at(point).blocked])
     clip, seconds = next(iter(app.get(root, MeshRef).clips.items()))
@@ -77,9 +78,9 @@ def test_a_skinned_mesh_blocks_where_it_is_posed(app, tmp_path):
 def test_cut_outs_and_cookies_let_light_through_by_their_pictures(app):
     half = Image.new("RGBA", (2, 1), "white")
     half.putpixel((0, 0), (0, 0, 0, 0))
-    lamp = light("spot", (0, 0, 4), ORIGIN, inner_angle=40, outer_angle=40, cookie=half)
+    lamp = spawn_light("spot", (0, 0, 4), ORIGIN, inner_angle=40, outer_angle=40, cookie=half)
     assert [app.light_at((x, 0, 0)).level for x in (-1, 1)] == [0, pytest.approx(1)]
-    part(lamp, LightComponent).cookie = None
+    component_of(lamp, LightComponent).cookie = None
     grille = Material(color_map=half, alpha_mode="mask")
     app.spawn("plane", grille, rotation=turned(90, (1, 0, 0)), scale=4)
     assert [app.light_at((x, 0, -1)).level for x in (-1, 1)] == [pytest.approx(1), 0]

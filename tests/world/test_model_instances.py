@@ -25,20 +25,21 @@ from engine import (
 from engine.components.mesh_ref import model_of
 from engine.core import progress
 from engine.testing import MockGL
-from modelling import Gltf, arm, slider
-from staging import next_draws, part
+from frame_helpers import next_draws
+from gltf_builder import Gltf, morphing_quad, skinned_arm
+from scene_helpers import component_of
 
 
 @pytest.fixture
 def path(tmp_path):
-    return arm().save(tmp_path / "arm.glb")
+    return skinned_arm().save(tmp_path / "arm.glb")
 
 
 def test_nodes_are_entities_that_are_found_by_name(app, path):
     first, second = (esper.create_entity(Transform((x, 0, 0)), MeshRef(path)) for x in (1, 2))
-    assert part(app.find("elbow")).world_position == (1, 1, 0)
-    assert part(app.find("elbow", under=second)).world_position == (2, 1, 0)
-    assert part(app.find("shoulder", under=first)).parent == first
+    assert component_of(app.find("elbow")).world_position == (1, 1, 0)
+    assert component_of(app.find("elbow", under=second)).world_position == (2, 1, 0)
+    assert component_of(app.find("shoulder", under=first)).parent == first
     with pytest.raises(LookupError, match="did you mean 'elbow'"):
         app.find("Elbow")
     with pytest.raises(LookupError, match="no entity under"):
@@ -53,9 +54,9 @@ def test_load_gives_the_names(app, path):
 
 def test_instances_share_a_draw_but_not_a_material(app, gl, path):
     sleeves = [app.load(path)["sleeve"] for _ in range(3)]
-    part(sleeves[0], Material).color = 1, 0, 0
+    component_of(sleeves[0], Material).color = 1, 0, 0
     assert [draw.instances for draw in next_draws(app, gl, "lit.frag")] == [3]
-    assert part(sleeves[1], Material).color == (1, 1, 1)
+    assert component_of(sleeves[1], Material).color == (1, 1, 1)
 
 
 def test_a_model_is_freed_with_its_last_instance(app, gl, path):
@@ -63,7 +64,7 @@ def test_a_model_is_freed_with_its_last_instance(app, gl, path):
     app.step()
     entities, before = app.stats.entities, gl.live_objects
     root = esper.create_entity(MeshRef(path), Animator("bend"))
-    model = weakref.ref(model_of(part(root, MeshRef)))
+    model = weakref.ref(model_of(component_of(root, MeshRef)))
     app.step()
     esper.delete_entity(root)
     for _ in range(2):
@@ -76,7 +77,7 @@ def test_a_model_is_freed_with_its_last_instance(app, gl, path):
 def test_assigning_another_mesh_swaps_the_parts(app, path, tmp_path):
     esper.create_entity(reference := MeshRef("cube"))
     counts = []
-    for mesh in ("cube", path, slider().save(tmp_path / "quad.glb"), "cone"):
+    for mesh in ("cube", path, morphing_quad().save(tmp_path / "quad.glb"), "cone"):
         reference.mesh = mesh
         app.step()
         counts.append((app.stats.entities, app.stats.meshes_visible))
@@ -88,7 +89,7 @@ def test_the_roots_component_reaches_its_meshes_until_it_is_removed(app, path, k
     root = esper.create_entity(MeshRef(path))
     own = esper.try_component(app.find("sleeve"), kind)
     esper.add_component(root, shared := kind())
-    assert part(app.find("sleeve"), kind) is shared
+    assert component_of(app.find("sleeve"), kind) is shared
     assert not esper.has_component(app.find("elbow"), kind)
     esper.remove_component(root, kind)
     assert esper.try_component(app.find("sleeve"), kind) is own
@@ -101,7 +102,7 @@ def test_a_models_camera_takes_the_view_only_when_asked(app, tmp_path):
     own = app.camera
     theirs = app.load(file.save(tmp_path / "set.glb"))["lens"]
     assert app.camera == own
-    part(theirs, Camera).active = True
+    component_of(theirs, Camera).active = True
     assert app.camera == theirs
 
 
@@ -128,23 +129,26 @@ def test_an_untouched_model_is_saved_as_its_path(app, path, tmp_path):
 
 
 def test_changes_to_parts_survive_saving(app, path, tmp_path):
-    names, quad = app.load(path), app.load(slider().save(tmp_path / "slider.glb"))
-    part(names["elbow"]).position = 0, 3, 0
-    part(names["sleeve"], Material).color = 1, 0, 0
+    names, quad = app.load(path), app.load(morphing_quad().save(tmp_path / "slider.glb"))
+    component_of(names["elbow"]).position = 0, 3, 0
+    component_of(names["sleeve"], Material).color = 1, 0, 0
     esper.remove_component(names["sleeve"], ShadowCaster)
     esper.create_entity(Name("ring"), Transform(parent=names["elbow"]))
-    part(quad["quad"], Morph)["up"] = 0.5
-    part(quad["quad"]).parent = names["shoulder"]
+    component_of(quad["quad"], Morph)["up"] = 0.5
+    component_of(quad["quad"]).parent = names["shoulder"]
     esper.delete_entity(app.load(path)["sleeve"])
     app.save(tmp_path / "first.json")
 
     with App(gl=MockGL()) as other:
         other.load(tmp_path / "first.json")
         sleeve = other.find("sleeve")
-        assert part(other.find("ring")).world_position == (0, 3, 0)
-        assert (part(sleeve, Material).color, part(sleeve, Material).roughness) == ((1, 0, 0), 1)
+        assert component_of(other.find("ring")).world_position == (0, 3, 0)
+        assert (component_of(sleeve, Material).color, component_of(sleeve, Material).roughness) == (
+            (1, 0, 0),
+            1,
+        )
         assert not esper.has_component(sleeve, ShadowCaster)
-        assert part(other.find("quad", under=other.find("shoulder")), Morph)["up"] == 0.5
+        assert component_of(other.find("quad", under=other.find("shoulder")), Morph)["up"] == 0.5
         other.save(tmp_path / "second.json")
         assert len(esper.get_component(MeshRef)) == 5
     assert (tmp_path / "second.json").read_text() == (tmp_path / "first.json").read_text()

@@ -94,7 +94,7 @@ class Gltf(dict):
         return path
 
 
-def arm():
+def skinned_arm():
     """A skinned strip from y = 0 to 2, with an elbow at 1. In a second, "bend" turns the forearm
     to point along -X, and "lift" raises the shoulder by 4.
     """
@@ -117,7 +117,7 @@ def arm():
     return file
 
 
-def slider():
+def morphing_quad():
     """A quad with two morph targets: 4 m "right" and 4 m "up". "slide" plays the first."""
     file = Gltf()
     targets = [{"POSITION": file.accessor([way] * 4)} for way in ((4, 0, 0), (0, 4, 0))]
@@ -127,10 +127,10 @@ def slider():
     return file
 
 
-def parts_of(path, kind):
+def components_in(path, kind):
     """The components of one kind that a model file gives."""
     return [found for part in read_model(path).parts if (found := part.get(kind))]
 
 
-def meshes_of(path):
-    return [reference.mesh for reference in parts_of(path, MeshRef)]
+def meshes_in(path):
+    return [reference.mesh for reference in components_in(path, MeshRef)]

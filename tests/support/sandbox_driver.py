@@ -12,7 +12,7 @@ WIDGETS = (
 )
 
 
-def spy(replace):
+def track_widgets(replace):
     """Returns where the last frame's widgets are, by label; and its text, under "words".
 
     An inspector's widget goes by its field's name. `replace` is `setattr`, or monkeypatch's.
@@ -56,13 +56,13 @@ def on_screen(app, point):
     return ((clip[:2] / clip[3] * (1, -1) + 1) / 2 * app.size / ratio).tolist()
 
 
-def handles(app):
+def gizmo_positions(app):
     """Where each can be gripped."""
     shown = app._runtime.sandbox.editor.viewport.handles.shown
     return {it.name: on_screen(app, it.path[6 if len(it.path) > 2 else -1]) for it in shown}
 
 
-class Hand:
+class SandboxDriver:
     def __init__(self, app, places):
         self.app, self.places = app, places
         app.tap("f2")

@@ -35,12 +35,12 @@ def largest_step(stream):
     return np.abs(np.diff(stream, axis=0)).max()
 
 
-def step_of(hertz=400, level=0.5):
+def clean_step(hertz=400, level=0.5):
     """The largest step of a clean sine, and a tenth more."""
     return 1.1 * level * 2 * np.pi * hertz / RATE
 
 
-class Listener:
+class FakeSpeakers:
     """Takes the place of an App's speakers, and reads the stream in step with its frames."""
 
     def __init__(self, app):

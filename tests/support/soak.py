@@ -1,4 +1,4 @@
-"""A long, random game: `python tests/support/enduring.py FRAMES [--real]`.
+"""A long, random game: `python tests/support/soak.py FRAMES [--real]`.
 
 It spawns, deletes, reparents, reloads, resizes and switches level. A GL error or a NaN raises.
 """
@@ -26,7 +26,7 @@ from engine import (
     turned,
 )
 from engine.testing import MockGL
-from modelling import arm
+from gltf_builder import skinned_arm
 
 LEVEL = """
 from engine import *
@@ -73,7 +73,7 @@ def meddle(app, rng, folder, things):
 def endure(frames, folder, gl=None, seed=0):
     """Yields counts of GL objects and Python objects, each time that a level has just begun."""
     rng, level, things = random.Random(seed), folder / "level.py", []
-    arm().save(folder / "arm.glb")
+    skinned_arm().save(folder / "arm.glb")
     level.write_text(LEVEL.format(size=20))
     with App((48, 32), headless=True, gl=gl, settings=Settings(quality="low"), reload=True) as app:
         app.load(level)

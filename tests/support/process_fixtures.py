@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from playing import REPORTING, SCREEN, Player
-from staging import unavailable
+from host import skip_or_fail
+from window_driver import REPORTING, SCREEN, Player
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def display():
     if missing := [
         tool for tool in ("Xvfb", "xdotool", "openbox", "setxkbmap") if not shutil.which(tool)
     ]:
-        unavailable(f"{' and '.join(missing)} must be installed")
+        skip_or_fail(f"{' and '.join(missing)} must be installed")
     command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "{}x{}x24".format(*SCREEN)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         name = f":{server.stdout.readline().strip()}"
