@@ -1,7 +1,6 @@
 #include "vertex.glsl"
 
 void main() {
-    uint slot = slots[int(copy)];
-    Vertex vertex = vertex_of(slot);
-    pass_on(slot, vertex);
+    Vertex vertex = vertex_of(instance_slot);
+    pass_on(instance_slot, vertex);
 }

@@ -24,10 +24,9 @@ vec3 decode_srgb(vec3 color) {
 }
 
 void main() {
-    uint slot = slots[int(copy)];
-    drawn_slot = slot;
-    Vertex vertex = vertex_of(slot);
-    world_position = pass_on(slot, vertex);
+    drawn_slot = instance_slot;
+    Vertex vertex = vertex_of(instance_slot);
+    world_position = pass_on(instance_slot, vertex);
 
     // Normals go by the inverse transpose. The cofactors point the same way, apart from a mirror's
     // sign, and unlike the inverse they exist for a mesh that is scaled flat.
@@ -41,12 +40,12 @@ void main() {
     bulge = model_bulge * abs(dot(linear * unit(vertex.normal), world_normal));
 
     vertex_color = HDR ? decode_srgb(vertex.color.rgb) : vertex.color.rgb;
-    material_color = surface_color(slot);
-    material_specular = surface_specular(slot);
-    material_emissive = surface_emissive(slot);
-    shininess = surface_shininess(slot);
-    material_metallic = surface_metallic(slot);
-    material_roughness = surface_roughness(slot);
-    normal_scale = surface_normal_scale(slot);
-    occlusion_strength = surface_occlusion_strength(slot);
+    material_color = surface_color(instance_slot);
+    material_specular = surface_specular(instance_slot);
+    material_emissive = surface_emissive(instance_slot);
+    shininess = surface_shininess(instance_slot);
+    material_metallic = surface_metallic(instance_slot);
+    material_roughness = surface_roughness(instance_slot);
+    normal_scale = surface_normal_scale(instance_slot);
+    occlusion_strength = surface_occlusion_strength(instance_slot);
 }

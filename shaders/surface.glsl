@@ -85,7 +85,7 @@ Surface surface_here() {
     surface.normal = NORMAL_MAP && !REDUCED_SHADING ? side * mapped_normal(unit(world_normal)) : surface.mesh_normal;
 
     vec2 at = uv_for(COLOR_MAP_INDEX);
-    vec4 color = !COLOR_MAP ? vec4(1.0) : STRETCHED_TAPS ? stretched_color(at) : texture(color_map, at);
+    vec4 color = !COLOR_MAP ? vec4(1.0) : SHADER_ANISOTROPY ? stretched_color(at) : texture(color_map, at);
     vec3 finish = FINISH_MAP ? texture(finish_map, uv_for(FINISH_MAP_INDEX)).rgb : vec3(1.0);
     vec3 glow = EMISSIVE_MAP ? texture(emissive_map, uv_for(EMISSIVE_MAP_INDEX)).rgb : vec3(1.0);
     float open = OCCLUSION_MAP ? texture(occlusion_map, uv_for(OCCLUSION_MAP_INDEX)).r : 1.0;

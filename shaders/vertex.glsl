@@ -1,8 +1,7 @@
 // A mesh's vertex, morphed, and the matrix that places it. engine/core/shader_layout.py gives the locations.
 #include "instance.glsl"
 
-layout(location = COPY_LOCATION) in float copy;  // a small mesh may be packed four to an instance
-layout(location = SLOTS_LOCATION) in uvec4 slots;
+layout(location = SLOT_LOCATION) in uint instance_slot;
 layout(location = POSITION_LOCATION) in vec3 model_position;
 layout(location = NORMAL_LOCATION) in vec3 model_normal;
 layout(location = UV_LOCATION) in vec2 model_uv;
@@ -11,9 +10,9 @@ layout(location = SECOND_UV_LOCATION) in vec2 model_second_uv;
 layout(location = TANGENT_LOCATION) in vec4 model_tangent;
 layout(location = COLOR_LOCATION) in vec4 model_color;
 layout(location = JOINTS_LOCATION) in vec4 model_joints;
-layout(location = SHARES_LOCATION) in vec4 model_shares;
+layout(location = JOINT_WEIGHTS_LOCATION) in vec4 model_shares;
 layout(location = MORE_JOINTS_LOCATION) in vec4 more_joints;
-layout(location = MORE_SHARES_LOCATION) in vec4 more_shares;
+layout(location = MORE_JOINT_WEIGHTS_LOCATION) in vec4 more_shares;
 layout(location = OTHER_UV_LOCATION) in vec2 other_end_uv;  // of a line
 layout(location = OTHER_COLOR_LOCATION) in vec4 other_end_color;
 

@@ -5,15 +5,12 @@ import statistics
 
 from engine.lighting.quality import REDUCED_SHADING_SCALE
 
-_SCALES = (1, 0.85, 0.7, 0.6, 0.5, 0.42, 1 / 3, 1 / 4, 1 / 5, 1 / 6, 1 / 8, 1 / 8)
-_OVERLAPPED = len(_SCALES) - 1  # the last resort, since the picture then answers the mouse later
-_WITHOUT_OVERLAP = 1.25  # times as long
+_SCALES = (1, 0.85, 0.7, 0.6, 0.5, 0.42, 1 / 3, 1 / 4, 1 / 5, 1 / 6, 1 / 8)
 # The seconds that a frame may take at each: 15 a second, with a margin while that costs little.
 _SLOW = [1 / 18 if scale > 1 / 4 else 1 / 15 for scale in _SCALES]
 _BOLDEST = _SCALES.index(1 / 4)  # past this it goes a step at a time
 _SAMPLES = 3  # their median passes over a single hitch
 _PATIENCE = 20  # quick frames before it tries a larger picture
-_LONGEST_HOLD = 40  # milliseconds that a picture may wait for the next frame's work
 _COUNTED_GAME_TIME = 1 / 30  # seconds of a frame: a smaller picture cannot make up for more
 
 _GPU_SCALES = _SCALES[: _SCALES.index(0.5) + 1]
@@ -53,14 +50,8 @@ class SoftwareDynamicResolution:
         )
         return _SCALES[step]
 
-    def overlaps(self, system_ms: dict[str, float]) -> bool:
-        """Whether to work out the next frame, up to its drawing, before this one is shown."""
-        return self._step == _OVERLAPPED and ms_before_drawing(system_ms) < _LONGEST_HOLD
-
     def _at(self, step: int, seconds: float) -> float:
         """What a frame would take. In the smallest pictures, most of its time is not in pixels."""
-        if self._step == _OVERLAPPED:
-            return seconds * _WITHOUT_OVERLAP
         in_pixels = 1 if step < _BOLDEST else 1 / 3
         return seconds * (1 + in_pixels * ((_SCALES[step] / _SCALES[self._step]) ** 2 - 1))
 

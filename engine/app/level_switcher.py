@@ -94,7 +94,6 @@ class LevelSwitcher:
         return saved.level
 
     def _replace(self, load_steps: LoadSteps, frame: Callable[[], object]) -> None:
-        self._runtime.renderer.canvas.finish()  # it may say that a level is loading
         overlay, was_running = self._runtime.overlay, self._has_run
         fault, overlay.fault, self._has_run = overlay.fault, "", False
         try:

@@ -125,8 +125,7 @@ class MainLoop:
                 time.sleep(_MINIMISED_PAUSE)
             return True
 
-        with self._window_loop.running():
-            window.event_loop.run(frame)
+        window.event_loop.run(frame)
 
     def step(self, dt: float) -> None:
         """Run one frame: take input, switch level if that is due, run the systems, and show it."""

@@ -1,9 +1,7 @@
 """What an App does because it has a window."""
 
-import contextlib
 import itertools
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 from engine.app.dynamic_resolution import (
@@ -15,7 +13,6 @@ from engine.app.runtime import Runtime
 from engine.components import FirstPerson
 from engine.core import progress
 from engine.core.errors import say
-from engine.gpu.targets import Target
 from engine.gpu.timer import GpuTimer
 from engine.platform import Window
 from engine.platform.gamepads import Gamepads
@@ -29,7 +26,7 @@ class WindowLoop:
             Gamepads(runtime.controls),
         )
         self._resolution, self._thread_time = DynamicResolution(), time.thread_time()
-        self._is_running = self._is_leave_armed = False
+        self._is_leave_armed = False
         self._paused_at_leave: list[bool] = []  # for each press of the key in this frame
         runtime.overlay.keys = runtime.renderer.canvas.has_window = True
         progress.watchers.append(self._show_progress)
@@ -37,21 +34,11 @@ class WindowLoop:
         runtime.controls.on_engine_key("screenshot", self._save_screenshot)
         runtime.controls.on_engine_key("leave", self._note_leave)
         driver, settings = runtime.device.driver, runtime.settings_sources
-        if driver.is_software and settings.suggest("quality", "low"):
+        if driver.tuning.starts_on_low_quality and settings.suggest("quality", "low"):
             settings.suggest("msaa", 0)
             say(f"{driver.renderer} draws in software, so quality starts on low")
-        if not driver.is_software:
+        if not driver.tuning.frame_time_resolution:
             runtime.renderer.timer = GpuTimer(runtime.device)
-
-    @contextlib.contextmanager
-    def running(self) -> Iterator[None]:
-        """While each step is followed by another, which can show its picture."""
-        self._is_running = True
-        try:
-            yield
-            self._runtime.renderer.canvas.finish()
-        finally:
-            self._is_running = False
 
     def poll(self) -> None:
         window, display = self.window, self._runtime.display
@@ -67,10 +54,10 @@ class WindowLoop:
         self._answer_leave()
         if timer := self._runtime.renderer.timer:
             timer.end()  # before the copy to the window, which may wait for the screen
-        if self._runtime.frame_state.frame:
-            self._runtime.renderer.canvas.draw_over(self._copy_to_window)
-        else:
-            self._runtime.renderer.canvas.finish()
+        if self._runtime.frame_state.frame and (picture := self._runtime.renderer.canvas.picture):
+            self._runtime.device.forget_state()  # a user's processor may have called GL
+            picture.copy_to(None)
+            self.window.flip()
 
     def close(self) -> None:
         progress.watchers.remove(self._show_progress)
@@ -96,13 +83,6 @@ class WindowLoop:
         display.may_reduce_shading = self._software_resolution.may_reduce_shading or bool(
             self._runtime.settings.render_scale
         )
-        overlaps = self._software_resolution.overlaps(system_ms)
-        self._runtime.renderer.canvas.may_put_off = self._is_running and overlaps
-
-    def _copy_to_window(self, picture: Target) -> None:
-        self._runtime.device.forget_state()
-        picture.copy_to(None)
-        self.window.flip()
 
     def _show_progress(self, share: float) -> None:
         if (window := self.window).is_current:

@@ -8,23 +8,13 @@ import numpy as np
 
 DATA_WIDTH = 1024  # texels in a row of a data texture: the least that GL 3.3 guarantees
 
-# A mesh's vertex attributes, by location.
+# A mesh's vertex attributes, by location. A compatibility context needs one at 0 in every draw.
 LOCATIONS = {
     name: location
     for location, name in enumerate(
         (
-            *(
-                "copy",
-                "slots",
-                "position",
-                "normal",
-                "uv",
-                "bulge",
-                "second_uv",
-                "tangent",
-                "color",
-            ),
-            *("joints", "shares", "more_joints", "more_shares"),
+            *("position", "slot", "normal", "uv", "bulge", "second_uv", "tangent", "color"),
+            *("joints", "joint_weights", "more_joints", "more_joint_weights"),
             *("other_uv", "other_color"),  # at a line's other end
         )
     )

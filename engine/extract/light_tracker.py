@@ -15,8 +15,8 @@ from engine.world.scene import Scene
 
 
 class LightTracker:
-    def __init__(self, scene: Scene, warn_once: WarnOnce, *, software: bool) -> None:
-        self._scene, self._warn_once, self._software = scene, warn_once, software
+    def __init__(self, scene: Scene, warn_once: WarnOnce, *, unroll: bool) -> None:
+        self._scene, self._warn_once, self._unroll = scene, warn_once, unroll
         self._last_seen_ticks: dict[type[Record], int] = {LightComponent: 0, ShadowCaster: 0}
         self._set: LightSet | None = None
         self._made_for: object = None
@@ -58,4 +58,4 @@ class LightTracker:
         if (lights["size"][lights["kind"] == DIRECTIONAL] > light_arrays.WIDEST_SUN).any():
             widest = light_arrays.WIDEST_SUN
             self._warn_once.warn("sun size", f"a sun's size is in degrees, and stops at {widest}")
-        return packing.light_set(lights, soft=soft, software=self._software)
+        return packing.light_set(lights, soft=soft, unroll=self._unroll)

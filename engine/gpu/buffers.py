@@ -10,11 +10,8 @@ from engine.gpu import enums
 from engine.gpu.device import Device
 from engine.maths.arrays import Floats, Ints
 
-_SLOTS_LOCATION = LOCATIONS["slots"]
-_MODES = {1: enums.POINTS, 3: enums.TRIANGLES}  # by corners
-_PACK = 4  # the parts of one attribute
-# A software rasteriser places vertices on one thread, and fills pixels on others after a flush.
-_PACKS_AT_ONCE = 512
+_SLOT_LOCATION = LOCATIONS["slot"]
+_MODES = {1: enums.POINTS, 3: enums.TRIANGLES}  # by the number of indices in an element
 
 
 class Buffer:
@@ -73,58 +70,37 @@ class Vertices:
 
 
 class InstancedMesh(Vertices):
-    """Indexed triangles or points, with some of the attributes of shaders/vertex.glsl.
+    """Holds indexed triangles or points, with some of the attributes of shaders/vertex.glsl.
 
-    A `packed` one holds four copies of itself, so that one instance draws four slots.
+    `attributes` has an array of shape (vertices, width) for each name in `LOCATIONS` that the mesh
+    has. `elements` has shape (triangles, 3) or (points, 1).
     """
 
-    def __init__(
-        self, device: Device, attributes: dict[str, Floats], elements: Ints, *, packed: bool = False
-    ) -> None:
+    def __init__(self, device: Device, attributes: dict[str, Floats], elements: Ints) -> None:
         widths = {LOCATIONS[name]: values.shape[1] for name, values in attributes.items()}
-        super().__init__(device, {LOCATIONS["copy"]: 1} | widths)
+        super().__init__(device, widths)
         rows = np.hstack(list(attributes.values()), dtype=np.float32)
-        copies = np.arange(_PACK if packed else 1, dtype=np.uint32)
-        columns = copies.repeat(len(rows))[:, None], np.tile(rows, (len(copies), 1))
-        self._buffer.fill(np.hstack(columns, dtype=np.float32), enums.STATIC_DRAW)
+        self._buffer.fill(rows, enums.STATIC_DRAW)
         self._indices = Buffer(device, enums.ELEMENT_ARRAY_BUFFER)
-        self._indices.fill(elements + len(rows) * copies[:, None, None], enums.STATIC_DRAW)
-        self._mode, self._corners = _MODES[elements.shape[1]], elements.size
+        self._indices.fill(elements.astype(np.uint32, copy=False), enums.STATIC_DRAW)
+        self._mode, self._index_count = _MODES[elements.shape[1]], elements.size
         self._triangles = len(elements) if self._mode == enums.TRIANGLES else 0
-        self._packs = Buffer(device) if packed else None
-        device.gl.glEnableVertexAttribArray(_SLOTS_LOCATION)
-        device.gl.glVertexAttribDivisor(_SLOTS_LOCATION, 1)
-        size = len(copies) * (rows.nbytes + elements.nbytes)
+        device.gl.glEnableVertexAttribArray(_SLOT_LOCATION)
+        device.gl.glVertexAttribDivisor(_SLOT_LOCATION, 1)
         doing = f"uploading a mesh of {len(rows)} vertices"
-        device.count_allocation("Buffer", self._buffer.name, size, doing)
+        device.count_allocation("Buffer", self._buffer.name, rows.nbytes + elements.nbytes, doing)
 
     def draw(self, slots: Buffer, first: int, count: int) -> None:
+        """Draw one instance for each of `count` entries of `slots`, starting at entry `first`."""
+        gl = self._device.gl
+        gl.glBindVertexArray(self._array)
+        slots.bind()
         # GL 3.3 cannot start a draw at an instance, so start the attribute there instead.
-        self._draw_instances(slots, 4 * first, 1, count)
+        gl.glVertexAttribIPointer(_SLOT_LOCATION, 1, enums.UNSIGNED_INT, 0, 4 * first)
+        gl.glDrawElementsInstanced(self._mode, self._index_count, enums.UNSIGNED_INT, None, count)
+        self._device.draw_calls += 1
         self._device.triangles += self._triangles * count
-
-    def draw_packed(self, slots: Ints) -> None:
-        """The last slot is drawn again to fill its pack, which leaves the same picture."""
-        assert self._packs is not None
-        padded = np.append(slots, slots[-1:].repeat(-len(slots) % _PACK))
-        self._packs.fill(padded)
-        packs = len(padded) // _PACK
-        for first in range(0, packs, _PACKS_AT_ONCE):
-            if first:
-                self._device.flush()
-            count = min(packs - first, _PACKS_AT_ONCE)
-            self._draw_instances(self._packs, 4 * _PACK * first, _PACK, count)
-        self._device.triangles += self._triangles * len(slots)
 
     def delete(self) -> None:
         super().delete()
-        for buffer in filter(None, (self._indices, self._packs)):
-            self._device.delete("Buffer", buffer.name)
-
-    def _draw_instances(self, slots: Buffer, offset: int, copies: int, count: int) -> None:
-        gl, indices = self._device.gl, self._corners * copies
-        gl.glBindVertexArray(self._array)
-        slots.bind()
-        gl.glVertexAttribIPointer(_SLOTS_LOCATION, copies, enums.UNSIGNED_INT, 0, offset)
-        gl.glDrawElementsInstanced(self._mode, indices, enums.UNSIGNED_INT, None, count)
-        self._device.draw_calls += 1
+        self._device.delete("Buffer", self._indices.name)

@@ -3,13 +3,11 @@
 import ctypes
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from engine.core.errors import GraphicsError
 from engine.gpu import enums
-
-if TYPE_CHECKING:
-    from engine.gpu.textures import Texture
+from engine.gpu.software_tuning import SoftwareTuning
 
 # Anything with OpenGL's functions that takes ctypes arguments: `pyglet.gl`, or a MockGL.
 GL = Any
@@ -38,9 +36,14 @@ class Driver:
     most_anisotropy: int  # 1 if it has none
     flips_targets: bool  # it can keep one top row first
 
-    @cached_property
+    @property
     def is_software(self) -> bool:
         return any(name in self.renderer.lower() for name in _SOFTWARE)
+
+    @cached_property
+    def tuning(self) -> SoftwareTuning:
+        """Return the switches for this driver: all on in software, and all off on a GPU."""
+        return SoftwareTuning.all_on() if self.is_software else SoftwareTuning()
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,6 @@ class Device:
         self.gl = gl
         self.draw_calls = 0
         self.triangles = 0
-        self.placeholders: dict[int, Texture] = {}  # by sampler type: see `placeholder_for`
         self._live: dict[tuple[str, int], int] = {}  # each object's bytes
         self._bytes = self._checked_bytes = 0
         self.forget_state()

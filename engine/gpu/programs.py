@@ -11,8 +11,9 @@ import numpy as np
 from engine.core.errors import GraphicsError
 from engine.gpu import enums
 from engine.gpu.device import Device
+from engine.gpu.placeholders import Placeholders
 from engine.gpu.samplers import Sampled
-from engine.gpu.textures import Texture, placeholder_for
+from engine.gpu.textures import Texture
 
 _FLOAT_WIDTHS = {enums.FLOAT: 1, enums.FLOAT_VEC2: 2, enums.FLOAT_VEC3: 3, enums.FLOAT_VEC4: 4}
 SAMPLED_KINDS = {
@@ -48,8 +49,10 @@ class Source:
 
 
 class Program:
-    def __init__(self, device: Device, vertex: Source, fragment: Source) -> None:
-        self._device = device
+    def __init__(
+        self, device: Device, placeholders: Placeholders, vertex: Source, fragment: Source
+    ) -> None:
+        self._device, self._placeholders = device, placeholders
         self._gl = gl = device.gl
         self.name = device.create("Program")
         try:
@@ -137,7 +140,7 @@ class Program:
             return set_floats
         unit = len(self._samplers)
         gl.glUniform1i(location, unit)
-        placeholder = placeholder_for(self._device, kind)
+        placeholder = self._placeholders[kind]
 
         def set_texture(texture: Texture | Sampled | None) -> None:
             (texture or placeholder).bind(unit)

@@ -27,13 +27,6 @@ RGBA32F = Format(enums.RGBA32F, enums.RGBA, enums.FLOAT, 16)
 RGBA32UI = Format(enums.RGBA32UI, enums.RGBA_INTEGER, enums.UNSIGNED_INT, 16)
 DEPTH = Format(enums.DEPTH_COMPONENT24, enums.DEPTH_COMPONENT, enums.UNSIGNED_INT, 4)
 FORMATS = (RGBA8, SRGBA8, RGBA16F, RGBA32F, RGBA32UI, DEPTH)
-_PLACEHOLDERS: dict[int, tuple[tuple[int, ...], Format, int]] = {  # size, format and samples
-    enums.SAMPLER_2D: ((1, 1), RGBA8, 0),
-    enums.SAMPLER_2D_SHADOW: ((1, 1), DEPTH, 0),
-    enums.UNSIGNED_INT_SAMPLER_2D: ((1, 1), RGBA32UI, 0),
-    enums.SAMPLER_2D_ARRAY: ((1, 1, 1), RGBA8, 0),
-    enums.SAMPLER_2D_MULTISAMPLE: ((1, 1), RGBA8, 1),
-}
 
 
 class Texture:
@@ -89,20 +82,3 @@ class Texture:
 
     def delete(self) -> None:
         self._device.delete("Texture", self.name)
-
-
-def placeholder_for(device: Device, sampler_type: int) -> Texture:
-    """A one-texel texture for a sampler that has nothing to read.
-
-    A program keeps a sampler that is behind a branch, and Apple's driver, for one, complains of
-    any that has no complete texture, whether or not the branch is taken.
-    """
-    if sampler_type not in device.placeholders:
-        size, form, samples = _PLACEHOLDERS[sampler_type]
-        texel = np.zeros(form.texel_bytes, np.uint8)
-        texture = Texture(device, size, form, texel, samples=samples)
-        if form is DEPTH:
-            mode = enums.TEXTURE_COMPARE_MODE, enums.COMPARE_REF_TO_TEXTURE
-            device.gl.glTexParameteri(texture.kind, *mode)
-        device.placeholders[sampler_type] = texture
-    return device.placeholders[sampler_type]

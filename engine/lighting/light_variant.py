@@ -49,14 +49,14 @@ class LightVariant(NamedTuple):
     lamps: int = 0
 
 
-def choose_code(lights: Records, *, soft: bool, software: bool) -> tuple[LightVariant, Ints]:
+def choose_code(lights: Records, *, soft: bool, unroll: bool) -> tuple[LightVariant, Ints]:
     """The code, and which lights are pinned.
 
     It follows from every light, seen or not, so that turning round or a switch compiles nothing.
     """
     is_sun = lights["kind"] == DIRECTIONAL
     is_soft = lights["shadowed"] & (lights["size"] > 0) & soft
-    if not software:  # soft shadows take registers even where they are skipped
+    if not unroll:  # soft shadows take registers even where they are skipped
         suns = _ANY_SUN | LightFeature.SOFT * bool((is_soft & is_sun).any())
         lamps = _ANY_LAMP | LightFeature.SOFT * bool((is_soft & ~is_sun).any())
         return LightVariant((), suns, lamps), np.zeros(0, np.intp)

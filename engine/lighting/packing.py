@@ -44,13 +44,13 @@ class LightSet:
     unrolled: Ints
 
 
-def light_set(lights: Records, *, soft: bool, software: bool) -> LightSet:
+def light_set(lights: Records, *, soft: bool, unroll: bool) -> LightSet:
     has_cookie = (lights["cookie"] > 0) & (lights["kind"] == SPOT)
     serials = np.unique(lights["cookie"][has_cookie])
     cookies = tuple(resource_numbered(ImageData, serial) for serial in serials.tolist())
     records = shader_records(lights)
     records["cookie_layer"] = np.where(has_cookie, serials.searchsorted(lights["cookie"]), -1)
-    code, unrolled = light_variant.choose_code(lights, soft=soft, software=software)
+    code, unrolled = light_variant.choose_code(lights, soft=soft, unroll=unroll)
     return LightSet(lights, records, cookies, code, unrolled)
 
 

@@ -1,8 +1,5 @@
 """The picture being drawn. It is the same with and without a window."""
 
-import functools
-from collections.abc import Callable
-
 from PIL import Image
 
 from engine.core.errors import WarnOnce
@@ -15,38 +12,19 @@ _PAPER, _TRACK, _BAR = (0.04, 0.05, 0.07), (0.16, 0.17, 0.21), (1, 0.77, 0.44)
 
 
 class Canvas:
-    """The scene is drawn into `scene`, and ends up in `picture`. They are one, unless it has
-    MSAA, is smaller, or holds light that is yet to be shown.
+    """Owns the targets that a frame is drawn into.
 
-    Enlarging a blocky scene waits for a software rasteriser. If the canvas `may_put_off` that, and
-    all that is drawn over it, the game's next frame is worked out in the meantime.
+    The scene is drawn into `scene`, and ends up in `picture`, where the HUD is drawn over it. They
+    are the same target unless MSAA, render scaling or HDR post-processing needs a separate one.
+    Both are None before the first frame.
     """
 
     def __init__(self, device: Device, warn_once: WarnOnce) -> None:
         self._device, self._warn_once = device, warn_once
         self.scene: Target | None = None
-        self._picture: Target | None = None
+        self.picture: Target | None = None
         self._shape: object = None
-        self.has_window = self.may_put_off = False
-        self._put_off: list[Callable[[], object]] = []
-
-    @property
-    def picture(self) -> Target | None:
-        self.finish()
-        return self._picture
-
-    def draw_over(self, draw: Callable[[Target], object]) -> None:
-        """Give `draw` the picture, once the scene is in it: now, or before the next frame loads."""
-        if self._picture and self._put_off:
-            self._put_off.append(functools.partial(draw, self._picture))
-        elif self._picture:
-            draw(self._picture)
-
-    def finish(self) -> None:
-        draws, self._put_off = self._put_off, []
-        for draw in draws:
-            self._device.forget_state()  # the game's code has run since
-            draw()
+        self.has_window = False
 
     def prepare(self, size: tuple[int, int], frame: Frame, msaa: int) -> Target:
         scene_size, form = frame.size, RGBA16F if frame.effects.hdr_target else RGBA8
@@ -58,30 +36,27 @@ class Canvas:
             )
         if self.scene and self._shape == (size, scene_size, samples, form):
             return self.scene
-        for target in {self.scene, self._picture}:
+        for target in {self.scene, self.picture}:
             if target:
                 target.delete()
-        self.scene = self._picture = None
+        self.scene = self.picture = None
         device, final = self._device, self._final_format(samples)
         is_final = (size, samples, form) == (scene_size, 0, RGBA8)
         scene = Target(device, scene_size, final if is_final else form, depth=True, samples=samples)
-        self._picture = scene if is_final else Target(device, size, final)
+        self.picture = scene if is_final else Target(device, size, final)
         self.scene, self._shape = scene, (size, scene_size, samples, form)
         return scene
 
     def resolve(self, *, blocky: bool) -> None:
-        if not (self.scene and self._picture) or self.scene is self._picture:
+        if not (self.scene and self.picture) or self.scene is self.picture:
             return
-        if blocky and self._device.driver.is_software and not self.scene.samples:
-            self._put_off.append(functools.partial(self.scene.enlarge_to, self._picture))
-            if not self.may_put_off:
-                self.finish()
+        if blocky and self._device.driver.tuning.numpy_upscale and not self.scene.samples:
+            self.scene.enlarge_to(self.picture)
         else:
-            self.scene.copy_to(self._picture)
+            self.scene.copy_to(self.picture)
 
     def show_progress(self, window: tuple[int, int], share: float) -> None:
         """A bar across the window, in place of the picture."""
-        self.finish()
         width, height = window
         left, bottom, thickness = width // 4, height // 2, height // 150 + 1
         for area, color in (
@@ -98,5 +73,5 @@ class Canvas:
 
     def _final_format(self, samples: int) -> Format:
         driver = self._device.driver
-        is_quicker = self.has_window and driver.is_software and driver.flips_targets
+        is_quicker = self.has_window and driver.tuning.flipped_target and driver.flips_targets
         return LIKE_A_WINDOW if is_quicker and not samples else RGBA8  # a resolve cannot convert

@@ -11,13 +11,11 @@ from engine.gpu.programs import Program
 from engine.gpu.samplers import Samplers
 from engine.lighting.light_variant import LightVariant
 from engine.render.shaders import UNLIT, Shaders
-from engine.render.uploads import Uploads, is_rigid
+from engine.render.uploads import Uploads
 from engine.resources.deforming import DeformingMesh
 
-# A software rasteriser spends as long starting an instance as drawing a few triangles.
-_WORTH_PACKING_INSTANCES, _WORTH_PACKING_TRIANGLES = 32, 100
-# It fills no pixel until a flush, and in a small picture starting again costs it little.
-_BATCHES_AT_ONCE = 8
+# For `SoftwareTuning.early_flushes`. In a small picture, a flush costs little.
+_BATCHES_PER_FLUSH = 8
 
 # What a look that lacks them leaves its program's uniforms at.
 _BARE: dict[str, object] = {
@@ -75,17 +73,18 @@ class MeshDrawer:
 
     def draw(self, meshes: DrawList, shading: MeshPassState) -> None:
         """As a camera sees them: only the sides that their materials have."""
-        hurries = "REDUCED_SHADING" in shading.features and self._device.driver.is_software
+        tuning = self._device.driver.tuning
+        flushes_early = tuning.early_flushes and "REDUCED_SHADING" in shading.features
         for count, batch in enumerate(self._bound(meshes, shading), 1):
-            if hurries and count % _BATCHES_AT_ONCE == 0:
+            if flushes_early and count % _BATCHES_PER_FLUSH == 0:
                 self._device.flush()
             key = batch.key
             if not key.shows_its_inside:
-                self._submit(meshes, batch, shading, "both" if key.double_sided else "front")
+                self._submit(batch, shading, "both" if key.double_sided else "front")
                 continue
             for first in range(batch.first, batch.first + batch.instances):
-                self._submit(meshes, batch._replace(first=first, instances=1), shading, "back")
-                self._submit(meshes, batch._replace(first=first, instances=1), shading, "front")
+                self._submit(batch._replace(first=first, instances=1), shading, "back")
+                self._submit(batch._replace(first=first, instances=1), shading, "front")
 
     def draw_blockers(
         self, meshes: DrawList, shading: MeshPassState, *, from_outside: bool
@@ -94,7 +93,7 @@ class MeshDrawer:
         for batch in self._bound(meshes, shading):
             key = batch.key
             hides_back = from_outside and not key.masked and self._uploads.is_solid(key.mesh)
-            self._submit(meshes, batch, shading, "front" if hides_back else "both")
+            self._submit(batch, shading, "front" if hides_back else "both")
 
     def _bound(self, meshes: DrawList, shading: MeshPassState) -> Iterator[Batch]:
         """Each batch, once its program and its maps are in place."""
@@ -141,21 +140,11 @@ class MeshDrawer:
         features = shading.features if key.masked else shading.features - {"MULTISAMPLED"}
         return self._shaders.program(vertex, shading.fragment, features | key.features, code)
 
-    def _submit(self, meshes: DrawList, batch: Batch, shading: MeshPassState, sides: Sides) -> None:
-        key, first, count = batch.key, batch.first, batch.instances
+    def _submit(self, batch: Batch, shading: MeshPassState, sides: Sides) -> None:
+        key = batch.key
         coverage = key.masked and "MULTISAMPLED" in shading.features
         mirrored = batch.mirrored and "LINES" not in key.features  # their quads face the screen
         self._device.set_faces(sides, mirrored=mirrored, alpha_coverage=coverage)
-        packed = (
-            count >= _WORTH_PACKING_INSTANCES
-            and len(key.mesh.indices) <= _WORTH_PACKING_TRIANGLES
-            and self._device.driver.is_software
-            and is_rigid(key.mesh)
-            and "BLENDED" not in key.features  # padding a pack would draw one twice
-        )
         shape_only = shading.fragment == "depth.frag" and not key.masked
-        mesh = self._uploads.mesh(key.mesh, shape_only=shape_only, packed=packed)
-        if packed:
-            mesh.draw_packed(meshes.slots[first : first + count])
-        else:
-            mesh.draw(self._slots, first, count)
+        mesh = self._uploads.mesh(key.mesh, shape_only=shape_only)
+        mesh.draw(self._slots, batch.first, batch.instances)

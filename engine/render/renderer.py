@@ -62,7 +62,6 @@ class Renderer:
         self.device.forget_state()  # a user's processor may have called GL since the last pass
         if frame is self._loaded:
             return
-        self.canvas.finish()
         self._loaded = frame
         if self.timer:
             self.timer.begin()
@@ -85,7 +84,7 @@ class Renderer:
             "FOG": effects.fog,
             "SCATTERING": effects.scattering,
             "SKY": effects.sky,
-            "STRETCHED_TAPS": effects.anisotropy and self.device.driver.is_software,
+            "SHADER_ANISOTROPY": effects.anisotropy and self.device.driver.tuning.shader_anisotropy,
             "OCCLUSION": effects.occlusion,
             "DEFERRED_DISPLAY": effects.hdr_target,
         }
@@ -183,7 +182,7 @@ class Renderer:
     def _shading(self, fragment: str, features: frozenset[str]) -> MeshPassState:
         assert self._loaded is not None
         hdr, anisotropy = self._loaded.effects.linear, self._loaded.effects.anisotropy
-        anisotropic = anisotropy and "STRETCHED_TAPS" not in features
+        anisotropic = anisotropy and "SHADER_ANISOTROPY" not in features
         return MeshPassState(fragment, self.uniforms, hdr, features, self.light_code, anisotropic)
 
     def _sky_uniforms(self, effects: Effects) -> dict[str, object]:

@@ -9,6 +9,7 @@ from engine.core import paths, shader_layout
 from engine.core.errors import GloamError, GraphicsError, MissingFileError, unknown
 from engine.extract.batch_keys import SAMPLERS
 from engine.gpu.device import Device
+from engine.gpu.placeholders import Placeholders
 from engine.gpu.programs import Program, Source
 from engine.lighting import clusters, reflectance
 from engine.lighting.light_variant import MOST_PINNED, MOST_TILES, LightFeature, LightVariant
@@ -25,7 +26,7 @@ FEATURES = (
     *map(str.upper, SAMPLERS),
     *("COLORED", "TANGENTS", "SKINNED", "EIGHT_JOINTS", "MORPHED", "LINES"),  # a mesh's
     *("HDR", "MULTISAMPLED", "ORTHOGRAPHIC", "ONE_TAP", "FOG", "SCATTERING"),  # the frame's
-    *("SKY", "OCCLUSION", "BLOOM", "DEFERRED_DISPLAY", "STRETCHED_TAPS", "REDUCED_SHADING"),
+    *("SKY", "OCCLUSION", "BLOOM", "DEFERRED_DISPLAY", "SHADER_ANISOTROPY", "REDUCED_SHADING"),
     *map(view_feature, VIEWS[1:]),
 )
 _CONSTANTS = {
@@ -117,6 +118,7 @@ class Shaders:
 
     def __init__(self, device: Device) -> None:
         self._device, self._sources = device, Sources()
+        self._placeholders = Placeholders(device)
         self._programs: dict[_Key, Program] = {}
 
     def program(
@@ -124,7 +126,9 @@ class Shaders:
     ) -> Program:
         key = (vertex, fragment, frozenset(features), code)
         if key not in self._programs:
-            self._programs[key] = Program(self._device, *_stages(self._sources, key))
+            self._programs[key] = Program(
+                self._device, self._placeholders, *_stages(self._sources, key)
+            )
         return self._programs[key]
 
     def reload(self, supplied: Iterable[str]) -> None:
@@ -133,7 +137,7 @@ class Shaders:
         try:
             for key, old in self._programs.items():
                 if (stages := _stages(sources, key)) != _stages(self._sources, key):
-                    fresh[key] = Program(self._device, *stages)
+                    fresh[key] = Program(self._device, self._placeholders, *stages)
                     if unset := sorted(fresh[key].uniforms - old.uniforms - set(supplied)):
                         raise GraphicsError(f"{key[1]}: the engine sets no uniform {unset[0]}")
         except GloamError:

@@ -34,10 +34,10 @@ class Uploads:
         # The collector may strike while another context is current, so it only leaves a note.
         self._dead: list[int] = []
 
-    def mesh(self, mesh: Mesh, *, shape_only: bool, packed: bool = False) -> InstancedMesh:
+    def mesh(self, mesh: Mesh, *, shape_only: bool) -> InstancedMesh:
         shape_only = shape_only and is_rigid(mesh)
         copies: dict[object, InstancedMesh] = self._copies_of(mesh)
-        if (shape_only, packed) not in copies:
+        if shape_only not in copies:
             if shape_only:
                 outline = outline_of(mesh)
                 self._solid[serial_of(mesh)] = outline.is_solid
@@ -46,9 +46,8 @@ class Uploads:
                 attributes, elements = _attributes(mesh), mesh.indices
             if mesh.mode == "lines":
                 attributes, elements = line_quads(attributes, elements)
-            copy = InstancedMesh(self._device, attributes, elements, packed=packed)
-            copies[shape_only, packed] = copy
-        return copies[shape_only, packed]
+            copies[shape_only] = InstancedMesh(self._device, attributes, elements)
+        return copies[shape_only]
 
     def is_solid(self, mesh: Mesh) -> bool:
         if serial_of(mesh) not in self._solid:
@@ -150,7 +149,7 @@ def _attributes(mesh: Mesh) -> dict[str, Floats]:
         "color": mesh.colors,  # GL fills in an alpha of 1
     }
     if isinstance(mesh, DeformingMesh):
-        for name, values in (("joints", mesh.joints), ("shares", mesh.joint_weights)):
+        for name, values in (("joints", mesh.joints), ("joint_weights", mesh.joint_weights)):
             if values is not None:
                 arrays[name], arrays[f"more_{name}"] = values[:, :4], values[:, 4:]
     return {name: values for name, values in arrays.items() if values is not None and values.size}

@@ -60,7 +60,7 @@ class HudSystem(esper.Processor):
 
     def process(self, dt: float) -> None:
         frame, renderer = self._frame_state.frame, self._renderer
-        if frame is None or renderer.canvas.scene is None or self._overrides.hides_hud:
+        if frame is None or renderer.canvas.picture is None or self._overrides.hides_hud:
             return
         self._scene.sync()
         parents = self._parents(frame.origin, frame.camera)
@@ -70,7 +70,7 @@ class HudSystem(esper.Processor):
             self._laid_out_for = state
         if self._cards:
             renderer.load(frame)
-            renderer.canvas.draw_over(self._draw)
+            self._draw(renderer.canvas.picture)
 
     def entity_at(self, points: tuple[float, float]) -> int | None:
         x, y = (along * self._display.pixel_ratio for along in points)

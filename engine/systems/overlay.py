@@ -54,29 +54,29 @@ class OverlaySystem(esper.Processor):
             controls.on_engine_key(f"show_{part}", functools.partial(self._toggle, part))
 
     def process(self, dt: float) -> None:
-        frame, canvas, shown = self._frame_state.frame, self._renderer.canvas, self._shown
-        if frame is None or canvas.scene is None:
+        frame, picture, shown = self._frame_state.frame, self._renderer.canvas.picture, self._shown
+        if frame is None or picture is None:
             return
         self._renderer.load(frame)
         if shown.lights:
-            canvas.draw_over(functools.partial(self._draw_lights, frame))
+            self._draw_lights(frame, picture)
         if shown.shadow_maps:
-            canvas.draw_over(functools.partial(self._draw_shadow_maps, frame))
+            self._draw_shadow_maps(frame, picture)
         if shown.stats:
             place = (0.5, 0.1) if shown.sandbox else (1, 1)
-            self._draw_panel("stats", self._current_stats(), anchor=place)
+            self._draw_panel(picture, "stats", self._current_stats(), anchor=place)
         else:
             self._stat_rows = []
         if shown.sandbox:  # its panels lie where the rest would
             return
         if shown.keys:
-            self._draw_panel("keys", self._key_rows(), anchor=(0, 0))
+            self._draw_panel(picture, "keys", self._key_rows(), anchor=(0, 0))
         view = self._settings.view
         lines = shown.caption.splitlines() + [f"{view} view"] * (shown.keys and view != "lit")
         if lines:
-            self._draw_panel("caption", [("", line) for line in lines], anchor=(0.5, 1))
+            self._draw_panel(picture, "caption", [("", line) for line in lines], anchor=(0.5, 1))
         if shown.fault:
-            self._draw_panel("fault", texts.fault_rows(shown.fault), anchor=(0, 1))
+            self._draw_panel(picture, "fault", texts.fault_rows(shown.fault), anchor=(0, 1))
 
     def _toggle(self, part: str) -> None:
         setattr(self._shown, part, not getattr(self._shown, part))
@@ -103,7 +103,9 @@ class OverlaySystem(esper.Processor):
             times.clear()
         return self._stat_rows
 
-    def _draw_panel(self, name: str, rows: list[Row], anchor: tuple[float, float]) -> None:
+    def _draw_panel(
+        self, picture: Target, name: str, rows: list[Row], anchor: tuple[float, float]
+    ) -> None:
         """`anchor` runs from (0, 0), the bottom left corner, to (1, 1)."""
         scale = self._display.pixel_ratio
         content, texture = self._panels.get(name, (None, None))
@@ -116,10 +118,7 @@ class OverlaySystem(esper.Processor):
             if texture:
                 texture.delete()
             texture = fresh
-        self._renderer.canvas.draw_over(functools.partial(self._place, texture, anchor))
-
-    def _place(self, texture: Texture, anchor: tuple[float, float], picture: Target) -> None:
-        margin = _MARGIN * self._display.pixel_ratio
+        margin = _MARGIN * scale
         room = np.subtract(picture.size, texture.size) - 2 * margin
         left, bottom = np.round(margin + room * anchor).astype(int).tolist()
         picture.begin(_BLENDED, (left, bottom, texture.size[0], texture.size[1]))

@@ -54,7 +54,9 @@ class VisibilitySystem(esper.Processor):
         """Assume nothing about what earlier frames left on the GPU."""
         self._restarts = self._scene.restarts
         self._drawables = Drawables(self._scene)
-        self._lights = LightTracker(self._scene, self._warn_once, software=self._driver.is_software)
+        self._lights = LightTracker(
+            self._scene, self._warn_once, unroll=self._driver.tuning.unrolled_lights
+        )
         self._planner = ShadowPlanner(
             self._drawables, self._driver.largest_texture, self._warn_once
         )
@@ -70,7 +72,8 @@ class VisibilitySystem(esper.Processor):
         if camera is None or not all(self._display.size):
             return
         settings, drawables = self._settings, self._drawables
-        keeps_msaa = settings.msaa and self._driver.is_software  # there, it was asked for
+        # In software, MSAA starts off: if it is on, it was asked for.
+        keeps_msaa = settings.msaa and self._driver.tuning.starts_on_low_quality
         scale = settings.render_scale or (1 if keeps_msaa else self._display.render_scale)
         hdr = settings.pipeline == "hdr"
         width, height = (math.ceil(side * scale) for side in self._display.size)

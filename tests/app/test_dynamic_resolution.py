@@ -42,19 +42,6 @@ def test_the_smallest_pictures_are_only_for_under_fifteen_a_second_and_are_left_
     assert settle(resolution, 0.038, 0.35)[-1][0] == 1 / 4
 
 
-def test_frames_overlap_only_when_the_smallest_picture_is_too_slow():
-    resolution, light = SoftwareDynamicResolution(), {"scripts": 10, "shadows": 5, "lit": 50}
-    assert settle(resolution, 0.06, 0.35)[-1][0] == 1 / 8
-    assert not resolution.overlaps(light)
-    settle(resolution, 0.07, 0.35)
-    assert resolution.overlaps(light)
-    assert not resolution.overlaps(light | {"scripts": 100})
-    settle(resolution, 0.05, 0.35)  # it is quick enough now because of the overlap
-    assert resolution.overlaps(light)
-    settle(resolution, 0.04, 0.35)
-    assert not resolution.overlaps(light)
-
-
 def test_play_is_never_stopped_to_compile_the_plainer_shaders():
     early, late = SoftwareDynamicResolution(), SoftwareDynamicResolution()
     settle(late, 0.01, 0.1)

@@ -249,36 +249,3 @@ def update(app, dt):
     done = gloam("run", "game.py", "--size", "64x64", DISPLAY=display)
     assert done.stderr.count("slow motion") == 1
     assert float(done.stdout) < 0.25  # where it would be stuck, at 15 steps a frame
-
-
-def test_overlapped_frames_are_all_shown_and_a_screenshot_is_of_the_last(display, tmp_path):
-    (tmp_path / "slow.py").write_text("""
-import time, esper
-from engine import *
-class Slow(esper.Processor):
-    def process(self, dt):
-        drawn.append(time.sleep(0.15))
-async def watch(app):
-    badge = app.spawn(HudImage(size=(9, 9), anchor="top-left"))
-    while len(drawn) == len(shown) < 200:
-        app.get(badge, HudImage).color = ((len(drawn) + 1) / 255, 0, 0)
-        await app.wait()
-    shot = app.screenshot()
-    print(len(drawn), shot.getpixel((4, 4))[0], shot.getpixel((40, 40))[2])
-    await app.wait()
-    app.quit()
-with App((64, 64), settings=Settings(quality="low", msaa=0, render_scale=0.25)) as app:
-    drawn, shown, window = [], [], app._window_loop.window
-    flip, window.flip = window.flip, lambda: shown.append(flip())
-    app.overlay.keys, app.settings.background = False, "#0000ff"
-    app.spawn(Camera())
-    app.add_system(Slow(), after="sandbox")
-    app.start(watch(app))
-    app.run()
-    print(len(shown))
-""")
-    environment = os.environ | {"DISPLAY": display, "MESA_GL_VERSION_OVERRIDE": FLIPPING}
-    said = subprocess.check_output([sys.executable, "slow.py"], cwd=tmp_path, env=environment)
-    last, red, blue, shown = map(int, said.split())
-    assert 10 < last < 200
-    assert (red, blue, shown) == (last, 255, last + 2)

@@ -9,6 +9,7 @@ from engine import App
 from engine.gpu import enums
 from engine.gpu.buffers import Buffer, InstancedMesh, Vertices
 from engine.gpu.device import Device, State
+from engine.gpu.placeholders import Placeholders
 from engine.gpu.programs import Program, Source
 from engine.gpu.targets import Target
 from engine.gpu.textures import RGBA8, RGBA32UI, Texture
@@ -24,7 +25,7 @@ def device(gl):
 
 def use(device, declarations="", **uniforms):
     vertex, fragment = (Source(f"#version 330 core\n{text}", ("",)) for text in ("", declarations))
-    Program(device, vertex, fragment).use(uniforms)
+    Program(device, Placeholders(device), vertex, fragment).use(uniforms)
 
 
 def draw(device):

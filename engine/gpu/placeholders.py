@@ -1,0 +1,36 @@
+"""One-texel textures for the samplers that have nothing to read."""
+
+import numpy as np
+
+from engine.gpu import enums
+from engine.gpu.device import Device
+from engine.gpu.textures import DEPTH, RGBA8, RGBA32UI, Format, Texture
+
+_SHAPES: dict[int, tuple[tuple[int, ...], Format, int]] = {  # size, format and samples
+    enums.SAMPLER_2D: ((1, 1), RGBA8, 0),
+    enums.SAMPLER_2D_SHADOW: ((1, 1), DEPTH, 0),
+    enums.UNSIGNED_INT_SAMPLER_2D: ((1, 1), RGBA32UI, 0),
+    enums.SAMPLER_2D_ARRAY: ((1, 1, 1), RGBA8, 0),
+    enums.SAMPLER_2D_MULTISAMPLE: ((1, 1), RGBA8, 1),
+}
+
+
+class Placeholders(dict[int, Texture]):
+    """Holds a one-texel texture for each GL sampler type, made when it is first asked for.
+
+    A program keeps a sampler that is behind a branch, and Apple's driver, for one, complains of
+    any that has no complete texture, whether or not the branch is taken.
+    """
+
+    def __init__(self, device: Device) -> None:
+        super().__init__()
+        self._device = device
+
+    def __missing__(self, sampler_type: int) -> Texture:
+        size, form, samples = _SHAPES[sampler_type]
+        texel = np.zeros(form.texel_bytes, np.uint8)
+        texture = self[sampler_type] = Texture(self._device, size, form, texel, samples=samples)
+        if form is DEPTH:
+            mode = enums.TEXTURE_COMPARE_MODE, enums.COMPARE_REF_TO_TEXTURE
+            self._device.gl.glTexParameteri(texture.kind, *mode)
+        return texture

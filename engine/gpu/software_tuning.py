@@ -1,0 +1,30 @@
+"""Everything that the engine does differently when a CPU draws in place of a GPU."""
+
+from dataclasses import dataclass, fields
+
+
+@dataclass(frozen=True)
+class SoftwareTuning:
+    """Switches for the code that only a software rasteriser gains from. A GPU has them all off.
+
+    `Driver.tuning` builds it, and other code reads these fields and never the driver's name.
+    """
+
+    # Compile only the code that the scene's lights need: see lighting/light_variant.py.
+    unrolled_lights: bool = False
+    # Filter colour maps with four taps in the shader. Mesa's own is several times slower.
+    shader_anisotropy: bool = False
+    # With reduced shading, flush every few batches. No pixel is filled before a flush.
+    early_flushes: bool = False
+    # With reduced shading, enlarge the scene with numpy and not with a blit.
+    numpy_upscale: bool = False
+    # Keep a window's picture in the window's own layout, so that showing it is a plain copy.
+    flipped_target: bool = False
+    # Choose the render scale from whole frames' times, and not from GPU timer queries.
+    frame_time_resolution: bool = False
+    # Start a window on low quality with no MSAA, unless the game or the player chose otherwise.
+    starts_on_low_quality: bool = False
+
+    @classmethod
+    def all_on(cls) -> "SoftwareTuning":
+        return cls(**{field.name: True for field in fields(cls)})
