@@ -1,4 +1,4 @@
-"""Gloam: a 3D game engine in which every light casts a shadow.
+"""Gloam is a 3D game engine in which every light casts a shadow.
 
 What this module and `engine.testing` export is public. Everything else is private.
 """

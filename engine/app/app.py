@@ -1,4 +1,8 @@
-"""One App is a world, a GL context and the systems between them."""
+"""Defines `App`, the object through which a game uses the engine.
+
+Each method checks its arguments and calls one thing below. main_loop.py has the frame itself. These
+docstrings are the API reference, and docs/reference/examples/ has an example for each.
+"""
 
 import contextlib
 import math
@@ -53,10 +57,14 @@ _MISSPELT = {
 
 
 class App:
-    """Starts an empty esper world and makes it current. Closing it frees everything.
+    """An App is one running game: an esper world, a GL context and the systems that draw it.
 
-    It opens a window, unless it is `headless` or is given a `gl` to call, such as a MockGL. With
-    `reload`, saving a file that was loaded builds the world again from the loaded files.
+    Creating one starts an empty esper world and makes it current. Use it in a `with`, or call
+    `close`. Under `gloam run`, the App is made for you and passed to your `setup(app)`.
+
+    It opens a window of `size`, unless it is `headless` (it draws offscreen) or is given a `gl` to
+    call, such as a `MockGL`. With `reload`, a loaded file that changes on disk is loaded again: see
+    docs/scripting.md#hot-reload.
     """
 
     def __init__(
@@ -112,53 +120,74 @@ class App:
 
     @property
     def settings(self) -> Settings:
+        """This App's `Settings`. Assign to its fields to change them."""
         return self._runtime.settings
 
     @property
     def input(self) -> Input:
+        """The keyboard, the mouse and gamepads."""
         return self._input
 
     @property
     def stats(self) -> Stats:
+        """The counts and times of the last frame."""
         return self._runtime.stats
 
     @property
     def overlay(self) -> Overlay:
+        """The switches of the debug displays."""
         return self._runtime.overlay
 
     @property
     def memory(self) -> dict[str, Any]:
-        """The game's own, for what must outlast a level or a reload."""
+        """A dict for the game's own data, which outlasts a switch of level or a hot reload.
+
+        `App.save` does not save it. Keep plain data here, not entities.
+        """
         return self._memory
 
     @property
     def size(self) -> tuple[int, int]:
-        """The picture's width and height in pixels."""
+        """The width and height of the picture, in pixels."""
         return self._runtime.display.size
 
     # Files
 
     def load(self, file: paths.PathLike) -> dict[str, int]:
-        """Add a script, a scene, a model or a bundled game to the world.
+        """Add a script (.py), a scene (.json), a model or a bundled game to the current world.
 
-        Returns a scene's entities by id, or a model's by name, its root having the file's.
+        For a scene it returns the entities by `id`. For a model (.glb, .gltf or .obj) it returns
+        them by name, and the root is named after the file. For a script it returns an empty dict. A
+        missing or damaged file raises `GloamError`.
         """
         return self._level().build(self._files.loader(file))
 
     def switch_level(self, file: paths.PathLike) -> None:
-        """Before the next frame, end this level and load the file into an empty world."""
+        """End this level before the next frame, and load the file into an empty world.
+
+        Entities, tasks, handlers, added systems and the level's settings end. `App.memory`, key
+        bindings and the quality settings stay.
+        """
         self._active()
         self._level_switcher.next_level = [self._files.loader(file)]
 
     def save(self, file: paths.PathLike) -> None:
-        """Write the world and the settings as a scene file, from which play can go on."""
+        """Write the world and its settings to a scene file, from which play can resume.
+
+        Code is not saved. A `GloamWarning` names each `Script` and unregistered component that is
+        left out. See docs/saving.md.
+        """
         self._active()
         if omitted := self._files.save(path := paths.from_caller(file)):
             message = f"{path} is saved without {describe_omissions(omitted)}"
             warnings.warn(message, GloamWarning, stacklevel=2)
 
     def register(self, *kinds: type) -> None:
-        """Let scene files hold these dataclass components of the game's own, by their names."""
+        """Let scene files save and load these dataclass components, under their class names.
+
+        Call it before `App.save`, and before loading a scene that has them. See
+        docs/scene-files.md#your-own-components.
+        """
         for kind in kinds:
             register(self._level().registry, kind)
 
@@ -166,7 +195,10 @@ class App:
 
     @property
     def camera(self) -> int:
-        """The entity that the picture is seen from. A world with none gets a first-person one."""
+        """The entity that the picture is seen from: the newest one with an active `Camera`.
+
+        A world with none gets a `FirstPerson` camera at (0, 1.7, 4).
+        """
         scene = self._active().scene
         slot = scene.ensure_camera()
         return int(scene.entities[slot])
@@ -184,9 +216,15 @@ class App:
         look_at: Point | None = None,
         **_unknown: Never,
     ) -> int:
-        """A new entity of these components. A mesh's name, a model's path or a Mesh is a MeshRef.
+        """Create an entity from components, and return it. An entity is an `int`.
 
-        It gets a Transform, unless it is only a Sound, and with a mesh or a light, a ShadowCaster.
+        A part is a component, or anything that a `MeshRef` takes: a primitive's name, a model's
+        path or a `Mesh`. The entity also gets a `Transform`, unless it is only a `Sound` with no
+        position. A mesh or a light also gets a `ShadowCaster`, unless `shadow` is False.
+
+        `position` (metres), `rotation`, `scale` and `parent` set its Transform. `look_at` is a
+        point in the world to face, in place of a rotation. `name` and `tags` add a `Name` and
+        `Tags`.
         """
         self._active()
         place = {"position": position, "rotation": rotation, "scale": scale, "parent": parent}
@@ -196,34 +234,45 @@ class App:
         return spawning.spawn(parts, place, name, tags, shadow=shadow)
 
     def destroy(self, entity: int) -> None:
-        """Delete it and all that is under it. It is safe to repeat, and inside a query."""
+        """Delete an entity and its descendants. It is safe to repeat, and inside a query.
+
+        Gloam's calls treat them as gone at once, but esper's queries list them until the next
+        frame.
+        """
         spawning.destroy(self._active().scene, entity)
 
     def get(self, entity: int, kind: type[_Component]) -> _Component:
-        """The entity's component of this type."""
+        """Return the entity's component of this class.
+
+        Raises LookupError if it has none, or if the entity has been destroyed.
+        """
         self._active()
         if not isinstance(kind, type):
             raise TypeError(f"get needs a component's class, such as Transform, not {kind!r}")
         return queries.required_component(entity, kind)
 
     def has(self, entity: int, kind: type) -> bool:
-        """Whether the entity exists, and has a component of this type."""
+        """Return whether the entity exists and has a component of this class."""
         self._active()
         return esper.entity_exists(entity) and journal.component_of(entity, kind) is not None
 
     def find(self, name: str, *, under: int | None = None) -> int:
-        """The oldest entity with this Name, or the oldest among the descendants of `under`."""
+        """Return the oldest entity with this `Name`, or raise LookupError if there is none.
+
+        With `under`, only that entity's descendants are searched.
+        """
         scene = self._active().scene
         scene.sync()
         return names.find(scene, name, under)
 
     def tagged(self, tag: str) -> list[int]:
-        """The entities that have this among their Tags, oldest first."""
+        """Return the entities that have this tag among their `Tags`, oldest first."""
         scene = self._active().scene
         scene.sync()
         return names.tagged(scene, tag)
 
     def has_tag(self, entity: int, tag: str) -> bool:
+        """Return whether the entity exists and has this tag among its `Tags`."""
         self._active()
         return names.has_tag(entity, tag)
 
@@ -231,12 +280,16 @@ class App:
 
     @property
     def time(self) -> float:
-        """Seconds of play since the level began."""
+        """The seconds of game time since this level began. It stands still during a pause."""
         return self._level().tasks.time
 
     @property
     def paused(self) -> bool:
-        """While it is, `dt` is 0, sounds and the player are held, and the mouse is free."""
+        """Whether the game is paused. Assign it to pause or resume.
+
+        During a pause `dt` is 0, sounds that were playing wait, the player cannot move and the
+        mouse is free. `update` and key handlers still run.
+        """
         return self._level().paused
 
     @paused.setter
@@ -245,6 +298,7 @@ class App:
 
     @property
     def time_scale(self) -> float:
+        """The factor on each frame's `dt`: 1 at first, and 0.5 for half speed. It is 0 or more."""
         return self._level().time_scale
 
     @time_scale.setter
@@ -252,29 +306,39 @@ class App:
         self._level().time_scale = _not_negative(scale, "time_scale")
 
     def start(self, coroutine: Coroutine[Any, Any, Any], entity: int | None = None) -> Task:
-        """Run a coroutine up to its first wait, and on from there in later frames.
+        """Run a coroutine up to its first wait, resume it in later frames, and return its `Task`.
 
-        It ends with the level, or with the `entity`.
+        It may await `App.wait`, `App.wait_for`, a tween or another task, but nothing from asyncio.
+        It is cancelled when the level ends, or when `entity` is destroyed.
         """
         if entity is not None and journal.as_entity(entity) is None:
             raise TypeError(f"a task ends with an entity, not {entity!r}")
         return self._level().tasks.start(coroutine, entity)
 
     async def wait(self, seconds: float = 0) -> None:
-        """Wait for this much game time, or with none, until the next frame.
+        """Wait for this many seconds of game time. Under a millisecond, wait for the next frame.
 
         A wait counts from when the one before it was due, so a loop of waits does not drift.
         """
         await self._level().tasks.sleep(_not_negative(seconds, "a wait"))
 
     async def wait_for(self, event: str, entity: int | None = None) -> Any:
-        """Gives the event's value, or a tuple if it has several."""
+        """Wait for an event. Return its value, a tuple if it has several, or None if it has none.
+
+        With an `entity`, only an event whose first value is that entity counts.
+        """
         return await self._level().events.next(event, entity)
 
     def tween(
         self, target: object, seconds: float, /, *, ease: str | Ease = "smooth", **goals: object
     ) -> Task:
-        """Move the fields of a component, or of an entity's Transform, smoothly to these goals."""
+        """Move fields smoothly to their goals over `seconds` of game time, and return the `Task`.
+
+        `target` is a component or another object, or an entity, which means its `Transform`. Each
+        other keyword names a field and its goal. `ease` is "smooth", "linear", "in", "out" or a
+        function from the fraction of the time to the fraction of the way. A newer tween of a field
+        takes it over.
+        """
         entity = journal.as_entity(target)
         target = target if entity is None else self.get(entity, Transform)
         seconds = _not_negative(seconds, "a tween's length")
@@ -285,19 +349,27 @@ class App:
     def on(
         self, event: str, handler: Callable[..., object], entity: int | None = None
     ) -> Callable[[], None]:
-        """Call `handler` with each such event's values; with an `entity`, if that is the first.
+        """Call `handler` with the values of each such event. Returns a function that removes it.
 
-        Returns a function that removes the handler.
+        With an `entity`, only events whose first value is that entity count. The handler may be
+        async, and lasts until the level ends. The engine emits "update" and "fixed_update" with
+        `dt` in seconds, and "touch" and "separate" with two entities. Any other name is the game's
+        own.
         """
         return self._level().events.on(event, handler, entity)
 
     def emit(self, event: str, *values: object) -> None:
+        """Call an event's handlers with these values now, and resume the tasks that wait for it."""
         self._level().events.emit(event, *values)
 
     # Sound, rays and other queries
 
     def play(self, file: paths.PathLike, at: int | Point | None = None, **fields: Any) -> int:
-        """Play a sound once, at a point or at an entity. Returns its entity, which ends with it."""
+        """Play a sound file, and return its entity, which is destroyed when the sound ends.
+
+        `at` is a point in the world, or an entity, whose position now is used. With none, the sound
+        is not panned. Other keywords are the fields of `Sound`.
+        """
         runtime = self._active()
         parts: list[Record] = [Sound(file, **fields)]
         if at is not None and not queries.hud_entity(at):  # a HUD widget's sound is not panned
@@ -315,7 +387,12 @@ class App:
         ignore: Iterable[int] = (),
         triggers: bool = False,
     ) -> Hit | None:
-        """The first Collider or Character along a ray, apart from any that it starts in."""
+        """Return the first `Collider` or `Character` along a ray as a `Hit`, or None.
+
+        `origin` is a point in the world, `direction` may have any length but 0, and `reach` is in
+        metres. The ray passes through meshes with no Collider, whatever it starts in, the entities
+        and bodies in `ignore`, and triggers unless `triggers` is True.
+        """
         start, way = point(origin, "a ray's origin"), glm.dvec3(*point(direction, "a direction"))
         if not any(way) or not reach >= 0:
             raise ValueError(
@@ -327,7 +404,10 @@ class App:
     def looking_at(
         self, reach: float = math.inf, *, ignore: Iterable[int] = (), triggers: bool = False
     ) -> Hit | None:
-        """The Collider or Character in the middle of the picture."""
+        """Return the `Hit` of a ray through the middle of the picture, or None.
+
+        The ray ignores the camera's own entity. The options are those of `App.raycast`.
+        """
         camera = self.camera
         transform = transform_of(camera) or Transform()
         ray = transform.world_position, transform.forward
@@ -336,25 +416,35 @@ class App:
     def pointing_at(
         self, reach: float = math.inf, *, ignore: Iterable[int] = (), triggers: bool = False
     ) -> Hit | None:
-        """The Collider or Character under the mouse, in the picture as it was last drawn."""
+        """Return the `Hit` of a ray through the mouse pointer, or None.
+
+        It uses the camera as it was in the last frame, and ignores the camera's own entity. The
+        options are those of `App.raycast`.
+        """
         if (ray := queries.pointer_ray(self._active())) is None:
             return None
         return self.raycast(*ray, reach, ignore=[self.camera, *ignore], triggers=triggers)
 
     def screen_position(self, place: int | Point) -> tuple[float, float] | None:
-        """Where the camera now sees a point or an entity, in points from the bottom left.
+        """Return where the camera now sees a point or an entity, in points from the bottom left.
 
-        That may be past an edge. It is None for what is behind the camera's near plane. For an
-        entity of the HUD it is the middle of its widget.
+        That may be outside the window. It is None for what is behind the camera's near plane. For
+        an entity of the HUD, it is the middle of its widget.
         """
         return queries.screen_position(self._active(), place)
 
     def light_at(self, place: int | Point) -> Illumination:
-        """How lit a point is, shadows included. An entity's own meshes do not shade it."""
+        """Return how brightly a point or an entity is lit, with shadows, as an `Illumination`.
+
+        An entity's own meshes do not shade it. This casts rays on the CPU, so it works on the mock.
+        """
         return queries.light_at(self._active(), place)
 
     def hud_under_mouse(self) -> int | None:
-        """The topmost HudText or HudImage, as last drawn."""
+        """Return the topmost `HudText` or `HudImage` entity under the mouse, or None.
+
+        It uses the HUD as it was last drawn.
+        """
         runtime = self._active()
         return runtime.hud.entity_at(runtime.controls.mouse_position)
 
@@ -363,11 +453,18 @@ class App:
     def add_system(
         self, processor: esper.Processor, *, before: str | None = None, after: str | None = None
     ) -> None:
-        """Run `processor.process(dt)` each frame, next to one of the engine's systems."""
+        """Call `processor.process(dt)` in each frame, until the level ends.
+
+        `before` or `after` names one of the engine's systems, which docs/architecture.md#a-frame
+        lists. With neither, it runs after "scripts".
+        """
         self._active().schedule.add(processor, before, after)
 
     def step(self, dt: float = 1 / 60) -> None:
-        """One frame: every system, in order."""
+        """Run one frame that lasts `dt` seconds: every system, in order.
+
+        Call it from a test or from your own loop, never from inside a frame.
+        """
         if not 0 <= dt < math.inf:
             raise ValueError(f"dt must be a number of seconds, 0 or more, not {dt!r}")
         script_notice.note_frame()
@@ -375,21 +472,29 @@ class App:
         self._main_loop.step(dt)
 
     def run(self) -> None:
-        """Play until the window is closed or `quit` is called."""
+        """Run frames in real time until the window is closed or `App.quit` is called.
+
+        It needs a window. After a stall, `dt` is at most 0.25 s, and less if physics cannot keep
+        up: see docs/physics.md#what-it-costs.
+        """
         self._main_loop.run(self.step)
 
     def quit(self) -> None:
-        """Make `run` return after this frame."""
+        """Make `App.run` return after this frame."""
         self._main_loop.quit()
 
     def record(self) -> Recording:
-        """Keep the input and the `dt` of every frame from now on."""
+        """Start keeping the input and the `dt` of every frame, and return the `Recording`."""
         self._runtime.controls.start_log()
         self._main_loop.recording = recording = Recording()
         return recording
 
     def replay(self, recording: Recording | paths.PathLike) -> None:
-        """Step through recorded frames. From the same start, they lead to the same state."""
+        """Run each frame of a `Recording`, or of a file that one was saved to.
+
+        From the same start they lead to the same state, if the game seeds its random numbers and
+        does not read the clock. Physics may differ between machines.
+        """
         if not isinstance(recording, Recording):
             recording = read_recording(paths.from_caller(recording))
         for dt, reports in list(frames_of(recording)):
@@ -397,7 +502,10 @@ class App:
             self.step(dt)
 
     def resize(self, size: tuple[int, int], pixel_ratio: float = 1) -> None:
-        """Act as a window does when it is resized, or moved to a denser screen."""
+        """Act as if the window were resized to `size` points. It is for an App with no window.
+
+        `pixel_ratio` is the pixels in a point, from 0.25 to 8: it is 2 on a dense screen.
+        """
         if self._window_loop:
             raise RuntimeError("resize() is for an App with no window: a window has its own size")
         if not 0.25 <= pixel_ratio <= 8:
@@ -408,10 +516,14 @@ class App:
         display.size, display.pixel_ratio = pixels, pixel_ratio
 
     def screenshot(self) -> Image.Image:
-        """The last frame."""
+        """Return the last frame as an RGB Pillow image. On the mock it is black.
+
+        Raises RuntimeError if no frame has been drawn yet.
+        """
         return self._active().renderer.canvas.image()
 
     def close(self) -> None:
+        """Free the world, the GL objects and the window. It is safe to repeat."""
         if not self._is_closed:
             try:
                 if self._context:
@@ -421,7 +533,7 @@ class App:
                 self._is_closed = True
 
     def __setattr__(self, name: str, value: object) -> None:
-        """A game may keep what it likes on its App, but not under a misspelt switch."""
+        """Refuse a likely misspelling of a property. A game may add any other attribute."""
         if name in _MISSPELT:
             raise AttributeError(f"App has no {name}: did you mean {_MISSPELT[name]!r}?")
         super().__setattr__(name, value)
@@ -433,6 +545,7 @@ class App:
         self.close()
 
     def _active(self) -> Runtime:
+        """Make this App's GL context and esper world current, and return its parts."""
         if self._is_closed:
             raise RuntimeError("this App is closed")
         if self._context:

@@ -1,4 +1,4 @@
-"""Plain, validated data, and the arrays behind it."""
+"""Defines the components: validated fields, stored in numpy tables that the systems read."""
 
 from engine.components.animation import Animator, Morph
 from engine.components.camera import Camera, FirstPerson, Flashlight

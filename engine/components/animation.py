@@ -1,4 +1,4 @@
-"""Playing a model's clips, and the shapes that they bend."""
+"""Defines the components for a model's animation clips, morph targets and skeletons."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -32,28 +32,40 @@ class _Clip(ObjectField[Playing, Iterable[str] | None]):
 
 
 class Animator(Record):
-    """On an entity whose MeshRef is a model: plays one of its clips, or several at once.
+    """An Animator plays a model's animation clips. Put it beside the model's `MeshRef`.
 
-    Assigning another `clip` starts it, and cross-fades to it over `fade` seconds; None fades to the
-    rest pose. `time` counts the seconds played, and may be assigned. `finished` turns True when a
-    clip that does not `loop` reaches its end.
+    `MeshRef.clips` lists the clips. See docs/models.md#animation.
     """
 
     __slots__ = ()
     clip: _Clip = _Clip(None)
+    """The name of the clip that plays, or several names to play at once.
+
+    Assigning another starts it from time 0, and cross-fades to it. None fades to the rest pose.
+    """
     time: Number = Number(0, low=-LARGEST)
+    """How far the clip has played, in seconds. Assign it to seek."""
     speed: Number = Number(1, low=-LARGEST)
+    """The factor on the clip's own speed. A negative one plays it backwards."""
     loop: Flag = Flag(True)
+    """Whether the clip starts again when it ends."""
     fade: Number = Number(0.2)
+    """How long a cross-fade to another clip takes, in seconds."""
     finished: Flag = Flag(False)
+    """Whether a clip that does not loop has reached its end. The engine sets it."""
 
     def play(self, clip: Iterable[str] | None, *, loop: bool = True) -> None:
-        """Start a clip, even if it is the one that is playing. Backwards, it starts at its end."""
-        start = LARGEST if self.speed < 0 and not loop else 0  # which the next frame cuts short
+        """Start a clip from its beginning, even if it is the one that is playing.
+
+        If `speed` is negative, it starts from its end.
+        """
+        start = LARGEST if self.speed < 0 and not loop else 0  # the next frame clamps it to the end
         self.clip, self.loop, self.time, self.finished = clip, loop, start, False
 
 
 class Weights(ObjectField[tuple[float, ...], Iterable[float]]):
+    """Holds a weight for each morph target."""
+
     rule = "a finite number for each morph target"
 
     def checked(self, value: Any) -> tuple[float, ...]:
@@ -68,11 +80,16 @@ class _Names(ObjectField[tuple[str, ...], Iterable[str]]):
 
 
 class Morph(Record):
-    """On a part of a model that has morph targets. `morph["smile"] = 1` sets one weight by name."""
+    """A Morph holds the morph target weights of one part of a model. Loading the model adds it.
+
+    `morph["smile"]` reads or assigns one weight by its name, and `morph[0]` by its index.
+    """
 
     __slots__ = ()
     weights: Weights = Weights(())
+    """The weight of each morph target: 0 for none of it, and 1 for all of it."""
     names: _Names = _Names(())
+    """The name of each morph target, in the same order, as the model's file has them."""
 
     def __getitem__(self, target: str | int) -> float:
         return self.weights[self._index(target)]
@@ -90,18 +107,20 @@ class Morph(Record):
 
 @dataclass(frozen=True, eq=False)
 class Rig:
-    """One instance's skeleton."""
+    """Ties a skin to the joint entities of one instance of a model."""
 
     skin: Skin
     joints: Ints  # entities
 
 
 class RigField(ObjectField[Rig | None, Rig | None]):
+    """Holds a Rig, or None."""
+
     rule = "a Rig"
 
 
 class Rigged(Record):
-    """On a part of a model whose mesh follows a skeleton."""
+    """Marks a part of a model whose mesh follows a skeleton. Only the engine adds it."""
 
     __slots__ = ()
     rig: RigField = RigField(None)

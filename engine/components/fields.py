@@ -1,4 +1,4 @@
-"""The kinds of field that several components use."""
+"""Defines the kinds of field that several components use, and their checks."""
 
 import math
 import os
@@ -23,13 +23,17 @@ _NO_ROWS: dict[int, object] = {}  # shared, so that reading a field allocates no
 
 
 def number(value: Any, low: float = -LARGEST, high: float = LARGEST) -> float:
-    """`value` as a float. NaN fails the comparison, and text cannot be compared."""
+    """Return `value` as a float. Raises ValueError or TypeError unless it is a number in range.
+
+    NaN fails the comparison, and text cannot be compared.
+    """
     if value is True or value is False or not low <= value <= high:
         raise ValueError
     return float(value)
 
 
 def numbers(value: Any, count: int, low: float = -LARGEST, high: float = LARGEST) -> list[float]:
+    """Return exactly `count` numbers in range as floats, or raise ValueError or TypeError."""
     parts = [number(part, low, high) for part in value]
     if len(parts) != count or isinstance(value, (set, dict)):
         raise ValueError
@@ -37,6 +41,7 @@ def numbers(value: Any, count: int, low: float = -LARGEST, high: float = LARGEST
 
 
 def point(value: Iterable[float], what: str) -> Triple:
+    """Return three finite numbers, or raise a ValueError in which `what` names the argument."""
     try:
         x, y, z = numbers(value, 3)
     except (TypeError, ValueError):
@@ -45,13 +50,13 @@ def point(value: Iterable[float], what: str) -> Triple:
 
 
 def broadcast(value: Any, count: int, low: float = -LARGEST) -> list[float]:
-    """`count` numbers, from as many or from one."""
+    """Return `count` floats, given either that many numbers or one to repeat."""
     is_many = hasattr(value, "__len__")
     return numbers(value, count, low) if is_many else [number(value, low)] * count
 
 
 class Limited(Field[Read, Written]):
-    """One number between limits. With `exclusive`, the limits themselves are refused."""
+    """Holds one number between limits. With `exclusive`, the limits themselves are refused."""
 
     def __init__(
         self, default: Written, low: float = 0, high: float = LARGEST, *, exclusive: bool = False
@@ -71,7 +76,7 @@ class Limited(Field[Read, Written]):
 
     @property
     def limits(self) -> tuple[float, float]:
-        """A range that is accepted from end to end."""
+        """The lowest and the highest value to offer in the editor. Both are accepted."""
         margin = 1e-3 * self._exclusive
         return self._low + margin, self._high - margin
 
@@ -91,6 +96,8 @@ OptionalNumber = Limited[float | None, float | None]
 
 
 class Flag(Field[bool, bool]):
+    """Holds True or False."""
+
     dtype = np.bool_
     rule = "True or False"
 
@@ -104,7 +111,7 @@ class Flag(Field[bool, bool]):
 
 
 class Choice(Field[Read, Read]):
-    """One of a few values, stored as its index. The first is the default."""
+    """Holds one of a few options, stored as its index. The first is the default."""
 
     dtype = np.uint8
 
@@ -121,7 +128,7 @@ class Choice(Field[Read, Read]):
 
 
 class Numbers(Field[Triple, Written]):
-    """Three numbers that read as a tuple, so that changing one in place raises."""
+    """Holds three numbers that read as a tuple, so that changing one in place raises."""
 
     dtype = (np.float64, 3)
     rule = "three finite numbers"
@@ -135,7 +142,7 @@ class Numbers(Field[Triple, Written]):
 
 
 class LiveVector(Field[Vector, Written]):
-    """Three numbers that read as a `Vector`."""
+    """Holds three numbers that read as a `Vector`, whose parts write back to the field."""
 
     dtype = (np.float64, 3)
     rule = "three finite numbers"
@@ -160,6 +167,8 @@ class LiveVector(Field[Vector, Written]):
 
 
 class Color(Numbers[Iterable[float] | str]):
+    """Holds an sRGB colour, with each channel from 0 to 1."""
+
     rule = 'three numbers from 0 to 1, or "#rrggbb"'
 
     def encode(self, value: Any) -> list[float]:
@@ -169,6 +178,8 @@ class Color(Numbers[Iterable[float] | str]):
 
 
 class Pair(Field[tuple[float, float], Iterable[float]]):
+    """Holds two numbers that read as a tuple."""
+
     dtype = (np.float64, 2)
     rule = "two finite numbers"
 
@@ -181,7 +192,7 @@ class Pair(Field[tuple[float, float], Iterable[float]]):
 
 
 class Size(Field[tuple[float, ...] | None, Iterable[float] | float | None]):
-    """A length along each axis, or one for all; None leaves it to the engine."""
+    """Holds a length along each axis, given as one for each or one for all. None is automatic."""
 
     def __init__(self, default: None, axes: int, *, may_be_flat: bool = False) -> None:
         super().__init__(default)
@@ -201,12 +212,12 @@ class Size(Field[tuple[float, ...] | None, Iterable[float] | float | None]):
 
 
 class ObjectField(Field[Read, Written]):
-    """A value that is no number. The table holds its hash, which arrays can be searched for."""
+    """Holds a Python object. Its column has the object's hash, so that numpy can search for it."""
 
     dtype = np.int64
 
     def checked(self, value: Any) -> Read:
-        """What to keep for `value`. Raises ValueError or TypeError if it breaks the rule."""
+        """Return the object to store. Raises ValueError or TypeError if `value` breaks the rule."""
         return value  # type: ignore[no-any-return]
 
     def encode(self, value: Any) -> int:
@@ -225,14 +236,18 @@ class ObjectField(Field[Read, Written]):
         self.put(row_of(record), stored)
 
     def at(self, row: int) -> Read:
+        """Return the object in a row of the table."""
         return self.table.held.get(self.name, _NO_ROWS).get(row, self.default)  # type: ignore[return-value]
 
     def put(self, row: int, stored: Read) -> None:
+        """Store an object that has been checked in a row of the table."""
         self.table.held.setdefault(self.name, {})[row] = stored
         self.table.write(self.name, row, hash(stored))
 
 
 class Text(ObjectField[str, str]):
+    """Holds a string."""
+
     rule = "text"
 
     def checked(self, value: Any) -> str:
@@ -242,6 +257,7 @@ class Text(ObjectField[str, str]):
 
 
 def texts(value: Any) -> tuple[str, ...]:
+    """Return several strings as a tuple. Raises TypeError for one string, or for anything else."""
     parts = tuple(value)
     if isinstance(value, str | dict) or not all(isinstance(part, str) for part in parts):
         raise TypeError
@@ -249,21 +265,23 @@ def texts(value: Any) -> tuple[str, ...]:
 
 
 class ResourceField(Field[Read, Written]):
-    """A mesh, picture, sound or font. The table holds its number; the field keeps it alive."""
+    """Holds a mesh, an image, a sound or a font alive. Its column has the serial number."""
 
     dtype = np.int32
 
     def fetch(self, value: Any) -> tuple[Read, Resource | None]:
-        """What the field will read as, and the resource that `value` names."""
+        """Return what the field will read as, and the resource that `value` names."""
         raise NotImplementedError
 
     def number_of(self, resource: Resource | None) -> int:
+        """Return what the column holds for a resource. It is 0 for None."""
         return serial_of(resource) if resource else 0
 
     def encode(self, value: Any) -> int:
         return self.number_of(self.fetch(value)[1])
 
     def resource(self, record: Record) -> Resource | None:
+        """Return the resource that this field of a record refers to, or None."""
         number = abs(int(self.table.columns[self.name][row_of(record)]))
         return resource_numbered(Resource, number) if number else None
 
@@ -278,6 +296,7 @@ class ResourceField(Field[Read, Written]):
         self.put(row_of(record), value)
 
     def put(self, row: int, value: Any) -> None:
+        """Load the resource that `value` names, and store it in a row of the table."""
         normalised, resource = held = self.fetch(value)
         by_row = self.table.held.setdefault(self.name, {})
         if isinstance(normalised, str | None) and normalised == self.default:
@@ -287,12 +306,14 @@ class ResourceField(Field[Read, Written]):
         self.table.write(self.name, row, self.number_of(resource))
 
     def shown_by_row(self) -> dict[int, Read]:
-        """In every record that is not at the default."""
+        """Return what the field reads as, by row, in every record where it is not the default."""
         by_row: Any = self.table.held.get(self.name, _NO_ROWS)
         return {row: value for row, (value, _) in list(by_row.items())}
 
 
 class FileField(ResourceField[Path | None, PathLike | None]):
+    """Holds the path of a file, and the resource that `read` loads from it."""
+
     def __init__(self, default: None, what: str, read: Callable[[Path], Resource]) -> None:
         super().__init__(default)
         self._read, self.rule = read, f"the path of {what}, or None"
@@ -307,6 +328,8 @@ class FileField(ResourceField[Path | None, PathLike | None]):
 
 
 class Map(ResourceField[Path | Image.Image | None, PathLike | Image.Image | None]):
+    """Holds an image, given as a path or as a Pillow image."""
+
     rule = "the path of an image, a Pillow image or None"
 
     def fetch(self, value: Any) -> tuple[Path | Image.Image | None, ImageData | None]:
@@ -316,6 +339,7 @@ class Map(ResourceField[Path | Image.Image | None, PathLike | Image.Image | None
 def fetch_image(
     field: Field[Any, Any], value: Any
 ) -> tuple[Path | Image.Image | None, ImageData | None]:
+    """Return what an image field will read as, and the image's pixels."""
     if value is None:
         return None, None
     if not isinstance(value, (str, os.PathLike, Image.Image)):

@@ -1,4 +1,4 @@
-"""How a surface answers to light."""
+"""Defines `Material`, which says how a surface reflects and emits light."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -29,6 +29,8 @@ _MapValue = Path | Image.Image | TextureMap | None
 
 
 class MaterialMap(ResourceField[_MapValue, PathLike | _MapValue]):
+    """Holds one map of a Material: an image, or a TextureMap."""
+
     rule = "the path of an image, a Pillow image, a TextureMap or None"
 
     def fetch(self, value: Any) -> tuple[_MapValue, Resource | None]:
@@ -48,7 +50,7 @@ class MaterialMap(ResourceField[_MapValue, PathLike | _MapValue]):
         super().__set__(record, value)
 
     def _mark_written(self, serial: int) -> None:
-        """Make the renderer look again at every material that has this TextureMap here."""
+        """Mark every material that has this TextureMap in this field as changed."""
         if len(rows := np.flatnonzero(self.table.columns[self.name] == serial)):
             self.table.write(self.name, rows, serial)
 
@@ -65,31 +67,58 @@ class _UvScale(Field[tuple[float, ...], Iterable[float] | float]):
 
 
 class Material(Record):
-    """A surface's look. A map multiplies its factor. Entities may share one Material."""
+    """A Material says how a mesh's surface reflects and emits light. A mesh with none is white.
+
+    Each map multiplies its factor. Entities may share one Material. See docs/materials.md.
+    """
 
     __slots__ = ()
     shading: Choice[str] = Choice(SHADINGS)
+    """The shading model: glTF's metallic-roughness ("pbr"), Phong's, or no lighting at all."""
     color: Color = Color((1, 1, 1))
+    """The base colour, in sRGB. A mesh's vertex colours multiply it."""
     color_map: MaterialMap = MaterialMap(None)
+    """The texture that multiplies `color`. Its alpha multiplies `opacity`."""
     # Phong
     specular: Color = Color((0.5, 0.5, 0.5))
+    """The colour of highlights, in sRGB. Only "phong" shading uses it."""
     specular_map: MaterialMap = MaterialMap(None)
+    """The texture that multiplies `specular`. Only "phong" shading uses it."""
     shininess: Number = Number(32)
+    """The specular exponent: the higher, the smaller the highlight.
+
+    Only "phong" shading uses it.
+    """
     # PBR
     metallic: Number = Number(0, high=1)
+    """How metallic the surface is: 0 for paint, 1 for bare metal. Only "pbr" shading uses it."""
     roughness: Number = Number(0.7, high=1)
+    """How rough the surface is: 0 for polished, 1 for matt. Only "pbr" shading uses it."""
     metallic_roughness_map: MaterialMap = MaterialMap(None)
+    """The texture whose blue multiplies `metallic`, and whose green multiplies `roughness`."""
     # Phong and PBR
     normal_map: MaterialMap = MaterialMap(None)
+    """The tangent-space normal map. Green points up the image. The mesh needs no tangents."""
     normal_scale: Number = Number(1, low=-LARGEST)
+    """The factor on the normal map's x and y. At 0 the surface is flat."""
     occlusion_map: MaterialMap = MaterialMap(None)
+    """The texture whose red dims ambient light and the sky's light."""
     occlusion_strength: Number = Number(1, high=1)
+    """How much of the occlusion map is applied, from none to all."""
     # Any shading
     emissive: Color = Color((0, 0, 0))
+    """The sRGB colour that the surface gives off by itself. It lights nothing else."""
     emissive_map: MaterialMap = MaterialMap(None)
+    """The texture that multiplies `emissive`."""
     emissive_strength: Number = Number(1)
+    """The factor on `emissive`. What ends up brighter than 1 gets `Settings.bloom`."""
     uv_scale: _UvScale = _UvScale((1, 1))
+    """How many times every map repeats, along u and along v."""
     opacity: Number = Number(1, high=1)
+    """The factor on alpha. Under 1, a material whose `alpha_mode` is "opaque" is blended."""
     alpha_mode: Choice[str] = Choice(ALPHA_MODES)
+    """How alpha is used: "mask" cuts holes, and "blend" shows what is behind."""
     alpha_cutoff: Number = Number(0.5, high=1)
+    """The alpha under which "mask" cuts a hole."""
     double_sided: Flag = Flag(False)
+    """Whether the back of each triangle is drawn too."""

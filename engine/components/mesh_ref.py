@@ -1,4 +1,4 @@
-"""An entity's shape."""
+"""Defines `MeshRef`, which gives an entity a mesh or a model to draw."""
 
 import os
 from pathlib import Path
@@ -28,24 +28,32 @@ class _MeshField(ResourceField[str | Path | Mesh, PathLike | Mesh]):
         raise self.refusal(value)
 
     def number_of(self, resource: Resource | None) -> int:
-        """A model's is negative: its parts are drawn, and not the entity itself."""
+        """Return the serial number, negated for a model, whose parts are drawn in its place."""
         return super().number_of(resource) * (-1 if isinstance(resource, Model) else 1)
 
 
 class MeshRef(Record):
-    """Draws the entity as a built-in shape, by name, as a `Mesh`, or as a model file.
+    """A MeshRef draws its entity as a primitive, a `Mesh` or a model file.
 
-    A model's nodes become entities under this one. While it is not `visible`, neither it nor any
-    mesh under it is drawn or casts a shadow. Colliders and lights carry on.
+    A model's nodes become entities under this one: see docs/models.md#parts.
     """
 
     __slots__ = ()
     mesh: _MeshField = _MeshField("cube")
+    """What to draw: a primitive's name, a `Mesh`, or the path of a model.
+
+    Primitives are centred, and fit a cube of side 1 m. The plane faces +Y, and the capsule is 0.5 m
+    wide. A sphere or a capsule has over 1,200 triangles, against a cube's 12.
+    """
     visible: Flag = Flag(True)
+    """Whether it is drawn. False also hides every mesh under it, and their shadows.
+
+    Colliders and lights are not affected.
+    """
 
     @property
     def clips(self) -> dict[str, float]:
-        """A model's animations: their lengths in seconds, by name."""
+        """The length of each of a model's animation clips, in seconds, by name."""
         found = model_of(self)
         return dict(found.clips.lengths) if found else {}
 

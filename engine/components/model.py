@@ -1,4 +1,4 @@
-"""A model file, as the pattern for the entities of each of its instances."""
+"""Defines `Model`, a loaded model file, from which the entities of each instance are copied."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -21,7 +21,10 @@ _Component = TypeVar("_Component")
 
 @dataclass
 class Part:
-    """Parts may share a component. They then share its copy in each instance."""
+    """Describes one entity of a model. `parent` is an index into the model's parts, or TOP.
+
+    Parts may share a component. They then share its copy in each instance.
+    """
 
     parent: int
     components: "list[Record]"
@@ -29,11 +32,14 @@ class Part:
     pieces: list[int] = field(default_factory=list)  # the children that make up its own mesh
 
     def get(self, kind: type[_Component]) -> _Component | None:
+        """Return the part's component of this class, or None."""
         return next((found for found in self.components if isinstance(found, kind)), None)
 
 
 @dataclass(eq=False, repr=False)
 class Model(Resource):
+    """Holds the parts and the clips of a model file, which all of its instances share."""
+
     path: Path
     parts: list[Part]  # each after its parent
     clips: Clips = field(default_factory=Clips)
@@ -46,6 +52,7 @@ class Model(Resource):
 
     @cached_property
     def components(self) -> "list[Record]":
+        """The components of all the parts, with a shared one listed once."""
         return list({found: None for part in self.parts for found in part.components})
 
 

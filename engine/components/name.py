@@ -1,4 +1,4 @@
-"""What an entity is called."""
+"""Defines `Name` and `Tags`, by which a game finds entities."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,10 +8,11 @@ from engine.components.record import Record
 
 
 class Name(Record):
-    """`app.find` finds the entity by it. Each named node of a model has one."""
+    """A Name lets `App.find` find an entity. Each named node of a model has one."""
 
     __slots__ = ()
     text: Text = Text("")
+    """The name. It does not have to be unique."""
 
 
 class _TagNames(ObjectField[tuple[str, ...], Iterable[str]]):
@@ -22,7 +23,8 @@ class _TagNames(ObjectField[tuple[str, ...], Iterable[str]]):
 
 
 class Tags(Record):
-    """`app.tagged` finds all the entities that have one of these `names`."""
+    """Tags put an entity in groups, which `App.tagged` lists and `App.has_tag` tests."""
 
     __slots__ = ()
     names: _TagNames = _TagNames(())
+    """The tags. They read as a sorted tuple with no repeats."""

@@ -1,4 +1,4 @@
-"""What is solid, what falls and what walks."""
+"""Defines the physics components: colliders, rigid bodies and walking characters."""
 
 from collections.abc import Iterable
 
@@ -23,19 +23,32 @@ Impulse = tuple[Triple, Triple | None]
 
 
 class Collider(Record):
-    """Makes the entity solid, in the shape of its mesh or of the meshes under it.
+    """A Collider makes an entity solid, in the shape of its mesh or of the meshes under it.
 
-    Another `shape` is fitted round them, or has the given `size`, in metres before the entity's
-    scale. A `trigger` stops nothing, and only reports what touches it.
+    Without a `RigidBody` it stays where it is put. See docs/physics.md#solid-things.
     """
 
     __slots__ = ()
     shape: Choice[str] = Choice(SHAPES)
+    """The collision shape.
+
+    With "auto", a primitive is exact, another fixed mesh is its triangles, and a falling one is its
+    convex hull. "box", "sphere" and "capsule" are fitted round the meshes, or have a `size`.
+    """
     size: Size = Size(None, axes=3)
+    """The shape's full size along x, y and z, in metres before the entity's scale.
+
+    With None, it is fitted round the meshes. A "hull" or a "mesh" that is given a size is only a
+    box.
+    """
     offset: Numbers[Iterable[float]] = Numbers((0, 0, 0))
+    """How far the shape is moved, in metres along the entity's own axes, before its scale."""
     trigger: Flag = Flag(False)
+    """Whether things pass through it. A trigger only emits "touch" and "separate" events."""
     friction: Number = Number(0.6)
+    """The coefficient of friction. At 0 it is like ice."""
     bounce: Number = Number(0, high=1)
+    """The coefficient of restitution. Where two colliders meet, the greater one counts."""
 
 
 class _Velocity(LiveVector[Iterable[float]]):
@@ -43,24 +56,37 @@ class _Velocity(LiveVector[Iterable[float]]):
 
 
 class RigidBody(Record):
-    """A dynamic body falls and is pushed. A kinematic one goes where its Transform is put, and
-    pushes the rest aside. The Colliders on it and under it are its shape.
+    """A RigidBody makes an entity fall, collide and be pushed.
 
-    `mass` is in kilograms. `velocity` and `spin` (degrees a second about each axis of the world)
-    can be read and assigned. `damping` is the share of both that is lost in a second, roughly.
+    Its shape is the `Collider` on it and those under it, or with none, its mesh. Entities cannot
+    share one. See docs/physics.md.
     """
 
     __slots__ = ()
     kind: Choice[str] = Choice(BODY_KINDS)
+    """Whether physics moves it ("dynamic"), or the game does ("kinematic").
+
+    A kinematic body goes where its `Transform` is put, and pushes the others aside.
+    """
     mass: OptionalNumber = OptionalNumber(None, exclusive=True)
+    """The mass, in kilograms. With None, each cubic metre weighs 40 kg."""
     velocity: _Velocity = _Velocity((0, 0, 0))
+    """The velocity in the world, in metres a second. It can be read and assigned."""
     spin: _Velocity = _Velocity((0, 0, 0))
+    """The angular velocity about the world's axes, in degrees a second. It can be assigned too."""
     damping: Number = Number(0)
+    """The drag: roughly the fraction of `velocity` and `spin` that is lost in a second."""
     gravity_scale: Number = Number(1, low=-LARGEST)
+    """The factor on `Settings.gravity` for this body. At 0 it floats."""
     upright: Flag = Flag(False)
+    """Whether it is kept from tipping over. It can then turn only about the world's Y axis."""
 
     def push(self, impulse: Iterable[float], at: Iterable[float] | None = None) -> None:
-        """Give it newton-seconds, at its centre of mass or `at` a point in the world."""
+        """Apply an impulse, in newton-seconds along the world's axes.
+
+        It acts at the centre of mass, or `at` a point in the world. Raises ValueError if the body
+        is kinematic.
+        """
         if self.kind != "dynamic":
             raise ValueError("a kinematic RigidBody cannot be pushed: move its Transform")
         push = point(impulse, "an impulse"), None if at is None else point(at, "a push's point")
@@ -77,23 +103,35 @@ def take_impulses(body: RigidBody) -> list[Impulse]:
 
 
 class Character(Record):
-    """An upright capsule that walks. It climbs steps and slopes, and pushes dynamic bodies.
+    """A Character is an upright capsule that walks, climbs steps and pushes dynamic bodies.
 
-    On a camera, its Transform is at its eyes. Otherwise its own mesh stands on the ground, or else
-    its Transform does. A FirstPerson sets `walk`, `crouch` and `jump` from the keys, and otherwise
-    a script does. `velocity` and `grounded` report how it moves.
+    Beside a `FirstPerson` the keys drive it. Otherwise a script sets `walk`, `crouch` and `jump`.
+    On a camera, its `Transform` is at eye height. Otherwise its mesh stands on the ground, or with
+    no mesh, its Transform does. See docs/physics.md#walking.
     """
 
     __slots__ = ()
     height: Number = Number(1.8, exclusive=True)
+    """The capsule's height when standing, in metres."""
     radius: Number = Number(0.3, exclusive=True)
+    """The capsule's radius, in metres."""
     step_height: Number = Number(0.35)
+    """The highest step that it walks up, in metres."""
     slope: Number = Number(50, high=89)
+    """The steepest slope that it climbs, in degrees. It slides down a steeper one."""
     jump_height: Number = Number(1)
+    """How high it jumps, in metres."""
     strength: Number = Number(600)
+    """The force with which it pushes dynamic bodies, in newtons."""
     walk: LiveVector[Iterable[float]] = LiveVector((0, 0, 0))
+    """The velocity that it tries to walk at, in metres a second in the world. y is ignored."""
     crouch: Flag = Flag(False)
+    """Whether it crouches, to 0.6 of its height. It stands up again only where there is room."""
     jump: Flag = Flag(False)
+    """Set this to jump, if it is on the ground. The next physics step sets it back to False."""
     velocity: LiveVector[Iterable[float]] = LiveVector((0, 0, 0))
+    """How it is really moving, in metres a second in the world. Assign its y to launch it."""
     grounded: Flag = Flag(False)
+    """Whether it is standing on something. The engine sets it."""
     mass: Number = Number(70)
+    """The mass with which it presses on a dynamic body under its feet, in kilograms."""

@@ -1,4 +1,4 @@
-"""The base of every component: validated fields, stored in a row of a shared table."""
+"""Defines the base of every component: validated fields, stored in a row of a shared table."""
 
 import functools
 import inspect
@@ -17,7 +17,10 @@ Written = TypeVar("Written")
 
 
 class Field(Generic[Read, Written]):
-    """One attribute of a record. A subclass says what it accepts, and how it is stored."""
+    """A Field is one attribute of a record. A subclass says what it accepts and how it is stored.
+
+    `Read` is the type that it reads as, and `Written` is the type that may be assigned.
+    """
 
     dtype: DTypeLike = np.float64
     rule: str  # completes "... must be"
@@ -35,21 +38,26 @@ class Field(Generic[Read, Written]):
         self.table = table
 
     def encode(self, value: Any) -> object:
-        """What to store for `value`. Raises ValueError or TypeError if it breaks the rule."""
+        """Return what to store for `value`.
+
+        Raises ValueError or TypeError if it breaks the rule.
+        """
         raise NotImplementedError
 
     def decode(self, stored: Any) -> Read:
+        """Return what the field reads as, given its cell of the table as Python numbers."""
         raise NotImplementedError
 
     def exact(self, record: "Record") -> object:
-        """The value in a form that can be assigned back with no loss."""
+        """Return the field's value in a form that can be assigned back with no loss."""
         return self.__get__(record)
 
     def initialise(self, record: "Record", value: Any) -> None:
-        """Set it on a record that is still being made."""
+        """Set the field on a record that is still being constructed."""
         setattr(record, self.name, value)
 
     def refusal(self, value: object) -> ValueError:
+        """Return the error to raise for a value that breaks the rule."""
         return ValueError(f"{self.label} must be {self.rule}, not {reprlib.repr(value)}")
 
     def __get__(self, record: "Record | None", owner: type | None = None) -> Read:
@@ -69,7 +77,11 @@ class Field(Generic[Read, Written]):
 
 @dataclass_transform(eq_default=False)
 class Record:
-    """Built like a dataclass from its `Field`s. A wrong name or value raises at once."""
+    """A Record is built like a dataclass from its `Field`s. A wrong name or value raises at once.
+
+    Write a docstring under each field of a public subclass, with its unit. The API reference has
+    that, with the type, the default and the rule.
+    """
 
     __slots__ = ("_row",)
     _fields: ClassVar[dict[str, Field[Any, Any]]]
@@ -123,7 +135,7 @@ class Record:
         return rebuild, (self._changed(),), getattr(self, "__dict__", None)
 
     def _changed(self) -> dict[str, object]:
-        """The fields that are not at their defaults."""
+        """Return the fields that are not at their defaults."""
         values = ((name, field, field.exact(self)) for name, field in self._fields.items())
         return {name: value for name, field, value in values if value != field.default}
 
@@ -152,13 +164,13 @@ def changed_values(component: Record) -> dict[str, object]:
 
 
 def owners_of(field: str) -> list[str]:
-    """The names of the engine's components that have this field."""
+    """Return the names of the engine's components that have a field of this name."""
     kinds = (it for it in Record.__subclasses__() if it.__module__.startswith(f"{__package__}."))
     return sorted(kind.__name__ for kind in kinds if field in kind._fields)
 
 
 def clones(records: Sequence[Record]) -> list[Record]:
-    """Copies that share the originals' meshes and pictures, made a table at a time."""
+    """Return copies that share the originals' meshes and images. Each table is copied at once."""
     copies: list[Record] = [Record.__new__(type(record)) for record in records]
     rows: dict[Table, list[tuple[int, int]]] = {}
     for record, copy in zip(records, copies, strict=True):

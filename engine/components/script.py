@@ -1,4 +1,4 @@
-"""What one entity does."""
+"""Defines `Script`, which attaches a game's functions to one entity."""
 
 import inspect
 from collections.abc import Callable, Iterable
@@ -11,6 +11,7 @@ Behaviour = Callable[..., Any]
 
 
 def is_async(function: Behaviour) -> bool:
+    """Return whether calling a function, or a callable object, gives a coroutine."""
     return any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
 
 
@@ -32,10 +33,15 @@ class _Behaviours(ObjectField[tuple[Behaviour, ...], Behaviour | Iterable[Behavi
 
 
 class Script(Record):
-    """A function in `run` is called each frame. An async one is started once.
+    """A Script runs functions for its entity.
 
-    Both stop when the entity, or this component, goes.
+    They stop when the entity is destroyed, or when the Script is removed or replaced. Scene files
+    do not save it.
     """
 
     __slots__ = ()
     run: _Behaviours = _Behaviours(())
+    """The functions. A plain one is called in each frame, with `dt` in seconds.
+
+    An async one is started once, as a `Task`.
+    """

@@ -1,4 +1,4 @@
-"""How the whole picture is made."""
+"""Defines `Settings`, the options that apply to the whole picture and the whole world."""
 
 import os
 from collections.abc import Iterable
@@ -38,6 +38,8 @@ class SkyField(
         PathLike | Image.Image | Iterable[Iterable[float] | str] | None,
     ]
 ):
+    """Holds a sky: a gradient of three colours, or a panorama."""
+
     rule = "three colours (overhead, horizon, ground), a panorama's path or Pillow image, or None"
 
     def fetch(self, value: Any) -> tuple[Path | Image.Image | _Colors | None, Resource | None]:
@@ -51,25 +53,73 @@ class SkyField(
 
 
 class Settings(Record):
-    """An App's settings. A change shows in the next frame."""
+    """Settings hold the options for the whole picture and the whole world.
+
+    Use `App.settings`, or give one to a new `App`. A change shows in the next frame. `quality`,
+    `msaa`, `view`, `shadow_cache` and `render_scale` are the player's, and outlast a level.
+    """
 
     __slots__ = ("_chosen",)
     pipeline: Choice[str] = Choice(PIPELINES)
+    """How light becomes pixels. "hdr" adds it up linearly, and tone maps it.
+
+    With "classic", colours and textures go through the lighting formula as they are, with no sky,
+    fog or effects. See docs/materials.md#the-hdr-pipeline.
+    """
     quality: Choice[str] = Choice(QUALITIES)
+    """The quality of shadows and effects.
+
+    "low" has shadow maps of at most 1024 and one filter tap, and no soft shadows, light in fog,
+    bloom, ambient occlusion or anisotropic filtering.
+    """
     msaa: Choice[int] = Choice(SAMPLE_COUNTS)
+    """The samples in each pixel, for multisample anti-aliasing. 0 switches it off."""
     view: Choice[str] = Choice(VIEWS)
+    """What the picture shows: the lit scene, or a debug view. F4 steps through them.
+
+    "shadow" is the least visibility among the shadowed lights that reach a point. "light-count" is
+    how many lights a pixel visits, from blue for 1 to red for 64.
+    """
     background: Color = Color((0.04, 0.05, 0.08))
+    """The sRGB colour that shows where there is no mesh and no sky."""
     ambient: Color = Color((0.2, 0.2, 0.22))
+    """The sRGB colour of the light that reaches every surface from all directions."""
     sky: SkyField = SkyField(None)
+    """The sky, which is the background, lights every surface and is reflected.
+
+    A panorama is an equirectangular image of 8 bits a channel. The sky casts no shadow.
+    """
     sky_intensity: Number = Number(1)
+    """The factor on the sky's brightness."""
     exposure: Number = Number(1, exclusive=True)
+    """The factor on lights, `ambient`, the sky and emission.
+
+    It does not affect unlit colours or `background`.
+    """
     bloom: Number = Number(0.15)
+    """The strength of the glow round what is brighter than 1. It needs high quality."""
     ambient_occlusion: Flag = Flag(True)
+    """Whether ambient light and the sky's light are dimmed in creases. It needs high quality."""
     fog_density: Number = Number(0)
+    """The fog's density, per metre: `exp(-density * distance)` of a surface's colour remains.
+
+    See docs/lights.md#fog.
+    """
     fog_color: Color = Color((0.04, 0.05, 0.08))
+    """The sRGB colour that distant surfaces fade to."""
     shadow_cache: Flag = Flag(True)
+    """Whether a shadow map is kept until something in it changes.
+
+    False redraws all in each frame.
+    """
     gravity: Numbers[Iterable[float]] = Numbers((0, -9.81, 0))
+    """The acceleration of gravity, in metres a second squared."""
     render_scale: OptionalNumber = OptionalNumber(None, low=0.1, high=1)
+    """The fraction of the window's width and height at which the scene is drawn.
+
+    Under 1 there is no MSAA. With None it is drawn at full size, or smaller by itself on a weak GPU
+    (docs/performance.md#on-a-weak-gpu) or in software (docs/playing.md#with-no-gpu).
+    """
 
     def __setattr__(self, name: str, value: Any) -> None:
         if not (name.startswith("_") or name in self._fields or hasattr(self, "__dict__")):

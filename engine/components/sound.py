@@ -1,4 +1,4 @@
-"""What an entity sounds like."""
+"""Defines `Sound`, which plays a sound file from an entity."""
 
 from engine.components.fields import FileField, Flag, Number
 from engine.components.record import Record
@@ -10,19 +10,25 @@ class _Playing(Flag):
 
 
 class Sound(Record):
-    """Plays a sound file from the entity's position, or unpanned if it has no Transform.
+    """A Sound plays a file from its entity's position, or unpanned if that has no `Transform`.
 
-    It is at its full `volume` within `radius` metres, and half as loud at twice that. `playing`
-    turns False at its end; assigning True starts it from the beginning.
+    Every field may change while it plays. For a sound that needs no entity of its own, use
+    `App.play`. See docs/sound.md.
     """
 
     __slots__ = ()
     file: FileField = FileField(None, "a sound", read_audio)
+    """The WAV, Ogg, FLAC or MP3 file to play."""
     volume: Number = Number(1)
+    """The factor on the file's amplitude."""
     pitch: Number = Number(1, low=0.1, high=10)
+    """The factor on its speed. At 2 it is an octave higher, and half as long."""
     loop: Flag = Flag(False)
+    """Whether it starts again when it ends."""
     radius: Number = Number(2, exclusive=True)
+    """The distance within which it is at full volume, in metres. At twice that it is at half."""
     playing: _Playing = _Playing(True)
+    """Whether it is playing. It turns False at the end, and assigning True starts it again."""
 
 
 def audio_of(sound: Sound) -> Audio | None:

@@ -1,4 +1,4 @@
-"""Where an entity is."""
+"""Defines `Transform`, and converts one entity's pose between its parent's space and the world."""
 
 import math
 import operator
@@ -108,20 +108,31 @@ class _Parent(Field[int | None, int | None]):
 
 
 class Transform(Record):
-    """Position, rotation and scale, relative to `parent` if there is one.
-
-    Deleting a parent deletes its children.
-    """
+    """A Transform holds an entity's position, rotation and scale, relative to its parent."""
 
     __slots__ = ()
     position: _Position = _Position((0, 0, 0))
+    """The position, in metres, in the parent's space or else in the world.
+
+    `t.position = v`, `t.position += v` and `t.position.x += 1` all take effect.
+    """
     rotation: _Rotation = _Rotation((1, 0, 0, 0))
+    """The rotation, relative to the parent. `turned` makes one from an angle.
+
+    It is normalised when assigned. It reads as a copy, so assign it whole.
+    """
     scale: _Scale = _Scale((1, 1, 1))
+    """The factor on the size along each of the entity's own axes. One number sets all three."""
     parent: _Parent = _Parent(None)
+    """The entity that this one moves with. Destroying the parent destroys its children.
+
+    Assigning it keeps the other fields, so the entity may move in the world. A cycle raises
+    ValueError.
+    """
 
     @property
     def world_position(self) -> Vector:
-        """Where the entity is now, parents included."""
+        """The position in the world, in metres, as it is now. It can be assigned, also in part."""
 
         def write_part(index: Any, value: Any) -> None:
             parts = list(world_pose(self)[1])
@@ -145,7 +156,7 @@ class Transform(Record):
         return Vector(-glm_helpers.orientation(world_pose(self)[0])[2])
 
     def look_at(self, target: Iterable[float]) -> None:
-        """Turn -Z towards a point in the world, keeping +Y as upright as it can be."""
+        """Rotate -Z towards a point in the world, keeping +Y as upright as it can be."""
         back = world_pose(self)[1] - glm.dvec3(*point(target, "look_at's target"))
         if not any(back):
             raise ValueError(f"look_at needs a point other than the entity's own, {target!r}")
@@ -153,7 +164,11 @@ class Transform(Record):
 
 
 def turned(degrees: float, axis: Iterable[float] = (0, 1, 0)) -> glm.quat:
-    """A rotation: anticlockwise, seen from the tip of the axis. Multiply two to combine them."""
+    """Return a rotation by `degrees` about an axis, as a quaternion.
+
+    It is counter-clockwise, seen from the tip of the axis. Multiply two to combine them: in `a *
+    b`, `b` is applied first.
+    """
     try:
         angle, direction = math.radians(number(degrees)), glm.dvec3(*numbers(axis, 3))
         direction *= 1 / math.hypot(*direction)
@@ -165,7 +180,7 @@ def turned(degrees: float, axis: Iterable[float] = (0, 1, 0)) -> glm.quat:
 
 
 def transform_of(entity: int) -> Transform | None:
-    """An entity's Transform, or its instance of a subclass."""
+    """Return an entity's Transform, which may be of a subclass, or None."""
     if not esper.entity_exists(entity):
         return None
     components: tuple[object, ...] = esper.components_for_entity(entity)
@@ -202,13 +217,13 @@ def local_fields(parent: Pose, pose: Pose) -> dict[str, list[float]]:
 
 
 def rotation_towards(transform: Transform, basis: glm.dmat3x3) -> list[float]:
-    """The rotation that gives `transform` this orientation in the world."""
+    """Return the local rotation that gives `transform` this orientation in the world."""
     linear, _ = _parent_pose(transform)
     return list(glm.quat_cast(glm_helpers.orientation(glm_helpers.undone(linear) * basis)))
 
 
 def position_towards(transform: Transform, place: glm.dvec3) -> list[float]:
-    """The position that puts `transform` at this point in the world."""
+    """Return the local position that puts `transform` at this point in the world."""
     linear, position = _parent_pose(transform)
     return list(glm_helpers.undone(linear) * (place - position))
 
@@ -222,7 +237,7 @@ def _parent_pose(transform: Transform) -> Pose:
 
 
 def lineage(transform: Transform | None) -> dict[Transform, None]:
-    """A Transform and its ancestors, nearest first."""
+    """Return a Transform and its ancestors, nearest first, as the keys of a dict."""
     line: dict[Transform, None] = {}
     while transform is not None and transform not in line:
         line[transform] = None

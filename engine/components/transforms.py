@@ -1,4 +1,4 @@
-"""Moving many entities at once."""
+"""Defines `Transforms`, which reads and writes many entities' Transforms as numpy arrays."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -13,7 +13,7 @@ from engine.maths.arrays import Floats, covering
 
 
 class _WriteThroughArray(np.ndarray[Any, np.dtype[np.float64]]):
-    """An array that passes `array[key] = value` on to where it was read from."""
+    """Is a copy of a column that passes `array[key] = value` on to the table."""
 
     write: Callable[[Any, Any], None] | None = None
 
@@ -38,8 +38,9 @@ class _WriteThroughArray(np.ndarray[Any, np.dtype[np.float64]]):
 
 
 class Transforms:
-    """The Transforms that some entities have now, as arrays with one row an entity.
+    """Transforms moves many entities at once, through numpy arrays with a row for each.
 
+    It is no component. It refers to the `Transform` that each entity has when it is made.
     `group.positions = array`, `group.positions += step` and `group.positions[:, 1] = 0` all take
     effect, with no Python for each entity.
     """
@@ -61,6 +62,7 @@ class Transforms:
 
     @property
     def positions(self) -> Floats:
+        """Each entity's `Transform.position`, in metres, as an (n, 3) array."""
         return self._read("position")
 
     @positions.setter
@@ -69,6 +71,7 @@ class Transforms:
 
     @property
     def rotations(self) -> Floats:
+        """Each entity's `Transform.rotation`, as an (n, 4) array of (w, x, y, z)."""
         return self._read("rotation")
 
     @rotations.setter
@@ -77,6 +80,7 @@ class Transforms:
 
     @property
     def scales(self) -> Floats:
+        """Each entity's `Transform.scale`, as an (n, 3) array."""
         return self._read("scale")
 
     @scales.setter

@@ -1,4 +1,4 @@
-"""What positions, directions and velocities read as."""
+"""Defines `Vector`, which positions, directions and velocities read as."""
 
 import math
 import operator
@@ -24,17 +24,22 @@ def _arithmetic(
 
 
 class Vector(list[float]):
-    """Three 64-bit numbers as they were when read, with arithmetic.
+    """A Vector is three 64-bit numbers. Positions, directions and velocities read as one.
 
-    Assigning to a part (`t.position.x = 1`) also sets that part of the field that it came from.
-    It is a list because PyGLM and numpy both take one wherever they take a vector.
+    Make one from x, y and z, or from one thing that holds them. `+`, `-`, `*` and `/` work part by
+    part, with a number or any three numbers.
+
+    A Vector that is read from a field keeps the values that it had then. But assigning to a part,
+    as in `t.position.x = 1`, also sets that part of the field.
+
+    It is a list, so PyGLM and numpy take one, though PyGLM's type stubs want `glm.vec3(*vector)`.
     """
 
     __slots__ = ("_write_part",)
     _write_part: Callable[[Any, Any], None] | None
 
     def __init__(self, *parts: float | Iterable[float]) -> None:
-        """From x, y and z, or from one thing that holds them."""
+        """Make a Vector from x, y and z, or from one thing that holds them."""
         given: Any = parts[0] if len(parts) == 1 else parts
         try:
             x, y, z = (float(+part) for part in given)  # text has no unary plus
@@ -45,15 +50,16 @@ class Vector(list[float]):
 
     @property
     def length(self) -> float:
+        """The Euclidean length. `(a - b).length` is the distance between two points."""
         return math.hypot(*self)
 
     def normalized(self) -> "Vector":
-        """Of length 1, unless it has none."""
+        """Return a Vector of length 1 in the same direction. A zero Vector stays zero."""
         length = self.length or 1
         return Vector(part / length for part in self)
 
     def copy(self) -> "Vector":
-        """Tied to no field."""
+        """Return a copy whose parts can be assigned without changing any field."""
         return Vector(self)
 
     def _refuse(self, *_: object, **__: object) -> NoReturn:
@@ -62,8 +68,11 @@ class Vector(list[float]):
     append = extend = insert = remove = pop = clear = sort = reverse = __delitem__ = _refuse
 
     x: float = _part(0)
+    """The first part. In the world, +X is to the right of a camera that has not been rotated."""
     y: float = _part(1)
+    """The second part. In the world, +Y is up."""
     z: float = _part(2)
+    """The third part. In the world, +Z is behind a camera that has not been rotated."""
 
     __add__ = __radd__ = __iadd__ = _arithmetic(operator.add)  # type: ignore[assignment]
     __mul__ = __rmul__ = __imul__ = _arithmetic(operator.mul)  # type: ignore[assignment]

@@ -1,4 +1,4 @@
-"""What can go wrong outside a program's own code, and how it is worded."""
+"""Defines the engine's errors and warnings, and helpers that word their messages."""
 
 import difflib
 import inspect
@@ -8,15 +8,19 @@ from collections.abc import Callable, Iterable, Sequence
 
 
 class GloamError(Exception):
-    """A fault in a file or on the machine. The message names the cause and the remedy."""
+    """The engine raises this for a problem in a file, in the world or on the machine.
+
+    The message names the cause and the remedy. A wrong argument or field raises Python's own
+    TypeError or ValueError instead.
+    """
 
 
 class MissingFileError(GloamError, FileNotFoundError):
-    """A named file is not there."""
+    """A file that was named does not exist."""
 
 
 class BadFileError(GloamError, ValueError):
-    """A file is there, but cannot be read or written."""
+    """A file exists, but cannot be read or written."""
 
 
 class WorldError(GloamError, ValueError):
@@ -24,7 +28,7 @@ class WorldError(GloamError, ValueError):
 
 
 class LimitError(GloamError, ValueError):
-    """More is asked for than engine/core/limits.py allows."""
+    """A file or a world needs more than engine/core/limits.py allows."""
 
 
 class NoDisplayError(GloamError):
@@ -36,11 +40,11 @@ class GraphicsError(GloamError):
 
 
 class GloamWarning(UserWarning):
-    """The engine carries on, but not quite as asked."""
+    """The engine gives this warning when it carries on, but not quite as it was asked."""
 
 
 class WarnOnce:
-    """Warns once about each topic, however many frames it lasts."""
+    """Gives one warning for each topic, however many frames the problem lasts."""
 
     def __init__(self) -> None:
         self._given: set[str] = set()
@@ -52,12 +56,15 @@ class WarnOnce:
 
 
 def say(message: str) -> None:
-    """Tell the player something on the terminal."""
+    """Print a message for the player on standard error."""
     print(f"gloam: {message}", file=sys.stderr, flush=True)
 
 
 def check_call(function: Callable[..., object], arguments: Sequence[str], what: str) -> None:
-    """Where a function is handed over, since its own line is in no traceback of a later call."""
+    """Raise TypeError if `function` cannot be called with these arguments. `what` names it.
+
+    Call this when a handler is registered. The traceback of a later call would not show its line.
+    """
     try:
         signature = inspect.signature(function, follow_wrapped=False)
         signature.bind(*arguments)
@@ -69,14 +76,14 @@ def check_call(function: Callable[..., object], arguments: Sequence[str], what: 
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:
-    """The known word that `word` is most likely a misspelling of."""
+    """Return the known word that `word` is most likely a misspelling of, or None."""
     by_folded = {name.casefold(): name for name in known}
     matches = difflib.get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.7)
     return by_folded[matches[0]] if matches else None
 
 
 def unknown(what: str, word: str, known: Iterable[str]) -> str:
-    """A message for a name that is not among the known ones."""
+    """Return an error message for an unknown name, with a guess or else the known names."""
     names = list(known)
     guesses = [name for name in names if name.casefold() == word.casefold()]
     # "angle" is spelt more like "range" than "outer_angle", but does not mean it.

@@ -1,4 +1,4 @@
-"""The keyboard, the mouse and gamepads, as a game sees them through `app.input`."""
+"""Defines `Input`, which is how a game sees the keyboard, the mouse and gamepads."""
 
 from collections.abc import Callable
 
@@ -6,14 +6,14 @@ from engine.core.input_state import InputState
 
 
 class Input:
-    """The state of the keyboard, the mouse and gamepads.
+    """`app.input` holds the state of the keyboard, the mouse and gamepads.
 
-    A method that takes a name accepts a key, such as "w", or an action, such as "forward". A key
-    is named by its position on a US keyboard, and `label` gives what the player's layout has there.
+    A `name` is a key, such as "w", "mouse_left" or "pad_a", or an action, such as "forward", which
+    stands for some keys. A key is named by its position on a US keyboard. An unknown name raises
+    ValueError. See docs/input.md.
 
-    `keys_pressed`, `text` (as typed), `mouse_motion` (pixels right and up) and `wheel` (notches up)
-    cover the current frame, or inside `fixed_update`, the time since the last fixed step.
-    `mouse_position` is in points from the window's bottom left.
+    "In this frame" means since the last frame, or inside `fixed_update`, since the last fixed step.
+    The methods from `press` on report input as a window would, for tests.
     """
 
     def __init__(self, state: InputState) -> None:
@@ -21,57 +21,69 @@ class Input:
 
     @property
     def keys_pressed(self) -> tuple[str, ...]:
-        """The keys that went down, in their order."""
+        """The keys that went down in this frame, in order."""
         return self._state.keys_pressed
 
     @property
     def text(self) -> str:
-        """The characters that were typed. The system's IME is on only while a game reads this."""
+        """The characters typed in this frame.
+
+        The system's IME is on only while a game reads this.
+        """
         return self._state.text
 
     @property
     def mouse_motion(self) -> tuple[float, float]:
-        """How far the mouse moved, in pixels right and up."""
+        """How far the mouse moved in this frame, in pixels right and up."""
         return self._state.mouse_motion
 
     @property
     def mouse_position(self) -> tuple[float, float]:
-        """Where the mouse is, in points from the window's bottom left."""
+        """Where the mouse pointer is, in points from the window's bottom left."""
         return self._state.mouse_position
 
     @property
     def wheel(self) -> float:
-        """How far the wheel turned, in notches up."""
+        """How far the mouse wheel turned in this frame, in notches up."""
         return self._state.wheel
 
     def held(self, name: str) -> bool:
-        """Whether it is down, or was tapped since the last frame."""
+        """Return whether a key or an action is down, or was tapped in this frame."""
         return self._state.held(name)
 
     def pressed(self, name: str) -> bool:
-        """Whether it went down since the last frame."""
+        """Return whether a key, or any key of an action, went down in this frame."""
         return self._state.pressed(name)
 
     def released(self, name: str) -> bool:
-        """Whether it came up since the last frame. An action does with the last of its keys."""
+        """Return whether a key, or the last held key of an action, came up in this frame."""
         return self._state.released(name)
 
     def amount(self, name: str) -> float:
-        """How far a stick or a trigger is pushed, from 0 to 1. A key that is held gives 1."""
+        """Return how far a stick or a trigger is pushed, from 0 to 1. A held key gives 1."""
         return self._state.amount(name)
 
     def on_press(self, name: str, handler: Callable[[], object], label: str | None = None) -> None:
-        """Call `handler()` at each press. With a label, the key is listed on screen."""
+        """Call `handler()` at each press of a key or an action, until the level ends.
+
+        The handler may be async. With a `label`, the key is in the list that F1 shows.
+        """
         self._state.on_press(name, handler, label)
 
     def on_release(self, name: str, handler: Callable[[], object]) -> None:
+        """Call `handler()` at each release of a key or an action, until the level ends."""
         self._state.on_release(name, handler)
 
     def bind(self, action: str, *keys: str) -> None:
-        """Give an action, old or new, these keys in place of those that it had."""
+        """Set the keys of an action, in place of those that it had. A new name makes a new action.
+
+        With no keys, the action is switched off. docs/playing.md#keys lists the engine's own
+        actions.
+        """
         self._state.bind(action, *keys)
 
     def keys(self, name: str) -> tuple[str, ...]:
+        """Return the keys that an action is bound to. For a key, return just that key."""
         return self._state.keys(name)
 
     def label(self, name: str) -> str:
@@ -82,30 +94,40 @@ class Input:
         return self._state.label(name)
 
     def press(self, key: str) -> None:
+        """Report that a key went down. It stays down until it is released."""
         self._state.press(key)
 
     def release(self, key: str) -> None:
+        """Report that a key came up."""
         self._state.release(key)
 
     def release_all(self) -> None:
+        """Report that every key came up and every stick is centred, as on a loss of focus."""
         self._state.release_all()
 
     def tilt(self, key: str, amount: float) -> None:
-        """Push a stick or a trigger this far. Past half way, it counts as pressed."""
+        """Report a stick's or a trigger's travel, from 0 to 1. From 0.5 it counts as pressed."""
         self._state.tilt(key, amount)
 
     def type_text(self, text: str) -> None:
+        """Report typed characters, which the next frame has in `App.input.text`.
+
+        No key is pressed.
+        """
         self._state.type_text(text)
 
     def label_key(self, key: str, character: str) -> None:
-        """Say which character the player's layout has on a letter or punctuation key."""
+        """Report which character the player's layout has on a letter or punctuation key."""
         self._state.label_key(key, character)
 
     def move_mouse(self, right: float, up: float) -> None:
+        """Report mouse motion, in pixels right and up. It does not move the pointer."""
         self._state.move_mouse(right, up)
 
     def point_mouse(self, x: float, y: float) -> None:
+        """Report where the mouse pointer is, in points from the window's bottom left."""
         self._state.point_mouse(x, y)
 
     def scroll(self, notches: float) -> None:
+        """Report a turn of the mouse wheel, in notches up."""
         self._state.scroll(notches)

@@ -1,19 +1,26 @@
-"""What is drawn over the scene: the keys, a caption and the debug displays."""
+"""Defines `Overlay`, the switches of the debug displays that are drawn over the HUD."""
 
 from dataclasses import dataclass
 
 
 @dataclass(slots=True)
 class Overlay:
-    """Which parts are shown. Each switch has a key."""
+    """`app.overlay` switches the debug displays on and off. Each field may be assigned."""
 
     keys: bool = False
+    """Whether the list of keys is shown. F1 switches it. In a window it starts as True."""
     stats: bool = False
+    """Whether the statistics of `App.stats` are shown. F3 switches it."""
     shadow_maps: bool = False
+    """Whether the shadow maps are shown. F5 switches it."""
     lights: bool = False
+    """Whether each light's cone, range and shadow frusta are drawn. F6 switches it."""
     sandbox: bool = False
+    """Whether the editor is open. F2 switches it. See docs/sandbox.md."""
     caption: str = ""
-    fault: str = ""  # what is wrong with the last save
+    """Text that is shown at the top of the window, in the middle."""
+    fault: str = ""
+    """The error that is shown after a broken hot reload or an error in play, or ""."""
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in ("caption", "fault") and not isinstance(value, str):

@@ -1,4 +1,4 @@
-"""Meshes made from arrays."""
+"""Defines `Mesh`, which holds validated vertex arrays, and works out its normals and bounds."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,13 +11,18 @@ _CORNERS = {"triangles": 3, "lines": 2, "points": 1}
 
 
 class Mesh(Resource):
-    """Triangles, counter-clockwise seen from outside. To change a mesh, assign a new one.
+    """A Mesh is geometry made from arrays. Give it to `App.spawn` or to a `MeshRef`.
 
-    `positions` is (n, 3). `indices` is (m, 3) or flat; without it, every three positions are a
-    triangle. Without `normals`, shading is smooth across shared vertices and flat elsewhere.
-    `uvs` and `second_uvs` are (n, 2), with (0, 0) at a picture's top left. `tangents` is (n, 4), as
-    in glTF. `colors` is (n, 3) or (n, 4). With `mode` "lines" or "points", an element has two
-    corners or one.
+    `positions` is (n, 3), in metres. `indices` is (m, 3) or flat; without it, every three positions
+    are a triangle. Triangles are counter-clockwise, seen from outside. With a `mode` of "lines" or
+    "points", an element has two corners or one.
+
+    `normals` is (n, 3); without it, shading is smooth across shared vertices and flat elsewhere.
+    `uvs` and `second_uvs` are (n, 2), with (0, 0) at an image's top left. `tangents` is (n, 4), as
+    in glTF. `colors` is (n, 3) or (n, 4), from 0 to 1.
+
+    Each array can be read as the attribute of that name, but not changed. To change a shape, assign
+    a new Mesh to `MeshRef.mesh`.
     """
 
     def __init__(
@@ -61,14 +66,14 @@ class Mesh(Resource):
 
 
 def bounding_box(mesh: Mesh) -> Floats:
-    """Centre and half-size, as six numbers."""
+    """Return the centre and the half-size of a mesh's bounding box, as six numbers."""
     axes = np.ascontiguousarray(mesh.positions.T, np.float64)
     low, high = axes.min(axis=1), axes.max(axis=1)
     return np.asarray(np.concatenate([low + high, high - low]) / 2)
 
 
 def bulges(mesh: Mesh) -> Floats:
-    """For each vertex, how far its flat triangles lie under the curve that the normals describe.
+    """Return, for each vertex, how far its triangles lie under the curve that the normals describe.
 
     Shadows are looked up from that curve. Facets would otherwise shade each other in steps where
     the light grazes them.
@@ -88,17 +93,18 @@ def bulges(mesh: Mesh) -> Floats:
 
 
 def has_length(vectors: Floats) -> Mask:
+    """Return which rows of an (n, 3) array are not zero."""
     return np.asarray((vectors[:, 0] != 0) | (vectors[:, 1] != 0) | (vectors[:, 2] != 0))
 
 
 def face_normals(positions: Floats, triangles: Ints) -> Floats:
-    """Each is as long as twice its triangle's area."""
+    """Return each triangle's normal. Its length is twice the triangle's area."""
     a, b, c = positions.take(triangles.T, axis=0).astype(np.float64)
     return np.cross(b - a, c - a)
 
 
 def smooth_normals(positions: Floats, elements: Ints) -> Floats:
-    """Larger faces count for more. Lines and points face up."""
+    """Return unit vertex normals, weighted by the faces' areas. Lines and points face +Y."""
     sums = np.zeros(positions.shape)
     if elements.shape[1] == 3:
         for axis, part in enumerate(face_normals(positions, elements).T):

@@ -1,4 +1,4 @@
-"""An image together with its sampler settings and UV transform."""
+"""Defines `TextureMap`, an image together with its sampler settings and UV transform."""
 
 import math
 import os
@@ -24,7 +24,7 @@ change_listeners: list[Callable[[int], None]] = []
 
 
 class Sampling(NamedTuple):
-    """How a texture wraps and is filtered."""
+    """Says how a texture wraps and is filtered."""
 
     wrap: tuple[str, str] = ("repeat", "repeat")
     magnify: str = "linear"
@@ -33,7 +33,7 @@ class Sampling(NamedTuple):
 
 
 class UvTransform(NamedTuple):
-    """A UV transform, as in KHR_texture_transform but with `rotation` in degrees."""
+    """Transforms UVs as KHR_texture_transform does, but with `rotation` in degrees."""
 
     uv_set: int = 0
     offset: tuple[float, float] = (0, 0)
@@ -54,7 +54,7 @@ _Options = tuple[Sampling, UvTransform]
 
 
 class TextureBinding(NamedTuple):
-    """All that drawing needs to know of a map. Equal bindings can share a draw call."""
+    """Holds all that drawing needs to know of a map. Equal bindings can share a draw call."""
 
     picture: ImageData
     sampling: Sampling = Sampling()
@@ -81,7 +81,7 @@ class TextureBinding(NamedTuple):
 
 
 class MapState:
-    """The engine's side of a TextureMap: where its image came from, and how it is drawn."""
+    """Holds the engine's side of a TextureMap: where its image came from, and how it is drawn."""
 
     def __init__(
         self, serial: int, image: PathLike | Paintable | ImageData, options: _Options
@@ -102,7 +102,7 @@ class MapState:
         self._rebind(TextureBinding(self.binding.picture, *options))
 
     def refresh(self) -> None:
-        """Take in what has been painted on the image since it was last read."""
+        """Read the image again, in case it has been painted on."""
         if self.source:
             self.source.refresh()
             self._rebind(self.binding._replace(picture=self.source.picture))
@@ -129,7 +129,7 @@ class MapState:
 
 
 class _Option:
-    """A TextureMap's option, which is checked when it is assigned."""
+    """Stands for one option of a TextureMap, and checks it when it is assigned."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
@@ -142,23 +142,31 @@ class _Option:
 
 
 class TextureMap(Resource):
-    """An image with options for how it is placed and sampled. It serves as any map of a Material.
+    """A TextureMap is an image with options for its placement and sampling.
 
-    UVs from `uv_set` (0 or 1) are scaled, turned by `rotation` degrees and then offset. `wrap` is
-    one of "repeat", "clamp" and "mirror", or one for u and one for v. `magnify`, `minify` and
-    `mipmaps` are "linear" or "nearest"; `mipmaps` may be None.
-
-    Assigning `image` or an option shows in the next frame, in every Material that has this map.
+    It serves as any map of a `Material`. Assigning its `image` or an option shows in the next
+    frame, in every Material that has it. UVs are scaled, then rotated, then offset.
     """
 
     uv_set = _Option()
+    """Which UVs it uses: 0 for a mesh's `uvs`, or 1 for its `second_uvs`."""
     offset = _Option()
+    """The (u, v) that is added to the UVs. 1 is the image's width or height."""
     rotation = _Option()
+    """The angle by which the UVs are rotated, in degrees."""
     scale = _Option()
+    """The (u, v) that multiplies the UVs. At (4, 4) the image repeats four times each way."""
     wrap = _Option()
+    """What lies outside 0 to 1: "repeat", "clamp" or "mirror", or a pair, for u and for v.
+
+    It always reads as a pair.
+    """
     magnify = _Option()
+    """The filter where a texel is larger than a pixel: "linear", or "nearest" for pixel art."""
     minify = _Option()
+    """The filter where a texel is smaller than a pixel: "linear" or "nearest"."""
     mipmaps = _Option()
+    """The filter between mipmap levels: "linear", "nearest", or None for no mipmaps."""
 
     def __init__(
         self,
@@ -191,7 +199,11 @@ class TextureMap(Resource):
 
     @property
     def image(self) -> Path | Paintable:
-        """The path, Pillow image or array that it shows. After painting on it, assign it again."""
+        """The path, Pillow image or numpy array that it shows. After painting, assign it again.
+
+        An array is (height, width, 1 to 4 channels), top row first, of integers to 255 or floats to
+        1.
+        """
         state = self._state
         if state.path:
             return state.path

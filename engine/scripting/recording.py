@@ -1,4 +1,4 @@
-"""Input and frame times, kept so that a game can be played again to the same state."""
+"""Records input and frame times, so that a game can be replayed to the same state."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -18,16 +18,20 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Recording:
-    """What `app.record()` returns. It grows with each frame, and `app.replay` plays it."""
+    """A Recording holds the input and the `dt` of each frame since `App.record` returned it.
+
+    `len(recording)` is its number of frames, and `App.replay` plays it.
+    """
 
     def __init__(self) -> None:
         self._frames: list[tuple[float, list[Report]]] = []
 
     def __len__(self) -> int:
-        """In frames."""
+        """Return the number of frames."""
         return len(self._frames)
 
     def save(self, file: paths.PathLike) -> None:
+        """Write the frames so far to a JSON file, which `App.replay` takes."""
         rows = ",\n".join(msgspec.json.encode(frame).decode() for frame in self._frames)
         replace_file(paths.from_caller(file), f'{{"recording": 1, "frames": [\n{rows}\n]}}\n')
 
@@ -38,6 +42,7 @@ def frames_of(recording: Recording) -> list[tuple[float, list[Report]]]:
 
 
 def read_recording(path: Path) -> Recording:
+    """Read a saved recording. Raises BadFileError if any frame of it is invalid."""
     paths.require_file(path, "recording")
     recording = Recording()
     try:
@@ -53,6 +58,7 @@ def read_recording(path: Path) -> Recording:
 
 
 def deliver(reports: list[Report], controls: InputState) -> None:
+    """Report one recorded frame's input, as the window did."""
     for report in reports:
         if not report or report[0] not in (*REPORTS, HELD):
             raise ValueError(f"{list(report)} must start with one of {', '.join(REPORTS)}, {HELD}")

@@ -1,4 +1,4 @@
-"""Coroutines that wait for game time, for events or for each other."""
+"""Runs coroutines that wait for game time, for events or for each other."""
 
 import contextlib
 import functools
@@ -19,9 +19,9 @@ _AWAITABLE = (
 
 @dataclass(frozen=True)
 class Pause:
-    """A point at which a task is suspended.
+    """A Pause is a point at which a task is suspended.
 
-    Awaiting it calls `arrange(wake)`, which returns a function that calls the wait off. The await
+    Awaiting it calls `arrange(wake)`, which returns a function that cancels the wait. The await
     gives the value that `wake` is called with.
     """
 
@@ -32,16 +32,25 @@ class Pause:
 
 
 class Task:
-    """A running coroutine or tween."""
+    """A Task is a running coroutine or tween. `App.start` and `App.tween` return one.
+
+    Await it to wait until it ends and get its result, which is None if it was cancelled. An error
+    in it is raised in whatever awaits it, or if nothing does, in the frame.
+    """
 
     def __init__(self, state: "_TaskState") -> None:
         self._state = state
 
     @property
     def done(self) -> bool:
+        """Whether it has finished, failed or been cancelled."""
         return self._state.done
 
     def cancel(self) -> None:
+        """Stop it where it is waiting, and run its `finally` blocks. It is safe to repeat.
+
+        Tweens and tasks that it started go on running.
+        """
         self._state.cancel()
 
     def __await__(self) -> Generator[Pause, Any, Any]:
@@ -92,6 +101,7 @@ class _TaskState:
         return functools.partial(self.waiters.pop, wake, None)
 
     def resume(self, value: object = None) -> None:
+        """Run the coroutine to its next wait. `value` is what its last await gives."""
         self._cancel_wait = None
         is_orphan = self.entity is not None and not esper.entity_exists(self.entity)
         if is_orphan or (self._is_wanted and not self._is_wanted()):
@@ -134,6 +144,8 @@ class _TaskState:
 
 
 class _RunningTasks:
+    """Holds the tasks that have not ended, and indexes them by their entities."""
+
     def __init__(self) -> None:
         self.tasks: dict[_TaskState, None] = {}
         self.by_entity: dict[int, dict[_TaskState, None]] = {}
@@ -169,9 +181,9 @@ class Tasks:
         entity: int | None = None,
         is_wanted: Callable[[], bool] | None = None,
     ) -> Task:
-        """Run a coroutine up to its first wait.
+        """Run a coroutine up to its first wait, and return its Task.
 
-        It is cancelled, and not resumed, once the entity is gone or `is_wanted` gives False.
+        It is cancelled, and not resumed, once the entity is gone or `is_wanted` returns False.
         """
         if not inspect.iscoroutine(coroutine):
             raise TypeError(
@@ -183,7 +195,7 @@ class Tasks:
         return Task(task)
 
     def call(self, handler: Callable[..., object], *values: object) -> None:
-        """A handler may be async."""
+        """Call a handler. If it is async, start it as a task."""
         result = handler(*values)
         if inspect.iscoroutine(result):
             self.start(result)
@@ -191,18 +203,21 @@ class Tasks:
             raise TypeError(f"{result.__name__} has a `yield`: write `async def`, and `await`")
 
     def sleep(self, seconds: float) -> Pause:
-        """Wait for this much game time. The shortest waits last until the next frame."""
+        """Return a wait of this much game time. The shortest waits last until the next frame."""
         if seconds < SHORTEST:
             return Pause(lambda wake: self.timers.call_next_frame(functools.partial(wake, None)))
         return self.sleep_until(self.timers.start_of(seconds) + seconds)
 
     def sleep_until(self, time: float) -> Pause:
+        """Return a wait that ends at this game time, in seconds."""
         return Pause(lambda wake: self.timers.call_at(time, functools.partial(wake, None)))
 
     def entities(self) -> list[int]:
+        """Return the entities that have running tasks."""
         return list(self._running.by_entity)
 
     def end_with(self, entities: Iterable[int]) -> None:
+        """Cancel the tasks of these entities."""
         for entity in entities:
             for task in list(self._running.by_entity.get(entity, ())):
                 task.cancel()
@@ -211,6 +226,7 @@ class Tasks:
         self.timers.begin_frame(dt)
 
     def wake_due(self) -> None:
+        """Resume the tasks whose waits are over."""
         # The scene does not report the end of an entity that it never saw. Sweeping for those only
         # after many starts keeps the cost constant for each task.
         if self._starts_since_sweep > len(self._running.by_entity) // 4:
@@ -219,6 +235,7 @@ class Tasks:
         self.timers.call_due()
 
     def close(self) -> None:
+        """Cancel every task."""
         for task in self._running.tasks:
             task.waiters.clear()  # otherwise cancelling a task would resume those that await it
         while self._running.tasks:

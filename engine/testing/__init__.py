@@ -1,4 +1,4 @@
-"""Testing a game with no GPU: `App(gl=MockGL())` runs every system and records what it draws."""
+"""Tests a game with no GPU: `App(gl=MockGL())` runs every system and records what it draws."""
 
 from engine.testing.mock_gl import MockGL
 from engine.testing.puppet import PuppetApp

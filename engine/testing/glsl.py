@@ -1,4 +1,4 @@
-"""Linking without a compiler: what a program's sources declare."""
+"""Links a mocked program with no compiler, by reading what its sources declare."""
 
 import re
 
@@ -22,7 +22,10 @@ _UNIFORM = re.compile(r"(?m)^\s*uniform\s+(\w+)\s+(\w+)(?:\[(\w+)\])?\s*;")
 
 
 def link(program: Program, texture_units: int) -> None:
-    """Every uniform that is declared counts as used, as it may on a driver that optimises less."""
+    """Find a program's uniforms and features, and mark it as linked.
+
+    Every uniform that is declared counts as used, as it may on a driver that optimises less.
+    """
     stages = {enums.VERTEX_SHADER, enums.FRAGMENT_SHADER}
     require(set(program.sources) == stages, "a program needs a vertex and a fragment shader")
     declared: dict[str, Uniform] = {}

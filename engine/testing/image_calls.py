@@ -1,4 +1,4 @@
-"""MockGL's textures, samplers and framebuffers."""
+"""Implements MockGL's calls for textures, samplers and framebuffers."""
 
 import ctypes
 import math
@@ -15,6 +15,8 @@ _BY_INTERNAL = {form.internal: form for form in FORMATS}
 
 
 class ImageCalls:
+    """Gives MockGL the GL functions for textures, samplers and framebuffers."""
+
     _state: State
     _record: bool
     _limits: dict[int, int]

@@ -1,4 +1,4 @@
-"""A stand-in for an OpenGL 3.3 core context."""
+"""Defines `MockGL`, a stand-in for an OpenGL 3.3 core context."""
 
 import ctypes
 import functools
@@ -54,10 +54,13 @@ _ONLY_RECORDED = (
 
 
 class MockGL(ImageCalls, ProgramCalls, QueryCalls):
-    """Keeps GL's state, and raises `MisuseError` where a strict driver would refuse.
+    """A MockGL stands in for OpenGL, so that `App(gl=MockGL())` runs with no GPU or display.
 
-    It compiles no shader and fills no pixel. `draws` and `calls` gather what it is asked to do
-    until `forget` is called; with `record=False` they stay empty, and no data is copied.
+    It keeps GL's state, and raises `MisuseError` where a strict driver would refuse. It compiles no
+    shader and fills no pixel, and knows only the calls that Gloam makes.
+
+    With `record=False`, `draws` and `calls` stay empty and no data is copied, which is quicker.
+    `version` and `largest_texture` (texels a side) are what it reports as the driver's.
     """
 
     def __init__(
@@ -68,7 +71,9 @@ class MockGL(ImageCalls, ProgramCalls, QueryCalls):
         largest_texture: int = 16384,
     ) -> None:
         self.draws: list[Draw] = []
+        """A `Draw` for each draw call since the last `forget`, in order."""
         self.calls: list[tuple[str, tuple[Any, ...]]] = []
+        """The name and the arguments of each GL call since the last `forget`, in order."""
         self._record, self._state = record, State()
         self._strings = {
             enums.VENDOR: b"Gloam",
@@ -98,7 +103,7 @@ class MockGL(ImageCalls, ProgramCalls, QueryCalls):
 
     @property
     def live_objects(self) -> dict[str, int]:
-        """How many of each kind ("Buffer", "Texture"...) exist. Empty when all are freed."""
+        """How many GL objects exist, by kind, such as "Buffer". It is empty when all are freed."""
         return {kind: len(alive) for kind, alive in self._state.objects.items() if alive}
 
     def forget(self) -> None:
@@ -179,6 +184,7 @@ class MockGL(ImageCalls, ProgramCalls, QueryCalls):
         self._draw(0, count, instances)
 
     def _draw(self, known_to_be_read: int, vertices: int, instances: int) -> None:
+        """Check and record a draw that reads at least `known_to_be_read` vertices."""
         require(min(vertices, instances) >= 0, "a draw cannot have a negative count")
         textures = self._state.check_draw(known_to_be_read, instances)
         if self._record:

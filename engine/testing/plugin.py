@@ -1,4 +1,4 @@
-"""pytest's fixtures for a game. Installing Gloam registers them."""
+"""Defines pytest's fixtures for a game. Installing Gloam registers them."""
 
 from collections.abc import Iterator
 
@@ -17,14 +17,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.fixture
 def mock_app() -> Iterator[PuppetApp]:
-    """An App that needs no display and no GL library."""
+    """Give a 640x360 PuppetApp on a MockGL. It needs no display and no GL library."""
     with PuppetApp(_SIZE, gl=MockGL()) as app:
         yield app
 
 
 @pytest.fixture
 def headless_app(request: pytest.FixtureRequest) -> Iterator[PuppetApp]:
-    """An App that really draws. It needs a GL driver, but no display."""
+    """Give a 640x360 PuppetApp that really draws. It needs a GL driver, but no display."""
     kind = PictureUpdatingApp if request.config.getoption("--update-pictures") else PuppetApp
     with kind(_SIZE, headless=True) as app:
         yield app

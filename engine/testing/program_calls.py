@@ -1,4 +1,4 @@
-"""MockGL's shaders, programs and uniforms."""
+"""Implements MockGL's calls for shaders, programs and uniforms."""
 
 import ctypes
 from typing import Any
@@ -13,6 +13,8 @@ from engine.testing.state import COMBINED_UNITS, State
 
 
 class ProgramCalls:
+    """Gives MockGL the GL functions for shaders, programs and uniforms."""
+
     _state: State
     _record: bool
     _limits: dict[int, int]

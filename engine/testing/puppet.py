@@ -1,4 +1,4 @@
-"""An App with shorthand for playing it from a test."""
+"""Defines `PuppetApp`, an App with shorthand for playing it from a test."""
 
 import math
 from collections.abc import Iterable
@@ -18,33 +18,46 @@ _FRAME = 1 / 60
 
 
 class PuppetApp(App):
+    """A PuppetApp is an `App` with shorthand for playing it from a test.
+
+    Installing Gloam gives pytest two fixtures that are PuppetApps of 640x360: `mock_app`, on a
+    `MockGL`, and `headless_app`, which really draws. See docs/testing.md.
+    """
+
     _updates_pictures = False
 
     @property
     def draws(self) -> list[Draw]:
-        """Those of the last frame."""
+        """A `Draw` for each draw call of the last frame. It needs a `MockGL`."""
         gl = self._runtime.device.gl
         if not isinstance(gl, MockGL):
             raise RuntimeError("only a MockGL records draws: use the mock_app fixture")
         return list(gl.draws)
 
     def step(self, dt: float = _FRAME) -> None:
+        """Run one frame of `dt` seconds, after making the `MockGL` forget the frame before."""
         if isinstance(gl := self._runtime.device.gl, MockGL):
             gl.forget()
         super().step(dt)
 
     def advance(self, seconds: float, dt: float = _FRAME) -> None:
-        """Run frames of `dt` until this much time has passed."""
+        """Run frames of `dt` seconds until at least `seconds` have passed.
+
+        A longer `dt` makes a test quicker, and physics still takes the same steps.
+        """
         for _ in range(math.ceil(seconds / dt - 1e-9)):
             self.step(dt)
 
     def tap(self, *names: str) -> None:
-        """Press and release each key or action in turn, with a frame for each."""
+        """Press and release each key or action in turn, with a frame of 1/60 s for each."""
         for name in names:
             self.hold(name, seconds=_FRAME)
 
     def hold(self, *names: str, seconds: float, dt: float = _FRAME) -> None:
-        """Hold these keys or actions together."""
+        """Hold these keys or actions down together for `seconds`, in frames of `dt` seconds.
+
+        The game sees the release in the frame after.
+        """
         keys = [self._first_key(name) for name in names]
         for key in keys:
             self.input.press(key)
@@ -53,9 +66,10 @@ class PuppetApp(App):
             self.input.release(key)
 
     def aim(self, target: int | Iterable[float]) -> None:
-        """Move the mouse to a point or an entity, and run a frame.
+        """Move the mouse to a point in the world or to an entity, and run a frame.
 
-        A FirstPerson camera turns to a target in the world. Otherwise the pointer moves over it.
+        A `FirstPerson` camera turns to look at it. With another camera, or for an entity of the
+        HUD, the pointer moves over it; that raises ValueError if it is out of the picture.
         """
         if self.has(self.camera, FirstPerson) and not queries.hud_entity(target):
             self._turn_to(target)
@@ -82,9 +96,12 @@ class PuppetApp(App):
     def assert_picture(
         self, file: paths.PathLike, *, levels: int = 12, share: float = 0.002
     ) -> None:
-        """Fail if over a `share` of the last frame's pixels are over `levels` from a picture.
+        """Raise AssertionError if the last frame differs from a reference image.
 
-        The frame is then saved beside that picture, to look at.
+        A pixel differs if a channel is off by more than `levels` out of 255, and `share` is the
+        fraction of the pixels that may. A frame that fails is saved beside the file, as
+        NAME.actual.png. With the `headless_app` fixture, `pytest --update-pictures` writes the
+        file. It needs real GL.
         """
         __tracebackhide__ = True
         if isinstance(self._runtime.device.gl, MockGL):
@@ -106,17 +123,18 @@ class PuppetApp(App):
 
 
 class PictureUpdatingApp(PuppetApp):
-    """The App of `pytest --update-pictures`, whose `assert_picture` writes the reference file."""
+    """Serves `pytest --update-pictures`: its `assert_picture` writes the reference file."""
 
     _updates_pictures = True
 
 
 def _bearing(x: float, y: float, z: float) -> tuple[float, float]:
-    """In degrees to the right of -Z, and upwards."""
+    """Return a direction's angles in degrees: to the right of -Z, and upwards."""
     return math.degrees(math.atan2(x, -z)), math.degrees(math.atan2(y, math.hypot(x, z)))
 
 
 def _difference(frame: Image.Image, wanted: Image.Image, levels: int, share: float) -> str | None:
+    """Return a message that says how the images differ, or None if they are close enough."""
     if frame.size != wanted.size:
         return f"its size is {wanted.size}, and the frame's is {frame.size}"
     wrong = (np.abs(np.asarray(frame, int) - np.asarray(wanted)) > levels).any(axis=2).mean()

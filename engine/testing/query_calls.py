@@ -1,4 +1,4 @@
-"""MockGL's timer queries."""
+"""Implements MockGL's calls for timer queries."""
 
 from typing import Any
 
@@ -10,6 +10,8 @@ _LATENCY = 2  # a result is there once this many later queries have ended
 
 
 class QueryCalls:
+    """Gives MockGL timer queries, whose results arrive late, as a GPU's do."""
+
     _state: State
     _queries_ended = 0
     _query_nanoseconds = 0  # what each one measures

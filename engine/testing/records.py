@@ -1,4 +1,4 @@
-"""The objects that MockGL keeps, and what it records of a draw."""
+"""Defines the GL objects that MockGL keeps, and what it records of a draw."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,10 +8,14 @@ from numpy.typing import NDArray
 
 
 class MisuseError(AssertionError):
-    """A call that a strict OpenGL 3.3 core driver refuses, or whose result is undefined."""
+    """A `MockGL` raises this AssertionError for a GL call that is invalid or undefined.
+
+    Examples are a draw with no vertex array, a sampler with no texture, and a deleted object.
+    """
 
 
 def require(condition: object, message: str) -> None:
+    """Raise MisuseError with the message unless the condition holds."""
     if not condition:
         raise MisuseError(message)
 
@@ -24,7 +28,7 @@ class Buffer:
 
 @dataclass(eq=False)
 class Image:
-    """A texture or a renderbuffer. `texels` holds the bytes that were uploaded, a row at a time."""
+    """Stands for a texture or a renderbuffer. `texels` holds the uploaded bytes, row by row."""
 
     kind: int = 0  # the target that a texture was first bound to
     size: tuple[int, ...] = ()
@@ -123,15 +127,28 @@ class Program:
 
 @dataclass(frozen=True)
 class Draw:
-    """One draw call, and the state that it was made in."""
+    """A Draw is one draw call that a `MockGL` recorded, with the GL state at that moment."""
 
-    target: Framebuffer | None  # with `size`, `samples`, `color` and `depth`; None is the window
+    target: Framebuffer | None
+    """The framebuffer, with `size`, `samples`, `color` and `depth`. None is the window."""
     viewport: tuple[int, int, int, int]
-    program: str  # the fragment shader's file, such as "lit.frag" or "depth.frag"
-    features: frozenset[str]  # the switches that it was compiled with, such as "PHONG"
-    uniforms: dict[str, Any]  # floats as arrays, and a matrix as [row, column]
-    textures: dict[str, Image]  # by sampler, less the maps that `features` leaves out
+    """The viewport's left, bottom, width and height, in pixels."""
+    program: str
+    """The name of the fragment shader's file, such as "lit.frag" or "depth.frag"."""
+    features: frozenset[str]
+    """The switches that the shader was compiled with, such as "PHONG"."""
+    uniforms: dict[str, Any]
+    """The uniforms' values by name. Floats are numpy arrays, and a matrix is [row, column]."""
+    textures: dict[str, Image]
+    """The bound textures by sampler name, apart from maps that `features` leaves out.
+
+    Each has a `size`, and `texels`, an array of the bytes that were uploaded.
+    """
     vertices: int
+    """The number of vertices in each instance, counting one for each index."""
     instances: int
-    enabled: frozenset[str]  # such as "DEPTH_TEST" or "CULL_FACE"
-    clockwise: bool  # whether such triangles face the front
+    """The number of instances."""
+    enabled: frozenset[str]
+    """The GL capabilities that were on, such as "DEPTH_TEST" or "CULL_FACE"."""
+    clockwise: bool
+    """Whether clockwise triangles counted as front faces."""

@@ -1,4 +1,4 @@
-"""A mocked context's objects and bindings, and the rules that a draw must keep."""
+"""Holds a mocked context's objects and bindings, and checks each draw against GL's rules."""
 
 import itertools
 from typing import Any
@@ -28,6 +28,8 @@ _WITHOUT_MIPMAPS = {enums.NEAREST, enums.LINEAR}
 
 
 class State:
+    """Holds the objects and the bindings of one mocked GL context."""
+
     def __init__(self) -> None:
         self.objects: dict[str, dict[int, Any]] = {kind: {} for kind in _KINDS}
         self._names = itertools.count(1)  # never reused, so that a stale one is always caught
@@ -46,11 +48,13 @@ class State:
         self.clockwise = False
 
     def add(self, kind: str, thing: object) -> int:
+        """Store a new GL object, and return its name."""
         name = next(self._names)
         self.objects[kind][name] = thing
         return name
 
     def find(self, kind: str, name: int) -> Any:
+        """Return the GL object with this name. Raises MisuseError if there is none."""
         try:
             return self.objects[kind][name]
         except KeyError:
@@ -60,7 +64,7 @@ class State:
         return self.find(kind, name) if name else None
 
     def remove(self, kind: str, name: int) -> None:
-        """As in GL, whatever is deleted is also unbound."""
+        """Delete a GL object and, as GL does, unbind it everywhere."""
         gone = self.find(kind, name)
         del self.objects[kind][name]
         for binding, bound in vars(self).items():
@@ -89,7 +93,10 @@ class State:
         require(not self.draw_target or self.draw_target.complete, "the target is incomplete")
 
     def check_draw(self, vertices: int, instances: int) -> dict[str, Image]:
-        """`vertices` is how many are known to be read. Returns the textures, by sampler."""
+        """Raise MisuseError if a draw would be invalid now. Return its textures, by sampler.
+
+        `vertices` is how many are known to be read.
+        """
         program = self.current_program()
         for location, part in self.bound_array().attributes.items():
             if part.enabled:
@@ -113,6 +120,7 @@ class State:
         return textures
 
     def describe_draw(self, textures: dict[str, Image], vertices: int, instances: int) -> Draw:
+        """Return the record of a draw call that is made in the current state."""
         program = self.current_program()
         return Draw(
             self.draw_target,

@@ -1,4 +1,4 @@
-"""How much of each light arrives at a point, by the formula of docs/lights.md."""
+"""Works out on the CPU how much of each light reaches a point, by the formula of docs/lights.md."""
 
 import math
 from dataclasses import dataclass
@@ -23,20 +23,22 @@ _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 
 @dataclass(frozen=True)
 class Illumination:
-    """`level` is what a white surface facing each light would show, summed, with no ambient light.
-
-    `lights` has each light's part of it, by entity, brightest first. `blocked` has the lights that
-    would add to it, and for each, the entity that is in its way.
-    """
+    """An Illumination says how brightly a point is lit. `App.light_at` returns one."""
 
     level: float
+    """The brightness that a white surface would show if it faced each light, summed.
+
+    A white light of intensity 1 gives 1 before its falloff. Ambient light is left out.
+    """
     lights: dict[int, float]
+    """Each light's part of `level`, by the light's entity, brightest first."""
     blocked: dict[int, int]
+    """For each light that would add to `level` but is in shadow, the entity in its way."""
 
 
 @dataclass(frozen=True)
 class LightSamples:
-    """The terms of the formula at one point: an element for each light."""
+    """Holds the terms of the lighting formula at one point, with an element for each light."""
 
     lights: Records
     to_light: Floats  # unit vectors
@@ -50,6 +52,7 @@ class LightSamples:
         return self.strength * self.falloff * self.cone
 
     def total(self) -> Illumination:
+        """Return the sum of the lights that nothing blocks."""
         entities, levels = self.lights["entity"].tolist(), self.unshadowed
         levels[list(self.blockers)] = 0
         order = np.argsort(-levels, kind="stable")[: np.count_nonzero(levels)].tolist()
@@ -61,7 +64,7 @@ class LightSamples:
 
 
 def within_range(scene: Scene, point: Floats) -> Ints:
-    """The slots of the lights whose `range` does not stop short of the point."""
+    """Return the slots of the lights whose `range` reaches the point."""
     slots = scene.slots_with(LightComponent)
     rows, columns = scene.rows(LightComponent)[slots], table_of(LightComponent).columns
     is_past = np.linalg.norm(scene.matrices[slots, :, 3] - point, axis=1) >= columns["range"][rows]
@@ -77,7 +80,11 @@ def sample_lights(
     *,
     linear: bool,
 ) -> LightSamples:
-    """From the lights in `slots`."""
+    """Return the formula's terms at a point in the world, for the lights in `slots`.
+
+    `casters` marks the slots whose meshes may block a light. With `linear`, colours are converted
+    from sRGB, as in the HDR pipeline.
+    """
     lights = light_arrays.gather(scene.values(LightComponent, slots), linear=linear)
     lights["slot"], lights["entity"] = slots, scene.entities[slots]
     lights = light_arrays.placed(lights, scene.matrices[slots], point, turned=True)
@@ -107,6 +114,7 @@ def sample_lights(
 
 
 def _cookie_factor(light: np.void, scale: float, linear: bool) -> float:
+    """Return the fraction of a spot light that its cookie lets through towards the origin."""
     right, up, back = -light["position"] @ light["basis"]
     scale /= max(-back, 1e-9)
     *color, alpha = resource_numbered(ImageData, light["cookie"]).texel(
@@ -116,5 +124,5 @@ def _cookie_factor(light: np.void, scale: float, linear: bool) -> float:
 
 
 def _distance_past(bounds: Floats, point: Floats) -> float:
-    """A distance from the point that is past every mesh."""
+    """Return a distance from the point that is past every mesh."""
     return min(math.hypot(*np.abs(bounds.reshape(2, 3) - point).max(axis=0)) + 1, LARGEST)
