@@ -107,6 +107,6 @@ class Runtime:
             self.levels.close()
         finally:
             self.frame_state.frame = None
-            self.scene.empty()
+            self.scene.clear()
             for system in (self.animation, self.visibility, self.sound, self.physics):
                 system.forget()

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from engine.components import Material, MeshRef, Morph, Record, ShadowCaster
+from engine.components import Material, MeshRef, Morph, ShadowCaster
 from engine.components.material import ALPHA_MODES
-from engine.components.record import fields_of, table_of
+from engine.components.record import fields_of
 from engine.components.table import Columns
 from engine.core import shader_layout
 from engine.extract.batch_keys import NO_LOOK, BatchKeyTable
@@ -16,6 +16,7 @@ from engine.maths.arrays import ROWS_AT_ONCE, Floats, Ints, Mask, Records, cover
 from engine.maths.camera_view import CameraView
 from engine.maths.color import working
 from engine.resources.mesh import Mesh
+from engine.world.changes import Changes
 from engine.world.scene import Scene
 
 _COLORS = ("color", "specular", "emissive")
@@ -25,11 +26,12 @@ _FACTORS = [name for name in shader_layout.MATERIAL.names or () if name in field
 class Drawables:
     """Arrays by slot, recomputed only where the scene changed."""
 
+    FOLLOWS = (MeshRef, Material, Morph)  # the components whose writes `update` must be told of
+
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._batch_keys = BatchKeyTable()
         self._skeletons, self._morphs = Skeletons(scene), Morphs(scene)
-        self._last_seen_ticks: dict[type[Record], int] = {MeshRef: 0, Material: 0}
         self._linear: bool | None = None
         self._batch_key: Ints = np.zeros(0, np.int32)
         self._silhouette: Ints = np.zeros(0, np.int32)
@@ -39,7 +41,7 @@ class Drawables:
         self.origin: Floats = np.full(3, np.nan)
         self.transforms = InstanceTransforms()
 
-    def update(self, origin: Floats, *, linear: bool) -> InstanceRecords:
+    def update(self, changes: Changes, origin: Floats, *, linear: bool) -> InstanceRecords:
         scene, skeletons = self._scene, self._skeletons
         if len(scene) > len(self._batch_key):
             self._batch_key = grown(self._batch_key, len(scene))
@@ -49,14 +51,12 @@ class Drawables:
             self._materials = grown(self._materials, len(scene))
             self.transforms.grow(len(scene))
 
-        material_changed = (
-            scene.rebuilt.copy() if linear == self._linear else np.ones(len(scene), bool)
-        )
-        for kind, last_seen_tick in self._last_seen_ticks.items():
-            material_changed |= table_of(kind).ticks.written_since(last_seen_tick, scene.rows(kind))
-            self._last_seen_ticks[kind] = table_of(kind).ticks.advance()
-        reshaped = scene.reshaped | scene.rebuilt
-        moved = scene.moved if origin is self.origin else np.ones(len(scene), bool)
+        replaced = changes.added | changes.removed
+        material_changed = replaced | changes.written[MeshRef] | changes.written[Material]
+        if linear != self._linear:
+            material_changed[:] = True
+        reshaped = changes.reshaped | replaced
+        moved = changes.moved if origin is self.origin else np.ones(len(scene), bool)
         self.origin, self._linear = origin, linear
 
         is_restyled = material_changed.any()
@@ -69,8 +69,10 @@ class Drawables:
         restyled_slots = np.flatnonzero(material_changed & self._relevant)
         if len(restyled_slots):
             reshaped[restyled_slots] |= self._restyle(restyled_slots, linear)
-        reshaped[self._morphs.update(material_changed, self._mesh_at)] = True
-        if skeletons.regroup():
+        if len(scene.slots_with(Morph)):
+            morph_changed = material_changed | changes.written[Morph]
+            reshaped[self._morphs.update(morph_changed, self._mesh_at)] = True
+        if skeletons.regroup(changes.added):
             restyled_slots = np.union1d(restyled_slots, skeletons.wearers)
             reshaped[skeletons.wearers] = True
         if len(restyled_slots):

@@ -2,40 +2,45 @@
 
 import dataclasses
 
-from engine.components import LightComponent, Record, ShadowCaster
+from engine.components import LightComponent, ShadowCaster
 from engine.components.light import DIRECTIONAL, SPOT
-from engine.components.record import table_of
 from engine.core import limits
 from engine.core.errors import WarnOnce
 from engine.lighting import lights as light_arrays
 from engine.lighting import packing
 from engine.lighting.packing import LightSet
 from engine.maths.arrays import Floats
+from engine.world.changes import Changes
 from engine.world.scene import Scene
 
 
 class LightTracker:
+    """Keeps the `LightSet` of all the scene's lights from one frame to the next."""
+
+    FOLLOWS = (LightComponent, ShadowCaster)  # the components whose writes `update` must be told of
+
     def __init__(self, scene: Scene, warn_once: WarnOnce, *, unroll: bool) -> None:
         self._scene, self._warn_once, self._unroll = scene, warn_once, unroll
-        self._last_seen_ticks: dict[type[Record], int] = {LightComponent: 0, ShadowCaster: 0}
         self._set: LightSet | None = None
         self._made_for: object = None
         self._origin: Floats | None = None
 
-    def update(self, origin: Floats, exposure: float, *, linear: bool, soft: bool) -> LightSet:
+    def update(
+        self, changes: Changes, origin: Floats, exposure: float, *, linear: bool, soft: bool
+    ) -> LightSet:
+        """Return the lights, placed relative to `origin`.
+
+        If any light changed, all are gathered again. If any moved, all are placed again.
+        """
         scene = self._scene
         slots = scene.slots_with(LightComponent)
         made_for = len(slots), exposure, linear, soft
-        changed = made_for != self._made_for or bool(scene.rebuilt[slots].any())
-        for kind, last_seen_tick in self._last_seen_ticks.items():
-            ticks = table_of(kind).ticks
-            changed |= bool(ticks.written_since(last_seen_tick, scene.rows(kind)[slots]).any())
-            self._last_seen_ticks[kind] = ticks.advance()
-        if changed or self._set is None:
+        edited = changes.added | changes.written_to_any(self.FOLLOWS)
+        if self._set is None or made_for != self._made_for or edited[slots].any():
             self._set = self._gather(exposure, linear, soft)
             self._made_for, self._origin = made_for, None
-        if origin is not self._origin or scene.moved[slots].any():
-            turned = self._origin is None or bool(scene.reshaped[slots].any())
+        if origin is not self._origin or changes.moved[slots].any():
+            turned = self._origin is None or bool(changes.reshaped[slots].any())
             lights = light_arrays.placed(
                 self._set.lights, scene.matrices[slots], origin, turned=turned
             )

@@ -6,7 +6,6 @@ import numpy as np
 
 from engine.components import Morph
 from engine.components.animation import MORPH_WEIGHTS
-from engine.components.record import table_of
 from engine.core.errors import WorldError
 from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.resources.deforming import DeformingMesh
@@ -19,7 +18,6 @@ class Morphs:
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self._last_seen_tick = 0
         self._swell: Floats = np.zeros(0, np.float32)
         self.weights: Floats = np.zeros((1, 4), np.float32)
 
@@ -29,16 +27,10 @@ class Morphs:
             self._swell = grown(self._swell, len(self._scene))
         return self._swell[slots] * (self._scene.rows(Morph)[slots] > 0)
 
-    def update(self, material_changed: Mask, mesh_at: Callable[[int], Mesh | None]) -> Ints:
-        """Returns the slots whose shape changed."""
-        slots, ticks = self._scene.slots_with(Morph), table_of(Morph).ticks
-        if not len(slots):
-            return slots
-        rows = self._scene.rows(Morph)
-        slots = slots[
-            material_changed[slots] | ticks.written_since(self._last_seen_tick, rows[slots])
-        ]
-        self._last_seen_tick = ticks.advance()
+    def update(self, due: Mask, mesh_at: Callable[[int], Mesh | None]) -> Ints:
+        """Read the weights of the Morphs in the `due` slots, and return those Morphs' slots."""
+        slots, rows = self._scene.slots_with(Morph), self._scene.rows(Morph)
+        slots = slots[due[slots]]
         if not len(slots):
             return slots
         changed = {row: MORPH_WEIGHTS.at(row) for row in rows[slots].tolist()}

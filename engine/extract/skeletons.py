@@ -29,10 +29,10 @@ class Skeletons:
         """Where in the palette each wearer's joints start."""
         return self._firsts[self._worn]
 
-    def regroup(self) -> bool:
+    def regroup(self, added: Mask) -> bool:
         """Take in rigs that came or went, and say whether any may have."""
         scene, wearers = self._scene, self._scene.slots_with(Rigged)
-        if len(wearers) == len(self.wearers) and not scene.rebuilt[wearers].any():
+        if len(wearers) == len(self.wearers) and not added[wearers].any():
             return False
         keys = scene.values(Rigged, wearers)["rig"]
         kept = np.isin(self._keys, keys)

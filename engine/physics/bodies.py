@@ -63,23 +63,18 @@ class Bodies:
         self._is_stepping = False
         self._stirred: dict[Body, None] = {}  # dynamic, and not yet shown where they stopped
         self._awake: list[Handle] = []  # that `_stirred` is known to hold
-        self._motion_last_seen_ticks = {"velocity": 0, "spin": 0}
 
-    def take_in(self, changed: Mask, tweened: set[Transform]) -> bool:
+    def take_in(self, changed: Mask, pushed: Mask, tweened: set[Transform]) -> bool:
         """Follow the slots that changed. Says whether a body other than a Character's did."""
         scene, slots = self._scene, np.flatnonzero(changed)
         posed = [owner for owner, joints in self._outer_joints.items() if changed[joints].any()]
         was_owned = grown(self.owners, len(scene), fill=-1)[slots] >= 0
         for owner in sorted({*self._regroup(slots), *posed}):
             self._refresh(owner, tweened)
-        for slot in scene.slots_with(RigidBody)[self._motions_written()].tolist():
+        for slot in np.flatnonzero(pushed).tolist():
             self._send_motion(self.by_slot[slot])
         is_body = (was_owned | (self.owners[slots] >= 0)) & (scene.rows(Character)[slots] == 0)
         return bool(posed) or bool(is_body.any())
-
-    def were_pushed(self) -> bool:
-        ticks = table_of(RigidBody).ticks_of
-        return any(ticks[name].latest >= at for name, at in self._motion_last_seen_ticks.items())
 
     @property
     def are_still(self) -> bool:
@@ -151,7 +146,6 @@ class Bodies:
         rows = self._scene.rows(RigidBody)[slots]
         table_of(RigidBody).write("velocity", rows, motions[:, :3])
         table_of(RigidBody).write("spin", rows, np.degrees(motions[:, 3:]))
-        self._motions_written()  # by this, and not by the game
         self._stirred = {body: None for body in bodies if body.before != body.after}
         self._awake = self._awake if len(self._stirred) == len(bodies) else []
         return slots
@@ -288,16 +282,6 @@ class Bodies:
         if joints := [it for it in blueprint.joints if it not in members]:
             self._outer_joints[body.slot] = joints
         self._solver.shape(body.handle, blueprint.solids(is_dynamic=is_dynamic), mass)
-
-    def _motions_written(self) -> Mask:
-        """Mark the entities with a RigidBody whose motion was assigned since the last call."""
-        rows = self._scene.rows(RigidBody)[self._scene.slots_with(RigidBody)]
-        written = np.zeros(len(rows), bool)
-        for name, last_seen_tick in self._motion_last_seen_ticks.items():
-            ticks = table_of(RigidBody).ticks_of[name]
-            written |= ticks.written_since(last_seen_tick, rows)
-            self._motion_last_seen_ticks[name] = ticks.advance()
-        return written
 
     def _send_motion(self, body: Body) -> None:
         if not (rigid := body.rigid):

@@ -16,11 +16,14 @@ from engine.world.scene import Scene
 
 Pair = tuple[int, int]  # of entities, the older first
 
+_BODY_COMPONENTS = (Collider, RigidBody, Character, FirstPerson, MeshRef, Morph)
+_MOTION_FIELDS = ((RigidBody, "velocity"), (RigidBody, "spin"))
+
 
 class Simulation:
     def __init__(self, scene: Scene) -> None:
         self._scene, self.solver = scene, Solver(STEP)
-        self._changes = scene.follow(Collider, RigidBody, Character, FirstPerson, MeshRef, Morph)
+        self._follower = scene.follow(*_BODY_COMPONENTS, *_MOTION_FIELDS)
         self._untaken = np.zeros(0, bool)  # changed by what the last `show` moved
         self.bodies = bodies.Bodies(scene, self.solver)
         self._origin = FloatingOrigin(scene, self.solver, self.bodies)
@@ -45,13 +48,16 @@ class Simulation:
         scene.sync()
         scene.propagate_transforms()
         self._is_stirred |= self.solver.set_gravity(gravity)
-        if not (self._changes.any() or len(self._untaken) or self.bodies.were_pushed()):
+        if not (self._follower.has_changes() or len(self._untaken)):
             return
         bodies.check(scene)
-        mask = self._changes.take()
+        changes = self._follower.take()
+        mask = changes.moved | changes.written_to_any(_BODY_COMPONENTS)
         mask[: len(self._untaken)] |= self._untaken
         changed, self._untaken = np.flatnonzero(mask), mask[:0]
-        self._is_stirred |= self.bodies.take_in(mask, tweened)
+        self._is_stirred |= self.bodies.take_in(
+            mask, changes.written_to_any(_MOTION_FIELDS), tweened
+        )
         self._origin.update()
         walks = scene.rows(Character)[changed] > 0
         walked = np.isin(changed, self._walker_slots) if self._controllers else False
@@ -86,7 +92,9 @@ class Simulation:
             controller.show(share)
         if len(shown):  # that is no news to those bodies, though it is to others under them
             self._scene.propagate_transforms()
-            mask = self._changes.take() & ~np.isin(self.bodies.owners, shown)
+            changes = self._follower.take()  # its motions were written by `bodies.show`
+            mask = changes.moved | changes.written_to_any(_BODY_COMPONENTS)
+            mask &= ~np.isin(self.bodies.owners, shown)
             mask[: len(self._untaken)] |= self._untaken
             self._untaken = mask
 

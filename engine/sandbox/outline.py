@@ -15,6 +15,8 @@ from engine.world import journal
 from engine.world.journal import component_of
 from engine.world.scene import Scene
 
+_PARENT = (Transform, "parent")
+
 
 def label_of(entity: int) -> str:
     if (name := component_of(entity, Name)) and name.text:
@@ -45,6 +47,7 @@ class Outline:
         self.entities: Ints = np.zeros(0, np.int64)
         self.depths: Ints = self.entities
         self.are_parents: Mask = np.zeros(0, bool)
+        self._follower = scene.follow(_PARENT, Name, Tags, MeshRef)
         self._made_for: object = None
         searched = (Name, "text"), (Tags, "names"), (MeshRef, "mesh")
         self._indices = [_Index(scene, kind, name) for kind, name in searched]
@@ -52,17 +55,14 @@ class Outline:
     def follow(self, search: str) -> None:
         scene, search = self._scene, search.strip().casefold()
         scene.sync()
-        ticks = [table_of(Transform).ticks_of["parent"]]
-        ticks += [table_of(kind).ticks for kind in (Name, Tags, MeshRef) if search]
-        state = (
-            *(search, journal.entity_count(), journal.newest_entity(), scene.admissions),
-            *(frozenset(self.opened), [each.latest for each in ticks]),
-        )
-        if state == self._made_for:
+        changes = self._follower.take()
+        shown = (_PARENT, Name, Tags, MeshRef) if search else (_PARENT,)
+        changed = changes.added | changes.removed | changes.written_to_any(shown)
+        # The scene does not see entities that have only the game's own components.
+        state = search, frozenset(self.opened), journal.entity_count(), journal.newest_entity()
+        if state == self._made_for and not (changes.reset or changed.any()):
             return
         self._made_for = state
-        for each in ticks:
-            each.advance()  # so that the next write has a later time
         everyone = np.sort(np.fromiter(esper.get_entities(), np.int64))
         if search:
             self.entities = self._matches(search, everyone)

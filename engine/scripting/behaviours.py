@@ -1,5 +1,7 @@
 """Running the Scripts of single entities."""
 
+from collections.abc import KeysView
+
 import esper
 
 from engine.components.script import Behaviour, Script, is_async
@@ -28,8 +30,9 @@ class Behaviours:
         self._running: dict[int, _RunningScript] = {}
         self._each_frame: dict[int, tuple[_RunningScript, list[Behaviour]]] = {}
 
-    def entities(self) -> list[int]:
-        return list(self._running)
+    def entities(self) -> KeysView[int]:
+        """Return a live view of the entities whose Scripts have been started."""
+        return self._running.keys()
 
     def follow(self, app: object, entity: int) -> None:
         """Stop the entity's old Script if it has changed, and start its new one."""

@@ -43,11 +43,10 @@ class AnimationSystem(esper.Processor):
     state_type = AnimationState
 
     def __init__(self, scene: Scene) -> None:
-        self._scene = scene
+        self._scene, self._follower = scene, scene.follow()
         self.forget()
 
     def forget(self) -> None:
-        self._restarts = self._scene.restarts
         self._batches: dict[Model, AnimationBatch] = {}
         self._members: dict[int, Instance] = {}  # held, so that no other takes the same hash
         self._keys: Ints = np.zeros(0, np.int64)
@@ -107,7 +106,7 @@ class AnimationSystem(esper.Processor):
         """
         scene = self._scene
         scene.sync()
-        if self._restarts != scene.restarts:
+        if self._follower.take().reset:
             self.forget()
         slots = scene.slots_with(Animator)
         if not is_strict:

@@ -34,16 +34,12 @@ class PhysicsSystem(esper.Processor):
     def __init__(
         self, scene: Scene, settings: Settings, current: CurrentLevel, warn_once: WarnOnce
     ) -> None:
-        self._scene, self._settings, self._current_level, self._warn_once = (
-            scene,
-            settings,
-            current,
-            warn_once,
-        )
+        self._scene, self._settings, self._warn_once = scene, settings, warn_once
+        self._current_level = current
+        self._follower = scene.follow()  # for resets; the simulation has one of its own
         self.forget()
 
     def forget(self) -> None:
-        self._restarts = self._scene.restarts
         self._simulation: Simulation | None = None
         self._is_in_play = False  # the simulation has stepped, or was restored
         self._is_fresh = True  # it may not know of all the pairs that the level says are touching
@@ -153,7 +149,7 @@ class PhysicsSystem(esper.Processor):
 
     def _follow_restart(self) -> None:
         self._scene.sync()
-        if self._restarts != self._scene.restarts:
+        if self._follower.take().reset:
             self.forget()
 
     def _current(self) -> "Simulation | None":

@@ -1,47 +1,45 @@
-"""A game's own code: its waiting coroutines, its `update` hooks, and its entities' Scripts."""
+"""Runs a game's own code: its waiting coroutines, its `update` handlers and its Scripts."""
 
 import esper
-import numpy as np
 
 from engine.components import Script
-from engine.components.record import table_of
-from engine.maths.arrays import Ints
 from engine.scripting.level import CurrentLevel
 from engine.world.scene import Scene
 
 
 class ScriptSystem(esper.Processor):
+    """Wakes the tasks that are due, emits "update", and then starts, stops and calls Scripts."""
+
     def __init__(self, app: object, scene: Scene, current: CurrentLevel) -> None:
         self._app, self._scene, self._current_level = app, scene, current
-        self._restarts = -1
-        self._seen: Ints = np.zeros(0, np.int64)  # each Script's entity and row, in one number
-        self._due: list[int] = []
+        self._follower = scene.follow(Script, list_removed=True)
+        self._removed: list[int] = []  # entities whose tasks end if they turn out to be deleted
+        self._due: set[int] = set()  # entities that may have gained, lost or changed a Script
 
     def process(self, dt: float) -> None:
         level = self._current_level.level
-        departed, self._scene.departed = self._scene.departed, []
-        level.tasks.end_with(entity for entity in departed if not esper.entity_exists(entity))
+        self._take_changes()
+        removed, self._removed = self._removed, []
+        level.tasks.end_with(entity for entity in removed if not esper.entity_exists(entity))
         level.tasks.wake_due()
         level.events.emit("update", dt)
-        self._due += self._changed_scripts()[::-1]
-        while self._due:  # so that one that raises keeps no other from starting
-            level.behaviours.follow(self._app, self._due.pop())
+
+        self._scene.sync()
+        self._take_changes()
+        for entity in sorted(self._due):
+            self._due.remove(entity)  # one at a time: if a Script raises, the rest stay due
+            level.behaviours.follow(self._app, entity)
         level.behaviours.update(self._app, dt)
 
-    def _changed_scripts(self) -> list[int]:
-        """The entities that gained, lost, replaced or rewrote a Script."""
-        scene, ticks = self._scene, table_of(Script).ticks
-        scene.sync()
-        if self._restarts != scene.restarts:
-            self._restarts, self._last_seen_tick, self._due = scene.restarts, 0, []
-            self._seen = np.array(self._current_level.level.behaviours.entities(), np.int64) << 32
-        slots = scene.slots_with(Script)
-        if not (len(slots) or len(self._seen)):
-            return []
-        rows = scene.rows(Script)[slots]
-        now = scene.entities[slots] << 32 | rows
-        written = now[ticks.written_since(self._last_seen_tick, rows)]
-        changed = np.union1d(written >> 32, np.setxor1d(now, self._seen) >> 32)
-        self._seen, self._last_seen_tick = now, ticks.advance()
-        entities: list[int] = changed.tolist()
-        return entities
+    def _take_changes(self) -> None:
+        if not self._follower.has_changes():
+            return
+        scene, changes = self._scene, self._follower.take()
+        running = self._current_level.level.behaviours.entities()
+        if changes.reset:
+            self._removed, self._due = [], set(running)
+        self._removed += changes.removed_entities
+        self._due.update(entity for entity in changes.removed_entities if entity in running)
+        if len(slots := scene.slots_with(Script)):
+            changed = slots[changes.added[slots] | changes.written[Script][slots]]
+            self._due.update(scene.entities[changed].tolist())

@@ -11,7 +11,6 @@ from engine.audio.mixer import Controls, Mixer, Voice
 from engine.audio.panning import stereo_gains
 from engine.audio.voices import VoicePool
 from engine.components import Sound, Transform
-from engine.components.record import table_of
 from engine.components.sound import audio_of
 from engine.core.clock import Clock
 from engine.core.editor_overrides import EditorOverrides
@@ -22,9 +21,9 @@ from engine.platform.speakers import Speakers
 from engine.resources.audio import Audio
 from engine.scripting.level import CurrentLevel
 from engine.world import engine_owned
-from engine.world.changes import Changes
 from engine.world.scene import Scene
 
+_PLAYING = (Sound, "playing")  # a write restarts the sound
 _PLAYBACK = np.dtype(
     [
         ("length", float),  # of the file in seconds, or 0 where nothing plays
@@ -66,6 +65,7 @@ class SoundSystem(esper.Processor):
         self._scene, self._current_level, self._speakers = scene, current, speakers
         self._clock, self._overrides = clock, overrides
         self._voices = VoicePool()
+        self._follower = scene.follow(Sound, _PLAYING)
         self.forget()
 
     def forget(self) -> None:
@@ -74,8 +74,6 @@ class SoundSystem(esper.Processor):
         self._playback = np.zeros(0, _PLAYBACK)  # by slot
         self._stopped: list[int] = []  # entities, until those of `app.play` are deleted
         self._loaded: set[int] = set()  # entities of `app.play` that a save has just brought
-        self._restarts, self._last_seen_tick = self._scene.restarts, 0
-        self._changes: Changes | None = None
 
     def process(self, dt: float) -> None:
         if not self._follow_changes():
@@ -121,23 +119,20 @@ class SoundSystem(esper.Processor):
         self._follow_changes()
 
     def _follow_changes(self) -> bool:
-        """Start and stop playback to match the components. False if there never were any."""
-        scene = self._scene
-        if self._restarts != scene.restarts:
+        """Start and stop playback to match the components. Return False if there never were any."""
+        scene, changes = self._scene, self._follower.take()
+        if changes.reset:
             self.forget()
-        if not (self._changes or len(scene.slots_with(Sound))):
+        if not (len(self._playback) or len(scene.slots_with(Sound))):
             return False
-        self._changes = self._changes or scene.follow(Sound)
         if len(self._playback) < len(scene):
             self._playback = grown(self._playback, len(scene))
-        ticks, slots = table_of(Sound).ticks_of["playing"], scene.slots_with(Sound)
-        restarted = slots[ticks.written_since(self._last_seen_tick, scene.rows(Sound)[slots])]
-        self._last_seen_tick = ticks.advance()
-        for slot in restarted.tolist():
-            self._stop(slot)
-        changed = np.flatnonzero(self._changes.take())
+        written = changes.written_to_any([Sound, _PLAYING])
+        changed = np.flatnonzero(changes.added | changes.removed | written)
         is_relevant = (scene.rows(Sound)[changed] > 0) | (self._playback["length"][changed] > 0)
-        for slot in {*restarted.tolist(), *changed[is_relevant].tolist()}:
+        for slot in changed[is_relevant].tolist():
+            if changes.written[_PLAYING][slot]:
+                self._stop(slot)
             sound = scene.component(slot, Sound)
             audio = audio_of(sound) if sound and sound.playing else None
             if self._playing.get(slot) != (sound, audio):

@@ -23,6 +23,7 @@ from engine.lighting.quality import Quality, quality_for
 from engine.maths import glm_helpers
 from engine.maths.arrays import Floats, Mask, Records
 from engine.maths.camera_view import CameraView
+from engine.world.changes import Changes
 from engine.world.scene import Scene
 
 # How many near-plane distances the camera may stray from the origin that all is drawn relative to.
@@ -52,7 +53,10 @@ class VisibilitySystem(esper.Processor):
 
     def forget(self) -> None:
         """Assume nothing about what earlier frames left on the GPU."""
-        self._restarts = self._scene.restarts
+        self._follower = self._scene.follow(*Drawables.FOLLOWS, *LightTracker.FOLLOWS)
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
         self._drawables = Drawables(self._scene)
         self._lights = LightTracker(
             self._scene, self._warn_once, unroll=self._driver.tuning.unrolled_lights
@@ -63,14 +67,22 @@ class VisibilitySystem(esper.Processor):
 
     def process(self, dt: float) -> None:
         self._frame_state.frame = None
-        if self._scene.has_news():  # from a processor that ran after the transforms
+        if self._scene.needs_sync():  # from a processor that ran after the transforms
             self._scene.sync()
             self._scene.propagate_transforms()
-        if self._restarts != self._scene.restarts:
-            self.forget()
         camera = self._scene.camera_slot()
         if camera is None or not all(self._display.size):
             return
+        changes = self._follower.take()
+        if changes.reset:
+            self._start_afresh()
+        try:
+            self._frame_state.frame = self._extract(camera, changes)
+        except BaseException:
+            self.forget()  # the changes were taken, but only some of them were applied
+            raise
+
+    def _extract(self, camera: int, changes: Changes) -> Frame:
         settings, drawables = self._settings, self._drawables
         # In software, MSAA starts off: if it is on, it was asked for.
         keeps_msaa = settings.msaa and self._driver.tuning.starts_on_low_quality
@@ -86,14 +98,13 @@ class VisibilitySystem(esper.Processor):
         if editor_camera := self._overrides.camera:
             eye = self._observed(editor_camera, origin, player)
             served = player if editor_camera.culls_for_player else eye
-        instances = drawables.update(origin, linear=hdr)
+        instances = drawables.update(changes, origin, linear=hdr)
         in_view = drawables.transforms.inside(served.planes)
         farthest = self._farthest(eye)
 
         every = self._lights.update(
-            origin, settings.exposure if hdr else 1, linear=hdr, soft=quality.effects
+            changes, origin, settings.exposure if hdr else 1, linear=hdr, soft=quality.effects
         )
-        self._scene.forget_changes()
         on_screen = _on_screen(every.lights, eye)
         reach = farthest if served is eye else self._farthest(served)
         shadows = self._planner.plan(
@@ -102,7 +113,7 @@ class VisibilitySystem(esper.Processor):
         lighting = packing.pack(every, on_screen, shadows.views, eye, farthest)
         effects = self._effects(every.lights, quality, any_blended=instances.batch_keys.any_blended)
         opaque, transparent = drawables.lit_lists(np.flatnonzero(in_view), eye)
-        self._frame_state.frame = Frame(
+        return Frame(
             (width, height),
             origin,
             eye,

@@ -1,6 +1,22 @@
-"""What has changed in the scene since one reader last looked."""
+"""Tells each reader of the scene what has changed since that reader last asked.
 
-from collections.abc import Callable, Iterable
+```python
+follower = scene.follow(Material, (Sound, "playing"))
+...
+changes = follower.take()  # once a frame
+if changes.reset:
+    ...  # drop all that was kept by slot
+for slot in np.flatnonzero(changes.added | changes.written[Material]):
+    ...
+```
+
+Every follower has a record of its own, so the order in which readers run does not matter.
+"""
+
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,35 +24,176 @@ from engine.components import Record
 from engine.components.record import table_of
 from engine.maths.arrays import Ints, Mask, grown
 
+if TYPE_CHECKING:
+    from engine.world.scene import Scene
 
+# A component class, or a class and the name of one field. A field with `has_own_ticks` is followed
+# only by name. All the other fields of a class share their ticks, and are reported together.
+WriteKey = type[Record] | tuple[type[Record], str]
+
+_NO_SLOTS: Mask = np.zeros(0, bool)
+_SPARSE = 8  # a component that fewer than one slot in this many has is looked up slot by slot
+
+
+@dataclass(slots=True)
 class Changes:
-    """At first, everything has."""
+    """What changed between two calls of `Follower.take`.
 
-    def __init__(
-        self, length: int, kinds: Iterable[type[Record]], rows: Callable[[type[Record]], Ints]
-    ) -> None:
-        self._moved, self._rows = np.ones(length, bool), rows
-        self._has_moves = True
-        self._last_seen_ticks = dict.fromkeys(kinds, 0)
+    Each mask has an element for every slot. Followers share masks, so a reader must not edit one.
+    An entity that gains, loses or replaces a component counts as removed and then added again.
+    """
 
-    def note(self, moved: Mask) -> None:
-        if len(moved) > len(self._moved):
-            self._moved = grown(self._moved, len(moved))
-        self._moved |= moved
-        self._has_moves = True
+    # This is the first call, or the esper world was switched or cleared. Slots mean other entities
+    # now, so the reader must drop what it kept. Every entity is reported as added and moved, and
+    # every followed component as written.
+    reset: bool
+    added: Mask  # an entity came into the slot; it may have left since
+    removed: Mask  # an entity left the slot, which is now free or has been filled again
+    removed_entities: Sequence[int]  # the entities that left, if `Scene.follow` was asked for them
+    moved: Mask  # the world matrix was updated, as it is for every added or removed slot
+    reshaped: Mask  # the moved slots in which more than the translation may have changed
+    written: Mapping[WriteKey, Mask]  # a field was assigned, even if to the value that it had
 
-    def any(self) -> bool:
-        last_seen_ticks = self._last_seen_ticks.items()
-        return self._has_moves or any(
-            table_of(kind).ticks.latest >= at for kind, at in last_seen_ticks
+    def written_to_any(self, keys: Iterable[WriteKey]) -> Mask:
+        """Return the slots in which at least one of these components or fields was written."""
+        return functools.reduce(np.logical_or, [self.written[key] for key in keys])
+
+
+class WriteCursor:
+    """One reader's place in the change ticks of a component or a field."""
+
+    def __init__(self, key: WriteKey) -> None:
+        if isinstance(key, tuple):
+            self.kind, self._ticks = key[0], table_of(key[0]).ticks_of[key[1]]
+        else:
+            self.kind, self._ticks = key, table_of(key).ticks
+        self._last_seen_tick = self._ticks.advance()
+
+    def has_writes(self) -> bool:
+        """Return whether any row of the table was written since the last `take` or `skip`."""
+        return self._ticks.latest >= self._last_seen_tick
+
+    def take(self, rows: Ints) -> Mask:
+        """Return which of `rows` were written since the last `take` or `skip`."""
+        written = self._ticks.written_since(self._last_seen_tick, rows)
+        self.skip()
+        return written
+
+    def skip(self) -> None:
+        """Pass over all that has been written so far."""
+        self._last_seen_tick = self._ticks.advance()
+
+
+class Follower:
+    """Collects the scene's changes for one reader. `Scene.follow` makes it.
+
+    Its memory is bounded by the number of slots however long the reader waits, except for
+    `removed_entities`.
+    """
+
+    def __init__(self, scene: "Scene", keys: Iterable[WriteKey], *, list_removed: bool) -> None:
+        self._scene, self._lists_removed = scene, list_removed
+        self._cursors = {key: WriteCursor(key) for key in keys}
+        self._no_changes = self._empty_changes(0)
+        self.note_reset()
+
+    def has_changes(self) -> bool:
+        """Return whether `take` may have anything to report. This reads no array."""
+        if self._is_reset or self._has_notes:
+            return True
+        return any(map(WriteCursor.has_writes, self._cursors.values()))
+
+    def take(self) -> Changes:
+        """Return what changed since the last call.
+
+        An entity is reported once `Scene.sync` has seen it, and a move once
+        `Scene.propagate_transforms` has. This calls neither.
+        """
+        length = len(self._scene)
+        if len(self._no_changes.moved) != length:
+            self._no_changes = self._empty_changes(length)
+        if self._is_reset:
+            changes = self._take_everything()
+        elif self.has_changes():
+            changes = self._take_notes()
+        else:
+            return self._no_changes
+        self._clear()
+        return changes
+
+    # The scene calls the three that follow. Until a reset is taken there is nothing to note, since
+    # it reports everything. So a follower that is never read costs next to nothing.
+
+    def note_reset(self) -> None:
+        """Record that the scene was emptied."""
+        self._clear()
+        self._is_reset = True
+
+    def note_entities(self, added: Ints, removed: Ints, removed_entities: Ints) -> None:
+        """Record the slots that entities came into, the slots that they left, and which left."""
+        if self._is_reset:
+            return
+        if len(self._added) < (length := len(self._scene)):
+            self._added, self._removed = grown(self._added, length), grown(self._removed, length)
+        self._added[added] = self._removed[removed] = True
+        self._has_notes = True
+        if self._lists_removed:
+            self._removed_entities += removed_entities.tolist()
+
+    def note_moves(self, moved: Mask, reshaped: Mask) -> None:
+        """Record the slots whose world matrices were updated. The masks are kept, not copied."""
+        if self._is_reset:
+            return
+        if len(self._moved):
+            moved = moved | self._padded(self._moved)
+            reshaped = reshaped | self._padded(self._reshaped)
+        self._moved, self._reshaped, self._has_notes = moved, reshaped, True
+
+    def _clear(self) -> None:
+        self._is_reset = self._has_notes = False
+        self._added = self._removed = self._moved = self._reshaped = _NO_SLOTS
+        self._removed_entities: list[int] = []
+
+    def _take_everything(self) -> Changes:
+        scene, written = self._scene, {}
+        for key, cursor in self._cursors.items():
+            written[key] = scene.rows(cursor.kind) > 0
+            cursor.skip()
+        in_use = scene.entities > 0
+        return Changes(True, in_use, self._no_changes.removed, (), in_use, in_use, written)
+
+    def _take_notes(self) -> Changes:
+        written = self._no_changes.written
+        for key, cursor in self._cursors.items():
+            if cursor.has_writes():
+                written = {**written, key: self._take_writes(cursor)}
+        return Changes(
+            False,
+            self._padded(self._added),
+            self._padded(self._removed),
+            self._removed_entities,
+            self._padded(self._moved),
+            self._padded(self._reshaped),
+            written,
         )
 
-    def take(self) -> Mask:
-        """By slot. The scene must have been placed."""
-        changed, self._moved = self._moved, np.zeros_like(self._moved)
-        self._has_moves = False
-        for kind, last_seen_tick in self._last_seen_ticks.items():
-            ticks = table_of(kind).ticks
-            changed |= ticks.written_since(last_seen_tick, self._rows(kind))
-            self._last_seen_ticks[kind] = ticks.advance()
-        return changed
+    def _take_writes(self, cursor: WriteCursor) -> Mask:
+        rows, slots = self._scene.rows(cursor.kind), self._scene.slots_with(cursor.kind)
+        if _SPARSE * len(slots) >= len(rows):
+            return cursor.take(rows)
+        written = np.zeros(len(rows), bool)
+        written[slots] = cursor.take(rows[slots])
+        return written
+
+    def _padded(self, mask: Mask) -> Mask:
+        """Return a mask that was noted earlier, at the length that the scene has now."""
+        if mask is _NO_SLOTS:
+            return self._no_changes.moved
+        length = len(self._scene)
+        return mask if len(mask) == length else grown(mask, length)
+
+    def _empty_changes(self, length: int) -> Changes:
+        nothing = np.zeros(length, bool)
+        nothing.flags.writeable = False
+        written = dict.fromkeys(self._cursors, nothing)
+        return Changes(False, nothing, nothing, (), nothing, nothing, written)

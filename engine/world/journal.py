@@ -68,7 +68,7 @@ class Journal:
         esper._components = self._index = _NotingIndex(esper._components, self)
         return True
 
-    def has_news(self) -> bool:
+    def has_changes(self) -> bool:
         index = self._index
         return index is not esper._components or index.cleared or bool(index.touched)
 

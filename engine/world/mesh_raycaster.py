@@ -23,18 +23,19 @@ class MeshRaycaster:
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self._restarts = -1
+        self._follower = scene.follow(MeshRef, Morph)
+        self._boxes: Floats = np.zeros((6, 0))  # by slot: the low corner, then the high one
 
     def catch_up(self) -> None:
         scene = self._scene
         scene.sync()
         scene.propagate_transforms()
-        if self._restarts != scene.restarts:
-            self._restarts, self._changes = scene.restarts, scene.follow(MeshRef, Morph)
-            self._boxes: Floats = np.zeros((6, 0))
+        changes = self._follower.take()
+        if changes.reset:
+            self._boxes = np.zeros((6, 0))
         added = np.repeat(geometry.EMPTY_BOX, len(scene) - self._boxes.shape[1], axis=1)
         self._boxes = np.hstack([self._boxes, added]) if added.size else self._boxes
-        changed = self._changes.take()
+        changed = changes.moved | changes.written[MeshRef] | changes.written[Morph]
         if changed.any():
             changed[scene.slots_with(Rigged)] = True  # any of its joints may have moved
             self._enclose(np.flatnonzero(changed))

@@ -1,5 +1,18 @@
-"""Which entity has which component, and where each one is."""
+"""Mirrors the current esper world in arrays, so that systems work on all entities at once.
 
+A component's fields are one *row* of its class's `Table`. An entity that has any of the engine's
+components gets a *slot*, which is its index in every array here. So `scene.rows(Material)[slot]`
+is where that entity's material is stored, and `scene.matrices[slot]` is its world matrix.
+
+The mirror is updated in two steps, each of which returns at once if it has nothing to do:
+
+1. `sync` takes in the entities and components that esper has gained or lost.
+2. `propagate_transforms` updates the world matrices.
+
+A system learns what changed from a follower of its own: see `Scene.follow`.
+"""
+
+import weakref
 from typing import TypeVar
 
 import esper
@@ -19,133 +32,179 @@ from engine.components.animation import Rigged
 from engine.components.record import row_of, table_of
 from engine.components.table import DEFAULT_ROW, Columns
 from engine.components.transform import NO_PARENT
-from engine.core.errors import WorldError
-from engine.maths import geometry, hierarchy
-from engine.maths.arrays import ROWS_AT_ONCE, Floats, Ints, Mask, covering, grown
+from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.world import engine_owned, instances, journal
-from engine.world.changes import Changes
+from engine.world.changes import Follower, WriteCursor, WriteKey
 from engine.world.instances import Instanced
+from engine.world.transform_tree import TransformTree
 
 _Component = TypeVar("_Component", bound=Record)
 _KINDS: tuple[type[Record], ...] = (*COMPONENTS, Instanced, Rigged, Script)
-_COLUMN = {table_of(kind): column for column, kind in enumerate(_KINDS)}
+# Where each kind's row stands in an entry of `Scene._assign_slots`, after the entity.
+_PLACE_IN_ENTRY = {table_of(kind): place for place, kind in enumerate(_KINDS, start=1)}
 
 
 class Scene:
-    """Gives each entity that has one of the engine's components a slot: its index in every array.
+    """The slots of the current world's entities, with their components' rows and world matrices.
 
-    Until `forget_changes`, `moved` gathers the slots whose world matrix changed, `reshaped` those
-    where more than its position did, and `rebuilt` those whose set of components changed.
+    An entity keeps its slot until it is deleted or has none of the engine's components left.
+    The slot is then given to a later entity.
     """
 
     def __init__(self) -> None:
         self.journal = journal.Journal()
-        self.restarts = self.admissions = 0  # counts, for telling that something has changed
-        self.empty()
+        self._followers: weakref.WeakSet[Follower] = weakref.WeakSet()
+        self.clear()
 
-    def empty(self) -> None:
+    def clear(self) -> None:
+        """Drop every slot, and report a reset to the followers. The esper world is not changed."""
+        self.entities: Ints = np.zeros(0, np.int64)  # by slot; 0 in a free one
         self._slot_of: dict[int, int] = {}
-        self._free: list[int] = []
-        self.departed: list[int] = []  # entities that lost their slots. The scripts take them
-        self._used = 0
+        self._free_slots: list[int] = []
+        self._slots_made = 0
         self._rows: dict[type[Record], Ints] = {kind: np.zeros(0, np.int32) for kind in _KINDS}
-        self._slots_with: dict[type[Record], Ints] = {}
-        self._parents: Ints = np.zeros(0, np.int32)
-        self._children: Ints = np.zeros(0, np.intp)  # the slots that have a parent
-        self._unplaced: Mask = np.zeros(0, bool)
-        self._last_seen_ticks = dict.fromkeys(("position", "parent", "scale"), 0)
-        self._meshes_last_seen_tick = 0
-        self._followers: list[Changes] = []
-        self.entities: Ints = np.zeros(0, np.int64)
-        self.matrices: Floats = np.zeros((0, 3, 4))
-        self.moved: Mask = np.zeros(0, bool)
-        self.reshaped: Mask = np.zeros(0, bool)
-        self.rebuilt: Mask = np.zeros(0, bool)
+        self._slots_with: dict[type[Record], Ints] = {}  # a cache
+        self._tree = TransformTree(self)
+        self._mesh_writes = WriteCursor(MeshRef)
+        for follower in self._followers:
+            follower.note_reset()
+
+    # Keeping up with the world
+
+    def sync(self) -> None:
+        """Take in the entities and components that esper has gained or lost.
+
+        This also carries out deferred deletes, deletes the children of deleted entities, and makes
+        the parts of models. If the world was switched or cleared, the scene starts again.
+        """
+        if self.journal.restarted():
+            self.clear()
+        journal.finish_deletions()
+        while touched := self.journal.take_touched() or self._roots_with_new_mesh():
+            slots = self._assign_slots(touched)
+            self._release_children(touched)
+            for root in self._model_roots(slots):
+                instances.follow(root)
+
+    def needs_sync(self) -> bool:
+        """Return whether the world was switched, or components or meshes changed, since `sync`."""
+        return self.journal.has_changes() or self._mesh_writes.has_writes()
+
+    def propagate_transforms(self) -> None:
+        """Bring the world matrices up to date with the Transforms that were written."""
+        if moves := self._tree.propagate():
+            for follower in self._followers:
+                follower.note_moves(*moves)
+
+    def follow(self, *keys: WriteKey, list_removed: bool = False) -> Follower:
+        """Return a new follower, whose `take()` reports what changed since its last call.
+
+        It always reports added, removed and moved entities. `keys` are the components, or the
+        `(component, field name)` pairs, whose writes it also reports. With `list_removed` it fills
+        `Changes.removed_entities`, which grows until it is taken. A follower lasts, across changes
+        of world, for as long as the caller holds it.
+        """
+        follower = Follower(self, keys, list_removed=list_removed)
+        self._followers.add(follower)
+        return follower
+
+    # Slots and components, as of the last `sync`
 
     def __len__(self) -> int:
-        """The length of the arrays, free slots included."""
+        """Return the length of the arrays, free slots included."""
         return len(self.entities)
 
-    def rows(self, kind: type[Record]) -> Ints:
-        """Each slot's row in a component's table; the row of defaults where it has none."""
-        return self._rows[kind]
+    def slot_of(self, entity: int) -> int | None:
+        """Return an entity's slot, or None if it has none."""
+        return self._slot_of.get(entity)
 
-    def values(self, kind: type[Record], slots: Ints) -> Columns:
-        return table_of(kind).take(self._rows[kind][slots])
+    def slots_of(self, entities: Ints) -> Ints:
+        """Return each entity's slot. One that has none gets slot 0: check it against `entities`."""
+        slots = [self._slot_of.get(entity, 0) for entity in entities.ravel().tolist()]
+        return np.array(slots, np.intp).reshape(entities.shape)
 
     def slots_with(self, kind: type[Record]) -> Ints:
+        """Return the slots that have this component, in ascending order."""
         if kind not in self._slots_with:
             self._slots_with[kind] = np.flatnonzero(self._rows[kind])
         return self._slots_with[kind]
 
+    def rows(self, kind: type[Record]) -> Ints:
+        """Return each slot's row in a component's table: 0, the defaults, where it has none."""
+        return self._rows[kind]
+
+    def values(self, kind: type[Record], slots: Ints) -> Columns:
+        """Return a copy of each of a component's columns, with one element for each of `slots`."""
+        return table_of(kind).take(self._rows[kind][slots])
+
     def component(self, slot: int, kind: type[_Component]) -> _Component | None:
+        """Return the component object of the entity in a slot, or None if it has none."""
         return journal.component_of(int(self.entities[slot]), kind)
 
-    def slot_of(self, entity: int) -> int | None:
-        return self._slot_of.get(entity)
+    # The hierarchy, as of the last `propagate_transforms`
+
+    @property
+    def matrices(self) -> Floats:
+        """The world matrices, of shape (slots, 3, 4). The last column is the position."""
+        return self._tree.matrices
 
     def nearest(self, slots: Ints, *kinds: type[Record]) -> Ints:
-        """Each slot, or else its closest ancestor, that has one of these; -1 if none has."""
+        """Return each slot or its closest ancestor that has one of `kinds`, or -1 if none has."""
         found, climbing = slots.copy(), np.arange(len(slots))
         while len(climbing):
             here = found[climbing]
             climbing = climbing[~np.any([self._rows[kind][here] for kind in kinds], axis=0)]
-            found[climbing] = self._parents[found[climbing]]
+            found[climbing] = self._tree.parents[found[climbing]]
             climbing = climbing[found[climbing] >= 0]
         return found
 
     def family_of(self, slot: int) -> Ints:
-        """A slot and all that are under it."""
-        self._link_parents()
+        """Return a slot and all its descendants, going by the parents that they have now."""
+        self._tree.link_parents()
         marked = np.zeros(len(self), bool)
         marked[slot] = True
-        return np.flatnonzero(self._with_descendants(marked))
-
-    def hidden(self) -> Mask:
-        """The slots at or under a MeshRef that is not visible, as they were last placed."""
-        visible = table_of(MeshRef).columns["visible"]
-        if visible.all():
-            return np.zeros(len(self), bool)
-        return self._with_descendants(~visible.take(self._rows[MeshRef]))
+        return np.flatnonzero(self._tree.with_descendants(marked))
 
     def known_family(self, entity: int) -> list[int]:
-        """An entity and what was under it at the last `sync`, if it still is. `sync` finds more."""
+        """Return an entity and the living descendants that the scene knows of, with no `sync`."""
         slot = self._slot_of.get(entity)
-        if slot is None or not (self._parents[self._children] == slot).any():
+        if slot is None or not self._tree.has_children(slot):
             return [entity]
         return list(filter(esper.entity_exists, self.entities[self.family_of(slot)].tolist()))
 
+    def hidden(self) -> Mask:
+        """Return the slots that are at or under a MeshRef that is not visible."""
+        visible = table_of(MeshRef).columns["visible"]
+        if visible.all():
+            return np.zeros(len(self), bool)
+        return self._tree.with_descendants(~visible.take(self._rows[MeshRef]))
+
     def shadow_exclusions(self, light: int) -> Ints:
-        """The slots that never block a light: its own mesh or model, and a flashlight's bearer."""
-        body = instances.body_of(int(self.entities[light]))
-        slots = [light, *(self._slot_of[part] for part in body if part in self._slot_of)]
+        """Return the slots that cast no shadow from the light in this slot.
+
+        They are the light's own mesh or model and, for a flashlight, the camera and its children.
+        """
+        parts = instances.body_of(int(self.entities[light]))
+        slots = [light, *(self._slot_of[part] for part in parts if part in self._slot_of)]
         camera = self.camera_slot() if self._rows[Flashlight][light] else None
-        if camera is not None and (self._rows[MeshRef][camera] or (self._parents == camera).any()):
+        if camera is not None and (self._rows[MeshRef][camera] or self._tree.has_children(camera)):
             return np.append(slots, self.family_of(camera))
         return np.array(slots)
 
-    def follow(self, *kinds: type[Record]) -> Changes:
-        """Start noting what moves, is rebuilt or has these written, until the scene restarts."""
-        self._followers.append(changes := Changes(len(self), kinds, self.rows))
-        return changes
-
-    def slots_of(self, entities: Ints) -> Ints:
-        """One that is gone gets a slot that is not its own."""
-        slots = [self._slot_of.get(entity, 0) for entity in entities.ravel().tolist()]
-        return np.array(slots, np.intp).reshape(entities.shape)
+    # The camera
 
     def camera_slot(self) -> int | None:
+        """Return the newest active camera's slot. The engine's default yields to the game's."""
         cameras = self.slots_with(Camera)
         cameras = cameras[table_of(Camera).columns["active"][self._rows[Camera][cameras]]]
         if len(cameras) < 2:
             return int(cameras[0]) if len(cameras) else None
-        newest, before = cameras[self.entities[cameras].argsort()[:-3:-1]].tolist()
-        return int(
-            before if engine_owned.is_engine_owned(int(self.entities[newest]), Camera) else newest
-        )
+        newest, second_newest = cameras[self.entities[cameras].argsort()[:-3:-1]].tolist()
+        is_default = engine_owned.is_engine_owned(int(self.entities[newest]), Camera)
+        return int(second_newest if is_default else newest)
 
     def ensure_camera(self) -> int:
-        """Sync, and return the camera's slot. A world with none is lent a first-person one."""
+        """Sync, and return the camera's slot. A world with none is given a first-person camera."""
         self.sync()
         slot = self.camera_slot()
         if slot is not None:
@@ -155,146 +214,69 @@ class Scene:
         )
         return self.ensure_camera()
 
-    def has_news(self) -> bool:
-        return (
-            self.journal.has_news() or table_of(MeshRef).ticks.latest >= self._meshes_last_seen_tick
-        )
+    # The steps of `sync`
 
-    def sync(self) -> None:
-        """Catch up with the entities and components that esper gained or lost."""
-        if self.journal.restarted():
-            self.restarts += 1
-            self.empty()
-        journal.finish_deletions()
-        while touched := self.journal.take_touched() or self._remodelled():
-            slots = self._admit(touched)
-            self._release_children(touched)
-            for root in self._model_roots(slots):
-                instances.follow(root)
-
-    def propagate_transforms(self) -> None:
-        """Bring the world matrices up to date with the Transforms that were written."""
-        ticks = table_of(Transform).ticks_of
-        if not (
-            self._unplaced.any()
-            or any(ticks[f].latest >= at for f, at in self._last_seen_ticks.items())
-        ):
-            return
-        self._link_parents()
-        reshaped = self._unplaced | self._written("scale")  # which shares its stamps with rotation
-        moved = reshaped | self._written("position")
-        self._unplaced[:] = False
-        if not moved.any():
-            return
-        if len(self._children):
-            moved = self._with_descendants(moved)
-            reshaped[self._children] = moved[self._children]
-        self._shift(np.flatnonzero(moved ^ reshaped))
-        slots = np.flatnonzero(reshaped)
-        for start in range(0, len(slots), ROWS_AT_ONCE):
-            part = slots[start : start + ROWS_AT_ONCE]
-            local = self.values(Transform, part)
-            matrices = geometry.compose(local["position"], local["rotation"], local["scale"])
-            self.matrices[covering(part, density=1)] = matrices
-        if len(self._children):
-            hierarchy.apply_parents(self.matrices, slots, self._parents)
-        self.moved |= moved
-        self.reshaped |= reshaped
-        for changes in self._followers:
-            changes.note(moved)
-
-    def forget_changes(self) -> None:
-        self.moved[:] = self.reshaped[:] = self.rebuilt[:] = False
-
-    def _written(self, field: str) -> Mask:
-        """The slots in which it was written since this was last asked."""
-        ticks = table_of(Transform).ticks_of[field]
-        last_seen_tick, self._last_seen_ticks[field] = self._last_seen_ticks[field], ticks.advance()
-        return ticks.written_since(last_seen_tick, self._rows[Transform])
-
-    def _remodelled(self) -> list[int]:
-        """The entities that were assigned a model, or another mesh in place of one."""
-        ticks = table_of(MeshRef).ticks
-        if ticks.latest < self._meshes_last_seen_tick:
-            return []
-        last_seen_tick, self._meshes_last_seen_tick = self._meshes_last_seen_tick, ticks.advance()
-        written = ticks.written_since(last_seen_tick, self._rows[MeshRef])
-        return self._model_roots(np.flatnonzero(written))
-
-    def _model_roots(self, slots: Ints) -> list[int]:
-        is_model = table_of(MeshRef).columns["mesh"].take(self._rows[MeshRef][slots]) < 0
-        roots: list[int] = self.entities[
-            slots[is_model | (self._rows[Instanced][slots] > 0)]
-        ].tolist()
-        return roots
-
-    def _shift(self, changed: Ints) -> None:
-        """Copy the positions of entities with no parent, which is all that most moves need."""
-        if len(changed):
-            slots = covering(changed, density=0.25 if not len(self._children) else 1)
-            rows = self._rows[Transform][slots]
-            self.matrices[slots, :, 3] = table_of(Transform).columns["position"].take(rows, axis=0)
-
-    def _admit(self, entities: list[int]) -> Ints:
-        """Give each entity a slot that holds what it has now, or take its slot away."""
-        changed: dict[int, list[int]] = {}  # for each slot, its entity and then its rows
+    def _assign_slots(self, entities: list[int]) -> Ints:
+        """Give, update or free each entity's slot to suit its components. Return those slots."""
+        entries: dict[int, list[int]] = {}  # by slot: the entity, then its row for each kind
         for entity in entities:
             entry = [0] * (1 + len(_KINDS))
             for component in journal.components_of(entity).values():
-                if isinstance(component, Record) and table_of(component) in _COLUMN:
-                    entry[0], entry[1 + _COLUMN[table_of(component)]] = entity, row_of(component)
+                if isinstance(component, Record) and (
+                    place := _PLACE_IN_ENTRY.get(table_of(component))
+                ):
+                    entry[0], entry[place] = entity, row_of(component)
             if entry[0]:
                 if entity not in self._slot_of:
-                    self._slot_of[entity] = self._take_slot()
-                changed[self._slot_of[entity]] = entry
+                    self._slot_of[entity] = self._allocate_slot()
+                entries[self._slot_of[entity]] = entry
             elif (slot := self._slot_of.pop(entity, None)) is not None:
-                changed[slot] = entry
-                self._free.append(slot)
-                self.departed.append(entity)
-        slots = np.fromiter(changed, np.intp, len(changed))
-        if not changed:
-            return slots
-        self.admissions += 1
-        if self._used > len(self):
-            self._grow(max(self._used, len(self) * 9 // 8))
-        self.entities[slots], *rows_by_kind = np.array(list(changed.values())).T
-        self.rebuilt[slots] = self._unplaced[slots] = True
-        for kind, rows in zip(_KINDS, rows_by_kind, strict=True):
+                entries[slot] = entry
+                self._free_slots.append(slot)
+        slots = np.fromiter(entries, np.intp, len(entries))
+        if entries:
+            self._store(slots, np.array(list(entries.values())).T)
+        return slots
+
+    def _store(self, slots: Ints, columns: Ints) -> None:
+        """Write the slots' entities, which are `columns[0]`, and their rows. Tell the followers."""
+        if self._slots_made > len(self):
+            self._grow(max(self._slots_made, len(self) * 9 // 8))
+        old, new = self.entities[slots], columns[0]
+        self.entities[slots] = new
+        for kind, rows in zip(_KINDS, columns[1:], strict=True):
             if (self._rows[kind][slots] != rows).any():
                 if not self._rows[kind].flags.writeable:
                     self._rows[kind] = self._rows[kind].copy()
                 self._rows[kind][slots] = rows
                 self._slots_with.pop(kind, None)
-        return slots
+        self._tree.mark_dirty(slots)
+        added, removed, removed_entities = slots[new > 0], slots[old > 0], old[old > 0]
+        for follower in self._followers:
+            follower.note_entities(added, removed, removed_entities)
 
-    def _take_slot(self) -> int:
-        if self._free:
-            return self._free.pop()
-        self._used += 1
-        return self._used - 1
+    def _allocate_slot(self) -> int:
+        if self._free_slots:
+            return self._free_slots.pop()
+        self._slots_made += 1
+        return self._slots_made - 1
 
     def _grow(self, length: int) -> None:
-        unused = np.broadcast_to(np.int32(DEFAULT_ROW), length)  # it takes no memory
+        # A kind that no entity has had gets a read-only view, which takes no memory.
+        unused = np.broadcast_to(np.int32(DEFAULT_ROW), length)
         self._rows = {
             kind: grown(rows, length) if rows.flags.writeable and len(rows) else unused
             for kind, rows in self._rows.items()
         }
-        self._parents = grown(self._parents, length, fill=-1)
         self.entities = grown(self.entities, length)
-        self._unplaced, self.moved, self.reshaped, self.rebuilt = (
-            grown(mask, length)
-            for mask in (self._unplaced, self.moved, self.reshaped, self.rebuilt)
-        )
-        # The slot is the last axis in memory, so that arithmetic runs along whole arrays.
-        matrices = np.zeros((3, 4, length)).transpose(2, 0, 1)
-        matrices[: len(self.matrices)], self.matrices = self.matrices, matrices
+        self._tree.grow(length)
 
     def _release_children(self, touched: list[int]) -> None:
-        """Delete the children of deleted entities; free those whose parent lost its Transform."""
+        """Delete the children of deleted entities. Detach those whose parent lost its Transform."""
         column = table_of(Transform).columns["parent"]
         if not column.any():
             return
-        lost = [entity for entity in touched if self._placed_slot(entity) < 0]
+        lost = [entity for entity in touched if self._tree.slot_in_tree(entity) < 0]
         if not lost:
             return
         parents = column.take(self._rows[Transform])
@@ -305,32 +287,20 @@ class Scene:
             else:
                 orphans[slot] = True
         if orphans.any():
-            self._unplaced |= orphans  # their parent's slot may be another's by now
-            self._link_parents()
-            for entity in self.entities[self._with_descendants(orphans)].tolist():
+            self._tree.mark_dirty(orphans)  # their parent's slot may hold another entity by now
+            self._tree.link_parents()
+            for entity in self.entities[self._tree.with_descendants(orphans)].tolist():
                 esper.delete_entity(entity, immediate=True)
 
-    def _placed_slot(self, entity: int) -> int:
-        """The slot of an entity that has a Transform, else -1."""
-        slot = self._slot_of.get(entity, -1)
-        return slot if slot >= 0 and self._rows[Transform][slot] != DEFAULT_ROW else -1
+    def _roots_with_new_mesh(self) -> list[int]:
+        """Return the entities whose MeshRef was written, and is or was a model."""
+        if not self._mesh_writes.has_writes():
+            return []
+        return self._model_roots(np.flatnonzero(self._mesh_writes.take(self._rows[MeshRef])))
 
-    def _link_parents(self) -> None:
-        self._unplaced |= self._written("parent")
-        slots = np.flatnonzero(self._unplaced)
-        if not len(slots):
-            return
-        parents = table_of(Transform).columns["parent"].take(self._rows[Transform][slots])
-        distinct, which = np.unique(parents, return_inverse=True)
-        parent_slots = np.array([self._placed_slot(parent) for parent in distinct.tolist()])
-        self._parents[slots] = parent_slots[which]
-        self._children = np.flatnonzero(self._parents >= 0)
-
-    def _with_descendants(self, marked: Mask) -> Mask:
-        try:
-            return hierarchy.with_descendants(marked, self._parents)
-        except hierarchy.CycleError as cycle:
-            # Assigning `parent` refuses a cycle, but adding a whole Transform can still close one.
-            entity = self.entities[cycle.slot]
-            self._unplaced |= marked  # so that nothing is lost if the game mends it and goes on
-            raise WorldError(f"entity {entity} is its own ancestor: break the cycle") from None
+    def _model_roots(self, slots: Ints) -> list[int]:
+        """Return the entities in these slots whose MeshRef is a model, or that have its parts."""
+        is_model = table_of(MeshRef).columns["mesh"].take(self._rows[MeshRef][slots]) < 0
+        has_parts = self._rows[Instanced][slots] > 0
+        roots: list[int] = self.entities[slots[is_model | has_parts]].tolist()
+        return roots
