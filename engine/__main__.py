@@ -1,3 +1,5 @@
+"""Runs the `gloam` command, for `python -m engine`."""
+
 import sys
 
 from engine.cli import main

@@ -1,4 +1,4 @@
-"""Keeping Python's cycle collector from pausing a large game."""
+"""Keeps Python's garbage collector from pausing a large game."""
 
 import gc
 
@@ -6,24 +6,25 @@ _LARGE_LOAD = 500  # entities in one frame
 
 
 class Collector:
-    """A full collection visits every component, so it pauses a large game.
+    """Freezes live objects after a large load, so that later collections skip them.
 
-    After a large load, in a frame that is slow anyway, what is alive is set aside where later
-    collections do not look.
+    A full collection visits every component, which pauses a large game. The freeze happens in the
+    frame of the load, which is slow anyway.
     """
 
     def __init__(self) -> None:
-        self._last = self._frozen = 0  # counts of entities
+        self._last_count = self._frozen_count = 0  # counts of entities
 
     def after_frame(self, entities: int) -> None:
-        # Only at a new height, or each burst of particles would pay for a collection.
-        if entities - self._last >= _LARGE_LOAD and entities > 1.25 * self._frozen:
+        """Collect and freeze if this frame added many entities. `entities` is the world's count."""
+        # Only at a new peak, or each burst of particles would pay for a collection.
+        if entities - self._last_count >= _LARGE_LOAD and entities > 1.25 * self._frozen_count:
             gc.unfreeze()  # the last level may have left cycles
             gc.collect()
             gc.freeze()
-            self._frozen = entities
-        self._last = entities
+            self._frozen_count = entities
+        self._last_count = entities
 
     def close(self) -> None:
-        if self._frozen:
+        if self._frozen_count:
             gc.unfreeze()

@@ -18,12 +18,13 @@ _LOADABLE = "script, scene or model"
 
 
 class LevelFiles:
-    """The files of one App's levels. `app` is what a script's hooks are given."""
+    """Loads and saves the files of one App's levels. `app` is passed to each script's hooks."""
 
     def __init__(self, app: object, runtime: Runtime) -> None:
         self._app, self._runtime = app, runtime
-        # The game's folder is its first script's, or that of a script above it that made the App.
-        self._maker_folder = paths.script_folder()
+        # The game's folder is that of its first script. If the script that created the App is in a
+        # folder above that, it is that folder.
+        self._launcher_folder = paths.script_folder()
         self.game_folder: Path | None = None
 
     def loader(self, file: paths.PathLike) -> Callable[[], dict[str, int]]:
@@ -36,7 +37,7 @@ class LevelFiles:
         return functools.partial(self._load, path)
 
     def save(self, path: Path) -> dict[str, str]:
-        """Write the world as it is now. Returns what the file could not hold, with the reasons."""
+        """Save the world as it is now. Return what the file could not hold, with the reasons."""
         runtime, level = self._runtime, self._runtime.current.level
         runtime.scene.sync()
         capture = Capture(level.registry, runtime.animation.posed_fields())
@@ -61,8 +62,10 @@ class LevelFiles:
 
     def _run_script(self, script: Path) -> None:
         if self.game_folder is None:
-            maker = self._maker_folder
-            self.game_folder = maker if maker and script.is_relative_to(maker) else script.parent
+            launcher = self._launcher_folder
+            self.game_folder = (
+                launcher if launcher and script.is_relative_to(launcher) else script.parent
+            )
             paths.set_game_folder(self.game_folder)
         level = self._runtime.current.level
         hooks = level.imports.run(script)

@@ -1,4 +1,4 @@
-"""Replacing one level with another, in such a way that a failure leaves the old one running."""
+"""Gives each level its own esper world, and replaces levels so that a failure loses nothing."""
 
 import itertools
 import sys
@@ -18,7 +18,10 @@ _world_numbers = itertools.count(1)
 
 
 class Levels:
-    """Each level has an esper world of its own. A game may also switch to worlds that it makes."""
+    """Creates, enters and deletes the esper worlds of one App's levels.
+
+    A game may also switch to esper worlds of its own. The engine's systems follow it there.
+    """
 
     def __init__(
         self,
@@ -36,10 +39,11 @@ class Levels:
         self.current = CurrentLevel(Level(_new_world()), controls)
 
     def open(self) -> None:
+        """Enter the first level's world."""
         self._enter(self.current.level)
 
     def activate(self) -> None:
-        """Follow a world that the game switched to, but come back from another App's."""
+        """Install the systems in the current esper world, or leave it if it is another App's."""
         if self._scene.journal.world_is_anothers():
             esper.switch_world(self._worlds[-1])
         if self._scene.journal.numbers_restarted:
@@ -51,17 +55,16 @@ class Levels:
         self._schedule.install()
 
     def replace(self, load_steps: LoadSteps, trial: Callable[[], object]) -> None:
-        """Build a level, and keep it if `trial` then passes."""
+        """Build a new level and call `trial`. If either raises, go back to the old level."""
         old, world = self.current.level, esper.current_world
         settings, caption = self._settings.level_settings(), self._overlay.caption
-        _sky = sky_of(
-            self._settings.settings
-        )  # held, so that the same one is not read and blurred again
+        # Keep a reference, so that a sky which both levels use is not loaded and blurred again.
+        _sky = sky_of(self._settings.settings)
         old.imports.withdraw()
         self._settings.reset_level_settings(self._base_settings)
         self._overlay.caption = ""
         self._enter(new := Level(_new_world()))
-        # The classes of the old level's modules went with them.
+        # Drop the component classes that were defined by the old level's modules.
         new.registry = {
             name: it for name, it in old.registry.items() if it.__module__ in sys.modules
         }
@@ -80,6 +83,7 @@ class Levels:
         self._end(old, then=esper.current_world)
 
     def close(self) -> None:
+        """End the level, and remove the systems from every world that this App has used."""
         current = esper.current_world
         wanted = self._outer_world if current in self._worlds else current
         try:
@@ -101,9 +105,10 @@ class Levels:
         self._scene.sync()
 
     def _end(self, level: Level, then: str) -> None:
+        """Close a level and delete its world, then switch to the world named `then`."""
         esper.switch_world(level.world)
         try:
-            level.close()  # in its own world, since `finally` blocks run
+            level.close()  # in its own world, because its tasks' `finally` blocks run
         finally:
             self._schedule.uninstall()
             self._scene.journal.let_go()

@@ -17,7 +17,7 @@ _Component = TypeVar("_Component")
 
 
 def required_component(entity: int, kind: type[_Component]) -> _Component:
-    """Return an entity's component. Raises LookupError, with the cause, if it has none."""
+    """Return an entity's component, or raise LookupError with the reason why it has none."""
     if not esper.entity_exists(entity):
         raise LookupError(f"entity {entity!r} does not exist")
     if (component := journal.component_of(entity, kind)) is None:
@@ -28,7 +28,7 @@ def required_component(entity: int, kind: type[_Component]) -> _Component:
 
 
 def hud_entity(place: object) -> int | None:
-    """Return `place` if it is an entity that has a widget, and nothing to see in the world."""
+    """Return `place` if it is an entity with a HUD widget and no mesh, light or camera."""
     entity = journal.as_entity(place)
     if entity is None or not esper.entity_exists(entity):
         return None
@@ -67,9 +67,9 @@ def screen_position(runtime: Runtime, place: Any) -> tuple[float, float] | None:
     origin, camera = runtime.visibility.view_now()
     if widget:
         return runtime.hud.center_of(widget, origin, camera)
-    if (across := camera.project(np.array(where) - origin)) is None:
+    if (ndc := camera.project(np.array(where) - origin)) is None:
         return None
-    x, y = ((across + 1) / 2 * display.size / display.pixel_ratio).tolist()
+    x, y = ((ndc + 1) / 2 * display.size / display.pixel_ratio).tolist()
     return x, y
 
 

@@ -1,4 +1,4 @@
-"""Which of a game's files were saved, and what must be done about each."""
+"""Hot reloading: finds which of a game's files have changed, and what each change needs."""
 
 import contextlib
 import importlib.util
@@ -20,18 +20,22 @@ from engine.resources.texture_map import TextureMap, state_of
 from engine.scripting.imports import Imports
 from engine.world.scene import Scene
 
-_BUILDS_THE_WORLD = (".py", ".json", *SUFFIXES)
+_LEVEL_SUFFIXES = (".py", ".json", *SUFFIXES)
 
 
 class Saved(NamedTuple):
+    """The files that have changed on disk, and what has to be reloaded for them."""
+
     files: list[Path]
+    # whether an engine shader changed
     shaders: bool
-    assets: list[Path]  # pictures, sounds and fonts that components name
+    assets: list[Path]  # images, sounds and fonts, which are reloaded in place
+    # whether the level must be built again
     level: bool
 
 
 class Reloader:
-    """Follows every file that is read while it is open."""
+    """Watches every file that the engine reads between this object's creation and `close`."""
 
     def __init__(self) -> None:
         self._cleanup = contextlib.ExitStack()
@@ -42,7 +46,11 @@ class Reloader:
         self._cleanup.callback(self._watcher.close)
 
     def saved(self, imports: Imports, *, is_broken: bool) -> Saved | None:
-        """While the game `is_broken`, any saved file may be what mends it."""
+        """Return the changes since the last call, or None if there are none.
+
+        While the game `is_broken`, a change to any of its files rebuilds the level, since it may be
+        the fix.
+        """
         versions = self._versions
         if self._watched != (imports, len(sys.modules), len(versions)):
             paths.note(*imports.files())
@@ -56,22 +64,22 @@ class Reloader:
             return None
         versions.update(now)
         for file in files:
-            if file.suffix == ".py":  # Python trusts a compiled copy made in the same second
+            if file.suffix == ".py":  # Python would reuse bytecode from the same second
                 with contextlib.suppress(OSError):
                     Path(importlib.util.cache_from_source(str(file))).unlink()
-        games = [file for file in files if file.parent != paths.SHADERS]
-        modelled = {file for model in living_resources(Model) for file in model.sources}
-        assets = [it for it in games if it.suffix.lower() not in _BUILDS_THE_WORLD]
-        assets = [file for file in assets if file not in modelled]
-        rebuild = assets != games or (is_broken and bool(games))
-        return Saved(files, games != files, assets, rebuild)
+        game_files = [file for file in files if file.parent != paths.SHADERS]
+        model_files = {file for model in living_resources(Model) for file in model.sources}
+        assets = [it for it in game_files if it.suffix.lower() not in _LEVEL_SUFFIXES]
+        assets = [file for file in assets if file not in model_files]
+        rebuild = assets != game_files or (is_broken and bool(game_files))
+        return Saved(files, game_files != files, assets, rebuild)
 
     def close(self) -> None:
         self._cleanup.close()
 
 
 def read_again(files: list[Path]) -> None:
-    """In every field that names one of these files."""
+    """Reload the resource in every component or settings field that names one of these files."""
     kinds: list[type[Record]] = [*COMPONENTS, Settings]
     for kind in kinds:
         for field in fields_of(kind).values():
@@ -84,7 +92,7 @@ def read_again(files: list[Path]) -> None:
 
 
 class PlayerSnapshot:
-    """Where the player is, and whether their flashlight is on, to carry into a new world."""
+    """The player's pose and flashlight switches, kept so that a reload can restore them."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
@@ -101,7 +109,7 @@ class PlayerSnapshot:
             light.enabled = enabled
 
     def _player(self) -> Transform | None:
-        """A camera that the player does not steer is the script's to place."""
+        """Return the camera's Transform if it has FirstPerson. Any other camera is the script's."""
         slot = self._scene.ensure_camera()
         is_steered = esper.has_component(int(self._scene.entities[slot]), FirstPerson)
         return self._scene.component(slot, Transform) if is_steered else None

@@ -1,4 +1,4 @@
-"""The `gloam` command."""
+"""Parses the `gloam` command line, and runs its subcommands."""
 
 import argparse
 import contextlib
@@ -19,8 +19,8 @@ from PIL import Image
 from engine import App, FirstPerson, Settings
 from engine.app.app import runtime_of
 from engine.cli import frame_export
-from engine.cli.doctor import examine
-from engine.cli.model_info import survey
+from engine.cli.doctor import run_checks
+from engine.cli.model_info import model_report
 from engine.cli.viewer import Viewer
 from engine.components.model import SUFFIXES
 from engine.components.settings import QUALITIES, SAMPLE_COUNTS, VIEWS
@@ -40,16 +40,17 @@ from engine.scripting import error_reports
 from engine.world import engine_owned
 
 _SHEET, _STILL_SIZE = Path("walkthrough.png"), (800, 450)
-_VIEWS = ("yard", "hall", "cellar", "ending")
+_STILL_POSES = ("yard", "hall", "cellar", "ending")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the `gloam` command, and return its exit status."""
     # A pipe on Windows has a legacy code page. Escape what it cannot hold, as stderr does.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
-        warnings.simplefilter("error", Image.DecompressionBombWarning)  # it is past our limit too
+        warnings.simplefilter("error", Image.DecompressionBombWarning)  # it exceeds our limit too
         try:
             options = _parse(sys.argv[1:] if arguments is None else arguments)
             return int(options.command(options) or 0)
@@ -108,7 +109,7 @@ def _parser() -> argparse.ArgumentParser:
     new.set_defaults(command=_new)
     new.add_argument("folder", type=Path, metavar="FOLDER")
     doctor = commands.add_parser("doctor", help="report the GL driver and what is missing")
-    doctor.set_defaults(command=lambda _: 0 if examine() else 1)
+    doctor.set_defaults(command=lambda _: 0 if run_checks() else 1)
     return parser
 
 
@@ -125,6 +126,7 @@ def _count(text: str) -> int:
 
 
 def _walkthrough(_: argparse.Namespace) -> None:
+    """Play the walkthrough, or with no display, save a sheet of four stills from it."""
     try:
         _run(_parser().parse_args(["run", "walkthrough"]))
     except NoDisplayError:
@@ -133,7 +135,7 @@ def _walkthrough(_: argparse.Namespace) -> None:
         sheet = Image.new("RGB", (2 * width, 2 * height))
         with App(_STILL_SIZE, headless=True) as app:
             app.load("walkthrough")
-            for index, view in enumerate(_VIEWS):
+            for index, view in enumerate(_STILL_POSES):
                 app.emit("pose", view)
                 app.step()
                 sheet.paste(app.screenshot(), (index % 2 * width, index // 2 * height))
@@ -142,13 +144,13 @@ def _walkthrough(_: argparse.Namespace) -> None:
 
 def _run(options: argparse.Namespace) -> None:
     file = _locate(options.file)
-    settings, title = Settings(**_flags(options)), f"Gloam: {file.stem}"
-    # A reload is no input, so a recording could not repeat it.
+    settings, title = Settings(**_settings_flags(options)), f"Gloam: {file.stem}"
+    # A hot reload is not input, so a recording could not replay it.
     with App(options.size, settings=settings, title=title, reload=not options.record) as app:
 
         def build() -> None:
             if viewer := _load(app, file, options):
-                viewer.let_player_in()
+                viewer.add_player()
                 viewer.animate()
             # A scene has no script to move its camera, so the player does.
             if file.suffix.lower() == ".json" and not esper.has_component(app.camera, FirstPerson):
@@ -157,7 +159,7 @@ def _run(options: argparse.Namespace) -> None:
         runtime_of(app).current.level.build(build)
         recording = app.record() if options.record else None
         try:
-            with _naming(file):
+            with _naming_file_in_errors(file):
                 app.run()
         finally:  # the recording of a crash is the one most worth having
             if recording is not None:
@@ -166,16 +168,19 @@ def _run(options: argparse.Namespace) -> None:
 
 def _render(options: argparse.Namespace) -> None:
     file = _locate(options.file)
-    with App(options.size, headless=True, settings=Settings(**_flags(options))) as app:
+    with App(options.size, headless=True, settings=Settings(**_settings_flags(options))) as app:
         if (viewer := _load(app, file, options)) and options.frames > 1:
             viewer.animate()
-        with _naming(file):
-            frame_export.shoot(app, options.frames, options.output)
+        with _naming_file_in_errors(file):
+            frame_export.export_frames(app, options.frames, options.output)
 
 
 @contextlib.contextmanager
-def _naming(file: Path) -> Iterator[None]:
-    """A scene whose components do not fit together loads, and fails in its first frame."""
+def _naming_file_in_errors(file: Path) -> Iterator[None]:
+    """Add the scene file's name to a WorldError.
+
+    A scene whose components do not fit together loads, and fails only in its first frame.
+    """
     try:
         yield
     except WorldError as error:
@@ -188,7 +193,7 @@ def _info(options: argparse.Namespace) -> None:
     path = paths.settled(Path(options.file))
     if path.suffix.lower() not in SUFFIXES:
         raise BadFileError(f"{path} is no model: those end in {', '.join(SUFFIXES)}")
-    facts = survey(read_model(path))
+    facts = model_report(read_model(path))
     if options.json:
         print(json.dumps(facts))
         return
@@ -215,13 +220,14 @@ def _new(options: argparse.Namespace) -> None:
 
 
 def _quoted(path: Path) -> str:
-    """A path as one argument of a shell command."""
+    """Return a path quoted as one argument of a shell command."""
     if re.fullmatch(r"[\w./:-]+", path.as_posix()):
         return str(path)
     return f'"{path}"' if sys.platform == "win32" else shlex.quote(str(path))
 
 
 def _locate(name: str) -> Path:
+    """Return the path of a bundled game or a file, or raise MissingFileError."""
     games, path = paths.bundled_games(), paths.settled(Path(name))
     if name in games:
         return games[name]
@@ -233,14 +239,16 @@ def _locate(name: str) -> Path:
     return path
 
 
-def _flags(options: argparse.Namespace) -> dict[str, Any]:
+def _settings_flags(options: argparse.Namespace) -> dict[str, Any]:
+    """Return the settings that were given on the command line."""
     values = {name: getattr(options, name) for name in ("view", "msaa", "quality")}
     return {name: value for name, value in values.items() if value is not None}
 
 
 def _load(app: App, file: Path, options: argparse.Namespace) -> Viewer | None:
+    """Load a file into the App. Return the Viewer if the file is a model."""
     viewer = Viewer(app, file) if file.suffix.lower() in SUFFIXES else None
     if not viewer:
         app.load(file)
-    runtime_of(app).settings_sources.apply_command_line(_flags(options))
+    runtime_of(app).settings_sources.apply_command_line(_settings_flags(options))
     return viewer

@@ -1,4 +1,4 @@
-"""`gloam doctor`: what this machine can do, and what it lacks."""
+"""Implements `gloam doctor`, which reports what this machine supports and what it lacks."""
 
 import platform
 from concurrent.futures import ThreadPoolExecutor
@@ -26,22 +26,26 @@ from engine.platform.speakers import open_device
 _PACKAGES = ("gloam", "esper", "pyglet", "numpy", "pyglm", "pillow", "msgspec", "dracopy")
 
 
-def examine() -> bool:
+def run_checks() -> bool:
     """Print a report, and return whether Gloam can draw here in at least one way."""
-    _row("Python", f"{platform.python_version()} on {platform.platform()}")
-    _row("Packages", ", ".join(f"{name} {version(name)}" for name in _PACKAGES))
-    _row("Physics", f"rapier3d {version('rapier3d')}" if physics.is_available() else physics.ABSENT)
-    _row("Sandbox", f"slimgui {version('slimgui')}" if sandbox.is_available() else sandbox.ABSENT)
-    # Off this thread, as in a game: on Windows, miniaudio and pyglet need different COM modes.
+    _print_row("Python", f"{platform.python_version()} on {platform.platform()}")
+    _print_row("Packages", ", ".join(f"{name} {version(name)}" for name in _PACKAGES))
+    _print_row(
+        "Physics", f"rapier3d {version('rapier3d')}" if physics.is_available() else physics.ABSENT
+    )
+    _print_row(
+        "Sandbox", f"slimgui {version('slimgui')}" if sandbox.is_available() else sandbox.ABSENT
+    )
+    # Use another thread, as a game does: on Windows, miniaudio and pyglet need different COM modes.
     with ThreadPoolExecutor() as threads:
-        _row("Sound", threads.submit(_check_sound).result())
+        _print_row("Sound", threads.submit(_check_sound).result())
     working = []
     for title, check in (("Headless", _check_headless), ("Window", _check_window)):
         try:
-            _row(title, check())
+            _print_row(title, check())
             working.append(title)
         except GloamError as error:
-            _row(title, f"MISSING: {error}")
+            _print_row(title, f"MISSING: {error}")
     return bool(working)
 
 
@@ -82,5 +86,5 @@ def _describe(device: Device) -> str:
     )
 
 
-def _row(title: str, text: str) -> None:
+def _print_row(title: str, text: str) -> None:
     print(f"{title:10}" + text.replace("\n", "\n" + " " * 10))

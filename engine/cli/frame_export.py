@@ -1,4 +1,4 @@
-"""What `gloam render` writes: one frame, numbered frames, or an animation."""
+"""Writes the output of `gloam render`: one frame, numbered frames, or an animation."""
 
 import io
 import re
@@ -12,31 +12,36 @@ from engine.core.errors import BadFileError
 from engine.core.progress import Progress
 from engine.core.writing import drafting, writing
 
-_RATE = 60  # frames a second
+_FRAME_RATE = 60  # frames a second
 _NUMBER = re.compile("#+")
 
 
-def shoot(app: App, count: int, path: Path) -> None:
+def export_frames(app: App, count: int, path: Path) -> None:
+    """Run `count` frames and save them to `path`.
+
+    A run of # in the name is replaced by each frame's number. A .webp file holds several frames as
+    an animation. Any other path gets the last frame only.
+    """
     if path.suffix.lower() not in Image.registered_extensions():
         raise BadFileError(f"{path} does not end like a picture: try .png")
     if Image.registered_extensions()[path.suffix.lower()] not in Image.SAVE:
         raise BadFileError(f"Pillow reads {path.suffix} but cannot write it: try .png")
-    if not path.parent.is_dir():  # now, and not after all the frames
+    if not path.parent.is_dir():  # fail now, not after drawing every frame
         raise BadFileError(f"{path} cannot be written: there is no folder {path.parent}")
     with Progress(f"drawing {path.name}") as progress:
 
         def frames() -> Iterator[int]:
             for number in range(1, count + 1):
-                app.step(1 / _RATE)
+                app.step(1 / _FRAME_RATE)
                 progress.report(number / count)
                 yield number
 
-        if places := _NUMBER.search(path.stem):
+        if digits := _NUMBER.search(path.stem):
             for number in frames():
-                stem = _NUMBER.sub(str(number).zfill(len(places[0])), path.stem, count=1)
+                stem = _NUMBER.sub(str(number).zfill(len(digits[0])), path.stem, count=1)
                 save(app.screenshot(), path.with_stem(stem))
         elif path.suffix.lower() == ".webp" and count > 1:
-            _animate((app.screenshot() for _ in frames()), count, path)
+            _save_animation((app.screenshot() for _ in frames()), count, path)
         else:
             for _ in frames():
                 pass
@@ -44,21 +49,27 @@ def shoot(app: App, count: int, path: Path) -> None:
 
 
 def save(image: Image.Image, path: Path) -> None:
+    """Save an image, so that a failure leaves any old file whole."""
     with drafting(path) as draft, writing(path):
         image.save(draft)
 
 
-def _animate(pictures: Iterator[Image.Image], count: int, path: Path) -> None:
-    """As one image that is drawn again at each `seek`, or Pillow would hold every frame at once."""
-    reel = next(pictures)
+def _save_animation(images: Iterator[Image.Image], count: int, path: Path) -> None:
+    """Save frames as an animated WebP, with only one of them in memory at a time.
+
+    Pillow is given a single image whose `seek` draws the next frame into it.
+    """
+    image = next(images)
 
     def seek(frame: int) -> None:
         if frame:
-            reel.paste(next(pictures))
+            image.paste(next(images))
 
-    vars(reel).update(n_frames=count, seek=seek)
-    durations = [1000 * (frame + 1) // _RATE - 1000 * frame // _RATE for frame in range(count)]
-    encoded = io.BytesIO()  # the game runs meanwhile, and its errors are not the file's
-    reel.save(encoded, "WEBP", save_all=True, duration=durations, quality=90)
+    vars(image).update(n_frames=count, seek=seek)
+    durations = [
+        1000 * (frame + 1) // _FRAME_RATE - 1000 * frame // _FRAME_RATE for frame in range(count)
+    ]
+    encoded = io.BytesIO()  # so that an error in the game is not reported as a write error
+    image.save(encoded, "WEBP", save_all=True, duration=durations, quality=90)
     with drafting(path) as draft, writing(path):
         draft.write_bytes(encoded.getvalue())

@@ -54,7 +54,7 @@ def rest_bounds(model: Model) -> Floats | None:
     return np.array([np.min(corners, axis=0), np.max(corners, axis=0)]) if corners else None
 
 
-def survey(model: Model) -> dict[str, Any]:
+def model_report(model: Model) -> dict[str, Any]:
     """Return the figures that `gloam info` reports."""
     meshes = [reference.mesh for part in model.parts if (reference := part.get(MeshRef))]
     bounds = rest_bounds(model)

@@ -1,4 +1,4 @@
-"""What the commands put round a bare model: a camera, light, and keys for its cameras and clips."""
+"""The model viewer, which `gloam run` and `gloam render` use for a bare model file."""
 
 import itertools
 import math
@@ -29,9 +29,10 @@ from engine.world.instances import instance_of
 from engine.world.journal import component_of
 
 _SKY = ("#8aa4cc", "#d5d9df", "#5c626e")
-_FROM = unit(np.array([0.42, 0.36, 1]), (0, 0, 1))  # glTF's models face +Z
-_FOV, _FILL = 40, 0.9  # of the framing camera, and how much of its picture the model spans
-_WELL_LIT = (0.1, 6)  # what a model's own lights may show on white before they are scaled
+_VIEW_DIRECTION = unit(np.array([0.42, 0.36, 1]), (0, 0, 1))  # glTF models face +Z
+_FOV = 40  # degrees
+_FILL = 0.9  # the fraction of the picture that the model spans
+_WELL_LIT = (0.1, 6)  # a model's own lights are rescaled if their level is outside this range
 
 
 class Viewer:
@@ -43,13 +44,13 @@ class Viewer:
         bounds = model_info.rest_bounds(self._model)
         self._bounds = np.array([(-1.0,) * 3, (1.0,) * 3]) if bounds is None else bounds
         self._radius = float(np.linalg.norm(np.ptp(self._bounds, axis=0))) / 2 or 1
-        self._eye, self._lens = Transform(), Camera()
-        self._camera = esper.create_entity(self._eye, self._lens)
-        self._frame()
-        self._light()
+        self._transform, self._projection = Transform(), Camera()
+        self._camera = esper.create_entity(self._transform, self._projection)
+        self._frame_model()
+        self._add_lighting()
 
     def animate(self) -> None:
-        """Play its clips, one at each press of P."""
+        """Play the model's first clip, and bind P to the next one."""
         if choices := _clip_choices(self._model.clips):
             animator, cycle = Animator(), itertools.cycle([*choices, None])
             esper.add_component(self._root, animator)
@@ -62,22 +63,22 @@ class Viewer:
             next_clip()
             self._app.input.on_press("p", next_clip, "next clip")
 
-    def let_player_in(self) -> None:
-        """Fly with a flashlight, from the model's first camera if it has any."""
-        # Metres, unless the model is too small or too large to be meant in them.
-        stride = min(self._radius / 3, max(1, self._radius / 150))
-        esper.add_component(self._camera, FirstPerson(speed=3 * stride, fly=True))
-        beam = LightComponent("spot", "#fff4e0", 2, attenuation=(1, 0, 0.05 / stride**2))
+    def add_player(self) -> None:
+        """Add a flying player with a flashlight, at the model's first camera if it has one."""
+        # One metre, unless the model is too small or too large to be modelled in metres.
+        unit_length = min(self._radius / 3, max(1, self._radius / 150))
+        esper.add_component(self._camera, FirstPerson(speed=3 * unit_length, fly=True))
+        beam = LightComponent("spot", "#fff4e0", 2, attenuation=(1, 0, 0.05 / unit_length**2))
         beam.inner_angle, beam.outer_angle = 14, 24
-        hand = Flashlight((0.25 * stride, -0.25 * stride, 0))
-        esper.create_entity(Transform(), beam, hand, ShadowCaster())
+        flashlight = Flashlight((0.25 * unit_length, -0.25 * unit_length, 0))
+        esper.create_entity(Transform(), beam, flashlight, ShadowCaster())
 
         views = itertools.cycle([*self._parts_with(Camera), None])
 
         def next_view() -> None:
             if (entity := next(views)) is None:
-                self._frame()
-                self._lens.near = stride / 20
+                self._frame_model()
+                self._projection.near = unit_length / 20
             else:
                 self._look_from(entity)
 
@@ -89,27 +90,37 @@ class Viewer:
         assert instance is not None
         return [part for part in instance.entities.tolist() if esper.has_component(part, kind)]
 
-    def _frame(self) -> None:
+    def _frame_model(self) -> None:
+        """Place the camera so that the whole model is in view."""
         centre, (width, height) = self._bounds.mean(axis=0), self._app.size
-        self._eye.position = centre + _FROM * self._radius
-        self._eye.look_at(centre)
+        self._transform.position = centre + _VIEW_DIRECTION * self._radius
+        self._transform.look_at(centre)
         corners = np.array(list(itertools.product(*self._bounds.T))) - centre
-        across, upward, nearer = (corners @ np.array(world_pose(self._eye)[0])).T
+        across, upward, nearer = (corners @ np.array(world_pose(self._transform)[0])).T
         aside = np.maximum(np.abs(across) * height / width, np.abs(upward))
         distance = float((aside / _FILL / math.tan(math.radians(_FOV / 2)) + nearer).max())
         distance = max(distance, 1.5 * self._radius)
-        self._eye.position = centre + _FROM * distance
-        lens = self._lens
-        lens.fov, lens.near, lens.far, lens.height = _FOV, self._radius / 10, 20 * distance, None
+        self._transform.position = centre + _VIEW_DIRECTION * distance
+        projection = self._projection
+        projection.fov, projection.near, projection.far, projection.height = (
+            _FOV,
+            self._radius / 10,
+            20 * distance,
+            None,
+        )
 
     def _look_from(self, entity: int) -> None:
-        linear, self._eye.position = world_pose(component_of(entity, Transform))
-        self._eye.rotation = rotation_towards(self._eye, glm_helpers.orientation(linear))
-        theirs = esper.component_for_entity(entity, Camera)
+        """Copy the pose and the projection of one of the model's cameras."""
+        linear, self._transform.position = world_pose(component_of(entity, Transform))
+        self._transform.rotation = rotation_towards(
+            self._transform, glm_helpers.orientation(linear)
+        )
+        source = esper.component_for_entity(entity, Camera)
         for name in ("fov", "near", "far", "height"):
-            setattr(self._lens, name, getattr(theirs, name))
+            setattr(self._projection, name, getattr(source, name))
 
-    def _light(self) -> None:
+    def _add_lighting(self) -> None:
+        """Add a sky, and a sun if the model has no lights. Otherwise scale them to a screen."""
         settings = self._app.settings
         settings.sky, settings.ambient = _SKY, (0, 0, 0)
         lights = [
@@ -131,14 +142,18 @@ class Viewer:
 
 
 def _clip_choices(clips: Clips) -> list[str | tuple[str, ...]]:
-    """Clips that each move other parts are one scene's, and play together. Else, idling first."""
+    """Return the clips to cycle through, with "idle" first.
+
+    Clips that all animate different parts belong to one scene, so the first choice then plays them
+    together.
+    """
     uses = [(tracks.curves_of != NO_CURVE).sum(axis=0).max() for tracks in clips.tracks.values()]
     names = sorted(clips.lengths, key=lambda name: name.casefold() != "idle")
     return [tuple(names), *names] if len(names) > 1 and max(uses, default=0) < 2 else [*names]
 
 
 def _light_level(model: Model) -> float:
-    """What the model's lights would show on white, at a fairly bright one of its vertices."""
+    """Return the 60th percentile of the light that the model's own lights put on its vertices."""
     shapes = [points for _, points in model_info.rest_shapes(model)]
     if not shapes:
         return 0
@@ -149,11 +164,11 @@ def _light_level(model: Model) -> float:
         if (light := part.get(LightComponent)) and light.kind == "directional":
             levels += light.intensity
         elif light:
-            ways = points - matrix[:, 3]
-            squares = np.einsum("ij,ij->i", ways, ways).clip(min=1e-12)
+            offsets = points - matrix[:, 3]
+            squares = np.einsum("ij,ij->i", offsets, offsets).clip(min=1e-12)
             reaches = squares < (light.range or math.inf) ** 2
             if light.kind == "spot":
-                cosines = unit(ways, (0, 0, 0)) @ unit(-matrix[:, 2], (0, 0, -1))
+                cosines = unit(offsets, (0, 0, 0)) @ unit(-matrix[:, 2], (0, 0, -1))
                 reaches &= cosines > math.cos(math.radians(light.outer_angle))
             levels += light.intensity * reaches / squares
     return float(np.percentile(levels[levels > 0], 60)) if levels.any() else 0

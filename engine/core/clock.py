@@ -1,4 +1,4 @@
-"""The length of the present frame."""
+"""The duration of the current frame."""
 
 from dataclasses import dataclass
 

@@ -1,11 +1,11 @@
-"""The size of the picture, and how much of it the renderer may leave out."""
+"""The size of the output, and the quality reductions that dynamic resolution has chosen."""
 
 from dataclasses import dataclass
 
 
 @dataclass
 class Display:
-    """What the picture is shown on. The window loop writes it, or with no window, `App.resize`."""
+    """Describes the output. The window loop writes it, or with no window, `App.resize` does."""
 
     size: tuple[int, int]  # in pixels; a side is 0 while the window is minimised
     pixel_ratio: float = 1  # pixels a point

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 
 class EditorCamera(NamedTuple):
-    """The sandbox's free camera, which is no entity."""
+    """The pose of the sandbox's free camera, which is not an entity."""
 
     position: NDArray[np.floating[Any]]  # in the world
     basis: NDArray[np.floating[Any]]  # its right, up and back, as columns
@@ -17,7 +17,7 @@ class EditorCamera(NamedTuple):
 
 @dataclass
 class EditorOverrides:
-    """What the sandbox asks of the frame. Only the sandbox writes it."""
+    """The sandbox's overrides of the game's speed, camera and HUD. Only the sandbox writes them."""
 
     speed: float = 1  # of the game. At 0, none of the game's code runs
     steps_requested: int = 0  # grows by one for each single step

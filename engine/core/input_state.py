@@ -1,4 +1,4 @@
-"""The keyboard, the mouse and gamepads, as a window or a test reports them."""
+"""The state of the keyboard, the mouse and gamepads, as a window or a test reports it."""
 
 import contextlib
 import string
@@ -30,7 +30,7 @@ KEYS = frozenset(
         *(f"pad_{side}stick_{way}" for side in "lr" for way in WAYS),
     ]
 )
-_NICKNAMES = {
+_COMMON_MISNAMES = {
     "esc": "escape",
     "return": "enter",
     "control": "lctrl",
@@ -60,17 +60,21 @@ _DEFAULT_BINDINGS = {
     "screenshot": ("f12",),
     "leave": ("escape",),
 }
-_DOWN, _UP = 0.5, 0.4  # of a stick's travel: apart, so that a trembling thumb is one press
+# The tilts at which a stick is pressed and released. The gap stops a trembling thumb from pressing
+# it many times.
+_PRESS_TILT, _RELEASE_TILT = 0.5, 0.4
 REPORTS = (
     *("press", "release", "release_all", "tilt", "type_text", "label_key"),
     *("move_mouse", "point_mouse", "scroll"),
 )
 HELD = "held"  # in a recording: the key was down before it began
 
-Report = tuple[Any, ...]  # one of those methods' names, and its arguments
+Report = tuple[Any, ...]  # the name of one of the REPORTS methods, then its arguments
 
 
 class KeyHandler(NamedTuple):
+    """A function to call when the key or action `name` is pressed, or else released."""
+
     name: str
     call: Callable[[], object]
     label: str | None
@@ -78,7 +82,7 @@ class KeyHandler(NamedTuple):
 
 
 class _Events(NamedTuple):
-    """What happened over one frame, or between two fixed steps."""
+    """The input events of one frame, or of the time between two fixed steps."""
 
     pressed: tuple[str, ...] = ()
     released: tuple[str, ...] = ()
@@ -97,7 +101,7 @@ class _Events(NamedTuple):
 
 
 class InputState:
-    """What a window or a test has reported. `Input` describes the methods that a game calls."""
+    """Collects input reports, and shows them a frame at a time. `Input` is its public face."""
 
     def __init__(self) -> None:
         self.keys_pressed: tuple[str, ...] = ()
@@ -108,17 +112,17 @@ class InputState:
         self._characters = dict(US_CHARACTERS)  # of the player's layout, by key
         self._since_fixed_step = _Events()
         self._bindings: dict[str, tuple[str, ...]] = dict(_DEFAULT_BINDINGS)
-        self.level_handlers: list[KeyHandler] = []  # the level's
+        self.level_handlers: list[KeyHandler] = []  # replaced with each level
         self._engine_handlers: list[KeyHandler] = []
         self._held: set[str] = set()
         self._tilts: dict[str, float] = {}
         self._released: tuple[str, ...] = ()
-        self._next_strokes: list[tuple[str, bool]] = []  # each key, and whether it went down
+        self._next_key_events: list[tuple[str, bool]] = []  # each key, and whether it went down
         self._next_motion = (0.0, 0.0)
         self._next_wheel = 0.0
         self._log: list[Report] | None = None
-        self.diverted: list[Report] | None = None  # while the sandbox takes the input
-        self.dropped_files: list[Path] = []  # on the window
+        self.diverted: list[Report] | None = None  # reports for the sandbox, while it is open
+        self.dropped_files: list[Path] = []  # files dropped on the window
 
     @property
     def text(self) -> str:
@@ -127,20 +131,20 @@ class InputState:
         return self._text
 
     def held(self, name: str) -> bool:
-        """Whether it is down, or was tapped since the last frame."""
+        """Return whether a key or an action is down, or was tapped since the last frame."""
         return not self._held.isdisjoint(self.keys(name)) or self.pressed(name)
 
     def pressed(self, name: str) -> bool:
-        """Whether it went down since the last frame."""
+        """Return whether a key or an action went down since the last frame."""
         return any(key in self.keys_pressed for key in self.keys(name))
 
     def released(self, name: str) -> bool:
-        """Whether it came up since the last frame. An action does with the last of its keys."""
+        """Return whether a key, or an action's last held key, came up since the last frame."""
         keys = self.keys(name)
         return any(key in self._released for key in keys) and self._held.isdisjoint(keys)
 
     def amount(self, name: str) -> float:
-        """How far a stick or a trigger is pushed, from 0 to 1. A key that is held gives 1."""
+        """Return how far a stick or a trigger is pushed, from 0 to 1. A held key gives 1."""
         keys = self.keys(name)
         if not (self._held or self._tilts or self.keys_pressed):
             return 0
@@ -151,19 +155,21 @@ class InputState:
         self._add(KeyHandler(name, handler, label, on_press=True))
 
     def on_release(self, name: str, handler: Callable[[], object]) -> None:
+        """Call `handler()` at each release."""
         self._add(KeyHandler(name, handler, None, on_press=False))
 
     def bind(self, action: str, *keys: str) -> None:
         """Give an action, old or new, these keys in place of those that it had."""
         if action in KEYS:
             raise ValueError(f"{action!r} is the name of a key: call the action something else")
-        self._bindings[action] = tuple(_key(key) for key in keys)
+        self._bindings[action] = tuple(_checked_key(key) for key in keys)
 
     def keys(self, name: str) -> tuple[str, ...]:
+        """Return the keys of an action, or a key by itself. An unknown name is a ValueError."""
         if name in KEYS:
             return (name,)
         if name not in self._bindings:
-            _refuse_nickname(name)
+            _refuse_misname(name)
             raise ValueError(unknown("key or action", name, [*self._bindings, *sorted(KEYS)]))
         return self._bindings[name]
 
@@ -175,82 +181,84 @@ class InputState:
         keys = sorted(self.keys(name), key=lambda key: key.startswith("pad_"))
         return key_label(keys[0], self._characters) if keys else ""
 
-    # What a window reports. A test calls these to play.
+    # A window reports input through these methods, and a test calls them to play.
 
     def press(self, key: str) -> None:
-        if self._is_the_games("press", _key(key)):
-            self._stroke(key, down=True)
+        if self._route("press", _checked_key(key)):
+            self._set_key(key, down=True)
 
     def release(self, key: str) -> None:
-        if self._is_the_games("release", _key(key)):
-            self._stroke(key, down=False)
+        if self._route("release", _checked_key(key)):
+            self._set_key(key, down=False)
 
     def release_all(self) -> None:
-        self._is_the_games("release_all")
+        self._route("release_all")
         self.let_go()
 
     def tilt(self, key: str, amount: float) -> None:
         """Push a stick or a trigger this far. Past half way, it counts as pressed."""
         if not 0 <= amount <= 1:
             raise ValueError(f"a stick tilts from 0 to 1, not {amount!r}")
-        if not self._is_the_games("tilt", _key(key), float(amount)):
+        if not self._route("tilt", _checked_key(key), float(amount)):
             return
         was_down = key in self._held
-        if (amount >= (_UP if was_down else _DOWN)) != was_down:
-            self._stroke(key, down=not was_down)
+        if (amount >= (_RELEASE_TILT if was_down else _PRESS_TILT)) != was_down:
+            self._set_key(key, down=not was_down)
         self._tilts[key] = amount
 
     def type_text(self, text: str) -> None:
         if not isinstance(text, str):
             raise TypeError(f"type_text needs text, not {text!r}")
-        if self._is_the_games("type_text", text):
+        if self._route("type_text", text):
             self._next_text += text
 
     def label_key(self, key: str, character: str) -> None:
-        """Say which character the player's layout has on a letter or punctuation key."""
-        if _key(key) not in US_CHARACTERS:
+        """Set the character that the player's layout has on a letter or punctuation key."""
+        if _checked_key(key) not in US_CHARACTERS:
             raise ValueError(f"{key!r} has the same label in every layout")
         if not isinstance(character, str) or not character:
             raise TypeError(f"label_key needs the key's character, not {character!r}")
         if character != self._characters[key]:
             self._characters[key] = character
-            self._is_the_games("label_key", key, character)
+            self._route("label_key", key, character)
 
     def move_mouse(self, right: float, up: float) -> None:
-        if self._is_the_games("move_mouse", float(right), float(up)):
+        if self._route("move_mouse", float(right), float(up)):
             self._next_motion = (self._next_motion[0] + right, self._next_motion[1] + up)
 
     def point_mouse(self, x: float, y: float) -> None:
         self.mouse_position = float(x), float(y)
-        self._is_the_games("point_mouse", *self.mouse_position)
+        self._route("point_mouse", *self.mouse_position)
 
     def scroll(self, notches: float) -> None:
-        if self._is_the_games("scroll", float(notches)):
+        if self._route("scroll", float(notches)):
             self._next_wheel += notches
 
     # For the engine's systems.
 
     @contextlib.contextmanager
     def fixed_step(self) -> Iterator[None]:
-        """Show the events since the last fixed step in place of the frame's."""
+        """Within the block, show the events since the last fixed step in place of the frame's."""
         frame = self._events()
-        self._show(self._since_fixed_step)
+        self._set_events(self._since_fixed_step)
         self.drop_fixed_step_events()
         try:
             yield
         finally:
-            self._show(frame)
+            self._set_events(frame)
 
     def drop_fixed_step_events(self) -> None:
+        """Discard the events that the next fixed step would have seen."""
         self._since_fixed_step = _Events()
 
     def _events(self) -> _Events:
         return _Events(self.keys_pressed, self._released, self._text, self.mouse_motion, self.wheel)
 
-    def _show(self, events: _Events) -> None:
+    def _set_events(self, events: _Events) -> None:
         self.keys_pressed, self._released, self._text, self.mouse_motion, self.wheel = events
 
     def request_text(self) -> None:
+        """Ask for typed text in this frame, which turns the system's IME on."""
         self._is_text_requested = True
 
     def take_text_request(self) -> bool:
@@ -259,9 +267,11 @@ class InputState:
         return is_requested
 
     def shortcut_letter(self, key: str) -> str | None:
+        """Return the Latin letter that a key stands for in a Ctrl shortcut, if any."""
         return shortcut_letter(key, self._characters)
 
     def on_engine_key(self, action: str, handler: Callable[[], object]) -> None:
+        """Call `handler()` at each press of one of the engine's actions, in every level."""
         self._engine_handlers.append(KeyHandler(action, handler, None, on_press=True))
 
     def _add(self, handler: KeyHandler) -> None:
@@ -271,73 +281,78 @@ class InputState:
         check_call(handler.call, (), "a key's handler")
         self.level_handlers.append(handler)
 
-    def _stroke(self, key: str, *, down: bool) -> None:
+    def _set_key(self, key: str, *, down: bool) -> None:
         if down or key in self._held:
-            self._next_strokes.append((key, down))
+            self._next_key_events.append((key, down))
         self._tilts.pop(key, None)
         (self._held.add if down else self._held.discard)(key)
 
     def let_go(self) -> None:
+        """Release every held key and stick, without logging it."""
         for key in sorted(self._held):
-            self._stroke(key, down=False)
+            self._set_key(key, down=False)
         self._tilts.clear()
 
-    def _is_the_games(self, *report: Any) -> bool:
-        """Logs the report, and hands it to the sandbox if that is open."""
+    def _route(self, *report: Any) -> bool:
+        """Log a report, and divert it if the sandbox is open. Return whether the game gets it."""
         if self._log is not None:
             self._log.append(report)
-        is_stroke = report[0] in ("press", "release")
-        if self.diverted is None or (is_stroke and self._is_the_engines(report[1])):
+        is_key_event = report[0] in ("press", "release")
+        if self.diverted is None or (is_key_event and self._is_engine_key(report[1])):
             return True
         self.diverted.append(report)
         return False
 
-    def _is_the_engines(self, key: str) -> bool:
+    def _is_engine_key(self, key: str) -> bool:
+        """Return whether a key keeps its usual job while the sandbox is open."""
         return key in _FUNCTION_KEYS or key in self.keys("show_sandbox")
 
     def start_log(self) -> None:
-        """It begins with the reports that bring a new Input to where this one is."""
-        fresh = {key for key, down in self._next_strokes if down}
+        """Start logging reports, beginning with those that bring a new InputState to this state."""
+        fresh = {key for key, down in self._next_key_events if down}
         keys = [("press" if key in fresh else HELD, key) for key in sorted(self._held)]
         tilts = [("tilt", *tilt) for tilt in self._tilts.items()]
         layout = [("label_key", *it) for it in self._characters.items() - US_CHARACTERS.items()]
         self._log = [*sorted(layout), *keys, *tilts, ("point_mouse", *self.mouse_position)]
 
     def hold_silently(self, key: str) -> None:
-        self._held.add(_key(key))
+        """Mark a key as held without a press, as at the start of a replay."""
+        self._held.add(_checked_key(key))
 
     def take_log(self) -> list[Report]:
+        """Return the reports that were logged since the last call."""
         log, self._log = self._log or [], []
         return log
 
     def begin_frame(self, call: Callable[[Callable[[], object]], object]) -> None:
-        """Take in what was reported since the last frame, and `call` the handlers."""
-        strokes, self._next_strokes = self._next_strokes, []
-        self.keys_pressed = tuple(key for key, down in strokes if down)
-        self._released = tuple(key for key, down in strokes if not down)
+        """Make the input since the last frame current, and pass each due handler to `call`."""
+        key_events, self._next_key_events = self._next_key_events, []
+        self.keys_pressed = tuple(key for key, down in key_events if down)
+        self._released = tuple(key for key, down in key_events if not down)
         self.mouse_motion, self._next_motion = self._next_motion, (0.0, 0.0)
         self.wheel, self._next_wheel = self._next_wheel, 0.0
         self._text, self._next_text = self._next_text, ""
         self._since_fixed_step = self._since_fixed_step.followed_by(self._events())
-        for key, down in strokes:
+        for key, down in key_events:
             for handler in [*self._engine_handlers, *self.level_handlers]:
                 is_due = handler.on_press == down and key in self.keys(handler.name)
                 if is_due and (down or self._held.isdisjoint({*self.keys(handler.name)} - {key})):
                     call(handler.call)
 
     def labelled_keys(self) -> list[tuple[str, str]]:
+        """Return the key or action and the label of each handler that is listed on screen."""
         return [(handler.name, handler.label) for handler in self.level_handlers if handler.label]
 
 
-def _key(key: str) -> str:
+def _checked_key(key: str) -> str:
     if not isinstance(key, str):
         raise TypeError(f"a key is a name in quotes, each an argument of its own, not {key!r}")
     if key not in KEYS:
-        _refuse_nickname(key)
+        _refuse_misname(key)
         raise ValueError(unknown("key", key, sorted(KEYS)))
     return key
 
 
-def _refuse_nickname(name: str) -> None:
-    if name in _NICKNAMES:
-        raise ValueError(f"unknown key {name!r}: did you mean {_NICKNAMES[name]!r}?")
+def _refuse_misname(name: str) -> None:
+    if name in _COMMON_MISNAMES:
+        raise ValueError(f"unknown key {name!r}: did you mean {_COMMON_MISNAMES[name]!r}?")

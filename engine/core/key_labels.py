@@ -1,4 +1,4 @@
-"""What is printed on each key. A key's name is its position on a US keyboard."""
+"""Finds the label of a key in the player's layout. A key's name is its US position."""
 
 import string
 from collections.abc import Mapping

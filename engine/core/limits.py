@@ -1,4 +1,4 @@
-"""How much a file or a world may ask for. docs/limits.md lists them."""
+"""The size limits on files and worlds. docs/limits.md lists them."""
 
 from typing import NamedTuple
 
@@ -6,12 +6,14 @@ from engine.core.errors import LimitError
 
 
 class Limit(NamedTuple):
+    """An upper limit, with the unit and the advice that its error message gives."""
+
     most: int
     unit: str
     remedy: str
 
     def check(self, amount: int, subject: str = "it") -> None:
-        """Before the memory is spent."""
+        """Raise LimitError if `amount` is over the limit. Call this before allocating."""
         if amount > self.most:
             raise LimitError(
                 f"{subject} has {amount:,} {self.unit}, and Gloam's limit is {self.most:,}: "
@@ -19,7 +21,7 @@ class Limit(NamedTuple):
             )
 
 
-LARGEST = 1e12  # of any number: its square still fits the GPU's 32 bits
+LARGEST = 1e12  # the largest number allowed: its square still fits a 32-bit float
 FILE = Limit(2**31, "bytes", "split it")
 TEXT_FILE = Limit(2**29, "bytes of text", "split it, or export a .glb")
 VERTICES = Limit(2**26, "vertices", "simplify it, or split it")
@@ -35,5 +37,6 @@ HUD_TEXT = Limit(20_000, "characters", "show a part of it")
 
 
 def check_picture(size: tuple[int, int], subject: str) -> None:
+    """Raise LimitError if an image of this size is too large."""
     SIDE.check(max(size), subject)
     PIXELS.check(size[0] * size[1], subject)

@@ -1,4 +1,4 @@
-"""Where the engine's own files are, and where a relative path starts."""
+"""Locates the engine's files, resolves a game's relative paths, and records the files read."""
 
 import contextlib
 import inspect
@@ -22,44 +22,46 @@ TEMPLATE = _ROOT / "game" / "template"
 WALKTHROUGH = _ROOT / "game" / "walkthrough.py"
 
 
+# a file's path, modification time in nanoseconds and size
 Version = tuple[Path, int, int]
 
-_listeners: list[dict[Path, Version]] = []
+_recorders: list[dict[Path, Version]] = []
 _callers: dict[FrameType | None, Path] = {}
 _game_folder: Path | None = None
 
 
 @contextlib.contextmanager
 def noting() -> Iterator[dict[Path, Version]]:
-    """Gathers the files that are read meanwhile, or looked for in vain, as they first were."""
-    _listeners.append(files := dict[Path, Version]())
+    """Yield a dict that collects each file that is read or looked for, with its first version."""
+    _recorders.append(files := dict[Path, Version]())
     try:
         yield files
     finally:
-        _listeners[:] = [other for other in _listeners if other is not files]
+        _recorders[:] = [other for other in _recorders if other is not files]
 
 
 def note(*files: Path) -> None:
-    for listener in _listeners:
-        listener.update({file: version_of(file) for file in files if file not in listener})
+    """Record files in every open `noting` block."""
+    for recorder in _recorders:
+        recorder.update({file: version_of(file) for file in files if file not in recorder})
 
 
 def note_written(file: Path) -> None:
-    """Tell those who are noting files that the engine itself wrote this one, so it is no news."""
-    for listener in _listeners:
-        for known in listener:
+    """Update a file's recorded version after the engine wrote it, so that it is not reloaded."""
+    for recorder in _recorders:
+        for known in recorder:
             if known.resolve() == file.resolve():  # links give one file several names
-                listener[known] = version_of(known)
+                recorder[known] = version_of(known)
 
 
 def bundled_games() -> dict[str, Path]:
-    """The walkthrough and the examples, by the names that the commands take."""
+    """Return the walkthrough and the examples, by the names that the commands take."""
     examples = sorted((_ROOT / "game" / "examples").glob("*.py"))
     return {path.stem.replace("_", "-"): path for path in (WALKTHROUGH, *examples)}
 
 
 def from_caller(path: PathLike) -> Path:
-    """`path`, starting at the folder of the script that called into the engine."""
+    """Return `path` made absolute from the folder of the script that called the engine."""
     script = _calling_script()
     return settled((script.parent if script else Path()) / Path(path).expanduser())
 
@@ -83,7 +85,7 @@ def may_hold_a_game(folder: Path) -> bool:
 
 
 def set_game_folder(folder: Path | None) -> None:
-    """Say which game is running. With None, the script that calls the engine decides."""
+    """Set the running game's folder. With None, the script that calls the engine decides."""
     global _game_folder
     _game_folder = folder
 
@@ -103,7 +105,7 @@ def script_folder() -> Path | None:
 
 def _calling_script() -> Path | None:
     frame = inspect.currentframe()
-    while frame and frame not in _callers and _is_ours(frame):
+    while frame and frame not in _callers and _is_engine_frame(frame):
         frame = frame.f_back
     script = frame and _callers.get(frame, frame.f_globals.get("__file__"))
     return Path(script) if script else None
@@ -111,7 +113,10 @@ def _calling_script() -> Path | None:
 
 @contextlib.contextmanager
 def starting_at(frame: FrameType | None, script: Path | None) -> Iterator[None]:
-    """What `frame` calls counts as the script's, since a `partial` has no file of its own."""
+    """Within the block, resolve relative paths in calls from `frame` against `script`.
+
+    This is for callables such as a `partial`, which have no source file of their own.
+    """
     if script:
         _callers[frame] = script
     try:
@@ -122,22 +127,22 @@ def starting_at(frame: FrameType | None, script: Path | None) -> Iterator[None]:
 
 def settled(path: Path) -> Path:
     """Return the absolute path of the same file, with no `..` in it. Links keep their names."""
-    whole = path.absolute()
-    if ".." not in whole.parts:
-        return whole
-    result = Path(whole.anchor)
-    for part in whole.parts[1:]:
+    absolute_path = path.absolute()
+    if ".." not in absolute_path.parts:
+        return absolute_path
+    result = Path(absolute_path.anchor)
+    for part in absolute_path.parts[1:]:
         if part != "..":
             result /= part
-        else:  # the system goes up from a link's target
+        else:  # the OS applies ".." to a link's target
             result = (result.resolve() if os.path.islink(result) else result).parent  # noqa: PTH114
     return result
 
 
 def link_target(path: Path) -> Path:
-    """Return the file beside which the files that `path` names are found.
+    """Return the path from which a file's own relative references are resolved.
 
-    For a link that is its target, unless the target lacks the ending, as in a data store.
+    For a link that is its target, unless the target has another suffix, as in a data store.
     """
     if not os.path.islink(path):  # noqa: PTH114 - pathlib's raises for a name that is too long
         return path
@@ -145,13 +150,14 @@ def link_target(path: Path) -> Path:
     return target if target.suffix.lower() == path.suffix.lower() else path
 
 
-def _is_ours(frame: FrameType) -> bool:
+def _is_engine_frame(frame: FrameType) -> bool:
     return bool(frame.f_globals.get("__name__", "").partition(".")[0] == "engine")
 
 
 def require_file(path: Path, what: str) -> None:
+    """Record a file as read, and raise if it is missing or too large. `what` names its kind."""
     note(path)
-    if _listeners and os.path.islink(path):  # noqa: PTH114 - as below
+    if _recorders and os.path.islink(path):  # noqa: PTH114 - as below
         note(path.resolve())  # a watcher reports a link's target
     if os.path.isfile(path):  # noqa: PTH113 - pathlib's raises for a name that is too long
         limits.FILE.check(path.stat().st_size, str(path))
@@ -166,7 +172,7 @@ def require_file(path: Path, what: str) -> None:
 
 
 def version_of(path: Path) -> Version:
-    """The same until the file is written again, made or deleted."""
+    """Return a value that changes whenever the file is written, created or deleted."""
     try:
         status = path.stat()
     except (OSError, ValueError):

@@ -1,4 +1,4 @@
-"""What a system holds in mid-play outside its components, in the form that a save stores."""
+"""Lets a save include the state that a system keeps outside its components."""
 
 from typing import Protocol, TypeVar, runtime_checkable
 
@@ -23,7 +23,7 @@ class Resumable(Protocol[State]):
     state_type: type[State]
 
     def snapshot(self) -> State | None:
-        """The state as it is now, or None if there is nothing to resume."""
+        """Return the current state, or None if there is nothing to resume."""
 
     def restore(self, state: State) -> None:
-        """Take up a saved state. The file's entities have just been added to the world."""
+        """Restore a saved state. The file's entities have just been added to the world."""

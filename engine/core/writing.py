@@ -1,4 +1,4 @@
-"""Writing a file so that a failure leaves the old one whole."""
+"""Writes files atomically, so that a failure leaves the old one whole."""
 
 import contextlib
 import errno
@@ -33,6 +33,7 @@ def drafting(path: Path) -> Iterator[Path]:
 
 @contextlib.contextmanager
 def writing(path: Path) -> Iterator[None]:
+    """Turn an OSError in the block into a BadFileError that names `path`."""
     try:
         yield
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Names for the arrays that pass between modules, and helpers that numpy lacks."""
+"""Type aliases for numpy arrays, and array helpers that numpy lacks."""
 
 from typing import Any, TypeVar
 
@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
-Records = NDArray[np.void]  # a structured array: one record a row, fields by name
+Records = NDArray[np.void]  # a structured array
 
-ROWS_AT_ONCE = 8192  # of a long calculation: few enough to stay in the processor's cache
+ROWS_AT_ONCE = 8192  # the chunk size of a long calculation: small enough for the CPU's cache
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 
 def grown(array: NDArray[_Scalar], length: int, fill: int = 0) -> NDArray[_Scalar]:
-    """A copy of `array` with rows of `fill` added up to `length`."""
+    """Return a copy of `array`, extended to `length` rows with `fill`."""
     larger = np.zeros((length, *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     if fill:
@@ -25,28 +25,28 @@ def grown(array: NDArray[_Scalar], length: int, fill: int = 0) -> NDArray[_Scala
 
 
 def copied(records: Records) -> Records:
-    """numpy's own copy goes field by field, which is far slower."""
+    """Return a copy of a structured array. numpy's own copies field by field, which is slow."""
     return records.view(np.uint8).copy().view(records.dtype)
 
 
 def unit(vectors: Floats, fallback: tuple[float, float, float]) -> Floats:
-    """Vectors scaled to length 1; those with no length become `fallback`."""
+    """Return the vectors normalised. Those of zero length become `fallback`."""
     length = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return np.where(length > 1e-30, vectors / np.maximum(length, 1e-30), fallback)
 
 
 def lookup(keys: Ints, wanted: Ints) -> tuple[Ints, Mask]:
-    """For each of `wanted`, whether it is in `keys`; and where those that are stand."""
+    """Return the index in `keys` of each `wanted` value that is there, and a mask of those."""
     if not len(keys):
         return np.empty(0, np.intp), np.zeros(len(wanted), bool)
     order = np.argsort(keys)
-    places = order[np.searchsorted(keys, wanted, sorter=order).clip(max=len(keys) - 1)]
-    found = keys[places] == wanted
-    return places[found], found
+    indices = order[np.searchsorted(keys, wanted, sorter=order).clip(max=len(keys) - 1)]
+    found = keys[indices] == wanted
+    return indices[found], found
 
 
 def covering(indices: Ints, density: float = 0.25) -> Ints | slice:
-    """Many sorted indices as the slice that spans them, if they fill this share of it.
+    """Return the slice that spans many sorted indices if they fill `density` of it, or else them.
 
     Working on a slice is several times quicker, even with the rows in between.
     """

@@ -1,4 +1,4 @@
-"""The camera of one frame."""
+"""A camera's pose and projection in one frame."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,12 @@ from engine.maths.arrays import Floats
 
 @dataclass(frozen=True)
 class CameraView:
-    """At depth d, the view reaches `half_x + d * tan_x` to each side. One of the two is 0."""
+    """A perspective or orthographic view frustum.
+
+    At depth d it extends `half_x + d * tan_x` to each side, and likewise in y. `half_x` and
+    `half_y` are 0 for a perspective view, and `tan_x` and `tan_y` for an orthographic one. The
+    columns of `basis` are right, up and back.
+    """
 
     position: Floats
     basis: Floats
@@ -33,10 +38,12 @@ class CameraView:
 
     @property
     def tan_corner(self) -> float:
+        """The tangent of the angle between the view's axis and a corner of the frustum."""
         return math.hypot(self.tan_x, self.tan_y)
 
     @cached_property
     def clip_from_world(self) -> Floats:
+        """The 4x4 view-projection matrix."""
         near, far = self.near, self.far
         clip_from_view = np.diag(
             [1 / (self.half_x + self.tan_x), 1 / (self.half_y + self.tan_y), 0, 0]
@@ -50,7 +57,7 @@ class CameraView:
 
     @cached_property
     def planes(self) -> Floats:
-        """The frustum. Its normals have length 1."""
+        """The frustum's six planes, (6, 4), with unit normals that point inwards."""
         x, y = self.tan_x, self.tan_y
         local = np.array(
             [
@@ -63,27 +70,30 @@ class CameraView:
         local[2:4] /= math.hypot(1, y)
         return geometry.place_planes(local, self.position, self.basis)
 
-    def ray(self, across: Floats) -> tuple[Floats, Floats]:
-        """Its start and its direction, through a point of the picture that runs from -1 to 1."""
-        start = self.position + self.basis[:, :2] @ (across * (self.half_x, self.half_y))
-        way = self.forward + self.basis[:, :2] @ (across * (self.tan_x, self.tan_y))
-        return start, way / np.linalg.norm(way)
+    def ray(self, ndc: Floats) -> tuple[Floats, Floats]:
+        """Return the origin and unit direction of the ray through a point in NDC (-1 to 1)."""
+        origin = self.position + self.basis[:, :2] @ (ndc * (self.half_x, self.half_y))
+        direction = self.forward + self.basis[:, :2] @ (ndc * (self.tan_x, self.tan_y))
+        return origin, direction / np.linalg.norm(direction)
 
     def project(self, point: Floats) -> Floats | None:
-        """Where in the picture its `ray` is. None if it is not past the near plane."""
+        """Return a point's x and y in NDC, or None if it is nearer than the near plane."""
         x, y, z, w = self.clip_from_world @ np.append(point, 1)
         return np.array([x, y]) / w if z >= -w else None
 
-    def fan(self, axis: int, across: Floats) -> Floats:
-        """Planes along the view that cut the screen's x or y at -1..1, facing right or up."""
-        local = np.zeros((len(across), 4))
-        local[:, axis], local[:, 2] = 1, across * (self.tan_x, self.tan_y)[axis]
+    def fan(self, axis: int, ndc: Floats) -> Floats:
+        """Return the planes that cut the screen's x (`axis` 0) or y (1) at each NDC value.
+
+        They contain the view's rays, and face right or up.
+        """
+        local = np.zeros((len(ndc), 4))
+        local[:, axis], local[:, 2] = 1, ndc * (self.tan_x, self.tan_y)[axis]
         local /= np.linalg.norm(local, axis=1, keepdims=True)
-        local[:, 3] = -across * (self.half_x, self.half_y)[axis]
+        local[:, 3] = -ndc * (self.half_x, self.half_y)[axis]
         return geometry.place_planes(local, self.position, self.basis)
 
     def depths_within(self, box: Floats) -> tuple[float, float]:
-        """The depths between which an orthographic view may pass through a box."""
+        """Return the range of depths in which an orthographic view may pass through a box."""
         spread = np.abs(self.basis[:, :2]) @ (self.half_x, self.half_y)
         gaps = box.reshape(2, 3) - self.position + (-spread, spread)
         crossings = gaps / np.where(np.abs(self.forward) < 1e-9, 1e-9, self.forward)
@@ -91,6 +101,6 @@ class CameraView:
         return near, max(min(crossings.max(axis=0).min(), self.far), near)
 
     def depth_planes(self, depths: Floats) -> Floats:
-        """Planes at these distances ahead, facing away from the eye."""
+        """Return the planes at these depths, facing away from the camera."""
         normals = np.tile(self.forward, (len(depths), 1))
         return np.column_stack([normals, -depths - self.forward @ self.position])

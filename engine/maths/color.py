@@ -1,4 +1,4 @@
-"""From the colours that users write to the numbers that shaders add up."""
+"""Converts colours between sRGB and linear light."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,7 +7,7 @@ from engine.maths.arrays import Floats
 
 
 def working(srgb: ArrayLike, *, linear: bool) -> Floats:
-    """sRGB colours as a pipeline uses them: decoded to linear light, or left as they are."""
+    """Return sRGB colours in the pipeline's working space: decoded if `linear`, or unchanged."""
     values = np.asarray(srgb, np.float64)
     if not linear:
         return values
@@ -15,7 +15,7 @@ def working(srgb: ArrayLike, *, linear: bool) -> Floats:
 
 
 def encoded(linear: ArrayLike) -> Floats:
-    """Linear light from 0 to 1, as sRGB."""
+    """Return linear colours as sRGB, clipped to the range 0 to 1."""
     values = np.asarray(linear, np.float64).clip(0, 1)
     curved = 1 + 1.055 * (values ** (1 / 2.4) - 1)  # in this form, 1 stays exactly 1
     return np.asarray(np.where(values <= 0.0031308, 12.92 * values, curved))

@@ -1,4 +1,4 @@
-"""The maths of one entity at a time, for which PyGLM is far quicker than numpy."""
+"""Maths on a single matrix or vector, for which PyGLM is far quicker than numpy."""
 
 import numpy as np
 from pyglm import glm
@@ -9,30 +9,30 @@ UP = glm.dvec3(0, 1, 0)
 
 
 def basis_facing(back: glm.dvec3, up: glm.dvec3 = UP) -> glm.dmat3x3:
-    """As `geometry.basis_facing`."""
+    """Return the basis whose +Z is along `back` and whose +Y is as near to `up` as it can be."""
     back = _unit(back, glm.dvec3(0, 0, 1))
     right = glm.cross(_unit(up, UP), back)
     if glm.length(right) < 1e-6:
-        spare = glm.dvec3(1, 0, 0) if abs(back.x) < 0.9 else glm.dvec3(0, 0, 1)
-        right = spare - back * glm.dot(spare, back)
+        fallback_axis = glm.dvec3(1, 0, 0) if abs(back.x) < 0.9 else glm.dvec3(0, 0, 1)
+        right = fallback_axis - back * glm.dot(fallback_axis, back)
     right = right / glm.length(right)
     return glm.dmat3(*right, *glm.cross(back, right), *back)
 
 
 def orientation(matrix: glm.dmat3x3) -> glm.dmat3x3:
-    """Which way a camera or a light points: its matrix without scale, shear or mirroring."""
+    """Return a matrix's rotation alone, without scale, shear or mirroring."""
     return basis_facing(glm.dvec3(matrix[2]), glm.dvec3(matrix[1]))
 
 
 def undone(matrix: glm.dmat3x3) -> glm.dmat3x3:
-    """The inverse; for a matrix that flattens, the nearest thing to one."""
+    """Return a matrix's inverse, or its pseudo-inverse if it is singular."""
     if glm.determinant(matrix):
         return glm.inverse(matrix)
     return from_array(np.linalg.pinv(np.array(matrix)))
 
 
 def from_array(matrix: Floats) -> glm.dmat3x3:
-    """The first three columns."""
+    """Return the first three columns of a numpy matrix as a PyGLM one."""
     return glm.dmat3(*matrix[:, :3].T.ravel().tolist())
 
 

@@ -1,3 +1,5 @@
+"""Tells PyInstaller the modules, shaders and fonts that the engine loads at run time."""
+
 from pathlib import Path
 
 import pyglet

@@ -1,4 +1,4 @@
-"""The editor that one key opens over any running game. Nothing imports it until then."""
+"""The sandbox is an editor that F2 opens over a running game. It is imported on first use."""
 
 import importlib.util
 
@@ -9,4 +9,5 @@ ABSENT = (
 
 
 def is_available() -> bool:
+    """Return whether slimgui, which the sandbox needs, is installed."""
     return importlib.util.find_spec("slimgui") is not None

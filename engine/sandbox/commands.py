@@ -1,4 +1,4 @@
-"""The bar along the top, and the keys that do the same."""
+"""The sandbox's menu bar, its toolbar buttons and their keyboard shortcuts."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -25,85 +25,88 @@ from engine.sandbox.viewport import Viewport
 from engine.scripting import spawning
 
 _TOOLS = {"Move": "move", "Turn": "turn", "Scale": "scale", "Why dark?": "probe"}
-_AHEAD = 3  # metres from the camera, for what is added
+_SPAWN_DISTANCE = 3  # metres in front of the camera at which a new entity is placed
 _KEY_NAMES = {".": "period", "Esc": "escape"}
 
 
 class Command(NamedTuple):
+    """A menu item or a toolbar button, with its shortcut."""
+
     label: str
     keys: str
-    act: Callable[[], object] | None  # None while it cannot be done
+    action: Callable[[], object] | None  # None while the command is disabled
     is_on: bool = False
 
 
 class Commands:
+    """Draws the menu bar, and runs the commands that are clicked or whose shortcuts are pressed."""
+
     def __init__(
         self, state: EditorState, files: Files, fly_camera: FlyCamera, viewport: Viewport
     ) -> None:
-        self._state, self._files, self._fly_camera, self._viewport = (
-            state,
-            files,
-            fly_camera,
-            viewport,
-        )
+        self._state, self._files = state, files
+        self._fly_camera, self._viewport = fly_camera, viewport
         self._speed = 1.0
 
     def show(self, frame: Frame, view: Projection) -> None:
+        """Draw the bar, then run this frame's commands."""
         self._frame, self._view = frame, view
         menus = {
-            "File": self._file(),
-            "Edit": self._edit(),
-            "Add": self._add(),
-            "View": self._batch_key(),
+            "File": self._file_menu(),
+            "Edit": self._edit_menu(),
+            "Add": self._add_menu(),
+            "View": self._view_menu(),
         }
-        buttons = [*self._time(), *self._tools()]
-        due = []
+        buttons = [*self._time_buttons(), *self._tool_buttons()]
+        triggered = []
         if imgui.begin_main_menu_bar():
             for title, commands in menus.items():
                 if imgui.begin_menu(title):
                     for it in commands:
                         keys = self._key_label(it)
-                        due += [it] * imgui.menu_item(it.label, keys, it.is_on, bool(it.act))[0]
-                    self._options(title)
+                        triggered += [it] * imgui.menu_item(
+                            it.label, keys, it.is_on, bool(it.action)
+                        )[0]
+                    self._menu_options(title)
                     imgui.end_menu()
             for index, command in enumerate(buttons):
                 if index == 2:
                     self._speed_slider()
-                due += [command] * _button(command, self._key_label(command))
+                triggered += [command] * _button(command, self._key_label(command))
             _, self._state.snaps = imgui.checkbox("Snap", self._state.snaps)
             imgui.set_item_tooltip("Ctrl does the opposite while it is held")
             imgui.end_main_menu_bar()
         if not (imgui.get_io().want_capture_keyboard or self._files.is_asking):
             everything = [*buttons, *(it for commands in menus.values() for it in commands)]
-            due += [command for command in everything if _is_pressed(command.keys)]
-        for command in due:
+            triggered += [command for command in everything if _is_pressed(command.keys)]
+        for command in triggered:
             with self._state.trying():
-                if command.act:
-                    command.act()
+                if command.action:
+                    command.action()
 
-    def add_file(self, path: Path, place: Floats | None = None) -> None:
-        """A model joins the world. A scene replaces it."""
+    def add_file(self, path: Path, position: Floats | None = None) -> None:
+        """Open a scene file in place of the level, or add a model at `position`."""
         if path.suffix.lower() == ".json":
             self._files.open(path)
         elif path.suffix.lower() in SUFFIXES:
-            self._spawn(path.stem, path, place=place)
+            self._spawn(path.stem, path, position=position)
         else:
             raise ValueError(f"{path.name} is no scene (.json) or model ({', '.join(SUFFIXES)})")
 
     def _key_label(self, command: Command) -> str:
-        """Return a command's keys as the user's layout prints them. A chord keeps its letter."""
+        """Return a shortcut as labelled in the user's layout. A Ctrl shortcut keeps its letter."""
         if len(command.keys) != 1:
             return command.keys
         return self._state.host.controls.label(_KEY_NAMES.get(command.keys, command.keys).lower())
 
-    def _file(self) -> list[Command]:
+    def _file_menu(self) -> list[Command]:
         return [
             Command("Open", "Ctrl+O", self._files.choose_scene),
             Command("Save", "Ctrl+S", self._files.save),
             Command("Save as", "Ctrl+Shift+S", self._files.save_as),
         ]
 
-    def _edit(self) -> list[Command]:
+    def _edit_menu(self) -> list[Command]:
         state, history, entity = self._state, self._state.edits.history, self._state.selected
 
         def duplicate() -> None:
@@ -125,7 +128,7 @@ class Commands:
             Command("Select nothing", "Esc", lambda: setattr(state, "selected", None)),
         ]
 
-    def _add(self) -> list[Command]:
+    def _add_menu(self) -> list[Command]:
         def shape(name: str) -> Command:
             return Command(name.title(), "", lambda: self._spawn(name, name, Material()))
 
@@ -152,7 +155,7 @@ class Commands:
             Command("Empty", "", lambda: self._spawn("empty")),
         ]
 
-    def _batch_key(self) -> list[Command]:
+    def _view_menu(self) -> list[Command]:
         fly_camera, host = self._fly_camera, self._state.host
 
         def switch(label: str, owner: object, name: str) -> Command:
@@ -160,7 +163,9 @@ class Commands:
             return Command(label, "", lambda: setattr(owner, name, not is_on), is_on)
 
         return [
-            Command("Go to the selection", "F", self._approach if self._state.selected else None),
+            Command(
+                "Go to the selection", "F", self._focus_selection if self._state.selected else None
+            ),
             Command(
                 "Back to the player",
                 "Home",
@@ -170,7 +175,7 @@ class Commands:
             switch("Light shapes and shadow frusta", host.overlay, "lights"),
         ]
 
-    def _time(self) -> list[Command]:
+    def _time_buttons(self) -> list[Command]:
         overrides = self._state.host.overrides
 
         def play() -> None:
@@ -182,7 +187,7 @@ class Commands:
 
         return [Command("Play", "Space", play, overrides.speed > 0), Command("Step", ".", step)]
 
-    def _tools(self) -> list[Command]:
+    def _tool_buttons(self) -> list[Command]:
         def tool(key: int, label: str) -> Command:
             state, name = self._state, _TOOLS[label]
             return Command(
@@ -198,7 +203,7 @@ class Commands:
         overrides.speed = overrides.speed and self._speed
         imgui.separator()
 
-    def _options(self, menu: str) -> None:
+    def _menu_options(self, menu: str) -> None:
         state, flags = self._state, imgui.SliderFlags.ALWAYS_CLAMP
         if menu == "Edit":
             imgui.separator()
@@ -216,7 +221,8 @@ class Commands:
                 "Metres a second", speed, speed / 100, 0.01, 1e4, "%.3g", flags
             )
 
-    def _approach(self) -> None:
+    def _focus_selection(self) -> None:
+        """Move the editor camera so that the selection fills the view."""
         box = self._viewport.box_of_selection(self._frame)
         if box is None and (transform := transform_of(self._state.selected or 0)):
             box = np.tile(transform.world_position, 2) + np.repeat([-0.5, 0.5], 3)
@@ -227,13 +233,13 @@ class Commands:
         self,
         name: str,
         *parts: object,
-        place: Floats | None = None,
+        position: Floats | None = None,
         rotation: glm.quat | None = None,
     ) -> None:
         state = self._state
-        ahead = self._view.position + _AHEAD * self._view.camera.forward
-        position = (ahead if place is None else place).round(2).tolist()
-        pose = {"position": position, "rotation": rotation}
+        ahead = self._view.position + _SPAWN_DISTANCE * self._view.camera.forward
+        position = ahead if position is None else position
+        pose = {"position": position.round(2).tolist(), "rotation": rotation}
         state.selected = state.edits.create(
             f"add {name}",
             lambda: spawning.spawn(parts, pose, name, (), shadow=True),
@@ -241,8 +247,8 @@ class Commands:
 
 
 def _button(command: Command, keys: str) -> bool:
-    shade = imgui.Col.BUTTON_ACTIVE if command.is_on else imgui.Col.BUTTON
-    imgui.push_style_color(imgui.Col.BUTTON, imgui.get_color_u32(shade))
+    color = imgui.Col.BUTTON_ACTIVE if command.is_on else imgui.Col.BUTTON
+    imgui.push_style_color(imgui.Col.BUTTON, imgui.get_color_u32(color))
     is_pressed = imgui.button(command.label)
     imgui.pop_style_color()
     imgui.set_item_tooltip(f"Key: {keys}")
@@ -250,6 +256,7 @@ def _button(command: Command, keys: str) -> bool:
 
 
 def _is_pressed(keys: str) -> bool:
+    """Return whether a shortcut such as "Ctrl+S" or "F" was pressed in this frame."""
     if not keys:
         return False
     *modifiers, name = keys.split("+")

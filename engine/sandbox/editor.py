@@ -1,4 +1,4 @@
-"""One frame of the sandbox."""
+"""Runs one frame of the sandbox: its camera, viewport, menu bar and panels."""
 
 from pathlib import Path
 
@@ -21,26 +21,33 @@ from engine.sandbox.tree import Tree
 from engine.sandbox.viewport import Viewport
 from engine.world.journal import component_of
 
-_TREE_WIDTH, _INSPECTOR_WIDTH, _WIDEST_SHARE = 210, 330, 0.36  # points, and of the window
+_TREE_WIDTH, _INSPECTOR_WIDTH = 210, 330  # points
+_MAX_PANEL_FRACTION = 0.36  # of the window's width
 _FIXED = WindowFlags.NO_TITLE_BAR | WindowFlags.NO_RESIZE | WindowFlags.NO_MOVE
-_ADVICE = "{} fly, and the right button looks. Click to select."
+_HINT = "{} fly, and the right button looks. Click to select."
 
 
 class Editor:
+    """Owns the sandbox's panels, and takes the game's input while the sandbox is open."""
+
     def __init__(self, host: EditorHost) -> None:
         self._host = host
         self._gui = Gui(host.renderer, host.display, host.clock, host.controls, host.window)
         self._is_open = False
-        self._take_up_level()
+        self._attach_to_level()
 
     def run(self, dropped: list[Path]) -> None:
+        """Follow a change of level or of the open state, then draw the sandbox if it is open.
+
+        `dropped` lists the files that were dropped on the window since the last frame.
+        """
         host = self._host
         if not self.state.is_current:
-            self._take_up_level()
+            self._attach_to_level()
         self.state.edits.history.confirm()
         self.files.is_opening = False
         if host.overlay.sandbox != self._is_open:
-            self._switch(is_open=host.overlay.sandbox)
+            self._set_open(is_open=host.overlay.sandbox)
         frame, reports = host.frame_state.frame, host.controls.diverted
         if reports is None or frame is None:
             return
@@ -54,28 +61,31 @@ class Editor:
         self._gui.end()
 
     def absorbs(self, error: Exception) -> bool:
-        is_ours = self.files.is_opening or self.state.edits.history.take_back()
-        if is_ours:
+        """Show an error in the status bar if the sandbox caused it, and return whether it did.
+
+        The cause is either a file that is being opened or the last edit, which is then undone.
+        """
+        is_from_sandbox = self.files.is_opening or self.state.edits.history.take_back()
+        if is_from_sandbox:
             self.files.is_opening = False
             self.state.say(str(error), is_complaint=True)
-        return is_ours
+        return is_from_sandbox
 
     def close(self) -> None:
         self._gui.close()
 
-    def _take_up_level(self) -> None:
+    def _attach_to_level(self) -> None:
+        """Create the state and the panels for the current level."""
         self.state = state = EditorState(self._host)
-        self.files, self.fly_camera, self.probe = (
-            Files(state),
-            FlyCamera(self._host.overrides),
-            Probe(state),
-        )
+        self.files, self.probe = Files(state), Probe(state)
+        self.fly_camera = FlyCamera(self._host.overrides)
         self.viewport, self.tree = Viewport(state, self.probe), Tree(state)
         self._inspector, self._shown = Inspector(state), object()
         self._commands = Commands(state, self.files, self.fly_camera, self.viewport)
         self.fly_camera.come_back()
 
-    def _switch(self, *, is_open: bool) -> None:
+    def _set_open(self, *, is_open: bool) -> None:
+        """Pause the game and divert its input to the sandbox, or give both back."""
         overrides, controls = self._host.overrides, self._host.controls
         self._is_open, overrides.speed, overrides.hides_hud = is_open, float(not is_open), is_open
         controls.let_go()
@@ -94,7 +104,9 @@ class Editor:
                 self._commands.add_file(path, picked.point if picked else None)
 
         (width, height), bar = imgui.get_io().display_size, imgui.get_frame_height()
-        left, right = (min(side, _WIDEST_SHARE * width) for side in (_TREE_WIDTH, _INSPECTOR_WIDTH))
+        left, right = (
+            min(side, _MAX_PANEL_FRACTION * width) for side in (_TREE_WIDTH, _INSPECTOR_WIDTH)
+        )
         if _begin_panel("entities", (0, bar), (left, height - bar)):
             self.tree.show()
         imgui.end()
@@ -133,21 +145,20 @@ class Editor:
         imgui.end_tab_bar()
 
     def _show_status(self, left: float, right: float, bottom: float) -> None:
-        state, fault = self.state, self._host.overlay.fault
+        state, error = self.state, self._host.overlay.fault
         imgui.set_next_window_pos((left, bottom), pivot=(0, 1))
         imgui.set_next_window_size((right - left, 0))
-        if imgui.begin("status", flags=_FIXED | WindowFlags.NO_SCROLLBAR | WindowFlags.NO_INPUTS)[
-            0
-        ]:
+        flags = _FIXED | WindowFlags.NO_SCROLLBAR | WindowFlags.NO_INPUTS
+        if imgui.begin("status", flags=flags)[0]:
             imgui.push_text_wrap_pos(0)
             name = self.files.path.name if self.files.path else "Not in a file"
             imgui.text_colored(
                 theme.AMBER, plain(name) + ("" if state.edits.history.is_saved else " *")
             )
             imgui.same_line()
-            color = theme.ALARM if state.is_complaining or fault else theme.FAINT
-            advice = _ADVICE.format(" ".join(map(self._host.controls.label, "wasdqe")))
-            imgui.text_colored(color, plain(fault or state.status or advice))
+            color = theme.ALARM if state.is_complaining or error else theme.FAINT
+            hint = _HINT.format(" ".join(map(self._host.controls.label, "wasdqe")))
+            imgui.text_colored(color, plain(error or state.status or hint))
             imgui.pop_text_wrap_pos()
         imgui.end()
 

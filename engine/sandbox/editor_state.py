@@ -1,4 +1,4 @@
-"""What the sandbox's panels share."""
+"""The state that the sandbox's panels share."""
 
 import contextlib
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from engine.sandbox.host import EditorHost
 
 
 class EditorState:
-    """One level's. Another level gets a new one."""
+    """The selection, the tool, the status line and the edits. A change of level replaces it."""
 
     def __init__(self, host: EditorHost) -> None:
         self.host = host
@@ -30,6 +30,7 @@ class EditorState:
 
     @property
     def selected(self) -> int | None:
+        """The selected entity, or None if there is none or it has been deleted."""
         return self._selected if self._selected and esper.entity_exists(self._selected) else None
 
     @selected.setter
@@ -38,14 +39,16 @@ class EditorState:
 
     @property
     def is_current(self) -> bool:
+        """Whether the level and the esper world that this state was made for are still running."""
         return self.host.current.level is self.level and esper.current_world == self.world
 
     def say(self, status: str, *, is_complaint: bool = False) -> None:
+        """Show a message in the status bar."""
         self.status, self.is_complaining = status, is_complaint
 
     @contextlib.contextmanager
     def trying(self) -> Iterator[None]:
-        """A value or a file that is refused is reported, and the sandbox goes on."""
+        """Catch the error from a refused value or file, and show it in the status bar."""
         try:
             yield
         except (GloamError, ValueError, TypeError) as error:

@@ -1,6 +1,6 @@
 """A dialog for choosing a file.
 
-It asks `os.path` about what is being typed, since pathlib raises for some names.
+It checks the typed path with `os.path`, because pathlib raises for some invalid names.
 """
 
 import contextlib
@@ -13,11 +13,11 @@ from slimgui import imgui
 from engine.sandbox import theme
 from engine.sandbox.gui import plain
 
-_MOST_LISTED = 500
+_MAX_LISTED = 500
 
 
 def begin_dialog(title: str, *, is_wanted: bool) -> bool:
-    """In the middle of the window. If this gives True, call `end_popup`."""
+    """Begin a modal popup in the middle of the window. If this returns True, call `end_popup`."""
     if is_wanted and not imgui.is_popup_open(title):
         imgui.open_popup(title)
     width, height = imgui.get_io().display_size
@@ -26,6 +26,8 @@ def begin_dialog(title: str, *, is_wanted: bool) -> bool:
 
 
 class FileDialog:
+    """A modal dialog with a path to type and a listing of that path's folder."""
+
     def __init__(self) -> None:
         self.is_open = False
 
@@ -34,16 +36,21 @@ class FileDialog:
         verb: str,
         start: Path,
         suffixes: tuple[str, ...],
-        chosen: Callable[[Path], object],
+        on_chosen: Callable[[Path], object],
         *,
         is_for_writing: bool = False,
     ) -> None:
-        self._verb, self._suffixes, self._chosen = verb, suffixes, chosen
+        """Open the dialog at `start`, listing the files that have one of `suffixes`.
+
+        `verb` labels the confirm button, and `on_chosen` is called with the chosen path.
+        """
+        self._verb, self._suffixes, self._on_chosen = verb, suffixes, on_chosen
         self._text = os.path.join(start, "") if start.is_dir() else str(start)
         self._is_for_writing, self.is_open, self._wants_focus = is_for_writing, True, True
         self._listed: tuple[Path, list[Path]] | None = None
 
     def show(self) -> None:
+        """Draw the dialog if it is open."""
         if not (self.is_open and begin_dialog(f"{self._verb} a file", is_wanted=True)):
             return
         width = min(520, imgui.get_io().display_size[0] - 40)
@@ -55,7 +62,7 @@ class FileDialog:
         is_entered = imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.KEY_ENTER)
         path = self._path()
         is_folder = os.path.isdir(path)
-        self._list(path if is_folder else path.parent, width)
+        self._show_folder(path if is_folder else path.parent, width)
         replaces = self._is_for_writing and os.path.isfile(path)
         is_entered |= imgui.button("Replace" if replaces else self._verb, (90, 0))
         imgui.same_line()
@@ -68,28 +75,29 @@ class FileDialog:
             imgui.close_current_popup()
         imgui.end_popup()
         if is_entered and not is_folder:
-            self._chosen(path)
+            self._on_chosen(path)
 
     def _path(self) -> Path:
+        """Return the typed path, made absolute. When saving, a missing suffix is added."""
         path = Path(os.path.expanduser(self._text.strip())).absolute()
-        lacks_ending = self._is_for_writing and not path.suffix and not os.path.isdir(path)
-        return Path(os.path.normpath(f"{path}{self._suffixes[0] * lacks_ending}"))
+        lacks_suffix = self._is_for_writing and not path.suffix and not os.path.isdir(path)
+        return Path(os.path.normpath(f"{path}{self._suffixes[0] * lacks_suffix}"))
 
-    def _list(self, folder: Path, width: float) -> None:
+    def _show_folder(self, folder: Path, width: float) -> None:
         if not self._listed or self._listed[0] != folder:
             entries: list[Path] = []
-            with contextlib.suppress(OSError):  # half of a name may be typed
+            with contextlib.suppress(OSError):  # the folder's name may be half typed
                 entries = [it for it in folder.iterdir() if not it.name.startswith(".")]
                 entries = [
                     it for it in entries if it.is_dir() or it.suffix.lower() in self._suffixes
                 ]
                 entries.sort(key=lambda it: (not it.is_dir(), it.name.casefold()))
-            self._listed = folder, [folder / "..", *entries[:_MOST_LISTED]]
+            self._listed = folder, [folder / "..", *entries[:_MAX_LISTED]]
         if imgui.begin_child("entries", (width, 190), imgui.ChildFlags.BORDERS):
             for index, entry in enumerate(self._listed[1]):
-                ending = "" if entry.suffix.lower() in self._suffixes else os.sep
+                separator = "" if entry.suffix.lower() in self._suffixes else os.sep
                 if imgui.selectable(f"##entry {index}")[0]:
-                    self._text = plain(os.path.normpath(entry)).rstrip(os.sep) + ending
+                    self._text = plain(os.path.normpath(entry)).rstrip(os.sep) + separator
                 imgui.same_line(10)
-                imgui.text(plain(entry.name) + ending)
+                imgui.text(plain(entry.name) + separator)
         imgui.end_child()

@@ -1,4 +1,4 @@
-"""Dear ImGui's context, and the input that it is fed."""
+"""Owns the sandbox's Dear ImGui context, and feeds it input."""
 
 import collections
 import string
@@ -36,7 +36,10 @@ _MODIFIERS = {
 
 
 class Gui:
-    """A game may use Dear ImGui too, so `end` makes its context current again."""
+    """Begins and ends each Dear ImGui frame.
+
+    A game may have a Dear ImGui context of its own, so `end` makes that one current again.
+    """
 
     def __init__(
         self,
@@ -49,11 +52,12 @@ class Gui:
         self._controls = controls
         self._window, self._painter = window, Painter(renderer)
         self._display, self._clock = display, clock
-        self.pointer = (0.0, 0.0)  # from the bottom left. Dear ImGui's is rounded to whole points
-        self._waiting: collections.deque[Report] = collections.deque()
-        self._chording: set[str] = set()
+        self.pointer = (0.0, 0.0)  # from the bottom left; Dear ImGui rounds its own to whole points
+        self._queue: collections.deque[Report] = collections.deque()
+        # the Ctrl, Alt and Command keys that are down
+        self._held_modifiers: set[str] = set()
         self._down: dict[str, Key] = {}  # what each held key was reported as
-        self._outer, self._context = imgui.get_current_context(), imgui.create_context()
+        self._previous_context, self._context = imgui.get_current_context(), imgui.create_context()
         imgui.set_current_context(self._context)
         io = imgui.get_io()
         io.ini_filename = None
@@ -61,22 +65,24 @@ class Gui:
         io.config_drag_click_to_input_text = True
         _add_fonts(io.fonts)
         theme.apply(imgui.get_style())
-        self._leave()
+        self._restore_context()
 
     def begin(self, reports: list[Report]) -> None:
-        self._outer = imgui.get_current_context()
+        """Make this context current, feed it the input `reports`, and start a frame."""
+        self._previous_context = imgui.get_current_context()
         imgui.set_current_context(self._context)
         io, ratio = imgui.get_io(), self._display.pixel_ratio
         io.display_size = self._display.size[0] / ratio, self._display.size[1] / ratio
         io.display_framebuffer_scale = ratio, ratio
         io.delta_time = max(self._clock.dt, 1e-4)
-        self._waiting += reports
-        self._feed()
+        self._queue += reports
+        self._send_input()
         imgui.new_frame()  # type: ignore[no-untyped-call]
         if self._window and io.want_text_input and is_chord(Key.KEY_V):
             imgui.set_clipboard_text(self._window.clipboard)
 
     def end(self) -> None:
+        """Draw the frame, and restore the context that was current before `begin`."""
         is_copying = imgui.get_io().want_text_input and (is_chord(Key.KEY_C) or is_chord(Key.KEY_X))
         if self._window and is_copying:
             self._window.clipboard = imgui.get_clipboard_text()
@@ -84,27 +90,31 @@ class Gui:
             self._controls.request_text()
         imgui.render()
         self._painter.paint(imgui.get_draw_data(), imgui.get_io().display_size)
-        self._leave()
+        self._restore_context()
 
     def close(self) -> None:
         self._painter.close()
         imgui.destroy_context(self._context)
 
-    def _leave(self) -> None:
-        if self._outer:
-            imgui.set_current_context(self._outer)
+    def _restore_context(self) -> None:
+        if self._previous_context:
+            imgui.set_current_context(self._previous_context)
 
-    def _feed(self) -> None:
-        """Up to one press or click. In a slow frame, Ctrl's release would else hide a chord."""
+    def _send_input(self) -> None:
+        """Feed Dear ImGui the queued input, up to and including the first press or click.
+
+        The rest waits for later frames. Otherwise a slow frame could hold both a Ctrl shortcut and
+        the release of Ctrl, and the shortcut would be missed.
+        """
         io, released = imgui.get_io(), set()
-        while self._waiting:
-            kind, *values = report = self._waiting.popleft()
+        while self._queue:
+            kind, *values = report = self._queue.popleft()
             if kind == "press" and values[0] in released and not io.want_text_input:
-                self._waiting.appendleft(report)
+                self._queue.appendleft(report)
                 return
             if kind in ("press", "release"):
                 released.add(values[0])
-                if self._stroke(values[0], down=kind == "press"):
+                if self._send_key(values[0], down=kind == "press"):
                     return
             elif kind == "point_mouse":
                 self.pointer = values[0], values[1]
@@ -115,9 +125,9 @@ class Gui:
                 io.add_input_characters_utf8(values[0])
             elif kind == "release_all":
                 for name in (*_BUTTONS, *_MODIFIERS, *self._down):
-                    self._stroke(name, down=False)
+                    self._send_key(name, down=False)
 
-    def _stroke(self, name: str, *, down: bool) -> bool:
+    def _send_key(self, name: str, *, down: bool) -> bool:
         """Report a key or a button to Dear ImGui, and return whether it needs its own frame."""
         io = imgui.get_io()
         if name in _BUTTONS:
@@ -125,7 +135,7 @@ class Gui:
             return True
         if name in _MODIFIERS:
             if "shift" not in name:
-                (self._chording.add if down else self._chording.discard)(name)
+                (self._held_modifiers.add if down else self._held_modifiers.discard)(name)
             io.add_key_event(_MODIFIERS[name], down)
             return False
         if not down:
@@ -140,7 +150,7 @@ class Gui:
 
     def _imgui_key(self, name: str) -> Key | None:
         """Return the key to report: by its position, but with Ctrl or Command, by its letter."""
-        if any(not held.endswith("alt") for held in self._chording):
+        if any(not held.endswith("alt") for held in self._held_modifiers):
             if letter := self._controls.shortcut_letter(name):
                 return _KEYS[letter]
             return None if name in _TYPED else _KEYS.get(name)
@@ -149,13 +159,13 @@ class Gui:
 
 
 def is_chord(key: Key, *, shift: bool = False) -> bool:
-    """With Ctrl, or on a Mac, Command."""
+    """Return whether `key` was pressed with Ctrl, or with Command on a Mac."""
     return imgui.is_key_chord_pressed(Key.MOD_CTRL | (Key.MOD_SHIFT if shift else 0) | key)
 
 
 def plain(text: object) -> str:
-    """Return text from a file or a game on one line, with nothing that would end or hide it."""
-    # Dear ImGui does not join Hangul and accents, which macOS's file names have in separate parts.
+    """Return a user's text cut to 400 characters, with unprintable ones replaced by U+FFFD."""
+    # Dear ImGui does not compose Hangul or accents, and macOS stores file names decomposed.
     line = unicodedata.normalize("NFC", str(text)[:400])
     if line.isprintable():
         return line
@@ -165,7 +175,7 @@ def plain(text: object) -> str:
 
 
 def _add_fonts(atlas: imgui.FontAtlas) -> None:
-    """Merge the default fonts into one, with the letters of all at one size."""
+    """Merge the default font and its fallbacks into one, with the same em size for all."""
     for index, typeface in enumerate((default_typeface(), *fallback_typefaces())):
         config = imgui.FontConfig()
         config.merge_mode = index > 0

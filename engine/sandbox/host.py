@@ -1,4 +1,4 @@
-"""All that the sandbox is given of the App that it edits."""
+"""The parts of an App that the sandbox is given."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

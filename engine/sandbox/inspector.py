@@ -1,4 +1,4 @@
-"""Every field of every component, from the component's own definition."""
+"""The panel that shows and edits components, built from each component's own field list."""
 
 import dataclasses
 from typing import Any
@@ -19,6 +19,8 @@ _NAME_WIDTH = 126
 
 
 class Inspector:
+    """Shows the selected entity's components, or the settings, with a widget for each field."""
+
     def __init__(self, state: EditorState) -> None:
         self._state = state
 
@@ -35,17 +37,17 @@ class Inspector:
         ranks = {kind: rank for rank, kind in enumerate(COMPONENTS)}
         for kind in sorted(components, key=lambda kind: ranks.get(kind, len(ranks))):
             if kind not in BOOKKEEPING:
-                self._component(entity, kind, components[kind])
-        self._offer_components(entity)
+                self._show_component(entity, kind, components[kind])
+        self._show_add_menu(entity)
         imgui.pop_id()
 
     def show_settings(self) -> None:
-        self._fields(self._state.host.settings_sources.settings, None)
+        self._show_fields(self._state.host.settings_sources.settings, None)
 
-    def _component(self, entity: int, kind: type, component: object) -> None:
+    def _show_component(self, entity: int, kind: type, component: object) -> None:
         imgui.push_id(f"{kind.__module__}.{kind.__name__}")
         imgui.push_style_color(imgui.Col.HEADER, imgui.get_color_u32(imgui.Col.FRAME_BG))
-        is_kept = None if isinstance(component, Transform) else True  # None: it has no cross
+        is_kept = None if isinstance(component, Transform) else True  # None hides the close button
         is_open, is_kept = imgui.collapsing_header(
             kind.__name__, is_kept, imgui.TreeNodeFlags.DEFAULT_OPEN
         )
@@ -53,16 +55,16 @@ class Inspector:
         if is_kept is False:
             self._state.edits.put(entity, kind, None)
         elif is_open:
-            self._fields(component, entity)
+            self._show_fields(component, entity)
         imgui.pop_id()
 
-    def _fields(self, component: Any, entity: int | None) -> None:
+    def _show_fields(self, component: Any, entity: int | None) -> None:
         if not imgui.begin_table("fields", 2):
             return
         imgui.table_setup_column("name", imgui.TableColumnFlags.WIDTH_FIXED, _NAME_WIDTH)
-        for name in _names(component):
+        for name in _field_names(component):
             imgui.push_id(name)
-            if (new := self._field(component, name)) is not widgets.UNCHANGED:
+            if (new := self._show_field(component, name)) is not widgets.UNCHANGED:
                 with self._state.trying():
                     if entity is not None and is_frozen(component):
                         self._state.edits.assign_frozen(entity, component, name, new)
@@ -71,7 +73,8 @@ class Inspector:
             imgui.pop_id()
         imgui.end_table()
 
-    def _field(self, component: object, name: str) -> Any:
+    def _show_field(self, component: object, name: str) -> Any:
+        """Draw one field's row. Return its new value, or `widgets.UNCHANGED`."""
         field = fields_of(component).get(name) if isinstance(component, Record) else None
         value = read(component, name)
         imgui.table_next_column()
@@ -85,7 +88,7 @@ class Inspector:
         new = widgets.for_field(field, value) if field else widgets.for_value(value)
         return field.default if field and is_reset else new
 
-    def _offer_components(self, entity: int) -> None:
+    def _show_add_menu(self, entity: int) -> None:
         imgui.spacing()
         imgui.set_next_item_width(-1)
         if imgui.begin_combo("##add", "Add a component", imgui.ComboFlags.HEIGHT_LARGE):
@@ -97,7 +100,8 @@ class Inspector:
             imgui.end_combo()
 
 
-def _names(component: object) -> list[str]:
+def _field_names(component: object) -> list[str]:
+    """Return the names of a component's fields and public attributes."""
     if dataclasses.is_dataclass(component):
         return [
             field.name for field in dataclasses.fields(component) if hasattr(component, field.name)

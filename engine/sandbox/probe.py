@@ -1,4 +1,4 @@
-"""Why a pixel is dark: each light's terms at one point."""
+"""The "Why dark?" tool, which shows what each light contributes at a clicked point."""
 
 from dataclasses import dataclass
 
@@ -14,28 +14,32 @@ from engine.sandbox.outline import label_of
 from engine.sandbox.projection import Projection
 from engine.world.illumination import sample_lights
 
-_MOST_LISTED = 12
-_LIFT = 2e-3  # metres off the surface, since the GPU placed the point in 32 bits
+_MAX_LISTED = 12
+_NORMAL_OFFSET = 2e-3  # metres off the surface, because the picked point has 32-bit precision
 
 
 @dataclass(frozen=True)
 class Terms:
-    """One light's. Their product is what it adds to a white surface."""
+    """One light's factors at the point. Their product is what it adds to a white surface."""
 
     light: int
     strength: float
     falloff: float
     cone: float
+    # the cosine between the surface's normal and the direction to the light
     facing: float
+    # the entity that shadows the point
     blocker: int | None
     to_light: Floats
 
     @property
     def level(self) -> float:
+        """The light's contribution, which is 0 in shadow."""
         return self.strength * self.falloff * self.cone * self.facing * (self.blocker is None)
 
     @property
     def verdict(self) -> str:
+        """The end of a sentence that says why the light adds nothing, or how much it adds."""
         reasons = {
             "is switched off": self.strength,
             "is out of range": self.falloff,
@@ -47,12 +51,15 @@ class Terms:
 
 
 class Probe:
+    """Lists each light's terms at the picked point, and marks that point in the viewport."""
+
     def __init__(self, state: EditorState) -> None:
         self._state = state
         self.picked: Picked | None = None
         self.terms: list[Terms] = []
 
     def mark(self, view: Projection) -> None:
+        """Draw a ring at the point, and a line towards each light whose range and cone reach it."""
         if self.picked and self._state.tool == "probe":
             point = self.picked.point
             length = 70 * view.metres_a_point(point)
@@ -64,6 +71,7 @@ class Probe:
                 imgui.get_background_draw_list().add_circle(spot.tolist(), 6, 0xFFFFFFFF, 0, 2)
 
     def show(self) -> None:
+        """Draw the panel."""
         if not self.picked:
             imgui.text_wrapped("Click a surface, to see what each light does there.")
             return
@@ -101,28 +109,31 @@ class Probe:
         imgui.pop_id()
 
     def _measure(self, picked: Picked) -> int:
-        """Again in each frame, so that it follows edits. Returns how many lights there are."""
+        """Compute `terms` for the picked point, and return how many lights there are.
+
+        This runs in every frame, so that the panel follows edits.
+        """
         host = self._state.host
         host.raycaster.catch_up()
-        point, linear = (
-            picked.point + _LIFT * picked.normal,
-            host.settings_sources.settings.pipeline == "hdr",
-        )
+        point = picked.point + _NORMAL_OFFSET * picked.normal
+        linear = host.settings_sources.settings.pipeline == "hdr"
         casters, lights = host.raycaster.casters(), host.scene.slots_with(LightComponent)
-        found = sample_lights(host.scene, host.raycaster, point, casters, lights, linear=linear)
-        facing = (found.to_light @ picked.normal).clip(min=0)
-        distances = np.linalg.norm(found.lights["position"], axis=1)
-        order = np.lexsort([distances, found.strength == 0, -found.falloff, -found.unshadowed])
+        samples = sample_lights(host.scene, host.raycaster, point, casters, lights, linear=linear)
+        facing = (samples.to_light @ picked.normal).clip(min=0)
+        distances = np.linalg.norm(samples.lights["position"], axis=1)
+        order = np.lexsort(
+            [distances, samples.strength == 0, -samples.falloff, -samples.unshadowed]
+        )
         self.terms = [
             Terms(
-                int(found.lights["entity"][index]),
-                float(found.strength[index]),
-                float(found.falloff[index]),
-                float(found.cone[index]),
+                int(samples.lights["entity"][index]),
+                float(samples.strength[index]),
+                float(samples.falloff[index]),
+                float(samples.cone[index]),
                 float(facing[index]),
-                found.blockers.get(index),
-                found.to_light[index],
+                samples.blockers.get(index),
+                samples.to_light[index],
             )
-            for index in order[:_MOST_LISTED].tolist()
+            for index in order[:_MAX_LISTED].tolist()
         ]
         return len(order)

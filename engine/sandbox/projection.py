@@ -1,4 +1,4 @@
-"""Between the world and the window, whose points count from its top left."""
+"""Converts between world space and window points, which count from the top left."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,38 +10,45 @@ from engine.sandbox import theme
 
 
 class Projection:
+    """Projects points and draws lines with one frame's camera."""
+
     def __init__(self, frame: Frame) -> None:
         self.camera, self.position = frame.camera, frame.origin + frame.camera.position
         self._size = np.array(imgui.get_io().display_size)
 
     def depths(self, points: ArrayLike) -> Floats:
+        """Return each point's distance along the camera's forward axis, in metres."""
         return np.asarray(np.subtract(points, self.position) @ self.camera.forward)
 
     def on_screen(self, points: ArrayLike) -> Floats:
-        """NaN for those behind the camera."""
+        """Return each world point's window position, or NaN if it is behind the near plane."""
         local = np.subtract(points, self.position) @ self.camera.basis
         depth = np.where(-local[..., 2:] >= 0.99 * self.camera.near, -local[..., 2:], np.nan)
-        return np.asarray((local[..., :2] / self._half_view(depth) * (1, -1) + 1) / 2 * self._size)
+        return np.asarray(
+            (local[..., :2] / self._half_extents(depth) * (1, -1) + 1) / 2 * self._size
+        )
 
     def ray(self, point: ArrayLike) -> tuple[Floats, Floats]:
-        start, way = self.camera.ray((2 * np.divide(point, self._size) - 1) * (1, -1))
-        return start - self.camera.position + self.position, way
+        """Return the world-space origin and direction of the ray through a window point."""
+        start, direction = self.camera.ray((2 * np.divide(point, self._size) - 1) * (1, -1))
+        return start - self.camera.position + self.position, direction
 
     def metres_a_point(self, at: Floats) -> float:
-        return float(2 * self._half_view(self.depths(at))[1] / self._size[1])
+        """Return how many metres one window point spans at the depth of `at`."""
+        return float(2 * self._half_extents(self.depths(at))[1] / self._size[1])
 
     def draw_lines(self, ends: ArrayLike, color: theme.Rgba, width: float = 1.2) -> None:
-        """`ends` has two points for each line."""
+        """Draw world-space lines, clipped to the near plane. `ends` has two points a line."""
         lines = np.array(ends, float).reshape(-1, 2, 3)
         beyond = self.depths(lines) - self.camera.near
         lines, beyond = lines[beyond.max(axis=1) > 0], beyond[beyond.max(axis=1) > 0]
         cut = beyond.clip(max=0) / np.where(beyond < 0, beyond - beyond[:, ::-1], 1)
         lines += cut[..., None] * (lines[:, ::-1] - lines)
-        canvas, ink = imgui.get_background_draw_list(), theme.packed(color)
+        draw_list, packed_color = imgui.get_background_draw_list(), theme.packed(color)
         for start, end in np.nan_to_num(self.on_screen(lines)).clip(-1e6, 1e6).tolist():
-            canvas.add_line(start, end, ink, width)
+            draw_list.add_line(start, end, packed_color, width)
 
-    def _half_view(self, depth: Floats) -> Floats:
+    def _half_extents(self, depth: Floats) -> Floats:
         camera = self.camera
         return np.asarray(
             depth * np.array([camera.tan_x, camera.tan_y]) + (camera.half_x, camera.half_y)

@@ -1,11 +1,11 @@
-"""How the sandbox looks."""
+"""The sandbox's colours, spacing and text size."""
 
 from slimgui import imgui
 from slimgui.imgui import Col
 
 Rgba = tuple[float, float, float, float]
 
-TEXT_SIZE = 12.5  # points to the em
+TEXT_SIZE = 12.5  # the em size, in points
 AMBER: Rgba = (1, 0.77, 0.44, 1)
 ALARM: Rgba = (1, 0.48, 0.42, 1)
 ICE: Rgba = (0.45, 0.8, 1, 0.9)
@@ -35,6 +35,7 @@ _COLORS: dict[Rgba, tuple[Col, ...]] = {
 
 
 def apply(style: imgui.Style) -> None:
+    """Set the sandbox's spacing and colours on a Dear ImGui style."""
     style.window_padding, style.frame_padding, style.item_spacing = (10, 8), (6, 2), (7, 4)
     style.cell_padding, style.window_border_size, style.scrollbar_size = (3, 2), 0, 10
     style.frame_rounding = style.grab_rounding = style.tab_rounding = 3
@@ -45,4 +46,5 @@ def apply(style: imgui.Style) -> None:
 
 
 def packed(color: Rgba, opacity: float = 1) -> int:
+    """Return a colour as the 32-bit integer that Dear ImGui's draw lists take."""
     return imgui.get_color_u32((*color[:3], color[3] * opacity))

@@ -1,4 +1,4 @@
-"""The panel that lists the entities. Only the rows in sight are laid out."""
+"""The panel that shows the entities as a tree. Only the visible rows are laid out."""
 
 import numpy as np
 from slimgui import imgui
@@ -8,16 +8,20 @@ from engine.sandbox import theme
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.outline import Outline, label_of
 
-_ROW, _INDENT, _DEEPEST = 20, 12, 10  # points, and levels that are indented
+_ROW_HEIGHT, _INDENT = 20, 12  # points
+_MAX_INDENT_LEVELS = 10
 
 
 class Tree:
+    """Shows the entity hierarchy, with search, selection, and reparenting by drag and drop."""
+
     def __init__(self, state: EditorState) -> None:
         self._state = state
         self.outline, self._search = Outline(state.scene), ""
         self._revealed: int | None = None
 
     def show(self) -> None:
+        """Draw the panel. A new selection is revealed by opening its ancestors and scrolling."""
         state, outline = self._state, self.outline
         imgui.set_next_item_width(-1)
         _, self._search = imgui.input_text_with_hint("##search", "Search", self._search)
@@ -32,25 +36,30 @@ class Tree:
         imgui.text_disabled(
             f"{count:,} found" if self._search.strip() else "Drop here for no parent"
         )
-        self._take_drop(None)
+        self._accept_drop(None)
         if imgui.begin_child("rows"):
             top, height = imgui.get_scroll_y(), imgui.get_window_height()
-            at = np.flatnonzero(is_new and outline.entities == state.selected) * _ROW
-            if len(at) and not top <= at[0] <= top + height - _ROW:
+            at = np.flatnonzero(is_new and outline.entities == state.selected) * _ROW_HEIGHT
+            if len(at) and not top <= at[0] <= top + height - _ROW_HEIGHT:
                 imgui.set_scroll_y(at[0] - height / 2)
-            for index in range(int(top // _ROW), min(int((top + height) // _ROW) + 1, count)):
-                self._row(index)
-            imgui.set_cursor_pos((0, count * _ROW))
+            for index in range(
+                int(top // _ROW_HEIGHT), min(int((top + height) // _ROW_HEIGHT) + 1, count)
+            ):
+                self._show_row(index)
+            imgui.set_cursor_pos((0, count * _ROW_HEIGHT))
             imgui.dummy((0, 0))
         imgui.end_child()
 
-    def _row(self, index: int) -> None:
+    def _show_row(self, index: int) -> None:
         state, outline = self._state, self.outline
-        entity, left = int(outline.entities[index]), _INDENT * min(outline.depths[index], _DEEPEST)
-        imgui.set_cursor_pos((0, index * _ROW + 2))
+        entity, left = (
+            int(outline.entities[index]),
+            _INDENT * min(outline.depths[index], _MAX_INDENT_LEVELS),
+        )
+        imgui.set_cursor_pos((0, index * _ROW_HEIGHT + 2))
         x, y = imgui.get_cursor_screen_pos()
         width = imgui.get_content_region_avail()[0]
-        if imgui.selectable(f"##{entity}", entity == state.selected, size=(0, _ROW - 4))[0]:
+        if imgui.selectable(f"##{entity}", entity == state.selected, size=(0, _ROW_HEIGHT - 4))[0]:
             if outline.are_parents[index] and imgui.get_mouse_pos()[0] < x + left + 16:
                 outline.opened ^= {entity}
             else:
@@ -60,23 +69,23 @@ class Tree:
             imgui.set_drag_drop_payload("entity", str(entity).encode())
             imgui.text(label)
             imgui.end_drag_drop_source()
-        self._take_drop(entity)
+        self._accept_drop(entity)
 
-        # Drawn, since a widget's label would hide whatever follows "##" in a name.
-        canvas, faint = imgui.get_window_draw_list(), theme.packed(theme.FAINT)
+        # The label is drawn directly, because a widget would hide whatever follows "##" in a name.
+        draw_list, faint = imgui.get_window_draw_list(), theme.packed(theme.FAINT)
         number_at = x + width - imgui.calc_text_size(str(entity))[0] - 4
-        canvas.add_text((number_at, y), faint, str(entity))
-        canvas.push_clip_rect((x, y), (number_at - 4, y + _ROW), True)
-        canvas.add_text((x + left + 16, y), imgui.get_color_u32(imgui.Col.TEXT), label)
-        canvas.pop_clip_rect()
+        draw_list.add_text((number_at, y), faint, str(entity))
+        draw_list.push_clip_rect((x, y), (number_at - 4, y + _ROW_HEIGHT), True)
+        draw_list.add_text((x + left + 16, y), imgui.get_color_u32(imgui.Col.TEXT), label)
+        draw_list.pop_clip_rect()
         if outline.are_parents[index]:
-            shape = np.array([(-2, -4), (4, 0), (-2, 4)])[
-                :, :: -1 if entity in outline.opened else 1
-            ]
+            arrow = np.array([(-2, -4), (4, 0), (-2, 4)])
+            shape = arrow[:, ::-1] if entity in outline.opened else arrow  # down, or right
             first, second, third = np.add(shape, (x + left + 7, y + 8)).tolist()
-            canvas.add_triangle_filled(first, second, third, faint)
+            draw_list.add_triangle_filled(first, second, third, faint)
 
-    def _take_drop(self, parent: int | None) -> None:
+    def _accept_drop(self, parent: int | None) -> None:
+        """Reparent an entity that is dropped on the last item."""
         if imgui.begin_drag_drop_target():
             if payload := imgui.accept_drag_drop_payload("entity"):
                 with self._state.trying():

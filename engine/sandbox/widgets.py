@@ -1,4 +1,4 @@
-"""A widget for any value: chosen by its field where it has one, and otherwise by its type."""
+"""The inspector's widgets. Each draws a value, and returns the new value or `UNCHANGED`."""
 
 import ast
 import dataclasses
@@ -24,16 +24,17 @@ from engine.sandbox.gui import plain
 UNCHANGED: Any = object()
 _ID = "##value"
 _PRECISE = imgui.SliderFlags.NO_ROUND_TO_FORMAT
-_last_angles: list[float] = []  # as entered: read back from a rotation, they would jump at 90
+# The Euler angles as last entered. Read back from the quaternion, they would jump at 90 degrees.
+_last_angles: list[float] = []
 
 
 def for_field(field: Field[Any, Any], value: Any) -> Any:
-    """Like each of these, it returns the new value or UNCHANGED."""
+    """Draw the widget for a component's field. Return the new value, or `UNCHANGED`."""
     if isinstance(field, Choice):
         return _choice(value, field.options)
     if isinstance(field, Color):
         changed, color = imgui.color_edit3(_ID, value, imgui.ColorEditFlags.DISPLAY_HEX)
-        return tuple(map(_tidied, np.clip(color, 0, 1))) if changed else UNCHANGED
+        return tuple(map(_shortest_float, np.clip(color, 0, 1))) if changed else UNCHANGED
     if isinstance(field, Limited) and value is not None:
         return _number(value, *field.limits)
     if field is fields_of(Transform)["rotation"]:
@@ -46,6 +47,7 @@ def for_field(field: Field[Any, Any], value: Any) -> Any:
 
 
 def for_value(value: Any) -> Any:
+    """Draw the widget for a value's type. Return the new value, or `UNCHANGED`."""
     if isinstance(value, bool):
         return _if_changed(imgui.checkbox(_ID, value))
     if isinstance(value, enum.Enum):
@@ -59,7 +61,9 @@ def for_value(value: Any) -> Any:
     if isinstance(value, Path):
         return UNCHANGED if (text := _text(str(value))) is UNCHANGED else Path(text)
     if isinstance(value, glm.quat):
-        return UNCHANGED if (turn := _rotation(tuple(value))) is UNCHANGED else glm.quat(*turn)
+        return (
+            UNCHANGED if (rotation := _rotation(tuple(value))) is UNCHANGED else glm.quat(*rotation)
+        )
     if _is_vector(value):
         parts = _numbers([float(part) for part in value])
         if parts is UNCHANGED or isinstance(value, np.ndarray):
@@ -91,7 +95,7 @@ def _number(value: float, low: float, high: float) -> Any:
     speed = max(abs(value), 0.5) / 150 if high - low > 1 else 0.004
     flags = _PRECISE | imgui.SliderFlags.ALWAYS_CLAMP
     changed, new = imgui.drag_float(_ID, value, speed, low, high, "%.4g", flags)
-    return _tidied(new) if changed else UNCHANGED
+    return _shortest_float(new) if changed else UNCHANGED
 
 
 def _numbers(values: list[float], speed: float = 0.01) -> Any:
@@ -99,21 +103,22 @@ def _numbers(values: list[float], speed: float = 0.01) -> Any:
     changed, new = drags[len(values)](_ID, tuple(values), speed, 0, 0, "%.4g", _PRECISE)
     if not changed:
         return UNCHANGED
-    # The parts that were not touched keep their 64 bits.
+    # The elements that were not edited keep their 64-bit values.
     return [
-        old if np.float32(old) == it else _tidied(it) for old, it in zip(values, new, strict=True)
+        old if np.float32(old) == it else _shortest_float(it)
+        for old, it in zip(values, new, strict=True)
     ]
 
 
-def _tidied(single: float) -> float:
-    """Dear ImGui works in 32 bits, where a typed 0.1 is 0.10000000149."""
+def _shortest_float(single: float) -> float:
+    """Return the shortest decimal that equals a 32-bit float: 0.1 for 0.10000000149."""
     return float(str(np.float32(single)))
 
 
 def _rotation(quaternion: tuple[float, ...]) -> Any:
-    """As degrees about X, Y and Z."""
-    is_ours = _last_angles and np.allclose(_from_angles(_last_angles), quaternion, atol=1e-6)
-    angles = _numbers(_last_angles if is_ours else _to_angles(*quaternion), speed=0.5)
+    """Edit a quaternion as Euler angles in degrees about X, Y and Z."""
+    is_as_entered = _last_angles and np.allclose(_from_angles(_last_angles), quaternion, atol=1e-6)
+    angles = _numbers(_last_angles if is_as_entered else _to_angles(*quaternion), speed=0.5)
     if angles is UNCHANGED:
         return UNCHANGED
     _last_angles[:] = angles
@@ -122,7 +127,7 @@ def _rotation(quaternion: tuple[float, ...]) -> Any:
 
 def _to_angles(w: float, x: float, y: float, z: float) -> list[float]:
     pitch = np.arcsin(np.clip(2 * (w * x - y * z), -1, 1))
-    if abs(pitch) > np.radians(89.9):  # yaw and roll are then one
+    if abs(pitch) > np.radians(89.9):  # gimbal lock: yaw and roll share an axis
         yaw, roll = np.arctan2(2 * (w * y - x * z), 1 - 2 * (y * y + z * z)), 0
     else:
         yaw = np.arctan2(2 * (w * y + x * z), 1 - 2 * (x * x + y * y))
@@ -136,13 +141,13 @@ def _from_angles(degrees: list[float]) -> tuple[float, ...]:
 
 
 def _text(value: str, hint: str = "") -> Any:
-    """It counts once Enter is pressed or the box is left, since half a path names no file."""
+    """Edit text. A change counts on Enter or on leaving the box, as half a path names no file."""
     _, text = imgui.input_text_with_hint(_ID, hint, value, imgui.InputTextFlags.AUTO_SELECT_ALL)
     return text if imgui.is_item_deactivated_after_edit() and text != value else UNCHANGED
 
 
 def _resource(field: ResourceField[Any, Any], value: object) -> Any:
-    """A path is typed; the sky's colours, as in Python."""
+    """Edit a resource as a typed path, a built-in mesh's name, or a tuple of sky colours."""
     if isinstance(value, tuple):
         return _literal(tuple(tuple(round(part, 3) for part in color) for color in value))
     is_mesh, chosen = field is fields_of(MeshRef)["mesh"], UNCHANGED
@@ -153,18 +158,18 @@ def _resource(field: ResourceField[Any, Any], value: object) -> Any:
         imgui.same_line(spacing=3)
         imgui.set_next_item_width(-1)
     is_named = isinstance(value, str | Path)
-    shown = _from_here(value) if isinstance(value, Path) else str(value) if is_named else ""
+    shown = _relative_to_cwd(value) if isinstance(value, Path) else str(value) if is_named else ""
     text = _text(shown, "a file" if value is None else f"a {type(value).__name__}")
     if text is UNCHANGED:
         return chosen
     if text.startswith(("(", "[")):
         return _parsed(text)
-    return (
-        text if is_mesh and text in BUILDERS else settled(Path(text).expanduser()) if text else None
-    )
+    if is_mesh and text in BUILDERS:
+        return text
+    return settled(Path(text).expanduser()) if text else None
 
 
-def _from_here(path: Path) -> str:
+def _relative_to_cwd(path: Path) -> str:
     return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
 
 
@@ -181,7 +186,7 @@ def _nested(value: Any) -> Any:
 
 
 def _literal(value: object) -> Any:
-    """Whatever Python can write out and read back. The rest is only shown."""
+    """Edit a value as a Python literal, or only show it if its `repr` is not one."""
     is_short = not isinstance(value, list | tuple | dict | set | str) or len(value) < 100
     text = repr(value) if is_short else f"<a long {type(value).__name__}>"
     try:
@@ -193,7 +198,7 @@ def _literal(value: object) -> Any:
 
 
 def _parsed(text: str) -> object:
-    """What is no Python is taken for text, which the field may then refuse."""
+    """Return the Python literal in `text`, or else the text itself, which the field may refuse."""
     try:
         return ast.literal_eval(text)
     except (ValueError, SyntaxError):

@@ -1,1 +1,1 @@
-"""What a game's own code runs on: levels, events, coroutines and tweens."""
+"""The services that a game's own code runs on: levels, events, coroutines and tweens."""

@@ -1,4 +1,4 @@
-"""Running game scripts, which may import the modules beside them."""
+"""Runs game scripts, and tracks the modules that they import from their own folders."""
 
 import contextlib
 import importlib
@@ -14,11 +14,15 @@ from engine.scripting.misspellings import check_hooks
 
 HOOKS = {"setup": ("app",), "update": ("app", "dt"), "fixed_update": ("app", "dt")}
 
-_numbers = itertools.count(1)
+_script_numbers = itertools.count(1)
 
 
 class Imports:
-    """One level's modules. Once they are withdrawn, the next level's `story.py` is its own."""
+    """One level's scripts and the modules beside them.
+
+    They are removed from `sys.modules` when the level ends, so that the next level can have a
+    different module of the same name.
+    """
 
     def __init__(self) -> None:
         self._folders: list[Path] = []
@@ -27,12 +31,12 @@ class Imports:
         self._withdrawn: dict[str, types.ModuleType] = {}
 
     def run(self, path: Path) -> dict[str, Callable[..., object]]:
-        """Returns the hooks that the script has, by name."""
+        """Run a script as a new module, and return its hook functions by name."""
         try:
             source = path.read_bytes()
         except OSError as error:
             raise BadFileError(f"{path} cannot be read: {error.strerror}") from None
-        module = types.ModuleType(f"gloam_script_{next(_numbers)}")
+        module = types.ModuleType(f"gloam_script_{next(_script_numbers)}")
         module.__file__ = str(path)
         self._scripts.add(module.__name__)
         sys.modules[module.__name__] = module  # dataclasses look their module up
@@ -47,10 +51,12 @@ class Imports:
         return hooks
 
     def files(self) -> list[Path]:
-        places = (vars(module).get("__file__") for module in self._modules().values())
-        return [Path(place) for place in places if place]
+        """Return the source files of this level's scripts and modules."""
+        locations = (vars(module).get("__file__") for module in self._modules().values())
+        return [Path(location) for location in locations if location]
 
     def withdraw(self) -> None:
+        """Remove this level's modules from `sys.modules`, and its folders from `sys.path`."""
         self._withdrawn = self._modules()
         for name in self._withdrawn:
             del sys.modules[name]
@@ -59,25 +65,27 @@ class Imports:
                 sys.path.remove(str(folder))
 
     def restore(self) -> None:
+        """Undo `withdraw`."""
         sys.modules.update(self._withdrawn)
         sys.path[:0] = map(str, self._folders[::-1])
 
     def _modules(self) -> dict[str, types.ModuleType]:
         added = set(sys.modules) - self._known
-        local = self._scripts | {name for name in added if _is_in(self._folders, name)}
+        local = self._scripts | {name for name in added if _is_local_module(self._folders, name)}
         return {name: sys.modules[name] for name in added if name.partition(".")[0] in local}
 
 
-def _is_in(folders: list[Path], name: str) -> bool:
-    """Whether a top-level module or package came from one of these very folders."""
+def _is_local_module(folders: list[Path], name: str) -> bool:
+    """Return whether `name` is a top-level module or package directly in one of `folders`."""
     if "." in name or name == "engine":
         return False
     attributes = getattr(sys.modules[name], "__dict__", {})
-    places = attributes.get("__path__") or [attributes.get("__file__") or ""]
-    return any(Path(place).parent in folders for place in places)
+    locations = attributes.get("__path__") or [attributes.get("__file__") or ""]
+    return any(Path(location).parent in folders for location in locations)
 
 
 def _hook(module: types.ModuleType, name: str) -> Callable[..., object] | None:
+    """Return a script's hook, or None. Raise BadFileError if it has the wrong parameters."""
     function: Callable[..., object] | None = getattr(module, name, None)
     try:
         if function is not None:

@@ -1,4 +1,4 @@
-"""What the loaded files have set going. Switching level, or reloading, starts a new one."""
+"""The scripting state of one level. Switching level or reloading starts a new one."""
 
 import collections
 import contextlib
@@ -23,8 +23,10 @@ _Result = TypeVar("_Result")
 
 
 class Level:
+    """Holds a level's tasks, event handlers, tweens, scripts and the steps that loaded it."""
+
     def __init__(self, world: str) -> None:
-        self.world = world  # esper's
+        self.world = world  # the name of its esper world
         self.load_steps: LoadSteps = []
         self.file: Path | None = None  # the first that was loaded
         self.registry: Registry = {}
@@ -35,15 +37,16 @@ class Level:
         self.behaviours = Behaviours(self.tasks)
         self.key_handlers: list[KeyHandler] = []
         self.paused, self.time_scale = False, 1.0
-        self.passing_sounds: set[int] = set()  # entities that end with their Sound
-        self._is_busy = False
+        self.passing_sounds: set[int] = set()  # entities that are deleted when their Sound ends
+        self._is_in_game_code = False
         self.touching: set[tuple[int, int]] = set()
-        self._bodies: dict[tuple[int, int], int | None] = {}  # of the first of a touching pair
-        self._unannounced: collections.deque[tuple[str, int, int]] = collections.deque()
+        # For a touching (collider, other) pair: the body that holds the collider, if not itself.
+        self._bodies: dict[tuple[int, int], int | None] = {}
+        self._pending_touch_events: collections.deque[tuple[str, int, int]] = collections.deque()
 
     def build(self, step: Callable[[], _Result]) -> _Result:
-        """Make a call, and keep it for a reload."""
-        is_new = not self._is_busy
+        """Call `step`, and record it for a reload unless the game's own code is calling."""
+        is_new = not self._is_in_game_code
         with self.busy():
             result = step()
         self.load_steps += [step] * is_new
@@ -51,18 +54,22 @@ class Level:
 
     @contextlib.contextmanager
     def busy(self) -> Iterator[None]:
-        """What the game's own code loads, it will load again."""
-        was_busy, self._is_busy = self._is_busy, True
+        """Mark the game's own code as running.
+
+        What it loads is not recorded as a load step, because a reload runs that code again.
+        """
+        was_in_game_code, self._is_in_game_code = self._is_in_game_code, True
         try:
             yield
         finally:
-            self._is_busy = was_busy
+            self._is_in_game_code = was_in_game_code
 
     def note_touch(self, pair: tuple[int, int], *, touching: bool) -> None:
+        """Queue "touch" or "separate" for both entities of a pair, if their contact has changed."""
         if touching != (pair in self.touching):
             self.touching ^= {pair}
             event = "touch" if touching else "separate"
-            self._unannounced += [(event, *pair), (event, *pair[::-1])]
+            self._pending_touch_events += [(event, *pair), (event, *pair[::-1])]
 
     def resume_touch(self, pair: tuple[int, int]) -> None:
         """Note that a pair was touching when the game was saved. It gets no "touch" event."""
@@ -72,10 +79,12 @@ class Level:
                 self._bodies[entity, other] = holder
 
     def announce_touches(self) -> None:
-        while self._unannounced:
-            event, entity, other = self._unannounced.popleft()
+        """Emit the queued "touch" and "separate" events, also to the body that holds a collider."""
+        while self._pending_touch_events:
+            event, entity, other = self._pending_touch_events.popleft()
             body = self._bodies.pop((entity, other), None)
-            # An earlier handler may have destroyed either. Only a parting is still news then.
+            # An earlier handler may have destroyed either entity. "separate" is still sent if only
+            # the other is gone.
             if esper.entity_exists(entity) and (event != "touch" or esper.entity_exists(other)):
                 if event == "touch" and (holder := body_holding(entity)) not in (None, entity):
                     self._bodies[entity, other] = body = holder
@@ -84,15 +93,15 @@ class Level:
                 self.events.tell(body, event, body, other)
 
     def forget_entities(self) -> None:
-        """esper was cleared, and gives their numbers out again."""
+        """Drop all state that refers to entities, as esper was cleared and will reuse ids."""
         self.tasks.end_with(self.tasks.entities())
         self.events.forget_entities()
         self.touching, self.passing_sounds = set(), set()
         self._bodies, self.behaviours = {}, Behaviours(self.tasks)
-        self._unannounced.clear()
+        self._pending_touch_events.clear()
 
     def close(self) -> None:
-        """Let go of the game's functions at once, and so of all that they hold."""
+        """Cancel the tasks and drop the game's functions, to free what they hold at once."""
         self.tasks.close()
         self.events.clear()
         self.key_handlers.clear()

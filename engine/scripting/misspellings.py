@@ -1,4 +1,4 @@
-"""Warning about hooks and events that never happen because their names are misspelt.
+"""Warns about hooks and events that never happen because their names are misspelt.
 
 A game may name its own functions and events as it likes, so a near miss is reported only if the
 game's source shows no other use for it.
@@ -27,7 +27,7 @@ _HOOKS_ELSEWHERE = {
 
 
 def intended(name: str, known: Iterable[str]) -> str | None:
-    """The known name that differs from `name` only by case, separators or a slip of the keys."""
+    """Return the known name that differs from `name` only by case, separators or a typo."""
     by_letters, letters = {_letters(it): it for it in known}, _letters(name)
     similar = [it for it in by_letters if abs(len(it) - len(letters)) <= 1 + len(it) // 10]
     matches = difflib.get_close_matches(letters, similar, n=1, cutoff=0.8)
@@ -61,6 +61,7 @@ class EventSpelling:
         self._never_emitted: set[str] = set()
 
     def note_listener(self, event: str) -> None:
+        """Record a listener, and warn if its event looks like a misspelt built-in one."""
         if event in self._emitted or event in self._never_emitted or _is_numbered(event):
             return
         self._never_emitted.add(event)
@@ -68,6 +69,7 @@ class EventSpelling:
             _warn(f"nothing emits the event {event!r}: did you mean {meant!r}?")
 
     def note_emit(self, event: str) -> None:
+        """Record an emit, and warn if its only listener seems to have a misspelt name."""
         if event in self._emitted or _is_numbered(event):
             return
         self._emitted.add(event)
@@ -82,7 +84,7 @@ class EventSpelling:
             )
 
     def _source_emits(self, event: str) -> bool:
-        """Whether the game's code passes this name, or a constant that holds it, to `emit`."""
+        """Return whether the game's code passes this name, or a constant for it, to `emit`."""
         callers = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(None))
         files = {*map(str, self._scripts()), *filter(is_game_file, callers)}
         for file in files:
@@ -99,7 +101,7 @@ def _letters(name: str) -> str:
 
 
 def _is_numbered(event: str) -> bool:
-    """Names such as "wave 1" and "wave 2" are meant to differ, and a game may make any number."""
+    """Return whether a name has a digit. "wave 1" and "wave 2" are meant to differ."""
     return any(map(str.isdigit, event))
 
 

@@ -1,4 +1,4 @@
-"""Making and deleting entities in one call."""
+"""Creates and deletes entities, for `App.spawn` and `App.destroy`."""
 
 import collections
 import os
@@ -31,13 +31,17 @@ from engine.world.scene import Scene
 
 def spawn(
     parts: Iterable[object],
-    place: Mapping[str, object],
+    pose: Mapping[str, object],
     name: str | None,
     tags: Iterable[str],
     *,
     shadow: bool,
 ) -> int:
-    """Everything is checked before the world is touched. `place` is applied in its order."""
+    """Create an entity from components, meshes and model paths, and return it.
+
+    `pose` maps Transform fields and "look_at" to values, which are applied in order; None values
+    are skipped. Everything is checked before the world is changed.
+    """
     components = [_component(part) for part in parts]
 
     def first(kind: type) -> Any:
@@ -47,11 +51,11 @@ def spawn(
         components.append(ShadowCaster())
     components += [] if name is None else [Name(name)]
     components += [Tags(tags)] if tags else []
-    given = [field for field, value in place.items() if value is not None]
-    is_flat = _has_only(components, HudText | HudImage | Crosshair)
-    if is_flat and given and given != ["parent"]:
+    given = [field for field, value in pose.items() if value is not None]
+    is_hud = _has_only(components, HudText | HudImage | Crosshair)
+    if is_hud and given and given != ["parent"]:
         raise ValueError(f"the HUD has no {given[0]}: place it by its anchor and its offset")
-    # Music is nowhere, and so comes from all round.
+    # An entity with only a Sound gets no Transform, so that the sound is not positional.
     if not (transform := first(Transform)) and (given or not _has_only(components, Sound)):
         components.append(transform := Transform())
     if "look_at" in given and "rotation" in given:
@@ -61,9 +65,9 @@ def spawn(
         raise ValueError(f"an entity has one {twice[0]}, but spawn got more")
     for field in given:
         if field == "look_at":
-            transform.look_at(place[field])
+            transform.look_at(pose[field])
         else:
-            setattr(transform, field, place[field])
+            setattr(transform, field, pose[field])
     entity = esper.create_entity(*components)
     if first(MeshRef):
         instances.follow(entity)  # so that a model's parts are there at once
@@ -71,13 +75,14 @@ def spawn(
 
 
 def stray_option(name: str, options: Iterable[str]) -> str:
-    """A message for a keyword that spawn does not take."""
+    """Return the error message for a keyword that spawn does not take."""
     if owners := owners_of(name):
         return f"spawn takes no {name}: that is a field of {' or '.join(owners)}, so give it one"
     return unknown("option of spawn", name, options)
 
 
 def destroy(scene: Scene, entity: int) -> None:
+    """Delete an entity and its descendants, unless it is gone already."""
     if (number := as_entity(entity)) is None:
         raise TypeError(f"destroy needs an entity, not {entity!r}")
     if esper.entity_exists(number):
@@ -86,12 +91,13 @@ def destroy(scene: Scene, entity: int) -> None:
 
 
 def _has_only(components: list[object], kind: type | UnionType) -> bool:
-    """Apart from a name, tags and scripts."""
+    """Return whether, apart from Name, Tags and Script, there are components and all are `kind`."""
     others = [it for it in components if not isinstance(it, Name | Tags | Script)]
     return bool(others) and all(isinstance(it, kind) for it in others)
 
 
 def _component(part: object) -> object:
+    """Return the component for one of spawn's arguments, or raise TypeError with the likely fix."""
     if isinstance(part, str | os.PathLike | Mesh):
         return MeshRef(part)
     if isinstance(part, type):

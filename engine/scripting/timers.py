@@ -1,4 +1,4 @@
-"""A level's clock, and the callbacks that wait on it."""
+"""A level's clock, and the callbacks that are scheduled on it."""
 
 import functools
 import heapq
@@ -28,24 +28,28 @@ class Timers:
         self._tickets = itertools.count()
 
     def start_of(self, seconds: float) -> float:
-        """The time from which a wait of this length counts, if it is begun now."""
+        """Return the time from which a wait of this length counts, if it begins now."""
         return self.time if self._due_time is None or seconds < SHORTEST else self._due_time
 
     def call_at(self, time: float, callback: Callable[[], object]) -> Cancel:
+        """Schedule a callback at a level time. Return a function that cancels it."""
         self._callbacks[ticket := next(self._tickets)] = callback
         heapq.heappush(self._heap, (time, ticket))
         return functools.partial(self._cancel, ticket)
 
     def call_next_frame(self, callback: Callable[[], object]) -> Cancel:
+        """Schedule a callback for the next frame. Return a function that cancels it."""
         self._next_frame[ticket := next(self._tickets)] = callback
         return functools.partial(self._cancel, ticket)
 
     def begin_frame(self, dt: float) -> None:
+        """Advance the clock by `dt` seconds."""
         self.time += dt
         self._this_frame |= self._next_frame
         self._next_frame = {}
 
     def call_due(self) -> None:
+        """Call the callbacks that waited for this frame, then those whose time has come."""
         for ticket in list(self._this_frame):
             if callback := self._this_frame.pop(ticket, None):
                 callback()

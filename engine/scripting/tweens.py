@@ -1,4 +1,4 @@
-"""Changing fields smoothly."""
+"""Tweens, which move fields smoothly from their values to a goal."""
 
 from collections.abc import Callable
 from typing import Any
@@ -22,10 +22,12 @@ EASES: dict[str, Ease] = {
 
 
 class Tweens:
+    """One level's running tweens. A new tween of a field takes it over from an older one."""
+
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
         self._owners: dict[tuple[int, str], object] = {}  # by target and field: the newest tween
-        self.moved: set[Transform] = set()  # smoothly, since the physics last cleared this
+        self.moved: set[Transform] = set()  # tweened since the physics last cleared this set
 
     def start(
         self,
@@ -35,36 +37,39 @@ class Tweens:
         goals: dict[str, Any],
         entity: int | None,
     ) -> Task:
+        """Start a task that tweens the fields in `goals`. It ends with `entity`, if given."""
         if not goals:
             raise TypeError("a tween needs a field and its goal, such as position=(0, 1, 0)")
         if not callable(ease) and ease not in EASES:
             raise ValueError(unknown("ease", str(ease), EASES))
-        paths = {name: _path(target, name, goal) for name, goal in goals.items()}
+        interpolators = {name: _interpolator(target, name, goal) for name, goal in goals.items()}
         curve = ease if callable(ease) else EASES[ease]
-        return self._tasks.start(self._run(target, seconds, curve, paths, goals), entity)
+        return self._tasks.start(self._run(target, seconds, curve, interpolators, goals), entity)
 
     async def _run(
         self,
         target: object,
         seconds: float,
         ease: Ease,
-        paths: dict[str, Callable[[float], object]],
+        interpolators: dict[str, Callable[[float], object]],
         goals: dict[str, Any],
     ) -> None:
         start = self._tasks.timers.start_of(seconds)
-        keys = {name: (id(target), name) for name in paths}
-        self._owners |= dict.fromkeys(keys.values(), paths)
+        keys = {name: (id(target), name) for name in interpolators}
+        self._owners |= dict.fromkeys(keys.values(), interpolators)
 
         def owned() -> list[str]:
-            return [name for name, key in keys.items() if self._owners.get(key) is paths]
+            return [name for name, key in keys.items() if self._owners.get(key) is interpolators]
 
         try:
-            while owned() and (passed := self._tasks.time - start) < seconds - ROUNDING:
-                for name in owned() if passed > ROUNDING else ():
-                    self._assign(target, name, paths[name](ease(passed / seconds)), seconds)
+            while owned() and (elapsed := self._tasks.time - start) < seconds - ROUNDING:
+                for name in owned() if elapsed > ROUNDING else ():
+                    self._assign(
+                        target, name, interpolators[name](ease(elapsed / seconds)), seconds
+                    )
                 await self._tasks.sleep(0)
             if owned() and seconds >= SHORTEST:
-                # That time has passed. Ending at it lets what follows the tween count from there.
+                # That time is already past. Resuming at it lets the next wait count from there.
                 await self._tasks.sleep_until(start + seconds)
             for name in owned():
                 self._assign(target, name, goals[name], seconds)
@@ -78,8 +83,12 @@ class Tweens:
             self.moved.add(target)
 
 
-def _path(target: object, name: str, goal: object) -> Callable[[float], object]:
-    """From the field's value to the goal, which the field checks and turns into numbers now."""
+def _interpolator(target: object, name: str, goal: object) -> Callable[[float], object]:
+    """Return a function from eased progress (0 to 1) to a field's value on its way to `goal`.
+
+    The goal is assigned once and the old value put back, so that the field validates and converts
+    it now.
+    """
     if not hasattr(target, name):
         raise AttributeError(_no_such_field(target, name))
     start = getattr(target, name)
@@ -87,17 +96,19 @@ def _path(target: object, name: str, goal: object) -> Callable[[float], object]:
     end = getattr(target, name)
     setattr(target, name, start)
     if isinstance(start, glm.quat):
-        return lambda share: glm.slerp(start, end, share)
+        return lambda progress: glm.slerp(start, end, progress)
     first, last = np.asarray(start), np.asarray(end)
     if not {first.dtype.kind, last.dtype.kind} <= set("if"):
         raise TypeError(f"{name} cannot be tweened from {start!r} to {goal!r}: they are no numbers")
     low, high = np.minimum(first, last), np.maximum(first, last)
 
-    def at(share: float) -> object:
-        value = first + (last - first) * share
+    def at(progress: float) -> object:
+        value = first + (last - first) * progress
         # Rounding must not carry a colour past 1; an ease of the game's own may overshoot.
-        parts = (value.clip(low, high) if 0 <= share <= 1 else value).tolist()
-        return parts if isinstance(start, int | float) or not first.ndim else _like(start, parts)
+        parts = (value.clip(low, high) if 0 <= progress <= 1 else value).tolist()
+        return (
+            parts if isinstance(start, int | float) or not first.ndim else _as_type_of(start, parts)
+        )
 
     return at
 
@@ -112,8 +123,8 @@ def _no_such_field(target: object, name: str) -> str:
     )
 
 
-def _like(sample: object, parts: list[float]) -> object:
-    """A game's own field keeps its type on the way."""
+def _as_type_of(sample: object, parts: list[float]) -> object:
+    """Return `parts` as the same type as `sample`, so that a game's own field keeps its type."""
     if isinstance(sample, np.ndarray):
         return np.array(parts)
     kind: Any = type(sample)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from engine import App, GloamWarning
-from engine.cli.model_info import survey
+from engine.cli.model_info import model_report
 from engine.loaders.models import read_model
 from engine.resources.image_data import ImageData
 from engine.testing import MockGL
@@ -21,7 +21,7 @@ COUNTS = ("triangles", "lights", "light_nodes", "skins", "animations", "cameras"
 
 def model_faults(path, expected):
     model = read_model(path)
-    found = survey(model)
+    found = model_report(model)
     for name in COUNTS:
         if found[name] != expected.get(name, 0):
             yield f"{name} is {found[name]}, not {expected.get(name, 0)}"

@@ -114,7 +114,7 @@ def test_a_bad_file_leaves_the_world_as_it_was(app, path):
 
 
 def test_a_long_load_reports_its_progress(app, path, monkeypatch):
-    monkeypatch.setattr(progress, "_PATIENCE", 0)
+    monkeypatch.setattr(progress, "_DELAY", 0)
     monkeypatch.setattr(progress, "watchers", [(shares := []).append])
     app.load(path)
     assert shares
