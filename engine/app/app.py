@@ -236,8 +236,8 @@ class App:
     def destroy(self, entity: int) -> None:
         """Delete an entity and its descendants. It is safe to repeat, and inside a query.
 
-        Gloam's calls treat them as gone at once, but esper's queries list them until the next
-        frame.
+        Gloam's calls treat the entity as gone at once, but esper's queries list it until the next
+        frame. A child that was spawned in this frame may also last until the next.
         """
         spawning.destroy(self._active().scene, entity)
 

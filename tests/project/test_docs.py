@@ -8,6 +8,7 @@ from engine.testing import MockGL, PuppetApp
 from host import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+REFERENCE_PAGES = sorted((ROOT / "docs/reference").glob("*.md"))
 
 
 def blocks_of(page):
@@ -48,11 +49,13 @@ def test_each_block_of_code_runs(tmp_path, page, language, text):
                 assert app.stats.lights_visible > 0
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + REFERENCE_PAGES, ids=lambda page: page.name)
 def test_each_link_leads_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / file if file else page
         assert target.exists()
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings
+            ]

@@ -25,6 +25,11 @@ from engine.components.vector import Vector
 
 _MARK = "an entity"
 Entity: TypeAlias = Annotated[int, _MARK]
+"""Entity is the type hint for a field of your own component that refers to an entity.
+
+Its values are plain ints. Entities get new numbers when a scene loads, and such a field follows
+them. See docs/scene-files.md#your-own-components.
+"""
 
 SEQUENCES = (list, tuple, set, frozenset, collections.deque)
 MAPPINGS = (dict, collections.OrderedDict, collections.defaultdict, collections.Counter)

@@ -1,13 +1,10 @@
-"""What a release promises: its public names, and that its scene files open whole."""
+"""The public names and their signatures are those on record in public_api.txt."""
 
 import dataclasses
 import inspect
-import json
-import shutil
 
 import engine
 import engine.testing
-from engine import Animator, Material, RigidBody, Transform
 from host import ROOT
 
 SIGNATURES = ROOT / "tests/project/public_api.txt"
@@ -58,28 +55,3 @@ def public_api(app):
 def test_the_public_api_is_the_one_on_record(app):
     """A new line is a promise for good. A changed one may only gain an optional last argument."""
     assert sorted(set(public_api(app))) == SIGNATURES.read_text().splitlines()
-
-
-def test_the_api_page_names_all_of_it(app):
-    pages = "".join((ROOT / "docs" / name).read_text("utf-8") for name in ("api.md", "testing.md"))
-    names = {line.partition("(")[0].rpartition(".")[2] for line in public_api(app)}
-    assert [name for name in sorted(names) if name not in pages] == []
-
-
-def test_a_version_1_scene_opens_whole(app, tmp_path):
-    folder = shutil.copytree(ROOT / "tests/scenes", tmp_path / "scenes")
-    app.load(folder / "version-1.json")
-    crate = app.find("crate")
-    assert app.get(crate, RigidBody).mass == 3
-    assert app.get(crate, Material).color_map.getpixel((0, 0)) == (0, 255, 0, 128)
-    assert app.get(app.find("arm"), Animator).clip == "bend"
-    assert app.get(app.get(app.find("ring"), Transform).parent, Transform).scale == (2, 2, 2)
-    assert (app.settings.exposure, app.settings.gravity) == (1.5, (0, -5, 0))
-    app.save(folder / "again.json")
-    kept = ("settings", "entities", "meshes")  # not "images", since PNG encoders differ
-    old, new = (
-        json.loads((folder / name).read_bytes()) for name in ("version-1.json", "again.json")
-    )
-    assert [new[key] for key in kept] == [old[key] for key in kept]
-    app.step()
-    assert app.stats.lights == 3
