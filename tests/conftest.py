@@ -6,6 +6,7 @@ import pytest
 
 from engine import App, GloamError, Settings
 from engine.gpu.device import Driver
+from engine.gpu.software_tuning import SoftwareTuning
 from engine.testing import MockGL, PuppetApp
 from host import skip_or_fail
 
@@ -36,7 +37,7 @@ def game():
 
 
 @functools.cache
-def _headless_fault():
+def _headless_error():
     try:
         App((1, 1), headless=True).close()
     except GloamError as error:
@@ -46,15 +47,27 @@ def _headless_fault():
 
 @pytest.fixture(scope="session")
 def real_gl():
-    if fault := _headless_fault():
-        skip_or_fail(f"no headless OpenGL: {fault}")
+    if error := _headless_error():
+        skip_or_fail(f"no headless OpenGL: {error}")
 
 
-@pytest.fixture(params=["as detected", "as on a GPU"])
-def either_driver(request, monkeypatch):
-    """A software rasteriser gets other shader code than a GPU does. This tests the GPU's on it."""
-    if request.param == "as on a GPU":
-        monkeypatch.setattr(Driver, "is_software", False)
+@pytest.fixture(autouse=True)
+def _tuning_off(monkeypatch):
+    """Make every App in this process run the code that a GPU runs, whatever the driver is."""
+    monkeypatch.setattr(Driver, "tuning", SoftwareTuning())
+
+
+@pytest.fixture
+def tuning_on(monkeypatch):
+    """Make the Apps that are opened after this run the code for a software rasteriser."""
+    monkeypatch.setattr(Driver, "tuning", SoftwareTuning.all_on())
+
+
+@pytest.fixture(params=["gpu", "software"])
+def either_tuning(request):
+    """Run a test with the software tuning off, and again with it on."""
+    if request.param == "software":
+        request.getfixturevalue("tuning_on")
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from truth import judge, scenes
 
 
 @pytest.mark.parametrize("name", [*scenes.SHADOWS, *scenes.LIGHTING])
-def test_the_picture_matches_the_ray_tracer(real_gl, either_driver, tmp_path, name):
+def test_the_picture_matches_the_ray_tracer(real_gl, either_tuning, tmp_path, name):
     figures = judge.measure(name, 1, tmp_path)
     assert {key: value for key, value in figures.items() if value > judge.LIMITS[key]} == {}
 

@@ -19,7 +19,7 @@ ORIGIN = (0, 0, 0)
 
 
 @pytest.fixture
-def app(either_driver, open_app):
+def app(either_tuning, open_app):
     app = open_app(pipeline="hdr", fog_color=(0, 0, 0), fog_density=0.05)
     spawn_camera((0, 0, 6), ORIGIN)
     return app

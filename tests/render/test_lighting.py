@@ -18,7 +18,7 @@ ORIGIN = (0, 0, 0)
 
 
 @pytest.fixture
-def app(either_driver, open_app):
+def app(either_tuning, open_app):
     """Looking straight down at the origin."""
     app = open_app((201, 201))
     spawn_camera((0, 10, 0), ORIGIN)

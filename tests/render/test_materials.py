@@ -209,7 +209,7 @@ def test_phong_and_pbr_share_a_light_and_its_shadow(open_app, kind):
     assert red_at(app, points) == pytest.approx([0, 0, 0.8, 0.8], abs=0.04)
 
 
-@pytest.mark.usefixtures("either_driver")
+@pytest.mark.usefixtures("either_tuning")
 def test_stripes_stay_sharp_at_a_glancing_angle(open_app):
     app = open_app(pipeline="hdr")
     spawn_camera((0, 0.4, 5), (0, 0.4, 0))

@@ -213,7 +213,7 @@ def test_the_flashlight_is_where_the_camera_looks_in_the_frame_that_it_turns(ope
 
 class TestOverrides:
     @pytest.fixture
-    def app(self, either_driver, open_app):
+    def app(self, either_tuning, open_app):
         app = open_app(view="shadow")
         spawn_camera((1, 2.5, 2.5), (1, 0, 0))
         spawn_floor(8)

@@ -17,7 +17,7 @@ TENTH_TO_NINE_TENTHS = 1.374
 
 
 @pytest.fixture
-def app(either_driver, open_app):
+def app(either_tuning, open_app):
     """The floor's middle from the side, under whatever hangs over it."""
     app = open_app((640, 120), view="shadow")
     spawn_camera((0, 0.45, 3), (0, 0, 0), fov=10)
