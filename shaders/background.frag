@@ -1,4 +1,4 @@
-// What lies behind everything: the sky or a colour, seen through the fog.
+// Draws the sky or the background colour behind everything, seen through the fog.
 #include "display.glsl"
 #include "fog.glsl"
 #include "sky.glsl"
@@ -11,11 +11,11 @@ in vec2 screen;
 out vec4 pixel;
 
 void main() {
-    vec3 way = sight_through(screen).step, direction = normalize(way), color = background;
-    float thickness = eye_far * length(way);
+    vec3 ray = view_ray_through(screen).direction, direction = normalize(ray), color = background;
+    float thickness = camera_far * length(ray);
     if (SKY) {
         color = sharp_sky(direction, length(dFdy(direction)));
         thickness = min(thickness, FOG_CEILING / max(direction.y, 1e-6));
     }
-    pixel = vec4(written(through_fog(color, thickness, eye_far)), 1.0);
+    pixel = vec4(output_color(apply_fog(color, thickness, camera_far)), 1.0);
 }

@@ -1,7 +1,7 @@
-// At half size, the light that is too bright to show. The rest never glows, and so stays exact.
+// Bloom's threshold pass, at half size. It keeps only the light above 1, so the rest stays exact.
 #include "scene_light.glsl"
 
-const float BRIGHTEST = 40.0;  // or a highlight one pixel wide would flicker across the screen
+const float MAX_BRIGHTNESS = 40.0;  // or a highlight one pixel wide would flicker across the screen
 
 uniform vec2 screen_size;
 
@@ -14,7 +14,7 @@ void main() {
         vec2 corner = (vec2(i & 1, i >> 1) - 0.5) / screen_size;
         vec3 light = scene_sample(screen + corner, i % sample_count).rgb;
         float peak = max(max(light.r, light.g), max(light.b, 1.0));
-        sum += light * min(peak - 1.0, BRIGHTEST) / peak;
+        sum += light * min(peak - 1.0, MAX_BRIGHTNESS) / peak;
     }
     pixel = vec4(sum / 4.0, 0.0);
 }

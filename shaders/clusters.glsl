@@ -1,19 +1,19 @@
-// Visiting the lights that may reach a pixel. engine/lighting/clusters.py makes the masks.
+// Loops over the lights that may reach a pixel. engine/lighting/clusters.py makes the masks.
 //
 // Loops test at their end: a software rasteriser runs the whole body even after a test has failed.
 #include "lights.glsl"
 
-uniform int first_lamp;
+uniform int first_local_light;
 uniform int light_count;
 uniform usampler2D cluster_masks;
-uniform vec2 cluster_slicing;  // 1 / the nearest depth, and slices an octave
+uniform vec2 cluster_slicing;  // 1 / the nearest depth, and the slices for each doubling of depth
 
 const uvec4 NONE = uvec4(0u);  // a word of a mask is a texel: 128 bits
 
-void visit(Light light);  // the including shader's
+void visit(Light light);  // the shader that includes this file defines it
 
-// A cluster is three masks: a column's, a row's and a slice's. This one is a whole ray, through a
-// point of the screen that runs from 0 to 1.
+// A cluster is the indices of three masks: a column's, a row's and a depth slice's. This returns one
+// with no slice, which covers the whole ray through `screen` (from 0 to 1).
 ivec3 cluster_along(vec2 screen) {
     ivec2 grid = ivec2(CLUSTER_COLUMNS, CLUSTER_ROWS);
     return (min(ivec2(screen * vec2(grid)), grid - 1) + ivec2(0, CLUSTER_COLUMNS)).xyy;
@@ -40,30 +40,31 @@ int take_lowest_bit(inout uvec4 word) {
     return 32 * part + int(floatBitsToUint(float(lowest.x | lowest.y | lowest.z | lowest.w)) >> 23u) - 127;
 }
 
-void visit_lamps(ivec3 cluster) {
-    int word_count = (light_count - first_lamp + 127) >> 7, summary_count = (word_count + 127) >> 7;
+void visit_local_lights(ivec3 cluster) {
+    int word_count = (light_count - first_local_light + 127) >> 7, summary_count = (word_count + 127) >> 7;
     ivec3 starts = cluster * (summary_count + word_count);
     int summary = 0;
     do {
         uvec4 words = common_bits(starts + summary);
         if (words != NONE) do {
             int word = 128 * summary + take_lowest_bit(words);
-            uvec4 lamps = common_bits(starts + summary_count + word);
-            if (lamps != NONE) do {
-                visit(Light(first_lamp + 128 * word + take_lowest_bit(lamps), LOOPED_LAMPS));
-            } while (lamps != NONE);
+            uvec4 local_lights = common_bits(starts + summary_count + word);
+            if (local_lights != NONE) do {
+                visit(Light(first_local_light + 128 * word + take_lowest_bit(local_lights), LOOPED_LOCAL_LIGHTS));
+            } while (local_lights != NONE);
         } while (words != NONE);
     } while (++summary < summary_count);
 }
 
+// Calls `visit` for the unrolled lights, then the other suns, then the cluster's local lights.
 void visit_lights(ivec3 cluster) {
-    if (PINNED_COUNT > 0) visit(Light(0, PINNED_0));
-    if (PINNED_COUNT > 1) visit(Light(1, PINNED_1));
-    if (PINNED_COUNT > 2) visit(Light(2, PINNED_2));
-    if (PINNED_COUNT > 3) visit(Light(3, PINNED_3));
-    int sun = PINNED_COUNT;
-    if (LOOPED_SUNS != 0 && sun < first_lamp) do {
+    if (UNROLLED_COUNT > 0) visit(Light(0, UNROLLED_0));
+    if (UNROLLED_COUNT > 1) visit(Light(1, UNROLLED_1));
+    if (UNROLLED_COUNT > 2) visit(Light(2, UNROLLED_2));
+    if (UNROLLED_COUNT > 3) visit(Light(3, UNROLLED_3));
+    int sun = UNROLLED_COUNT;
+    if (LOOPED_SUNS != 0 && sun < first_local_light) do {
         visit(Light(sun, LOOPED_SUNS));
-    } while (++sun < first_lamp);
-    if (LOOPED_LAMPS != 0 && first_lamp < light_count) visit_lamps(cluster);
+    } while (++sun < first_local_light);
+    if (LOOPED_LOCAL_LIGHTS != 0 && first_local_light < light_count) visit_local_lights(cluster);
 }

@@ -1,6 +1,7 @@
+// Places a mesh's vertex for depth.frag.
 #include "vertex.glsl"
 
 void main() {
-    Vertex vertex = vertex_of(instance_slot);
-    pass_on(instance_slot, vertex);
+    Vertex vertex = fetch_vertex(instance_slot);
+    write_vertex_outputs(instance_slot, vertex);
 }

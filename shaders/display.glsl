@@ -1,4 +1,4 @@
-// From the light that reaches the eye to the pixel that is shown.
+// Tone mapping, sRGB encoding and dithering.
 #include "noise.glsl"
 
 const float SHOULDER = 0.8;  // colours up to here are shown as they are
@@ -23,12 +23,13 @@ vec3 encode_srgb(vec3 color) {
 }
 
 // Under one step of noise hides the bands in dark gradients, and leaves exact colours exact.
-vec3 encoded(vec3 color) {
+vec3 encode_and_dither(vec3 color) {
     return encode_srgb(color) + (pixel_noise() - 0.5) * (0.95 / 255.0);
 }
 
-// What the lit pass writes: the pixel, or if post.frag is to follow, light that fits a 16-bit float.
-vec3 written(vec3 color) {
-    if (DEFERRED_DISPLAY) return clamp(color, 0.0, 6e4);
-    return HDR ? encoded(tone_map(color)) : min(color, 1.0);
+// Returns what the lit pass writes: the final pixel, or for an HDR target, which post.frag will
+// tone map, linear light that fits a 16-bit float.
+vec3 output_color(vec3 color) {
+    if (HDR_TARGET) return clamp(color, 0.0, 6e4);
+    return HDR ? encode_and_dither(tone_map(color)) : min(color, 1.0);
 }

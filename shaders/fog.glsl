@@ -1,13 +1,13 @@
-// What the air does to a colour on its way to the eye.
+// Exponential distance fog, and the light that scatter.frag found it to scatter.
 #include "half_size.glsl"
 
 uniform vec3 fog_color;
 uniform float fog_density;
 uniform sampler2D scattered_light;
 
-// The colour comes from `depth`, through `thickness` metres of fog.
-vec3 through_fog(vec3 color, float thickness, float depth) {
+// Returns a colour at view depth `depth` as it is seen through `thickness` metres of fog.
+vec3 apply_fog(vec3 color, float thickness, float depth) {
     if (!FOG) return color;
     color = mix(fog_color, color, exp(-fog_density * thickness));
-    return SCATTERING ? color + enlarged(scattered_light, depth) : color;
+    return SCATTERING ? color + upsample(scattered_light, depth) : color;
 }

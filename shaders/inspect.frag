@@ -1,4 +1,4 @@
-// The views other than "lit". They are written as they are, with no tone mapping or encoding.
+// The debug views, which are all but "lit". They get no tone mapping or sRGB encoding.
 #include "clusters.glsl"
 #include "shadows.glsl"
 #include "surface.glsl"
@@ -8,7 +8,7 @@ uniform float farthest;
 out vec4 pixel;
 
 Surface surface;
-float least_visible = 1.0;
+float min_visibility = 1.0;
 int cascade = -1;  // of a shadowed sun
 int lights_visited = 0;
 
@@ -17,14 +17,14 @@ vec3 hue(float turn) {
 }
 
 void visit(Light light) {
-    Arrival arrival = arrival_at(light, surface.position);
-    bool reaches = arrival.falloff * arrival.cone > 0.0;
-    lights_visited += int(reaches || !may_be(light, PINNED_TRAIT));
+    LightSample incoming = sample_light(light, surface.position);
+    bool reaches = incoming.falloff * incoming.cone > 0.0;
+    lights_visited += int(reaches || !may_have(light, UNROLLED_FEATURE));
     if (!reaches || !has_shadow(light)) return;
-    bool faces = dot(surface.mesh_normal, arrival.to_light) > 0.0;
-    float share = faces ? visible(light, surface.position, surface.mesh_normal, bulge) : 0.0;
-    least_visible = min(least_visible, share);
-    if (may_be(light, SUN_TRAIT)) cascade = cascade_at(light, cascade_level(surface.position));
+    bool faces = dot(surface.mesh_normal, incoming.to_light) > 0.0;
+    float visibility = faces ? shadow_visibility(light, surface.position, surface.mesh_normal, bulge) : 0.0;
+    min_visibility = min(min_visibility, visibility);
+    if (may_have(light, SUN_FEATURE)) cascade = cascade_at(light, cascade_level(surface.position));
 }
 
 // Red, yellow, green, cyan, blue and magenta, from the nearest; then the same again.
@@ -39,15 +39,15 @@ vec3 light_count_tint() {
 }
 
 void main() {
-    surface = surface_here();
+    surface = evaluate_surface();
     if ((MASKED || BLENDED) && surface.coverage == 0.0) discard;
-    float depth = depth_of(surface.position);
+    float depth = view_depth(surface.position);
     visit_lights(cluster_at(gl_FragCoord.xy / screen_size, depth));
     vec3 color = mix(surface.color, vec3(1.0), 0.5);  // the wireframe's
-    if (SHADOW_VIEW) color = vec3(least_visible);
+    if (SHADOW_VIEW) color = vec3(min_visibility);
     if (NORMALS_VIEW) color = 0.5 + 0.5 * surface.normal;
-    if (DEPTH_VIEW) color = vec3(log(depth / eye_near) / log(max(farthest / eye_near, 2.0)));
-    if (CASCADES_VIEW) color = cascade_tint() * mix(0.4, 1.0, least_visible);
+    if (DEPTH_VIEW) color = vec3(log(depth / camera_near) / log(max(farthest / camera_near, 2.0)));
+    if (CASCADES_VIEW) color = cascade_tint() * mix(0.4, 1.0, min_visibility);
     if (LIGHT_COUNT_VIEW) color = light_count_tint();
     pixel = vec4(color, MASKED ? surface.coverage : 1.0);
 }

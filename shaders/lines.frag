@@ -1,3 +1,4 @@
+// The overlay's debug lines, with premultiplied alpha.
 in vec4 line_color;
 out vec4 pixel;
 

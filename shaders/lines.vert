@@ -1,3 +1,4 @@
+// Places the ends of the overlay's debug lines.
 layout(location = 0) in vec3 position;
 layout(location = 1) in vec4 color;
 

@@ -1,17 +1,18 @@
+// Places a mesh's vertex, and passes its normal, tangent and material factors to surface.glsl.
 #include "vertex.glsl"
 
 out vec3 world_position;
 out vec3 world_normal;
 out vec4 world_tangent;
 out vec3 vertex_color;
-out float bulge;
+out float bulge;  // how far the flat triangles lie under the curve that their normals describe
 flat out uint drawn_slot;
-flat out vec3 material_color;
-flat out vec3 material_specular;
-flat out vec3 material_emissive;
+flat out vec3 color_factor;
+flat out vec3 specular_factor;
+flat out vec3 emissive_factor;
 flat out float shininess;
-flat out float material_metallic;
-flat out float material_roughness;
+flat out float metallic_factor;
+flat out float roughness_factor;
 flat out float normal_scale;
 flat out float occlusion_strength;
 
@@ -25,8 +26,8 @@ vec3 decode_srgb(vec3 color) {
 
 void main() {
     drawn_slot = instance_slot;
-    Vertex vertex = vertex_of(instance_slot);
-    world_position = pass_on(instance_slot, vertex);
+    Vertex vertex = fetch_vertex(instance_slot);
+    world_position = write_vertex_outputs(instance_slot, vertex);
 
     // Normals go by the inverse transpose. The cofactors point the same way, apart from a mirror's
     // sign, and unlike the inverse they exist for a mesh that is scaled flat.
@@ -40,12 +41,12 @@ void main() {
     bulge = model_bulge * abs(dot(linear * unit(vertex.normal), world_normal));
 
     vertex_color = HDR ? decode_srgb(vertex.color.rgb) : vertex.color.rgb;
-    material_color = surface_color(instance_slot);
-    material_specular = surface_specular(instance_slot);
-    material_emissive = surface_emissive(instance_slot);
-    shininess = surface_shininess(instance_slot);
-    material_metallic = surface_metallic(instance_slot);
-    material_roughness = surface_roughness(instance_slot);
-    normal_scale = surface_normal_scale(instance_slot);
-    occlusion_strength = surface_occlusion_strength(instance_slot);
+    color_factor = material_color(instance_slot);
+    specular_factor = material_specular(instance_slot);
+    emissive_factor = material_emissive(instance_slot);
+    shininess = material_shininess(instance_slot);
+    metallic_factor = material_metallic(instance_slot);
+    roughness_factor = material_roughness(instance_slot);
+    normal_scale = material_normal_scale(instance_slot);
+    occlusion_strength = material_occlusion_strength(instance_slot);
 }

@@ -1,4 +1,4 @@
-// A flat picture. It and the tint are premultiplied.
+// Draws a texture of the HUD or the overlay. It and the tint have premultiplied alpha.
 uniform sampler2D panel;
 uniform vec4 tint;
 

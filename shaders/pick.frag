@@ -1,4 +1,4 @@
-// What a pixel shows: a point or its normal, and in alpha one more than its entity's slot.
+// Picking: writes a surface's position or its normal, and in alpha its entity's slot plus 1.
 #include "surface.glsl"
 
 uniform float wants_normal;
@@ -7,7 +7,7 @@ flat in uint drawn_slot;
 out vec4 pixel;
 
 void main() {
-    Surface surface = surface_here();
+    Surface surface = evaluate_surface();
     if (surface.coverage == 0.0) discard;
     pixel = vec4(wants_normal > 0.0 ? surface.normal : surface.position, float(drawn_slot + 1u));
 }

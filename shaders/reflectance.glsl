@@ -1,4 +1,5 @@
-// How much of a light's diffuse and specular shares a surface sends to the eye.
+// The Phong and PBR reflection models. `facing` is n.l, and the results have it multiplied in
+// where the model calls for it.
 #include "surface.glsl"
 
 struct Reflected {
@@ -23,10 +24,10 @@ Reflected metallic_roughness(Surface surface, vec3 to_light, float facing) {
     float distribution = alpha2 / (spread * spread);
     float visibility = 1.0 / ((facing + sqrt(mix(facing * facing, 1.0, alpha2)))
                             * (n_v + sqrt(mix(n_v * n_v, 1.0, alpha2))));
-    float grazing = pow(clamp(1.0 - dot(surface.to_eye, halfway), 1e-6, 1.0), 5.0);
-    float coat = mix(0.04, 1.0, grazing);
-    vec3 fresnel = mix(vec3(coat), mix(surface.color, vec3(1.0), grazing), surface.metallic);
+    float schlick = pow(clamp(1.0 - dot(surface.to_eye, halfway), 1e-6, 1.0), 5.0);
+    float dielectric_fresnel = mix(0.04, 1.0, schlick);
+    vec3 fresnel = mix(vec3(dielectric_fresnel), mix(surface.color, vec3(1.0), schlick), surface.metallic);
     return Reflected(
-        facing * (1.0 - surface.metallic) * (1.0 - coat) * surface.color,
+        facing * (1.0 - surface.metallic) * (1.0 - dielectric_fresnel) * surface.color,
         facing * distribution * visibility * fresnel);
 }

@@ -1,7 +1,7 @@
-// The scene as light, before it is shown. Alpha is 0 where there is only the background colour.
+// Reads the HDR target. Its alpha is 0 where there is only the background colour.
 
 uniform sampler2D scene;
-uniform sampler2DMS scene_samples;  // in its place, with MSAA
+uniform sampler2DMS scene_samples;  // read in place of `scene` with MSAA
 uniform int sample_count;
 
 vec4 scene_sample(vec2 screen, int index) {

@@ -1,16 +1,16 @@
-// Finding a point, given in a light's own space, in the shadow atlas.
+// Finds a point, given in a light's own space, in the shadow atlas. A tile is one shadow map.
 #include "eye.glsl"
 #include "lights.glsl"
 
-uniform vec4 pinned_tiles[PINNED_TILE_TEXELS];
+uniform vec4 unrolled_tiles[UNROLLED_TILE_TEXELS];
 uniform sampler2D tiles;
 uniform sampler2DShadow shadow_atlas;
 uniform sampler2D shadow_depths;  // the same texture, read without comparing
 uniform vec2 atlas_texel;
-uniform vec3 cascade_eye;  // the eye that the cascades were fitted to
-// 1 / the distance below which cascades come twice as often; cascades an octave above it; and the
-// level at it. engine/lighting/cascades.py chooses them.
-uniform vec3 cascade_ladder;
+uniform vec3 cascade_camera;  // the position that the cascades were fitted to
+// x is 1 / the knee, the distance below which cascades come twice as often. y is the cascades for
+// each doubling of distance above it, and z the level at it. engine/lighting/cascades.py sets them.
+uniform vec3 cascade_splits;
 
 struct Tile {
     Light light;
@@ -18,8 +18,8 @@ struct Tile {
 };
 
 vec4 tile_texel(Tile tile, int texel) {
-    if (may_be(tile.light, PINNED_TRAIT)) {
-        return pinned_tiles[TILE_TEXELS * (MOST_TILES * tile.light.index + tile.part) + texel];
+    if (may_have(tile.light, UNROLLED_FEATURE)) {
+        return unrolled_tiles[TILE_TEXELS * (MOST_TILES * tile.light.index + tile.part) + texel];
     }
     int index = int(light_first_tile(tile.light)) + tile.part;
     return texelFetch(tiles, data_coordinate(TILE_TEXELS * index + texel), 0);
@@ -27,7 +27,7 @@ vec4 tile_texel(Tile tile, int texel) {
 
 #include <tile accessors>
 
-// One cascade of a sun, or all the faces of a lamp.
+// One cascade of a sun, or all the faces of a local light.
 struct ShadowMap {
     bool perspective;
     Tile tile;
@@ -43,18 +43,18 @@ struct MapPoint {
 };
 
 bool has_shadow(Light light) {
-    return may_be(light, SHADOW_TRAIT) && light_first_tile(light) >= 0.0;
+    return may_have(light, SHADOW_FEATURE) && light_first_tile(light) >= 0.0;
 }
 
-ShadowMap lamp_map(Light light) {
-    int faces = may_be(light, CUBE_TRAIT) ? int(light_tile_count(light)) : 1;
+ShadowMap local_light_map(Light light) {
+    int faces = may_have(light, CUBE_FEATURE) ? int(light_tile_count(light)) : 1;
     return ShadowMap(true, Tile(light, 0), faces);
 }
 
-// A sun's cascades by distance: the first is for -1 to 0, the second for 0 to 1, and so on.
+// Returns a point's level: the first cascade covers -1 to 0, the second 0 to 1, and so on.
 float cascade_level(vec3 position) {
-    float past_knee = log2(max(distance(position, cascade_eye) * cascade_ladder.x, 1e-3)) * cascade_ladder.y;
-    return past_knee + min(past_knee, 0.0) + cascade_ladder.z;
+    float past_knee = log2(max(distance(position, cascade_camera) * cascade_splits.x, 1e-3)) * cascade_splits.y;
+    return past_knee + min(past_knee, 0.0) + cascade_splits.z;
 }
 
 int cascade_at(Light light, float level) {
@@ -79,7 +79,7 @@ int enter_face(ShadowMap map, inout vec3 p) {
     return on_z ? (side > 0.0 ? 5 : 0) : (on_x ? 1 : 3) + (side > 0.0 ? 0 : 1);
 }
 
-// The width in the world of one texel of the map, at a point.
+// Returns the width in metres of one texel of the map, at a point.
 float texel_width(ShadowMap map, vec3 p) {
     if (map.perspective) enter_face(map, p);
     return (map.perspective ? -p.z : 1.0) / tile_zoom(map.tile);
@@ -97,7 +97,7 @@ MapPoint locate(ShadowMap map, vec3 p) {
     return MapPoint(tile_centre(tile) + clamp(offset, -edge, edge), depth, inside, tile, along);
 }
 
-// How much of the four texels round `texel` is no nearer to the light than `depth`.
+// Returns how much of the four texels round `texel` is no nearer to the light than `depth`.
 // A point beyond the last caster has a depth over 1. GL clamps that only for a fixed-point texture,
 // and some GPUs store 24-bit depth as floats.
 float compare(vec2 texel, float depth) {

@@ -1,4 +1,5 @@
-// One shadow map: white near the light, dark far from it, and blue where nothing casts.
+// Shows one shadow map in the overlay: white near the light, dark far from it, and blue where
+// nothing casts.
 uniform sampler2D shadow_depths;
 uniform vec3 tile;  // its corner and size, in texels
 uniform float far_over_near;  // 0 unless in perspective

@@ -1,17 +1,17 @@
-// How much of a light is visible from a surface, 0 to 1.
+// Shadow bias and filtering. `shadow_visibility` is how much of a light a surface sees, 0 to 1.
 //
 // No bias here is in metres: each is in texels of the map, so that one set serves every scale.
 #include "shadow_maps.glsl"
 #include "soft_shadows.glsl"
 
-// The filter reads up to 1.5 texels away. The depth pass's slope offset answers for one of them;
+// The filter reads up to 1.5 texels away. The depth pass's slope offset covers one of them;
 // this lifts the point clear of the rest, along the diagonal too.
 const float NORMAL_OFFSET = 1.2;
 const float LIGHT_OFFSET = 0.25;  // for rounding, on surfaces that face the light squarely
 const float CASCADE_BLEND = 0.25;  // the share of a cascade over which it fades into the next
 
-// 3x3 texels under a quadratic B-spline, in four hardware-filtered taps.
-float filtered(MapPoint point) {
+// PCF over 3x3 texels under a quadratic B-spline, in four hardware-filtered taps.
+float pcf(MapPoint point) {
     vec2 middle = floor(point.texel) + 0.5, t = point.texel - middle;
     vec2 before = 0.5 * (0.5 - t) * (0.5 - t), after = 0.5 * (0.5 + t) * (0.5 + t);
     vec2 halved = 0.5 * (1.0 - before - after);
@@ -24,10 +24,10 @@ float filtered(MapPoint point) {
 }
 
 // `p` and `normal` are in the light's space. `bulge` is how far the surface lies under its curve.
-float visible_in(ShadowMap map, Light light, vec3 p, vec3 normal, float bulge) {
+float map_visibility(ShadowMap map, Light light, vec3 p, vec3 normal, float bulge) {
     vec3 to_light = map.perspective ? -normalize(p) : vec3(0, 0, 1);
     float facing = dot(normal, to_light), texel = texel_width(map, p);
-    vec2 bias = may_be(light, OVERRIDE_TRAIT) ? light_bias(light) : vec2(-1.0);
+    vec2 bias = may_have(light, OVERRIDE_FEATURE) ? light_bias(light) : vec2(-1.0);
     if (bias.y < 0.0) {
         float sine = sqrt(max(1.0 - facing * facing, 0.0));
         p += normal * sine * (NORMAL_OFFSET * texel + bulge) + to_light * LIGHT_OFFSET * texel;
@@ -37,30 +37,30 @@ float visible_in(ShadowMap map, Light light, vec3 p, vec3 normal, float bulge) {
     }
     MapPoint point = locate(map, p);
     if (!map.perspective && !point.inside) return 1.0;
-    int chosen = may_be(light, OVERRIDE_TRAIT) ? int(light_filter(light)) : AUTOMATIC_FILTER;
+    int chosen = may_have(light, OVERRIDE_FEATURE) ? int(light_filter(light)) : AUTOMATIC_FILTER;
     if (chosen == NO_FILTER) return compare(floor(point.texel) + 0.5, point.depth);
     if (chosen == AUTOMATIC_FILTER && ONE_TAP) return compare(point.texel, point.depth);
-    float sharp = filtered(point);
-    if (!may_be(light, SOFT_TRAIT) || light_size(light) == 0.0) return sharp;
+    float sharp = pcf(point);
+    if (!may_have(light, SOFT_FEATURE) || light_size(light) == 0.0) return sharp;
     return soft_shadow(map, p, normal, to_light, light_size(light), sharp);
 }
 
-float sun_visible(Light light, vec3 position, vec3 normal, float bulge) {
+float sun_visibility(Light light, vec3 position, vec3 normal, float bulge) {
     vec3 p = to_light_space(light, position), n = to_light_space(light, normal);
     float level = cascade_level(position);
     int cascade = cascade_at(light, level), last = cascade_at(light, level + CASCADE_BLEND);
     float share = cascade == last ? 1.0 : (float(cascade) - level) / CASCADE_BLEND;
     float sum = 0.0;
     do {
-        sum += share * visible_in(sun_map(light, cascade), light, p, n, bulge);
+        sum += share * map_visibility(sun_map(light, cascade), light, p, n, bulge);
         share = 1.0 - share;
     } while (++cascade <= last);
     return sum;
 }
 
-float visible(Light light, vec3 position, vec3 normal, float bulge) {
+float shadow_visibility(Light light, vec3 position, vec3 normal, float bulge) {
     if (!has_shadow(light)) return 1.0;
-    if (may_be(light, SUN_TRAIT)) return sun_visible(light, position, normal, bulge);
+    if (may_have(light, SUN_FEATURE)) return sun_visibility(light, position, normal, bulge);
     vec3 p = to_light_space(light, position - light_position(light));
-    return visible_in(lamp_map(light), light, p, to_light_space(light, normal), bulge);
+    return map_visibility(local_light_map(light), light, p, to_light_space(light, normal), bulge);
 }

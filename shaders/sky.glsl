@@ -1,24 +1,25 @@
-// The sky, as a panorama whose middle is along -Z. engine/resources/sky.py blurs it.
+// The sky, as an equirectangular panorama whose middle is along -Z. engine/resources/sky.py blurs it.
 
 const float PI = 3.14159265;
 
-uniform sampler2D sky_picture;
-uniform sampler2DArray ambient_layers;  // the table of ambient.glsl, and then each blur of the sky
+uniform sampler2D sky_texture;
+uniform sampler2DArray ambient_layers;  // the DFG table, then the sky at each roughness
 uniform float sky_intensity;
 
-vec2 in_panorama(vec3 direction) {
+vec2 equirect_uv(vec3 direction) {
     float around = atan(direction.x, 1e-20 - direction.z);
     return vec2(0.5 + around / (2.0 * PI), acos(clamp(direction.y, -1.0, 1.0)) / PI);
 }
 
-// Averaged over `width` radians. The level is chosen here, or the panorama's seam would show.
+// Returns the sky averaged over `width` radians. The mip level is chosen here, or the panorama's
+// seam would show.
 vec3 sharp_sky(vec3 direction, float width) {
-    float level = log2(max(width * float(textureSize(sky_picture, 0).y) / PI, 1.0));
-    return sky_intensity * textureLod(sky_picture, in_panorama(direction), level).rgb;
+    float level = log2(max(width * float(textureSize(sky_texture, 0).y) / PI, 1.0));
+    return sky_intensity * textureLod(sky_texture, equirect_uv(direction), level).rgb;
 }
 
 vec3 blurred_sky(vec3 direction, float layer) {
-    return sky_intensity * textureLod(ambient_layers, vec3(in_panorama(direction), layer), 0.0).rgb;
+    return sky_intensity * textureLod(ambient_layers, vec3(equirect_uv(direction), layer), 0.0).rgb;
 }
 
 vec3 reflected_sky(vec3 direction, float roughness) {

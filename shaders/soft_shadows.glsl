@@ -1,6 +1,6 @@
-// Shadows of a light that has a size: sharp where a blocker touches, wider with its distance.
+// Percentage-closer soft shadows (PCSS): sharp where a blocker touches, wider with its distance.
 //
-// The rays from a point to such a light fill a cone. One sweep finds how far away the blockers in
+// The rays from a point to a light with a size fill a cone. One sweep finds how far away the blockers in
 // the cone are; a second measures how much of the cone they cover at that distance.
 #include "noise.glsl"
 #include "shadow_maps.glsl"
@@ -9,23 +9,23 @@ const int SEARCH_TAPS = 24;
 const int FILTER_TAPS = 32;
 const float GOLDEN_ANGLE = 2.39996323;
 const float WIDEST_SEARCH = 0.25;  // of a sun map's half-width
-const float NEAREST_BLOCKER = 0.2;  // of the way from a lamp to the point
+const float NEAREST_BLOCKER = 0.2;  // of the way from a local light to the point
 
 struct LightCone {
     vec3 apex;
     vec3 normal;
     mat3 axes;  // two across the cone, and one towards the light
-    float size;  // a lamp's radius, or the tangent of a sun's
-    float range;  // to a lamp
+    float size;  // a local light's radius, or the tangent of a sun's
+    float range;  // to a local light
 };
 
-// The radius, round the apex, of the penumbra of a blocker that is `gap` nearer to the light.
+// Returns the radius, round the apex, of the penumbra of a blocker `gap` nearer to the light.
 float penumbra(ShadowMap map, LightCone cone, float gap) {
     return cone.size * gap / (map.perspective ? cone.range - gap : 1.0);
 }
 
-// Only something at least this much nearer to the light can block from `radius` to one side.
-float least_gap(ShadowMap map, LightCone cone, float radius) {
+// Returns how much nearer to the light something must be to block from `radius` to one side.
+float min_blocker_gap(ShadowMap map, LightCone cone, float radius) {
     return map.perspective ? cone.range * radius / (cone.size + radius) : radius / cone.size;
 }
 
@@ -38,7 +38,7 @@ MapPoint cone_tap(ShadowMap map, LightCone cone, float angle, float radius, floa
     return locate(map, map.perspective ? p * max(1.0 - lift / cone.range, 0.01) : p + vec3(0, 0, lift));
 }
 
-// The penumbra's radius at the apex, or 0 with no blocker in the cone.
+// The blocker search. Returns the penumbra's radius at the apex, or 0 with no blocker in the cone.
 float find_penumbra(ShadowMap map, LightCone cone, float turn) {
     vec2 to_depth = tile_depth_map(map.tile);
     float widest = map.perspective
@@ -48,9 +48,9 @@ float find_penumbra(ShadowMap map, LightCone cone, float turn) {
     float gaps = 0.0, found = 0.0;
     for (int i = 0; i < SEARCH_TAPS; i++) {
         // Crowded towards the middle, where the near blockers with narrow penumbras are.
-        float out_by = float(i) / float(SEARCH_TAPS - 1);
-        float radius = widest * out_by * sqrt(out_by);
-        float lift = 0.5 * least_gap(map, cone, radius);  // or the receiver would find itself
+        float fraction = float(i) / float(SEARCH_TAPS - 1);
+        float radius = widest * fraction * sqrt(fraction);
+        float lift = 0.5 * min_blocker_gap(map, cone, radius);  // or the receiver would find itself
         MapPoint tap = cone_tap(map, cone, turn + float(i) * GOLDEN_ANGLE, radius, lift);
         float depth = texelFetch(shadow_depths, ivec2(tap.texel), 0).r;
         if (depth >= min(tap.depth, 1.0)) continue;
@@ -62,7 +62,7 @@ float find_penumbra(ShadowMap map, LightCone cone, float turn) {
     return found == 0.0 ? 0.0 : clamp(penumbra(map, cone, gaps / found), 0.0, widest);
 }
 
-// `sharp` is the answer for a light of no size, which stands where the penumbra is under a texel.
+// `sharp` is the visibility for a light of no size. It is used where the penumbra is under a texel.
 float soft_shadow(ShadowMap map, vec3 p, vec3 normal, vec3 to_light, float size, float sharp) {
     vec3 across = normalize(cross(to_light, abs(to_light.y) < 0.9 ? vec3(0, 1, 0) : vec3(1, 0, 0)));
     LightCone cone = LightCone(p, normal, mat3(across, cross(to_light, across), to_light), size, length(p));
@@ -74,7 +74,7 @@ float soft_shadow(ShadowMap map, vec3 p, vec3 normal, vec3 to_light, float size,
     for (int i = 0; i < FILTER_TAPS; i++) {
         float aside = radius * sqrt((float(i) + 0.5) / float(FILTER_TAPS));
         // Lifted no further, or a low crate would leak light under the wide penumbra of a tree.
-        float lift = min(0.5 * least_gap(map, cone, aside), aside);
+        float lift = min(0.5 * min_blocker_gap(map, cone, aside), aside);
         MapPoint tap = cone_tap(map, cone, turn + float(i) * GOLDEN_ANGLE, aside, lift);
         lit += compare(tap.texel, tap.depth);
     }

@@ -1,4 +1,4 @@
-// The point of a mesh that a fragment shows.
+// Evaluates a material's factors and maps at a fragment.
 #include "eye.glsl"
 #include "maps.glsl"
 
@@ -7,23 +7,23 @@ in vec3 world_normal;
 in vec4 world_tangent;
 in vec3 vertex_color;
 in float bulge;
-flat in vec3 material_color;
-flat in vec3 material_specular;
-flat in vec3 material_emissive;
+flat in vec3 color_factor;
+flat in vec3 specular_factor;
+flat in vec3 emissive_factor;
 flat in float shininess;
-flat in float material_metallic;
-flat in float material_roughness;
+flat in float metallic_factor;
+flat in float roughness_factor;
 flat in float normal_scale;
 flat in float occlusion_strength;
 
-uniform sampler2D finish_map;  // Phong's specular map, or PBR's metallic-roughness one
+uniform sampler2D specular_or_mr_map;  // Phong's specular map, or PBR's metallic-roughness one
 uniform sampler2D normal_map;
 uniform sampler2D occlusion_map;
 uniform sampler2D emissive_map;
 
 struct Surface {
     vec3 position;
-    vec3 mesh_normal;  // with no normal map: what shadows go by
+    vec3 mesh_normal;  // with no normal map: the shadow bias uses it
     vec3 normal;
     vec3 to_eye;
     vec3 color;
@@ -31,7 +31,7 @@ struct Surface {
     vec3 emissive;
     float metallic;
     float roughness;
-    float openness;  // to light from all round
+    float occlusion;  // multiplies indirect light: 1 where nothing is in the way
     float coverage;
 };
 
@@ -39,16 +39,16 @@ vec3 unit(vec3 vector) {
     return vector * inversesqrt(max(dot(vector, vector), 1e-36));
 }
 
-// How much of the pixel a cut-out covers. The mask is tested before it is averaged, so that a wire
-// fence fades with distance and does not vanish.
+// Returns how much of the pixel a cut-out covers. The mask is tested before it is averaged, so that
+// a wire fence fades with distance and does not vanish.
 float mask_coverage(vec2 at) {
-    if (!MULTISAMPLED) return solid_at(at);
+    if (!MULTISAMPLED) return alpha_test(at);
     vec2 a = 0.375 * dFdx(at) + 0.125 * dFdy(at), b = 0.375 * dFdy(at) - 0.125 * dFdx(at);
-    return (solid_at(at + a) + solid_at(at - a) + solid_at(at + b) + solid_at(at - b)) / 4.0;
+    return (alpha_test(at + a) + alpha_test(at - a) + alpha_test(at + b) + alpha_test(at - b)) / 4.0;
 }
 
 // Anisotropic filtering for a software rasteriser, whose own is several times slower than this.
-vec4 stretched_color(vec2 at) {
+vec4 anisotropic_color(vec2 at) {
     vec2 size = vec2(textureSize(color_map, 0)), dx = dFdx(at), dy = dFdy(at);
     float x = length(dx * size), y = length(dy * size), longer = max(max(x, y), 1.0);
     float width = max(max(min(x, y), longer / 4.0), 1.0);
@@ -76,26 +76,26 @@ vec3 mapped_normal(vec3 normal) {
     return unit(mat3(right, up, normal) * bump);
 }
 
-Surface surface_here() {
+Surface evaluate_surface() {
     Surface surface;
     surface.position = world_position;
-    surface.to_eye = normalize(way_to_eye(world_position));
+    surface.to_eye = normalize(vector_to_camera(world_position));
     float side = gl_FrontFacing ? 1.0 : -1.0;
     surface.mesh_normal = side * unit(world_normal);
     surface.normal = NORMAL_MAP && !REDUCED_SHADING ? side * mapped_normal(unit(world_normal)) : surface.mesh_normal;
 
     vec2 at = uv_for(COLOR_MAP_INDEX);
-    vec4 color = !COLOR_MAP ? vec4(1.0) : SHADER_ANISOTROPY ? stretched_color(at) : texture(color_map, at);
-    vec3 finish = FINISH_MAP ? texture(finish_map, uv_for(FINISH_MAP_INDEX)).rgb : vec3(1.0);
-    vec3 glow = EMISSIVE_MAP ? texture(emissive_map, uv_for(EMISSIVE_MAP_INDEX)).rgb : vec3(1.0);
-    float open = OCCLUSION_MAP ? texture(occlusion_map, uv_for(OCCLUSION_MAP_INDEX)).r : 1.0;
+    vec4 color = !COLOR_MAP ? vec4(1.0) : SHADER_ANISOTROPY ? anisotropic_color(at) : texture(color_map, at);
+    vec3 specular_or_mr = SPECULAR_OR_MR_MAP ? texture(specular_or_mr_map, uv_for(SPECULAR_OR_MR_MAP_INDEX)).rgb : vec3(1.0);
+    vec3 emissive = EMISSIVE_MAP ? texture(emissive_map, uv_for(EMISSIVE_MAP_INDEX)).rgb : vec3(1.0);
+    float map_occlusion = OCCLUSION_MAP ? texture(occlusion_map, uv_for(OCCLUSION_MAP_INDEX)).r : 1.0;
     // With MSAA, what varies across a thin triangle may be read from outside it.
-    surface.color = material_color * color.rgb * (COLORED ? clamp(vertex_color, 0.0, 1.0) : vec3(1.0));
-    surface.specular = material_specular * finish;
-    surface.metallic = material_metallic * finish.b;
-    surface.roughness = material_roughness * finish.g;
-    surface.emissive = material_emissive * glow;
-    surface.openness = OCCLUSION_MAP ? mix(1.0, open, occlusion_strength) : 1.0;
+    surface.color = color_factor * color.rgb * (COLORED ? clamp(vertex_color, 0.0, 1.0) : vec3(1.0));
+    surface.specular = specular_factor * specular_or_mr;
+    surface.metallic = metallic_factor * specular_or_mr.b;
+    surface.roughness = roughness_factor * specular_or_mr.g;
+    surface.emissive = emissive_factor * emissive;
+    surface.occlusion = OCCLUSION_MAP ? mix(1.0, map_occlusion, occlusion_strength) : 1.0;
 
     surface.coverage = MASKED ? mask_coverage(at) : BLENDED ? clamp(opacity * color.a, 0.0, 1.0) : 1.0;
     return surface;

@@ -1,4 +1,4 @@
-// A mesh's vertex, morphed, and the matrix that places it. engine/core/shader_layout.py gives the locations.
+// Morphs, skins and places a mesh's vertex. engine/core/shader_layout.py gives the locations.
 #include "instance.glsl"
 
 layout(location = SLOT_LOCATION) in uint instance_slot;
@@ -10,16 +10,16 @@ layout(location = SECOND_UV_LOCATION) in vec2 model_second_uv;
 layout(location = TANGENT_LOCATION) in vec4 model_tangent;
 layout(location = COLOR_LOCATION) in vec4 model_color;
 layout(location = JOINTS_LOCATION) in vec4 model_joints;
-layout(location = JOINT_WEIGHTS_LOCATION) in vec4 model_shares;
+layout(location = JOINT_WEIGHTS_LOCATION) in vec4 model_weights;
 layout(location = MORE_JOINTS_LOCATION) in vec4 more_joints;
-layout(location = MORE_JOINT_WEIGHTS_LOCATION) in vec4 more_shares;
+layout(location = MORE_JOINT_WEIGHTS_LOCATION) in vec4 more_weights;
 layout(location = OTHER_UV_LOCATION) in vec2 other_end_uv;  // of a line
 layout(location = OTHER_COLOR_LOCATION) in vec4 other_end_color;
 
 uniform mat4 clip_from_world;
 uniform sampler2D morph_targets;
 uniform int target_count;
-uniform int target_parts;  // it moves the position, the normal too, or the tangent as well
+uniform int target_parts;  // 1 for positions, 2 with normals, and 3 with tangents too
 uniform sampler2D line_ends;  // see engine/render/lines.py
 uniform vec2 screen_size;
 
@@ -42,30 +42,30 @@ struct Vertex {
 
 struct Skin {
     vec4 joints;
-    vec4 shares;
+    vec4 weights;
     vec4 more_joints;
-    vec4 more_shares;
+    vec4 more_weights;
 };
 
-vec3 target_change(int index, int target, int part) {
+vec3 morph_delta(int index, int target, int part) {
     int texel = (index * target_count + target) * target_parts + part;
     return part < target_parts ? texelFetch(morph_targets, data_coordinate(texel), 0).xyz : vec3(0.0);
 }
 
-// `index` is the vertex's number in its mesh.
+// Applies the morph targets, and blends the joints. `index` is the vertex's number in its mesh.
 Vertex deformed(uint slot, int index, vec3 position, Skin skin) {
-    Vertex vertex = Vertex(position, model_normal, model_tangent.xyz, model_uv, model_color, matrix_in(placements, int(slot)));
+    Vertex vertex = Vertex(position, model_normal, model_tangent.xyz, model_uv, model_color, fetch_matrix(instance_transforms, int(slot)));
     if (MORPHED) for (int target = 0; target < target_count; target++) {
-        float weight = surface_morph(slot) == 0.0 ? 0.0 : morph_weight(slot, target);
+        float weight = material_morph(slot) == 0.0 ? 0.0 : morph_weight(slot, target);
         if (weight == 0.0) continue;
-        vertex.position += weight * target_change(index, target, 0);
-        vertex.normal += weight * target_change(index, target, 1);
-        vertex.tangent += weight * target_change(index, target, 2);
+        vertex.position += weight * morph_delta(index, target, 0);
+        vertex.normal += weight * morph_delta(index, target, 1);
+        vertex.tangent += weight * morph_delta(index, target, 2);
     }
-    float first = surface_first_joint(slot);
+    float first = material_first_joint(slot);
     if (SKINNED && first >= 0.0) {
-        vertex.world_from_model = joints_together(first, skin.joints, skin.shares);
-        if (EIGHT_JOINTS) vertex.world_from_model += joints_together(first, skin.more_joints, skin.more_shares);
+        vertex.world_from_model = blend_joints(first, skin.joints, skin.weights);
+        if (EIGHT_JOINTS) vertex.world_from_model += blend_joints(first, skin.more_joints, skin.more_weights);
     }
     return vertex;
 }
@@ -81,9 +81,9 @@ Vertex line_end(uint slot, int end) {
     return deformed(slot, int(place.w), place.xyz, skin);
 }
 
-Vertex vertex_of(uint slot) {
+Vertex fetch_vertex(uint slot) {
     if (LINES) return line_end(slot, gl_VertexID >> 1);
-    return deformed(slot, gl_VertexID, model_position, Skin(model_joints, model_shares, more_joints, more_shares));
+    return deformed(slot, gl_VertexID, model_position, Skin(model_joints, model_weights, more_joints, more_weights));
 }
 
 // Moves an end of a line to its corner of the line's quad. An end behind the near plane is first
@@ -106,8 +106,8 @@ float widen_line(uint slot, inout vec3 position) {
     return cut;
 }
 
-// What every pass needs. Returns the position in the world.
-vec3 pass_on(uint slot, inout Vertex vertex) {
+// Writes gl_Position and the outputs that every pass needs. Returns the position in the world.
+vec3 write_vertex_outputs(uint slot, inout Vertex vertex) {
     vec3 position = vertex.world_from_model * vec4(vertex.position, 1.0);
     gl_Position = clip_from_world * vec4(position, 1.0);
     if (LINES) {
@@ -115,9 +115,9 @@ vec3 pass_on(uint slot, inout Vertex vertex) {
         vertex.uv = mix(vertex.uv, other_end_uv, cut);
         vertex.color = mix(vertex.color, other_end_color, cut);
     }
-    uv = vertex.uv * surface_uv_scale(slot);
+    uv = vertex.uv * material_uv_scale(slot);
     second_uv = model_second_uv;
-    opacity = surface_opacity(slot) * (COLORED ? vertex.color.a : 1.0);
-    alpha_cutoff = surface_alpha_cutoff(slot);
+    opacity = material_opacity(slot) * (COLORED ? vertex.color.a : 1.0);
+    alpha_cutoff = material_alpha_cutoff(slot);
     return position;
 }

@@ -1,3 +1,4 @@
+// Draws Dear ImGui's triangles for the sandbox, with premultiplied alpha.
 uniform sampler2D atlas;
 
 in vec2 uv;

@@ -1,3 +1,4 @@
+// Places Dear ImGui's vertices, which are in points.
 layout(location = 0) in vec2 point;  // from the top left
 layout(location = 1) in vec2 atlas_point;
 layout(location = 2) in vec4 color;

@@ -20,8 +20,8 @@ _UNLIT_MAPS = {"color_map": "color_map", "emissive_map": "emissive_map"}
 _LIT_MAPS = _UNLIT_MAPS | {"normal_map": "normal_map", "occlusion_map": "occlusion_map"}
 _MAPS = {
     "unlit": _UNLIT_MAPS,
-    "phong": _LIT_MAPS | {"finish_map": "specular_map"},
-    "pbr": _LIT_MAPS | {"finish_map": "metallic_roughness_map"},
+    "phong": _LIT_MAPS | {"specular_or_mr_map": "specular_map"},
+    "pbr": _LIT_MAPS | {"specular_or_mr_map": "metallic_roughness_map"},
 }
 SAMPLERS = tuple(_MAPS["pbr"])
 _STATE = (
@@ -58,7 +58,9 @@ class BatchKey:
             "MASKED": self.masked,
             "BLENDED": self.alpha_mode == "blend",
             **{sampler.upper(): True for sampler in maps},
-            "PLACED_MAPS": any(binding.uv_transform != UvTransform() for binding in maps.values()),
+            "UV_TRANSFORMS": any(
+                binding.uv_transform != UvTransform() for binding in maps.values()
+            ),
             "COLORED": mesh.colors is not None and (self.masked or not self.is_depth_only),
             "LINES": mesh.mode == "lines",
             "TANGENTS": mesh.tangents is not None and "normal_map" in maps,
@@ -79,7 +81,7 @@ class BatchKey:
         return bool(half_size.min() > 1e-4 * half_size.max())
 
     @cached_property
-    def placings(self) -> list[tuple[float, ...]]:
+    def uv_transform_rows(self) -> list[tuple[float, ...]]:
         placed = {sampler: binding.uv_transform for sampler, binding in self.maps}
         return [placed.get(sampler, UvTransform()).rows() for sampler in SAMPLERS]
 

@@ -71,7 +71,7 @@ class ShadowPlanner:
         due = np.flatnonzero(views["stale"] & on_screen[views["light"]]).tolist()
         owners = lights["slot"][views["light"]]
         any_lamp = views["perspective"][due].any()
-        boxes = shadow_views.lamp_boxes(views) if any_lamp else np.zeros((len(views), 6))
+        boxes = shadow_views.local_light_boxes(views) if any_lamp else np.zeros((len(views), 6))
         jobs = [self._job(views[i], planes[i], boxes[i], owners[i]) for i in due]
         self._views = views
         return Shadows(self._atlas.size, views, jobs, steps)

@@ -50,7 +50,7 @@ class CascadeSplits:
 
     @property
     def for_shaders(self) -> tuple[float, float, float]:
-        """The uniform `cascade_ladder` of shaders/shadow_maps.glsl."""
+        """The uniform `cascade_splits` of shaders/shadow_maps.glsl."""
         ratio, knee = self.scheme.ratio, self.scheme.knee
         return 1 / self.scheme.end_of(knee), 1 / math.log2(ratio), knee - self.numbers[0]
 

@@ -16,7 +16,7 @@ from engine.lighting import shadow_views
 from engine.lighting.cascades import MOST_CASCADES
 from engine.maths.arrays import Ints, Records
 
-MOST_PINNED = 4
+MOST_UNROLLED = 4
 MOST_TILES = max(len(shadow_views.CUBE_FACES), MOST_CASCADES)  # of one light
 
 
@@ -24,7 +24,7 @@ class LightFeature(enum.IntEnum):
     """Bits. Shaders have a constant for each, such as `SPOT_TRAIT`."""
 
     SUN = 1
-    LAMP = 2
+    LOCAL = 2
     SPOT = 4
     AMBIENT = 8
     COOKIE = 16
@@ -32,13 +32,13 @@ class LightFeature(enum.IntEnum):
     CUBE = 64
     OVERRIDE = 128
     SOFT = 256
-    PINNED = 512
+    UNROLLED = 512
     CONE_EXPONENT = 1024
 
 
 _ANY_SUN = LightFeature.SUN | LightFeature.AMBIENT | LightFeature.SHADOW | LightFeature.OVERRIDE
 _ANY_SPOT = LightFeature.SPOT | LightFeature.COOKIE | LightFeature.CONE_EXPONENT
-_ANY_LAMP = _ANY_SUN - LightFeature.SUN | LightFeature.LAMP | LightFeature.CUBE | _ANY_SPOT
+_ANY_LOCAL_LIGHT = _ANY_SUN - LightFeature.SUN | LightFeature.LOCAL | LightFeature.CUBE | _ANY_SPOT
 
 
 class LightVariant(NamedTuple):
@@ -46,10 +46,10 @@ class LightVariant(NamedTuple):
 
     unrolled: tuple[int, ...] = ()
     suns: int = 0  # the rest of them, which share a loop
-    lamps: int = 0
+    local_lights: int = 0
 
 
-def choose_code(lights: Records, *, soft: bool, unroll: bool) -> tuple[LightVariant, Ints]:
+def choose_variant(lights: Records, *, soft: bool, unroll: bool) -> tuple[LightVariant, Ints]:
     """The code, and which lights are pinned.
 
     It follows from every light, seen or not, so that turning round or a switch compiles nothing.
@@ -58,27 +58,29 @@ def choose_code(lights: Records, *, soft: bool, unroll: bool) -> tuple[LightVari
     is_soft = lights["shadowed"] & (lights["size"] > 0) & soft
     if not unroll:  # soft shadows take registers even where they are skipped
         suns = _ANY_SUN | LightFeature.SOFT * bool((is_soft & is_sun).any())
-        lamps = _ANY_LAMP | LightFeature.SOFT * bool((is_soft & ~is_sun).any())
-        return LightVariant((), suns, lamps), np.zeros(0, np.intp)
+        local_lights = _ANY_LOCAL_LIGHT | LightFeature.SOFT * bool((is_soft & ~is_sun).any())
+        return LightVariant((), suns, local_lights), np.zeros(0, np.intp)
 
-    features = _traits(lights) | LightFeature.SOFT * is_soft
+    features = _features_of(lights) | LightFeature.SOFT * is_soft
     is_costly = features & (LightFeature.SUN | LightFeature.SHADOW | LightFeature.COOKIE) > 0
     groups = (np.ones_like(is_sun), is_costly, is_sun, np.zeros_like(is_sun))
-    is_pinned = next(group for group in groups if group.sum() <= MOST_PINNED)
-    unrolled = np.flatnonzero(is_pinned)
+    is_unrolled = next(group for group in groups if group.sum() <= MOST_UNROLLED)
+    unrolled = np.flatnonzero(is_unrolled)
     unrolled = unrolled[features[unrolled].argsort(kind="stable")]
-    suns, lamps = (int(np.bitwise_or.reduce(features[~is_pinned & of])) for of in (is_sun, ~is_sun))
+    suns, local_lights = (
+        int(np.bitwise_or.reduce(features[~is_unrolled & of])) for of in (is_sun, ~is_sun)
+    )
     return LightVariant(
-        tuple((features[unrolled] | LightFeature.PINNED).tolist()), suns, lamps
+        tuple((features[unrolled] | LightFeature.UNROLLED).tolist()), suns, local_lights
     ), unrolled
 
 
-def _traits(lights: Records) -> Ints:
+def _features_of(lights: Records) -> Ints:
     is_sun, is_spot = lights["kind"] == DIRECTIONAL, lights["kind"] == SPOT
     overridden = (lights["filter"] != FILTERS.index(None)) | ~np.isnan(lights["bias"][:, 0])
     is_cube = ~is_sun & (shadow_views.face_counts(lights) > 1)
     return np.asarray(
-        np.where(is_sun, LightFeature.SUN, LightFeature.LAMP)
+        np.where(is_sun, LightFeature.SUN, LightFeature.LOCAL)
         | is_spot * (LightFeature.SPOT | LightFeature.COOKIE * (lights["cookie"] > 0))
         | is_spot * LightFeature.CONE_EXPONENT * (lights["cone_exponent"] != 1)
         | LightFeature.AMBIENT * lights["ambient"].any(axis=1)

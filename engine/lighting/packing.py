@@ -15,7 +15,7 @@ from engine.resources.image_data import ImageData
 from engine.resources.resource import resource_numbered
 
 _WIDEST_COOKIE = 85  # degrees: a flat picture cannot fill a half-space
-_NO_LAMPS = np.zeros((clusters.COLUMNS + clusters.ROWS + clusters.SLICES, 2, 4), np.uint32)
+_NO_LOCAL_LIGHTS = np.zeros((clusters.COLUMNS + clusters.ROWS + clusters.SLICES, 2, 4), np.uint32)
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,10 @@ class Lighting:
     lights: Records  # those that can be seen, as in lighting/lights.py
     switched_on: int  # in the whole scene
     records: Records
-    first_lamp: int  # of the records; the lamps from here on are in the clusters
+    first_local_light: int  # of the records; the local_lights from here on are in the clusters
     tiles: Records
     cookies: tuple[ImageData, ...]
-    code: LightVariant
+    variant: LightVariant
     cluster_masks: Ints
     cluster_depths: tuple[float, float]
 
@@ -40,7 +40,7 @@ class LightSet:
     lights: Records  # as in lights.py
     records: Records  # for the shaders, with no shadow tiles yet
     cookies: tuple[ImageData, ...]
-    code: light_variant.LightVariant
+    variant: light_variant.LightVariant
     unrolled: Ints
 
 
@@ -50,8 +50,8 @@ def light_set(lights: Records, *, soft: bool, unroll: bool) -> LightSet:
     cookies = tuple(resource_numbered(ImageData, serial) for serial in serials.tolist())
     records = shader_records(lights)
     records["cookie_layer"] = np.where(has_cookie, serials.searchsorted(lights["cookie"]), -1)
-    code, unrolled = light_variant.choose_code(lights, soft=soft, unroll=unroll)
-    return LightSet(lights, records, cookies, code, unrolled)
+    variant, unrolled = light_variant.choose_variant(lights, soft=soft, unroll=unroll)
+    return LightSet(lights, records, cookies, variant, unrolled)
 
 
 def placed(records: Records, lights: Records) -> Records:
@@ -65,22 +65,24 @@ def placed(records: Records, lights: Records) -> Records:
 def pack(
     every: LightSet, on_screen: Mask, views: Records, camera: CameraView, farthest: float
 ) -> Lighting:
-    """The pinned lights, seen or not; then the suns and the lamps that can be seen."""
+    """The pinned lights, seen or not; then the suns and the local_lights that can be seen."""
     lights, looped = every.lights, on_screen.copy()
     looped[every.unrolled] = False
     is_sun = lights["kind"] == DIRECTIONAL
-    suns, lamps = np.flatnonzero(looped & is_sun), np.flatnonzero(looped & ~is_sun)
-    masks: Ints = _NO_LAMPS
+    suns, local_lights = np.flatnonzero(looped & is_sun), np.flatnonzero(looped & ~is_sun)
+    masks: Ints = _NO_LOCAL_LIGHTS
     sliced = (1.0, 2.0)
-    if len(lamps):
-        # Sorted by depth, the lamps of one cluster share few words of its mask.
-        lamps = lamps[np.argsort(lights["position"][lamps] @ camera.forward, kind="stable")]
-        binned = lights.take(lamps)
+    if len(local_lights):
+        # Sorted by depth, the local_lights of one cluster share few words of its mask.
+        local_lights = local_lights[
+            np.argsort(lights["position"][local_lights] @ camera.forward, kind="stable")
+        ]
+        binned = lights.take(local_lights)
         sliced = clusters.depth_range(binned, camera, farthest)
         masks = clusters.bin_lights(binned, camera, sliced)
 
     # A light that is not on screen adds nothing there, so a pinned one only loses its tiles.
-    order = np.concatenate([every.unrolled, suns, lamps])
+    order = np.concatenate([every.unrolled, suns, local_lights])
     records = every.records.take(order)
     counts = np.bincount(views["light"], minlength=len(lights))
     records["tile_count"] = (counts * on_screen)[order]
@@ -89,10 +91,10 @@ def pack(
         lights=lights.take(order[on_screen[order]]),
         switched_on=int(np.count_nonzero(lights["enabled"])),
         records=records,
-        first_lamp=len(order) - len(lamps),
+        first_local_light=len(order) - len(local_lights),
         tiles=shadow_views.tile_records(views),
         cookies=every.cookies,
-        code=every.code,
+        variant=every.variant,
         cluster_masks=masks,
         cluster_depths=sliced,
     )

@@ -89,7 +89,7 @@ def planes(views: Records) -> Floats:
     return geometry.place_planes(local, views["position"], views["basis"])
 
 
-def lamp_boxes(views: Records) -> Floats:
+def local_light_boxes(views: Records) -> Floats:
     """For each view in perspective, a box round all that it can see, as six numbers."""
     basis, depth = views["basis"], views["limit"][:, None]
     middle = -basis[:, :, 2] * depth

@@ -20,7 +20,7 @@ _BATCHES_PER_FLUSH = 8
 # What a look that lacks them leaves its program's uniforms at.
 _BARE: dict[str, object] = {
     **dict.fromkeys((*SAMPLERS, "morph_targets", "line_ends")),
-    "map_placings": (0, 0, 0, 0),
+    "uv_transforms": (0, 0, 0, 0),
     "target_count": 0,
     "target_parts": 0,
 }
@@ -34,7 +34,7 @@ class MeshPassState:
     uniforms: Mapping[str, object]
     linear: bool
     features: frozenset[str] = frozenset()
-    code: LightVariant = UNLIT
+    variant: LightVariant = UNLIT
     anisotropic: bool = False
 
 
@@ -56,7 +56,7 @@ class MeshDrawer:
         `use` names the state and the target that they will be drawn with. Returns one look for each
         program that is new to that use.
         """
-        wanted = batch_keys.version, shading.linear, shading.features, shading.code
+        wanted = batch_keys.version, shading.linear, shading.features, shading.variant
         if self._prepared.get(use) == wanted:
             return []
         self._prepared[use], new = wanted, []
@@ -124,8 +124,8 @@ class MeshDrawer:
             if sampling.mipmaps and "REDUCED_SHADING" in shading.features:
                 sampling = sampling._replace(mipmaps="nearest")
             uniforms[name] = self._samplers.read(texture, sampling, anisotropic=shading.anisotropic)
-        if "PLACED_MAPS" in key.features:
-            uniforms["map_placings"] = key.placings
+        if "UV_TRANSFORMS" in key.features:
+            uniforms["uv_transforms"] = key.uv_transform_rows
         if "LINES" in key.features:
             uniforms["line_ends"] = self._uploads.line_ends(key.mesh)
         if isinstance(mesh := key.mesh, DeformingMesh) and mesh.targets is not None:
@@ -135,10 +135,10 @@ class MeshDrawer:
 
     def _program(self, key: BatchKey, shading: MeshPassState) -> Program:
         vertex = "depth.vert" if shading.fragment == "depth.frag" else "mesh.vert"
-        code = UNLIT if key.shading == "unlit" else shading.code
+        variant = UNLIT if key.shading == "unlit" else shading.variant
         # Only cut-outs differ with MSAA, so the rest compile nothing when a slow GPU drops it.
         features = shading.features if key.masked else shading.features - {"MULTISAMPLED"}
-        return self._shaders.program(vertex, shading.fragment, features | key.features, code)
+        return self._shaders.program(vertex, shading.fragment, features | key.features, variant)
 
     def _submit(self, batch: Batch, shading: MeshPassState, sides: Sides) -> None:
         key = batch.key

@@ -43,7 +43,7 @@ class Renderer:
         self.half_size = HalfSize(device)
         self.uniforms: dict[str, object] = {}
         self.features: frozenset[str] = frozenset()
-        self.light_code = UNLIT
+        self.light_variant = UNLIT
         self.timer: GpuTimer | None = None  # begun with each frame; whoever set it ends it
         self._settings = settings
         self._loaded: Frame | None = None
@@ -73,7 +73,7 @@ class Renderer:
         self._lights.replace(frame.lighting.records)
         self._tiles.replace(frame.lighting.tiles)
         self._clusters.replace(frame.lighting.cluster_masks)
-        self.light_code = frame.lighting.code
+        self.light_variant = frame.lighting.variant
         settings, effects, hdr = self._settings, frame.effects, frame.effects.linear
         self.half_size.begin_frame(frame)
         wanted = {
@@ -86,11 +86,11 @@ class Renderer:
             "SKY": effects.sky,
             "SHADER_ANISOTROPY": effects.anisotropy and self.device.driver.tuning.shader_anisotropy,
             "OCCLUSION": effects.occlusion,
-            "DEFERRED_DISPLAY": effects.hdr_target,
+            "HDR_TARGET": effects.hdr_target,
         }
         self.features = frozenset(name for name, on in wanted.items() if on)
         self.uniforms = {
-            **_eye_uniforms(frame),
+            **_camera_uniforms(frame),
             **self._light_uniforms(frame, hdr),
             **dict.fromkeys(
                 ("shadow_atlas", "shadow_depths", "scattered_light", "ambient_occlusion")
@@ -100,8 +100,8 @@ class Renderer:
             "morph_weights": self._morph_weights.texture,
             "morph_stride": frame.instances.morph_weights.shape[1] // 4,
             "exposure": effects.exposure,
-            "placements": self._transforms.texture,
-            "surfaces": self._materials.texture,
+            "instance_transforms": self._transforms.texture,
+            "materials": self._materials.texture,
             "ambient": working(settings.ambient, linear=hdr) * effects.exposure,
             "background": working(settings.background, linear=hdr),
             "fog_color": working(settings.fog_color, linear=hdr),
@@ -145,7 +145,7 @@ class Renderer:
         )
 
     def draw_effect(
-        self, frame: Frame, fragment: str, code: LightVariant = UNLIT
+        self, frame: Frame, fragment: str, variant: LightVariant = UNLIT
     ) -> Texture | None:
         """Run a shader over the solid meshes' depths at half size, and smooth what it gives."""
         depths, is_drawn = self.half_size.depths()
@@ -154,11 +154,11 @@ class Renderer:
             depths.begin(_DEPTH_TESTED)
             depths.clear()
             self.draw_depth(frame.opaque)
-        grainy, smooth = self.half_size.colors("grainy"), self.half_size.colors(fragment)
-        grainy.begin(State())
-        self.draw_fullscreen(fragment, self.features, code, scene_depth=depths.depth)
+        noisy, smooth = self.half_size.colors("noisy"), self.half_size.colors(fragment)
+        noisy.begin(State())
+        self.draw_fullscreen(fragment, self.features, variant, scene_depth=depths.depth)
         smooth.begin(State())
-        self.draw_fullscreen("half_size_blur.frag", grainy=grainy.color)
+        self.draw_fullscreen("half_size_blur.frag", noisy=noisy.color)
         return smooth.color
 
     def draw_shadow_map(self, job: ShadowJob) -> None:
@@ -170,11 +170,11 @@ class Renderer:
         self,
         fragment: str,
         features: frozenset[str] = frozenset(),
-        code: LightVariant = UNLIT,
+        variant: LightVariant = UNLIT,
         **uniforms: object,
     ) -> None:
         """Run a fragment shader over the whole viewport, at the far plane."""
-        program = self.shaders.program("screen.vert", fragment, features, code)
+        program = self.shaders.program("screen.vert", fragment, features, variant)
         program.use(self.uniforms | uniforms)
         self.device.set_faces("both")
         self._quad.draw_quad()
@@ -183,7 +183,9 @@ class Renderer:
         assert self._loaded is not None
         hdr, anisotropy = self._loaded.effects.linear, self._loaded.effects.anisotropy
         anisotropic = anisotropy and "SHADER_ANISOTROPY" not in features
-        return MeshPassState(fragment, self.uniforms, hdr, features, self.light_code, anisotropic)
+        return MeshPassState(
+            fragment, self.uniforms, hdr, features, self.light_variant, anisotropic
+        )
 
     def _sky_uniforms(self, effects: Effects) -> dict[str, object]:
         sky, picture = sky_of(self._settings) if effects.sky else None, None
@@ -191,7 +193,7 @@ class Renderer:
             picture = self.samplers.read(self._uploads.texture(sky, srgb=True), _PANORAMA)
         layers = self._uploads.ambient_layers(sky)
         return {
-            "sky_picture": picture,
+            "sky_texture": picture,
             "ambient_layers": self.samplers.read(layers, _PANORAMA._replace(mipmaps=None)),
             "sky_intensity": self._settings.sky_intensity * effects.exposure,
         }
@@ -205,39 +207,39 @@ class Renderer:
         cookies = self._uploads.cookies(lighting.cookies, linear=linear, small=reduced_shading)
         mipmaps = None if reduced_shading else "linear"
         return {
-            "first_lamp": lighting.first_lamp,
+            "first_local_light": lighting.first_local_light,
             "light_count": len(lighting.records),
-            "pinned_lights": lighting.records[: len(lighting.code.unrolled)].view(np.float32),
-            "pinned_tiles": _pinned_tiles(lighting).view(np.float32),
+            "unrolled_lights": lighting.records[: len(lighting.variant.unrolled)].view(np.float32),
+            "unrolled_tiles": _unrolled_tiles(lighting).view(np.float32),
             "lights": self._lights.texture,
             "tiles": self._tiles.texture,
             "cluster_masks": self._clusters.texture,
             "cluster_slicing": (1 / near, SLICES / math.log2(far / near)),
-            "cascade_eye": frame.cascade_camera,
-            "cascade_ladder": frame.shadows.cascade_splits,
+            "cascade_camera": frame.cascade_camera,
+            "cascade_splits": frame.shadows.cascade_splits,
             "atlas_texel": 1 / np.maximum(frame.shadows.atlas_size, 1),
             "cookies": cookies and self.samplers.read(cookies, _COOKIE._replace(mipmaps=mipmaps)),
         }
 
 
-def _pinned_tiles(lighting: Lighting) -> Records:
+def _unrolled_tiles(lighting: Lighting) -> Records:
     """`MOST_TILES` for each pinned light. Those past its own are never chosen."""
-    firsts = lighting.records["first_tile"][: len(lighting.code.unrolled), None].astype(np.intp)
+    firsts = lighting.records["first_tile"][: len(lighting.variant.unrolled), None].astype(np.intp)
     if not len(lighting.tiles):
         return lighting.tiles
     return lighting.tiles.take((firsts + np.arange(MOST_TILES)).ravel(), mode="clip")
 
 
-def _eye_uniforms(frame: Frame) -> dict[str, object]:
+def _camera_uniforms(frame: Frame) -> dict[str, object]:
     camera = frame.camera
     return {
         "clip_from_world": camera.clip_from_world,
-        "eye_position": camera.position,
-        "eye_forward": camera.forward,
-        "eye_right": camera.basis[:, 0] * (camera.tan_x + camera.half_x),
-        "eye_up": camera.basis[:, 1] * (camera.tan_y + camera.half_y),
-        "eye_near": camera.near,
-        "eye_far": camera.far,
+        "camera_position": camera.position,
+        "camera_forward": camera.forward,
+        "camera_right": camera.basis[:, 0] * (camera.tan_x + camera.half_x),
+        "camera_up": camera.basis[:, 1] * (camera.tan_y + camera.half_y),
+        "camera_near": camera.near,
+        "camera_far": camera.far,
         "farthest": frame.farthest,
         "screen_size": frame.size,
     }

@@ -12,7 +12,7 @@ from engine.gpu.device import Device
 from engine.gpu.placeholders import Placeholders
 from engine.gpu.programs import Program, Source
 from engine.lighting import clusters, reflectance
-from engine.lighting.light_variant import MOST_PINNED, MOST_TILES, LightFeature, LightVariant
+from engine.lighting.light_variant import MOST_TILES, MOST_UNROLLED, LightFeature, LightVariant
 from engine.resources import sky
 
 
@@ -20,22 +20,22 @@ def view_feature(view: str) -> str:
     return f"{view.replace('-', '_').upper()}_VIEW"
 
 
-# Each is a `const bool` in every shader. The compiler drops the code behind a false one.
+# Each is a `const bool` in every shader. The compiler drops the variant behind a false one.
 FEATURES = (
-    *("PBR", "PHONG", "MASKED", "BLENDED", "PLACED_MAPS"),  # a material's
+    *("PBR", "PHONG", "MASKED", "BLENDED", "UV_TRANSFORMS"),  # a material's
     *map(str.upper, SAMPLERS),
     *("COLORED", "TANGENTS", "SKINNED", "EIGHT_JOINTS", "MORPHED", "LINES"),  # a mesh's
     *("HDR", "MULTISAMPLED", "ORTHOGRAPHIC", "ONE_TAP", "FOG", "SCATTERING"),  # the frame's
-    *("SKY", "OCCLUSION", "BLOOM", "DEFERRED_DISPLAY", "SHADER_ANISOTROPY", "REDUCED_SHADING"),
+    *("SKY", "OCCLUSION", "BLOOM", "HDR_TARGET", "SHADER_ANISOTROPY", "REDUCED_SHADING"),
     *map(view_feature, VIEWS[1:]),
 )
 _CONSTANTS = {
     "DATA_WIDTH": shader_layout.DATA_WIDTH,
-    "SURFACE_TEXELS": shader_layout.texels(shader_layout.MATERIAL),
+    "MATERIAL_TEXELS": shader_layout.texels(shader_layout.MATERIAL),
     "LIGHT_TEXELS": shader_layout.texels(shader_layout.LIGHT),
     "TILE_TEXELS": shader_layout.texels(shader_layout.TILE),
-    "PINNED_TEXELS": MOST_PINNED * shader_layout.texels(shader_layout.LIGHT),
-    "PINNED_TILE_TEXELS": MOST_PINNED * MOST_TILES * shader_layout.texels(shader_layout.TILE),
+    "UNROLLED_TEXELS": MOST_UNROLLED * shader_layout.texels(shader_layout.LIGHT),
+    "UNROLLED_TILE_TEXELS": MOST_UNROLLED * MOST_TILES * shader_layout.texels(shader_layout.TILE),
     "MOST_TILES": MOST_TILES,
     "AUTOMATIC_FILTER": FILTERS.index(None),
     "NO_FILTER": FILTERS.index("none"),
@@ -44,12 +44,12 @@ _CONSTANTS = {
     "CLUSTER_SLICES": clusters.SLICES,
     "SKY_BLURS": sky.BLURS,
     "REFLECTANCE_SIDE": reflectance.SIDE,
-    "PLACING_ROWS": 2 * len(SAMPLERS),
+    "UV_TRANSFORM_ROWS": 2 * len(SAMPLERS),
     **{f"{sampler.upper()}_INDEX": index for index, sampler in enumerate(SAMPLERS)},
-    **{f"{trait.name}_TRAIT": trait.value for trait in LightFeature},
+    **{f"{feature.name}_FEATURE": feature.value for feature in LightFeature},
 }
 _ACCESSORS = {
-    "surface": shader_layout.glsl_accessors("surface", shader_layout.MATERIAL, "uint"),
+    "material": shader_layout.glsl_accessors("material", shader_layout.MATERIAL, "uint"),
     "light": shader_layout.glsl_accessors("light", shader_layout.LIGHT, "Light"),
     "tile": shader_layout.glsl_accessors("tile", shader_layout.TILE, "Tile"),
 }
@@ -72,20 +72,20 @@ class Sources(dict[str, str]):
         raise MissingFileError(f"{paths.SHADERS}: {unknown('shader', name, self)}")
 
 
-def assemble(sources: Sources, file: str, features: Iterable[str], code: LightVariant) -> Source:
+def assemble(sources: Sources, file: str, features: Iterable[str], variant: LightVariant) -> Source:
     """A shader with its constants and includes in place. A file is included only once."""
     chosen = set(features)
     assert chosen <= set(FEATURES), chosen
     lines = ["#version 330 core", f"// {file}"]
     lines += [f"const bool {name} = {str(name in chosen).lower()};" for name in FEATURES]
-    unrolled = dict(enumerate(code.unrolled))
+    unrolled = dict(enumerate(variant.unrolled))
     constants = _CONSTANTS | {
-        f"PINNED_{slot}": unrolled.get(slot, 0) for slot in range(MOST_PINNED)
+        f"UNROLLED_{slot}": unrolled.get(slot, 0) for slot in range(MOST_UNROLLED)
     }
     constants |= {
-        "PINNED_COUNT": len(unrolled),
-        "LOOPED_SUNS": code.suns,
-        "LOOPED_LAMPS": code.lamps,
+        "UNROLLED_COUNT": len(unrolled),
+        "LOOPED_SUNS": variant.suns,
+        "LOOPED_LOCAL_LIGHTS": variant.local_lights,
     }
     lines += [f"const int {name} = {value:d};" for name, value in constants.items()]
     # GLSL 3.30 takes only a literal for a location.
@@ -122,9 +122,13 @@ class Shaders:
         self._programs: dict[_Key, Program] = {}
 
     def program(
-        self, vertex: str, fragment: str, features: Iterable[str] = (), code: LightVariant = UNLIT
+        self,
+        vertex: str,
+        fragment: str,
+        features: Iterable[str] = (),
+        variant: LightVariant = UNLIT,
     ) -> Program:
-        key = (vertex, fragment, frozenset(features), code)
+        key = (vertex, fragment, frozenset(features), variant)
         if key not in self._programs:
             self._programs[key] = Program(
                 self._device, self._placeholders, *_stages(self._sources, key)
@@ -151,5 +155,7 @@ class Shaders:
 
 
 def _stages(sources: Sources, key: _Key) -> tuple[Source, Source]:
-    vertex, fragment, features, code = key
-    return assemble(sources, vertex, features, UNLIT), assemble(sources, fragment, features, code)
+    vertex, fragment, features, variant = key
+    return assemble(sources, vertex, features, UNLIT), assemble(
+        sources, fragment, features, variant
+    )

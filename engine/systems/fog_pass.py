@@ -21,5 +21,5 @@ class FogPass(esper.Processor):
         frame, renderer = self._frame_state.frame, self._renderer
         if frame and frame.effects.scattering:
             renderer.load(frame)
-            light = renderer.draw_effect(frame, "scatter.frag", renderer.light_code)
+            light = renderer.draw_effect(frame, "scatter.frag", renderer.light_variant)
             renderer.uniforms["scattered_light"] = light

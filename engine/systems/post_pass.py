@@ -12,8 +12,8 @@ from engine.gpu.targets import Target
 from engine.gpu.textures import RGBA16F
 from engine.render.renderer import Renderer
 
-_COARSEST = 8  # rows in bloom's last picture, at least: a glow is as wide at any resolution
-_SPREAD = 0.6  # the share of a glow that goes on to the next, wider step
+_COARSEST = 8  # rows in bloom's last picture, at least: bloom is then as wide at any resolution
+_SPREAD = 0.6  # the share of each bloom target that comes from the next, wider one
 
 
 class PostPass(esper.Processor):
@@ -26,7 +26,7 @@ class PostPass(esper.Processor):
     def __init__(self, frame_state: FrameState, settings: Settings, renderer: Renderer) -> None:
         self._settings, self._renderer = settings, renderer
         self._frame_state = frame_state
-        self._glows: list[Target] = []
+        self._bloom_targets: list[Target] = []
 
     def process(self, dt: float) -> None:
         frame, renderer = self._frame_state.frame, self._renderer
@@ -44,26 +44,30 @@ class PostPass(esper.Processor):
             scene_samples=scene.color if scene.samples else None,
             sample_count=scene.samples or 1,
         )
-        glow = self._bloom(features) if self._glows else None
+        bloom_texture = self._bloom(features) if self._bloom_targets else None
         picture.begin(State())
-        features |= {"BLOOM"} if glow else set()
-        renderer.draw_fullscreen("post.frag", features, glow=glow, bloom=self._settings.bloom)
+        features |= {"BLOOM"} if bloom_texture else set()
+        renderer.draw_fullscreen(
+            "post.frag", features, bloom_texture=bloom_texture, bloom=self._settings.bloom
+        )
 
     def _bloom(self, features: frozenset[str]) -> Sampled:
         renderer, read = self._renderer, self._renderer.samplers.read
-        self._glows[0].begin(State())
+        self._bloom_targets[0].begin(State())
         renderer.draw_fullscreen("bloom_source.frag", features)
-        for steps, share in ((self._glows, 1), (self._glows[::-1], _SPREAD)):
+        for steps, opacity in ((self._bloom_targets, 1), (self._bloom_targets[::-1], _SPREAD)):
             for source, target in itertools.pairwise(steps):
-                target.begin(State(blend=share < 1))
-                renderer.draw_fullscreen("bloom_blur.frag", glow=read(source.color), share=share)
-        return read(self._glows[0].color)
+                target.begin(State(blend=opacity < 1))
+                renderer.draw_fullscreen(
+                    "bloom_blur.frag", bloom_texture=read(source.color), opacity=opacity
+                )
+        return read(self._bloom_targets[0].color)
 
     def _resize(self, sizes: list[tuple[int, int]]) -> None:
-        if sizes != [glow.size for glow in self._glows]:
-            while self._glows:
-                self._glows.pop().delete()
-            self._glows = [Target(self._renderer.device, size, RGBA16F) for size in sizes]
+        if sizes != [target.size for target in self._bloom_targets]:
+            while self._bloom_targets:
+                self._bloom_targets.pop().delete()
+            self._bloom_targets = [Target(self._renderer.device, size, RGBA16F) for size in sizes]
 
 
 def _halvings(size: tuple[int, int]) -> list[tuple[int, int]]:

@@ -10,12 +10,15 @@ from engine.render.shaders import FEATURES, Sources, assemble
 from host import skip_or_fail
 
 SOURCES = Sources()
-EVERY_TRAIT = sum(LightFeature)
+EVERY_LIGHT_FEATURE = sum(LightFeature)
 # A feature is a constant and not a macro, so each variant has all the code: only the values differ.
 VARIANTS = [
     ((), LightVariant()),
-    (FEATURES, LightVariant((EVERY_TRAIT,) * 4, EVERY_TRAIT, EVERY_TRAIT)),
-    *(([feature], LightVariant((), EVERY_TRAIT, EVERY_TRAIT)) for feature in FEATURES),
+    (FEATURES, LightVariant((EVERY_LIGHT_FEATURE,) * 4, EVERY_LIGHT_FEATURE, EVERY_LIGHT_FEATURE)),
+    *(
+        ([feature], LightVariant((), EVERY_LIGHT_FEATURE, EVERY_LIGHT_FEATURE))
+        for feature in FEATURES
+    ),
 ]
 VERTEX_STAGES = {
     "depth.frag": "depth.vert",
@@ -35,10 +38,10 @@ def validate(*arguments):
 @pytest.mark.parametrize("fragment", sorted(name for name in SOURCES if name.endswith(".frag")))
 def test_each_variant_is_glsl_330_core_and_links(tmp_path, fragment):
     files = []
-    for number, (features, code) in enumerate(VARIANTS):
+    for number, (features, variant) in enumerate(VARIANTS):
         for name in (VERTEX_STAGES.get(fragment, "screen.vert"), fragment):
             files.append(tmp_path / f"{number}-{name}")
-            files[-1].write_text(assemble(SOURCES, name, features, code).text)
+            files[-1].write_text(assemble(SOURCES, name, features, variant).text)
     validate(*files)
     validate("-l", *files[2:4])
 

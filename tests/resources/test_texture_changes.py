@@ -76,7 +76,7 @@ def test_an_option_may_be_assigned(app, gl, shown):
     shown()
     texture.offset = 0.25, 0
     shown()
-    assert any("PLACED_MAPS" in draw.features for draw in gl.draws)
+    assert any("UV_TRANSFORMS" in draw.features for draw in gl.draws)
     assert repr(texture) == "TextureMap(<image>, offset=(0.25, 0.0))"
 
 

@@ -52,7 +52,7 @@ def test_a_change_to_a_shared_material_reaches_all_who_share_it(app, gl):
 def test_the_camera_reaches_the_shader(app, gl):
     spawn_mesh()
     uniforms = next_draws(app, gl, "lit.frag")[0].uniforms
-    top_edge = np.array([0, 5 * np.tan(np.radians(30)), -5]) + uniforms["eye_position"]
+    top_edge = np.array([0, 5 * np.tan(np.radians(30)), -5]) + uniforms["camera_position"]
     x, y, _, w = uniforms["clip_from_world"] @ np.append(top_edge, 1)
     assert (x / w, y / w) == pytest.approx((0, 1), abs=1e-5)
 
