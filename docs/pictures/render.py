@@ -1,10 +1,10 @@
-"""Draws the pictures in this folder again: `python docs/pictures/render.py`."""
+"""Draws the pictures in this folder again: `python docs/pictures/render.py [NAME ...]`."""
 
+import sys
 from pathlib import Path
 
 from PIL import Image
 
-from engine import App
 from engine.testing import PuppetApp
 
 SIZE = (800, 450)
@@ -20,14 +20,18 @@ PICTURES = {
     "cut-outs": [""],
     "beams": [""],
     "materials": [""],
+    "stealth": [""],
+    "fountain": [""],
 }
+HEAD_START = {"stealth": 1.5, "fountain": 2.5}  # seconds of play before the first still
 
 
 def sheet(game: str, presses: list[str]) -> Image.Image:
     (width, height), columns = SIZE, min(len(presses), 2)
     stills = Image.new("RGB", (columns * width, len(presses) // columns * height))
-    with App(SIZE, headless=True) as app:
+    with PuppetApp(SIZE, headless=True) as app:
         app.load(game)
+        app.advance(HEAD_START.get(game, 0), dt=1 / 20)
         for index, keys in enumerate(presses):
             if game == "walkthrough":
                 app.emit("pose", keys)
@@ -57,6 +61,5 @@ def save(image: Image.Image, name: str) -> None:
 
 
 if __name__ == "__main__":
-    for game, presses in PICTURES.items():
-        save(sheet(game, presses), game)
-    save(sandbox(), "sandbox")
+    for name in sys.argv[1:] or [*PICTURES, "sandbox"]:
+        save(sandbox() if name == "sandbox" else sheet(name, PICTURES[name]), name)

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from engine.core.paths import bundled_games
 from engine.testing import MockGL, PuppetApp
 from host import ROOT
 
@@ -59,3 +60,12 @@ def test_each_link_leads_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings
             ]
+
+
+def test_the_gallery_has_each_bundled_game_with_its_picture_command_and_source():
+    sections = (ROOT / "docs/gallery.md").read_text("utf-8").split("\n## ")[1:]
+    by_command = {re.search(r"(?m)^gloam run (\S+)$", it)[1]: it for it in sections}
+    assert by_command.keys() == bundled_games().keys()
+    for name, source in bundled_games().items():
+        assert f"](pictures/{name}.jpg)" in by_command[name]
+        assert f"{source.name})" in by_command[name]
