@@ -7,10 +7,10 @@ from engine.lighting.quality import REDUCED_SHADING_SCALE
 
 _SCALES = (1, 0.85, 0.7, 0.6, 0.5, 0.42, 1 / 3, 1 / 4, 1 / 5, 1 / 6, 1 / 8)
 # The seconds that a frame may take at each: 15 a second, with a margin while that costs little.
-_SLOW = [1 / 18 if scale > 1 / 4 else 1 / 15 for scale in _SCALES]
-_BOLDEST = _SCALES.index(1 / 4)  # past this it goes a step at a time
+_FRAME_BUDGETS = [1 / 18 if scale > 1 / 4 else 1 / 15 for scale in _SCALES]
+_LONGEST_JUMP = _SCALES.index(1 / 4)  # below this scale it goes one step at a time
 _SAMPLES = 3  # their median passes over a single hitch
-_PATIENCE = 20  # quick frames before it tries a larger picture
+_SETTLING_FRAMES = 20  # quick frames before it tries a larger picture
 _COUNTED_GAME_TIME = 1 / 30  # seconds of a frame: a smaller picture cannot make up for more
 
 _GPU_SCALES = _SCALES[: _SCALES.index(0.5) + 1]
@@ -33,26 +33,39 @@ class SoftwareDynamicResolution:
         self.may_reduce_shading = False
 
     def next_scale(self, last_frame_seconds: float, game_seconds: float = 0) -> float:
-        """`game_seconds` is the part of the last frame that came before any drawing."""
+        """Return the next frame's scale.
+
+        `game_seconds` is the part of the last frame that came before any drawing.
+        """
         seconds = last_frame_seconds - max(game_seconds - _COUNTED_GAME_TIME, 0)
-        self._times = [*self._times[-_PATIENCE:], seconds]
+        self._times = [*self._times[-_SETTLING_FRAMES:], seconds]
         step, recent = self._step, statistics.median(self._times[-_SAMPLES:])
-        if len(self._times) >= _SAMPLES and recent > _SLOW[step]:
-            fitting = (it for it in range(step, _BOLDEST) if self._at(it, recent) <= _SLOW[it])
-            step = next(fitting, min(max(step + 1, _BOLDEST), len(_SCALES) - 1))
-        elif len(self._times) > _PATIENCE and step:
-            step -= self._at(step - 1, statistics.median(self._times)) < 0.95 * _SLOW[step - 1]
+        if len(self._times) >= _SAMPLES and recent > _FRAME_BUDGETS[step]:
+            fitting = (
+                it
+                for it in range(step, _LONGEST_JUMP)
+                if self._predict_seconds(it, recent) <= _FRAME_BUDGETS[it]
+            )
+            step = next(fitting, min(max(step + 1, _LONGEST_JUMP), len(_SCALES) - 1))
+        elif len(self._times) > _SETTLING_FRAMES and step:
+            step -= (
+                self._predict_seconds(step - 1, statistics.median(self._times))
+                < 0.95 * _FRAME_BUDGETS[step - 1]
+            )
         if step != self._step:
             self._step, self._times = step, []
         self._frames += 1
         self.may_reduce_shading |= (
-            self._frames <= _PATIENCE and _SCALES[step] <= REDUCED_SHADING_SCALE
+            self._frames <= _SETTLING_FRAMES and _SCALES[step] <= REDUCED_SHADING_SCALE
         )
         return _SCALES[step]
 
-    def _at(self, step: int, seconds: float) -> float:
-        """What a frame would take. In the smallest pictures, most of its time is not in pixels."""
-        in_pixels = 1 if step < _BOLDEST else 1 / 3
+    def _predict_seconds(self, step: int, seconds: float) -> float:
+        """Return a frame's expected time at `step`, given its time at the present one.
+
+        In the smallest pictures, only about a third of that time depends on the number of pixels.
+        """
+        in_pixels = 1 if step < _LONGEST_JUMP else 1 / 3
         return seconds * (1 + in_pixels * ((_SCALES[step] / _SCALES[self._step]) ** 2 - 1))
 
 
@@ -75,6 +88,7 @@ class DynamicResolution:
         return _GPU_SCALES[self._step]
 
     def add_frame(self, gpu_seconds: float, cpu_seconds: float, frame_seconds: float) -> None:
+        """Record one frame's times. Every few frames, this may change `scale`."""
         # A timer also counts the time for which the GPU waited on the CPU within a frame.
         busy = min(gpu_seconds, frame_seconds)
         self._samples.append((busy, max(_GPU_BUDGET, _GPU_LEAD * cpu_seconds)))
@@ -85,7 +99,7 @@ class DynamicResolution:
                 self._change_step(seconds, budget)
 
     def _undo_failed_change(self, seconds: float, budget: float) -> bool:
-        """Go back if a larger picture is too slow, or a smaller one is no quicker."""
+        """Go back if a larger picture is too slow or a smaller one no quicker, and say if so."""
         change, self._last_change = self._last_change, None
         if change is None:
             return False
@@ -115,6 +129,6 @@ class DynamicResolution:
 
 
 def ms_before_drawing(system_ms: dict[str, float]) -> float:
-    """The milliseconds of a frame's systems that come before the first pass."""
+    """Return the milliseconds of a frame's systems that come before the first pass."""
     early = itertools.takewhile(lambda name: name != "shadows", system_ms)
     return sum(system_ms[name] for name in early)

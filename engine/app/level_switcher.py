@@ -1,4 +1,4 @@
-"""Between two frames: switching level, and reloading what was saved."""
+"""Switches level, and reloads saved files, between two frames."""
 
 import sys
 from collections.abc import Callable
@@ -15,21 +15,24 @@ if TYPE_CHECKING:
 
 
 class LevelSwitcher:
-    """If it is `forgiving`, a game's error is shown and the game goes on. Otherwise it raises."""
+    """Runs each frame, after starting a new or reloaded level if one is due.
+
+    With `forgiving`, an error in the game is shown and the game goes on. Otherwise it is raised.
+    """
 
     def __init__(self, runtime: Runtime, *, reload: bool, forgiving: bool) -> None:
         self._runtime, self._is_forgiving = runtime, forgiving
         self._has_run = False  # an error before that leaves no good version to go on with
         self.next_level: LoadSteps | None = None
         self._reloader: Reloader | None = None
-        self._put_off: Saved | None = None
+        self._deferred_reload: Saved | None = None
         if reload:
             from engine.app import reloading
 
             self._reloader = reloading.Reloader()
 
     def play(self, frame: Callable[[], object]) -> None:
-        """One frame: of a new level if one is due and works, else of the present one."""
+        """Run `frame` once: in a new level if one is due and loads, or else in the present one."""
         try:
             is_played = self._start_level(frame)
         except Exception as error:
@@ -44,6 +47,7 @@ class LevelSwitcher:
         self._has_run = True
 
     def report_error(self, error: Exception) -> None:
+        """Show an error in the game's code, or raise it if the game cannot go on."""
         if self._runtime.sandbox.absorbs(error):
             return
         if not (self._is_forgiving and self._has_run):
@@ -59,6 +63,7 @@ class LevelSwitcher:
             self._reloader.close()
 
     def _start_level(self, frame: Callable[[], object]) -> bool:
+        """Switch or reload if that is due, and return whether the new level has run `frame`."""
         levels, overlay = self._runtime.levels, self._runtime.overlay
         load_steps, self.next_level = self.next_level, None
         allows = self._runtime.sandbox.allows
@@ -67,7 +72,7 @@ class LevelSwitcher:
         ):
             self._replace(load_steps, frame)
             return True
-        saved, self._put_off = self._put_off, None
+        saved, self._deferred_reload = self._deferred_reload, None
         if self._reloader and not saved:
             saved = self._reloader.saved(
                 levels.current.level.imports, is_broken=bool(overlay.fault)
@@ -80,7 +85,7 @@ class LevelSwitcher:
             self._runtime.reload_shaders()
         read_again(saved.assets)
         if saved.level:
-            if not allows("Reloading", lambda: setattr(self, "_put_off", saved)):
+            if not allows("Reloading", lambda: setattr(self, "_deferred_reload", saved)):
                 return False
             player = PlayerSnapshot(self._runtime.scene)
 
@@ -95,11 +100,11 @@ class LevelSwitcher:
 
     def _replace(self, load_steps: LoadSteps, frame: Callable[[], object]) -> None:
         overlay, was_running = self._runtime.overlay, self._has_run
-        fault, overlay.fault, self._has_run = overlay.fault, "", False
+        shown_error, overlay.fault, self._has_run = overlay.fault, "", False
         try:
             self._runtime.levels.replace(load_steps, frame)
         except BaseException:
-            overlay.fault = fault
+            overlay.fault = shown_error
             raise
         finally:
             self._has_run = was_running

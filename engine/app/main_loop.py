@@ -94,11 +94,9 @@ class MainLoop:
     def __init__(
         self, runtime: Runtime, level_switcher: LevelSwitcher, window_loop: WindowLoop | None
     ) -> None:
-        self._runtime, self._level_switcher, self._window_loop = (
-            runtime,
-            level_switcher,
-            window_loop,
-        )
+        self._runtime = runtime
+        self._level_switcher = level_switcher
+        self._window_loop = window_loop
         self._collector = Collector()
         self._single_steps_taken = 0
         self._is_in_frame = self._is_quitting = False

@@ -33,7 +33,7 @@ from engine.world.scene import Scene
 
 
 class Runtime:
-    """The parts of one App. main_loop.py runs a frame with them.
+    """Builds and holds the parts of one App. main_loop.py runs a frame with them.
 
     It holds only those systems that are also called between frames, to answer a query or to save.
     """
@@ -48,12 +48,8 @@ class Runtime:
         speakers: Speakers | None,
         switch_level: Callable[[Path], None],
     ) -> None:
-        self.device, self.settings, self.controls, self.display = (
-            device,
-            settings,
-            controls,
-            display,
-        )
+        self.device, self.settings = device, settings
+        self.controls, self.display = controls, display
         self.settings_sources = SettingsSources(settings)
         self.clock, self.overrides, self.frame_state = Clock(), EditorOverrides(), FrameState()
         self.stats, self.overlay, self.schedule = Stats(), Overlay(), Schedule()

@@ -1,4 +1,4 @@
-"""What an App does because it has a window."""
+"""The part of a frame that only an App with a window has."""
 
 import itertools
 import time
@@ -19,13 +19,17 @@ from engine.platform.gamepads import Gamepads
 
 
 class WindowLoop:
+    """Polls the window before each frame, and shows the picture after it.
+
+    It also runs dynamic resolution, and handles the keys for fullscreen, screenshots and leaving.
+    """
+
     def __init__(self, window: Window, runtime: Runtime) -> None:
         self.window, self._runtime = window, runtime
-        self._software_resolution, self._gamepads = (
-            SoftwareDynamicResolution(),
-            Gamepads(runtime.controls),
-        )
-        self._resolution, self._thread_time = DynamicResolution(), time.thread_time()
+        self._gamepads = Gamepads(runtime.controls)
+        self._software_resolution = SoftwareDynamicResolution()
+        self._gpu_resolution = DynamicResolution()
+        self._thread_time = time.thread_time()
         self._is_leave_armed = False
         self._paused_at_leave: list[bool] = []  # for each press of the key in this frame
         runtime.overlay.keys = runtime.renderer.canvas.has_window = True
@@ -41,16 +45,18 @@ class WindowLoop:
             runtime.renderer.timer = GpuTimer(runtime.device)
 
     def poll(self) -> None:
+        """Take the window's and the gamepads' events, and choose this frame's render scale."""
         window, display = self.window, self._runtime.display
         self._gamepads.poll()
         window.poll(capture_mouse=self._is_steered_by_mouse())
         display.size, display.pixel_ratio = window.size, window.pixel_ratio
         if timer := self._runtime.renderer.timer:
-            self._pace_gpu(timer)
+            self._choose_scale_on_gpu(timer)
         else:
-            self._pace_software()
+            self._choose_scale_in_software()
 
     def present(self) -> None:
+        """Handle the leave key, and copy the frame's picture to the window."""
         self._answer_leave()
         if timer := self._runtime.renderer.timer:
             timer.end()  # before the copy to the window, which may wait for the screen
@@ -63,7 +69,7 @@ class WindowLoop:
         progress.watchers.remove(self._show_progress)
         self._gamepads.close()
 
-    def _pace_gpu(self, timer: GpuTimer) -> None:
+    def _choose_scale_on_gpu(self, timer: GpuTimer) -> None:
         display, system_ms = self._runtime.display, self._runtime.stats.system_ms
         before, self._thread_time = self._thread_time, time.thread_time()
         # A driver may make a pass sleep until the GPU catches up, or spin while the window flips.
@@ -72,22 +78,22 @@ class WindowLoop:
         cpu_seconds = max(working, ms_before_drawing(system_ms) / 1000)
         for gpu_seconds in timer.take_seconds():
             if not self._runtime.settings.render_scale:
-                self._resolution.add_frame(gpu_seconds, cpu_seconds, self._runtime.clock.real_dt)
-        display.render_scale = self._resolution.scale
+                self._gpu_resolution.add_frame(
+                    gpu_seconds, cpu_seconds, self._runtime.clock.real_dt
+                )
+        display.render_scale = self._gpu_resolution.scale
 
-    def _pace_software(self) -> None:
-        display, system_ms = self._runtime.display, self._runtime.stats.system_ms
-        display.render_scale = self._software_resolution.next_scale(
-            self._runtime.clock.real_dt, ms_before_drawing(system_ms) / 1000
-        )
-        display.may_reduce_shading = self._software_resolution.may_reduce_shading or bool(
-            self._runtime.settings.render_scale
-        )
+    def _choose_scale_in_software(self) -> None:
+        runtime, resolution = self._runtime, self._software_resolution
+        game_seconds = ms_before_drawing(runtime.stats.system_ms) / 1000
+        runtime.display.render_scale = resolution.next_scale(runtime.clock.real_dt, game_seconds)
+        is_fixed = bool(runtime.settings.render_scale)
+        runtime.display.may_reduce_shading = resolution.may_reduce_shading or is_fixed
 
-    def _show_progress(self, share: float) -> None:
+    def _show_progress(self, fraction: float) -> None:
         if (window := self.window).is_current:
             window.poll(capture_mouse=False)  # or the desktop would think that the game had hung
-            self._runtime.renderer.canvas.show_progress(window.size, share)
+            self._runtime.renderer.canvas.show_progress(window.size, fraction)
             window.flip()
 
     def _is_steered_by_mouse(self) -> bool:

@@ -1,1 +1,1 @@
-"""Buffers, textures, programs and targets: the only code that calls OpenGL."""
+"""Wraps OpenGL's buffers, textures, programs and targets. No other package calls GL."""

@@ -1,4 +1,4 @@
-"""Vertex data, and the draw calls that use it."""
+"""Vertex buffers, and the draw calls that use them."""
 
 from typing import Any
 
@@ -15,6 +15,8 @@ _MODES = {1: enums.POINTS, 3: enums.TRIANGLES}  # by the number of indices in an
 
 
 class Buffer:
+    """Wraps one GL buffer object. `kind` is its binding point, such as ARRAY_BUFFER."""
+
     def __init__(self, device: Device, kind: int = enums.ARRAY_BUFFER) -> None:
         self._device, self._kind = device, kind
         self.name = device.create("Buffer")
@@ -24,13 +26,16 @@ class Buffer:
 
     def fill(self, data: NDArray[Any], usage: int = enums.STREAM_DRAW) -> None:
         """Replace the contents without waiting: glBufferData leaves pending draws the old ones."""
-        packed = np.ascontiguousarray(data)
+        contiguous = np.ascontiguousarray(data)
         self.bind()
-        self._device.gl.glBufferData(self._kind, packed.nbytes, packed.ctypes.data, usage)
+        self._device.gl.glBufferData(self._kind, contiguous.nbytes, contiguous.ctypes.data, usage)
 
 
 class Vertices:
-    """Rows of floats, split into attributes. `widths` is by location."""
+    """Wraps a vertex array and its buffer of interleaved floats.
+
+    `widths` maps each attribute's location to its number of floats, in the order of a row.
+    """
 
     def __init__(self, device: Device, widths: dict[int, int]) -> None:
         self._device, gl = device, device.gl
@@ -48,15 +53,16 @@ class Vertices:
         self._buffer.fill(rows.astype(np.float32))
 
     def draw_lines(self, rows: Floats) -> None:
+        """Upload `rows`, and draw a line between each pair of them."""
         self.fill(rows)
         self._draw(enums.LINES, len(rows))
 
     def draw_triangles(self, first: int, count: int) -> None:
-        """Of the rows that it was last filled with."""
+        """Draw triangles from `count` of the rows that `fill` uploaded, starting at `first`."""
         self._draw(enums.TRIANGLES, count, first)
 
     def draw_quad(self) -> None:
-        """Four corners, which the shader works out from gl_VertexID."""
+        """Draw four vertices as a strip. The shader works out the corners from gl_VertexID."""
         self._draw(enums.TRIANGLE_STRIP, 4)
 
     def delete(self) -> None:

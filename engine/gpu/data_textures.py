@@ -14,7 +14,7 @@ from engine.gpu.textures import RGBA32F, Format, Texture
 from engine.maths.arrays import Ints, Mask
 
 _COPIES = 3  # the frame being prepared, and two that the GPU may not have finished
-_MOST_UPLOADS = 16  # of separate runs of rows; past this, one upload spans them all
+_MAX_UPLOADS = 16  # of separate runs of rows; past this, one upload spans them all
 
 
 class _Copy(NamedTuple):
@@ -23,22 +23,24 @@ class _Copy(NamedTuple):
 
 
 class DataTexture:
-    """An array on the GPU that can change once a frame with no wait.
+    """Holds an array on the GPU that can change once a frame without stalling.
 
     Writing to a texture that a pending draw reads makes the driver wait for that draw. So each
     change goes to the least recently used of a few copies, along with the rows that this copy has
     missed. A copy grows only when its turn comes. An array that never changes needs only one.
     """
 
-    def __init__(self, device: Device, form: Format = RGBA32F, copies: int = _COPIES) -> None:
-        self._device, self._form = device, form
-        self._row_bytes = DATA_WIDTH * form.texel_bytes
+    def __init__(
+        self, device: Device, texel_format: Format = RGBA32F, copies: int = _COPIES
+    ) -> None:
+        self._device, self._format = device, texel_format
+        self._row_bytes = DATA_WIDTH * texel_format.texel_bytes
         self._copies = [self._new_copy(1) for _ in range(copies)]  # the newest last
-        self._held = b""
+        self._last_bytes = b""
 
     @property
     def texture(self) -> Texture:
-        """The copy that is up to date."""
+        """Return the copy that is up to date."""
         return self._copies[-1].texture
 
     def delete(self) -> None:
@@ -47,8 +49,8 @@ class DataTexture:
 
     def replace(self, records: NDArray[Any]) -> None:
         """Upload the whole of a small array, unless it is the same as last time."""
-        if (data := records.tobytes()) != self._held:
-            self._held = data
+        if (data := records.tobytes()) != self._last_bytes:
+            self._last_bytes = data
             self.upload(records)
 
     def upload(self, records: NDArray[Any], changed: Ints | None = None) -> None:
@@ -77,22 +79,22 @@ class DataTexture:
         return newest
 
     def _new_copy(self, rows: int) -> _Copy:
-        return _Copy(Texture(self._device, (DATA_WIDTH, rows), self._form), np.ones(rows, bool))
+        return _Copy(Texture(self._device, (DATA_WIDTH, rows), self._format), np.ones(rows, bool))
 
     def _write(self, texture: Texture, first_row: int, data: NDArray[np.uint8]) -> None:
         whole, rest = divmod(len(data), self._row_bytes)
         if whole:
             texture.write(first_row, DATA_WIDTH, whole, data)
         if rest:
-            texture.write(first_row + whole, rest // self._form.texel_bytes, 1, data[-rest:])
+            texture.write(first_row + whole, rest // self._format.texel_bytes, 1, data[-rest:])
 
 
 def _runs(changed: Ints, record_bytes: int, row_bytes: int) -> list[tuple[int, int]]:
-    """The ranges of rows that these records lie in."""
+    """Return the ranges of rows, as (first, end), that the changed records lie in."""
     if not len(changed):
         return []
     gaps = np.flatnonzero(np.diff(changed) > row_bytes // record_bytes)
-    gaps = gaps if len(gaps) < _MOST_UPLOADS else gaps[:0]
+    gaps = gaps if len(gaps) < _MAX_UPLOADS else gaps[:0]
     firsts = changed[np.append(0, gaps + 1)] * record_bytes // row_bytes
     ends = -(-(changed[np.append(gaps, -1)] + 1) * record_bytes // row_bytes)
     return list(zip(firsts.tolist(), ends.tolist(), strict=True))

@@ -1,4 +1,4 @@
-"""One OpenGL 3.3 core context: its limits, its objects and its fixed state."""
+"""Wraps one OpenGL 3.3 core context: its limits, its objects and its fixed-function state."""
 
 import ctypes
 from dataclasses import dataclass
@@ -25,6 +25,8 @@ DRIVER_REMEDY = (
 
 @dataclass(frozen=True)
 class Driver:
+    """Describes the OpenGL driver and its limits. Sizes are in pixels along a side."""
+
     vendor: str
     renderer: str
     version: str
@@ -34,7 +36,7 @@ class Driver:
     most_layers: int
     texture_units: int
     most_anisotropy: int  # 1 if it has none
-    flips_targets: bool  # it can keep one top row first
+    flips_targets: bool  # it has MESA_framebuffer_flip_y, which stores a target top row first
 
     @property
     def is_software(self) -> bool:
@@ -48,19 +50,19 @@ class Driver:
 
 @dataclass(frozen=True)
 class State:
-    """All the fixed state that a pass depends on, so that none is inherited from another."""
+    """Holds all the fixed-function state of a pass, so that it inherits none from another."""
 
     depth_test: bool = False
     depth_clamp: bool = False
     polygon_offset: tuple[float, float] | None = None
-    blend: bool = False  # of colours that have their alpha multiplied in
+    blend: bool = False  # with premultiplied alpha
     wireframe: bool = False
     writes_color: bool = True
     writes_depth: bool = True
 
 
 class Device:
-    """Owns every object made through it, and counts what it draws."""
+    """Owns every GL object made through it, skips redundant state changes, and counts draws."""
 
     def __init__(self, gl: GL) -> None:
         self.gl = gl
@@ -93,7 +95,10 @@ class Device:
             )
 
     def create(self, kind: str) -> int:
-        """A new object. `kind` is as GL spells it: "Buffer", "Texture", "Program" and so on."""
+        """Create a GL object and return its name.
+
+        `kind` is as GL spells it: "Buffer", "Texture", "Program" and so on.
+        """
         if kind == "Program":
             name: int = self.gl.glCreateProgram()
         else:
@@ -112,12 +117,13 @@ class Device:
             getattr(self.gl, f"glDelete{plural(kind)}")(1, (ctypes.c_uint * 1)(name))
 
     def close(self) -> None:
+        """Delete every object that is still alive."""
         self.gl.glUseProgram(0)
         for kind, name in sorted(self._live):
             self.delete(kind, name)
 
     def forget_state(self) -> None:
-        """Calls that would change nothing are skipped, until other code may have called GL."""
+        """Drop the cached GL state. Call this whenever other code may have called GL."""
         self._state: State | None = None
         self._switches: dict[int, bool] = {}
         self._textures: dict[tuple[int, int], int] = {}  # by unit and kind
@@ -135,11 +141,12 @@ class Device:
             self.gl.glBindSampler(unit, sampler)
 
     def edit_texture(self, kind: int, name: int) -> None:
-        """Make it the one that glTexImage2D and its like work on."""
+        """Bind a texture for glTexImage2D and its like, on a unit that no program samples."""
         self.gl.glActiveTexture(enums.TEXTURE0 + _UPLOAD_UNIT)
         self.gl.glBindTexture(kind, name)
 
     def apply(self, state: State) -> None:
+        """Set the fixed-function state, unless it is set already."""
         if state == self._state:
             return
         gl, self._state = self.gl, state
@@ -158,6 +165,7 @@ class Device:
     def set_faces(
         self, sides: Sides, *, mirrored: bool = False, alpha_coverage: bool = False
     ) -> None:
+        """Set which sides of triangles are drawn, their winding, and alpha to coverage."""
         self.switch(enums.CULL_FACE, sides != "both")
         if sides not in ("both", self._sides):
             self._sides = sides
@@ -168,6 +176,7 @@ class Device:
             self.gl.glFrontFace(enums.CW if mirrored else enums.CCW)
 
     def switch(self, capability: int, on: bool) -> None:
+        """Enable or disable a GL capability, unless it is that way already."""
         if self._switches.get(capability) != on:
             self._switches[capability] = on
             (self.gl.glEnable if on else self.gl.glDisable)(capability)
@@ -199,7 +208,7 @@ class Device:
             raise GraphicsError(f"OpenGL reported error {error:#06x} at or before {doing}")
 
     def _most_anisotropy(self, extensions: list[str]) -> int:
-        """An extension until GL 4.6, though nearly every driver has it."""
+        """Return the limit, or 1 without the extension. Nearly every driver has it."""
         if any(name.endswith("_texture_filter_anisotropic") for name in extensions):
             return self._integer(enums.MAX_TEXTURE_MAX_ANISOTROPY)
         return 1
@@ -214,7 +223,7 @@ class Device:
 
 
 def plural(kind: str) -> str:
-    """A kind of object as GL's glGen and glDelete functions spell it."""
+    """Return a kind of object as GL's glGen and glDelete functions spell it."""
     return "Queries" if kind == "Query" else f"{kind}s"
 
 

@@ -1,4 +1,7 @@
-"""The OpenGL constants in use, less their GL_ prefix. pyglet's need a GL library to import."""
+"""The OpenGL constants in use, without their GL_ prefix.
+
+They are written out here because importing pyglet's needs a GL library.
+"""
 
 ACTIVE_UNIFORMS = 0x8B86
 ARRAY_BUFFER = 0x8892

@@ -27,10 +27,12 @@ class Placeholders(dict[int, Texture]):
         self._device = device
 
     def __missing__(self, sampler_type: int) -> Texture:
-        size, form, samples = _SHAPES[sampler_type]
-        texel = np.zeros(form.texel_bytes, np.uint8)
-        texture = self[sampler_type] = Texture(self._device, size, form, texel, samples=samples)
-        if form is DEPTH:
+        size, texel_format, samples = _SHAPES[sampler_type]
+        texel = np.zeros(texel_format.texel_bytes, np.uint8)
+        texture = self[sampler_type] = Texture(
+            self._device, size, texel_format, texel, samples=samples
+        )
+        if texel_format is DEPTH:
             mode = enums.TEXTURE_COMPARE_MODE, enums.COMPARE_REF_TO_TEXTURE
             self._device.gl.glTexParameteri(texture.kind, *mode)
         return texture

@@ -1,4 +1,4 @@
-"""Compiled shaders, and their uniforms."""
+"""Compiles and links GLSL programs, and sets their uniforms."""
 
 import ctypes
 import re
@@ -33,13 +33,16 @@ _REMEDY = (
 
 @dataclass(frozen=True)
 class Source:
-    """GLSL, and the files that its #line directives refer to by number."""
+    """Holds one stage's GLSL, and the files that its #line directives refer to by number."""
 
     text: str
     files: tuple[str, ...]
 
     def name_files(self, log: str) -> str:
-        """A compiler's log, with "2:14" (Mesa, Apple, AMD) or "2(14)" (NVIDIA) as "file:14"."""
+        """Return a compiler's log with file names in place of their numbers.
+
+        "2:14" (Mesa, Apple, AMD) and "2(14)" (NVIDIA) both become "file:14".
+        """
 
         def named(place: re.Match[str]) -> str:
             file, line = int(place[2]), place[3] or place[4]
@@ -49,6 +52,11 @@ class Source:
 
 
 class Program:
+    """Wraps a linked GL program. It raises `GraphicsError` with the log if GLSL fails to build.
+
+    Each sampler gets a texture unit of its own. One that is given None reads a placeholder.
+    """
+
     def __init__(
         self, device: Device, placeholders: Placeholders, vertex: Source, fragment: Source
     ) -> None:
@@ -75,6 +83,7 @@ class Program:
 
     @property
     def uniforms(self) -> set[str]:
+        """Return the names of the uniforms that the program reads."""
         return set(self._setters)
 
     def delete(self) -> None:

@@ -1,4 +1,4 @@
-"""Ways of reading a texture."""
+"""Sampler objects, which set how a texture is filtered and wrapped."""
 
 from typing import NamedTuple
 
@@ -21,6 +21,8 @@ _FILTERS = {  # within a level of a mipmap, and between levels
 
 
 class Sampled(NamedTuple):
+    """Pairs a texture with the GL sampler that reads it. It is the value of a sampler uniform."""
+
     texture: Texture
     sampler: int
 
@@ -29,7 +31,7 @@ class Sampled(NamedTuple):
 
 
 class Samplers:
-    """Makes each when it is first asked for. There are few, so they last as long as the device."""
+    """Makes each sampler when it is first asked for. They last as long as the device."""
 
     def __init__(self, device: Device) -> None:
         self._device = device
@@ -43,7 +45,10 @@ class Samplers:
         anisotropic: bool = False,
         comparing: bool = False,
     ) -> Sampled:
-        """`comparing` turns depths into a filtered answer to "is this depth in front?"."""
+        """Return `texture` paired with a sampler for `sampling`.
+
+        `comparing` makes it a depth comparison sampler, for a `sampler2DShadow`.
+        """
         assert texture is not None
         key = sampling, anisotropic, comparing
         if key not in self._names:
@@ -57,11 +62,11 @@ class Samplers:
             enums.TEXTURE_WRAP_S: _WRAPS[sampling.wrap[0]],
             enums.TEXTURE_WRAP_T: _WRAPS[sampling.wrap[1]],
         }
-        most = self._device.driver.most_anisotropy
+        limit = self._device.driver.most_anisotropy
         # Some drivers would smooth texels that are meant to be square.
         is_smooth = sampling.mipmaps and sampling.minify == sampling.magnify == "linear"
-        if anisotropic and is_smooth and most > 1:
-            parameters[enums.TEXTURE_MAX_ANISOTROPY] = min(most, _ANISOTROPY)
+        if anisotropic and is_smooth and limit > 1:
+            parameters[enums.TEXTURE_MAX_ANISOTROPY] = min(limit, _ANISOTROPY)
         if comparing:
             parameters[enums.TEXTURE_COMPARE_MODE] = enums.COMPARE_REF_TO_TEXTURE
             parameters[enums.TEXTURE_COMPARE_FUNC] = enums.LEQUAL

@@ -1,4 +1,4 @@
-"""Things to draw into."""
+"""Render targets, which are framebuffers with their attachments."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,12 +15,16 @@ Rectangle = tuple[int, int, int, int]  # left, bottom, width, height
 
 # Blue first, and top row first. Mesa copies that to a window byte for byte, where for any other
 # layout it runs a shader on every pixel. It needs a driver that `flips_targets`.
-LIKE_A_WINDOW = Format(enums.RGBA, enums.BGRA, enums.UNSIGNED_BYTE, 4)
+WINDOW_LAYOUT = Format(enums.RGBA, enums.BGRA, enums.UNSIGNED_BYTE, 4)
 _FLIP_Y = 0x8BBB  # of MESA_framebuffer_flip_y
 
 
 class Target:
-    """A framebuffer. Shaders can read its `color` afterwards, and with no `samples` its `depth`."""
+    """Wraps a framebuffer with an optional colour texture and an optional depth buffer.
+
+    Shaders can read `color` afterwards. They can read `depth` too, unless the target has MSAA
+    `samples`: then it is a renderbuffer, and the attribute is None.
+    """
 
     def __init__(
         self,
@@ -44,8 +48,8 @@ class Target:
         gl.glBindFramebuffer(enums.FRAMEBUFFER, self.name)
         self.color = self._attach(enums.COLOR_ATTACHMENT0, color) if color else None
         self.depth = self._attach(enums.DEPTH_ATTACHMENT, DEPTH) if depth else None
-        self._is_like_a_window = color is LIKE_A_WINDOW
-        if self._is_like_a_window:
+        self.has_window_layout = color is WINDOW_LAYOUT
+        if self.has_window_layout:
             gl.glFramebufferParameteri(enums.FRAMEBUFFER, _FLIP_Y, True)
         if not color:  # GL 3.3 calls a framebuffer incomplete if these name an absent image
             gl.glDrawBuffer(enums.NONE)
@@ -59,21 +63,21 @@ class Target:
             )
 
     def begin(self, state: State, viewport: Rectangle | None = None) -> None:
-        """Draws and clears that follow go here, and stay inside the viewport."""
+        """Bind the target and set `state`. Draws and clears then stay inside `viewport`."""
         gl = self._device.gl
         gl.glBindFramebuffer(enums.FRAMEBUFFER, self.name)
         self._device.apply(state)
         self.restrict(viewport)
 
     def restrict(self, viewport: Rectangle | None) -> None:
-        """Move on to another viewport, in the state that `begin` set."""
+        """Change the viewport and the scissor box, and keep the state that `begin` set."""
         self._device.gl.glViewport(*viewport or (0, 0, *self.size))
         self._device.switch(enums.SCISSOR_TEST, viewport is not None)
         if viewport:
             self._device.gl.glScissor(*viewport)
 
     def clip(self, area: Rectangle) -> None:
-        """Keep the viewport, but draw only in this part of it."""
+        """Change the scissor box, and keep the viewport."""
         self._device.switch(enums.SCISSOR_TEST, True)
         self._device.gl.glScissor(*area)
 
@@ -95,21 +99,24 @@ class Target:
         gl.glBlitFramebuffer(*whole, 0, 0, *size, enums.COLOR_BUFFER_BIT, sampling)
         gl.glBindFramebuffer(enums.FRAMEBUFFER, other.name if other else 0)
 
-    def enlarge_to(self, other: "Target") -> None:
-        """In square blocks. numpy does this several times quicker than a software rasteriser."""
+    def upscale_to(self, other: "Target") -> None:
+        """Upscale the colours into `other` by nearest neighbour, on the CPU.
+
+        numpy does this several times quicker than a software rasteriser.
+        """
         assert other.color is not None
         across, up = (
-            np.diff(np.arange(ours + 1) * theirs // ours)
-            for ours, theirs in zip(self.size, other.size, strict=True)
+            np.diff(np.arange(source + 1) * destination // source)
+            for source, destination in zip(self.size, other.size, strict=True)
         )
         small = self.read()
-        if other._is_like_a_window:  # the flip is the framebuffer's, and not its texture's
+        if other.has_window_layout:  # the flip is the framebuffer's, and not its texture's
             small, up = small[::-1].take((2, 1, 0, 3), axis=2), up[::-1]
         pixels = small.view(np.uint32).repeat(across, axis=1).repeat(up, axis=0)
         other.color.write(0, *other.size, pixels.view(np.uint8))
 
     def read(self, *, floats: bool = False) -> NDArray[Any]:
-        """RGBA pixels, bottom row first."""
+        """Return the pixels as (height, width, 4) RGBA, bottom row first. It waits for the GPU."""
         gl, (width, height) = self._device.gl, self.size
         pixels = np.zeros((height, width, 4), np.float32 if floats else np.uint8)
         scalar = enums.FLOAT if floats else enums.UNSIGNED_BYTE
@@ -126,23 +133,24 @@ class Target:
             if texture:
                 texture.delete()
 
-    def _attach(self, point: int, form: Format) -> Texture | None:
+    def _attach(self, point: int, texel_format: Format) -> Texture | None:
         gl = self._device.gl
-        if not (self.samples and form is DEPTH):
-            texture = Texture(self._device, self.size, form, samples=self.samples)
+        if not (self.samples and texel_format is DEPTH):
+            texture = Texture(self._device, self.size, texel_format, samples=self.samples)
             gl.glFramebufferTexture2D(enums.FRAMEBUFFER, point, texture.kind, texture.name, 0)
             return texture
         name = self._device.create("Renderbuffer")
         self._renderbuffers.append(name)
         gl.glBindRenderbuffer(enums.RENDERBUFFER, name)
         gl.glRenderbufferStorageMultisample(
-            enums.RENDERBUFFER, self.samples, form.internal, *self.size
+            enums.RENDERBUFFER, self.samples, texel_format.internal, *self.size
         )
         gl.glFramebufferRenderbuffer(enums.FRAMEBUFFER, point, enums.RENDERBUFFER, name)
         return None
 
 
 def paint_window(device: Device, area: Rectangle, color: tuple[float, float, float]) -> None:
+    """Fill a rectangle of the window itself with one colour."""
     gl = device.gl
     gl.glBindFramebuffer(enums.FRAMEBUFFER, 0)
     device.forget_state()

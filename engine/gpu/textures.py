@@ -1,4 +1,4 @@
-"""Textures: pictures, and images to draw into."""
+"""Textures and their formats."""
 
 import math
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from engine.gpu.device import Device
 
 @dataclass(frozen=True)
 class Format:
+    """Holds GL's internal format, format and type for a kind of texel, and its size."""
+
     internal: int
     channels: int
     scalar: int
@@ -30,13 +32,16 @@ FORMATS = (RGBA8, SRGBA8, RGBA16F, RGBA32F, RGBA32UI, DEPTH)
 
 
 class Texture:
-    """Unfiltered, unless read through a sampler. A size of three numbers makes layers."""
+    """Wraps a GL texture. It is unfiltered unless it is read through a sampler.
+
+    `size` is (width, height), or (width, height, layers) for an array texture.
+    """
 
     def __init__(
         self,
         device: Device,
         size: tuple[int, ...],
-        form: Format,
+        texel_format: Format,
         pixels: NDArray[Any] | None = None,
         *,
         samples: int = 0,
@@ -47,24 +52,37 @@ class Texture:
                 f"a texture of {size[0]}x{size[1]} is more than this driver's {limit}x{limit}: "
                 "make it smaller"
             )
-        self._device, self._form, self.size = device, form, size
-        flat = enums.TEXTURE_2D_MULTISAMPLE if samples else enums.TEXTURE_2D
-        self.kind = flat if len(size) == 2 else enums.TEXTURE_2D_ARRAY
+        self._device, self._format, self.size = device, texel_format, size
+        kind_2d = enums.TEXTURE_2D_MULTISAMPLE if samples else enums.TEXTURE_2D
+        self.kind = kind_2d if len(size) == 2 else enums.TEXTURE_2D_ARRAY
         self.name = device.create("Texture")
         self._device.edit_texture(self.kind, self.name)
-        if samples:  # at fixed places, or it could not share a target with a renderbuffer
-            gl.glTexImage2DMultisample(self.kind, samples, form.internal, *size, True)
+        if samples:
+            # Sample locations must be fixed, or it could not share a target with a renderbuffer.
+            gl.glTexImage2DMultisample(self.kind, samples, texel_format.internal, *size, True)
         else:
             gl.glTexParameteri(self.kind, enums.TEXTURE_MIN_FILTER, enums.NEAREST)
             gl.glTexParameteri(self.kind, enums.TEXTURE_MAG_FILTER, enums.NEAREST)
-            packed = None if pixels is None else np.ascontiguousarray(pixels)
-            address = None if packed is None else packed.ctypes.data
+            contiguous = None if pixels is None else np.ascontiguousarray(pixels)
+            address = None if contiguous is None else contiguous.ctypes.data
             allocate = gl.glTexImage2D if len(size) == 2 else gl.glTexImage3D
-            allocate(self.kind, 0, form.internal, *size, 0, form.channels, form.scalar, address)
-        held = math.prod(size) * form.texel_bytes * max(samples, 1)
-        device.count_allocation("Texture", self.name, held, f"making a {size[0]}x{size[1]} texture")
+            allocate(
+                self.kind,
+                0,
+                texel_format.internal,
+                *size,
+                0,
+                texel_format.channels,
+                texel_format.scalar,
+                address,
+            )
+        byte_count = math.prod(size) * texel_format.texel_bytes * max(samples, 1)
+        device.count_allocation(
+            "Texture", self.name, byte_count, f"making a {size[0]}x{size[1]} texture"
+        )
 
     def mipmapped(self) -> "Texture":
+        """Generate the mip levels, and return this texture."""
         self._device.edit_texture(self.kind, self.name)
         self._device.gl.glGenerateMipmap(self.kind)
         return self
@@ -75,9 +93,9 @@ class Texture:
     def write(self, row: int, width: int, height: int, data: NDArray[np.uint8]) -> None:
         """Overwrite rows. The driver may first wait for every pending draw that reads them."""
         self._device.edit_texture(self.kind, self.name)
-        form, address = self._form, data.ctypes.data
+        texel_format, address = self._format, data.ctypes.data
         self._device.gl.glTexSubImage2D(
-            self.kind, 0, 0, row, width, height, form.channels, form.scalar, address
+            self.kind, 0, 0, row, width, height, texel_format.channels, texel_format.scalar, address
         )
 
     def delete(self) -> None:

@@ -10,7 +10,7 @@ _QUERIES = 5  # more than the frames that a driver lets pile up
 
 
 class GpuTimer:
-    """Timer queries, used in turn. A result comes a few frames after its own."""
+    """Times frames with a pool of timer queries. A result arrives a few frames late."""
 
     def __init__(self, device: Device) -> None:
         self._gl = device.gl
@@ -31,7 +31,7 @@ class GpuTimer:
             self._running = None
 
     def take_seconds(self) -> list[float]:
-        """The times of the frames that the GPU has finished since the last call, oldest first."""
+        """Return the times of the frames that finished since the last call, oldest first."""
         times = []
         while self._pending and self._read(enums.QUERY_RESULT_AVAILABLE):
             times.append(self._read(enums.QUERY_RESULT) / 1e9)

@@ -1,1 +1,1 @@
-"""Light and shadow mathematics: arrays in, arrays out, and no GPU."""
+"""Light and shadow maths on arrays, with no world and no GL."""

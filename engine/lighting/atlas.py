@@ -1,4 +1,4 @@
-"""Placing square tiles in the one texture that holds every shadow map.
+"""Allocates square tiles in the shadow atlas, the one texture that holds every shadow map.
 
 The atlas is a run of cells in Z-order, so a tile of any power of two is an aligned run of cells,
 and doubling the atlas only adds cells at the end. A tile stays where it is while its size does.
@@ -9,17 +9,17 @@ import numpy as np
 from engine.maths.arrays import Ints, lookup
 
 CELL = 128  # texels along the side of the smallest tile
-_PATIENCE = 120  # frames for which the atlas must be mostly empty before it shrinks
+_SHRINK_DELAY = 120  # frames for which the atlas must be mostly empty before it shrinks
 
 
 def cells_for(sizes: Ints) -> Ints:
-    """How many cells tiles of these sizes take; 0 for a size of 0."""
+    """Return how many cells tiles of these sizes take, which is 0 for a size of 0."""
     sides = 2 ** np.ceil(np.log2(np.maximum(sizes / CELL, 1))).astype(np.int64)
     return np.asarray(sides**2 * (sizes > 0))
 
 
 class Atlas:
-    """As small as its tiles allow."""
+    """Tracks where each tile lies, in an atlas that is as small as its tiles allow."""
 
     def __init__(self) -> None:
         self.capacity = 0  # in cells
@@ -27,18 +27,21 @@ class Atlas:
         self._starts: Ints = np.zeros(0, np.int64)
         self._lengths: Ints = np.zeros(0, np.int64)
         self._corners: Ints = np.zeros((0, 2), np.int64)
-        self._roomy_frames = 0
+        self._mostly_empty_frames = 0
 
     @property
     def size(self) -> tuple[int, int]:
-        """Width and height in texels."""
+        """Return the width and height in texels."""
         if not self.capacity:
             return 0, 0
         doublings = self.capacity.bit_length() - 1
         return CELL << (doublings + 1) // 2, CELL << doublings // 2
 
     def place(self, keys: Ints, sizes: Ints, most_cells: int) -> Ints:
-        """The bottom left corner of each tile. Tiles that are no longer named are freed."""
+        """Return the bottom left corner of each tile, in texels.
+
+        `keys` identify the tiles from frame to frame. A tile whose key is absent is freed.
+        """
         lengths = cells_for(sizes)
         starts = np.full(len(keys), -1)
         if not self._resize(int(lengths.sum()), most_cells):
@@ -57,15 +60,18 @@ class Atlas:
         return self._corners
 
     def _resize(self, needed: int, most_cells: int) -> bool:
+        """Grow or shrink the atlas if that is due, and return whether it changed."""
         fitting = 1 << (needed - 1).bit_length() if needed else 0
-        self._roomy_frames = self._roomy_frames + 1 if 4 * fitting <= self.capacity else 0
-        if needed <= self.capacity <= most_cells and self._roomy_frames < _PATIENCE:
+        self._mostly_empty_frames = (
+            self._mostly_empty_frames + 1 if 4 * fitting <= self.capacity else 0
+        )
+        if needed <= self.capacity <= most_cells and self._mostly_empty_frames < _SHRINK_DELAY:
             return False
-        self.capacity, self._roomy_frames = fitting, 0
+        self.capacity, self._mostly_empty_frames = fitting, 0
         return True
 
     def _fill_gaps(self, starts: Ints, lengths: Ints) -> bool:
-        """Find room for the tiles that have no start, and say whether all got one."""
+        """Find room for the tiles that have no start, and return whether all got one."""
         placed = starts >= 0
         edges = np.bincount(starts[placed], minlength=self.capacity + 1)
         edges -= np.bincount((starts + lengths)[placed], minlength=self.capacity + 1)

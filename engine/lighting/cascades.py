@@ -1,6 +1,6 @@
-"""Fitting a sun's shadow maps to what the camera can see.
+"""Fits a sun's cascaded shadow maps to what the camera can see.
 
-Cascades end at fixed distances from the eye: the powers of one ratio, and in the foreground also
+Cascades end at fixed distances from the camera: the powers of one ratio, and in the foreground also
 the half powers. Which map shades a point then depends on its distance alone, not on the size of
 the scene or where the camera looks. Cascades nearer than anything, or further than everything, are
 left out, so a tabletop and a city each get the ones they need, and gaining or losing one changes
@@ -16,33 +16,34 @@ from engine.maths.arrays import Floats
 from engine.maths.camera_view import CameraView
 
 MOST_CASCADES = 10
-WHOLE_SCENE = 0  # the name of a map that holds every caster; rungs are named from 1
+WHOLE_SCENE = 0  # the name of a map that holds every caster; cascades are named from 1
 _FILTER_ROOM = 1 / 32  # of a map's half-width
-_FOREGROUND = 64  # near-plane distances: what is this close gets a player's closest look
+_FOREGROUND = 64  # near-plane distances: a player sees the most detail in what is this close
 
 
 @dataclass(frozen=True)
 class SplitScheme:
-    """The distances at which cascades may end. Each is a rung, and has a whole number.
+    """Defines the distances at which cascades may end. Each is a split, with a whole number.
 
-    From `knee` up, rung n ends at `ratio ** n`. Below it, two rungs make one such step.
+    From `knee` up, split n is at `ratio ** n`. Below it, two splits make one such step.
     """
 
     ratio: float
     knee: int
 
     def end_of(self, split: int) -> float:
+        """Return a split's distance from the camera, in metres."""
         return float(self.ratio ** max(split, (split + self.knee) / 2))
 
     def split_at(self, distance: float) -> int:
-        """The first rung that reaches this distance."""
+        """Return the first split that reaches this distance."""
         power = math.log(distance, self.ratio)
         return math.ceil(power + min(power - self.knee, 0))
 
 
 @dataclass(frozen=True)
 class CascadeSplits:
-    """The rungs that one frame uses."""
+    """Holds the splits that one frame uses."""
 
     scheme: SplitScheme
     numbers: range
@@ -50,33 +51,35 @@ class CascadeSplits:
 
     @property
     def for_shaders(self) -> tuple[float, float, float]:
-        """The uniform `cascade_splits` of shaders/shadow_maps.glsl."""
+        """Return the uniform `cascade_splits` of shaders/shadow_maps.glsl."""
         ratio, knee = self.scheme.ratio, self.scheme.knee
         return 1 / self.scheme.end_of(knee), 1 / math.log2(ratio), knee - self.numbers[0]
 
 
 @dataclass(frozen=True)
 class Cascade:
+    """Holds the sphere that one of a sun's shadow maps must cover."""
+
     name: int  # the same from frame to frame
     centre: Floats
     half_width: float
 
 
 def choose_split_scheme(camera: CameraView, ratio: float, *, fine_foreground: bool) -> SplitScheme:
-    """Without a `fine_foreground`, the half steps are all nearer than the near plane."""
+    """Return a camera's scheme. Without `fine_foreground`, no half step is past the near plane."""
     knee = _FOREGROUND * camera.near if fine_foreground else camera.near / ratio
     return SplitScheme(ratio, math.ceil(math.log(knee, ratio)))
 
 
 def first_split(camera: CameraView, scheme: SplitScheme, nearest: float) -> int:
-    """The rung of the nearest mesh. One that ended just past the near plane would shade little."""
+    """Return the split of the nearest mesh. One just past the near plane would shade little."""
     return scheme.split_at(max(nearest, 4 * camera.near))
 
 
 def choose_cascade_splits(
     camera: CameraView, scheme: SplitScheme, first: int, farthest: float, most: int
 ) -> CascadeSplits:
-    """The rungs from `first` to the one that covers surfaces `farthest` away.
+    """Return the splits from `first` to the one that covers surfaces `farthest` away.
 
     If they are more than `most`, those in the foreground are merged. The rest are kept, up to
     `MOST_CASCADES`, or a distant skyline would blur the shadows at the player's feet.
@@ -89,7 +92,7 @@ def choose_cascade_splits(
 
 
 def cascades_around(cascade_splits: CascadeSplits, camera: CameraView) -> list[Cascade]:
-    """For each rung, the sphere round what is seen within it: a cone with a round end."""
+    """Return for each split the sphere round what is seen within it: a cone with a round end."""
     cosine = 1 / math.hypot(1, camera.tan_corner)
     ahead = min(cosine, 0.5 / cosine)
     radius = math.sqrt(1 - 2 * ahead * cosine + ahead**2)
@@ -106,7 +109,7 @@ def cascades_around(cascade_splits: CascadeSplits, camera: CameraView) -> list[C
 
 
 def around_box_view(camera: CameraView, scene: Floats) -> Cascade:
-    """An orthographic camera needs the same detail at every depth, so one sphere serves."""
+    """Return the one cascade of an orthographic camera, which needs equal detail at any depth."""
     near, far = camera.depths_within(scene)
     radius = math.hypot(camera.half_x, camera.half_y, (far - near) / 2)
     return Cascade(1, camera.position + camera.forward * (near + far) / 2, radius)
@@ -120,7 +123,11 @@ def fit(
     slack: float,
     strides: int,
 ) -> list[Cascade]:
-    """A sun's maps, finest first. `casters` is the box round them; `softness` is tan(size).
+    """Return a sun's maps, finest first, with margins for snapping and filtering.
+
+    `casters` is the box round the shadow casters, and `softness` is the tangent of the sun's size.
+    Once a map of all the casters would be at most `slack` times as wide as a sphere, it ends the
+    list.
 
     A map moves by whole strides, of which its width holds `strides`, so it stays valid while the
     camera moves less. Half a stride is kept spare on each side.
@@ -142,12 +149,12 @@ def fit(
 def snapped(
     centres: Floats, bases: Floats, half_widths: Floats, sizes: Floats, strides: int
 ) -> Floats:
-    """Centres moved onto a grid of whole texels that is fixed in the world: no edge shimmers."""
+    """Return the centres snapped to a grid of texels fixed in the world, so no edge shimmers."""
     step = (2 * half_widths / sizes * np.maximum(sizes // strides, 1))[:, None]
     local = np.einsum("ni,nij->nj", centres, bases)
     return np.asarray(np.einsum("nij,nj->ni", bases, np.round(local / step) * step))
 
 
 def _rounded_up(length: float, steps: int) -> float:
-    """To one of `steps` sizes an octave, so that a small change leaves the texels as they are."""
+    """Round up to one of `steps` sizes an octave, so that a small change moves no texel."""
     return float(2 ** (math.ceil(steps * math.log2(max(length, 1e-9))) / steps))

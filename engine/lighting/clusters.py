@@ -1,4 +1,4 @@
-"""Binning lights by where they can be seen, so that a pixel visits only those near it.
+"""Bins the local lights into clusters, so that a pixel visits only those near it.
 
 Each column of the screen, each row and each slice of depth gets a mask with a bit for each light.
 The shader ANDs the three that meet at a pixel. A mask starts with a summary, a bit for each of its
@@ -16,7 +16,7 @@ _WORD = 128  # bits
 
 
 def depth_range(lights: Records, camera: CameraView, farthest: float) -> tuple[float, float]:
-    """The depths worth slicing. Whatever is nearer or further falls in the first or last slice."""
+    """Return the depths worth slicing. What is nearer or further is in the first or last slice."""
     depths = (lights["position"] - camera.position) @ camera.forward
     far = min(float((depths + lights["reach"]).max(initial=0)), camera.far, farthest)
     near = max(float((depths - lights["reach"]).min(initial=far)), far / 256, camera.near)
@@ -24,7 +24,10 @@ def depth_range(lights: Records, camera: CameraView, farthest: float) -> tuple[f
 
 
 def bin_lights(lights: Records, camera: CameraView, depths: tuple[float, float]) -> Ints:
-    """One mask a row: the columns from the left, the rows from the bottom, then the slices."""
+    """Return the masks: the columns from the left, the rows from the bottom, then the slices.
+
+    The shape is (masks, words, 4), of uint32. Each mask's summary words come first.
+    """
     slice_ends = np.geomspace(*depths, SLICES + 1)
     slice_ends[[0, -1]] = 0, max(camera.far, depths[1])
     bands = []
@@ -40,7 +43,7 @@ def bin_lights(lights: Records, camera: CameraView, depths: tuple[float, float])
 
 
 def _packed(bits: Mask) -> Ints:
-    """Each row as words of four integers, its first bit lowest."""
+    """Return each row of bits as words of four integers, with its first bit lowest."""
     padded = np.zeros((len(bits), max(1, -(-bits.shape[1] // _WORD)) * _WORD), bool)
     padded[:, : bits.shape[1]] = bits
     return np.packbits(padded, axis=1, bitorder="little").view("<u4").reshape(len(bits), -1, 4)

@@ -1,9 +1,9 @@
-"""Which shader code each light needs.
+"""Chooses the shader variant for the scene's lights.
 
 A GPU skips a branch that no pixel takes, so there one program serves any lights, and adding a light
 compiles nothing. A software rasteriser runs every branch, and is slow to index an array. For it,
-programs hold only the code that the scene's lights need, and a few costly lights are pinned: each
-gets code of its own, with its data at a fixed place.
+programs hold only the code that the scene's lights need, and a few costly lights are unrolled: each
+gets code of its own, with its data in uniforms.
 """
 
 import enum
@@ -21,16 +21,16 @@ MOST_TILES = max(len(shadow_views.CUBE_FACES), MOST_CASCADES)  # of one light
 
 
 class LightFeature(enum.IntEnum):
-    """Bits. Shaders have a constant for each, such as `SPOT_TRAIT`."""
+    """Flags what a light needs of a shader, which has a constant for each: `SPOT_FEATURE`."""
 
-    SUN = 1
-    LOCAL = 2
+    SUN = 1  # a directional light
+    LOCAL = 2  # a point or spot light
     SPOT = 4
     AMBIENT = 8
     COOKIE = 16
     SHADOW = 32
-    CUBE = 64
-    OVERRIDE = 128
+    CUBE = 64  # its shadow has more than one face
+    OVERRIDE = 128  # its ShadowCaster sets a bias or a filter
     SOFT = 256
     UNROLLED = 512
     CONE_EXPONENT = 1024
@@ -42,17 +42,18 @@ _ANY_LOCAL_LIGHT = _ANY_SUN - LightFeature.SUN | LightFeature.LOCAL | LightFeatu
 
 
 class LightVariant(NamedTuple):
-    """The traits that a program is compiled for."""
+    """Holds the `LightFeature` bits that a program is compiled for."""
 
-    unrolled: tuple[int, ...] = ()
-    suns: int = 0  # the rest of them, which share a loop
-    local_lights: int = 0
+    unrolled: tuple[int, ...] = ()  # for each unrolled light
+    suns: int = 0  # for the loop over the other suns
+    local_lights: int = 0  # for the loop over a cluster's lights
 
 
 def choose_variant(lights: Records, *, soft: bool, unroll: bool) -> tuple[LightVariant, Ints]:
-    """The code, and which lights are pinned.
+    """Return the variant, and the indices of the lights that it unrolls.
 
-    It follows from every light, seen or not, so that turning round or a switch compiles nothing.
+    It follows from every light, seen or not, so that turning round or switching a light off
+    compiles nothing.
     """
     is_sun = lights["kind"] == DIRECTIONAL
     is_soft = lights["shadowed"] & (lights["size"] > 0) & soft
@@ -70,9 +71,8 @@ def choose_variant(lights: Records, *, soft: bool, unroll: bool) -> tuple[LightV
     suns, local_lights = (
         int(np.bitwise_or.reduce(features[~is_unrolled & of])) for of in (is_sun, ~is_sun)
     )
-    return LightVariant(
-        tuple((features[unrolled] | LightFeature.UNROLLED).tolist()), suns, local_lights
-    ), unrolled
+    unrolled_features = tuple((features[unrolled] | LightFeature.UNROLLED).tolist())
+    return LightVariant(unrolled_features, suns, local_lights), unrolled
 
 
 def _features_of(lights: Records) -> Ints:

@@ -1,4 +1,4 @@
-"""The scene's lights as one array, and how far each one reaches."""
+"""Holds the scene's lights as one array, and works out how far each reaches."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask, Records, copied
 from engine.maths.color import working
 
-# A light's own fields, its ShadowCaster's, and what follows from where it stands.
+# A light's own fields, its ShadowCaster's, and what follows from its transform.
 LIGHT = np.dtype(
     [
         *(
@@ -39,16 +39,19 @@ _HIGHLIGHT_ALLOWANCE = {False: 1, True: 16}
 
 
 def gather(fields: Columns, *, linear: bool) -> Records:
-    """Lights from their components' fields. The caller says whose they are, and where."""
+    """Return `LIGHT` records from the fields of the lights' components.
+
+    The caller fills in `entity`, `slot` and `shadowed`, and `placed` fills in the transforms.
+    """
     lights = np.zeros(len(fields["kind"]), LIGHT)
     for name, column in fields.items():
         lights[name] = column
     strength = fields["intensity"] * fields["enabled"]
     lights["radiance"] = working(fields["color"], linear=linear) * strength[:, None]
 
-    shares = fields["ambient"] + fields["diffuse"]
-    shares += _HIGHLIGHT_ALLOWANCE[linear] * fields["specular"]
-    peak = (lights["radiance"] * shares).max(axis=1)
+    summed_terms = fields["ambient"] + fields["diffuse"]
+    summed_terms += _HIGHLIGHT_ALLOWANCE[linear] * fields["specular"]
+    peak = (lights["radiance"] * summed_terms).max(axis=1)
     # The lights that are cut off share the allowance, or their missing tails would add up.
     unranged = np.count_nonzero(np.isnan(fields["range"]) & (fields["kind"] != DIRECTIONAL))
     fade = distance_of_divisor(fields["attenuation"], peak * unranged / _FAINTEST[linear])
@@ -61,7 +64,10 @@ def gather(fields: Columns, *, linear: bool) -> Records:
 
 
 def placed(lights: Records, matrices: Floats, origin: Floats, *, turned: bool) -> Records:
-    """A copy of the lights, standing where their world matrices say."""
+    """Return a copy of the lights at the positions of their world matrices, less `origin`.
+
+    Their bases are worked out again only if `turned`.
+    """
     lights = copied(lights)
     lights["position"] = matrices[:, :, 3] - origin
     if turned:
@@ -75,7 +81,7 @@ def placed(lights: Records, matrices: Floats, origin: Floats, *, turned: bool) -
 
 
 def distance_of_divisor(attenuation: Floats, divisor: Floats) -> Floats:
-    """The distance d at which Kc + Kl d + Kq d^2 grows to `divisor`."""
+    """Return the distance d at which Kc + Kl d + Kq d^2 grows to `divisor`."""
     constant, linear, quadratic = attenuation.T
     rise = np.maximum(divisor - constant, 0)
     # This form of the quadratic formula holds when Kq is 0.
@@ -84,14 +90,17 @@ def distance_of_divisor(attenuation: Floats, divisor: Floats) -> Floats:
 
 
 def useful_radius(lights: Records, dimming: float) -> Floats:
-    """How far each local light goes before it is `dimming` times fainter than at 1 m."""
+    """Return how far each local light goes before it is `dimming` times fainter than at 1 m."""
     at_one_metre = lights["attenuation"].sum(axis=1)
     fade = distance_of_divisor(lights["attenuation"], at_one_metre * dimming)
     return np.asarray(np.fmin(fade, lights["range"]))
 
 
 def sides_reached(lights: Records, planes: Floats) -> tuple[Mask, Mask]:
-    """For each plane and local light: whether it shines in front of the plane, and behind it."""
+    """Return whether each local light shines in front of each plane, and whether behind it.
+
+    Both arrays have the shape (planes, lights).
+    """
     normals = planes[:, :3].astype(np.float32)
     heights = normals @ lights["position"].T.astype(np.float32) + planes[:, 3:].astype(np.float32)
     reach = lights["reach"].astype(np.float32)

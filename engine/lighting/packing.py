@@ -1,4 +1,4 @@
-"""From lights and their shadow views to the records that shaders read."""
+"""Packs lights and their shadow views into the records that shaders read."""
 
 from dataclasses import dataclass
 
@@ -20,31 +20,32 @@ _NO_LOCAL_LIGHTS = np.zeros((clusters.COLUMNS + clusters.ROWS + clusters.SLICES,
 
 @dataclass(frozen=True)
 class Lighting:
-    """The lights, packed for the shaders."""
+    """Holds one frame's lights, packed for the shaders."""
 
     lights: Records  # those that can be seen, as in lighting/lights.py
     switched_on: int  # in the whole scene
-    records: Records
-    first_local_light: int  # of the records; the local_lights from here on are in the clusters
-    tiles: Records
+    records: Records  # of shader_layout.LIGHT
+    first_local_light: int  # the records from here on are in the clusters
+    tiles: Records  # of shader_layout.TILE
     cookies: tuple[ImageData, ...]
     variant: LightVariant
     cluster_masks: Ints
-    cluster_depths: tuple[float, float]
+    cluster_depths: tuple[float, float]  # the range that is sliced
 
 
 @dataclass(frozen=True)
 class LightSet:
-    """Every light of the scene, and what follows from them wherever the camera is."""
+    """Holds every light of the scene, and what follows from them wherever the camera is."""
 
     lights: Records  # as in lights.py
     records: Records  # for the shaders, with no shadow tiles yet
     cookies: tuple[ImageData, ...]
-    variant: light_variant.LightVariant
-    unrolled: Ints
+    variant: LightVariant
+    unrolled: Ints  # the indices of the lights that the variant unrolls
 
 
 def light_set(lights: Records, *, soft: bool, unroll: bool) -> LightSet:
+    """Return the `LightSet` of these lights. `soft` allows soft shadows."""
     has_cookie = (lights["cookie"] > 0) & (lights["kind"] == SPOT)
     serials = np.unique(lights["cookie"][has_cookie])
     cookies = tuple(resource_numbered(ImageData, serial) for serial in serials.tolist())
@@ -55,7 +56,7 @@ def light_set(lights: Records, *, soft: bool, unroll: bool) -> LightSet:
 
 
 def placed(records: Records, lights: Records) -> Records:
-    """A copy of the records, standing where the lights do."""
+    """Return a copy of the shader records, with the positions and axes of `lights`."""
     records = copied(records)
     records["position"] = lights["position"]
     records["right"], records["back"] = lights["basis"][:, :, 0], lights["basis"][:, :, 2]
@@ -65,7 +66,11 @@ def placed(records: Records, lights: Records) -> Records:
 def pack(
     every: LightSet, on_screen: Mask, views: Records, camera: CameraView, farthest: float
 ) -> Lighting:
-    """The pinned lights, seen or not; then the suns and the local_lights that can be seen."""
+    """Return a frame's `Lighting`.
+
+    Its records are the unrolled lights, seen or not, then the suns and the local lights that are
+    `on_screen`.
+    """
     lights, looped = every.lights, on_screen.copy()
     looped[every.unrolled] = False
     is_sun = lights["kind"] == DIRECTIONAL
@@ -73,7 +78,7 @@ def pack(
     masks: Ints = _NO_LOCAL_LIGHTS
     sliced = (1.0, 2.0)
     if len(local_lights):
-        # Sorted by depth, the local_lights of one cluster share few words of its mask.
+        # Sorted by depth, the lights of one cluster share few words of its mask.
         local_lights = local_lights[
             np.argsort(lights["position"][local_lights] @ camera.forward, kind="stable")
         ]
@@ -81,7 +86,7 @@ def pack(
         sliced = clusters.depth_range(binned, camera, farthest)
         masks = clusters.bin_lights(binned, camera, sliced)
 
-    # A light that is not on screen adds nothing there, so a pinned one only loses its tiles.
+    # A light that is not on screen adds nothing there, so an unrolled one only loses its tiles.
     order = np.concatenate([every.unrolled, suns, local_lights])
     records = every.records.take(order)
     counts = np.bincount(views["light"], minlength=len(lights))
@@ -101,6 +106,7 @@ def pack(
 
 
 def shader_records(lights: Records) -> Records:
+    """Return the `shader_layout.LIGHT` records, without transforms, shadow tiles or cookies."""
     records = np.zeros(len(lights), shader_layout.LIGHT)
     is_sun, is_spot = lights["kind"] == DIRECTIONAL, lights["kind"] == SPOT
     records["reach"], records["attenuation"] = lights["reach"], lights["attenuation"]

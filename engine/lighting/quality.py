@@ -1,24 +1,25 @@
-"""What each quality setting spends on shadows."""
+"""Defines what each quality setting spends on shadows and effects."""
 
 from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
 class Quality:
-    atlas: int  # the most texels along a side
+    """Holds the limits of one quality setting. Sizes are in texels along a side."""
+
+    atlas: int
     cascade: int
     spot: int
     cube_face: int
-    largest_override: int
-    cascade_ratio: float
+    largest_override: int  # the limit on `ShadowCaster.resolution`
+    cascade_ratio: float  # each cascade reaches this many times as far as the last
     most_cascades: int  # past this many, those in the foreground are merged
     cascade_slack: float  # one map of the whole scene may be this much coarser than a cascade
     effects: bool  # soft shadows, light scattered in fog, ambient occlusion and bloom
     cascade_strides: int = 32  # in a map's width. With fewer it is coarser, and redrawn less often
-    fine_foreground: bool = False  # cascades near the eye come twice as often
-    reduced_shading: bool = (
-        False  # no normal maps, mirrored sky, or highlights from lamps with no shadow
-    )
+    fine_foreground: bool = False  # cascades near the camera come twice as often
+    # No normal maps, no mirrored sky, and no highlights from lights with no shadow.
+    reduced_shading: bool = False
 
 
 # Eight cascades fill half of an atlas.
@@ -32,7 +33,7 @@ _ROWS_MATCHING_TEXELS = 540
 
 
 def quality_for(name: str, scale: float, rows: int, *, may_reduce_shading: bool) -> Quality:
-    """The quality for a scene drawn `rows` pixels high, which is `scale` of the window's height.
+    """Return the quality for a scene drawn `rows` pixels high, `scale` of the window's height.
 
     A small picture goes without the detail that it cannot show.
     """

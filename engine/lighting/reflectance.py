@@ -1,4 +1,4 @@
-"""How much of an even light a microfacet surface reflects: the table in shaders/ambient.glsl."""
+"""Computes the split-sum DFG table that shaders/ambient.glsl uses for indirect light."""
 
 import functools
 
@@ -7,17 +7,20 @@ import numpy as np
 from engine.maths.arrays import Floats
 
 SIDE = 24
-_FACETS = 256
+_SAMPLES = 256
 
 
 @functools.cache
 def reflectance_table() -> Floats:
-    """By roughness and by n.v, each from 0 to 1: the share of F0, and what comes on top of it."""
+    """Return the scale and the bias of F0, with the shape (roughness, n.v, 2).
+
+    Both roughness and n.v run from 0 to 1.
+    """
     steps = np.linspace(0, 1, SIDE, dtype=np.float32)
     alpha2, n_v = (steps**4)[:, None, None], steps.clip(min=1e-3)[:, None]
-    # Facets in proportion to GGX, along a golden spiral.
-    count = np.arange(_FACETS, dtype=np.float32)
-    share, around = (count + 0.5) / _FACETS, 2.39996323 * count
+    # GGX importance sampling, along a golden spiral.
+    count = np.arange(_SAMPLES, dtype=np.float32)
+    share, around = (count + 0.5) / _SAMPLES, 2.39996323 * count
     n_h = np.sqrt((1 - share) / (1 + (alpha2 - 1) * share))
     v_h = np.sqrt((1 - n_v**2) * (1 - n_h**2).clip(min=0)) * np.cos(around) + n_v * n_h
     n_l = (2 * v_h * n_h - n_v).clip(min=0)

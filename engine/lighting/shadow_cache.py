@@ -1,4 +1,4 @@
-"""Knowing which shadow maps are still right."""
+"""Finds which cached shadow maps must be drawn again."""
 
 import numpy as np
 
@@ -10,7 +10,11 @@ _MOST_PAIRS = 500_000  # of views and changed boxes; past this, the boxes are te
 
 
 def carry_over(views: Records, previous: Records, planes: Floats, disturbed: Floats) -> None:
-    """Mark as stale each view that is new, has changed shape, or holds a disturbed box."""
+    """Mark as stale each view that is new, has changed shape, or holds a disturbed box.
+
+    The rest keep the depth range that they had in `previous`. `disturbed` has the boxes of the
+    casters that changed.
+    """
     known, found = lookup(previous["key"], views["key"])
     before = previous.take(known)
     differs = shadow_views.shapes(views)[found] != shadow_views.shapes(previous)[known]

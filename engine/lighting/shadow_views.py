@@ -1,4 +1,4 @@
-"""A shadow view: one map of one light. What it sees, and how it maps that to depth."""
+"""Describes shadow views. A view is one shadow map of one light: its frustum and projection."""
 
 from typing import Any
 
@@ -41,8 +41,8 @@ _WIDEST_SINGLE_VIEW = 55  # degrees; past this, one map spends its texels on the
 # quarter of a texel at the far end.
 _NEAREST_SHARE = 1 / 4096
 
-# Each face's basis in the light's own space. shadows.glsl picks among them in this order, and the
-# last, which looks backwards, is the one that a wide spot does without.
+# Each face's basis in the light's own space. shadow_maps.glsl picks among them in this order, and
+# the last, which looks backwards, is the one that a wide spot does without.
 CUBE_FACES = np.array(
     [
         [(1, 0, 0), (0, 1, 0), (0, 0, 1)],
@@ -57,13 +57,13 @@ CUBE_FACES = np.array(
 
 
 def shapes(views: Records) -> Ints:
-    """Each view's SHAPE as one row, only for comparing: a flag and its padding are one word."""
+    """Return each view's SHAPE as a row of integers that is only good for comparing."""
     words = views.view(np.int64).reshape(len(views), VIEW.itemsize // 8)
     return words[:, :_SHAPE_WORDS]
 
 
 def face_counts(lights: Records) -> Ints:
-    """How many views each local light needs."""
+    """Return how many views each local light needs."""
     spot_faces = np.where(lights["outer_angle"] > _WIDEST_SINGLE_VIEW, 5, 1)
     return np.where(lights["kind"] == SPOT, spot_faces, 6)
 
@@ -80,7 +80,10 @@ def aim_faces(views: Records, lights: Records, faces: Ints) -> None:
 
 
 def planes(views: Records) -> Floats:
-    """Four sides and a far end for each view. Casters behind a sun's view still shade it."""
+    """Return five culling planes for each view: four sides and the far end.
+
+    There is no near plane, since casters behind a sun's view still shade it.
+    """
     local = np.zeros((len(views), 5, 4))
     local[:, :4, :2] = (1, 0), (-1, 0), (0, 1), (0, -1)
     local[:, :4, 2] = -(views["half_width"] * views["perspective"])[:, None]
@@ -90,7 +93,7 @@ def planes(views: Records) -> Floats:
 
 
 def local_light_boxes(views: Records) -> Floats:
-    """For each view in perspective, a box round all that it can see, as six numbers."""
+    """Return a box round all that each perspective view can see, as its low and high corners."""
     basis, depth = views["basis"], views["limit"][:, None]
     middle = -basis[:, :, 2] * depth
     spread = np.abs(basis[:, :, :2]).sum(axis=2) * views["half_width"][:, None] * depth
@@ -99,7 +102,10 @@ def local_light_boxes(views: Records) -> Floats:
 
 
 def depth_range(view: np.void, casters: Floats) -> tuple[float, float]:
-    """Near and far, hugging the casters. Depth is clamped, so what is nearer still blocks."""
+    """Return a view's near and far, fitted to the casters' boxes.
+
+    Depth is clamped, so what is nearer still blocks the light.
+    """
     if not casters.size:
         return 1, 2
     ahead = -view["basis"][:, 2]
@@ -116,6 +122,7 @@ def depth_range(view: np.void, casters: Floats) -> tuple[float, float]:
 
 
 def clip_from_world(view: np.void) -> Floats:
+    """Return a view's 4x4 view-projection matrix."""
     near, far = view["near"], view["far"]
     clip_from_view = np.diag([1 / view["half_width"], 1 / view["half_width"], 0, 0])
     if view["perspective"]:  # with no far plane: depth is 1 - near / distance
@@ -126,6 +133,7 @@ def clip_from_world(view: np.void) -> Floats:
 
 
 def tile_records(views: Records) -> Records:
+    """Return the `shader_layout.TILE` records with which shaders find the views in the atlas."""
     tiles = np.zeros(len(views), shader_layout.TILE)
     half_size, perspective = views["size"] / 2, views["perspective"][:, None]
     tiles["centre"] = views["corner"] + half_size[:, None]

@@ -1,4 +1,4 @@
-"""How large each light's shadow maps are."""
+"""Chooses the size of each light's shadow maps."""
 
 from typing import NamedTuple
 
@@ -17,20 +17,20 @@ _FAVOURED = 4  # suns and chosen resolutions shrink only after other tiles have 
 
 
 class Room(NamedTuple):
-    """In cells of the atlas."""
+    """Holds the atlas's limit and its present size, in cells."""
 
     most: int
     allocated: int
 
 
 class TileSizer:
-    """Remembers the last frame's sizes, since a light should not flicker between two."""
+    """Chooses tile sizes. It remembers the last frame's, so no light flickers between two."""
 
     def __init__(self, warn_once: WarnOnce) -> None:
         self._warn_once = warn_once
         self._entities: Ints = np.zeros(0, np.int64)
         self._sizes: Ints = self._entities
-        self._question: object = None
+        self._last_inputs: object = None
 
     def choose(
         self,
@@ -41,19 +41,23 @@ class TileSizer:
         quality: Quality,
         room: Room,
     ) -> Ints:
-        """Each light's tile size; 0 for no shadow. `counts` is how many tiles each needs."""
+        """Return each light's tile size, or 0 for no shadow.
+
+        `counts` is how many tiles each light needs.
+        """
         # A sun's tiles do not depend on where the camera is.
         only_suns = not counts[lights["kind"] != DIRECTIONAL].any()
-        question = (
+        inputs = (
             lights["resolution"].tobytes(),
             counts.tobytes(),
             on_screen.tobytes(),
             quality,
             room,
         )
-        if not (only_suns and question == self._question):
+        if not (only_suns and inputs == self._last_inputs):
             self._sizes = self._shared_out(lights, counts, on_screen, camera, quality, room)
-        self._entities, self._question = lights["entity"], question if only_suns else None
+        self._entities = lights["entity"]
+        self._last_inputs = inputs if only_suns else None
         return self._sizes
 
     def _shared_out(
@@ -102,7 +106,7 @@ class TileSizer:
 def _requests(
     lights: Records, counts: Ints, held: Ints, camera: CameraView, quality: Quality
 ) -> budget.Requests:
-    """A local light matters by how much of the screen its pool of light could fill."""
+    """Return what each light asks for. A local light ranks by how much screen it could light."""
     is_sun, chosen = lights["kind"] == DIRECTIONAL, lights["resolution"]
     radius = useful_radius(lights, dimming=16)
     distance = np.linalg.norm(lights["position"] - camera.position, axis=1)

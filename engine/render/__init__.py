@@ -1,1 +1,1 @@
-"""What the passes share: shaders, uploaded resources and the picture being drawn."""
+"""Draws a `Frame`: the shaders, uploads and targets that the passes in systems/ share."""

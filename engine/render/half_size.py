@@ -1,4 +1,4 @@
-"""The targets of the effects that are worked out at half size."""
+"""The targets of the effects that are drawn at half resolution."""
 
 from engine.extract.frame import Frame
 from engine.gpu.device import Device
@@ -7,7 +7,7 @@ from engine.gpu.textures import RGBA16F, Format
 
 
 class HalfSize:
-    """A target lasts for as long as every frame uses it."""
+    """Pools half-resolution targets by name. One that a frame does not use is freed."""
 
     def __init__(self, device: Device) -> None:
         self._device = device
@@ -16,6 +16,7 @@ class HalfSize:
         self._used: set[str] = set()
 
     def begin_frame(self, frame: Frame) -> None:
+        """Free the targets that the last frame did not use, or whose size is now wrong."""
         self._size = (frame.size[0] + 1) // 2, (frame.size[1] + 1) // 2
         for name, target in list(self._targets.items()):
             if name not in self._used or target.size != self._size:
@@ -23,11 +24,12 @@ class HalfSize:
         self._used.clear()
 
     def depths(self) -> tuple[Target, bool]:
-        """And whether this frame has asked for them before."""
+        """Return the depth target, and whether it has already been drawn this frame."""
         is_drawn = "depths" in self._used
         return self._named("depths", None), is_drawn
 
     def colors(self, name: str) -> Target:
+        """Return the RGBA16F target of this name."""
         return self._named(name, RGBA16F)
 
     def _named(self, name: str, color: Format | None) -> Target:

@@ -13,7 +13,10 @@ _QUAD = np.array([(0, 2, 1), (1, 2, 3)], np.uint32)  # counter-clockwise on the 
 
 
 def line_quads(attributes: dict[str, Floats], lines: Ints) -> tuple[dict[str, Floats], Ints]:
-    """The quads' attributes and triangles. Each end of a line is two vertices: right, then left."""
+    """Return the attributes and triangles of a quad for each line.
+
+    Each end of a line becomes two vertices: the right one, then the left.
+    """
     corners, others = lines.ravel().repeat(2), lines[:, ::-1].ravel().repeat(2)
     quads = {name: values.take(corners, axis=0) for name, values in attributes.items()}
     for name in ("uv", "color"):
@@ -24,7 +27,7 @@ def line_quads(attributes: dict[str, Floats], lines: Ints) -> tuple[dict[str, Fl
 
 
 def line_ends(mesh: Mesh) -> Floats:
-    """What a vertex needs in order to place the other end of its line: one row for each end.
+    """Return one row for each end of each line, from which a shader can place that end.
 
     A row is a texel of the position and the vertex's index, then for every four joints a texel of
     their indices and one of their weights.

@@ -1,4 +1,4 @@
-"""Drawing a list of batches."""
+"""Draws lists of batches: picks each one's program, binds its maps, and submits it."""
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
@@ -17,8 +17,8 @@ from engine.resources.deforming import DeformingMesh
 # For `SoftwareTuning.early_flushes`. In a small picture, a flush costs little.
 _BATCHES_PER_FLUSH = 8
 
-# What a look that lacks them leaves its program's uniforms at.
-_BARE: dict[str, object] = {
+# The values of the uniforms that a batch key does not set.
+_DEFAULT_UNIFORMS: dict[str, object] = {
     **dict.fromkeys((*SAMPLERS, "morph_targets", "line_ends")),
     "uv_transforms": (0, 0, 0, 0),
     "target_count": 0,
@@ -28,102 +28,106 @@ _BARE: dict[str, object] = {
 
 @dataclass(frozen=True)
 class MeshPassState:
-    """What one pass draws every mesh with."""
+    """Holds what is the same for every mesh that one pass draws."""
 
-    fragment: str
+    fragment: str  # the shader's file
     uniforms: Mapping[str, object]
-    linear: bool
+    linear: bool  # whether colour maps are decoded from sRGB
     features: frozenset[str] = frozenset()
     variant: LightVariant = UNLIT
     anisotropic: bool = False
 
 
 class MeshDrawer:
+    """Draws meshes with one instanced draw call for each batch."""
+
     def __init__(
         self, device: Device, shaders: Shaders, uploads: Uploads, samplers: Samplers
     ) -> None:
         self._samplers = samplers
         self._device, self._shaders, self._uploads = device, shaders, uploads
         self._slots = Buffer(device)
-        self._prepared: dict[Hashable, object] = {}  # by use
+        self._prepared: dict[Hashable, object] = {}  # what was last prepared, by purpose
         self._pipelines: set[tuple[Hashable, Program, str]] = set()
 
     def prepare(
-        self, batch_keys: BatchKeysInUse, shading: MeshPassState, use: Hashable
+        self, batch_keys: BatchKeysInUse, state: MeshPassState, purpose: Hashable
     ) -> list[BatchKey]:
-        """Upload and compile for these looks now, so that none stalls when it is first seen.
+        """Upload and compile for these batch keys now, so that none stalls when first seen.
 
-        `use` names the state and the target that they will be drawn with. Returns one look for each
-        program that is new to that use.
+        `purpose` names the state and the target that they will be drawn with. Returns one key for
+        each program that is new to that purpose.
         """
-        wanted = batch_keys.version, shading.linear, shading.features, shading.variant
-        if self._prepared.get(use) == wanted:
+        wanted = batch_keys.version, state.linear, state.features, state.variant
+        if self._prepared.get(purpose) == wanted:
             return []
-        self._prepared[use], new = wanted, []
-        is_depth = shading.fragment == "depth.frag"
-        for whole in batch_keys.batch_keys:
-            key = whole.depth_only if is_depth else whole
-            self._uniforms(key, shading)
+        self._prepared[purpose], new = wanted, []
+        is_depth = state.fragment == "depth.frag"
+        for full_key in batch_keys.batch_keys:
+            key = full_key.depth_only if is_depth else full_key
+            self._uniforms(key, state)
             self._uploads.mesh(key.mesh, shape_only=is_depth and not key.masked)
-            pipeline = use, self._program(key, shading), key.mesh.mode
+            pipeline = purpose, self._program(key, state), key.mesh.mode
             if pipeline not in self._pipelines:
                 self._pipelines.add(pipeline)
                 new.append(key)
         return new
 
-    def draw(self, meshes: DrawList, shading: MeshPassState) -> None:
-        """As a camera sees them: only the sides that their materials have."""
+    def draw(self, meshes: DrawList, state: MeshPassState) -> None:
+        """Draw batches from the camera, culling back faces unless a material is double-sided."""
         tuning = self._device.driver.tuning
-        flushes_early = tuning.early_flushes and "REDUCED_SHADING" in shading.features
-        for count, batch in enumerate(self._bound(meshes, shading), 1):
+        flushes_early = tuning.early_flushes and "REDUCED_SHADING" in state.features
+        for count, batch in enumerate(self._bind_each(meshes, state), 1):
             if flushes_early and count % _BATCHES_PER_FLUSH == 0:
                 self._device.flush()
             key = batch.key
             if not key.shows_its_inside:
-                self._submit(batch, shading, "both" if key.double_sided else "front")
+                self._submit(batch, state, "both" if key.double_sided else "front")
                 continue
             for first in range(batch.first, batch.first + batch.instances):
-                self._submit(batch._replace(first=first, instances=1), shading, "back")
-                self._submit(batch._replace(first=first, instances=1), shading, "front")
+                self._submit(batch._replace(first=first, instances=1), state, "back")
+                self._submit(batch._replace(first=first, instances=1), state, "front")
 
-    def draw_blockers(
-        self, meshes: DrawList, shading: MeshPassState, *, from_outside: bool
-    ) -> None:
-        """Both sides block light: a plane has only one, and a lamp may stand inside a box."""
-        for batch in self._bound(meshes, shading):
+    def draw_casters(self, meshes: DrawList, state: MeshPassState, *, from_outside: bool) -> None:
+        """Draw batches into a shadow map.
+
+        Both sides cast, since a plane has only one and a light may be inside a box. If the light is
+        `from_outside` every mesh, a closed mesh's back faces are culled.
+        """
+        for batch in self._bind_each(meshes, state):
             key = batch.key
-            hides_back = from_outside and not key.masked and self._uploads.is_solid(key.mesh)
-            self._submit(batch, shading, "front" if hides_back else "both")
+            hides_back = from_outside and not key.masked and self._uploads.is_closed(key.mesh)
+            self._submit(batch, state, "front" if hides_back else "both")
 
-    def _bound(self, meshes: DrawList, shading: MeshPassState) -> Iterator[Batch]:
-        """Each batch, once its program and its maps are in place."""
+    def _bind_each(self, meshes: DrawList, state: MeshPassState) -> Iterator[Batch]:
+        """Yield each batch, once its program and its maps are bound."""
         if meshes.batches:
             self._slots.fill(meshes.slots)
         features, maps, program = None, {}, None
         for batch in meshes.batches:
-            key = batch.key.depth_only if shading.fragment == "depth.frag" else batch.key
-            wanted = self._uniforms(key, shading)
+            key = batch.key.depth_only if state.fragment == "depth.frag" else batch.key
+            wanted = self._uniforms(key, state)
             if program is None or key.features != features:
-                features, program = key.features, self._program(key, shading)
-                program.use({**shading.uniforms, **_BARE, **wanted})
+                features, program = key.features, self._program(key, state)
+                program.use({**state.uniforms, **_DEFAULT_UNIFORMS, **wanted})
             else:
                 program.change({name: new for name, new in wanted.items() if new != maps[name]})
             maps = wanted
             yield batch
 
-    def _uniforms(self, key: BatchKey, shading: MeshPassState) -> dict[str, object]:
-        """Looks with the same features have the same ones."""
+    def _uniforms(self, key: BatchKey, state: MeshPassState) -> dict[str, object]:
+        """Return a batch key's own uniforms. Keys with the same features have the same names."""
         uniforms: dict[str, object] = {}
-        colors = next((it.picture for name, it in key.maps if name == "color_map"), None)
-        for name, (picture, sampling, _) in key.maps:
+        color_image = next((it.picture for name, it in key.maps if name == "color_map"), None)
+        for name, (image, sampling, _) in key.maps:
             if name == "normal_map":
-                picture = picture.as_normal_map()
-            elif picture is colors and key.alpha_mode != "opaque":
-                picture = picture.as_transparent_map()
-            texture = self._uploads.texture(picture, srgb=shading.linear and key.is_color(name))
-            if sampling.mipmaps and "REDUCED_SHADING" in shading.features:
+                image = image.as_normal_map()
+            elif image is color_image and key.alpha_mode != "opaque":
+                image = image.as_transparent_map()
+            texture = self._uploads.texture(image, srgb=state.linear and key.is_color(name))
+            if sampling.mipmaps and "REDUCED_SHADING" in state.features:
                 sampling = sampling._replace(mipmaps="nearest")
-            uniforms[name] = self._samplers.read(texture, sampling, anisotropic=shading.anisotropic)
+            uniforms[name] = self._samplers.read(texture, sampling, anisotropic=state.anisotropic)
         if "UV_TRANSFORMS" in key.features:
             uniforms["uv_transforms"] = key.uv_transform_rows
         if "LINES" in key.features:
@@ -133,18 +137,18 @@ class MeshDrawer:
             uniforms["target_count"], uniforms["target_parts"] = mesh.targets.shape[1:3]
         return uniforms
 
-    def _program(self, key: BatchKey, shading: MeshPassState) -> Program:
-        vertex = "depth.vert" if shading.fragment == "depth.frag" else "mesh.vert"
-        variant = UNLIT if key.shading == "unlit" else shading.variant
+    def _program(self, key: BatchKey, state: MeshPassState) -> Program:
+        vertex = "depth.vert" if state.fragment == "depth.frag" else "mesh.vert"
+        variant = UNLIT if key.shading == "unlit" else state.variant
         # Only cut-outs differ with MSAA, so the rest compile nothing when a slow GPU drops it.
-        features = shading.features if key.masked else shading.features - {"MULTISAMPLED"}
-        return self._shaders.program(vertex, shading.fragment, features | key.features, variant)
+        features = state.features if key.masked else state.features - {"MULTISAMPLED"}
+        return self._shaders.program(vertex, state.fragment, features | key.features, variant)
 
-    def _submit(self, batch: Batch, shading: MeshPassState, sides: Sides) -> None:
+    def _submit(self, batch: Batch, state: MeshPassState, sides: Sides) -> None:
         key = batch.key
-        coverage = key.masked and "MULTISAMPLED" in shading.features
+        coverage = key.masked and "MULTISAMPLED" in state.features
         mirrored = batch.mirrored and "LINES" not in key.features  # their quads face the screen
         self._device.set_faces(sides, mirrored=mirrored, alpha_coverage=coverage)
-        shape_only = shading.fragment == "depth.frag" and not key.masked
+        shape_only = state.fragment == "depth.frag" and not key.masked
         mesh = self._uploads.mesh(key.mesh, shape_only=shape_only)
         mesh.draw(self._slots, batch.first, batch.instances)

@@ -1,4 +1,4 @@
-"""What is drawn at one pixel, found by drawing that pixel again."""
+"""Finds what is drawn at one pixel, by drawing that pixel again."""
 
 from typing import NamedTuple
 
@@ -11,13 +11,18 @@ from engine.render.renderer import Renderer
 
 
 class Picked(NamedTuple):
+    """Holds the slot of the entity at a pixel, and the point and normal of its surface there."""
+
     slot: int
     point: Floats  # in the world
     normal: Floats
 
 
 def pick(renderer: Renderer, frame: Frame, size: tuple[int, int], x: int, y: int) -> Picked | None:
-    """In a picture of this size, from its bottom left. The same rasteriser gives the same edges."""
+    """Return what pixel (x, y), from the bottom left of a picture of `size`, shows, or None.
+
+    It uses the same rasteriser as the picture, so it finds the same edges.
+    """
     target, found = Target(renderer.device, (1, 1), RGBA32F, depth=True), []
     renderer.load(frame)
     try:
@@ -30,5 +35,9 @@ def pick(renderer: Renderer, frame: Frame, size: tuple[int, int], x: int, y: int
             found.append(target.read(floats=True)[0, 0].astype(float))
     finally:
         target.delete()
-    place, normal = found
-    return Picked(int(place[3]) - 1, frame.origin + place[:3], normal[:3]) if place[3] else None
+    position, normal = found
+    return (
+        Picked(int(position[3]) - 1, frame.origin + position[:3], normal[:3])
+        if position[3]
+        else None
+    )

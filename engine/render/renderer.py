@@ -1,4 +1,4 @@
-"""What is on the GPU for the current frame, and how a list of batches is drawn."""
+"""Uploads each frame's data, and gives the passes their ways of drawing."""
 
 import math
 from dataclasses import replace
@@ -34,7 +34,11 @@ _DEPTH_TESTED = State(depth_test=True)
 
 
 class Renderer:
-    """`uniforms` and `features` describe the frame to every shader. Passes add what they make."""
+    """Holds what the passes share on the GPU.
+
+    `uniforms` and `features` describe the frame to every shader. A pass adds the textures that it
+    makes to `uniforms`, for later passes to read.
+    """
 
     def __init__(self, device: Device, settings: Settings, warn_once: WarnOnce) -> None:
         self.device = device
@@ -44,7 +48,7 @@ class Renderer:
         self.uniforms: dict[str, object] = {}
         self.features: frozenset[str] = frozenset()
         self.light_variant = UNLIT
-        self.timer: GpuTimer | None = None  # begun with each frame; whoever set it ends it
+        self.timer: GpuTimer | None = None  # `load` begins it, and WindowLoop.present ends it
         self._settings = settings
         self._loaded: Frame | None = None
         self._uploads = Uploads(device)
@@ -58,7 +62,10 @@ class Renderer:
         self._quad.fill(np.zeros((4, 1)))
 
     def load(self, frame: Frame) -> None:
-        """Each pass starts with this. The first uploads what the frame changed."""
+        """Upload what the frame changed, and set `uniforms` and `features` for it.
+
+        Each pass calls this first. Only a frame's first call uploads.
+        """
         self.device.forget_state()  # a user's processor may have called GL since the last pass
         if frame is self._loaded:
             return
@@ -109,8 +116,8 @@ class Renderer:
         }
 
     def draw_meshes(self, meshes: DrawList, fragment: str, features: frozenset[str]) -> None:
-        """From the camera, one instanced draw a batch."""
-        self._meshes.draw(meshes, self._shading(fragment, features))
+        """Draw batches from the camera with a fragment shader, into the bound target."""
+        self._meshes.draw(meshes, self._mesh_pass_state(fragment, features))
 
     def prepare(
         self,
@@ -119,27 +126,33 @@ class Renderer:
         state: State,
         fragment: str = "depth.frag",
         features: frozenset[str] = frozenset(),
-        blended_state: State | None = None,
+        transparent_state: State | None = None,
     ) -> None:
-        """Get ready to draw every mesh of the scene, in view or not, into `target`.
+        """Upload and compile for every mesh of the scene, in view or not, to draw into `target`.
 
         Drivers finish compiling a program at its first draw, for that draw's state and target. So
         in a window, where that would show as a hitch, each is drawn once now, wholly clipped.
         """
-        shading, device = self._shading(fragment, features), self.device
-        use = fragment, state, target.formats
-        batch_keys = self._meshes.prepare(frame.instances.batch_keys, shading, use)
+        pass_state, device = self._mesh_pass_state(fragment, features), self.device
+        purpose = fragment, state, target.formats
+        batch_keys = self._meshes.prepare(frame.instances.batch_keys, pass_state, purpose)
         if not (batch_keys and self.canvas.has_window):
             return
-        shading = replace(shading, uniforms=self.uniforms | {"clip_from_world": _CLIPS_EVERYTHING})
+        pass_state = replace(
+            pass_state, uniforms=self.uniforms | {"clip_from_world": _CLIPS_EVERYTHING}
+        )
         counts = device.draw_calls, device.triangles
         for key in batch_keys:
-            target.begin(blended_state if blended_state and key.alpha_mode == "blend" else state)
-            self._meshes.draw(DrawList(np.zeros(1, np.uint32), [Batch(key, False, 0, 1)]), shading)
+            target.begin(
+                transparent_state if transparent_state and key.alpha_mode == "blend" else state
+            )
+            self._meshes.draw(
+                DrawList(np.zeros(1, np.uint32), [Batch(key, False, 0, 1)]), pass_state
+            )
         device.draw_calls, device.triangles = counts
 
     def draw_depth(self, meshes: DrawList) -> None:
-        """From the camera."""
+        """Draw only the depth of batches, from the camera, into the bound target."""
         self._meshes.draw(
             meshes, MeshPassState("depth.frag", self.uniforms, "HDR" in self.features)
         )
@@ -147,7 +160,10 @@ class Renderer:
     def draw_effect(
         self, frame: Frame, fragment: str, variant: LightVariant = UNLIT
     ) -> Texture | None:
-        """Run a shader over the solid meshes' depths at half size, and smooth what it gives."""
+        """Run a shader over the opaque meshes' depths at half size, and return its blurred result.
+
+        A frame's first call draws those depths.
+        """
         depths, is_drawn = self.half_size.depths()
         if not is_drawn:
             self.prepare(frame, depths, _DEPTH_TESTED)
@@ -162,9 +178,10 @@ class Renderer:
         return smooth.color
 
     def draw_shadow_map(self, job: ShadowJob) -> None:
+        """Draw one shadow map's casters into the bound viewport."""
         uniforms = {**self.uniforms, "clip_from_world": job.clip_from_world}
-        shading = MeshPassState("depth.frag", uniforms, "HDR" in self.features)
-        self._meshes.draw_blockers(job.casters, shading, from_outside=job.from_outside)
+        pass_state = MeshPassState("depth.frag", uniforms, "HDR" in self.features)
+        self._meshes.draw_casters(job.casters, pass_state, from_outside=job.from_outside)
 
     def draw_fullscreen(
         self,
@@ -179,7 +196,7 @@ class Renderer:
         self.device.set_faces("both")
         self._quad.draw_quad()
 
-    def _shading(self, fragment: str, features: frozenset[str]) -> MeshPassState:
+    def _mesh_pass_state(self, fragment: str, features: frozenset[str]) -> MeshPassState:
         assert self._loaded is not None
         hdr, anisotropy = self._loaded.effects.linear, self._loaded.effects.anisotropy
         anisotropic = anisotropy and "SHADER_ANISOTROPY" not in features
@@ -188,12 +205,12 @@ class Renderer:
         )
 
     def _sky_uniforms(self, effects: Effects) -> dict[str, object]:
-        sky, picture = sky_of(self._settings) if effects.sky else None, None
+        sky, texture = sky_of(self._settings) if effects.sky else None, None
         if sky:
-            picture = self.samplers.read(self._uploads.texture(sky, srgb=True), _PANORAMA)
+            texture = self.samplers.read(self._uploads.texture(sky, srgb=True), _PANORAMA)
         layers = self._uploads.ambient_layers(sky)
         return {
-            "sky_texture": picture,
+            "sky_texture": texture,
             "ambient_layers": self.samplers.read(layers, _PANORAMA._replace(mipmaps=None)),
             "sky_intensity": self._settings.sky_intensity * effects.exposure,
         }
@@ -201,9 +218,8 @@ class Renderer:
     def _light_uniforms(self, frame: Frame, linear: bool) -> dict[str, object]:
         lighting = frame.lighting
         near, far = lighting.cluster_depths
-        reduced_shading = (
-            frame.effects.reduced_shading
-        )  # a level of detail for each pixel is slow in software
+        # Choosing a cookie's mip level for each pixel is slow in software.
+        reduced_shading = frame.effects.reduced_shading
         cookies = self._uploads.cookies(lighting.cookies, linear=linear, small=reduced_shading)
         mipmaps = None if reduced_shading else "linear"
         return {
@@ -223,7 +239,7 @@ class Renderer:
 
 
 def _unrolled_tiles(lighting: Lighting) -> Records:
-    """`MOST_TILES` for each pinned light. Those past its own are never chosen."""
+    """Return `MOST_TILES` tiles for each unrolled light. Those past its own are never read."""
     firsts = lighting.records["first_tile"][: len(lighting.variant.unrolled), None].astype(np.intp)
     if not len(lighting.tiles):
         return lighting.tiles

@@ -1,4 +1,4 @@
-"""Assembling the files in shaders/ into programs, one for each set of features."""
+"""Assembles the files in shaders/ into programs, one for each set of features."""
 
 import re
 from collections.abc import Iterable
@@ -17,10 +17,11 @@ from engine.resources import sky
 
 
 def view_feature(view: str) -> str:
+    """Return the name of a debug view's shader feature, such as "LIGHT_COUNT_VIEW"."""
     return f"{view.replace('-', '_').upper()}_VIEW"
 
 
-# Each is a `const bool` in every shader. The compiler drops the variant behind a false one.
+# Each is a `const bool` in every shader. The compiler drops the code behind a false one.
 FEATURES = (
     *("PBR", "PHONG", "MASKED", "BLENDED", "UV_TRANSFORMS"),  # a material's
     *map(str.upper, SAMPLERS),
@@ -61,7 +62,7 @@ _Key = tuple[str, str, frozenset[str], LightVariant]
 
 
 class Sources(dict[str, str]):
-    """The shaders' files as they were when this was made, so that a bad save spoils nothing."""
+    """Holds the text of each shader file as it was when read, so a bad save spoils nothing."""
 
     def __init__(self) -> None:
         files = [file for file in paths.SHADERS.iterdir() if file.suffix in _ENDINGS]
@@ -73,7 +74,7 @@ class Sources(dict[str, str]):
 
 
 def assemble(sources: Sources, file: str, features: Iterable[str], variant: LightVariant) -> Source:
-    """A shader with its constants and includes in place. A file is included only once."""
+    """Return a shader with its constants and includes in place. A file is included only once."""
     chosen = set(features)
     assert chosen <= set(FEATURES), chosen
     lines = ["#version 330 core", f"// {file}"]
@@ -114,7 +115,7 @@ def assemble(sources: Sources, file: str, features: Iterable[str], variant: Ligh
 
 
 class Shaders:
-    """Compiles a program when it is first asked for."""
+    """Caches programs, and compiles each when it is first asked for."""
 
     def __init__(self, device: Device) -> None:
         self._device, self._sources = device, Sources()
@@ -128,6 +129,7 @@ class Shaders:
         features: Iterable[str] = (),
         variant: LightVariant = UNLIT,
     ) -> Program:
+        """Return the program of two shader files, for these features and lights."""
         key = (vertex, fragment, frozenset(features), variant)
         if key not in self._programs:
             self._programs[key] = Program(
@@ -136,7 +138,11 @@ class Shaders:
         return self._programs[key]
 
     def reload(self, supplied: Iterable[str]) -> None:
-        """Compile what changed. If any of that fails, all stay as they were."""
+        """Read the files again, and compile what changed. If any fails, all stay as they were.
+
+        `supplied` names the uniforms that the engine sets. A new one that it does not set is an
+        error.
+        """
         sources, fresh = Sources(), dict[_Key, Program]()
         try:
             for key, old in self._programs.items():

@@ -1,4 +1,4 @@
-"""The GPU's copies of meshes and pictures: made on first use, freed after the original."""
+"""The GPU's copies of meshes and images."""
 
 import weakref
 from typing import Any
@@ -25,23 +25,26 @@ _LARGEST_COOKIE, _SMALL_COOKIE = 1024, 128
 
 
 class Uploads:
+    """Uploads a resource when it is first used, and frees the copy after the original is gone."""
+
     def __init__(self, device: Device) -> None:
         self._device = device
         self._copies: dict[int, dict[object, Any]] = {}  # by resource, then by its form
-        self._solid: dict[int, bool] = {}
+        self._closed: dict[int, bool] = {}
         self._cookies: tuple[object, Texture | None] = (None, None)
         self._watched: dict[int, weakref.ref[Resource]] = {}
-        # The collector may strike while another context is current, so it only leaves a note.
+        # Garbage collection may run while another context is current, so it only adds to this list.
         self._dead: list[int] = []
 
     def mesh(self, mesh: Mesh, *, shape_only: bool) -> InstancedMesh:
+        """Return a mesh's buffers. With `shape_only`, a rigid mesh has only its positions."""
         shape_only = shape_only and is_rigid(mesh)
         copies: dict[object, InstancedMesh] = self._copies_of(mesh)
         if shape_only not in copies:
             if shape_only:
-                outline = outline_of(mesh)
-                self._solid[serial_of(mesh)] = outline.is_solid
-                attributes, elements = {"position": outline.positions}, outline.triangles
+                shadow_mesh = outline_of(mesh)
+                self._closed[serial_of(mesh)] = shadow_mesh.is_solid
+                attributes, elements = {"position": shadow_mesh.positions}, shadow_mesh.triangles
             else:
                 attributes, elements = _attributes(mesh), mesh.indices
             if mesh.mode == "lines":
@@ -49,39 +52,42 @@ class Uploads:
             copies[shape_only] = InstancedMesh(self._device, attributes, elements)
         return copies[shape_only]
 
-    def is_solid(self, mesh: Mesh) -> bool:
-        if serial_of(mesh) not in self._solid:
+    def is_closed(self, mesh: Mesh) -> bool:
+        """Return whether a rigid mesh encloses a volume, so that its back faces are hidden."""
+        if serial_of(mesh) not in self._closed:
             self.mesh(mesh, shape_only=True)
-        return self._solid.get(serial_of(mesh), False)
+        return self._closed.get(serial_of(mesh), False)
 
-    def targets(self, mesh: Mesh, changes: Floats) -> Texture:
-        """A mesh's morph targets."""
+    def targets(self, mesh: Mesh, deltas: Floats) -> Texture:
+        """Return the data texture of a mesh's morph targets."""
         copies: dict[object, DataTexture] = self._copies_of(mesh)
         if "targets" not in copies:
             copies["targets"] = DataTexture(self._device, copies=1)
-            copies["targets"].upload(np.pad(changes.reshape(-1, 3), ((0, 0), (0, 1))))
+            copies["targets"].upload(np.pad(deltas.reshape(-1, 3), ((0, 0), (0, 1))))
         return copies["targets"].texture
 
     def line_ends(self, mesh: Mesh) -> Texture:
+        """Return the data texture of a line mesh's ends: see lines.py."""
         copies: dict[object, DataTexture] = self._copies_of(mesh)
         if "line ends" not in copies:
             copies["line ends"] = DataTexture(self._device, copies=1)
             copies["line ends"].upload(line_ends(mesh))
         return copies["line ends"].texture
 
-    def texture(self, picture: ImageData | Gradient, *, srgb: bool) -> Texture:
-        copies: dict[object, Texture] = self._copies_of(picture)
+    def texture(self, image: ImageData | Gradient, *, srgb: bool) -> Texture:
+        """Return an image's mipmapped texture. With `srgb`, reading it decodes to linear."""
+        copies: dict[object, Texture] = self._copies_of(image)
         if srgb not in copies:
             pixels, form = (
-                (_half_floats(picture.light), RGBA16F)
-                if isinstance(picture, Gradient)
-                else (picture.pixels, SRGBA8 if srgb else RGBA8)
+                (_half_floats(image.light), RGBA16F)
+                if isinstance(image, Gradient)
+                else (image.pixels, SRGBA8 if srgb else RGBA8)
             )
             copies[srgb] = Texture(self._device, pixels.shape[1::-1], form, pixels).mipmapped()
         return copies[srgb]
 
     def ambient_layers(self, sky: ImageData | Gradient | None) -> Texture:
-        """As shaders/sky.glsl reads them."""
+        """Return the array texture of shaders/sky.glsl: the DFG table, then the sky's blurs."""
         copies: dict[object, Texture] = (
             self._copies_of(sky) if sky else self._copies.setdefault(0, {})
         )
@@ -93,21 +99,23 @@ class Uploads:
         return copies["layers"]
 
     def cookies(
-        self, pictures: tuple[ImageData, ...], *, linear: bool, small: bool
+        self, images: tuple[ImageData, ...], *, linear: bool, small: bool
     ) -> Texture | None:
-        """The pictures as layers of one texture, since a shader cannot pick among textures."""
-        largest, (held_key, held) = _SMALL_COOKIE if small else _LARGEST_COOKIE, self._cookies
-        if (key := ([serial_of(picture) for picture in pictures], linear, largest)) != held_key:
-            self._cookies = key, self._layered(pictures, linear, largest) if pictures else None
-            if held:
-                held.delete()
+        """Return the cookies as layers of one texture, since a shader cannot index samplers."""
+        largest = _SMALL_COOKIE if small else _LARGEST_COOKIE
+        current_key, current = self._cookies
+        if (key := ([serial_of(image) for image in images], linear, largest)) != current_key:
+            self._cookies = key, self._layered(images, linear, largest) if images else None
+            if current:
+                current.delete()
         return self._cookies[1]
 
     def free_unused(self) -> None:
+        """Delete the copies of the resources that have been garbage collected."""
         while self._dead:
             serial = self._dead.pop()
             del self._watched[serial]
-            self._solid.pop(serial, None)
+            self._closed.pop(serial, None)
             for copy in self._copies.pop(serial).values():
                 copy.delete()
 
@@ -118,15 +126,15 @@ class Uploads:
             self._watched[serial] = weakref.ref(resource, lambda _: dead.append(serial))
         return self._copies[serial]
 
-    def _layered(self, pictures: tuple[ImageData, ...], linear: bool, largest: int) -> Texture:
-        most = self._device.driver.most_layers
-        if len(pictures) > most:
+    def _layered(self, images: tuple[ImageData, ...], linear: bool, largest: int) -> Texture:
+        limit = self._device.driver.most_layers
+        if len(images) > limit:
             raise GraphicsError(
-                f"the lights use {len(pictures)} different cookies, but this driver holds {most}"
+                f"the lights use {len(images)} different cookies, but this driver holds {limit}"
             )
-        side = min(max(max(picture.size) for picture in pictures), largest)
-        images = (Image.fromarray(picture.pixels).resize((side, side)) for picture in pictures)
-        layers = np.stack([np.asarray(image) for image in images])
+        side = min(max(max(image.size) for image in images), largest)
+        resized = (Image.fromarray(image.pixels).resize((side, side)) for image in images)
+        layers = np.stack([np.asarray(layer) for layer in resized])
         texture = Texture(
             self._device, (side, side, len(layers)), SRGBA8 if linear else RGBA8, layers
         )
@@ -134,7 +142,7 @@ class Uploads:
 
 
 def is_rigid(mesh: Mesh) -> bool:
-    """Whether it is triangles that keep their shape."""
+    """Return whether a mesh is made of triangles, with no skin and no morph targets."""
     return mesh.mode == "triangles" and not isinstance(mesh, DeformingMesh)
 
 

@@ -1,4 +1,4 @@
-"""Drawing what Dear ImGui has laid out."""
+"""Draws what Dear ImGui has laid out."""
 
 import ctypes
 
@@ -11,23 +11,26 @@ from engine.gpu.textures import RGBA8, Texture
 from engine.render.renderer import Renderer
 from engine.resources.texture_map import Sampling
 
-_VERTEX = np.dtype([("place", np.float32, 4), ("color", np.uint8, 4)])  # a point, and its UV
+_VERTEX = np.dtype([("position_uv", np.float32, 4), ("color", np.uint8, 4)])  # a point, and its UV
 _INDEX = np.dtype(f"u{imgui.INDEX_SIZE}")
 _SMOOTH = Sampling(("clamp", "clamp"), mipmaps=None)
 
 
 class Painter:
+    """Uploads Dear ImGui's font atlases and draws its triangles, as its rendering backend."""
+
     def __init__(self, renderer: Renderer) -> None:
         self._renderer = renderer
         self._vertices = Vertices(renderer.device, {0: 2, 1: 2, 2: 4})
         self._atlases: dict[int, Texture] = {}
-        self._numbered = 0
+        self._last_texture_id = 0
 
     def paint(self, drawing: imgui.DrawData, points: tuple[float, float]) -> None:
+        """Draw over the picture. `points` is the window's size in points."""
         renderer, picture = self._renderer, self._renderer.canvas.picture
         assert picture is not None
         for atlas in drawing.textures or ():
-            self._follow(atlas)
+            self._update_atlas(atlas)
         picture.begin(State(blend=True))
         renderer.device.set_faces("both")
         program = renderer.shaders.program("widgets.vert", "widgets.frag")
@@ -35,7 +38,7 @@ class Painter:
         for layer in drawing.commands_lists:
             corners = _array(layer.vtx_buffer_data, layer.vtx_buffer_size, _VERTEX)
             corners = corners.take(_array(layer.idx_buffer_data, layer.idx_buffer_size, _INDEX))
-            self._vertices.fill(np.hstack([corners["place"], corners["color"] / 255]))
+            self._vertices.fill(np.hstack([corners["position_uv"], corners["color"] / 255]))
             for command in layer.commands:
                 left, top, right, bottom = map(round, command.clip_rect)
                 if right > left and bottom > top and command.elem_count:
@@ -50,8 +53,8 @@ class Painter:
         while self._atlases:
             self._atlases.popitem()[1].delete()
 
-    def _follow(self, atlas: imgui.TextureData) -> None:
-        """Glyphs are added as they are first needed, which is seldom enough to send it whole."""
+    def _update_atlas(self, atlas: imgui.TextureData) -> None:
+        """Upload or delete an atlas as ImGui asks. It changes seldom, so it is uploaded whole."""
         if atlas.status in (imgui.TextureStatus.OK, imgui.TextureStatus.DESTROYED):
             return
         if old := self._atlases.pop(atlas.get_tex_id(), None):
@@ -60,12 +63,12 @@ class Painter:
             atlas.set_tex_id(0)
             atlas.set_status(imgui.TextureStatus.DESTROYED)
             return
-        self._numbered += 1
+        self._last_texture_id += 1
         size = atlas.width, atlas.height
-        self._atlases[self._numbered] = Texture(
+        self._atlases[self._last_texture_id] = Texture(
             self._renderer.device, size, RGBA8, atlas.get_pixels()
         )
-        atlas.set_tex_id(self._numbered)
+        atlas.set_tex_id(self._last_texture_id)
         atlas.set_status(imgui.TextureStatus.OK)
 
 

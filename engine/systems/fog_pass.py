@@ -1,4 +1,4 @@
-"""Beams and shafts of light in the air."""
+"""The volumetric fog pass, which makes beams and shafts of light."""
 
 import esper
 

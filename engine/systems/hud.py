@@ -1,4 +1,4 @@
-"""Text, pictures and crosshairs, flat over the scene."""
+"""Draws the game's text, images and crosshairs over the scene."""
 
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
@@ -30,17 +30,19 @@ from engine.world.scene import Scene
 _BLENDED, _CLAMPED = State(blend=True), Sampling(("clamp", "clamp"))
 
 
-class _Card(NamedTuple):
+class _Quad(NamedTuple):
+    """Holds one widget's texture and its place in the picture, in pixels."""
+
     entity: int
     texture: Texture
     area: Rectangle
-    border: int  # that is only its shadow
+    border: int  # pixels on each side that hold only its shadow
     tint: tuple[float, ...]
     takes_mouse: bool
 
 
 class HudSystem(esper.Processor):
-    """Lays everything out again when any of it changes, but sets only the text that is new."""
+    """Draws the HUD. Any change lays it all out again, but only new text is rasterised."""
 
     def __init__(
         self,
@@ -53,7 +55,7 @@ class HudSystem(esper.Processor):
     ) -> None:
         self._scene, self._renderer, self._warn_once = scene, renderer, warn_once
         self._display, self._overrides, self._frame_state = display, overrides, frame_state
-        self._cards: list[_Card] = []
+        self._quads: list[_Quad] = []
         self._textures: dict[Hashable, Texture] = {}
         self._used: set[Hashable] = set()
         self._laid_out_for: object = None
@@ -68,13 +70,14 @@ class HudSystem(esper.Processor):
             renderer.load(frame)
             self._lay_out(parents)
             self._laid_out_for = state
-        if self._cards:
+        if self._quads:
             renderer.load(frame)
             self._draw(renderer.canvas.picture)
 
     def entity_at(self, points: tuple[float, float]) -> int | None:
+        """Return the topmost entity whose widget is at a place, in points from the bottom left."""
         x, y = (along * self._display.pixel_ratio for along in points)
-        for entity, _, (left, bottom, width, height), border, _, takes_mouse in self._cards[::-1]:
+        for entity, _, (left, bottom, width, height), border, _, takes_mouse in self._quads[::-1]:
             is_over = border <= x - left < width - border and border <= y - bottom < height - border
             if takes_mouse and is_over and esper.entity_exists(entity):
                 return entity
@@ -85,7 +88,7 @@ class HudSystem(esper.Processor):
     ) -> tuple[float, float] | None:
         """Return the middle of an entity's widget in points, as the next frame would have it.
 
-        It is None if the widget is not placed: it is transparent, or follows what is out of sight.
+        It is None if the widget is not placed: it is transparent, or follows what is out of view.
         """
         self._scene.sync()
         for placed in self._place(self._parents(origin, camera)):
@@ -95,10 +98,10 @@ class HudSystem(esper.Processor):
         return None
 
     def _draw(self, picture: Target) -> None:
-        for card in self._cards:
-            picture.begin(_BLENDED, card.area)
-            sampled = self._renderer.samplers.read(card.texture, _CLAMPED)
-            self._renderer.draw_fullscreen("panel.frag", panel=sampled, tint=card.tint)
+        for quad in self._quads:
+            picture.begin(_BLENDED, quad.area)
+            sampled = self._renderer.samplers.read(quad.texture, _CLAMPED)
+            self._renderer.draw_fullscreen("panel.frag", panel=sampled, tint=quad.tint)
 
     def _parents(self, origin: Floats, camera: CameraView) -> Parents:
         if not any(len(self._scene.slots_with(kind)) for kind in KINDS):
@@ -120,21 +123,21 @@ class HudSystem(esper.Processor):
 
     def _lay_out(self, parents: Parents) -> None:
         self._used = set()
-        self._cards = [card for card in map(self._card, self._place(parents)) if card]
+        self._quads = [quad for quad in map(self._quad, self._place(parents)) if quad]
         for key in self._textures.keys() - self._used:
             self._textures.pop(key).delete()
 
     def _measure(self, widget: Widget) -> Floats:
         """Return a widget's size in pixels, without the border for its shadow."""
-        texture, border = self._picture(widget)
+        texture, border = self._widget_texture(widget)
         size = np.subtract(texture.size, 2 * border) if texture else np.zeros(2)
         if isinstance(widget, HudImage):
             return np.multiply(widget.size or size, self._display.pixel_ratio)
         return size
 
-    def _card(self, placed: Placed) -> _Card | None:
+    def _quad(self, placed: Placed) -> _Quad | None:
         widget = placed.widget
-        texture, border = self._picture(widget)
+        texture, border = self._widget_texture(widget)
         corner, size = placed.corner - border, placed.size + 2 * border
         is_outside = (corner >= self._display.size).any() or (corner + size <= 0).any()
         if not (texture and widget.opacity) or is_outside:
@@ -144,39 +147,39 @@ class HudSystem(esper.Processor):
         )
         tint = (*(part * widget.opacity for part in widget.color), widget.opacity)
         area, takes_mouse = (left, bottom, width, height), not isinstance(widget, Crosshair)
-        return _Card(placed.entity, texture, area, border, tint, takes_mouse)
+        return _Quad(placed.entity, texture, area, border, tint, takes_mouse)
 
-    def _picture(self, widget: Widget) -> tuple[Texture | None, int]:
+    def _widget_texture(self, widget: Widget) -> tuple[Texture | None, int]:
         """Return a widget's texture, or None for empty text, and the width of its border."""
         if isinstance(widget, HudImage):
             return self._image(vars(HudImage)["image"].resource(widget)), 0
         if isinstance(widget, HudText) and not widget.text:
             return None, 0
         pixels = max(round(widget.size * self._display.pixel_ratio), 1)
-        return self._marks(widget, pixels), text_raster.margin(pixels)
+        return self._text_or_crosshair(widget, pixels), text_raster.margin(pixels)
 
     def _image(self, picture: ImageData | None) -> Texture:
         if picture is None:
             return self._texture(None, lambda: Image.new("RGBa", (1, 1), (255,) * 4))
         return self._texture(picture, lambda: Image.fromarray(picture.pixels).convert("RGBa"))
 
-    def _marks(self, widget: HudText | Crosshair, pixels: int) -> Texture:
+    def _text_or_crosshair(self, widget: HudText | Crosshair, pixels: int) -> Texture:
         if isinstance(widget, Crosshair):
             shape = widget.shape, pixels
             return self._texture(shape, lambda: text_raster.crosshair_picture(*shape))
         typeface = vars(HudText)["font"].resource(widget) or default_typeface()
         width = widget.width and widget.width * self._display.pixel_ratio
-        setting = widget.text, typeface, pixels, width, ANCHORS[widget.anchor][0]
-        if setting not in self._textures:
+        key = widget.text, typeface, pixels, width, ANCHORS[widget.anchor][0]
+        if key not in self._textures:
             self._check(widget.text, typeface)
-        return self._texture(setting, lambda: text_raster.text_picture(*setting))
+        return self._texture(key, lambda: text_raster.text_picture(*key))
 
     def _check(self, text: str, typeface: Font) -> None:
         if lacking := missing_characters(text, typeface):
             message = f"no default font has {lacking!r}: give the HudText a font that has"
             self._warn_once.warn(f"font {typeface.name}", message)
         elif text_raster.needs_shaping(text) and not features.check("raqm"):
-            message = f"{text!r} is set letter by letter: to join them, Pillow needs FriBiDi"
+            message = f"{text!r} is drawn letter by letter: to join them, Pillow needs FriBiDi"
             self._warn_once.warn("shaping", message)
 
     def _texture(self, key: Hashable, paint: Callable[[], Image.Image]) -> Texture:

@@ -1,4 +1,4 @@
-"""The scene as the camera sees it."""
+"""The forward pass, which draws the scene from the camera."""
 
 import esper
 
@@ -12,8 +12,8 @@ from engine.render.shaders import view_feature
 from engine.render.uploads import is_rigid
 
 _BLENDED = State(depth_test=True, writes_depth=False, blend=True)
-_PLAIN_TRIANGLES = 3000
-_PLAIN_TRIANGLES_IN_A_SKETCH = 600  # it has fewer pixels to save
+_MAX_OCCLUDER_TRIANGLES = 3000
+_MAX_REDUCED_OCCLUDER_TRIANGLES = 600  # with reduced shading there are fewer pixels to save
 _WORTHWHILE_BATCHES = range(8, 200)  # fewer hide little; more cost too many calls
 
 
@@ -32,16 +32,16 @@ class LitPass(esper.Processor):
             return
         renderer.load(frame)
         target = renderer.canvas.prepare(self._display.size, frame, settings.msaa)
-        is_lit, deferred = settings.view == "lit", frame.effects.hdr_target
+        is_lit, hdr_target = settings.view == "lit", frame.effects.hdr_target
         fragment = "lit.frag" if is_lit else "inspect.frag"
         features = renderer.features | ({"MULTISAMPLED"} if target.samples else set())
         features |= set() if is_lit else {view_feature(settings.view)}
         state = State(depth_test=True, wireframe=settings.view == "wireframe")
-        blended_state = _BLENDED if is_lit else state
-        renderer.prepare(frame, target, state, fragment, features, blended_state)
+        transparent_state = _BLENDED if is_lit else state
+        renderer.prepare(frame, target, state, fragment, features, transparent_state)
 
         target.begin(state)
-        target.clear((*working(settings.background, linear=deferred), not deferred))
+        target.clear((*working(settings.background, linear=hdr_target), not hdr_target))
         if is_lit and (occluders := _occluders(frame)):
             target.begin(State(depth_test=True, writes_color=False))
             renderer.draw_depth(occluders)
@@ -50,18 +50,27 @@ class LitPass(esper.Processor):
         if is_lit and (frame.effects.fog or frame.effects.sky):
             renderer.draw_fullscreen("background.frag", renderer.features)
         if frame.transparent.batches:
-            target.begin(blended_state)
+            target.begin(transparent_state)
             renderer.draw_meshes(frame.transparent, fragment, features)
 
 
 def _occluders(frame: Frame) -> DrawList | None:
-    """Plain shapes whose depth is worth drawing first, so that what they hide is never shaded."""
-    most = _PLAIN_TRIANGLES_IN_A_SKETCH if frame.effects.reduced_shading else _PLAIN_TRIANGLES
-    plain = [
+    """Return the cheap opaque batches for a depth prepass, or None if one would not pay.
+
+    What they hide is then never shaded.
+    """
+    limit = (
+        _MAX_REDUCED_OCCLUDER_TRIANGLES
+        if frame.effects.reduced_shading
+        else _MAX_OCCLUDER_TRIANGLES
+    )
+    occluders = [
         batch
         for batch in frame.opaque.batches
         if not batch.key.masked
         and is_rigid(batch.key.mesh)
-        and batch.instances * len(batch.key.mesh.indices) <= most
+        and batch.instances * len(batch.key.mesh.indices) <= limit
     ]
-    return DrawList(frame.opaque.slots, plain) if len(plain) in _WORTHWHILE_BATCHES else None
+    return (
+        DrawList(frame.opaque.slots, occluders) if len(occluders) in _WORTHWHILE_BATCHES else None
+    )

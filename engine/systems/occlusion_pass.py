@@ -1,4 +1,4 @@
-"""Darkening the corners that light from all round would hardly reach."""
+"""The screen-space ambient occlusion pass."""
 
 import esper
 
@@ -7,7 +7,10 @@ from engine.render.renderer import Renderer
 
 
 class OcclusionPass(esper.Processor):
-    """Runs before the lit pass, so that it dims ambient light and the sky's, and no lamp's."""
+    """Works out ambient occlusion at half size.
+
+    It runs before the lit pass, so that it dims only ambient light and the sky's.
+    """
 
     def __init__(self, frame_state: FrameState, renderer: Renderer) -> None:
         self._renderer = renderer

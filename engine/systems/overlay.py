@@ -1,4 +1,4 @@
-"""The debug overlay."""
+"""Draws the debug overlay."""
 
 import functools
 import math
@@ -30,9 +30,14 @@ _STATS_PERIOD = 0.25  # seconds: faster than this, the numbers cannot be read
 
 
 class OverlaySystem(esper.Processor):
+    """Draws the list of keys, the statistics, the caption, errors and the debug shapes.
+
+    It also handles the keys that toggle them, and the one that steps through the debug views.
+    """
+
     def __init__(
         self,
-        shown: Overlay,
+        overlay: Overlay,
         scene: Scene,
         frame_state: FrameState,
         display: Display,
@@ -42,7 +47,7 @@ class OverlaySystem(esper.Processor):
         controls: InputState,
         renderer: Renderer,
     ) -> None:
-        self._shown, self._scene, self._settings = shown, scene, settings
+        self._overlay, self._scene, self._settings = overlay, scene, settings
         self._frame_state, self._display, self._clock = frame_state, display, clock
         self._stats, self._controls, self._renderer = stats, controls, renderer
         self._lines = Vertices(renderer.device, {0: 3, 1: 4})
@@ -54,32 +59,36 @@ class OverlaySystem(esper.Processor):
             controls.on_engine_key(f"show_{part}", functools.partial(self._toggle, part))
 
     def process(self, dt: float) -> None:
-        frame, picture, shown = self._frame_state.frame, self._renderer.canvas.picture, self._shown
+        frame, picture, overlay = (
+            self._frame_state.frame,
+            self._renderer.canvas.picture,
+            self._overlay,
+        )
         if frame is None or picture is None:
             return
         self._renderer.load(frame)
-        if shown.lights:
+        if overlay.lights:
             self._draw_lights(frame, picture)
-        if shown.shadow_maps:
+        if overlay.shadow_maps:
             self._draw_shadow_maps(frame, picture)
-        if shown.stats:
-            place = (0.5, 0.1) if shown.sandbox else (1, 1)
+        if overlay.stats:
+            place = (0.5, 0.1) if overlay.sandbox else (1, 1)
             self._draw_panel(picture, "stats", self._current_stats(), anchor=place)
         else:
             self._stat_rows = []
-        if shown.sandbox:  # its panels lie where the rest would
+        if overlay.sandbox:  # its panels lie where the rest would
             return
-        if shown.keys:
+        if overlay.keys:
             self._draw_panel(picture, "keys", self._key_rows(), anchor=(0, 0))
         view = self._settings.view
-        lines = shown.caption.splitlines() + [f"{view} view"] * (shown.keys and view != "lit")
+        lines = overlay.caption.splitlines() + [f"{view} view"] * (overlay.keys and view != "lit")
         if lines:
             self._draw_panel(picture, "caption", [("", line) for line in lines], anchor=(0.5, 1))
-        if shown.fault:
-            self._draw_panel(picture, "fault", texts.fault_rows(shown.fault), anchor=(0, 1))
+        if overlay.fault:
+            self._draw_panel(picture, "error", texts.error_rows(overlay.fault), anchor=(0, 1))
 
     def _toggle(self, part: str) -> None:
-        setattr(self._shown, part, not getattr(self._shown, part))
+        setattr(self._overlay, part, not getattr(self._overlay, part))
 
     def _next_view(self) -> None:
         self._settings.view = VIEWS[(VIEWS.index(self._settings.view) + 1) % len(VIEWS)]
@@ -106,7 +115,7 @@ class OverlaySystem(esper.Processor):
     def _draw_panel(
         self, picture: Target, name: str, rows: list[Row], anchor: tuple[float, float]
     ) -> None:
-        """`anchor` runs from (0, 0), the bottom left corner, to (1, 1)."""
+        """Draw a panel at `anchor`, which runs from (0, 0) at the bottom left to (1, 1)."""
         scale = self._display.pixel_ratio
         content, texture = self._panels.get(name, (None, None))
         if texture is None or content != (rows, scale):
@@ -131,7 +140,7 @@ class OverlaySystem(esper.Processor):
         self._lines.draw_lines(light_lines(frame.lighting.lights, frame.shadows.views))
 
     def _draw_shadow_maps(self, frame: Frame, picture: Target) -> None:
-        """In a grid at the bottom right, each light's maps in order."""
+        """Draw the shadow maps in a grid at the bottom right, each light's in order."""
         views = frame.shadows.views[~frame.shadows.views["stale"]]
         if not len(views):
             return

@@ -1,4 +1,4 @@
-"""From the scene that was drawn to the picture that is shown."""
+"""The post-processing pass, which turns the scene's target into the final picture."""
 
 import itertools
 
@@ -12,15 +12,15 @@ from engine.gpu.targets import Target
 from engine.gpu.textures import RGBA16F
 from engine.render.renderer import Renderer
 
-_COARSEST = 8  # rows in bloom's last picture, at least: bloom is then as wide at any resolution
+_COARSEST = 8  # rows in bloom's last target, at least: bloom is then as wide at any resolution
 _SPREAD = 0.6  # the share of each bloom target that comes from the next, wider one
 
 
 class PostPass(esper.Processor):
-    """Bloom and tone mapping.
+    """Adds bloom, tone maps, and resolves MSAA or upscales.
 
-    Only bloom and blending need the scene as light. Without them the lit pass has tone mapped each
-    pixel already, which spares a software renderer a pass over the screen.
+    Only bloom and blending need an HDR target. Without them the lit pass has tone mapped each pixel
+    already, which saves a pass over the screen.
     """
 
     def __init__(self, frame_state: FrameState, settings: Settings, renderer: Renderer) -> None:

@@ -1,4 +1,4 @@
-"""Depth from each light's point of view."""
+"""The shadow pass, which draws depth from each light's point of view."""
 
 import esper
 

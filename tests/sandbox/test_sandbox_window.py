@@ -33,6 +33,7 @@ def setup(app):
 """
 
 
+@pytest.mark.usefixtures("tuning_on")  # as in the window, whose picture it compares with
 def test_a_lamp_is_selected_dragged_coloured_undone_redone_and_saved(launch, tmp_path):
     player = launch(GAME, SIZE)
 

@@ -1,4 +1,4 @@
-"""Line drawings of the lights: where each is, its cone, its range and its shadow frusta."""
+"""Builds the overlay's lines for each light: its position, cone, range and shadow frusta."""
 
 import numpy as np
 
@@ -22,22 +22,22 @@ _FRUSTUM_COLOR = (0.4, 0.8, 1.0, 0.35)
 
 
 def light_lines(lights: Records, views: Records) -> Floats:
-    """Rows of x, y, z, red, green, blue and alpha, two to a line."""
+    """Return the lines as rows of x, y, z, red, green, blue and alpha, two rows to a line."""
     points, spots, suns = (lights[lights["kind"] == kind] for kind in (POINT, SPOT, DIRECTIONAL))
     return np.vstack(
         [
-            _placed(_STAR * 0.15, lights, _tint(lights, 1)),
-            _placed(_ARROW * 2, suns, _tint(suns, 1)),
-            _placed(_SPHERE * _range(points), points, _tint(points, 0.7)),
-            _placed(_cone(spots, spots["outer_angle"]), spots, _tint(spots, 0.9)),
-            _placed(_cone(spots, spots["inner_angle"]), spots, _tint(spots, 0.35)),
-            _placed(_frusta(views), views, np.tile(_FRUSTUM_COLOR, (len(views), 1))),
+            _transformed(_STAR * 0.15, lights, _tint(lights, 1)),
+            _transformed(_ARROW * 2, suns, _tint(suns, 1)),
+            _transformed(_SPHERE * _range(points), points, _tint(points, 0.7)),
+            _transformed(_cone(spots, spots["outer_angle"]), spots, _tint(spots, 0.9)),
+            _transformed(_cone(spots, spots["inner_angle"]), spots, _tint(spots, 0.35)),
+            _transformed(_frusta(views), views, np.tile(_FRUSTUM_COLOR, (len(views), 1))),
         ]
     )
 
 
 def _range(lights: Records) -> Floats:
-    """The range, or with none the distance at which the light is a sixteenth as strong."""
+    """Return each range, or with none the distance at which the light is 1/16 as strong."""
     faded = useful_radius(lights, dimming=16).clip(max=1e4)
     return np.where(np.isnan(lights["range"]), faded, lights["range"])[:, None, None]
 
@@ -59,6 +59,6 @@ def _tint(lights: Records, alpha: float) -> Floats:
     return np.column_stack([lights["color"], np.full(len(lights), alpha)])
 
 
-def _placed(shape: Floats, owners: Records, colors: Floats) -> Floats:
+def _transformed(shape: Floats, owners: Records, colors: Floats) -> Floats:
     points = shape @ owners["basis"].transpose(0, 2, 1) + owners["position"][:, None]
     return np.hstack([points.reshape(-1, 3), colors.repeat(points.shape[1], axis=0)])

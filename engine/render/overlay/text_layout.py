@@ -24,7 +24,7 @@ class _Run(NamedTuple):
 
 
 class Line:
-    """One line of text, in `typeface` and in the default fonts for what that lacks.
+    """Lays out one line of text, in `typeface` and in the default fonts for what that lacks.
 
     `base` is its paragraph's bidirectional level.
     """

@@ -1,4 +1,4 @@
-"""The HUD's text and crosshairs as pictures: white on a soft shadow, to read against anything."""
+"""Draws the HUD's text and crosshairs as images: white on a soft shadow, to read on anything."""
 
 import math
 import unicodedata
@@ -20,7 +20,7 @@ _SHAPED = (
 
 
 def margin(pixels: float) -> int:
-    """The border round a picture of this size, which holds its shadow."""
+    """Return the width of the border that holds the shadow of a mark `pixels` tall."""
     return 2 + round(pixels / 4)
 
 
@@ -44,6 +44,7 @@ def text_picture(
 
 
 def crosshair_picture(shape: str, pixels: int) -> Image.Image:
+    """Draw a crosshair that is `pixels` across."""
     border, line = margin(pixels), max(round(pixels / 14), 1) * 2 * _OVERSAMPLING
     side = (pixels + pixels % 2 + 2 * border) * _OVERSAMPLING  # even, so that it has a middle
     mask, low = Image.new("L", (side, side)), border * _OVERSAMPLING
@@ -59,11 +60,12 @@ def crosshair_picture(shape: str, pixels: int) -> Image.Image:
 
 
 def needs_shaping(text: str) -> bool:
+    """Return whether the text has letters that must join, reorder or stack."""
     return any(unicodedata.name(character, "").startswith(_SHAPED) for character in set(text))
 
 
 def _shadowed(mask: Image.Image, blur: float) -> Image.Image:
-    """Premultiplied."""
+    """Return the mask in white over a blurred shadow, with premultiplied alpha."""
     alpha = mask.filter(ImageFilter.GaussianBlur(blur)).point(lambda v: min(2 * v, 255) * _SHADOW)
     alpha.paste(255, mask=mask)
     return Image.merge("RGBa", (mask, mask, mask, alpha))

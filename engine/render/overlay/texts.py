@@ -1,4 +1,4 @@
-"""What the panels say."""
+"""Builds the rows of text in the overlay's panels."""
 
 import textwrap
 
@@ -7,7 +7,7 @@ from engine.core.input_state import InputState
 from engine.core.stats import Stats
 from engine.render.overlay.panels import GAP, Row
 
-_FAULT_WIDTH, _FAULT_LINES = 80, 12
+_ERROR_WIDTH, _ERROR_LINES = 80, 12
 _MOVES = ("forward", "strafe_left", "backward", "strafe_right")
 _ARROWS = ("up", "left", "down", "right")
 _ENGINE_KEYS = (
@@ -25,6 +25,8 @@ _ENGINE_KEYS = (
 def key_rows(
     controls: InputState, *, walking: bool, flying: bool, jumping: bool, flashlight: bool
 ) -> list[Row]:
+    """Return the list of keys: the game's, those for moving, and the engine's."""
+
     def keys_of(name: str) -> list[str]:
         return [key for key in controls.keys(name) if not key.startswith("pad_")]
 
@@ -51,6 +53,7 @@ def key_rows(
 
 
 def stat_rows(stats: Stats, settings: Settings, frame_seconds: float) -> list[Row]:
+    """Return the statistics. `frame_seconds` is the mean time of recent frames."""
     rate = f"{1000 * frame_seconds:.1f} ms, {1 / frame_seconds:.0f} fps" if frame_seconds else "-"
     width, height = stats.shadow_atlas_size
     return [
@@ -67,7 +70,8 @@ def stat_rows(stats: Stats, settings: Settings, frame_seconds: float) -> list[Ro
     ]
 
 
-def fault_rows(fault: str) -> list[Row]:
-    lines = [part for line in fault.splitlines() for part in textwrap.wrap(line, _FAULT_WIDTH)]
-    rows = [("", line) for line in lines[:_FAULT_LINES]] or [("", "")]
+def error_rows(message: str) -> list[Row]:
+    """Return the panel that shows a game's error, wrapped and cut to fit."""
+    lines = [part for line in message.splitlines() for part in textwrap.wrap(line, _ERROR_WIDTH)]
+    rows = [("", line) for line in lines[:_ERROR_LINES]] or [("", "")]
     return [("Error", rows[0][1]), *rows[1:], GAP, ("", "Save again when it is mended.")]
