@@ -36,6 +36,7 @@ class Authoring:
         return list(dict.fromkeys(documents))
 
     def edit(self, document: SceneDocument) -> DocumentEdit:
+        """Start an edit to a document."""
         if document not in self._expanded:
             self._expanded.add(document)
             document.add_missing_parts(list(document.entries))
@@ -44,7 +45,7 @@ class Authoring:
     def document_for(self, path: Path, settings: SettingsSources) -> SceneDocument:
         """Return what to write to a file: what was read from it, or else the whole level.
 
-        A level that a script built has no document, so its first is a picture of the world now.
+        A level that a script built has no document, so its first is a snapshot of the world.
         """
         if document := self._level.documents.get(path.resolve()) or self._whole:
             return document
@@ -55,6 +56,7 @@ class Authoring:
         return document
 
     def note_saved(self, document: SceneDocument) -> None:
+        """Make a newly saved snapshot of the world the document of the whole level."""
         if document not in self.documents():
             self._whole = document
 

@@ -1,4 +1,4 @@
-"""Every change that the sandbox makes to a world, with its opposite."""
+"""The edits that the sandbox can make."""
 
 import dataclasses
 import functools
@@ -22,6 +22,8 @@ Family = dict[int, dict[type, Any]]  # entities and their components
 
 
 class Edits:
+    """Makes each edit in the world, and records it for undoing and for the level's file."""
+
     def __init__(self, scene: Scene, authoring: Authoring) -> None:
         self._scene = scene
         self.history = History(authoring)
@@ -78,6 +80,7 @@ class Edits:
         return entity
 
     def delete(self, entity: int) -> None:
+        """Delete an entity and all that is under it."""
         gone = Family()
         self.history.do(
             "delete",
@@ -179,6 +182,7 @@ class Edits:
         return journal.component_of(root, instances.Instanced), family
 
     def _family(self, entity: int) -> list[int]:
+        """Return an entity and all that is under it, or nothing if it is gone."""
         self._scene.sync()
         slot = self._scene.slot_of(entity)
         if slot is None:
@@ -192,7 +196,7 @@ class Edits:
 
 
 def read(component: object, name: str) -> Any:
-    """In a form that can be assigned back with no loss."""
+    """Return a field's value in a form that can be assigned back with no loss."""
     if isinstance(component, Record) and name in fields_of(component):
         return fields_of(component)[name].exact(component)
     return getattr(component, name)
@@ -205,7 +209,7 @@ def is_frozen(component: Any) -> bool:
 
 
 def _put(entity: int, kind: type, component: object | None) -> None:
-    """The game may have changed the entity since, or deleted it."""
+    """Add, replace or remove a component, unless the game has since deleted the entity."""
     if not esper.entity_exists(entity):
         return
     if component is not None:
@@ -215,6 +219,7 @@ def _put(entity: int, kind: type, component: object | None) -> None:
 
 
 def _restore(family: Family) -> None:
+    """Bring deleted entities back under their old numbers, and empty `family`."""
     for entity, components in family.items():
         if not journal.is_stored(entity):
             journal.bring_back(entity, components)

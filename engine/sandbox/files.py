@@ -1,4 +1,4 @@
-"""Saving and opening, and the questions that keep edits from being lost."""
+"""Saves and opens scenes, and asks before unsaved edits are lost."""
 
 import functools
 from collections.abc import Callable
@@ -14,6 +14,8 @@ from engine.sandbox.gui import plain
 
 
 class Files:
+    """The File menu's commands, with their dialogs."""
+
     def __init__(self, state: EditorState) -> None:
         self._state = state
         self.file_dialog = FileDialog()
@@ -26,6 +28,10 @@ class Files:
         return bool(self._question or self.file_dialog.is_open)
 
     def allows(self, doing: str, proceed: Callable[[], object]) -> bool:
+        """Return whether the level may end now. If not, ask, and call `proceed` if it then may.
+
+        `doing` names the action in the question, such as "Closing".
+        """
         is_waived, self._is_waived = self._is_waived, False  # once: what follows may yet fail
         if self._state.edits.history.is_saved or is_waived or not self._state.is_current:
             return True
@@ -33,6 +39,7 @@ class Files:
         return False
 
     def save(self, then: Callable[[], object] = lambda: None) -> None:
+        """Save to the level's file, or ask for a name if it has none. Then call `then`."""
         if self.path is None:
             self.save_as(then)
         else:
@@ -61,6 +68,7 @@ class Files:
         return self.path.parent if self.path else Path.cwd()
 
     def show(self) -> None:
+        """Draw whichever dialog is open."""
         self.file_dialog.show()
         if not begin_dialog("Unsaved edits", is_wanted=self._question is not None):
             return

@@ -1,4 +1,4 @@
-"""Undo and redo."""
+"""The sandbox's undo history."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,7 +18,10 @@ class _Step:
 
 
 class History:
-    """Changes join one step until it is `seal`ed, which happens when a gesture ends."""
+    """A list of steps that can be undone and redone.
+
+    Changes join the newest step until `seal` is called, which happens when a gesture ends.
+    """
 
     def __init__(self, authoring: Authoring) -> None:
         self._authoring = authoring
@@ -34,10 +37,12 @@ class History:
 
     @property
     def undoable(self) -> str | None:
+        """The label of the step that `undo` would take back, if any."""
         return self._done[-1].label if self._done else None
 
     @property
     def redoable(self) -> str | None:
+        """The label of the step that `redo` would repeat, if any."""
         return self._undone[-1].label if self._undone else None
 
     def is_all_in(self, document: SceneDocument) -> bool:
@@ -72,6 +77,7 @@ class History:
         self._take_back = take_back
 
     def seal(self) -> None:
+        """End the newest step, so that the next change starts another."""
         self._open = None
 
     def undo(self) -> None:
@@ -94,12 +100,12 @@ class History:
         self._saved = self._done[-1] if self._done else None
 
     def take_back(self) -> bool:
-        """Forget the newest change, if no frame has been drawn with it. Says whether it did."""
+        """Cancel the newest change if no frame has been drawn with it. Return whether it was."""
         take_back, self._take_back = self._take_back, None
         if take_back:
             take_back()
         return take_back is not None
 
     def confirm(self) -> None:
-        """A frame was drawn."""
+        """Note that a frame was drawn, so the newest change can no longer be taken back."""
         self._take_back = None

@@ -49,6 +49,11 @@ class Playback(NamedTuple):
 
 
 class AnimationBatch:
+    """Plays the clips of every instance of one model, with array operations.
+
+    Each instance that has an Animator is a player: a row of `_PLAYBACK_STATE`.
+    """
+
     def __init__(self, scene: Scene, model: Model) -> None:
         self._scene, self._model = scene, model
         self._players: Records = np.zeros(0, _PLAYBACK_STATE)
@@ -59,7 +64,7 @@ class AnimationBatch:
         return len(self._players)
 
     def add(self, members: list[tuple[int, Instance]]) -> None:
-        """Each is a slot and its instance."""
+        """Add players, each given as its root's slot and its instance of the model."""
         players = np.zeros(len(members), _PLAYBACK_STATE)
         players["slot"] = [slot for slot, _ in members]
         players["key"], players["is_new"] = [hash(instance) for _, instance in members], True
@@ -68,6 +73,7 @@ class AnimationBatch:
             channels.add(np.array([instance.entities for _, instance in members]))
 
     def keep(self, keys: Ints) -> None:
+        """Drop every player whose instance's hash is not among `keys`."""
         kept = np.isin(self._players["key"], keys)
         for key in self._players["key"][~kept].tolist():
             self._clips.pop(key, None)
@@ -76,7 +82,7 @@ class AnimationBatch:
             channels.keep(kept)
 
     def pose(self, dt: float) -> None:
-        """After the Animators' times have moved on by `dt`."""
+        """Write every player's pose. The Animators' times have already moved on by `dt`."""
         players, rows = self._players, self._scene.rows(Animator)[self._players["slot"]]
         now = table_of(Animator).take(rows)
         for index in np.flatnonzero(players["is_new"] | (players["clip"] != now["clip"])).tolist():
@@ -130,11 +136,8 @@ class AnimationBatch:
             self._start(index, saved.clip)
             for channels in self._channels:
                 channels.hold(index, saved.held)
-            player["clip"], player["time"], player["loop"] = (
-                hash(saved.clip),
-                saved.time,
-                saved.loop,
-            )
+            player["clip"] = hash(saved.clip)
+            player["time"], player["loop"] = saved.time, saved.loop
             player["old_time"], player["old_loop"] = saved.old_time, saved.old_loop
             player["is_fading"], player["faded"] = saved.faded is not None, saved.faded or 0
             player["is_new"] = False
@@ -149,12 +152,13 @@ class AnimationBatch:
         return np.where(is_fading, players["faded"] / np.maximum(fade, 1e-30), 1)
 
     def _start(self, index: int, clip: Playing) -> None:
+        """Start a cross-fade from a player's present pose to `clip`."""
         player, clips = self._players[index], self._model.clips
         names = clip_names(clip)
         for name in names:
             if name not in clips.numbers:
-                fault = unknown("clip", name, clips.numbers) if clips.numbers else "it has no clips"
-                raise WorldError(f"an Animator cannot play {self._model.path.name}: {fault}")
+                cause = unknown("clip", name, clips.numbers) if clips.numbers else "it has no clips"
+                raise WorldError(f"an Animator cannot play {self._model.path.name}: {cause}")
         for channels in self._channels:
             channels.start(index, [clips.numbers[name] for name in names], player["is_fading"])
         old_clip, _ = self._clips.get(int(player["key"]), (None, None))
@@ -165,11 +169,15 @@ class AnimationBatch:
 
 
 def clip_names(clip: Playing) -> tuple[str, ...]:
+    """Return the names in an Animator's `clip`, which may be one, several or none."""
     return (clip,) if isinstance(clip, str) else clip or ()
 
 
 class _Channels:
-    """One field of the parts that clips move. Each array has a row a player, a column a part."""
+    """Animates one field, such as rotation, of all the parts that the model's clips move.
+
+    Each array has a row for each player and a column for each part. A cell is a flat index in one.
+    """
 
     def __init__(self, scene: Scene, field: str, tracks: Tracks) -> None:
         self._scene, self._field, self._tracks = scene, field, tracks
@@ -194,7 +202,10 @@ class _Channels:
         self._held = self._held[kept]
 
     def start(self, player: int, clips: list[int], was_fading: bool) -> None:
-        """Parts that only the last clips moved return to rest. Others are left to the game."""
+        """Give a player these clips' curves.
+
+        Parts that only the last clips moved return to rest. The others are left to the game.
+        """
         old, new = self._curves[player].copy(), self._tracks.together(clips)
         at_rest = np.arange(len(old))  # a part's number is that of its curve at rest
         was_moved = (old != NO_CURVE) & ((old != at_rest) | was_fading)
@@ -204,6 +215,7 @@ class _Channels:
         self._held[player] = self._read(self._rows(player * len(old) + at_rest))
 
     def pose(self, players: Records, advanced: Mask, share: Floats) -> None:
+        """Write the cells that change in this frame. `share` is each player's cross-fade weight."""
         # A curve that stands still is written only while its clip fades in.
         moves = self._tracks.moves.take(self._curves) & advanced[:, None]
         cells = np.flatnonzero((moves | players["is_fading"][:, None]) & (self._curves != NO_CURVE))
@@ -248,6 +260,7 @@ class _Channels:
         return np.asarray(np.isclose(now, values, rtol=1e-6, atol=1e-6).all(axis=1))
 
     def _sample(self, players: Records, cells: Ints, share: Floats) -> Floats:
+        """Return the cells' values, blended with the pose that each player is fading from."""
         tracks, owners = self._tracks, cells // self._curves.shape[1]
         time, loop = players["time"][owners], players["loop"][owners]
         values = tracks.sample(self._curves.take(cells), time, loop)
@@ -260,7 +273,7 @@ class _Channels:
         return values
 
     def _rows(self, cells: Ints) -> Ints:
-        """In the component's table; 0 for a part that is gone."""
+        """Return each cell's row in the component's table, or 0 for a part that is gone."""
         slots = self._slots.take(cells)
         is_there = self._scene.entities.take(slots) == self._entities.take(cells)
         return np.asarray(self._scene.rows(self._kind).take(slots) * is_there)

@@ -20,7 +20,7 @@ def test_a_wheel_plays_from_a_folder_that_has_its_own_game_py(real_gl, gloam, tm
     assert [path.name for path in installed.iterdir() if not path.suffix] == ["engine"]
 
     (tmp_path / "game.py").write_text("raise SystemExit('the wrong game')")
-    where = [sys.executable, "-c", "from engine import paths; print(paths.SHADERS)"]
+    where = [sys.executable, "-c", "from engine.core import paths; print(paths.SHADERS)"]
     environment = {"PYTHONPATH": str(installed)}
     assert str(installed) in subprocess.check_output(
         where, cwd=tmp_path, env=os.environ | environment, text=True

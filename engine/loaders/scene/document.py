@@ -64,6 +64,7 @@ class Entry:
 
     @property
     def parent(self) -> int | None:
+        """The parent entity: as written, or else as in the model."""
         fields = self.components.get(Transform, {})
         if fields is None or "parent" in fields or not self.part_of:
             return fields.get("parent") if fields else None
@@ -72,6 +73,7 @@ class Entry:
         return root if above == TOP else int(entities[above])
 
     def has(self, kind: type[Record]) -> bool:
+        """Return whether the entity has such a component once it is loaded."""
         if kind in self.components:
             return self.components[kind] is not None
         return self.is_modelled(kind) or (kind is Transform and self.parts is not None)
@@ -93,6 +95,8 @@ class Entry:
 
 @dataclass(eq=False)
 class SceneDocument:
+    """The settings, entities and system state of one scene."""
+
     settings: Fields = field(default_factory=dict)
     entries: dict[int, Entry] = field(default_factory=dict)  # by the entity's number in the world
     state: dict[str, msgspec.Struct] = field(default_factory=dict)  # by the name of a system

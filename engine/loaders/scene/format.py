@@ -25,6 +25,8 @@ class SceneId:
 
 
 class MeshEntry(msgspec.Struct, forbid_unknown_fields=True):
+    """One item of a file's "meshes": the arguments of a Mesh."""
+
     positions: list[tuple[float, float, float]]
     normals: list[tuple[float, float, float]] | None = None
     uvs: list[tuple[float, float]] | None = None
@@ -43,6 +45,8 @@ class Fingerprint(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class SceneFile(msgspec.Struct, forbid_unknown_fields=True):
+    """The top level of a scene file."""
+
     version: int
     settings: Fields = {}
     entities: list[dict[str, Any]] = []

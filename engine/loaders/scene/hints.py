@@ -139,10 +139,12 @@ def item_hints(option: Option, cls: type, count: int) -> Iterable[Any]:
 
 
 def key_hint(option: Option) -> Any:
+    """Return the hint for a mapping's keys."""
     return option.args[0] if option.args and option.cls in MAPPINGS else Any
 
 
 def value_hint(option: Option, key: object) -> Any:
+    """Return the hint for the value that a mapping has under `key`."""
     if typing.is_typeddict(option.cls) and isinstance(key, str):
         return field_hints(option.cls, option.args).get(key, Any)
     return option.args[1] if len(option.args) == 2 else Any

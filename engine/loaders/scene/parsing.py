@@ -12,7 +12,7 @@ from engine.loaders.scene.format import VERSION, SceneFile
 
 
 def parse(path: Path) -> tuple[SceneFile, str]:
-    """Return a file's tables and its text. Raises ValueError, naming the place of a fault."""
+    """Return a file's tables and its text. Raises ValueError, naming the place of an error."""
     limits.TEXT_FILE.check(path.stat().st_size)
     data = path.read_bytes()
     try:

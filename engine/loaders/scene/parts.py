@@ -21,10 +21,10 @@ class MissingPartError(ValueError):
 
 
 class Labels:
-    """How a file refers to a model's parts, so that it outlasts a new export of the model.
+    """Names a model's parts in a way that outlasts a new export of the model.
 
-    That is a part's name, if no other has it. Else it is a list: its nearest ancestor with such a
-    name, if any, and then which child to take at each step down.
+    A label is a part's name, if no other part has it. Otherwise it is a list: the nearest ancestor
+    that has such a name, if any, and then which child to take at each step down.
     """
 
     def __init__(self, model: Model) -> None:
@@ -38,6 +38,7 @@ class Labels:
             self._children.setdefault(part.parent, []).append(number)
 
     def of(self, number: int) -> str | list[str | int]:
+        """Return the label of the part with this number."""
         if number in self._names:
             return self._names[number]
         steps: list[str | int] = []
@@ -56,8 +57,8 @@ class Labels:
         if isinstance(name := steps[0], str):
             if name not in self._numbers:
                 known = list(self._numbers)[:1000]
-                fault = unknown("part", name, known) if known else f"no part {name!r}"
-                raise MissingPartError(f"in {file.name}, {fault}")
+                cause = unknown("part", name, known) if known else f"no part {name!r}"
+                raise MissingPartError(f"in {file.name}, {cause}")
             number, steps = self._numbers[name], steps[1:]
         for step in steps:
             children = self._children.get(number, [])
@@ -71,7 +72,7 @@ class Labels:
 
 @dataclass
 class Patch:
-    """Changes to one part, checked and ready."""
+    """The changes that a scene file makes to one part of a model."""
 
     model: Model
     number: int
@@ -79,6 +80,7 @@ class Patch:
     changes: dict[type[Record], tuple[Record, list[str]] | None] = field(default_factory=dict)
 
     def change(self, kind: type[Record], checked: Record, values: Fields) -> Record:
+        """Note new values for some of a component's fields, and return it as it will be."""
         pattern = self.model.parts[self.number].get(kind)
         [draft] = clones([pattern or checked])
         for name, value in values.items():
@@ -87,6 +89,7 @@ class Patch:
         return draft
 
     def apply(self, entity: int) -> None:
+        """Make the changes to the part's entity."""
         for kind, change in self.changes.items():
             present = component_of(entity, kind)
             if change is None:

@@ -28,6 +28,8 @@ _MAP_KEYS = list(inspect.signature(TextureMap).parameters)
 
 
 class ValueReader:
+    """Turns the names and numbers in one file's fields into paths, meshes, images and maps."""
+
     def __init__(self, file: SceneFile, names: FileNames) -> None:
         self._names = names
         self._maps: dict[object, TextureMap] = {}  # by "$id"
@@ -79,6 +81,8 @@ class ValueReader:
 
 
 class ValueWriter:
+    """Turns paths, meshes, images and maps into JSON, and gathers those that must be embedded."""
+
     def __init__(self, names: FileNames) -> None:
         self._names = names
         self.meshes: dict[Mesh, int] = {}
@@ -93,6 +97,7 @@ class ValueWriter:
         }
 
     def embedded(self) -> dict[str, list[object]]:
+        """Return the file's "meshes" and "images" tables."""
         return {
             "meshes": [_mesh_entry(mesh) for mesh in self.meshes],
             "images": [_image_entry(picture) for picture in self._pictures],
