@@ -21,7 +21,7 @@ RADIUS, ANGLE = 2 * np.hypot(X - 0.5, Y - 0.5), np.arctan2(Y - 0.5, X - 0.5)
 
 
 def noise(seed: int, across: float, down: float | None = None, falloff: float = 1.5) -> Field:
-    """Mean 0 and deviation 1, with about so many blotches across and down, and finer detail."""
+    """Return tiling noise of mean 0 and deviation 1, with about so many blotches each way."""
     cycles = np.fft.fftfreq(SIZE, 1 / SIZE)
     frequency = np.hypot(cycles / across, cycles[:, None] / (down or across))
     white = np.fft.fft2(np.random.default_rng(seed).normal(size=(SIZE, SIZE)))
@@ -30,13 +30,13 @@ def noise(seed: int, across: float, down: float | None = None, falloff: float = 
 
 
 def ramp(field: Field, start: float, end: float) -> Field:
-    """0 at `start`, easing to 1 at `end`."""
-    share = ((field - start) / (end - start)).clip(0, 1)
-    return np.asarray(share * share * (3 - 2 * share))
+    """Return a smoothstep of `field`: 0 at `start`, easing to 1 at `end`."""
+    fraction = ((field - start) / (end - start)).clip(0, 1)
+    return np.asarray(fraction * fraction * (3 - 2 * fraction))
 
 
-def blend(under: ArrayLike, over: ArrayLike, share: Field) -> Field:
-    return np.asarray(np.add(under, np.subtract(over, under) * share[..., None]))
+def blend(under: ArrayLike, over: ArrayLike, fraction: Field) -> Field:
+    return np.asarray(np.add(under, np.subtract(over, under) * fraction[..., None]))
 
 
 def shaded(color: Field, brightness: Field) -> Field:
@@ -44,7 +44,7 @@ def shaded(color: Field, brightness: Field) -> Field:
 
 
 def normals(height: Field) -> Field:
-    """A normal map, from heights in the picture's widths."""
+    """Return the normal map of a height field, whose unit is the texture's width."""
     down, across = (
         (np.roll(height, -1, axis) - np.roll(height, 1, axis)) * SIZE / 2 for axis in (0, 1)
     )
@@ -53,7 +53,7 @@ def normals(height: Field) -> Field:
 
 
 def courses(columns: int, rows: int, stagger: float, seed: int) -> tuple[Field, Field]:
-    """For things laid in rows: the distance to the nearest joint, and a random number for each."""
+    """Return the distance to the nearest joint of a brick pattern, and a random number a brick."""
     row, down = np.divmod(Y * rows, 1)
     column, across = np.divmod((X * columns + row * stagger) % columns, 1)
     joint = np.minimum((0.5 - abs(across - 0.5)) / columns, (0.5 - abs(down - 0.5)) / rows)
@@ -92,7 +92,7 @@ def bricks() -> Field:
 
 @functools.cache
 def _paving() -> tuple[Field, Field]:
-    """Each stone's colour, and a number that rises from 1 in its middle to 2 at its edge."""
+    """Return each stone's colour, and a number that rises from 1 in its middle to 2 at its edge."""
     rng, count = np.random.default_rng(6), 9
     centres = (np.indices((count, count)).reshape(2, -1) + 0.75 * rng.random((2, count**2))) / count
     wobbled = np.stack([X + 0.003 * noise(7, 8, falloff=3), Y + 0.003 * noise(8, 8, falloff=3)])
@@ -128,7 +128,7 @@ def _ribs() -> Field:
 
 
 def steel() -> Field:
-    """Ribbed, and streaked with rust. It is pale, so that a material's colour can paint it."""
+    """Paint ribbed steel, streaked with rust. It is pale, so that a material can colour it."""
     rust = ramp(noise(19, 26, 1.5) + 0.7 * noise(20, 4), 1, 3.2)
     paint = 0.76 + 0.12 * _ribs() + 0.02 * noise(21, 40, 3)
     return blend(paint[..., None], (0.55, 0.36, 0.24), rust)
@@ -143,7 +143,7 @@ def water_normal() -> Field:
 
 
 def wire() -> Field:
-    """Chain-link fencing."""
+    """Paint chain-link fencing."""
     rising, falling = (abs((X + sign * Y) * 2 % 1 - 0.5) for sign in (1, -1))
     nearest = np.minimum(rising, falling)
     zinc = 0.75 - 0.3 * ramp(nearest, 0, 0.06)
@@ -151,7 +151,7 @@ def wire() -> Field:
 
 
 def sign() -> Field:
-    """PIER 9, in worn white paint."""
+    """Paint "PIER 9" in worn white paint."""
     bowl = [(0, 0), (3, 0), (4, 1), (4, 3), (3, 4), (0, 4)]
     stem = [(0, 0), (0, 8)]
     nine = [(4, 4), (1, 4), (0, 3), (0, 1), (1, 0), (3, 0), (4, 1), (4, 7), (3, 8), (0.5, 8)]
@@ -172,7 +172,7 @@ def sign() -> Field:
 
 
 def sky() -> Field:
-    """A panorama of thin cloud, lit by a moon that is 21 degrees up, a little south of east."""
+    """Paint a panorama of thin cloud, lit by a moon 21 degrees up and a little south of east."""
     down, across = (np.indices((2 * SIZE, 4 * SIZE)) + 0.5) / (2 * SIZE)
     around, up = np.pi * (across - 1), np.cos(np.pi * down)
     level = np.sqrt(1 - up**2)
@@ -183,12 +183,12 @@ def sky() -> Field:
     cloud = ramp(np.tile(noise(25, 2.5, 16, falloff=2.4), (2, 4)), -0.4, 2.4)
     cloud *= ramp(up, 0.02, 0.15) * ramp(up, 0.9, 0.5)
     glow = halo * (1 + 0.7 * cloud) + 0.04 * cloud
-    # Brighter than it is shown, for eight bits hold few dark shades.
+    # It is painted brighter than it is shown, because eight bits hold few dark shades.
     return shaded(night + glow[..., None] * (0.8, 0.88, 1), 0.8 + ramp(up, -0.2, 0))
 
 
 def _crate_steel() -> tuple[Field, Field]:
-    """Where a crate's face is steel, and the shading of that frame and its rivets."""
+    """Return a mask of the crate's steel frame, and the shading of that frame and its rivets."""
     edge = 0.5 - np.maximum(abs(X - 0.5), abs(Y - 0.5))
     pitch = (1 - 0.08) / 4
     rivet = np.hypot(*((np.stack([X, Y]) - 0.04 + pitch / 2) % pitch - pitch / 2))
@@ -211,7 +211,7 @@ def crate_specular() -> Field:
 
 
 def fence() -> Field:
-    """A trellis of crossed laths."""
+    """Paint a trellis of crossed laths."""
     rising, falling = (abs((X + sign * Y) * 2 % 1 - 0.5) for sign in (1, -1))
     lath = blend((0.45, 0.42, 0.37), (0.62, 0.58, 0.50), ramp(noise(16, 12), -2, 2))
     under = 1 - 0.4 * ramp(rising, 0.22, 0.12) * (rising > 0.12)
@@ -219,7 +219,7 @@ def fence() -> Field:
 
 
 def leaves() -> Field:
-    """A round spray of leaves, drawn large and then shrunk to smooth its edges."""
+    """Paint a round spray of leaves, drawn large and then shrunk to smooth its edges."""
     rng, side = np.random.default_rng(17), 2 * SIZE
     color, mask = Image.new("RGB", (side, side), (62, 98, 50)), Image.new("L", (side, side))
     along = np.linspace(-1, 1, 12)
@@ -237,7 +237,7 @@ def leaves() -> Field:
 
 
 def flashlight() -> Field:
-    """A hot centre, the reflector's rings, and dirt on the lens."""
+    """Paint a flashlight's cookie: a hot centre, the reflector's rings, and dirt on the lens."""
     rings = 0.05 * np.cos(34 * RADIUS) * ramp(RADIUS, 0.2, 0.5)
     rim = 0.13 * np.exp(-(((RADIUS - 0.72) / 0.05) ** 2))
     beam = 0.55 + 0.45 * ramp(RADIUS, 0.5, 0.15) + 0.4 * rings + rim + 0.012 * noise(18, 9)
@@ -246,7 +246,7 @@ def flashlight() -> Field:
 
 
 def rose_window() -> Field:
-    """Twelve petals of stained glass round a golden eye."""
+    """Paint twelve petals of stained glass round a golden centre."""
     petal, across = np.divmod(ANGLE / (2 * np.pi) % 1 * 12, 1)
     aside = abs(across - 0.5) * 2 * np.pi / 12 * RADIUS
     tip = np.hypot(aside, np.maximum(RADIUS - 0.6, 0)) - 0.135

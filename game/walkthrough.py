@@ -40,7 +40,7 @@ def setup(app: App) -> None:
     player.put(app, *VIEWS["yard"])
 
     def pose(view: str) -> None:
-        """For stills: `app.emit("pose", "hall")`."""
+        """Set up one of VIEWS for a still picture, as in `app.emit("pose", "hall")`."""
         messages.remove()
         player.put(app, *VIEWS[view])
         app.get(app.find("flashlight"), LightComponent).enabled = view == "cellar"

@@ -21,7 +21,7 @@ def clock(seconds: float) -> Wave:
 
 
 def filtered(wave: Wave, pitch: float, octaves: float) -> Wave:
-    """The band round a pitch, at a deviation of 1. Its end runs on into its start."""
+    """Return the band of a wave round a pitch, scaled to a deviation of 1. It loops cleanly."""
     distance = np.log2(np.fft.rfftfreq(len(wave), 1 / RATE).clip(min=1e-3) / pitch) / octaves
     band = np.fft.irfft(np.fft.rfft(wave) * np.exp(-(distance**2)), len(wave))
     return np.asarray(band / band.std())
@@ -32,13 +32,13 @@ def hiss(seed: int, time: Wave, pitch: float, octaves: float = 1) -> Wave:
 
 
 def struck(time: Wave, decay: float, start: float = 0) -> Wave:
-    """The loudness of something hit at `start`."""
+    """Return the envelope of something that is struck at `start`."""
     since = (time - start).clip(min=0)
     return np.asarray((since / 0.003).clip(max=1) * np.exp(-since / decay))
 
 
 def ring(time: Wave, pitches: Iterable[float], decay: float, start: float = 0) -> Wave:
-    """Each partial is fainter, and dies sooner, than the one before."""
+    """Return a struck tone. Each partial is fainter, and dies sooner, than the one before."""
     partials = (
         np.sin(2 * np.pi * pitch * time) * struck(time, decay / rank, start) / rank
         for rank, pitch in enumerate(pitches, 1)
@@ -69,7 +69,7 @@ def water() -> Wave:
 
 
 def creak() -> Wave:
-    """A chain that sticks and slips."""
+    """Return the sound of a chain that sticks and slips."""
     time = clock(0.8)
     slips = np.diff(np.floor(70 * time + 55 * time**2), prepend=0)
     return (filtered(slips, 820, 0.15) + 0.6 * filtered(slips, 1500, 0.12)) * swell(time)
@@ -104,7 +104,7 @@ def clunk() -> Wave:
 
 
 def dawn() -> Wave:
-    """A chord of D, a note at a time."""
+    """Return a chord of D, played a note at a time."""
     time = clock(8)
     notes = 146.83 * 2 ** (np.array([0, 7, 12, 16, 19, 26]) / 12)
     bells = (ring(time, note * np.arange(1, 4), 1.6, 0.4 * rank) for rank, note in enumerate(notes))

@@ -56,7 +56,7 @@ class Reloader:
             paths.note(*imports.files())
             self._watched = imports, len(sys.modules), len(versions)
             self._watcher.watch({it.parent.resolve() for it in versions if it.parent.is_dir()})
-        if not self._watcher.was_stirred():
+        if not self._watcher.take_changed():
             return None
         now = {file: paths.version_of(file) for file in versions}
         files = [file for file in versions if now[file] != versions[file]]

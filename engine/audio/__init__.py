@@ -1,1 +1,1 @@
-"""Mixing sounds into one stereo stream. Nothing here needs a sound device."""
+"""Mixes sounds into one stereo stream. Nothing here needs a sound device."""

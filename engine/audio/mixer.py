@@ -60,7 +60,7 @@ class Mixer:
             self._voices += voices
 
     def read(self, frames: int) -> Samples:
-        """The next frames of the stream, as left and right columns."""
+        """Return the next frames of the stream, as left and right columns."""
         blocks = [self._unread]
         for _ in range(len(self._unread), frames, BLOCK):
             blocks.append(self._limiter.process(self._mix_block()))
@@ -110,7 +110,7 @@ class Mixer:
 
 
 def _routing(audio: Audio, controls: Controls, *, is_muted: bool) -> list[tuple[float, float]]:
-    """The left and right gains of each of the Audio's channels."""
+    """Return the left and right gains of each of the Audio's channels."""
     left, right = (0, 0) if controls.paused or is_muted else controls.gains
     if audio.samples.shape[1] == 1:
         return [(left, right)]
@@ -118,7 +118,7 @@ def _routing(audio: Audio, controls: Controls, *, is_muted: bool) -> list[tuple[
 
 
 def _interpolate(samples: Samples, positions: Floats) -> Samples:
-    """Catmull-Rom interpolation. Position 0 is `samples[1]`."""
+    """Return the samples at `positions`, by Catmull-Rom interpolation. 0 is `samples[1]`."""
     whole = positions.astype(np.intp)
     t = (positions - whole).astype(np.float32)
     a, b, c, d = (samples[tap:].take(whole) for tap in range(4))

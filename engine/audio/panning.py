@@ -1,4 +1,4 @@
-"""How loud a sound is in each ear, given where it is."""
+"""Computes a sound's loudness in each ear from its position."""
 
 import numpy as np
 
@@ -8,9 +8,10 @@ _NEAR = 1  # metres: closer than this a sound spreads to both ears, so passing t
 
 
 def stereo_gains(offsets: Floats, radii: Floats) -> Floats:
-    """The left and right gains, (n, 2), of sounds at `offsets` in the listener's space (+X right).
+    """Return the left and right gains, (n, 2), of sounds at `offsets` in listener space.
 
-    Gain falls as radius / distance beyond the radius. Panning keeps the total power constant.
+    +X is right. Gain falls as radius / distance beyond the radius. Panning keeps the total power
+    constant.
     """
     distances = np.linalg.norm(offsets, axis=1)
     angles = (offsets[:, 0] / np.maximum(distances, _NEAR) + 1) * (np.pi / 4)

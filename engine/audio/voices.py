@@ -1,4 +1,4 @@
-"""Choosing which of the playing sounds get a voice in the mixer."""
+"""Chooses which of the playing sounds get a voice in the mixer."""
 
 from collections.abc import Callable
 
@@ -56,6 +56,7 @@ class VoicePool:
             self._tails.append((_TAIL, voice))
 
     def advance(self, dt: float) -> None:
+        """Count down the finishing voices by `dt` seconds, and stop those whose time is up."""
         for left, voice in self._tails:
             if left <= dt:
                 voice.stop()

@@ -1,4 +1,4 @@
-"""The records that shaders read from data textures, described once for both languages.
+"""The layouts of the records that shaders read from data textures, for both Python and GLSL.
 
 Each record is a whole number of four-float texels, and no field straddles two. `glsl_accessors`
 writes the functions that shaders call, such as `light_position(light)`.
@@ -36,7 +36,7 @@ MATERIAL = _record(
     normal_scale=1, occlusion_strength=1, morph=1, first_joint=1,  # -1 with no skeleton
 )
 
-# The colours have the light's intensity and their share multiplied in.
+# Each colour is premultiplied by the light's intensity and by that term's own factor.
 LIGHT = _record(
     position=3, reach=1,
     back=3, cos_outer=1,
@@ -64,7 +64,7 @@ def texels(record: np.dtype[np.void]) -> int:
 
 
 def glsl_accessors(prefix: str, record: np.dtype[np.void], handle: str) -> str:
-    """A GLSL function for each field, on top of the shader's `vec4 <prefix>_texel(handle, int)`."""
+    """Return a GLSL getter for each field. They call the shader's own `<prefix>_texel`."""
     lines = []
     for name, (field, offset, *_) in (record.fields or {}).items():
         width, (texel, first) = field.itemsize // 4, divmod(offset // 4, 4)

@@ -1,1 +1,1 @@
-"""Scripts, scene files and models."""
+"""Reads model files (glTF and OBJ), and reads and writes scene files."""

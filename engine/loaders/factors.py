@@ -18,8 +18,8 @@ def color_in_range(levels: Sequence[float], what: str, warn: Warn) -> list[float
     white = 255 if is_in_bytes(levels) else max(*levels, 1)
     color = [max(level, 0) / white for level in levels]
     if white > 1 + _ROUNDING or min(levels) < -_ROUNDING:
-        reading = "on a scale of 0 to 255" if white == 255 else f"as {_spelt(color)}"
-        warn(f"{what} {_spelt(levels)} is outside 0 to 1, so it is read {reading}")
+        interpretation = "on a scale of 0 to 255" if white == 255 else f"as {_format_color(color)}"
+        warn(f"{what} {_format_color(levels)} is outside 0 to 1, so it is read {interpretation}")
     return color
 
 
@@ -31,5 +31,5 @@ def number_in_range(value: float, what: str, warn: Warn, high: float = 1) -> flo
     return nearest
 
 
-def _spelt(levels: Sequence[float]) -> str:
+def _format_color(levels: Sequence[float]) -> str:
     return " ".join(f"{level:.4g}" for level in levels)

@@ -1,4 +1,4 @@
-"""Windows, input events and GL contexts. The only importer of pyglet, and only when one is made."""
+"""Windows, input events and GL contexts. Only this package imports pyglet, and only on use."""
 
 from engine.platform.context import Context
 from engine.platform.offscreen import open_offscreen

@@ -1,4 +1,4 @@
-"""What a window and an off-screen context have in common."""
+"""The GL context that a window and an off-screen renderer have in common."""
 
 import importlib
 import sys
@@ -12,11 +12,11 @@ CORE_3_3 = {"major_version": 3, "minor_version": 3, "forward_compatible": True}
 
 
 def pyglet_module(name: str) -> Any:
-    """Import a part of pyglet. Doing so loads system libraries, which may be missing."""
+    """Import a pyglet module. Doing so loads system libraries, which may be missing."""
     if "pyglet.gl" not in sys.modules:
         options = importlib.import_module("pyglet").options
         options.shadow_window = False  # it would need a display
-        options.debug_gl = False  # it asks for errors after every call
+        options.debug_gl = False  # it would check for errors after every call
         options.dpi_scaling = "scaled"
         options.osx_alt_loop = True  # see CocoaEventLoop
     try:
@@ -26,18 +26,19 @@ def pyglet_module(name: str) -> Any:
 
 
 def no_core_context(cause: Exception) -> GraphicsError:
+    """Return the error for a driver that cannot create an OpenGL 3.3 core context."""
     detail = f" ({cause})" if str(cause) else ""
     return GraphicsError(f"the graphics driver does not offer OpenGL 3.3{detail}. {DRIVER_REMEDY}")
 
 
 class Context:
-    """A GL context. `gl` has its functions."""
+    """A GL context. `gl` is the module with its functions."""
 
     _current: ClassVar["Context | None"] = None
 
     def __init__(self) -> None:
         self.gl = pyglet_module("gl")
-        Context._release_current()
+        Context.release_current()
 
     @property
     def is_current(self) -> bool:
@@ -45,7 +46,7 @@ class Context:
 
     def make_current(self) -> None:
         if not self.is_current:
-            Context._release_current()
+            Context.release_current()
             self._acquire()
             Context._current = self
 
@@ -54,14 +55,18 @@ class Context:
             Context._current = None
 
     @staticmethod
-    def _release_current() -> None:
-        # A thread cannot take a GLX context while it holds an EGL one, nor the other way round.
+    def release_current() -> None:
+        """Release whichever context is current.
+
+        A thread cannot take a GLX context while it holds an EGL one, nor the other way round.
+        """
         if Context._current:
-            Context._current._release()
+            Context._current.release()
             Context._current = None
 
     def _acquire(self) -> None:
         raise NotImplementedError
 
-    def _release(self) -> None:
+    def release(self) -> None:
+        """Detach this context from the thread. Use `release_current`, which also records that."""
         raise NotImplementedError

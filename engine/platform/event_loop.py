@@ -1,4 +1,4 @@
-"""Who calls each frame: the engine's own loop, or on macOS, Cocoa's."""
+"""The loop that calls each frame: the engine's own, or on macOS, Cocoa's."""
 
 import sys
 from collections.abc import Callable
@@ -29,12 +29,12 @@ class CocoaEventLoop(EventLoop):
         errors: list[BaseException] = []
 
         def tick(dt: float) -> None:
-            goes_on = False
+            should_continue = False
             try:
-                goes_on = frame()
+                should_continue = frame()
             except BaseException as error:  # ctypes would print it in Cocoa's callback and go on
                 errors.append(error)
-            if not goes_on:
+            if not should_continue:
                 clock.unschedule(tick)
                 loop.exit()
 
@@ -50,4 +50,5 @@ class CocoaEventLoop(EventLoop):
 
 
 def event_loop_of(platform: str = sys.platform) -> EventLoop:
+    """Return the event loop for an operating system."""
     return CocoaEventLoop() if platform == "darwin" else EventLoop()

@@ -1,4 +1,4 @@
-"""Gamepads, reported as keys that can be pushed part of the way."""
+"""Reports gamepad buttons, sticks and triggers as keys with an amount from 0 to 1."""
 
 import math
 from typing import Any
@@ -7,11 +7,11 @@ from engine.core.errors import say
 from engine.core.input_state import KEYS, InputState
 from engine.platform.context import pyglet_module
 
-_DEAD_ZONE = 0.15  # a stick at rest is seldom quite in the middle
+_DEAD_ZONE = 0.15  # a stick at rest is seldom exactly centred
 
 
 class Gamepads:
-    """All that are plugged in act as one. Its methods named `on_...` are pyglet's handlers."""
+    """Treats all connected gamepads as one. Its `on_...` methods are pyglet's event handlers."""
 
     def __init__(self, controls: InputState) -> None:
         self._controls = controls
@@ -31,7 +31,8 @@ class Gamepads:
                 self.on_connect(controller)
 
     def poll(self) -> None:
-        if self._manager and not self._app.event_loop.is_running:  # as it is on macOS
+        """Deliver the gamepad events that are waiting."""
+        if self._manager and not self._app.event_loop.is_running:  # on macOS it is running
             self._loop.step(0)
         self._loop.dispatch_posted_events()
 
@@ -41,7 +42,7 @@ class Gamepads:
             controller.close()
         if self._manager:
             self._manager.remove_handlers(self)
-            getattr(self._loop, "select_devices", set()).discard(self._manager)  # Linux's
+            getattr(self._loop, "select_devices", set()).discard(self._manager)  # Linux only
 
     def on_connect(self, controller: Any) -> None:
         try:
@@ -53,7 +54,7 @@ class Gamepads:
         self._open.append(controller)
 
     def on_disconnect(self, controller: Any) -> None:
-        controller.remove_handlers(self)  # Windows gives the same one out when it comes back
+        controller.remove_handlers(self)  # Windows reuses the object when it reconnects
         self._open = [other for other in self._open if other is not controller]
         for key in sorted(KEYS):
             if key.startswith("pad_"):

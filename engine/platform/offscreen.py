@@ -1,4 +1,4 @@
-"""A GL context with nothing on screen."""
+"""Creates a GL context with nothing on screen."""
 
 import functools
 import sys
@@ -11,7 +11,7 @@ from engine.platform.window import Window
 
 
 def open_offscreen() -> Context:
-    """Through EGL on Linux, which needs no display. Elsewhere, a window that is never shown."""
+    """Return a context from EGL on Linux, which needs no display, or else a hidden window."""
     if sys.platform.startswith("linux"):
         return _EglContext()
     return Window((1, 1), "Gloam", InputState(), visible=False)
@@ -19,14 +19,16 @@ def open_offscreen() -> Context:
 
 @functools.cache  # closing an EGL display would end every context on it
 def _egl_display() -> Any:
-    with warnings.catch_warnings(action="ignore"):  # with no driver, the next step says more
+    # With no driver, the next step gives a better error.
+    with warnings.catch_warnings(action="ignore"):
         display = pyglet_module("display.headless").HeadlessDisplay()
-    pyglet_module("display")._displays.discard(display)  # or pyglet would try to put windows on it
+    # Unregister it, or pyglet would try to put windows on it.
+    pyglet_module("display")._displays.discard(display)  # noqa: SLF001
     return display
 
 
 class _EglContext(Context):
-    """Made from pyglet's parts: its `headless` option would rule out windows for the process."""
+    """An EGL context built from pyglet's parts. Its `headless` option would rule out windows."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -41,12 +43,13 @@ class _EglContext(Context):
             raise no_core_context(error) from None
         self._display = self._context.display_connection
         size = (egl.EGLint * 5)(egl.EGL_WIDTH, 1, egl.EGL_HEIGHT, 1, egl.EGL_NONE)
-        self._surface = egl.eglCreatePbufferSurface(self._display, configs[0]._egl_config, size)
+        config = configs[0]._egl_config  # noqa: SLF001
+        self._surface = egl.eglCreatePbufferSurface(self._display, config, size)
         self.make_current()
 
     def close(self) -> None:
         self.make_current()
-        self._release()
+        self.release()
         self._egl.eglDestroySurface(self._display, self._surface)
         self._context.destroy()
         super().close()
@@ -56,5 +59,5 @@ class _EglContext(Context):
         self._egl.eglMakeCurrent(self._display, surface, surface, self._context.egl_context)
         self.gl.current_context = self._context
 
-    def _release(self) -> None:
+    def release(self) -> None:
         self._egl.eglMakeCurrent(self._display, None, None, None)

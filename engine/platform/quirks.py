@@ -1,4 +1,7 @@
-"""Where pyglet 2.1 differs from one system to the next. All but X11's are from its source alone."""
+"""Evens out the ways in which pyglet 2.1's windows differ between operating systems.
+
+Those of Windows and macOS were found by reading pyglet's source.
+"""
 
 import contextlib
 import signal
@@ -10,22 +13,23 @@ from engine.platform.context import pyglet_module
 
 
 class Quirks:
-    """X11's, which the others are brought into line with."""
+    """The behaviour on X11. The subclasses make Windows and macOS match it."""
 
     wheel_sign = 1
-    loses_releases = False  # of keys, while Command is held
+    loses_releases = False  # whether key releases are lost while Command is held
     no_display_advice = (
         "Run this on a desktop or under xvfb-run, or draw a picture with `gloam render`"
     )
 
     def opening(self) -> contextlib.AbstractContextManager[object]:
+        """Return the context manager within which a window is opened."""
         return contextlib.nullcontext()
 
-    def settle(self, window: Any) -> None:
-        """Once it is shown, and again when it has gone to or from the full screen."""
+    def configure(self, window: Any) -> None:
+        """Configure a window once it is shown, and again after it enters or leaves fullscreen."""
 
     def regain_focus(self, window: Any, *, captured: bool) -> None:
-        pass
+        """Restore the mouse's capture when the window gets the focus back."""
 
     def motion_scale(self, pixel_ratio: float) -> float:
         """Return the factor that makes a captured mouse's speed the same on every screen."""
@@ -36,22 +40,23 @@ class Quirks:
         return 1
 
     def drop_scale(self, pixel_ratio: float) -> float:
-        """From where a file is said to be dropped, to points."""
+        """Return the factor from a file drop's coordinates to points."""
         return 1 / pixel_ratio
 
     def leave_fullscreen(self, window: Any, points: tuple[int, int]) -> None:
-        # pyglet would come back to the size that it first opened at.
-        window._requested_width, window._requested_height = points
+        """Leave fullscreen, for a window of this size in points."""
+        # pyglet would restore the size that the window first opened at.
+        window._requested_width, window._requested_height = points  # noqa: SLF001
         window.set_fullscreen(False)
 
 
 class _Windows(Quirks):
     no_display_advice = "Even with no window, Gloam needs a desktop session here"
 
-    def settle(self, window: Any) -> None:
-        # Polling gamepads delivers messages too. A queued WM_PAINT would come again for ever.
-        window._enable_event_queue = False
-        window.context.set_vsync(True)  # pyglet leaves the waiting to its own loop
+    def configure(self, window: Any) -> None:
+        # Polling gamepads dispatches messages too, and a queued WM_PAINT would repeat for ever.
+        window._enable_event_queue = False  # noqa: SLF001
+        window.context.set_vsync(True)  # pyglet leaves frame pacing to its own loop
 
     def drag_scale(self, pixel_ratio: float) -> float:
         return 1 / pixel_ratio
@@ -64,7 +69,7 @@ class _Mac(Quirks):
 
     @contextlib.contextmanager
     def opening(self) -> Iterator[None]:
-        """pyglet would have these signals end the process at once, with nothing saved."""
+        """Keep Python's SIGINT and SIGTERM handlers. pyglet's would exit with nothing saved."""
         handlers = {it: signal.getsignal(it) for it in (signal.SIGINT, signal.SIGTERM)}
         try:
             pyglet_module("app")
@@ -74,8 +79,8 @@ class _Mac(Quirks):
                 if handler is not None:
                     signal.signal(number, handler)
 
-    def settle(self, window: Any) -> None:
-        """Command+Q would too. It becomes a request to close the window."""
+    def configure(self, window: Any) -> None:
+        """Make Command+Q a request to close the window. pyglet's would exit at once."""
         loop, cocoa = pyglet_module("app").platform_event_loop, pyglet_module("libs.darwin.cocoapy")
         loop.start()
         menu = (bar := loop.NSApp.mainMenu()) and bar.itemAtIndex_(0).submenu()
@@ -83,7 +88,7 @@ class _Mac(Quirks):
             item.setAction_(cocoa.get_selector("windowShouldClose:"))
 
     def regain_focus(self, window: Any, *, captured: bool) -> None:
-        window.set_exclusive_mouse(captured)  # pyglet has taken it again by itself
+        window.set_exclusive_mouse(captured)  # pyglet has recaptured it by itself
 
     def motion_scale(self, pixel_ratio: float) -> float:
         return 1 / pixel_ratio  # pyglet multiplies motion by the ratio, but not drags
@@ -97,4 +102,5 @@ class _Mac(Quirks):
 
 
 def quirks_of(platform: str = sys.platform) -> Quirks:
+    """Return the adapter for an operating system."""
     return {"win32": _Windows, "darwin": _Mac}.get(platform, Quirks)()

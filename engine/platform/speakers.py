@@ -36,7 +36,7 @@ class Speakers:
         self._thread = threading.Thread(target=self._run, name="gloam speakers", daemon=True)
 
     def mixer(self) -> Mixer | None:
-        """The mixer that is heard: None while there is no device, and a new one after that.
+        """Return the mixer that is heard: None while there is no device, and a new one after.
 
         The first call opens the device, so a game with no sounds never does.
         """
@@ -63,7 +63,7 @@ class Speakers:
             self._closing.wait(_RETRY)
 
     def _play_on(self, device: Any) -> None:
-        """Return when the device is lost, or the speakers are closed."""
+        """Play on a device until it is lost or the speakers are closed."""
         import miniaudio
 
         self._mixer = self._mixer or Mixer()
@@ -77,7 +77,7 @@ class Speakers:
         self._mixer = None
 
     def _stream(self, mixer: Mixer) -> Generator[bytes, int, None]:
-        """miniaudio sends the number of frames that it needs, from the device's own thread."""
+        """Yield samples. miniaudio sends the number of frames that it needs, on its own thread."""
         frames = yield b""
         while True:
             with _short_switch_interval():
@@ -88,6 +88,7 @@ class Speakers:
 
 @contextlib.contextmanager
 def open_speakers() -> Iterator[Speakers]:
+    """Yield Speakers, which are closed when the block or the process ends."""
     speakers = Speakers()
     atexit.register(speakers.close)  # the device must not call into an interpreter that is ending
     try:
@@ -98,7 +99,10 @@ def open_speakers() -> Iterator[Speakers]:
 
 
 def open_device() -> Any:
-    """The default `miniaudio.PlaybackDevice` of the first backend that has one, or OSError."""
+    """Return the default `miniaudio.PlaybackDevice` of the first backend that has one.
+
+    Raises OSError if none has.
+    """
     import miniaudio  # slow to import, and many games are silent
 
     _mute_alsa_errors()

@@ -17,7 +17,7 @@ _IME_LINGER = 0.5  # seconds that the IME stays on after the game last asked for
 
 
 class Window(Context):
-    """Reports events to `controls`. Its methods named `on_...` are pyglet's event handlers."""
+    """A pyglet window that reports input to `controls`. Its `on_...` methods handle events."""
 
     def __init__(
         self, size: tuple[int, int], title: str, controls: InputState, *, visible: bool = True
@@ -36,7 +36,7 @@ class Window(Context):
         self._layout_may_have_changed = False
         self._ime_allowed: bool | None = None  # None when it has to be set again
         self._ime_until = 0.0
-        self._half_character = ""
+        self._high_surrogate = ""
         self._report_layout()
         self._modifier_bits = {"alt": key.MOD_ALT, "ctrl": key.MOD_CTRL, "command": key.MOD_COMMAND}
         self._modifiers_down: dict[str, int] = {}
@@ -48,15 +48,16 @@ class Window(Context):
         self._window.push_handlers(self)
         self.make_current()
         if visible:
-            self._quirks.settle(self._window)
+            self._quirks.configure(self._window)
 
     def _open(self, size: tuple[int, int], title: str, *, visible: bool) -> Any:
         windows = pyglet_module("window")
         try:
             screen = pyglet_module("display").get_display().get_default_screen()
         except Exception as error:  # each platform has an exception class of its own for this
-            fault = f"there is no display to open a window on ({error})"
-            raise NoDisplayError(f"{fault}. {self._quirks.no_display_advice}") from None
+            advice = self._quirks.no_display_advice
+            message = f"there is no display to open a window on ({error}). {advice}"
+            raise NoDisplayError(message) from None
         try:
             config = screen.get_best_config(self.gl.Config(double_buffer=True, **CORE_3_3))
             context = config.create_context(None)
@@ -80,7 +81,7 @@ class Window(Context):
 
     @property
     def size(self) -> tuple[int, int]:
-        """In pixels, of which a dense screen has more than the window has points."""
+        """The framebuffer's size in pixels, or (0, 0) while the window is minimised."""
         width, height = (0, 0) if self._minimised else self._window.get_framebuffer_size()
         return width, height
 
@@ -103,7 +104,7 @@ class Window(Context):
         self._mouse_settled = True
         if self._captured:
             # X11 reports a grab as the pointer leaving, and pyglet would drop the next motion.
-            self._window._mouse_in_window = True
+            self._window._mouse_in_window = True  # noqa: SLF001
         self._capture(capture_mouse and not self._player_freed_mouse)
 
     @property
@@ -118,7 +119,7 @@ class Window(Context):
         self._window.flip()
 
     def free_mouse(self) -> bool:
-        """Let go of the mouse until the next click, and say whether it was held."""
+        """Release the mouse until the next click, and return whether it was captured."""
         was_captured, self._player_freed_mouse = self._captured, True
         self._capture(False)
         return was_captured
@@ -135,7 +136,7 @@ class Window(Context):
             self._windowed_size = width, height
             window.set_fullscreen(True)
         window.switch_to()
-        self._quirks.settle(window)
+        self._quirks.configure(window)
         window.activate()
         self._forget_keys()
 
@@ -147,7 +148,8 @@ class Window(Context):
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         self._layout_may_have_changed = True
-        # The desktop keeps the release of Alt+Tab's Alt, but each later press tells the truth.
+        # The desktop swallows the Alt release of Alt+Tab, but each later press has the true
+        # modifiers.
         for name in [it for it, bit in self._modifiers_down.items() if not modifiers & bit]:
             self._controls.release(name)
             del self._modifiers_down[name]
@@ -168,11 +170,11 @@ class Window(Context):
     def on_text(self, text: str) -> None:
         # Windows sends a character past U+FFFF as two UTF-16 halves.
         if "\ud800" <= text <= "\udbff":
-            self._half_character = text
+            self._high_surrogate = text
             return
-        units = (self._half_character + text).encode("utf-16", "surrogatepass")
-        self._half_character = ""
-        # Enter comes as a key too.
+        units = (self._high_surrogate + text).encode("utf-16", "surrogatepass")
+        self._high_surrogate = ""
+        # Drop control characters: Enter is reported as a key.
         typed = (it for it in units.decode("utf-16", "replace") if unicodedata.category(it) != "Cc")
         if text := "".join(typed):
             self._controls.type_text(text)
@@ -222,7 +224,7 @@ class Window(Context):
 
     def on_close(self) -> bool:
         self.close_requested = True
-        return True  # the App closes the window, after it has freed what is in it
+        return True  # the App closes the window, after it has freed its GL objects
 
     def _report_motion(self, x: int, y: int, dx: float, dy: float) -> None:
         # Capturing moves the pointer to the middle, which must not turn the camera.
@@ -250,7 +252,7 @@ class Window(Context):
             self._window.set_exclusive_mouse(wanted)
 
     def _forget_keys(self) -> None:
-        """Releases go to whichever window has the focus, so none will come for these."""
+        """Release all keys, since their real releases will go to the window that has the focus."""
         self._controls.release_all()
         # On X11 pyglet would take the next press of a key that it thinks is down for a repeat.
         getattr(self._window, "pressed_keys", set()).clear()
@@ -258,6 +260,7 @@ class Window(Context):
     def _acquire(self) -> None:
         self._window.switch_to()
 
-    def _release(self) -> None:
+    def release(self) -> None:
         if sys.platform.startswith("linux"):
-            pyglet_module("gl.glx").glXMakeContextCurrent(self._window.display._display, 0, 0, None)
+            display = self._window.display._display  # noqa: SLF001
+            pyglet_module("gl.glx").glXMakeContextCurrent(display, 0, 0, None)

@@ -5,7 +5,6 @@ from pathlib import Path
 import pyglet
 from PyInstaller.utils.hooks import collect_data_files, copy_metadata
 
-from engine import sandbox
 from engine.core import paths
 from engine.resources.font import FONT_PACKAGES
 
@@ -16,8 +15,8 @@ hiddenimports = [
     for file in _PYGLET.rglob("*.py")
 ]
 datas = [(str(paths.SHADERS), "engine/_data/shaders")]
-datas += copy_metadata("slimgui") if sandbox.is_available() else []  # it reads its own version
+# The metadata holds the licences, which must ship with the game. slimgui also reads its own.
+datas += copy_metadata("gloam", recursive=True)
 for package in FONT_PACKAGES:
     hiddenimports.append(package)
     datas += collect_data_files(package, excludes=["*Italic*"])
-    datas += copy_metadata(package)  # it holds the fonts' licence, which must go with them

@@ -1,1 +1,1 @@
-"""Meshes and pictures: read-only data that components share."""
+"""Meshes, images, animation clips, sounds and fonts: read-only data that components share."""

@@ -1,4 +1,4 @@
-"""Sounds, decoded once for all that play them."""
+"""Decodes sound files, and shares each result among everything that plays it."""
 
 import collections
 import os
@@ -15,24 +15,24 @@ from engine.core.paths import require_file, version_of
 from engine.resources.resource import Resource
 
 _in_use: "WeakValueDictionary[object, Audio]" = WeakValueDictionary()
-# Nothing holds a footstep between two steps, and it should not be decoded for each.
+# Keeps short sounds alive between plays, so that a footstep is not decoded for each step.
 _recent: "collections.deque[Audio]" = collections.deque(maxlen=32)
-_BRIEF = 5  # seconds
-_DECLICK = 0.005  # seconds
+_SHORT_SOUND = 5  # seconds: a shorter sound is kept in `_recent`
+_DECLICK = 0.005  # seconds of the ending that are smoothed
 
 
 class Audio(Resource):
     """A decoded sound."""
 
     def __init__(self, samples: NDArray[np.int16], rate: int) -> None:
-        """`samples` has a column for each of one or two channels."""
+        """Keep `samples`, which has a column for each of one or two channels."""
         super().__init__()
         self.samples, self.rate = samples, rate
         self.seconds = len(samples) / rate
         self._endings = {loop: _declicked_ending(samples, rate, loop) for loop in (False, True)}
 
     def window(self, first: int, count: int, *, loop: bool) -> NDArray[np.int16]:
-        """`count` frames from `first`. Past either end the sound repeats, or else is silent."""
+        """Return `count` frames from `first`. Past either end the sound repeats, or is silent."""
         ending, length = self._endings[loop], len(self.samples)
         if 0 <= first <= length - len(ending) - count:
             return self.samples[first : first + count]
@@ -47,9 +47,10 @@ class Audio(Resource):
 
 
 def _declicked_ending(samples: NDArray[np.int16], rate: int, loop: bool) -> NDArray[np.int16]:
-    """Frames to play in place of the last ones, if those would jump to what follows and click.
+    """Return frames to play in place of the last ones, if those would end in a click.
 
-    What follows is the first frame in a loop, and otherwise silence. A clean ending gets none.
+    A click is a jump to what follows, which is the first frame in a loop and otherwise silence. The
+    result is empty if the ending is clean.
     """
     count = max(int(_DECLICK * rate), 2)
     if len(samples) < 10 * count:  # the jump in so short a loop is its timbre, as in a sawtooth
@@ -64,6 +65,7 @@ def _declicked_ending(samples: NDArray[np.int16], rate: int, loop: bool) -> NDAr
 
 
 def read_audio(path: Path) -> Audio:
+    """Return the sound in a file, which is decoded again only if the file has changed."""
     require_file(path, "sound")
     version = version_of(path)
     if audio := _in_use.get(version):
@@ -76,7 +78,7 @@ def read_audio(path: Path) -> Audio:
         header = soundfile.info(name)
         limits.SAMPLE_RATE.check(header.samplerate, str(path))
         limits.SAMPLES.check(header.frames * header.channels, str(path))
-        # As floats: asked for whole numbers, libsndfile does not scale a file of floats.
+        # Read floats, because libsndfile does not scale a float file when asked for integers.
         levels, rate = soundfile.read(name, dtype="float32", always_2d=True)
     except soundfile.LibsndfileError as error:
         reason = error.error_string.rstrip(".")
@@ -89,5 +91,5 @@ def read_audio(path: Path) -> Audio:
         levels = levels.mean(axis=1, keepdims=True)
     samples = (np.nan_to_num(levels) * 32768).clip(-32768, 32767).astype(np.int16)
     audio = _in_use[version] = Audio(samples, rate)
-    _recent.extend([audio] * (audio.seconds < _BRIEF))
+    _recent.extend([audio] * (audio.seconds < _SHORT_SOUND))
     return audio

@@ -1,4 +1,4 @@
-"""A model's animations, laid out so that all its instances are sampled at once."""
+"""A model's animation clips, laid out so that all its instances are sampled at once."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -12,98 +12,112 @@ NO_CURVE = -1
 
 
 class Curve(NamedTuple):
-    """One field of one part, through one clip."""
+    """The keyframes of one field of one model part, in one clip."""
 
     clip: int
     part: int
+    # STEP, LINEAR or CUBIC
     mode: int
-    times: Floats  # which never go back
-    values: Floats  # a row a key; if cubic, three: the slope in, the value, the slope out
+    times: Floats  # in seconds, never decreasing
+    values: Floats  # a row for each key, or if cubic three: in-tangent, value, out-tangent
 
 
 class Tracks:
-    """Every curve of one field. The first few hold each target, a part, at rest.
+    """All the curves of one field, such as rotation, across a model's parts and clips.
 
-    `curves_of[clip, target]` is a curve's number, and `moves` says which are not constant.
+    `targets` lists the parts that are animated. The first `len(targets)` curves hold their rest
+    values. `curves_of[clip, target]` is a curve's index or NO_CURVE, and `moves` says which curves
+    are not constant.
     """
 
     def __init__(
-        self, curves: Sequence[Curve], rest: Mapping[int, Floats], lengths: Floats, *, turns: bool
+        self,
+        curves: Sequence[Curve],
+        rest: Mapping[int, Floats],
+        lengths: Floats,
+        *,
+        is_rotation: bool,
     ) -> None:
-        self._turns = turns
+        self._is_rotation = is_rotation
         self.targets = np.array(sorted(rest))
         self.width = max(map(len, rest.values()))
-        still = [Curve(0, part, STEP, np.zeros(1), rest[part][None]) for part in self.targets]
-        clips, parts, modes, times, values = zip(*still, *curves, strict=True)
+        rest_curves = [Curve(0, part, STEP, np.zeros(1), rest[part][None]) for part in self.targets]
+        clips, parts, modes, times, values = zip(*rest_curves, *curves, strict=True)
         self._modes, self._lengths = np.array(modes), lengths.take(clips)
-        self.curves_of = np.full((len(lengths), len(still)), NO_CURVE, np.int32)
-        places = np.array(clips), self.targets.searchsorted(parts)
-        self.curves_of[places[0][len(still) :], places[1][len(still) :]] = range(
-            len(still), len(clips)
-        )
+        self.curves_of = np.full((len(lengths), len(rest_curves)), NO_CURVE, np.int32)
+        first = len(rest_curves)
+        columns = self.targets.searchsorted(parts)[first:]
+        self.curves_of[np.array(clips)[first:], columns] = range(first, len(clips))
 
         counts = np.array([len(keys) for keys in times])
         self._first_key, self._last_key = counts.cumsum() - counts, counts.cumsum() - 1
         self._times = np.concatenate(times, dtype=np.float64)
-        # Each curve gets a stretch of one time line, so that one search serves them all.
-        self._stretch = 2 * float(lengths.max()) + 1
-        self._time_line = self._times + self._stretch * np.arange(len(counts)).repeat(counts)
+        # Each curve gets its own interval of one timeline, so that one search serves them all.
+        self._interval = 2 * float(lengths.max()) + 1
+        self._timeline = self._times + self._interval * np.arange(len(counts)).repeat(counts)
         rows = counts * np.where(self._modes == CUBIC, 3, 1)
         self._first_row = rows.cumsum() - rows
-        self._values = np.concatenate([self._widened(part) for part in values], dtype=np.float32)
+        self._values = np.concatenate([self._padded(part) for part in values], dtype=np.float32)
         firsts = self._values.take(self._first_row.repeat(rows), axis=0)
         differs = (self._values != firsts).any(axis=1)
         self.moves: Mask = np.logical_or.reduceat(differs, self._first_row) | (self._modes == CUBIC)
 
+    def largest_magnitude(self) -> float:
+        """Return the largest absolute value of any key, or NaN if one is NaN."""
+        return float(np.abs(self._values).max())
+
     def together(self, clips: Sequence[int]) -> Ints:
-        """Each target's curve while these clips play. The last one that has it wins."""
+        """Return each target's curve while these clips play. The last clip that has one wins."""
         curves = np.full(len(self.targets), NO_CURVE, np.int32)
         for row in self.curves_of[list(clips)]:
             curves = np.where(row == NO_CURVE, curves, row)
         return curves
 
     def sample(self, curves: Ints, clock: Floats, loop: Mask) -> Floats:
-        """Each curve's value, `clock` seconds after its clip began."""
-        lengths, first, last = (
-            self._lengths[curves],
-            self._first_key[curves],
-            self._last_key[curves],
-        )
+        """Return each curve's value, `clock` seconds after its clip began."""
+        lengths = self._lengths[curves]
+        first, last = self._first_key[curves], self._last_key[curves]
         clock = np.where(loop, clock % np.maximum(lengths, 1e-9), clock.clip(0, lengths))
-        found = self._time_line.searchsorted(clock + self._stretch * curves, side="right")
+        found = self._timeline.searchsorted(clock + self._interval * curves, side="right")
         before, after = (found - 1).clip(first, last), found.clip(first, last)
         gap, modes = self._times[after] - self._times[before], self._modes[curves]
-        share = (clock - self._times[before]) / np.where(gap > 0, gap, np.inf) * (modes != STEP)
+        fraction = (clock - self._times[before]) / np.where(gap > 0, gap, np.inf) * (modes != STEP)
         is_cubic = modes == CUBIC
         start, end = (
             self._first_row[curves] + (key - first) * (1 + 2 * is_cubic) + is_cubic
             for key in (before, after)
         )
         ends = self._values.take([start, end], axis=0).astype(np.float64)
-        values = self.blend(ends[0], ends[1], share)
+        values = self.blend(ends[0], ends[1], fraction)
         if is_cubic.any():
-            slopes = self._values.take([start + 1, end - 1], axis=0, mode="clip") * gap[:, None]
-            curved = _hermite(ends[:, is_cubic], slopes[:, is_cubic], share[is_cubic, None])
-            values[is_cubic] = _normalised(curved) if self._turns else curved
+            tangents = self._values.take([start + 1, end - 1], axis=0, mode="clip") * gap[:, None]
+            curved = _hermite(ends[:, is_cubic], tangents[:, is_cubic], fraction[is_cubic, None])
+            values[is_cubic] = _normalised(curved) if self._is_rotation else curved
         return values
 
-    def blend(self, start: Floats, end: Floats, share: Floats) -> Floats:
-        """Rotations go the short way round, at an even speed."""
-        if not self._turns:
-            return start + (end - start) * share[:, None]
+    def blend(self, start: Floats, end: Floats, fraction: Floats) -> Floats:
+        """Interpolate between two arrays of values: rotations by slerp, and the rest linearly."""
+        if not self._is_rotation:
+            return start + (end - start) * fraction[:, None]
         cosine = np.einsum("ij,ij->i", start, end)
         angle = np.arccos(np.abs(cosine).clip(max=1)).clip(min=1e-6)
-        leaving, coming = np.sin((1 - share) * angle), np.copysign(np.sin(share * angle), cosine)
+        leaving, coming = (
+            np.sin((1 - fraction) * angle),
+            np.copysign(np.sin(fraction * angle), cosine),
+        )
         return _normalised(start * leaving[:, None] + end * coming[:, None])
 
-    def _widened(self, values: Floats) -> Floats:
-        """Parts may differ in their number of morph weights."""
+    def _padded(self, values: Floats) -> Floats:
+        """Pad values to `width`, since parts may differ in their number of morph weights."""
         missing = self.width - values.shape[1]
         return np.pad(values, ((0, 0), (0, missing))) if missing else values
 
 
 class Clips:
-    """`tracks` is by field: a Transform's "position", "rotation" or "scale", or "weights"."""
+    """A model's clips: their names, their lengths and their tracks.
+
+    `tracks` is keyed by field: a Transform's "position", "rotation" or "scale", or "weights".
+    """
 
     def __init__(
         self, lengths: Mapping[str, float] | None = None, tracks: Mapping[str, Tracks] | None = None
@@ -113,8 +127,9 @@ class Clips:
         self.tracks = dict(tracks or {})
 
 
-def _hermite(ends: Floats, slopes: Floats, t: Floats) -> Floats:
-    start, end, leaving, arriving = ends[0], ends[1], slopes[0], slopes[1]
+def _hermite(ends: Floats, tangents: Floats, t: Floats) -> Floats:
+    """Evaluate cubic Hermite splines, from their two end values and two tangents."""
+    start, end, leaving, arriving = ends[0], ends[1], tangents[0], tangents[1]
     eased = t * t * (3 - 2 * t)
     return np.asarray(
         start + (end - start) * eased + t * (1 - t) * ((1 - t) * leaving - t * arriving)

@@ -1,4 +1,4 @@
-"""Font files, and the default fonts that draw whatever a game's own font lacks."""
+"""Loads font files, and the default fonts that draw whatever a game's own font lacks."""
 
 import functools
 import io
@@ -16,7 +16,7 @@ FONT_PACKAGES = ("manimgx_fonts", "noto_cjk_sans_jp_regular")
 
 _in_use: "WeakValueDictionary[object, Font]" = WeakValueDictionary()
 _NO_CHARACTER = "\uffff"
-_MOST_SIZES = 16
+_MAX_CACHED_SIZES = 16
 _MEASURING_SIZE = 1000  # pixels: so large that rounding to whole ones does not matter
 
 
@@ -27,7 +27,7 @@ class Font(Resource):
         super().__init__()
         self._source = source
         self._fonts: dict[int, ImageFont.FreeTypeFont] = {}
-        self._covers: dict[str, bool] = {}
+        self._has_glyph: dict[str, bool] = {}
         self._advances: dict[tuple[str, str], float] = {}
         self._plain = self._open(16, ImageFont.Layout.BASIC)
         self.name = self._plain.getname()[0]
@@ -37,17 +37,18 @@ class Font(Resource):
         return self._source if isinstance(self._source, bytes) else self._source.read_bytes()
 
     def sized(self, pixels: int) -> ImageFont.FreeTypeFont:
+        """Return the Pillow font of this size."""
         if pixels not in self._fonts:
-            if len(self._fonts) == _MOST_SIZES:  # a tween goes through many
+            if len(self._fonts) == _MAX_CACHED_SIZES:  # a tween goes through many
                 self._fonts.clear()
             self._fonts[pixels] = self._open(max(pixels, 1))
         return self._fonts[pixels]
 
     def has(self, character: str) -> bool:
         """Return whether it has a glyph for the character, and not the box for a missing one."""
-        if character not in self._covers:
-            self._covers[character] = self._glyph(character) != self._missing_glyph
-        return self._covers[character]
+        if character not in self._has_glyph:
+            self._has_glyph[character] = self._glyph(character) != self._missing_glyph
+        return self._has_glyph[character]
 
     def advance(self, character: str, following: str) -> float:
         """Return a character's unhinted advance in ems, kerned against the one that follows."""
@@ -91,6 +92,7 @@ def fallback_typefaces() -> tuple[Font, ...]:
 
 
 def read_typeface(path: Path) -> Font:
+    """Return the font in a file, which is read again only if the file has changed."""
     require_file(path, "font")
     version = version_of(path)
     try:

@@ -1,4 +1,4 @@
-"""Images, decoded once for all the materials and lights that use them."""
+"""Decodes images, and shares each result among the materials and lights that use it."""
 
 import contextlib
 import hashlib
@@ -61,11 +61,11 @@ class ImageData(Resource):
         return not any(self._image.getchannel("B").histogram()[129:])
 
     def as_normal_map(self) -> "ImageData":
-        """Return the picture to draw as a normal map. A two-channel one has its z computed."""
+        """Return the image to use as a normal map. A two-channel one has its z computed."""
         return self._with_normal_z or self
 
     def as_transparent_map(self) -> "ImageData":
-        """Return the picture to draw where alpha cuts out or blends, which shows no fringe."""
+        """Return the image to use where alpha masks or blends, with its colour fringes removed."""
         return self._with_alpha_bleeding or self
 
     @cached_property
@@ -102,9 +102,9 @@ class ImageData(Resource):
             return source
         if isinstance(source, Image.Image):
             limits.check_picture(source.size, "the image")
-            picture = ImageData(source.copy())
-            twin = _by_source.setdefault((source.size, hash(picture.pixels.tobytes())), picture)
-            return twin if np.array_equal(twin.pixels, picture.pixels) else picture
+            data = ImageData(source.copy())
+            cached = _by_source.setdefault((source.size, hash(data.pixels.tobytes())), data)
+            return cached if np.array_equal(cached.pixels, data.pixels) else data
         if isinstance(source, Path):
             require_file(source, "texture")
         name = version_of(source) if isinstance(source, Path) else hashlib.sha256(source).digest()
@@ -115,7 +115,7 @@ class ImageData(Resource):
 
 
 class _Filtered(ImageData):
-    """Another picture's image, filtered whenever `pixels` is read so that no copy is kept."""
+    """Another ImageData's image, filtered whenever `pixels` is read so that no copy is kept."""
 
     def __init__(self, image: Image.Image, apply: Callable[[Texels], Texels]) -> None:
         super().__init__(image)
@@ -136,7 +136,7 @@ def decode(source: Path | bytes, *, upright: bool = True) -> Image.Image:
     try:
         with _opened(source) as image:
             limits.check_picture(image.size, name)
-            _mend_transparency(image)
+            _fix_transparency(image)
             if not upright:
                 return _as_stored(image)
             ImageOps.exif_transpose(image, in_place=True)  # this also decodes it
@@ -177,7 +177,8 @@ def _opened(source: Path | bytes) -> ImageFile.ImageFile:
     return Image.open(source if isinstance(source, Path) else io.BytesIO(source))
 
 
-def _mend_transparency(image: ImageFile.ImageFile) -> None:
+def _fix_transparency(image: ImageFile.ImageFile) -> None:
+    """Scale a PNG's transparent colour to 8 bits, as Pillow does with its pixels."""
     if image.format != "PNG" or "transparency" not in image.info or not image.tile:
         return
     stored_as, clear = str(image.tile[0].args), image.info["transparency"]

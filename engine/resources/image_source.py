@@ -1,4 +1,4 @@
-"""A Pillow image or an array that a game may paint on after it has made a TextureMap of it."""
+"""Tracks a Pillow image or an array that a game may paint on after making a TextureMap of it."""
 
 import contextlib
 from typing import Any
@@ -17,7 +17,7 @@ _by_image: "WeakValueDictionary[int, ImageSource]" = WeakValueDictionary()  # by
 
 
 class ImageSource:
-    """The game's own image, and a `picture` of its pixels when they were last read."""
+    """The game's own `image`, and in `picture` its pixels as they were last read."""
 
     def __init__(self, image: Paintable) -> None:
         self.image = image
@@ -32,9 +32,13 @@ class ImageSource:
         earlier frames must keep their pixels, so only the newest source follows the image.
         """
         source = _by_image.get(id(image))
-        if source is None or source._fingerprint != _fingerprint(image):
+        if source is None or not source.is_current():
             source = _by_image[id(image)] = ImageSource(image)
         return source
+
+    def is_current(self) -> bool:
+        """Return whether the image still has the pixels that were last read."""
+        return self._fingerprint == _fingerprint(self.image)
 
     def refresh(self) -> None:
         """Read the image again if it has changed, unless a newer source follows it."""
@@ -46,7 +50,7 @@ class ImageSource:
 
 
 def _fingerprint(image: Paintable) -> object:
-    """Return a value that changes when the pixels do. It costs less than a new Picture."""
+    """Return a value that changes when the pixels do. It costs less than a new ImageData."""
     if isinstance(image, np.ndarray):
         return image.shape, image.dtype, hash(image.tobytes())
     return image.size, image.mode, image.getpalette(None), hash(image.tobytes())

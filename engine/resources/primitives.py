@@ -14,7 +14,7 @@ _RINGS = 20
 
 
 def _squares(normals: list[tuple[int, int, int]], distance: float) -> Mesh:
-    """A unit square facing each way, at `distance` from the centre."""
+    """Return a unit square facing along each normal, at `distance` from the centre."""
     uvs = np.array([(0, 1), (1, 1), (1, 0), (0, 0)])
     corners = np.column_stack([uvs[:, 0] - 0.5, 0.5 - uvs[:, 1], np.full(4, distance)])
     bases = basis_facing(np.array(normals, np.float64))
@@ -26,22 +26,25 @@ def _squares(normals: list[tuple[int, int, int]], distance: float) -> Mesh:
     )
 
 
-def _lathe(*outlines: Floats) -> Mesh:
-    """Outlines spun round Y. Their rows, top first, are radius, y and the normal's two parts."""
+def _lathe(*profiles: Floats) -> Mesh:
+    """Return the surface of revolution of some profiles about the Y axis.
+
+    A profile's rows, top first, are the radius, y, and the normal's outward and upward parts.
+    """
     turn = np.linspace(0, 1, _SEGMENTS + 1)
     # The seam is at the back, and closes exactly.
     sine, cosine = -np.sin(2 * np.pi * (turn % 1)), -np.cos(2 * np.pi * (turn % 1))
     parts, triangles, first = [], [], 0
-    for outline in outlines:
-        radius, y, outward, upward = outline.T[:, :, None]
+    for profile in profiles:
+        radius, y, outward, upward = profile.T[:, :, None]
         x, z = radius * sine, radius * cosine
         is_cap = not outward.any()
-        u, v = (x + 0.5, 0.5 + z * upward) if is_cap else (turn, _share_of_length(outline))
+        u, v = (x + 0.5, 0.5 + z * upward) if is_cap else (turn, _arc_length_fractions(profile))
         columns = np.broadcast_arrays(x, y, z, outward * sine, upward, outward * cosine, u, v)
         parts.append(np.stack(columns, axis=-1).reshape(-1, 8))
         grid = first + np.arange(x.size).reshape(x.shape)
         a, b, c, d = grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]
-        wide = outline[:, 0] > 0  # a ring of no radius has no edges
+        wide = profile[:, 0] > 0  # a ring of zero radius has no edges
         triangles += [np.dstack([a, b, c])[wide[1:]], np.dstack([a, c, d])[wide[:-1]]]
         first += x.size
     vertices = np.concatenate(parts)
@@ -49,13 +52,13 @@ def _lathe(*outlines: Floats) -> Mesh:
     return Mesh(vertices[:, :3], indices, vertices[:, 3:6], vertices[:, 6:])
 
 
-def _share_of_length(outline: Floats) -> Floats:
-    steps = np.linalg.norm(np.diff(outline[:, :2], axis=0, prepend=outline[:1, :2]), axis=1)
+def _arc_length_fractions(profile: Floats) -> Floats:
+    steps = np.linalg.norm(np.diff(profile[:, :2], axis=0, prepend=profile[:1, :2]), axis=1)
     return np.asarray(steps.cumsum() / steps.sum())[:, None]
 
 
 def _dome(radius: float, y: float, sign: int) -> Floats:
-    """A quarter circle, from the top pole down to height `y`, or from there to the bottom one."""
+    """Return a quarter-circle profile above height `y` if `sign` is 1, or below it if -1."""
     angle = np.linspace(0, np.pi / 2, _RINGS // 2 + 1)[::sign]
     outward, upward = np.sin(angle), sign * np.cos(angle)
     return np.column_stack([radius * outward, y + radius * upward, outward, upward])
@@ -66,7 +69,7 @@ _BOTTOM = np.array([(0.5, -0.5, 0, -1), (0, -0.5, 0, -1)])
 
 
 def _cone() -> Mesh:
-    # Rings keep the shading round near the tip, where one triangle a segment would show creases.
+    # Extra rings keep the shading smooth near the tip, where one triangle a segment would crease.
     down = np.array([0, 1 / 64, 1 / 16, 1 / 8, 1 / 4, 0.4, 0.65, 1])
     normal = np.tile(np.array([2, 1]) / np.sqrt(5), (len(down), 1))
     return _lathe(np.column_stack([down / 2, 0.5 - down, normal]), _BOTTOM)
@@ -86,4 +89,5 @@ BUILDERS: dict[str, Callable[[], Mesh]] = {
 
 @functools.cache
 def primitive(name: str) -> Mesh:
+    """Return the shared mesh of a built-in shape."""
     return BUILDERS[name]()

@@ -1,4 +1,4 @@
-"""The base class that gives each mesh, picture or sound a number that arrays can hold."""
+"""The base class that gives each mesh, image or sound a number that arrays can hold."""
 
 import itertools
 from typing import Self, TypeVar
@@ -30,8 +30,8 @@ class Resource:
 
 
 def serial_of(resource: Resource) -> int:
-    """Return a resource's number. It is no attribute, so that games do not see it on a Mesh."""
-    return resource._serial
+    """Return a resource's number. It is not an attribute, so that games do not see it on a Mesh."""
+    return resource._serial  # noqa: SLF001
 
 
 def resource_numbered(kind: type[_Kind], serial: int) -> _Kind:
@@ -42,4 +42,5 @@ def resource_numbered(kind: type[_Kind], serial: int) -> _Kind:
 
 
 def living_resources(kind: type[_Kind]) -> list[_Kind]:
+    """Return every resource of this class that something still refers to."""
     return [resource for resource in list(_alive.values()) if isinstance(resource, kind)]

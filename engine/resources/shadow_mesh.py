@@ -1,4 +1,4 @@
-"""A mesh's shape alone, for drawing depth."""
+"""Reduces a mesh to its positions, for drawing depth."""
 
 from dataclasses import dataclass
 
@@ -10,17 +10,18 @@ from engine.resources.mesh import Mesh
 
 @dataclass(frozen=True)
 class ShadowMesh:
-    """With the vertices that share a place joined: a cube has 8, not 24."""
+    """A mesh with its coincident vertices merged: a cube has 8, not 24."""
 
     positions: Floats
     triangles: Ints
-    is_solid: bool  # then a ray from outside always meets a front face first
+    is_solid: bool  # closed and facing outwards, so a ray from outside meets a front face first
 
 
 def outline_of(mesh: Mesh) -> ShadowMesh:
-    places = mesh.positions + np.float32(0)  # -0 becomes 0
-    _, firsts, joined = np.unique(places.view("V12")[:, 0], return_index=True, return_inverse=True)
-    positions, triangles = places[firsts], joined[mesh.indices]
+    """Return a mesh's positions with duplicates merged, and whether it is a closed solid."""
+    points = mesh.positions + np.float32(0)  # -0 becomes 0
+    _, firsts, joined = np.unique(points.view("V12")[:, 0], return_index=True, return_inverse=True)
+    positions, triangles = points[firsts], joined[mesh.indices]
     start, end = triangles.ravel(), triangles[:, (1, 2, 0)].ravel()
     forwards, backwards = start * len(positions) + end, end * len(positions) + start
     is_closed = np.array_equal(np.sort(forwards), np.sort(backwards))

@@ -10,7 +10,8 @@ from engine.maths.arrays import Floats, Mask
 
 Texels = NDArray[np.uint8]
 
-_ACROSS_THE_EDGE = 1e-4  # the weight of a neighbour that is one only if the map repeats
+# The weight of a neighbour on the far edge, which matters only if the map repeats.
+_ACROSS_THE_EDGE = 1e-4
 
 
 def with_normal_z(texels: Texels) -> Texels:

@@ -15,12 +15,12 @@ from engine import (
 
 
 def setup(app: App) -> None:
-    app.settings.quality = "high"  # low leaves the air unlit
+    app.settings.quality = "high"  # low quality has no light in the fog
     app.settings.ambient, app.settings.fog_density = "#20232e", 0.05
-    eye, lamp = Transform(position=(1.2, 2.6, 7)), Transform(position=(-3.6, 5, -1))
-    eye.look_at((-0.2, 1.9, 0))
+    camera, lamp = Transform(position=(1.2, 2.6, 7)), Transform(position=(-3.6, 5, -1))
+    camera.look_at((-0.2, 1.9, 0))
     lamp.look_at((0.9, 0, 0.3))
-    esper.create_entity(eye, Camera(fov=52), FirstPerson(fly=True))
+    esper.create_entity(camera, Camera(fov=52), FirstPerson(fly=True))
     light = LightComponent("spot", intensity=5, inner_angle=18, outer_angle=19, scatter=1)
     light.cookie = "../../assets/rose_window.png"
     esper.create_entity(lamp, light, ShadowCaster())

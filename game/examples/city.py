@@ -21,10 +21,10 @@ def setup(app: App) -> None:
     app.settings.background = app.settings.fog_color = "#e9cdb0"
     app.settings.ambient, app.settings.fog_density = "#66708f", 0.0007
     app.overlay.caption = "F4 steps through the views: one of them colours the cascades"
-    eye, sun = Transform(position=(0.6, 63, -1.6)), Transform()
-    eye.look_at((-0.8, 60.9, -6.5))
+    camera, sun = Transform(position=(0.6, 63, -1.6)), Transform()
+    camera.look_at((-0.8, 60.9, -6.5))
     sun.look_at((1, -0.6, 0.45))
-    esper.create_entity(eye, Camera(far=1500), FirstPerson(speed=20, fly=True))
+    esper.create_entity(camera, Camera(far=1500), FirstPerson(speed=20, fly=True))
     esper.create_entity(sun, LightComponent("directional", "#ffe3c2", 1.9), ShadowCaster())
 
     rng = np.random.default_rng(2)

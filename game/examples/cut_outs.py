@@ -1,4 +1,4 @@
-"""Flat quads with holes in their pictures. Light passes where the alpha is under the cutoff."""
+"""Flat quads with holes in their textures. Light passes where the alpha is under the cutoff."""
 
 import esper
 from pyglm import glm
@@ -17,10 +17,10 @@ from engine import (
 
 def setup(app: App) -> None:
     app.settings.background, app.settings.ambient = "#b9cde3", "#6c7488"
-    eye, sun = Transform(position=(0.6, 3, 5.6)), Transform()
-    eye.look_at((0, 0.5, 0))
+    camera, sun = Transform(position=(0.6, 3, 5.6)), Transform()
+    camera.look_at((0, 0.5, 0))
     sun.look_at((0.45, -0.7, 0.8))
-    esper.create_entity(eye, Camera(fov=45), FirstPerson(fly=True))
+    esper.create_entity(camera, Camera(fov=45), FirstPerson(fly=True))
     esper.create_entity(sun, LightComponent("directional", "#fff3df", 1.3), ShadowCaster())
     esper.create_entity(Transform(scale=60), MeshRef("plane"), Material(color="#e0d8c8"))
 

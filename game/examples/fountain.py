@@ -49,29 +49,29 @@ def aimed_jet(app: App) -> glm.vec3 | None:
     hit = app.pointing_at(30, ignore=app.tagged("drop"), triggers=True)
     if hit is None:
         return None
-    # The throw that gravity bends on to the point.
-    way, gravity = glm.vec3(*hit.point - NOZZLE), glm.vec3(app.settings.gravity)
-    return way / SECONDS_TO_TARGET - gravity * SECONDS_TO_TARGET / 2
+    # Return the velocity whose ballistic arc reaches the point.
+    offset, gravity = glm.vec3(*hit.point - NOZZLE), glm.vec3(app.settings.gravity)
+    return offset / SECONDS_TO_TARGET - gravity * SECONDS_TO_TARGET / 2
 
 
-def idle_jet(dice: random.Random) -> glm.vec3:
-    # A hollow crown: drops that fell back through the jet would keep the solver busy.
-    return glm.rotateY(glm.vec3(1.7, 5.8, 0), dice.uniform(0, math.tau))
+def idle_jet(rng: random.Random) -> glm.vec3:
+    # Spray a hollow cone: drops that fell back through the jet would keep the solver busy.
+    return glm.rotateY(glm.vec3(1.7, 5.8, 0), rng.uniform(0, math.tau))
 
 
-def spawn_drop(app: App, dice: random.Random, jet: glm.vec3, dt: float) -> None:
+def spawn_drop(app: App, rng: random.Random, jet: glm.vec3, dt: float) -> None:
     def jitter(spread: float) -> glm.vec3:
-        return glm.vec3(*(dice.gauss(0, spread) for _ in "xyz"))
+        return glm.vec3(*(rng.gauss(0, spread) for _ in "xyz"))
 
-    head_start = jet * dice.uniform(0, dt)  # So that a slow frame's drops do not leave as one lump.
-    color = glm.vec3(colorsys.hsv_to_rgb(app.time / 3 + dice.random() / 10, 0.6, 1))
+    head_start = jet * rng.uniform(0, dt)  # So that a slow frame's drops do not leave as one lump.
+    color = glm.vec3(colorsys.hsv_to_rgb(app.time / 3 + rng.random() / 10, 0.6, 1))
     app.spawn(
         "cube",  # A sphere has a hundred times the triangles.
         Material(color=color, emissive=color / 2, roughness=0.3),
         RigidBody(velocity=jet + jitter(0.3), spin=jitter(300)),
         Collider("sphere", bounce=0.6),
         position=glm.vec3(NOZZLE) + head_start + jitter(0.12),
-        scale=dice.uniform(0.09, 0.16),
+        scale=rng.uniform(0.09, 0.16),
         tags=["drop"],
     )
 
@@ -80,13 +80,13 @@ def setup(app: App) -> None:
     build_lake(app)
     app.overlay.keys = False
     app.spawn(HudText("Hold the mouse button to aim", "bottom", offset=(0, 16)))
-    dice, owed = random.Random(1), 0.0
+    rng, owed = random.Random(1), 0.0
 
     def pour(dt: float) -> None:
         nonlocal owed
         due, owed = divmod(owed + DROPS_A_SECOND * dt, 1)
         aimed = aimed_jet(app)
         for _ in range(int(due)):
-            spawn_drop(app, dice, idle_jet(dice) if aimed is None else aimed, dt)
+            spawn_drop(app, rng, idle_jet(rng) if aimed is None else aimed, dt)
 
     app.on("update", pour)  # Spawning once a frame costs less than once a physics step.

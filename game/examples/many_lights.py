@@ -27,9 +27,9 @@ def setup(app: App) -> None:
     global lights
     app.settings.ambient = "#14161d"
     app.overlay.caption = "F4 steps through the views: one of them counts each pixel's lights"
-    eye = Transform(position=(0, 7, 44))
-    eye.look_at((0, 0, 29))
-    esper.create_entity(eye, Camera(), FirstPerson(speed=8, fly=True))
+    camera = Transform(position=(0, 7, 44))
+    camera.look_at((0, 0, 29))
+    esper.create_entity(camera, Camera(), FirstPerson(speed=8, fly=True))
     stone = Material(color="#c9c9c9", roughness=0.5)
     esper.create_entity(Transform(scale=100), MeshRef("plane"), stone)
     for x, z in itertools.product(np.arange(-45.75, 46, 4.5).tolist(), repeat=2):

@@ -24,9 +24,9 @@ ball, time = Transform(scale=1.2), 0.0
 def setup(app: App) -> None:
     app.settings.ambient = "#1d2029"
     app.overlay.caption = "64 spot lights, each with a shadow map"
-    eye = Transform(position=(0, 11, 19))
-    eye.look_at((0, 0, 3))
-    esper.create_entity(eye, Camera(fov=55), FirstPerson(speed=8, fly=True))
+    camera = Transform(position=(0, 11, 19))
+    camera.look_at((0, 0, 3))
+    esper.create_entity(camera, Camera(fov=55), FirstPerson(speed=8, fly=True))
     stone = Material(color="#d9d9d9")
     esper.create_entity(Transform(scale=60), MeshRef("plane"), stone)
     esper.create_entity(ball, MeshRef("sphere"), Material(roughness=0.2), ShadowCaster())

@@ -22,11 +22,11 @@ SKIES = {
 
 
 def setup(app: App) -> None:
-    app.settings.ambient = 0, 0, 0  # the sky does its work
-    eye, aim, sun = Transform((0, 2.9, 5.9)), Transform(), LightComponent("directional", size=1)
-    eye.look_at((0, 0.55, 0))
+    app.settings.ambient = 0, 0, 0  # the sky gives the ambient light
+    camera, aim, sun = Transform((0, 2.9, 5.9)), Transform(), LightComponent("directional", size=1)
+    camera.look_at((0, 0.55, 0))
     aim.look_at((0.9, -0.75, -0.45))
-    esper.create_entity(eye, Camera(fov=36), FirstPerson(fly=True))
+    esper.create_entity(camera, Camera(fov=36), FirstPerson(fly=True))
     esper.create_entity(aim, sun, ShadowCaster())
     stone = Material(color="#77736e", roughness=0.85)
     esper.create_entity(Transform(scale=60), MeshRef("plane"), stone)

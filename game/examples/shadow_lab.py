@@ -36,9 +36,9 @@ OVERRIDES: dict[str, tuple[str, dict[str, Any]]] = {
 
 def setup(app: App) -> None:
     app.settings.background, app.settings.ambient = "#8fa9c6", "#5c6678"
-    eye = Transform(position=(0.5, 3.2, 6))
-    eye.look_at((0, 0.2, 0))
-    esper.create_entity(eye, Camera(fov=50), FirstPerson(fly=True))
+    camera = Transform(position=(0.5, 3.2, 6))
+    camera.look_at((0, 0.2, 0))
+    esper.create_entity(camera, Camera(fov=50), FirstPerson(fly=True))
     build_things()
     sun, caster = Transform(), ShadowCaster()
     sun.look_at((1, -0.8, -0.25))

@@ -17,10 +17,10 @@ from engine import (
 def setup(app: App) -> None:
     app.settings.quality = "high"  # low leaves every shadow sharp
     app.settings.background, app.settings.ambient = "#c8d2de", "#606a80"
-    eye, aim = Transform(position=(2.2, 4.2, 6.2)), Transform()
-    eye.look_at((1.2, 0.3, 0))
+    camera, aim = Transform(position=(2.2, 4.2, 6.2)), Transform()
+    camera.look_at((1.2, 0.3, 0))
     aim.look_at((1, -0.5, 0.25))
-    esper.create_entity(eye, Camera(fov=45), FirstPerson(fly=True))
+    esper.create_entity(camera, Camera(fov=45), FirstPerson(fly=True))
     sun = LightComponent("directional", "#fff0da", intensity=1.7, size=3)
     esper.create_entity(aim, sun, ShadowCaster())
 

@@ -39,12 +39,12 @@ def build_garden(app: App) -> None:
     app.spawn(Camera(fov=24), position=(10, 30, 12.4), look_at=(10, 0, 4.9))
     app.spawn(LightComponent("directional", "#9db4ff", 0.3), look_at=(1, -3, 1))
     app.spawn(Collider("box", size=(60, 1, 60)), position=(0, -0.5, 0))
-    dice = random.Random(1)
+    rng = random.Random(1)
     for x, _, z in places(".o@*abcd"):
-        slab = Material(color=glm.vec3(dice.uniform(0.48, 0.52) + (x + z) % 2 * 0.07))
+        slab = Material(color=glm.vec3(rng.uniform(0.48, 0.52) + (x + z) % 2 * 0.07))
         app.spawn("plane", slab, position=(x, 0, z), shadow=False)
     for place in places("#"):
-        leaves = Material(color=(0.3, dice.uniform(0.56, 0.62), 0.44))
+        leaves = Material(color=(0.3, rng.uniform(0.56, 0.62), 0.44))
         app.spawn("cube", leaves, Collider(), position=place, scale=(1, 1.2, 1))
     for place in places("o"):
         app.spawn("cylinder", Collider(), position=place, scale=(0.8, 1.8, 0.8))
@@ -77,8 +77,8 @@ async def setup(app: App) -> None:
     keys = " ".join(map(app.input.label, "wasd"))
     banner = HudText(f"{keys}: reach the gem, and stay out of the light", "top", offset=(0, -16))
     app.spawn(banner, name="banner")
-    cloak, legs = Material(color="#7fe8ff", emissive="#30a8d0"), Character(height=1.2)
-    player = app.spawn("capsule", cloak, legs, position=places("@")[0], scale=1.2, name="player")
+    cloak, body = Material(color="#7fe8ff", emissive="#30a8d0"), Character(height=1.2)
+    player = app.spawn("capsule", cloak, body, position=places("@")[0], scale=1.2, name="player")
     pink, glow = Material(emissive="#d840b0"), LightComponent("point", "#ff60d0", 1.5, range=2.5)
     gem = app.spawn("cube", pink, glow, Collider(trigger=True), position=places("*")[0], scale=0.5)
     app.get(gem, Transform).rotation = facing(glm.vec3(1, 1, 1))
@@ -86,8 +86,8 @@ async def setup(app: App) -> None:
     def sneak(dt: float) -> None:
         key = app.input.amount
         east, south = key("strafe_right") - key("strafe_left"), key("backward") - key("forward")
-        way = glm.vec3(east, 0, south)
-        legs.walk = PLAYER_SPEED * way / max(1, glm.length(way))
+        direction = glm.vec3(east, 0, south)
+        body.walk = PLAYER_SPEED * direction / max(1, glm.length(direction))
         lit_by = app.light_at(player).lights  # Only torches count: not the moon, nor the gem.
         if any(lit_by.get(torch, 0) > ENOUGH_LIGHT_TO_SEE for torch in torches):
             app.emit("game over", "Caught!")
@@ -96,7 +96,7 @@ async def setup(app: App) -> None:
     app.on("touch", lambda *_: app.emit("game over", "The gem is yours!"), gem)
     banner.text = await app.wait_for("game over")
     stop_sneaking()
-    legs.walk = (0, 0, 0)
+    body.walk = (0, 0, 0)
     await app.tween(banner, 0.3, size=40)
     await app.wait(2)
     app.switch_level(__file__)

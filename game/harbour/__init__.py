@@ -1,1 +1,1 @@
-"""The walkthrough: its places, and the rules of its game."""
+"""The walkthrough game: a module for each place, and the rules of its story."""

@@ -1,4 +1,4 @@
-"""Brick arcades under the hall, where no light comes but the player's."""
+"""Builds the cellar: brick arcades under the hall, lit only by the player's flashlight."""
 
 import itertools
 
@@ -17,14 +17,14 @@ _BAYS, _PIER, _SPRING = 4, 0.7, FLOOR + 1.5
 
 
 def holds(point: Point) -> bool:
-    """The stairs are not part of it."""
+    """Return whether a point is in the cellar. The stairs are not part of it."""
     return point[1] < CEILING and point[0] < EAST
 
 
 def hide_from_above(app: App, entity: int, dt: float) -> None:
-    """A script. What the floor covers would still be drawn, and into shadow maps too."""
-    mesh, eye = app.get(entity, MeshRef), app.get(app.find("player"), Transform)
-    if mesh.visible != (eye.position.y < 0.5):
+    """Hide a mesh while the player is above the floor, so that it costs no drawing or shadows."""
+    mesh, player = app.get(entity, MeshRef), app.get(app.find("player"), Transform)
+    if mesh.visible != (player.position.y < 0.5):
         mesh.visible = not mesh.visible
 
 
@@ -43,7 +43,7 @@ def build(level: Builder) -> None:
 
 
 def _vaults(level: Builder, material: Material) -> None:
-    """All that cannot be seen down the stairwell."""
+    """Build the part of the cellar that cannot be seen down the stairwell."""
     _arcades(level, material)
     level.finish("vault")
     level.holder = level.app.find("vault structure")

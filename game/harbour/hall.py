@@ -1,4 +1,4 @@
-"""What stands in the hall: a swinging lantern, a loft whose stairs are broken, and cargo."""
+"""Builds the hall's contents: a swinging lantern, a loft with broken stairs, and cargo."""
 
 import math
 
@@ -39,7 +39,7 @@ def _lantern(level: Builder) -> None:
     pivot = app.spawn(Script(_swing), position=(0, 5.9, -8), name="lantern")
     chain = Transform((0, -_CHAIN / 2, 0), scale=(0.02, _CHAIN, 0.02))
     shade = Transform((0, -_CHAIN, 0), scale=(0.62, 0.24, 0.62))
-    # With no shadows of their own, the moon's stay cached.
+    # These cast no shadows, so that the moon's shadow maps stay cached.
     app.spawn("cube", chain, level.iron, parent=pivot, shadow=False)
     app.spawn(level.lampshade, shade, level.iron, parent=pivot, shadow=False)
     flame = LightComponent("spot", color="#ffb566", intensity=11, attenuation=(1, 0, 0.55))
@@ -50,12 +50,14 @@ def _lantern(level: Builder) -> None:
 
 
 async def _swing(app: App, lantern: int) -> None:
-    pivot, eye = app.get(lantern, Transform), app.get(app.camera, Transform)
+    pivot, camera = app.get(lantern, Transform), app.get(app.camera, Transform)
     time, last = 0.35, app.time
     while True:
         pivot.rotation = turned(_SWING * math.sin(2 * math.pi * time / _PERIOD), (0.3, 0, 1))
         await app.wait()
-        while eye.position.y < 0 or eye.position.z > 9:  # unseen, it need not redraw shadows
+        while (
+            camera.position.y < 0 or camera.position.z > 9
+        ):  # out of view, so save the shadow redraws
             await app.wait(0.2)
             last = app.time
         before, time, last = time, time + app.time - last, app.time
@@ -87,6 +89,6 @@ def _railing(
         rail = (x, floor + height, z), (far_x, floor + height, far_z)
         level.bar(*rail, 0.05, level.iron, Collider())
     bays = math.ceil(math.dist(start, end) / 1.4)
-    for share in (post / bays for post in range(bays + 1)):
-        place = x + (far_x - x) * share, floor + 0.52, z + (far_z - z) * share
+    for fraction in (post / bays for post in range(bays + 1)):
+        place = x + (far_x - x) * fraction, floor + 0.52, z + (far_z - z) * fraction
         level.shape("cube", place, (0.045, 1.05, 0.045), level.iron)

@@ -1,4 +1,4 @@
-"""Using whatever the player is looking at."""
+"""Lets the player use whatever they are looking at."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -12,53 +12,62 @@ _REACH = 2.1  # metres
 
 
 class Offer(NamedTuple):
+    """Something that the player can use: its prompt, and what using it does."""
+
     prompt: str
     act: Callable[[], object]
-    radius: float  # how near its middle the player must look
+    radius: float  # how near its centre the player must look, in metres
 
 
 class Hands:
-    """It aims at spheres, not Colliders, so the game can also be played with no physics."""
+    """Finds the usable entity that the player looks at, and shows its prompt.
+
+    It aims at spheres and not at Colliders, so that the game can also be played with no physics.
+    """
 
     def __init__(self, app: App, prompt: HudText) -> None:
         self._app, self._prompt = app, prompt
         self._player = app.find("player")
         self._offers: dict[int, Offer] = {}
-        self._in_hand: int | None = None
+        self._target: int | None = None
         self._regroup()
         app.input.bind("use", "e", "pad_x")
         app.input.on_press("use", self._use, "use")
-        app.on("update", self._look)
+        app.on("update", self._find_target)
 
     def offer(self, entity: int, prompt: str, act: Callable[[], object], radius: float) -> None:
+        """Make an entity usable, or change what using it does."""
         self._offers[entity] = Offer(prompt, act, radius)
         self._regroup()
 
     def withdraw(self, entity: int) -> None:
+        """Make an entity no longer usable."""
         del self._offers[entity]
         self._regroup()
 
     def _regroup(self) -> None:
-        self._group, self._in_hand = Transforms(self._offers), None
+        self._group, self._target = Transforms(self._offers), None
         self._radii = np.array([offer.radius for offer in self._offers.values()])
 
     def _use(self) -> object:
-        """A handler that returns a coroutine has it started."""
-        if self._in_hand is None or self._app.paused:
+        """Run the target's action. If that returns a coroutine, the engine starts it."""
+        if self._target is None or self._app.paused:
             return None
-        return self._offers[self._in_hand].act()
+        return self._offers[self._target].act()
 
-    def _look(self, dt: float) -> None:
-        app, eye = self._app, self._app.get(self._player, Transform)
-        ways = self._group.positions - np.array(eye.position)
-        ahead = ways @ np.array(eye.forward)
-        aside = np.linalg.norm(np.cross(ways, eye.forward), axis=1)
+    def _find_target(self, dt: float) -> None:
+        app, camera = self._app, self._app.get(self._player, Transform)
+        offsets = self._group.positions - np.array(camera.position)
+        ahead = offsets @ np.array(camera.forward)
+        aside = np.linalg.norm(np.cross(offsets, camera.forward), axis=1)
         near = np.flatnonzero((ahead > 0) & (ahead < _REACH) & (aside < self._radii))
-        self._in_hand = None
+        self._target = None
         if len(near) and not app.paused:
             index = near[aside[near].argmin()]
-            entity, length = list(self._offers)[index], float(np.linalg.norm(ways[index]))
-            if not app.raycast(eye.position, ways[index], length, ignore=[self._player, entity]):
-                self._in_hand = entity
-        offer = None if self._in_hand is None else self._offers[self._in_hand]
+            entity, length = list(self._offers)[index], float(np.linalg.norm(offsets[index]))
+            if not app.raycast(
+                camera.position, offsets[index], length, ignore=[self._player, entity]
+            ):
+                self._target = entity
+        offer = None if self._target is None else self._offers[self._target]
         self._prompt.text = f"{key_of(app, 'use')}   {offer.prompt}" if offer else ""

@@ -1,4 +1,4 @@
-"""The harbour's electric lamps. They wait, switched off, for the last switch."""
+"""Builds the harbour's electric lamps, which stay off until the player throws the switch."""
 
 import itertools
 import math
@@ -17,6 +17,8 @@ _SPREAD = 11  # metres a second, from the switch outwards
 
 
 class Lamps:
+    """The strings of bulbs and the pendant lamps."""
+
     def __init__(self, level: Builder) -> None:
         self._level = level
         self._lamps: list[int] = []
@@ -34,7 +36,7 @@ class Lamps:
         for z in np.linspace(-0.2, 19, 5)[:-1].tolist():
             self._festoon((11.9, 3, z), (11.9, 3, z + 4.8), bulbs=6)
         self._festoon((-6.3, 5.5, 0.3), (11.9, 3, 14.2), bulbs=23)
-        # Unlit: shading so thin a thing by every bulb on it is slow, and shows nothing.
+        # The wires are unlit: lighting something so thin by every bulb is slow, and shows nothing.
         rubber = Material("unlit", color="#0b0c10")
         level.app.spawn(cables(self._wires, 0.012), rubber, name="wires", shadow=False)
 
@@ -42,6 +44,7 @@ class Lamps:
         return len(self._lamps)
 
     async def light_from(self, source: Point) -> None:
+        """Switch the lamps on in a wave that spreads from `source`."""
         app, start = self._level.app, self._level.app.time
         delays = {
             lamp: math.dist(app.get(lamp, Transform).position, source) / _SPREAD
@@ -77,7 +80,7 @@ class Lamps:
         self._bulb(light, Transform((0, 5.45, z), turned(-90, (1, 0, 0)), 0.2))
 
     def _bulb(self, light: LightComponent, place: Transform) -> None:
-        """With no shadow, its range is what keeps its light from passing through walls."""
+        """Spawn a bulb that is off. It has no shadow, so its range keeps its light within walls."""
         light.enabled, glass = False, glowing(light.color, 0.01)
         self._lamps.append(
             self._level.app.spawn(self._level.bead, light, glass, place, shadow=False)

@@ -1,4 +1,4 @@
-"""The thing in the cellar. It moves only while it is unlit."""
+"""The creature in the cellar, which moves only while no light is on it."""
 
 import math
 
@@ -13,7 +13,7 @@ from harbour.solids import rings
 HOME = (-3.2, cellar.FLOOR, -13)
 _SPEED, _REACH = 2.0, 0.85
 _DARK = 0.05  # the most light that it will move in
-_CHEST = 1.3  # where the light is measured
+_CHEST = 1.3  # the height at which the light is measured
 
 
 def spawn(level: Builder) -> None:
@@ -37,24 +37,24 @@ def send_home(app: App) -> None:
 
 
 def _stalk(app: App, lurker: int, dt: float) -> None:
+    """Walk towards the player while unlit, and emit "caught" on reaching them."""
     place, body = app.get(lurker, Transform), app.get(lurker, Character)
-    (x, y, z), eye = place.position, app.get(app.find("player"), Transform).position
-    distance = math.hypot(eye.x - x, eye.z - z)
-    is_free = cellar.holds(eye) and app.light_at(app.find("shroud")).level < _DARK
-    if is_free and distance < _REACH:
+    (x, y, z), player = place.position, app.get(app.find("player"), Transform).position
+    distance = math.hypot(player.x - x, player.z - z)
+    can_move = cellar.holds(player) and app.light_at(app.find("shroud")).level < _DARK
+    if can_move and distance < _REACH:
         app.emit("caught")
-    elif is_free:
-        place.look_at((eye.x, y, eye.z))
-    walk = tuple(place.forward * _SPEED) if is_free else (0, 0, 0)
+    elif can_move:
+        place.look_at((player.x, y, player.z))
+    walk = tuple(place.forward * _SPEED) if can_move else (0, 0, 0)
     if walk != body.walk:
-        body.walk, app.get(lurker, Sound).volume = walk, 0.5 * is_free
+        body.walk, app.get(lurker, Sound).volume = walk, 0.5 * can_move
 
 
 def _shroud() -> Mesh:
-    """A stooping figure under a sheet, with its chest at the origin."""
-    heights = np.concatenate([[2.06, 2.045, 2.01], np.linspace(1.96, 1.4, 9), [1.1, 0.75, 0.4, 0]])[
-        :, None
-    ]
+    """Return the mesh of a stooping figure under a sheet, with its chest at the origin."""
+    head_and_shoulders = [2.06, 2.045, 2.01, *np.linspace(1.96, 1.4, 9)]
+    heights = np.array([*head_and_shoulders, 1.1, 0.75, 0.4, 0])[:, None]
     outline = {0: 0.43, 0.9: 0.33, 1.42: 0.32, 1.56: 0.26, 1.68: 0.16, 1.9: 0.15, 2.01: 0.11}
     radii = np.interp(heights, [*outline, 2.045, 2.06], [*outline.values(), 0.06, 0.001])
     around = np.linspace(0, 2 * np.pi, 60, endpoint=False)

@@ -18,7 +18,7 @@ _ACTIONS = {
     "use": "Use",
     "flashlight": "Flashlight",
 }
-_STEERING = {
+_MENU_KEYS = {
     "up": ("up", "pad_up", "pad_lstick_up"),
     "down": ("down", "pad_down", "pad_lstick_down"),
     "less": ("left", "pad_left", "pad_lstick_left"),
@@ -31,38 +31,46 @@ _WIDTH, _ROW, _LAYER = 380, 34, 10
 
 
 class Row(NamedTuple):
+    """A line of the menu. `change` is called with -1 or 1, and `value` gives the text to show."""
+
     label: str
-    change: Callable[[int], object]  # is given -1 or 1
+    change: Callable[[int], object]
     value: Callable[[], str] | None = None
 
 
 class Menu:
+    """Opens on Esc, pauses the game, and keeps the player's choices in `app.memory`."""
+
     def __init__(self, app: App) -> None:
         self._app, player = app, app.find("player")
-        self._lens, self._legs = app.get(player, Camera), app.get(player, FirstPerson)
+        self._camera, self._controller = app.get(player, Camera), app.get(player, FirstPerson)
         self._rows: list[Row] = []
         self._widgets: dict[int, int | None] = {}  # each entity, and the row that it is part of
         self._title, self._selected, self._pointer = "", 0, app.input.mouse_position
         self._rebinding: str | None = None
-        app.input.bind("leave")  # Esc is the menu's
-        app.input.bind("pause", *_STEERING["pause"])
+        app.input.bind("leave")  # unbound, because Esc opens the menu
+        app.input.bind("pause", *_MENU_KEYS["pause"])
         for action, keys in app.memory.get("keys", {}).items():
             app.input.bind(action, *keys)
         if "view" in app.memory:
-            self._legs.sensitivity, self._legs.invert, self._lens.fov = app.memory["view"]
-        app.on("update", self._listen)
+            self._controller.sensitivity, self._controller.invert, self._camera.fov = app.memory[
+                "view"
+            ]
+        app.on("update", self._handle_input)
 
     def _main_page(self) -> None:
-        app, legs, lens = self._app, self._legs, self._lens
+        app, controller, camera = self._app, self._controller, self._camera
 
         def sensitivity(step: int) -> None:
-            legs.sensitivity = min(max(round(legs.sensitivity + 0.02 * step, 2), 0.02), 0.5)
+            controller.sensitivity = min(
+                max(round(controller.sensitivity + 0.02 * step, 2), 0.02), 0.5
+            )
 
         def field_of_view(step: int) -> None:
-            lens.fov = min(max(round(lens.fov) + 4 * step, 42), 102)
+            camera.fov = min(max(round(camera.fov) + 4 * step, 42), 102)
 
         def invert(_: int) -> None:
-            legs.invert = not legs.invert
+            controller.invert = not controller.invert
 
         def quality(_: int) -> None:
             app.settings.quality = "low" if app.settings.quality == "high" else "high"
@@ -70,9 +78,9 @@ class Menu:
         self._open(
             "Paused",
             Row("Resume", lambda _: self._resume()),
-            Row("Sensitivity", sensitivity, lambda: f"{legs.sensitivity * 50:.0f}"),
-            Row("Invert up and down", invert, lambda: "on" if legs.invert else "off"),
-            Row("Field of view", field_of_view, lambda: f"{lens.fov:.0f}°"),
+            Row("Sensitivity", sensitivity, lambda: f"{controller.sensitivity * 50:.0f}"),
+            Row("Invert up and down", invert, lambda: "on" if controller.invert else "off"),
+            Row("Field of view", field_of_view, lambda: f"{camera.fov:.0f}°"),
             Row("Quality", quality, lambda: app.settings.quality),
             Row("Keys", lambda _: self._keys_page()),
             Row("Start again", lambda _: app.switch_level("walkthrough")),
@@ -99,7 +107,7 @@ class Menu:
     def _resume(self) -> None:
         self._app.paused, self._rows = False, []
 
-    def _listen(self, dt: float) -> None:
+    def _handle_input(self, dt: float) -> None:
         app, controls, selected = self._app, self._app.input, self._selected
         if not (self._rows or controls.pressed("pause")):
             return
@@ -112,13 +120,17 @@ class Menu:
                 self._selected, pointed = min(pointed, len(self._rows) - 1), None
                 self._rows[self._selected].change(_CLICKS[key])
             else:
-                self._take(key)
+                self._handle_key(key)
         if controls.keys_pressed or self._selected != selected:
-            app.memory["view"] = self._legs.sensitivity, self._legs.invert, self._lens.fov
+            app.memory["view"] = (
+                self._controller.sensitivity,
+                self._controller.invert,
+                self._camera.fov,
+            )
             self._draw()
 
-    def _take(self, key: str) -> None:
-        command = next((name for name, keys in _STEERING.items() if key in keys), None)
+    def _handle_key(self, key: str) -> None:
+        command = next((name for name, keys in _MENU_KEYS.items() if key in keys), None)
         if self._rebinding:
             if command != "pause":
                 self._rebind(self._rebinding, key)
@@ -128,14 +140,13 @@ class Menu:
         elif self._rows:
             row = self._rows[self._selected]
             if command in ("up", "down"):
-                self._selected = (self._selected + (1 if command == "down" else -1)) % len(
-                    self._rows
-                )
+                step = 1 if command == "down" else -1
+                self._selected = (self._selected + step) % len(self._rows)
             elif command == "choose" or (row.value and command in ("less", "more")):
                 row.change(-1 if command == "less" else 1)
 
     def _rebind(self, action: str, key: str) -> None:
-        """An action that had the key gets this one's old key in exchange."""
+        """Bind `key` to an action. Another action that had it gets this one's old key."""
         controls, chosen = self._app.input, self._app.memory.setdefault("keys", {})
         is_pad = key.startswith("pad_")
         old = next(it for it in controls.keys(action) if it.startswith("pad_") == is_pad)
@@ -160,7 +171,7 @@ class Menu:
         for index, row in enumerate(self._rows):
             y, is_selected = top - index * _ROW, index == self._selected
             text = f"{row.label}:  {row.value()}" if row.value else row.label
-            shade = 0.16 if is_selected else 0.001  # at 0 it would not take the mouse
+            shade = 0.16 if is_selected else 0.001  # at 0 the mouse would pass through it
             add(HudImage(offset=(0, y), size=(_WIDTH, _ROW), color=AMBER, opacity=shade), index)
             add(HudText(text, offset=(0, y), size=18, color=AMBER if is_selected else PAPER), index)
         advice = "Arrows and Enter, or click; a right click lowers a value"

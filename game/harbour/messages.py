@@ -1,4 +1,4 @@
-"""What the game says on screen."""
+"""Shows the game's text on screen."""
 
 from engine import App, Crosshair, HudImage, HudText, Task
 
@@ -6,6 +6,8 @@ PAPER, AMBER = "#e6e9f0", "#ffc98a"
 
 
 class Messages:
+    """The HUD: the goal, the prompt, passing remarks, and a curtain for fading to black."""
+
     def __init__(self, app: App) -> None:
         self._app = app
         self.goal = HudText(anchor="top-left", offset=(28, -24), size=17, color=AMBER)
@@ -15,20 +17,12 @@ class Messages:
         self._title = HudText(offset=(0, 110), size=54, color=AMBER, opacity=0)
         self._fading: Task | None = None
         self._dot = Crosshair("dot", size=4, opacity=0.55)
-        app.on("update", self._make_way)
-        self._entities = [
-            app.spawn(widget)
-            for widget in (
-                self.goal,
-                self.prompt,
-                self.curtain,
-                self._remark,
-                self._title,
-                self._dot,
-            )
-        ]
+        app.on("update", self._hide_title_while_paused)
+        widgets = self.goal, self.prompt, self.curtain, self._remark, self._title, self._dot
+        self._entities = [app.spawn(widget) for widget in widgets]
 
     def say(self, text: str, seconds: float = 5, title: str = "") -> None:
+        """Fade a remark and an optional title in, and out again after `seconds`."""
         if self._fading:
             self._fading.cancel()
         self._remark.text, self._title.text = text, title
@@ -38,7 +32,7 @@ class Messages:
         for entity in self._entities:
             self._app.destroy(entity)
 
-    def _make_way(self, dt: float) -> None:
+    def _hide_title_while_paused(self, dt: float) -> None:
         if self._app.paused and self._title.text:  # it would show through the menu
             self._title.text = ""
 

@@ -1,4 +1,4 @@
-"""Where the art and the sounds are, and what the harbour is made of."""
+"""The harbour's materials, and the folders of its textures and sounds."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The player's eyes, flashlight and feet."""
+"""Spawns the player, with a camera, a flashlight and footsteps."""
 
 import math
 import random
@@ -22,8 +22,8 @@ _STRIDE = 1.5  # metres
 
 
 def spawn(app: App) -> None:
-    lens, legs = Camera(fov=62, near=0.08, far=260), FirstPerson(speed=2.6, sprint=1.7)
-    app.spawn(lens, legs, Character(), Script(Footsteps()), name="player")
+    camera, controller = Camera(fov=62, near=0.08, far=260), FirstPerson(speed=2.6, sprint=1.7)
+    app.spawn(camera, controller, Character(), Script(Footsteps()), name="player")
     beam = LightComponent("spot", color="#fff4e0", intensity=6, attenuation=(1, 0.1, 0.1))
     beam.inner_angle, beam.outer_angle, beam.range = 22, 26, 30
     beam.cookie, beam.scatter = ASSETS / "flashlight.png", 0.08
@@ -31,12 +31,15 @@ def spawn(app: App) -> None:
 
 
 def put(app: App, feet: Point, target: Point) -> None:
-    eye = app.get(app.find("player"), Transform)
-    eye.position = feet[0], feet[1] + EYE_HEIGHT, feet[2]
-    eye.look_at(target)
+    """Stand the player at `feet`, looking at `target`."""
+    transform = app.get(app.find("player"), Transform)
+    transform.position = feet[0], feet[1] + EYE_HEIGHT, feet[2]
+    transform.look_at(target)
 
 
 class Footsteps:
+    """A script that plays a step for each stride, on wood or on stone."""
+
     def __init__(self) -> None:
         self._walked, self._random = 0.0, random.Random(1)
 

@@ -1,4 +1,4 @@
-"""The story: a door, three fuses and a switch."""
+"""The story: the player opens a door, finds three fuses and throws a switch."""
 
 import functools
 import math
@@ -28,6 +28,8 @@ _PULL = 3  # metres a second
 
 
 class Quest:
+    """Tracks the fuses, and offers each next action to the player's hands."""
+
     def __init__(self, level: Builder, lamps: Lamps, air: Air, messages: Messages) -> None:
         self._level, self._app = level, (app := level.app)
         self._lamps, self._air, self._messages = lamps, air, messages
@@ -77,7 +79,7 @@ class Quest:
         self._show_goal()
 
     def _pull(self, crate: int) -> None:
-        """So that no crate is ever lost in a corner."""
+        """Pull a crate towards the player, so that none is ever stuck in a corner."""
         x, _, z = self._app.get(self._app.find("player"), Transform).forward
         scale = -_PULL / (math.hypot(x, z) or 1)
         self._app.get(crate, RigidBody).velocity = x * scale, 0, z * scale
@@ -124,10 +126,10 @@ class Quest:
             f"{key_of(app, 'jump')}.",
             (7.7, -1.2, -22.4): "Something is dragging itself about down here.",
         }
-        eye = app.get(app.find("player"), Transform)
+        camera = app.get(app.find("player"), Transform)
         while remarks:
             await app.wait(0.25)
-            for place in [place for place in remarks if math.dist(place, eye.position) < 2.8]:
+            for place in [place for place in remarks if math.dist(place, camera.position) < 2.8]:
                 say(remarks.pop(place))
 
     def _next_hint(self) -> str:

@@ -1,4 +1,4 @@
-"""Meshes that the built-in ones do not cover."""
+"""Builds the meshes that the built-in shapes do not cover."""
 
 from collections.abc import Iterable
 
@@ -11,9 +11,9 @@ Span = tuple[float, float]
 
 
 def slab(xs: ArrayLike, lows: ArrayLike, highs: ArrayLike, z: Span) -> Mesh:
-    """What lies between two curves over x: a box, a gable, an arch.
+    """Return the solid between two curves over x, extruded along z: a box, a gable or an arch.
 
-    Its texture is laid on by the metre, and so runs on into its neighbours.
+    Its UVs are in metres, so that its texture continues into its neighbours.
     """
     xs, lows, highs = np.broadcast_arrays(xs, lows, highs)
     outline = np.column_stack([[*xs, *xs[::-1]], [*lows, *highs[::-1]]])
@@ -32,14 +32,14 @@ def slab(xs: ArrayLike, lows: ArrayLike, highs: ArrayLike, z: Span) -> Mesh:
 
 
 def joined(slabs: list[Mesh]) -> Mesh:
-    """With each vertex kept once, which halves them."""
+    """Return slabs as one mesh, with duplicate vertices merged, which halves them."""
     corners = np.vstack([np.hstack([part.positions, part.normals, part.uvs]) for part in slabs])
     vertices, indices = np.unique(corners.round(5), axis=0, return_inverse=True)
     return Mesh(vertices[:, :3], indices.ravel(), *np.hsplit(vertices[:, 3:], [3]))
 
 
 def rings(x: ArrayLike, y: ArrayLike, z: ArrayLike) -> Mesh:
-    """A smooth skin over points in rings: a row for each, top first, running anticlockwise."""
+    """Return a smooth surface over rings of points: a row for each, top first, anticlockwise."""
     points = np.dstack(np.broadcast_arrays(x, y, z))
     ring = np.arange(points.size // 3).reshape(points.shape[:2])
     beside = np.roll(ring, -1, axis=1)
@@ -48,7 +48,7 @@ def rings(x: ArrayLike, y: ArrayLike, z: ArrayLike) -> Mesh:
 
 
 def cables(runs: Iterable[ArrayLike], width: float) -> Mesh:
-    """One three-sided tube through each run of points. None may hang straight down."""
+    """Return one mesh with a three-sided tube through each run of points. None may be vertical."""
     around, corners = np.arange(3)[:, None] * 2 * np.pi / 3, []
     for run in map(np.asarray, runs):
         aside = np.cross((0, 1, 0), run[-1] - run[0])
@@ -60,7 +60,10 @@ def cables(runs: Iterable[ArrayLike], width: float) -> Mesh:
 
 
 def lathed(*outline: Iterable[float], sides: int) -> Mesh:
-    """From radii and heights, top first. The built-in shapes have many more triangles."""
+    """Return a surface of revolution from (radius, height) pairs, top first.
+
+    It has far fewer triangles than the built-in shapes.
+    """
     around, (radii, heights) = np.arange(sides) * 2 * np.pi / sides, np.array(outline).T[..., None]
     return rings(radii * np.sin(around), heights, radii * np.cos(around))
 

@@ -1,4 +1,4 @@
-"""The fuses, and the desk that they go into."""
+"""Builds the fuses, and the switchboard that they go into."""
 
 from engine import Collider, LightComponent, Material, Transform, turned
 from harbour.builder import Builder, Point
@@ -9,7 +9,7 @@ LEVER_OFF, LEVER_ON = turned(-50, (1, 0, 0)), turned(50, (1, 0, 0))
 
 
 def build(level: Builder) -> None:
-    """It stands on a dais and faces north, so whoever works it looks down the hall."""
+    """Build the desk on a dais, facing north, so that the player looks down the hall over it."""
     app, (x, y, z) = level.app, PLACE
     level.block((-2, 2), (0, 0.3), (-23.7, -21), level.timber)
     enamel = Material(color="#3e5a52", roughness=0.35)
@@ -36,7 +36,7 @@ def socket_place(index: int) -> Point:
 
 
 def fuse(level: Builder, place: Point, name: str) -> int:
-    """It glows, to be found in the dark."""
+    """Spawn a fuse, which glows so that it can be found in the dark."""
     app = level.app
     glow = LightComponent(color="#ffb040", intensity=0.9, attenuation=(1, 0, 9), range=1.1)
     entity = app.spawn(glow, position=place, name=name, shadow=False)

@@ -1,4 +1,4 @@
-"""The warehouse's walls, windows, floor and roof."""
+"""Builds the warehouse's walls, windows, floor and roof."""
 
 import numpy as np
 

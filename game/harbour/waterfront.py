@@ -1,4 +1,4 @@
-"""All that is out of reach: the sky, the water, a crane and the far shore."""
+"""Builds what is out of reach: the sky, the water, a crane and the far shore."""
 
 import functools
 
@@ -42,20 +42,22 @@ def _sky(level: Builder, rng: np.random.Generator) -> None:
     heavens = app.spawn(Script(_stay_overhead))
     disc = glowing("#f2f4ff", 9)
     app.spawn("sphere", disc, position=place, scale=5.5, parent=heavens, shadow=False)
-    ways = rng.normal(size=(600, 1, 3))
-    ways[..., 1] = np.abs(ways[..., 1]) + 0.25
-    ways *= _SKY_RADIUS / np.linalg.norm(ways, axis=2, keepdims=True)
-    specks = rng.normal(size=(len(ways), 3, 3)) * (0.05 + 0.08 * rng.random((len(ways), 1, 1)) ** 4)
+    directions = rng.normal(size=(600, 1, 3))
+    directions[..., 1] = np.abs(directions[..., 1]) + 0.25
+    directions *= _SKY_RADIUS / np.linalg.norm(directions, axis=2, keepdims=True)
+    specks = rng.normal(size=(len(directions), 3, 3)) * (
+        0.05 + 0.08 * rng.random((len(directions), 1, 1)) ** 4
+    )
     starlight = glowing("#dfe6ff", 3)
     starlight.double_sided = True
-    app.spawn(Mesh((ways + specks).reshape(-1, 3)), starlight, parent=heavens, shadow=False)
+    app.spawn(Mesh((directions + specks).reshape(-1, 3)), starlight, parent=heavens, shadow=False)
 
 
 def _stay_overhead(app: App, heavens: int, dt: float) -> None:
-    """Or the moon would slide out of its halo."""
-    place, eye = app.get(heavens, Transform), app.get(app.find("player"), Transform)
-    if place.position != eye.position:
-        place.position = eye.position
+    """Keep the moon and the stars centred on the player, so the moon stays in the sky's halo."""
+    place, player = app.get(heavens, Transform), app.get(app.find("player"), Transform)
+    if place.position != player.position:
+        place.position = player.position
 
 
 def _crane(level: Builder, x: float, z: float) -> None:
@@ -86,7 +88,7 @@ def _crane(level: Builder, x: float, z: float) -> None:
 
 
 def _far_shore(level: Builder, rng: np.random.Generator) -> None:
-    """Roofs and chimneys, as one flat outline."""
+    """Build roofs and chimneys as one flat silhouette."""
     xs, heights, x = [], [], -170.0
     while x < 170:
         width, eaves = rng.uniform(5, 15), rng.uniform(1.5, 6)

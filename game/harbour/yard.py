@@ -1,4 +1,4 @@
-"""The moonlit yard, behind its wire fence."""
+"""Builds the moonlit yard and its wire fence."""
 
 import math
 

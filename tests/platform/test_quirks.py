@@ -15,7 +15,7 @@ def pyglet(monkeypatch):
 
 
 def test_windows_handles_messages_as_they_come_and_waits_for_the_screen():
-    quirks.quirks_of("win32").settle(window := mock.Mock())
+    quirks.quirks_of("win32").configure(window := mock.Mock())
     assert window._enable_event_queue is False
     window.context.set_vsync.assert_called_once_with(True)
 

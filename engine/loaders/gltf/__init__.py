@@ -20,6 +20,7 @@ _EXTENSIONS = (
 
 
 def read_gltf(reading: Reading) -> Model:
+    """Return the model in a .gltf or .glb file."""
     container = Container(reading.path, reading.confinement)
     document = container.document
     if needed := [name for name in document.extensions_required if name not in _EXTENSIONS]:

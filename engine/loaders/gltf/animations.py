@@ -47,23 +47,21 @@ def read_clips(
     seconds, tracks = np.array(list(lengths.values())), {}
     for field, found in curves.items():
         rest = {part: _at_rest(tree.parts[part], field) for part in {curve.part for curve in found}}
-        tracks[field] = Tracks(found, rest, seconds, turns=field == "rotation")
-        if not np.abs(tracks[field]._values).max() < LARGEST:
-            clip = next(c.clip for c in found if not np.abs(c.values).max() < LARGEST)
+        tracks[field] = Tracks(found, rest, seconds, is_rotation=field == "rotation")
+        if not tracks[field].largest_magnitude() < LARGEST:
+            clip = next(it.clip for it in found if not np.abs(it.values).max() < LARGEST)
             raise ValueError(f"animations[{clip}]: a {field} is not finite")
     return Clips(lengths, tracks)
 
 
 class _Reader:
+    """Reads an animation's channels as curves, and caches their keyframe times."""
+
     def __init__(
         self, document: schema.Document, accessors: Accessors, tree: Tree, reading: Reading
     ) -> None:
-        self._nodes, self._accessors, self._tree, self._reading = (
-            document.nodes,
-            accessors,
-            tree,
-            reading,
-        )
+        self._nodes, self._accessors = document.nodes, accessors
+        self._tree, self._reading = tree, reading
         self._times: dict[int, Floats] = {}
 
     def times(self, accessor: int) -> Floats:

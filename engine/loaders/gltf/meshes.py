@@ -62,10 +62,10 @@ def read_primitive(
     if primitive.targets:
         arrays["targets"] = _targets(primitive, count, accessors, reading)
     if "NORMAL" in arrays:
-        _mend_normals(arrays, elements)
+        _fix_normals(arrays, elements)
     elif elements.shape[1] == 3:
         arrays, elements = _with_flat_normals(arrays, elements)
-    return _built(arrays, elements, uv_sets, reading)
+    return _build_mesh(arrays, elements, uv_sets, reading)
 
 
 def _attributes(
@@ -121,16 +121,16 @@ def _targets(primitive: Primitive, count: int, accessors: Accessors, reading: Re
     return targets
 
 
-def _mend_normals(arrays: Arrays, elements: Ints) -> None:
+def _fix_normals(arrays: Arrays, elements: Ints) -> None:
     """Recompute normals that are zero or not finite, and drop the tangents if any is not finite.
 
     Exporters write such values for faces that have no area.
     """
     normals, tangents = arrays["NORMAL"], arrays.get("TANGENT")
     if not (np.isfinite(normals).all() and has_length(normals).all()):
-        sound = has_length(normals) & np.isfinite(normals).all(axis=1)
+        is_valid = has_length(normals) & np.isfinite(normals).all(axis=1)
         computed = smooth_normals(arrays["POSITION"], elements)
-        arrays["NORMAL"] = np.where(sound[:, None], normals, computed)
+        arrays["NORMAL"] = np.where(is_valid[:, None], normals, computed)
     if tangents is not None and not np.isfinite(tangents).all():
         del arrays["TANGENT"]
 
@@ -147,15 +147,15 @@ def _with_flat_normals(shared: Arrays, elements: Ints) -> tuple[Arrays, Ints]:
     positions = arrays["POSITION"]
     arrays["NORMAL"] = normals = flat(positions)
     if "targets" in arrays:
-        moves = arrays["targets"][:, :, 0]
-        turns = np.stack(
-            [flat(positions + move) - normals for move in moves.swapaxes(0, 1)], axis=1
+        position_offsets = arrays["targets"][:, :, 0]
+        normal_offsets = np.stack(
+            [flat(positions + move) - normals for move in position_offsets.swapaxes(0, 1)], axis=1
         )
-        arrays["targets"] = np.stack([moves, turns], axis=2, dtype=np.float32)
+        arrays["targets"] = np.stack([position_offsets, normal_offsets], axis=2, dtype=np.float32)
     return arrays, triangles
 
 
-def _built(arrays: Arrays, elements: Ints, uv_sets: list[int], reading: Reading) -> Mesh:
+def _build_mesh(arrays: Arrays, elements: Ints, uv_sets: list[int], reading: Reading) -> Mesh:
     colors = arrays.get("COLOR_0")
     if colors is not None:
         colors = np.hstack([encoded(colors[:, :3]), colors[:, 3:].clip(0, 1)])

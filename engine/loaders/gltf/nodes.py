@@ -1,4 +1,4 @@
-"""What a glTF node may have besides a mesh: a place, a light and a camera."""
+"""Converts a glTF node's transform, light and camera to components."""
 
 import math
 
@@ -12,12 +12,14 @@ from engine.maths import glm_helpers
 from engine.maths.arrays import Floats
 from engine.maths.color import encoded
 
-_ENDLESS = 1e6  # near planes: as far as a 24-bit depth is of any use
-_SHEARED = 1e-4  # the cosine between two axes
+_MAX_DEPTH_RATIO = (
+    1e6  # far / near for an infinite projection: a 24-bit depth is of no use beyond it
+)
+_MAX_SHEAR = 1e-4  # the cosine between two axes above which a matrix counts as sheared
 
 
 def transforms_of(node: schema.Node) -> list[Transform]:
-    """One, or for a matrix that shears, a parent and its child."""
+    """Return a node's Transform, or for a matrix with shear, a parent's and a child's."""
     if node.matrix is None:
         x, y, z, w = node.rotation
         return [Transform(node.translation, (w, x, y, z), node.scale)]
@@ -29,12 +31,12 @@ def transforms_of(node: schema.Node) -> list[Transform]:
     if scale.all():
         scale[0] *= np.copysign(1, np.linalg.det(linear))
         axes = linear / scale
-        if np.abs(axes.T @ axes - np.eye(3)).max() < _SHEARED:
+        if np.abs(axes.T @ axes - np.eye(3)).max() < _MAX_SHEAR:
             return [Transform(position, _rotation(axes), scale.tolist())]
     outer, scale, inner = np.linalg.svd(linear)
-    for turn in (outer.T, inner):  # a mirroring belongs in the scale
-        if np.linalg.det(turn) < 0:
-            turn[0] *= -1
+    for rotation in (outer.T, inner):  # a mirroring belongs in the scale
+        if np.linalg.det(rotation) < 0:
+            rotation[0] *= -1
             scale[0] *= -1
     return [
         Transform(position, _rotation(outer), scale.tolist()),
@@ -43,7 +45,11 @@ def transforms_of(node: schema.Node) -> list[Transform]:
 
 
 def light_of(light: schema.Light) -> LightComponent:
-    """A white surface shows 1 / pi of glTF's candela or lux, and all of Gloam's intensity."""
+    """Return a KHR_lights_punctual light as a component.
+
+    A white surface shows 1 / pi of glTF's candela or lux, but all of Gloam's intensity, so the
+    intensity is divided by pi.
+    """
     brightest = max(*light.color, 1)
     inner, outer = (
         min(math.degrees(angle), 90)
@@ -62,14 +68,17 @@ def light_of(light: schema.Light) -> LightComponent:
 
 
 def camera_of(camera: schema.Camera) -> Camera:
-    """The picture's shape decides its width. It is not active: a prop must not take the view."""
+    """Return a glTF camera as a component. Its aspect ratio is left to the window.
+
+    It is inactive, so that loading a prop does not change the view.
+    """
     lens: schema.Lens | None = getattr(camera, camera.type)
     if lens is None:
         raise ValueError(f"it lacks its {camera.type} lens")
-    far = lens.zfar or _ENDLESS * lens.znear
+    far = lens.zfar or _MAX_DEPTH_RATIO * lens.znear
     if not 0 <= lens.znear < far:
         raise ValueError(f"znear must be from 0 to under zfar, not {lens.znear:g} and {far:g}")
-    near = lens.znear or far / _ENDLESS
+    near = lens.znear or far / _MAX_DEPTH_RATIO
     if camera.type == "orthographic":
         return Camera(near=near, far=far, height=2 * abs(lens.ymag), active=False)
     return Camera(math.degrees(lens.yfov), near, far, active=False)

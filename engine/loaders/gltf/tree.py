@@ -19,13 +19,13 @@ from engine.loaders.reading import Reading, blame
 from engine.resources.deforming import DeformingMesh, Skin, joint_boxes
 from engine.resources.mesh import Mesh
 
-_IMAGES_SHARE = 0.5  # the fraction of the progress bar that decoding images takes
+_IMAGES_PROGRESS = 0.5  # the fraction of the progress bar that decoding images takes
 
 _Entry = TypeVar("_Entry")
 _Built = TypeVar("_Built")
 
 
-class _Piece(NamedTuple):
+class _Primitive(NamedTuple):
     mesh: Mesh
     material: Material
 
@@ -52,14 +52,14 @@ class Tree:
                 self._add(node, TOP if parent is None else self.part_of[parent])
         for index, parts in self._skinned.items():
             with blame(f"skins[{index}]"):
-                self._dress(document.skins[index], parts)
+                self._add_skin(document.skins[index], parts)
         self.counts = {
             "lights": len(self._lights),
             "cameras": len(self._cameras),
             "skins": len(document.skins),
         }
 
-    def _read_meshes(self, nodes: list[int]) -> dict[int, list[_Piece]]:
+    def _read_meshes(self, nodes: list[int]) -> dict[int, list[_Primitive]]:
         document, reading = self._document, self._reading
         used: dict[int, schema.Mesh] = {}
         for node in nodes:
@@ -68,22 +68,14 @@ class Tree:
                     used[index] = pick(document.meshes, index, "meshes")
         primitives = [(i, *pair) for i, mesh in used.items() for pair in enumerate(mesh.primitives)]
         materials = Materials(self._container, reading)
-        materials.decode_images({entry.material for *_, entry in primitives}, _IMAGES_SHARE)
-        pieces: dict[int, list[_Piece]] = {index: [] for index in used}
+        materials.decode_images({entry.material for *_, entry in primitives}, _IMAGES_PROGRESS)
+        pieces: dict[int, list[_Primitive]] = {index: [] for index in used}
         shapes: dict[str, Mesh | None] = {}  # primitives that differ only in material share one
         for done, (index, number, entry) in enumerate(primitives):
-            reading.report(_IMAGES_SHARE + (1 - _IMAGES_SHARE) * done / len(primitives))
+            reading.report(_IMAGES_PROGRESS + (1 - _IMAGES_PROGRESS) * done / len(primitives))
             uv_sets = materials.uv_sets(entry.material)
-            key = repr(
-                (
-                    entry.attributes,
-                    entry.indices,
-                    entry.mode,
-                    entry.targets,
-                    entry.extensions,
-                    uv_sets,
-                )
-            )
+            vertex_data = entry.attributes, entry.indices, entry.targets, entry.extensions
+            key = repr((*vertex_data, entry.mode, uv_sets))
             if key not in shapes:
                 with blame(f"meshes[{index}].primitives[{number}]"):
                     shapes[key] = read_primitive(
@@ -91,7 +83,7 @@ class Tree:
                     )
             if mesh := shapes[key]:
                 lit = mesh.mode == "triangles" or "NORMAL" in entry.attributes
-                pieces[index].append(_Piece(mesh, materials.get(entry.material, lit=lit)))
+                pieces[index].append(_Primitive(mesh, materials.get(entry.material, lit=lit)))
         return pieces
 
     def _add(self, index: int, parent: int) -> None:
@@ -111,7 +103,7 @@ class Tree:
                 node, self._pieces[node.mesh], _morph(node, self._document.meshes[node.mesh])
             )
 
-    def _add_pieces(self, node: schema.Node, pieces: list[_Piece], morph: list[Record]) -> None:
+    def _add_pieces(self, node: schema.Node, pieces: list[_Primitive], morph: list[Record]) -> None:
         own = len(self.parts) - 1
         self.parts[own].components += morph
         for mesh, material in pieces:
@@ -123,7 +115,7 @@ class Tree:
                 pick(self._document.skins, node.skin, "skins")
                 self._skinned.setdefault(node.skin, []).append(self.parts[-1])
 
-    def _dress(self, entry: schema.Skin, parts: list[Part]) -> None:
+    def _add_skin(self, entry: schema.Skin, parts: list[Part]) -> None:
         """Build the Skin for `entry`, and attach it to the parts that use it."""
         count = len(entry.joints)
         matrices = np.tile(np.eye(4), (count, 1, 1))
@@ -168,19 +160,19 @@ def _walk(document: schema.Document) -> Iterator[tuple[int, int | None]]:
     nodes, parents = document.nodes, _parents(document)
     if document.scenes or document.scene is not None:
         with blame("scene"):
-            tops = list(pick(document.scenes, document.scene or 0, "scenes").nodes)
-            for top in tops:
-                pick(nodes, top, "nodes")
-                if top in parents:
+            roots = list(pick(document.scenes, document.scene or 0, "scenes").nodes)
+            for root in roots:
+                pick(nodes, root, "nodes")
+                if root in parents:
                     raise ValueError(
-                        f"nodes[{top}] is at its top, yet a child of nodes[{parents[top]}]"
+                        f"nodes[{root}] is at its top, yet a child of nodes[{parents[root]}]"
                     )
     else:
-        tops = [node for node in range(len(nodes)) if node not in parents]
+        roots = [node for node in range(len(nodes)) if node not in parents]
     seen: set[int] = set()
     skins: set[int] = set()
-    for top in tops:  # the list grows if a skin's joints are outside the scene
-        waiting = [] if top in seen else [top]
+    for root in roots:  # the list grows if a skin's joints are outside the scene
+        waiting = [] if root in seen else [root]
         while waiting:
             node = waiting.pop()
             seen.add(node)
@@ -189,10 +181,12 @@ def _walk(document: schema.Document) -> Iterator[tuple[int, int | None]]:
             if (skin := nodes[node].skin) is not None and skin not in skins:
                 skins.add(skin)
                 with blame(f"nodes[{node}]"):
-                    tops += _tops_of(pick(document.skins, skin, "skins").joints, nodes, parents)
+                    roots += _roots_above(
+                        pick(document.skins, skin, "skins").joints, nodes, parents
+                    )
 
 
-def _tops_of(
+def _roots_above(
     joints: Sequence[int], nodes: Sequence[schema.Node], parents: dict[int, int]
 ) -> list[int]:
     """Return the root nodes above these joints."""

@@ -112,12 +112,12 @@ def _corners(statements: Statements, words: Words, file: dict[str, Statements]) 
         known = file[keyword].lines
         if not known and keyword != "v":  # some exporters write indices for a list they leave out
             row[:] = 0
-        sound = (row <= len(known)) & ((row != 0) | (keyword != "v"))
+        is_valid = (row <= len(known)) & ((row != 0) | (keyword != "v"))
         if (row < 0).any():  # negative indices count back from their own line
             before = np.searchsorted(known, statements.lines).repeat(sizes)
-            sound &= row >= -before
+            is_valid &= row >= -before
             row += (row < 0) * (before + 1)
-        statements.require(sound, f"an index is outside the {len(known)} {keyword} lines", sizes)
+        statements.require(is_valid, f"an index is outside the {len(known)} {keyword} lines", sizes)
     return corners
 
 

@@ -42,7 +42,7 @@ class MapLine(NamedTuple):
         across, up, *_ = map(float, [*self.options.get("s", ()), 1, 1])
         right, above, *_ = map(float, [*self.options.get("o", ()), 0, 0])
         wrap = "clamp" if self.options.get("clamp") == ["on"] else "repeat"
-        offset = right, 1 - up - above  # OBJ measures from a picture's bottom edge
+        offset = right, 1 - up - above  # OBJ measures from an image's bottom edge
         with blame(f"line {self.line}"):
             picture = decoding.result()
             texture = TextureMap(picture, scale=(across, up), offset=offset, wrap=wrap)

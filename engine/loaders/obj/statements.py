@@ -1,4 +1,4 @@
-"""SplitScheme an OBJ or MTL file into statements, grouped by keyword, and parses their numbers."""
+"""Splits an OBJ or MTL file into statements, grouped by keyword, and parses their numbers."""
 
 import collections
 import contextlib
@@ -113,16 +113,18 @@ class Statements:
                 f"line {self.lines[index]}: {word[:40]!r} is not {what}{_comma_advice(word)}"
             ) from None
 
-    def require(self, sound: NDArray[np.bool_], fault: str, counts: Ints | None = None) -> None:
-        """Raise ValueError with `fault` and the line number of the first False in `sound`.
+    def require(
+        self, is_valid: NDArray[np.bool_], message: str, counts: Ints | None = None
+    ) -> None:
+        """Raise ValueError with `message` and the line number of the first False in `is_valid`.
 
-        `sound` has one entry for each statement or, if `counts` is given, that many for each.
+        `is_valid` has one entry for each statement or, if `counts` is given, that many for each.
         """
-        if not sound.all():
-            index = int(sound.argmin())
+        if not is_valid.all():
+            index = int(is_valid.argmin())
             if counts is not None:
                 index = int(counts.cumsum().searchsorted(index, side="right"))
-            raise ValueError(f"line {self.lines[index]}: {fault}")
+            raise ValueError(f"line {self.lines[index]}: {message}")
 
 
 def read_statements(path: Path, report: Callable[[float], object]) -> dict[str, Statements]:

@@ -11,5 +11,6 @@ __all__ = ["Keyboard", "keyboard_class", "symbol_names"]
 
 
 def keyboard_class(platform: str = sys.platform) -> type[Keyboard]:
+    """Return the Keyboard class for an operating system."""
     classes: dict[str, type[Keyboard]] = {"win32": WindowsKeyboard, "darwin": MacKeyboard}
     return classes.get(platform, X11Keyboard)

@@ -1,4 +1,4 @@
-"""What the keyboards of all systems share."""
+"""The base class and the key tables that the keyboards of all operating systems share."""
 
 from typing import Any
 
@@ -53,7 +53,7 @@ class Keyboard:
         """Let the input method compose text, or keep it from opening over the game."""
 
     def poll(self) -> None:
-        """Take in whatever is waiting that pyglet does not fetch."""
+        """Process the waiting events that pyglet does not fetch."""
 
     def close_ime(self) -> None:
         """Disconnect from the input method, before the system's window is destroyed."""

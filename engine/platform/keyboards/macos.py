@@ -1,4 +1,4 @@
-"""Physical keys on macOS."""
+"""Reports keys by their physical position on macOS."""
 
 import ctypes
 import functools

@@ -1,4 +1,4 @@
-"""Physical keys on Windows."""
+"""Reports keys by their physical position on Windows."""
 
 import ctypes
 import functools
@@ -28,12 +28,12 @@ class WindowsKeyboard(Keyboard):
     def __init__(self, window: Any) -> None:
         super().__init__(window)
         self._symbols = {code: symbol_of(name) for name, code in SCAN_CODES.items()}
-        handlers = window._event_handlers
+        handlers = window._event_handlers  # noqa: SLF001
         for message in (_WM_KEYDOWN, _WM_KEYUP, _WM_SYSKEYDOWN, _WM_SYSKEYUP):
             handlers[message] = functools.partial(self._on_key, handlers[message])
 
     def allow_ime(self, allowed: bool) -> None:
-        handle = ctypes.c_void_p(self._window._hwnd)
+        handle = ctypes.c_void_p(self._window._hwnd)  # noqa: SLF001
         system_library("imm32").ImmAssociateContextEx(handle, None, _IACE_DEFAULT * allowed)
 
     def _on_key(self, default: _Handler, message: int, virtual_key: int, bits: int) -> int | None:
@@ -46,7 +46,7 @@ class WindowsKeyboard(Keyboard):
         is_down = message in (_WM_KEYDOWN, _WM_SYSKEYDOWN)
         if not (is_down and bits & _WAS_DOWN):
             event = "on_key_press" if is_down else "on_key_release"
-            modifiers = self._window._get_modifiers(bits)
+            modifiers = self._window._get_modifiers(bits)  # noqa: SLF001
             self._window.dispatch_event(event, self._symbols[code], modifiers)
         return None  # Windows gets the message too
 

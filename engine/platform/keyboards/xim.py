@@ -1,4 +1,7 @@
-"""Typed text on X11: dead keys, and the desktop's input method (IME) through XIM."""
+"""Reads typed text on X11, through dead keys and the desktop's input method (IME, by XIM)."""
+
+# pyglet has no public access to a window's X11 handles.
+# ruff: noqa: SLF001
 
 import ctypes
 import unicodedata
@@ -14,7 +17,7 @@ class _XIMCallback(ctypes.Structure):
 
 
 class InputMethod:
-    """pyglet's own input context knows only dead keys. This swaps in one of the desktop's IME.
+    """Replaces pyglet's input context, which knows only dead keys, with the desktop IME's.
 
     It connects when text is first wanted, so a game that takes no text never does.
     """
@@ -33,12 +36,12 @@ class InputMethod:
             (self._xlib.XSetICFocus if allowed else self._xlib.XUnsetICFocus)(self._window._x_ic)
 
     def poll(self) -> None:
-        """Take in the IME's replies. They go to a hidden window, which pyglet does not poll."""
+        """Process the IME's replies. They go to a hidden window, which pyglet does not poll."""
         if self._method:
             self._window.display.select()
 
     def takes(self, event: Any) -> bool:
-        """Offer a key event. The IME may send one that it takes back again, later."""
+        """Return whether the IME consumes a key event. It may send a consumed one back later."""
         # Keys come to a child window while the pointer is over it, and no context watches that.
         event.xany.window = self._window._window
         watched = self._window._window if self._method else self._local_window
