@@ -1,4 +1,4 @@
-"""The arrays behind every instance of one component type."""
+"""Stores the fields of all the components of one class in arrays, and records their writes."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -17,25 +17,31 @@ _row_numbers: list[int] = []  # shared by the tables: a number above 256 is an o
 
 
 class ChangeTicks:
-    """When some of a table's fields were last written in each row, so readers can skip the rest."""
+    """Records the tick at which one or more of a table's fields were last written in each row.
+
+    A tick is not a frame: `now` goes up whenever a reader has caught up. Systems read the ticks
+    through `Scene.follow`.
+    """
 
     def __init__(self) -> None:
-        self.now, self.latest = 1, 0
-        self.times: Ints = np.zeros(1, np.int64)
+        self.now = 1  # the tick that a write gets
+        self.latest = 0  # the tick of the last write to any row
+        self.times: Ints = np.zeros(1, np.int64)  # by row
         self.cells = self.times.data  # the same, and quicker to set one at a time
 
     def advance(self) -> int:
-        """A moment to give to `written_since` later."""
+        """Start a new tick, and return it for a later call of `written_since`."""
         self.now += 1
         return self.now
 
-    def written_since(self, last_seen_tick: int, rows: Ints) -> Mask:
+    def written_since(self, tick: int, rows: Ints) -> Mask:
+        """Return which of `rows` were written at this tick or a later one."""
         found = np.zeros(len(rows), bool)
-        if self.latest < last_seen_tick:
+        if self.latest < tick:
             return found
         if 8 * len(rows) < len(self.times):
-            return self.times.take(rows) >= last_seen_tick
-        written = self.times >= last_seen_tick
+            return self.times.take(rows) >= tick
+        written = self.times >= tick
         if np.count_nonzero(written) > _FEW_ROWS:
             return written.take(rows)
         for row in np.flatnonzero(written).tolist():
@@ -48,36 +54,41 @@ class ChangeTicks:
 
 
 class Table:
-    """One column a field, one row an instance. Fields share `stamps`, unless stamped `apart`."""
+    """Has a column for each field of a component class, and a row for each component.
 
-    def __init__(self, defaults: Columns, apart: Iterable[str] = ()) -> None:
+    The fields share `ticks`, except for those named in `with_own_ticks`. `ticks_of` has both sorts.
+    """
+
+    def __init__(self, defaults: Columns, with_own_ticks: Iterable[str] = ()) -> None:
         self.columns = defaults
-        self.buffers = {name: column.data for name, column in defaults.items()}
-        self.held: dict[str, dict[int, object]] = {}  # by field and row: what is no number
+        self.buffers = {name: column.data for name, column in defaults.items()}  # for `struct`
+        self.held: dict[str, dict[int, object]] = {}  # by field and row: the Python objects
         self.ticks = ChangeTicks()
-        self.ticks_of = dict.fromkeys(defaults, self.ticks) | {
-            name: ChangeTicks() for name in apart
-        }
-        self._free: list[int] = []  # at their defaults
-        self._released: list[int] = []
+        self.ticks_of = dict.fromkeys(defaults, self.ticks)
+        self.ticks_of |= {name: ChangeTicks() for name in with_own_ticks}
+        self._free: list[int] = []  # rows that hold the defaults
+        self._released: list[int] = []  # rows that are unused, but still hold old values
 
     def allocate(self) -> int:
+        """Return an unused row, which holds the defaults."""
         if not self._free:
             self._make_room()
         return self._free.pop()
 
     def release(self, row: int) -> None:
+        """Free a row for reuse, and drop the objects that it holds."""
         for objects in self.held.values():
             objects.pop(row, None)
         self._released.append(row)
 
     def write(self, name: str, rows: int | Ints | slice, value: object) -> None:
+        """Set a field in these rows, and record the write. The value is not validated."""
         self.columns[name][rows] = value
         ticks = self.ticks_of[name]
         ticks.times[rows] = ticks.latest = ticks.now
 
     def copy(self, pairs: list[tuple[int, int]]) -> None:
-        """From the first row of each pair to the second."""
+        """Copy every field from the first row of each pair to the second."""
         sources, targets = np.array(pairs).T
         for column in self.columns.values():
             column[targets] = column[sources]
@@ -85,9 +96,11 @@ class Table:
             objects.update([(new, objects[old]) for old, new in pairs if old in objects])
 
     def take(self, rows: Ints) -> Columns:
+        """Return a copy of these rows of each column."""
         return {name: column.take(rows, axis=0) for name, column in self.columns.items()}
 
     def _make_room(self) -> None:
+        """Fill `_free` with the released rows or, if there are none, by growing the table."""
         rows, self._released = self._released[::-1], []
         if not rows:
             length = len(self.ticks.times)

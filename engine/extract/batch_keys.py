@@ -1,4 +1,4 @@
-"""What entities must have in common to share a draw call."""
+"""Defines `BatchKey`, which is what meshes must have in common to share a draw call."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +14,7 @@ from engine.resources.mesh import Mesh, bounding_box
 from engine.resources.resource import resource_numbered, serial_of
 from engine.resources.texture_map import TextureBinding, UvTransform, binding_numbered
 
-NO_LOOK = 0
+NO_KEY = 0  # the number in a `BatchKeyTable` that stands for no mesh
 # The maps that each shading reads, by the sampler that reads them.
 _UNLIT_MAPS = {"color_map": "color_map", "emissive_map": "emissive_map"}
 _LIT_MAPS = _UNLIT_MAPS | {"normal_map": "normal_map", "occlusion_map": "occlusion_map"}
@@ -35,7 +35,10 @@ _STATE = (
 
 @dataclass(frozen=True)
 class BatchKey:
-    """A mesh and the state it is drawn in. Colours and other factors go with each instance."""
+    """A mesh with the textures and the pipeline state that it is drawn with.
+
+    Colours and other material factors are per-instance data, so they do not split a batch.
+    """
 
     mesh: Mesh
     shading: str = "unlit"
@@ -50,7 +53,7 @@ class BatchKey:
 
     @cached_property
     def features(self) -> frozenset[str]:
-        """The shader code that it needs."""
+        """The shader defines that this mesh and material need."""
         mesh, maps = self.mesh, dict(self.maps)
         wanted = {
             "PBR": self.shading == "pbr",
@@ -73,7 +76,7 @@ class BatchKey:
 
     @cached_property
     def shows_its_inside(self) -> bool:
-        """Like a glass, whose far side must be drawn before its near one; unlike a flat sheet."""
+        """Whether back faces must be drawn before front faces: true of a glass, not of a pane."""
         is_see_through = self.alpha_mode == "blend" and self.double_sided
         if not (is_see_through and self.mesh.mode == "triangles"):
             return False
@@ -82,21 +85,22 @@ class BatchKey:
 
     @cached_property
     def uv_transform_rows(self) -> list[tuple[float, ...]]:
-        placed = {sampler: binding.uv_transform for sampler, binding in self.maps}
-        return [placed.get(sampler, UvTransform()).rows() for sampler in SAMPLERS]
+        """The UV transform of each of `SAMPLERS`, as `UvTransform.rows`."""
+        by_sampler = {sampler: binding.uv_transform for sampler, binding in self.maps}
+        return [by_sampler.get(sampler, UvTransform()).rows() for sampler in SAMPLERS]
 
     def is_color(self, sampler: str) -> bool:
-        """Whether a map holds sRGB colours, and not plain numbers."""
+        """Return whether a sampler's map holds sRGB colours, and not linear data."""
         return _MAPS[self.shading][sampler] in ("color_map", "emissive_map", "specular_map")
 
     @cached_property
     def order(self) -> tuple[bool, list[str], list[int]]:
-        """Sorted by this, programs and maps change seldom, and cut-outs come last."""
+        """A sort key that groups equal programs and maps, and puts alpha-masked meshes last."""
         return self.masked, sorted(self.features), [serial_of(it.picture) for _, it in self.maps]
 
     @cached_property
     def depth_only(self) -> "BatchKey":
-        """The part of the look that its shadow depends on. What is blended casts as a cut-out."""
+        """The key for depth-only passes, in which a blended material is drawn as a masked one."""
         if self.alpha_mode == "opaque":
             return BatchKey(self.mesh, is_depth_only=True)
         mask = tuple(item for item in self.maps if item[0] == "color_map")
@@ -104,15 +108,15 @@ class BatchKey:
 
 
 class BatchKeysInUse(NamedTuple):
-    """Those of all the scene's meshes, in view or not."""
+    """The batch keys of all the scene's meshes, whether or not they are in view."""
 
     batch_keys: tuple[BatchKey, ...]
     any_blended: bool
-    version: object  # the same for as long as they are
+    version: object  # a new object whenever the keys change
 
 
 class BatchKeyTable:
-    """Numbers the looks in use, so that arrays can hold and sort them."""
+    """Gives each `BatchKey` in use a reference-counted number, which arrays can hold and sort."""
 
     def __init__(self) -> None:
         self._numbers: dict[BatchKey, int] = {}
@@ -120,7 +124,8 @@ class BatchKeyTable:
         self._free: list[int] = []
         self._users: Ints = np.zeros(1, np.int64)
         self._in_use: BatchKeysInUse | None = None
-        self.mesh_boxes: Floats = np.full((6, 1), -1, np.float32)  # by number, as `bounding_box`
+        # These three are indexed by number.
+        self.mesh_boxes: Floats = np.full((6, 1), -1, np.float32)  # as `bounding_box` gives them
         self.transparent: Mask = np.zeros(1, bool)
         self.has_area: Mask = np.zeros(1, bool)  # lines and points cast no shadow
 
@@ -128,16 +133,18 @@ class BatchKeyTable:
     def in_use(self) -> BatchKeysInUse:
         if self._in_use is None:
             batch_keys = tuple(key for key in self._numbers if not key.is_depth_only)
-            self._in_use = BatchKeysInUse(
-                batch_keys, bool(self.transparent[self._users > 0].any()), object()
-            )
+            any_blended = bool(self.transparent[self._users > 0].any())
+            self._in_use = BatchKeysInUse(batch_keys, any_blended, object())
         return self._in_use
 
     def __getitem__(self, number: int) -> BatchKey:
         return self._batch_keys[number]
 
-    def take(self, meshes: Ints, materials: Columns) -> tuple[Ints, Ints]:
-        """The numbers of the look and of the silhouette, for each mesh and its material."""
+    def acquire(self, meshes: Ints, materials: Columns) -> tuple[Ints, Ints]:
+        """Return the numbers of the key and of the depth-only key for each mesh and its material.
+
+        `meshes` are serial numbers. Each number that is returned must be given to `release` later.
+        """
         keys = np.stack([meshes, *(materials[name] for name in _STATE)], dtype=np.int64)
         # Sorting rows is slow, so fold each into one number first.
         which = np.zeros(len(meshes), np.intp)
@@ -152,9 +159,9 @@ class BatchKeyTable:
         np.add.at(self._users, depth_only_numbers, users)
         return numbers[which], depth_only_numbers[which]
 
-    def give_back(self, numbers: Ints) -> None:
-        """A look with no users is let go, and with it its mesh and its pictures."""
-        numbers, users = np.unique(numbers[numbers != NO_LOOK], return_counts=True)
+    def release(self, numbers: Ints) -> None:
+        """Drop a reference to each. A key with none left is removed, freeing its mesh and maps."""
+        numbers, users = np.unique(numbers[numbers != NO_KEY], return_counts=True)
         self._users[numbers] -= users
         for number in numbers[self._users[numbers] == 0].tolist():
             del self._numbers[self._batch_keys.pop(number)]

@@ -1,6 +1,11 @@
-"""One frame as plain data: the visibility system writes it, and the passes read it.
+"""Defines `Frame`: all that is needed to draw one frame, as plain data.
 
-Every position is relative to an origin near the camera, which keeps 32 bits enough on the GPU.
+`VisibilitySystem` makes a frame from the world and leaves it in the `FrameState`. The passes read
+it from there. A frame is valid until the next one is made, since the two share their large arrays.
+
+Positions are in metres from `Frame.origin`, a point near the camera, so that 32-bit floats are
+precise enough on the GPU however large the world is. A *slot* is an entity's index in the scene's
+arrays (see `engine/world/scene.py`), and also in the GPU's per-instance data.
 """
 
 from dataclasses import dataclass, field
@@ -13,82 +18,90 @@ from engine.maths.camera_view import CameraView
 
 
 class Batch(NamedTuple):
-    """One draw call: a run of a draw list's slots."""
+    """One instanced draw call, of consecutive slots in a `DrawList`."""
 
-    key: BatchKey
-    mirrored: bool
-    first: int
-    instances: int
+    key: BatchKey  # the mesh, the textures and the pipeline state
+    mirrored: bool  # the matrices have a negative determinant, which reverses the winding order
+    first: int  # an index into `DrawList.slots`
+    instances: int  # how many slots, from that one on
 
 
 @dataclass(frozen=True)
 class DrawList:
+    """The meshes that one pass draws, grouped into batches."""
+
     slots: Ints
-    batches: list[Batch]
+    batches: list[Batch]  # in the order of drawing
 
 
 @dataclass(frozen=True)
 class InstanceRecords:
-    """What the vertex shader reads for each slot, and the slots changed since the last frame."""
+    """The per-instance data of all the scene's meshes, whether or not they are in view.
 
-    transforms: Records
-    boxes: Floats  # for the CPU alone
-    moved: Ints
-    materials: Records
-    material_changed: Ints
-    joints: Records  # placements too
-    posed: Ints
-    morph_weights: Floats
+    The arrays last from frame to frame. `moved`, `material_changed` and `posed` list the elements
+    that changed since the last frame, so that the renderer uploads only those.
+    """
+
+    transforms: Records  # by slot, as `shader_layout.INSTANCE_TRANSFORM`
+    boxes: Floats  # (6, slots): the low and high corners of the bounding boxes; never uploaded
+    moved: Ints  # slots
+    materials: Records  # by slot, as `shader_layout.MATERIAL`
+    material_changed: Ints  # slots
+    joints: Records  # the skinning matrices of all the skeletons, in the layout of `transforms`
+    posed: Ints  # indices into `joints`
+    morph_weights: Floats  # a row for each Morph; it is a new array whenever a weight has changed
     batch_keys: BatchKeysInUse
 
 
 @dataclass(frozen=True)
 class ShadowJob:
-    """A tile of the atlas to clear and draw again."""
+    """One tile of the shadow atlas to clear and draw again."""
 
-    viewport: tuple[int, int, int, int]
-    clip_from_world: Floats
-    automatic_bias: bool
+    viewport: tuple[int, int, int, int]  # x, y, width and height, in texels of the atlas
+    clip_from_world: Floats  # 4x4
+    automatic_bias: bool  # the light sets no bias of its own, so draw with a polygon offset
     casters: DrawList
-    from_outside: bool  # the light is inside none of them
+    from_outside: bool  # the light is inside no caster, so closed meshes' back faces may be culled
 
 
 @dataclass(frozen=True)
 class Shadows:
-    """Every shadow map in the atlas, and those that are out of date."""
+    """The layout of the shadow atlas, and the tiles that must be drawn in this frame."""
 
-    atlas_size: tuple[int, int]
-    views: Records  # as in lighting/shadow_views.py, a light's views next to each other
-    jobs: list[ShadowJob] = field(default_factory=list)
-    cascade_splits: tuple[float, float, float] = (1, 1, 0)  # as `CascadeSplits.for_shaders`
+    atlas_size: tuple[int, int]  # in texels; (0, 0) if there is no atlas
+    views: Records  # one for each tile, as `shadow_views.VIEW`; a light's views are consecutive
+    jobs: list[ShadowJob] = field(default_factory=list)  # all other tiles are kept as they are
+    cascade_splits: tuple[float, float, float] = (1, 1, 0)  # see `CascadeSplits.for_shaders`
 
 
 class Effects(NamedTuple):
-    """What the settings, the quality and the scene add up to."""
+    """The rendering features that are on, given the settings, the quality level and the scene."""
 
-    linear: bool
+    linear: bool  # the "hdr" pipeline, which lights in linear colour. "classic" has none of these
     exposure: float = 1
     fog: bool = False
-    scattering: bool = False  # whether any light shows in the fog
+    scattering: bool = False  # volumetric light: some light's beam shows in the fog
     sky: bool = False
-    occlusion: bool = False
+    occlusion: bool = False  # screen-space ambient occlusion
     bloom: bool = False
-    anisotropy: bool = False
-    reduced_shading: bool = False
-    hdr_target: bool = False  # the scene is drawn as light, and a later pass shows it
+    anisotropy: bool = False  # anisotropic texture filtering
+    reduced_shading: bool = False  # cheaper lighting code, for a renderer that cannot keep up
+    hdr_target: bool = False  # the lit pass writes linear light, and the post pass tone maps it
 
 
 @dataclass(frozen=True)
 class Frame:
-    size: tuple[int, int]
-    origin: Floats  # in the world
-    camera: CameraView
-    player: CameraView  # the same, unless an EditorCamera looks on
-    cascade_camera: Floats
-    farthest: float  # no visible surface is further from the eye
+    """All that the passes need to draw one frame."""
+
+    size: tuple[int, int]  # in pixels, of the 3D picture: the window's size times the render scale
+    origin: Floats  # in the world; every other position is relative to it
+    camera: CameraView  # the view to draw
+    player: CameraView  # the game's camera. It is `camera`, unless the editor's camera is in use
+    cascade_camera: Floats  # the position of the camera that the shadow cascades were fitted to
+    farthest: float  # no visible surface is further from `camera` than this
     instances: InstanceRecords
-    opaque: DrawList
-    transparent: DrawList  # from the back to the front
+    opaque: DrawList  # the opaque and alpha-masked meshes in view
+    transparent: DrawList  # the alpha-blended meshes in view, from back to front
     lighting: Lighting
     shadows: Shadows
     effects: Effects
@@ -96,7 +109,7 @@ class Frame:
 
 @dataclass
 class FrameState:
-    """Where the visibility system leaves the frame for the passes."""
+    """Holds the current frame, which `VisibilitySystem` writes and the passes read."""
 
-    frame: Frame | None = None  # None while there is nothing to see
-    last_view: tuple[Floats, CameraView] | None = None  # the last frame's origin and player
+    frame: Frame | None = None  # None before visibility has run, or with no camera or no pixels
+    last_view: tuple[Floats, CameraView] | None = None  # the last frame's `origin` and `player`

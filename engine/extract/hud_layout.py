@@ -1,4 +1,4 @@
-"""Where the HUD's widgets go: each in its parent's rectangle, or else in the window."""
+"""Lays out the HUD's widgets, each in its parent's rectangle or else in the window."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -16,10 +16,10 @@ KINDS: tuple[type[Widget], ...] = (HudImage, HudText, Crosshair)  # from the bot
 
 
 class Parents(NamedTuple):
-    """What the HUD's entities are placed in. An entity in neither dict is placed in the window."""
+    """Says what each HUD entity is laid out in. One in neither dict is laid out in the window."""
 
     widgets: dict[int, int]  # each entity's nearest ancestor that has a widget
-    points: dict[int, tuple[float, ...] | None]  # where its parent in the world is seen, if it is
+    points: dict[int, tuple[float, ...] | None]  # the pixel of its 3D parent; None if clipped
 
 
 class Placed(NamedTuple):
@@ -33,7 +33,10 @@ class Placed(NamedTuple):
 
 
 def find_parents(scene: Scene, window: Floats, origin: Floats, camera: CameraView) -> Parents:
-    """Read the hierarchy as it was last placed. `eye` is relative to `origin`."""
+    """Return each HUD entity's parent, as of the last `Scene.propagate_transforms`.
+
+    `window` is its size in pixels. `camera` is relative to `origin`.
+    """
     slots = np.unique(np.concatenate([scene.slots_with(kind) for kind in KINDS]))
     parents = scene.values(Transform, slots)["parent"]
     found = Parents({}, {})

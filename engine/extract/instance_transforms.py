@@ -1,4 +1,4 @@
-"""Where each mesh is: its matrix for the GPU, and its box for culling."""
+"""Keeps each mesh's matrix for the GPU, and its axis-aligned bounding box for culling."""
 
 from collections.abc import Callable
 
@@ -12,25 +12,30 @@ _MOST_LISTED = 4096  # past this many changes, one box stands for them all
 
 
 class InstanceTransforms:
-    """Arrays by slot, in 32 bits and relative to an origin near the camera.
+    """Matrices and boxes by slot, as 32-bit floats relative to an origin near the camera.
 
-    A slot with nothing to draw has an empty box. `disturbed` holds the boxes in which a shadow
-    caster appeared, changed or vanished during the last update.
+    An update is `begin`, then any number of `reshape` and `enclose`, then `finish`. A mesh that was
+    only translated needs just the first and the last.
+
+    Arrays of boxes have the shape (6, n): the low corners, then the high ones. A slot with nothing
+    to draw has an empty box.
     """
 
     def __init__(self) -> None:
         self.records = np.zeros(0, shader_layout.INSTANCE_TRANSFORM)
         self.boxes: Floats = np.zeros((6, 0), np.float32)
         self.mirrored: Mask = np.zeros(0, bool)
-        self.casts: Mask = np.zeros(0, bool)
-        self.disturbed: Floats = self.boxes
-        self.bounds: Floats | None = None
+        self.casts: Mask = np.zeros(0, bool)  # whether it casts a shadow
+        # The boxes in which a shadow caster appeared, changed or vanished in the last update.
+        self.changed_caster_boxes: Floats = self.boxes
+        self.bounds: Floats | None = None  # one box round all the meshes, if there are any
         self.caster_bounds: Floats | None = None
         self._extents: Floats = self.boxes  # each box, less its entity's position
         self._drawn: Mask = self.casts
-        self._sounding: tuple[Floats, float] | None = None  # a point and its clearance
+        self._last_clearance: tuple[Floats, float] | None = None  # a point, and the distance there
 
     def grow(self, length: int) -> None:
+        """Lengthen the arrays to this many slots."""
         added = np.repeat(geometry.EMPTY_BOX, length - len(self.casts), axis=1)
         self.boxes, self._extents = (np.hstack([old, added]) for old in (self.boxes, self._extents))
         self.records = grown(self.records, length)
@@ -39,13 +44,17 @@ class InstanceTransforms:
         )
 
     def begin(self, moved: Ints) -> None:
-        """Note the places that these are about to leave."""
-        self.disturbed = self._caster_boxes(moved)
+        """Start an update, by recording the boxes that the `moved` casters are about to leave."""
+        self.changed_caster_boxes = self._caster_boxes(moved) if len(moved) else self.boxes[:, :0]
 
     def reshape(
         self, slots: Ints | slice, matrices: Floats, mesh_boxes: Floats, casters: Mask
     ) -> None:
-        """Take in turns, scales and meshes. `mesh_boxes` is (6, n): centres, then half-sizes."""
+        """Update these slots' rotations, scales and box sizes.
+
+        `mesh_boxes` has the shape (6, n): centres and then half-sizes, in each mesh's own space.
+        A negative half-size means that there is nothing to draw.
+        """
         linear = matrices[slots].transpose(1, 2, 0)[:, :3]  # with the slot as the last axis
         x, y, z = linear.swapaxes(0, 1)
         faces = [y[i - 2] * z[i - 1] - y[i - 1] * z[i - 2] for i in range(3)]
@@ -63,18 +72,19 @@ class InstanceTransforms:
         self._extents[:, slots] = extents
 
     def enclose(self, slots: Ints, boxes: Floats, matrices: Floats, origin: Floats) -> None:
-        """Give these meshes boxes that do not follow from their own matrices."""
+        """Set boxes, relative to `origin`, that do not follow from the meshes' own matrices."""
         extents = boxes - np.tile(matrices[slots, :, 3] - origin, 2).T
         self._extents[:, slots] = np.where(self._drawn[slots], extents, geometry.EMPTY_BOX)
 
     def finish(self, moved: Ints, matrices: Floats, origin: Floats) -> None:
-        """Take in positions."""
-        slots, self._sounding = covering(moved), None
+        """End an update, by applying the `moved` slots' positions and finding the bounds again."""
+        slots, self._last_clearance = covering(moved), None
         for axis in range(3):
             position = (matrices[slots, axis, 3] - origin[axis]).astype(np.float32)
             self.records["rows"][slots, axis, 3] = position
             self.boxes[axis::3, slots] = self._extents[axis::3, slots] + position
-        self.disturbed = np.hstack([self.disturbed, self._caster_boxes(moved)])
+        left, entered = self.changed_caster_boxes, self._caster_boxes(moved)
+        self.changed_caster_boxes = np.hstack([left, entered])
         self.bounds = self.caster_bounds = (
             geometry.enclosing(self.boxes) if self._drawn.any() else None
         )
@@ -84,20 +94,23 @@ class InstanceTransforms:
             self.caster_bounds = geometry.enclosing(self.boxes, self.casts)
 
     def inside(self, planes: Floats) -> Mask:
-        """Which meshes may lie within these planes."""
+        """Return which meshes' boxes may lie within these planes. This is the frustum culling."""
         if self.bounds is None:
             return self._drawn
         return geometry.touching(geometry.cutting(planes, self.bounds), self.boxes) & self._drawn
 
     def clearance(self, point: Floats, rounded: Callable[[float], int]) -> int:
-        """`rounded` of the distance to the nearest mesh, measured only if that may have changed."""
-        if self._sounding:
-            place, distance = self._sounding
+        """Return `rounded` of the distance from a point to the nearest mesh's box.
+
+        The distance is measured again only if the rounded value may have changed.
+        """
+        if self._last_clearance:
+            place, distance = self._last_clearance
             drift = float(np.abs(point - place).max()) + 1e-5 * distance
             if rounded(distance - drift) == rounded(distance + drift):
                 return rounded(distance)
-        self._sounding = point, geometry.clearance(point, self.boxes)
-        return rounded(self._sounding[1])
+        self._last_clearance = point, geometry.clearance(point, self.boxes)
+        return rounded(self._last_clearance[1])
 
     def _caster_boxes(self, slots: Ints) -> Floats:
         if len(slots) <= _MOST_LISTED:

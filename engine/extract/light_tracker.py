@@ -1,4 +1,4 @@
-"""Following the scene's lights, so that a frame in which none changed works nothing out again."""
+"""Gathers the scene's lights into arrays, and reuses those while no light changes."""
 
 import dataclasses
 

@@ -1,4 +1,4 @@
-"""The weights of every Morph, and how far they push each mesh."""
+"""Gathers the morph target weights, and works out how much they enlarge bounding boxes."""
 
 from collections.abc import Callable
 
@@ -14,18 +14,20 @@ from engine.world.scene import Scene
 
 
 class Morphs:
-    """`weights` has a row for each of the table's, and is a new array whenever it has changed."""
+    """The weights of the scene's Morphs.
+
+    `weights` has the rows of Morph's table. It is replaced by a new array whenever it changes.
+    """
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self._swell: Floats = np.zeros(0, np.float32)
+        self._margins: Floats = np.zeros(0, np.float32)
         self.weights: Floats = np.zeros((1, 4), np.float32)
 
-    def swell(self, slots: Ints | slice) -> Floats:
-        """No vertex of the mesh in a slot is further than this from where it was modelled."""
-        if len(self._swell) < len(self._scene):
-            self._swell = grown(self._swell, len(self._scene))
-        return self._swell[slots] * (self._scene.rows(Morph)[slots] > 0)
+    def margins(self, slots: Ints | slice) -> Floats:
+        """Return how far, at most, morphing moves a vertex of each slot's mesh, in its space."""
+        self._grow()
+        return self._margins[slots] * (self._scene.rows(Morph)[slots] > 0)
 
     def update(self, due: Mask, mesh_at: Callable[[int], Mesh | None]) -> Ints:
         """Read the weights of the Morphs in the `due` slots, and return those Morphs' slots."""
@@ -40,11 +42,16 @@ class Morphs:
         self.weights = np.pad(self.weights, added)
         for row, weights in changed.items():
             self.weights[row, : len(weights)] = weights
-        self.swell(slots)
-        self._swell[slots] = [self._reach(s, mesh_at(s), changed[rows[s]]) for s in slots.tolist()]
+        self._grow()
+        for slot in slots.tolist():
+            self._margins[slot] = self._margin(slot, mesh_at(slot), changed[rows[slot]])
         return slots
 
-    def _reach(self, slot: int, mesh: Mesh | None, weights: tuple[float, ...]) -> float:
+    def _grow(self) -> None:
+        if len(self._margins) < len(self._scene):
+            self._margins = grown(self._margins, len(self._scene))
+
+    def _margin(self, slot: int, mesh: Mesh | None, weights: tuple[float, ...]) -> float:
         if not isinstance(mesh, DeformingMesh) or mesh.targets is None:
             return 0
         if len(weights) != len(mesh.target_reach):

@@ -1,4 +1,4 @@
-"""From the lights that want shadows to the tiles that must be drawn this frame."""
+"""Lays out the shadow atlas, and works out which of its tiles must be drawn in this frame."""
 
 import math
 from functools import partial
@@ -44,15 +44,20 @@ class ShadowPlanner:
         *,
         cache: bool,
     ) -> Shadows:
+        """Return this frame's shadow maps, after `Drawables.update`.
+
+        Only the maps of `on_screen` lights are drawn. With `cache`, a map is kept until its light
+        or a caster in its view changes. Cascades reach as far as `farthest` metres from `camera`.
+        """
         wanted = lights["shadowed"] & (lights["reach"] > 0)
         wanted &= self._transforms.caster_bounds is not None
         is_sun = lights["kind"] == DIRECTIONAL
         counts = shadow_views.face_counts(lights) * wanted
         suns: dict[int, list[Cascade]] = {}
-        steps = Shadows.cascade_splits
+        splits_for_shaders = Shadows.cascade_splits
         if (wanted & is_sun).any():
             cascade_splits = self._cascade_splits(camera, farthest, quality)
-            steps = cascade_splits.for_shaders
+            splits_for_shaders = cascade_splits.for_shaders
             for sun in np.flatnonzero(wanted & is_sun).tolist():
                 suns[sun] = self._cascades(lights[sun], cascade_splits, camera, quality)
                 counts[sun] = len(suns[sun])
@@ -67,14 +72,14 @@ class ShadowPlanner:
 
         planes = shadow_views.planes(views)
         remembered = self._views if cache and self._atlas.size == atlas_before else self._views[:0]
-        shadow_cache.carry_over(views, remembered, planes, self._transforms.disturbed)
+        shadow_cache.carry_over(views, remembered, planes, self._transforms.changed_caster_boxes)
         due = np.flatnonzero(views["stale"] & on_screen[views["light"]]).tolist()
         owners = lights["slot"][views["light"]]
-        any_lamp = views["perspective"][due].any()
-        boxes = shadow_views.local_light_boxes(views) if any_lamp else np.zeros((len(views), 6))
+        any_local = views["perspective"][due].any()
+        boxes = shadow_views.local_light_boxes(views) if any_local else np.zeros((len(views), 6))
         jobs = [self._job(views[i], planes[i], boxes[i], owners[i]) for i in due]
         self._views = views
-        return Shadows(self._atlas.size, views, jobs, steps)
+        return Shadows(self._atlas.size, views, jobs, splits_for_shaders)
 
     def _cascade_splits(
         self, camera: CameraView, farthest: float, quality: Quality
@@ -118,6 +123,7 @@ class ShadowPlanner:
         suns: dict[int, list[Cascade]],
         quality: Quality,
     ) -> Records:
+        """Return `counts` views for each light, aimed but not yet given a place in the atlas."""
         owners = np.repeat(np.arange(len(lights)), counts)
         firsts = counts.cumsum() - counts
         parts = np.arange(len(owners)) - firsts[owners]
@@ -150,7 +156,8 @@ class ShadowPlanner:
             centres -= origin
         views["position"] = centres
 
-    def _job(self, view: np.void, planes: Floats, box: Floats, own_slot: int) -> ShadowJob:
+    def _job(self, view: np.void, planes: Floats, box: Floats, light_slot: int) -> ShadowJob:
+        """Cull the casters for one view, and fit the view's depth range to them."""
         transforms, bounds = self._transforms, self._transforms.caster_bounds
         assert bounds is not None
         slots: Ints
@@ -162,7 +169,7 @@ class ShadowPlanner:
             planes = geometry.cutting(planes, bounds)
             slots = np.flatnonzero(geometry.touching(planes, transforms.boxes) & transforms.casts)
             holds_all = not len(planes) and len(slots) > _MANY_CASTERS
-        slots = self._drawables.apart_from(slots, own_slot)  # a lamp's own mesh does not put it out
+        slots = self._drawables.without_shadow_exclusions(slots, light_slot)
         boxes = bounds if holds_all else transforms.boxes.take(slots, axis=1)
         view["near"], view["far"] = shadow_views.depth_range(view, boxes)
         view["stale"] = False

@@ -1,4 +1,4 @@
-"""The matrices that skinned meshes follow, and the boxes that they then fill."""
+"""Works out the skinning matrices of skinned meshes, and their bounding boxes in that pose."""
 
 import numpy as np
 
@@ -10,40 +10,41 @@ from engine.world.scene import Scene
 
 
 class Skeletons:
-    """Every rig's joints, one after another. A `wearer` is the slot of a mesh that has a rig."""
+    """The joints of all the scene's rigs, one rig after another. Meshes may share a rig."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._rigs: dict[int, Rig] = {}  # held, so that no other takes the same hash
         none: Ints = np.zeros(0, np.int64)
-        self.wearers = self._worn = none  # and each one's rig
-        self._keys = self._counts = self._firsts = none  # by rig
+        self.skinned_meshes = none  # slots
+        self._rig_indices = none  # by skinned mesh
+        self._keys = self._counts = self._firsts = none  # by rig: its hash, and its joints' range
         self._entities = self._slots = none  # by joint, like the three that follow
         self._joint_from_mesh: Floats = np.zeros((3, 4, 0))
         self._boxes: Floats = np.zeros((6, 0), np.float32)
         self.palette: Records = np.zeros(0, shader_layout.INSTANCE_TRANSFORM)
-        self.changed = none  # in the palette, by the last update
+        self.changed = none  # the indices in `palette` that the last `pose` wrote
 
     @property
     def first_joints(self) -> Ints:
-        """Where in the palette each wearer's joints start."""
-        return self._firsts[self._worn]
+        """The index in `palette` of each skinned mesh's first joint."""
+        return self._firsts[self._rig_indices]
 
-    def regroup(self, added: Mask) -> bool:
-        """Take in rigs that came or went, and say whether any may have."""
-        scene, wearers = self._scene, self._scene.slots_with(Rigged)
-        if len(wearers) == len(self.wearers) and not added[wearers].any():
+    def update_rigs(self, added: Mask) -> bool:
+        """Add and drop rigs to match the scene. Return whether `palette` was laid out again."""
+        scene, meshes = self._scene, self._scene.slots_with(Rigged)
+        if len(meshes) == len(self.skinned_meshes) and not (len(meshes) and added[meshes].any()):
             return False
-        keys = scene.values(Rigged, wearers)["rig"]
+        keys = scene.values(Rigged, meshes)["rig"]
         kept = np.isin(self._keys, keys)
         for key in self._keys[~kept].tolist():
             del self._rigs[key]
-        rows = scene.rows(Rigged)[wearers[~np.isin(keys, self._keys)]].tolist()
-        added = {hash(rig): rig for rig in map(RIGS.at, rows) if rig}
-        self._rigs |= added
+        rows = scene.rows(Rigged)[meshes[~np.isin(keys, self._keys)]].tolist()
+        new_rigs = {hash(rig): rig for rig in map(RIGS.at, rows) if rig}
+        self._rigs |= new_rigs
 
-        rigs, stay = added.values(), kept.repeat(self._counts)
-        self._keys = np.append(self._keys[kept], np.array(list(added), np.int64))
+        rigs, stay = new_rigs.values(), kept.repeat(self._counts)
+        self._keys = np.append(self._keys[kept], np.array(list(new_rigs), np.int64))
         self._counts = np.append(self._counts[kept], [len(rig.joints) for rig in rigs]).astype(int)
         self._firsts = self._counts.cumsum() - self._counts
         self._entities = np.hstack([self._entities[stay], *(rig.joints for rig in rigs)])
@@ -51,18 +52,19 @@ class Skeletons:
         self._boxes = np.hstack([self._boxes[:, stay], *(rig.skin.boxes for rig in rigs)])
         binds = (rig.skin.joint_from_mesh.transpose(1, 2, 0) for rig in rigs)
         self._joint_from_mesh = np.dstack([self._joint_from_mesh[..., stay], *binds])
-        self.wearers, self._worn = wearers, lookup(self._keys, keys)[0]
+        self.skinned_meshes, self._rig_indices = meshes, lookup(self._keys, keys)[0]
         self.palette = np.zeros(len(self._slots), shader_layout.INSTANCE_TRANSFORM)
         return True
 
-    def update(self, moved: Mask, origin: Floats, swell: Floats) -> tuple[Ints, Floats]:
-        """Pose the rigs in which anything `moved`. Returns their wearers, and those meshes' boxes.
+    def pose(self, moved: Mask, origin: Floats, margins: Floats) -> tuple[Ints, Floats]:
+        """Pose the rigs in which a joint or a mesh `moved`. Return their meshes' slots and boxes.
 
-        `swell` is how far morph targets push each wearer's vertices.
+        `margins` says how far morph targets move each skinned mesh's vertices. The boxes have the
+        shape (6, n), and are relative to `origin`.
         """
         self._replace_lost_joints(moved)
         is_due = np.logical_or.reduceat(moved.take(self._slots), self._firsts)
-        is_due[self._worn[moved.take(self.wearers)]] = True
+        is_due[self._rig_indices[moved.take(self.skinned_meshes)]] = True
         self.changed = np.flatnonzero(is_due.repeat(self._counts))
         if not len(self.changed):
             return self.changed, self._boxes[:, :0]
@@ -74,23 +76,23 @@ class Skeletons:
         self.palette["rows"][joints] = matrices.transpose(2, 0, 1)
 
         counts = self._counts[is_due]
-        firsts, posed = counts.cumsum() - counts, is_due[self._worn]
-        rigs = (is_due.cumsum() - 1)[self._worn[posed]]
+        firsts, posed = counts.cumsum() - counts, is_due[self._rig_indices]
+        rigs = (is_due.cumsum() - 1)[self._rig_indices[posed]]
         boxes = geometry.moved_boxes(matrices, self._boxes[:, joints])
         low = np.minimum.reduceat(boxes[:3], firsts, axis=1)[:, rigs]
         high = np.maximum.reduceat(boxes[3:], firsts, axis=1)[:, rigs]
-        if swell.any():
+        if margins.any():
             stretch = np.maximum.reduceat(np.linalg.norm(matrices[:, :3], axis=1), firsts, axis=1)
-            margin = swell[posed] * stretch[:, rigs]
+            margin = margins[posed] * stretch[:, rigs]
             low, high = low - margin, high + margin
-        return self.wearers[posed], np.vstack([low, high])
+        return self.skinned_meshes[posed], np.vstack([low, high])
 
     def _replace_lost_joints(self, moved: Mask) -> None:
-        """What a deleted joint moved goes back to how it was modelled, at the mesh's own entity."""
+        """Bind the vertices of deleted joints to the mesh's own entity, in their rest pose."""
         lost = np.flatnonzero(self._scene.entities.take(self._slots) != self._entities)
         if len(lost):
-            wearer_of = np.zeros(len(self._keys), np.intp)
-            wearer_of[self._worn] = self.wearers
-            slots = self._slots[lost] = wearer_of.repeat(self._counts)[lost]
+            mesh_of_rig = np.zeros(len(self._keys), np.intp)
+            mesh_of_rig[self._rig_indices] = self.skinned_meshes
+            slots = self._slots[lost] = mesh_of_rig.repeat(self._counts)[lost]
             self._entities[lost], moved[slots] = self._scene.entities[slots], True
             self._joint_from_mesh[..., lost] = np.eye(3, 4)[..., None]

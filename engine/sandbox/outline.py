@@ -1,4 +1,4 @@
-"""The rows of the entity tree, worked out in arrays and only when the world's shape changes."""
+"""Works out the rows of the editor's entity tree, in arrays and only when they may differ."""
 
 from pathlib import Path
 
@@ -19,6 +19,7 @@ _PARENT = (Transform, "parent")
 
 
 def label_of(entity: int) -> str:
+    """Return what to call an entity: its name, or else its id, its light, its mesh or its type."""
     if (name := component_of(entity, Name)) and name.text:
         return plain(name.text)
     if known := component_of(entity, SceneId):
@@ -27,23 +28,19 @@ def label_of(entity: int) -> str:
         return f"{light.kind} light"
     if reference := component_of(entity, MeshRef):
         mesh = reference.mesh
-        return (
-            plain(mesh.name)
-            if isinstance(mesh, Path)
-            else mesh
-            if isinstance(mesh, str)
-            else "mesh"
-        )
+        if isinstance(mesh, Path):
+            return plain(mesh.name)
+        return mesh if isinstance(mesh, str) else "mesh"
     kinds = [kind.__name__ for kind in journal.components_of(entity) if kind is not Transform]
     return "camera" if component_of(entity, Camera) else next(iter(kinds), "empty")
 
 
 class Outline:
-    """`entities`, `depths` and `are_parents` have an element for each row."""
+    """The rows of the entity tree. `entities`, `depths` and `are_parents` have one element each."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self.opened: set[int] = set()
+        self.opened: set[int] = set()  # the entities whose children are shown
         self.entities: Ints = np.zeros(0, np.int64)
         self.depths: Ints = self.entities
         self.are_parents: Mask = np.zeros(0, bool)
@@ -53,6 +50,7 @@ class Outline:
         self._indices = [_Index(scene, kind, name) for kind, name in searched]
 
     def follow(self, search: str) -> None:
+        """Bring the rows up to date. With a `search`, they are a flat list of its matches."""
         scene, search = self._scene, search.strip().casefold()
         scene.sync()
         changes = self._follower.take()
@@ -72,6 +70,7 @@ class Outline:
             self._unfold(everyone)
 
     def _unfold(self, everyone: Ints) -> None:
+        """List the root entities, and the children of the opened ones, depth first."""
         scene, parents = self._scene, np.full(len(everyone), NO_PARENT)
         slots = scene.slots_with(Transform)
         column = table_of(Transform).columns["parent"]
@@ -96,7 +95,7 @@ class Outline:
         self.are_parents = np.isin(self.entities, parents)
 
     def _matches(self, search: str, everyone: Ints) -> Ints:
-        """By number, name, tag, mesh or the type of a component."""
+        """Return the entities that match by number, id, name, tag, mesh or component type."""
         found = (
             [everyone[everyone == int(search)]] if search.isdecimal() and len(search) < 18 else []
         )
@@ -113,7 +112,7 @@ class Outline:
 
 
 class _Index:
-    """One field's distinct values as searchable text, by the number that its column holds."""
+    """Caches one field's distinct values as searchable text, by the number in its column."""
 
     def __init__(self, scene: Scene, kind: type[Record], name: str) -> None:
         self._scene, self._kind, self._name = scene, kind, name
@@ -138,6 +137,6 @@ class _Index:
 def _searched(value: object) -> str:
     if isinstance(value, tuple):
         return " ".join(value).casefold()
-    return (
-        value.name if isinstance(value, Path) else value if isinstance(value, str) else ""
-    ).casefold()
+    if isinstance(value, Path):
+        return value.name.casefold()
+    return value.casefold() if isinstance(value, str) else ""

@@ -1,4 +1,4 @@
-"""Running the Scripts of single entities."""
+"""Starts, stops and calls the functions of each entity's Script."""
 
 from collections.abc import KeysView
 
@@ -19,12 +19,14 @@ class _RunningScript:
         self.tasks: list[Task] = []
 
     def is_current(self) -> bool:
-        """False from the moment that the Script is removed, replaced or given other functions."""
+        """Return False once the Script has been removed, replaced or given other functions."""
         script = components_of(self._entity).get(self._kind)
         return script is self._script and script.run is self.functions
 
 
 class Behaviours:
+    """One level's running Scripts. An async function is a task; a plain one is called per frame."""
+
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
         self._running: dict[int, _RunningScript] = {}
@@ -51,6 +53,7 @@ class Behaviours:
                 new.tasks.append(self._tasks.start(function(app, entity), entity, new.is_current))
 
     def update(self, app: object, dt: float) -> None:
+        """Call every running Script's plain functions."""
         for entity, (script, functions) in list(self._each_frame.items()):
             for function in functions:
                 if esper.entity_exists(entity) and script.is_current():

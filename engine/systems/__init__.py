@@ -1,1 +1,1 @@
-"""The esper processors of a frame, one a file. engine/app/schedule.py puts them in order."""
+"""Holds the esper processors of a frame, one a file. engine/app/main_loop.py lists their order."""

@@ -1,4 +1,4 @@
-"""Keeping each Flashlight in the player's hand."""
+"""Keeps each Flashlight at its offset from the camera, pointing where the camera does."""
 
 from collections.abc import Callable
 
@@ -21,7 +21,10 @@ RoomQuery = Callable[[glm.dvec3, glm.dvec3, float, int], float]
 
 
 class FlashlightSystem(esper.Processor):
-    """Runs after all that moves the camera and before anything is drawn, so the beam never lags."""
+    """Moves the flashlights, and switches them when their key is pressed.
+
+    It runs after all that moves the camera and before anything is drawn, so the beam never lags.
+    """
 
     def __init__(
         self, scene: Scene, controls: InputState, current: CurrentLevel, room: RoomQuery
@@ -34,7 +37,7 @@ class FlashlightSystem(esper.Processor):
         camera = scene.ensure_camera()
         if not len(scene.slots_with(Flashlight)):
             return
-        linear, eye = world_pose(scene.component(camera, Transform))
+        linear, camera_position = world_pose(scene.component(camera, Transform))
         basis = glm_helpers.orientation(linear)
         for slot in scene.slots_with(Flashlight).tolist():
             entity = int(scene.entities[slot])
@@ -47,7 +50,7 @@ class FlashlightSystem(esper.Processor):
             transform = scene.component(slot, Transform)
             if not transform:
                 esper.add_component(entity, transform := Transform())
-            hand = self._hand(eye, basis * glm.dvec3(*flashlight.offset), camera)
+            hand = self._hand(camera_position, basis * glm.dvec3(*flashlight.offset), camera)
             pose = {
                 "position": position_towards(transform, hand),
                 "rotation": rotation_towards(transform, basis),
@@ -57,13 +60,14 @@ class FlashlightSystem(esper.Processor):
                 if tuple(value) != fields_of(Transform)[name].exact(transform):
                     setattr(transform, name, value)
 
-    def _hand(self, eye: glm.dvec3, arm: glm.dvec3, camera: int) -> glm.dvec3:
-        """Drawn in, where it would reach through a wall."""
+    def _hand(self, camera_position: glm.dvec3, arm: glm.dvec3, camera: int) -> glm.dvec3:
+        """Return the point at `arm` from the camera, or a nearer one if a wall is in the way."""
         if not (length := glm.length(arm)):
-            return eye
-        reach, bearer = length + _CLEARANCE, int(self._scene.entities[camera])
-        room = self._room(eye, arm / length, reach, bearer)
-        return eye + arm * (max(room - _CLEARANCE, 0) / length if room < reach else 1)
+            return camera_position
+        reach, player = length + _CLEARANCE, int(self._scene.entities[camera])
+        room = self._room(camera_position, arm / length, reach, player)
+        fraction = max(room - _CLEARANCE, 0) / length if room < reach else 1
+        return camera_position + arm * fraction
 
     def _switch(self) -> None:
         if self._current_level.level.paused:

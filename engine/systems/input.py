@@ -1,4 +1,4 @@
-"""Keys, mouse and sticks, turned into the player's movement."""
+"""Calls the key handlers, and turns keys, mouse and sticks into first-person movement."""
 
 import math
 
@@ -21,6 +21,8 @@ _CROUCHED_SPEED = 0.5
 
 
 class InputSystem(esper.Processor):
+    """Starts the frame's input, and steers the camera if it has a FirstPerson."""
+
     def __init__(self, scene: Scene, controls: InputState, current: CurrentLevel) -> None:
         self._scene, self._controls, self._current_level = scene, controls, current
         self._steered: Character | None = None
@@ -92,6 +94,7 @@ class InputSystem(esper.Processor):
             character.jump = True
 
     def _velocity(self, transform: Transform, player: FirstPerson, *, flying: bool) -> Floats:
+        """Return the velocity that the movement keys ask for, in metres a second."""
         ahead, aside = self._axis("forward", "backward"), self._axis("strafe_right", "strafe_left")
         upward = self._axis("rise", "sink") * flying
         yaw, pitch = _heading(transform)
@@ -106,7 +109,7 @@ class InputSystem(esper.Processor):
 
 
 def _heading(transform: Transform) -> tuple[float, float]:
-    """Yaw and pitch in radians. They are read back each time, so a script may turn the camera."""
+    """Return the yaw and the pitch in radians. They are not cached, since scripts turn cameras."""
     w, x, y, z = table_of(Transform).columns["rotation"][row_of(transform)].tolist()
     yaw = math.atan2(2 * (w * y - x * z), 1 - 2 * (y * y + z * z))  # of its right-hand side
     return yaw, math.asin(min(max(2 * (w * x - y * z), -1), 1))

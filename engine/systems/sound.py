@@ -1,4 +1,4 @@
-"""Starting, placing and ending Sounds."""
+"""Starts, pans and ends the playback of Sound components."""
 
 import collections
 from typing import Annotated
@@ -35,6 +35,8 @@ _PLAYBACK = np.dtype(
 
 
 class SavedSound(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """The playback position of one Sound, as a save stores it."""
+
     entity: EntityRef
     seconds: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 0.0
     is_new: bool = False
@@ -43,6 +45,8 @@ class SavedSound(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True)
 
 
 class SoundState(msgspec.Struct, forbid_unknown_fields=True):
+    """The sound system's part of a save."""
+
     playing: list[SavedSound]
 
 
@@ -69,6 +73,7 @@ class SoundSystem(esper.Processor):
         self.forget()
 
     def forget(self) -> None:
+        """Stop every sound, and drop all that is kept about the current world."""
         self._voices.stop_all()
         self._playing: dict[int, tuple[Sound, Audio]] = {}  # by slot
         self._playback = np.zeros(0, _PLAYBACK)  # by slot
@@ -86,6 +91,7 @@ class SoundSystem(esper.Processor):
             self._mix(mixer)
 
     def snapshot(self) -> SoundState | None:
+        """Return the state that the components do not hold, or None if there is none."""
         self._catch_up()
         passing, saved = self._current_level.level.passing_sounds, []
         for slot in self._playing:
@@ -98,6 +104,7 @@ class SoundSystem(esper.Processor):
         return SoundState(saved) if saved else None
 
     def restore(self, state: SoundState) -> None:
+        """Resume the saved sounds, once their entities have been loaded."""
         self._catch_up()
         scene = self._scene
         for saved in state.playing:
@@ -172,6 +179,7 @@ class SoundSystem(esper.Processor):
         self._loaded = set()
 
     def _advance(self, dt: float) -> None:
+        """Move every playback position on, and end the sounds that have finished."""
         self._voices.advance(dt)
         slots = self._playing_slots()
         now, fields = self._playback[slots], self._scene.values(Sound, slots)
@@ -198,12 +206,13 @@ class SoundSystem(esper.Processor):
         self._stopped = []
 
     def _mix(self, mixer: Mixer) -> None:
+        """Give the mixer's voices to the loudest sounds, and set their gains and pitches."""
         slots = self._playing_slots()
         fields, is_paused = self._scene.values(Sound, slots), self._are_paused(slots)
-        is_placed = self._scene.rows(Transform)[slots] > 0
-        placed_gains = stereo_gains(self._offsets_from_camera(slots), fields["radius"])
-        gains = np.where(is_placed[:, None], placed_gains, 1) * fields["volume"][:, None]
-        columns = fields["pitch"], fields["loop"], is_paused, is_placed
+        is_spatial = self._scene.rows(Transform)[slots] > 0
+        spatial_gains = stereo_gains(self._offsets_from_camera(slots), fields["radius"])
+        gains = np.where(is_spatial[:, None], spatial_gains, 1) * fields["volume"][:, None]
+        columns = fields["pitch"], fields["loop"], is_paused, is_spatial
 
         def controls_of(index: int) -> Controls:
             return Controls(tuple(gains[index].tolist()), *(it.item(index) for it in columns))

@@ -1,4 +1,4 @@
-"""World matrices for what moved."""
+"""Updates the world matrices of the entities that moved."""
 
 import esper
 
@@ -6,6 +6,8 @@ from engine.world.scene import Scene
 
 
 class TransformSystem(esper.Processor):
+    """Makes sure that the world has a camera, and propagates Transforms down the hierarchy."""
+
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
 

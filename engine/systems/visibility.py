@@ -1,4 +1,4 @@
-"""Deciding what this frame shows."""
+"""Decides what each frame shows, and describes that in a `Frame`."""
 
 import math
 
@@ -28,13 +28,13 @@ from engine.world.scene import Scene
 
 # How many near-plane distances the camera may stray from the origin that all is drawn relative to.
 # 32-bit positions are then good to a ten-thousandth of the nearest thing that can be seen.
-_ORIGIN_LEASH = 2048
-_OBSERVERS_TAN = math.tan(math.radians(30))  # if the player's camera is orthographic
+_ORIGIN_RANGE = 2048
+_EDITOR_TAN_Y = math.tan(math.radians(30))  # if the player's camera is orthographic
 _HDR_ONLY = ("exposure", "bloom", "sky", "fog_density")
 
 
 class VisibilitySystem(esper.Processor):
-    """Culls meshes and lights, plans the shadow maps, and leaves a Frame on the stage."""
+    """Culls meshes and lights, plans the shadow maps, and puts a Frame in the FrameState."""
 
     def __init__(
         self,
@@ -52,7 +52,7 @@ class VisibilitySystem(esper.Processor):
         self.forget()
 
     def forget(self) -> None:
-        """Assume nothing about what earlier frames left on the GPU."""
+        """Make the next frame upload and draw everything, as if the GPU held nothing."""
         self._follower = self._scene.follow(*Drawables.FOLLOWS, *LightTracker.FOLLOWS)
         self._start_afresh()
 
@@ -92,55 +92,60 @@ class VisibilitySystem(esper.Processor):
         quality = quality_for(
             settings.quality, scale, height, may_reduce_shading=self._display.may_reduce_shading
         )
-        origin, player = self._viewpoint(camera)
+        origin, player = self._camera_view(camera)
         self._frame_state.last_view = origin, player
-        eye = served = player
+        view = culling_view = player
         if editor_camera := self._overrides.camera:
-            eye = self._observed(editor_camera, origin, player)
-            served = player if editor_camera.culls_for_player else eye
+            view = self._editor_view(editor_camera, origin, player)
+            culling_view = player if editor_camera.culls_for_player else view
         instances = drawables.update(changes, origin, linear=hdr)
-        in_view = drawables.transforms.inside(served.planes)
-        farthest = self._farthest(eye)
+        in_view = drawables.transforms.inside(culling_view.planes)
+        farthest = self._farthest(view)
 
-        every = self._lights.update(
+        light_set = self._lights.update(
             changes, origin, settings.exposure if hdr else 1, linear=hdr, soft=quality.effects
         )
-        on_screen = _on_screen(every.lights, eye)
-        reach = farthest if served is eye else self._farthest(served)
+        on_screen = _on_screen(light_set.lights, view)
+        shadow_reach = farthest if culling_view is view else self._farthest(culling_view)
         shadows = self._planner.plan(
-            every.lights, on_screen, served, reach, quality, cache=settings.shadow_cache
+            light_set.lights,
+            on_screen,
+            culling_view,
+            shadow_reach,
+            quality,
+            cache=settings.shadow_cache,
         )
-        lighting = packing.pack(every, on_screen, shadows.views, eye, farthest)
-        effects = self._effects(every.lights, quality, any_blended=instances.batch_keys.any_blended)
-        opaque, transparent = drawables.lit_lists(np.flatnonzero(in_view), eye)
+        lighting = packing.pack(light_set, on_screen, shadows.views, view, farthest)
+        any_blended = instances.batch_keys.any_blended
+        effects = self._effects(light_set.lights, quality, any_blended=any_blended)
+        opaque, transparent = drawables.lit_lists(np.flatnonzero(in_view), view)
         return Frame(
-            (width, height),
-            origin,
-            eye,
-            player,
-            served.position,
-            farthest,
-            instances,
-            opaque,
-            transparent,
-            lighting,
-            shadows,
-            effects,
+            size=(width, height),
+            origin=origin,
+            camera=view,
+            player=player,
+            cascade_camera=culling_view.position,
+            farthest=farthest,
+            instances=instances,
+            opaque=opaque,
+            transparent=transparent,
+            lighting=lighting,
+            shadows=shadows,
+            effects=effects,
         )
 
     def view_now(self) -> tuple[Floats, CameraView]:
-        """As the next frame would have it."""
+        """Return the origin and the game camera's view, as the next frame would have them."""
         camera = self._scene.ensure_camera()
         self._scene.propagate_transforms()
-        return self._viewpoint(camera)
+        return self._camera_view(camera)
 
     def _effects(self, lights: Records, quality: Quality, *, any_blended: bool) -> Effects:
         settings = self._settings
         if settings.pipeline != "hdr":
             for name in _HDR_ONLY:
-                if (value := getattr(settings, name)) and value != fields_of(Settings)[
-                    name
-                ].default:
+                value = getattr(settings, name)
+                if value and value != fields_of(Settings)[name].default:
                     self._warn_once.warn(name, f'{name} has no effect with pipeline="classic"')
             return Effects(linear=False)
         is_lit = settings.view == "lit"
@@ -160,15 +165,15 @@ class VisibilitySystem(esper.Processor):
             hdr_target=bloom or (is_lit and any_blended),
         )
 
-    def _viewpoint(self, slot: int) -> tuple[Floats, CameraView]:
-        """The origin to draw from, and the camera relative to it."""
+    def _camera_view(self, slot: int) -> tuple[Floats, CameraView]:
+        """Return the origin to draw from, and the view of this slot's camera relative to it."""
         camera, matrix = self._scene.component(slot, Camera), self._scene.matrices[slot]
         assert camera is not None
         near, far = camera.near, camera.far
         if near >= far:  # checked here, since the two are assigned one at a time
             raise WorldError(f"Camera.near must be less than Camera.far, not {near:g} and {far:g}")
         origin = self._drawables.origin
-        if not np.abs(matrix[:, 3] - origin).max() <= _ORIGIN_LEASH * (camera.height or near):
+        if not np.abs(matrix[:, 3] - origin).max() <= _ORIGIN_RANGE * (camera.height or near):
             origin = matrix[:, 3].copy()
         width, height = self._display.size
         aspect, half_y = width / height, (camera.height or 0) / 2
@@ -178,25 +183,27 @@ class VisibilitySystem(esper.Processor):
             matrix[:, 3] - origin, basis, tan_y * aspect, tan_y, near, far, half_y * aspect, half_y
         )
 
-    def _observed(
+    def _editor_view(
         self, editor_camera: EditorCamera, origin: Floats, player: CameraView
     ) -> CameraView:
         (width, height), position = self._display.size, editor_camera.position - origin
-        tan_y = player.tan_y or _OBSERVERS_TAN
+        tan_y = player.tan_y or _EDITOR_TAN_Y
         far = player.far + float(np.linalg.norm(position - player.position))
         return CameraView(
             position, editor_camera.basis, tan_y * width / height, tan_y, player.near, far
         )
 
-    def _farthest(self, eye: CameraView) -> float:
+    def _farthest(self, view: CameraView) -> float:
+        """Return the distance to the furthest corner of the box round all the meshes."""
         bounds = self._drawables.transforms.bounds
         if bounds is None:
-            return eye.far
-        return float(np.linalg.norm(np.abs(bounds.reshape(2, 3) - eye.position).max(axis=0)))
+            return view.far
+        return float(np.linalg.norm(np.abs(bounds.reshape(2, 3) - view.position).max(axis=0)))
 
 
-def _on_screen(lights: Records, eye: CameraView) -> Mask:
-    in_front, _ = light_arrays.sides_reached(lights, eye.planes)
+def _on_screen(lights: Records, view: CameraView) -> Mask:
+    """Return which lights may reach into the view."""
+    in_front, _ = light_arrays.sides_reached(lights, view.planes)
     return np.asarray(
         (in_front.all(axis=0) | (lights["kind"] == DIRECTIONAL)) & (lights["reach"] > 0)
     )

@@ -1,1 +1,1 @@
-"""The esper world, mirrored in arrays that follow it change by change."""
+"""Mirrors the esper world in arrays, and answers queries about it. Start with scene.py."""

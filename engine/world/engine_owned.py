@@ -1,4 +1,4 @@
-"""Components that the engine lends an entity. They are no part of the game, so are not saved."""
+"""Marks components that the engine added, such as the default camera, so that saves omit them."""
 
 from dataclasses import dataclass
 
@@ -11,10 +11,13 @@ from engine.world.journal import component_of
 
 @dataclass(frozen=True)
 class EngineOwned:
-    fields: dict[type[Record], dict[str, object]]  # as they were lent
+    """Lists the components of an entity that the engine added, and not the game."""
+
+    fields: dict[type[Record], dict[str, object]]  # each one's `changed_values` when it was added
 
 
 def add_engine_owned(entity: int, *components: Record) -> int:
+    """Add components to an entity, mark them as the engine's, and return the entity."""
     for component in components:
         esper.add_component(entity, component)
     esper.add_component(entity, EngineOwned({type(it): changed_values(it) for it in components}))
@@ -22,13 +25,14 @@ def add_engine_owned(entity: int, *components: Record) -> int:
 
 
 def is_engine_owned(entity: int, kind: type[Record]) -> bool:
-    loan = component_of(entity, EngineOwned)
-    return loan is not None and kind in loan.fields
+    """Return whether the engine added this entity's component of this class."""
+    owned = component_of(entity, EngineOwned)
+    return owned is not None and kind in owned.fields
 
 
 def untouched(entity: int) -> list[type[Record]]:
-    """What it was lent, unless the game has made any of that its own by changing it."""
-    loan = component_of(entity, EngineOwned)
-    lent = loan.fields if loan else {}
-    now = {kind: (it := component_of(entity, kind)) and changed_values(it) for kind in lent}
-    return list(lent) if now == lent else []
+    """Return the classes of the engine's components, or none if the game has changed any one."""
+    owned = component_of(entity, EngineOwned)
+    original = owned.fields if owned else {}
+    now = {kind: (it := component_of(entity, kind)) and changed_values(it) for kind in original}
+    return list(original) if now == original else []

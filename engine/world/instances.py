@@ -1,4 +1,4 @@
-"""Giving each entity whose MeshRef is a model that model's parts, as entities under it."""
+"""Instantiates models: an entity whose MeshRef is a model gets its parts as child entities."""
 
 from dataclasses import dataclass, field
 
@@ -25,13 +25,15 @@ INHERITED: dict[type[Record], tuple[type[Record], ...]] = {
 
 @dataclass(eq=False)
 class Instance:
+    """One instantiated model: the entities of its parts, and the components that they got."""
+
     model: Model
     entities: Ints  # one for each part; the game may have deleted some
-    copies: dict[Record, Record]  # of the model's components
+    copies: dict[Record, Record]  # this instance's copy of each of the model's components
     inherited: dict[type[Record], Record | None] = field(default_factory=dict)
 
     def given(self, part: Part, kind: type[Record]) -> Record | None:
-        """The component that a part has, unless the game has given it another."""
+        """Return the component that the engine gave a part. The game may have replaced it."""
         if (shared := self.inherited.get(kind)) and any(map(part.get, INHERITED[kind])):
             return shared
         pattern = part.get(kind)
@@ -43,7 +45,7 @@ class _AnyInstance(ObjectField[Instance | None, Instance | None]):
 
 
 class Instanced(Record):
-    """On the root of a model's parts."""
+    """Marks the root entity of an instantiated model, and holds its `Instance`."""
 
     __slots__ = ()
 
@@ -52,7 +54,7 @@ class Instanced(Record):
 
 @dataclass(frozen=True)
 class Pieces:
-    """On a part that has a light, and a mesh of several materials: a child for each."""
+    """Lists the children that draw a light's mesh, when that has one for each of its materials."""
 
     entities: Ints
 
@@ -61,33 +63,35 @@ BOOKKEEPING = (Instanced, Pieces, Rigged, EngineOwned)  # the engine's, and neit
 
 
 def instance_of(entity: int) -> Instance | None:
+    """Return the model instance whose root is this entity, or None."""
     instanced = component_of(entity, Instanced)
     return instanced.instance if instanced else None
 
 
 def body_of(entity: int) -> list[int]:
-    """The other entities that an entity's mesh is made of, if any."""
+    """Return the other entities that make up an entity's model or mesh, if there are any."""
     group = instance_of(entity) or component_of(entity, Pieces)
     return group.entities.tolist() if group else []
 
 
 def follow(root: int) -> None:
-    """Make an entity's parts suit the components that it has now."""
+    """Create, replace or delete an entity's model parts to match the components that it has now."""
     reference, instance = component_of(root, MeshRef), instance_of(root)
     model = model_of(reference) if reference else None
-    is_placed = component_of(root, Transform) is not None
-    if instance and not (instance.model is model and is_placed):
+    has_transform = component_of(root, Transform) is not None
+    if instance and not (instance.model is model and has_transform):
         for entity in filter(esper.entity_exists, instance.entities.tolist()):
             esper.delete_entity(entity, immediate=True)
         esper.remove_component(root, Instanced)
         instance = None
     if model:
-        if not is_placed:
+        if not has_transform:
             esper.add_component(root, Transform())
-        _share(root, instance or _expand(root, model))
+        _pass_on_inherited(root, instance or _instantiate(root, model))
 
 
-def _expand(root: int, model: Model) -> Instance:
+def _instantiate(root: int, model: Model) -> Instance:
+    """Create an entity under `root` for each of a model's parts."""
     copies = dict(zip(model.components, clones(model.components), strict=True))
     created = [esper.create_entity(*(copies[c] for c in part.components)) for part in model.parts]
     entities = np.array(created, np.int64)
@@ -108,7 +112,8 @@ def _expand(root: int, model: Model) -> Instance:
     return instance
 
 
-def _share(root: int, instance: Instance) -> None:
+def _pass_on_inherited(root: int, instance: Instance) -> None:
+    """Give the root's `INHERITED` components to the parts, except where the game set its own."""
     for kind in INHERITED:
         if (shared := component_of(root, kind)) is instance.inherited.get(kind):
             continue

@@ -1,9 +1,9 @@
-"""The one place that leans on esper's internals.
+"""Records which entities gain or lose components. Only this module uses esper's internals.
 
 esper signals no change, and rebuilds every query after any: 100 ms for one bullet among 100,000
 entities. But each change passes through the set of entities that it keeps for a component type, so
-a world whose sets take notes can be followed at the cost of the changes alone. esper is pinned
-exactly, and tests/world/test_journal.py fails if it stops working this way.
+replacing those sets with ones that record their changes costs only as much as the changes. esper
+is pinned exactly, and tests/world/test_journal.py fails if it stops working this way.
 """
 
 from typing import Any, TypeVar
@@ -16,24 +16,26 @@ from engine.components import Record
 _Component = TypeVar("_Component")
 
 
-class _NotingSet(set[int]):
-    __slots__ = ("_note",)
+class _RecordingSet(set[int]):
+    """The entities that have one component type. It adds any that come or go to `touched`."""
+
+    __slots__ = ("_record",)
 
     def __init__(self, entities: set[int], touched: set[int]) -> None:
         super().__init__(entities)
-        self._note = touched.add
+        self._record = touched.add
 
     def add(self, entity: int) -> None:
-        self._note(entity)
+        self._record(entity)
         super().add(entity)
 
     def discard(self, entity: Any) -> None:
-        self._note(entity)
+        self._record(entity)
         super().discard(entity)
 
 
-class _NotingIndex(dict[type, set[int]]):
-    """Stands in for esper's entities-by-type, and notes the engine's types."""
+class _RecordingIndex(dict[type, set[int]]):
+    """Replaces esper's dict of entities by type, and records the sets of the engine's types."""
 
     def __init__(self, index: dict[type, set[int]], owner: "Journal") -> None:
         super().__init__()
@@ -46,7 +48,7 @@ class _NotingIndex(dict[type, set[int]]):
     def __setitem__(self, kind: type, entities: set[int]) -> None:
         if isinstance(kind, type) and issubclass(kind, Record):  # an alias may be anything
             self.touched.update(entities)
-            entities = _NotingSet(entities, self.touched)
+            entities = _RecordingSet(entities, self.touched)
         super().__setitem__(kind, entities)
 
     def clear(self) -> None:
@@ -55,84 +57,97 @@ class _NotingIndex(dict[type, set[int]]):
 
 
 class Journal:
-    """Follows whichever esper world is current."""
+    """Records the entities that gain or lose engine components, in whichever world is current."""
 
     def __init__(self) -> None:
-        self._index: _NotingIndex | None = None
+        self._index: _RecordingIndex | None = None
         self.numbers_restarted = False  # by `esper.clear_database`. Whoever acts on it resets it
 
     def restarted(self) -> bool:
-        """Whether the world was switched or cleared. If so, all its entities count as touched."""
+        """Return whether the world was switched or cleared since the last call.
+
+        If so, start recording the current world, and count all its entities as touched.
+        """
         if esper._components is self._index and not self._index.cleared:
             return False
-        esper._components = self._index = _NotingIndex(esper._components, self)
+        esper._components = self._index = _RecordingIndex(esper._components, self)
         return True
 
     def has_changes(self) -> bool:
+        """Return whether `restarted` or `take_touched` has anything to report."""
         index = self._index
         return index is not esper._components or index.cleared or bool(index.touched)
 
     def take_touched(self) -> list[int]:
-        """The entities that gained or lost one of the engine's components since the last call."""
+        """Return the entities that gained or lost an engine component since the last call."""
         assert self._index is not None
         entities = sorted(self._index.touched)
         self._index.touched.clear()
         return entities
 
     def let_go(self) -> None:
-        """Give the current world its plain sets back."""
+        """Stop recording the current world, by giving it plain sets again."""
         esper._components = {kind: set(entities) for kind, entities in esper._components.items()}
 
     def world_is_anothers(self) -> bool:
+        """Return whether another App's journal is recording the current world."""
         index = esper._components
-        return isinstance(index, _NotingIndex) and index.owner is not self
+        return isinstance(index, _RecordingIndex) and index.owner is not self
+
+
+def has_deferred_deletes() -> bool:
+    """Return whether `finish_deletions` has anything to do."""
+    return bool(esper._dead_entities)
 
 
 def finish_deletions() -> None:
-    """Carry out deferred deletes. esper alone would raise for ever after a repeated one."""
+    """Carry out deferred deletes. esper alone would raise for ever if one was deleted twice."""
     esper._dead_entities -= {gone for gone in esper._dead_entities if gone not in esper._entities}
     esper.clear_dead_entities()
 
 
 def components_of(entity: int) -> dict[type, Any]:
-    """Empty for an entity that is gone."""
+    """Return an entity's components by type, or an empty dict if the entity is gone."""
     return esper._entities.get(entity) or {}
 
 
 def component_of(entity: int, kind: type[_Component]) -> _Component | None:
-    """A subclass's instance counts, unlike in esper."""
+    """Return an entity's component of this class, or None. Unlike in esper, a subclass counts."""
     return next((it for it in components_of(entity).values() if isinstance(it, kind)), None)
 
 
 def as_entity(value: object) -> int | None:
-    """numpy's integers serve too."""
+    """Return a Python or numpy integer as an entity number, and None for anything else."""
     return int(value) if isinstance(value, int | np.integer) and type(value) is not bool else None
 
 
 def is_stored(entity: int) -> bool:
-    """Unlike `esper.entity_exists`, true until a deferred delete is carried out."""
+    """Return whether esper holds an entity, even one that is waiting for a deferred delete."""
     return entity in esper._entities
 
 
 def entity_count() -> int:
+    """Return the number of entities in the current world."""
     return len(esper._entities)
 
 
 def newest_entity() -> int:
+    """Return the entity that was stored last, or 0 in an empty world."""
     return next(reversed(esper._entities), 0)
 
 
 def entities_by_type() -> dict[type, set[int]]:
+    """Return esper's own sets of entities by component type, which must not be edited."""
     return esper._components
 
 
 def processors() -> list[esper.Processor]:
-    """The current world's processors, in the order in which they run."""
+    """Return the current world's processors, in the order in which they run."""
     return list(esper._processors)
 
 
 def bring_back(entity: int, components: dict[type, Any]) -> None:
-    """Under its old number, which other entities and the game may still hold."""
+    """Create a deleted entity again under its old number, which the game may still hold."""
     esper._entities[entity] = {}
     for kind, component in components.items():
         esper.add_component(entity, component, kind)

@@ -1,4 +1,4 @@
-"""What stands in a ray's way, worked out on the CPU, so that it needs no picture."""
+"""Casts rays against the triangles of the scene's meshes, on the CPU and with no colliders."""
 
 import numpy as np
 
@@ -15,11 +15,11 @@ from engine.resources.resource import resource_numbered
 from engine.resources.texture_map import binding_numbered
 from engine.world.scene import Scene
 
-_CLEARANCE = 1e-3  # metres at each end: a point on a surface is not behind it
+_END_MARGIN = 1e-3  # metres ignored at each end, so that a surface does not hide a point on it
 
 
 class MeshRaycaster:
-    """Keeps a box round each mesh, and brings them up to date when asked."""
+    """Finds the first mesh along a line. Call `catch_up` first, whenever the world has changed."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
@@ -27,6 +27,7 @@ class MeshRaycaster:
         self._boxes: Floats = np.zeros((6, 0))  # by slot: the low corner, then the high one
 
     def catch_up(self) -> None:
+        """Bring the scene and the meshes' bounding boxes up to date."""
         scene = self._scene
         scene.sync()
         scene.propagate_transforms()
@@ -41,24 +42,28 @@ class MeshRaycaster:
             self._enclose(np.flatnonzero(changed))
 
     def casters(self) -> Mask:
+        """Return the slots that have a ShadowCaster and are not hidden."""
         return np.asarray((self._scene.rows(ShadowCaster) > 0) & ~self._scene.hidden())
 
     def first(self, start: Floats, way: Floats, among: Mask) -> tuple[int, float] | None:
-        """The slot of the first mesh from `start` to `start + way`, and the share of the way."""
+        """Return the first hit from `start` to `start + way`: its slot and its fraction of `way`.
+
+        Only the slots in `among` count. The ray passes where alpha is below a material's cutoff.
+        """
         span = np.sort([start, start + way], axis=0).ravel()
         slots = np.flatnonzero(geometry.overlapping(span, self._boxes) & among)
         slots = slots[geometry.crossed(self._boxes[:, slots], start, way)]
-        margin = _CLEARANCE / max(float(np.linalg.norm(way)), _CLEARANCE)
+        margin = _END_MARGIN / max(float(np.linalg.norm(way)), _END_MARGIN)
         hits = [
             (along, slot)
             for slot in slots.tolist()
-            for along in self._stops(slot, start, way).tolist()
+            for along in self._intersections(slot, start, way).tolist()
             if margin < along < 1 - margin
         ]
         return min(hits)[::-1] if hits else None
 
     def bounds(self) -> Floats:
-        """Of all the meshes, as six numbers."""
+        """Return the box round all the meshes: its low corner and its high one, as six numbers."""
         return geometry.enclosing(self._boxes).ravel()
 
     def _enclose(self, slots: Ints) -> None:
@@ -87,23 +92,25 @@ class MeshRaycaster:
         points = self._in_world(slot, mesh)
         return np.concatenate([points.min(axis=0), points.max(axis=0)])
 
-    def _stops(self, slot: int, start: Floats, way: Floats) -> Floats:
+    def _intersections(self, slot: int, start: Floats, way: Floats) -> Floats:
+        """Return the fractions of `way` at which the ray meets one mesh."""
         mesh, matrix = self._mesh(slot), self._scene.matrices[slot]
         if mesh.mode != "triangles":
             return np.zeros(0)
         if isinstance(mesh, DeformingMesh) or not np.linalg.det(matrix[:, :3]):
-            piercings = intersect(mesh, start, way, self._in_world(slot, mesh))
+            hits = intersect(mesh, start, way, self._in_world(slot, mesh))
         else:
             inward = np.linalg.inv(matrix[:, :3])
-            piercings = intersect(mesh, inward @ (start - matrix[:, 3]), inward @ way)
-        if not len(piercings.along):
-            return piercings.along
+            hits = intersect(mesh, inward @ (start - matrix[:, 3]), inward @ way)
+        if not len(hits.along):
+            return hits.along
         material = self._scene.values(Material, np.array([slot]))
         if material["alpha_mode"] or material["opacity"] < 1:
-            return piercings.along[_alphas(mesh, material, piercings) >= material["alpha_cutoff"]]
-        return piercings.along
+            return hits.along[_alphas(mesh, material, hits) >= material["alpha_cutoff"]]
+        return hits.along
 
     def _in_world(self, slot: int, mesh: Mesh) -> Floats:
+        """Return a mesh's vertices in world space, skinned and morphed."""
         points = mesh.positions
         if isinstance(mesh, DeformingMesh):
             morph, count = self._scene.component(slot, Morph), len(mesh.target_reach)
@@ -114,6 +121,7 @@ class MeshRaycaster:
         return geometry.applied(self._scene.matrices[slot], points)
 
     def _palette(self, slot: int) -> Floats:
+        """Return a skinned mesh's skinning matrices, which lead to world space."""
         scene, rigged = self._scene, self._scene.component(slot, Rigged)
         assert rigged
         assert rigged.rig
@@ -123,19 +131,19 @@ class MeshRaycaster:
         return palette
 
     def _mesh(self, slot: int) -> Mesh:
-        return resource_numbered(
-            Mesh, int(table_of(MeshRef).columns["mesh"][self._scene.rows(MeshRef)[slot]])
-        )
+        serial = table_of(MeshRef).columns["mesh"][self._scene.rows(MeshRef)[slot]]
+        return resource_numbered(Mesh, int(serial))
 
 
-def _alphas(mesh: Mesh, material: Columns, piercings: RayHits) -> Floats:
-    alphas = np.full(len(piercings.along), material["opacity"][0])
+def _alphas(mesh: Mesh, material: Columns, hits: RayHits) -> Floats:
+    """Return the alpha at each hit, from the opacity, the vertex colours and the colour map."""
+    alphas = np.full(len(hits.along), material["opacity"][0])
     if mesh.colors is not None and mesh.colors.shape[1] == 4:
-        alphas *= piercings.blend(mesh.colors)[:, 3]
+        alphas *= hits.blend(mesh.colors)[:, 3]
     if serial := int(material["color_map"][0]):
         binding = binding_numbered(serial)
         is_second = binding.uv_transform.uv_set and mesh.second_uvs is not None
-        uvs = piercings.blend(np.asarray(mesh.second_uvs if is_second else mesh.uvs))
+        uvs = hits.blend(np.asarray(mesh.second_uvs if is_second else mesh.uvs))
         uvs *= 1 if binding.uv_transform.uv_set else material["uv_scale"]
         alphas *= [binding.texel(*uv)[3] for uv in uvs.tolist()]
     return alphas

@@ -1,4 +1,4 @@
-"""Finding entities by their Names."""
+"""Finds entities by their Names and Tags."""
 
 import esper
 import numpy as np
@@ -12,6 +12,10 @@ from engine.world.scene import Scene
 
 
 def find(scene: Scene, name: str, under: int | None) -> int:
+    """Return the oldest entity with this name, among the descendants of `under` if that is given.
+
+    Raises `LookupError` if there is none.
+    """
     slots = scene.slots_with(Name)
     matches = slots[scene.values(Name, slots)["text"] == hash(name)]
     ancestor = None if under is None else transform_of(under)
@@ -30,6 +34,7 @@ def find(scene: Scene, name: str, under: int | None) -> int:
 
 
 def tagged(scene: Scene, tag: str) -> list[int]:
+    """Return the entities that have this tag, oldest first."""
     slots = scene.slots_with(Tags)
     rows = scene.rows(Tags)[slots]
     # Entities with the same tags share a hash, so each set of tags is read once.
@@ -39,12 +44,13 @@ def tagged(scene: Scene, tag: str) -> list[int]:
 
 
 def has_tag(entity: int, tag: str) -> bool:
+    """Return whether an entity exists and has this tag."""
     tags = component_of(entity, Tags)
     return tags is not None and esper.entity_exists(entity) and tag in tags.names
 
 
 def within(root: int) -> dict[str, int]:
-    """A model's root and its parts. Of several with one name, the first."""
+    """Return a model's root and parts by name. Of several with one name, the first is kept."""
     found: dict[str, int] = {}
     for entity in (root, *body_of(root)):
         if name := esper.try_component(entity, Name):

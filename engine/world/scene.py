@@ -77,6 +77,8 @@ class Scene:
         This also carries out deferred deletes, deletes the children of deleted entities, and makes
         the parts of models. If the world was switched or cleared, the scene starts again.
         """
+        if not (self.needs_sync() or journal.has_deferred_deletes()):
+            return
         if self.journal.restarted():
             self.clear()
         journal.finish_deletions()
@@ -195,8 +197,11 @@ class Scene:
 
     def camera_slot(self) -> int | None:
         """Return the newest active camera's slot. The engine's default yields to the game's."""
-        cameras = self.slots_with(Camera)
-        cameras = cameras[table_of(Camera).columns["active"][self._rows[Camera][cameras]]]
+        cameras, active = self.slots_with(Camera), table_of(Camera).columns["active"]
+        if len(cameras) == 1:  # several systems ask in each frame, and scalars are far quicker
+            slot: int = cameras.item()
+            return slot if active.item(self._rows[Camera].item(slot)) else None
+        cameras = cameras[active[self._rows[Camera][cameras]]]
         if len(cameras) < 2:
             return int(cameras[0]) if len(cameras) else None
         newest, second_newest = cameras[self.entities[cameras].argsort()[:-3:-1]].tolist()
@@ -244,10 +249,12 @@ class Scene:
             self._grow(max(self._slots_made, len(self) * 9 // 8))
         old, new = self.entities[slots], columns[0]
         self.entities[slots] = new
-        for kind, rows in zip(_KINDS, columns[1:], strict=True):
+        for kind, rows, is_used in zip(_KINDS, columns[1:], columns[1:].any(axis=1), strict=True):
+            if not self._rows[kind].flags.writeable:  # no entity has had this kind: see `_grow`
+                if not is_used:
+                    continue
+                self._rows[kind] = self._rows[kind].copy()
             if (self._rows[kind][slots] != rows).any():
-                if not self._rows[kind].flags.writeable:
-                    self._rows[kind] = self._rows[kind].copy()
                 self._rows[kind][slots] = rows
                 self._slots_with.pop(kind, None)
         self._tree.mark_dirty(slots)
