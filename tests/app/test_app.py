@@ -1,3 +1,5 @@
+"""Opening and closing an App, and what it refuses."""
+
 import esper
 import pytest
 

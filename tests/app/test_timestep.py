@@ -1,3 +1,5 @@
+"""Game time slows down when the fixed steps cannot keep up."""
+
 import pytest
 
 from engine import GloamWarning

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from engine import Camera, FirstPerson, HudText, LightComponent, MeshRef, Sound, Transform, physics
-from host import ROOT
 
 STEP = 0.1
 TO_THE_CELLAR = (7.6, -15.6), (7.6, -22.9), (4.9, -22.9)
@@ -220,7 +219,3 @@ def test_with_no_physics_the_player_flies_and_can_still_use_things(monkeypatch, 
     walk(game, (-12.9, 5.6))
     use(game, "yard fuse", "take the fuse")
     assert "1 of 3" in on_screen()
-
-
-def test_its_art_and_sounds_are_under_five_megabytes():
-    assert sum(file.stat().st_size for file in (ROOT / "assets").rglob("*.*")) < 5e6

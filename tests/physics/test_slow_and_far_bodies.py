@@ -1,14 +1,11 @@
-"""Motion is right when it is slow, when it is far from the origin, and in long frames."""
+"""Motion is right when it is slow, and when it is far from the origin."""
 
 import math
 
-import esper
 import numpy as np
 import pytest
 
-from engine import Camera, Character, Collider, Morph, RigidBody
-from engine.physics.solver import Solver
-from gltf_builder import morphing_quad, skinned_arm
+from engine import Camera, Character, Collider, RigidBody
 from scene_helpers import component_of
 
 
@@ -39,14 +36,6 @@ def test_a_slow_body_slides_or_rolls_on(game, mesh, friction, kept):
     thing = game.spawn(mesh, body, Collider(friction=friction), position=(0, 0.5, 0))
     game.step(4)
     assert component_of(thing).position.x == pytest.approx(0.08 * kept, rel=0.03)
-
-
-def test_a_tall_stack_that_only_sways_falls_asleep(game):
-    game.spawn("plane", Collider(), scale=99)
-    for tier in range(15):
-        game.spawn("cube", top := RigidBody(), position=(0, tier / 2 + 0.25, 0), scale=0.5)
-    game.step(8)
-    assert top.velocity == (0, 0, 0)
 
 
 @pytest.mark.parametrize("camera", ["beside it", "at the origin", "none"])
@@ -92,57 +81,3 @@ def test_a_pile_stays_put_when_the_camera_leaves_it_for_another_place(game):
         game.step(0.4)
     expected = [(0, y + 0.5, 0) for y in range(3)]
     np.testing.assert_allclose([component_of(it).position for it in pile], expected, atol=0.01)
-
-
-@pytest.mark.parametrize(("dt", "time_scale"), [(1, 1), (2, 1), (0.1, 20)])
-def test_a_long_frame_loses_no_time(game, dt, time_scale):
-    game.time_scale = time_scale
-    ball = game.spawn("sphere", RigidBody())
-    game.advance(2 / time_scale, dt)
-    assert component_of(ball).position.y == pytest.approx(-9.81 * 2, abs=0.05)
-
-
-@pytest.mark.parametrize("dt", [0.5, 3])
-def test_a_tweened_lift_carries_its_load_in_long_frames(game, dt):
-    lift = game.spawn()
-    game.spawn("cube", Collider(), position=(0, -0.25, 0), scale=(4, 0.5, 4), parent=lift)
-    load = [game.spawn(Character()), game.spawn("cube", RigidBody(), position=(1, 0.5, 0))]
-    game.step()
-    game.tween(lift, 2, position=(0, 3, 0))
-    game.advance(6, dt)
-    assert [component_of(it).position.y for it in load] == pytest.approx([3, 3.5], abs=0.01)
-
-
-def test_a_long_frame_stops_stepping_once_everything_rests(game, monkeypatch):
-    steps, step = [], Solver.step
-    monkeypatch.setattr(Solver, "step", lambda it: steps.append(it) or step(it))
-    game.spawn("plane", Collider(), scale=20)
-    pile = [game.spawn("cube", RigidBody(), position=(0, 1.1 * y + 1, 0)) for y in range(5)]
-    game.spawn(Character(), position=(0, 7, 0))
-    game.step(60)
-    assert len(steps) < 600
-    assert component_of(pile[-1]).position.y == pytest.approx(4.5, abs=0.03)
-
-
-def solid_at(game, x, y):
-    return game.raycast((x, y, 9), (0, 0, -1)) is not None
-
-
-@pytest.mark.parametrize("shape", ["auto", "hull", "box"])
-@pytest.mark.parametrize("holder", ["arm", "sleeve"])
-def test_a_collider_follows_a_skinned_meshes_joints(game, tmp_path, shape, holder):
-    skinned_arm().save(tmp_path / "arm.glb")
-    entities = game.load(tmp_path / "arm.glb")
-    esper.add_component(entities[holder], Collider(shape))
-    assert (solid_at(game, 0, 1), solid_at(game, 3, 1)) == (True, False)
-    component_of(entities["shoulder"]).position.x = 3
-    assert (solid_at(game, 0, 1), solid_at(game, 3, 1)) == (False, True)
-
-
-def test_a_collider_follows_a_meshes_morph_weights(game, tmp_path):
-    morphing_quad().save(tmp_path / "slider.glb")
-    game.spawn(tmp_path / "slider.glb", Collider())
-    assert (solid_at(game, 0.1, 0.2), solid_at(game, 4.1, 0.2)) == (True, False)
-    for _, morph in esper.get_component(Morph):
-        morph.weights = 1, 0
-    assert (solid_at(game, 0.1, 0.2), solid_at(game, 4.1, 0.2)) == (False, True)

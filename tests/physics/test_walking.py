@@ -1,3 +1,5 @@
+"""A Character walks, jumps, crouches and climbs, and pushes what is in its way."""
+
 import math
 
 import numpy as np
@@ -8,8 +10,6 @@ from engine import (
     Character,
     Collider,
     FirstPerson,
-    Flashlight,
-    LightComponent,
     RigidBody,
     turned,
 )
@@ -233,11 +233,10 @@ def test_a_script_walks_a_character_whose_mesh_stands_on_the_ground(game, player
     assert game.looking_at().entity == guard
 
 
-def test_the_beam_starts_on_the_players_side_of_a_wall(game, player):
-    torch = game.spawn(LightComponent("spot"), Flashlight((0.5, -0.25, 0)))
-    spawn_box(game, (0.35, 0, -5), (0.4, 3, 5))
-    for angle in np.arange(0, 6.3, 0.4):
-        game.aim(np.add(player.position, (np.cos(angle), np.sin(3 * angle), np.sin(angle))))
-        assert component_of(torch).position.x < 0.33
-    game.aim((0, 1.7, 9))
-    assert component_of(torch).position == pytest.approx((-0.5, 1.45, 0), abs=0.02)
+def test_a_player_stops_when_another_camera_takes_over(game, ground):
+    player = game.spawn(Camera(), FirstPerson(), Character(), position=(0, 1.7, 0))
+    game.input.press("w")
+    game.advance(0.2)
+    game.spawn(Camera())
+    game.advance(1)
+    assert component_of(player).position.z == pytest.approx(-0.6, abs=0.06)

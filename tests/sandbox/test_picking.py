@@ -52,7 +52,7 @@ def test_each_pixel_picks_the_entity_that_it_shows(open_app, height):
 
 
 @pytest.fixture(params=[1, 2], ids=["normal", "dense"])
-def hand(real_gl, monkeypatch, request):
+def ui(real_gl, monkeypatch, request):
     with PuppetApp(
         headless=True, settings=Settings(quality="low", msaa=0, render_scale=0.1)
     ) as app:
@@ -61,30 +61,30 @@ def hand(real_gl, monkeypatch, request):
         yield SandboxDriver(app, track_widgets(monkeypatch.setattr))
 
 
-def test_a_click_selects_a_model_and_then_its_part(hand, tmp_path):
+def test_a_click_selects_a_model_and_then_its_part(ui, tmp_path):
     skinned_arm().save(tmp_path / "arm.glb")
-    root = hand.app.spawn(tmp_path / "arm.glb", position=(-1.5, 0, 0), scale=2)
-    hand.press("3")
+    root = ui.app.spawn(tmp_path / "arm.glb", position=(-1.5, 0, 0), scale=2)
+    ui.press("3")
     spot = -1.2, 0.9, 0
-    hand.click(spot)
-    assert hand.selected == root
-    hand.click(spot)
-    assert hand.selected == hand.app.find("sleeve")
-    hand.click((0.5, 0, 3))
-    assert hand.selected is None
+    ui.click(spot)
+    assert ui.selected == root
+    ui.click(spot)
+    assert ui.selected == ui.app.find("sleeve")
+    ui.click((0.5, 0, 3))
+    assert ui.selected is None
 
 
-def test_why_dark_gives_each_term_and_the_blocker(hand):
-    app = hand.app
+def test_why_dark_gives_each_term_and_the_blocker(ui):
+    app = ui.app
     app.spawn("plane", scale=20)
     slab = app.spawn("cube", position=(0.5, 1.5, 0), scale=(0.5, 0.1, 0.5), name="slab")
     above = app.spawn(LightComponent(attenuation=(1, 0, 1)), position=(1, 3, 0), name="above")
     app.spawn(LightComponent("spot"), position=(0, 1, -1), name="away")
     app.spawn(LightComponent(range=1), position=(0, 3, -3), name="short")
-    hand.press("4")
-    hand.click((0, 0, 0))
-    first, *others = hand.editor.probe.terms
+    ui.press("4")
+    ui.click((0, 0, 0))
+    first, *others = ui.editor.probe.terms
     assert (first.light, first.blocker, first.cone) == (above, slab, 1)
     assert (first.falloff, first.facing) == pytest.approx((1 / 11, 3 / 10**0.5), rel=0.03)
     assert {it.verdict for it in others} == {"points elsewhere", "is out of range"}
-    assert f"is blocked by\nslab ({slab})" in hand.words
+    assert f"is blocked by\nslab ({slab})" in ui.words

@@ -1,6 +1,7 @@
 """Shorthand for running a frame and reading its pixels, or its draw calls on the mock."""
 
 import numpy as np
+from PIL import Image
 from pyglm import glm
 
 from engine import Camera
@@ -18,6 +19,12 @@ def next_picture(app):
     """Run a frame and return its pixels as whole numbers from 0 to 255, top row first."""
     app.step()
     return np.asarray(app.screenshot(), int)
+
+
+def read_pixels(path):
+    """Return the pixels of an image file."""
+    with Image.open(path) as image:
+        return np.asarray(image)
 
 
 def colors_at(app, pixels, points):

@@ -12,6 +12,12 @@ from host import skip_or_fail
 from window_driver import REPORTING, SCREEN, Player
 
 
+def run_pytest(folder, *flags):
+    """Run a game's own tests in a new process, from the folder above the game's."""
+    command = [sys.executable, "-m", "pytest", "-q", *flags, folder.name]
+    return subprocess.run(command, cwd=folder.parent, capture_output=True, text=True, timeout=200)
+
+
 @pytest.fixture
 def gloam(tmp_path):
     """Runs the command in an empty folder, with no display."""

@@ -100,6 +100,13 @@ class SandboxDriver:
             self.app.step(0.5)  # or two would be a double click
             self.settle()
 
+    def select(self, entity):
+        """Click an entity's row in the tree, and return the entity."""
+        self.settle()
+        self.click(f"##{entity}")
+        assert self.selected == entity
+        return entity
+
     def drag(self, start, end, button="mouse_left"):
         self.move(start)
         self.app.input.press(button)

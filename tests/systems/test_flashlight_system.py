@@ -1,9 +1,21 @@
+"""A Flashlight follows the camera, and has a key."""
+
 import esper
+import numpy as np
 import pytest
 
-from engine import Flashlight, GloamError, LightComponent, Transform
+from engine import (
+    Camera,
+    Character,
+    Collider,
+    FirstPerson,
+    Flashlight,
+    GloamError,
+    LightComponent,
+    Transform,
+)
 from frame_helpers import tap
-from scene_helpers import component_of, spawn_camera, spawn_light, turned
+from scene_helpers import component_of, spawn_box, spawn_camera, spawn_light, turned
 
 
 @pytest.fixture
@@ -43,3 +55,21 @@ def test_one_with_no_light_is_an_error(app):
     entity = esper.create_entity(Transform(), Flashlight())
     with pytest.raises(GloamError, match=f"entity {entity} has a Flashlight"):
         app.step()
+
+
+@pytest.fixture
+def player(game):
+    game.spawn("plane", Collider(), scale=200)
+    entity = game.spawn(Camera(), FirstPerson(), Character(), position=(0, 1.7, 0))
+    game.step()
+    return component_of(entity)
+
+
+def test_the_beam_starts_on_the_players_side_of_a_wall(game, player):
+    torch = game.spawn(LightComponent("spot"), Flashlight((0.5, -0.25, 0)))
+    spawn_box(game, (0.35, 0, -5), (0.4, 3, 5))
+    for angle in np.arange(0, 6.3, 0.4):
+        game.aim(np.add(player.position, (np.cos(angle), np.sin(3 * angle), np.sin(angle))))
+        assert component_of(torch).position.x < 0.33
+    game.aim((0, 1.7, 9))
+    assert component_of(torch).position == pytest.approx((-0.5, 1.45, 0), abs=0.02)

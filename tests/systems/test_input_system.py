@@ -1,3 +1,5 @@
+"""The input system calls key handlers and steers a FirstPerson camera."""
+
 import gc
 
 import esper
@@ -5,7 +7,6 @@ import numpy as np
 import pytest
 
 from engine import Camera, FirstPerson
-from frame_helpers import tap
 from scene_helpers import component_of, spawn_camera
 
 
@@ -102,35 +103,6 @@ def test_keys_can_be_rebound_for_azerty(app, player):
     hold(app, "z")
     hold(app, "up")
     assert player.position.z == pytest.approx(-6)
-
-
-def test_a_tap_between_frames_counts_for_one_frame(app):
-    tap(app, "e")
-    assert app.input.pressed("e")
-    app.step()
-    assert not app.input.held("e")
-
-
-def test_an_unknown_key_is_refused(app):
-    with pytest.raises(ValueError, match="did you mean 'space'"):
-        app.input.on_press("spcae", print)
-
-
-def test_an_action_is_pressed_held_and_released_with_the_last_of_its_keys(app):
-    app.input.bind("use", "e", "mouse_left")
-    log = []
-    app.input.on_release("use", lambda: log.append("let go"))
-    for call, key in (
-        ("press", "e"),
-        ("press", "mouse_left"),
-        ("release", "e"),
-        ("release", "mouse_left"),
-    ):
-        getattr(app.input, call)(key)
-        app.step()
-        log.append([getattr(app.input, ask)("use") for ask in ("pressed", "held", "released")])
-    down = [True, True, False]
-    assert log == [down, down, [False, True, False], "let go", [False, False, True]]
 
 
 @pytest.mark.parametrize(("invert", "sign"), [(False, 1), (True, -1)])

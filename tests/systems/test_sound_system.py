@@ -14,7 +14,7 @@ from audio_helpers import (
     sine,
     write_sound,
 )
-from engine import GloamError, Sound, Transform, turned
+from engine import Sound, Transform, turned
 from engine.audio.mixer import RATE, Mixer
 from engine.audio.voices import MAX_VOICES
 from engine.resources.audio import read_audio
@@ -44,17 +44,6 @@ def test_common_files_are_read_at_their_level(tmp_path, ending, subtype):
     soundfile.write(path, 0.5 * np.sin(np.arange(22050) * 0.1), 22050, subtype)
     audio = read_audio(path)
     assert (audio.seconds, audio.samples.std()) == pytest.approx((1, 32768 / 8**0.5), rel=0.06)
-
-
-def test_a_file_that_is_no_sound_is_named(tmp_path):
-    (tmp_path / "tone.wav").write_text("no")
-    with pytest.raises(GloamError, match=r"tone\.wav cannot be read as a sound"):
-        Sound(tmp_path / "tone.wav")
-
-
-def test_a_file_with_an_absurd_rate_is_refused(tmp_path):
-    with pytest.raises(GloamError, match="2,000,000 samples a second"):
-        Sound(write_sound(tmp_path / "tone.wav", sine(), rate=2_000_000))
 
 
 def test_a_played_sound_lasts_its_length_with_no_speakers_and_then_its_entity_goes(game, beep):

@@ -1,9 +1,18 @@
+"""The visibility system picks the camera, and culls meshes and lights."""
+
 import sys
 
 import esper
 import pytest
 
-from engine import Camera, GloamError, GloamWarning, LightComponent, Transform, Transforms
+from engine import (
+    Camera,
+    GloamError,
+    GloamWarning,
+    LightComponent,
+    Transform,
+    Transforms,
+)
 from scene_helpers import component_of, spawn_camera, spawn_light, spawn_mesh, spawn_sun
 
 
@@ -97,3 +106,11 @@ def test_a_frames_python_and_gl_calls_do_not_grow_with_the_entities(app, gl, eye
     spawn_sun((0, -1, 0))
     few = lines_and_calls(500)
     assert lines_and_calls(5000) == pytest.approx(few, rel=0.05)
+
+
+def test_the_stand_in_camera_gives_way_to_the_games(game):
+    eye = game.spawn(lens := Camera(active=False))
+    game.step()
+    assert game.camera != eye
+    lens.active = True
+    assert game.camera == eye

@@ -1,10 +1,58 @@
-"""A Script that is replaced or removed stops at once, and the new one runs by the next frame."""
+"""A Script on an entity runs each frame, and stops as soon as it is replaced or removed."""
+
+import dataclasses
 
 import esper
 import pytest
 
-from engine import Script
+from engine import (
+    Material,
+    Script,
+    Transform,
+)
 from scene_helpers import component_of
+
+
+def test_a_script_runs_each_frame_until_its_entity_or_it_goes(game):
+    @dataclasses.dataclass
+    class Drift:
+        speed: float
+
+        def __call__(self, app, entity, dt):
+            app.get(entity, Transform).position.x += self.speed * dt
+
+    slow, quick = (game.spawn(Script(Drift(speed))) for speed in (1, 4))
+    game.step(0.25)
+    game.destroy(quick)
+    game.step(0.25)
+    esper.remove_component(slow, Script)
+    game.step(0.25)
+    assert component_of(slow).position.x == 0.5
+
+
+def test_an_async_script_starts_once_and_is_cancelled_with_its_entity(game):
+    log = []
+
+    async def patrol(app, entity):
+        try:
+            while True:
+                log.append(entity)
+                await app.wait(1)
+        finally:
+            log.append("ended")
+
+    guard = game.spawn(Script(patrol))
+    game.advance(1.5)
+    esper.add_component(guard, Material())
+    game.step()
+    game.destroy(guard)
+    game.step()
+    assert log == [guard, guard, "ended"]
+
+
+def test_a_script_of_the_wrong_shape_is_refused_where_it_is_written():
+    with pytest.raises(ValueError, match=r"def f\(app, entity, dt\)"):
+        Script(lambda dt: None)
 
 
 @pytest.fixture

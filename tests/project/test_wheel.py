@@ -1,3 +1,5 @@
+"""The wheel holds all that the engine needs, and installs nothing but `engine`."""
+
 import os
 import subprocess
 import sys

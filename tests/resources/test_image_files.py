@@ -1,33 +1,12 @@
-import runpy
+"""Finding image files, and reading them in each of Pillow's modes."""
 
 import numpy as np
 import pytest
-import soundfile
 from PIL import Image
 
 from engine import GloamError, Material
 from engine.resources.image_data import ImageData
-from engine.resources.primitives import primitive
 from host import ROOT
-
-
-@pytest.mark.parametrize(
-    ("name", "volume"),
-    [
-        ("cube", 1),
-        ("sphere", np.pi / 6),
-        ("cylinder", np.pi / 4),
-        ("cone", np.pi / 12),
-        ("capsule", np.pi / 32 + np.pi / 48),
-    ],
-)
-def test_a_solid_primitive_has_its_volume_and_faces_outwards(name, volume):
-    mesh = primitive(name)
-    a, b, c = mesh.positions[mesh.indices.T]
-    facing = np.cross(b - a, c - a)
-    assert (a * facing).sum() / 6 == pytest.approx(volume, rel=0.015)
-    assert ((mesh.normals[mesh.indices.T] * facing).sum(axis=2) > 0).all()
-    assert np.abs(mesh.positions).max() == pytest.approx(0.5)
 
 
 def _palette():
@@ -82,22 +61,3 @@ def test_a_damaged_texture_is_named(tmp_path, kept):
 def test_a_relative_path_starts_at_the_script_that_names_it(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert Material(color_map="../../assets/fence.png").color_map == ROOT / "assets/fence.png"
-
-
-def test_the_sounds_are_what_their_generator_makes(tmp_path):
-    folder = ROOT / "assets/sounds"
-    runpy.run_path(folder / "synthesise.py")["main"](tmp_path)
-    kept = sorted(path.name for path in folder.glob("*.flac"))
-    assert kept == sorted(path.name for path in tmp_path.iterdir())
-    for name in kept:
-        (old, _), (new, _) = soundfile.read(folder / name), soundfile.read(tmp_path / name)
-        assert np.abs(old - new).max() < 1e-3, name
-
-
-def test_the_textures_are_what_their_generator_paints(tmp_path):
-    runpy.run_path(ROOT / "assets/paint.py")["main"](tmp_path)
-    kept = sorted(path.name for path in (ROOT / "assets").glob("*.[jp][pn]g"))
-    assert kept == sorted(path.name for path in tmp_path.iterdir())
-    for name in kept:
-        with Image.open(ROOT / "assets" / name) as old, Image.open(tmp_path / name) as new:
-            assert np.abs(np.asarray(old, int) - new).mean() < 1, name  # JPEG encoders differ

@@ -1,3 +1,5 @@
+"""Recording input, and replaying it."""
+
 import esper
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""Switching level, and reloading."""
+"""Switching level, and reloading the files that are saved while a game runs."""
 
 import gc
 import re
