@@ -10,9 +10,9 @@ def test_the_picture_matches_the_ray_tracer(real_gl, either_tuning, tmp_path, na
     assert {key: value for key, value in figures.items() if value > judge.LIMITS[key]} == {}
 
 
-@pytest.mark.parametrize(("level", "fault"), [(1, "leak"), (0, "acne")])
-def test_the_judge_refuses_a_picture_with_no_shadow_or_no_light(level, fault):
+@pytest.mark.parametrize(("level", "figure"), [(1, "leak"), (0, "acne")])
+def test_the_judge_refuses_a_picture_with_no_shadow_or_no_light(level, figure):
     flat = np.full((judge.WIDTH * judge.HEIGHT, 3), level)
-    figures = judge.judge_shadows(scenes.build(scenes.yard, 1), flat)
-    assert figures[fault] == 100
+    figures = judge.traced("sun", 1)[1](flat)
+    assert figures[figure] == 100
     assert figures["wrong"] > judge.LIMITS["wrong"]

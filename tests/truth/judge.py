@@ -1,11 +1,12 @@
-"""Holding the engine's pictures against the ray tracer's."""
+"""Compares the engine's pictures with the ray tracer's."""
 
+import functools
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageFilter
 
 from engine import App, Settings
 from truth import raytrace, scenes
@@ -15,9 +16,11 @@ WIDTH, HEIGHT = 640, 360
 # Percentages of the judged pixels; docs/shadows.md says what each one counts.
 LIMITS = {"wrong": 0.5, "acne": 0.02, "leak": 0.1, "off": 0.1}
 
+Judge = Callable[[Floats], dict[str, float]]  # from a picture's pixels to the figures in LIMITS
+
 
 def near_change(labels: np.ndarray, pixels: int) -> Mask:
-    """Pixels within ``pixels`` of a place where the label changes."""
+    """Return which pixels are within `pixels` of a place where the label changes."""
     grid = labels.reshape(HEIGHT, WIDTH, -1)
     edge = np.zeros((HEIGHT, WIDTH), bool)
     across, down = (grid[:, 1:] != grid[:, :-1]).any(2), (grid[1:] != grid[:-1]).any(2)
@@ -25,14 +28,15 @@ def near_change(labels: np.ndarray, pixels: int) -> Mask:
     edge[:, :-1] |= across
     edge[1:] |= down
     edge[:-1] |= down
-    if pixels > 1:
-        grown = Image.fromarray(edge.astype(np.uint8)).filter(ImageFilter.MaxFilter(2 * pixels - 1))
-        edge = np.asarray(grown, bool)
+    for _ in range(pixels - 1):
+        padded = np.pad(edge, 1)
+        rows = padded[:-2] | padded[1:-1] | padded[2:]
+        edge = rows[:, :-2] | rows[:, 1:-1] | rows[:, 2:]
     return edge.ravel()
 
 
 def inside_faces(surface: raytrace.Surface) -> Mask:
-    """Pixels whose face a rasteriser cannot mistake."""
+    """Return the pixels whose face a rasteriser cannot mistake."""
     return (surface.cube >= 0) & ~near_change(np.c_[surface.cube, surface.normal], 1)
 
 
@@ -42,42 +46,49 @@ def share(part: Mask, whole: Mask) -> float:
     return 100 * float((part & whole).sum() / whole.sum())
 
 
-def judge_shadows(scene: dict[str, Any], picture: Floats) -> dict[str, float]:
-    surface = raytrace.look(scene, WIDTH, HEIGHT)
+def shadow_judge(scene: dict[str, Any]) -> Judge:
+    """Trace a scene with one light, and return the judge of its "shadow" view."""
+    surface = raytrace.trace_camera(scene, WIDTH, HEIGHT)
     (light,) = raytrace.having(scene, "LightComponent")
     toward, _, cone = raytrace.incoming(light, surface.point)
     facing = raytrace.dot(surface.normal, toward)
     judged = inside_faces(surface) & (facing > 0.1) & (cone > 0)
     lit = raytrace.unblocked(scene, light, surface) & (facing > 0)
-    got = picture[:, 0]
-    wrong = (got > 0.5) != lit
     open_light = judged & lit & ~near_change(lit, 6)
     deep_shadow = judged & ~lit & ~near_change(lit, 3)
-    return {
-        "wrong": share(wrong, judged),
-        "acne": share(got < 0.9, open_light),
-        "leak": share(got > 0.5, deep_shadow),
-    }
+
+    def judge(picture: Floats) -> dict[str, float]:
+        got = picture[:, 0]
+        return {
+            "wrong": share((got > 0.5) != lit, judged),
+            "acne": share(got < 0.9, open_light),
+            "leak": share(got > 0.5, deep_shadow),
+        }
+
+    return judge
 
 
-def judge_lighting(scene: dict[str, Any], picture: Floats) -> dict[str, float]:
-    surface = raytrace.look(scene, WIDTH, HEIGHT)
+def lighting_judge(scene: dict[str, Any]) -> Judge:
+    """Trace a scene with no shadows, and return the judge of its "lit" view."""
+    surface = raytrace.trace_camera(scene, WIDTH, HEIGHT)
     truth, judged = raytrace.phong(scene, surface), inside_faces(surface)
-    off = np.abs(picture - truth).max(axis=1) > 2 / 255
-    return {"off": share(off, judged)}
+    return lambda picture: {"off": share(np.abs(picture - truth).max(axis=1) > 2 / 255, judged)}
+
+
+@functools.lru_cache(maxsize=32)
+def traced(name: str, seed: int) -> tuple[dict[str, Any], Judge]:
+    """Return one of the scenes and its judge. It is cached, since tracing is slow."""
+    scene = scenes.build((scenes.SHADOWS | scenes.LIGHTING)[name], seed)
+    return scene, (shadow_judge if name in scenes.SHADOWS else lighting_judge)(scene)
 
 
 def measure(name: str, seed: int, folder: Path, **settings: Any) -> dict[str, float]:
-    """Draw one of the scenes from its file, and give the figures that `LIMITS` bounds."""
-    is_shadow = name in scenes.SHADOWS
-    scene, file = (
-        scenes.build((scenes.SHADOWS | scenes.LIGHTING)[name], seed),
-        folder / "scene.json",
-    )
+    """Draw one of the scenes from its file, and return the figures that `LIMITS` bounds."""
+    scene, judge = traced(name, seed)
+    file = folder / "scene.json"
     file.write_text(json.dumps(scene))
-    chosen = Settings(msaa=0, view="shadow" if is_shadow else "lit", **settings)
+    chosen = Settings(msaa=0, view="shadow" if name in scenes.SHADOWS else "lit", **settings)
     with App((WIDTH, HEIGHT), headless=True, settings=chosen) as app:
         app.load(file)
         app.step()
-        picture = np.asarray(app.screenshot(), float).reshape(-1, 3) / 255
-    return (judge_shadows if is_shadow else judge_lighting)(scene, picture)
+        return judge(np.asarray(app.screenshot(), float).reshape(-1, 3) / 255)
