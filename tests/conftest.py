@@ -12,6 +12,9 @@ from host import skip_or_fail
 
 # Mesa then refuses whatever is newer than 3.3, as the oldest supported driver would.
 os.environ.update(MESA_GL_VERSION_OVERRIDE="3.3", MESA_GLSL_VERSION_OVERRIDE="330")
+# OpenBLAS's idle threads spin, which triples the CPU time of the ray tracer. This reaches the
+# workers of pytest-xdist, which import numpy after it.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture

@@ -97,9 +97,13 @@ def test_the_screen_shows_exactly_what_a_screenshot_holds(launch, version):
         assert not np.array_equal(shown, mistaken)
 
 
-def test_a_window_draws_what_a_headless_app_does(display, tmp_path):
-    (tmp_path / "both.py").write_text("""
+@pytest.mark.parametrize("tuning", ["SoftwareTuning()", "SoftwareTuning.all_on()"])
+def test_a_window_draws_what_a_headless_app_does(display, tmp_path, tuning):
+    (tmp_path / "both.py").write_text(f"""
 from engine import *
+from engine.gpu.device import Driver
+from engine.gpu.software_tuning import SoftwareTuning
+Driver.tuning = {tuning}
 for headless in (True, False):
     with App((203, 150), headless=headless, settings=Settings(quality="low")) as app:
         app.overlay.keys = False
@@ -112,7 +116,7 @@ for headless in (True, False):
         for number, way in enumerate(ways):
             app.settings.render_scale, app.settings.msaa, app.get(cube, Material).opacity = way
             app.step()
-            app.screenshot().save(f"{number}-{headless}.png")
+            app.screenshot().save(f"{{number}}-{{headless}}.png")
 """)
     environment = os.environ | {"DISPLAY": display, "MESA_GL_VERSION_OVERRIDE": FLIPPING}
     subprocess.run([sys.executable, "both.py"], cwd=tmp_path, env=environment, check=True)

@@ -30,6 +30,7 @@ def linear_at(app, points):
     return np.where(encoded < 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
 
 
+@pytest.mark.usefixtures("either_tuning")
 def test_each_spot_projects_its_own_cookie_upright(open_app):
     app = open_app()
     spawn_camera((0, 0, 6), ORIGIN)

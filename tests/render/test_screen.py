@@ -125,7 +125,8 @@ def test_light_at_agrees_with_the_picture(open_app):
 
 
 @pytest.mark.parametrize("size", [(640, 400), (333, 251)])
-def test_a_tiny_scene_on_low_is_the_same_picture_in_blocks(app, size):
+@pytest.mark.usefixtures("either_tuning")
+def test_a_quarter_size_scene_on_low_is_upscaled_to_the_same_picture(app, size):
     app.resize(size)
     app.settings.quality, app.settings.pipeline = "low", "hdr"
     whole = next_picture(app)

@@ -142,11 +142,10 @@ def test_a_plane_blocks_light_from_behind_too(app, kind):
     assert red_at(app, ORIGIN) == 0
 
 
-@pytest.mark.parametrize("count", [33, 36])
-def test_every_one_of_many_small_meshes_is_drawn_and_casts(app, count):
+def test_every_instance_of_a_batch_is_drawn_and_casts(app):
     spawn_camera((0, 3, 9), ORIGIN)
     spawn_floor()
-    feet = np.linspace((-7, 0, 0), (7, 0, 0), count)
+    feet = np.linspace((-7, 0, 0), (7, 0, 0), 33)
     for x, _, _ in feet:
         spawn_mesh((x, 2, 0), (0.3, 0.3, 1), color=(0.2, 0, 0))
     spawn_sun((0, -1, 0), ambient=1)

@@ -1,0 +1,85 @@
+"""Which drivers get the software tuning, and what its switches change in the calls to GL."""
+
+from dataclasses import astuple, replace
+
+import pytest
+from PIL import Image
+
+from engine import App, Mesh, Settings
+from engine.gpu import enums
+from engine.gpu.device import Device, Driver
+from engine.gpu.software_tuning import SoftwareTuning
+from frame_helpers import next_draws
+from scene_helpers import spawn_camera, spawn_light, spawn_mesh
+
+TINY = {"quality": "low", "msaa": 0, "render_scale": 0.25}  # small enough for reduced shading
+
+
+@pytest.mark.parametrize(
+    ("renderer", "is_on"),
+    [
+        ("llvmpipe (LLVM 15.0.6, 256 bits)", True),
+        ("D3D12 (Microsoft Basic Render Driver)", True),
+        ("Apple Software Renderer", True),
+        ("NVIDIA GeForce RTX 3060/PCIe/SSE2", False),
+        ("AMD Radeon RX 6600 (radeonsi, navi23, LLVM 15.0.6)", False),
+    ],
+)
+def test_every_switch_is_on_in_software_and_off_on_a_gpu(gl, monkeypatch, renderer, is_on):
+    monkeypatch.undo()  # the tuning that conftest.py imposes
+    assert set(astuple(replace(Device(gl).driver, renderer=renderer).tuning)) == {is_on}
+
+
+@pytest.fixture(params=[False, True], ids=["off", "on"])
+def is_on(request):
+    return request.param
+
+
+@pytest.fixture
+def open_with(gl, monkeypatch, is_on):
+    """Opens a mocked App in which only the named switch may be on."""
+
+    def open_with(switch, **settings):
+        monkeypatch.setattr(Driver, "tuning", SoftwareTuning(**{switch: is_on}))
+        app = App((320, 180), gl=gl, settings=Settings(**settings))
+        spawn_camera((0, 0, 5), (0, 0, 0))
+        return app
+
+    return open_with
+
+
+def calls_in_next_frame(app, gl, name):
+    gl.forget()
+    app.step()
+    return [arguments for called, arguments in gl.calls if called == name]
+
+
+def test_a_new_kind_of_light_compiles_a_program_only_with_unrolled_lights(open_with, gl, is_on):
+    with open_with("unrolled_lights") as app:
+        spawn_mesh()
+        spawn_light("point", (0, 2, 0))
+        app.step()
+        spawn_light("spot", (0, 3, 0), (0, 0, 0))
+        assert bool(calls_in_next_frame(app, gl, "glLinkProgram")) == is_on
+
+
+def test_anisotropy_is_either_the_shaders_or_the_samplers(open_with, gl, is_on):
+    with open_with("shader_anisotropy") as app:
+        spawn_mesh(color_map=Image.new("RGB", (4, 4)))
+        [draw] = next_draws(app, gl, "lit.frag")
+        set_on_samplers = [call[1] for name, call in gl.calls if name == "glSamplerParameteri"]
+        assert ("SHADER_ANISOTROPY" in draw.features) == is_on
+        assert (enums.TEXTURE_MAX_ANISOTROPY in set_on_samplers) != is_on
+
+
+def test_a_tiny_scene_is_flushed_between_batches_only_with_early_flushes(open_with, gl, is_on):
+    with open_with("early_flushes", **TINY) as app:
+        for _ in range(20):
+            spawn_mesh(mesh=Mesh([(0, 0, 0), (1, 0, 0), (0, 1, 0)]))
+        assert len(calls_in_next_frame(app, gl, "glFlush")) == 2 * is_on
+
+
+def test_a_tiny_scene_is_read_back_only_with_the_numpy_upscale(open_with, gl, is_on):
+    with open_with("numpy_upscale", **TINY) as app:
+        assert bool(calls_in_next_frame(app, gl, "glReadPixels")) == is_on
+        assert bool(calls_in_next_frame(app, gl, "glBlitFramebuffer")) != is_on
