@@ -1,8 +1,5 @@
 """Reports keys by their physical position on X11."""
 
-# pyglet has no public access to a window's X11 handles.
-# ruff: noqa: SLF001
-
 import collections
 import ctypes
 from typing import Any

@@ -1,8 +1,5 @@
 """Reads typed text on X11, through dead keys and the desktop's input method (IME, by XIM)."""
 
-# pyglet has no public access to a window's X11 handles.
-# ruff: noqa: SLF001
-
 import ctypes
 import unicodedata
 from typing import Any
