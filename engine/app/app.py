@@ -80,7 +80,7 @@ class App:
         if not isinstance(settings, Settings | None):
             raise TypeError(f"settings must be a Settings, not {settings!r}")
         controls, display = InputState(), Display(_checked_size(size, smallest=1))
-        limits.check_picture(display.size, "the picture")
+        limits.check_image_size(display.size, "the picture")
         script_notice.note_app(has_window=not (headless or gl))
         window = None if headless or gl else Window(display.size, title, controls)
         self._input, self._is_closed = Input(controls), False
@@ -109,7 +109,7 @@ class App:
             if window:
                 self._window_loop = WindowLoop(window, runtime)
                 cleanup.callback(self._window_loop.close)
-            runtime.levels.open()
+            runtime.level_worlds.open()
             cleanup.callback(runtime.close)
             forgiving = reload and window is not None
             self._level_switcher = LevelSwitcher(runtime, reload=reload, forgiving=forgiving)
@@ -230,7 +230,9 @@ class App:
         place = {"position": position, "rotation": rotation, "scale": scale, "parent": parent}
         place["look_at"] = look_at
         for option in _unknown:
-            raise TypeError(spawning.stray_option(option, [*place, "name", "tags", "shadow"]))
+            raise TypeError(
+                spawning.unknown_option_message(option, [*place, "name", "tags", "shadow"])
+            )
         return spawning.spawn(parts, place, name, tags, shadow=shadow)
 
     def destroy(self, entity: int) -> None:
@@ -375,7 +377,7 @@ class App:
         if at is not None and not queries.hud_entity(at):  # a HUD widget's sound is not panned
             parts.append(Transform(queries.world_point(at, "a sound's place")))
         entity = engine_owned.add_engine_owned(esper.create_entity(), *parts)
-        runtime.current.level.passing_sounds.add(entity)
+        runtime.current.level.one_shot_sounds.add(entity)
         return entity
 
     def raycast(
@@ -512,7 +514,7 @@ class App:
             raise ValueError(f"pixel_ratio must be from 0.25 to 8, not {pixel_ratio!r}")
         (width, height), display = _checked_size(size, smallest=0), self._runtime.display
         pixels = round(width * pixel_ratio), round(height * pixel_ratio)
-        limits.check_picture(pixels, "the picture")
+        limits.check_image_size(pixels, "the picture")
         display.size, display.pixel_ratio = pixels, pixel_ratio
 
     def screenshot(self) -> Image.Image:
@@ -551,7 +553,7 @@ class App:
         if self._context:
             self._context.make_current()
         paths.set_game_folder(self._files.game_folder)
-        self._runtime.levels.activate()
+        self._runtime.level_worlds.activate()
         return self._runtime
 
     def _level(self) -> Level:

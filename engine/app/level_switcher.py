@@ -11,7 +11,7 @@ from engine.scripting import error_reports
 from engine.scripting.level import LoadSteps
 
 if TYPE_CHECKING:
-    from engine.app.reloading import Reloader, Saved
+    from engine.app.hot_reloader import FileChanges, HotReloader
 
 
 class LevelSwitcher:
@@ -24,12 +24,12 @@ class LevelSwitcher:
         self._runtime, self._is_forgiving = runtime, forgiving
         self._has_run = False  # an error before that leaves no good version to go on with
         self.next_level: LoadSteps | None = None
-        self._reloader: Reloader | None = None
-        self._deferred_reload: Saved | None = None
+        self._reloader: HotReloader | None = None
+        self._deferred_reload: FileChanges | None = None
         if reload:
-            from engine.app import reloading
+            from engine.app import hot_reloader
 
-            self._reloader = reloading.Reloader()
+            self._reloader = hot_reloader.HotReloader()
 
     def play(self, frame: Callable[[], object]) -> None:
         """Run `frame` once: in a new level if one is due and loads, or else in the present one."""
@@ -42,13 +42,13 @@ class LevelSwitcher:
             if not is_played:
                 frame()
         except GloamError as error:
-            if not self._runtime.sandbox.absorbs(error):
+            if not self._runtime.sandbox.handle_error(error):
                 raise
         self._has_run = True
 
     def report_error(self, error: Exception) -> None:
         """Show an error in the game's code, or raise it if the game cannot go on."""
-        if self._runtime.sandbox.absorbs(error):
+        if self._runtime.sandbox.handle_error(error):
             return
         if not (self._is_forgiving and self._has_run):
             raise error
@@ -56,7 +56,7 @@ class LevelSwitcher:
         if summary != overlay.fault:
             print(error_reports.report(error), end="", file=sys.stderr, flush=True)
         overlay.fault = summary
-        paths.note(*error_reports.files(error))
+        paths.record_read(*error_reports.files(error))
 
     def close(self) -> None:
         if self._reloader:
@@ -64,7 +64,7 @@ class LevelSwitcher:
 
     def _start_level(self, frame: Callable[[], object]) -> bool:
         """Switch or reload if that is due, and return whether the new level has run `frame`."""
-        levels, overlay = self._runtime.levels, self._runtime.overlay
+        levels, overlay = self._runtime.level_worlds, self._runtime.overlay
         load_steps, self.next_level = self.next_level, None
         allows = self._runtime.sandbox.allows
         if load_steps is not None and allows(
@@ -74,16 +74,16 @@ class LevelSwitcher:
             return True
         saved, self._deferred_reload = self._deferred_reload, None
         if self._reloader and not saved:
-            saved = self._reloader.saved(
+            saved = self._reloader.take_changes(
                 levels.current.level.imports, is_broken=bool(overlay.fault)
             )
         if not saved:
             return False
-        from engine.app.reloading import PlayerSnapshot, read_again
+        from engine.app.hot_reloader import PlayerSnapshot, reload_resources
 
         if saved.shaders:
             self._runtime.reload_shaders()
-        read_again(saved.assets)
+        reload_resources(saved.assets)
         if saved.level:
             if not allows("Reloading", lambda: setattr(self, "_deferred_reload", saved)):
                 return False
@@ -102,7 +102,7 @@ class LevelSwitcher:
         overlay, was_running = self._runtime.overlay, self._has_run
         shown_error, overlay.fault, self._has_run = overlay.fault, "", False
         try:
-            self._runtime.levels.replace(load_steps, frame)
+            self._runtime.level_worlds.replace(load_steps, frame)
         except BaseException:
             overlay.fault = shown_error
             raise

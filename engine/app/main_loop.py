@@ -7,11 +7,11 @@ import inspect
 import time
 from collections.abc import Callable
 
-from engine.app.collector import Collector
+from engine.app.gc_freezer import GcFreezer
 from engine.app.level_switcher import LevelSwitcher
 from engine.app.runtime import Runtime
 from engine.app.schedule import ScheduledSystem
-from engine.app.timestep import TimestepLimiter
+from engine.app.timestep_limiter import TimestepLimiter
 from engine.app.window_loop import WindowLoop
 from engine.core import paths
 from engine.scripting.recording import Recording, frames_of
@@ -97,7 +97,7 @@ class MainLoop:
         self._runtime = runtime
         self._level_switcher = level_switcher
         self._window_loop = window_loop
-        self._collector = Collector()
+        self._gc_freezer = GcFreezer()
         self._single_steps_taken = 0
         self._is_in_frame = self._is_quitting = False
         self.recording: Recording | None = None
@@ -140,7 +140,7 @@ class MainLoop:
         self._level_switcher.play(lambda: self._run_systems(dt))
         if self._window_loop:
             self._window_loop.present()
-        self._collector.after_frame(runtime.stats.entities)
+        self._gc_freezer.after_frame(runtime.stats.entities)
         runtime.stats.frame_ms = 1000 * (time.perf_counter() - start)
 
     def quit(self) -> None:
@@ -148,7 +148,7 @@ class MainLoop:
         self._is_quitting = True
 
     def close(self) -> None:
-        self._collector.close()
+        self._gc_freezer.close()
 
     def _run_systems(self, dt: float) -> None:
         runtime, level = self._runtime, self._runtime.current.level
@@ -165,7 +165,10 @@ class MainLoop:
 
         self._is_in_frame = True
         try:
-            with level.busy(), paths.starting_at(inspect.currentframe(), level.file):
+            with (
+                level.running_game_code(),
+                paths.relative_to_script(inspect.currentframe(), level.file),
+            ):
                 report_error = self._level_switcher.report_error
                 runtime.stats.system_ms = runtime.schedule.run(game_dt, report_error, held=is_held)
         except BaseException:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from engine.app.levels import Levels
+from engine.app.level_worlds import LevelWorlds
 from engine.app.schedule import Schedule
 from engine.components.settings import Settings
 from engine.components.settings_sources import SettingsSources
@@ -55,8 +55,10 @@ class Runtime:
         self.stats, self.overlay, self.schedule = Stats(), Overlay(), Schedule()
         self.scene = scene = Scene()
         self.raycaster, warn_once = MeshRaycaster(scene), WarnOnce()
-        self.levels = Levels(scene, self.schedule, self.settings_sources, controls, self.overlay)
-        self.current = current = self.levels.current
+        self.level_worlds = LevelWorlds(
+            scene, self.schedule, self.settings_sources, controls, self.overlay
+        )
+        self.current = current = self.level_worlds.current
         self.renderer = Renderer(device, settings, warn_once)
 
         self.physics = PhysicsSystem(scene, settings, current, warn_once)
@@ -100,7 +102,7 @@ class Runtime:
         """End the level, and let go of all that the systems hold."""
         try:
             self.sandbox.close()
-            self.levels.close()
+            self.level_worlds.close()
         finally:
             self.frame_state.frame = None
             self.scene.clear()

@@ -190,7 +190,7 @@ def _naming_file_in_errors(file: Path) -> Iterator[None]:
 
 
 def _info(options: argparse.Namespace) -> None:
-    path = paths.settled(Path(options.file))
+    path = paths.normalized(Path(options.file))
     if path.suffix.lower() not in SUFFIXES:
         raise BadFileError(f"{path} is no model: those end in {', '.join(SUFFIXES)}")
     facts = model_report(read_model(path))
@@ -228,7 +228,7 @@ def _quoted(path: Path) -> str:
 
 def _locate(name: str) -> Path:
     """Return the path of a bundled game or a file, or raise MissingFileError."""
-    games, path = paths.bundled_games(), paths.settled(Path(name))
+    games, path = paths.bundled_games(), paths.normalized(Path(name))
     if name in games:
         return games[name]
     if not path.suffix and not path.exists():

@@ -10,7 +10,7 @@ from PIL import Image
 from engine.app.app import App
 from engine.core.errors import BadFileError
 from engine.core.progress import Progress
-from engine.core.writing import drafting, writing
+from engine.core.writing import atomic_write, writing
 
 _FRAME_RATE = 60  # frames a second
 _NUMBER = re.compile("#+")
@@ -50,7 +50,7 @@ def export_frames(app: App, count: int, path: Path) -> None:
 
 def save(image: Image.Image, path: Path) -> None:
     """Save an image, so that a failure leaves any old file whole."""
-    with drafting(path) as draft, writing(path):
+    with atomic_write(path) as draft, writing(path):
         image.save(draft)
 
 
@@ -71,5 +71,5 @@ def _save_animation(images: Iterator[Image.Image], count: int, path: Path) -> No
     ]
     encoded = io.BytesIO()  # so that an error in the game is not reported as a write error
     image.save(encoded, "WEBP", save_all=True, duration=durations, quality=90)
-    with drafting(path) as draft, writing(path):
+    with atomic_write(path) as draft, writing(path):
         draft.write_bytes(encoded.getvalue())

@@ -33,7 +33,9 @@ def rest_shapes(model: Model) -> Iterator[tuple[Mesh, Floats]]:
             continue
         points = mesh.positions
         if isinstance(mesh, DeformingMesh):
-            palette = geometry.chain(matrices[skin.joints], skin.joint_from_mesh) if skin else None
+            palette = (
+                geometry.multiply(matrices[skin.joints], skin.joint_from_mesh) if skin else None
+            )
             points = mesh.posed(morph.weights if morph else (), palette)
         yield mesh, points if skin else points @ matrix[:, :3].T + matrix[:, 3]
 

@@ -19,7 +19,7 @@ from engine.components.fields import (
 )
 from engine.components.record import Record
 from engine.core.limits import LARGEST
-from engine.resources.font import read_typeface
+from engine.resources.font import read_font
 
 ANCHORS = {  # as fractions of the window's width and height, from its bottom left
     "center": (0.5, 0.5),
@@ -50,7 +50,7 @@ class HudText(Record):
     """The colour of the text, in sRGB."""
     opacity: Number = Number(1, high=1)
     """How opaque it is. At 0 it is invisible."""
-    font: FileField = FileField(None, "a font", read_typeface)
+    font: FileField = FileField(None, "a font", read_font)
     """A TTF or OTF file. The default fonts draw whatever it lacks, or with None, everything."""
     width: OptionalNumber = OptionalNumber(None, exclusive=True)
     """The width at which lines are wrapped, in points. With None, they are not."""

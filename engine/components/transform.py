@@ -206,7 +206,7 @@ def child_pose(
 
 def local_fields(parent: Pose, pose: Pose) -> dict[str, list[float]]:
     """Return the position, rotation and scale that come nearest to `pose` under `parent`."""
-    inverse = glm_helpers.undone(parent[0])
+    inverse = glm_helpers.safe_inverse(parent[0])
     rotation = glm.quat_cast(glm_helpers.orientation(inverse * glm_helpers.orientation(pose[0])))
     unrotated = np.array(glm.transpose(glm.mat3_cast(rotation)) * inverse * pose[0])
     return {
@@ -219,13 +219,13 @@ def local_fields(parent: Pose, pose: Pose) -> dict[str, list[float]]:
 def rotation_towards(transform: Transform, basis: glm.dmat3x3) -> list[float]:
     """Return the local rotation that gives `transform` this orientation in the world."""
     linear, _ = _parent_pose(transform)
-    return list(glm.quat_cast(glm_helpers.orientation(glm_helpers.undone(linear) * basis)))
+    return list(glm.quat_cast(glm_helpers.orientation(glm_helpers.safe_inverse(linear) * basis)))
 
 
 def position_towards(transform: Transform, place: glm.dvec3) -> list[float]:
     """Return the local position that puts `transform` at this point in the world."""
     linear, position = _parent_pose(transform)
-    return list(glm_helpers.undone(linear) * (place - position))
+    return list(glm_helpers.safe_inverse(linear) * (place - position))
 
 
 def _diagonal(x: float, y: float, z: float) -> tuple[float, ...]:

@@ -193,7 +193,7 @@ class InputState:
 
     def release_all(self) -> None:
         self._route("release_all")
-        self.let_go()
+        self.release_held()
 
     def tilt(self, key: str, amount: float) -> None:
         """Push a stick or a trigger this far. Past half way, it counts as pressed."""
@@ -287,7 +287,7 @@ class InputState:
         self._tilts.pop(key, None)
         (self._held.add if down else self._held.discard)(key)
 
-    def let_go(self) -> None:
+    def release_held(self) -> None:
         """Release every held key and stick, without logging it."""
         for key in sorted(self._held):
             self._set_key(key, down=False)

@@ -36,7 +36,7 @@ SAMPLE_RATE = Limit(768_000, "samples a second", "save it at 48,000")
 HUD_TEXT = Limit(20_000, "characters", "show a part of it")
 
 
-def check_picture(size: tuple[int, int], subject: str) -> None:
+def check_image_size(size: tuple[int, int], subject: str) -> None:
     """Raise LimitError if an image of this size is too large."""
     SIDE.check(max(size), subject)
     PIXELS.check(size[0] * size[1], subject)

@@ -31,7 +31,7 @@ _game_folder: Path | None = None
 
 
 @contextlib.contextmanager
-def noting() -> Iterator[dict[Path, Version]]:
+def recording_reads() -> Iterator[dict[Path, Version]]:
     """Yield a dict that collects each file that is read or looked for, with its first version."""
     _recorders.append(files := dict[Path, Version]())
     try:
@@ -40,13 +40,13 @@ def noting() -> Iterator[dict[Path, Version]]:
         _recorders[:] = [other for other in _recorders if other is not files]
 
 
-def note(*files: Path) -> None:
-    """Record files in every open `noting` block."""
+def record_read(*files: Path) -> None:
+    """Record files in every open `recording_reads` block."""
     for recorder in _recorders:
         recorder.update({file: version_of(file) for file in files if file not in recorder})
 
 
-def note_written(file: Path) -> None:
+def record_write(file: Path) -> None:
     """Update a file's recorded version after the engine wrote it, so that it is not reloaded."""
     for recorder in _recorders:
         for known in recorder:
@@ -63,7 +63,7 @@ def bundled_games() -> dict[str, Path]:
 def from_caller(path: PathLike) -> Path:
     """Return `path` made absolute from the folder of the script that called the engine."""
     script = _calling_script()
-    return settled((script.parent if script else Path()) / Path(path).expanduser())
+    return normalized((script.parent if script else Path()) / Path(path).expanduser())
 
 
 def game_folder() -> Path | None:
@@ -73,7 +73,7 @@ def game_folder() -> Path | None:
     the home folder or one above it, which hold private files too.
     """
     if unpacked := getattr(sys, "_MEIPASS", None):
-        return settled(Path(unpacked))
+        return normalized(Path(unpacked))
     folder = _game_folder or script_folder()
     return folder if folder and may_hold_a_game(folder) else None
 
@@ -94,7 +94,7 @@ def script_folder() -> Path | None:
     """Return the folder of the script that called the engine, unless that is an installed tool."""
     if (script := _calling_script()) is None:
         return None
-    folder = settled(script).parent
+    folder = normalized(script).parent
     tools = [
         sysconfig.get_path(name, scheme)
         for name in ("stdlib", "purelib", "scripts")
@@ -112,7 +112,7 @@ def _calling_script() -> Path | None:
 
 
 @contextlib.contextmanager
-def starting_at(frame: FrameType | None, script: Path | None) -> Iterator[None]:
+def relative_to_script(frame: FrameType | None, script: Path | None) -> Iterator[None]:
     """Within the block, resolve relative paths in calls from `frame` against `script`.
 
     This is for callables such as a `partial`, which have no source file of their own.
@@ -125,7 +125,7 @@ def starting_at(frame: FrameType | None, script: Path | None) -> Iterator[None]:
         _callers.pop(frame, None)
 
 
-def settled(path: Path) -> Path:
+def normalized(path: Path) -> Path:
     """Return the absolute path of the same file, with no `..` in it. Links keep their names."""
     absolute_path = path.absolute()
     if ".." not in absolute_path.parts:
@@ -156,9 +156,9 @@ def _is_engine_frame(frame: FrameType) -> bool:
 
 def require_file(path: Path, what: str) -> None:
     """Record a file as read, and raise if it is missing or too large. `what` names its kind."""
-    note(path)
+    record_read(path)
     if _recorders and os.path.islink(path):  # noqa: PTH114 - as below
-        note(path.resolve())  # a watcher reports a link's target
+        record_read(path.resolve())  # a watcher reports a link's target
     if os.path.isfile(path):  # noqa: PTH113 - pathlib's raises for a name that is too long
         limits.FILE.check(path.stat().st_size, str(path))
         return

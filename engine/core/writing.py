@@ -14,7 +14,7 @@ _ANY_WRITE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 @contextlib.contextmanager
-def drafting(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """Yield a temporary path beside the file. It replaces the file if the block raises nothing."""
     target = path.resolve()
     with writing(path):
@@ -43,7 +43,7 @@ def writing(path: Path) -> Iterator[None]:
 def replace_file(path: Path, text: str) -> None:
     """Write JSON text in one step. A lone surrogate, as in a file's name, becomes its escape."""
     with (
-        drafting(path) as draft,
+        atomic_write(path) as draft,
         writing(path),
         draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file,
     ):

@@ -14,7 +14,7 @@ from engine.extract.morphs import Morphs
 from engine.extract.skeletons import Skeletons
 from engine.maths.arrays import ROWS_AT_ONCE, Floats, Ints, Mask, Records, covering, grown
 from engine.maths.camera_view import CameraView
-from engine.maths.color import working
+from engine.maths.color import to_working_space
 from engine.resources.mesh import Mesh
 from engine.world.changes import Changes
 from engine.world.scene import Scene
@@ -204,7 +204,7 @@ def _material_records(columns: Columns, morphs: Ints, linear: bool) -> Records:
     materials = np.zeros(len(morphs), shader_layout.MATERIAL)
     for name in _FACTORS:
         values = columns[name]
-        materials[name] = working(values, linear=linear) if name in _COLORS else values
+        materials[name] = to_working_space(values, linear=linear) if name in _COLORS else values
     materials["emissive"] *= columns["emissive_strength"][:, None]
     materials["morph"], materials["first_joint"] = morphs, -1
     return materials

@@ -86,18 +86,21 @@ class InstanceTransforms:
         left, entered = self.changed_caster_boxes, self._caster_boxes(moved)
         self.changed_caster_boxes = np.hstack([left, entered])
         self.bounds = self.caster_bounds = (
-            geometry.enclosing(self.boxes) if self._drawn.any() else None
+            geometry.enclosing_box(self.boxes) if self._drawn.any() else None
         )
         if not self.casts.any():
             self.caster_bounds = None
         elif (self.casts != self._drawn).any():
-            self.caster_bounds = geometry.enclosing(self.boxes, self.casts)
+            self.caster_bounds = geometry.enclosing_box(self.boxes, self.casts)
 
     def inside(self, planes: Floats) -> Mask:
         """Return which meshes' boxes may lie within these planes. This is the frustum culling."""
         if self.bounds is None:
             return self._drawn
-        return geometry.touching(geometry.cutting(planes, self.bounds), self.boxes) & self._drawn
+        return (
+            geometry.boxes_in_planes(geometry.planes_cutting(planes, self.bounds), self.boxes)
+            & self._drawn
+        )
 
     def clearance(self, point: Floats, rounded: Callable[[float], int]) -> int:
         """Return `rounded` of the distance from a point to the nearest mesh's box.
@@ -109,7 +112,7 @@ class InstanceTransforms:
             drift = float(np.abs(point - place).max()) + 1e-5 * distance
             if rounded(distance - drift) == rounded(distance + drift):
                 return rounded(distance)
-        self._last_clearance = point, geometry.clearance(point, self.boxes)
+        self._last_clearance = point, geometry.min_distance(point, self.boxes)
         return rounded(self._last_clearance[1])
 
     def _caster_boxes(self, slots: Ints) -> Floats:
@@ -117,4 +120,4 @@ class InstanceTransforms:
             return self.boxes.take(slots[self.casts[slots]], axis=1)
         chosen = np.zeros(len(self.casts), bool)
         chosen[covering(slots, density=1)] = True
-        return geometry.enclosing(self.boxes, chosen & self.casts).astype(np.float32)
+        return geometry.enclosing_box(self.boxes, chosen & self.casts).astype(np.float32)

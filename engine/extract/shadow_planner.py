@@ -162,12 +162,16 @@ class ShadowPlanner:
         assert bounds is not None
         slots: Ints
         if view["perspective"]:
-            slots = np.flatnonzero(geometry.overlapping(box, transforms.boxes) & transforms.casts)
-            slots = slots[geometry.touching(planes, transforms.boxes.take(slots, axis=1))]
+            slots = np.flatnonzero(
+                geometry.boxes_overlapping(box, transforms.boxes) & transforms.casts
+            )
+            slots = slots[geometry.boxes_in_planes(planes, transforms.boxes.take(slots, axis=1))]
             holds_all = False
         else:
-            planes = geometry.cutting(planes, bounds)
-            slots = np.flatnonzero(geometry.touching(planes, transforms.boxes) & transforms.casts)
+            planes = geometry.planes_cutting(planes, bounds)
+            slots = np.flatnonzero(
+                geometry.boxes_in_planes(planes, transforms.boxes) & transforms.casts
+            )
             holds_all = not len(planes) and len(slots) > _MANY_CASTERS
         slots = self._drawables.without_shadow_exclusions(slots, light_slot)
         boxes = bounds if holds_all else transforms.boxes.take(slots, axis=1)
@@ -179,5 +183,6 @@ class ShadowPlanner:
             shadow_views.clip_from_world(view),
             bool(view["automatic_bias"]),
             self._drawables.depth_list(slots),
-            from_outside=not view["perspective"] or geometry.clearance(view["position"], boxes) > 0,
+            from_outside=not view["perspective"]
+            or geometry.min_distance(view["position"], boxes) > 0,
         )

@@ -70,7 +70,7 @@ class Skeletons:
             return self.changed, self._boxes[:, :0]
         joints = slice(None) if is_due.all() else self.changed
         world = self._scene.matrices.transpose(1, 2, 0).take(self._slots[joints], axis=2)
-        matrices = geometry.chain_columns(world, self._joint_from_mesh[..., joints])
+        matrices = geometry.multiply_columns(world, self._joint_from_mesh[..., joints])
         matrices[:, 3] -= origin[:, None]
         matrices = matrices.astype(np.float32)
         self.palette["rows"][joints] = matrices.transpose(2, 0, 1)
@@ -78,7 +78,7 @@ class Skeletons:
         counts = self._counts[is_due]
         firsts, posed = counts.cumsum() - counts, is_due[self._rig_indices]
         rigs = (is_due.cumsum() - 1)[self._rig_indices[posed]]
-        boxes = geometry.moved_boxes(matrices, self._boxes[:, joints])
+        boxes = geometry.transform_boxes(matrices, self._boxes[:, joints])
         low = np.minimum.reduceat(boxes[:3], firsts, axis=1)[:, rigs]
         high = np.maximum.reduceat(boxes[3:], firsts, axis=1)[:, rigs]
         if margins.any():

@@ -32,8 +32,8 @@ def bin_lights(lights: Records, camera: CameraView, depths: tuple[float, float])
     slice_ends[[0, -1]] = 0, max(camera.far, depths[1])
     bands = []
     for planes in (
-        camera.fan(0, np.linspace(-1, 1, COLUMNS + 1)),
-        camera.fan(1, np.linspace(-1, 1, ROWS + 1)),
+        camera.screen_planes(0, np.linspace(-1, 1, COLUMNS + 1)),
+        camera.screen_planes(1, np.linspace(-1, 1, ROWS + 1)),
         camera.depth_planes(slice_ends),
     ):
         in_front, behind = sides_reached(lights, planes)

@@ -8,7 +8,7 @@ from engine.components.record import fields_of
 from engine.components.table import Columns
 from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask, Records, copied
-from engine.maths.color import working
+from engine.maths.color import to_working_space
 
 # A light's own fields, its ShadowCaster's, and what follows from its transform.
 LIGHT = np.dtype(
@@ -47,7 +47,7 @@ def gather(fields: Columns, *, linear: bool) -> Records:
     for name, column in fields.items():
         lights[name] = column
     strength = fields["intensity"] * fields["enabled"]
-    lights["radiance"] = working(fields["color"], linear=linear) * strength[:, None]
+    lights["radiance"] = to_working_space(fields["color"], linear=linear) * strength[:, None]
 
     summed_terms = fields["ambient"] + fields["diffuse"]
     summed_terms += _HIGHLIGHT_ALLOWANCE[linear] * fields["specular"]

@@ -26,5 +26,5 @@ def carry_over(views: Records, previous: Records, planes: Floats, disturbed: Flo
     fresh = np.flatnonzero(~views["stale"])
     if len(fresh) and disturbed.size:
         if len(fresh) * disturbed.shape[1] > _MOST_PAIRS:
-            disturbed = geometry.enclosing(disturbed)
-        views["stale"][fresh] = geometry.touching(planes[fresh], disturbed).any(axis=1)
+            disturbed = geometry.enclosing_box(disturbed)
+        views["stale"][fresh] = geometry.boxes_in_planes(planes[fresh], disturbed).any(axis=1)

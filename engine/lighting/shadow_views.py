@@ -89,7 +89,7 @@ def planes(views: Records) -> Floats:
     local[:, :4, 2] = -(views["half_width"] * views["perspective"])[:, None]
     local[:, :4, 3] = (views["half_width"] * ~views["perspective"])[:, None]
     local[:, 4, 2], local[:, 4, 3] = 1, views["limit"]
-    return geometry.place_planes(local, views["position"], views["basis"])
+    return geometry.transform_planes(local, views["position"], views["basis"])
 
 
 def local_light_boxes(views: Records) -> Floats:

@@ -17,7 +17,7 @@ from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
 from engine.core.errors import BadFileError
-from engine.core.paths import note
+from engine.core.paths import record_read
 
 _TEXTURE_FOLDER = re.compile(r"(?i).*textures?.*|tex|maps|materials|(source)?images|img")
 _TEXTURE_FOLDER_LEVELS = 2  # kits keep models/gltf/crate.gltf and textures/wood.png
@@ -79,7 +79,7 @@ class Confinement:
                 f"{name[:200]!r} is hidden, or leads outside this file's folder and the game's, "
                 f"so it is not read: put a copy of it in {self._folder}"
             )
-        note(path)
+        record_read(path)
         return path
 
     def _permitted(self, candidate: Path, image: bool) -> Path | None:

@@ -8,12 +8,12 @@ import numpy as np
 
 from engine.components.model import Model
 from engine.core.errors import GloamWarning
-from engine.core.paths import game_folder, note, noting, require_file, version_of
+from engine.core.paths import game_folder, record_read, recording_reads, require_file, version_of
 from engine.core.progress import Progress
 from engine.loaders.confinement import Confinement
 from engine.loaders.gltf import read_gltf
+from engine.loaders.load_context import LoadContext, error_context
 from engine.loaders.obj import read_obj
-from engine.loaders.reading import Reading, blame
 
 _in_use: "WeakValueDictionary[Path, Model]" = WeakValueDictionary()
 
@@ -23,16 +23,16 @@ def read_model(path: Path) -> Model:
     require_file(path, "model")
     version, model = version_of(path), _in_use.get(path)
     if model and all(version_of(file) == known for file, known in model.sources.items()):
-        note(*model.sources)
+        record_read(*model.sources)
         return model
     read = read_obj if path.suffix.lower() == ".obj" else read_gltf
     # Silence numpy's warnings: the readers check for invalid numbers and report where they are.
-    with Progress(path.name) as progress, blame(str(path)), np.errstate(all="ignore"):
-        reading = Reading(path, Confinement(path, game_folder()), progress.report)
-        with noting() as files:
-            model = read(reading)
+    with Progress(path.name) as progress, error_context(str(path)), np.errstate(all="ignore"):
+        context = LoadContext(path, Confinement(path, game_folder()), progress.report)
+        with recording_reads() as files:
+            model = read(context)
     model.sources = {**files, path: version}
-    for remark in reading.remarks:
-        warnings.warn(f"{path}: {remark}", GloamWarning, stacklevel=2)
+    for message in context.warnings:
+        warnings.warn(f"{path}: {message}", GloamWarning, stacklevel=2)
     _in_use[path] = model
     return model

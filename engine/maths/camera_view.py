@@ -68,7 +68,7 @@ class CameraView:
         )
         local[:2] /= math.hypot(1, x)
         local[2:4] /= math.hypot(1, y)
-        return geometry.place_planes(local, self.position, self.basis)
+        return geometry.transform_planes(local, self.position, self.basis)
 
     def ray(self, ndc: Floats) -> tuple[Floats, Floats]:
         """Return the origin and unit direction of the ray through a point in NDC (-1 to 1)."""
@@ -81,7 +81,7 @@ class CameraView:
         x, y, z, w = self.clip_from_world @ np.append(point, 1)
         return np.array([x, y]) / w if z >= -w else None
 
-    def fan(self, axis: int, ndc: Floats) -> Floats:
+    def screen_planes(self, axis: int, ndc: Floats) -> Floats:
         """Return the planes that cut the screen's x (`axis` 0) or y (1) at each NDC value.
 
         They contain the view's rays, and face right or up.
@@ -90,7 +90,7 @@ class CameraView:
         local[:, axis], local[:, 2] = 1, ndc * (self.tan_x, self.tan_y)[axis]
         local /= np.linalg.norm(local, axis=1, keepdims=True)
         local[:, 3] = -ndc * (self.half_x, self.half_y)[axis]
-        return geometry.place_planes(local, self.position, self.basis)
+        return geometry.transform_planes(local, self.position, self.basis)
 
     def depths_within(self, box: Floats) -> tuple[float, float]:
         """Return the range of depths in which an orthographic view may pass through a box."""

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from engine.maths.arrays import Floats
 
 
-def working(srgb: ArrayLike, *, linear: bool) -> Floats:
+def to_working_space(srgb: ArrayLike, *, linear: bool) -> Floats:
     """Return sRGB colours in the pipeline's working space: decoded if `linear`, or unchanged."""
     values = np.asarray(srgb, np.float64)
     if not linear:
@@ -14,7 +14,7 @@ def working(srgb: ArrayLike, *, linear: bool) -> Floats:
     return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
 
 
-def encoded(linear: ArrayLike) -> Floats:
+def linear_to_srgb(linear: ArrayLike) -> Floats:
     """Return linear colours as sRGB, clipped to the range 0 to 1."""
     values = np.asarray(linear, np.float64).clip(0, 1)
     curved = 1 + 1.055 * (values ** (1 / 2.4) - 1)  # in this form, 1 stays exactly 1

@@ -30,21 +30,21 @@ def compose(position: Floats, rotation: Floats, scale: Floats) -> Floats:
     return matrices.transpose(2, 0, 1)
 
 
-def chain(outer: Floats, inner: Floats) -> Floats:
+def multiply(outer: Floats, inner: Floats) -> Floats:
     """Return the products `outer * inner`: the matrices that apply `inner`, then `outer`."""
     product = outer[..., :3] @ inner
     product[..., 3] += outer[..., 3]
     return product
 
 
-def chain_columns(outer: Floats, inner: Floats) -> Floats:
-    """Return `outer * inner` for (3, 4, n) arrays. For many matrices it is quicker than `chain`."""
+def multiply_columns(outer: Floats, inner: Floats) -> Floats:
+    """Return `outer * inner` for (3, 4, n) arrays, which is far quicker for many matrices."""
     product = np.einsum("ijn,jkn->ikn", outer[:, :3], inner)
     product[:, 3] += outer[:, 3]
     return np.asarray(product)
 
 
-def moved_boxes(matrices: Floats, boxes: Floats) -> Floats:
+def transform_boxes(matrices: Floats, boxes: Floats) -> Floats:
     """Return the axis-aligned bounds of each box after its matrix. `matrices` is (3, 4, n)."""
     is_empty, linear = boxes[0] > boxes[3], matrices[:, :3]
     low, high = np.where(is_empty, 0, boxes).reshape(2, 3, -1) / 2
@@ -53,7 +53,7 @@ def moved_boxes(matrices: Floats, boxes: Floats) -> Floats:
     return np.where(is_empty, EMPTY_BOX, np.vstack([centre - half_size, centre + half_size]))
 
 
-def applied(matrices: Floats, points: Floats) -> Floats:
+def transform_points(matrices: Floats, points: Floats) -> Floats:
     """Return each point transformed by its own matrix, or all of them by a single matrix."""
     return np.asarray(np.einsum("...ij,...j->...i", matrices[..., :3], points) + matrices[..., 3])
 
@@ -76,14 +76,14 @@ def cross(a: Floats, b: Floats) -> Floats:
     return a[..., _NEXT] * b[..., _LAST] - a[..., _LAST] * b[..., _NEXT]
 
 
-def place_planes(planes: Floats, position: Floats, basis: Floats) -> Floats:
+def transform_planes(planes: Floats, position: Floats, basis: Floats) -> Floats:
     """Return planes, (..., k, 4), transformed from view space to world space."""
     normals = planes[..., :3] @ np.swapaxes(basis, -1, -2)
     offsets = planes[..., 3] - (normals * position[..., None, :]).sum(axis=-1)
     return np.concatenate([normals, offsets[..., None]], axis=-1)
 
 
-def touching(planes: Floats, boxes: Floats) -> Mask:
+def boxes_in_planes(planes: Floats, boxes: Floats) -> Mask:
     """Return a mask of the boxes that are not wholly outside any plane.
 
     Planes of shape (..., k, 4) give a mask of shape (..., n).
@@ -97,7 +97,7 @@ def touching(planes: Floats, boxes: Floats) -> Mask:
     return touches
 
 
-def overlapping(box: Floats, boxes: Floats) -> Mask:
+def boxes_overlapping(box: Floats, boxes: Floats) -> Mask:
     """Return a mask of the boxes that overlap `box`, which is six numbers.
 
     This is far quicker than testing planes.
@@ -110,7 +110,7 @@ def overlapping(box: Floats, boxes: Floats) -> Mask:
     return meets
 
 
-def crossed(boxes: Floats, start: Floats, delta: Floats) -> Mask:
+def boxes_on_segment(boxes: Floats, start: Floats, delta: Floats) -> Mask:
     """Return a mask of the boxes that the segment from `start` to `start + delta` intersects."""
     delta = np.where(np.abs(delta) < 1e-30, 1e-30, delta)
     slack = np.array([-1e-9, 1e-9])[:, None, None]  # so that a flat box can be hit
@@ -119,7 +119,7 @@ def crossed(boxes: Floats, start: Floats, delta: Floats) -> Mask:
     return np.asarray(enters.clip(min=0) <= leaves.clip(max=1))
 
 
-def cutting(planes: Floats, box: Floats) -> Floats:
+def planes_cutting(planes: Floats, box: Floats) -> Floats:
     """Return the planes that have some part of one (6, 1) box outside them."""
     return np.asarray(planes[_furthest_corner(-planes[:, :3]) @ box[:, 0] > planes[:, 3]])
 
@@ -129,7 +129,7 @@ def _furthest_corner(directions: Floats) -> Floats:
     return np.concatenate([np.minimum(directions, 0), np.maximum(directions, 0)], axis=-1)
 
 
-def enclosing(boxes: Floats, chosen: Mask | bool = True) -> Floats:
+def enclosing_box(boxes: Floats, chosen: Mask | bool = True) -> Floats:
     """Return the (6, 1) box that encloses all the `chosen` boxes."""
     low = boxes[:3].min(axis=1, where=chosen, initial=EMPTY_BOX[0, 0])
     high = boxes[3:].max(axis=1, where=chosen, initial=EMPTY_BOX[3, 0])
@@ -143,7 +143,7 @@ def span_along(direction: Floats, boxes: Floats) -> tuple[float, float]:
     return -backwards, forwards
 
 
-def clearance(point: Floats, boxes: Floats) -> float:
+def min_distance(point: Floats, boxes: Floats) -> float:
     """Return a lower bound on the distance from a point to the nearest box."""
     gaps = np.zeros(boxes.shape[1], boxes.dtype)
     for axis, coordinate in enumerate(point.tolist()):

@@ -24,7 +24,7 @@ def orientation(matrix: glm.dmat3x3) -> glm.dmat3x3:
     return basis_facing(glm.dvec3(matrix[2]), glm.dvec3(matrix[1]))
 
 
-def undone(matrix: glm.dmat3x3) -> glm.dmat3x3:
+def safe_inverse(matrix: glm.dmat3x3) -> glm.dmat3x3:
     """Return a matrix's inverse, or its pseudo-inverse if it is singular."""
     if glm.determinant(matrix):
         return glm.inverse(matrix)

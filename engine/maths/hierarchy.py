@@ -54,6 +54,6 @@ def apply_parents(matrices: Floats, slots: Ints, parents: Ints) -> None:
             else climbing
         )
         outer, inner = (columns.take(these, axis=2) for these in (ancestors[step], step))
-        columns[..., step] = geometry.chain_columns(outer, inner)
+        columns[..., step] = geometry.multiply_columns(outer, inner)
         ancestors[step] = ancestors[ancestors[step]]
         climbing = climbing[ancestors[climbing] >= 0]

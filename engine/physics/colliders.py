@@ -96,7 +96,7 @@ class Blueprint:
 
     def _palette(self, slot: int, rig: Rig) -> Floats:
         scene, joints = self._scene, self._scene.slots_of(rig.joints)
-        palette = geometry.chain(scene.matrices[joints], rig.skin.joint_from_mesh)
+        palette = geometry.multiply(scene.matrices[joints], rig.skin.joint_from_mesh)
         palette[scene.entities[joints] != rig.joints] = scene.matrices[slot]  # deleted
         self.joints += joints.tolist()
         return self._in_body(palette)

@@ -108,7 +108,7 @@ def _fitted(wanted: str, matrix: Floats, half_size: Floats) -> list[Shape]:
         return [Shape("capsule", (max(y - radius, 0), radius), pose)]
     if is_square:
         return [_box(pose, x, y, z)]
-    return [_hull(geometry.applied(matrix, _CORNERS * half_size))]
+    return [_hull(geometry.transform_points(matrix, _CORNERS * half_size))]
 
 
 def _frame(matrix: Floats) -> tuple[Pose, list[float], bool] | None:

@@ -11,7 +11,7 @@ from engine.core.input_state import InputState
 from engine.platform.context import CORE_3_3, Context, no_core_context, pyglet_module
 from engine.platform.event_loop import event_loop_of
 from engine.platform.keyboards import keyboard_class, symbol_names
-from engine.platform.quirks import quirks_of
+from engine.platform.window_adapters import window_adapter_of
 
 _IME_LINGER = 0.5  # seconds that the IME stays on after the game last asked for text
 
@@ -24,12 +24,12 @@ class Window(Context):
     ) -> None:
         super().__init__()
         self.close_requested = False
-        self._controls, self._quirks = controls, quirks_of()
+        self._controls, self._adapter = controls, window_adapter_of()
         self.event_loop = event_loop_of()
         self._windowed_size = size
         self._minimised = self._captured = self._mouse_settled = False
         self._player_freed_mouse = self._lost_focus = False
-        with self._quirks.opening():
+        with self._adapter.opening():
             self._window = self._open(size, title, visible=visible)
         key, mouse = pyglet_module("window.key"), pyglet_module("window.mouse")
         self._keyboard, self._key_names = keyboard_class()(self._window), symbol_names()
@@ -48,14 +48,14 @@ class Window(Context):
         self._window.push_handlers(self)
         self.make_current()
         if visible:
-            self._quirks.configure(self._window)
+            self._adapter.configure(self._window)
 
     def _open(self, size: tuple[int, int], title: str, *, visible: bool) -> Any:
         windows = pyglet_module("window")
         try:
             screen = pyglet_module("display").get_display().get_default_screen()
         except Exception as error:  # each platform has an exception class of its own for this
-            advice = self._quirks.no_display_advice
+            advice = self._adapter.no_display_advice
             message = f"there is no display to open a window on ({error}). {advice}"
             raise NoDisplayError(message) from None
         try:
@@ -130,13 +130,13 @@ class Window(Context):
         self._keyboard.close_ime()
         window, self._ime_allowed = self._window, None
         if window.fullscreen:
-            self._quirks.leave_fullscreen(window, self._windowed_size)
+            self._adapter.leave_fullscreen(window, self._windowed_size)
         else:
             width, height = (round(side / window.scale) for side in window.get_framebuffer_size())
             self._windowed_size = width, height
             window.set_fullscreen(True)
         window.switch_to()
-        self._quirks.configure(window)
+        self._adapter.configure(window)
         window.activate()
         self._forget_keys()
 
@@ -157,7 +157,7 @@ class Window(Context):
             self._controls.press(name)
         if name[1:] in self._modifier_bits:
             self._modifiers_down[name] = self._modifier_bits[name[1:]]
-        elif name and modifiers & self._modifier_bits["command"] and self._quirks.loses_releases:
+        elif name and modifiers & self._modifier_bits["command"] and self._adapter.loses_releases:
             self._controls.release(name)
         return True  # or pyglet would close the window at Esc
 
@@ -180,7 +180,7 @@ class Window(Context):
             self._controls.type_text(text)
 
     def on_file_drop(self, x: int, y: int, files: list[str]) -> None:
-        scale = self._quirks.drop_scale(self.pixel_ratio)
+        scale = self._adapter.drop_scale(self.pixel_ratio)
         self._controls.point_mouse(x * scale, y * scale)
         self._controls.dropped_files += map(Path, files)
 
@@ -196,19 +196,19 @@ class Window(Context):
             self._controls.release(self._button_names[button])
 
     def on_mouse_motion(self, x: int, y: int, dx: float, dy: float) -> None:
-        scale = self._quirks.motion_scale(self.pixel_ratio)
+        scale = self._adapter.motion_scale(self.pixel_ratio)
         self._report_motion(x, y, dx * scale, dy * scale)
 
     def on_mouse_drag(self, x: int, y: int, dx: float, dy: float, *buttons: int) -> None:
-        scale = self._quirks.drag_scale(self.pixel_ratio)
+        scale = self._adapter.drag_scale(self.pixel_ratio)
         self._report_motion(x, y, dx * scale, dy * scale)
 
     def on_mouse_scroll(self, x: int, y: int, sideways: float, notches: float) -> None:
-        self._controls.scroll(notches * self._quirks.wheel_sign)
+        self._controls.scroll(notches * self._adapter.wheel_sign)
 
     def on_activate(self) -> None:
         self._lost_focus, self._layout_may_have_changed, self._ime_allowed = False, True, None
-        self._quirks.regain_focus(self._window, captured=self._captured)
+        self._adapter.regain_focus(self._window, captured=self._captured)
 
     def on_deactivate(self) -> None:
         self._lost_focus = True

@@ -19,7 +19,7 @@ from engine.lighting.clusters import SLICES
 from engine.lighting.light_variant import MOST_TILES, LightVariant
 from engine.lighting.packing import Lighting
 from engine.maths.arrays import Records
-from engine.maths.color import working
+from engine.maths.color import to_working_space
 from engine.render.canvas import Canvas
 from engine.render.half_size import HalfSize
 from engine.render.meshes import MeshDrawer, MeshPassState
@@ -109,9 +109,9 @@ class Renderer:
             "exposure": effects.exposure,
             "instance_transforms": self._transforms.texture,
             "materials": self._materials.texture,
-            "ambient": working(settings.ambient, linear=hdr) * effects.exposure,
-            "background": working(settings.background, linear=hdr),
-            "fog_color": working(settings.fog_color, linear=hdr),
+            "ambient": to_working_space(settings.ambient, linear=hdr) * effects.exposure,
+            "background": to_working_space(settings.background, linear=hdr),
+            "fog_color": to_working_space(settings.fog_color, linear=hdr),
             "fog_density": settings.fog_density,
         }
 

@@ -66,7 +66,7 @@ class Sources(dict[str, str]):
 
     def __init__(self) -> None:
         files = [file for file in paths.SHADERS.iterdir() if file.suffix in _ENDINGS]
-        paths.note(*files)
+        paths.record_read(*files)
         super().__init__({file.name: file.read_text("utf-8-sig") for file in files})
 
     def __missing__(self, name: str) -> str:

@@ -18,7 +18,7 @@ from engine.resources.deforming import DeformingMesh
 from engine.resources.image_data import ImageData
 from engine.resources.mesh import Mesh, bulges
 from engine.resources.resource import Resource, serial_of
-from engine.resources.shadow_mesh import outline_of
+from engine.resources.shadow_mesh import shadow_mesh_of
 from engine.resources.sky import Gradient, blurred
 
 _LARGEST_COOKIE, _SMALL_COOKIE = 1024, 128
@@ -42,7 +42,7 @@ class Uploads:
         copies: dict[object, InstancedMesh] = self._copies_of(mesh)
         if shape_only not in copies:
             if shape_only:
-                shadow_mesh = outline_of(mesh)
+                shadow_mesh = shadow_mesh_of(mesh)
                 self._closed[serial_of(mesh)] = shadow_mesh.is_solid
                 attributes, elements = {"position": shadow_mesh.positions}, shadow_mesh.triangles
             else:

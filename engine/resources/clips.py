@@ -66,7 +66,7 @@ class Tracks:
         """Return the largest absolute value of any key, or NaN if one is NaN."""
         return float(np.abs(self._values).max())
 
-    def together(self, clips: Sequence[int]) -> Ints:
+    def merged_curves(self, clips: Sequence[int]) -> Ints:
         """Return each target's curve while these clips play. The last clip that has one wins."""
         curves = np.full(len(self.targets), NO_CURVE, np.int32)
         for row in self.curves_of[list(clips)]:

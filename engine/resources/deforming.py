@@ -10,7 +10,7 @@ from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints
 from engine.resources.mesh import Mesh
 
-MOST_JOINTS = 8  # on one vertex
+MAX_JOINTS = 8  # on one vertex
 
 
 class DeformingMesh(Mesh):
@@ -40,7 +40,7 @@ class DeformingMesh(Mesh):
             return positions
         posed = np.zeros_like(positions)
         for joints, influence in zip(self.joints.T, self.joint_weights.T, strict=True):
-            posed += influence[:, None] * geometry.applied(palette[joints], positions)
+            posed += influence[:, None] * geometry.transform_points(palette[joints], positions)
         return posed
 
 

@@ -78,20 +78,20 @@ class Font(Resource):
 
 
 @functools.cache
-def default_typeface() -> Font:
+def default_font() -> Font:
     """Return Noto Sans, which has Latin, Greek and Cyrillic."""
     return Font(Path(str(files(FONT_PACKAGES[0]) / "NotoSans[wght].ttf")))
 
 
 @functools.cache
-def fallback_typefaces() -> tuple[Font, ...]:
+def fallback_fonts() -> tuple[Font, ...]:
     """Return the Noto fonts of other scripts, then of symbols and emoji, in the order to try."""
     scripts, cjk = (Path(str(files(package))) for package in FONT_PACKAGES)
     paths = *cjk.glob("*.otf"), *sorted(scripts.glob("NotoSans[A-Z]*.ttf"))
     return tuple(map(Font, (*paths, *scripts.glob("NotoEmoji*.ttf"))))
 
 
-def read_typeface(path: Path) -> Font:
+def read_font(path: Path) -> Font:
     """Return the font in a file, which is read again only if the file has changed."""
     require_file(path, "font")
     version = version_of(path)

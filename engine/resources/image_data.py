@@ -101,7 +101,7 @@ class ImageData(Resource):
         if isinstance(source, ImageData):
             return source
         if isinstance(source, Image.Image):
-            limits.check_picture(source.size, "the image")
+            limits.check_image_size(source.size, "the image")
             data = ImageData(source.copy())
             cached = _by_source.setdefault((source.size, hash(data.pixels.tobytes())), data)
             return cached if np.array_equal(cached.pixels, data.pixels) else data
@@ -135,7 +135,7 @@ def decode(source: Path | bytes, *, upright: bool = True) -> Image.Image:
     name = str(source) if isinstance(source, Path) else "the embedded data"
     try:
         with _opened(source) as image:
-            limits.check_picture(image.size, name)
+            limits.check_image_size(image.size, name)
             _fix_transparency(image)
             if not upright:
                 return _as_stored(image)

@@ -63,7 +63,7 @@ def _as_pillow(image: Paintable) -> Image.Image:
         raise ValueError(
             f"an image's shape must be (height, width, 1 to 4 channels), not {image.shape}"
         )
-    limits.check_picture((image.shape[1], image.shape[0]), "the image")
+    limits.check_image_size((image.shape[1], image.shape[0]), "the image")
     if image.dtype.kind in "fb":
         image = (255 * np.nan_to_num(image).clip(0, 1)).round()
     elif image.dtype.kind not in "iu" or ((image < 0) | (image > 255)).any():

@@ -51,5 +51,5 @@ def _candidate_triangles(mesh: Mesh, start: Floats, delta: Floats) -> Ints:
         firsts = np.arange(0, len(points), 3 * _CHUNK)
         bounds = np.minimum.reduceat(points, firsts), np.maximum.reduceat(points, firsts)
         _chunk_boxes[mesh] = np.hstack(bounds, dtype=np.float64).T
-    crossed = geometry.crossed(_chunk_boxes[mesh], start, delta)
+    crossed = geometry.boxes_on_segment(_chunk_boxes[mesh], start, delta)
     return mesh.indices[crossed.repeat(_CHUNK)[: len(mesh.indices)]]

@@ -17,7 +17,7 @@ class ShadowMesh:
     is_solid: bool  # closed and facing outwards, so a ray from outside meets a front face first
 
 
-def outline_of(mesh: Mesh) -> ShadowMesh:
+def shadow_mesh_of(mesh: Mesh) -> ShadowMesh:
     """Return a mesh's positions with duplicates merged, and whether it is a closed solid."""
     points = mesh.positions + np.float32(0)  # -0 becomes 0
     _, firsts, joined = np.unique(points.view("V12")[:, 0], return_index=True, return_inverse=True)

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from engine.maths.arrays import Floats
-from engine.maths.color import working
+from engine.maths.color import to_working_space
 from engine.resources.image_data import ImageData
 from engine.resources.resource import Resource
 
@@ -22,7 +22,7 @@ class Gradient(Resource):
     def __init__(self, *colors: Sequence[float]) -> None:
         """Take the sRGB colours overhead, at the horizon and of the ground, in that order."""
         super().__init__()
-        overhead, horizon, ground = working(colors, linear=True)
+        overhead, horizon, ground = to_working_space(colors, linear=True)
         up = np.cos(_polar_angles(_GRADIENT_ROWS))[:, None, None]
         # The horizon's colour fades quickly upwards, and more quickly downwards.
         haze = (1 - np.abs(up)) ** np.where(up > 0, 4, 12)
@@ -32,7 +32,7 @@ class Gradient(Resource):
 def blurred(sky: Gradient | ImageData) -> Floats:
     """Return the sky prefiltered for each roughness: (BLURS, HEIGHT, WIDTH, 3), in linear light."""
     if isinstance(sky, ImageData):
-        levels = working(np.arange(256) / 255, linear=True).astype(np.float32)
+        levels = to_working_space(np.arange(256) / 255, linear=True).astype(np.float32)
         channels = (levels[channel] for channel in sky.pixels.transpose(2, 0, 1)[:3])
     else:
         channels = (sky.light[..., channel].astype(np.float32) for channel in range(3))

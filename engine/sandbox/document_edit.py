@@ -196,7 +196,7 @@ class DocumentEdit:
         if isinstance(live, Transform) and is_under_another and name == "position":
             above, _ = world_pose(None if live.parent is None else transform_of(live.parent))
             ours, _ = self._document.pose(entry.parent)
-            shift = glm_helpers.undone(ours) * above * (glm.dvec3(*new) - glm.dvec3(*old))
+            shift = glm_helpers.safe_inverse(ours) * above * (glm.dvec3(*new) - glm.dvec3(*old))
             return tuple(glm.dvec3(*entry.value(kind, name)) + shift)
         if is_under_another and name == "rotation":
             turn = glm.inverse(glm.dquat(*old)) * glm.dquat(*new)

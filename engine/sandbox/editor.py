@@ -8,20 +8,20 @@ from slimgui.imgui import WindowFlags
 from engine.components import Crosshair, HudImage, HudText
 from engine.extract.frame import Frame
 from engine.sandbox import theme
-from engine.sandbox.commands import Commands
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.files import Files
 from engine.sandbox.fly_camera import FlyCamera
-from engine.sandbox.gui import Gui, plain
+from engine.sandbox.gui import Gui, printable
 from engine.sandbox.host import EditorHost
 from engine.sandbox.inspector import Inspector
-from engine.sandbox.probe import Probe
+from engine.sandbox.light_debugger import LightDebugger
+from engine.sandbox.menu_bar import MenuBar
+from engine.sandbox.outliner import Outliner
 from engine.sandbox.projection import Projection
-from engine.sandbox.tree import Tree
 from engine.sandbox.viewport import Viewport
 from engine.world.journal import component_of
 
-_TREE_WIDTH, _INSPECTOR_WIDTH = 210, 330  # points
+_OUTLINER_WIDTH, _INSPECTOR_WIDTH = 210, 330  # points
 _MAX_PANEL_FRACTION = 0.36  # of the window's width
 _FIXED = WindowFlags.NO_TITLE_BAR | WindowFlags.NO_RESIZE | WindowFlags.NO_MOVE
 _HINT = "{} fly, and the right button looks. Click to select."
@@ -60,7 +60,7 @@ class Editor:
             self.state.edits.history.seal()
         self._gui.end()
 
-    def absorbs(self, error: Exception) -> bool:
+    def handle_error(self, error: Exception) -> bool:
         """Show an error in the status bar if the sandbox caused it, and return whether it did.
 
         The cause is either a file that is being opened or the last edit, which is then undone.
@@ -68,7 +68,7 @@ class Editor:
         is_from_sandbox = self.files.is_opening or self.state.edits.history.take_back()
         if is_from_sandbox:
             self.files.is_opening = False
-            self.state.say(str(error), is_complaint=True)
+            self.state.set_status(str(error), is_error=True)
         return is_from_sandbox
 
     def close(self) -> None:
@@ -77,38 +77,38 @@ class Editor:
     def _attach_to_level(self) -> None:
         """Create the state and the panels for the current level."""
         self.state = state = EditorState(self._host)
-        self.files, self.probe = Files(state), Probe(state)
+        self.files, self.light_debugger = Files(state), LightDebugger(state)
         self.fly_camera = FlyCamera(self._host.overrides)
-        self.viewport, self.tree = Viewport(state, self.probe), Tree(state)
+        self.viewport, self.outliner = Viewport(state, self.light_debugger), Outliner(state)
         self._inspector, self._shown = Inspector(state), object()
-        self._commands = Commands(state, self.files, self.fly_camera, self.viewport)
-        self.fly_camera.come_back()
+        self._menu_bar = MenuBar(state, self.files, self.fly_camera, self.viewport)
+        self.fly_camera.return_to_game_camera()
 
     def _set_open(self, *, is_open: bool) -> None:
         """Pause the game and divert its input to the sandbox, or give both back."""
         overrides, controls = self._host.overrides, self._host.controls
         self._is_open, overrides.speed, overrides.hides_hud = is_open, float(not is_open), is_open
-        controls.let_go()
+        controls.release_held()
         start = [("release_all",), ("point_mouse", *controls.mouse_position)]
         controls.diverted = list(start) if is_open else None
-        self.fly_camera.come_back()
+        self.fly_camera.return_to_game_camera()
 
     def _lay_out(self, frame: Frame, dropped: list[Path]) -> None:
         state, view = self.state, Projection(frame)
         self.fly_camera.steer(view)
-        self.viewport.work(frame, view)
-        self._commands.show(frame, view)
+        self.viewport.update(frame, view)
+        self._menu_bar.show(frame, view)
         for path in dropped:
             picked = self.viewport.under_mouse(frame)
-            with state.trying():
-                self._commands.add_file(path, picked.point if picked else None)
+            with state.showing_errors():
+                self._menu_bar.add_file(path, picked.point if picked else None)
 
         (width, height), bar = imgui.get_io().display_size, imgui.get_frame_height()
         left, right = (
-            min(side, _MAX_PANEL_FRACTION * width) for side in (_TREE_WIDTH, _INSPECTOR_WIDTH)
+            min(side, _MAX_PANEL_FRACTION * width) for side in (_OUTLINER_WIDTH, _INSPECTOR_WIDTH)
         )
         if _begin_panel("entities", (0, bar), (left, height - bar)):
-            self.tree.show()
+            self.outliner.show()
         imgui.end()
         if _begin_panel("details", (width - right, bar), (right, height - bar)):
             self._show_details()
@@ -123,19 +123,19 @@ class Editor:
         pages = {
             "Entity": self._inspector.show_selection,
             "Settings": self._inspector.show_settings,
-            "Why dark?": self.probe.show,
+            "Why dark?": self.light_debugger.show,
         }
-        subject = ("Why dark?", None) if state.tool == "probe" else ("Entity", state.selected)
+        subject = ("Why dark?", None) if state.tool == "why_dark" else ("Entity", state.selected)
         wanted, self._shown = subject[0] if subject != self._shown else None, subject
         if not imgui.begin_tab_bar("pages"):
             return
         for title, show in pages.items():
             flags = imgui.TabItemFlags.SET_SELECTED if title == wanted else imgui.TabItemFlags.NONE
             is_open, _ = imgui.begin_tab_item(title, flags=flags)
-            if imgui.is_item_clicked() and (title == "Why dark?") != (state.tool == "probe"):
-                state.tool = "probe" if title == "Why dark?" else "move"
+            if imgui.is_item_clicked() and (title == "Why dark?") != (state.tool == "why_dark"):
+                state.tool = "why_dark" if title == "Why dark?" else "move"
                 self._shown = (
-                    ("Why dark?", None) if state.tool == "probe" else ("Entity", state.selected)
+                    ("Why dark?", None) if state.tool == "why_dark" else ("Entity", state.selected)
                 )
             if is_open:
                 if imgui.begin_child("page"):
@@ -153,12 +153,12 @@ class Editor:
             imgui.push_text_wrap_pos(0)
             name = self.files.path.name if self.files.path else "Not in a file"
             imgui.text_colored(
-                theme.AMBER, plain(name) + ("" if state.edits.history.is_saved else " *")
+                theme.ACCENT, printable(name) + ("" if state.edits.history.is_saved else " *")
             )
             imgui.same_line()
-            color = theme.ALARM if state.is_complaining or error else theme.FAINT
+            color = theme.ERROR if state.status_is_error or error else theme.DISABLED
             hint = _HINT.format(" ".join(map(self._host.controls.label, "wasdqe")))
-            imgui.text_colored(color, plain(error or state.status or hint))
+            imgui.text_colored(color, printable(error or state.status or hint))
             imgui.pop_text_wrap_pos()
         imgui.end()
 

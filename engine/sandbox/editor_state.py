@@ -21,8 +21,8 @@ class EditorState:
         self.scene = self.host.scene
         self.authoring = Authoring(self.level, self._capture)
         self.edits = Edits(self.scene, self.authoring)
-        self.status, self.is_complaining = "", False
-        self.tool = "move"  # or "turn", "scale" or "probe"
+        self.status, self.status_is_error = "", False
+        self.tool = "move"  # or "turn", "scale" or "why_dark"
         self.pointer = (0.0, 0.0)  # in points from the bottom left
         self.snaps = self.uses_own_axes = False
         self.steps = {"move": 0.25, "turn": 15.0, "scale": 0.1}
@@ -42,17 +42,17 @@ class EditorState:
         """Whether the level and the esper world that this state was made for are still running."""
         return self.host.current.level is self.level and esper.current_world == self.world
 
-    def say(self, status: str, *, is_complaint: bool = False) -> None:
+    def set_status(self, status: str, *, is_error: bool = False) -> None:
         """Show a message in the status bar."""
-        self.status, self.is_complaining = status, is_complaint
+        self.status, self.status_is_error = status, is_error
 
     @contextlib.contextmanager
-    def trying(self) -> Iterator[None]:
+    def showing_errors(self) -> Iterator[None]:
         """Catch the error from a refused value or file, and show it in the status bar."""
         try:
             yield
         except (GloamError, ValueError, TypeError) as error:
-            self.say(str(error), is_complaint=True)
+            self.set_status(str(error), is_error=True)
 
     def _capture(self) -> Capture:
         self.scene.sync()

@@ -11,7 +11,7 @@ from pathlib import Path
 from slimgui import imgui
 
 from engine.sandbox import theme
-from engine.sandbox.gui import plain
+from engine.sandbox.gui import printable
 
 _MAX_LISTED = 500
 
@@ -69,7 +69,7 @@ class FileDialog:
         is_cancelled = imgui.button("Cancel", (90, 0)) or imgui.is_key_pressed(imgui.Key.KEY_ESCAPE)
         if replaces:
             imgui.same_line()
-            imgui.text_colored(theme.ALARM, "That file is there already.")
+            imgui.text_colored(theme.ERROR, "That file is there already.")
         if is_cancelled or (is_entered and not is_folder):
             self.is_open = False
             imgui.close_current_popup()
@@ -97,7 +97,7 @@ class FileDialog:
             for index, entry in enumerate(self._listed[1]):
                 separator = "" if entry.suffix.lower() in self._suffixes else os.sep
                 if imgui.selectable(f"##entry {index}")[0]:
-                    self._text = plain(os.path.normpath(entry)).rstrip(os.sep) + separator
+                    self._text = printable(os.path.normpath(entry)).rstrip(os.sep) + separator
                 imgui.same_line(10)
-                imgui.text(plain(entry.name) + separator)
+                imgui.text(printable(entry.name) + separator)
         imgui.end_child()

@@ -10,7 +10,7 @@ from engine.core.errors import say
 from engine.loaders.scene.writer import describe_omissions, write_scene
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.file_dialog import FileDialog, begin_dialog
-from engine.sandbox.gui import plain
+from engine.sandbox.gui import printable
 
 
 class Files:
@@ -56,7 +56,7 @@ class Files:
 
     def open(self, path: Path) -> None:
         def switch() -> None:
-            with self._state.trying():
+            with self._state.showing_errors():
                 self._state.host.switch_level(path)
                 self.is_opening = True
 
@@ -74,7 +74,7 @@ class Files:
             return
         if self._question:
             doing, proceed = self._question
-            imgui.text(plain(f"{doing} would lose your edits."))
+            imgui.text(printable(f"{doing} would lose your edits."))
             imgui.spacing()
             saves, discards, stays = (_button(label) for label in ("Save", "Discard", "Cancel"))
             if saves or discards or stays or imgui.is_key_pressed(imgui.Key.KEY_ESCAPE):
@@ -89,7 +89,7 @@ class Files:
 
     def _write(self, path: Path, then: Callable[[], object]) -> None:
         state = self._state
-        with state.trying():
+        with state.showing_errors():
             document = state.authoring.document_for(path, state.host.settings_sources)
             omitted = write_scene(path, document, state.level.registry) | state.authoring.omitted
             if not state.edits.history.is_all_in(document):
@@ -98,7 +98,7 @@ class Files:
             state.authoring.note_saved(document)
             state.edits.history.mark_saved()
             without = f", without {describe_omissions(omitted)}" if omitted else ""
-            state.say(f"Saved {path}{without}", is_complaint=bool(omitted))
+            state.set_status(f"Saved {path}{without}", is_error=bool(omitted))
             say(state.status)
             then()
 

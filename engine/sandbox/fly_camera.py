@@ -49,14 +49,14 @@ class FlyCamera:
         if movement.any() or turn.any() or self._overrides.camera:
             self._set_pose(position + basis @ movement * self.speed, basis)
 
-    def approach(self, view: Projection, box: Floats) -> None:
+    def focus_on(self, view: Projection, box: Floats) -> None:
         """Move the camera, without turning it, so that a world-space box fills much of the view."""
         low, high = box.reshape(2, 3)
         radius = max(math.dist(low, high) / 2, 5 * view.camera.near)
         distance = 1.8 * radius / (view.camera.tan_y or 0.6)
         self._set_pose((low + high) / 2 - view.camera.forward * distance, view.camera.basis)
 
-    def come_back(self) -> None:
+    def return_to_game_camera(self) -> None:
         """Return to the game's own camera."""
         self._overrides.camera = None
 

@@ -49,7 +49,7 @@ class Gizmos:
         self._drag: tuple[Handle, Floats] | None = None
         self.shown: list[Handle] = []
 
-    def work(self, view: Projection) -> bool:
+    def update(self, view: Projection) -> bool:
         """Draw the handles and apply any drag. Return whether the mouse is on or dragging one."""
         io, entity = imgui.get_io(), self._state.selected
         transform = None if entity is None else component_of(entity, Transform)
@@ -69,11 +69,11 @@ class Gizmos:
             is_highlighted = handle is hovered or bool(
                 self._drag and self._drag[0].name == handle.name
             )
-            _draw(handle, view, theme.AMBER if is_highlighted else handle.color)
+            _draw(handle, view, theme.ACCENT if is_highlighted else handle.color)
         if self._drag and any(io.mouse_delta):
             handle, start = self._drag
             if np.isfinite(now := handle.measure(view.ray(io.mouse_pos))).all():
-                with self._state.trying():
+                with self._state.showing_errors():
                     handle.apply(now, start)
         elif hovered and imgui.is_mouse_clicked(imgui.MouseButton.LEFT):
             start = hovered.measure(view.ray(io.mouse_pos))
@@ -85,7 +85,7 @@ class Gizmos:
         centre, local_axes = np.array(world_position), np.array(glm_helpers.orientation(linear))
         if np.isnan(view.on_screen(centre)).any() or view.depths(centre) < 2 * view.camera.near:
             return []
-        tool, length = self._state.tool, _ARM_LENGTH * view.metres_a_point(centre)
+        tool, length = self._state.tool, _ARM_LENGTH * view.metres_per_point(centre)
         axes = (local_axes if self._state.uses_own_axes or tool == "scale" else np.eye(3)).T
         make = {
             "move": self._move_handles,
@@ -203,7 +203,7 @@ class Gizmos:
 
         slant = min(light_range, max_distance)
         tip = (centre + ahead * slant)[None]
-        yield Handle("range", tip, theme.ICE, "dot", _measure_on_axis(centre, ahead), set_range)
+        yield Handle("range", tip, theme.GUIDE, "dot", _measure_on_axis(centre, ahead), set_range)
         if light.kind == "point":
             up = view.camera.basis[:, 1]
             _draw_ring(
@@ -223,7 +223,7 @@ class Gizmos:
             )
             _draw_ring(view, rim, opacity)
             spokes = [(centre, point) for point in rim[:-1:12]]
-            view.draw_lines(spokes, (*theme.ICE[:3], opacity / 2))
+            view.draw_lines(spokes, (*theme.GUIDE[:3], opacity / 2))
 
             def widen(now: Floats, start: Floats) -> None:
                 sine = np.clip((radius + now - start) / slant, 0, 1)
@@ -233,10 +233,10 @@ class Gizmos:
 
             grip = (middle + sign * side * radius)[None]
             return Handle(
-                name, grip, theme.ICE, "square", _measure_on_axis(middle, sign * side), widen
+                name, grip, theme.GUIDE, "square", _measure_on_axis(middle, sign * side), widen
             )
 
-        view.draw_lines([centre, tip[0]], (*theme.ICE[:3], 0.4))
+        view.draw_lines([centre, tip[0]], (*theme.GUIDE[:3], 0.4))
         yield angle_handle("outer_angle", 1, 0.9)
         yield angle_handle("inner_angle", -1, 0.45)
 
@@ -276,7 +276,7 @@ def _screen_distance(path: Floats, mouse: Floats, handle: Handle) -> float:
 
 
 def _draw_ring(view: Projection, points: Floats, opacity: float) -> None:
-    view.draw_lines(points.repeat(2, axis=0)[1:-1], (*theme.ICE[:3], opacity))
+    view.draw_lines(points.repeat(2, axis=0)[1:-1], (*theme.GUIDE[:3], opacity))
 
 
 def _draw(handle: Handle, view: Projection, color: theme.Rgba) -> None:

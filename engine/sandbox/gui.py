@@ -12,7 +12,7 @@ from engine.core.display import Display
 from engine.core.input_state import InputState, Report
 from engine.platform import Window
 from engine.render.renderer import Renderer
-from engine.resources.font import default_typeface, fallback_typefaces
+from engine.resources.font import default_font, fallback_fonts
 from engine.sandbox import theme
 from engine.sandbox.painter import Painter
 
@@ -163,7 +163,7 @@ def is_chord(key: Key, *, shift: bool = False) -> bool:
     return imgui.is_key_chord_pressed(Key.MOD_CTRL | (Key.MOD_SHIFT if shift else 0) | key)
 
 
-def plain(text: object) -> str:
+def printable(text: object) -> str:
     """Return a user's text cut to 400 characters, with unprintable ones replaced by U+FFFD."""
     # Dear ImGui does not compose Hangul or accents, and macOS stores file names decomposed.
     line = unicodedata.normalize("NFC", str(text)[:400])
@@ -176,9 +176,9 @@ def plain(text: object) -> str:
 
 def _add_fonts(atlas: imgui.FontAtlas) -> None:
     """Merge the default font and its fallbacks into one, with the same em size for all."""
-    for index, typeface in enumerate((default_typeface(), *fallback_typefaces())):
+    for index, font in enumerate((default_font(), *fallback_fonts())):
         config = imgui.FontConfig()
         config.merge_mode = index > 0
         # Dear ImGui's size is from the ascent to the descent, which differ from font to font.
-        height = sum(typeface.sized(1000).getmetrics()) / 1000
-        atlas.add_font_from_memory_ttf(typeface.data, theme.TEXT_SIZE * height, config)
+        height = sum(font.sized(1000).getmetrics()) / 1000
+        atlas.add_font_from_memory_ttf(font.data, theme.TEXT_SIZE * height, config)

@@ -10,7 +10,7 @@ from engine.components.record import fields_of
 from engine.sandbox import theme, widgets
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.edits import is_frozen, read
-from engine.sandbox.gui import plain
+from engine.sandbox.gui import printable
 from engine.sandbox.outline import label_of
 from engine.world import journal
 from engine.world.instances import BOOKKEEPING
@@ -30,7 +30,7 @@ class Inspector:
             imgui.text_wrapped("Click something in the picture, or in the list.")
             return
         imgui.push_id(entity)
-        imgui.text_colored(theme.AMBER, label_of(entity))
+        imgui.text_colored(theme.ACCENT, label_of(entity))
         imgui.same_line()
         imgui.text_disabled(f"entity {entity}")
         components = journal.components_of(entity)
@@ -65,7 +65,7 @@ class Inspector:
         for name in _field_names(component):
             imgui.push_id(name)
             if (new := self._show_field(component, name)) is not widgets.UNCHANGED:
-                with self._state.trying():
+                with self._state.showing_errors():
                     if entity is not None and is_frozen(component):
                         self._state.edits.assign_frozen(entity, component, name, new)
                     else:
@@ -79,7 +79,7 @@ class Inspector:
         value = read(component, name)
         imgui.table_next_column()
         imgui.align_text_to_frame_padding()
-        (imgui.text_disabled if field and value == field.default else imgui.text)(plain(name))
+        (imgui.text_disabled if field and value == field.default else imgui.text)(printable(name))
         if field:
             imgui.set_item_tooltip(f"{name}: {field.rule}\nA right click resets it")
         is_reset = imgui.is_item_clicked(imgui.MouseButton.RIGHT)
@@ -95,7 +95,7 @@ class Inspector:
             own = filter(dataclasses.is_dataclass, self._state.level.registry.values())
             for kind in (*COMPONENTS, *own):
                 if not journal.component_of(entity, kind) and imgui.selectable(kind.__name__)[0]:
-                    with self._state.trying():
+                    with self._state.showing_errors():
                         self._state.edits.put(entity, kind, kind())
             imgui.end_combo()
 

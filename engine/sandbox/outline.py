@@ -10,7 +10,7 @@ from engine.components.record import table_of
 from engine.components.transform import NO_PARENT
 from engine.loaders.scene.format import SceneId
 from engine.maths.arrays import Ints, Mask, lookup
-from engine.sandbox.gui import plain
+from engine.sandbox.gui import printable
 from engine.world import journal
 from engine.world.journal import component_of
 from engine.world.scene import Scene
@@ -21,15 +21,15 @@ _PARENT = (Transform, "parent")
 def label_of(entity: int) -> str:
     """Return what to call an entity: its name, or else its id, its light, its mesh or its type."""
     if (name := component_of(entity, Name)) and name.text:
-        return plain(name.text)
+        return printable(name.text)
     if known := component_of(entity, SceneId):
-        return plain(known.name)
+        return printable(known.name)
     if light := component_of(entity, LightComponent):
         return f"{light.kind} light"
     if reference := component_of(entity, MeshRef):
         mesh = reference.mesh
         if isinstance(mesh, Path):
-            return plain(mesh.name)
+            return printable(mesh.name)
         return mesh if isinstance(mesh, str) else "mesh"
     kinds = [kind.__name__ for kind in journal.components_of(entity) if kind is not Transform]
     return "camera" if component_of(entity, Camera) else next(iter(kinds), "empty")
@@ -129,7 +129,7 @@ class _Index:
             texts = np.zeros(len(numbers), self._texts.dtype)
             texts[is_known] = self._texts[known]
             newcomers = (scene.component(slot, kind) for slot in slots[firsts[~is_known]].tolist())
-            texts[~is_known] = [plain(_searched(getattr(it, self._name))) for it in newcomers]
+            texts[~is_known] = [printable(_searched(getattr(it, self._name))) for it in newcomers]
             self._numbers, self._texts = numbers, texts
         return scene.entities[slots[(np.strings.find(self._texts, search) >= 0)[which]]]
 

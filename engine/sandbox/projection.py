@@ -33,7 +33,7 @@ class Projection:
         start, direction = self.camera.ray((2 * np.divide(point, self._size) - 1) * (1, -1))
         return start - self.camera.position + self.position, direction
 
-    def metres_a_point(self, at: Floats) -> float:
+    def metres_per_point(self, at: Floats) -> float:
         """Return how many metres one window point spans at the depth of `at`."""
         return float(2 * self._half_extents(self.depths(at))[1] / self._size[1])
 

@@ -6,17 +6,17 @@ from slimgui.imgui import Col
 Rgba = tuple[float, float, float, float]
 
 TEXT_SIZE = 12.5  # the em size, in points
-AMBER: Rgba = (1, 0.77, 0.44, 1)
-ALARM: Rgba = (1, 0.48, 0.42, 1)
-ICE: Rgba = (0.45, 0.8, 1, 0.9)
+ACCENT: Rgba = (1, 0.77, 0.44, 1)
+ERROR: Rgba = (1, 0.48, 0.42, 1)
+GUIDE: Rgba = (0.45, 0.8, 1, 0.9)
 AXES: tuple[Rgba, ...] = ((1, 0.36, 0.36, 1), (0.5, 0.9, 0.4, 1), (0.38, 0.6, 1, 1))
-FAINT: Rgba = (0.52, 0.55, 0.62, 1)
+DISABLED: Rgba = (0.52, 0.55, 0.62, 1)
 
 _PANEL, _FIELD = (0.055, 0.063, 0.086, 0.96), (0.12, 0.135, 0.175, 1)
 _RAISED, _CHOSEN = (0.19, 0.21, 0.27, 1), (0.4, 0.3, 0.16, 1)
 _COLORS: dict[Rgba, tuple[Col, ...]] = {
     (0.86, 0.87, 0.9, 1): (Col.TEXT,),
-    FAINT: (Col.TEXT_DISABLED,),
+    DISABLED: (Col.TEXT_DISABLED,),
     _PANEL: (Col.WINDOW_BG, Col.MENU_BAR_BG),
     (0.075, 0.085, 0.115, 1): (Col.POPUP_BG, Col.TITLE_BG, Col.TITLE_BG_ACTIVE),
     _FIELD: (Col.FRAME_BG, Col.BUTTON, Col.TAB, Col.CHECKBOX_SELECTED_BG, Col.TABLE_HEADER_BG),
@@ -28,7 +28,7 @@ _COLORS: dict[Rgba, tuple[Col, ...]] = {
         *(Col.BUTTON_ACTIVE, Col.HEADER, Col.HEADER_ACTIVE, Col.TAB_SELECTED),
         *(Col.TEXT_SELECTED_BG, Col.SEPARATOR_HOVERED, Col.SEPARATOR_ACTIVE),
     ),
-    AMBER: (Col.CHECK_MARK, Col.SLIDER_GRAB, Col.SLIDER_GRAB_ACTIVE, Col.DRAG_DROP_TARGET),
+    ACCENT: (Col.CHECK_MARK, Col.SLIDER_GRAB, Col.SLIDER_GRAB_ACTIVE, Col.DRAG_DROP_TARGET),
     (0, 0, 0, 0): (Col.SCROLLBAR_BG, Col.RESIZE_GRIP),
     (0, 0, 0, 0.55): (Col.MODAL_WINDOW_DIM_BG,),
 }

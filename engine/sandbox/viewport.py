@@ -14,7 +14,7 @@ from engine.render.picking import Picked, pick
 from engine.sandbox import theme
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.gizmos import Gizmos
-from engine.sandbox.probe import Probe
+from engine.sandbox.light_debugger import LightDebugger
 from engine.sandbox.projection import Projection
 from engine.world.instances import Instanced
 
@@ -28,26 +28,26 @@ _FRUSTUM_DEPTH = 400  # times the near distance, because the far plane is seldom
 class Viewport:
     """Draws the editor's marks over the scene, and selects what is clicked."""
 
-    def __init__(self, state: EditorState, probe: Probe) -> None:
-        self._state, self._probe = state, probe
-        self.handles = Gizmos(state)
+    def __init__(self, state: EditorState, light_debugger: LightDebugger) -> None:
+        self._state, self._light_debugger = state, light_debugger
+        self.gizmos = Gizmos(state)
 
-    def work(self, frame: Frame, view: Projection) -> None:
+    def update(self, frame: Frame, view: Projection) -> None:
         """Draw the icons and the gizmos, then handle a click that no gizmo or panel took."""
         state, io = self._state, imgui.get_io()
         if frame.player is not frame.camera:
-            view.draw_lines(_frustum(frame)[_EDGES], theme.ICE, 1.5)
+            view.draw_lines(_frustum(frame)[_EDGES], theme.GUIDE, 1.5)
         lights, icons = self._draw_light_icons(view)
         if (box := self.box_of_selection(frame)) is not None:
             corners = np.take_along_axis(box.reshape(2, 3), _CORNERS, axis=0)
-            view.draw_lines(corners[_EDGES], (*theme.AMBER[:3], 0.75))
-        self._probe.mark(view)
-        is_taken = self.handles.work(view) or io.want_capture_mouse
+            view.draw_lines(corners[_EDGES], (*theme.ACCENT[:3], 0.75))
+        self._light_debugger.mark(view)
+        is_taken = self.gizmos.update(view) or io.want_capture_mouse
         if is_taken or not imgui.is_mouse_clicked(imgui.MouseButton.LEFT):
             return
         distances = np.linalg.norm(icons - io.mouse_pos, axis=1)
-        if state.tool == "probe":
-            self._probe.picked = self.under_mouse(frame)
+        if state.tool == "why_dark":
+            self._light_debugger.picked = self.under_mouse(frame)
         elif len(distances) and distances.min() <= _ICON_RADIUS + 1:
             state.selected = int(state.scene.entities[lights[distances.argmin()]])
         else:
@@ -76,7 +76,7 @@ class Viewport:
         boxes, family = frame.instances.boxes, state.scene.family_of(slot)
         if not len(family := family[family < boxes.shape[1]]):  # spawned since the frame
             return None
-        box = geometry.enclosing(boxes[:, family]).ravel()
+        box = geometry.enclosing_box(boxes[:, family]).ravel()
         return box + np.tile(frame.origin, 2) if (box[:3] <= box[3:]).all() else None
 
     def _entity_to_select(self, entity: int) -> int:

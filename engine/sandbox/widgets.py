@@ -17,9 +17,9 @@ from engine.components.fields import Choice, Color, Limited, ResourceField
 from engine.components.record import Field, fields_of
 from engine.components.transform import turned
 from engine.core.limits import LARGEST
-from engine.core.paths import settled
+from engine.core.paths import normalized
 from engine.resources.primitives import BUILDERS
-from engine.sandbox.gui import plain
+from engine.sandbox.gui import printable
 
 UNCHANGED: Any = object()
 _ID = "##value"
@@ -80,7 +80,7 @@ def _if_changed(result: tuple[bool, Any]) -> Any:
 
 def _choice(value: object, options: Sequence[object]) -> Any:
     def name(option: object) -> str:
-        return plain(option.name if isinstance(option, enum.Enum) else option)
+        return printable(option.name if isinstance(option, enum.Enum) else option)
 
     chosen = UNCHANGED
     if imgui.begin_combo(_ID, name(value)):
@@ -166,7 +166,7 @@ def _resource(field: ResourceField[Any, Any], value: object) -> Any:
         return _parsed(text)
     if is_mesh and text in BUILDERS:
         return text
-    return settled(Path(text).expanduser()) if text else None
+    return normalized(Path(text).expanduser()) if text else None
 
 
 def _relative_to_cwd(path: Path) -> str:
@@ -192,7 +192,7 @@ def _literal(value: object) -> Any:
     try:
         ast.literal_eval(text)
     except (ValueError, SyntaxError):
-        imgui.text_disabled(plain(text))
+        imgui.text_disabled(printable(text))
         return UNCHANGED
     return UNCHANGED if (typed := _text(text)) is UNCHANGED else _parsed(typed)
 

@@ -56,10 +56,10 @@ class Events:
             raise TypeError(f"emit needs an event's name, not {event!r}")
         self._spelling.note_emit(event)
         if values and (entity := as_entity(values[0])) is not None:
-            self.tell(entity, event, *values)
-        self.tell(None, event, *values)
+            self.emit_to(entity, event, *values)
+        self.emit_to(None, event, *values)
 
-    def tell(self, entity: int | None, event: str, *values: object) -> None:
+    def emit_to(self, entity: int | None, event: str, *values: object) -> None:
         """Call only the handlers that were added with exactly this `entity`, which may be None."""
         handlers = self._handlers.get((event, entity), {})
         for token, handler in list(handlers.items()):

@@ -37,7 +37,7 @@ class Level:
         self.behaviours = Behaviours(self.tasks)
         self.key_handlers: list[KeyHandler] = []
         self.paused, self.time_scale = False, 1.0
-        self.passing_sounds: set[int] = set()  # entities that are deleted when their Sound ends
+        self.one_shot_sounds: set[int] = set()  # entities that are deleted when their Sound ends
         self._is_in_game_code = False
         self.touching: set[tuple[int, int]] = set()
         # For a touching (collider, other) pair: the body that holds the collider, if not itself.
@@ -47,13 +47,13 @@ class Level:
     def build(self, step: Callable[[], _Result]) -> _Result:
         """Call `step`, and record it for a reload unless the game's own code is calling."""
         is_new = not self._is_in_game_code
-        with self.busy():
+        with self.running_game_code():
             result = step()
         self.load_steps += [step] * is_new
         return result
 
     @contextlib.contextmanager
-    def busy(self) -> Iterator[None]:
+    def running_game_code(self) -> Iterator[None]:
         """Mark the game's own code as running.
 
         What it loads is not recorded as a load step, because a reload runs that code again.
@@ -90,13 +90,13 @@ class Level:
                     self._bodies[entity, other] = body = holder
                 self.events.emit(event, entity, other)
             if body is not None and esper.entity_exists(body):
-                self.events.tell(body, event, body, other)
+                self.events.emit_to(body, event, body, other)
 
     def forget_entities(self) -> None:
         """Drop all state that refers to entities, as esper was cleared and will reuse ids."""
         self.tasks.end_with(self.tasks.entities())
         self.events.forget_entities()
-        self.touching, self.passing_sounds = set(), set()
+        self.touching, self.one_shot_sounds = set(), set()
         self._bodies, self.behaviours = {}, Behaviours(self.tasks)
         self._pending_touch_events.clear()
 

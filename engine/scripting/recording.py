@@ -9,7 +9,7 @@ from engine.core import paths
 from engine.core.errors import BadFileError
 from engine.core.input_state import HELD, REPORTS, InputState, Report
 from engine.core.writing import replace_file
-from engine.loaders.reading import blame
+from engine.loaders.load_context import error_context
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
@@ -51,7 +51,7 @@ def read_recording(path: Path) -> Recording:
         raise BadFileError(f"{path} is no recording of Gloam's: {error}") from None
     trial = InputState()  # so that an error is found before any frame is played
     for index, (_, reports) in enumerate(frames):
-        with blame(f"{path}: frames[{index}]"):
+        with error_context(f"{path}: frames[{index}]"):
             deliver(reports, trial)
     frames_of(recording).extend(frames)
     return recording

@@ -74,7 +74,7 @@ def spawn(
     return entity
 
 
-def stray_option(name: str, options: Iterable[str]) -> str:
+def unknown_option_message(name: str, options: Iterable[str]) -> str:
     """Return the error message for a keyword that spawn does not take."""
     if owners := owners_of(name):
         return f"spawn takes no {name}: that is a field of {' or '.join(owners)}, so give it one"

@@ -22,7 +22,7 @@ from engine.maths.camera_view import CameraView
 from engine.render.overlay import text_raster
 from engine.render.overlay.text_layout import missing_characters
 from engine.render.renderer import Renderer
-from engine.resources.font import Font, default_typeface
+from engine.resources.font import Font, default_font
 from engine.resources.image_data import ImageData
 from engine.resources.texture_map import Sampling
 from engine.world.scene import Scene
@@ -167,7 +167,7 @@ class HudSystem(esper.Processor):
         if isinstance(widget, Crosshair):
             shape = widget.shape, pixels
             return self._texture(shape, lambda: text_raster.crosshair_picture(*shape))
-        typeface = vars(HudText)["font"].resource(widget) or default_typeface()
+        typeface = vars(HudText)["font"].resource(widget) or default_font()
         width = widget.width and widget.width * self._display.pixel_ratio
         key = widget.text, typeface, pixels, width, ANCHORS[widget.anchor][0]
         if key not in self._textures:

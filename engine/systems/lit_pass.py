@@ -6,7 +6,7 @@ from engine.components.settings import Settings
 from engine.core.display import Display
 from engine.extract.frame import DrawList, Frame, FrameState
 from engine.gpu.device import State
-from engine.maths.color import working
+from engine.maths.color import to_working_space
 from engine.render.renderer import Renderer
 from engine.render.shaders import view_feature
 from engine.render.uploads import is_rigid
@@ -41,7 +41,7 @@ class LitPass(esper.Processor):
         renderer.prepare(frame, target, state, fragment, features, transparent_state)
 
         target.begin(state)
-        target.clear((*working(settings.background, linear=hdr_target), not hdr_target))
+        target.clear((*to_working_space(settings.background, linear=hdr_target), not hdr_target))
         if is_lit and (occluders := _occluders(frame)):
             target.begin(State(depth_test=True, writes_color=False))
             renderer.draw_depth(occluders)

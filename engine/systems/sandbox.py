@@ -43,9 +43,11 @@ class SandboxSystem(esper.Processor):
         """
         return not self.editor or self.editor.files.allows(doing, proceed)
 
-    def absorbs(self, error: Exception) -> bool:
+    def handle_error(self, error: Exception) -> bool:
         """Return whether the user's last edit caused this error. If so, that edit is undone."""
-        return bool(self.editor and isinstance(error, GloamError) and self.editor.absorbs(error))
+        return bool(
+            self.editor and isinstance(error, GloamError) and self.editor.handle_error(error)
+        )
 
     def close(self) -> None:
         if self.editor:

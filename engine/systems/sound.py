@@ -93,7 +93,7 @@ class SoundSystem(esper.Processor):
     def snapshot(self) -> SoundState | None:
         """Return the state that the components do not hold, or None if there is none."""
         self._catch_up()
-        passing, saved = self._current_level.level.passing_sounds, []
+        passing, saved = self._current_level.level.one_shot_sounds, []
         for slot in self._playing:
             entity = int(self._scene.entities[slot])
             _, seconds, is_new, ignores_pause = self._playback[slot].item()
@@ -116,7 +116,7 @@ class SoundSystem(esper.Processor):
             if saved.despawn:
                 parts = (scene.component(slot, kind) for kind in (Sound, Transform))
                 engine_owned.add_engine_owned(entity, *filter(None, parts))
-                self._current_level.level.passing_sounds.add(entity)
+                self._current_level.level.one_shot_sounds.add(entity)
                 self._loaded.add(entity)
 
     def _catch_up(self) -> None:
@@ -161,7 +161,7 @@ class SoundSystem(esper.Processor):
 
         A `setup` that starts its music and also loads a save must not have the music twice.
         """
-        scene, passing = self._scene, self._current_level.level.passing_sounds
+        scene, passing = self._scene, self._current_level.level.one_shot_sounds
         loaded, own = [], collections.defaultdict(list)
         for slot, (sound, audio) in sorted(self._playing.items(), reverse=True):
             place = scene.component(slot, Transform)
@@ -197,7 +197,7 @@ class SoundSystem(esper.Processor):
 
     def _despawn_stopped(self) -> None:
         """Delete the entities of `app.play` whose sounds have ended or were stopped."""
-        passing = self._current_level.level.passing_sounds
+        passing = self._current_level.level.one_shot_sounds
         for entity in passing.intersection(self._stopped):
             if self._scene.slot_of(entity) not in self._playing:
                 passing.remove(entity)

@@ -206,7 +206,7 @@ class _Channels:
 
         Parts that only the last clips moved return to rest. The others are left to the game.
         """
-        old, new = self._curves[player].copy(), self._tracks.together(clips)
+        old, new = self._curves[player].copy(), self._tracks.merged_curves(clips)
         at_rest = np.arange(len(old))  # a part's number is that of its curve at rest
         was_moved = (old != NO_CURVE) & ((old != at_rest) | was_fading)
         self._curves[player] = np.where((new == NO_CURVE) & was_moved, at_rest, new)

@@ -12,7 +12,7 @@ from engine.core.limits import LARGEST
 from engine.lighting import lights as light_arrays
 from engine.lighting import packing
 from engine.maths.arrays import Floats, Ints, Mask, Records, unit
-from engine.maths.color import working
+from engine.maths.color import to_working_space
 from engine.resources.image_data import ImageData
 from engine.resources.resource import resource_numbered
 from engine.world.mesh_raycaster import MeshRaycaster
@@ -120,7 +120,7 @@ def _cookie_factor(light: np.void, scale: float, linear: bool) -> float:
     *color, alpha = resource_numbered(ImageData, light["cookie"]).texel(
         0.5 + right * scale, 0.5 - up * scale
     )
-    return float(working(color, linear=linear) @ _LUMINANCE * alpha)
+    return float(to_working_space(color, linear=linear) @ _LUMINANCE * alpha)
 
 
 def _distance_past(bounds: Floats, point: Floats) -> float:

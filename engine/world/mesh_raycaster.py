@@ -51,8 +51,8 @@ class MeshRaycaster:
         Only the slots in `among` count. The ray passes where alpha is below a material's cutoff.
         """
         span = np.sort([start, start + way], axis=0).ravel()
-        slots = np.flatnonzero(geometry.overlapping(span, self._boxes) & among)
-        slots = slots[geometry.crossed(self._boxes[:, slots], start, way)]
+        slots = np.flatnonzero(geometry.boxes_overlapping(span, self._boxes) & among)
+        slots = slots[geometry.boxes_on_segment(self._boxes[:, slots], start, way)]
         margin = _END_MARGIN / max(float(np.linalg.norm(way)), _END_MARGIN)
         hits = [
             (along, slot)
@@ -64,7 +64,7 @@ class MeshRaycaster:
 
     def bounds(self) -> Floats:
         """Return the box round all the meshes: its low corner and its high one, as six numbers."""
-        return geometry.enclosing(self._boxes).ravel()
+        return geometry.enclosing_box(self._boxes).ravel()
 
     def _enclose(self, slots: Ints) -> None:
         scene = self._scene
@@ -77,7 +77,7 @@ class MeshRaycaster:
         meshes = [resource_numbered(Mesh, serial) for serial in distinct.tolist()]
         centre, half = np.hsplit(np.array([bounding_box(mesh) for mesh in meshes])[which], 2)
         local = np.hstack([centre - half, centre + half]).T
-        self._boxes[:, slots] = geometry.moved_boxes(
+        self._boxes[:, slots] = geometry.transform_boxes(
             scene.matrices[slots].transpose(1, 2, 0), local
         )
         deforms = np.array([isinstance(mesh, DeformingMesh) for mesh in meshes])[which]
@@ -88,7 +88,9 @@ class MeshRaycaster:
         mesh, rigged = self._mesh(slot), self._scene.component(slot, Rigged)
         if rigged and rigged.rig and not self._scene.rows(Morph)[slot]:
             joints = self._palette(slot).transpose(1, 2, 0)
-            return geometry.enclosing(geometry.moved_boxes(joints, rigged.rig.skin.boxes)).ravel()
+            return geometry.enclosing_box(
+                geometry.transform_boxes(joints, rigged.rig.skin.boxes)
+            ).ravel()
         points = self._in_world(slot, mesh)
         return np.concatenate([points.min(axis=0), points.max(axis=0)])
 
@@ -118,7 +120,7 @@ class MeshRaycaster:
             if self._scene.rows(Rigged)[slot]:
                 return mesh.posed(weights, self._palette(slot))
             points = mesh.posed(weights, None)
-        return geometry.applied(self._scene.matrices[slot], points)
+        return geometry.transform_points(self._scene.matrices[slot], points)
 
     def _palette(self, slot: int) -> Floats:
         """Return a skinned mesh's skinning matrices, which lead to world space."""
@@ -126,7 +128,7 @@ class MeshRaycaster:
         assert rigged
         assert rigged.rig
         joints = scene.slots_of(rigged.rig.joints)
-        palette = geometry.chain(scene.matrices[joints], rigged.rig.skin.joint_from_mesh)
+        palette = geometry.multiply(scene.matrices[joints], rigged.rig.skin.joint_from_mesh)
         palette[scene.entities[joints] != rigged.rig.joints] = scene.matrices[slot]  # deleted
         return palette
 

@@ -3,7 +3,7 @@
 import pytest
 
 from engine import GloamWarning
-from engine.app.timestep import TimestepLimiter
+from engine.app.timestep_limiter import TimestepLimiter
 
 
 def govern(drawing, load, frames=100):

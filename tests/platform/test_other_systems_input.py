@@ -9,7 +9,7 @@ import pyglet
 import pytest
 
 from engine.core.input_state import InputState
-from engine.platform import event_loop, keyboards, quirks, window
+from engine.platform import event_loop, keyboards, window, window_adapters
 from engine.platform.context import pyglet_module
 from engine.platform.keyboards import macos, windows
 
@@ -29,8 +29,10 @@ def open_window(real_gl, monkeypatch):
     def open_window(platform, scale=1):
         keyboard = mock.Mock(**{"characters.return_value": {}})
         monkeypatch.setattr(window, "keyboard_class", lambda: lambda native: keyboard)
-        monkeypatch.setattr(window, "quirks_of", lambda: quirks.quirks_of(platform))
-        monkeypatch.setattr(quirks, "pyglet_module", mock.MagicMock())
+        monkeypatch.setattr(
+            window, "window_adapter_of", lambda: window_adapters.window_adapter_of(platform)
+        )
+        monkeypatch.setattr(window_adapters, "pyglet_module", mock.MagicMock())
         monkeypatch.setattr(window.Window, "_open", lambda *_, **__: mock.Mock(scale=scale))
         monkeypatch.setattr(window.Window, "make_current", lambda self: None)
         return window.Window((64, 64), "", controls := InputState()), controls, keyboard

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from engine import GloamWarning, Material
-from engine.maths.color import encoded, working
+from engine.maths.color import linear_to_srgb, to_working_space
 from frame_helpers import colors_at, next_picture, red_at
 from scene_helpers import (
     component_of,
@@ -34,11 +34,14 @@ def glowing(strength, color=(1, 1, 1), **shape):
 
 
 def test_exposure_multiplies_every_light(app):
-    app.settings.ambient, app.settings.sky = encoded([0.01] * 3), [encoded([0.02] * 3)] * 3
-    spawn_mesh(emissive=encoded([0.03] * 3))
+    app.settings.ambient, app.settings.sky = (
+        linear_to_srgb([0.01] * 3),
+        [linear_to_srgb([0.02] * 3)] * 3,
+    )
+    spawn_mesh(emissive=linear_to_srgb([0.03] * 3))
     spawn_sun((0, 0, -1), intensity=0.04)
     app.settings.exposure = 4
-    assert red_at(app, MIDDLE) == pytest.approx(encoded(0.4), abs=0.005)
+    assert red_at(app, MIDDLE) == pytest.approx(linear_to_srgb(0.4), abs=0.005)
 
 
 @pytest.mark.parametrize("bloom", [0, 0.15])
@@ -114,7 +117,9 @@ def test_metal_mirrors_a_panorama_and_roughness_blurs_it(app):
     ball.roughness = 1
     # Of the light on a matte surface, sin(45 degrees) comes from the quarter that it faces.
     aside = (1 - 0.5**0.5) / 2
-    expected = encoded(working(200 / 255, linear=True) * np.array([1 - aside, 2 * aside, 0]))
+    expected = linear_to_srgb(
+        to_working_space(200 / 255, linear=True) * np.array([1 - aside, 2 * aside, 0])
+    )
     assert next_picture(app)[60, 80] == pytest.approx(255 * expected, abs=4)
 
 

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from engine import Camera, Material, Mesh, MeshRef, TextureMap, Transform
-from engine.maths.color import encoded, working
+from engine.maths.color import linear_to_srgb, to_working_space
 from engine.resources.primitives import primitive
 from frame_helpers import colors_at, next_picture, red_at
 from gltf_builder import CORNERS, UVS
@@ -72,10 +72,11 @@ def test_pbr_is_the_specifications_brdf(facing, metallic, roughness, to_light):
     v = np.dstack([*np.meshgrid(-across, across), np.full((96, 96), 3)])
     v /= np.linalg.norm(v, axis=2, keepdims=True)
     vectors = np.array([0, 0, 1]), v, to_light / np.linalg.norm(to_light)
-    shown = 0.4 * np.pi * specified_brdf(*vectors, working(color, linear=True), metallic, roughness)
+    albedo = to_working_space(color, linear=True)
+    shown = 0.4 * np.pi * specified_brdf(*vectors, albedo, metallic, roughness)
     unmapped = shown.max(axis=2) < 0.8
     assert unmapped.mean() > 0.5
-    assert np.abs(next_picture(app) - 255 * encoded(shown))[unmapped].max() < 1.5
+    assert np.abs(next_picture(app) - 255 * linear_to_srgb(shown))[unmapped].max() < 1.5
 
 
 @pytest.mark.parametrize("surround", ["ambient", "sky"])
@@ -170,7 +171,7 @@ def test_blending_goes_from_back_to_front(facing, order, pipeline, msaa):
     for z, color in [(0, (1, 0, 0)), (0.5, (0, 1, 0)), (1, (0, 0, 1))][::order]:
         quad(z, shading="unlit", color=color, opacity=0.5)
     quad(0.25, 0.2, shading="unlit", color=(0, 0, 0))
-    shown = encoded if pipeline == "hdr" else np.array
+    shown = linear_to_srgb if pipeline == "hdr" else np.array
     beside, before = colors_at(app, next_picture(app), [(0.6, 0, 0), MIDDLE])
     assert beside == pytest.approx(255 * shown([1 / 8, 1 / 4, 1 / 2]), abs=1.6)
     assert before == pytest.approx(255 * shown([0, 1 / 4, 1 / 2]), abs=1.6)

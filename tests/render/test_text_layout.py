@@ -8,11 +8,11 @@ from PIL import ImageFont, features
 from engine.render.overlay import bidi, panels
 from engine.render.overlay.text_layout import lines_of, missing_characters
 from engine.render.overlay.text_raster import text_picture
-from engine.resources.font import Font, default_typeface, fallback_typefaces
+from engine.resources.font import Font, default_font, fallback_fonts
 
 
 def picture(text, typeface=None, width=None):
-    image = text_picture(text, typeface or default_typeface(), 20, width, 0)
+    image = text_picture(text, typeface or default_font(), 20, width, 0)
     return image.size, image.tobytes()
 
 
@@ -32,7 +32,7 @@ def test_a_byte_order_mark_and_controls_draw_nothing():
 )
 def test_different_words_look_different_in_the_hud_and_the_panels(words):
     first, second = words.split()
-    assert missing_characters(words, default_typeface()) == ""
+    assert missing_characters(words, default_font()) == ""
     assert picture(first) != picture(second)
     assert panels.panel([("", first)], 1) != panels.panel([("", second)], 1)
 
@@ -42,14 +42,14 @@ def test_hangul_in_separate_letters_is_joined():
 
 
 def test_the_default_fonts_draw_what_a_games_own_font_lacks():
-    thai = next(it for it in fallback_typefaces() if "Thai" in it.name)
-    own, default = (lines_of("a한", it, 20)[0] for it in (Font(thai.data), default_typeface()))
+    thai = next(it for it in fallback_fonts() if "Thai" in it.name)
+    own, default = (lines_of("a한", it, 20)[0] for it in (Font(thai.data), default_font()))
     assert own.width == default.width > 0
     assert picture("a한", Font(thai.data)) != picture("b글", Font(thai.data))
 
 
 def test_text_with_no_spaces_is_broken_to_the_width():
-    widths = [line.width for line in lines_of("漢" * 95, default_typeface(), 20, 810)]
+    widths = [line.width for line in lines_of("漢" * 95, default_font(), 20, 810)]
     assert widths == [800, 800, 300]
 
 
@@ -72,7 +72,7 @@ def test_right_to_left_text_is_ordered(logical, visual):
 
 @pytest.mark.skipif(not features.check("raqm"), reason="Pillow has no FriBiDi here")
 def test_arabic_letters_join():
-    [joined], [apart] = (lines_of(it * 3, default_typeface(), 20) for it in ("ب", "ب\u200c"))
+    [joined], [apart] = (lines_of(it * 3, default_font(), 20) for it in ("ب", "ب\u200c"))
     assert joined.width < 0.7 * apart.width
 
 
@@ -83,7 +83,7 @@ def test_the_sandbox_joins_hangul_and_keeps_wide_spaces():
 
 def test_with_no_fribidi_a_lines_width_still_goes_with_its_size(monkeypatch):
     monkeypatch.setattr(ImageFont.core, "HAVE_RAQM", False)
-    typeface = Font(default_typeface().data)
+    typeface = Font(default_font().data)
     assert typeface.sized(20).layout_engine == ImageFont.Layout.BASIC
     small, large = (lines_of("Привет, Gloam", typeface, size)[0].width for size in (20, 40))
     assert 2 * small == pytest.approx(large)

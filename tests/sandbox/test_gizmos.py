@@ -18,21 +18,21 @@ def test_the_handles_move_turn_and_scale_in_one_step_each(ui, game):
     cube = game.get(entity := game.spawn("cube", parent=parent), Transform)
     ui.editor.state.selected = entity
     ui.settle()
-    shown = {it.name: it.path for it in ui.editor.viewport.handles.shown}
+    shown = {it.name: it.path for it in ui.editor.viewport.gizmos.shown}
     ui.drag(shown["x"][-1], shown["x"][-1] + (1.1, 0, 0))
     assert cube.world_position == pytest.approx((1.1, 0, 0), abs=0.02)
     ui.click("Snap")
-    tip = ui.editor.viewport.handles.shown[1].path[-1]
+    tip = ui.editor.viewport.gizmos.shown[1].path[-1]
     ui.drag(tip, tip + np.array([0, 0.55, 0]))
     assert cube.world_position.y == pytest.approx(0.5)
 
     ui.click("Turn")
-    ring, before = ui.editor.viewport.handles.shown[1].path, glm.vec3(*cube.forward)
+    ring, before = ui.editor.viewport.gizmos.shown[1].path, glm.vec3(*cube.forward)
     ui.drag(ring[6], ring[10])  # 30 degrees
     assert cube.forward == pytest.approx(tuple(turned(30) * before), abs=1e-5)
 
     ui.click("Scale")
-    start, tip = ui.editor.viewport.handles.shown[1].path
+    start, tip = ui.editor.viewport.gizmos.shown[1].path
     ui.drag(tip, tip + (tip - start) * 1.25)
     assert cube.scale == pytest.approx((1, 2, 1))
     for _ in range(4):

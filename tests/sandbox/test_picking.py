@@ -83,7 +83,7 @@ def test_why_dark_gives_each_term_and_the_blocker(ui):
     app.spawn(LightComponent(range=1), position=(0, 3, -3), name="short")
     ui.press("4")
     ui.click((0, 0, 0))
-    first, *others = ui.editor.probe.terms
+    first, *others = ui.editor.light_debugger.terms
     assert (first.light, first.blocker, first.cone) == (above, slab, 1)
     assert (first.falloff, first.facing) == pytest.approx((1 / 11, 3 / 10**0.5), rel=0.03)
     assert {it.verdict for it in others} == {"points elsewhere", "is out of range"}

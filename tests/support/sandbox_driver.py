@@ -58,7 +58,7 @@ def on_screen(app, point):
 
 def gizmo_positions(app):
     """Where each can be gripped."""
-    shown = app._runtime.sandbox.editor.viewport.handles.shown
+    shown = app._runtime.sandbox.editor.viewport.gizmos.shown
     return {it.name: on_screen(app, it.path[6 if len(it.path) > 2 else -1]) for it in shown}
 
 

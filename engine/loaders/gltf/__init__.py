@@ -4,9 +4,9 @@ from engine.components.model import Model
 from engine.loaders.gltf.accessors import Accessors
 from engine.loaders.gltf.animations import read_clips
 from engine.loaders.gltf.container import Container
-from engine.loaders.gltf.size_limits import check_demands
-from engine.loaders.gltf.tree import Tree
-from engine.loaders.reading import Reading
+from engine.loaders.gltf.hierarchy import NodeHierarchy
+from engine.loaders.gltf.size_limits import check_size_limits
+from engine.loaders.load_context import LoadContext
 
 _EXTENSIONS = (
     "EXT_texture_webp",
@@ -19,17 +19,20 @@ _EXTENSIONS = (
 )
 
 
-def read_gltf(reading: Reading) -> Model:
+def read_gltf(context: LoadContext) -> Model:
     """Return the model in a .gltf or .glb file."""
-    container = Container(reading.path, reading.confinement)
+    container = Container(context.path, context.confinement)
     document = container.document
     if needed := [name for name in document.extensions_required if name not in _EXTENSIONS]:
         raise ValueError(f"it requires {', '.join(needed)}, which Gloam lacks: export it without")
     if unused := [name for name in document.extensions_used if name not in _EXTENSIONS]:
-        reading.remark(f"it is drawn without {', '.join(unused)}, which Gloam lacks")
-    check_demands(document)
+        context.warn(f"it is drawn without {', '.join(unused)}, which Gloam lacks")
+    check_size_limits(document)
     accessors = Accessors(container)
-    tree = Tree(container, accessors, reading)
+    hierarchy = NodeHierarchy(container, accessors, context)
     return Model(
-        reading.path, tree.parts, read_clips(document, accessors, tree, reading), tree.counts
+        context.path,
+        hierarchy.parts,
+        read_clips(document, accessors, hierarchy, context),
+        hierarchy.counts,
     )

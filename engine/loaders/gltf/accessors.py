@@ -53,7 +53,8 @@ class Accessors:
 
     def _read(self, index: int, kinds: Collection[str]) -> NDArray[Any]:
         accessor = pick(self._document.accessors, index, "accessors")
-        try:  # not `blame`, which is slower than the read, and a model may have thousands of these
+        # Not `error_context`, which is slower than the read. A model may have thousands of these.
+        try:
             if accessor.type not in kinds:
                 raise ValueError(f"it is {accessor.type}, where {' or '.join(kinds)} is needed")
             array = self._dense(accessor)

@@ -10,9 +10,9 @@ from engine.components.record import fields_of
 from engine.core.limits import LARGEST
 from engine.loaders.gltf import schema
 from engine.loaders.gltf.accessors import Accessors
+from engine.loaders.gltf.hierarchy import NodeHierarchy
 from engine.loaders.gltf.schema import pick
-from engine.loaders.gltf.tree import Tree
-from engine.loaders.reading import Reading, blame
+from engine.loaders.load_context import LoadContext, error_context
 from engine.maths.arrays import Floats
 from engine.resources.clips import CUBIC, LINEAR, STEP, Clips, Curve, Tracks
 
@@ -26,27 +26,29 @@ _PATHS = {  # by target path: the field that it animates, and its accessor's typ
 
 
 def read_clips(
-    document: schema.Document, accessors: Accessors, tree: Tree, reading: Reading
+    document: schema.Document, accessors: Accessors, hierarchy: NodeHierarchy, context: LoadContext
 ) -> Clips:
     """Return the document's animations as clips.
 
     An unnamed animation is named by its index, and a repeated name has the index appended.
     """
-    reader = _Reader(document, accessors, tree, reading)
+    reader = _Reader(document, accessors, hierarchy, context)
     lengths: dict[str, float] = {}
     curves: dict[str, list[Curve]] = {}
     for index, animation in enumerate(document.animations):
         name = animation.name or str(index)
         while name in lengths:
             name += f" {index}"
-        with blame(f"animations[{index}]"):
+        with error_context(f"animations[{index}]"):
             inputs = {keys.input for keys in animation.samplers}
             lengths[name] = max((float(reader.times(keys)[-1]) for keys in inputs), default=0)
             for field, curve in reader.curves(index, animation):
                 curves.setdefault(field, []).append(curve)
     seconds, tracks = np.array(list(lengths.values())), {}
     for field, found in curves.items():
-        rest = {part: _at_rest(tree.parts[part], field) for part in {curve.part for curve in found}}
+        rest = {
+            part: _at_rest(hierarchy.parts[part], field) for part in {curve.part for curve in found}
+        }
         tracks[field] = Tracks(found, rest, seconds, is_rotation=field == "rotation")
         if not tracks[field].largest_magnitude() < LARGEST:
             clip = next(it.clip for it in found if not np.abs(it.values).max() < LARGEST)
@@ -58,10 +60,14 @@ class _Reader:
     """Reads an animation's channels as curves, and caches their keyframe times."""
 
     def __init__(
-        self, document: schema.Document, accessors: Accessors, tree: Tree, reading: Reading
+        self,
+        document: schema.Document,
+        accessors: Accessors,
+        hierarchy: NodeHierarchy,
+        context: LoadContext,
     ) -> None:
         self._nodes, self._accessors = document.nodes, accessors
-        self._tree, self._reading = tree, reading
+        self._hierarchy, self._context = hierarchy, context
         self._times: dict[int, Floats] = {}
 
     def times(self, accessor: int) -> Floats:
@@ -80,7 +86,7 @@ class _Reader:
             if target.node is None or target.path not in _PATHS:
                 continue  # it belongs to an unsupported extension, which was warned of
             pick(self._nodes, target.node, "nodes")
-            part = self._tree.part_of.get(target.node)
+            part = self._hierarchy.part_of.get(target.node)
             if part is None:
                 continue  # the node is not in the default scene
             field, kinds = _PATHS[target.path]
@@ -88,9 +94,9 @@ class _Reader:
             values = self._accessors.floats(keys.output, kinds)
             width = values.shape[1]
             if field == "weights":
-                width = len(_at_rest(self._tree.parts[part], field))
+                width = len(_at_rest(self._hierarchy.parts[part], field))
                 if not width:
-                    self._reading.remark(f"nodes[{target.node}] has no morph targets to animate")
+                    self._context.warn(f"nodes[{target.node}] has no morph targets to animate")
                     continue
             rows = len(times) * (3 if mode == CUBIC else 1)
             if values.size != rows * width:

@@ -14,7 +14,7 @@ from engine.core import limits
 from engine.core.paths import require_file
 from engine.loaders.confinement import Confinement, is_file_uri
 from engine.loaders.gltf.schema import Document, Header, pick
-from engine.loaders.reading import blame
+from engine.loaders.load_context import error_context
 
 _GLB_HEADER, _CHUNK_HEADER = struct.Struct("<4sII"), struct.Struct("<I4s")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")  # one letter would be a Windows drive
@@ -60,7 +60,7 @@ class Container:
 
     def _read_buffer(self, index: int) -> memoryview:
         buffer = pick(self.document.buffers, index, "buffers")
-        with blame(f"buffers[{index}]"):
+        with error_context(f"buffers[{index}]"):
             if buffer.uri is not None:
                 source = self.located(buffer.uri, "buffer")
                 data = memoryview(source.read_bytes() if isinstance(source, Path) else source)

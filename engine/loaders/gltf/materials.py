@@ -12,8 +12,8 @@ from engine.loaders.factors import color_in_range, number_in_range
 from engine.loaders.gltf import schema
 from engine.loaders.gltf.container import Container
 from engine.loaders.gltf.schema import TextureUse, pick
-from engine.loaders.reading import Reading, blame
-from engine.maths.color import encoded
+from engine.loaders.load_context import LoadContext, error_context
+from engine.maths.color import linear_to_srgb
 from engine.resources.image_data import ImageData, pixel_count
 from engine.resources.texture_map import TextureMap
 
@@ -31,8 +31,8 @@ _FILTERS = {  # by GL constant: the filter within a mipmap level, and between le
 class Materials:
     """Builds a document's materials on first use. The index None means the default material."""
 
-    def __init__(self, container: Container, reading: Reading) -> None:
-        self._container, self._document, self._reading = container, container.document, reading
+    def __init__(self, container: Container, context: LoadContext) -> None:
+        self._container, self._document, self._context = container, container.document, context
         self._pictures: dict[int, ImageData] = {}
         self._built: dict[tuple[int | None, bool], Material] = {}
 
@@ -43,7 +43,7 @@ class Materials:
         """
         sources: dict[int, Path | bytes] = {}
         for material in materials:
-            with blame(f"materials[{material}]"):
+            with error_context(f"materials[{material}]"):
                 for use in self._uses(material).values():
                     if (image := self._image_of(use)) is not None and image not in sources:
                         sources[image] = self._source(image)
@@ -54,20 +54,20 @@ class Materials:
                 for image, source in sources.items()
             }
             for done, (image, task) in enumerate(tasks.items(), 1):
-                with blame(f"images[{image}]"):
+                with error_context(f"images[{image}]"):
                     self._pictures[image] = task.result()
-                self._reading.report(share * done / len(tasks))
+                self._context.report(share * done / len(tasks))
 
     def uv_sets(self, index: int | None) -> list[int]:
         """Return the two UV sets that a mesh keeps: 0 and 1, unless this material reads others."""
         used = sorted({_uv_set(use) for use in self._uses(index).values()})
         if len(used) > 2:
-            self._reading.remark(f"materials[{index}] reads more than two UV sets, and gets two")
+            self._context.warn(f"materials[{index}] reads more than two UV sets, and gets two")
         return sorted([*used, *(spare for spare in (0, 1) if spare not in used)][:2])
 
     def get(self, index: int | None, *, lit: bool) -> Material:
         if (index, lit) not in self._built:
-            with blame(f"materials[{index}]"):
+            with error_context(f"materials[{index}]"):
                 self._built[index, lit] = self._build(index, lit)
         return self._built[index, lit]
 
@@ -92,7 +92,7 @@ class Materials:
         factors, is_unlit = entry.pbr_metallic_roughness, entry.extensions.unlit is not None
 
         def warn(message: str) -> None:
-            self._reading.remark(f"materials[{index}]: {message}")
+            self._context.warn(f"materials[{index}]: {message}")
 
         def fraction(value: float, name: str) -> float:
             return number_in_range(value, name, warn)
@@ -101,14 +101,16 @@ class Materials:
         brightest = max(*entry.emissive_factor, 1)  # older exporters write strengths above 1 here
         material = Material(
             "pbr" if lit and not is_unlit else "unlit",
-            encoded(color_in_range(color, "baseColorFactor", warn)).tolist(),
+            linear_to_srgb(color_in_range(color, "baseColorFactor", warn)).tolist(),
             metallic=fraction(factors.metallic_factor, "metallicFactor"),
             roughness=fraction(factors.roughness_factor, "roughnessFactor"),
             normal_scale=entry.normal_texture.scale if entry.normal_texture else 1,
             occlusion_strength=fraction(
                 getattr(entry.occlusion_texture, "strength", 1), "strength"
             ),
-            emissive=encoded(np.divide(entry.emissive_factor, brightest) * (not is_unlit)).tolist(),
+            emissive=linear_to_srgb(
+                np.divide(entry.emissive_factor, brightest) * (not is_unlit)
+            ).tolist(),
             emissive_strength=brightest * entry.extensions.emission.emissive_strength,
             opacity=1 if entry.alpha_mode == "OPAQUE" else fraction(alpha, "alpha"),
             alpha_mode=entry.alpha_mode.lower(),
@@ -124,7 +126,7 @@ class Materials:
     def _map(self, use: TextureUse, uv_sets: list[int]) -> TextureMap | None:
         image = self._image_of(use)
         if image is None:
-            self._reading.remark(f"textures[{use.index}] has no PNG, JPEG or WebP, and is left out")
+            self._context.warn(f"textures[{use.index}] has no PNG, JPEG or WebP, and is left out")
             return None
         chosen, transform = self._document.textures[use.index].sampler, use.extensions.transform
         samplers = self._document.samplers
@@ -149,7 +151,7 @@ class Materials:
 
     def _source(self, index: int) -> Path | bytes:
         image = pick(self._document.images, index, "images")
-        with blame(f"images[{index}]"):
+        with error_context(f"images[{index}]"):
             if image.buffer_view is not None:
                 return bytes(self._container.view(image.buffer_view))
             if image.uri is None:

@@ -10,10 +10,10 @@ from engine.loaders.gltf.accessors import Accessors
 from engine.loaders.gltf.container import Container
 from engine.loaders.gltf.draco import decompress
 from engine.loaders.gltf.schema import Primitive
-from engine.loaders.reading import Reading, blame
+from engine.loaders.load_context import LoadContext, error_context
 from engine.maths.arrays import Floats, Ints, unit
-from engine.maths.color import encoded
-from engine.resources.deforming import MOST_JOINTS, DeformingMesh
+from engine.maths.color import linear_to_srgb
+from engine.resources.deforming import MAX_JOINTS, DeformingMesh
 from engine.resources.mesh import Mesh, face_normals, has_length, smooth_normals
 
 _POINTS, _LINES, _LINE_LOOP, _LINE_STRIP, _TRIANGLES, _TRIANGLE_STRIP, _TRIANGLE_FAN = range(7)
@@ -37,14 +37,14 @@ def read_primitive(
     uv_sets: list[int],
     container: Container,
     accessors: Accessors,
-    reading: Reading,
+    context: LoadContext,
 ) -> Mesh | None:
     """Return a primitive's mesh, or None if it has nothing to draw.
 
     `uv_sets` gives the two TEXCOORD sets that become the mesh's `uvs` and `second_uvs`.
     """
     if "POSITION" not in primitive.attributes:
-        reading.remark("a primitive has no positions, and is left out")
+        context.warn("a primitive has no positions, and is left out")
         return None
     draco = primitive.extensions.draco
     unpacked, indices = decompress(draco, primitive, container) if draco else ({}, None)
@@ -57,15 +57,15 @@ def read_primitive(
     mode = _TRIANGLES if draco and primitive.mode > _TRIANGLES else primitive.mode
     elements = _elements(np.arange(count) if indices is None else indices, mode)
     if not len(elements):
-        reading.remark("a primitive has too few vertices to draw, and is left out")
+        context.warn("a primitive has too few vertices to draw, and is left out")
         return None
     if primitive.targets:
-        arrays["targets"] = _targets(primitive, count, accessors, reading)
+        arrays["targets"] = _targets(primitive, count, accessors, context)
     if "NORMAL" in arrays:
         _fix_normals(arrays, elements)
     elif elements.shape[1] == 3:
         arrays, elements = _with_flat_normals(arrays, elements)
-    return _build_mesh(arrays, elements, uv_sets, reading)
+    return _build_mesh(arrays, elements, uv_sets, context)
 
 
 def _attributes(
@@ -78,7 +78,7 @@ def _attributes(
     arrays = {}
     for name, index in primitive.attributes.items():
         if name in wanted or name.startswith(("JOINTS_", "WEIGHTS_")):
-            with blame(name):
+            with error_context(name):
                 kinds = _KINDS[name.partition("_")[0]]
                 arrays[name] = accessors.floats(index, kinds, unpacked.get(name))
     for name, array in arrays.items():
@@ -105,15 +105,17 @@ def _elements(indices: Ints, mode: int) -> Ints:
     return indices[np.column_stack([step + 1, step + 2, 0 * step])]
 
 
-def _targets(primitive: Primitive, count: int, accessors: Accessors, reading: Reading) -> Floats:
+def _targets(
+    primitive: Primitive, count: int, accessors: Accessors, context: LoadContext
+) -> Floats:
     names = {name for target in primitive.targets for name in target}
     if others := sorted(name for name in names - set(_MORPHED) if not name.startswith("_")):
-        reading.remark(f"morph targets leave {', '.join(others)} as they are")
+        context.warn(f"morph targets leave {', '.join(others)} as they are")
     parts = 1 + max((_MORPHED.index(name) for name in names & set(_MORPHED)), default=0)
     targets = np.zeros((count, len(primitive.targets), parts, 3), np.float32)
     for number, target in enumerate(primitive.targets):
         for name in target.keys() & set(_MORPHED):
-            with blame(f"targets[{number}].{name}"):
+            with error_context(f"targets[{number}].{name}"):
                 changes = accessors.floats(target[name], ["VEC3"])
                 if len(changes) != count or not (np.abs(changes) < LARGEST).all():
                     raise ValueError(f"it needs {count} finite items, one for each vertex")
@@ -155,10 +157,10 @@ def _with_flat_normals(shared: Arrays, elements: Ints) -> tuple[Arrays, Ints]:
     return arrays, triangles
 
 
-def _build_mesh(arrays: Arrays, elements: Ints, uv_sets: list[int], reading: Reading) -> Mesh:
+def _build_mesh(arrays: Arrays, elements: Ints, uv_sets: list[int], context: LoadContext) -> Mesh:
     colors = arrays.get("COLOR_0")
     if colors is not None:
-        colors = np.hstack([encoded(colors[:, :3]), colors[:, 3:].clip(0, 1)])
+        colors = np.hstack([linear_to_srgb(colors[:, :3]), colors[:, 3:].clip(0, 1)])
     uvs, second_uvs = (arrays.get(f"TEXCOORD_{number}") for number in uv_sets)
     is_skinned = "JOINTS_0" in arrays
     mesh = (DeformingMesh if is_skinned or "targets" in arrays else Mesh)(
@@ -174,11 +176,11 @@ def _build_mesh(arrays: Arrays, elements: Ints, uv_sets: list[int], reading: Rea
     if isinstance(mesh, DeformingMesh):
         mesh.targets = arrays.get("targets")
         if is_skinned:
-            mesh.joints, mesh.joint_weights = _influences(arrays, reading)
+            mesh.joints, mesh.joint_weights = _influences(arrays, context)
     return mesh
 
 
-def _influences(arrays: Arrays, reading: Reading) -> tuple[Ints, Floats]:
+def _influences(arrays: Arrays, context: LoadContext) -> tuple[Ints, Floats]:
     sets = [name.removeprefix("JOINTS_") for name in arrays if name.startswith("JOINTS_")]
     if missing := [number for number in sets if f"WEIGHTS_{number}" not in arrays]:
         raise ValueError(f"JOINTS_{missing[0]} has no WEIGHTS_{missing[0]}")
@@ -189,10 +191,10 @@ def _influences(arrays: Arrays, reading: Reading) -> tuple[Ints, Floats]:
         0 <= weights.min() <= weights.max() < np.inf and 0 <= joints.min() <= joints.max() < 2**16
     ):
         raise ValueError("its joints and their weights must be finite, and not negative")
-    if weights.shape[1] > MOST_JOINTS:
-        if np.count_nonzero(weights, axis=1).max() > MOST_JOINTS:
-            reading.remark(f"a vertex follows only the {MOST_JOINTS} strongest of its joints")
-        strongest = np.argsort(-weights, axis=1)[:, :MOST_JOINTS]
+    if weights.shape[1] > MAX_JOINTS:
+        if np.count_nonzero(weights, axis=1).max() > MAX_JOINTS:
+            context.warn(f"a vertex follows only the {MAX_JOINTS} strongest of its joints")
+        strongest = np.argsort(-weights, axis=1)[:, :MAX_JOINTS]
         joints, weights = (np.take_along_axis(array, strongest, 1) for array in (joints, weights))
     weights[~weights.any(axis=1), 0] = 1  # a vertex with no weights follows its first joint
     weights /= weights.sum(axis=1, keepdims=True)

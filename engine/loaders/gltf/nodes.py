@@ -10,7 +10,7 @@ from engine.core.limits import LARGEST
 from engine.loaders.gltf import schema
 from engine.maths import glm_helpers
 from engine.maths.arrays import Floats
-from engine.maths.color import encoded
+from engine.maths.color import linear_to_srgb
 
 _MAX_DEPTH_RATIO = (
     1e6  # far / near for an infinite projection: a 24-bit depth is of no use beyond it
@@ -57,7 +57,7 @@ def light_of(light: schema.Light) -> LightComponent:
     )
     return LightComponent(
         light.type,
-        encoded(np.divide(light.color, brightest)).tolist(),
+        linear_to_srgb(np.divide(light.color, brightest)).tolist(),
         brightest * light.intensity / math.pi,
         attenuation=(0, 0, 1),
         range=None if light.type == "directional" else light.range or None,

@@ -7,7 +7,7 @@ from engine.core import limits
 from engine.loaders.gltf.schema import Document, Primitive
 
 
-def check_demands(document: Document) -> None:
+def check_size_limits(document: Document) -> None:
     """Raise `LimitError` if the file needs too many vertices, entities, lights or keyframes.
 
     Invalid accessors count as 0; the accessor reader reports them.

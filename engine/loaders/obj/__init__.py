@@ -8,22 +8,22 @@ import numpy as np
 from engine.components import MeshRef, Name, Transform
 from engine.components.model import TOP, Model, Part
 from engine.core import limits
+from engine.loaders.load_context import LoadContext, printable
 from engine.loaders.obj.elements import Elements, Vertices
 from engine.loaders.obj.materials import Library
 from engine.loaders.obj.statements import Statements, encoding_advice, read_statements
-from engine.loaders.reading import Reading, printable
 from engine.resources.mesh import Mesh
 
 _ELEMENTS = ("f", "l", "p")
 _KNOWN = {*_ELEMENTS, "v", "vt", "vn", "o", "g", "s", "usemtl", "mtllib"}
 
 
-def read_obj(reading: Reading) -> Model:
+def read_obj(context: LoadContext) -> Model:
     """Return the model in an OBJ file.
 
     Each object or group is a part. One with several materials has a child part for each.
     """
-    file = read_statements(reading.path, lambda share: reading.report(share / 2))
+    file = read_statements(context.path, lambda share: context.report(share / 2))
     if not any(keyword in file for keyword in _ELEMENTS):
         if "v" not in file:
             raise ValueError("it has no vertices, so it is not an OBJ model")
@@ -31,11 +31,11 @@ def read_obj(reading: Reading) -> Model:
             [file["v"].lines[-1]], [" ".join(map(str, range(1, len(file["v"].lines) + 1)))]
         )
     if others := sorted(file.keys() - _KNOWN):
-        reading.remark(f"it is drawn without its {', '.join(others[:8])[:200]} statements")
+        context.warn(f"it is drawn without its {', '.join(others[:8])[:200]} statements")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        library = Library(file, reading, pool)
+        library = Library(file, context, pool)
         pieces: dict[str, list[Part]] = {}
-        for name, material, mesh in _meshes(file, reading):
+        for name, material, mesh in _meshes(file, context):
             part = Part(TOP, [Transform(), MeshRef(mesh), library.get(material, mesh)])
             pieces.setdefault(name, []).append(part)
     parts: list[Part] = []
@@ -49,13 +49,13 @@ def read_obj(reading: Reading) -> Model:
         if name:
             parts[own].components.append(Name(printable(name)))
     if garbled := next(filter(encoding_advice, pieces), None):
-        reading.remark(f"a part is named {garbled}{encoding_advice(garbled)}")
-    return Model(reading.path, parts)
+        context.warn(f"a part is named {garbled}{encoding_advice(garbled)}")
+    return Model(context.path, parts)
 
 
-def _meshes(file: dict[str, Statements], reading: Reading) -> list[tuple[str, str, Mesh]]:
+def _meshes(file: dict[str, Statements], context: LoadContext) -> list[tuple[str, str, Mesh]]:
     """Return (object name, material name, mesh) for each object, material and element type."""
-    vertices, objects = Vertices(file, reading.remark), file["o"] if "o" in file else file["g"]
+    vertices, objects = Vertices(file, context.warn), file["o"] if "o" in file else file["g"]
     meshes = []
     for keyword in (keyword for keyword in _ELEMENTS if keyword in file):
         elements = Elements(keyword, file, vertices)
@@ -64,7 +64,7 @@ def _meshes(file: dict[str, Statements], reading: Reading) -> list[tuple[str, st
         pairs, owners = np.unique(of_name * len(materials) + of_material, return_inverse=True)
         limits.ENTITIES.check(len(pairs))
         for index, mesh in enumerate(elements.meshes(owners)):
-            reading.report(0.5 + 0.5 * index / len(pairs))
+            context.report(0.5 + 0.5 * index / len(pairs))
             name, material = divmod(int(pairs[index]), len(materials))
             meshes.append((names[name], materials[material], mesh))
     return meshes

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from engine.loaders.confinement import OutsideFolderError, is_file
+from engine.loaders.load_context import LoadContext, error_context
 from engine.loaders.obj.statements import Statement, encoding_advice, without_comment
-from engine.loaders.reading import Reading, blame
 from engine.maths.arrays import unit
 from engine.resources.image_data import ImageData
 from engine.resources.texture_map import TextureMap, state_of
@@ -43,7 +43,7 @@ class MapLine(NamedTuple):
         right, above, *_ = map(float, [*self.options.get("o", ()), 0, 0])
         wrap = "clamp" if self.options.get("clamp") == ["on"] else "repeat"
         offset = right, 1 - up - above  # OBJ measures from an image's bottom edge
-        with blame(f"line {self.line}"):
+        with error_context(f"line {self.line}"):
             picture = decoding.result()
             texture = TextureMap(picture, scale=(across, up), offset=offset, wrap=wrap)
         # A saved scene embeds the texels if naming the file would turn them, or is not possible.
@@ -52,7 +52,7 @@ class MapLine(NamedTuple):
         return texture
 
 
-def read_map(statement: Statement, library: Path, reading: Reading) -> MapLine | None:
+def read_map(statement: Statement, library: Path, context: LoadContext) -> MapLine | None:
     """Parse a texture statement: options, and then a file name that may hold spaces.
 
     If the file is missing or may not be read, warn and return None.
@@ -63,19 +63,17 @@ def read_map(statement: Statement, library: Path, reading: Reading) -> MapLine |
         options[match[1] or match[3]] = (match[2] or match[4]).split()
         text = text[match.end() :]
     if others := sorted(options.keys() - _APPLIED):
-        reading.remark(f"{library.name} is drawn without the map options -{', -'.join(others)}")
+        context.warn(f"{library.name} is drawn without the map options -{', -'.join(others)}")
     if trailing := _TRAILING.search(text):
         text, options["bm"] = text[: trailing.start()].rstrip(), [trailing[1]]
     try:
-        path = reading.confinement.find(text.strip('"'), image=True, start=library.parent)
+        path = context.confinement.find(text.strip('"'), image=True, start=library.parent)
     except OutsideFolderError as error:
-        reading.remark(f"it is drawn without a texture: {error}")
+        context.warn(f"it is drawn without a texture: {error}")
         return None
     if is_file(path):
         return MapLine(line, path, options)
-    reading.remark(
-        f"there is no {path}, so it is drawn without that texture{encoding_advice(text)}"
-    )
+    context.warn(f"there is no {path}, so it is drawn without that texture{encoding_advice(text)}")
     return None
 
 

@@ -15,6 +15,7 @@ from engine.core import limits
 from engine.core.errors import BadFileError
 from engine.loaders.confinement import Confinement, OutsideFolderError, is_file
 from engine.loaders.factors import Warn, color_in_range, is_in_bytes, number_in_range
+from engine.loaders.load_context import LoadContext, error_context
 from engine.loaders.obj import maps
 from engine.loaders.obj.statements import (
     Statement,
@@ -23,7 +24,6 @@ from engine.loaders.obj.statements import (
     read_statements,
     without_comment,
 )
-from engine.loaders.reading import Reading, blame
 from engine.resources.image_data import ImageData, pixel_count
 from engine.resources.mesh import Mesh
 
@@ -45,16 +45,16 @@ class Library:
     The images of the materials in use are decoded in `pool` while the OBJ's faces are read.
     """
 
-    def __init__(self, file: dict[str, Statements], reading: Reading, pool: Executor) -> None:
-        self._reading = reading
+    def __init__(self, file: dict[str, Statements], context: LoadContext, pool: Executor) -> None:
+        self._context = context
         self._entries: dict[str, tuple[Path, Entry]] = {}
         self._built: dict[tuple[str, bool, bool], Material] = {}
         self._out_of_range: dict[str, None] = {}
         self._is_whole = True  # whether every MTL file was found
         lines = dict.fromkeys(file["mtllib"].texts)
-        for name in (name for line in lines for name in _file_names(line, reading.confinement)):
-            if path := _find_library(name, reading):
-                with blame(path.name):
+        for name in (name for line in lines for name in _file_names(line, context.confinement)):
+            if path := _find_library(name, context):
+                with error_context(path.name):
                     entries = _entries(path)
                 self._entries |= {name: (path, entry) for name, entry in entries.items()}
             else:
@@ -65,7 +65,7 @@ class Library:
             if entry := alike.get(_loosely(name)):
                 self._entries[name] = entry
         self._maps = {
-            name: _map_lines(*self._entries[name], reading)
+            name: _map_lines(*self._entries[name], context)
             for name in used
             if name in self._entries
         }
@@ -82,13 +82,11 @@ class Library:
             if name in self._entries:
                 path, entry = self._entries[name]
                 warn = functools.partial(self._warn_of_range, path)
-                with blame(path.name):
+                with error_context(path.name):
                     material = _Builder(entry, self._maps[name], self._decoding, warn).build()
             elif name and self._is_whole:
                 advice = encoding_advice(name) or encoding_advice("".join(self._entries))
-                self._reading.remark(
-                    f"no MTL file has the material {name!r}, so it is plain{advice}"
-                )
+                self._context.warn(f"no MTL file has the material {name!r}, so it is plain{advice}")
             material.double_sided = True  # MTL cannot say, and viewers draw both sides
             if mesh.mode != "triangles":
                 material.shading = "unlit"
@@ -99,9 +97,9 @@ class Library:
         """Warn of a value out of range. Exporters repeat a mistake, so only a few are named."""
         self._out_of_range[f"{path.name}: {message}"] = None
         if len(self._out_of_range) <= _MOST_RANGE_WARNINGS:
-            self._reading.remark(f"{path.name}: {message}")
+            self._context.warn(f"{path.name}: {message}")
         else:
-            self._reading.remark(f"{path.name} has more values that are out of range")
+            self._context.warn(f"{path.name} has more values that are out of range")
 
 
 def _loosely(name: str) -> str:
@@ -122,16 +120,16 @@ def _file_names(line: str, confinement: Confinement) -> list[str]:
     return [name.strip('"') for name in re.split(r'(?i)(?<=\.mtl)"?\s+', line) if name]
 
 
-def _find_library(name: str, reading: Reading) -> Path | None:
+def _find_library(name: str, context: LoadContext) -> Path | None:
     """Return the MTL file of this name, or warn and return None if it cannot be read."""
     try:
-        path = reading.confinement.find(name)
+        path = context.confinement.find(name)
     except OutsideFolderError as error:
-        reading.remark(f"its materials are plain: {error}")
+        context.warn(f"its materials are plain: {error}")
         return None
     if is_file(path):
         return path
-    reading.remark(f"there is no {path}, so its materials are plain{encoding_advice(name)}")
+    context.warn(f"there is no {path}, so its materials are plain{encoding_advice(name)}")
     return None
 
 
@@ -148,11 +146,11 @@ def _entries(path: Path) -> dict[str, Entry]:
     return entries
 
 
-def _map_lines(path: Path, entry: Entry, reading: Reading) -> dict[str, maps.MapLine]:
+def _map_lines(path: Path, entry: Entry, context: LoadContext) -> dict[str, maps.MapLine]:
     if others := sorted(entry.keys() - {*_MAPS, *_FACTORS, *_WITHOUT_EFFECT}):
-        reading.remark(f"{path.name} is drawn without its {', '.join(others[:8])[:200]}")
-    with blame(path.name):
-        found = {key: maps.read_map(entry[key], path, reading) for key in _MAPS if key in entry}
+        context.warn(f"{path.name} is drawn without its {', '.join(others[:8])[:200]}")
+    with error_context(path.name):
+        found = {key: maps.read_map(entry[key], path, context) for key in _MAPS if key in entry}
     return {key: line for key, line in found.items() if line}
 
 

@@ -21,7 +21,7 @@ from engine.components.settings import Settings
 from engine.core import limits
 from engine.core.errors import closest, unknown
 from engine.core.saved_state import EntityRef, Resumable
-from engine.loaders.reading import blame
+from engine.loaders.load_context import error_context
 from engine.loaders.scene.decoder import Decoder
 from engine.loaders.scene.document import stored_value
 from engine.loaders.scene.file_names import FileNames
@@ -82,11 +82,11 @@ class CheckedScene:
         self._labels = functools.cache(Labels)
         self.entries: list[CheckedEntry] = []
         self.index_of: dict[str, int] = {}
-        with blame("settings"):
+        with error_context("settings"):
             self.settings = Settings(**self._values.read(Settings, file.settings))
         self.written_settings = _as_in_document(self.settings, file.settings)
         for index, keys in enumerate(file.entities):
-            with blame(f"entities[{index}]"):
+            with error_context(f"entities[{index}]"):
                 self.entries.append(self._entry(index, keys))
         self._check_parents()
         self._check_size()
@@ -99,7 +99,7 @@ class CheckedScene:
         built: list[dict[type, object]] = [{} for _ in self.entries]
         for index, entry in enumerate(self.entries):
             for kind, fields in entry.own.items():
-                with blame(f"entities[{index}]"), room_to_recurse():
+                with error_context(f"entities[{index}]"), room_to_recurse():
                     try:
                         built[index][kind] = decoder.decode(fields, kind, kind.__name__)
                     except RecursionError:
@@ -110,7 +110,7 @@ class CheckedScene:
         """Build the saved state of each system."""
         states = {}
         for name, data in self._file.state.items():
-            with blame(f"state: {name}"):
+            with error_context(f"state: {name}"):
                 if name not in self._systems:
                     raise ValueError(unknown("system", name, self._systems))
                 states[name] = msgspec.convert(
@@ -208,7 +208,7 @@ class CheckedScene:
         graph: dict[int, list[int]] = {}
         for index, entry in enumerate(self.entries):
             if entry.parent is not None:
-                with blame(f"entities[{index}]: Transform.parent"):
+                with error_context(f"entities[{index}]: Transform.parent"):
                     graph[index] = [self._parent_index(entry.parent)]
             elif entry.patch and not entry.is_reparented:
                 above = entry.patch.model.parts[entry.patch.number].parent

@@ -75,7 +75,7 @@ class FileNames:
         path = self.path_of(name)
         if not _is_on_network(name.removeprefix(GAME_PREFIX)):
             # Version 1 counted `..` from the real folder, where a link led to it.
-            for file in (path, paths.settled(self._folder / name)):
+            for file in (path, paths.normalized(self._folder / name)):
                 if self._is_vouched_for(name, file):
                     return file
         if self._in_game and self._game and path.is_relative_to(self._game) and is_file(path):

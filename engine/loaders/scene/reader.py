@@ -12,7 +12,7 @@ from engine.components.record import row_of, table_of
 from engine.components.settings_sources import SettingsSources
 from engine.components.transform import NO_PARENT, transform_of
 from engine.core.saved_state import Resumable
-from engine.loaders.reading import blame
+from engine.loaders.load_context import error_context
 from engine.loaders.scene.checker import CheckedEntry, CheckedScene
 from engine.loaders.scene.document import Entry, ModelParts, PartOf, SceneDocument
 from engine.loaders.scene.format import SceneId
@@ -28,7 +28,7 @@ def load_scene(
 
     Returns the entities by id, and the file as a document that play will not change.
     """
-    with blame(str(path)):
+    with error_context(str(path)):
         scene = CheckedScene(path, registry, systems)
 
     settings.apply_scene(scene.settings)

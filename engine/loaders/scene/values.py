@@ -16,7 +16,7 @@ from engine.components.fields import FileField, ResourceField
 from engine.components.model import SUFFIXES
 from engine.components.record import fields_of
 from engine.core.errors import unknown
-from engine.loaders.reading import blame
+from engine.loaders.load_context import error_context
 from engine.loaders.scene.document import StoredMap
 from engine.loaders.scene.file_names import FileNames
 from engine.loaders.scene.format import Fields, MeshEntry, SceneFile
@@ -35,10 +35,10 @@ class ValueReader:
         self._maps: dict[object, TextureMap] = {}  # by "$id"
         self._embedded: dict[str, list[Any]] = {"meshes": [], "images": []}
         for index, mesh in enumerate(file.meshes):
-            with blame(f"meshes[{index}]"):
+            with error_context(f"meshes[{index}]"):
                 self._embedded["meshes"].append(Mesh(**msgspec.structs.asdict(mesh)))
         for index, data in enumerate(file.images):
-            with blame(f"images[{index}]"):
+            with error_context(f"images[{index}]"):
                 self._embedded["images"].append(decode(data))
 
     def read(self, kind: type[Record], fields: Fields) -> Fields:
@@ -51,7 +51,7 @@ class ValueReader:
             if not isinstance(field, ResourceField):
                 continue
             if isinstance(value, dict) and ("image" in value or "$ref" in value):
-                with blame(field.label):
+                with error_context(field.label):
                     values[name] = self._map(dict(value))
             else:
                 among = "meshes" if kind is MeshRef else "images"

@@ -11,7 +11,7 @@ import msgspec
 from engine.components import COMPONENTS, Record, Transform
 from engine.components.settings import Settings
 from engine.core.errors import BadFileError
-from engine.core.paths import note_written
+from engine.core.paths import record_write
 from engine.core.writing import replace_file
 from engine.loaders.scene.document import Entry, SceneDocument
 from engine.loaders.scene.encoder import Encoder, Node, UnwritableError
@@ -38,7 +38,7 @@ def write_scene(path: Path, document: SceneDocument, registry: Registry) -> dict
     except RecursionError:
         raise BadFileError(f"{path} is not saved: a component is nested too deeply") from None
     replace_file(path, text)
-    note_written(path)
+    record_write(path)
     return writer.omitted()
 
 

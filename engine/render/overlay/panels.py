@@ -5,7 +5,7 @@ import functools
 from PIL import Image, ImageDraw
 
 from engine.render.overlay.text_layout import lines_of
-from engine.resources.font import default_typeface
+from engine.resources.font import default_font
 
 Row = tuple[str, str]  # a row of two empty strings is a gap
 GAP: Row = ("", "")
@@ -17,7 +17,7 @@ _BACKGROUND, _TEXT_COLOR, _LABEL_COLOR = (10, 12, 18, 190), (214, 218, 226), (25
 @functools.lru_cache(maxsize=256)
 def _text_mask(text: str, height: int) -> Image.Image:
     """Draw one line of text as a mask. It is cached, since most of a panel never changes."""
-    [line] = lines_of(" ".join(text.splitlines()), default_typeface(), height)
+    [line] = lines_of(" ".join(text.splitlines()), default_font(), height)
     mask = Image.new("L", (round(line.width) + 1, height * 3 // 2))
     line.draw(ImageDraw.Draw(mask), 0, height)
     return mask

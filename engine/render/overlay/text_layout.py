@@ -10,7 +10,7 @@ from typing import NamedTuple
 from PIL import ImageDraw, ImageFont
 
 from engine.render.overlay import bidi
-from engine.resources.font import Font, default_typeface, fallback_typefaces
+from engine.resources.font import Font, default_font, fallback_fonts
 
 _LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 _MIRRORED = str.maketrans("()[]{}<>«»", ")(][}{><»«")
@@ -106,9 +106,7 @@ def _first_having(character: str, *preferred: Font) -> Font | None:
     for typeface in preferred:
         if character == " " or typeface.has(character):  # some fonts' box for "missing" is blank
             return typeface
-    return next(
-        (it for it in (default_typeface(), *fallback_typefaces()) if it.has(character)), None
-    )
+    return next((it for it in (default_font(), *fallback_fonts()) if it.has(character)), None)
 
 
 def _runs(text: str, typeface: Font, pixels: int, level: int) -> list[_Run]:

@@ -33,7 +33,7 @@ def text_picture(
     lines = lines_of(text, typeface, pixels, width)
     inner = math.ceil(max(line.width for line in lines))
     size = inner + 2 * border, step * len(lines) + 2 * border
-    limits.check_picture(size, f"the HudText {text[:20]!r}")
+    limits.check_image_size(size, f"the HudText {text[:20]!r}")
     mask = Image.new("L", size)
     ascent, descent = typeface.sized(pixels).getmetrics()
     baseline = border + (step + ascent - descent) // 2

@@ -5,7 +5,7 @@ import gc
 _LARGE_LOAD = 500  # entities in one frame
 
 
-class Collector:
+class GcFreezer:
     """Freezes live objects after a large load, so that later collections skip them.
 
     A full collection visits every component, which pauses a large game. The freeze happens in the

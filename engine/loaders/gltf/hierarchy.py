@@ -15,7 +15,7 @@ from engine.loaders.gltf.container import Container
 from engine.loaders.gltf.materials import Materials
 from engine.loaders.gltf.meshes import read_primitive
 from engine.loaders.gltf.schema import pick
-from engine.loaders.reading import Reading, blame
+from engine.loaders.load_context import LoadContext, error_context
 from engine.resources.deforming import DeformingMesh, Skin, joint_boxes
 from engine.resources.mesh import Mesh
 
@@ -30,15 +30,15 @@ class _Primitive(NamedTuple):
     material: Material
 
 
-class Tree:
+class NodeHierarchy:
     """Builds a model's `parts` from the node hierarchy.
 
     `part_of` maps a node's index to its part's. A mesh of several primitives becomes a child part
     for each.
     """
 
-    def __init__(self, container: Container, accessors: Accessors, reading: Reading) -> None:
-        self._container, self._accessors, self._reading = container, accessors, reading
+    def __init__(self, container: Container, accessors: Accessors, context: LoadContext) -> None:
+        self._container, self._accessors, self._context = container, accessors, context
         self._document = document = container.document
         self.parts: list[Part] = []
         self.part_of: dict[int, int] = {}
@@ -48,10 +48,10 @@ class Tree:
         order = list(_walk(document))
         self._pieces = self._read_meshes([node for node, _ in order])
         for node, parent in order:
-            with blame(f"nodes[{node}]"):
+            with error_context(f"nodes[{node}]"):
                 self._add(node, TOP if parent is None else self.part_of[parent])
         for index, parts in self._skinned.items():
-            with blame(f"skins[{index}]"):
+            with error_context(f"skins[{index}]"):
                 self._add_skin(document.skins[index], parts)
         self.counts = {
             "lights": len(self._lights),
@@ -60,26 +60,26 @@ class Tree:
         }
 
     def _read_meshes(self, nodes: list[int]) -> dict[int, list[_Primitive]]:
-        document, reading = self._document, self._reading
+        document, context = self._document, self._context
         used: dict[int, schema.Mesh] = {}
         for node in nodes:
             if (index := document.nodes[node].mesh) is not None:
-                with blame(f"nodes[{node}]"):
+                with error_context(f"nodes[{node}]"):
                     used[index] = pick(document.meshes, index, "meshes")
         primitives = [(i, *pair) for i, mesh in used.items() for pair in enumerate(mesh.primitives)]
-        materials = Materials(self._container, reading)
+        materials = Materials(self._container, context)
         materials.decode_images({entry.material for *_, entry in primitives}, _IMAGES_PROGRESS)
         pieces: dict[int, list[_Primitive]] = {index: [] for index in used}
         shapes: dict[str, Mesh | None] = {}  # primitives that differ only in material share one
         for done, (index, number, entry) in enumerate(primitives):
-            reading.report(_IMAGES_PROGRESS + (1 - _IMAGES_PROGRESS) * done / len(primitives))
+            context.report(_IMAGES_PROGRESS + (1 - _IMAGES_PROGRESS) * done / len(primitives))
             uv_sets = materials.uv_sets(entry.material)
             vertex_data = entry.attributes, entry.indices, entry.targets, entry.extensions
             key = repr((*vertex_data, entry.mode, uv_sets))
             if key not in shapes:
-                with blame(f"meshes[{index}].primitives[{number}]"):
+                with error_context(f"meshes[{index}].primitives[{number}]"):
                     shapes[key] = read_primitive(
-                        entry, uv_sets, self._container, self._accessors, reading
+                        entry, uv_sets, self._container, self._accessors, context
                     )
             if mesh := shapes[key]:
                 lit = mesh.mode == "triangles" or "NORMAL" in entry.attributes
@@ -137,7 +137,7 @@ class Tree:
 def _each(entries: Sequence[_Entry], name: str, build: Callable[[_Entry], _Built]) -> list[_Built]:
     built = []
     for index, entry in enumerate(entries):
-        with blame(f"{name}[{index}]"):
+        with error_context(f"{name}[{index}]"):
             built.append(build(entry))
     return built
 
@@ -159,7 +159,7 @@ def _walk(document: schema.Document) -> Iterator[tuple[int, int | None]]:
     """Yield each node of the default scene with its parent. Parents come before their children."""
     nodes, parents = document.nodes, _parents(document)
     if document.scenes or document.scene is not None:
-        with blame("scene"):
+        with error_context("scene"):
             roots = list(pick(document.scenes, document.scene or 0, "scenes").nodes)
             for root in roots:
                 pick(nodes, root, "nodes")
@@ -180,7 +180,7 @@ def _walk(document: schema.Document) -> Iterator[tuple[int, int | None]]:
             waiting += reversed(nodes[node].children)
             if (skin := nodes[node].skin) is not None and skin not in skins:
                 skins.add(skin)
-                with blame(f"nodes[{node}]"):
+                with error_context(f"nodes[{node}]"):
                     roots += _roots_above(
                         pick(document.skins, skin, "skins").joints, nodes, parents
                     )

@@ -12,7 +12,7 @@ _ROW_HEIGHT, _INDENT = 20, 12  # points
 _MAX_INDENT_LEVELS = 10
 
 
-class Tree:
+class Outliner:
     """Shows the entity hierarchy, with search, selection, and reparenting by drag and drop."""
 
     def __init__(self, state: EditorState) -> None:
@@ -72,7 +72,7 @@ class Tree:
         self._accept_drop(entity)
 
         # The label is drawn directly, because a widget would hide whatever follows "##" in a name.
-        draw_list, faint = imgui.get_window_draw_list(), theme.packed(theme.FAINT)
+        draw_list, faint = imgui.get_window_draw_list(), theme.packed(theme.DISABLED)
         number_at = x + width - imgui.calc_text_size(str(entity))[0] - 4
         draw_list.add_text((number_at, y), faint, str(entity))
         draw_list.push_clip_rect((x, y), (number_at - 4, y + _ROW_HEIGHT), True)
@@ -88,7 +88,7 @@ class Tree:
         """Reparent an entity that is dropped on the last item."""
         if imgui.begin_drag_drop_target():
             if payload := imgui.accept_drag_drop_payload("entity"):
-                with self._state.trying():
+                with self._state.showing_errors():
                     self._state.edits.reparent(int(payload.data()), parent)
                     self.outline.opened |= {parent} if parent else set()
             imgui.end_drag_drop_target()

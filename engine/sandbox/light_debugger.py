@@ -19,7 +19,7 @@ _NORMAL_OFFSET = 2e-3  # metres off the surface, because the picked point has 32
 
 
 @dataclass(frozen=True)
-class Terms:
+class LightTerms:
     """One light's factors at the point. Their product is what it adds to a white surface."""
 
     light: int
@@ -50,22 +50,22 @@ class Terms:
         return reason or ("is blocked by" if self.blocker else f"adds {self.level:.3g}")
 
 
-class Probe:
+class LightDebugger:
     """Lists each light's terms at the picked point, and marks that point in the viewport."""
 
     def __init__(self, state: EditorState) -> None:
         self._state = state
         self.picked: Picked | None = None
-        self.terms: list[Terms] = []
+        self.terms: list[LightTerms] = []
 
     def mark(self, view: Projection) -> None:
         """Draw a ring at the point, and a line towards each light whose range and cone reach it."""
-        if self.picked and self._state.tool == "probe":
+        if self.picked and self._state.tool == "why_dark":
             point = self.picked.point
-            length = 70 * view.metres_a_point(point)
+            length = 70 * view.metres_per_point(point)
             for terms in self.terms:
                 if terms.falloff * terms.cone:
-                    color = theme.AMBER if terms.level else theme.ALARM
+                    color = theme.ACCENT if terms.level else theme.ERROR
                     view.draw_lines([point, point + terms.to_light * length], color, 2)
             if np.isfinite(spot := view.on_screen(point)).all():
                 imgui.get_background_draw_list().add_circle(spot.tolist(), 6, 0xFFFFFFFF, 0, 2)
@@ -83,7 +83,7 @@ class Probe:
             imgui.separator()
             self._link(terms.light)
             imgui.same_line()
-            imgui.text_colored(theme.AMBER if terms.level else theme.ALARM, terms.verdict)
+            imgui.text_colored(theme.ACCENT if terms.level else theme.ERROR, terms.verdict)
             if terms.blocker and terms.verdict.endswith("by"):
                 imgui.same_line()
                 self._link(terms.blocker)
@@ -125,7 +125,7 @@ class Probe:
             [distances, samples.strength == 0, -samples.falloff, -samples.unshadowed]
         )
         self.terms = [
-            Terms(
+            LightTerms(
                 int(samples.lights["entity"][index]),
                 float(samples.strength[index]),
                 float(samples.falloff[index]),

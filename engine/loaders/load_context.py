@@ -1,4 +1,4 @@
-"""State and error reporting that the file readers share."""
+"""The state of one model load, and the error reporting that all file readers share."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -10,17 +10,17 @@ from engine.loaders.confinement import Confinement
 
 
 @dataclass
-class Reading:
+class LoadContext:
     """The state of one read of a model file."""
 
     path: Path
     confinement: Confinement  # finds the files that the model names
     report: Callable[[float], object]  # called with the progress, from 0 to 1
-    remarks: dict[str, None] = field(default_factory=dict)
+    warnings: dict[str, None] = field(default_factory=dict)
 
-    def remark(self, message: str) -> None:
+    def warn(self, message: str) -> None:
         """Queue a warning. Each distinct one is given once, and only if the load succeeds."""
-        self.remarks[printable(message)] = None
+        self.warnings[printable(message)] = None
 
 
 def printable(text: str) -> str:
@@ -29,7 +29,7 @@ def printable(text: str) -> str:
 
 
 @contextlib.contextmanager
-def blame(place: str) -> Iterator[None]:
+def error_context(place: str) -> Iterator[None]:
     """Turn an error in the block into a BadFileError whose message starts with `place`."""
     try:
         yield

@@ -19,12 +19,12 @@ from engine.resources.primitives import BUILDERS
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.files import Files
 from engine.sandbox.fly_camera import FlyCamera
-from engine.sandbox.gui import is_chord, plain
+from engine.sandbox.gui import is_chord, printable
 from engine.sandbox.projection import Projection
 from engine.sandbox.viewport import Viewport
 from engine.scripting import spawning
 
-_TOOLS = {"Move": "move", "Turn": "turn", "Scale": "scale", "Why dark?": "probe"}
+_TOOLS = {"Move": "move", "Turn": "turn", "Scale": "scale", "Why dark?": "why_dark"}
 _SPAWN_DISTANCE = 3  # metres in front of the camera at which a new entity is placed
 _KEY_NAMES = {".": "period", "Esc": "escape"}
 
@@ -38,7 +38,7 @@ class Command(NamedTuple):
     is_on: bool = False
 
 
-class Commands:
+class MenuBar:
     """Draws the menu bar, and runs the commands that are clicked or whose shortcuts are pressed."""
 
     def __init__(
@@ -80,7 +80,7 @@ class Commands:
             everything = [*buttons, *(it for commands in menus.values() for it in commands)]
             triggered += [command for command in everything if _is_pressed(command.keys)]
         for command in triggered:
-            with self._state.trying():
+            with self._state.showing_errors():
                 if command.action:
                     command.action()
 
@@ -114,12 +114,12 @@ class Commands:
 
         return [
             Command(
-                f"Undo {plain(history.undoable or '')}",
+                f"Undo {printable(history.undoable or '')}",
                 "Ctrl+Z",
                 history.undo if history.undoable else None,
             ),
             Command(
-                f"Redo {plain(history.redoable or '')}",
+                f"Redo {printable(history.redoable or '')}",
                 "Ctrl+Y",
                 history.redo if history.redoable else None,
             ),
@@ -142,7 +142,7 @@ class Commands:
             )
 
         def add_model(path: Path) -> None:
-            with self._state.trying():
+            with self._state.showing_errors():
                 self.add_file(path)
 
         def choose_model() -> None:
@@ -169,7 +169,7 @@ class Commands:
             Command(
                 "Back to the player",
                 "Home",
-                fly_camera.come_back if host.overrides.camera else None,
+                fly_camera.return_to_game_camera if host.overrides.camera else None,
             ),
             switch("Cull and fit cascades for the player", fly_camera, "culls_for_player"),
             switch("Light shapes and shadow frusta", host.overlay, "lights"),
@@ -227,7 +227,7 @@ class Commands:
         if box is None and (transform := transform_of(self._state.selected or 0)):
             box = np.tile(transform.world_position, 2) + np.repeat([-0.5, 0.5], 3)
         if box is not None:
-            self._fly_camera.approach(self._view, box)
+            self._fly_camera.focus_on(self._view, box)
 
     def _spawn(
         self,

@@ -14,7 +14,7 @@ from engine.components.model import SUFFIXES, Model
 from engine.components.record import fields_of
 from engine.components.settings import Settings
 from engine.core import paths
-from engine.platform.watcher import Watcher
+from engine.platform.file_watcher import FileWatcher
 from engine.resources.resource import living_resources
 from engine.resources.texture_map import TextureMap, state_of
 from engine.scripting.imports import Imports
@@ -23,7 +23,7 @@ from engine.world.scene import Scene
 _LEVEL_SUFFIXES = (".py", ".json", *SUFFIXES)
 
 
-class Saved(NamedTuple):
+class FileChanges(NamedTuple):
     """The files that have changed on disk, and what has to be reloaded for them."""
 
     files: list[Path]
@@ -34,18 +34,18 @@ class Saved(NamedTuple):
     level: bool
 
 
-class Reloader:
+class HotReloader:
     """Watches every file that the engine reads between this object's creation and `close`."""
 
     def __init__(self) -> None:
         self._cleanup = contextlib.ExitStack()
-        self._versions = self._cleanup.enter_context(paths.noting())
-        paths.note(*paths.SHADERS.iterdir())
-        self._watcher = Watcher()
+        self._versions = self._cleanup.enter_context(paths.recording_reads())
+        paths.record_read(*paths.SHADERS.iterdir())
+        self._watcher = FileWatcher()
         self._watched: object = None
         self._cleanup.callback(self._watcher.close)
 
-    def saved(self, imports: Imports, *, is_broken: bool) -> Saved | None:
+    def take_changes(self, imports: Imports, *, is_broken: bool) -> FileChanges | None:
         """Return the changes since the last call, or None if there are none.
 
         While the game `is_broken`, a change to any of its files rebuilds the level, since it may be
@@ -53,7 +53,7 @@ class Reloader:
         """
         versions = self._versions
         if self._watched != (imports, len(sys.modules), len(versions)):
-            paths.note(*imports.files())
+            paths.record_read(*imports.files())
             self._watched = imports, len(sys.modules), len(versions)
             self._watcher.watch({it.parent.resolve() for it in versions if it.parent.is_dir()})
         if not self._watcher.take_changed():
@@ -72,13 +72,13 @@ class Reloader:
         assets = [it for it in game_files if it.suffix.lower() not in _LEVEL_SUFFIXES]
         assets = [file for file in assets if file not in model_files]
         rebuild = assets != game_files or (is_broken and bool(game_files))
-        return Saved(files, game_files != files, assets, rebuild)
+        return FileChanges(files, game_files != files, assets, rebuild)
 
     def close(self) -> None:
         self._cleanup.close()
 
 
-def read_again(files: list[Path]) -> None:
+def reload_resources(files: list[Path]) -> None:
     """Reload the resource in every component or settings field that names one of these files."""
     kinds: list[type[Record]] = [*COMPONENTS, Settings]
     for kind in kinds:

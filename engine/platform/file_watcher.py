@@ -6,7 +6,7 @@ from pathlib import Path
 _QUIET_PERIOD = 40  # milliseconds with no change: an editor may save in several steps
 
 
-class Watcher:
+class FileWatcher:
     """Watches folders rather than files, since many editors save by replacing the file."""
 
     def __init__(self) -> None:

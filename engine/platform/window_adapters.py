@@ -12,7 +12,7 @@ from typing import Any
 from engine.platform.context import pyglet_module
 
 
-class Quirks:
+class WindowAdapter:
     """The behaviour on X11. The subclasses make Windows and macOS match it."""
 
     wheel_sign = 1
@@ -50,7 +50,7 @@ class Quirks:
         window.set_fullscreen(False)
 
 
-class _Windows(Quirks):
+class _WindowsAdapter(WindowAdapter):
     no_display_advice = "Even with no window, Gloam needs a desktop session here"
 
     def configure(self, window: Any) -> None:
@@ -62,10 +62,10 @@ class _Windows(Quirks):
         return 1 / pixel_ratio
 
 
-class _Mac(Quirks):
+class _MacAdapter(WindowAdapter):
     wheel_sign = -1
     loses_releases = True
-    no_display_advice = _Windows.no_display_advice
+    no_display_advice = _WindowsAdapter.no_display_advice
 
     @contextlib.contextmanager
     def opening(self) -> Iterator[None]:
@@ -101,6 +101,6 @@ class _Mac(Quirks):
         window.set_fullscreen(False, width=points[0], height=points[1])
 
 
-def quirks_of(platform: str = sys.platform) -> Quirks:
+def window_adapter_of(platform: str = sys.platform) -> WindowAdapter:
     """Return the adapter for an operating system."""
-    return {"win32": _Windows, "darwin": _Mac}.get(platform, Quirks)()
+    return {"win32": _WindowsAdapter, "darwin": _MacAdapter}.get(platform, WindowAdapter)()

@@ -17,7 +17,7 @@ from engine.world.scene import Scene
 _world_numbers = itertools.count(1)
 
 
-class Levels:
+class LevelWorlds:
     """Creates, enters and deletes the esper worlds of one App's levels.
 
     A game may also switch to esper worlds of its own. The engine's systems follow it there.
