@@ -2,11 +2,12 @@
 # and `mkdocs serve` shows it as you edit.
 site_name: Gloam
 site_description: A 3D game engine for Python in which every light casts a shadow
-use_directory_urls: false  # so that the pages also open straight from the disk
+use_directory_urls: false  # so that the pages also open from the disk, though search needs a server
 exclude_docs: |
   *.py
   __pycache__/
 hooks: [docs/site_hooks.py]
+extra_css: [site.css]
 watch: [README.md, game]
 
 nav:

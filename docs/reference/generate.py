@@ -239,8 +239,8 @@ def _imports(module: list[ast.stmt], function: ast.FunctionDef) -> str:
 def _page(page: str, groups: list[list[Entry]], links: dict[str, str]) -> str:
     links = {name: link.removeprefix(f"{page}.md") for name, link in links.items()}
     blocks = [
-        NOTICE,
         f"# {PAGES[page][0]}",
+        NOTICE,
         "The [index](../api.md) has the units, and explains how to read the examples.",
     ]
     for top, *members in groups:

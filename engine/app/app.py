@@ -62,9 +62,9 @@ class App:
     Creating one starts an empty esper world and makes it current. Use it in a `with`, or call
     `close`. Under `gloam run`, the App is made for you and passed to your `setup(app)`.
 
-    It opens a window of `size`, unless it is `headless` (it draws offscreen) or is given a `gl` to
-    call, such as a `MockGL`. With `reload`, a loaded file that changes on disk is loaded again: see
-    docs/scripting.md#hot-reload.
+    It opens a window of `size` points, unless it is `headless` (it draws offscreen) or is given a
+    `gl` to call, such as a `MockGL`. With `reload`, a loaded file that changes on disk is loaded
+    again: see docs/scripting.md#hot-reload.
     """
 
     def __init__(

@@ -288,9 +288,9 @@ class ResourceField(Field[Read, Written]):
     def __get__(self, record: Record | None, owner: type | None = None) -> Read:
         if record is None:
             return super().__get__(record)
-        held: Any = self.table.held.get(self.name, _NO_ROWS).get(row_of(record))
-        value: Read = held[0] if held else self.default  # type: ignore[assignment]
-        return value
+        if (by_row := self.table.held.get(self.name)) and (held := by_row.get(row_of(record))):
+            return held[0]  # type: ignore[index, no-any-return]
+        return self.default  # type: ignore[return-value]
 
     def __set__(self, record: Record, value: Written) -> None:
         self.put(row_of(record), value)

@@ -69,7 +69,10 @@ class HudImage(Record):
     offset: Pair = Pair((0, 0))
     """How far it is moved from its anchor, in points right and up."""
     size: Size = Size(None, axes=2, may_be_flat=True)
-    """Its width and height, in points. With None, each texel of the image is one point."""
+    """Its width and height, in points. With None, each texel of the image is one point.
+
+    A plain rectangle needs a size, or `fill`.
+    """
     color: Color = Color((1, 1, 1))
     """The sRGB colour that multiplies the image."""
     opacity: Number = Number(1, high=1)

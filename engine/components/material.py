@@ -41,7 +41,7 @@ class MaterialMap(ResourceField[_MapValue, PathLike | _MapValue]):
         change_listeners.append(self._mark_written)
 
     def initialise(self, record: Record, value: Any) -> None:
-        # Not through __set__: many materials may be made with one large map.
+        # Skips __set__, which reads the image again: many materials may share one large map.
         self.put(row_of(record), value)
 
     def __set__(self, record: Record, value: PathLike | _MapValue) -> None:
@@ -78,7 +78,7 @@ class Material(Record):
     color: Color = Color((1, 1, 1))
     """The base colour, in sRGB. A mesh's vertex colours multiply it."""
     color_map: MaterialMap = MaterialMap(None)
-    """The texture that multiplies `color`. Its alpha multiplies `opacity`."""
+    """The texture that multiplies `color`. Its alpha is what `alpha_mode` uses."""
     # Phong
     specular: Color = Color((0.5, 0.5, 0.5))
     """The colour of highlights, in sRGB. Only "phong" shading uses it."""

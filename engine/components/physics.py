@@ -130,7 +130,10 @@ class Character(Record):
     jump: Flag = Flag(False)
     """Set this to jump, if it is on the ground. The next physics step sets it back to False."""
     velocity: LiveVector[Iterable[float]] = LiveVector((0, 0, 0))
-    """How it is really moving, in metres a second in the world. Assign its y to launch it."""
+    """How it is really moving, in metres a second. Assign its y to launch it.
+
+    The motion of ground that carries it along is left out.
+    """
     grounded: Flag = Flag(False)
     """Whether it is standing on something. The engine sets it."""
     mass: Number = Number(70)

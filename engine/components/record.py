@@ -35,7 +35,7 @@ class Field(Generic[Read, Written]):
 
     def attach(self, table: Table) -> None:
         """Give the field its class's table, once that has been made from all the fields."""
-        self.table = table
+        self.table, self._is_scalar = table, table.columns[self.name].ndim == 1
 
     def encode(self, value: Any) -> object:
         """Return what to store for `value`.
@@ -63,6 +63,8 @@ class Field(Generic[Read, Written]):
     def __get__(self, record: "Record | None", owner: type | None = None) -> Read:
         if record is None:
             return self  # type: ignore[return-value]
+        if self._is_scalar:  # a memoryview gives a Python number, with no numpy scalar in between
+            return self.decode(self.table.buffers[self.name][record._row])
         return self.decode(self.table.columns[self.name][record._row].tolist())
 
     def __set__(self, record: "Record", value: Written) -> None:

@@ -27,7 +27,7 @@ class _Behaviours(ObjectField[tuple[Behaviour, ...], Behaviour | Iterable[Behavi
         return functions
 
     def put(self, row: int, stored: tuple[Behaviour, ...]) -> None:
-        # Not by hash: an instance of a dataclass may be called, but has none.
+        # The column holds an id: a callable instance of a dataclass has no hash.
         self.table.held.setdefault(self.name, {})[row] = stored
         self.table.write(self.name, row, id(stored))
 

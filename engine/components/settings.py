@@ -70,7 +70,8 @@ class Settings(Record):
     """The quality of shadows and effects.
 
     "low" has shadow maps of at most 1024 and one filter tap, and no soft shadows, light in fog,
-    bloom, ambient occlusion or anisotropic filtering.
+    bloom, ambient occlusion or anisotropic filtering. Unless the game chooses, a window on a
+    software renderer starts on "low", with no MSAA.
     """
     msaa: Choice[int] = Choice(SAMPLE_COUNTS)
     """The samples in each pixel, for multisample anti-aliasing. 0 switches it off."""

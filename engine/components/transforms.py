@@ -13,7 +13,7 @@ from engine.maths.arrays import Floats, covering
 
 
 class _WriteThroughArray(np.ndarray[Any, np.dtype[np.float64]]):
-    """Is a copy of a column that passes `array[key] = value` on to the table."""
+    """Holds a copy of a column, and passes `array[key] = value` on to the table."""
 
     write: Callable[[Any, Any], None] | None = None
 

@@ -29,7 +29,7 @@ class Stats:
     draw_calls: int = 0
     """The number of GL draw calls, in all passes."""
     triangles: int = 0
-    """The number of triangles drawn, in all passes."""
+    """The number of mesh triangles drawn. A mesh counts again in each pass and shadow map."""
     frame_ms: float = 0
     """How long the whole frame took, in milliseconds."""
     system_ms: dict[str, float] = field(default_factory=dict)

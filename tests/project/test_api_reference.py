@@ -23,7 +23,7 @@ ON_THE_MOCK = {code: name for name, code in EXAMPLES.items() if name not in NEED
 def entries():
     """The text of each entry in the committed pages, by its heading."""
     pages = "".join(page.read_text("utf-8") for page in (ROOT / "docs/reference").glob("*.md"))
-    return dict(re.findall(r"(?ms)^###? (\S+)\n(.*?)(?=^#+ |^<!--|\Z)", pages))
+    return dict(re.findall(r"(?ms)^###? (\S+)\n(.*?)(?=^#+ |\Z)", pages))
 
 
 @pytest.fixture
