@@ -1,4 +1,4 @@
-"""Colliders, rigid bodies and characters. Only the `solver` package imports Rapier."""
+"""Simulates colliders, rigid bodies and characters. Only the `solver` package imports Rapier."""
 
 import functools
 import importlib.util
@@ -16,11 +16,12 @@ ABSENT = (
 
 @functools.cache
 def is_available() -> bool:
+    """Return whether Rapier is installed, without importing it."""
     return importlib.util.find_spec("rapier3d") is not None
 
 
 def body_holding(entity: int) -> int | None:
-    """The entity, or its nearest ancestor, that has a RigidBody or a Character."""
+    """Return the entity or its nearest ancestor that has a RigidBody or a Character, or None."""
     line = filter(None, [entity, *(link.parent for link in lineage(transform_of(entity)))])
     return next(
         (it for it in line if component_of(it, RigidBody) or component_of(it, Character)), None

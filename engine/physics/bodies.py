@@ -1,4 +1,4 @@
-"""Keeping the solver's bodies the same as the scene's Colliders and RigidBodies."""
+"""Keeps the solver's bodies in step with the scene's Colliders and RigidBodies, both ways."""
 
 import itertools
 import warnings
@@ -15,7 +15,7 @@ from engine.components.transform import lineage
 from engine.core.errors import GloamWarning, WorldError
 from engine.core.saved_state import EntityRef
 from engine.maths.arrays import Ints, Mask, grown
-from engine.physics.colliders import Blueprint
+from engine.physics.colliders import ColliderSet
 from engine.physics.shapes import Pose
 from engine.physics.solver import Handle, Solver
 from engine.physics.state import BodyState, from_saved_pose, lies_between, to_saved_pose, to_triple
@@ -23,53 +23,59 @@ from engine.physics.transforms import agreement, set_world_poses, world_rotation
 from engine.world.scene import Scene
 
 TELEPORT = 1  # metres: a body that suddenly goes further in one step pushes and carries nothing
-_TUNING = ("kind", "damping", "gravity_scale", "upright")
+_PROPERTIES = ("kind", "damping", "gravity_scale", "upright")
 
 
 @dataclass(eq=False)
 class Body:
+    """Links an entity to its body in the solver."""
+
     entity: int
     slot: int
     handle: Handle
     shown: Pose  # as its Transform has it
-    before: Pose  # the last step; or if it is kinematic, this frame
-    after: Pose
+    before: Pose  # before the last step or, if it is kinematic, before this frame
+    after: Pose  # after the last step
     kind: str = "fixed"
-    tuning: object = None
+    properties: object = None  # the values of `_PROPERTIES` that the solver has
     rigid: RigidBody | None = None
-    blueprint: Blueprint | None = None
-    build: object = None  # the mass and the kind that its shapes were made for
+    colliders: ColliderSet | None = None
+    built_for: object = None  # the mass and the kind that its shapes were made for
 
 
 class Bodies:
-    """One body for each entity with a RigidBody or a Character, which owns what is under it, and
-    for each other entity with a Collider.
+    """Makes, updates and removes the solver's bodies, and writes their poses to Transforms.
 
-    A Collider with no RigidBody is fixed until it first moves, and kinematic from then on.
+    An entity with a RigidBody or a Character has a body, which owns the Colliders on and under it.
+    Any other entity with a Collider has a body too, which is fixed until it first moves, and
+    kinematic from then on.
     """
 
     def __init__(self, scene: Scene, solver: Solver) -> None:
         self._scene, self._solver = scene, solver
         self.by_slot: dict[int, Body] = {}
         self._by_handle: dict[Handle, Body] = {}
-        self.owners: Ints = np.zeros(0, np.intp)  # by slot; -1 for none
-        self._holders: Ints = self.owners  # the entity whose Collider a slot's mesh belongs to
-        self._members: dict[int, set[int]] = {}
+        self.owners: Ints = np.zeros(0, np.intp)  # by slot: the slot of its body, or -1
+        self._holders: Ints = self.owners  # by slot: the slot whose Collider its mesh belongs to
+        self._members: dict[int, set[int]] = {}  # by owner: the slots that it owns
         self._outer_joints: dict[int, list[int]] = {}  # by owner: the joints that it does not own
         self._steered: dict[Body, None] = {}  # kinematic, and on the move
-        self._strides: dict[Body, glm.dvec3] = {}  # how far each of those went in the last step
+        self._step_motions: dict[Body, glm.dvec3] = {}  # of each of those, in the last step
         self._started: set[Body] = set()  # moving in this frame, and were put at its end at once
         self._teleported: set[Body] = set()  # in this frame
         self._is_stepping = False
-        self._stirred: dict[Body, None] = {}  # dynamic, and not yet shown where they stopped
-        self._awake: list[Handle] = []  # that `_stirred` is known to hold
+        self._moving: dict[Body, None] = {}  # dynamic, and not yet shown where they stopped
+        self._awake: list[Handle] = []  # that `_moving` is known to hold
 
-    def take_in(self, changed: Mask, pushed: Mask, tweened: set[Transform]) -> bool:
-        """Follow the slots that changed. Says whether a body other than a Character's did."""
+    def sync(self, changed: Mask, pushed: Mask, tweened: set[Transform]) -> bool:
+        """Update the bodies of the `changed` slots, and the velocities of the `pushed` ones.
+
+        Returns whether any body changed, other than a Character's.
+        """
         scene, slots = self._scene, np.flatnonzero(changed)
         posed = [owner for owner, joints in self._outer_joints.items() if changed[joints].any()]
         was_owned = grown(self.owners, len(scene), fill=-1)[slots] >= 0
-        for owner in sorted({*self._regroup(slots), *posed}):
+        for owner in sorted({*self._update_owners(slots), *posed}):
             self._refresh(owner, tweened)
         for slot in np.flatnonzero(pushed).tolist():
             self._send_motion(self.by_slot[slot])
@@ -78,18 +84,19 @@ class Bodies:
 
     @property
     def are_still(self) -> bool:
+        """Whether every dynamic body is asleep, and no kinematic one is moving."""
         return not (self._steered or self._solver.awake)
 
-    def steer(self, share: float, steps_in_frame: float) -> None:
+    def steer(self, fraction: float, steps_in_frame: float) -> None:
         """Aim kinematic bodies at where they are this far through the frame, or even past it."""
-        last_strides, self._strides = self._strides, {}
+        last_motions, self._step_motions = self._step_motions, {}
         for body in self._steered:
-            goal = body.before.towards(body.shown, 1 if body in self._started else share)
-            way = goal.position - body.after.position
+            goal = body.before.towards(body.shown, 1 if body in self._started else fraction)
+            motion = goal.position - body.after.position
             in_frame = body.shown.position - body.before.position  # none if fixed_update moves it
-            self._strides[body] = in_frame / steps_in_frame if any(in_frame) else way
-            if (length := glm.length(way)) > TELEPORT:
-                is_sudden = glm.distance(way, last_strides.get(body, glm.dvec3())) > length / 2
+            self._step_motions[body] = in_frame / steps_in_frame if any(in_frame) else motion
+            if (length := glm.length(motion)) > TELEPORT:
+                is_sudden = glm.distance(motion, last_motions.get(body, glm.dvec3())) > length / 2
                 if is_sudden or body in self._teleported:
                     self._solver.put(body.handle, goal)
                     self._teleported.update([body] if any(in_frame) else [])
@@ -97,13 +104,16 @@ class Bodies:
             body.after = goal
 
     def begin_steps(self) -> None:
+        """Treat moves from now until `end_frame` as made by `fixed_update`, for the next step."""
         self._is_stepping = True
 
     def handles_of(self, entities: Iterable[int]) -> list[Handle]:
+        """Return the solver's bodies for those of these entities that have one."""
         slots = map(self._scene.slot_of, entities)
         return [self.by_slot[slot].handle for slot in slots if slot in self.by_slot]
 
     def end_frame(self, *, is_paused: bool) -> None:
+        """Stop steering the kinematic bodies that have arrived. In a pause, teleport the rest."""
         for body in self._steered if is_paused else ():
             if body.before != body.shown:  # no step will take it there
                 self._solver.put(body.handle, body.shown)
@@ -113,26 +123,26 @@ class Bodies:
             body.before = body.shown
         self._started, self._teleported, self._is_stepping = set(), set(), False
 
-    def read(self, *, is_seen: bool) -> bool:
-        """Take in a step, and say whether anything solid is awake. Poses are read only if seen."""
+    def read(self, *, read_poses: bool) -> bool:
+        """Read the results of a step, and return whether any body with colliders is awake."""
         awake = self._solver.awake
         if awake != self._awake:  # or else they are in there already
-            self._stirred |= {self._by_handle[it]: None for it in awake if it.kind == "dynamic"}
+            self._moving |= {self._by_handle[it]: None for it in awake if it.kind == "dynamic"}
             self._awake = awake
-        if is_seen and self._stirred:
-            poses = self._solver.poses([body.handle for body in self._stirred])
-            for body, pose in zip(self._stirred, poses, strict=True):
+        if read_poses and self._moving:
+            poses = self._solver.poses([body.handle for body in self._moving])
+            for body, pose in zip(self._moving, poses, strict=True):
                 body.before, body.after = body.after, pose
         return any(it.colliders and it.kind != "character" for it in awake)
 
-    def show(self, share: float) -> Ints:
-        """Write where dynamic bodies are, this far through the last step. Returns their slots."""
-        bodies = list(self._stirred)
+    def write_transforms(self, fraction: float) -> Ints:
+        """Write where dynamic bodies are, this far through the last step. Return their slots."""
+        bodies = list(self._moving)
         slots = np.array([body.slot for body in bodies], np.intp)
         if not bodies:
             return slots
         for body in bodies:
-            body.shown = body.before.towards(body.after, share)
+            body.shown = body.before.towards(body.after, fraction)
         rows = self._scene.rows(Transform)[slots]
         is_top = table_of(Transform).columns["parent"][rows] == 0
         places = np.array(glm.array([body.shown.position for body in bodies]))[is_top]
@@ -146,8 +156,8 @@ class Bodies:
         rows = self._scene.rows(RigidBody)[slots]
         table_of(RigidBody).write("velocity", rows, motions[:, :3])
         table_of(RigidBody).write("spin", rows, np.degrees(motions[:, 3:]))
-        self._stirred = {body: None for body in bodies if body.before != body.after}
-        self._awake = self._awake if len(self._stirred) == len(bodies) else []
+        self._moving = {body: None for body in bodies if body.before != body.after}
+        self._awake = self._awake if len(self._moving) == len(bodies) else []
         return slots
 
     def snapshot(self, *, may_sleep: bool) -> list[BodyState]:
@@ -163,15 +173,16 @@ class Bodies:
                 motion = self._solver.motion(body.handle)
                 state.velocity, state.spin = (to_triple(it) for it in motion)
                 state.asleep = may_sleep and self._solver.is_asleep(body.handle)
-            elif body in self._steered or body in self._strides:
-                state.stride = to_triple(self._strides.get(body, glm.dvec3()))
+            elif body in self._steered or body in self._step_motions:
+                state.stride = to_triple(self._step_motions.get(body, glm.dvec3()))
             states.append(state)
         return states
 
     def restore_pose(self, state: BodyState) -> None:
+        """Give a body its saved poses, unless it is dynamic and its Transform was edited since."""
         if not (body := self._body_of(state)):
             return
-        self._tune(body, has_moved=True)
+        self._set_properties(body, has_moved=True)
         steps = state.steps
         if (
             steps
@@ -183,9 +194,10 @@ class Bodies:
             body.before, body.after = map(from_saved_pose, steps)
             self._solver.put(body.handle, body.after)
         if body.kind != "dynamic" and (state.steps or state.stride):
-            self._steered[body], self._strides[body] = None, glm.dvec3(*state.stride or ())
+            self._steered[body], self._step_motions[body] = None, glm.dvec3(*state.stride or ())
 
     def restore_motions(self, states: list[BodyState]) -> None:
+        """Give dynamic bodies their saved velocities, and put those that slept back to sleep."""
         sleepers = []
         for state in states:
             if (body := self._body_of(state)) and body.kind == "dynamic":
@@ -198,8 +210,8 @@ class Bodies:
         slot = self._scene.slot_of(state.entity.entity)
         return None if slot is None else self.by_slot.get(slot)
 
-    def _regroup(self, changed: Ints) -> list[int]:
-        """Find whose the changed slots are. Returns the owners that they have or had."""
+    def _update_owners(self, changed: Ints) -> list[int]:
+        """Find which body owns each changed slot. Return the owners that they have or had."""
         scene = self._scene
         if len(scene) > len(self.owners):
             self.owners = grown(self.owners, len(scene), fill=-1)
@@ -216,6 +228,7 @@ class Bodies:
         return owners
 
     def _refresh(self, slot: int, tweened: set[Transform]) -> None:
+        """Make, update or remove the body of one slot."""
         scene, body = self._scene, self.by_slot.get(slot)
         entity, is_owner = int(scene.entities[slot]), self.owners[slot] == slot
         if body and not (is_owner and body.entity == entity):
@@ -230,26 +243,27 @@ class Bodies:
             body = Body(entity, slot, self._solver.add(pose), pose, pose, pose)
             self.by_slot[slot] = self._by_handle[body.handle] = body
         is_new, body.rigid = rigid is not body.rigid, rigid
-        self._tune(body, has_moved=not all(agreement(pose, body.shown)))
+        self._set_properties(body, has_moved=not all(agreement(pose, body.shown)))
         self._move(body, pose, is_smooth=bool(tweened and tweened & lineage(transform).keys()))
-        self._shape(body)
+        self._update_colliders(body)
         if is_new:
             self._send_motion(body)
 
-    def _tune(self, body: Body, *, has_moved: bool) -> None:
+    def _set_properties(self, body: Body, *, has_moved: bool) -> None:
         if body.rigid:
-            tuning = [getattr(body.rigid, name) for name in _TUNING]
+            properties = [getattr(body.rigid, name) for name in _PROPERTIES]
         else:
-            tuning = ["kinematic" if has_moved or body.kind == "kinematic" else "fixed"]
-        if tuning != body.tuning:
-            if body.rigid and body.kind == "dynamic" != tuning[0]:
-                _still(body.rigid)
-            body.tuning, body.kind = tuning, tuning[0]
-            self._solver.tune(body.handle, *tuning)
+            properties = ["kinematic" if has_moved or body.kind == "kinematic" else "fixed"]
+        if properties != body.properties:
+            if body.rigid and body.kind == "dynamic" != properties[0]:
+                _zero_motion(body.rigid)
+            body.properties, body.kind = properties, properties[0]
+            self._solver.configure(body.handle, *properties)
             self._awake = []
-            (self._steered if body.kind == "dynamic" else self._stirred).pop(body, None)
+            (self._steered if body.kind == "dynamic" else self._moving).pop(body, None)
 
     def _move(self, body: Body, pose: Pose, *, is_smooth: bool) -> None:
+        """Follow a Transform that the game has moved: steer a kinematic body, teleport another."""
         same_place, same_turn = agreement(pose, body.shown)
         if same_place and same_turn:
             return
@@ -270,18 +284,19 @@ class Bodies:
         )
         self._solver.put(body.handle, body.after)
 
-    def _shape(self, body: Body) -> None:
+    def _update_colliders(self, body: Body) -> None:
         members = self._members[body.slot]
         slots, solid_slot = np.array(sorted(members)), body.slot if body.rigid else None
-        blueprint = Blueprint(self._scene, slots, self._holders[slots], body.shown, solid_slot)
-        build = mass, is_dynamic = body.rigid.mass if body.rigid else None, body.kind == "dynamic"
-        if body.blueprint and build == body.build and blueprint.matches(body.blueprint):
+        colliders = ColliderSet(self._scene, slots, self._holders[slots], body.shown, solid_slot)
+        mass, is_dynamic = body.rigid.mass if body.rigid else None, body.kind == "dynamic"
+        built_for = mass, is_dynamic
+        if body.colliders and built_for == body.built_for and colliders.matches(body.colliders):
             return
-        body.blueprint, body.build = blueprint, build
+        body.colliders, body.built_for = colliders, built_for
         self._outer_joints.pop(body.slot, None)
-        if joints := [it for it in blueprint.joints if it not in members]:
+        if joints := [it for it in colliders.joints if it not in members]:
             self._outer_joints[body.slot] = joints
-        self._solver.shape(body.handle, blueprint.solids(is_dynamic=is_dynamic), mass)
+        self._solver.shape(body.handle, colliders.solids(is_dynamic=is_dynamic), mass)
 
     def _send_motion(self, body: Body) -> None:
         if not (rigid := body.rigid):
@@ -290,19 +305,17 @@ class Bodies:
             self._solver.set_motion(body.handle, rigid.velocity, np.radians(rigid.spin).tolist())
             for impulse in take_impulses(rigid):
                 self._solver.push(body.handle, *impulse)
-            self._stirred[body] = None
+            self._moving[body] = None
             self._copy_motion(body)  # or a second push before the next step would undo the first
         elif any(rigid.velocity) or any(rigid.spin):
-            _still(rigid)
+            _zero_motion(rigid)
             message = "a kinematic RigidBody takes no velocity or spin: move its Transform"
             warnings.warn(message, GloamWarning, stacklevel=2)
 
     def _copy_motion(self, body: Body) -> None:
         """Give the RigidBody the solver's motion, without marking it as assigned by the game."""
-        (velocity, spin), row = (
-            self._solver.motion(body.handle),
-            self._scene.rows(RigidBody)[body.slot],
-        )
+        velocity, spin = self._solver.motion(body.handle)
+        row = self._scene.rows(RigidBody)[body.slot]
         columns = table_of(RigidBody).columns
         columns["velocity"][row], columns["spin"][row] = tuple(velocity), np.degrees(tuple(spin))
 
@@ -311,11 +324,11 @@ class Bodies:
         del self.by_slot[body.slot], self._by_handle[body.handle]
         self._outer_joints.pop(body.slot, None)
         self._steered.pop(body, None)
-        self._stirred.pop(body, None)
+        self._moving.pop(body, None)
 
 
 def check(scene: Scene) -> None:
-    """Raises if components that are each valid cannot be simulated together."""
+    """Raise `WorldError` if components that are each valid cannot be simulated together."""
     for kind in (RigidBody, Character):
         slots = scene.slots_with(kind)
         if len(unplaced := slots[scene.rows(Transform)[slots] == 0]):
@@ -333,7 +346,7 @@ def check(scene: Scene) -> None:
         raise WorldError(f"entity {entity} has a Character and a RigidBody: only one can move it")
 
 
-def _still(rigid: RigidBody) -> None:
-    """Zero its motion, without marking that as assigned by the game."""
+def _zero_motion(rigid: RigidBody) -> None:
+    """Zero a RigidBody's velocity and spin, without marking them as assigned by the game."""
     for name in ("velocity", "spin"):
         table_of(RigidBody).columns[name][row_of(rigid)] = 0

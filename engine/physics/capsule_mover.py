@@ -1,4 +1,6 @@
-"""How a Character moves: a capsule that slides along walls, held up on legs that are rays.
+"""Moves a Character as a floating capsule: it slides along walls, and rays hold it off the ground.
+
+The rays are called its legs. They are as long as the highest step that it can climb.
 
 Rapier's own controller drags the capsule over the ground. That loses speed on every stair, lets a
 jump climb any slope, and is not pushed by a door.
@@ -16,13 +18,13 @@ from pyglm import glm
 from engine.maths.glm_helpers import UP
 from engine.physics.shapes import UPRIGHT, Pose, Shape
 from engine.physics.solver import Contact, Handle, Queries
-from engine.physics.solver.queries import Among
+from engine.physics.solver.queries import BodyFilter
 
 GAP = 0.01  # metres that it keeps from walls
 LEVEL = glm.dvec3(1, 0, 1)
-_KICKED = 10  # kilograms: anything lighter is not stepped onto
+_LIGHT_BODY = 10  # kilograms: anything lighter is not stepped onto
 # A slide goes this much more than parallel, or rounding would stop it at the same wall again.
-_VEER = 2e-3
+_SLIDE_BIAS = 2e-3
 _JAMMED = 0.25  # metres a step: a fall this fast that gets nowhere has ended, whatever holds it
 _LEGS = [
     glm.dvec3(),
@@ -31,6 +33,7 @@ _LEGS = [
 
 
 def capsule(bottom: float, top: float, radius: float) -> Shape:
+    """Return an upright capsule that spans these heights above the feet."""
     half = max(top - bottom, GAP) / 2
     return Shape(
         "capsule", (max(half - radius, 0), min(radius, half)), Pose(UP * (top - half), UPRIGHT)
@@ -45,12 +48,14 @@ class Ground(NamedTuple):
     normal: glm.dvec3
     point: glm.dvec3
 
-    def rise(self, way: glm.dvec3) -> float:
-        """Return how far the ground rises along a level way, or 0 if it falls."""
-        return max(-glm.dot(self.normal, way * LEVEL) / self.normal.y, 0)
+    def rise(self, motion: glm.dvec3) -> float:
+        """Return how far the ground rises along a level motion, or 0 if it falls."""
+        return max(-glm.dot(self.normal, motion * LEVEL) / self.normal.y, 0)
 
 
 class MoveResult(NamedTuple):
+    """Where a move ended, and what it met."""
+
     feet: glm.dvec3
     ground: Ground | None
     is_stopped: bool  # in its rise or its fall
@@ -71,46 +76,54 @@ class CapsuleMover:
     ) -> None:
         self._queries, self._own, self._radius = queries, own, radius
         self.leg = min(max(step_height, 2 * GAP), height * 0.75)
-        self._trunk = capsule(self.leg, height, radius)
+        self._capsule = capsule(self.leg, height, radius)
         self._least_normal = math.cos(math.radians(slope)) - 1e-4
 
     def is_other(self, body: Handle) -> bool:
+        """Return whether a body is not one of the Character's own."""
         return body not in self._own
 
-    def fits(self, feet: glm.dvec3, among: Among | None = None) -> bool:
+    def fits(self, feet: glm.dvec3, body_filter: BodyFilter | None = None) -> bool:
+        """Return whether the capsule overlaps no solid collider with its feet at this point."""
         return not self._queries.overlapping(
-            self._trunk, feet, among or self.is_other, solids=True, triggers=False
+            self._capsule, feet, body_filter or self.is_other, solids=True, triggers=False
         )
 
     def carry(
-        self, feet: glm.dvec3, way: glm.dvec3, vehicle: Handle | None
+        self, feet: glm.dvec3, motion: glm.dvec3, platform: Handle | None
     ) -> tuple[glm.dvec3, list[Contact]]:
-        """Move it with what it rides or jumped from, as far as things that stand still let it.
+        """Move with the platform that it rides or jumped from. Return the feet and the walls met.
 
-        Things that move have made this step's move already, and `freed` takes it out of them.
+        Only bodies that stand still stop it. Those that move have made this step's move already,
+        and `depenetrate` takes it out of them.
         """
 
         def is_still(body: Handle) -> bool:
-            return self._is_immovable(body) and body is not vehicle and not body.is_moving
+            return self._is_immovable(body) and body is not platform and not body.is_moving
 
-        if glm.length(way) < 1e-4:
-            return feet + way, []
-        feet, walls = self.slide(feet, way * LEVEL, is_still)
-        return self.slide(feet, UP * way.y, is_still)[0], walls
+        if glm.length(motion) < 1e-4:
+            return feet + motion, []
+        feet, walls = self.slide(feet, motion * LEVEL, is_still)
+        return self.slide(feet, UP * motion.y, is_still)[0], walls
 
-    def stride(
-        self, start: glm.dvec3, way: glm.dvec3, standing_on: Handle | None, *, clinging: bool
+    def move_and_slide(
+        self,
+        start: glm.dvec3,
+        motion: glm.dvec3,
+        standing_on: Handle | None,
+        *,
+        snap_to_ground: bool,
     ) -> MoveResult:
-        """Take a step. While `clinging`, it follows the ground down a stair or a slope."""
-        feet, walls = self.slide(start, way * LEVEL)
-        steepest = glm.length(way * LEVEL) / max(self._least_normal, 0.1)
-        reach = max(self.leg, steepest) if clinging else -way.y
+        """Make one step's move. With `snap_to_ground`, follow the ground down stairs and slopes."""
+        feet, walls = self.slide(start, motion * LEVEL)
+        steepest = glm.length(motion * LEVEL) / max(self._least_normal, 0.1)
+        reach = max(self.leg, steepest) if snap_to_ground else -motion.y
         height, ground = self._ground(feet, reach, standing_on)
         if not ground:
-            end, stops = self.slide(feet, UP * way.y)
-            is_stopped = bool(stops) and abs(end.y - feet.y) < 0.1 * abs(way.y)
-            if is_stopped and way.y < 0:
-                if way.y > -_JAMMED and not self._can_rest_on([stop.normal for stop in stops]):
+            end, stops = self.slide(feet, UP * motion.y)
+            is_stopped = bool(stops) and abs(end.y - feet.y) < 0.1 * abs(motion.y)
+            if is_stopped and motion.y < 0:
+                if motion.y > -_JAMMED and not self._can_rest_on([stop.normal for stop in stops]):
                     return MoveResult(end, None, False, walls)
                 ground = Ground(stops[0].entity, stops[0].body, UP, end + UP * self.leg)
             return MoveResult(end, ground, is_stopped, walls)
@@ -121,44 +134,48 @@ class CapsuleMover:
         return MoveResult(end if has_room else start, ground, False, walls)
 
     def slide(
-        self, feet: glm.dvec3, way: glm.dvec3, among: Among | None = None
+        self, feet: glm.dvec3, motion: glm.dvec3, body_filter: BodyFilter | None = None
     ) -> tuple[glm.dvec3, list[Contact]]:
-        """Move the capsule, along whatever it meets. Returns where it ends, and what it met."""
+        """Move the capsule along whatever it meets. Return where it ends, and what it met."""
         met: list[Contact] = []
-        wanted = way
-        while len(met) < 4 and glm.length(way) > 1e-6 and glm.dot(way, wanted) > 0:
-            contact = self._queries.sweep(self._trunk, feet, way, GAP, among or self.is_other)
+        wanted = motion
+        while len(met) < 4 and glm.length(motion) > 1e-6 and glm.dot(motion, wanted) > 0:
+            contact = self._queries.sweep(
+                self._capsule, feet, motion, GAP, body_filter or self.is_other
+            )
             if not contact:
-                return feet + way, met
-            feet, rest = feet + way * contact.distance, way * (1 - contact.distance)
+                return feet + motion, met
+            feet, rest = feet + motion * contact.distance, motion * (1 - contact.distance)
             normal = contact.normal
             if not (wanted.y or self._is_ramp(feet, normal)) and any(normal * LEVEL):
                 normal = glm.normalize(normal * LEVEL)  # walking does not lift it up a wall
-            way = rest - normal * (min(glm.dot(rest, normal), 0) - _VEER * glm.length(rest))
+            motion = rest - normal * (
+                min(glm.dot(rest, normal), 0) - _SLIDE_BIAS * glm.length(rest)
+            )
             for earlier in (it.normal for it in met) if wanted.y < 0 else ():
                 is_another_face = glm.dot(normal, earlier) < 0.999
-                if is_another_face and glm.dot(way, earlier) < _VEER * glm.length(way):
-                    way = self._down_crease(rest, normal, earlier)
+                if is_another_face and glm.dot(motion, earlier) < _SLIDE_BIAS * glm.length(motion):
+                    motion = self._down_crease(rest, normal, earlier)
                     break
             met.append(contact._replace(normal=normal))
-            if any(_goes_into(way, it.normal) for it in met):
+            if any(_goes_into(motion, it.normal) for it in met):
                 break
         return feet, met
 
-    def _down_crease(self, way: glm.dvec3, one: glm.dvec3, other: glm.dvec3) -> glm.dvec3:
+    def _down_crease(self, motion: glm.dvec3, one: glm.dvec3, other: glm.dvec3) -> glm.dvec3:
         """Return the part of a fall that runs along the line where two faces meet, if steep."""
         if self._is_trough(one, other):
             return glm.dvec3()
         crease = glm.normalize(glm.cross(one, other))
-        return crease * glm.dot(way, crease) + (one + other) * _VEER * glm.length(way)
+        return crease * glm.dot(motion, crease) + (one + other) * _SLIDE_BIAS * glm.length(motion)
 
     def _is_trough(self, one: glm.dvec3, other: glm.dvec3) -> bool:
-        """Say whether two faces meet along a line that is level enough to stand on."""
+        """Return whether two faces meet along a line that is level enough to stand on."""
         crease = glm.cross(one, other)
         return glm.length(crease * LEVEL) >= self._least_normal * glm.length(crease)
 
     def _can_rest_on(self, normals: list[glm.dvec3]) -> bool:
-        """Say whether faces hold it up: a gentle one, a trough, or a pit. It can jump from them."""
+        """Return whether it can stand on and jump from these: a gentle face, a trough or a pit."""
         if any(normal.y >= self._least_normal for normal in normals):
             return True
         for one, other in itertools.combinations(normals, 2):
@@ -171,7 +188,7 @@ class CapsuleMover:
     def _is_immovable(self, body: Handle) -> bool:
         return body.kind != "dynamic" and body not in self._own
 
-    def freed(self, feet: glm.dvec3, crushing: dict[Handle, int]) -> glm.dvec3:
+    def depenetrate(self, feet: glm.dvec3, crushing: dict[Handle, int]) -> glm.dvec3:
         """Move it out of whatever moved into it, but never into or through anything else.
 
         What it cannot get away from is put in `crushing`, with its entity, and pushes it no more
@@ -186,17 +203,17 @@ class CapsuleMover:
             return self._is_immovable(body) and body not in passed
 
         for _ in range(3):
-            if not (inside := self._queries.penetration(self._trunk, feet, is_obstacle)):
+            if not (inside := self._queries.penetration(self._capsule, feet, is_obstacle)):
                 break
             passed.add(inside.body)
             inside = self._from_above(feet, inside)
-            start, way = feet, inside.normal * (inside.distance + GAP)
-            if way.y < 0:  # the legs stop it, long before the capsule would meet the floor
+            start, motion = feet, inside.normal * (inside.distance + GAP)
+            if motion.y < 0:  # the legs stop it, long before the capsule would meet the floor
                 hip, own = feet + UP * self.leg, {*self._own, inside.body}
-                if floor := self._queries.ray(hip, -UP, self.leg - way.y, own=own):
-                    way.y = min(self.leg - floor.distance, 0)
-            feet = self.slide(feet, way * LEVEL, is_obstacle)[0]
-            feet = self.slide(feet, UP * way.y, is_obstacle)[0]
+                if floor := self._queries.ray(hip, -UP, self.leg - motion.y, own=own):
+                    motion.y = min(self.leg - floor.distance, 0)
+            feet = self.slide(feet, motion * LEVEL, is_obstacle)[0]
+            feet = self.slide(feet, UP * motion.y, is_obstacle)[0]
             depth = inside.distance - glm.dot(feet - start, inside.normal)
             if depth <= 0:
                 passed.remove(inside.body)  # a mesh may have another face in it
@@ -206,7 +223,7 @@ class CapsuleMover:
 
     def _from_above(self, feet: glm.dvec3, inside: Contact) -> Contact:
         """Make the way out downward if a ceiling has come over its head, however far."""
-        half, radius = self._trunk.sizes
+        half, radius = self._capsule.sizes
         reach = 2 * half + radius
         roof = self._queries.ray(feet + UP * (self.leg + radius), UP, reach, own=self._own)
         if (
@@ -219,10 +236,10 @@ class CapsuleMover:
         return inside
 
     def _is_ramp(self, feet: glm.dvec3, normal: glm.dvec3) -> bool:
-        """Tell a slope from the edge of a ledge, which may give the same normal."""
+        """Return whether a contact is a walkable slope, and not a ledge's edge with that normal."""
         if normal.y < self._least_normal:
             return False
-        radius = self._trunk.sizes[1]
+        radius = self._capsule.sizes[1]
         face = self._queries.ray(
             feet + UP * (self.leg + radius), -normal, 2 * radius, own=self._own
         )
@@ -232,27 +249,27 @@ class CapsuleMover:
         self, feet: glm.dvec3, reach: float, standing_on: Handle | None
     ) -> tuple[float, Ground | None]:
         """Find the highest place to stand, from a step above the feet to `reach` below them."""
-        highest, best, prints = -math.inf, None, []
+        highest, best, footprints = -math.inf, None, []
         for leg in _LEGS if self.leg + reach > 0 else ():
             offset = leg * self._radius
             hip = feet + offset + UP * self.leg
             hit = self._queries.ray(hip, -UP, self.leg + reach, own=self._own)
             if hit and hit.normal.y >= self._least_normal:
                 height, body = hip.y - hit.distance, hit.body
-                is_light = body.kind == "dynamic" and body.mass < _KICKED
+                is_light = body.kind == "dynamic" and body.mass < _LIGHT_BODY
                 if is_light and height > feet.y + GAP and body is not standing_on:
                     continue
-                prints.append((body, hip - UP * hit.distance))
+                footprints.append((body, hip - UP * hit.distance))
                 # On a slope, the uphill leg tells of the ground under the middle.
                 height += min(glm.dot(hit.normal, offset) / hit.normal.y, 0)
                 if height > highest + 1e-5 and height >= feet.y - reach:
                     highest, best = height, hit
         if not best:
             return highest, None
-        points = [point for body, point in prints if body is best.body]
+        points = [point for body, point in footprints if body is best.body]
         middle = sum(points, glm.dvec3()) / len(points)
         return highest, Ground(best.entity, best.body, best.normal, middle)
 
 
-def _goes_into(way: glm.dvec3, normal: glm.dvec3) -> bool:
-    return glm.dot(way, normal) < -0.02 * glm.length(way)
+def _goes_into(motion: glm.dvec3, normal: glm.dvec3) -> bool:
+    return glm.dot(motion, normal) < -0.02 * glm.length(motion)

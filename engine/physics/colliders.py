@@ -1,4 +1,4 @@
-"""Gathering the Colliders and meshes on and under an entity into the solids of one body."""
+"""Gathers the Colliders and meshes on and under an entity into the colliders of one body."""
 
 import warnings
 
@@ -11,7 +11,7 @@ from engine.components.physics import SHAPES
 from engine.core.errors import GloamWarning
 from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask
-from engine.physics.shapes import Placed, Pose, shapes_of
+from engine.physics.shapes import PlacedMesh, Pose, shapes_of
 from engine.physics.solver import Solid
 from engine.resources.deforming import DeformingMesh
 from engine.resources.mesh import Mesh
@@ -19,8 +19,8 @@ from engine.resources.resource import resource_numbered
 from engine.world.scene import Scene
 
 
-class Blueprint:
-    """All that a body's solids are made from, in the body's own space.
+class ColliderSet:
+    """A snapshot of all that a body's colliders are made from, in the body's own space.
 
     `holders` has, for each of the body's `slots`, the slot whose Collider its mesh belongs to.
     `solid_slot` is solid even if it has no Collider, unless another slot is.
@@ -45,17 +45,20 @@ class Blueprint:
             used |= (held := self._meshes_of(index))
             self._note_deformation(held)
         arrays = scene.entities[slots], holders, self._has_collider, self._meshes
-        self._exact = [it.tobytes() for it in (*arrays, *colliders.values())], self._weights
-        self._shape = np.concatenate([self._matrices[used], *self._palettes.values()])
+        # What `matches` compares: the first must be equal, and the second equal but for rounding.
+        self.exact_inputs = [it.tobytes() for it in (*arrays, *colliders.values())], self._weights
+        self.matrix_inputs = np.concatenate([self._matrices[used], *self._palettes.values()])
 
-    def matches(self, other: "Blueprint") -> bool:
+    def matches(self, other: "ColliderSet") -> bool:
+        """Return whether the two would give the same colliders."""
         return (
-            self._exact == other._exact
-            and self._shape.shape == other._shape.shape
-            and bool(np.abs(self._shape - other._shape).max(initial=0) < 1e-6)
+            self.exact_inputs == other.exact_inputs
+            and self.matrix_inputs.shape == other.matrix_inputs.shape
+            and bool(np.abs(self.matrix_inputs - other.matrix_inputs).max(initial=0) < 1e-6)
         )
 
     def solids(self, *, is_dynamic: bool) -> list[Solid]:
+        """Return the colliders for the solver. A dynamic body's are convex where they may be."""
         solids = []
         for index in np.flatnonzero(self._has_collider).tolist():
             collider = {name: column[index] for name, column in self._colliders.items()}
@@ -101,15 +104,15 @@ class Blueprint:
         self.joints += joints.tolist()
         return self._in_body(palette)
 
-    def _placed(self, index: int, offset: Floats) -> Placed:
+    def _placed(self, index: int, offset: Floats) -> PlacedMesh:
         mesh, matrix = resource_numbered(Mesh, int(self._meshes[index])), self._matrices[index]
         if not isinstance(mesh, DeformingMesh):
-            return Placed(mesh, matrix + offset)
+            return PlacedMesh(mesh, matrix + offset)
         count, palette = len(mesh.target_reach), self._palettes.get(index)
         weights = [*self._weights.get(index, ()), *[0] * count][:count]
         is_skinned = palette is not None and mesh.joints is not None
         matrix = np.eye(3, 4) if is_skinned else matrix
-        return Placed(mesh, matrix + offset, mesh.posed(weights, palette))
+        return PlacedMesh(mesh, matrix + offset, mesh.posed(weights, palette))
 
     def _in_body(self, matrices: Floats) -> Floats:
         matrices[:, :, 3] -= tuple(self._pose.position)

@@ -1,4 +1,4 @@
-"""The floating origin: the point in the world that the solver's 32-bit positions start from."""
+"""Moves the floating origin: the point in the world that the solver's 32-bit positions are from."""
 
 import numpy as np
 from pyglm import glm
@@ -18,27 +18,32 @@ class FloatingOrigin:
     def __init__(self, scene: Scene, solver: Solver, bodies: Bodies) -> None:
         self._scene, self._solver, self._bodies = scene, solver, bodies
         self._anchor: Body | None = None  # the body that the origin stays for
-        self._eye = glm.dvec3()  # at the last search
+        self._camera_position = glm.dvec3()  # at the last search
 
     def update(self) -> None:
+        """Move the origin if no body near the camera is within range of it."""
         scene, origin, anchor = self._scene, self._solver.queries.origin, self._anchor
         camera = scene.camera_slot()
-        eye = origin if camera is None else glm.dvec3(*scene.matrices[camera, :, 3].tolist())
+        camera_position = origin
+        if camera is not None:
+            camera_position = glm.dvec3(*scene.matrices[camera, :, 3].tolist())
         is_anchored = (
             anchor is not None
             and not anchor.handle.is_removed
             and max(abs(anchor.shown.position - origin)) <= _RANGE
         )
-        if not self._bodies.by_slot or (is_anchored and glm.distance(eye, self._eye) < _RECHECK):
+        has_travelled = glm.distance(camera_position, self._camera_position) >= _RECHECK
+        if not self._bodies.by_slot or (is_anchored and not has_travelled):
             return
         slots = np.fromiter(self._bodies.by_slot, np.intp)
         places = scene.matrices[slots, :, 3]
-        distances = np.linalg.norm(places - tuple(eye), axis=1)
+        distances = np.linalg.norm(places - tuple(camera_position), axis=1)
         is_in_range = np.abs(places - tuple(origin)).max(axis=1) <= _RANGE
         # A move wakes every body, so one that is nearly as close is reason enough to stay.
         keeps = is_in_range & (distances <= 2 * distances.min() + _RECHECK)
         chosen = np.where(keeps, distances, np.inf).argmin() if keeps.any() else distances.argmin()
-        self._anchor, self._eye = self._bodies.by_slot[int(slots[chosen])], eye
+        self._anchor = self._bodies.by_slot[int(slots[chosen])]
+        self._camera_position = camera_position
         if not keeps.any():
             self._solver.move_origin(
                 glm.dvec3(*(np.round(places[chosen] / _GRID) * _GRID).tolist())

@@ -1,4 +1,4 @@
-"""What passes between a Character and the ground: being carried and turned, and its weight."""
+"""Lets moving ground carry and turn a Character, and puts the Character's weight on it."""
 
 import math
 
@@ -13,7 +13,7 @@ from engine.physics.solver import Handle, Solver
 _SHIFT = 0.005  # metres that a load must move before the body under it is woken
 
 
-class Ride:
+class GroundContact:
     """The ground that one Character stands on, if any."""
 
     def __init__(self, solver: Solver, rider: Handle) -> None:
@@ -43,10 +43,11 @@ class Ride:
         if glm.distance(now.position, then.position) >= TELEPORT and not body.is_moving:
             return glm.dvec3(), 0
         turn = glm.normalize(now.rotation * glm.conjugate(then.rotation))
-        way = now.position + glm.dvec3(turn * (feet - then.position)) - feet
-        return way, math.remainder(2 * math.atan2(turn.y, turn.w), math.tau)
+        motion = now.position + glm.dvec3(turn * (feet - then.position)) - feet
+        return motion, math.remainder(2 * math.atan2(turn.y, turn.w), math.tau)
 
     def velocity_at(self, feet: glm.dvec3) -> glm.dvec3:
+        """Return the ground's velocity at a point, or zero in the air."""
         return self._solver.velocity_at(self.body, feet) if self.body else glm.dvec3()
 
     def stand_on(self, ground: Ground | None, mass: float, load: glm.dvec3 | None = None) -> None:

@@ -1,4 +1,4 @@
-"""From a Collider and its meshes to the shapes that the solver takes."""
+"""Turns a Collider and its meshes into the shapes that the solver takes."""
 
 import functools
 import itertools
@@ -18,14 +18,17 @@ _CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 
 
 class Pose(NamedTuple):
+    """A position and a rotation, in 64 bits."""
+
     position: glm.dvec3
     rotation: glm.dquat
 
-    def towards(self, other: "Pose", share: float) -> "Pose":
-        if share == 1 or self == other:
+    def towards(self, other: "Pose", fraction: float) -> "Pose":
+        """Return the pose this fraction of the way to `other`."""
+        if fraction == 1 or self == other:
             return other
-        position = self.position + (other.position - self.position) * share
-        return Pose(position, glm.slerp(self.rotation, other.rotation, share))
+        position = self.position + (other.position - self.position) * fraction
+        return Pose(position, glm.slerp(self.rotation, other.rotation, fraction))
 
 
 UPRIGHT = glm.dquat()
@@ -33,7 +36,11 @@ _AT_ORIGIN = Pose(glm.dvec3(), UPRIGHT)
 
 
 class Shape(NamedTuple):
-    """In its body's space. A round one runs along Y, and has half its length and its radius."""
+    """A collision shape in its body's space. `kind` is Rapier's name for it.
+
+    `sizes` are a cuboid's half-sizes, a ball's radius, or the half-length along Y and the radius of
+    a capsule, a cylinder or a cone. A hull has `points`, and a trimesh `triangles` too.
+    """
 
     kind: str
     sizes: tuple[float, ...] = ()
@@ -42,7 +49,7 @@ class Shape(NamedTuple):
     triangles: Ints | None = None
 
 
-class Placed(NamedTuple):
+class PlacedMesh(NamedTuple):
     """A mesh in its body's space."""
 
     mesh: Mesh
@@ -51,9 +58,13 @@ class Placed(NamedTuple):
 
 
 def shapes_of(
-    wanted: str, size: Floats, matrix: Floats, meshes: list[Placed], *, convex: bool
+    wanted: str, size: Floats, matrix: Floats, meshes: list[PlacedMesh], *, convex: bool
 ) -> list[Shape]:
-    """`matrix` is the Collider's entity's. A `size` of zeros is found from the meshes."""
+    """Return the shapes for a Collider whose `shape` field is `wanted`.
+
+    `matrix` takes the Collider's entity to the body's space. A `size` of zeros is found from the
+    meshes. With `convex`, an "auto" shape is a hull where it would be a triangle mesh.
+    """
     if size.any() or not meshes:
         half_size = size / 2 if size.any() else np.full(3, 0.5)
         return _fitted(wanted, matrix, half_size)
@@ -65,17 +76,18 @@ def shapes_of(
     if wanted == "hull":
         return [_hull(_points(meshes))]
     convex = convex and wanted == "auto"
-    return [shape for mesh in meshes for shape in _like(mesh, wanted, convex=convex)]
+    return [shape for mesh in meshes for shape in _shapes_for_mesh(mesh, wanted, convex=convex)]
 
 
-def _like(placed: Placed, wanted: str, *, convex: bool) -> list[Shape]:
+def _shapes_for_mesh(placed: PlacedMesh, wanted: str, *, convex: bool) -> list[Shape]:
+    """Return an exact shape for a built-in mesh if there is one, or else a hull or a trimesh."""
     mesh, matrix, _ = placed
     name = _primitive_names().get(mesh) if wanted == "auto" else None
-    frame = _frame(matrix)
-    if frame is None:
+    decomposed = _decompose(matrix)
+    if decomposed is None:
         return []
-    pose, (x, y, z), is_square = frame
-    if name and is_square:
+    pose, (x, y, z), is_unsheared = decomposed
+    if name and is_unsheared:
         is_round = abs(x - z) <= 1e-6 * x
         is_even = is_round and abs(x - y) <= 1e-6 * x
         if name == "cube":
@@ -96,23 +108,24 @@ def _like(placed: Placed, wanted: str, *, convex: bool) -> list[Shape]:
 
 
 def _fitted(wanted: str, matrix: Floats, half_size: Floats) -> list[Shape]:
-    frame = _frame(matrix)
-    if frame is None:
+    """Return a sphere, a capsule or a box of this half-size, transformed by `matrix`."""
+    decomposed = _decompose(matrix)
+    if decomposed is None:
         return []
-    pose, scale, is_square = frame
+    pose, scale, is_unsheared = decomposed
     x, y, z = (half_size * scale).tolist()
     if wanted == "sphere":
         return [Shape("ball", (max(x, y, z, _THINNEST),), pose)]
     if wanted == "capsule":
         radius = max(x, z, _THINNEST)
         return [Shape("capsule", (max(y - radius, 0), radius), pose)]
-    if is_square:
+    if is_unsheared:
         return [_box(pose, x, y, z)]
     return [_hull(geometry.transform_points(matrix, _CORNERS * half_size))]
 
 
-def _frame(matrix: Floats) -> tuple[Pose, list[float], bool] | None:
-    """A matrix's pose, its scale and whether it is free of shear. None if it leaves no area."""
+def _decompose(matrix: Floats) -> tuple[Pose, list[float], bool] | None:
+    """Return a matrix's pose, its scale and whether it has no shear; None if it leaves no area."""
     linear = glm_helpers.from_array(matrix)
     x, y, z = (glm.dvec3(linear[axis]) for axis in range(3))
     scale = [glm.length(axis) for axis in (x, y, z)]
@@ -121,11 +134,11 @@ def _frame(matrix: Floats) -> tuple[Pose, list[float], bool] | None:
     basis = glm_helpers.basis_facing(
         z if scale[2] else glm.cross(x, y), y if scale[1] else glm.cross(z, x)
     )
-    is_square = all(
+    is_unsheared = all(
         abs(glm.dot(a, b)) <= 1e-5 * glm.length(a) * glm.length(b)
         for a, b in ((x, y), (y, z), (z, x))
     )
-    return Pose(glm.dvec3(*matrix[:, 3].tolist()), glm.quat_cast(basis)), scale, is_square
+    return Pose(glm.dvec3(*matrix[:, 3].tolist()), glm.quat_cast(basis)), scale, is_unsheared
 
 
 def _box(pose: Pose, *half_size: float) -> Shape:
@@ -141,7 +154,7 @@ def _hull(points: Floats) -> Shape:
 
 
 def box_along(points: Floats) -> Shape:
-    """Round the points, and turned to lie as they do."""
+    """Return a box round the points, aligned with their principal axes."""
     axes = _principal_axes(points)
     local = points @ axes
     low, high = local.min(axis=0), local.max(axis=0)
@@ -151,13 +164,13 @@ def box_along(points: Floats) -> Shape:
 
 
 def _principal_axes(points: Floats) -> Floats:
-    """The columns of a rotation."""
+    """Return the points' principal axes, as the columns of a rotation matrix."""
     spread = points - points.mean(axis=0)
     axes = np.linalg.eigh(spread.T @ spread)[1]
     return axes if np.linalg.det(axes) > 0 else -axes
 
 
-def _points(meshes: list[Placed]) -> Floats:
+def _points(meshes: list[PlacedMesh]) -> Floats:
     return np.vstack(
         [
             (mesh.positions if posed is None else posed) @ matrix[:, :3].T + matrix[:, 3]

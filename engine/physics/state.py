@@ -1,4 +1,4 @@
-"""The physics in mid-play, as a save stores it. Positions and rotations are in the world."""
+"""Defines the physics state that a save stores. Positions and rotations are in world space."""
 
 import math
 from typing import Annotated
@@ -36,6 +36,8 @@ class BodyState(_Saved):
 
 
 class GroundState(_Saved):
+    """What a Character stands on."""
+
     entity: EntityRef
     normal: Triple
     point: Triple
@@ -47,6 +49,8 @@ class GroundState(_Saved):
 
 
 class CharacterState(_Saved):
+    """The state of one `CharacterController`."""
+
     entity: EntityRef
     feet: Triple
     steps: tuple[Triple, Triple]  # where its Transform was at the last two
@@ -60,6 +64,8 @@ class CharacterState(_Saved):
 
 
 class PhysicsState(_Saved):
+    """The physics system's part of a save."""
+
     # The seconds by which the last step ends after the last frame.
     ahead: Annotated[float, msgspec.Meta(ge=-STEP, le=2 * STEP)] = 0.0
     bodies: list[BodyState] = []
@@ -68,7 +74,7 @@ class PhysicsState(_Saved):
 
 
 def lies_between(point: glm.dvec3, start: Triple, end: Triple) -> bool:
-    """Say whether a Transform is where two saved steps showed it, and so was not edited since."""
+    """Return whether a point is on the line between two saved steps, and so was not edited."""
     detour = math.dist(start, point) + math.dist(point, end) - math.dist(start, end)
     return detour < 1e-4
 

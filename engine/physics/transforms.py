@@ -1,4 +1,4 @@
-"""Reading and writing Transforms in the world's space, whatever their parents."""
+"""Reads and writes Transforms in world space, whatever their parents."""
 
 from collections.abc import Iterable
 
@@ -14,13 +14,13 @@ def world_rotation(transform: Transform | None) -> glm.dquat:
     """Return the rotation alone. A body's shapes take up any scale, mirroring and shear."""
     rotation = UPRIGHT
     for link in lineage(transform):
-        rotation = (
-            glm.dquat(*table_of(Transform).columns["rotation"][row_of(link)].tolist()) * rotation
-        )
+        local = table_of(Transform).columns["rotation"][row_of(link)]
+        rotation = glm.dquat(*local.tolist()) * rotation
     return rotation
 
 
 def set_world_rotation(transform: Transform, rotation: glm.dquat) -> None:
+    """Set a Transform's own rotation so that it has this one in world space."""
     above = world_rotation(transform_of(transform.parent or 0))
     transform.rotation = tuple(glm.conjugate(above) * rotation)
 
@@ -34,7 +34,7 @@ def set_world_poses(poses: Iterable[tuple[int, Pose]]) -> None:
 
 
 def agreement(one: Pose, other: Pose) -> tuple[bool, bool]:
-    """Say whether the positions, and whether the rotations, differ only by rounding."""
+    """Return whether the positions, and whether the rotations, differ only by rounding."""
     turn = glm.conjugate(glm.normalize(one.rotation)) * glm.normalize(other.rotation)
     return (
         glm.distance(one.position, other.position) < 1e-7,

@@ -1,4 +1,4 @@
-"""Playing the clips that Animators ask for."""
+"""Plays the animation clips that Animators ask for."""
 
 import contextlib
 import functools
@@ -34,6 +34,8 @@ class SavedPlayback(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=Tr
 
 
 class AnimationState(msgspec.Struct, forbid_unknown_fields=True):
+    """The animation system's part of a save."""
+
     playbacks: list[SavedPlayback]
 
 
@@ -47,6 +49,7 @@ class AnimationSystem(esper.Processor):
         self.forget()
 
     def forget(self) -> None:
+        """Drop all that is kept about the current world."""
         self._batches: dict[Model, AnimationBatch] = {}
         self._members: dict[int, Instance] = {}  # held, so that no other takes the same hash
         self._keys: Ints = np.zeros(0, np.int64)
@@ -67,6 +70,7 @@ class AnimationSystem(esper.Processor):
         return {field for batch in self._batches.values() for field in batch.posed_fields()}
 
     def snapshot(self) -> AnimationState | None:
+        """Return the playback state that the Animators do not hold, or None if there is none."""
         self._sync(is_strict=False)
         saved, labels = [], functools.cache(Labels)
         for model, batch in self._batches.items():
@@ -80,6 +84,7 @@ class AnimationSystem(esper.Processor):
         return AnimationState(saved) if saved else None
 
     def restore(self, state: AnimationState) -> None:
+        """Resume the saved playbacks, once their entities have been loaded."""
         self._sync(is_strict=False)
         playbacks: dict[Model, dict[int, Playback]] = {}
         labels = functools.cache(Labels)
@@ -114,10 +119,11 @@ class AnimationSystem(esper.Processor):
         if len(slots) or self._batches:
             keys = scene.values(Instanced, slots)["instance"]
             if not np.array_equal(keys, self._keys):
-                self._recast(slots, keys)
+                self._update_batches(slots, keys)
         return slots
 
-    def _recast(self, slots: Ints, keys: Ints) -> None:
+    def _update_batches(self, slots: Ints, keys: Ints) -> None:
+        """Move model instances into and out of their models' batches. `keys` are their hashes."""
         joining: dict[Model, list[tuple[int, Instance]]] = {}
         for slot in slots[~np.isin(keys, self._keys)].tolist():
             entity = int(self._scene.entities[slot])

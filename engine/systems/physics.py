@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class PhysicsSystem(esper.Processor):
-    """Steps to just past the frame's time, and shows the world part way through the last step."""
+    """Takes fixed steps to just past the frame's time, and interpolates Transforms back to it."""
 
     state_type = PhysicsState
 
@@ -40,48 +40,51 @@ class PhysicsSystem(esper.Processor):
         self.forget()
 
     def forget(self) -> None:
+        """Drop the simulation. A new one is made from the components when it is needed."""
         self._simulation: Simulation | None = None
         self._is_in_play = False  # the simulation has stepped, or was restored
         self._is_fresh = True  # it may not know of all the pairs that the level says are touching
-        self._ahead = 0.0  # seconds
+        self._ahead = 0.0  # seconds by which the last step ends after the last frame
         self.stepping_seconds = 0.0  # that the last frame's steps really took
 
     def process(self, dt: float) -> None:
         level = self._current_level.level
-        simulation = self._current()
+        simulation = self._synced_simulation()
         level.tweens.moved.clear()
         steps = max(math.ceil((dt - self._ahead) / STEP - 1e-6), 0) if dt else 0
         self._ahead += steps * STEP - dt
         start = time.perf_counter()
         for steps_left in range(steps, 0, -1):
-            if is_watched := level.events.has("fixed_update"):
+            if has_handlers := level.events.has("fixed_update"):
                 if simulation:
-                    simulation.show(1)
+                    simulation.write_transforms(1)
                     simulation.bodies.begin_steps()
                 self._current_level.fixed_update(STEP)
-                simulation = self._current()
+                simulation = self._synced_simulation()
             if simulation:  # the picture lies between the last two steps
                 simulation.bodies.steer(1 + (self._ahead - (steps_left - 1) * STEP) / dt, dt / STEP)
-                self._step(simulation, is_seen=is_watched or steps_left <= 2)
-            if not is_watched and steps_left > 2 and (not simulation or simulation.is_at_rest):
+                self._step(simulation, read_poses=has_handlers or steps_left <= 2)
+            if not has_handlers and steps_left > 2 and (not simulation or simulation.is_at_rest):
                 if simulation:  # skip the steps that would change nothing
-                    self._step(simulation, is_seen=True)
-                    self._step(simulation, is_seen=True)
+                    self._step(simulation, read_poses=True)
+                    self._step(simulation, read_poses=True)
                 break
         self.stepping_seconds = time.perf_counter() - start
         if simulation:
             if dt:  # in a pause the same poses would be written, and their shadows redrawn
-                simulation.show(min(1 - self._ahead / STEP, 1))
+                simulation.write_transforms(min(1 - self._ahead / STEP, 1))
             simulation.bodies.end_frame(is_paused=not dt)
         level.announce_touches()
 
     def snapshot(self) -> PhysicsState | None:
         """Return what the components do not hold, or None if nothing is in mid-play."""
         level, state = self._current_level.level, PhysicsState()
-        self._follow_restart()
+        self._sync_scene()
         if self._is_in_play or any(table_of(RigidBody).held.get("impulses", ())):
             with contextlib.suppress(WorldError):  # the next frame reports it; the save goes on
-                state = simulation.snapshot() if (simulation := self._current()) else state
+                state = (
+                    simulation.snapshot() if (simulation := self._synced_simulation()) else state
+                )
         state.touching = [
             (EntityRef(one), EntityRef(other))
             for one, other in sorted(level.touching)
@@ -94,8 +97,9 @@ class PhysicsSystem(esper.Processor):
         return None
 
     def restore(self, state: PhysicsState) -> None:
+        """Apply a `snapshot`, once its entities have been loaded."""
         with contextlib.suppress(WorldError):  # the next frame reports it
-            if simulation := self._current():
+            if simulation := self._synced_simulation():
                 simulation.restore(state)
                 self._is_in_play = True
         for one, other in state.touching:
@@ -112,7 +116,8 @@ class PhysicsSystem(esper.Processor):
         *,
         triggers: bool,
     ) -> Hit | None:
-        start, simulation = glm.dvec3(*origin), self._current()
+        """Return the first collider on a ray within `reach` metres, in the world as it is now."""
+        start, simulation = glm.dvec3(*origin), self._synced_simulation()
         hit = simulation and simulation.solver.queries.ray(
             start,
             direction,
@@ -128,17 +133,17 @@ class PhysicsSystem(esper.Processor):
             hit.entity, place, Vector(hit.normal), hit.distance, physics.body_holding(hit.entity)
         )
 
-    def room(self, start: glm.dvec3, way: glm.dvec3, reach: float, bearer: int) -> float:
-        """How far a ray gets, as this frame's steps left the world. It is cheaper than `ray`."""
+    def room(self, start: glm.dvec3, direction: glm.dvec3, reach: float, ignored: int) -> float:
+        """Return how far a ray gets, up to `reach`. Unlike `ray`, this does not sync first."""
         if not (simulation := self._simulation):
             return reach
-        own = simulation.bodies.handles_of([bearer])
-        hit = simulation.solver.queries.ray(start, way, reach, [bearer], own=own)
+        own = simulation.bodies.handles_of([ignored])
+        hit = simulation.solver.queries.ray(start, direction, reach, [ignored], own=own)
         return hit.distance if hit else reach
 
-    def _step(self, simulation: "Simulation", *, is_seen: bool) -> None:
+    def _step(self, simulation: "Simulation", *, read_poses: bool) -> None:
         level = self._current_level.level
-        pairs, crossed = simulation.step(is_seen=is_seen)
+        pairs, crossed = simulation.step(read_poses=read_poses)
         if self._is_fresh:  # a level outlives its simulation when a reload fails
             pairs |= level.touching
         self._is_fresh, self._is_in_play = False, True
@@ -147,15 +152,15 @@ class PhysicsSystem(esper.Processor):
                 level.note_touch(pair, touching=True)
             level.note_touch(pair, touching=simulation.is_touching(pair))
 
-    def _follow_restart(self) -> None:
+    def _sync_scene(self) -> None:
         self._scene.sync()
         if self._follower.take().reset:
             self.forget()
 
-    def _current(self) -> "Simulation | None":
+    def _synced_simulation(self) -> "Simulation | None":
         """Return the simulation, up to date with the world, or None until something needs it."""
         scene = self._scene
-        self._follow_restart()
+        self._sync_scene()
         if not self._simulation:
             if not any(len(scene.slots_with(kind)) for kind in (Collider, RigidBody, Character)):
                 return None
@@ -165,5 +170,5 @@ class PhysicsSystem(esper.Processor):
             from engine.physics.simulation import Simulation  # which imports Rapier
 
             self._simulation = Simulation(scene)
-        self._simulation.take_in(self._settings.gravity, self._current_level.level.tweens.moved)
+        self._simulation.sync(self._settings.gravity, self._current_level.level.tweens.moved)
         return self._simulation

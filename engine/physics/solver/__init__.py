@@ -1,4 +1,4 @@
-"""Rapier, in the engine's terms. Positions that go in and out are in the world, with 64 bits."""
+"""Wraps Rapier in the engine's types. Positions go in and out in world space, with 64 bits."""
 
 from engine.physics.solver.handles import Handle, Solid
 from engine.physics.solver.queries import Contact, Queries

@@ -1,4 +1,4 @@
-"""Continuous collision detection for the pairs that Rapier's own leaves out.
+"""Adds continuous collision detection for the pairs that Rapier's own leaves out.
 
 Rapier sweeps a fast convex dynamic body against fixed colliders and, if it is flagged as a bullet,
 against every body that is not one. So only fast bodies are flagged. After each step this module
@@ -28,13 +28,15 @@ _FIXED_SOLIDS = rapier.QueryFilter.only_fixed().exclude_sensors()
 
 
 class _Impact(NamedTuple):
-    time: float  # as a share of the step
+    time: float  # as a fraction of the step
     one: Part
     other: Part
     overshoot: glm.dvec3  # how far `one` went on after it, as seen from `other`
 
 
 class ContinuousCollisions:
+    """Chooses the bodies that Rapier sweeps, and sweeps the other fast ones after each step."""
+
     def __init__(
         self, step: float, parts: dict[Key, Part], motions: Motions, queries: Queries, seams: Seams
     ) -> None:
@@ -56,7 +58,7 @@ class ContinuousCollisions:
     def resolve(
         self, bodies: Sequence[Handle], rows: Ints, moved: Floats, velocity_before: Floats
     ) -> list[EntityPair]:
-        """Undo the step's tunnelling. Returns the pairs in which one crossed a trigger."""
+        """Undo the step's tunnelling. Return the pairs in which one crossed a trigger."""
         motions = self._motions
         is_fast = _lengths(moved) + self._swing(rows) > _FAST * motions.thickness[rows]
         fast = np.flatnonzero((is_fast | motions.is_bullet[rows]) & (motions.radius[rows] > 0))
@@ -73,7 +75,9 @@ class ContinuousCollisions:
         pairs = [(bodies[one], bodies[other]) for one, other in self._close_pairs(rows, moved)]
         if not pairs and is_swept.all():
             return []
-        self._moved = {it: glm.dvec3(*way) for it, way in zip(bodies, moved.tolist(), strict=True)}
+        self._moved = {
+            it: glm.dvec3(*path) for it, path in zip(bodies, moved.tolist(), strict=True)
+        }
         for index in np.flatnonzero(~is_swept).tolist():
             if (body := bodies[index]).kind != "character":  # which sweeps for itself
                 pairs += [(body, it) for it in self._bodies_near(body) if it not in self._moved]
@@ -172,39 +176,37 @@ class ContinuousCollisions:
         motions, still = self._motions, glm.dvec3()
         if motions.radius[body.row] > motions.radius[other.row]:
             body, other = other, body
-        way = self._moved.get(body, still) - self._moved.get(other, still)
+        path = self._moved.get(body, still) - self._moved.get(other, still)
         if motions.lever[other.row]:
             arm = _row(motions.center, body) - _row(motions.center, other)
             turn = _row(motions.spin, other) * self._step
             if 0 < (angle := glm.length(turn)) < 1:  # a wider arc is too unlike its chord
-                way = arm - glm.dvec3(glm.angleAxis(angle, turn / angle) * (arm - way))
+                path = arm - glm.dvec3(glm.angleAxis(angle, turn / angle) * (arm - path))
         depth = _FAST * float(motions.thickness[body.row] + motions.thickness[other.row])
-        if glm.length(way) <= depth:
+        if glm.length(path) <= depth:
             return
         rotation = from_rotation(body.native.rotation)
         end = from_vector(body.native.translation) + self._lift(body)
         for key in body.colliders:
             part = self._parts[key]
             place = end + glm.dvec3(rotation * part.pose.position)
-            for met, hit in self._cast(part, place, rotation * part.pose.rotation, way, other):
-                overshoot = way * (1 - float(hit.time_of_impact))
+            for met, hit in self._cast(part, place, rotation * part.pose.rotation, path, other):
+                overshoot = path * (1 - float(hit.time_of_impact))
                 is_deep = -glm.dot(overshoot, from_vector(hit.normal1)) > depth
                 if is_deep or part.trigger or met.trigger:
                     yield _Impact(hit.time_of_impact, part, met, overshoot)
 
     def _cast(
-        self, part: Part, end: glm.dvec3, rotation: glm.dquat, way: glm.dvec3, other: Handle
+        self, part: Part, end: glm.dvec3, rotation: glm.dquat, path: glm.dvec3, other: Handle
     ) -> Iterator[tuple[Part, Any]]:
         """Yield the colliders of `other` that a part ran into, and the triggers that it crossed."""
         pipeline, seen = self._queries.pipeline(), set[Key]()
-        options, start = (
-            rapier.ShapeCastOptions(1, 0, False, True),
-            to_isometry(end - way, rotation),
-        )
+        options = rapier.ShapeCastOptions(1, 0, False, True)
+        start = to_isometry(end - path, rotation)
         only = rapier.QueryFilter().predicate(
             lambda it, _: self._parts[it].body is other and it not in seen
         )
-        while found := pipeline.cast_shape(start, list(way), part.shape, options, only):
+        while found := pipeline.cast_shape(start, list(path), part.shape, options, only):
             key, hit = found
             met, inside = self._parts[key], list[Key]()
             if part.trigger or met.trigger:  # an overlap at the end is Rapier's to report
@@ -233,30 +235,31 @@ class ContinuousCollisions:
                     crossed.append((part.entity, met.entity))
                 continue
             loose = [it for it in (one, other) if it.kind == "dynamic" and it not in stopped]
-            ease = {it: 1 / it.mass for it in loose}
+            weights = {it: 1 / it.mass for it in loose}
             # A slow body stays where it is if a fast one can go back along its own path.
-            ease = {it: share for it, share in ease.items() if it in self._moved} or ease
-            if not ease or all(it in shifts for it in ease if ease[it] == max(ease.values())):
-                continue  # the lighter one was stopped before it got here
+            weights = {it: weight for it, weight in weights.items() if it in self._moved} or weights
+            lightest = [it for it in weights if weights[it] == max(weights.values())]
+            if all(it in shifts for it in lightest):
+                continue  # neither can move, or the lighter one was stopped before it got here
             needed = shifts.get(other, still) - shifts.get(one, still) - overshoot
-            free = {it: share for it, share in ease.items() if it not in shifts}
-            for body, share in free.items():
-                shift = needed * (share / sum(free.values())) * (1 if body is one else -1)
+            free = {it: weight for it, weight in weights.items() if it not in shifts}
+            for body, weight in free.items():
+                shift = needed * (weight / sum(free.values())) * (1 if body is one else -1)
                 shifts[body] = self._short_of_walls(body, shift)
         return shifts
 
     def _short_of_walls(self, body: Handle, shift: glm.dvec3) -> glm.dvec3:
         """Limit a shift, so that it does not take the body's centre through a fixed solid."""
         moved = self._moved.get(body, glm.dvec3())
-        way, start = moved + shift, _row(self._motions.center, body) - moved
-        if not (length := glm.length(way)):
+        path, start = moved + shift, _row(self._motions.center, body) - moved
+        if not (length := glm.length(path)):
             return shift
-        ray = rapier.Ray(list(start), list(way / length))
+        ray = rapier.Ray(list(start), list(path / length))
         found = self._queries.pipeline().cast_ray(ray, length, True, _FIXED_SOLIDS)
         if not found:
             return shift
         room = max(float(found[1] - self._motions.thickness[body.row]), 0)
-        return way * (room / length) - moved
+        return path * (room / length) - moved
 
 
 def _can_meet(one: Handle, other: Handle) -> bool:

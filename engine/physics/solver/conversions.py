@@ -1,4 +1,4 @@
-"""Shapes and poses in Rapier's types. Its quaternions read back as (x, y, z, w)."""
+"""Converts shapes and poses to and from Rapier's types, whose quaternions read as (x, y, z, w)."""
 
 from typing import Any
 

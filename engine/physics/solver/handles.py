@@ -1,4 +1,4 @@
-"""What the solver keeps about each of its bodies and colliders."""
+"""Defines what the solver keeps about each of its bodies and colliders."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple

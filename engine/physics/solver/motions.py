@@ -1,4 +1,4 @@
-"""The bodies' positions and velocities in arrays, and corrections to Rapier's integration."""
+"""Keeps the bodies' positions and velocities in arrays, and corrects Rapier's integration."""
 
 import math
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _FAST_SPIN = 30  # radians a second
 
 
 class Motions:
-    """A row for each body. Positions are measured from the solver's origin."""
+    """Arrays with a row for each body. Positions are measured from the solver's origin."""
 
     def __init__(self, step: float) -> None:
         self._step = step
@@ -37,6 +37,7 @@ class Motions:
         self.is_dynamic, self.is_bullet, self.is_mesh = self._flags.T
 
     def add(self) -> int:
+        """Return a row of zeros for a new body."""
         if self._free:
             return self._free.pop()
         if self._used == len(self._values):
@@ -51,7 +52,7 @@ class Motions:
         self._free.append(row)
 
     def read(self, bodies: Sequence[Handle]) -> Ints:
-        """Copy the bodies' centres, velocities and spins from Rapier. Returns their rows."""
+        """Copy the bodies' centres, velocities and spins from Rapier. Return their rows."""
         rows = np.array([body.row for body in bodies], np.intp)
         self._read(bodies, rows)
         return rows
@@ -64,7 +65,7 @@ class Motions:
         self._values[rows, :9] = np.fromiter(numbers, float, len(numbers)).reshape(-1, 9)
 
     def read_step(self, bodies: Sequence[Handle]) -> tuple[Ints, Floats, Floats]:
-        """Read and correct a step. Returns the rows, their displacements and earlier velocities."""
+        """Read and correct a step. Return the rows, their displacements and earlier velocities."""
         rows = np.array([body.row for body in bodies], np.intp)
         before = self._values[rows, :6]
         self._read(bodies, rows)
@@ -73,12 +74,13 @@ class Motions:
         return rows, moved, velocity
 
     def nudge(self, body: Handle, shift: glm.dvec3) -> None:
+        """Translate a body, and leave its velocity as it is."""
         it = body.native
         it.translation = list(from_vector(it.translation) + shift)
         self.center[body.row] = it.center_of_mass.to_tuple()
 
     def spin_fast(self, rows: Ints) -> Mask:
-        """Mark the dynamic bodies that turn too far in a step for Rapier to be accurate."""
+        """Return which of these are dynamic, and turn too far a step for Rapier to be accurate."""
         spins = self.spin[rows]
         return np.asarray(((spins * spins).sum(axis=1) > _FAST_SPIN**2) & self.is_dynamic[rows])
 

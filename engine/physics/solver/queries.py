@@ -1,4 +1,4 @@
-"""Rays, shape casts and overlap tests against the solver's colliders."""
+"""Casts rays and shapes, and tests overlaps, against the solver's colliders."""
 
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from engine.physics.shapes import UPRIGHT, Shape
 from engine.physics.solver.conversions import from_vector, to_isometry, to_shape
 from engine.physics.solver.handles import Handle, Key, Part
 
-Among = Callable[[Handle], bool]  # says which bodies a query can meet
+BodyFilter = Callable[[Handle], bool]  # says which bodies a query can meet
 
 _IMPRECISE = 0.002  # metres: a shorter cast's hit and normal on a large face can be false
 _ALL = rapier.QueryFilter()
@@ -28,7 +28,7 @@ class Contact(NamedTuple):
 
 
 class Queries:
-    """The shapes that it takes are upright, and are placed at a point in the world."""
+    """Answers spatial queries. The shapes that it takes are upright, at a point in world space."""
 
     def __init__(self, world: Any, parts: dict[Key, Part]) -> None:
         self._world, self._parts = world, parts
@@ -52,7 +52,10 @@ class Queries:
         own: Collection[Handle] = (),
         triggers: bool = False,
     ) -> Contact | None:
-        """Cast a ray through what it starts in, the `ignored` entities and the `own` bodies."""
+        """Return a ray's first hit within `reach` metres, or None.
+
+        It passes through what it starts in, the `ignored` entities and the `own` bodies.
+        """
         ray, inside = rapier.Ray(list(start - self.origin), list(direction)), set()
 
         def counts(collider: Key, _: object) -> bool:
@@ -69,22 +72,25 @@ class Queries:
         return None
 
     def sweep(
-        self, shape: Shape, start: glm.dvec3, way: glm.dvec3, gap: float, among: Among
+        self, shape: Shape, start: glm.dvec3, motion: glm.dvec3, gap: float, body_filter: BodyFilter
     ) -> Contact | None:
-        """Find the first solid that a capsule comes within `gap` of, as a share of `way`."""
+        """Return the first solid that a capsule comes within `gap` of, or None.
+
+        The contact's `distance` is a fraction of `motion`.
+        """
         place, native, left = self._at(shape, start), to_shape(shape), set[Key]()
-        only = _SOLID.predicate(lambda it, _: it not in left and among(self._parts[it].body))
+        only = _SOLID.predicate(lambda it, _: it not in left and body_filter(self._parts[it].body))
         options, margin = rapier.ShapeCastOptions(1, gap, False, True), gap
-        while found := self.pipeline().cast_shape(place, list(way), native, options, only):
+        while found := self.pipeline().cast_shape(place, list(motion), native, options, only):
             collider, hit = found
             normal, witness = from_vector(hit.normal1), from_vector(hit.witness1)
-            if hit.time_of_impact * glm.length(way) >= _IMPRECISE:
+            if hit.time_of_impact * glm.length(motion) >= _IMPRECISE:
                 return self._contact(collider, hit.time_of_impact, normal)
             is_mesh = self._parts[collider].shape.shape_type == rapier.ShapeType.TRIMESH
-            # A little way on, the face of a mesh that is in its way is the nearest one.
-            ahead = start + glm.normalize(way) * gap * is_mesh
+            # A little further on, the face of a mesh that is in its way is the nearest one.
+            ahead = start + glm.normalize(motion) * gap * is_mesh
             exact = self._normal_towards(shape, ahead, collider, witness)
-            if glm.dot(exact, way) <= 0 or (is_mesh and margin < gap):
+            if glm.dot(exact, motion) <= 0 or (is_mesh and margin < gap):
                 return self._contact(collider, hit.time_of_impact, exact if any(exact) else normal)
             if is_mesh:  # it is moving away from that face, but there may be others
                 margin = gap / 4
@@ -94,20 +100,24 @@ class Queries:
         return None
 
     def triggers_along(
-        self, shape: Shape, start: glm.dvec3, way: glm.dvec3, among: Among
+        self, shape: Shape, start: glm.dvec3, motion: glm.dvec3, body_filter: BodyFilter
     ) -> set[int]:
         """Find the entities whose triggers a moving shape touches."""
         met: set[Key] = set()
-        only = _TRIGGERS.predicate(lambda it, _: it not in met and among(self._parts[it].body))
+        only = _TRIGGERS.predicate(
+            lambda it, _: it not in met and body_filter(self._parts[it].body)
+        )
         options, place = rapier.ShapeCastOptions(1, 0, True, False), self._at(shape, start)
-        while found := self.pipeline().cast_shape(place, list(way), to_shape(shape), options, only):
+        while found := self.pipeline().cast_shape(
+            place, list(motion), to_shape(shape), options, only
+        ):
             met.add(found[0])
         return {self._parts[it].entity for it in met}
 
-    def penetration(self, shape: Shape, at: glm.dvec3, among: Among) -> Contact | None:
+    def penetration(self, shape: Shape, at: glm.dvec3, body_filter: BodyFilter) -> Contact | None:
         """Find a solid that a shape is in, with the direction and the distance of the way out."""
         options, place = rapier.ShapeCastOptions(1e-6, 0, True, True), self._at(shape, at)
-        only = self._only(among, _SOLID)
+        only = self._only(body_filter, _SOLID)
         found = self.pipeline().cast_shape(place, (0, -1, 0), to_shape(shape), options, only)
         if not found:
             return None
@@ -117,7 +127,7 @@ class Queries:
         return self._contact(found[0], max(depth, 0), normal)
 
     def overlapping(
-        self, shape: Shape, at: glm.dvec3, among: Among, *, solids: bool, triggers: bool
+        self, shape: Shape, at: glm.dvec3, body_filter: BodyFilter, *, solids: bool, triggers: bool
     ) -> set[int]:
         """Find the entities whose solids or triggers a shape overlaps."""
         found: set[int] = set()
@@ -125,7 +135,9 @@ class Queries:
             self._at(shape, at),
             to_shape(shape),
             lambda collider: found.add(self._parts[collider].entity),
-            self._only(among, _ALL if solids and triggers else _SOLID if solids else _TRIGGERS),
+            self._only(
+                body_filter, _ALL if solids and triggers else _SOLID if solids else _TRIGGERS
+            ),
         )
         return found
 
@@ -145,8 +157,8 @@ class Queries:
         part = self._parts[collider]
         return Contact(part.entity, part.body, distance, normal)
 
-    def _only(self, among: Among, kinds: Any) -> Any:
-        return kinds.predicate(lambda collider, _: among(self._parts[collider].body))
+    def _only(self, body_filter: BodyFilter, kinds: Any) -> Any:
+        return kinds.predicate(lambda collider, _: body_filter(self._parts[collider].body))
 
     def _at(self, shape: Shape, place: glm.dvec3) -> Any:
         return to_isometry(place - self.origin + shape.pose.position, UPRIGHT)

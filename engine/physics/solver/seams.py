@@ -1,4 +1,4 @@
-"""Smoothing the seams between colliders that make one surface, such as a floor of tiles.
+"""Smooths the seams between colliders that make one surface, such as a floor of tiles.
 
 A body that slides over a seam meets the hidden edge of the next tile, and is stopped or thrown up:
 a ghost collision. Each such contact is turned into a contact with the plane that the tiles share.
@@ -45,6 +45,7 @@ class Seams:
         self._moved[tile] = None
 
     def remove(self, tile: Key) -> None:
+        """Stop treating a collider as a tile, if it was one."""
         self._moved.pop(tile, None)
         if (copy := self._copy_of.pop(tile, None)) is not None:
             self._copies.remove_collider(copy)
@@ -67,6 +68,7 @@ class Seams:
             self._hook_neighbours(tile, world)
 
     def modify_solver_contacts(self, context: Any) -> None:
+        """Correct one contact manifold, if it is with a seam. Rapier calls this during a step."""
         tile, other, normal = context.collider1, context.collider2, from_vector(context.normal)
         if not (is_tile_first := tile in self._hooked):
             if other not in self._hooked:
@@ -92,7 +94,10 @@ class Seams:
             self._copy_of[tile], self._original[copy] = copy, tile
 
     def _hook_neighbours(self, tile: Key, world: Any) -> None:
-        """Only these cost Python in a step. A triangle mesh may have seams within itself."""
+        """Turn on the contact hook for a tile and its neighbours, if it has any or is a trimesh.
+
+        Only hooked tiles cost Python in a step. A triangle mesh may have seams within itself.
+        """
         copy = self._copies.colliders[self._copy_of[tile]]
         box, near = copy.compute_aabb(), list[Key]()
         low, high = from_vector(box.mins) - _WIDEST_GAP, from_vector(box.maxs) + _WIDEST_GAP
@@ -105,7 +110,7 @@ class Seams:
     def _smooth(
         self, context: Any, contacts: list[Any], normal: glm.dvec3, *, is_tile_first: bool
     ) -> glm.dvec3:
-        """Correct a manifold if it is a ghost. Returns its normal, which points out of the tile."""
+        """Correct a manifold if it is a ghost. Return its normal, which points out of the tile."""
         ends = [(from_vector(it.point), from_vector(it.point2)) for it in contacts]
         on_tile, on_body = zip(*(it if is_tile_first else it[::-1] for it in ends), strict=True)
         point = sum(on_tile, glm.dvec3()) / len(on_tile)

@@ -1,4 +1,4 @@
-"""Deciding which slow bodies may fall asleep: those that rest or sway, but not those that drift."""
+"""Decides which slow bodies may fall asleep: those that rest or sway, but not those that drift."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ _SWAY_SECONDS = 10  # within which it must have reversed twice
 
 
 class Sleep:
-    """Its arrays have the rows of `Motions`."""
+    """Sets each body's sleep threshold by how it has moved. The arrays have `Motions`' rows."""
 
     def __init__(self, step: float, motions: Motions) -> None:
         self._step, self._motions = step, motions
@@ -35,7 +35,7 @@ class Sleep:
         self._set_swaying(body, is_swaying=False)
 
     def update(self, bodies: Sequence[Handle], rows: Ints) -> None:
-        """Take in the step that these bodies were awake in."""
+        """Record how these bodies moved in the last step, in which they were awake."""
         self._time += self._step
         motions = self._motions
         speed = np.abs(motions.velocity[rows]).max(axis=1)

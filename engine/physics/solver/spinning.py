@@ -1,4 +1,4 @@
-"""Balls and wheels that spin too fast for Rapier's contacts.
+"""Keeps balls and wheels rolling when they spin too fast for Rapier's contacts.
 
 Rapier turns a contact point with its body during a step. Past about half a radian a step the point
 leaves the ground, and a rolling ball sinks and slips. A round body looks the same however it is
@@ -26,6 +26,8 @@ class _Spinner(NamedTuple):
 
 
 class Spinners:
+    """The round bodies whose spin has been taken from them for the current step."""
+
     def __init__(self, step: float, world: Any, parts: dict[Key, Part]) -> None:
         self._step, self._colliders, self._parts = step, world.colliders, parts
         self.by_collider: dict[Key, _Spinner] = {}
@@ -46,10 +48,8 @@ class Spinners:
             if glm.length(spin - taken) > glm.length(taken):  # it is tumbling
                 continue
             it.angvel = list(glm.rotate(spin - taken, precession, axis))
-            own_axis, center = (
-                glm.dvec3(glm.conjugate(rotation) * axis),
-                from_vector(it.center_of_mass),
-            )
+            own_axis = glm.dvec3(glm.conjugate(rotation) * axis)
+            center = from_vector(it.center_of_mass)
             self.by_collider[key] = _Spinner(body, center, taken, own_axis, precession)
         for key in self.by_collider.keys() - earlier.keys():
             self._colliders[key].active_hooks = rapier.ActiveHooks.MODIFY_SOLVER_CONTACTS
@@ -58,15 +58,15 @@ class Spinners:
                 self._colliders[key].active_hooks = rapier.ActiveHooks.NONE
 
     def modify_solver_contacts(self, context: Any) -> None:
+        """Give one manifold's contacts the surfaces' speed. Rapier calls this during a step."""
         first, second = map(self.by_collider.get, (context.collider1, context.collider2))
         for index, contact in enumerate(context.solver_contacts if first or second else ()):
-            slip = _surface_velocity(first, contact.point) - _surface_velocity(
-                second, contact.point2
-            )
+            slip = _surface_velocity(first, contact.point)
+            slip -= _surface_velocity(second, contact.point2)
             context.set_solver_contact(index, tangent_velocity=list(slip))
 
-    def give_back(self) -> None:
-        """After the step, turn each body by the spin that was taken, and return that spin."""
+    def restore_spins(self) -> None:
+        """After the step, turn each body by the spin that was taken, and give that spin back."""
         for body, _, taken, own_axis, precession in self.by_collider.values():
             it = body.native
             axis = taken

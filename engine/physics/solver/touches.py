@@ -1,4 +1,4 @@
-"""Turning Rapier's collision events into the pairs of entities that met and parted."""
+"""Turns Rapier's collision events into the pairs of entities that met and parted."""
 
 from typing import Any, NamedTuple
 
@@ -15,6 +15,8 @@ class Touches(NamedTuple):
 
 
 class TouchTracker:
+    """Collects Rapier's collision events, and knows which colliders are touching."""
+
     def __init__(self, world: Any, parts: dict[Key, Part]) -> None:
         world.event_handler = self._events = rapier.ChannelEventCollector()
         self._parts = parts

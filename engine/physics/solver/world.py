@@ -1,4 +1,4 @@
-"""Rapier's world: its bodies, and stepping them."""
+"""Owns Rapier's world: it adds, edits and removes bodies, and steps them."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -46,6 +46,8 @@ class _Hooks(NamedTuple):
 
 
 class Solver:
+    """A physics world that advances by `step` seconds at a time. It knows nothing of the scene."""
+
     def __init__(self, step: float) -> None:
         world: Any = rapier.PhysicsWorld()  # its stubs refuse what its setters take
         self._world, self._step = world, step
@@ -79,6 +81,7 @@ class Solver:
         return body
 
     def remove(self, body: Handle) -> None:
+        """Remove a body and its colliders."""
         for collider in body.colliders:
             self._forget(collider)
         self._world.remove_body(body.key)
@@ -122,9 +125,10 @@ class Solver:
         self._measure(body, solids, volumes)
         self._note_move(body)
 
-    def tune(
+    def configure(
         self, body: Handle, kind: str, damping: float = 0, gravity: float = 1, upright: bool = False
     ) -> None:
+        """Set a body's `Handle.kind`, damping and gravity scale. If `upright`, it only yaws."""
         it, body.pose = body.native, self.pose(body)
         body.kind, self._motions.is_dynamic[body.row] = kind, kind == "dynamic"
         it.body_type, it.gravity_scale = _TYPES[kind], gravity
@@ -138,12 +142,13 @@ class Solver:
         it.wake_up(True)
         self._note_move(body)
         if body.loads:
-            self._weigh(body)
+            self._apply_loads(body)
 
     def pose(self, body: Handle) -> Pose:
         return self.poses([body])[0]
 
     def poses(self, bodies: Sequence[Handle]) -> list[Pose]:
+        """Return the bodies' poses in world space."""
         offsets = self._motions.remainder[[it.row for it in bodies]] + tuple(self.queries.origin)
         poses = []
         for body, (dx, dy, dz) in zip(bodies, offsets.tolist(), strict=True):
@@ -189,11 +194,13 @@ class Solver:
         return from_vector(body.native.linvel), from_vector(body.native.angvel)
 
     def velocity_at(self, body: Handle, point: glm.dvec3) -> glm.dvec3:
+        """Return the velocity of the point of a body that is at this place in the world."""
         if body.kind == "fixed":
             return glm.dvec3()
         return from_vector(body.native.velocity_at_point(list(point - self.queries.origin)))
 
     def set_motion(self, body: Handle, velocity: Iterable[float], spin: Iterable[float]) -> None:
+        """Set a body's velocity, and its spin in radians a second, and wake it."""
         it = body.native
         it.linvel, it.angvel = tuple(velocity), tuple(spin)
         self._sleep.reset(body)
@@ -201,6 +208,7 @@ class Solver:
         self._changed[body] = None
 
     def push(self, body: Handle, impulse: Iterable[float], at: Iterable[float] | None) -> None:
+        """Apply an impulse at a point in the world, or at the centre of mass if `at` is None."""
         if at is None:
             body.native.apply_impulse(tuple(impulse), True)
         else:
@@ -211,11 +219,12 @@ class Solver:
     def load(self, body: Handle, rider: Handle, mass: float, at: glm.dvec3) -> None:
         """Add a rider's mass to a dynamic body, at a point in the body's own space."""
         body.loads[rider] = mass, at
-        self._weigh(body)
+        self._apply_loads(body)
 
     def unload(self, body: Handle, rider: Handle) -> None:
+        """Take a rider's mass off a body, if it was on it."""
         if body.loads.pop(rider, None) and not body.is_removed:
-            self._weigh(body)
+            self._apply_loads(body)
 
     def is_asleep(self, body: Handle) -> bool:
         return bool(body.native.is_sleeping)
@@ -229,16 +238,17 @@ class Solver:
             body.native.sleep()
 
     def set_gravity(self, gravity: Iterable[float]) -> bool:
-        """Set the gravity, and say whether it changed."""
+        """Set the gravity, and return whether it changed."""
         if (wanted := glm.dvec3(*gravity)) == self.gravity:
             return False
         self._world.gravity, self.gravity = list(wanted), wanted
         self._world.wake_up_all(True)
         for body in list(self._loaded):
-            self._weigh(body)
+            self._apply_loads(body)
         return True
 
     def step(self) -> Touches:
+        """Advance by one step, apply the engine's corrections, and return what met and parted."""
         world, gravity = self._world, glm.length(self.gravity)
         self._read_changed()
         self._seams.begin_step(world)
@@ -246,13 +256,13 @@ class Solver:
         spinning, self._spinning = [it for it in self._spinning if not it.is_removed], {}
         self._spinners.take_spins([it for it in spinning if it.is_round and not it.loads])
         world.step()
-        self._spinners.give_back()
+        self._spinners.restore_spins()
         self.queries.is_stale = False
         touches = self._touches.drain()
         were_awake, self.awake = self.awake, [self._bodies[it] for it in world.active_bodies()]
         if were_awake != self.awake:
-            dozed = set(were_awake).difference(self.awake)
-            self._motions.read([it for it in dozed if not it.is_removed])
+            fell_asleep = set(were_awake).difference(self.awake)
+            self._motions.read([it for it in fell_asleep if not it.is_removed])
         if self.awake:
             rows, moved, velocity_before = self._motions.read_step(self.awake)
             touches.crossings.extend(self._ccd.resolve(self.awake, rows, moved, velocity_before))
@@ -286,7 +296,7 @@ class Solver:
         body.is_round = len(kinds) == 1 and kinds[0] in ("ball", "capsule", "cylinder", "cone")
         motions.is_mesh[row] = "trimesh" in kinds
 
-    def _weigh(self, body: Handle) -> None:
+    def _apply_loads(self, body: Handle) -> None:
         """Give a body the mass of its loads. Its points keep their velocities."""
         it, added = body.native, rapier.MassProperties.zero()
         before, pose = from_vector(it.center_of_mass), self.pose(body)
