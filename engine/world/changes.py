@@ -94,8 +94,10 @@ class Follower:
     def __init__(self, scene: "Scene", keys: Iterable[WriteKey], *, list_removed: bool) -> None:
         self._scene, self._lists_removed = scene, list_removed
         self._cursors = {key: WriteCursor(key) for key in keys}
-        self._no_changes = self._empty_changes(0)
-        self.note_reset()
+        self._no_changes = self._empty_changes(0)  # returned again and again while nothing changes
+        self._is_reset, self._has_notes = True, False
+        self._added = self._removed = self._moved = self._reshaped = _NO_SLOTS
+        self._removed_entities: list[int] = []
 
     def has_changes(self) -> bool:
         """Return whether `take` may have anything to report. This reads no array."""
@@ -152,7 +154,7 @@ class Follower:
     def _clear(self) -> None:
         self._is_reset = self._has_notes = False
         self._added = self._removed = self._moved = self._reshaped = _NO_SLOTS
-        self._removed_entities: list[int] = []
+        self._removed_entities = []
 
     def _take_everything(self) -> Changes:
         scene, written = self._scene, {}

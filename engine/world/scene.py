@@ -249,7 +249,8 @@ class Scene:
             self._grow(max(self._slots_made, len(self) * 9 // 8))
         old, new = self.entities[slots], columns[0]
         self.entities[slots] = new
-        for kind, rows, is_used in zip(_KINDS, columns[1:], columns[1:].any(axis=1), strict=True):
+        are_used = np.asarray(columns[1:].any(axis=1)).tolist()
+        for kind, rows, is_used in zip(_KINDS, columns[1:], are_used, strict=True):
             if not self._rows[kind].flags.writeable:  # no entity has had this kind: see `_grow`
                 if not is_used:
                     continue
