@@ -103,6 +103,7 @@ class PlayerSnapshot:
         self._switches = [light.enabled for light in self._flashlights()]
 
     def restore(self) -> None:
+        """Apply the pose and the switches to the player in the current world."""
         if self._pose and (transform := self._player()):
             transform.position, transform.rotation = self._pose
         for light, enabled in zip(self._flashlights(), self._switches, strict=False):

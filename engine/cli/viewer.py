@@ -102,12 +102,8 @@ class Viewer:
         distance = max(distance, 1.5 * self._radius)
         self._transform.position = centre + _VIEW_DIRECTION * distance
         projection = self._projection
-        projection.fov, projection.near, projection.far, projection.height = (
-            _FOV,
-            self._radius / 10,
-            20 * distance,
-            None,
-        )
+        projection.fov, projection.height = _FOV, None
+        projection.near, projection.far = self._radius / 10, 20 * distance
 
     def _look_from(self, entity: int) -> None:
         """Copy the pose and the projection of one of the model's cameras."""

@@ -91,6 +91,7 @@ class _Events(NamedTuple):
     wheel: float = 0.0
 
     def followed_by(self, later: "_Events") -> "_Events":
+        """Return these events combined with later ones."""
         return _Events(
             self.pressed + later.pressed,
             self.released + later.released,

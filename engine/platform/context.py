@@ -45,6 +45,7 @@ class Context:
         return Context._current is self
 
     def make_current(self) -> None:
+        """Make this the context that the thread's GL calls go to."""
         if not self.is_current:
             Context.release_current()
             self._acquire()

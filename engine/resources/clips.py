@@ -101,11 +101,9 @@ class Tracks:
             return start + (end - start) * fraction[:, None]
         cosine = np.einsum("ij,ij->i", start, end)
         angle = np.arccos(np.abs(cosine).clip(max=1)).clip(min=1e-6)
-        leaving, coming = (
-            np.sin((1 - fraction) * angle),
-            np.copysign(np.sin(fraction * angle), cosine),
-        )
-        return _normalised(start * leaving[:, None] + end * coming[:, None])
+        start_weight = np.sin((1 - fraction) * angle)
+        end_weight = np.copysign(np.sin(fraction * angle), cosine)
+        return _normalised(start * start_weight[:, None] + end * end_weight[:, None])
 
     def _padded(self, values: Floats) -> Floats:
         """Pad values to `width`, since parts may differ in their number of morph weights."""
@@ -129,10 +127,10 @@ class Clips:
 
 def _hermite(ends: Floats, tangents: Floats, t: Floats) -> Floats:
     """Evaluate cubic Hermite splines, from their two end values and two tangents."""
-    start, end, leaving, arriving = ends[0], ends[1], tangents[0], tangents[1]
+    start, end, out_tangent, in_tangent = ends[0], ends[1], tangents[0], tangents[1]
     eased = t * t * (3 - 2 * t)
     return np.asarray(
-        start + (end - start) * eased + t * (1 - t) * ((1 - t) * leaving - t * arriving)
+        start + (end - start) * eased + t * (1 - t) * ((1 - t) * out_tangent - t * in_tangent)
     )
 
 

@@ -104,9 +104,8 @@ class Editor:
                 self._menu_bar.add_file(path, picked.point if picked else None)
 
         (width, height), bar = imgui.get_io().display_size, imgui.get_frame_height()
-        left, right = (
-            min(side, _MAX_PANEL_FRACTION * width) for side in (_OUTLINER_WIDTH, _INSPECTOR_WIDTH)
-        )
+        max_width = _MAX_PANEL_FRACTION * width
+        left, right = min(_OUTLINER_WIDTH, max_width), min(_INSPECTOR_WIDTH, max_width)
         if _begin_panel("entities", (0, bar), (left, height - bar)):
             self.outliner.show()
         imgui.end()

@@ -25,6 +25,7 @@ class Inspector:
         self._state = state
 
     def show_selection(self) -> None:
+        """Draw the selected entity's components, and the menu that adds one."""
         entity = self._state.selected
         if entity is None:
             imgui.text_wrapped("Click something in the picture, or in the list.")

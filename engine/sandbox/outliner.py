@@ -52,10 +52,8 @@ class Outliner:
 
     def _show_row(self, index: int) -> None:
         state, outline = self._state, self.outline
-        entity, left = (
-            int(outline.entities[index]),
-            _INDENT * min(outline.depths[index], _MAX_INDENT_LEVELS),
-        )
+        entity = int(outline.entities[index])
+        left = _INDENT * min(outline.depths[index], _MAX_INDENT_LEVELS)
         imgui.set_cursor_pos((0, index * _ROW_HEIGHT + 2))
         x, y = imgui.get_cursor_screen_pos()
         width = imgui.get_content_region_avail()[0]

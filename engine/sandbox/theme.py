@@ -6,8 +6,10 @@ from slimgui.imgui import Col
 Rgba = tuple[float, float, float, float]
 
 TEXT_SIZE = 12.5  # the em size, in points
+# the selection, and highlighted text
 ACCENT: Rgba = (1, 0.77, 0.44, 1)
 ERROR: Rgba = (1, 0.48, 0.42, 1)
+# guide lines: light shapes and the game camera's frustum
 GUIDE: Rgba = (0.45, 0.8, 1, 0.9)
 AXES: tuple[Rgba, ...] = ((1, 0.36, 0.36, 1), (0.5, 0.9, 0.4, 1), (0.38, 0.6, 1, 1))
 DISABLED: Rgba = (0.52, 0.55, 0.62, 1)

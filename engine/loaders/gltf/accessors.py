@@ -46,6 +46,7 @@ class Accessors:
         return (array.astype(np.float32) / np.iinfo(array.dtype).max).clip(min=-1)
 
     def whole_numbers(self, index: int, kinds: Collection[str]) -> Ints:
+        """Return an accessor that must hold unsigned integers, such as a primitive's indices."""
         array = self._read(index, kinds)
         if array.dtype.kind != "u":
             raise ValueError(f"accessors[{index}] must hold unsigned integers, not {array.dtype}")

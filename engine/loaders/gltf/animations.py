@@ -71,6 +71,7 @@ class _Reader:
         self._times: dict[int, Floats] = {}
 
     def times(self, accessor: int) -> Floats:
+        """Return a sampler's keyframe times, in seconds, after checking their order."""
         if accessor not in self._times:
             times = self._accessors.floats(accessor, ["SCALAR"])[:, 0]
             if not (
@@ -81,6 +82,7 @@ class _Reader:
         return self._times[accessor]
 
     def curves(self, clip: int, animation: schema.Animation) -> Iterator[tuple[str, Curve]]:
+        """Yield the field and the curve of each channel that animates a part of the model."""
         for channel in animation.channels:
             target, keys = channel.target, pick(animation.samplers, channel.sampler, "samplers")
             if target.node is None or target.path not in _PATHS:

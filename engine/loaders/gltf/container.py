@@ -34,6 +34,7 @@ class Container:
         self.document = _parse(text)
 
     def view(self, index: int) -> memoryview:
+        """Return the bytes of a bufferView."""
         view = pick(self.document.buffer_views, index, "bufferViews")
         if view.buffer not in self._buffers:
             self._buffers[view.buffer] = self._read_buffer(view.buffer)

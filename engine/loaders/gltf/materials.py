@@ -36,10 +36,10 @@ class Materials:
         self._pictures: dict[int, ImageData] = {}
         self._built: dict[tuple[int | None, bool], Material] = {}
 
-    def decode_images(self, materials: set[int | None], share: float) -> None:
+    def decode_images(self, materials: set[int | None], progress_fraction: float) -> None:
         """Decode the images that these materials use, in parallel: it is most of a load's time.
 
-        `share` is the fraction of the progress bar that this takes.
+        `progress_fraction` is the fraction of the progress bar that this takes.
         """
         sources: dict[int, Path | bytes] = {}
         for material in materials:
@@ -56,7 +56,7 @@ class Materials:
             for done, (image, task) in enumerate(tasks.items(), 1):
                 with error_context(f"images[{image}]"):
                     self._pictures[image] = task.result()
-                self._context.report(share * done / len(tasks))
+                self._context.report(progress_fraction * done / len(tasks))
 
     def uv_sets(self, index: int | None) -> list[int]:
         """Return the two UV sets that a mesh keeps: 0 and 1, unless this material reads others."""
@@ -66,6 +66,7 @@ class Materials:
         return sorted([*used, *(spare for spare in (0, 1) if spare not in used)][:2])
 
     def get(self, index: int | None, *, lit: bool) -> Material:
+        """Return a material. It is unlit unless `lit`, as for lines that have no normals."""
         if (index, lit) not in self._built:
             with error_context(f"materials[{index}]"):
                 self._built[index, lit] = self._build(index, lit)

@@ -23,7 +23,7 @@ def read_obj(context: LoadContext) -> Model:
 
     Each object or group is a part. One with several materials has a child part for each.
     """
-    file = read_statements(context.path, lambda share: context.report(share / 2))
+    file = read_statements(context.path, lambda fraction: context.report(fraction / 2))
     if not any(keyword in file for keyword in _ELEMENTS):
         if "v" not in file:
             raise ValueError("it has no vertices, so it is not an OBJ model")

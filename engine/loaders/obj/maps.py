@@ -39,6 +39,7 @@ class MapLine(NamedTuple):
         return float(self.options.get("bm", ["1"])[0])
 
     def texture(self, decoding: "Future[ImageData]") -> TextureMap:
+        """Wait for the image to be decoded, and return it as a map with this line's options."""
         across, up, *_ = map(float, [*self.options.get("s", ()), 1, 1])
         right, above, *_ = map(float, [*self.options.get("o", ()), 0, 0])
         wrap = "clamp" if self.options.get("clamp") == ["on"] else "repeat"

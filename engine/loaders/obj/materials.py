@@ -76,6 +76,7 @@ class Library:
         }
 
     def get(self, name: str, mesh: Mesh) -> Material:
+        """Return the named material as it applies to `mesh`, or a plain one if no file has it."""
         key = name, mesh.mode == "triangles", mesh.colors is None
         if key not in self._built:
             material = Material(color=[_UNPAINTED if mesh.colors is None else 1] * 3)
@@ -134,7 +135,7 @@ def _find_library(name: str, context: LoadContext) -> Path | None:
 
 
 def _entries(path: Path) -> dict[str, Entry]:
-    file = read_statements(path, lambda share: None)
+    file = read_statements(path, lambda fraction: None)
     headings = file.pop("newmtl", Statements())
     names = ["", *map(str.strip, headings.texts)]
     entries: dict[str, Entry] = {name: {} for name in names[1:]}

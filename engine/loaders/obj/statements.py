@@ -77,6 +77,7 @@ class Statements:
         return Statements(self.lines, ["0 0 0" if _NAN.search(it) else it for it in self.texts])
 
     def words(self) -> Words:
+        """Split the statements into words, without their comments."""
         text = "\n".join(["", *self.texts])
         text = re.sub("#.*", "", text) if "#" in text else text
         letters = text.replace("\N{NO-BREAK SPACE}", " ").encode("ascii", "replace")

@@ -27,6 +27,7 @@ class InputMethod:
         self._on_destroy = _XIMCallback(None, _DestroyProc(self._use_local_context))
 
     def allow(self, allowed: bool) -> None:
+        """Give the IME the focus or take it away, connecting to it first if need be."""
         if allowed and self.local_context and not self._method:
             self._connect()
         if self._method:
