@@ -78,7 +78,7 @@ def test_arabic_letters_join():
 
 def test_the_sandbox_joins_hangul_and_keeps_wide_spaces():
     gui = pytest.importorskip("engine.sandbox.gui")
-    assert gui.plain(unicodedata.normalize("NFD", "한글\u3000a\n")) == "한글\u3000a\ufffd"
+    assert gui.printable(unicodedata.normalize("NFD", "한글\u3000a\n")) == "한글\u3000a\ufffd"
 
 
 def test_with_no_fribidi_a_lines_width_still_goes_with_its_size(monkeypatch):
