@@ -1,6 +1,7 @@
-"""The engine's own time, on a MockGL: what limits it on a real GPU.
+"""Times the engine's CPU work for one case on a MockGL, and prints one line of JSON.
 
-Each case runs in a process of its own, and prints one line of JSON.
+That work is what limits the frame rate on a fast GPU. A machine's speed varies, so a fixed piece
+of work is timed in the same run, as `unit_ms`. Compare `frame_ms / unit_ms` between runs.
 """
 
 import argparse
@@ -35,27 +36,28 @@ from engine import (
 )
 from engine.testing import MockGL
 
-Change = Callable[[int], object]  # what a case does before each frame, given the frame's number
-SPACING = 0.8
+# A case creates its entities and returns this, which is called with each frame's number.
+Change = Callable[[int], object]
+SPACING = 0.8  # metres between entities
 PYRAMID = np.array([(0, 1, 0), (-1, 0, 1), (1, 0, 1), (0, 0, -1)]) / 2
 
 
 def pyglm_unit() -> Callable[[], object]:
-    """One list comprehension that builds 100,000 matrices with PyGLM."""
+    """Return the reference workload: a list comprehension that builds 100,000 PyGLM matrices."""
     poses = [(glm.vec3(i, 0, 0), glm.quat(), glm.vec3(1)) for i in range(100_000)]
     return lambda: [glm.translate(p) * glm.mat4_cast(r) * glm.scale(s) for p, r, s in poses]
 
 
 def panda3d_unit() -> Callable[[], object]:
-    """`one_at_a_time`'s loop for 10,000 nodes of Panda3D's."""
+    """Return the reference workload for `one_at_a_time`: its loop over 10,000 Panda3D nodes."""
     from panda3d.core import NodePath
 
     root = NodePath("root")
     nodes = [root.attach_new_node("box") for _ in range(10_000)]
-    places = itertools.cycle([grid(len(nodes), height) for height in (0.2, 0.3)])
+    positions = itertools.cycle([grid(len(nodes), height) for height in (0.2, 0.3)])
 
     def move(keep_alive: object = root) -> None:
-        for node, (x, y, z) in zip(nodes, next(places), strict=True):
+        for node, (x, y, z) in zip(nodes, next(positions), strict=True):
             node.set_pos(x, y, z)
 
     return move
@@ -68,12 +70,14 @@ def _milliseconds(work: Callable[[], object]) -> float:
 
 
 def grid(count: int, height: float = 0.2) -> list[list[float]]:
+    """Return `count` positions on a square grid that is centred on the origin."""
     side = math.ceil(math.sqrt(count))
     x, z = (np.divmod(np.arange(count), side) - np.array(side / 2)) * SPACING
     return [[east, height, south] for east, south in zip(x.tolist(), z.tolist(), strict=True)]
 
 
 def cube(position: list[float], shade: float) -> int:
+    """Create a cube that casts shadows, with `shade` as the red of its colour."""
     parts = Transform(position, scale=0.4), MeshRef("cube"), Material(color=(shade, 0.5, 0.5))
     return esper.create_entity(*parts, ShadowCaster())
 
@@ -83,50 +87,56 @@ def cubes(count: int) -> list[int]:
 
 
 def still(count: int) -> Change:
+    """Create cubes that never move."""
     cubes(count)
     return lambda frame: None
 
 
 def all_move(count: int) -> Change:
+    """Create cubes whose positions are all assigned in each frame, through `Transforms`."""
     group = Transforms(cubes(count))
-    places = [np.array(grid(count, height)) for height in (0.2, 0.3)]
-    return lambda frame: setattr(group, "positions", places[frame % 2])
+    positions = [np.array(grid(count, height)) for height in (0.2, 0.3)]
+    return lambda frame: setattr(group, "positions", positions[frame % 2])
 
 
 def all_turn(count: int) -> Change:
+    """Create cubes whose positions and rotations are all assigned in each frame."""
     group = Transforms(cubes(count))
-    places = [np.array(grid(count, height)) for height in (0.2, 0.3)]
+    positions = [np.array(grid(count, height)) for height in (0.2, 0.3)]
     turns = np.random.default_rng(0).normal(size=(2, count, 4))
 
     def change(frame: int) -> None:
-        group.positions, group.rotations = places[frame % 2], turns[frame % 2]
+        group.positions, group.rotations = positions[frame % 2], turns[frame % 2]
 
     return change
 
 
 def spawn(count: int) -> Change:
-    entities, places = cubes(count), grid(count)
+    """Create cubes, of which one is deleted and replaced in each frame."""
+    entities, positions = cubes(count), grid(count)
 
     def replace_one(frame: int) -> None:
         index = frame * 7919 % count
         esper.delete_entity(entities[index])
-        entities[index] = cube(places[index], 0.5)
+        entities[index] = cube(positions[index], 0.5)
 
     return replace_one
 
 
 def one_at_a_time(count: int) -> Change:
+    """Create cubes that a Python loop moves in each frame, one Transform at a time."""
     transforms = [esper.component_for_entity(entity, Transform) for entity in cubes(count)]
-    places = [grid(count, height) for height in (0.2, 0.3)]
+    positions = [grid(count, height) for height in (0.2, 0.3)]
 
     def move(frame: int) -> None:
-        for transform, (x, y, z) in zip(transforms, places[frame % 2], strict=True):
+        for transform, (x, y, z) in zip(transforms, positions[frame % 2], strict=True):
             transform.position = x, y, z
 
     return move
 
 
 def distinct(count: int) -> Change:
+    """Create pyramids that each have their own mesh and texture, and so their own draw call."""
     for index, position in enumerate(grid(count)):
         mesh = Mesh(PYRAMID * (0.5 + index / count / 2), [0, 1, 2, 0, 2, 3, 0, 3, 1, 1, 3, 2])
         texture = Image.new("RGB", (16, 16), (index % 256, index // 256, 0))
@@ -136,6 +146,7 @@ def distinct(count: int) -> Change:
 
 
 def deep(count: int) -> Change:
+    """Create a chain of cubes, each the child of the one before, whose root moves."""
     root = Transform()
     parent = esper.create_entity(root)
     for _ in range(count):
@@ -145,16 +156,17 @@ def deep(count: int) -> Change:
 
 
 def lights(count: int) -> Change:
+    """Create still cubes, and as many point lights that move in each frame."""
     cubes(count)
     group = Transforms(
         esper.create_entity(Transform(), LightComponent(range=2)) for _ in range(count)
     )
-    places = [np.array(grid(count, height)) for height in (1, 1.1)]
-    return lambda frame: setattr(group, "positions", places[frame % 2])
+    positions = [np.array(grid(count, height)) for height in (1, 1.1)]
+    return lambda frame: setattr(group, "positions", positions[frame % 2])
 
 
 def crowd(count: int, model: Path) -> Change:
-    """Each plays the clip that a game would have it walk with, at a time of its own."""
+    """Create instances of a model that play its walk clip, or its first, at different times."""
     clips = MeshRef(model).clips
     clip = next((name for name in clips if name.lower().startswith("walk")), next(iter(clips)))
     for index, position in enumerate(grid(count, 0)):
@@ -171,28 +183,29 @@ CASES: dict[str, Callable[[int], Change]] = {
 }
 
 
-def stage(case: str, count: int) -> Change:
-    """The case under a shadowed sun, and a camera that circles it with most of it in view."""
-    change, eye, sun = CASES[case](count), Transform(), Transform()
+def build_scene(case: str, count: int) -> Change:
+    """Create a case's entities, a shadowed sun, and a camera that circles with most in view."""
+    change, camera, sun = CASES[case](count), Transform(), Transform()
     sun.look_at((2, -2, 1))
     esper.create_entity(sun, LightComponent("directional"), ShadowCaster())
     radius = 0.55 * SPACING * math.sqrt(count)
-    esper.create_entity(eye, Camera(far=4 * radius))
+    esper.create_entity(camera, Camera(far=4 * radius))
 
     def advance(frame: int) -> None:
         angle = math.radians(frame / 5)
-        eye.position = radius * math.sin(angle), radius / 3, radius * math.cos(angle)
-        eye.look_at((0, 0, 0))
+        camera.position = radius * math.sin(angle), radius / 3, radius * math.cos(angle)
+        camera.look_at((0, 0, 0))
         change(frame)
 
     return advance
 
 
 def measure(case: str, count: int, frames: int) -> dict[str, float]:
+    """Return a case's timings. `frame_ms` is its own change, `change_ms`, plus `App.step`."""
     unit = panda3d_unit() if case == "one_at_a_time" else pyglm_unit()
     with App(gl=MockGL(record=False)) as app:
         start = time.perf_counter()
-        advance = stage(case, count)
+        advance = build_scene(case, count)
         advance(0)
         app.step()
         built = time.perf_counter() - start
@@ -221,29 +234,29 @@ def measure(case: str, count: int, frames: int) -> dict[str, float]:
 
 
 def crowd_against_cubes(count: int, model: Path, frames: int) -> dict[str, float]:
-    """Two Apps take turns: the crowd, and 10,000 cubes that are moved one at a time."""
+    """Time a crowd and 10,000 cubes that move one at a time, in two Apps that take turns."""
     CASES["crowd"] = functools.partial(crowd, model=model)
     times: dict[str, list[float]] = {"crowd_ms": [], "cubes_ms": []}
     with contextlib.ExitStack() as apps:
         turns = [
-            (apps.enter_context(App(gl=MockGL(record=False))), stage(*case))
+            (apps.enter_context(App(gl=MockGL(record=False))), build_scene(*case))
             for case in (("crowd", count), ("one_at_a_time", 10_000))
         ]
         for frame in range(frames):
             for (app, advance), taken in zip(turns, times.values(), strict=True):
-                _ = app.camera  # which makes its world the current one
+                _ = app.camera  # reading this makes the App's world esper's current one
                 taken.append(
                     _milliseconds(functools.partial(advance, frame)) + _milliseconds(app.step)
                 )
     return {name: statistics.median(taken) for name, taken in times.items()}
 
 
-def bytes_an_entity(count: int) -> dict[str, float]:
-    """All that Python and numpy hold after the first frame, esper's share included."""
+def bytes_per_entity(count: int) -> dict[str, float]:
+    """Return the bytes allocated for each entity after one frame, including esper's."""
     with App(gl=MockGL(record=False)) as app:
         app.step()
         tracemalloc.start()
-        stage("still", count)(0)
+        build_scene("still", count)(0)
         app.step()
         return {"bytes": tracemalloc.get_traced_memory()[0] / count}
 
@@ -253,10 +266,12 @@ if __name__ == "__main__":
     parser.add_argument("case", choices=[*CASES, "memory", "crowd"])
     parser.add_argument("count", type=int)
     parser.add_argument("--frames", type=int, default=300)
-    parser.add_argument("--model", type=Path, help="an animated one, for the crowd")
+    parser.add_argument("--model", type=Path, help="an animated model, for the crowd case")
     args = parser.parse_args()
+    if args.case == "crowd" and not args.model:
+        parser.error("the crowd case needs --model")
     if args.case == "memory":
-        result = bytes_an_entity(args.count)
+        result = bytes_per_entity(args.count)
     elif args.case == "crowd":
         result = crowd_against_cubes(args.count, args.model.resolve(), args.frames)
     else:

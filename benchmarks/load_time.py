@@ -1,4 +1,4 @@
-"""Reading one model file with Gloam and with trimesh, in turns. Prints one line of JSON.
+"""Times Gloam and trimesh as they take turns to load one model, and prints one line of JSON.
 
 trimesh leaves images undecoded until they are used, so it is timed both ways.
 """
@@ -17,16 +17,16 @@ from PIL import Image
 from engine import MeshRef
 
 
-def gloam(path: Path) -> None:
+def load_with_gloam(path: Path) -> None:
     MeshRef(path)
 
 
-def lazily(path: Path) -> None:
+def load_with_trimesh(path: Path) -> None:
     trimesh.load_scene(path)
 
 
-def decoded(path: Path) -> None:
-    # By itself trimesh leaves out a texture whose path has backslashes.
+def load_with_trimesh_and_decode(path: Path) -> None:
+    # Without this, trimesh skips a texture whose path has backslashes.
     files = trimesh.resolvers.FilePathResolver(str(path))
     vars(files)["get"] = lambda name, get=files.get: get(name.replace("\\", "/"))
     for geometry in trimesh.load_scene(path, resolver=files).geometry.values():
@@ -41,10 +41,14 @@ if __name__ == "__main__":
     parser.add_argument("model", type=Path)
     model = parser.parse_args().model.resolve()
     warnings.simplefilter("ignore")
-    loaders = {"gloam_ms": gloam, "trimesh_ms": lazily, "trimesh_decoded_ms": decoded}
+    loaders = {
+        "gloam_ms": load_with_gloam,
+        "trimesh_ms": load_with_trimesh,
+        "trimesh_decoded_ms": load_with_trimesh_and_decode,
+    }
     times: dict[str, list[float]] = {name: [] for name in loaders}
     for name, load in list(loaders.items()) * 30:
-        gc.collect()  # so that nothing is left of the last load
+        gc.collect()  # or Gloam could reuse the model from the last load
         start = time.perf_counter()
         load(model)
         times[name].append(1000 * (time.perf_counter() - start))

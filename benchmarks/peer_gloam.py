@@ -1,4 +1,4 @@
-"""The benchmark's workloads in Gloam, through its public API. Each box is an esper entity."""
+"""Draws the benchmark's workloads through Gloam's public API. Each box is an esper entity."""
 
 import argparse
 import math
@@ -29,10 +29,11 @@ INVERSE_SQUARE = (0, 0, 1)
 
 
 def srgb(linear: Sequence[float] | Floats) -> list[float]:
+    """Convert a linear colour to sRGB."""
     return [12.92 * c if c <= 0.0031308 else min(1.055 * c ** (1 / 2.4) - 0.055, 1) for c in linear]
 
 
-def aimed(pose: Pose) -> Transform:
+def transform_at(pose: Pose) -> Transform:
     transform = Transform(pose.position)
     transform.look_at(pose.target)
     return transform
@@ -44,6 +45,8 @@ def add_box(transform: Transform, colour: Sequence[float]) -> int:
 
 
 class GloamPeer:
+    """Implements `harness.Peer` with Gloam."""
+
     def __init__(self, workload: Workload, args: argparse.Namespace) -> None:
         self.engine = f"gloam {version('gloam')} {args.quality}"
         self.notes: list[str] = []
@@ -51,8 +54,8 @@ class GloamPeer:
         if args.quality == "low":
             settings.quality, settings.msaa = "low", 0
         self.app = App(args.size, headless=True, settings=settings)
-        view, self.eye = workload.camera, Transform()
-        esper.create_entity(self.eye, Camera(view.fov_y, view.near, view.far))
+        view, self.camera = workload.camera, Transform()
+        esper.create_entity(self.camera, Camera(view.fov_y, view.near, view.far))
 
         side, thickness = workload.floor_size, workloads.FLOOR_THICKNESS
         floor = Transform((0, -thickness / 2, 0), scale=(side, thickness, side))
@@ -72,12 +75,12 @@ class GloamPeer:
         """Add every light; return the point lights."""
         if sun := workload.sun:
             light = LightComponent("directional", srgb(sun.colour), sun.intensity)
-            esper.create_entity(aimed(Pose((0, 0, 0), sun.direction)), light, ShadowCaster())
+            esper.create_entity(transform_at(Pose((0, 0, 0), sun.direction)), light, ShadowCaster())
         for spot in workload.spots:
             light = LightComponent("spot", srgb(spot.colour), spot.intensity, range=spot.range)
             light.attenuation = INVERSE_SQUARE
             light.inner_angle, light.outer_angle = spot.inner_angle, spot.outer_angle
-            entity = esper.create_entity(aimed(spot.pose), light, ShadowCaster())
+            entity = esper.create_entity(transform_at(spot.pose), light, ShadowCaster())
             if spot.on_camera:
                 esper.add_component(entity, Flashlight(spot.pose.position))
         points, entities = workload.points, []
@@ -90,8 +93,8 @@ class GloamPeer:
         return entities
 
     def update(self, camera: Pose, boxes: Floats, lights: Floats) -> None:
-        self.eye.position = camera.position
-        self.eye.look_at(camera.target)
+        self.camera.position = camera.position
+        self.camera.look_at(camera.target)
         for group, positions in ((self.boxes, boxes), (self.lights, lights)):
             if np.size(positions):
                 group.positions = positions

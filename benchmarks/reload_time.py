@@ -1,6 +1,6 @@
-"""Seconds from saving a game's script to the first frame of the new version, in a real window.
+"""Prints the seconds from saving a game's script to the new version's first frame, in a window.
 
-The scene is drawn small, as a slow machine would choose to.
+The render scale is a quarter, which dynamic resolution would choose on a slow machine.
 """
 
 import shutil
@@ -16,6 +16,7 @@ SAVES = 5
 
 
 def reload_seconds(script: Path) -> float:
+    """Append a line to the running script several times, and return the median reload time."""
     times = []
     with App((1280, 720), settings=Settings(render_scale=0.25), reload=True) as app:
         app.load(script)
