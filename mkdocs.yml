@@ -16,6 +16,7 @@ nav:
       - tutorial.md
       - gallery.md
       - playing.md
+      - glossary.md
   - Making a game:
       - scripting.md
       - input.md
@@ -48,7 +49,9 @@ nav:
       - limits.md
       - architecture.md
       - Changelog: repository/CHANGELOG.md
+      - Contributing: repository/CONTRIBUTING.md
       - Licence: repository/LICENSE.md
+      - Bundled licences: licences.md
 not_in_nav: /repository/
 
 validation:  # with --strict, each of these fails the build
