@@ -25,7 +25,7 @@ Impulse = tuple[Triple, Triple | None]
 class Collider(Record):
     """A Collider makes an entity solid, in the shape of its mesh or of the meshes under it.
 
-    Without a `RigidBody` it stays where it is put. See docs/physics.md#solid-things.
+    Without a `RigidBody` it stays where it is put. See docs/physics.md#colliders-and-bodies.
     """
 
     __slots__ = ()
