@@ -22,7 +22,7 @@ WAITING_CALLS = ("glGet", "glRead", "glCheck", "glFinish", "glMap", "glBufferSub
 
 
 def test_frames_in_which_text_and_entities_change_never_wait(app, gl):
-    eye, crate = spawn_camera((0, 3, 8), (0, 0, 0)), spawn_mesh()
+    camera, crate = spawn_camera((0, 3, 8), (0, 0, 0)), spawn_mesh()
     spawn_floor()
     spawn_sun((1, -2, 0))
     lamp = spawn_light("spot", (0, 4, 0), (0, 0, 0), range=9)
@@ -32,13 +32,13 @@ def test_frames_in_which_text_and_entities_change_never_wait(app, gl):
     pending = []  # for each unfinished frame, its textures and how often each had been written
     for frame in range(12):
         score.text = app.overlay.caption = str(frame)
-        component_of(eye).position.x = component_of(lamp).position.z = component_of(
+        component_of(camera).position.x = component_of(lamp).position.z = component_of(
             crate
         ).position.y = frame / 10
         component_of(lamp, LightComponent).intensity = component_of(crate, Material).shininess = (
             1 + frame
         )
-        component_of(spawn_mesh((frame, 0, -3)), MeshRef).mesh = Mesh(np.eye(3))
+        component_of(spawn_mesh((frame, 0, -3)), MeshRef).mesh = Mesh(np.camera(3))
         gl.forget()
         app.step()
         assert [name for name, _ in gl.calls if name.startswith(WAITING_CALLS)] == []

@@ -14,12 +14,17 @@ def test_a_point_finds_every_light_that_reaches_it_and_few_others(app, seed):
         kind, reach = ("point", "spot")[index % 2], rng.uniform(1, 6)
         spawn_light(kind, place, rng.normal(size=3).tolist(), False, range=reach, outer_angle=cone)
     app.step()
-    eye, lighting = app._runtime.frame_state.frame.camera, app._runtime.frame_state.frame.lighting
+    frame = app._runtime.frame_state.frame
+    camera, lighting = frame.camera, frame.lighting
     lights, (near, far) = lighting.lights, lighting.cluster_depths
 
     x, y, depth = rng.uniform((0, 0, 0.1), (1, 1, 30), (3000, 3)).T
-    rays = np.column_stack([(2 * x - 1) * eye.tan_x, (2 * y - 1) * eye.tan_y, -np.ones_like(x)])
-    offsets = (eye.position + (rays * depth[:, None]) @ eye.basis.T)[:, None] - lights["position"]
+    rays = np.column_stack(
+        [(2 * x - 1) * camera.tan_x, (2 * y - 1) * camera.tan_y, -np.ones_like(x)]
+    )
+    offsets = (camera.position + (rays * depth[:, None]) @ camera.basis.T)[:, None] - lights[
+        "position"
+    ]
     distances = np.linalg.norm(offsets, axis=2)
     cosines = -(offsets * lights["basis"][:, :, 2]).sum(axis=2) / distances
     reached = (distances < lights["range"]) & (cosines >= np.cos(lights["spread"]))

@@ -24,7 +24,7 @@ class RestlessWorld:
 
     def __init__(self, seed):
         self.rng = np.random.default_rng(seed)
-        self.eye = component_of(spawn_camera((0, 6, 10), (0, 0, 0)))
+        self.camera = component_of(spawn_camera((0, 6, 10), (0, 0, 0)))
         spawn_floor(60)
         self.lights = [spawn_sun((1, -1.3, 0.4), intensity=0.3)]
         self.things = []
@@ -113,8 +113,8 @@ class RestlessWorld:
         setattr(component_of(self.pick(self.lights[1:]), LightComponent), *self.pick(fields))
 
     def change_camera(self):
-        self.eye.position = self.place(2, 7)
-        self.eye.look_at(self.place(0, 0))
+        self.camera.position = self.place(2, 7)
+        self.camera.look_at(self.place(0, 0))
 
     def change_nothing(self):
         pass

@@ -25,13 +25,13 @@ def test_shadow_edges_stay_put_when_the_camera_creeps_or_turns_far_from_the_orig
     spawn_mesh((505, 20, 0), (10, 0.1, 20))
     component_of(spawn_sun((0, -1, 0)), ShadowCaster).resolution = 128
     spawn_camera((500.2, 1.5, 0), (500, 0, 0.01), near=0.3)
-    eye, start = component_of(app.camera), edge_offsets(app, [0], 500)
+    camera, start = component_of(app.camera), edge_offsets(app, [0], 500)
     for _ in range(12):
-        eye.position.x += 0.001
+        camera.position.x += 0.001
         assert edge_offsets(app, [0], 500) == pytest.approx(start, abs=0.002)
     for _ in range(12):
-        eye.position.z += 0.02
-        eye.rotation = turned(3, (0.3, 1, 0.2)) * eye.rotation
+        camera.position.z += 0.02
+        camera.rotation = turned(3, (0.3, 1, 0.2)) * camera.rotation
         assert edge_offsets(app, [0], 500) == pytest.approx(start, abs=0.002)
 
 

@@ -99,8 +99,8 @@ def moved(entities: list[Entity], factor: float = 1, offset: Vector = (0, 0, 0))
 
 
 def yard(rng: Generator, elevation: float = 45, lift: float = 0) -> list[Entity]:
-    eye = camera((0, 3, 8), (0, -0.45, -1))
-    return [eye, sun(rng, elevation), ground(40), *crates(rng, 16, 5, lift)]
+    viewer = camera((0, 3, 8), (0, -0.45, -1))
+    return [viewer, sun(rng, elevation), ground(40), *crates(rng, 16, 5, lift)]
 
 
 def field(rng: Generator) -> list[Entity]:
@@ -110,8 +110,8 @@ def field(rng: Generator) -> list[Entity]:
         cube((rng.uniform(-0.7, 0.3) * z, z / 8, -z), (z / 14, z / 4, z / 14), turn(z * 7))
         for z in depths
     ]
-    eye = camera((0, 1.7, 0), (0, -0.15, -1), far=250)
-    return [eye, sun(rng, 35), ground(400), cube((-0.6, 0.25, -2.6), (0.5,) * 3), *towers]
+    viewer = camera((0, 1.7, 0), (0, -0.15, -1), far=250)
+    return [viewer, sun(rng, 35), ground(400), cube((-0.6, 0.25, -2.6), (0.5,) * 3), *towers]
 
 
 def tower_behind(rng: Generator) -> list[Entity]:
@@ -132,8 +132,8 @@ def lamp_room(rng: Generator, height: float = 2.2) -> list[Entity]:
     spots = [(2.5 * np.cos(a), 2.5 * np.sin(a)) for a in np.arange(7) * 0.9 + rng.uniform(0, 1)]
     pillars = [cube((x, 2, z), (0.3, 4, 0.3)) for x, z in spots]
     lamp = light("point", (0, height, 0), (0, 0, -1))
-    eye = camera((4.6, 2.6, 5.4), (-0.8, -0.3, -1), fov=70)
-    return [eye, lamp, *room(12), *pillars, *crates(rng, 8, 3.6)]
+    viewer = camera((4.6, 2.6, 5.4), (-0.8, -0.3, -1), fov=70)
+    return [viewer, lamp, *room(12), *pillars, *crates(rng, 8, 3.6)]
 
 
 def thin_wall(rng: Generator) -> list[Entity]:
@@ -144,7 +144,7 @@ def thin_wall(rng: Generator) -> list[Entity]:
 
 
 def torch(rng: Generator) -> list[Entity]:
-    """A spot held beside the eye, grazing the floor."""
+    """A spot held beside the camera, grazing the floor."""
     beam = light("spot", (0.3, 1.35, 6.5), (-0.03, -0.2, -1), inner_angle=20, outer_angle=28)
     return [camera((0, 1.7, 6.5), (0, -0.2, -1)), beam, *room(14), *crates(rng, 14, 4)]
 
@@ -188,12 +188,16 @@ SHADOWS: dict[str, Family] = {
     "spot-wide": floodlight,
 }
 
-EYE, AHEAD = (0, 0, 3), (0, 0, -1)
+CAMERA_POSITION, AHEAD = (0, 0, 3), (0, 0, -1)
 LIGHTING: dict[str, Family] = {
-    "directional": lambda rng: floating(rng, light("directional", EYE, (-0.2, -1, -0.3), False)),
+    "directional": lambda rng: floating(
+        rng, light("directional", CAMERA_POSITION, (-0.2, -1, -0.3), False)
+    ),
     "point": lambda rng: floating(rng, light("point", (1.2, 1, 2), AHEAD, False)),
-    "spot-soft": lambda rng: floating(rng, light("spot", EYE, AHEAD, False)),
-    "spot-hard": lambda rng: floating(rng, light("spot", EYE, AHEAD, False, outer_angle=12.5)),
+    "spot-soft": lambda rng: floating(rng, light("spot", CAMERA_POSITION, AHEAD, False)),
+    "spot-hard": lambda rng: floating(
+        rng, light("spot", CAMERA_POSITION, AHEAD, False, outer_angle=12.5)
+    ),
     "many-lights": swarm,
 }
 
