@@ -13,7 +13,7 @@ from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 
 ROOT = Path(__file__).resolve().parents[1]
-_IN_THE_NAVIGATION = ("README.md", "CHANGELOG.md", "LICENSE")
+_IN_THE_NAVIGATION = ("README.md", "CONTRIBUTING.md", "CHANGELOG.md", "LICENSE")
 _RELATIVE_LINK = re.compile(r"(?<=\]\()(?!\w+:)[^)#\s]+")  # the path, without its anchor
 
 _sources: dict[str, str] = {}  # each page's path in the repository, by its path in the site

@@ -50,14 +50,9 @@ class Mesh(Resource):
         if not has_length(self.normals).all():
             raise ValueError("Mesh normals must not be zero: leave them out to have them computed")
         self.uvs = _attribute("uvs", np.zeros((count, 2)) if uvs is None else uvs, (2,), count)
-        self.second_uvs, self.tangents, self.colors = (
-            None if values is None else _attribute(name, values, widths, count)
-            for name, values, widths in (
-                ("second_uvs", second_uvs, (2,)),
-                ("tangents", tangents, (4,)),
-                ("colors", colors, (3, 4)),
-            )
-        )
+        self.second_uvs = _optional_attribute("second_uvs", second_uvs, (2,), count)
+        self.tangents = _optional_attribute("tangents", tangents, (4,), count)
+        self.colors = _optional_attribute("colors", colors, (3, 4), count)
         if self.colors is not None and not 0 <= self.colors.min() <= self.colors.max() <= 1:
             raise ValueError(f"Mesh colors must be from 0 to 1, not up to {self.colors.max():g}")
 
@@ -82,12 +77,12 @@ def bulges(mesh: Mesh) -> Floats:
     if mesh.mode != "triangles":
         return heights
     start, end = mesh.indices.ravel(), np.roll(mesh.indices, 1, axis=1).ravel()
-    along, turn = (
+    edges, normal_changes = (
         values.take(end, axis=0) - values.take(start, axis=0)
         for values in (mesh.positions, unit(mesh.normals, (0, 1, 0)).astype(np.float32))
     )
     # An arc rises an eighth of this over its chord, and a third more over a triangle's middle.
-    rise = np.einsum("ij,ij->i", along, turn).reshape(-1, 3).max(axis=1) / 6
+    rise = np.einsum("ij,ij->i", edges, normal_changes).reshape(-1, 3).max(axis=1) / 6
     np.maximum.at(heights, start, rise.repeat(3))
     return heights
 
@@ -132,6 +127,12 @@ def _attribute(
     array = array.astype(np.float32, order="C")
     array.flags.writeable = False
     return array
+
+
+def _optional_attribute(
+    name: str, values: ArrayLike | None, widths: tuple[int, ...], count: int
+) -> Floats | None:
+    return None if values is None else _attribute(name, values, widths, count)
 
 
 def _elements(indices: ArrayLike, vertex_count: int, mode: str) -> Ints:
