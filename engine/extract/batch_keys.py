@@ -150,7 +150,7 @@ class BatchKeyTable:
         which = np.zeros(len(meshes), np.intp)
         for part in keys[(keys != keys[:, :1]).any(axis=1)]:
             which = np.unique(which * (part.max() + 1) + part, return_inverse=True)[1]
-        firsts = np.unique(which, return_index=True)[1]
+        firsts = np.unique(which, return_index=True)[1] if which.any() else which[:1]
         batch_keys = [_batch_key(*state) for state in keys[:, firsts].T.tolist()]
         numbers = np.array([self._number(key) for key in batch_keys], np.intp)
         depth_only_numbers = np.array([self._number(key.depth_only) for key in batch_keys], np.intp)

@@ -36,7 +36,7 @@ class Drawables:
         self._lit_keys: Ints = np.zeros(0, np.int32)  # numbers in `_key_table`, like the next
         self._depth_keys: Ints = np.zeros(0, np.int32)
         self._hidden: Mask = np.zeros(0, bool)
-        self._relevant: Mask = np.zeros(0, bool)  # the slots that have a mesh, or lately had
+        self._relevant: Mask = np.zeros(0, bool)  # has a MeshRef, or is losing one in this update
         self._materials = np.zeros(0, shader_layout.MATERIAL)
         self.origin: Floats = np.full(3, np.nan)  # of the last update
         self.transforms = InstanceTransforms()
@@ -59,15 +59,16 @@ class Drawables:
         moved = changes.moved if origin is self.origin else np.ones(len(scene), bool)
         self.origin, self._linear = origin, linear
 
-        any_material_changed = material_changed.any()
-        if any_material_changed:
-            self._relevant = (scene.rows(MeshRef) | self._lit_keys) > 0
+        material_slots = np.flatnonzero(material_changed)
         # A slot that gets a new parent, which may be hidden, is among the reshaped.
-        if any_material_changed or (self._hidden.any() and reshaped.any()):
+        if len(material_slots) or (self._hidden.any() and reshaped.any()):
             hidden, was_hidden = scene.hidden(), self._hidden
             reshaped |= hidden != was_hidden
             self._hidden = hidden
-        material_slots = np.flatnonzero(material_changed & self._relevant)
+        if len(material_slots):
+            is_relevant = (scene.rows(MeshRef)[material_slots] | self._lit_keys[material_slots]) > 0
+            self._relevant[material_slots] = is_relevant
+            material_slots = material_slots[is_relevant]
         if len(material_slots):
             reshaped[material_slots] |= self._update_materials(material_slots, linear)
         if len(scene.slots_with(Morph)):
@@ -79,6 +80,8 @@ class Drawables:
         if len(material_slots):
             self._materials["first_joint"][skeletons.skinned_meshes] = skeletons.first_joints
         moved_slots = self._update_transforms(moved | reshaped, reshaped)
+        if len(material_slots):
+            self._relevant[material_slots] = scene.rows(MeshRef)[material_slots] > 0
 
         return InstanceRecords(
             transforms=self.transforms.records,

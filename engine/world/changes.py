@@ -31,8 +31,7 @@ if TYPE_CHECKING:
 # only by name. All the other fields of a class share their ticks, and are reported together.
 WriteKey = type[Record] | tuple[type[Record], str]
 
-_NO_SLOTS: Mask = np.zeros(0, bool)
-_SPARSE = 8  # a component that fewer than one slot in this many has is looked up slot by slot
+_RARE = 8  # a component is rare if the scene has this many slots for each row of its table
 
 
 @dataclass(slots=True)
@@ -94,10 +93,11 @@ class Follower:
     def __init__(self, scene: "Scene", keys: Iterable[WriteKey], *, list_removed: bool) -> None:
         self._scene, self._lists_removed = scene, list_removed
         self._cursors = {key: WriteCursor(key) for key in keys}
-        self._no_changes = self._empty_changes(0)  # returned again and again while nothing changes
         self._is_reset, self._has_notes = True, False
-        self._added = self._removed = self._moved = self._reshaped = _NO_SLOTS
         self._removed_entities: list[int] = []
+        # While nothing changes, `take` returns this object, and every mask is its all-false one.
+        self._no_changes = self._empty_changes(0)
+        self._added = self._removed = self._moved = self._reshaped = self._no_changes.moved
 
     def has_changes(self) -> bool:
         """Return whether `take` may have anything to report. This reads no array."""
@@ -111,32 +111,41 @@ class Follower:
         An entity is reported once `Scene.sync` has seen it, and a move once
         `Scene.propagate_transforms` has. This calls neither.
         """
-        length = len(self._scene)
-        if len(self._no_changes.moved) != length:
-            self._no_changes = self._empty_changes(length)
         if self._is_reset:
-            changes = self._take_everything()
-        elif self.has_changes():
-            changes = self._take_notes()
-        else:
+            return self._take_everything()
+        written = self._no_changes.written
+        for key, cursor in self._cursors.items():
+            if cursor.has_writes():
+                written = {**written, key: self._take_writes(cursor)}
+        if not self._has_notes and written is self._no_changes.written:
             return self._no_changes
+        added, removed, removed_entities = self._added, self._removed, self._removed_entities
+        moved, reshaped = self._moved, self._reshaped
         self._clear()
-        return changes
+        return Changes(False, added, removed, removed_entities, moved, reshaped, written)
 
-    # The scene calls the three that follow. Until a reset is taken there is nothing to note, since
+    # The scene calls the four that follow. Until a reset is taken there is nothing to note, since
     # it reports everything. So a follower that is never read costs next to nothing.
 
     def note_reset(self) -> None:
         """Record that the scene was emptied."""
+        self._is_reset, self._no_changes = True, self._empty_changes(0)
         self._clear()
-        self._is_reset = True
+
+    def note_growth(self, length: int) -> None:
+        """Lengthen the masks to the scene's new number of slots."""
+        if self._is_reset:
+            return
+        self._no_changes = self._empty_changes(length)
+        self._added, self._removed = grown(self._added, length), grown(self._removed, length)
+        self._moved, self._reshaped = grown(self._moved, length), grown(self._reshaped, length)
 
     def note_entities(self, added: Ints, removed: Ints, removed_entities: Ints) -> None:
         """Record the slots that entities came into, the slots that they left, and which left."""
         if self._is_reset:
             return
-        if len(self._added) < (length := len(self._scene)):
-            self._added, self._removed = grown(self._added, length), grown(self._removed, length)
+        if self._added is self._no_changes.added:
+            self._added, self._removed = self._added.copy(), self._removed.copy()
         self._added[added] = self._removed[removed] = True
         self._has_notes = True
         if self._lists_removed:
@@ -146,53 +155,31 @@ class Follower:
         """Record the slots whose world matrices were updated. The masks are kept, not copied."""
         if self._is_reset:
             return
-        if len(self._moved):
-            moved = moved | self._padded(self._moved)
-            reshaped = reshaped | self._padded(self._reshaped)
+        if self._moved is not self._no_changes.moved:
+            moved, reshaped = moved | self._moved, reshaped | self._reshaped
         self._moved, self._reshaped, self._has_notes = moved, reshaped, True
 
     def _clear(self) -> None:
-        self._is_reset = self._has_notes = False
-        self._added = self._removed = self._moved = self._reshaped = _NO_SLOTS
-        self._removed_entities = []
+        self._has_notes, self._removed_entities = False, []
+        self._added = self._removed = self._moved = self._reshaped = self._no_changes.moved
 
     def _take_everything(self) -> Changes:
         scene, written = self._scene, {}
         for key, cursor in self._cursors.items():
             written[key] = scene.rows(cursor.kind) > 0
             cursor.skip()
+        self._is_reset, self._no_changes = False, self._empty_changes(len(scene))
+        self._clear()
         in_use = scene.entities > 0
         return Changes(True, in_use, self._no_changes.removed, (), in_use, in_use, written)
 
-    def _take_notes(self) -> Changes:
-        written = self._no_changes.written
-        for key, cursor in self._cursors.items():
-            if cursor.has_writes():
-                written = {**written, key: self._take_writes(cursor)}
-        return Changes(
-            False,
-            self._padded(self._added),
-            self._padded(self._removed),
-            self._removed_entities,
-            self._padded(self._moved),
-            self._padded(self._reshaped),
-            written,
-        )
-
     def _take_writes(self, cursor: WriteCursor) -> Mask:
-        rows, slots = self._scene.rows(cursor.kind), self._scene.slots_with(cursor.kind)
-        if _SPARSE * len(slots) >= len(rows):
+        rows = self._scene.rows(cursor.kind)
+        if _RARE * len(table_of(cursor.kind).ticks.times) >= len(rows):
             return cursor.take(rows)
-        written = np.zeros(len(rows), bool)
+        slots, written = self._scene.slots_with(cursor.kind), np.zeros(len(rows), bool)
         written[slots] = cursor.take(rows[slots])
         return written
-
-    def _padded(self, mask: Mask) -> Mask:
-        """Return a mask that was noted earlier, at the length that the scene has now."""
-        if mask is _NO_SLOTS:
-            return self._no_changes.moved
-        length = len(self._scene)
-        return mask if len(mask) == length else grown(mask, length)
 
     def _empty_changes(self, length: int) -> Changes:
         nothing = np.zeros(length, bool)

@@ -128,7 +128,7 @@ class Scene:
     def slots_with(self, kind: type[Record]) -> Ints:
         """Return the slots that have this component, in ascending order."""
         if kind not in self._slots_with:
-            self._slots_with[kind] = np.flatnonzero(self._rows[kind])
+            self._slots_with[kind] = np.flatnonzero(self._rows[kind] > 0)  # quickest on booleans
         return self._slots_with[kind]
 
     def rows(self, kind: type[Record]) -> Ints:
@@ -278,6 +278,8 @@ class Scene:
         }
         self.entities = grown(self.entities, length)
         self._tree.grow(length)
+        for follower in self._followers:
+            follower.note_growth(length)
 
     def _release_children(self, touched: list[int]) -> None:
         """Delete the children of deleted entities. Detach those whose parent lost its Transform."""

@@ -58,9 +58,11 @@ class TransformTree:
             return None
         self.link_parents()
         rows = self._scene.rows(Transform)
-        reshaped = self._dirty | self._basis_writes.take(rows)
+        reshaped = self._basis_writes.take(rows)
+        if self._has_dirty:
+            reshaped |= self._dirty
+            self._dirty[:], self._has_dirty = False, False
         moved = reshaped | self._position_writes.take(rows)
-        self._dirty[:], self._has_dirty = False, False
         if not moved.any():
             return None
         if len(self._children):
@@ -79,6 +81,8 @@ class TransformTree:
         if not self._has_dirty or not len(slots := np.flatnonzero(self._dirty)):
             return
         parents = table_of(Transform).columns["parent"].take(rows[slots])
+        if not (len(self._children) or parents.any()):
+            return  # every entity is a root, and stays one
         distinct, which = np.unique(parents, return_inverse=True)
         parent_slots = np.array([self.slot_in_tree(parent) for parent in distinct.tolist()])
         self.parents[slots] = parent_slots[which]

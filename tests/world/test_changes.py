@@ -1,5 +1,6 @@
 """What `Scene.follow` reports, with no App and no systems."""
 
+import math
 import weakref
 
 import esper
@@ -155,10 +156,10 @@ def test_children_move_with_their_parent_without_being_written(scene):
     }
 
 
-@pytest.mark.parametrize("bystanders", [0, 100], ids=["common", "rare"])
-def test_a_write_is_reported_for_each_entity_that_shares_the_component(scene, bystanders):
-    for _ in range(bystanders):
-        esper.create_entity(Transform())
+@pytest.mark.parametrize("rarity", [0, math.inf], ids=["as a rare one", "as a common one"])
+def test_a_write_is_reported_for_each_entity_that_shares_the_component(scene, monkeypatch, rarity):
+    monkeypatch.setattr("engine.world.changes._RARE", rarity)
+    esper.create_entity(Transform())
     shared = Material()
     sharers = [esper.create_entity(shared) for _ in range(2)]
     esper.create_entity(Material())
