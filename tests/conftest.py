@@ -17,6 +17,16 @@ os.environ.update(MESA_GL_VERSION_OVERRIDE="3.3", MESA_GLSL_VERSION_OVERRIDE="33
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+# A test that uses one of these fixtures, itself or through another, gets the marker.
+_MARKERS = {"needs_gl": {"real_gl", "headless_app", "display"}, "needs_x11": {"display"}}
+
+
+def pytest_itemcollected(item):
+    for marker, fixtures in _MARKERS.items():
+        if fixtures & set(item.fixturenames):
+            item.add_marker(marker)
+
+
 @pytest.fixture
 def gl():
     return MockGL()

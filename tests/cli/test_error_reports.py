@@ -60,14 +60,14 @@ def test_a_shader_that_fails_is_named_with_its_line(run, tmp_path, monkeypatch):
     assert "Traceback" not in error
 
 
-def test_a_games_error_in_a_film_is_its_own_and_leaves_the_old_film(gloam, tmp_path, real_gl):
+def test_a_games_error_in_a_film_is_its_own_and_leaves_the_old_film(run, tmp_path):
     (tmp_path / "game.py").write_text("def update(app, dt):\n    {0: 0}[app.time > 0.02]")
     (tmp_path / "film.webp").write_text("old")
-    done = gloam("render", "game.py", "-o", "film.webp", "--frames", 3, "--size", "8x8")
-    assert ("KeyError" in done.stderr, (tmp_path / "film.webp").read_text()) == (True, "old")
+    _, error = run("render", "game.py", "-o", "film.webp", "--frames", "3", "--size", "8x8")
+    assert ("KeyError" in error, (tmp_path / "film.webp").read_text()) == (True, "old")
 
 
-def test_a_scene_whose_parts_do_not_fit_is_named(gloam, tmp_path, real_gl):
+def test_a_scene_whose_parts_do_not_fit_is_named(run, tmp_path):
     (tmp_path / "room.json").write_text('{"version": 1, "entities": [{"Flashlight": {}}]}')
-    done = gloam("render", "room.json", "-o", "room.png", "--size", "8x8")
-    assert (done.returncode, "room.json: entity 1 has a Flashlight" in done.stderr) == (1, True)
+    status, error = run("render", "room.json", "-o", "room.png", "--size", "8x8")
+    assert (status, "room.json: entity 1 has a Flashlight" in error) == (1, True)

@@ -12,8 +12,8 @@ def test_a_new_game_is_short_and_its_test_passes(gloam, tmp_path):
     assert "1 passed" in run_pytest(tmp_path / "my game").stdout
 
 
-def test_a_game_is_never_overwritten(gloam, tmp_path):
+def test_a_game_is_never_overwritten(run, tmp_path):
     (tmp_path / "main.py").write_text("mine")
-    result = gloam("new", ".")
-    assert (result.returncode, "there already" in result.stderr) == (1, True)
+    status, error = run("new", ".")
+    assert (status, "there already" in error) == (1, True)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]

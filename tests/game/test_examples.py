@@ -1,4 +1,7 @@
-"""The two small games among the examples, played through their input."""
+"""The two small games among the examples, played through their input.
+
+A game in a minimised window, of size (0, 0), plays as usual but spends no time on drawing.
+"""
 
 from statistics import mean
 
@@ -23,58 +26,60 @@ def middle_of_the_spray(app):
     return mean(app.get(drop, Transform).position.x for drop in app.tagged("drop"))
 
 
-def test_a_player_in_the_open_is_caught_and_starts_again(mock_app):
-    mock_app.load("stealth")
-    walk(mock_app, "wwwwwwdddddd")
-    assert banner(mock_app) == "Caught!"
-    mock_app.advance(3, dt=DT)
-    assert banner(mock_app) != "Caught!"
-    assert mock_app.get(mock_app.find("player"), Transform).position.z == pytest.approx(8)
+def test_a_player_in_the_open_is_caught_and_starts_again(game):
+    game.resize((0, 0))
+    game.load("stealth")
+    walk(game, "wwwwwwdddddd")
+    assert banner(game) == "Caught!"
+    game.advance(3, dt=DT)
+    assert banner(game) != "Caught!"
+    assert game.get(game.find("player"), Transform).position.z == pytest.approx(8)
 
 
-def test_a_shadow_hides_the_player_until_the_hedge_is_gone(mock_app):
-    mock_app.load("stealth")
-    walk(mock_app, "wwdd")
-    mock_app.advance(9, dt=2 * DT)
-    assert banner(mock_app) != "Caught!"
-    (hedge,) = mock_app.light_at(mock_app.find("player")).blocked.values()
-    mock_app.destroy(hedge)
-    mock_app.advance(2 * DT, dt=DT)
-    assert banner(mock_app) == "Caught!"
+def test_a_shadow_hides_the_player_until_the_hedge_is_gone(game):
+    game.resize((0, 0))
+    game.load("stealth")
+    walk(game, "wwdd")
+    game.advance(9, dt=2 * DT)
+    assert banner(game) != "Caught!"
+    (hedge,) = game.light_at(game.find("player")).blocked.values()
+    game.destroy(hedge)
+    game.advance(2 * DT, dt=DT)
+    assert banner(game) == "Caught!"
 
 
-def test_slipping_behind_the_guards_wins_the_gem(mock_app):
-    mock_app.load("stealth")
-    walk(mock_app, "ddwwwwddddddssddddddddwwww")
-    assert banner(mock_app) == "The gem is yours!"
+def test_slipping_behind_the_guards_wins_the_gem(game):
+    game.resize((0, 0))
+    game.load("stealth")
+    walk(game, "ddwwwwddddddssddddddddwwww")
+    assert banner(game) == "The gem is yours!"
 
 
-def test_200_drops_come_and_go_each_second(mock_app):
-    mock_app.load("fountain")
-    mock_app.advance(3, dt=DT)
-    before = set(mock_app.tagged("drop"))
-    mock_app.advance(1, dt=DT)
-    after = set(mock_app.tagged("drop"))
+def test_200_drops_come_and_go_each_second(game):
+    game.resize((0, 0))
+    game.load("fountain")
+    game.advance(3, dt=DT)
+    before = set(game.tagged("drop"))
+    game.advance(1, dt=DT)
+    after = set(game.tagged("drop"))
     assert len(after - before) == pytest.approx(200, rel=0.1)
     assert len(after) == pytest.approx(len(before), rel=0.1)
 
 
-def test_holding_the_mouse_aims_the_jet_and_topples_a_ball(mock_app):
-    mock_app.load("fountain")
-    mock_app.aim(
-        max(mock_app.tagged("ball"), key=lambda it: mock_app.get(it, Transform).position.x)
-    )
-    mock_app.advance(1, dt=DT)
-    assert middle_of_the_spray(mock_app) == pytest.approx(0, abs=0.3)
-    balls = len(mock_app.tagged("ball"))
-    mock_app.hold("mouse_left", seconds=3.5, dt=DT)
-    assert middle_of_the_spray(mock_app) > 2
-    assert len(mock_app.tagged("ball")) == balls - 1
+def test_holding_the_mouse_aims_the_jet_and_topples_a_ball(game):
+    game.load("fountain")
+    game.aim(max(game.tagged("ball"), key=lambda it: game.get(it, Transform).position.x))
+    game.advance(1, dt=DT)
+    assert middle_of_the_spray(game) == pytest.approx(0, abs=0.3)
+    balls = len(game.tagged("ball"))
+    game.hold("mouse_left", seconds=3.5, dt=DT)
+    assert middle_of_the_spray(game) > 2
+    assert len(game.tagged("ball")) == balls - 1
 
 
-def test_many_shadows_counts_its_maps_only_once_they_are_drawn(mock_app):
-    mock_app.load("many-shadows")
-    mock_app.step()
-    assert mock_app.overlay.caption.startswith("64 spot lights")
-    mock_app.step()
-    assert mock_app.overlay.caption == "63 of 63 shadow maps redrawn"  # one is out of view
+def test_many_shadows_counts_its_maps_only_once_they_are_drawn(game):
+    game.load("many-shadows")
+    game.step()
+    assert game.overlay.caption.startswith("64 spot lights")
+    game.step()
+    assert game.overlay.caption == "63 of 63 shadow maps redrawn"  # one is out of view

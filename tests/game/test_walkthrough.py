@@ -14,6 +14,8 @@ TO_THE_CELLAR = (7.6, -15.6), (7.6, -22.9), (4.9, -22.9)
 
 @pytest.fixture
 def game(game):
+    """The walkthrough in a minimised window, where it plays as usual but draws nothing."""
+    game.resize((0, 0))
     game.load("walkthrough")
     game.step()
     return game
@@ -86,7 +88,9 @@ def test_it_can_be_played_from_the_start_to_the_ending(game):
     assert "Take the fuses to the switchboard" in on_screen()
     walk(game, (4.9, -7.6), *TO_THE_CELLAR[::-1], (5.5, -15.6), (3, -22.8), (0, -22.8))
 
-    assert game.stats.lights < 10
+    game.resize((320, 180))  # lights are counted as they are drawn
+    game.step()
+    assert 0 < game.stats.lights < 10
     use(game, "switchboard", "fit fuses")
     use(game, "switchboard", "throw the switch")
     game.advance(6, 0.25)

@@ -20,6 +20,7 @@ def state(app):
 
 def test_a_saved_recording_leads_to_the_same_state(game, tmp_path):
     rng = np.random.default_rng(2)
+    game.resize((0, 0))  # minimised, since drawing changes no state
     game.load(paths.TEMPLATE / "main.py")
     start = state(game)
     game.input.press("w")
@@ -33,6 +34,7 @@ def test_a_saved_recording_leads_to_the_same_state(game, tmp_path):
     recording.save(tmp_path / "run.json")
     end = state(game)
     with PuppetApp(gl=MockGL(record=False)) as again:
+        again.resize((0, 0))
         again.load(paths.TEMPLATE / "main.py")
         again.replay(tmp_path / "run.json")
         assert (state(again), len(recording)) == (end, 300)

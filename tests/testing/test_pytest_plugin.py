@@ -1,27 +1,43 @@
 """The fixtures that a game's own tests get, run by a pytest of their own."""
 
+import re
+import shutil
+
+from engine.core import paths
 from process_fixtures import run_pytest
 
-PICTURE_TEST = """
-def test_the_room(headless_app):
-    headless_app.load("main.py")
-    headless_app.tap(*{keys})
-    headless_app.assert_picture("pictures/room.png")
+TESTS = """
+def play(app, key):
+    app.resize((160, 90))
+    app.load("main.py")
+    app.tap(key)
+    return app
+
+def test_same(headless_app):
+    play(headless_app, "x").assert_picture("pictures/room.png")
+
+def test_changed(headless_app):
+    play(headless_app, "f").assert_picture("pictures/room.png")
+
+def test_missing(headless_app):
+    play(headless_app, "x").assert_picture("pictures/other.png")
 
 def test_draws(mock_app):
-    mock_app.load("main.py")
-    mock_app.advance(0.1)
-    assert sum(draw.program == "post.frag" for draw in mock_app.draws) == 1
+    assert sum(draw.program == "post.frag" for draw in play(mock_app, "x").draws) == 1
 """
 
 
-def test_a_reference_picture_is_made_on_request_and_then_guards_the_frame(real_gl, gloam, tmp_path):
-    gloam("new", "game")
-    test, pictures = tmp_path / "game" / "test_main.py", tmp_path / "game" / "pictures"
-    test.write_text(PICTURE_TEST.format(keys="'x'"))
-    assert "`pytest --update-pictures` makes it" in run_pytest(test.parent).stdout
-    assert "2 passed" in run_pytest(test.parent, "--update-pictures").stdout
-    assert "2 passed" in run_pytest(test.parent).stdout
-    test.write_text(PICTURE_TEST.format(keys="['f']"))
-    assert "of the pixels differ" in run_pytest(test.parent).stdout
-    assert (pictures / "room.actual.png").exists()
+def test_a_reference_picture_is_made_on_request_and_then_guards_the_frame(real_gl, tmp_path):
+    game = shutil.copytree(paths.TEMPLATE, tmp_path / "game")
+    (game / "test_main.py").write_text(TESTS)
+    assert "1 passed" in run_pytest(game, "--update-pictures", "-k", "test_same").stdout
+    report = run_pytest(game, "-rA").stdout
+    assert dict(re.findall(r"^(?=(?:PASSED|FAILED) \S+::(\w+))(\w+)", report, re.MULTILINE)) == {
+        "test_same": "PASSED",
+        "test_changed": "FAILED",
+        "test_missing": "FAILED",
+        "test_draws": "PASSED",
+    }
+    assert "of the pixels differ" in report
+    assert "other.png: `pytest --update-pictures` makes it" in report
+    assert {it.name for it in (game / "pictures").iterdir()} == {"room.png", "room.actual.png"}
