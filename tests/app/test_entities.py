@@ -33,8 +33,10 @@ def test_spawn_adds_what_a_mesh_or_a_light_needs(game):
 
 def test_a_spawned_models_parts_are_there_at_once(game, tmp_path):
     skinned_arm().save(tmp_path / "arm.glb")
-    game.spawn(tmp_path / "arm.glb")
-    assert len(list(esper.get_entities())) > 2
+    root = game.spawn(tmp_path / "arm.glb")
+    shoulder, elbow, sleeve = (game.find(it, under=root) for it in ("shoulder", "elbow", "sleeve"))
+    assert [component_of(it).parent for it in (shoulder, elbow, sleeve)] == [root, shoulder, root]
+    assert component_of(elbow).position == (0, 1, 0)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +78,7 @@ def test_a_child_that_was_given_to_another_parent_is_spared(game):
     component_of(child).parent = new
     game.destroy(old)
     game.step()
-    assert esper.entity_exists(child)
+    assert [esper.entity_exists(it) for it in (old, new, child)] == [False, True, True]
 
 
 def test_get_says_what_is_missing(game):
@@ -86,7 +88,7 @@ def test_get_says_what_is_missing(game):
         game.get(99, Transform)
 
 
-def test_tags(game):
+def test_a_tag_finds_the_living_entities_that_have_it(game):
     guard, dog, _ = (game.spawn(tags=tags) for tags in ("enemy", ["pet", "enemy"], ["enemy2"]))
     assert (game.tagged("enemy"), game.tagged("cat")) == ([guard, dog], [])
     component_of(dog, Tags).names = ["pet"]

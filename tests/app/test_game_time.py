@@ -16,13 +16,13 @@ def test_fixed_update_runs_sixty_times_a_second_at_any_frame_rate(game, tmp_path
 
 
 def test_a_pause_stops_the_world_and_the_player_but_not_the_keys(game):
-    ball, eye = game.spawn("sphere", RigidBody()), component_of(game.camera)
+    ball, camera = game.spawn("sphere", RigidBody()), component_of(game.camera)
     game.input.on_press("p", lambda: setattr(game, "paused", not game.paused))
     game.tap("p")
-    before = component_of(ball).position, eye.position, game.time
+    before = component_of(ball).position, camera.position, game.time
     game.input.move_mouse(100, 0)
     game.hold("w", seconds=0.5)
-    assert (component_of(ball).position, eye.position, game.time, eye.forward) == (
+    assert (component_of(ball).position, camera.position, game.time, camera.forward) == (
         *before,
         (0, 0, -1),
     )

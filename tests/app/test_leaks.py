@@ -7,16 +7,16 @@ import weakref
 
 import esper
 
-import soak
 from engine import App, Collider, LightComponent, Material, RigidBody
 from engine.components import COMPONENTS
 from engine.components.record import table_of
 from engine.testing import MockGL
+from soak import soak
 
 
 def test_a_long_random_game_levels_off(tmp_path):
     gl = MockGL(record=False)
-    _, (_, objects, _, blocks), _, (_, later, _, later_blocks) = soak.endure(400, tmp_path, gl)
+    _, (_, objects, _, blocks), _, (_, later, _, later_blocks) = soak(400, tmp_path, gl)
     assert later <= objects + 8  # a primitive stays on the GPU once it has been used
     assert later_blocks < blocks + 4000
     assert gl.live_objects == {}

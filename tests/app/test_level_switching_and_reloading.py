@@ -119,8 +119,8 @@ def test_saving_a_script_keeps_the_player_and_duplicates_and_leaks_nothing(live,
     live.input.move_mouse(200, 50)
     live.hold("w", seconds=0.5)
     live.tap("f")
-    eye, counts = component_of(live.camera), []
-    pose = eye.position, eye.forward
+    camera, counts = component_of(live.camera), []
+    pose = camera.position, camera.forward
     for version in range(2, 6):
         save_version(live, folder, version)
         gc.collect()
@@ -189,7 +189,7 @@ def test_a_broken_save_is_shown_while_the_last_good_version_runs_on(
     assert app.stats.entities == entities
 
 
-def test_making_a_missing_file_mends_the_game(windowed, folder):
+def test_making_a_missing_file_clears_the_error(windowed, folder):
     (folder / "game.py").write_text("import extra" + GAME)
     until(windowed, lambda: "No module named 'extra'" in windowed.overlay.fault)
     (folder / "extra.py").write_text("")

@@ -28,5 +28,5 @@ def test_the_textures_are_what_their_generator_paints(tmp_path):
             assert np.abs(np.asarray(old, int) - new).mean() < 1, name  # JPEG encoders differ
 
 
-def test_its_art_and_sounds_are_under_five_megabytes():
+def test_the_art_and_sounds_are_under_five_megabytes():
     assert sum(file.stat().st_size for file in (ROOT / "assets").rglob("*.*")) < 5e6

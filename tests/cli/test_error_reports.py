@@ -41,7 +41,7 @@ def test_bad_input_gets_one_line_and_status_1(run, tmp_path, arguments, message)
     assert message in error
 
 
-def test_a_fault_in_a_script_shows_that_scripts_traceback(run, tmp_path):
+def test_an_error_in_a_script_shows_that_scripts_traceback(run, tmp_path):
     (tmp_path / "game.py").write_text("def update(app, dt):\n    1 / 0\n")
     status, error = run("render", "game.py", "-o", "out.png")
     assert (status, error.count("File ")) == (1, 1)

@@ -38,7 +38,7 @@ def test_render_writes_every_frame_as_numbered_files_or_as_an_animation(run, tmp
     assert frames == pytest.approx(shots, abs=3)
 
 
-def test_flags_alone_are_the_walkthroughs(run, monkeypatch):
+def test_flags_with_no_command_apply_to_the_walkthrough(run, monkeypatch):
     played = []
     monkeypatch.setattr(commands, "_run", played.append)
     assert run("--size", "640x360") == (0, "")

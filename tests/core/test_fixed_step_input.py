@@ -7,7 +7,7 @@ def watch(app, event):
     """Returns the totals of what handlers of this event have seen."""
     controls, seen = app.input, {}
 
-    def look(dt):
+    def count(dt):
         now = {
             "pressed": controls.pressed("e"),
             "released": controls.released("e"),
@@ -18,7 +18,7 @@ def watch(app, event):
         }
         seen.update({name: seen.get(name, 0) + value for name, value in now.items()})
 
-    app.on(event, look)
+    app.on(event, count)
     return seen
 
 

@@ -19,7 +19,7 @@ from engine.testing import MockGL
 COUNTS = ("triangles", "lights", "light_nodes", "skins", "animations", "cameras")
 
 
-def model_faults(path, expected):
+def model_errors(path, expected):
     model = read_model(path)
     found = model_report(model)
     for name in COUNTS:
@@ -36,7 +36,7 @@ def model_faults(path, expected):
         app.step()
 
 
-def image_faults(path, expected):
+def image_errors(path, expected):
     pixels = ImageData.of(path).pixels
     if pixels.shape != (expected["height"], expected["width"], 4):
         yield f"its shape is {pixels.shape}"
@@ -49,13 +49,13 @@ if __name__ == "__main__":
     expected = json.loads((folder / "expected.json").read_bytes())
     warnings.simplefilter("error")
     warnings.simplefilter("ignore", GloamWarning)
-    faults = [
-        f"{name}: {fault}"
-        for kind, check in (("models", model_faults), ("images", image_faults))
+    errors = [
+        f"{name}: {error}"
+        for kind, check in (("models", model_errors), ("images", image_errors))
         for name, values in expected[kind].items()
-        for fault in check(folder / name, values)
+        for error in check(folder / name, values)
     ]
     print(
-        f"{len(expected['models'])} models, {len(expected['images'])} images, {len(faults)} faults"
+        f"{len(expected['models'])} models, {len(expected['images'])} images, {len(errors)} errors"
     )
-    sys.exit("\n".join(faults) or None)
+    sys.exit("\n".join(errors) or None)

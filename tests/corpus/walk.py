@@ -23,27 +23,27 @@ def indoor_floor(app, rng, bounds):
 
 
 def wander(app, rng, start):
-    """Returns the metres walked, and the faults."""
+    """Returns the metres walked, and the errors."""
     player = app.spawn(Camera(), FirstPerson(), Character(), position=np.add(start, (0, 1.7, 0)))
-    eye, walked, faults = app.get(player, Transform), 0, []
+    camera, walked, errors = app.get(player, Transform), 0, []
     for _ in range(20):
         app.input.release_all()
         app.input.move_mouse(rng.uniform(-1000, 1000), 0)
         for key in ("w", *(key for key in ("lshift", "space", "c") if rng.random() < 0.3)):
             app.input.press(key)
         for _ in range(20):
-            before = eye.position
+            before = camera.position
             app.step(1 / 20)
-            length = np.linalg.norm(way := eye.position - before)
+            length = np.linalg.norm(way := camera.position - before)
             walked += length
             if length and app.raycast(before, way, length, ignore=[player]):
-                faults.append(f"it passed through a surface from {before}")
+                errors.append(f"it passed through a surface from {before}")
     app.input.release_all()
     app.advance(3, dt=1 / 20)
     if not app.get(player, Character).grounded:
-        faults.append(f"it fell, from {start}")
+        errors.append(f"it fell, from {start}")
     app.destroy(player)
-    return walked, faults
+    return walked, errors
 
 
 if __name__ == "__main__":
@@ -51,8 +51,8 @@ if __name__ == "__main__":
     with PuppetApp((64, 64), gl=MockGL(record=False)) as app:
         app.spawn(level, Collider())
         starts = [indoor_floor(app, rng, rest_bounds(read_model(level))) for _ in range(8)]
-        metres, faults = zip(*(wander(app, rng, start) for start in starts), strict=True)
-    faults = [fault for some in faults for fault in some]
-    faults += [f"it got only {it:.1f} m in 20 s" for it in metres if it < 15]
-    print(f"{sum(metres):.0f} m walked, {len(faults)} faults")
-    sys.exit("\n".join(faults) or None)
+        metres, errors = zip(*(wander(app, rng, start) for start in starts), strict=True)
+    errors = [error for some in errors for error in some]
+    errors += [f"it got only {it:.1f} m in 20 s" for it in metres if it < 15]
+    print(f"{sum(metres):.0f} m walked, {len(errors)} errors")
+    sys.exit("\n".join(errors) or None)

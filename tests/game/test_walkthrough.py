@@ -36,10 +36,10 @@ def sounds():
 def walk(game, *stops):
     for x, z in stops:
         for _ in range(4):
-            eye = place(game)
-            if (distance := math.hypot(x - eye.x, z - eye.z)) < 0.2:
+            camera = place(game)
+            if (distance := math.hypot(x - camera.x, z - camera.z)) < 0.2:
                 break
-            game.aim((x, eye.y, z))
+            game.aim((x, camera.y, z))
             game.hold(
                 "forward", seconds=distance / 2.6, dt=distance / 2.6 / math.ceil(distance * 2)
             )
@@ -69,7 +69,8 @@ def enter(game):
     walk(game, (0, -1.5))
 
 
-def test_it_can_be_played_from_the_start_to_the_ending(game):
+def test_the_game_can_be_played_from_the_start_to_the_ending(game):
+    game.resize((320, 180))  # so that every part of the level is drawn, on the mock
     assert "0 of 3" in on_screen()
     walk(game, (-5, 5.6), (-12.9, 5.6))
     use(game, "yard fuse", "take the fuse")
@@ -88,8 +89,6 @@ def test_it_can_be_played_from_the_start_to_the_ending(game):
     assert "Take the fuses to the switchboard" in on_screen()
     walk(game, (4.9, -7.6), *TO_THE_CELLAR[::-1], (5.5, -15.6), (3, -22.8), (0, -22.8))
 
-    game.resize((320, 180))  # lights are counted as they are drawn
-    game.step()
     assert 0 < game.stats.lights < 10
     use(game, "switchboard", "fit fuses")
     use(game, "switchboard", "throw the switch")
@@ -188,9 +187,9 @@ def test_a_rebound_key_swaps_with_its_old_action_and_outlasts_a_restart(game):
     assert "Left:  W\n" in on_screen()
     game.tap("escape", "up", "up", "enter")
     game.step()
-    start, eye = place(game), game.get(game.camera, Transform)
+    start, camera = place(game), game.get(game.camera, Transform)
     game.hold("a", seconds=0.5, dt=STEP)
-    assert np.subtract(place(game), start) @ eye.forward > 1
+    assert np.subtract(place(game), start) @ camera.forward > 1
 
 
 def test_keys_that_come_in_one_slow_frame_all_count(game):

@@ -8,8 +8,8 @@ import fuzzing
 
 
 def test_a_damaged_file_is_refused_or_drawn_and_never_crashes(tmp_path):
-    originals = fuzzing.prepare(tmp_path)
-    accepted = [fuzzing.trial(tmp_path, originals, seed) for seed in range(150)]
+    originals = fuzzing.write_originals(tmp_path)
+    accepted = [fuzzing.try_damaged_file(tmp_path, originals, seed) for seed in range(150)]
     assert 15 < sum(accepted) < 135
 
 
@@ -17,4 +17,4 @@ def test_a_damaged_file_is_refused_or_drawn_and_never_crashes(tmp_path):
 def test_a_level_whose_components_do_not_fit_leaves_the_old_one_running(tmp_path, misfit):
     scene = tmp_path / "level.json"
     scene.write_text(json.dumps({"version": 1, "entities": [{misfit: {}}]}))
-    fuzzing.check_that_the_old_level_survives(scene)
+    fuzzing.assert_that_the_old_level_survives(scene)

@@ -1,3 +1,5 @@
+"""Reading glTF and GLB files."""
+
 import json
 
 import DracoPy
@@ -51,7 +53,7 @@ def test_integers_may_be_written_with_a_point(tmp_path):
     assert MeshRef(path).clips == {"bend": 1, "lift": 1}
 
 
-def test_interleaved_attributes(file, loaded):
+def test_interleaved_attributes_are_read_by_their_stride(file, loaded):
     view = file.view(np.hstack([CORNERS, UVS]).tobytes(), byteStride=20)
     position, uv = (
         file.add(
@@ -74,7 +76,7 @@ def test_interleaved_attributes(file, loaded):
         (np.int16(-300), False, -300),
     ],
 )
-def test_quantised_numbers(file, loaded, stored, normalized, value):
+def test_quantised_numbers_are_converted_to_floats(file, loaded, stored, normalized, value):
     file["extensionsRequired"] = ["KHR_mesh_quantization"]
     position = file.accessor(np.full((1, 3), stored), normalized=normalized)
     assert loaded(file.mesh({"POSITION": position}, mode=0)).positions == pytest.approx(value)
@@ -106,7 +108,7 @@ def test_sparse_values_replace_the_base_or_zeros(file, loaded, has_base):
         (6, [[1, 2, 0], [2, 3, 0]]),
     ],
 )
-def test_each_primitive_mode_with_no_indices(file, loaded, mode, elements):
+def test_each_primitive_mode_loads_with_no_indices(file, loaded, mode, elements):
     assert (
         triangles(loaded(file.mesh({"POSITION": CORNERS}, mode=mode))) == CORNERS[elements].tolist()
     )
@@ -119,7 +121,7 @@ def test_with_no_normals_each_face_is_flat(file, loaded):
 
 
 @pytest.mark.parametrize("metadata", [False, True])
-def test_draco(file, loaded, metadata):
+def test_a_draco_mesh_is_decoded(file, loaded, metadata):
     faces = np.uint32([(0, 1, 2), (0, 2, 3)])
     data = DracoPy.encode(CORNERS, faces, preserve_order=True, create_metadata=metadata)
     assert np.allclose(triangles(loaded(file.draco(data, 4))), CORNERS[faces], atol=1e-3)
@@ -145,7 +147,7 @@ def test_a_draco_attribute_of_the_wrong_width_is_named(file, loaded):
         loaded(file.draco(data, 4))
 
 
-def test_a_materials_factors(file, path):
+def test_a_materials_factors_become_its_fields(file, path):
     material = file.material(
         pbrMetallicRoughness={"baseColorFactor": [0.214041, 1, 0, 0.5], "roughnessFactor": 0.25},
         emissiveFactor=[1, 0, 0],
@@ -172,7 +174,7 @@ def test_a_factor_out_of_range_is_named_and_keeps_its_hue(file, path):
     assert read.color == pytest.approx((1, 0, 0.485), abs=0.001)
 
 
-def test_a_textures_sampler_transform_and_webp_source(file, path):
+def test_a_textures_sampler_transform_and_webp_source_are_read(file, path):
     sampler = file.add("samplers", magFilter=9728, minFilter=9729, wrapS=33071, wrapT=33648)
     texture = file.texture(Image.new("RGB", (1, 1), (1, 2, 3)), "WEBP", sampler=sampler)
     entry = file["textures"][texture]
@@ -192,7 +194,7 @@ def test_a_textures_sampler_transform_and_webp_source(file, path):
     }
 
 
-def test_lights_and_cameras(file, path):
+def test_lights_and_cameras_become_components(file, path):
     spot = {"type": "spot", "intensity": np.pi, "range": 9, "spot": {"outerConeAngle": np.pi / 6}}
     file["extensions"] = {"KHR_lights_punctual": {"lights": [spot]}}
     lens = file.add("cameras", type="perspective", perspective={"yfov": np.pi / 2, "znear": 0.5})
@@ -223,7 +225,7 @@ def test_only_the_default_scene_is_loaded(file, path):
     assert [name.text for name in components_in(file.save(path), Name)] == ["b"]
 
 
-def test_a_uri_with_percent_escapes(file, tmp_path):
+def test_percent_escapes_in_a_uri_are_decoded(file, tmp_path):
     file.node(mesh=file.quad())
     file["buffers"] = [{"byteLength": len(file.data), "uri": "my%20d%C3%A4ta.bin"}]
     (tmp_path / "my däta.bin").write_bytes(file.data)
@@ -258,7 +260,7 @@ def test_an_optional_extension_gets_one_warning(path):
         ("buffers", [{"byteLength": 4, "uri": "gone.bin"}], "there is no buffer at"),
     ],
 )
-def test_a_fault_is_named_with_its_place(path, place, value, message):
+def test_an_error_is_named_with_its_place(path, place, value, message):
     file = inner = skinned_arm()
     *keys, last = (int(key) if key.isdigit() else key for key in place.split("."))
     for key in keys:

@@ -1,3 +1,5 @@
+"""Reading OBJ and MTL files, as exporters really write them."""
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -70,12 +72,12 @@ def test_a_concave_face_covers_only_itself(saved, outline, area):
 
 
 @pytest.mark.parametrize(("group", "normals"), [("off", 2), ("1", 3)])
-def test_smoothing_groups(saved, group, normals):
+def test_smoothing_groups_decide_which_normals_are_shared(saved, group, normals):
     [mesh] = meshes_in(saved(f"v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\ns {group}\nf 1 2 3\nf 1 4 2"))
     assert len(np.unique(mesh.normals, axis=0)) == normals
 
 
-def test_objects_lines_and_vertex_colours(saved):
+def test_objects_lines_and_vertex_colours_are_read(saved):
     path = saved("v 0 0 0 1 0 0\nv 1 0 0 0 1 0\nv 0 1 0 0 0 1\no roof\nf 1 2 3\no wire\nl 1 2 3")
     roof, wire = meshes_in(path)
     assert [name.text for name in components_in(path, Name)] == ["roof", "wire"]
@@ -85,7 +87,7 @@ def test_objects_lines_and_vertex_colours(saved):
     )
 
 
-def test_a_map_with_options_and_a_windows_path(material, tmp_path):
+def test_a_map_may_have_options_and_a_windows_path(material, tmp_path):
     (tmp_path / "maps").mkdir()
     Image.new("RGB", (1, 1), "red").save(tmp_path / "maps/my tex.png")
     read = material("map_Kd -s 2 2 1 maps\\my tex.PNG")
@@ -93,7 +95,7 @@ def test_a_map_with_options_and_a_windows_path(material, tmp_path):
     assert state_of(read.color_map).binding.changed_options()["scale"] == (2, 2)
 
 
-def test_phong_and_pbr_statements(material):
+def test_phong_and_pbr_statements_become_material_fields(material):
     phong = material("Kd 1 0.5 0\nKs 0.25 0.25 0.25\nNs 80\nd 0.5")
     assert (phong.shading, phong.color, phong.specular) == ("phong", (1, 0.5, 0), (0.25,) * 3)
     assert (phong.shininess, phong.opacity) == (80, 0.5)
@@ -120,7 +122,7 @@ def test_an_absent_mtl_gives_a_plain_material_and_one_warning(saved):
         "v 1 nan 2",
     ],
 )
-def test_a_fault_is_named_with_its_line(saved, line):
+def test_an_error_is_named_with_its_line(saved, line):
     with pytest.raises(GloamError, match=r"model\.obj: line 10: "):
         MeshRef(saved(SQUARE + line))
 
@@ -234,7 +236,7 @@ def test_a_value_out_of_range_is_named_with_how_it_is_read(material, statements,
         assert getattr(material(statements), field) == pytest.approx(value)
 
 
-def test_a_bright_lamp_and_rounding_are_in_range(material):
+def test_bright_emission_and_rounding_errors_get_no_warning(material):
     read = material("Kd 1.000001 0 -0.000001\nKe 16 8 4")
     assert (read.color, read.emissive, read.emissive_strength) == ((1, 0, 0), (1, 0.5, 0.25), 16)
 

@@ -67,9 +67,9 @@ def test_a_played_sound_is_heard_from_where_it_was_through_two_saves(
     loaded.load(save)
     loaded.save(save)  # before any frame
     loaded.switch_level(save)
-    ears = FakeSpeakers(loaded)
-    assert frequency(ears.hear(0.1)[:, 1]) == pytest.approx(900, abs=1)
-    assert ears.levels() == pytest.approx([0 if at else 0.25, 0.25], abs=0.001)
+    speakers = FakeSpeakers(loaded)
+    assert frequency(speakers.hear(0.1)[:, 1]) == pytest.approx(900, abs=1)
+    assert speakers.levels() == pytest.approx([0 if at else 0.25, 0.25], abs=0.001)
 
 
 @pytest.mark.parametrize("plays_first", [False, True])
@@ -82,11 +82,11 @@ def test_music_that_the_game_starts_again_goes_on_once(game, loaded, melody, sav
     loaded.load(save)
     if not plays_first:
         music = loaded.play(melody, loop=True)
-    ears = FakeSpeakers(loaded)
-    assert frequency(ears.hear(0.1)[:, 0]) == pytest.approx(900, abs=1)
-    assert ears.levels() == pytest.approx([0.5, 0.5], abs=0.001)
+    speakers = FakeSpeakers(loaded)
+    assert frequency(speakers.hear(0.1)[:, 0]) == pytest.approx(900, abs=1)
+    assert speakers.levels() == pytest.approx([0.5, 0.5], abs=0.001)
     loaded.destroy(music)
-    assert ears.levels() == [0, 0]
+    assert speakers.levels() == [0, 0]
 
 
 @pytest.mark.parametrize("when", ["before the save", "after the load"])
@@ -108,10 +108,10 @@ def test_a_save_that_is_loaded_in_a_pause_is_held_until_it_ends(game, loaded, me
     game.save(save)
     loaded.paused = True
     loaded.load(save)
-    ears = FakeSpeakers(loaded)
-    assert not ears.hear(0.5).any()
+    speakers = FakeSpeakers(loaded)
+    assert not speakers.hear(0.5).any()
     loaded.paused = False
-    assert frequency(ears.hear(0.1)[:, 0]) == pytest.approx(900, abs=1)
+    assert frequency(speakers.hear(0.1)[:, 0]) == pytest.approx(900, abs=1)
 
 
 def test_a_sound_whose_file_has_become_shorter_has_ended(game, loaded, melody, save):

@@ -151,8 +151,9 @@ def test_a_stack_of_light_crates_stands_when_a_character_lands_and_jumps_on_it(g
 def test_a_ball_that_a_character_slips_off_is_not_shot_away(game):
     game.spawn("plane", Collider(), scale=30)
     game.spawn("sphere", ball := RigidBody(), position=(0, 0.15, 0), scale=0.3)
-    game.spawn(Character(), position=(0.05, 1.5, 0))
-    assert track(game, lambda: np.linalg.norm(ball.velocity), 2).max() < 5
+    feet = component_of(game.spawn(Character(), position=(0.05, 1.5, 0)))
+    assert 0 < track(game, lambda: np.linalg.norm(ball.velocity), 2).max() < 5
+    assert feet.position.y == pytest.approx(0, abs=0.02)
 
 
 def test_a_character_weighs_on_a_floating_body_only_while_it_stands_on_it(game):
@@ -219,4 +220,4 @@ def test_a_lift_does_not_push_a_character_through_a_ceiling(game):
     spawn_box(game, (-9, 3, -9), (9, 3.02, 9))
     drive(game, spawn_box(game, (-2, -0.2, -2), (2, 0, 2)), (0, 3, 0))
     feet = component_of(game.spawn(Character()))
-    assert track(game, lambda: feet.position.y, 2).max() < 1.21
+    assert 1.1 < track(game, lambda: feet.position.y, 2).max() < 1.21

@@ -63,11 +63,11 @@ def test_a_model_is_solid_in_the_shape_of_its_parts(game, tmp_path):
     assert (hit.entity, hit.distance, hit.normal) == (root, pytest.approx(4), (0, 1, 0))
 
 
-def test_a_flat_model_can_fall(game, ground, tmp_path):
+def test_a_flat_model_falls_and_rests_on_the_floor(game, ground, tmp_path):
     skinned_arm().save(tmp_path / "arm.glb")
     root = game.spawn(tmp_path / "arm.glb", RigidBody(), position=(0, 3, 0))
-    game.advance(4)
-    assert -1 < component_of(root).position.y < 2.5
+    game.step(4)
+    assert component_of(root).position.y == pytest.approx(0, abs=0.03)
 
 
 def test_the_colliders_under_a_body_are_its_shape(game, ground):
@@ -80,7 +80,7 @@ def test_the_colliders_under_a_body_are_its_shape(game, ground):
     assert game.raycast((0, 5, 0), DOWN).entity == top
 
 
-def test_a_scale_through_zero_is_harmless(game, ground):
+def test_a_body_whose_scale_has_passed_through_zero_still_lands(game, ground):
     crate = game.spawn("cube", RigidBody(), position=(0, 3, 0))
     for scale in (0.5, 0, (1, 0, 1), -0.5, *[1] * 200):
         component_of(crate).scale = scale

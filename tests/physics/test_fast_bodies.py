@@ -61,10 +61,11 @@ def test_shots_hit_a_loose_board(space, mesh, shape, speed, board_speed):
 
 
 def test_a_triangle_mesh_that_is_thrown_hits_a_fixed_wall(space):
-    space.spawn("cube", Collider(), scale=(0.1, 8, 8))
+    log = events_of(space, space.spawn("cube", Collider(), scale=(0.1, 8, 8)))
     shots = volley(space, 50, "cube", "mesh")
     space.step(0.5)
     assert max(component_of(it).position.x for it in shots) < 0
+    assert {other for _, other in log} == set(shots)
 
 
 @pytest.mark.parametrize("gap", [3, 3.4, 3.9])

@@ -30,7 +30,7 @@ def test_a_body_under_a_turned_and_scaled_parent_falls_straight_down(game, groun
     assert component_of(ball).world_position == pytest.approx((3, 1, 0), abs=0.02)
 
 
-def test_impulses_and_assigned_motion(game):
+def test_an_impulse_or_an_assigned_velocity_moves_and_spins_a_body(game):
     game.settings.gravity = 0, 0, 0
     crate = game.spawn("cube", body := RigidBody(mass=4, spin=(0, 90, 0)))
     body.push((8, 0, 0))
@@ -46,7 +46,7 @@ def test_impulses_and_assigned_motion(game):
     assert body.spin[1] == pytest.approx(-np.degrees(3), rel=1e-3)
 
 
-def test_bounce_and_friction(game, ground):
+def test_bounce_sets_the_rebound_and_friction_shortens_a_slide(game, ground):
     ball = game.spawn("sphere", Collider(bounce=0.8), RigidBody(), position=(0, 3.5, 0))
     skids = [
         game.spawn(

@@ -29,9 +29,8 @@ def play_on(game, rules, dt):
     for _ in range(12):
         game.step(dt)
         frames.append([measure(it) for it in entities.values()])
-    return np.array(frames), sorted(
-        it for it in events if None not in it
-    )  # which names what is gone
+    among_the_living = [it for it in events if None not in it]
+    return np.array(frames), sorted(among_the_living)
 
 
 def measure(entity):
@@ -41,8 +40,10 @@ def measure(entity):
 
 
 @pytest.fixture
-def check(game, tmp_path):
-    def check(*, within, rules=None, dt=0.07, columns=slice(None)):
+def assert_resumes(game, tmp_path):
+    """Save the game, play on, and assert that the loaded save moves and touches in the same way."""
+
+    def assert_resumes(*, within, rules=None, dt=0.07, columns=slice(None)):
         game.save(tmp_path / "save.json")
         expected, expected_events = play_on(game, None, dt)
         with PuppetApp((32, 18), gl=MockGL(record=False)) as loaded:
@@ -54,11 +55,11 @@ def check(game, tmp_path):
         assert events == expected_events
         return events
 
-    return check
+    return assert_resumes
 
 
 @pytest.mark.parametrize("away", [0, 20000])
-def test_bodies_in_flight_go_on_from_between_two_steps(game, check, away):
+def test_bodies_in_flight_go_on_from_between_two_steps(game, assert_resumes, away):
     parent = game.spawn(position=(away, 1, 0), rotation=turned(30), scale=2)
     for index, above in enumerate([None, parent]):
         body = RigidBody(velocity=(1, 5, 0), spin=(90, 200, 30), damping=0.2)
@@ -66,26 +67,26 @@ def test_bodies_in_flight_go_on_from_between_two_steps(game, check, away):
         game.spawn("cube", body, Name(f"{index}"), position=at, scale=(1, 2, 3), parent=above)
     game.step(0.107)
     body.push((5, 0, 0), at=(away, 2, 17))
-    check(within=1e-4)
+    assert_resumes(within=1e-4)
 
 
-def test_a_push_before_the_first_frame_is_saved(game, check):
+def test_a_push_before_the_first_frame_is_saved(game, assert_resumes):
     game.spawn("cube", body := RigidBody(), Name("crate"))
     body.push((50, 0, 0))
-    check(within=1e-5)
+    assert_resumes(within=1e-5)
 
 
-def test_what_was_touching_is_not_announced_again_and_still_parts(game, check):
+def test_what_was_touching_is_not_announced_again_and_still_parts(game, assert_resumes):
     game.spawn("plane", Collider(friction=0), Name("floor"), scale=50)
     spawn_box(game, (-1, 0, -9), (1, 2, 9), Collider(trigger=True), Name("zone"))
     cart = game.spawn(RigidBody(velocity=(3, 0, 0)), Name("cart"), position=(0, 0.5, 0))
     game.spawn("cube", Collider(friction=0), Name("wheel"), parent=cart)
     game.spawn(Character(walk=(-2, 0, 0)), Name("walker"), position=(0, 0, 3))
     game.step(0.21)
-    assert {event for _, event, *_ in check(within=1e-3)} == {"separate"}
+    assert {event for _, event, *_ in assert_resumes(within=1e-3)} == {"separate"}
 
 
-def test_a_sleeping_pile_sleeps_on(game, check, monkeypatch):
+def test_a_sleeping_pile_sleeps_on(game, assert_resumes, monkeypatch):
     game.spawn("plane", Collider(), Name("floor"), scale=50)
     for y in range(3):
         game.spawn("cube", RigidBody(), Name(f"{y}"), position=(0.1 * y, y + 0.5, 0))
@@ -93,30 +94,30 @@ def test_a_sleeping_pile_sleeps_on(game, check, monkeypatch):
     game.step(5)
     awake, step = [], Solver.step
     monkeypatch.setattr(Solver, "step", lambda it: (step(it), awake.extend(it.awake))[0])
-    assert check(within=1e-6) == []
+    assert assert_resumes(within=1e-6) == []
     assert [it for it in awake if it.kind == "dynamic"] == []
 
 
-def test_a_sleeping_body_whose_floor_has_just_gone_falls(game, check):
+def test_a_sleeping_body_whose_floor_has_just_gone_falls(game, assert_resumes):
     floor = game.spawn("plane", Collider(), scale=50)
     game.spawn("cube", RigidBody(), Name("crate"), position=(0, 0.5, 0))
     game.step(2)
     game.destroy(floor)
-    check(within=1e-4)
+    assert_resumes(within=1e-4)
 
 
-def test_a_pile_that_is_toppling_goes_the_same_way(game, check):
+def test_a_pile_that_is_toppling_goes_the_same_way(game, assert_resumes):
     """Only its positions are compared: the solver's last contact forces are not saved."""
     game.spawn("plane", Collider(), Name("floor"), scale=50)
     for y in range(3):
         game.spawn("cube", RigidBody(), Name(f"{y}"), position=(0.45 * y, y + 0.5, 0))
     game.step(0.31)
-    check(within=0.03, dt=0.04, columns=slice(3))
+    assert_resumes(within=0.03, dt=0.04, columns=slice(3))
 
 
 @pytest.mark.parametrize("event", ["update", "fixed_update"])
 @pytest.mark.parametrize("jumps", [False, True])
-def test_a_player_on_a_moving_turntable_is_carried_or_flies_on(game, check, event, jumps):
+def test_a_player_on_a_moving_turntable_is_carried_or_flies_on(game, assert_resumes, event, jumps):
     def rules(app):
         deck = component_of(named()["deck"])
 
@@ -132,7 +133,7 @@ def test_a_player_on_a_moving_turntable_is_carried_or_flies_on(game, check, even
     game.advance(0.21, 0.07)
     legs.jump, legs.crouch = jumps, True
     game.step(0.07)
-    check(within=1e-3, rules=rules)
+    assert_resumes(within=1e-3, rules=rules)
 
 
 @pytest.mark.parametrize(

@@ -27,13 +27,12 @@ def lay(game, tiles="cubes", **place):
 def slide(game, mesh, size, velocity, seconds):
     """Returns how far it is from where a flat floor takes it, and the velocity that it gained."""
     start = np.array([0, size / 2, 0.1])
-    thing = game.spawn(mesh, body := RigidBody(), Collider(friction=0), position=start, scale=size)
+    entity = game.spawn(mesh, body := RigidBody(), Collider(friction=0), position=start, scale=size)
     game.step(0.1)
     body.velocity = velocity
     game.step(seconds)
-    return component_of(thing).position - start - np.multiply(
-        velocity, seconds
-    ), body.velocity - velocity
+    error = component_of(entity).position - start - np.multiply(velocity, seconds)
+    return error, body.velocity - velocity
 
 
 @pytest.mark.parametrize("tiles", TILES)
@@ -41,8 +40,8 @@ def slide(game, mesh, size, velocity, seconds):
 @pytest.mark.parametrize(("size", "speed"), [(0.5, 3), (0.2, 15)])
 def test_a_body_slides_straight_over_tiles(game, tiles, mesh, size, speed):
     lay(game, tiles)
-    astray, gained = slide(game, mesh, size, (speed, 0, speed / 6), 5 / speed)
-    assert np.abs(astray).max() < 0.03
+    error, gained = slide(game, mesh, size, (speed, 0, speed / 6), 5 / speed)
+    assert np.abs(error).max() < 0.03
     assert np.abs(gained).max() < 0.01 * speed
 
 
@@ -88,7 +87,8 @@ def test_a_ball_bounces_straight_up_beside_a_seam(game, x):
 def test_a_kerb_or_a_wall_on_tiles_still_stops_a_crate(game, shape, height, speed):
     lay(game)
     spawn_box(game, (1.5, 0, -1), (1.6, height, 2), Collider(shape))
-    assert slide(game, "cube", 0.5, (speed, 0, 0), 2)[0][0] + 2 * speed < 1.4
+    error, _ = slide(game, "cube", 0.5, (speed, 0, 0), 2)
+    assert error[0] + 2 * speed < 1.4
 
 
 def test_a_ball_falls_where_a_tile_was_taken_away(game):

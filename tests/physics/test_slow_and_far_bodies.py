@@ -33,9 +33,9 @@ def test_a_body_falls_in_faint_gravity(game):
 def test_a_slow_body_slides_or_rolls_on(game, mesh, friction, kept):
     game.spawn("plane", Collider(friction=friction), scale=10)
     body = RigidBody(velocity=(0.02, 0, 0))
-    thing = game.spawn(mesh, body, Collider(friction=friction), position=(0, 0.5, 0))
+    entity = game.spawn(mesh, body, Collider(friction=friction), position=(0, 0.5, 0))
     game.step(4)
-    assert component_of(thing).position.x == pytest.approx(0.08 * kept, rel=0.03)
+    assert component_of(entity).position.x == pytest.approx(0.08 * kept, rel=0.03)
 
 
 @pytest.mark.parametrize("camera", ["beside it", "at the origin", "none"])

@@ -15,7 +15,7 @@ from engine import (
 )
 from scene_helpers import component_of, spawn_box
 
-EYES = pytest.approx(1.7, abs=0.015)
+EYE_HEIGHT = pytest.approx(1.7, abs=0.015)
 SHAPES = pytest.mark.parametrize("shape", ["auto", "mesh"])
 
 
@@ -54,13 +54,13 @@ def test_a_stick_half_pushed_walks_at_half_speed(game, player):
 def test_standing_still_moves_nothing(game, player):
     game.advance(0.5)
     assert len(np.unique(path(game, player, seconds=1), axis=0)) == 1
-    assert player.position.y == EYES
+    assert player.position.y == EYE_HEIGHT
 
 
 def test_a_jump_is_as_high_as_asked_and_needs_the_ground(game, player):
     heights = path(game, player, "space", seconds=0.3)[:, 1]
     heights = np.append(heights, path(game, player, "space", seconds=1.5)[:, 1])
-    assert (heights.max(), heights[-1]) == (pytest.approx(2.7, abs=0.03), EYES)
+    assert (heights.max(), heights[-1]) == (pytest.approx(2.7, abs=0.03), EYE_HEIGHT)
 
 
 def test_a_jump_between_two_steps_is_not_lost(game, player):
@@ -73,7 +73,7 @@ def test_a_jump_between_two_steps_is_not_lost(game, player):
 def test_jumping_under_a_slab_is_blocked_and_never_stuck(game, player):
     spawn_box(game, (-2, 2.1, -2), (2, 2.3, 2))
     heights = path(game, player, "space", seconds=0.6)[:, 1]
-    assert (heights.max(), heights[-1]) == (pytest.approx(2.0, abs=0.03), EYES)
+    assert (heights.max(), heights[-1]) == (pytest.approx(2.0, abs=0.03), EYE_HEIGHT)
     game.hold("w", seconds=1)
     assert player.position.z < -2.9
 
@@ -93,7 +93,7 @@ def test_pushing_into_a_corner_is_blocked_and_never_stuck(game, player, shape):
 
 
 @SHAPES
-def test_it_slides_along_a_wall(game, player, shape):
+def test_the_player_slides_along_a_wall(game, player, shape):
     spawn_box(game, (-20, 0, -0.5), (20, 3, -0.4), Collider(shape))
     game.hold("w", "d", seconds=1)
     assert player.position == pytest.approx((3 / math.sqrt(2), 1.7, -0.09), abs=0.03)
@@ -113,13 +113,13 @@ def test_stairs_are_climbed_briskly_and_smoothly_and_descended(game, player, ris
     grounded = []
     game.on("update", lambda _: grounded.append(component_of(game.camera, Character).grounded))
     game.hold("s", seconds=2.5)
-    assert (player.position.y, np.mean(grounded)) == (EYES, 1)
+    assert (player.position.y, np.mean(grounded)) == (EYE_HEIGHT, 1)
 
 
 def test_a_ledge_higher_than_a_step_needs_a_jump(game, player):
     spawn_box(game, (-1, 0, -9), (1, 0.5, -1))
     game.hold("w", seconds=1)
-    assert (player.position.y, player.position.z) == (EYES, pytest.approx(-0.7, abs=0.05))
+    assert (player.position.y, player.position.z) == (EYE_HEIGHT, pytest.approx(-0.7, abs=0.05))
     game.hold("w", "space", seconds=1.5)
     assert player.position.y == pytest.approx(2.2, abs=0.02)
 
@@ -145,7 +145,7 @@ def test_a_steep_slope_cannot_be_climbed_even_by_jumping(game, player, shape):
         game.hold("w", "space", seconds=0.1)
         assert player.position.y < 3.2
     game.advance(2)
-    assert player.position.y == EYES
+    assert player.position.y == EYE_HEIGHT
 
 
 def test_crouching_passes_under_a_beam_and_stays_down_until_there_is_room(game, player):
@@ -156,7 +156,7 @@ def test_crouching_passes_under_a_beam_and_stays_down_until_there_is_room(game, 
     game.advance(1)
     assert player.position.y < 1.1
     game.hold("w", seconds=1.5)
-    assert (player.position.y, player.position.z < -4) == (EYES, True)
+    assert (player.position.y, player.position.z < -4) == (EYE_HEIGHT, True)
 
 
 @pytest.mark.parametrize(("mass", "moves"), [(30, True), (500, False)])
@@ -194,7 +194,7 @@ def test_a_lift_carries_the_player_and_a_door_pushes_them(game, player):
     assert player.position == pytest.approx((4.41, 3.9, 0), abs=0.1)
 
 
-def test_it_touches_walls_and_triggers(game, player):
+def test_the_player_touches_walls_and_triggers(game, player):
     met = []
     game.on("touch", lambda _, other: met.append(other), game.camera)
     game.on("separate", lambda _, other: met.append(-other), game.camera)
@@ -207,7 +207,7 @@ def test_it_touches_walls_and_triggers(game, player):
 def test_a_long_fall_in_long_frames_ends_on_the_floor(game, player):
     player.position.y = 300
     game.advance(80, dt=2)
-    assert player.position.y == EYES
+    assert player.position.y == EYE_HEIGHT
 
 
 def test_a_camera_put_too_low_stands_up_on_the_floor(game, player):

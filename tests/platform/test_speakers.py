@@ -1,9 +1,9 @@
 """Opening the sound device, and losing it."""
 
+import math
 import sys
 import threading
 
-import miniaudio
 import numpy as np
 import pytest
 
@@ -19,6 +19,8 @@ def backends(monkeypatch):
     names = ["NULL"]
     for name, value in {"_BACKENDS": names, "_POLL": 0.02, "_RETRY": 0.01}.items():
         monkeypatch.setattr(speakers, name, value)
+    # On a busy machine, a device that is only late must not be taken for lost.
+    monkeypatch.setattr(speakers, "_IDLE_POLLS", math.inf)
     return names
 
 
@@ -59,16 +61,16 @@ def test_with_no_device_that_is_said_once_and_one_that_comes_later_is_used(backe
     assert capsys.readouterr().err == "gloam: there is no sound device, so the game is silent\n"
 
 
-@pytest.mark.parametrize(
-    "lose",
-    [miniaudio.PlaybackDevice.stop, lambda device: setattr(device, "callback_generator", None)],
-    ids=["it stops", "it asks for no more"],
-)
-def test_a_lost_device_is_closed_and_another_is_opened(devices, lose):
+@pytest.mark.parametrize("loss", ["it stops", "it asks for no more"])
+def test_a_lost_device_is_closed_and_another_is_opened(devices, monkeypatch, loss):
     with speakers.open_speakers() as output:
         first = output.mixer()
         wait_until(lambda: devices and devices[0].running)
-        lose(devices[0])
+        if loss == "it stops":
+            devices[0].stop()
+        else:
+            devices[0].callback_generator = None
+            monkeypatch.setattr(speakers, "_IDLE_POLLS", 4)
         wait_until(lambda: output.mixer() not in (None, first))
     assert len(devices) > 1
     assert not any(device.running for device in devices)

@@ -29,7 +29,7 @@ def test_a_mesh_with_no_normals_gets_them():
         ({"positions": TRIANGLE, "uvs": [(0, 0)]}, r"\(3, 2\)"),
     ],
 )
-def test_a_bad_mesh_names_its_fault(arguments, cause):
+def test_a_bad_mesh_is_refused_with_the_cause(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         Mesh(**arguments)
 

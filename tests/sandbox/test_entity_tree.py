@@ -85,7 +85,7 @@ def test_reparenting_keeps_the_place_and_refuses_a_cycle(ui, game):
 
 
 def test_the_search_finds_names_tags_meshes_types_and_numbers(game):
-    things = [
+    entities = [
         game.spawn("cone", name="Door ##1"),
         game.spawn(tags=["doorway"]),
         game.spawn(Wallet()),
@@ -96,18 +96,18 @@ def test_the_search_finds_names_tags_meshes_types_and_numbers(game):
         "##": [0],
         "cone": [0],
         "wallet": [2],
-        str(things[1]): [1],
+        str(entities[1]): [1],
     }.items():
         outline.follow(search)
-        assert outline.entities.tolist() == [things[index] for index in found]
-    game.get(things[0], Name).text = "gate"
+        assert outline.entities.tolist() == [entities[index] for index in found]
+    game.get(entities[0], Name).text = "gate"
     outline.follow("gate")
-    game.get(things[0], Name).text = "wall"
+    game.get(entities[0], Name).text = "wall"
     outline.follow("gate")
     assert outline.entities.tolist() == []
 
 
-def test_the_tree_lays_out_only_the_rows_in_sight(ui, game):
+def test_the_tree_lays_out_only_the_visible_rows(ui, game):
     crowd = [esper.create_entity(Transform()) for _ in range(20_000)]
     ui.editor.state.selected = crowd[15_000]
     ui.settle()

@@ -13,7 +13,7 @@ from engine.components.record import changed_values
 from sandbox_driver import gizmo_positions
 
 
-def test_the_handles_move_turn_and_scale_in_one_step_each(ui, game):
+def test_the_gizmos_move_turn_and_scale_in_one_step_each(ui, game):
     parent = game.spawn(rotation=turned(70), scale=2)
     cube = game.get(entity := game.spawn("cube", parent=parent), Transform)
     ui.editor.state.selected = entity
@@ -40,7 +40,7 @@ def test_the_handles_move_turn_and_scale_in_one_step_each(ui, game):
     assert changed_values(cube) == {"parent": parent}
 
 
-def test_a_lights_mark_selects_it_and_its_handles_set_its_cone_and_range(ui, game):
+def test_a_lights_icon_selects_it_and_its_gizmos_set_its_cone_and_range(ui, game):
     light = LightComponent("spot", range=1.2, inner_angle=10, outer_angle=30)
     lamp = game.spawn(light, position=(0, 1, 0), rotation=turned(-90, (1, 0, 0)))
     ui.settle()

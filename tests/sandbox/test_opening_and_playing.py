@@ -14,7 +14,7 @@ from engine import (
 )
 
 
-def test_it_is_not_imported_until_it_is_opened():
+def test_slimgui_is_not_imported_until_it_is_opened():
     program = (
         "import sys; from engine import App; from engine.testing import MockGL\n"
         "app = App(gl=MockGL()); app.step(); print('slimgui' in sys.modules)\n"
@@ -31,7 +31,7 @@ def test_with_no_slimgui_the_game_goes_on_and_one_warning_says_why(game, monkeyp
     assert game.time > 0.5
 
 
-def test_it_holds_the_game_steps_it_and_plays_it_slowly(ui, game):
+def test_the_sandbox_holds_the_game_steps_it_and_plays_it_slowly(ui, game):
     ticks = []
     game.on("update", ticks.append)
     ball = game.get(game.spawn("sphere", RigidBody(), position=(0, 9, 0)), Transform)

@@ -18,7 +18,7 @@ def test_each_pixel_picks_the_entity_that_it_shows(open_app, height):
     app = open_app((36, 24))
     app.spawn(Camera(height=height), looking_at((0.3, 0.5, 3), (0, 0, 0)))
     holes = Image.fromarray(np.uint8([[[255] * 4, [0] * 4], [[0] * 4, [255] * 4]]))
-    things = {
+    meshes = {
         50: ("sphere", {}, {"position": (-0.8, 0, 0)}),
         100: (
             "cube",
@@ -38,7 +38,7 @@ def test_each_pixel_picks_the_entity_that_it_shows(open_app, height):
         250: (Mesh([(-2, -1, 1), (2, 1, 1)], mode="lines"), {}, {}),
     }
     shades = {}
-    for shade, (mesh, fields, place) in things.items():
+    for shade, (mesh, fields, place) in meshes.items():
         material = Material("unlit", color=(0, 0, 0), emissive=(shade / 255, 0, 0), **fields)
         material.color_map = holes if fields else None
         shades[app.spawn(mesh, material, **place)] = shade

@@ -51,8 +51,8 @@ def test_a_lamp_is_selected_dragged_coloured_undone_redone_and_saved(launch, tmp
         return to(left + 20, (top + bottom) / 2)
 
     start = do("key F2")
-    selected = do(to(*start["mark"]), "click 1")
-    assert selected["selected"]
+    do(to(*start["mark"]), "click 1")
+    selected = player.wait_for(lambda state: state["selected"] and state["handles"])
 
     x, y = selected["handles"]["x"]
     moved = do(to(x, y), "mousedown 1", to(x + 20, y), to(x + 60, y + 9), "mouseup 1")["position"]
@@ -66,7 +66,9 @@ def test_a_lamp_is_selected_dragged_coloured_undone_redone_and_saved(launch, tmp
     redone = do("key ctrl+y", "key ctrl+y")
     assert (redone["position"], redone["color"]) == (moved, coloured)
 
-    assert "Closing would lose your edits." in do("key alt+F4")["places"]["words"]
+    player.xdotool("key alt+F4")
+    player.wait_for(lambda state: "Closing would lose your edits." in state["places"]["words"])
+    do()  # the dialog moves to the middle once its size is known
     do(over("Cancel"), "click 1", "key ctrl+s", "type lit.json", "key Return", "key F2", "key F12")
     player.xdotool("key alt+F4")
     assert player.game.wait(60) == 0
@@ -77,6 +79,5 @@ def test_a_lamp_is_selected_dragged_coloured_undone_redone_and_saved(launch, tmp
         assert app.get(app.find("lamp"), LightComponent).color == tuple(coloured)
         with Image.open(tmp_path / "gloam-001.png") as played:
             assert np.abs(np.asarray(played, int) - app.screenshot()).max() <= 1
-            assert (
-                np.asarray(played)[400:, :, 2].mean() > 1.5 * np.asarray(played)[400:, :, 0].mean()
-            )
+            red, _, blue = np.asarray(played)[400:].mean(axis=(0, 1))
+        assert blue > 1.5 * red

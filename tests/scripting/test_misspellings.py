@@ -51,8 +51,9 @@ def test_a_games_own_event_that_is_spelt_in_two_ways_is_named(play, names):
         ("app.on('bat died', print); app.emit('cat' + ' died')", "pass"),
     ],
 )
-def test_a_games_own_events_may_be_named_like_others(play, now, later):
+def test_a_games_own_events_may_be_named_like_others(play, recwarn, now, later):
     play("EVENT = 'updated'", f"def setup(app): {now}", f"def later(app): {later}")
+    assert [str(warning.message) for warning in recwarn] == []
 
 
 @pytest.mark.parametrize(

@@ -85,6 +85,8 @@ def test_a_wait_from_a_handler_counts_from_its_own_frame(game):
     task = game.start(game.wait(0.2))
     game.step(0.15)
     assert not task.done
+    game.step(0.06)
+    assert task.done
 
 
 @pytest.mark.parametrize("awaited", ["time", "frame", "event", "task"])

@@ -52,7 +52,7 @@ def test_a_games_own_fields_keep_their_types_through_a_tween(game):
     assert (type(own.target), own.target.x, own.seconds) == (glm.vec3, 1, 2)
 
 
-def test_a_bar_can_be_emptied(game):
+def test_a_hud_images_width_can_be_tweened_to_zero(game):
     game.spawn(bar := HudImage(size=(100, 8)))
     game.tween(bar, 0.1, size=(0, 8))
     game.advance(0.2)

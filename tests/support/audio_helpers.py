@@ -8,35 +8,39 @@ from engine.resources.audio import Audio
 
 
 def sine(hertz=400, seconds=1, level=0.5, rate=RATE):
+    """Return the samples of a sine tone, as floats."""
     return level * np.sin(2 * np.pi * hertz * np.arange(round(seconds * rate)) / rate)
 
 
 def audio_of(*channels, rate=RATE):
+    """Return an Audio of 16-bit samples from one array of floats for each channel."""
     return Audio(np.round(32767 * np.column_stack(channels)).astype(np.int16), rate)
 
 
 def write_sound(path, *channels, rate=RATE):
+    """Write a sound file, and return its path."""
     soundfile.write(path, np.column_stack(channels), rate)
     return path
 
 
 def amplitudes(stream):
-    """Of a sine in each channel."""
+    """Return the amplitude of each channel, which must hold a sine."""
     return (2**0.5 * stream.std(axis=0, dtype=float)).tolist()
 
 
 def frequency(channel):
+    """Return the strongest frequency in one channel, in hertz."""
     spectrum = np.abs(np.fft.rfft(channel * np.hanning(len(channel)), 1 << 18))
     return spectrum.argmax() * RATE / (1 << 18)
 
 
 def largest_step(stream):
-    """A click is a step between two samples that is larger than the tone's own."""
+    """Return the largest step between two samples. One over `clean_step` is heard as a click."""
     return np.abs(np.diff(stream, axis=0)).max()
 
 
 def clean_step(hertz=400, level=0.5):
-    """The largest step of a clean sine, and a tenth more."""
+    """Return the largest step between two samples of a sine, and a tenth more."""
     return 1.1 * level * 2 * np.pi * hertz / RATE
 
 
@@ -51,6 +55,7 @@ class FakeSpeakers:
         return self.device
 
     def hear(self, seconds):
+        """Run frames for this long, and return the stereo samples that were mixed."""
         frames = []
         for _ in range(round(60 * seconds)):
             self.app.step()
@@ -58,6 +63,6 @@ class FakeSpeakers:
         return np.concatenate(frames)
 
     def levels(self):
-        """Left and right, once any change has faded in."""
+        """Return the left and the right amplitude, once any change has faded in."""
         self.hear(0.05)
         return amplitudes(self.hear(0.05))

@@ -27,12 +27,12 @@ from engine.testing import MockGL
 from gltf_builder import Gltf, morphing_quad, skinned_arm
 from host import ROOT
 
-ODDITIES = (
+ODD_JSON_VALUES = (
     *(None, True, -1, 0, 1, 2, 3, 4, 7, 0.5, -1e30, 1e300, 1e-300, 2**31, 2**64, 10**400),
     *(float("nan"), "", "x", "\0", "a" * 300, "../..", "model.gltf", "\ud800"),
     *([], {}, [0], [[]], [0, 0, 0], [0, 0, 0, 0], [1e12] * 3, [1] * 16, {"index": 0}, {"image": 0}),
 )
-WORDS = (
+ODD_OBJ_WORDS = (
     "",
     "0",
     "-1",
@@ -87,15 +87,15 @@ norm art.png
 """
 
 
-def furnished():
-    """The skinned arm, with a texture, a light and a camera."""
+def full_model():
+    """Return the skinned arm, with a texture, a light and a camera."""
     file = skinned_arm()
     file.add("images", uri="art.png")
     file.add("samplers", wrapS=33071, minFilter=9728)
     file.add("textures", source=0, sampler=0)
-    placing = {"KHR_texture_transform": {"offset": [0.5, 0], "rotation": 1, "scale": [2, 2]}}
+    uv_transform = {"KHR_texture_transform": {"offset": [0.5, 0], "rotation": 1, "scale": [2, 2]}}
     file["materials"][0] |= {
-        "normalTexture": {"index": 0, "scale": 0.5, "extensions": placing},
+        "normalTexture": {"index": 0, "scale": 0.5, "extensions": uv_transform},
         "alphaMode": "MASK",
         "emissiveFactor": [1, 0, 0],
     }
@@ -107,8 +107,8 @@ def furnished():
     return file
 
 
-def compressed():
-    """Two Draco streams: a strip of triangles, and points."""
+def draco_model():
+    """Return a model of two Draco streams: a strip of triangles, and points."""
     file, points = Gltf(), np.random.default_rng(0).random((60, 3))
     for faces in (np.arange(58)[:, None] + (0, 1, 2), None):
         data = DracoPy.encode(points, faces, create_metadata=faces is not None)
@@ -116,14 +116,14 @@ def compressed():
     return file
 
 
-def prepare(folder):
-    """Writes the sound files, and returns those to damage, by name."""
+def write_originals(folder):
+    """Write undamaged files into a folder, and return the bytes of those to damage, by name."""
     for file in (ROOT / "tests/scenes").iterdir():
         (folder / file.name).write_bytes(file.read_bytes())
     Image.new("RGBA", (3, 2), "red").save(folder / "art.png")
-    furnished().save(folder / "model.gltf")
-    furnished().save(folder / "model.glb")
-    compressed().save(folder / "draco.glb")
+    full_model().save(folder / "model.gltf")
+    full_model().save(folder / "model.glb")
+    draco_model().save(folder / "draco.glb")
     morphing_quad().save(folder / "morph.gltf")
     (folder / "model.obj").write_text(OBJ)
     (folder / "model.mtl").write_text(MTL)
@@ -141,6 +141,7 @@ def prepare(folder):
 
 
 def damaged(name, data, rng):
+    """Return a file's bytes with a few bytes, words or JSON values changed, or cut short."""
     if name.endswith((".glb", ".png")) or rng.random() < 0.1:
         data = bytearray(data[: rng.choice([None, None, rng.randrange(1, len(data))])])
         for _ in range(rng.randrange(1, 4)):
@@ -149,7 +150,7 @@ def damaged(name, data, rng):
     if name.endswith((".obj", ".mtl")):
         words = re.split(r"([ /\n])", data.decode())
         for _ in range(rng.randrange(1, 4)):
-            words[rng.randrange(len(words))] = rng.choice([*WORDS, *rng.sample(words, 5)])
+            words[rng.randrange(len(words))] = rng.choice([*ODD_OBJ_WORDS, *rng.sample(words, 5)])
         return "".join(words).encode()
     document = json.loads(data)
     for _ in range(rng.randrange(1, 3)):
@@ -157,19 +158,20 @@ def damaged(name, data, rng):
         if rng.random() < 0.2:
             del owner[key]
         else:
-            owner[key] = copy.deepcopy(rng.choice(ODDITIES))
+            owner[key] = copy.deepcopy(rng.choice(ODD_JSON_VALUES))
     return json.dumps(document).encode()
 
 
 def places_in(value):
+    """Yield the container and the key of every value in a JSON document."""
     if isinstance(value, dict | list):
         for key in value if isinstance(value, dict) else range(len(value)):
             yield value, key
             yield from places_in(value[key])
 
 
-def trial(folder, originals, seed):
-    """Says whether the file was accepted."""
+def try_damaged_file(folder, originals, seed):
+    """Damage one file, load and draw it, and return whether it was accepted."""
     rng = random.Random(seed)
     name = rng.choice(list(originals))
     # A folder of its own, since files are cached by their path, size and time.
@@ -194,11 +196,12 @@ def trial(folder, originals, seed):
         else:
             app.step(0.1)
             return True
-    check_that_the_old_level_survives(place / name)
+    assert_that_the_old_level_survives(place / name)
     return False
 
 
-def check_that_the_old_level_survives(scene):
+def assert_that_the_old_level_survives(scene):
+    """Switch to a scene that must be refused, and assert that the running level goes on."""
     with App((32, 32), gl=MockGL(record=False)) as app, warnings.catch_warnings():
         warnings.simplefilter("ignore", GloamWarning)
         app.spawn("cube")
@@ -213,15 +216,15 @@ def check_that_the_old_level_survives(scene):
 
 if __name__ == "__main__":
     count, first = (int(word) for word in [*sys.argv[1:], "0"][:2]) if sys.argv[1:] else (2000, 0)
-    accepted = faults = 0
+    accepted = errors = 0
     with tempfile.TemporaryDirectory() as name:
-        originals = prepare(Path(name))
+        originals = write_originals(Path(name))
         for seed in range(first, first + count):
             try:
-                accepted += trial(Path(name), originals, seed)
+                accepted += try_damaged_file(Path(name), originals, seed)
             except Exception as error:
-                faults += 1
+                errors += 1
                 last = traceback.extract_tb(error.__traceback__)[-1]
                 print(f"seed {seed}: {Path(last.filename).name}:{last.lineno}: {error!a:.150}")
-    print(f"{count} files: {accepted} accepted, {faults} faults")
-    sys.exit(bool(faults))
+    print(f"{count} files: {accepted} accepted, {errors} errors")
+    sys.exit(bool(errors))

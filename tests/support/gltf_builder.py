@@ -25,7 +25,7 @@ QUARTER_TURN = [0, 0, 0.5**0.5, 0.5**0.5]  # about Z, in glTF's order
 
 
 class Gltf(dict):
-    """The document. Each method adds an entry and returns its index."""
+    """A glTF document. Each method but `save` adds an entry, and returns its index."""
 
     def __init__(self, **entries):
         super().__init__(asset={"version": "2.0"}, **entries)
@@ -52,11 +52,12 @@ class Gltf(dict):
         return self.add("meshes", primitives=[{"attributes": named, **primitive}])
 
     def quad(self, attributes=(), **primitive):
-        """Two metres wide, facing +Z."""
+        """Add a mesh of one square that is two metres wide and faces +Z."""
         attributes = {"POSITION": CORNERS, "TEXCOORD_0": UVS, **dict(attributes)}
         return self.mesh(attributes, [0, 1, 2, 0, 2, 3], **primitive)
 
     def draco(self, data, count):
+        """Add a mesh of `count` vertices from a Draco stream."""
         position = self.add("accessors", componentType=5126, count=count, type="VEC3")
         draco = {"bufferView": self.view(data), "attributes": {"POSITION": 0}}
         return self.mesh({"POSITION": position}, extensions={"KHR_draco_mesh_compression": draco})
@@ -74,12 +75,14 @@ class Gltf(dict):
         return self.add("nodes", **entry)
 
     def clip(self, name, node, path, times, values, interpolation="LINEAR"):
+        """Add an animation with one channel."""
         keys = {"input": self.accessor(times), "output": self.accessor(values)}
         channel = {"sampler": 0, "target": {"node": node, "path": path}}
         samplers = [keys | {"interpolation": interpolation}]
         return self.add("animations", name=name, samplers=samplers, channels=[channel])
 
     def save(self, path):
+        """Write a .gltf file with its buffer inline, or a .glb file, and return the path."""
         document = {"buffers": [{"byteLength": len(self.data)}], **self}
         if path.suffix == ".gltf":
             uri = "data:application/octet-stream;base64," + base64.b64encode(self.data).decode()
@@ -95,8 +98,9 @@ class Gltf(dict):
 
 
 def skinned_arm():
-    """A skinned strip from y = 0 to 2, with an elbow at 1. In a second, "bend" turns the forearm
-    to point along -X, and "lift" raises the shoulder by 4.
+    """Return a skinned strip from y = 0 to 2, with an elbow at 1.
+
+    In a second, "bend" points the forearm along -X, and "lift" raises the shoulder by 4.
     """
     file = Gltf()
     attributes = {
@@ -118,7 +122,7 @@ def skinned_arm():
 
 
 def morphing_quad():
-    """A quad with two morph targets: 4 m "right" and 4 m "up". "slide" plays the first."""
+    """Return a quad with two morph targets, 4 m "right" and 4 m "up". "slide" plays the first."""
     file = Gltf()
     targets = [{"POSITION": file.accessor([way] * 4)} for way in ((4, 0, 0), (0, 4, 0))]
     mesh = file.quad(targets=targets)
@@ -128,9 +132,10 @@ def morphing_quad():
 
 
 def components_in(path, kind):
-    """The components of one kind that a model file gives."""
+    """Return the components of one kind that a model file gives."""
     return [found for part in read_model(path).parts if (found := part.get(kind))]
 
 
 def meshes_in(path):
+    """Return the meshes of a model file."""
     return [reference.mesh for reference in components_in(path, MeshRef)]

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,11 @@ ROOT = Path(__file__).parents[2]
 def skip_or_fail(reason):
     """Skip a test that lacks a tool. Fail it in CI, which installs everything."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def pyglet_source(path):
+    """Return the text of one of pyglet's files, which may be for another operating system."""
+    return (Path(find_spec("pyglet").origin).parent / path).read_text("utf-8")
 
 
 def make_link(path, target):

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from host import skip_or_fail
-from window_driver import REPORTING, SCREEN, Player
+from window_driver import REPORTING, SCREEN, Player, wait_until
 
 
 def run_pytest(folder, *flags):
@@ -20,7 +20,7 @@ def run_pytest(folder, *flags):
 
 @pytest.fixture
 def gloam(tmp_path):
-    """Runs the command in an empty folder, with no display."""
+    """Run the command in a new process, in an empty folder and with no display."""
 
     def gloam(*arguments, **environment):
         outer = {key: value for key, value in os.environ.items() if "DISPLAY" not in key}
@@ -37,8 +37,14 @@ def gloam(tmp_path):
     return gloam
 
 
+def _has_window_manager(environment):
+    command = ["xdotool", "get_num_desktops"]
+    return subprocess.run(command, env=environment, capture_output=True).returncode == 0
+
+
 @pytest.fixture(scope="module")
 def display():
+    """Start Xvfb and a window manager, and give the name of their display."""
     if missing := [
         tool for tool in ("Xvfb", "xdotool", "openbox", "setxkbmap") if not shutil.which(tool)
     ]:
@@ -47,15 +53,19 @@ def display():
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         name = f":{server.stdout.readline().strip()}"
         # Focus and fullscreen need a window manager.
-        with subprocess.Popen(["openbox"], env=os.environ | {"DISPLAY": name}) as manager:
-            yield name
-            manager.terminate()
-        server.terminate()
+        environment = os.environ | {"DISPLAY": name}
+        with subprocess.Popen(["openbox"], env=environment) as manager:
+            try:
+                wait_until(lambda: _has_window_manager(environment))
+                yield name
+            finally:
+                manager.terminate()
+                server.terminate()
 
 
 @pytest.fixture
 def launch(display, tmp_path):
-    """Runs a script in a window, from a folder of its own."""
+    """Run a script in a window, from a folder of its own, and return its Player."""
     with contextlib.ExitStack() as games:
 
         def launch(script, size=(400, 300), **environment):

@@ -1,4 +1,4 @@
-"""Working the sandbox as a user would: by finding a widget on screen, and clicking it."""
+"""Drives the sandbox as a user would, by finding a widget on the screen and clicking it."""
 
 import functools
 
@@ -13,9 +13,10 @@ WIDGETS = (
 
 
 def track_widgets(replace):
-    """Returns where the last frame's widgets are, by label; and its text, under "words".
+    """Return a dict that always has the last frame's widget rectangles, by label.
 
-    An inspector's widget goes by its field's name. `replace` is `setattr`, or monkeypatch's.
+    An inspector's widget goes by its field's name, and all the text is under "words". `replace` is
+    `setattr`, or monkeypatch's.
     """
     places, drafts, ids = {}, {}, []
 
@@ -50,19 +51,21 @@ def track_widgets(replace):
 
 
 def on_screen(app, point):
-    """In points from the top left."""
+    """Return where a point of the world is in the window, in points from the top left."""
     frame, ratio = app._runtime.frame_state.frame, app._runtime.display.pixel_ratio
     clip = frame.camera.clip_from_world @ (*np.subtract(point, frame.origin), 1)
     return ((clip[:2] / clip[3] * (1, -1) + 1) / 2 * app.size / ratio).tolist()
 
 
 def gizmo_positions(app):
-    """Where each can be gripped."""
+    """Return a point of the window at which each gizmo can be dragged, by its name."""
     shown = app._runtime.sandbox.editor.viewport.gizmos.shown
     return {it.name: on_screen(app, it.path[6 if len(it.path) > 2 else -1]) for it in shown}
 
 
 class SandboxDriver:
+    """Opens an App's sandbox, and works it through `app.input`. `places` is `track_widgets()`."""
+
     def __init__(self, app, places):
         self.app, self.places = app, places
         app.tap("f2")
@@ -81,11 +84,12 @@ class SandboxDriver:
         return "\n".join(self.places["words"])
 
     def settle(self, frames=3):
+        """Run enough frames for Dear ImGui to take in the events and lay out the result."""
         for _ in range(frames):
             self.app.step()
 
     def move(self, target, along=0.5):
-        """To a label, a point of the window or a point of the world."""
+        """Move the mouse to a label, a point of the window or a point of the world."""
         if isinstance(target, str):
             left, top, right, bottom = self.places[target]
             target = left + (right - left) * along, (top + bottom) / 2
@@ -119,15 +123,18 @@ class SandboxDriver:
         self.settle()
 
     def press(self, *keys):
+        """Press keys together, as in a shortcut."""
         self.app.hold(*keys, seconds=3 / 60)
         self.settle()
 
     def type(self, text):
+        """Replace the text of the field that is being edited, and press Enter."""
         self.press("lctrl", "a")
         self.app.input.type_text(text)
         self.settle()
         self.press("enter")
 
     def fill(self, label, text, along=0.15):
+        """Click a field and type a new value. `along` is a fraction of its width."""
         self.click(label, along=along)
         self.type(text)

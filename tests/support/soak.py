@@ -34,10 +34,11 @@ def setup(app):
     app.spawn("plane", Collider(), scale={size})
     app.spawn(LightComponent("directional"), rotation=turned(-50, (1, 0, 0)))
 """
-CROWD, LEVEL_FRAMES = 40, 100
+MOST_ENTITIES, LEVEL_FRAMES = 40, 100
 
 
-def something(app, rng, folder):
+def spawn_random(app, rng, folder):
+    """Spawn a mesh, a body, a model, a light or a text, and return the entity."""
     parts = rng.choice(
         [
             lambda: ["cube", Material(color=(rng.random(), 0.5, 0.5)), RigidBody()],
@@ -54,32 +55,37 @@ def something(app, rng, folder):
     return app.spawn(*parts, position=place, rotation=turned(rng.uniform(0, 360)))
 
 
-def meddle(app, rng, folder, things):
-    things[:] = filter(esper.entity_exists, things)
+def change_at_random(app, rng, folder, entities):
+    """Spawn, destroy, reparent or scale one entity, or resize the window."""
+    entities[:] = filter(esper.entity_exists, entities)
     act = rng.random()
-    if len(things) < 2 or (act < 0.6 and len(things) < CROWD):
-        things.append(something(app, rng, folder))
+    if len(entities) < 2 or (act < 0.6 and len(entities) < MOST_ENTITIES):
+        entities.append(spawn_random(app, rng, folder))
     elif act < 0.75:
-        app.destroy(rng.choice(things))
+        app.destroy(rng.choice(entities))
     elif act < 0.87:
-        child, parent = sorted(rng.sample(things, 2), reverse=True)  # so there is no cycle
+        child, parent = sorted(rng.sample(entities, 2), reverse=True)  # so there is no cycle
         app.get(child, Transform).parent = rng.choice([parent, None])
     elif act < 0.96:
-        app.get(rng.choice(things), Transform).scale = rng.choice([0, -1, 0.5, 1, (1, 2, 0.5)])
+        app.get(rng.choice(entities), Transform).scale = rng.choice([0, -1, 0.5, 1, (1, 2, 0.5)])
     else:
         app.resize(rng.choice([(0, 0), (48, 32), (33, 57)]), rng.choice([1, 2]))
 
 
-def endure(frames, folder, gl=None, seed=0):
-    """Yields counts of GL objects and Python objects, each time that a level has just begun."""
-    rng, level, things = random.Random(seed), folder / "level.py", []
+def soak(frames, folder, gl=None, seed=0):
+    """Play, and at the start of some levels yield the frame's number and three counts.
+
+    They are of the GL objects that should be freed, the programs and samplers, which are cached,
+    and Python's memory blocks.
+    """
+    rng, level, entities = random.Random(seed), folder / "level.py", []
     skinned_arm().save(folder / "arm.glb")
     level.write_text(LEVEL.format(size=20))
     with App((48, 32), headless=True, gl=gl, settings=Settings(quality="low"), reload=True) as app:
         app.load(level)
         for frame in range(1, frames + 1):
             world = esper.current_world
-            meddle(app, rng, folder, things)
+            change_at_random(app, rng, folder, entities)
             if frame % LEVEL_FRAMES == LEVEL_FRAMES // 2:
                 level.write_text(LEVEL.format(size=20 + frame))
             elif frame % LEVEL_FRAMES == 0:
@@ -89,7 +95,7 @@ def endure(frames, folder, gl=None, seed=0):
             runtime = app._runtime
             runtime.device.check(f"frame {frame}")
             assert np.isfinite(runtime.scene.matrices).all(), f"NaN in frame {frame}"
-            things *= esper.current_world == world
+            entities *= esper.current_world == world
             if frame % max(frames // 10, LEVEL_FRAMES) == 0:
                 gc.collect()
                 app.step()
@@ -102,7 +108,7 @@ if __name__ == "__main__":
 
     with tempfile.TemporaryDirectory() as name:
         gl = None if "--real" in sys.argv else MockGL(record=False)
-        for row in endure(int(sys.argv[1]), Path(name), gl):
+        for row in soak(int(sys.argv[1]), Path(name), gl):
             print(
                 "frame {}: {} GL objects, {} programs and samplers, {} Python blocks".format(*row)
             )

@@ -1,4 +1,4 @@
-"""Playing a real window under Xvfb, with real key and mouse events."""
+"""Drives a real window under Xvfb, with real key and mouse events."""
 
 import json
 import os
@@ -25,13 +25,16 @@ class Reporter(esper.Processor):
 
 
 def wait_until(condition):
+    """Wait until `condition()` is true, and fail if that takes a minute."""
     deadline = time.monotonic() + 60
     while not condition():
-        assert time.monotonic() < deadline, "the game did not answer"
+        assert time.monotonic() < deadline, "the condition was not met in a minute"
         time.sleep(0.02)
 
 
 class Player:
+    """Sends real events to a game's window, and reads what the game's `Reporter` writes."""
+
     def __init__(self, display, folder, game):
         self.display, self.folder, self.game = display, folder, game
         wait_until(lambda: (folder / "state.json").exists() or game.poll() is not None)
@@ -47,15 +50,29 @@ class Player:
         return subprocess.check_output(arguments, env=environment, text=True, timeout=60).strip()
 
     def state(self):
+        """Return what the game reported after its latest frame."""
         return json.loads((self.folder / "state.json").read_text())
 
     def do(self, command=""):
-        """Send events, and give the state once the game has surely taken them in."""
+        """Send xdotool's events, and return the state once the game has run four more frames."""
         if command:
             self.xdotool(command)
         enough = self.state()["frames"] + 4
-        wait_until(lambda: self.state()["frames"] >= enough)
+        return self.wait_for(lambda state: state["frames"] >= enough)
+
+    def wait_for(self, condition):
+        """Return the state once `condition(state)` is true, or fail as soon as the game ends.
+
+        Use this for what goes through the window manager, which keeps no pace with the frames.
+        """
+
+        def is_met():
+            assert self.game.poll() is None, f"the game has ended: {self.game.stderr.read()}"
+            return condition(self.state())
+
+        wait_until(is_met)
         return self.state()
 
     def screen(self):
+        """Return the pixels of the whole X screen."""
         return np.asarray(ImageGrab.grab(xdisplay=self.display), int)

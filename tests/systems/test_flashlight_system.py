@@ -25,7 +25,7 @@ def torch(app):
     return torch
 
 
-def test_it_is_held_at_its_offset_from_a_camera_that_rides_a_parent(app, torch):
+def test_a_flashlight_is_held_at_its_offset_from_a_camera_that_rides_a_parent(app, torch):
     cart = esper.create_entity(Transform((10, 0, 0), turned(90)))
     component_of(spawn_camera((0, 2, 0), (0, 2, -1))).parent = cart
     app.step()
@@ -33,7 +33,7 @@ def test_it_is_held_at_its_offset_from_a_camera_that_rides_a_parent(app, torch):
     assert list(component_of(torch).forward) == pytest.approx((-1, 0, 0), abs=1e-6)
 
 
-def test_it_does_not_lag_the_keys_or_the_mouse(app, torch):
+def test_a_flashlight_does_not_lag_the_keys_or_the_mouse(app, torch):
     app.input.press("w")
     app.input.move_mouse(200, 50)
     app.step(1)
@@ -44,14 +44,14 @@ def test_it_does_not_lag_the_keys_or_the_mouse(app, torch):
     assert sum(apart * apart) == pytest.approx(0.5**2 + 0.25**2)
 
 
-def test_f_switches_it(app, torch):
+def test_f_switches_a_flashlight(app, torch):
     tap(app, "f")
     assert (component_of(torch, LightComponent).enabled, app.stats.lights) == (False, 0)
     tap(app, "f")
     assert (component_of(torch, LightComponent).enabled, app.stats.lights) == (True, 1)
 
 
-def test_one_with_no_light_is_an_error(app):
+def test_a_flashlight_with_no_light_is_an_error(app):
     entity = esper.create_entity(Transform(), Flashlight())
     with pytest.raises(GloamError, match=f"entity {entity} has a Flashlight"):
         app.step()

@@ -1,3 +1,5 @@
+"""The HUD system places, orders and draws text and images."""
+
 import contextlib
 
 import esper
@@ -28,7 +30,7 @@ def test_an_image_keeps_to_its_anchor_at_any_pixel_density(app, gl, anchor, corn
     assert areas(app, gl) == [tuple(ratio * value for value in (*corner, 40, 20))]
 
 
-def test_it_follows_a_resize(app, gl):
+def test_a_widget_follows_a_resize(app, gl):
     esper.create_entity(HudImage(fill=True), Crosshair())
     app.step()
     app.resize((500, 300))

@@ -79,12 +79,12 @@ def test_the_wheel_zooms_within_limits(app, player):
 
 
 def test_a_scripts_own_camera_stays_put_until_it_is_first_person(app):
-    eye = spawn_camera((0, 0, 0), (0, 0, -1))
+    camera = spawn_camera((0, 0, 0), (0, 0, -1))
     hold(app, "w")
-    assert component_of(eye).position == (0, 0, 0)
-    esper.add_component(eye, FirstPerson(speed=1))
+    assert component_of(camera).position == (0, 0, 0)
+    esper.add_component(camera, FirstPerson(speed=1))
     hold(app, "w")
-    assert component_of(eye).position.z == pytest.approx(-1)
+    assert component_of(camera).position.z == pytest.approx(-1)
 
 
 def test_a_handler_survives_a_collection_and_leaves_the_key_its_other_job(app, player):

@@ -13,7 +13,7 @@ from scene_helpers import component_of, spawn_camera, spawn_light, spawn_mesh, s
 
 
 @pytest.fixture(autouse=True)
-def eye(app):
+def camera(app):
     return spawn_camera((0, 0, 5), (0, 0, 0))
 
 
@@ -73,14 +73,14 @@ def test_with_no_cookie_and_no_shadow_their_samplers_still_have_a_texture(app, g
     assert (textures["cookies"].size, textures["shadow_atlas"].size) == ((1, 1, 1), (1, 1))
 
 
-def test_turning_to_what_was_behind_compiles_and_uploads_nothing(app, gl, eye):
+def test_turning_to_what_was_behind_compiles_and_uploads_nothing(app, gl, camera):
     spawn_sun((0, -1, 0))
     spawn_mesh()
     spawn_mesh(
         (0, 0, 9), mesh="cone", shading="pbr", color_map=Image.new("L", (1, 1)), alpha_mode="mask"
     )
     app.step()
-    component_of(eye).look_at((0, 0, 9))
+    component_of(camera).look_at((0, 0, 9))
     [draw] = next_draws(app, gl, "lit.frag")
     assert "MASKED" in draw.features
     assert not {"glCompileShader", "glGenerateMipmap", "glGenBuffers"} & dict(gl.calls).keys()

@@ -1,3 +1,5 @@
+"""The overlay system shows the list of keys, the statistics and the debug views."""
+
 import pytest
 
 from engine.components.settings import VIEWS

@@ -1,3 +1,5 @@
+"""Which shadow maps are drawn, at what size, and when they are drawn again."""
+
 import esper
 import numpy as np
 import pytest
@@ -17,7 +19,7 @@ from scene_helpers import (
 ORIGIN = (0, 0, 0)
 
 
-def stage():
+def spawn_scene():
     spawn_floor()
     return spawn_camera((0, 12, 12), ORIGIN)
 
@@ -31,13 +33,13 @@ def redrawn(app):
     ("kind", "cone", "views"), [("spot", 30, 1), ("spot", 80, 5), ("point", 30, 6)]
 )
 def test_a_lamp_gets_the_views_that_its_shape_needs(app, kind, cone, views):
-    stage()
+    spawn_scene()
     spawn_light(kind, (0, 3, 0), ORIGIN, outer_angle=cone)
     assert redrawn(app) == app.stats.shadow_views == views
 
 
 def test_depth_goes_into_the_atlas_that_the_lit_pass_then_reads(app, gl):
-    stage()
+    spawn_scene()
     spawn_light("spot", (0, 3, 0), ORIGIN)
     app.step()
     depth, lit = gl.draws[0], draws_of(gl, "lit.frag")[0]
@@ -47,7 +49,7 @@ def test_depth_goes_into_the_atlas_that_the_lit_pass_then_reads(app, gl):
 
 
 def test_a_maps_resolution_is_independent_of_the_window(app, gl):
-    stage()
+    spawn_scene()
     component_of(spawn_light("spot", (0, 3, 0), ORIGIN), ShadowCaster).resolution = 300
     assert next_draws(app, gl, "depth.frag")[0].viewport[2:] == (300, 300)
     app.resize((1600, 900))
@@ -55,7 +57,7 @@ def test_a_maps_resolution_is_independent_of_the_window(app, gl):
 
 
 def test_low_quality_keeps_maps_within_1024_and_says_when_that_overrules_a_choice(app, gl):
-    stage()
+    spawn_scene()
     app.settings.quality = "low"
     component_of(spawn_sun((1, -1, 0)), ShadowCaster).resolution = 4096
     with pytest.warns(GloamWarning, match="asks for 4096 texels, gets 1024"):
@@ -64,7 +66,7 @@ def test_low_quality_keeps_maps_within_1024_and_says_when_that_overrules_a_choic
 
 
 def test_memory_follows_need(app, gl):
-    stage()
+    spawn_scene()
     spawn_light("point", (0, 3, 0), shadow=False)
     assert (redrawn(app), app.stats.shadow_atlas_size) == (0, (0, 0))
     esper.add_component(spawn_light("spot", ORIGIN), Flashlight())
@@ -72,12 +74,12 @@ def test_memory_follows_need(app, gl):
 
 
 def test_a_still_scene_redraws_nothing_even_as_colours_change_and_the_camera_creeps(app):
-    eye, crate = stage(), spawn_mesh((0, 1, 0))
+    camera, crate = spawn_scene(), spawn_mesh((0, 1, 0))
     spawn_sun((1, -1, 0))
     spawn_light("point", (0, 3, 0))
     assert redrawn(app) > 6
     component_of(crate, Material).color = 1, 0, 0
-    component_of(eye).position.x += 0.001
+    component_of(camera).position.x += 0.001
     assert redrawn(app) == 0
     app.settings.shadow_cache = False
     assert redrawn(app) == app.stats.shadow_views
@@ -85,13 +87,13 @@ def test_a_still_scene_redraws_nothing_even_as_colours_change_and_the_camera_cre
 
 def test_a_walk_redraws_a_small_pictures_cascades_less_often(app):
     spawn_floor(2000)
-    eye = component_of(spawn_camera((0, 2, 0), (0, 0, -9)))
+    camera = component_of(spawn_camera((0, 2, 0), (0, 0, -9)))
     spawn_sun((1, -1, 0))
 
     def redraws(scale):
         app.settings.quality, app.settings.render_scale, count = "low", scale, 0
         for x in np.linspace(0, 10, 100):
-            eye.position.x = x
+            camera.position.x = x
             count += redrawn(app)
         return count
 
@@ -99,7 +101,7 @@ def test_a_walk_redraws_a_small_pictures_cascades_less_often(app):
 
 
 def test_a_moving_crate_redraws_only_the_views_that_it_leaves_and_enters(app):
-    stage()
+    spawn_scene()
     for x in (-6, -2, 2, 6):
         spawn_light("spot", (x, 4, 0), (x, 0, 0))
     crate = component_of(spawn_mesh((-6, 0.5, 0)))
@@ -111,12 +113,12 @@ def test_a_moving_crate_redraws_only_the_views_that_it_leaves_and_enters(app):
 
 
 def test_a_tiles_size_follows_the_lights_size_on_screen_without_flicker(app, gl):
-    eye = component_of(stage())
+    camera = component_of(spawn_scene())
     app.settings.shadow_cache = False
     spawn_light("spot", (0, 3, 0), ORIGIN, range=5)
     sizes = []
     for step, distance in enumerate(np.geomspace(3, 60, 120)):
-        eye.position = (0, 1, 1) * np.array(distance * (1 + 0.05 * (-1) ** step))
+        camera.position = (0, 1, 1) * np.array(distance * (1 + 0.05 * (-1) ** step))
         sizes.append(next_draws(app, gl, "depth.frag")[0].viewport[2])
     assert sizes == sorted(sizes, reverse=True)
     assert sizes[0] >= 4 * sizes[-1]
@@ -125,7 +127,7 @@ def test_a_tiles_size_follows_the_lights_size_on_screen_without_flicker(app, gl)
 def test_one_light_too_many_costs_the_least_important_its_shadow_with_one_warning():
     gl = MockGL(largest_texture=1024)  # 64 of the smallest tiles
     with App((320, 180), gl=gl) as app:
-        stage()
+        spawn_scene()
         for index in range(64):
             spawn_light("spot", (index / 10, 3, 0), ORIGIN, range=5)
         assert redrawn(app) == 64
@@ -151,4 +153,4 @@ def test_a_distant_skyline_leaves_the_shadows_nearby_their_detail(
     spawn_sun((1, -0.6, 0.45))
     game.step()
     nearest = game._runtime.frame_state.frame.shadows.views[0]
-    assert 2 * nearest["half_width"] / nearest["size"] < finest
+    assert 0 < 2 * nearest["half_width"] / nearest["size"] < finest

@@ -1,3 +1,5 @@
+"""The transform system keeps world matrices and the hierarchy up to date."""
+
 import esper
 import numpy as np
 import pytest

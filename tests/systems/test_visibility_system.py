@@ -17,7 +17,7 @@ from scene_helpers import component_of, spawn_camera, spawn_light, spawn_mesh, s
 
 
 @pytest.fixture(autouse=True)
-def eye(app):
+def camera(app):
     return spawn_camera((0, 0, 0), (0, 0, -1), far=50)
 
 
@@ -55,18 +55,18 @@ def test_a_light_behind_the_camera_is_culled_unless_it_reaches_the_view(app, kin
     assert (app.stats.lights, app.stats.lights_visible) == (1, seen)
 
 
-def test_the_newest_camera_is_used(app, eye):
+def test_the_newest_camera_is_used(app, camera):
     spawn_mesh((0, 0, 5))
     newer = spawn_camera((0, 0, 0), (0, 0, 1))
     app.step()
     assert (app.camera, app.stats.meshes_visible) == (newer, 1)
     esper.delete_entity(newer)
     app.step()
-    assert (app.camera, app.stats.meshes_visible) == (eye, 0)
+    assert (app.camera, app.stats.meshes_visible) == (camera, 0)
 
 
-def test_near_past_far_is_an_error(app, eye):
-    component_of(eye, Camera).near = 60
+def test_near_past_far_is_an_error(app, camera):
+    component_of(camera, Camera).near = 60
     with pytest.raises(GloamError, match="not 60 and 50"):
         app.step()
 
@@ -82,7 +82,7 @@ def test_what_can_have_no_effect_is_warned_of(app):
         app.step()
 
 
-def test_a_frames_python_and_gl_calls_do_not_grow_with_the_entities(app, gl, eye):
+def test_a_frames_python_and_gl_calls_do_not_grow_with_the_entities(app, gl, camera):
     def lines_and_calls(count):
         group = Transforms(spawn_mesh((0, 0, -5), color=(i / count, 0, 0)) for i in range(count))
         for _ in range(2):
@@ -96,7 +96,7 @@ def test_a_frames_python_and_gl_calls_do_not_grow_with_the_entities(app, gl, eye
         gl.forget()
         group.positions += 0.01
         esper.delete_entity(esper.create_entity(Transform()))
-        component_of(eye).position.x += 0.01
+        component_of(camera).position.x += 0.01
         outer = sys.gettrace()
         sys.settrace(trace)
         app.step()
@@ -109,8 +109,8 @@ def test_a_frames_python_and_gl_calls_do_not_grow_with_the_entities(app, gl, eye
 
 
 def test_the_stand_in_camera_gives_way_to_the_games(game):
-    eye = game.spawn(lens := Camera(active=False))
+    camera = game.spawn(lens := Camera(active=False))
     game.step()
-    assert game.camera != eye
+    assert game.camera != camera
     lens.active = True
-    assert game.camera == eye
+    assert game.camera == camera
