@@ -10,7 +10,7 @@ from host import ROOT
 SIZE = (900, 560)
 GAME = f"""
 import sys
-sys.path.append({str(ROOT / "tests")!r})
+sys.path.append({str(ROOT / "tests/support")!r})
 import sandbox_driver
 from engine import *
 places = sandbox_driver.track_widgets(setattr)
