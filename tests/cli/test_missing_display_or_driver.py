@@ -5,19 +5,21 @@ import sys
 import numpy as np
 import pytest
 
-from engine.cli import commands
 from frame_helpers import read_pixels
 
 pytestmark = pytest.mark.usefixtures("real_gl")
+WITH_SMALL_STILLS = """
+from engine.cli import commands
+commands._STILL_SIZE = 160, 90
+raise SystemExit(commands.main([]))
+"""
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs X11's and Mesa's variables")
 
 
 @on_linux
-def test_with_no_display_the_walkthrough_becomes_a_sheet_of_stills(run, tmp_path, monkeypatch):
-    monkeypatch.delenv("DISPLAY", raising=False)
-    monkeypatch.setattr(commands, "_STILL_SIZE", (160, 90))
-    status, error = run()
-    assert (status, "no display" in error) == (0, True)
+def test_with_no_display_the_walkthrough_becomes_a_sheet_of_stills(python, tmp_path):
+    result = python("-c", WITH_SMALL_STILLS)
+    assert (result.returncode, "no display" in result.stderr) == (0, True)
     halves = np.split(read_pixels(tmp_path / "walkthrough.png"), 2)
     stills = [still for half in halves for still in np.split(half, 2, axis=1)]
     assert min(still.std() for still in stills) > 10

@@ -1,6 +1,7 @@
 """Fixtures that run the `gloam` command, and games in a real window."""
 
 import contextlib
+import functools
 import os
 import shutil
 import subprocess
@@ -19,12 +20,12 @@ def run_pytest(folder, *flags):
 
 
 @pytest.fixture
-def gloam(tmp_path):
-    """Run the command in a new process, in an empty folder and with no display."""
+def python(tmp_path):
+    """Run Python in a new process, in an empty folder and with no display."""
 
-    def gloam(*arguments, **environment):
+    def python(*arguments, **environment):
         outer = {key: value for key, value in os.environ.items() if "DISPLAY" not in key}
-        command = [sys.executable, "-m", "engine", *map(str, arguments)]
+        command = [sys.executable, *map(str, arguments)]
         return subprocess.run(
             command,
             cwd=tmp_path,
@@ -34,7 +35,13 @@ def gloam(tmp_path):
             timeout=200,
         )
 
-    return gloam
+    return python
+
+
+@pytest.fixture
+def gloam(python):
+    """Run the `gloam` command in the same way."""
+    return functools.partial(python, "-m", "engine")
 
 
 def _has_window_manager(environment):
