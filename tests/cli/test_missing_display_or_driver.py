@@ -1,5 +1,6 @@
 """What the command does and says on a machine with no display, or with a poor driver."""
 
+import itertools
 import sys
 
 import numpy as np
@@ -20,10 +21,10 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs X11's an
 def test_with_no_display_the_walkthrough_becomes_a_sheet_of_stills(python, tmp_path):
     result = python("-c", WITH_SMALL_STILLS)
     assert (result.returncode, "no display" in result.stderr) == (0, True)
-    halves = np.split(read_pixels(tmp_path / "walkthrough.png"), 2)
+    halves = np.split(read_pixels(tmp_path / "walkthrough.png").astype(int), 2)
     stills = [still for half in halves for still in np.split(half, 2, axis=1)]
     assert min(still.std() for still in stills) > 10
-    assert len({round(still.mean()) for still in stills}) == 4
+    assert min(np.abs(one - other).mean() for one, other in itertools.combinations(stills, 2)) > 10
 
 
 @on_linux
