@@ -44,7 +44,7 @@ class LevelWorlds:
 
     def activate(self) -> None:
         """Install the systems in the current esper world, or leave it if it is another App's."""
-        if self._scene.journal.world_is_anothers():
+        if self._scene.journal.is_other_apps_world():
             esper.switch_world(self._worlds[-1])
         if self._scene.journal.numbers_restarted:
             self._scene.journal.numbers_restarted = False
@@ -94,7 +94,7 @@ class LevelWorlds:
             for world in set(self._worlds) & set(esper.list_worlds()):
                 esper.switch_world(world)
                 self._schedule.uninstall()
-                self._scene.journal.let_go()
+                self._scene.journal.detach()
             esper.switch_world(after)
 
     def _enter(self, level: Level, world: str | None = None) -> None:
@@ -111,7 +111,7 @@ class LevelWorlds:
             level.close()  # in its own world, because its tasks' `finally` blocks run
         finally:
             self._schedule.uninstall()
-            self._scene.journal.let_go()
+            self._scene.journal.detach()
             is_there = then in esper.list_worlds() and then != level.world
             esper.switch_world(then if is_there else "default")
             esper.delete_world(level.world)

@@ -269,7 +269,7 @@ class DocumentEdit:
 
     def _follow_inheritance(self, root: int, kind: type[Record]) -> None:
         """Copy such components of the parts again, now that their root gives another or none."""
-        instances.follow(root)
+        instances.sync_parts(root)
         for part, now in self._capture().entities([root]).items():
             if part != root and (entry := self._entries.get(part)):
                 self._set(entry.components, kind, now.components.get(kind, _ABSENT))

@@ -27,7 +27,7 @@ def duplicate(top: int, family: list[int]) -> dict[int, int]:
     _copied(own, {})  # so that what cannot be copied raises before anything is made
     twins: dict[int, int] = {}
     copies: dict[Record, Record] = {}
-    modelled = {part for root in family for part in instances.body_of(root)}
+    modelled = {part for root in family for part in instances.parts_of(root)}
     for member in family:
         if member not in modelled or member == top:
             twins[member] = esper.create_entity()
@@ -67,7 +67,7 @@ def _copy_records(entity: int, twin: int, copies: dict[Record, Record]) -> None:
 
 def _copy_parts(root: int, twins: dict[int, int], copies: dict[Record, Record]) -> None:
     """Give the root's copy the parts of its model, changed as the original's are."""
-    instances.follow(twins[root])
+    instances.sync_parts(twins[root])
     theirs, ours = instances.instance_of(root), instances.instance_of(twins[root])
     if not (theirs and ours):
         return

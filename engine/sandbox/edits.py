@@ -176,7 +176,7 @@ class Edits:
 
     def _parts_of(self, root: int) -> tuple[object, Family]:
         family = Family()
-        for part in instances.body_of(root):
+        for part in instances.parts_of(root):
             if part not in family:
                 family |= {it: dict(journal.components_of(it)) for it in self._family(part)}
         return journal.component_of(root, instances.Instanced), family
@@ -222,7 +222,7 @@ def _restore(family: Family) -> None:
     """Bring deleted entities back under their old numbers, and empty `family`."""
     for entity, components in family.items():
         if not journal.is_stored(entity):
-            journal.bring_back(entity, components)
+            journal.restore_entity(entity, components)
     for transform in filter(None, map(transform_of, family)):
         if transform.parent is not None and transform_of(transform.parent) is None:
             transform.parent = None

@@ -49,7 +49,7 @@ class Outline:
         searched = (Name, "text"), (Tags, "names"), (MeshRef, "mesh")
         self._indices = [_Index(scene, kind, name) for kind, name in searched]
 
-    def follow(self, search: str) -> None:
+    def update(self, search: str) -> None:
         """Bring the rows up to date. With a `search`, they are a flat list of its matches."""
         scene, search = self._scene, search.strip().casefold()
         scene.sync()

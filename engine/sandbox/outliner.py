@@ -31,7 +31,7 @@ class Outliner:
                 it.parent for it in lineage(transform_of(state.selected)) if it.parent
             }
         self._revealed = state.selected
-        outline.follow(self._search)
+        outline.update(self._search)
         count = len(outline.entities)
         imgui.text_disabled(
             f"{count:,} found" if self._search.strip() else "Drop here for no parent"

@@ -36,7 +36,7 @@ class Behaviours:
         """Return a live view of the entities whose Scripts have been started."""
         return self._running.keys()
 
-    def follow(self, app: object, entity: int) -> None:
+    def sync(self, app: object, entity: int) -> None:
         """Stop the entity's old Script if it has changed, and start its new one."""
         if old := self._running.get(entity):
             if old.is_current():

@@ -70,7 +70,7 @@ def spawn(
             setattr(transform, field, pose[field])
     entity = esper.create_entity(*components)
     if first(MeshRef):
-        instances.follow(entity)  # so that a model's parts are there at once
+        instances.sync_parts(entity)  # so that a model's parts are there at once
     return entity
 
 

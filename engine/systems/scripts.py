@@ -28,7 +28,7 @@ class ScriptSystem(esper.Processor):
         self._take_changes()
         for entity in sorted(self._due):
             self._due.remove(entity)  # one at a time: if a Script raises, the rest stay due
-            level.behaviours.follow(self._app, entity)
+            level.behaviours.sync(self._app, entity)
         level.behaviours.update(self._app, dt)
 
     def _take_changes(self) -> None:

@@ -68,13 +68,13 @@ def instance_of(entity: int) -> Instance | None:
     return instanced.instance if instanced else None
 
 
-def body_of(entity: int) -> list[int]:
+def parts_of(entity: int) -> list[int]:
     """Return the other entities that make up an entity's model or mesh, if there are any."""
     group = instance_of(entity) or component_of(entity, Pieces)
     return group.entities.tolist() if group else []
 
 
-def follow(root: int) -> None:
+def sync_parts(root: int) -> None:
     """Create, replace or delete an entity's model parts to match the components that it has now."""
     reference, instance = component_of(root, MeshRef), instance_of(root)
     model = model_of(reference) if reference else None

@@ -85,11 +85,11 @@ class Journal:
         self._index.touched.clear()
         return entities
 
-    def let_go(self) -> None:
+    def detach(self) -> None:
         """Stop recording the current world, by giving it plain sets again."""
         esper._components = {kind: set(entities) for kind, entities in esper._components.items()}
 
-    def world_is_anothers(self) -> bool:
+    def is_other_apps_world(self) -> bool:
         """Return whether another App's journal is recording the current world."""
         index = esper._components
         return isinstance(index, _RecordingIndex) and index.owner is not self
@@ -146,7 +146,7 @@ def processors() -> list[esper.Processor]:
     return list(esper._processors)
 
 
-def bring_back(entity: int, components: dict[type, Any]) -> None:
+def restore_entity(entity: int, components: dict[type, Any]) -> None:
     """Create a deleted entity again under its old number, which the game may still hold."""
     esper._entities[entity] = {}
     for kind, component in components.items():

@@ -6,7 +6,7 @@ import numpy as np
 from engine.components import Name, Tags, Transform
 from engine.components.transform import lineage, transform_of
 from engine.core.errors import closest
-from engine.world.instances import body_of
+from engine.world.instances import parts_of
 from engine.world.journal import component_of
 from engine.world.scene import Scene
 
@@ -52,7 +52,7 @@ def has_tag(entity: int, tag: str) -> bool:
 def within(root: int) -> dict[str, int]:
     """Return a model's root and parts by name. Of several with one name, the first is kept."""
     found: dict[str, int] = {}
-    for entity in (root, *body_of(root)):
+    for entity in (root, *parts_of(root)):
         if name := esper.try_component(entity, Name):
             found.setdefault(name.text, entity)
     return found

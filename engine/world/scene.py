@@ -86,7 +86,7 @@ class Scene:
             slots = self._assign_slots(touched)
             self._release_children(touched)
             for root in self._model_roots(slots):
-                instances.follow(root)
+                instances.sync_parts(root)
 
     def needs_sync(self) -> bool:
         """Return whether the world was switched, or components or meshes changed, since `sync`."""
@@ -186,7 +186,7 @@ class Scene:
 
         They are the light's own mesh or model and, for a flashlight, the camera and its children.
         """
-        parts = instances.body_of(int(self.entities[light]))
+        parts = instances.parts_of(int(self.entities[light]))
         slots = [light, *(self._slot_of[part] for part in parts if part in self._slot_of)]
         camera = self.camera_slot() if self._rows[Flashlight][light] else None
         if camera is not None and (self._rows[MeshRef][camera] or self._tree.has_children(camera)):

@@ -98,12 +98,12 @@ def test_the_search_finds_names_tags_meshes_types_and_numbers(game):
         "wallet": [2],
         str(entities[1]): [1],
     }.items():
-        outline.follow(search)
+        outline.update(search)
         assert outline.entities.tolist() == [entities[index] for index in found]
     game.get(entities[0], Name).text = "gate"
-    outline.follow("gate")
+    outline.update("gate")
     game.get(entities[0], Name).text = "wall"
-    outline.follow("gate")
+    outline.update("gate")
     assert outline.entities.tolist() == []
 
 

@@ -75,7 +75,7 @@ def _create(entry: CheckedEntry, earlier: list[int]) -> int:
     if entry.id is not None:
         esper.add_component(entity, SceneId(entry.id))
     if entry.model:
-        instances.follow(entity)
+        instances.sync_parts(entity)
     return entity
 
 
