@@ -131,6 +131,7 @@ class BatchKeyTable:
 
     @property
     def in_use(self) -> BatchKeysInUse:
+        """The keys that have references, other than the depth-only ones."""
         if self._in_use is None:
             batch_keys = tuple(key for key in self._numbers if not key.is_depth_only)
             any_blended = bool(self.transparent[self._users > 0].any())

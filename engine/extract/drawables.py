@@ -108,7 +108,7 @@ class Drawables:
         return opaque, DrawList(transparent.astype(np.uint32), runs)
 
     def depth_list(self, slots: Ints) -> DrawList:
-        """Return `slots` batched for a depth-only pass, where only alpha masks split a mesh's."""
+        """Return `slots` batched for a depth-only pass. Only a masked material splits a batch."""
         return self._batched(slots, self._depth_keys)
 
     def without_shadow_exclusions(self, slots: Ints, light: int) -> Ints:

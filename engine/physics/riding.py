@@ -23,6 +23,7 @@ class GroundContact:
 
     @property
     def ground(self) -> Ground | None:
+        """What the rider stands on; None in the air, or if that body has been removed."""
         return None if self._ground and self._ground.body.is_removed else self._ground
 
     @property

@@ -31,6 +31,7 @@ def from_rotation(rotation: Any) -> glm.dquat:
 
 
 def to_shape(shape: Shape) -> Any:
+    """Return Rapier's shape. `shape.pose` is left for the caller to apply."""
     if shape.points is None:
         name = "capsule_y" if shape.kind == "capsule" else shape.kind
         return getattr(rapier.SharedShape, name)(*shape.sizes)
