@@ -66,7 +66,11 @@ def real_gl():
 
 @pytest.fixture(autouse=True)
 def _tuning_off(monkeypatch):
-    """Make every App in this process run the code that a GPU runs, whatever the driver is."""
+    """Make every App in this process run the code that a GPU runs, whatever the driver is.
+
+    Mesa's own anisotropic filter can then take minutes over a large textured scene with MSAA, so
+    draw such scenes with `msaa=0`.
+    """
     monkeypatch.setattr(Driver, "tuning", SoftwareTuning())
 
 
