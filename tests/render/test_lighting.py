@@ -188,9 +188,10 @@ def test_each_of_more_lamps_than_one_summary_holds_shines_once(app):
     shown = next_picture(app)[5:-5:8, 5:-5:8, 0]
 
     across = (np.arange(5, 196, 8) + 0.5 - 100.5) / 100.5 * 10 * np.tan(np.radians(30))
-    x, z = np.meshgrid(across, across)
-    distances = np.linalg.norm(np.dstack([x, 0 * x, z])[:, :, None] - places, axis=-1)
-    expected = 255 * 0.02 * (1 - (distances / 0.2) ** 4).clip(min=0).sum(axis=-1)
+    aside = np.sort((across[:, None] - rows) ** 2)[:, :8]  # squared, to the nearest rows of lights
+    assert aside[:, -1].min() > 0.2**2  # the rest are out of range
+    squared = aside[:, None, :, None] + aside[None, :, None, :] + 0.1**2
+    expected = 255 * 0.02 * (1 - (squared / 0.2**2) ** 2).clip(min=0).sum(axis=(2, 3))
     assert app.stats.lights_visible > 128 * 128
     assert expected.max() > 40
     np.testing.assert_allclose(shown, expected, atol=1)

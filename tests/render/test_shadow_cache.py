@@ -1,11 +1,14 @@
 """Whatever changes, the frame equals one for which every shadow map is drawn afresh."""
 
+from dataclasses import replace
+
 import esper
 import numpy as np
 import pytest
 from PIL import Image
 
 from engine import LightComponent, Material, MeshRef, ShadowCaster, Transform, Transforms
+from engine.lighting.quality import QUALITIES
 from frame_helpers import next_picture
 from scene_helpers import (
     component_of,
@@ -121,7 +124,11 @@ class RestlessWorld:
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_random_changes_look_the_same_with_and_without_the_cache(open_app, seed):
+def test_random_changes_look_the_same_with_and_without_the_cache(open_app, monkeypatch, seed):
+    # Most of the time goes in filling maps. At half their size, tiles still grow and shrink.
+    halved = replace(QUALITIES["low"], atlas=2048, cascade=512, spot=512, cube_face=256)
+    monkeypatch.setitem(QUALITIES, "low", halved)
+
     def film(cache):
         with open_app((160, 90), quality="low", shadow_cache=cache) as app:
             world = RestlessWorld(seed)
