@@ -38,7 +38,7 @@ def test_frames_in_which_text_and_entities_change_never_wait(app, gl):
         component_of(lamp, LightComponent).intensity = component_of(crate, Material).shininess = (
             1 + frame
         )
-        component_of(spawn_mesh((frame, 0, -3)), MeshRef).mesh = Mesh(np.camera(3))
+        component_of(spawn_mesh((frame, 0, -3)), MeshRef).mesh = Mesh(np.eye(3))
         gl.forget()
         app.step()
         assert [name for name, _ in gl.calls if name.startswith(WAITING_CALLS)] == []
