@@ -9,7 +9,7 @@ from engine.components import Crosshair, HudImage, HudText
 from engine.extract.frame import Frame
 from engine.sandbox import theme
 from engine.sandbox.editor_state import EditorState
-from engine.sandbox.files import Files
+from engine.sandbox.file_commands import FileCommands
 from engine.sandbox.fly_camera import FlyCamera
 from engine.sandbox.gui import Gui, printable
 from engine.sandbox.host import EditorHost
@@ -77,7 +77,7 @@ class Editor:
     def _attach_to_level(self) -> None:
         """Create the state and the panels for the current level."""
         self.state = state = EditorState(self._host)
-        self.files, self.light_debugger = Files(state), LightDebugger(state)
+        self.files, self.light_debugger = FileCommands(state), LightDebugger(state)
         self.fly_camera = FlyCamera(self._host.overrides)
         self.viewport, self.outliner = Viewport(state, self.light_debugger), Outliner(state)
         self._inspector, self._shown = Inspector(state), object()

@@ -17,7 +17,7 @@ from engine.extract.frame import Frame
 from engine.maths.arrays import Floats
 from engine.resources.primitives import BUILDERS
 from engine.sandbox.editor_state import EditorState
-from engine.sandbox.files import Files
+from engine.sandbox.file_commands import FileCommands
 from engine.sandbox.fly_camera import FlyCamera
 from engine.sandbox.gui import is_chord, printable
 from engine.sandbox.projection import Projection
@@ -42,7 +42,7 @@ class MenuBar:
     """Draws the menu bar, and runs the commands that are clicked or whose shortcuts are pressed."""
 
     def __init__(
-        self, state: EditorState, files: Files, fly_camera: FlyCamera, viewport: Viewport
+        self, state: EditorState, files: FileCommands, fly_camera: FlyCamera, viewport: Viewport
     ) -> None:
         self._state, self._files = state, files
         self._fly_camera, self._viewport = fly_camera, viewport

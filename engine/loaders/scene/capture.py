@@ -57,7 +57,7 @@ class Capture:
                 for kind in COMPONENTS:
                     if component := component_of(entity, kind):
                         entry.components[kind] = self.whole(component)
-                _leave_out_loans(entity, entry)
+                _leave_out_engine_owned(entity, entry)
                 self._add_parts(entity, entries)
         return entries
 
@@ -133,12 +133,12 @@ def _stored(component: Record, names: Iterable[str]) -> Fields:
     return {name: stored_value(component, name) for name in names}
 
 
-def _leave_out_loans(entity: int, entry: Entry) -> None:
-    lent = set(engine_owned.untouched(entity))
-    if lent and lent == entry.components.keys():
+def _leave_out_engine_owned(entity: int, entry: Entry) -> None:
+    owned = set(engine_owned.untouched(entity))
+    if owned and owned == entry.components.keys():
         entry.is_optional = not entry.own
-    elif Transform not in lent:  # else something builds on it
-        entry.components = {kind: it for kind, it in entry.components.items() if kind not in lent}
+    elif Transform not in owned:  # else something builds on it
+        entry.components = {kind: it for kind, it in entry.components.items() if kind not in owned}
     if (camera := entry.components.get(Camera)) is not None and engine_owned.is_engine_owned(
         entity, Camera
     ):

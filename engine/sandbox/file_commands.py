@@ -13,7 +13,7 @@ from engine.sandbox.file_dialog import FileDialog, begin_dialog
 from engine.sandbox.gui import printable
 
 
-class Files:
+class FileCommands:
     """The File menu's commands, with their dialogs."""
 
     def __init__(self, state: EditorState) -> None:
