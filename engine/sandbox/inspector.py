@@ -11,7 +11,7 @@ from engine.sandbox import theme, widgets
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.edits import is_frozen, read
 from engine.sandbox.gui import printable
-from engine.sandbox.outline import label_of
+from engine.sandbox.outliner_rows import label_of
 from engine.world import journal
 from engine.world.instances import BOOKKEEPING
 

@@ -10,7 +10,7 @@ from engine.maths.arrays import Floats
 from engine.render.picking import Picked
 from engine.sandbox import theme
 from engine.sandbox.editor_state import EditorState
-from engine.sandbox.outline import label_of
+from engine.sandbox.outliner_rows import label_of
 from engine.sandbox.projection import Projection
 from engine.world.illumination import sample_lights
 

@@ -6,7 +6,7 @@ from slimgui import imgui
 from engine.components.transform import lineage, transform_of
 from engine.sandbox import theme
 from engine.sandbox.editor_state import EditorState
-from engine.sandbox.outline import Outline, label_of
+from engine.sandbox.outliner_rows import OutlinerRows, label_of
 
 _ROW_HEIGHT, _INDENT = 20, 12  # points
 _MAX_INDENT_LEVELS = 10
@@ -17,7 +17,7 @@ class Outliner:
 
     def __init__(self, state: EditorState) -> None:
         self._state = state
-        self.outline, self._search = Outline(state.scene), ""
+        self.outline, self._search = OutlinerRows(state.scene), ""
         self._revealed: int | None = None
 
     def show(self) -> None:

@@ -12,7 +12,7 @@ from engine import (
     Transform,
     turned,
 )
-from engine.sandbox.outline import Outline
+from engine.sandbox.outliner_rows import OutlinerRows
 from gltf_builder import skinned_arm
 
 
@@ -90,7 +90,7 @@ def test_the_search_finds_names_tags_meshes_types_and_numbers(game):
         game.spawn(tags=["doorway"]),
         game.spawn(Wallet()),
     ]
-    outline = Outline(game._runtime.scene)
+    outline = OutlinerRows(game._runtime.scene)
     for search, found in {
         "DOOR": [0, 1],
         "##": [0],

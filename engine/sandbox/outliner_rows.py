@@ -35,7 +35,7 @@ def label_of(entity: int) -> str:
     return "camera" if component_of(entity, Camera) else next(iter(kinds), "empty")
 
 
-class Outline:
+class OutlinerRows:
     """The rows of the entity tree. `entities`, `depths` and `are_parents` have one element each."""
 
     def __init__(self, scene: Scene) -> None:
