@@ -14,6 +14,7 @@ SIDES = [(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)]
 
 
 def indoor_floor(app, rng, bounds):
+    """Return a random point of a floor that has headroom, and walls on all sides."""
     while True:
         point = rng.uniform(*bounds)
         hit = app.raycast(point, (0, -1, 0))
@@ -23,7 +24,7 @@ def indoor_floor(app, rng, bounds):
 
 
 def wander(app, rng, start):
-    """Returns the metres walked, and the errors."""
+    """Walk for 20 seconds, and return the metres walked and what went wrong."""
     player = app.spawn(Camera(), FirstPerson(), Character(), position=np.add(start, (0, 1.7, 0)))
     camera, walked, errors = app.get(player, Transform), 0, []
     for _ in range(20):
@@ -49,6 +50,7 @@ def wander(app, rng, start):
 if __name__ == "__main__":
     level, rng = Path(sys.argv[1]).resolve(), np.random.default_rng(1)
     with PuppetApp((64, 64), gl=MockGL(record=False)) as app:
+        app.resize((0, 0))  # minimised: check.py draws the level
         app.spawn(level, Collider())
         starts = [indoor_floor(app, rng, rest_bounds(read_model(level))) for _ in range(8)]
         metres, errors = zip(*(wander(app, rng, start) for start in starts), strict=True)

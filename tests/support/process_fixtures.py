@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -84,6 +85,8 @@ def launch(display, tmp_path):
                 env=os.environ | {"DISPLAY": display} | environment,
                 stderr=subprocess.PIPE,
                 text=True,
+                # A shell's background job ignores Ctrl-C, and so would all that it starts.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
             games.callback(games.enter_context(game).kill)
             return Player(display, tmp_path, game)
