@@ -1,7 +1,7 @@
 """Defines `App`, the object through which a game uses the engine.
 
-Each method checks its arguments and calls one thing below. main_loop.py has the frame itself. These
-docstrings are the API reference, and docs/reference/examples/ has an example for each.
+Each method checks its arguments and leaves the work to another module. main_loop.py has the frame.
+These docstrings are the API reference, and docs/reference/examples/ has an example for each.
 """
 
 import contextlib

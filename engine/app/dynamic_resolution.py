@@ -1,4 +1,4 @@
-"""Dynamic resolution: keeps a window quick enough to play by drawing the scene smaller."""
+"""Keeps the frame rate up with dynamic resolution, which draws the scene smaller."""
 
 import itertools
 import statistics
@@ -6,10 +6,10 @@ import statistics
 from engine.lighting.quality import REDUCED_SHADING_SCALE
 
 _SCALES = (1, 0.85, 0.7, 0.6, 0.5, 0.42, 1 / 3, 1 / 4, 1 / 5, 1 / 6, 1 / 8)
-# The seconds that a frame may take at each: 15 a second, with a margin while that costs little.
+# The seconds that a frame may take at each scale: 1/15, less a margin at the larger scales.
 _FRAME_BUDGETS = [1 / 18 if scale > 1 / 4 else 1 / 15 for scale in _SCALES]
 _LONGEST_JUMP = _SCALES.index(1 / 4)  # below this scale it goes one step at a time
-_SAMPLES = 3  # their median passes over a single hitch
+_SAMPLES = 3  # frames; their median ignores a single hitch
 _SETTLING_FRAMES = 20  # quick frames before it tries a larger picture
 _COUNTED_GAME_TIME = 1 / 30  # seconds of a frame: a smaller picture cannot make up for more
 
@@ -18,7 +18,7 @@ _GPU_BUDGET = 1 / 30  # seconds: no screen refreshes more slowly, so vsync never
 _GPU_LEAD = 1.25  # how many times the CPU's time the GPU must take to be what holds a frame up
 _HEADROOM = 0.85  # a new size is expected to use at most this share of the budget
 _WORTHWHILE = 0.95  # a smaller picture must take under this share of the larger one's time
-_GPU_SAMPLES = 9  # frames in a decision. Their median passes over those still at the last size
+_GPU_SAMPLES = 9  # frames in a decision. Their median ignores those still at the last size
 _FIRST_WAIT, _LONGEST_WAIT = 8, 512  # decisions, before a change that failed is tried again
 
 

@@ -1,4 +1,4 @@
-"""Hot reloading: finds which of a game's files have changed, and what each change needs."""
+"""Finds which of a game's files have changed, and what a hot reload must do for each."""
 
 import contextlib
 import importlib.util

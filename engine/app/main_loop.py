@@ -1,6 +1,8 @@
-"""One frame, from top to bottom: the systems in their order, and the way that `dt` reaches them.
+"""Runs one frame, from top to bottom: the systems in their order, and how `dt` reaches them.
 
-`MainLoop.run` measures a frame's time and calls `App.step`, which calls `MainLoop.step`.
+`MainLoop.run` measures a frame's time and calls `App.step`, which calls `MainLoop.step`. Its
+`_run_systems` scales `dt` to game time, and `Schedule.run` gives that to each system's `process`.
+`PhysicsSystem.process` divides it into fixed steps.
 """
 
 import inspect

@@ -1,4 +1,4 @@
-"""Answers a game's questions about places: in the world, on the screen, and in the light."""
+"""Implements the App's queries of positions: mouse rays, screen positions and light levels."""
 
 from typing import Any, TypeVar
 

@@ -1,4 +1,4 @@
-"""The state that the systems of one App share."""
+"""Builds and holds the state that the systems of one App share."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The part of a frame that only an App with a window has."""
+"""Runs the steps of a frame that need a window: polling its events, and presenting."""
 
 import itertools
 import time

@@ -265,7 +265,7 @@ def texts(value: Any) -> tuple[str, ...]:
 
 
 class ResourceField(Field[Read, Written]):
-    """Holds a mesh, an image, a sound or a font alive. Its column has the serial number."""
+    """Keeps a mesh, an image, a sound or a font alive. Its column has the serial number."""
 
     dtype = np.int32
 

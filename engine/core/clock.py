@@ -1,4 +1,4 @@
-"""The duration of the current frame."""
+"""Defines `Clock`, which holds the duration of the current frame."""
 
 from dataclasses import dataclass
 

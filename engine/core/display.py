@@ -1,4 +1,4 @@
-"""The size of the output, and the quality reductions that dynamic resolution has chosen."""
+"""Defines `Display`: the output's size, and the reductions that dynamic resolution chose."""
 
 from dataclasses import dataclass
 

@@ -27,6 +27,7 @@ def _record(**widths: int) -> np.dtype[np.void]:
 
 INSTANCE_TRANSFORM = np.dtype([("rows", np.float32, (3, 4))])  # world_from_model
 
+# A field that is named like one of `Material`'s is filled from it, by extract/drawables.py.
 # fmt: off
 MATERIAL = _record(
     color=3, alpha_cutoff=1,

@@ -1,4 +1,4 @@
-"""Vertex buffers, and the draw calls that use them."""
+"""Wraps vertex buffers, and makes the draw calls that use them."""
 
 from typing import Any
 

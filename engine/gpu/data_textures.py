@@ -1,4 +1,4 @@
-"""Arrays of records that shaders index, held in textures.
+"""Stores arrays of records in textures for shaders to index, in place of storage buffers.
 
 GL 3.3 has no storage buffers, and its uniform blocks are too small.
 """

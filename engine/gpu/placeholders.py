@@ -1,4 +1,4 @@
-"""One-texel textures for the samplers that have nothing to read."""
+"""Makes one-texel textures for the samplers that have nothing to read."""
 
 import numpy as np
 

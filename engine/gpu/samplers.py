@@ -1,4 +1,4 @@
-"""Sampler objects, which set how a texture is filtered and wrapped."""
+"""Wraps sampler objects, which set how a texture is filtered and wrapped."""
 
 from typing import NamedTuple
 

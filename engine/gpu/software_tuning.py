@@ -1,4 +1,4 @@
-"""Everything that the engine does differently when a CPU draws in place of a GPU."""
+"""Lists all that the engine does differently when a CPU draws in place of a GPU."""
 
 from dataclasses import dataclass, fields
 

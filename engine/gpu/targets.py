@@ -1,4 +1,4 @@
-"""Render targets, which are framebuffers with their attachments."""
+"""Wraps render targets, which are framebuffers with their attachments."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""Textures and their formats."""
+"""Wraps GL textures, and lists their formats."""
 
 import math
 from dataclasses import dataclass

@@ -1,1 +1,6 @@
-"""Light and shadow maths on arrays, with no world and no GL."""
+"""Light and shadow maths on arrays, with no world and no GL.
+
+lights.py gathers the lights, clusters.py bins them, and packing.py packs them for the shaders.
+cascades.py and shadow_views.py aim the shadow maps, and tile_sizes.py and atlas.py size and place
+them. The shading itself is in shaders/lights.glsl.
+"""

@@ -66,13 +66,16 @@ class Cascade:
 
 
 def choose_split_scheme(camera: CameraView, ratio: float, *, fine_foreground: bool) -> SplitScheme:
-    """Return a camera's scheme. Without `fine_foreground`, no half step is past the near plane."""
+    """Return a camera's split scheme. With `fine_foreground`, near splits are twice as dense."""
     knee = _FOREGROUND * camera.near if fine_foreground else camera.near / ratio
     return SplitScheme(ratio, math.ceil(math.log(knee, ratio)))
 
 
 def first_split(camera: CameraView, scheme: SplitScheme, nearest: float) -> int:
-    """Return the split of the nearest mesh. One just past the near plane would shade little."""
+    """Return the first split that reaches the nearest mesh, which is `nearest` metres away.
+
+    It is at least four near-plane distances away, since a shorter cascade would shade little.
+    """
     return scheme.split_at(max(nearest, 4 * camera.near))
 
 
@@ -92,7 +95,7 @@ def choose_cascade_splits(
 
 
 def cascades_around(cascade_splits: CascadeSplits, camera: CameraView) -> list[Cascade]:
-    """Return for each split the sphere round what is seen within it: a cone with a round end."""
+    """Return for each split the bounding sphere of all that is in view within its distance."""
     cosine = 1 / math.hypot(1, camera.tan_corner)
     ahead = min(cosine, 0.5 / cosine)
     radius = math.sqrt(1 - 2 * ahead * cosine + ahead**2)

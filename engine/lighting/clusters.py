@@ -24,7 +24,7 @@ def depth_range(lights: Records, camera: CameraView, farthest: float) -> tuple[f
 
 
 def bin_lights(lights: Records, camera: CameraView, depths: tuple[float, float]) -> Ints:
-    """Return the masks: the columns from the left, the rows from the bottom, then the slices.
+    """Return the lights' bit masks: for columns from the left, rows from the bottom, and slices.
 
     The shape is (masks, words, 4), of uint32. Each mask's summary words come first.
     """

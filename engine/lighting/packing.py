@@ -14,7 +14,7 @@ from engine.maths.camera_view import CameraView
 from engine.resources.image_data import ImageData
 from engine.resources.resource import resource_numbered
 
-_WIDEST_COOKIE = 85  # degrees: a flat picture cannot fill a half-space
+_WIDEST_COOKIE = 85  # degrees: a flat image cannot fill a half-space
 _NO_LOCAL_LIGHTS = np.zeros((clusters.COLUMNS + clusters.ROWS + clusters.SLICES, 2, 4), np.uint32)
 
 

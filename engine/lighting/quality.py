@@ -16,8 +16,8 @@ class Quality:
     most_cascades: int  # past this many, those in the foreground are merged
     cascade_slack: float  # one map of the whole scene may be this much coarser than a cascade
     effects: bool  # soft shadows, light scattered in fog, ambient occlusion and bloom
-    cascade_strides: int = 32  # in a map's width. With fewer it is coarser, and redrawn less often
-    fine_foreground: bool = False  # cascades near the camera come twice as often
+    cascade_strides: int = 32  # snapping steps across a map; fewer are coarser, and redraw less
+    fine_foreground: bool = False  # splits near the camera are twice as dense
     # No normal maps, no mirrored sky, and no highlights from lights with no shadow.
     reduced_shading: bool = False
 

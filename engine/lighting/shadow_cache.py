@@ -10,7 +10,7 @@ _MOST_PAIRS = 500_000  # of views and changed boxes; past this, the boxes are te
 
 
 def carry_over(views: Records, previous: Records, planes: Floats, disturbed: Floats) -> None:
-    """Mark as stale each view that is new, has changed shape, or holds a disturbed box.
+    """Mark as stale each view that is new, has changed shape, or holds a caster that changed.
 
     The rest keep the depth range that they had in `previous`. `disturbed` has the boxes of the
     casters that changed.

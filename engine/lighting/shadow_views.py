@@ -57,7 +57,7 @@ CUBE_FACES = np.array(
 
 
 def shapes(views: Records) -> Ints:
-    """Return each view's SHAPE as a row of integers that is only good for comparing."""
+    """Return each view's SHAPE fields as a row of integers, for testing whether they changed."""
     words = views.view(np.int64).reshape(len(views), VIEW.itemsize // 8)
     return words[:, :_SHAPE_WORDS]
 

@@ -1,4 +1,7 @@
-"""Simulates colliders, rigid bodies and characters. Only the `solver` package imports Rapier."""
+"""Simulates colliders, rigid bodies and characters. Only the `solver` package imports Rapier.
+
+systems/physics.py turns a frame's `dt` into steps of `STEP` seconds, and simulation.py takes each.
+"""
 
 import functools
 import importlib.util

@@ -60,12 +60,12 @@ class Bodies:
         self._members: dict[int, set[int]] = {}  # by owner: the slots that it owns
         self._outer_joints: dict[int, list[int]] = {}  # by owner: the joints that it does not own
         self._steered: dict[Body, None] = {}  # kinematic, and on the move
-        self._step_motions: dict[Body, glm.dvec3] = {}  # of each of those, in the last step
+        self._step_motions: dict[Body, glm.dvec3] = {}  # how far each moved in the last step
         self._started: set[Body] = set()  # moving in this frame, and were put at its end at once
         self._teleported: set[Body] = set()  # in this frame
         self._is_stepping = False
         self._moving: dict[Body, None] = {}  # dynamic, and not yet shown where they stopped
-        self._awake: list[Handle] = []  # that `_moving` is known to hold
+        self._awake: list[Handle] = []  # the awake bodies that were last added to `_moving`
 
     def sync(self, changed: Mask, pushed: Mask, tweened: set[Transform]) -> bool:
         """Update the bodies of the `changed` slots, and the velocities of the `pushed` ones.
@@ -126,7 +126,7 @@ class Bodies:
     def read(self, *, read_poses: bool) -> bool:
         """Read the results of a step, and return whether any body with colliders is awake."""
         awake = self._solver.awake
-        if awake != self._awake:  # or else they are in there already
+        if awake != self._awake:  # otherwise `_moving` has them already
             self._moving |= {self._by_handle[it]: None for it in awake if it.kind == "dynamic"}
             self._awake = awake
         if read_poses and self._moving:

@@ -222,7 +222,7 @@ class CapsuleMover:
         return feet
 
     def _from_above(self, feet: glm.dvec3, inside: Contact) -> Contact:
-        """Make the way out downward if a ceiling has come over its head, however far."""
+        """Push the capsule out downwards if a ceiling has come down on it, however deep."""
         half, radius = self._capsule.sizes
         reach = 2 * half + radius
         roof = self._queries.ray(feet + UP * (self.leg + radius), UP, reach, own=self._own)

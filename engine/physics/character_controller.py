@@ -60,7 +60,7 @@ class CharacterController:
             self._teleport(place)
 
     def step(self, gravity: float) -> bool:
-        """Take a step, and return whether it will move again if nothing else does."""
+        """Advance by one fixed step, and return whether it will go on moving by itself."""
         self._before, self._turn, feet, character = self._after, 0, self._feet, self._character
         if self._flies:
             self._contact.stand_on(None, 0)
@@ -222,7 +222,7 @@ class CharacterController:
         self._fit_capsule()
 
     def _fit_capsule(self) -> None:
-        """Shape what others run into. Nothing can move that, so it keeps off a dynamic ground."""
+        """Fit the collider that other bodies hit. Being immovable, it clears a dynamic ground."""
         crouched, ground = self._is_crouched, self._contact.body
         bottom = self._mover(crouched).leg if ground and ground.kind == "dynamic" else GAP
         shape = capsule(bottom, self._height(crouched), self._character.radius)

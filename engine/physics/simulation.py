@@ -34,7 +34,7 @@ class Simulation:
         self._character_slots: Ints = np.zeros(0, np.intp)
         self._was_edited = False  # the game has changed a body since the last step
         self._contacts: collections.Counter[Pair] = collections.Counter()  # of colliders, by pair
-        self._uncounted: list[tuple[Pair, bool]] = []  # of Characters that went or were loaded
+        self._uncounted: list[tuple[Pair, bool]] = []  # touches of removed or loaded Characters
 
     @property
     def is_at_rest(self) -> bool:

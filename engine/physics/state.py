@@ -53,7 +53,7 @@ class CharacterState(_Saved):
 
     entity: EntityRef
     feet: Triple
-    steps: tuple[Triple, Triple]  # where its Transform was at the last two
+    steps: tuple[Triple, Triple]  # where its Transform was at the last two steps
     rise: Number  # of its Transform above its feet
     crouched: bool = False
     drift: Triple = ZERO  # the velocity that it kept from the ground

@@ -1,1 +1,5 @@
-"""Draws a `Frame`: the shaders, uploads and targets that the passes in systems/ share."""
+"""Draws a `Frame`, with the programs, uploads and targets that the passes share.
+
+Start with renderer.py. The passes themselves are engine/systems/*_pass.py, and the GLSL is in
+shaders/, beside engine/.
+"""

@@ -1,4 +1,4 @@
-"""The targets that a frame is drawn into. They are the same with and without a window."""
+"""Owns the targets that a frame is drawn into, which are the same with or without a window."""
 
 from PIL import Image
 

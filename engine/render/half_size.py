@@ -1,4 +1,4 @@
-"""The targets of the effects that are drawn at half resolution."""
+"""Pools the targets of the effects that are drawn at half resolution."""
 
 from engine.extract.frame import Frame
 from engine.gpu.device import Device

@@ -1,4 +1,4 @@
-"""Uploads each frame's data, and gives the passes their ways of drawing."""
+"""Uploads each frame's data, and has the draw functions that the passes share."""
 
 import math
 from dataclasses import replace

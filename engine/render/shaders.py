@@ -62,7 +62,7 @@ _Key = tuple[str, str, frozenset[str], LightVariant]
 
 
 class Sources(dict[str, str]):
-    """Holds the text of each shader file as it was when read, so a bad save spoils nothing."""
+    """Holds the text of each shader file as it was read, so that a failed reload can keep it."""
 
     def __init__(self) -> None:
         files = [file for file in paths.SHADERS.iterdir() if file.suffix in _ENDINGS]

@@ -1,4 +1,4 @@
-"""The GPU's copies of meshes and images."""
+"""Uploads meshes and images to the GPU, and frees those copies."""
 
 import weakref
 from typing import Any

@@ -1,4 +1,8 @@
-"""The sandbox is an editor that F2 opens over a running game. It is imported on first use."""
+"""The sandbox is an editor that F2 opens over a running game. It is imported on first use.
+
+editor.py runs its frame, menu_bar.py has its commands and their keys, and edits.py makes each
+change to the world.
+"""
 
 import importlib.util
 

@@ -90,7 +90,7 @@ class StepChanges:
         return take_back
 
     def swap(self) -> None:
-        """Follow an undo, or the redo after it."""
+        """Apply an undo to the documents, or the redo after it."""
         for document in self._authoring.documents():
             if edits := self._edits.get(document):
                 edits.reverse()

@@ -49,7 +49,7 @@ class DocumentEdit:
         self._replaced: list[tuple[object, Callable[[object], object]]] = []
         self._checked_fields: set[int] = set()
         self.is_left_out = self.copies_whole_vectors = False
-        self._set(vars(document), "state", {})  # it described the world before the edit
+        self._set(vars(document), "state", {})  # the systems' saved state is now out of date
 
     def swap(self) -> None:
         """Undo the changes, or redo them if they are undone."""
@@ -173,7 +173,7 @@ class DocumentEdit:
             self.is_left_out |= not self._adopts
 
     def _keep_survivors(self, lost: set[int]) -> None:
-        """Keep those that a deletion took from the document, though they live on in the world."""
+        """Keep the entities that a deletion took from the document but that the world still has."""
         survivors = set(filter(esper.entity_exists, lost))
         for entity in sorted(survivors):
             entry = self._entries[entity]
@@ -207,7 +207,7 @@ class DocumentEdit:
         return new
 
     def _stop_sharing_with_strangers(self, entry: Entry, kind: type[Record], live: Record) -> None:
-        """Give a copy of the fields to the entries that share them, but not `live` in the world."""
+        """Unshare the fields from each entry whose entity does not share `live` in the world."""
         fields = entry.components.get(kind)
         if fields is None or id(fields) in self._checked_fields:
             return
@@ -226,7 +226,7 @@ class DocumentEdit:
         if not (above := self._entries[parent]).has(Transform):  # it got one in play
             self._set(above.components, Transform, {})
         line = self._document.lineage(parent)
-        if entity in line:  # play took it from under the entity
+        if entity in line:  # in play, the new parent stopped being its descendant
             self.reparent(line[line.index(entity) - 1], None)
 
     def _include_references(self, component: object) -> None:

@@ -1,4 +1,4 @@
-"""The edits that the sandbox can make."""
+"""Makes the sandbox's edits to the world, so that each can be undone and saved."""
 
 import dataclasses
 import functools

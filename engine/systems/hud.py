@@ -158,26 +158,26 @@ class HudSystem(esper.Processor):
         pixels = max(round(widget.size * self._display.pixel_ratio), 1)
         return self._text_or_crosshair(widget, pixels), text_raster.margin(pixels)
 
-    def _image(self, picture: ImageData | None) -> Texture:
-        if picture is None:
+    def _image(self, image: ImageData | None) -> Texture:
+        if image is None:
             return self._texture(None, lambda: Image.new("RGBa", (1, 1), (255,) * 4))
-        return self._texture(picture, lambda: Image.fromarray(picture.pixels).convert("RGBa"))
+        return self._texture(image, lambda: Image.fromarray(image.pixels).convert("RGBa"))
 
     def _text_or_crosshair(self, widget: HudText | Crosshair, pixels: int) -> Texture:
         if isinstance(widget, Crosshair):
             shape = widget.shape, pixels
             return self._texture(shape, lambda: text_raster.crosshair_picture(*shape))
-        typeface = vars(HudText)["font"].resource(widget) or default_font()
+        font = vars(HudText)["font"].resource(widget) or default_font()
         width = widget.width and widget.width * self._display.pixel_ratio
-        key = widget.text, typeface, pixels, width, ANCHORS[widget.anchor][0]
+        key = widget.text, font, pixels, width, ANCHORS[widget.anchor][0]
         if key not in self._textures:
-            self._check(widget.text, typeface)
+            self._check(widget.text, font)
         return self._texture(key, lambda: text_raster.text_picture(*key))
 
-    def _check(self, text: str, typeface: Font) -> None:
-        if lacking := missing_characters(text, typeface):
+    def _check(self, text: str, font: Font) -> None:
+        if lacking := missing_characters(text, font):
             message = f"no default font has {lacking!r}: give the HudText a font that has"
-            self._warn_once.warn(f"font {typeface.name}", message)
+            self._warn_once.warn(f"font {font.name}", message)
         elif text_raster.needs_shaping(text) and not features.check("raqm"):
             message = f"{text!r} is drawn letter by letter: to join them, Pillow needs FriBiDi"
             self._warn_once.warn("shaping", message)

@@ -59,11 +59,8 @@ class OverlaySystem(esper.Processor):
             controls.on_engine_key(f"show_{part}", functools.partial(self._toggle, part))
 
     def process(self, dt: float) -> None:
-        frame, picture, overlay = (
-            self._frame_state.frame,
-            self._renderer.canvas.picture,
-            self._overlay,
-        )
+        frame, overlay = self._frame_state.frame, self._overlay
+        picture = self._renderer.canvas.picture
         if frame is None or picture is None:
             return
         self._renderer.load(frame)
@@ -76,7 +73,7 @@ class OverlaySystem(esper.Processor):
             self._draw_panel(picture, "stats", self._current_stats(), anchor=place)
         else:
             self._stat_rows = []
-        if overlay.sandbox:  # its panels lie where the rest would
+        if overlay.sandbox:  # its panels would cover the rest
             return
         if overlay.keys:
             self._draw_panel(picture, "keys", self._key_rows(), anchor=(0, 0))

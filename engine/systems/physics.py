@@ -45,7 +45,7 @@ class PhysicsSystem(esper.Processor):
         self._is_in_play = False  # the simulation has stepped, or was restored
         self._is_fresh = True  # it may not know of all the pairs that the level says are touching
         self._ahead = 0.0  # seconds by which the last step ends after the last frame
-        self.stepping_seconds = 0.0  # that the last frame's steps really took
+        self.stepping_seconds = 0.0  # the real time that the last frame's steps took
 
     def process(self, dt: float) -> None:
         level = self._current_level.level

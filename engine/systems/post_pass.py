@@ -20,7 +20,7 @@ class PostPass(esper.Processor):
     """Adds bloom, tone maps, and resolves MSAA or upscales.
 
     Only bloom and blending need an HDR target. Without them the lit pass has tone mapped each pixel
-    already, which saves a pass over the screen.
+    already, which saves a pass over the screen. Both use `tone_map` in shaders/display.glsl.
     """
 
     def __init__(self, frame_state: FrameState, settings: Settings, renderer: Renderer) -> None:

@@ -98,7 +98,7 @@ class SoundSystem(esper.Processor):
             entity = int(self._scene.entities[slot])
             _, seconds, is_new, ignores_pause = self._playback[slot].item()
             despawn = entity in passing
-            if despawn or not is_new:  # or else its component says all that there is
+            if despawn or not is_new:  # otherwise the component alone describes it
                 saved.append(SavedSound(EntityRef(entity), seconds, is_new, ignores_pause, despawn))
         saved.sort(key=lambda sound: sound.entity.entity)
         return SoundState(saved) if saved else None

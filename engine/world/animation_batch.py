@@ -245,7 +245,7 @@ class _Channels:
             yield int(self._tracks.targets[column]), self._field, values
 
     def hold(self, player: int, held: tuple[tuple[int, str, tuple[float, ...]], ...]) -> None:
-        """Take up what `held` gave, as far as the model still has those parts."""
+        """Restore the values that `held` gave, for the parts that the model still has."""
         columns = {part: column for column, part in enumerate(self._tracks.targets.tolist())}
         for part, field, values in held:
             if field == self._field and part in columns and len(values) == self._tracks.width:

@@ -31,7 +31,7 @@ def is_engine_owned(entity: int, kind: type[Record]) -> bool:
 
 
 def untouched(entity: int) -> list[type[Record]]:
-    """Return the classes of the engine's components, or none if the game has changed any one."""
+    """Return the classes of an entity's engine-owned components, or none if any was changed."""
     owned = component_of(entity, EngineOwned)
     original = owned.fields if owned else {}
     now = {kind: (it := component_of(entity, kind)) and changed_values(it) for kind in original}

@@ -33,7 +33,7 @@ class Materials:
 
     def __init__(self, container: Container, context: LoadContext) -> None:
         self._container, self._document, self._context = container, container.document, context
-        self._pictures: dict[int, ImageData] = {}
+        self._decoded_images: dict[int, ImageData] = {}
         self._built: dict[tuple[int | None, bool], Material] = {}
 
     def decode_images(self, materials: set[int | None], progress_fraction: float) -> None:
@@ -55,7 +55,7 @@ class Materials:
             }
             for done, (image, task) in enumerate(tasks.items(), 1):
                 with error_context(f"images[{image}]"):
-                    self._pictures[image] = task.result()
+                    self._decoded_images[image] = task.result()
                 self._context.report(progress_fraction * done / len(tasks))
 
     def uv_sets(self, index: int | None) -> list[int]:
@@ -134,7 +134,7 @@ class Materials:
         sampler = schema.Sampler() if chosen is None else pick(samplers, chosen, "samplers")
         minify, mipmaps = _FILTERS[sampler.min_filter]
         return TextureMap(
-            self._pictures[image],
+            self._decoded_images[image],
             uv_set=int(_uv_set(use) == uv_sets[1]),
             offset=transform.offset,
             rotation=math.degrees(transform.rotation),

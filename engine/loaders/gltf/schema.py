@@ -1,4 +1,7 @@
-"""The parts of a glTF document that Gloam reads, with the specification's types and defaults."""
+"""The parts of a glTF document that Gloam reads, with the specification's types and defaults.
+
+Each class is a glTF object, and each field is one of its properties in snake case.
+"""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeVar

@@ -45,10 +45,10 @@ class MapLine(NamedTuple):
         wrap = "clamp" if self.options.get("clamp") == ["on"] else "repeat"
         offset = right, 1 - up - above  # OBJ measures from an image's bottom edge
         with error_context(f"line {self.line}"):
-            picture = decoding.result()
-            texture = TextureMap(picture, scale=(across, up), offset=offset, wrap=wrap)
+            image = decoding.result()
+            texture = TextureMap(image, scale=(across, up), offset=offset, wrap=wrap)
         # A saved scene embeds the texels if naming the file would turn them, or is not possible.
-        if not (picture.ignores_orientation or encoding_advice(str(self.path))):
+        if not (image.ignores_orientation or encoding_advice(str(self.path))):
             state_of(texture).path = self.path
         return texture
 

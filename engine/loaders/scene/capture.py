@@ -137,7 +137,7 @@ def _leave_out_engine_owned(entity: int, entry: Entry) -> None:
     owned = set(engine_owned.untouched(entity))
     if owned and owned == entry.components.keys():
         entry.is_optional = not entry.own
-    elif Transform not in owned:  # else something builds on it
+    elif Transform not in owned:  # an engine-owned Transform stays, for what builds on it
         entry.components = {kind: it for kind, it in entry.components.items() if kind not in owned}
     if (camera := entry.components.get(Camera)) is not None and engine_owned.is_engine_owned(
         entity, Camera

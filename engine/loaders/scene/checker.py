@@ -154,7 +154,7 @@ class CheckedScene:
         except MissingPartError:
             if not deleted:
                 raise
-            return CheckedEntry(is_deleted=True)  # the model has lost it too
+            return CheckedEntry(is_deleted=True)  # the model no longer has the part
         if (first := self._parts.setdefault((root, number), index)) != index:
             raise ValueError(f"entities[{first}] is that part already")
         return CheckedEntry(patch=Patch(model, number), root=root, is_deleted=deleted)

@@ -1,4 +1,4 @@
-"""Turns a game's own components into JSON from which the decoder makes equal ones.
+"""Encodes a game's own components as JSON, which decoder.py turns back into equal ones.
 
 A value that is what its field's hint says is plain JSON. Any other gets a "$type". An object that
 is held in two places gets an "$id" in the first, and is a "$ref" in the second.

@@ -1,4 +1,4 @@
-"""How a scene file names other files, and which of them it may read.
+"""Decides how a scene file names other files, and which of them it may read.
 
 A scene reads under its own folder or the game's. A file elsewhere is read only if the scene holds
 its fingerprint, which a stranger cannot know and which saving adds.
@@ -41,7 +41,7 @@ class FileNames:
         self.name_to_write = functools.cache(self._name_to_write)
 
     def name_of(self, path: Path) -> str:
-        """Return a path's name: from the game if only the file is in it, else from the scene."""
+        """Return a path relative to the scene, or to the game if the scene is outside that."""
         game = self._game
         if game and (inside := _below(game, path)) and not _below(game, self._folder):
             return GAME_PREFIX + inside.as_posix()

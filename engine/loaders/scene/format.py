@@ -1,4 +1,4 @@
-"""The shape of a scene file. docs/scene-files.md describes it."""
+"""Defines the schema of a scene file. docs/scene-files.md describes it."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -18,5 +18,5 @@ def migrated_name(name: str, version: int) -> str:
 
 
 def needs_fingerprints(file: SceneFile, text: str) -> bool:
-    """Return False for a file that version 1 saved: that named files anywhere, and took none."""
+    """Return whether outside files need fingerprints. Version 1 saved scenes without them."""
     return file.version > 1 or not _SAVED_LAYOUT.match(text)

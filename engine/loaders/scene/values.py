@@ -86,7 +86,7 @@ class ValueWriter:
     def __init__(self, names: FileNames) -> None:
         self._names = names
         self.meshes: dict[Mesh, int] = {}
-        self._pictures: dict[ImageData, int] = {}
+        self._images: dict[ImageData, int] = {}
         self._maps: dict[int, tuple[StoredMap, Fields]] = {}
         self._map_ids = itertools.count(1)
 
@@ -100,14 +100,14 @@ class ValueWriter:
         """Return the file's "meshes" and "images" tables."""
         return {
             "meshes": [_mesh_entry(mesh) for mesh in self.meshes],
-            "images": [_image_entry(picture) for picture in self._pictures],
+            "images": [_image_entry(image) for image in self._images],
         }
 
     def _plain(self, value: object, image: bool) -> object:
         if isinstance(value, Mesh):
             return self.meshes.setdefault(value, len(self.meshes))
         if isinstance(value, ImageData):
-            return self._pictures.setdefault(value, len(self._pictures))
+            return self._images.setdefault(value, len(self._images))
         if isinstance(value, StoredMap):
             return self._map(value)
         return self._names.name_to_write(value, image=image) if isinstance(value, Path) else value
@@ -139,7 +139,7 @@ def _mesh_entry(mesh: Mesh) -> dict[str, object]:
     return entry if mesh.mode == "triangles" else entry | {"mode": mesh.mode}
 
 
-def _image_entry(picture: ImageData) -> str:
+def _image_entry(image: ImageData) -> str:
     file = io.BytesIO()
-    Image.fromarray(picture.pixels).save(file, "PNG")
+    Image.fromarray(image.pixels).save(file, "PNG")
     return base64.b64encode(file.getvalue()).decode()

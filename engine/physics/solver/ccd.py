@@ -21,8 +21,8 @@ from engine.physics.solver.motions import Motions, turn_about_center
 from engine.physics.solver.queries import Queries
 from engine.physics.solver.seams import Seams
 
-_FAST = 0.5  # of its thickness in a step, which is Rapier's own rule
-_HARD_IMPACT = 20  # times its thickness: the travel a step that a body loses in one
+_FAST = 0.5  # a body is fast if a step takes it this share of its thickness, as in Rapier
+_HARD_IMPACT = 20  # an impact is hard if it cuts a body's travel a step by this many thicknesses
 _CLEARANCE = 0.01  # metres that a sweep keeps from the tiles that the body slides on
 _FIXED_SOLIDS = rapier.QueryFilter.only_fixed().exclude_sensors()
 
@@ -79,7 +79,7 @@ class ContinuousCollisions:
             it: glm.dvec3(*path) for it, path in zip(bodies, moved.tolist(), strict=True)
         }
         for index in np.flatnonzero(~is_swept).tolist():
-            if (body := bodies[index]).kind != "character":  # which sweeps for itself
+            if (body := bodies[index]).kind != "character":  # a Character does its own sweeps
                 pairs += [(body, it) for it in self._bodies_near(body) if it not in self._moved]
         return self._separate(pairs)
 

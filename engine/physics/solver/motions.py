@@ -10,7 +10,7 @@ from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.physics.solver.conversions import from_rotation, from_vector, to_isometry
 from engine.physics.solver.handles import Handle
 
-SUBSTEPS = 4  # that Rapier divides a step into
+SUBSTEPS = 4  # Rapier divides each step into this many
 FAR = 32  # metres from the solver's origin, where rounding to 32 bits starts to show in slow motion
 _LARGEST_REMAINDER = 1e-3  # metres
 _FAST_SPIN = 30  # radians a second

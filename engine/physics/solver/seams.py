@@ -110,7 +110,7 @@ class Seams:
     def _smooth(
         self, context: Any, contacts: list[Any], normal: glm.dvec3, *, is_tile_first: bool
     ) -> glm.dvec3:
-        """Correct a manifold if it is a ghost. Return its normal, which points out of the tile."""
+        """Correct a ghost collision's manifold. Return its normal, which points out of the tile."""
         ends = [(from_vector(it.point), from_vector(it.point2)) for it in contacts]
         on_tile, on_body = zip(*(it if is_tile_first else it[::-1] for it in ends), strict=True)
         point = sum(on_tile, glm.dvec3()) / len(on_tile)

@@ -11,8 +11,8 @@ from engine.physics.solver.motions import Motions
 # The metres a second below which a body falls asleep, after half a second.
 _RESTING = 1e-3
 _SWAYING = 0.05  # if it goes back and forth, as a tall stack does for a long time
-_STOPPED = 1e-6  # if it touches nothing; and the radians a second
-_SWAY_SECONDS = 10  # within which it must have reversed twice
+_STOPPED = 1e-6  # if it touches nothing. It is also the limit on spin, in radians a second
+_SWAY_SECONDS = 10  # a body sways if it has reversed twice within this time
 
 
 class Sleep:
@@ -22,7 +22,7 @@ class Sleep:
         self._step, self._motions = step, motions
         self._time = 0.0
         self._heading: Floats = np.zeros((0, 3))  # its velocity when it last reversed
-        self._reversals: Floats = np.zeros((0, 2))  # the times of the last two
+        self._reversals: Floats = np.zeros((0, 2))  # the times of its last two reversals
         self._is_swaying: Mask = np.zeros(0, bool)
 
     def reset(self, body: Handle) -> None:

@@ -20,13 +20,13 @@ from engine.physics.solver.motions import turn_about_center
 class _Spinner(NamedTuple):
     body: Handle
     center: glm.dvec3
-    spin: glm.dvec3  # that was taken from it
+    spin: glm.dvec3  # the spin that was taken from the body
     axis: glm.dvec3  # in its own space
     precession: float  # radians by which the rest of its spin turns about the axis in half a step
 
 
 class Spinners:
-    """The round bodies whose spin has been taken from them for the current step."""
+    """Takes the spin from fast round bodies for one step, and then gives it back."""
 
     def __init__(self, step: float, world: Any, parts: dict[Key, Part]) -> None:
         self._step, self._colliders, self._parts = step, world.colliders, parts

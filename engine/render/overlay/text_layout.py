@@ -24,14 +24,14 @@ class _Run(NamedTuple):
 
 
 class Line:
-    """Lays out one line of text, in `typeface` and in the default fonts for what that lacks.
+    """Lays out one line of text, in `font` and in the default fonts for what that lacks.
 
     `base` is its paragraph's bidirectional level.
     """
 
-    def __init__(self, text: str, typeface: Font, pixels: int, base: int) -> None:
+    def __init__(self, text: str, font: Font, pixels: int, base: int) -> None:
         levels = bidi.embedding_levels(text, base)
-        styles = zip(levels, _typefaces(text, typeface), text, strict=True)
+        styles = zip(levels, _fonts(text, font), text, strict=True)
         runs = [
             (level, _runs("".join(it[2] for it in group), face, pixels, level))
             for (level, face), group in itertools.groupby(styles, lambda it: it[:2])
@@ -46,20 +46,18 @@ class Line:
             left += width
 
 
-def lines_of(text: str, typeface: Font, pixels: int, width: float | None = None) -> list[Line]:
+def lines_of(text: str, font: Font, pixels: int, width: float | None = None) -> list[Line]:
     """Break text at every kind of line ending, and where it is wider than `width` pixels."""
     return [
-        line
-        for paragraph in _paragraphs(text)
-        for line in _wrapped(paragraph, typeface, pixels, width)
+        line for paragraph in _paragraphs(text) for line in _wrapped(paragraph, font, pixels, width)
     ]
 
 
-def missing_characters(text: str, typeface: Font) -> str:
-    """Return the characters that neither `typeface` nor a default font has."""
+def missing_characters(text: str, font: Font) -> str:
+    """Return the characters that neither `font` nor a default font has."""
     characters = set("".join(_paragraphs(text)))
     return "".join(
-        sorted(it for it in characters if not (_is_invisible(it) or _first_having(it, typeface)))
+        sorted(it for it in characters if not (_is_invisible(it) or _first_having(it, font)))
     )
 
 
@@ -68,12 +66,12 @@ def _paragraphs(text: str) -> list[str]:
     return [it.expandtabs(4) for it in _LINE_BREAK.split(unicodedata.normalize("NFC", text))]
 
 
-def _wrapped(text: str, typeface: Font, pixels: int, width: float | None) -> Iterator[Line]:
+def _wrapped(text: str, font: Font, pixels: int, width: float | None) -> Iterator[Line]:
     """Break between words, or within one that is too long: some scripts have no spaces."""
     base = bidi.paragraph_level(text)
 
     def width_of(count: int) -> float:
-        return Line(text[:count], typeface, pixels, base).width
+        return Line(text[:count], font, pixels, base).width
 
     while width and len(text) > 1:
         enough = 32
@@ -85,12 +83,12 @@ def _wrapped(text: str, typeface: Font, pixels: int, width: float | None) -> Ite
         space = text.rfind(" ", 1, end + 1)
         while space < 0 and end > 1 and _is_mark(text[end]):  # it stays with its letter
             end -= 1
-        yield Line(text[: space if space > 0 else end], typeface, pixels, base)
+        yield Line(text[: space if space > 0 else end], font, pixels, base)
         text = text[space + 1 if space > 0 else end :]
-    yield Line(text, typeface, pixels, base)
+    yield Line(text, font, pixels, base)
 
 
-def _typefaces(text: str, wanted: Font) -> Iterator[Font | None]:
+def _fonts(text: str, wanted: Font) -> Iterator[Font | None]:
     """Yield the font of each character, or None for one that is left out."""
     current = wanted
     for character in text:
@@ -103,23 +101,23 @@ def _typefaces(text: str, wanted: Font) -> Iterator[Font | None]:
 
 
 def _first_having(character: str, *preferred: Font) -> Font | None:
-    for typeface in preferred:
-        if character == " " or typeface.has(character):  # some fonts' box for "missing" is blank
-            return typeface
+    for font in preferred:
+        if character == " " or font.has(character):  # some fonts' box for "missing" is blank
+            return font
     return next((it for it in (default_font(), *fallback_fonts()) if it.has(character)), None)
 
 
-def _runs(text: str, typeface: Font, pixels: int, level: int) -> list[_Run]:
+def _runs(text: str, font: Font, pixels: int, level: int) -> list[_Run]:
     """Return the pieces in which text of one font and direction is drawn, from left to right."""
-    font = typeface.sized(pixels)
-    if font.layout_engine == ImageFont.Layout.RAQM:
+    sized = font.sized(pixels)
+    if sized.layout_engine == ImageFont.Layout.RAQM:
         direction = "rtl" if level % 2 else "ltr"
-        return [_Run(text, font, direction, font.getlength(text, direction=direction))]
+        return [_Run(text, sized, direction, sized.getlength(text, direction=direction))]
     # One character at a time: Pillow's basic layout rounds each advance to whole pixels, so a
     # line's width would depend on the screen's density.
     visual = text[::-1].translate(_MIRRORED) if level % 2 else text
     return [
-        _Run(character, font, None, pixels * typeface.advance(character, following))
+        _Run(character, sized, None, pixels * font.advance(character, following))
         for character, following in itertools.zip_longest(visual, visual[1:], fillvalue="")
     ]
 

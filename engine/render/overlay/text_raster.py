@@ -25,17 +25,17 @@ def margin(pixels: float) -> int:
 
 
 def text_picture(
-    text: str, typeface: Font, pixels: int, width: float | None, align: float
+    text: str, font: Font, pixels: int, width: float | None, align: float
 ) -> Image.Image:
     """Draw text, `pixels` tall. `align` runs from 0, flush left, to 1, flush right."""
     limits.HUD_TEXT.check(len(text), "a HudText")
     border, step = margin(pixels), round(pixels * _LEADING)
-    lines = lines_of(text, typeface, pixels, width)
+    lines = lines_of(text, font, pixels, width)
     inner = math.ceil(max(line.width for line in lines))
     size = inner + 2 * border, step * len(lines) + 2 * border
     limits.check_image_size(size, f"the HudText {text[:20]!r}")
     mask = Image.new("L", size)
-    ascent, descent = typeface.sized(pixels).getmetrics()
+    ascent, descent = font.sized(pixels).getmetrics()
     baseline = border + (step + ascent - descent) // 2
     for row, line in enumerate(lines):
         left = border + round((inner - line.width) * align)
