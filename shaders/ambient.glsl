@@ -17,12 +17,12 @@ vec3 indirect_light(Surface surface) {
 
     // A rough surface's reflection leans towards its normal.
     float lean = surface.roughness * surface.roughness;
-    vec3 reflected = normalize(mix(reflect(-surface.to_camera, surface.normal), surface.normal, lean * lean));
+    vec3 reflected = normalize(mix(reflect(-surface.to_eye, surface.normal), surface.normal, lean * lean));
     vec3 radiance = ambient + (SKY ? reflected_sky(reflected, surface.roughness) : vec3(0.0));
 
     // `rgb` is for a metal, and `a` for a dielectric. Multiple scattering restores the energy that
     // single scattering loses, so a white surface gives back all that it receives.
-    vec2 dfg = reflectance(clamp(dot(surface.normal, surface.to_camera), 0.0, 1.0), surface.roughness);
+    vec2 dfg = reflectance(clamp(dot(surface.normal, surface.to_eye), 0.0, 1.0), surface.roughness);
     vec4 f0 = vec4(surface.color, 0.04), single_scatter = f0 * dfg.x + dfg.y;
     vec4 scattered_again = (1.0 - dfg.x - dfg.y) * mix(f0, vec4(1.0), 1.0 / 21.0);
     vec4 multi_scatter = single_scatter * scattered_again / (1.0 - scattered_again);

@@ -25,7 +25,7 @@ struct Surface {
     vec3 position;
     vec3 mesh_normal;  // with no normal map: the shadow bias uses it
     vec3 normal;
-    vec3 to_camera;
+    vec3 to_eye;
     vec3 color;
     vec3 specular;
     vec3 emissive;
@@ -79,7 +79,7 @@ vec3 mapped_normal(vec3 normal) {
 Surface evaluate_surface() {
     Surface surface;
     surface.position = world_position;
-    surface.to_camera = normalize(vector_to_camera(world_position));
+    surface.to_eye = normalize(vector_to_camera(world_position));
     float side = gl_FrontFacing ? 1.0 : -1.0;
     surface.mesh_normal = side * unit(world_normal);
     surface.normal = NORMAL_MAP && !REDUCED_SHADING ? side * mapped_normal(unit(world_normal)) : surface.mesh_normal;
