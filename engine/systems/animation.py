@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+from typing import Any
 
 import esper
 import msgspec
@@ -18,6 +19,8 @@ from engine.world.animation_batch import AnimationBatch, Playback, clip_names
 from engine.world.instances import Instance, Instanced, instance_of
 from engine.world.scene import Scene
 
+_Label = str | list[str | int]
+
 
 class SavedPlayback(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     """A `Playback` in a scene file, where parts go by their labels."""
@@ -30,7 +33,8 @@ class SavedPlayback(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=Tr
     old_clip: str | tuple[str, ...] | None = None
     old_time: float = 0
     old_loop: bool = True
-    held: tuple[tuple[str | list[str | int], str, tuple[float, ...]], ...] = ()
+    held: tuple[tuple[_Label, str, tuple[float, ...]], ...] = ()
+    edited: tuple[tuple[_Label, str], ...] = ()
 
 
 class AnimationState(msgspec.Struct, forbid_unknown_fields=True):
@@ -75,11 +79,11 @@ class AnimationSystem(esper.Processor):
         saved, labels = [], functools.cache(Labels)
         for model, batch in self._batches.items():
             for slot, playback in batch.playbacks():
-                held = tuple(
-                    (labels(model).of(part), field, it) for part, field, it in playback.held
-                )
+                label = labels(model).of
+                held = tuple((label(part), field, it) for part, field, it in playback.held)
+                edited = tuple((label(part), field) for part, field in playback.edited)
                 entity = EntityRef(int(self._scene.entities[slot]))
-                saved.append(SavedPlayback(entity, *playback[:-1], held))
+                saved.append(SavedPlayback(entity, *playback[:-2], held, edited))
         saved.sort(key=lambda playback: playback.entity.entity)
         return AnimationState(saved) if saved else None
 
@@ -95,12 +99,9 @@ class AnimationSystem(esper.Processor):
                 continue
             if {*clip_names(saved.clip), *clip_names(saved.old_clip)} - model.clips.numbers.keys():
                 continue  # a new export has lost a clip, so the Animator starts afresh
-            held = []
-            for label, field, values in saved.held:
-                with contextlib.suppress(ValueError):  # a new export may have lost the part
-                    held.append((labels(model).number(label), field, values))
-            fields = msgspec.structs.astuple(saved)[1:-1]
-            playbacks.setdefault(model, {})[slot] = Playback._make([*fields, tuple(held)])
+            held, edited = (_numbered(labels(model), it) for it in (saved.held, saved.edited))
+            fields = msgspec.structs.astuple(saved)[1:-2]
+            playbacks.setdefault(model, {})[slot] = Playback._make([*fields, held, edited])
         for model, by_slot in playbacks.items():
             self._batches[model].resume(by_slot)
 
@@ -142,3 +143,12 @@ class AnimationSystem(esper.Processor):
             if not self._batches[model]:
                 del self._batches[model]
         self._keys = keys
+
+
+def _numbered(labels: Labels, rows: tuple[tuple[Any, ...], ...]) -> tuple[tuple[Any, ...], ...]:
+    """Replace the label that starts each row by its part's number."""
+    found = []
+    for label, *rest in rows:
+        with contextlib.suppress(ValueError):  # a new export may have lost the part
+            found.append((labels.number(label), *rest))
+    return tuple(found)

@@ -46,6 +46,7 @@ class Playback(NamedTuple):
     old_loop: bool = True
     # The pose that it fades from where no old clip gives one: (part's number, field, values).
     held: tuple[tuple[int, str, tuple[float, ...]], ...] = ()
+    edited: tuple[tuple[int, str], ...] = ()  # fields that the game set after the clip did
 
 
 class AnimationBatch:
@@ -113,6 +114,10 @@ class AnimationBatch:
 
     def playbacks(self) -> Iterator[tuple[int, Playback]]:
         """Yield the slot and the playback of each instance that has been posed."""
+        edited: dict[int, list[tuple[int, str]]] = {}
+        for channels in self._channels:
+            for index, part, field in channels.edited(self._players, self._fade_shares()):
+                edited.setdefault(index, []).append((part, field))
         for index in np.flatnonzero(~self._players["is_new"]).tolist():
             player = dict(
                 zip(_PLAYBACK_STATE.names or (), self._players[index].tolist(), strict=True)
@@ -123,12 +128,13 @@ class AnimationBatch:
                 held = tuple(cell for channels in self._channels for cell in channels.held(index))
                 old = old_clip, player["old_time"], player["old_loop"]
                 playback = Playback(*playback[:3], player["faded"], *old, held)
-            yield player["slot"], playback
+            yield player["slot"], playback._replace(edited=tuple(edited.get(index, ())))
 
     def resume(self, playbacks: dict[int, Playback]) -> None:
         """Put new instances, by slot, where a save left them, and pose them."""
         players = self._players
         is_resumed = np.isin(players["slot"], list(playbacks))
+        edited: dict[int, tuple[tuple[int, str], ...]] = {}
         for index in np.flatnonzero(is_resumed).tolist():
             player, saved = players[index], playbacks[int(players["slot"][index])]
             self._start(index, saved.old_clip)
@@ -141,8 +147,9 @@ class AnimationBatch:
             player["old_time"], player["old_loop"] = saved.old_time, saved.old_loop
             player["is_fading"], player["faded"] = saved.faded is not None, saved.faded or 0
             player["is_new"] = False
+            edited[index] = saved.edited
         for channels in self._channels:
-            channels.pose_unedited(players, is_resumed, self._fade_shares())
+            channels.pose_unedited(players, edited, self._fade_shares())
 
     def _fade_shares(self) -> Floats:
         """Return how much of each instance's pose comes from its present clip, from 0 to 1."""
@@ -222,13 +229,24 @@ class _Channels:
         if len(cells):
             self._write(self._rows(cells), self._sample(players, cells, share))
 
-    def pose_unedited(self, players: Records, chosen: Mask, share: Floats) -> None:
-        """Pose the chosen players' parts that are at rest. The others were set by a scene file."""
-        cells = np.flatnonzero(chosen[:, None] & (self._curves != NO_CURVE))
-        at_rest = cells % self._curves.shape[1]
-        rest = self._tracks.sample(at_rest, np.zeros(len(cells)), np.zeros(len(cells), bool))
-        cells = cells[self._holds(cells, rest)]
+    def pose_unedited(
+        self, players: Records, edited: dict[int, tuple[tuple[int, str], ...]], share: Floats
+    ) -> None:
+        """Pose the players that are keys of `edited`, apart from the fields that it lists."""
+        is_due = np.zeros(self._curves.shape, bool)
+        for player, fields in edited.items():
+            parts = [part for part, field in fields if field == self._field]
+            is_due[player] = ~np.isin(self._tracks.targets, parts)
+        cells = np.flatnonzero(is_due & (self._curves != NO_CURVE))
         self._write(self._rows(cells), self._sample(players, cells, share))
+
+    def edited(self, players: Records, share: Floats) -> Iterator[tuple[int, int, str]]:
+        """Yield the player, part and field of each cell that no longer has its clip's value."""
+        cells = np.flatnonzero(self._curves != NO_CURVE)
+        cells = cells[~self._holds(cells, self._sample(players, cells, share))]
+        for cell in cells.tolist():
+            player, column = divmod(cell, self._curves.shape[1])
+            yield player, int(self._tracks.targets[column]), self._field
 
     def posed_fields(self, players: Records, share: Floats) -> Iterator[tuple[Record, str]]:
         cells = np.flatnonzero(self._curves != NO_CURVE)

@@ -207,3 +207,15 @@ def test_an_edit_to_an_animated_part_is_saved_and_its_pose_is_not(app, play, tmp
     shoulder.scale = 2
     app.save(save := tmp_path / "save.json")
     assert '"part": "shoulder", "Transform": {"scale": [2.0, 2.0, 2.0]}}' in save.read_text()
+
+
+@pytest.mark.parametrize("height", [0, 1])
+def test_a_part_that_the_game_moved_under_a_paused_clip_stays_there(app, play, tmp_path, height):
+    _, shoulder = play("lift", time=0.5, speed=0)
+    app.step()
+    shoulder.position.y = height  # 0 is its rest pose, and 2 is the clip's
+    app.save(save := tmp_path / "save.json")
+    esper.clear_database()
+    app.load(save)
+    app.step()
+    assert component_of(app.find("shoulder")).position.y == height
