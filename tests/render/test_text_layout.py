@@ -11,8 +11,8 @@ from engine.render.overlay.text_raster import text_picture
 from engine.resources.font import Font, default_font, fallback_fonts
 
 
-def picture(text, typeface=None, width=None):
-    image = text_picture(text, typeface or default_font(), 20, width, 0)
+def picture(text, font=None, width=None):
+    image = text_picture(text, font or default_font(), 20, width, 0)
     return image.size, image.tobytes()
 
 
@@ -83,8 +83,8 @@ def test_the_sandbox_joins_hangul_and_keeps_wide_spaces():
 
 def test_with_no_fribidi_a_lines_width_still_goes_with_its_size(monkeypatch):
     monkeypatch.setattr(ImageFont.core, "HAVE_RAQM", False)
-    typeface = Font(default_font().data)
-    assert typeface.sized(20).layout_engine == ImageFont.Layout.BASIC
-    small, large = (lines_of("Привет, Gloam", typeface, size)[0].width for size in (20, 40))
+    font = Font(default_font().data)
+    assert font.sized(20).layout_engine == ImageFont.Layout.BASIC
+    small, large = (lines_of("Привет, Gloam", font, size)[0].width for size in (20, 40))
     assert 2 * small == pytest.approx(large)
-    assert large == pytest.approx(typeface.sized(400).getlength("Привет, Gloam") / 10, abs=0.5)
+    assert large == pytest.approx(font.sized(400).getlength("Привет, Gloam") / 10, abs=0.5)
