@@ -63,9 +63,9 @@ def systems_in_order(app: object, runtime: Runtime) -> list[ScheduledSystem]:
         # Work out ambient occlusion, at half size.
         ("occlusion", -550, OcclusionPass(frame_state, renderer)),
         # Shade every visible mesh in one forward pass.
-        ("lit", -600, LitPass(frame_state, display, settings, renderer)),
+        ("lit", -600, LitPass(frame_state, renderer)),
         # Add bloom, and tone map.
-        ("post", -650, PostPass(frame_state, settings, renderer)),
+        ("post", -650, PostPass(frame_state, renderer)),
         # Draw the game's text, images and crosshairs.
         ("hud", -675, runtime.hud),
         # Draw the list of keys, the statistics and the debug shapes.
@@ -186,11 +186,12 @@ class MainLoop:
         frame = self._runtime.frame_state.frame
         stats.entities = journal.entity_count()
         stats.draw_calls, stats.triangles = device.draw_calls, device.triangles
-        stats.shadow_views_drawn = len(frame.shadows.jobs) if frame else 0
+        stats.shadow_views_drawn = sum(len(it.shadows.jobs) for it in frame.views) if frame else 0
         if frame:
-            stats.meshes_visible = len(frame.opaque.slots) + len(frame.transparent.slots)
-            stats.lights = frame.lighting.switched_on
-            stats.lights_visible = len(frame.lighting.lights)
-            stats.lights_shadowed = int((frame.lighting.records["tile_count"] > 0).sum())
-            stats.shadow_views = len(frame.shadows.views)
-            stats.shadow_atlas_size = frame.shadows.atlas_size
+            view = frame.main
+            stats.meshes_visible = len(view.opaque.slots) + len(view.transparent.slots)
+            stats.lights = view.lighting.switched_on
+            stats.lights_visible = len(view.lighting.lights)
+            stats.lights_shadowed = int((view.lighting.records["tile_count"] > 0).sum())
+            stats.shadow_views = len(view.shadows.views)
+            stats.shadow_atlas_size = view.shadows.atlas_size

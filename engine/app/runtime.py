@@ -59,13 +59,20 @@ class Runtime:
             scene, self.schedule, self.settings_sources, controls, self.overlay
         )
         self.current = current = self.level_worlds.current
-        self.renderer = Renderer(device, settings, warn_once)
+        self.renderer = Renderer(device, warn_once)
 
         self.physics = PhysicsSystem(scene, settings, current, warn_once)
         self.animation = AnimationSystem(scene)
         self.sound = SoundSystem(scene, self.clock, self.overrides, current, speakers)
         self.visibility = VisibilitySystem(
-            scene, settings, display, self.overrides, self.frame_state, device.driver, warn_once
+            scene,
+            settings,
+            display,
+            self.overrides,
+            self.frame_state,
+            current,
+            device.driver,
+            warn_once,
         )
         self.hud = HudSystem(
             scene, display, self.overrides, self.frame_state, self.renderer, warn_once

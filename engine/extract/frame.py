@@ -12,9 +12,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from engine.extract.batch_keys import BatchKey, BatchKeysInUse
-from engine.lighting.packing import Lighting
+from engine.lighting.packing import Lighting, LightSet
 from engine.maths.arrays import Floats, Ints, Records
 from engine.maths.camera_view import CameraView
+from engine.resources.image_data import ImageData
+from engine.resources.resource import Resource
+from engine.resources.sky import Gradient
+
+Rect = tuple[int, int, int, int]  # left, bottom, width and height, in pixels
+Rgb = tuple[float, ...]
 
 
 class Batch(NamedTuple):
@@ -57,7 +63,7 @@ class InstanceRecords:
 class ShadowJob:
     """One tile of the shadow atlas to clear and draw again."""
 
-    viewport: tuple[int, int, int, int]  # x, y, width and height, in texels of the atlas
+    viewport: Rect  # in the atlas
     clip_from_world: Floats  # 4x4
     automatic_bias: bool  # the light sets no bias of its own, so draw with a polygon offset
     casters: DrawList
@@ -83,28 +89,57 @@ class Effects(NamedTuple):
     scattering: bool = False  # volumetric light: some light's beam shows in the fog
     sky: bool = False
     occlusion: bool = False  # screen-space ambient occlusion
-    bloom: bool = False
+    bloom: float = 0  # its strength
     anisotropy: bool = False  # anisotropic texture filtering
     reduced_shading: bool = False  # cheaper lighting code, for a renderer that cannot keep up
     hdr_target: bool = False  # the lit pass writes linear light, and the post pass tone maps it
+    one_tap: bool = False  # shadows are filtered with a single tap
+    msaa: int = 0  # the samples that the settings ask for
+    debug_view: str = "lit"  # one of `settings.VIEWS`
+
+
+class Environment(NamedTuple):
+    """The light and the colours that surround the scene. The colours are sRGB."""
+
+    ambient: Rgb
+    background: Rgb
+    fog_color: Rgb
+    fog_density: float  # per metre
+    sky: Gradient | ImageData | None
+    sky_intensity: float
+
+
+@dataclass(frozen=True)
+class View:
+    """All that the passes need to draw what one camera sees."""
+
+    camera: CameraView
+    viewport: Rect  # where the finished picture goes, in the window or in `target`
+    target: Resource | None  # the texture that the camera draws into, or None for the window
+    size: tuple[int, int]  # in pixels, as it is drawn: the viewport's size times the render scale
+    effects: Effects
+    opaque: DrawList  # the opaque and alpha-masked meshes in view
+    transparent: DrawList  # the alpha-blended meshes in view, from back to front
+    lighting: Lighting
+    shadows: Shadows
+    cascade_camera: Floats  # the position of the camera that the shadow cascades were fitted to
+    farthest: float  # no visible surface is further from `camera` than this
+    key: int = 0  # the same in each frame, to find the view's textures: 0, or the camera's entity
 
 
 @dataclass(frozen=True)
 class Frame:
     """All that the passes need to draw one frame."""
 
-    size: tuple[int, int]  # in pixels, of the 3D picture: the window's size times the render scale
+    size: tuple[int, int]  # of the window, in pixels
     origin: Floats  # in the world; every other position is relative to it
-    camera: CameraView  # the view to draw
-    player: CameraView  # the game's camera. It is `camera`, unless the editor's camera is in use
-    cascade_camera: Floats  # the position of the camera that the shadow cascades were fitted to
-    farthest: float  # no visible surface is further from `camera` than this
+    time: float  # as `App.time`
     instances: InstanceRecords
-    opaque: DrawList  # the opaque and alpha-masked meshes in view
-    transparent: DrawList  # the alpha-blended meshes in view, from back to front
-    lighting: Lighting
-    shadows: Shadows
-    effects: Effects
+    lights: LightSet
+    environment: Environment
+    views: tuple[View, ...]  # in the order of drawing
+    main: View  # the one of `views` that the HUD, picking and the statistics follow
+    player: CameraView  # the game's camera. It is `main.camera`, unless the editor's is in use
 
 
 @dataclass

@@ -30,8 +30,8 @@ class Canvas:
 
     def prepare(self, size: tuple[int, int], frame: Frame, msaa: int) -> Target:
         """Return the scene's target for a picture of `size`, making new targets if need be."""
-        scene_size = frame.size
-        scene_format = RGBA16F if frame.effects.hdr_target else RGBA8
+        scene_size = frame.main.size
+        scene_format = RGBA16F if frame.main.effects.hdr_target else RGBA8
         msaa *= scene_size == size  # a resolve cannot stretch
         samples = min(msaa, self._device.driver.most_samples)
         if samples < msaa:

@@ -17,7 +17,7 @@ class HalfSize:
 
     def begin_frame(self, frame: Frame) -> None:
         """Free the targets that the last frame did not use, or whose size is now wrong."""
-        self._size = (frame.size[0] + 1) // 2, (frame.size[1] + 1) // 2
+        self._size = (frame.main.size[0] + 1) // 2, (frame.main.size[1] + 1) // 2
         for name, target in list(self._targets.items()):
             if name not in self._used or target.size != self._size:
                 self._targets.pop(name).delete()

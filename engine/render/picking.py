@@ -30,7 +30,7 @@ def pick(renderer: Renderer, frame: Frame, size: tuple[int, int], x: int, y: int
             renderer.uniforms["wants_normal"] = wants_normal
             target.begin(State(depth_test=True), (-x, -y, *size))
             target.clear((0, 0, 0, 0))
-            for meshes in (frame.opaque, frame.transparent):
+            for meshes in (frame.main.opaque, frame.main.transparent):
                 renderer.draw_meshes(meshes, "pick.frag", renderer.features & {"ORTHOGRAPHIC"})
             found.append(target.read(floats=True)[0, 0].astype(float))
     finally:

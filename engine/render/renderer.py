@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.components.settings import Settings, sky_of
 from engine.core.errors import WarnOnce
-from engine.extract.frame import Batch, DrawList, Effects, Frame, ShadowJob
+from engine.extract.frame import Batch, DrawList, Effects, Environment, Frame, ShadowJob
 from engine.gpu.buffers import Vertices
 from engine.gpu.data_textures import DataTexture
 from engine.gpu.device import Device, State
@@ -40,7 +39,7 @@ class Renderer:
     makes to `uniforms`, for later passes to read.
     """
 
-    def __init__(self, device: Device, settings: Settings, warn_once: WarnOnce) -> None:
+    def __init__(self, device: Device, warn_once: WarnOnce) -> None:
         self.device = device
         self.canvas = Canvas(device, warn_once)
         self.shaders, self.samplers = Shaders(device), Samplers(device)
@@ -49,7 +48,6 @@ class Renderer:
         self.features: frozenset[str] = frozenset()
         self.light_variant = UNLIT
         self.timer: GpuTimer | None = None  # `load` begins it, and WindowLoop.present ends it
-        self._settings = settings
         self._loaded: Frame | None = None
         self._uploads = Uploads(device)
         self._transforms, self._materials = DataTexture(device), DataTexture(device)
@@ -77,16 +75,16 @@ class Renderer:
         self._materials.upload(frame.instances.materials, frame.instances.material_changed)
         self._joints.upload(frame.instances.joints, frame.instances.posed)
         self._morph_weights.replace(frame.instances.morph_weights)
-        self._lights.replace(frame.lighting.records)
-        self._tiles.replace(frame.lighting.tiles)
-        self._clusters.replace(frame.lighting.cluster_masks)
-        self.light_variant = frame.lighting.variant
-        settings, effects, hdr = self._settings, frame.effects, frame.effects.linear
+        self._lights.replace(frame.main.lighting.records)
+        self._tiles.replace(frame.main.lighting.tiles)
+        self._clusters.replace(frame.main.lighting.cluster_masks)
+        self.light_variant = frame.main.lighting.variant
+        environment, effects, hdr = frame.environment, frame.main.effects, frame.main.effects.linear
         self.half_size.begin_frame(frame)
         wanted = {
             "HDR": hdr,
-            "ORTHOGRAPHIC": frame.camera.is_orthographic,
-            "ONE_TAP": settings.quality == "low",
+            "ORTHOGRAPHIC": frame.main.camera.is_orthographic,
+            "ONE_TAP": effects.one_tap,
             "REDUCED_SHADING": effects.reduced_shading,
             "FOG": effects.fog,
             "SCATTERING": effects.scattering,
@@ -102,17 +100,18 @@ class Renderer:
             **dict.fromkeys(
                 ("shadow_atlas", "shadow_depths", "scattered_light", "ambient_occlusion")
             ),
-            **self._sky_uniforms(effects),
+            **self._sky_uniforms(environment, effects),
             "joints": self._joints.texture,
             "morph_weights": self._morph_weights.texture,
             "morph_stride": frame.instances.morph_weights.shape[1] // 4,
+            "time": frame.time,
             "exposure": effects.exposure,
             "instance_transforms": self._transforms.texture,
             "materials": self._materials.texture,
-            "ambient": to_working_space(settings.ambient, linear=hdr) * effects.exposure,
-            "background": to_working_space(settings.background, linear=hdr),
-            "fog_color": to_working_space(settings.fog_color, linear=hdr),
-            "fog_density": settings.fog_density,
+            "ambient": to_working_space(environment.ambient, linear=hdr) * effects.exposure,
+            "background": to_working_space(environment.background, linear=hdr),
+            "fog_color": to_working_space(environment.fog_color, linear=hdr),
+            "fog_density": environment.fog_density,
         }
 
     def draw_meshes(self, meshes: DrawList, fragment: str, features: frozenset[str]) -> None:
@@ -169,7 +168,7 @@ class Renderer:
             self.prepare(frame, depths, _DEPTH_TESTED)
             depths.begin(_DEPTH_TESTED)
             depths.clear()
-            self.draw_depth(frame.opaque)
+            self.draw_depth(frame.main.opaque)
         noisy, smooth = self.half_size.colors("noisy"), self.half_size.colors(fragment)
         noisy.begin(State())
         self.draw_fullscreen(fragment, self.features, variant, scene_depth=depths.depth)
@@ -198,28 +197,28 @@ class Renderer:
 
     def _mesh_pass_state(self, fragment: str, features: frozenset[str]) -> MeshPassState:
         assert self._loaded is not None
-        hdr, anisotropy = self._loaded.effects.linear, self._loaded.effects.anisotropy
+        hdr, anisotropy = self._loaded.main.effects.linear, self._loaded.main.effects.anisotropy
         anisotropic = anisotropy and "SHADER_ANISOTROPY" not in features
         return MeshPassState(
             fragment, self.uniforms, hdr, features, self.light_variant, anisotropic
         )
 
-    def _sky_uniforms(self, effects: Effects) -> dict[str, object]:
-        sky, texture = sky_of(self._settings) if effects.sky else None, None
+    def _sky_uniforms(self, environment: Environment, effects: Effects) -> dict[str, object]:
+        sky, texture = environment.sky if effects.sky else None, None
         if sky:
             texture = self.samplers.read(self._uploads.texture(sky, srgb=True), _PANORAMA)
         layers = self._uploads.ambient_layers(sky)
         return {
             "sky_texture": texture,
             "ambient_layers": self.samplers.read(layers, _PANORAMA._replace(mipmaps=None)),
-            "sky_intensity": self._settings.sky_intensity * effects.exposure,
+            "sky_intensity": environment.sky_intensity * effects.exposure,
         }
 
     def _light_uniforms(self, frame: Frame, linear: bool) -> dict[str, object]:
-        lighting = frame.lighting
+        lighting = frame.main.lighting
         near, far = lighting.cluster_depths
         # Choosing a cookie's mip level for each pixel is slow in software.
-        reduced_shading = frame.effects.reduced_shading
+        reduced_shading = frame.main.effects.reduced_shading
         cookies = self._uploads.cookies(lighting.cookies, linear=linear, small=reduced_shading)
         mipmaps = None if reduced_shading else "linear"
         return {
@@ -231,9 +230,9 @@ class Renderer:
             "tiles": self._tiles.texture,
             "cluster_masks": self._clusters.texture,
             "cluster_slicing": (1 / near, SLICES / math.log2(far / near)),
-            "cascade_camera": frame.cascade_camera,
-            "cascade_splits": frame.shadows.cascade_splits,
-            "atlas_texel": 1 / np.maximum(frame.shadows.atlas_size, 1),
+            "cascade_camera": frame.main.cascade_camera,
+            "cascade_splits": frame.main.shadows.cascade_splits,
+            "atlas_texel": 1 / np.maximum(frame.main.shadows.atlas_size, 1),
             "cookies": cookies and self.samplers.read(cookies, _COOKIE._replace(mipmaps=mipmaps)),
         }
 
@@ -247,7 +246,7 @@ def _unrolled_tiles(lighting: Lighting) -> Records:
 
 
 def _camera_uniforms(frame: Frame) -> dict[str, object]:
-    camera = frame.camera
+    camera = frame.main.camera
     return {
         "clip_from_world": camera.clip_from_world,
         "camera_position": camera.position,
@@ -256,6 +255,6 @@ def _camera_uniforms(frame: Frame) -> dict[str, object]:
         "camera_up": camera.basis[:, 1] * (camera.tan_y + camera.half_y),
         "camera_near": camera.near,
         "camera_far": camera.far,
-        "farthest": frame.farthest,
-        "screen_size": frame.size,
+        "farthest": frame.main.farthest,
+        "screen_size": frame.main.size,
     }

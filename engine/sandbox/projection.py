@@ -13,7 +13,7 @@ class Projection:
     """Projects points and draws lines with one frame's camera."""
 
     def __init__(self, frame: Frame) -> None:
-        self.camera, self.position = frame.camera, frame.origin + frame.camera.position
+        self.camera, self.position = frame.main.camera, frame.origin + frame.main.camera.position
         self._size = np.array(imgui.get_io().display_size)
 
     def depths(self, points: ArrayLike) -> Floats:

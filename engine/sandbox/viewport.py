@@ -35,7 +35,7 @@ class Viewport:
     def update(self, frame: Frame, view: Projection) -> None:
         """Draw the icons and the gizmos, then handle a click that no gizmo or panel took."""
         state, io = self._state, imgui.get_io()
-        if frame.player is not frame.camera:
+        if frame.player is not frame.main.camera:
             view.draw_lines(_frustum(frame)[_EDGES], theme.GUIDE, 1.5)
         lights, icons = self._draw_light_icons(view)
         if (box := self.box_of_selection(frame)) is not None:

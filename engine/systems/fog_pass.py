@@ -19,7 +19,7 @@ class FogPass(esper.Processor):
 
     def process(self, dt: float) -> None:
         frame, renderer = self._frame_state.frame, self._renderer
-        if frame and frame.effects.scattering:
+        if frame and frame.main.effects.scattering:
             renderer.load(frame)
             light = renderer.draw_effect(frame, "scatter.frag", renderer.light_variant)
             renderer.uniforms["scattered_light"] = light

@@ -65,7 +65,7 @@ class HudSystem(esper.Processor):
         if frame is None or renderer.canvas.picture is None or self._overrides.hides_hud:
             return
         self._scene.sync()
-        parents = self._parents(frame.origin, frame.camera)
+        parents = self._parents(frame.origin, frame.main.camera)
         if (state := self._state(parents)) != self._laid_out_for:
             renderer.load(frame)
             self._lay_out(parents)

@@ -18,6 +18,6 @@ class OcclusionPass(esper.Processor):
 
     def process(self, dt: float) -> None:
         frame, renderer = self._frame_state.frame, self._renderer
-        if frame and frame.effects.occlusion:
+        if frame and frame.main.effects.occlusion:
             renderer.load(frame)
             renderer.uniforms["ambient_occlusion"] = renderer.draw_effect(frame, "occlusion.frag")

@@ -134,11 +134,11 @@ class OverlaySystem(esper.Processor):
         picture.begin(_BLENDED)
         self._renderer.device.set_faces("both")
         self._renderer.shaders.program("lines.vert", "lines.frag").use(self._renderer.uniforms)
-        self._lines.draw_lines(light_lines(frame.lighting.lights, frame.shadows.views))
+        self._lines.draw_lines(light_lines(frame.main.lighting.lights, frame.main.shadows.views))
 
     def _draw_shadow_maps(self, frame: Frame, picture: Target) -> None:
         """Draw the shadow maps in a grid at the bottom right, each light's in order."""
-        views = frame.shadows.views[~frame.shadows.views["stale"]]
+        views = frame.main.shadows.views[~frame.main.shadows.views["stale"]]
         if not len(views):
             return
         (width, height), margin = picture.size, round(_MARGIN * self._display.pixel_ratio)

@@ -4,7 +4,6 @@ import itertools
 
 import esper
 
-from engine.components.settings import Settings
 from engine.extract.frame import FrameState
 from engine.gpu.device import State
 from engine.gpu.samplers import Sampled
@@ -23,8 +22,8 @@ class PostPass(esper.Processor):
     already, which saves a pass over the screen. Both use `tone_map` in shaders/display.glsl.
     """
 
-    def __init__(self, frame_state: FrameState, settings: Settings, renderer: Renderer) -> None:
-        self._settings, self._renderer = settings, renderer
+    def __init__(self, frame_state: FrameState, renderer: Renderer) -> None:
+        self._renderer = renderer
         self._frame_state = frame_state
         self._bloom_targets: list[Target] = []
 
@@ -34,9 +33,9 @@ class PostPass(esper.Processor):
         if not (frame and scene and picture):
             return
         renderer.load(frame)
-        self._resize(_halvings(frame.size) if frame.effects.bloom else [])
-        if not frame.effects.hdr_target:
-            renderer.canvas.resolve(blocky=frame.effects.reduced_shading)
+        self._resize(_halvings(frame.main.size) if frame.main.effects.bloom else [])
+        if not frame.main.effects.hdr_target:
+            renderer.canvas.resolve(blocky=frame.main.effects.reduced_shading)
             return
         features = frozenset(["MULTISAMPLED"] if scene.samples else [])
         renderer.uniforms.update(
@@ -48,7 +47,7 @@ class PostPass(esper.Processor):
         picture.begin(State())
         features |= {"BLOOM"} if bloom_texture else set()
         renderer.draw_fullscreen(
-            "post.frag", features, bloom_texture=bloom_texture, bloom=self._settings.bloom
+            "post.frag", features, bloom_texture=bloom_texture, bloom=frame.main.effects.bloom
         )
 
     def _bloom(self, features: frozenset[str]) -> Sampled:

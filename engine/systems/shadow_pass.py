@@ -25,19 +25,19 @@ class ShadowPass(esper.Processor):
         if frame is None:
             return
         renderer.load(frame)
-        self._resize(frame.shadows.atlas_size)
+        self._resize(frame.main.shadows.atlas_size)
         if self._atlas is None:
             return
         renderer.prepare(frame, self._atlas, _AUTOMATIC_BIAS)
         current = None
-        for job in frame.shadows.jobs:
+        for job in frame.main.shadows.jobs:
             state = _AUTOMATIC_BIAS if job.automatic_bias else _CHOSEN_BIAS
             if state is not current:
                 self._atlas.begin(current := state)
             self._atlas.restrict(job.viewport)
             self._atlas.clear()
             renderer.draw_shadow_map(job)
-        if frame.shadows.jobs:
+        if frame.main.shadows.jobs:
             renderer.device.flush()
         comparing = renderer.samplers.read(self._atlas.depth, comparing=True)
         renderer.uniforms.update(shadow_atlas=comparing, shadow_depths=self._atlas.depth)

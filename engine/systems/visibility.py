@@ -8,12 +8,12 @@ import numpy as np
 from engine.components import Camera
 from engine.components.light import DIRECTIONAL
 from engine.components.record import fields_of
-from engine.components.settings import Settings
+from engine.components.settings import Settings, sky_of
 from engine.core.display import Display
 from engine.core.editor_overrides import EditorCamera, EditorOverrides
 from engine.core.errors import WarnOnce, WorldError
 from engine.extract.drawables import Drawables
-from engine.extract.frame import Effects, Frame, FrameState
+from engine.extract.frame import Effects, Environment, Frame, FrameState, View
 from engine.extract.light_tracker import LightTracker
 from engine.extract.shadow_planner import ShadowPlanner
 from engine.gpu.device import Driver
@@ -23,6 +23,7 @@ from engine.lighting.quality import Quality, quality_for
 from engine.maths import glm_helpers
 from engine.maths.arrays import Floats, Mask, Records
 from engine.maths.camera_view import CameraView
+from engine.scripting.level import CurrentLevel
 from engine.world.changes import Changes
 from engine.world.scene import Scene
 
@@ -43,10 +44,11 @@ class VisibilitySystem(esper.Processor):
         display: Display,
         overrides: EditorOverrides,
         frame_state: FrameState,
+        current: CurrentLevel,
         driver: Driver,
         warn_once: WarnOnce,
     ) -> None:
-        self._scene, self._settings = scene, settings
+        self._scene, self._settings, self._current = scene, settings, current
         self._display, self._overrides, self._frame_state = display, overrides, frame_state
         self._driver, self._warn_once = driver, warn_once
         self.forget()
@@ -119,19 +121,29 @@ class VisibilitySystem(esper.Processor):
         any_blended = instances.batch_keys.any_blended
         effects = self._effects(light_set.lights, quality, any_blended=any_blended)
         opaque, transparent = drawables.lit_lists(np.flatnonzero(in_view), view)
-        return Frame(
-            size=(width, height),
-            origin=origin,
+        main = View(
             camera=view,
-            player=player,
+            viewport=(0, 0, *self._display.size),
+            target=None,
+            size=(width, height),
             cascade_camera=culling_view.position,
             farthest=farthest,
-            instances=instances,
             opaque=opaque,
             transparent=transparent,
             lighting=lighting,
             shadows=shadows,
             effects=effects,
+        )
+        return Frame(
+            size=self._display.size,
+            origin=origin,
+            time=self._current.level.tasks.time,
+            instances=instances,
+            lights=light_set,
+            environment=_environment(settings),
+            views=(main,),
+            main=main,
+            player=player,
         )
 
     def view_now(self) -> tuple[Floats, CameraView]:
@@ -142,16 +154,17 @@ class VisibilitySystem(esper.Processor):
 
     def _effects(self, lights: Records, quality: Quality, *, any_blended: bool) -> Effects:
         settings = self._settings
+        one_tap, msaa, debug_view = settings.quality == "low", settings.msaa, settings.view
         if settings.pipeline != "hdr":
             for name in _HDR_ONLY:
                 value = getattr(settings, name)
                 if value and value != fields_of(Settings)[name].default:
                     self._warn_once.warn(name, f'{name} has no effect with pipeline="classic"')
-            return Effects(linear=False)
-        is_lit = settings.view == "lit"
+            return Effects(linear=False, one_tap=one_tap, msaa=msaa, debug_view=debug_view)
+        is_lit = debug_view == "lit"
         is_rich = is_lit and quality.effects
         fog, sky = settings.fog_density > 0, settings.sky is not None
-        bloom = is_rich and settings.bloom > 0
+        bloom = settings.bloom if is_rich else 0
         return Effects(
             linear=True,
             exposure=settings.exposure,
@@ -162,7 +175,10 @@ class VisibilitySystem(esper.Processor):
             bloom=bloom,
             anisotropy=is_rich,
             reduced_shading=is_lit and quality.reduced_shading,
-            hdr_target=bloom or (is_lit and any_blended),
+            hdr_target=bloom > 0 or (is_lit and any_blended),
+            one_tap=one_tap,
+            msaa=msaa,
+            debug_view=debug_view,
         )
 
     def _camera_view(self, slot: int) -> tuple[Floats, CameraView]:
@@ -199,6 +215,17 @@ class VisibilitySystem(esper.Processor):
         if bounds is None:
             return view.far
         return float(np.linalg.norm(np.abs(bounds.reshape(2, 3) - view.position).max(axis=0)))
+
+
+def _environment(settings: Settings) -> Environment:
+    return Environment(
+        ambient=tuple(settings.ambient),
+        background=tuple(settings.background),
+        fog_color=tuple(settings.fog_color),
+        fog_density=settings.fog_density,
+        sky=sky_of(settings),
+        sky_intensity=settings.sky_intensity,
+    )
 
 
 def _on_screen(lights: Records, view: CameraView) -> Mask:

@@ -15,7 +15,7 @@ def test_a_point_finds_every_light_that_reaches_it_and_few_others(app, seed):
         spawn_light(kind, place, rng.normal(size=3).tolist(), False, range=reach, outer_angle=cone)
     app.step()
     frame = app._runtime.frame_state.frame
-    camera, lighting = frame.camera, frame.lighting
+    camera, lighting = frame.main.camera, frame.main.lighting
     lights, (near, far) = lighting.lights, lighting.cluster_depths
 
     x, y, depth = rng.uniform((0, 0, 0.1), (1, 1, 30), (3000, 3)).T

@@ -54,12 +54,12 @@ def test_the_free_camera_leaves_the_player_who_gets_no_keys(ui, game):
     ui.click("Play")
     game.hold("s", seconds=1)
     frame = game._runtime.frame_state.frame
-    assert np.linalg.norm(frame.camera.position - frame.player.position) == pytest.approx(
+    assert np.linalg.norm(frame.main.camera.position - frame.player.position) == pytest.approx(
         4, abs=0.2
     )
     assert (player.position, pressed) == ((3, 3, 8), [])
     ui.press("home")
-    assert game._runtime.frame_state.frame.camera is game._runtime.frame_state.frame.player
+    assert game._runtime.frame_state.frame.main.camera is game._runtime.frame_state.frame.player
 
 
 def test_culling_can_stay_with_the_player(ui, game):

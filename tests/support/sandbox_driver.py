@@ -53,7 +53,7 @@ def track_widgets(replace):
 def on_screen(app, point):
     """Return where a point of the world is in the window, in points from the top left."""
     frame, ratio = app._runtime.frame_state.frame, app._runtime.display.pixel_ratio
-    clip = frame.camera.clip_from_world @ (*np.subtract(point, frame.origin), 1)
+    clip = frame.main.camera.clip_from_world @ (*np.subtract(point, frame.origin), 1)
     return ((clip[:2] / clip[3] * (1, -1) + 1) / 2 * app.size / ratio).tolist()
 
 

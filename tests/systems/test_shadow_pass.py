@@ -136,7 +136,7 @@ def test_one_light_too_many_costs_the_least_important_its_shadow_with_one_warnin
             assert [redrawn(app), redrawn(app)] == [0, 0]
         assert len(warnings) == 1
         assert draws_of(gl, "lit.frag")[-1].uniforms["light_count"] == 65
-        assert faint not in app._runtime.frame_state.frame.shadows.views["entity"]
+        assert faint not in app._runtime.frame_state.frame.main.shadows.views["entity"]
 
 
 @pytest.mark.parametrize(
@@ -152,5 +152,5 @@ def test_a_distant_skyline_leaves_the_shadows_nearby_their_detail(
     spawn_mesh((0, -1, 0), (2 * far, 2, 2 * far))
     spawn_sun((1, -0.6, 0.45))
     game.step()
-    nearest = game._runtime.frame_state.frame.shadows.views[0]
+    nearest = game._runtime.frame_state.frame.main.shadows.views[0]
     assert 0 < 2 * nearest["half_width"] / nearest["size"] < finest
