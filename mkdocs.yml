@@ -21,6 +21,7 @@ nav:
       - scripting.md
       - input.md
       - physics.md
+      - cameras.md
       - hud.md
       - sound.md
       - sandbox.md

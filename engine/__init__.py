@@ -37,6 +37,7 @@ from engine.core.errors import GloamError, GloamWarning
 from engine.loaders.scene.hints import Entity
 from engine.physics.hit import Hit
 from engine.resources.mesh import Mesh
+from engine.resources.render_texture import RenderTexture
 from engine.resources.texture_map import TextureMap
 from engine.scripting.recording import Recording
 from engine.scripting.tasks import Task
@@ -74,6 +75,7 @@ __all__ = [
     "Morph",
     "Name",
     "Recording",
+    "RenderTexture",
     "RigidBody",
     "Script",
     "Settings",

@@ -35,7 +35,7 @@ PAGES = {  # each file's title, and its entries
     "meshes": ("Meshes and materials", "MeshRef Mesh Material TextureMap Animator Morph"),
     "lights": (
         "Cameras and lights",
-        "Camera FirstPerson Flashlight LightComponent ShadowCaster Illumination",
+        "Camera RenderTexture FirstPerson Flashlight LightComponent ShadowCaster Illumination",
     ),
     "physics": ("Physics", "Collider RigidBody Character Hit"),
     "hud": ("The HUD and sound", "HudText HudImage Crosshair Sound"),

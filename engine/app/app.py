@@ -195,9 +195,10 @@ class App:
 
     @property
     def camera(self) -> int:
-        """The entity that the picture is seen from: the newest one with an active `Camera`.
+        """The entity that the picture is seen from: the newest one with an active, plain `Camera`.
 
-        A world with none gets a `FirstPerson` camera at (0, 1.7, 4).
+        A world with none gets a `FirstPerson` camera at (0, 1.7, 4), unless it is a split screen:
+        see docs/cameras.md#the-main-camera.
         """
         scene = self._active().scene
         slot = scene.ensure_camera()
@@ -420,20 +421,26 @@ class App:
     ) -> Hit | None:
         """Return the `Hit` of a ray through the mouse pointer, or None.
 
-        It uses the camera as it was in the last frame, and ignores the camera's own entity. The
-        options are those of `App.raycast`.
+        It uses the camera that drew under the pointer in the last frame, and ignores that camera's
+        own entity. The options are those of `App.raycast`.
         """
         if (ray := queries.pointer_ray(self._active())) is None:
             return None
-        return self.raycast(*ray, reach, ignore=[self.camera, *ignore], triggers=triggers)
+        start, direction, camera = ray
+        return self.raycast(start, direction, reach, ignore=[camera, *ignore], triggers=triggers)
 
-    def screen_position(self, place: int | Point) -> tuple[float, float] | None:
+    def screen_position(
+        self, place: int | Point, *, camera: int | None = None
+    ) -> tuple[float, float] | None:
         """Return where the camera now sees a point or an entity, in points from the bottom left.
 
         That may be outside the window. It is None for what is behind the camera's near plane. For
         an entity of the HUD, it is the middle of its widget.
+
+        `camera` is the entity of another camera to ask. If that has a `target`, the result is in
+        the target's pixels.
         """
-        return queries.screen_position(self._active(), place)
+        return queries.screen_position(self._active(), place, camera)
 
     def light_at(self, place: int | Point) -> Illumination:
         """Return how brightly a point or an entity is lit, with shadows, as an `Illumination`.

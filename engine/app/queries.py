@@ -9,6 +9,7 @@ from engine.app.runtime import Runtime
 from engine.components import Camera, LightComponent, MeshRef, Transform
 from engine.components.fields import Triple, point
 from engine.extract import hud_layout
+from engine.extract.cameras import place_camera
 from engine.maths.arrays import Floats
 from engine.world import journal
 from engine.world.illumination import Illumination, sample_lights, within_range
@@ -47,29 +48,43 @@ def world_point(place: Any, what: str) -> Triple:
     return point(place, what)
 
 
-def pointer_ray(runtime: Runtime) -> tuple[Floats, Floats] | None:
-    """Return the start and direction of the ray under the mouse, or None if there is no picture."""
+def pointer_ray(runtime: Runtime) -> tuple[Floats, Floats, int] | None:
+    """Return the start and direction of the ray under the mouse, and the camera that draws there.
+
+    Returns None if no camera does.
+    """
     display = runtime.display
     if not all(display.size):
         return None
-    origin, camera = runtime.frame_state.last_view or runtime.visibility.view_now()
+    cameras = runtime.frame_state.cameras or runtime.visibility.cameras_now()
     pixel = np.multiply(runtime.controls.mouse_position, display.pixel_ratio)
-    start, direction = camera.ray(2 * pixel / display.size - 1)
-    return origin + start, direction
+    pixel = pixel * cameras.window / display.size  # the window may have been resized since
+    if (camera := cameras.at(pixel)) is None:
+        return None
+    start, direction = camera.ray(pixel)
+    return cameras.origin + start, direction, camera.entity
 
 
-def screen_position(runtime: Runtime, place: Any) -> tuple[float, float] | None:
-    """Return where the camera sees a point or an entity, in points from the bottom left."""
-    widget, display = hud_entity(place), runtime.display
+def screen_position(runtime: Runtime, place: Any, camera: int | None) -> tuple[float, float] | None:
+    """Return where a camera sees a point or an entity, in points from the bottom left.
+
+    For a camera with a target, it is in the pixels of that.
+    """
+    widget, display, scene = hud_entity(place), runtime.display, runtime.scene
     where = () if widget else world_point(place, "screen_position's point")
+    if camera is not None:
+        required_component(camera, Camera)
     if not all(display.size):
         return None
-    origin, camera = runtime.visibility.view_now()
+    cameras = runtime.visibility.cameras_now()
+    origin, placed = cameras.origin, cameras.main
     if widget:
-        return runtime.hud.center_of(widget, origin, camera)
-    if (ndc := camera.project(np.array(where) - origin)) is None:
+        return runtime.hud.center_of(widget, origin, placed)
+    if camera is not None and (slot := scene.slot_of(camera)) is not None:
+        placed = place_camera(scene, slot, display.size, origin)
+    if (pixel := placed.project(np.array(where) - origin)) is None:
         return None
-    x, y = ((ndc + 1) / 2 * display.size / display.pixel_ratio).tolist()
+    x, y = (pixel / (1 if placed.target else display.pixel_ratio)).tolist()
     return x, y
 
 

@@ -1,13 +1,51 @@
 """Defines the camera, its first-person controls, and the flashlight that follows it."""
 
 from collections.abc import Iterable
+from typing import Any
 
-from engine.components.fields import Flag, Number, Numbers, OptionalNumber
-from engine.components.record import Record
+from engine.components.fields import Flag, Number, Numbers, OptionalNumber, ResourceField, numbers
+from engine.components.record import Field, Record
+from engine.resources.render_texture import RenderTexture
+
+_ROUNDING = 1e-6  # by which a sum of fractions may pass 1
+
+
+class ViewportField(Field[tuple[float, ...] | None, Iterable[float] | None]):
+    """Holds a rectangle, in fractions of a picture. None is stored as a width of 0."""
+
+    dtype = ("f8", 4)
+    rule = (
+        "(x, y, width, height) in fractions from 0 to 1, inside the picture and not empty, or None"
+    )
+
+    def encode(self, value: Any) -> list[float]:
+        if value is None:
+            return [0, 0, 0, 0]
+        x, y, width, height = parts = numbers(value, 4, -_ROUNDING, 1 + _ROUNDING)
+        if min(width, height) <= 0 or max(x + width, y + height) > 1 + _ROUNDING:
+            raise ValueError
+        return parts
+
+    def decode(self, stored: list[float]) -> tuple[float, ...] | None:
+        return tuple(stored) if stored[2] else None
+
+
+class TargetField(ResourceField[RenderTexture | None, RenderTexture | None]):
+    """Holds the texture that a camera draws."""
+
+    rule = "a RenderTexture or None"
+
+    def fetch(self, value: Any) -> tuple[RenderTexture | None, RenderTexture | None]:
+        if not isinstance(value, RenderTexture | None):
+            raise self.refusal(value)
+        return value, value
 
 
 class Camera(Record):
-    """A Camera shows the world from its `Transform`, looking along -Z."""
+    """A Camera shows the world from its `Transform`, looking along -Z.
+
+    A plain camera, which has no `viewport` and no `target`, fills the window. See docs/cameras.md.
+    """
 
     __slots__ = ()
     fov: Number = Number(60, high=180, exclusive=True)
@@ -19,7 +57,14 @@ class Camera(Record):
     height: OptionalNumber = OptionalNumber(None, exclusive=True)
     """The height of an orthographic view, in metres. With None, the view is in perspective."""
     active: Flag = Flag(True)
-    """Whether the camera may be used. Of several active ones, the newest entity's is."""
+    """Whether the camera may be used. Of several active plain ones, the newest entity's is."""
+    viewport: ViewportField = ViewportField(None)
+    """The part of the window, or of `target`, that it draws, in fractions from the bottom left.
+
+    It is drawn over the plain camera's picture, and over the viewports of older entities.
+    """
+    target: TargetField = TargetField(None)
+    """The texture that it draws, before the window is drawn. With None, it draws in the window."""
 
 
 class FirstPerson(Record):

@@ -19,22 +19,25 @@ from engine.components.fields import (
 from engine.components.record import Field, Record, row_of
 from engine.core.limits import LARGEST
 from engine.core.paths import PathLike
+from engine.resources.render_texture import RenderTexture
 from engine.resources.resource import Resource
 from engine.resources.texture_map import TextureMap, change_listeners, state_of
 
 SHADINGS = ("pbr", "phong", "unlit")
 ALPHA_MODES = ("opaque", "mask", "blend")
 
-_MapValue = Path | Image.Image | TextureMap | None
+_MapValue = Path | Image.Image | TextureMap | RenderTexture | None
 
 
 class MaterialMap(ResourceField[_MapValue, PathLike | _MapValue]):
-    """Holds one map of a Material: an image, or a TextureMap."""
+    """Holds one map of a Material: an image, a TextureMap or a RenderTexture."""
 
-    rule = "the path of an image, a Pillow image, a TextureMap or None"
+    rule = "the path of an image, a Pillow image, a TextureMap, a RenderTexture or None"
 
     def fetch(self, value: Any) -> tuple[_MapValue, Resource | None]:
-        return (value, value) if isinstance(value, TextureMap) else fetch_image(self, value)
+        if isinstance(value, TextureMap | RenderTexture):
+            return value, value
+        return fetch_image(self, value)
 
     def __set_name__(self, owner: type[Record], name: str) -> None:
         super().__set_name__(owner, name)

@@ -12,11 +12,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from engine.extract.batch_keys import BatchKey, BatchKeysInUse
+from engine.extract.cameras import CameraSet
 from engine.lighting.packing import Lighting, LightSet
 from engine.maths.arrays import Floats, Ints, Records
 from engine.maths.camera_view import CameraView
 from engine.resources.image_data import ImageData
-from engine.resources.resource import Resource
+from engine.resources.render_texture import RenderTexture
 from engine.resources.sky import Gradient
 
 Rect = tuple[int, int, int, int]  # left, bottom, width and height, in pixels
@@ -115,7 +116,7 @@ class View:
 
     camera: CameraView
     viewport: Rect  # where the finished picture goes, in the window or in `target`
-    target: Resource | None  # the texture that the camera draws into, or None for the window
+    target: RenderTexture | None  # what the camera draws into, or None for the window
     size: tuple[int, int]  # in pixels, as it is drawn: the viewport's size times the render scale
     effects: Effects
     opaque: DrawList  # the opaque and alpha-masked meshes in view
@@ -125,6 +126,7 @@ class View:
     cascade_camera: Floats  # the position of the camera that the shadow cascades were fitted to
     farthest: float  # no visible surface is further from `camera` than this
     key: int = 0  # the same in each frame, to find the view's textures: 0, or the camera's entity
+    entity: int = 0  # the camera's, also for the main view. It is 0 for the editor's camera
 
 
 @dataclass(frozen=True)
@@ -147,4 +149,4 @@ class FrameState:
     """Holds the current frame, which `VisibilitySystem` writes and the passes read."""
 
     frame: Frame | None = None  # None before visibility has run, or with no camera or no pixels
-    last_view: tuple[Floats, CameraView] | None = None  # the last frame's `origin` and `player`
+    cameras: CameraSet | None = None  # the game's, as of the last frame that was drawn

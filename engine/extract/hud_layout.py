@@ -7,8 +7,8 @@ import numpy as np
 
 from engine.components import Camera, Crosshair, HudImage, HudText, MeshRef, Transform
 from engine.components.hud import ANCHORS
+from engine.extract.cameras import PlacedCamera
 from engine.maths.arrays import Floats, Ints
-from engine.maths.camera_view import CameraView
 from engine.world.scene import Scene
 
 Widget = HudImage | HudText | Crosshair
@@ -32,10 +32,10 @@ class Placed(NamedTuple):
     order: tuple[float, int, int, int, int]  # layer, newest entity above it, depth, entity, kind
 
 
-def find_parents(scene: Scene, window: Floats, origin: Floats, camera: CameraView) -> Parents:
+def find_parents(scene: Scene, origin: Floats, camera: PlacedCamera) -> Parents:
     """Return each HUD entity's parent, as of the last `Scene.propagate_transforms`.
 
-    `window` is its size in pixels. `camera` is relative to `origin`.
+    `camera` is relative to `origin`.
     """
     slots = np.unique(np.concatenate([scene.slots_with(kind) for kind in KINDS]))
     parents = scene.values(Transform, slots)["parent"]
@@ -51,7 +51,7 @@ def find_parents(scene: Scene, window: Floats, origin: Floats, camera: CameraVie
     follows = ~in_widget & (scene.nearest(above, MeshRef) >= 0) & (scene.nearest(above, Camera) < 0)
     for entity, slot in _pairs(entities[follows], above[follows]):
         seen = camera.project(scene.matrices[slot, :, 3] - origin)
-        found.points[entity] = None if seen is None else tuple((seen + 1) / 2 * window)
+        found.points[entity] = None if seen is None else tuple(seen)
     return found
 
 

@@ -32,7 +32,7 @@ class InstanceTransforms:
         self.caster_bounds: Floats | None = None
         self._extents: Floats = self.boxes  # each box, less its entity's position
         self._drawn: Mask = self.casts
-        self._last_clearance: tuple[Floats, float] | None = None  # a point, and the distance there
+        self._clearances: dict[int, tuple[Floats, float]] = {}  # a point, and the distance there
 
     def grow(self, length: int) -> None:
         """Lengthen the arrays to this many slots."""
@@ -78,7 +78,7 @@ class InstanceTransforms:
 
     def finish(self, moved: Ints, matrices: Floats, origin: Floats) -> None:
         """End an update, by applying the `moved` slots' positions and finding the bounds again."""
-        slots, self._last_clearance = covering(moved), None
+        slots, self._clearances = covering(moved), {}
         for axis in range(3):
             position = (matrices[slots, axis, 3] - origin[axis]).astype(np.float32)
             self.records["rows"][slots, axis, 3] = position
@@ -102,18 +102,19 @@ class InstanceTransforms:
             & self._drawn
         )
 
-    def clearance(self, point: Floats, rounded: Callable[[float], int]) -> int:
+    def clearance(self, asker: int, point: Floats, rounded: Callable[[float], int]) -> int:
         """Return `rounded` of the distance from a point to the nearest mesh's box.
 
-        The distance is measured again only if the rounded value may have changed.
+        The distance is measured again only if the rounded value may have changed since the last
+        call with this `asker`.
         """
-        if self._last_clearance:
-            place, distance = self._last_clearance
+        if asker in self._clearances:
+            place, distance = self._clearances[asker]
             drift = float(np.abs(point - place).max()) + 1e-5 * distance
             if rounded(distance - drift) == rounded(distance + drift):
                 return rounded(distance)
-        self._last_clearance = point, geometry.min_distance(point, self.boxes)
-        return rounded(self._last_clearance[1])
+        self._clearances[asker] = point, geometry.min_distance(point, self.boxes)
+        return rounded(self._clearances[asker][1])
 
     def _caster_boxes(self, slots: Ints) -> Floats:
         if len(slots) <= _MOST_LISTED:

@@ -14,12 +14,13 @@ from engine.lighting.atlas import CELL, Atlas
 from engine.lighting.cascades import Cascade
 from engine.lighting.lights import WIDEST_SUN, useful_radius
 from engine.lighting.quality import Quality
-from engine.lighting.tile_sizes import Room, TileSizer
+from engine.lighting.tile_sizes import Claims, Room, TileSizer, Viewer
 from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask, Records
 from engine.maths.camera_view import CameraView
 
 _VIEWS_PER_LIGHT = 16  # room in a key for cube faces or cascades
+_ENTITY_BITS = 30  # in a claim's id, the camera's key comes above the light's entity
 _MANY_CASTERS = 1000  # past this, the box round them all is as good a guide to their depths
 _SUN_DEPTH = 256  # a cascade keeps exact depth over this many of its half-widths
 
@@ -34,65 +35,68 @@ class ShadowPlanner:
         self._atlas = Atlas()
         self._views: Records = np.zeros(0, shadow_views.VIEW)
 
-    def plan(
-        self,
-        lights: Records,
-        on_screen: Mask,
-        camera: CameraView,
-        farthest: float,
-        quality: Quality,
-        *,
-        cache: bool,
-    ) -> Shadows:
-        """Return this frame's shadow maps, after `Drawables.update`.
+    def plan(self, lights: Records, viewers: list[Viewer], *, cache: bool) -> list[Shadows]:
+        """Return this frame's shadow maps for each camera, after `Drawables.update`.
 
-        Only the maps of `on_screen` lights are drawn. With `cache`, a map is kept until its light
-        or a caster in its view changes. Cascades reach as far as `farthest` metres from `camera`.
+        The cameras share one atlas, and all its maps but the cascades. A map is drawn for the
+        first camera that has its light on screen. With `cache`, it is then kept until its light or
+        a caster in its view changes.
         """
         wanted = lights["shadowed"] & (lights["reach"] > 0)
         wanted &= self._transforms.caster_bounds is not None
-        is_sun = lights["kind"] == DIRECTIONAL
-        counts = shadow_views.face_counts(lights) * wanted
-        suns: dict[int, list[Cascade]] = {}
-        splits_for_shaders = Shadows.cascade_splits
-        if (wanted & is_sun).any():
-            cascade_splits = self._cascade_splits(camera, farthest, quality)
-            splits_for_shaders = cascade_splits.for_shaders
-            for sun in np.flatnonzero(wanted & is_sun).tolist():
-                suns[sun] = self._cascades(lights[sun], cascade_splits, camera, quality)
-                counts[sun] = len(suns[sun])
+        suns = np.flatnonzero(wanted & (lights["kind"] == DIRECTIONAL)).tolist()
+        sources, claims, used = _claims(lights, wanted, suns, viewers)
+        maps: dict[int, list[Cascade]] = {}  # by claim
+        splits_for_shaders = [Shadows.cascade_splits] * len(viewers)
+        for index, viewer in enumerate(viewers if suns else ()):
+            cascade_splits = self._cascade_splits(viewer)
+            splits_for_shaders[index] = cascade_splits.for_shaders
+            for sun in suns:
+                claim = int(np.flatnonzero(used[index] & (sources == sun))[0]) if index else sun
+                maps[claim] = self._cascades(
+                    lights[sun], cascade_splits, viewer.camera, viewer.quality
+                )
+                claims.counts[claim] = len(maps[claim])
 
+        quality = viewers[0].quality
         side = min(quality.atlas, 1 << self._largest_texture.bit_length() - 1)
         most_cells = (side // CELL) ** 2
-        room = Room(most_cells, self._atlas.capacity)
-        sizes = self._sizer.choose(lights, counts, on_screen, camera, quality, room)
-        views = self._lay_out(lights, counts * (sizes > 0), sizes, suns, quality)
+        sizes = self._sizer.choose(claims, viewers, Room(most_cells, self._atlas.capacity))
+        views = self._lay_out(claims, sizes, maps, quality)
         atlas_before = self._atlas.size
         views["corner"] = self._atlas.place(views["key"], views["size"], most_cells)
 
         planes = shadow_views.planes(views)
         remembered = self._views if cache and self._atlas.size == atlas_before else self._views[:0]
         shadow_cache.carry_over(views, remembered, planes, self._transforms.changed_caster_boxes)
-        due = np.flatnonzero(views["stale"] & on_screen[views["light"]]).tolist()
+        jobs = [self._jobs(views, planes, claims.lights, seen) for seen in claims.seen]
+        self._views = views
+        by_viewer = [views] if len(viewers) == 1 else [_views_of(views, sources, it) for it in used]
+        return [
+            Shadows(self._atlas.size, *parts)
+            for parts in zip(by_viewer, jobs, splits_for_shaders, strict=True)
+        ]
+
+    def _jobs(self, views: Records, planes: Floats, lights: Records, seen: Mask) -> list[ShadowJob]:
+        """Return a job for each stale view of the `seen` lights, and mark those views as fresh."""
+        due = np.flatnonzero(views["stale"] & seen[views["light"]]).tolist()
+        if not due:
+            return []
         owners = lights["slot"][views["light"]]
         any_local = views["perspective"][due].any()
         boxes = shadow_views.local_light_boxes(views) if any_local else np.zeros((len(views), 6))
-        jobs = [self._job(views[i], planes[i], boxes[i], owners[i]) for i in due]
-        self._views = views
-        return Shadows(self._atlas.size, views, jobs, splits_for_shaders)
+        return [self._job(views[i], planes[i], boxes[i], owners[i]) for i in due]
 
-    def _cascade_splits(
-        self, camera: CameraView, farthest: float, quality: Quality
-    ) -> cascades.CascadeSplits:
-        is_fine = quality.fine_foreground
+    def _cascade_splits(self, viewer: Viewer) -> cascades.CascadeSplits:
+        camera, quality = viewer.camera, viewer.quality
         scheme = cascades.choose_split_scheme(
-            camera, quality.cascade_ratio, fine_foreground=is_fine
+            camera, quality.cascade_ratio, fine_foreground=quality.fine_foreground
         )
         first = self._transforms.clearance(
-            camera.position, partial(cascades.first_split, camera, scheme)
+            viewer.key, camera.position, partial(cascades.first_split, camera, scheme)
         )
         return cascades.choose_cascade_splits(
-            camera, scheme, first, farthest, quality.most_cascades
+            camera, scheme, first, viewer.farthest, quality.most_cascades
         )
 
     def _cascades(
@@ -116,14 +120,13 @@ class ShadowPlanner:
         return cascades.fit(seen, sun["basis"], casters, softness, slack, strides)
 
     def _lay_out(
-        self,
-        lights: Records,
-        counts: Ints,
-        sizes: Ints,
-        suns: dict[int, list[Cascade]],
-        quality: Quality,
+        self, claims: Claims, sizes: Ints, suns: dict[int, list[Cascade]], quality: Quality
     ) -> Records:
-        """Return `counts` views for each light, aimed but not yet given a place in the atlas."""
+        """Return the views of each claim, aimed but not yet given a place in the atlas.
+
+        Their "light" is an index into the claims.
+        """
+        lights, counts = claims.lights, claims.counts * (sizes > 0)
         owners = np.repeat(np.arange(len(lights)), counts)
         firsts = counts.cumsum() - counts
         parts = np.arange(len(owners)) - firsts[owners]
@@ -138,7 +141,7 @@ class ShadowPlanner:
                 run = slice(firsts[sun], firsts[sun] + counts[sun])
                 parts[run] = [cascade.name for cascade in maps]
                 self._aim_cascades(views[run], lights[sun], maps, quality.cascade_strides)
-        views["key"] = views["entity"] * _VIEWS_PER_LIGHT + parts
+        views["key"] = claims.ids[owners] * _VIEWS_PER_LIGHT + parts
         return views
 
     def _aim_cascades(
@@ -186,3 +189,33 @@ class ShadowPlanner:
             from_outside=not view["perspective"]
             or geometry.min_distance(view["position"], boxes) > 0,
         )
+
+
+def _claims(
+    lights: Records, wanted: Mask, suns: list[int], viewers: list[Viewer]
+) -> tuple[Ints, Claims, Mask]:
+    """Return the index of each claim's light, the claims, and which claims each camera uses.
+
+    The lights come first, with the first camera's cascades. The other cameras' cascades follow.
+    """
+    sources, counts = np.arange(len(lights)), shadow_views.face_counts(lights) * wanted
+    if len(viewers) == 1:
+        seen = viewers[0].on_screen[None]
+        return sources, Claims(lights, lights["entity"], counts, seen), seen
+    fitted = [sun for sun in suns if math.isnan(lights["extent"][sun])]
+    owners = np.full(len(lights), -1)  # the index of the one camera that uses a claim, if any
+    owners[fitted] = 0
+    owners = np.append(owners, np.arange(1, len(viewers)).repeat(len(fitted)))
+    sources = np.append(sources, np.array(fitted * (len(viewers) - 1), np.intp))
+    keys = np.array([*(viewer.key for viewer in viewers), 0], np.int64)
+    ids = lights["entity"][sources] + (keys[owners] << _ENTITY_BITS)
+    used = (owners < 0) | (owners == np.arange(len(viewers))[:, None])
+    seen = used & np.array([viewer.on_screen for viewer in viewers])[:, sources]
+    return sources, Claims(lights.take(sources), ids, counts[sources], seen), used
+
+
+def _views_of(views: Records, sources: Ints, used: Mask) -> Records:
+    """Return a copy of the views of the `used` claims, in the order of their lights."""
+    own = views[used[views["light"]]]
+    own["light"] = sources[own["light"]]
+    return own.take(np.argsort(own["light"], kind="stable"))

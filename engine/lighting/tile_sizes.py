@@ -23,61 +23,68 @@ class Room(NamedTuple):
     allocated: int
 
 
+class Viewer(NamedTuple):
+    """Holds what shadow planning needs to know of one camera."""
+
+    key: int  # as `View.key`
+    camera: CameraView
+    on_screen: Mask  # the lights that reach into its view
+    farthest: float  # how far its cascades must reach, in metres
+    quality: Quality
+    share: float  # its picture's height over the window's, and at most 1
+
+
+class Claims(NamedTuple):
+    """Lists the sets of tiles that lights want, with one entry for each in every array.
+
+    A light has one claim, which all the cameras share. But cascades are fitted to one camera, so
+    a sun has a claim for each camera.
+    """
+
+    lights: Records
+    ids: Ints  # the same from frame to frame
+    counts: Ints  # how many tiles
+    seen: Mask  # (viewers, claims): whether that camera will read the tiles
+
+
 class TileSizer:
     """Chooses tile sizes. It remembers the last frame's, so no light flickers between two."""
 
     def __init__(self, warn_once: WarnOnce) -> None:
         self._warn_once = warn_once
-        self._entities: Ints = np.zeros(0, np.int64)
-        self._sizes: Ints = self._entities
+        self._ids: Ints = np.zeros(0, np.int64)
+        self._sizes: Ints = self._ids
         self._last_inputs: object = None
 
-    def choose(
-        self,
-        lights: Records,
-        counts: Ints,
-        on_screen: Mask,
-        camera: CameraView,
-        quality: Quality,
-        room: Room,
-    ) -> Ints:
-        """Return each light's tile size, or 0 for no shadow.
-
-        `counts` is how many tiles each light needs.
-        """
+    def choose(self, claims: Claims, viewers: list[Viewer], room: Room) -> Ints:
+        """Return each claim's tile size, or 0 for no shadow. The camera that needs most decides."""
         # A sun's tiles do not depend on where the camera is.
-        only_suns = not counts[lights["kind"] != DIRECTIONAL].any()
+        only_suns = not claims.counts[claims.lights["kind"] != DIRECTIONAL].any()
         inputs = (
-            lights["resolution"].tobytes(),
-            counts.tobytes(),
-            on_screen.tobytes(),
-            quality,
+            claims.lights["resolution"].tobytes(),
+            claims.counts.tobytes(),
+            claims.seen.tobytes(),
+            [(viewer.quality, viewer.share) for viewer in viewers],
             room,
         )
         if not (only_suns and inputs == self._last_inputs):
-            self._sizes = self._shared_out(lights, counts, on_screen, camera, quality, room)
-        self._entities = lights["entity"]
+            self._sizes = self._shared_out(claims, viewers, room)
+        self._ids = claims.ids
         self._last_inputs = inputs if only_suns else None
         return self._sizes
 
-    def _shared_out(
-        self,
-        lights: Records,
-        counts: Ints,
-        on_screen: Mask,
-        camera: CameraView,
-        quality: Quality,
-        room: Room,
-    ) -> Ints:
+    def _shared_out(self, claims: Claims, viewers: list[Viewer], room: Room) -> Ints:
+        lights, ids, counts, seen = claims
+        quality = viewers[0].quality  # the sizes of maps are the same in every camera's
         held = np.zeros(len(lights), np.int64)
-        known, found = lookup(self._entities, lights["entity"])
+        known, found = lookup(self._ids, ids)
         held[found] = self._sizes[known]
-        sizes = np.zeros_like(held)
+        sizes, on_screen = np.zeros_like(held), seen.any(axis=0)
         asking = (counts > 0) & on_screen
         if asking.any():
-            requests = _requests(lights[asking], counts[asking], held[asking], camera, quality)
-            sizes[asking] = budget.share_out(requests, room.most)
-            self._report(lights[asking], sizes[asking], quality)
+            asked = Claims(lights[asking], ids[asking], counts[asking], seen[:, asking])
+            sizes[asking] = budget.share_out(_requests(asked, held[asking], viewers), room.most)
+            self._report(asked.lights, sizes[asking], quality)
         # A light that has left the screen keeps its maps while there is room, in case it returns.
         absent = np.flatnonzero((counts > 0) & ~on_screen & (held <= quality.largest_override))
         spare = min(room) - (cells_for(sizes) * counts).sum()
@@ -103,19 +110,22 @@ class TileSizer:
             )
 
 
-def _requests(
-    lights: Records, counts: Ints, held: Ints, camera: CameraView, quality: Quality
-) -> budget.Requests:
+def _requests(claims: Claims, held: Ints, viewers: list[Viewer]) -> budget.Requests:
     """Return what each light asks for. A local light ranks by how much screen it could light."""
+    lights, counts, quality = claims.lights, claims.counts, viewers[0].quality
     is_sun, chosen = lights["kind"] == DIRECTIONAL, lights["resolution"]
-    radius = useful_radius(lights, dimming=16)
-    distance = np.linalg.norm(lights["position"] - camera.position, axis=1)
-    coverage = radius / np.maximum(camera.half_y + distance * camera.tan_y, 1e-9)
+    radius, coverage = useful_radius(lights, dimming=16), np.zeros(len(lights))
+    for viewer, seen in zip(viewers, claims.seen, strict=True):
+        camera = viewer.camera
+        distance = np.linalg.norm(lights["position"] - camera.position, axis=1)
+        of_view = radius / np.maximum(camera.half_y + distance * camera.tan_y, 1e-9)
+        coverage = np.maximum(coverage, np.where(is_sun, 1, of_view) * (seen * viewer.share))
     local = np.where(counts == 1, quality.spot, quality.cube_face)
     largest = np.where(is_sun, quality.cascade, local)
     largest = np.where(chosen > 0, chosen.clip(max=quality.largest_override), largest)
     # A narrow cone covers less of the screen than its reach does.
     share = np.where(counts == 1, np.tan(np.radians(lights["outer_angle"].clip(1, 45))), 1)
-    ideal = largest * np.where(is_sun | (chosen > 0), _FAVOURED, np.minimum(coverage, 2) * share)
+    wanted = np.where(is_sun, _FAVOURED * coverage, np.minimum(coverage, 2) * share)
+    ideal = largest * np.where(chosen > 0, _FAVOURED, wanted)
     priority = np.where(is_sun, np.inf, coverage * lights["radiance"].max(axis=1))
     return budget.Requests(ideal, largest, counts, priority, held)

@@ -13,6 +13,7 @@ from engine.lighting.light_variant import LightVariant
 from engine.render.shaders import UNLIT, Shaders
 from engine.render.uploads import Uploads
 from engine.resources.deforming import DeformingMesh
+from engine.resources.render_texture import RenderTexture
 
 # For `SoftwareTuning.early_flushes`. In a small picture, a flush costs little.
 _BATCHES_PER_FLUSH = 8
@@ -120,7 +121,9 @@ class MeshDrawer:
         uniforms: dict[str, object] = {}
         color_image = next((it.picture for name, it in key.maps if name == "color_map"), None)
         for name, (image, sampling, _) in key.maps:
-            if name == "normal_map":
+            if isinstance(image, RenderTexture):
+                pass  # it has no pixels here to correct
+            elif name == "normal_map":
                 image = image.as_normal_map()
             elif image is color_image and key.alpha_mode != "opaque":
                 image = image.as_transparent_map()

@@ -49,12 +49,12 @@ class Renderer:
         self.light_variant = UNLIT
         self.timer: GpuTimer | None = None  # `load` begins it, and WindowLoop.present ends it
         self._loaded: Frame | None = None
-        self._uploads = Uploads(device)
+        self.uploads = Uploads(device)
         self._transforms, self._materials = DataTexture(device), DataTexture(device)
         self._lights, self._tiles = DataTexture(device), DataTexture(device)
         self._joints, self._morph_weights = DataTexture(device), DataTexture(device)
         self._clusters = DataTexture(device, RGBA32UI)
-        self._meshes = MeshDrawer(device, self.shaders, self._uploads, self.samplers)
+        self._meshes = MeshDrawer(device, self.shaders, self.uploads, self.samplers)
         # No shader reads it. But Windows gives a compatibility context, which needs attribute 0.
         self._quad = Vertices(device, {0: 1})
         self._quad.fill(np.zeros((4, 1)))
@@ -70,7 +70,7 @@ class Renderer:
         self._loaded = frame
         if self.timer:
             self.timer.begin()
-        self._uploads.free_unused()
+        self.uploads.free_unused()
         self._transforms.upload(frame.instances.transforms, frame.instances.moved)
         self._materials.upload(frame.instances.materials, frame.instances.material_changed)
         self._joints.upload(frame.instances.joints, frame.instances.posed)
@@ -206,8 +206,8 @@ class Renderer:
     def _sky_uniforms(self, environment: Environment, effects: Effects) -> dict[str, object]:
         sky, texture = environment.sky if effects.sky else None, None
         if sky:
-            texture = self.samplers.read(self._uploads.texture(sky, srgb=True), _PANORAMA)
-        layers = self._uploads.ambient_layers(sky)
+            texture = self.samplers.read(self.uploads.texture(sky, srgb=True), _PANORAMA)
+        layers = self.uploads.ambient_layers(sky)
         return {
             "sky_texture": texture,
             "ambient_layers": self.samplers.read(layers, _PANORAMA._replace(mipmaps=None)),
@@ -219,7 +219,7 @@ class Renderer:
         near, far = lighting.cluster_depths
         # Choosing a cookie's mip level for each pixel is slow in software.
         reduced_shading = frame.main.effects.reduced_shading
-        cookies = self._uploads.cookies(lighting.cookies, linear=linear, small=reduced_shading)
+        cookies = self.uploads.cookies(lighting.cookies, linear=linear, small=reduced_shading)
         mipmaps = None if reduced_shading else "linear"
         return {
             "first_local_light": lighting.first_local_light,

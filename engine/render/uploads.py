@@ -13,10 +13,12 @@ from engine.gpu.device import Device
 from engine.gpu.textures import RGBA8, RGBA16F, SRGBA8, Texture
 from engine.lighting.reflectance import SIDE, reflectance_table
 from engine.maths.arrays import Floats
+from engine.render.drawn_texture import DrawnTexture
 from engine.render.lines import line_ends, line_quads
 from engine.resources.deforming import DeformingMesh
 from engine.resources.image_data import ImageData
 from engine.resources.mesh import Mesh, bulges
+from engine.resources.render_texture import RenderTexture
 from engine.resources.resource import Resource, serial_of
 from engine.resources.shadow_mesh import shadow_mesh_of
 from engine.resources.sky import Gradient, blurred
@@ -74,8 +76,10 @@ class Uploads:
             copies["line ends"].upload(line_ends(mesh))
         return copies["line ends"].texture
 
-    def texture(self, image: ImageData | Gradient, *, srgb: bool) -> Texture:
-        """Return an image's mipmapped texture. With `srgb`, reading it decodes to linear."""
+    def texture(self, image: ImageData | Gradient | RenderTexture, *, srgb: bool) -> Texture:
+        """Return an image's mipmapped texture. With `srgb`, reading it gives linear colours."""
+        if isinstance(image, RenderTexture):
+            return self.drawn(image).light if srgb else self.drawn(image).picture
         copies: dict[object, Texture] = self._copies_of(image)
         if srgb not in copies:
             pixels, form = (
@@ -85,6 +89,13 @@ class Uploads:
             )
             copies[srgb] = Texture(self._device, pixels.shape[1::-1], form, pixels).mipmapped()
         return copies[srgb]
+
+    def drawn(self, image: RenderTexture) -> DrawnTexture:
+        """Return the textures that hold what cameras have drawn into a RenderTexture."""
+        copies: dict[object, DrawnTexture] = self._copies_of(image)
+        if "drawn" not in copies:
+            copies["drawn"] = DrawnTexture(self._device, image.size)
+        return copies["drawn"]
 
     def ambient_layers(self, sky: ImageData | Gradient | None) -> Texture:
         """Return the array texture of shaders/sky.glsl: the DFG table, then the sky's blurs."""

@@ -14,10 +14,13 @@ from engine.core.limits import LARGEST
 from engine.core.paths import PathLike, from_caller
 from engine.resources.image_data import ImageData
 from engine.resources.image_source import ImageSource, Paintable
+from engine.resources.render_texture import RenderTexture
 from engine.resources.resource import Resource, resource_numbered
 
 WRAPS = ("repeat", "clamp", "mirror")
 FILTERS = ("linear", "nearest")
+
+Picture = ImageData | RenderTexture  # what is drawn from: pixels, or a texture that a camera draws
 
 # Each is called with a TextureMap's serial number when its image or an option has changed.
 change_listeners: list[Callable[[int], None]] = []
@@ -56,7 +59,7 @@ _Options = tuple[Sampling, UvTransform]
 class TextureBinding(NamedTuple):
     """Holds all that drawing needs to know of a map. Equal bindings can share a draw call."""
 
-    picture: ImageData
+    picture: Picture
     sampling: Sampling = Sampling()
     uv_transform: UvTransform = UvTransform()
 
@@ -70,7 +73,12 @@ class TextureBinding(NamedTuple):
         return {name: it for name, it in self.options().items() if it != defaults[name]}
 
     def texel(self, u: float, v: float) -> list[float]:
-        """Return the RGBA, from 0 to 1, at a mesh's UV, after the transform and wrapping."""
+        """Return the RGBA, from 0 to 1, at a mesh's UV, after the transform and wrapping.
+
+        A RenderTexture counts as opaque white: its pixels are on the GPU.
+        """
+        if isinstance(self.picture, RenderTexture):
+            return [1, 1, 1, 1]
         rows, place = self.uv_transform.rows(), []
         for (across, down, shift, _), wrap in zip(
             (rows[:4], rows[4:]), self.sampling.wrap, strict=True
@@ -84,7 +92,7 @@ class MapState:
     """Holds the engine's side of a TextureMap: where its image came from, and how it is drawn."""
 
     def __init__(
-        self, serial: int, image: PathLike | Paintable | ImageData, options: _Options
+        self, serial: int, image: PathLike | Paintable | Picture, options: _Options
     ) -> None:
         self._serial = serial
         self.path: Path | None = None
@@ -92,7 +100,7 @@ class MapState:
         self.binding = TextureBinding(self._take(image), *options)
         self.is_edited = False  # so that a save can tell a model's map from the file's
 
-    def set_image(self, image: PathLike | Paintable) -> None:
+    def set_image(self, image: PathLike | Paintable | RenderTexture) -> None:
         if self.source and image is self.source.image:
             self.source.refresh()  # other maps of this image go on sharing the source
         self._rebind(self.binding._replace(picture=self._take(image)))
@@ -107,17 +115,21 @@ class MapState:
             self.source.refresh()
             self._rebind(self.binding._replace(picture=self.source.picture))
 
-    def _take(self, image: PathLike | Paintable | ImageData) -> ImageData:
+    def _take(self, image: PathLike | Paintable | Picture) -> Picture:
         """Remember where `image` comes from, and return its pixels. An error changes nothing."""
         path, source = None, None
+        picture: Picture
         if isinstance(image, str | os.PathLike):
             picture = ImageData.of(path := from_caller(image))
         elif isinstance(image, Image.Image | np.ndarray):
             picture = (source := ImageSource.of(image)).picture
-        elif isinstance(image, ImageData):
+        elif isinstance(image, ImageData | RenderTexture):
             picture = image
         else:
-            raise TypeError(f"a TextureMap needs a path, a Pillow image or an array, not {image!r}")
+            raise TypeError(
+                "a TextureMap needs a path, a Pillow image, an array or a RenderTexture, "
+                f"not {image!r}"
+            )
         self.path, self.source = path, source
         return picture
 
@@ -170,7 +182,7 @@ class TextureMap(Resource):
 
     def __init__(
         self,
-        image: PathLike | Paintable | ImageData,
+        image: PathLike | Paintable | Picture,
         *,
         uv_set: int = 0,
         offset: Sequence[float] = (0, 0),
@@ -198,21 +210,23 @@ class TextureMap(Resource):
         super().__setattr__(name, value)
 
     @property
-    def image(self) -> Path | Paintable:
-        """The path, Pillow image or numpy array that it shows. After painting, assign it again.
+    def image(self) -> Path | Paintable | RenderTexture:
+        """The path, Pillow image, numpy array or `RenderTexture` that it shows.
 
         An array is (height, width, 1 to 4 channels), top row first, of integers to 255 or floats to
-        1.
+        1. After painting on an image or an array, assign it again.
         """
         state = self._state
         if state.path:
             return state.path
+        if isinstance(state.binding.picture, RenderTexture):
+            return state.binding.picture
         if state.source is None:  # a model's texture
             state.source = ImageSource.of(Image.fromarray(state.binding.picture.pixels).copy())
         return state.source.image
 
     @image.setter
-    def image(self, image: PathLike | Paintable) -> None:
+    def image(self, image: PathLike | Paintable | RenderTexture) -> None:
         self._state.set_image(image)
 
 
@@ -226,7 +240,7 @@ def binding_numbered(serial: int) -> TextureBinding:
     resource = resource_numbered(Resource, serial)
     if isinstance(resource, TextureMap):
         return state_of(resource).binding
-    assert isinstance(resource, ImageData)
+    assert isinstance(resource, ImageData | RenderTexture)
     return TextureBinding(resource)
 
 

@@ -14,7 +14,10 @@ class Projection:
 
     def __init__(self, frame: Frame) -> None:
         self.camera, self.position = frame.main.camera, frame.origin + frame.main.camera.position
-        self._size = np.array(imgui.get_io().display_size)
+        left, bottom, width, height = frame.main.viewport
+        points_a_pixel = np.divide(imgui.get_io().display_size, frame.size)
+        self._corner = points_a_pixel * (left, frame.size[1] - bottom - height)
+        self._size = points_a_pixel * (width, height)
 
     def depths(self, points: ArrayLike) -> Floats:
         """Return each point's distance along the camera's forward axis, in metres."""
@@ -26,11 +29,13 @@ class Projection:
         depth = np.where(-local[..., 2:] >= 0.99 * self.camera.near, -local[..., 2:], np.nan)
         return np.asarray(
             (local[..., :2] / self._half_extents(depth) * (1, -1) + 1) / 2 * self._size
+            + self._corner
         )
 
     def ray(self, point: ArrayLike) -> tuple[Floats, Floats]:
         """Return the world-space origin and direction of the ray through a window point."""
-        start, direction = self.camera.ray((2 * np.divide(point, self._size) - 1) * (1, -1))
+        fractions = np.subtract(point, self._corner) / self._size
+        start, direction = self.camera.ray((2 * fractions - 1) * (1, -1))
         return start - self.camera.position + self.position, direction
 
     def metres_per_point(self, at: Floats) -> float:

@@ -12,18 +12,19 @@ from engine.components.hud import ANCHORS
 from engine.core.display import Display
 from engine.core.editor_overrides import EditorOverrides
 from engine.core.errors import WarnOnce
+from engine.extract.cameras import PlacedCamera
 from engine.extract.frame import FrameState
 from engine.extract.hud_layout import KINDS, Parents, Placed, Widget, find_parents, place_widgets
 from engine.gpu.device import State
 from engine.gpu.targets import Rectangle, Target
 from engine.gpu.textures import RGBA8, Texture
 from engine.maths.arrays import Floats
-from engine.maths.camera_view import CameraView
 from engine.render.overlay import text_raster
 from engine.render.overlay.text_layout import missing_characters
 from engine.render.renderer import Renderer
 from engine.resources.font import Font, default_font
 from engine.resources.image_data import ImageData
+from engine.resources.render_texture import RenderTexture
 from engine.resources.texture_map import Sampling
 from engine.world.scene import Scene
 
@@ -65,7 +66,9 @@ class HudSystem(esper.Processor):
         if frame is None or renderer.canvas.picture is None or self._overrides.hides_hud:
             return
         self._scene.sync()
-        parents = self._parents(frame.origin, frame.main.camera)
+        main = frame.main
+        camera = PlacedCamera(main.entity, main.camera, main.viewport, None)
+        parents = self._parents(frame.origin, camera)
         if (state := self._state(parents)) != self._laid_out_for:
             renderer.load(frame)
             self._lay_out(parents)
@@ -84,7 +87,7 @@ class HudSystem(esper.Processor):
         return None
 
     def center_of(
-        self, entity: int, origin: Floats, camera: CameraView
+        self, entity: int, origin: Floats, camera: PlacedCamera
     ) -> tuple[float, float] | None:
         """Return the middle of an entity's widget in points, as the next frame would have it.
 
@@ -103,11 +106,11 @@ class HudSystem(esper.Processor):
             sampled = self._renderer.samplers.read(quad.texture, _CLAMPED)
             self._renderer.draw_fullscreen("panel.frag", panel=sampled, tint=quad.tint)
 
-    def _parents(self, origin: Floats, camera: CameraView) -> Parents:
+    def _parents(self, origin: Floats, camera: PlacedCamera) -> Parents:
         if not any(len(self._scene.slots_with(kind)) for kind in KINDS):
             return Parents({}, {})
         self._scene.propagate_transforms()
-        return find_parents(self._scene, np.array(self._display.size), origin, camera)
+        return find_parents(self._scene, origin, camera)
 
     def _state(self, parents: Parents) -> object:
         scene, state = self._scene, [self._display.size, self._display.pixel_ratio, parents]
@@ -158,7 +161,9 @@ class HudSystem(esper.Processor):
         pixels = max(round(widget.size * self._display.pixel_ratio), 1)
         return self._text_or_crosshair(widget, pixels), text_raster.margin(pixels)
 
-    def _image(self, image: ImageData | None) -> Texture:
+    def _image(self, image: ImageData | RenderTexture | None) -> Texture:
+        if isinstance(image, RenderTexture):
+            return self._renderer.uploads.drawn(image).picture
         if image is None:
             return self._texture(None, lambda: Image.new("RGBa", (1, 1), (255,) * 4))
         return self._texture(image, lambda: Image.fromarray(image.pixels).convert("RGBa"))

@@ -196,17 +196,44 @@ class Scene:
     # The camera
 
     def camera_slot(self) -> int | None:
-        """Return the newest active camera's slot. The engine's default yields to the game's."""
-        cameras, active = self.slots_with(Camera), table_of(Camera).columns["active"]
+        """Return the slot of `App.camera`, or None if the world needs a default camera.
+
+        It is the newest active plain camera, though the engine's default yields to the game's.
+        With none, viewports that take over half of the window are a split screen, and the largest
+        stands in.
+        """
+        cameras, columns = self.slots_with(Camera), table_of(Camera).columns
         if len(cameras) == 1:  # several systems ask in each frame, and scalars are far quicker
             slot: int = cameras.item()
-            return slot if active.item(self._rows[Camera].item(slot)) else None
-        cameras = cameras[active[self._rows[Camera][cameras]]]
-        if len(cameras) < 2:
-            return int(cameras[0]) if len(cameras) else None
-        newest, second_newest = cameras[self.entities[cameras].argsort()[:-3:-1]].tolist()
-        is_default = engine_owned.is_engine_owned(int(self.entities[newest]), Camera)
-        return int(second_newest if is_default else newest)
+            row = self._rows[Camera].item(slot)
+            if not (columns["target"].item(row) or columns["viewport"].item(row, 2)):
+                return slot if columns["active"].item(row) else None
+        plain = self._active_cameras(viewport=False, target=False)
+        if len(plain) > 1 and engine_owned.is_engine_owned(self.entities.item(plain[-1]), Camera):
+            return plain[-2]
+        if plain:
+            return plain[-1]
+        viewports = self._active_cameras(viewport=True, target=False)
+        areas = columns["viewport"][self._rows[Camera][viewports], 2:].prod(axis=1).round(6)
+        return viewports[areas.argmax()] if areas.sum() > 0.5 else None
+
+    def other_camera_slots(self) -> tuple[list[int], list[int]]:
+        """Return the active cameras that draw textures, and those that draw parts of the window.
+
+        Each list has the oldest first.
+        """
+        columns = table_of(Camera).columns
+        if not (columns["target"].any() or columns["viewport"].any()):
+            return [], []
+        return self._active_cameras(target=True), self._active_cameras(viewport=True, target=False)
+
+    def _active_cameras(self, *, target: bool, viewport: bool | None = None) -> list[int]:
+        slots, columns = self.slots_with(Camera), table_of(Camera).columns
+        rows = self._rows[Camera][slots]
+        wanted = columns["active"][rows] & ((columns["target"][rows] > 0) == target)
+        if viewport is not None:
+            wanted &= (columns["viewport"][rows, 2] > 0) == viewport
+        return sorted(slots[wanted].tolist(), key=self.entities.item)
 
     def ensure_camera(self) -> int:
         """Sync, and return the camera's slot. A world with none is given a first-person camera."""

@@ -25,6 +25,7 @@ from engine import (
     MeshRef,
     Morph,
     Name,
+    RenderTexture,
     RigidBody,
     Script,
     ShadowCaster,
@@ -222,6 +223,15 @@ def camera(app):
     app.spawn(Camera(fov=75, near=0.05, far=200), position=(0, 2, 6), look_at=(0, 0, 0))
     app.spawn(plan := Camera(height=30, active=False), position=(0, 50, 0), look_at=(0, 0, 0))
     plan.active = True  # it is the newer one, so it takes over
+    app.spawn(Camera(viewport=(0.7, 0.7, 0.3, 0.3), target=None), position=(0, 2, -6))
+
+
+def render_texture(app):
+    """RenderTexture RenderTexture.size"""
+    feed = RenderTexture(size=(320, 180))
+    app.spawn(Camera(target=feed), position=(4, 3, 4), look_at=(0, 0, 0))
+    width, height = feed.size
+    app.spawn("cube", Material("unlit", color_map=feed), scale=(width / height, 1, 0.1))
 
 
 def first_person(app):

@@ -22,6 +22,7 @@ from engine.loaders.scene.file_names import FileNames
 from engine.loaders.scene.format import Fields, MeshEntry, SceneFile
 from engine.resources.image_data import ImageData, decode
 from engine.resources.mesh import Mesh
+from engine.resources.render_texture import RenderTexture
 from engine.resources.texture_map import TextureMap
 
 _MAP_KEYS = list(inspect.signature(TextureMap).parameters)
@@ -32,7 +33,7 @@ class ValueReader:
 
     def __init__(self, file: SceneFile, names: FileNames) -> None:
         self._names = names
-        self._maps: dict[object, TextureMap] = {}  # by "$id"
+        self._maps: dict[object, TextureMap | RenderTexture] = {}  # by "$id"
         self._embedded: dict[str, list[Any]] = {"meshes": [], "images": []}
         for index, mesh in enumerate(file.meshes):
             with error_context(f"meshes[{index}]"):
@@ -58,7 +59,7 @@ class ValueReader:
                 values[name] = self._source(value, among, field.label, image=_is_image(field))
         return values
 
-    def _map(self, keys: Fields) -> TextureMap:
+    def _map(self, keys: Fields) -> TextureMap | RenderTexture:
         if "$ref" in keys:
             if keys["$ref"] not in self._maps:
                 raise ValueError(f'no earlier map has the "$id" {keys["$ref"]!r}')
@@ -70,7 +71,16 @@ class ValueReader:
         self._maps[shared_as] = texture = TextureMap(**keys)
         return texture
 
+    def _render_texture(self, keys: Fields) -> RenderTexture:
+        if strays := sorted(keys.keys() - {"size", "$id"}):
+            raise ValueError(unknown("key", strays[0], ["size", "$id"]))
+        self._maps[keys.get("$id")] = texture = RenderTexture(keys["size"])
+        return texture
+
     def _source(self, value: Any, among: str, label: str, *, image: bool) -> Any:
+        if image and isinstance(value, dict) and ("size" in value or "$ref" in value):
+            with error_context(label):
+                return self._map(value) if "$ref" in value else self._render_texture(value)
         if type(value) is int:
             if not 0 <= value < len(self._embedded[among]):
                 raise ValueError(f"{label} is {value}, but there is no {among}[{value}]")
@@ -88,6 +98,7 @@ class ValueWriter:
         self.meshes: dict[Mesh, int] = {}
         self._images: dict[ImageData, int] = {}
         self._maps: dict[int, tuple[StoredMap, Fields]] = {}
+        self._render_textures: dict[RenderTexture, Fields] = {}
         self._map_ids = itertools.count(1)
 
     def write(self, kind: type[Record], fields: Fields) -> Fields:
@@ -110,6 +121,8 @@ class ValueWriter:
             return self._images.setdefault(value, len(self._images))
         if isinstance(value, StoredMap):
             return self._map(value)
+        if isinstance(value, RenderTexture):
+            return self._render_texture(value)
         return self._names.name_to_write(value, image=image) if isinstance(value, Path) else value
 
     def _map(self, stored: StoredMap) -> Fields:
@@ -120,6 +133,12 @@ class ValueWriter:
         written = {"image": self._plain(stored.image, image=True), **stored.options}
         self._maps[stored.serial] = stored, written
         return written
+
+    def _render_texture(self, texture: RenderTexture) -> Fields:
+        """Return a RenderTexture's size, or a reference if another field has the same one."""
+        if written := self._render_textures.get(texture):
+            return {"$ref": written.setdefault("$id", next(self._map_ids))}
+        return self._render_textures.setdefault(texture, {"size": texture.size})
 
 
 def _is_image(field: object) -> bool:

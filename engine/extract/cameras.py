@@ -1,0 +1,142 @@
+"""Works out which cameras draw in a frame, what each sees, and where its picture goes."""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.components import Camera
+from engine.core.editor_overrides import EditorCamera
+from engine.core.errors import WorldError
+from engine.maths import glm_helpers
+from engine.maths.arrays import Floats
+from engine.maths.camera_view import CameraView
+from engine.resources.render_texture import RenderTexture
+from engine.world.scene import Scene
+
+Rect = tuple[int, int, int, int]  # left, bottom, width and height, in pixels
+
+# How many near-plane distances the camera may stray from the origin that all is drawn relative to.
+# 32-bit positions are then good to a ten-thousandth of the nearest thing that can be seen.
+_ORIGIN_RANGE = 2048
+_EDITOR_TAN_Y = math.tan(math.radians(30))  # if the player's camera is orthographic
+
+
+class PlacedCamera(NamedTuple):
+    """One camera's frustum, and the rectangle of the window or of `target` that it draws."""
+
+    entity: int
+    view: CameraView
+    viewport: Rect
+    target: RenderTexture | None
+
+    def holds(self, x: float, y: float) -> bool:
+        """Return whether a place, in pixels from the bottom left, is inside the viewport."""
+        left, bottom, width, height = self.viewport
+        return 0 <= x - left < width and 0 <= y - bottom < height
+
+    def project(self, point: Floats) -> Floats | None:
+        """Return the pixel at which a point shows, or None if it is behind the near plane."""
+        ndc = self.view.project(point)
+        return None if ndc is None else (ndc + 1) / 2 * self.viewport[2:] + self.viewport[:2]
+
+    def ray(self, pixel: Floats) -> tuple[Floats, Floats]:
+        """Return the origin and unit direction of the ray through a pixel."""
+        return self.view.ray(2 * (pixel - self.viewport[:2]) / self.viewport[2:] - 1)
+
+
+class CameraSet(NamedTuple):
+    """The cameras that draw in one frame. Their views are relative to `origin`."""
+
+    origin: Floats
+    drawn: list[PlacedCamera]  # in the order of drawing: textures, the plain camera, viewports
+    main: PlacedCamera  # `App.camera`, or the largest viewport if viewports hide all of that
+    window: tuple[int, int]  # its size in pixels
+
+    def at(self, pixel: Floats) -> PlacedCamera | None:
+        """Return the topmost camera at a pixel of the window, or None if none draws there.
+
+        A pixel outside the window goes to the camera at the nearest edge.
+        """
+        x, y = np.clip(pixel, 0, np.subtract(self.window, 1))
+        on_window = [it for it in self.drawn if it.target is None]
+        return next((it for it in on_window[::-1] if it.holds(x, y)), None)
+
+
+def place_cameras(scene: Scene, slot: int, window: tuple[int, int], origin: Floats) -> CameraSet:
+    """Return the cameras that draw, given the slot of `App.camera` and the last frame's origin.
+
+    The origin stays the same array until the main camera has strayed too far from it.
+    """
+    to_textures, to_viewports = scene.other_camera_slots()
+    plain = [] if slot in to_viewports else [slot]
+    if plain and to_viewports:
+        areas = [_pixels(_camera(scene, it).viewport, window) for it in to_viewports]
+        if _covers(areas, window):
+            plain, slot = [], to_viewports[np.argmax([w * h for _, _, w, h in areas])]
+    camera, position = _camera(scene, slot), scene.matrices[slot, :, 3]
+    if not np.abs(position - origin).max() <= _ORIGIN_RANGE * (camera.height or camera.near):
+        origin = position.copy()
+    slots = [*to_textures, *plain, *to_viewports]
+    drawn = [place_camera(scene, it, window, origin) for it in slots]
+    return CameraSet(origin, drawn, drawn[slots.index(slot)], window)
+
+
+def place_camera(scene: Scene, slot: int, window: tuple[int, int], origin: Floats) -> PlacedCamera:
+    """Return the camera in a slot, active or not, with its view relative to `origin`."""
+    camera, matrix = _camera(scene, slot), scene.matrices[slot]
+    near, far, target = camera.near, camera.far, camera.target
+    if near >= far:  # checked here, since the two are assigned one at a time
+        raise WorldError(f"Camera.near must be less than Camera.far, not {near:g} and {far:g}")
+    viewport = _pixels(camera.viewport, target.size if target else window)
+    aspect, half_y = viewport[2] / viewport[3], (camera.height or 0) / 2
+    tan_y = 0 if half_y else math.tan(math.radians(camera.fov) / 2)
+    basis = np.array(glm_helpers.orientation(glm_helpers.from_array(matrix)))
+    view = CameraView(
+        matrix[:, 3] - origin, basis, tan_y * aspect, tan_y, near, far, half_y * aspect, half_y
+    )
+    return PlacedCamera(scene.entities.item(slot), view, viewport, target)
+
+
+def seen_by_editor(cameras: CameraSet, editor: EditorCamera) -> CameraSet:
+    """Return the cameras with the editor's in place of all that draw in the window."""
+    (width, height), player = cameras.window, cameras.main.view
+    position, tan_y = editor.position - cameras.origin, player.tan_y or _EDITOR_TAN_Y
+    far = player.far + float(np.linalg.norm(position - player.position))
+    view = CameraView(position, editor.basis, tan_y * width / height, tan_y, player.near, far)
+    main = PlacedCamera(0, view, (0, 0, width, height), None)
+    return cameras._replace(drawn=[*(it for it in cameras.drawn if it.target), main], main=main)
+
+
+def _covers(areas: list[Rect], size: tuple[int, int]) -> bool:
+    """Return whether some rectangles leave no pixel of a picture uncovered."""
+    # The bottom left pixel of any gap is at the picture's edge or just past a rectangle's.
+    columns = {0, *(left + width for left, _, width, _ in areas)} - {size[0]}
+    rows = {0, *(bottom + height for _, bottom, _, height in areas)} - {size[1]}
+    return all(
+        any(0 <= x - left < width and 0 <= y - low < height for left, low, width, height in areas)
+        for x, y in itertools.product(columns, rows)
+    )
+
+
+def _camera(scene: Scene, slot: int) -> Camera:
+    camera = scene.component(slot, Camera)
+    assert camera is not None
+    return camera
+
+
+def _pixels(viewport: tuple[float, ...] | None, size: tuple[int, int]) -> Rect:
+    """Return a viewport in whole pixels. Each edge is rounded, so neighbours leave no gap."""
+    if viewport is None:
+        return 0, 0, *size
+    x, y, width, height = viewport
+    (left, columns), (bottom, rows) = _span(x, width, size[0]), _span(y, height, size[1])
+    return left, bottom, columns, rows
+
+
+def _span(start: float, length: float, pixels: int) -> tuple[int, int]:
+    # A little over a half, so that 0.1 + 0.2 and 0.3 round alike at the middle of a pixel.
+    first, end = (int(edge * pixels + 0.500001) for edge in (start, start + length))
+    first = min(first, pixels - 1)
+    return first, max(min(end, pixels) - first, 1)

@@ -1,0 +1,54 @@
+"""Copies the settings into a frame's `Effects` and `Environment`."""
+
+from engine.components.record import fields_of
+from engine.components.settings import Settings, sky_of
+from engine.core.errors import WarnOnce
+from engine.extract.frame import Effects, Environment
+from engine.lighting.quality import Quality
+from engine.maths.arrays import Records
+
+_HDR_ONLY = ("exposure", "bloom", "sky", "fog_density")
+
+
+def choose_effects(
+    settings: Settings, lights: Records, quality: Quality, warn_once: WarnOnce, *, any_blended: bool
+) -> Effects:
+    """Return the features to draw with. It warns of a setting that the pipeline does not use."""
+    one_tap, msaa, debug_view = settings.quality == "low", settings.msaa, settings.view
+    if settings.pipeline != "hdr":
+        for name in _HDR_ONLY:
+            value = getattr(settings, name)
+            if value and value != fields_of(Settings)[name].default:
+                warn_once.warn(name, f'{name} has no effect with pipeline="classic"')
+        return Effects(linear=False, one_tap=one_tap, msaa=msaa, debug_view=debug_view)
+    is_lit = debug_view == "lit"
+    is_rich = is_lit and quality.effects
+    fog, sky = settings.fog_density > 0, settings.sky is not None
+    bloom = settings.bloom if is_rich else 0
+    return Effects(
+        linear=True,
+        exposure=settings.exposure,
+        fog=fog,
+        scattering=is_rich and fog and bool(lights["scatter"].any()),
+        sky=is_lit and sky,
+        occlusion=is_rich and settings.ambient_occlusion and (sky or any(settings.ambient)),
+        bloom=bloom,
+        anisotropy=is_rich,
+        reduced_shading=is_lit and quality.reduced_shading,
+        hdr_target=bloom > 0 or (is_lit and any_blended),
+        one_tap=one_tap,
+        msaa=msaa,
+        debug_view=debug_view,
+    )
+
+
+def environment_of(settings: Settings) -> Environment:
+    """Return the surroundings as the settings have them now."""
+    return Environment(
+        ambient=tuple(settings.ambient),
+        background=tuple(settings.background),
+        fog_color=tuple(settings.fog_color),
+        fog_density=settings.fog_density,
+        sky=sky_of(settings),
+        sky_intensity=settings.sky_intensity,
+    )
