@@ -16,6 +16,7 @@ from engine.components.settings import Settings
 from engine.core import paths
 from engine.platform.file_watcher import FileWatcher
 from engine.resources.resource import living_resources
+from engine.resources.shader_file import ShaderFile
 from engine.resources.texture_map import TextureMap, state_of
 from engine.scripting.imports import Imports
 from engine.world.scene import Scene
@@ -29,6 +30,7 @@ class FileChanges(NamedTuple):
     files: list[Path]
     # whether an engine shader changed
     shaders: bool
+    user_shaders: list[ShaderFile]  # the game's own, which are reloaded in place
     assets: list[Path]  # images, sounds and fonts, which are reloaded in place
     # whether the level must be built again
     level: bool
@@ -72,7 +74,8 @@ class HotReloader:
         assets = [it for it in game_files if it.suffix.lower() not in _LEVEL_SUFFIXES]
         assets = [file for file in assets if file not in model_files]
         rebuild = assets != game_files or (is_broken and bool(game_files))
-        return FileChanges(files, game_files != files, assets, rebuild)
+        user_shaders = [it for it in living_resources(ShaderFile) if it.files.intersection(files)]
+        return FileChanges(files, game_files != files, user_shaders, assets, rebuild)
 
     def close(self) -> None:
         self._cleanup.close()

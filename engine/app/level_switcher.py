@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from engine.app.runtime import Runtime
 from engine.core import paths
 from engine.core.errors import GloamError, say
+from engine.resources.shader_file import ShaderFile
 from engine.scripting import error_reports
 from engine.scripting.level import LoadSteps
 
@@ -26,6 +27,7 @@ class LevelSwitcher:
         self.next_level: LoadSteps | None = None
         self._reloader: HotReloader | None = None
         self._deferred_reload: FileChanges | None = None
+        self._shader_fault = ""  # an error in a saved shader, which leaves the level running
         if reload:
             from engine.app import hot_reloader
 
@@ -74,9 +76,8 @@ class LevelSwitcher:
             return True
         saved, self._deferred_reload = self._deferred_reload, None
         if self._reloader and not saved:
-            saved = self._reloader.take_changes(
-                levels.current.level.imports, is_broken=bool(overlay.fault)
-            )
+            is_broken = overlay.fault not in ("", self._shader_fault)
+            saved = self._reloader.take_changes(levels.current.level.imports, is_broken=is_broken)
         if not saved:
             return False
         from engine.app.hot_reloader import PlayerSnapshot, reload_resources
@@ -84,9 +85,12 @@ class LevelSwitcher:
         if saved.shaders:
             self._runtime.reload_shaders()
         reload_resources(saved.assets)
+        if saved.user_shaders:
+            self._reload_user_shaders(saved)
         if saved.level:
             if not allows("Reloading", lambda: setattr(self, "_deferred_reload", saved)):
                 return False
+            ShaderFile.forget_all()  # a shader may have been refused only for the old params
             player = PlayerSnapshot(self._runtime.scene)
 
             def first_frame() -> None:
@@ -97,6 +101,19 @@ class LevelSwitcher:
         overlay.fault = ""
         say(f"reloaded {', '.join(file.name for file in saved.files)}")
         return saved.level
+
+    def _reload_user_shaders(self, saved: "FileChanges") -> None:
+        """Reload each shader that works, then raise the error of one that does not."""
+        errors = []
+        for shader in saved.user_shaders:
+            try:
+                self._runtime.renderer.shaders.reload_user_file(shader)
+            except GloamError as error:
+                errors.append(error)
+        self._runtime.visibility.forget()
+        if errors and not saved.level:
+            self._shader_fault = error_reports.summary(errors[0])
+            raise errors[0]
 
     def _replace(self, load_steps: LoadSteps, frame: Callable[[], object]) -> None:
         overlay, was_running = self._runtime.overlay, self._has_run

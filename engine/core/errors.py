@@ -31,6 +31,10 @@ class LimitError(GloamError, ValueError):
     """A file or a world needs more than engine/core/limits.py allows."""
 
 
+class ShaderError(GloamError, ValueError):
+    """A game's shader has a mistake, or a param does not fit it."""
+
+
 class NoDisplayError(GloamError):
     """There is no screen to open a window on."""
 

@@ -33,6 +33,9 @@ PIXELS = Limit(2**26, "pixels", "make it smaller")
 MODEL_PIXELS = Limit(2**31, "pixels in its textures", "make them smaller")
 SAMPLES = Limit(2**29, "samples", "split it, or lower its rate")
 SAMPLE_RATE = Limit(768_000, "samples a second", "save it at 48,000")
+SHADER_FILE = Limit(2**20, "bytes", "keep large tables in a texture")
+SHADER_TOKENS = Limit(2**18, "words and signs, once its macros are expanded", "simplify it")
+UNIFORM_LENGTH = Limit(2**12, "elements", "keep large tables in a texture")
 HUD_TEXT = Limit(20_000, "characters", "show a part of it")
 
 

@@ -46,6 +46,11 @@ def record_read(*files: Path) -> None:
         recorder.update({file: version_of(file) for file in files if file not in recorder})
 
 
+def is_recorded(file: Path) -> bool:
+    """Return whether an open `recording_reads` block, such as hot reload's, has this file."""
+    return any(file in recorder for recorder in _recorders)
+
+
 def record_write(file: Path) -> None:
     """Update a file's recorded version after the engine wrote it, so that it is not reloaded."""
     for recorder in _recorders:

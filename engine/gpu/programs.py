@@ -14,8 +14,28 @@ from engine.gpu.device import Device
 from engine.gpu.placeholders import Placeholders
 from engine.gpu.samplers import Sampled
 from engine.gpu.textures import Texture
+from engine.resources.glsl.code import as_written
 
-_FLOAT_WIDTHS = {enums.FLOAT: 1, enums.FLOAT_VEC2: 2, enums.FLOAT_VEC3: 3, enums.FLOAT_VEC4: 4}
+# For each type of uniform: how its glUniform function's name ends, and its numbers' type and count.
+_NUMERIC_KINDS: dict[int, tuple[str, Any, int]] = {
+    **{
+        getattr(enums, name + f"_VEC{width}" * (width > 1)): (f"{width}{letters}v", element, width)
+        for name, letters, element in (
+            ("FLOAT", "f", ctypes.c_float),
+            ("INT", "i", ctypes.c_int),
+            ("BOOL", "i", ctypes.c_int),
+            ("UNSIGNED_INT", "ui", ctypes.c_uint),
+        )
+        for width in (1, 2, 3, 4)
+    },
+    **{
+        getattr(enums, f"FLOAT_MAT{size}"): (f"Matrix{size}fv", ctypes.c_float, columns * rows)
+        for columns in (2, 3, 4)
+        for rows in (2, 3, 4)
+        for size in [columns if columns == rows else f"{columns}x{rows}"]
+    },
+}
+_DTYPES = {ctypes.c_float: np.float32, ctypes.c_int: np.int32, ctypes.c_uint: np.uint32}
 SAMPLED_KINDS = {
     enums.SAMPLER_2D: enums.TEXTURE_2D,
     enums.SAMPLER_2D_SHADOW: enums.TEXTURE_2D,
@@ -33,22 +53,29 @@ _REMEDY = (
 
 @dataclass(frozen=True)
 class Source:
-    """Holds one stage's GLSL, and the files that its #line directives refer to by number."""
+    """Holds one stage's GLSL, and where each of its lines came from.
+
+    It has no #line directives, since drivers differ in how they number what follows one.
+    """
 
     text: str
-    files: tuple[str, ...]
+    files: tuple[str, ...]  # the first is the one that an error is about
+    origins: tuple[tuple[str, int], ...] = ()  # a file and a line in it, for each line of `text`
 
     def name_files(self, log: str) -> str:
-        """Return a compiler's log with file names in place of their numbers.
+        """Return a compiler's log with "file:line" in place of the lines of `text`.
 
-        "2:14" (Mesa, Apple, AMD) and "2(14)" (NVIDIA) both become "file:14".
+        Mesa writes "0:14(5)", NVIDIA "0(14)", and AMD, Intel and Apple "ERROR: 0:14".
         """
 
         def named(place: re.Match[str]) -> str:
-            file, line = int(place[2]), place[3] or place[4]
-            return f"{place[1]}{self.files[file]}:{line}" if file < len(self.files) else place[0]
+            line = int(place[2] or place[3])
+            if not 0 < line <= len(self.origins):
+                return place[0]
+            file, number = self.origins[line - 1]
+            return f"{place[1]}{file}:{number}"
 
-        return re.sub(r"(?m)^((?:\w+: )?)(\d+)(?::(\d+)|\((\d+)\))", named, log)
+        return re.sub(r"(?m)^((?:\w+: )?)\d+(?::(\d+)(?:\(\d+\))?|\((\d+)\) ?)", named, log)
 
 
 class Program:
@@ -68,9 +95,9 @@ class Program:
             self._attach(enums.FRAGMENT_SHADER, fragment)
             gl.glLinkProgram(self.name)
             if not _query(gl.glGetProgramiv, self.name, enums.LINK_STATUS):
-                log = _log(gl.glGetProgramInfoLog, self.name)
-                names = f"{vertex.files[0]} and {fragment.files[0]}"
-                raise GraphicsError(f"the shaders {names} do not link:\n{log}\n{_REMEDY}")
+                log = as_written(_log(gl.glGetProgramInfoLog, self.name))
+                names = " and ".join(dict.fromkeys([vertex.files[0], fragment.files[0]]))
+                raise GraphicsError(f"the program of {names} does not link:\n{log}\n{_REMEDY}")
         except GraphicsError:
             device.delete("Program", self.name)
             raise
@@ -114,7 +141,7 @@ class Program:
         gl.glCompileShader(shader)
         try:
             if not _query(gl.glGetShaderiv, shader, enums.COMPILE_STATUS):
-                log = source.name_files(_log(gl.glGetShaderInfoLog, shader))
+                log = source.name_files(as_written(_log(gl.glGetShaderInfoLog, shader)))
                 name = source.files[0]
                 raise GraphicsError(f"the shader {name} does not compile:\n{log}\n{_REMEDY}")
             gl.glAttachShader(self.name, shader)
@@ -128,25 +155,24 @@ class Program:
         gl.glGetActiveUniform(self.name, index, len(name), None, length, kind, name)
         location = gl.glGetUniformLocation(self.name, name)
         plain = name.value.decode().removesuffix("[0]")
-        self._setters[plain] = self._setter(kind[0], location)
+        self._setters[plain] = self._setter(kind[0], location, length[0])
         if kind[0] in SAMPLED_KINDS:
             self._samplers.add(plain)
 
-    def _setter(self, kind: int, location: int) -> Callable[[Any], None]:
+    def _setter(self, kind: int, location: int, length: int) -> Callable[[Any], None]:
         gl = self._gl
-        if kind == enums.INT:
-            return lambda value: gl.glUniform1i(location, value)
-        if kind == enums.FLOAT_MAT4:
-            return lambda rows: gl.glUniformMatrix4fv(location, 1, True, _floats(rows))
-        if kind in _FLOAT_WIDTHS:
-            width = _FLOAT_WIDTHS[kind]
-            send = getattr(gl, f"glUniform{width}fv")
+        if kind == enums.INT and length == 1:
+            # An array is this short too if the shader reads only its first element.
+            return lambda it: gl.glUniform1i(location, it[0] if isinstance(it, tuple) else it)
+        if kind in _NUMERIC_KINDS:
+            ending, element, width = _NUMERIC_KINDS[kind]
+            send, by_rows = getattr(gl, f"glUniform{ending}"), [True] * ("Matrix" in ending)
 
-            def set_floats(value: Any) -> None:
-                floats = _floats(value)
-                send(location, len(floats) // width, floats)
+            def set_numbers(value: Any) -> None:
+                numbers = _numbers(value, element)
+                send(location, len(numbers) // width, *by_rows, numbers)
 
-            return set_floats
+            return set_numbers
         unit = len(self._samplers)
         gl.glUniform1i(location, unit)
         placeholder = self._placeholders[kind]
@@ -157,11 +183,11 @@ class Program:
         return set_texture
 
 
-def _floats(value: Any) -> "ctypes.Array[ctypes.c_float]":
+def _numbers(value: Any, element: Any) -> Any:
     if isinstance(value, float | int):
-        return (ctypes.c_float * 1)(value)
-    data = np.asarray(value, np.float32).tobytes()
-    return (ctypes.c_float * (len(data) // 4)).from_buffer_copy(data)
+        return (element * 1)(value)
+    data = np.asarray(value, _DTYPES[element]).tobytes()
+    return (element * (len(data) // 4)).from_buffer_copy(data)
 
 
 def _query(function: Callable[..., None], name: int, parameter: int) -> int:

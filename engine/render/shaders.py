@@ -1,7 +1,9 @@
 """Assembles the files in shaders/ into programs, one for each set of features."""
 
 import re
+import weakref
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from engine.components.light import FILTERS
 from engine.components.settings import VIEWS
@@ -13,7 +15,11 @@ from engine.gpu.placeholders import Placeholders
 from engine.gpu.programs import Program, Source
 from engine.lighting import clusters, reflectance
 from engine.lighting.light_variant import MOST_TILES, MOST_UNROLLED, LightFeature, LightVariant
+from engine.render import user_glsl
 from engine.resources import sky
+from engine.resources.glsl.code import Line, ShaderCode
+from engine.resources.resource import serial_of
+from engine.resources.shader_file import ShaderFile
 
 
 def view_feature(view: str) -> str:
@@ -56,9 +62,19 @@ _ACCESSORS = {
 }
 UNLIT = LightVariant()
 _ENDINGS = (".vert", ".frag", ".glsl")
-_INCLUDE = re.compile(r'#include (?:"(.+)"|<(\w+) accessors>)')
+_INCLUDE = re.compile(r'#include (?:"(.+)"|<(\w+) accessors>|<hooks: (.+)>)')
 
-_Key = tuple[str, str, frozenset[str], LightVariant]
+Stage = str | ShaderFile  # the name of a file in shaders/, or a game's whole shader
+
+
+class _Key(NamedTuple):
+    """Names a program. A game's shader is given by its serial number, so that it can be freed."""
+
+    vertex: str | int
+    fragment: str | int
+    features: frozenset[str]
+    variant: LightVariant
+    hooks: int | None
 
 
 class Sources(dict[str, str]):
@@ -73,12 +89,23 @@ class Sources(dict[str, str]):
         raise MissingFileError(f"{paths.SHADERS}: {unknown('shader', name, self)}")
 
 
-def assemble(sources: Sources, file: str, features: Iterable[str], variant: LightVariant) -> Source:
-    """Return a shader with its constants and includes in place. A file is included only once."""
+def assemble(
+    sources: Sources,
+    file: str | ShaderCode,
+    features: Iterable[str],
+    variant: LightVariant,
+    hooks: ShaderCode | None = None,
+) -> Source:
+    """Return a shader with its constants and includes in place. A file is included only once.
+
+    `hooks` is the game's shader that `#include <hooks: ...>` stands for: see user_glsl.py.
+    """
     chosen = set(features)
-    assert chosen <= set(FEATURES), chosen
-    lines = ["#version 330 core", f"// {file}"]
-    lines += [f"const bool {name} = {str(name in chosen).lower()};" for name in FEATURES]
+    switches = {name: name in chosen for name in (*FEATURES, *sorted(chosen))}
+    if isinstance(file, ShaderCode):
+        return _source(str(file.file), user_glsl.whole_shader(file, switches))
+    head = [f"// {file}"]
+    head += [f"const bool {name} = {str(is_on).lower()};" for name, is_on in switches.items()]
     unrolled = dict(enumerate(variant.unrolled))
     constants = _CONSTANTS | {
         f"UNROLLED_{slot}": unrolled.get(slot, 0) for slot in range(MOST_UNROLLED)
@@ -88,30 +115,33 @@ def assemble(sources: Sources, file: str, features: Iterable[str], variant: Ligh
         "LOOPED_SUNS": variant.suns,
         "LOOPED_LOCAL_LIGHTS": variant.local_lights,
     }
-    lines += [f"const int {name} = {value:d};" for name, value in constants.items()]
+    head += [f"const int {name} = {value:d};" for name, value in constants.items()]
     # GLSL 3.30 takes only a literal for a location.
-    lines += [
+    head += [
         f"#define {name.upper()}_LOCATION {at}" for name, at in shader_layout.LOCATIONS.items()
     ]
-    files: list[str] = []
+    lines, included = [Line(text, file, 1) for text in head], set[str]()
 
     def add(name: str) -> None:
-        number = len(files)
-        files.append(name)
-        lines.append(f"#line 1 {number}")
-        for index, line in enumerate(sources[name].splitlines(), 1):
-            include = _INCLUDE.match(line)
-            if not include:
-                lines.append(line)
-                continue
-            if include[2]:
-                lines.append(_ACCESSORS[include[2]])
-            elif include[1] not in files:
+        included.add(name)
+        for number, text in enumerate(sources[name].splitlines(), 1):
+            if not (include := _INCLUDE.match(text)):
+                lines.append(Line(text, name, number))
+            elif include[2]:
+                lines.extend(Line(it, name, number) for it in _ACCESSORS[include[2]].splitlines())
+            elif include[3]:
+                lines.extend(user_glsl.hooks(hooks, Line(include[3], name, number), lines))
+            elif include[1] not in included:
                 add(include[1])
-            lines.append(f"#line {index + 1} {number}")
 
     add(file)
-    return Source("\n".join(lines) + "\n", tuple(files))
+    return _source(str(hooks.file) if hooks else file, lines)
+
+
+def _source(name: str, lines: list[Line]) -> Source:
+    text = "".join(f"{line.text}\n" for line in lines)
+    origins = ((name, 1), *((line.file, line.number) for line in lines))
+    return Source(f"#version 330 core\n{text}", (name,), origins)
 
 
 class Shaders:
@@ -121,20 +151,31 @@ class Shaders:
         self._device, self._sources = device, Sources()
         self._placeholders = Placeholders(device)
         self._programs: dict[_Key, Program] = {}
+        self._user_files = weakref.WeakValueDictionary[int, ShaderFile]()  # by serial number
 
     def program(
         self,
-        vertex: str,
-        fragment: str,
+        vertex: Stage,
+        fragment: Stage,
         features: Iterable[str] = (),
         variant: LightVariant = UNLIT,
+        hooks: ShaderFile | None = None,
     ) -> Program:
-        """Return the program of two shader files, for these features and lights."""
-        key = (vertex, fragment, frozenset(features), variant)
+        """Return the program of two shaders, for these features and lights.
+
+        `hooks` is a game's shader, whose functions the engine's files call.
+        """
+        key = _Key(
+            vertex if isinstance(vertex, str) else serial_of(vertex),
+            fragment if isinstance(fragment, str) else serial_of(fragment),
+            frozenset(features),
+            variant,
+            hooks and serial_of(hooks),
+        )
         if key not in self._programs:
-            self._programs[key] = Program(
-                self._device, self._placeholders, *_stages(self._sources, key)
-            )
+            files = (it for it in (vertex, fragment, hooks) if isinstance(it, ShaderFile))
+            self._user_files.update({serial_of(it): it for it in files})
+            self._programs[key] = self._compile(self._stages(self._sources, key, self._codes()))
         return self._programs[key]
 
     def reload(self, supplied: Iterable[str]) -> None:
@@ -143,25 +184,65 @@ class Shaders:
         `supplied` names the uniforms that the engine sets. A new one that it does not set is an
         error.
         """
-        sources, fresh = Sources(), dict[_Key, Program]()
+        sources, codes, fresh = Sources(), self._codes(), dict[_Key, Program]()
         try:
             for key, old in self._programs.items():
-                if (stages := _stages(sources, key)) != _stages(self._sources, key):
-                    fresh[key] = Program(self._device, self._placeholders, *stages)
+                stages = self._stages(sources, key, codes)
+                if stages != self._stages(self._sources, key, codes):
+                    fresh[key] = self._compile(stages)
                     if unset := sorted(fresh[key].uniforms - old.uniforms - set(supplied)):
                         raise GraphicsError(f"{key[1]}: the engine sets no uniform {unset[0]}")
         except GloamError:
             for program in fresh.values():
                 program.delete()
             raise
-        for key in fresh:
-            self._programs[key].delete()
+        self._delete(fresh)
         self._programs |= fresh
         self._sources = sources
 
+    def reload_user_file(self, shader: ShaderFile) -> None:
+        """Read a game's shader again, and use it. If it has a mistake, raise and change nothing."""
+        code, serial = shader.read(), serial_of(shader)
+        for check in list(shader.checks.values()):
+            check(code)
+        codes = self._codes() | {serial: code}
+        stale = [key for key in self._programs if serial in _user_serials(key)]
+        fresh = dict[_Key, Program]()
+        try:
+            # Every variant has all the code, so the newest for each pair of files is test enough.
+            for key in {(key.vertex, key.fragment): key for key in stale}.values():
+                fresh[key] = self._compile(self._stages(self._sources, key, codes))
+        except GloamError:
+            for program in fresh.values():
+                program.delete()
+            raise
+        self._delete(stale)
+        self._programs |= fresh
+        shader.code = code
 
-def _stages(sources: Sources, key: _Key) -> tuple[Source, Source]:
-    vertex, fragment, features, variant = key
-    return assemble(sources, vertex, features, UNLIT), assemble(
-        sources, fragment, features, variant
-    )
+    def _codes(self) -> dict[int, ShaderCode]:
+        """Return the games' shaders by serial number, and free the programs of those now gone."""
+        codes = {serial: shader.code for serial, shader in self._user_files.items()}
+        self._delete([key for key in self._programs if _user_serials(key) - codes.keys()])
+        return codes
+
+    def _delete(self, keys: Iterable[_Key]) -> None:
+        for key in keys:
+            self._programs.pop(key).delete()
+
+    def _compile(self, stages: tuple[Source, Source]) -> Program:
+        return Program(self._device, self._placeholders, *stages)
+
+    @staticmethod
+    def _stages(sources: Sources, key: _Key, codes: dict[int, ShaderCode]) -> tuple[Source, Source]:
+        stages = key.vertex, key.fragment
+        vertex, fragment = (it if isinstance(it, str) else codes[it] for it in stages)
+        hooks = codes[key.hooks] if key.hooks else None
+        return (
+            assemble(sources, vertex, key.features, UNLIT, hooks),
+            assemble(sources, fragment, key.features, key.variant, hooks),
+        )
+
+
+def _user_serials(key: _Key) -> set[int]:
+    return {it for it in (key.vertex, key.fragment, key.hooks) if isinstance(it, int)}

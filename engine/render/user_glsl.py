@@ -1,0 +1,75 @@
+"""Joins a game's GLSL to the engine's, and turns its params into uniforms.
+
+An engine file calls a game's functions through a line such as
+
+    #include <hooks: vec3 effect(vec2 uv)>
+
+That becomes the game's code, and a function `hook_effect` that calls its `effect`, or does nothing
+if it has none. Above that line, a name such as `engine_scene_color` is what the game knows as
+`scene_color`. The line comes before the engine's private code, so a game cannot depend on that.
+"""
+
+import re
+from collections.abc import Mapping
+
+from engine.gpu.samplers import Samplers
+from engine.render.uploads import Uploads
+from engine.resources.glsl.code import Line, ShaderCode, glsl_name
+from engine.resources.shader_params import BoundParams
+from engine.resources.texture_map import TextureBinding
+
+_VERTEX_HOOK = "vertex"  # the only one that runs in the vertex stage
+_PROTOTYPE = re.compile(r"(\w+) (\w+)\((.*?)\)")
+
+
+def hooks(code: ShaderCode | None, directive: Line, above: list[Line]) -> list[Line]:
+    """Return what `#include <hooks: ...>` stands for. `directive` has its prototypes."""
+    prototypes, calls = _PROTOTYPE.findall(directive.text), []
+    provided = {name for line in above for name in re.findall(r"\bengine_(\w+)", line.text)}
+    for returns, name, listed in prototypes:
+        parameters = [parameter.rpartition(" ") for parameter in listed.split(", ")]
+        signature = f"{returns} {name}({', '.join(kind for kind, _, _ in parameters)})"
+        call = f"{glsl_name(name)}({', '.join(it for _, _, it in parameters)})"
+        if not (code and code.defines(signature)):
+            call = "" if returns == "void" else f"{returns}(0)"
+        listed = re.sub(r"\w+", lambda it: "engine_" * (it[0] in provided) + it[0], listed)
+        body = f"{'return ' * (returns != 'void')}{call};"
+        calls.append(directive._replace(text=f"{returns} hook_{name}({listed}) {{ {body} }}"))
+    if code is None:
+        return calls
+    roots = [name for _, name, _ in prototypes]
+    is_vertex_stage = roots == [_VERTEX_HOOK]
+    for_vertices = code.reached_from([_VERTEX_HOOK])
+    for declaration in code.declarations:
+        # What nothing calls is compiled too, so that a mistake in it is reported.
+        is_spare = declaration not in for_vertices and "uniform" not in declaration.qualifiers
+        if "varying" in declaration.qualifiers or (is_spare and not is_vertex_stage):
+            roots += declaration.names
+    varying = "out" if is_vertex_stage else "in"
+    return code.lines(code.reached_from(roots), provided, varying=varying) + calls
+
+
+def whole_shader(code: ShaderCode, switches: Mapping[str, bool]) -> list[Line]:
+    """Return a game's shader that has its own `main`, with the `switches` that it asks about."""
+    mentioned = {word for it in code.declarations for word in it.mentions}
+    mentioned -= {name for it in code.declarations for name in it.names}
+    head = [f"// {code.file.name.encode('ascii', 'replace').decode()}"]
+    head += [
+        f"const bool {name} = {str(is_on).lower()};"
+        for name, is_on in switches.items()
+        if name in mentioned
+    ]
+    return [Line(text, str(code.file), 1) for text in head] + code.lines(prefixed=False)
+
+
+def param_uniforms(
+    params: BoundParams, uploads: Uploads, samplers: Samplers, *, anisotropic: bool = False
+) -> dict[str, object]:
+    """Return the uniforms of a shader's hooks, for `Program.use`. Maps are not decoded."""
+    uniforms: dict[str, object] = {}
+    for name, value in params:
+        if isinstance(value, TextureBinding):
+            texture = uploads.texture(value.picture, srgb=False)
+            value = samplers.read(texture, value.sampling, anisotropic=anisotropic)
+        uniforms[glsl_name(name)] = value
+    return uniforms
