@@ -35,6 +35,7 @@ class Drawables:
         self._linear: bool | None = None
         self._lit_keys: Ints = np.zeros(0, np.int32)  # numbers in `_key_table`, like the next
         self._depth_keys: Ints = np.zeros(0, np.int32)
+        self._entities: Ints = np.zeros(0, np.int64)  # a copy: the scene's changes between frames
         self._hidden: Mask = np.zeros(0, bool)
         self._relevant: Mask = np.zeros(0, bool)  # has a MeshRef, or is losing one in this update
         self._materials = np.zeros(0, shader_layout.MATERIAL)
@@ -70,6 +71,7 @@ class Drawables:
             self._relevant[material_slots] = is_relevant
             material_slots = material_slots[is_relevant]
         if len(material_slots):
+            self._entities[material_slots] = scene.entities[material_slots]
             reshaped[material_slots] |= self._update_materials(material_slots, linear)
         if len(scene.slots_with(Morph)):
             morph_changed = material_changed | changes.written[Morph]
@@ -84,6 +86,7 @@ class Drawables:
             self._relevant[material_slots] = scene.rows(MeshRef)[material_slots] > 0
 
         return InstanceRecords(
+            entities=self._entities,
             transforms=self.transforms.records,
             boxes=self.transforms.boxes,
             moved=moved_slots,
@@ -120,6 +123,7 @@ class Drawables:
     def _grow(self, length: int) -> None:
         self._lit_keys = grown(self._lit_keys, length)
         self._depth_keys = grown(self._depth_keys, length)
+        self._entities = grown(self._entities, length)
         self._hidden = grown(self._hidden, length)
         self._relevant = grown(self._relevant, length)
         self._materials = grown(self._materials, length)

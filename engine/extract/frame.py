@@ -49,6 +49,7 @@ class InstanceRecords:
     that changed since the last frame, so that the renderer uploads only those.
     """
 
+    entities: Ints  # by slot, for the slots that have a mesh
     transforms: Records  # by slot, as `shader_layout.INSTANCE_TRANSFORM`
     boxes: Floats  # (6, slots): the low and high corners of the bounding boxes; never uploaded
     moved: Ints  # slots
