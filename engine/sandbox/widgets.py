@@ -4,21 +4,25 @@ import ast
 import dataclasses
 import enum
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import esper
 import numpy as np
 from pyglm import glm
 from slimgui import imgui
 
-from engine.components import MeshRef, Transform
+from engine.components import Camera, MeshRef, Transform
+from engine.components.camera import TargetField
 from engine.components.fields import Choice, Color, Limited, ResourceField
 from engine.components.record import Field, fields_of
 from engine.components.transform import turned
 from engine.core.limits import LARGEST
 from engine.core.paths import normalized
 from engine.resources.primitives import BUILDERS
+from engine.resources.render_texture import RenderTexture
 from engine.sandbox.gui import printable
 
 UNCHANGED: Any = object()
@@ -41,6 +45,8 @@ def for_field(field: Field[Any, Any], value: Any) -> Any:
         return _rotation(value)
     if field is fields_of(Transform)["parent"]:
         return _literal(value)
+    if isinstance(field, TargetField):
+        return _target(value)
     if isinstance(field, ResourceField):
         return _resource(field, value)
     return for_value(value)
@@ -157,9 +163,11 @@ def _resource(field: ResourceField[Any, Any], value: object) -> Any:
             imgui.end_combo()
         imgui.same_line(spacing=3)
         imgui.set_next_item_width(-1)
+    elif "RenderTexture" in field.rule:
+        chosen = _camera_texture()
     is_named = isinstance(value, str | Path)
     shown = _relative_to_cwd(value) if isinstance(value, Path) else str(value) if is_named else ""
-    text = _text(shown, "a file" if value is None else f"a {type(value).__name__}")
+    text = _text(shown, "a file" if value is None else _described(value))
     if text is UNCHANGED:
         return chosen
     if text.startswith(("(", "[")):
@@ -167,6 +175,41 @@ def _resource(field: ResourceField[Any, Any], value: object) -> Any:
     if is_mesh and text in BUILDERS:
         return text
     return normalized(Path(text).expanduser()) if text else None
+
+
+def _target(value: RenderTexture | None) -> Any:
+    """Edit a camera's target. A size that is typed makes a new RenderTexture."""
+    chosen = _camera_texture()
+    text = _text("", "a size, such as 256x256" if value is None else _described(value))
+    if text is UNCHANGED:
+        return chosen
+    try:
+        return RenderTexture(map(int, re.split(r"[\s,x]+", text.strip("()[] "))))
+    except ValueError:
+        return text  # which the field refuses
+
+
+def _camera_texture() -> Any:
+    """Draw a menu of the textures that cameras draw, if there are any. Return the one chosen."""
+    chosen = UNCHANGED
+    if textures := _camera_textures():
+        if imgui.begin_combo("##textures", "", imgui.ComboFlags.NO_PREVIEW):
+            chosen = next((it for it in textures if imgui.selectable(_described(it))[0]), UNCHANGED)
+            imgui.end_combo()
+        imgui.same_line(spacing=3)
+        imgui.set_next_item_width(-1)
+    return chosen
+
+
+def _camera_textures() -> list[RenderTexture]:
+    targets = (camera.target for _, camera in sorted(esper.get_component(Camera)))
+    return list(dict.fromkeys(filter(None, targets)))
+
+
+def _described(value: object) -> str:
+    if isinstance(value, RenderTexture) and value in (textures := _camera_textures()):
+        return f"texture {textures.index(value) + 1}, {value.size[0]}x{value.size[1]}"
+    return f"a {type(value).__name__}"
 
 
 def _relative_to_cwd(path: Path) -> str:

@@ -10,6 +10,7 @@ from engine import (
     Camera,
     Collider,
     LightComponent,
+    Material,
     MeshRef,
     Transform,
 )
@@ -36,6 +37,18 @@ def test_a_mesh_is_hidden_and_shown_again_by_undo(ui, game):
     assert not game.get(cube, MeshRef).visible
     ui.editor.state.edits.history.undo()
     assert game.get(cube, MeshRef).visible
+
+
+def test_a_camera_is_given_a_viewport_and_a_texture_which_a_material_then_shows(ui, game):
+    game.spawn(Camera())
+    ui.select(game.spawn(camera := Camera(), position=(0, 0, 9)))
+    ui.fill("target", "64x32", along=0.5)
+    ui.fill("viewport", "0, 0, 0.5, 1")
+    assert (camera.target.size, camera.viewport) == ((64, 32), (0, 0, 0.5, 1))
+    ui.select(game.spawn(material := Material()))
+    left, top, _, bottom = ui.places["color_map"]
+    ui.click((left - 10, (top + bottom) / 2), "texture 1, 64x32")
+    assert material.color_map is camera.target
 
 
 def test_fields_are_edited_undone_and_redone(ui, game):
