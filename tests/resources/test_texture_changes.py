@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine import Camera, GloamError, Material, Name, TextureMap
+from engine import Camera, GloamError, LightComponent, Material, Name, TextureMap
 
 RED, GREEN = (255, 0, 0), (0, 255, 0)
 
@@ -58,6 +58,22 @@ def test_painting_shows_once_it_is_assigned_again(app, shown, image, assigned):
     else:
         texture.image = texture.image
     assert shown() == {GREEN}
+
+
+@pytest.mark.parametrize("in_place", [True, False])
+def test_a_new_image_in_every_frame_leaks_nothing_and_compiles_nothing(app, gl, shown, in_place):
+    video = TextureMap(pixels := np.zeros((4, 4, 3), np.uint8))
+    app.spawn("cube", Material(color_map=video, alpha_mode="mask"))
+    app.spawn(LightComponent(), position=(0, 3, 0))
+    counts = []
+    for level in range(1, 12):
+        pixels = pixels if in_place else pixels.copy()
+        pixels[:] = level
+        video.image = pixels
+        assert shown() == {(level,) * 3}
+        counts.append((dict(gl.live_objects), sum(it[0] == "glLinkProgram" for it in gl.calls)))
+    assert counts[-1] == counts[4]
+    assert counts[-1][1] == counts[0][1] > 0
 
 
 def test_frames_made_from_one_scratch_image_keep_their_own_pixels(app, shown):
