@@ -1,10 +1,12 @@
-"""Defines the GL objects that MockGL keeps, and what it records of a draw."""
+"""Defines what MockGL records of a draw, and the error that it raises."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from engine.gpu import enums
 
 
 class MisuseError(AssertionError):
@@ -21,108 +23,76 @@ def require(condition: object, message: str) -> None:
 
 
 @dataclass(eq=False)
-class Buffer:
-    size: int = 0
-    data: bytes = b""
-
-
-@dataclass(eq=False)
 class Image:
-    """Stands for a texture or a renderbuffer. `texels` holds the uploaded bytes, row by row."""
+    """Stands for a texture or a renderbuffer. `texels` holds the uploaded bytes, row by row.
 
-    kind: int = 0  # the target that a texture was first bound to
+    `size`, `format` and `texels` are those of the largest mip level, and of a cube's first face.
+    """
+
+    name: int = 0
+    kind: int = 0  # the target that it was first bound to
     size: tuple[int, ...] = ()
     format: int = 0
     samples: int = 0
-    has_mipmaps: bool = False
-    writes: int = 0  # how often glTexSubImage2D has overwritten part of it
-    parameters: dict[int, int] = field(default_factory=dict)
+    has_fixed_samples: bool = True
+    writes: int = 0  # how often a part of it has been overwritten
+    parameters: dict[int, Any] = field(default_factory=dict)
+    # The size and the format of each mip level, by cube face and level.
+    levels: dict[tuple[int, int], tuple[tuple[int, ...], int]] = field(default_factory=dict)
     texels: NDArray[np.uint8] | None = field(default=None, repr=False)
 
     @property
-    def has_area(self) -> bool:
-        return bool(self.size) and 0 not in self.size
+    def has_mipmaps(self) -> bool:
+        return any(level for _, level in self.levels)
 
 
-@dataclass(eq=False)
-class Sampler:
-    parameters: dict[int, int] = field(default_factory=dict)
+class Attachment(NamedTuple):
+    """Names the part of an image that a framebuffer draws into."""
+
+    image: Image
+    level: int = 0
+    face: int = 0
+    layer: int = 0
+    is_layered: bool = False  # it has every layer, for a geometry shader to choose from
+
+    @property
+    def size(self) -> tuple[int, ...]:
+        return self.image.levels.get((self.face, self.level), ((0, 0), 0))[0]
+
+    @property
+    def format(self) -> int:
+        return self.image.levels.get((self.face, self.level), ((0, 0), 0))[1]
 
 
 @dataclass(eq=False)
 class Framebuffer:
-    color: Image | None = None
-    depth: Image | None = None
-    draws_color: bool = True
-    reads_color: bool = True
+    """Stands for a framebuffer. `color` is the first of its colour images."""
+
+    attachments: dict[int, Attachment] = field(default_factory=dict)  # by point
+    draw_buffers: tuple[int, ...] = (enums.COLOR_ATTACHMENT0,)
+    read_buffer: int = enums.COLOR_ATTACHMENT0
 
     @property
-    def images(self) -> list[Image]:
-        return [image for image in (self.color, self.depth) if image]
+    def color(self) -> Image | None:
+        return self._image(enums.COLOR_ATTACHMENT0)
+
+    @property
+    def depth(self) -> Image | None:
+        return self._image(enums.DEPTH_ATTACHMENT)
 
     @property
     def size(self) -> tuple[int, ...]:
-        return self.images[0].size
+        sizes = ((*attachment.size, 1)[:2] for attachment in self.attachments.values())
+        return tuple(map(min, zip(*sizes, strict=True)))
 
     @property
     def samples(self) -> int:
-        return self.images[0].samples
+        return max(
+            (attachment.image.samples for attachment in self.attachments.values()), default=0
+        )
 
-    @property
-    def complete(self) -> bool:
-        color, depth = self.color, self.depth
-        if color and depth:
-            return color.samples == depth.samples and color.has_area and depth.has_area
-        if color:
-            return color.has_area
-        return bool(depth and depth.has_area and not (self.draws_color or self.reads_color))
-
-
-@dataclass(eq=False)
-class Attribute:
-    buffer: Buffer | None = None
-    width: int = 0  # in bytes, like the two that follow
-    stride: int = 0
-    offset: int = 0
-    divisor: int = 0
-    enabled: bool = False
-
-
-@dataclass(eq=False)
-class VertexArray:
-    attributes: dict[int, Attribute] = field(default_factory=dict)
-    indices: Buffer | None = None
-
-
-@dataclass(eq=False)
-class Query:
-    due: int = 0  # how many queries must have ended before its result is available
-    nanoseconds: int = 0
-
-
-@dataclass(eq=False)
-class Shader:
-    stage: int
-    source: str = ""
-
-
-@dataclass(frozen=True)
-class Uniform:
-    name: str
-    kind: int
-    length: int
-
-
-@dataclass(eq=False)
-class Program:
-    sources: dict[int, str] = field(default_factory=dict)  # by stage
-    linked: bool = False
-    label: str = ""
-    features: frozenset[str] = frozenset()
-    unused: frozenset[str] = frozenset()  # switches that are off, in lower case like their maps
-    uniforms: list[Uniform] = field(default_factory=list)  # by location
-    samplers: list[Uniform] = field(default_factory=list)
-    values: dict[str, Any] = field(default_factory=dict)
+    def _image(self, point: int) -> Image | None:
+        return self.attachments[point].image if point in self.attachments else None
 
 
 @dataclass(frozen=True)
@@ -152,3 +122,7 @@ class Draw:
     """The GL capabilities that were on, such as "DEPTH_TEST" or "CULL_FACE"."""
     clockwise: bool
     """Whether clockwise triangles counted as front faces."""
+    system: str
+    """The name of the system that drew, as `App.systems` has it. It is empty outside a frame."""
+    entities: tuple[int, ...]
+    """The entities whose meshes it drew, one for each instance. It is empty for any other draw."""

@@ -49,10 +49,12 @@ def test_a_gpu_draws_with_each_program_before_its_meshes_come_into_view(app, gl,
 
 
 def sizes_drawn(app, gl, gpu_seconds, frame_seconds):
-    gl._query_nanoseconds, app._runtime.clock.real_dt = round(1e9 * gpu_seconds), frame_seconds
+    gl._state.query_nanoseconds = round(1e9 * gpu_seconds)
+    app._runtime.clock.real_dt = frame_seconds
     gl.forget()
     for _ in range(22):
         app.step()
+    assert not gl._state.waits
     return [draw.target.size for draw in draws_of(gl, "lit.frag")]
 
 

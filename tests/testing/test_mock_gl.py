@@ -24,7 +24,8 @@ def device(gl):
 
 
 def use(device, declarations="", **uniforms):
-    vertex, fragment = (Source(f"#version 330 core\n{text}", ("",)) for text in ("", declarations))
+    texts = (f"#version 330 core\n{text}\nvoid main() {{}}" for text in ("", declarations))
+    vertex, fragment = (Source(text, ("",)) for text in texts)
     Program(device, Placeholders(device), vertex, fragment).use(uniforms)
 
 
