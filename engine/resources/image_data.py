@@ -82,6 +82,10 @@ class ImageData(Resource):
         has_gaps = self._image.mode == "RGBA" and self._image.getchannel("A").histogram()[0]
         return _Filtered(self._image, with_alpha_bleeding) if has_gaps else None
 
+    def sampled(self, size: tuple[int, int]) -> Texels:
+        """Return the nearest pixels on a grid of this size. A large image takes no longer."""
+        return np.asarray(_as_rgba(self._image.resize(size, Image.Resampling.NEAREST)))
+
     def texel(self, u: float, v: float) -> list[float]:
         """Return the RGBA, from 0 to 1, of the texel nearest to (u, v). (0, 0) is the top left."""
         x, y = (

@@ -1,0 +1,95 @@
+"""The layout of the one texture that rays are traced in. shaders/traced_data.glsl reads it.
+
+A texel is four 32-bit words, and an address counts texels. The texture holds the instances, the
+table of emitters, the tree over the instances, and then blocks: meshes, maps and tables of glow.
+"""
+
+import enum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.maths.arrays import Ints
+from engine.maths.bvh import OCTANTS, Forest
+
+Texels = NDArray[np.uint32]  # (n, 4)
+
+MOST_INSTANCES = 2048
+MOST_FLASHLIGHTS = 4  # that shine past what the camera holds
+
+# A node's box is in whole cells of a grid, on which -1 to 1 lies a little inside 16 bits.
+GRID_MIDDLE, GRID_HALF, LAST_CELL = 32768, 32760, 65535
+LEAF, UNBOUNDED = 1, 2  # the low bits of a node's link. Every ray enters an unbounded node
+
+
+class Flag(enum.IntFlag):
+    """The bits of an instance's `shape`. Those below them count its mesh's nodes."""
+
+    BOX = 1 << 20  # it fills its bounds, so its tree is not walked
+    FLAT = 1 << 21  # a box with no height
+    ALPHA_TESTED = 1 << 22  # its alpha varies over its surface
+    HELD = 1 << 23  # by the camera
+    BLENDED = 1 << 24
+    SOLID = 1 << 25
+    DOUBLE_SIDED = 1 << 26
+    UNLIT = 1 << 27
+    SECOND_UVS = 1 << 28  # its polygons have the longer record
+
+
+# `size` holds the width and the height, less 1, in a byte each; two bits for each wrap; the UV set.
+_MAP = np.dtype([("u", "f4", 3), ("address", "u4"), ("v", "f4", 3), ("size", "u4")])
+# fmt: off
+INSTANCE = np.dtype([
+    ("rows", "f4", (3, 4)),  # mesh_from_world, where the mesh's bounds are -1 to 1
+    ("mesh", "u4"), ("shape", "u4"), ("light", "i4"), ("opacity", "f4"),
+    ("color", "f4", 3), ("alpha_cutoff", "f4"),
+    ("emission", "f4", 3), ("glow", "u4"),
+    ("color_map", _MAP), ("emissive_map", _MAP),
+    ("probability", "f4"), ("padding", "u4", 3),  # that `sample_emitter` picks this instance
+])
+# A triangle, or two that make a flat and convex quad. In the polygon's own space its corners are
+# (0, 0), (1, 0), `far_corner` and (0, 1). A triangle's far corner is (0.5, 0.5).
+POLYGON = np.dtype([
+    ("rows", "f4", (3, 4)),  # polygon_from_mesh
+    ("far_corner", "f4", 2), ("number", "u4"), ("padding", "u4"),
+    ("colors", "u1", (4, 4)),  # by corner, in sRGB
+    ("uvs", "f4", (2, 2, 4)),  # by set, u or v, and corner. A mesh with one set stores only that
+])
+# An entry in a table of a discrete distribution.
+CHOICE = np.dtype([("below", "f4"), ("probability", "f4"), ("address", "u4"), ("padding", "u4")])
+# fmt: on
+
+INSTANCE_TEXELS, POLYGON_TEXELS = INSTANCE.itemsize // 16, POLYGON.itemsize // 16 - 2
+WHITE = 0  # the address of a map of one white pixel
+INSTANCES = 1
+EMITTERS = INSTANCES + MOST_INSTANCES * INSTANCE_TEXELS
+TREE = EMITTERS + MOST_INSTANCES
+# Until it is built again, the tree keeps the leaves of the instances that have left.
+BLOCKS = TREE + OCTANTS * 4 * MOST_INSTANCES
+
+
+def as_texels(records: NDArray[np.generic]) -> Texels:
+    """Return a view of a contiguous array as texels."""
+    return records.reshape(-1).view(np.uint32).reshape(-1, 4)
+
+
+def cells(boxes: NDArray[np.floating]) -> Ints:
+    """Return the cells round (6, n) boxes within -1 to 1, with the low corners negated."""
+    reach = np.vstack([-boxes[:3], boxes[3:]]) * GRID_HALF
+    return np.asarray(np.ceil(reach.clip(-2 * GRID_HALF, 2 * GRID_HALF) + 0.5), np.int32)
+
+
+def node_texels(forest: Forest, reach: Ints, addresses: Ints) -> Texels:
+    """Return a texel for each node, from the nodes' `cells` and the address for each leaf's box.
+
+    Three words hold the low and the high cell on each axis. The last is the link: for a leaf its
+    address, and for another node the number of nodes to skip if a ray misses it.
+    """
+    low = (GRID_MIDDLE - reach[:3]).clip(0, LAST_CELL).astype(np.uint32)
+    high = (GRID_MIDDLE + reach[3:]).clip(0, LAST_CELL).astype(np.uint32)
+    texels = np.empty((len(forest.counts), 4), np.uint32)
+    texels[:, :3] = (low | high << 16).T
+    leaf_links = addresses.take(forest.leaves.take(forest.firsts)) << 2 | LEAF
+    links = np.where(forest.counts == 1, leaf_links, (2 * forest.counts - 1) << 2)
+    texels[:, 3] = links | UNBOUNDED * (reach.max(axis=0) >= GRID_MIDDLE)
+    return texels

@@ -1,0 +1,187 @@
+"""The BVH that rays are traced in, with no GL: against brute force, and as the scene changes."""
+
+import gc
+
+import esper
+import numpy as np
+import pytest
+
+from engine import Material, MeshRef, ShadowCaster, TextureMap, Transform
+from engine.extract.traced_scene import TracedSceneBuilder
+from engine.extract.tracing import map_store, mesh_store, pool
+from engine.extract.tracing.layout import MOST_INSTANCES
+from engine.maths import bvh
+from engine.resources.mesh import Mesh
+from tracing_helpers import Tracing, clutter, random_rays, sheet
+
+RAYS = random_rays(150)
+
+
+@pytest.fixture
+def tracing(game):
+    return Tracing(game)
+
+
+def assert_matches_brute_force(tracing, rays=RAYS):
+    expected = tracing.brute_force(*rays)[0]
+    assert np.isfinite(expected).any()
+    assert tracing.walk(*rays) == pytest.approx(expected, abs=2e-3)
+
+
+def heights_at(tracing, points):
+    """Return the height of the highest surface at each (x, z), or -inf."""
+    origins = np.insert(np.array(points, float), 1, 50, axis=1)
+    return 50 - tracing.walk(origins, np.tile((0, -1, 0), (len(origins), 1)))
+
+
+def frames_to_complete(tracing, **options):
+    return next(n for n in range(1, 200) if tracing.update(finish=False, **options).is_complete)
+
+
+def test_each_octant_has_the_nearer_boxes_first():
+    lows = np.outer((1, 0, 0), np.random.default_rng(0).permutation(50))
+    forest = bvh.finished(bvh.build(np.vstack([lows, lows + 1.0]), np.array([50])))
+    for octant, sign in ((0, 1), (1, -1), (6, 1)):
+        nodes = forest.orders[octant]
+        leaves = forest.leaves[forest.firsts[nodes[forest.counts[nodes] == 1]]]
+        assert (np.diff(lows[0, leaves]) == sign).all()
+
+
+def test_boxes_in_one_place_make_a_shallow_tree():
+    assert len(list(bvh.build(np.ones((6, 1024)), np.array([1024])))) == 10
+
+
+def test_an_empty_scene_is_complete_and_has_no_bounds(tracing):
+    traced = tracing.update(finish=False)
+    assert (traced.is_complete, traced.bounds, traced.emitted_power) == (True, None, 0)
+
+
+def test_only_visible_shadow_casters_with_an_area_are_traced(game, tracing):
+    game.spawn("cube", position=(1, 2, 3))
+    game.spawn("cube", position=(9, 0, 0), shadow=False)
+    game.spawn(MeshRef("cube", visible=False), ShadowCaster(), position=(-9, 0, 0))
+    game.spawn(Mesh([(0, 0, 0), (0, 9, 0)], mode="lines"))
+    game.spawn("cube", scale=(0, 0, 9))
+    assert tracing.update().bounds.ravel() == pytest.approx([0.5, 1.5, 2.5, 1.5, 2.5, 3.5], 1e-4)
+
+
+def test_a_mesh_whose_triangles_have_no_area_stops_no_ray(game, tracing):
+    game.spawn(Mesh([(0, 0, 0), (1, 0, 0), (2, 0, 0)]), Material(emissive=(1, 1, 1)))
+    assert tracing.update().emitted_power == 0
+    game.spawn(Mesh([(1, 1, 1)] * 3))
+    game.spawn(sheet(2), scale=5)
+    tracing.update()
+    assert_matches_brute_force(tracing)
+
+
+def test_every_change_shows_in_the_next_frame(game, tracing):
+    entities, random = clutter(game, 30), np.random.default_rng(2)
+    tracing.update()
+    for step in range(12):
+        transform = esper.component_for_entity(entities[step], Transform)
+        transform.position, transform.scale = random.uniform(-4, 4, 3), random.uniform(1, 3, 3)
+        esper.delete_entity(entities.pop(), immediate=True)
+        esper.component_for_entity(entities[step + 1], MeshRef).mesh = "cube"
+        esper.component_for_entity(entities[step + 2], MeshRef).visible = step % 2 == 0
+        for _ in range(2):
+            game.spawn("cube", position=random.uniform(-4, 4, 3))
+        assert tracing.update(finish=False).is_complete
+        assert_matches_brute_force(tracing)
+
+
+def test_the_version_changes_only_with_what_rays_hit(game, tracing):
+    material = Material(emissive=(1, 1, 1))
+    wall, other = game.spawn("cube", material), game.spawn("cube", shadow=False)
+    first = tracing.update()
+    assert tracing.update(finish=False) is first
+    esper.component_for_entity(wall, Transform).position = (0, 0, 0)
+    esper.component_for_entity(other, Transform).position = (1, 0, 0)
+    material.roughness = 0.1
+    assert tracing.update(finish=False).version is first.version
+    tracing.origin = np.array([500.0, 0, 0])
+    shifted = tracing.update(finish=False)
+    assert shifted.version is first.version
+    assert shifted.bounds[0] == pytest.approx(-500.5)
+    assert shifted.emitted_power < first.emitted_power / 100
+    assert heights_at(tracing, [(0, 0)]) == pytest.approx([0.5], abs=1e-3)
+    material.color = (1, 0, 0)
+    assert tracing.update(finish=False).version is not first.version
+
+
+def test_a_builder_that_is_made_late_finds_the_whole_scene(game, tracing):
+    clutter(game, 10)
+    tracing.update()
+    tracing.builder = TracedSceneBuilder(tracing.scene, tracing.drawables)
+    assert tracing.update(finish=False).instances == 10
+    assert_matches_brute_force(tracing)
+
+
+def test_hundreds_of_distinct_simple_meshes_take_a_few_frames(game, tracing):
+    for index in range(300):
+        game.spawn(sheet(3, bumps=0.01), position=(index % 20, index / 100, index // 20))
+    assert 1 < frames_to_complete(tracing) <= 4
+    assert heights_at(tracing, [(0, 0), (19, 14)]) == pytest.approx([0, 2.99], abs=0.02)
+
+
+def test_a_large_mesh_is_built_outside_the_frame_and_the_old_one_stays_meanwhile(game, tracing):
+    entity = game.spawn("cube")
+    tracing.update()
+    esper.component_for_entity(entity, MeshRef).mesh = sheet(50)
+    assert not tracing.update(finish=False).is_complete
+    assert heights_at(tracing, [(0, 0)]) == pytest.approx([0.5])
+    assert tracing.update(finish=True).is_complete
+    assert heights_at(tracing, [(0, 0)]) == pytest.approx([0], abs=1e-5)
+
+
+def test_meshes_with_too_many_triangles_are_simplified_and_keep_no_holes(game, monkeypatch):
+    monkeypatch.setattr(mesh_store, "MOST_TRIANGLES", 2000)
+    game.spawn(sheet(60, bumps=0.05), scale=10)
+    game.spawn(sheet(60, bumps=0.05), scale=10, position=(20, 0, 0))
+    tracing = Tracing(game)
+    assert len(tracing.update().texels) < 1.25 * (pool.BLOCKS + 23 * 2000) + 1024
+    x, z = np.random.default_rng(0).uniform(-4.6, 4.6, (2, 300))
+    expected = 0.5 * np.sin(0.9 * (x + 5)) * np.cos(0.7 * (z + 5))
+    for shift in (0, 20):
+        assert heights_at(tracing, np.c_[x + shift, z]) == pytest.approx(expected, abs=0.04)
+
+
+def test_freed_meshes_free_their_room(game, tracing):
+    large = game.spawn(sheet(70, bumps=0.1))
+    tracing.update()
+    clutter(game, 10)
+    before = len(tracing.update().texels)
+    esper.delete_entity(large, immediate=True)
+    tracing.update()
+    gc.collect()
+    assert len(tracing.update().texels) < before / 2
+    assert_matches_brute_force(tracing)
+
+
+def test_many_maps_shrink_to_fit_and_are_spread_over_frames(game, monkeypatch):
+    monkeypatch.setattr(map_store, "MOST_PIXELS", 40 * 64**2)
+    for index in range(40):
+        picture = TextureMap(np.full((300, 300, 3), index, np.uint8))
+        game.spawn("cube", Material(color_map=picture))
+    tracing = Tracing(game)
+    assert 1 < frames_to_complete(tracing) < 6
+    assert len(tracing.traced.texels) < 1.25 * (pool.BLOCKS + 41 * 64**2 / 4) + 1024
+
+
+def test_a_crowd_keeps_what_looks_largest_and_the_choice_holds_still(game, tracing):
+    count = 2 * MOST_INSTANCES
+    places = np.column_stack([np.arange(count) // 8, np.zeros(count), np.arange(count) % 8])
+    for place in places:
+        game.spawn("cube", position=place, scale=0.5)
+    game.spawn("cube", position=(600, 0, 0), scale=20)
+    probes = [(0, 0), (200, 0), (500, 0), (600, 0)]
+    frames_to_complete(tracing)
+    assert tracing.traced.instances == MOST_INSTANCES
+    assert np.isfinite(heights_at(tracing, probes)).tolist() == [True, True, False, True]
+    version = tracing.traced.version
+    for x in (20, -20, 20):
+        assert tracing.update(camera=(x, 0, 0)).version is version
+    frames_to_complete(tracing, camera=(500, 0, 0))
+    assert np.isfinite(heights_at(tracing, probes))[[0, 2, 3]].tolist() == [False, True, True]
+    game.spawn("cube", position=(500, 5, 0))
+    tracing.update(finish=False, camera=(500, 0, 0))
+    assert heights_at(tracing, [(500, 0)]) == pytest.approx([5.5], abs=1e-3)
