@@ -2,8 +2,9 @@
 
 import itertools
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from pyglm import glm
@@ -43,6 +44,25 @@ class Body:
     built_for: object = None  # the mass and the kind that its shapes were made for
 
 
+class BodySnapshot(NamedTuple):
+    entity: EntityRef
+    shown: Pose
+    before: Pose
+    after: Pose
+    properties: list[str | float | bool]  # with its RigidBody's velocity and spin
+    matrices: np.ndarray  # that its colliders were made from
+
+
+class BodiesSnapshot(NamedTuple):
+    """All that `Bodies` holds between two frames. It names a body by its `Handle.row`."""
+
+    bodies: dict[int, BodySnapshot]
+    steered: list[int]
+    step_motions: dict[int, glm.dvec3]
+    started: list[int]
+    moving: list[int]
+
+
 class Bodies:
     """Makes, updates and removes the solver's bodies, and writes their poses to Transforms.
 
@@ -75,9 +95,13 @@ class Bodies:
         scene, slots = self._scene, np.flatnonzero(changed)
         posed = [owner for owner, joints in self._outer_joints.items() if changed[joints].any()]
         was_owned = grown(self.owners, len(scene), fill=-1)[slots] >= 0
-        for owner in sorted({*self._update_owners(slots), *posed}):
+        owners = {*self._update_owners(slots), *posed}
+        gone = [it for slot in owners if (it := self.by_slot.get(slot)) and not self._is_valid(it)]
+        for body in sorted(gone, key=lambda it: it.entity):
+            self._remove(body)
+        for owner in oldest_first(scene, owners):
             self._refresh(owner, tweened)
-        for slot in np.flatnonzero(pushed).tolist():
+        for slot in oldest_first(scene, np.flatnonzero(pushed).tolist()):
             self._send_motion(self.by_slot[slot])
         is_body = (was_owned | (self.owners[slots] >= 0)) & (scene.rows(Character)[slots] == 0)
         return bool(posed) or bool(is_body.any())
@@ -160,7 +184,7 @@ class Bodies:
         self._awake = self._awake if len(self._moving) == len(bodies) else []
         return slots
 
-    def snapshot(self, *, may_sleep: bool) -> list[BodyState]:
+    def states(self, *, may_sleep: bool) -> list[BodyState]:
         """Return the state of the bodies that are not fixed, oldest first."""
         states = []
         for body in sorted(self.by_slot.values(), key=lambda it: it.entity):
@@ -169,9 +193,10 @@ class Bodies:
             state = BodyState(EntityRef(body.entity))
             if not body.before == body.after == body.shown:
                 state.steps = to_saved_pose(body.before), to_saved_pose(body.after)
-            if body.kind == "dynamic":
-                motion = self._solver.motion(body.handle)
-                state.velocity, state.spin = (to_triple(it) for it in motion)
+            if body.rigid and body.kind == "dynamic":
+                velocity, spin = map(to_triple, self._solver.motion(body.handle))
+                if [*velocity, *np.degrees(spin)] != _motion_of(body.rigid):
+                    state.velocity, state.spin = velocity, spin
                 state.asleep = may_sleep and self._solver.is_asleep(body.handle)
             elif body in self._steered or body in self._step_motions:
                 state.stride = to_triple(self._step_motions.get(body, glm.dvec3()))
@@ -180,7 +205,7 @@ class Bodies:
 
     def restore_pose(self, state: BodyState) -> None:
         """Give a body its saved poses, unless it is dynamic and its Transform was edited since."""
-        if not (body := self._body_of(state)):
+        if not (body := self._body_of(state.entity)):
             return
         self._set_properties(body, has_moved=True)
         steps = state.steps
@@ -200,14 +225,67 @@ class Bodies:
         """Give dynamic bodies their saved velocities, and put those that slept back to sleep."""
         sleepers = []
         for state in states:
-            if (body := self._body_of(state)) and body.kind == "dynamic":
-                self._solver.set_motion(body.handle, state.velocity, state.spin)
+            if (body := self._body_of(state.entity)) and body.rigid and body.kind == "dynamic":
+                velocity = state.velocity or body.rigid.velocity
+                spin = state.spin or np.radians(body.rigid.spin).tolist()
+                self._solver.set_motion(body.handle, velocity, spin)
                 self._copy_motion(body)
                 sleepers += [body.handle] * state.asleep
         self._solver.sleep(sleepers)
 
-    def _body_of(self, state: BodyState) -> Body | None:
-        slot = self._scene.slot_of(state.entity.entity)
+    def snapshot(self) -> BodiesSnapshot:
+        """Return all that it holds, to go with a snapshot of the solver."""
+        bodies = {}
+        for it in self.by_slot.values():
+            assert it.colliders is not None
+            poses, matrices = (it.shown, it.before, it.after), it.colliders.matrix_inputs
+            bodies[it.handle.row] = BodySnapshot(
+                EntityRef(it.entity), *poses, _described(it), matrices
+            )
+        return BodiesSnapshot(
+            bodies,
+            [it.handle.row for it in self._steered],
+            {
+                it.handle.row: to
+                for it, to in self._step_motions.items()
+                if not it.handle.is_removed
+            },
+            sorted(it.handle.row for it in self._started if not it.handle.is_removed),
+            [it.handle.row for it in self._moving],
+        )
+
+    def match(self, saved: BodiesSnapshot) -> dict[int, Body] | None:
+        """Return the bodies by their rows in a snapshot, or None unless they are the same bodies.
+
+        Their colliders are made again, where rounding has left them unlike the snapshot's.
+        """
+        bodies = {}
+        for row, it in saved.bodies.items():
+            body = self._body_of(it.entity)
+            if not (body and all(agreement(body.shown, it.shown))):
+                return None
+            if _described(body) != it.properties:
+                return None
+            assert body.colliders is not None
+            if body.colliders.matrix_inputs.tobytes() != it.matrices.tobytes():
+                if not body.colliders.adopt(it.matrices):
+                    return None
+                self._shape(body, body.colliders)
+            bodies[row] = body
+        return bodies if len(set(bodies.values())) == len(bodies) == len(self.by_slot) else None
+
+    def restore(self, saved: BodiesSnapshot, bodies: Mapping[int, Body]) -> None:
+        """Apply a snapshot to the bodies that `match` found."""
+        for row, it in saved.bodies.items():
+            bodies[row].shown, bodies[row].before, bodies[row].after = it.shown, it.before, it.after
+        self.by_slot = {it.slot: it for it in bodies.values()}
+        self._steered = {bodies[row]: None for row in saved.steered}
+        self._step_motions = {bodies[row]: it for row, it in saved.step_motions.items()}
+        self._started = {bodies[row] for row in saved.started}
+        self._moving, self._awake = {bodies[row]: None for row in saved.moving}, []
+
+    def _body_of(self, reference: EntityRef) -> Body | None:
+        slot = self._scene.slot_of(reference.entity)
         return None if slot is None else self.by_slot.get(slot)
 
     def _update_owners(self, changed: Ints) -> list[int]:
@@ -227,20 +305,21 @@ class Bodies:
         owners: list[int] = np.union1d(old[old >= 0], new[new >= 0]).tolist()
         return owners
 
+    def _is_valid(self, body: Body) -> bool:
+        """Return whether a body's entity still exists, and still owns a body."""
+        slot = body.slot
+        return bool(self.owners[slot] == slot and self._scene.entities[slot] == body.entity)
+
     def _refresh(self, slot: int, tweened: set[Transform]) -> None:
-        """Make, update or remove the body of one slot."""
+        """Make or update the body of one slot, if it owns one."""
         scene, body = self._scene, self.by_slot.get(slot)
-        entity, is_owner = int(scene.entities[slot]), self.owners[slot] == slot
-        if body and not (is_owner and body.entity == entity):
-            self._remove(body)
-            body = None
-        if not is_owner:
+        if self.owners[slot] != slot:
             self._members.pop(slot, None)
             return
         transform, rigid = scene.component(slot, Transform), scene.component(slot, RigidBody)
         pose = Pose(glm.dvec3(*scene.matrices[slot, :, 3].tolist()), world_rotation(transform))
         if body is None:
-            body = Body(entity, slot, self._solver.add(pose), pose, pose, pose)
+            body = Body(int(scene.entities[slot]), slot, self._solver.add(pose), pose, pose, pose)
             self.by_slot[slot] = self._by_handle[body.handle] = body
         is_new, body.rigid = rigid is not body.rigid, rigid
         self._set_properties(body, has_moved=not all(agreement(pose, body.shown)))
@@ -286,17 +365,21 @@ class Bodies:
 
     def _update_colliders(self, body: Body) -> None:
         members = self._members[body.slot]
-        slots, solid_slot = np.array(sorted(members)), body.slot if body.rigid else None
+        slots = np.array(oldest_first(self._scene, members))
+        solid_slot = body.slot if body.rigid else None
         colliders = ColliderSet(self._scene, slots, self._holders[slots], body.shown, solid_slot)
-        mass, is_dynamic = body.rigid.mass if body.rigid else None, body.kind == "dynamic"
-        built_for = mass, is_dynamic
+        built_for = body.rigid.mass if body.rigid else None, body.kind == "dynamic"
         if body.colliders and built_for == body.built_for and colliders.matches(body.colliders):
             return
         body.colliders, body.built_for = colliders, built_for
         self._outer_joints.pop(body.slot, None)
         if joints := [it for it in colliders.joints if it not in members]:
             self._outer_joints[body.slot] = joints
-        self._solver.shape(body.handle, colliders.solids(is_dynamic=is_dynamic), mass)
+        self._shape(body, colliders)
+
+    def _shape(self, body: Body, colliders: ColliderSet) -> None:
+        solids = colliders.solids(is_dynamic=body.kind == "dynamic")
+        self._solver.shape(body.handle, solids, body.rigid.mass if body.rigid else None)
 
     def _send_motion(self, body: Body) -> None:
         if not (rigid := body.rigid):
@@ -344,6 +427,22 @@ def check(scene: Scene) -> None:
     if len(both := slots[scene.rows(RigidBody)[slots] > 0]):
         entity = scene.entities[both[0]]
         raise WorldError(f"entity {entity} has a Character and a RigidBody: only one can move it")
+
+
+def oldest_first(scene: Scene, slots: Iterable[int]) -> list[int]:
+    """Sort slots by entity. The solver's results depend on order, and a load changes the slots."""
+    return sorted(slots, key=scene.entities.__getitem__)
+
+
+def _described(body: Body) -> list[str | float | bool]:
+    if not body.rigid:
+        return [body.kind]
+    return [*(getattr(body.rigid, name) for name in _PROPERTIES), *_motion_of(body.rigid)]
+
+
+def _motion_of(rigid: RigidBody) -> list[float]:
+    columns, row = table_of(RigidBody).columns, row_of(rigid)
+    return [*columns["velocity"][row].tolist(), *columns["spin"][row].tolist()]
 
 
 def _zero_motion(rigid: RigidBody) -> None:

@@ -1,7 +1,8 @@
 """Steps one Character: it walks, falls, jumps, crouches, pushes bodies and rides platforms."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 from pyglm import glm
@@ -13,7 +14,7 @@ from engine.core.saved_state import EntityRef
 from engine.maths.glm_helpers import UP
 from engine.physics import STEP
 from engine.physics.capsule_mover import GAP, LEVEL, CapsuleMover, Ground, MoveResult, capsule
-from engine.physics.riding import GroundContact
+from engine.physics.riding import GroundContact, GroundSnapshot
 from engine.physics.shapes import UPRIGHT, Pose, Shape
 from engine.physics.solver import Contact, Handle, Solid, Solver
 from engine.physics.state import CharacterState, GroundState, lies_between, to_triple
@@ -27,11 +28,22 @@ _EYE_TO_TOP = 0.1  # metres from the eyes to the top of the head
 _EASING = 1 - math.exp(-14 * STEP)  # of the eyes, over a stair or into a crouch
 
 
+class CharacterSnapshot(NamedTuple):
+    """What a `CharacterState` leaves out. It names a body by its `Handle.row`."""
+
+    entity: EntityRef
+    shown: glm.dvec3
+    capsule: tuple[tuple[float, ...], Pose]
+    ground: GroundSnapshot | None
+    touching: list[EntityRef]  # with those that are gone
+    crushing: dict[int, EntityRef]
+
+
 class CharacterController:
     """Keeps one Character's state from step to step. `CapsuleMover` does its collision tests."""
 
     def __init__(self, scene: Scene, solver: Solver, slot: int) -> None:
-        self._scene, self._solver, self._slot = scene, solver, slot
+        self._scene, self._solver, self.slot = scene, solver, slot
         self.entity = int(scene.entities[slot])
         self.touching: set[int] = set()  # entities, like the next
         self.crossed: set[int] = set()  # the triggers that lay along its last step
@@ -48,7 +60,7 @@ class CharacterController:
 
     def sync(self, carried: Handle) -> None:
         """Read what the game changed. `carried` is the body of the Colliders under it."""
-        scene, slot = self._scene, self._slot
+        scene, slot = self._scene, self.slot
         character, transform = scene.component(slot, Character), scene.component(slot, Transform)
         assert character is not None
         assert transform is not None
@@ -93,16 +105,16 @@ class CharacterController:
         self._contact.stand_on(None, 0)
         self._solver.remove(self.handle)
 
-    def snapshot(self, alive: set[int]) -> CharacterState:
+    def state(self, alive: set[int]) -> CharacterState:
         """Return its state. Of the entities that it touches, only those `alive` are named."""
         state = CharacterState(
             EntityRef(self.entity),
             feet=to_triple(self._feet),
             steps=(to_triple(self._before), to_triple(self._after)),
-            rise=self._rise,
+            rise=float(self._rise),
             crouched=self._is_crouched,
             drift=to_triple(self._drift),
-            turns=(self._turn, self._unshown_turn),
+            turns=(float(self._turn), float(self._unshown_turn)),
             touching=[EntityRef(it) for it in sorted(self.touching & alive)],
             crushed_by=[EntityRef(it) for it in self._crushing.values() if it in alive],
         )
@@ -113,7 +125,7 @@ class CharacterController:
             state.ground = GroundState(EntityRef(ground.entity), normal, point, load_at)
         return state
 
-    def restore(self, state: CharacterState, body_with: Callable[[int], Handle | None]) -> None:
+    def resume(self, state: CharacterState, body_with: Callable[[int], Handle | None]) -> None:
         """Apply a saved state. `body_with` finds the body that has an entity's Collider."""
         self.touching = {it.entity for it in state.touching}
         if not lies_between(self._shown, *state.steps):
@@ -133,6 +145,28 @@ class CharacterController:
         # Its capsule follows a step behind.
         self._solver.put(self.handle, Pose(self._feet - (self._after - self._before), UPRIGHT))
         self._solver.steer(self.handle, Pose(self._feet, UPRIGHT))
+
+    def snapshot(self) -> CharacterSnapshot:
+        """Return the rest of what it holds, to go with its `state` and a snapshot of the solver."""
+        return CharacterSnapshot(
+            EntityRef(self.entity),
+            self._shown,
+            (self._capsule.sizes, self._capsule.pose),
+            self._contact.snapshot(),
+            [EntityRef(it) for it in sorted(self.touching)],
+            {body.row: EntityRef(it) for body, it in self._crushing.items() if not body.is_removed},
+        )
+
+    def match(self, saved: CharacterSnapshot) -> bool:
+        """Give it a snapshot's capsule, and return whether it is where the snapshot has it."""
+        self._set_capsule(Shape("capsule", *saved.capsule))
+        return glm.distance(self._shown, saved.shown) < 1e-7
+
+    def restore(self, saved: CharacterSnapshot, bodies: Mapping[int, Handle]) -> None:
+        """Apply a snapshot, after `resume`."""
+        self._shown, self.touching = saved.shown, {it.entity for it in saved.touching}
+        self._crushing = {bodies[row]: it.entity for row, it in saved.crushing.items()}
+        self._contact.restore(saved.ground, bodies)
 
     def _move(self, mover: CapsuleMover, walk: glm.dvec3, gravity: float) -> MoveResult:
         character, contact = self._character, self._contact
@@ -225,7 +259,9 @@ class CharacterController:
         """Fit the collider that other bodies hit. Being immovable, it clears a dynamic ground."""
         crouched, ground = self._is_crouched, self._contact.body
         bottom = self._mover(crouched).leg if ground and ground.kind == "dynamic" else GAP
-        shape = capsule(bottom, self._height(crouched), self._character.radius)
+        self._set_capsule(capsule(bottom, self._height(crouched), self._character.radius))
+
+    def _set_capsule(self, shape: Shape) -> None:
         if shape != self._capsule:
             self._capsule = shape
             self._solver.shape(self.handle, [Solid(self.entity, shape, friction=0)])
@@ -245,7 +281,7 @@ class CharacterController:
         """Return the Transform's height above the feet: a camera's eyes, or a mesh's origin."""
         if self._is_camera:
             return self._height(crouched) - _EYE_TO_TOP
-        scene, slot = self._scene, self._slot
+        scene, slot = self._scene, self.slot
         serial = int(table_of(MeshRef).columns["mesh"][scene.rows(MeshRef)[slot]])
         if not scene.rows(MeshRef)[slot] or serial < 0:
             return 0

@@ -40,7 +40,7 @@ class ColliderSet:
         self._weights: dict[int, tuple[float, ...]] = {}
         self.joints: list[int] = []  # the slots that its skinned meshes follow
 
-        used = self._has_collider.copy()
+        self._used = used = self._has_collider.copy()
         for index in np.flatnonzero(used & ~colliders["size"].any(axis=1)).tolist():
             used |= (held := self._meshes_of(index))
             self._note_deformation(held)
@@ -56,6 +56,20 @@ class ColliderSet:
             and self.matrix_inputs.shape == other.matrix_inputs.shape
             and bool(np.abs(self.matrix_inputs - other.matrix_inputs).max(initial=0) < 1e-6)
         )
+
+    def adopt(self, matrix_inputs: Floats) -> bool:
+        """Take another set's `matrix_inputs` if only rounding tells them apart. Return whether."""
+        if matrix_inputs.shape != self.matrix_inputs.shape:
+            return False
+        reach = np.abs(matrix_inputs).max(initial=1)
+        if np.abs(matrix_inputs - self.matrix_inputs).max(initial=0) > 4e-6 * reach:
+            return False
+        self.matrix_inputs, start = matrix_inputs, np.count_nonzero(self._used)
+        self._matrices[self._used] = matrix_inputs[:start]
+        for palette in self._palettes.values():
+            palette[:] = matrix_inputs[start : start + len(palette)]
+            start += len(palette)
+        return True
 
     def solids(self, *, is_dynamic: bool) -> list[Solid]:
         """Return the colliders for the solver. A dynamic body's are convex where they may be."""

@@ -1,5 +1,7 @@
 """Moves the floating origin: the point in the world that the solver's 32-bit positions are from."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from pyglm import glm
 
@@ -19,6 +21,15 @@ class FloatingOrigin:
         self._scene, self._solver, self._bodies = scene, solver, bodies
         self._anchor: Body | None = None  # the body that the origin stays for
         self._camera_position = glm.dvec3()  # at the last search
+
+    def snapshot(self) -> tuple[int | None, glm.dvec3]:
+        """Return the row of the body that the origin stays for, and where the camera last was."""
+        handle = self._anchor.handle if self._anchor else None
+        return handle.row if handle and not handle.is_removed else None, self._camera_position
+
+    def restore(self, saved: tuple[int | None, glm.dvec3], bodies: Mapping[int, Body]) -> None:
+        row, self._camera_position = saved
+        self._anchor = None if row is None else bodies[row]
 
     def update(self) -> None:
         """Move the origin if no body near the camera is within range of it."""

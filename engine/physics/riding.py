@@ -1,9 +1,12 @@
 """Lets moving ground carry and turn a Character, and puts the Character's weight on it."""
 
 import math
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from pyglm import glm
 
+from engine.core.saved_state import EntityRef
 from engine.maths.glm_helpers import UP
 from engine.physics.bodies import TELEPORT
 from engine.physics.capsule_mover import Ground
@@ -11,6 +14,14 @@ from engine.physics.shapes import UPRIGHT, Pose
 from engine.physics.solver import Handle, Solver
 
 _SHIFT = 0.005  # metres that a load must move before the body under it is woken
+
+
+class GroundSnapshot(NamedTuple):
+    entity: EntityRef
+    row: int  # of its body's `Handle`
+    normal: glm.dvec3
+    point: glm.dvec3
+    pose: Pose
 
 
 class GroundContact:
@@ -35,6 +46,18 @@ class GroundContact:
         """Where the rider's mass is, in the space of the dynamic body that bears it."""
         load = self.body.loads.get(self._rider) if self.body else None
         return load[1] if load else None
+
+    def snapshot(self) -> GroundSnapshot | None:
+        if not (it := self.ground):
+            return None
+        return GroundSnapshot(EntityRef(it.entity), it.body.row, it.normal, it.point, self._pose)
+
+    def restore(self, saved: GroundSnapshot | None, bodies: Mapping[int, Handle]) -> None:
+        """Apply a snapshot. The solver's own snapshot has the rider's weight."""
+        self._ground = None
+        if saved:
+            self._ground = Ground(saved.entity.entity, bodies[saved.row], saved.normal, saved.point)
+            self._pose = saved.pose
 
     def carry(self, feet: glm.dvec3) -> tuple[glm.dvec3, float]:
         """Return how far the ground took the feet in the last step, and how far it turned them."""

@@ -1,16 +1,19 @@
 """Connects one world's entities to the solver: it sends their changes, steps, and writes back."""
 
 import collections
+from typing import NamedTuple
 
 import numpy as np
+from pyglm import glm
 
 from engine.components import Character, Collider, FirstPerson, MeshRef, Morph, RigidBody, Transform
 from engine.components.fields import Triple
+from engine.core.saved_state import EntityRef
 from engine.maths.arrays import Ints
-from engine.physics import STEP, bodies
-from engine.physics.character_controller import CharacterController
+from engine.physics import STEP, bodies, packing
+from engine.physics.character_controller import CharacterController, CharacterSnapshot
 from engine.physics.origin import FloatingOrigin
-from engine.physics.solver import Handle, Solver
+from engine.physics.solver import Handle, Solver, SolverSnapshot
 from engine.physics.state import PhysicsState
 from engine.world.scene import Scene
 
@@ -18,6 +21,20 @@ Pair = tuple[int, int]  # of entities, the older first
 
 _BODY_COMPONENTS = (Collider, RigidBody, Character, FirstPerson, MeshRef, Morph)
 _MOTION_FIELDS = ((RigidBody, "velocity"), (RigidBody, "spin"))
+
+
+class _Snapshot(NamedTuple):
+    """All that the next frame depends on, beyond the components and the readable state."""
+
+    solver: SolverSnapshot
+    bodies: bodies.BodiesSnapshot
+    characters: dict[int, CharacterSnapshot]  # by `Handle.row`, like the next
+    awake_characters: list[int]
+    origin: tuple[int | None, glm.dvec3]
+    gravity: glm.dvec3
+    was_edited: bool
+    contacts: list[tuple[EntityRef, EntityRef, int]]
+    uncounted: list[tuple[EntityRef, EntityRef, bool]]
 
 
 class Simulation:
@@ -63,8 +80,7 @@ class Simulation:
         self._origin.update()
         is_character = scene.rows(Character)[changed] > 0
         was_character = np.isin(changed, self._character_slots) if self._controllers else False
-        for slot in changed[is_character | was_character].tolist():
-            self._sync_character(slot)
+        self._sync_characters(changed[is_character | was_character].tolist())
         self._character_slots = scene.slots_with(Character)
 
     def step(self, *, read_poses: bool) -> tuple[set[Pair], set[Pair]]:
@@ -108,11 +124,14 @@ class Simulation:
         """Return the state of the bodies and characters that their components do not hold."""
         alive = set(self._scene.entities[np.flatnonzero(self.bodies.owners >= 0)].tolist())
         controllers = sorted(self._controllers.values(), key=lambda it: it.entity)
-        return PhysicsState(
+        state = PhysicsState(
             # The next step wakes what rested on a body that the game has changed.
-            bodies=self.bodies.snapshot(may_sleep=not self._was_edited),
-            characters=[it.snapshot(alive) for it in controllers if it.entity in alive],
+            bodies=self.bodies.states(may_sleep=not self._was_edited),
+            characters=[it.state(alive) for it in controllers if it.entity in alive],
         )
+        if self.solver.has_had_movers:
+            state.solver = packing.pack(self._whole_snapshot(), state)
+        return state
 
     def restore(self, state: PhysicsState) -> None:
         """Apply a `snapshot`, once its entities have been loaded and synced."""
@@ -120,11 +139,53 @@ class Simulation:
             self.bodies.restore_pose(body)
         for character in state.characters:
             if controller := self._controller_of(character.entity.entity):
-                controller.restore(character, self._body_with)
+                controller.resume(character, self._body_with)
                 self._uncounted += [
                     ((controller.entity, other), True) for other in controller.touching
                 ]
-        self.bodies.restore_motions(state.bodies)  # last, since a Character's weight wakes a body
+        saved = packing.unpack(state, _Snapshot)
+        if not (saved and self._restore_whole(saved)):
+            self.bodies.restore_motions(state.bodies)  # last: a Character's weight wakes a body
+
+    def _whole_snapshot(self) -> _Snapshot:
+        return _Snapshot(
+            self.solver.snapshot(),
+            self.bodies.snapshot(),
+            {it.handle.row: it.snapshot() for it in self._controllers.values()},
+            [it.handle.row for it in self._awake_controllers.values()],
+            self._origin.snapshot(),
+            self.solver.gravity,
+            self._was_edited,
+            [(EntityRef(a), EntityRef(b), count) for (a, b), count in self._contacts.items()],
+            [(EntityRef(a), EntityRef(b), met) for (a, b), met in self._uncounted],
+        )
+
+    def _restore_whole(self, saved: _Snapshot) -> bool:
+        """Apply a snapshot if the world is the one that it was taken of, and return whether."""
+        controllers = {
+            row: controller
+            for row, it in saved.characters.items()
+            if (controller := self._controller_of(it.entity.entity)) and controller.match(it)
+        }
+        if not len(saved.characters) == len(controllers) == len(self._controllers):
+            return False
+        if saved.gravity != self.solver.gravity or not (found := self.bodies.match(saved.bodies)):
+            return False
+        handles = {row: it.handle for group in (found, controllers) for row, it in group.items()}
+        if not self.solver.restore(saved.solver, handles):
+            return False
+        self.bodies.restore(saved.bodies, found)
+        self._origin.restore(saved.origin, found)
+        for row, controller in controllers.items():
+            controller.restore(saved.characters[row], handles)
+        awake = [controllers[row] for row in saved.awake_characters]
+        self._awake_controllers = {it.slot: it for it in awake}
+        self._was_edited = saved.was_edited
+        self._uncounted = [((a.entity, b.entity), met) for a, b, met in saved.uncounted]
+        self._contacts.clear()
+        for a, b, count in saved.contacts:
+            self._contacts[min(a.entity, b.entity), max(a.entity, b.entity)] = count
+        return True
 
     def _controller_of(self, entity: int) -> CharacterController | None:
         slot = self._scene.slot_of(entity)
@@ -138,10 +199,12 @@ class Simulation:
         body = None if slot is None else self.bodies.by_slot.get(int(self.bodies.owners[slot]))
         return body.handle if body else None
 
-    def _sync_character(self, slot: int) -> None:
-        scene, controller = self._scene, self._controllers.get(slot)
-        is_character = bool(scene.rows(Character)[slot])
-        if controller and not (is_character and controller.entity == scene.entities[slot]):
+    def _sync_characters(self, slots: list[int]) -> None:
+        scene, rows = self._scene, self._scene.rows(Character)
+        known = [self._controllers[slot] for slot in slots if slot in self._controllers]
+        for controller in sorted(known, key=lambda it: it.entity):
+            if rows[slot := controller.slot] and controller.entity == scene.entities[slot]:
+                continue
             controller.remove()
             self._was_edited = True
             self._uncounted += [
@@ -149,7 +212,7 @@ class Simulation:
             ]
             self._awake_controllers.pop(slot, None)
             del self._controllers[slot]
-        if is_character:
+        for slot in bodies.oldest_first(scene, filter(rows.__getitem__, slots)):
             if slot not in self._controllers:
                 self._controllers[slot] = CharacterController(scene, self.solver, slot)
             controller = self._awake_controllers[slot] = self._controllers[slot]

@@ -25,8 +25,8 @@ class BodyState(_Saved):
 
     entity: EntityRef
     steps: tuple[SavedPose, SavedPose] | None = None  # None if both are at its Transform
-    velocity: Triple = ZERO
-    spin: Triple = ZERO  # radians a second
+    velocity: Triple | None = None  # None if it is its RigidBody's, like the next
+    spin: Triple | None = None  # radians a second
     asleep: bool = False
     stride: Triple | None = None  # metres a step, of a kinematic body that is on the move
 
@@ -63,6 +63,14 @@ class CharacterState(_Saved):
     crushed_by: list[EntityRef] = []
 
 
+class PackedSnapshot(_Saved):
+    """The whole simulation, with the solver's contacts. The rest of the state can do without it."""
+
+    entities: list[EntityRef] = []
+    checksum: str = ""
+    data: str = ""
+
+
 class PhysicsState(_Saved):
     """The physics system's part of a save."""
 
@@ -71,6 +79,7 @@ class PhysicsState(_Saved):
     bodies: list[BodyState] = []
     characters: list[CharacterState] = []
     touching: list[tuple[EntityRef, EntityRef]] = []
+    solver: PackedSnapshot | None = None
 
 
 def lies_between(point: glm.dvec3, start: Triple, end: Triple) -> bool:

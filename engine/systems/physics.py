@@ -90,7 +90,7 @@ class PhysicsSystem(esper.Processor):
             for one, other in sorted(level.touching)
             if esper.entity_exists(one) and esper.entity_exists(other)
         ]
-        is_moving = bool(state.bodies or state.characters or state.touching)
+        is_moving = bool(state.solver or state.touching)
         if (abs(self._ahead) > 1e-9 and level.events.has("fixed_update")) or is_moving:
             state.ahead = self._ahead
             return state

@@ -107,16 +107,20 @@ class CheckedScene:
         return built
 
     def state(self, resolve: Resolver) -> dict[str, msgspec.Struct]:
-        """Build the saved state of each system."""
-        states = {}
+        """Build each system's saved state. An entity that was taken out of the file is gone."""
+        states, taken_out = {}, dict[str, int]()
+
+        def entity(_: type, reference: object) -> EntityRef:
+            if isinstance(reference, str) and reference not in self.index_of:
+                reference = {"$gone": taken_out.setdefault(reference, -1 - len(taken_out))}
+            return EntityRef(resolve(reference))
+
         for name, data in self._file.state.items():
             with error_context(f"state: {name}"):
                 if name not in self._systems:
                     raise ValueError(unknown("system", name, self._systems))
                 states[name] = msgspec.convert(
-                    data,
-                    self._systems[name].state_type,
-                    dec_hook=lambda _, reference: EntityRef(resolve(reference)),
+                    data, self._systems[name].state_type, dec_hook=entity
                 )
         return states
 

@@ -57,8 +57,10 @@ def load_scene(
             described.parts = ModelParts(instance.model, instance.entities)
         if entry.is_deleted:
             esper.delete_entity(entity)
-    for name, state in scene.state(resolve).items():
-        systems[name].restore(state)
+    states = scene.state(resolve)
+    for name in reversed(list(systems)):  # physics must find the poses that clips wrote after it
+        if name in states:
+            systems[name].restore(states[name])
     return ids, document
 
 

@@ -51,6 +51,14 @@ class Motions:
         self._values[row], self._flags[row] = 0, False
         self._free.append(row)
 
+    def snapshot(self) -> tuple[Floats, Mask, list[int]]:
+        return self._values[: self._used], self._flags[: self._used], self._free
+
+    def restore(self, values: Floats, flags: Mask, free: list[int]) -> None:
+        self._values, self._flags, self._free = values, flags.astype(bool), free
+        self._used = len(values)
+        self._name_columns()
+
     def read(self, bodies: Sequence[Handle]) -> Ints:
         """Copy the bodies' centres, velocities and spins from Rapier. Return their rows."""
         rows = np.array([body.row for body in bodies], np.intp)

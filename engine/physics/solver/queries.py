@@ -31,16 +31,16 @@ class Queries:
     """Answers spatial queries. The shapes that it takes are upright, at a point in world space."""
 
     def __init__(self, world: Any, parts: dict[Key, Part]) -> None:
-        self._world, self._parts = world, parts
+        self.world, self._parts = world, parts
         self.origin = glm.dvec3()  # of Rapier's coordinates, in the world
         self.is_stale = False  # colliders have come or moved since the last step
 
     def pipeline(self) -> Any:
         """Return Rapier's query pipeline, up to date."""
         if self.is_stale:
-            self._world.update_query_pipeline()
+            self.world.update_query_pipeline()
             self.is_stale = False
-        return self._world.query_pipeline
+        return self.world.query_pipeline
 
     def ray(
         self,

@@ -13,6 +13,7 @@ from pyglm import glm
 
 from engine.physics.solver.conversions import from_vector
 from engine.physics.solver.handles import Key
+from engine.physics.solver.snapshot import SeamsSnapshot, Shapes, to_collider_key, to_number
 
 _PARALLEL = 1 - 1e-6  # the cosine between two normals that are the same
 _FLAT = 0.9999  # and between a surface and a ray's less exact reading of it
@@ -67,6 +68,34 @@ class Seams:
         for tile in moved:
             self._hook_neighbours(tile, world)
 
+    def snapshot(self, shapes: Shapes) -> SeamsSnapshot:
+        tiles = {copy: to_number(tile) for tile, copy in self._copy_of.items()}
+        return SeamsSnapshot(
+            shapes.cut_from(self._copies, tiles),
+            {tile: to_number(copy) for copy, tile in tiles.items()},
+            list(map(to_number, self._moved)),
+            sorted(map(to_number, self._hooked)),
+            {
+                to_number(collider): {to_number(tile): it for tile, it in by_tile.items()}
+                for collider, by_tile in self._normals.items()
+            },
+        )
+
+    def restore(self, saved: SeamsSnapshot, shapes: Shapes, world: Any) -> None:
+        key = to_collider_key
+        self._copies = shapes.paste_into(saved.copies)
+        self._rays = self._copies.query_pipeline
+        self._copy_of = {key(tile): key(copy) for tile, copy in saved.copy_of.items()}
+        self._original = {copy: tile for tile, copy in self._copy_of.items()}
+        for tile, copy in self._copy_of.items():  # so that a mesh is in memory once
+            self._copies.colliders[copy].shape = world.colliders[tile].shape
+        self._moved = dict.fromkeys(map(key, saved.moved))
+        self._hooked = set(map(key, saved.hooked))
+        self._normals = {
+            key(collider): {key(tile): it for tile, it in by_tile.items()}
+            for collider, by_tile in saved.normals.items()
+        }
+
     def modify_solver_contacts(self, context: Any) -> None:
         """Correct one contact manifold, if it is with a seam. Rapier calls this during a step."""
         tile, other, normal = context.collider1, context.collider2, from_vector(context.normal)
@@ -103,7 +132,7 @@ class Seams:
         low, high = from_vector(box.mins) - _WIDEST_GAP, from_vector(box.maxs) + _WIDEST_GAP
         self._rays.intersect_aabb_conservative(rapier.Aabb(list(low), list(high)), near.append)
         if len(near) > 1 or copy.shape.shape_type == rapier.ShapeType.TRIMESH:
-            for it in {self._original[key] for key in near} - self._hooked:
+            for it in sorted({self._original[key] for key in near} - self._hooked, key=to_number):
                 world.colliders[it].active_hooks = rapier.ActiveHooks.MODIFY_SOLVER_CONTACTS
                 self._hooked.add(it)
 

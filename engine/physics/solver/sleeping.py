@@ -58,6 +58,13 @@ class Sleep:
             if not bodies[index].contacts:  # then nothing will ever stop it
                 bodies[index].native.wake_up(True)
 
+    def snapshot(self) -> tuple[float, Floats, Floats, Mask]:
+        return self._time, self._heading, self._reversals, self._is_swaying
+
+    def restore(self, time: float, heading: Floats, reversals: Floats, is_swaying: Mask) -> None:
+        self._time, self._heading, self._reversals = time, heading, reversals
+        self._is_swaying = is_swaying.astype(bool)
+
     def _set_swaying(self, body: Handle, *, is_swaying: bool) -> None:
         self._is_swaying[body.row] = is_swaying
         activation = body.native.activation

@@ -28,13 +28,14 @@ class _Spinner(NamedTuple):
 class Spinners:
     """Takes the spin from fast round bodies for one step, and then gives it back."""
 
-    def __init__(self, step: float, world: Any, parts: dict[Key, Part]) -> None:
-        self._step, self._colliders, self._parts = step, world.colliders, parts
+    def __init__(self, step: float, parts: dict[Key, Part]) -> None:
+        self._step, self._parts = step, parts
         self.by_collider: dict[Key, _Spinner] = {}
+        self.hooked: list[Key] = []  # the colliders that were in `by_collider` in the last step
 
-    def take_spins(self, bodies: list[Handle]) -> None:
+    def take_spins(self, world: Any, bodies: list[Handle]) -> None:
         """Before a step, take the spin about its axis from each of these round bodies."""
-        earlier, self.by_collider = self.by_collider, {}
+        self.by_collider = {}
         for body in bodies:
             it, part = body.native, self._parts[key := body.colliders[0]]
             spin, rotation = from_vector(it.angvel), from_rotation(it.rotation)
@@ -51,11 +52,13 @@ class Spinners:
             own_axis = glm.dvec3(glm.conjugate(rotation) * axis)
             center = from_vector(it.center_of_mass)
             self.by_collider[key] = _Spinner(body, center, taken, own_axis, precession)
-        for key in self.by_collider.keys() - earlier.keys():
-            self._colliders[key].active_hooks = rapier.ActiveHooks.MODIFY_SOLVER_CONTACTS
-        for key in earlier.keys() - self.by_collider.keys():
-            if key in self._parts:
-                self._colliders[key].active_hooks = rapier.ActiveHooks.NONE
+        earlier, self.hooked = dict.fromkeys(self.hooked), list(self.by_collider)
+        for key in self.hooked:
+            if key not in earlier:
+                world.colliders[key].active_hooks = rapier.ActiveHooks.MODIFY_SOLVER_CONTACTS
+        for key in earlier:
+            if key in self._parts and key not in self.by_collider:
+                world.colliders[key].active_hooks = rapier.ActiveHooks.NONE
 
     def modify_solver_contacts(self, context: Any) -> None:
         """Give one manifold's contacts the surfaces' speed. Rapier calls this during a step."""

@@ -1,10 +1,13 @@
 """Turns Rapier's collision events into the pairs of entities that met and parted."""
 
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import rapier3d as rapier
 
-from engine.physics.solver.handles import EntityPair, Key, Part
+from engine.core.saved_state import EntityRef
+from engine.physics.solver.handles import EntityPair, Handle, Key, Part
+from engine.physics.solver.snapshot import TouchesSnapshot, to_collider_key, to_number
 
 
 class Touches(NamedTuple):
@@ -14,34 +17,69 @@ class Touches(NamedTuple):
     crossings: list[EntityPair]  # that did both
 
 
+class _Touch(NamedTuple):
+    entities: EntityPair
+    is_reported: bool
+    bodies: list[Handle]  # whose `contacts` count it
+
+
 class TouchTracker:
     """Collects Rapier's collision events, and knows which colliders are touching."""
 
-    def __init__(self, world: Any, parts: dict[Key, Part]) -> None:
-        world.event_handler = self._events = rapier.ChannelEventCollector()
-        self._parts = parts
-        self._touching: dict[frozenset[Key], tuple[Part, Part]] = {}
+    def __init__(self, parts: dict[Key, Part]) -> None:
+        self.collector, self._parts = rapier.ChannelEventCollector(), parts
+        self._unread: list[tuple[Key, Key, bool]] = []  # True for a meeting
+        self._touching: dict[frozenset[Key], _Touch] = {}
 
     def drain(self) -> Touches:
         """Return what happened since the last call, and keep each body's `contacts` up to date."""
-        touches, started = Touches([], []), set()
-        for event in self._events.drain_collision_events():
-            key = frozenset((event.collider1, event.collider2))
-            if event.started == (key in self._touching):
+        self._collect()
+        touches, started, events, self._unread = Touches([], []), set(), self._unread, []
+        for one, other, met in events:
+            key = frozenset((one, other))
+            if met == (key in self._touching):
                 continue
-            if not event.started:
-                one, other = self._touching.pop(key)
-                touches.crossings.extend([(one.entity, other.entity)] if key in started else [])
-            elif all(it in self._parts for it in key):
-                one, other = self._parts[event.collider1], self._parts[event.collider2]
-                self._touching[key] = one, other
+            if not met:
+                touch = self._touching.pop(key)
+                touches.crossings.extend([touch.entities] if key in started else [])
+            elif one in self._parts and other in self._parts:
+                touch = self._touching[key] = _touch(self._parts[one], self._parts[other])
                 started.add(key)
             else:
                 continue
-            if not (one.trigger or other.trigger):
-                for body in (one.body, other.body):
-                    body.contacts += 1 if event.started else -1
-            elif "character" in (one.body.kind, other.body.kind):
-                continue  # it finds its own triggers, a step or two before its capsule does
-            touches.changes.append(((one.entity, other.entity), event.started))
+            for body in touch.bodies:
+                body.contacts += 1 if met else -1
+            if touch.is_reported:
+                touches.changes.append((touch.entities, met))
         return touches
+
+    def snapshot(self) -> TouchesSnapshot:
+        self._collect()
+        saved = TouchesSnapshot([], [(to_number(a), to_number(b), it) for a, b, it in self._unread])
+        for keys, ((one, other), is_reported, bodies) in self._touching.items():
+            rows = [it.row for it in bodies if not it.is_removed]
+            numbers = sorted(map(to_number, keys))
+            saved.touching.append((numbers, EntityRef(one), EntityRef(other), is_reported, rows))
+        return saved
+
+    def restore(self, saved: TouchesSnapshot, bodies: Mapping[int, Handle]) -> None:
+        self.collector.drain_collision_events()
+        self._unread = [(to_collider_key(a), to_collider_key(b), it) for a, b, it in saved.unread]
+        self._touching = {
+            frozenset(map(to_collider_key, numbers)): _Touch(
+                (one.entity, other.entity), is_reported, [bodies[it] for it in rows]
+            )
+            for numbers, one, other, is_reported, rows in saved.touching
+        }
+
+    def _collect(self) -> None:
+        events = self.collector.drain_collision_events()
+        self._unread += [(it.collider1, it.collider2, it.started) for it in events]
+
+
+def _touch(one: Part, other: Part) -> _Touch:
+    entities = one.entity, other.entity
+    if not (one.trigger or other.trigger):
+        return _Touch(entities, True, [one.body, other.body])
+    # A Character finds its own triggers, a step or two before its capsule does.
+    return _Touch(entities, "character" not in (one.body.kind, other.body.kind), [])

@@ -1,7 +1,7 @@
 """Owns Rapier's world: it adds, edits and removes bodies, and steps them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,14 @@ from engine.physics.solver.motions import FAR, SUBSTEPS, Motions
 from engine.physics.solver.queries import Queries
 from engine.physics.solver.seams import Seams
 from engine.physics.solver.sleeping import Sleep
+from engine.physics.solver.snapshot import (
+    HandleSnapshot,
+    Shapes,
+    SolverSnapshot,
+    to_body_key,
+    to_collider_key,
+    to_number,
+)
 from engine.physics.solver.spinning import Spinners
 from engine.physics.solver.touches import Touches, TouchTracker
 
@@ -50,27 +58,27 @@ class Solver:
 
     def __init__(self, step: float) -> None:
         world: Any = rapier.PhysicsWorld()  # its stubs refuse what its setters take
-        self._world, self._step = world, step
+        self._step = step
         world.integration_parameters.dt = step
         world.integration_parameters.num_solver_iterations = SUBSTEPS
         world.integration_parameters.normalized_max_linear_velocity = 1e18  # it is 400 by default
         world.set_num_threads(1)  # a software rasteriser needs the others
         self._bodies: dict[Key, Handle] = {}
         self._parts: dict[Key, Part] = {}
-        self._seams, self._spinners = Seams(), Spinners(step, world, self._parts)
-        world.physics_hooks = _Hooks(self._seams, self._spinners)
+        self._seams, self._spinners = Seams(), Spinners(step, self._parts)
         self._spinning: dict[Handle, None] = {}  # fast
-        self._touches = TouchTracker(world, self._parts)
+        self._touches = TouchTracker(self._parts)
         self._motions, self.queries = Motions(step), Queries(world, self._parts)
         self._ccd = ContinuousCollisions(
             step, self._parts, self._motions, self.queries, self._seams
         )
         self._sleep = Sleep(step, self._motions)
         self._changed: dict[Handle, None] = {}  # since `_motions` last read them
-        self._loaded: set[Handle] = set()
         self.gravity = glm.dvec3()
         self._may_recycle = True  # last step's contact points
         self.awake: list[Handle] = []  # in the last step
+        self.has_had_movers = False  # any body that was not fixed
+        self._use(world)
 
     def add(self, pose: Pose) -> Handle:
         """Add a fixed body with no shape."""
@@ -88,7 +96,6 @@ class Solver:
         self._motions.remove(body.row)
         del self._bodies[body.key]
         self._changed.pop(body, None)
-        self._loaded.discard(body)
         body.is_removed = self.queries.is_stale = True
 
     def shape(self, body: Handle, solids: list[Solid], mass: float | None = None) -> None:
@@ -131,6 +138,7 @@ class Solver:
         """Set a body's `Handle.kind`, damping and gravity scale. If `upright`, it only yaws."""
         it, body.pose = body.native, self.pose(body)
         body.kind, self._motions.is_dynamic[body.row] = kind, kind == "dynamic"
+        self.has_had_movers |= kind != "fixed"
         it.body_type, it.gravity_scale = _TYPES[kind], gravity
         it.linear_damping = it.angular_damping = damping
         it.enabled_rotations = not upright, True, not upright
@@ -243,8 +251,9 @@ class Solver:
             return False
         self._world.gravity, self.gravity = list(wanted), wanted
         self._world.wake_up_all(True)
-        for body in list(self._loaded):
-            self._apply_loads(body)
+        for body in self._bodies.values():
+            if body.loads:
+                self._apply_loads(body)
         return True
 
     def step(self) -> Touches:
@@ -254,7 +263,7 @@ class Solver:
         self._seams.begin_step(world)
         world.integration_parameters.contact_recycling, self._may_recycle = self._may_recycle, True
         spinning, self._spinning = [it for it in self._spinning if not it.is_removed], {}
-        self._spinners.take_spins([it for it in spinning if it.is_round and not it.loads])
+        self._spinners.take_spins(world, [it for it in spinning if it.is_round and not it.loads])
         world.step()
         self._spinners.restore_spins()
         self.queries.is_stale = False
@@ -275,6 +284,83 @@ class Solver:
             for index in np.flatnonzero(~self._motions.is_dynamic[rows]).tolist():
                 self._note_tiles(self.awake[index])
         return touches
+
+    def snapshot(self) -> SolverSnapshot:
+        """Return all that the next step depends on. This changes nothing."""
+        bodies = {body.row: body for body in self._bodies.values()}
+        saved = {
+            row: HandleSnapshot(
+                to_number(body.key),
+                list(map(to_number, body.colliders)),
+                body.pose,
+                {rider.row: load for rider, load in body.loads.items()},
+                body.contacts,
+            )
+            for row, body in bodies.items()
+        }
+        shapes = self._shapes(saved, bodies)
+        return SolverSnapshot(
+            shapes.digest,
+            shapes.cut_from(self._world, {key: to_number(key) for key in self._parts}),
+            saved,
+            self._motions.snapshot(),
+            self._sleep.snapshot(),
+            self._seams.snapshot(shapes),
+            self._touches.snapshot(),
+            list(map(to_number, self._spinners.hooked)),
+            _rows_of(self._spinning),
+            _rows_of(self._changed),
+            _rows_of(self.awake),
+            self.queries.origin,
+            self.queries.is_stale,
+            self._may_recycle,
+        )
+
+    def restore(self, saved: SolverSnapshot, bodies: Mapping[int, Handle]) -> bool:
+        """Go on from a snapshot, or return False and do nothing if the colliders differ from its.
+
+        `bodies` has each of the solver's bodies, by the row that it had in the snapshot.
+        """
+        if any(len(bodies[row].colliders) != len(it.colliders) for row, it in saved.bodies.items()):
+            return False
+        shapes = self._shapes(saved.bodies, bodies)
+        if shapes.digest != saved.colliders_digest:
+            return False
+        self._use(world := shapes.paste_into(saved.world))
+        parts, self._bodies = self._parts.copy(), {}
+        self._parts.clear()
+        for row, it in saved.bodies.items():
+            body, keys = bodies[row], list(map(to_collider_key, it.colliders))
+            for old, new in zip(body.colliders, keys, strict=True):
+                self._parts[new] = parts[old]._replace(shape=world.colliders[new].shape)
+            body.key, body.row, body.colliders, body.pose = to_body_key(it.key), row, keys, it.pose
+            body.native, body.contacts = world.rigid_bodies.get(body.key), it.contacts
+            body.loads = {bodies[rider]: load for rider, load in it.loads.items()}
+            self._bodies[body.key] = body
+        self._motions.restore(*saved.motions)
+        self._sleep.restore(*saved.sleep)
+        self._seams.restore(saved.seams, shapes, world)
+        self._touches.restore(saved.touches, bodies)
+        self._spinners.hooked = list(map(to_collider_key, saved.spinners))
+        self._spinning = {bodies[row]: None for row in saved.spinning}
+        self._changed = {bodies[row]: None for row in saved.changed}
+        self.awake = [bodies[row] for row in saved.awake]
+        self.queries.origin, self.queries.is_stale = saved.origin, saved.is_stale
+        self._may_recycle, self.has_had_movers = saved.may_recycle, True
+        return True
+
+    def _use(self, world: Any) -> None:
+        self._world = self.queries.world = world
+        world.physics_hooks = _Hooks(self._seams, self._spinners)
+        world.event_handler = self._touches.collector
+
+    def _shapes(self, saved: Mapping[int, HandleSnapshot], bodies: Mapping[int, Handle]) -> Shapes:
+        parts = (
+            (number, key, self._parts[key])
+            for row, it in saved.items()
+            for number, key in zip(it.colliders, bodies[row].colliders, strict=True)
+        )
+        return Shapes(self._world, parts)
 
     def _measure(self, body: Handle, solids: list[Solid], volumes: list[float]) -> None:
         """Note the sizes that say when a body is fast."""
@@ -312,7 +398,6 @@ class Solver:
             point = pose.position - self.queries.origin + glm.dvec3(pose.rotation * at)
             weight = self.gravity * mass * (1 - float(it.gravity_scale))
             it.add_force_at_point(list(weight), list(point), True)
-        (self._loaded.add if body.loads else self._loaded.discard)(body)
         # Recycled contact points are measured from the old centre of mass.
         self._changed[body], self._may_recycle = None, False
 
@@ -342,6 +427,10 @@ class Solver:
     def _forget(self, collider: Key) -> None:
         del self._parts[collider]
         self._seams.remove(collider)
+
+
+def _rows_of(bodies: Iterable[Handle]) -> list[int]:
+    return [it.row for it in bodies if not it.is_removed]
 
 
 _IDENTITY = to_isometry(glm.dvec3(), UPRIGHT)

@@ -1,0 +1,113 @@
+"""Defines a snapshot of the solver, and writes Rapier's worlds without their meshes and hulls.
+
+A snapshot names a body by its `Handle.row`, and a collider by its key as a number.
+"""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import rapier3d as rapier
+from pyglm import glm
+
+from engine.core.saved_state import EntityRef
+from engine.physics.shapes import Pose
+from engine.physics.solver.handles import Key, Part
+
+RAPIER_VERSION: str = rapier.__version__
+_HEADER = 8  # bytes before an object that Rapier writes alone
+_MADE_OF_POINTS = rapier.ShapeType.TRIMESH, rapier.ShapeType.CONVEX_POLYHEDRON
+
+
+class WorldSnapshot(NamedTuple):
+    """Rapier's bytes for a world, in pieces. The shape of a collider was cut out after each."""
+
+    pieces: list[tuple[bytes, int]]
+    rest: bytes
+
+
+class HandleSnapshot(NamedTuple):
+    key: int
+    colliders: list[int]
+    pose: Pose
+    loads: dict[int, tuple[float, glm.dvec3]]
+    contacts: int
+
+
+class SeamsSnapshot(NamedTuple):
+    copies: WorldSnapshot
+    copy_of: dict[int, int]
+    moved: list[int]
+    hooked: list[int]
+    normals: dict[int, dict[int, list[glm.dvec3]]]
+
+
+class TouchesSnapshot(NamedTuple):
+    touching: list[tuple[list[int], EntityRef, EntityRef, bool, list[int]]]  # colliders, `_Touch`
+    unread: list[tuple[int, int, bool]]
+
+
+class SolverSnapshot(NamedTuple):
+    """All that the solver's next step depends on, but for what the colliders are made of."""
+
+    colliders_digest: bytes
+    world: WorldSnapshot
+    bodies: dict[int, HandleSnapshot]
+    motions: tuple[np.ndarray, np.ndarray, list[int]]
+    sleep: tuple[float, np.ndarray, np.ndarray, np.ndarray]
+    seams: SeamsSnapshot
+    touches: TouchesSnapshot
+    spinners: list[int]
+    spinning: list[int]
+    changed: list[int]
+    awake: list[int]
+    origin: glm.dvec3
+    is_stale: bool
+    may_recycle: bool
+
+
+class Shapes:
+    """The bytes of the colliders' shapes, which a loaded game can make again from its scene."""
+
+    def __init__(self, world: Any, parts: Iterable[tuple[int, Key, Part]]) -> None:
+        """Take each collider as its number in the snapshot, its key in `world`, and its part."""
+        self._bulky: dict[int, bytes] = {}
+        digest = hashlib.sha256()
+        for number, key, part in parts:
+            it, shape = world.colliders[key], part.shape.to_bytes()[_HEADER:]
+            numbers = *part.pose.position, *part.pose.rotation, it.friction, it.restitution
+            digest.update(np.array([*numbers, part.body.mass, part.trigger]).tobytes())
+            digest.update(shape)
+            if part.shape.shape_type in _MADE_OF_POINTS:
+                self._bulky[number] = shape
+        self.digest = digest.digest()  # of the shapes, and of the colliders' other properties
+
+    def cut_from(self, world: Any, numbers: Mapping[Key, int]) -> WorldSnapshot:
+        """Write a world. `numbers` has, for each of its colliders, the one whose shape it has."""
+        data, pieces, start = world.snapshot(), [], 0
+        for key in sorted(numbers, key=lambda it: it.index):  # as Rapier writes them
+            if shape := self._bulky.get(numbers[key]):
+                end = data.index(shape, start)
+                pieces.append((data[start:end], numbers[key]))
+                start = end + len(shape)
+        return WorldSnapshot(pieces, data[start:])
+
+    def paste_into(self, saved: WorldSnapshot) -> Any:
+        """Return a new world. The `digest` must be that of the shapes that were cut out."""
+        pieces = (it for piece, number in saved.pieces for it in (piece, self._bulky[number]))
+        world = rapier.PhysicsWorld.restore(b"".join([*pieces, saved.rest]))
+        world.set_num_threads(1)
+        return world
+
+
+def to_number(key: Key) -> int:
+    return int(key.generation << 32 | key.index)
+
+
+def to_collider_key(number: int) -> Key:
+    return rapier.ColliderHandle.from_raw_parts(number & 0xFFFFFFFF, number >> 32)
+
+
+def to_body_key(number: int) -> Key:
+    return rapier.RigidBodyHandle.from_raw_parts(number & 0xFFFFFFFF, number >> 32)
