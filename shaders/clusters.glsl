@@ -5,7 +5,7 @@
 
 uniform int first_local_light;
 uniform int light_count;
-uniform usampler2D cluster_masks;
+uniform int first_mask_texel;  // in `light_data`
 uniform vec2 cluster_slicing;  // 1 / the nearest depth, and the slices for each doubling of depth
 
 const uvec4 NONE = uvec4(0u);  // a word of a mask is a texel: 128 bits
@@ -26,9 +26,7 @@ ivec3 cluster_at(vec2 screen, float depth) {
 }
 
 uvec4 common_bits(ivec3 indices) {
-    return texelFetch(cluster_masks, data_coordinate(indices.x), 0)
-         & texelFetch(cluster_masks, data_coordinate(indices.y), 0)
-         & texelFetch(cluster_masks, data_coordinate(indices.z), 0);
+    return light_data_texel(indices.x) & light_data_texel(indices.y) & light_data_texel(indices.z);
 }
 
 // GLSL 3.30 has no findLSB, but a power of two as a float carries the answer in its exponent.
@@ -42,7 +40,7 @@ int take_lowest_bit(inout uvec4 word) {
 
 void visit_local_lights(ivec3 cluster) {
     int word_count = (light_count - first_local_light + 127) >> 7, summary_count = (word_count + 127) >> 7;
-    ivec3 starts = cluster * (summary_count + word_count);
+    ivec3 starts = first_mask_texel + cluster * (summary_count + word_count);
     int summary = 0;
     do {
         uvec4 words = common_bits(starts + summary);

@@ -17,6 +17,17 @@ vec3 tone_map(vec3 color) {
     return eased * pow(mix(vec3(1.0), tint, saturation), vec3(GAMMA));
 }
 
+// Returns the light that `tone_map` turns into this colour.
+vec3 undo_tone_map(vec3 color) {
+    float eased = max(color.r, max(color.g, color.b));
+    if (eased <= SHOULDER) return color;
+    float room = 1.0 - SHOULDER;
+    float peak = SHOULDER - room + room * room / max(1.0 - eased, 1e-6);
+    vec3 faded = pow(max(color / eased, 1e-12), vec3(1.0 / GAMMA));
+    vec3 tint = 1.0 - (1.0 - faded) * (1.0 + 0.25 * (peak - eased));
+    return peak * pow(max(tint, 1e-12), vec3(GAMMA));
+}
+
 vec3 encode_srgb(vec3 color) {
     vec3 curved = 1.055 * pow(max(color, 1e-9), vec3(1.0 / 2.4)) - 0.055;
     return mix(12.92 * color, curved, greaterThan(color, vec3(0.0031308)));

@@ -3,11 +3,10 @@
 
 uniform vec3 fog_color;
 uniform float fog_density;
-uniform sampler2D scattered_light;
 
 // Returns a colour at view depth `depth` as it is seen through `thickness` metres of fog.
 vec3 apply_fog(vec3 color, float thickness, float depth) {
     if (!FOG) return color;
     color = mix(fog_color, color, exp(-fog_density * thickness));
-    return SCATTERING ? color + upsample(scattered_light, depth) : color;
+    return SCATTERING ? color + upsample(FOG_LIGHT_LAYER, depth) : color;
 }

@@ -3,7 +3,7 @@
 #include "data.glsl"
 
 uniform vec4 unrolled_lights[UNROLLED_TEXELS];
-uniform sampler2D lights;
+uniform usampler2D light_data;  // the lights, then their shadow tiles, then the clusters' masks
 uniform sampler2DArray cookies;
 
 // `features` is always a constant, so the compiler drops the code for what a light cannot have.
@@ -17,10 +17,14 @@ bool may_have(Light light, int feature) {
     return (light.features & feature) != 0;
 }
 
+uvec4 light_data_texel(int index) {
+    return texelFetch(light_data, data_coordinate(index), 0);
+}
+
 vec4 light_texel(Light light, int texel) {
     int index = LIGHT_TEXELS * light.index + texel;
     if (may_have(light, UNROLLED_FEATURE)) return unrolled_lights[index];
-    return texelFetch(lights, data_coordinate(index), 0);
+    return uintBitsToFloat(light_data_texel(index));
 }
 
 #include <light accessors>

@@ -7,7 +7,6 @@
 #include "shadows.glsl"
 
 uniform float exposure;
-uniform sampler2D ambient_occlusion;
 
 out vec4 pixel;
 
@@ -42,7 +41,7 @@ void main() {
     surface = evaluate_surface();
     float depth = view_depth(surface.position);
     bool is_lit = PHONG || PBR;
-    if (OCCLUSION && is_lit && !BLENDED) surface.occlusion *= upsample(ambient_occlusion, depth).r;
+    if (OCCLUSION && is_lit && !BLENDED) surface.occlusion *= upsample(AMBIENT_OCCLUSION_LAYER, depth).r;
     total_light = exposure * surface.emissive + (is_lit ? surface.occlusion * indirect_light(surface) : surface.color);
     if (MASKED && surface.coverage == 0.0) discard;  // not before: derivatives need every pixel
 

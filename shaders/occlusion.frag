@@ -6,16 +6,16 @@ const float RADIUS = 0.09;  // of the picture's height, so that it suits a scene
 const float BIAS = 0.15;  // the sine of a slope that still counts as flat
 const float STRENGTH = 2.4;  // the taps find under half of what surrounds the foot of a wall
 
-uniform sampler2D scene_depth;
+uniform sampler2D prepass_depth;
 
 out vec4 pixel;
 
 // Returns the position that a texel of the depth buffer shows, relative to the camera.
 vec3 point_at(ivec2 texel) {
-    ivec2 size = textureSize(scene_depth, 0);
+    ivec2 size = textureSize(prepass_depth, 0);
     texel = clamp(texel, ivec2(0), size - 1);
     ViewRay view_ray = view_ray_through((vec2(texel) + 0.5) / vec2(size));
-    return view_ray.origin + view_ray.direction * linear_depth(texelFetch(scene_depth, texel, 0).r);
+    return view_ray.origin + view_ray.direction * linear_depth(texelFetch(prepass_depth, texel, 0).r);
 }
 
 // Returns a vector along the surface. It uses the nearer of two neighbours, since the further may
@@ -34,7 +34,7 @@ void main() {
     vec3 normal = cross(tangent(here, point, ivec2(1, 0)) / radius, tangent(here, point, ivec2(0, 1)) / radius);
     normal /= max(length(normal), 1e-18);
 
-    float occluded = 0.0, texels = RADIUS * float(textureSize(scene_depth, 0).y);
+    float occluded = 0.0, texels = RADIUS * float(textureSize(prepass_depth, 0).y);
     for (int i = 0; i < TAPS; i++) {
         float angle = 2.39996323 * float(i) + 6.2831853 * bayer_offset(here);
         float tap_radius = 1.0 + texels * (float(i) + bayer_offset(here.yx + 1)) / float(TAPS);

@@ -9,7 +9,7 @@ const int LOCAL_LIGHT_STEPS = 16;
 const float FORWARD_BIAS = 0.3;  // mist sends a little more light onwards than back
 const float FOG_DEPTHS = 4.0;  // past this many times 1 / density, under 2% gets through
 
-uniform sampler2D scene_depth;
+uniform sampler2D prepass_depth;
 
 in vec2 screen;
 out vec4 pixel;
@@ -98,7 +98,7 @@ void visit(Light light) {
 }
 
 void main() {
-    float depth = linear_depth(texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).r);
+    float depth = linear_depth(texelFetch(prepass_depth, ivec2(gl_FragCoord.xy), 0).r);
     ViewRay view_ray = view_ray_through(screen);
     ray_start = camera_position + view_ray.origin;
     ray_direction = normalize(view_ray.direction);

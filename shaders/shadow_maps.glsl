@@ -3,7 +3,7 @@
 #include "lights.glsl"
 
 uniform vec4 unrolled_tiles[UNROLLED_TILE_TEXELS];
-uniform sampler2D tiles;
+uniform int first_tile_texel;  // in `light_data`
 uniform sampler2DShadow shadow_atlas;
 uniform sampler2D shadow_depths;  // the same texture, read without comparing
 uniform vec2 atlas_texel;
@@ -22,7 +22,7 @@ vec4 tile_texel(Tile tile, int texel) {
         return unrolled_tiles[TILE_TEXELS * (MOST_TILES * tile.light.index + tile.part) + texel];
     }
     int index = int(light_first_tile(tile.light)) + tile.part;
-    return texelFetch(tiles, data_coordinate(TILE_TEXELS * index + texel), 0);
+    return uintBitsToFloat(light_data_texel(first_tile_texel + TILE_TEXELS * index + texel));
 }
 
 #include <tile accessors>

@@ -17,6 +17,7 @@ from engine.app.timestep_limiter import TimestepLimiter
 from engine.app.window_loop import WindowLoop
 from engine.core import paths
 from engine.scripting.recording import Recording, frames_of
+from engine.systems.depth_prepass import DepthPrepass
 from engine.systems.flashlight import FlashlightSystem
 from engine.systems.fog_pass import FogPass
 from engine.systems.input import InputSystem
@@ -56,16 +57,19 @@ def systems_in_order(app: object, runtime: Runtime) -> list[ScheduledSystem]:
         ("sound", -250, runtime.sound),
         # Cull, batch, plan the shadow maps and bin the lights into a Frame, which is plain data.
         ("visibility", -300, runtime.visibility),
+        # The passes from here to "post" are repeated for each view of the frame.
         # Redraw the tiles of the shadow atlas that are out of date.
-        ("shadows", -400, ShadowPass(frame_state, renderer)),
+        ("shadows", -400, ShadowPass()),
+        # Draw depths at half size, if a pass below reads them.
+        ("prepass", -450, DepthPrepass()),
         # Work out the light that the fog scatters, at half size.
-        ("fog", -500, FogPass(frame_state, renderer)),
+        ("fog", -500, FogPass()),
         # Work out ambient occlusion, at half size.
-        ("occlusion", -550, OcclusionPass(frame_state, renderer)),
+        ("occlusion", -550, OcclusionPass()),
         # Shade every visible mesh in one forward pass.
-        ("lit", -600, LitPass(frame_state, renderer)),
+        ("lit", -600, LitPass()),
         # Add bloom, and tone map.
-        ("post", -650, PostPass(frame_state, renderer)),
+        ("post", -650, PostPass()),
         # Draw the game's text, images and crosshairs.
         ("hud", -675, runtime.hud),
         # Draw the list of keys, the statistics and the debug shapes.

@@ -20,6 +20,7 @@ from engine.extract.frame import FrameState
 from engine.gpu.device import Device
 from engine.platform import Window
 from engine.platform.speakers import Speakers
+from engine.render.pass_runner import PassRunner
 from engine.render.renderer import Renderer
 from engine.sandbox.host import EditorHost
 from engine.systems.animation import AnimationSystem
@@ -52,14 +53,15 @@ class Runtime:
         self.controls, self.display = controls, display
         self.settings_sources = SettingsSources(settings)
         self.clock, self.overrides, self.frame_state = Clock(), EditorOverrides(), FrameState()
-        self.stats, self.overlay, self.schedule = Stats(), Overlay(), Schedule()
+        self.stats, self.overlay = Stats(), Overlay()
         self.scene = scene = Scene()
         self.raycaster, warn_once = MeshRaycaster(scene), WarnOnce()
+        self.renderer = Renderer(device, warn_once)
+        self.schedule = Schedule(PassRunner(self.renderer, self.frame_state))
         self.level_worlds = LevelWorlds(
             scene, self.schedule, self.settings_sources, controls, self.overlay
         )
         self.current = current = self.level_worlds.current
-        self.renderer = Renderer(device, warn_once)
 
         self.physics = PhysicsSystem(scene, settings, current, warn_once)
         self.animation = AnimationSystem(scene)
@@ -102,7 +104,7 @@ class Runtime:
 
     def reload_shaders(self) -> None:
         """Compile the shaders again, and redraw the shadow maps that the old ones drew."""
-        self.renderer.shaders.reload(self.renderer.uniforms)
+        self.renderer.reload_shaders()
         self.visibility.forget()
 
     def close(self) -> None:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import esper
 
 from engine.core.errors import unknown
+from engine.render.pass_runner import PassRunner
+from engine.render.render_pass import RenderPass, check_slots
 from engine.world import journal
 
 
@@ -21,7 +23,8 @@ class ScheduledSystem(NamedTuple):
 class Schedule:
     """Keeps the engine's systems in whichever esper world is current, and runs that world."""
 
-    def __init__(self) -> None:
+    def __init__(self, passes: PassRunner) -> None:
+        self.passes = passes
         self.systems: dict[str, esper.Processor] = {}
         self._priorities: dict[str, int] = {}
         self._names: dict[int, str] = {}  # by priority
@@ -49,10 +52,12 @@ class Schedule:
             raise TypeError(f"a system must be an instance of esper.Processor, not {processor!r}")
         if before and after:
             raise ValueError("give a system `before` or `after`, not both")
-        neighbour = before or after or "scripts"
+        neighbour = before or after or ("lit" if isinstance(processor, RenderPass) else "scripts")
         if neighbour not in self._priorities:
             raise ValueError(unknown("system", neighbour, self._priorities))
-        esper.add_processor(processor, self._priorities[neighbour] + (1 if before else -1))
+        priority = self._priorities[neighbour] + (1 if before else -1)
+        self._check_pass(processor, priority)
+        esper.add_processor(processor, priority)
 
     def run(
         self, dt: float, report_error: Callable[[Exception], object], *, held: bool
@@ -65,20 +70,35 @@ class Schedule:
         """
         journal.finish_deletions()
         times: dict[str, float] = {}
-        for processor in journal.processors():
-            start, own = time.perf_counter(), self._name(processor)
+        processors, start = journal.processors(), time.perf_counter()
+        for processor, process in self.passes.steps(
+            processors, processors, self._priorities["hud"]
+        ):
+            own = self._name(processor)
             is_early = processor.priority > self._priorities["visibility"]
             if held and (own == "scripts" or (is_early and not own)):
                 continue
             try:
-                processor.process(dt)
+                process(dt)
             except Exception as error:
                 if own and processor.priority <= self._priorities["transforms"]:
                     raise
                 report_error(error)
-            name = own or type(processor).__name__
-            times[name] = times.get(name, 0) + 1000 * (time.perf_counter() - start)
+            name, end = own or type(processor).__name__, time.perf_counter()
+            times[name], start = times.get(name, 0) + 1000 * (end - start), end
         return times
+
+    def _check_pass(self, processor: esper.Processor, priority: int) -> None:
+        """Raise if a processor is a render pass that could not draw at this priority."""
+        if not isinstance(processor, RenderPass):
+            return
+        if priority >= self._priorities["visibility"]:
+            raise ValueError(
+                f'{type(processor).__name__} draws, so it must come after "visibility"'
+            )
+        passes = [it for it in journal.processors() if isinstance(it, RenderPass)]
+        place = sum(it.priority >= priority for it in passes)
+        check_slots(processor, [*passes[:place], processor, *passes[place:]])
 
     def _name(self, processor: esper.Processor) -> str | None:
         """Return the name of one of the engine's systems, or None for a game's processor."""

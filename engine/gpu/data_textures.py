@@ -47,11 +47,11 @@ class DataTexture:
         for copy in self._copies:
             copy.texture.delete()
 
-    def replace(self, records: NDArray[Any]) -> None:
-        """Upload the whole of a small array, unless it is the same as last time."""
-        if (data := records.tobytes()) != self._last_bytes:
+    def replace(self, *arrays: NDArray[Any]) -> None:
+        """Upload small arrays, one after another, unless they are the same as last time."""
+        if (data := b"".join([array.tobytes() for array in arrays])) != self._last_bytes:
             self._last_bytes = data
-            self.upload(records)
+            self.upload(np.frombuffer(data, np.uint8))
 
     def upload(self, records: NDArray[Any], changed: Ints | None = None) -> None:
         """Upload the records whose indices are in `changed`, in rising order; or all of them."""

@@ -19,7 +19,8 @@ class Placeholders(dict[int, Texture]):
     """Holds a one-texel texture for each GL sampler type, made when it is first asked for.
 
     A program keeps a sampler that is behind a branch, and Apple's driver, for one, complains of
-    any that has no complete texture, whether or not the branch is taken.
+    any that has no complete texture, whether or not the branch is taken. Colours are zeros, and
+    a shadow map is at the far plane, so that it shadows nothing.
     """
 
     def __init__(self, device: Device) -> None:
@@ -28,7 +29,7 @@ class Placeholders(dict[int, Texture]):
 
     def __missing__(self, sampler_type: int) -> Texture:
         size, texel_format, samples = _SHAPES[sampler_type]
-        texel = np.zeros(texel_format.texel_bytes, np.uint8)
+        texel = np.full(texel_format.texel_bytes, 255 * (texel_format is DEPTH), np.uint8)
         texture = self[sampler_type] = Texture(
             self._device, size, texel_format, texel, samples=samples
         )

@@ -1,7 +1,8 @@
-"""Wraps render targets, which are framebuffers with their attachments."""
+"""Wraps framebuffers, and the images that are attached to them."""
 
+import ctypes
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,49 +17,98 @@ Rectangle = tuple[int, int, int, int]  # left, bottom, width, height
 # Blue first, and top row first. Mesa copies that to a window byte for byte, where for any other
 # layout it runs a shader on every pixel. It needs a driver that `flips_targets`.
 WINDOW_LAYOUT = Format(enums.RGBA, enums.BGRA, enums.UNSIGNED_BYTE, 4)
+_DEPTH_AS_FLOATS = Format(DEPTH.internal, DEPTH.channels, enums.FLOAT, 4)
 _FLIP_Y = 0x8BBB  # of MESA_framebuffer_flip_y
 
 
-class Target:
-    """Wraps a framebuffer with an optional colour texture and an optional depth buffer.
+class Layer(NamedTuple):
+    """Names one layer of an array texture."""
 
-    Shaders can read `color` afterwards. They can read `depth` too, unless the target has MSAA
-    `samples`: then it is a renderbuffer, and the attribute is None.
+    texture: Texture
+    number: int
+
+
+Attachment = Texture | Layer
+
+
+class Renderbuffer:
+    """Wraps a multisampled image that shaders cannot read."""
+
+    def __init__(self, device: Device, size: tuple[int, ...], form: Format, samples: int) -> None:
+        self._device, self.size, self.format, self.samples = device, size, form, samples
+        self.name = device.create("Renderbuffer")
+        device.gl.glBindRenderbuffer(enums.RENDERBUFFER, self.name)
+        device.gl.glRenderbufferStorageMultisample(
+            enums.RENDERBUFFER, samples, form.internal, *size
+        )
+
+    def delete(self) -> None:
+        self._device.delete("Renderbuffer", self.name)
+
+
+def make_image(
+    device: Device, size: tuple[int, ...], form: Format, samples: int = 0
+) -> Texture | Renderbuffer:
+    """Return a new image to draw into. Only multisampled depths are a renderbuffer."""
+    _check_size(device, size)
+    if samples and form is DEPTH:
+        return Renderbuffer(device, size, form, samples)
+    return Texture(device, size, form, samples=samples)
+
+
+def _check_size(device: Device, size: tuple[int, ...]) -> None:
+    limit = min(device.driver.largest_target, device.driver.largest_texture)
+    if max(size[:2]) > limit:
+        raise GraphicsError(
+            f"cannot draw {size[0]}x{size[1]} pixels: this driver goes up to {limit}x{limit}"
+        )
+
+
+class Framebuffer:
+    """Wraps a framebuffer over images that others own: a shader's outputs, and a depth buffer.
+
+    `color` is the texture of the first output, or None.
     """
 
     def __init__(
         self,
         device: Device,
-        size: tuple[int, int],
-        color: Format | None = None,
-        *,
-        depth: bool = False,
-        samples: int = 0,
+        colors: Sequence[Attachment],
+        depth: Texture | Renderbuffer | None = None,
     ) -> None:
-        limit = min(device.driver.largest_target, device.driver.largest_texture)
-        if max(size) > limit:
-            raise GraphicsError(
-                f"cannot draw {size[0]}x{size[1]} pixels: this driver goes up to {limit}x{limit}"
-            )
-        self._device, self.size, self.samples = device, size, samples
-        self.formats = color, depth, samples  # what a driver compiles a program's output for
-        self._renderbuffers: list[int] = []
+        textures = [it.texture if isinstance(it, Layer) else it for it in colors]
+        images = [*textures, *([depth] if depth else [])]
+        shapes = {(*image.size[:2], image.samples) for image in images}
+        if len(shapes) > 1:
+            listed = " and ".join(f"{x}x{y}" + " with MSAA" * (n > 0) for x, y, n in sorted(shapes))
+            raise GraphicsError(f"textures that are drawn together must be alike, not {listed}")
+        [(width, height, self.samples)] = shapes
+        self._device, self.size, self.color = device, (width, height), next(iter(textures), None)
+        self.color_formats = tuple(texture.format for texture in textures)
+        self._has_integers = any(form.is_integer for form in self.color_formats)
+        # What a driver compiles a program's output for.
+        self.formats = self.color_formats, depth is not None, self.samples
+        self.has_window_layout = WINDOW_LAYOUT in self.color_formats
         self.name = device.create("Framebuffer")
         gl = device.gl
         gl.glBindFramebuffer(enums.FRAMEBUFFER, self.name)
-        self.color = self._attach(enums.COLOR_ATTACHMENT0, color) if color else None
-        self.depth = self._attach(enums.DEPTH_ATTACHMENT, DEPTH) if depth else None
-        self.has_window_layout = color is WINDOW_LAYOUT
+        points = [enums.COLOR_ATTACHMENT0 + index for index in range(len(colors))]
+        for point, color in zip(points, colors, strict=True):
+            self._attach(point, color)
+        if depth:
+            self._attach(enums.DEPTH_ATTACHMENT, depth)
         if self.has_window_layout:
             gl.glFramebufferParameteri(enums.FRAMEBUFFER, _FLIP_Y, True)
-        if not color:  # GL 3.3 calls a framebuffer incomplete if these name an absent image
+        if not colors:  # GL 3.3 calls a framebuffer incomplete if these name an absent image
             gl.glDrawBuffer(enums.NONE)
             gl.glReadBuffer(enums.NONE)
-        device.check(f"making a {size[0]}x{size[1]} target")
+        elif len(colors) > 1:
+            gl.glDrawBuffers(len(points), (ctypes.c_uint * len(points))(*points))
+        device.check(f"making a {width}x{height} target")
         status = gl.glCheckFramebufferStatus(enums.FRAMEBUFFER)
         if status != enums.FRAMEBUFFER_COMPLETE:
             raise GraphicsError(
-                f"the driver refuses a {size[0]}x{size[1]} target with {samples} samples "
+                f"the driver refuses a {width}x{height} target with {self.samples} samples "
                 f"(status {status:#06x}): try msaa=0 or a smaller size"
             )
 
@@ -84,22 +134,45 @@ class Target:
     def clear(self, color: Sequence[float] | None = None) -> None:
         """Clear the depth, and the colour too if one is given, with its alpha."""
         gl = self._device.gl
+        if color and self._has_integers:  # glClear leaves those undefined
+            for index, form in enumerate(self.color_formats):
+                if form.is_integer:
+                    gl.glClearBufferuiv(enums.COLOR, index, (ctypes.c_uint * 4)(*map(int, color)))
+                else:
+                    gl.glClearBufferfv(enums.COLOR, index, (ctypes.c_float * 4)(*color))
+            color = None
+        color = color if self.color else None
         if color:
             gl.glClearColor(*color)
         gl.glClear(enums.DEPTH_BUFFER_BIT | (enums.COLOR_BUFFER_BIT if color else 0))
 
-    def copy_to(self, other: "Target | None") -> None:
-        """Copy the colours, averaging their samples, to another target or to the window."""
-        gl, whole = self._device.gl, (0, 0, *self.size)
+    def copy_to(
+        self,
+        other: "Framebuffer | None",
+        area: Rectangle | None = None,
+        *,
+        source: Rectangle | None = None,
+    ) -> None:
+        """Copy the colours, or the depths if there are none, to a framebuffer or to the window.
+
+        It resolves samples, or stretches the `source` to the `area`. Both default to the whole.
+        """
+        gl = self._device.gl
+        x, y, width, height = source or (0, 0, *self.size)
+        left, bottom, across, up = area or (0, 0, *(other or self).size)
         self._device.switch(enums.SCISSOR_TEST, False)
         gl.glBindFramebuffer(enums.READ_FRAMEBUFFER, self.name)
         gl.glBindFramebuffer(enums.DRAW_FRAMEBUFFER, other.name if other else 0)
-        size = other.size if other else self.size
-        sampling = enums.NEAREST if size == self.size else enums.LINEAR
-        gl.glBlitFramebuffer(*whole, 0, 0, *size, enums.COLOR_BUFFER_BIT, sampling)
+        is_smooth = (width, height) != (across, up) and self.color and not self._has_integers
+        gl.glBlitFramebuffer(
+            *(x, y, x + width, y + height),
+            *(left, bottom, left + across, bottom + up),
+            enums.COLOR_BUFFER_BIT if self.color else enums.DEPTH_BUFFER_BIT,
+            enums.LINEAR if is_smooth else enums.NEAREST,
+        )
         gl.glBindFramebuffer(enums.FRAMEBUFFER, other.name if other else 0)
 
-    def upscale_to(self, other: "Target") -> None:
+    def upscale_to(self, other: "Framebuffer") -> None:
         """Upscale the colours into `other` by nearest neighbour, on the CPU.
 
         numpy does this several times quicker than a software rasteriser.
@@ -125,28 +198,52 @@ class Target:
         self._device.check("reading the picture")
         return pixels
 
+    def read_texels(self) -> NDArray[Any]:
+        """Return the first output, or else the depths, as (height, width, channels) in its type."""
+        form = self.color.format if self.color else _DEPTH_AS_FLOATS
+        gl, (width, height) = self._device.gl, self.size
+        texels = np.zeros((height, width, form.channel_count), form.dtype)
+        channels = enums.RGBA if self.has_window_layout else form.channels
+        gl.glBindFramebuffer(enums.READ_FRAMEBUFFER, self.name)
+        gl.glReadPixels(0, 0, width, height, channels, form.scalar, texels.ctypes.data)
+        self._device.check("reading a texture")
+        return texels
+
     def delete(self) -> None:
         self._device.delete("Framebuffer", self.name)
-        for renderbuffer in self._renderbuffers:
-            self._device.delete("Renderbuffer", renderbuffer)
-        for texture in (self.color, self.depth):
-            if texture:
-                texture.delete()
 
-    def _attach(self, point: int, texel_format: Format) -> Texture | None:
-        gl = self._device.gl
-        if not (self.samples and texel_format is DEPTH):
-            texture = Texture(self._device, self.size, texel_format, samples=self.samples)
-            gl.glFramebufferTexture2D(enums.FRAMEBUFFER, point, texture.kind, texture.name, 0)
-            return texture
-        name = self._device.create("Renderbuffer")
-        self._renderbuffers.append(name)
-        gl.glBindRenderbuffer(enums.RENDERBUFFER, name)
-        gl.glRenderbufferStorageMultisample(
-            enums.RENDERBUFFER, self.samples, texel_format.internal, *self.size
-        )
-        gl.glFramebufferRenderbuffer(enums.FRAMEBUFFER, point, enums.RENDERBUFFER, name)
-        return None
+    def _attach(self, point: int, image: Attachment | Renderbuffer) -> None:
+        gl, kind = self._device.gl, enums.FRAMEBUFFER
+        if isinstance(image, Layer):
+            gl.glFramebufferTextureLayer(kind, point, image.texture.name, 0, image.number)
+        elif isinstance(image, Texture):
+            gl.glFramebufferTexture2D(kind, point, image.kind, image.name, 0)
+        else:
+            gl.glFramebufferRenderbuffer(kind, point, enums.RENDERBUFFER, image.name)
+
+
+class Target(Framebuffer):
+    """Wraps a framebuffer that owns an optional colour texture and an optional depth buffer."""
+
+    def __init__(
+        self,
+        device: Device,
+        size: tuple[int, int],
+        color: Format | None = None,
+        *,
+        depth: bool = False,
+        samples: int = 0,
+    ) -> None:
+        _check_size(device, size)
+        self.depth = make_image(device, size, DEPTH, samples) if depth else None
+        colors = [Texture(device, size, color, samples=samples)] if color else []
+        super().__init__(device, colors, self.depth)
+
+    def delete(self) -> None:
+        super().delete()
+        for image in (self.color, self.depth):
+            if image:
+                image.delete()
 
 
 def paint_window(device: Device, area: Rectangle, color: tuple[float, float, float]) -> None:

@@ -11,6 +11,13 @@ from engine.core.errors import GraphicsError
 from engine.gpu import enums
 from engine.gpu.device import Device
 
+_SCALARS = {
+    enums.UNSIGNED_BYTE: np.uint8,
+    enums.UNSIGNED_INT: np.uint32,
+    enums.HALF_FLOAT: np.float16,
+    enums.FLOAT: np.float32,
+}
+
 
 @dataclass(frozen=True)
 class Format:
@@ -21,14 +28,30 @@ class Format:
     scalar: int
     texel_bytes: int
 
+    @property
+    def is_integer(self) -> bool:
+        """Return whether shaders read whole numbers from it, which GL cannot filter or blend."""
+        return self.channels in (enums.RGBA_INTEGER, enums.RED_INTEGER)
+
+    @property
+    def channel_count(self) -> int:
+        return self.texel_bytes // self.dtype.itemsize
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """Return the numpy type of one channel."""
+        return np.dtype(_SCALARS[self.scalar])
+
 
 RGBA8 = Format(enums.RGBA8, enums.RGBA, enums.UNSIGNED_BYTE, 4)
 SRGBA8 = Format(enums.SRGB8_ALPHA8, enums.RGBA, enums.UNSIGNED_BYTE, 4)
 RGBA16F = Format(enums.RGBA16F, enums.RGBA, enums.HALF_FLOAT, 8)
 RGBA32F = Format(enums.RGBA32F, enums.RGBA, enums.FLOAT, 16)
 RGBA32UI = Format(enums.RGBA32UI, enums.RGBA_INTEGER, enums.UNSIGNED_INT, 16)
+R32F = Format(enums.R32F, enums.RED, enums.FLOAT, 4)
+R32UI = Format(enums.R32UI, enums.RED_INTEGER, enums.UNSIGNED_INT, 4)
 DEPTH = Format(enums.DEPTH_COMPONENT24, enums.DEPTH_COMPONENT, enums.UNSIGNED_INT, 4)
-FORMATS = (RGBA8, SRGBA8, RGBA16F, RGBA32F, RGBA32UI, DEPTH)
+FORMATS = (RGBA8, SRGBA8, RGBA16F, RGBA32F, RGBA32UI, R32F, R32UI, DEPTH)
 
 
 class Texture:
@@ -52,7 +75,8 @@ class Texture:
                 f"a texture of {size[0]}x{size[1]} is more than this driver's {limit}x{limit}: "
                 "make it smaller"
             )
-        self._device, self._format, self.size = device, texel_format, size
+        self._device, self.format, self.size = device, texel_format, size
+        self.samples = samples
         kind_2d = enums.TEXTURE_2D_MULTISAMPLE if samples else enums.TEXTURE_2D
         self.kind = kind_2d if len(size) == 2 else enums.TEXTURE_2D_ARRAY
         self.name = device.create("Texture")
@@ -90,12 +114,22 @@ class Texture:
     def bind(self, unit: int, sampler: int = 0) -> None:
         self._device.bind_texture(unit, self.kind, self.name, sampler)
 
-    def write(self, row: int, width: int, height: int, data: NDArray[np.uint8]) -> None:
+    def write(
+        self, row: int, width: int, height: int, data: NDArray[np.uint8], *, left: int = 0
+    ) -> None:
         """Overwrite rows. The driver may first wait for every pending draw that reads them."""
         self._device.edit_texture(self.kind, self.name)
-        texel_format, address = self._format, data.ctypes.data
+        texel_format, address = self.format, data.ctypes.data
         self._device.gl.glTexSubImage2D(
-            self.kind, 0, 0, row, width, height, texel_format.channels, texel_format.scalar, address
+            self.kind,
+            0,
+            left,
+            row,
+            width,
+            height,
+            texel_format.channels,
+            texel_format.scalar,
+            address,
         )
 
     def delete(self) -> None:

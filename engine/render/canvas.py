@@ -1,66 +1,72 @@
-"""Owns the targets that a frame is drawn into, which are the same with or without a window."""
+"""Owns the window's picture, which is the same with or without a window, and puts views in it."""
 
 from PIL import Image
 
 from engine.core.errors import WarnOnce
-from engine.extract.frame import Frame
-from engine.gpu.device import Device
-from engine.gpu.targets import WINDOW_LAYOUT, Target, paint_window
-from engine.gpu.textures import RGBA8, RGBA16F, Format
+from engine.extract.frame import Frame, View
+from engine.gpu.device import Device, State
+from engine.gpu.targets import WINDOW_LAYOUT, Framebuffer, paint_window
+from engine.gpu.textures import RGBA8, Texture
+from engine.render.slots import OUTPUT
+from engine.render.texture_pool import TexturePool
 
+PICTURE = "the picture"  # its name in the pool
 _PROGRESS_BACKGROUND = 0.04, 0.05, 0.07
 _PROGRESS_TRACK = 0.16, 0.17, 0.21
 _PROGRESS_BAR = 1, 0.77, 0.44
 
 
 class Canvas:
-    """Owns the targets that a frame is drawn into.
+    """Owns `picture`, where the views end up and the HUD is drawn. It is None before any frame.
 
-    The scene is drawn into `scene`, and ends up in `picture`, where the HUD is drawn over it. They
-    are the same target unless MSAA, render scaling or HDR post-processing needs a separate one.
-    Both are None before the first frame.
+    A main view that fills the window draws straight into it. Any other view has an output of its
+    own, which is then copied into its viewport.
     """
 
-    def __init__(self, device: Device, warn_once: WarnOnce) -> None:
-        self._device, self._warn_once = device, warn_once
-        self.scene: Target | None = None
-        self.picture: Target | None = None
-        self._made_for: object = None
+    def __init__(self, device: Device, pool: TexturePool, warn_once: WarnOnce) -> None:
+        self._device, self._pool, self._warn_once = device, pool, warn_once
+        self.picture: Framebuffer | None = None
         self.has_window = False
+        self._is_filled_by_main = False
 
-    def prepare(self, size: tuple[int, int], frame: Frame, msaa: int) -> Target:
-        """Return the scene's target for a picture of `size`, making new targets if need be."""
-        scene_size = frame.main.size
-        scene_format = RGBA16F if frame.main.effects.hdr_target else RGBA8
-        msaa *= scene_size == size  # a resolve cannot stretch
-        samples = min(msaa, self._device.driver.most_samples)
-        if samples < msaa:
-            self._warn_once.warn(
-                "msaa", f"msaa={msaa} is more than this driver has: using {samples}"
-            )
-        if self.scene and self._made_for == (size, scene_size, samples, scene_format):
-            return self.scene
-        for target in {self.scene, self.picture}:
-            if target:
-                target.delete()
-        self.scene = self.picture = None
-        device, final = self._device, self._final_format(samples)
-        is_final = (size, samples, scene_format) == (scene_size, 0, RGBA8)
-        scene = Target(
-            device, scene_size, final if is_final else scene_format, depth=True, samples=samples
-        )
-        self.picture = scene if is_final else Target(device, size, final)
-        self.scene, self._made_for = scene, (size, scene_size, samples, scene_format)
-        return scene
+    @property
+    def picture_texture(self) -> Texture:
+        assert self.picture is not None
+        assert self.picture.color is not None
+        return self.picture.color
 
-    def resolve(self, *, blocky: bool) -> None:
-        """Copy `scene` to `picture`, resolving MSAA or upscaling. `blocky` allows square pixels."""
-        if not (self.scene and self.picture) or self.scene is self.picture:
-            return
-        if blocky and self._device.driver.tuning.numpy_upscale and not self.scene.samples:
-            self.scene.upscale_to(self.picture)
-        else:
-            self.scene.copy_to(self.picture)
+    def begin_frame(self, frame: Frame) -> None:
+        """Make `picture` the window's size, and clear it unless the main view will fill it."""
+        driver, main = self._device.driver, frame.main
+        can_flip = self.has_window and driver.tuning.flipped_target and driver.flips_targets
+        # A blit that resolves MSAA cannot convert to the window's layout.
+        form = WINDOW_LAYOUT if can_flip and not self.samples_of(main) else RGBA8
+        self.picture = None
+        texture = self._pool.texture((None, PICTURE), frame.size, form)
+        self.picture = self._pool.framebuffer((texture,))
+        self._is_filled_by_main = main.target is None and main.viewport == (0, 0, *frame.size)
+        if not self._is_filled_by_main:
+            self.picture.begin(State())
+            self.picture.clear((0, 0, 0, 1))
+
+    def samples_of(self, view: View) -> int:
+        """Return how many MSAA samples a view is drawn with."""
+        msaa = view.effects.msaa * (view.size == view.viewport[2:])  # a resolve cannot stretch
+        if msaa <= (most := self._device.driver.most_samples):
+            return msaa
+        self._warn_once.warn("msaa", f"msaa={msaa} is more than this driver has: using {most}")
+        return most
+
+    def output_of(self, view: View, *, is_main: bool) -> Texture:
+        """Return the texture behind a view's `OUTPUT`."""
+        if is_main and self._is_filled_by_main:
+            return self.picture_texture
+        return self._pool.texture((view.key, OUTPUT.name), view.viewport[2:], RGBA8)
+
+    def show(self, view: View, output: Texture) -> None:
+        """Copy a view's finished `output` into its viewport, unless it is there or has a target."""
+        if view.target is None and output is not self.picture_texture:
+            self._pool.framebuffer((output,)).copy_to(self.picture, view.viewport)
 
     def show_progress(self, window: tuple[int, int], fraction: float) -> None:
         """Draw a progress bar, `fraction` full, straight into the window."""
@@ -78,8 +84,3 @@ class Canvas:
         if not (picture := self.picture):
             raise RuntimeError("nothing has been drawn yet: call step() before screenshot()")
         return Image.frombytes("RGB", picture.size, picture.read().data, "raw", "RGBX", 0, -1)
-
-    def _final_format(self, samples: int) -> Format:
-        driver = self._device.driver
-        can_flip = self.has_window and driver.tuning.flipped_target and driver.flips_targets
-        return WINDOW_LAYOUT if can_flip and not samples else RGBA8  # a resolve cannot convert

@@ -24,14 +24,15 @@ def pick(renderer: Renderer, frame: Frame, size: tuple[int, int], x: int, y: int
     It uses the same rasteriser as the picture, so it finds the same edges.
     """
     target, found = Target(renderer.device, (1, 1), RGBA32F, depth=True), []
-    renderer.load(frame)
+    inputs = renderer.main_inputs(frame)
+    features = inputs.features & {"ORTHOGRAPHIC"}
     try:
         for wants_normal in (0, 1):
-            renderer.uniforms["wants_normal"] = wants_normal
+            state = inputs.for_meshes("pick.frag", features, {"wants_normal": wants_normal})
             target.begin(State(depth_test=True), (-x, -y, *size))
             target.clear((0, 0, 0, 0))
             for meshes in (frame.main.opaque, frame.main.transparent):
-                renderer.draw_meshes(meshes, "pick.frag", renderer.features & {"ORTHOGRAPHIC"})
+                renderer.meshes.draw(meshes, state)
             found.append(target.read(floats=True)[0, 0].astype(float))
     finally:
         target.delete()

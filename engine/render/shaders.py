@@ -16,6 +16,7 @@ from engine.gpu.programs import Program, Source
 from engine.lighting import clusters, reflectance
 from engine.lighting.light_variant import MOST_TILES, MOST_UNROLLED, LightFeature, LightVariant
 from engine.render import user_glsl
+from engine.render.slots import ENGINE_SLOTS
 from engine.resources import sky
 from engine.resources.glsl.code import Line, ShaderCode
 from engine.resources.resource import serial_of
@@ -27,13 +28,16 @@ def view_feature(view: str) -> str:
     return f"{view.replace('-', '_').upper()}_VIEW"
 
 
-# Each is a `const bool` in every shader. The compiler drops the code behind a false one.
+# Each is a `const bool` in every shader. The compiler drops the code behind a false one. A pass
+# may name others, each either on or, with the prefix `OFF`, off.
+OFF = "!"
 FEATURES = (
     *("PBR", "PHONG", "MASKED", "BLENDED", "UV_TRANSFORMS"),  # a material's
     *map(str.upper, SAMPLERS),
     *("COLORED", "TANGENTS", "SKINNED", "EIGHT_JOINTS", "MORPHED", "LINES"),  # a mesh's
-    *("HDR", "MULTISAMPLED", "ORTHOGRAPHIC", "ONE_TAP", "FOG", "SCATTERING"),  # the frame's
-    *("SKY", "OCCLUSION", "BLOOM", "HDR_TARGET", "SHADER_ANISOTROPY", "REDUCED_SHADING"),
+    *("HDR", "MULTISAMPLED", "ORTHOGRAPHIC", "ONE_TAP", "FOG"),  # the view's
+    *("SKY", "BLOOM", "HDR_TARGET", "SHADER_ANISOTROPY", "REDUCED_SHADING"),
+    *(slot.define for slot in ENGINE_SLOTS if slot.define),
     *map(view_feature, VIEWS[1:]),
 )
 _CONSTANTS = {
@@ -53,6 +57,7 @@ _CONSTANTS = {
     "REFLECTANCE_SIDE": reflectance.SIDE,
     "UV_TRANSFORM_ROWS": 2 * len(SAMPLERS),
     **{f"{sampler.upper()}_INDEX": index for index, sampler in enumerate(SAMPLERS)},
+    **{f"{slot.name.upper()}_LAYER": slot.layer[1] for slot in ENGINE_SLOTS if slot.layer},
     **{f"{feature.name}_FEATURE": feature.value for feature in LightFeature},
 }
 _ACCESSORS = {
@@ -101,7 +106,9 @@ def assemble(
     `hooks` is the game's shader that `#include <hooks: ...>` stands for: see user_glsl.py.
     """
     chosen = set(features)
-    switches = {name: name in chosen for name in (*FEATURES, *sorted(chosen))}
+    switches = {
+        name.lstrip(OFF): name.lstrip(OFF) in chosen for name in (*FEATURES, *sorted(chosen))
+    }
     if isinstance(file, ShaderCode):
         return _source(str(file.file), user_glsl.whole_shader(file, switches))
     head = [f"// {file}"]
@@ -148,7 +155,7 @@ class Shaders:
     """Caches programs, and compiles each when it is first asked for."""
 
     def __init__(self, device: Device) -> None:
-        self._device, self._sources = device, Sources()
+        self._device, self.sources = device, Sources()
         self._placeholders = Placeholders(device)
         self._programs: dict[_Key, Program] = {}
         self._user_files = weakref.WeakValueDictionary[int, ShaderFile]()  # by serial number
@@ -175,7 +182,7 @@ class Shaders:
         if key not in self._programs:
             files = (it for it in (vertex, fragment, hooks) if isinstance(it, ShaderFile))
             self._user_files.update({serial_of(it): it for it in files})
-            self._programs[key] = self._compile(self._stages(self._sources, key, self._codes()))
+            self._programs[key] = self._compile(self._stages(self.sources, key, self._codes()))
         return self._programs[key]
 
     def reload(self, supplied: Iterable[str]) -> None:
@@ -188,7 +195,7 @@ class Shaders:
         try:
             for key, old in self._programs.items():
                 stages = self._stages(sources, key, codes)
-                if stages != self._stages(self._sources, key, codes):
+                if stages != self._stages(self.sources, key, codes):
                     fresh[key] = self._compile(stages)
                     if unset := sorted(fresh[key].uniforms - old.uniforms - set(supplied)):
                         raise GraphicsError(f"{key[1]}: the engine sets no uniform {unset[0]}")
@@ -198,7 +205,7 @@ class Shaders:
             raise
         self._delete(fresh)
         self._programs |= fresh
-        self._sources = sources
+        self.sources = sources
 
     def reload_user_file(self, shader: ShaderFile) -> None:
         """Read a game's shader again, and use it. If it has a mistake, raise and change nothing."""
@@ -211,7 +218,7 @@ class Shaders:
         try:
             # Every variant has all the code, so the newest for each pair of files is test enough.
             for key in {(key.vertex, key.fragment): key for key in stale}.values():
-                fresh[key] = self._compile(self._stages(self._sources, key, codes))
+                fresh[key] = self._compile(self._stages(self.sources, key, codes))
         except GloamError:
             for program in fresh.values():
                 program.delete()

@@ -1,25 +1,23 @@
 """The volumetric fog pass, which makes beams and shafts of light."""
 
-import esper
+from engine.extract.frame import View
+from engine.render.pass_context import PassContext
+from engine.render.render_pass import RenderPass
+from engine.render.slots import FOG_LIGHT, NOISY, PREPASS_DEPTH, SHADOW_ATLAS
 
-from engine.extract.frame import FrameState
-from engine.render.renderer import Renderer
 
-
-class FogPass(esper.Processor):
+class FogPass(RenderPass):
     """Works out, at half size, the light that fog scatters into each ray.
 
-    It runs before the lit pass, from depths of its own, so that each surface can add the light in
-    front of itself and MSAA smooths the outline of a beam like any other edge.
+    It runs before the lit pass, from the prepass's depths, so that each surface can add the light
+    in front of itself and MSAA smooths the outline of a beam like any other edge.
     """
 
-    def __init__(self, frame_state: FrameState, renderer: Renderer) -> None:
-        self._renderer = renderer
-        self._frame_state = frame_state
+    reads, writes = (PREPASS_DEPTH, SHADOW_ATLAS), (NOISY, FOG_LIGHT)
 
-    def process(self, dt: float) -> None:
-        frame, renderer = self._frame_state.frame, self._renderer
-        if frame and frame.main.effects.scattering:
-            renderer.load(frame)
-            light = renderer.draw_effect(frame, "scatter.frag", renderer.light_variant)
-            renderer.uniforms["scattered_light"] = light
+    def enabled(self, view: View) -> bool:
+        return view.effects.scattering
+
+    def draw(self, view: View, gpu: PassContext) -> None:
+        gpu.draw_fullscreen("scatter.frag", into=NOISY)
+        gpu.draw_fullscreen("half_size_blur.frag", into=FOG_LIGHT)

@@ -16,7 +16,7 @@ from engine.extract.cameras import PlacedCamera
 from engine.extract.frame import FrameState
 from engine.extract.hud_layout import KINDS, Parents, Placed, Widget, find_parents, place_widgets
 from engine.gpu.device import State
-from engine.gpu.targets import Rectangle, Target
+from engine.gpu.targets import Framebuffer, Rectangle
 from engine.gpu.textures import RGBA8, Texture
 from engine.maths.arrays import Floats
 from engine.render.overlay import text_raster
@@ -100,7 +100,7 @@ class HudSystem(esper.Processor):
                 return x, y
         return None
 
-    def _draw(self, picture: Target) -> None:
+    def _draw(self, picture: Framebuffer) -> None:
         for quad in self._quads:
             picture.begin(_BLENDED, quad.area)
             sampled = self._renderer.samplers.read(quad.texture, _CLAMPED)

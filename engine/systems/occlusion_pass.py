@@ -1,23 +1,22 @@
 """The screen-space ambient occlusion pass."""
 
-import esper
+from engine.extract.frame import View
+from engine.render.pass_context import PassContext
+from engine.render.render_pass import RenderPass
+from engine.render.slots import AMBIENT_OCCLUSION, NOISY, PREPASS_DEPTH
 
-from engine.extract.frame import FrameState
-from engine.render.renderer import Renderer
 
-
-class OcclusionPass(esper.Processor):
+class OcclusionPass(RenderPass):
     """Works out ambient occlusion at half size.
 
     It runs before the lit pass, so that it dims only ambient light and the sky's.
     """
 
-    def __init__(self, frame_state: FrameState, renderer: Renderer) -> None:
-        self._renderer = renderer
-        self._frame_state = frame_state
+    reads, writes = (PREPASS_DEPTH,), (NOISY, AMBIENT_OCCLUSION)
 
-    def process(self, dt: float) -> None:
-        frame, renderer = self._frame_state.frame, self._renderer
-        if frame and frame.main.effects.occlusion:
-            renderer.load(frame)
-            renderer.uniforms["ambient_occlusion"] = renderer.draw_effect(frame, "occlusion.frag")
+    def enabled(self, view: View) -> bool:
+        return view.effects.occlusion
+
+    def draw(self, view: View, gpu: PassContext) -> None:
+        gpu.draw_fullscreen("occlusion.frag", into=NOISY)
+        gpu.draw_fullscreen("half_size_blur.frag", into=AMBIENT_OCCLUSION)

@@ -16,12 +16,13 @@ from engine.core.stats import Stats
 from engine.extract.frame import Frame, FrameState
 from engine.gpu.buffers import Vertices
 from engine.gpu.device import State
-from engine.gpu.targets import Target
+from engine.gpu.targets import Framebuffer
 from engine.gpu.textures import RGBA8, Texture
 from engine.render.overlay import texts
 from engine.render.overlay.light_shapes import light_lines
 from engine.render.overlay.panels import Row, panel
 from engine.render.renderer import Renderer
+from engine.render.slots import SHADOW_ATLAS
 from engine.world.scene import Scene
 
 _BLENDED = State(blend=True)
@@ -110,7 +111,7 @@ class OverlaySystem(esper.Processor):
         return self._stat_rows
 
     def _draw_panel(
-        self, picture: Target, name: str, rows: list[Row], anchor: tuple[float, float]
+        self, picture: Framebuffer, name: str, rows: list[Row], anchor: tuple[float, float]
     ) -> None:
         """Draw a panel at `anchor`, which runs from (0, 0) at the bottom left to (1, 1)."""
         scale = self._display.pixel_ratio
@@ -130,13 +131,14 @@ class OverlaySystem(esper.Processor):
         picture.begin(_BLENDED, (left, bottom, texture.size[0], texture.size[1]))
         self._renderer.draw_fullscreen("panel.frag", panel=texture, tint=(1, 1, 1, 1))
 
-    def _draw_lights(self, frame: Frame, picture: Target) -> None:
+    def _draw_lights(self, frame: Frame, picture: Framebuffer) -> None:
+        uniforms = self._renderer.main_inputs(frame).uniforms
         picture.begin(_BLENDED)
         self._renderer.device.set_faces("both")
-        self._renderer.shaders.program("lines.vert", "lines.frag").use(self._renderer.uniforms)
+        self._renderer.shaders.program("lines.vert", "lines.frag").use(uniforms)
         self._lines.draw_lines(light_lines(frame.main.lighting.lights, frame.main.shadows.views))
 
-    def _draw_shadow_maps(self, frame: Frame, picture: Target) -> None:
+    def _draw_shadow_maps(self, frame: Frame, picture: Framebuffer) -> None:
         """Draw the shadow maps in a grid at the bottom right, each light's in order."""
         views = frame.main.shadows.views[~frame.main.shadows.views["stale"]]
         if not len(views):
@@ -153,6 +155,7 @@ class OverlaySystem(esper.Processor):
             picture.begin(State(), (left, bottom, side, side))
             self._renderer.draw_fullscreen(
                 "shadow_tile.frag",
+                shadow_depths=self._renderer.pool.images.get((None, SHADOW_ATLAS.name)),
                 tile=(*view["corner"], view["size"]),
                 far_over_near=view["far"] / view["near"] if view["perspective"] else 0,
             )

@@ -13,7 +13,18 @@ class Idle(esper.Processor):
 
 SYSTEMS = (
     *("input", "scripts", "physics", "animation", "flashlight", "transforms", "sound"),
-    *("visibility", "shadows", "fog", "occlusion", "lit", "post", "hud", "overlay", "sandbox"),
+    *(
+        "visibility",
+        "shadows",
+        "prepass",
+        "fog",
+        "occlusion",
+        "lit",
+        "post",
+        "hud",
+        "overlay",
+        "sandbox",
+    ),
 )
 
 

@@ -45,7 +45,9 @@ def test_frames_in_which_text_and_entities_change_never_wait(app, gl):
         assert all(image.writes == writes for read in pending for image, writes in read.items())
         read = {image: image.writes for draw in gl.draws for image in draw.textures.values()}
         pending = [*pending[-1:], read]
-    assert sum(name == "glTexSubImage2D" for name, _ in gl.calls) >= 4
+    assert (
+        sum(name == "glTexSubImage2D" for name, _ in gl.calls) >= 3
+    )  # transforms, materials, lights
 
 
 def test_every_copy_of_a_data_texture_catches_up_on_the_rows_that_it_missed(gl):

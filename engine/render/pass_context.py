@@ -1,0 +1,258 @@
+"""Defines `PassContext`, through which a `RenderPass` draws."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from engine.core.errors import GraphicsError
+from engine.extract.frame import Batch, DrawList, Frame, Rect, ShadowJob
+from engine.gpu.device import State
+from engine.gpu.targets import Framebuffer
+from engine.render.meshes import MeshPassState
+from engine.render.pass_bindings import PassBindings
+from engine.render.shaders import UNLIT
+from engine.render.slot_arrays import texels_for
+from engine.render.slots import Size, TextureSlot, checked_size
+
+# A driver may skip a draw with an empty viewport, but it cannot foresee this.
+_CLIPS_EVERYTHING = np.outer((2, 0, 0, 1), (0, 0, 0, 1))
+_BLENDED_MESHES = State(depth_test=True, writes_depth=False, blend=True)
+_FULLSCREEN_STATES = {
+    (tested, blend): State(depth_test=tested, blend=blend)
+    for tested in (False, True)
+    for blend in (False, True)
+}
+_MULTISAMPLED = frozenset(["MULTISAMPLED"])
+_ZEROS = (0, 0, 0, 0)
+
+Slots = TextureSlot | Sequence[TextureSlot]
+
+
+class PassContext:
+    """A PassContext is what `RenderPass.draw` draws with. It lasts for that one call.
+
+    It gives each shader the view's uniforms, the slots that the pass reads, and their defines. A
+    keyword that a drawing method does not name is a uniform's value, which may be a `TextureSlot`.
+    """
+
+    def __init__(self, bindings: PassBindings) -> None:
+        self._bindings, self._renderer = bindings, bindings.renderer
+        self._inputs, self._targets = bindings.inputs, bindings.targets
+        self._slots: tuple[TextureSlot, ...] = ()
+        self._state = _FULLSCREEN_STATES[False, False]
+        self._options: object = None
+        self._area: Rect | None = None
+        self._bound: Framebuffer | None = None  # None if another may have been bound since
+
+    @property
+    def frame(self) -> Frame:
+        """What all the views share: `time`, `origin`, `environment`, `views` and `main`."""
+        return self._inputs.frame
+
+    @property
+    def samples(self) -> int:
+        """The MSAA samples in each pixel of `SCENE_COLOR` and `SCENE_DEPTH`, or 0 with no MSAA."""
+        return self._targets.samples
+
+    def begin(
+        self,
+        *slots: TextureSlot,
+        area: Rect | None = None,
+        blend: bool = False,
+        writes_color: bool = True,
+        writes_depth: bool = True,
+        depth_clamp: bool = False,
+        polygon_offset: tuple[float, float] | None = None,
+        wireframe: bool = False,
+    ) -> None:
+        """Choose the slots that the next draws go into, and the state that they are drawn with.
+
+        Colour slots are a shader's outputs, in order. A depth slot switches the depth test on.
+        `area` is a left, bottom, width and height in texels. `blend` is for premultiplied alpha,
+        so an alpha of 0 adds. A slot that is not persistent starts each view cleared.
+        """
+        options = slots, blend, writes_color, writes_depth, depth_clamp, polygon_offset, wireframe
+        self._area = area
+        if self._bound and options == self._options:
+            self._bound.restrict(area)
+            return
+        has_depth = self._bindings.check_targets(slots, blend=blend)
+        self._slots, self._options = slots, options
+        self._state = State(
+            has_depth, depth_clamp, polygon_offset, blend, wireframe, writes_color, writes_depth
+        )
+        self._bindings.start_drawing(slots, clear=True)
+        self._bind()
+
+    def clear(self, color: Sequence[float] = _ZEROS) -> None:
+        """Fill the `area` of the slots that `begin` chose with an RGBA colour and the far depth."""
+        if len(color) != len(_ZEROS):
+            raise ValueError(f"clear takes red, green, blue and alpha, not {color!r}")
+        (self._bound or self._bind()).clear(color)
+
+    def draw_fullscreen(
+        self,
+        shader: str,
+        into: Slots | None = None,
+        *,
+        area: Rect | None = None,
+        blend: bool = False,
+        features: Iterable[str] = (),
+        **uniforms: object,
+    ) -> None:
+        """Run a fragment shader's file for each texel of `into`, or of its `area`.
+
+        The shader's `in vec2 screen` runs from 0 to 1 across what is drawn. It may sample a slot
+        that it draws into, and sees what was there before. Without `into` it draws where `begin`
+        chose, at the far plane. Each name in `features` is a GLSL constant that is true.
+        """
+        bindings, targets = self._bindings, self._targets
+        outline = self._renderer.outlines[shader]
+        spares = False
+        if into is not None:
+            slots = (into,) if isinstance(into, TextureSlot) else tuple(into)
+            has_depth = bindings.check_targets(slots, blend=blend)
+            self._slots, self._area, self._options, self._bound = slots, area, None, None
+            self._state = _FULLSCREEN_STATES[has_depth, bool(blend)]
+            bindings.start_drawing(slots, clear=bool(area or blend or has_depth))
+            spares = not blend and bindings.can_draw_into_spares(outline, uniforms, slots, area)
+        elif area or blend:
+            raise ValueError("`area` and `blend` need `into`: or give them to begin()")
+        values = bindings.values(outline, uniforms, () if spares else self._slots)
+        if spares:
+            targets.framebuffer(self._slots, spare=True).begin(self._state, area)
+        elif bindings.may_have_rebound or not self._bound:
+            self._bind()
+        chosen = (self._inputs.features | bindings.defines).union(features) & outline.features
+        variant = self._inputs.view.lighting.variant if outline.visits_lights else UNLIT
+        self._renderer.fullscreen.draw(shader, self._inputs.uniforms | values, chosen, variant)
+        if spares:
+            for slot in self._slots:
+                targets.take_spare(slot, area)
+
+    def draw_meshes(
+        self, meshes: DrawList, shader: str, *, features: Iterable[str] = (), **uniforms: object
+    ) -> None:
+        """Draw meshes, such as `view.opaque`, from the view's camera with a fragment shader."""
+        if meshes.batches:
+            self._renderer.meshes.draw(meshes, self._shading(shader, features, uniforms))
+
+    def draw_depth(self, meshes: DrawList, **uniforms: object) -> None:
+        """Draw only the depth of meshes, from the view's camera or from a `clip_from_world`."""
+        if not self._bound:
+            self._bind()
+        self._renderer.meshes.draw(meshes, self._inputs.for_depth(uniforms))
+
+    def draw_casters(self, job: ShadowJob, shader: str | None = None, **uniforms: object) -> None:
+        """Draw one of `view.shadows.jobs` from its light. A fragment `shader` may discard parts."""
+        uniforms["clip_from_world"] = job.clip_from_world
+        state = self._shading(shader, (), uniforms) if shader else self._inputs.for_depth(uniforms)
+        if not self._bound:
+            self._bind()
+        from_outside = job.from_outside and not shader  # a hole would show the back faces
+        self._renderer.meshes.draw_casters(job.casters, state, from_outside=from_outside)
+
+    def precompile(
+        self, shader: str | None = None, *, features: Iterable[str] = (), blends: bool = False
+    ) -> None:
+        """Upload and compile for every mesh of the scene, so that none stalls when first seen.
+
+        It prepares for `draw_meshes` with `shader`, or for `draw_depth`, where `begin` chose. With
+        `blends`, the transparent meshes are prepared for blending. It changes no texel.
+        """
+        state = self._shading(shader, features, {}) if shader else self._inputs.for_depth({})
+        target, renderer = self._bound or self._bind(), self._renderer
+        purpose = shader, self._state, target.formats
+        keys = renderer.meshes.prepare(self._inputs.frame.instances.batch_keys, state, purpose)
+        if not (keys and renderer.canvas.has_window):
+            return
+        # Drivers finish compiling a program at its first draw, for that draw's state and target.
+        # So in a window, where that would show as a hitch, each is drawn once now, wholly clipped.
+        state = replace(state, uniforms={**state.uniforms, "clip_from_world": _CLIPS_EVERYTHING})
+        device = renderer.device
+        counts = device.draw_calls, device.triangles
+        for key in keys:
+            target.begin(_BLENDED_MESHES if blends and key.alpha_mode == "blend" else self._state)
+            renderer.meshes.draw(DrawList(np.zeros(1, np.uint32), [Batch(key, False, 0, 1)]), state)
+        device.draw_calls, device.triangles = counts
+        self._bind()
+
+    def copy(self, source: TextureSlot, into: TextureSlot) -> None:
+        """Copy one slot over the whole of another, and stretch it if their sizes differ."""
+        self._bindings.check_copy(source, into)
+        self._bindings.start_drawing((into,), clear=False)
+        tuning, effects = self._renderer.device.driver.tuning, self._inputs.view.effects
+        self._targets.copy(
+            source, into, numpy_upscale=tuning.numpy_upscale and effects.reduced_shading
+        )
+        self._bound = None
+
+    def resize(self, slot: TextureSlot, size: Size | None) -> None:
+        """Give a persistent slot a new width and height, which clears it. None frees it."""
+        self._bindings.check_targets((slot,))
+        if not slot.persistent:
+            raise ValueError(f"only a persistent slot can be resized, and {slot.name} is not")
+        self._targets.resize(slot, size and checked_size(size, "a slot's size"))
+        self._bound = None
+
+    def upload(self, slot: TextureSlot, texels: ArrayLike, at: Size | None = None) -> None:
+        """Write an array of shape (height, width, channels), bottom row first, into a slot.
+
+        With `at`, the left and bottom texel, it fills a part. Otherwise a persistent slot takes the
+        array's size. An array of shape (texels, 4) is wrapped into rows, for `data_coordinate` in
+        data.glsl.
+        """
+        self._bindings.check_targets((slot,))
+        data = texels_for(slot, texels, may_wrap=at is None)
+        height, width = data.shape[:2]
+        if at is None and slot.persistent:
+            self._targets.resize(slot, checked_size((width, height), "a slot's size"))
+        self._bindings.start_drawing((slot,), clear=at is not None)
+        texture, (left, bottom) = self._targets.texture(slot), at or (0, 0)
+        spare = np.subtract(texture.size, (left + width, bottom + height))
+        if min(left, bottom, *spare) < 0 or (at is None and spare.any()):
+            raise ValueError(
+                f"{width}x{height} texels at {left}, {bottom} do not fit the slot {slot.name}, "
+                f"which is {texture.size[0]}x{texture.size[1]}"
+            )
+        texture.write(bottom, width, height, data.view(np.uint8), left=left)
+        self._bound = None
+
+    def read(self, slot: TextureSlot) -> NDArray[Any]:
+        """Return a slot as (height, width, channels), bottom row first. It waits for the GPU."""
+        self._bindings.check_readable(slot)
+        self._bound = None
+        return self._targets.readable(slot).read_texels()
+
+    def set_uniforms(self, **uniforms: object) -> None:
+        """Give uniforms to the shaders of the later passes of this view.
+
+        A pass that is not `per_view` gives them to every view, until it next draws.
+        """
+        self._bindings.publish(uniforms)
+
+    def flush(self) -> None:
+        """Let the GPU start on what has been drawn, while the next passes are prepared."""
+        self._renderer.device.flush()
+
+    def _bind(self) -> Framebuffer:
+        if not self._slots:
+            raise GraphicsError(f"{self._bindings.name} draws before it has called begin()")
+        self._bound = self._targets.framebuffer(self._slots)
+        self._bound.begin(self._state, self._area)
+        self._bindings.may_have_rebound = False
+        return self._bound
+
+    def _shading(
+        self, shader: str, features: Iterable[str], uniforms: dict[str, object]
+    ) -> MeshPassState:
+        bindings = self._bindings
+        values = bindings.values(self._renderer.outlines[shader], uniforms, self._slots)
+        target = self._bind() if bindings.may_have_rebound or not self._bound else self._bound
+        chosen = (self._inputs.features | bindings.defines).union(features)
+        return self._inputs.for_meshes(
+            shader, chosen | _MULTISAMPLED if target.samples else chosen, values
+        )

@@ -1,0 +1,44 @@
+"""Finds what a shader declares and mentions, without compiling it."""
+
+import re
+from typing import NamedTuple
+
+from engine.render.shaders import OFF, Shaders, Sources
+
+_UNIFORM = re.compile(r"(?m)^uniform (\w+) (\w+)")
+_INCLUDE = re.compile(r'(?m)^#include "(.+)"')
+
+
+class ShaderOutline(NamedTuple):
+    """Holds what a pass must know of a fragment shader to bind its inputs."""
+
+    uniforms: dict[str, str]  # each one's GLSL type, by its name
+    features: frozenset[str]  # all that it may ask about, so that no other recompiles it
+    visits_lights: bool  # it is compiled for the view's lights
+
+
+def features_among(words: set[str]) -> frozenset[str]:
+    """Return each word as a feature, both on and off."""
+    return frozenset(prefix + word for word in words for prefix in ("", OFF))
+
+
+class ShaderOutlines(dict[str, ShaderOutline]):
+    """Holds the outline of each file in shaders/. Clear it when they have been read again."""
+
+    def __init__(self, shaders: Shaders) -> None:
+        super().__init__()
+        self._shaders = shaders
+
+    def __missing__(self, file: str) -> ShaderOutline:
+        text = _with_includes(self._shaders.sources, file)
+        uniforms = {name: kind for kind, name in _UNIFORM.findall(text)}
+        words = set(re.findall(r"\w+", text))
+        self[file] = ShaderOutline(uniforms, features_among(words), "visit_lights" in words)
+        return self[file]
+
+
+def _with_includes(sources: Sources, file: str) -> str:
+    files = [file]
+    for name in files:
+        files += [it for it in _INCLUDE.findall(sources[name]) if it not in files]
+    return "\n".join(sources[name] for name in files)

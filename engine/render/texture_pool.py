@@ -1,0 +1,72 @@
+"""Owns every texture that the passes draw into, and the framebuffers over them."""
+
+from collections.abc import Container, Hashable
+
+from engine.gpu.device import Device
+from engine.gpu.targets import Attachment, Framebuffer, Layer, Renderbuffer, make_image
+from engine.gpu.textures import Format, Texture
+
+Key = tuple[Hashable, str]  # the key of the view that owns an image, or None; and its name
+Image = Texture | Renderbuffer
+
+
+class TexturePool:
+    """Makes an image when it is first asked for, and frees it after a frame that did not use it."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self.images: dict[Key, Image] = {}
+        self.chosen_sizes: dict[Key, tuple[int, int]] = {}  # by passes, for persistent slots
+        self._used: set[Key] = set()
+        self._framebuffers: dict[tuple[tuple[Attachment, ...], Image | None], Framebuffer] = {}
+
+    def image(self, key: Key, size: tuple[int, ...], form: Format, samples: int = 0) -> Image:
+        """Return the image of this key. It is a new one if the size or the format has changed."""
+        self._used.add(key)
+        image = self.images.get(key)
+        if image and image.size == size and image.format is form and image.samples == samples:
+            return image
+        fresh = make_image(self._device, size, form, samples)
+        self._free(key)
+        self.images[key] = fresh
+        return fresh
+
+    def texture(self, key: Key, size: tuple[int, ...], form: Format) -> Texture:
+        """Return the image of this key, as a texture with one sample."""
+        texture = self.image(key, size, form)
+        assert isinstance(texture, Texture)
+        return texture
+
+    def framebuffer(
+        self, colors: tuple[Attachment, ...], depth: Image | None = None
+    ) -> Framebuffer:
+        """Return the framebuffer of these images. It is freed with the first of them to go."""
+        framebuffer = self._framebuffers.get((colors, depth))
+        if framebuffer is None:
+            framebuffer = Framebuffer(self._device, colors, depth)
+            self._framebuffers[colors, depth] = framebuffer
+        return framebuffer
+
+    def swap(self, key: Key, other: Key) -> None:
+        """Give each of two keys the other's image."""
+        self.images[key], self.images[other] = self.images[other], self.images[key]
+
+    def drop(self, key: Key) -> None:
+        """Delete the image of a key, if it has one, and forget the size that was chosen for it."""
+        self.chosen_sizes.pop(key, None)
+        self._free(key)
+
+    def free_unused(self, owners: Container[Hashable], kept: Container[str]) -> None:
+        """Free what was not asked for since the last call, but for the `kept` names of `owners`."""
+        for key in self.images.keys() - self._used:
+            if not (key[0] in owners and key[1] in kept):
+                self.drop(key)
+        self._used = set()
+
+    def _free(self, key: Key) -> None:
+        if (image := self.images.pop(key, None)) is None:
+            return
+        for colors, depth in list(self._framebuffers):
+            if image in (depth, *(it.texture if isinstance(it, Layer) else it for it in colors)):
+                self._framebuffers.pop((colors, depth)).delete()
+        image.delete()

@@ -1,0 +1,176 @@
+"""Finds the textures behind the slots of one view, for drawing into and for sampling."""
+
+from collections.abc import Sequence
+
+from engine.extract.frame import Rect, View
+from engine.gpu.device import State
+from engine.gpu.targets import Attachment, Framebuffer, Layer
+from engine.gpu.textures import DEPTH, RGBA8, RGBA16F, Texture
+from engine.render.fullscreen import FullscreenDrawer
+from engine.render.slots import FORMATS, OUTPUT, SCENE_COLOR, SCENE_DEPTH, Size, TextureSlot
+from engine.render.texture_pool import Image, Key, TexturePool
+
+SCENE = frozenset([SCENE_COLOR.name, SCENE_DEPTH.name])
+_MULTISAMPLED = frozenset(["MULTISAMPLED"])
+_PLAIN = State()
+
+
+class ViewTargets:
+    """Holds what each slot stands for while one view of one frame is drawn.
+
+    `SCENE_COLOR` is `OUTPUT` itself, unless MSAA, the render scale or `separate` keeps them apart.
+    With MSAA, passes draw into multisampled images and sample copies of them that are resolved on
+    demand. Once a pass has replaced every pixel from such a copy, the view goes on without MSAA.
+    """
+
+    def __init__(
+        self,
+        pool: TexturePool,
+        fullscreen: FullscreenDrawer,
+        view: View,
+        output: Texture,
+        samples: int,
+        *,
+        separate: bool,
+    ) -> None:
+        self._pool, self._fullscreen, self._view = pool, fullscreen, view
+        self.output, self.samples = output, samples
+        self.written: set[str] = set()  # the names of the slots that this view has drawn into
+        self.layer_counts: dict[str, int] = {}  # by the name of an array
+        self.scene_is_output = not (separate or samples) and view.size == output.size
+        self._scene_format = RGBA16F if separate else RGBA8
+        self._msaa = samples
+        self._unresolved: set[str] = set()  # those of `SCENE` whose samples have changed
+
+    def key(self, slot: TextureSlot) -> Key:
+        return None if slot.shared else self._view.key, slot.layer[0] if slot.layer else slot.name
+
+    def resize(self, slot: TextureSlot, size: Size | None) -> None:
+        """Give a persistent slot this size from now on. None frees it, and restores its own."""
+        if size:
+            self._pool.chosen_sizes[self.key(slot)] = size
+        else:
+            self._pool.drop(self.key(slot))
+            self.written.discard(slot.name)
+
+    def framebuffer(self, slots: Sequence[TextureSlot], *, spare: bool = False) -> Framebuffer:
+        """Return the framebuffer that draws into these slots, or into their spare textures."""
+        colors: list[Attachment] = []
+        depth: Image | None = None
+        for slot in slots:
+            name = slot.name
+            image: Image
+            if spare:
+                image = self._spare(slot)
+            elif self.samples and name in SCENE:
+                image = self.multisampled(slot)
+                self._unresolved.add(name)
+            else:
+                image = self.texture(slot)
+            if slot.format == "depth":
+                depth = image
+            else:
+                assert isinstance(image, Texture)
+                colors += [Layer(image, slot.layer[1]) if slot.layer and not spare else image]
+        return self._pool.framebuffer(tuple(colors), depth)
+
+    def multisampled(self, slot: TextureSlot) -> Image:
+        """Return the image that holds the samples of `SCENE_COLOR` or `SCENE_DEPTH`."""
+        form = DEPTH if slot is SCENE_DEPTH else self._scene_format
+        key = self._view.key, f"{slot.name} samples"
+        return self._pool.image(key, self._view.size, form, self._msaa)
+
+    def has_contents(self, slot: TextureSlot) -> bool:
+        """Return whether a slot was drawn into, in this view or, if it is persistent, ever."""
+        return slot.name in self.written or (
+            slot.persistent and self.key(slot) in self._pool.images
+        )
+
+    def texture(self, slot: TextureSlot) -> Texture:
+        """Return a slot's texture, which for a layer is the whole array. It may rebind."""
+        if slot is OUTPUT or (slot is SCENE_COLOR and self.scene_is_output):
+            return self.output
+        pool, key = self._pool, self.key(slot)
+        size: tuple[int, ...] = pool.chosen_sizes.get(key) or slot.size_in(self._view)
+        form = self._scene_format if slot is SCENE_COLOR else FORMATS[slot.format]
+        if slot.layer:
+            size = *size, self.layer_counts[slot.layer[0]]
+        old = pool.images.get(key) if slot.persistent else None
+        texture = pool.texture(key, size, form)
+        # Depths are left as they come: clearing a whole shadow atlas would commit all its memory.
+        if slot.persistent and texture is not old and form is not DEPTH:
+            target = pool.framebuffer((texture,))
+            target.begin(_PLAIN)
+            target.clear((0, 0, 0, 0))
+        if slot.name in self._unresolved:
+            self._resolve(slot, texture)
+        return texture
+
+    def copy_of(self, slot: TextureSlot, *, whole_array: bool = False) -> Texture:
+        """Return a copy of a slot, for a shader that cannot sample the slot's own texture."""
+        source = self.texture(slot)
+        if not whole_array:
+            self._holding(slot, source).copy_to(self.framebuffer((slot,), spare=True))
+            return self._spare(slot)
+        owner, name = self.key(slot)
+        copy = self._pool.texture((owner, f"{name} spare"), source.size, source.format)
+        for index in range(source.size[2]):
+            self._pool.framebuffer((Layer(source, index),)).copy_to(
+                self._pool.framebuffer((Layer(copy, index),))
+            )
+        return copy
+
+    def take_spare(self, slot: TextureSlot, area: Rect | None) -> None:
+        """Give a slot what was drawn into its spare texture, in an area or all over."""
+        if area:
+            spare = self.framebuffer((slot,), spare=True)
+            spare.copy_to(self.framebuffer((slot,)), area, source=area)
+            return
+        owner, name = key = self.key(slot)
+        self._pool.swap(key, (owner, f"{name} spare"))
+        if slot is SCENE_COLOR:
+            self.samples = 0
+
+    def copy(self, source: TextureSlot, into: TextureSlot, *, numpy_upscale: bool) -> None:
+        """Copy one slot over another, resolving and stretching as needed."""
+        if source is SCENE_COLOR and into is OUTPUT and self.scene_is_output:
+            return
+        target = self.framebuffer((into,))
+        if self.samples and source is SCENE_COLOR:
+            samples = self.multisampled(source)
+            assert isinstance(samples, Texture)
+            # A blit that resolves can neither convert nor stretch.
+            if (target.size, target.color_formats) == (samples.size, (samples.format,)):
+                self._pool.framebuffer((samples,)).copy_to(target)
+                return
+        drawn = self._holding(source, self.texture(source))
+        if numpy_upscale and into is OUTPUT and drawn.size != target.size:
+            drawn.upscale_to(target)
+        else:
+            drawn.copy_to(target)
+
+    def readable(self, slot: TextureSlot) -> Framebuffer:
+        """Return a framebuffer that holds a slot with one sample in each texel."""
+        return self._holding(slot, self.texture(slot))
+
+    def _holding(self, slot: TextureSlot, texture: Texture) -> Framebuffer:
+        if slot.format == "depth":
+            return self._pool.framebuffer((), texture)
+        return self._pool.framebuffer((Layer(texture, slot.layer[1]) if slot.layer else texture,))
+
+    def _spare(self, slot: TextureSlot) -> Texture:
+        texture = self.texture(slot)
+        form = RGBA8 if texture is self.output else texture.format
+        return self._pool.texture((self.key(slot)[0], f"{slot.name} spare"), texture.size[:2], form)
+
+    def _resolve(self, slot: TextureSlot, texture: Texture) -> None:
+        self._unresolved.remove(slot.name)
+        samples, target = self.multisampled(slot), self._holding(slot, texture)
+        if not isinstance(samples, Texture):
+            self._pool.framebuffer((), samples).copy_to(target)
+        elif self._view.effects.hdr_target:
+            target.begin(_PLAIN)
+            uniforms = {"scene": None, "scene_samples": samples, "sample_count": samples.samples}
+            self._fullscreen.draw("resolve.frag", uniforms, _MULTISAMPLED)
+        else:
+            self._pool.framebuffer((samples,)).copy_to(target)

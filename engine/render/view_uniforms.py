@@ -1,0 +1,143 @@
+"""Describes a view to the shaders, as uniforms and as the features that they are compiled with."""
+
+import functools
+import math
+
+import numpy as np
+
+from engine.extract.frame import Effects, Environment, Frame, View
+from engine.gpu.data_textures import DataTexture
+from engine.gpu.device import Device
+from engine.gpu.samplers import Samplers
+from engine.gpu.textures import RGBA32UI
+from engine.lighting.clusters import SLICES
+from engine.lighting.light_variant import MOST_TILES
+from engine.lighting.packing import Lighting
+from engine.maths.arrays import Floats, Records
+from engine.maths.color import to_working_space
+from engine.render.slots import HALF_SIZE_EFFECTS, INDIRECT_LIGHT, SHADOW_ATLAS
+from engine.render.uploads import Uploads
+from engine.resources.texture_map import Sampling
+
+SHADOW_DEPTHS = "shadow_depths"  # the shadow atlas again, for reading without comparing
+_PANORAMA, _COOKIE = Sampling(("repeat", "clamp")), Sampling(("clamp", "clamp"))
+_BLURRED_PANORAMA = _PANORAMA._replace(mipmaps=None)
+# The engine's includes declare these, so a shader may have them and not read their slots.
+_UNWRITTEN = dict.fromkeys(
+    (SHADOW_ATLAS.name, SHADOW_DEPTHS, HALF_SIZE_EFFECTS, INDIRECT_LIGHT.name)
+)
+
+
+class ViewUniforms:
+    """Uploads each view's lights, and returns the uniforms that all of its shaders may read."""
+
+    def __init__(self, device: Device, uploads: Uploads, samplers: Samplers) -> None:
+        self._device, self._uploads, self._samplers = device, uploads, samplers
+        self._light_data: dict[int, DataTexture] = {}  # by the view's key
+
+    def keep_only(self, keys: set[int]) -> None:
+        """Free the light data of the views that are gone."""
+        for key in self._light_data.keys() - keys:
+            self._light_data.pop(key).delete()
+
+    def load(self, frame: Frame, view: View) -> dict[str, object]:
+        environment, effects = frame.environment, view.effects
+        colors = environment.ambient, environment.background, environment.fog_color
+        ambient, background, fog_color = _in_working_space(colors, effects.linear, effects.exposure)
+        return {
+            **_UNWRITTEN,
+            **_camera_uniforms(view),
+            **self._light_uniforms(view),
+            **self._sky_uniforms(environment, effects),
+            "exposure": effects.exposure,
+            "ambient": ambient,
+            "background": background,
+            "fog_color": fog_color,
+            "fog_density": environment.fog_density,
+        }
+
+    def _sky_uniforms(self, environment: Environment, effects: Effects) -> dict[str, object]:
+        sky, texture = environment.sky if effects.sky else None, None
+        if sky:
+            texture = self._samplers.read(self._uploads.texture(sky, srgb=True), _PANORAMA)
+        layers = self._uploads.ambient_layers(sky)
+        return {
+            "sky_texture": texture,
+            "ambient_layers": self._samplers.read(layers, _BLURRED_PANORAMA),
+            "sky_intensity": environment.sky_intensity * effects.exposure,
+        }
+
+    def _light_uniforms(self, view: View) -> dict[str, object]:
+        lighting, effects = view.lighting, view.effects
+        if view.key not in self._light_data:
+            self._light_data[view.key] = DataTexture(self._device, RGBA32UI)
+        light_data = self._light_data[view.key]
+        light_data.replace(lighting.records, lighting.tiles, lighting.cluster_masks)
+        near, far = lighting.cluster_depths
+        # Choosing a cookie's mip level for each pixel is slow in software.
+        small = effects.reduced_shading
+        cookies = self._uploads.cookies(lighting.cookies, linear=effects.linear, small=small)
+        mipmaps = None if small else "linear"
+        return {
+            "first_local_light": lighting.first_local_light,
+            "light_count": len(lighting.records),
+            "unrolled_lights": lighting.records[: len(lighting.variant.unrolled)].view(np.float32),
+            "unrolled_tiles": _unrolled_tiles(lighting).view(np.float32),
+            "light_data": light_data.texture,
+            "first_tile_texel": lighting.records.nbytes // RGBA32UI.texel_bytes,
+            "first_mask_texel": (lighting.records.nbytes + lighting.tiles.nbytes)
+            // RGBA32UI.texel_bytes,
+            "cluster_slicing": (1 / near, SLICES / math.log2(far / near)),
+            "cascade_camera": view.cascade_camera,
+            "cascade_splits": view.shadows.cascade_splits,
+            "atlas_texel": 1 / np.maximum(view.shadows.atlas_size, 1),
+            "cookies": cookies and self._samplers.read(cookies, _COOKIE._replace(mipmaps=mipmaps)),
+        }
+
+
+@functools.lru_cache(maxsize=16)
+def features_of(effects: Effects, *, orthographic: bool, shader_anisotropy: bool) -> frozenset[str]:
+    """Return the features that follow from a view's effects and its camera."""
+    wanted = {
+        "HDR": effects.linear,
+        "ORTHOGRAPHIC": orthographic,
+        "ONE_TAP": effects.one_tap,
+        "REDUCED_SHADING": effects.reduced_shading,
+        "FOG": effects.fog,
+        "SKY": effects.sky,
+        "SHADER_ANISOTROPY": effects.anisotropy and shader_anisotropy,
+        "HDR_TARGET": effects.hdr_target,
+    }
+    return frozenset(name for name, on in wanted.items() if on)
+
+
+@functools.lru_cache(maxsize=4)
+def _in_working_space(
+    colors: tuple[tuple[float, ...], ...], linear: bool, exposure: float
+) -> tuple[Floats, Floats, Floats]:
+    """Return the ambient light, the background and the fog's colour as the shaders take them."""
+    ambient, background, fog_color = (to_working_space(color, linear=linear) for color in colors)
+    return ambient * exposure, background, fog_color
+
+
+def _unrolled_tiles(lighting: Lighting) -> Records:
+    """Return `MOST_TILES` tiles for each unrolled light. Those past its own are never read."""
+    firsts = lighting.records["first_tile"][: len(lighting.variant.unrolled), None].astype(np.intp)
+    if not len(lighting.tiles):
+        return lighting.tiles
+    return lighting.tiles.take((firsts + np.arange(MOST_TILES)).ravel(), mode="clip")
+
+
+def _camera_uniforms(view: View) -> dict[str, object]:
+    camera = view.camera
+    return {
+        "clip_from_world": camera.clip_from_world,
+        "camera_position": camera.position,
+        "camera_forward": camera.forward,
+        "camera_right": camera.basis[:, 0] * (camera.tan_x + camera.half_x),
+        "camera_up": camera.basis[:, 1] * (camera.tan_y + camera.half_y),
+        "camera_near": camera.near,
+        "camera_far": camera.far,
+        "farthest": view.farthest,
+        "screen_size": view.size,
+    }
