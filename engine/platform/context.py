@@ -5,7 +5,9 @@ import sys
 from typing import Any, ClassVar
 
 from engine.core.errors import GraphicsError
-from engine.gpu.device import DRIVER_REMEDY
+from engine.gpu.device import DRIVER_REMEDY, GL
+from engine.platform.pyglet_import import HOOK, set_options
+from engine.platform.pyglet_redirect import REDIRECT
 
 # Forward-compatible, because macOS has no other kind of core context.
 CORE_3_3 = {"major_version": 3, "minor_version": 3, "forward_compatible": True}
@@ -14,15 +16,14 @@ CORE_3_3 = {"major_version": 3, "minor_version": 3, "forward_compatible": True}
 def pyglet_module(name: str) -> Any:
     """Import a pyglet module. Doing so loads system libraries, which may be missing."""
     if "pyglet.gl" not in sys.modules:
-        options = importlib.import_module("pyglet").options
-        options.shadow_window = False  # it would need a display
-        options.debug_gl = False  # it would check for errors after every call
-        options.dpi_scaling = "scaled"
-        options.osx_alt_loop = True  # see CocoaEventLoop
+        set_options()
     try:
-        return importlib.import_module(f"pyglet.{name}")
+        module = importlib.import_module(f"pyglet.{name}")
+        if HOOK.library_error:
+            raise HOOK.library_error
     except ImportError as error:
         raise GraphicsError(f"OpenGL cannot be loaded: {error} {DRIVER_REMEDY}") from None
+    return module
 
 
 def no_core_context(cause: Exception) -> GraphicsError:
@@ -38,6 +39,7 @@ class Context:
 
     def __init__(self) -> None:
         self.gl = pyglet_module("gl")
+        REDIRECT.switch(None)
         Context.release_current()
 
     @property
@@ -46,6 +48,7 @@ class Context:
 
     def make_current(self) -> None:
         """Make this the context that the thread's GL calls go to."""
+        REDIRECT.switch(None)
         if not self.is_current:
             Context.release_current()
             self._acquire()
@@ -71,3 +74,18 @@ class Context:
     def release(self) -> None:
         """Detach this context from the thread. Use `release_current`, which also records that."""
         raise NotImplementedError
+
+
+class MockContext:
+    """Makes a mocked GL the one that a game's own use of pyglet goes to."""
+
+    def __init__(self, gl: GL) -> None:
+        self.gl = gl
+        self.make_current()
+
+    def make_current(self) -> None:
+        REDIRECT.switch(self.gl)
+
+    def close(self) -> None:
+        if REDIRECT.mock is self.gl:
+            REDIRECT.switch(None)

@@ -45,19 +45,18 @@ class _EglContext(Context):
         size = (egl.EGLint * 5)(egl.EGL_WIDTH, 1, egl.EGL_HEIGHT, 1, egl.EGL_NONE)
         config = configs[0]._egl_config  # noqa: SLF001
         self._surface = egl.eglCreatePbufferSurface(self._display, config, size)
+        canvas = pyglet_module("display.headless").HeadlessCanvas(_egl_display(), self._surface)
+        self._context.attach(canvas)
         self.make_current()
 
     def close(self) -> None:
         self.make_current()
-        self.release()
-        self._egl.eglDestroySurface(self._display, self._surface)
         self._context.destroy()
+        self._egl.eglDestroySurface(self._display, self._surface)
         super().close()
 
     def _acquire(self) -> None:
-        surface = self._surface
-        self._egl.eglMakeCurrent(self._display, surface, surface, self._context.egl_context)
-        self.gl.current_context = self._context
+        self._context.set_current()
 
     def release(self) -> None:
         self._egl.eglMakeCurrent(self._display, None, None, None)

@@ -31,14 +31,14 @@ TYPES: dict[str, Any] = {
     "sync": ctypes.c_void_p,
     "void": None,
 }
-BY_REFERENCE = type(ctypes.byref(ctypes.c_int()))
+BY_REFERENCE: Any = type(ctypes.byref(ctypes.c_int()))
 _LOWEST_ADDRESS = 1 << 16  # no system maps memory below this, so it was meant as an offset
 
 
 def converters(
     parameters: Sequence[str], arguments: Sequence[object]
 ) -> list[tuple[int, Converter]]:
-    """Return, by index, how to make plain numbers of the arguments that are other numbers.
+    """Return, by index, what to apply to each argument that is not in its plainest form.
 
     Raises MisuseError if ctypes would refuse the arguments.
     """
@@ -54,6 +54,8 @@ def converters(
         except (TypeError, ValueError):
             given = type(argument).__name__
             raise MisuseError(f"argument {index + 1} is a GL{parameter}, not a {given}") from None
+        if "**" in parameter and isinstance(argument, kind._type_):
+            found.append((index, ctypes.byref))  # as ctypes does with a lone pointer
         if "*" in parameter or argument is None or type(argument) in (int, float, bool):
             continue
         if isinstance(argument, kind):
@@ -77,13 +79,13 @@ def view(pointer: Pointer, size: int) -> Bytes:
     address, room = _place(pointer)
     require(address >= _LOWEST_ADDRESS, f"{address} is not the address of any data")
     require(room is None or size <= room, f"it needs {size} bytes, but was given {room}")
-    return np.frombuffer((ctypes.c_ubyte * size).from_address(address), np.uint8)
+    return np.frombuffer(memoryview((ctypes.c_ubyte * size).from_address(address)), np.uint8)
 
 
 def read(pointer: Pointer, kind: str, count: int) -> NDArray[Any]:
     """Return `count` values of a GL type, such as "float", at a pointer, with no copy."""
     require(count >= 0, f"a count cannot be {count}")
-    scalar = np.dtype(TYPES[kind])
+    scalar: np.dtype[Any] = np.dtype(TYPES[kind])
     return view(pointer, count * scalar.itemsize).view(scalar)
 
 
@@ -126,7 +128,7 @@ def _place(pointer: Pointer) -> tuple[int, int | None]:
     """Return the address that a pointer means, and how many bytes are there, if that is known."""
     if isinstance(pointer, bytes):
         return offset_of(pointer), len(pointer) + 1
-    if isinstance(pointer, BY_REFERENCE):
+    if type(pointer) is BY_REFERENCE:
         whole, address = pointer._obj, offset_of(pointer)  # noqa: SLF001
         return address, ctypes.addressof(whole) + ctypes.sizeof(whole) - address
     # ctypes passes the address of a lone number or structure where a pointer to one is wanted.

@@ -59,10 +59,11 @@ _INITIAL: list[tuple[Any, str]] = [
     (256, "UNIFORM_BUFFER_OFFSET_ALIGNMENT"),
     (1024, "MAX_VERTEX_UNIFORM_COMPONENTS MAX_FRAGMENT_UNIFORM_COMPONENTS"),
     (1024, "MAX_GEOMETRY_UNIFORM_COMPONENTS MAX_GEOMETRY_TOTAL_OUTPUT_COMPONENTS"),
+    (1024, "MAX_ELEMENTS_VERTICES MAX_ELEMENTS_INDICES"),
     (16384, "MAX_UNIFORM_BLOCK_SIZE"),
     (50176, "MAX_COMBINED_VERTEX_UNIFORM_COMPONENTS MAX_COMBINED_FRAGMENT_UNIFORM_COMPONENTS"),
     (50176, "MAX_COMBINED_GEOMETRY_UNIFORM_COMPONENTS"),
-    (65536, "MAX_TEXTURE_BUFFER_SIZE MAX_ELEMENTS_VERTICES MAX_ELEMENTS_INDICES"),
+    (65536, "MAX_TEXTURE_BUFFER_SIZE"),
     ((), "COMPRESSED_TEXTURE_FORMATS"),
     ((0, 1), "DEPTH_RANGE"),
     ((1, 1), "LINE_WIDTH_RANGE ALIASED_LINE_WIDTH_RANGE"),
@@ -203,8 +204,8 @@ class State:
         for binding in ("vertex_array", "renderbuffer", "draw_target", "read_target"):
             if getattr(self, binding) is gone:
                 setattr(self, binding, None)
-        bindings: dict[Any, Any]
-        for bindings in (self.buffers, self.textures, self.samplers, self.queries):
+        tables: list[dict[Any, Any]] = [self.buffers, self.textures, self.samplers, self.queries]
+        for bindings in tables:
             bindings.update({key: None for key, bound in bindings.items() if bound is gone})
         self.ranges = {key: bound for key, bound in self.ranges.items() if bound[0] is not gone}
         for target in filter(None, (self.draw_target, self.read_target)):

@@ -276,7 +276,8 @@ def glGenerateMipmap(state: State, target: int) -> None:
 def _level(state: State, target: int, level: int) -> tuple[Image, Size, int]:
     image, face = _face(state, target)
     check_size(state, image.kind, (0, 0), level)
-    return image, *image.levels.get((face, level), ((0,), GL.RGBA))
+    size, internal = image.levels.get((face, level), ((0,), GL.RGBA))
+    return image, size, internal
 
 
 def glGetTexImage(state: State, target: int, level: int, *rest: Any) -> None:
@@ -285,8 +286,8 @@ def glGetTexImage(state: State, target: int, level: int, *rest: Any) -> None:
     require(image.kind in _AXES and target not in _PROXIES, f"{name_of(target)} cannot be read")
     check_channels(internal, channels)
     result = pixels.pixels_at(state, "PACK", data, size, pixel_bytes(channels, scalar))
-    is_kept = image.texels is not None and image.texels.shape == result.shape
-    result[...] = image.texels if is_kept and target not in CUBE_FACES[1:] else 0
+    kept = None if target in CUBE_FACES[1:] else image.texels
+    result[...] = kept if kept is not None and kept.shape == result.shape else 0
 
 
 def glGetCompressedTexImage(state: State, target: int, level: int, data: Pointer) -> None:
