@@ -1,4 +1,5 @@
 // The debug views, which are all but "lit". They get no tone mapping or sRGB encoding.
+#include "surface_hooks.glsl"
 #include "clusters.glsl"
 #include "shadows.glsl"
 #include "surface.glsl"

@@ -1,4 +1,5 @@
 // The forward pass: shades a mesh with indirect light, each light of its cluster, and fog.
+#include "surface_hooks.glsl"
 #include "ambient.glsl"
 #include "clusters.glsl"
 #include "display.glsl"
@@ -14,6 +15,13 @@ Surface surface;
 float footprint;  // the pixel's width in metres
 vec3 total_light;
 
+// Returns what the `light` function of the material's shader makes of a light. It knows nothing of
+// the exposure, which the light's colour has in it.
+vec3 custom_light(Light light, vec3 to_light, vec3 transmitted) {
+    vec3 color = light_diffuse(light) * transmitted / max(exposure, 1e-30);
+    return exposure * hook_light(custom_surface, engine_Light(to_light, color));
+}
+
 vec3 shade(Light light, vec3 to_light, float facing) {
     if (REDUCED_SHADING && !may_have(light, SHADOW_FEATURE)) return light_diffuse(light) * facing * surface.color;
     Reflected reflected = PHONG ? phong(surface, to_light, facing) : metallic_roughness(surface, to_light, facing);
@@ -27,11 +35,14 @@ void visit(Light light) {
     vec3 color = may_have(light, AMBIENT_FEATURE) ? light_ambient(light) * surface.color : vec3(0.0);
     color *= surface.occlusion;
     float facing = dot(surface.normal, incoming.to_light);
-    if (facing > 0.0 && incoming.cone > 0.0) {
-        float blur = facing * footprint / distance(surface.position, light_position(light));
+    if ((facing > 0.0 || CUSTOM_LIGHT) && incoming.cone > 0.0) {
+        // A leaf that is lit from behind must not be in its own shadow.
+        bool is_behind = CUSTOM_LIGHT && max(facing, dot(surface.mesh_normal, incoming.to_light)) <= 0.0;
+        float blur = abs(facing) * footprint / distance(surface.position, light_position(light));
         vec3 transmitted = incoming.cone * cookie(light, incoming.to_light, blur);
-        transmitted *= shadow_visibility(light, surface.position, surface.mesh_normal, bulge);
-        color += transmitted * shade(light, incoming.to_light, facing);
+        transmitted *= shadow_visibility(light, surface.position, is_behind ? -surface.mesh_normal : surface.mesh_normal, bulge);
+        if (CUSTOM_LIGHT) total_light += custom_light(light, incoming.to_light, incoming.falloff * transmitted);
+        else color += transmitted * shade(light, incoming.to_light, facing);
     }
     total_light += incoming.falloff * color;
 }
@@ -42,7 +53,7 @@ void main() {
     float depth = view_depth(surface.position);
     bool is_lit = PHONG || PBR;
     if (OCCLUSION && is_lit && !BLENDED) surface.occlusion *= upsample(AMBIENT_OCCLUSION_LAYER, depth).r;
-    total_light = exposure * surface.emissive + (is_lit ? surface.occlusion * indirect_light(surface) : surface.color);
+    total_light = exposure * surface.emissive + (is_lit ? surface.occlusion * indirect_light(surface) : CUSTOM_LIGHT ? vec3(0.0) : surface.color);
     if (MASKED && surface.coverage == 0.0) discard;  // not before: derivatives need every pixel
 
     visit_lights(cluster_at(gl_FragCoord.xy / screen_size, depth));

@@ -20,10 +20,6 @@ vec3 unit(vec3 vector) {
     return vector * inversesqrt(max(dot(vector, vector), 1e-36));
 }
 
-vec3 decode_srgb(vec3 color) {
-    return mix(color / 12.92, pow((color + 0.055) / 1.055, vec3(2.4)), greaterThan(color, vec3(0.04045)));
-}
-
 void main() {
     drawn_slot = instance_slot;
     Vertex vertex = fetch_vertex(instance_slot);
@@ -40,7 +36,7 @@ void main() {
     world_tangent = vec4(unit(m * vertex.tangent), model_tangent.w * handedness);
     bulge = model_bulge * abs(dot(linear * unit(vertex.normal), world_normal));
 
-    vertex_color = HDR ? decode_srgb(vertex.color.rgb) : vertex.color.rgb;
+    vertex_color = engine_from_srgb(vertex.color.rgb);
     color_factor = material_color(instance_slot);
     specular_factor = material_specular(instance_slot);
     emissive_factor = material_emissive(instance_slot);

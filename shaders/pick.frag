@@ -1,4 +1,5 @@
 // Picking: writes a surface's position or its normal, and in alpha its entity's slot plus 1.
+#include "surface_hooks.glsl"
 #include "surface.glsl"
 
 uniform float wants_normal;

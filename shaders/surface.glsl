@@ -1,4 +1,5 @@
 // Evaluates a material's factors and maps at a fragment.
+#include "surface_hooks.glsl"
 #include "eye.glsl"
 #include "maps.glsl"
 
@@ -20,6 +21,7 @@ uniform sampler2D specular_or_mr_map;  // Phong's specular map, or PBR's metalli
 uniform sampler2D normal_map;
 uniform sampler2D occlusion_map;
 uniform sampler2D emissive_map;
+uniform vec3 world_origin;  // what all other positions are relative to
 
 struct Surface {
     vec3 position;
@@ -34,6 +36,8 @@ struct Surface {
     float occlusion;  // multiplies indirect light: 1 where nothing is in the way
     float coverage;
 };
+
+engine_Surface custom_surface;  // as the material's shader left it
 
 vec3 unit(vec3 vector) {
     return vector * inversesqrt(max(dot(vector, vector), 1e-36));
@@ -76,6 +80,25 @@ vec3 mapped_normal(vec3 normal) {
     return unit(mat3(right, up, normal) * bump);
 }
 
+// Lets the `material` function of the material's shader change a surface.
+void customise(inout Surface surface, float alpha) {
+    engine_Surface s = engine_Surface(
+        surface.color, alpha, surface.emissive, surface.normal, surface.roughness, surface.metallic,
+        world_origin + surface.position, uv, surface.to_eye);
+    hook_material(s);
+    surface.color = s.color;
+    surface.emissive = s.emissive;
+    surface.normal = s.normal = unit(s.normal);
+    surface.roughness = clamp(s.roughness, 0.0, 1.0);
+    surface.metallic = clamp(s.metallic, 0.0, 1.0);
+    custom_surface = s;
+    if (CUSTOM_ALPHA && BLENDED) surface.coverage = clamp(s.alpha, 0.0, 1.0);
+    if (CUSTOM_ALPHA && MASKED) {
+        float blur = MULTISAMPLED ? fwidth(s.alpha) : 0.0, above = s.alpha - alpha_cutoff;
+        surface.coverage = blur > 0.0 ? clamp(above / blur + 0.5, 0.0, 1.0) : step(0.0, above);
+    }
+}
+
 Surface evaluate_surface() {
     Surface surface;
     surface.position = world_position;
@@ -90,7 +113,7 @@ Surface evaluate_surface() {
     vec3 emissive = EMISSIVE_MAP ? texture(emissive_map, uv_for(EMISSIVE_MAP_INDEX)).rgb : vec3(1.0);
     float map_occlusion = OCCLUSION_MAP ? texture(occlusion_map, uv_for(OCCLUSION_MAP_INDEX)).r : 1.0;
     // With MSAA, what varies across a thin triangle may be read from outside it.
-    surface.color = color_factor * color.rgb * (COLORED ? clamp(vertex_color, 0.0, 1.0) : vec3(1.0));
+    surface.color = color_factor * color.rgb * (COLORED || CUSTOM_VERTEX ? clamp(vertex_color, 0.0, 1.0) : vec3(1.0));
     surface.specular = specular_factor * specular_or_mr;
     surface.metallic = metallic_factor * specular_or_mr.b;
     surface.roughness = roughness_factor * specular_or_mr.g;
@@ -98,5 +121,7 @@ Surface evaluate_surface() {
     surface.occlusion = OCCLUSION_MAP ? mix(1.0, map_occlusion, occlusion_strength) : 1.0;
 
     surface.coverage = MASKED ? mask_coverage(at) : BLENDED ? clamp(opacity * color.a, 0.0, 1.0) : 1.0;
+    // As in `alpha_test`, a mask is read from the finest mip level.
+    if (CUSTOM_SURFACE) customise(surface, opacity * (MASKED && COLOR_MAP ? textureLod(color_map, at, 0.0).a : color.a));
     return surface;
 }

@@ -1,4 +1,6 @@
 // Morphs, skins and places a mesh's vertex. engine/core/shader_layout.py gives the locations.
+#include "material_interface.glsl"
+#include <hooks: void vertex(inout Vertex v)>
 #include "instance.glsl"
 
 layout(location = SLOT_LOCATION) in uint instance_slot;
@@ -22,6 +24,7 @@ uniform int target_count;
 uniform int target_parts;  // 1 for positions, 2 with normals, and 3 with tangents too
 uniform sampler2D line_ends;  // see engine/render/lines.py
 uniform vec2 screen_size;
+uniform vec3 world_origin;  // what all other positions are relative to
 
 const float LINE_WIDTH = 3.0;  // pixels
 
@@ -46,6 +49,8 @@ struct Skin {
     vec4 more_joints;
     vec4 more_weights;
 };
+
+Vertex other_end;  // of a line
 
 vec3 morph_delta(int index, int target, int part) {
     int texel = (index * target_count + target) * target_parts + part;
@@ -81,17 +86,32 @@ Vertex line_end(uint slot, int end) {
     return deformed(slot, int(place.w), place.xyz, skin);
 }
 
+// Returns a vertex as the `vertex` function of its material's shader leaves it.
+Vertex customised(Vertex vertex) {
+    if (!CUSTOM_VERTEX) return vertex;
+    mat4 world_from_model = mat4(vertex.world_from_model);
+    world_from_model[3].xyz += world_origin;
+    vec4 color = COLORED ? vertex.color : vec4(1.0);
+    engine_Vertex v = engine_Vertex(vertex.position, vertex.normal, vertex.uv, color, world_from_model);
+    hook_vertex(v);
+    return Vertex(v.position, v.normal, vertex.tangent, v.uv, v.color, vertex.world_from_model);
+}
+
 Vertex fetch_vertex(uint slot) {
-    if (LINES) return line_end(slot, gl_VertexID >> 1);
-    return deformed(slot, gl_VertexID, model_position, Skin(model_joints, model_weights, more_joints, more_weights));
+    if (!LINES) return customised(deformed(slot, gl_VertexID, model_position, Skin(model_joints, model_weights, more_joints, more_weights)));
+    // The other end goes first, so that a shader's varyings are left with this end's values.
+    other_end = line_end(slot, (gl_VertexID >> 1) ^ 1);
+    other_end.uv = other_end_uv;
+    other_end.color = other_end_color;
+    other_end = customised(other_end);
+    return customised(line_end(slot, gl_VertexID >> 1));
 }
 
 // Moves an end of a line to its corner of the line's quad. An end behind the near plane is first
 // brought forward to it, or the quad would twist. Returns what share of the line that cut off.
-float widen_line(uint slot, inout vec3 position) {
+float widen_line(inout vec3 position) {
     int end = gl_VertexID >> 1;
-    Vertex other = line_end(slot, end ^ 1);
-    vec3 other_position = other.world_from_model * vec4(other.position, 1.0);
+    vec3 other_position = other_end.world_from_model * vec4(other_end.position, 1.0);
     vec4 here = gl_Position, there = clip_from_world * vec4(other_position, 1.0);
     float ahead = here.z + here.w, other_ahead = there.z + there.w;
     float cut = ahead < 0.0 && other_ahead > 0.0 ? ahead / (ahead - other_ahead) : 0.0;
@@ -111,13 +131,13 @@ vec3 write_vertex_outputs(uint slot, inout Vertex vertex) {
     vec3 position = vertex.world_from_model * vec4(vertex.position, 1.0);
     gl_Position = clip_from_world * vec4(position, 1.0);
     if (LINES) {
-        float cut = widen_line(slot, position);
-        vertex.uv = mix(vertex.uv, other_end_uv, cut);
-        vertex.color = mix(vertex.color, other_end_color, cut);
+        float cut = widen_line(position);
+        vertex.uv = mix(vertex.uv, other_end.uv, cut);
+        vertex.color = mix(vertex.color, other_end.color, cut);
     }
     uv = vertex.uv * material_uv_scale(slot);
     second_uv = model_second_uv;
-    opacity = material_opacity(slot) * (COLORED ? vertex.color.a : 1.0);
+    opacity = material_opacity(slot) * (COLORED || CUSTOM_VERTEX ? vertex.color.a : 1.0);
     alpha_cutoff = material_alpha_cutoff(slot);
     return position;
 }

@@ -10,6 +10,7 @@ import esper
 
 from engine.components import COMPONENTS, FirstPerson, Flashlight, LightComponent, Record, Transform
 from engine.components.fields import ResourceField
+from engine.components.material_shader import ParamsField
 from engine.components.model import SUFFIXES, Model
 from engine.components.record import fields_of
 from engine.components.settings import Settings
@@ -17,6 +18,7 @@ from engine.core import paths
 from engine.platform.file_watcher import FileWatcher
 from engine.resources.resource import living_resources
 from engine.resources.shader_file import ShaderFile
+from engine.resources.shader_params import reload_instances_maps
 from engine.resources.texture_map import TextureMap, state_of
 from engine.scripting.imports import Imports
 from engine.world.scene import Scene
@@ -75,6 +77,7 @@ class HotReloader:
         assets = [file for file in assets if file not in model_files]
         rebuild = assets != game_files or (is_broken and bool(game_files))
         user_shaders = [it for it in living_resources(ShaderFile) if it.files.intersection(files)]
+        assets = [it for it in assets if not any(it in shader.files for shader in user_shaders)]
         return FileChanges(files, game_files != files, user_shaders, assets, rebuild)
 
     def close(self) -> None:
@@ -83,10 +86,13 @@ class HotReloader:
 
 def reload_resources(files: list[Path]) -> None:
     """Reload the resource in every component or settings field that names one of these files."""
+    reload_instances_maps(files)
     kinds: list[type[Record]] = [*COMPONENTS, Settings]
     for kind in kinds:
         for field in fields_of(kind).values():
-            if isinstance(field, ResourceField):
+            if isinstance(field, ParamsField):
+                field.reload_maps(files)
+            elif isinstance(field, ResourceField):
                 for row, shown in field.shown_by_row().items():
                     if isinstance(shown, Path) and shown in files:
                         field.put(row, shown)

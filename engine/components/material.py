@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
@@ -16,7 +16,9 @@ from engine.components.fields import (
     broadcast,
     fetch_image,
 )
+from engine.components.material_shader import ParamsField, ShaderField
 from engine.components.record import Field, Record, row_of
+from engine.core.errors import ShaderError
 from engine.core.limits import LARGEST
 from engine.core.paths import PathLike
 from engine.resources.render_texture import RenderTexture
@@ -125,3 +127,19 @@ class Material(Record):
     """The alpha under which "mask" cuts a hole."""
     double_sided: Flag = Flag(False)
     """Whether the back of each triangle is drawn too."""
+    shader: ShaderField = ShaderField(None)
+    """The GLSL file with your own `vertex`, `material` or `light` function. See docs/shaders.md."""
+    params: ParamsField = ParamsField({})
+    """The values of the shader's uniforms, by name. `params["height"] = 1` shows in the next frame.
+
+    A uniform with no param has its initialiser's value, or else zero.
+    """
+
+    if not TYPE_CHECKING:  # type checkers make a better signature from the fields
+
+        def __init__(self, *args, params=None, **named):
+            super().__init__(*args, **named)
+            if params is not None:  # last, since they are checked against the shader
+                self.params = params
+                if params and self.shader is None:
+                    raise ShaderError(f"the params {list(params)} name no uniform: give a shader")

@@ -1,17 +1,25 @@
 """Defines `BatchKey`, which is what meshes must have in common to share a draw call."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.components.material import ALPHA_MODES, SHADINGS
+from engine.components.material import ALPHA_MODES, SHADINGS, Material
+from engine.components.material_shader import params_numbered
+from engine.components.record import table_of
 from engine.components.table import Columns
 from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.resources.deforming import DeformingMesh
+from engine.resources.glsl.code import ShaderCode
+from engine.resources.material_hooks import MaterialHooks, hooks_of
 from engine.resources.mesh import Mesh, bounding_box
+from engine.resources.render_texture import RenderTexture
 from engine.resources.resource import resource_numbered, serial_of
+from engine.resources.shader_file import ShaderFile
+from engine.resources.shader_params import BoundParams, bind
 from engine.resources.texture_map import TextureBinding, UvTransform, binding_numbered
 
 NO_KEY = 0  # the number in a `BatchKeyTable` that stands for no mesh
@@ -30,7 +38,11 @@ _STATE = (
     "double_sided",
     *_MAPS["phong"].values(),
     "metallic_roughness_map",
+    "shader",
+    "params",
 )
+# When a shader may change a mesh's shadow, although nothing was written to its entity.
+STILL, WITH_TIME, ALWAYS = range(3)
 
 
 @dataclass(frozen=True)
@@ -46,6 +58,27 @@ class BatchKey:
     alpha_mode: str = "opaque"
     double_sided: bool = False
     is_depth_only: bool = False
+    shader: ShaderFile | None = None
+    params: BoundParams = ()
+
+    @property
+    def hooks(self) -> MaterialHooks | None:
+        """What its shader does, if it has one."""
+        return hooks_of(self.shader.code) if self.shader else None
+
+    @cached_property
+    def is_cut(self) -> bool:
+        """Whether its shader may leave out some of the surface."""
+        return bool(self.hooks and self.hooks.cuts)
+
+    @cached_property
+    def is_lit(self) -> bool:
+        return self.shading != "unlit" or bool(self.hooks and self.hooks.light)
+
+    @cached_property
+    def needs_only_positions(self) -> bool:
+        """Whether it draws just the depth of the mesh as that is, with no holes."""
+        return self.is_depth_only and not self.masked and not self.shader
 
     @property
     def masked(self) -> bool:
@@ -64,7 +97,7 @@ class BatchKey:
             "UV_TRANSFORMS": any(
                 binding.uv_transform != UvTransform() for binding in maps.values()
             ),
-            "COLORED": mesh.colors is not None and (self.masked or not self.is_depth_only),
+            "COLORED": mesh.colors is not None and not self.needs_only_positions,
             "LINES": mesh.mode == "lines",
             "TANGENTS": mesh.tangents is not None and "normal_map" in maps,
         }
@@ -72,6 +105,14 @@ class BatchKey:
             joints = 0 if mesh.joints is None else mesh.joints.shape[1]
             wanted |= {"SKINNED": joints > 0, "EIGHT_JOINTS": joints > 4}
             wanted["MORPHED"] = mesh.targets is not None
+        if hooks := self.hooks:
+            wanted |= {
+                "CUSTOM_VERTEX": bool(hooks.vertex),
+                "CUSTOM_SURFACE": bool(hooks.material or hooks.light),
+                "CUSTOM_ALPHA": hooks.sets_alpha,
+                "CUSTOM_CUT": hooks.cuts,
+                "CUSTOM_LIGHT": bool(hooks.light),
+            }
         return frozenset(name for name, on in wanted.items() if on)
 
     @cached_property
@@ -94,17 +135,48 @@ class BatchKey:
         return _MAPS[self.shading][sampler] in ("color_map", "emissive_map", "specular_map")
 
     @cached_property
-    def order(self) -> tuple[bool, list[str], list[int]]:
-        """A sort key that groups equal programs and maps, and puts alpha-masked meshes last."""
-        return self.masked, sorted(self.features), [serial_of(it.picture) for _, it in self.maps]
+    def order(self) -> tuple[bool, list[str], int, list[int]]:
+        """A sort key that groups equal programs and maps, and puts meshes with holes last."""
+        shader = serial_of(self.shader) if self.shader else 0
+        maps = [serial_of(it.picture) for _, it in self.maps]
+        return self.masked or self.is_cut, sorted(self.features), shader, maps
 
     @cached_property
     def depth_only(self) -> "BatchKey":
-        """The key for depth-only passes, in which a blended material is drawn as a masked one."""
-        if self.alpha_mode == "opaque":
-            return BatchKey(self.mesh, is_depth_only=True)
-        mask = tuple(item for item in self.maps if item[0] == "color_map")
-        return BatchKey(self.mesh, maps=mask, alpha_mode="mask", is_depth_only=True)
+        """The key for depth-only passes, in which a blended material is drawn as a masked one.
+
+        It has the shader only if that shapes the mesh, and only the params that then matter.
+        """
+        if self.is_depth_only:
+            return self
+        key = BatchKey(self.mesh, is_depth_only=True)
+        if self.alpha_mode != "opaque":
+            mask = tuple(item for item in self.maps if item[0] == "color_map")
+            key = replace(key, maps=mask, alpha_mode="mask")
+        hooks = self.hooks
+        if not (
+            self.shader and hooks and (hooks.moves or hooks.cuts or (hooks.vertex and key.masked))
+        ):
+            return key
+        if hooks.cuts:
+            key = replace(key, shading=self.shading, maps=self.maps)
+        uniforms = self.shader.code.uniforms
+        params = tuple(
+            (name, value if name in hooks.shaping_words else uniforms[name].default)
+            for name, value in self.params
+        )
+        return replace(key, shader=self.shader, params=params)
+
+    @property
+    def restlessness(self) -> int:
+        """When a depth-only key's shape may change by itself: STILL, WITH_TIME or ALWAYS."""
+        if not (hooks := self.hooks):
+            return STILL
+        bindings = (it for _, it in (*self.maps, *self.params) if isinstance(it, TextureBinding))
+        shows_a_camera = any(isinstance(it.picture, RenderTexture) for it in bindings)
+        if shows_a_camera or "to_eye" in hooks.shaping_words:
+            return ALWAYS
+        return WITH_TIME if "time" in hooks.shaping_words else STILL
 
 
 class BatchKeysInUse(NamedTuple):
@@ -121,13 +193,17 @@ class BatchKeyTable:
     def __init__(self) -> None:
         self._numbers: dict[BatchKey, int] = {}
         self._batch_keys: dict[int, BatchKey] = {}
+        self._boxes: WeakKeyDictionary[Mesh, Floats] = WeakKeyDictionary()
         self._free: list[int] = []
         self._users: Ints = np.zeros(1, np.int64)
         self._in_use: BatchKeysInUse | None = None
-        # These three are indexed by number.
+        # These are indexed by number.
         self.mesh_boxes: Floats = np.full((6, 1), -1, np.float32)  # as `bounding_box` gives them
         self.transparent: Mask = np.zeros(1, bool)
         self.has_area: Mask = np.zeros(1, bool)  # lines and points cast no shadow
+        self.displaced: Mask = np.zeros(1, bool)  # its shader may move it out of its box
+        self.has_holes: Mask = np.zeros(1, bool)  # its material's factors may shape its shadow
+        self.restlessness: Ints = np.zeros(1, np.uint8)  # of the depth-only keys in use
 
     @property
     def in_use(self) -> BatchKeysInUse:
@@ -167,6 +243,7 @@ class BatchKeyTable:
         for number in numbers[self._users[numbers] == 0].tolist():
             del self._numbers[self._batch_keys.pop(number)]
             self._free.append(number)
+            self.restlessness[number] = STILL
             self._in_use = None
 
     def _number(self, key: BatchKey) -> int:
@@ -176,11 +253,19 @@ class BatchKeyTable:
                 self._users = grown(self._users, 2 * number)
                 self.transparent = grown(self.transparent, 2 * number)
                 self.has_area = grown(self.has_area, 2 * number)
+                self.displaced = grown(self.displaced, 2 * number)
+                self.has_holes = grown(self.has_holes, 2 * number)
+                self.restlessness = grown(self.restlessness, 2 * number)
                 self.mesh_boxes = np.ascontiguousarray(grown(self.mesh_boxes.T, 2 * number).T)
             self._numbers[key], self._batch_keys[number] = number, key
-            self.mesh_boxes[:, number] = bounding_box(key.mesh)
+            if key.mesh not in self._boxes:  # a param that changes makes a key in every frame
+                self._boxes[key.mesh] = bounding_box(key.mesh)
+            self.mesh_boxes[:, number] = self._boxes[key.mesh]
             self.transparent[number] = key.alpha_mode == "blend"
             self.has_area[number] = key.mesh.mode == "triangles"
+            self.displaced[number] = bool(key.hooks and key.hooks.moves)
+            self.has_holes[number] = key.alpha_mode != "opaque" or key.is_cut
+            self.restlessness[number] = key.restlessness if key.is_depth_only else STILL
             self._in_use = None
         return self._numbers[key]
 
@@ -189,10 +274,35 @@ def _batch_key(mesh: int, *state: int) -> BatchKey:
     values = dict(zip(_STATE, state, strict=True))
     shading = SHADINGS[values["shading"]]
     serials = {sampler: values[field] for sampler, field in _MAPS[shading].items()}
-    return BatchKey(
+    key = BatchKey(
         resource_numbered(Mesh, mesh),
         shading,
         tuple((sampler, binding_numbered(serial)) for sampler, serial in serials.items() if serial),
         ALPHA_MODES[values["alpha_mode"]],
         bool(values["double_sided"]),
     )
+    if not values["shader"]:
+        return key
+    shader = resource_numbered(ShaderFile, values["shader"])
+    shader.checks[Material] = partial(_check_materials, values["shader"])
+    if (
+        key.alpha_mode == "opaque" and hooks_of(shader.code).sets_alpha
+    ):  # as an opacity under 1 does
+        key = replace(key, alpha_mode="blend")
+    return replace(key, shader=shader, params=_checked_params(shader.code, values))
+
+
+def _checked_params(code: ShaderCode, values: dict[str, int]) -> BoundParams:
+    """Return a material's uniforms. Raises a GloamError if it does not suit this shader."""
+    maps = _MAPS[SHADINGS[values["shading"]]].values()
+    hooks_of(code).check_samplers([name for name in maps if values[name]])
+    return bind(code, params_numbered(values["params"]))
+
+
+def _check_materials(shader: int, code: ShaderCode) -> None:
+    """Raise unless a new version of the shader of this number suits every Material that has it."""
+    table = table_of(Material)
+    rows = np.array(list(table.held["shader"]), np.intp)
+    rows = rows[table.columns["shader"][rows] == shader]
+    for state in np.unique([table.columns[name][rows] for name in _STATE], axis=1).T.tolist():
+        _checked_params(code, dict(zip(_STATE, state, strict=True)))

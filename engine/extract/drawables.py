@@ -7,7 +7,7 @@ from engine.components.material import ALPHA_MODES
 from engine.components.record import fields_of
 from engine.components.table import Columns
 from engine.core import shader_layout
-from engine.extract.batch_keys import NO_KEY, BatchKeyTable
+from engine.extract.batch_keys import ALWAYS, NO_KEY, WITH_TIME, BatchKeyTable
 from engine.extract.frame import Batch, DrawList, InstanceRecords
 from engine.extract.instance_transforms import InstanceTransforms
 from engine.extract.morphs import Morphs
@@ -33,6 +33,7 @@ class Drawables:
         self._key_table = BatchKeyTable()
         self._skeletons, self._morphs = Skeletons(scene), Morphs(scene)
         self._linear: bool | None = None
+        self._time = 0.0
         self._lit_keys: Ints = np.zeros(0, np.int32)  # numbers in `_key_table`, like the next
         self._depth_keys: Ints = np.zeros(0, np.int32)
         self._entities: Ints = np.zeros(0, np.int64)  # a copy: the scene's changes between frames
@@ -42,11 +43,13 @@ class Drawables:
         self.origin: Floats = np.full(3, np.nan)  # of the last update
         self.transforms = InstanceTransforms()
 
-    def update(self, changes: Changes, origin: Floats, *, linear: bool) -> InstanceRecords:
+    def update(
+        self, changes: Changes, origin: Floats, *, linear: bool, time: float = 0
+    ) -> InstanceRecords:
         """Apply the scene's changes, and return the records for the GPU.
 
         An `origin` that is not the same array as last time moves every mesh. `linear` says whether
-        colours are converted from sRGB.
+        colours are converted from sRGB. `time` is what materials' shaders will read.
         """
         scene, skeletons = self._scene, self._skeletons
         if len(scene) > len(self._lit_keys):
@@ -84,6 +87,10 @@ class Drawables:
         moved_slots = self._update_transforms(moved | reshaped, reshaped)
         if len(material_slots):
             self._relevant[material_slots] = scene.rows(MeshRef)[material_slots] > 0
+        if self._key_table.restlessness.any():
+            is_due = self._key_table.restlessness >= (ALWAYS if time == self._time else WITH_TIME)
+            self.transforms.disturb(np.flatnonzero(is_due.take(self._depth_keys)))
+        self._time = time
 
         return InstanceRecords(
             entities=self._entities,
@@ -111,7 +118,7 @@ class Drawables:
         return opaque, DrawList(transparent.astype(np.uint32), runs)
 
     def depth_list(self, slots: Ints) -> DrawList:
-        """Return `slots` batched for a depth-only pass. Only a masked material splits a batch."""
+        """Return `slots` batched for a depth-only pass. Only masks and shaders split a batch."""
         return self._batched(slots, self._depth_keys)
 
     def without_shadow_exclusions(self, slots: Ints, light: int) -> Ints:
@@ -174,7 +181,7 @@ class Drawables:
             numbers = self._key_table.acquire(meshes[has_mesh], materials)
             self._lit_keys[drawn], self._depth_keys[drawn] = numbers
             self._materials[drawn] = _material_records(materials, scene.rows(Morph)[drawn], linear)
-            uses_alpha[has_mesh] = materials["alpha_mode"] > 0  # its factors shape its shadow
+            uses_alpha[has_mesh] = self._key_table.has_holes.take(numbers[0])
         self._key_table.release(np.concatenate([old_lit_keys, old_depth_keys]))
         return np.asarray(uses_alpha | (self._depth_keys[slots] != old_depth_keys))
 
@@ -200,7 +207,8 @@ class Drawables:
                 boxes[3:] += self._morphs.margins(slots)
             boxes[3, self._hidden[slots]] = -1  # as for no mesh
             casters = (scene.rows(ShadowCaster)[slots] > 0) & self._key_table.has_area.take(keys)
-            transforms.reshape(slots, scene.matrices, boxes, casters)
+            displaced = self._key_table.displaced.take(keys)
+            transforms.reshape(slots, scene.matrices, boxes, casters, displaced)
         if posed:
             transforms.enclose(*posed, scene.matrices, self.origin)
         transforms.finish(moved_slots, scene.matrices, self.origin)

@@ -9,6 +9,7 @@ from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask, covering, grown
 
 _MOST_LISTED = 4096  # past this many changes, one box stands for them all
+_EVERYWHERE = np.repeat([[-geometry.FAR_AWAY], [geometry.FAR_AWAY]], 3, axis=0).astype(np.float32)
 
 
 class InstanceTransforms:
@@ -19,6 +20,9 @@ class InstanceTransforms:
 
     Arrays of boxes have the shape (6, n): the low corners, then the high ones. A slot with nothing
     to draw has an empty box.
+
+    A mesh is *displaced* if its shader moves its vertices. Its box is then only where it rests: it
+    may show anywhere, so it is never culled.
     """
 
     def __init__(self) -> None:
@@ -30,6 +34,9 @@ class InstanceTransforms:
         self.changed_caster_boxes: Floats = self.boxes
         self.bounds: Floats | None = None  # one box round all the meshes, if there are any
         self.caster_bounds: Floats | None = None
+        self.displaced: Ints = np.zeros(0, np.intp)  # slots, like the next
+        self.displaced_casters = self.displaced
+        self._is_displaced: Mask = self.casts
         self._extents: Floats = self.boxes  # each box, less its entity's position
         self._drawn: Mask = self.casts
         self._clearances: dict[int, tuple[Floats, float]] = {}  # a point, and the distance there
@@ -39,8 +46,9 @@ class InstanceTransforms:
         added = np.repeat(geometry.EMPTY_BOX, length - len(self.casts), axis=1)
         self.boxes, self._extents = (np.hstack([old, added]) for old in (self.boxes, self._extents))
         self.records = grown(self.records, length)
-        self.mirrored, self.casts, self._drawn = (
-            grown(mask, length) for mask in (self.mirrored, self.casts, self._drawn)
+        self.mirrored, self.casts, self._drawn, self._is_displaced = (
+            grown(mask, length)
+            for mask in (self.mirrored, self.casts, self._drawn, self._is_displaced)
         )
 
     def begin(self, moved: Ints) -> None:
@@ -48,7 +56,12 @@ class InstanceTransforms:
         self.changed_caster_boxes = self._caster_boxes(moved) if len(moved) else self.boxes[:, :0]
 
     def reshape(
-        self, slots: Ints | slice, matrices: Floats, mesh_boxes: Floats, casters: Mask
+        self,
+        slots: Ints | slice,
+        matrices: Floats,
+        mesh_boxes: Floats,
+        casters: Mask,
+        displaced: Mask,
     ) -> None:
         """Update these slots' rotations, scales and box sizes.
 
@@ -65,6 +78,7 @@ class InstanceTransforms:
         # Flattened on one axis, a mesh still has an area; on two or three, it has none.
         drawn = ((linear != 0).any(axis=0).sum(axis=0, dtype=np.int8) > 1) & (mesh_boxes[3] >= 0)
         self._drawn[slots], self.casts[slots] = drawn, drawn & casters
+        self._is_displaced[slots] = drawn & displaced
         centre = np.einsum("ijn,jn->in", linear, mesh_boxes[:3])
         half_size = np.einsum("ijn,jn->in", np.abs(linear, out=linear), mesh_boxes[3:])
         extents = np.concatenate([centre - half_size, centre + half_size])
@@ -83,6 +97,8 @@ class InstanceTransforms:
             position = (matrices[slots, axis, 3] - origin[axis]).astype(np.float32)
             self.records["rows"][slots, axis, 3] = position
             self.boxes[axis::3, slots] = self._extents[axis::3, slots] + position
+        self.displaced = np.flatnonzero(self._is_displaced)
+        self.displaced_casters = self.displaced[self.casts[self.displaced]]
         left, entered = self.changed_caster_boxes, self._caster_boxes(moved)
         self.changed_caster_boxes = np.hstack([left, entered])
         self.bounds = self.caster_bounds = (
@@ -93,14 +109,19 @@ class InstanceTransforms:
         elif (self.casts != self._drawn).any():
             self.caster_bounds = geometry.enclosing_box(self.boxes, self.casts)
 
+    def disturb(self, slots: Ints) -> None:
+        """Record that these meshes' shapes changed, after `finish` if there was one."""
+        self.changed_caster_boxes = np.hstack(
+            [self.changed_caster_boxes, self._caster_boxes(slots)]
+        )
+
     def inside(self, planes: Floats) -> Mask:
         """Return which meshes' boxes may lie within these planes. This is the frustum culling."""
         if self.bounds is None:
             return self._drawn
-        return (
-            geometry.boxes_in_planes(geometry.planes_cutting(planes, self.bounds), self.boxes)
-            & self._drawn
-        )
+        inside = geometry.boxes_in_planes(geometry.planes_cutting(planes, self.bounds), self.boxes)
+        inside[self.displaced] = True
+        return inside & self._drawn
 
     def clearance(self, asker: int, point: Floats, rounded: Callable[[float], int]) -> int:
         """Return `rounded` of the distance from a point to the nearest mesh's box.
@@ -117,6 +138,8 @@ class InstanceTransforms:
         return rounded(self._clearances[asker][1])
 
     def _caster_boxes(self, slots: Ints) -> Floats:
+        if len(self.displaced_casters) and (self._is_displaced[slots] & self.casts[slots]).any():
+            return _EVERYWHERE
         if len(slots) <= _MOST_LISTED:
             return self.boxes.take(slots[self.casts[slots]], axis=1)
         chosen = np.zeros(len(self.casts), bool)

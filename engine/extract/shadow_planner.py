@@ -112,11 +112,16 @@ class ShadowPlanner:
         softness = math.tan(math.radians(min(sun["size"], WIDEST_SUN))) * quality.effects
         casters = self._transforms.caster_bounds
         if camera.is_orthographic:
-            assert self._transforms.bounds is not None
-            seen = [cascades.around_box_view(camera, self._transforms.bounds)]
+            bounds = self._transforms.bounds
+            assert bounds is not None
+            if len(self._transforms.displaced):  # one map cannot reach further, and stay sharp
+                bounds = bounds + np.repeat([[-1], [1]], 3, axis=0) * camera.half_y
+            seen = [cascades.around_box_view(camera, bounds)]
         else:
             seen = cascades.cascades_around(cascade_splits, camera)
-        slack, strides = quality.cascade_slack, quality.cascade_strides
+        # With no slack, there is no map of the whole scene, whose size would be a guess.
+        slack = 0 if len(self._transforms.displaced_casters) else quality.cascade_slack
+        strides = quality.cascade_strides
         return cascades.fit(seen, sun["basis"], casters, softness, slack, strides)
 
     def _lay_out(
@@ -176,9 +181,15 @@ class ShadowPlanner:
                 geometry.boxes_in_planes(planes, transforms.boxes) & transforms.casts
             )
             holds_all = not len(planes) and len(slots) > _MANY_CASTERS
+        if is_unbounded := len(transforms.displaced_casters) > 0:
+            slots = np.union1d(slots, transforms.displaced_casters)
         slots = self._drawables.without_shadow_exclusions(slots, light_slot)
         boxes = bounds if holds_all else transforms.boxes.take(slots, axis=1)
-        view["near"], view["far"] = shadow_views.depth_range(view, boxes)
+        view["near"], view["far"] = (
+            shadow_views.widest_depth_range(view)
+            if is_unbounded
+            else shadow_views.depth_range(view, boxes)
+        )
         view["stale"] = False
         (x, y), size = view["corner"].tolist(), int(view["size"])
         return ShadowJob(

@@ -40,6 +40,7 @@ _WIDEST_SINGLE_VIEW = 55  # degrees; past this, one map spends its texels on the
 # The nearest plane as a share of the working depth: one step of a 24-bit depth is then under a
 # quarter of a texel at the far end.
 _NEAREST_SHARE = 1 / 4096
+_DEEPEST_UNKNOWN = 256  # metres of working depth, for a light that never dims and unknown casters
 
 # Each face's basis in the light's own space. shadow_maps.glsl picks among them in this order, and
 # the last, which looks backwards, is the one that a wide spot does without.
@@ -119,6 +120,15 @@ def depth_range(view: np.void, casters: Floats) -> tuple[float, float]:
     margin = view["half_width"] / 64
     near = max(near, far - view["working_depth"])
     return min(near, far) - margin, far + margin
+
+
+def widest_depth_range(view: np.void) -> tuple[float, float]:
+    """Return a view's near and far for casters that may be anywhere."""
+    if view["perspective"]:
+        far = min(view["limit"], view["working_depth"], _DEEPEST_UNKNOWN)
+        return max(far, 1e-6) * _NEAREST_SHARE, max(far, 1e-6)
+    far = min(view["limit"], view["working_depth"] / 2) + view["half_width"] / 64
+    return far - view["working_depth"], far
 
 
 def clip_from_world(view: np.void) -> Floats:

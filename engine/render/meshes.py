@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from engine.extract.batch_keys import SAMPLERS, BatchKey, BatchKeysInUse
 from engine.extract.frame import Batch, DrawList
@@ -12,6 +13,7 @@ from engine.gpu.samplers import Samplers
 from engine.lighting.light_variant import LightVariant
 from engine.render.shaders import UNLIT, Shaders
 from engine.render.uploads import Uploads
+from engine.render.user_glsl import param_uniforms
 from engine.resources.deforming import DeformingMesh
 from engine.resources.render_texture import RenderTexture
 
@@ -49,7 +51,7 @@ class MeshDrawer:
         self._device, self._shaders, self._uploads = device, shaders, uploads
         self._slots = Buffer(device)
         self._prepared: dict[Hashable, object] = {}  # what was last prepared, by purpose
-        self._pipelines: set[tuple[Hashable, Program, str]] = set()
+        self._pipelines: WeakKeyDictionary[Program, set[tuple[Hashable, str]]] = WeakKeyDictionary()
 
     def prepare(
         self, batch_keys: BatchKeysInUse, state: MeshPassState, purpose: Hashable
@@ -67,10 +69,10 @@ class MeshDrawer:
         for full_key in batch_keys.batch_keys:
             key = full_key.depth_only if is_depth else full_key
             self._uniforms(key, state)
-            self._uploads.mesh(key.mesh, shape_only=is_depth and not key.masked)
-            pipeline = purpose, self._program(key, state), key.mesh.mode
-            if pipeline not in self._pipelines:
-                self._pipelines.add(pipeline)
+            self._uploads.mesh(key.mesh, shape_only=key.needs_only_positions)
+            pipelines = self._pipelines.setdefault(self._program(key, state), set())
+            if (pipeline := (purpose, key.mesh.mode)) not in pipelines:
+                pipelines.add(pipeline)
                 new.append(key)
         return new
 
@@ -96,20 +98,21 @@ class MeshDrawer:
         `from_outside` every mesh, a closed mesh's back faces are culled.
         """
         for batch in self._bind_each(meshes, state):
-            key = batch.key
-            hides_back = from_outside and not key.masked and self._uploads.is_closed(key.mesh)
+            key = batch.key.depth_only
+            is_whole = key.needs_only_positions
+            hides_back = from_outside and is_whole and self._uploads.is_closed(key.mesh)
             self._submit(batch, state, "front" if hides_back else "both")
 
     def _bind_each(self, meshes: DrawList, state: MeshPassState) -> Iterator[Batch]:
         """Yield each batch, once its program and its maps are bound."""
         if meshes.batches:
             self._slots.fill(meshes.slots)
-        features, maps, program = None, {}, None
+        choice, maps, program = None, {}, None
         for batch in meshes.batches:
             key = batch.key.depth_only if state.fragment == "depth.frag" else batch.key
             wanted = self._uniforms(key, state)
-            if program is None or key.features != features:
-                features, program = key.features, self._program(key, state)
+            if program is None or (key.features, key.shader) != choice:
+                choice, program = (key.features, key.shader), self._program(key, state)
                 program.use({**state.uniforms, **_DEFAULT_UNIFORMS, **wanted})
             else:
                 program.change({name: new for name, new in wanted.items() if new != maps[name]})
@@ -117,7 +120,7 @@ class MeshDrawer:
             yield batch
 
     def _uniforms(self, key: BatchKey, state: MeshPassState) -> dict[str, object]:
-        """Return a batch key's own uniforms. Keys with the same features have the same names."""
+        """Return a batch key's own uniforms. Keys with one program have the same names."""
         uniforms: dict[str, object] = {}
         color_image = next((it.picture for name, it in key.maps if name == "color_map"), None)
         for name, (image, sampling, _) in key.maps:
@@ -138,20 +141,28 @@ class MeshDrawer:
         if isinstance(mesh := key.mesh, DeformingMesh) and mesh.targets is not None:
             uniforms["morph_targets"] = self._uploads.targets(mesh, mesh.targets)
             uniforms["target_count"], uniforms["target_parts"] = mesh.targets.shape[1:3]
+        if key.params:
+            uniforms |= param_uniforms(
+                key.params, self._uploads, self._samplers, anisotropic=state.anisotropic
+            )
         return uniforms
 
     def _program(self, key: BatchKey, state: MeshPassState) -> Program:
         vertex = "depth.vert" if state.fragment == "depth.frag" else "mesh.vert"
-        variant = UNLIT if key.shading == "unlit" else state.variant
+        variant = state.variant if key.is_lit else UNLIT
         # Only cut-outs differ with MSAA, so the rest compile nothing when a slow GPU drops it.
         features = state.features if key.masked else state.features - {"MULTISAMPLED"}
-        return self._shaders.program(vertex, state.fragment, features | key.features, variant)
+        if key.shader and state.linear:  # in every pass, since its colours may decide its holes
+            features |= {"HDR"}
+        return self._shaders.program(
+            vertex, state.fragment, features | key.features, variant, key.shader
+        )
 
     def _submit(self, batch: Batch, state: MeshPassState, sides: Sides) -> None:
         key = batch.key
         coverage = key.masked and "MULTISAMPLED" in state.features
         mirrored = batch.mirrored and "LINES" not in key.features  # their quads face the screen
         self._device.set_faces(sides, mirrored=mirrored, alpha_coverage=coverage)
-        shape_only = state.fragment == "depth.frag" and not key.masked
+        shape_only = state.fragment == "depth.frag" and key.depth_only.needs_only_positions
         mesh = self._uploads.mesh(key.mesh, shape_only=shape_only)
         mesh.draw(self._slots, batch.first, batch.instances)

@@ -34,6 +34,7 @@ OFF = "!"
 FEATURES = (
     *("PBR", "PHONG", "MASKED", "BLENDED", "UV_TRANSFORMS"),  # a material's
     *map(str.upper, SAMPLERS),
+    *("CUSTOM_VERTEX", "CUSTOM_SURFACE", "CUSTOM_ALPHA", "CUSTOM_CUT", "CUSTOM_LIGHT"),
     *("COLORED", "TANGENTS", "SKINNED", "EIGHT_JOINTS", "MORPHED", "LINES"),  # a mesh's
     *("HDR", "MULTISAMPLED", "ORTHOGRAPHIC", "ONE_TAP", "FOG"),  # the view's
     *("SKY", "BLOOM", "HDR_TARGET", "SHADER_ANISOTROPY", "REDUCED_SHADING"),
@@ -66,6 +67,8 @@ _ACCESSORS = {
     "tile": shader_layout.glsl_accessors("tile", shader_layout.TILE, "Tile"),
 }
 UNLIT = LightVariant()
+# What stands in for the depth shaders where a material's shader cuts holes.
+_FOR_CUTS = {"depth.vert": "mesh.vert", "depth.frag": "depth_surface.frag"}
 _ENDINGS = (".vert", ".frag", ".glsl")
 _INCLUDE = re.compile(r'#include (?:"(.+)"|<(\w+) accessors>|<hooks: (.+)>)')
 
@@ -141,7 +144,7 @@ def assemble(
             elif include[1] not in included:
                 add(include[1])
 
-    add(file)
+    add(_FOR_CUTS.get(file, file) if "CUSTOM_CUT" in chosen else file)
     return _source(str(hooks.file) if hooks else file, lines)
 
 

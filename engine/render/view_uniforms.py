@@ -49,6 +49,7 @@ class ViewUniforms:
             **_camera_uniforms(view),
             **self._light_uniforms(view),
             **self._sky_uniforms(environment, effects),
+            "world_origin": frame.origin,
             "exposure": effects.exposure,
             "ambient": ambient,
             "background": background,

@@ -3,7 +3,9 @@
 import os
 import reprlib
 from collections.abc import Iterator, Mapping, MutableMapping
+from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakSet
 
 import numpy as np
 from PIL import Image
@@ -13,14 +15,16 @@ from engine.core.paths import from_caller
 from engine.resources.glsl.code import ShaderCode
 from engine.resources.glsl.uniforms import Numbers, Uniform, as_tuples
 from engine.resources.image_data import ImageData
+from engine.resources.render_texture import RenderTexture
 from engine.resources.resource import Resource, serial_of
 from engine.resources.shader_file import ShaderFile
-from engine.resources.texture_map import TextureBinding, TextureMap, binding_numbered
+from engine.resources.texture_map import TextureBinding, TextureMap, binding_numbered, state_of
 
 # Each uniform's name, and its numbers or its map. A sampler with no map has None.
 BoundParams = tuple[tuple[str, Numbers | TextureBinding | None], ...]
 
 _MOST_NUMBERS = 256  # with no shader to ask, a larger array is taken for an image
+_instances: "WeakSet[ShaderInstance]" = WeakSet()
 
 
 class Param(NamedTuple):
@@ -47,6 +51,8 @@ class Params(MutableMapping[str, Any]):
         return self._load()[1][name].shown
 
     def __setitem__(self, name: str, value: Any) -> None:
+        if isinstance(value, TextureMap):
+            state_of(value).refresh()  # it may have been painted on
         shader, params = self._load()
         self._store({**params, **checked_params(shader, {name: value})})
 
@@ -77,13 +83,14 @@ class ShaderInstance:
 
     def __init__(self, shader: ShaderFile, params: Mapping[str, Any]) -> None:
         self.shader = shader
-        self._values = values = checked_params(shader, params)
+        self.values = values = checked_params(shader, params)
         self.params: Params = _InstanceParams(shader, values)
         shader.checks[self] = lambda code: bind(code, values)
+        _instances.add(self)
 
     def bound(self) -> BoundParams:
         """Return the value of every uniform, for drawing."""
-        return bind(self.shader.code, self._values)
+        return bind(self.shader.code, self.values)
 
 
 class _InstanceParams(Params):
@@ -112,6 +119,21 @@ def checked_params(shader: ShaderFile | None, values: Mapping[str, Any]) -> dict
                 raise
             raise _refusal(name, uniform, value) from None
     return params
+
+
+def reloaded_maps(params: Mapping[str, Param], files: list[Path]) -> dict[str, Param]:
+    """Return the params that name one of these files, read again. A TextureMap reloads in place."""
+    for shown, _ in params.values():
+        if isinstance(shown, TextureMap) and state_of(shown).path in files:
+            shown.image = shown.image
+    stale = {name: it for name, (it, _) in params.items() if isinstance(it, Path) and it in files}
+    return checked_params(None, stale)
+
+
+def reload_instances_maps(files: list[Path]) -> None:
+    """Reload each map among the params of every ShaderInstance that names one of these files."""
+    for instance in list(_instances):
+        instance.values.update(reloaded_maps(instance.values, files))
 
 
 def bind(code: ShaderCode, params: Mapping[str, Param]) -> BoundParams:
@@ -151,10 +173,8 @@ def _param(uniform: Uniform | None, value: Any) -> Param:
         return Param(source, ImageData.of(source))
     if isinstance(value, np.ndarray) and (uniform or _looks_like_an_image(value)):
         value = TextureMap(value)
-    if isinstance(value, Resource):
-        return Param(
-            value, value if isinstance(value, ImageData | TextureMap) else TextureMap(value)
-        )
+    if isinstance(value, ImageData | TextureMap | RenderTexture):
+        return Param(value, value)
     if uniform or (array := np.asarray(value)).dtype.kind not in "biuf":
         raise ValueError
     numbers = as_tuples(array.tolist())

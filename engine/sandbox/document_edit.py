@@ -9,7 +9,7 @@ import esper
 import numpy as np
 from pyglm import glm
 
-from engine.components import COMPONENTS, Record, Transform
+from engine.components import COMPONENTS, Material, Record, Transform
 from engine.components.fields import LiveVector
 from engine.components.record import changed_values, fields_of
 from engine.components.settings import Settings
@@ -72,6 +72,9 @@ class DocumentEdit:
             return
         if not entry.has(kind):  # the game added it in play
             self.set_component(entity, kind)
+            return
+        if isinstance(component, Material) and name in ("shader", "params"):
+            self._set_shader_fields(entry, component, old if name == "params" else None)
             return
         value: Any = stored_value(component, name)
         if kind is Transform and name == "parent":
@@ -188,6 +191,22 @@ class DocumentEdit:
         pose = {name: old.value(Transform, name) for name in POSE_FIELDS}
         new.components[Transform], new.own = pose | {"parent": old.parent}, old.own
         return new
+
+    def _set_shader_fields(self, entry: Entry, live: Material, old_params: Fields | None) -> None:
+        """Copy the params that differ from `old_params`, or else the shader with all of them."""
+        self._stop_sharing_with_strangers(entry, Material, live)
+        fields = self._fields(entry, Material)
+        params: Any = stored_value(live, "params")
+        if old_params is None or self.copies_whole_vectors or fields.get("shader") != live.shader:
+            self._set(fields, "shader", live.shader)
+        else:
+            same = [name for name, it in old_params.items() if live.params.get(name) == it]
+            edited = (params.keys() | old_params.keys()).difference(same)
+            authored = {
+                name: it for name, it in fields.get("params", {}).items() if name not in edited
+            }
+            params = authored | {name: it for name, it in params.items() if name in edited}
+        self._set(fields, "params", params)
 
     def _authored_value(self, entry: Entry, live: Record, name: str, new: Any, old: Any) -> Any:
         """Return the document's value, changed as the author changed the world's from `old`."""

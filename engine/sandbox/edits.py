@@ -1,5 +1,6 @@
 """Makes the sandbox's edits to the world, so that each can be undone and saved."""
 
+import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable
@@ -7,10 +8,11 @@ from typing import Any, cast
 
 import esper
 
-from engine.components import COMPONENTS, MeshRef, Record
+from engine.components import COMPONENTS, Material, MeshRef, Record
 from engine.components.record import fields_of, row_of
 from engine.components.settings import Settings
 from engine.components.transform import local_fields, transform_of, world_pose
+from engine.core.errors import ShaderError
 from engine.sandbox.authoring import Authoring, Change
 from engine.sandbox.document_edit import DocumentEdit, engine_class
 from engine.sandbox.duplication import duplicate
@@ -48,6 +50,16 @@ class Edits:
             self._remodel(label, [entity for entity, _ in owners], act, opposite, change)
         else:
             self.history.do(label, act, opposite, change, subject=(id(component), name))
+
+    def assign_shader(self, material: Material, shader: Any) -> None:
+        """Set a material's shader, and drop the params that do not suit it."""
+        trial = Material(shader=shader)
+        for name, value in material.params.items() if shader else ():
+            with contextlib.suppress(ShaderError):
+                trial.params[name] = value
+        if len(trial.params) < len(material.params):
+            self.assign(material, "params", {name: material.params[name] for name in trial.params})
+        self.assign(material, "shader", shader)
 
     def assign_frozen(self, entity: int, component: Any, name: str, value: object) -> None:
         """Set a field of a frozen dataclass, by replacing the component."""

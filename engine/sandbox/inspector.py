@@ -5,9 +5,10 @@ from typing import Any
 
 from slimgui import imgui
 
-from engine.components import COMPONENTS, Record, Transform
+from engine.components import COMPONENTS, Material, Record, Transform
+from engine.components.material_shader import shader_of
 from engine.components.record import fields_of
-from engine.sandbox import theme, widgets
+from engine.sandbox import param_widgets, theme, widgets
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.edits import is_frozen, read
 from engine.sandbox.gui import printable
@@ -65,10 +66,14 @@ class Inspector:
         imgui.table_setup_column("name", imgui.TableColumnFlags.WIDTH_FIXED, _NAME_WIDTH)
         for name in _field_names(component):
             imgui.push_id(name)
-            if (new := self._show_field(component, name)) is not widgets.UNCHANGED:
+            if isinstance(component, Material) and name == "params":
+                self._show_params(component)
+            elif (new := self._show_field(component, name)) is not widgets.UNCHANGED:
                 with self._state.showing_errors():
                     if entity is not None and is_frozen(component):
                         self._state.edits.assign_frozen(entity, component, name, new)
+                    elif isinstance(component, Material) and name == "shader":
+                        self._state.edits.assign_shader(component, new)
                     else:
                         self._state.edits.assign(component, name, new)
             imgui.pop_id()
@@ -78,16 +83,28 @@ class Inspector:
         """Draw one field's row. Return its new value, or `widgets.UNCHANGED`."""
         field = fields_of(component).get(name) if isinstance(component, Record) else None
         value = read(component, name)
-        imgui.table_next_column()
-        imgui.align_text_to_frame_padding()
-        (imgui.text_disabled if field and value == field.default else imgui.text)(printable(name))
-        if field:
-            imgui.set_item_tooltip(f"{name}: {field.rule}\nA right click resets it")
-        is_reset = imgui.is_item_clicked(imgui.MouseButton.RIGHT)
-        imgui.table_next_column()
-        imgui.set_next_item_width(-1)
+        is_default = bool(field and value == field.default)
+        is_reset = _start_row(name, field.rule if field else None, is_default=is_default)
         new = widgets.for_field(field, value) if field else widgets.for_value(value)
         return field.default if field and is_reset else new
+
+    def _show_params(self, material: Material) -> None:
+        """Draw a row for each uniform of the material's shader."""
+        shader, params = shader_of(material), material.params.copy()
+        uniforms = shader.code.uniforms if shader else {}
+        _start_row("params", None, is_default=not params)
+        imgui.text_disabled("" if uniforms else "no uniforms" if shader else "no shader")
+        for name, uniform in uniforms.items():
+            imgui.push_id(name)
+            is_reset = _start_row(name, uniform.rule, is_default=name not in params, indent=8)
+            with self._state.showing_errors():
+                new = param_widgets.for_uniform(uniform, params.get(name, uniform.default))
+                if is_reset and name in params:
+                    others = {other: it for other, it in params.items() if other != name}
+                    self._state.edits.assign(material, "params", others)
+                elif new is not widgets.UNCHANGED:
+                    self._state.edits.assign(material, "params", params | {name: new})
+            imgui.pop_id()
 
     def _show_add_menu(self, entity: int) -> None:
         imgui.spacing()
@@ -99,6 +116,20 @@ class Inspector:
                     with self._state.showing_errors():
                         self._state.edits.put(entity, kind, kind())
             imgui.end_combo()
+
+
+def _start_row(name: str, rule: str | None, *, is_default: bool, indent: float = 0) -> bool:
+    """Draw a row's name, and go on to its widget. Return whether the name was right-clicked."""
+    imgui.table_next_column()
+    imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + indent)
+    imgui.align_text_to_frame_padding()
+    (imgui.text_disabled if is_default else imgui.text)(printable(name))
+    if rule:
+        imgui.set_item_tooltip(f"{name}: {rule}\nA right click resets it")
+    is_reset = imgui.is_item_clicked(imgui.MouseButton.RIGHT)
+    imgui.table_next_column()
+    imgui.set_next_item_width(-1)
+    return is_reset
 
 
 def _field_names(component: object) -> list[str]:

@@ -94,7 +94,8 @@ class VisibilitySystem(esper.Processor):
         main_culling = player if editor and editor.culls_for_player else cameras.main.view
 
         hdr, quality = settings.pipeline == "hdr", self._quality(cameras.main)
-        instances = self._drawables.update(changes, origin, linear=hdr)
+        time = self._current.level.tasks.time
+        instances = self._drawables.update(changes, origin, linear=hdr, time=time)
         light_set = self._lights.update(
             changes, origin, settings.exposure if hdr else 1, linear=hdr, soft=quality.effects
         )
@@ -116,7 +117,7 @@ class VisibilitySystem(esper.Processor):
         return Frame(
             size=window,
             origin=origin,
-            time=self._current.level.tasks.time,
+            time=time,
             instances=instances,
             lights=light_set,
             environment=environment_of(settings),
@@ -184,6 +185,8 @@ class VisibilitySystem(esper.Processor):
         bounds = self._drawables.transforms.bounds
         if bounds is None:
             return view.far
+        if len(self._drawables.transforms.displaced):  # which may be anywhere in view
+            return view.far * math.hypot(1, view.tan_corner)
         return float(np.linalg.norm(np.abs(bounds.reshape(2, 3) - view.position).max(axis=0)))
 
 

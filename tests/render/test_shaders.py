@@ -24,7 +24,7 @@ VERTEX_STAGES = {
     "depth.frag": "depth.vert",
     "lines.frag": "lines.vert",
     "widgets.frag": "widgets.vert",
-    **dict.fromkeys(("lit.frag", "inspect.frag", "pick.frag"), "mesh.vert"),
+    **dict.fromkeys(("lit.frag", "inspect.frag", "pick.frag", "depth_surface.frag"), "mesh.vert"),
 }
 
 

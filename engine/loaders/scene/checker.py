@@ -14,6 +14,7 @@ import msgspec
 
 from engine.components import LightComponent, MeshRef, Record, Transform
 from engine.components.fields import ResourceField
+from engine.components.material_shader import ParamsField
 from engine.components.mesh_ref import model_of
 from engine.components.model import TOP, Model
 from engine.components.record import fields_of
@@ -259,7 +260,7 @@ def _as_in_document(component: Record, fields: Fields) -> Fields:
     """Return the fields as the author wrote them, but with the files that they name."""
     return {
         name: stored_value(component, name)
-        if isinstance(fields_of(component)[name], ResourceField)
+        if isinstance(fields_of(component)[name], ResourceField | ParamsField)
         else value
         for name, value in fields.items()
     }

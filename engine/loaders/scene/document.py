@@ -11,6 +11,7 @@ from pyglm import glm
 
 from engine.components import Record, Transform
 from engine.components.fields import ResourceField
+from engine.components.material_shader import ParamsField
 from engine.components.model import TOP, Model
 from engine.components.record import fields_of
 from engine.components.transform import Pose, child_pose
@@ -171,13 +172,19 @@ class SceneDocument:
 def stored_value(component: Record, name: str) -> object:
     """Return a field's value in a form that does not change when the component does."""
     definition = fields_of(component)[name]
+    if isinstance(definition, ParamsField):
+        return {name: _stored(*param) for name, param in definition.in_effect(component).items()}
     value = definition.exact(component)
+    if isinstance(value, Image.Image) and isinstance(definition, ResourceField):
+        return _stored(value, definition.resource(component))
+    return _stored(value, value)
+
+
+def _stored(value: object, drawn: object) -> object:
     if isinstance(value, TextureMap):
         return StoredMap(
             serial_of(value),
             state_of(value).path or state_of(value).binding.picture,
             state_of(value).binding.changed_options(),
         )
-    if isinstance(value, Image.Image) and isinstance(definition, ResourceField):
-        return definition.resource(component)  # as it was when assigned, which is what is drawn
-    return value
+    return drawn if isinstance(value, Image.Image) else value  # as it was when assigned

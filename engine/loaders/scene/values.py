@@ -13,6 +13,7 @@ from PIL import Image
 
 from engine.components import MeshRef, Record
 from engine.components.fields import FileField, ResourceField
+from engine.components.material_shader import ParamsField
 from engine.components.model import SUFFIXES
 from engine.components.record import fields_of
 from engine.core.errors import unknown
@@ -49,6 +50,10 @@ class ValueReader:
             field = fields_of(kind).get(name)
             if field and isinstance(value, list) and any(type(part) is bool for part in value):
                 raise field.refusal(value)
+            if isinstance(field, ParamsField) and isinstance(value, dict):
+                values[name] = {
+                    key: self._param(it, f"the param {key}") for key, it in value.items()
+                }
             if not isinstance(field, ResourceField):
                 continue
             if isinstance(value, dict) and ("image" in value or "$ref" in value):
@@ -58,6 +63,13 @@ class ValueReader:
                 among = "meshes" if kind is MeshRef else "images"
                 values[name] = self._source(value, among, field.label, image=_is_image(field))
         return values
+
+    def _param(self, value: object, label: str) -> object:
+        if isinstance(value, dict) and "image" in value:
+            with error_context(label):
+                return self._map(dict(value))
+        is_map = isinstance(value, str | dict)  # a number is itself here, and no embedded image
+        return self._source(value, "images", label, image=True) if is_map else value
 
     def _map(self, keys: Fields) -> TextureMap | RenderTexture:
         if "$ref" in keys:
@@ -103,9 +115,13 @@ class ValueWriter:
 
     def write(self, kind: type[Record], fields: Fields) -> Fields:
         """Return the fields of a document as JSON."""
-        return {
-            name: self._plain(it, _is_image(fields_of(kind)[name])) for name, it in fields.items()
-        }
+        written: Fields = {}
+        for name, value in fields.items():
+            if isinstance(field := fields_of(kind)[name], ParamsField):
+                written[name] = {key: self._param(it) for key, it in value.items()}
+            else:
+                written[name] = self._plain(value, _is_image(field))
+        return written
 
     def embedded(self) -> dict[str, list[object]]:
         """Return the file's "meshes" and "images" tables."""
@@ -113,6 +129,10 @@ class ValueWriter:
             "meshes": [_mesh_entry(mesh) for mesh in self.meshes],
             "images": [_image_entry(image) for image in self._images],
         }
+
+    def _param(self, value: object) -> object:
+        plain = self._plain(value, image=True)
+        return {"image": plain} if isinstance(value, ImageData) else plain
 
     def _plain(self, value: object, image: bool) -> object:
         if isinstance(value, Mesh):
