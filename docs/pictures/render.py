@@ -20,6 +20,10 @@ PICTURES = {
     "cut-outs": [""],
     "beams": [""],
     "materials": [""],
+    "toon": [""],
+    "water": [""],
+    "grass": [""],
+    "dissolve": [""],
     "stealth": [""],
     "fountain": [""],
 }

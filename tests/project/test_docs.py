@@ -34,6 +34,10 @@ def test_each_block_of_code_runs(tmp_path, page, language, text):
     for _, other in blocks_of(page):
         if name := name_of(other):
             (tmp_path / name).write_text(other)
+    for shader, name in re.findall(
+        r"(?s)```glsl\n(// (\w+\.glsl)\n.*?)```", page.read_text("utf-8")
+    ):
+        (tmp_path / name).write_text(shader)
     file = tmp_path / f"block.{'py' if language == 'python' else 'json'}"
     file.write_text(text)
     shutil.copytree(ROOT / "tests/scenes", tmp_path, dirs_exist_ok=True)
