@@ -33,6 +33,7 @@ nav:
       - lights.md
       - shadows.md
       - materials.md
+      - shaders.md
       - models.md
   - API reference:
       - Index: api.md

@@ -218,7 +218,8 @@ def _type_name(kind: Any) -> str:
     if origin:
         return f"{origin.__name__}[{', '.join(names)}]"
     name = "..." if kind is Ellipsis else kind.__name__
-    return {"NoneType": "None", "quat": "glm.quat", "Image": "Image.Image"}.get(name, name)
+    shown = {"NoneType": "None", "quat": "glm.quat", "Image": "Image.Image", "Params": "dict"}
+    return shown.get(name, name)
 
 
 def _imports(module: list[ast.stmt], function: ast.FunctionDef) -> str:

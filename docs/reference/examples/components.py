@@ -181,6 +181,13 @@ def material(app):
         app.spawn("sphere", material, position=(x - 3, 1, 0))
 
 
+def material_shader(app):
+    """Material.shader Material.params"""
+    water = Material(color="#3080c0", shader="waves.glsl", params={"height": 0.2})
+    app.spawn("plane", water)
+    water.params["tint"] = (1, 0.8, 0.8)
+
+
 def texture_map(app):
     """TextureMap"""
     sprite = TextureMap("sign.png", wrap="clamp", magnify="nearest", minify="nearest", mipmaps=None)
