@@ -118,6 +118,9 @@ class _RecordParams(Params):
     def _load(self) -> tuple[ShaderFile | None, Mapping[str, Param]]:
         return shader_of(self._record), self._field.held_by(self._record)
 
+    def _owner(self) -> object:
+        return self._record
+
     def _store(self, params: dict[str, Param]) -> None:
         self._field.put(row_of(self._record), params)
 

@@ -1,5 +1,7 @@
 """Defines `BatchKey`, which is what meshes must have in common to share a draw call."""
 
+import bisect
+import itertools
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -43,6 +45,8 @@ _STATE = (
 )
 # When a shader may change a mesh's shadow, although nothing was written to its entity.
 STILL, WITH_TIME, ALWAYS = range(3)
+
+_births = itertools.count(1)
 
 
 @dataclass(frozen=True)
@@ -141,14 +145,16 @@ class BatchKey:
         maps = [serial_of(it.picture) for _, it in self.maps]
         return self.masked or self.is_cut, sorted(self.features), shader, maps
 
-    @cached_property
+    @property
     def depth_only(self) -> "BatchKey":
         """The key for depth-only passes, in which a blended material is drawn as a masked one.
 
         It has the shader only if that shapes the mesh, and only the params that then matter.
         """
-        if self.is_depth_only:
-            return self
+        return self if self.is_depth_only else self._depth_only  # to cache `self` makes a cycle
+
+    @cached_property
+    def _depth_only(self) -> "BatchKey":
         key = BatchKey(self.mesh, is_depth_only=True)
         if self.alpha_mode != "opaque":
             mask = tuple(item for item in self.maps if item[0] == "color_map")
@@ -184,7 +190,11 @@ class BatchKeysInUse(NamedTuple):
 
     batch_keys: tuple[BatchKey, ...]
     any_blended: bool
-    version: object  # a new object whenever the keys change
+    births: tuple[int, ...]  # one for each key, rising: a key that is added later has a higher one
+
+    def newer_than(self, birth: int) -> tuple[BatchKey, ...]:
+        """Return the keys that were added after the one with this birth."""
+        return self.batch_keys[bisect.bisect_right(self.births, birth) :]
 
 
 class BatchKeyTable:
@@ -194,6 +204,9 @@ class BatchKeyTable:
         self._numbers: dict[BatchKey, int] = {}
         self._batch_keys: dict[int, BatchKey] = {}
         self._boxes: WeakKeyDictionary[Mesh, Floats] = WeakKeyDictionary()
+        # By number, and from the oldest: the keys that are not depth-only, and their births.
+        self._lit_keys: dict[int, BatchKey] = {}
+        self._births: dict[int, int] = {}
         self._free: list[int] = []
         self._users: Ints = np.zeros(1, np.int64)
         self._in_use: BatchKeysInUse | None = None
@@ -209,9 +222,9 @@ class BatchKeyTable:
     def in_use(self) -> BatchKeysInUse:
         """The keys that have references, other than the depth-only ones."""
         if self._in_use is None:
-            batch_keys = tuple(key for key in self._numbers if not key.is_depth_only)
+            batch_keys, births = tuple(self._lit_keys.values()), tuple(self._births.values())
             any_blended = bool(self.transparent[self._users > 0].any())
-            self._in_use = BatchKeysInUse(batch_keys, any_blended, object())
+            self._in_use = BatchKeysInUse(batch_keys, any_blended, births)
         return self._in_use
 
     def __getitem__(self, number: int) -> BatchKey:
@@ -242,6 +255,8 @@ class BatchKeyTable:
         self._users[numbers] -= users
         for number in numbers[self._users[numbers] == 0].tolist():
             del self._numbers[self._batch_keys.pop(number)]
+            if self._lit_keys.pop(number, None):
+                del self._births[number]
             self._free.append(number)
             self.restlessness[number] = STILL
             self._in_use = None
@@ -258,6 +273,8 @@ class BatchKeyTable:
                 self.restlessness = grown(self.restlessness, 2 * number)
                 self.mesh_boxes = np.ascontiguousarray(grown(self.mesh_boxes.T, 2 * number).T)
             self._numbers[key], self._batch_keys[number] = number, key
+            if not key.is_depth_only:
+                self._lit_keys[number], self._births[number] = key, next(_births)
             if key.mesh not in self._boxes:  # a param that changes makes a key in every frame
                 self._boxes[key.mesh] = bounding_box(key.mesh)
             self.mesh_boxes[:, number] = self._boxes[key.mesh]

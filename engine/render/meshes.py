@@ -50,7 +50,7 @@ class MeshDrawer:
         self._samplers = samplers
         self._device, self._shaders, self._uploads = device, shaders, uploads
         self._slots = Buffer(device)
-        self._prepared: dict[Hashable, object] = {}  # what was last prepared, by purpose
+        self._prepared: dict[Hashable, int] = {}  # the birth of the last key, by purpose and state
         self._pipelines: WeakKeyDictionary[Program, set[tuple[Hashable, str]]] = WeakKeyDictionary()
 
     def prepare(
@@ -61,12 +61,12 @@ class MeshDrawer:
         `purpose` names the state and the target that they will be drawn with. Returns one key for
         each program that is new to that purpose.
         """
-        wanted = batch_keys.version, state.linear, state.features, state.variant
-        if self._prepared.get(purpose) == wanted:
+        wanted = purpose, state.linear, state.features, state.variant
+        if not (unprepared := batch_keys.newer_than(self._prepared.get(wanted, 0))):
             return []
-        self._prepared[purpose], new = wanted, []
+        self._prepared[wanted], new = batch_keys.births[-1], []
         is_depth = state.fragment == "depth.frag"
-        for full_key in batch_keys.batch_keys:
+        for full_key in unprepared:
             key = full_key.depth_only if is_depth else full_key
             self._uniforms(key, state)
             self._uploads.mesh(key.mesh, shape_only=key.needs_only_positions)

@@ -180,7 +180,7 @@ class Shaders:
             fragment if isinstance(fragment, str) else serial_of(fragment),
             frozenset(features),
             variant,
-            hooks and serial_of(hooks),
+            serial_of(hooks) if hooks else None,
         )
         if key not in self._programs:
             files = (it for it in (vertex, fragment, hooks) if isinstance(it, ShaderFile))

@@ -47,6 +47,10 @@ class Params(MutableMapping[str, Any]):
     def _store(self, params: dict[str, Param]) -> None:
         raise NotImplementedError
 
+    def _owner(self) -> object:
+        """Return what holds the values. Several Params may show the same ones."""
+        return self
+
     def __getitem__(self, name: str) -> Any:
         return self._load()[1][name].shown
 
@@ -76,6 +80,29 @@ class Params(MutableMapping[str, Any]):
     def copy(self) -> dict[str, Any]:
         """Return the params as a plain dict."""
         return dict(self)
+
+
+class ParamAttributes:
+    """Shows Params as attributes, for a tween. A uniform with no param reads as its default."""
+
+    def __init__(self, params: Params) -> None:
+        vars(self)["_params"] = params
+
+    def __getattr__(self, name: str) -> Any:
+        shader, params = self._params._load()  # noqa: SLF001
+        if name in params:
+            return params[name].shown
+        if shader is None:
+            raise ShaderError(f"the param {name!r} names no uniform: give a shader")
+        return _uniform_named(shader.code, name).default
+
+    def __setattr__(self, name: str, value: object) -> None:
+        self._params[name] = value
+
+
+def owner_of(params: Params) -> object:
+    """Return an object that is the same for all the Params that show one set of values."""
+    return params._owner()  # noqa: SLF001
 
 
 class ShaderInstance:

@@ -1,6 +1,6 @@
 """Tweens, which move fields smoothly from their values to a goal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from pyglm import glm
 from engine.components import Record, Transform
 from engine.components.record import fields_of, owners_of
 from engine.core.errors import unknown
+from engine.resources.shader_params import ParamAttributes, Params, owner_of
 from engine.scripting.tasks import Task, Tasks
 from engine.scripting.timers import ROUNDING, SHORTEST
 
@@ -26,7 +27,7 @@ class Tweens:
 
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
-        self._owners: dict[tuple[int, str], object] = {}  # by target and field: the newest tween
+        self._owners: dict[Hashable, object] = {}  # by target and field: the newest tween
         self.moved: set[Transform] = set()  # tweened since the physics last cleared this set
 
     def start(
@@ -42,20 +43,25 @@ class Tweens:
             raise TypeError("a tween needs a field and its goal, such as position=(0, 1, 0)")
         if not callable(ease) and ease not in EASES:
             raise ValueError(unknown("ease", str(ease), EASES))
+        identity: Hashable = id(target)
+        if isinstance(target, Params):
+            identity, target = ("params", id(owner_of(target))), ParamAttributes(target)
         interpolators = {name: _interpolator(target, name, goal) for name, goal in goals.items()}
         curve = ease if callable(ease) else EASES[ease]
-        return self._tasks.start(self._run(target, seconds, curve, interpolators, goals), entity)
+        run = self._run(target, identity, seconds, curve, interpolators, goals)
+        return self._tasks.start(run, entity)
 
     async def _run(
         self,
         target: object,
+        identity: Hashable,
         seconds: float,
         ease: Ease,
         interpolators: dict[str, Callable[[float], object]],
         goals: dict[str, Any],
     ) -> None:
         start = self._tasks.timers.start_of(seconds)
-        keys = {name: (id(target), name) for name in interpolators}
+        keys = {name: (identity, name) for name in interpolators}
         self._owners |= dict.fromkeys(keys.values(), interpolators)
 
         def owned() -> list[str]:

@@ -12,6 +12,7 @@ from PIL import Image
 
 from engine import App, GloamError, GloamWarning, Material, RenderTexture, TextureMap
 from engine.components import material_shader
+from engine.render.meshes import MeshDrawer
 from engine.testing import MockGL
 from frame_helpers import next_draws
 from scene_helpers import component_of, spawn_camera, spawn_floor, spawn_mesh, spawn_sun
@@ -57,6 +58,7 @@ def test_params_that_a_new_shader_lacks_are_an_error_in_the_next_frame(app, wate
     ("text", "message"),
     [
         ("\nvoid material(Surface s) {}", r":2: write void material\(inout Surface\), not"),
+        ("struct Light { int a; };\nvec3 light(Surface s, Light l) {}", ":1: .* another name"),
         ("out vec4 color;", ":1: .* declare it `varying`"),
         ("uniform samplerCube sky;", "sky must be a sampler2D"),
     ],
@@ -78,6 +80,33 @@ def test_a_copy_has_params_of_its_own(water):
     twin = copy.deepcopy(original)
     twin.params |= {"tint": (1, 2, 3)}
     assert (original.params, twin.params) == ({"height": 1}, {"height": 1, "tint": (1, 2, 3)})
+
+
+def test_a_param_is_tweened_from_its_default_and_a_newer_tween_takes_it_over(app, water):
+    material = Material(shader=water)
+    app.tween(material.params, 2, height=2.5, tint=(2, 4, 0), ease="linear")
+    app.step(1)
+    assert material.params == {"height": 1.5, "tint": (1, 2, 0)}
+    app.tween(material.params, 0.25, height=0)
+    app.step(0.5)
+    app.step(1)
+    assert material.params == {"height": 0, "tint": (2, 4, 0)}
+    with pytest.raises(GloamError, match="did you mean 'height'"):
+        app.tween(material.params, 1, hieght=0)
+
+
+def test_a_changed_param_costs_nothing_for_the_meshes_out_of_view(app, water, monkeypatch):
+    spawn_camera((0, 0, 5), (0, 0, 0))
+    spawn_mesh((0, 0, 50), mesh="sphere")
+    material = component_of(spawn_mesh(shader=water), Material)
+    app.step()
+    meshes, uniforms = set(), MeshDrawer._uniforms
+    monkeypatch.setattr(
+        MeshDrawer, "_uniforms", lambda *it: meshes.add(it[1].mesh) or uniforms(*it)
+    )
+    material.params["height"] = 1
+    app.step()
+    assert len(meshes) == 1
 
 
 def test_equal_params_share_a_draw(app, gl, water):

@@ -68,6 +68,10 @@ class ShaderCode:
         bodies = [it for it in functions if it.tokens[-1].text == "}"]
         if bodies and all(it.signature != signature for it in bodies):
             raise bodies[0].tokens[0].error(f"write {signature}, not {bodies[0].signature}")
+        for struct in self.declarations if bodies else ():
+            if struct.struct in re.findall(r"\w+", signature):
+                message = f"the engine declares the {struct.struct} that {name} takes"
+                raise struct.tokens[0].error(f"{message}: give this struct another name")
         return bool(bodies)
 
     def reached_from(self, names: Iterable[str]) -> list[Declaration]:
@@ -94,7 +98,7 @@ class ShaderCode:
         `provided` names what the engine declares for the shader, each with the prefix `engine_`.
         `varying` replaces that keyword. A whole shader with a `main` of its own is not `prefixed`.
         """
-        lines = []
+        lines: list[Line] = []
         for declaration in self.declarations if declarations is None else declarations:
             if "uniform" in declaration.qualifiers:
                 lines += self._uniform_lines(declaration, prefixed=prefixed)

@@ -160,7 +160,7 @@ def _construct(kind: NumericType, parts: list[Any]) -> Any:
     """Return what a constructor such as `vec3(1.0)` or `mat2(a, b, c, d)` makes."""
     is_matrix, first = len(kind.shape) == 2, parts[0]
     if len(parts) == 1 and first.ndim == 0:
-        value = first * (np.eye(*kind.shape) if is_matrix else np.ones(kind.shape))
+        value = first * (np.eye(kind.shape[0], kind.shape[1]) if is_matrix else np.ones(kind.shape))
     elif is_matrix and first.ndim == 2:
         value = np.eye(4)
         value[: first.shape[0], : first.shape[1]] = first

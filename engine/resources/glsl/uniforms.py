@@ -108,7 +108,8 @@ def uniforms_in(declarations: Sequence[Declaration]) -> dict[str, Uniform]:
             name = variable.name
             if earlier := found.get(name.text):
                 raise name.error(f"{name.text} is already declared at {earlier.declared.place}")
-            default, length = value_of(variable) if variable.initialiser else None, None
+            default: Any = value_of(variable) if variable.initialiser else None
+            length = None
             if variable.size:
                 length = evaluate(variable.size, constant, name).tolist()
             elif variable.size is not None:
