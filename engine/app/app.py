@@ -32,11 +32,11 @@ from engine.core.input import Input
 from engine.core.input_state import InputState
 from engine.core.overlay import Overlay
 from engine.core.stats import Stats
-from engine.gpu.device import GL, Device
+from engine.gpu.device import GL, Device, labels_of
 from engine.loaders.scene.registry import register
 from engine.loaders.scene.writer import describe_omissions
 from engine.physics.hit import Hit
-from engine.platform import Context, Window, open_offscreen
+from engine.platform import Context, MockContext, Window, open_offscreen
 from engine.platform.speakers import open_speakers
 from engine.resources.mesh import Mesh
 from engine.scripting import spawning
@@ -84,7 +84,7 @@ class App:
         script_notice.note_app(has_window=not (headless or gl))
         window = None if headless or gl else Window(display.size, title, controls)
         self._input, self._is_closed = Input(controls), False
-        self._context: Context | None = None
+        self._context: Context | MockContext | None = None
         self._window_loop: WindowLoop | None = None
         self._memory: dict[str, Any] = {}
         with contextlib.ExitStack() as cleanup:
@@ -92,6 +92,9 @@ class App:
                 self._context = window or open_offscreen()
                 cleanup.callback(self._context.close)
                 gl = self._context.gl
+            elif labels_of(gl):
+                self._context = MockContext(gl)
+                cleanup.callback(self._context.close)
             cleanup.callback((device := Device(gl)).close)
             cleanup.callback(paths.set_game_folder, None)
             speakers = cleanup.enter_context(open_speakers()) if window else None
@@ -150,6 +153,19 @@ class App:
     def size(self) -> tuple[int, int]:
         """The width and height of the picture, in pixels."""
         return self._runtime.display.size
+
+    @property
+    def gl(self) -> GL:
+        """The OpenGL that this App draws with: `pyglet.gl`, or the `MockGL` that it was given.
+
+        A system may call it, and leave any state behind. See docs/systems.md#calling-opengl.
+        """
+        runtime = self._active()
+        if not runtime.device.is_shared and not runtime.schedule.is_drawing:
+            runtime.device.unbind()
+        runtime.device.is_shared = True
+        runtime.device.note_other_calls()
+        return runtime.device.gl
 
     # Files
 
@@ -459,26 +475,47 @@ class App:
 
     # Frames
 
+    @property
+    def systems(self) -> list[str]:
+        """The names of the systems that run, in order. A game's own goes by its class's name."""
+        schedule = self._active().schedule
+        return [schedule.name_of(processor) for processor in journal.processors()]
+
     def add_system(
         self, processor: esper.Processor, *, before: str | None = None, after: str | None = None
     ) -> None:
         """Call `processor.process(dt)` in each frame, until the level ends.
 
-        `before` or `after` names one of the engine's systems, which docs/architecture.md#a-frame
-        lists. With neither, it runs after "scripts".
+        `before` or `after` is one of the names in `App.systems`. With neither, it runs after
+        "scripts".
         """
         self._active().schedule.add(processor, before, after)
 
-    def step(self, dt: float = 1 / 60) -> None:
-        """Run one frame that lasts `dt` seconds: every system, in order.
+    def replace_system(
+        self, name: str, processor: esper.Processor | None
+    ) -> esper.Processor | None:
+        """Run `processor` in the place of the system of this name, until the level ends.
+
+        With None, the system is removed. It returns the one that was there, which can be put back.
+        See docs/systems.md#replacing-a-system.
+        """
+        return self._active().replace_system(name, processor)
+
+    def step(self, dt: float = 1 / 60, *, only: Iterable[str] | None = None) -> None:
+        """Run one frame that lasts `dt` seconds: every system in order, or `only` those named.
 
         Call it from a test or from your own loop, never from inside a frame.
         """
         if not 0 <= dt < math.inf:
             raise ValueError(f"dt must be a number of seconds, 0 or more, not {dt!r}")
+        if isinstance(only, str):
+            raise TypeError(f"`only` is a list of names: write only=[{only!r}]")
         script_notice.note_frame()
-        self._active()
-        self._main_loop.step(dt)
+        schedule, chosen = self._active().schedule, None if only is None else list(only)
+        if self._level_switcher.next_level is None:  # a new level may bring the system
+            for name in chosen or ():
+                schedule.named(name)
+        self._main_loop.step(dt, chosen)
 
     def run(self) -> None:
         """Run frames in real time until the window is closed or `App.quit` is called.
@@ -559,6 +596,8 @@ class App:
             raise RuntimeError("this App is closed")
         if self._context:
             self._context.make_current()
+        if self._runtime.device.is_shared:
+            self._runtime.device.note_other_calls()
         paths.set_game_folder(self._files.game_folder)
         self._runtime.level_worlds.activate()
         return self._runtime

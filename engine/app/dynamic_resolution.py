@@ -130,5 +130,5 @@ class DynamicResolution:
 
 def ms_before_drawing(system_ms: dict[str, float]) -> float:
     """Return the milliseconds of a frame's systems that come before the first pass."""
-    early = itertools.takewhile(lambda name: name != "shadows", system_ms)
+    early = itertools.takewhile(lambda name: name not in ("shadows", "prepass"), system_ms)
     return sum(system_ms[name] for name in early)

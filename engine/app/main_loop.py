@@ -7,7 +7,9 @@
 
 import inspect
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+
+import esper
 
 from engine.app.gc_freezer import GcFreezer
 from engine.app.level_switcher import LevelSwitcher
@@ -16,11 +18,12 @@ from engine.app.schedule import ScheduledSystem
 from engine.app.timestep_limiter import TimestepLimiter
 from engine.app.window_loop import WindowLoop
 from engine.core import paths
+from engine.render.render_pass import RenderPass
 from engine.scripting.recording import Recording, frames_of
 from engine.systems.depth_prepass import DepthPrepass
 from engine.systems.flashlight import FlashlightSystem
 from engine.systems.fog_pass import FogPass
-from engine.systems.input import InputSystem
+from engine.systems.input import InputSystem, begin_frame
 from engine.systems.lit_pass import LitPass
 from engine.systems.occlusion_pass import OcclusionPass
 from engine.systems.overlay import OverlaySystem
@@ -105,6 +108,7 @@ class MainLoop:
         self._window_loop = window_loop
         self._gc_freezer = GcFreezer()
         self._single_steps_taken = 0
+        self._last_level = ""  # the world of the level that the last frame ran in
         self._is_in_frame = self._is_quitting = False
         self.recording: Recording | None = None
 
@@ -131,8 +135,11 @@ class MainLoop:
 
         window.event_loop.run(frame)
 
-    def step(self, dt: float) -> None:
-        """Run one frame: take input, switch level if that is due, run the systems, and show it."""
+    def step(self, dt: float, only: Sequence[str] | None = None) -> None:
+        """Run one frame: take input, switch level if that is due, run the systems, and show it.
+
+        With `only`, it runs just the systems of those names.
+        """
         if self._is_in_frame:
             raise RuntimeError(
                 "step() cannot run a frame inside another frame: "
@@ -143,9 +150,12 @@ class MainLoop:
             self._window_loop.poll()
         if self.recording is not None:
             frames_of(self.recording).append((dt, runtime.controls.take_log()))
-        self._level_switcher.play(lambda: self._run_systems(dt))
+        self._level_switcher.play(lambda: self._run_systems(dt, only))
         if self._window_loop:
             self._window_loop.present()
+        if runtime.device.is_shared:  # the game may call GL before the next frame draws
+            runtime.device.unbind()
+            runtime.device.note_other_calls()
         self._gc_freezer.after_frame(runtime.stats.entities)
         runtime.stats.frame_ms = 1000 * (time.perf_counter() - start)
 
@@ -156,10 +166,12 @@ class MainLoop:
     def close(self) -> None:
         self._gc_freezer.close()
 
-    def _run_systems(self, dt: float) -> None:
+    def _run_systems(self, dt: float, only: Sequence[str] | None) -> None:
         runtime, level = self._runtime, self._runtime.current.level
         runtime.device.draw_calls = runtime.device.triangles = 0
-        runtime.frame_state.frame, runtime.clock.dt = None, dt
+        runtime.clock.dt = dt
+        last_frame = only and runtime.frame_state.frame
+        systems = self._choose_systems(only)
 
         # The systems get game time: the sandbox may slow or hold it, and so may the game.
         overrides = runtime.overrides
@@ -175,15 +187,48 @@ class MainLoop:
                 level.running_game_code(),
                 paths.relative_to_script(inspect.currentframe(), level.file),
             ):
-                report_error = self._level_switcher.report_error
-                runtime.stats.system_ms = runtime.schedule.run(game_dt, report_error, held=is_held)
+                if not self._runs("input", systems):
+                    begin_frame(runtime.scene, runtime.controls, level, game_dt)
+                runtime.stats.system_ms = runtime.schedule.run(
+                    systems, game_dt, self._level_switcher.report_error, held=is_held
+                )
         except BaseException:
             if runtime.frame_state.frame:  # it was planned, and perhaps never drawn
                 runtime.visibility.forget()
             raise
         finally:
             self._is_in_frame = False
+        was_extracted = runtime.frame_state.frame is not last_frame
+        if only and was_extracted and not self._runs("shadows", systems):
+            runtime.visibility.forget()  # what it planned may not have been drawn or uploaded
         self._update_stats()
+
+    def _choose_systems(self, only: Sequence[str] | None) -> list[esper.Processor]:
+        """Return the systems to run, and leave the `Frame` that their passes are to draw.
+
+        Passes that run without "visibility" draw the last frame again.
+        """
+        runtime, systems = self._runtime, journal.processors()
+        frame_state, level = runtime.frame_state, runtime.current.level
+        is_new_level, self._last_level = level.world != self._last_level, level.world
+        if only is None or is_new_level:
+            frame_state.frame = None
+        if only is None:
+            return systems
+        chosen = {id(it) for name in only for it in runtime.schedule.named(name)}
+        can_extract = self._runs("visibility", systems)
+        systems = [it for it in systems if id(it) in chosen]
+        draws = any(isinstance(it, RenderPass) for it in systems)
+        if draws and can_extract and not (frame_state.frame or self._runs("visibility", systems)):
+            runtime.scene.ensure_camera()
+            runtime.scene.propagate_transforms()
+            runtime.visibility.process(0)
+        return systems
+
+    def _runs(self, name: str, systems: list[esper.Processor]) -> bool:
+        """Return whether the engine's own system of this name is among some systems."""
+        own = self._runtime.schedule.systems[name]
+        return any(it is own for it in systems)
 
     def _update_stats(self) -> None:
         stats, device = self._runtime.stats, self._runtime.device

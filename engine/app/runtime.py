@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import esper
+
 from engine.app.level_worlds import LevelWorlds
 from engine.app.schedule import Schedule
 from engine.components.settings import Settings
@@ -57,7 +59,7 @@ class Runtime:
         self.scene = scene = Scene()
         self.raycaster, warn_once = MeshRaycaster(scene), WarnOnce()
         self.renderer = Renderer(device, warn_once)
-        self.schedule = Schedule(PassRunner(self.renderer, self.frame_state))
+        self.schedule = Schedule(PassRunner(self.renderer, self.frame_state), device)
         self.level_worlds = LevelWorlds(
             scene, self.schedule, self.settings_sources, controls, self.overlay
         )
@@ -101,6 +103,16 @@ class Runtime:
         """Return the systems whose state a save holds, by name."""
         systems = self.schedule.systems.items()
         return {name: system for name, system in systems if isinstance(system, Resumable)}
+
+    def replace_system(
+        self, name: str, processor: esper.Processor | None
+    ) -> esper.Processor | None:
+        """Replace or remove a system, and drop what it has left that would now be wrong."""
+        old = self.schedule.replace(name, processor)
+        self.visibility.forget()  # it counts on the passes to keep the shadow maps that it planned
+        if old is self.sound:
+            self.sound.forget()
+        return old
 
     def reload_shaders(self) -> None:
         """Compile the shaders again, and redraw the shadow maps that the old ones drew."""

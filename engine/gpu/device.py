@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from engine.core.errors import GraphicsError
+from engine.core.errors import GraphicsError, say
 from engine.gpu import enums
+from engine.gpu.default_state import restore_default_state
+from engine.gpu.draw_labels import DrawLabels
 from engine.gpu.software_tuning import SoftwareTuning
 
 # Anything with OpenGL's functions that takes ctypes arguments: `pyglet.gl`, or a MockGL.
@@ -16,6 +18,7 @@ Sides = Literal["front", "back", "both"]
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render", "gdi generic")
 _UPLOAD_UNIT = 47  # past those that programs sample, so an upload between draws disturbs none
 _POINT_SIZE = 3  # pixels
+_ERROR_FLAGS = 8  # a driver may keep one for each kind of error
 _UNCHECKED_GROWTH = 16 << 20  # bytes
 DRIVER_REMEDY = (
     "Update the graphics driver. On Debian or Ubuntu, Mesa's works with no GPU: "
@@ -70,7 +73,11 @@ class Device:
         self.triangles = 0
         self._live: dict[tuple[str, int], int] = {}  # each object's bytes
         self._bytes = self._checked_bytes = 0
-        self.forget_state()
+        self.is_shared = False  # whether the game has asked for `gl`, and may call it at any time
+        self._is_disturbed = self._may_hold_others_error = False
+        self._used_units: set[tuple[int, int]] = set()  # with the kind, since the last `unbind`
+        self.labels: DrawLabels = labels_of(gl) or DrawLabels()
+        self._drop_cached_state()
         version = self._integer(enums.MAJOR_VERSION), self._integer(enums.MINOR_VERSION)
         extensions = [
             _decoded(gl.glGetStringi(enums.EXTENSIONS, index))
@@ -99,6 +106,7 @@ class Device:
 
         `kind` is as GL spells it: "Buffer", "Texture", "Program" and so on.
         """
+        self.take_back()
         if kind == "Program":
             name: int = self.gl.glCreateProgram()
         else:
@@ -119,11 +127,43 @@ class Device:
     def close(self) -> None:
         """Delete every object that is still alive."""
         self.gl.glUseProgram(0)
+        self.labels.entities_in = None
         for kind, name in sorted(self._live):
             self.delete(kind, name)
 
+    def note_other_calls(self) -> None:
+        """Note that a game's code may have called GL. That costs nothing until `take_back`."""
+        self._is_disturbed = self._may_hold_others_error = True
+        self._drop_cached_state()
+
+    def take_back(self) -> None:
+        """Undo whatever state a game's code has set, if any may have."""
+        if self._is_disturbed:
+            self._is_disturbed = False
+            restore_default_state(self.gl)
+
+    def unbind(self) -> None:
+        """Unbind the engine's objects, so that a game's GL calls neither use nor change them."""
+        gl = self.gl
+        self.forget_state()
+        for unit, kind in self._used_units:
+            gl.glActiveTexture(enums.TEXTURE0 + unit)
+            gl.glBindTexture(kind, 0)
+            gl.glBindSampler(unit, 0)
+        self._used_units.clear()
+        gl.glActiveTexture(enums.TEXTURE0)
+        gl.glUseProgram(0)
+        gl.glBindVertexArray(0)
+        gl.glBindBuffer(enums.ARRAY_BUFFER, 0)
+        gl.glBindRenderbuffer(enums.RENDERBUFFER, 0)
+        gl.glBindFramebuffer(enums.FRAMEBUFFER, 0)
+
     def forget_state(self) -> None:
-        """Drop the cached GL state. Call this whenever other code may have called GL."""
+        """Rely on no GL state from before. Call this whenever other code may have called GL."""
+        self.take_back()
+        self._drop_cached_state()
+
+    def _drop_cached_state(self) -> None:
         self._state: State | None = None
         self._switches: dict[int, bool] = {}
         self._textures: dict[tuple[int, int], int] = {}  # by unit and kind
@@ -134,6 +174,7 @@ class Device:
     def bind_texture(self, unit: int, kind: int, name: int, sampler: int = 0) -> None:
         if self._textures.get((unit, kind)) != name:
             self._textures[unit, kind] = name
+            self._used_units.add((unit, kind))
             self.gl.glActiveTexture(enums.TEXTURE0 + unit)
             self.gl.glBindTexture(kind, name)
         if self._samplers.get(unit) != sampler:
@@ -142,6 +183,7 @@ class Device:
 
     def edit_texture(self, kind: int, name: int) -> None:
         """Bind a texture for glTexImage2D and its like, on a unit that no program samples."""
+        self.take_back()
         self.gl.glActiveTexture(enums.TEXTURE0 + _UPLOAD_UNIT)
         self.gl.glBindTexture(kind, name)
 
@@ -149,6 +191,7 @@ class Device:
         """Set the fixed-function state, unless it is set already."""
         if state == self._state:
             return
+        self.take_back()
         gl, self._state = self.gl, state
         self.switch(enums.DEPTH_TEST, state.depth_test)
         self.switch(enums.DEPTH_CLAMP, state.depth_clamp)
@@ -199,13 +242,18 @@ class Device:
 
     def check(self, doing: str) -> None:
         """Raise if GL has noted an error. This waits for the driver: keep it out of frames."""
-        error = self.gl.glGetError()
-        if error == enums.OUT_OF_MEMORY:
-            raise GraphicsError(
-                f'the GPU ran out of memory while {doing}: try a smaller size or quality="low"'
-            )
-        if error:
-            raise GraphicsError(f"OpenGL reported error {error:#06x} at or before {doing}")
+        is_shared = self.is_shared or self._may_hold_others_error
+        self._may_hold_others_error = False
+        for _ in range(_ERROR_FLAGS):
+            if not (error := self.gl.glGetError()):
+                return
+            if error == enums.OUT_OF_MEMORY:
+                raise GraphicsError(
+                    f'the GPU ran out of memory while {doing}: try a smaller size or quality="low"'
+                )
+            if not is_shared:
+                raise GraphicsError(f"OpenGL reported error {error:#06x} at or before {doing}")
+            say(f"OpenGL reported error {error:#06x}, probably for one of the game's own GL calls")
 
     def _most_anisotropy(self, extensions: list[str]) -> int:
         """Return the limit, or 1 without the extension. Nearly every driver has it."""
@@ -220,6 +268,12 @@ class Device:
 
     def _text(self, name: int) -> str:
         return _decoded(self.gl.glGetString(name))
+
+
+def labels_of(gl: GL) -> DrawLabels | None:
+    """Return the labels that a MockGL puts on its draws, or None for any other GL."""
+    labels = getattr(gl, "_draw_labels", None)
+    return labels if isinstance(labels, DrawLabels) else None
 
 
 def plural(kind: str) -> str:

@@ -160,9 +160,12 @@ class Framebuffer:
         gl = self._device.gl
         x, y, width, height = source or (0, 0, *self.size)
         left, bottom, across, up = area or (0, 0, *(other or self).size)
+        self._device.take_back()
         self._device.switch(enums.SCISSOR_TEST, False)
         gl.glBindFramebuffer(enums.READ_FRAMEBUFFER, self.name)
         gl.glBindFramebuffer(enums.DRAW_FRAMEBUFFER, other.name if other else 0)
+        if not other and self._device.is_shared:
+            gl.glDrawBuffer(enums.BACK)
         is_smooth = (width, height) != (across, up) and self.color and not self._has_integers
         gl.glBlitFramebuffer(
             *(x, y, x + width, y + height),
@@ -193,6 +196,7 @@ class Framebuffer:
         gl, (width, height) = self._device.gl, self.size
         pixels = np.zeros((height, width, 4), np.float32 if floats else np.uint8)
         scalar = enums.FLOAT if floats else enums.UNSIGNED_BYTE
+        self._device.take_back()
         gl.glBindFramebuffer(enums.READ_FRAMEBUFFER, self.name)
         gl.glReadPixels(0, 0, width, height, enums.RGBA, scalar, pixels.ctypes.data)
         self._device.check("reading the picture")
@@ -204,6 +208,7 @@ class Framebuffer:
         gl, (width, height) = self._device.gl, self.size
         texels = np.zeros((height, width, form.channel_count), form.dtype)
         channels = enums.RGBA if self.has_window_layout else form.channels
+        self._device.take_back()
         gl.glBindFramebuffer(enums.READ_FRAMEBUFFER, self.name)
         gl.glReadPixels(0, 0, width, height, channels, form.scalar, texels.ctypes.data)
         self._device.check("reading a texture")

@@ -10,9 +10,9 @@ from collections.abc import Callable, Sequence
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any
 
-_REQUIRED_LIBRARIES = ("GL", "X11")
+_REQUIRED_LIBRARIES = ("GL", "X11", "Xrender")
 
 
 def set_options() -> None:
@@ -25,16 +25,10 @@ def set_options() -> None:
 
 
 class _MissingLibrary:
-    """Stands in for a system library. Each of its functions raises the error of loading it."""
+    """Stands in for a system library. Each of its functions does nothing, and returns 0."""
 
-    def __init__(self, error: ImportError) -> None:
-        self._error = error
-
-    def __getattr__(self, name: str) -> Callable[..., NoReturn]:
-        def missing(*_arguments: object) -> NoReturn:
-            raise self._error
-
-        return missing
+    def __getattr__(self, name: str) -> Callable[..., int]:
+        return lambda *arguments: 0
 
 
 class _ImportHook(MetaPathFinder, Loader):
@@ -70,7 +64,7 @@ class _ImportHook(MetaPathFinder, Loader):
                 if not (self.allows_missing_libraries and {*names} & {*_REQUIRED_LIBRARIES}):
                     raise
                 self.library_error = error
-                return _MissingLibrary(error)
+                return _MissingLibrary()
 
         libraries.load_library = load_or_stand_in
         try:

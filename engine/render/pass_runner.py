@@ -1,18 +1,19 @@
 """Repeats the render passes for each view of a frame."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import esper
 
 from engine.extract.frame import Frame, FrameState, View
+from engine.gpu.lent_target import TargetLender
 from engine.render.canvas import PICTURE
 from engine.render.pass_bindings import PassBindings
 from engine.render.pass_context import PassContext
 from engine.render.render_pass import RenderPass
 from engine.render.renderer import Renderer, ShaderInputs
-from engine.render.slots import OUTPUT, SCENE_COLOR, SHADOW_ATLAS, TextureSlot
+from engine.render.slots import OUTPUT, SCENE_COLOR, SCENE_DEPTH, SHADOW_ATLAS, TextureSlot
 from engine.render.view_targets import SCENE, ViewTargets
 
 Step = tuple[esper.Processor, Callable[[float], None]]  # a system, and what to call with `dt`
@@ -34,20 +35,28 @@ class PassRunner:
 
     def __init__(self, renderer: Renderer, frame_state: FrameState) -> None:
         self._renderer, self._frame_state = renderer, frame_state
+        self._lender = TargetLender(renderer.device)
+        self._own: Container[int] = ()
         self._passes: list[RenderPass] = []  # as the last frame had them
         self._kept: set[str] = {PICTURE}  # the names of their persistent slots
         # What each pass that draws once a frame last gave to `set_uniforms`, by its id.
         self._published: dict[int, dict[str, object]] = {}
 
     def steps(
-        self, systems: list[esper.Processor], installed: list[esper.Processor], last_priority: int
+        self,
+        systems: list[esper.Processor],
+        installed: list[esper.Processor],
+        last_priority: int,
+        own: Container[int],
     ) -> Iterator[Step]:
         """Yield a step for each of `systems`, and more for the passes if there are several views.
 
         Other systems that lie among the passes run with the main view. A pass whose priority is
         below `last_priority` draws once, over the window's picture. `installed` also holds the
-        systems that this frame skips, whose persistent slots are kept.
+        systems that this frame skips, whose persistent slots are kept. `own` has the ids of the
+        engine's systems: any other that is no pass runs with the scene or the picture bound.
         """
+        self._own = own
         passes = [it for it in systems if isinstance(it, RenderPass)]
         repeated = [it for it in passes if it.priority >= last_priority]
         start = systems.index(passes[0]) if passes else len(systems)
@@ -72,6 +81,7 @@ class PassRunner:
                 yield from self._view_steps(each_view, plan, inputs, targets)
             self._end_view(view, targets)
         main[1].output = self._renderer.canvas.picture_texture
+        main[1].written.add(OUTPUT.name)
         yield from self._view_steps(systems[end:], main_plan, *main)
 
     def draw_view(self, passes: Sequence[RenderPass], frame: Frame, view: View) -> ViewTargets:
@@ -160,7 +170,9 @@ class PassRunner:
         is_main = inputs is self._renderer.main
         for system in systems:
             if not isinstance(system, RenderPass):
-                yield system, system.process
+                is_own = id(system) in self._own
+                lent = functools.partial(self._run_on_target, system, inputs.view, targets)
+                yield system, system.process if is_own else lent
                 self._renderer.device.forget_state()  # it may have called GL
                 continue
             identity = id(system)
@@ -170,6 +182,18 @@ class PassRunner:
                 yield system, system.process
             if identity in plan.enabled:
                 yield system, functools.partial(self._draw, system, inputs, targets)
+            self._renderer.device.take_back()
+
+    def _run_on_target(
+        self, system: esper.Processor, view: View, targets: ViewTargets, dt: float
+    ) -> None:
+        """Run a game's system with the scene bound, or the picture once that has been made."""
+        if OUTPUT.name in targets.written:
+            target, size = targets.framebuffer((OUTPUT,)), targets.output.size[:2]
+        else:
+            target, size = targets.framebuffer((SCENE_COLOR, SCENE_DEPTH)), view.viewport[2:]
+        with self._lender.lend(target, (size[0], size[1])):
+            system.process(dt)
 
     def _draw(
         self, render_pass: RenderPass, inputs: ShaderInputs, targets: ViewTargets, dt: float

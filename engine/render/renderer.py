@@ -68,6 +68,7 @@ class Renderer:
         if frame is self._loaded:
             return
         self._loaded, self.main, instances = frame, None, frame.instances
+        self.device.labels.entities_in = instances.entities.take
         if self.timer:
             self.timer.begin()
         self.uploads.free_unused()

@@ -10,7 +10,7 @@ from engine.components import Camera, Character, FirstPerson, Transform
 from engine.components.record import row_of, table_of
 from engine.core.input_state import InputState
 from engine.maths.arrays import Floats
-from engine.scripting.level import CurrentLevel
+from engine.scripting.level import CurrentLevel, Level
 from engine.world.scene import Scene
 
 _STEEPEST = math.radians(89)  # straight up or down, the heading would be lost
@@ -18,6 +18,23 @@ _ZOOM_A_NOTCH = 0.9
 _NARROWEST, _WIDEST = 10, 100  # degrees that the wheel zooms between
 _STICK_SPEED = 1400  # a stick at full tilt, as the mouse's pixels a second
 _CROUCHED_SPEED = 0.5
+
+
+def begin_frame(
+    scene: Scene, controls: InputState, level: Level, dt: float, *, calls_handlers: bool = False
+) -> None:
+    """Advance the game's time, and make the new input current.
+
+    Every system counts on this, so the main loop does it for a frame that has no InputSystem.
+    """
+    scene.sync()
+    level.tasks.begin_frame(dt)
+    is_stopped = level.paused or not level.time_scale
+    if not level.events.has("fixed_update"):  # a handler added later must not see old presses
+        controls.drop_fixed_step_events()
+    controls.begin_frame(level.tasks.call if calls_handlers else lambda handler: None)
+    if is_stopped:  # what is pressed in a pause menu is not for the game
+        controls.drop_fixed_step_events()
 
 
 class InputSystem(esper.Processor):
@@ -30,14 +47,7 @@ class InputSystem(esper.Processor):
     def process(self, dt: float) -> None:
         scene, level = self._scene, self._current_level.level
         was_paused = level.paused
-        scene.sync()
-        level.tasks.begin_frame(dt)
-        is_stopped = was_paused or not level.time_scale
-        if not level.events.has("fixed_update"):  # a handler added later must not see old presses
-            self._controls.drop_fixed_step_events()
-        self._controls.begin_frame(level.tasks.call)
-        if is_stopped:  # what is pressed in a pause menu is not for the game
-            self._controls.drop_fixed_step_events()
+        begin_frame(scene, self._controls, level, dt, calls_handlers=True)
         scene.sync()  # a key's handler may have changed anything
         slot = scene.camera_slot()
         if was_paused or level.paused:

@@ -34,11 +34,11 @@ class PuppetApp(App):
             raise RuntimeError("only a MockGL records draws: use the mock_app fixture")
         return list(gl.draws)
 
-    def step(self, dt: float = _FRAME) -> None:
+    def step(self, dt: float = _FRAME, *, only: Iterable[str] | None = None) -> None:
         """Run one frame of `dt` seconds, after making the `MockGL` forget the frame before."""
         if isinstance(gl := self._runtime.device.gl, MockGL):
             gl.forget()
-        super().step(dt)
+        super().step(dt, only=only)
 
     def advance(self, seconds: float, dt: float = _FRAME) -> None:
         """Run frames of `dt` seconds until at least `seconds` have passed.

@@ -146,6 +146,13 @@ def processors() -> list[esper.Processor]:
     return list(esper._processors)
 
 
+def set_processors(new: list[esper.Processor]) -> None:
+    """Replace the current world's processors. esper itself removes only one of each class."""
+    esper._processors[:] = new
+    esper._processors_dict.clear()
+    esper._processors_dict.update({type(processor): processor for processor in new})
+
+
 def restore_entity(entity: int, components: dict[type, Any]) -> None:
     """Create a deleted entity again under its old number, which the game may still hold."""
     esper._entities[entity] = {}
