@@ -182,7 +182,9 @@ class ShadowPlanner:
             )
             holds_all = not len(planes) and len(slots) > _MANY_CASTERS
         if is_unbounded := len(transforms.displaced_casters) > 0:
-            slots = np.union1d(slots, transforms.displaced_casters)
+            is_drawn = np.zeros(len(transforms.casts), bool)
+            is_drawn[slots] = is_drawn[transforms.displaced_casters] = True
+            slots = np.flatnonzero(is_drawn)
         slots = self._drawables.without_shadow_exclusions(slots, light_slot)
         boxes = bounds if holds_all else transforms.boxes.take(slots, axis=1)
         view["near"], view["far"] = (

@@ -15,6 +15,7 @@ from collections.abc import Mapping
 from engine.gpu.samplers import Samplers
 from engine.render.uploads import Uploads
 from engine.resources.glsl.code import Line, ShaderCode, glsl_name
+from engine.resources.glsl.lint import lint
 from engine.resources.shader_params import BoundParams
 from engine.resources.texture_map import TextureBinding
 
@@ -37,6 +38,8 @@ def hooks(code: ShaderCode | None, directive: Line, above: list[Line]) -> list[L
         calls.append(directive._replace(text=f"{returns} hook_{name}({listed}) {{ {body} }}"))
     if code is None:
         return calls
+    words = (re.findall(r"\w+", line.text.partition("//")[0]) for line in above)
+    lint(code, provided.union(*words))
     roots = [name for _, name, _ in prototypes]
     is_vertex_stage = roots == [_VERTEX_HOOK]
     for_vertices = code.reached_from([_VERTEX_HOOK])

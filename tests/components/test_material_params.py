@@ -69,6 +69,24 @@ def test_what_cannot_be_a_materials_shader_is_refused(water, text, message):
         Material(shader=water)
 
 
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("s.color *= hieght;", "'hieght' is undeclared: did you mean 'height'"),
+        ("s.color = mix(s.color, exposure, 1.0);", "'exposure' is undeclared"),
+        ("s.color = lerp(s.color);", "'lerp' is undeclared"),
+        ("s.colour = vec3(1);", "no struct has a member 'colour': did you mean 'color'"),
+        ("s.color = vec3(1)\ns.alpha = 1.0;", "expected ; after '\\)'"),
+        ("s.alpha = height", "expected ; after 'height'"),
+    ],
+)
+def test_common_mistakes_are_found_with_no_compiler(app, water, statement, message):
+    water.write_text(f"uniform float height;\nvoid material(inout Surface s) {{\n{statement}\n}}")
+    spawn_mesh(shader=water)
+    with pytest.raises(GloamError, match=f"water.glsl:3: {message}"):
+        app.step()
+
+
 def test_a_shader_with_none_of_the_three_functions_is_warned_of(water):
     water.write_text("void fragment() {}")
     with pytest.warns(GloamWarning, match="does nothing.*only fragment"):

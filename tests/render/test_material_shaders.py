@@ -1,10 +1,13 @@
 """What a material's shader draws on real GL. Most tests compare it with a plain mesh's picture."""
 
+import time
+
 import numpy as np
 import pytest
 from PIL import Image
 
-from engine import Animator, GloamError, Material, Mesh, MeshRef, Morph, Transform
+from engine import Animator, App, GloamError, Material, Mesh, MeshRef, Morph, Settings, Transform
+from engine.render.picking import pick
 from frame_helpers import next_picture, red_at
 from gltf_builder import morphing_quad, skinned_arm
 from scene_helpers import (
@@ -181,11 +184,46 @@ def test_every_kind_of_param_arrives_and_no_name_clashes(open_app, shader):
     assert next_picture(app)[4, 4] == pytest.approx([255, 127.5, 77], abs=1)
 
 
+def test_picking_finds_a_mesh_where_it_is_drawn_and_not_in_its_holes(open_app, shader):
+    app = open_app((32, 32))
+    spawn_camera((0, 0, 3), (0, 0, 0))
+    cut = "void material(inout Surface s) { if (s.position.x > 0.0) discard; }"
+    spawn_mesh((50, 0, 0), shader=shader(MOVES + cut), params={"shift": (-50, 0, 0)})
+    app.step(0)
+    renderer, frame = app._runtime.renderer, app._runtime.frame_state.frame
+    assert pick(renderer, frame, (32, 32), 14, 16).point[2] == pytest.approx(0.5)
+    assert pick(renderer, frame, (32, 32), 17, 16) is None
+
+
+def test_a_saved_shader_that_does_not_compile_leaves_the_last_good_one(real_gl, shader):
+    def pixel_after_saving(color):
+        shader(f"void material(inout Surface s) {{\ns.color = {color};\n}}")
+        deadline, before = time.monotonic() + 20, (app.overlay.fault, app.screenshot().getpixel(at))
+        while (app.overlay.fault, app.screenshot().getpixel(at)) == before:
+            assert time.monotonic() < deadline
+            app.step()
+        app.overlay.fault, fault = "", app.overlay.fault
+        app.step()
+        return app.screenshot().getpixel(at)[:3], fault
+
+    plain, at = Settings(pipeline="classic", msaa=0), (8, 8)
+    with App((16, 16), headless=True, reload=True, settings=plain) as app:
+        app._level_switcher._is_forgiving = True
+        spawn_camera((0, 0, 1), (0, 0, 0))
+        spawn_mesh(shading="unlit", shader=shader(""))
+        app.step()
+        assert pixel_after_saving("vec3(1, 0, 0)") == ((255, 0, 0), "")
+        pixel, fault = pixel_after_saving("vec2(0, 1)")
+        assert (pixel, "mine.glsl:2: " in fault) == ((255, 0, 0), True)
+
+
 def test_a_compile_error_has_the_users_file_line_and_names(open_app, shader):
     app = open_app((8, 8))
-    shader("// a library\n\nfloat noise() {\n    return exposure;\n}", "noise.glsl")
-    spawn_mesh(shader=shader('#include "noise.glsl"\nvoid material(inout Surface s) {\nnoise(1);}'))
-    with pytest.raises(GloamError, match=r"noise\.glsl:4: .*exposure") as raised:
+    shader("// a library\n\nfloat noise(vec2 at) {\n    return at;\n}", "noise.glsl")
+    spawn_mesh(
+        shader=shader('#include "noise.glsl"\nvoid material(inout Surface s) {\nnoise(true);}')
+    )
+    with pytest.raises(GloamError, match=r"noise\.glsl:4: .*`noise") as raised:
         app.step()
     assert "mine.glsl:3: " in str(raised.value)
     assert "user_" not in str(raised.value)

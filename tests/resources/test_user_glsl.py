@@ -10,6 +10,7 @@ from pyglm import glm
 from engine import GloamError, TextureMap
 from engine.gpu.programs import Source
 from engine.resources.glsl.code import ShaderCode
+from engine.resources.glsl.lint import lint
 from engine.resources.shader_file import ShaderFile
 from engine.resources.shader_params import ShaderInstance
 
@@ -206,3 +207,22 @@ def test_a_param_that_does_not_fit_is_refused_and_changes_nothing(instance, name
     with pytest.raises(GloamError, match=re.escape(message)):
         instance.params[name] = value
     assert instance.params == {}
+
+
+def test_the_lint_passes_what_is_unusual_but_valid(read):
+    code = read("""
+        precision highp float;
+        struct A { float x, lows[2]; } a, more[2];
+        float[2] pair(const in float[2] given, sampler2D map);
+        float f(out int n) {
+            struct B { int k; } b, c;
+            for (int i = 0, j = i; i < more.length(); i++, j--) if (j > 1) n = 1; else n = b.k;
+            do n++; while (n < c.k);
+            switch (n) { case 1: n = 2; break; default: discard; }
+            while (bool on = n > 0) n--;
+            float[2] both = float[2](1., .5e1), other;
+            return other[0] + both[1] + a.lows[0] + gl_FragCoord.xy.x + gl_DepthRange.far + time;
+        }""")
+    lint(code, {"time"})
+    with pytest.raises(GloamError, match="'time' is undeclared"):
+        lint(code, set())

@@ -1,9 +1,12 @@
 """The inspector has a widget for each uniform of a material's shader."""
 
+import json
+
 import pytest
 from PIL import Image
 
 from engine import Material
+from sandbox_driver import SandboxDriver, track_widgets
 
 SHADER = """
 uniform float height = 0.5; uniform bool choppy; uniform ivec2 tiles; uniform vec3 tint;
@@ -40,3 +43,20 @@ def test_another_shader_keeps_the_params_that_suit_it_until_that_is_undone(ui, m
     assert (material.shader.name, material.params) == ("ice.glsl", {"height": 2})
     ui.press("lctrl", "z")
     assert (material.shader.name, material.params) == ("water.glsl", before)
+
+
+def test_the_file_gets_the_edited_param_and_not_those_that_play_changed(
+    game, tmp_path, monkeypatch
+):
+    (tmp_path / "water.glsl").write_text(SHADER)
+    sea = {"id": "sea", "Material": {"shader": "water.glsl", "params": {"height": 1}}}
+    (file := tmp_path / "sea.json").write_text(json.dumps({"version": 2, "entities": [sea]}))
+    game.resize((1280, 2000))
+    entity = game.load(file)["sea"]
+    game.get(entity, Material).params.update(height=9, tiles=(1, 2))
+    ui = SandboxDriver(game, track_widgets(monkeypatch.setattr))
+    ui.select(entity)
+    ui.click("choppy", along=0.05)
+    ui.press("lctrl", "s")
+    [saved] = json.loads(file.read_text())["entities"]
+    assert saved["Material"] == {"shader": "water.glsl", "params": {"height": 1, "choppy": True}}

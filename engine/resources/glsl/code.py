@@ -120,7 +120,7 @@ class ShaderCode:
                 yield Line(f"uniform {variable.kind} {name};", str(file), number)
 
     def _prefixed(self, tokens: list[Token], provided: Collection[str]) -> Iterator[Token]:
-        members = _member_names(tokens)
+        members = member_names(tokens) | {at + 1 for at, it in enumerate(tokens) if it.text == "."}
         for at, token in enumerate(tokens):
             name = token.text
             if at in members:
@@ -143,9 +143,9 @@ class ShaderCode:
         )
 
 
-def _member_names(tokens: list[Token]) -> set[int]:
-    """Return the indices of the words that name a struct's member or a swizzle."""
-    members = {at + 1 for at, token in enumerate(tokens) if token.text == "."}
+def member_names(tokens: list[Token]) -> set[int]:
+    """Return the indices of the words that declare a struct's member."""
+    members = set()
     for at, token in enumerate(tokens[:-2]):
         if token.text == "struct" and tokens[at + 2].text == "{":
             index, end = at + 3, closing(tokens, at + 2)

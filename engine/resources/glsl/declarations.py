@@ -9,7 +9,7 @@ from functools import cached_property
 from engine.resources.glsl.tokens import Token, arguments, closing, split_at_commas
 
 PRECISIONS = ("lowp", "mediump", "highp")
-_QUALIFIERS = (
+QUALIFIERS = (
     *("const", "uniform", "varying", "attribute", "in", "out", "layout", "invariant"),
     *("flat", "smooth", "noperspective", "centroid", *PRECISIONS),
 )
@@ -85,7 +85,7 @@ def _declaration(tokens: list[Token]) -> Declaration:
     if tokens[0].text == "precision" or (tokens[0].text, len(tokens)) == ("invariant", 3):
         return Declaration(tokens)
     at, qualifiers, struct = 0, [], None
-    while tokens[at].text in _QUALIFIERS:
+    while tokens[at].text in QUALIFIERS:
         qualifiers.append(tokens[at].text)
         at = 1 + (closing(tokens, at + 1) if tokens[at + 1].text == "(" else at)
     kind = _name(tokens, at).text
