@@ -131,7 +131,7 @@ Emitter sample_emitter(vec3 random) {
     TracedPoint point;
     point.instance = pick_from(traced_emitters, traced_emitter_count, random.x);
     point.header = traced_words(point.instance + HEADER_TEXEL);
-    int polygons = int((point.header.y & NODE_COUNT_BITS) + 1u) >> 1;
+    int polygons = int(traced_words(point.instance + PROBABILITY_TEXEL).y);
     point.polygon = int(point.header.x) + pick_from(int(traced_words(point.instance + EMISSION_TEXEL).w), polygons, random.x);
     point.outline = traced_words(point.polygon + HEADER_TEXEL);
     point.mesh_from_world = traced_matrix(point.instance);

@@ -1,7 +1,6 @@
 // Reads the texture that rays are traced in. engine/extract/tracing/layout.py has its layout.
-#include "data.glsl"
 
-uniform usampler2D traced_data;
+uniform usamplerBuffer traced_data;
 
 const float GRID_MIDDLE = 32768.0, GRID_HALF = 32760.0;
 const uint LEAF_NODE = 1u, UNBOUNDED_NODE = 2u;
@@ -18,7 +17,7 @@ const int HEADER_TEXEL = 3, COLOR_TEXEL = 4, EMISSION_TEXEL = 5, COLOR_MAP_TEXEL
 const int PROBABILITY_TEXEL = 10, UV_TEXEL = 5;
 
 uvec4 traced_words(int address) {
-    return texelFetch(traced_data, data_coordinate(address), 0);
+    return texelFetch(traced_data, address);
 }
 
 vec4 traced_floats(int address) {

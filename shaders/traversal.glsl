@@ -15,8 +15,9 @@ uniform vec3 traced_tree_scale;
 uniform vec4 traced_flashlights;
 
 const int NO_LIGHT = -2;
-const int NODES_A_ROUND = 8;  // then the rays that wait at a leaf get their turn
-const float ROUNDING = 3e-7;  // a few units in a float's last place: edges are widened by this share
+const int NODES_A_ROUND = 10;  // then the rays that wait at a leaf get their turn
+const int LAST_PLACES = 4;  // of a float, which rounding may have changed
+const float ROUNDING = 3e-7;  // about the same, as a share. Edges are widened by it
 
 struct Crossing {
     float distance;
@@ -50,10 +51,11 @@ uint next_leaf(inout Walk walk, float reach) {
     int count = 0;
     while (walk.node < walk.end) {
         uvec4 node = traced_words(walk.node);
-        vec3 near = vec3(ivec3((node.xyz >> near_shift) & 65535u)) * walk.step + walk.start;
-        vec3 far = vec3(ivec3((node.xyz >> far_shift) & 65535u)) * walk.step + walk.start;
-        float entry = max(max(near.x, near.y), max(near.z, 0.0)), exit = min(min(far.x, far.y), min(far.z, reach));
-        bool is_hit = entry <= exit * (1.0 + ROUNDING) || has_bits(node.w, UNBOUNDED_NODE);
+        // Floats of 0 or more order as their bits do, and comparing those needs no test for NaN.
+        ivec3 near = floatBitsToInt(vec3(ivec3((node.xyz >> near_shift) & 65535u)) * walk.step + walk.start);
+        ivec3 far = floatBitsToInt(vec3(ivec3((node.xyz >> far_shift) & 65535u)) * walk.step + walk.start);
+        int entry = max(max(near.x, near.y), max(near.z, 0)), exit = min(min(far.x, far.y), min(far.z, floatBitsToInt(reach)));
+        bool is_hit = entry - LAST_PLACES <= exit || has_bits(node.w, UNBOUNDED_NODE);
         bool is_leaf = has_bits(node.w, LEAF_NODE);
         leaf = is_hit && is_leaf ? node.w : 0u;
         walk.node += is_hit || is_leaf ? 1 : int(node.w >> 2);

@@ -37,6 +37,7 @@ class Driver:
     largest_target: int
     most_samples: int
     most_layers: int
+    longest_buffer_texture: int  # in texels
     texture_units: int
     most_anisotropy: int  # 1 if it has none
     flips_targets: bool  # it has MESA_framebuffer_flip_y, which stores a target top row first
@@ -91,6 +92,7 @@ class Device:
             self._integer(enums.MAX_RENDERBUFFER_SIZE),
             min(map(self._integer, (enums.MAX_SAMPLES, enums.MAX_COLOR_TEXTURE_SAMPLES))),
             self._integer(enums.MAX_ARRAY_TEXTURE_LAYERS),
+            self._integer(enums.MAX_TEXTURE_BUFFER_SIZE),
             self._integer(enums.MAX_TEXTURE_IMAGE_UNITS),
             self._most_anisotropy(extensions),
             version >= (4, 3) and "GL_MESA_framebuffer_flip_y" in extensions,

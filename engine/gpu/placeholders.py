@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.gpu import enums
+from engine.gpu.buffer_textures import BufferTexture
 from engine.gpu.device import Device
 from engine.gpu.textures import DEPTH, RGBA8, RGBA32UI, Format, Texture
 
@@ -15,7 +16,7 @@ _SHAPES: dict[int, tuple[tuple[int, ...], Format, int]] = {  # size, format and 
 }
 
 
-class Placeholders(dict[int, Texture]):
+class Placeholders(dict[int, Texture | BufferTexture]):
     """Holds a one-texel texture for each GL sampler type, made when it is first asked for.
 
     A program keeps a sampler that is behind a branch, and Apple's driver, for one, complains of
@@ -27,7 +28,10 @@ class Placeholders(dict[int, Texture]):
         super().__init__()
         self._device = device
 
-    def __missing__(self, sampler_type: int) -> Texture:
+    def __missing__(self, sampler_type: int) -> Texture | BufferTexture:
+        if sampler_type == enums.UNSIGNED_INT_SAMPLER_BUFFER:
+            self[sampler_type] = BufferTexture(self._device, np.zeros(4, np.uint32))
+            return self[sampler_type]
         size, texel_format, samples = _SHAPES[sampler_type]
         texel = np.full(texel_format.texel_bytes, 255 * (texel_format is DEPTH), np.uint8)
         texture = self[sampler_type] = Texture(

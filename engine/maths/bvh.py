@@ -2,15 +2,15 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
-from engine.maths.arrays import Floats, Ints
+from engine.maths.arrays import Floats, Ints, Mask
 
 OCTANTS = 8  # of a ray's direction: bit 0, 1 or 2 is set if its x, y or z is negative
 _SIGNS = 1 - 2 * (np.arange(OCTANTS)[:, None] >> np.arange(3)[:, None, None] & 1)  # by axis
+_LIKELY = 0.6  # a node that more of its parent's rays enter is not worth testing
 _DEEPEST = 48  # below this level nodes are halved, which bounds the time that a build takes
 
 _Result = TypeVar("_Result")
@@ -19,30 +19,36 @@ Steps = Generator[int, None, _Result]  # yields the number of elements that each
 
 @dataclass(frozen=True)
 class Forest:
-    """Binary trees with one box in each leaf. A tree of n leaves has 2n - 1 nodes.
-
-    The nodes are numbered depth first, one tree after another.
-    """
+    """Trees with one box in each leaf. Their nodes are numbered depth first, tree after tree."""
 
     leaves: Ints  # the index of each leaf's box, in the order of the nodes
     firsts: Ints  # by node: the start of its range in `leaves`
     counts: Ints  # by node: the length of that range
-    orders: Ints  # (OCTANTS, nodes): the nodes depth first, with the nearer child first
+    spans: Ints  # by node: the number of nodes in its subtree
+    orders: Ints  # (OCTANTS, nodes): the nodes depth first, with the nearer children first
 
-    def maxima(self, values: Ints) -> Ints:
-        """Return the greatest of the (k, boxes) `values` under each node, as (k, nodes)."""
-        ordered = values.take(np.append(self.leaves, 0), axis=1)
-        result = ordered.take(self.firsts, axis=1)
-        inner, ranges = self._inner_ranges
+    def maxima(self, values: Ints, nodes: Ints | slice = slice(None)) -> Ints:
+        """Return the greatest of the (k, leaves) `values` under these nodes, as (k, nodes).
+
+        `values` is in the order of `leaves`, and has one column to spare at its end.
+        """
+        firsts, counts = self.firsts[nodes], self.counts[nodes]
+        result, inner = values.take(firsts, axis=1), np.flatnonzero(counts > 1)
         if len(inner):
-            result[:, inner] = np.maximum.reduceat(ordered, ranges, axis=1)[:, ::2]
+            ranges = _interleaved(firsts[inner], (firsts + counts)[inner])
+            result[:, inner] = np.maximum.reduceat(values, ranges, axis=1)[:, ::2]
         return result
 
-    @cached_property
-    def _inner_ranges(self) -> tuple[Ints, Ints]:
-        inner = np.flatnonzero(self.counts > 1)
-        firsts = self.firsts[inner]
-        return inner, np.column_stack([firsts, firsts + self.counts[inner]]).ravel()
+    def followed_by(self, other: "Forest") -> "Forest":
+        """Return the trees of both. The other's boxes are numbered after these."""
+        leaves, nodes = len(self.leaves), len(self.spans)
+        return Forest(
+            np.append(self.leaves, other.leaves + leaves),
+            np.append(self.firsts, other.firsts + leaves),
+            np.append(self.counts, other.counts),
+            np.append(self.spans, other.spans),
+            np.hstack([self.orders, other.orders + nodes]),
+        )
 
 
 def finished(steps: Steps[_Result]) -> _Result:
@@ -58,7 +64,8 @@ def finished(steps: Steps[_Result]) -> _Result:
 def build(boxes: Floats, sizes: Ints) -> Steps[Forest]:
     """Build a tree over each run of the (6, n) `boxes`, a level of all the trees in each step.
 
-    `sizes` has the runs' lengths. Every split along every axis is tried.
+    `sizes` has the runs' lengths. Every split along every axis is tried. Then the nodes that most
+    rays would enter are left out, so a node may have many children, and a tree many roots.
     """
     total, counts = boxes.shape[1], np.asarray(sizes, np.intp)
     trees = np.arange(len(counts)).repeat(counts)
@@ -69,24 +76,23 @@ def build(boxes: Floats, sizes: Ints) -> Steps[Forest]:
     firsts = counts.cumsum() - counts
     places = np.tile(2 * firsts - np.arange(len(counts)), (OCTANTS, 1))
     nodes = 2 * total - len(counts)
-    forest = Forest(
-        np.zeros(total, np.intp),
-        np.zeros(nodes, np.intp),
-        np.zeros(nodes, np.intp),
-        np.zeros((OCTANTS, nodes), np.int32),
-    )
+    leaves, node_firsts, node_counts = (np.zeros(it, np.intp) for it in (total, nodes, nodes))
+    orders, is_kept = np.zeros((OCTANTS, nodes), np.int32), np.ones(nodes, bool)
+    parent_areas = np.zeros(len(counts))
     octants, depth = np.arange(OCTANTS)[:, None], 0
     while True:
-        forest.firsts[places[0]], forest.counts[places[0]] = firsts, counts
-        forest.orders[octants, places] = places[0]
+        node_firsts[places[0]], node_counts[places[0]] = firsts, counts
+        orders[octants, places] = places[0]
         if not (is_inner := counts > 1).all():
             stays = is_inner.repeat(counts)
-            forest.leaves[firsts[~is_inner]] = ids[0, ~stays]
+            leaves[firsts[~is_inner]] = ids[0, ~stays]
             ids, places = ids.compress(stays, axis=1), places.compress(is_inner, axis=1)
-            firsts, counts = firsts[is_inner], counts[is_inner]
+            firsts, counts, parent_areas = (it[is_inner] for it in (firsts, counts, parent_areas))
         if not len(counts):
-            return forest
-        axes, lefts = _best_splits(reach, ids, counts)
+            return _pruned(leaves, node_firsts, node_counts, orders, is_kept)
+        axes, lefts, areas = _best_splits(reach, ids, counts)
+        is_kept[places[0]] = is_worth_testing = areas < _LIKELY * parent_areas
+        parent_areas = np.where(is_worth_testing | (depth == 0), areas, parent_areas).repeat(2)
         if (depth := depth + 1) > _DEEPEST:
             lefts = counts // 2
         ids, rights = _partitioned(ids, counts, axes, lefts, total), counts - lefts
@@ -113,11 +119,20 @@ def balanced(count: int) -> Forest:
         firsts[left], counts[left] = firsts[level], halves
         firsts[right], counts[right] = firsts[level] + halves, counts[level] - halves
         level = np.append(left, right)
-    return Forest(np.arange(count), firsts, counts, np.tile(np.arange(len(firsts)), (OCTANTS, 1)))
+    orders = np.tile(np.arange(len(firsts), dtype=np.int32), (OCTANTS, 1))
+    return Forest(np.arange(count), firsts, counts, 2 * counts - 1, orders)
 
 
-def _best_splits(reach: Floats, ids: Ints, counts: Ints) -> tuple[Ints, Ints]:
-    """Return each node's cheapest split: its axis, and how many boxes go to the left."""
+def _pruned(leaves: Ints, firsts: Ints, counts: Ints, orders: Ints, is_kept: Mask) -> Forest:
+    """Return the forest of some of the nodes of binary trees."""
+    numbers, kept = np.append(0, is_kept.cumsum()).astype(np.int32), np.flatnonzero(is_kept)
+    spans = numbers[kept + 2 * counts[kept] - 1] - numbers[kept]
+    orders = numbers.take(orders[is_kept.take(orders)]).reshape(OCTANTS, -1)
+    return Forest(leaves, firsts[kept], counts[kept], spans, orders)
+
+
+def _best_splits(reach: Floats, ids: Ints, counts: Ints) -> tuple[Ints, Ints, Floats]:
+    """Return the axis of each node's cheapest split, the boxes on its left, and the node's area."""
     starts, nodes = counts.cumsum() - counts, np.arange(len(counts)).repeat(counts)
     lefts = np.arange(1, len(nodes) + 1) - starts[nodes]
     rights = counts[nodes] - lefts
@@ -131,7 +146,7 @@ def _best_splits(reach: Floats, ids: Ints, counts: Ints) -> tuple[Ints, Ints]:
     least[rights == 0] = np.inf
     best = np.flatnonzero(least == np.minimum.reduceat(least, starts)[nodes])
     best = best[np.searchsorted(best, starts)]
-    return costs[:, best].argmin(axis=0), lefts[best]
+    return costs[:, best].argmin(axis=0), lefts[best], after[0, starts]
 
 
 def _running_areas(lifted: Floats, lift: Floats) -> Floats:

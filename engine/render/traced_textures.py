@@ -2,42 +2,41 @@
 
 import numpy as np
 
-from engine.core.shader_layout import DATA_WIDTH
 from engine.extract.traced_scene import TracedScene
 from engine.extract.tracing import layout
-from engine.gpu.data_textures import DataTexture
+from engine.extract.tracing.pool import PAGE
+from engine.gpu.buffer_textures import BufferTexture
 from engine.gpu.device import Device
-from engine.gpu.textures import RGBA32UI
 
-_ROW = np.dtype((np.void, 16 * DATA_WIDTH))
+_COPIES = 3  # the frame being prepared, and two that the GPU may not have finished
+_SHORTEST_GAP = 4  # in pages; a shorter one is uploaded with the pages round it
 _NO_FLASHLIGHT = -1
 
 
 class TracedTextures:
-    """Holds the GPU's copy of what rays can hit. It takes one sampler."""
+    """Holds the GPU's copy of what rays can hit. It takes one sampler.
+
+    As with a `DataTexture`, a change goes to the oldest of a few copies, so that no frame waits.
+    """
 
     def __init__(self, device: Device, samplers: object = None) -> None:
         self._device = device
-        self._data = DataTexture(device, RGBA32UI)
+        self._copies: list[tuple[BufferTexture, int]] = []  # with their revisions, the newest last
         self._uploaded: TracedScene | None = None
         self._uniforms: dict[str, object] = {}
 
     def upload(self, traced: TracedScene) -> dict[str, object]:
-        """Upload the rows that changed since the last call, and return the shader's uniforms."""
-        last = self._uploaded
-        if traced is last:
+        """Upload the pages that changed since the last call, and return the shader's uniforms."""
+        if traced is self._uploaded:
             return self._uniforms
-        rows = traced.texels.reshape(-1).view(_ROW)
-        if last and last.texels is traced.texels:
-            self._data.upload(rows, np.flatnonzero(traced.row_revisions > last.revision))
-        else:
-            self._data.delete()  # so that it shrinks with the scene
-            self._data = DataTexture(self._device, RGBA32UI)
-            self._data.upload(rows)
+        if self._uploaded and self._uploaded.texels is not traced.texels:
+            self.delete()
+        if not self._copies or self._copies[-1][1] != traced.revision:
+            self._copies.append((self._updated_copy(traced), traced.revision))
         unused = [_NO_FLASHLIGHT] * (layout.MOST_FLASHLIGHTS - len(traced.flashlights))
         self._uploaded = traced
         self._uniforms = {
-            "traced_data": self._data.texture,
+            "traced_data": self._copies[-1][0],
             "traced_tree": layout.TREE,
             "traced_tree_nodes": traced.tree_nodes,
             "traced_tree_centre": traced.tree_centre,
@@ -49,4 +48,17 @@ class TracedTextures:
         return self._uniforms
 
     def delete(self) -> None:
-        self._data.delete()
+        for texture, _ in self._copies:
+            texture.delete()
+        self._copies, self._uploaded = [], None
+
+    def _updated_copy(self, traced: TracedScene) -> BufferTexture:
+        if len(self._copies) < _COPIES:
+            return BufferTexture(self._device, traced.texels)
+        texture, revision = self._copies.pop(0)
+        pages = np.flatnonzero(traced.page_revisions > revision)
+        for run in np.split(pages, 1 + np.flatnonzero(np.diff(pages) > _SHORTEST_GAP)):
+            if len(run):
+                first, end = PAGE * int(run[0]), PAGE * int(run[-1] + 1)
+                texture.write(first, traced.texels[first:end])
+        return texture

@@ -6,13 +6,13 @@ import esper
 import numpy as np
 import pytest
 
-from engine import Material, MeshRef, ShadowCaster, TextureMap, Transform
+from engine import Material, MeshRef, RenderTexture, ShadowCaster, TextureMap, Transform
 from engine.extract.traced_scene import TracedSceneBuilder
 from engine.extract.tracing import map_store, mesh_store, pool
 from engine.extract.tracing.layout import MOST_INSTANCES
 from engine.maths import bvh
 from engine.resources.mesh import Mesh
-from tracing_helpers import Tracing, clutter, random_rays, sheet
+from tracing_helpers import ShaderTracer, Tracing, clutter, random_rays, sheet
 
 RAYS = random_rays(150)
 
@@ -185,3 +185,12 @@ def test_a_crowd_keeps_what_looks_largest_and_the_choice_holds_still(game, traci
     game.spawn("cube", position=(500, 5, 0))
     tracing.update(finish=False, camera=(500, 0, 0))
     assert heights_at(tracing, [(500, 0)]) == pytest.approx([5.5], abs=1e-3)
+
+
+def test_the_shader_runs_on_the_mock_with_a_map_that_a_camera_draws(game, tracing):
+    screen = game.spawn("plane", Material(emissive=(1, 1, 1), emissive_map=RenderTexture((8, 8))))
+    shader = ShaderTracer(game)
+    for height in range(5):
+        esper.component_for_entity(screen, Transform).position = (0, height, 0)
+        assert tracing.update().emitted_power == pytest.approx(0.2, abs=0.02)
+        shader.trace(tracing, *RAYS)

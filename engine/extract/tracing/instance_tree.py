@@ -10,15 +10,17 @@ from engine.extract.tracing.pool import Pool
 from engine.maths import bvh
 from engine.maths.arrays import Floats, Ints, Mask
 
-_WORK_A_FRAME = 3000  # in boxes at one level of a build
-_COST_OF_A_LEVEL = 300
+_WORK_A_FRAME = 2500  # in boxes at one level of a build
+_COST_OF_A_LEVEL = 400
 _MOST_LOOSE = 8  # that do not start a build at once
 _PATIENCE = 30  # frames without a newcomer, after which any loose instance starts a build
 _WORST_COST = 1.3  # as a multiple of the cost of the tree when it was new
 _OUTLIERS = 4  # how many boxes may reach past each side of the grid
+_MOST_PATCHED = 64  # instances; if more have changed, every node is refitted
 _NOTHING = -2 * GRID_HALF  # the reach of an empty box
-_ADDRESSES = INSTANCES + INSTANCE_TEXELS * np.arange(MOST_INSTANCES)
+_OUTWARDS = np.repeat([[-1.0], [1.0]], 3, axis=0)
 _balanced = functools.lru_cache(16)(bvh.balanced)
+_NO_TREE = bvh.Forest(*[np.zeros(0, np.intp)] * 4, np.zeros((bvh.OCTANTS, 0), np.int32))
 
 
 class InstanceTree:
@@ -29,33 +31,44 @@ class InstanceTree:
 
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self.nodes = 0  # in each octant's copy
         self.centre: Floats = np.zeros(3)  # in the world. With `half_size`, the grid's -1 to 1
         self.half_size: Floats = np.ones(3)
-        self._forest: bvh.Forest | None = None
-        self._members: Ints = np.zeros(0, np.intp)  # the instances that `_forest` was built over
-        self._is_member: Mask = np.zeros(MOST_INSTANCES, bool)
+        none: Ints = np.zeros(0, np.intp)
+        self._built, self._members = _NO_TREE, none  # the last build, and its instances
         self._build: tuple[Ints, bvh.Steps[bvh.Forest]] | None = None
+        self._forest = _NO_TREE  # that, and then the tree of the loose instances
+        self._leaf_of: Ints = np.full(MOST_INSTANCES, -1)  # by instance, an index in its leaves
+        self._reach = self._links = self._addresses = none  # of its leaves, and of its nodes
+        self._ends = none
+        self._areas: Floats = np.zeros(0)
         self._loose = self._calm_frames = 0
         self._first_cost = self._cost = 0.0
 
-    def update(self, boxes: Floats, is_traced: Mask, *, changed: bool, finish: bool) -> None:
-        """Bring the tree up to date with the instances' (6, n) boxes, which are in the world."""
-        if changed:
-            loose = np.count_nonzero(is_traced > self._is_member)
-            self._calm_frames *= loose <= self._loose
-            self._loose = int(loose)
-        self._calm_frames += 1
-        is_due = self._loose > (0 if finish or self._calm_frames > _PATIENCE else _MOST_LOOSE)
-        is_due |= self._cost > _WORST_COST * self._first_cost
+    @property
+    def nodes(self) -> int:
+        """The number of nodes in each octant's copy."""
+        return len(self._forest.spans)
+
+    def update(self, boxes: Floats, is_traced: Mask, changed: Ints, *, finish: bool) -> None:
+        """Follow the instances that `changed`. `boxes` is (6, instances), in the world."""
+        newcomers = np.count_nonzero(is_traced[changed] & (self._leaf_of[changed] < 0))
+        self._calm_frames = 0 if newcomers else self._calm_frames + 1
+        most_loose = 0 if finish or self._calm_frames > _PATIENCE else _MOST_LOOSE
+        is_due = self._loose + newcomers > most_loose or self._cost > _WORST_COST * self._first_cost
         if is_due and (finish or not self._build) and is_traced.any():
             members = np.flatnonzero(is_traced)
             own = boxes.take(members, axis=1)
             own -= np.tile(np.median(own[:3], axis=1), 2)[:, None]
             self._build = members, bvh.build(own, np.array([len(members)]))
         is_new = self._advance(finish=finish)
-        if changed or is_new:
-            self._refit(boxes, is_traced, is_new=is_new)
+        if is_new or newcomers:
+            self._arrange(boxes, is_traced)
+        if is_new or newcomers or len(changed) > _MOST_PATCHED:
+            self._refit(boxes, is_traced)
+        elif len(changed):
+            self._patch(boxes, is_traced, changed[self._leaf_of[changed] >= 0])
+        if is_new:
+            self._first_cost = self._cost
 
     def _advance(self, *, finish: bool) -> bool:
         """Do a frame's share of the build. Return whether that completed it."""
@@ -65,62 +78,84 @@ class InstanceTree:
             try:
                 work += next(steps) + _COST_OF_A_LEVEL
             except StopIteration as stop:
-                self._forest, self._members, self._build = stop.value, members, None
-                self._is_member[:] = False
-                self._is_member[members] = True
+                self._built, self._members, self._build = stop.value, members, None
                 return True
         return False
 
-    def _refit(self, boxes: Floats, is_traced: Mask, *, is_new: bool) -> None:
-        traced = np.flatnonzero(is_traced)
-        loose = traced[~self._is_member[traced]]
-        self._loose, self.nodes = len(loose), 0
-        if not len(traced):
-            return
-        own = boxes.take(traced, axis=1)
-        self._fit_grid(own)
-        own -= np.tile(self.centre, 2)[:, None]
-        reach = np.full((6, MOST_INSTANCES), _NOTHING, np.int32)
-        reach[:, traced] = layout.cells(own / np.tile(self.half_size, 2)[:, None])
-        trees = []
-        if self._forest:
-            node_reach = self._forest.maxima(reach.take(self._members, axis=1))
-            trees.append(_texels(self._forest, node_reach, self._members))
-            x, y, z = (node_reach[:3] + node_reach[3:]).clip(0) * self.half_size[:, None]
-            areas = x * (y + z) + y * z
-            is_leaf = self._forest.counts == 1
-            self._cost = float(areas @ ~is_leaf / (areas @ is_leaf + 1e-30))
-            self._first_cost = self._cost if is_new else self._first_cost
+    def _arrange(self, boxes: Floats, is_traced: Mask) -> None:
+        """Give every instance a leaf."""
+        is_loose = is_traced.copy()
+        is_loose[self._members] = False
+        loose, forest = np.flatnonzero(is_loose), self._built
         if len(loose):
-            loose = loose[_morton_order(reach.take(loose, axis=1))]
-            forest = _balanced(len(loose))
-            trees.append(_texels(forest, forest.maxima(reach.take(loose, axis=1)), loose))
-        texels = np.concatenate(trees, axis=1) if len(trees) > 1 else trees[0]
-        self.nodes = texels.shape[1]
+            loose = loose[_morton_order(boxes.take(loose, axis=1))]
+            forest = forest.followed_by(_balanced(len(loose)))
+        instances, nodes = np.append(self._members, loose), len(forest.spans)
+        self._forest, self._loose, self._ends = forest, len(loose), forest.firsts + forest.counts
+        self._leaf_of[:] = -1
+        self._leaf_of[instances[forest.leaves]] = np.arange(len(instances))
+        self._links = layout.links(forest, INSTANCES + INSTANCE_TEXELS * instances)
+        self._addresses = np.zeros(0, np.intp)
+        self._areas = np.zeros(nodes)
+
+    def _refit(self, boxes: Floats, is_traced: Mask) -> None:
+        """Lay the grid again, and write every node."""
+        traced, forest = np.flatnonzero(is_traced), self._forest
+        self._reach = np.full((6, len(forest.leaves) + 1), _NOTHING, np.int32)
+        if len(traced):
+            own = boxes.take(traced, axis=1)
+            self._fit_grid(own)
+            self._reach[:, self._leaf_of[traced]] = self._cells(own)
+        texels = self._refitted(slice(None)).take(forest.orders, axis=0)
         self._pool.write(layout.TREE, texels.reshape(-1, 4))
+
+    def _patch(self, boxes: Floats, is_traced: Mask, changed: Ints) -> None:
+        """Write only the nodes above these instances, unless one has left the grid."""
+        forest, leaves = self._forest, self._leaf_of[changed]
+        reach = np.where(is_traced[changed], self._cells(boxes.take(changed, axis=1)), _NOTHING)
+        if ((reach > GRID_HALF + 2) & (self._reach[:, leaves] <= GRID_HALF + 2)).any():
+            self._refit(boxes, is_traced)
+            return
+        self._reach[:, leaves] = reach
+        marks = np.bincount(leaves + 1, minlength=len(forest.leaves) + 1).cumsum()
+        nodes = np.flatnonzero(marks.take(self._ends) > marks.take(forest.firsts))
+        if not len(self._addresses):
+            self._addresses = np.empty(forest.orders.shape, np.intp)
+            places = layout.TREE + np.arange(forest.orders.size).reshape(forest.orders.shape)
+            np.put_along_axis(self._addresses, forest.orders, places, axis=1)
+        self._pool.scatter(self._addresses[:, nodes], self._refitted(nodes))
+
+    def _refitted(self, nodes: Ints | slice) -> layout.Texels:
+        """Return these nodes' texels, and work out again how much the tree costs a ray."""
+        reach = self._forest.maxima(self._reach, nodes)
+        x, y, z = np.maximum(reach[:3] + reach[3:], 0) * self.half_size[:, None]
+        self._areas[nodes] = x * (y + z) + y * z
+        areas = self._areas[: len(self._built.spans)]
+        self._cost = float(areas.sum() / (areas.sum(where=self._built.counts == 1) + 1e-30))
+        return layout.node_texels(reach, self._links[nodes])
+
+    def _cells(self, boxes: Floats) -> Ints:
+        places = (boxes.reshape(2, 3, -1) - self.centre[:, None]) / self.half_size[:, None]
+        return layout.cells(places.reshape(6, -1) * _OUTWARDS)
 
     def _fit_grid(self, boxes: Floats) -> None:
         """Lay the grid over the boxes, but for a few that would make it far too coarse."""
-        low, high = boxes[:3].min(axis=1), boxes[3:].max(axis=1)
+        reach = boxes * _OUTWARDS
+        outer = reach.max(axis=1)
         if boxes.shape[1] > 4 * _OUTLIERS:
-            inner_low = np.partition(boxes[:3], _OUTLIERS, axis=1)[:, _OUTLIERS]
-            inner_high = -np.partition(-boxes[3:], _OUTLIERS, axis=1)[:, _OUTLIERS]
-            margin = 16 * (inner_high - inner_low).max()
-            low, high = np.maximum(low, inner_low - margin), np.minimum(high, inner_high + margin)
-        self.centre, half_size = (low + high) / 2, (high - low) / 2
-        # Half a cell must be more than the rounding of a ray's origin.
-        self.half_size = np.maximum(half_size, 0.25 * half_size.max() + 1e-20)
+            reach.partition(-1 - _OUTLIERS, axis=1)
+            inner = reach[:, -1 - _OUTLIERS]
+            outer = np.minimum(outer, inner + 16 * (inner[:3] + inner[3:]).max())
+        self.centre, half_size = (outer[3:] - outer[:3]) / 2, (outer[3:] + outer[:3]) / 2
+        # The margin gives room to move, and keeps a cell larger than the rounding of a ray.
+        self.half_size = half_size + 0.25 * half_size.max() + 1e-20
 
 
-def _texels(forest: bvh.Forest, reach: Ints, instances: Ints) -> layout.Texels:
-    return layout.node_texels(forest, reach, _ADDRESSES[instances]).take(forest.orders, axis=0)
-
-
-def _morton_order(reach: Ints) -> Ints:
+def _morton_order(boxes: Floats) -> Ints:
     """Return the order of boxes along a curve that keeps neighbours together."""
-    centres = reach[3:] - reach[:3]
+    centres = boxes[:3] + boxes[3:]
     centres -= centres.min(axis=1, keepdims=True)
-    bits = centres.astype(np.int64) * 1023 // max(int(centres.max()), 1)
+    bits = (centres * (1023 / (centres.max() + 1e-30))).astype(np.int64)
     for shift, mask in ((16, 0x30000FF), (8, 0x300F00F), (4, 0x30C30C3), (2, 0x9249249)):
         bits = (bits | bits << shift) & mask
     return np.argsort(bits[0] | bits[1] << 1 | bits[2] << 2, kind="stable")

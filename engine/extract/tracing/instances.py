@@ -7,7 +7,6 @@ import numpy as np
 from engine.components import Material, MeshRef
 from engine.components.material import ALPHA_MODES, SHADINGS
 from engine.components.table import Columns
-from engine.core.shader_layout import DATA_WIDTH
 from engine.extract.tracing.glow import LUMINANCE, glow_table
 from engine.extract.tracing.layout import (
     INSTANCE,
@@ -20,7 +19,7 @@ from engine.extract.tracing.layout import (
 from engine.extract.tracing.map_store import MapStore, size_word
 from engine.extract.tracing.mesh_blocks import MeshDetails, polygons_of
 from engine.extract.tracing.mesh_store import MeshStore
-from engine.extract.tracing.pool import Block, Pool
+from engine.extract.tracing.pool import PAGE, Block, Pool
 from engine.maths.arrays import Floats, Ints, Mask, Records
 from engine.maths.color import to_working_space
 from engine.resources.primitives import primitive
@@ -56,6 +55,7 @@ class Instances:
         self._stretches: Floats = np.ones((MOST_INSTANCES, 3))  # of an area, by the axis it faces
         self._glow_areas: Floats = np.zeros((MOST_INSTANCES, 3, 3))  # times the luminance
         self._resources: Ints = np.zeros((MOST_INSTANCES, 3), np.int64)  # its mesh's and maps'
+        self._is_displaced: Mask = np.zeros(MOST_INSTANCES, bool)
         self._must_share_out = False
 
     @property
@@ -67,13 +67,25 @@ class Instances:
     def mark(self, rows: Ints) -> None:
         """Record that these instances' records were written."""
         firsts = INSTANCES + INSTANCE_TEXELS * rows
-        self._pool.mark(np.append(firsts, firsts + INSTANCE_TEXELS - 1) // DATA_WIDTH)
+        self._pool.mark(np.append(firsts, firsts + INSTANCE_TEXELS - 1) // PAGE)
+
+    def begin_frame(self, *, finish: bool) -> None:
+        """Give the building of meshes and maps its time for one frame."""
+        self._meshes.begin_frame()
+        self._maps.begin_frame(finish=finish)
+
+    def take_displaced(self) -> Ints:
+        """Return the rows whose boxes came, went or were written since the last call."""
+        rows = np.flatnonzero(self._is_displaced)
+        self._is_displaced[rows] = False
+        return rows
 
     def choose(self, slots: Ints) -> bool:
         """Make `slots` the instances. Return whether any that was traced has left."""
         gone = np.flatnonzero((self.slots >= 0) & ~np.isin(self.slots, slots, kind="table"))
         any_left = bool(self.is_traced[gone].any())
         self.slots[gone], self.glow[gone], self._resources[gone] = -1, 0, 0
+        self._is_displaced[gone] = True
         self.is_traced[gone] = self.is_waiting[gone] = False
         self.records[gone] = np.zeros((), INSTANCE)
         new = slots[~np.isin(slots, self.slots, kind="table")]
@@ -105,6 +117,7 @@ class Instances:
         self.records["rows"][rows, :, 3] = shifts
         extents += 1e-6 * np.abs(origin - centres)  # more than the shader's rounding
         self.boxes[:3, rows], self.boxes[3:, rows] = (centres - extents).T, (centres + extents).T
+        self._is_displaced[rows] = True
         self.mark(rows)
 
     def bind(self, origin: Floats, *, finish: bool) -> bool:
@@ -117,7 +130,6 @@ class Instances:
         blocks = self._meshes.blocks(serials.tolist(), finish=finish)
         facts = np.array([_mesh_facts(*each) for each in zip(serials, blocks, strict=True)])[which]
         records["mesh"], records["shape"] = facts[:, 0], facts[:, 1]
-        self._maps.begin_frame(finish=finish)
         is_ready = (facts[:, 0] > 0) & self._fill_materials(records, materials)
         rows, records, facts, which = (it[is_ready] for it in (rows, records, facts, which))
         if not len(rows):
@@ -266,6 +278,7 @@ class Instances:
                 made = glow_table(polygons, mesh.details, record, self._stretches[row], self._maps)
                 table = self._pool.add(key, source, *made)
             self.records["glow"][row] = table.address
+            self.records["polygons"][row] = mesh.details.polygons
             self._glow_areas[row] = table.details.areas * luminances[index]
         self._weigh_glow(rows[self.records["glow"][rows] > 0])
 

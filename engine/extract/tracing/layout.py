@@ -9,7 +9,7 @@ import enum
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.maths.arrays import Ints
+from engine.maths.arrays import Floats, Ints
 from engine.maths.bvh import OCTANTS, Forest
 
 Texels = NDArray[np.uint32]  # (n, 4)
@@ -18,7 +18,7 @@ MOST_INSTANCES = 2048
 MOST_FLASHLIGHTS = 4  # that shine past what the camera holds
 
 # A node's box is in whole cells of a grid, on which -1 to 1 lies a little inside 16 bits.
-GRID_MIDDLE, GRID_HALF, LAST_CELL = 32768, 32760, 65535
+GRID_MIDDLE, GRID_HALF = 32768, 32760
 LEAF, UNBOUNDED = 1, 2  # the low bits of a node's link. Every ray enters an unbounded node
 
 
@@ -45,7 +45,8 @@ INSTANCE = np.dtype([
     ("color", "f4", 3), ("alpha_cutoff", "f4"),
     ("emission", "f4", 3), ("glow", "u4"),
     ("color_map", _MAP), ("emissive_map", _MAP),
-    ("probability", "f4"), ("padding", "u4", 3),  # that `sample_emitter` picks this instance
+    ("probability", "f4"),  # that `sample_emitter` picks this instance
+    ("polygons", "u4"), ("padding", "u4", 2),
 ])
 # A triangle, or two that make a flat and convex quad. In the polygon's own space its corners are
 # (0, 0), (1, 0), `far_corner` and (0, 1). A triangle's far corner is (0.5, 0.5).
@@ -73,23 +74,22 @@ def as_texels(records: NDArray[np.generic]) -> Texels:
     return records.reshape(-1).view(np.uint32).reshape(-1, 4)
 
 
-def cells(boxes: NDArray[np.floating]) -> Ints:
-    """Return the cells round (6, n) boxes within -1 to 1, with the low corners negated."""
-    reach = np.vstack([-boxes[:3], boxes[3:]]) * GRID_HALF
-    return np.asarray(np.ceil(reach.clip(-2 * GRID_HALF, 2 * GRID_HALF) + 0.5), np.int32)
+def cells(reach: Floats) -> Ints:
+    """Return the cells round boxes. Both are (6, n) with the low corners negated, about 0."""
+    limited = np.minimum(np.maximum(reach, -2), 2)
+    return np.asarray(np.ceil(limited * GRID_HALF + 0.5), np.int32)
 
 
-def node_texels(forest: Forest, reach: Ints, addresses: Ints) -> Texels:
-    """Return a texel for each node, from the nodes' `cells` and the address for each leaf's box.
-
-    Three words hold the low and the high cell on each axis. The last is the link: for a leaf its
-    address, and for another node the number of nodes to skip if a ray misses it.
-    """
-    low = (GRID_MIDDLE - reach[:3]).clip(0, LAST_CELL).astype(np.uint32)
-    high = (GRID_MIDDLE + reach[3:]).clip(0, LAST_CELL).astype(np.uint32)
-    texels = np.empty((len(forest.counts), 4), np.uint32)
-    texels[:, :3] = (low | high << 16).T
+def links(forest: Forest, addresses: Ints) -> Ints:
+    """Return each node's link: a leaf's address, or how many nodes a ray skips if it misses."""
     leaf_links = addresses.take(forest.leaves.take(forest.firsts)) << 2 | LEAF
-    links = np.where(forest.counts == 1, leaf_links, (2 * forest.counts - 1) << 2)
-    texels[:, 3] = links | UNBOUNDED * (reach.max(axis=0) >= GRID_MIDDLE)
-    return texels
+    return np.where(forest.counts == 1, leaf_links, forest.spans << 2)
+
+
+def node_texels(reach: Ints, node_links: Ints) -> Texels:
+    """Return nodes as texels: the low and the high cell on each axis, and then the link."""
+    limited = np.minimum(np.maximum(reach, 1 - GRID_MIDDLE), GRID_MIDDLE - 1)
+    texels = np.empty((len(node_links), 4), np.int32)
+    texels[:, :3] = (GRID_MIDDLE - limited[:3] | GRID_MIDDLE + limited[3:] << 16).T
+    texels[:, 3] = node_links | UNBOUNDED * (reach.max(axis=0) >= GRID_MIDDLE)
+    return texels.view(np.uint32)

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from engine.extract.tracing.layout import as_texels
 from engine.extract.tracing.pool import Block, Pool
@@ -11,12 +12,13 @@ from engine.maths.arrays import Floats, Ints
 from engine.maths.color import linear_to_srgb, to_working_space
 from engine.resources.image_data import ImageData
 from engine.resources.resource import serial_of
-from engine.resources.texture_map import WRAPS, TextureBinding
+from engine.resources.texture_map import WRAPS, Picture, TextureBinding
 
 MOST_PIXELS = 1 << 22  # of all the maps together
 _LARGEST_SIDE = 128  # a map whose alpha matters has twice this
 _SAMPLES_A_FRAME = 1 << 18
 _COST_OF_A_MAP = 1 << 12  # in samples
+_UNKNOWN = ImageData(Image.new("RGB", (1, 1), "grey"))  # for a picture that is only on the GPU
 _LINEAR = to_working_space(np.arange(256) / 255, linear=True).astype(np.float32)
 _SRGB = (255 * linear_to_srgb(np.arange(4096) / 4095) + 0.5).astype(np.uint8)
 
@@ -48,8 +50,9 @@ class MapStore:
     def begin_frame(self, *, finish: bool) -> None:
         self._budget = math.inf if finish else _SAMPLES_A_FRAME
 
-    def block(self, image: ImageData, *, with_alpha: bool) -> Block | None:
+    def block(self, picture: Picture, *, with_alpha: bool) -> Block | None:
         """Return an image's block, or None if this frame has no time left to make it."""
+        image = picture if isinstance(picture, ImageData) else _UNKNOWN
         side = self._side * (1 + with_alpha)
         width, height = (min(length, side) for length in image.size)
         key = "map", serial_of(image), width, height, with_alpha

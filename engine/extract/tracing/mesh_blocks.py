@@ -27,10 +27,7 @@ class MeshDetails(NamedTuple):
     is_solid: bool  # closed and facing outwards
     has_alpha: bool  # in its vertex colours
     has_second_uvs: bool
-
-    @property
-    def nodes(self) -> int:
-        return max(2 * self.polygons - 1, 0)
+    nodes: int = 0  # in each octant's tree
 
     @property
     def stride(self) -> int:
@@ -94,7 +91,7 @@ def mesh_blocks(requests: Sequence[tuple[Mesh, int]]) -> list[MeshBlock]:
     details = [MeshDetails(*each) for each in zip(centres, halves, *facts, strict=True)]
     outlines = points.take(corners.T, axis=0)
     boxes = np.vstack([outlines.min(axis=0).T, outlines.max(axis=0).T])
-    return list(zip(_laid_out(records, boxes, owners, details), details, strict=True))
+    return _laid_out(records, boxes, owners, details)
 
 
 def polygons_of(texels: Texels, details: MeshDetails) -> NDArray[np.void]:
@@ -107,21 +104,26 @@ def polygons_of(texels: Texels, details: MeshDetails) -> NDArray[np.void]:
 
 def _laid_out(
     records: NDArray[np.void], boxes: Floats, owners: Ints, details: list[MeshDetails]
-) -> list[Texels]:
-    """Build the meshes' trees, and return each mesh's texels."""
+) -> list[MeshBlock]:
+    """Build the meshes' trees, and return their blocks."""
+    spare = np.zeros((1, 4), np.uint32)  # so that no block is empty
     if not len(records):
-        return [np.zeros((1, 4), np.uint32)] * len(details)
-    counts, nodes, strides = np.array([(it.polygons, it.nodes, it.stride) for it in details]).T
+        return [(spare, each) for each in details]
+    counts, strides = np.array([(it.polygons, it.stride) for it in details]).T
     shapes = np.array([it.half_size / it.half_size.max() for it in details])
     forest = bvh.finished(bvh.build(boxes * np.tile(shapes[owners], 2).T, counts[counts > 0]))
+    nodes = np.bincount(owners[forest.firsts], minlength=len(details))
     addresses = bvh.OCTANTS * nodes[owners] + strides[owners] * records["number"]
-    node_texels = layout.node_texels(forest, forest.maxima(layout.cells(boxes)), addresses)
+    reach = layout.cells(np.vstack([-boxes[:3], boxes[3:]])).take(np.append(forest.leaves, 0), 1)
+    node_texels = layout.node_texels(forest.maxima(reach), layout.links(forest, addresses))
     trees = np.split(node_texels.take(forest.orders, axis=0), nodes.cumsum()[:-1], axis=1)
     polygons = np.split(layout.as_texels(records).reshape(len(records), -1, 4), counts.cumsum())
-    spare = np.zeros((1, 4), np.uint32)  # so that no block is empty
     return [
-        np.concatenate([tree.reshape(-1, 4), own[:, :stride].reshape(-1, 4), spare])
-        for tree, own, stride in zip(trees, polygons, strides.tolist(), strict=False)
+        (
+            np.concatenate([tree.reshape(-1, 4), own[:, : each.stride].reshape(-1, 4), spare]),
+            each._replace(nodes=tree.shape[1]),
+        )
+        for tree, own, each in zip(trees, polygons, details, strict=False)
     ]
 
 

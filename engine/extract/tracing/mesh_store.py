@@ -1,6 +1,7 @@
 """Decides how many triangles each mesh may keep, and spreads the building of meshes over frames."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+import threading
+from concurrent.futures import Future
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from engine.resources.mesh import Mesh
 from engine.resources.resource import resource_numbered, serial_of
 
 MOST_TRIANGLES = 1 << 17  # of all the distinct meshes together
-_TRIANGLES_A_FRAME = 3000  # a larger mesh is built by the worker thread
+# The work of building is counted in triangles. What frames cannot do, a thread does.
+_TRIANGLES_A_FRAME = 2048
+_LARGEST_IN_A_FRAME = 1536  # more than any built-in mesh
+_MOST_CREDIT, _CREDIT_A_FRAME = 1 << 14, 256  # for a burst of new meshes, and for a steady stream
 _TRIANGLES_A_JOB = 1 << 16
-_COST_OF_A_MESH = 8  # in triangles
+_COST_OF_A_MESH, _COST_OF_A_BUILD = 8, 256
 
 _Request = tuple[Mesh, int]  # a mesh, and the most triangles that it may keep
-_worker = ThreadPoolExecutor(1, "gloam-bvh")  # its thread starts with its first job
 
 
 class MeshStore:
@@ -25,7 +28,12 @@ class MeshStore:
         self._pool = pool
         self._triangles: dict[int, int] = {}  # by the serial number of each mesh in use
         self._allowance = MOST_TRIANGLES  # for any one mesh
+        self._credit = _MOST_CREDIT
+        self._missed: set[int] = set()  # the meshes that were not ready in the last frame
         self._job: tuple[list[_Request], Future[list[MeshBlock]]] | None = None
+
+    def begin_frame(self) -> None:
+        self._credit = min(self._credit + _CREDIT_A_FRAME, _MOST_CREDIT)
 
     def share_out(self, serials: list[int]) -> bool:
         """Share the triangles among these meshes. Return whether the shares have changed."""
@@ -50,22 +58,43 @@ class MeshStore:
             (requests, future), self._job = self._job, None
             self._store(requests, future.result())
         keys = [("mesh", it, min(self._triangles[it], self._allowance)) for it in serials]
-        now, later, budget, job_budget = [], [], _TRIANGLES_A_FRAME, _TRIANGLES_A_JOB
-        for _, serial, most in (key for key in keys if not self._pool.get(key)):
-            triangles = self._triangles[serial]
-            if finish or (triangles <= _TRIANGLES_A_FRAME and triangles <= budget):
+        missing = [key[1:] for key in keys if not self._pool.get(key)]
+        now, later, job_size = [], [], 0
+        budget = min(self._credit, _TRIANGLES_A_FRAME)
+        for serial, most in missing:
+            cost = self._triangles[serial] + _COST_OF_A_MESH
+            is_small = cost <= min(_LARGEST_IN_A_FRAME, self._credit)
+            if finish or (is_small and cost <= budget):
                 now.append((resource_numbered(Mesh, serial), most))
-                budget -= triangles + _COST_OF_A_MESH
-            elif triangles > _TRIANGLES_A_FRAME and not self._job and job_budget > 0:
+                budget -= cost
+                self._credit -= 0 if finish else cost
+            # A mesh that is replaced in every frame would be gone before the thread was done.
+            elif not is_small and serial in self._missed and job_size < _TRIANGLES_A_JOB:
                 later.append((resource_numbered(Mesh, serial), most))
-                job_budget -= triangles
+                job_size += cost
+        self._missed = {serial for serial, _ in missing}
         if now:
             self._store(now, mesh_blocks(now))
-        if later:
-            self._job = later, _worker.submit(mesh_blocks, later)
+            self._credit -= 0 if finish else _COST_OF_A_BUILD
+        if later and not self._job:
+            self._job = later, _in_a_thread(later)
         return [self._pool.get(key) for key in keys]
 
     def _store(self, requests: list[_Request], blocks: list[MeshBlock]) -> None:
         for (mesh, most), (texels, details) in zip(requests, blocks, strict=True):
             if not self._pool.get(key := ("mesh", serial_of(mesh), most)):
                 self._pool.add(key, mesh, texels, details)
+
+
+def _in_a_thread(requests: list[_Request]) -> Future[list[MeshBlock]]:
+    future = Future[list[MeshBlock]]()
+
+    def build() -> None:
+        try:
+            future.set_result(mesh_blocks(requests))
+        except Exception as error:
+            future.set_exception(error)
+
+    # A daemon, so that quitting does not wait for it.
+    threading.Thread(target=build, name="gloam-bvh", daemon=True).start()
+    return future

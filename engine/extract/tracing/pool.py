@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.core.shader_layout import DATA_WIDTH
 from engine.extract.tracing.layout import BLOCKS, WHITE, Texels
 from engine.maths.arrays import Ints, grown
 from engine.resources.resource import Resource
 
+PAGE = 256  # texels: writes are recorded, and uploaded, by the page
 MOST_TEXELS = 1 << 22  # past this, the blocks that are not in use are dropped
 _LEAST_WASTE = 1 << 16  # texels: less is not worth moving the others for
 
@@ -34,7 +34,7 @@ class Pool:
 
     def __init__(self) -> None:
         self.texels: Texels = np.zeros((0, 4), np.uint32)
-        self.row_revisions: Ints = np.zeros(0, np.int64)  # when each row was last written
+        self.page_revisions: Ints = np.zeros(0, np.int64)  # when each page was last written
         self.revision = 0
         self._blocks: dict[Hashable, Block] = {}  # in the order of their addresses
         self._end, self._limit = BLOCKS, MOST_TEXELS
@@ -61,12 +61,17 @@ class Pool:
 
     def write(self, address: int, texels: Texels) -> None:
         self.texels[address : address + len(texels)] = texels
-        self.mark(slice(address // DATA_WIDTH, -(-(address + len(texels)) // DATA_WIDTH)))
+        self.mark(slice(address // PAGE, -(-(address + len(texels)) // PAGE)))
 
-    def mark(self, rows: Ints | slice) -> None:
-        """Record that these rows of the texture were written."""
+    def scatter(self, addresses: Ints, texels: Texels) -> None:
+        """Write texels that lie apart."""
+        self.texels[addresses] = texels
+        self.mark(addresses // PAGE)
+
+    def mark(self, pages: Ints | slice) -> None:
+        """Record that these pages were written."""
         self.revision += 1
-        self.row_revisions[rows] = self.revision
+        self.page_revisions[pages] = self.revision
 
     @property
     def needs_compacting(self) -> bool:
@@ -91,6 +96,6 @@ class Pool:
         return np.array(new)[np.searchsorted(old, in_use)]
 
     def _resize(self, needed: int) -> None:
-        rows = -(-(needed + needed // 4) // DATA_WIDTH)
-        self.texels = grown(self.texels[: rows * DATA_WIDTH], rows * DATA_WIDTH)
-        self.row_revisions = grown(self.row_revisions[:rows], rows)
+        pages = -(-(needed + needed // 4) // PAGE)
+        self.texels = grown(self.texels[: pages * PAGE], pages * PAGE)
+        self.page_revisions = grown(self.page_revisions[:pages], pages)

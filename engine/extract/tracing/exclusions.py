@@ -1,0 +1,61 @@
+"""Marks the traced instances that are among some light's `Scene.shadow_exclusions`."""
+
+import numpy as np
+
+from engine.components import Flashlight, LightComponent, MeshRef
+from engine.extract.tracing.instances import Instances
+from engine.extract.tracing.layout import MOST_FLASHLIGHTS, Flag
+from engine.maths.arrays import Ints
+from engine.world.scene import Scene
+
+_NO_LIGHT = -1
+
+
+class Exclusions:
+    """Writes in each instance's record the light that it is part of, and whether it is held."""
+
+    def __init__(self, scene: Scene, instances: Instances) -> None:
+        self._scene, self._instances = scene, instances
+        self.flashlights: tuple[int, ...] = ()  # slots
+        self._camera: int | None = None
+
+    def update(self, *, replaced: bool, reshaped: bool) -> bool:
+        """Return whether a mark has changed.
+
+        `replaced` says that entities or instances came or went, and `reshaped` that an instance
+        may have a new parent.
+        """
+        camera, self._camera = self._camera, self._scene.camera_slot()
+        if not (replaced or (self.flashlights and (reshaped or camera != self._camera))):
+            return False
+        rows, old = np.flatnonzero(self._instances.is_traced), self.flashlights
+        self.flashlights = tuple(self._scene.slots_with(Flashlight)[:MOST_FLASHLIGHTS].tolist())
+        changed = replaced and self._mark_lights(rows)
+        return self._mark_held(rows) or changed or old != self.flashlights
+
+    def _mark_lights(self, rows: Ints) -> bool:
+        scene, slots = self._scene, self._instances.slots[rows]
+        owners = np.where(scene.rows(LightComponent)[slots] > 0, slots, _NO_LIGHT)
+        lights = scene.slots_with(LightComponent)
+        # A model has a negative number.
+        if models := lights[scene.values(MeshRef, lights)["mesh"] < 0].tolist():
+            owner_of = np.full(len(scene), _NO_LIGHT, np.int32)
+            for light in models:
+                owner_of[scene.shadow_exclusions(light)] = light
+            owners = np.where(owners == _NO_LIGHT, owner_of[slots], owners)
+        return self._write("light", rows, owners)
+
+    def _mark_held(self, rows: Ints) -> bool:
+        is_held = np.zeros(len(self._scene), bool)
+        if self.flashlights and self._camera is not None:
+            is_held[self._scene.family_of(self._camera)] = True
+        shapes = self._instances.records["shape"][rows] & ~np.uint32(Flag.HELD)
+        flags = is_held[self._instances.slots[rows]] * Flag.HELD.value
+        return self._write("shape", rows, shapes | flags)
+
+    def _write(self, field: str, rows: Ints, values: Ints) -> bool:
+        column = self._instances.records[field]
+        if len(different := np.flatnonzero(column[rows] != values)):
+            column[rows] = values
+            self._instances.mark(rows[different])
+        return len(different) > 0
