@@ -9,9 +9,10 @@ import math
 import operator
 import warnings
 from collections.abc import Callable, Coroutine, Iterable
-from typing import Any, Never, Self, TypeVar
+from typing import Any, Literal, Never, Self, TypeVar
 
 import esper
+from numpy.typing import NDArray
 from PIL import Image
 from pyglm import glm
 
@@ -27,7 +28,7 @@ from engine.components.settings import Settings
 from engine.components.transform import transform_of
 from engine.core import limits, paths
 from engine.core.display import Display
-from engine.core.errors import GloamWarning
+from engine.core.errors import GloamWarning, unknown
 from engine.core.input import Input
 from engine.core.input_state import InputState
 from engine.core.overlay import Overlay
@@ -38,6 +39,7 @@ from engine.loaders.scene.writer import describe_omissions
 from engine.physics.hit import Hit
 from engine.platform import Context, MockContext, Window, open_offscreen
 from engine.platform.speakers import open_speakers
+from engine.render import capture
 from engine.resources.mesh import Mesh
 from engine.scripting import spawning
 from engine.scripting.level import Level
@@ -567,6 +569,24 @@ class App:
         Raises RuntimeError if no frame has been drawn yet.
         """
         return self._active().renderer.canvas.image()
+
+    def capture(self, kind: Literal["color", "depth", "normals", "entities"]) -> NDArray[Any]:
+        """Return the last frame as a numpy array of the window's size, top row first.
+
+        "color" is (height, width, 3) float32 light, before bloom and tone mapping. "depth" is
+        (height, width) float32 metres along the view, or `inf` where nothing is. "normals" is
+        (height, width, 3) unit vectors in the world, and "entities" is (height, width) integers;
+        both are 0 where nothing is. The HUD is left out, and on the mock every pixel is empty. See
+        docs/cameras.md#capturing-a-frame.
+
+        Raises RuntimeError if no frame has been drawn yet.
+        """
+        runtime = self._active()
+        if not isinstance(kind, str) or kind not in capture.KINDS:
+            raise ValueError(unknown("kind of capture", str(kind), capture.KINDS))
+        if (frame := runtime.frame_state.frame) is None:
+            raise RuntimeError("there is no frame to capture: call step() before capture()")
+        return capture.capture(kind, frame, runtime.renderer, runtime.schedule.passes)
 
     def close(self) -> None:
         """Free the world, the GL objects and the window. It is safe to repeat."""

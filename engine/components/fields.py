@@ -15,6 +15,7 @@ from engine.components.vector import Vector, unchecked_vector
 from engine.core.limits import LARGEST
 from engine.core.paths import PathLike, from_caller
 from engine.resources.image_data import ImageData
+from engine.resources.render_texture import RenderTexture
 from engine.resources.resource import Resource, resource_numbered, serial_of
 
 Triple = tuple[float, float, float]
@@ -327,13 +328,16 @@ class FileField(ResourceField[Path | None, PathLike | None]):
         return path, self._read(path)
 
 
-class Map(ResourceField[Path | Image.Image | None, PathLike | Image.Image | None]):
-    """Holds an image, given as a path or as a Pillow image."""
+_Shown = Path | Image.Image | RenderTexture | None
 
-    rule = "the path of an image, a Pillow image or None"
 
-    def fetch(self, value: Any) -> tuple[Path | Image.Image | None, ImageData | None]:
-        return fetch_image(self, value)
+class Map(ResourceField[_Shown, PathLike | _Shown]):
+    """Holds an image, given as a path, as a Pillow image or as a texture that a camera draws."""
+
+    rule = "the path of an image, a Pillow image, a RenderTexture or None"
+
+    def fetch(self, value: Any) -> tuple[_Shown, Resource | None]:
+        return (value, value) if isinstance(value, RenderTexture) else fetch_image(self, value)
 
 
 def fetch_image(

@@ -5,30 +5,21 @@ and up from there. A point is a pixel on an ordinary screen. Higher layers, and 
 are on top. A child's layer is added to its parent's.
 """
 
-from pathlib import Path
-from typing import Any
-
-from PIL import Image
-
 from engine.components.fields import (
     Choice,
     Color,
     FileField,
     Flag,
+    Map,
     Number,
     OptionalNumber,
     Pair,
-    ResourceField,
     Size,
     Text,
-    fetch_image,
 )
 from engine.components.record import Record
 from engine.core.limits import LARGEST
-from engine.core.paths import PathLike
 from engine.resources.font import read_font
-from engine.resources.render_texture import RenderTexture
-from engine.resources.resource import Resource
 
 ANCHORS = {  # as fractions of the window's width and height, from its bottom left
     "center": (0.5, 0.5),
@@ -41,16 +32,6 @@ ANCHORS = {  # as fractions of the window's width and height, from its bottom le
     "bottom-left": (0, 0),
     "bottom-right": (1, 0),
 }
-
-
-_Picture = Path | Image.Image | RenderTexture | None
-
-
-class _PictureField(ResourceField[_Picture, PathLike | _Picture]):
-    rule = "the path of an image, a Pillow image, a RenderTexture or None"
-
-    def fetch(self, value: Any) -> tuple[_Picture, Resource | None]:
-        return (value, value) if isinstance(value, RenderTexture) else fetch_image(self, value)
 
 
 class HudText(Record):
@@ -81,7 +62,7 @@ class HudImage(Record):
     """A HudImage draws an image or a plain rectangle flat over the scene. See docs/hud.md."""
 
     __slots__ = ()
-    image: _PictureField = _PictureField(None)
+    image: Map = Map(None)
     """The image. With None, it is a plain rectangle of `color`."""
     anchor: Choice[str] = Choice(tuple(ANCHORS))
     """Which corner, edge or middle of the window, or of its parent widget, it sits at."""

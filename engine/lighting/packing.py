@@ -11,8 +11,7 @@ from engine.lighting.light_variant import LightVariant
 from engine.lighting.lights import WIDEST_SUN
 from engine.maths.arrays import Ints, Mask, Records, copied
 from engine.maths.camera_view import CameraView
-from engine.resources.image_data import ImageData
-from engine.resources.resource import resource_numbered
+from engine.resources.texture_map import Picture, binding_numbered
 
 _WIDEST_COOKIE = 85  # degrees: a flat image cannot fill a half-space
 _NO_LOCAL_LIGHTS = np.zeros((clusters.COLUMNS + clusters.ROWS + clusters.SLICES, 2, 4), np.uint32)
@@ -27,7 +26,7 @@ class Lighting:
     records: Records  # of shader_layout.LIGHT
     first_local_light: int  # the records from here on are in the clusters
     tiles: Records  # of shader_layout.TILE
-    cookies: tuple[ImageData, ...]
+    cookies: tuple[Picture, ...]
     variant: LightVariant
     cluster_masks: Ints
     cluster_depths: tuple[float, float]  # the range that is sliced
@@ -39,7 +38,7 @@ class LightSet:
 
     lights: Records  # as in lights.py
     records: Records  # for the shaders, with no shadow tiles yet
-    cookies: tuple[ImageData, ...]
+    cookies: tuple[Picture, ...]
     variant: LightVariant
     unrolled: Ints  # the indices of the lights that the variant unrolls
 
@@ -48,7 +47,7 @@ def light_set(lights: Records, *, soft: bool, unroll: bool) -> LightSet:
     """Return the `LightSet` of these lights. `soft` allows soft shadows."""
     has_cookie = (lights["cookie"] > 0) & (lights["kind"] == SPOT)
     serials = np.unique(lights["cookie"][has_cookie])
-    cookies = tuple(resource_numbered(ImageData, serial) for serial in serials.tolist())
+    cookies = tuple(binding_numbered(serial).picture for serial in serials.tolist())
     records = shader_records(lights)
     records["cookie_layer"] = np.where(has_cookie, serials.searchsorted(lights["cookie"]), -1)
     variant, unrolled = light_variant.choose_variant(lights, soft=soft, unroll=unroll)

@@ -64,8 +64,8 @@ class Canvas:
         return self._pool.texture((view.key, OUTPUT.name), view.viewport[2:], RGBA8)
 
     def show(self, view: View, output: Texture) -> None:
-        """Copy a view's finished `output` into its viewport, unless it is there or has a target."""
-        if view.target is None and output is not self.picture_texture:
+        """Copy a view's finished `output` into its viewport, unless it is there already."""
+        if output is not self.picture_texture:
             self._pool.framebuffer((output,)).copy_to(self.picture, view.viewport)
 
     def show_progress(self, window: tuple[int, int], fraction: float) -> None:

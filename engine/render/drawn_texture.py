@@ -1,8 +1,13 @@
 """Holds the GPU's side of a `RenderTexture`."""
 
+import contextlib
+from collections.abc import Iterator
+
 import numpy as np
 
-from engine.gpu.device import Device
+from engine.extract.frame import Rect
+from engine.gpu.device import Device, State
+from engine.gpu.targets import Framebuffer, Layer
 from engine.gpu.textures import RGBA8, RGBA16F, Texture
 
 
@@ -17,11 +22,36 @@ class DrawnTexture:
     """
 
     def __init__(self, device: Device, size: tuple[int, int]) -> None:
-        shape = size[1], size[0], 4
-        black = np.broadcast_to(np.array([0, 0, 0, 1], np.uint8), shape)
+        # It may be made in the middle of a pass, so it binds no framebuffer yet.
+        black = np.broadcast_to(np.array([0, 0, 0, 1], np.uint8), (size[1], size[0], 4))
         self.picture = Texture(device, size, RGBA8, 255 * black).mipmapped()
         self.light = Texture(device, size, RGBA16F, black.astype(np.float16)).mipmapped()
+        self.version = 0  # grows each time that it is drawn
+        self._device = device
+        self._framebuffer: Framebuffer | None = None
+
+    @contextlib.contextmanager
+    def drawing(self, viewport: Rect) -> Iterator[None]:
+        """Bind a camera's viewport in both forms for render_texture.frag, and mipmap them after."""
+        left, bottom, width, height = viewport
+        self._both().begin(State(), (left, self.picture.size[1] - bottom - height, width, height))
+        yield
+        self.picture.mipmapped()
+        self.light.mipmapped()
+        self.version += 1
+
+    def copy_to(self, layer: Layer) -> None:
+        """Stretch the picture over one layer of an array texture."""
+        target = Framebuffer(self._device, [layer])
+        self._both().copy_to(target)
+        target.delete()
 
     def delete(self) -> None:
-        self.picture.delete()
-        self.light.delete()
+        for part in (self._framebuffer, self.picture, self.light):
+            if part:
+                part.delete()
+
+    def _both(self) -> Framebuffer:
+        if self._framebuffer is None:
+            self._framebuffer = Framebuffer(self._device, [self.picture, self.light])
+        return self._framebuffer

@@ -1,6 +1,7 @@
 """Repeats the render passes for each view of a frame."""
 
 import functools
+import itertools
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -8,6 +9,7 @@ import esper
 
 from engine.extract.frame import Frame, FrameState, View
 from engine.gpu.lent_target import TargetLender
+from engine.gpu.targets import Framebuffer
 from engine.render.canvas import PICTURE
 from engine.render.pass_bindings import PassBindings
 from engine.render.pass_context import PassContext
@@ -41,6 +43,7 @@ class PassRunner:
         self._kept: set[str] = {PICTURE}  # the names of their persistent slots
         # What each pass that draws once a frame last gave to `set_uniforms`, by its id.
         self._published: dict[int, dict[str, object]] = {}
+        self._with_light: dict[int, ViewTargets] = {}  # by view: those that `light_of` can read
 
     def steps(
         self,
@@ -79,7 +82,7 @@ class PassRunner:
                 plan = self._plan(each_view, view)
                 inputs, targets = self._begin_view(frame, plan, main_plan)
                 yield from self._view_steps(each_view, plan, inputs, targets)
-            self._end_view(view, targets)
+            self._end_view(inputs.view, targets)
         main[1].output = self._renderer.canvas.picture_texture
         main[1].written.add(OUTPUT.name)
         yield from self._view_steps(systems[end:], main_plan, *main)
@@ -97,6 +100,24 @@ class PassRunner:
             step(0)
         return targets
 
+    def light_of(self, frame: Frame, view: View) -> Framebuffer:
+        """Return the light of one of the last frame's views, in all the pixels of its viewport.
+
+        If the frame did not keep that, the passes that come before tone mapping draw it again.
+        """
+        self._renderer.load(frame)
+        if (targets := self._with_light.get(view.key)) is None:
+            again = replace(
+                view,
+                key=~view.key,
+                size=view.viewport[2:],
+                effects=view.effects._replace(hdr_target=True),
+                shadows=replace(view.shadows, jobs=[]),
+            )
+            passes = itertools.takewhile(lambda it: OUTPUT not in it.writes, self._passes)
+            targets = self.draw_view(list(passes), frame, again)
+        return targets.readable(SCENE_COLOR)
+
     def _begin_frame(self, frame: Frame, passes: list[RenderPass]) -> None:
         renderer, pool = self._renderer, self._renderer.pool
         renderer.load(frame)
@@ -112,9 +133,12 @@ class PassRunner:
             pool.drop((None, SHADOW_ATLAS.name))
         pool.free_unused({None, *[view.key for view in frame.views]}, self._kept)
         renderer.canvas.begin_frame(frame)
+        self._with_light = {}
 
     def _plan(self, passes: Sequence[RenderPass], view: View) -> _Plan:
-        plan, wanted = _Plan(view, separate=view.effects.hdr_target), set[str]()
+        plan, wanted = _Plan(view), set[str]()
+        # A mesh that shows a camera's texture needs the light before it was tone mapped.
+        plan.separate = view.effects.hdr_target or (view.effects.linear and view.target is not None)
         for render_pass in passes[::-1]:
             try:
                 if not render_pass.enabled(view):
@@ -209,7 +233,17 @@ class PassRunner:
     def _end_view(self, view: View, targets: ViewTargets) -> None:
         if OUTPUT.name not in targets.written and SCENE_COLOR.name in targets.written:
             targets.copy(SCENE_COLOR, OUTPUT, numpy_upscale=False)
-        self._renderer.canvas.show(view, targets.output)
+        renderer = self._renderer
+        if view.effects.hdr_target and view.size == view.viewport[2:]:
+            self._with_light[view.key] = targets
+        if view.target is None:
+            renderer.canvas.show(view, targets.output)
+            return
+        light = targets.texture(SCENE_COLOR) if view.effects.hdr_target else None
+        uniforms = {"output_picture": targets.output, "scene_color": light}
+        features = frozenset(["HDR_TARGET"] if light else [])
+        with renderer.uploads.drawn(view.target).drawing(view.viewport):
+            renderer.fullscreen.draw("render_texture.frag", uniforms, features)
 
 
 _IDLE = RenderPass.process

@@ -1,8 +1,9 @@
-"""Finds what is drawn at one pixel, by drawing that pixel again."""
+"""Finds which surface is drawn at a pixel, by drawing that pixel again."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
-from engine.extract.frame import Frame
+from engine.extract.frame import Frame, Rect, View
 from engine.gpu.device import State
 from engine.gpu.targets import Target
 from engine.gpu.textures import RGBA32F
@@ -18,27 +19,41 @@ class Picked(NamedTuple):
     normal: Floats
 
 
-def pick(renderer: Renderer, frame: Frame, size: tuple[int, int], x: int, y: int) -> Picked | None:
-    """Return what pixel (x, y), from the bottom left of a picture of `size`, shows, or None.
+def pick(renderer: Renderer, frame: Frame, x: int, y: int) -> Picked | None:
+    """Return what pixel (x, y), from the bottom left of the window, shows, or None."""
+    for view in frame.views[::-1]:
+        left, bottom, width, height = view.viewport
+        if view.target is None and 0 <= x - left < width and 0 <= y - bottom < height:
+            pixel = x - left, y - bottom, 1, 1
+            position, normal = (
+                read_surfaces(renderer, frame, view, pixel, normals=normals)[0, 0].astype(float)
+                for normals in (False, True)
+            )
+            slot = int(position[3]) - 1
+            return None if slot < 0 else Picked(slot, frame.origin + position[:3], normal[:3])
+    return None
 
-    It uses the same rasteriser as the picture, so it finds the same edges.
+
+def read_surfaces(
+    renderer: Renderer, frame: Frame, view: View, area: Rect, *, normals: bool
+) -> Floats:
+    """Return the nearest surface at the middle of each pixel in an `area` of a view's viewport.
+
+    The shape is (height, width, 4), bottom row first. A pixel has a position, or with `normals` a
+    normal, and then its slot plus 1. It is all zeros where nothing is drawn. The rasteriser is the
+    same as for the picture, so it finds the same edges.
     """
-    target, found = Target(renderer.device, (1, 1), RGBA32F, depth=True), []
-    inputs = renderer.main_inputs(frame)
-    features = inputs.features & {"ORTHOGRAPHIC"}
+    (left, bottom, width, height), size = area, view.viewport[2:]
+    renderer.load(frame)
+    inputs = renderer.load_view(frame, replace(view, size=size))
+    features = inputs.features & {"ORTHOGRAPHIC", "HDR"}
+    state = inputs.for_meshes("pick.frag", features, {"wants_normal": int(normals)})
+    target = Target(renderer.device, (width, height), RGBA32F, depth=True)
     try:
-        for wants_normal in (0, 1):
-            state = inputs.for_meshes("pick.frag", features, {"wants_normal": wants_normal})
-            target.begin(State(depth_test=True), (-x, -y, *size))
-            target.clear((0, 0, 0, 0))
-            for meshes in (frame.main.opaque, frame.main.transparent):
-                renderer.meshes.draw(meshes, state)
-            found.append(target.read(floats=True)[0, 0].astype(float))
+        target.begin(State(depth_test=True), (-left, -bottom, *size))
+        target.clear((0, 0, 0, 0))
+        for meshes in (view.opaque, view.transparent):
+            renderer.meshes.draw(meshes, state)
+        return target.read(floats=True)
     finally:
         target.delete()
-    position, normal = found
-    return (
-        Picked(int(position[3]) - 1, frame.origin + position[:3], normal[:3])
-        if position[3]
-        else None
-    )

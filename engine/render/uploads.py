@@ -10,6 +10,7 @@ from engine.core.errors import GraphicsError
 from engine.gpu.buffers import InstancedMesh
 from engine.gpu.data_textures import DataTexture
 from engine.gpu.device import Device
+from engine.gpu.targets import Layer
 from engine.gpu.textures import RGBA8, RGBA16F, SRGBA8, Texture
 from engine.lighting.reflectance import SIDE, reflectance_table
 from engine.maths.arrays import Floats
@@ -22,6 +23,7 @@ from engine.resources.render_texture import RenderTexture
 from engine.resources.resource import Resource, serial_of
 from engine.resources.shadow_mesh import shadow_mesh_of
 from engine.resources.sky import Gradient, blurred
+from engine.resources.texture_map import Picture
 
 _LARGEST_COOKIE, _SMALL_COOKIE = 1024, 128
 
@@ -34,6 +36,7 @@ class Uploads:
         self._copies: dict[int, dict[object, Any]] = {}  # by resource, then by its form
         self._closed: dict[int, bool] = {}
         self._cookies: tuple[object, Texture | None] = (None, None)
+        self._cookie_versions: dict[int, int] = {}  # by layer, of the RenderTextures in them
         self._watched: dict[int, weakref.ref[Resource]] = {}
         # Garbage collection may run while another context is current, so it only adds to this list.
         self._dead: list[int] = []
@@ -109,9 +112,7 @@ class Uploads:
             copies["layers"] = Texture(self._device, layers.shape[2::-1], RGBA16F, layers)
         return copies["layers"]
 
-    def cookies(
-        self, images: tuple[ImageData, ...], *, linear: bool, small: bool
-    ) -> Texture | None:
+    def cookies(self, images: tuple[Picture, ...], *, linear: bool, small: bool) -> Texture | None:
         """Return the cookies as layers of one texture, since a shader cannot index samplers."""
         largest = _SMALL_COOKIE if small else _LARGEST_COOKIE
         current_key, current = self._cookies
@@ -119,7 +120,10 @@ class Uploads:
             self._cookies = key, self._layered(images, linear, largest) if images else None
             if current:
                 current.delete()
-        return self._cookies[1]
+            self._cookie_versions = {}
+        if texture := self._cookies[1]:
+            self._copy_drawn_cookies(images, texture)
+        return texture
 
     def free_unused(self) -> None:
         """Delete the copies of the resources that have been garbage collected."""
@@ -137,15 +141,27 @@ class Uploads:
             self._watched[serial] = weakref.ref(resource, lambda _: dead.append(serial))
         return self._copies[serial]
 
-    def _layered(self, images: tuple[ImageData, ...], linear: bool, largest: int) -> Texture:
+    def _copy_drawn_cookies(self, images: tuple[Picture, ...], texture: Texture) -> None:
+        """Bring the layers of the RenderTextures up to date. It may bind another framebuffer."""
+        drawn = {n: self.drawn(it) for n, it in enumerate(images) if isinstance(it, RenderTexture)}
+        versions = {layer: it.version for layer, it in drawn.items()}
+        if versions != self._cookie_versions:
+            for layer, source in drawn.items():
+                source.copy_to(Layer(texture, layer))
+            self._cookie_versions = versions
+            texture.mipmapped()
+
+    def _layered(self, images: tuple[Picture, ...], linear: bool, largest: int) -> Texture:
         limit = self._device.driver.most_layers
         if len(images) > limit:
             raise GraphicsError(
                 f"the lights use {len(images)} different cookies, but this driver holds {limit}"
             )
         side = min(max(max(image.size) for image in images), largest)
-        resized = (Image.fromarray(image.pixels).resize((side, side)) for image in images)
-        layers = np.stack([np.asarray(layer) for layer in resized])
+        layers = np.zeros((len(images), side, side, 4), np.uint8)
+        for layer, image in zip(layers, images, strict=True):
+            if isinstance(image, ImageData):
+                layer[:] = Image.fromarray(image.pixels).resize((side, side))
         texture = Texture(
             self._device, (side, side, len(layers)), SRGBA8 if linear else RGBA8, layers
         )

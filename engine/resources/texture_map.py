@@ -240,7 +240,9 @@ def binding_numbered(serial: int) -> TextureBinding:
     resource = resource_numbered(Resource, serial)
     if isinstance(resource, TextureMap):
         return state_of(resource).binding
-    assert isinstance(resource, ImageData | RenderTexture)
+    if isinstance(resource, RenderTexture):  # or a monitor's top edge would show its bottom row
+        return TextureBinding(resource, Sampling(("clamp", "clamp")))
+    assert isinstance(resource, ImageData)
     return TextureBinding(resource)
 
 

@@ -59,10 +59,8 @@ class Viewport:
     def under_mouse(self, frame: Frame) -> Picked | None:
         """Return the surface under the mouse, or None."""
         host = self._state.host
-        (width, height), ratio = host.display.size, host.display.pixel_ratio
-        x, y = (int(np.floor(along * ratio)) for along in self._state.pointer)
-        is_inside = 0 <= x < width and 0 <= y < height
-        return pick(host.renderer, frame, (width, height), x, y) if is_inside else None
+        x, y = (int(np.floor(along * host.display.pixel_ratio)) for along in self._state.pointer)
+        return pick(host.renderer, frame, x, y)
 
     def box_of_selection(self, frame: Frame) -> Floats | None:
         """Return the world-space box round the meshes of the selection and its descendants.

@@ -37,7 +37,9 @@ class LitPass(RenderPass):
 
         gpu.begin(*scene, wireframe=wireframe)
         gpu.precompile(shader, features=features, blends=is_lit)
-        gpu.clear(_clear_color(gpu.frame.environment.background, effects.hdr_target))
+        gpu.clear(
+            _clear_color(gpu.frame.environment.background, effects.linear, effects.hdr_target)
+        )
         if is_lit and (occluders := _occluders(view)):
             gpu.begin(*scene, writes_color=False)
             gpu.draw_depth(occluders)
@@ -52,9 +54,10 @@ class LitPass(RenderPass):
 
 
 @functools.lru_cache(maxsize=4)
-def _clear_color(background: Rgb, hdr_target: bool) -> tuple[float, ...]:
+def _clear_color(background: Rgb, linear: bool, hdr_target: bool) -> tuple[float, ...]:
     """Return the background with its alpha, which is 0 in an HDR target: see scene_light.glsl."""
-    return *to_working_space(background, linear=hdr_target).tolist(), float(not hdr_target)
+    color = to_working_space(background, linear=linear and hdr_target)
+    return *color.tolist(), float(not hdr_target)
 
 
 def _occluders(view: View) -> DrawList | None:

@@ -13,8 +13,7 @@ from engine.lighting import lights as light_arrays
 from engine.lighting import packing
 from engine.maths.arrays import Floats, Ints, Mask, Records, unit
 from engine.maths.color import to_working_space
-from engine.resources.image_data import ImageData
-from engine.resources.resource import resource_numbered
+from engine.resources.texture_map import Sampling, binding_numbered
 from engine.world.mesh_raycaster import MeshRaycaster
 from engine.world.scene import Scene
 
@@ -117,9 +116,8 @@ def _cookie_factor(light: np.void, scale: float, linear: bool) -> float:
     """Return the fraction of a spot light that its cookie lets through towards the origin."""
     right, up, back = -light["position"] @ light["basis"]
     scale /= max(-back, 1e-9)
-    *color, alpha = resource_numbered(ImageData, light["cookie"]).texel(
-        0.5 + right * scale, 0.5 - up * scale
-    )
+    cookie = binding_numbered(light["cookie"])._replace(sampling=Sampling(("clamp", "clamp")))
+    *color, alpha = cookie.texel(0.5 + right * scale, 0.5 - up * scale)
     return float(to_working_space(color, linear=linear) @ _LUMINANCE * alpha)
 
 

@@ -45,7 +45,7 @@ def test_each_pixel_picks_the_entity_that_it_shows(open_app, height):
     shown, runtime = next_picture(app)[::-1, :, 0], app._runtime
     picked = np.zeros_like(shown)
     for y, x in np.ndindex(shown.shape):
-        if found := pick(runtime.renderer, runtime.frame_state.frame, app.size, x, y):
+        if found := pick(runtime.renderer, runtime.frame_state.frame, x, y):
             picked[y, x] = shades[runtime.scene.entities[found.slot]]
     assert set(shown.ravel()) == {0, 50, 100, 150, 250}
     assert (picked == shown).all()

@@ -260,6 +260,14 @@ def step(app):
     app.screenshot().save("frame.png")
 
 
+def capture(app):
+    """App.capture"""
+    crate = app.spawn("cube")
+    app.step()
+    distances = app.capture("depth")[app.capture("entities") == crate]
+    print(len(distances), "pixels show the crate")
+
+
 def record(app):
     """App.record App.replay Recording Recording.save"""
     recording = app.record()
