@@ -181,6 +181,23 @@ def test_jumping_does_not_climb_a_cliff(game, shape, degrees, headings):
     assert heights[-70:].min() < 0.2
 
 
+@pytest.mark.parametrize(
+    ("faces", "walk"),
+    [
+        ([(46.0, 84.4), (-64.0, 83.8)], (1.48, 0, -0.24)),
+        ([(61.5, 80.4), (-37.9, 73.2)], (4.0, 0, -0.11)),
+    ],
+)
+def test_jumping_does_not_wedge_a_character_in_a_gully_of_meshes(game, ground, faces, walk):
+    for heading, steepness in faces:
+        tilt = turned(heading) * turned(steepness, (0, 0, 1))
+        game.spawn("plane", Collider("mesh"), rotation=tilt, scale=100)
+    legs = Character(walk=walk)
+    feet = component_of(game.spawn(legs, position=(-1.5, 0, 0)))
+    game.on("fixed_update", lambda _: setattr(legs, "jump", True))
+    assert track(game, lambda: feet.position.y, 3.4).max() < 1.2
+
+
 @pytest.mark.parametrize("sides", [2, 3])
 def test_a_character_can_jump_from_between_steep_slopes(game, sides):
     for side in range(sides):

@@ -79,8 +79,9 @@ class Queries:
         The contact's `distance` is a fraction of `motion`.
         """
         place, native, left = self._at(shape, start), to_shape(shape), set[Key]()
+        closer = [gap / 4, -gap / 4]  # the gaps to try next. Below zero, the capsule is thinner
         only = _SOLID.predicate(lambda it, _: it not in left and body_filter(self._parts[it].body))
-        options, margin = rapier.ShapeCastOptions(1, gap, False, True), gap
+        options = rapier.ShapeCastOptions(1, gap, False, True)
         while found := self.pipeline().cast_shape(place, list(motion), native, options, only):
             collider, hit = found
             normal, witness = from_vector(hit.normal1), from_vector(hit.witness1)
@@ -90,11 +91,12 @@ class Queries:
             # A little further on, the face of a mesh that is in its way is the nearest one.
             ahead = start + glm.normalize(motion) * gap * is_mesh
             exact = self._normal_towards(shape, ahead, collider, witness)
-            if glm.dot(exact, motion) <= 0 or (is_mesh and margin < gap):
+            if glm.dot(exact, motion) <= 0 or (is_mesh and not closer):
                 return self._contact(collider, hit.time_of_impact, exact if any(exact) else normal)
             if is_mesh:  # it is moving away from that face, but there may be others
-                margin = gap / 4
-                options = rapier.ShapeCastOptions(1, margin, False, True)
+                margin, (half, radius) = closer.pop(0), shape.sizes
+                options = rapier.ShapeCastOptions(1, max(margin, 0), False, True)
+                native = to_shape(shape._replace(sizes=(half, max(radius + min(margin, 0), 0))))
             else:
                 left.add(collider)
         return None
