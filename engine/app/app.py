@@ -258,7 +258,7 @@ class App:
         """Delete an entity and its descendants. It is safe to repeat, and inside a query.
 
         Gloam's calls treat the entity as gone at once, but esper's queries list it until the next
-        frame. A child that was spawned in this frame may also last until the next.
+        frame.
         """
         spawning.destroy(self._active().scene, entity)
 

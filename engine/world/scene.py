@@ -77,15 +77,18 @@ class Scene:
         This also carries out deferred deletes, deletes the children of deleted entities, and makes
         the parts of models. If the world was switched or cleared, the scene starts again.
         """
-        if not (self.needs_sync() or journal.has_deferred_deletes()):
-            return
+        if self.needs_sync() or journal.has_deferred_deletes():
+            self._take_in_changes(finish_deletions=True)
+
+    def _take_in_changes(self, *, finish_deletions: bool) -> None:
         if self.journal.restarted():
             self.clear()
-        journal.finish_deletions()
+        if finish_deletions:
+            journal.finish_deletions()
         while touched := self.journal.take_touched() or self._roots_with_new_mesh():
             slots = self._assign_slots(touched)
             self._release_children(touched)
-            for root in self._model_roots(slots):
+            for root in filter(esper.entity_exists, self._model_roots(slots)):
                 instances.sync_parts(root)
 
     def needs_sync(self) -> bool:
@@ -167,11 +170,13 @@ class Scene:
         marked[slot] = True
         return np.flatnonzero(self._tree.with_descendants(marked))
 
-    def known_family(self, entity: int) -> list[int]:
-        """Return an entity and the living descendants that the scene knows of, with no `sync`."""
-        slot = self._slot_of.get(entity)
-        if slot is None or not self._tree.has_children(slot):
+    def living_family(self, entity: int) -> list[int]:
+        """Return an entity and its living descendants as of now. Deferred deletes stay deferred."""
+        if not (table_of(Transform).columns["parent"] == entity).any():
             return [entity]
+        self._take_in_changes(finish_deletions=False)
+        if (slot := self._slot_of.get(entity)) is None:
+            return [entity] if esper.entity_exists(entity) else []
         return list(filter(esper.entity_exists, self.entities[self.family_of(slot)].tolist()))
 
     def hidden(self) -> Mask:

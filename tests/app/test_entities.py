@@ -71,6 +71,20 @@ def test_destroy_takes_the_children_and_can_be_repeated_inside_a_query(game):
     assert game.stats.entities == 1  # the camera
 
 
+@pytest.mark.parametrize("seconds_old", [0, 0.1])
+def test_destroy_takes_children_of_the_same_frame_at_once(game, seconds_old):
+    parent, adopted, earlier = game.spawn(), game.spawn("cube"), game.spawn("cube")
+    if seconds_old:
+        game.step(seconds_old)
+    game.destroy(earlier)
+    child = game.spawn(parent=parent)
+    grandchild = game.spawn(parent=child)
+    component_of(adopted).parent = grandchild
+    game.destroy(parent)
+    assert not any(game.has(it, Transform) for it in (parent, child, grandchild, adopted))
+    assert {it for it, _ in esper.get_component(MeshRef)} == {adopted, earlier}
+
+
 def test_a_child_that_was_given_to_another_parent_is_spared(game):
     old, new = game.spawn(), game.spawn()
     child = game.spawn(parent=old)
