@@ -19,6 +19,7 @@ nav:
       - glossary.md
   - Making a game:
       - scripting.md
+      - systems.md
       - input.md
       - physics.md
       - cameras.md

@@ -40,7 +40,7 @@ PAGES = {  # each file's title, and its entries
     "physics": ("Physics", "Collider RigidBody Character Hit"),
     "hud": ("The HUD and sound", "HudText HudImage Crosshair Sound"),
     "settings": ("Settings and errors", "Settings GloamError GloamWarning"),
-    "testing": ("Testing", "PuppetApp MockGL Draw MisuseError"),
+    "testing": ("Testing", "PuppetApp MockWorld run_pass MockGL Draw MisuseError"),
 }
 _APP_PARTS = {"App.input": Input, "App.overlay": Overlay, "App.stats": Stats}
 _OBJECTS: dict[str, Any] = _APP_PARTS | {
@@ -89,7 +89,7 @@ def entries_of(name: str) -> list[Entry]:
     return [Entry(name, signature, text)] + [
         _member(f"{name}.{key}", thing, *member, constructor)
         for key, member in members.items()
-        if not key.startswith(("_", "gl")) and f"{name}.{key}" not in _APP_PARTS
+        if not key.startswith("_") and f"{name}.{key}" not in _APP_PARTS
     ]
 
 

@@ -18,6 +18,7 @@ class _Redirect:
     def __init__(self) -> None:
         self.mock: GL | None = None
         self._contexts = weakref.WeakKeyDictionary[Any, Any]()
+        self._has_replaced = False
         self._real_context: Any = None  # the one that was current before any mock
 
     def switch(self, mock: GL | None) -> None:
@@ -37,7 +38,8 @@ class _Redirect:
         if self.mock is None:
             gl.current_context, self._real_context = self._real_context, None
             return
-        if not isinstance(gl.glGetError, _Function):
+        if not self._has_replaced:
+            self._has_replaced = True
             _replace_functions(gl.gl)
         if self.mock not in self._contexts:
             self._contexts[self.mock] = context = gl.Context(None)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pytest
 
-from engine.testing import MockGL, PuppetApp
+from engine.testing import MockGL, MockWorld, PuppetApp
 from engine.testing.puppet import PictureUpdatingApp
 
 _SIZE = (640, 360)
@@ -28,3 +28,10 @@ def headless_app(request: pytest.FixtureRequest) -> Iterator[PuppetApp]:
     kind = PictureUpdatingApp if request.config.getoption("--update-pictures") else PuppetApp
     with kind(_SIZE, headless=True) as app:
         yield app
+
+
+@pytest.fixture
+def mock_world() -> Iterator[MockWorld]:
+    """Give a 640x360 MockWorld, in which to run one system at a time."""
+    with MockWorld(_SIZE) as world:
+        yield world

@@ -1,3 +1,4 @@
+import inspect
 import re
 import runpy
 import shutil
@@ -5,7 +6,7 @@ import shutil
 import pytest
 
 from engine.core.paths import bundled_games
-from engine.testing import MockGL, PuppetApp
+from engine.testing import MockGL, MockWorld, PuppetApp
 from host import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -44,6 +45,10 @@ def test_each_block_of_code_runs(tmp_path, page, language, text):
     shutil.copy(tmp_path / "version-1.json", tmp_path / "room.json")
     names = runpy.run_path(str(file)) if "def test_" in text else {}
     for test in [it for name, it in names.items() if name.startswith("test_")] or [None]:
+        if test and "mock_world" in inspect.signature(test).parameters:
+            with MockWorld() as world:
+                test(world)
+            continue
         with PuppetApp((640, 360), gl=MockGL()) as app:
             if test:
                 test(app)

@@ -88,6 +88,18 @@ def test_no_system_imports_another(imports):
     assert {module: found for module in systems if (found := imports[module] & {*systems})} == {}
 
 
+def test_each_system_has_a_test_that_builds_it_with_no_app():
+    tests = ast.parse((ROOT / "tests/systems/test_each_alone.py").read_text("utf-8"))
+    nodes = list(ast.walk(tests))
+    built = {ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call)}
+    fixtures = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    assert not {"App", "PuppetApp", "app", "game", "open_app", "mock_app"} & (built | fixtures)
+    systems = {name: text for name, text in sources("engine").items() if ".systems." in name}
+    del systems["engine.systems.__init__"]
+    classes = {name: set(re.findall(r"(?m)^class (\w+)\(", text)) for name, text in systems.items()}
+    assert [name for name in systems if not classes[name] & built] == []
+
+
 def test_only_the_gpu_layer_calls_gl():
     callers = (name for name, text in sources("engine").items() if re.search(r"gl\.gl[A-Z]", text))
     assert set(map(package_of, callers)) == {"gpu"}

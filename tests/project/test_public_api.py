@@ -2,12 +2,14 @@
 
 import dataclasses
 import inspect
+import re
 
 import engine
 import engine.testing
 from host import ROOT
 
 SIGNATURES = ROOT / "tests/project/public_api.txt"
+_UNLISTED = re.compile(r"_|gl[A-Z]|GL")  # OpenGL itself defines the mock's names
 _ONLY_RETURNED = (Exception, engine.Task, engine.Hit, engine.Illumination, engine.Recording)
 
 
@@ -36,7 +38,7 @@ def lines_of(name, thing, *, is_made_by_games=True):
         if owner.__module__.startswith("engine") and not (owner is engine.App is not thing):
             members |= set(vars(owner))
     members -= set(dir(list)) - {"copy"} if thing is engine.Vector else set()  # it refuses those
-    for member in sorted(it for it in members - set(fields) if not it.startswith(("_", "gl"))):
+    for member in sorted(it for it in members - set(fields) if not _UNLISTED.match(it)):
         value = getattr(thing, member, None)
         yield f"{name}.{member}" + (signature(value) if inspect.isfunction(value) else "")
 

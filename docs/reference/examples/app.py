@@ -253,6 +253,27 @@ def add_system(app):
     app.add_system(Wind(), before="physics")
 
 
+def replace_system(app):
+    """App.replace_system App.systems"""
+    shadows = app.replace_system("shadows", None)
+    assert "shadows" not in app.systems
+    app.replace_system("shadows", shadows)
+    app.step(only=["transforms", "visibility", "shadows"])
+
+
+def gl(app):
+    """App.gl"""
+
+    class RedCorner(esper.Processor):
+        def process(self, dt):
+            app.gl.glEnable(app.gl.GL_SCISSOR_TEST)
+            app.gl.glScissor(0, 0, 32, 32)
+            app.gl.glClearColor(1, 0, 0, 1)
+            app.gl.glClear(app.gl.GL_COLOR_BUFFER_BIT)
+
+    app.add_system(RedCorner(), after="post")
+
+
 def step(app):
     """App.step App.screenshot"""
     app.spawn("cube")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from engine import App, Collider, Material, Transform
-from engine.testing import MisuseError, MockGL, PuppetApp
+from engine import App, Collider, LightComponent, Material, RigidBody, Transform
+from engine.testing import MisuseError, MockGL, MockWorld, PuppetApp, run_pass
 
 
 def puppet_app():
@@ -57,6 +57,27 @@ def assert_picture(headless_app):
     headless_app.assert_picture("pictures/cube.png", levels=8)
 
 
+def mock_world():
+    """MockWorld MockWorld.spawn MockWorld.get MockWorld.run MockWorld.system"""
+    with MockWorld() as world:  # as the mock_world fixture is
+        world.settings.gravity = (0, 1, 0)
+        balloon = world.spawn("sphere", RigidBody())
+        world.input.press("w")  # which moves no one, since the input system does not run
+        world.run(world.system("physics"), dt=0.1)
+        assert world.get(balloon, Transform).position.y > 0
+        assert world.gl.draws == []
+
+
+def one_pass():
+    """run_pass MockWorld.view MockWorld.close"""
+    world = MockWorld()
+    world.spawn(LightComponent("spot"), position=(0, 0, 4))
+    crate = world.spawn("cube")
+    (draw,) = run_pass("shadows", world.view())
+    assert draw.entities == (crate,)
+    world.close()
+
+
 def mock():
     """MockGL MockGL.live_objects"""
     gl = MockGL()
@@ -80,10 +101,11 @@ def calls():
 
 def draw(app):
     """Draw"""
-    app.spawn("cube", Material(shading="phong", color_map="bricks.png"))
+    cube = app.spawn("cube", Material(shading="phong", color_map="bricks.png"))
     app.step()
     (draw,) = [it for it in app.draws if it.program == "lit.frag"]
     assert draw.viewport == (0, 0, *draw.target.size)
+    assert (draw.system, draw.entities) == ("lit", (cube,))
     assert "PHONG" in draw.features
     assert "DEPTH_TEST" in draw.enabled
     assert "color_map" in draw.textures
