@@ -24,6 +24,8 @@ PICTURES = {
     "water": [""],
     "grass": [""],
     "dissolve": [""],
+    "monitor": [""],
+    "split-screen": [""],
     "stealth": [""],
     "fountain": [""],
 }

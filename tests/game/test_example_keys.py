@@ -2,7 +2,7 @@
 
 import esper
 
-from engine import Flashlight, LightComponent, ShadowCaster
+from engine import Camera, Flashlight, LightComponent, ShadowCaster, Transform
 from frame_helpers import tap
 
 
@@ -54,3 +54,12 @@ def test_the_keys_of_soft_shadows_resize_the_sun_but_not_below_zero(mock_app):
         tap(mock_app, key)
         assert only_light()[1].size == degrees
         assert mock_app.overlay.caption == f"The sun's radius is {degrees} degrees"
+
+
+def test_each_player_of_the_split_screen_moves_only_their_own_camera(game):
+    game.load("split-screen")
+    cameras = [game.get(it, Transform) for it, _ in sorted(esper.get_component(Camera))]
+    for key, moves in (("w", [True, False, False]), ("left", [False, True, False])):
+        before = [it.world_position for it in cameras]
+        game.tap(key)
+        assert [it.world_position != old for it, old in zip(cameras, before, strict=True)] == moves
