@@ -23,7 +23,7 @@ def setup(app: App) -> None:
 
     for x, color in ((-2.3, "#3f8fd8"), (0, "#e8e4da"), (2.3, "#d8503f")):
         material = Material(color=color, roughness=0.35, double_sided=True)
-        material.shader = "shaders/dissolve.glsl"
+        material.shader = "../../assets/shaders/dissolve.glsl"
         app.spawn("sphere", material, position=(x, 1, 0), scale=1.9, tags=["ball"])
 
 

@@ -26,7 +26,9 @@ def setup(app: App) -> None:
     app.spawn("plane", Material("phong", "#b8a27c", specular=(0, 0, 0)), scale=200, shadow=False)
 
     mesh, dice = blade(), random.Random(1)
-    grass = Material("phong", "#2c5a22", double_sided=True, shader="shaders/grass.glsl")
+    grass = Material(
+        "phong", "#2c5a22", double_sided=True, shader="../../assets/shaders/grass.glsl"
+    )
     for _ in range(10_000):
         z = 3 - 15 * dice.random() ** 1.8
         from_path = dice.choice((-1, 1)) * (0.55 + (4.4 - z) * 0.6 * dice.random())

@@ -4,7 +4,7 @@ from engine import App, Camera, FirstPerson, LightComponent, Material, Transform
 
 
 def toon(color: str, **params: float) -> Material:
-    return Material("phong", color, shader="shaders/toon.glsl", params=params)
+    return Material("phong", color, shader="../../assets/shaders/toon.glsl", params=params)
 
 
 def setup(app: App) -> None:

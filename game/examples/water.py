@@ -23,7 +23,7 @@ def setup(app: App) -> None:
     app.spawn(camera, Camera(fov=45), FirstPerson(fly=True))
     app.spawn(sun, LightComponent("directional", "#ffdcae", 1.6))
 
-    sea = Material(color="#06304a", roughness=0.14, shader="shaders/water.glsl")
+    sea = Material(color="#06304a", roughness=0.14, shader="../../assets/shaders/water.glsl")
     sea.params["height"] = 0.11
     app.spawn(grid(100), sea, shadow=False)
 

@@ -17,9 +17,8 @@ from engine.components.record import fields_of
 from engine.components.transform import Pose, child_pose
 from engine.loaders.scene.format import Fields
 from engine.maths.arrays import Ints
-from engine.resources.image_data import ImageData
 from engine.resources.resource import serial_of
-from engine.resources.texture_map import TextureMap, state_of
+from engine.resources.texture_map import Picture, TextureMap, state_of
 
 POSE_FIELDS = ("position", "rotation", "scale")
 
@@ -28,7 +27,7 @@ class StoredMap(NamedTuple):
     """A TextureMap as it was at one moment."""
 
     serial: int  # equal for the fields that share one map
-    image: Path | ImageData
+    image: Path | Picture
     options: Fields
 
 
