@@ -20,6 +20,8 @@ Rect = tuple[int, int, int, int]  # left, bottom, width and height, in pixels
 # How many near-plane distances the camera may stray from the origin that all is drawn relative to.
 # 32-bit positions are then good to a ten-thousandth of the nearest thing that can be seen.
 _ORIGIN_RANGE = 2048
+# The same for the other cameras, which share that origin. Further out, shadows begin to speckle.
+_PRECISE_RANGE = 500_000
 _EDITOR_TAN_Y = math.tan(math.radians(30))  # if the player's camera is orthographic
 
 
@@ -30,6 +32,12 @@ class PlacedCamera(NamedTuple):
     view: CameraView
     viewport: Rect
     target: RenderTexture | None
+
+    @property
+    def is_imprecise(self) -> bool:
+        """Whether the camera is so far from the origin that 32-bit positions spoil its picture."""
+        view = self.view
+        return math.hypot(*view.position) > _PRECISE_RANGE * (2 * view.half_y or view.near)
 
     def holds(self, x: float, y: float) -> bool:
         """Return whether a place, in pixels from the bottom left, is inside the viewport."""

@@ -1,5 +1,6 @@
 """Describes shadow views. A view is one shadow map of one light: its frustum and projection."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -115,7 +116,10 @@ def depth_range(view: np.void, casters: Floats) -> tuple[float, float]:
     far = min(far, view["limit"])
     if view["perspective"]:
         floor = max(min(far, view["working_depth"]), 1e-6) * _NEAREST_SHARE
-        near = max(0.9 * near, floor)
+        # The matrix's z and w differ by twice `near`, and both hold the light's position. Far from
+        # the origin, 32 bits keep that difference only if it is a whole number of their steps.
+        step = float(np.spacing(np.float32(np.abs(view["position"]).sum() + floor)))
+        near = math.ceil(max(0.9 * near, floor) / step) * step
         return near, max(far, 2 * near)
     margin = view["half_width"] / 64
     near = max(near, far - view["working_depth"])

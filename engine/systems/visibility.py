@@ -28,6 +28,11 @@ from engine.scripting.level import CurrentLevel
 from engine.world.changes import Changes
 from engine.world.scene import Scene
 
+_TOO_FAR = (
+    "a camera is so far from the main one that its picture loses precision: "
+    "bring what it shows nearer, or raise its Camera.near"
+)
+
 
 class VisibilitySystem(esper.Processor):
     """Culls for each camera, plans the shadow maps, and puts a Frame in the FrameState."""
@@ -89,6 +94,8 @@ class VisibilitySystem(esper.Processor):
         settings, window = self._settings, self._display.size
         cameras = place_cameras(self._scene, camera, window, self._drawables.origin)
         self._frame_state.cameras, origin, player = cameras, cameras.origin, cameras.main.view
+        if len(cameras.drawn) > 1 and any(it.is_imprecise for it in cameras.drawn):
+            self._warn_once.warn("distant camera", _TOO_FAR)
         if editor := self._overrides.camera:
             cameras = seen_by_editor(cameras, editor)
         main_culling = player if editor and editor.culls_for_player else cameras.main.view
