@@ -37,10 +37,13 @@ def seen_alone(app, pose):
     return picture
 
 
-def add_screen(app, image, scale=1):
+def add_screen(app, image, scale=1, **fields):
     """Fill the window with an unlit quad, high above everything else."""
     app.spawn(Camera(height=1, far=5), position=(0, 100, 1))
-    material, size = Material("unlit", color_map=image), (scale * WIDTH / HEIGHT, 1, scale)
+    material, size = (
+        Material("unlit", color_map=image, **fields),
+        (scale * WIDTH / HEIGHT, 1, scale),
+    )
     upright = turned(90, (1, 0, 0))
     app.spawn("plane", material, position=(0, 100, 0), rotation=upright, scale=size, shadow=False)
 
@@ -62,6 +65,18 @@ def test_each_viewport_shows_what_its_camera_shows_alone(open_app, settings):
     for part, alone in zip(parts, expected, strict=True):
         assert_alike(part, alone)
     assert not rest.any()
+
+
+def test_a_camera_twenty_kilometres_away_keeps_its_shadows(open_app):
+    app, pictures = open_app(SIZE), []
+    app.spawn(Camera(), position=(0, 900, 0))
+    spawn_sun((1, -1, -0.4), intensity=0.4)
+    for place in np.array([(0, 0, 0), (16_000, 0, 12_000)]):
+        spawn_mesh(place, (30, 0.1, 30)), spawn_mesh(np.add(place, (0, 0.5, 0)), mesh="sphere")
+        spawn_light("spot", np.add(place, (-2, 3, 1)), tuple(place), range=20, outer_angle=30)
+        app.spawn(Camera(viewport=(0, 0, 0.99, 1)), looking_at(np.add(place, (1, 2, 3)), place))
+        pictures.append(next_picture(app))
+    assert_alike(*pictures, within=12)
 
 
 def test_a_viewport_is_over_the_plain_camera_and_under_the_hud(open_app, either_tuning):
@@ -119,6 +134,19 @@ def test_a_texture_is_black_until_it_is_drawn_and_then_keeps_its_picture(open_ap
     app.settings.background = 1, 0, 0
     app.step()
     assert_alike(next_picture(app), photograph, within=0)
+
+
+def test_a_material_shader_samples_a_texture(open_app, tmp_path):
+    app, feed, shader = open_app(SIZE), RenderTexture(SIZE), tmp_path / "screen.glsl"
+    shader.write_text(
+        "uniform sampler2D feed;\n"
+        "void material(inout Surface s) { s.color = texture(feed, s.uv).rgb; }"
+    )
+    build_two_yards()
+    expected = seen_alone(app, "near")
+    add_camera("near", target=feed)
+    add_screen(app, None, shader=shader, params={"feed": feed})
+    assert_alike(next_picture(app), expected)
 
 
 def test_a_spot_light_projects_a_texture_as_it_does_the_same_picture(open_app):

@@ -92,6 +92,24 @@ def test_a_skinned_mesh_is_captured_in_its_pose(open_app, tmp_path):
     assert (posed != at_rest).sum() > 20
 
 
+def test_a_mesh_is_captured_as_its_shader_moves_cuts_and_turns_it(open_app, tmp_path):
+    app, shader = open_app(SIZE), tmp_path / "odd.glsl"
+    shader.write_text("""
+        void vertex(inout Vertex v) { v.position.z += 1.0; }
+        void material(inout Surface s) {
+            s.alpha = step(0.0, s.position.x);
+            s.normal = vec3(1, 0, 0);
+        }
+    """)
+    app.spawn(Camera(height=2), position=(0, 0, 5))
+    cube = app.spawn("cube", Material("unlit", shader=shader, alpha_mode="mask"))
+    app.step()
+    places = [24, 24], [26, 38]
+    assert app.capture("entities")[places].tolist() == [0, cube]
+    assert app.capture("depth")[places] == pytest.approx([np.inf, 3.5])
+    assert app.capture("normals")[24, 38] == pytest.approx([1, 0, 0])
+
+
 def test_what_changed_since_the_frame_is_not_captured(open_app):
     app = open_app(SIZE)
     camera, cube = app.spawn(Camera(), position=(0, 0, 3)), spawn_mesh()

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine import Camera, LightComponent, Material, Mesh, Settings, turned
+from engine import Camera, LightComponent, Material, Mesh, RenderTexture, Settings, turned
 from engine.render.picking import pick
+from engine.sandbox.projection import Projection
 from engine.testing import PuppetApp
 from frame_helpers import next_picture
 from gltf_builder import skinned_arm
@@ -88,3 +89,26 @@ def test_why_dark_gives_each_term_and_the_blocker(ui):
     assert (first.falloff, first.facing) == pytest.approx((1 / 11, 3 / 10**0.5), rel=0.03)
     assert {it.verdict for it in others} == {"points elsewhere", "is out of range"}
     assert f"is blocked by\nslab ({slab})" in ui.words
+
+
+def test_a_split_screen_is_picked_by_viewport_until_the_sandbox_flies(real_gl, monkeypatch):
+    with PuppetApp((1000, 200), headless=True, settings=Settings("classic", msaa=0)) as app:
+        app.spawn(Camera(viewport=(0.5, 0, 0.5, 1)), position=(0, 0, 4))
+        app.spawn(Camera(viewport=(0, 0, 0.5, 1)), position=(50, 0, 4))
+        app.spawn(Camera(target=RenderTexture((8, 8))))
+        right, left = app.spawn("cube"), app.spawn("cube", position=(50, 0, 0))
+        ui, runtime = SandboxDriver(app, track_widgets(monkeypatch.setattr)), app._runtime
+
+        def entity_at(x):
+            frame = runtime.frame_state.frame
+            return (found := pick(runtime.renderer, frame, x, 100)) and (
+                frame.instances.entities[found.slot]
+            )
+
+        assert [entity_at(x) for x in (250, 500, 750)] == [left, None, right]
+        marks = Projection(runtime.frame_state.frame)
+        assert marks.on_screen((0, 0, 0)) == pytest.approx((750, 100))
+        assert marks.ray((750, 100))[1] == pytest.approx((0, 0, -1))
+        ui.press("w")
+        assert [entity_at(x) for x in (250, 500, 750)] == [None, right, None]
+        assert [bool(view.target) for view in runtime.frame_state.frame.views] == [True, False]

@@ -10,6 +10,7 @@ from engine import (
     Camera,
     Collider,
     GloamError,
+    GloamWarning,
     HudImage,
     HudText,
     Material,
@@ -144,6 +145,39 @@ def test_a_spot_light_has_one_cached_map_sized_for_the_nearest_camera(game):
     assert game.stats.shadow_views_drawn == 1
     game.step()
     assert game.stats.shadow_views_drawn == 0
+
+
+def test_a_camera_that_is_too_far_from_the_main_one_gets_a_warning(game):
+    camera_at(0), camera_at(40_000, viewport=LEFT)
+    game.step()
+    camera_at(60_000, viewport=CORNER)
+    with pytest.warns(GloamWarning, match="so far from the main one"):
+        game.step()
+
+
+def test_cameras_allocate_once_and_free_their_targets_when_they_go(app, gl):
+    def settled_images():
+        for _ in range(4):
+            app.step()
+        return [gl.live_objects.get(it) for it in ("Texture", "Framebuffer", "Renderbuffer")]
+
+    def add_cameras():
+        feed = RenderTexture((64, 32))
+        return camera_at(0, viewport=CORNER), camera_at(0, target=feed), app.spawn(HudImage(feed))
+
+    camera_at(0), spawn_mesh(), spawn_sun((1, -2, -1))
+    counts = []
+    for _ in range(3):
+        extra = add_cameras()
+        counts.append(settled_images())
+        gl.forget()
+        app.step()
+        assert not [call for call in gl.calls if call[0].startswith(("glGenTex", "glGenFrame"))]
+        for entity in extra:
+            app.destroy(entity)
+        counts.append(settled_images())
+    assert counts[:2] == counts[2:4] == counts[4:]
+    assert all(before > after for before, after in zip(*counts[:2], strict=True))
 
 
 def test_the_mouse_points_through_the_camera_under_it(game):
