@@ -107,8 +107,9 @@ class ImageData(Resource):
         if isinstance(source, Image.Image):
             limits.check_image_size(source.size, "the image")
             data = ImageData(source.copy())
-            cached = _by_source.setdefault((source.size, hash(data.pixels.tobytes())), data)
-            return cached if np.array_equal(cached.pixels, data.pixels) else data
+            pixels = data.pixels
+            cached = _by_source.setdefault((source.size, hash(pixels.tobytes())), data)
+            return cached if cached is data or np.array_equal(cached.pixels, pixels) else data
         if isinstance(source, Path):
             require_file(source, "texture")
         name = version_of(source) if isinstance(source, Path) else hashlib.sha256(source).digest()
