@@ -16,7 +16,8 @@ from slimgui import imgui
 
 from engine.components import Camera, MeshRef, Transform
 from engine.components.camera import TargetField
-from engine.components.fields import Choice, Color, Limited, ResourceField
+from engine.components.fields import Choice, Color, Limited, Map, ResourceField
+from engine.components.material import MaterialMap
 from engine.components.record import Field, fields_of
 from engine.components.transform import turned
 from engine.core.limits import LARGEST
@@ -163,7 +164,7 @@ def _resource(field: ResourceField[Any, Any], value: object) -> Any:
             imgui.end_combo()
         imgui.same_line(spacing=3)
         imgui.set_next_item_width(-1)
-    elif "RenderTexture" in field.rule:
+    elif isinstance(field, Map | MaterialMap):
         chosen = _camera_texture()
     is_named = isinstance(value, str | Path)
     shown = _relative_to_cwd(value) if isinstance(value, Path) else str(value) if is_named else ""

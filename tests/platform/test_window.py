@@ -112,6 +112,7 @@ for headless in (True, False):
         app.spawn(HudText("Top left", anchor="top-left", color="#ff0000"))
         cube = app.spawn("cube", Material(color="#20c0a0"), position=(-1, 1, 0))
         app.spawn(Camera(), position=(2, 3, 5), look_at=(0, 0, 0))
+        app.spawn(Camera(viewport=(0.6, 0.1, 0.3, 0.3)), position=(-2, 2, 4), look_at=(0, 0, 0))
         ways = [(1, 0, 1), (0.5, 0, 1), (0.25, 0, 1), (1, 4, 1), (1, 0, 0.5)]
         for number, way in enumerate(ways):
             app.settings.render_scale, app.settings.msaa, app.get(cube, Material).opacity = way
