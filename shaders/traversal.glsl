@@ -109,7 +109,9 @@ Crossing nearest_crossing(vec3 origin, vec3 direction, float reach, float random
         bool is_box = is_instance && has_bits(header.y, BOX_SHAPE), is_inside;
         float to_box = box_distance(own_from, own_towards, vec3(1.0, has_bits(header.y, FLAT_SHAPE) ? 0.0 : 1.0, 1.0) + error, is_inside);
         float to_polygon = polygon_distance(own_from, own_towards, uintBitsToFloat(header.xy), error.xy, ROUNDING * (vec4(abs(towards), 0.0) * sizes).xy);
-        float along = is_polygon ? to_polygon : is_box ? to_box : -1.0;
+        // A ray that starts on a simplified mesh's true surface may be just behind its polygons.
+        bool is_from_it = own_from.z <= 0.0 && -own_from.z < uintBitsToFloat(header.w);
+        float along = is_polygon && !is_from_it ? to_polygon : is_box ? to_box : -1.0;
         if (along > (is_tested ? passed : 0.0) && along < nearest.distance) {
             nearest = Crossing(along, is_box ? address : instance, !is_box ? address : is_inside ? LEAVES_BOX : ENTERS_BOX, !is_tested);
         }

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.components import Morph
-from engine.components.animation import Rigged
 from engine.extract.drawables import Drawables
 from engine.extract.tracing import layout
 from engine.extract.tracing.backlog import Backlog
@@ -16,6 +14,7 @@ from engine.extract.tracing.instance_tree import InstanceTree
 from engine.extract.tracing.instances import Instances
 from engine.extract.tracing.layout import Texels
 from engine.extract.tracing.pool import Pool
+from engine.extract.tracing.poses import Poses
 from engine.maths.arrays import Floats, Ints, Mask
 from engine.world.changes import Changes
 from engine.world.scene import Scene
@@ -56,7 +55,8 @@ class TracedSceneBuilder:
 
     def _start_afresh(self) -> None:
         self._pool, self._choice, self._backlog = Pool(), Choice(), Backlog()
-        self._instances, self._tree = Instances(self._scene, self._pool), InstanceTree(self._pool)
+        self._poses, self._tree = Poses(self._scene), InstanceTree(self._pool)
+        self._instances = Instances(self._scene, self._pool, self._poses)
         self._last: TracedScene | None = None
         self._origin = self._drawables.origin
         self._casts: Mask = np.zeros(0, bool)
@@ -88,7 +88,7 @@ class TracedSceneBuilder:
             self._weigh_emitters(origin + camera)
 
         is_complete = self._choice.is_complete and self._backlog.is_empty
-        is_complete = is_complete and not instances.is_waiting.any()
+        is_complete = is_complete and self._poses.is_complete and not instances.is_waiting.any()
         is_same = last and (last.revision, last.is_complete) == (self._pool.revision, is_complete)
         if last and is_same and not (changed or is_shifted):
             return last
@@ -116,23 +116,23 @@ class TracedSceneBuilder:
     def _follow(self, camera: Floats, *, finish: bool) -> bool:
         """Update the instances from the backlog. Return whether any has changed."""
         instances, transforms, origin = self._instances, self._drawables.transforms, self._origin
-        if not self._backlog.is_empty:
-            self._casts = transforms.casts.copy()
-            for deformed in (Rigged, Morph):
-                self._casts[self._scene.slots_with(deformed)] = False
-        due = self._backlog.take(self._casts)
-        moved = due.moved if due else None
+        due = self._backlog.take(transforms.casts)
+        posed = self._poses.update(transforms.casts, due, finish=finish)
+        if due or posed:
+            self._casts = self._poses.traceable(transforms.casts)
+        moved = due.moved if due else np.zeros_like(self._casts) if posed else None
         changed = is_reshaped = False
         if self._choice.update(self._casts, transforms.boxes, moved, origin, camera, finish=finish):
             changed = instances.choose(self._choice.slots)
+        if posed:
+            instances.is_waiting |= np.isin(instances.slots, posed)
         if due and len(self._choice.slots):
-            instances.is_waiting |= due.rewritten[instances.slots] & (instances.slots >= 0)
-            rows = np.flatnonzero(due.moved[instances.slots] & instances.is_traced)
-            changed |= len(rows) > 0 and instances.move(rows, origin)
-            is_reshaped = bool(due.reshaped[instances.slots[rows]].any())
-        if must_bind := bool(instances.is_waiting.any()):
+            changed |= instances.follow(due, origin)
+            is_reshaped = bool(due.reshaped[self._choice.slots].any())
+        is_replaced = bool(due and due.replaced.any())
+        if instances.is_waiting.any():
+            is_replaced |= bool((instances.is_waiting > instances.is_traced).any())
             changed |= instances.bind(origin, finish=finish)
-        is_replaced = must_bind or bool(due and due.replaced.any())
         return self._exclusions.update(replaced=is_replaced, reshaped=is_reshaped) or changed
 
     def _weigh_emitters(self, camera: Floats) -> None:

@@ -39,6 +39,18 @@ class Forest:
             result[:, inner] = np.maximum.reduceat(values, ranges, axis=1)[:, ::2]
         return result
 
+    def child_counts(self) -> tuple[int, Ints]:
+        """Return the number of roots, and the number of each node's children."""
+        nodes = np.arange(len(self.spans))
+        depths = (
+            nodes - np.bincount(nodes + self.spans, minlength=len(nodes)).cumsum()[: len(nodes)]
+        )
+        # Sorted by depth and then by number, a node's children are one run.
+        keys = depths * len(nodes) + nodes
+        ordered, below = np.sort(keys), keys + len(nodes)
+        counts = np.searchsorted(ordered, below + self.spans) - np.searchsorted(ordered, below)
+        return int(np.count_nonzero(depths == 0)), counts
+
     def followed_by(self, other: "Forest") -> "Forest":
         """Return the trees of both. The other's boxes are numbered after these."""
         leaves, nodes = len(self.leaves), len(self.spans)
@@ -67,14 +79,14 @@ def build(boxes: Floats, sizes: Ints) -> Steps[Forest]:
     `sizes` has the runs' lengths. Every split along every axis is tried. Then the nodes that most
     rays would enter are left out, so a node may have many children, and a tree many roots.
     """
-    total, counts = boxes.shape[1], np.asarray(sizes, np.intp)
+    total, counts = boxes.shape[1], sizes
     trees = np.arange(len(counts)).repeat(counts)
     # With the low corners negated, the box round several is their maximum.
     reach = np.vstack([-boxes[:3], boxes[3:]]) / max(float(np.abs(boxes).max()), 1e-30)
     centres = reach[3:] - reach[:3]
-    ids = np.stack([np.lexsort((along, trees)) for along in centres])
-    firsts = counts.cumsum() - counts
-    places = np.tile(2 * firsts - np.arange(len(counts)), (OCTANTS, 1))
+    ids: Ints = np.stack([np.lexsort((along, trees)) for along in centres])
+    firsts: Ints = counts.cumsum() - counts
+    places: Ints = np.tile(2 * firsts - np.arange(len(counts)), (OCTANTS, 1))
     nodes = 2 * total - len(counts)
     leaves, node_firsts, node_counts = (np.zeros(it, np.intp) for it in (total, nodes, nodes))
     orders, is_kept = np.zeros((OCTANTS, nodes), np.int32), np.ones(nodes, bool)
@@ -87,7 +99,8 @@ def build(boxes: Floats, sizes: Ints) -> Steps[Forest]:
             stays = is_inner.repeat(counts)
             leaves[firsts[~is_inner]] = ids[0, ~stays]
             ids, places = ids.compress(stays, axis=1), places.compress(is_inner, axis=1)
-            firsts, counts, parent_areas = (it[is_inner] for it in (firsts, counts, parent_areas))
+            firsts, counts = firsts[is_inner], counts[is_inner]
+            parent_areas = parent_areas[is_inner]
         if not len(counts):
             return _pruned(leaves, node_firsts, node_counts, orders, is_kept)
         axes, lefts, areas = _best_splits(reach, ids, counts)

@@ -8,17 +8,18 @@ _FINEST = 1 << 16  # cells along the longest side
 _PULL_TO_MEAN = 1e-3  # beside the planes' pull: it places a vertex where they leave it free
 
 
-def simplified(positions: Floats, triangles: Ints, most: int) -> tuple[Floats, Ints]:
-    """Return new positions for the vertices, and at most `most` of the triangles.
+def simplified(positions: Floats, triangles: Ints, most: int) -> tuple[Floats, Ints, Floats]:
+    """Return new positions for the vertices, at most `most` of the triangles, and the errors.
 
     The vertices in a cell all move to the point that is nearest to their triangles' planes, which
     keeps walls flat and corners sharp. They keep their indices, and so their UVs and colours.
+    A vertex's error is about how far the old surface may be from the new one there.
     """
     a, b, c = positions.take(triangles.T, axis=0)
     normals, low = np.cross(b - a, c - a), positions.min(axis=0)
     areas, side = np.linalg.norm(normals, axis=1), float((positions - low).max()) or 1.0
-    # A surface has about two triangles for each cell that it crosses.
-    cell = max(0.7 * float(np.sqrt(areas.sum() / most)) / 4, side / _FINEST)
+    # A surface has about two triangles for each cell that it crosses. This starts a little finer.
+    cell = max(0.8 * float(np.sqrt(np.median(areas) * len(areas) / most)), side / _FINEST)
     while True:
         x, y, z = ((positions - low) / cell).astype(np.int64).T
         clusters = np.unique(x << 40 | y << 20 | z, return_inverse=True)[1]
@@ -40,7 +41,10 @@ def simplified(positions: Floats, triangles: Ints, most: int) -> tuple[Floats, I
         pulls += totals(corner, normals * heights[:, None])
     quadrics[:, ::4] += _PULL_TO_MEAN * quadrics[:, ::4].sum(axis=1, keepdims=True) + 1e-30
     shifts = np.linalg.solve(quadrics.reshape(-1, 3, 3), pulls[:, :, None])[:, :, 0]
-    return (means + shifts.clip(-cell, cell))[clusters], triangles[kept]
+    centres, errors = means + shifts.clip(-cell, cell), np.zeros(len(means))
+    for corner in clusters[triangles.T]:
+        np.maximum.at(errors, corner, np.abs(np.einsum("ni,ni->n", weighted, a - centres[corner])))
+    return centres[clusters], triangles[kept], np.minimum(2 * errors, cell)[clusters]
 
 
 def _distinct(triangles: Ints) -> Ints:

@@ -6,12 +6,23 @@ import esper
 import numpy as np
 import pytest
 
-from engine import Material, MeshRef, RenderTexture, ShadowCaster, TextureMap, Transform
+from engine import (
+    Animator,
+    Material,
+    MeshRef,
+    Morph,
+    RenderTexture,
+    ShadowCaster,
+    TextureMap,
+    Transform,
+    Transforms,
+)
 from engine.extract.traced_scene import TracedSceneBuilder
-from engine.extract.tracing import map_store, mesh_store, pool
+from engine.extract.tracing import glow, map_store, mesh_store, pool
 from engine.extract.tracing.layout import MOST_INSTANCES
 from engine.maths import bvh
 from engine.resources.mesh import Mesh
+from gltf_builder import morphing_quad, skinned_arm
 from tracing_helpers import ShaderTracer, Tracing, clutter, random_rays, sheet
 
 RAYS = random_rays(150)
@@ -45,6 +56,11 @@ def test_each_octant_has_the_nearer_boxes_first():
         nodes = forest.orders[octant]
         leaves = forest.leaves[forest.firsts[nodes[forest.counts[nodes] == 1]]]
         assert (np.diff(lows[0, leaves]) == sign).all()
+
+
+def test_a_forest_knows_its_roots_and_each_nodes_children():
+    roots, children = bvh.balanced(3).followed_by(bvh.balanced(2)).child_counts()
+    assert (roots, children.tolist()) == (2, [2, 0, 2, 0, 0, 2, 0, 0])
 
 
 def test_boxes_in_one_place_make_a_shallow_tree():
@@ -194,3 +210,77 @@ def test_the_shader_runs_on_the_mock_with_a_map_that_a_camera_draws(game, tracin
         esper.component_for_entity(screen, Transform).position = (0, height, 0)
         assert tracing.update().emitted_power == pytest.approx(0.2, abs=0.02)
         shader.trace(tracing, *RAYS)
+
+
+def is_in_front(tracing, points):
+    """Return whether there is a surface at each (x, y)."""
+    origins = np.insert(np.array(points, float), 2, 5, axis=1)
+    return np.isfinite(tracing.walk(origins, np.tile((0, 0, -1), (len(origins), 1)))).tolist()
+
+
+def test_a_skinned_mesh_is_traced_while_it_holds_its_pose(game, tracing, tmp_path):
+    animator = Animator("bend", 1, speed=0, loop=False)
+    arm = game.spawn(skinned_arm().save(tmp_path / "arm.glb"), animator, position=(10, 0, 0))
+    game.step()
+    assert 1 < frames_to_complete(tracing) < 12
+    assert is_in_front(tracing, [(9.3, 1), (10, 1.7)]) == [True, False]
+    esper.component_for_entity(arm, Transform).position = (20, 0, 0)
+    assert tracing.update(finish=False).is_complete
+    assert is_in_front(tracing, [(9.3, 1), (19.3, 1)]) == [False, True]
+
+    versions = set()
+    for time in np.linspace(0.9, 0, 20):
+        animator.time = time
+        game.step()
+        assert tracing.update(finish=False).instances == 0
+        versions.add(tracing.traced.version)
+    assert len(versions) == 1
+    for _ in range(10):
+        tracing.update(finish=False)
+    assert is_in_front(tracing, [(19.3, 1), (20, 1.7)]) == [False, True]
+    esper.delete_entity(arm, immediate=True)
+    game.step()
+    assert tracing.update(finish=False).instances == 0
+
+
+def test_a_morphed_mesh_is_traced_in_its_shape(game, tracing, tmp_path):
+    game.spawn(morphing_quad().save(tmp_path / "quad.glb"))
+    game.step()
+    for weights, expected in (((0, 0), [1, 0, 0]), ((1, 0), [0, 1, 0]), ((0, 1), [0, 0, 1])):
+        esper.get_component(Morph)[0][1].weights = weights
+        tracing.update()
+        assert is_in_front(tracing, [(0.1, 0.2), (4.1, 0.2), (0.1, 4.2)]) == expected
+
+
+def test_a_mesh_that_is_not_ready_does_not_show_the_last_one_in_its_slot(game, tracing):
+    cube = game.spawn("cube")
+    tracing.update()
+    slot = tracing.scene.slot_of(cube)
+    esper.delete_entity(cube, immediate=True)
+    large = game.spawn(sheet(50))
+    assert tracing.update(finish=False).instances == 0
+    assert tracing.scene.slot_of(large) == slot
+
+
+def test_a_crowd_that_moves_is_followed_every_few_frames(game, tracing):
+    crowd = Transforms(game.spawn("cube") for _ in range(1024))
+    tracing.update()
+    versions, places = set(), np.outer(np.arange(1024), (2.0, 0, 0))
+    for height in range(1, 21):
+        crowd.positions = np.add(places, (0, height, 0))
+        versions.add(tracing.update(finish=False).version)
+        assert tracing.traced.bounds[4] > height - 4
+    assert len(versions) == 4
+    frames_to_complete(tracing)
+    assert heights_at(tracing, [(600, 0)]) == pytest.approx([20.5], abs=0.01)
+    assert tracing.traced.tree_nodes > 1200  # built again: in one place, they needed no inner nodes
+
+
+def test_the_glow_of_a_large_mesh_is_weighed_over_several_frames(game, tracing, monkeypatch):
+    monkeypatch.setattr(glow, "_POLYGONS_A_FRAME", 100)
+    material = Material()
+    game.spawn(sheet(20), material, scale=(2, 1, 3))
+    tracing.update()
+    material.emissive = (1, 1, 1)
+    assert frames_to_complete(tracing) == 5
+    assert tracing.traced.emitted_power == pytest.approx(6)

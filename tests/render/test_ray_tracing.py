@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from engine import App, Flashlight, LightComponent, Material, Mesh, TextureMap, Transform
+from engine.extract.tracing import mesh_store
 from engine.maths.color import to_working_space
 from tracing_helpers import ShaderTracer, Tracing, clutter, random_rays, sheet
 
@@ -222,3 +223,16 @@ def test_the_gpu_follows_changes_and_a_shift_of_origin(app, shader):
         tracing.update(finish=False)
         expected = tracing.brute_force(*rays)[0]
         assert shader.trace(tracing, *rays).distance == pytest.approx(expected, abs=2e-3)
+
+
+def test_a_simplified_mesh_does_not_stop_the_rays_that_leave_its_true_surface(
+    app, shader, monkeypatch
+):
+    monkeypatch.setattr(mesh_store, "MOST_TRIANGLES", 600)
+    mesh = sheet(60, bumps=0.05)
+    app.spawn(mesh, scale=10)
+    inner = np.abs(mesh.positions).max(axis=1) < 0.45
+    points, normals, tracing = 10 * mesh.positions[inner], mesh.normals[inner], traced(app)
+    assert not shader.trace(tracing, points + 1e-3 * normals, normals).is_blocked.any()
+    assert shader.trace(tracing, points + normals, -normals).is_blocked.all()
+    assert shader.trace(tracing, points - normals, normals).is_blocked.all()

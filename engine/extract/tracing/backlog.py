@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.components import Material, MeshRef
+from engine.components import Material, MeshRef, Morph
 from engine.maths.arrays import Mask, grown
 from engine.world.changes import Changes
 
@@ -18,13 +18,13 @@ class Changed(NamedTuple):
     moved: Mask
     reshaped: Mask
     replaced: Mask
-    rewritten: Mask  # replaced, or its mesh or material was written
+    rewritten: Mask  # replaced, or its mesh, material or Morph was written
 
 
 class Backlog:
     """Holds the changes that have not been followed yet."""
 
-    FOLLOWS = (MeshRef, Material)
+    FOLLOWS = (MeshRef, Material, Morph)
 
     def __init__(self) -> None:
         self._changed: Changed | None = None

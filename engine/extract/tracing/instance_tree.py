@@ -20,7 +20,8 @@ _MOST_PATCHED = 64  # instances; if more have changed, every node is refitted
 _NOTHING = -2 * GRID_HALF  # the reach of an empty box
 _OUTWARDS = np.repeat([[-1.0], [1.0]], 3, axis=0)
 _balanced = functools.lru_cache(16)(bvh.balanced)
-_NO_TREE = bvh.Forest(*[np.zeros(0, np.intp)] * 4, np.zeros((bvh.OCTANTS, 0), np.int32))
+_NONE: Ints = np.zeros(0, np.intp)
+_NO_TREE = bvh.Forest(_NONE, _NONE, _NONE, _NONE, np.zeros((bvh.OCTANTS, 0), np.int32))
 
 
 class InstanceTree:
@@ -33,14 +34,15 @@ class InstanceTree:
         self._pool = pool
         self.centre: Floats = np.zeros(3)  # in the world. With `half_size`, the grid's -1 to 1
         self.half_size: Floats = np.ones(3)
-        none: Ints = np.zeros(0, np.intp)
-        self._built, self._members = _NO_TREE, none  # the last build, and its instances
+        self._built, self._members = _NO_TREE, _NONE  # the last build, and its instances
+        self._child_counts = 0, _NONE
         self._build: tuple[Ints, bvh.Steps[bvh.Forest]] | None = None
         self._forest = _NO_TREE  # that, and then the tree of the loose instances
         self._leaf_of: Ints = np.full(MOST_INSTANCES, -1)  # by instance, an index in its leaves
-        self._reach = self._links = self._addresses = none  # of its leaves, and of its nodes
-        self._ends = none
+        self._reach = _NONE  # by leaf, as `layout.cells` gives it
+        self._links = self._ends = _NONE  # by node, like the next
         self._areas: Floats = np.zeros(0)
+        self._addresses = _NONE  # by octant and node; worked out when first needed
         self._loose = self._calm_frames = 0
         self._first_cost = self._cost = 0.0
 
@@ -79,6 +81,7 @@ class InstanceTree:
                 work += next(steps) + _COST_OF_A_LEVEL
             except StopIteration as stop:
                 self._built, self._members, self._build = stop.value, members, None
+                self._child_counts = self._built.child_counts()
                 return True
         return False
 
@@ -95,7 +98,7 @@ class InstanceTree:
         self._leaf_of[:] = -1
         self._leaf_of[instances[forest.leaves]] = np.arange(len(instances))
         self._links = layout.links(forest, INSTANCES + INSTANCE_TEXELS * instances)
-        self._addresses = np.zeros(0, np.intp)
+        self._addresses = _NONE
         self._areas = np.zeros(nodes)
 
     def _refit(self, boxes: Floats, is_traced: Mask) -> None:
@@ -129,9 +132,11 @@ class InstanceTree:
         """Return these nodes' texels, and work out again how much the tree costs a ray."""
         reach = self._forest.maxima(self._reach, nodes)
         x, y, z = np.maximum(reach[:3] + reach[3:], 0) * self.half_size[:, None]
-        self._areas[nodes] = x * (y + z) + y * z
-        areas = self._areas[: len(self._built.spans)]
-        self._cost = float(areas.sum() / (areas.sum(where=self._built.counts == 1) + 1e-30))
+        self._areas[nodes] = (x * (y + z) + y * z) * (reach.max(axis=0) < layout.GRID_MIDDLE)
+        # A node is tested by the rays that enter its parent, and a root by all in the grid.
+        x, y, z = 2 * GRID_HALF * self.half_size
+        roots, children = self._child_counts
+        self._cost = float(roots * (x * (y + z) + y * z) + self._areas[: len(children)] @ children)
         return layout.node_texels(reach, self._links[nodes])
 
     def _cells(self, boxes: Floats) -> Ints:

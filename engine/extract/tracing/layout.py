@@ -36,6 +36,7 @@ class Flag(enum.IntFlag):
     SECOND_UVS = 1 << 28  # its polygons have the longer record
 
 
+MAPS = ("color_map", "emissive_map")
 # `size` holds the width and the height, less 1, in a byte each; two bits for each wrap; the UV set.
 _MAP = np.dtype([("u", "f4", 3), ("address", "u4"), ("v", "f4", 3), ("size", "u4")])
 # fmt: off
@@ -52,7 +53,8 @@ INSTANCE = np.dtype([
 # (0, 0), (1, 0), `far_corner` and (0, 1). A triangle's far corner is (0.5, 0.5).
 POLYGON = np.dtype([
     ("rows", "f4", (3, 4)),  # polygon_from_mesh
-    ("far_corner", "f4", 2), ("number", "u4"), ("padding", "u4"),
+    ("far_corner", "f4", 2), ("number", "u4"),
+    ("depth", "f4"),  # how far behind it the surface that it was simplified from may lie
     ("colors", "u1", (4, 4)),  # by corner, in sRGB
     ("uvs", "f4", (2, 2, 4)),  # by set, u or v, and corner. A mesh with one set stores only that
 ])

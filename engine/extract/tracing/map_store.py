@@ -98,6 +98,6 @@ def _shrunk(image: ImageData, width: int, height: int, with_alpha: bool) -> Ints
         light *= samples[..., 3:] + np.float32(1e-3)
     sums = light[::2] + light[1::2]
     sums = sums[:, ::2] + sums[:, 1::2]
-    pixels = _SRGB.take((sums * (4095 / sums[..., 3:]) + 0.5).astype(np.intp), mode="clip")
+    pixels: Ints = _SRGB.take((sums * (4095 / sums[..., 3:]) + 0.5).astype(np.intp), mode="clip")
     pixels[..., 3] = samples[::2, ::2, 3]
     return pixels

@@ -57,7 +57,7 @@ def mesh_blocks(requests: Sequence[tuple[Mesh, int]]) -> list[MeshBlock]:
 
     colors = np.full((len(points), 4), 255, np.uint8)
     uvs = np.zeros((len(points), 2, 2), np.float32)
-    kept = []
+    kept, errors = [], np.zeros(len(points))
     for (mesh, most), start, half in zip(requests, starts.tolist(), halves, strict=True):
         own = slice(start, start + len(mesh.positions))
         uvs[own, 0] = mesh.uvs
@@ -67,7 +67,7 @@ def mesh_blocks(requests: Sequence[tuple[Mesh, int]]) -> list[MeshBlock]:
             colors[own, : mesh.colors.shape[1]] = 255 * mesh.colors + 0.5
         indices = mesh.indices
         if len(indices) > most:
-            moved, indices = simplified(points[own] * half, indices, most)
+            moved, indices, errors[own] = simplified(points[own] * half, indices, most)
             points[own] = (moved / half).clip(-1, 1)
         kept.append(indices)
     triangles, owners = _joined(kept, starts)
@@ -82,6 +82,9 @@ def mesh_blocks(requests: Sequence[tuple[Mesh, int]]) -> list[MeshBlock]:
     counts = np.bincount(owners, minlength=len(meshes))
     records = np.zeros(len(corners), POLYGON)
     records["rows"], records["far_corner"] = rows, far_corners
+    records["depth"] = errors[corners].max(axis=1) * np.linalg.norm(
+        rows[:, 2, :3] / halves[owners], axis=1
+    )
     records["number"] = np.arange(len(corners)) - (counts.cumsum() - counts)[owners]
     records["colors"], records["uvs"] = colors[corners], uvs[corners].transpose(0, 2, 3, 1)
 
@@ -94,11 +97,12 @@ def mesh_blocks(requests: Sequence[tuple[Mesh, int]]) -> list[MeshBlock]:
     return _laid_out(records, boxes, owners, details)
 
 
-def polygons_of(texels: Texels, details: MeshDetails) -> NDArray[np.void]:
-    """Return a copy of the polygons in a mesh's block."""
-    words = np.zeros((details.polygons, POLYGON.itemsize // 4), np.uint32)
+def polygons_of(texels: Texels, details: MeshDetails, part: slice) -> NDArray[np.void]:
+    """Return a copy of some of the polygons in a mesh's block."""
     stored = texels[bvh.OCTANTS * details.nodes :][: details.polygons * details.stride]
-    words[:, : 4 * details.stride] = stored.reshape(-1, 4 * details.stride)
+    stored = stored.reshape(-1, 4 * details.stride)[part]
+    words = np.zeros((len(stored), POLYGON.itemsize // 4), np.uint32)
+    words[:, : 4 * details.stride] = stored
     return words.view(POLYGON)[:, 0]
 
 

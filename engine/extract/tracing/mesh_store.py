@@ -1,10 +1,10 @@
 """Decides how many triangles each mesh may keep, and spreads the building of meshes over frames."""
 
-import threading
 from concurrent.futures import Future
 
 import numpy as np
 
+from engine.extract.tracing.background import in_background
 from engine.extract.tracing.mesh_blocks import MeshBlock, mesh_blocks
 from engine.extract.tracing.pool import Block, Pool
 from engine.resources.mesh import Mesh
@@ -77,24 +77,10 @@ class MeshStore:
             self._store(now, mesh_blocks(now))
             self._credit -= 0 if finish else _COST_OF_A_BUILD
         if later and not self._job:
-            self._job = later, _in_a_thread(later)
+            self._job = later, in_background(lambda: mesh_blocks(later))
         return [self._pool.get(key) for key in keys]
 
     def _store(self, requests: list[_Request], blocks: list[MeshBlock]) -> None:
         for (mesh, most), (texels, details) in zip(requests, blocks, strict=True):
             if not self._pool.get(key := ("mesh", serial_of(mesh), most)):
                 self._pool.add(key, mesh, texels, details)
-
-
-def _in_a_thread(requests: list[_Request]) -> Future[list[MeshBlock]]:
-    future = Future[list[MeshBlock]]()
-
-    def build() -> None:
-        try:
-            future.set_result(mesh_blocks(requests))
-        except Exception as error:
-            future.set_exception(error)
-
-    # A daemon, so that quitting does not wait for it.
-    threading.Thread(target=build, name="gloam-bvh", daemon=True).start()
-    return future
