@@ -7,7 +7,6 @@ import pytest
 from PIL import Image
 
 from engine import Animator, App, GloamError, Material, Mesh, MeshRef, Morph, Settings, Transform
-from engine.render.picking import pick
 from frame_helpers import next_picture, red_at
 from gltf_builder import morphing_quad, skinned_arm
 from scene_helpers import (
@@ -188,11 +187,10 @@ def test_picking_finds_a_mesh_where_it_is_drawn_and_not_in_its_holes(open_app, s
     app = open_app((32, 32))
     spawn_camera((0, 0, 3), (0, 0, 0))
     cut = "void material(inout Surface s) { if (s.position.x > 0.0) discard; }"
-    spawn_mesh((50, 0, 0), shader=shader(MOVES + cut), params={"shift": (-50, 0, 0)})
+    cube = spawn_mesh((50, 0, 0), shader=shader(MOVES + cut), params={"shift": (-50, 0, 0)})
     app.step(0)
-    renderer, frame = app._runtime.renderer, app._runtime.frame_state.frame
-    assert pick(renderer, frame, (32, 32), 14, 16).point[2] == pytest.approx(0.5)
-    assert pick(renderer, frame, (32, 32), 17, 16) is None
+    assert app.capture("entities")[16, [14, 17]].tolist() == [cube, 0]
+    assert app.capture("depth")[16, 14] == pytest.approx(2.5)
 
 
 def test_a_saved_shader_that_does_not_compile_leaves_the_last_good_one(real_gl, shader):
