@@ -116,10 +116,7 @@ def depth_range(view: np.void, casters: Floats) -> tuple[float, float]:
     far = min(far, view["limit"])
     if view["perspective"]:
         floor = max(min(far, view["working_depth"]), 1e-6) * _NEAREST_SHARE
-        # The matrix's z and w differ by twice `near`, and both hold the light's position. Far from
-        # the origin, 32 bits keep that difference only if it is a whole number of their steps.
-        step = float(np.spacing(np.float32(np.abs(view["position"]).sum() + floor)))
-        near = math.ceil(max(0.9 * near, floor) / step) * step
+        near = _exact_near(view, max(0.9 * near, floor))
         return near, max(far, 2 * near)
     margin = view["half_width"] / 64
     near = max(near, far - view["working_depth"])
@@ -130,9 +127,19 @@ def widest_depth_range(view: np.void) -> tuple[float, float]:
     """Return a view's near and far for casters that may be anywhere."""
     if view["perspective"]:
         far = min(view["limit"], view["working_depth"], _DEEPEST_UNKNOWN)
-        return max(far, 1e-6) * _NEAREST_SHARE, max(far, 1e-6)
+        return _exact_near(view, max(far, 1e-6) * _NEAREST_SHARE), max(far, 1e-6)
     far = min(view["limit"], view["working_depth"] / 2) + view["half_width"] / 64
     return far - view["working_depth"], far
+
+
+def _exact_near(view: np.void, near: float) -> float:
+    """Round a perspective view's near up, so that its matrix keeps that exactly in 32 bits.
+
+    The matrix's z and w differ by twice the near, and both hold the light's position. Far from the
+    origin, the difference survives only if it is a whole number of their rounding steps.
+    """
+    step = float(np.spacing(np.float32(sum(map(abs, view["position"].tolist())) + near)))
+    return math.ceil(near / step) * step
 
 
 def clip_from_world(view: np.void) -> Floats:
