@@ -31,6 +31,7 @@ def check_draw(state: State, mode: int, vertices: int, instances: int) -> dict[s
         check_complete(state, state.draw_target)
         _check_outputs(state, program)
         state.verified.add(key)
+        state.sampled = None
     for block in program.blocks:
         buffer, offset, size = state.ranges.get((GL.UNIFORM_BUFFER, block.binding), (None, 0, 0))
         if (
@@ -40,7 +41,9 @@ def check_draw(state: State, mode: int, vertices: int, instances: int) -> dict[s
         ):
             needs = f"an unmapped buffer of {block.size} bytes at binding {block.binding}"
             raise MisuseError(f"the uniform block {block.name} needs {needs}")
-    return _textures(state, program)
+    if not state.sampled or state.sampled[0] != key:
+        state.sampled = key, _textures(state, program)
+    return state.sampled[1]
 
 
 def _check_mode(state: State, program: Program, mode: int) -> None:

@@ -175,6 +175,8 @@ class State:
         self.capture_mode: int | None = None  # of transform feedback, while it is active
         # Checks that passed. Whatever changes an image, a sampler or a framebuffer empties it.
         self.verified: set[object] = set()
+        # The last draw's program and target, and its textures. Binding another one drops them.
+        self.sampled: tuple[object, dict[str, Image]] | None = None
 
     def add(self, kind: str, thing: object) -> int:
         """Store a new GL object, and return its name."""
