@@ -1,6 +1,7 @@
 """The BVH that rays are traced in, with no GL: against brute force, and as the scene changes."""
 
 import gc
+import threading
 
 import esper
 import numpy as np
@@ -284,3 +285,14 @@ def test_the_glow_of_a_large_mesh_is_weighed_over_several_frames(game, tracing, 
     material.emissive = (1, 1, 1)
     assert frames_to_complete(tracing) == 5
     assert tracing.traced.emitted_power == pytest.approx(6)
+
+
+def test_a_large_mesh_that_is_alone_is_built_by_frames_alone(game, tracing):
+    game.spawn(sheet(40))
+    assert tracing.update(finish=False).bounds is None
+    tracing.update(finish=False)
+    for thread in threading.enumerate():
+        if thread.name == "gloam-tracing":
+            thread.join()
+    assert tracing.update(finish=False).is_complete
+    assert heights_at(tracing, [(0.1, 0.2)]) == pytest.approx([0], abs=1e-5)

@@ -67,8 +67,8 @@ class InstanceTree:
             self._arrange(boxes, is_traced)
         if is_new or newcomers or len(changed) > _MOST_PATCHED:
             self._refit(boxes, is_traced)
-        elif len(changed):
-            self._patch(boxes, is_traced, changed[self._leaf_of[changed] >= 0])
+        elif len(in_tree := changed[self._leaf_of[changed] >= 0]):
+            self._patch(boxes, is_traced, in_tree)
         if is_new:
             self._first_cost = self._cost
 

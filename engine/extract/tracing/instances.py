@@ -90,6 +90,7 @@ class Instances:
         rewritten = np.flatnonzero(changed.rewritten[self.slots] & (self.slots >= 0))
         self.is_waiting[rewritten] = True
         is_another = self._scene.entities[self.slots[rewritten]] != self._entities[rewritten]
+        is_another &= self.is_traced[rewritten]
         any_left = bool(is_another.any()) and self._clear(rewritten[is_another])
         moved = np.flatnonzero(changed.moved[self.slots] & self.is_traced)
         return (len(moved) > 0 and self._move(moved, origin)) or any_left
