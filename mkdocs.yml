@@ -35,6 +35,7 @@ nav:
       - shadows.md
       - materials.md
       - shaders.md
+      - passes.md
       - models.md
   - API reference:
       - Index: api.md
@@ -43,6 +44,7 @@ nav:
       - reference/entities.md
       - reference/meshes.md
       - reference/lights.md
+      - reference/passes.md
       - reference/physics.md
       - reference/hud.md
       - reference/settings.md

@@ -34,11 +34,16 @@ from engine.components.settings import Settings
 from engine.components.transform import turned
 from engine.components.vector import Vector
 from engine.core.errors import GloamError, GloamWarning
+from engine.extract.frame import View
 from engine.loaders.scene.hints import Entity
 from engine.physics.hit import Hit
+from engine.render.pass_context import PassContext
+from engine.render.render_pass import RenderPass
+from engine.render.slots import TextureSlot
 from engine.resources.mesh import Mesh
 from engine.resources.render_texture import RenderTexture
 from engine.resources.texture_map import TextureMap
+from engine.scripting.post_effects import PostEffect
 from engine.scripting.recording import Recording
 from engine.scripting.tasks import Task
 from engine.world.illumination import Illumination
@@ -74,7 +79,10 @@ __all__ = [
     "MeshRef",
     "Morph",
     "Name",
+    "PassContext",
+    "PostEffect",
     "Recording",
+    "RenderPass",
     "RenderTexture",
     "RigidBody",
     "Script",
@@ -84,8 +92,10 @@ __all__ = [
     "Tags",
     "Task",
     "TextureMap",
+    "TextureSlot",
     "Transform",
     "Transforms",
     "Vector",
+    "View",
     "turned",
 ]

@@ -12,14 +12,19 @@ float peak_of(vec3 color) {
     return max(color.r, max(color.g, color.b));
 }
 
+// Returns a sample as post.frag would show it. The background colour is not tone mapped.
+vec3 as_shown(vec4 light) {
+    return light.a == 0.0 ? min(light.rgb, 1.0) : tone_map(light.rgb);
+}
+
 void main() {
     vec4 first = scene_sample(screen, 0), sum = first;
-    vec3 shown = tone_map(first.rgb);
+    vec3 shown = as_shown(first);
     float darkest = peak_of(first.rgb), brightest = darkest;
     for (int index = 1; index < sample_count; index++) {
         vec4 light = scene_sample(screen, index);
         sum += light;
-        shown += tone_map(light.rgb);
+        shown += as_shown(light);
         darkest = min(darkest, peak_of(light.rgb));
         brightest = max(brightest, peak_of(light.rgb));
     }

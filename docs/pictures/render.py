@@ -26,6 +26,8 @@ PICTURES = {
     "dissolve": [""],
     "monitor": [""],
     "split-screen": [""],
+    "outline": [""],
+    "own-shadows": [""],
     "stealth": [""],
     "fountain": [""],
 }

@@ -37,6 +37,7 @@ PAGES = {  # each file's title, and its entries
         "Cameras and lights",
         "Camera RenderTexture FirstPerson Flashlight LightComponent ShadowCaster Illumination",
     ),
+    "passes": ("Post effects and passes", "PostEffect RenderPass TextureSlot PassContext View"),
     "physics": ("Physics", "Collider RigidBody Character Hit"),
     "hud": ("The HUD and sound", "HudText HudImage Crosshair Sound"),
     "settings": ("Settings and errors", "Settings GloamError GloamWarning"),
@@ -46,10 +47,14 @@ _APP_PARTS = {"App.input": Input, "App.overlay": Overlay, "App.stats": Stats}
 _OBJECTS: dict[str, Any] = _APP_PARTS | {
     name: getattr(module, name) for module in (engine, engine.testing) for name in module.__all__
 }
-_MADE_BY_THE_ENGINE = {*_APP_PARTS, "Task", "Recording"}  # their constructors are private
+# Their constructors are private.
+_MADE_BY_THE_ENGINE = {*_APP_PARTS, "Task", "Recording", "PostEffect", "PassContext"}
 _PRIVATE_TYPES = {  # and how to show them
     r"paths\.": "",
     r" \| ImageData": "",
+    r" \| ShaderInstance": "",
+    r"\bRect\b": "tuple[int, int, int, int]",
+    r"\bSize\b": "tuple[int, int]",
     "_Component": "T",
     "Ease": "Callable[[float], float]",
     "Floats": "np.ndarray",

@@ -40,9 +40,13 @@ from engine.physics.hit import Hit
 from engine.platform import Context, MockContext, Window, open_offscreen
 from engine.platform.speakers import open_speakers
 from engine.render import capture
+from engine.render.game_shaders import compile_effect
 from engine.resources.mesh import Mesh
+from engine.resources.shader_file import ShaderFile
+from engine.resources.shader_params import ShaderInstance
 from engine.scripting import spawning
 from engine.scripting.level import Level
+from engine.scripting.post_effects import PostEffect
 from engine.scripting.recording import Recording, deliver, frames_of, read_recording
 from engine.scripting.tasks import Task
 from engine.scripting.tweens import Ease
@@ -489,9 +493,23 @@ class App:
         """Call `processor.process(dt)` in each frame, until the level ends.
 
         `before` or `after` is one of the names in `App.systems`. With neither, it runs after
-        "scripts".
+        "scripts", or after "lit" if it is a `RenderPass`.
         """
         self._active().schedule.add(processor, before, after)
+
+    def add_post_effect(self, shader: paths.PathLike, /, **params: Any) -> PostEffect:
+        """Run a GLSL file's `vec3 effect(vec2 uv)` over the lit scene, until the level ends.
+
+        Effects run in the order of adding, before tone mapping and under the HUD. `params` are the
+        values of its uniforms. A mistake in either raises a `GloamError` with the file and line.
+        See docs/passes.md#post-effects.
+        """
+        runtime = self._active()
+        instance = ShaderInstance(ShaderFile.of(paths.from_caller(shader)), params)
+        compile_effect(runtime.renderer, instance)
+        effects = runtime.current.level.post_effects
+        effects[effect := PostEffect(instance, effects)] = instance
+        return effect
 
     def replace_system(
         self, name: str, processor: esper.Processor | None

@@ -21,6 +21,7 @@ from engine.core import paths
 from engine.render.render_pass import RenderPass
 from engine.scripting.recording import Recording, frames_of
 from engine.systems.depth_prepass import DepthPrepass
+from engine.systems.effects_pass import EffectsPass
 from engine.systems.flashlight import FlashlightSystem
 from engine.systems.fog_pass import FogPass
 from engine.systems.input import InputSystem, begin_frame
@@ -71,6 +72,8 @@ def systems_in_order(app: object, runtime: Runtime) -> list[ScheduledSystem]:
         ("occlusion", -550, OcclusionPass()),
         # Shade every visible mesh in one forward pass.
         ("lit", -600, LitPass()),
+        # Run the game's post effects.
+        ("effects", -625, EffectsPass(current)),
         # Add bloom, and tone map.
         ("post", -650, PostPass()),
         # Draw the game's text, images and crosshairs.

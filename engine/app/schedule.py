@@ -131,7 +131,7 @@ class Schedule:
         last_pass, visibility = self._priorities["hud"], self._priorities["visibility"]
         try:
             for processor, process in self.passes.steps(
-                systems, journal.processors(), last_pass, self._names
+                systems, journal.processors(), (visibility, last_pass), self._names
             ):
                 own, priority = self._names.get(id(processor)), processor.priority
                 if held and (own == "scripts" or (priority > visibility and not own)):

@@ -113,21 +113,41 @@ class Environment(NamedTuple):
 
 @dataclass(frozen=True)
 class View:
-    """All that the passes need to draw what one camera sees."""
+    """A View is what one camera sees in one frame. A `RenderPass` is given one to draw.
+
+    Its positions are relative to the frame's `origin`. It is valid only in that frame.
+    """
 
     camera: CameraView
-    viewport: Rect  # where the finished picture goes, in the window or in `target`
-    target: RenderTexture | None  # what the camera draws into, or None for the window
-    size: tuple[int, int]  # in pixels, as it is drawn: the viewport's size times the render scale
+    """The camera's `position`, `forward`, `near`, `far` and `clip_from_world` matrix."""
+    viewport: Rect
+    """The left, bottom, width and height in pixels of its place in the window or in `target`."""
+    target: RenderTexture | None
+    """What the camera draws into, or None for the window."""
+    size: tuple[int, int]
+    """The width and height in pixels that it is drawn at: the viewport's times the render scale."""
     effects: Effects
-    opaque: DrawList  # the opaque and alpha-masked meshes in view
-    transparent: DrawList  # the alpha-blended meshes in view, from back to front
+    """Which of the engine's effects are on, such as `fog` and `bloom`. `linear` means "hdr"."""
+    opaque: DrawList
+    """The opaque and alpha-masked meshes in view."""
+    transparent: DrawList
+    """The alpha-blended meshes in view, from back to front."""
     lighting: Lighting
+    """The lights that reach into the view, packed for the engine's shaders."""
     shadows: Shadows
-    cascade_camera: Floats  # the position of the camera that the shadow cascades were fitted to
-    farthest: float  # no visible surface is further from `camera` than this
-    key: int = 0  # the same in each frame, to find the view's textures: 0, or the camera's entity
-    entity: int = 0  # the camera's, also for the main view. It is 0 for the editor's camera
+    """The shadow atlas's `atlas_size`, and its `jobs`: one for each map that is out of date.
+
+    A job has a `viewport` in the atlas, a `clip_from_world` matrix and its `casters`. Its
+    `automatic_bias` is False if the light has a bias of its own.
+    """
+    cascade_camera: Floats
+    """The position of the camera that the shadow cascades were fitted to."""
+    farthest: float
+    """A distance in metres from the camera that no visible surface is beyond."""
+    key: int = 0
+    """A number that is the same in each frame: 0 for the main view, or the camera's entity."""
+    entity: int = 0
+    """The camera's entity, or 0 for the sandbox's camera."""
 
 
 @dataclass(frozen=True)

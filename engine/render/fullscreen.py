@@ -7,7 +7,8 @@ import numpy as np
 from engine.gpu.buffers import Vertices
 from engine.gpu.device import Device
 from engine.lighting.light_variant import LightVariant
-from engine.render.shaders import UNLIT, Shaders
+from engine.render.shaders import UNLIT, Shaders, Stage
+from engine.resources.shader_file import ShaderFile
 
 
 class FullscreenDrawer:
@@ -21,11 +22,12 @@ class FullscreenDrawer:
 
     def draw(
         self,
-        fragment: str,
+        fragment: Stage,
         uniforms: Mapping[str, object],
         features: frozenset[str] = frozenset(),
         variant: LightVariant = UNLIT,
+        hooks: ShaderFile | None = None,
     ) -> None:
-        self._shaders.program("screen.vert", fragment, features, variant).use(uniforms)
+        self._shaders.program("screen.vert", fragment, features, variant, hooks).use(uniforms)
         self._device.set_faces("both")
         self._quad.draw_quad()

@@ -11,7 +11,7 @@ from engine.gpu.device import Device, Sides
 from engine.gpu.programs import Program
 from engine.gpu.samplers import Samplers
 from engine.lighting.light_variant import LightVariant
-from engine.render.shaders import UNLIT, Shaders
+from engine.render.shaders import UNLIT, Shaders, Stage
 from engine.render.uploads import Uploads
 from engine.render.user_glsl import param_uniforms
 from engine.resources.deforming import DeformingMesh
@@ -33,7 +33,7 @@ _DEFAULT_UNIFORMS: dict[str, object] = {
 class MeshPassState:
     """Holds what is the same for every mesh that one pass draws."""
 
-    fragment: str  # the shader's file
+    fragment: Stage  # the shader's file
     uniforms: Mapping[str, object]
     linear: bool  # whether colour maps are decoded from sRGB
     features: frozenset[str] = frozenset()

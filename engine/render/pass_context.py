@@ -1,5 +1,7 @@
 """Defines `PassContext`, through which a `RenderPass` draws."""
 
+import contextlib
+import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -7,15 +9,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from engine.core.errors import GraphicsError
+from engine.core.errors import GraphicsError, ShaderError
+from engine.core.paths import PathLike
 from engine.extract.frame import Batch, DrawList, Frame, Rect, ShadowJob
 from engine.gpu.device import State
 from engine.gpu.targets import Framebuffer
+from engine.maths.arrays import Mask
+from engine.render.game_shaders import ShaderCall
 from engine.render.meshes import MeshPassState
-from engine.render.pass_bindings import PassBindings
+from engine.render.pass_bindings import PassBindings, can_draw_into_spares
+from engine.render.renderer import ShaderInputs
 from engine.render.shaders import UNLIT
 from engine.render.slot_arrays import texels_for
-from engine.render.slots import Size, TextureSlot, checked_size
+from engine.render.slots import SCENE_COLOR, Size, TextureSlot, checked_size
+from engine.render.view_targets import ViewTargets
+from engine.resources.shader_params import ShaderInstance
 
 # A driver may skip a draw with an empty viewport, but it cannot foresee this.
 _CLIPS_EVERYTHING = np.outer((2, 0, 0, 1), (0, 0, 0, 1))
@@ -25,10 +33,6 @@ _FULLSCREEN_STATES = {
     for tested in (False, True)
     for blend in (False, True)
 }
-_MULTISAMPLED = frozenset(["MULTISAMPLED"])
-_ZEROS = (0, 0, 0, 0)
-
-Slots = TextureSlot | Sequence[TextureSlot]
 
 
 class PassContext:
@@ -38,9 +42,10 @@ class PassContext:
     keyword that a drawing method does not name is a uniform's value, which may be a `TextureSlot`.
     """
 
-    def __init__(self, bindings: PassBindings) -> None:
+    def __init__(self, bindings: PassBindings, inputs: ShaderInputs, targets: ViewTargets) -> None:
         self._bindings, self._renderer = bindings, bindings.renderer
-        self._inputs, self._targets = bindings.inputs, bindings.targets
+        self._inputs, self._targets = inputs, targets
+        self._features = inputs.features.union(bindings.defines(targets))
         self._slots: tuple[TextureSlot, ...] = ()
         self._state = _FULLSCREEN_STATES[False, False]
         self._options: object = None
@@ -75,28 +80,28 @@ class PassContext:
         so an alpha of 0 adds. A slot that is not persistent starts each view cleared.
         """
         options = slots, blend, writes_color, writes_depth, depth_clamp, polygon_offset, wireframe
-        self._area = area
+        self._area = area = area if self._bindings.is_engines else _checked_area(area)
         if self._bound and options == self._options:
             self._bound.restrict(area)
             return
-        has_depth = self._bindings.check_targets(slots, blend=blend)
+        has_depth = self._bindings.start_drawing(self._targets, slots, blend=blend, clear=True)
         self._slots, self._options = slots, options
         self._state = State(
             has_depth, depth_clamp, polygon_offset, blend, wireframe, writes_color, writes_depth
         )
-        self._bindings.start_drawing(slots, clear=True)
         self._bind()
 
-    def clear(self, color: Sequence[float] = _ZEROS) -> None:
+    def clear(self, color: Sequence[float] = (0, 0, 0, 0)) -> None:
         """Fill the `area` of the slots that `begin` chose with an RGBA colour and the far depth."""
-        if len(color) != len(_ZEROS):
+        if len(color) != 4:
             raise ValueError(f"clear takes red, green, blue and alpha, not {color!r}")
         (self._bound or self._bind()).clear(color)
 
     def draw_fullscreen(
         self,
-        shader: str,
-        into: Slots | None = None,
+        shader: PathLike | ShaderInstance,
+        /,
+        into: TextureSlot | tuple[TextureSlot, ...] | None = None,
         *,
         area: Rect | None = None,
         blend: bool = False,
@@ -105,58 +110,90 @@ class PassContext:
     ) -> None:
         """Run a fragment shader's file for each texel of `into`, or of its `area`.
 
-        The shader's `in vec2 screen` runs from 0 to 1 across what is drawn. It may sample a slot
-        that it draws into, and sees what was there before. Without `into` it draws where `begin`
-        chose, at the far plane. Each name in `features` is a GLSL constant that is true.
+        The file has a `main`, whose `in vec2 screen` runs from 0 to 1 across what is drawn, or an
+        `effect` as a post effect has. It may sample a slot that it draws into, and sees what was
+        there before. Without `into` it draws where `begin` chose, at the far plane. Each name in
+        `features` is a GLSL constant that is true.
         """
-        bindings, targets = self._bindings, self._targets
-        outline = self._renderer.outlines[shader]
+        bindings, targets, inputs = self._bindings, self._targets, self._inputs
+        fragment, hooks, outline, values = self._call(shader, uniforms)
         spares = False
         if into is not None:
-            slots = (into,) if isinstance(into, TextureSlot) else tuple(into)
-            has_depth = bindings.check_targets(slots, blend=blend)
+            slots = tuple(into) if isinstance(into, tuple | list) else (into,)
+            area = area if bindings.is_engines else _checked_area(area)
+            is_partial = bool(area or blend or len(slots) > 1)
+            has_depth = bindings.start_drawing(targets, slots, blend=blend, clear=is_partial)
             self._slots, self._area, self._options, self._bound = slots, area, None, None
             self._state = _FULLSCREEN_STATES[has_depth, bool(blend)]
-            bindings.start_drawing(slots, clear=bool(area or blend or has_depth))
-            spares = not blend and bindings.can_draw_into_spares(outline, uniforms, slots, area)
+            spares = not blend and can_draw_into_spares(targets, values, slots, area)
         elif area or blend:
             raise ValueError("`area` and `blend` need `into`: or give them to begin()")
-        values = bindings.values(outline, uniforms, () if spares else self._slots)
+        bindings.sample(targets, outline, values, () if spares else self._slots)
+        if hooks:
+            values["replaces_scene"] = SCENE_COLOR in self._slots[:1]
         if spares:
             targets.framebuffer(self._slots, spare=True).begin(self._state, area)
-        elif bindings.may_have_rebound or not self._bound:
+        elif targets.has_rebound or not self._bound:
             self._bind()
-        chosen = (self._inputs.features | bindings.defines).union(features) & outline.features
-        variant = self._inputs.view.lighting.variant if outline.visits_lights else UNLIT
-        self._renderer.fullscreen.draw(shader, self._inputs.uniforms | values, chosen, variant)
-        if spares:
-            for slot in self._slots:
-                targets.take_spare(slot, area)
+        chosen = self._features.union(features) & outline.features
+        variant = inputs.view.lighting.variant if outline.visits_lights else UNLIT
+        self._renderer.fullscreen.draw(fragment, inputs.uniforms | values, chosen, variant, hooks)
+        for slot in self._slots if spares else ():
+            targets.take_spare(slot, area)
 
     def draw_meshes(
-        self, meshes: DrawList, shader: str, *, features: Iterable[str] = (), **uniforms: object
+        self,
+        meshes: DrawList,
+        shader: PathLike,
+        /,
+        *,
+        features: Iterable[str] = (),
+        **uniforms: object,
     ) -> None:
-        """Draw meshes, such as `view.opaque`, from the view's camera with a fragment shader."""
+        """Draw meshes, such as `view.opaque`, with a fragment shader's file, where `begin` chose.
+
+        They are seen from the view's camera, unless `clip_from_world` gives another matrix.
+        """
         if meshes.batches:
             self._renderer.meshes.draw(meshes, self._shading(shader, features, uniforms))
 
-    def draw_depth(self, meshes: DrawList, **uniforms: object) -> None:
-        """Draw only the depth of meshes, from the view's camera or from a `clip_from_world`."""
+    def draw_depth(self, meshes: DrawList, clip_from_world: ArrayLike | None = None) -> None:
+        """Draw only the depth of meshes, from the view's camera or with another 4x4 matrix."""
         if not self._bound:
             self._bind()
+        uniforms = {} if clip_from_world is None else _seen_from(clip_from_world)
         self._renderer.meshes.draw(meshes, self._inputs.for_depth(uniforms))
 
-    def draw_casters(self, job: ShadowJob, shader: str | None = None, **uniforms: object) -> None:
-        """Draw one of `view.shadows.jobs` from its light. A fragment `shader` may discard parts."""
+    def draw_casters(
+        self,
+        job: ShadowJob,
+        shader: PathLike | None = None,
+        /,
+        *,
+        meshes: DrawList | None = None,
+        **uniforms: object,
+    ) -> None:
+        """Draw the casters of one of `view.shadows.jobs` from its light, or just some `meshes`.
+
+        A fragment `shader` may discard parts of them.
+        """
+        if shader is None and uniforms:
+            raise TypeError(f"draw_casters has no shader to give {next(iter(uniforms))} to")
         uniforms["clip_from_world"] = job.clip_from_world
         state = self._shading(shader, (), uniforms) if shader else self._inputs.for_depth(uniforms)
         if not self._bound:
             self._bind()
         from_outside = job.from_outside and not shader  # a hole would show the back faces
-        self._renderer.meshes.draw_casters(job.casters, state, from_outside=from_outside)
+        self._renderer.meshes.draw_casters(meshes or job.casters, state, from_outside=from_outside)
+
+    def split(self, meshes: DrawList, entities: Iterable[int]) -> tuple[DrawList, DrawList]:
+        """Return those of the meshes that belong to these entities, and then the others."""
+        owners = self._inputs.frame.instances.entities[meshes.slots]
+        is_chosen = np.isin(owners, np.fromiter(entities, np.int64))
+        return _part_of(meshes, is_chosen), _part_of(meshes, ~is_chosen)
 
     def precompile(
-        self, shader: str | None = None, *, features: Iterable[str] = (), blends: bool = False
+        self, shader: PathLike | None = None, *, features: Iterable[str] = (), blends: bool = False
     ) -> None:
         """Upload and compile for every mesh of the scene, so that none stalls when first seen.
 
@@ -182,8 +219,8 @@ class PassContext:
 
     def copy(self, source: TextureSlot, into: TextureSlot) -> None:
         """Copy one slot over the whole of another, and stretch it if their sizes differ."""
-        self._bindings.check_copy(source, into)
-        self._bindings.start_drawing((into,), clear=False)
+        self._bindings.check_copy(self._targets, source, into)
+        self._bindings.start_drawing(self._targets, (into,), blend=False, clear=False)
         tuning, effects = self._renderer.device.driver.tuning, self._inputs.view.effects
         self._targets.copy(
             source, into, numpy_upscale=tuning.numpy_upscale and effects.reduced_shading
@@ -192,7 +229,7 @@ class PassContext:
 
     def resize(self, slot: TextureSlot, size: Size | None) -> None:
         """Give a persistent slot a new width and height, which clears it. None frees it."""
-        self._bindings.check_targets((slot,))
+        self._bindings.start_drawing(self._targets, (slot,), blend=False, clear=False)
         if not slot.persistent:
             raise ValueError(f"only a persistent slot can be resized, and {slot.name} is not")
         self._targets.resize(slot, size and checked_size(size, "a slot's size"))
@@ -202,15 +239,13 @@ class PassContext:
         """Write an array of shape (height, width, channels), bottom row first, into a slot.
 
         With `at`, the left and bottom texel, it fills a part. Otherwise a persistent slot takes the
-        array's size. An array of shape (texels, 4) is wrapped into rows, for `data_coordinate` in
-        data.glsl.
+        array's size. An array of shape (texels, channels) is wrapped into rows of 1024 texels.
         """
-        self._bindings.check_targets((slot,))
+        self._bindings.start_drawing(self._targets, (slot,), blend=False, clear=at is not None)
         data = texels_for(slot, texels, may_wrap=at is None)
         height, width = data.shape[:2]
         if at is None and slot.persistent:
             self._targets.resize(slot, checked_size((width, height), "a slot's size"))
-        self._bindings.start_drawing((slot,), clear=at is not None)
         texture, (left, bottom) = self._targets.texture(slot), at or (0, 0)
         spare = np.subtract(texture.size, (left + width, bottom + height))
         if min(left, bottom, *spare) < 0 or (at is None and spare.any()):
@@ -223,7 +258,7 @@ class PassContext:
 
     def read(self, slot: TextureSlot) -> NDArray[Any]:
         """Return a slot as (height, width, channels), bottom row first. It waits for the GPU."""
-        self._bindings.check_readable(slot)
+        self._bindings.check_readable(self._targets, slot)
         self._bound = None
         return self._targets.readable(slot).read_texels()
 
@@ -232,7 +267,10 @@ class PassContext:
 
         A pass that is not `per_view` gives them to every view, until it next draws.
         """
-        self._bindings.publish(uniforms)
+        if slots := [name for name, value in uniforms.items() if isinstance(value, TextureSlot)]:
+            raise TypeError(f"{slots[0]} is a slot: a later pass gets one by listing it in `reads`")
+        self._bindings.published |= uniforms
+        self._inputs.publish(uniforms)
 
     def flush(self) -> None:
         """Let the GPU start on what has been drawn, while the next passes are prepared."""
@@ -243,16 +281,59 @@ class PassContext:
             raise GraphicsError(f"{self._bindings.name} draws before it has called begin()")
         self._bound = self._targets.framebuffer(self._slots)
         self._bound.begin(self._state, self._area)
-        self._bindings.may_have_rebound = False
+        self._targets.has_rebound = False
         return self._bound
 
-    def _shading(
-        self, shader: str, features: Iterable[str], uniforms: dict[str, object]
-    ) -> MeshPassState:
+    def _call(self, shader: PathLike | ShaderInstance, given: dict[str, object]) -> ShaderCall:
+        """Return a shader with its uniforms. The pass's slots that it declares are among them."""
         bindings = self._bindings
-        values = bindings.values(self._renderer.outlines[shader], uniforms, self._slots)
-        target = self._bind() if bindings.may_have_rebound or not self._bound else self._bound
-        chosen = (self._inputs.features | bindings.defines).union(features)
-        return self._inputs.for_meshes(
-            shader, chosen | _MULTISAMPLED if target.samples else chosen, values
-        )
+        if not (bindings.is_engines and type(shader) is str):
+            call = bindings.game_shaders.call(shader, given, bindings.by_sampler, self._inputs)
+            if call:
+                return call
+        outline = self._renderer.outlines[str(shader)]
+        values: dict[str, object] = {}
+        for name in bindings.by_sampler.keys() & outline.uniforms.keys():
+            values[name] = bindings.by_sampler[name]
+        return str(shader), None, outline, values | given
+
+    def _shading(
+        self, shader: PathLike, features: Iterable[str], uniforms: dict[str, object]
+    ) -> MeshPassState:
+        matrix = uniforms.pop("clip_from_world", None)
+        fragment, hooks, outline, values = self._call(shader, uniforms)
+        if hooks:
+            raise ShaderError(f"{hooks.path}: a shader that draws meshes must have `void main()`")
+        self._bindings.sample(self._targets, outline, values, self._slots)
+        if matrix is not None:
+            values |= _seen_from(matrix)
+        target = self._bind() if self._targets.has_rebound or not self._bound else self._bound
+        chosen = self._features.union(features, ["MULTISAMPLED"] if target.samples else ())
+        return self._inputs.for_meshes(fragment, chosen, values)
+
+
+def _checked_area(area: Any) -> Rect | None:
+    if area is None:
+        return None
+    with contextlib.suppress(TypeError, ValueError):
+        left, bottom, width, height = map(operator.index, area)
+        if width >= 0 and height >= 0:
+            return left, bottom, width, height
+    raise ValueError(f"area must be a left, bottom, width and height in whole texels, not {area!r}")
+
+
+def _seen_from(clip_from_world: Any) -> dict[str, object]:
+    matrix = np.array(clip_from_world, float)  # a copy, since a program skips a value that it has
+    if matrix.shape != (4, 4):
+        raise ValueError(f"clip_from_world must be a 4x4 matrix, not of shape {matrix.shape}")
+    return {"clip_from_world": matrix}
+
+
+def _part_of(meshes: DrawList, is_kept: Mask) -> DrawList:
+    kept_before = np.append(0, is_kept.cumsum()).tolist()
+    batches = []
+    for batch in meshes.batches:
+        first, end = kept_before[batch.first], kept_before[batch.first + batch.instances]
+        if end > first:
+            batches.append(batch._replace(first=first, instances=end - first))
+    return DrawList(meshes.slots[is_kept], batches)

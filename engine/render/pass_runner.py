@@ -3,33 +3,24 @@
 import functools
 import itertools
 from collections.abc import Callable, Container, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import esper
 
+from engine.core.errors import GraphicsError
 from engine.extract.frame import Frame, FrameState, View
 from engine.gpu.lent_target import TargetLender
 from engine.gpu.targets import Framebuffer
 from engine.render.canvas import PICTURE
 from engine.render.pass_bindings import PassBindings
 from engine.render.pass_context import PassContext
-from engine.render.render_pass import RenderPass
+from engine.render.render_pass import RenderPass, check_declarations
 from engine.render.renderer import Renderer, ShaderInputs
-from engine.render.slots import OUTPUT, SCENE_COLOR, SCENE_DEPTH, SHADOW_ATLAS, TextureSlot
-from engine.render.view_targets import SCENE, ViewTargets
+from engine.render.slots import OUTPUT, SCENE_COLOR, SCENE_DEPTH, SHADOW_ATLAS
+from engine.render.view_plan import ViewPlan
+from engine.render.view_targets import ViewTargets
 
 Step = tuple[esper.Processor, Callable[[float], None]]  # a system, and what to call with `dt`
-
-
-@dataclass
-class _Plan:
-    """Holds which passes draw one view, and what they need of its targets."""
-
-    view: View
-    enabled: set[int] = field(default_factory=set)  # the passes' ids
-    errors: dict[int, Exception] = field(default_factory=dict)  # that their `enabled` raised
-    separate: bool = False  # the scene needs a half-float texture of its own
-    layer_counts: dict[str, int] = field(default_factory=dict)
 
 
 class PassRunner:
@@ -41,44 +32,51 @@ class PassRunner:
         self._own: Container[int] = ()
         self._passes: list[RenderPass] = []  # as the last frame had them
         self._kept: set[str] = {PICTURE}  # the names of their persistent slots
-        # What each pass that draws once a frame last gave to `set_uniforms`, by its id.
-        self._published: dict[int, dict[str, object]] = {}
+        self._bindings: dict[int, PassBindings] = {}  # by the pass's id
         self._with_light: dict[int, ViewTargets] = {}  # by view: those that `light_of` can read
 
     def steps(
         self,
         systems: list[esper.Processor],
         installed: list[esper.Processor],
-        last_priority: int,
+        priorities: tuple[int, int],
         own: Container[int],
     ) -> Iterator[Step]:
         """Yield a step for each of `systems`, and more for the passes if there are several views.
 
-        Other systems that lie among the passes run with the main view. A pass whose priority is
-        below `last_priority` draws once, over the window's picture. `installed` also holds the
-        systems that this frame skips, whose persistent slots are kept. `own` has the ids of the
-        engine's systems: any other that is no pass runs with the scene or the picture bound.
+        Other systems that lie among the passes run with the main view. `priorities` are those of
+        "visibility" and "hud": a pass after the HUD draws once, over the window's picture.
+        `installed` also holds the systems that this frame skips, whose persistent slots are kept.
+        `own` has the ids of the engine's systems: any other that is no pass runs with the scene or
+        the picture bound.
         """
         self._own = own
-        passes = [it for it in systems if isinstance(it, RenderPass)]
-        repeated = [it for it in passes if it.priority >= last_priority]
-        start = systems.index(passes[0]) if passes else len(systems)
+        passes, each_view = list[RenderPass](), list[RenderPass]()
+        start = end = len(systems)  # of those that the main view runs in its turn
+        for index, system in enumerate(systems):
+            is_early = system.priority >= priorities[0] and self._frame_state.frame is None
+            if is_early or not isinstance(system, RenderPass):
+                continue
+            if not passes:
+                start = end = index
+            passes += [system]
+            if system.priority >= priorities[1]:
+                each_view, end = each_view + [system] * bool(system.per_view), index + 1
         for system in systems[:start]:
-            yield system, system.process
+            is_pass = isinstance(system, RenderPass)
+            yield system, functools.partial(_refuse, system) if is_pass else system.process
         frame = self._frame_state.frame
         if frame is None or not passes:
             for system in systems[start:]:
                 yield system, system.process
             return
-        end = systems.index(repeated[-1]) + 1 if repeated else start
-        self._begin_frame(frame, passes if systems == installed else _passes_in(installed))
+        self._begin_frame(frame, [it for it in installed if isinstance(it, RenderPass)])
         main_plan = self._plan(passes, frame.main)
         for view in frame.views:
             if view is frame.main:
                 main = inputs, targets = self._begin_view(frame, main_plan, main_plan, is_main=True)
                 yield from self._view_steps(systems[start:end], main_plan, inputs, targets)
             else:
-                each_view = [it for it in repeated if it.per_view]
                 plan = self._plan(each_view, view)
                 inputs, targets = self._begin_view(frame, plan, main_plan)
                 yield from self._view_steps(each_view, plan, inputs, targets)
@@ -121,49 +119,37 @@ class PassRunner:
     def _begin_frame(self, frame: Frame, passes: list[RenderPass]) -> None:
         renderer, pool = self._renderer, self._renderer.pool
         renderer.load(frame)
-        if passes != self._passes:
-            # A pass of a new level does not inherit the contents of a slot with the same name.
-            staying = {slot.name for it in passes if it in self._passes for slot in _kept_by(it)}
-            for key in [key for key in pool.images if key[1] in self._kept - staying - {PICTURE}]:
-                pool.drop(key)
-            self._published = {id(it): self._published.get(id(it), {}) for it in passes}
+        identities = list(map(id, passes))
+        if identities != list(map(id, self._passes)):
+            self._forget_all_but(set(identities))
             self._passes = passes
-            self._kept = {PICTURE, *(slot.name for it in passes for slot in _kept_by(it))}
-        if 0 in frame.main.shadows.atlas_size:
-            pool.drop((None, SHADOW_ATLAS.name))
-        pool.free_unused({None, *[view.key for view in frame.views]}, self._kept)
+        kept = (
+            self._kept - {SHADOW_ATLAS.name} if 0 in frame.main.shadows.atlas_size else self._kept
+        )
+        pool.free_unused({None, *[view.key for view in frame.views]}, kept)
         renderer.canvas.begin_frame(frame)
         self._with_light = {}
 
-    def _plan(self, passes: Sequence[RenderPass], view: View) -> _Plan:
-        plan, wanted = _Plan(view), set[str]()
-        # A mesh that shows a camera's texture needs the light before it was tone mapped.
-        plan.separate = view.effects.hdr_target or (view.effects.linear and view.target is not None)
-        for render_pass in passes[::-1]:
-            try:
-                if not render_pass.enabled(view):
-                    continue
-            except Exception as error:  # raised in the pass's own step, as its other errors are
-                plan.errors[id(render_pass)] = error
-                continue
-            written = {slot.name for slot in render_pass.writes}
-            if render_pass.on_demand and not written & wanted:
-                continue
-            read = {slot.name for slot in render_pass.reads}
-            plan.enabled |= {id(render_pass)}
-            wanted |= read
-            if render_pass.needs_linear_light and (read | written) & SCENE:
-                plan.separate = True
-            for array, index in [slot.layer for slot in render_pass.writes if slot.layer]:
-                plan.layer_counts[array] = max(plan.layer_counts.get(array, 0), index + 1)
-        effects = view.effects
-        is_tone_mapped = effects.linear and effects.debug_view == "lit"
-        if plan.separate and is_tone_mapped and not effects.hdr_target:
-            plan.view = replace(view, effects=effects._replace(hdr_target=True))
-        return plan
+    def _forget_all_but(self, identities: set[int]) -> None:
+        """Free what the other passes kept, so that a new level's slots do not inherit it."""
+        self._bindings = {key: it for key, it in self._bindings.items() if key in identities}
+        kept = {PICTURE}.union(*(it.persistent_names for it in self._bindings.values()))
+        for key in [key for key in self._renderer.pool.images if key[1] in self._kept - kept]:
+            self._renderer.pool.drop(key)
+        self._kept = kept
+
+    def _plan(self, passes: Sequence[RenderPass], view: View) -> ViewPlan:
+        """Plan a view. A pass is bound when it is first seen, and when its slots are assigned."""
+        for it in passes:
+            bound = self._bindings.get(id(it))
+            if not (bound and bound.owner is it and bound.declared == (it.reads, it.writes)):
+                check_declarations(it)
+                self._bindings[id(it)] = PassBindings(it, it.reads, it.writes, self._renderer)
+                self._kept |= self._bindings[id(it)].persistent_names
+        return ViewPlan(view, passes, self._bindings)
 
     def _begin_view(
-        self, frame: Frame, plan: _Plan, main_plan: _Plan, *, is_main: bool = False
+        self, frame: Frame, plan: ViewPlan, main_plan: ViewPlan, *, is_main: bool = False
     ) -> tuple[ShaderInputs, ViewTargets]:
         renderer, view = self._renderer, plan.view
         inputs = renderer.load_view(frame, view)
@@ -179,15 +165,15 @@ class PassRunner:
             renderer.main = inputs
             return inputs, targets
         for render_pass in self._passes:
-            if not render_pass.per_view and id(render_pass) in main_plan.enabled:
-                inputs.uniforms |= self._published[id(render_pass)]
-                _count_kept_slots_as_written(render_pass, targets)
+            if not render_pass.per_view and (bound := main_plan.enabled.get(id(render_pass))):
+                inputs.publish(bound.published)
+                bound.count_persistent_as_written(targets)
         return inputs, targets
 
     def _view_steps(
         self,
         systems: Sequence[esper.Processor],
-        plan: _Plan,
+        plan: ViewPlan,
         inputs: ShaderInputs,
         targets: ViewTargets,
     ) -> Iterator[Step]:
@@ -205,7 +191,10 @@ class PassRunner:
             elif is_main and (identity not in plan.enabled or type(system).process is not _IDLE):
                 yield system, system.process
             if identity in plan.enabled:
-                yield system, functools.partial(self._draw, system, inputs, targets)
+                yield (
+                    system,
+                    functools.partial(_draw, system, plan.enabled[identity], inputs, targets),
+                )
             self._renderer.device.take_back()
 
     def _run_on_target(
@@ -218,17 +207,6 @@ class PassRunner:
             target, size = targets.framebuffer((SCENE_COLOR, SCENE_DEPTH)), view.viewport[2:]
         with self._lender.lend(target, (size[0], size[1])):
             system.process(dt)
-
-    def _draw(
-        self, render_pass: RenderPass, inputs: ShaderInputs, targets: ViewTargets, dt: float
-    ) -> None:
-        name, reads, writes = type(render_pass).__name__, render_pass.reads, render_pass.writes
-        bindings = PassBindings(name, reads, writes, self._renderer, inputs, targets)
-        render_pass.draw(inputs.view, PassContext(bindings))
-        if not render_pass.per_view:
-            self._published[id(render_pass)] = bindings.published
-        if self._kept & {slot.name for slot in writes}:
-            _count_kept_slots_as_written(render_pass, targets)
 
     def _end_view(self, view: View, targets: ViewTargets) -> None:
         if OUTPUT.name not in targets.written and SCENE_COLOR.name in targets.written:
@@ -249,17 +227,22 @@ class PassRunner:
 _IDLE = RenderPass.process
 
 
-def _passes_in(systems: list[esper.Processor]) -> list[RenderPass]:
-    return [it for it in systems if isinstance(it, RenderPass)]
+def _draw(
+    render_pass: RenderPass,
+    bound: PassBindings,
+    inputs: ShaderInputs,
+    targets: ViewTargets,
+    dt: float,
+) -> None:
+    bound.published = {}
+    render_pass.draw(inputs.view, PassContext(bound, inputs, targets))
+    if bound.persistent_names:
+        bound.count_persistent_as_written(targets)
 
 
-def _kept_by(render_pass: RenderPass) -> list[TextureSlot]:
-    return [slot for slot in render_pass.writes if slot.persistent]
-
-
-def _count_kept_slots_as_written(render_pass: RenderPass, targets: ViewTargets) -> None:
-    """Set the defines of a pass's persistent slots, which it need not draw into in every frame."""
-    targets.written |= {slot.name for slot in _kept_by(render_pass) if targets.has_contents(slot)}
+def _refuse(render_pass: esper.Processor, dt: float) -> None:
+    name = type(render_pass).__name__
+    raise GraphicsError(f"{name} draws, so add it with app.add_system, and not through esper")
 
 
 def _raise(error: Exception, dt: float) -> None:

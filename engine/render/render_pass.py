@@ -1,5 +1,6 @@
 """Defines `RenderPass`, and checks that a pass reads only what an earlier one writes."""
 
+import itertools
 from collections.abc import Sequence
 
 import esper
@@ -43,12 +44,21 @@ class RenderPass(esper.Processor):
         """Advance by `dt` seconds of game time, once a frame. The default does nothing."""
 
 
-def check_slots(new: RenderPass, passes: Sequence[RenderPass]) -> None:
-    """Raise unless the slots of `new` suit its place among `passes`, which are in their order."""
-    name = type(new).__name__
-    for role, slots in (("reads", new.reads), ("writes", new.writes)):
+def check_declarations(render_pass: RenderPass) -> None:
+    """Raise unless a pass's `reads` and `writes` are slots, and none takes an engine's name."""
+    name = type(render_pass).__name__
+    for role, slots in (("reads", render_pass.reads), ("writes", render_pass.writes)):
         if not isinstance(slots, tuple | list) or not all(type(it) is TextureSlot for it in slots):
             raise TypeError(f"{name}.{role} must be a tuple of TextureSlots, not {slots!r}")
+        for slot, own in itertools.product(slots, ENGINE_SLOTS):
+            if slot.name == own.name and slot is not own:
+                raise GraphicsError(f"{name} has a slot named as the engine's {_describe(own)}")
+
+
+def check_slots(new: RenderPass, passes: Sequence[RenderPass]) -> None:
+    """Raise unless the slots of `new` suit its place among `passes`, which are in their order."""
+    check_declarations(new)
+    name = type(new).__name__
     known = {slot.name: slot for slot in ENGINE_SLOTS}
     for render_pass in sorted(passes, key=lambda it: it is new):
         for slot in (*render_pass.reads, *render_pass.writes):

@@ -12,7 +12,7 @@ from engine.render.canvas import Canvas
 from engine.render.fullscreen import FullscreenDrawer
 from engine.render.meshes import MeshDrawer, MeshPassState
 from engine.render.shader_outlines import ShaderOutlines
-from engine.render.shaders import Shaders
+from engine.render.shaders import Shaders, Stage
 from engine.render.texture_pool import TexturePool
 from engine.render.uploads import Uploads
 from engine.render.view_uniforms import ViewUniforms, features_of
@@ -26,9 +26,15 @@ class ShaderInputs:
     view: View
     uniforms: dict[str, object]
     features: frozenset[str]
+    published: dict[str, object]  # those of `uniforms` that passes have added
+
+    def publish(self, uniforms: dict[str, object]) -> None:
+        """Add uniforms for the passes that follow."""
+        self.published |= uniforms
+        self.uniforms |= uniforms
 
     def for_meshes(
-        self, fragment: str, features: frozenset[str], uniforms: dict[str, object]
+        self, fragment: Stage, features: frozenset[str], uniforms: dict[str, object]
     ) -> MeshPassState:
         """Return the state for shading meshes. `uniforms` adds to the view's own."""
         effects = self.view.effects
@@ -94,7 +100,7 @@ class Renderer:
             shader_anisotropy=self.device.driver.tuning.shader_anisotropy,
         )
         uniforms = self._frame_uniforms | self._view_uniforms.load(frame, view)
-        return ShaderInputs(frame, view, uniforms, features)
+        return ShaderInputs(frame, view, uniforms, features, {})
 
     def main_inputs(self, frame: Frame) -> ShaderInputs:
         """Load a frame, and return what the shaders of its main view read."""

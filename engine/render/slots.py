@@ -20,6 +20,7 @@ FORMATS = {
     "depth": textures.DEPTH,
 }
 _FILTERS = ("linear", "nearest")
+_MOST_LAYERS = 256  # as GL 3.3 guarantees
 _IDENTIFIER = re.compile(r"(?!gl_)[A-Za-z_][A-Za-z0-9_]*")
 
 Size = tuple[int, int]
@@ -87,15 +88,23 @@ class TextureSlot:
             if self.size is None:
                 raise ValueError(f"the slot {self.name} needs a size, since all views share it")
             object.__setattr__(self, "persistent", True)
+        if self.layer and not (len(self.layer) == 2 and self.layer[1] in range(_MOST_LAYERS)):
+            raise ValueError(f"TextureSlot.layer must be a name and an index, not {self.layer!r}")
         if self.layer and (self.persistent or self.format == "depth"):
             raise ValueError(f"the slot {self.name} is a layer: it cannot be persistent or depth")
 
-    def size_in(self, view: View) -> Size:
-        """Return the width and height in texels that the slot has in a view."""
-        if self.size is None:
-            width, height = view.size
-            return int(-(-width * self.scale // 1)), int(-(-height * self.scale // 1))
-        return self.size(view) if callable(self.size) else self.size
+
+def size_in(view: View, slot: TextureSlot) -> Size:
+    """Return the width and height in texels that a slot has in a view."""
+    if slot.size is None:
+        width, height = view.size
+        return int(-(-width * slot.scale // 1)), int(-(-height * slot.scale // 1))
+    if not callable(slot.size):
+        return slot.size
+    size = slot.size(view)
+    if slot is SHADOW_ATLAS and 0 in size:  # no light has a shadow map, but a pass began anyway
+        return 1, 1
+    return checked_size(size, f"the size of the slot {slot.name}")
 
 
 def checked_size(size: object, what: str) -> Size:

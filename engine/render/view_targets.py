@@ -7,7 +7,15 @@ from engine.gpu.device import State
 from engine.gpu.targets import Attachment, Framebuffer, Layer
 from engine.gpu.textures import DEPTH, RGBA8, RGBA16F, Texture
 from engine.render.fullscreen import FullscreenDrawer
-from engine.render.slots import FORMATS, OUTPUT, SCENE_COLOR, SCENE_DEPTH, Size, TextureSlot
+from engine.render.slots import (
+    FORMATS,
+    OUTPUT,
+    SCENE_COLOR,
+    SCENE_DEPTH,
+    Size,
+    TextureSlot,
+    size_in,
+)
 from engine.render.texture_pool import Image, Key, TexturePool
 
 SCENE = frozenset([SCENE_COLOR.name, SCENE_DEPTH.name])
@@ -39,7 +47,9 @@ class ViewTargets:
         self.layer_counts: dict[str, int] = {}  # by the name of an array
         self.scene_is_output = not (separate or samples) and view.size == output.size
         self._scene_format = RGBA16F if separate else RGBA8
+        self.has_rebound = False  # it has bound a framebuffer, to resolve, copy or clear a slot
         self._msaa = samples
+        self._found: dict[str, Texture] = {}  # by the slot's name
         self._unresolved: set[str] = set()  # those of `SCENE` whose samples have changed
 
     def key(self, slot: TextureSlot) -> Key:
@@ -47,6 +57,7 @@ class ViewTargets:
 
     def resize(self, slot: TextureSlot, size: Size | None) -> None:
         """Give a persistent slot this size from now on. None frees it, and restores its own."""
+        self._found.pop(slot.name, None)
         if size:
             self._pool.chosen_sizes[self.key(slot)] = size
         else:
@@ -87,28 +98,17 @@ class ViewTargets:
         )
 
     def texture(self, slot: TextureSlot) -> Texture:
-        """Return a slot's texture, which for a layer is the whole array. It may rebind."""
+        """Return a slot's texture, which for a layer is the whole array."""
         if slot is OUTPUT or (slot is SCENE_COLOR and self.scene_is_output):
             return self.output
-        pool, key = self._pool, self.key(slot)
-        size: tuple[int, ...] = pool.chosen_sizes.get(key) or slot.size_in(self._view)
-        form = self._scene_format if slot is SCENE_COLOR else FORMATS[slot.format]
-        if slot.layer:
-            size = *size, self.layer_counts[slot.layer[0]]
-        old = pool.images.get(key) if slot.persistent else None
-        texture = pool.texture(key, size, form)
-        # Depths are left as they come: clearing a whole shadow atlas would commit all its memory.
-        if slot.persistent and texture is not old and form is not DEPTH:
-            target = pool.framebuffer((texture,))
-            target.begin(_PLAIN)
-            target.clear((0, 0, 0, 0))
+        texture = self._found.get(slot.name) or self._find(slot)
         if slot.name in self._unresolved:
             self._resolve(slot, texture)
         return texture
 
     def copy_of(self, slot: TextureSlot, *, whole_array: bool = False) -> Texture:
         """Return a copy of a slot, for a shader that cannot sample the slot's own texture."""
-        source = self.texture(slot)
+        source, self.has_rebound = self.texture(slot), True
         if not whole_array:
             self._holding(slot, source).copy_to(self.framebuffer((slot,), spare=True))
             return self._spare(slot)
@@ -127,6 +127,7 @@ class ViewTargets:
             spare.copy_to(self.framebuffer((slot,)), area, source=area)
             return
         owner, name = key = self.key(slot)
+        self._found.pop(slot.name, None)
         self._pool.swap(key, (owner, f"{name} spare"))
         if slot is SCENE_COLOR:
             self.samples = 0
@@ -153,6 +154,22 @@ class ViewTargets:
         """Return a framebuffer that holds a slot with one sample in each texel."""
         return self._holding(slot, self.texture(slot))
 
+    def _find(self, slot: TextureSlot) -> Texture:
+        pool, key = self._pool, self.key(slot)
+        size: tuple[int, ...] = pool.chosen_sizes.get(key) or size_in(self._view, slot)
+        form = self._scene_format if slot is SCENE_COLOR else FORMATS[slot.format]
+        if slot.layer:
+            size = *size, self.layer_counts[slot.layer[0]]
+        old, texture = pool.images.get(key), pool.image(key, size, form)
+        assert isinstance(texture, Texture)
+        self._found[slot.name] = texture
+        # Depths are left as they come: clearing a whole shadow atlas would commit all its memory.
+        if slot.persistent and texture is not old and form is not DEPTH:
+            target, self.has_rebound = pool.framebuffer((texture,)), True
+            target.begin(_PLAIN)
+            target.clear((0, 0, 0, 0))
+        return texture
+
     def _holding(self, slot: TextureSlot, texture: Texture) -> Framebuffer:
         if slot.format == "depth":
             return self._pool.framebuffer((), texture)
@@ -165,6 +182,7 @@ class ViewTargets:
 
     def _resolve(self, slot: TextureSlot, texture: Texture) -> None:
         self._unresolved.remove(slot.name)
+        self.has_rebound = True
         samples, target = self.multisampled(slot), self._holding(slot, texture)
         if not isinstance(samples, Texture):
             self._pool.framebuffer((), samples).copy_to(target)

@@ -15,6 +15,7 @@ from engine.physics import body_holding
 from engine.scripting.behaviours import Behaviours
 from engine.scripting.events import Events
 from engine.scripting.imports import Imports
+from engine.scripting.post_effects import PostEffects
 from engine.scripting.tasks import Tasks
 from engine.scripting.tweens import Tweens
 
@@ -36,6 +37,7 @@ class Level:
         self.events, self.tweens = Events(self.tasks, self.imports.files), Tweens(self.tasks)
         self.behaviours = Behaviours(self.tasks)
         self.key_handlers: list[KeyHandler] = []
+        self.post_effects: PostEffects = {}
         self.paused, self.time_scale = False, 1.0
         self.one_shot_sounds: set[int] = set()  # entities that are deleted when their Sound ends
         self._is_in_game_code = False
@@ -105,6 +107,7 @@ class Level:
         self.tasks.close()
         self.events.clear()
         self.key_handlers.clear()
+        self.post_effects.clear()
         self.load_steps, self.behaviours = [], Behaviours(self.tasks)
 
 

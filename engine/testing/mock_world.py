@@ -210,8 +210,7 @@ class _StandIn(RenderPass):
 
     def draw(self, view: View, gpu: PassContext) -> None:
         for slot in self.writes:
-            if 0 not in slot.size_in(view):
-                gpu.begin(slot)
+            gpu.begin(slot)
 
 
 def _raise(error: Exception) -> NoReturn:

@@ -13,18 +13,8 @@ class Idle(esper.Processor):
 
 SYSTEMS = (
     *("input", "scripts", "physics", "animation", "flashlight", "transforms", "sound"),
-    *(
-        "visibility",
-        "shadows",
-        "prepass",
-        "fog",
-        "occlusion",
-        "lit",
-        "post",
-        "hud",
-        "overlay",
-        "sandbox",
-    ),
+    *("visibility", "shadows", "prepass", "fog", "occlusion", "lit", "effects", "post"),
+    *("hud", "overlay", "sandbox"),
 )
 
 

@@ -7,9 +7,11 @@ from engine import App, Settings
 from engine.core import paths
 from frame_helpers import next_picture, tap
 
+WITH_PASSES = ("outline", "own-shadows")  # a pass is code, which a scene does not hold
+
 
 @pytest.mark.filterwarnings("ignore:.*is saved without Script \\(a scene holds no code\\)$")
-@pytest.mark.parametrize("name", paths.bundled_games())
+@pytest.mark.parametrize("name", [it for it in paths.bundled_games() if it not in WITH_PASSES])
 def test_a_game_saved_as_a_scene_draws_the_same_picture(real_gl, tmp_path, name):
     with App((320, 180), headless=True, settings=Settings(msaa=0)) as app:
         app.load(name)
@@ -32,3 +34,24 @@ def test_the_cellar_is_dark_but_for_the_flashlight_and_yet_not_black(open_app):
     lit = next_picture(app)[middle]
     tap(app, "f")
     assert 8 < next_picture(app)[middle].mean() < 0.4 * lit.mean()
+
+
+def test_the_outline_goes_round_the_mesh_that_is_clicked(open_app):
+    def middle_of_the_orange():
+        red, _, blue = np.moveaxis(next_picture(app), 2, 0)
+        return np.nonzero((red > 200) & (blue < 150))[1].mean()
+
+    app = open_app(pipeline="hdr", quality="low")
+    app.load("outline")
+    assert middle_of_the_orange() == pytest.approx(162, abs=5)
+    app.input.point_mouse(83, 85)  # at the cone
+    tap(app, "mouse_left")
+    assert middle_of_the_orange() == pytest.approx(85, abs=5)
+
+
+def test_stippled_shadows_darken_with_the_opacity_of_the_glass(open_app):
+    app = open_app(pipeline="hdr")
+    app.load("own-shadows")
+    picture = next_picture(app)
+    shadows = [picture[94:102, x : x + 12, 0].mean() for x in (20, 82, 132, 182, 232)]
+    assert np.diff(shadows).max() < -10

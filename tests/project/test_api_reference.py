@@ -70,7 +70,7 @@ def test_each_name_is_used_in_its_own_example_or_a_field_in_its_classes(entries)
             return name in EXAMPLES
         is_method = f"{name}(" in entries[name].split("```")[1]
         code = EXAMPLES.get(name, "" if is_method else EXAMPLES[owner])
-        return re.search(rf"\.{member}\b|\b{member}=", code)
+        return re.search(rf"(\.|def ){member}\b|\b{member}=", code)
 
     assert sorted(name for name in entries if not is_shown(name)) == []
     assert set(EXAMPLES) <= set(entries)

@@ -10,7 +10,10 @@ from host import ROOT
 
 SIGNATURES = ROOT / "tests/project/public_api.txt"
 _UNLISTED = re.compile(r"_|gl[A-Z]|GL")  # OpenGL itself defines the mock's names
-_ONLY_RETURNED = (Exception, engine.Task, engine.Hit, engine.Illumination, engine.Recording)
+_ONLY_RETURNED = (
+    *(Exception, engine.Task, engine.Hit, engine.Illumination, engine.Recording),
+    *(engine.PassContext, engine.PostEffect, engine.View),
+)
 
 
 def signature(function):

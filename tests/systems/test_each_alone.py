@@ -14,14 +14,18 @@ from engine import (
     HudText,
     LightComponent,
     Material,
+    PostEffect,
     RigidBody,
     Script,
     Sound,
     Transform,
 )
 from engine.core.errors import WarnOnce
+from engine.resources.shader_file import ShaderFile
+from engine.resources.shader_params import ShaderInstance
 from engine.systems.animation import AnimationSystem
 from engine.systems.depth_prepass import DepthPrepass
+from engine.systems.effects_pass import EffectsPass
 from engine.systems.flashlight import FlashlightSystem
 from engine.systems.fog_pass import FogPass
 from engine.systems.hud import HudSystem
@@ -148,6 +152,17 @@ def test_the_lit_pass_blends_after_the_opaque_meshes(world):
     draws = [it for it in run_pass(LitPass(), world.view()) if it.program == "lit.frag"]
     blending = [(it.entities, "BLEND" in it.enabled) for it in draws]
     assert blending == [((wall,), False), ((glass,), True)]
+
+
+def test_the_effects_pass_draws_from_the_scene_into_another_texture(world, state, tmp_path):
+    (file := tmp_path / "dim.glsl").write_text("vec3 effect(vec2 uv) { return scene_color(uv); }")
+    effects, instance = state.current.level.post_effects, ShaderInstance(ShaderFile(file), {})
+    assert run_pass(EffectsPass(state.current), world.view()) == []
+    effects[PostEffect(instance, effects)] = instance
+    world.settings.msaa = 0
+    [draw] = run_pass(EffectsPass(state.current), world.view())
+    assert draw.textures["scene_color"].size == draw.target.size == (64, 36)
+    assert draw.textures["scene_color"] is not draw.target.color
 
 
 def test_the_post_pass_adds_bloom_and_tone_maps(world):

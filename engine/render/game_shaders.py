@@ -1,0 +1,169 @@
+"""Prepares a game's own shader for one draw of a pass, and checks the values of its uniforms."""
+
+import os
+from collections.abc import Mapping
+
+from engine.core import paths
+from engine.core.errors import ShaderError
+from engine.extract.batch_keys import SAMPLERS
+from engine.render.renderer import Renderer, ShaderInputs
+from engine.render.shader_outlines import ShaderOutline, features_among
+from engine.render.shaders import Stage
+from engine.render.slots import FORMATS, SCENE_COLOR, SCENE_DEPTH, TextureSlot
+from engine.render.user_glsl import param_uniforms
+from engine.resources.glsl.code import ShaderCode, glsl_name
+from engine.resources.glsl.uniforms import Uniform
+from engine.resources.shader_file import ShaderFile
+from engine.resources.shader_params import Param, ShaderInstance, bind, checked_params
+
+_MAIN, _EFFECT = "void main()", "vec3 effect(vec2)"
+_EFFECT_STAGE = "effect.frag"
+_EFFECT_FEATURES = frozenset(["ORTHOGRAPHIC"])
+_MOST_SAMPLERS, _EFFECT_SAMPLERS = 16, 2  # all that GL 3.3 guarantees, and effect.frag's own
+_KEYWORDS = ("into", "area", "blend", "features", "meshes")  # of PassContext's drawing methods
+# The view's uniforms that a game's shader gets by declaring them, with their types.
+_VIEW_UNIFORMS = {
+    "screen_size": "vec2",
+    "clip_from_world": "mat4",
+    "world_origin": "vec3",
+    **{f"camera_{name}": "vec3" for name in ("position", "forward", "right", "up")},
+    **{f"camera_{name}": "float" for name in ("near", "far")},
+}
+
+
+# A fragment stage, the game's hooks in it, its outline, and its own uniforms, some of them slots.
+ShaderCall = tuple[Stage, ShaderFile | None, ShaderOutline, dict[str, object]]
+
+
+class GameShaders:
+    """Finds the shader files that one pass names, and keeps them and their maps loaded."""
+
+    def __init__(self, pass_name: str, renderer: Renderer) -> None:
+        self._pass_name, self._renderer = pass_name, renderer
+        self._files: dict[paths.PathLike, ShaderFile | None] = {}  # None for one of the engine's
+        self._params: dict[ShaderFile, dict[str, Param]] = {}
+
+    def call(
+        self,
+        shader: paths.PathLike | ShaderInstance,
+        given: Mapping[str, object],
+        slots: Mapping[str, TextureSlot],
+        inputs: ShaderInputs,
+    ) -> ShaderCall | None:
+        """Return what to draw a shader with, or None if the name is that of one of the engine's.
+
+        `slots` holds the pass's own, by the names of their samplers.
+        """
+        if isinstance(shader, ShaderInstance):
+            file, params, chosen = shader.shader, shader.bound(), set(shader.params)
+        elif found := self._find(shader):
+            file, chosen = found, {*given, *inputs.published}
+            params = bind(file.code, self._checked(file, given, inputs))
+        else:
+            return None
+        code = file.code
+        is_effect = not code.defines(_MAIN)
+        if is_effect and not code.defines(_EFFECT):
+            raise ShaderError(f"{code.file}: it must have `void main()` or `vec3 effect(vec2 uv)`")
+        uniforms = param_uniforms(params, self._renderer.uploads, self._renderer.samplers)
+        may_be_unset = code.uniforms if isinstance(shader, ShaderInstance) else {*chosen, *SAMPLERS}
+        for name, uniform in code.uniforms.items():
+            value = given.get(name) if name in chosen else slots.get(name)
+            if isinstance(value, TextureSlot):
+                uniforms[glsl_name(name)] = _checked_slot(value, uniform)
+            elif name not in chosen and _VIEW_UNIFORMS.get(name) == uniform.kind + uniform.brackets:
+                uniforms[glsl_name(name)] = inputs.uniforms[name]
+            elif uniform.is_sampler and name not in may_be_unset:
+                raise uniform.declared.error(
+                    f"{self._pass_name} has no slot named {name}: add one to its `reads`, "
+                    "or give a value as a keyword"
+                )
+        words = {word for declaration in code.declarations for word in declaration.mentions}
+        if is_effect:
+            return self._effect_call(file, uniforms, words, slots, inputs)
+        _check_sampler_count(code, _MOST_SAMPLERS)
+        kinds = {name: uniform.kind for name, uniform in code.uniforms.items()}
+        outline = ShaderOutline(kinds, features_among(words), visits_lights=False)
+        return file, None, outline, {name: uniforms[glsl_name(name)] for name in kinds}
+
+    def _effect_call(
+        self,
+        file: ShaderFile,
+        uniforms: dict[str, object],
+        words: set[str],
+        slots: Mapping[str, TextureSlot],
+        inputs: ShaderInputs,
+    ) -> ShaderCall:
+        _check_effect(file.code)
+        kinds = {glsl_name(name): uniform.kind for name, uniform in file.code.uniforms.items()}
+        # The colour's alpha is carried over, but the depth is resolved only if it is used.
+        uniforms |= {SCENE_COLOR.name: slots.get(SCENE_COLOR.name), SCENE_DEPTH.name: None}
+        for slot in (SCENE_COLOR, SCENE_DEPTH):
+            if slot.name in words - file.code.uniforms.keys():
+                uniforms[slot.name] = slot
+        uniforms["view_size"] = inputs.view.size
+        outline = ShaderOutline(kinds, _EFFECT_FEATURES, visits_lights=False)
+        return _EFFECT_STAGE, file, outline, uniforms
+
+    def _find(self, shader: paths.PathLike) -> ShaderFile | None:
+        """Return the game's file of this name, or None if only the engine has one."""
+        if not isinstance(shader, str | os.PathLike):
+            raise TypeError(f"a shader must be the path of a GLSL file, not {shader!r}")
+        if shader not in self._files:
+            path = paths.from_caller(shader)
+            is_engines = shader in self._renderer.shaders.sources and not path.is_file()
+            self._files[shader] = None if is_engines else ShaderFile.of(path)
+        return self._files[shader]
+
+    def _checked(
+        self, file: ShaderFile, given: Mapping[str, object], inputs: ShaderInputs
+    ) -> dict[str, Param]:
+        """Return the values that the pass or an earlier one gave, checked against the shader."""
+        declared = file.code.uniforms
+        if taken := [name for name in _KEYWORDS if name in declared]:
+            raise declared[taken[0]].declared.error(
+                f"{taken[0]} is a keyword of the drawing methods: give this uniform another name"
+            )
+        values = {name: value for name, value in inputs.published.items() if name in declared}
+        for name, value in given.items():
+            values[name] = None if isinstance(value, TextureSlot) else value
+        params = self._params[file] = checked_params(file, values)
+        return params
+
+
+def _check_effect(code: ShaderCode) -> ShaderCode:
+    """Raise ShaderError unless a shader can run as an effect, and return it."""
+    if not code.defines(_EFFECT):
+        raise ShaderError(f"{code.file}: it must have the function `vec3 effect(vec2 uv)`")
+    if code.defines(_MAIN):
+        raise ShaderError(f"{code.file}: an effect has no `main`: the engine calls its `effect`")
+    _check_sampler_count(code, _MOST_SAMPLERS - _EFFECT_SAMPLERS)
+    return code
+
+
+def compile_effect(renderer: Renderer, effect: ShaderInstance) -> None:
+    """Compile an effect now, so that a mistake in it is raised where it is added."""
+    file = effect.shader
+    _check_effect(file.code)
+    check_params = file.checks[effect]
+    file.checks[effect] = lambda code: check_params(_check_effect(code))
+    renderer.shaders.program("screen.vert", _EFFECT_STAGE, hooks=file)
+
+
+def _check_sampler_count(code: ShaderCode, most: int) -> None:
+    names = [name for name, uniform in code.uniforms.items() if uniform.is_sampler]
+    if len(names) > most:
+        raise ShaderError(
+            f"{code.file}: it has {len(names)} samplers, and may have {most}: {', '.join(names)}"
+        )
+
+
+def _checked_slot(slot: TextureSlot, uniform: Uniform) -> TextureSlot:
+    plain = "usampler2D" if FORMATS[slot.format].is_integer else "sampler2D"
+    kinds = [plain, *[f"{plain}Array"] * bool(slot.layer and plain == "sampler2D")]
+    kinds += ["sampler2DShadow"] * (slot.format == "depth")
+    if uniform.kind not in kinds:
+        raise uniform.declared.error(
+            f'the slot {slot.name} is "{slot.format}", so {uniform.name} must be a {plain}'
+        )
+    return slot

@@ -1,0 +1,45 @@
+"""Works out which passes draw one view, and what they need of its textures."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from engine.extract.frame import View
+from engine.render.pass_bindings import PassBindings
+from engine.render.render_pass import RenderPass
+
+
+class ViewPlan:
+    """Asks each pass whether it is enabled, from the last to the first.
+
+    Its `view` is the one to draw, which has an HDR target if a pass needs linear light.
+    """
+
+    def __init__(
+        self, view: View, passes: Sequence[RenderPass], bindings: Mapping[int, PassBindings]
+    ) -> None:
+        effects, wanted = view.effects, set[str]()
+        self.enabled: dict[int, PassBindings] = {}  # by the pass's id
+        self.errors: dict[int, Exception] = {}  # that their `enabled` raised
+        self.layer_counts: dict[str, int] = {}  # by the name of an array
+        # Whether the scene needs a half-float texture of its own. A mesh that shows a camera's
+        # texture needs the light before it was tone mapped.
+        self.separate = effects.hdr_target or (effects.linear and view.target is not None)
+        for render_pass in passes[::-1]:
+            bound = bindings[id(render_pass)]
+            if render_pass.on_demand and not bound.written_names & wanted:
+                continue
+            try:
+                if not render_pass.enabled(view):
+                    continue
+            except Exception as error:  # raised in the pass's own step, as its other errors are
+                self.errors[id(render_pass)] = error
+                continue
+            self.enabled[id(render_pass)] = bound
+            wanted |= bound.read_names
+            self.separate |= bound.uses_scene and bool(render_pass.needs_linear_light)
+            for array, index in bound.layers:
+                self.layer_counts[array] = max(self.layer_counts.get(array, 0), index + 1)
+        is_tone_mapped = effects.linear and effects.debug_view == "lit"
+        if self.separate and is_tone_mapped and not effects.hdr_target:
+            view = replace(view, effects=effects._replace(hdr_target=True))
+        self.view = view

@@ -1,0 +1,27 @@
+"""The pass that runs a game's post effects."""
+
+from engine.extract.frame import View
+from engine.render.pass_context import PassContext
+from engine.render.render_pass import RenderPass
+from engine.render.slots import SCENE_COLOR, SCENE_DEPTH
+from engine.scripting.level import CurrentLevel
+
+
+class EffectsPass(RenderPass):
+    """Runs the level's post effects over the lit scene, in the order in which they were added."""
+
+    reads, writes = (SCENE_COLOR, SCENE_DEPTH), (SCENE_COLOR,)
+
+    def __init__(self, current: CurrentLevel) -> None:
+        self._current = current
+
+    def enabled(self, view: View) -> bool:
+        for effect in self._current.level.post_effects:
+            if effect.enabled:
+                return view.effects.debug_view == "lit"
+        return False
+
+    def draw(self, view: View, gpu: PassContext) -> None:
+        for effect, shader in self._current.level.post_effects.items():
+            if effect.enabled:
+                gpu.draw_fullscreen(shader, into=SCENE_COLOR)

@@ -1,0 +1,32 @@
+"""The lit shader leaves room among the 16 samplers that GL 3.3 guarantees to a shader stage."""
+
+import re
+
+from engine.extract.batch_keys import SAMPLERS
+from engine.lighting.light_variant import LightFeature, LightVariant
+from engine.render.shaders import FEATURES, Sources, assemble
+from engine.render.slots import INDIRECT_LIGHT
+
+ENGINE = {
+    *("light_data", "shadow_atlas", "shadow_depths", "cookies"),
+    *("sky_texture", "ambient_layers", "half_size_effects"),
+}
+BUDGET = {"engine": 7, "maps": 5, "bounce light": 1, "scene depth or colour": 1, "a game's own": 2}
+ANY_SUN = sum(LightFeature) - LightFeature.UNROLLED
+EVERY_LIGHT = LightVariant((), ANY_SUN, ANY_SUN - LightFeature.SUN)
+
+
+def test_the_largest_variant_links_and_keeps_to_the_budget(open_app):
+    source = assemble(Sources(), "lit.frag", FEATURES, EVERY_LIGHT).text
+    declared = set(re.findall(r"uniform \w?sampler\w+ (\w+)", source))
+    assert declared - {INDIRECT_LIGHT.name, "scene_color", "scene_depth"} == {*ENGINE, *SAMPLERS}
+    assert not {"scene_color", "scene_depth"} <= declared
+    assert (len(ENGINE), len(SAMPLERS), sum(BUDGET.values())) == (
+        BUDGET["engine"],
+        BUDGET["maps"],
+        16,
+    )
+
+    features = set(FEATURES) - {"PHONG", "BLENDED", "REDUCED_SHADING", "ONE_TAP", "CUSTOM_LIGHT"}
+    shaders = open_app((1, 1))._runtime.renderer.shaders
+    assert shaders.program("mesh.vert", "lit.frag", features, EVERY_LIGHT).uniforms >= ENGINE
