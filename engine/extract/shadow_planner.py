@@ -229,6 +229,6 @@ def _claims(
 
 def _views_of(views: Records, sources: Ints, used: Mask) -> Records:
     """Return a copy of the views of the `used` claims, in the order of their lights."""
-    own = views[used[views["light"]]]
+    own: Records = views[used[views["light"]]]
     own["light"] = sources[own["light"]]
     return own.take(np.argsort(own["light"], kind="stable"))

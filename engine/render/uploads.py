@@ -161,7 +161,7 @@ class Uploads:
         layers = np.zeros((len(images), side, side, 4), np.uint8)
         for layer, image in zip(layers, images, strict=True):
             if isinstance(image, ImageData):
-                layer[:] = Image.fromarray(image.pixels).resize((side, side))
+                layer[:] = np.asarray(Image.fromarray(image.pixels).resize((side, side)))
         texture = Texture(
             self._device, (side, side, len(layers)), SRGBA8 if linear else RGBA8, layers
         )

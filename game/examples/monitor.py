@@ -23,7 +23,7 @@ def build_rooms(app: App) -> None:
     app.spawn("plane", floor, scale=20)
     bricks = Material(color_map=f"{ASSETS}/bricks.jpg", uv_scale=(8, 2))
     bricks.normal_map = f"{ASSETS}/bricks_normal.jpg"
-    for z in (-1, -8):
+    for z in (-1.0, -8.0):
         app.spawn("cube", bricks, position=(0, 2, z), scale=(16, 4, 0.3))
     crate = Material(color_map=f"{ASSETS}/crate.jpg")
     for x, z, size in ((-2.2, -6.5, 1.4), (0.2, -5.2, 1), (2.4, -6.8, 1.2), (-1.9, -0.2, 0.9)):

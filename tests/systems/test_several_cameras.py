@@ -9,10 +9,12 @@ import pytest
 from engine import (
     Camera,
     Collider,
+    Flashlight,
     GloamError,
     GloamWarning,
     HudImage,
     HudText,
+    LightComponent,
     Material,
     RenderTexture,
     TextureMap,
@@ -197,6 +199,16 @@ def test_the_mouse_points_through_the_camera_under_it(game):
     assert game.pointing_at() is None
 
 
+def test_in_a_split_screen_the_flashlight_and_the_ears_are_the_main_cameras(game):
+    camera_at(-50, viewport=LEFT), camera_at(50, viewport=RIGHT)
+    camera_at(0, target=RenderTexture((8, 8)))
+    torch = game.spawn(LightComponent("spot"), Flashlight(offset=(0, 0, 0)))
+    game.step()
+    assert game.get(torch, Transform).position == pytest.approx((-50, 3, 5))
+    slots = np.array([game._runtime.scene.slot_of(torch)])
+    assert game._runtime.sound._offsets_from_camera(slots) == pytest.approx(np.zeros((1, 3)))
+
+
 def test_screen_positions_are_in_the_viewport_of_the_camera_asked(game):
     game.resize((320, 180), pixel_ratio=2)
     camera_at(-50, viewport=LEFT)
@@ -212,12 +224,16 @@ def test_screen_positions_are_in_the_viewport_of_the_camera_asked(game):
 
 @pytest.mark.parametrize("camera_first", [True, False])
 def test_a_saved_render_texture_stays_shared(game, tmp_path, camera_first):
-    game.resize((0, 0))
+    (shader := tmp_path / "tv.glsl").write_text(
+        "uniform sampler2D feed;\n"
+        "void material(inout Surface s) { s.color = texture(feed, s.uv).rgb; }"
+    )
     feed, other = RenderTexture((64, 32)), RenderTexture((64, 32))
     parts = {
         "camera": Camera(target=feed, viewport=LEFT),
         "hud": HudImage(feed),
         "other": Material(color_map=other),
+        "shaded": Material(shader=shader, params={"feed": feed}),
         "screen": Material(color_map=TextureMap(feed, wrap="clamp"), emissive_map=feed),
     }
     for name in sorted(parts, reverse=not camera_first):
@@ -229,6 +245,7 @@ def test_a_saved_render_texture_stays_shared(game, tmp_path, camera_first):
     assert (camera.target.size, camera.viewport) == ((64, 32), LEFT)
     assert camera.target is screen.color_map.image is screen.emissive_map is not feed
     assert camera.target is game.get(game.find("hud"), HudImage).image
+    assert camera.target is game.get(game.find("shaded"), Material).params["feed"]
     assert camera.target is not game.get(game.find("other"), Material).color_map
 
 

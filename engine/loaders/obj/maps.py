@@ -107,7 +107,7 @@ def as_normals(bumps: TextureMap) -> TextureMap:
     if blue > max(red, green, 128) + 32 and min(red, green) > 48:
         return bumps
     is_level = max(abs(red - 128), abs(green - 128)) < 32
-    if is_level and np.ptp(pixels[..., 2]) <= 8 and state_of(bumps).binding.picture.lacks_blue:
+    if is_level and np.ptp(pixels[..., 2]) <= 8 and _image(bumps).lacks_blue:
         return bumps
     heights = pixels[..., :3].mean(axis=2) * (_BUMP_HEIGHT / 255)
     down, right = ((np.roll(heights, -1, axis) - np.roll(heights, 1, axis)) / 2 for axis in (0, 1))
@@ -123,8 +123,14 @@ def packed(roughness: TextureMap | None, metallic: TextureMap | None) -> Texture
     return _like(either, np.dstack([green, green, blue]))
 
 
+def _image(texture: TextureMap) -> ImageData:
+    image = state_of(texture).binding.picture
+    assert isinstance(image, ImageData)  # it came from a file
+    return image
+
+
 def _pixels(texture: TextureMap) -> NDArray[np.uint8]:
-    return state_of(texture).binding.picture.pixels
+    return _image(texture).pixels
 
 
 def _same_size(*textures: TextureMap | None) -> list[NDArray[np.uint8]]:
