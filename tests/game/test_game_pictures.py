@@ -38,8 +38,8 @@ def test_the_cellar_is_dark_but_for_the_flashlight_and_yet_not_black(open_app):
 
 def test_the_outline_goes_round_the_mesh_that_is_clicked(open_app):
     def middle_of_the_orange():
-        red, _, blue = np.moveaxis(next_picture(app), 2, 0)
-        return np.nonzero((red > 200) & (blue < 150))[1].mean()
+        red, green, blue = np.moveaxis(next_picture(app), 2, 0)
+        return np.nonzero((red > 230) & (green > 150) & (blue < 130))[1].mean()
 
     app = open_app(pipeline="hdr", quality="low")
     app.load("outline")
