@@ -110,6 +110,18 @@ def test_a_mesh_is_captured_as_its_shader_moves_cuts_and_turns_it(open_app, tmp_
     assert app.capture("normals")[24, 38] == pytest.approx([1, 0, 0])
 
 
+@pytest.mark.parametrize("settings", [{}, {"pipeline": "hdr", "render_scale": 0.5}], ids=str)
+def test_color_has_the_post_effects_of_each_viewport(open_app, tmp_path, settings):
+    app, effect = open_app(SIZE, **settings), tmp_path / "ramp.glsl"
+    effect.write_text("vec3 effect(vec2 uv) { return scene_color(uv) + vec3(4.0 * uv, 0.0); }")
+    app.add_post_effect(effect)
+    app.spawn(Camera(viewport=(0, 0, 0.5, 1))), app.spawn(Camera(viewport=(0.5, 0, 0.5, 1)))
+    app.step()
+    light = app.capture("color")
+    assert light[0, :, 0] == pytest.approx(np.tile(np.arange(32) + 0.5, 2) / 8, rel=2e-3)
+    assert light[:, 0, 1] == pytest.approx((47.5 - np.arange(48)) / 12, rel=2e-3)
+
+
 def test_what_changed_since_the_frame_is_not_captured(open_app):
     app = open_app(SIZE)
     camera, cube = app.spawn(Camera(), position=(0, 0, 3)), spawn_mesh()
