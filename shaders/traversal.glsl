@@ -14,7 +14,7 @@ uniform vec3 traced_tree_centre;
 uniform vec3 traced_tree_scale;
 uniform vec4 traced_flashlights;
 
-const int NO_LIGHT = -2;
+const int NO_LIGHT = -1;
 const int NODES_A_ROUND = 10;  // then the rays that wait at a leaf get their turn
 const int LAST_PLACES = 4;  // of a float, which rounding may have changed
 const float ROUNDING = 3e-7;  // about the same, as a share. Edges are widened by it

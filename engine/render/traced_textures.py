@@ -10,7 +10,6 @@ from engine.gpu.device import Device
 
 _COPIES = 3  # the frame being prepared, and two that the GPU may not have finished
 _SHORTEST_GAP = 4  # in pages; a shorter one is uploaded with the pages round it
-_NO_FLASHLIGHT = -1
 
 
 class TracedTextures:
@@ -19,7 +18,7 @@ class TracedTextures:
     As with a `DataTexture`, a change goes to the oldest of a few copies, so that no frame waits.
     """
 
-    def __init__(self, device: Device, samplers: object = None) -> None:
+    def __init__(self, device: Device) -> None:
         self._device = device
         self._copies: list[tuple[BufferTexture, int]] = []  # with their revisions, the newest last
         self._uploaded: TracedScene | None = None
@@ -33,7 +32,7 @@ class TracedTextures:
             self.delete()
         if not self._copies or self._copies[-1][1] != traced.revision:
             self._copies.append((self._updated_copy(traced), traced.revision))
-        unused = [_NO_FLASHLIGHT] * (layout.MOST_FLASHLIGHTS - len(traced.flashlights))
+        unused = [layout.NO_SLOT] * (layout.MOST_FLASHLIGHTS - len(traced.flashlights))
         self._uploaded = traced
         self._uniforms = {
             "traced_data": self._copies[-1][0],

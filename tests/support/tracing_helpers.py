@@ -191,7 +191,7 @@ class ShaderTracer:
         self._textures, self._quad = TracedTextures(self.device), Vertices(self.device, {0: 1})
         self._quad.fill(np.zeros((4, 1)))
 
-    def trace(self, tracing, origins, directions, reach=1e9, random=0.5, light=-2):
+    def trace(self, tracing, origins, directions, reach=1e9, random=0.5, light=-1):
         origins = np.atleast_2d(origins) - tracing.origin
         first, second, third = self.run(
             tracing, origins, directions, reach, random, light, (0, 1, 2)
@@ -207,7 +207,7 @@ class ShaderTracer:
         )
 
     def sample_emitters(self, tracing, randoms):
-        first, second, third = self.run(tracing, np.zeros(3), randoms, 0, 0, -2, (3, 4, 5))
+        first, second, third = self.run(tracing, np.zeros(3), randoms, 0, 0, -1, (3, 4, 5))
         return SimpleNamespace(
             position=first[:, :3] + tracing.origin,
             density=first[:, 3],

@@ -4,11 +4,9 @@ import numpy as np
 
 from engine.components import Flashlight, LightComponent, MeshRef
 from engine.extract.tracing.instances import Instances
-from engine.extract.tracing.layout import MOST_FLASHLIGHTS, Flag
+from engine.extract.tracing.layout import MOST_FLASHLIGHTS, NO_SLOT, Flag
 from engine.maths.arrays import Ints
 from engine.world.scene import Scene
-
-_NO_LIGHT = -1
 
 
 class Exclusions:
@@ -35,14 +33,14 @@ class Exclusions:
 
     def _mark_lights(self, rows: Ints) -> bool:
         scene, slots = self._scene, self._instances.slots[rows]
-        owners = np.where(scene.rows(LightComponent)[slots] > 0, slots, _NO_LIGHT)
+        owners = np.where(scene.rows(LightComponent)[slots] > 0, slots, NO_SLOT)
         lights = scene.slots_with(LightComponent)
         # A model has a negative number.
         if models := lights[scene.values(MeshRef, lights)["mesh"] < 0].tolist():
-            owner_of = np.full(len(scene), _NO_LIGHT, np.int32)
+            owner_of = np.full(len(scene), NO_SLOT, np.int32)
             for light in models:
                 owner_of[scene.shadow_exclusions(light)] = light
-            owners = np.where(owners == _NO_LIGHT, owner_of[slots], owners)
+            owners = np.where(owners == NO_SLOT, owner_of[slots], owners)
         return self._write("light", rows, owners)
 
     def _mark_held(self, rows: Ints) -> bool:

@@ -16,6 +16,7 @@ Texels = NDArray[np.uint32]  # (n, 4)
 
 MOST_INSTANCES = 2048
 MOST_FLASHLIGHTS = 4  # that shine past what the camera holds
+NO_SLOT = -(1 << 20)  # in place of a light's, where no number that a shader passes will match it
 
 # A node's box is in whole cells of a grid, on which -1 to 1 lies a little inside 16 bits.
 GRID_MIDDLE, GRID_HALF = 32768, 32760

@@ -58,7 +58,7 @@ class MapStore:
         key = "map", serial_of(image), width, height, with_alpha
         if (block := self._pool.get(key)) or self._budget <= 0:
             return block
-        self._budget -= 4 * width * height + _COST_OF_A_MAP
+        self._budget -= _COST_OF_A_MAP + 4 * width * height * (image.size != (width, height))
         pixels = np.zeros((-(-width * height // 4) * 4, 4), np.uint8)
         pixels[: width * height] = shrunk = _shrunk(image, width, height, with_alpha).reshape(-1, 4)
         details = MapDetails(width, height, bool(shrunk[:, 3].min() < 255))
