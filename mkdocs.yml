@@ -36,6 +36,7 @@ nav:
       - materials.md
       - shaders.md
       - passes.md
+      - learnopengl.md
       - models.md
   - API reference:
       - Index: api.md

@@ -145,18 +145,14 @@ class Schedule:
                         raise
                     report_error(error)
                 finally:
-                    if self._may_have_called_gl(processor, is_own=bool(own)):
+                    # The engine's systems up to "visibility" call the game's scripts and handlers.
+                    if not own or (device.is_shared and not self.is_drawing):
                         device.note_other_calls()
                 end = time.perf_counter()
                 times[name], start = times.get(name, 0) + 1000 * (end - start), end
         finally:
             device.labels.system, self.is_drawing = "", False
         return times
-
-    def _may_have_called_gl(self, processor: esper.Processor, *, is_own: bool) -> bool:
-        if is_own:  # those before "visibility" call the game's scripts and handlers
-            return self._device.is_shared and not self.is_drawing
-        return self._device.is_shared or not isinstance(processor, RenderPass)
 
     def _insert(
         self, processor: esper.Processor, priority: int, others: list[esper.Processor], place: int

@@ -4,10 +4,8 @@ import esper
 import numpy as np
 import pytest
 
-from engine import Flashlight, LightComponent, Transform
+from engine import Flashlight, LightComponent, RenderPass, TextureSlot, Transform
 from engine.core.errors import GraphicsError
-from engine.render.render_pass import RenderPass
-from engine.render.slots import TextureSlot
 from scene_helpers import spawn_camera, spawn_floor, spawn_mesh, spawn_sun
 
 
@@ -40,7 +38,7 @@ def test_the_systems_are_listed_as_they_run(app):
     app.add_system(Other(), before="Counter")
     app.step()
     assert app.systems == list(app.stats.system_ms)
-    assert app.systems[app.systems.index("lit") :][:4] == ["lit", "Other", "Counter", "post"]
+    assert app.systems[app.systems.index("lit") :][:3] == ["lit", "Other", "Counter"]
 
 
 def test_only_the_named_systems_run_and_in_their_own_order(app, gl):

@@ -108,17 +108,28 @@ def test_a_system_inherits_none_of_the_engines_objects(app, after):
         app.step()
 
 
+def paint_red(app):
+    use_program(app.gl, "out vec4 color; void main() { color = vec4(1, 0, 0, 1); }")
+    draw_triangle(app.gl)
+
+
 @pytest.mark.parametrize("settings", [{}, {"msaa": 4}, {"render_scale": 0.5}])
 @pytest.mark.parametrize("after", ["lit", "post", "sandbox"])
 def test_what_a_system_draws_is_in_the_picture(open_app, after, settings):
-    def draw():
-        use_program(app.gl, "out vec4 color; void main() { color = vec4(1, 0, 0, 1); }")
-        draw_triangle(app.gl)
-
     app = open_app((8, 6), **settings)
-    app.add_system(Calling(draw), after=after)
+    app.add_system(Calling(lambda: paint_red(app)), after=after)
     app.step()
     assert app.screenshot().getcolors() == [(48, (255, 0, 0))]
+
+
+@pytest.mark.parametrize("settings", [{}, {"msaa": 4, "pipeline": "hdr"}])
+@pytest.mark.parametrize("name", ["lit", "post"])
+def test_a_plain_processor_may_draw_in_the_place_of_a_pass(open_app, name, settings):
+    app = open_app((8, 6), **settings)
+    app.replace_system(name, Calling(lambda: paint_red(app)))
+    app.step()
+    [(count, (red, green, blue))] = app.screenshot().getcolors()
+    assert (count, red > 200, max(green, blue) < 100) == (48, True, True)
 
 
 PYGLET_GAME = """
