@@ -19,6 +19,8 @@ class BufferTexture:
     A software rasteriser reads one far quicker than a 2D texture, since it has no mip levels.
     """
 
+    kind, sampler = enums.TEXTURE_BUFFER, 0  # how a program binds it
+
     def __init__(self, device: Device, texels: NDArray[Any]) -> None:
         self.length, limit = texels.nbytes // _TEXEL_BYTES, device.driver.longest_buffer_texture
         if self.length > limit:
@@ -33,9 +35,6 @@ class BufferTexture:
         device.gl.glTexBuffer(enums.TEXTURE_BUFFER, enums.RGBA32UI, self._buffer.name)
         doing = f"making a buffer texture of {self.length:,} texels"
         device.count_allocation("Buffer", self._buffer.name, texels.nbytes, doing)
-
-    def bind(self, unit: int) -> None:
-        self._device.bind_texture(unit, enums.TEXTURE_BUFFER, self.name)
 
     def write(self, first: int, texels: NDArray[Any]) -> None:
         """Overwrite texels. The driver may first wait for every pending draw that reads them."""

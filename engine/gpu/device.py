@@ -172,6 +172,7 @@ class Device:
         self._samplers: dict[int, int] = {}
         self._mirrored: bool | None = None
         self._sides: Sides | None = None
+        self._faces: tuple[Sides, bool, bool] | None = None  # as `set_faces` was last given
 
     def bind_texture(self, unit: int, kind: int, name: int, sampler: int = 0) -> None:
         if self._textures.get((unit, kind)) != name:
@@ -191,14 +192,19 @@ class Device:
 
     def apply(self, state: State) -> None:
         """Set the fixed-function state, unless it is set already."""
-        if state == self._state:
+        if state is self._state or state == self._state:
             return
-        self.take_back()
+        if self._is_disturbed:
+            self.take_back()
         gl, self._state = self.gl, state
-        self.switch(enums.DEPTH_TEST, state.depth_test)
-        self.switch(enums.DEPTH_CLAMP, state.depth_clamp)
-        self.switch(enums.POLYGON_OFFSET_FILL, state.polygon_offset is not None)
-        self.switch(enums.BLEND, state.blend)
+        for capability, on in (
+            (enums.DEPTH_TEST, state.depth_test),
+            (enums.DEPTH_CLAMP, state.depth_clamp),
+            (enums.POLYGON_OFFSET_FILL, state.polygon_offset is not None),
+            (enums.BLEND, state.blend),
+        ):
+            if self._switches.get(capability) != on:
+                self.switch(capability, on)
         gl.glColorMask(*[state.writes_color] * 4)
         gl.glDepthMask(state.writes_depth)
         gl.glPointSize(_POINT_SIZE)
@@ -211,6 +217,9 @@ class Device:
         self, sides: Sides, *, mirrored: bool = False, alpha_coverage: bool = False
     ) -> None:
         """Set which sides of triangles are drawn, their winding, and alpha to coverage."""
+        if (faces := (sides, mirrored, alpha_coverage)) == self._faces:
+            return
+        self._faces = faces
         self.switch(enums.CULL_FACE, sides != "both")
         if sides not in ("both", self._sides):
             self._sides = sides

@@ -12,7 +12,6 @@ from engine.core.errors import GraphicsError
 from engine.gpu import enums
 from engine.gpu.device import Device
 from engine.gpu.placeholders import Placeholders
-from engine.gpu.samplers import Sampled
 from engine.gpu.textures import Texture
 from engine.resources.glsl.code import as_written
 
@@ -105,14 +104,14 @@ class Program:
         gl.glUseProgram(self.name)
         self._setters: dict[str, Callable[[Any], None]] = {}
         self._sent: dict[str, object] = {}
-        self._samplers: set[str] = set()
+        self._samplers: dict[str, tuple[int, Texture]] = {}  # each one's unit and placeholder
         for index in range(_query(gl.glGetProgramiv, self.name, enums.ACTIVE_UNIFORMS)):
             self._add_uniform(index)
 
     @property
     def uniforms(self) -> set[str]:
         """Return the names of the uniforms that the program reads."""
-        return set(self._setters)
+        return {*self._setters, *self._samplers}
 
     def delete(self) -> None:
         self._device.delete("Program", self.name)
@@ -121,17 +120,23 @@ class Program:
         """Make the program current. `uniforms` must hold all that it reads, and may hold more."""
         self._gl.glUseProgram(self.name)
         for name, setter in self._setters.items():
-            # A program keeps its numbers, but not its textures.
-            value = uniforms[name]
-            if self._sent.get(name, _UNSENT) is not value or name in self._samplers:
+            if self._sent.get(name, _UNSENT) is not (value := uniforms[name]):
                 self._sent[name] = value
                 setter(value)
+        # A program keeps its numbers, but not its textures.
+        for name, (unit, placeholder) in self._samplers.items():
+            texture: Any = uniforms[name] or placeholder
+            self._device.bind_texture(unit, texture.kind, texture.name, texture.sampler)
 
     def change(self, uniforms: Mapping[str, object]) -> None:
         """Set some uniforms of the current program, if it reads them."""
         for name in uniforms.keys() & self._setters.keys():
             self._sent.pop(name, None)
             self._setters[name](uniforms[name])
+        for name in uniforms.keys() & self._samplers.keys():
+            unit, placeholder = self._samplers[name]
+            texture: Any = uniforms[name] or placeholder
+            self._device.bind_texture(unit, texture.kind, texture.name, texture.sampler)
 
     def _attach(self, stage: int, source: Source) -> None:
         gl = self._gl
@@ -156,39 +161,29 @@ class Program:
         gl.glGetActiveUniform(self.name, index, len(name), None, length, kind, name)
         location = gl.glGetUniformLocation(self.name, name)
         plain = name.value.decode().removesuffix("[0]")
-        self._setters[plain] = self._setter(kind[0], location, length[0])
-        if kind[0] in SAMPLED_KINDS:
-            self._samplers.add(plain)
+        if kind[0] in _NUMERIC_KINDS:
+            self._setters[plain] = self._setter(kind[0], location, length[0])
+        else:
+            gl.glUniform1i(location, unit := len(self._samplers))
+            self._samplers[plain] = unit, self._placeholders[kind[0]]
 
     def _setter(self, kind: int, location: int, length: int) -> Callable[[Any], None]:
         gl = self._gl
         if kind == enums.INT and length == 1:
             # An array is this short too if the shader reads only its first element.
             return lambda it: gl.glUniform1i(location, it[0] if isinstance(it, tuple) else it)
-        if kind in _NUMERIC_KINDS:
-            ending, element, width = _NUMERIC_KINDS[kind]
-            send, by_rows = getattr(gl, f"glUniform{ending}"), [True] * ("Matrix" in ending)
+        ending, element, width = _NUMERIC_KINDS[kind]
+        send, by_rows = getattr(gl, f"glUniform{ending}"), [True] * ("Matrix" in ending)
 
-            def set_numbers(value: Any) -> None:
-                numbers = _numbers(value, element)
-                send(location, len(numbers) // width, *by_rows, numbers)
+        def set_numbers(value: Any) -> None:
+            if isinstance(value, float | int):
+                numbers = (element * 1)(value)
+            else:
+                data = np.asarray(value, _DTYPES[element]).tobytes()
+                numbers = (element * (len(data) // 4)).from_buffer_copy(data)
+            send(location, len(numbers) // width, *by_rows, numbers)
 
-            return set_numbers
-        unit = len(self._samplers)
-        gl.glUniform1i(location, unit)
-        placeholder = self._placeholders[kind]
-
-        def set_texture(texture: Texture | Sampled | None) -> None:
-            (texture or placeholder).bind(unit)
-
-        return set_texture
-
-
-def _numbers(value: Any, element: Any) -> Any:
-    if isinstance(value, float | int):
-        return (element * 1)(value)
-    data = np.asarray(value, _DTYPES[element]).tobytes()
-    return (element * (len(data) // 4)).from_buffer_copy(data)
+        return set_numbers
 
 
 def _query(function: Callable[..., None], name: int, parameter: int) -> int:

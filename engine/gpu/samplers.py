@@ -23,11 +23,9 @@ _FILTERS = {  # within a level of a mipmap, and between levels
 class Sampled(NamedTuple):
     """Pairs a texture with the GL sampler that reads it. It is the value of a sampler uniform."""
 
-    texture: Texture
+    kind: int  # the texture's, like its name
+    name: int
     sampler: int
-
-    def bind(self, unit: int) -> None:
-        self.texture.bind(unit, self.sampler)
 
 
 class Samplers:
@@ -51,9 +49,12 @@ class Samplers:
         """
         assert texture is not None
         key = sampling, anisotropic, comparing
-        if key not in self._names:
-            self._names[key] = self._create(*key)
-        return Sampled(texture, self._names[key])
+        if key not in texture.sampled:
+            if key not in self._names:
+                self._names[key] = self._create(*key)
+            texture.sampled[key] = Sampled(texture.kind, texture.name, self._names[key])
+        sampled: Sampled = texture.sampled[key]
+        return sampled
 
     def _create(self, sampling: Sampling, anisotropic: bool, comparing: bool) -> int:
         parameters = {

@@ -60,6 +60,8 @@ class Texture:
     `size` is (width, height), or (width, height, layers) for an array texture.
     """
 
+    sampler = 0  # as the value of a sampler uniform, it is read through no sampler object
+
     def __init__(
         self,
         device: Device,
@@ -77,6 +79,7 @@ class Texture:
             )
         self._device, self.format, self.size = device, texel_format, size
         self.samples = samples
+        self.sampled: dict[object, Any] = {}  # what `Samplers.read` has returned for it
         kind_2d = enums.TEXTURE_2D_MULTISAMPLE if samples else enums.TEXTURE_2D
         self.kind = kind_2d if len(size) == 2 else enums.TEXTURE_2D_ARRAY
         self.name = device.create("Texture")
@@ -110,9 +113,6 @@ class Texture:
         self._device.edit_texture(self.kind, self.name)
         self._device.gl.glGenerateMipmap(self.kind)
         return self
-
-    def bind(self, unit: int, sampler: int = 0) -> None:
-        self._device.bind_texture(unit, self.kind, self.name, sampler)
 
     def write(
         self, row: int, width: int, height: int, data: NDArray[np.uint8], *, left: int = 0

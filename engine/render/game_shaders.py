@@ -83,7 +83,9 @@ class GameShaders:
             return self._effect_call(file, uniforms, words, slots, inputs)
         _check_sampler_count(code, _MOST_SAMPLERS)
         kinds = {name: uniform.kind for name, uniform in code.uniforms.items()}
-        outline = ShaderOutline(kinds, features_among(words), visits_lights=False)
+        outline = ShaderOutline(
+            kinds, features_among(words), visits_lights=False, discards="discard" in words
+        )
         return file, None, outline, {name: uniforms[glsl_name(name)] for name in kinds}
 
     def _effect_call(
@@ -102,7 +104,9 @@ class GameShaders:
             if slot.name in words - file.code.uniforms.keys():
                 uniforms[slot.name] = slot
         uniforms["view_size"] = inputs.view.size
-        outline = ShaderOutline(kinds, _EFFECT_FEATURES, visits_lights=False)
+        outline = ShaderOutline(
+            kinds, _EFFECT_FEATURES, visits_lights=False, discards="discard" in words
+        )
         return _EFFECT_STAGE, file, outline, uniforms
 
     def _find(self, shader: paths.PathLike) -> ShaderFile | None:

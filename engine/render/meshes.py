@@ -122,7 +122,8 @@ class MeshDrawer:
     def _uniforms(self, key: BatchKey, state: MeshPassState) -> dict[str, object]:
         """Return a batch key's own uniforms. Keys with one program have the same names."""
         uniforms: dict[str, object] = {}
-        color_image = next((it.picture for name, it in key.maps if name == "color_map"), None)
+        color_map = dict(key.maps).get("color_map")
+        color_image = color_map and color_map.picture
         for name, (image, sampling, _) in key.maps:
             if isinstance(image, RenderTexture):
                 pass  # it has no pixels here to correct

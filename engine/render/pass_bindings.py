@@ -81,7 +81,8 @@ class PassBindings:
             depths += slot.format == "depth"
             if slot.name not in targets.written:
                 targets.written |= {slot.name}
-                if clear and not (slot.persistent or slot.name in _NEVER_CLEARED):
+                is_stale = clear or slot.format == "depth"  # the depth test would read it
+                if is_stale and not (slot.persistent or slot.name in _NEVER_CLEARED):
                     target = targets.framebuffer((slot,))
                     target.begin(_PLAIN)
                     target.clear((0, 0, 0, 0))

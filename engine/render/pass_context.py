@@ -121,11 +121,13 @@ class PassContext:
         if into is not None:
             slots = tuple(into) if isinstance(into, tuple | list) else (into,)
             area = area if bindings.is_engines else _checked_area(area)
-            is_partial = bool(area or blend or len(slots) > 1)
+            is_partial = bool(area or blend or outline.discards)
             has_depth = bindings.start_drawing(targets, slots, blend=blend, clear=is_partial)
             self._slots, self._area, self._options, self._bound = slots, area, None, None
             self._state = _FULLSCREEN_STATES[has_depth, bool(blend)]
-            spares = not blend and can_draw_into_spares(targets, values, slots, area)
+            spares = not (blend or outline.discards) and can_draw_into_spares(
+                targets, values, slots, area
+            )
         elif area or blend:
             raise ValueError("`area` and `blend` need `into`: or give them to begin()")
         bindings.sample(targets, outline, values, () if spares else self._slots)

@@ -195,7 +195,8 @@ class PassRunner:
                     system,
                     functools.partial(_draw, system, plan.enabled[identity], inputs, targets),
                 )
-            self._renderer.device.take_back()
+            if identity not in self._own:  # a game's pass may have called GL
+                self._renderer.device.take_back()
 
     def _run_on_target(
         self, system: esper.Processor, view: View, targets: ViewTargets, dt: float

@@ -15,6 +15,7 @@ class ShaderOutline(NamedTuple):
     uniforms: dict[str, str]  # each one's GLSL type, by its name
     features: frozenset[str]  # all that it may ask about, so that no other recompiles it
     visits_lights: bool  # it is compiled for the view's lights
+    discards: bool  # so it may leave some texels as they were
 
 
 def features_among(words: set[str]) -> frozenset[str]:
@@ -32,8 +33,10 @@ class ShaderOutlines(dict[str, ShaderOutline]):
     def __missing__(self, file: str) -> ShaderOutline:
         text = _with_includes(self._shaders.sources, file)
         uniforms = {name: kind for kind, name in _UNIFORM.findall(text)}
-        words = set(re.findall(r"\w+", text))
-        self[file] = ShaderOutline(uniforms, features_among(words), "visit_lights" in words)
+        words = set(re.findall(r"\w+", re.sub("//.*", "", text)))
+        self[file] = ShaderOutline(
+            uniforms, features_among(words), "visit_lights" in words, "discard" in words
+        )
         return self[file]
 
 

@@ -76,6 +76,8 @@ class ViewTargets:
             elif self.samples and name in SCENE:
                 image = self.multisampled(slot)
                 self._unresolved.add(name)
+            elif name in self._found and name not in self._unresolved:
+                image = self._found[name]
             else:
                 image = self.texture(slot)
             if slot.format == "depth":

@@ -174,6 +174,14 @@ def test_uv_starts_at_the_bottom_left_and_depth_is_in_metres(open_app, linear, c
     assert picture[8, 12] == pytest.approx((0.625, 0.575, 0.4), abs=0.005)
 
 
+@pytest.mark.parametrize("msaa", [0, 4])
+def test_a_pixel_that_it_discards_stays_as_it_was(open_app, linear, msaa):
+    linear.write_text("vec3 effect(vec2 uv) { if (uv.x < 0.5) discard; return vec3(1.0); }")
+    app = open_app((8, 8), msaa=msaa, background=(0.2, 0.2, 0.2))
+    app.add_post_effect(linear)
+    assert next_picture(app)[0, [0, -1], 0].tolist() == [51, 255]
+
+
 def test_maps_and_time_reach_it_and_nan_is_black(open_app, linear):
     linear.write_text("""uniform sampler2D table; uniform float zero;
         vec3 effect(vec2 uv) { return vec3(texture(table, uv).r, time, zero / zero); }""")
