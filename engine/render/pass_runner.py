@@ -9,6 +9,7 @@ import esper
 
 from engine.core.errors import GraphicsError
 from engine.extract.frame import Frame, FrameState, View
+from engine.gpu.device import State
 from engine.gpu.lent_target import TargetLender
 from engine.gpu.targets import Framebuffer
 from engine.render.canvas import PICTURE
@@ -161,6 +162,11 @@ class PassRunner:
             renderer.pool, renderer.fullscreen, view, output, samples, separate=plan.separate
         )
         targets.layer_counts = plan.layer_counts
+        if _lacks_lit_pass(plan):
+            scene = targets.framebuffer((SCENE_COLOR, SCENE_DEPTH))
+            scene.begin(State())
+            scene.clear((0, 0, 0, 1))
+            targets.written |= {SCENE_COLOR.name, SCENE_DEPTH.name}
         if is_main:
             renderer.main = inputs
             return inputs, targets
@@ -226,6 +232,14 @@ class PassRunner:
 
 
 _IDLE = RenderPass.process
+
+
+def _lacks_lit_pass(plan: ViewPlan) -> bool:
+    """Return whether a pass reads the scene before any has drawn it."""
+    for bound in reversed(plan.enabled.values()):
+        if SCENE_COLOR.name in bound.by_sampler:
+            return SCENE_COLOR.name in bound.read_names
+    return False
 
 
 def _draw(

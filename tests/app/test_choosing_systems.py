@@ -122,8 +122,9 @@ def test_a_refused_replacement_changes_nothing(app):
     assert app.systems == before
 
 
-def test_a_game_runs_saves_and_loads_without_any_one_system_or_all_of_them(app, tmp_path):
-    app.settings.fog_density = 0.05
+@pytest.mark.parametrize("pipeline", ["hdr", "classic"])
+def test_a_game_runs_saves_and_loads_without_any_one_system_or_all_of_them(app, tmp_path, pipeline):
+    app.settings.fog_density, app.settings.pipeline = 0.05 * (pipeline == "hdr"), pipeline
     shadowed_scene()
     app.step()
     names = app.systems
@@ -132,6 +133,8 @@ def test_a_game_runs_saves_and_loads_without_any_one_system_or_all_of_them(app, 
         app.step(0.5)
         assert list(app.stats.system_ms) == [it for it in names if it != name]
         app.replace_system(name, old)
+        app.step(0, only=[name])
+        assert list(app.stats.system_ms) == [name]
     assert app.time == pytest.approx(1 / 60 + len(names) / 2)
     for name in names:
         app.replace_system(name, None)

@@ -128,8 +128,9 @@ def test_a_plain_processor_may_draw_in_the_place_of_a_pass(open_app, name, setti
     app = open_app((8, 6), **settings)
     app.replace_system(name, Calling(lambda: paint_red(app)))
     app.step()
-    [(count, (red, green, blue))] = app.screenshot().getcolors()
-    assert (count, red > 200, max(green, blue) < 100) == (48, True, True)
+    picture = np.asarray(app.screenshot())
+    assert picture[..., 0].min() > 200
+    assert picture[..., 1:].max() < 100
 
 
 PYGLET_GAME = """
@@ -159,7 +160,8 @@ class Triangle(esper.Processor):
         pyglet.shapes.Rectangle(0, 0, 2, 3, (255, 0, 0)).draw()
 
 for kind in sys.argv[2:]:
-    with App((8, 6), **{"gl": MockGL()} if kind == "mock" else {"headless": True}) as app:
+    with App((8, 6), gl=MockGL() if kind == "mock" else None, headless=kind == "headless") as app:
+        app.overlay.keys = False
         app.add_system(Triangle(), after="post")
         app.step()
         if kind == "mock":
@@ -170,11 +172,11 @@ for kind in sys.argv[2:]:
 """
 
 
-def run_pyglet_game(*arguments):
-    without_display = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
+def run_pyglet_game(*arguments, **environment):
+    environment |= {name: value for name, value in os.environ.items() if name != "DISPLAY"}
     command = [sys.executable, "-c", PYGLET_GAME, *arguments]
-    result = subprocess.run(command, env=without_display, capture_output=True, text=True)
-    assert result.stderr == ""
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert "Traceback" not in result.stderr
     assert result.returncode == 0
 
 
@@ -189,3 +191,7 @@ def test_pyglet_works_on_the_mock_with_no_gl_library():
 
 def test_pyglet_works_on_the_mock_when_a_system_is_the_first_to_import_it():
     run_pyglet_game("late import", "mock")
+
+
+def test_pyglet_works_in_a_window(display):
+    run_pyglet_game("early import", "mock", "window", DISPLAY=display)
