@@ -1,4 +1,5 @@
-// Indirect light: `settings.ambient`, and image-based lighting from the sky.
+// Indirect light: `settings.ambient`, the sky's light, and light that has bounced.
+#include "bounce.glsl"
 #include "sky.glsl"
 #include "surface.glsl"
 
@@ -11,14 +12,20 @@ vec2 reflectance(float n_v, float roughness) {
     return textureLod(ambient_layers, vec3(texel / size, 0.0), 0.0).rg;
 }
 
-vec3 indirect_light(Surface surface) {
-    vec3 irradiance = ambient + (SKY ? blurred_sky(surface.normal, float(SKY_BLURS)) : vec3(0.0));
+// `unoccluded` is the screen-space ambient occlusion. Bounce light's own rays take its place.
+vec3 indirect_light(Surface surface, float unoccluded) {
+    vec3 from_all_sides = BOUNCE_VIEW ? vec3(0.0) : unoccluded * ambient;
+    vec4 around = vec4(SKY ? unoccluded * blurred_sky(surface.normal, float(SKY_BLURS)) : vec3(0.0), 1.0);
+    if (BOUNCE) around = bounced_light(surface.position, surface.normal, around);
+    vec3 irradiance = from_all_sides + around.rgb;
     if (PHONG || REDUCED_SHADING) return surface.color * irradiance;
 
     // A rough surface's reflection leans towards its normal.
     float lean = surface.roughness * surface.roughness;
     vec3 reflected = normalize(mix(reflect(-surface.to_eye, surface.normal), surface.normal, lean * lean));
-    vec3 radiance = ambient + (SKY ? reflected_sky(reflected, surface.roughness) : vec3(0.0));
+    // It mirrors the sky as far as it is out of doors, where a wall sees half of the sky.
+    vec3 sky = SKY ? (BOUNCE ? 1.0 : unoccluded) * reflected_sky(reflected, surface.roughness) : vec3(0.0);
+    vec3 radiance = from_all_sides + (SKY ? mix(around.rgb, sky, min(2.0 * around.a, 1.0)) : around.rgb);
 
     // `rgb` is for a metal, and `a` for a dielectric. Multiple scattering restores the energy that
     // single scattering loses, so a white surface gives back all that it receives.

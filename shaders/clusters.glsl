@@ -29,15 +29,6 @@ uvec4 common_bits(ivec3 indices) {
     return light_data_texel(indices.x) & light_data_texel(indices.y) & light_data_texel(indices.z);
 }
 
-// GLSL 3.30 has no findLSB, but a power of two as a float carries the answer in its exponent.
-int take_lowest_bit(inout uvec4 word) {
-    int part = word.x != 0u ? 0 : word.y != 0u ? 1 : word.z != 0u ? 2 : 3;
-    uvec4 is_part = uvec4(equal(ivec4(part), ivec4(0, 1, 2, 3)));
-    uvec4 lowest = word & (~word + 1u) & (0u - is_part);
-    word ^= lowest;
-    return 32 * part + int(floatBitsToUint(float(lowest.x | lowest.y | lowest.z | lowest.w)) >> 23u) - 127;
-}
-
 void visit_local_lights(ivec3 cluster) {
     int word_count = (light_count - first_local_light + 127) >> 7, summary_count = (word_count + 127) >> 7;
     ivec3 starts = first_mask_texel + cluster * (summary_count + word_count);

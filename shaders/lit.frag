@@ -52,11 +52,13 @@ void main() {
     surface = evaluate_surface();
     float depth = view_depth(surface.position);
     bool is_lit = PHONG || PBR;
-    if (OCCLUSION && is_lit && !BLENDED) surface.occlusion *= upsample(AMBIENT_OCCLUSION_LAYER, depth).r;
-    total_light = exposure * surface.emissive + (is_lit ? surface.occlusion * indirect_light(surface) : CUSTOM_LIGHT ? vec3(0.0) : surface.color);
+    float unoccluded = OCCLUSION && is_lit && !BLENDED ? upsample(AMBIENT_OCCLUSION_LAYER, depth).r : 1.0;
+    total_light = is_lit ? surface.occlusion * indirect_light(surface, unoccluded) : CUSTOM_LIGHT ? vec3(0.0) : surface.color;
+    total_light = BOUNCE_VIEW ? float(is_lit) * total_light : total_light + exposure * surface.emissive;
+    surface.occlusion *= unoccluded;
     if (MASKED && surface.coverage == 0.0) discard;  // not before: derivatives need every pixel
 
-    visit_lights(cluster_at(gl_FragCoord.xy / screen_size, depth));
+    if (!BOUNCE_VIEW) visit_lights(cluster_at(gl_FragCoord.xy / screen_size, depth));
     vec3 color = output_color(apply_fog(total_light, length(vector_to_camera(surface.position)), depth));
     pixel = vec4(BLENDED ? color * surface.coverage : color, surface.coverage);
 }

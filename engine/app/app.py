@@ -537,6 +537,16 @@ class App:
                 schedule.named(name)
         self._main_loop.step(dt, chosen)
 
+    def settle(self) -> None:
+        """Bring all that converges over frames, such as bounce light, to its end, and draw that.
+
+        No game time passes, and no script runs. Call it before a `screenshot`, or after loading a
+        level. On a software renderer it takes seconds.
+        """
+        script_notice.note_frame()
+        self._active()
+        self._main_loop.settle()
+
     def run(self) -> None:
         """Run frames in real time until the window is closed or `App.quit` is called.
 

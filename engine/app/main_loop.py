@@ -20,6 +20,7 @@ from engine.app.window_loop import WindowLoop
 from engine.core import paths
 from engine.render.render_pass import RenderPass
 from engine.scripting.recording import Recording, frames_of
+from engine.systems.bounce_pass import BouncePass
 from engine.systems.depth_prepass import DepthPrepass
 from engine.systems.effects_pass import EffectsPass
 from engine.systems.flashlight import FlashlightSystem
@@ -35,6 +36,7 @@ from engine.systems.transforms import TransformSystem
 from engine.world import journal
 
 _SINGLE_STEP = 1 / 60  # seconds, for the sandbox's Step button
+_IDLE_WHILE_SETTLING = "input", "scripts", "physics", "sound", "sandbox"
 _MINIMISED_PAUSE = 0.02  # seconds; a minimised window has no screen refresh to wait for
 
 
@@ -70,6 +72,8 @@ def systems_in_order(app: object, runtime: Runtime) -> list[ScheduledSystem]:
         ("fog", -500, FogPass()),
         # Work out ambient occlusion, at half size.
         ("occlusion", -550, OcclusionPass()),
+        # Trace rays for the light that comes from other surfaces and the sky.
+        ("bounce", -575, BouncePass()),
         # Shade every visible mesh in one forward pass.
         ("lit", -600, LitPass()),
         # Run the game's post effects.
@@ -151,7 +155,7 @@ class MainLoop:
         start, runtime = time.perf_counter(), self._runtime
         if self._window_loop:
             self._window_loop.poll()
-        if self.recording is not None:
+        if self.recording is not None and not runtime.frame_state.settles:
             frames_of(self.recording).append((dt, runtime.controls.take_log()))
         self._level_switcher.play(lambda: self._run_systems(dt, only))
         if self._window_loop:
@@ -161,6 +165,14 @@ class MainLoop:
             runtime.device.note_other_calls()
         self._gc_freezer.after_frame(runtime.stats.entities)
         runtime.stats.frame_ms = 1000 * (time.perf_counter() - start)
+
+    def settle(self) -> None:
+        """Draw one frame in which what converges reaches its end. It takes no input."""
+        self._runtime.frame_state.settles = True
+        try:
+            self.step(0)
+        finally:
+            self._runtime.frame_state.settles = False
 
     def quit(self) -> None:
         """Make `run` return after this frame."""
@@ -178,11 +190,13 @@ class MainLoop:
 
         # The systems get game time: the sandbox may slow or hold it, and so may the game.
         overrides = runtime.overrides
-        is_single_step = self._single_steps_taken != overrides.steps_requested
-        self._single_steps_taken = overrides.steps_requested
+        settles = runtime.frame_state.settles
+        is_single_step = not settles and self._single_steps_taken != overrides.steps_requested
+        if is_single_step:
+            self._single_steps_taken = overrides.steps_requested
         game_dt = _SINGLE_STEP if is_single_step else dt * overrides.speed
         game_dt = 0 if level.paused else game_dt * level.time_scale
-        is_held = not (overrides.speed or is_single_step)
+        is_held = settles or not (overrides.speed or is_single_step)
 
         self._is_in_frame = True
         try:
@@ -190,7 +204,9 @@ class MainLoop:
                 level.running_game_code(),
                 paths.relative_to_script(inspect.currentframe(), level.file),
             ):
-                if not self._runs("input", systems):
+                if settles:
+                    runtime.scene.sync()
+                elif not self._runs("input", systems):
                     begin_frame(runtime.scene, runtime.controls, level, game_dt)
                 runtime.stats.system_ms = runtime.schedule.run(
                     systems, game_dt, self._level_switcher.report_error, held=is_held
@@ -216,6 +232,9 @@ class MainLoop:
         is_new_level, self._last_level = level.world != self._last_level, level.world
         if only is None or is_new_level:
             frame_state.frame = None
+        if frame_state.settles:
+            idle = {id(runtime.schedule.systems.get(name)) for name in _IDLE_WHILE_SETTLING}
+            return [it for it in systems if id(it) not in idle]
         if only is None:
             return systems
         chosen = {id(it) for name in only for it in runtime.schedule.named(name)}

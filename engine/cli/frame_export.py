@@ -20,7 +20,7 @@ def export_frames(app: App, count: int, path: Path) -> None:
     """Run `count` frames and save them to `path`.
 
     A run of # in the name is replaced by each frame's number. A .webp file holds several frames as
-    an animation. Any other path gets the last frame only.
+    an animation. Any other path gets the last frame only. The first frame that is saved is settled.
     """
     if path.suffix.lower() not in Image.registered_extensions():
         raise BadFileError(f"{path} does not end like a picture: try .png")
@@ -30,20 +30,22 @@ def export_frames(app: App, count: int, path: Path) -> None:
         raise BadFileError(f"{path} cannot be written: there is no folder {path.parent}")
     with Progress(f"drawing {path.name}") as progress:
 
-        def frames() -> Iterator[int]:
+        def frames(settled: int) -> Iterator[int]:
             for number in range(1, count + 1):
                 app.step(1 / _FRAME_RATE)
+                if number == settled:
+                    app.settle()
                 progress.report(number / count)
                 yield number
 
         if digits := _NUMBER.search(path.stem):
-            for number in frames():
+            for number in frames(settled=1):
                 stem = _NUMBER.sub(str(number).zfill(len(digits[0])), path.stem, count=1)
                 save(app.screenshot(), path.with_stem(stem))
         elif path.suffix.lower() == ".webp" and count > 1:
-            _save_animation((app.screenshot() for _ in frames()), count, path)
+            _save_animation((app.screenshot() for _ in frames(settled=1)), count, path)
         else:
-            for _ in frames():
+            for _ in frames(settled=count):
                 pass
             save(app.screenshot(), path)
 

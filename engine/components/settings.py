@@ -27,7 +27,8 @@ from engine.resources.sky import Gradient
 PIPELINES = ("hdr", "classic")
 QUALITIES = ("high", "low")
 SAMPLE_COUNTS = (4, 0, 2, 8, 16)
-VIEWS = ("lit", "shadow", "normals", "depth", "cascades", "light-count", "wireframe")
+VIEWS = ("lit", "shadow", "normals", "depth", "cascades", "light-count", "wireframe", "bounce")
+SHADED_VIEWS = ("lit", "bounce")
 
 _Colors = tuple[tuple[float, ...], ...]
 
@@ -101,6 +102,12 @@ class Settings(Record):
     """The strength of the glow round what is brighter than 1. It needs high quality."""
     ambient_occlusion: Flag = Flag(True)
     """Whether ambient light and the sky's light are dimmed in creases. It needs high quality."""
+    bounce: Flag = Flag(False)
+    """Whether light bounces off `ShadowCaster` meshes. It needs high quality.
+
+    Those that glow then light their neighbours, and the sky reaches only what can see it. See
+    docs/bounce.md.
+    """
     fog_density: Number = Number(0)
     """The fog's density, per metre: `exp(-density * distance)` of a surface's colour remains.
 

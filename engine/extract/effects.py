@@ -1,7 +1,7 @@
 """Copies the settings into a frame's `Effects` and `Environment`."""
 
 from engine.components.record import fields_of
-from engine.components.settings import Settings, sky_of
+from engine.components.settings import SHADED_VIEWS, Settings, sky_of
 from engine.core.errors import WarnOnce
 from engine.extract.frame import Effects, Environment
 from engine.lighting.quality import Quality
@@ -10,8 +10,20 @@ from engine.maths.arrays import Records
 _HDR_ONLY = ("exposure", "bloom", "sky", "fog_density")
 
 
+def wants_bounce(settings: Settings, quality: Quality) -> bool:
+    """Return whether the settings call for bounce light."""
+    is_rich = settings.pipeline == "hdr" and settings.view in SHADED_VIEWS and quality.effects
+    return is_rich and settings.bounce
+
+
 def choose_effects(
-    settings: Settings, lights: Records, quality: Quality, warn_once: WarnOnce, *, any_blended: bool
+    settings: Settings,
+    lights: Records,
+    quality: Quality,
+    warn_once: WarnOnce,
+    *,
+    any_blended: bool,
+    bounce: bool,
 ) -> Effects:
     """Return the features to draw with. It warns of a setting that the pipeline does not use."""
     one_tap, msaa, debug_view = settings.quality == "low", settings.msaa, settings.view
@@ -21,17 +33,19 @@ def choose_effects(
             if value and value != fields_of(Settings)[name].default:
                 warn_once.warn(name, f'{name} has no effect with pipeline="classic"')
         return Effects(linear=False, one_tap=one_tap, msaa=msaa, debug_view=debug_view)
-    is_lit = debug_view == "lit"
+    is_lit = debug_view in SHADED_VIEWS
     is_rich = is_lit and quality.effects
     fog, sky = settings.fog_density > 0, settings.sky is not None
     bloom = settings.bloom if is_rich else 0
+    has_ambient = any(settings.ambient) or (sky and not bounce)  # rays find what hides the sky
     return Effects(
         linear=True,
         exposure=settings.exposure,
         fog=fog,
         scattering=is_rich and fog and bool(lights["scatter"].any()),
         sky=is_lit and sky,
-        occlusion=is_rich and settings.ambient_occlusion and (sky or any(settings.ambient)),
+        occlusion=is_rich and settings.ambient_occlusion and has_ambient,
+        bounce=bounce,
         bloom=bloom,
         anisotropy=is_rich,
         reduced_shading=is_lit and quality.reduced_shading,

@@ -9,8 +9,9 @@ arrays (see `engine/world/scene.py`), and also in the GPU's per-instance data.
 """
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from engine.components.settings import SHADED_VIEWS
 from engine.extract.batch_keys import BatchKey, BatchKeysInUse
 from engine.extract.cameras import CameraSet
 from engine.lighting.packing import Lighting, LightSet
@@ -19,6 +20,9 @@ from engine.maths.camera_view import CameraView
 from engine.resources.image_data import ImageData
 from engine.resources.render_texture import RenderTexture
 from engine.resources.sky import Gradient
+
+if TYPE_CHECKING:
+    from engine.extract.traced_scene import TracedScene
 
 Rect = tuple[int, int, int, int]  # left, bottom, width and height, in pixels
 Rgb = tuple[float, ...]
@@ -91,6 +95,7 @@ class Effects(NamedTuple):
     scattering: bool = False  # volumetric light: some light's beam shows in the fog
     sky: bool = False
     occlusion: bool = False  # screen-space ambient occlusion
+    bounce: bool = False  # light that bounces off meshes, and a sky that they hide
     bloom: float = 0  # its strength
     anisotropy: bool = False  # anisotropic texture filtering
     reduced_shading: bool = False  # cheaper lighting code, for a renderer that cannot keep up
@@ -98,6 +103,11 @@ class Effects(NamedTuple):
     one_tap: bool = False  # shadows are filtered with a single tap
     msaa: int = 0  # the samples that the settings ask for
     debug_view: str = "lit"  # one of `settings.VIEWS`
+
+    @property
+    def is_shaded(self) -> bool:
+        """Whether the view shows light, and not the colours of a debug view."""
+        return self.debug_view in SHADED_VIEWS
 
 
 class Environment(NamedTuple):
@@ -149,6 +159,11 @@ class View:
     entity: int = 0
     """The camera's entity, or 0 for the sandbox's camera."""
 
+    @property
+    def is_repeat(self) -> bool:
+        """Whether `App.capture` is drawing the view whose key is `~key` again."""
+        return self.key < 0
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -163,6 +178,9 @@ class Frame:
     views: tuple[View, ...]  # in the order of drawing
     main: View  # the one of `views` that the HUD, picking and the statistics follow
     player: CameraView  # the game's camera. It is `main.camera`, unless the editor's is in use
+    traced: "TracedScene | None" = None  # what rays can hit, while bounce light is on
+    settles: bool = False  # what converges over frames must reach its end in this one
+    world: object = None  # a new object when the world is replaced, and all history is out of date
 
 
 @dataclass
@@ -171,3 +189,4 @@ class FrameState:
 
     frame: Frame | None = None  # None before visibility has run, or with no camera or no pixels
     cameras: CameraSet | None = None  # the game's, as of the last frame that was drawn
+    settles: bool = False  # `App.settle` sets it for the frame that it draws

@@ -38,11 +38,11 @@ def bin_lights(lights: Records, camera: CameraView, depths: tuple[float, float])
     ):
         in_front, behind = sides_reached(lights, planes)
         bands.append(in_front[:-1] & behind[1:])
-    words = _packed(np.concatenate(bands))
-    return np.hstack([_packed(words.max(axis=2) > 0), words])
+    words = packed_bits(np.concatenate(bands))
+    return np.hstack([packed_bits(words.max(axis=2) > 0), words])
 
 
-def _packed(bits: Mask) -> Ints:
+def packed_bits(bits: Mask) -> Ints:
     """Return each row of bits as words of four integers, with its first bit lowest."""
     padded = np.zeros((len(bits), max(1, -(-bits.shape[1] // _WORD)) * _WORD), bool)
     padded[:, : bits.shape[1]] = bits

@@ -5,6 +5,8 @@ from numpy.typing import ArrayLike
 
 from engine.maths.arrays import Floats
 
+LUMINANCE = np.array([0.2126, 0.7152, 0.0722])  # of linear red, green and blue
+
 
 def to_working_space(srgb: ArrayLike, *, linear: bool) -> Floats:
     """Return sRGB colours in the pipeline's working space: decoded if `linear`, or unchanged."""

@@ -21,7 +21,7 @@ from engine.render.pass_bindings import PassBindings, can_draw_into_spares
 from engine.render.renderer import ShaderInputs
 from engine.render.shaders import UNLIT
 from engine.render.slot_arrays import texels_for
-from engine.render.slots import SCENE_COLOR, Size, TextureSlot, checked_size
+from engine.render.slots import OUTPUT, SCENE_COLOR, Size, TextureSlot, checked_size
 from engine.render.view_targets import ViewTargets
 from engine.resources.shader_params import ShaderInstance
 
@@ -263,6 +263,21 @@ class PassContext:
         self._bindings.check_readable(self._targets, slot)
         self._bound = None
         return self._targets.readable(slot).read_texels()
+
+    def read_later(self, slot: TextureSlot) -> NDArray[Any] | None:
+        """Start reading a colour slot, and return what it held two calls ago, without waiting.
+
+        The first two calls return None, also after the slot has changed size.
+        """
+        self._bindings.check_readable(self._targets, slot)
+        if slot.format == "depth" or slot is OUTPUT:
+            raise ValueError(f"read_later cannot read {slot.name}: copy it to a slot of your own")
+        self._bound, source = None, self._targets.readable(slot)
+        return self._renderer.pool.readback(self._targets.key(slot)).exchange(source)
+
+    def is_empty(self, slot: TextureSlot) -> bool:
+        """Return whether a slot has yet to be drawn into: in this view, or ever if persistent."""
+        return not self._targets.has_contents(slot)
 
     def set_uniforms(self, **uniforms: object) -> None:
         """Give uniforms to the shaders of the later passes of this view.

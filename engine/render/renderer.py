@@ -14,6 +14,7 @@ from engine.render.meshes import MeshDrawer, MeshPassState
 from engine.render.shader_outlines import ShaderOutlines
 from engine.render.shaders import Shaders, Stage
 from engine.render.texture_pool import TexturePool
+from engine.render.traced_textures import TracedTextures
 from engine.render.uploads import Uploads
 from engine.render.view_uniforms import ViewUniforms, features_of
 
@@ -63,6 +64,7 @@ class Renderer:
         self.timer: GpuTimer | None = None  # `load` begins it, and WindowLoop.present ends it
         self.main: ShaderInputs | None = None  # of the main view that was drawn last
         self._loaded: Frame | None = None
+        self._traced: TracedTextures | None = None
         self._frame_uniforms: dict[str, object] = {}
         self._view_uniforms = ViewUniforms(device, self.uploads, self.samplers)
         self._transforms, self._materials = DataTexture(device), DataTexture(device)
@@ -90,6 +92,7 @@ class Renderer:
             "joints": self._joints.texture,
             "morph_weights": self._morph_weights.texture,
             "morph_stride": instances.morph_weights.shape[1] // 4,
+            **self._traced_uniforms(frame),
         }
 
     def load_view(self, frame: Frame, view: View) -> ShaderInputs:
@@ -117,3 +120,12 @@ class Renderer:
     def draw_fullscreen(self, fragment: str, **uniforms: object) -> None:
         """Run a fragment shader that reads only these uniforms over the bound viewport."""
         self.fullscreen.draw(fragment, uniforms)
+
+    def _traced_uniforms(self, frame: Frame) -> dict[str, object]:
+        if frame.traced:
+            self._traced = self._traced or TracedTextures(self.device)
+            return self._traced.upload(frame.traced)
+        if self._traced:
+            self._traced.delete()
+            self._traced = None
+        return {}

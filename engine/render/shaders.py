@@ -13,7 +13,7 @@ from engine.extract.batch_keys import SAMPLERS
 from engine.gpu.device import Device
 from engine.gpu.placeholders import Placeholders
 from engine.gpu.programs import Program, Source
-from engine.lighting import clusters, reflectance
+from engine.lighting import bounce_lights, clusters, probe_grid, reflectance
 from engine.lighting.light_variant import MOST_TILES, MOST_UNROLLED, LightFeature, LightVariant
 from engine.render import user_glsl
 from engine.render.slots import ENGINE_SLOTS
@@ -54,6 +54,18 @@ _CONSTANTS = {
     "CLUSTER_COLUMNS": clusters.COLUMNS,
     "CLUSTER_ROWS": clusters.ROWS,
     "CLUSTER_SLICES": clusters.SLICES,
+    "MOST_PROBES": probe_grid.MOST_PROBES,
+    "PROBE_LEVELS": probe_grid.LEVELS,
+    "LATTICE_SIDE": probe_grid.LATTICE_SIDE,
+    "PROBE_PHASES": probe_grid.PHASES,
+    "RAYS_PER_PHASE": probe_grid.RAYS_PER_PHASE,
+    "HARMONICS": probe_grid.HARMONICS,
+    "REQUEST_SIDE": probe_grid.REQUEST_SIDE,
+    "VOLUME_SIDE": probe_grid.VOLUME_SIDE,
+    "VOLUME_SLICES": probe_grid.VOLUME_SLICES,
+    "PHOTONS": bounce_lights.PHOTONS,
+    "PHOTON_COLUMNS": bounce_lights.PHOTON_COLUMNS,
+    "SLABS": bounce_lights.SLABS,
     "SKY_BLURS": sky.BLURS,
     "REFLECTANCE_SIDE": reflectance.SIDE,
     "UV_TRANSFORM_ROWS": 2 * len(SAMPLERS),

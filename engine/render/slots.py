@@ -63,7 +63,7 @@ class TextureSlot:
     FOG_LIGHT: ClassVar["TextureSlot"]
     """The light that the fog scatters towards the camera, at half size."""
     INDIRECT_LIGHT: ClassVar["TextureSlot"]
-    """The light that has bounced off other surfaces."""
+    """The light that comes from other surfaces and the sky. shaders/bounce.glsl unpacks it."""
     SCENE_COLOR: ClassVar["TextureSlot"]
     """The lit scene, before bloom and tone mapping."""
     SCENE_DEPTH: ClassVar["TextureSlot"]
@@ -129,7 +129,7 @@ FOG_LIGHT = TextureSlot.FOG_LIGHT = TextureSlot(
     "fog_light", "rgba16f", 0.5, "SCATTERING", layer=(HALF_SIZE_EFFECTS, 1)
 )
 INDIRECT_LIGHT = TextureSlot.INDIRECT_LIGHT = TextureSlot(
-    "light_probes", "rgba16f", define="INDIRECT_LIGHT", size=(1, 1), shared=True
+    "indirect_irradiance", "rgba32ui", define="BOUNCE", size=(1, 1), persistent=True
 )
 SCENE_COLOR = TextureSlot.SCENE_COLOR = TextureSlot("scene_color")
 SCENE_DEPTH = TextureSlot.SCENE_DEPTH = TextureSlot("scene_depth", "depth")

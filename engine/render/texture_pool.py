@@ -3,6 +3,7 @@
 from collections.abc import Container, Hashable
 
 from engine.gpu.device import Device
+from engine.gpu.readback import Readback
 from engine.gpu.targets import Attachment, Framebuffer, Layer, Renderbuffer, make_image
 from engine.gpu.textures import Format, Texture
 
@@ -18,6 +19,7 @@ class TexturePool:
         self.images: dict[Key, Image] = {}
         self.chosen_sizes: dict[Key, tuple[int, int]] = {}  # by passes, for persistent slots
         self._used: set[Key] = set()
+        self._readbacks: dict[Key, Readback] = {}
         self._framebuffers: dict[tuple[tuple[Attachment, ...], Image | None], Framebuffer] = {}
 
     def image(self, key: Key, size: tuple[int, ...], form: Format, samples: int = 0) -> Image:
@@ -47,6 +49,10 @@ class TexturePool:
             self._framebuffers[colors, depth] = framebuffer
         return framebuffer
 
+    def readback(self, key: Key) -> Readback:
+        """Return the queue of copies of a key's image. It is freed with that image."""
+        return self._readbacks.setdefault(key, Readback(self._device))
+
     def swap(self, key: Key, other: Key) -> None:
         """Give each of two keys the other's image."""
         self.images[key], self.images[other] = self.images[other], self.images[key]
@@ -66,6 +72,8 @@ class TexturePool:
     def _free(self, key: Key) -> None:
         if (image := self.images.pop(key, None)) is None:
             return
+        if readback := self._readbacks.pop(key, None):
+            readback.delete()
         for colors, depth in list(self._framebuffers):
             if image in (depth, *(it.texture if isinstance(it, Layer) else it for it in colors)):
                 self._framebuffers.pop((colors, depth)).delete()

@@ -39,7 +39,7 @@ class ViewPlan:
             self.separate |= bound.uses_scene and bool(render_pass.needs_linear_light)
             for array, index in bound.layers:
                 self.layer_counts[array] = max(self.layer_counts.get(array, 0), index + 1)
-        is_tone_mapped = effects.linear and effects.debug_view == "lit"
+        is_tone_mapped = effects.linear and effects.is_shaded
         if self.separate and is_tone_mapped and not effects.hdr_target:
             view = replace(view, effects=effects._replace(hdr_target=True))
         self.view = view

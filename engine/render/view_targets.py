@@ -9,6 +9,7 @@ from engine.gpu.textures import DEPTH, RGBA8, RGBA16F, Texture
 from engine.render.fullscreen import FullscreenDrawer
 from engine.render.slots import (
     FORMATS,
+    INDIRECT_LIGHT,
     OUTPUT,
     SCENE_COLOR,
     SCENE_DEPTH,
@@ -53,6 +54,8 @@ class ViewTargets:
         self._unresolved: set[str] = set()  # those of `SCENE` whose samples have changed
 
     def key(self, slot: TextureSlot) -> Key:
+        if slot is INDIRECT_LIGHT and self._view.is_repeat:  # it took many frames to converge
+            return ~self._view.key, slot.name
         return None if slot.shared else self._view.key, slot.layer[0] if slot.layer else slot.name
 
     def resize(self, slot: TextureSlot, size: Size | None) -> None:

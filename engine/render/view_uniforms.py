@@ -25,7 +25,7 @@ _BLURRED_PANORAMA = _PANORAMA._replace(mipmaps=None)
 # The engine's includes declare these, so a shader may have them and not read their slots.
 _UNWRITTEN = dict.fromkeys(
     (SHADOW_ATLAS.name, SHADOW_DEPTHS, HALF_SIZE_EFFECTS, INDIRECT_LIGHT.name)
-)
+) | {"prepass_size": (1, 1), "depth_stride": 2, "volume_depths": (1, 1), "first_volume_row": 0}
 
 
 class ViewUniforms:

@@ -31,9 +31,9 @@ class LitPass(RenderPass):
 
     def draw(self, view: View, gpu: PassContext) -> None:
         effects, scene = view.effects, self.writes
-        is_lit, wireframe = effects.debug_view == "lit", effects.debug_view == "wireframe"
+        is_lit, wireframe = effects.is_shaded, effects.debug_view == "wireframe"
         shader = "lit.frag" if is_lit else "inspect.frag"
-        features = () if is_lit else (view_feature(effects.debug_view),)
+        features = () if effects.debug_view == "lit" else (view_feature(effects.debug_view),)
 
         gpu.begin(*scene, wireframe=wireframe)
         gpu.precompile(shader, features=features, blends=is_lit)

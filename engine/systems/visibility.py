@@ -12,10 +12,12 @@ from engine.core.editor_overrides import EditorOverrides
 from engine.core.errors import WarnOnce
 from engine.extract.cameras import CameraSet, PlacedCamera, place_cameras, seen_by_editor
 from engine.extract.drawables import Drawables
-from engine.extract.effects import choose_effects, environment_of
+from engine.extract.effects import choose_effects, environment_of, wants_bounce
 from engine.extract.frame import Effects, Frame, FrameState, Shadows, View
 from engine.extract.light_tracker import LightTracker
 from engine.extract.shadow_planner import ShadowPlanner
+from engine.extract.traced_scene import TracedScene, TracedSceneBuilder
+from engine.extract.tracing.layout import MOST_TEXELS
 from engine.gpu.device import Driver
 from engine.lighting import lights as light_arrays
 from engine.lighting import packing
@@ -60,6 +62,7 @@ class VisibilitySystem(esper.Processor):
 
     def _start_afresh(self) -> None:
         self._drawables = Drawables(self._scene)
+        self._tracer: TracedSceneBuilder | None = None
         self._lights = LightTracker(
             self._scene, self._warn_once, unroll=self._driver.tuning.unrolled_lights
         )
@@ -107,8 +110,10 @@ class VisibilitySystem(esper.Processor):
             changes, origin, settings.exposure if hdr else 1, linear=hdr, soft=quality.effects
         )
         lights, any_blended = light_set.lights, instances.batch_keys.any_blended
+        traced = self._traced(changes, player, quality)
+        bounce = traced is not None and traced.instances > 0
         effects = choose_effects(
-            settings, lights, quality, self._warn_once, any_blended=any_blended
+            settings, lights, quality, self._warn_once, any_blended=any_blended, bounce=bounce
         )
         viewers = [
             self._viewer(it, 0, main_culling, quality, lights)
@@ -131,7 +136,22 @@ class VisibilitySystem(esper.Processor):
             views=views,
             main=next(view for view in views if not view.key),
             player=player,
+            traced=traced,
+            settles=self._frame_state.settles,
+            world=self._tracer,
         )
+
+    def _traced(self, changes: Changes, camera: CameraView, quality: Quality) -> TracedScene | None:
+        """Bring what rays can hit up to date, or let go of it if no rays are traced."""
+        is_wanted = wants_bounce(self._settings, quality)
+        if is_wanted and self._driver.longest_buffer_texture < MOST_TEXELS:
+            self._warn_once.warn("bounce", "this driver's buffer textures are too short for bounce")
+            is_wanted = False
+        if not is_wanted:
+            self._tracer = None
+            return None
+        self._tracer = self._tracer or TracedSceneBuilder(self._scene, self._drawables)
+        return self._tracer.update(changes, camera.position, finish=self._frame_state.settles)
 
     def _viewer(
         self, camera: PlacedCamera, key: int, culling: CameraView, quality: Quality, lights: Records

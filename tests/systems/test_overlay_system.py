@@ -35,7 +35,8 @@ def test_a_key_steps_through_every_view(app, gl):
     for _ in VIEWS:
         tap(app, "f4")
         seen.append((app.settings.view, gl.draws[-1].program))
-    assert seen == [*((view, "inspect.frag") for view in VIEWS[1:]), ("lit", "post.frag")]
+    inspected = [(view, "inspect.frag") for view in VIEWS[1:-1]]
+    assert seen == [*inspected, ("bounce", "post.frag"), ("lit", "post.frag")]
 
 
 def test_the_statistics_are_the_last_frames(app):

@@ -15,6 +15,7 @@ from engine.maths.bvh import OCTANTS, Forest
 Texels = NDArray[np.uint32]  # (n, 4)
 
 MOST_INSTANCES = 2048
+MOST_TEXELS = 1 << 23  # all the limits together stay under this
 MOST_FLASHLIGHTS = 4  # that shine past what the camera holds
 NO_SLOT = -(1 << 20)  # in place of a light's, where no number that a shader passes will match it
 

@@ -1,0 +1,176 @@
+"""Decides where the light probes of one view stand.
+
+Probes sit at the vertices of nested lattices that are fixed in the world. Each level has twice the
+spacing of the last, and is used twice as far from the camera. A vertex gets a probe only when
+shaders/probe_requests.frag finds a surface beside it, so the probes follow the scene at any scale.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.maths.arrays import Floats, Ints, Mask
+
+MOST_PROBES = 2048
+LEVELS = 10
+LATTICE_SIDE = 20  # vertices; a lattice wraps round after this many, beyond where it is used
+PHASES, RAYS_PER_PHASE = 9, 16  # a probe's rays are lit again a phase at a time
+MOST_DETAIL = 4  # a level is used from this many of its spacings away, to twice that
+LEAST_DETAIL = 1.5
+HARMONICS = 9  # the coefficients of a probe
+REQUEST_SIDE = 32  # a survey is a square of requests
+VOLUME_SIDE, VOLUME_SLICES = 16, 16  # of the grid of points at which blended surfaces are lit
+
+_VERTICES = LATTICE_SIDE**3
+_STRIDES = np.array([1, LATTICE_SIDE, LATTICE_SIDE**2])
+_SHIFT = np.array([0.37, 0.43, 0.29])  # of a spacing, so that walls at round numbers miss vertices
+_FADE_STEPS = 8
+_UNUSED_SURVEYS = 120  # a probe that no request names for this long is freed
+_NEARER = 0.2  # of a spacing: a probe moves only to get this much nearer to its vertex
+_CROWDED, _ROOMY = 0.9 * MOST_PROBES, 0.7 * MOST_PROBES
+
+_PROBE = np.dtype(
+    [
+        ("entry", np.intp),  # in the table, or -1 if the probe is free
+        ("level", np.intp),
+        ("vertex", np.float64, 3),  # in the world
+        ("position", np.float64, 3),
+        ("age", np.intp),  # in phases
+        ("untraced", np.intp),  # the phases whose rays must be traced again
+        ("unused", np.intp),  # surveys since a request named it
+    ]
+)
+
+
+@dataclass(frozen=True)
+class ProbeScale:
+    """Says how far apart probes are at each place."""
+
+    focus: Floats  # in the world
+    nearest: float  # nearer to the focus than this, probes get no denser
+    detail: float
+
+    @property
+    def first_level(self) -> int:
+        return math.floor(math.log2(self.nearest / self.detail))
+
+    def levels_at(self, positions: Floats) -> Floats:
+        """Return the level for each point. A whole level's probes are 2 to its power apart."""
+        distances = np.linalg.norm(positions - self.focus, axis=-1)
+        return np.asarray(np.log2(np.maximum(distances, self.nearest) / self.detail))
+
+    def lattices(self, origin: Floats) -> Floats:
+        """Return for each level the coordinates of `origin`, and where it starts in the table."""
+        levels = self.first_level + np.arange(LEVELS)
+        coordinates = (origin / np.exp2(levels)[:, None] + _SHIFT) % LATTICE_SIDE
+        return np.column_stack([coordinates, levels % LEVELS * _VERTICES])
+
+
+class ProbeGrid:
+    """Gives a fixed number of probes to the lattice vertices that are asked for."""
+
+    def __init__(self) -> None:
+        self._probes = np.zeros(MOST_PROBES, _PROBE)
+        self._probes["entry"] = -1
+        self._data = np.zeros(8 * MOST_PROBES + LEVELS * _VERTICES, np.float32)
+        self._table = self._data[8 * MOST_PROBES :]  # a probe's index plus 1, or 0
+
+    @property
+    def count(self) -> int:
+        return int(np.count_nonzero(self._in_use))
+
+    @property
+    def end(self) -> int:
+        """The index after the last probe in use."""
+        return int(np.flatnonzero(self._in_use).max(initial=-1)) + 1
+
+    @property
+    def positions(self) -> Floats:
+        return np.asarray(self._probes["position"][self._in_use])
+
+    @property
+    def needs_tracing(self) -> bool:
+        return bool(self._probes["untraced"][self._in_use].any())
+
+    def affordable_detail(self, detail: float) -> float:
+        """Return `detail`, a little lower if probes are running out, or higher if many are free."""
+        factor = 0.99 if self.count > _CROWDED else 1.005 if self.count < _ROOMY else 1
+        return max(detail * factor, LEAST_DETAIL)
+
+    def serve(self, requests: Floats, origin: Floats, scale: ProbeScale) -> None:
+        """Add, move and free probes for one survey, which was drawn with this origin and scale.
+
+        `requests` has a row for each texel of shaders/probe_requests.frag.
+        """
+        asked = _decoded(requests[requests[:, 3] > 0], origin, scale.first_level)
+        probes = self._probes
+        holders = self._table[asked["entry"]].astype(np.intp) - 1
+        held = probes[holders]
+        is_known = (holders >= 0) & (held["vertex"] == asked["vertex"]).all(axis=1)
+        gain = _gaps(held) - _gaps(asked)
+        moving = is_known & (gain > _NEARER)
+        probes["position"][holders[moving]] = asked["position"][moving]
+        probes["untraced"][holders[moving]] = PHASES
+        probes["unused"] += 1
+        probes["unused"][holders[is_known]] = 0
+
+        # A probe too fine for its distance has been left behind.
+        is_stale = probes["level"] + 1.3 < scale.levels_at(probes["position"])
+        is_stale |= probes["unused"] > _UNUSED_SURVEYS
+        is_stale[holders[(holders >= 0) & ~is_known]] = True
+        self._free(is_stale & self._in_use)
+        self._add(asked[~is_known])
+
+    def trace_again(self) -> None:
+        """Note that meshes have changed, so that no probe's hits can be kept."""
+        self._probes["untraced"] = PHASES
+
+    def finish_phase(self) -> None:
+        self._probes["age"] += 1
+        self._probes["untraced"] -= self._probes["untraced"] > 0
+
+    def shader_data(self, origin: Floats) -> Floats:
+        """Return the texels of `probe_grid` in shaders/probe_grid.glsl."""
+        probes, records = self._probes, self._data[: 8 * MOST_PROBES].reshape(-1, 8)
+        records[:, :3] = np.where(self._in_use[:, None], probes["position"] - origin, 0)
+        records[:, 3] = ((probes["age"] + 1 - PHASES) / _FADE_STEPS).clip(0, 1)
+        records[:, 4] = (probes["untraced"] > 0) & self._in_use
+        return self._data.reshape(-1, 4)
+
+    @property
+    def _in_use(self) -> Mask:
+        return np.asarray(self._probes["entry"] >= 0)
+
+    def _free(self, which: Mask) -> None:
+        self._table[self._probes["entry"][which]] = 0
+        self._probes["entry"][which] = -1
+
+    def _add(self, asked: np.ndarray) -> None:
+        free: Ints = np.flatnonzero(~self._in_use)[: len(asked)]
+        self._probes[free] = asked[: len(free)]
+        self._probes["untraced"][free] = PHASES
+        self._table[self._probes["entry"][free]] = free + 1
+
+
+def _decoded(requests: Floats, origin: Floats, first_level: int) -> np.ndarray:
+    """Return as probes the request that came nearest to each vertex, in the order of the rows."""
+    levels, wrapped = np.divmod(requests[:, 3].astype(np.intp) - 1, _VERTICES)
+    levels += first_level
+    spacings, positions = np.exp2(levels)[:, None], requests[:, :3] + origin
+    # Of the vertices with this wrapped index, the one meant is the nearest.
+    coordinates = wrapped[:, None] // _STRIDES % LATTICE_SIDE
+    laps = np.rint((positions / spacings + _SHIFT - coordinates) / LATTICE_SIDE)
+    asked = np.zeros(len(requests), _PROBE)
+    asked["entry"], asked["level"] = levels % LEVELS * _VERTICES + wrapped, levels
+    asked["vertex"] = (coordinates + LATTICE_SIDE * laps - _SHIFT) * spacings
+    asked["position"] = positions
+    order = np.argsort(asked["entry"] + np.minimum(_gaps(asked) / 4, 0.99))
+    is_first = np.diff(asked["entry"][order], prepend=-1) > 0
+    return asked.take(np.sort(order[is_first]))
+
+
+def _gaps(probes: np.ndarray) -> Floats:
+    """Return how far each probe is from its vertex, in spacings."""
+    gaps = np.linalg.norm(probes["position"] - probes["vertex"], axis=1)
+    return np.asarray(gaps / np.exp2(probes["level"]))

@@ -1,0 +1,1 @@
+"""Bounce light: ray-traced probes, corrected by a final gather. See docs/bounce.md."""

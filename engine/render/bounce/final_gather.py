@@ -1,0 +1,116 @@
+"""Turns the probes into the light on each surface of a view, and corrects it with rays."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from engine.extract.frame import View
+from engine.lighting.convergence import Work
+from engine.lighting.probe_grid import VOLUME_SIDE, VOLUME_SLICES
+from engine.maths.arrays import Floats
+from engine.maths.camera_view import CameraView
+from engine.render.pass_context import PassContext
+from engine.render.slots import INDIRECT_LIGHT, PREPASS_DEPTH, Size, TextureSlot, size_in
+
+_FILTER_STEPS = 1, 2, 4, 8
+_MOST_ROWS = 300
+_VOLUME_RANGE = 1024  # its last slice is at most this many times as far as its first
+
+
+def _depth_stride(view: View) -> int:
+    """Return how many texels of the depth prepass there are to one of the gather, along a side."""
+    return max(math.ceil(size_in(view, PREPASS_DEPTH)[1] / _MOST_ROWS), 2)
+
+
+def _size(view: View) -> Size:
+    (width, height), stride = size_in(view, PREPASS_DEPTH), _depth_stride(view)
+    return math.ceil(width / stride), math.ceil(height / stride)
+
+
+def _pair(first: str, second: str, form: str, *, persistent: bool) -> tuple[TextureSlot, ...]:
+    return tuple(
+        TextureSlot(name, form, size=_size, persistent=persistent, filter="nearest")
+        for name in (first, second)
+    )
+
+
+# These two take turns to be this frame's and the last one's.
+PROBE_LIGHTS = _pair("even_probe_light", "odd_probe_light", "rgba32ui", persistent=True)
+HISTORY = _pair("traced_history", "predicted_history", "rgba32f", persistent=True)
+SMOOTHED = _pair("smoothed_traced", "smoothed_predicted", "rgba32f", persistent=False)
+FILTERED = _pair("filtered_traced", "filtered_predicted", "rgba32f", persistent=False)
+SLOTS = (*PROBE_LIGHTS, *HISTORY, *SMOOTHED, *FILTERED, INDIRECT_LIGHT)
+
+
+def layout_uniforms(view: View) -> dict[str, object]:
+    """Return the uniforms that say which point of the view each texel stands for."""
+    far = max(min(view.farthest, view.camera.far), 2 * view.camera.near)
+    near = max(view.camera.near, far / _VOLUME_RANGE)
+    return {
+        "prepass_size": size_in(view, PREPASS_DEPTH),
+        "depth_stride": _depth_stride(view),
+        "volume_depths": (near, math.log2(far / near)),
+        "first_volume_row": _size(view)[1],
+    }
+
+
+class FinalGather:
+    """Keeps one view's history of rays from its surfaces."""
+
+    def __init__(self) -> None:
+        self._light, self._last_light = PROBE_LIGHTS
+        self._camera: CameraView | None = None  # the last one, in the world
+        self._size = (0, 0)
+
+    def look_up_probes(self, gpu: PassContext, **uniforms: object) -> None:
+        """Find the surfaces in view, and the probes' light on each."""
+        self._light, self._last_light = self._last_light, self._light
+        gpu.draw_fullscreen("probe_light.frag", self._light, **uniforms)
+
+    def trace(self, view: View, gpu: PassContext, work: Work, **uniforms: object) -> None:
+        """Add a path from each surface to the history."""
+        origin = gpu.frame.origin
+        is_kept = self._camera is not None and self._size == view.size
+        last = _shifted(self._camera, -origin) if self._camera else view.camera
+        gpu.draw_fullscreen(
+            "gather.frag",
+            HISTORY,
+            probe_light=self._light,
+            last_probe_light=self._last_light if work.look_up else self._light,
+            last_traced=HISTORY[0],
+            last_predicted=HISTORY[1],
+            last_clip_from_world=last.clip_from_world,
+            last_depth_plane=last.depth_planes(np.zeros(1))[0],
+            path_length=work.path_length,
+            longest_history=work.longest_history if is_kept else 1,
+            **uniforms,
+        )
+        self._camera, self._size = _shifted(view.camera, origin), view.size
+
+    def resolve(self, view: View, gpu: PassContext, **uniforms: object) -> None:
+        """Filter the history, and write `INDIRECT_LIGHT`."""
+        uniforms["probe_light"] = self._light
+        gpu.draw_fullscreen("gather_rescale.frag", FILTERED, **uniforms)
+        for step in _FILTER_STEPS:
+            traced, predicted = SMOOTHED if step == 2 else FILTERED
+            gpu.draw_fullscreen(
+                "gather_filter.frag",
+                SMOOTHED if step == 1 else FILTERED,
+                unfiltered_traced=traced,
+                unfiltered_predicted=predicted,
+                filter_step=step,
+                **uniforms,
+            )
+        (width, height), volume_width = _size(view), VOLUME_SIDE * VOLUME_SLICES
+        gpu.resize(INDIRECT_LIGHT, (max(width, volume_width), height + VOLUME_SIDE))
+        gpu.draw_fullscreen(
+            "indirect_light.frag", INDIRECT_LIGHT, area=(0, 0, width, height), **uniforms
+        )
+        if view.transparent.batches:
+            area = 0, height, volume_width, VOLUME_SIDE
+            gpu.draw_fullscreen("probe_volume.frag", INDIRECT_LIGHT, area=area, **uniforms)
+
+
+def _shifted(camera: CameraView, offset: Floats) -> CameraView:
+    return replace(camera, position=camera.position + offset)

@@ -1,0 +1,47 @@
+"""Traces and lights the probes of one view, a phase of their rays at a time."""
+
+from engine.lighting.bounce_lights import PHOTON_COLUMNS, PHOTONS
+from engine.lighting.probe_grid import HARMONICS, MOST_PROBES, PHASES, RAYS_PER_PHASE, ProbeGrid
+from engine.render.pass_context import PassContext
+from engine.render.slots import TextureSlot
+
+
+def _kept(name: str, texel_format: str, size: tuple[int, int]) -> TextureSlot:
+    return TextureSlot(name, texel_format, size=size, persistent=True, filter="nearest")
+
+
+_PHOTON_SIZE = PHOTON_COLUMNS, PHOTONS // PHOTON_COLUMNS
+PHOTON_PLACES = _kept("photon_places", "rgba32f", _PHOTON_SIZE)
+PHOTON_COLORS = _kept("photon_colors", "rgba32ui", _PHOTON_SIZE)
+# In each of these, a column is a probe.
+PROBE_HITS = _kept("probe_hits", "rgba32ui", (MOST_PROBES, PHASES * RAYS_PER_PHASE))
+PROBE_SAMPLES = _kept("probe_samples", "rgba32ui", (MOST_PROBES, RAYS_PER_PHASE))
+PROBE_PHASES = _kept("probe_phases", "rgba32f", (MOST_PROBES, PHASES * HARMONICS))
+PROBE_HARMONICS = _kept("probe_harmonics", "rgba32f", (MOST_PROBES, HARMONICS))
+# These two are uploaded, and take the size of their arrays.
+PROBE_GRID = _kept("probe_grid", "rgba32f", (1, 1))
+BOUNCE_LIGHTS = _kept("bounce_lights", "rgba32ui", (1, 1))
+
+SLOTS = (
+    *(PHOTON_PLACES, PHOTON_COLORS, BOUNCE_LIGHTS),
+    *(PROBE_GRID, PROBE_HITS, PROBE_SAMPLES, PROBE_PHASES, PROBE_HARMONICS),
+)
+
+
+def shoot_photons(gpu: PassContext, **uniforms: object) -> None:
+    gpu.draw_fullscreen("photons.frag", (PHOTON_PLACES, PHOTON_COLORS), **uniforms)
+
+
+def update_phase(gpu: PassContext, grid: ProbeGrid, phase: int, **uniforms: object) -> None:
+    """Light one phase of every probe's rays again, with the probes' light as it was before."""
+    end = max(grid.end, 1)
+    if grid.needs_tracing:
+        area = 0, phase * RAYS_PER_PHASE, end, RAYS_PER_PHASE
+        gpu.draw_fullscreen("probe_hits.frag", PROBE_HITS, area=area, **uniforms)
+    for shader, slot, first_row, rows in (
+        ("probe_samples.frag", PROBE_SAMPLES, 0, RAYS_PER_PHASE),
+        ("probe_phase.frag", PROBE_PHASES, phase * HARMONICS, HARMONICS),
+        ("probe_sum.frag", PROBE_HARMONICS, 0, HARMONICS),
+    ):
+        gpu.draw_fullscreen(shader, slot, area=(0, first_row, end, rows), phase=phase, **uniforms)
+    grid.finish_phase()

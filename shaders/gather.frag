@@ -1,0 +1,93 @@
+// The final gather: follows one path from each surface in view, and averages it with earlier frames.
+//
+// The probes' light is averaged in the same way. Scaling the first mean by how the probes now differ
+// from the second lets it follow changing light, which it would lag behind by itself.
+#include "hit_lighting.glsl"
+#include "irradiance_texel.glsl"
+
+uniform usampler2D probe_light;
+uniform usampler2D last_probe_light;
+uniform sampler2D last_traced;
+uniform sampler2D last_predicted;
+uniform mat4 last_clip_from_world;
+uniform vec4 last_depth_plane;
+uniform int frame_number;
+uniform int path_length;  // in rays. The probes give the light from beyond the last
+uniform float longest_history;
+
+layout(location = 0) out vec4 traced;  // the paths' mean radiance, and the history's length
+layout(location = 1) out vec4 predicted;  // the probes' mean, and the mean square of the paths' luminance
+
+// With a history that grows by half a frame in each frame, early frames soon count for little.
+const float GROWTH = 0.5;
+
+vec3 path_radiance(ivec2 texel, vec3 origin, vec3 normal) {
+    // Neighbours take far-apart points of one sequence, and each goes on along it.
+    vec4 spread = fract(low_discrepancy(frame_number) + low_discrepancy(1009 * texel.x + 15541 * texel.y));
+    vec3 radiance = vec3(0.0), throughput = vec3(1.0), to_photon;
+    int rays = 0;
+    while (rays < path_length) {
+        vec4 random = white_noise(ivec4(texel, frame_number, rays++));
+        radiance += throughput * photon_radiance(origin, normal, vec2(spread.z, random.y), to_photon);
+        vec3 direction = cosine_direction(normal, spread.xy);
+        float per_steradian = dot(normal, direction) * 2.0 / TAU;
+        Hit hit;
+        bool is_hit = trace(origin, direction, FAR, random.x, hit), is_last = rays == path_length;
+        if (hit.is_back) throughput = vec3(0.0);
+        normal = is_hit ? hit.normal : vec3(0.0);
+        float density = gather_density(per_steradian, -dot(normal, direction), hit.distance);
+        vec3 incoming = ray_radiance(origin, direction, per_steradian, hit.distance, normal, hit.albedo, vec4(spread.w, random.yzw), is_last);
+        radiance += throughput * (incoming + hit.emission * balance(density, emitter_share * hit.emitter_density));
+        if (is_last || !is_hit) break;
+        throughput *= hit.albedo;
+        origin += hit.distance * direction;
+        origin += normal * ray_margin(origin);
+        spread = white_noise(ivec4(texel, frame_number, -1 - rays));
+    }
+    return radiance;
+}
+
+void reproject(ivec2 texel, vec3 point, Irradiance here) {
+    vec4 position = vec4(camera_position + point, 1.0), clip = last_clip_from_world * position;
+    vec2 motion = (0.5 * clip.xy / clip.w + 0.5) * prepass_size - vec2(prepass_texel(texel, here.corner)) - 0.5;
+    motion *= step(0.02, abs(motion));  // rounding must not blur a still picture
+    vec2 at = vec2(texel) + motion / float(depth_stride);
+    float depth = dot(last_depth_plane, position), total = 0.0;
+    float slope = 1.0 / max(abs(dot(here.normal, normalize(vector_to_camera(position.xyz)))), 0.05);
+    float tolerance = 2.0 * texel_height(here.depth) * slope;
+    ivec2 last = textureSize(last_traced, 0) - 1;
+    traced = predicted = vec4(0.0);
+    for (int i = 0; i < 4; i++) {
+        vec2 corner = floor(at) + vec2(i & 1, i >> 1), bilinear = 1.0 - abs(at - corner);
+        ivec2 inside = ivec2(clamp(corner, vec2(0.0), vec2(last)));
+        Irradiance before = unpack_irradiance(texelFetch(last_probe_light, inside, 0));
+        bool is_same = vec2(inside) == corner && before.depth > 0.0 && abs(before.depth - depth) < tolerance && dot(before.normal, here.normal) > 0.8;
+        float weight = is_same ? bilinear.x * bilinear.y : 0.0;
+        traced += weight * texelFetch(last_traced, inside, 0);
+        predicted += weight * texelFetch(last_predicted, inside, 0);
+        total += weight;
+    }
+    bool is_found = clip.w > 0.0 && total > 0.05 && longest_history > 1.0;
+    traced = is_found ? traced / total : vec4(0.0);
+    predicted = is_found ? predicted / total : vec4(0.0);
+}
+
+void main() {
+    ivec2 texel = ivec2(gl_FragCoord.xy);
+    Irradiance here = unpack_irradiance(texelFetch(probe_light, texel, 0));
+    traced = predicted = vec4(0.0);
+    if (here.depth == 0.0) return;
+    vec3 point = texel_point(texel, here), normal = normalize(here.normal);
+    float depth_step = exp2(-24.0) * (ORTHOGRAPHIC ? camera_far : here.depth * here.depth / camera_near);
+    float margin = ray_margin(camera_position + point) + 4.0 * depth_step + 0.02 * texel_height(here.depth);
+    vec3 radiance = path_radiance(texel, camera_position + point + margin * normal, normal);
+
+    reproject(texel, point, here);
+    // The probes have no noise, so a change in them is a real one, and the history is cut short.
+    vec3 from_probes = irradiance_towards(here, normal);
+    float now = luminance(from_probes), before = luminance(predicted.rgb);
+    float change = abs(now - before) / max(max(now, before), 1e-20);
+    float history = clamp(min(traced.a + GROWTH, 0.5 / max(change * change * change, 1e-9)), 1.0, longest_history);
+    traced = vec4(mix(traced.rgb, radiance, 1.0 / history), history);
+    predicted = mix(predicted, vec4(from_probes, luminance(radiance) * luminance(radiance)), 1.0 / history);
+}
