@@ -213,6 +213,14 @@ class Device:
         gl.glBlendFunc(enums.ONE, enums.ONE_MINUS_SRC_ALPHA)
         gl.glPolygonMode(enums.FRONT_AND_BACK, enums.LINE if state.wireframe else enums.FILL)
 
+    def set_viewport(self, area: tuple[int, int, int, int], *, clips: bool) -> None:
+        """Set the viewport, and whether a scissor box keeps clears and wide points inside it."""
+        self.gl.glViewport(*area)
+        if self._switches.get(enums.SCISSOR_TEST) != clips:
+            self.switch(enums.SCISSOR_TEST, clips)
+        if clips:
+            self.gl.glScissor(*area)
+
     def set_faces(
         self, sides: Sides, *, mirrored: bool = False, alpha_coverage: bool = False
     ) -> None:

@@ -12,7 +12,6 @@ from engine.core.errors import GraphicsError
 from engine.gpu import enums
 from engine.gpu.device import Device
 from engine.gpu.placeholders import Placeholders
-from engine.gpu.textures import Texture
 from engine.resources.glsl.code import as_written
 
 # For each type of uniform: how its glUniform function's name ends, and its numbers' type and count.
@@ -104,7 +103,7 @@ class Program:
         gl.glUseProgram(self.name)
         self._setters: dict[str, Callable[[Any], None]] = {}
         self._sent: dict[str, object] = {}
-        self._samplers: dict[str, tuple[int, Texture]] = {}  # each one's unit and placeholder
+        self._samplers: dict[str, tuple[int, object]] = {}  # each one's unit and placeholder
         for index in range(_query(gl.glGetProgramiv, self.name, enums.ACTIVE_UNIFORMS)):
             self._add_uniform(index)
 
@@ -174,14 +173,14 @@ class Program:
             return lambda it: gl.glUniform1i(location, it[0] if isinstance(it, tuple) else it)
         ending, element, width = _NUMERIC_KINDS[kind]
         send, by_rows = getattr(gl, f"glUniform{ending}"), [True] * ("Matrix" in ending)
+        dtype, held = _DTYPES[element], b""
 
         def set_numbers(value: Any) -> None:
-            if isinstance(value, float | int):
-                numbers = (element * 1)(value)
-            else:
-                data = np.asarray(value, _DTYPES[element]).tobytes()
-                numbers = (element * (len(data) // 4)).from_buffer_copy(data)
-            send(location, len(numbers) // width, *by_rows, numbers)
+            nonlocal held
+            # Each frame brings new objects, but most hold the numbers that the program has.
+            if (data := np.asarray(value, dtype).tobytes()) != held:
+                held, count = data, len(data) // 4
+                send(location, count // width, *by_rows, (element * count).from_buffer_copy(data))
 
         return set_numbers
 

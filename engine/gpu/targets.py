@@ -117,14 +117,11 @@ class Framebuffer:
         gl = self._device.gl
         gl.glBindFramebuffer(enums.FRAMEBUFFER, self.name)
         self._device.apply(state)
-        self.restrict(viewport)
+        self._device.set_viewport(viewport or (0, 0, *self.size), clips=viewport is not None)
 
     def restrict(self, viewport: Rectangle | None) -> None:
         """Change the viewport and the scissor box, and keep the state that `begin` set."""
-        self._device.gl.glViewport(*viewport or (0, 0, *self.size))
-        self._device.switch(enums.SCISSOR_TEST, viewport is not None)
-        if viewport:
-            self._device.gl.glScissor(*viewport)
+        self._device.set_viewport(viewport or (0, 0, *self.size), clips=viewport is not None)
 
     def clip(self, area: Rectangle) -> None:
         """Change the scissor box, and keep the viewport."""
