@@ -204,7 +204,7 @@ class PassContext:
         """
         state = self._shading(shader, features, {}) if shader else self._inputs.for_depth({})
         target, renderer = self._bound or self._bind(), self._renderer
-        purpose = shader, self._state, target.formats
+        purpose = state.fragment, self._state, target.formats
         keys = renderer.meshes.prepare(self._inputs.frame.instances.batch_keys, state, purpose)
         if not (keys and renderer.canvas.has_window):
             return

@@ -30,8 +30,9 @@ Size = tuple[int, int]
 class TextureSlot:
     """A TextureSlot names a texture that render passes draw into and read.
 
-    The engine makes the texture when a pass first draws into it, and frees it when none does. Its
-    own slots are attributes of this class. See docs/passes.md#texture-slots.
+    Make one as `TextureSlot(name, format="rgba16f", scale=1, define=None)`, with any other field
+    as a keyword. The engine makes the texture when a pass first draws into it, and frees it when
+    none does. Its own slots are attributes of this class. See docs/passes.md#texture-slots.
     """
 
     name: str
