@@ -251,10 +251,10 @@ def test_split_parts_the_meshes_by_entity(app, gl, scene, glsl):
 
 
 def test_the_lit_pass_reads_indirect_light_once_an_earlier_pass_writes_it(app, gl, scene):
-    assert "INDIRECT_LIGHT" not in next_draws(app, gl, "lit.frag")[0].features
     slot = TextureSlot.INDIRECT_LIGHT
+    assert slot.define not in next_draws(app, gl, "lit.frag")[0].features
     app.add_system(pass_of(lambda view, gpu: gpu.begin(slot), writes=(slot,)), before="lit")
-    assert "INDIRECT_LIGHT" in next_draws(app, gl, "lit.frag")[0].features
+    assert slot.define in next_draws(app, gl, "lit.frag")[0].features
 
 
 # On real GL
