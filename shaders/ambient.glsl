@@ -1,15 +1,25 @@
 // Indirect light: `settings.ambient`, the sky's light, and light that has bounced.
 #include "bounce.glsl"
-#include "sky.glsl"
-#include "surface.glsl"
+#include "layers.glsl"
 
 uniform vec3 ambient;
 
-// Returns the split-sum DFG terms: single scattering reflects F0 * x + y.
-vec2 reflectance(float n_v, float roughness) {
-    vec2 texel = 0.5 + vec2(n_v, roughness) * float(REFLECTANCE_SIDE - 1);
-    vec2 size = vec2(textureSize(ambient_layers, 0).xy);
-    return textureLod(ambient_layers, vec3(texel / size, 0.0), 0.0).rg;
+// Returns the light that a glossy layer mirrors. `around` is as `bounced_light` gives it.
+vec3 mirrored_light(Surface surface, vec3 normal, float roughness, vec4 around, float unoccluded) {
+    if (!SKY) return around.rgb;
+    // A rough surface's reflection leans towards its normal.
+    float lean = roughness * roughness;
+    vec3 reflected = normalize(mix(reflect(-surface.to_eye, normal), normal, lean * lean));
+    // It mirrors the sky as far as it is out of doors, where a wall sees half of the sky.
+    vec3 sky = (BOUNCE ? 1.0 : unoccluded) * reflected_sky(reflected, roughness);
+    return mix(around.rgb, sky, min(2.0 * around.a, 1.0));
+}
+
+// Returns the energy that single scattering loses and multiple scattering restores, so that a white
+// surface gives back all that it receives.
+vec3 multi_scatter(vec3 f0, vec2 dfg) {
+    vec3 scattered_again = (1.0 - dfg.x - dfg.y) * mix(f0, vec3(1.0), 1.0 / 21.0);
+    return (f0 * dfg.x + dfg.y) * scattered_again / (1.0 - scattered_again);
 }
 
 // `unoccluded` is the screen-space ambient occlusion. Bounce light's own rays take its place.
@@ -18,21 +28,24 @@ vec3 indirect_light(Surface surface, float unoccluded) {
     vec4 around = vec4(SKY ? unoccluded * blurred_sky(surface.normal, float(SKY_BLURS)) : vec3(0.0), 1.0);
     if (BOUNCE) around = bounced_light(surface.position, surface.normal, around);
     vec3 irradiance = from_all_sides + around.rgb;
-    if (PHONG || REDUCED_SHADING) return surface.color * irradiance;
+    // A coloured reflection may be all the colour that a surface has.
+    if (PHONG || (REDUCED_SHADING && !SPECULAR)) return surface.color * irradiance;
 
-    // A rough surface's reflection leans towards its normal.
-    float lean = surface.roughness * surface.roughness;
-    vec3 reflected = normalize(mix(reflect(-surface.to_eye, surface.normal), surface.normal, lean * lean));
-    // It mirrors the sky as far as it is out of doors, where a wall sees half of the sky.
-    vec3 sky = SKY ? (BOUNCE ? 1.0 : unoccluded) * reflected_sky(reflected, surface.roughness) : vec3(0.0);
-    vec3 radiance = from_all_sides + (SKY ? mix(around.rgb, sky, min(2.0 * around.a, 1.0)) : around.rgb);
+    vec3 radiance = REDUCED_SHADING ? irradiance : from_all_sides + mirrored_light(surface, surface.normal, surface.roughness, around, unoccluded);
+    float n_v = dot(surface.normal, surface.to_eye);
+    vec2 dfg = reflectance(n_v, surface.roughness).xy;
+    vec3 metal = (surface.color * dfg.x + dfg.y) * radiance + multi_scatter(surface.color, dfg) * irradiance;
+    vec3 once = surface.specular_strength * (surface.dielectric_f0 * dfg.x + dfg.y);
+    vec3 again = surface.specular_strength * multi_scatter(surface.dielectric_f0, dfg);
+    vec3 diffuse = (1.0 - brightest(once + again)) * surface.color;
+    vec3 light = mix(once * radiance + (again + diffuse) * irradiance, metal, surface.metallic);
 
-    // `rgb` is for a metal, and `a` for a dielectric. Multiple scattering restores the energy that
-    // single scattering loses, so a white surface gives back all that it receives.
-    vec2 dfg = reflectance(clamp(dot(surface.normal, surface.to_eye), 0.0, 1.0), surface.roughness);
-    vec4 f0 = vec4(surface.color, 0.04), single_scatter = f0 * dfg.x + dfg.y;
-    vec4 scattered_again = (1.0 - dfg.x - dfg.y) * mix(f0, vec4(1.0), 1.0 / 21.0);
-    vec4 multi_scatter = single_scatter * scattered_again / (1.0 - scattered_again);
-    vec3 dielectric = single_scatter.a * radiance + (multi_scatter.a + (1.0 - single_scatter.a - multi_scatter.a) * surface.color) * irradiance;
-    return mix(dielectric, single_scatter.rgb * radiance + multi_scatter.rgb * irradiance, surface.metallic);
+    if (SHEEN) light = light * under_sheen(surface, n_v) + surface.sheen * reflectance(n_v, surface.sheen_roughness).z * irradiance;
+    if (CLEARCOAT) {
+        vec3 normal = surface.clearcoat_normal;
+        vec3 coat = from_all_sides + mirrored_light(surface, normal, surface.clearcoat_roughness, around, unoccluded);
+        vec2 terms = reflectance(dot(normal, surface.to_eye), surface.clearcoat_roughness).xy;
+        light = mix(light, mix(irradiance, coat, terms.x + terms.y), clearcoat_fresnel(surface));
+    }
+    return light;
 }

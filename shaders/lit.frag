@@ -35,7 +35,8 @@ void visit(Light light) {
     vec3 color = may_have(light, AMBIENT_FEATURE) ? light_ambient(light) * surface.color : vec3(0.0);
     color *= surface.occlusion;
     float facing = dot(surface.normal, incoming.to_light);
-    if ((facing > 0.0 || CUSTOM_LIGHT) && incoming.cone > 0.0) {
+    bool reaches_coat = CLEARCOAT && !REDUCED_SHADING && dot(surface.clearcoat_normal, incoming.to_light) > 0.0;
+    if ((facing > 0.0 || reaches_coat || CUSTOM_LIGHT) && incoming.cone > 0.0) {
         // A leaf that is lit from behind must not be in its own shadow.
         bool is_behind = CUSTOM_LIGHT && max(facing, dot(surface.mesh_normal, incoming.to_light)) <= 0.0;
         float blur = abs(facing) * footprint / distance(surface.position, light_position(light));
@@ -54,6 +55,7 @@ void main() {
     bool is_lit = PHONG || PBR;
     float unoccluded = OCCLUSION && is_lit && !BLENDED ? upsample(AMBIENT_OCCLUSION_LAYER, depth).r : 1.0;
     total_light = is_lit ? surface.occlusion * indirect_light(surface, unoccluded) : CUSTOM_LIGHT ? vec3(0.0) : surface.color;
+    if (CLEARCOAT) surface.emissive *= 1.0 - clearcoat_fresnel(surface);
     total_light = BOUNCE_VIEW ? float(is_lit) * total_light : total_light + exposure * surface.emissive;
     surface.occlusion *= unoccluded;
     if (MASKED && surface.coverage == 0.0) discard;  // not before: derivatives need every pixel

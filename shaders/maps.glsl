@@ -7,12 +7,25 @@ flat in float alpha_cutoff;
 
 uniform sampler2D color_map;
 uniform vec4 uv_transforms[UV_TRANSFORM_ROWS];  // `UvTransform.rows` for each map
+uniform sampler2DArray map_array;  // the less common maps: see engine/render/map_array.py
+uniform ivec4 map_layers[LAYERED_MAP_COUNT];  // a layer, its wraps for u and v, and 1 for "nearest"
 
 vec2 uv_for(int map) {
     if (!UV_TRANSFORMS) return uv;
     vec4 across = uv_transforms[2 * map], down = uv_transforms[2 * map + 1];
     vec3 at = vec3(across.w == 0.0 ? uv : second_uv, 1.0);
     return vec2(dot(across.xyz, at), dot(down.xyz, at));
+}
+
+// Reads a map from the array. Its layers share one sampler, so this does each one's own wrapping.
+vec4 layered_map(int map, int entry) {
+    const ivec2 REPEAT = ivec2(0), MIRROR = ivec2(2);
+    ivec4 layer = map_layers[entry];
+    vec2 unwrapped = uv_for(map), size = vec2(textureSize(map_array, 0).xy);
+    vec2 at = mix(unwrapped, 1.0 - abs(mod(unwrapped, 2.0) - 1.0), equal(layer.yz, MIRROR));
+    at = mix(clamp(at, 0.5 / size, 1.0 - 0.5 / size), at, equal(layer.yz, REPEAT));
+    if (layer.w == 1) at = (floor(at * size) + 0.5) / size;
+    return textureGrad(map_array, vec3(at, layer.x), dFdx(unwrapped), dFdy(unwrapped));
 }
 
 // Returns 1 where alpha reaches the cutoff, else 0. It reads the finest mip level, since averaged

@@ -15,9 +15,22 @@ flat out float metallic_factor;
 flat out float roughness_factor;
 flat out float normal_scale;
 flat out float occlusion_strength;
+flat out vec4 volume_factors;  // transmission, ior, thickness and attenuation_distance
+flat out vec3 attenuation_color;
+flat out vec4 dielectric_factors;  // specular_color and specular_strength
+flat out vec3 clearcoat_factors;  // clearcoat, its roughness and its normal scale
+flat out vec4 sheen_factors;  // sheen and its roughness
 
 vec3 unit(vec3 vector) {
     return vector * inversesqrt(max(dot(vector, vector), 1e-36));
+}
+
+void write_extension_factors(uint slot) {
+    volume_factors = vec4(material_transmission(slot), material_ior(slot), material_thickness(slot), material_attenuation_distance(slot));
+    attenuation_color = material_attenuation_color(slot);
+    dielectric_factors = vec4(material_specular_color(slot), material_specular_strength(slot));
+    clearcoat_factors = vec3(material_clearcoat(slot), material_clearcoat_roughness(slot), material_clearcoat_normal_scale(slot));
+    sheen_factors = vec4(material_sheen(slot), material_sheen_roughness(slot));
 }
 
 void main() {
@@ -45,4 +58,5 @@ void main() {
     roughness_factor = material_roughness(instance_slot);
     normal_scale = material_normal_scale(instance_slot);
     occlusion_strength = material_occlusion_strength(instance_slot);
+    write_extension_factors(instance_slot);
 }

@@ -16,6 +16,11 @@ flat in float metallic_factor;
 flat in float roughness_factor;
 flat in float normal_scale;
 flat in float occlusion_strength;
+flat in vec4 volume_factors;  // transmission, ior, thickness and attenuation_distance
+flat in vec3 attenuation_color;
+flat in vec4 dielectric_factors;  // specular_color and specular_strength
+flat in vec3 clearcoat_factors;  // clearcoat, its roughness and its normal scale
+flat in vec4 sheen_factors;  // sheen and its roughness
 
 uniform sampler2D specular_or_mr_map;  // Phong's specular map, or PBR's metallic-roughness one
 uniform sampler2D normal_map;
@@ -35,6 +40,17 @@ struct Surface {
     float roughness;
     float occlusion;  // multiplies indirect light: 1 where nothing is in the way
     float coverage;
+    // glTF's extensions. Each has its default unless its feature is on.
+    float transmission;
+    float ior;
+    float thickness;  // in the mesh's own units
+    vec3 dielectric_f0;  // what a non-metal reflects head on, before `specular_strength`
+    float specular_strength;
+    float clearcoat;
+    float clearcoat_roughness;
+    vec3 clearcoat_normal;
+    vec3 sheen;
+    float sheen_roughness;
 };
 
 engine_Surface custom_surface;  // as the material's shader left it
@@ -65,8 +81,7 @@ vec4 anisotropic_color(vec2 at) {
 }
 
 // A map's red is towards its right, and its green towards its top, where v is least.
-vec3 mapped_normal(vec3 normal) {
-    vec2 at = uv_for(NORMAL_MAP_INDEX);
+vec3 mapped_normal(vec3 normal, vec2 at, vec3 texel, float scale) {
     vec3 right = world_tangent.xyz, up = cross(normal, right) * world_tangent.w;
     if (!TANGENTS) {
         vec2 dx = dFdx(at), dy = dFdy(at);
@@ -76,7 +91,7 @@ vec3 mapped_normal(vec3 normal) {
     }
     right = unit(right - normal * dot(normal, right));
     up = cross(normal, right) * sign(dot(cross(normal, right), up));
-    vec3 bump = (2.0 * texture(normal_map, at).rgb - 1.0) * vec3(normal_scale, normal_scale, 1.0);
+    vec3 bump = (2.0 * texel - 1.0) * vec3(scale, scale, 1.0);
     return unit(mat3(right, up, normal) * bump);
 }
 
@@ -99,19 +114,56 @@ void customise(inout Surface surface, float alpha) {
     }
 }
 
+void evaluate_extensions(inout Surface surface, float side) {
+    surface.transmission = TRANSMISSION ? volume_factors.x : 0.0;
+    if (TRANSMISSION_MAP) surface.transmission *= layered_map(TRANSMISSION_MAP_INDEX, TRANSMISSION_MAP_LAYER).r;
+    surface.thickness = VOLUME ? volume_factors.z : 0.0;
+    if (THICKNESS_MAP) surface.thickness *= layered_map(THICKNESS_MAP_INDEX, THICKNESS_MAP_LAYER).g;
+
+    surface.ior = SPECULAR ? volume_factors.y : 1.5;
+    vec4 specular = SPECULAR ? dielectric_factors : vec4(1.0);
+    if (SPECULAR_COLOR_MAP) specular.rgb *= engine_from_srgb(layered_map(SPECULAR_COLOR_MAP_INDEX, SPECULAR_COLOR_MAP_LAYER).rgb);
+    if (SPECULAR_STRENGTH_MAP) specular.a *= layered_map(SPECULAR_STRENGTH_MAP_INDEX, SPECULAR_STRENGTH_MAP_LAYER).a;
+    float amplitude = (surface.ior - 1.0) / (surface.ior + 1.0);
+    surface.dielectric_f0 = min(amplitude * amplitude * specular.rgb, 1.0);
+    surface.specular_strength = specular.a;
+
+    surface.clearcoat = CLEARCOAT ? clearcoat_factors.x : 0.0;
+    if (CLEARCOAT_MAP) surface.clearcoat *= layered_map(CLEARCOAT_MAP_INDEX, CLEARCOAT_MAP_LAYER).r;
+    surface.clearcoat_roughness = CLEARCOAT ? clearcoat_factors.y : 0.0;
+    if (CLEARCOAT_ROUGHNESS_MAP) surface.clearcoat_roughness *= layered_map(CLEARCOAT_ROUGHNESS_MAP_INDEX, CLEARCOAT_ROUGHNESS_MAP_LAYER).g;
+    surface.clearcoat_normal = surface.mesh_normal;
+    if (CLEARCOAT_NORMAL_MAP && !REDUCED_SHADING) {
+        vec3 texel = layered_map(CLEARCOAT_NORMAL_MAP_INDEX, CLEARCOAT_NORMAL_MAP_LAYER).rgb;
+        surface.clearcoat_normal = side * mapped_normal(unit(world_normal), uv_for(CLEARCOAT_NORMAL_MAP_INDEX), texel, clearcoat_factors.z);
+    }
+
+    surface.sheen = SHEEN ? sheen_factors.rgb : vec3(0.0);
+    if (SHEEN_MAP) surface.sheen *= engine_from_srgb(layered_map(SHEEN_MAP_INDEX, SHEEN_MAP_LAYER).rgb);
+    surface.sheen_roughness = SHEEN ? sheen_factors.a : 0.0;
+    if (SHEEN_ROUGHNESS_MAP) surface.sheen_roughness *= layered_map(SHEEN_ROUGHNESS_MAP_INDEX, SHEEN_ROUGHNESS_MAP_LAYER).a;
+}
+
 Surface evaluate_surface() {
     Surface surface;
     surface.position = world_position;
     surface.to_eye = normalize(vector_to_camera(world_position));
     float side = gl_FrontFacing ? 1.0 : -1.0;
     surface.mesh_normal = side * unit(world_normal);
-    surface.normal = NORMAL_MAP && !REDUCED_SHADING ? side * mapped_normal(unit(world_normal)) : surface.mesh_normal;
+    surface.normal = surface.mesh_normal;
+    if (NORMAL_MAP && !REDUCED_SHADING) {
+        vec2 at = uv_for(NORMAL_MAP_INDEX);
+        surface.normal = side * mapped_normal(unit(world_normal), at, texture(normal_map, at).rgb, normal_scale);
+    }
+    evaluate_extensions(surface, side);
 
     vec2 at = uv_for(COLOR_MAP_INDEX);
     vec4 color = !COLOR_MAP ? vec4(1.0) : SHADER_ANISOTROPY ? anisotropic_color(at) : texture(color_map, at);
     vec3 specular_or_mr = SPECULAR_OR_MR_MAP ? texture(specular_or_mr_map, uv_for(SPECULAR_OR_MR_MAP_INDEX)).rgb : vec3(1.0);
     vec3 emissive = EMISSIVE_MAP ? texture(emissive_map, uv_for(EMISSIVE_MAP_INDEX)).rgb : vec3(1.0);
-    float map_occlusion = OCCLUSION_MAP ? texture(occlusion_map, uv_for(OCCLUSION_MAP_INDEX)).r : 1.0;
+    float map_occlusion = !OCCLUSION_MAP ? 1.0
+        : LAYERED_MAPS ? layered_map(OCCLUSION_MAP_INDEX, OCCLUSION_MAP_LAYER).r
+        : texture(occlusion_map, uv_for(OCCLUSION_MAP_INDEX)).r;
     // With MSAA, what varies across a thin triangle may be read from outside it.
     surface.color = color_factor * color.rgb * (COLORED || CUSTOM_VERTEX ? clamp(vertex_color, 0.0, 1.0) : vec3(1.0));
     surface.specular = specular_factor * specular_or_mr;

@@ -12,9 +12,12 @@ from engine.components.fields import (
     Color,
     Flag,
     Number,
+    Numbers,
     ResourceField,
     broadcast,
     fetch_image,
+    number,
+    numbers,
 )
 from engine.components.material_shader import ParamsField, ShaderField
 from engine.components.record import Field, Record, row_of
@@ -69,6 +72,24 @@ class _UvScale(Field[tuple[float, ...], Iterable[float] | float]):
 
     def decode(self, stored: list[float]) -> tuple[float, ...]:
         return tuple(stored)
+
+
+class _ColorOrGrey(Color):
+    rule = f"a grey from 0 to 1, {Color.rule}"
+
+    def encode(self, value: Any) -> list[float]:
+        return super().encode(value) if hasattr(value, "__iter__") else [number(value, 0, 1)] * 3
+
+    if TYPE_CHECKING:
+
+        def __set__(self, record: Record, value: Iterable[float] | str | float) -> None: ...
+
+
+class _UnboundedColor(Numbers[Iterable[float] | str]):
+    rule = 'three numbers from 0 to 100, or "#rrggbb"'
+
+    def encode(self, value: Any) -> list[float]:
+        return Color(value).encode(value) if isinstance(value, str) else numbers(value, 3, 0, 100)
 
 
 class Material(Record):
@@ -134,6 +155,52 @@ class Material(Record):
 
     A uniform with no param has its initialiser's value, or else zero.
     """
+    # glTF's extensions of PBR
+    transmission: Number = Number(0, high=1)
+    """The share of the light that passes through, tinted by `color`: 1 for glass.
+
+    Highlights and reflections keep their strength. Only "pbr" shading uses this and later fields.
+    """
+    transmission_map: MaterialMap = MaterialMap(None)
+    """The texture whose red multiplies `transmission`."""
+    ior: Number = Number(1.5, low=1)
+    """The index of refraction: 1.33 for water. The higher, the more a non-metal reflects."""
+    thickness: Number = Number(0)
+    """How far transmitted light goes inside the mesh, in the mesh's units. 0 is a thin wall."""
+    thickness_map: MaterialMap = MaterialMap(None)
+    """The texture whose green multiplies `thickness`."""
+    attenuation_color: Color = Color((1, 1, 1))
+    """The sRGB colour that white light has after `attenuation_distance` inside the mesh."""
+    attenuation_distance: Number = Number(1, exclusive=True)
+    """The distance inside the mesh that turns white light to `attenuation_color`, in metres."""
+    specular_strength: Number = Number(1, high=1)
+    """The factor on all that a non-metal reflects like a mirror. At 0 it has no highlights."""
+    specular_strength_map: MaterialMap = MaterialMap(None)
+    """The texture whose alpha multiplies `specular_strength`."""
+    specular_color: _UnboundedColor = _UnboundedColor((1, 1, 1))
+    """The sRGB tint of a non-metal's reflection when it is seen head on. It may be above 1."""
+    specular_color_map: MaterialMap = MaterialMap(None)
+    """The texture that multiplies `specular_color`."""
+    clearcoat: Number = Number(0, high=1)
+    """The strength of a clear layer over the surface, such as varnish or a car's lacquer."""
+    clearcoat_map: MaterialMap = MaterialMap(None)
+    """The texture whose red multiplies `clearcoat`."""
+    clearcoat_roughness: Number = Number(0, high=1)
+    """How rough the clear coat is: 0 for polished, 1 for matt."""
+    clearcoat_roughness_map: MaterialMap = MaterialMap(None)
+    """The texture whose green multiplies `clearcoat_roughness`."""
+    clearcoat_normal_map: MaterialMap = MaterialMap(None)
+    """The clear coat's own normal map. Without one the coat is smooth, whatever `normal_map` is."""
+    clearcoat_normal_scale: Number = Number(1, low=-LARGEST)
+    """The factor on the x and y of `clearcoat_normal_map`."""
+    sheen: _ColorOrGrey = _ColorOrGrey((0, 0, 0))
+    """The sRGB colour of the soft shine at the edges of cloth such as velvet. Black is none."""
+    sheen_map: MaterialMap = MaterialMap(None)
+    """The texture that multiplies `sheen`."""
+    sheen_roughness: Number = Number(0.5, high=1)
+    """How far the sheen spreads in from the edges: 0 for a thin rim, 1 for all over."""
+    sheen_roughness_map: MaterialMap = MaterialMap(None)
+    """The texture whose alpha multiplies `sheen_roughness`."""
 
     if not TYPE_CHECKING:  # type checkers make a better signature from the fields
 

@@ -35,6 +35,11 @@ MATERIAL = _record(
     emissive=3, metallic=1,
     uv_scale=2, roughness=1, opacity=1,
     normal_scale=1, occlusion_strength=1, morph=1, first_joint=1,  # -1 with no skeleton
+    transmission=1, ior=1, thickness=1, attenuation_distance=1,
+    attenuation_color=3, specular_strength=1,
+    specular_color=3, clearcoat=1,
+    sheen=3, sheen_roughness=1,
+    clearcoat_roughness=1, clearcoat_normal_scale=1, padding=2,
 )
 
 # Each colour is premultiplied by the light's intensity and by that term's own factor.

@@ -13,6 +13,12 @@ from engine.components.material import ALPHA_MODES, SHADINGS, Material
 from engine.components.material_shader import params_numbered
 from engine.components.record import table_of
 from engine.components.table import Columns
+from engine.extract.material_extensions import (
+    EXTENSION_MAPS,
+    LAYERED_MAPS,
+    Extension,
+    extensions_of,
+)
 from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.resources.deforming import DeformingMesh
 from engine.resources.glsl.code import ShaderCode
@@ -34,12 +40,15 @@ _MAPS = {
     "pbr": _LIT_MAPS | {"specular_or_mr_map": "metallic_roughness_map"},
 }
 SAMPLERS = tuple(_MAPS["pbr"])
+MAPS = (*SAMPLERS, *EXTENSION_MAPS)  # each has a feature, and a UV transform
 _STATE = (
     "shading",
     "alpha_mode",
     "double_sided",
     *_MAPS["phong"].values(),
     "metallic_roughness_map",
+    *EXTENSION_MAPS,
+    "extensions",  # not a field, but `extensions_of` the fields
     "shader",
     "params",
 )
@@ -64,6 +73,8 @@ class BatchKey:
     is_depth_only: bool = False
     shader: ShaderFile | None = None
     params: BoundParams = ()
+    extensions: Extension = Extension(0)  # noqa: RUF009
+    layered_maps: tuple[tuple[str, TextureBinding], ...] = ()  # by name, in place of samplers
 
     @property
     def hooks(self) -> MaterialHooks | None:
@@ -91,19 +102,22 @@ class BatchKey:
     @cached_property
     def features(self) -> frozenset[str]:
         """The shader defines that this mesh and material need."""
-        mesh, maps = self.mesh, dict(self.maps)
+        mesh, maps = self.mesh, dict(self.maps + self.layered_maps)
         wanted = {
             "PBR": self.shading == "pbr",
             "PHONG": self.shading == "phong",
             "MASKED": self.masked,
             "BLENDED": self.alpha_mode == "blend",
             **{sampler.upper(): True for sampler in maps},
+            **{str(extension.name): True for extension in self.extensions},
+            "LAYERED_MAPS": bool(self.layered_maps),
             "UV_TRANSFORMS": any(
                 binding.uv_transform != UvTransform() for binding in maps.values()
             ),
             "COLORED": mesh.colors is not None and not self.needs_only_positions,
             "LINES": mesh.mode == "lines",
-            "TANGENTS": mesh.tangents is not None and "normal_map" in maps,
+            "TANGENTS": mesh.tangents is not None
+            and ("normal_map" in maps or "clearcoat_normal_map" in maps),
         }
         if isinstance(mesh, DeformingMesh):
             joints = 0 if mesh.joints is None else mesh.joints.shape[1]
@@ -130,9 +144,10 @@ class BatchKey:
 
     @cached_property
     def uv_transform_rows(self) -> list[tuple[float, ...]]:
-        """The UV transform of each of `SAMPLERS`, as `UvTransform.rows`."""
-        by_sampler = {sampler: binding.uv_transform for sampler, binding in self.maps}
-        return [by_sampler.get(sampler, UvTransform()).rows() for sampler in SAMPLERS]
+        """The UV transform of each of `MAPS` that it may have, as `UvTransform.rows`."""
+        by_name = {name: binding.uv_transform for name, binding in self.maps + self.layered_maps}
+        names = MAPS if self.layered_maps else SAMPLERS
+        return [by_name.get(name, UvTransform()).rows() for name in names]
 
     def is_color(self, sampler: str) -> bool:
         """Return whether a sampler's map holds sRGB colours, and not linear data."""
@@ -233,7 +248,8 @@ class BatchKeyTable:
     def acquire(self, meshes: Ints, materials: Columns) -> tuple[Ints, Ints]:
         """Return the numbers of the key and of the depth-only key for each mesh and its material.
 
-        `meshes` are serial numbers. Each number that is returned must be given to `release` later.
+        `meshes` are serial numbers, and `materials` has a column of "extensions" too.
+        Each number that is returned must be given to `release` later.
         """
         keys = np.stack([meshes, *(materials[name] for name in _STATE)], dtype=np.int64)
         # Sorting rows is slow, so fold each into one number first.
@@ -291,12 +307,19 @@ def _batch_key(mesh: int, *state: int) -> BatchKey:
     values = dict(zip(_STATE, state, strict=True))
     shading = SHADINGS[values["shading"]]
     serials = {sampler: values[field] for sampler, field in _MAPS[shading].items()}
+    layered = _layered_maps(values)
     key = BatchKey(
         resource_numbered(Mesh, mesh),
         shading,
-        tuple((sampler, binding_numbered(serial)) for sampler, serial in serials.items() if serial),
+        tuple(
+            (sampler, binding_numbered(serial))
+            for sampler, serial in serials.items()
+            if serial and sampler not in layered
+        ),
         ALPHA_MODES[values["alpha_mode"]],
         bool(values["double_sided"]),
+        extensions=Extension(values["extensions"]),
+        layered_maps=tuple((name, binding_numbered(values[name])) for name in layered),
     )
     if not values["shader"]:
         return key
@@ -309,10 +332,20 @@ def _batch_key(mesh: int, *state: int) -> BatchKey:
     return replace(key, shader=shader, params=_checked_params(shader.code, values))
 
 
+def _layered_maps(values: dict[str, int]) -> list[str]:
+    """Return the names of the maps that a material has in an array."""
+    if not (extensions := values["extensions"]):
+        return []
+    names = [name for name, it in EXTENSION_MAPS.items() if values[name] and it & extensions]
+    return [LAYERED_MAPS[0], *names] if names and values[LAYERED_MAPS[0]] else names
+
+
 def _checked_params(code: ShaderCode, values: dict[str, int]) -> BoundParams:
     """Return a material's uniforms. Raises a GloamError if it does not suit this shader."""
     maps = _MAPS[SHADINGS[values["shading"]]].values()
-    hooks_of(code).check_samplers([name for name in maps if values[name]])
+    layered = _layered_maps(values)
+    alone = [name for name in maps if values[name] and name not in layered]
+    hooks_of(code).check_samplers([*alone, " with ".join(layered)] if layered else alone)
     return bind(code, params_numbered(values["params"]))
 
 
@@ -321,5 +354,7 @@ def _check_materials(shader: int, code: ShaderCode) -> None:
     table = table_of(Material)
     rows = np.array(list(table.held["shader"]), np.intp)
     rows = rows[table.columns["shader"][rows] == shader]
-    for state in np.unique([table.columns[name][rows] for name in _STATE], axis=1).T.tolist():
+    materials = table.take(rows)
+    materials["extensions"] = extensions_of(materials)
+    for state in np.unique([materials[name] for name in _STATE], axis=1).T.tolist():
         _checked_params(code, dict(zip(_STATE, state, strict=True)))

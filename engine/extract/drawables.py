@@ -10,6 +10,7 @@ from engine.core import shader_layout
 from engine.extract.batch_keys import ALWAYS, NO_KEY, WITH_TIME, BatchKeyTable
 from engine.extract.frame import Batch, DrawList, InstanceRecords
 from engine.extract.instance_transforms import InstanceTransforms
+from engine.extract.material_extensions import extensions_of
 from engine.extract.morphs import Morphs
 from engine.extract.skeletons import Skeletons
 from engine.maths.arrays import ROWS_AT_ONCE, Floats, Ints, Mask, Records, covering, grown
@@ -19,8 +20,11 @@ from engine.resources.mesh import Mesh
 from engine.world.changes import Changes
 from engine.world.scene import Scene
 
-_COLORS = ("color", "specular", "emissive")
+_COLORS = ("color", "specular", "emissive", "attenuation_color", "specular_color", "sheen")
 _FACTORS = [name for name in shader_layout.MATERIAL.names or () if name in fields_of(Material)]
+_BASIC_FACTORS = _FACTORS[
+    : _FACTORS.index("transmission")
+]  # shaders read no more without extensions
 
 
 class Drawables:
@@ -178,6 +182,7 @@ class Drawables:
             materials = scene.values(Material, drawn)
             needs_blending = (materials["opacity"] < 1) & (materials["alpha_mode"] == 0)
             materials["alpha_mode"][needs_blending] = ALPHA_MODES.index("blend")
+            materials["extensions"] = extensions_of(materials)
             numbers = self._key_table.acquire(meshes[has_mesh], materials)
             self._lit_keys[drawn], self._depth_keys[drawn] = numbers
             self._materials[drawn] = _material_records(materials, scene.rows(Morph)[drawn], linear)
@@ -217,7 +222,7 @@ class Drawables:
 
 def _material_records(columns: Columns, morphs: Ints, linear: bool) -> Records:
     materials = np.zeros(len(morphs), shader_layout.MATERIAL)
-    for name in _FACTORS:
+    for name in _FACTORS if columns["extensions"].any() else _BASIC_FACTORS:
         values = columns[name]
         materials[name] = to_working_space(values, linear=linear) if name in _COLORS else values
     materials["emissive"] *= columns["emissive_strength"][:, None]

@@ -11,19 +11,22 @@ from engine.gpu.device import Device, Sides
 from engine.gpu.programs import Program
 from engine.gpu.samplers import Samplers
 from engine.lighting.light_variant import LightVariant
+from engine.render.map_array import layers_of
 from engine.render.shaders import UNLIT, Shaders, Stage
 from engine.render.uploads import Uploads
 from engine.render.user_glsl import param_uniforms
 from engine.resources.deforming import DeformingMesh
 from engine.resources.render_texture import RenderTexture
+from engine.resources.texture_map import Sampling
 
 # For `SoftwareTuning.early_flushes`. In a small picture, a flush costs little.
 _BATCHES_PER_FLUSH = 8
 
 # The values of the uniforms that a batch key does not set.
 _DEFAULT_UNIFORMS: dict[str, object] = {
-    **dict.fromkeys((*SAMPLERS, "morph_targets", "line_ends")),
+    **dict.fromkeys((*SAMPLERS, "map_array", "morph_targets", "line_ends")),
     "uv_transforms": (0, 0, 0, 0),
+    "map_layers": (0, 0, 0, 0),
     "target_count": 0,
     "target_parts": 0,
 }
@@ -135,6 +138,11 @@ class MeshDrawer:
             if sampling.mipmaps and "REDUCED_SHADING" in state.features:
                 sampling = sampling._replace(mipmaps="nearest")
             uniforms[name] = self._samplers.read(texture, sampling, anisotropic=state.anisotropic)
+        if key.layered_maps:
+            sources, uniforms["map_layers"] = layers_of(key.layered_maps)
+            uniforms["map_array"] = self._samplers.read(
+                self._uploads.map_array(sources), Sampling(), anisotropic=state.anisotropic
+            )
         if "UV_TRANSFORMS" in key.features:
             uniforms["uv_transforms"] = key.uv_transform_rows
         if "LINES" in key.features:

@@ -9,7 +9,8 @@ from engine.components.light import FILTERS
 from engine.components.settings import VIEWS
 from engine.core import paths, shader_layout
 from engine.core.errors import GloamError, GraphicsError, MissingFileError, unknown
-from engine.extract.batch_keys import SAMPLERS
+from engine.extract.batch_keys import MAPS
+from engine.extract.material_extensions import LAYERED_MAPS, Extension
 from engine.gpu.device import Device
 from engine.gpu.placeholders import Placeholders
 from engine.gpu.programs import Program, Source
@@ -33,7 +34,7 @@ def view_feature(view: str) -> str:
 OFF = "!"
 FEATURES = (
     *("PBR", "PHONG", "MASKED", "BLENDED", "UV_TRANSFORMS"),  # a material's
-    *map(str.upper, SAMPLERS),
+    *(*map(str.upper, MAPS), *Extension.__members__, "LAYERED_MAPS"),
     *("CUSTOM_VERTEX", "CUSTOM_SURFACE", "CUSTOM_ALPHA", "CUSTOM_CUT", "CUSTOM_LIGHT"),
     *("COLORED", "TANGENTS", "SKINNED", "EIGHT_JOINTS", "MORPHED", "LINES"),  # a mesh's
     *("HDR", "MULTISAMPLED", "ORTHOGRAPHIC", "ONE_TAP", "FOG"),  # the view's
@@ -68,8 +69,10 @@ _CONSTANTS = {
     "SLABS": bounce_lights.SLABS,
     "SKY_BLURS": sky.BLURS,
     "REFLECTANCE_SIDE": reflectance.SIDE,
-    "UV_TRANSFORM_ROWS": 2 * len(SAMPLERS),
-    **{f"{sampler.upper()}_INDEX": index for index, sampler in enumerate(SAMPLERS)},
+    "UV_TRANSFORM_ROWS": 2 * len(MAPS),
+    **{f"{name.upper()}_INDEX": index for index, name in enumerate(MAPS)},
+    "LAYERED_MAP_COUNT": len(LAYERED_MAPS),
+    **{f"{name.upper()}_LAYER": index for index, name in enumerate(LAYERED_MAPS)},
     **{f"{slot.name.upper()}_LAYER": slot.layer[1] for slot in ENGINE_SLOTS if slot.layer},
     **{f"{feature.name}_FEATURE": feature.value for feature in LightFeature},
 }

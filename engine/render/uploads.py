@@ -12,10 +12,11 @@ from engine.gpu.data_textures import DataTexture
 from engine.gpu.device import Device
 from engine.gpu.targets import Layer
 from engine.gpu.textures import RGBA8, RGBA16F, SRGBA8, Texture
-from engine.lighting.reflectance import SIDE, reflectance_table
+from engine.lighting.reflectance import SIDE, reflectance_table, sheen_table
 from engine.maths.arrays import Floats
 from engine.render.drawn_texture import DrawnTexture
 from engine.render.lines import line_ends, line_quads
+from engine.render.map_array import MapArray, Source
 from engine.resources.deforming import DeformingMesh
 from engine.resources.image_data import ImageData
 from engine.resources.mesh import Mesh, bulges
@@ -37,6 +38,7 @@ class Uploads:
         self._closed: dict[int, bool] = {}
         self._cookies: tuple[object, Texture | None] = (None, None)
         self._cookie_versions: dict[int, int] = {}  # by layer, of the RenderTextures in them
+        self._arrays: dict[tuple[tuple[int, bool], ...], MapArray] = {}  # by their layers
         self._watched: dict[int, weakref.ref[Resource]] = {}
         # Garbage collection may run while another context is current, so it only adds to this list.
         self._dead: list[int] = []
@@ -93,6 +95,20 @@ class Uploads:
             copies[srgb] = Texture(self._device, pixels.shape[1::-1], form, pixels).mipmapped()
         return copies[srgb]
 
+    def map_array(self, sources: list[Source]) -> Texture:
+        """Return the array texture that has these layers. It goes when any of its pictures does."""
+        key = tuple((serial_of(picture), is_nearest) for picture, is_nearest in sources)
+        if key not in self._arrays:
+            self._arrays[key] = MapArray(self._device, sources, self.drawn)
+            for picture, _ in sources:
+                self._copies_of(picture)
+        return self._arrays[key].texture
+
+    def refresh_map_arrays(self) -> None:
+        """Copy what cameras have drawn into the arrays. It may bind another framebuffer."""
+        for array in self._arrays.values():
+            array.refresh()
+
     def drawn(self, image: RenderTexture) -> DrawnTexture:
         """Return the textures that hold what cameras have drawn into a RenderTexture."""
         copies: dict[object, DrawnTexture] = self._copies_of(image)
@@ -109,6 +125,7 @@ class Uploads:
             blurs = blurred(sky) if sky else np.zeros((0, SIDE, SIDE, 3))
             layers = _half_floats(np.pad(blurs, ((1, 0), (0, 0), (0, 0), (0, 0))))
             layers[0, :SIDE, :SIDE, :2] = reflectance_table()
+            layers[0, :SIDE, :SIDE, 2] = sheen_table()
             copies["layers"] = Texture(self._device, layers.shape[2::-1], RGBA16F, layers)
         return copies["layers"]
 
@@ -131,6 +148,8 @@ class Uploads:
             serial = self._dead.pop()
             del self._watched[serial]
             self._closed.pop(serial, None)
+            for key in [key for key in self._arrays if serial in dict(key)]:
+                self._arrays.pop(key).delete()
             for copy in self._copies.pop(serial).values():
                 copy.delete()
 

@@ -42,6 +42,7 @@ class ViewUniforms:
 
     def load(self, frame: Frame, view: View) -> dict[str, object]:
         environment, effects = frame.environment, view.effects
+        self._uploads.refresh_map_arrays()
         colors = environment.ambient, environment.background, environment.fog_color
         ambient, background, fog_color = _in_working_space(colors, effects.linear, effects.exposure)
         return {

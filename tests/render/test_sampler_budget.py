@@ -19,6 +19,7 @@ EVERY_LIGHT = LightVariant((), ANY_SUN, ANY_SUN - LightFeature.SUN)
 def test_the_largest_variant_links_and_keeps_to_the_budget(open_app):
     source = assemble(Sources(), "lit.frag", FEATURES, EVERY_LIGHT).text
     declared = set(re.findall(r"uniform \w?sampler\w+ (\w+)", source))
+    declared.remove("map_array")  # it has the sampler of the occlusion map, which is then in it
     assert declared - {INDIRECT_LIGHT.name, "scene_color", "scene_depth"} == {*ENGINE, *SAMPLERS}
     assert not {"scene_color", "scene_depth"} <= declared
     assert (len(ENGINE), len(SAMPLERS), sum(BUDGET.values())) == (
@@ -28,5 +29,8 @@ def test_the_largest_variant_links_and_keeps_to_the_budget(open_app):
     )
 
     features = set(FEATURES) - {"PHONG", "BLENDED", "REDUCED_SHADING", "ONE_TAP", "CUSTOM_LIGHT"}
+    features.remove("BOUNCE_VIEW")  # it shows no lights
     shaders = open_app((1, 1))._runtime.renderer.shaders
-    assert shaders.program("mesh.vert", "lit.frag", features, EVERY_LIGHT).uniforms >= ENGINE
+    uniforms = shaders.program("mesh.vert", "lit.frag", features, EVERY_LIGHT).uniforms
+    assert uniforms >= ENGINE
+    assert not uniforms >= {"map_array", "occlusion_map"}

@@ -181,6 +181,44 @@ def material(app):
         app.spawn("sphere", material, position=(x - 3, 1, 0))
 
 
+def material_glass(app):
+    """Material.transmission Material.transmission_map Material.ior Material.thickness
+    Material.thickness_map Material.attenuation_color Material.attenuation_distance
+    """
+    pane = Material(transmission=1, transmission_map="wear.png", roughness=0)
+    marble = Material(transmission=1, roughness=0, ior=1.6, thickness=1, thickness_map="wear.png")
+    marble.attenuation_color, marble.attenuation_distance = "#40c080", 0.5
+    app.spawn("plane", pane)
+    app.spawn("sphere", marble, position=(0, 1, 0))
+
+
+def material_specular(app):
+    """Material.specular_strength Material.specular_strength_map Material.specular_color
+    Material.specular_color_map
+    """
+    chalk = Material(specular_strength=0.2, specular_strength_map="leaf.png")
+    silk = Material(roughness=0.4, specular_color="#ffc060", specular_color_map="bricks.png")
+    app.spawn("cube", chalk)
+    app.spawn("sphere", silk, position=(2, 0, 0))
+
+
+def material_clearcoat(app):
+    """Material.clearcoat Material.clearcoat_map Material.clearcoat_roughness
+    Material.clearcoat_roughness_map Material.clearcoat_normal_map Material.clearcoat_normal_scale
+    """
+    paint = Material(color="#a01010", clearcoat=1, clearcoat_roughness=0.1)
+    paint.clearcoat_map = paint.clearcoat_roughness_map = "wear.png"
+    paint.clearcoat_normal_map, paint.clearcoat_normal_scale = "bricks-normal.png", 0.2
+    app.spawn("sphere", paint)
+
+
+def material_sheen(app):
+    """Material.sheen Material.sheen_map Material.sheen_roughness Material.sheen_roughness_map"""
+    velvet = Material(color="#300818", roughness=1, sheen="#ff80a0", sheen_roughness=0.4)
+    velvet.sheen_map = velvet.sheen_roughness_map = "leaf.png"
+    app.spawn("sphere", velvet)
+
+
 def material_shader(app):
     """Material.shader Material.params"""
     water = Material(color="#3080c0", shader="waves.glsl", params={"height": 0.2})
