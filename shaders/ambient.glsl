@@ -29,7 +29,7 @@ vec3 indirect_light(Surface surface, float unoccluded) {
     if (BOUNCE) around = bounced_light(surface.position, surface.normal, around);
     vec3 irradiance = from_all_sides + around.rgb;
     // A coloured reflection may be all the colour that a surface has.
-    if (PHONG || (REDUCED_SHADING && !SPECULAR)) return surface.color * irradiance;
+    if (PHONG || (REDUCED_SHADING && !SPECULAR)) return (1.0 - surface.transmission) * surface.color * irradiance;
 
     vec3 radiance = REDUCED_SHADING ? irradiance : from_all_sides + mirrored_light(surface, surface.normal, surface.roughness, around, unoccluded);
     float n_v = dot(surface.normal, surface.to_eye);
@@ -37,7 +37,7 @@ vec3 indirect_light(Surface surface, float unoccluded) {
     vec3 metal = (surface.color * dfg.x + dfg.y) * radiance + multi_scatter(surface.color, dfg) * irradiance;
     vec3 once = surface.specular_strength * (surface.dielectric_f0 * dfg.x + dfg.y);
     vec3 again = surface.specular_strength * multi_scatter(surface.dielectric_f0, dfg);
-    vec3 diffuse = (1.0 - brightest(once + again)) * surface.color;
+    vec3 diffuse = (1.0 - brightest(once + again)) * (1.0 - surface.transmission) * surface.color;
     vec3 light = mix(once * radiance + (again + diffuse) * irradiance, metal, surface.metallic);
 
     if (SHEEN) light = light * under_sheen(surface, n_v) + surface.sheen * reflectance(n_v, surface.sheen_roughness).z * irradiance;

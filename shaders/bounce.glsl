@@ -1,5 +1,6 @@
 // Reads the bounce pass's result for a pixel of the lit pass.
 #include "irradiance_texel.glsl"
+#include "see_through.glsl"
 
 uniform usampler2D indirect_irradiance;  // the view's surfaces, and above them the volume
 uniform int first_volume_row;
@@ -45,5 +46,5 @@ vec4 light_in_volume(vec3 position, vec3 normal) {
 // Returns the sky's light and bounced light, as irradiance over pi, and in `a` how much of the sky is seen.
 // `open_sky` is the result for a wire that has only the sky round it.
 vec4 bounced_light(vec3 position, vec3 normal, vec4 open_sky) {
-    return BLENDED ? light_in_volume(position, normal) : light_on_surface(position, normal, open_sky);
+    return is_layered() ? light_in_volume(position, normal) : light_on_surface(position, normal, open_sky);
 }

@@ -3,5 +3,6 @@
 #include "surface.glsl"
 
 void main() {
-    if (evaluate_surface().coverage == 0.0) discard;
+    float coverage = evaluate_surface().coverage;
+    if (BLENDED ? !is_solid(coverage) : coverage == 0.0) discard;
 }

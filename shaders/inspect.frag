@@ -23,7 +23,7 @@ void visit(Light light) {
     lights_visited += int(reaches || !may_have(light, UNROLLED_FEATURE));
     if (!reaches || !has_shadow(light)) return;
     bool faces = dot(surface.mesh_normal, incoming.to_light) > 0.0;
-    float visibility = faces ? shadow_visibility(light, surface.position, surface.mesh_normal, bulge) : 0.0;
+    float visibility = faces ? dot(shadow_visibility(light, surface.position, surface.mesh_normal, bulge), vec3(1.0 / 3.0)) : 0.0;
     min_visibility = min(min_visibility, visibility);
     if (may_have(light, SUN_FEATURE)) cascade = cascade_at(light, cascade_level(surface.position));
 }

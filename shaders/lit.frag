@@ -4,7 +4,7 @@
 #include "clusters.glsl"
 #include "display.glsl"
 #include "fog.glsl"
-#include "reflectance.glsl"
+#include "refraction.glsl"
 #include "shadows.glsl"
 
 uniform float exposure;
@@ -23,7 +23,8 @@ vec3 custom_light(Light light, vec3 to_light, vec3 transmitted) {
 }
 
 vec3 shade(Light light, vec3 to_light, float facing) {
-    if (REDUCED_SHADING && !may_have(light, SHADOW_FEATURE)) return light_diffuse(light) * facing * surface.color;
+    if (TRANSMISSION && facing <= 0.0) return light_specular(light) * transmitted_highlight(surface, to_light);
+    if (REDUCED_SHADING && !may_have(light, SHADOW_FEATURE)) return light_diffuse(light) * facing * (1.0 - surface.transmission) * surface.color;
     Reflected reflected = PHONG ? phong(surface, to_light, facing) : metallic_roughness(surface, to_light, facing);
     return light_diffuse(light) * reflected.diffuse + light_specular(light) * reflected.specular;
 }
@@ -33,12 +34,12 @@ void visit(Light light) {
     LightSample incoming = sample_light(light, surface.position);
     if (incoming.falloff == 0.0) return;
     vec3 color = may_have(light, AMBIENT_FEATURE) ? light_ambient(light) * surface.color : vec3(0.0);
-    color *= surface.occlusion;
+    color *= surface.occlusion * (1.0 - surface.transmission);
     float facing = dot(surface.normal, incoming.to_light);
     bool reaches_coat = CLEARCOAT && !REDUCED_SHADING && dot(surface.clearcoat_normal, incoming.to_light) > 0.0;
-    if ((facing > 0.0 || reaches_coat || CUSTOM_LIGHT) && incoming.cone > 0.0) {
+    if ((facing > 0.0 || reaches_coat || CUSTOM_LIGHT || TRANSMISSION) && incoming.cone > 0.0) {
         // A leaf that is lit from behind must not be in its own shadow.
-        bool is_behind = CUSTOM_LIGHT && max(facing, dot(surface.mesh_normal, incoming.to_light)) <= 0.0;
+        bool is_behind = (CUSTOM_LIGHT || TRANSMISSION) && max(facing, dot(surface.mesh_normal, incoming.to_light)) <= 0.0;
         float blur = abs(facing) * footprint / distance(surface.position, light_position(light));
         vec3 transmitted = incoming.cone * cookie(light, incoming.to_light, blur);
         transmitted *= shadow_visibility(light, surface.position, is_behind ? -surface.mesh_normal : surface.mesh_normal, bulge);
@@ -49,18 +50,26 @@ void visit(Light light) {
 }
 
 void main() {
+    bool is_drawn = !is_layered() || is_in_slab(layer_depth(world_position));
+    // Most fragments are in another layer. They end here, unless a neighbour needs their derivatives.
+    if (SEE_THROUGH && fwidth(float(is_drawn)) == 0.0 && !is_drawn) discard;
     footprint = max(length(dFdx(world_position)), length(dFdy(world_position)));
     surface = evaluate_surface();
     float depth = view_depth(surface.position);
     bool is_lit = PHONG || PBR;
-    float unoccluded = OCCLUSION && is_lit && !BLENDED ? upsample(AMBIENT_OCCLUSION_LAYER, depth).r : 1.0;
+    float unoccluded = OCCLUSION && is_lit && !is_layered() ? upsample(AMBIENT_OCCLUSION_LAYER, depth).r : 1.0;
     total_light = is_lit ? surface.occlusion * indirect_light(surface, unoccluded) : CUSTOM_LIGHT ? vec3(0.0) : surface.color;
     if (CLEARCOAT) surface.emissive *= 1.0 - clearcoat_fresnel(surface);
     total_light = BOUNCE_VIEW ? float(is_lit) * total_light : total_light + exposure * surface.emissive;
     surface.occlusion *= unoccluded;
     if (MASKED && surface.coverage == 0.0) discard;  // not before: derivatives need every pixel
+    if (SEE_THROUGH && (!is_drawn || surface.coverage == 0.0 || is_solid(surface.coverage) != solid_only)) discard;
 
     if (!BOUNCE_VIEW) visit_lights(cluster_at(gl_FragCoord.xy / screen_size, depth));
-    vec3 color = output_color(apply_fog(total_light, length(vector_to_camera(surface.position)), depth));
-    pixel = vec4(BLENDED ? color * surface.coverage : color, surface.coverage);
+    float away = length(vector_to_camera(surface.position));
+    vec3 color = apply_fog(total_light, away, depth);
+    // The scene behind has been through all the fog. What lies in front of the glass is not tinted.
+    if (TRANSMISSION) color += transmitted_share(surface) * max(scene_behind(surface) - apply_fog(vec3(0.0), away, depth), 0.0);
+    color = output_color(color);
+    pixel = vec4(is_layered() ? color * surface.coverage : color, surface.coverage);
 }

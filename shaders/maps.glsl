@@ -28,8 +28,14 @@ vec4 layered_map(int map, int entry) {
     return textureGrad(map_array, vec3(at, layer.x), dFdx(unwrapped), dFdy(unwrapped));
 }
 
+// Returns whether a blended texel hides what is behind it. It is then drawn with the opaque meshes.
+bool is_solid(float alpha) {
+    return BLENDED && !TRANSMISSION && alpha > 0.998;
+}
+
 // Returns 1 where alpha reaches the cutoff, else 0. It reads the finest mip level, since averaged
 // alpha would make thin wires vanish with distance.
 float alpha_test(vec2 at) {
-    return step(alpha_cutoff, opacity * (COLOR_MAP ? textureLod(color_map, at, 0.0).a : 1.0));
+    float alpha = opacity * (COLOR_MAP ? textureLod(color_map, at, 0.0).a : 1.0);
+    return BLENDED ? float(is_solid(alpha)) : step(alpha_cutoff, alpha);
 }

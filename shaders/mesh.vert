@@ -6,6 +6,7 @@ out vec3 world_normal;
 out vec4 world_tangent;
 out vec3 vertex_color;
 out float bulge;  // how far the flat triangles lie under the curve that their normals describe
+out float metres_per_unit;  // of the mesh's own, along the normal
 flat out uint drawn_slot;
 flat out vec3 color_factor;
 flat out vec3 specular_factor;
@@ -47,7 +48,8 @@ void main() {
     float handedness = dot(m[0], cofactors[0]) < 0.0 ? -1.0 : 1.0;
     world_normal = unit(cofactors * vertex.normal * handedness);
     world_tangent = vec4(unit(m * vertex.tangent), model_tangent.w * handedness);
-    bulge = model_bulge * abs(dot(linear * unit(vertex.normal), world_normal));
+    metres_per_unit = abs(dot(linear * unit(vertex.normal), world_normal));
+    bulge = model_bulge * metres_per_unit;
 
     vertex_color = engine_from_srgb(vertex.color.rgb);
     color_factor = material_color(instance_slot);

@@ -31,6 +31,7 @@ Reflected metallic_roughness(Surface surface, vec3 to_light, float facing) {
     vec3 dielectric_fresnel = surface.specular_strength * mix(surface.dielectric_f0, vec3(1.0), schlick);
     vec3 fresnel = mix(dielectric_fresnel, mix(surface.color, vec3(1.0), schlick), surface.metallic);
     vec3 diffuse = facing * (1.0 - surface.metallic) * (1.0 - brightest(dielectric_fresnel)) * surface.color;
+    diffuse *= 1.0 - surface.transmission;
     vec3 specular = facing * microfacets(surface.normal, surface.to_eye, halfway, facing, surface.roughness) * fresnel;
     if (SHEEN) {
         float n_v = clamp(dot(surface.normal, surface.to_eye), 1e-4, 1.0);

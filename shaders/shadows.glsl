@@ -1,7 +1,8 @@
-// Shadow bias and filtering. `shadow_visibility` is how much of a light a surface sees, 0 to 1.
+// Shadow bias and filtering. `shadow_visibility` is how much of a light a surface sees in each
+// colour, from 0 to 1.
 //
 // No bias here is in metres: each is in texels of the map, so that one set serves every scale.
-#include "shadow_maps.glsl"
+#include "shadow_tints.glsl"
 #include "soft_shadows.glsl"
 
 // The filter reads up to 1.5 texels away. The depth pass's slope offset covers one of them;
@@ -23,8 +24,17 @@ float pcf(MapPoint point) {
         weight.y);
 }
 
+float opaque_visibility(ShadowMap map, Light light, MapPoint point, vec3 p, vec3 normal, vec3 to_light) {
+    int chosen = may_have(light, OVERRIDE_FEATURE) ? int(light_filter(light)) : AUTOMATIC_FILTER;
+    if (chosen == NO_FILTER) return compare(floor(point.texel) + 0.5, point.depth);
+    if (chosen == AUTOMATIC_FILTER && ONE_TAP) return compare(point.texel, point.depth);
+    float sharp = pcf(point);
+    if (!may_have(light, SOFT_FEATURE) || light_size(light) == 0.0) return sharp;
+    return soft_shadow(map, p, normal, to_light, light_size(light), sharp);
+}
+
 // `p` and `normal` are in the light's space. `bulge` is how far the surface lies under its curve.
-float map_visibility(ShadowMap map, Light light, vec3 p, vec3 normal, float bulge) {
+vec3 map_visibility(ShadowMap map, Light light, vec3 p, vec3 normal, float bulge) {
     vec3 to_light = map.perspective ? -normalize(p) : vec3(0, 0, 1);
     float facing = dot(normal, to_light), texel = texel_width(map, p);
     vec2 bias = may_have(light, OVERRIDE_FEATURE) ? light_bias(light) : vec2(-1.0);
@@ -36,21 +46,16 @@ float map_visibility(ShadowMap map, Light light, vec3 p, vec3 normal, float bulg
         p += to_light * max(bias.x * (1.0 - facing), bias.y) * map_width;
     }
     MapPoint point = locate(map, p);
-    if (!map.perspective && !point.inside) return 1.0;
-    int chosen = may_have(light, OVERRIDE_FEATURE) ? int(light_filter(light)) : AUTOMATIC_FILTER;
-    if (chosen == NO_FILTER) return compare(floor(point.texel) + 0.5, point.depth);
-    if (chosen == AUTOMATIC_FILTER && ONE_TAP) return compare(point.texel, point.depth);
-    float sharp = pcf(point);
-    if (!may_have(light, SOFT_FEATURE) || light_size(light) == 0.0) return sharp;
-    return soft_shadow(map, p, normal, to_light, light_size(light), sharp);
+    if (!map.perspective && !point.inside) return vec3(1.0);
+    return filtered_tint(point) * opaque_visibility(map, light, point, p, normal, to_light);
 }
 
-float sun_visibility(Light light, vec3 position, vec3 normal, float bulge) {
+vec3 sun_visibility(Light light, vec3 position, vec3 normal, float bulge) {
     vec3 p = to_light_space(light, position), n = to_light_space(light, normal);
     float level = cascade_level(position);
     int cascade = cascade_at(light, level), last = cascade_at(light, level + CASCADE_BLEND);
     float share = cascade == last ? 1.0 : (float(cascade) - level) / CASCADE_BLEND;
-    float sum = 0.0;
+    vec3 sum = vec3(0.0);
     do {
         sum += share * map_visibility(sun_map(light, cascade), light, p, n, bulge);
         share = 1.0 - share;
@@ -58,8 +63,8 @@ float sun_visibility(Light light, vec3 position, vec3 normal, float bulge) {
     return sum;
 }
 
-float shadow_visibility(Light light, vec3 position, vec3 normal, float bulge) {
-    if (!has_shadow(light)) return 1.0;
+vec3 shadow_visibility(Light light, vec3 position, vec3 normal, float bulge) {
+    if (!has_shadow(light)) return vec3(1.0);
     if (may_have(light, SUN_FEATURE)) return sun_visibility(light, position, normal, bulge);
     vec3 p = to_light_space(light, position - light_position(light));
     return map_visibility(local_light_map(light), light, p, to_light_space(light, normal), bulge);

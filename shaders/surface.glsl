@@ -8,6 +8,7 @@ in vec3 world_normal;
 in vec4 world_tangent;
 in vec3 vertex_color;
 in float bulge;
+in float metres_per_unit;
 flat in vec3 color_factor;
 flat in vec3 specular_factor;
 flat in vec3 emissive_factor;

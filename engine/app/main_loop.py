@@ -74,7 +74,7 @@ def systems_in_order(app: object, runtime: Runtime) -> list[ScheduledSystem]:
         ("occlusion", -550, OcclusionPass()),
         # Trace rays for the light that comes from other surfaces and the sky.
         ("bounce", -575, BouncePass()),
-        # Shade every visible mesh in one forward pass.
+        # Shade the opaque meshes in one forward pass, and then the see-through ones by layers.
         ("lit", -600, LitPass()),
         # Run the game's post effects.
         ("effects", -625, EffectsPass(current)),
@@ -260,7 +260,7 @@ class MainLoop:
         stats.shadow_views_drawn = sum(len(it.shadows.jobs) for it in frame.views) if frame else 0
         if frame:
             view = frame.main
-            stats.meshes_visible = len(view.opaque.slots) + len(view.transparent.slots)
+            stats.meshes_visible = view.mesh_count
             stats.lights = view.lighting.switched_on
             stats.lights_visible = len(view.lighting.lights)
             stats.lights_shadowed = int((view.lighting.records["tile_count"] > 0).sum())

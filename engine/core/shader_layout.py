@@ -61,6 +61,7 @@ LIGHT = _record(
 TILE = _record(
     centre=2, half_size=1, zoom=1,
     depth_map=2, shift=2,
+    tint_corner=2, tint_side=1, padding=1,  # see shadow_tints.glsl; the side is 0 with no tints
 )
 # fmt: on
 

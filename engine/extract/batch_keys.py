@@ -24,6 +24,7 @@ from engine.resources.deforming import DeformingMesh
 from engine.resources.glsl.code import ShaderCode
 from engine.resources.material_hooks import MaterialHooks, hooks_of
 from engine.resources.mesh import Mesh, bounding_box
+from engine.resources.mesh_layers import MANY_LAYERS, layers_of
 from engine.resources.render_texture import RenderTexture
 from engine.resources.resource import resource_numbered, serial_of
 from engine.resources.shader_file import ShaderFile
@@ -93,7 +94,7 @@ class BatchKey:
     @cached_property
     def needs_only_positions(self) -> bool:
         """Whether it draws just the depth of the mesh as that is, with no holes."""
-        return self.is_depth_only and not self.masked and not self.shader
+        return self.is_depth_only and self.alpha_mode == "opaque" and not self.shader
 
     @property
     def masked(self) -> bool:
@@ -108,6 +109,7 @@ class BatchKey:
             "PHONG": self.shading == "phong",
             "MASKED": self.masked,
             "BLENDED": self.alpha_mode == "blend",
+            "SEE_THROUGH": self.is_see_through,
             **{sampler.upper(): True for sampler in maps},
             **{str(extension.name): True for extension in self.extensions},
             "LAYERED_MAPS": bool(self.layered_maps),
@@ -134,13 +136,30 @@ class BatchKey:
         return frozenset(name for name, on in wanted.items() if on)
 
     @cached_property
-    def shows_its_inside(self) -> bool:
-        """Whether back faces must be drawn before front faces: true of a glass, not of a pane."""
-        is_see_through = self.alpha_mode == "blend" and self.double_sided
-        if not (is_see_through and self.mesh.mode == "triangles"):
-            return False
-        half_size = bounding_box(self.mesh)[3:]
-        return bool(half_size.min() > 1e-4 * half_size.max())
+    def transmits(self) -> bool:
+        return Extension.TRANSMISSION in self.extensions
+
+    @cached_property
+    def is_see_through(self) -> bool:
+        return self.alpha_mode == "blend" or self.transmits
+
+    @cached_property
+    def is_displaced(self) -> bool:
+        """Whether its shader may move the mesh out of its box."""
+        return bool(self.hooks and self.hooks.moves)
+
+    @cached_property
+    def is_one_wall(self) -> bool:
+        """Whether it is a solid whose far side is not drawn."""
+        return not self.double_sided and layers_of(self.mesh).is_solid
+
+    @cached_property
+    def most_layers(self) -> int:
+        """An upper bound on the surfaces that one instance draws at a pixel."""
+        if self.is_displaced:
+            return MANY_LAYERS
+        layers = layers_of(self.mesh)
+        return layers.all_faces if self.double_sided else layers.front_faces
 
     @cached_property
     def uv_transform_rows(self) -> list[tuple[float, ...]]:
@@ -158,11 +177,11 @@ class BatchKey:
         """A sort key that groups equal programs and maps, and puts meshes with holes last."""
         shader = serial_of(self.shader) if self.shader else 0
         maps = [serial_of(it.picture) for _, it in self.maps]
-        return self.masked or self.is_cut, sorted(self.features), shader, maps
+        return self.alpha_mode != "opaque" or self.is_cut, sorted(self.features), shader, maps
 
     @property
     def depth_only(self) -> "BatchKey":
-        """The key for depth-only passes, in which a blended material is drawn as a masked one.
+        """The key for depth-only passes, in which a blended material has only its opaque texels.
 
         It has the shader only if that shapes the mesh, and only the params that then matter.
         """
@@ -171,12 +190,12 @@ class BatchKey:
     @cached_property
     def _depth_only(self) -> "BatchKey":
         key = BatchKey(self.mesh, is_depth_only=True)
-        if self.alpha_mode != "opaque":
+        if has_alpha := self.alpha_mode != "opaque":
             mask = tuple(item for item in self.maps if item[0] == "color_map")
-            key = replace(key, maps=mask, alpha_mode="mask")
+            key = replace(key, maps=mask, alpha_mode=self.alpha_mode)
         hooks = self.hooks
         if not (
-            self.shader and hooks and (hooks.moves or hooks.cuts or (hooks.vertex and key.masked))
+            self.shader and hooks and (hooks.moves or hooks.cuts or (hooks.vertex and has_alpha))
         ):
             return key
         if hooks.cuts:
@@ -190,21 +209,25 @@ class BatchKey:
 
     @property
     def restlessness(self) -> int:
-        """When a depth-only key's shape may change by itself: STILL, WITH_TIME or ALWAYS."""
-        if not (hooks := self.hooks):
+        """When its shadow may change by itself: STILL, WITH_TIME or ALWAYS."""
+        hooks, is_tinting = self.hooks, self.is_see_through and not self.is_depth_only
+        if not (is_tinting or (hooks and self.is_depth_only)):
             return STILL
+        words = hooks.shaping_words if hooks else frozenset()
+        if hooks and is_tinting:
+            words |= hooks.material.words
         bindings = (it for _, it in (*self.maps, *self.params) if isinstance(it, TextureBinding))
-        shows_a_camera = any(isinstance(it.picture, RenderTexture) for it in bindings)
-        if shows_a_camera or "to_eye" in hooks.shaping_words:
+        if "to_eye" in words or any(isinstance(it.picture, RenderTexture) for it in bindings):
             return ALWAYS
-        return WITH_TIME if "time" in hooks.shaping_words else STILL
+        return WITH_TIME if "time" in words else STILL
 
 
 class BatchKeysInUse(NamedTuple):
     """The batch keys of all the scene's meshes, whether or not they are in view."""
 
     batch_keys: tuple[BatchKey, ...]
-    any_blended: bool
+    any_see_through: bool
+    any_transmissive: bool
     births: tuple[int, ...]  # one for each key, rising: a key that is added later has a higher one
 
     def newer_than(self, birth: int) -> tuple[BatchKey, ...]:
@@ -227,19 +250,22 @@ class BatchKeyTable:
         self._in_use: BatchKeysInUse | None = None
         # These are indexed by number.
         self.mesh_boxes: Floats = np.full((6, 1), -1, np.float32)  # as `bounding_box` gives them
-        self.transparent: Mask = np.zeros(1, bool)
+        self.transparent: Mask = np.zeros(1, bool)  # blended or transmissive
+        self.transmits: Mask = np.zeros(1, bool)
+        self.sets_alpha: Mask = np.zeros(1, bool)  # its shader does
         self.has_area: Mask = np.zeros(1, bool)  # lines and points cast no shadow
         self.displaced: Mask = np.zeros(1, bool)  # its shader may move it out of its box
         self.has_holes: Mask = np.zeros(1, bool)  # its material's factors may shape its shadow
-        self.restlessness: Ints = np.zeros(1, np.uint8)  # of the depth-only keys in use
+        self.restlessness: Ints = np.zeros(1, np.uint8)  # of the keys in use
 
     @property
     def in_use(self) -> BatchKeysInUse:
         """The keys that have references, other than the depth-only ones."""
         if self._in_use is None:
             batch_keys, births = tuple(self._lit_keys.values()), tuple(self._births.values())
-            any_blended = bool(self.transparent[self._users > 0].any())
-            self._in_use = BatchKeysInUse(batch_keys, any_blended, births)
+            used = self._users > 0
+            kinds = bool(self.transparent[used].any()), bool(self.transmits[used].any())
+            self._in_use = BatchKeysInUse(batch_keys, *kinds, births)
         return self._in_use
 
     def __getitem__(self, number: int) -> BatchKey:
@@ -283,6 +309,8 @@ class BatchKeyTable:
             if number == len(self._users):
                 self._users = grown(self._users, 2 * number)
                 self.transparent = grown(self.transparent, 2 * number)
+                self.transmits = grown(self.transmits, 2 * number)
+                self.sets_alpha = grown(self.sets_alpha, 2 * number)
                 self.has_area = grown(self.has_area, 2 * number)
                 self.displaced = grown(self.displaced, 2 * number)
                 self.has_holes = grown(self.has_holes, 2 * number)
@@ -294,11 +322,12 @@ class BatchKeyTable:
             if key.mesh not in self._boxes:  # a param that changes makes a key in every frame
                 self._boxes[key.mesh] = bounding_box(key.mesh)
             self.mesh_boxes[:, number] = self._boxes[key.mesh]
-            self.transparent[number] = key.alpha_mode == "blend"
+            self.transparent[number], self.transmits[number] = key.is_see_through, key.transmits
+            self.sets_alpha[number] = bool(key.hooks and key.hooks.sets_alpha)
             self.has_area[number] = key.mesh.mode == "triangles"
-            self.displaced[number] = bool(key.hooks and key.hooks.moves)
-            self.has_holes[number] = key.alpha_mode != "opaque" or key.is_cut
-            self.restlessness[number] = key.restlessness if key.is_depth_only else STILL
+            self.displaced[number] = key.is_displaced
+            self.has_holes[number] = key.masked or key.is_see_through or key.is_cut
+            self.restlessness[number] = key.restlessness
             self._in_use = None
         return self._numbers[key]
 
@@ -345,7 +374,10 @@ def _checked_params(code: ShaderCode, values: dict[str, int]) -> BoundParams:
     maps = _MAPS[SHADINGS[values["shading"]]].values()
     layered = _layered_maps(values)
     alone = [name for name in maps if values[name] and name not in layered]
-    hooks_of(code).check_samplers([*alone, " with ".join(layered)] if layered else alone)
+    taken = [*alone, " with ".join(layered)] if layered else alone
+    if values["extensions"] & Extension.TRANSMISSION:  # it reads the scene behind it
+        taken += ["transmission"]
+    hooks_of(code).check_samplers(taken)
     return bind(code, params_numbered(values["params"]))
 
 

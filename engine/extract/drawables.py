@@ -93,7 +93,9 @@ class Drawables:
             self._relevant[material_slots] = scene.rows(MeshRef)[material_slots] > 0
         if self._key_table.restlessness.any():
             is_due = self._key_table.restlessness >= (ALWAYS if time == self._time else WITH_TIME)
-            self.transforms.disturb(np.flatnonzero(is_due.take(self._depth_keys)))
+            self.transforms.disturb(
+                np.flatnonzero(is_due[self._depth_keys] | is_due[self._lit_keys])
+            )
         self._time = time
 
         return InstanceRecords(
@@ -110,16 +112,41 @@ class Drawables:
         )
 
     def lit_lists(self, slots: Ints, camera: CameraView) -> tuple[DrawList, DrawList]:
-        """Return the opaque meshes among `slots`, and the transparent ones from back to front."""
-        if not self._key_table.in_use.any_blended:
+        """Return the opaque meshes among `slots`, and the see-through ones from back to front.
+
+        A blended mesh whose alpha may reach 1 is in both.
+        """
+        table = self._key_table
+        if not table.in_use.any_see_through:
             return self._batched(slots, self._lit_keys), DrawList(slots[:0], [])
-        is_blended = self._key_table.transparent.take(self._lit_keys.take(slots))
-        transparent = slots[is_blended]
-        depths = np.tile(camera.forward, 2) @ self.transforms.boxes.take(transparent, axis=1)
-        transparent = transparent[np.argsort(-depths, kind="stable")]
+        is_opaque = ~self.is_see_through(slots)
+        transparent = slots[~is_opaque]
+        keys = self._lit_keys.take(transparent)
+        reaches_1 = (self._materials["opacity"][transparent] > 0.99) | table.sets_alpha.take(keys)
+        is_opaque[~is_opaque] = reaches_1 & ~table.transmits.take(keys)
+        transparent = self._back_to_front(transparent, camera)
         runs = self._runs(self._sort_keys(transparent, self._lit_keys)) if len(transparent) else []
-        opaque = self._batched(slots[~is_blended], self._lit_keys)
+        opaque = self._batched(slots[is_opaque], self._lit_keys)
         return opaque, DrawList(transparent.astype(np.uint32), runs)
+
+    def is_see_through(self, slots: Ints) -> Mask:
+        """Return which of these slots are blended or transmissive."""
+        return self._key_table.transparent.take(self._lit_keys.take(slots))
+
+    def transmits(self, slots: Ints) -> Mask:
+        """Return which of these slots are transmissive."""
+        return self._key_table.transmits.take(self._lit_keys.take(slots))
+
+    def see_through_casters(self) -> Ints:
+        """Return the slots of the blended and transmissive meshes that cast shadows."""
+        if not self._key_table.in_use.any_see_through:
+            return np.zeros(0, np.intp)
+        is_see_through = self._key_table.transparent.take(self._lit_keys)
+        return np.flatnonzero(is_see_through & self.transforms.casts)
+
+    def shaded_list(self, slots: Ints) -> DrawList:
+        """Return `slots` batched with their whole materials."""
+        return self._batched(slots, self._lit_keys)
 
     def depth_list(self, slots: Ints) -> DrawList:
         """Return `slots` batched for a depth-only pass. Only masks and shaders split a batch."""
@@ -139,6 +166,18 @@ class Drawables:
         self._relevant = grown(self._relevant, length)
         self._materials = grown(self._materials, length)
         self.transforms.grow(length)
+
+    def _back_to_front(self, slots: Ints, camera: CameraView) -> Ints:
+        """Sort by the centres' depths. Ties go by shape and colour, not by order of spawning."""
+        boxes = self.transforms.boxes.take(slots, axis=1)
+        depths = np.tile(camera.forward, 2) @ boxes
+        order = np.argsort(-depths, kind="stable")
+        if not np.diff(depths[order]).all():
+            materials = self._materials.take(slots)
+            looks = *materials["color"].T, *materials["emissive"].T, materials["opacity"]
+            sizes = (boxes[3:] - boxes[:3]).sum(axis=0)
+            order = np.lexsort([*looks, *boxes, -sizes, -depths])
+        return slots.take(order)
 
     def _batched(self, slots: Ints, key_numbers: Ints) -> DrawList:
         if not len(slots):
@@ -173,6 +212,7 @@ class Drawables:
         """Read these slots' meshes and materials. Return those whose shadow may have changed."""
         scene = self._scene
         old_lit_keys, old_depth_keys = self._lit_keys[slots], self._depth_keys[slots]
+        had_holes = self._key_table.has_holes.take(old_lit_keys)
         self._lit_keys[slots] = self._depth_keys[slots] = NO_KEY
         meshes, uses_alpha = scene.values(MeshRef, slots)["mesh"], np.zeros(len(slots), bool)
         # A model has a negative number. Its parts are drawn, and its root is not.
@@ -187,6 +227,7 @@ class Drawables:
             self._lit_keys[drawn], self._depth_keys[drawn] = numbers
             self._materials[drawn] = _material_records(materials, scene.rows(Morph)[drawn], linear)
             uses_alpha[has_mesh] = self._key_table.has_holes.take(numbers[0])
+        uses_alpha |= had_holes
         self._key_table.release(np.concatenate([old_lit_keys, old_depth_keys]))
         return np.asarray(uses_alpha | (self._depth_keys[slots] != old_depth_keys))
 

@@ -3,6 +3,7 @@
 from engine.components.record import fields_of
 from engine.components.settings import SHADED_VIEWS, Settings, sky_of
 from engine.core.errors import WarnOnce
+from engine.extract.batch_keys import BatchKeysInUse
 from engine.extract.frame import Effects, Environment
 from engine.lighting.quality import Quality
 from engine.maths.arrays import Records
@@ -22,23 +23,30 @@ def choose_effects(
     quality: Quality,
     warn_once: WarnOnce,
     *,
-    any_blended: bool,
+    batch_keys: BatchKeysInUse,
     bounce: bool,
 ) -> Effects:
     """Return the features to draw with. It warns of a setting that the pipeline does not use."""
-    one_tap, msaa, debug_view = settings.quality == "low", settings.msaa, settings.view
+    plain = Effects(
+        linear=False,
+        see_through=batch_keys.any_see_through,
+        refraction=batch_keys.any_transmissive,
+        one_tap=settings.quality == "low",
+        msaa=settings.msaa,
+        debug_view=settings.view,
+    )
     if settings.pipeline != "hdr":
         for name in _HDR_ONLY:
             value = getattr(settings, name)
             if value and value != fields_of(Settings)[name].default:
                 warn_once.warn(name, f'{name} has no effect with pipeline="classic"')
-        return Effects(linear=False, one_tap=one_tap, msaa=msaa, debug_view=debug_view)
-    is_lit = debug_view in SHADED_VIEWS
+        return plain
+    is_lit = plain.is_shaded
     is_rich = is_lit and quality.effects
     fog, sky = settings.fog_density > 0, settings.sky is not None
     bloom = settings.bloom if is_rich else 0
     has_ambient = any(settings.ambient) or (sky and not bounce)  # rays find what hides the sky
-    return Effects(
+    return plain._replace(
         linear=True,
         exposure=settings.exposure,
         fog=fog,
@@ -49,10 +57,7 @@ def choose_effects(
         bloom=bloom,
         anisotropy=is_rich,
         reduced_shading=is_lit and quality.reduced_shading,
-        hdr_target=bloom > 0 or (is_lit and any_blended),
-        one_tap=one_tap,
-        msaa=msaa,
-        debug_view=debug_view,
+        hdr_target=bloom > 0 or (is_lit and plain.see_through),
     )
 
 

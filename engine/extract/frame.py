@@ -11,11 +11,13 @@ arrays (see `engine/world/scene.py`), and also in the GPU's per-instance data.
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from engine.components.settings import SHADED_VIEWS
 from engine.extract.batch_keys import BatchKey, BatchKeysInUse
 from engine.extract.cameras import CameraSet
 from engine.lighting.packing import Lighting, LightSet
-from engine.maths.arrays import Floats, Ints, Records
+from engine.maths.arrays import Floats, Ints, Mask, Records
 from engine.maths.camera_view import CameraView
 from engine.resources.image_data import ImageData
 from engine.resources.render_texture import RenderTexture
@@ -44,6 +46,17 @@ class DrawList:
     slots: Ints
     batches: list[Batch]  # in the order of drawing
 
+    def where(self, is_kept: Mask) -> "DrawList":
+        """Return the meshes that a mask over `slots` keeps, in the same order."""
+        if is_kept.all():
+            return self
+        kept_before, batches = np.append(0, is_kept.cumsum()), []
+        spans = np.array([(it.first, it.first + it.instances) for it in self.batches], np.intp)
+        for batch, (first, end) in zip(self.batches, kept_before[spans].tolist(), strict=True):
+            if end > first:
+                batches.append(Batch(batch.key, batch.mirrored, first, end - first))
+        return DrawList(self.slots[is_kept], batches)
+
 
 @dataclass(frozen=True)
 class InstanceRecords:
@@ -65,6 +78,14 @@ class InstanceRecords:
     batch_keys: BatchKeysInUse
 
 
+class Tints(NamedTuple):
+    """The see-through casters of one shadow map, and the tile for what they let through."""
+
+    viewport: Rect  # in the atlas
+    casters: DrawList
+    round_light: DrawList  # those whose boxes hold the light, which are not among `casters`
+
+
 @dataclass(frozen=True)
 class ShadowJob:
     """One tile of the shadow atlas to clear and draw again."""
@@ -74,6 +95,7 @@ class ShadowJob:
     automatic_bias: bool  # the light sets no bias of its own, so draw with a polygon offset
     casters: DrawList
     from_outside: bool  # the light is inside no caster, so closed meshes' back faces may be culled
+    tints: Tints | None = None
 
 
 @dataclass(frozen=True)
@@ -100,6 +122,8 @@ class Effects(NamedTuple):
     anisotropy: bool = False  # anisotropic texture filtering
     reduced_shading: bool = False  # cheaper lighting code, for a renderer that cannot keep up
     hdr_target: bool = False  # the lit pass writes linear light, and the post pass tone maps it
+    see_through: bool = False  # some mesh of the scene is blended or transmissive
+    refraction: bool = False  # some mesh of the scene is transmissive
     one_tap: bool = False  # shadows are filtered with a single tap
     msaa: int = 0  # the samples that the settings ask for
     debug_view: str = "lit"  # one of `settings.VIEWS`
@@ -139,9 +163,9 @@ class View:
     effects: Effects
     """Which of the engine's effects are on, such as `fog` and `bloom`. `linear` means "hdr"."""
     opaque: DrawList
-    """The opaque and alpha-masked meshes in view."""
+    """The opaque and alpha-masked meshes in view, and the blended ones whose alpha may reach 1."""
     transparent: DrawList
-    """The alpha-blended meshes in view, from back to front."""
+    """The blended and the transmissive meshes in view, by their centres from back to front."""
     lighting: Lighting
     """The lights that reach into the view, packed for the engine's shaders."""
     shadows: Shadows
@@ -158,6 +182,13 @@ class View:
     """A number that is the same in each frame: 0 for the main view, or the camera's entity."""
     entity: int = 0
     """The camera's entity, or 0 for the sandbox's camera."""
+
+    @property
+    def mesh_count(self) -> int:
+        """How many meshes are in view."""
+        blended = self.opaque.batches if self.transparent.batches else ()
+        in_both = sum(batch.instances for batch in blended if batch.key.is_see_through)
+        return len(self.opaque.slots) + len(self.transparent.slots) - in_both
 
     @property
     def is_repeat(self) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from engine.components.light import DIRECTIONAL
 from engine.core.errors import WarnOnce
 from engine.extract.drawables import Drawables
-from engine.extract.frame import ShadowJob, Shadows
+from engine.extract.frame import ShadowJob, Shadows, Tints
 from engine.lighting import cascades, shadow_cache, shadow_views
 from engine.lighting.atlas import CELL, Atlas
 from engine.lighting.cascades import Cascade
@@ -22,6 +22,7 @@ from engine.maths.camera_view import CameraView
 _VIEWS_PER_LIGHT = 16  # room in a key for cube faces or cascades
 _ENTITY_BITS = 30  # in a claim's id, the camera's key comes above the light's entity
 _MANY_CASTERS = 1000  # past this, the box round them all is as good a guide to their depths
+_MOST_PAIRS = 500_000  # of views and see-through casters; past this, those are tested as one box
 _SUN_DEPTH = 256  # a cascade keeps exact depth over this many of its half-widths
 
 
@@ -59,14 +60,17 @@ class ShadowPlanner:
                 claims.counts[claim] = len(maps[claim])
 
         quality = viewers[0].quality
-        side = min(quality.atlas, 1 << self._largest_texture.bit_length() - 1)
-        most_cells = (side // CELL) ** 2
-        sizes = self._sizer.choose(claims, viewers, Room(most_cells, self._atlas.capacity))
+        see_through = self._drawables.see_through_casters()
+        # Tints may double the atlas. Only at the driver's limit do they cost the maps any texels.
+        tiles_per_view = 2 if len(see_through) else 1
+        side = 1 << self._largest_texture.bit_length() - 1
+        most_cells = min(tiles_per_view * (quality.atlas // CELL) ** 2, (side // CELL) ** 2)
+        room = Room(most_cells // tiles_per_view, self._atlas.capacity)
+        sizes = self._sizer.choose(claims, viewers, room)
         views = self._lay_out(claims, sizes, maps, quality)
-        atlas_before = self._atlas.size
-        views["corner"] = self._atlas.place(views["key"], views["size"], most_cells)
+        atlas_before, planes = self._atlas.size, shadow_views.planes(views)
+        self._place(views, planes, see_through, most_cells)
 
-        planes = shadow_views.planes(views)
         remembered = self._views if cache and self._atlas.size == atlas_before else self._views[:0]
         shadow_cache.carry_over(views, remembered, planes, self._transforms.changed_caster_boxes)
         jobs = [self._jobs(views, planes, claims.lights, seen) for seen in claims.seen]
@@ -76,6 +80,32 @@ class ShadowPlanner:
             Shadows(self._atlas.size, *parts)
             for parts in zip(by_viewer, jobs, splits_for_shaders, strict=True)
         ]
+
+    def _place(self, views: Records, planes: Floats, see_through: Ints, most_cells: int) -> None:
+        """Give each view a tile, and one more for its tints if it may see any of these casters."""
+        if not (len(see_through) and len(views)):
+            views["corner"] = self._atlas.place(views["key"], views["size"], most_cells)
+            return
+        boxes = self._transforms.boxes.take(see_through, axis=1)
+        if len(views) * len(see_through) > _MOST_PAIRS:
+            boxes = geometry.enclosing_box(boxes)
+        is_tinted = geometry.boxes_in_planes(planes, boxes).any(axis=1)
+        is_tinted |= self._drawables.is_see_through(self._transforms.displaced_casters).any()
+        views["tint_size"] = is_tinted * views["size"].clip(max=shadow_views.LARGEST_TINT_TILE)
+        keys = np.append(views["key"], ~views["key"][is_tinted])
+        sizes = np.append(views["size"], views["tint_size"][is_tinted])
+        corners = self._atlas.place(keys, sizes, most_cells)
+        views["corner"], views["tint_corner"][is_tinted] = np.split(corners, [len(views)])
+
+    def _tints(self, view: np.void, slots: Ints) -> Tints:
+        """Return the tints of a view that has a tile for them, given all of its casters."""
+        drawables, position = self._drawables, view["position"][:, None]
+        slots = slots[drawables.is_see_through(slots)]
+        low, high = np.split(self._transforms.boxes.take(slots, axis=1), 2)
+        holds_light = ((low < position) & (position < high)).all(axis=0) & view["perspective"]
+        (x, y), size = view["tint_corner"].tolist(), int(view["tint_size"])
+        lists = (drawables.shaded_list(slots[it]) for it in (~holds_light, holds_light))
+        return Tints((x, y, size, size), *lists)
 
     def _jobs(self, views: Records, planes: Floats, lights: Records, seen: Mask) -> list[ShadowJob]:
         """Return a job for each stale view of the `seen` lights, and mark those views as fresh."""
@@ -194,6 +224,9 @@ class ShadowPlanner:
         )
         view["stale"] = False
         (x, y), size = view["corner"].tolist(), int(view["size"])
+        tints = self._tints(view, slots) if view["tint_size"] else None
+        if tints:
+            slots = slots[~self._drawables.transmits(slots)]
         return ShadowJob(
             (x, y, size, size),
             shadow_views.clip_from_world(view),
@@ -201,6 +234,7 @@ class ShadowPlanner:
             self._drawables.depth_list(slots),
             from_outside=not view["perspective"]
             or geometry.min_distance(view["position"], boxes) > 0,
+            tints=tints,
         )
 
 

@@ -18,6 +18,7 @@ Sides = Literal["front", "back", "both"]
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render", "gdi generic")
 _UPLOAD_UNIT = 47  # past those that programs sample, so an upload between draws disturbs none
 _POINT_SIZE = 3  # pixels
+_WHOLE_RANGE = 0, 1
 _ERROR_FLAGS = 8  # a driver may keep one for each kind of error
 _UNCHECKED_GROWTH = 16 << 20  # bytes
 DRIVER_REMEDY = (
@@ -63,6 +64,7 @@ class State:
     wireframe: bool = False
     writes_color: bool = True
     writes_depth: bool = True
+    depth_range: tuple[float, float] = _WHOLE_RANGE
 
 
 class Device:
@@ -76,6 +78,7 @@ class Device:
         self._bytes = self._checked_bytes = 0
         self.is_shared = False  # whether the game has asked for `gl`, and may call it at any time
         self._is_disturbed = self._may_hold_others_error = False
+        self._depth_range: tuple[float, float] = _WHOLE_RANGE
         self._used_units: set[tuple[int, int]] = set()  # with the kind, since the last `unbind`
         self.labels: DrawLabels = labels_of(gl) or DrawLabels()
         self._drop_cached_state()
@@ -143,6 +146,7 @@ class Device:
         if self._is_disturbed:
             self._is_disturbed = False
             restore_default_state(self.gl)
+            self._depth_range = _WHOLE_RANGE
 
     def unbind(self) -> None:
         """Unbind the engine's objects, so that a game's GL calls neither use nor change them."""
@@ -212,6 +216,9 @@ class Device:
         gl.glPolygonOffset(*state.polygon_offset or (0, 0))
         gl.glBlendFunc(enums.ONE, enums.ONE_MINUS_SRC_ALPHA)
         gl.glPolygonMode(enums.FRONT_AND_BACK, enums.LINE if state.wireframe else enums.FILL)
+        if state.depth_range != self._depth_range:
+            self._depth_range = state.depth_range
+            gl.glDepthRange(*state.depth_range)
 
     def set_viewport(self, area: tuple[int, int, int, int], *, clips: bool) -> None:
         """Set the viewport, and whether a scissor box keeps clears and wide points inside it."""

@@ -48,10 +48,11 @@ SRGBA8 = Format(enums.SRGB8_ALPHA8, enums.RGBA, enums.UNSIGNED_BYTE, 4)
 RGBA16F = Format(enums.RGBA16F, enums.RGBA, enums.HALF_FLOAT, 8)
 RGBA32F = Format(enums.RGBA32F, enums.RGBA, enums.FLOAT, 16)
 RGBA32UI = Format(enums.RGBA32UI, enums.RGBA_INTEGER, enums.UNSIGNED_INT, 16)
+RG32F = Format(enums.RG32F, enums.RG, enums.FLOAT, 8)
 R32F = Format(enums.R32F, enums.RED, enums.FLOAT, 4)
 R32UI = Format(enums.R32UI, enums.RED_INTEGER, enums.UNSIGNED_INT, 4)
 DEPTH = Format(enums.DEPTH_COMPONENT24, enums.DEPTH_COMPONENT, enums.UNSIGNED_INT, 4)
-FORMATS = (RGBA8, SRGBA8, RGBA16F, RGBA32F, RGBA32UI, R32F, R32UI, DEPTH)
+FORMATS = (RGBA8, SRGBA8, RGBA16F, RGBA32F, RGBA32UI, RG32F, R32F, R32UI, DEPTH)
 
 
 class Texture:

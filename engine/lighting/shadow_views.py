@@ -21,6 +21,8 @@ SHAPE: list[tuple[Any, ...]] = [
     ("automatic_bias", np.bool_),
     ("corner", np.int64, 2),
     ("size", np.int64),
+    ("tint_corner", np.int64, 2),  # of a second tile, for what see-through casters let through
+    ("tint_size", np.int64),  # 0 if it has none
 ]
 VIEW = np.dtype(
     [
@@ -35,6 +37,7 @@ VIEW = np.dtype(
     align=True,
 )
 
+LARGEST_TINT_TILE = 2048
 _SHAPE_WORDS = np.dtype(SHAPE, align=True).itemsize // 8
 _BORDER = 4  # texels round a perspective view that only the filter and the bias reach
 _WIDEST_SINGLE_VIEW = 55  # degrees; past this, one map spends its texels on the rim
@@ -159,6 +162,7 @@ def tile_records(views: Records) -> Records:
     half_size, perspective = views["size"] / 2, views["perspective"][:, None]
     tiles["centre"] = views["corner"] + half_size[:, None]
     tiles["half_size"] = half_size
+    tiles["tint_corner"], tiles["tint_side"] = views["tint_corner"], views["tint_size"] // 2
     tiles["zoom"] = half_size / views["half_width"]
     # Shaders measure from a local light itself, but from the origin for a sun.
     local = np.einsum("ni,nij->nj", views["position"], views["basis"])

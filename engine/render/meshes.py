@@ -27,6 +27,7 @@ _DEFAULT_UNIFORMS: dict[str, object] = {
     **dict.fromkeys((*SAMPLERS, "map_array", "morph_targets", "line_ends")),
     "uv_transforms": (0, 0, 0, 0),
     "map_layers": (0, 0, 0, 0),
+    "is_one_wall": False,
     "target_count": 0,
     "target_parts": 0,
 }
@@ -57,7 +58,12 @@ class MeshDrawer:
         self._pipelines: WeakKeyDictionary[Program, set[tuple[Hashable, str]]] = WeakKeyDictionary()
 
     def prepare(
-        self, batch_keys: BatchKeysInUse, state: MeshPassState, purpose: Hashable
+        self,
+        batch_keys: BatchKeysInUse,
+        state: MeshPassState,
+        purpose: Hashable,
+        *,
+        only_transparent: bool,
     ) -> list[BatchKey]:
         """Upload and compile for these batch keys now, so that none stalls when first seen.
 
@@ -70,6 +76,8 @@ class MeshDrawer:
         self._prepared[wanted], new = batch_keys.births[-1], []
         is_depth = state.fragment == "depth.frag"
         for full_key in unprepared:
+            if only_transparent and not full_key.is_see_through:
+                continue
             key = full_key.depth_only if is_depth else full_key
             self._uniforms(key, state)
             self._uploads.mesh(key.mesh, shape_only=key.needs_only_positions)
@@ -86,13 +94,7 @@ class MeshDrawer:
         for count, batch in enumerate(self._bind_each(meshes, state), 1):
             if flushes_early and count % _BATCHES_PER_FLUSH == 0:
                 self._device.flush()
-            key = batch.key
-            if not key.shows_its_inside:
-                self._submit(batch, state, "both" if key.double_sided else "front")
-                continue
-            for first in range(batch.first, batch.first + batch.instances):
-                self._submit(batch._replace(first=first, instances=1), state, "back")
-                self._submit(batch._replace(first=first, instances=1), state, "front")
+            self._submit(batch, state, "both" if batch.key.double_sided else "front")
 
     def draw_casters(self, meshes: DrawList, state: MeshPassState, *, from_outside: bool) -> None:
         """Draw batches into a shadow map.
@@ -143,6 +145,8 @@ class MeshDrawer:
             uniforms["map_array"] = self._samplers.read(
                 self._uploads.map_array(sources), Sampling(), anisotropic=state.anisotropic
             )
+        if key.is_see_through:
+            uniforms["is_one_wall"] = key.is_one_wall
         if "UV_TRANSFORMS" in key.features:
             uniforms["uv_transforms"] = key.uv_transform_rows
         if "LINES" in key.features:
@@ -169,7 +173,7 @@ class MeshDrawer:
 
     def _submit(self, batch: Batch, state: MeshPassState, sides: Sides) -> None:
         key = batch.key
-        coverage = key.masked and "MULTISAMPLED" in state.features
+        coverage = key.masked and "MULTISAMPLED" in state.features and not key.transmits
         mirrored = batch.mirrored and "LINES" not in key.features  # their quads face the screen
         self._device.set_faces(sides, mirrored=mirrored, alpha_coverage=coverage)
         shape_only = state.fragment == "depth.frag" and key.depth_only.needs_only_positions

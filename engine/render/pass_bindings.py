@@ -18,6 +18,7 @@ from engine.render.view_uniforms import SHADOW_DEPTHS
 _NEVER_CLEARED = SCENE | {OUTPUT.name}  # the lit and post passes fill these
 _PLAIN = State()
 _UNFILTERED = SMOOTH._replace(minify="nearest", magnify="nearest")
+_MIPMAPPED = SMOOTH._replace(mipmaps="linear")
 _INTEGERS = ("rgba32ui", "r32ui")
 
 
@@ -101,7 +102,7 @@ class PassBindings:
         """Raise unless a blit can copy one slot over the other."""
         self.check_readable(targets, source)
         kind, other = [(it.format == "depth", it.format in _INTEGERS) for it in (source, into)]
-        if kind != other or source is into or into.name in SCENE:
+        if kind != other or source is into or into.multisampled:
             raise GraphicsError(
                 f"{self.name} cannot copy {source.name} into {into.name}: use draw_fullscreen"
             )
@@ -138,7 +139,7 @@ class PassBindings:
                 return None
         elif not (name in targets.written or targets.has_contents(slot)):
             return None
-        is_multisampled = targets.samples and name in SCENE  # a pass samples a resolved copy
+        is_multisampled = targets.samples and slot.multisampled  # a pass samples a resolved copy
         if sampler == "sampler2DMS":
             samples = targets.multisampled(slot) if is_multisampled else None
             return samples if isinstance(samples, Texture) else None
@@ -154,6 +155,8 @@ class PassBindings:
         if sampler == "sampler2DShadow":
             return read(texture, comparing=True)
         is_exact = slot.filter == "nearest" or slot.format == "depth" or slot.format in _INTEGERS
+        if slot.filter == "mipmaps" and not is_exact:
+            return read(texture.mipmapped() if needs_copy else targets.mipmapped(slot), _MIPMAPPED)
         return read(texture, _UNFILTERED if is_exact else SMOOTH)
 
 
@@ -176,8 +179,8 @@ def can_draw_into_spares(
             break
     else:
         return False
-    if targets.samples and SCENE_COLOR in slots:
-        return area is None and len(slots) == 1
+    if targets.samples and any(slot.multisampled for slot in slots):
+        return area is None and tuple(slots) == (SCENE_COLOR,)
     return not any(
         slot.layer or slot.format == "depth" or targets.texture(slot) is targets.output
         for slot in slots

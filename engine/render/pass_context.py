@@ -13,8 +13,8 @@ from engine.core.errors import GraphicsError, ShaderError
 from engine.core.paths import PathLike
 from engine.extract.frame import Batch, DrawList, Frame, Rect, ShadowJob
 from engine.gpu.device import State
+from engine.gpu.queries import Query
 from engine.gpu.targets import Framebuffer
-from engine.maths.arrays import Mask
 from engine.render.game_shaders import ShaderCall
 from engine.render.meshes import MeshPassState
 from engine.render.pass_bindings import PassBindings, can_draw_into_spares
@@ -72,23 +72,24 @@ class PassContext:
         depth_clamp: bool = False,
         polygon_offset: tuple[float, float] | None = None,
         wireframe: bool = False,
+        depth_range: tuple[float, float] = (0, 1),
     ) -> None:
         """Choose the slots that the next draws go into, and the state that they are drawn with.
 
         Colour slots are a shader's outputs, in order. A depth slot switches the depth test on.
         `area` is a left, bottom, width and height in texels. `blend` is for premultiplied alpha,
-        so an alpha of 0 adds. A slot that is not persistent starts each view cleared.
+        so an alpha of 0 adds. `depth_range` has the depths that the near and far planes get. A slot
+        that is not persistent starts each view cleared.
         """
-        options = slots, blend, writes_color, writes_depth, depth_clamp, polygon_offset, wireframe
+        state = depth_clamp, polygon_offset, blend, wireframe, writes_color, writes_depth
+        options = slots, state, depth_range
         self._area = area = area if self._bindings.is_engines else _checked_area(area)
         if self._bound and options == self._options:
             self._bound.restrict(area)
             return
         has_depth = self._bindings.start_drawing(self._targets, slots, blend=blend, clear=True)
         self._slots, self._options = slots, options
-        self._state = State(
-            has_depth, depth_clamp, polygon_offset, blend, wireframe, writes_color, writes_depth
-        )
+        self._state = State(has_depth, *state, depth_range)
         self._bind()
 
     def clear(self, color: Sequence[float] = (0, 0, 0, 0)) -> None:
@@ -192,20 +193,28 @@ class PassContext:
         """Return those of the meshes that belong to these entities, and then the others."""
         owners = self._inputs.frame.instances.entities[meshes.slots]
         is_chosen = np.isin(owners, np.fromiter(entities, np.int64))
-        return _part_of(meshes, is_chosen), _part_of(meshes, ~is_chosen)
+        return meshes.where(is_chosen), meshes.where(~is_chosen)
 
     def precompile(
-        self, shader: PathLike | None = None, *, features: Iterable[str] = (), blends: bool = False
+        self,
+        shader: PathLike | None = None,
+        *,
+        features: Iterable[str] = (),
+        blends: bool = False,
+        only_transparent: bool = False,
+        **uniforms: object,
     ) -> None:
         """Upload and compile for every mesh of the scene, so that none stalls when first seen.
 
         It prepares for `draw_meshes` with `shader`, or for `draw_depth`, where `begin` chose. With
-        `blends`, the transparent meshes are prepared for blending. It changes no texel.
+        `blends`, the transparent meshes are prepared for blending, and with `only_transparent` the
+        others are left out. It changes no texel.
         """
-        state = self._shading(shader, features, {}) if shader else self._inputs.for_depth({})
+        state = self._shading(shader, features, uniforms) if shader else self._inputs.for_depth({})
         target, renderer = self._bound or self._bind(), self._renderer
         purpose = state.fragment, self._state, target.formats
-        keys = renderer.meshes.prepare(self._inputs.frame.instances.batch_keys, state, purpose)
+        in_use = self._inputs.frame.instances.batch_keys
+        keys = renderer.meshes.prepare(in_use, state, purpose, only_transparent=only_transparent)
         if not (keys and renderer.canvas.has_window):
             return
         # Drivers finish compiling a program at its first draw, for that draw's state and target.
@@ -214,7 +223,7 @@ class PassContext:
         device = renderer.device
         counts = device.draw_calls, device.triangles
         for key in keys:
-            target.begin(_BLENDED_MESHES if blends and key.alpha_mode == "blend" else self._state)
+            target.begin(_BLENDED_MESHES if blends and key.is_see_through else self._state)
             renderer.meshes.draw(DrawList(np.zeros(1, np.uint32), [Batch(key, False, 0, 1)]), state)
         device.draw_calls, device.triangles = counts
         self._bind()
@@ -289,6 +298,17 @@ class PassContext:
         self._bindings.published |= uniforms
         self._inputs.publish(uniforms)
 
+    def query(self) -> contextlib.AbstractContextManager[Query]:
+        """Return a context that asks whether the draws inside it leave any sample.
+
+        Its value's `passed` is None until the GPU has answered, and reading that never waits.
+        """
+        return self._renderer.queries.watch()
+
+    def only_if(self, query: Query) -> contextlib.AbstractContextManager[None]:
+        """Return a context whose draws and clears the GPU skips unless a `query` passed."""
+        return self._renderer.queries.only_if(query)
+
     def flush(self) -> None:
         """Let the GPU start on what has been drawn, while the next passes are prepared."""
         self._renderer.device.flush()
@@ -326,7 +346,7 @@ class PassContext:
             values |= _seen_from(matrix)
         target = self._bind() if self._targets.has_rebound or not self._bound else self._bound
         chosen = self._features.union(features, ["MULTISAMPLED"] if target.samples else ())
-        return self._inputs.for_meshes(fragment, chosen, values)
+        return self._inputs.for_meshes(fragment, chosen, values, is_lit=outline.visits_lights)
 
 
 def _checked_area(area: Any) -> Rect | None:
@@ -344,13 +364,3 @@ def _seen_from(clip_from_world: Any) -> dict[str, object]:
     if matrix.shape != (4, 4):
         raise ValueError(f"clip_from_world must be a 4x4 matrix, not of shape {matrix.shape}")
     return {"clip_from_world": matrix}
-
-
-def _part_of(meshes: DrawList, is_kept: Mask) -> DrawList:
-    kept_before = np.append(0, is_kept.cumsum()).tolist()
-    batches = []
-    for batch in meshes.batches:
-        first, end = kept_before[batch.first], kept_before[batch.first + batch.instances]
-        if end > first:
-            batches.append(batch._replace(first=first, instances=end - first))
-    return DrawList(meshes.slots[is_kept], batches)

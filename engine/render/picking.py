@@ -8,6 +8,7 @@ from engine.gpu.device import State
 from engine.gpu.targets import Target
 from engine.gpu.textures import RGBA32F
 from engine.maths.arrays import Floats
+from engine.render.depth_ranges import depth_ranges
 from engine.render.renderer import Renderer
 
 
@@ -47,13 +48,16 @@ def read_surfaces(
     renderer.load(frame)
     inputs = renderer.load_view(frame, replace(view, size=size))
     features = inputs.features & {"ORTHOGRAPHIC", "HDR"}
-    state = inputs.for_meshes("pick.frag", features, {"wants_normal": int(normals)})
     target = Target(renderer.device, (width, height), RGBA32F, depth=True)
     try:
         target.begin(State(depth_test=True), (-left, -bottom, *size))
         target.clear((0, 0, 0, 0))
-        for meshes in (view.opaque, view.transparent):
-            renderer.meshes.draw(meshes, state)
+        for depths in depth_ranges(frame, view):
+            uniforms = depths.uniforms | {"wants_normal": int(normals)}
+            state = inputs.for_meshes("pick.frag", features, uniforms)
+            for meshes in (depths.opaque, depths.transparent):
+                renderer.meshes.draw(meshes, state)
+            target.clear()  # only the depths: the next range is in front of this one
         return target.read(floats=True)
     finally:
         target.delete()

@@ -6,13 +6,14 @@ from engine.core.errors import WarnOnce
 from engine.extract.frame import Frame, View
 from engine.gpu.data_textures import DataTexture
 from engine.gpu.device import Device
+from engine.gpu.queries import Queries
 from engine.gpu.samplers import Samplers
 from engine.gpu.timer import GpuTimer
 from engine.render.canvas import Canvas
 from engine.render.fullscreen import FullscreenDrawer
 from engine.render.meshes import MeshDrawer, MeshPassState
 from engine.render.shader_outlines import ShaderOutlines
-from engine.render.shaders import Shaders, Stage
+from engine.render.shaders import UNLIT, Shaders, Stage
 from engine.render.texture_pool import TexturePool
 from engine.render.traced_textures import TracedTextures
 from engine.render.uploads import Uploads
@@ -35,12 +36,17 @@ class ShaderInputs:
         self.uniforms |= uniforms
 
     def for_meshes(
-        self, fragment: Stage, features: frozenset[str], uniforms: dict[str, object]
+        self,
+        fragment: Stage,
+        features: frozenset[str],
+        uniforms: dict[str, object],
+        *,
+        is_lit: bool = False,
     ) -> MeshPassState:
         """Return the state for shading meshes. `uniforms` adds to the view's own."""
         effects = self.view.effects
         anisotropic = effects.anisotropy and "SHADER_ANISOTROPY" not in features
-        variant = self.view.lighting.variant
+        variant = self.view.lighting.variant if is_lit else UNLIT
         return MeshPassState(
             fragment, self.uniforms | uniforms, effects.linear, features, variant, anisotropic
         )
@@ -58,6 +64,7 @@ class Renderer:
         self.shaders, self.samplers = Shaders(device), Samplers(device)
         self.uploads, self.pool = Uploads(device), TexturePool(device)
         self.canvas = Canvas(device, self.pool, warn_once)
+        self.queries = Queries(device)
         self.outlines = ShaderOutlines(self.shaders)
         self.meshes = MeshDrawer(device, self.shaders, self.uploads, self.samplers)
         self.fullscreen = FullscreenDrawer(device, self.shaders)

@@ -33,11 +33,11 @@ def view_feature(view: str) -> str:
 # may name others, each either on or, with the prefix `OFF`, off.
 OFF = "!"
 FEATURES = (
-    *("PBR", "PHONG", "MASKED", "BLENDED", "UV_TRANSFORMS"),  # a material's
+    *("PBR", "PHONG", "MASKED", "BLENDED", "SEE_THROUGH", "UV_TRANSFORMS"),  # a material's
     *(*map(str.upper, MAPS), *Extension.__members__, "LAYERED_MAPS"),
     *("CUSTOM_VERTEX", "CUSTOM_SURFACE", "CUSTOM_ALPHA", "CUSTOM_CUT", "CUSTOM_LIGHT"),
     *("COLORED", "TANGENTS", "SKINNED", "EIGHT_JOINTS", "MORPHED", "LINES"),  # a mesh's
-    *("HDR", "MULTISAMPLED", "ORTHOGRAPHIC", "ONE_TAP", "FOG"),  # the view's
+    *("HDR", "MULTISAMPLED", "ORTHOGRAPHIC", "ONE_TAP", "FOG", "TINTED_SHADOWS"),  # the view's
     *("SKY", "BLOOM", "HDR_TARGET", "SHADER_ANISOTROPY", "REDUCED_SHADING"),
     *(slot.define for slot in ENGINE_SLOTS if slot.define),
     *map(view_feature, VIEWS[1:]),

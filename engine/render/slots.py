@@ -15,11 +15,12 @@ FORMATS = {
     "rgba16f": textures.RGBA16F,
     "rgba32f": textures.RGBA32F,
     "rgba32ui": textures.RGBA32UI,
+    "rg32f": textures.RG32F,
     "r32f": textures.R32F,
     "r32ui": textures.R32UI,
     "depth": textures.DEPTH,
 }
-_FILTERS = ("linear", "nearest")
+_FILTERS = ("linear", "nearest", "mipmaps")
 _MOST_LAYERS = 256  # as GL 3.3 guarantees
 _IDENTIFIER = re.compile(r"(?!gl_)[A-Za-z_][A-Za-z0-9_]*")
 
@@ -38,7 +39,7 @@ class TextureSlot:
     name: str
     """The name of the sampler uniform through which a shader reads the slot."""
     format: str = "rgba16f"
-    """One of "rgba8", "rgba16f", "rgba32f", "rgba32ui", "r32f", "r32ui" and "depth"."""
+    """One of "rgba8", "rgba16f", "rgba32f", "rgba32ui", "rg32f", "r32f", "r32ui" and "depth"."""
     scale: float = 1
     """The texture's size as a fraction of the view's, rounded up."""
     define: str | None = None
@@ -50,8 +51,13 @@ class TextureSlot:
     """Whether the contents last from frame to frame. Colours start as zeros."""
     shared: bool = False
     """Whether all views use one texture. A shared slot is persistent, and needs a `size`."""
-    filter: Literal["linear", "nearest"] = "linear"
-    """How `texture` samples between texels. Integers and depths are never filtered."""
+    filter: Literal["linear", "nearest", "mipmaps"] = "linear"
+    """How `texture` samples between texels. Integers and depths are never filtered.
+
+    "mipmaps" is linear, with mip levels that are made again after each change.
+    """
+    multisampled: bool = False
+    """Whether it has the view's MSAA. A `sampler2D` then reads a resolved copy."""
     layer: tuple[str, int] | None = None
     """The name of a `sampler2DArray` and an index, if the slot is one layer of an array."""
 
@@ -93,6 +99,11 @@ class TextureSlot:
             raise ValueError(f"TextureSlot.layer must be a name and an index, not {self.layer!r}")
         if self.layer and (self.persistent or self.format == "depth"):
             raise ValueError(f"the slot {self.name} is a layer: it cannot be persistent or depth")
+        if self.multisampled and (self.persistent or self.layer or "ui" in self.format):
+            raise ValueError(
+                f"the slot {self.name} is multisampled: "
+                "it cannot be persistent, a layer or of integers"
+            )
 
 
 def size_in(view: View, slot: TextureSlot) -> Size:
@@ -132,8 +143,8 @@ FOG_LIGHT = TextureSlot.FOG_LIGHT = TextureSlot(
 INDIRECT_LIGHT = TextureSlot.INDIRECT_LIGHT = TextureSlot(
     "indirect_irradiance", "rgba32ui", define="BOUNCE", size=(1, 1), persistent=True
 )
-SCENE_COLOR = TextureSlot.SCENE_COLOR = TextureSlot("scene_color")
-SCENE_DEPTH = TextureSlot.SCENE_DEPTH = TextureSlot("scene_depth", "depth")
+SCENE_COLOR = TextureSlot.SCENE_COLOR = TextureSlot("scene_color", multisampled=True)
+SCENE_DEPTH = TextureSlot.SCENE_DEPTH = TextureSlot("scene_depth", "depth", multisampled=True)
 OUTPUT = TextureSlot.OUTPUT = TextureSlot("output_picture", "rgba8")
 
 # A half-size effect before half_size_blur.frag has smoothed it.

@@ -24,6 +24,7 @@ class ViewPlan:
         # Whether the scene needs a half-float texture of its own. A mesh that shows a camera's
         # texture needs the light before it was tone mapped.
         self.separate = effects.hdr_target or (effects.linear and view.target is not None)
+        self.separate |= effects.refraction  # the window's picture may be stored upside down
         for render_pass in passes[::-1]:
             bound = bindings[id(render_pass)]
             if render_pass.on_demand and not bound.written_names & wanted:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from engine.extract.frame import Rect, View
 from engine.gpu.device import State
 from engine.gpu.targets import Attachment, Framebuffer, Layer
-from engine.gpu.textures import DEPTH, RGBA8, RGBA16F, Texture
+from engine.gpu.textures import DEPTH, RGBA8, RGBA16F, Format, Texture
 from engine.render.fullscreen import FullscreenDrawer
 from engine.render.slots import (
     FORMATS,
@@ -51,7 +51,8 @@ class ViewTargets:
         self.has_rebound = False  # it has bound a framebuffer, to resolve, copy or clear a slot
         self._msaa = samples
         self._found: dict[str, Texture] = {}  # by the slot's name
-        self._unresolved: set[str] = set()  # those of `SCENE` whose samples have changed
+        self._unresolved: set[str] = set()  # the multisampled ones whose samples have changed
+        self._mipmapped: set[str] = set()  # those whose mip levels are up to date
 
     def key(self, slot: TextureSlot) -> Key:
         if slot is INDIRECT_LIGHT and self._view.is_repeat:  # it took many frames to converge
@@ -74,9 +75,11 @@ class ViewTargets:
         for slot in slots:
             name = slot.name
             image: Image
+            if slot.filter == "mipmaps":
+                self._mipmapped.discard(name)
             if spare:
                 image = self._spare(slot)
-            elif self.samples and name in SCENE:
+            elif self.samples and slot.multisampled:
                 image = self.multisampled(slot)
                 self._unresolved.add(name)
             elif name in self._found and name not in self._unresolved:
@@ -91,10 +94,9 @@ class ViewTargets:
         return self._pool.framebuffer(tuple(colors), depth)
 
     def multisampled(self, slot: TextureSlot) -> Image:
-        """Return the image that holds the samples of `SCENE_COLOR` or `SCENE_DEPTH`."""
-        form = DEPTH if slot is SCENE_DEPTH else self._scene_format
+        """Return the image that holds the samples of a multisampled slot."""
         key = self._view.key, f"{slot.name} samples"
-        return self._pool.image(key, self._view.size, form, self._msaa)
+        return self._pool.image(key, size_in(self._view, slot), self._format(slot), self._msaa)
 
     def has_contents(self, slot: TextureSlot) -> bool:
         """Return whether a slot was drawn into, in this view or, if it is persistent, ever."""
@@ -109,6 +111,14 @@ class ViewTargets:
         texture = self._found.get(slot.name) or self._find(slot)
         if slot.name in self._unresolved:
             self._resolve(slot, texture)
+        return texture
+
+    def mipmapped(self, slot: TextureSlot) -> Texture:
+        """Return a slot's texture, with its mip levels up to date."""
+        texture = self.texture(slot)
+        if slot.name not in self._mipmapped:
+            self._mipmapped.add(slot.name)
+            texture.mipmapped()
         return texture
 
     def copy_of(self, slot: TextureSlot, *, whole_array: bool = False) -> Texture:
@@ -159,10 +169,13 @@ class ViewTargets:
         """Return a framebuffer that holds a slot with one sample in each texel."""
         return self._holding(slot, self.texture(slot))
 
+    def _format(self, slot: TextureSlot) -> Format:
+        return self._scene_format if slot is SCENE_COLOR else FORMATS[slot.format]
+
     def _find(self, slot: TextureSlot) -> Texture:
         pool, key = self._pool, self.key(slot)
         size: tuple[int, ...] = pool.chosen_sizes.get(key) or size_in(self._view, slot)
-        form = self._scene_format if slot is SCENE_COLOR else FORMATS[slot.format]
+        form = self._format(slot)
         if slot.layer:
             size = *size, self.layer_counts[slot.layer[0]]
         old, texture = pool.images.get(key), pool.image(key, size, form)
@@ -191,7 +204,7 @@ class ViewTargets:
         samples, target = self.multisampled(slot), self._holding(slot, texture)
         if not isinstance(samples, Texture):
             self._pool.framebuffer((), samples).copy_to(target)
-        elif self._view.effects.hdr_target:
+        elif slot is SCENE_COLOR and self._view.effects.hdr_target:
             target.begin(_PLAIN)
             uniforms = {"scene": None, "scene_samples": samples, "sample_count": samples.samples}
             self._fullscreen.draw("resolve.frag", uniforms, _MULTISAMPLED)

@@ -26,6 +26,9 @@ _BLURRED_PANORAMA = _PANORAMA._replace(mipmaps=None)
 _UNWRITTEN = dict.fromkeys(
     (SHADOW_ATLAS.name, SHADOW_DEPTHS, HALF_SIZE_EFFECTS, INDIRECT_LIGHT.name)
 ) | {"prepass_size": (1, 1), "depth_stride": 2, "volume_depths": (1, 1), "first_volume_row": 0}
+_UNWRITTEN |= dict.fromkeys(("layer_bounds", "glass_backdrop"))
+_UNWRITTEN |= {"has_tints": False, "solid_only": False, "is_last_layer": True}
+_UNWRITTEN |= {"drawn_depths": (0, 1e30)}
 
 
 class ViewUniforms:
@@ -109,6 +112,7 @@ def features_of(effects: Effects, *, orthographic: bool, shader_anisotropy: bool
         "SKY": effects.sky,
         "SHADER_ANISOTROPY": effects.anisotropy and shader_anisotropy,
         "HDR_TARGET": effects.hdr_target,
+        "TINTED_SHADOWS": effects.see_through,
     }
     return frozenset(name for name, on in wanted.items() if on)
 

@@ -2,10 +2,13 @@
 
 import functools
 
-from engine.extract.frame import DrawList, Rgb, View
+from engine.extract.frame import DrawList, Effects, Rgb, View
 from engine.maths.color import to_working_space
+from engine.render.depth_ranges import DepthRange, depth_ranges
 from engine.render.pass_context import PassContext
 from engine.render.render_pass import RenderPass
+from engine.render.see_through import layers
+from engine.render.see_through.layer_count import LayerCount
 from engine.render.shaders import view_feature
 from engine.render.slots import (
     AMBIENT_OCCLUSION,
@@ -14,43 +17,76 @@ from engine.render.slots import (
     SCENE_COLOR,
     SCENE_DEPTH,
     SHADOW_ATLAS,
+    TextureSlot,
 )
 from engine.render.uploads import is_rigid
 
 _MAX_OCCLUDER_TRIANGLES = 3000
 _MAX_REDUCED_OCCLUDER_TRIANGLES = 600  # with reduced shading there are fewer pixels to save
 _WORTHWHILE_BATCHES = range(8, 200)  # fewer hide little; more cost too many calls
+_SCENE = SCENE_COLOR, SCENE_DEPTH
+_FAR_DEPTH = TextureSlot("far_range_depth", "depth")
 
 
 class LitPass(RenderPass):
-    """Shades every visible mesh in one pass, or draws the debug view that the settings ask for."""
+    """Shades the opaque meshes and then the see-through ones, or draws a debug view of them."""
 
     reads = (SHADOW_ATLAS, AMBIENT_OCCLUSION, FOG_LIGHT, INDIRECT_LIGHT)
-    writes = (SCENE_COLOR, SCENE_DEPTH)
+    writes = (*_SCENE, _FAR_DEPTH, *layers.SLOTS)
     needs_linear_light = False
 
-    def draw(self, view: View, gpu: PassContext) -> None:
-        effects, scene = view.effects, self.writes
-        is_lit, wireframe = effects.is_shaded, effects.debug_view == "wireframe"
-        shader = "lit.frag" if is_lit else "inspect.frag"
-        features = () if effects.debug_view == "lit" else (view_feature(effects.debug_view),)
+    def __init__(self) -> None:
+        self._layer_counts: dict[tuple[int, bool], LayerCount] = {}  # by view and depth range
 
-        gpu.begin(*scene, wireframe=wireframe)
-        gpu.precompile(shader, features=features, blends=is_lit)
+    def draw(self, view: View, gpu: PassContext) -> None:
+        effects = view.effects
+        if effects.see_through and effects.is_shaded:
+            layers.precompile(gpu)
+        shader, features = _shader_for(effects)
+        gpu.begin(*_SCENE, wireframe=effects.debug_view == "wireframe")
+        gpu.precompile(shader, features=features, blends=effects.is_shaded)
         gpu.clear(
             _clear_color(gpu.frame.environment.background, effects.linear, effects.hdr_target)
         )
-        if is_lit and (occluders := _occluders(view)):
-            gpu.begin(*scene, writes_color=False)
-            gpu.draw_depth(occluders)
-            gpu.begin(*scene)
-        gpu.draw_meshes(view.opaque, shader, features=features)
-        if is_lit and (effects.fog or effects.sky):
+        furthest, *nearer = depth_ranges(gpu.frame, view)
+        self._draw_range(view, gpu, furthest, is_furthest=True)
+        for depths in nearer:
+            gpu.copy(SCENE_DEPTH, _FAR_DEPTH)
+            gpu.begin(SCENE_DEPTH)
+            gpu.clear()
+            gpu.draw_fullscreen("far_depth.frag", view_near=view.camera.near, **furthest.uniforms)
+            self._draw_range(view, gpu, depths, is_furthest=False)
+            gpu.begin(*_SCENE)  # a game's own GL calls expect the whole depth range
+
+    def _draw_range(
+        self, view: View, gpu: PassContext, depths: DepthRange, *, is_furthest: bool
+    ) -> None:
+        effects, uniforms, stored = view.effects, depths.uniforms, depths.stored
+        shader, features = _shader_for(effects)
+        if occluders := effects.is_shaded and _occluders(depths.opaque, effects):
+            gpu.begin(*_SCENE, writes_color=False, depth_range=stored)
+            gpu.draw_depth(occluders, uniforms.get("clip_from_world"))
+        if occluders or not is_furthest:
+            gpu.begin(*_SCENE, wireframe=effects.debug_view == "wireframe", depth_range=stored)
+        gpu.draw_meshes(depths.opaque, shader, features=features, solid_only=True, **uniforms)
+        if not effects.is_shaded:
+            gpu.draw_meshes(depths.transparent, shader, features=features, **uniforms)
+            return
+        if is_furthest and (effects.fog or effects.sky):
             gpu.draw_fullscreen("background.frag")
-        if view.transparent.batches:
-            if is_lit:
-                gpu.begin(*scene, blend=True, writes_depth=False)
-            gpu.draw_meshes(view.transparent, shader, features=features)
+        if depths.transparent.batches:
+            layers.Layers(view, gpu, depths).draw(self._layer_count(view, gpu, is_furthest))
+
+    def _layer_count(self, view: View, gpu: PassContext, is_furthest: bool) -> LayerCount:
+        drawn = {it.key for it in gpu.frame.views}  # a capture's view is not one of them
+        self._layer_counts = {key: it for key, it in self._layer_counts.items() if key[0] in drawn}
+        return self._layer_counts.setdefault((view.key, is_furthest), LayerCount())
+
+
+def _shader_for(effects: Effects) -> tuple[str, tuple[str, ...]]:
+    """Return the meshes' fragment shader, and its features."""
+    features = () if effects.debug_view == "lit" else (view_feature(effects.debug_view),)
+    return "lit.frag" if effects.is_shaded else "inspect.frag", features
 
 
 @functools.lru_cache(maxsize=4)
@@ -60,19 +96,17 @@ def _clear_color(background: Rgb, linear: bool, hdr_target: bool) -> tuple[float
     return *color.tolist(), float(not hdr_target)
 
 
-def _occluders(view: View) -> DrawList | None:
+def _occluders(opaque: DrawList, effects: Effects) -> DrawList | None:
     """Return the cheap opaque batches for a depth prepass, or None if one would not pay.
 
     What they hide is then never shaded.
     """
-    limit = (
-        _MAX_REDUCED_OCCLUDER_TRIANGLES if view.effects.reduced_shading else _MAX_OCCLUDER_TRIANGLES
-    )
+    limit = _MAX_REDUCED_OCCLUDER_TRIANGLES if effects.reduced_shading else _MAX_OCCLUDER_TRIANGLES
     occluders = [
         batch
-        for batch in view.opaque.batches
-        if not batch.key.masked
+        for batch in opaque.batches
+        if batch.key.alpha_mode == "opaque"
         and is_rigid(batch.key.mesh)
         and batch.instances * len(batch.key.mesh.indices) <= limit
     ]
-    return DrawList(view.opaque.slots, occluders) if len(occluders) in _WORTHWHILE_BATCHES else None
+    return DrawList(opaque.slots, occluders) if len(occluders) in _WORTHWHILE_BATCHES else None

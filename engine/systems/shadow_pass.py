@@ -3,6 +3,7 @@
 from engine.extract.frame import View
 from engine.render.pass_context import PassContext
 from engine.render.render_pass import RenderPass
+from engine.render.see_through import tints
 from engine.render.slots import SHADOW_ATLAS
 
 # One texel's slope and four steps of depth; shaders/shadows.glsl has the rest of the bias.
@@ -12,7 +13,7 @@ _AUTOMATIC_BIAS = (1, 4)
 class ShadowPass(RenderPass):
     """Redraws the tiles of the shadow atlas that are out of date."""
 
-    writes = (SHADOW_ATLAS,)
+    writes = (SHADOW_ATLAS, *tints.SLOTS)
 
     def enabled(self, view: View) -> bool:
         return 0 not in view.shadows.atlas_size
@@ -25,5 +26,12 @@ class ShadowPass(RenderPass):
             gpu.begin(SHADOW_ATLAS, area=job.viewport, depth_clamp=True, polygon_offset=offset)
             gpu.clear()
             gpu.draw_casters(job)
+            if job.tints:
+                tints.draw_tints(job, gpu)
+        if view.effects.see_through:
+            tints.precompile(gpu)
+            gpu.set_uniforms(has_tints=True)
+        else:
+            tints.free(gpu)
         if view.shadows.jobs:
             gpu.flush()

@@ -109,11 +109,11 @@ class VisibilitySystem(esper.Processor):
         light_set = self._lights.update(
             changes, origin, settings.exposure if hdr else 1, linear=hdr, soft=quality.effects
         )
-        lights, any_blended = light_set.lights, instances.batch_keys.any_blended
+        lights, batch_keys = light_set.lights, instances.batch_keys
         traced = self._traced(changes, player, quality)
         bounce = traced is not None and traced.instances > 0
         effects = choose_effects(
-            settings, lights, quality, self._warn_once, any_blended=any_blended, bounce=bounce
+            settings, lights, quality, self._warn_once, batch_keys=batch_keys, bounce=bounce
         )
         viewers = [
             self._viewer(it, 0, main_culling, quality, lights)

@@ -188,16 +188,6 @@ def test_a_glass_shows_its_near_side_over_its_far_one(facing, angle):
     assert next_picture(app)[48, 48] == pytest.approx([127.5, 63.75, 0], abs=1.5)
 
 
-@pytest.mark.parametrize(("opacity", "lit"), [(0.8, 0), (0.2, 1)])
-def test_what_is_blended_casts_a_shadow_where_it_is_mostly_solid(open_app, opacity, lit):
-    app = open_app()
-    spawn_camera((0, 2, 5), MIDDLE)
-    spawn_floor()
-    spawn_mesh((0, 2, 0), opacity=opacity)
-    spawn_sun((0, -1, 0))
-    assert red_at(app, MIDDLE) == pytest.approx(lit, abs=0.01)
-
-
 @pytest.mark.parametrize("kind", ["directional", "point", "spot"])
 def test_phong_and_pbr_share_a_light_and_its_shadow(open_app, kind):
     app = open_app()

@@ -11,7 +11,7 @@ ENGINE = {
     *("light_data", "shadow_atlas", "shadow_depths", "cookies"),
     *("sky_texture", "ambient_layers", "half_size_effects"),
 }
-BUDGET = {"engine": 7, "maps": 5, "bounce light": 1, "scene depth or colour": 1, "a game's own": 2}
+BUDGET = {"engine": 7, "maps": 5, "bounce light": 1, "a layer's depths": 1, "a game's own": 2}
 ANY_SUN = sum(LightFeature) - LightFeature.UNROLLED
 EVERY_LIGHT = LightVariant((), ANY_SUN, ANY_SUN - LightFeature.SUN)
 
@@ -20,8 +20,8 @@ def test_the_largest_variant_links_and_keeps_to_the_budget(open_app):
     source = assemble(Sources(), "lit.frag", FEATURES, EVERY_LIGHT).text
     declared = set(re.findall(r"uniform \w?sampler\w+ (\w+)", source))
     declared.remove("map_array")  # it has the sampler of the occlusion map, which is then in it
-    assert declared - {INDIRECT_LIGHT.name, "scene_color", "scene_depth"} == {*ENGINE, *SAMPLERS}
-    assert not {"scene_color", "scene_depth"} <= declared
+    declared.remove("glass_backdrop")  # it is one of a game's own, whose shader then has one fewer
+    assert declared - {INDIRECT_LIGHT.name, "layer_bounds"} == {*ENGINE, *SAMPLERS}
     assert (len(ENGINE), len(SAMPLERS), sum(BUDGET.values())) == (
         BUDGET["engine"],
         BUDGET["maps"],
@@ -34,3 +34,4 @@ def test_the_largest_variant_links_and_keeps_to_the_budget(open_app):
     uniforms = shaders.program("mesh.vert", "lit.frag", features, EVERY_LIGHT).uniforms
     assert uniforms >= ENGINE
     assert not uniforms >= {"map_array", "occlusion_map"}
+    assert len(uniforms & {*declared, "map_array", "glass_backdrop"}) == 15

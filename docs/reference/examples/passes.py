@@ -45,9 +45,10 @@ def slots(app):
     mask = TextureSlot(name="mask", format="rgba8", scale=0.5, define="HAS_MASK", filter="nearest")
     ripples = TextureSlot("ripples", "r32f", size=(128, 128), persistent=True, shared=True)
     normals = TextureSlot("normals", layer=("surfaces", 0))
+    edges = TextureSlot("edges", multisampled=True)
 
     class Inspector(RenderPass):
-        writes = (mask, ripples, normals)
+        writes = (mask, ripples, normals, edges)
         reads = (
             *(TextureSlot.SHADOW_ATLAS, TextureSlot.PREPASS_DEPTH, TextureSlot.FOG_LIGHT),
             *(TextureSlot.AMBIENT_OCCLUSION, TextureSlot.SCENE_COLOR, TextureSlot.SCENE_DEPTH),
@@ -137,6 +138,24 @@ def arrays(app):
     app.add_system(Terrain())
 
 
+def queries(app):
+    """PassContext.query PassContext.only_if"""
+    Path("flare.glsl").write_text("out vec4 pixel; void main() { pixel = vec4(0.1, 0.1, 0, 0); }")
+    lamp = app.spawn("sphere")
+
+    class Flare(RenderPass):
+        writes = (TextureSlot.SCENE_COLOR, TextureSlot.SCENE_DEPTH)
+
+        def draw(self, view, gpu):
+            gpu.begin(*self.writes, writes_color=False, writes_depth=False)
+            with gpu.query() as is_seen:
+                gpu.draw_depth(gpu.split(view.opaque, [lamp])[0])
+            with gpu.only_if(is_seen):
+                gpu.draw_fullscreen("flare.glsl", into=TextureSlot.SCENE_COLOR, blend=True)
+
+    app.add_system(Flare())
+
+
 def view(app):
     """View"""
 
@@ -144,7 +163,7 @@ def view(app):
         def draw(self, view, gpu):
             print(view.entity, view.key, view.target, view.viewport, view.size)
             print(view.camera.position, view.cascade_camera, view.farthest, view.effects.linear)
-            print(len(view.opaque.slots), len(view.transparent.slots), "meshes")
+            print(len(view.opaque.slots), len(view.transparent.slots), view.mesh_count, "meshes")
             print(len(view.lighting.lights), "lights,", len(view.shadows.jobs), "maps to draw")
 
     app.add_system(Report())

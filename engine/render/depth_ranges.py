@@ -1,0 +1,80 @@
+"""Splits a deep view into a far and a near range, which each get the whole depth buffer.
+
+A step of a 24-bit depth grows with the square of the distance over `near`: with the default camera
+it is 12 cm at 450 m. Reversed depth would cure that, but it needs glClipControl, from GL 4.5.
+"""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.extract.frame import DrawList, Frame, View
+from engine.maths.arrays import Floats
+from engine.maths.camera_view import CameraView
+from engine.resources.mesh_layers import layers_of
+
+_SPLIT = 800  # times `near`. A step there is a twenty-thousandth of the distance
+_OVERLAP = 1.001  # each range's planes reach this far past the split, so that no crack shows
+_ENDLESS = 1e30
+
+
+class DepthRange(NamedTuple):
+    """Holds the meshes between two depths of a view, and what to draw them with."""
+
+    opaque: DrawList
+    transparent: DrawList
+    uniforms: dict[str, Any]  # those that differ from the view's own
+    stored: tuple[float, float] = (0, 1)  # the depth buffer's values at its two planes
+
+
+def depth_ranges(frame: Frame, view: View) -> list[DepthRange]:
+    """Return a view's ranges, the far one first. There is only one if nothing far can z-fight.
+
+    The near range stores the same depths as the view's own matrix does.
+    """
+    camera, lists = view.camera, (view.opaque, view.transparent)
+    split = _SPLIT * camera.near
+    if camera.is_orthographic or min(view.farthest, camera.far) <= split * _OVERLAP:
+        return [DepthRange(*lists, {})]
+    spans = [depth_spans(frame, it, camera) for it in lists]
+    if not _may_fight([it.where(ends > split) for it, (_, ends) in zip(lists, spans, strict=True)]):
+        return [DepthRange(*lists, {})]
+    far, near = replace(camera, near=split / _OVERLAP), replace(camera, far=split * _OVERLAP)
+    for meshes, (starts, ends) in zip(lists, spans, strict=True):
+        for key, _, first, instances in meshes.batches:
+            if key.is_displaced:
+                starts[first : first + instances], ends[first : first + instances] = 0, _ENDLESS
+    (opaque_starts, opaque_ends), (starts, ends) = spans
+    return [
+        DepthRange(
+            view.opaque.where(opaque_ends >= far.near),
+            view.transparent.where(ends >= far.near),
+            {
+                "clip_from_world": far.clip_from_world,
+                "camera_near": far.near,
+                "drawn_depths": (split, _ENDLESS),
+            },
+        ),
+        DepthRange(
+            view.opaque.where(opaque_starts <= near.far),
+            view.transparent.where(starts <= near.far),
+            {"clip_from_world": near.clip_from_world, "drawn_depths": (0, split)},
+            (0, (1 - camera.near / near.far) / (1 - camera.near / camera.far)),
+        ),
+    ]
+
+
+def depth_spans(frame: Frame, meshes: DrawList, camera: CameraView) -> Floats:
+    """Return the least and the greatest view depth of each mesh's box, with the shape (2, n)."""
+    ahead, behind = camera.forward.clip(min=0), camera.forward.clip(max=0)
+    weights = np.block([[ahead, behind], [behind, ahead]]).astype(np.float32)
+    boxes = frame.instances.boxes.take(meshes.slots, axis=1)
+    return np.asarray(weights @ boxes - np.float32(camera.forward @ camera.position))
+
+
+def _may_fight(lists: list[DrawList]) -> bool:
+    """Return whether two surfaces of these meshes may lie one behind the other."""
+    if sum(len(it.slots) for it in lists) > 1:
+        return True
+    return any(layers_of(batch.key.mesh).front_faces > 1 for it in lists for batch in it.batches)

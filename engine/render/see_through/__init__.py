@@ -1,0 +1,1 @@
+"""Draws blended and transmissive meshes, and their shadows. docs/glass.md describes the result."""

@@ -1,0 +1,142 @@
+"""Draws see-through meshes in the right order at each pixel, by depth peeling (Everitt, 2001).
+
+Peeling finds only depths, from the front. That cuts each pixel's ray into slabs of one surface
+each. The meshes are then shaded into the scene once for each slab, from the back, and a fragment
+counts only in its own slab. So each is blended exactly once, with the scene's MSAA, and glass can
+refract all that is behind it. The last slab has no far end, and its meshes go by their centres.
+"""
+
+import contextlib
+from typing import Any
+
+import numpy as np
+
+from engine.extract.frame import Batch, DrawList, Rect, View
+from engine.gpu.queries import Query
+from engine.render.depth_ranges import DepthRange, depth_spans
+from engine.render.pass_context import PassContext
+from engine.render.see_through.layer_count import LayerCount
+from engine.render.see_through.overlap import overlap_of
+from engine.render.slots import FOG_LIGHT, NOISY, SCENE_COLOR, SCENE_DEPTH, TextureSlot
+
+_MOST_LAYERS, _MOST_LAYERS_AT_LOW_QUALITY, _FEWEST_LAYERS = 16, 8, 4
+_MOST_DRAWS = 384  # each layer draws every batch again, so many batches get fewer layers
+
+_PEELED = (
+    TextureSlot("peeled_surface", "rg32f", multisampled=True),
+    TextureSlot("peeled_depth", "depth", multisampled=True),
+)
+_BOUNDS = tuple(
+    TextureSlot(f"see_through_slab_{n}", "rg32f", filter="nearest") for n in range(_MOST_LAYERS)
+)
+_BACKDROP = TextureSlot("glass_backdrop", filter="mipmaps")
+# It takes the sampler of the half-size effects, which describe the opaque surfaces.
+_LAYER_FOG = TextureSlot("layer_fog", scale=0.5, layer=("layer_effects", 0))
+SLOTS = (*_PEELED, *_BOUNDS, _BACKDROP, _LAYER_FOG, NOISY)
+
+
+def precompile(gpu: PassContext) -> None:
+    """Compile the peeling of each see-through mesh of the scene."""
+    gpu.begin(*_PEELED)
+    gpu.precompile("peel.frag", only_transparent=True)
+
+
+class Layers:
+    """Draws the see-through meshes of one depth range over the scene."""
+
+    def __init__(self, view: View, gpu: PassContext, depths: DepthRange) -> None:
+        self._view, self._gpu, self._depths = view, gpu, depths
+        self._has_beams = view.effects.scattering and not gpu.is_empty(FOG_LIGHT)
+
+    def draw(self, counter: LayerCount) -> None:
+        view, gpu, meshes = self._view, self._gpu, self._depths.transparent
+        overlap, grouped = overlap_of(gpu.frame, view, meshes), _grouped(meshes)
+        needs_depths = self._has_beams or any(it.key.transmits for it in grouped.batches)
+        if overlap.layers == 1 and not needs_depths:
+            self._shade(None, (grouped, True))
+            return
+        stacked, alone = meshes.where(~overlap.is_alone), _grouped(meshes.where(overlap.is_alone))
+        in_groups = _grouped(stacked)
+        most = min(
+            overlap.layers,
+            _MOST_LAYERS_AT_LOW_QUALITY if view.effects.one_tap else _MOST_LAYERS,
+            max(_MOST_DRAWS // max(len(in_groups.batches), 1), _FEWEST_LAYERS),
+        )
+        subject = overlap.layers, len(meshes.slots), gpu.frame.settles
+        count = counter.choose(most, subject)
+
+        queries = [self._peel(0, grouped, overlap.area)]
+        for layer in range(1, count):
+            with gpu.only_if(queries[-1]):
+                queries += [self._peel(layer, in_groups, overlap.area)]
+        counter.note(queries)
+        for layer in reversed(range(count)):
+            is_last = layer == count - 1
+            parts = [(stacked if is_last else in_groups, is_last), (alone, True)]
+            with gpu.only_if(queries[layer]) if layer else contextlib.nullcontext():
+                self._shade(_BOUNDS[layer], *parts[: 1 if layer else 2])
+
+    def _peel(self, layer: int, meshes: DrawList, area: Rect) -> Query:
+        """Find the slab of the nearest surface that is behind the last layer."""
+        gpu, before = self._gpu, _BOUNDS[layer - 1] if layer else None
+        gpu.begin(*_PEELED)
+        gpu.clear()
+        with gpu.query() as query:
+            gpu.draw_meshes(meshes, "peel.frag", layer_bounds=before, **self._depths.uniforms)
+        gpu.draw_fullscreen(
+            "layer_bounds.frag",
+            _BOUNDS[layer],
+            area=area,
+            features=["MULTISAMPLED"] if gpu.samples else [],
+            layer_bounds=before,
+            peeled=None if gpu.samples else _PEELED[0],
+            peeled_samples=_PEELED[0],
+            sample_count=gpu.samples or 1,
+        )
+        return query
+
+    def _shade(self, bounds: TextureSlot | None, *parts: tuple[DrawList, bool]) -> None:
+        """Draw one layer. Each part is some meshes, and whether their slab has no far end."""
+        gpu = self._gpu
+        uniforms: dict[str, Any] = {**self._depths.uniforms, "layer_bounds": bounds}
+        if self._has_beams:
+            gpu.draw_fullscreen("layer_scatter.frag", NOISY, **uniforms)
+            gpu.draw_fullscreen("half_size_blur.frag", _LAYER_FOG)
+            uniforms["half_size_effects"] = _LAYER_FOG
+        draws = [(_of_kind(it, glass), is_last) for glass in (True, False) for it, is_last in parts]
+        if glass := [it for it, _ in draws[: len(parts)] if it.batches]:
+            nearest = min(depth_spans(gpu.frame, it, self._view.camera)[0].min() for it in glass)
+            gpu.draw_fullscreen("backdrop.frag", _BACKDROP, nearest_glass=nearest, **uniforms)
+        gpu.begin(
+            SCENE_COLOR,
+            SCENE_DEPTH,
+            blend=True,
+            writes_depth=False,
+            depth_range=self._depths.stored,
+        )
+        # Glass replaces what is behind it, so it goes under anything blended in the same slab.
+        for meshes, is_last in draws:
+            gpu.draw_meshes(meshes, "lit.frag", is_last_layer=is_last, **uniforms)
+
+
+def _of_kind(meshes: DrawList, transmits: bool) -> DrawList:
+    batches = [it for it in meshes.batches if it.key.transmits == transmits]
+    is_kept = np.zeros(len(meshes.slots), bool)
+    for _, _, first, instances in batches:
+        is_kept[first : first + instances] = True
+    return meshes.where(is_kept)
+
+
+def _grouped(meshes: DrawList) -> DrawList:
+    """Return sorted meshes in as few batches as can be, each where its furthest mesh was."""
+    runs: dict[tuple[int, bool], list[Batch]] = {}
+    for batch in meshes.batches:
+        runs.setdefault((id(batch.key), batch.mirrored), []).append(batch)
+    if len(runs) == len(meshes.batches):
+        return meshes
+    slots, batches, first = [], [], 0
+    for group in runs.values():
+        slots += [meshes.slots[it.first : it.first + it.instances] for it in group]
+        batches += [group[0]._replace(first=first, instances=sum(it.instances for it in group))]
+        first += batches[-1].instances
+    return DrawList(np.concatenate(slots), batches)

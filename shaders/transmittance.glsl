@@ -1,0 +1,25 @@
+// What a see-through surface lets through: KHR_materials_transmission and KHR_materials_volume.
+// engine/world/transmittance.py has the same formulas for `light_at`.
+#include "surface.glsl"
+
+// Returns the metres that light goes inside the mesh.
+float path_inside(Surface surface) {
+    return surface.thickness * metres_per_unit;
+}
+
+// Returns the share that passes of the light that the surface does not reflect like a mirror.
+vec3 glass_transmittance(Surface surface) {
+    vec3 share = surface.transmission * (1.0 - surface.metallic) * surface.color;
+    if (!VOLUME) return share;
+    return share * pow(max(attenuation_color, 1e-6), vec3(path_inside(surface) / volume_factors.w));
+}
+
+// Returns the share of a light that is left in the surface's shadow.
+vec3 shadow_transmittance(Surface surface) {
+    float alpha = surface.coverage;
+    if (TRANSMISSION) return mix(vec3(1.0), glass_transmittance(surface), alpha);
+    // Alpha alone says how dark the shadow is. The hue comes in with it, and is whole at a half.
+    vec3 color = max(surface.color, 0.0) + 0.002;
+    vec3 hue = color / max(color.r, max(color.g, color.b));
+    return (1.0 - alpha) * mix(vec3(1.0), hue, min(2.0 * alpha, 1.0));
+}
