@@ -23,13 +23,12 @@ def read_obj(context: LoadContext) -> Model:
 
     Each object or group is a part. One with several materials has a child part for each.
     """
-    file = read_statements(context.path, lambda fraction: context.report(fraction / 2))
+    file = read_statements(context.path, lambda fraction: context.report(fraction / 4))
     if not any(keyword in file for keyword in _ELEMENTS):
         if "v" not in file:
             raise ValueError("it has no vertices, so it is not an OBJ model")
-        file["p"] = Statements(
-            [file["v"].lines[-1]], [" ".join(map(str, range(1, len(file["v"].lines) + 1)))]
-        )
+        lines = file["v"].lines
+        file["p"] = Statements([" ".join(map(str, range(1, len(lines) + 1)))], [lines[-1]], [1])
     if others := sorted(file.keys() - _KNOWN):
         context.warn(f"it is drawn without its {', '.join(others[:8])[:200]} statements")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -58,13 +57,14 @@ def _meshes(file: dict[str, Statements], context: LoadContext) -> list[tuple[str
     vertices, objects = Vertices(file, context.warn), file["o"] if "o" in file else file["g"]
     meshes = []
     for keyword in (keyword for keyword in _ELEMENTS if keyword in file):
+        context.report(0.4)
         elements = Elements(keyword, file, vertices)
         names, of_name = objects.in_force(elements.lines)
         materials, of_material = file["usemtl"].in_force(elements.lines)
         pairs, owners = np.unique(of_name * len(materials) + of_material, return_inverse=True)
         limits.ENTITIES.check(len(pairs))
         for index, mesh in enumerate(elements.meshes(owners)):
-            context.report(0.5 + 0.5 * index / len(pairs))
+            context.report(0.7 + 0.3 * index / len(pairs))
             name, material = divmod(int(pairs[index]), len(materials))
             meshes.append((names[name], materials[material], mesh))
     return meshes

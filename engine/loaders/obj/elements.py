@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from engine.core import limits
 from engine.loaders.factors import Warn
-from engine.loaders.obj.polygons import triangulate
 from engine.loaders.obj.statements import Statements, Words
+from engine.loaders.polygons import summed_normals, triangulate
+from engine.loaders.welding import distinct
 from engine.maths.arrays import Floats, Ints, unit
 from engine.resources.mesh import Mesh, has_length
 
@@ -22,7 +24,10 @@ class Vertices:
 
     def __init__(self, file: dict[str, Statements], warn: Warn) -> None:
         rows, counts = file["v"].numbers(3, 6)
-        self.positions = _from_one(rows[:, :3])
+        self.positions = _from_one(
+            rows[:, :3], np.float64
+        )  # small faces far out keep their normals
+        self.positions_as_drawn = self.positions.astype(np.float32)
         self.colors: Floats | None = None
         if (counts >= 6).any():
             darkest, brightest = rows[counts >= 6, 3:].min(), rows[counts >= 6, 3:].max()
@@ -31,7 +36,8 @@ class Vertices:
                 warn(f"its vertex colours run from {darkest:g} to {brightest:g}, and are clipped")
             colors = rows[:, 3:] / white
             self.colors = _from_one(np.where(counts[:, None] >= 6, colors.clip(0, 1), 1))
-        self.uvs = _from_one(file["vt"].numbers(1, 2)[0]) * (1, -1) + (0, 1)  # OBJ's v runs upwards
+        self.uvs = _from_one(file["vt"].numbers(1, 2)[0])
+        self.uvs[:, 1] = 1 - self.uvs[:, 1]  # OBJ's v runs upwards
         self.normals = _from_one(file["vn"].without_nans().numbers(3, 3)[0])
 
 
@@ -41,58 +47,81 @@ class Elements:
     def __init__(self, keyword: str, file: dict[str, Statements], vertices: Vertices) -> None:
         self._mode, least = _KINDS[keyword]
         self._vertices, self._normals = vertices, vertices.normals
-        statements = file[keyword]
-        words = statements.words()
-        sizes = words.counts
-        statements.require(sizes >= least, f"it needs {least} or more corners")
-        limits.VERTICES.check(len(words.starts))
-        self._corners = _corners(statements, words, file)
-        self.lines = np.repeat(statements.lines, sizes - least + 1)
+        statements = file.pop(keyword)  # its text is large, and is not needed again
+        self._corners, sizes = _all_corners(statements, least, file)
+        self.lines = statements.lines.repeat(sizes - least + 1)
+        self._is_flat = False  # whether each face has a normal of its own, and shares no vertex
         if keyword == "f":
-            self._elements, facing = triangulate(vertices.positions[self._corners[0]], sizes)
-            groups, of_group = file["s"].in_force(np.array(statements.lines))
+            self._elements, facing = triangulate(vertices.positions, self._corners[0], sizes)
+            groups, of_group = file["s"].in_force(statements.lines)
             is_smooth = np.array([group.lower() not in _UNSMOOTHED for group in groups])
             self._supply_normals(facing, sizes, of_group * is_smooth[of_group])
         else:
-            starts = np.arange(len(words.starts))
+            starts = np.arange(self._corners.shape[1])
             starts = np.delete(starts, sizes.cumsum() - 1) if keyword == "l" else starts
             self._elements = starts[:, None] + np.arange(least)
 
     def meshes(self, owners: Ints) -> Iterator[Mesh]:
         """Yield the meshes. `owners` gives each element's mesh, numbered from 0 with no gaps."""
-        chosen = self._elements[np.argsort(owners, kind="stable")].ravel()
-        sizes = np.bincount(owners) * self._elements.shape[1]
-        owned_by = np.arange(len(sizes)).repeat(sizes)
+        elements, ends = self._elements, np.bincount(owners).cumsum()
+        if len(ends) > 1:
+            elements = elements.take(np.argsort(owners, kind="stable"), axis=0)
+        for own in np.split(elements, ends[:-1]):
+            yield self._mesh(own.ravel())
+
+    def _mesh(self, chosen: Ints) -> Mesh:
+        """Return the mesh whose elements have these corners."""
+        (position, uv, normal), indices = self._shared(chosen)
+        vertices = self._vertices
+        return Mesh(
+            vertices.positions_as_drawn.take(position, axis=0),
+            indices,
+            self._normals.take(normal, axis=0) if self._mode == "triangles" else None,
+            vertices.uvs.take(uv, axis=0),
+            colors=None if vertices.colors is None else vertices.colors.take(position, axis=0),
+            mode=self._mode,
+        )
+
+    def _shared(self, chosen: Ints) -> tuple[Ints, Ints]:
+        """Return the distinct corners among `chosen`, as (3, n), and the index of each in those."""
+        if self._is_flat and len(chosen) == self._elements.size:
+            return self._corners, chosen
         corners = self._corners.take(chosen, axis=1)
-        samples, indices = _distinct([owned_by, *corners])
-        (position, uv, normal), vertices = corners.take(samples, axis=1), self._vertices
-        positions, uvs = vertices.positions.take(position, axis=0), vertices.uvs.take(uv, axis=0)
-        normals = self._normals.take(normal, axis=0) if self._mode == "triangles" else None
-        colors = None if vertices.colors is None else vertices.colors.take(position, axis=0)
-        bounds = owned_by[samples].searchsorted(np.arange(len(sizes) + 1)).tolist()
-        for first, end, own in zip(
-            bounds, bounds[1:], np.split(indices, sizes.cumsum()), strict=False
-        ):
-            yield Mesh(
-                positions[first:end],
-                own - first,
-                None if normals is None else normals[first:end],
-                uvs[first:end],
-                colors=None if colors is None else colors[first:end],
-                mode=self._mode,
-            )
+        keys = [chosen] if self._is_flat else sorted(corners, key=np.ptp, reverse=True)
+        samples, indices = distinct(keys)
+        return corners.take(samples, axis=1), indices
 
     def _supply_normals(self, facing: Floats, sizes: Ints, groups: Ints) -> None:
         """Compute the missing normals: smooth within a smoothing group, and flat in group 0."""
-        lacking = np.flatnonzero(~has_length(self._normals)[self._corners[2]])
-        if not len(lacking):
+        position, _, normal = self._corners
+        is_lacking = ~has_length(self._normals).take(normal)
+        if not is_lacking.any():
             return
-        faces = np.arange(len(sizes)).repeat(sizes)[lacking]
-        shared_by = np.where(groups[faces] > 0, self._corners[0, lacking], faces)
-        samples, which = _distinct([groups[faces], shared_by])
-        sums = np.column_stack([np.bincount(which, part[faces], len(samples)) for part in facing.T])
-        self._corners[2, lacking] = len(self._normals) + which
-        self._normals = np.vstack([self._normals, unit(sums.astype(float), (0, 1, 0))])
+        faces = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
+        is_smooth = (groups > 0).repeat(sizes) & is_lacking
+        normals = [self._normals, unit(facing, (0, 1, 0))]
+        np.add(faces, len(self._normals), out=normal, where=is_lacking)
+        if is_smooth.any():
+            faces = faces[is_smooth]
+            _, which = distinct([position[is_smooth], groups[faces]])
+            normal[is_smooth] = sum(map(len, normals)) + which
+            normals.append(summed_normals(facing, faces, which))
+        self._normals = np.vstack(normals, dtype=np.float32)
+        self._is_flat = bool(is_lacking.all() and not is_smooth.any())
+
+
+def _all_corners(
+    statements: Statements, least: int, file: dict[str, Statements]
+) -> tuple[Ints, Ints]:
+    """Return the corners of all the statements, and how many each statement has."""
+    corners, sizes, count = [], [], 0
+    for batch in statements.batches():
+        words = batch.words()
+        batch.require(words.counts >= least, f"it needs {least} or more corners")
+        limits.VERTICES.check(count := count + len(words.starts))
+        corners.append(_corners(batch, words, file).astype(np.int32))
+        sizes.append(words.counts)
+    return np.hstack(corners), np.concatenate(sizes)
 
 
 def _corners(statements: Statements, words: Words, file: dict[str, Statements]) -> Ints:
@@ -106,11 +135,16 @@ def _corners(statements: Statements, words: Words, file: dict[str, Statements]) 
     if len(numbers) < widths.sum():  # a corner begins or ends with a slash
         filled = re.sub(rb"(?<=\s)(?=/)|(?<=/)(?![^\s/])", b"0", letters)
         numbers = statements.parsed(filled.replace(b"/", b" "), np.int64, "an index")
-    places = widths.cumsum() - widths + np.arange(3)[:, None]
-    corners: Ints = numbers.take(places, mode="clip") * (np.arange(3)[:, None] < widths)
+    corners = np.zeros((3, len(starts)), np.int64)
+    if (widths == widths[0]).all():
+        corners[: widths[0]] = numbers.reshape(len(starts), -1).T
+    else:
+        corners.T[np.arange(3) < widths[:, None]] = numbers
     for row, keyword in zip(corners, _LISTS, strict=True):
         known = file[keyword].lines
-        if not known and keyword != "v":  # some exporters write indices for a list they leave out
+        if (
+            not len(known) and keyword != "v"
+        ):  # some exporters write indices for a list they leave out
             row[:] = 0
         is_valid = (row <= len(known)) & ((row != 0) | (keyword != "v"))
         if (row < 0).any():  # negative indices count back from their own line
@@ -121,18 +155,5 @@ def _corners(statements: Statements, words: Words, file: dict[str, Statements]) 
     return corners
 
 
-def _distinct(keys: list[Ints]) -> tuple[Ints, Ints]:
-    """Group equal columns of `keys`. Return one column's index per group, and each one's group."""
-    folded = keys[0]
-    for row in keys[1:]:
-        if int(folded.max()) * int(row.max() + 1) >= 2**62:
-            folded = np.unique(folded, return_inverse=True)[1]
-        folded = folded * (row.max() + 1) + row
-    distinct, which = np.unique(folded, return_inverse=True)
-    samples = np.empty(len(distinct), np.intp)  # `return_index` would need a slower, stable sort
-    samples[which] = np.arange(len(which))
-    return samples, which
-
-
-def _from_one(rows: Floats) -> Floats:
-    return np.vstack([np.zeros((1, rows.shape[1])), rows])
+def _from_one(rows: Floats, kind: type[Any] = np.float32) -> Floats:
+    return np.vstack([np.zeros((1, rows.shape[1])), rows], dtype=kind)

@@ -14,8 +14,9 @@ from engine.components import Material
 from engine.core import limits
 from engine.core.errors import BadFileError
 from engine.loaders.confinement import Confinement, OutsideFolderError, is_file
-from engine.loaders.factors import Warn, color_in_range, is_in_bytes, number_in_range
+from engine.loaders.factors import UNPAINTED, Warn, color_in_range, is_in_bytes, number_in_range
 from engine.loaders.load_context import LoadContext, error_context
+from engine.loaders.map_conversion import as_normals, packed, with_alpha
 from engine.loaders.obj import maps
 from engine.loaders.obj.statements import (
     Statement,
@@ -32,7 +33,6 @@ _FACTORS = ("kd", "ks", "ke", "ns", "d", "tr", "illum", "pr", "pm")
 # Nearly every exporter writes these, so they get no warning. They have no effect because ambient
 # light uses the diffuse colour, and there is no refraction.
 _WITHOUT_EFFECT = ("ka", "map_ka", "ni", "tf", "sharpness")
-_UNPAINTED = 0.8  # the grey of a surface with no Kd
 _BRIGHTEST = 1e6  # of Ke
 _MOST_RANGE_WARNINGS = 5
 
@@ -79,7 +79,7 @@ class Library:
         """Return the named material as it applies to `mesh`, or a plain one if no file has it."""
         key = name, mesh.mode == "triangles", mesh.colors is None
         if key not in self._built:
-            material = Material(color=[_UNPAINTED if mesh.colors is None else 1] * 3)
+            material = Material(color=[UNPAINTED if mesh.colors is None else 1] * 3)
             if name in self._entries:
                 path, entry = self._entries[name]
                 warn = functools.partial(self._warn_of_range, path)
@@ -138,11 +138,12 @@ def _entries(path: Path) -> dict[str, Entry]:
     file = read_statements(path, lambda fraction: None)
     headings = file.pop("newmtl", Statements())
     names = ["", *map(str.strip, headings.texts)]
+    starts = headings.lines.tolist()
     entries: dict[str, Entry] = {name: {} for name in names[1:]}
     for keyword, statements in file.items():
-        for line, text in zip(statements.lines, statements.texts, strict=True):
+        for line, text in zip(statements.lines.tolist(), statements.texts, strict=True):
             if text.strip():
-                owner = names[bisect.bisect(headings.lines, line)]
+                owner = names[bisect.bisect(starts, line)]
                 entries.setdefault(owner, {})[keyword] = Statement(line, text.strip())
     return entries
 
@@ -175,26 +176,26 @@ class _Builder:
         brightest = max(*emissive, 1)
         material = Material(
             "pbr" if is_pbr else "phong",
-            self._color("kd", _UNPAINTED),
+            self._color("kd", UNPAINTED),
             emissive=np.divide(emissive, brightest).tolist(),
             emissive_map=self._maps.get("map_ke"),
             emissive_strength=brightest,
             # MeshLab writes "Tr 1" for an opaque material.
             opacity=self._number("d", 1) if "d" in self._entry else 1 - self._number("tr", 0) or 1,
         )
-        material.color_map, material.alpha_mode = maps.with_alpha(
+        material.color_map, material.alpha_mode = with_alpha(
             self._maps.get("map_kd"), self._maps.get("map_d")
         )
         if bumps := next((key for key in ("norm", "map_bump", "bump") if key in self._maps), None):
             material.normal_map = (
-                self._maps[bumps] if bumps == "norm" else maps.as_normals(self._maps[bumps])
+                self._maps[bumps] if bumps == "norm" else as_normals(self._maps[bumps])
             )
             material.normal_scale = self._lines[bumps].strength
         if is_pbr:
             rough, metal = self._maps.get("map_pr"), self._maps.get("map_pm")
             material.roughness = 1 if rough else self._number("pr", 0.5)
             material.metallic = 1 if metal else self._number("pm", 0)
-            material.metallic_roughness_map = maps.packed(rough, metal)
+            material.metallic_roughness_map = packed(rough, metal)
         else:
             shininess = self._number("ns", 32, high=1e4)
             shines = self._number("illum", 2, high=10) >= 2 and shininess > 0

@@ -4,8 +4,9 @@ import collections
 import contextlib
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,12 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.core import limits
+from engine.loaders.text_numbers import NotANumberError, comma_advice, parse_numbers
 from engine.maths.arrays import Floats, Ints
 
-_LINES_AT_ONCE = 50_000
+_LINES_AT_ONCE = 4096  # few enough for their arrays to stay in the CPU's cache
 # Matches consecutive lines with one keyword. Most files are a few long runs, which split quickly.
 _RUN = re.compile(r"^[^\S\n]*([^\s#]\S*)(.*(?:\n\1[ \t].*){0,4096})", re.MULTILINE)
-_NAN = re.compile(r"(?im)^[^#\n]*(?:nan|1\.#(?:IND|QNAN))")
+_NAN = re.compile(r"(?im)^[^#\n]*(?:nan|1\.#(?:IND|QNAN)).*")
 _COMMENT_AFTER_FILE = re.compile(r'(\.[A-Za-z]{3,4}"?)\s+#.*')
 _SURROGATE = re.compile("[\udc80-\udcff]")
 _CONTINUED = re.compile(r"^(?:[^#\n]*\\\n)+.*", re.MULTILINE)
@@ -37,7 +39,7 @@ class Statement(NamedTuple):
             numbers = [float(word) for word in words]
             if numbers and all(map(math.isfinite, numbers)):
                 return numbers
-        advice = _comma_advice(self.text)
+        advice = comma_advice(self.text)
         raise ValueError(
             f"line {self.line}: it needs finite numbers, not {self.text[:40]!r}{advice}"
         )
@@ -53,10 +55,30 @@ class Words(NamedTuple):
 
 @dataclass
 class Statements:
-    """All the statements with one keyword: their line numbers, and the text after the keyword."""
+    """All the statements with one keyword, in runs of consecutive lines."""
 
-    lines: list[int] = field(default_factory=list)
-    texts: list[str] = field(default_factory=list)
+    runs: list[str] = field(default_factory=list)  # each one's lines, without their keywords
+    first_lines: list[int] = field(default_factory=list)
+    lengths: list[int] = field(default_factory=list)  # in lines
+
+    @cached_property
+    def lines(self) -> Ints:
+        """The line number of each statement."""
+        lengths = np.array(self.lengths, np.int32)
+        skipped = np.array(self.first_lines, np.int32) - lengths.cumsum(dtype=np.int32) + lengths
+        return skipped.repeat(lengths) + np.arange(lengths.sum(), dtype=np.int32)
+
+    @property
+    def texts(self) -> list[str]:
+        """The text of each statement, after its keyword."""
+        return [text for run in self.runs for text in run.split("\n")]
+
+    def batches(self) -> "Iterator[Statements]":
+        """Yield the statements a few thousand at a time. There is always at least one batch."""
+        numbers = np.cumsum(self.lengths) // _LINES_AT_ONCE
+        bounds = [0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist(), len(self.runs)]
+        for own in map(slice, bounds, bounds[1:]):
+            yield Statements(self.runs[own], self.first_lines[own], self.lengths[own])
 
     def in_force(self, lines: Ints) -> tuple[list[str], Ints]:
         """Return the distinct texts, and the index of the one that applies at each of `lines`.
@@ -72,13 +94,12 @@ class Statements:
 
         Exporters write NaN for the normal of a face that has no area.
         """
-        if not any(letter in "".join(self.texts) for letter in "nN"):
-            return self
-        return Statements(self.lines, ["0 0 0" if _NAN.search(it) else it for it in self.texts])
+        runs = [_NAN.sub("0 0 0", run) if "n" in run or "N" in run else run for run in self.runs]
+        return Statements(runs, self.first_lines, self.lengths)
 
     def words(self) -> Words:
         """Split the statements into words, without their comments."""
-        text = "\n".join(["", *self.texts])
+        text = "\n".join(["", *self.runs])
         text = re.sub("#.*", "", text) if "#" in text else text
         letters = text.replace("\N{NO-BREAK SPACE}", " ").encode("ascii", "replace")
         codes = np.frombuffer(letters, np.uint8)
@@ -92,6 +113,11 @@ class Statements:
 
         Rows are cut or padded with zeros to `width`. Fewer than `least` numbers is an error.
         """
+        rows, counts = zip(*(batch.rows(least, width) for batch in self.batches()), strict=True)
+        return np.concatenate(rows), np.concatenate(counts)
+
+    def rows(self, least: int, width: int) -> tuple[Floats, Ints]:
+        """Return what `numbers` does, for one batch."""
         letters, _, counts = self.words()
         self.require(counts >= least, f"it needs {least} numbers")
         values = self.parsed(letters, np.float64, "a number")
@@ -104,14 +130,11 @@ class Statements:
     def parsed(self, letters: bytes, kind: type[Any], what: str) -> NDArray[Any]:
         """Parse `Words.letters` as numbers of type `kind`. An error names the line and the word."""
         try:
-            return _parsed(letters, kind)
-        except ValueError:
-            rows = letters.split(b"\n")[1:]
-            index = _first_unreadable(rows, kind)
-            words = rows[index].split()
-            word = words[_first_unreadable(words, kind)].decode()
+            return parse_numbers(letters, kind)
+        except NotANumberError as error:
+            line, word = self.lines[letters.count(b"\n", 0, error.offset) - 1], error.word
             raise ValueError(
-                f"line {self.lines[index]}: {word[:40]!r} is not {what}{_comma_advice(word)}"
+                f"line {line}: {word[:40]!r} is not {what}{comma_advice(word)}"
             ) from None
 
     def require(
@@ -146,9 +169,10 @@ def read_statements(path: Path, report: Callable[[float], object]) -> dict[str, 
     for run in _RUN.finditer(text):
         line += text.count("\n", reached, run.start())
         reached, (keyword, rest) = run.start(), run.groups()
-        statements, texts = found[keyword.lower()], rest.split(f"\n{keyword}")
-        statements.lines += range(line, line + len(texts))
-        statements.texts += texts
+        statements = found[keyword.lower()]
+        statements.runs.append(rest.replace(f"\n{keyword}", "\n"))
+        statements.first_lines.append(line)
+        statements.lengths.append(1 + rest.count("\n"))
         if line > reported + _LINES_AT_ONCE:
             report(reached / len(text))
             reported = line
@@ -166,30 +190,6 @@ def encoding_advice(name: str) -> str:
     return "" if is_utf8 else " (a name is not UTF-8: save the OBJ and MTL files as UTF-8)"
 
 
-def _comma_advice(text: str) -> str:
-    return ": write numbers with a decimal point, and no commas" if "," in text else ""
-
-
 def _on_its_last_line(continued: re.Match[str]) -> str:
     """Join lines that end in a backslash, and pad with newlines to keep the line numbers."""
     return "\n" * continued[0].count("\n") + continued[0].replace("\\\n", " ")
-
-
-def _parsed(letters: bytes, kind: type[Any]) -> NDArray[Any]:
-    if kind is np.int64 and letters.translate(None, b"0123456789+- \t\n"):
-        raise ValueError  # numpy before 2.3 would round it
-    row = letters.replace(b"\n", b" ").decode() + " 0"  # numpy warns of an empty row
-    return np.loadtxt([row], kind, comments=None, ndmin=1)[:-1]
-
-
-def _first_unreadable(pieces: list[bytes], kind: type[Any]) -> int:
-    """Return the index of the first piece that does not parse, found by bisection."""
-    low, high = 0, len(pieces)
-    while high - low > 1:
-        middle = (low + high) // 2
-        try:
-            _parsed(b" ".join(pieces[low:middle]), kind)
-            low = middle
-        except ValueError:
-            high = middle
-    return low
