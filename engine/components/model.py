@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from engine.components.record import Record
 
 TOP = -1  # the parent of the parts that hang from the instance itself
-SUFFIXES = (".glb", ".gltf", ".obj")
+SUFFIXES = (".glb", ".gltf", ".fbx", ".obj", ".stl", ".ply")
 
 _Component = TypeVar("_Component")
 

@@ -1,6 +1,7 @@
 """Reads model files, and caches each for as long as something uses it."""
 
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -19,13 +20,13 @@ _in_use: "WeakValueDictionary[Path, Model]" = WeakValueDictionary()
 
 
 def read_model(path: Path) -> Model:
-    """Return the model in a glTF or OBJ file. It is read again if any of its files has changed."""
+    """Return the model in a file. It is read again if any of its files has changed."""
     require_file(path, "model")
     version, model = version_of(path), _in_use.get(path)
     if model and all(version_of(file) == known for file, known in model.sources.items()):
         record_read(*model.sources)
         return model
-    read = read_obj if path.suffix.lower() == ".obj" else read_gltf
+    read = _reader_of(path)
     # Silence numpy's warnings: the readers check for invalid numbers and report where they are.
     with Progress(path.name) as progress, error_context(str(path)), np.errstate(all="ignore"):
         context = LoadContext(path, Confinement(path, game_folder()), progress.report)
@@ -36,3 +37,23 @@ def read_model(path: Path) -> Model:
         warnings.warn(f"{path}: {message}", GloamWarning, stacklevel=2)
     _in_use[path] = model
     return model
+
+
+def _reader_of(path: Path) -> Callable[[LoadContext], Model]:
+    """Return the reader for a file's suffix. The less common ones are imported on first use."""
+    match path.suffix.lower():
+        case ".obj":
+            return read_obj
+        case ".fbx":
+            from engine.loaders.fbx import read_fbx
+
+            return read_fbx
+        case ".ply":
+            from engine.loaders.ply import read_ply
+
+            return read_ply
+        case ".stl":
+            from engine.loaders.stl import read_stl
+
+            return read_stl
+    return read_gltf
