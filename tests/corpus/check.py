@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engine import App, GloamWarning
+from engine import App, GloamWarning, MeshRef
 from engine.cli.model_info import model_report
 from engine.loaders.models import read_model
 from engine.resources.image_data import ImageData
@@ -20,7 +20,15 @@ COUNTS = ("triangles", "lights", "light_nodes", "skins", "animations", "cameras"
 
 
 def model_errors(path, expected):
-    model = read_model(path)
+    with warnings.catch_warnings(record=True) as given:
+        warnings.simplefilter("always", GloamWarning)
+        model = read_model(path)
+    if path.suffix.lower() in (".fbx", ".ply", ".stl"):
+        yield from (f"it warns: {warning.message}" for warning in given)
+    if wanted := expected.get("mean_vertex_colour"):
+        mean = model.parts[0].get(MeshRef).mesh.colors[:, :3].mean(axis=0)
+        if np.abs(mean - wanted).max() > 1e-3:
+            yield f"its mean vertex colour is {mean.tolist()}, not {wanted}"
     found = model_report(model)
     for name in COUNTS:
         if found[name] != expected.get(name, 0):

@@ -13,6 +13,12 @@ def test_a_damaged_file_is_refused_or_drawn_and_never_crashes(tmp_path):
     assert 15 < sum(accepted) < 135
 
 
+def test_so_is_a_damaged_fbx_ply_or_stl_file(tmp_path):
+    originals = fuzzing.write_other_formats(tmp_path)
+    accepted = [fuzzing.try_damaged_file(tmp_path, originals, seed) for seed in range(70)]
+    assert 7 < sum(accepted) < 63
+
+
 @pytest.mark.parametrize("misfit", ["Character", "Flashlight", "Animator"])
 def test_a_level_whose_components_do_not_fit_leaves_the_old_one_running(tmp_path, misfit):
     scene = tmp_path / "level.json"

@@ -191,6 +191,7 @@ def test_hidden_nodes_and_lower_levels_of_detail_are_not_drawn(path):
         ("SDK", {"TransparentColor": (0.25,) * 3, "TransparencyFactor": 1.0}, {"opacity": 0.75}),
         ("SDK", {"TransparentColor": (1, 1, 1), "TransparencyFactor": 1.0}, {"opacity": 1}),
         ("SDK", {"EmissiveColor": (1, 0, 0), "EmissiveFactor": 5.0}, {"emissive_strength": 5}),
+        ("SDK", {"Maya|baseColor": (1, 1, 1), "Maya|transmission": 1.0}, {"transmission": 1}),
         ("SDK", {"Maya|base_color": (0, 1, 0), "Maya|metallic": 1.0}, {"metallic": 1}),
         (
             "SDK",

@@ -1,7 +1,5 @@
 """Reading PLY files, binary and text."""
 
-import struct
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -9,33 +7,10 @@ from PIL import Image
 from engine import GloamError, GloamWarning, Material
 from engine.resources.mesh import face_normals
 from gltf_builder import components_in, meshes_in
+from ply_builder import FORMATS, INDICES, RGB, XYZ, ply
 
-CODES = {"uchar": "B", "ushort": "H", "int": "i", "float": "f", "double": "d"}
-FORMATS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
-XYZ, RGB = "float x,float y,float z", "uchar red,uchar green,uchar blue"
 POINTS = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0), (2, 0, 0)]
-VERTICES, INDICES = (XYZ, POINTS), "list uchar int vertex_indices"
-
-
-def ply(form="ascii", comment="", **elements):
-    """Return a file. An element is its properties, separated by commas, and its rows."""
-    header, body = f"ply\nformat {form} 1.0\ncomment {comment}\n", b""
-    for name, (properties, rows) in elements.items():
-        header += f"element {name} {len(rows)}\n"
-        header += "".join(f"property {it}\n" for it in properties.split(","))
-        for row in rows:
-            numbers = []
-            for words, value in zip(map(str.split, properties.split(",")), row, strict=True):
-                is_list = words[0] == "list"
-                numbers += [(words[1], len(value))] if is_list else []
-                numbers += [(words[-2], it) for it in (value if is_list else [value])]
-            if form == "ascii":
-                body += " ".join(str(number) for _, number in numbers).encode() + b"\n"
-            else:
-                body += b"".join(struct.pack(FORMATS[form] + CODES[k], it) for k, it in numbers)
-    return f"{header}end_header\n".encode() + body
-
-
+VERTICES = XYZ, POINTS
 TRIANGLE = ply(vertex=VERTICES, face=(INDICES, [[(0, 1, 2)]]))
 
 

@@ -21,11 +21,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import fbx_builder
 from engine import App, GloamError, GloamWarning
 from engine.core.errors import WorldError
 from engine.testing import MockGL
 from gltf_builder import Gltf, morphing_quad, skinned_arm
 from host import ROOT
+from ply_builder import INDICES, RGB, XYZ, ply
 
 ODD_JSON_VALUES = (
     *(None, True, -1, 0, 1, 2, 3, 4, 7, 0.5, -1e30, 1e300, 1e-300, 2**31, 2**64, 10**400),
@@ -50,6 +52,17 @@ ODD_OBJ_WORDS = (
     "9" * 30,
     ".",
 )
+ODD_NUMBERS = (0, 1, 2, 3, -1, -7, 101, 104, 0.5, 1e-300, 9e11, -9e11, 1e300, "nan", "inf")
+STL = """solid a
+facet normal 0 0 1
+outer loop
+vertex 0 0 0
+vertex 1 0 0
+vertex 0 1 0
+endloop
+endfacet
+endsolid a
+"""
 OBJ = """mtllib model.mtl
 o thing
 v 0 0 0 1 0 0
@@ -116,6 +129,40 @@ def draco_model():
     return file
 
 
+def scanned_model(form):
+    """Return a PLY file with colours, a texture, faces of two sizes, a strip and an edge."""
+    points = [(x, y, 0, 255, 0, 9) for x in (0, 1) for y in (0, 1)]
+    faces = [((0, 1, 2), (0, 0, 1, 0, 1, 1), 0), ((0, 1, 3, 2), (), 1)]
+    return ply(
+        form,
+        "TextureFile art.png",
+        vertex=(f"{XYZ},{RGB}", points),
+        face=(f"{INDICES},list uchar float texcoord,int texnumber", faces),
+        tristrips=(INDICES, [[(0, 1, 2, 3)]]),
+        edge=("int vertex1,int vertex2", [(0, 3)]),
+    )
+
+
+def write_other_formats(folder):
+    """Write FBX, PLY and STL files into a folder, and return their bytes by name."""
+    Image.new("RGBA", (3, 2), "red").save(folder / "art.png")
+    files = {
+        "binary.fbx": fbx_builder.full_model().save(folder / "binary.fbx").read_bytes(),
+        "text.fbx": fbx_builder.full_model().save(folder / "text.fbx", "text").read_bytes(),
+        "old.fbx": fbx_builder.OLD_FBX.encode(),
+        "binary.ply": scanned_model("binary_little_endian"),
+        "text.ply": scanned_model("ascii"),
+        "binary.stl": b"COLOR=abcd".ljust(80)
+        + b"\1\0\0\0"
+        + np.eye(4, 3, -1, "<f4").tobytes()
+        + b"ab",
+        "text.stl": STL.encode(),
+    }
+    for name, data in files.items():
+        (folder / name).write_bytes(data)
+    return files
+
+
 def write_originals(folder):
     """Write undamaged files into a folder, and return the bytes of those to damage, by name."""
     for file in (ROOT / "tests/scenes").iterdir():
@@ -142,12 +189,17 @@ def write_originals(folder):
 
 def damaged(name, data, rng):
     """Return a file's bytes with a few bytes, words or JSON values changed, or cut short."""
-    if name.endswith((".glb", ".png")) or rng.random() < 0.1:
+    if name.endswith((".glb", ".png")) or name.startswith("binary") or rng.random() < 0.1:
         data = bytearray(data[: rng.choice([None, None, rng.randrange(1, len(data))])])
         for _ in range(rng.randrange(1, 4)):
             data[rng.randrange(len(data))] = rng.choice([0, 255, 128, 57, rng.randrange(256)])
         return bytes(data)
-    if name.endswith((".obj", ".mtl")):
+    if name.endswith((".fbx", ".ply", ".stl")) and rng.random() < 0.7:
+        words = re.split(r"(?<=[\s,])(-?\d[\d.]*)", data.decode())
+        for _ in range(rng.randrange(1, 5)):
+            words[rng.randrange(1, len(words), 2)] = str(rng.choice(ODD_NUMBERS))
+        return "".join(words).encode()
+    if name.endswith((".obj", ".mtl", ".fbx", ".ply", ".stl")):
         words = re.split(r"([ /\n])", data.decode())
         for _ in range(rng.randrange(1, 4)):
             words[rng.randrange(len(words))] = rng.choice([*ODD_OBJ_WORDS, *rng.sample(words, 5)])
@@ -218,7 +270,7 @@ if __name__ == "__main__":
     count, first = (int(word) for word in [*sys.argv[1:], "0"][:2]) if sys.argv[1:] else (2000, 0)
     accepted = errors = 0
     with tempfile.TemporaryDirectory() as name:
-        originals = write_originals(Path(name))
+        originals = write_originals(Path(name)) | write_other_formats(Path(name))
         for seed in range(first, first + count):
             try:
                 accepted += try_damaged_file(Path(name), originals, seed)

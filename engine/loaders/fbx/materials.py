@@ -39,6 +39,11 @@ _DRAWN = {slot for slots in _MAPS.values() for slot in slots.split()}
 # Exporters connect these by habit, so they get no warning. The sky gives ambient light and
 # reflections, and roughness gives highlights.
 _WITHOUT_EFFECT = re.compile("(?i)specular|ambient|reflection|cube|brdf")
+_LAYERS = {  # by Material's field: the shaders' names for it
+    "transmission": ("transmission", "transmissionweight", "transparency"),
+    "clearcoat": ("coat", "coatweight", "coating"),
+    "clearcoat_roughness": ("coatroughness",),
+}
 
 _Converted = TypeVar("_Converted")
 
@@ -166,7 +171,7 @@ class _Factors:
         color = np.multiply(color, self._diffuse_factor()).tolist()
         emissive = self._emission("emissive" in mapped)
         brightest = max(*emissive, 1)
-        return Material(
+        material = Material(
             "pbr",
             linear_to_srgb(color_in_range(color, "its colour", self._warn)).tolist(),
             metallic=1 if "metallic" in mapped else self._fraction(self._metallic(), "metalness"),
@@ -177,6 +182,10 @@ class _Factors:
             emissive_strength=brightest,
             opacity=1 if "opacity" in mapped else self._fraction(self._opacity(), "opacity"),
         )
+        for field, names in _LAYERS.items():
+            setattr(material, field, self._fraction(self.number(*names, default=0), field))
+        material.ior = max(self.number("specularior", "transior", default=material.ior), 1)
+        return material
 
     def _color(self) -> list[float]:
         return self._levels("basecolor", "DiffuseColor", "Diffuse", default=UNPAINTED)
@@ -216,8 +225,7 @@ class _Factors:
 
     def _opacity(self) -> float:
         if self._is_pbr:
-            clear = self.number("transparency", "transmission", "transmissionweight", default=0)
-            return self.number("opacity", default=1) * (1 - 0.8 * clear)
+            return self.number("opacity", default=1)
         if "Opacity" in self._source.properties:
             return self.number("Opacity", default=1)
         tint = 1 if self._document.is_from_blender else self.number("TransparentColor", default=1)

@@ -73,11 +73,12 @@ class Elements:
         """Return the mesh whose elements have these corners."""
         (position, uv, normal), indices = self._shared(chosen)
         vertices = self._vertices
+        unmapped = np.broadcast_to(vertices.uvs[0], (len(uv), 2))
         return Mesh(
             vertices.positions_as_drawn.take(position, axis=0),
             indices,
             self._normals.take(normal, axis=0) if self._mode == "triangles" else None,
-            vertices.uvs.take(uv, axis=0),
+            vertices.uvs.take(uv, axis=0) if uv.any() else unmapped,
             colors=None if vertices.colors is None else vertices.colors.take(position, axis=0),
             mode=self._mode,
         )
