@@ -12,12 +12,13 @@ _ROUNDS = 8  # few vertices have more different corners than this
 def distinct(keys: Sequence[Ints]) -> tuple[Ints, Ints]:
     """Group equal columns of `keys`. Return one column's index per group, and each one's group.
 
-    The indices rise. The first key indexes a table, so it must be small and not negative. The more
+    The indices rise. The first key indexes a table, so its range must be small. The more
     columns it tells apart, the fewer need sorting.
     """
-    table = np.empty(int(keys[0].max()) + 1, np.int32)
+    rest = [keys[0] - keys[0].min(), *keys[1:]]
+    table = np.empty(int(rest[0].max()) + 1, np.int32)
     leaders = np.empty(len(keys[0]), np.int32)  # the column that stands for each one's group
-    waiting, rest = np.arange(len(leaders), dtype=np.int32), list(keys)
+    waiting = np.arange(len(leaders), dtype=np.int32)
     for _ in range(_ROUNDS):
         table[rest[0]] = waiting
         leaders[waiting] = found = table.take(rest[0])

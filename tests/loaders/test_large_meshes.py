@@ -23,6 +23,18 @@ def test_an_obj_of_many_batches_keeps_its_faces_and_its_line_numbers(tmp_path):
         meshes_in(path)
 
 
+@pytest.mark.parametrize("turn", ["vn 0 0 1\nv {} 0 0\n", "v {} 0 0\nvt 0 0\nvn 0 0 1\n"])
+def test_vertex_lines_may_take_turns(tmp_path, turn):
+    text = "".join(map(turn.format, range(COUNT)))
+    (path := tmp_path / "scan.obj").write_text(f"{text}f 1//1 -2//-2 5000//5000\n")
+    [mesh] = meshes_in(path)
+    assert mesh.positions[mesh.indices[0], 0].tolist() == [0, COUNT - 2, 4999]
+    path.write_text(text.replace("v 5000 ", "v x "))
+    line = text.splitlines().index("v 5000 0 0") + 1
+    with pytest.raises(GloamError, match=f"line {line}: 'x'"):
+        meshes_in(path)
+
+
 def test_no_number_is_split_between_batches():
     numbers = list(range(10**8, 10**8 + 40_000))
     assert parse_numbers(" ".join(map(str, numbers)).encode(), np.int64).tolist() == numbers

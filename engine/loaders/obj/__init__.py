@@ -28,7 +28,7 @@ def read_obj(context: LoadContext) -> Model:
         if "v" not in file:
             raise ValueError("it has no vertices, so it is not an OBJ model")
         lines = file["v"].lines
-        file["p"] = Statements([" ".join(map(str, range(1, len(lines) + 1)))], [lines[-1]], [1])
+        file["p"].add("p", " ".join(map(str, range(1, len(lines) + 1))), int(lines[-1]))
     if others := sorted(file.keys() - _KNOWN):
         context.warn(f"it is drawn without its {', '.join(others[:8])[:200]} statements")
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -20,6 +20,11 @@ from engine.maths.arrays import Floats, Ints
 _LINES_AT_ONCE = 4096  # few enough for their arrays to stay in the CPU's cache
 # Matches consecutive lines with one keyword. Most files are a few long runs, which split quickly.
 _RUN = re.compile(r"^[^\S\n]*([^\s#]\S*)(.*(?:\n\1[ \t].*){0,4096})", re.MULTILINE)
+# Matches vertex lines whose two or three keywords take turns, as MeshLab writes them.
+_ALTERNATING = re.compile(
+    r"(v[nt]?) .*\n(?!\1 )(v[nt]?) .*\n(?:(?!\1 |\2 )(v[nt]?) .*\n)?"
+    r"(?:\1 .*\n\2 .*\n(?(3)\3 .*\n)){2,4096}"
+)
 _NAN = re.compile(r"(?im)^[^#\n]*(?:nan|1\.#(?:IND|QNAN)).*")
 _COMMENT_AFTER_FILE = re.compile(r'(\.[A-Za-z]{3,4}"?)\s+#.*')
 _SURROGATE = re.compile("[\udc80-\udcff]")
@@ -55,18 +60,27 @@ class Words(NamedTuple):
 
 @dataclass
 class Statements:
-    """All the statements with one keyword, in runs of consecutive lines."""
+    """All the statements with one keyword, in runs of evenly spaced lines."""
 
     runs: list[str] = field(default_factory=list)  # each one's lines, without their keywords
-    first_lines: list[int] = field(default_factory=list)
-    lengths: list[int] = field(default_factory=list)  # in lines
+    spans: list[range] = field(default_factory=list)  # each one's line numbers
 
     @cached_property
     def lines(self) -> Ints:
         """The line number of each statement."""
-        lengths = np.array(self.lengths, np.int32)
-        skipped = np.array(self.first_lines, np.int32) - lengths.cumsum(dtype=np.int32) + lengths
-        return skipped.repeat(lengths) + np.arange(lengths.sum(), dtype=np.int32)
+        starts, stops, steps = (
+            np.array([getattr(span, name) for span in self.spans], np.int32)
+            for name in ("start", "stop", "step")
+        )
+        lengths = -((starts - stops) // steps)
+        firsts = lengths.cumsum(dtype=np.int32) - lengths
+        along = np.arange(lengths.sum(), dtype=np.int32) - firsts.repeat(lengths)
+        return np.asarray(starts.repeat(lengths) + steps.repeat(lengths) * along)
+
+    def add(self, keyword: str, text: str, line: int, step: int = 1) -> None:
+        """Add a run. Each line of `text` after the first still starts with the keyword."""
+        self.runs.append(text.replace(f"\n{keyword}", "\n"))
+        self.spans.append(range(line, line + step * text.count("\n") + 1, step))
 
     @property
     def texts(self) -> list[str]:
@@ -75,10 +89,10 @@ class Statements:
 
     def batches(self) -> "Iterator[Statements]":
         """Yield the statements a few thousand at a time. There is always at least one batch."""
-        numbers = np.cumsum(self.lengths) // _LINES_AT_ONCE
+        numbers = np.cumsum(list(map(len, self.spans))) // _LINES_AT_ONCE
         bounds = [0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist(), len(self.runs)]
         for own in map(slice, bounds, bounds[1:]):
-            yield Statements(self.runs[own], self.first_lines[own], self.lengths[own])
+            yield Statements(self.runs[own], self.spans[own])
 
     def in_force(self, lines: Ints) -> tuple[list[str], Ints]:
         """Return the distinct texts, and the index of the one that applies at each of `lines`.
@@ -95,7 +109,7 @@ class Statements:
         Exporters write NaN for the normal of a face that has no area.
         """
         runs = [_NAN.sub("0 0 0", run) if "n" in run or "N" in run else run for run in self.runs]
-        return Statements(runs, self.first_lines, self.lengths)
+        return Statements(runs, self.spans)
 
     def words(self) -> Words:
         """Split the statements into words, without their comments."""
@@ -165,14 +179,18 @@ def read_statements(path: Path, report: Callable[[float], object]) -> dict[str, 
     if "\\\n" in text:
         text = _CONTINUED.sub(_on_its_last_line, text)
     found: dict[str, Statements] = collections.defaultdict(Statements)
-    line, reached, reported = 1, 0, 0
-    for run in _RUN.finditer(text):
+    line, reached, reported, end = 1, 0, 0, 0
+    while run := _RUN.search(text, end):
         line += text.count("\n", reached, run.start())
-        reached, (keyword, rest) = run.start(), run.groups()
-        statements = found[keyword.lower()]
-        statements.runs.append(rest.replace(f"\n{keyword}", "\n"))
-        statements.first_lines.append(line)
-        statements.lengths.append(1 + rest.count("\n"))
+        reached, end = run.span()
+        if turns := _ALTERNATING.match(text, reached):
+            keywords, rows = list(filter(None, turns.groups())), turns[0].split("\n")[:-1]
+            for turn, keyword in enumerate(keywords):
+                own = "\n".join(rows[turn :: len(keywords)]).removeprefix(keyword)
+                found[keyword].add(keyword, own, line + turn, len(keywords))
+            end = turns.end()
+        else:
+            found[run[1].lower()].add(run[1], run[2], line)
         if line > reported + _LINES_AT_ONCE:
             report(reached / len(text))
             reported = line
