@@ -22,8 +22,10 @@ class Limit(NamedTuple):
 
 
 LARGEST = 1e12  # the largest number allowed: its square still fits a 32-bit float
+BRIGHTEST_SPECULAR = 50_000  # the most that `Material.specular_color` holds, in linear light
 FILE = Limit(2**31, "bytes", "split it")
 TEXT_FILE = Limit(2**29, "bytes of text", "split it, or export a .glb")
+DECOMPRESSED = Limit(2**31, "bytes when it is decompressed", "split it")
 VERTICES = Limit(2**26, "vertices", "simplify it, or split it")
 KEYS = Limit(2**27, "animation keys", "export fewer clips in a file")
 FBX_VALUES = Limit(2**25, "values outside arrays", "split it, or export a .glb")
@@ -32,6 +34,7 @@ ENTITIES = Limit(2**21, "entities", "split it into levels")
 LIGHTS = Limit(2**16, "lights", "use emissive materials for the faint ones")
 SIDE = Limit(2**14, "pixels along a side", "make it smaller")
 PIXELS = Limit(2**26, "pixels", "make it smaller")
+IMAGE_VALUES = Limit(2**28, "values in its channels", "save it with only R, G and B")
 MODEL_PIXELS = Limit(2**31, "pixels in its textures", "make them smaller")
 SAMPLES = Limit(2**29, "samples", "split it, or lower its rate")
 SAMPLE_RATE = Limit(768_000, "samples a second", "save it at 48,000")

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import io
+import math
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 from engine.core import limits
 from engine.core.errors import BadFileError, LimitError
 from engine.core.paths import require_file, version_of
+from engine.resources.codecs import basis
 from engine.resources.resource import Resource
 from engine.resources.texel_filters import Texels, from_dxt5nm, with_alpha_bleeding, with_normal_z
 
@@ -139,6 +141,9 @@ def decode(source: Path | bytes, *, upright: bool = True) -> Image.Image:
     """
     name = str(source) if isinstance(source, Path) else "the embedded data"
     try:
+        if data := _if_basis(source):
+            limits.check_image_size(basis.size_of(data), name)
+            return basis.decode(data, upright=upright)
         with _opened(source) as image:
             limits.check_image_size(image.size, name)
             _fix_transparency(image)
@@ -161,8 +166,11 @@ def decode(source: Path | bytes, *, upright: bool = True) -> Image.Image:
 
 def pixel_count(source: Path | bytes) -> int:
     """Return width times height from the header, or 0 if it is damaged: `decode` reports that."""
-    with contextlib.suppress(Exception), _opened(source) as image:
-        return image.width * image.height
+    with contextlib.suppress(Exception):
+        if data := _if_basis(source):
+            return math.prod(basis.size_of(data))
+        with _opened(source) as image:
+            return image.width * image.height
     return 0
 
 
@@ -176,6 +184,13 @@ def _as_stored(image: Image.Image) -> Image.Image:
         image = image.transpose(undo)
     image.info[_IGNORES_ORIENTATION] = undo is not None
     return image
+
+
+def _if_basis(source: Path | bytes) -> bytes | None:
+    """Return the bytes of a KTX2 or .basis file, which Pillow does not read, or else None."""
+    with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
+        start = file.read(16)
+        return start + file.read() if start.startswith(basis.SIGNATURES) else None
 
 
 def _opened(source: Path | bytes) -> ImageFile.ImageFile:

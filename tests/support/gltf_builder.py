@@ -5,6 +5,7 @@ import io
 import json
 import struct
 
+import meshopt
 import numpy as np
 
 from engine import MeshRef
@@ -61,6 +62,28 @@ class Gltf(dict):
         position = self.add("accessors", componentType=5126, count=count, type="VEC3")
         draco = {"bufferView": self.view(data), "attributes": {"POSITION": 0}}
         return self.mesh({"POSITION": position}, extensions={"KHR_draco_mesh_compression": draco})
+
+    def compress(self, accessor, rows, mode="ATTRIBUTES", name="EXT", **entry):
+        """Replace an accessor's data by meshopt's encoding of these rows, and return it."""
+        data = meshopt.encode_gltf_buffer(rows, mode, version=int(name == "KHR"))
+        view = self["bufferViews"][self.view(data)]
+        entry |= view | {"count": len(rows), "byteStride": rows[0].nbytes, "mode": mode}
+        view |= {"buffer": 1, "byteOffset": 0, "byteLength": rows.nbytes}  # a buffer with no data
+        view["extensions"] = {f"{name}_meshopt_compression": entry}
+        if mode == "ATTRIBUTES":
+            view["byteStride"] = entry["byteStride"]
+        self["accessors"][accessor]["bufferView"] = len(self["bufferViews"]) - 1
+        return accessor
+
+    def pointer_clip(self, name, channels, interpolation="LINEAR"):
+        """Add an animation of one second, with the keys for each JSON pointer."""
+        clip = {"name": name, "samplers": [], "channels": []}
+        for number, (pointer, values) in enumerate(channels.items()):
+            keys = {"input": self.accessor([0, 1]), "output": self.accessor(values)}
+            clip["samplers"].append(keys | {"interpolation": interpolation})
+            target = {"extensions": {"KHR_animation_pointer": {"pointer": pointer}}}
+            clip["channels"].append({"sampler": number, "target": target | {"path": "pointer"}})
+        return self.add("animations", **clip)
 
     def texture(self, image, kind="PNG", **entry):
         image.save(file := io.BytesIO(), kind, lossless=True)

@@ -1,0 +1,1 @@
+"""Decodes the image formats that Pillow does not read."""
