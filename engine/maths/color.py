@@ -16,8 +16,8 @@ def to_working_space(srgb: ArrayLike, *, linear: bool) -> Floats:
     return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
 
 
-def linear_to_srgb(linear: ArrayLike) -> Floats:
-    """Return linear colours as sRGB, clipped to the range 0 to 1."""
-    values = np.asarray(linear, np.float64).clip(0, 1)
+def linear_to_srgb(linear: ArrayLike, brightest: float = 1) -> Floats:
+    """Return linear colours as sRGB, after clipping them to the range 0 to `brightest`."""
+    values = np.asarray(linear, np.float64).clip(0, brightest)
     curved = 1 + 1.055 * (values ** (1 / 2.4) - 1)  # in this form, 1 stays exactly 1
     return np.asarray(np.where(values <= 0.0031308, 12.92 * values, curved))

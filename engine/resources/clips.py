@@ -114,7 +114,7 @@ class Tracks:
 class Clips:
     """A model's clips: their names, their lengths and their tracks.
 
-    `tracks` is keyed by field: a Transform's "position", "rotation" or "scale", or "weights".
+    `tracks` is keyed by field, such as "rotation": world/animated_fields.py lists the names.
     """
 
     def __init__(

@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.components import Animator, Morph, Record, Transform
-from engine.components.animation import MORPH_WEIGHTS, Playing
+from engine.components import Animator, Record
+from engine.components.animation import Playing
 from engine.components.model import Model
 from engine.components.record import table_of
 from engine.core.errors import WorldError, unknown
 from engine.maths.arrays import Floats, Ints, Mask, Records
 from engine.resources.clips import NO_CURVE, Tracks
-from engine.world.instances import Instance
+from engine.world.animated_fields import animated_field
+from engine.world.instances import INHERITED, Instance
 from engine.world.journal import component_of
 from engine.world.scene import Scene
 
@@ -71,7 +72,7 @@ class AnimationBatch:
         players["key"], players["is_new"] = [hash(instance) for _, instance in members], True
         self._players = np.concatenate([self._players, players])
         for channels in self._channels:
-            channels.add(np.array([instance.entities for _, instance in members]))
+            channels.add(players["slot"], np.array([instance.entities for _, instance in members]))
 
     def keep(self, keys: Ints) -> None:
         """Drop every player whose instance's hash is not among `keys`."""
@@ -186,15 +187,17 @@ class _Channels:
     Each array has a row for each player and a column for each part. A cell is a flat index in one.
     """
 
-    def __init__(self, scene: Scene, field: str, tracks: Tracks) -> None:
-        self._scene, self._field, self._tracks = scene, field, tracks
-        self._kind: type[Record] = Morph if field == "weights" else Transform
+    def __init__(self, scene: Scene, track: str, tracks: Tracks) -> None:
+        self._scene, self._track, self._tracks = scene, track, tracks
+        self._field = animated_field(track, tracks.width)
+        self._roots: Ints = np.zeros(0, np.intp)  # each player's slot
         empty: Ints = np.zeros((0, len(tracks.targets)), np.int64)
         self._entities = self._slots = self._curves = self._old_curves = empty
         # Where a part fades from, if that is no curve.
         self._held: Floats = np.zeros((*empty.shape, tracks.width))
 
-    def add(self, parts: Ints) -> None:
+    def add(self, roots: Ints, parts: Ints) -> None:
+        self._roots = np.append(self._roots, roots)
         entities = parts[:, self._tracks.targets]
         none = np.full(entities.shape, NO_CURVE)
         self._entities = np.vstack([self._entities, entities])
@@ -206,7 +209,7 @@ class _Channels:
     def keep(self, kept: Mask) -> None:
         self._entities, self._slots = self._entities[kept], self._slots[kept]
         self._curves, self._old_curves = self._curves[kept], self._old_curves[kept]
-        self._held = self._held[kept]
+        self._held, self._roots = self._held[kept], self._roots[kept]
 
     def start(self, player: int, clips: list[int], was_fading: bool) -> None:
         """Give a player these clips' curves.
@@ -219,7 +222,7 @@ class _Channels:
         self._curves[player] = np.where((new == NO_CURVE) & was_moved, at_rest, new)
         # A fade that is cut short goes on from the pose that it reached.
         self._old_curves[player] = np.where(was_moved & (not was_fading), old, NO_CURVE)
-        self._held[player] = self._read(self._rows(player * len(old) + at_rest))
+        self._held[player] = self._field.read(self._rows(player * len(old) + at_rest))
 
     def pose(self, players: Records, advanced: Mask, share: Floats) -> None:
         """Write the cells that change in this frame. `share` is each player's cross-fade weight."""
@@ -235,7 +238,7 @@ class _Channels:
         """Pose the players that are keys of `edited`, apart from the fields that it lists."""
         is_due = np.zeros(self._curves.shape, bool)
         for player, fields in edited.items():
-            parts = [part for part, field in fields if field == self._field]
+            parts = [part for part, field in fields if field == self._track]
             is_due[player] = ~np.isin(self._tracks.targets, parts)
         cells = np.flatnonzero(is_due & (self._curves != NO_CURVE))
         self._write(self._rows(cells), self._sample(players, cells, share))
@@ -246,27 +249,27 @@ class _Channels:
         cells = cells[~self._holds(cells, self._sample(players, cells, share))]
         for cell in cells.tolist():
             player, column = divmod(cell, self._curves.shape[1])
-            yield player, int(self._tracks.targets[column]), self._field
+            yield player, int(self._tracks.targets[column]), self._track
 
     def posed_fields(self, players: Records, share: Floats) -> Iterator[tuple[Record, str]]:
         cells = np.flatnonzero(self._curves != NO_CURVE)
         cells = cells[self._holds(cells, self._sample(players, cells, share))]
         for entity in self._entities.take(cells).tolist():
-            if component := component_of(entity, self._kind):
-                yield component, self._field
+            if component := component_of(entity, self._field.kind):
+                yield component, self._field.name
 
     def held(self, player: int) -> Iterator[tuple[int, str, tuple[float, ...]]]:
         """Yield the values that a player's parts fade from, where no curve gives them."""
         is_held = (self._curves[player] != NO_CURVE) & (self._old_curves[player] == NO_CURVE)
         for column in np.flatnonzero(is_held).tolist():
             values = tuple(self._held[player, column].tolist())
-            yield int(self._tracks.targets[column]), self._field, values
+            yield int(self._tracks.targets[column]), self._track, values
 
     def hold(self, player: int, held: tuple[tuple[int, str, tuple[float, ...]], ...]) -> None:
         """Restore the values that `held` gave, for the parts that the model still has."""
         columns = {part: column for column, part in enumerate(self._tracks.targets.tolist())}
         for part, field, values in held:
-            if field == self._field and part in columns and len(values) == self._tracks.width:
+            if field == self._track and part in columns and len(values) == self._tracks.width:
                 cell = player, columns[part]
                 self._held[cell], self._old_curves[cell] = values, NO_CURVE
                 if self._curves[cell] == NO_CURVE:
@@ -274,7 +277,7 @@ class _Channels:
 
     def _holds(self, cells: Ints, values: Floats) -> Mask:
         """Return which cells have these values, to the precision of a model's 32-bit numbers."""
-        now = self._read(self._rows(cells))
+        now, values = self._field.read(self._rows(cells)), self._field.allowed(values)
         return np.asarray(np.isclose(now, values, rtol=1e-6, atol=1e-6).all(axis=1))
 
     def _sample(self, players: Records, cells: Ints, share: Floats) -> Floats:
@@ -292,24 +295,15 @@ class _Channels:
 
     def _rows(self, cells: Ints) -> Ints:
         """Return each cell's row in the component's table, or 0 for a part that is gone."""
-        slots = self._slots.take(cells)
-        is_there = self._scene.entities.take(slots) == self._entities.take(cells)
-        return np.asarray(self._scene.rows(self._kind).take(slots) * is_there)
-
-    def _read(self, rows: Ints) -> Floats:
-        if self._kind is Transform:
-            return np.asarray(table_of(Transform).columns[self._field][rows])
-        values = np.zeros((len(rows), self._tracks.width))
-        for into, row in zip(values, rows.tolist(), strict=True):
-            weights = MORPH_WEIGHTS.at(row)[: len(into)]
-            into[: len(weights)] = weights
-        return values
+        slots, by_slot = self._slots.take(cells), self._scene.rows(self._field.kind)
+        rows = by_slot.take(slots) * (
+            self._scene.entities.take(slots) == self._entities.take(cells)
+        )
+        if self._field.kind in INHERITED:  # a Material that the root gave its parts is the game's
+            rows *= rows != by_slot.take(self._roots.take(cells // self._slots.shape[1]))
+        return np.asarray(rows)
 
     def _write(self, rows: Ints, values: Floats) -> None:
         if not rows.all():
             rows, values = rows[rows > 0], values[rows > 0]
-        if self._kind is Transform:
-            table_of(Transform).write(self._field, rows, values)
-            return
-        for row, weights in zip(rows.tolist(), values.tolist(), strict=True):
-            MORPH_WEIGHTS.put(row, tuple(weights[: len(MORPH_WEIGHTS.at(row))]))
+        self._field.write(rows, values)

@@ -234,8 +234,8 @@ def test_percent_escapes_in_a_uri_are_decoded(file, tmp_path):
 
 def test_an_optional_extension_gets_one_warning(path):
     file = skinned_arm()
-    file["extensionsUsed"] = ["KHR_materials_sheen", "KHR_materials_unlit"]
-    with pytest.warns(GloamWarning, match="without KHR_materials_sheen, which") as warnings:
+    file["extensionsUsed"] = ["KHR_materials_iridescence", "KHR_materials_unlit"]
+    with pytest.warns(GloamWarning, match="without KHR_materials_iridescence, which") as warnings:
         references = MeshRef(file.save(path)), MeshRef(path)
     assert (len(warnings), references[1].clips) == (1, {"bend": 1, "lift": 1})
 
@@ -243,7 +243,7 @@ def test_an_optional_extension_gets_one_warning(path):
 @pytest.mark.parametrize(
     ("place", "value", "message"),
     [
-        ("extensionsRequired", ["KHR_texture_basisu"], "requires KHR_texture_basisu"),
+        ("extensionsRequired", ["EXT_texture_avif"], "requires EXT_texture_avif"),
         ("asset.version", "1.0", "it is glTF 1.0"),
         ("accessors.0.count", 2**40, r"accessors\[0\]: a count of 1099511627776 needs"),
         ("accessors.0.type", "VEC2", "it is VEC2, where VEC3 is needed"),

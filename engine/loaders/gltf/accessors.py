@@ -45,6 +45,10 @@ class Accessors:
             return array.astype(np.float32)
         return (array.astype(np.float32) / np.iinfo(array.dtype).max).clip(min=-1)
 
+    def count(self, index: int) -> int:
+        """Return how many items an accessor has."""
+        return pick(self._document.accessors, index, "accessors").count
+
     def whole_numbers(self, index: int, kinds: Collection[str]) -> Ints:
         """Return an accessor that must hold unsigned integers, such as a primitive's indices."""
         array = self._read(index, kinds)

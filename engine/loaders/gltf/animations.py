@@ -4,25 +4,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.components import Morph, Transform
+from engine.components import Morph
 from engine.components.model import Part
-from engine.components.record import fields_of
-from engine.core.limits import LARGEST
-from engine.loaders.gltf import schema
+from engine.components.record import row_of
+from engine.core import limits
+from engine.loaders.gltf import pointers, schema
 from engine.loaders.gltf.accessors import Accessors
 from engine.loaders.gltf.hierarchy import NodeHierarchy
 from engine.loaders.gltf.schema import pick
 from engine.loaders.load_context import LoadContext, error_context
 from engine.maths.arrays import Floats
 from engine.resources.clips import CUBIC, LINEAR, STEP, Clips, Curve, Tracks
+from engine.world.animated_fields import animated_field
 
 _MODES = {"STEP": STEP, "LINEAR": LINEAR, "CUBICSPLINE": CUBIC}
-_PATHS = {  # by target path: the field that it animates, and its accessor's type
-    "translation": ("position", ["VEC3"]),
-    "rotation": ("rotation", ["VEC4"]),
-    "scale": ("scale", ["VEC3"]),
-    "weights": ("weights", ["SCALAR"]),
-}
+_MOST_NAMED = 8  # of the pointers in a warning
 
 
 def read_clips(
@@ -42,17 +38,18 @@ def read_clips(
         with error_context(f"animations[{index}]"):
             inputs = {keys.input for keys in animation.samplers}
             lengths[name] = max((float(reader.times(keys)[-1]) for keys in inputs), default=0)
-            for field, curve in reader.curves(index, animation):
-                curves.setdefault(field, []).append(curve)
+            for track, curve in reader.curves(index, animation):
+                curves.setdefault(track, []).append(curve)
+    if unknown := [pointer[:200] for pointer in reader.unknown]:
+        more = f" and {len(unknown) - _MOST_NAMED} more" * (len(unknown) > _MOST_NAMED)
+        context.warn(f"its clips play without {', '.join(unknown[:_MOST_NAMED])}{more}")
     seconds, tracks = np.array(list(lengths.values())), {}
-    for field, found in curves.items():
-        rest = {
-            part: _at_rest(hierarchy.parts[part], field) for part in {curve.part for curve in found}
-        }
-        tracks[field] = Tracks(found, rest, seconds, is_rotation=field == "rotation")
-        if not tracks[field].largest_magnitude() < LARGEST:
-            clip = next(it.clip for it in found if not np.abs(it.values).max() < LARGEST)
-            raise ValueError(f"animations[{clip}]: a {field} is not finite")
+    for track, found in curves.items():
+        rest = _at_rest(hierarchy.parts, track, found)
+        tracks[track] = Tracks(found, rest, seconds, is_rotation=track == "rotation")
+        if not tracks[track].largest_magnitude() < limits.LARGEST:
+            clip = max(found, key=lambda it: not np.abs(it.values).max() < limits.LARGEST).clip
+            raise ValueError(f"animations[{clip}]: a {track} is not finite")
     return Clips(lengths, tracks)
 
 
@@ -66,9 +63,11 @@ class _Reader:
         hierarchy: NodeHierarchy,
         context: LoadContext,
     ) -> None:
-        self._nodes, self._accessors = document.nodes, accessors
+        self._document, self._accessors = document, accessors
         self._hierarchy, self._context = hierarchy, context
         self._times: dict[int, Floats] = {}
+        self._key_count = 0
+        self.unknown: dict[str, None] = {}  # the pointers to what Gloam cannot animate
 
     def times(self, accessor: int) -> Floats:
         """Return a sampler's keyframe times, in seconds, after checking their order."""
@@ -82,35 +81,66 @@ class _Reader:
         return self._times[accessor]
 
     def curves(self, clip: int, animation: schema.Animation) -> Iterator[tuple[str, Curve]]:
-        """Yield the field and the curve of each channel that animates a part of the model."""
+        """Yield the track and the curve for each field of a part that a channel animates."""
         for channel in animation.channels:
-            target, keys = channel.target, pick(animation.samplers, channel.sampler, "samplers")
-            if target.node is None or target.path not in _PATHS:
-                continue  # it belongs to an unsupported extension, which was warned of
-            pick(self._nodes, target.node, "nodes")
-            part = self._hierarchy.part_of.get(target.node)
-            if part is None:
-                continue  # the node is not in the default scene
-            field, kinds = _PATHS[target.path]
-            times, mode = self.times(keys.input), _MODES[keys.interpolation]
-            values = self._accessors.floats(keys.output, kinds)
-            width = values.shape[1]
-            if field == "weights":
-                width = len(_at_rest(self._hierarchy.parts[part], field))
-                if not width:
-                    self._context.warn(f"nodes[{target.node}] has no morph targets to animate")
+            keys = pick(animation.samplers, channel.sampler, "samplers")
+            if not (target := self._target(channel.target)):
+                continue
+            parts = self._hierarchy.parts_with(target.among, target.number)
+            for animated in target.properties if parts else ():  # it may be in another scene
+                times, mode = self.times(keys.input), _MODES[keys.interpolation]
+                values = self._accessors.floats(keys.output, [animated.kind])
+                width = values.shape[1]
+                if animated.track.startswith("weights") and not (
+                    width := self._weight_count(parts[0], animated.track)
+                ):
+                    name = f"{target.among}[{target.number}]"
+                    self._context.warn(f"{name} has no morph targets to animate")
                     continue
-            rows = len(times) * (3 if mode == CUBIC else 1)
-            if values.size != rows * width:
-                raise ValueError(
-                    f"samplers[{channel.sampler}] has {values.size} numbers, where its "
-                    f"{len(times)} times need {rows * width}"
-                )
-            values = values.take((3, 0, 1, 2), axis=1) if field == "rotation" else values
-            yield field, Curve(clip, part, mode, times, values.reshape(rows, width))
+                rows = len(times) * (3 if mode == CUBIC else 1)
+                if values.size != rows * width:
+                    raise ValueError(
+                        f"samplers[{channel.sampler}] has {values.size} numbers, where its "
+                        f"{len(times)} times need {rows * width}"
+                    )
+                # Each part that shares a material or a light has a copy of the keys.
+                self._key_count += max(len(values), 16) * len(parts)
+                limits.KEYS.check(self._key_count)
+                values = _converted(values.reshape(rows, width), animated, mode)
+                for part in parts:
+                    yield animated.track, Curve(clip, part, mode, times, values)
+
+    def _target(self, target: schema.ChannelTarget) -> pointers.Target | None:
+        if target.extensions.pointer:
+            pointer = target.extensions.pointer.pointer
+            if not (found := pointers.resolve(pointer, self._document)):
+                self.unknown[pointer] = None
+            return found
+        if target.node is None:
+            return None  # it belongs to an unsupported extension, which was warned of
+        pick(self._document.nodes, target.node, "nodes")
+        return pointers.resolve(f"/nodes/{target.node}/{target.path}", self._document)
+
+    def _weight_count(self, part: int, track: str) -> int:
+        """Return how many of a part's morph weights a track animates."""
+        morph, index = self._hierarchy.parts[part].get(Morph), track.partition(".")[2]
+        count = len(morph.weights) if morph else 0
+        return int(int(index) < count) if index else count
 
 
-def _at_rest(part: Part, field: str) -> Floats:
-    kind = Morph if field == "weights" else Transform
-    component = part.get(kind)
-    return np.array(fields_of(kind)[field].exact(component) if component else (), np.float64)
+def _converted(values: Floats, animated: pointers.Property, mode: int) -> Floats:
+    """Return a sampler's output in the units and the order of the field that it animates."""
+    values = values.take(animated.columns, axis=1) if animated.columns else values
+    if animated.factor != 1:
+        values = values * animated.factor
+        values[slice(1, None, 3) if mode == CUBIC else slice(None)] += animated.offset
+    return values
+
+
+def _at_rest(parts: list[Part], track: str, curves: list[Curve]) -> dict[int, Floats]:
+    """Return the value that each animated part has when no clip plays."""
+    widths = {curve.part: curve.values.shape[1] for curve in curves}
+    field = animated_field(track, max(widths.values()))
+    rows = [row_of(component) for part in widths if (component := parts[part].get(field.kind))]
+    values = field.read(np.array(rows, np.intp))
+    return {part: row[:width] for (part, width), row in zip(widths.items(), values, strict=True)}

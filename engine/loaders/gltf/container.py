@@ -13,7 +13,8 @@ import msgspec
 from engine.core import limits
 from engine.core.paths import require_file
 from engine.loaders.confinement import Confinement, is_file_uri
-from engine.loaders.gltf.schema import Document, Header, pick
+from engine.loaders.gltf import meshopt
+from engine.loaders.gltf.schema import BufferView, Document, Header, Meshopt, pick
 from engine.loaders.load_context import error_context
 
 _GLB_HEADER, _CHUNK_HEADER = struct.Struct("<4sII"), struct.Struct("<I4s")
@@ -26,6 +27,7 @@ class Container:
     def __init__(self, path: Path, confinement: Confinement) -> None:
         self._confinement = confinement
         self._buffers: dict[int, memoryview] = {}
+        self._decompressed: dict[int, memoryview] = {}  # by bufferView
         data = path.read_bytes()
         if data.startswith(b"version https://git-lfs"):
             raise ValueError("it is a Git LFS pointer, not the model: run `git lfs pull`")
@@ -36,6 +38,15 @@ class Container:
     def view(self, index: int) -> memoryview:
         """Return the bytes of a bufferView."""
         view = pick(self.document.buffer_views, index, "bufferViews")
+        if not (compressed := view.extensions.meshopt):
+            return self._stored(index, view)
+        if index not in self._decompressed:
+            data = self._stored(index, compressed)
+            with error_context(f"bufferViews[{index}]"):
+                self._decompressed[index] = meshopt.decompress(compressed, data)
+        return self._decompressed[index]
+
+    def _stored(self, index: int, view: BufferView | Meshopt) -> memoryview:
         if view.buffer not in self._buffers:
             self._buffers[view.buffer] = self._read_buffer(view.buffer)
         data, end = self._buffers[view.buffer], view.byte_offset + view.byte_length

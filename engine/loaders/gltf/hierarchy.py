@@ -9,7 +9,7 @@ from engine.components import Material, MeshRef, Morph, Name, Record, Transform
 from engine.components.model import TOP, Part
 from engine.components.record import clones
 from engine.core.limits import LARGEST
-from engine.loaders.gltf import nodes, schema
+from engine.loaders.gltf import instancing, nodes, schema
 from engine.loaders.gltf.accessors import Accessors
 from engine.loaders.gltf.container import Container
 from engine.loaders.gltf.materials import Materials
@@ -28,13 +28,14 @@ _Built = TypeVar("_Built")
 class _Primitive(NamedTuple):
     mesh: Mesh
     material: Material
+    material_index: int | None
 
 
 class NodeHierarchy:
     """Builds a model's `parts` from the node hierarchy.
 
-    `part_of` maps a node's index to its part's. A mesh of several primitives becomes a child part
-    for each.
+    `part_of` maps a node's index to its part's. A mesh of several primitives or instances becomes a
+    child part for each.
     """
 
     def __init__(self, container: Container, accessors: Accessors, context: LoadContext) -> None:
@@ -42,6 +43,7 @@ class NodeHierarchy:
         self._document = document = container.document
         self.parts: list[Part] = []
         self.part_of: dict[int, int] = {}
+        self._users: dict[tuple[str, int | None], list[int]] = {}  # see `parts_with`
         self._skinned: dict[int, list[Part]] = {}
         self._lights = _each(document.extensions.punctual.lights, "lights", nodes.light_of)
         self._cameras = _each(document.cameras, "cameras", nodes.camera_of)
@@ -58,6 +60,12 @@ class NodeHierarchy:
             "cameras": len(self._cameras),
             "skins": len(document.skins),
         }
+
+    def parts_with(self, among: str, index: int) -> list[int]:
+        """Return the parts that a change to one of the document's objects, as lights[2], is for."""
+        if among == "nodes":
+            return [self.part_of[index]] if index in self.part_of else []
+        return self._users.get((among, index), [])
 
     def _read_meshes(self, nodes: list[int]) -> dict[int, list[_Primitive]]:
         document, context = self._document, self._context
@@ -83,7 +91,8 @@ class NodeHierarchy:
                     )
             if mesh := shapes[key]:
                 lit = mesh.mode == "triangles" or "NORMAL" in entry.attributes
-                pieces[index].append(_Primitive(mesh, materials.get(entry.material, lit=lit)))
+                material = materials.get(entry.material, lit=lit)
+                pieces[index].append(_Primitive(mesh, material, entry.material))
         return pieces
 
     def _add(self, index: int, parent: int) -> None:
@@ -96,9 +105,13 @@ class NodeHierarchy:
             components.append(Name(node.name))
         if (light := node.extensions.punctual.light) is not None:
             components += clones([pick(self._lights, light, "lights")])
+            self._users.setdefault(("lights", light), []).append(parent)
         if node.camera is not None:
             components += clones([pick(self._cameras, node.camera, "cameras")])
+            self._users.setdefault(("cameras", node.camera), []).append(parent)
         if node.mesh is not None:
+            if not node.weights:  # which would override the mesh's
+                self._users.setdefault(("meshes", node.mesh), []).append(parent)
             self._add_pieces(
                 node, self._pieces[node.mesh], _morph(node, self._document.meshes[node.mesh])
             )
@@ -106,14 +119,28 @@ class NodeHierarchy:
     def _add_pieces(self, node: schema.Node, pieces: list[_Primitive], morph: list[Record]) -> None:
         own = len(self.parts) - 1
         self.parts[own].components += morph
-        for mesh, material in pieces:
-            if len(pieces) > 1:
-                self.parts[own].pieces.append(len(self.parts))
-                self.parts.append(Part(own, [Transform(), *morph]))
-            self.parts[-1].components += [MeshRef(mesh), material]
+        entry = node.extensions.instancing
+        instances = (
+            instancing.read_instances(entry, self._accessors)
+            if entry and entry.attributes and pieces
+            else None
+        )
+        for mesh, material, material_index in pieces:
+            numbers = range(own, own + 1)
+            if instances or len(pieces) > 1:
+                transforms = instancing.transforms_for(*instances) if instances else [Transform()]
+                numbers = range(len(self.parts), len(self.parts) + len(transforms))
+                self.parts[own].pieces += numbers
+                self.parts += [Part(own, [transform, *morph]) for transform in transforms]
+            references: list[Record] = [MeshRef(mesh)]
+            references += clones(references * (len(numbers) - 1)) if instances else ()
+            for number, reference in zip(numbers, references, strict=False):
+                self.parts[number].components += [reference, material]
+            # Instances share their Material, so a clip needs to write it through only one.
+            self._users.setdefault(("materials", material_index), []).extend(numbers[:1])
             if node.skin is not None and getattr(mesh, "joints", None) is not None:
                 pick(self._document.skins, node.skin, "skins")
-                self._skinned.setdefault(node.skin, []).append(self.parts[-1])
+                self._skinned.setdefault(node.skin, []).extend(self.parts[it] for it in numbers)
 
     def _add_skin(self, entry: schema.Skin, parts: list[Part]) -> None:
         """Build the Skin for `entry`, and attach it to the parts that use it."""

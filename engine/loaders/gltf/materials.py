@@ -11,6 +11,7 @@ from engine.core import limits
 from engine.loaders.factors import color_in_range, number_in_range
 from engine.loaders.gltf import schema
 from engine.loaders.gltf.container import Container
+from engine.loaders.gltf.material_extensions import extension_factors, extension_maps, roughness_map
 from engine.loaders.gltf.schema import TextureUse, pick
 from engine.loaders.load_context import LoadContext, error_context
 from engine.maths.color import linear_to_srgb
@@ -34,6 +35,8 @@ class Materials:
     def __init__(self, container: Container, context: LoadContext) -> None:
         self._container, self._document, self._context = container, container.document, context
         self._decoded_images: dict[int, ImageData] = {}
+        self._roughness_maps: dict[tuple[int, float], ImageData] = {}  # by image and glossiness
+        self._pixel_count = 0
         self._built: dict[tuple[int | None, bool], Material] = {}
 
     def decode_images(self, materials: set[int | None], progress_fraction: float) -> None:
@@ -47,7 +50,7 @@ class Materials:
                 for use in self._uses(material).values():
                     if (image := self._image_of(use)) is not None and image not in sources:
                         sources[image] = self._source(image)
-        limits.MODEL_PIXELS.check(sum(map(pixel_count, sources.values())))
+        self._count_pixels(sum(map(pixel_count, sources.values())))
         with ThreadPoolExecutor() as pool:
             tasks = {
                 image: pool.submit(ImageData.of, source, upright=False)
@@ -72,19 +75,25 @@ class Materials:
                 self._built[index, lit] = self._build(index, lit)
         return self._built[index, lit]
 
+    def _count_pixels(self, more: int) -> None:
+        self._pixel_count += more
+        limits.MODEL_PIXELS.check(self._pixel_count)
+
     def _entry(self, index: int | None) -> schema.Material:
         materials = self._document.materials
         return schema.Material() if index is None else pick(materials, index, "materials")
 
     def _uses(self, index: int | None) -> dict[str, TextureUse]:
         entry = self._entry(index)
-        uses = {"color_map": entry.pbr_metallic_roughness.base_color_texture}
+        glossy, base = entry.extensions.glossy, entry.pbr_metallic_roughness
+        uses = {"color_map": glossy.diffuse_texture if glossy else base.base_color_texture}
         if entry.extensions.unlit is None:
             uses |= {
-                "metallic_roughness_map": entry.pbr_metallic_roughness.metallic_roughness_texture,
+                "metallic_roughness_map": base.metallic_roughness_texture,
                 "normal_map": entry.normal_texture,
                 "occlusion_map": entry.occlusion_texture,
                 "emissive_map": entry.emissive_texture,
+                **extension_maps(entry.extensions),
             }
         return {name: use for name, use in uses.items() if use}
 
@@ -98,7 +107,8 @@ class Materials:
         def fraction(value: float, name: str) -> float:
             return number_in_range(value, name, warn)
 
-        *color, alpha = factors.base_color_factor
+        glossy = entry.extensions.glossy
+        *color, alpha = glossy.diffuse_factor if glossy else factors.base_color_factor
         brightest = max(*entry.emissive_factor, 1)  # older exporters write strengths above 1 here
         material = Material(
             "pbr" if lit and not is_unlit else "unlit",
@@ -120,21 +130,37 @@ class Materials:
         )
         if entry.alpha_mode == "MASK" and entry.alpha_cutoff > 1:  # valid, and it hides everything
             material.opacity = 0
+        if entry.extensions != schema.MaterialExtensions():
+            for name, value in extension_factors(entry.extensions, warn).items():
+                setattr(material, name, value)
         for name, use in self._uses(index).items():
-            setattr(material, name, self._map(use, self.uv_sets(index)))
+            is_glossiness = name == "metallic_roughness_map"
+            glossiness = glossy.glossiness_factor if glossy and is_glossiness else None
+            setattr(material, name, self._map(use, self.uv_sets(index), glossiness))
         return material
 
-    def _map(self, use: TextureUse, uv_sets: list[int]) -> TextureMap | None:
+    def _map(
+        self, use: TextureUse, uv_sets: list[int], glossiness: float | None
+    ) -> TextureMap | None:
+        """Return a texture as a map. Given a `glossiness` factor, it becomes one of roughness."""
         image = self._image_of(use)
         if image is None:
-            self._context.warn(f"textures[{use.index}] has no PNG, JPEG or WebP, and is left out")
+            self._context.warn(
+                f"textures[{use.index}] has no PNG, JPEG, WebP or KTX2, and is left out"
+            )
             return None
         chosen, transform = self._document.textures[use.index].sampler, use.extensions.transform
         samplers = self._document.samplers
         sampler = schema.Sampler() if chosen is None else pick(samplers, chosen, "samplers")
         minify, mipmaps = _FILTERS[sampler.min_filter]
+        picture = self._decoded_images[image]
+        if glossiness is not None:
+            if (image, glossiness) not in self._roughness_maps:
+                self._count_pixels(math.prod(picture.size))
+                self._roughness_maps[image, glossiness] = roughness_map(picture, glossiness)
+            picture = self._roughness_maps[image, glossiness]
         return TextureMap(
-            self._decoded_images[image],
+            picture,
             uv_set=int(_uv_set(use) == uv_sets[1]),
             offset=transform.offset,
             rotation=math.degrees(transform.rotation),
@@ -147,8 +173,9 @@ class Materials:
 
     def _image_of(self, use: TextureUse) -> int | None:
         texture = pick(self._document.textures, use.index, "textures")
-        webp = texture.extensions.webp.source
-        return texture.source if webp is None else webp
+        # KTX2 is last: it is decoded to plain texels, so a fallback looks better at the same cost.
+        sources = texture.extensions.webp.source, texture.source, texture.extensions.basisu.source
+        return next((source for source in sources if source is not None), None)
 
     def _source(self, index: int) -> Path | bytes:
         image = pick(self._document.images, index, "images")

@@ -40,11 +40,31 @@ class Buffer(Entry, frozen=True):
     uri: str | None = None
 
 
+class Meshopt(Entry, frozen=True):
+    buffer: Index
+    byte_length: Index
+    byte_stride: Annotated[int, Meta(ge=1, le=256)]
+    count: Count
+    mode: Literal["ATTRIBUTES", "TRIANGLES", "INDICES"]
+    byte_offset: Index = 0
+    filter: Literal["NONE", "OCTAHEDRAL", "QUATERNION", "EXPONENTIAL", "COLOR"] = "NONE"
+
+
+class BufferViewExtensions(Entry, frozen=True):
+    ext: Meshopt | None = field(default=None, name="EXT_meshopt_compression")
+    khr: Meshopt | None = field(default=None, name="KHR_meshopt_compression")
+
+    @property
+    def meshopt(self) -> Meshopt | None:
+        return self.khr or self.ext
+
+
 class BufferView(Entry, frozen=True):
     buffer: Index
     byte_length: Index
     byte_offset: Index = 0
     byte_stride: Index = 0
+    extensions: BufferViewExtensions = BufferViewExtensions()
 
 
 class SparsePart(Entry, frozen=True):
@@ -87,6 +107,7 @@ class Source(Entry, frozen=True):
 
 class TextureExtensions(Entry, frozen=True):
     webp: Source = field(default=Source(), name="EXT_texture_webp")
+    basisu: Source = field(default=Source(), name="KHR_texture_basisu")
 
 
 class Texture(Source, frozen=True):
@@ -125,9 +146,64 @@ class Emission(Entry, frozen=True):
     emissive_strength: float = 1
 
 
+class SpecularGlossiness(Entry, frozen=True):
+    diffuse_factor: Quad = (1, 1, 1, 1)
+    diffuse_texture: TextureUse | None = None
+    specular_factor: Triple = (1, 1, 1)
+    glossiness_factor: float = 1
+    specular_glossiness_texture: TextureUse | None = None
+
+
+class Transmission(Entry, frozen=True):
+    transmission_factor: float = 0
+    transmission_texture: TextureUse | None = None
+
+
+class Ior(Entry, frozen=True):
+    ior: float = 1.5
+
+
+class Volume(Entry, frozen=True):
+    thickness_factor: float = 0
+    thickness_texture: TextureUse | None = None
+    attenuation_distance: float | None = None
+    attenuation_color: Triple = (1, 1, 1)
+
+
+class Specular(Entry, frozen=True):
+    specular_factor: float = 1
+    specular_texture: TextureUse | None = None
+    specular_color_factor: Triple = (1, 1, 1)
+    specular_color_texture: TextureUse | None = None
+
+
+class Clearcoat(Entry, frozen=True):
+    clearcoat_factor: float = 0
+    clearcoat_texture: TextureUse | None = None
+    clearcoat_roughness_factor: float = 0
+    clearcoat_roughness_texture: TextureUse | None = None
+    clearcoat_normal_texture: TextureUse | None = None
+
+
+class Sheen(Entry, frozen=True):
+    sheen_color_factor: Triple = (0, 0, 0)
+    sheen_color_texture: TextureUse | None = None
+    sheen_roughness_factor: float = 0
+    sheen_roughness_texture: TextureUse | None = None
+
+
 class MaterialExtensions(Entry, frozen=True):
     unlit: Entry | None = field(default=None, name="KHR_materials_unlit")
     emission: Emission = field(default=Emission(), name="KHR_materials_emissive_strength")
+    glossy: SpecularGlossiness | None = field(
+        default=None, name="KHR_materials_pbrSpecularGlossiness"
+    )
+    transmission: Transmission = field(default=Transmission(), name="KHR_materials_transmission")
+    ior: Ior = field(default=Ior(), name="KHR_materials_ior")
+    volume: Volume = field(default=Volume(), name="KHR_materials_volume")
+    specular: Specular = field(default=Specular(), name="KHR_materials_specular")
+    clearcoat: Clearcoat = field(default=Clearcoat(), name="KHR_materials_clearcoat")
+    sheen: Sheen | None = field(default=None, name="KHR_materials_sheen")
 
 
 class Material(Entry, frozen=True):
@@ -205,6 +281,14 @@ class LightExtensions(Entry, frozen=True):
     punctual: Punctual = field(default=Punctual(), name="KHR_lights_punctual")
 
 
+class Instancing(Entry, frozen=True):
+    attributes: dict[str, Index] = {}
+
+
+class NodeExtensions(LightExtensions, frozen=True):
+    instancing: Instancing | None = field(default=None, name="EXT_mesh_gpu_instancing")
+
+
 class Node(Entry, frozen=True):
     name: str = ""
     children: tuple[Index, ...] = ()
@@ -216,7 +300,7 @@ class Node(Entry, frozen=True):
     skin: Index | None = None
     camera: Index | None = None
     weights: tuple[float, ...] = ()
-    extensions: LightExtensions = LightExtensions()
+    extensions: NodeExtensions = NodeExtensions()
 
 
 class Scene(Entry, frozen=True):
@@ -228,9 +312,18 @@ class Skin(Entry, frozen=True):
     inverse_bind_matrices: Index | None = None
 
 
+class Pointer(Entry, frozen=True):
+    pointer: str
+
+
+class TargetExtensions(Entry, frozen=True):
+    pointer: Pointer | None = field(default=None, name="KHR_animation_pointer")
+
+
 class ChannelTarget(Entry, frozen=True):
     path: str
     node: Index | None = None
+    extensions: TargetExtensions = TargetExtensions()
 
 
 class Channel(Entry, frozen=True):

@@ -4,7 +4,7 @@ A small file can need a lot of memory by referring to the same data many times.
 """
 
 from engine.core import limits
-from engine.loaders.gltf.schema import Document, Primitive
+from engine.loaders.gltf.schema import Document, Node, Primitive
 
 
 def check_size_limits(document: Document) -> None:
@@ -12,7 +12,10 @@ def check_size_limits(document: Document) -> None:
 
     Invalid accessors count as 0; the accessor reader reports them.
     """
-    most_bytes = max((view.byte_length for view in document.buffer_views), default=0)
+    compressed = (view.extensions.meshopt for view in document.buffer_views)
+    unpacked = [entry.count * entry.byte_stride for entry in compressed if entry]
+    limits.DECOMPRESSED.check(sum(unpacked))
+    most_bytes = max([0, *unpacked, *(view.byte_length for view in document.buffer_views)])
 
     def count(accessor: int | None) -> int:
         if accessor is None or accessor >= len(document.accessors):
@@ -30,9 +33,13 @@ def check_size_limits(document: Document) -> None:
     primitives = [primitive for mesh in document.meshes for primitive in mesh.primitives]
     limits.VERTICES.check(sum(map(vertices, primitives)))
     pieces = {index: len(mesh.primitives) for index, mesh in enumerate(document.meshes)}
-    limits.ENTITIES.check(
-        sum(1 if it.mesh is None else pieces.get(it.mesh, 1) for it in document.nodes)
-    )
+
+    def entities(node: Node) -> int:
+        instancing = node.extensions.instancing
+        copies = max([1, *map(count, instancing.attributes.values())]) if instancing else 1
+        return 1 if node.mesh is None else copies * pieces.get(node.mesh, 1)
+
+    limits.ENTITIES.check(sum(map(entities, document.nodes)))
     limits.LIGHTS.check(sum(it.extensions.punctual.light is not None for it in document.nodes))
     outputs = (
         animation.samplers[channel.sampler].output
