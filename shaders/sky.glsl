@@ -23,8 +23,9 @@ vec3 blurred_sky(vec3 direction, float layer) {
 }
 
 vec3 reflected_sky(vec3 direction, float roughness) {
-    float blur = roughness * float(SKY_BLURS), layer = clamp(floor(blur), 1.0, float(SKY_BLURS - 1));
-    vec3 soft = mix(blurred_sky(direction, layer), blurred_sky(direction, layer + 1.0), max(blur - layer, 0.0));
+    // A pixel that spans more than the lobe reads a wider one, or a sun would sparkle on bumps.
     float width = max(length(fwidth(direction)), 2.0 * roughness * roughness);
-    return mix(sharp_sky(direction, width), soft, smoothstep(0.5, 1.0, blur));
+    float blur = sqrt(min(0.5 * width, 1.0)) * float(SKY_BLURS), layer = clamp(floor(blur), 1.0, float(SKY_BLURS - 1));
+    vec3 soft = mix(blurred_sky(direction, layer), blurred_sky(direction, layer + 1.0), max(blur - layer, 0.0));
+    return mix(sharp_sky(direction, width), soft, smoothstep(0.5, 1.0, roughness * float(SKY_BLURS)));
 }

@@ -7,6 +7,7 @@ from engine.extract.batch_keys import BatchKeysInUse
 from engine.extract.frame import Effects, Environment
 from engine.lighting.quality import Quality
 from engine.maths.arrays import Records
+from engine.resources.panorama import Panorama
 
 _HDR_ONLY = ("exposure", "bloom", "sky", "fog_density")
 
@@ -63,11 +64,12 @@ def choose_effects(
 
 def environment_of(settings: Settings) -> Environment:
     """Return the surroundings as the settings have them now."""
+    sky = sky_of(settings)
     return Environment(
         ambient=tuple(settings.ambient),
         background=tuple(settings.background),
         fog_color=tuple(settings.fog_color),
         fog_density=settings.fog_density,
-        sky=sky_of(settings),
-        sky_intensity=settings.sky_intensity,
+        sky=sky,
+        sky_intensity=settings.sky_intensity * (sky.scale if isinstance(sky, Panorama) else 1),
     )

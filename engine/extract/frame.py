@@ -19,9 +19,8 @@ from engine.extract.cameras import CameraSet
 from engine.lighting.packing import Lighting, LightSet
 from engine.maths.arrays import Floats, Ints, Mask, Records
 from engine.maths.camera_view import CameraView
-from engine.resources.image_data import ImageData
 from engine.resources.render_texture import RenderTexture
-from engine.resources.sky import Gradient
+from engine.resources.sky import Sky
 
 if TYPE_CHECKING:
     from engine.extract.traced_scene import TracedScene
@@ -141,8 +140,8 @@ class Environment(NamedTuple):
     background: Rgb
     fog_color: Rgb
     fog_density: float  # per metre
-    sky: Gradient | ImageData | None
-    sky_intensity: float
+    sky: Sky | None
+    sky_intensity: float  # the factor on its texels
 
 
 @dataclass(frozen=True)

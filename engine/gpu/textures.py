@@ -1,6 +1,7 @@
 """Wraps GL textures, and lists their formats."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -113,6 +114,16 @@ class Texture:
         """Generate the mip levels, and return this texture."""
         self._device.edit_texture(self.kind, self.name)
         self._device.gl.glGenerateMipmap(self.kind)
+        return self
+
+    def with_levels(self, levels: Iterable[NDArray[Any]]) -> "Texture":
+        """Upload a 2D texture's mip levels, from the second to the last, and return it."""
+        self._device.edit_texture(self.kind, self.name)
+        form = self.format
+        for level, texels in enumerate(levels, 1):
+            data = np.ascontiguousarray(texels, form.dtype)
+            layout = *data.shape[1::-1], 0, form.channels, form.scalar
+            self._device.gl.glTexImage2D(self.kind, level, form.internal, *layout, data.ctypes.data)
         return self
 
     def write(

@@ -20,10 +20,11 @@ from engine.render.map_array import MapArray, Source
 from engine.resources.deforming import DeformingMesh
 from engine.resources.image_data import ImageData
 from engine.resources.mesh import Mesh, bulges
+from engine.resources.panorama import Panorama
 from engine.resources.render_texture import RenderTexture
 from engine.resources.resource import Resource, serial_of
 from engine.resources.shadow_mesh import shadow_mesh_of
-from engine.resources.sky import Gradient, blurred
+from engine.resources.sky import Gradient, Sky, blurred
 from engine.resources.texture_map import Picture
 
 _LARGEST_COOKIE, _SMALL_COOKIE = 1024, 128
@@ -81,12 +82,19 @@ class Uploads:
             copies["line ends"].upload(line_ends(mesh))
         return copies["line ends"].texture
 
-    def texture(self, image: ImageData | Gradient | RenderTexture, *, srgb: bool) -> Texture:
+    def texture(self, image: Sky | Picture, *, srgb: bool) -> Texture:
         """Return an image's mipmapped texture. With `srgb`, reading it gives linear colours."""
         if isinstance(image, RenderTexture):
             return self.drawn(image).light if srgb else self.drawn(image).picture
         copies: dict[object, Texture] = self._copies_of(image)
-        if srgb not in copies:
+        if srgb in copies:
+            return copies[srgb]
+        if isinstance(image, Panorama):
+            texture = Texture(
+                self._device, image.light.shape[1::-1], RGBA16F, _half_floats(image.light)
+            )
+            copies[srgb] = texture.with_levels(map(_half_floats, image.mip_levels()))
+        else:
             pixels, form = (
                 (_half_floats(image.light), RGBA16F)
                 if isinstance(image, Gradient)
@@ -116,7 +124,7 @@ class Uploads:
             copies["drawn"] = DrawnTexture(self._device, image.size)
         return copies["drawn"]
 
-    def ambient_layers(self, sky: ImageData | Gradient | None) -> Texture:
+    def ambient_layers(self, sky: Sky | None) -> Texture:
         """Return the array texture of shaders/sky.glsl: the DFG table, then the sky's blurs."""
         copies: dict[object, Texture] = (
             self._copies_of(sky) if sky else self._copies.setdefault(0, {})

@@ -9,6 +9,7 @@ from PIL import Image
 from engine.maths.arrays import Floats
 from engine.maths.color import to_working_space
 from engine.resources.image_data import ImageData
+from engine.resources.panorama import Panorama, resized
 from engine.resources.resource import Resource
 
 WIDTH, HEIGHT = 128, 64  # the size of a prefiltered panorama
@@ -29,22 +30,26 @@ class Gradient(Resource):
         self.light: Floats = np.where(up > 0, overhead, ground) * (1 - haze) + horizon * haze
 
 
-def blurred(sky: Gradient | ImageData) -> Floats:
+Sky = Gradient | Panorama | ImageData
+
+
+def blurred(sky: Sky) -> Floats:
     """Return the sky prefiltered for each roughness: (BLURS, HEIGHT, WIDTH, 3), in linear light."""
+    small = resized(sky.light, WIDTH, HEIGHT) if isinstance(sky, Panorama) else _shrunk(sky)
+    # The kernel is the same all along a row, so the convolution is a product of the rows' FFTs.
+    spectra = np.fft.rfft(small, axis=1).astype(np.complex64).swapaxes(0, 1)
+    mixed = (_lobe_spectra() @ np.ascontiguousarray(spectra).view(np.float32)).view(np.complex64)
+    return np.fft.irfft(mixed.swapaxes(1, 2), WIDTH, axis=2).clip(min=0)
+
+
+def _shrunk(sky: Gradient | ImageData) -> Floats:
     if isinstance(sky, ImageData):
         levels = to_working_space(np.arange(256) / 255, linear=True).astype(np.float32)
         channels = (levels[channel] for channel in sky.pixels.transpose(2, 0, 1)[:3])
     else:
         channels = (sky.light[..., channel].astype(np.float32) for channel in range(3))
     small = [Image.fromarray(it).resize((WIDTH, HEIGHT), Image.Resampling.BOX) for it in channels]
-    # The kernel is the same all along a row, so the convolution is a product of the rows' FFTs.
-    spectra = (
-        np.fft.rfft(np.dstack([np.asarray(it) for it in small]), axis=1)
-        .astype(np.complex64)
-        .swapaxes(0, 1)
-    )
-    mixed = (_lobe_spectra() @ np.ascontiguousarray(spectra).view(np.float32)).view(np.complex64)
-    return np.fft.irfft(mixed.swapaxes(1, 2), WIDTH, axis=2).clip(min=0)
+    return np.dstack([np.asarray(it) for it in small])
 
 
 @functools.cache

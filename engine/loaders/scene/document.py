@@ -17,6 +17,7 @@ from engine.components.record import fields_of
 from engine.components.transform import Pose, child_pose
 from engine.loaders.scene.format import Fields
 from engine.maths.arrays import Ints
+from engine.resources.panorama import Panorama
 from engine.resources.resource import serial_of
 from engine.resources.texture_map import Picture, TextureMap, state_of
 
@@ -175,7 +176,8 @@ def stored_value(component: Record, name: str) -> object:
         return {name: _stored(*param) for name, param in definition.in_effect(component).items()}
     value = definition.exact(component)
     if isinstance(value, Image.Image) and isinstance(definition, ResourceField):
-        return _stored(value, definition.resource(component))
+        drawn = definition.resource(component)
+        return _stored(value, drawn.source if isinstance(drawn, Panorama) else drawn)
     return _stored(value, value)
 
 
