@@ -171,6 +171,13 @@ def test_instances_share_a_mesh_and_each_material_has_a_piece(path):
     assert ([0, 1, 0] in meshes[0].positions.tolist(), materials[0].color) == (True, (1, 0, 0))
 
 
+def test_a_nurbs_surface_is_named_as_not_drawn(path):
+    file = Fbx()
+    file.node("vase", subtype="NurbsSurface")
+    with pytest.warns(GloamWarning, match="convert these to polygons: vase"):
+        assert meshes_in(file.save(path)) == []
+
+
 def test_hidden_nodes_and_lower_levels_of_detail_are_not_drawn(path):
     file = Fbx()
     group = file.node(subtype="LodGroup")
@@ -365,6 +372,15 @@ def test_lights_and_cameras_point_as_in_fbx(path, kind, ahead, has_child):
     ]
     assert -matrix[:, 2] == pytest.approx(ahead, abs=1e-6)
     assert (found.fov if kind is Camera else found.outer_angle) == 30
+
+
+def test_a_saved_scene_keeps_an_edit_to_a_part(app, path):
+    knee = app.load(full_model().save(path))["knee"]
+    app.get(knee, Transform).position = 1, 2, 3
+    app.save(scene := path.with_name("level.json"))
+    app.switch_level(scene)
+    app.step()
+    assert list(app.get(app.find("knee"), Transform).position) == [1, 2, 3]
 
 
 def test_fbx_6_has_meshes_textures_skins_shapes_and_takes(app, path):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.core.limits import LARGEST
+from engine.core.limits import KEYS, LARGEST
 from engine.loaders.fbx.records import Record
 from engine.maths.arrays import Floats, Ints, Mask
 
@@ -92,6 +92,7 @@ class Curve:
 
 def read_curve(record: Record, ticks_a_second: float) -> Curve | None:
     """Return an FBX 7 curve, or None if it has no keys."""
+    KEYS.check(record["KeyTime"].length, "a curve")
     times, values = record["KeyTime"].array() / ticks_a_second, record["KeyValueFloat"].floats(1)
     if len(times) != len(values):
         raise ValueError(f"a curve has {len(times)} times and {len(values)} values")

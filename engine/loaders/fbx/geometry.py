@@ -21,8 +21,9 @@ class Geometry:
 
     def __init__(self, source: Object, document: Document) -> None:
         self._record, self._name, self._warn = source.record, source, document.context.warn
-        declared = self._record["Vertices"].length, self._record["PolygonVertexIndex"].length
-        limits.VERTICES.check(max(declared) // 3)
+        declared = max(self._record["Vertices"].length, self._record["PolygonVertexIndex"].length)
+        limits.VERTICES.check(declared // 3)
+        document.count(limits.VERTICES, declared // 24)  # reading takes time, even if none is drawn
         self.points = self._record["Vertices"].floats(3)
         indices = self._record["PolygonVertexIndex"].ints()
         if not (np.abs(self.points) < limits.LARGEST).all():
@@ -82,7 +83,8 @@ class Geometry:
         values = layer[name].floats(width).astype(np.float32)
         if not len(values):
             return None
-        mapping, rows = layer["MappingInformationType"].text(), None
+        mapping = layer["MappingInformationType"].text()
+        rows: Ints | None = None
         indices = layer[index_name or f"{name}Index"]
         is_indexed = indices and layer["ReferenceInformationType"].text() != "Direct"
         chosen = indices.ints() if is_indexed else np.arange(len(values))

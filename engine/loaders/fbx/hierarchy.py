@@ -17,7 +17,7 @@ from engine.loaders.load_context import error_context
 from engine.resources.deforming import Skin
 
 _START_PROGRESS = 0.6
-_UNDRAWN = ("Nurb", "Nurbs", "NurbsSurface", "TrimNurbsSurface", "Patch")
+_UNDRAWN = ("Nurb", "Nurbs", "NurbsSurface", "TrimNurbsSurface", "Patch", "Line")
 
 
 class NodeHierarchy:
@@ -53,7 +53,9 @@ class NodeHierarchy:
             with error_context(str(node.model)):
                 self._add_skin(node, shape)
         undrawn = (model.name for model in self._nodes if model.subtype in _UNDRAWN)
-        document.warn_of("Gloam draws no NURBS, so convert these to polygons:", undrawn)
+        document.warn_of("only polygons are drawn, so convert these to polygons:", undrawn)
+        if any(it.subtype == "VertexCacheDeformer" for it in document.all("Deformer")):
+            document.context.warn("its vertex caches are not played")
 
     def _add_components(self, node: Node) -> Shape | None:
         own = self.part_of[node]

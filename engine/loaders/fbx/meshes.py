@@ -48,7 +48,6 @@ class Meshes:
         key = source, matrix.tobytes(), tuple(materials), tuple(textures)
         if key not in self._built:
             geometry = Geometry(source, self._document)
-            self._document.count(limits.VERTICES, len(geometry.points) // 8)  # drawn or not
             self._built[key] = self._build(source, geometry, matrix, materials, textures)
         return self._built[key]
 

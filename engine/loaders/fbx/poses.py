@@ -59,7 +59,9 @@ def animated_poses(take: Take, rest: Poses) -> Poses:
         if not names and not inherited:
             continue
         times = take.times([(model, name) for name in names], inherited)
-        values = {name: np.array([_at_rest(model, name)], np.float64) for name in PROPERTIES}
+        values: dict[str, Floats] = {
+            name: np.array([_at_rest(model, name)], np.float64) for name in PROPERTIES
+        }
         for name in {*names, TRANSLATION, ROTATION, SCALING}:
             values[name] = take.values(model, name, values[name][0], times)
         fields = _local(values, np.full(len(times), _order(model)))
@@ -123,7 +125,7 @@ def _local(values: Mapping[str, Floats], orders: Ints) -> list[Floats]:
     rotation_offset, rotation_pivot, scaling_offset, scaling_pivot = map(
         values.__getitem__, _PIVOTS
     )
-    position = values[TRANSLATION] + rotation_offset + rotation_pivot
+    position: Floats = values[TRANSLATION] + rotation_offset + rotation_pivot
     arm = scaling_offset + scaling_pivot * (1 - scale) - rotation_pivot
     if arm.any():
         position = geometry.transform_points(

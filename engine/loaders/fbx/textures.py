@@ -20,14 +20,12 @@ class Textures:
 
     def __init__(self, document: Document, used: Iterable[Object]) -> None:
         self._context = document.context
-        videos = [(video, _content(video.record)) for video in document.all("Video")]
         # Where several videos name one file, only one of them holds it.
-        self._embedded: dict[Object | str, bytes] = {
-            key: content
-            for video, content in videos
-            if content
-            for key in (video, *_file_names(video.record))
-        }
+        self._embedded: dict[Object | str, bytes] = {}
+        for video in document.all("Video"):
+            if content := _content(video.record):
+                self._embedded[video] = content
+                self._embedded.update(dict.fromkeys(_file_names(video.record), content))
         self._found: dict[tuple[str, ...], Path | None] = {}
         sources = {texture: self._source(texture) for texture in dict.fromkeys(used)}
         images = decode_images(filter(None, sources.values()), self._context)
