@@ -95,7 +95,7 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument(
             "file",
             metavar="FILE",
-            help=f"a .py, .json, .glb, .gltf or .obj file, or one of {games}",
+            help=f"a .py or .json file, a model ({', '.join(SUFFIXES)}), or one of {games}",
         )
         command.add_argument("--size", type=_size, default=(1280, 720), metavar="WxH")
         command.add_argument("--view", choices=VIEWS)
@@ -103,7 +103,7 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--quality", choices=QUALITIES)
     info = commands.add_parser("info", help="report what a model holds, once it is loaded")
     info.set_defaults(command=_info)
-    info.add_argument("file", metavar="FILE", help="a .glb, .gltf or .obj file")
+    info.add_argument("file", metavar="FILE", help=f"a model ({', '.join(SUFFIXES)})")
     info.add_argument("--json", action="store_true", help="print it for a program to read")
     new = commands.add_parser("new", help="start a game, with a test")
     new.set_defaults(command=_new)
