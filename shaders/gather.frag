@@ -36,7 +36,7 @@ vec3 path_radiance(ivec2 texel, vec3 origin, vec3 normal) {
         if (hit.is_back) throughput = vec3(0.0);
         normal = is_hit ? hit.normal : vec3(0.0);
         float density = gather_density(per_steradian, -dot(normal, direction), hit.distance);
-        vec3 incoming = ray_radiance(origin, direction, per_steradian, hit.distance, normal, hit.albedo, vec4(spread.w, random.yzw), is_last);
+        vec3 incoming = ray_radiance(origin, direction, per_steradian, hit.distance, normal, is_hit ? hit.albedo : ray_tint, vec4(spread.w, random.yzw), is_last);
         radiance += throughput * (incoming + hit.emission * balance(density, emitter_share * hit.emitter_density));
         if (is_last || !is_hit) break;
         throughput *= hit.albedo;

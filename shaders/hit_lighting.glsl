@@ -43,7 +43,7 @@ vec3 shadowed(LightChoice choice, vec3 origin, float random) {
     Incident chosen = choice.incident;
     float reach = choice.weights > 0.0 ? chosen.distance : 0.0;
     if (is_blocked(origin, chosen.to_light, reach, random, max(chosen.slot, 0))) return vec3(0.0);
-    return chosen.irradiance * choice.weights / max(luminance(chosen.irradiance), 1e-30);
+    return ray_tint * chosen.irradiance * choice.weights / max(luminance(chosen.irradiance), 1e-30);
 }
 
 // Suns and local lights get a shadow ray each. Indoors, a sun would win most rays and waste them.
@@ -65,12 +65,13 @@ vec3 direct_irradiance(vec3 position, vec3 normal, float density, vec2 random) {
 }
 
 // Returns the radiance that comes back along a ray, less emission and what photons stand for.
-// `normal` is zero if the ray escaped. `per_steradian` is the density that it was drawn with.
+// If the ray escaped, `normal` is zero and `albedo` is its tint. `per_steradian` is the density that
+// it was drawn with.
 vec3 ray_radiance(vec3 origin, vec3 direction, float per_steradian, float distance, vec3 normal, vec3 albedo, vec4 random, bool reads_probes) {
     bool is_hit = normal != vec3(0.0);
     vec3 to_viewer = is_hit ? -distance * direction : vec3(0.0), position = origin - to_viewer;
     float density = gather_density(per_steradian, max(-dot(normal, direction), 1e-4), distance);
     vec3 irradiance = direct_irradiance(position, normal, max(density, 1e-20), random.xy);
     if (reads_probes && is_hit) irradiance += bounced_irradiance(position, normal, to_viewer, random.zw);
-    return is_hit ? albedo * irradiance : SKY ? sharp_sky(direction, SKY_BLUR) : vec3(0.0);
+    return is_hit ? albedo * irradiance : SKY ? (TINTED_SHADOWS ? albedo : vec3(1.0)) * sharp_sky(direction, SKY_BLUR) : vec3(0.0);
 }

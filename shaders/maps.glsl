@@ -7,7 +7,7 @@ flat in float alpha_cutoff;
 
 uniform sampler2D color_map;
 uniform vec4 uv_transforms[UV_TRANSFORM_ROWS];  // `UvTransform.rows` for each map
-uniform sampler2DArray map_array;  // the less common maps: see engine/render/map_array.py
+uniform sampler2DArray map_array;  // only with LAYERED_MAPS, the less common ones: see engine/render/map_array.py
 uniform ivec4 map_layers[LAYERED_MAP_COUNT];  // a layer, its wraps for u and v, and 1 for "nearest"
 
 vec2 uv_for(int map) {

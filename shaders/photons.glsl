@@ -36,5 +36,5 @@ vec3 photon_radiance(vec3 origin, vec3 normal, vec2 random, out vec3 direction) 
     float per_steradian = normal == vec3(0.0) ? SPHERE_DENSITY : max(dot(normal, direction), 0.0) * 2.0 / TAU;
     float density = gather_density(per_steradian, max(-dot(unpack_direction(color.y), direction), 0.0), distance);
     vec3 radiance = unpack_light(color.x) * balance(density, place.w);
-    return is_blocked(origin, direction, radiance == vec3(0.0) ? 0.0 : distance, random.y) ? vec3(0.0) : radiance;
+    return is_blocked(origin, direction, radiance == vec3(0.0) ? 0.0 : distance, random.y) ? vec3(0.0) : ray_tint * radiance;
 }

@@ -1,7 +1,7 @@
 // Traces one phase of the probes' rays. What they hit is kept until a probe or a mesh moves.
 //
 // A texel holds the distance from the probe to the plane that was hit, that plane's normal, the
-// albedo, and the emission. A ray that escapes has no normal.
+// albedo, and the emission. A ray that escapes has no normal, and its tint for an albedo.
 #include "packing.glsl"
 #include "photons.glsl"
 #include "probe_grid.glsl"
@@ -17,7 +17,7 @@ void main() {
     if (!is_needed) discard;
 
     if (!is_hit) {
-        pixel = uvec4(floatBitsToUint(FAR), pack_direction(vec3(0.0)), 0u, 0u);
+        pixel = uvec4(floatBitsToUint(FAR), pack_direction(vec3(0.0)), pack_light(ray_tint), 0u);
     } else if (hit.is_back) {  // the probe is inside a mesh, and sees nothing this way
         pixel = uvec4(floatBitsToUint(0.0), pack_direction(-direction), 0u, 0u);
     } else {

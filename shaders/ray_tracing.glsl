@@ -1,8 +1,8 @@
 // Traces rays among the shadow casters, and samples those that glow. `TracedTextures` gives the uniforms.
 //
 // Positions are relative to the frame's origin, and directions have a length of 1. A ray passes a
-// blended surface whose opacity is no more than `random`, which is from 0 to under 1. `light` is a
-// light's slot: the ray then passes the meshes that cast no shadow from it.
+// see-through surface that stops no more than `random` of rays, which is from 0 to under 1. `light`
+// is a light's slot: the ray then passes the meshes that cast no shadow from it.
 #include "traced_surface.glsl"
 #include "traversal.glsl"
 
@@ -11,6 +11,8 @@ uniform int traced_emitter_count;
 
 const int MOST_HOLES = 16;  // after this many, a ray passes every cut-out
 const float UNDER_ONE = 0.99999994;
+
+vec3 ray_tint = vec3(1.0);  // of what the last ray passed. A Hit's albedo and emission have it in them
 
 struct Hit {
     float distance;
@@ -59,7 +61,8 @@ Crossing first_stop(vec3 origin, vec3 direction, float reach, float random, int 
     point = TracedPoint(0, 0, uvec4(0u), uvec4(0u), mat3x4(0.0), mat3x4(0.0), vec4(0.0));
     texture_color = vec4(0.0);
     float passed = 0.0;
-    int holes = 0;
+    int holes = 0, last_wall = 0;
+    ray_tint = vec3(1.0);
     while (passed < reach) {
         crossing = nearest_crossing(origin, direction, reach, random, light, holes < MOST_HOLES ? passed : reach, any_will_do);
         bool is_hole = crossing.instance != 0 && !crossing.is_certain;
@@ -69,6 +72,12 @@ Crossing first_stop(vec3 origin, vec3 direction, float reach, float random, int 
             is_hole = is_hole && traced_coverage(point, texture_color.a) <= random;
         }
         if (!is_hole) break;
+        if (TINTED_SHADOWS && has_bits(point.header.y, TINTS_SHAPE)) {
+            // A single-sided solid tints a ray on its way in, and not again on its way out.
+            bool is_one_wall = (point.header.y & (SOLID_SHAPE | DOUBLE_SIDED_SHAPE)) == SOLID_SHAPE;
+            if (point.instance != last_wall) ray_tint *= traced_tint(point, texture_color);
+            last_wall = is_one_wall ? point.instance : 0;
+        }
         holes++;
         passed = crossing.distance;
     }
@@ -87,7 +96,7 @@ bool trace(vec3 origin, vec3 direction, float reach, float random, int light, ou
     bool is_drawn = !is_behind || has_bits(point.header.y, DOUBLE_SIDED_SHAPE);
     hit = Hit(
         crossing.distance, is_behind ? -surface.normal : surface.normal, !is_drawn && has_bits(point.header.y, SOLID_SHAPE),
-        surface.albedo, is_drawn ? surface.emission : vec3(0.0), is_drawn ? surface.density : 0.0);
+        ray_tint * surface.albedo, is_drawn ? ray_tint * surface.emission : vec3(0.0), is_drawn ? surface.density : 0.0);
     return true;
 }
 

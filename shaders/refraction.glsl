@@ -2,7 +2,7 @@
 #include "reflectance.glsl"
 #include "transmittance.glsl"
 
-uniform sampler2D glass_backdrop;  // see backdrop.frag
+uniform sampler2D glass_backdrop;  // only with TRANSMISSION: see backdrop.frag
 
 const int BLUR_TAPS = 8;
 const float WIDEST_BLUR = 0.12;  // of the view's height: the blur's radius at a roughness of 1

@@ -1,7 +1,7 @@
 // Says which fragments of a see-through mesh a draw keeps: see engine/render/see_through/layers.py.
 #include "eye.glsl"
 
-uniform sampler2D layer_bounds;  // the view depths at which this layer's slab begins and ends
+uniform sampler2D layer_bounds;  // only with SEE_THROUGH: the view depths at which this layer's slab begins and ends
 uniform bool is_last_layer;  // its slab has no end
 uniform bool solid_only;  // the draw is of a blended mesh's opaque texels, among the opaque meshes
 uniform vec2 drawn_depths;  // see engine/render/depth_ranges.py

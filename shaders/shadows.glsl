@@ -24,15 +24,6 @@ float pcf(MapPoint point) {
         weight.y);
 }
 
-float opaque_visibility(ShadowMap map, Light light, MapPoint point, vec3 p, vec3 normal, vec3 to_light) {
-    int chosen = may_have(light, OVERRIDE_FEATURE) ? int(light_filter(light)) : AUTOMATIC_FILTER;
-    if (chosen == NO_FILTER) return compare(floor(point.texel) + 0.5, point.depth);
-    if (chosen == AUTOMATIC_FILTER && ONE_TAP) return compare(point.texel, point.depth);
-    float sharp = pcf(point);
-    if (!may_have(light, SOFT_FEATURE) || light_size(light) == 0.0) return sharp;
-    return soft_shadow(map, p, normal, to_light, light_size(light), sharp);
-}
-
 // `p` and `normal` are in the light's space. `bulge` is how far the surface lies under its curve.
 vec3 map_visibility(ShadowMap map, Light light, vec3 p, vec3 normal, float bulge) {
     vec3 to_light = map.perspective ? -normalize(p) : vec3(0, 0, 1);
@@ -47,7 +38,14 @@ vec3 map_visibility(ShadowMap map, Light light, vec3 p, vec3 normal, float bulge
     }
     MapPoint point = locate(map, p);
     if (!map.perspective && !point.inside) return vec3(1.0);
-    return filtered_tint(point) * opaque_visibility(map, light, point, p, normal, to_light);
+    vec3 tint = filtered_tint(point);
+    int chosen = may_have(light, OVERRIDE_FEATURE) ? int(light_filter(light)) : AUTOMATIC_FILTER;
+    if (chosen == NO_FILTER) return tint * compare(floor(point.texel) + 0.5, point.depth);
+    if (chosen == AUTOMATIC_FILTER && ONE_TAP) return tint * compare(point.texel, point.depth);
+    float sharp = pcf(point);
+    if (!may_have(light, SOFT_FEATURE) || light_size(light) == 0.0) return tint * sharp;
+    if (is_tinted(point)) tint = soft_shadow(map, p, normal, to_light, light_size(light), tint, true);
+    return tint * soft_shadow(map, p, normal, to_light, light_size(light), vec3(sharp), false).r;
 }
 
 vec3 sun_visibility(Light light, vec3 position, vec3 normal, float bulge) {

@@ -3,7 +3,7 @@
 // The rays from a point to a light with a size fill a cone. One sweep finds how far away the blockers in
 // the cone are; a second measures how much of the cone they cover at that distance.
 #include "noise.glsl"
-#include "shadow_maps.glsl"
+#include "shadow_tints.glsl"
 
 const int SEARCH_TAPS = 24;
 const int FILTER_TAPS = 32;
@@ -39,7 +39,7 @@ MapPoint cone_tap(ShadowMap map, LightCone cone, float angle, float radius, floa
 }
 
 // The blocker search. Returns the penumbra's radius at the apex, or 0 with no blocker in the cone.
-float find_penumbra(ShadowMap map, LightCone cone, float turn) {
+float find_penumbra(ShadowMap map, LightCone cone, float turn, bool of_tints) {
     vec2 to_depth = tile_depth_map(map.tile);
     float widest = map.perspective
         ? penumbra(map, cone, cone.range * (1.0 - NEAREST_BLOCKER))
@@ -52,7 +52,7 @@ float find_penumbra(ShadowMap map, LightCone cone, float turn) {
         float radius = widest * fraction * sqrt(fraction);
         float lift = 0.5 * min_blocker_gap(map, cone, radius);  // or the receiver would find itself
         MapPoint tap = cone_tap(map, cone, turn + float(i) * GOLDEN_ANGLE, radius, lift);
-        float depth = texelFetch(shadow_depths, ivec2(tap.texel), 0).r;
+        float depth = of_tints ? first_tint_depth(tap) : texelFetch(shadow_depths, ivec2(tap.texel), 0).r;
         if (depth >= min(tap.depth, 1.0)) continue;
         to_depth = tile_depth_map(tap.tile);
         float along = map.perspective ? to_depth.x / (depth - 1.0) : (depth - to_depth.y) / to_depth.x;
@@ -63,20 +63,21 @@ float find_penumbra(ShadowMap map, LightCone cone, float turn) {
 }
 
 // `sharp` is the visibility for a light of no size. It is used where the penumbra is under a texel.
-float soft_shadow(ShadowMap map, vec3 p, vec3 normal, vec3 to_light, float size, float sharp) {
+// With `of_tints` the blockers are the see-through casters, and else the opaque ones.
+vec3 soft_shadow(ShadowMap map, vec3 p, vec3 normal, vec3 to_light, float size, vec3 sharp, bool of_tints) {
     vec3 across = normalize(cross(to_light, abs(to_light.y) < 0.9 ? vec3(0, 1, 0) : vec3(1, 0, 0)));
     LightCone cone = LightCone(p, normal, mat3(across, cross(to_light, across), to_light), size, length(p));
     float noise = pixel_noise(), turn = 6.2831853 * noise;
-    float radius = find_penumbra(map, cone, turn);
-    float softness = smoothstep(0.5, 1.5, radius / texel_width(map, p));
+    float radius = find_penumbra(map, cone, turn, of_tints);
+    float softness = smoothstep(0.5, 1.5, radius / texel_width(map, p) / (of_tints ? 2.0 : 1.0));
     if (softness == 0.0) return sharp;
-    float lit = 0.0;
+    vec3 lit = vec3(0.0);
     for (int i = 0; i < FILTER_TAPS; i++) {
         float aside = radius * sqrt((float(i) + 0.5) / float(FILTER_TAPS));
         // Lifted no further, or a low crate would leak light under the wide penumbra of a tree.
         float lift = min(0.5 * min_blocker_gap(map, cone, aside), aside);
         MapPoint tap = cone_tap(map, cone, turn + float(i) * GOLDEN_ANGLE, aside, lift);
-        lit += compare(tap.texel, tap.depth);
+        lit += of_tints ? nearest_tint(tap) : vec3(compare(tap.texel, tap.depth));
     }
     return mix(sharp, lit / float(FILTER_TAPS), softness);
 }

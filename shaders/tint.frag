@@ -26,8 +26,8 @@ bool is_in_opaque_shadow(float depth) {
 
 void main() {
     Surface surface = evaluate_surface();
-    // The bias covers the texel on each side that the filter reads, so no pane tints itself.
-    float depth = clamp(gl_FragCoord.z + fwidth(gl_FragCoord.z) + 8.0 * DEPTH_STEP, 0.0, 1.0 - 4.0 * DEPTH_STEP);
+    // The bias covers the texel and a half that the filter reaches, so no pane tints itself.
+    float depth = clamp(gl_FragCoord.z + 1.5 * fwidth(gl_FragCoord.z) + 8.0 * DEPTH_STEP, 0.0, 1.0 - 4.0 * DEPTH_STEP);
     if (surface.coverage == 0.0 || (is_one_wall && gl_FrontFacing == holds_light)) discard;
     // Opaque texels are in the shadow map. Among others they are here too, or light would rim them.
     if (is_solid(surface.coverage) && !COLOR_MAP) discard;

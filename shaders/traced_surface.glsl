@@ -1,4 +1,5 @@
 // Evaluates a traced instance's material at a point of one of its polygons.
+#include "blended_hue.glsl"
 #include "traced_data.glsl"
 
 struct TracedPoint {
@@ -62,11 +63,28 @@ vec4 traced_texture(TracedPoint point) {
     return traced_map(point, COLOR_MAP_TEXEL) * traced_vertex_color(point);
 }
 
+// Returns the surface's alpha, given that of `traced_texture`, and its transmission.
+vec2 traced_alpha(TracedPoint point, float alpha) {
+    vec2 factors = vec2(uintBitsToFloat(point.header.w), 0.0);
+    if (!has_bits(point.header.y, ALPHA_TESTED_SHAPE)) return factors;
+    if (has_bits(point.header.y, TINTS_SHAPE)) factors = traced_floats(point.instance + PROBABILITY_TEXEL).zw;
+    float cutoff = traced_floats(point.instance + COLOR_TEXEL).w;
+    return vec2(has_bits(point.header.y, BLENDED_SHAPE) ? factors.x * alpha : step(cutoff, alpha + 1e-6), factors.y);
+}
+
 // Returns the share of rays that the surface stops, given the alpha of `traced_texture`.
 float traced_coverage(TracedPoint point, float alpha) {
-    float opacity = uintBitsToFloat(point.header.w), cutoff = traced_floats(point.instance + COLOR_TEXEL).w;
-    if (!has_bits(point.header.y, ALPHA_TESTED_SHAPE)) return opacity;
-    return has_bits(point.header.y, BLENDED_SHAPE) ? opacity * alpha : step(cutoff, alpha + 1e-6);
+    vec2 factors = traced_alpha(point, alpha);
+    return factors.x * (1.0 - factors.y);
+}
+
+// Returns the colour that the surface gives a ray that it does not stop, as in transmittance.glsl.
+vec3 traced_tint(TracedPoint point, vec4 texture_color) {
+    vec2 factors = traced_alpha(point, texture_color.a);
+    vec3 color = traced_floats(point.instance + COLOR_TEXEL).rgb * texture_color.rgb;
+    if (factors.y == 0.0) return blended_hue(color, factors.x);
+    float through = factors.x * factors.y;
+    return mix(vec3(1.0), color, through / max(1.0 - factors.x + through, 1e-9));
 }
 
 TracedSurface traced_surface(TracedPoint point, vec3 texture_color) {

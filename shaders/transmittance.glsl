@@ -1,5 +1,6 @@
 // What a see-through surface lets through: KHR_materials_transmission and KHR_materials_volume.
 // engine/world/transmittance.py has the same formulas for `light_at`.
+#include "blended_hue.glsl"
 #include "surface.glsl"
 
 // Returns the metres that light goes inside the mesh.
@@ -18,8 +19,5 @@ vec3 glass_transmittance(Surface surface) {
 vec3 shadow_transmittance(Surface surface) {
     float alpha = surface.coverage;
     if (TRANSMISSION) return mix(vec3(1.0), glass_transmittance(surface), alpha);
-    // Alpha alone says how dark the shadow is. The hue comes in with it, and is whole at a half.
-    vec3 color = max(surface.color, 0.0) + 0.002;
-    vec3 hue = color / max(color.r, max(color.g, color.b));
-    return (1.0 - alpha) * mix(vec3(1.0), hue, min(2.0 * alpha, 1.0));
+    return (1.0 - alpha) * blended_hue(surface.color, alpha);
 }

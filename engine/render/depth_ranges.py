@@ -27,6 +27,14 @@ class DepthRange(NamedTuple):
     uniforms: dict[str, Any]  # those that differ from the view's own
     stored: tuple[float, float] = (0, 1)  # the depth buffer's values at its two planes
 
+    @property
+    def clamps(self) -> bool:
+        """Whether see-through meshes are cut to it by their shader, and not by its planes.
+
+        Each of their pixels is then in just one range, with all its samples.
+        """
+        return "drawn_depths" in self.uniforms
+
 
 def depth_ranges(frame: Frame, view: View) -> list[DepthRange]:
     """Return a view's ranges, the far one first. There is only one if nothing far can z-fight.
@@ -53,13 +61,13 @@ def depth_ranges(frame: Frame, view: View) -> list[DepthRange]:
             {
                 "clip_from_world": far.clip_from_world,
                 "camera_near": far.near,
-                "drawn_depths": (split, _ENDLESS),
+                "drawn_depths": (split, camera.far),
             },
         ),
         DepthRange(
             view.opaque.where(opaque_starts <= near.far),
             view.transparent.where(starts <= near.far),
-            {"clip_from_world": near.clip_from_world, "drawn_depths": (0, split)},
+            {"clip_from_world": near.clip_from_world, "drawn_depths": (camera.near, split)},
             (0, (1 - camera.near / near.far) / (1 - camera.near / camera.far)),
         ),
     ]

@@ -27,7 +27,8 @@ class Illumination:
     level: float
     """The brightness that a white surface would show if it faced each light, summed.
 
-    A white light of intensity 1 gives 1 before its falloff. Ambient light is left out.
+    A white light of intensity 1 gives 1 before its falloff. Glass in the way takes its share.
+    Ambient light is left out.
     """
     lights: dict[int, float]
     """Each light's part of `level`, by the light's entity, brightest first."""
@@ -44,16 +45,17 @@ class LightSamples:
     strength: Floats
     falloff: Floats
     cone: Floats  # with the cookie
-    blockers: dict[int, int]  # entities, by the light's index
+    shadow: Floats  # the share that is left by the meshes in the way
+    blockers: dict[int, int]  # by the light's index: the entity that leaves none of it
+    filters: dict[int, int]  # or else the see-through entity that takes most of it
 
     @property
     def unshadowed(self) -> Floats:
         return self.strength * self.falloff * self.cone
 
     def total(self) -> Illumination:
-        """Return the sum of the lights that nothing blocks."""
-        entities, levels = self.lights["entity"].tolist(), self.unshadowed
-        levels[list(self.blockers)] = 0
+        """Return the sum of the lights, less their shadows."""
+        entities, levels = self.lights["entity"].tolist(), self.unshadowed * self.shadow
         order = np.argsort(-levels, kind="stable")[: np.count_nonzero(levels)].tolist()
         return Illumination(
             float(levels.sum()),
@@ -100,15 +102,20 @@ def sample_lights(
     for index in np.flatnonzero(cone * lights["cookie"] * (lights["kind"] == SPOT)).tolist():
         cone[index] *= _cookie_factor(lights[index], records["cookie_scale"][index], linear)
 
-    strength = (lights["radiance"] * lights["diffuse"]) @ _LUMINANCE
-    samples = LightSamples(lights, to_light, strength, np.where(is_sun, 1, falloff), cone, {})
+    brightness = lights["radiance"] * lights["diffuse"] * _LUMINANCE
+    terms = brightness.sum(axis=1), np.where(is_sun, 1, falloff), cone, np.ones(len(lights))
+    samples = LightSamples(lights, to_light, *terms, {}, {})
     is_shadowed = scene.rows(ShadowCaster)[slots] > 0
     for index in np.flatnonzero(samples.unshadowed * is_shadowed).tolist():
         length = _distance_past(raycaster.bounds(), point) if is_sun[index] else distances[index]
         blocking = casters.copy()
         blocking[scene.shadow_exclusions(int(slots[index]))] = False
-        if hit := raycaster.first(point, to_light[index] * length, blocking):
-            samples.blockers[index] = int(scene.entities[hit[0]])
+        if crossed := raycaster.crossings(point, to_light[index] * length, blocking, linear=linear):
+            shares = np.array([it.transmittance for it in crossed])
+            weights = brightness[index] / brightness[index].sum()
+            samples.shadow[index] = shares.prod(axis=0) @ weights
+            culprits = samples.filters if samples.shadow[index] else samples.blockers
+            culprits[index] = int(scene.entities[crossed[(shares @ weights).argmin()].slot])
     return samples
 
 

@@ -1,25 +1,36 @@
 """Casts rays against the triangles of the scene's meshes, on the CPU and with no colliders."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from engine.components import Material, MeshRef, Morph, ShadowCaster
 from engine.components.animation import Rigged
 from engine.components.record import table_of
-from engine.components.table import Columns
 from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask
 from engine.resources.deforming import DeformingMesh
 from engine.resources.mesh import Mesh, bounding_box
+from engine.resources.mesh_layers import layers_of
 from engine.resources.ray_mesh import RayHits, intersect
 from engine.resources.resource import resource_numbered
-from engine.resources.texture_map import binding_numbered
 from engine.world.scene import Scene
+from engine.world.transmittance import transmittance
 
 _END_MARGIN = 1e-3  # metres ignored at each end, so that a surface does not hide a point on it
+_SAME_POINT = 1e-7  # of the line's length: a line through an edge meets two triangles there
+
+
+class Crossing(NamedTuple):
+    """A surface that a line passes through, and the share of each colour that it lets by."""
+
+    along: float  # a fraction of the line
+    slot: int
+    transmittance: Floats
 
 
 class MeshRaycaster:
-    """Finds the first mesh along a line. Call `catch_up` first, whenever the world has changed."""
+    """Finds the meshes along a line. Call `catch_up` first, whenever the world has changed."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
@@ -45,22 +56,16 @@ class MeshRaycaster:
         """Return the slots that have a ShadowCaster and are not hidden."""
         return np.asarray((self._scene.rows(ShadowCaster) > 0) & ~self._scene.hidden())
 
-    def first(self, start: Floats, way: Floats, among: Mask) -> tuple[int, float] | None:
-        """Return the first hit from `start` to `start + way`: its slot and its fraction of `way`.
+    def crossings(self, start: Floats, way: Floats, among: Mask, *, linear: bool) -> list[Crossing]:
+        """Return the surfaces that take light from `start` to `start + way`, the nearest first.
 
-        Only the slots in `among` count. The ray passes where alpha is below a material's cutoff.
+        Only the slots in `among` count. With `linear`, their colours are converted from sRGB.
         """
         span = np.sort([start, start + way], axis=0).ravel()
         slots = np.flatnonzero(geometry.boxes_overlapping(span, self._boxes) & among)
         slots = slots[geometry.boxes_on_segment(self._boxes[:, slots], start, way)]
-        margin = _END_MARGIN / max(float(np.linalg.norm(way)), _END_MARGIN)
-        hits = [
-            (along, slot)
-            for slot in slots.tolist()
-            for along in self._intersections(slot, start, way).tolist()
-            if margin < along < 1 - margin
-        ]
-        return min(hits)[::-1] if hits else None
+        found = [it for slot in slots.tolist() for it in self._crossings(slot, start, way, linear)]
+        return sorted(found, key=lambda it: it[:2])
 
     def bounds(self) -> Floats:
         """Return the box round all the meshes: its low corner and its high one, as six numbers."""
@@ -94,22 +99,29 @@ class MeshRaycaster:
         points = self._in_world(slot, mesh)
         return np.concatenate([points.min(axis=0), points.max(axis=0)])
 
-    def _intersections(self, slot: int, start: Floats, way: Floats) -> Floats:
-        """Return the fractions of `way` at which the ray meets one mesh."""
+    def _crossings(self, slot: int, start: Floats, way: Floats, linear: bool) -> list[Crossing]:
         mesh, matrix = self._mesh(slot), self._scene.matrices[slot]
         if mesh.mode != "triangles":
-            return np.zeros(0)
+            return []
         if isinstance(mesh, DeformingMesh) or not np.linalg.det(matrix[:, :3]):
             hits = intersect(mesh, start, way, self._in_world(slot, mesh))
         else:
             inward = np.linalg.inv(matrix[:, :3])
             hits = intersect(mesh, inward @ (start - matrix[:, 3]), inward @ way)
-        if not len(hits.along):
-            return hits.along
+        margin = _END_MARGIN / max(float(np.linalg.norm(way)), _END_MARGIN)
+        order = np.argsort(-hits.along)
+        order = order[(margin < hits.along[order]) & (hits.along[order] < 1 - margin)]
+        if not len(order):
+            return []
+        order = order[np.diff(hits.along[order], prepend=2) < -_SAME_POINT]
+        hits = RayHits(*(part[order] for part in hits))
         material = self._scene.values(Material, np.array([slot]))
-        if material["alpha_mode"] or material["opacity"] < 1:
-            return hits.along[_alphas(mesh, material, hits) >= material["alpha_cutoff"]]
-        return hits.along
+        shares = transmittance(mesh, material, hits, matrix, linear=linear)
+        is_cut_out = np.isin(shares, (0, 1)).all()
+        if not (is_cut_out or material["double_sided"][0]) and layers_of(mesh).is_solid:
+            shares[1::2] = 1  # as in its shadow, only the side towards the light counts
+        found = zip(hits.along.tolist(), shares, strict=True)
+        return [Crossing(along, slot, share) for along, share in found if share.min() < 1]
 
     def _in_world(self, slot: int, mesh: Mesh) -> Floats:
         """Return a mesh's vertices in world space, skinned and morphed."""
@@ -135,17 +147,3 @@ class MeshRaycaster:
     def _mesh(self, slot: int) -> Mesh:
         serial = table_of(MeshRef).columns["mesh"][self._scene.rows(MeshRef)[slot]]
         return resource_numbered(Mesh, int(serial))
-
-
-def _alphas(mesh: Mesh, material: Columns, hits: RayHits) -> Floats:
-    """Return the alpha at each hit, from the opacity, the vertex colours and the colour map."""
-    alphas = np.full(len(hits.along), material["opacity"][0])
-    if mesh.colors is not None and mesh.colors.shape[1] == 4:
-        alphas *= hits.blend(mesh.colors)[:, 3]
-    if serial := int(material["color_map"][0]):
-        binding = binding_numbered(serial)
-        is_second = binding.uv_transform.uv_set and mesh.second_uvs is not None
-        uvs = hits.blend(np.asarray(mesh.second_uvs if is_second else mesh.uvs))
-        uvs *= 1 if binding.uv_transform.uv_set else material["uv_scale"]
-        alphas *= [binding.texel(*uv)[3] for uv in uvs.tolist()]
-    return alphas

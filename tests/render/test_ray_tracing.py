@@ -173,6 +173,24 @@ def test_a_blended_surface_stops_the_rays_whose_number_is_under_its_opacity(app,
     assert hits.is_blocked.tolist() == np.isfinite(hits.distance).tolist() == [1, 0, 1, 0]
 
 
+def test_rays_pass_glass_and_take_its_colour_once_for_each_mesh(app, shader):
+    amber, pane = (1, 0.8, 0.4), {"scale": (1, 0.1, 1)}
+    materials = [
+        Material(transmission=1),
+        Material(transmission=1, color=amber),
+        Material(transmission=1, thickness=1, attenuation_color=amber, attenuation_distance=0.05),
+        Material(opacity=0.5, color=amber),
+        Material(transmission=0.4, color=amber),
+    ]
+    for index, material in enumerate(materials):
+        app.spawn("cube", material, position=(2 * index, 0, 0), **pane)
+    app.spawn("plane", position=(0, -1, 0), scale=30)
+    hits = shader.trace(traced(app), above([(2 * index, 0) for index in range(5)]), DOWN, 9, 0.55)
+    assert hits.distance == pytest.approx([2, 2, 2, 2, 0.95], abs=1e-3)
+    expected = linear(amber) ** np.array([[0], [1], [2], [1], [1]])
+    assert hits.albedo == pytest.approx(expected, abs=0.01)
+
+
 def test_a_light_shines_through_its_own_mesh_and_a_flashlight_through_what_is_held(app, shader):
     lamp = app.spawn("sphere", LightComponent("point"))
     flashlight = app.spawn(LightComponent("spot"), Flashlight())

@@ -186,7 +186,10 @@ class ShaderTracer:
     def __init__(self, app, text=_PROBE):
         self.device, sources = runtime_of(app).device, Sources()
         sources["probe.frag"] = text
-        stages = (assemble(sources, name, (), UNLIT) for name in ("screen.vert", "probe.frag"))
+        stages = (
+            assemble(sources, name, ["TINTED_SHADOWS"], UNLIT)
+            for name in ("screen.vert", "probe.frag")
+        )
         self._program = Program(self.device, Placeholders(self.device), *stages)
         self._textures, self._quad = TracedTextures(self.device), Vertices(self.device, {0: 1})
         self._quad.fill(np.zeros((4, 1)))

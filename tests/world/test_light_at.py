@@ -84,3 +84,14 @@ def test_cut_outs_and_cookies_let_light_through_by_their_pictures(app):
     grille = Material(color_map=half, alpha_mode="mask")
     app.spawn("plane", grille, rotation=turned(90, (1, 0, 0)), scale=4)
     assert [app.light_at((x, 0, -1)).level for x in (-1, 1)] == [pytest.approx(1), 0]
+
+
+def test_glass_takes_its_share_of_each_colour_and_blocks_only_if_it_leaves_none(app):
+    lamp = app.spawn(LightComponent(color=(1, 1, 0), attenuation=(1, 0, 0)), position=(0, 5, 0))
+    volume = {"thickness": 1, "attenuation_color": (0.5, 1, 1), "attenuation_distance": 0.1}
+    app.spawn("cube", Material(transmission=0.5, **volume), position=(0, 1, 0), scale=(1, 0.2, 1))
+    lit = app.light_at(ORIGIN)
+    assert lit.level == pytest.approx(0.5 * (0.2126 * 0.214**2 + 0.7152), abs=1e-4)
+    assert lit.blocked == {}
+    blue = app.spawn("plane", Material(transmission=1, color=(0, 0, 1)), position=(0, 2, 0))
+    assert (app.light_at(ORIGIN).level, app.light_at(ORIGIN).blocked) == (0, {lamp: blue})

@@ -172,6 +172,9 @@ class Instances:
         rows = np.flatnonzero(self.is_waiting)
         slots = self.slots[rows]
         materials = self._scene.values(Material, slots)
+        if materials["thickness"].any():  # in metres, across the axis that is scaled least
+            scales = np.linalg.norm(self._scene.matrices[slots, :, :3], axis=1)
+            materials["thickness"] = materials["thickness"] * scales.min(axis=1)
         meshes = self._poses.serials(slots, self._scene.values(MeshRef, slots)["mesh"])
         resources = np.column_stack([meshes, map_numbers(materials)])
         if self._must_share_out or (resources != self._resources[rows]).any():

@@ -36,6 +36,7 @@ class Flag(enum.IntFlag):
     DOUBLE_SIDED = 1 << 26
     UNLIT = 1 << 27
     SECOND_UVS = 1 << 28  # its polygons have the longer record
+    TINTS = 1 << 29  # it colours the rays that pass, so each of them gets the alpha test
 
 
 MAPS = ("color_map", "emissive_map")
@@ -49,7 +50,8 @@ INSTANCE = np.dtype([
     ("emission", "f4", 3), ("glow", "u4"),
     ("color_map", _MAP), ("emissive_map", _MAP),
     ("probability", "f4"),  # that `sample_emitter` picks this instance
-    ("polygons", "u4"), ("padding", "u4", 2),
+    ("polygons", "u4"),
+    ("tint_opacity", "f4"), ("transmission", "f4"),  # if it TINTS; its `opacity` is then 1
 ])
 # A triangle, or two that make a flat and convex quad. In the polygon's own space its corners are
 # (0, 0), (1, 0), `far_corner` and (0, 1). A triangle's far corner is (0.5, 0.5).

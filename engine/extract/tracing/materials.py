@@ -6,10 +6,11 @@ from engine.components.material import ALPHA_MODES, SHADINGS
 from engine.components.table import Columns
 from engine.extract.tracing.layout import MAPS, WHITE, Flag
 from engine.extract.tracing.map_store import MapStore, size_word
-from engine.maths.arrays import Ints, Mask, Records
+from engine.maths.arrays import Floats, Ints, Mask, Records
 from engine.maths.color import to_working_space
 from engine.resources.texture_map import binding_numbered
 
+_GRID = ((np.arange(8) + 0.5) / 8).tolist()  # the UVs at which a map's mean is taken
 _MAP_FACTS = np.dtype(
     [
         *[("is_ready", "?"), ("has_alpha", "?"), ("address", "u4"), ("size", "u4")],
@@ -52,17 +53,54 @@ def write_materials(records: Records, materials: Columns, maps: MapStore) -> Mas
     # A ray passes where its random number reaches `opacity`, or where alpha is under the cutoff.
     records["opacity"] = np.where(is_masked, opacity >= cutoffs, opacity)
     records["alpha_cutoff"] = np.where(is_masked, cutoffs / np.maximum(opacity, 1e-9), 0)
-    is_tested = (is_masked | is_blended) & alpha_varies
+    tints = _write_transmission(records, materials, is_blended, alpha_varies)
+    is_tested = ((is_masked | is_blended) & alpha_varies) | tints
     records["shape"] &= ~np.uint32(Flag.ALPHA_TESTED)
     records["shape"][is_tested] &= ~np.uint32(Flag.BOX)
     for flag, is_set in (
         (Flag.ALPHA_TESTED, is_tested),
         (Flag.BLENDED, is_blended),
+        (Flag.TINTS, tints),
         (Flag.DOUBLE_SIDED, materials["double_sided"] > 0),
         (Flag.UNLIT, materials["shading"] == SHADINGS.index("unlit")),
     ):
         records["shape"] |= is_set * np.uint32(flag)
     return is_ready
+
+
+def _write_transmission(
+    records: Records, materials: Columns, is_blended: Mask, alpha_varies: Mask
+) -> Mask:
+    """Let rays pass transmissive meshes. Return the meshes that colour the rays which pass them."""
+    is_glass = (materials["transmission"] > 0) & (materials["shading"] == SHADINGS.index("pbr"))
+    if not (is_glass | is_blended).any():
+        return is_glass
+    glass, transmission = np.flatnonzero(is_glass), np.zeros(len(records))
+    transmission[glass] = _with_map(materials, glass, "transmission", "transmission_map", 0)
+    transmission[glass] *= 1 - _with_map(materials, glass, "metallic", "metallic_roughness_map", 2)
+    inside = _with_map(materials, glass, "thickness", "thickness_map", 1)
+    volume = to_working_space(materials["attenuation_color"][glass], linear=True)
+    records["color"][glass] *= (
+        volume ** (inside / materials["attenuation_distance"][glass])[:, None]
+    )
+
+    color = records["color"]
+    is_plain = color.min(axis=1) >= np.where(is_glass, 1, color.max(axis=1))
+    is_plain &= (materials["color_map"] == 0) & ~(is_glass & alpha_varies)
+    tints = (is_glass | is_blended) & ~is_plain & (records["opacity"] > 0)
+    records["tint_opacity"], records["transmission"] = records["opacity"], transmission
+    records["opacity"] = np.where(tints, 1, records["opacity"] * (1 - transmission))
+    return np.asarray(tints)
+
+
+def _with_map(materials: Columns, rows: Ints, factor: str, name: str, channel: int) -> Floats:
+    """Return a factor times the mean of its map's channel."""
+    serials, which = np.unique(materials[name][rows], return_inverse=True)
+    means = np.ones(len(serials))
+    for index in np.flatnonzero(serials).tolist():
+        binding = binding_numbered(int(serials[index]))
+        means[index] = np.mean([binding.texel(u, v)[channel] for u in _GRID for v in _GRID])
+    return np.asarray(materials[factor][rows] * means[which])
 
 
 def _map_facts(number: int, maps: MapStore) -> tuple[object, ...]:

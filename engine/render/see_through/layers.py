@@ -79,7 +79,7 @@ class Layers:
     def _peel(self, layer: int, meshes: DrawList, area: Rect) -> Query:
         """Find the slab of the nearest surface that is behind the last layer."""
         gpu, before = self._gpu, _BOUNDS[layer - 1] if layer else None
-        gpu.begin(*_PEELED)
+        gpu.begin(*_PEELED, depth_clamp=self._depths.clamps)
         gpu.clear()
         with gpu.query() as query:
             gpu.draw_meshes(meshes, "peel.frag", layer_bounds=before, **self._depths.uniforms)
@@ -112,6 +112,7 @@ class Layers:
             SCENE_DEPTH,
             blend=True,
             writes_depth=False,
+            depth_clamp=self._depths.clamps,
             depth_range=self._depths.stored,
         )
         # Glass replaces what is behind it, so it goes under anything blended in the same slab.

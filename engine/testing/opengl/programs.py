@@ -63,7 +63,7 @@ class Program:
     linked: bool = False
     label: str = ""
     features: frozenset[str] = frozenset()
-    unused: frozenset[str] = frozenset()  # switches that are off, in lower case like their maps
+    unused: frozenset[str] = frozenset()  # samplers whose switches are off
     aliases: dict[str, str] = field(default_factory=dict)  # of params, by the user's own names
     geometry: dict[int, int] = field(default_factory=dict)  # a geometry shader's layout
     attributes: list[Active] = field(default_factory=list)
@@ -264,4 +264,6 @@ def _read_labels(program: Program) -> None:
     switches = re.findall(r"const bool (\w+) = (true|false);", source)
     program.label = title[1].strip() if title else ""
     program.features = frozenset(name for name, value in switches if value == "true")
-    program.unused = frozenset(name.lower() for name, value in switches if value == "false")
+    off = {name for name, value in switches if value == "false"}
+    optional = re.findall(r"(\w+); +// only with (\w+)", source)
+    program.unused = frozenset([*map(str.lower, off), *(it for it, on in optional if on in off)])
