@@ -33,6 +33,7 @@ nav:
   - Graphics:
       - lights.md
       - shadows.md
+      - bounce.md
       - materials.md
       - shaders.md
       - passes.md

@@ -26,7 +26,10 @@ float bend_towards(ivec2 here, ivec2 step) {
 // an edge, or off the screen.
 vec3 tangent(ivec2 here, vec3 point, ivec2 axis) {
     int side = bend_towards(here, axis) <= bend_towards(here, -axis) ? 1 : -1;
-    vec3 along = float(side) * (point_at(here + side * axis) - point);
+    vec3 next = point_at(here + side * axis), along = next - point;
+    // Something one texel wide has an edge on both sides. It is taken to face the camera.
+    bool is_edge = length(along) > 4.0 * distance(next, point_at(here + 2 * side * axis)) && abs(dot(along, camera_forward)) > 0.5 * length(along);
+    along = is_edge ? float(axis.x) * camera_right + float(axis.y) * camera_up : float(side) * along;
     return along / max(length(along), 1e-18);
 }
 

@@ -11,38 +11,39 @@ uniform sampler2D last_traced;
 uniform sampler2D last_predicted;
 uniform mat4 last_clip_from_world;
 uniform vec4 last_depth_plane;
-uniform int frame_number;
+uniform int path_number;
 uniform int path_length;  // in rays. The probes give the light from beyond the last
 uniform float longest_history;
+uniform float history_growth;
 
 layout(location = 0) out vec4 traced;  // the paths' mean radiance, and the history's length
 layout(location = 1) out vec4 predicted;  // the probes' mean, and the mean square of the paths' luminance
 
-// With a history that grows by half a frame in each frame, early frames soon count for little.
-const float GROWTH = 0.5;
-
-vec3 path_radiance(ivec2 texel, vec3 origin, vec3 normal) {
-    // Neighbours take far-apart points of one sequence, and each goes on along it.
-    vec4 spread = fract(low_discrepancy(frame_number) + low_discrepancy(1009 * texel.x + 15541 * texel.y));
+vec3 path_radiance(ivec2 texel, vec3 origin, vec3 normal, vec3 from_probes) {
+    // Both a texel's paths over time, and those of its neighbours in one frame, are spread evenly.
+    vec4 spread = fract(low_discrepancy(path_number) + low_discrepancy(hilbert_index(texel & 63)).yxwz);
     vec3 radiance = vec3(0.0), throughput = vec3(1.0), to_photon;
     int rays = 0;
     while (rays < path_length) {
-        vec4 random = white_noise(ivec4(texel, frame_number, rays++));
+        vec4 random = white_noise(ivec4(texel, path_number, rays++));
         radiance += throughput * photon_radiance(origin, normal, vec2(spread.z, random.y), to_photon);
         vec3 direction = cosine_direction(normal, spread.xy);
         float per_steradian = dot(normal, direction) * 2.0 / TAU;
         Hit hit;
         bool is_hit = trace(origin, direction, FAR, random.x, hit), is_last = rays == path_length;
-        if (hit.is_back) throughput = vec3(0.0);
+        if (hit.is_back) {  // the path began inside a mesh, since the depths gave a wrong normal
+            if (rays == 1) radiance = from_probes;
+            throughput = vec3(0.0);
+        }
         normal = is_hit ? hit.normal : vec3(0.0);
         float density = gather_density(per_steradian, -dot(normal, direction), hit.distance);
-        vec3 incoming = ray_radiance(origin, direction, per_steradian, hit.distance, normal, is_hit ? hit.albedo : ray_tint, vec4(spread.w, random.yzw), is_last);
+        vec3 incoming = ray_radiance(origin, direction, per_steradian, hit.distance, normal, is_hit ? reflectance_of(hit) : ray_tint, vec4(spread.w, random.yzw), is_last);
         radiance += throughput * (incoming + hit.emission * balance(density, emitter_share * hit.emitter_density));
         if (is_last || !is_hit) break;
-        throughput *= hit.albedo;
+        throughput *= reflectance_of(hit);
         origin += hit.distance * direction;
         origin += normal * ray_margin(origin);
-        spread = white_noise(ivec4(texel, frame_number, -1 - rays));
+        spread = white_noise(ivec4(texel, path_number, -1 - rays));
     }
     return radiance;
 }
@@ -80,14 +81,14 @@ void main() {
     vec3 point = texel_point(texel, here), normal = normalize(here.normal);
     float depth_step = exp2(-24.0) * (ORTHOGRAPHIC ? camera_far : here.depth * here.depth / camera_near);
     float margin = ray_margin(camera_position + point) + 4.0 * depth_step + 0.02 * texel_height(here.depth);
-    vec3 radiance = path_radiance(texel, camera_position + point + margin * normal, normal);
+    vec3 from_probes = irradiance_towards(here, normal);
+    vec3 radiance = path_radiance(texel, camera_position + point + margin * normal, normal, from_probes);
 
     reproject(texel, point, here);
     // The probes have no noise, so a change in them is a real one, and the history is cut short.
-    vec3 from_probes = irradiance_towards(here, normal);
     float now = luminance(from_probes), before = luminance(predicted.rgb);
     float change = abs(now - before) / max(max(now, before), 1e-20);
-    float history = clamp(min(traced.a + GROWTH, 0.5 / max(change * change * change, 1e-9)), 1.0, longest_history);
+    float history = clamp(min(traced.a + history_growth, 0.5 / max(change * change * change, 1e-9)), 1.0, longest_history);
     traced = vec4(mix(traced.rgb, radiance, 1.0 / history), history);
     predicted = mix(predicted, vec4(from_probes, luminance(radiance) * luminance(radiance)), 1.0 / history);
 }

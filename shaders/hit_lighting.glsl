@@ -73,5 +73,5 @@ vec3 ray_radiance(vec3 origin, vec3 direction, float per_steradian, float distan
     float density = gather_density(per_steradian, max(-dot(normal, direction), 1e-4), distance);
     vec3 irradiance = direct_irradiance(position, normal, max(density, 1e-20), random.xy);
     if (reads_probes && is_hit) irradiance += bounced_irradiance(position, normal, to_viewer, random.zw);
-    return is_hit ? albedo * irradiance : SKY ? (TINTED_SHADOWS ? albedo : vec3(1.0)) * sharp_sky(direction, SKY_BLUR) : vec3(0.0);
+    return is_hit ? albedo * irradiance : (TINTED_SHADOWS ? albedo : vec3(1.0)) * sharp_sky(direction, SKY_BLUR);
 }

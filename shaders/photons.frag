@@ -36,6 +36,6 @@ void main() {
         vec3 position = light_position(light) + hit.distance * direction;
         Incident incident = incident_light(light, position, hit.normal);
         place = vec4(position + hit.normal * ray_margin(position), incident.photon_density);
-        color.xy = uvec2(pack_light(hit.albedo * incident.irradiance), pack_direction(hit.normal));
+        color.xy = uvec2(pack_light(reflectance_of(hit) * incident.irradiance), pack_direction(hit.normal));
     }
 }

@@ -15,6 +15,13 @@ uniform float emitter_share;  // of the photons; the rest come from lights
 const float FAR = 1e12;
 const float SPHERE_DENSITY = 0.5 / TAU;
 
+// Returns a hit's albedo, as dark as the whitest real walls. In a room of pure white, light would
+// add up without end.
+vec3 reflectance_of(Hit hit) {
+    const float WHITEST = 0.85;
+    return hit.albedo * WHITEST / max(max(hit.albedo.r, hit.albedo.g), max(hit.albedo.b, WHITEST));
+}
+
 // Converts a density per steradian to one per square metre of a surface that is `facing` it.
 float gather_density(float per_steradian, float facing, float distance) {
     return per_steradian * facing / max(distance * distance, 1e-20);

@@ -25,6 +25,6 @@ void main() {
         float facing = max(-dot(unpack_direction(normal), direction), 1e-4);
         float density = gather_density(SPHERE_DENSITY, facing, hit.distance);
         vec3 emission = hit.emission * balance(density, emitter_share * hit.emitter_density);
-        pixel = uvec4(floatBitsToUint(hit.distance * facing), normal, pack_light(hit.albedo), pack_light(emission));
+        pixel = uvec4(floatBitsToUint(hit.distance * facing), normal, pack_light(reflectance_of(hit)), pack_light(emission));
     }
 }

@@ -26,7 +26,7 @@ void visit_probe(int probe, float weight) {
 Irradiance probe_irradiance(vec3 position, vec3 normal, float level) {
     const float SKY_WEIGHT = 1e-12, HIDDEN_WEIGHT = 1e-6, ENOUGH = 0.1;
     lookup_normal = normal;
-    vec3 sky = SKY ? blurred_sky(normal == vec3(0.0) ? vec3(1.0, 0.0, 0.0) : normal, float(SKY_BLURS)) : vec3(0.0);
+    vec3 sky = blurred_sky(normal == vec3(0.0) ? vec3(1.0, 0.0, 0.0) : normal, float(SKY_BLURS));
     irradiance_sum = SKY_WEIGHT * vec4(sky, 1.0);
     first_bands_sum = SKY_WEIGHT * vec4(luminance(sky), 0.0, 0.0, 0.0);
     weight_sum = SKY_WEIGHT;

@@ -46,7 +46,9 @@ float visit_level(int level, vec3 position, vec3 normal, vec3 to_viewer, float s
         // The table wraps round, so this may be a probe from elsewhere.
         bool is_here = probe >= 0 && has_lattice(level) && length(offset) < 4.0 * spacing;
         float weight = is_here ? record.w * trilinear.x * trilinear.y * trilinear.z : 0.0;
-        weight *= max(probe_visibility(max(probe, 0), offset, spacing), least);
+        // One behind the surface may see it round a corner, or through a window, but is lit differently.
+        float in_front = clamp(1.0 + 4.0 * dot(record.xyz - position, normal) / spacing, 0.02, 1.0);
+        weight *= in_front * max(probe_visibility(max(probe, 0), offset, spacing), least);
         visit_probe(max(probe, 0), share * weight);
         found += weight;
     } while (++corner < 8);

@@ -30,6 +30,18 @@ vec4 low_discrepancy(int index) {
     return as_fractions(uint(index) * uvec4(3242174889u, 2447445414u, 2654435769u, 1779033704u));
 }
 
+// Returns a texel's place along a Hilbert curve through its block of 64 by 64. Texels that are near
+// each other are mostly near on the curve too.
+int hilbert_index(ivec2 texel) {
+    int index = 0;
+    for (int side = 32; side > 0; side /= 2) {
+        ivec2 quadrant = sign(texel & side);
+        index += side * side * (3 * quadrant.x ^ quadrant.y);
+        if (quadrant.y == 0) texel = quadrant.x == 1 ? 63 - texel.yx : texel.yx;
+    }
+    return index;
+}
+
 // Returns the direction at `cosine` to `axis`, `turns` of the way round it.
 vec3 direction_about(vec3 axis, float cosine, float turns) {
     float side = axis.z < 0.0 ? -1.0 : 1.0;

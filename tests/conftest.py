@@ -7,6 +7,7 @@ import pytest
 from engine import App, GloamError, Settings
 from engine.gpu.device import Driver
 from engine.gpu.software_tuning import SoftwareTuning
+from engine.systems import visibility
 from engine.testing import MockGL, PuppetApp
 from host import skip_or_fail
 
@@ -72,6 +73,21 @@ def _tuning_off(monkeypatch):
     draw such scenes with `msaa=0`.
     """
     monkeypatch.setattr(Driver, "tuning", SoftwareTuning())
+
+
+@pytest.fixture(autouse=True)
+def _bounce_off(request, monkeypatch):
+    """Leave bounce light out of this process's frames, unless a test asks for `bounce_on`.
+
+    It would double the time of most tests, and make a picture depend on the frames before it.
+    """
+    if "bounce_on" not in request.fixturenames:
+        monkeypatch.setattr(visibility, "wants_bounce", lambda settings, quality: False)
+
+
+@pytest.fixture
+def bounce_on():
+    """Let `Settings.bounce` have its effect."""
 
 
 @pytest.fixture

@@ -133,7 +133,7 @@ class Material(Record):
     """How much of the occlusion map is applied, from none to all."""
     # Any shading
     emissive: Color = Color((0, 0, 0))
-    """The sRGB colour that the surface gives off by itself. It lights nothing else."""
+    """The sRGB colour that the surface gives off by itself. Bounce light carries it further."""
     emissive_map: MaterialMap = MaterialMap(None)
     """The texture that multiplies `emissive`."""
     emissive_strength: Number = Number(1)

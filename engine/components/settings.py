@@ -71,8 +71,8 @@ class Settings(Record):
     """The quality of shadows and effects.
 
     "low" has shadow maps of at most 1024 and one filter tap, and no soft shadows, light in fog,
-    bloom, ambient occlusion or anisotropic filtering. Unless the game chooses, a window on a
-    software renderer starts on "low", with no MSAA.
+    bloom, bounce light, ambient occlusion or anisotropic filtering. Unless the game chooses, a
+    window on a software renderer starts on "low", with no MSAA.
     """
     msaa: Choice[int] = Choice(SAMPLE_COUNTS)
     """The samples in each pixel, for multisample anti-aliasing. 0 switches it off."""
@@ -80,7 +80,8 @@ class Settings(Record):
     """What the picture shows: the lit scene, or a debug view. F4 steps through them.
 
     "shadow" is the least visibility among the shadowed lights that reach a point. "light-count" is
-    how many lights a pixel visits, from blue for 1 to red for 64.
+    how many lights a pixel visits, from blue for 1 to red for 64. "bounce" is the light
+    that has bounced, with the sky's.
     """
     background: Color = Color((0.04, 0.05, 0.08))
     """The sRGB colour that shows where there is no mesh and no sky."""
@@ -89,7 +90,7 @@ class Settings(Record):
     sky: SkyField = SkyField(None)
     """The sky, which is the background, lights every surface and is reflected.
 
-    A panorama is an equirectangular image of 8 bits a channel. The sky casts no shadow.
+    A panorama is an equirectangular image of 8 bits a channel.
     """
     sky_intensity: Number = Number(1)
     """The factor on the sky's brightness."""
@@ -101,12 +102,9 @@ class Settings(Record):
     bloom: Number = Number(0.15)
     """The strength of the glow round what is brighter than 1. It needs high quality."""
     ambient_occlusion: Flag = Flag(True)
-    """Whether ambient light and the sky's light are dimmed in creases. It needs high quality."""
-    bounce: Flag = Flag(False)
-    """Whether light bounces off `ShadowCaster` meshes. It needs high quality.
+    """Whether ambient light is dimmed in creases, and the sky's too with no `bounce`.
 
-    Those that glow then light their neighbours, and the sky reaches only what can see it. See
-    docs/bounce.md.
+    It needs high quality.
     """
     fog_density: Number = Number(0)
     """The fog's density, per metre: `exp(-density * distance)` of a surface's colour remains.
@@ -127,6 +125,12 @@ class Settings(Record):
 
     Under 1 there is no MSAA. With None it is drawn at full size, or smaller by itself on a weak GPU
     (docs/performance.md#on-a-weak-gpu) or in software (docs/playing.md#with-no-gpu).
+    """
+    bounce: Flag = Flag(True)
+    """Whether light bounces off `ShadowCaster` meshes. It needs high quality.
+
+    Those that glow then light their neighbours, and the sky reaches only what can see it. See
+    docs/bounce.md.
     """
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -56,6 +56,7 @@ _DEFAULT_BINDINGS = {
     "next_view": ("f4",),
     "show_shadow_maps": ("f5",),
     "show_lights": ("f6",),
+    "switch_bounce": ("f7",),
     "fullscreen": ("f11",),
     "screenshot": ("f12",),
     "leave": ("escape",),

@@ -189,10 +189,10 @@ class View:
         in_both = sum(batch.instances for batch in blended if batch.key.is_see_through)
         return len(self.opaque.slots) + len(self.transparent.slots) - in_both
 
-    @property
-    def is_repeat(self) -> bool:
-        """Whether `App.capture` is drawing the view whose key is `~key` again."""
-        return self.key < 0
+
+def is_repeat(view: View) -> bool:
+    """Return whether `App.capture` is drawing the view whose key is `~view.key` again."""
+    return view.key < 0
 
 
 @dataclass(frozen=True)

@@ -120,6 +120,7 @@ class TracedSceneBuilder:
         posed = self._poses.update(transforms.casts, due, finish=finish)
         if due or posed:
             self._casts = self._poses.traceable(transforms.casts)
+            self._casts[transforms.displaced] = False  # at rest, it would shade its own moved shape
         moved = due.moved if due else np.zeros_like(self._casts) if posed else None
         changed = is_reshaped = False
         if self._choice.update(self._casts, transforms.boxes, moved, origin, camera, finish=finish):

@@ -17,6 +17,7 @@ from engine.maths.color import LUMINANCE
 MOST_LIGHTS = 256
 SLABS = 32
 PHOTON_COLUMNS, PHOTONS = 32, 1024
+_DIMMED = 2 / 3
 _EMITTER_SHARE = 0.25  # of the photons, when there are lights as well as glowing meshes
 
 
@@ -27,6 +28,7 @@ class BounceLights:
     texels: Ints  # (n, 4) of uint32: the records, a photon source for each, and the slabs' masks
     sun_count: int
     count: int
+    power: tuple[float, float]  # of the suns, and of the local lights as it is felt at the focus
     emitter_share: float
     slab_origin: Floats
     slabs_per_metre: Floats
@@ -60,10 +62,16 @@ def pack(
         np.concatenate(list(parts)),
         int(np.count_nonzero(is_sun)),
         len(chosen),
+        (brightness[chosen[is_sun]].sum() / exposure, importance[chosen[~is_sun]].sum() / exposure),
         emitter_share,
         slab_origin,
         slabs_per_metre,
     )
+
+
+def is_dimmed(before: BounceLights, after: BounceLights) -> bool:
+    """Return whether the suns, or the local lights nearby, have lost much of their light."""
+    return any(new < _DIMMED * old for old, new in zip(before.power, after.power, strict=True))
 
 
 def _reach_to(focus: Floats, nearest: float, records: Records) -> Floats:

@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
-from engine.lighting.probe_grid import PHASES
-
-_SURVEYS = 48
-_BOUNCES = 24  # each round of phases adds one. Walls of albedo 0.85 then lack 2% of their light
-_GATHERS = 320
+_SURVEY_STEPS = 48  # after a change, until all the probes that it calls for are placed and lit
+_LAST_STEP = 256
+# Light that has lost its source dies away by one bounce in each round of the probes. So they hurry
+# after a light goes off, and after meshes come to rest, as a door does when it shuts.
+_HURRIED_STEPS, _HURRIED_PHASES = 24, 3
+_REST_AFTER_HURRYING = 60  # steps, so that a blinking light does not make every frame slow
+_PROBE_INTERVAL = 3  # once all is still, the probes take every third step
 # The final gather's history is shorter while things change, so that it leaves no trails.
 _HISTORY_IN_CHANGING_LIGHT, _HISTORY_IN_MOTION = 32, 64
 
@@ -17,49 +19,53 @@ class Changed(NamedTuple):
     meshes: bool = False  # that rays can hit
     lights: bool = False  # or the sky
     view: bool = False  # the camera, or any surface that it shows
+    dimmed: bool = False  # much of the light has gone off at once
 
 
 class Work(NamedTuple):
-    """Says what one step does."""
+    """Says what one step does. Each costs about the same."""
 
     survey: bool
-    probes: bool
-    look_up: bool
+    phases: int  # of the probes' rays, to light again
     path_length: int  # of the final gather, in rays
     longest_history: int
+    history_growth: float  # under 1, early steps soon count for little
 
 
 class Convergence:
-    """Counts down the steps that each part needs after a change. At the end, nothing is done."""
+    """Counts the steps since the last change. After the last of them, nothing is done."""
 
     def __init__(self) -> None:
-        self._surveys = self._phases = self._gathers = 0
+        self._still = self._surveys = self._since_hurrying = 0
+        self._meshes_moved = False
 
     @property
     def is_settled(self) -> bool:
-        return not (self._surveys or self._phases or self._gathers)
+        return self._still >= _LAST_STEP
 
-    def note_new_probes(self) -> None:
-        self._phases = _BOUNCES * PHASES
+    @property
+    def is_still(self) -> bool:
+        """Whether the probes have caught up with the last change."""
+        return self._still > _SURVEY_STEPS
 
     def step(self, changed: Changed) -> Work:
         """Return the work of the next step."""
-        in_changing_light = changed.meshes or changed.lights
-        if changed.meshes or changed.view:
-            self._surveys = _SURVEYS
-        if in_changing_light:
-            self._phases = _BOUNCES * PHASES
-        if any(changed):
-            self._gathers = _GATHERS
-        history = _HISTORY_IN_MOTION if changed.view else _GATHERS
-        work = Work(
-            survey=self._surveys > 0,
-            probes=self._phases > 0,
-            look_up=self._surveys > 0 or self._phases > 0,
-            path_length=1 if self._gathers > _GATHERS - _SURVEYS else 2,
-            longest_history=_HISTORY_IN_CHANGING_LIGHT if in_changing_light else history,
-        )
-        self._surveys, self._phases, self._gathers = (
-            max(left - 1, 0) for left in (self._surveys, self._phases, self._gathers)
-        )
-        return work
+        self._still = 1 if any(changed) else self._still + 1
+        self._surveys = _SURVEY_STEPS if changed.meshes or changed.view else self._surveys - 1
+        is_hurried = self._hurry(changed)
+        growth = 0.5 if self._still < 2 * _SURVEY_STEPS else 1
+        if self.is_still:  # longer paths leave less of the probes' error
+            phases = int(self._still % _PROBE_INTERVAL == 0)
+            return Work(False, phases, 3 - phases, _LAST_STEP, growth)
+        history = _HISTORY_IN_MOTION if changed.view else _LAST_STEP
+        if changed.meshes or changed.lights:
+            history = _HISTORY_IN_CHANGING_LIGHT
+        return Work(self._surveys > 0, _HURRIED_PHASES if is_hurried else 1, 1, history, growth)
+
+    def _hurry(self, changed: Changed) -> bool:
+        """Return whether the probes hurry in this step."""
+        came_to_rest, self._meshes_moved = self._meshes_moved and not changed.meshes, changed.meshes
+        self._since_hurrying += 1
+        if (changed.dimmed or came_to_rest) and self._since_hurrying > _REST_AFTER_HURRYING:
+            self._since_hurrying = -_HURRIED_STEPS
+        return self._since_hurrying < 0

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.maths.arrays import Floats, Ints, Mask
+from engine.maths.arrays import Floats, Ints, Mask, Records
 
 MOST_PROBES = 2048
 LEVELS = 10
@@ -25,10 +25,13 @@ VOLUME_SIDE, VOLUME_SLICES = 16, 16  # of the grid of points at which blended su
 _VERTICES = LATTICE_SIDE**3
 _STRIDES = np.array([1, LATTICE_SIDE, LATTICE_SIDE**2])
 _SHIFT = np.array([0.37, 0.43, 0.29])  # of a spacing, so that walls at round numbers miss vertices
+_ROWS, _CAPACITIES = (45, 180, 360, 720), (256, 1024, 1024, MOST_PROBES)
+_PROBES_IN_A_ROOM = 1600  # at the most detail
 _FADE_STEPS = 8
 _UNUSED_SURVEYS = 120  # a probe that no request names for this long is freed
 _NEARER = 0.2  # of a spacing: a probe moves only to get this much nearer to its vertex
-_CROWDED, _ROOMY = 0.9 * MOST_PROBES, 0.7 * MOST_PROBES
+_CROWDED, _ROOMY = 0.95, 0.8  # of the capacity
+_RECENT_SURVEYS = 24  # with no probe free, one that has gone longer unnamed gives way
 
 _PROBE = np.dtype(
     [
@@ -67,10 +70,21 @@ class ProbeScale:
         return np.column_stack([coordinates, levels % LEVELS * _VERTICES])
 
 
+def capacity_for(rows: int) -> int:
+    """Return how many probes a picture of this height gets. A small one cannot show more."""
+    return int(np.interp(rows, _ROWS, _CAPACITIES))
+
+
+def detail_for(capacity: int) -> float:
+    """Return the detail at which an ordinary room needs about this many probes."""
+    return MOST_DETAIL * math.sqrt(min(capacity / _PROBES_IN_A_ROOM, 1))
+
+
 class ProbeGrid:
     """Gives a fixed number of probes to the lattice vertices that are asked for."""
 
     def __init__(self) -> None:
+        self.capacity = MOST_PROBES
         self._probes = np.zeros(MOST_PROBES, _PROBE)
         self._probes["entry"] = -1
         self._data = np.zeros(8 * MOST_PROBES + LEVELS * _VERTICES, np.float32)
@@ -95,7 +109,8 @@ class ProbeGrid:
 
     def affordable_detail(self, detail: float) -> float:
         """Return `detail`, a little lower if probes are running out, or higher if many are free."""
-        factor = 0.99 if self.count > _CROWDED else 1.005 if self.count < _ROOMY else 1
+        filled = self.count / self.capacity
+        factor = 0.995 if filled > _CROWDED else 1.005 if filled < _ROOMY else 1
         return max(detail * factor, LEAST_DETAIL)
 
     def serve(self, requests: Floats, origin: Floats, scale: ProbeScale) -> None:
@@ -119,7 +134,12 @@ class ProbeGrid:
         is_stale = probes["level"] + 1.3 < scale.levels_at(probes["position"])
         is_stale |= probes["unused"] > _UNUSED_SURVEYS
         is_stale[holders[(holders >= 0) & ~is_known]] = True
+        is_stale[self.capacity :] = True
         self._free(is_stale & self._in_use)
+        if (lacking := np.count_nonzero(~is_known) + self.count - self.capacity) > 0:
+            unused = np.where(self._in_use, probes["unused"], 0)
+            oldest = np.argsort(-unused, kind="stable")[:lacking]
+            self._free(oldest[unused[oldest] > _RECENT_SURVEYS])
         self._add(asked[~is_known])
 
     def trace_again(self) -> None:
@@ -142,18 +162,18 @@ class ProbeGrid:
     def _in_use(self) -> Mask:
         return np.asarray(self._probes["entry"] >= 0)
 
-    def _free(self, which: Mask) -> None:
+    def _free(self, which: Mask | Ints) -> None:
         self._table[self._probes["entry"][which]] = 0
         self._probes["entry"][which] = -1
 
-    def _add(self, asked: np.ndarray) -> None:
-        free: Ints = np.flatnonzero(~self._in_use)[: len(asked)]
+    def _add(self, asked: Records) -> None:
+        free: Ints = np.flatnonzero(~self._in_use[: self.capacity])[: len(asked)]
         self._probes[free] = asked[: len(free)]
         self._probes["untraced"][free] = PHASES
         self._table[self._probes["entry"][free]] = free + 1
 
 
-def _decoded(requests: Floats, origin: Floats, first_level: int) -> np.ndarray:
+def _decoded(requests: Floats, origin: Floats, first_level: int) -> Records:
     """Return as probes the request that came nearest to each vertex, in the order of the rows."""
     levels, wrapped = np.divmod(requests[:, 3].astype(np.intp) - 1, _VERTICES)
     levels += first_level
@@ -170,7 +190,7 @@ def _decoded(requests: Floats, origin: Floats, first_level: int) -> np.ndarray:
     return asked.take(np.sort(order[is_first]))
 
 
-def _gaps(probes: np.ndarray) -> Floats:
+def _gaps(probes: Records) -> Floats:
     """Return how far each probe is from its vertex, in spacings."""
     gaps = np.linalg.norm(probes["position"] - probes["vertex"], axis=1)
     return np.asarray(gaps / np.exp2(probes["level"]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from engine.extract.frame import Rect, View
+from engine.extract.frame import Rect, View, is_repeat
 from engine.gpu.device import State
 from engine.gpu.targets import Attachment, Framebuffer, Layer
 from engine.gpu.textures import DEPTH, RGBA8, RGBA16F, Format, Texture
@@ -55,7 +55,7 @@ class ViewTargets:
         self._mipmapped: set[str] = set()  # those whose mip levels are up to date
 
     def key(self, slot: TextureSlot) -> Key:
-        if slot is INDIRECT_LIGHT and self._view.is_repeat:  # it took many frames to converge
+        if slot is INDIRECT_LIGHT and is_repeat(self._view):  # it took many frames to converge
             return ~self._view.key, slot.name
         return None if slot.shared else self._view.key, slot.layer[0] if slot.layer else slot.name
 

@@ -7,6 +7,7 @@ from slimgui import imgui
 
 from engine.components import LightComponent
 from engine.maths.arrays import Floats
+from engine.render.bounce.inspection import bounced_level
 from engine.render.picking import Picked
 from engine.sandbox import theme
 from engine.sandbox.editor_state import EditorState
@@ -57,6 +58,8 @@ class LightDebugger:
         self._state = state
         self.picked: Picked | None = None
         self.terms: list[LightTerms] = []
+        self.direct = 0.0  # what all the lights add to a white surface
+        self.bounced: float | None = None  # and bounced light, with the sky's, if that is known
 
     def mark(self, view: Projection) -> None:
         """Draw a ring at the point, and a line towards each light whose range and cone reach it."""
@@ -78,6 +81,11 @@ class LightDebugger:
         count = self._measure(self.picked)
         x, y, z = self.picked.point
         imgui.text_disabled(f"At {x:.2f}, {y:.2f}, {z:.2f} among {count} lights")
+        if self.bounced is not None:
+            share = self.bounced / (self.bounced + self.direct or 1)
+            imgui.text_wrapped(
+                f"Bounced light and the sky add {self.bounced:.3g}: {share:.0%} of all"
+            )
         for terms in self.terms:
             imgui.push_id(terms.light)
             imgui.separator()
@@ -120,6 +128,10 @@ class LightDebugger:
         casters, lights = host.raycaster.casters(), host.scene.slots_with(LightComponent)
         samples = sample_lights(host.scene, host.raycaster, point, casters, lights, linear=linear)
         facing = (samples.to_light @ picked.normal).clip(min=0)
+        is_lit = ~np.isin(np.arange(len(facing)), list(samples.blockers))
+        self.direct = float((samples.unshadowed * facing)[is_lit].sum())
+        frame = host.frame_state.frame
+        self.bounced = bounced_level(host.renderer, frame, point, picked.normal) if frame else None
         distances = np.linalg.norm(samples.lights["position"], axis=1)
         order = np.lexsort(
             [distances, samples.strength == 0, -samples.falloff, -samples.unshadowed]

@@ -1,6 +1,6 @@
 """The bounce pass, which finds the light that reaches surfaces from other surfaces and the sky."""
 
-from engine.extract.frame import View
+from engine.extract.frame import View, is_repeat
 from engine.render.bounce import view_bounce
 from engine.render.bounce.view_bounce import ViewBounce
 from engine.render.pass_context import PassContext
@@ -20,14 +20,13 @@ class BouncePass(RenderPass):
         return view.effects.bounce or view.key in self._views  # then once more, to free the slots
 
     def draw(self, view: View, gpu: PassContext) -> None:
-        if view.is_repeat:
+        if is_repeat(view):
             gpu.set_uniforms(**self._views[~view.key].layout)
             return
         frame, kept = gpu.frame, self._views.pop(view.key, None)
         self._views = {it.key: self._views[it.key] for it in frame.views if it.key in self._views}
-        if not (kept and view.effects.bounce and kept.world is frame.world) or gpu.is_empty(
-            INDIRECT_LIGHT
-        ):
+        is_current = kept and kept.world is frame.world and not gpu.is_empty(INDIRECT_LIGHT)
+        if not (is_current and view.effects.bounce):
             kept = None
             for slot in self.writes:
                 if slot.persistent:

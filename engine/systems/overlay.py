@@ -56,6 +56,7 @@ class OverlaySystem(esper.Processor):
         self._stat_rows: list[Row] = []
         self._frame_times: list[float] = []
         controls.on_engine_key("next_view", self._next_view)
+        controls.on_engine_key("switch_bounce", self._switch_bounce)
         for part in ("keys", "stats", "shadow_maps", "lights", "sandbox"):
             controls.on_engine_key(f"show_{part}", functools.partial(self._toggle, part))
 
@@ -90,6 +91,12 @@ class OverlaySystem(esper.Processor):
 
     def _next_view(self) -> None:
         self._settings.view = VIEWS[(VIEWS.index(self._settings.view) + 1) % len(VIEWS)]
+
+    def _switch_bounce(self) -> None:
+        settings = self._settings
+        settings.bounce = not (settings.bounce and settings.quality == "high")
+        if settings.bounce:
+            settings.quality = "high"
 
     def _key_rows(self) -> list[Row]:
         camera = self._scene.camera_slot()

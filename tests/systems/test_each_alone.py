@@ -24,6 +24,7 @@ from engine.core.errors import WarnOnce
 from engine.resources.shader_file import ShaderFile
 from engine.resources.shader_params import ShaderInstance
 from engine.systems.animation import AnimationSystem
+from engine.systems.bounce_pass import BouncePass
 from engine.systems.depth_prepass import DepthPrepass
 from engine.systems.effects_pass import EffectsPass
 from engine.systems.flashlight import FlashlightSystem
@@ -145,6 +146,12 @@ def test_the_occlusion_pass_reads_the_prepass(world):
     world.spawn("cube")
     occlusion, blur = run_pass(OcclusionPass(), world.view())
     assert occlusion.textures["prepass_depth"].size == blur.target.size == (32, 18)
+
+
+def test_the_bounce_pass_gathers_for_every_fourth_pixel(world, bounce_on):
+    world.spawn("cube")
+    [gather] = [it for it in run_pass(BouncePass(), world.view()) if it.program == "gather.frag"]
+    assert gather.target.size == (16, 9)
 
 
 def test_the_lit_pass_blends_after_the_opaque_meshes(world):

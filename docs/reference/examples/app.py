@@ -275,9 +275,10 @@ def gl(app):
 
 
 def step(app):
-    """App.step App.screenshot"""
+    """App.step App.settle App.screenshot"""
     app.spawn("cube")
     app.step(1 / 30)
+    app.settle()
     app.screenshot().save("frame.png")
 
 

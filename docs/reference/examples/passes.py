@@ -123,6 +123,21 @@ def shadows(app):
     app.spawn(LightComponent(), position=(1, 2, 2))
 
 
+def reading_later(app):
+    """PassContext.read_later PassContext.is_empty"""
+    average = TextureSlot("average", "rgba32f", size=(1, 1), persistent=True)
+
+    class Meter(RenderPass):
+        writes = (average,)
+
+        def draw(self, view, gpu):
+            if gpu.is_empty(average):
+                gpu.upload(average, np.ones((1, 1, 4)))
+            self.reading = gpu.read_later(average)  # None in the first two frames
+
+    app.add_system(Meter())
+
+
 def arrays(app):
     """PassContext.upload PassContext.read PassContext.resize"""
     heights = TextureSlot("heights", "r32f", size=(1, 1), shared=True)

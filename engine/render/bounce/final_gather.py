@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +14,11 @@ from engine.maths.camera_view import CameraView
 from engine.render.pass_context import PassContext
 from engine.render.slots import INDIRECT_LIGHT, PREPASS_DEPTH, Size, TextureSlot, size_in
 
-_FILTER_STEPS = 1, 2, 4, 8
+_FILTER_STEPS = 1, 2, 4, 8, 16
+_ROWS_FOR_WIDEST_STEP = 120
 _MOST_ROWS = 300
+_TEXELS_PER_STEP, _LONGEST_INTERVAL = 8000, 3  # on average, while a view settles
+_PATH_NUMBERS = 1 << 31
 _VOLUME_RANGE = 1024  # its last slice is at most this many times as far as its first
 
 
@@ -38,12 +42,11 @@ def _pair(first: str, second: str, form: str, *, persistent: bool) -> tuple[Text
 # These two take turns to be this frame's and the last one's.
 PROBE_LIGHTS = _pair("even_probe_light", "odd_probe_light", "rgba32ui", persistent=True)
 HISTORY = _pair("traced_history", "predicted_history", "rgba32f", persistent=True)
-SMOOTHED = _pair("smoothed_traced", "smoothed_predicted", "rgba32f", persistent=False)
 FILTERED = _pair("filtered_traced", "filtered_predicted", "rgba32f", persistent=False)
-SLOTS = (*PROBE_LIGHTS, *HISTORY, *SMOOTHED, *FILTERED, INDIRECT_LIGHT)
+SLOTS = (*PROBE_LIGHTS, *HISTORY, *FILTERED, INDIRECT_LIGHT)
 
 
-def layout_uniforms(view: View) -> dict[str, object]:
+def layout_uniforms(view: View) -> dict[str, Any]:
     """Return the uniforms that say which point of the view each texel stands for."""
     far = max(min(view.farthest, view.camera.far), 2 * view.camera.near)
     near = max(view.camera.near, far / _VOLUME_RANGE)
@@ -55,50 +58,56 @@ def layout_uniforms(view: View) -> dict[str, object]:
     }
 
 
+def settling_interval(view: View) -> int:
+    """Return on every how many steps a view that settles must gather.
+
+    A large picture has more neighbours for the filter to average, so it needs fewer paths for each.
+    """
+    return min(math.ceil(math.prod(_size(view)) / _TEXELS_PER_STEP), _LONGEST_INTERVAL)
+
+
 class FinalGather:
-    """Keeps one view's history of rays from its surfaces."""
+    """Keeps one view's history of paths from its surfaces."""
 
     def __init__(self) -> None:
-        self._light, self._last_light = PROBE_LIGHTS
+        self.is_out_of_date = True  # the probes or the surfaces have changed since the last path
+        self._light, self._other_light = PROBE_LIGHTS
         self._camera: CameraView | None = None  # the last one, in the world
-        self._size = (0, 0)
+        self._size, self._paths = (0, 0), 0
 
-    def look_up_probes(self, gpu: PassContext, **uniforms: object) -> None:
-        """Find the surfaces in view, and the probes' light on each."""
-        self._light, self._last_light = self._last_light, self._light
-        gpu.draw_fullscreen("probe_light.frag", self._light, **uniforms)
-
-    def trace(self, view: View, gpu: PassContext, work: Work, **uniforms: object) -> None:
-        """Add a path from each surface to the history."""
-        origin = gpu.frame.origin
-        is_kept = self._camera is not None and self._size == view.size
+    def trace(self, view: View, gpu: PassContext, work: Work, uniforms: dict[str, Any]) -> None:
+        """Add a path from each surface in view to the history."""
+        last_light, origin = self._light, gpu.frame.origin
+        if self.is_out_of_date:
+            self._light, self._other_light = self._other_light, self._light
+            gpu.draw_fullscreen("probe_light.frag", self._light, **uniforms)
         last = _shifted(self._camera, -origin) if self._camera else view.camera
         gpu.draw_fullscreen(
             "gather.frag",
             HISTORY,
             probe_light=self._light,
-            last_probe_light=self._last_light if work.look_up else self._light,
+            last_probe_light=last_light,
             last_traced=HISTORY[0],
             last_predicted=HISTORY[1],
             last_clip_from_world=last.clip_from_world,
             last_depth_plane=last.depth_planes(np.zeros(1))[0],
+            path_number=self._paths % _PATH_NUMBERS,
             path_length=work.path_length,
-            longest_history=work.longest_history if is_kept else 1,
+            longest_history=work.longest_history if self._size == view.size else 1,
+            history_growth=work.history_growth,
             **uniforms,
         )
         self._camera, self._size = _shifted(view.camera, origin), view.size
+        self._paths, self.is_out_of_date = self._paths + 1, False
 
-    def resolve(self, view: View, gpu: PassContext, **uniforms: object) -> None:
+    def resolve(self, view: View, gpu: PassContext, uniforms: dict[str, Any]) -> None:
         """Filter the history, and write `INDIRECT_LIGHT`."""
-        uniforms["probe_light"] = self._light
+        uniforms = uniforms | {"probe_light": self._light}
         gpu.draw_fullscreen("gather_rescale.frag", FILTERED, **uniforms)
-        for step in _FILTER_STEPS:
-            traced, predicted = SMOOTHED if step == 2 else FILTERED
+        for step in _FILTER_STEPS[: 4 + (_size(view)[1] >= _ROWS_FOR_WIDEST_STEP)]:
             gpu.draw_fullscreen(
                 "gather_filter.frag",
-                SMOOTHED if step == 1 else FILTERED,
-                unfiltered_traced=traced,
-                unfiltered_predicted=predicted,
+                FILTERED,
                 filter_step=step,
                 **uniforms,
             )

@@ -1,5 +1,7 @@
 """Traces and lights the probes of one view, a phase of their rays at a time."""
 
+from typing import Any
+
 from engine.lighting.bounce_lights import PHOTON_COLUMNS, PHOTONS
 from engine.lighting.probe_grid import HARMONICS, MOST_PROBES, PHASES, RAYS_PER_PHASE, ProbeGrid
 from engine.render.pass_context import PassContext
@@ -28,11 +30,11 @@ SLOTS = (
 )
 
 
-def shoot_photons(gpu: PassContext, **uniforms: object) -> None:
+def shoot_photons(gpu: PassContext, uniforms: dict[str, Any]) -> None:
     gpu.draw_fullscreen("photons.frag", (PHOTON_PLACES, PHOTON_COLORS), **uniforms)
 
 
-def update_phase(gpu: PassContext, grid: ProbeGrid, phase: int, **uniforms: object) -> None:
+def update_phase(gpu: PassContext, grid: ProbeGrid, phase: int, uniforms: dict[str, Any]) -> None:
     """Light one phase of every probe's rays again, with the probes' light as it was before."""
     end = max(grid.end, 1)
     if grid.needs_tracing:

@@ -2,17 +2,12 @@
 
 from collections import deque
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from engine.extract.frame import View
-from engine.lighting.probe_grid import (
-    LEAST_DETAIL,
-    MOST_DETAIL,
-    REQUEST_SIDE,
-    ProbeGrid,
-    ProbeScale,
-)
+from engine.lighting.probe_grid import REQUEST_SIDE, ProbeGrid, ProbeScale, capacity_for, detail_for
 from engine.maths.arrays import Floats
 from engine.render.pass_context import PassContext
 from engine.render.slots import TextureSlot
@@ -22,7 +17,6 @@ PROBE_REQUESTS = TextureSlot(
 )
 
 _ROWS_IN_VIEW = slice(REQUEST_SIDE // 8, 3 * REQUEST_SIDE // 8)  # see probe_requests.frag
-_ROWS_PER_DETAIL = 40  # a picture with fewer rows cannot show what more probes would add
 _NEAREST_SHARE = 0.6  # of the median distance to what is in view
 _EASING = 0.05  # the share of the way that the scale moves in one survey
 _JUMP = 4  # a scale that is off by this factor is replaced at once
@@ -34,7 +28,8 @@ class Survey:
     def __init__(self, view: View, origin: Floats) -> None:
         camera = view.camera
         nearest = max(min(view.farthest, camera.far) / 256, camera.near, camera.half_y)
-        self.scale = ProbeScale(origin + camera.position, nearest, _most_detail(view))
+        detail = detail_for(capacity_for(view.size[1]))
+        self.scale = ProbeScale(origin + camera.position, nearest, detail)
         self._pending: deque[tuple[Floats, ProbeScale]] = deque()
         self._has_measured = False
 
@@ -45,7 +40,7 @@ class Survey:
         depth = (self.scale.focus - position) @ camera.forward if camera.is_orthographic else 0
         self.scale = replace(self.scale, focus=position + depth * camera.forward)
 
-    def run(self, view: View, gpu: PassContext, grid: ProbeGrid, **uniforms: object) -> None:
+    def run(self, view: View, gpu: PassContext, grid: ProbeGrid, uniforms: dict[str, Any]) -> None:
         """Draw one survey, and serve an earlier one. `uniforms` must hold the present scale."""
         air_share = 1.0 if view.transparent.batches else 0.0
         gpu.draw_fullscreen("probe_requests.frag", PROBE_REQUESTS, air_share=air_share, **uniforms)
@@ -53,11 +48,12 @@ class Survey:
         if (requests := gpu.read_later(PROBE_REQUESTS)) is None:
             return
         origin, scale = self._pending.popleft()
+        grid.capacity = capacity_for(view.size[1])
         grid.serve(requests.reshape(-1, 4), origin, scale)
         in_view = requests[_ROWS_IN_VIEW].reshape(-1, 4)
         if len(points := in_view[in_view[:, 3] > 0, :3] + origin):
             self._fit_scale(view, gpu.frame.origin, points)
-        detail = min(grid.affordable_detail(self.scale.detail), _most_detail(view))
+        detail = min(grid.affordable_detail(self.scale.detail), detail_for(grid.capacity))
         self.scale = replace(self.scale, detail=detail)
 
     def _fit_scale(self, view: View, origin: Floats, points: Floats) -> None:
@@ -72,7 +68,3 @@ class Survey:
             is_near = self._has_measured and 1 / _JUMP < ratio < _JUMP
             nearest *= ratio**_EASING if is_near else ratio
         self.scale, self._has_measured = replace(self.scale, focus=focus, nearest=nearest), True
-
-
-def _most_detail(view: View) -> float:
-    return min(max(view.size[1] / _ROWS_PER_DETAIL, LEAST_DETAIL), MOST_DETAIL)

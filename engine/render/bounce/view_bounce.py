@@ -1,17 +1,24 @@
 """Runs the steps of bounce light for one view."""
 
+import itertools
+from typing import Any
+
 import numpy as np
 
 from engine.extract.frame import Frame, View
 from engine.lighting import bounce_lights
-from engine.lighting.convergence import Changed, Convergence
+from engine.lighting.bounce_lights import BounceLights
+from engine.lighting.convergence import Changed, Convergence, Work
 from engine.lighting.probe_grid import PHASES, ProbeGrid
 from engine.render.bounce import final_gather, probes
+from engine.render.bounce.changes import changes_between
 from engine.render.bounce.final_gather import FinalGather
 from engine.render.bounce.survey import PROBE_REQUESTS, Survey
 from engine.render.pass_context import PassContext
 
 SLOTS = (PROBE_REQUESTS, *probes.SLOTS, *final_gather.SLOTS)
+
+_FRAME_NUMBERS = 1 << 20  # they wrap round, so that a survey's sample indices fit an int
 
 
 class ViewBounce:
@@ -19,97 +26,94 @@ class ViewBounce:
 
     def __init__(self, view: View, frame: Frame) -> None:
         self.world = frame.world
+        self.layout: dict[str, Any] = {}  # the uniforms with which the lit pass reads the result
         self._grid, self._survey = ProbeGrid(), Survey(view, frame.origin)
         self._gather, self._convergence = FinalGather(), Convergence()
-        self._steps = self._phase = 0
-        self.layout: dict[str, object] = {}  # the uniforms with which to read the result
-        self._last: tuple[object, object, object] = (None, None, None)
-        self._light_uniforms: dict[str, object] = {}
+        self._frame_number = self._phase = 0
+        self._last: tuple[Frame, View] | None = None
+        self._lights: BounceLights | None = None
 
     def draw(self, view: View, gpu: PassContext) -> None:
         """Take one step, or every step that is left if the frame settles. Write the result."""
-        self._survey.follow_camera(view, gpu.frame.origin)
-        changed = self._take_changes(view, gpu.frame)
+        frame = gpu.frame
+        changed, self._last = changes_between(self._last, frame, view), (frame, view)
         if self._convergence.is_settled and not any(changed):
             return
         self.layout = final_gather.layout_uniforms(view)
-        self._step(view, gpu, changed)
-        while gpu.frame.settles and not self._convergence.is_settled:
+        self._survey.follow_camera(view, frame.origin)
+        work = self._update_probes(view, gpu, changed)
+        self._gather.trace(view, gpu, work, self._uniforms(frame))
+        if frame.settles:
+            self._settle(view, gpu)
+        self._gather.resolve(view, gpu, self._uniforms(frame))
+
+    def _settle(self, view: View, gpu: PassContext) -> None:
+        """Take the steps that are left, less the paths that would count for little at their end."""
+        due = itertools.cycle([True] + [False] * (final_gather.settling_interval(view) - 1))
+        while not self._convergence.is_settled:
+            work = self._update_probes(view, gpu, Changed())
+            if self._convergence.is_still and next(due):
+                self._gather.trace(view, gpu, work, self._uniforms(gpu.frame))
             gpu.flush()  # Windows resets a GPU that takes seconds over one batch of commands
-            self._step(view, gpu, Changed())
-        self._gather.resolve(view, gpu, **self._uniforms(view, gpu.frame))
 
-    def _take_changes(self, view: View, frame: Frame) -> Changed:
-        traced, camera, environment = frame.traced, view.camera, frame.environment
-        assert traced is not None
-        meshes = traced.version, traced.emitted_power
-        lights = frame.lights, environment.sky, environment.sky_intensity, frame.origin.tobytes()
-        seen = camera.clip_from_world.tobytes(), view.size, view.effects.exposure
-        last, self._last = self._last, (meshes, (id(lights[0]), *lights[1:]), seen)
-        self._lights = frame.lights  # so that its id is not used again
-        return Changed(*(now != before for now, before in zip(self._last, last, strict=True)))
-
-    def _step(self, view: View, gpu: PassContext, changed: Changed) -> None:
+    def _update_probes(self, view: View, gpu: PassContext, changed: Changed) -> Work:
+        """Do the probes' part of one step, and return that step's work."""
         frame, grid = gpu.frame, self._grid
+        if any(changed):
+            changed = self._load_lights(view, gpu, changed)
         if changed.meshes:
             grid.trace_again()
-        if any(changed):
-            changed = changed._replace(lights=self._load_lights(view, gpu) or changed.lights)
         work = self._convergence.step(changed)
-        self._steps += 1
+        self._frame_number = (self._frame_number + 1) % _FRAME_NUMBERS
         if work.survey:
-            self._survey.run(view, gpu, grid, **self._uniforms(view, frame))
-            if grid.needs_tracing:
-                self._convergence.note_new_probes()
-        uniforms = self._uniforms(view, frame)
-        if work.look_up:
-            gpu.upload(probes.PROBE_GRID, grid.shader_data(frame.origin))
+            self._survey.run(view, gpu, grid, self._uniforms(frame))
+        uniforms = self._uniforms(frame)
         if changed.meshes or changed.lights:
-            probes.shoot_photons(gpu, **uniforms)
-        if work.probes or grid.needs_tracing:
-            probes.update_phase(gpu, grid, self._phase, **uniforms)
+            probes.shoot_photons(gpu, uniforms)
+        if work.phases:
+            gpu.upload(probes.PROBE_GRID, grid.shader_data(frame.origin))
+        for _ in range(work.phases):
+            probes.update_phase(gpu, grid, self._phase, uniforms)
             self._phase = (self._phase + 1) % PHASES
-        if work.look_up:
-            self._gather.look_up_probes(gpu, **uniforms)
-        self._gather.trace(view, gpu, work, **uniforms)
+            self._gather.is_out_of_date = True
+        return work
 
-    def _load_lights(self, view: View, gpu: PassContext) -> bool:
-        """Upload the lights if they or their shares of the photons differ. Returns whether so."""
-        frame, scale = gpu.frame, self._survey.scale
-        assert frame.traced is not None
-        lights = bounce_lights.pack(
+    def _load_lights(self, view: View, gpu: PassContext, changed: Changed) -> Changed:
+        """Upload the lights if they differ, and return `changed` with what follows from that."""
+        frame, scale, last = gpu.frame, self._survey.scale, self._lights
+        self._lights = lights = bounce_lights.pack(
             frame.lights,
             view.effects.exposure,
             scale.focus - frame.origin,
             scale.nearest,
-            any_emitters=frame.traced.emitted_power > 0,
+            any_emitters=bool(frame.traced and frame.traced.emitted_power),
         )
-        if self._light_uniforms and lights.emitter_share != self._light_uniforms["emitter_share"]:
-            self._grid.trace_again()  # the emission that they keep was weighed against that share
-        is_new = not (self._light_uniforms and np.array_equal(lights.texels, self._light_texels))
-        if is_new:
-            gpu.upload(probes.BOUNCE_LIGHTS, lights.texels)
-        self._light_texels = lights.texels
-        self._light_uniforms = {
+        if last and np.array_equal(lights.texels, last.texels):
+            return changed
+        gpu.upload(probes.BOUNCE_LIGHTS, lights.texels)
+        return changed._replace(
+            lights=True,
+            dimmed=bool(last and bounce_lights.is_dimmed(last, lights)),
+            # The probes keep emission that was weighed against the emitters' share of the photons.
+            meshes=changed.meshes or not last or lights.emitter_share != last.emitter_share,
+        )
+
+    def _uniforms(self, frame: Frame) -> dict[str, Any]:
+        scale, lights = self._survey.scale, self._lights
+        assert lights is not None
+        return {
+            **self.layout,
             "light_data": probes.BOUNCE_LIGHTS,
             "bounce_sun_count": lights.sun_count,
             "bounce_light_count": lights.count,
             "emitter_share": lights.emitter_share,
             "slab_origin": lights.slab_origin,
             "slabs_per_metre": lights.slabs_per_metre,
-        }
-        return is_new
-
-    def _uniforms(self, view: View, frame: Frame) -> dict[str, object]:
-        scale = self._survey.scale
-        return {
-            **self._light_uniforms,
-            **self.layout,
+            "sky_intensity": frame.environment.sky_intensity if frame.environment.sky else 0,
             "probe_focus": scale.focus - frame.origin,
             "probe_nearest": scale.nearest,
             "probe_detail": scale.detail,
             "first_probe_level": scale.first_level,
             "probe_lattices": scale.lattices(frame.origin),
-            "sky_intensity": frame.environment.sky_intensity,  # with no exposure
-            "frame_number": self._steps % 2**20,
+            "frame_number": self._frame_number,
         }

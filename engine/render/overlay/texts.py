@@ -16,6 +16,7 @@ _ENGINE_KEYS = (
     ("next_view", "next view"),
     ("show_shadow_maps", "shadow maps"),
     ("show_lights", "light shapes"),
+    ("switch_bounce", "bounce light"),
     ("fullscreen", "fullscreen"),
     ("screenshot", "screenshot"),
     ("show_keys", "hide these keys"),

@@ -1,0 +1,90 @@
+"""When bounce light works and when it rests, on the mock."""
+
+import pytest
+
+from engine import Camera, LightComponent, Material, RenderTexture, Transform
+from frame_helpers import next_draws, tap
+
+pytestmark = pytest.mark.usefixtures("bounce_on")
+
+
+@pytest.fixture
+def lamp(app):
+    app.spawn("cube", Material(), name="crate")
+    return app.get(app.spawn(LightComponent("spot"), position=(0, 0, 3)), LightComponent)
+
+
+def is_bouncing(app, gl):
+    return "BOUNCE" in next_draws(app, gl, "lit.frag")[0].features
+
+
+def gathers(app, gl):
+    return len(next_draws(app, gl, "gather.frag"))
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("bounce", False), ("quality", "low"), ("pipeline", "classic")]
+)
+def test_it_is_on_by_default_and_frees_its_textures_when_it_goes_off(app, gl, lamp, name, value):
+    assert is_bouncing(app, gl)
+    setattr(app.settings, name, value)
+    assert not is_bouncing(app, gl)
+    assert not [key for key in app._runtime.renderer.pool.images if "probe" in key[1]]
+    delattr(app.settings, name)
+    assert is_bouncing(app, gl)
+
+
+def test_the_key_switches_it_and_raises_the_quality_that_it_needs(app, gl, lamp):
+    tap(app, "f7")
+    assert not is_bouncing(app, gl)
+    app.settings.quality = "low"
+    tap(app, "f7")
+    assert is_bouncing(app, gl)
+
+
+def test_a_settled_world_traces_nothing_until_something_changes(app, gl, lamp):
+    crate, gl.record = app.find("crate"), False
+    changes = [
+        lambda: setattr(lamp, "intensity", 2),
+        lambda: setattr(app.get(crate, Material), "color", "#ff0000"),
+        lambda: setattr(app.get(app.camera, Transform), "position", (0, 1, 6)),
+        lambda: setattr(app.settings, "sky", ("#000080",) * 3),
+    ]
+    for change in changes:
+        app.settle()
+        app.step()
+        settled = app.stats.draw_calls
+        change()
+        app.step()
+        assert app.stats.draw_calls > settled + 8
+
+
+def test_settling_runs_no_script_and_leaves_time_and_input_to_the_next_frame(game):
+    presses = []
+    game.spawn("cube")
+    game.input.on_press("e", lambda: presses.append(game.time))
+    game.on("update", lambda dt: presses.append("update"))
+    game.input.press("e")
+    recording = game.record()
+    game.settle()
+    assert (presses, game.time, len(recording)) == ([], 0, 0)
+    game.step(0.5)
+    assert presses == [0.5, "update"]
+
+
+def test_each_camera_has_its_own_bounce_light(app, gl, lamp):
+    assert gathers(app, gl) == 1
+    monitor = app.spawn(Camera(target=RenderTexture((32, 32))), position=(0, 0, 4))
+    assert gathers(app, gl) == 2
+    app.destroy(monitor)
+    assert gathers(app, gl) == 1
+
+
+def test_a_mesh_that_its_shader_moves_is_not_traced(app, gl, tmp_path):
+    (file := tmp_path / "wave.glsl").write_text(
+        "void vertex(inout Vertex v) { v.position.y += time; }"
+    )
+    app.spawn("cube")
+    app.spawn("plane", Material(shader=file))
+    app.step()
+    assert app._runtime.frame_state.frame.traced.instances == 1
