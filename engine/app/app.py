@@ -178,9 +178,9 @@ class App:
     def load(self, file: paths.PathLike) -> dict[str, int]:
         """Add a script (.py), a scene (.json), a model or a bundled game to the current world.
 
-        For a scene it returns the entities by `id`. For a model (.glb, .gltf or .obj) it returns
-        them by name, and the root is named after the file. For a script it returns an empty dict. A
-        missing or damaged file raises `GloamError`.
+        For a scene it returns the entities by `id`. For a model (.glb, .gltf, .fbx, .obj, .stl or
+        .ply) it returns them by name, and the root is named after the file. For a script it returns
+        an empty dict. A missing or damaged file raises `GloamError`.
         """
         return self._level().build(self._files.loader(file))
 
