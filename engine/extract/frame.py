@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 Rect = tuple[int, int, int, int]  # left, bottom, width and height, in pixels
 Rgb = tuple[float, ...]
+MANY_MESHES = 2000  # with fewer in view, `View.nearest` is not worth finding
 
 
 class Batch(NamedTuple):
@@ -49,12 +50,12 @@ class DrawList:
         """Return the meshes that a mask over `slots` keeps, in the same order."""
         if is_kept.all():
             return self
-        kept_before, batches = np.append(0, is_kept.cumsum()), []
-        spans = np.array([(it.first, it.first + it.instances) for it in self.batches], np.intp)
-        for batch, (first, end) in zip(self.batches, kept_before[spans].tolist(), strict=True):
+        kept, batches = np.flatnonzero(is_kept), []
+        spans = kept.searchsorted([(it.first, it.first + it.instances) for it in self.batches])
+        for batch, (first, end) in zip(self.batches, spans.tolist(), strict=True):
             if end > first:
                 batches.append(Batch(batch.key, batch.mirrored, first, end - first))
-        return DrawList(self.slots[is_kept], batches)
+        return DrawList(self.slots.take(kept), batches)
 
 
 @dataclass(frozen=True)
@@ -181,6 +182,8 @@ class View:
     """A number that is the same in each frame: 0 for the main view, or the camera's entity."""
     entity: int = 0
     """The camera's entity, or 0 for the sandbox's camera."""
+    nearest: float = 0
+    """A depth in metres along the view that no visible surface is nearer than. It may be 0."""
 
     @property
     def mesh_count(self) -> int:

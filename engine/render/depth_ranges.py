@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.extract.frame import DrawList, Frame, View
-from engine.maths.arrays import Floats
+from engine.maths.arrays import ROWS_AT_ONCE, Floats, Mask
 from engine.maths.camera_view import CameraView
 from engine.resources.mesh_layers import layers_of
 
@@ -45,8 +45,13 @@ def depth_ranges(frame: Frame, view: View) -> list[DepthRange]:
     split = _SPLIT * camera.near
     if camera.is_orthographic or min(view.farthest, camera.far) <= split * _OVERLAP:
         return [DepthRange(*lists, {})]
+    if split / 4 < view.nearest < camera.far:
+        # For two bits of its precision the far range can hold them all, with no sorting out.
+        far = replace(camera, near=view.nearest)
+        nothing = DrawList(view.opaque.slots[:0], [])
+        return [DepthRange(*lists, _uniforms_of(far)), DepthRange(nothing, nothing, {})]
     spans = [depth_spans(frame, it, camera) for it in lists]
-    if not _may_fight([it.where(ends > split) for it, (_, ends) in zip(lists, spans, strict=True)]):
+    if not _may_fight(lists, [ends > split for _, ends in spans]):
         return [DepthRange(*lists, {})]
     far, near = replace(camera, near=split / _OVERLAP), replace(camera, far=split * _OVERLAP)
     for meshes, (starts, ends) in zip(lists, spans, strict=True):
@@ -58,11 +63,7 @@ def depth_ranges(frame: Frame, view: View) -> list[DepthRange]:
         DepthRange(
             view.opaque.where(opaque_ends >= far.near),
             view.transparent.where(ends >= far.near),
-            {
-                "clip_from_world": far.clip_from_world,
-                "camera_near": far.near,
-                "drawn_depths": (split, camera.far),
-            },
+            _uniforms_of(far) | {"drawn_depths": (split, camera.far)},
         ),
         DepthRange(
             view.opaque.where(opaque_starts <= near.far),
@@ -77,12 +78,24 @@ def depth_spans(frame: Frame, meshes: DrawList, camera: CameraView) -> Floats:
     """Return the least and the greatest view depth of each mesh's box, with the shape (2, n)."""
     ahead, behind = camera.forward.clip(min=0), camera.forward.clip(max=0)
     weights = np.block([[ahead, behind], [behind, ahead]]).astype(np.float32)
-    boxes = frame.instances.boxes.take(meshes.slots, axis=1)
-    return np.asarray(weights @ boxes - np.float32(camera.forward @ camera.position))
+    boxes, slots = frame.instances.boxes, meshes.slots
+    if 4 * len(slots) < boxes.shape[1] or len(slots) < ROWS_AT_ONCE:
+        spans = weights @ boxes.take(slots, axis=1)
+    else:  # gathering so many boxes is slower than multiplying them all
+        starts = range(0, boxes.shape[1], ROWS_AT_ONCE)
+        spans = np.hstack([weights @ boxes[:, it : it + ROWS_AT_ONCE] for it in starts])
+        spans = spans.take(slots, axis=1)
+    spans -= np.float32(camera.forward @ camera.position)
+    return np.asarray(spans)
 
 
-def _may_fight(lists: list[DrawList]) -> bool:
-    """Return whether two surfaces of these meshes may lie one behind the other."""
-    if sum(len(it.slots) for it in lists) > 1:
+def _uniforms_of(camera: CameraView) -> dict[str, Any]:
+    return {"clip_from_world": camera.clip_from_world, "camera_near": camera.near}
+
+
+def _may_fight(lists: tuple[DrawList, ...], are_far: list[Mask]) -> bool:
+    """Return whether two surfaces of the far meshes may lie one behind the other."""
+    if sum(map(np.count_nonzero, are_far)) > 1:
         return True
-    return any(layers_of(batch.key.mesh).front_faces > 1 for it in lists for batch in it.batches)
+    batches = (it for meshes in map(DrawList.where, lists, are_far) for it in meshes.batches)
+    return any(layers_of(batch.key.mesh).front_faces > 1 for batch in batches)

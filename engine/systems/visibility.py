@@ -13,7 +13,7 @@ from engine.core.errors import WarnOnce
 from engine.extract.cameras import CameraSet, PlacedCamera, place_cameras, seen_by_editor
 from engine.extract.drawables import Drawables
 from engine.extract.effects import choose_effects, environment_of, wants_bounce
-from engine.extract.frame import Effects, Frame, FrameState, Shadows, View
+from engine.extract.frame import MANY_MESHES, Effects, Frame, FrameState, Shadows, View
 from engine.extract.light_tracker import LightTracker
 from engine.extract.shadow_planner import ShadowPlanner
 from engine.extract.traced_scene import TracedScene, TracedSceneBuilder
@@ -187,6 +187,7 @@ class VisibilitySystem(esper.Processor):
             farthest=farthest,
             key=viewer.key,
             entity=camera.entity,
+            nearest=self._nearest(viewer.key, frustum) if len(in_view) > MANY_MESHES else 0,
         )
 
     def _render_scale(self) -> float:
@@ -206,6 +207,17 @@ class VisibilitySystem(esper.Processor):
             self._drawn_size(camera)[1],
             may_reduce_shading=self._display.may_reduce_shading,
         )
+
+    def _nearest(self, key: int, view: CameraView) -> float:
+        """Return a depth in front of every mesh's box. It doubles and halves, so seldom changes."""
+        transforms, to_corner = self._drawables.transforms, math.hypot(1, view.tan_corner)
+        if view.is_orthographic or len(transforms.displaced):
+            return 0
+
+        def doublings(distance: float) -> int:
+            return int(math.log2(max(distance / to_corner / view.near, 1)))
+
+        return math.ldexp(view.near, transforms.clearance(key, view.position, doublings))
 
     def _farthest(self, view: CameraView) -> float:
         """Return the distance to the furthest corner of the box round all the meshes."""

@@ -90,6 +90,15 @@ def test_each_camera_peels_at_its_own_size(app, gl):
     assert [it.target.size for it in next_draws(app, gl, "peel.frag")] == [(32, 16), (320, 180)]
 
 
+def test_a_distant_crowd_is_drawn_once_behind_a_raised_near_plane(app, gl):
+    for index in range(2100):
+        spawn_mesh((index % 50 - 25, index // 50 - 20, -75 - index % 7))
+    component_of(app.camera).position = 0, 0, 60
+    [draw] = next_draws(app, gl, "lit.frag")
+    assert (draw.instances, draw.uniforms["camera_near"]) == (2101, pytest.approx(25.6))
+    assert draws_of(gl, "far_depth.frag")
+
+
 def test_a_view_is_split_only_for_far_surfaces_that_may_fight(app, gl):
     ground = spawn_mesh((0, -4, 0), 900, "plane")
     assert not next_draws(app, gl, "far_depth.frag")

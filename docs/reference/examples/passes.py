@@ -177,7 +177,8 @@ def view(app):
     class Report(RenderPass):
         def draw(self, view, gpu):
             print(view.entity, view.key, view.target, view.viewport, view.size)
-            print(view.camera.position, view.cascade_camera, view.farthest, view.effects.linear)
+            print(view.camera.position, view.cascade_camera, view.nearest, view.farthest)
+            print(view.effects.linear)
             print(len(view.opaque.slots), len(view.transparent.slots), view.mesh_count, "meshes")
             print(len(view.lighting.lights), "lights,", len(view.shadows.jobs), "maps to draw")
 
