@@ -10,12 +10,12 @@ vec4 weighed(Irradiance it, vec3 normal, float weight) {
 }
 
 vec4 light_on_surface(vec3 position, vec3 normal, vec4 open_sky) {
-    vec3 across = dFdx(position), up = dFdy(position);
-    vec3 face_normal = normalize(cross(normalize(across), normalize(up)));
+    float tolerance = 0.5 * texel_height(view_depth(position)), total = 1e-18;
+    vec3 face_normal = cross(dFdx(position) / tolerance, dFdy(position) / tolerance);
+    face_normal /= max(length(face_normal), 1e-18);  // a point or a line has none
     face_normal = faceforward(face_normal, -vector_to_camera(position), face_normal);
     vec2 at = texel_at(gl_FragCoord.xy / screen_size);
     ivec2 last = (ivec2(prepass_size) - 1) / depth_stride;
-    float tolerance = 0.5 * texel_height(view_depth(position)), total = 1e-18;
     vec4 sum = total * open_sky;
     for (int i = 0; i < 4; i++) {
         vec2 corner = floor(at) + vec2(i & 1, i >> 1), bilinear = 1.001 - abs(at - corner);

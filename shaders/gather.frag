@@ -83,6 +83,7 @@ void main() {
     float margin = ray_margin(camera_position + point) + 4.0 * depth_step + 0.02 * texel_height(here.depth);
     vec3 from_probes = irradiance_towards(here, normal);
     vec3 radiance = path_radiance(texel, camera_position + point + margin * normal, normal, from_probes);
+    if (!(luminance(radiance) < 1e12)) radiance = from_probes;  // an overflow would stay in the history
 
     reproject(texel, point, here);
     // The probes have no noise, so a change in them is a real one, and the history is cut short.

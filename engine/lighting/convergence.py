@@ -19,6 +19,7 @@ class Changed(NamedTuple):
     meshes: bool = False  # that rays can hit
     lights: bool = False  # or the sky
     view: bool = False  # the camera, or any surface that it shows
+    emitters: bool = False  # the chances that photons are put on each glowing mesh
     dimmed: bool = False  # much of the light has gone off at once
 
 

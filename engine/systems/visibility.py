@@ -111,7 +111,7 @@ class VisibilitySystem(esper.Processor):
         )
         lights, batch_keys = light_set.lights, instances.batch_keys
         traced = self._traced(changes, player, quality)
-        bounce = traced is not None and traced.instances > 0
+        bounce = traced is not None and (traced.instances > 0 or not traced.is_complete)
         effects = choose_effects(
             settings, lights, quality, self._warn_once, batch_keys=batch_keys, bounce=bounce
         )

@@ -11,16 +11,15 @@ def changes_between(last: tuple[Frame, View] | None, frame: Frame, view: View) -
     if last is None:
         return Changed(meshes=True, lights=True, view=True)
     last_frame, last_view = last
+    traced, last_traced = frame.traced, last_frame.traced
+    assert traced is not None
+    assert last_traced is not None
     return Changed(
-        meshes=_traced(frame) != _traced(last_frame),
+        meshes=traced.version is not last_traced.version,
+        emitters=traced.emitted_power != last_traced.emitted_power,
         lights=frame.lights is not last_frame.lights or _sky(frame) != _sky(last_frame),
         view=_differs(view, last_view) or _surfaces_moved(frame, view, last_frame),
     )
-
-
-def _traced(frame: Frame) -> object:
-    # The probes keep emission that was weighed against the emitters' chances of being picked.
-    return frame.traced and (frame.traced.version, frame.traced.emitted_power)
 
 
 def _sky(frame: Frame) -> object:

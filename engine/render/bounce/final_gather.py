@@ -75,6 +75,10 @@ class FinalGather:
         self._camera: CameraView | None = None  # the last one, in the world
         self._size, self._paths = (0, 0), 0
 
+    def forget(self) -> None:
+        """Make the next path start the history again."""
+        self._size = 0, 0
+
     def trace(self, view: View, gpu: PassContext, work: Work, uniforms: dict[str, Any]) -> None:
         """Add a path from each surface in view to the history."""
         last_light, origin = self._light, gpu.frame.origin

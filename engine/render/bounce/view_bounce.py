@@ -50,6 +50,8 @@ class ViewBounce:
     def _settle(self, view: View, gpu: PassContext) -> None:
         """Take the steps that are left, less the paths that would count for little at their end."""
         due = itertools.cycle([True] + [False] * (final_gather.settling_interval(view) - 1))
+        if not self._convergence.is_still:
+            self._gather.forget()  # what it holds is from before the last change
         while not self._convergence.is_settled:
             work = self._update_probes(view, gpu, Changed())
             if self._convergence.is_still and next(due):
@@ -61,14 +63,14 @@ class ViewBounce:
         frame, grid = gpu.frame, self._grid
         if any(changed):
             changed = self._load_lights(view, gpu, changed)
-        if changed.meshes:
+        if changed.meshes or changed.emitters:  # probes keep emission as photons leave it to them
             grid.trace_again()
         work = self._convergence.step(changed)
         self._frame_number = (self._frame_number + 1) % _FRAME_NUMBERS
         if work.survey:
             self._survey.run(view, gpu, grid, self._uniforms(frame))
         uniforms = self._uniforms(frame)
-        if changed.meshes or changed.lights:
+        if changed.meshes or changed.lights or changed.emitters:
             probes.shoot_photons(gpu, uniforms)
         if work.phases:
             gpu.upload(probes.PROBE_GRID, grid.shader_data(frame.origin))
@@ -94,8 +96,7 @@ class ViewBounce:
         return changed._replace(
             lights=True,
             dimmed=bool(last and bounce_lights.is_dimmed(last, lights)),
-            # The probes keep emission that was weighed against the emitters' share of the photons.
-            meshes=changed.meshes or not last or lights.emitter_share != last.emitter_share,
+            emitters=changed.emitters or not last or lights.emitter_share != last.emitter_share,
         )
 
     def _uniforms(self, frame: Frame) -> dict[str, Any]:
