@@ -15,14 +15,13 @@ from engine.components.fields import (
     Numbers,
     OptionalNumber,
     ResourceField,
-    fetch_image,
 )
 from engine.components.record import Record
 from engine.core.errors import unknown
-from engine.core.paths import PathLike
-from engine.resources.image_data import ImageData
+from engine.core.paths import PathLike, from_caller
 from engine.resources.resource import Resource
-from engine.resources.sky import Gradient
+from engine.resources.sky import Gradient, Sky
+from engine.resources.sky_images import read_sky
 
 PIPELINES = ("hdr", "classic")
 QUALITIES = ("high", "low")
@@ -39,13 +38,16 @@ class SkyField(
         PathLike | Image.Image | Iterable[Iterable[float] | str] | None,
     ]
 ):
-    """Holds a sky: a gradient of three colours, or a panorama."""
+    """Holds a sky: a gradient of three colours, a panorama or a cube cross."""
 
-    rule = "three colours (overhead, horizon, ground), a panorama's path or Pillow image, or None"
+    rule = "three colours (overhead, horizon, ground), an image's path, a Pillow image, or None"
 
     def fetch(self, value: Any) -> tuple[Path | Image.Image | _Colors | None, Resource | None]:
-        if isinstance(value, str | os.PathLike | Image.Image | None):
-            return fetch_image(self, value)
+        if value is None:
+            return None, None
+        if isinstance(value, str | os.PathLike | Image.Image):
+            source = value if isinstance(value, Image.Image) else from_caller(value)
+            return source, read_sky(source)
         try:
             overhead, horizon, ground = (tuple(Color((0, 0, 0)).encode(color)) for color in value)
         except (TypeError, ValueError):
@@ -90,7 +92,8 @@ class Settings(Record):
     sky: SkyField = SkyField(None)
     """The sky, which is the background, lights every surface and is reflected.
 
-    A panorama is an equirectangular image of 8 bits a channel.
+    An image is an equirectangular panorama or a cube cross, and may be an .hdr or .exr file. See
+    docs/materials.md#skies.
     """
     sky_intensity: Number = Number(1)
     """The factor on the sky's brightness."""
@@ -157,7 +160,7 @@ class Settings(Record):
         return {name: field.exact(self) for name, field in self._fields.items() if name in chosen}
 
 
-def sky_of(settings: Settings) -> Gradient | ImageData | None:
+def sky_of(settings: Settings) -> Sky | None:
     """Return the gradient or the panorama that `settings.sky` names."""
     sky = vars(Settings)["sky"].resource(settings)
-    return sky if isinstance(sky, Gradient | ImageData) else None
+    return sky if isinstance(sky, Sky) else None

@@ -14,6 +14,7 @@ hiddenimports = [
     ".".join(file.relative_to(_PYGLET.parent).with_suffix("").parts).removesuffix(".__init__")
     for file in _PYGLET.rglob("*.py")
 ]
+hiddenimports.append("Imath")  # OpenEXR imports it from C++
 datas = [(str(paths.SHADERS), "engine/_data/shaders")]
 # The metadata holds the licences, which must ship with the game. slimgui also reads its own.
 datas += copy_metadata("gloam", recursive=True)

@@ -12,6 +12,7 @@ from engine.gpu.textures import RGBA8, Texture
 from engine.render.drawn_texture import DrawnTexture
 from engine.resources.image_data import ImageData
 from engine.resources.render_texture import RenderTexture
+from engine.resources.texel_filters import array_size
 from engine.resources.texture_map import WRAPS, Picture, TextureBinding
 
 Source = tuple[Picture, bool]  # a picture, and whether it is magnified with no filtering
@@ -33,7 +34,7 @@ def layers_of(
 
 
 class MapArray:
-    """Holds pictures as the layers of a `texture`, each stretched to the size of the largest."""
+    """Holds pictures as the layers of a `texture`, all stretched to one size."""
 
     def __init__(
         self,
@@ -41,7 +42,7 @@ class MapArray:
         sources: Sequence[Source],
         drawn: Callable[[RenderTexture], DrawnTexture],
     ) -> None:
-        width, height = np.max([picture.size for picture, _ in sources], axis=0).tolist()
+        width, height = array_size([picture.size for picture, _ in sources])
         layers = np.zeros((len(sources), height, width, 4), np.uint8)
         self._drawn: dict[int, DrawnTexture] = {}
         self._versions: list[int] = []

@@ -76,3 +76,15 @@ def _fill_border(channels: list[Texels], weights: Floats, empty: Mask) -> None:
 
 def _halved(values: Floats) -> Floats:
     return np.asarray(Image.fromarray(values).reduce(2))
+
+
+def array_size(sizes: list[tuple[int, int]]) -> tuple[int, int]:
+    """Return the size for images that are to be the layers of one array texture.
+
+    It is that of the largest, unless stretching the rest would waste most of a large array.
+    """
+    width, height = (max(sides) for sides in zip(*sizes, strict=True))
+    most_texels = max(4 * sum(across * down for across, down in sizes), 2**24)
+    while width * height * len(sizes) > most_texels:
+        width, height = max(width // 2, 1), max(height // 2, 1)
+    return width, height

@@ -14,9 +14,11 @@ from engine import App, GloamWarning, MeshRef
 from engine.cli.model_info import model_report
 from engine.loaders.models import read_model
 from engine.resources.image_data import ImageData
+from engine.resources.sky_images import read_sky
 from engine.testing import MockGL
 
 COUNTS = ("triangles", "lights", "light_nodes", "skins", "animations", "cameras")
+NOT_READ = {"KHR_materials_iridescence"}
 
 
 def model_errors(path, expected):
@@ -25,6 +27,9 @@ def model_errors(path, expected):
         model = read_model(path)
     if path.suffix.lower() in (".fbx", ".ply", ".stl"):
         yield from (f"it warns: {warning.message}" for warning in given)
+    for extension in set(expected.get("extensions", ())) - NOT_READ:
+        if any(extension in str(warning.message) for warning in given):
+            yield f"it drops {extension}"
     if wanted := expected.get("mean_vertex_colour"):
         mean = model.parts[0].get(MeshRef).mesh.colors[:, :3].mean(axis=0)
         if np.abs(mean - wanted).max() > 1e-3:
@@ -44,7 +49,22 @@ def model_errors(path, expected):
         app.step()
 
 
+def sky_errors(path, expected):
+    sky = read_sky(path)
+    light = sky.scale * sky.light.astype(np.float64)
+    if light.shape != (expected["height"], expected["width"], 3):
+        yield f"its shape is {light.shape}"
+    halves = {"mean": light, "mean_top_half": light[: len(light) // 2]}
+    found = {name: part.mean(axis=(0, 1)) for name, part in halves.items()} | {"max": light.max()}
+    for name, value in found.items():
+        if not np.allclose(value, expected[name], rtol=1e-3):
+            yield f"its {name} is {value}, not {expected[name]}"
+
+
 def image_errors(path, expected):
+    if path.suffix in (".hdr", ".exr"):
+        yield from sky_errors(path, expected)
+        return
     pixels = ImageData.of(path).pixels
     if pixels.shape != (expected["height"], expected["width"], 4):
         yield f"its shape is {pixels.shape}"

@@ -19,6 +19,12 @@ def test_so_is_a_damaged_fbx_ply_or_stl_file(tmp_path):
     assert 7 < sum(accepted) < 63
 
 
+def test_so_is_a_damaged_sky_or_a_model_with_extensions(tmp_path):
+    originals = fuzzing.write_extensions_and_skies(tmp_path)
+    accepted = [fuzzing.try_damaged_file(tmp_path, originals, seed) for seed in range(40)]
+    assert 4 < sum(accepted) < 36
+
+
 @pytest.mark.parametrize("misfit", ["Character", "Flashlight", "Animator"])
 def test_a_level_whose_components_do_not_fit_leaves_the_old_one_running(tmp_path, misfit):
     scene = tmp_path / "level.json"

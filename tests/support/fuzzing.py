@@ -25,10 +25,18 @@ import fbx_builder
 from engine import App, GloamError, GloamWarning
 from engine.core.errors import WorldError
 from engine.testing import MockGL
-from gltf_builder import Gltf, morphing_quad, skinned_arm
+from gltf_builder import CORNERS, Gltf, morphing_quad, skinned_arm
 from host import ROOT
+from image_builder import exr, radiance, uastc
 from ply_builder import INDICES, RGB, XYZ, ply
 
+USERS = {  # the file to load, for each that only another names
+    "model.mtl": "model.obj",
+    "art.png": "model.gltf",
+    "binary.ktx2": "extended.glb",
+    "binary.hdr": "hdr.json",
+    "binary.exr": "exr.json",
+}
 ODD_JSON_VALUES = (
     *(None, True, -1, 0, 1, 2, 3, 4, 7, 0.5, -1e30, 1e300, 1e-300, 2**31, 2**64, 10**400),
     *(float("nan"), "", "x", "\0", "a" * 300, "../..", "model.gltf", "\ud800"),
@@ -163,6 +171,62 @@ def write_other_formats(folder):
     return files
 
 
+def extended_model():
+    """Return a model with meshopt data, instances, a KTX2 texture, materials and pointers."""
+    file = morphing_quad()
+    file.compress(file["meshes"][0]["primitives"][0]["attributes"]["POSITION"], CORNERS)
+    file.compress(
+        file["meshes"][0]["primitives"][0]["indices"], np.uint16([0, 1, 2, 0, 2, 3]), "TRIANGLES"
+    )
+    file.add(
+        "textures",
+        extensions={"KHR_texture_basisu": {"source": file.add("images", uri="binary.ktx2")}},
+    )
+    use = {"index": 0}
+    extensions = {
+        "pbrSpecularGlossiness": {"glossinessFactor": 0.5, "specularGlossinessTexture": use},
+        "clearcoat": {"clearcoatFactor": 1, "clearcoatNormalTexture": use},
+        "sheen": {"sheenColorFactor": [1, 0, 0], "sheenRoughnessFactor": 0.5},
+        "specular": {"specularColorFactor": [2, 1, 0], "specularFactor": 0.5},
+        "volume": {"thicknessFactor": 1, "attenuationDistance": 2},
+        "ior": {"ior": 1.3},
+    }
+    named = {f"KHR_materials_{name}": entry for name, entry in extensions.items()}
+    file["meshes"][0]["primitives"][0]["material"] = file.material(
+        extensions=named, normalTexture=use
+    )
+    instances = {
+        "TRANSLATION": file.accessor(CORNERS),
+        "ROTATION": file.accessor(np.eye(4, dtype="f")),
+    }
+    file["nodes"][0]["extensions"] = {"EXT_mesh_gpu_instancing": {"attributes": instances}}
+    channels = {
+        "/materials/0/emissiveFactor": [(0, 0, 0), (1, 1, 1)],
+        "/materials/0/normalTexture/extensions/KHR_texture_transform/rotation": [0, 1],
+        "/nodes/0/weights/1": [0, 1],
+    }
+    file.pointer_clip("change", channels)
+    return file
+
+
+def write_extensions_and_skies(folder):
+    """Write models with glTF's extensions, and skies, and return their bytes by name."""
+    light = np.random.default_rng(0).random((12, 16, 3), np.float32)
+    files = {
+        "extended.gltf": extended_model().save(folder / "extended.gltf").read_bytes(),
+        "extended.glb": extended_model().save(folder / "extended.glb").read_bytes(),
+        "binary.ktx2": uastc([[(9, 99, 199, 255)] * 2] * 2),
+        "binary.hdr": radiance(light),
+        "binary.exr": exr({"RGB": light}),
+    }
+    for name, data in files.items():
+        (folder / name).write_bytes(data)
+    for kind in ("hdr", "exr"):
+        scene = {"version": 1, "settings": {"sky": f"binary.{kind}"}, "entities": []}
+        (folder / f"{kind}.json").write_text(json.dumps(scene))
+    return files
+
+
 def write_originals(folder):
     """Write undamaged files into a folder, and return the bytes of those to damage, by name."""
     for file in (ROOT / "tests/scenes").iterdir():
@@ -236,7 +300,7 @@ def try_damaged_file(folder, originals, seed):
         warnings.simplefilter("error")
         warnings.simplefilter("ignore", GloamWarning)
         try:
-            app.load(place / {"model.mtl": "model.obj", "art.png": "model.gltf"}.get(name, name))
+            app.load(place / USERS.get(name, name))
         except GloamError:
             assert not list(esper.get_entities())
             return False
@@ -271,6 +335,7 @@ if __name__ == "__main__":
     accepted = errors = 0
     with tempfile.TemporaryDirectory() as name:
         originals = write_originals(Path(name)) | write_other_formats(Path(name))
+        originals |= write_extensions_and_skies(Path(name))
         for seed in range(first, first + count):
             try:
                 accepted += try_damaged_file(Path(name), originals, seed)

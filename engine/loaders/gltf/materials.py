@@ -16,6 +16,7 @@ from engine.loaders.gltf.schema import TextureUse, pick
 from engine.loaders.load_context import LoadContext, error_context
 from engine.maths.color import linear_to_srgb
 from engine.resources.image_data import ImageData, pixel_count
+from engine.resources.texel_filters import array_size
 from engine.resources.texture_map import TextureMap
 
 _WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
@@ -37,6 +38,7 @@ class Materials:
         self._decoded_images: dict[int, ImageData] = {}
         self._roughness_maps: dict[tuple[int, float], ImageData] = {}  # by image and glossiness
         self._pixel_count = 0
+        self._arrays: set[frozenset[int | None]] = set()  # by their images
         self._built: dict[tuple[int | None, bool], Material] = {}
 
     def decode_images(self, materials: set[int | None], progress_fraction: float) -> None:
@@ -137,7 +139,19 @@ class Materials:
             is_glossiness = name == "metallic_roughness_map"
             glossiness = glossy.glossiness_factor if glossy and is_glossiness else None
             setattr(material, name, self._map(use, self.uv_sets(index), glossiness))
+        self._count_array(entry)
         return material
+
+    def _count_array(self, entry: schema.Material) -> None:
+        """Count the copy that the GPU has of each combination of the extensions' textures."""
+        uses = [use for use in extension_maps(entry.extensions).values() if use]
+        if uses and entry.extensions.unlit is None:
+            uses += [entry.occlusion_texture] if entry.occlusion_texture else []
+            images = frozenset(map(self._image_of, uses))
+            sizes = [self._decoded_images[it].size for it in images if it is not None]
+            if sizes and images not in self._arrays:
+                self._arrays.add(images)
+                self._count_pixels(len(sizes) * math.prod(array_size(sizes)))
 
     def _map(
         self, use: TextureUse, uv_sets: list[int], glossiness: float | None

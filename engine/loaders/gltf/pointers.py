@@ -114,7 +114,7 @@ class Target(NamedTuple):
 
 
 def resolve(pointer: str, document: schema.Document) -> Target | None:
-    """Return what a pointer animates, or None if Gloam has no such property."""
+    """Return what a pointer animates, or None if Gloam or the file has no such property."""
     if not (found := _POINTER.fullmatch(pointer)):
         return None
     among, number, path = found[1].rpartition("/")[2], int(found[2]), found[3]
@@ -125,8 +125,10 @@ def resolve(pointer: str, document: schema.Document) -> Target | None:
         properties = [Property(f"weights.{int(path.partition('/')[2])}")]
     if isinstance(entry, schema.Material):
         properties = _of_material(entry, path, properties)
-    elif isinstance(entry, schema.Light) and path == "range" and entry.type == "directional":
-        properties = []
+    if isinstance(entry, schema.Camera) and not path.startswith(entry.type):
+        return None
+    if isinstance(entry, schema.Light) and path == "range" and not entry.range:
+        return None
     return None if properties is None else Target(among, number, properties)
 
 

@@ -34,7 +34,10 @@ def exr(data: bytes) -> NDArray[Any]:
     """Return the RGB of an OpenEXR file's first part that has colour, or else its luminance."""
     import OpenEXR
 
-    parts = OpenEXR.File(io.BytesIO(data), separate_channels=True).parts
+    try:
+        parts = OpenEXR.File(io.BytesIO(data), separate_channels=True).parts
+    except (RuntimeError, UnicodeDecodeError):
+        raise ValueError("its header is damaged") from None
     if not parts:  # the library only prints its complaint
         raise ValueError("its pixels are damaged or cut short")
     for part in parts:
