@@ -11,6 +11,7 @@ uniform sampler2D shadow_depths;
 uniform vec3 opaque_map;  // its corner in the atlas, and its texels for each of these
 uniform bool is_one_wall;  // a single-sided solid: like the camera, the light passes one side of it
 uniform bool holds_light;
+uniform vec4 light_place;  // w is 0 for a direction
 
 out vec4 absorbance;  // the transmittance's negative logarithm, so that layers add up
 
@@ -36,5 +37,6 @@ void main() {
         if (is_first ? stage == SECOND : is_in_opaque_shadow(depth)) discard;
     }
     gl_FragDepth = depth;
-    absorbance = vec4(-log(clamp(shadow_transmittance(surface), 1e-6, 1.0)), 0.0);
+    vec3 to_light = unit(light_place.xyz - light_place.w * surface.position);
+    absorbance = vec4(-log(clamp(shadow_transmittance(surface, to_light), 1e-6, 1.0)), 0.0);
 }

@@ -16,8 +16,12 @@ vec3 glass_transmittance(Surface surface) {
 }
 
 // Returns the share of a light that is left in the surface's shadow.
-vec3 shadow_transmittance(Surface surface) {
+vec3 shadow_transmittance(Surface surface, vec3 to_light) {
     float alpha = surface.coverage;
-    if (TRANSMISSION) return mix(vec3(1.0), glass_transmittance(surface), alpha);
-    return (1.0 - alpha) * blended_hue(surface.color, alpha);
+    if (!TRANSMISSION) return (1.0 - alpha) * blended_hue(surface.color, alpha);
+    // What the glass reflects is missing too, so even a clear ball's shadow has a dark rim.
+    float amplitude = (surface.ior - 1.0) / (surface.ior + 1.0);
+    float grazing = clamp(1.0 - abs(dot(surface.normal, to_light)), 1e-6, 1.0);
+    float reflected = surface.specular_strength * mix(amplitude * amplitude, 1.0, pow(grazing, 5.0));
+    return mix(vec3(1.0), (1.0 - reflected) * glass_transmittance(surface), alpha);
 }

@@ -82,6 +82,7 @@ class Tints(NamedTuple):
     """The see-through casters of one shadow map, and the tile for what they let through."""
 
     viewport: Rect  # in the atlas
+    light: tuple[float, ...]  # its position and 1, or for a sun the direction to it and 0
     casters: DrawList
     round_light: DrawList  # those whose boxes hold the light, which are not among `casters`
 

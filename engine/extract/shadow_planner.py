@@ -105,7 +105,8 @@ class ShadowPlanner:
         holds_light = ((low < position) & (position < high)).all(axis=0) & view["perspective"]
         (x, y), size = view["tint_corner"].tolist(), int(view["tint_size"])
         lists = (drawables.shaded_list(slots[it]) for it in (~holds_light, holds_light))
-        return Tints((x, y, size, size), *lists)
+        light = (*view["position"], 1) if view["perspective"] else (*view["basis"][:, 2], 0)
+        return Tints((x, y, size, size), light, *lists)
 
     def _jobs(self, views: Records, planes: Floats, lights: Records, seen: Mask) -> list[ShadowJob]:
         """Return a job for each stale view of the `seen` lights, and mark those views as fresh."""

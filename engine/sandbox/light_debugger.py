@@ -32,11 +32,14 @@ class LightTerms:
     # the entity that shadows the point
     blocker: int | None
     to_light: Floats
+    # the share that the meshes in the way leave, and the see-through one that takes most
+    shadow: float
+    dimmer: int | None
 
     @property
     def level(self) -> float:
         """The light's contribution, which is 0 in shadow."""
-        return self.strength * self.falloff * self.cone * self.facing * (self.blocker is None)
+        return self.strength * self.falloff * self.cone * self.facing * self.shadow
 
     @property
     def verdict(self) -> str:
@@ -48,7 +51,8 @@ class LightTerms:
             "is behind the surface": self.facing,
         }
         reason = next((reason for reason, term in reasons.items() if term == 0), None)
-        return reason or ("is blocked by" if self.blocker else f"adds {self.level:.3g}")
+        adds = f"adds {self.level:.3g}" + ", dimmed by" * bool(self.dimmer)
+        return reason or ("is blocked by" if self.blocker else adds)
 
 
 class LightDebugger:
@@ -92,14 +96,14 @@ class LightDebugger:
             self._link(terms.light)
             imgui.same_line()
             imgui.text_colored(theme.ACCENT if terms.level else theme.ERROR, terms.verdict)
-            if terms.blocker and terms.verdict.endswith("by"):
+            if (culprit := terms.blocker or terms.dimmer) and terms.verdict.endswith("by"):
                 imgui.same_line()
-                self._link(terms.blocker)
+                self._link(culprit)
             values = {
                 name: getattr(terms, name) for name in ("strength", "falloff", "cone", "facing")
             }
             if imgui.begin_table("terms", 5):
-                for name, value in (values | {"shadow": terms.blocker is None}).items():
+                for name, value in (values | {"shadow": terms.shadow}).items():
                     imgui.table_next_column()
                     imgui.text_disabled(name)
                     imgui.text(f"{value:.3g}")
@@ -145,6 +149,8 @@ class LightDebugger:
                 float(facing[index]),
                 samples.blockers.get(index),
                 samples.to_light[index],
+                float(samples.shadow[index]),
+                samples.filters.get(index),
             )
             for index in order[:_MAX_LISTED].tolist()
         ]

@@ -116,7 +116,7 @@ class MeshRaycaster:
         order = order[np.diff(hits.along[order], prepend=2) < -_SAME_POINT]
         hits = RayHits(*(part[order] for part in hits))
         material = self._scene.values(Material, np.array([slot]))
-        shares = transmittance(mesh, material, hits, matrix, linear=linear)
+        shares = transmittance(mesh, material, hits, matrix, way, linear=linear)
         is_cut_out = np.isin(shares, (0, 1)).all()
         if not (is_cut_out or material["double_sided"][0]) and layers_of(mesh).is_solid:
             shares[1::2] = 1  # as in its shadow, only the side towards the light counts

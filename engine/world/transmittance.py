@@ -15,11 +15,11 @@ _NEAR_BLACK = 0.002  # a colour this dark has no hue
 
 
 def transmittance(
-    mesh: Mesh, material: Columns, hits: RayHits, matrix: Floats, *, linear: bool
+    mesh: Mesh, material: Columns, hits: RayHits, matrix: Floats, way: Floats, *, linear: bool
 ) -> Floats:
     """Return the share of red, green and blue light that passes at each hit, as (hits, 3).
 
-    `material` has one row, and `matrix` is the mesh's world matrix.
+    `material` has one row, `matrix` is the mesh's world matrix, and the ray runs along `way`.
     """
     mode, opacity = ALPHA_MODES[material["alpha_mode"][0]], material["opacity"][0]
     is_glass = material["transmission"][0] > 0 and SHADINGS[material["shading"][0]] == "pbr"
@@ -44,9 +44,13 @@ def transmittance(
     share = material["transmission"] * _texels(mesh, material, "transmission_map", hits)[:, :1]
     metal = material["metallic"] * _texels(mesh, material, "metallic_roughness_map", hits)[:, 2:3]
     thickness = material["thickness"] * _texels(mesh, material, "thickness_map", hits)[:, 1:2]
-    distances = thickness * _metres_per_unit(mesh, hits, matrix) / material["attenuation_distance"]
+    normals, metres_per_unit = _in_world(mesh, hits, matrix)
+    distances = thickness * metres_per_unit / material["attenuation_distance"]
     volume = to_working_space(material["attenuation_color"], linear=linear) ** distances
-    return np.asarray(1 - alpha + alpha * share * (1 - metal) * color * volume)
+    head_on = ((material["ior"] - 1) / (material["ior"] + 1)) ** 2
+    grazing = 1 - np.abs(normals @ unit(way, (0, 1, 0)))[:, None]
+    reflected = material["specular_strength"] * (head_on + (1 - head_on) * grazing**5)
+    return np.asarray(1 - alpha + alpha * share * (1 - metal) * (1 - reflected) * color * volume)
 
 
 def _texels(mesh: Mesh, material: Columns, name: str, hits: RayHits) -> Floats:
@@ -60,10 +64,10 @@ def _texels(mesh: Mesh, material: Columns, name: str, hits: RayHits) -> Floats:
     return np.array([binding.texel(*uv) for uv in uvs.tolist()], float)
 
 
-def _metres_per_unit(mesh: Mesh, hits: RayHits, matrix: Floats) -> Floats:
-    """Return the mesh's scale along its normal at each hit, as (hits, 1)."""
-    normals = unit(hits.blend(np.asarray(mesh.normals)), (0, 1, 0))
+def _in_world(mesh: Mesh, hits: RayHits, matrix: Floats) -> tuple[Floats, Floats]:
+    """Return the unit normal at each hit, and the mesh's scale along it as (hits, 1)."""
     axes = matrix[:, :3].T
     cofactors = geometry.cross(axes[[1, 2, 0]], axes[[2, 0, 1]])
-    areas = np.linalg.norm(normals @ cofactors, axis=1, keepdims=True)
-    return np.asarray(abs(np.linalg.det(axes)) / areas.clip(min=1e-30))
+    normals = unit(hits.blend(np.asarray(mesh.normals)), (0, 1, 0)) @ cofactors
+    areas = np.linalg.norm(normals, axis=1, keepdims=True).clip(min=1e-30)
+    return normals / areas, abs(np.linalg.det(axes)) / areas

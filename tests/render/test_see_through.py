@@ -250,6 +250,15 @@ def test_a_lanterns_glass_tints_its_light_once(app):
     assert left_at((0, 0, 0))[0] == pytest.approx(expected, abs=0.01)
 
 
+def test_a_clear_balls_shadow_lacks_what_it_reflects_and_light_at_agrees(app):
+    left_at = lit_floor(app, "directional")
+    app.spawn("sphere", Material(transmission=1), position=(0, 2.5, 0), scale=2)
+    points = (0, 0, 0), (0.9, 0, 0)
+    middle, rim = left_at(*points)[:, 0]
+    assert (middle, rim < 0.93) == (pytest.approx(0.96, abs=0.01), True)
+    assert [app.light_at(it).level for it in points] == pytest.approx([middle, rim], abs=0.03)
+
+
 def beam(app):
     app.settings.fog_density = 0.05
     lamp = LightComponent("spot", intensity=20, scatter=0.5, inner_angle=20, outer_angle=25)

@@ -1,5 +1,6 @@
 """What the sandbox finds under the mouse."""
 
+import esper
 import numpy as np
 import pytest
 from PIL import Image
@@ -89,6 +90,10 @@ def test_why_dark_gives_each_term_and_the_blocker(ui):
     assert (first.falloff, first.facing) == pytest.approx((1 / 11, 3 / 10**0.5), rel=0.03)
     assert {it.verdict for it in others} == {"points elsewhere", "is out of range"}
     assert f"is blocked by\nslab ({slab})" in ui.words
+    esper.add_component(slab, Material(opacity=0.25))
+    ui.click((0, 0, 0))
+    assert ui.editor.light_debugger.terms[0].shadow == pytest.approx(0.75)
+    assert f", dimmed by\nslab ({slab})" in ui.words
 
 
 def test_a_split_screen_is_picked_by_viewport_until_the_sandbox_flies(real_gl, monkeypatch):

@@ -91,7 +91,7 @@ def test_glass_takes_its_share_of_each_colour_and_blocks_only_if_it_leaves_none(
     volume = {"thickness": 1, "attenuation_color": (0.5, 1, 1), "attenuation_distance": 0.1}
     app.spawn("cube", Material(transmission=0.5, **volume), position=(0, 1, 0), scale=(1, 0.2, 1))
     lit = app.light_at(ORIGIN)
-    assert lit.level == pytest.approx(0.5 * (0.2126 * 0.214**2 + 0.7152), abs=1e-4)
+    assert lit.level == pytest.approx(0.96 * 0.5 * (0.2126 * 0.214**2 + 0.7152), abs=1e-4)
     assert lit.blocked == {}
     blue = app.spawn("plane", Material(transmission=1, color=(0, 0, 1)), position=(0, 2, 0))
     assert (app.light_at(ORIGIN).level, app.light_at(ORIGIN).blocked) == (0, {lamp: blue})

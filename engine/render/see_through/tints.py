@@ -25,6 +25,7 @@ def precompile(gpu: PassContext) -> None:
     """Compile the tint of each see-through mesh of the scene."""
     gpu.begin(*_STAGES[0], depth_clamp=True)
     uniforms: dict[str, Any] = {"stage": 0, "opaque_map": (0, 0, 1), "holds_light": False}
+    uniforms["light_place"] = 0, 1, 0, 0
     gpu.precompile("tint.frag", only_transparent=True, first_depth=None, **uniforms)
 
 
@@ -38,6 +39,7 @@ def draw_tints(job: ShadowJob, gpu: PassContext) -> None:
         gpu.clear()
         uniforms: dict[str, Any] = {
             "stage": stage,
+            "light_place": job.tints.light,
             "first_depth": _FIRST_DEPTH if stage else None,
             "opaque_map": (left, bottom, size / side),
         }
