@@ -43,6 +43,7 @@ SAMPLED_KINDS = {
     enums.UNSIGNED_INT_SAMPLER_BUFFER: enums.TEXTURE_BUFFER,
 }
 _LOG_BYTES = 8192
+_WARNING = re.compile(r"(?i)(?:^|: )warning\b")
 _UNSENT = object()
 _REMEDY = (
     "If you changed that shader, correct it. If not, update the graphics driver, and report this "
@@ -88,6 +89,7 @@ class Program:
     ) -> None:
         self._device, self._placeholders = device, placeholders
         self._gl = gl = device.gl
+        self._file = fragment.files[0]
         self.name = device.create("Program")
         try:
             self._attach(enums.VERTEX_SHADER, vertex)
@@ -118,14 +120,17 @@ class Program:
     def use(self, uniforms: Mapping[str, object]) -> None:
         """Make the program current. `uniforms` must hold all that it reads, and may hold more."""
         self._gl.glUseProgram(self.name)
-        for name, setter in self._setters.items():
-            if self._sent.get(name, _UNSENT) is not (value := uniforms[name]):
-                self._sent[name] = value
-                setter(value)
-        # A program keeps its numbers, but not its textures.
-        for name, (unit, placeholder) in self._samplers.items():
-            texture: Any = uniforms[name] or placeholder
-            self._device.bind_texture(unit, texture.kind, texture.name, texture.sampler)
+        try:
+            for name, setter in self._setters.items():
+                if self._sent.get(name, _UNSENT) is not (value := uniforms[name]):
+                    self._sent[name] = value
+                    setter(value)
+            # A program keeps its numbers, but not its textures.
+            for name, (unit, placeholder) in self._samplers.items():
+                texture: Any = uniforms[name] or placeholder
+                self._device.bind_texture(unit, texture.kind, texture.name, texture.sampler)
+        except KeyError as missing:
+            raise GraphicsError(f"{self._file}: nothing sets the uniform {missing}") from None
 
     def change(self, uniforms: Mapping[str, object]) -> None:
         """Set some uniforms of the current program, if it reads them."""
@@ -194,4 +199,6 @@ def _query(function: Callable[..., None], name: int, parameter: int) -> int:
 def _log(function: Callable[..., None], name: int) -> str:
     text = ctypes.create_string_buffer(_LOG_BYTES)
     function(name, _LOG_BYTES, None, text)
-    return text.value.decode(errors="replace").strip()
+    lines = text.value.decode(errors="replace").strip().splitlines()
+    # The driver's warnings about the engine's own code would bury a game's error.
+    return "\n".join([line for line in lines if not _WARNING.search(line)] or lines)

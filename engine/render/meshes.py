@@ -43,6 +43,8 @@ class MeshPassState:
     features: frozenset[str] = frozenset()
     variant: LightVariant = UNLIT
     anisotropic: bool = False
+    vertex: Stage = "mesh.vert"
+    depth_only: bool = False  # whether each batch is drawn with its `BatchKey.depth_only`
 
 
 class MeshDrawer:
@@ -74,11 +76,10 @@ class MeshDrawer:
         if not (unprepared := batch_keys.newer_than(self._prepared.get(wanted, 0))):
             return []
         self._prepared[wanted], new = batch_keys.births[-1], []
-        is_depth = state.fragment == "depth.frag"
         for full_key in unprepared:
             if only_transparent and not full_key.is_see_through:
                 continue
-            key = full_key.depth_only if is_depth else full_key
+            key = full_key.depth_only if state.depth_only else full_key
             self._uniforms(key, state)
             self._uploads.mesh(key.mesh, shape_only=key.needs_only_positions)
             pipelines = self._pipelines.setdefault(self._program(key, state), set())
@@ -87,14 +88,14 @@ class MeshDrawer:
                 new.append(key)
         return new
 
-    def draw(self, meshes: DrawList, state: MeshPassState) -> None:
-        """Draw batches from the camera, culling back faces unless a material is double-sided."""
+    def draw(self, meshes: DrawList, state: MeshPassState, sides: Sides | None = None) -> None:
+        """Draw batches from the camera. Without `sides`, a material says if its back is drawn."""
         tuning = self._device.driver.tuning
         flushes_early = tuning.early_flushes and "REDUCED_SHADING" in state.features
         for count, batch in enumerate(self._bind_each(meshes, state), 1):
             if flushes_early and count % _BATCHES_PER_FLUSH == 0:
                 self._device.flush()
-            self._submit(batch, state, "both" if batch.key.double_sided else "front")
+            self._submit(batch, state, sides or ("both" if batch.key.double_sided else "front"))
 
     def draw_casters(self, meshes: DrawList, state: MeshPassState, *, from_outside: bool) -> None:
         """Draw batches into a shadow map.
@@ -114,7 +115,7 @@ class MeshDrawer:
             self._slots.fill(meshes.slots)
         choice, maps, program = None, {}, None
         for batch in meshes.batches:
-            key = batch.key.depth_only if state.fragment == "depth.frag" else batch.key
+            key = batch.key.depth_only if state.depth_only else batch.key
             wanted = self._uniforms(key, state)
             if program is None or (key.features, key.shader) != choice:
                 choice, program = (key.features, key.shader), self._program(key, state)
@@ -161,14 +162,13 @@ class MeshDrawer:
         return uniforms
 
     def _program(self, key: BatchKey, state: MeshPassState) -> Program:
-        vertex = "depth.vert" if state.fragment == "depth.frag" else "mesh.vert"
         variant = state.variant if key.is_lit else UNLIT
         # Only cut-outs differ with MSAA, so the rest compile nothing when a slow GPU drops it.
         features = state.features if key.masked else state.features - {"MULTISAMPLED"}
         if key.shader and state.linear:  # in every pass, since its colours may decide its holes
             features |= {"HDR"}
         return self._shaders.program(
-            vertex, state.fragment, features | key.features, variant, key.shader
+            state.vertex, state.fragment, features | key.features, variant, key.shader
         )
 
     def _submit(self, batch: Batch, state: MeshPassState, sides: Sides) -> None:
@@ -176,6 +176,6 @@ class MeshDrawer:
         coverage = key.masked and "MULTISAMPLED" in state.features and not key.transmits
         mirrored = batch.mirrored and "LINES" not in key.features  # their quads face the screen
         self._device.set_faces(sides, mirrored=mirrored, alpha_coverage=coverage)
-        shape_only = state.fragment == "depth.frag" and key.depth_only.needs_only_positions
+        shape_only = state.depth_only and key.depth_only.needs_only_positions
         mesh = self._uploads.mesh(key.mesh, shape_only=shape_only)
         mesh.draw(self._slots, batch.first, batch.instances)

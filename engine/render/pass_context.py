@@ -2,17 +2,17 @@
 
 import contextlib
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from engine.core.errors import GraphicsError, ShaderError
+from engine.core.errors import GraphicsError, ShaderError, unknown
 from engine.core.paths import PathLike
 from engine.extract.frame import Batch, DrawList, Frame, Rect, ShadowJob
-from engine.gpu.device import State
+from engine.gpu.device import Sides, State
 from engine.gpu.queries import Query
 from engine.gpu.targets import Framebuffer
 from engine.render.game_shaders import ShaderCall
@@ -27,6 +27,7 @@ from engine.resources.shader_params import ShaderInstance
 
 # A driver may skip a draw with an empty viewport, but it cannot foresee this.
 _CLIPS_EVERYTHING = np.outer((2, 0, 0, 1), (0, 0, 0, 1))
+_DEFINED_FOR_GAMES = frozenset(["HDR", "ORTHOGRAPHIC"])  # those of a view's that #ifdef sees
 _BLENDED_MESHES = State(depth_test=True, writes_depth=False, blend=True)
 _FULLSCREEN_STATES = {
     (tested, blend): State(depth_test=tested, blend=blend)
@@ -117,7 +118,8 @@ class PassContext:
         `features` is a GLSL constant that is true.
         """
         bindings, targets, inputs = self._bindings, self._targets, self._inputs
-        fragment, hooks, outline, values = self._call(shader, uniforms)
+        features = frozenset(features)
+        fragment, hooks, outline, values = self._call(shader, uniforms, features)
         spares = False
         if into is not None:
             slots = tuple(into) if isinstance(into, tuple | list) else (into,)
@@ -150,15 +152,22 @@ class PassContext:
         shader: PathLike,
         /,
         *,
+        vertex: PathLike | None = None,
+        sides: Sides | None = None,
         features: Iterable[str] = (),
         **uniforms: object,
     ) -> None:
         """Draw meshes, such as `view.opaque`, with a fragment shader's file, where `begin` chose.
 
         They are seen from the view's camera, unless `clip_from_world` gives another matrix.
+        `vertex` is a vertex shader's file, to use in place of the engine's. `sides` is "front",
+        "back" or "both": the sides of triangles to draw, whatever the materials say.
         """
+        if sides is not None and sides not in get_args(Sides):
+            raise ValueError(unknown("sides", sides, get_args(Sides)))
         if meshes.batches:
-            self._renderer.meshes.draw(meshes, self._shading(shader, features, uniforms))
+            state = self._shading(shader, features, uniforms, vertex)
+            self._renderer.meshes.draw(meshes, state, sides)
 
     def draw_depth(self, meshes: DrawList, clip_from_world: ArrayLike | None = None) -> None:
         """Draw only the depth of meshes, from the view's camera or with another 4x4 matrix."""
@@ -321,32 +330,49 @@ class PassContext:
         self._targets.has_rebound = False
         return self._bound
 
-    def _call(self, shader: PathLike | ShaderInstance, given: dict[str, object]) -> ShaderCall:
+    def _call(
+        self,
+        shader: PathLike | ShaderInstance,
+        given: dict[str, object],
+        features: frozenset[str],
+        optional: Collection[str] = (),
+    ) -> ShaderCall:
         """Return a shader with its uniforms. The pass's slots that it declares are among them."""
-        bindings = self._bindings
+        bindings, inputs = self._bindings, self._inputs
         if not (bindings.is_engines and type(shader) is str):
-            call = bindings.game_shaders.call(shader, given, bindings.by_sampler, self._inputs)
-            if call:
+            defined = features | self._features - (inputs.features - _DEFINED_FOR_GAMES)
+            slots = bindings.by_sampler
+            if call := bindings.game_shaders.call(shader, given, slots, inputs, defined, optional):
                 return call
         outline = self._renderer.outlines[str(shader)]
         values: dict[str, object] = {}
         for name in bindings.by_sampler.keys() & outline.uniforms.keys():
             values[name] = bindings.by_sampler[name]
-        return str(shader), None, outline, values | given
+        return ShaderCall(str(shader), None, outline, values | given)
 
     def _shading(
-        self, shader: PathLike, features: Iterable[str], uniforms: dict[str, object]
+        self,
+        shader: PathLike,
+        features: Iterable[str],
+        uniforms: dict[str, object],
+        vertex: PathLike | None = None,
     ) -> MeshPassState:
-        matrix = uniforms.pop("clip_from_world", None)
-        fragment, hooks, outline, values = self._call(shader, uniforms)
-        if hooks:
-            raise ShaderError(f"{hooks.path}: a shader that draws meshes must have `void main()`")
+        matrix, features = uniforms.pop("clip_from_world", None), frozenset(features)
+        first = self._call(vertex, uniforms, features, optional=uniforms) if vertex else None
+        fragment, hooks, outline, values = self._call(
+            shader, uniforms, features, optional=first.values if first else ()
+        )
+        if effect := hooks or (first and first.hooks):
+            raise ShaderError(f"{effect.path}: a shader that draws meshes must have `void main()`")
+        if first:
+            outline, values = outline.joined(first.outline), first.values | values
         self._bindings.sample(self._targets, outline, values, self._slots)
         if matrix is not None:
             values |= _seen_from(matrix)
         target = self._bind() if self._targets.has_rebound or not self._bound else self._bound
         chosen = self._features.union(features, ["MULTISAMPLED"] if target.samples else ())
-        return self._inputs.for_meshes(fragment, chosen, values, is_lit=outline.visits_lights)
+        state = self._inputs.for_meshes(fragment, chosen, values, is_lit=outline.visits_lights)
+        return replace(state, vertex=first.stage) if first else state
 
 
 def _checked_area(area: Any) -> Rect | None:

@@ -53,7 +53,8 @@ class ShaderInputs:
 
     def for_depth(self, uniforms: dict[str, object]) -> MeshPassState:
         """Return the state for drawing only the depth of meshes."""
-        return MeshPassState("depth.frag", self.uniforms | uniforms, self.view.effects.linear)
+        uniforms, linear = self.uniforms | uniforms, self.view.effects.linear
+        return MeshPassState("depth.frag", uniforms, linear, vertex="depth.vert", depth_only=True)
 
 
 class Renderer:

@@ -1,6 +1,7 @@
 """Finds what a shader declares and mentions, without compiling it."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from engine.render.shaders import OFF, Shaders, Sources
@@ -17,8 +18,17 @@ class ShaderOutline(NamedTuple):
     visits_lights: bool  # it is compiled for the view's lights
     discards: bool  # so it may leave some texels as they were
 
+    def joined(self, other: "ShaderOutline") -> "ShaderOutline":
+        """Return the outline of a shader that has the code of both."""
+        return ShaderOutline(
+            self.uniforms | other.uniforms,
+            self.features | other.features,
+            self.visits_lights or other.visits_lights,
+            self.discards or other.discards,
+        )
 
-def features_among(words: set[str]) -> frozenset[str]:
+
+def features_among(words: Iterable[str]) -> frozenset[str]:
     """Return each word as a feature, both on and off."""
     return frozenset(prefix + word for word in words for prefix in ("", OFF))
 

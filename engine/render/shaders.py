@@ -111,6 +111,14 @@ class Sources(dict[str, str]):
     def __missing__(self, name: str) -> str:
         raise MissingFileError(f"{paths.SHADERS}: {unknown('shader', name, self)}")
 
+    def included_by(self, code: ShaderCode) -> list[str]:
+        """Return the names of the files that a game's shader includes as `<engine/name>`."""
+        for include in code.engine_includes:
+            if include.text not in self:
+                files = sorted(name for name in self if name.endswith(".glsl"))
+                raise include.error(unknown("file of the engine's", include.text, files))
+        return [include.text for include in code.engine_includes]
+
 
 def assemble(
     sources: Sources,
@@ -127,10 +135,29 @@ def assemble(
     switches = {
         name.lstrip(OFF): name.lstrip(OFF) in chosen for name in (*FEATURES, *sorted(chosen))
     }
-    if isinstance(file, ShaderCode):
-        return _source(str(file.file), user_glsl.whole_shader(file, switches))
-    head = [f"// {file}"]
-    head += [f"const bool {name} = {str(is_on).lower()};" for name, is_on in switches.items()]
+    if isinstance(file, str):
+        drawn = _FOR_CUTS.get(file, file) if "CUSTOM_CUT" in chosen else file
+        lines = [Line(text, file, 1) for text in (f"// {file}", *_head(switches, variant))]
+        _include(sources, [drawn], lines, hooks)
+        return _source(str(hooks.file) if hooks else file, lines)
+    lines = [user_glsl.title(file)]
+    if names := sources.included_by(file):
+        lines += [lines[0]._replace(text=text) for text in _head(switches, variant)]
+        _include(sources, names, lines, hooks)
+    else:  # it gets only the switches that it asks about, so that all other names are its own
+        asked = file.words - {name for it in file.declarations for name in it.names}
+        chosen_switches = {name: is_on for name, is_on in switches.items() if name in asked}
+        lines += [lines[0]._replace(text=text) for text in _switch_lines(chosen_switches)]
+    return _source(str(file.file), lines + user_glsl.whole_shader(file, lines))
+
+
+def _switch_lines(switches: dict[str, bool]) -> list[str]:
+    return [f"const bool {name} = {str(is_on).lower()};" for name, is_on in switches.items()]
+
+
+def _head(switches: dict[str, bool], variant: LightVariant) -> list[str]:
+    """Return the constants that the engine's files use."""
+    head = _switch_lines(switches)
     unrolled = dict(enumerate(variant.unrolled))
     constants = _CONSTANTS | {
         f"UNROLLED_{slot}": unrolled.get(slot, 0) for slot in range(MOST_UNROLLED)
@@ -145,7 +172,14 @@ def assemble(
     head += [
         f"#define {name.upper()}_LOCATION {at}" for name, at in shader_layout.LOCATIONS.items()
     ]
-    lines, included = [Line(text, file, 1) for text in head], set[str]()
+    return head
+
+
+def _include(
+    sources: Sources, names: list[str], lines: list[Line], hooks: ShaderCode | None
+) -> None:
+    """Append some of the engine's files to `lines`, with all that they include."""
+    included = set[str]()
 
     def add(name: str) -> None:
         included.add(name)
@@ -159,8 +193,9 @@ def assemble(
             elif include[1] not in included:
                 add(include[1])
 
-    add(_FOR_CUTS.get(file, file) if "CUSTOM_CUT" in chosen else file)
-    return _source(str(hooks.file) if hooks else file, lines)
+    for name in names:
+        if name not in included:
+            add(name)
 
 
 def _source(name: str, lines: list[Line]) -> Source:

@@ -10,7 +10,7 @@ if it has none. Above that line, a name such as `engine_scene_color` is what the
 """
 
 import re
-from collections.abc import Mapping
+from dataclasses import replace
 
 from engine.gpu.samplers import Samplers
 from engine.render.uploads import Uploads
@@ -20,6 +20,7 @@ from engine.resources.shader_params import BoundParams
 from engine.resources.texture_map import TextureBinding
 
 _VERTEX_HOOK = "vertex"  # the only one that runs in the vertex stage
+_INTERFACE = re.compile(r"(?:uniform|(?:flat )?in) \w+ (\w+)")
 _PROTOTYPE = re.compile(r"(\w+) (\w+)\((.*?)\)")
 
 
@@ -52,17 +53,20 @@ def hooks(code: ShaderCode | None, directive: Line, above: list[Line]) -> list[L
     return code.lines(code.reached_from(roots), provided, varying=varying) + calls
 
 
-def whole_shader(code: ShaderCode, switches: Mapping[str, bool]) -> list[Line]:
-    """Return a game's shader that has its own `main`, with the `switches` that it asks about."""
-    mentioned = {word for it in code.declarations for word in it.mentions}
-    mentioned -= {name for it in code.declarations for name in it.names}
-    head = [f"// {code.file.name.encode('ascii', 'replace').decode()}"]
-    head += [
-        f"const bool {name} = {str(is_on).lower()};"
-        for name, is_on in switches.items()
-        if name in mentioned
+def whole_shader(code: ShaderCode, above: list[Line]) -> list[Line]:
+    """Return a game's shader with a `main`, less the uniforms and inputs that are `above` it."""
+    declared = {it[1] for line in above if (it := _INTERFACE.match(line.text))}
+    declarations = [
+        replace(it, variables=[own for own in it.variables if own.name.text not in declared])
+        for it in code.declarations
+        if not ("in" in it.qualifiers and it.names <= declared)
     ]
-    return [Line(text, str(code.file), 1) for text in head] + code.lines(prefixed=False)
+    return code.lines(declarations, prefixed=False)
+
+
+def title(code: ShaderCode) -> Line:
+    """Return the comment that starts a game's whole shader, by which the mock names its draws."""
+    return Line(f"// {code.file.name.encode('ascii', 'replace').decode()}", str(code.file), 1)
 
 
 def param_uniforms(

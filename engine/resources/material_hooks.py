@@ -99,6 +99,7 @@ def _samplers_of(code: ShaderCode) -> list[str]:
 
 
 def _check_declarations(code: ShaderCode) -> None:
+    code.refuse_engine_includes()
     for declaration in code.declarations:
         if {"in", "out", "attribute"}.intersection(declaration.qualifiers):
             raise declaration.tokens[0].error(

@@ -7,6 +7,7 @@ gets `engine_`. So a game's names cannot clash with the engine's private ones.
 import itertools
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,11 +42,12 @@ class ShaderCode:
     """A shader and its includes, as they were at one moment. It never changes.
 
     `uniforms` has those that take params. A shader may declare `uniform float time;`, but that is
-    the engine's.
+    the engine's. `engine_includes` and `skipped_words` are the `Preprocessor`'s.
     """
 
-    def __init__(self, file: Path, game: Path | None = None) -> None:
-        source = Preprocessor(file, game)
+    def __init__(self, file: Path, game: Path | None = None, defined: Collection[str] = ()) -> None:
+        source = Preprocessor(file, game, defined)
+        self.engine_includes, self.skipped_words = source.engine_includes, source.skipped_words
         self.file, self.versions = file, source.versions
         self.declarations = list(declarations_in(source.tokens))
         self.uniforms = uniforms_in(self.declarations)
@@ -57,6 +59,18 @@ class ShaderCode:
             if (time.kind, time.length) != ("float", None):
                 raise time.declared.error("time is a float that the engine sets: rename this one")
             del self._by_name["time"]
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """Every word in it, other than those after a dot."""
+        return frozenset(word for it in self.declarations for word in it.mentions)
+
+    def refuse_engine_includes(self) -> None:
+        """Raise ShaderError if it includes a file of the engine's."""
+        if self.engine_includes:
+            raise self.engine_includes[0].error(
+                "only a pass's shader with a `main` of its own can include the engine's files"
+            )
 
     def defines(self, signature: str) -> bool:
         """Return whether it has a function such as "vec3 effect(vec2)".

@@ -6,19 +6,21 @@ uniforms that are found here are those that the driver will find.
 
 import codecs
 import os
-from dataclasses import dataclass
+from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from engine.core import limits, paths
 from engine.core.errors import GloamError, ShaderError, unknown
+from engine.resources.glsl.branches import BRANCHING, Branches
 from engine.resources.glsl.constants import evaluate
 from engine.resources.glsl.tokens import Token, closing, logical_lines, split_at_commas
 
 _PREDEFINED = {"__VERSION__": "330", "GL_core_profile": "1"}
-_BRANCHING = ("if", "ifdef", "ifndef", "elif", "else", "endif")
+_ENGINE_FOLDER = "<engine/"
 _IGNORED = ("version", "pragma", "line")  # the engine sets the version, and includes a file once
-_DIRECTIVES = ("include", "define", "undef", "error", *_BRANCHING, *_IGNORED)
+_DIRECTIVES = ("include", "define", "undef", "error", *BRANCHING, *_IGNORED)
 
 
 class _Macro(NamedTuple):
@@ -26,28 +28,25 @@ class _Macro(NamedTuple):
     body: list[Token]
 
 
-@dataclass
-class _Branch:
-    start: Token
-    is_on: bool
-    is_decided: bool  # whether no later #elif or #else can be on
-
-
 class Preprocessor:
     """Reads one shader into `tokens`. `versions` has each file that it was read from.
 
     An include is relative to the file that names it, and must be under the shader's own folder or
-    the `game`'s: a shader may have come with a stranger's scene.
+    the `game`'s: a shader may have come with a stranger's scene. One of the engine's files, as in
+    `#include <engine/eye.glsl>`, is not read but listed in `engine_includes`.
+
+    Conditions see the `defined` names as 1. In code they stay, since they are constants too.
     """
 
-    def __init__(self, file: Path, game: Path | None) -> None:
+    def __init__(self, file: Path, game: Path | None, defined: Collection[str] = ()) -> None:
         self._folders = [file.parent, paths.link_target(file).parent, *([game] if game else [])]
-        self._macros = {
-            name: _Macro(None, [Token(value, file, 1)]) for name, value in _PREDEFINED.items()
-        }
+        self._defined, values = defined, _PREDEFINED | {name: name for name in defined}
+        self._macros = {name: _Macro(None, [Token(it, file, 1)]) for name, it in values.items()}
         self._including: list[Path] = []
         self._expanded = 0
         self.tokens: list[Token] = []
+        self.engine_includes: list[Token] = []  # each has a file's name as its text
+        self.skipped_words: set[str] = set()  # of the code that a condition left out
         self.versions: dict[Path, paths.Version] = {}
         try:
             self._read(file, self._text_of(file))
@@ -68,41 +67,27 @@ class Preprocessor:
 
     def _read(self, file: Path, text: str) -> None:
         self._including.append(file)
-        branches: list[_Branch] = []
+        branches = Branches[Token]()
         code: list[Token] = []  # a macro's arguments may go on over several lines
         for line in logical_lines(text, file):
-            is_on = all(branch.is_on for branch in branches)
-            if line[0].text != "#":
-                code += line * is_on
-            elif len(line) > 1:
+            if line[0].text == "#" and len(line) > 1:
                 self.tokens += self._expand(code)
-                code = []
-                if line[1].text in _BRANCHING:
-                    self._branch(line[1], line[2:], branches, is_on=is_on)
-                elif is_on:
-                    self._obey(line[1], line[2:])
-        if branches:
-            raise branches[-1].start.error(f"this #{branches[-1].start.text} has no #endif")
+                code, word, rest = [], line[1], line[2:]
+                if word.text in BRANCHING:
+                    if not branches.follow(word.text, word, partial(self._holds, word, rest)):
+                        raise word.error(f"this #{word.text} has no #if")
+                elif branches.is_on:
+                    self._obey(word, rest)
+            elif not branches.is_on:
+                self.skipped_words.update(token.text for token in line)
+            elif line[0].text != "#":
+                code += line
+        if start := branches.unclosed:
+            raise start.error(f"this #{start.text} has no #endif")
         self.tokens += self._expand(code)
         self._including.pop()
 
-    def _branch(
-        self, word: Token, rest: list[Token], branches: list[_Branch], *, is_on: bool
-    ) -> None:
-        if word.text.startswith("if"):
-            branches.append(_Branch(word, is_on=False, is_decided=not is_on))
-        elif not branches:
-            raise word.error(f"this #{word.text} has no #if")
-        branch = branches[-1]
-        if word.text == "endif":
-            branches.pop()
-        else:
-            branch.is_on = not branch.is_decided and self._holds(word, rest)
-            branch.is_decided |= branch.is_on
-
     def _holds(self, word: Token, condition: list[Token]) -> bool:
-        if word.text == "else":
-            return True
         if word.text in ("ifdef", "ifndef"):
             return (_name_after(word, condition) in self._macros) == (word.text == "ifdef")
         tokens, is_asked = [], False
@@ -114,7 +99,8 @@ class Preprocessor:
                 is_asked = False
             else:
                 tokens.append(token)
-        return bool(evaluate(self._expand(tokens), lambda name: 0, word).all())
+        value = evaluate(self._expand(tokens), lambda name: int(name.text in self._defined), word)
+        return bool(value.all())
 
     def _obey(self, word: Token, rest: list[Token]) -> None:
         if word.text == "include":
@@ -138,6 +124,9 @@ class Preprocessor:
     def _include(self, word: Token, quoted: str) -> None:
         if len(quoted) < 3 or quoted[0] + quoted[-1] not in ('""', "<>"):
             raise word.error('#include needs a file in quotes, as in #include "noise.glsl"')
+        if quoted.startswith(_ENGINE_FOLDER):
+            self.engine_includes.append(word._replace(text=quoted[len(_ENGINE_FOLDER) : -1]))
+            return
         name = quoted[1:-1]
         start = paths.link_target(word.file).parent
         file = Path(os.path.normpath(start / name.replace("\\", "/")))

@@ -2,15 +2,18 @@
 
 `resources.glsl` has one that splits a game's file into tokens. That is too slow for the engine's
 whole shaders, of which a test suite links thousands, so this one works on runs of lines.
+The two share the code for branches and conditions.
 """
 
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from engine.core.errors import ShaderError
 from engine.resources.glsl import constants
+from engine.resources.glsl.branches import BRANCHING, Branches
 from engine.resources.glsl.tokens import Token, logical_lines
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
@@ -48,18 +51,22 @@ def preprocess(source: str) -> tuple[int, str]:
     macros = {"__VERSION__": _Macro(None, version[1]), "GL_core_profile": _Macro(None, "1")}
     parts = _DIRECTIVE.split(text)
     code, line = [parts[0]], parts[0].count("\n")
-    branches: list[str] = []  # for each open #if: "on", "waiting" or "done"
+    branches = Branches[int]()
     for directive, rest, lines in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
         line += 1
         try:
-            _obey(directive, rest.strip(), macros, branches)
-            is_on = all(branch == "on" for branch in branches)
-            code.append("\n" + (_expand(lines, macros) if is_on else "\n" * lines.count("\n")))
+            if directive in BRANCHING:
+                if not branches.follow(directive, line, partial(_holds, directive, rest, macros)):
+                    raise ValueError(f"this #{directive} has no #if")
+            elif branches.is_on:
+                _obey(directive, rest.strip(), macros)
+            kept = _expand(lines, macros) if branches.is_on else "\n" * lines.count("\n")
+            code.append(f"\n{kept}")
         except ValueError as error:
             raise CompileError(str(error), line) from None
         line += lines.count("\n")
-    if branches:
-        raise CompileError("an #if has no #endif", line)
+    if branches.unclosed:
+        raise CompileError("an #if has no #endif", branches.unclosed)
     return int(version[1]), "".join(code)[1:]
 
 
@@ -83,25 +90,8 @@ def split_list(text: str) -> list[str]:
     return [*items, text[start:]]
 
 
-def _obey(directive: str, rest: str, macros: dict[str, _Macro], branches: list[str]) -> None:
-    is_on = all(branch == "on" for branch in branches)
-    if directive in ("if", "ifdef", "ifndef"):
-        condition = {"if": rest, "ifdef": f"defined {rest}", "ifndef": f"!defined {rest}"}
-        branches.append("done")
-        if is_on:
-            branches[-1] = "on" if _holds(condition[directive], macros) else "waiting"
-    elif directive in ("elif", "else", "endif"):
-        if not branches:
-            raise ValueError(f"this #{directive} has no #if")
-        if directive == "endif":
-            branches.pop()
-        elif branches[-1] != "waiting":
-            branches[-1] = "done"
-        elif directive == "else" or _holds(rest, macros):
-            branches[-1] = "on"
-    elif not is_on:
-        return
-    elif directive == "define" and (macro := re.match(r"(\w+)(?:\(([^)]*)\))?(.*)", rest)):
+def _obey(directive: str, rest: str, macros: dict[str, _Macro]) -> None:
+    if directive == "define" and (macro := re.match(r"(\w+)(?:\(([^)]*)\))?(.*)", rest)):
         parameters = None if macro[2] is None else re.findall(r"\w+", macro[2])
         macros[macro[1]] = _Macro(parameters, macro[3].strip())
     elif directive == "undef":
@@ -110,10 +100,11 @@ def _obey(directive: str, rest: str, macros: dict[str, _Macro], branches: list[s
         raise ValueError(f"#{directive} {rest}")
 
 
-def _holds(condition: str, macros: Mapping[str, _Macro]) -> bool:
+def _holds(directive: str, rest: str, macros: Mapping[str, _Macro]) -> bool:
     def is_defined(test: re.Match[str]) -> str:
         return str(int((test[1] or test[2]) in macros))
 
+    condition = {"ifdef": "defined ", "ifndef": "!defined "}.get(directive, "") + rest
     condition = re.sub(r"\bdefined(?:\s*\(\s*(\w+)\s*\)|\s+(\w+))", is_defined, condition)
     return bool(evaluate(_expand(condition, macros), lambda name: 0))
 
