@@ -50,7 +50,7 @@ class MapArray:
             if isinstance(picture, RenderTexture):
                 self._drawn[layer] = drawn(picture)
             else:
-                layers[layer] = _stretched(picture, (width, height), is_nearest)
+                layers[layer] = np.asarray(_stretched(picture, (width, height), is_nearest))
         self.texture = Texture(device, (width, height, len(layers)), RGBA8, layers).mipmapped()
 
     def refresh(self) -> None:

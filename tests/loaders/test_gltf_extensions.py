@@ -177,6 +177,11 @@ def test_instances_are_placed_inside_their_node_and_drawn_at_once(app, gl, tmp_p
     assert [draw.instances for draw in next_draws(app, gl, "lit.frag")] == [2]
 
 
+def test_an_instance_may_have_a_colour(tmp_path):
+    path = instanced(_COLOR_0=[(1, 0, 0), (0, 0, 1)]).save(tmp_path / "model.glb")
+    assert [it.color for it in components_in(path, Material)] == [(1, 0, 0), (0, 0, 1)]
+
+
 @pytest.mark.parametrize(
     ("attributes", "message"),
     [

@@ -9,9 +9,10 @@ from engine.components import Material, MeshRef, Morph, Name, Record, Transform
 from engine.components.model import TOP, Part
 from engine.components.record import clones
 from engine.core.limits import LARGEST
-from engine.loaders.gltf import instancing, nodes, schema
+from engine.loaders.gltf import nodes, schema
 from engine.loaders.gltf.accessors import Accessors
 from engine.loaders.gltf.container import Container
+from engine.loaders.gltf.instancing import Instances
 from engine.loaders.gltf.materials import Materials
 from engine.loaders.gltf.meshes import read_primitive
 from engine.loaders.gltf.schema import pick
@@ -119,25 +120,23 @@ class NodeHierarchy:
     def _add_pieces(self, node: schema.Node, pieces: list[_Primitive], morph: list[Record]) -> None:
         own = len(self.parts) - 1
         self.parts[own].components += morph
-        entry = node.extensions.instancing
-        instances = (
-            instancing.read_instances(entry, self._accessors)
-            if entry and entry.attributes and pieces
-            else None
-        )
+        entry, instances = node.extensions.instancing, None
+        if entry and entry.attributes and pieces:
+            instances = Instances(entry, self._accessors)
         for mesh, material, material_index in pieces:
             numbers = range(own, own + 1)
             if instances or len(pieces) > 1:
-                transforms = instancing.transforms_for(*instances) if instances else [Transform()]
+                transforms = instances.transforms() if instances else [Transform()]
                 numbers = range(len(self.parts), len(self.parts) + len(transforms))
                 self.parts[own].pieces += numbers
                 self.parts += [Part(own, [transform, *morph]) for transform in transforms]
-            references: list[Record] = [MeshRef(mesh)]
-            references += clones(references * (len(numbers) - 1)) if instances else ()
-            for number, reference in zip(numbers, references, strict=False):
-                self.parts[number].components += [reference, material]
-            # Instances share their Material, so a clip needs to write it through only one.
-            self._users.setdefault(("materials", material_index), []).extend(numbers[:1])
+            references = clones([MeshRef(mesh)] * len(numbers)) if instances else [MeshRef(mesh)]
+            materials = instances.materials(material) if instances else [material]
+            for number, *components in zip(numbers, references, materials, strict=True):
+                self.parts[number].components += components
+            # A clip needs only one of the instances that share a Material.
+            users = dict(zip(materials, numbers, strict=True)).values()
+            self._users.setdefault(("materials", material_index), []).extend(users)
             if node.skin is not None and getattr(mesh, "joints", None) is not None:
                 pick(self._document.skins, node.skin, "skins")
                 self._skinned.setdefault(node.skin, []).extend(self.parts[it] for it in numbers)
