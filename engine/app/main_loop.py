@@ -204,6 +204,8 @@ class MainLoop:
                 level.running_game_code(),
                 paths.relative_to_script(inspect.currentframe(), level.file),
             ):
+                if runtime.physics.unfinished and game_dt:
+                    self._finish_saved_frame(systems, runtime.physics.unfinished.dt)
                 if settles:
                     runtime.scene.sync()
                 elif not self._runs("input", systems):
@@ -221,6 +223,14 @@ class MainLoop:
         if only and was_extracted and not self._runs("shadows", systems):
             runtime.visibility.forget()  # what it planned may not have been drawn or uploaded
         self._update_stats()
+
+    def _finish_saved_frame(self, systems: list[esper.Processor], dt: float) -> None:
+        """Run the rest of the frame in whose physics a loaded game was saved, up to its drawing."""
+        runtime = self._runtime
+        if self._runs("physics", systems):
+            first, end = runtime.physics.priority, runtime.visibility.priority
+            rest = [it for it in systems if first >= it.priority > end]
+            runtime.schedule.run(rest, dt, self._level_switcher.report_error, held=False)
 
     def _choose_systems(self, only: Sequence[str] | None) -> list[esper.Processor]:
         """Return the systems to run, and leave the `Frame` that their passes are to draw.

@@ -54,12 +54,13 @@ class BodySnapshot(NamedTuple):
 
 
 class BodiesSnapshot(NamedTuple):
-    """All that `Bodies` holds between two frames. It names a body by its `Handle.row`."""
+    """All that `Bodies` holds between two steps. It names a body by its `Handle.row`."""
 
     bodies: dict[int, BodySnapshot]
     steered: list[int]
     step_motions: dict[int, glm.dvec3]
     started: list[int]
+    teleported: list[int]
     moving: list[int]
 
 
@@ -251,6 +252,7 @@ class Bodies:
                 if not it.handle.is_removed
             },
             sorted(it.handle.row for it in self._started if not it.handle.is_removed),
+            sorted(it.handle.row for it in self._teleported if not it.handle.is_removed),
             [it.handle.row for it in self._moving],
         )
 
@@ -282,6 +284,7 @@ class Bodies:
         self._steered = {bodies[row]: None for row in saved.steered}
         self._step_motions = {bodies[row]: it for row, it in saved.step_motions.items()}
         self._started = {bodies[row] for row in saved.started}
+        self._teleported = {bodies[row] for row in saved.teleported}
         self._moving, self._awake = {bodies[row]: None for row in saved.moving}, []
 
     def _body_of(self, reference: EntityRef) -> Body | None:

@@ -129,8 +129,7 @@ class Simulation:
             bodies=self.bodies.states(may_sleep=not self._was_edited),
             characters=[it.state(alive) for it in controllers if it.entity in alive],
         )
-        if self.solver.has_had_movers:
-            state.solver = packing.pack(self._whole_snapshot(), state)
+        state.solver = packing.pack(self._whole_snapshot(), state)
         return state
 
     def restore(self, state: PhysicsState) -> None:
@@ -169,7 +168,8 @@ class Simulation:
         }
         if not len(saved.characters) == len(controllers) == len(self._controllers):
             return False
-        if saved.gravity != self.solver.gravity or not (found := self.bodies.match(saved.bodies)):
+        found = self.bodies.match(saved.bodies) if saved.gravity == self.solver.gravity else None
+        if found is None:
             return False
         handles = {row: it.handle for group in (found, controllers) for row, it in group.items()}
         if not self.solver.restore(saved.solver, handles):

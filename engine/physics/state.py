@@ -1,7 +1,7 @@
 """Defines the physics state that a save stores. Positions and rotations are in world space."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from pyglm import glm
@@ -13,6 +13,7 @@ from engine.physics.shapes import Pose
 Number = Annotated[float, msgspec.Meta(ge=-1e18, le=1e18)]  # its square fits in 32 bits
 Triple = tuple[Number, Number, Number]
 SavedPose = tuple[Number, Number, Number, Number, Number, Number, Number]  # x, y, z, and w, x, y, z
+TouchEvent = Literal["touch", "separate"]
 ZERO = 0.0, 0.0, 0.0
 
 
@@ -71,6 +72,18 @@ class PackedSnapshot(_Saved):
     data: str = ""
 
 
+class UnfinishedFrame(_Saved):
+    """What was left of a frame that was saved in `fixed_update`, or in a touch's handler."""
+
+    dt: Annotated[float, msgspec.Meta(ge=0, le=3600)]
+    steps: Annotated[int, msgspec.Meta(ge=0)] = 0  # the first has had its `fixed_update`
+    events: list[tuple[TouchEvent, EntityRef, EntityRef]] = []
+
+    def __post_init__(self) -> None:
+        if self.steps > (self.dt > 0) * (self.dt / STEP + 2):
+            raise ValueError("a frame has more steps left than fit in its dt")
+
+
 class PhysicsState(_Saved):
     """The physics system's part of a save."""
 
@@ -80,6 +93,7 @@ class PhysicsState(_Saved):
     characters: list[CharacterState] = []
     touching: list[tuple[EntityRef, EntityRef]] = []
     solver: PackedSnapshot | None = None
+    unfinished: UnfinishedFrame | None = None
 
 
 def lies_between(point: glm.dvec3, start: Triple, end: Triple) -> bool:

@@ -12,6 +12,7 @@ from engine.core.input_state import InputState, KeyHandler
 from engine.loaders.scene.document import SceneDocument
 from engine.loaders.scene.registry import Registry
 from engine.physics import body_holding
+from engine.physics.state import TouchEvent
 from engine.scripting.behaviours import Behaviours
 from engine.scripting.events import Events
 from engine.scripting.imports import Imports
@@ -44,7 +45,8 @@ class Level:
         self.touching: set[tuple[int, int]] = set()
         # For a touching (collider, other) pair: the body that holds the collider, if not itself.
         self._bodies: dict[tuple[int, int], int | None] = {}
-        self._pending_touch_events: collections.deque[tuple[str, int, int]] = collections.deque()
+        self.pending_touch_events: collections.deque[tuple[TouchEvent, int, int]]
+        self.pending_touch_events = collections.deque()
 
     def build(self, step: Callable[[], _Result]) -> _Result:
         """Call `step`, and record it for a reload unless the game's own code is calling."""
@@ -70,8 +72,8 @@ class Level:
         """Queue "touch" or "separate" for both entities of a pair, if their contact has changed."""
         if touching != (pair in self.touching):
             self.touching ^= {pair}
-            event = "touch" if touching else "separate"
-            self._pending_touch_events += [(event, *pair), (event, *pair[::-1])]
+            event: TouchEvent = "touch" if touching else "separate"
+            self.pending_touch_events += [(event, *pair), (event, *pair[::-1])]
 
     def resume_touch(self, pair: tuple[int, int]) -> None:
         """Note that a pair was touching when the game was saved. It gets no "touch" event."""
@@ -82,8 +84,8 @@ class Level:
 
     def announce_touches(self) -> None:
         """Emit the queued "touch" and "separate" events, also to the body that holds a collider."""
-        while self._pending_touch_events:
-            event, entity, other = self._pending_touch_events.popleft()
+        while self.pending_touch_events:
+            event, entity, other = self.pending_touch_events.popleft()
             body = self._bodies.pop((entity, other), None)
             # An earlier handler may have destroyed either entity. "separate" is still sent if only
             # the other is gone.
@@ -100,7 +102,7 @@ class Level:
         self.events.forget_entities()
         self.touching, self.one_shot_sounds = set(), set()
         self._bodies, self.behaviours = {}, Behaviours(self.tasks)
-        self._pending_touch_events.clear()
+        self.pending_touch_events.clear()
 
     def close(self) -> None:
         """Cancel the tasks and drop the game's functions, to free what they hold at once."""

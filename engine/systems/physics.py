@@ -18,7 +18,7 @@ from engine.core.errors import WarnOnce, WorldError
 from engine.core.saved_state import EntityRef
 from engine.physics import STEP
 from engine.physics.hit import Hit
-from engine.physics.state import PhysicsState
+from engine.physics.state import PhysicsState, UnfinishedFrame
 from engine.scripting.level import CurrentLevel
 from engine.world.scene import Scene
 
@@ -46,21 +46,47 @@ class PhysicsSystem(esper.Processor):
         self._is_fresh = True  # it may not know of all the pairs that the level says are touching
         self._ahead = 0.0  # seconds by which the last step ends after the last frame
         self.stepping_seconds = 0.0  # the real time that the last frame's steps took
+        self._frame: UnfinishedFrame | None = None  # while `process` runs
+        self.unfinished: UnfinishedFrame | None = None  # of a save: the next `process` ends it
 
     def process(self, dt: float) -> None:
-        level = self._current_level.level
-        simulation = self._synced_simulation()
+        level, simulation = self._current_level.level, self._synced_simulation()
+        resumed, self.unfinished = (self.unfinished, None) if dt else (None, self.unfinished)
+        if resumed:
+            level.pending_touch_events += [
+                (kind, a.entity, b.entity) for kind, a, b in resumed.events
+            ]
+            frame = UnfinishedFrame(resumed.dt, resumed.steps)
+        else:
+            steps = max(math.ceil((dt - self._ahead) / STEP - 1e-6), 0) if dt else 0
+            self._ahead += steps * STEP - dt
+            frame = UnfinishedFrame(dt, steps)
+        self._frame = frame
+        try:
+            if frame.steps or not resumed:
+                self._take_steps(simulation, frame, is_resumed=bool(resumed))
+            frame.steps = 0
+            level.announce_touches()
+        finally:
+            self._frame = None
+
+    def _take_steps(
+        self, simulation: "Simulation | None", frame: UnfinishedFrame, *, is_resumed: bool
+    ) -> None:
+        """Take a frame's steps. If it `is_resumed`, the first has had its `fixed_update`."""
+        level, dt = self._current_level.level, frame.dt
         level.tweens.moved.clear()
-        steps = max(math.ceil((dt - self._ahead) / STEP - 1e-6), 0) if dt else 0
-        self._ahead += steps * STEP - dt
         start = time.perf_counter()
-        for steps_left in range(steps, 0, -1):
-            if has_handlers := level.events.has("fixed_update"):
-                if simulation:
+        for steps_left in range(frame.steps, 0, -1):
+            if has_handlers := is_resumed or level.events.has("fixed_update"):
+                if simulation and not is_resumed:
                     simulation.write_transforms(1)
+                if simulation:
                     simulation.bodies.begin_steps()
-                self._current_level.fixed_update(STEP)
-                simulation = self._synced_simulation()
+                if not is_resumed:
+                    frame.steps = steps_left
+                    self._current_level.fixed_update(STEP)
+                simulation, is_resumed = self._synced_simulation(), False
             if simulation:  # the picture lies between the last two steps
                 simulation.bodies.steer(1 + (self._ahead - (steps_left - 1) * STEP) / dt, dt / STEP)
                 self._step(simulation, read_poses=has_handlers or steps_left <= 2)
@@ -74,13 +100,12 @@ class PhysicsSystem(esper.Processor):
             if dt:  # in a pause the same poses would be written, and their shadows redrawn
                 simulation.write_transforms(min(1 - self._ahead / STEP, 1))
             simulation.bodies.end_frame(is_paused=not dt)
-        level.announce_touches()
 
     def snapshot(self) -> PhysicsState | None:
         """Return what the components do not hold, or None if nothing is in mid-play."""
         level, state = self._current_level.level, PhysicsState()
         self._sync_scene()
-        if self._is_in_play or any(table_of(RigidBody).held.get("impulses", ())):
+        if self._is_in_play or self._frame or any(table_of(RigidBody).held.get("impulses", ())):
             with contextlib.suppress(WorldError):  # the next frame reports it; the save goes on
                 state = (
                     simulation.snapshot() if (simulation := self._synced_simulation()) else state
@@ -90,8 +115,14 @@ class PhysicsSystem(esper.Processor):
             for one, other in sorted(level.touching)
             if esper.entity_exists(one) and esper.entity_exists(other)
         ]
-        is_moving = bool(state.solver or state.touching)
-        if (abs(self._ahead) > 1e-9 and level.events.has("fixed_update")) or is_moving:
+        state.unfinished = self.unfinished
+        if frame := self._frame:
+            events = [
+                (kind, EntityRef(a), EntityRef(b)) for kind, a, b in level.pending_touch_events
+            ]
+            state.unfinished = UnfinishedFrame(frame.dt, frame.steps, events)
+        # `ahead` matters with no bodies too: it times the steps of those that are spawned later.
+        if abs(self._ahead) > 1e-9 or state.solver or state.touching or state.unfinished:
             state.ahead = self._ahead
             return state
         return None
@@ -99,13 +130,13 @@ class PhysicsSystem(esper.Processor):
     def restore(self, state: PhysicsState) -> None:
         """Apply a `snapshot`, once its entities have been loaded."""
         with contextlib.suppress(WorldError):  # the next frame reports it
-            if simulation := self._synced_simulation():
+            if simulation := self._synced_simulation(is_needed=bool(state.solver)):
                 simulation.restore(state)
                 self._is_in_play = True
         for one, other in state.touching:
             pair = min(one.entity, other.entity), max(one.entity, other.entity)
             self._current_level.level.resume_touch(pair)
-        self._ahead, self._is_fresh = state.ahead, True
+        self._ahead, self._is_fresh, self.unfinished = state.ahead, True, state.unfinished
 
     def ray(
         self,
@@ -157,12 +188,13 @@ class PhysicsSystem(esper.Processor):
         if self._follower.take().reset:
             self.forget()
 
-    def _synced_simulation(self) -> "Simulation | None":
+    def _synced_simulation(self, *, is_needed: bool = False) -> "Simulation | None":
         """Return the simulation, up to date with the world, or None until something needs it."""
         scene = self._scene
         self._sync_scene()
         if not self._simulation:
-            if not any(len(scene.slots_with(kind)) for kind in (Collider, RigidBody, Character)):
+            kinds = Collider, RigidBody, Character
+            if not (is_needed or any(len(scene.slots_with(kind)) for kind in kinds)):
                 return None
             if not physics.is_available():
                 self._warn_once.warn("physics", physics.ABSENT)

@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import itertools
 import json
 import zlib
 from pathlib import Path
@@ -378,9 +379,68 @@ def test_a_model_that_was_exported_again_has_its_new_shape(game, tmp_path):
         assert component_of(loaded.find("crate")).position.y == pytest.approx(-0.5, abs=0.01)
 
 
-def test_a_world_in_which_nothing_moves_saves_no_state(game, tmp_path):
+def test_a_world_that_has_not_been_played_saves_no_state(game, tmp_path):
     game.spawn("plane", Collider())
-    game.step(0.01)
-    game.spawn("cube", Collider())
     game.save(tmp_path / "level.json")
     assert "state" not in json.loads((tmp_path / "level.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("kept", [0, 5, None], ids=["destroyed", "fixed", "never any"])
+def test_a_pile_spawned_where_nothing_could_move_goes_the_same_way(game, tmp_path, kept):
+    def new_pile(app):
+        spawn_leaning_pile(app)
+        return play_on(app, None, 0.2)[0].tolist()
+
+    walls = [] if kept is None else [spawn_wall(game, x) for x in range(8)]
+    game.step(0.31)
+    for wall in walls[kept:]:
+        game.destroy(wall)
+    game.step(0.013)
+    game.save(tmp_path / "save.json")
+    expected = new_pile(game)
+    with PuppetApp((32, 18), gl=MockGL(record=False)) as loaded:
+        loaded.resize((0, 0))
+        loaded.load(tmp_path / "save.json")
+        assert new_pile(loaded) == expected
+
+
+def spawn_wall(game, x):
+    return game.spawn("cube", Collider(), position=(x - 1, 0, 1))
+
+
+@pytest.mark.parametrize(
+    ("event", "count"), [("fixed_update", 1), ("fixed_update", 23), ("touch", 1), ("touch", 9)]
+)
+def test_a_save_in_the_middle_of_a_frames_steps_goes_on_exactly(game, tmp_path, event, count):
+    def rules(app):
+        def push(dt):
+            app.get(app.find("3"), RigidBody).velocity += (0.05, 0, 0)
+            app.get(app.find("broom"), Transform).position.x += 0.1
+
+        def nudge(dt):
+            app.get(app.find("2"), RigidBody).velocity += (0, 0, 0.05)
+
+        app.on("fixed_update", push)
+        app.on("update", nudge)
+        for name in ("touch", "separate"):
+            app.on(name, lambda *pair, it=name: heard.append(it))
+
+    def save_when_due(*_):
+        if next(calls) == count:
+            game.save(tmp_path / "save.json")
+            heard.clear()
+
+    heard, calls = [], itertools.count(1)
+    spawn_leaning_pile(game)
+    game.spawn("cube", RigidBody("kinematic"), Name("broom"), position=(-3, 0.6, 0))
+    rules(game)
+    game.on(event, save_when_due)
+    while not (tmp_path / "save.json").exists():
+        game.step(0.07)
+    expected, expected_events = play_on(game, None, 0.07)[0], heard[:]
+    heard.clear()
+    with PuppetApp((32, 18), gl=MockGL(record=False)) as loaded:
+        loaded.resize((0, 0))
+        loaded.load(tmp_path / "save.json")
+        np.testing.assert_array_equal(play_on(loaded, rules, 0.07)[0], expected)
+    assert heard == expected_events

@@ -77,7 +77,6 @@ class Solver:
         self.gravity = glm.dvec3()
         self._may_recycle = True  # last step's contact points
         self.awake: list[Handle] = []  # in the last step
-        self.has_had_movers = False  # any body that was not fixed
         self._use(world)
 
     def add(self, pose: Pose) -> Handle:
@@ -138,7 +137,6 @@ class Solver:
         """Set a body's `Handle.kind`, damping and gravity scale. If `upright`, it only yaws."""
         it, body.pose = body.native, self.pose(body)
         body.kind, self._motions.is_dynamic[body.row] = kind, kind == "dynamic"
-        self.has_had_movers |= kind != "fixed"
         it.body_type, it.gravity_scale = _TYPES[kind], gravity
         it.linear_damping = it.angular_damping = damping
         it.enabled_rotations = not upright, True, not upright
@@ -346,7 +344,7 @@ class Solver:
         self._changed = {bodies[row]: None for row in saved.changed}
         self.awake = [bodies[row] for row in saved.awake]
         self.queries.origin, self.queries.is_stale = saved.origin, saved.is_stale
-        self._may_recycle, self.has_had_movers = saved.may_recycle, True
+        self._may_recycle = saved.may_recycle
         return True
 
     def _use(self, world: Any) -> None:
