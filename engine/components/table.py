@@ -1,5 +1,6 @@
 """Stores the fields of all the components of one class in arrays, and records their writes."""
 
+import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -26,31 +27,45 @@ class ChangeTicks:
     def __init__(self) -> None:
         self.now = 1  # the tick that a write gets
         self.latest = 0  # the tick of the last write to any row
-        self.times: Ints = np.zeros(1, np.int64)  # by row
-        self.cells = self.times.data  # the same, and quicker to set one at a time
+        self.times: Ints = np.zeros(1, np.int64)  # by row, as of the last `advance`
+        self.marks: Mask = np.zeros(1, bool)  # the rows that were written in this tick
+        self.cells = self.marks.data  # the same, and quicker to set one at a time
+        # While few rows are written, a list of them saves searching `times`.
+        self._listed: dict[int, int] = {}  # each row's tick
+        self._listed_since = 0  # the tick from which the list is complete
 
     def advance(self) -> int:
         """Start a new tick, and return it for a later call of `written_since`."""
+        if self.latest == self.now:
+            self._stamp_marks()
         self.now += 1
         return self.now
 
     def written_since(self, tick: int, rows: Ints) -> Mask:
-        """Return which of `rows` were written at this tick or a later one."""
-        found = np.zeros(len(rows), bool)
-        if self.latest < tick:
-            return found
+        """Return which of `rows` were written from this tick on, until the last `advance`."""
+        if tick >= self._listed_since:
+            found = [rows == row for row, time in self._listed.items() if time >= tick]
+            return functools.reduce(np.logical_or, found) if found else np.zeros(len(rows), bool)
         if 8 * len(rows) < len(self.times):
             return self.times.take(rows) >= tick
-        written = self.times >= tick
-        if np.count_nonzero(written) > _FEW_ROWS:
-            return written.take(rows)
-        for row in np.flatnonzero(written).tolist():
-            found |= rows == row
-        return found
+        return (self.times >= tick).take(rows)
 
     def grow(self, length: int) -> None:
-        self.times = grown(self.times, length)
-        self.cells = self.times.data
+        self.times, self.marks = grown(self.times, length), grown(self.marks, length)
+        self.cells = self.marks.data
+
+    def _stamp_marks(self) -> None:
+        if np.count_nonzero(self.marks) > _FEW_ROWS:
+            np.copyto(self.times, self.now, where=self.marks)
+            self.marks[:] = False
+            self._listed, self._listed_since = {}, self.now + 1
+            return
+        rows = self.marks.nonzero()[0]
+        self.times[rows], self.marks[rows] = self.now, False
+        newest = dict.fromkeys(rows.tolist(), self.now)
+        self._listed |= newest
+        if len(self._listed) > _FEW_ROWS:
+            self._listed, self._listed_since = newest, self.now
 
 
 class Table:
@@ -85,7 +100,7 @@ class Table:
         """Set a field in these rows, and record the write. The value is not validated."""
         self.columns[name][rows] = value
         ticks = self.ticks_of[name]
-        ticks.times[rows] = ticks.latest = ticks.now
+        ticks.marks[rows], ticks.latest = True, ticks.now
 
     def copy(self, pairs: list[tuple[int, int]]) -> None:
         """Copy every field from the first row of each pair to the second."""

@@ -74,9 +74,9 @@ class WriteCursor:
 
     def take(self, rows: Ints) -> Mask:
         """Return which of `rows` were written since the last `take` or `skip`."""
-        written = self._ticks.written_since(self._last_seen_tick, rows)
+        since, had_writes = self._last_seen_tick, self.has_writes()
         self.skip()
-        return written
+        return self._ticks.written_since(since, rows) if had_writes else np.zeros(len(rows), bool)
 
     def skip(self) -> None:
         """Pass over all that has been written so far."""
