@@ -77,16 +77,23 @@ class MockGL(_Core):
 
 def _method(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     """Return a method that records a GL call, checks the types of its arguments, and makes it."""
-    accepted: dict[tuple[type, ...], list[tuple[int, memory.Converter]]] = {}
+    # By the arguments' types or, if they are all ints as most are, by their number.
+    accepted: dict[object, list[tuple[int, memory.Converter]]] = {}
 
     def call(self: _Core, *arguments: Any) -> Any:
-        state, types = self._state, tuple(map(type, arguments))
+        state = self._state
         if state.record:
             self.calls.append((name, arguments))
+        types: object = len(arguments)
+        for argument in arguments:
+            if type(argument) is not int:
+                types = (*map(type, arguments),)
+                break
         try:
             if (converters := accepted.get(types)) is None:
                 converters = memory.converters(PARAMETERS[name], arguments)
-                if memory.BY_REFERENCE not in types:  # that type does not say what it points at
+                # That type does not say what it points at.
+                if memory.BY_REFERENCE not in map(type, arguments):
                     accepted[types] = converters
             for index, convert in converters:
                 arguments = (*arguments[:index], convert(arguments[index]), *arguments[index + 1 :])

@@ -19,6 +19,27 @@ PRIMITIVES = {
 }
 
 
+class _Sampling:
+    """Remembers the textures and samplers with which a program has drawn into one target."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._bindings = [
+            (unit, uniform.type.target)
+            for uniform in program.samplers
+            for unit in _units(program, uniform)
+        ]
+        self._units = [unit for unit, _ in self._bindings]
+        self._passed: dict[object, dict[str, Image]] = {}
+
+    def textures(self, state: State) -> dict[str, Image]:
+        """Raise MisuseError unless what is bound can be sampled. Return that, by sampler."""
+        bound = *map(state.textures.get, self._bindings), *map(state.samplers.get, self._units)
+        if (textures := self._passed.get(bound)) is None:
+            textures = self._passed[bound] = _textures(state, self._program)
+        return textures
+
+
 def check_draw(state: State, mode: int, vertices: int, instances: int) -> dict[str, Image]:
     """Raise MisuseError if a draw would be invalid now. Return its textures, by sampler.
 
@@ -27,11 +48,10 @@ def check_draw(state: State, mode: int, vertices: int, instances: int) -> dict[s
     program = state.current_program()
     _check_mode(state, program, mode)
     _check_attributes(state, program, vertices, instances)
-    if (key := (program, state.draw_target)) not in state.verified:
+    if (sampling := state.verified.get((program, state.draw_target))) is None:
         check_complete(state, state.draw_target)
         _check_outputs(state, program)
-        state.verified.add(key)
-        state.sampled = None
+        sampling = state.verified[program, state.draw_target] = _Sampling(program)
     for block in program.blocks:
         buffer, offset, size = state.ranges.get((GL.UNIFORM_BUFFER, block.binding), (None, 0, 0))
         if (
@@ -41,9 +61,7 @@ def check_draw(state: State, mode: int, vertices: int, instances: int) -> dict[s
         ):
             needs = f"an unmapped buffer of {block.size} bytes at binding {block.binding}"
             raise MisuseError(f"the uniform block {block.name} needs {needs}")
-    if not state.sampled or state.sampled[0] != key:
-        state.sampled = key, _textures(state, program)
-    return state.sampled[1]
+    return sampling.textures(state)
 
 
 def _check_mode(state: State, program: Program, mode: int) -> None:
@@ -83,13 +101,17 @@ def _check_outputs(state: State, program: Program) -> None:
             raise MisuseError(f"`{it.type.name} {it.name}` is drawn into {name_of(internal)}")
 
 
+def _units(program: Program, sampler: Active) -> list[int]:
+    units = program.values[sampler.name]
+    return list(units.tolist() if sampler.length else (units,))
+
+
 def _textures(state: State, program: Program) -> dict[str, Image]:
     on_unit: dict[int, Active] = {}
     textures = {}
     for uniform in program.samplers:
         name, kind = uniform.name, uniform.type
-        units = program.values[name]
-        for element, unit in enumerate(units.tolist() if uniform.length else (units,)):
+        for element, unit in enumerate(_units(program, uniform)):
             if (other := on_unit.setdefault(unit, uniform)).type is not kind:
                 names = f"{other.name} and {name}"
                 raise MisuseError(f"{names} are samplers of different types on texture unit {unit}")
@@ -99,7 +121,7 @@ def _textures(state: State, program: Program) -> dict[str, Image]:
             if (key := (kind.enum, image, sampler, state.draw_target)) not in state.verified:
                 if problem := _sampling_problem(state, uniform, image, sampler):
                     raise MisuseError(f"{name} {problem}")
-                state.verified.add(key)
+                state.verified[key] = True
             textures[f"{name}[{element}]" if uniform.length else name] = image
     return textures
 

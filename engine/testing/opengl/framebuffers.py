@@ -46,7 +46,7 @@ def check_complete(state: State, target: Framebuffer | None) -> None:
     if target not in state.verified:
         if (status := status_of(target)) != GL.FRAMEBUFFER_COMPLETE:
             raise MisuseError(f"the framebuffer is incomplete: {name_of(status)}")
-        state.verified.add(target)
+        state.verified[target] = True
 
 
 def format_at(target: Framebuffer | None, point: int) -> int:

@@ -119,4 +119,3 @@ glSamplerParameteri = glSamplerParameterf = partial(_set, _sampler)
 
 def glBindSampler(state: State, unit: int, name: int) -> None:
     state.samplers[check_unit(unit)] = state.find("Sampler", name) if name else None
-    state.sampled = None

@@ -173,10 +173,9 @@ class State:
         self.waits = 0  # how often a call has waited for a query or a fence
         self.condition: Query | None = None
         self.capture_mode: int | None = None  # of transform feedback, while it is active
-        # Checks that passed. Whatever changes an image, a sampler or a framebuffer empties it.
-        self.verified: set[object] = set()
-        # The last draw's program and target, and its textures. Binding another one drops them.
-        self.sampled: tuple[object, dict[str, Image]] | None = None
+        # Checks that passed, and what they found. Whatever changes an image, a sampler, a
+        # framebuffer or a program's texture units empties it.
+        self.verified: dict[object, Any] = {}
 
     def add(self, kind: str, thing: object) -> int:
         """Store a new GL object, and return its name."""

@@ -105,7 +105,7 @@ def glBindTexture(state: State, target: int, name: int) -> None:
         if image:
             require(not image.kind, f"Texture {name} was first bound to another target")
             image.kind = target
-    state.textures[state.unit, target], state.sampled = image, None
+    state.textures[state.unit, target] = image
 
 
 def _face(state: State, target: int, axes: int | None = None) -> tuple[Image, int]:

@@ -60,7 +60,7 @@ def _store(state: State, uniform: Active, first: int, values: NDArray[Any]) -> N
     program = state.current_program()
     for unit in values.tolist() if uniform.type.target else ():
         check_unit(unit)
-        state.sampled = None
+        state.verified.clear()
     elements = _elements(program, uniform)
     elements[first : first + len(values)] = values != 0 if uniform.type.scalar == "bool" else values
     program.values[uniform.name] = stored(uniform, elements)
