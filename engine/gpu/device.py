@@ -1,9 +1,10 @@
 """Wraps one OpenGL 3.3 core context: its limits, its objects and its fixed-function state."""
 
 import ctypes
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from engine.core.errors import GraphicsError, say
 from engine.gpu import enums
@@ -67,6 +68,17 @@ class State:
     depth_range: tuple[float, float] = _WHOLE_RANGE
 
 
+class Bindable(Protocol):
+    """Names a texture, and the sampler object that reads it or 0."""
+
+    @property
+    def kind(self) -> int: ...
+    @property
+    def name(self) -> int: ...
+    @property
+    def sampler(self) -> int: ...
+
+
 class Device:
     """Owns every GL object made through it, skips redundant state changes, and counts draws."""
 
@@ -80,6 +92,7 @@ class Device:
         self._is_disturbed = self._may_hold_others_error = False
         self._depth_range: tuple[float, float] = _WHOLE_RANGE
         self._used_units: set[tuple[int, int]] = set()  # with the kind, since the last `unbind`
+        self._units: dict[str, int] = {}  # by the name of a sampler uniform
         self.labels: DrawLabels = labels_of(gl) or DrawLabels()
         self._drop_cached_state()
         version = self._integer(enums.MAJOR_VERSION), self._integer(enums.MINOR_VERSION)
@@ -123,7 +136,7 @@ class Device:
 
     def delete(self, kind: str, name: int) -> None:
         self._bytes -= self._live.pop((kind, name))
-        self._textures.clear()  # GL may give the name out again
+        self.bound_textures = [None] * _UPLOAD_UNIT  # GL may give the name out again
         if kind == "Program":
             self.gl.glDeleteProgram(name)
         else:
@@ -172,21 +185,29 @@ class Device:
     def _drop_cached_state(self) -> None:
         self._state: State | None = None
         self._switches: dict[int, bool] = {}
-        self._textures: dict[tuple[int, int], int] = {}  # by unit and kind
-        self._samplers: dict[int, int] = {}
+        self.bound_textures: list[Bindable | None] = [None] * _UPLOAD_UNIT  # by unit
         self._mirrored: bool | None = None
         self._sides: Sides | None = None
         self._faces: tuple[Sides, bool, bool] | None = None  # as `set_faces` was last given
 
-    def bind_texture(self, unit: int, kind: int, name: int, sampler: int = 0) -> None:
-        if self._textures.get((unit, kind)) != name:
-            self._textures[unit, kind] = name
-            self._used_units.add((unit, kind))
+    def unit_for(self, sampler: str, taken: Container[int]) -> int:
+        """Return a texture unit for a sampler uniform of this name, which is not among `taken`.
+
+        A name gets the same unit in every program if it can, so its texture stays bound.
+        """
+        first = self._units.setdefault(sampler, len(self._units))
+        units = ((first + step) % _UPLOAD_UNIT for step in range(_UPLOAD_UNIT))
+        return next((unit for unit in units if unit not in taken), 0)
+
+    def bind_texture(self, unit: int, texture: Bindable) -> None:
+        """Bind a texture and its sampler. There is no need if it is in `bound_textures`."""
+        old, self.bound_textures[unit] = self.bound_textures[unit], texture
+        if old is None or old.name != texture.name:
+            self._used_units.add((unit, texture.kind))
             self.gl.glActiveTexture(enums.TEXTURE0 + unit)
-            self.gl.glBindTexture(kind, name)
-        if self._samplers.get(unit) != sampler:
-            self._samplers[unit] = sampler
-            self.gl.glBindSampler(unit, sampler)
+            self.gl.glBindTexture(texture.kind, texture.name)
+        if old is None or old.sampler != texture.sampler:
+            self.gl.glBindSampler(unit, texture.sampler)
 
     def edit_texture(self, kind: int, name: int) -> None:
         """Bind a texture for glTexImage2D and its like, on a unit that no program samples."""
@@ -200,7 +221,7 @@ class Device:
             return
         if self._is_disturbed:
             self.take_back()
-        gl, self._state = self.gl, state
+        gl, old, self._state = self.gl, self._state, state
         for capability, on in (
             (enums.DEPTH_TEST, state.depth_test),
             (enums.DEPTH_CLAMP, state.depth_clamp),
@@ -209,13 +230,18 @@ class Device:
         ):
             if self._switches.get(capability) != on:
                 self.switch(capability, on)
-        gl.glColorMask(*[state.writes_color] * 4)
-        gl.glDepthMask(state.writes_depth)
-        gl.glPointSize(_POINT_SIZE)
-        gl.glDepthFunc(enums.LEQUAL)
-        gl.glPolygonOffset(*state.polygon_offset or (0, 0))
-        gl.glBlendFunc(enums.ONE, enums.ONE_MINUS_SRC_ALPHA)
-        gl.glPolygonMode(enums.FRONT_AND_BACK, enums.LINE if state.wireframe else enums.FILL)
+        if old is None:
+            gl.glPointSize(_POINT_SIZE)
+            gl.glDepthFunc(enums.LEQUAL)
+            gl.glBlendFunc(enums.ONE, enums.ONE_MINUS_SRC_ALPHA)
+        if old is None or state.writes_color != old.writes_color:
+            gl.glColorMask(*[state.writes_color] * 4)
+        if old is None or state.writes_depth != old.writes_depth:
+            gl.glDepthMask(state.writes_depth)
+        if old is None or state.polygon_offset != old.polygon_offset:
+            gl.glPolygonOffset(*state.polygon_offset or (0, 0))
+        if old is None or state.wireframe != old.wireframe:
+            gl.glPolygonMode(enums.FRONT_AND_BACK, enums.LINE if state.wireframe else enums.FILL)
         if state.depth_range != self._depth_range:
             self._depth_range = state.depth_range
             gl.glDepthRange(*state.depth_range)

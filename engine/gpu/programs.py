@@ -120,27 +120,29 @@ class Program:
     def use(self, uniforms: Mapping[str, object]) -> None:
         """Make the program current. `uniforms` must hold all that it reads, and may hold more."""
         self._gl.glUseProgram(self.name)
+        sent, bound = self._sent, self._device.bound_textures
         try:
             for name, setter in self._setters.items():
-                if self._sent.get(name, _UNSENT) is not (value := uniforms[name]):
-                    self._sent[name] = value
+                if sent[name] is not (value := uniforms[name]):
+                    sent[name] = value
                     setter(value)
             # A program keeps its numbers, but not its textures.
             for name, (unit, placeholder) in self._samplers.items():
                 texture: Any = uniforms[name] or placeholder
-                self._device.bind_texture(unit, texture.kind, texture.name, texture.sampler)
+                if texture is not bound[unit]:
+                    self._device.bind_texture(unit, texture)
         except KeyError as missing:
             raise GraphicsError(f"{self._file}: nothing sets the uniform {missing}") from None
 
     def change(self, uniforms: Mapping[str, object]) -> None:
         """Set some uniforms of the current program, if it reads them."""
         for name in uniforms.keys() & self._setters.keys():
-            self._sent.pop(name, None)
+            self._sent[name] = _UNSENT
             self._setters[name](uniforms[name])
         for name in uniforms.keys() & self._samplers.keys():
             unit, placeholder = self._samplers[name]
             texture: Any = uniforms[name] or placeholder
-            self._device.bind_texture(unit, texture.kind, texture.name, texture.sampler)
+            self._device.bind_texture(unit, texture)
 
     def _attach(self, stage: int, source: Source) -> None:
         gl = self._gl
@@ -167,8 +169,10 @@ class Program:
         plain = name.value.decode().removesuffix("[0]")
         if kind[0] in _NUMERIC_KINDS:
             self._setters[plain] = self._setter(kind[0], location, length[0])
+            self._sent[plain] = _UNSENT
         else:
-            gl.glUniform1i(location, unit := len(self._samplers))
+            taken = [unit for unit, _ in self._samplers.values()]
+            gl.glUniform1i(location, unit := self._device.unit_for(plain, taken))
             self._samplers[plain] = unit, self._placeholders[kind[0]]
 
     def _setter(self, kind: int, location: int, length: int) -> Callable[[Any], None]:
@@ -177,7 +181,7 @@ class Program:
             # An array is this short too if the shader reads only its first element.
             return lambda it: gl.glUniform1i(location, it[0] if isinstance(it, tuple) else it)
         ending, element, width = _NUMERIC_KINDS[kind]
-        send, by_rows = getattr(gl, f"glUniform{ending}"), [True] * ("Matrix" in ending)
+        send, is_matrix = getattr(gl, f"glUniform{ending}"), "Matrix" in ending
         dtype, held = _DTYPES[element], b""
 
         def set_numbers(value: Any) -> None:
@@ -185,7 +189,11 @@ class Program:
             # Each frame brings new objects, but most hold the numbers that the program has.
             if (data := np.asarray(value, dtype).tobytes()) != held:
                 held, count = data, len(data) // 4
-                send(location, count // width, *by_rows, (element * count).from_buffer_copy(data))
+                numbers = (element * count).from_buffer_copy(data)
+                if is_matrix:
+                    send(location, count // width, True, numbers)  # by rows
+                else:
+                    send(location, count // width, numbers)
 
         return set_numbers
 

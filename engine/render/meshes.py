@@ -11,6 +11,7 @@ from engine.gpu.device import Device, Sides
 from engine.gpu.programs import Program
 from engine.gpu.samplers import Samplers
 from engine.lighting.light_variant import LightVariant
+from engine.maths.arrays import Ints
 from engine.render.map_array import layers_of
 from engine.render.shaders import UNLIT, Shaders, Stage
 from engine.render.uploads import Uploads
@@ -56,6 +57,7 @@ class MeshDrawer:
         self._samplers = samplers
         self._device, self._shaders, self._uploads = device, shaders, uploads
         self._slots = Buffer(device)
+        self._filled: Ints | None = None  # what it holds, which several passes may draw
         self._prepared: dict[Hashable, int] = {}  # the birth of the last key, by purpose and state
         self._pipelines: WeakKeyDictionary[Program, set[tuple[Hashable, str]]] = WeakKeyDictionary()
 
@@ -111,7 +113,8 @@ class MeshDrawer:
 
     def _bind_each(self, meshes: DrawList, state: MeshPassState) -> Iterator[Batch]:
         """Yield each batch, once its program and its maps are bound."""
-        if meshes.batches:
+        if meshes.batches and meshes.slots is not self._filled:
+            self._filled = meshes.slots
             self._slots.fill(meshes.slots)
         choice, maps, program = None, {}, None
         for batch in meshes.batches:

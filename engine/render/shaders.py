@@ -3,7 +3,7 @@
 import re
 import weakref
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from engine.components.light import FILTERS
 from engine.components.settings import VIEWS
@@ -225,18 +225,20 @@ class Shaders:
 
         `hooks` is a game's shader, whose functions the engine's files call.
         """
-        key = _Key(
+        parts: Any = (  # a plain tuple finds a `_Key`, and is quicker to make
             vertex if isinstance(vertex, str) else serial_of(vertex),
             fragment if isinstance(fragment, str) else serial_of(fragment),
             frozenset(features),
             variant,
             serial_of(hooks) if hooks else None,
         )
-        if key not in self._programs:
+        if (program := self._programs.get(parts)) is None:
+            key = _Key(*parts)
             files = (it for it in (vertex, fragment, hooks) if isinstance(it, ShaderFile))
             self._user_files.update({serial_of(it): it for it in files})
-            self._programs[key] = self._compile(self._stages(self.sources, key, self._codes()))
-        return self._programs[key]
+            program = self._compile(self._stages(self.sources, key, self._codes()))
+            self._programs[key] = program
+        return program
 
     def reload(self, supplied: Iterable[str]) -> None:
         """Read the files again, and compile what changed. If any fails, all stay as they were.

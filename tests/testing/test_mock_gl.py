@@ -79,7 +79,7 @@ def feedback_loop(device):
 def deleted_texture(device):
     texture = Texture(device, (1, 1), RGBA8)
     texture.delete()
-    device.bind_texture(0, texture.kind, texture.name)
+    device.bind_texture(0, texture)
 
 
 def incomplete_target(device):
