@@ -34,9 +34,9 @@ ivec2 prepass_texel(ivec2 texel, int corner) {
     return min(depth_stride * texel + ivec2(corner & 1, corner >> 1), ivec2(prepass_size) - 1);
 }
 
-// Returns where a point of the screen lies among the texels, whose middles are whole numbers.
+// Returns where a point of the screen lies among the texels, whose first corners are whole numbers.
 vec2 texel_at(vec2 screen) {
-    return (screen * prepass_size - 1.0) / float(depth_stride);
+    return (screen * prepass_size - 0.5) / float(depth_stride);
 }
 
 // Returns the point, relative to the camera, that a texel stands for.
