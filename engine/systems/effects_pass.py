@@ -8,7 +8,10 @@ from engine.scripting.level import CurrentLevel
 
 
 class EffectsPass(RenderPass):
-    """Runs the level's post effects over the lit scene, in the order in which they were added."""
+    """Runs the level's post effects over the lit scene, in the order in which they were added.
+
+    A camera's texture is left out, since a mesh that shows it gets the effects of the window.
+    """
 
     reads, writes = (SCENE_COLOR, SCENE_DEPTH), (SCENE_COLOR,)
 
@@ -18,7 +21,7 @@ class EffectsPass(RenderPass):
     def enabled(self, view: View) -> bool:
         for effect in self._current.level.post_effects:
             if effect.enabled:
-                return view.effects.debug_view == "lit"
+                return view.effects.debug_view == "lit" and view.target is None
         return False
 
     def draw(self, view: View, gpu: PassContext) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine import App, Camera, GloamError, HudImage
+from engine import App, Camera, GloamError, HudImage, RenderTexture
 from frame_helpers import next_draws, next_picture
 from scene_helpers import looking_at, spawn_camera, spawn_mesh, spawn_sun, turned
 
@@ -59,6 +59,14 @@ def test_it_runs_for_each_camera_at_the_render_scale(app, gl, linear):
     app.settings.render_scale = 0.5
     app.add_post_effect(linear)
     assert [it.target.size for it in next_draws(app, gl, "effect.frag")] == [(160, 90), (80, 90)]
+
+
+def test_a_monitor_gets_an_effect_once(app, gl, linear):
+    spawn_camera((0, 0, 5), (0, 0, 0))
+    app.spawn(Camera(target=(feed := RenderTexture((16, 16)))))
+    spawn_mesh(color_map=feed)
+    app.add_post_effect(linear)
+    assert [it.target.size for it in next_draws(app, gl, "effect.frag")] == [app.size]
 
 
 def test_it_ends_with_the_level_and_its_path_is_relative_to_the_script(app, gl, linear, tmp_path):
