@@ -11,13 +11,14 @@ from engine.gpu.buffers import InstancedMesh
 from engine.gpu.data_textures import DataTexture
 from engine.gpu.device import Device
 from engine.gpu.targets import Layer
-from engine.gpu.textures import RGBA8, RGBA16F, SRGBA8, Texture
+from engine.gpu.textures import RGBA8, RGBA16F, RGBA32F, SRGBA8, Texture
 from engine.lighting.reflectance import SIDE, reflectance_table, sheen_table
 from engine.maths.arrays import Floats
 from engine.render.drawn_texture import DrawnTexture
 from engine.render.lines import line_ends, line_quads
 from engine.render.map_array import MapArray, Source
 from engine.resources.deforming import DeformingMesh
+from engine.resources.float_image import FloatImage
 from engine.resources.image_data import ImageData
 from engine.resources.mesh import Mesh, bulges
 from engine.resources.panorama import Panorama
@@ -102,6 +103,15 @@ class Uploads:
             )
             copies[srgb] = Texture(self._device, pixels.shape[1::-1], form, pixels).mipmapped()
         return copies[srgb]
+
+    def param_texture(self, image: Picture) -> Texture:
+        """Return the mipmapped texture that gives a game's shader an image's values as they are."""
+        if not isinstance(image, FloatImage):
+            return self.texture(image, srgb=False)
+        copies: dict[object, Texture] = self._copies_of(image)
+        if "floats" not in copies:
+            copies["floats"] = Texture(self._device, image.size, RGBA32F, image.floats).mipmapped()
+        return copies["floats"]
 
     def map_array(self, sources: list[Source]) -> Texture:
         """Return the array texture that has these layers. It goes when any of its pictures does."""

@@ -76,7 +76,7 @@ def param_uniforms(
     uniforms: dict[str, object] = {}
     for name, value in params:
         if isinstance(value, TextureBinding):
-            texture = uploads.texture(value.picture, srgb=False)
+            texture = uploads.param_texture(value.picture)
             value = samplers.read(texture, value.sampling, anisotropic=anisotropic)
         uniforms[glsl_name(name)] = value
     return uniforms

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from engine.core import limits
+from engine.resources.float_image import FloatImage
 from engine.resources.image_data import ImageData
 
 Paintable = Image.Image | NDArray[Any]
@@ -21,7 +22,7 @@ class ImageSource:
 
     def __init__(self, image: Paintable) -> None:
         self.image = image
-        self.picture = ImageData.of(_as_pillow(image))
+        self.picture = _picture_of(image)
         self._fingerprint = _fingerprint(image)
 
     @staticmethod
@@ -46,7 +47,7 @@ class ImageSource:
             return
         with contextlib.suppress(ValueError):  # a closed image has no new pixels
             if (fingerprint := _fingerprint(self.image)) != self._fingerprint:
-                self.picture, self._fingerprint = ImageData.of(_as_pillow(self.image)), fingerprint
+                self.picture, self._fingerprint = _picture_of(self.image), fingerprint
 
 
 def _fingerprint(image: Paintable) -> object:
@@ -56,16 +57,19 @@ def _fingerprint(image: Paintable) -> object:
     return image.size, image.mode, image.getpalette(None), hash(image.tobytes())
 
 
-def _as_pillow(image: Paintable) -> Image.Image:
+def _picture_of(image: Paintable) -> ImageData:
     if isinstance(image, Image.Image):
-        return image
+        return ImageData.of(image)
     if image.ndim < 2 or image.shape[2:] not in ((), (1,), (2,), (3,), (4,)):
         raise ValueError(
             f"an image's shape must be (height, width, 1 to 4 channels), not {image.shape}"
         )
     limits.check_image_size((image.shape[1], image.shape[0]), "the image")
-    if image.dtype.kind in "fb":
-        image = (255 * np.nan_to_num(image).clip(0, 1)).round()
+    if image.dtype.kind == "f":
+        return FloatImage.of_array(image)
+    if image.dtype.kind == "b":
+        image = 255 * image
     elif image.dtype.kind not in "iu" or ((image < 0) | (image > 255)).any():
         raise ValueError("an image's array must hold integers from 0 to 255, or floats from 0 to 1")
-    return Image.fromarray((image[..., 0] if image.shape[2:] == (1,) else image).astype(np.uint8))
+    levels = image[..., 0] if image.shape[2:] == (1,) else image
+    return ImageData.of(Image.fromarray(levels.astype(np.uint8)))

@@ -225,3 +225,21 @@ def test_a_compile_error_has_the_users_file_line_and_names(open_app, shader):
         app.step()
     assert "mine.glsl:3: " in str(raised.value)
     assert "user_" not in str(raised.value)
+
+
+def test_an_array_of_floats_arrives_as_it_is_and_is_saved_so(open_app, shader, tmp_path):
+    code = """uniform sampler2D heights;
+        void material(inout Surface s) {
+            vec4 texel = texture(heights, s.uv);
+            s.color = vec3(texel.r - 1000.0, -texel.g, texel.a);
+        }"""
+    heights = np.full((2, 3, 3), (1000.25, -0.5, 0))
+    app = open_app((8, 8), pipeline="hdr")
+    spawn_camera((0, 0, 1.5), (0, 0, 0))
+    cube = spawn_mesh(shading="unlit", shader=shader(code), params={"heights": heights})
+    app.save(tmp_path / "save.json")
+    for _ in range(2):
+        app.step()
+        assert app.capture("color")[4, 4] == pytest.approx((0.25, 0.5, 1), abs=0.001)
+        app.destroy(cube)
+        app.load(tmp_path / "save.json")

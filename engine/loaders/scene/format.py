@@ -53,4 +53,4 @@ class SceneFile(msgspec.Struct, forbid_unknown_fields=True):
     state: dict[str, Any] = {}  # by the name of a system
     external: dict[str, Fingerprint] = {}  # by the name of a file
     meshes: list[MeshEntry] = []
-    images: list[bytes] = []  # PNG files, in base64
+    images: list[bytes] = []  # PNG files, or .npy files of floats, in base64

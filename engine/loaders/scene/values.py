@@ -21,6 +21,7 @@ from engine.loaders.load_context import error_context
 from engine.loaders.scene.document import StoredMap
 from engine.loaders.scene.file_names import FileNames
 from engine.loaders.scene.format import Fields, MeshEntry, SceneFile
+from engine.resources.float_image import NPY_SIGNATURE, FloatImage, from_npy
 from engine.resources.image_data import ImageData, decode
 from engine.resources.mesh import Mesh
 from engine.resources.render_texture import RenderTexture
@@ -41,7 +42,9 @@ class ValueReader:
                 self._embedded["meshes"].append(Mesh(**msgspec.structs.asdict(mesh)))
         for index, data in enumerate(file.images):
             with error_context(f"images[{index}]"):
-                self._embedded["images"].append(decode(data))
+                self._embedded["images"].append(
+                    from_npy(data) if data.startswith(NPY_SIGNATURE) else decode(data)
+                )
 
     def read(self, kind: type[Record], fields: Fields) -> Fields:
         """Return the fields as a script would give them."""
@@ -179,6 +182,8 @@ def _mesh_entry(mesh: Mesh) -> dict[str, object]:
 
 
 def _image_entry(image: ImageData) -> str:
+    if isinstance(image, FloatImage):
+        return base64.b64encode(image.to_npy()).decode()
     file = io.BytesIO()
     Image.fromarray(image.pixels).save(file, "PNG")
     return base64.b64encode(file.getvalue()).decode()
