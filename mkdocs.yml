@@ -35,6 +35,7 @@ nav:
       - shadows.md
       - bounce.md
       - materials.md
+      - glass.md
       - shaders.md
       - passes.md
       - learnopengl.md

@@ -9,7 +9,7 @@ const float WIDEST_BLUR = 0.12;  // of the view's height: the blur's radius at a
 
 // The nearer the index of refraction is to the air's, the less a rough surface spreads light.
 float transmitted_roughness(Surface surface) {
-    return surface.roughness * sqrt(clamp(2.0 * surface.ior - 2.0, 0.0, 1.0));
+    return min(surface.roughness * sqrt(max(3.0 - 3.0 / surface.ior, 0.0)), 1.0);
 }
 
 vec3 transmitted_share(Surface surface) {

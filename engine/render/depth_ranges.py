@@ -76,8 +76,11 @@ def depth_ranges(frame: Frame, view: View) -> list[DepthRange]:
 
 def depth_spans(frame: Frame, meshes: DrawList, camera: CameraView) -> Floats:
     """Return the least and the greatest view depth of each mesh's box, with the shape (2, n)."""
-    ahead, behind = camera.forward.clip(min=0), camera.forward.clip(max=0)
-    weights = np.block([[ahead, behind], [behind, ahead]]).astype(np.float32)
+    if not meshes.batches:
+        return np.zeros((2, 0))
+    forward = camera.forward.tolist()
+    ahead, behind = [max(it, 0) for it in forward], [min(it, 0) for it in forward]
+    weights = np.array([ahead + behind, behind + ahead], np.float32)
     boxes, slots = frame.instances.boxes, meshes.slots
     if 4 * len(slots) < boxes.shape[1] or len(slots) < ROWS_AT_ONCE:
         spans = weights @ boxes.take(slots, axis=1)

@@ -32,6 +32,7 @@ _BOUNDS = tuple(
 _BACKDROP = TextureSlot("glass_backdrop", filter="mipmaps")
 # It takes the sampler of the half-size effects, which describe the opaque surfaces.
 _LAYER_FOG = TextureSlot("layer_fog", scale=0.5, layer=("layer_effects", 0))
+_READS_SLAB = ["SEE_THROUGH"]
 SLOTS = (*_PEELED, *_BOUNDS, _BACKDROP, _LAYER_FOG, NOISY)
 
 
@@ -87,7 +88,7 @@ class Layers:
             "layer_bounds.frag",
             _BOUNDS[layer],
             area=area,
-            features=["MULTISAMPLED"] if gpu.samples else [],
+            features=[*_READS_SLAB, "MULTISAMPLED"] if gpu.samples else _READS_SLAB,
             layer_bounds=before,
             peeled=None if gpu.samples else _PEELED[0],
             peeled_samples=_PEELED[0],
@@ -100,13 +101,15 @@ class Layers:
         gpu = self._gpu
         uniforms: dict[str, Any] = {**self._depths.uniforms, "layer_bounds": bounds}
         if self._has_beams:
-            gpu.draw_fullscreen("layer_scatter.frag", NOISY, **uniforms)
+            gpu.draw_fullscreen("layer_scatter.frag", NOISY, features=_READS_SLAB, **uniforms)
             gpu.draw_fullscreen("half_size_blur.frag", _LAYER_FOG)
             uniforms["half_size_effects"] = _LAYER_FOG
         draws = [(_of_kind(it, glass), is_last) for glass in (True, False) for it, is_last in parts]
         if glass := [it for it, _ in draws[: len(parts)] if it.batches]:
             nearest = min(depth_spans(gpu.frame, it, self._view.camera)[0].min() for it in glass)
-            gpu.draw_fullscreen("backdrop.frag", _BACKDROP, nearest_glass=nearest, **uniforms)
+            gpu.draw_fullscreen(
+                "backdrop.frag", _BACKDROP, features=_READS_SLAB, nearest_glass=nearest, **uniforms
+            )
         gpu.begin(
             SCENE_COLOR,
             SCENE_DEPTH,

@@ -64,6 +64,7 @@ class Program:
     label: str = ""
     features: frozenset[str] = frozenset()
     unused: frozenset[str] = frozenset()  # samplers whose switches are off
+    absent: frozenset[str] = frozenset()  # those of them that say so, and so are not active
     aliases: dict[str, str] = field(default_factory=dict)  # of params, by the user's own names
     geometry: dict[int, int] = field(default_factory=dict)  # a geometry shader's layout
     attributes: list[Active] = field(default_factory=list)
@@ -154,7 +155,7 @@ def _link_uniforms(program: Program, stages: dict[int, list[Declarations]], unit
         count = sum(length for name, length in samplers.items() if name not in program.unused)
         require(count <= units, f"a shader has {count} samplers, over {units}")
     program.uniforms, program.locations = [], []
-    for it in declared.values():
+    for it in (it for it in declared.values() if it.name not in program.absent):
         program.uniforms.append(uniform := it._replace(location=len(program.locations)))
         program.locations += [(uniform, element) for element in range(it.length or 1)]
     as_written_names = {as_written(name): name for name in declared if as_written(name) != name}
@@ -266,4 +267,5 @@ def _read_labels(program: Program) -> None:
     program.features = frozenset(name for name, value in switches if value == "true")
     off = {name for name, value in switches if value == "false"}
     optional = re.findall(r"(\w+); +// only with (\w+)", source)
-    program.unused = frozenset([*map(str.lower, off), *(it for it, on in optional if on in off)])
+    program.absent = frozenset(sampler for sampler, switch in optional if switch in off)
+    program.unused = program.absent.union(map(str.lower, off))
