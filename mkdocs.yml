@@ -34,6 +34,7 @@ nav:
       - lights.md
       - shadows.md
       - bounce.md
+      - reflections.md
       - materials.md
       - glass.md
       - shaders.md

@@ -4,15 +4,24 @@
 
 uniform vec3 ambient;
 
-// Returns the light that a glossy layer mirrors. `around` is as `bounced_light` gives it.
-vec3 mirrored_light(Surface surface, vec3 normal, float roughness, vec4 around, float unoccluded) {
-    if (!SKY) return around.rgb;
+flat in int reflection_layer;
+
+// Returns the light that a glossy layer mirrors, where no rays were traced for it. `around` is as
+// `bounced_light` gives it.
+vec3 estimated_reflection(vec3 sky, vec4 around, float unoccluded) {
+    // It mirrors the sky as far as it is out of doors, where a wall sees half of the sky.
+    vec3 light = SKY ? mix(around.rgb, (BOUNCE ? 1.0 : unoccluded) * sky, min(2.0 * around.a, 1.0)) : around.rgb;
+    return BOUNCE_VIEW ? light : light + unoccluded * ambient;
+}
+
+vec3 mirrored_light(Surface surface, int layer, vec3 normal, float roughness, vec4 around, float unoccluded) {
     // A rough surface's reflection leans towards its normal.
     float lean = roughness * roughness;
     vec3 reflected = normalize(mix(reflect(-surface.to_eye, normal), normal, lean * lean));
-    // It mirrors the sky as far as it is out of doors, where a wall sees half of the sky.
-    vec3 sky = (BOUNCE ? 1.0 : unoccluded) * reflected_sky(reflected, roughness);
-    return mix(around.rgb, sky, min(2.0 * around.a, 1.0));
+    vec3 sky = SKY ? reflected_sky(reflected, roughness) : vec3(0.0), estimate = estimated_reflection(sky, around, unoccluded);
+    if (!REFLECTIONS) return estimate;
+    Reflection traced = reflection_in(layer, surface.position, normal, roughness);
+    return mix(estimate, traced.light + traced.open * (ambient + sky), traced.share);
 }
 
 // Returns the energy that single scattering loses and multiple scattering restores, so that a white
@@ -31,7 +40,7 @@ vec3 indirect_light(Surface surface, float unoccluded) {
     // A coloured reflection may be all the colour that a surface has.
     if (PHONG || (REDUCED_SHADING && !SPECULAR)) return (1.0 - surface.transmission) * surface.color * irradiance;
 
-    vec3 radiance = REDUCED_SHADING ? irradiance : from_all_sides + mirrored_light(surface, surface.normal, surface.roughness, around, unoccluded);
+    vec3 radiance = REDUCED_SHADING ? irradiance : mirrored_light(surface, reflection_layer, surface.normal, surface.roughness, around, unoccluded);
     float n_v = dot(surface.normal, surface.to_eye);
     vec2 dfg = reflectance(n_v, surface.roughness).xy;
     vec3 metal = (surface.color * dfg.x + dfg.y) * radiance + multi_scatter(surface.color, dfg) * irradiance;
@@ -43,7 +52,7 @@ vec3 indirect_light(Surface surface, float unoccluded) {
     if (SHEEN) light = light * under_sheen(surface, n_v) + surface.sheen * reflectance(n_v, surface.sheen_roughness).z * irradiance;
     if (CLEARCOAT) {
         vec3 normal = surface.clearcoat_normal;
-        vec3 coat = from_all_sides + mirrored_light(surface, normal, surface.clearcoat_roughness, around, unoccluded);
+        vec3 coat = mirrored_light(surface, SEE_THROUGH ? GLASS_LAYER : COAT_LAYER, normal, surface.clearcoat_roughness, around, unoccluded);
         vec2 terms = reflectance(dot(normal, surface.to_eye), surface.clearcoat_roughness).xy;
         light = mix(light, mix(irradiance, coat, terms.x + terms.y), clearcoat_fresnel(surface));
     }

@@ -1,9 +1,15 @@
 // Reads the bounce pass's result for a pixel of the lit pass.
 #include "irradiance_texel.glsl"
+#include "reflections.glsl"
 #include "see_through.glsl"
 
 uniform usampler2D indirect_irradiance;  // the view's surfaces, and above them the volume
 uniform int first_volume_row;
+
+// A see-through mesh has no sampler to spare, so it reads a copy in the reflections' texture.
+Irradiance irradiance_at(ivec2 texel) {
+    return unpack_irradiance(REFLECTIONS && SEE_THROUGH ? texelFetch(reflected_light, texel, 0) : texelFetch(indirect_irradiance, texel, 0));
+}
 
 vec4 weighed(Irradiance it, vec3 normal, float weight) {
     return weight * vec4(irradiance_towards(it, normal), it.sky);
@@ -20,7 +26,7 @@ vec4 light_on_surface(vec3 position, vec3 normal, vec4 open_sky) {
     for (int i = 0; i < 4; i++) {
         vec2 corner = floor(at) + vec2(i & 1, i >> 1), bilinear = 1.001 - abs(at - corner);
         ivec2 texel = clamp(ivec2(corner), ivec2(0), last);
-        Irradiance other = unpack_irradiance(texelFetch(indirect_irradiance, texel, 0));
+        Irradiance other = irradiance_at(texel);
         vec3 apart = camera_position + texel_point(texel, other) - position;
         // What is too thin to have a texel of its own takes the light of the nearest.
         float nearness = other.depth > 0.0 ? 1e-3 / (1.0 + dot(apart, apart) / (16.0 * tolerance * tolerance)) : 0.0;
@@ -38,7 +44,7 @@ vec4 light_in_volume(vec3 position, vec3 normal) {
     for (int i = 0; i < 8; i++) {
         vec3 corner = floor(at) + vec3(i & 1, i >> 1 & 1, i >> 2), trilinear = 1.0 - abs(at - corner);
         ivec2 texel = ivec2(corner.xy) + ivec2(VOLUME_SIDE * int(corner.z), first_volume_row);
-        sum += weighed(unpack_irradiance(texelFetch(indirect_irradiance, texel, 0)), normal, trilinear.x * trilinear.y * trilinear.z);
+        sum += weighed(irradiance_at(texel), normal, trilinear.x * trilinear.y * trilinear.z);
     }
     return sum;
 }

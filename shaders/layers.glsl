@@ -1,17 +1,9 @@
 // The layers that glTF's extensions put over a material: KHR_materials_sheen, then _clearcoat.
-#include "sky.glsl"
+#include "microfacets.glsl"
 #include "surface.glsl"
 
 float brightest(vec3 color) {
     return max(color.r, max(color.g, color.b));
-}
-
-// Returns the split-sum DFG terms, by which single scattering reflects F0 * x + y, and in z the
-// share of light that white sheen reflects.
-vec3 reflectance(float cosine, float roughness) {
-    vec2 texel = 0.5 + vec2(clamp(cosine, 0.0, 1.0), roughness) * float(REFLECTANCE_SIDE - 1);
-    vec2 size = vec2(textureSize(ambient_layers, 0).xy);
-    return textureLod(ambient_layers, vec3(texel / size, 0.0), 0.0).rgb;
 }
 
 // The fit of Conty Estevez and Kulla, "Production Friendly Microfacet Sheen BRDF", 2017.

@@ -16,6 +16,7 @@ flat out float metallic_factor;
 flat out float roughness_factor;
 flat out float normal_scale;
 flat out float occlusion_strength;
+flat out int reflection_layer;
 flat out vec4 volume_factors;  // transmission, ior, thickness and attenuation_distance
 flat out vec3 attenuation_color;
 flat out vec4 dielectric_factors;  // specular_color and specular_strength
@@ -60,5 +61,6 @@ void main() {
     roughness_factor = material_roughness(instance_slot);
     normal_scale = material_normal_scale(instance_slot);
     occlusion_strength = material_occlusion_strength(instance_slot);
+    reflection_layer = int(material_reflection_layer(instance_slot));
     write_extension_factors(instance_slot);
 }

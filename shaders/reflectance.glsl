@@ -13,16 +13,6 @@ Reflected phong(Surface surface, vec3 to_light, float facing) {
     return Reflected(facing * surface.color, shine * surface.specular);
 }
 
-// Returns the GGX distribution times Smith's visibility, times pi.
-float microfacets(vec3 normal, vec3 to_eye, vec3 halfway, float facing, float roughness) {
-    float n_h = max(dot(normal, halfway), 0.0), n_v = max(dot(normal, to_eye), 1e-4);
-    float alpha = max(roughness * roughness, 2e-3), alpha2 = alpha * alpha;
-    float spread = n_h * n_h * (alpha2 - 1.0) + 1.0;
-    float distribution = alpha2 / (spread * spread);
-    return distribution / ((facing + sqrt(mix(facing * facing, 1.0, alpha2)))
-                         * (n_v + sqrt(mix(n_v * n_v, 1.0, alpha2))));
-}
-
 // glTF's metallic-roughness model, times pi: a light of 1 then shows 1 on a white, rough surface.
 Reflected metallic_roughness(Surface surface, vec3 to_light, float facing) {
     if (CLEARCOAT) facing = max(facing, 0.0);  // the light may reach only the coat

@@ -1,5 +1,6 @@
 // Evaluates a traced instance's material at a point of one of its polygons.
 #include "blended_hue.glsl"
+#include "packing.glsl"
 #include "traced_data.glsl"
 
 struct TracedPoint {
@@ -39,8 +40,14 @@ vec4 traced_vertex_color(TracedPoint point) {
     return clamp(colors * point.weights, 0.0, 1.0);
 }
 
-// Returns the nearest pixel of the map whose record is at this texel of the instance's.
-vec4 traced_map(TracedPoint point, int texel) {
+struct MapPlace {
+    int address;
+    ivec2 last;  // pixel
+    vec2 at;  // in pixels
+};
+
+// Returns where a point lies in the map whose record is at this texel of the instance's.
+MapPlace map_place(TracedPoint point, int texel) {
     uvec4 across = traced_words(point.instance + texel), down = traced_words(point.instance + texel + 1);
     bool is_second = has_bits(down.w, 1u << 20);
     int uvs = point.polygon + UV_TEXEL + (is_second ? 2 : 0);
@@ -51,11 +58,40 @@ vec4 traced_map(TracedPoint point, int texel) {
     at = mix(at, fract(at), equal(wrap, uvec2(0u)));
     at = mix(at, 1.0 - abs(2.0 * fract(0.5 * at) - 1.0), equal(wrap, uvec2(2u)));
     ivec2 last = ivec2(uvec2(down.w, down.w >> 8) & 255u);
-    ivec2 pixel = clamp(ivec2(clamp(at, 0.0, 1.0) * vec2(last + 1)), ivec2(0), last);
-    int index = pixel.y * (last.x + 1) + pixel.x;
-    uvec4 four = traced_words(int(across.w) + (index >> 2));
+    return MapPlace(int(across.w), last, clamp(at, 0.0, 1.0) * vec2(last + 1));
+}
+
+vec4 map_pixel(MapPlace map, vec2 at) {
+    ivec2 pixel = clamp(ivec2(at), ivec2(0), map.last);
+    int index = pixel.y * (map.last.x + 1) + pixel.x;
+    uvec4 four = traced_words(map.address + (index >> 2));
     uvec2 two = (index & 2) == 0 ? four.xy : four.zw;
     return decoded_pixel((index & 1) == 0 ? two.x : two.y);
+}
+
+// Returns a map's nearest pixel.
+vec4 traced_map(TracedPoint point, int texel) {
+    MapPlace map = map_place(point, texel);
+    return map_pixel(map, map.at);
+}
+
+vec4 filtered_map(TracedPoint point, int texel) {
+    MapPlace map = map_place(point, texel);
+    vec2 low = floor(map.at - 0.5), between = map.at - 0.5 - low;
+    vec4 lower = mix(map_pixel(map, low), map_pixel(map, low + vec2(1.0, 0.0)), between.x);
+    return mix(lower, mix(map_pixel(map, low + vec2(0.0, 1.0)), map_pixel(map, low + 1.0), between.x), between.y);
+}
+
+vec3 traced_face_normal(TracedPoint point) {
+    return normalize(mat3(point.mesh_from_world) * point.polygon_from_mesh[2].xyz);
+}
+
+// Returns the mesh's own normal. Where that is nearly the face's, the face's is the more precise.
+vec3 traced_normal(TracedPoint point, vec3 face_normal) {
+    uvec4 corners = traced_words(point.polygon + NORMAL_TEXEL);
+    mat4x3 normals = mat4x3(unpack_direction(corners.x), unpack_direction(corners.y), unpack_direction(corners.z), unpack_direction(corners.w));
+    vec3 normal = normalize(mat3(point.mesh_from_world) * (normals * point.weights));
+    return corners.xy != corners.ww && dot(normal, face_normal) > 0.5 ? normal : face_normal;
 }
 
 // Returns the product of the colour map and the vertex colours.

@@ -15,6 +15,7 @@ uniform vec3 traced_tree_scale;
 uniform vec4 traced_flashlights;
 
 const int NO_LIGHT = -1;
+const int SEES_ALL = -2;  // in place of a light: the ray also hits the meshes that cast no shadow
 const int NODES_A_ROUND = 10;  // then the rays that wait at a leaf get their turn
 const int LAST_PLACES = 4;  // of a float, which rounding may have changed
 const float ROUNDING = 3e-7;  // about the same, as a share. Edges are widened by it
@@ -89,7 +90,7 @@ Crossing nearest_crossing(vec3 origin, vec3 direction, float reach, float random
     Crossing nearest = Crossing(reach, 0, 0, false);
     Walk top = begin_walk((origin - traced_tree_centre) * traced_tree_scale, direction * traced_tree_scale, traced_tree, reach > 0.0 ? traced_tree_nodes : 0);
     Walk walk = top;
-    uint held = any(equal(traced_flashlights, vec4(light))) ? HELD_SHAPE : 0u;
+    uint passed_shapes = (any(equal(traced_flashlights, vec4(light))) ? HELD_SHAPE : 0u) | (light == SEES_ALL ? 0u : NO_SHADOW_SHAPE);
     // The ray in the space that is being walked, and the size of the numbers that it came from.
     vec3 from = origin, towards = direction, magnitude = abs(origin);
     int instance = 0, mesh = 0;
@@ -105,7 +106,7 @@ Crossing nearest_crossing(vec3 origin, vec3 direction, float reach, float random
         vec3 own_magnitude = vec4(magnitude, 1.0) * sizes, error = ROUNDING * own_magnitude;
 
         bool is_polygon = leaf != 0u && instance != 0;
-        bool is_instance = leaf != 0u && instance == 0 && int(header.z) != light && !has_bits(header.y, held) && random < uintBitsToFloat(header.w);
+        bool is_instance = leaf != 0u && instance == 0 && int(header.z) != light && !has_bits(header.y, passed_shapes) && random < uintBitsToFloat(header.w);
         bool is_box = is_instance && has_bits(header.y, BOX_SHAPE), is_inside;
         float to_box = box_distance(own_from, own_towards, vec3(1.0, has_bits(header.y, FLAT_SHAPE) ? 0.0 : 1.0, 1.0) + error, is_inside);
         float to_polygon = polygon_distance(own_from, own_towards, uintBitsToFloat(header.xy), error.xy, ROUNDING * (vec4(abs(towards), 0.0) * sizes).xy);

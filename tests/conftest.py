@@ -85,6 +85,18 @@ def _bounce_off(request, monkeypatch):
         monkeypatch.setattr(visibility, "wants_bounce", lambda settings, quality: False)
 
 
+@pytest.fixture(autouse=True)
+def _reflections_off(request, monkeypatch):
+    """Likewise leave out traced reflections, unless a test asks for `reflections_on`."""
+    if "reflections_on" not in request.fixturenames:
+        monkeypatch.setattr(visibility, "wants_reflections", lambda settings, quality: False)
+
+
+@pytest.fixture
+def reflections_on():
+    """Let `Settings.reflections` have its effect."""
+
+
 @pytest.fixture
 def bounce_on():
     """Let `Settings.bounce` have its effect."""

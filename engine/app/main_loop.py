@@ -30,6 +30,7 @@ from engine.systems.lit_pass import LitPass
 from engine.systems.occlusion_pass import OcclusionPass
 from engine.systems.overlay import OverlaySystem
 from engine.systems.post_pass import PostPass
+from engine.systems.reflection_pass import ReflectionPass
 from engine.systems.scripts import ScriptSystem
 from engine.systems.shadow_pass import ShadowPass
 from engine.systems.transforms import TransformSystem
@@ -74,6 +75,8 @@ def systems_in_order(app: object, runtime: Runtime) -> list[ScheduledSystem]:
         ("occlusion", -550, OcclusionPass()),
         # Trace rays for the light that comes from other surfaces and the sky.
         ("bounce", -575, BouncePass()),
+        # Trace rays for what the smooth surfaces mirror.
+        ("reflections", -590, ReflectionPass()),
         # Shade the opaque meshes in one forward pass, and then the see-through ones by layers.
         ("lit", -600, LitPass()),
         # Run the game's post effects.

@@ -135,6 +135,11 @@ class Settings(Record):
     Those that glow then light their neighbours, and the sky reaches only what can see it. See
     docs/bounce.md.
     """
+    reflections: Flag = Flag(True)
+    """Whether smooth surfaces mirror other meshes, and not only the sky. It needs high quality.
+
+    See docs/reflections.md.
+    """
 
     def __setattr__(self, name: str, value: Any) -> None:
         if not (name.startswith("_") or name in self._fields or hasattr(self, "__dict__")):

@@ -39,7 +39,7 @@ MATERIAL = _record(
     attenuation_color=3, specular_strength=1,
     specular_color=3, clearcoat=1,
     sheen=3, sheen_roughness=1,
-    clearcoat_roughness=1, clearcoat_normal_scale=1, padding=2,
+    clearcoat_roughness=1, clearcoat_normal_scale=1, reflection_layer=1, padding=1,
 )
 
 # Each colour is premultiplied by the light's intensity and by that term's own factor.

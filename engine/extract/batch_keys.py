@@ -149,6 +149,12 @@ class BatchKey:
         return bool(self.hooks and self.hooks.moves)
 
     @cached_property
+    def shows_a_camera(self) -> bool:
+        """Whether a `RenderTexture` is among its maps or its params."""
+        bindings = (it for _, it in (*self.maps, *self.params) if isinstance(it, TextureBinding))
+        return any(isinstance(it.picture, RenderTexture) for it in bindings)
+
+    @cached_property
     def is_one_wall(self) -> bool:
         """Whether it is a solid whose far side is not drawn."""
         return not self.double_sided and layers_of(self.mesh).is_solid
@@ -216,8 +222,7 @@ class BatchKey:
         words = hooks.shaping_words if hooks else frozenset()
         if hooks and is_tinting:
             words |= hooks.material.words
-        bindings = (it for _, it in (*self.maps, *self.params) if isinstance(it, TextureBinding))
-        if "to_eye" in words or any(isinstance(it.picture, RenderTexture) for it in bindings):
+        if "to_eye" in words or self.shows_a_camera:
             return ALWAYS
         return WITH_TIME if "time" in words else STILL
 

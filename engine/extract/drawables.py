@@ -12,6 +12,7 @@ from engine.extract.frame import Batch, DrawList, InstanceRecords
 from engine.extract.instance_transforms import InstanceTransforms
 from engine.extract.material_extensions import extensions_of
 from engine.extract.morphs import Morphs
+from engine.extract.reflection_layers import reflecting
 from engine.extract.skeletons import Skeletons
 from engine.maths.arrays import ROWS_AT_ONCE, Floats, Ints, Mask, Records, covering, grown
 from engine.maths.camera_view import CameraView
@@ -44,6 +45,8 @@ class Drawables:
         self._hidden: Mask = np.zeros(0, bool)
         self._relevant: Mask = np.zeros(0, bool)  # has a MeshRef, or is losing one in this update
         self._materials = np.zeros(0, shader_layout.MATERIAL)
+        self._reflection_bits: Ints = np.zeros(0, np.uint8)
+        self.reflection_layers = 0  # a bit for each `Layer` that some mesh is in
         self.origin: Floats = np.full(3, np.nan)  # of the last update
         self.transforms = InstanceTransforms()
 
@@ -109,6 +112,7 @@ class Drawables:
             posed=skeletons.changed,
             morph_weights=self._morphs.weights,
             batch_keys=self._key_table.in_use,
+            reflection_bits=self._reflection_bits,
         )
 
     def lit_lists(self, slots: Ints, camera: CameraView) -> tuple[DrawList, DrawList]:
@@ -136,6 +140,11 @@ class Drawables:
     def transmits(self, slots: Ints) -> Mask:
         """Return which of these slots are transmissive."""
         return self._key_table.transmits.take(self._lit_keys.take(slots))
+
+    def non_casters(self) -> Mask:
+        """Return which slots have triangles that cast no shadow, and that no shader moves."""
+        has_area = self._key_table.has_area.take(self._lit_keys)
+        return has_area & self.transforms.has_surface() & ~self.transforms.casts
 
     def see_through_casters(self) -> Ints:
         """Return the slots of the blended and transmissive meshes that cast shadows."""
@@ -165,6 +174,7 @@ class Drawables:
         self._hidden = grown(self._hidden, length)
         self._relevant = grown(self._relevant, length)
         self._materials = grown(self._materials, length)
+        self._reflection_bits = grown(self._reflection_bits, length)
         self.transforms.grow(length)
 
     def _back_to_front(self, slots: Ints, camera: CameraView) -> Ints:
@@ -214,6 +224,7 @@ class Drawables:
         old_lit_keys, old_depth_keys = self._lit_keys[slots], self._depth_keys[slots]
         had_holes = self._key_table.has_holes.take(old_lit_keys)
         self._lit_keys[slots] = self._depth_keys[slots] = NO_KEY
+        self._reflection_bits[slots] = 0
         meshes, uses_alpha = scene.values(MeshRef, slots)["mesh"], np.zeros(len(slots), bool)
         # A model has a negative number. Its parts are drawn, and its root is not.
         has_mesh = (scene.rows(MeshRef)[slots] > 0) & (meshes > 0)
@@ -227,6 +238,11 @@ class Drawables:
             self._lit_keys[drawn], self._depth_keys[drawn] = numbers
             self._materials[drawn] = _material_records(materials, scene.rows(Morph)[drawn], linear)
             uses_alpha[has_mesh] = self._key_table.has_holes.take(numbers[0])
+            layers, bits = reflecting(materials, self._key_table.transparent.take(numbers[0]))
+            has_area = self._key_table.has_area.take(numbers[0])
+            self._materials["reflection_layer"][drawn] = np.where(has_area, layers, -1)
+            self._reflection_bits[drawn] = bits * has_area
+        self.reflection_layers = int(np.bitwise_or.reduce(self._reflection_bits))
         uses_alpha |= had_holes
         self._key_table.release(np.concatenate([old_lit_keys, old_depth_keys]))
         return np.asarray(uses_alpha | (self._depth_keys[slots] != old_depth_keys))

@@ -18,6 +18,12 @@ def wants_bounce(settings: Settings, quality: Quality) -> bool:
     return is_rich and settings.bounce
 
 
+def wants_reflections(settings: Settings, quality: Quality) -> bool:
+    """Return whether the settings call for traced reflections."""
+    is_rich = settings.pipeline == "hdr" and settings.view == "lit" and quality.effects
+    return is_rich and settings.reflections
+
+
 def choose_effects(
     settings: Settings,
     lights: Records,
@@ -26,6 +32,7 @@ def choose_effects(
     *,
     batch_keys: BatchKeysInUse,
     bounce: bool,
+    reflections: int,
 ) -> Effects:
     """Return the features to draw with. It warns of a setting that the pipeline does not use."""
     plain = Effects(
@@ -55,6 +62,7 @@ def choose_effects(
         sky=is_lit and sky,
         occlusion=is_rich and settings.ambient_occlusion and has_ambient,
         bounce=bounce,
+        reflections=reflections,
         bloom=bloom,
         anisotropy=is_rich,
         reduced_shading=is_lit and quality.reduced_shading,

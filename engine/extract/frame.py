@@ -76,6 +76,7 @@ class InstanceRecords:
     posed: Ints  # indices into `joints`
     morph_weights: Floats  # a row for each Morph; it is a new array whenever a weight has changed
     batch_keys: BatchKeysInUse
+    reflection_bits: Ints  # by slot: one for each `reflection_layers.Layer` that its mesh is in
 
 
 class Tints(NamedTuple):
@@ -119,6 +120,7 @@ class Effects(NamedTuple):
     sky: bool = False
     occlusion: bool = False  # screen-space ambient occlusion
     bounce: bool = False  # light that bounces off meshes, and a sky that they hide
+    reflections: int = 0  # a bit for each `reflection_layers.Layer` in use; 0 if none is traced
     bloom: float = 0  # its strength
     anisotropy: bool = False  # anisotropic texture filtering
     reduced_shading: bool = False  # cheaper lighting code, for a renderer that cannot keep up
@@ -212,7 +214,7 @@ class Frame:
     views: tuple[View, ...]  # in the order of drawing
     main: View  # the one of `views` that the HUD, picking and the statistics follow
     player: CameraView  # the game's camera. It is `main.camera`, unless the editor's is in use
-    traced: "TracedScene | None" = None  # what rays can hit, while bounce light is on
+    traced: "TracedScene | None" = None  # what rays can hit, for bounce light and reflections
     settles: bool = False  # what converges over frames must reach its end in this one
     world: object = None  # a new object when the world is replaced, and all history is out of date
 

@@ -41,6 +41,10 @@ class InstanceTransforms:
         self._drawn: Mask = self.casts
         self._clearances: dict[int, tuple[Floats, float]] = {}  # a point, and the distance there
 
+    def has_surface(self) -> Mask:
+        """Return which slots are drawn, in the place where their meshes are."""
+        return self._drawn & ~self._is_displaced
+
     def grow(self, length: int) -> None:
         """Lengthen the arrays to this many slots."""
         added = np.repeat(geometry.EMPTY_BOX, length - len(self.casts), axis=1)

@@ -29,11 +29,12 @@ class TracedScene:
     The arrays last from frame to frame, so that the renderer uploads only the pages that changed.
     """
 
-    version: object  # a new object whenever what rays would hit has changed, in the world
+    version: object  # a new object whenever the casters have changed, in the world
     is_complete: bool  # no mesh is waiting to be traced
     bounds: Floats | None  # (6, 1): the box round all that is traced
     emitted_power: float  # luminance times area, summed with the weights of the sampling
-    instances: int
+    instances: int  # that cast shadows
+    slots: Ints  # of all that are traced
     texels: Texels  # as `tracing/layout.py` describes
     revision: int  # rises with every write to `texels`
     page_revisions: Ints  # by page of `texels`: the revision that last wrote it
@@ -60,14 +61,18 @@ class TracedSceneBuilder:
         self._last: TracedScene | None = None
         self._origin = self._drawables.origin
         self._casts: Mask = np.zeros(0, bool)
+        self._wanted, self._every_mesh = self._casts, False
         self._exclusions = Exclusions(self._scene, self._instances)
         self._emitters, self._emitted_power = 0, 0.0
         self._weighed_from: Floats = np.full(3, np.inf)  # in the world
 
-    def update(self, changes: Changes, camera_position: Floats, *, finish: bool) -> TracedScene:
+    def update(
+        self, changes: Changes, camera_position: Floats, *, finish: bool, every_mesh: bool = False
+    ) -> TracedScene:
         """Apply the scene's changes, once `Drawables.update` has. `finish` leaves no work over.
 
-        `camera_position` is relative to the frame's origin.
+        `camera_position` is relative to the frame's origin. `every_mesh` adds those that cast no
+        shadow, for reflections, as long as there is room for them all.
         """
         if changes.reset and self._last:
             self._start_afresh()
@@ -77,7 +82,8 @@ class TracedSceneBuilder:
         if is_shifted:
             instances.place(np.flatnonzero(instances.is_traced), origin)
         instances.begin_frame(finish=finish)
-        self._backlog.add(changes, is_first=not last)
+        is_anew, self._every_mesh = not last or every_mesh != self._every_mesh, every_mesh
+        self._backlog.add(changes, is_first=is_anew)
         is_resting = self._backlog.is_resting(finish=finish)
         changed = not is_resting and self._follow(camera, finish=finish)
         if self._pool.needs_compacting:
@@ -92,7 +98,8 @@ class TracedSceneBuilder:
         is_same = last and (last.revision, last.is_complete) == (self._pool.revision, is_complete)
         if last and is_same and not (changed or is_shifted):
             return last
-        boxes = instances.boxes.compress(instances.is_traced, axis=1)
+        slots = instances.slots[instances.is_traced]
+        boxes = instances.boxes.compress(instances.casters(), axis=1)
         bounds = None
         if boxes.size:
             bounds = np.append(boxes[:3].min(axis=1) - origin, boxes[3:].max(axis=1) - origin)
@@ -102,6 +109,7 @@ class TracedSceneBuilder:
             bounds=None if bounds is None else bounds[:, None],
             emitted_power=self._emitted_power,
             instances=boxes.shape[1],
+            slots=slots,
             texels=self._pool.texels,
             revision=self._pool.revision,
             page_revisions=self._pool.page_revisions,
@@ -117,9 +125,11 @@ class TracedSceneBuilder:
         """Update the instances from the backlog. Return whether any has changed."""
         instances, transforms, origin = self._instances, self._drawables.transforms, self._origin
         due = self._backlog.take(transforms.casts)
-        posed = self._poses.update(transforms.casts, due, finish=finish)
+        if due or len(self._wanted) != len(transforms.casts):
+            self._wanted = self._wanted_now()
+        posed = self._poses.update(self._wanted, due, finish=finish)
         if due or posed:
-            self._casts = self._poses.traceable(transforms.casts)
+            self._casts = self._poses.traceable(self._wanted)
             self._casts[transforms.displaced] = False  # at rest, it would shade its own moved shape
         moved = due.moved if due else np.zeros_like(self._casts) if posed else None
         changed = is_reshaped = False
@@ -135,6 +145,11 @@ class TracedSceneBuilder:
             is_replaced |= bool((instances.is_waiting > instances.is_traced).any())
             changed |= instances.bind(origin, finish=finish)
         return self._exclusions.update(replaced=is_replaced, reshaped=is_reshaped) or changed
+
+    def _wanted_now(self) -> Mask:
+        casts = self._drawables.transforms.casts
+        every = casts | self._drawables.non_casters() if self._every_mesh else casts
+        return every if np.count_nonzero(every) <= layout.MOST_INSTANCES else casts
 
     def _weigh_emitters(self, camera: Floats) -> None:
         """Write the table that picks an emitter by its power, and its distance from the camera."""

@@ -33,6 +33,17 @@ class BounceLights:
     slab_origin: Floats
     slabs_per_metre: Floats
 
+    @property
+    def uniforms(self) -> dict[str, object]:
+        """What shaders/bounce_lights.glsl needs beside the texels."""
+        return {
+            "bounce_sun_count": self.sun_count,
+            "bounce_light_count": self.count,
+            "emitter_share": self.emitter_share,
+            "slab_origin": self.slab_origin,
+            "slabs_per_metre": self.slabs_per_metre,
+        }
+
 
 def pack(
     every: LightSet, exposure: float, focus: Floats, nearest: float, *, any_emitters: bool

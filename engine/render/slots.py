@@ -71,6 +71,8 @@ class TextureSlot:
     """The light that the fog scatters towards the camera, at half size."""
     INDIRECT_LIGHT: ClassVar["TextureSlot"]
     """The light that comes from other surfaces and the sky. shaders/bounce.glsl unpacks it."""
+    REFLECTED_LIGHT: ClassVar["TextureSlot"]
+    """What the smooth surfaces mirror. shaders/reflections.glsl unpacks it."""
     SCENE_COLOR: ClassVar["TextureSlot"]
     """The lit scene, before bloom and tone mapping."""
     SCENE_DEPTH: ClassVar["TextureSlot"]
@@ -142,6 +144,9 @@ FOG_LIGHT = TextureSlot.FOG_LIGHT = TextureSlot(
 )
 INDIRECT_LIGHT = TextureSlot.INDIRECT_LIGHT = TextureSlot(
     "indirect_irradiance", "rgba32ui", define="BOUNCE", size=(1, 1), persistent=True
+)
+REFLECTED_LIGHT = TextureSlot.REFLECTED_LIGHT = TextureSlot(
+    "reflected_light", "rgba32ui", define="REFLECTIONS", size=(1, 1), persistent=True
 )
 SCENE_COLOR = TextureSlot.SCENE_COLOR = TextureSlot("scene_color", multisampled=True)
 SCENE_DEPTH = TextureSlot.SCENE_DEPTH = TextureSlot("scene_depth", "depth", multisampled=True)

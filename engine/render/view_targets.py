@@ -11,6 +11,7 @@ from engine.render.slots import (
     FORMATS,
     INDIRECT_LIGHT,
     OUTPUT,
+    REFLECTED_LIGHT,
     SCENE_COLOR,
     SCENE_DEPTH,
     Size,
@@ -55,7 +56,8 @@ class ViewTargets:
         self._mipmapped: set[str] = set()  # those whose mip levels are up to date
 
     def key(self, slot: TextureSlot) -> Key:
-        if slot is INDIRECT_LIGHT and is_repeat(self._view):  # it took many frames to converge
+        # These two took many frames to converge.
+        if (slot is INDIRECT_LIGHT or slot is REFLECTED_LIGHT) and is_repeat(self._view):
             return ~self._view.key, slot.name
         return None if slot.shared else self._view.key, slot.layer[0] if slot.layer else slot.name
 

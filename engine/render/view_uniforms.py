@@ -15,7 +15,7 @@ from engine.lighting.light_variant import MOST_TILES
 from engine.lighting.packing import Lighting
 from engine.maths.arrays import Floats, Records
 from engine.maths.color import to_working_space
-from engine.render.slots import HALF_SIZE_EFFECTS, INDIRECT_LIGHT, SHADOW_ATLAS
+from engine.render.slots import HALF_SIZE_EFFECTS, INDIRECT_LIGHT, REFLECTED_LIGHT, SHADOW_ATLAS
 from engine.render.uploads import Uploads
 from engine.resources.texture_map import Sampling
 
@@ -28,6 +28,7 @@ _UNWRITTEN = dict.fromkeys(
 ) | {"prepass_size": (1, 1), "depth_stride": 2, "volume_depths": (1, 1), "first_volume_row": 0}
 _UNWRITTEN |= dict.fromkeys(("layer_bounds", "glass_backdrop"))
 _UNWRITTEN |= {"has_tints": False, "solid_only": False, "is_last_layer": True}
+_UNWRITTEN |= {REFLECTED_LIGHT.name: None, "reflection_areas": (0, 0, 0, 0)}
 _UNWRITTEN |= {"drawn_depths": (0, 1e30)}
 
 

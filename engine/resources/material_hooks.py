@@ -56,6 +56,7 @@ class MaterialHooks:
         )
         self.moves = self.vertex.may_write("position")
         self.sets_alpha = self.material.may_write("alpha")
+        self.sets_roughness = self.material.may_write("roughness")
         self.cuts = self.sets_alpha or "discard" in self.material.words
         # What the code that decides the mesh's outline mentions.
         self.shaping_words = self.vertex.words | (self.material.words if self.cuts else set())

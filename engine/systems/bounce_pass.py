@@ -21,7 +21,7 @@ class BouncePass(RenderPass):
 
     def draw(self, view: View, gpu: PassContext) -> None:
         if is_repeat(view):
-            gpu.set_uniforms(**self._views[~view.key].layout)
+            gpu.set_uniforms(**self._views[~view.key].published)
             return
         frame, kept = gpu.frame, self._views.pop(view.key, None)
         self._views = {it.key: self._views[it.key] for it in frame.views if it.key in self._views}
@@ -35,4 +35,4 @@ class BouncePass(RenderPass):
             bounce = kept or ViewBounce(view, frame)
             bounce.draw(view, gpu)
             self._views[view.key] = bounce
-            gpu.set_uniforms(**bounce.layout)
+            gpu.set_uniforms(**bounce.published)

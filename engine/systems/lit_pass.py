@@ -14,6 +14,7 @@ from engine.render.slots import (
     AMBIENT_OCCLUSION,
     FOG_LIGHT,
     INDIRECT_LIGHT,
+    REFLECTED_LIGHT,
     SCENE_COLOR,
     SCENE_DEPTH,
     SHADOW_ATLAS,
@@ -31,7 +32,7 @@ _FAR_DEPTH = TextureSlot("far_range_depth", "depth")
 class LitPass(RenderPass):
     """Shades the opaque meshes and then the see-through ones, or draws a debug view of them."""
 
-    reads = (SHADOW_ATLAS, AMBIENT_OCCLUSION, FOG_LIGHT, INDIRECT_LIGHT)
+    reads = (SHADOW_ATLAS, AMBIENT_OCCLUSION, FOG_LIGHT, INDIRECT_LIGHT, REFLECTED_LIGHT)
     writes = (*_SCENE, _FAR_DEPTH, *layers.SLOTS)
     needs_linear_light = False
 

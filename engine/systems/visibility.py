@@ -12,7 +12,7 @@ from engine.core.editor_overrides import EditorOverrides
 from engine.core.errors import WarnOnce
 from engine.extract.cameras import CameraSet, PlacedCamera, place_cameras, seen_by_editor
 from engine.extract.drawables import Drawables
-from engine.extract.effects import choose_effects, environment_of, wants_bounce
+from engine.extract.effects import choose_effects, environment_of, wants_bounce, wants_reflections
 from engine.extract.frame import MANY_MESHES, Effects, Frame, FrameState, Shadows, View
 from engine.extract.light_tracker import LightTracker
 from engine.extract.shadow_planner import ShadowPlanner
@@ -110,10 +110,18 @@ class VisibilitySystem(esper.Processor):
             changes, origin, settings.exposure if hdr else 1, linear=hdr, soft=quality.effects
         )
         lights, batch_keys = light_set.lights, instances.batch_keys
-        traced = self._traced(changes, player, quality)
-        bounce = traced is not None and (traced.instances > 0 or not traced.is_complete)
+        bounce = wants_bounce(settings, quality)
+        reflections = self._drawables.reflection_layers * wants_reflections(settings, quality)
+        traced = self._traced(changes, player, bounce=bounce, reflections=bool(reflections))
+        bounce = bounce and traced is not None and (traced.instances > 0 or not traced.is_complete)
         effects = choose_effects(
-            settings, lights, quality, self._warn_once, batch_keys=batch_keys, bounce=bounce
+            settings,
+            lights,
+            quality,
+            self._warn_once,
+            batch_keys=batch_keys,
+            bounce=bounce,
+            reflections=reflections if traced else 0,
         )
         viewers = [
             self._viewer(it, 0, main_culling, quality, lights)
@@ -141,17 +149,21 @@ class VisibilitySystem(esper.Processor):
             world=self._tracer,
         )
 
-    def _traced(self, changes: Changes, camera: CameraView, quality: Quality) -> TracedScene | None:
+    def _traced(
+        self, changes: Changes, camera: CameraView, *, bounce: bool, reflections: bool
+    ) -> TracedScene | None:
         """Bring what rays can hit up to date, or let go of it if no rays are traced."""
-        is_wanted = wants_bounce(self._settings, quality)
+        is_wanted = bounce or reflections
         if is_wanted and self._driver.longest_buffer_texture < MOST_TEXELS:
-            self._warn_once.warn("bounce", "this driver's buffer textures are too short for bounce")
+            self._warn_once.warn("bounce", "this driver's buffer textures are too short for rays")
             is_wanted = False
         if not is_wanted:
             self._tracer = None
             return None
         self._tracer = self._tracer or TracedSceneBuilder(self._scene, self._drawables)
-        return self._tracer.update(changes, camera.position, finish=self._frame_state.settles)
+        return self._tracer.update(
+            changes, camera.position, finish=self._frame_state.settles, every_mesh=reflections
+        )
 
     def _viewer(
         self, camera: PlacedCamera, key: int, culling: CameraView, quality: Quality, lights: Records

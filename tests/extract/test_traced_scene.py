@@ -113,7 +113,7 @@ def test_the_version_changes_only_with_what_rays_hit(game, tracing):
     assert tracing.update(finish=False) is first
     esper.component_for_entity(wall, Transform).position = (0, 0, 0)
     esper.component_for_entity(other, Transform).position = (1, 0, 0)
-    material.roughness = 0.1
+    material.normal_scale = 0.1
     assert tracing.update(finish=False).version is first.version
     tracing.origin = np.array([500.0, 0, 0])
     shifted = tracing.update(finish=False)

@@ -5,7 +5,7 @@ import re
 from engine.extract.batch_keys import SAMPLERS
 from engine.lighting.light_variant import LightFeature, LightVariant
 from engine.render.shaders import FEATURES, Sources, assemble
-from engine.render.slots import INDIRECT_LIGHT
+from engine.render.slots import INDIRECT_LIGHT, REFLECTED_LIGHT
 
 ENGINE = {
     *("light_data", "shadow_atlas", "shadow_depths", "cookies"),
@@ -21,7 +21,9 @@ def test_the_largest_variant_links_and_keeps_to_the_budget(open_app):
     declared = set(re.findall(r"uniform \w?sampler\w+ (\w+)", source))
     declared.remove("map_array")  # it has the sampler of the occlusion map, which is then in it
     declared.remove("glass_backdrop")  # it is one of a game's own, whose shader then has one fewer
-    assert declared - {INDIRECT_LIGHT.name, "layer_bounds"} == {*ENGINE, *SAMPLERS}
+    # An opaque mesh reads the first two of these, and a see-through one the last two.
+    others = INDIRECT_LIGHT.name, REFLECTED_LIGHT.name, "layer_bounds"
+    assert declared == {*ENGINE, *SAMPLERS, *others}
     assert (len(ENGINE), len(SAMPLERS), sum(BUDGET.values())) == (
         BUDGET["engine"],
         BUDGET["maps"],
@@ -35,3 +37,6 @@ def test_the_largest_variant_links_and_keeps_to_the_budget(open_app):
     assert uniforms >= ENGINE
     assert not uniforms >= {"map_array", "occlusion_map"}
     assert len(uniforms & {*declared, "map_array", "glass_backdrop"}) == 15
+    features -= {"SEE_THROUGH", "TRANSMISSION"}
+    uniforms = shaders.program("mesh.vert", "lit.frag", features, EVERY_LIGHT).uniforms
+    assert len(uniforms & {*declared, "map_array", "glass_backdrop"}) == 14

@@ -36,6 +36,7 @@ from engine.systems.occlusion_pass import OcclusionPass
 from engine.systems.overlay import OverlaySystem
 from engine.systems.physics import PhysicsSystem
 from engine.systems.post_pass import PostPass
+from engine.systems.reflection_pass import ReflectionPass
 from engine.systems.sandbox import SandboxSystem
 from engine.systems.scripts import ScriptSystem
 from engine.systems.shadow_pass import ShadowPass
@@ -152,6 +153,12 @@ def test_the_bounce_pass_gathers_for_every_fourth_pixel(world, bounce_on):
     world.spawn("cube")
     [gather] = [it for it in run_pass(BouncePass(), world.view()) if it.program == "gather.frag"]
     assert gather.target.size == (16, 9)
+
+
+def test_the_reflection_pass_starts_rays_from_smooth_meshes_only(world, reflections_on):
+    mirror, _ = world.spawn("cube", Material(roughness=0)), world.spawn("cube")
+    draws = run_pass(ReflectionPass(), world.view())
+    assert [it.entities for it in draws if it.program == "reflection_surface.frag"] == [(mirror,)]
 
 
 def test_the_lit_pass_blends_after_the_opaque_meshes(world):

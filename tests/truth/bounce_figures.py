@@ -12,7 +12,7 @@ import numpy as np
 
 from engine import App, LightComponent, Material, ShadowCaster, Transform, turned
 from truth import bounce_judge
-from truth.bounce_scenes import SCENES
+from truth.bounce_judge import SCENES
 
 LIVE_LIMITS = {"error": 7.0, "flicker": 0.7, "left": 10.0}
 LIVE_FRAMES, WALKING_FRAMES = 120, 90

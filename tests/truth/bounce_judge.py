@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageFilter
 
-from truth.bounce_scenes import IMAGES, SCENES
+from truth import bounce_scenes, reflection_scenes
+from truth.bounce_scenes import IMAGES
 
+SCENES = bounce_scenes.SCENES | reflection_scenes.SCENES
 REFERENCES = Path(__file__).with_name("bounce")
 REFERENCE_SIZE, SIZE = (160, 90), (320, 180)
 LIMITS = {"error": 5.0, "off": 3.0, "grain": 1.0}

@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image
 from pyglm import glm
 
-from truth.bounce_judge import REFERENCE_SIZE, REFERENCES, decoded, encoded
-from truth.bounce_scenes import IMAGES, SCENES
+from truth.bounce_judge import REFERENCE_SIZE, REFERENCES, SCENES, decoded, encoded
+from truth.bounce_scenes import IMAGES
 
 mi.set_variant("llvm_ad_rgb")
 SAMPLES, BATCHES = 256, 10
@@ -56,10 +56,25 @@ def emitter(entity, origin):
     return kind | {"irradiance" if light["kind"] == "directional" else "intensity": power}
 
 
+def glossy(material):
+    """Return the nearest of Mitsuba's models to a "pbr" material."""
+    color, alpha = rgb(material["color"]), material["roughness"] ** 2
+    lobe = {"distribution": "ggx", "alpha": alpha}
+    if material.get("transmission"):
+        # It has two faces. At this index they reflect 4% between them, as glTF's one does.
+        return {"type": "thindielectric", "int_ior": 4 / 3, "specular_transmittance": color}
+    if material.get("metallic"):
+        kind = {"type": "roughconductor", **lobe} if alpha else {"type": "conductor"}
+        return kind | {"specular_reflectance": color}
+    return {"type": "roughplastic", "int_ior": 1.5, "diffuse_reflectance": color, **lobe}
+
+
 def shape(entity, origin):
     material, mesh = entity["Material"], entity["MeshRef"]["mesh"]
     half, is_plane = np.array(entity["Transform"]["scale"]) / 2, mesh == "plane"
     bsdf = {"type": "diffuse", "reflectance": rgb(material["color"])}
+    if "roughness" in material:
+        bsdf = glossy(material)
     if "color_map" in material:
         texels = np.asarray(IMAGES[material["color_map"]].convert("RGBA"))
         bsdf = {

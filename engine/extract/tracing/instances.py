@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.components import Material, MeshRef
+from engine.components import Material, MeshRef, ShadowCaster
 from engine.components.table import Columns
 from engine.extract.tracing.backlog import Changed
 from engine.extract.tracing.glow import GlowStore, luminances, proportions
@@ -29,6 +29,7 @@ _MESH_FACTS = np.dtype(
     [("address", "u4"), ("shape", "u4"), ("polygons", "u4"), ("box", "f8", (2, 3))]
 )
 _KEPT_FIELDS = ("rows", "light", "probability")  # which others write
+_NO_SHADOW = np.uint32(Flag.NO_SHADOW)
 
 
 class Instances:
@@ -58,6 +59,14 @@ class Instances:
         texels = self._pool.texels[INSTANCES : INSTANCES + MOST_INSTANCES * INSTANCE_TEXELS]
         return texels.reshape(-1).view(INSTANCE)
 
+    def casters(self) -> Mask:
+        """Return which instances are traced and cast a shadow."""
+        return np.asarray(self.is_traced & (self.records["shape"] & _NO_SHADOW == 0))
+
+    def any_casts(self, rows: Ints) -> bool:
+        """Return whether any of these instances is traced and casts a shadow."""
+        return bool((self.is_traced[rows] & ~self._lacks_shadow(rows)).any())
+
     def mark(self, rows: Ints) -> None:
         """Record that these instances' records were written."""
         firsts = INSTANCES + INSTANCE_TEXELS * rows
@@ -76,7 +85,7 @@ class Instances:
         return rows
 
     def choose(self, slots: Ints) -> bool:
-        """Make `slots` the instances. Return whether any that was traced has left."""
+        """Make `slots` the instances. Return whether any caster that was traced has left."""
         gone = np.flatnonzero((self.slots >= 0) & ~np.isin(self.slots, slots, kind="table"))
         any_left = self._clear(gone)
         self.slots[gone], self.is_waiting[gone] = -1, False
@@ -86,7 +95,7 @@ class Instances:
         return any_left
 
     def follow(self, changed: Changed, origin: Floats) -> bool:
-        """Move instances, and have those that were written wait. Return whether any changed."""
+        """Move instances, and have the rewritten wait. Return whether a caster changed."""
         rewritten = np.flatnonzero(changed.rewritten[self.slots] & (self.slots >= 0))
         self.is_waiting[rewritten] = True
         is_another = self._scene.entities[self.slots[rewritten]] != self._entities[rewritten]
@@ -102,13 +111,14 @@ class Instances:
         self.mark(rows)
 
     def bind(self, origin: Floats, *, finish: bool) -> bool:
-        """Give the waiting instances their meshes and materials. Return whether any has changed."""
+        """Give the waiting instances their meshes and materials. Return if a caster changed."""
         rows, materials = self._read_waiting()
         serials, which = np.unique(self._resources[rows, 0], return_inverse=True)
         blocks = self._meshes.blocks(serials.tolist(), finish=finish)
         facts = np.array(list(map(_mesh_facts, blocks)), _MESH_FACTS)[which]
         records = np.zeros(len(rows), INSTANCE)
         records["mesh"], records["shape"] = facts["address"], facts["shape"]
+        records["shape"][self._scene.rows(ShadowCaster)[self.slots[rows]] == 0] |= _NO_SHADOW
         records["polygons"] = facts["polygons"]
         is_ready = write_materials(records, materials, self._maps) & (facts["address"] > 0)
         rows, which = rows[is_ready], which[is_ready]
@@ -116,7 +126,7 @@ class Instances:
         if not len(rows):
             return False
 
-        old, placements = self.records[rows], self._placements
+        old, placements, had_casters = self.records[rows], self._placements, self.any_casts(rows)
         for field in _KEPT_FIELDS:
             records[field] = old[field]
         records["shape"] |= old["shape"] & np.uint32(Flag.HELD)
@@ -131,7 +141,7 @@ class Instances:
         self._bind_glow(rows, [blocks[index] for index in which.tolist()])
         if changed := len(new) > 0 or self.records[rows].tobytes() != old.tobytes():
             self.mark(rows)
-        return changed
+        return changed and (had_casters or self.any_casts(rows))
 
     def compact(self) -> None:
         """Compact the pool, and follow the blocks to their new addresses."""
@@ -142,15 +152,15 @@ class Instances:
         self._glow_tables.drop_unfinished()
 
     def _clear(self, rows: Ints) -> bool:
-        """Stop tracing these instances. Return whether any was traced."""
-        was_traced = bool(self.is_traced[rows].any())
+        """Stop tracing these instances. Return whether any was a traced caster."""
+        was_traced = self.any_casts(rows)
         self.is_traced[rows], self._is_displaced[rows] = False, True
         self.glow[rows] = self._resources[rows] = 0
         self.records[rows], self._must_share_out = np.zeros((), INSTANCE), True
         return was_traced
 
     def _move(self, rows: Ints, origin: Floats) -> bool:
-        """Read these instances' matrices. Return whether any is not what it was."""
+        """Read these instances' matrices. Return whether a caster's is not what it was."""
         placements, matrices = self._placements, self._scene.matrices[self.slots[rows]]
         differs = matrices != placements.matrices[rows]
         if not differs.any():
@@ -165,7 +175,10 @@ class Instances:
                 self.is_waiting[glowing] |= (proportions(before) != proportions(after)).any(axis=1)
                 self._weigh_glow(glowing)
         self.place(rows, origin)
-        return True
+        return self.any_casts(rows[differs.any(axis=(1, 2))])
+
+    def _lacks_shadow(self, rows: Ints) -> Mask:
+        return np.asarray(self.records["shape"][rows] & _NO_SHADOW > 0)
 
     def _read_waiting(self) -> tuple[Ints, Columns]:
         """Return the waiting rows and their materials, after sharing out the room if need be."""
@@ -190,7 +203,8 @@ class Instances:
     def _bind_glow(self, rows: Ints, meshes: list[Block | None]) -> None:
         """Give each of these instances that glows a table of its polygons."""
         records, self.glow[rows] = self.records[rows], 0
-        brightness, lit = luminances(records) * (records["polygons"] > 0), []
+        gives_light = (records["polygons"] > 0) & ~self._lacks_shadow(rows)
+        brightness, lit = luminances(records) * gives_light, []
         for index in np.flatnonzero(brightness).tolist():
             mesh, row = meshes[index], rows[index]
             assert mesh

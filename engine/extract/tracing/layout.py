@@ -37,6 +37,7 @@ class Flag(enum.IntFlag):
     UNLIT = 1 << 27
     SECOND_UVS = 1 << 28  # its polygons have the longer record
     TINTS = 1 << 29  # it colours the rays that pass, so each of them gets the alpha test
+    NO_SHADOW = 1 << 30  # it is no caster, so only reflection rays hit it
 
 
 MAPS = ("color_map", "emissive_map")
@@ -52,6 +53,7 @@ INSTANCE = np.dtype([
     ("probability", "f4"),  # that `sample_emitter` picks this instance
     ("polygons", "u4"),
     ("tint_opacity", "f4"), ("transmission", "f4"),  # if it TINTS; its `opacity` is then 1
+    ("roughness", "f4"), ("metallic", "f4"), ("dielectric_f0", "f4"), ("padding", "u4"),
 ])
 # A triangle, or two that make a flat and convex quad. In the polygon's own space its corners are
 # (0, 0), (1, 0), `far_corner` and (0, 1). A triangle's far corner is (0.5, 0.5).
@@ -60,6 +62,7 @@ POLYGON = np.dtype([
     ("far_corner", "f4", 2), ("number", "u4"),
     ("depth", "f4"),  # how far behind it the surface that it was simplified from may lie
     ("colors", "u1", (4, 4)),  # by corner, in sRGB
+    ("normals", "u4", 4),  # by corner, as shaders/packing.glsl packs a direction
     ("uvs", "f4", (2, 2, 4)),  # by set, u or v, and corner. A mesh with one set stores only that
 ])
 # An entry in a table of a discrete distribution.

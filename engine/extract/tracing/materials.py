@@ -8,9 +8,10 @@ from engine.extract.tracing.layout import MAPS, WHITE, Flag
 from engine.extract.tracing.map_store import MapStore, size_word
 from engine.maths.arrays import Floats, Ints, Mask, Records
 from engine.maths.color import to_working_space
+from engine.resources.image_data import ImageData
 from engine.resources.texture_map import binding_numbered
 
-_GRID = ((np.arange(8) + 0.5) / 8).tolist()  # the UVs at which a map's mean is taken
+_GRID = 8, 8  # the pixels from which a map's mean is taken
 _MAP_FACTS = np.dtype(
     [
         *[("is_ready", "?"), ("has_alpha", "?"), ("address", "u4"), ("size", "u4")],
@@ -50,6 +51,7 @@ def write_materials(records: Records, materials: Columns, maps: MapStore) -> Mas
     records["color"] = to_working_space(materials["color"], linear=True)
     emissive = to_working_space(materials["emissive"], linear=True)
     records["emission"] = emissive * materials["emissive_strength"][:, None]
+    _write_finish(records, materials)
     # A ray passes where its random number reaches `opacity`, or where alpha is under the cutoff.
     records["opacity"] = np.where(is_masked, opacity >= cutoffs, opacity)
     records["alpha_cutoff"] = np.where(is_masked, cutoffs / np.maximum(opacity, 1e-9), 0)
@@ -66,6 +68,16 @@ def write_materials(records: Records, materials: Columns, maps: MapStore) -> Mas
     ):
         records["shape"] |= is_set * np.uint32(flag)
     return is_ready
+
+
+def _write_finish(records: Records, materials: Columns) -> None:
+    """Write what a reflection ray needs to go on from a surface. Only "pbr" is glossy to it."""
+    pbr = np.flatnonzero(materials["shading"] == SHADINGS.index("pbr"))
+    ior, records["roughness"] = materials["ior"][pbr], 1
+    for name, channel in (("roughness", 1), ("metallic", 2)):
+        records[name][pbr] = _with_map(materials, pbr, name, "metallic_roughness_map", channel)
+    strength = materials["specular_strength"][pbr]
+    records["dielectric_f0"][pbr] = strength * ((ior - 1) / (ior + 1)) ** 2
 
 
 def _write_transmission(
@@ -95,11 +107,14 @@ def _write_transmission(
 
 def _with_map(materials: Columns, rows: Ints, factor: str, name: str, channel: int) -> Floats:
     """Return a factor times the mean of its map's channel."""
+    if not materials[name].any():
+        return np.asarray(materials[factor][rows])
     serials, which = np.unique(materials[name][rows], return_inverse=True)
     means = np.ones(len(serials))
     for index in np.flatnonzero(serials).tolist():
-        binding = binding_numbered(int(serials[index]))
-        means[index] = np.mean([binding.texel(u, v)[channel] for u in _GRID for v in _GRID])
+        picture = binding_numbered(int(serials[index])).picture
+        if isinstance(picture, ImageData):
+            means[index] = picture.sampled(_GRID)[..., channel].mean() / 255
     return np.asarray(materials[factor][rows] * means[which])
 
 

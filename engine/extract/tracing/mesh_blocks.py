@@ -57,6 +57,7 @@ def mesh_blocks(requests: Sequence[tuple[Mesh, int]]) -> list[MeshBlock]:
 
     colors = np.full((len(points), 4), 255, np.uint8)
     uvs = np.zeros((len(points), 2, 2), np.float32)
+    normals = np.concatenate([mesh.normals for mesh in meshes]) * halves.repeat(lengths, axis=0)
     kept, errors = [], np.zeros(len(points))
     for (mesh, most), start, half in zip(requests, starts.tolist(), halves, strict=True):
         own = slice(start, start + len(mesh.positions))
@@ -87,6 +88,7 @@ def mesh_blocks(requests: Sequence[tuple[Mesh, int]]) -> list[MeshBlock]:
     )
     records["number"] = np.arange(len(corners)) - (counts.cumsum() - counts)[owners]
     records["colors"], records["uvs"] = colors[corners], uvs[corners].transpose(0, 2, 3, 1)
+    records["normals"] = _packed_directions(normals)[corners]
 
     has_alpha = np.minimum.reduceat(colors[:, 3], starts) < 255
     has_second_uvs = [mesh.second_uvs is not None for mesh in meshes]
@@ -129,6 +131,13 @@ def _laid_out(
         )
         for tree, own, each in zip(trees, polygons, details, strict=False)
     ]
+
+
+def _packed_directions(vectors: Floats) -> Ints:
+    """Return each vector's direction in 10 bits an axis."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-30)
+    parts = (vectors / lengths * 511 + 511.5).astype(np.uint32)
+    return np.asarray(parts[:, 0] | parts[:, 1] << 10 | parts[:, 2] << 20)
 
 
 def _joined(indices: list[Ints], starts: Ints) -> tuple[Ints, Ints]:

@@ -48,7 +48,7 @@ class _Pose:
         return Mesh(
             positions.clip(-1e11, 1e11),
             mesh.indices,
-            mesh.normals,
+            None,  # the mesh's own normals are not of this pose
             mesh.uvs,
             second_uvs=mesh.second_uvs,
             colors=mesh.colors,

@@ -32,6 +32,12 @@ def _size(view: View) -> Size:
     return math.ceil(width / stride), math.ceil(height / stride)
 
 
+def result_size(view: View) -> Size:
+    """Return the size of `INDIRECT_LIGHT`: the view's surfaces, and above them the volume."""
+    width, height = _size(view)
+    return max(width, VOLUME_SIDE * VOLUME_SLICES), height + VOLUME_SIDE
+
+
 def _pair(first: str, second: str, form: str, *, persistent: bool) -> tuple[TextureSlot, ...]:
     return tuple(
         TextureSlot(name, form, size=_size, persistent=persistent, filter="nearest")
@@ -116,7 +122,7 @@ class FinalGather:
                 **uniforms,
             )
         (width, height), volume_width = _size(view), VOLUME_SIDE * VOLUME_SLICES
-        gpu.resize(INDIRECT_LIGHT, (max(width, volume_width), height + VOLUME_SIDE))
+        gpu.resize(INDIRECT_LIGHT, result_size(view))
         gpu.draw_fullscreen(
             "indirect_light.frag", INDIRECT_LIGHT, area=(0, 0, width, height), **uniforms
         )

@@ -26,7 +26,8 @@ class ViewBounce:
 
     def __init__(self, view: View, frame: Frame) -> None:
         self.world = frame.world
-        self.layout: dict[str, Any] = {}  # the uniforms with which the lit pass reads the result
+        self.published: dict[str, Any] = {}  # with which later passes read the result and probes
+        self._layout: dict[str, Any] = {}
         self._grid, self._survey = ProbeGrid(), Survey(view, frame.origin)
         self._gather, self._convergence = FinalGather(), Convergence()
         self._frame_number = self._phase = 0
@@ -39,13 +40,14 @@ class ViewBounce:
         changed, self._last = changes_between(self._last, frame, view), (frame, view)
         if self._convergence.is_settled and not any(changed):
             return
-        self.layout = final_gather.layout_uniforms(view)
+        self._layout = final_gather.layout_uniforms(view)
         self._survey.follow_camera(view, frame.origin)
         work = self._update_probes(view, gpu, changed)
         self._gather.trace(view, gpu, work, self._uniforms(frame))
         if frame.settles:
             self._settle(view, gpu)
         self._gather.resolve(view, gpu, self._uniforms(frame))
+        self.published = self._shared_uniforms(frame)
 
     def _settle(self, view: View, gpu: PassContext) -> None:
         """Take the steps that are left, less the paths that would count for little at their end."""
@@ -100,21 +102,22 @@ class ViewBounce:
         )
 
     def _uniforms(self, frame: Frame) -> dict[str, Any]:
-        scale, lights = self._survey.scale, self._lights
-        assert lights is not None
         return {
-            **self.layout,
+            **self._shared_uniforms(frame),
             "light_data": probes.BOUNCE_LIGHTS,
-            "bounce_sun_count": lights.sun_count,
-            "bounce_light_count": lights.count,
-            "emitter_share": lights.emitter_share,
-            "slab_origin": lights.slab_origin,
-            "slabs_per_metre": lights.slabs_per_metre,
             "sky_intensity": frame.environment.sky_intensity if frame.environment.sky else 0,
+            "frame_number": self._frame_number,
+        }
+
+    def _shared_uniforms(self, frame: Frame) -> dict[str, Any]:
+        scale = self._survey.scale
+        assert self._lights is not None
+        return {
+            **self._layout,
+            **self._lights.uniforms,
             "probe_focus": scale.focus - frame.origin,
             "probe_nearest": scale.nearest,
             "probe_detail": scale.detail,
             "first_probe_level": scale.first_level,
             "probe_lattices": scale.lattices(frame.origin),
-            "frame_number": self._frame_number,
         }

@@ -1,0 +1,1 @@
+"""Reflections: rays from the smooth surfaces in view. See docs/reflections.md."""

@@ -1,0 +1,135 @@
+// Follows a ray from each reflector, and averages it with the earlier ones.
+//
+// Ray 0 goes along the mirror direction. Later rays are spread over the surface's GGX lobe.
+#include "mirrored_lighting.glsl"
+#include "reflector.glsl"
+#include "screen_rays.glsl"
+
+uniform usampler2D reflectors;
+uniform sampler2D last_mean;
+uniform int ray_number;
+uniform float ray_share;  // of the new mean
+uniform vec3 fog_color;
+uniform float fog_density;
+
+layout(location = 0) out vec4 mean;  // the light from meshes, and the share of the lobe that meets none
+layout(location = 1) out vec4 first_hit;  // relative to the camera; w is 1
+
+const int MOST_HITS = 4;  // of one ray, from mirror to mirror
+const float BRIGHTEST = 1e3;
+
+// Picks one of the microfacet normals that the eye sees. Dupuy and Benyoub, "Sampling Visible GGX
+// Normals with Spherical Caps", 2023.
+vec3 visible_normal(vec3 normal, vec3 to_eye, float alpha, vec2 random) {
+    vec3 stretched = normalize(mix(normal * dot(normal, to_eye), to_eye, alpha));
+    vec3 halfway = stretched + direction_about(normal, mix(1.0, -dot(normal, stretched), random.x), random.y);
+    return normalize(mix(normal * dot(normal, halfway), halfway, alpha) + 1e-9 * normal);
+}
+
+// Returns Smith's share of the rays at this cosine that no other microfacet stops.
+float unmasked(float cosine, float alpha) {
+    return cosine > 0.0 ? 2.0 * cosine / (cosine + sqrt(mix(cosine * cosine, 1.0, alpha * alpha))) : 0.0;
+}
+
+// A bump may send a ray into its own mesh.
+vec3 above(vec3 face_normal, vec3 direction) {
+    return normalize(direction + face_normal * max(0.01 - dot(face_normal, direction), 0.0));
+}
+
+MirroredSurface surface_at(TracedPoint point, vec3 direction, out vec3 face_normal) {
+    vec3 texture_color = filtered_map(point, COLOR_MAP_TEXEL).rgb * traced_vertex_color(point).rgb;
+    vec3 color = traced_floats(point.instance + COLOR_TEXEL).rgb * texture_color;
+    vec3 emission = exposure * traced_floats(point.instance + EMISSION_TEXEL).rgb * filtered_map(point, EMISSIVE_MAP_TEXEL).rgb;
+    vec3 albedo = has_bits(point.header.y, UNLIT_SHAPE) ? vec3(0.0) : color;
+    vec3 finish = traced_floats(point.instance + FINISH_TEXEL).xyz;
+    face_normal = traced_face_normal(point);
+    vec3 normal = traced_normal(point, face_normal);
+    float side = dot(face_normal, direction) > 0.0 ? -1.0 : 1.0;
+    face_normal *= side;
+    return MirroredSurface(side * normal, albedo, emission + color - albedo, finish.x, finish.y, finish.z);
+}
+
+// Returns the light that comes back along a ray, and in `a` whether the ray met nothing.
+vec4 follow(vec3 origin, vec3 direction, vec2 random, out float first_distance) {
+    vec4 radiance = vec4(0.0);
+    vec3 throughput = vec3(1.0);
+    int hits = 0;
+    first_distance = 0.0;
+    while (hits < MOST_HITS) {
+        TracedPoint point;
+        vec4 texture_color;
+        Crossing crossing = first_stop(origin, direction, FAR, random.x, SEES_ALL, false, point, texture_color);
+        vec3 face_normal, tint = ray_tint;
+        MirroredSurface surface = surface_at(point, direction, face_normal), on_screen;
+        float distance = crossing.distance;
+        bool is_hit = crossing.instance != 0, is_on_screen = march(origin, direction, random.y, distance, on_screen);
+        if (hits++ == 0) first_distance = distance;
+        if (!is_hit && !is_on_screen) {
+            // The lit pass adds the sky for the first ray, with each pixel's own normal.
+            if (hits == 1) radiance.a = luminance(tint);
+            else radiance.rgb += throughput * tint * (ambient + (SKY ? sharp_sky(direction, 0.01) : vec3(0.0)));
+            distance = 0.0, throughput = vec3(0.0), face_normal = -direction;
+            surface = MirroredSurface(-direction, vec3(0.0), vec3(0.0), MATTE, 0.0, 0.0);
+        }
+        vec3 position = origin + distance * direction;
+        float margin = ray_margin(position);
+        if (is_on_screen) {
+            surface = on_screen, surface.normal = face_normal = normalize(on_screen.normal);
+            margin += screen_texel_height(view_depth(position));
+        } else {
+            add_screen_detail(position, face_normal, surface);
+        }
+        float clear = FOG ? exp(-fog_density * distance) : 1.0;
+        radiance.rgb += throughput * (1.0 - clear) * fog_color;
+        throughput *= clear * tint;
+        origin = position + margin * face_normal;
+
+        vec2 dfg = reflectance(-dot(surface.normal, direction), surface.roughness).xy;
+        float dielectric = surface.dielectric_f0 > 0.0 ? surface.dielectric_f0 * dfg.x + dfg.y : 0.0;
+        vec3 specular = mix(vec3(dielectric), surface.color * dfg.x + dfg.y, surface.metallic);
+        vec3 diffuse = (1.0 - surface.metallic) * (1.0 - dielectric) * surface.color;
+        // What is faint, or much blurred, takes the light around it in place of another ray.
+        float onward = (1.0 - smoothstep(0.15, 0.4, surface.roughness)) * smoothstep(0.08, 0.2, luminance(throughput * specular));
+        if (hits == MOST_HITS) onward = 0.0;
+        vec3 light = surface.emission + direct_radiance(position, origin, -direction, surface, random.x, is_hit || is_on_screen);
+        light += (diffuse + (1.0 - onward) * specular) * light_around(position, surface.normal, -distance * direction);
+        radiance.rgb += throughput * light;
+        throughput *= onward * specular;
+        direction = above(face_normal, reflect(direction, surface.normal));
+        if (onward == 0.0) break;
+    }
+    return radiance;
+}
+
+void main() {
+    ivec2 texel = ivec2(gl_FragCoord.xy);
+    ivec4 area = area_at(texel);
+    Reflector here = unpack_reflector(texelFetch(reflectors, texel, 0));
+    ViewRay view_ray = view_ray_in(area, gl_FragCoord.xy);
+    vec3 point = view_ray.origin + here.depth * view_ray.direction, face_normal = normalize(here.face_normal);
+    float texel_height = 2.0 * length(camera_up) * (ORTHOGRAPHIC ? 1.0 : here.depth) / float(area.w);
+
+    bool is_spread = ray_number > 0;
+    vec4 random = is_spread ? fract(low_discrepancy(ray_number) + low_discrepancy(1 + hilbert_index(texel))) : vec4(0.5);
+    vec4 noise = is_spread ? white_noise(ivec4(texel, ray_number, 0)) : vec4(0.5);
+    // A ray from another part of the texel smooths the edges in a mirror.
+    ViewRay jittered = view_ray_in(area, gl_FragCoord.xy + random.zw - 0.5);
+    vec3 to_eye = -normalize(jittered.direction), aside = jittered.origin + here.depth * jittered.direction - point;
+    float facing = max(dot(face_normal, to_eye), 0.1);
+    aside -= to_eye * dot(face_normal, aside) / facing;
+    aside += face_normal * max(-dot(face_normal, aside), 0.0);
+
+    float alpha = is_spread ? here.roughness * here.roughness : 0.0, n_v = dot(here.normal, to_eye);
+    vec3 normal = normalize(here.normal + to_eye * max(0.01 - n_v, 0.0));
+    vec3 direction = reflect(-to_eye, visible_normal(normal, to_eye, max(alpha, 1e-6), random.xy));
+    vec2 dfg = reflectance(n_v, here.roughness).xy;
+    float weight = is_spread ? unmasked(dot(normal, direction), alpha) / (dfg.x + dfg.y) : 1.0;
+    direction = above(face_normal, direction);
+
+    vec3 origin = camera_position + point + aside;
+    origin += face_normal * (ray_margin(origin) + 0.02 * texel_height);
+    float distance;
+    vec4 radiance = weight * clamp(follow(origin, direction, noise.xy, distance), 0.0, BRIGHTEST);
+    mean = ray_share < 1.0 ? mix(texelFetch(last_mean, texel, 0), radiance, ray_share) : radiance;
+    first_hit = vec4(point + min(distance, 1e3 * here.depth) * direction, 1.0);
+}
