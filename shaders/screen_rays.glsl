@@ -62,7 +62,7 @@ bool march(vec3 origin, vec3 direction, float offset, inout float reach, out Mir
         float nearest = uintBitsToFloat(front.x), furthest = max(uintBitsToFloat(back.x), nearest), slack = screen_texel_height(nearest);
         bool is_inside = (front.w & UNTRACED_BIT) != 0u && max(depths.x, depths.y) >= nearest - slack && min(depths.x, depths.y) <= furthest + slack;
         bool enters_front = dot(unpack_direction(front.w), direction) < 0.0;
-        bool enters_back = back.x != 0u && dot(unpack_direction(back.w), direction) < 0.0;
+        bool enters_back = back.x != 0u && dot(unpack_direction(back.w), direction) > 0.0;  // its normal points inwards
         if (is_inside && (enters_front || enters_back)) {
             found = enters_front ? front : back;
             float depth = uintBitsToFloat(found.x);
@@ -72,6 +72,7 @@ bool march(vec3 origin, vec3 direction, float offset, inout float reach, out Mir
         if (found.x != 0u || taken >= steps) break;
     }
     surface = unpack_mirrored(found);
+    surface.normal = faceforward(surface.normal, direction, surface.normal);
     return found.x != 0u;
 }
 

@@ -13,8 +13,8 @@ class Idle(esper.Processor):
 
 SYSTEMS = (
     *("input", "scripts", "physics", "animation", "flashlight", "transforms", "sound"),
-    *("visibility", "shadows", "prepass", "fog", "occlusion", "lit", "effects", "post"),
-    *("hud", "overlay", "sandbox"),
+    *("visibility", "shadows", "prepass", "fog", "occlusion", "bounce", "reflections"),
+    *("lit", "effects", "post", "hud", "overlay", "sandbox"),
 )
 
 

@@ -87,9 +87,9 @@ def draw_screen(view: View, gpu: PassContext, *, with_maps: bool) -> dict[str, A
     if untraced.batches:
         gpu.begin(SCREEN_BACKS, _SCREEN_DEPTH)
         gpu.clear()
-        inside_out = [it._replace(mirrored=not it.mirrored) for it in untraced.batches]
-        backs = DrawList(untraced.slots, inside_out)
-        gpu.draw_meshes(backs, "reflection_surface.frag", drawn_as=_UNTRACED, drawn_area=whole)
+        gpu.draw_meshes(
+            untraced, "reflection_surface.frag", sides="back", drawn_as=_UNTRACED, drawn_area=whole
+        )
     return {
         "screen_fronts": SCREEN_FRONTS if untraced.batches or detailed.batches else None,
         "screen_backs": SCREEN_BACKS if untraced.batches else None,
