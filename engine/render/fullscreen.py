@@ -8,6 +8,7 @@ from engine.gpu.buffers import Vertices
 from engine.gpu.device import Device
 from engine.lighting.light_variant import LightVariant
 from engine.render.shaders import UNLIT, Shaders, Stage
+from engine.resources.glsl.code import ShaderCode
 from engine.resources.shader_file import ShaderFile
 
 
@@ -28,6 +29,18 @@ class FullscreenDrawer:
         variant: LightVariant = UNLIT,
         hooks: ShaderFile | None = None,
     ) -> None:
+        if isinstance(fragment, ShaderFile):
+            _check_inputs(fragment.code)
         self._shaders.program("screen.vert", fragment, features, variant, hooks).use(uniforms)
         self._device.set_faces("both")
         self._quad.draw_quad()
+
+
+def _check_inputs(code: ShaderCode) -> None:
+    """Raise ShaderError if a shader has an input that screen.vert lacks: Mesa would give zeros."""
+    for declaration in code.declarations:
+        for name, kind in ((it.name, it.kind) for it in declaration.variables):
+            if "in" in declaration.qualifiers and (kind, name.text) != ("vec2", "screen"):
+                raise name.error(
+                    f"nothing writes {name.text}: a fullscreen shader's input is `in vec2 screen`"
+                )

@@ -1,8 +1,9 @@
 """Assembles the files in shaders/ into programs, one for each set of features."""
 
+import contextlib
 import re
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from engine.components.light import FILTERS
@@ -246,18 +247,14 @@ class Shaders:
         `supplied` names the uniforms that the engine sets. A new one that it does not set is an
         error.
         """
-        sources, codes, fresh = Sources(), self._codes(), dict[_Key, Program]()
-        try:
+        sources, codes = Sources(), self._codes()
+        with _all_or_none() as fresh:
             for key, old in self._programs.items():
                 stages = self._stages(sources, key, codes)
                 if stages != self._stages(self.sources, key, codes):
                     fresh[key] = self._compile(stages)
                     if unset := sorted(fresh[key].uniforms - old.uniforms - set(supplied)):
                         raise GraphicsError(f"{key[1]}: the engine sets no uniform {unset[0]}")
-        except GloamError:
-            for program in fresh.values():
-                program.delete()
-            raise
         self._delete(fresh)
         self._programs |= fresh
         self.sources = sources
@@ -269,15 +266,10 @@ class Shaders:
             check(code)
         codes = self._codes() | {serial: code}
         stale = [key for key in self._programs if serial in _user_serials(key)]
-        fresh = dict[_Key, Program]()
-        try:
+        with _all_or_none() as fresh:
             # Every variant has all the code, so the newest for each pair of files is test enough.
             for key in {(key.vertex, key.fragment): key for key in stale}.values():
                 fresh[key] = self._compile(self._stages(self.sources, key, codes))
-        except GloamError:
-            for program in fresh.values():
-                program.delete()
-            raise
         self._delete(stale)
         self._programs |= fresh
         shader.code = code
@@ -304,6 +296,18 @@ class Shaders:
             assemble(sources, vertex, key.features, UNLIT, hooks),
             assemble(sources, fragment, key.features, key.variant, hooks),
         )
+
+
+@contextlib.contextmanager
+def _all_or_none() -> Iterator[dict[_Key, Program]]:
+    """Yield a dict for new programs, and delete them all if one fails."""
+    fresh = dict[_Key, Program]()
+    try:
+        yield fresh
+    except GloamError:
+        for program in fresh.values():
+            program.delete()
+        raise
 
 
 def _user_serials(key: _Key) -> set[int]:

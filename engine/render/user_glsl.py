@@ -61,7 +61,10 @@ def whole_shader(code: ShaderCode, above: list[Line]) -> list[Line]:
         for it in code.declarations
         if not ("in" in it.qualifiers and it.names <= declared)
     ]
-    return code.lines(declarations, prefixed=False)
+    declared.update(*(it.names for it in code.declarations))
+    lacks_time = "time" in code.words - declared  # every kind of shader gets it unasked
+    head = [title(code)._replace(text="uniform float time;")] * lacks_time
+    return head + code.lines(declarations, prefixed=False)
 
 
 def title(code: ShaderCode) -> Line:

@@ -5,8 +5,9 @@ import re
 import numpy as np
 import pytest
 
-from engine import GloamError, Material, RenderPass, TextureSlot
+from engine import GloamError, Material, TextureSlot
 from engine.core import paths
+from pass_helpers import pass_of
 from scene_helpers import spawn_camera, spawn_sun
 
 SCENE = SCENE_COLOR, SCENE_DEPTH = TextureSlot.SCENE_COLOR, TextureSlot.SCENE_DEPTH
@@ -20,19 +21,6 @@ void main() {
     vertex.position += width * vertex.normal;
     write_vertex_outputs(instance_slot, vertex);
 }"""
-
-
-def pass_of(draw, **attributes):
-    return type("Mine", (RenderPass,), {"draw": staticmethod(draw), **attributes})()
-
-
-@pytest.fixture
-def glsl(tmp_path):
-    def write(text, name="mine.glsl"):
-        (tmp_path / name).write_text(text)
-        return tmp_path / name
-
-    return write
 
 
 @pytest.fixture
@@ -89,6 +77,16 @@ def test_an_include_that_cannot_work_says_why(app, glsl, include, cause):
     file = glsl(f"\n#include <engine/{include}>\n{FLAT}")
     app.add_system(pass_of(lambda view, gpu: gpu.draw_fullscreen(file, MASK), writes=(MASK,)))
     with pytest.raises(GloamError, match=cause):
+        app.step()
+
+
+def test_a_fullscreen_shader_has_time_unasked_and_no_input_but_screen(app, gl, glsl):
+    files = [glsl("out vec4 pixel; void main() { pixel = vec4(time); }")]
+    app.add_system(pass_of(lambda view, gpu: gpu.draw_fullscreen(files[-1], MASK), writes=(MASK,)))
+    app.step(0.25)
+    assert [it.uniforms["time"] for it in gl.draws if it.program == "mine.glsl"] == [0.25]
+    files.append(glsl(f"\nin vec2 uv; {FLAT}", "other.glsl"))
+    with pytest.raises(GloamError, match=r"other.glsl:2: nothing writes uv"):
         app.step()
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from engine import Camera, GloamError, RenderPass, TextureSlot
 from frame_helpers import draws_of, next_draws, next_picture
+from pass_helpers import pass_of
 from scene_helpers import looking_at, spawn_camera, spawn_floor, spawn_mesh, spawn_sun
 
 SCENE_COLOR, SCENE_DEPTH = TextureSlot.SCENE_COLOR, TextureSlot.SCENE_DEPTH
@@ -15,22 +16,6 @@ MASK = TextureSlot("mask", "rgba8", 0.5, "HAS_MASK")
 WHITE = "out vec4 pixel; void main() { pixel = vec4(1.0); }"
 SHOW_MASK = """uniform sampler2D mask; in vec2 screen; out vec4 pixel;
 void main() { pixel = HAS_MASK ? texture(mask, screen) : vec4(0.5); }"""
-
-
-def pass_of(draw=lambda view, gpu: None, name="Mine", **attributes):
-    """Return a pass of a new class, whose `draw` is a plain function."""
-    return type(name, (RenderPass,), {"draw": staticmethod(draw), **attributes})()
-
-
-@pytest.fixture
-def glsl(tmp_path):
-    """Writes a shader, and returns its path."""
-
-    def write(text, name="mine.glsl"):
-        (tmp_path / name).write_text(text)
-        return tmp_path / name
-
-    return write
 
 
 @pytest.fixture
