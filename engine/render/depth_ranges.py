@@ -16,6 +16,7 @@ from engine.resources.mesh_layers import layers_of
 
 _SPLIT = 800  # times `near`. A step there is a twenty-thousandth of the distance
 _OVERLAP = 1.001  # each range's planes reach this far past the split, so that no crack shows
+_MANY_TRIANGLES = 5000  # a larger mesh would stall a frame while its shape was examined
 _ENDLESS = 1e30
 
 
@@ -100,5 +101,5 @@ def _may_fight(lists: tuple[DrawList, ...], are_far: list[Mask]) -> bool:
     """Return whether two surfaces of the far meshes may lie one behind the other."""
     if sum(map(np.count_nonzero, are_far)) > 1:
         return True
-    batches = (it for meshes in map(DrawList.where, lists, are_far) for it in meshes.batches)
-    return any(layers_of(batch.key.mesh).front_faces > 1 for batch in batches)
+    meshes = (it.key.mesh for far in map(DrawList.where, lists, are_far) for it in far.batches)
+    return any(len(it.indices) > _MANY_TRIANGLES or layers_of(it).front_faces > 1 for it in meshes)
