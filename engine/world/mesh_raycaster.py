@@ -114,7 +114,7 @@ class MeshRaycaster:
         if not len(order):
             return []
         order = order[np.diff(hits.along[order], prepend=2) < -_SAME_POINT]
-        hits = RayHits(*(part[order] for part in hits))
+        hits = RayHits(hits.along[order], hits.corners[order], hits.weights[order])
         material = self._scene.values(Material, np.array([slot]))
         shares = transmittance(mesh, material, hits, matrix, way, linear=linear)
         is_cut_out = np.isin(shares, (0, 1)).all()
