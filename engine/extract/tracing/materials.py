@@ -86,7 +86,7 @@ def _write_transmission(
     """Let rays pass transmissive meshes. Return the meshes that colour the rays which pass them."""
     is_glass = (materials["transmission"] > 0) & (materials["shading"] == SHADINGS.index("pbr"))
     if not (is_glass | is_blended).any():
-        return is_glass
+        return np.zeros(len(records), bool)
     glass, transmission = np.flatnonzero(is_glass), np.zeros(len(records))
     transmission[glass] = _with_map(materials, glass, "transmission", "transmission_map", 0)
     transmission[glass] *= 1 - _with_map(materials, glass, "metallic", "metallic_roughness_map", 2)
