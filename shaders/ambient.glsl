@@ -43,7 +43,9 @@ vec3 indirect_light(Surface surface, float unoccluded) {
     vec3 radiance = REDUCED_SHADING ? irradiance : mirrored_light(surface, reflection_layer, surface.normal, surface.roughness, around, unoccluded);
     float n_v = dot(surface.normal, surface.to_eye);
     vec2 dfg = reflectance(n_v, surface.roughness).xy;
-    vec3 metal = (surface.color * dfg.x + dfg.y) * radiance + multi_scatter(surface.color, dfg) * irradiance;
+    // With no bounce light, only the reflection knows whether the sky is hidden.
+    vec3 scattered = REFLECTIONS && !BOUNCE ? mix(irradiance, radiance, traced_share(surface.roughness)) : irradiance;
+    vec3 metal = (surface.color * dfg.x + dfg.y) * radiance + multi_scatter(surface.color, dfg) * scattered;
     vec3 once = surface.specular_strength * (surface.dielectric_f0 * dfg.x + dfg.y);
     vec3 again = surface.specular_strength * multi_scatter(surface.dielectric_f0, dfg);
     vec3 diffuse = (1.0 - brightest(once + again)) * (1.0 - surface.transmission) * surface.color;

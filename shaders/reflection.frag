@@ -88,15 +88,16 @@ vec4 follow(vec3 origin, vec3 direction, vec2 random, out float first_distance) 
         float dielectric = surface.dielectric_f0 > 0.0 ? surface.dielectric_f0 * dfg.x + dfg.y : 0.0;
         vec3 specular = mix(vec3(dielectric), surface.color * dfg.x + dfg.y, surface.metallic);
         vec3 diffuse = (1.0 - surface.metallic) * (1.0 - dielectric) * surface.color;
-        // What is faint, or much blurred, takes the light around it in place of another ray.
-        float onward = (1.0 - smoothstep(0.15, 0.4, surface.roughness)) * smoothstep(0.08, 0.2, luminance(throughput * specular));
-        if (hits == MOST_HITS) onward = 0.0;
+        // What is faint, or much blurred, takes the light around it in place of another ray. With no
+        // probes that light is the sky's, which a metal indoors must not show.
+        float sharpness = PROBES ? 1.0 - smoothstep(0.15, 0.4, surface.roughness) : traced_share(surface.roughness);
+        float onward = sharpness * smoothstep(0.08, 0.2, luminance(throughput * specular));
         vec3 light = surface.emission + direct_radiance(position, origin, -direction, surface, random.x, is_hit || is_on_screen);
-        light += (diffuse + (1.0 - onward) * specular) * light_around(position, surface.normal, -distance * direction);
+        light += (diffuse + (PROBES && hits == MOST_HITS ? 1.0 : 1.0 - onward) * specular) * light_around(position, surface.normal, -distance * direction);
         radiance.rgb += throughput * light;
         throughput *= onward * specular;
         direction = above(face_normal, reflect(direction, surface.normal));
-        if (onward == 0.0) break;
+        if (onward == 0.0 || hits == MOST_HITS) break;
     }
     return radiance;
 }

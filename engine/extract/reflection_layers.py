@@ -47,8 +47,8 @@ def reflecting(materials: Columns, is_see_through: Mask) -> Reflecting:
     roughness = np.where(is_custom, np.minimum(roughness, _ROUGHEST_SHARP), roughness)
     coat = materials["clearcoat_roughness"] * _least_in_maps(materials["clearcoat_roughness_map"])
     is_pbr = materials["shading"] == SHADINGS.index("pbr")
-    is_smooth = is_pbr & (roughness < np.float32(ROUGHEST))
-    is_coated = is_pbr & (materials["clearcoat"] > 0) & (coat < np.float32(ROUGHEST))
+    is_smooth = is_pbr & (roughness < ROUGHEST)
+    is_coated = is_pbr & (materials["clearcoat"] > 0) & (coat < ROUGHEST)
 
     # A floor with puddles is mostly rough, and mirrors too faintly to be worth a ray a pixel.
     is_sharp = np.where(materials["metallic"] > 0, roughness, factor) < _ROUGHEST_SHARP

@@ -1,0 +1,77 @@
+"""Reflections on real GL: against a path tracer, against exact answers, and as things move."""
+
+import numpy as np
+import pytest
+
+from engine import App, Camera, Material, Transform
+from truth import bounce_figures, bounce_judge
+
+pytestmark = pytest.mark.usefixtures("reflections_on")
+RED, GREEN = (1, 0, 0), (0, 1, 0)
+
+
+def chrome(roughness=0, **fields):
+    return Material(metallic=1, roughness=roughness, **fields)
+
+
+def middle(app):
+    app.step()
+    light = app.capture("color")
+    return light[len(light) // 2, light.shape[1] // 2]
+
+
+@pytest.fixture
+def small(open_app):
+    app = open_app((64, 36), pipeline="hdr", bloom=0, msaa=4)
+    app.spawn(Camera(), position=(0, 0, 2))
+    return app
+
+
+def test_a_settled_picture_matches_the_path_tracer(real_gl, bounce_on, tmp_path):
+    with App(bounce_judge.SIZE, headless=True) as app:
+        figures = bounce_figures.measure(app, "mirror", tmp_path, live=False)
+    assert all(figures[key] <= limit for key, limit in bounce_judge.LIMITS.items()), figures
+
+
+def test_a_mirror_shows_what_is_behind_the_camera_sharply_and_leaves_no_trail(small):
+    small.spawn("cube", chrome(), scale=(9, 9, 0.1))
+    sign = small.spawn("cube", Material("unlit", color=RED), position=(0, 0, 4), shadow=False)
+    assert middle(small) == pytest.approx(RED, abs=0.02)
+    reds = small.capture("color")[..., 0]
+    assert not ((reds > 0.02) & (reds < 0.95)).any()
+    small.settle()
+    small.get(sign, Transform).position = (2, 0, 4)
+    assert middle(small) == pytest.approx(0, abs=0.01)
+
+    small.get(sign, Transform).position = (0, 0, 4)
+    small.settings.exposure, small.settings.render_scale = 2, 0.9  # `capture` then draws again
+    assert middle(small) == pytest.approx(RED, abs=0.02)  # an unlit colour ignores the exposure
+
+
+def test_no_roughness_or_edge_of_chrome_indoors_lets_the_sky_in(small):
+    small.settings.sky = ("#0000ff",) * 3
+    for axis in (*np.eye(3), *-np.eye(3)):
+        wall = Material("unlit", color=RED)
+        small.spawn("cube", wall, position=3 * axis, scale=np.where(axis, 0.1, 6))
+    for x, roughness in ((-1.2, 0), (0, 0.2), (1.2, 0.4)):
+        small.spawn("sphere", chrome(roughness), position=(x, 0, -1))
+    small.step()
+    light = small.capture("color")
+    assert light[..., 0].min() > 0.8
+    assert light[..., 2].max() < 0.01
+
+
+def test_a_mesh_that_is_not_traced_is_mirrored_from_the_screen_with_its_far_side(small, tmp_path):
+    (shader := tmp_path / "moved.glsl").write_text(
+        "void vertex(inout Vertex v) { v.position.x += 0.01; }\n"
+        "void material(inout Surface s) { s.color = s.position.z < 0. ? vec3(0, 1, 0) : s.color; }"
+    )
+    small.spawn("cube", chrome(), position=(0, 0, -1), scale=(9, 9, 0.1))
+    small.spawn(
+        "sphere", Material("unlit", color=RED, shader=shader), position=(1, 0, 0), scale=0.6
+    )
+    small.step()
+    # Its image is twice as far away, so half as far from the middle.
+    depths, light = small.capture("depth")[18], small.capture("color")[18]
+    column = 32 + round((np.flatnonzero(depths < 2.5).mean() - 32) / 2)
+    assert light[column] == pytest.approx(GREEN, abs=0.05)
