@@ -341,6 +341,7 @@ def settings(app):
     settings.background, settings.ambient = "#000000", (0.05, 0.05, 0.08)
     settings.exposure, settings.bloom, settings.ambient_occlusion = 1.5, 0.3, False
     settings.fog_density, settings.fog_color = 0.02, "#8090a0"
+    settings.bounce, settings.reflections = False, False
     settings.gravity = (0, -1.62, 0)
     settings.view, settings.shadow_cache = "cascades", False
 
