@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.extract.frame import DrawList, Frame, View
+from engine.extract.frame import MANY_MESHES, DrawList, Frame, View
 from engine.maths.arrays import ROWS_AT_ONCE, Floats, Mask
 from engine.maths.camera_view import CameraView
 from engine.resources.mesh_layers import layers_of
@@ -98,7 +98,14 @@ def _uniforms_of(camera: CameraView) -> dict[str, Any]:
 
 
 def _may_fight(lists: tuple[DrawList, ...], are_far: list[Mask]) -> bool:
-    """Return whether two surfaces of the far meshes may lie one behind the other."""
+    """Return whether two surfaces of the far meshes may lie one behind the other.
+
+    A crowd with a game's shader does not count: a split could run all of its vertices twice.
+    """
+    for listed, is_far in zip(lists, are_far, strict=True):
+        for key, _, first, instances in listed.batches if len(is_far) > MANY_MESHES else ():
+            if key.shader and instances > MANY_MESHES:
+                is_far[first : first + instances] = False
     if sum(map(np.count_nonzero, are_far)) > 1:
         return True
     meshes = (it.key.mesh for far in map(DrawList.where, lists, are_far) for it in far.batches)
