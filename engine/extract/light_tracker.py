@@ -2,6 +2,8 @@
 
 import dataclasses
 
+import numpy as np
+
 from engine.components import LightComponent, ShadowCaster
 from engine.components.light import DIRECTIONAL, SPOT
 from engine.core import limits
@@ -35,8 +37,9 @@ class LightTracker:
         scene = self._scene
         slots = scene.slots_with(LightComponent)
         made_for = len(slots), exposure, linear, soft
-        edited = changes.added | changes.written_to_any(self.FOLLOWS)
-        if self._set is None or made_for != self._made_for or edited[slots].any():
+        edits = changes.added, *(changes.written[key] for key in self.FOLLOWS)
+        is_edited = any(np.count_nonzero(mask[slots]) for mask in edits)
+        if self._set is None or made_for != self._made_for or is_edited:
             self._set = self._gather(exposure, linear, soft)
             self._made_for, self._origin = made_for, None
         if origin is not self._origin or changes.moved[slots].any():

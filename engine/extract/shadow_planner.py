@@ -2,6 +2,8 @@
 
 import math
 from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +18,7 @@ from engine.lighting.lights import WIDEST_SUN, useful_radius
 from engine.lighting.quality import Quality
 from engine.lighting.tile_sizes import Claims, Room, TileSizer, Viewer
 from engine.maths import geometry
-from engine.maths.arrays import Floats, Ints, Mask, Records
+from engine.maths.arrays import Floats, Ints, Mask, Records, copied
 from engine.maths.camera_view import CameraView
 
 _VIEWS_PER_LIGHT = 16  # room in a key for cube faces or cascades
@@ -24,6 +26,15 @@ _ENTITY_BITS = 30  # in a claim's id, the camera's key comes above the light's e
 _MANY_CASTERS = 1000  # past this, the box round them all is as good a guide to their depths
 _MOST_PAIRS = 500_000  # of views and see-through casters; past this, those are tested as one box
 _SUN_DEPTH = 256  # a cascade keeps exact depth over this many of its half-widths
+
+
+class _Layout(NamedTuple):
+    """Holds views that are aimed but have no place in the atlas, and what they follow from."""
+
+    lights: Records
+    inputs: object
+    views: Records
+    planes: Floats
 
 
 class ShadowPlanner:
@@ -35,6 +46,7 @@ class ShadowPlanner:
         self._sizer = TileSizer(warn_once)
         self._atlas = Atlas()
         self._views: Records = np.zeros(0, shadow_views.VIEW)
+        self._layout: _Layout | None = None
 
     def plan(self, lights: Records, viewers: list[Viewer], *, cache: bool) -> list[Shadows]:
         """Return this frame's shadow maps for each camera, after `Drawables.update`.
@@ -67,13 +79,18 @@ class ShadowPlanner:
         most_cells = min(tiles_per_view * (quality.atlas // CELL) ** 2, (side // CELL) ** 2)
         room = Room(most_cells // tiles_per_view, self._atlas.capacity)
         sizes = self._sizer.choose(claims, viewers, room)
-        views = self._lay_out(claims, sizes, maps, quality)
-        atlas_before, planes = self._atlas.size, shadow_views.planes(views)
+        last_layout, atlas_before = self._layout, self._atlas.size
+        self._layout = layout = self._layout_for(lights, claims, sizes, maps, quality)
+        views, planes = copied(layout.views), layout.planes
         self._place(views, planes, see_through, most_cells)
 
         remembered = self._views if cache and self._atlas.size == atlas_before else self._views[:0]
-        shadow_cache.carry_over(views, remembered, planes, self._transforms.changed_caster_boxes)
-        jobs = [self._jobs(views, planes, claims.lights, seen) for seen in claims.seen]
+        disturbed = self._transforms.changed_caster_boxes
+        if layout is last_layout and shadow_cache.keeps_all(views, remembered, disturbed):
+            views, jobs = remembered, [list[ShadowJob]() for _ in viewers]
+        else:
+            shadow_cache.carry_over(views, remembered, planes, disturbed)
+            jobs = [self._jobs(views, planes, claims.lights, seen) for seen in claims.seen]
         self._views = views
         by_viewer = [views] if len(viewers) == 1 else [_views_of(views, sources, it) for it in used]
         return [
@@ -155,9 +172,32 @@ class ShadowPlanner:
         strides = quality.cascade_strides
         return cascades.fit(seen, sun["basis"], casters, softness, slack, strides)
 
-    def _lay_out(
-        self, claims: Claims, sizes: Ints, suns: dict[int, list[Cascade]], quality: Quality
-    ) -> Records:
+    def _layout_for(
+        self,
+        lights: Records,
+        claims: Claims,
+        sizes: Ints,
+        suns: dict[int, list[Cascade]],
+        quality: Quality,
+    ) -> _Layout:
+        """Return the last frame's layout, unless a light, a size or a snapped cascade differs."""
+        origin, strides, snapped = self._drawables.origin, quality.cascade_strides, {}
+        for claim, maps in suns.items():
+            if size := sizes.item(claim):
+                sun = claims.lights[claim]
+                if math.isnan(sun["extent"]):
+                    maps = cascades.snapped(maps, sun["basis"], origin, size, strides)
+                snapped[claim] = maps
+        inputs = (
+            [array.tobytes() for array in (claims.ids, claims.counts, sizes)],
+            [(it.name, it.half_width, *it.centre.tolist()) for it in chain(*snapped.values())],
+        )
+        if self._layout and self._layout.lights is lights and self._layout.inputs == inputs:
+            return self._layout
+        views = self._lay_out(claims, sizes, snapped)
+        return _Layout(lights, inputs, views, shadow_views.planes(views))
+
+    def _lay_out(self, claims: Claims, sizes: Ints, suns: dict[int, list[Cascade]]) -> Records:
         """Return the views of each claim, aimed but not yet given a place in the atlas.
 
         Their "light" is an index into the claims.
@@ -176,24 +216,17 @@ class ShadowPlanner:
             if counts[sun]:
                 run = slice(firsts[sun], firsts[sun] + counts[sun])
                 parts[run] = [cascade.name for cascade in maps]
-                self._aim_cascades(views[run], lights[sun], maps, quality.cascade_strides)
+                self._aim_cascades(views[run], lights[sun], maps)
         views["key"] = claims.ids[owners] * _VIEWS_PER_LIGHT + parts
         return views
 
-    def _aim_cascades(
-        self, views: Records, sun: np.void, maps: list[Cascade], strides: int
-    ) -> None:
+    def _aim_cascades(self, views: Records, sun: np.void, maps: list[Cascade]) -> None:
         views["perspective"], views["basis"] = False, sun["basis"]
         views["half_width"] = half_widths = np.array([cascade.half_width for cascade in maps])
         views["working_depth"] = _SUN_DEPTH * half_widths
         whole = np.array([cascade.name == cascades.WHOLE_SCENE for cascade in maps])
         views["limit"] = np.where(whole, geometry.FAR_AWAY, half_widths)
-        centres = np.array([cascade.centre for cascade in maps])
-        if math.isnan(sun["extent"]):
-            origin, bases = self._drawables.origin, views["basis"]
-            centres = cascades.snapped(centres + origin, bases, half_widths, views["size"], strides)
-            centres -= origin
-        views["position"] = centres
+        views["position"] = [cascade.centre for cascade in maps]
 
     def _job(self, view: np.void, planes: Floats, box: Floats, light_slot: int) -> ShadowJob:
         """Cull the casters for one view, and fit the view's depth range to them."""

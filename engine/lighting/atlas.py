@@ -27,6 +27,7 @@ class Atlas:
         self._starts: Ints = np.zeros(0, np.int64)
         self._lengths: Ints = np.zeros(0, np.int64)
         self._corners: Ints = np.zeros((0, 2), np.int64)
+        self._request = b"", b""  # the last keys and sizes
         self._mostly_empty_frames = 0
 
     @property
@@ -42,11 +43,13 @@ class Atlas:
 
         `keys` identify the tiles from frame to frame. A tile whose key is absent is freed.
         """
-        lengths = cells_for(sizes)
+        request, last_request = (keys.tobytes(), sizes.tobytes()), self._request
+        lengths = self._lengths if request == last_request else cells_for(sizes)
+        self._request, is_resized = request, self._resize(int(lengths.sum()), most_cells)
+        if request == last_request and not is_resized:
+            return self._corners
         starts = np.full(len(keys), -1)
-        if not self._resize(int(lengths.sum()), most_cells):
-            if keys.tobytes() + lengths.tobytes() == self._keys.tobytes() + self._lengths.tobytes():
-                return self._corners
+        if not is_resized:
             known, found = lookup(self._keys, keys)
             starts[found] = np.where(
                 self._lengths[known] == lengths[found], self._starts[known], -1

@@ -9,6 +9,7 @@ nothing on screen.
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -56,8 +57,7 @@ class CascadeSplits:
         return 1 / self.scheme.end_of(knee), 1 / math.log2(ratio), knee - self.numbers[0]
 
 
-@dataclass(frozen=True)
-class Cascade:
+class Cascade(NamedTuple):
     """Holds the sphere that one of a sun's shadow maps must cover."""
 
     name: int  # the same from frame to frame
@@ -105,7 +105,9 @@ def cascades_around(cascade_splits: CascadeSplits, camera: CameraView) -> list[C
     }
     return [
         Cascade(
-            1 + split % MOST_CASCADES, camera.position + camera.forward * end * ahead, end * radius
+            1 + split % MOST_CASCADES,
+            camera.position + camera.forward * (end * ahead),
+            end * radius,
         )
         for split, end in ends.items()
     ]
@@ -137,7 +139,7 @@ def fit(
     """
     margin = 1 / (1 - 1 / strides - _FILTER_ROOM)
     low, high = casters.reshape(2, 3)
-    across, upward, deep = np.abs(basis.T) @ (high - low) / 2
+    across, upward, deep = (np.abs(basis.T) @ (high - low) / 2).tolist()
     scene_radius = _rounded_up(max(across, upward) + 2 * deep * softness, steps=4)
 
     cascades: list[Cascade] = []
@@ -150,12 +152,15 @@ def fit(
 
 
 def snapped(
-    centres: Floats, bases: Floats, half_widths: Floats, sizes: Floats, strides: int
-) -> Floats:
-    """Return the centres snapped to a grid of texels fixed in the world, so no edge shimmers."""
-    step = (2 * half_widths / sizes * np.maximum(sizes // strides, 1))[:, None]
-    local = np.einsum("ni,nij->nj", centres, bases)
-    return np.asarray(np.einsum("nij,nj->ni", bases, np.round(local / step) * step))
+    maps: list[Cascade], basis: Floats, origin: Floats, size: int, strides: int
+) -> list[Cascade]:
+    """Return the maps snapped to a grid of texels fixed in the world, so no edge shimmers."""
+    steps = np.array([[2 * it.half_width / size * max(size // strides, 1)] for it in maps])
+    local = (np.array([it.centre for it in maps]) + origin) @ basis
+    centres = (np.rint(local / steps) * steps) @ basis.T - origin
+    return [
+        Cascade(it.name, centre, it.half_width) for it, centre in zip(maps, centres, strict=True)
+    ]
 
 
 def _rounded_up(length: float, steps: int) -> float:

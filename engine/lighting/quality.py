@@ -1,5 +1,6 @@
 """Defines what each quality setting spends on shadows and effects."""
 
+import functools
 from dataclasses import dataclass, replace
 
 
@@ -32,6 +33,7 @@ _SMALL, REDUCED_SHADING_SCALE, _TINY, _TINIEST = 1 / 2, 1 / 3, 1 / 4, 1 / 6  # o
 _ROWS_MATCHING_TEXELS = 540
 
 
+@functools.lru_cache(maxsize=16)
 def quality_for(name: str, scale: float, rows: int, *, may_reduce_shading: bool) -> Quality:
     """Return the quality for a scene drawn `rows` pixels high, `scale` of the window's height.
 

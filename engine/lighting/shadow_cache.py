@@ -9,6 +9,13 @@ from engine.maths.arrays import Floats, Records, lookup
 _MOST_PAIRS = 500_000  # of views and changed boxes; past this, the boxes are tested as one
 
 
+def keeps_all(views: Records, previous: Records, disturbed: Floats) -> bool:
+    """Return whether `previous` can stand for the same views, with no map to draw again."""
+    if disturbed.size or np.count_nonzero(previous["stale"]):
+        return False
+    return shadow_views.shapes(views).tobytes() == shadow_views.shapes(previous).tobytes()
+
+
 def carry_over(views: Records, previous: Records, planes: Floats, disturbed: Floats) -> None:
     """Mark as stale each view that is new, has changed shape, or holds a caster that changed.
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -45,30 +45,23 @@ class CameraView:
     def clip_from_world(self) -> Floats:
         """The 4x4 view-projection matrix."""
         near, far = self.near, self.far
-        clip_from_view = np.diag(
-            [1 / (self.half_x + self.tan_x), 1 / (self.half_y + self.tan_y), 0, 0]
-        )
         if self.is_orthographic:
-            clip_from_view[2:, 2:] = (2 / (near - far), (near + far) / (near - far)), (0, 1)
+            z, w = (0, 0, 2 / (near - far), (near + far) / (near - far)), (0, 0, 0, 1)
         else:
-            clip_from_view[2] = np.array([0, 0, near + far, 2 * near * far]) / (near - far)
-            clip_from_view[3, 2] = -1
-        return clip_from_view @ geometry.view_matrix(self.position, self.basis)
+            z, w = (0, 0, (near + far) / (near - far), 2 * near * far / (near - far)), (0, 0, -1, 0)
+        x, y = 1 / (self.half_x + self.tan_x), 1 / (self.half_y + self.tan_y)
+        clip_from_view = np.array([(x, 0, 0, 0), (0, y, 0, 0), z, w])
+        return clip_from_view @ self._view_from_world
 
     @cached_property
     def planes(self) -> Floats:
         """The frustum's six planes, (6, 4), with unit normals that point inwards."""
-        x, y = self.tan_x, self.tan_y
-        local = np.array(
-            [
-                *((1, 0, -x, self.half_x), (-1, 0, -x, self.half_x)),
-                *((0, 1, -y, self.half_y), (0, -1, -y, self.half_y)),
-                *((0, 0, -1, -self.near), (0, 0, 1, self.far)),
-            ]
-        )
-        local[:2] /= math.hypot(1, x)
-        local[2:4] /= math.hypot(1, y)
-        return geometry.transform_planes(local, self.position, self.basis)
+        lens = self.tan_x, self.tan_y, self.near, self.far, self.half_x, self.half_y
+        return _planes_in_view_space(*lens) @ self._view_from_world
+
+    @cached_property
+    def _view_from_world(self) -> Floats:
+        return geometry.view_matrix(self.position, self.basis)
 
     def ray(self, ndc: Floats) -> tuple[Floats, Floats]:
         """Return the origin and unit direction of the ray through a point in NDC (-1 to 1)."""
@@ -102,5 +95,23 @@ class CameraView:
 
     def depth_planes(self, depths: Floats) -> Floats:
         """Return the planes at these depths, facing away from the camera."""
-        normals = np.tile(self.forward, (len(depths), 1))
-        return np.column_stack([normals, -depths - self.forward @ self.position])
+        planes = np.empty((len(depths), 4))
+        planes[:, :3], planes[:, 3] = self.forward, -depths - self.forward @ self.position
+        return planes
+
+
+@lru_cache(maxsize=16)
+def _planes_in_view_space(
+    tan_x: float, tan_y: float, near: float, far: float, half_x: float, half_y: float
+) -> Floats:
+    planes = np.array(
+        [
+            *((1, 0, -tan_x, half_x), (-1, 0, -tan_x, half_x)),
+            *((0, 1, -tan_y, half_y), (0, -1, -tan_y, half_y)),
+            *((0, 0, -1, -near), (0, 0, 1, far)),
+        ],
+        float,
+    )
+    planes[:2] /= math.hypot(1, tan_x)
+    planes[2:4] /= math.hypot(1, tan_y)
+    return planes

@@ -15,12 +15,18 @@ class ShadowPass(RenderPass):
 
     writes = (SHADOW_ATLAS, *tints.SLOTS)
 
+    def __init__(self) -> None:
+        self._prepared: tuple[int, ...] = ()  # the births of the batch keys that it compiled for
+
     def enabled(self, view: View) -> bool:
         return 0 not in view.shadows.atlas_size
 
     def draw(self, view: View, gpu: PassContext) -> None:
-        gpu.begin(SHADOW_ATLAS, depth_clamp=True, polygon_offset=_AUTOMATIC_BIAS)
-        gpu.precompile()
+        births = gpu.frame.instances.batch_keys.births
+        if view.shadows.jobs or births is not self._prepared or gpu.is_empty(SHADOW_ATLAS):
+            gpu.begin(SHADOW_ATLAS, depth_clamp=True, polygon_offset=_AUTOMATIC_BIAS)
+            gpu.precompile()
+            self._prepared = births
         for job in view.shadows.jobs:
             offset = _AUTOMATIC_BIAS if job.automatic_bias else None
             gpu.begin(SHADOW_ATLAS, area=job.viewport, depth_clamp=True, polygon_offset=offset)

@@ -12,8 +12,8 @@ VAST = np.array([-1e4, -1e4, -1e4, 1e4, 1e4, 1e4])
 def test_a_map_holds_its_sphere_and_a_filter_wherever_it_snaps(strides, size):
     radius, centres = 4, np.random.default_rng(1).uniform(-50, 50, (1000, 3))
     [fitted] = cascades.fit([Cascade(1, centres[0], radius)], np.eye(3), VAST, 0, 1, strides)
-    bases, ones = np.tile(np.eye(3), (1000, 1, 1)), np.ones(1000)
-    snapped = cascades.snapped(centres, bases, fitted.half_width * ones, size * ones, strides)
+    maps = [fitted._replace(centre=centre) for centre in centres]
+    snapped = [it.centre for it in cascades.snapped(maps, np.eye(3), np.zeros(3), size, strides)]
     spare = fitted.half_width - radius - np.abs(snapped - centres).max()
     assert spare >= 2 * (2 * fitted.half_width / size)
 
