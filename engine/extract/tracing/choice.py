@@ -8,6 +8,9 @@ from engine.maths.arrays import Floats, Ints, Mask, grown
 _SLOTS_A_FRAME = 8192
 _MOST_URGENT = 1024  # changed casters that are weighed at once, and not when their turn comes
 _LOYALTY = 1.5  # a newcomer must look this many times larger than the one that it replaces
+_SLACK = (_LOYALTY - 1) / (
+    _LOYALTY + 1
+)  # of their distance: a shorter move cannot make up for that
 
 
 def distances(boxes: Floats, point: Floats) -> Floats:
@@ -17,14 +20,25 @@ def distances(boxes: Floats, point: Floats) -> Floats:
     return np.asarray(np.sqrt(np.einsum("in,in->n", gaps, gaps)))
 
 
+def _looks(boxes: Floats, camera: Floats) -> Floats:
+    """Return about how large each box looks from the camera."""
+    sizes = (boxes[3:] - boxes[:3]).sum(axis=0)
+    return np.asarray(sizes / (distances(boxes, camera) + 0.1 * sizes + 1e-20))
+
+
 class Choice:
-    """Keeps the casters that look largest from the camera. It weighs a run of slots each frame."""
+    """Keeps the casters that look largest from the camera. It weighs a run of slots each frame.
+
+    Newcomers are let in together when all have been weighed, since each change has a fixed cost.
+    """
 
     def __init__(self) -> None:
         self.slots: Ints = np.zeros(0, np.intp)
         self._is_chosen: Mask = np.zeros(0, bool)
         self._casts = self._is_chosen
         self._next = self._unweighed = 0
+        self._shortlist: list[Ints] = []  # those of the weighed that may replace a chosen one
+        self._to_beat = 0.0  # how large they must look, or 0 if that is not known
         self._camera: Floats = np.full(3, np.inf)
         self._slack = 0.0  # how far the camera may move before all are weighed again
 
@@ -46,6 +60,7 @@ class Choice:
         is_crowded = len(self.slots) == MOST_INSTANCES
         if is_crowded and np.abs(origin + camera - self._camera).max() > self._slack:
             self._camera, self._unweighed = origin + camera, len(casts)
+            self._to_beat = 0
         if moved is None and self.is_complete:
             return False
         if len(casts) > len(self._is_chosen):
@@ -53,43 +68,62 @@ class Choice:
             self._casts = grown(self._casts, len(casts))
         kept = self.slots[casts[self.slots]]
         if np.count_nonzero(casts) <= MOST_INSTANCES:
-            self._unweighed = 0
+            self._unweighed, self._shortlist = 0, []
             return self._set(kept, np.flatnonzero(casts > self._is_chosen))
 
-        rivals = self._rivals(casts, moved, has_room=len(kept) < MOST_INSTANCES, finish=finish)
+        has_room = len(kept) < MOST_INSTANCES
+        urgent = self._urgent(casts, moved, has_room=has_room)
+        if has_room:
+            self._to_beat = 0
+        elif finish or not self._to_beat or (moved is not None and moved[kept].any()):
+            chosen = boxes.take(kept, axis=1)
+            self._to_beat = _LOYALTY * float(_looks(chosen, camera).min())
+            self._slack = _SLACK * float(distances(chosen, camera).mean())
+        if len(urgent):
+            urgent = urgent[_looks(boxes.take(urgent, axis=1), camera) >= self._to_beat]
+        if not self.is_complete:
+            self._weigh_run(casts, boxes, camera, finish=finish)
+        is_due = self.is_complete or sum(map(len, self._shortlist)) > MOST_INSTANCES
+        if not (has_room or is_due or len(urgent)):
+            return False
+        rivals, self._shortlist = np.unique(np.concatenate([urgent, *self._shortlist])), []
+        return self._compete(kept, rivals[casts[rivals]], boxes, camera)
+
+    def _urgent(self, casts: Mask, moved: Mask | None, *, has_room: bool) -> Ints:
+        """Return the unchosen casters that came or moved. If they are many, all will be weighed."""
+        if moved is None:
+            return self.slots[:0]
+        is_urgent = (moved | (casts > self._casts)) & (casts > self._is_chosen)
+        self._casts = casts.copy()
+        is_few = np.count_nonzero(is_urgent) <= _MOST_URGENT
+        if has_room or not is_few:
+            self._unweighed = len(casts)
+        return np.flatnonzero(is_urgent) if is_few else self.slots[:0]
+
+    def _weigh_run(self, casts: Mask, boxes: Floats, camera: Floats, *, finish: bool) -> None:
+        """Add to the shortlist from the next run of slots, or with `finish` from them all."""
+        first = 0 if finish else self._next
+        run = slice(first, len(casts) if finish else min(first + _SLOTS_A_FRAME, len(casts)))
+        with np.errstate(all="ignore"):  # a slot with no mesh has a box that is inside out
+            looks_large = _looks(boxes[:, run], camera) >= self._to_beat
+        is_rival = looks_large & (casts[run] > self._is_chosen[run])
+        self._shortlist.append(first + np.flatnonzero(is_rival))
+        self._unweighed -= run.stop - first
+        self._next = run.stop % len(casts)
+
+    def _compete(self, kept: Ints, rivals: Ints, boxes: Floats, camera: Floats) -> bool:
+        """Choose those that look largest. Return whether `slots` changed."""
         if not len(rivals):
             return self._set(kept, rivals)
-        slots = np.append(kept, rivals)
-        candidates = boxes.take(slots, axis=1)
-        sizes = (candidates[3:] - candidates[:3]).sum(axis=0)
-        gaps = distances(candidates, camera)
-        looks = sizes / (gaps + 0.1 * sizes + 1e-20)
+        candidates = boxes.take(np.append(kept, rivals), axis=1)
+        looks = _looks(candidates, camera)
         looks[: len(kept)] *= _LOYALTY
-        wins = np.ones(len(slots), bool)
-        if (excess := len(slots) - MOST_INSTANCES) > 0:
-            losers = np.argpartition(looks, excess - 1)[:excess]
-            wins[losers] = False
-        self._slack = 0.1 * float(gaps[wins].mean())
+        wins = np.ones(len(looks), bool)
+        if (excess := len(looks) - MOST_INSTANCES) > 0:
+            wins[np.argpartition(looks, excess - 1)[:excess]] = False
+        self._slack = _SLACK * float(distances(candidates, camera)[wins].mean())
+        self._to_beat = 0
         return self._set(kept[wins[: len(kept)]], rivals[wins[len(kept) :]])
-
-    def _rivals(self, casts: Mask, moved: Mask | None, *, has_room: bool, finish: bool) -> Ints:
-        """Return the casters that are not chosen, and whose turn it is to be weighed."""
-        is_due = np.zeros(len(casts), bool)
-        if moved is not None:
-            urgent = (moved | (casts > self._casts)) & (casts > self._is_chosen)
-            self._casts = casts.copy()
-            is_few = np.count_nonzero(urgent) <= _MOST_URGENT
-            is_due = urgent if is_few else is_due
-            if has_room or not is_few:
-                self._unweighed = len(casts)
-        if finish and not self.is_complete:
-            is_due[:], self._unweighed = True, 0
-        elif not self.is_complete:
-            end = min(self._next + _SLOTS_A_FRAME, len(casts))
-            is_due[self._next : end] = True
-            self._unweighed -= end - self._next
-            self._next = end % len(casts)
-        return np.flatnonzero(is_due & (casts > self._is_chosen))
 
     def _set(self, kept: Ints, added: Ints) -> bool:
         if len(kept) == len(self.slots) and not len(added):
