@@ -92,6 +92,7 @@ class Device:
         self._is_disturbed = self._may_hold_others_error = False
         self._depth_range: tuple[float, float] = _WHOLE_RANGE
         self._used_units: set[tuple[int, int]] = set()  # with the kind, since the last `unbind`
+        self.bound_textures: list[Bindable | None] = []  # by unit
         self._units: dict[str, int] = {}  # by the name of a sampler uniform
         self.labels: DrawLabels = labels_of(gl) or DrawLabels()
         self._drop_cached_state()
@@ -185,7 +186,7 @@ class Device:
     def _drop_cached_state(self) -> None:
         self._state: State | None = None
         self._switches: dict[int, bool] = {}
-        self.bound_textures: list[Bindable | None] = [None] * _UPLOAD_UNIT  # by unit
+        self.bound_textures = [None] * _UPLOAD_UNIT
         self._mirrored: bool | None = None
         self._sides: Sides | None = None
         self._faces: tuple[Sides, bool, bool] | None = None  # as `set_faces` was last given

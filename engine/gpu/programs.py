@@ -182,12 +182,22 @@ class Program:
             return lambda it: gl.glUniform1i(location, it[0] if isinstance(it, tuple) else it)
         ending, element, width = _NUMERIC_KINDS[kind]
         send, is_matrix = getattr(gl, f"glUniform{ending}"), "Matrix" in ending
-        dtype, held = _DTYPES[element], b""
+        dtype, is_plain = _DTYPES[element], element is ctypes.c_float and not is_matrix
+        send_one = getattr(gl, f"glUniform{width}f") if is_plain else None
+        held: object = None
 
         def set_numbers(value: Any) -> None:
             nonlocal held
             # Each frame brings new objects, but most hold the numbers that the program has.
-            if (data := np.asarray(value, dtype).tobytes()) != held:
+            if send_one and type(value) is np.ndarray and value.shape == (width,):
+                if (floats := value.tolist()) != held:
+                    held = floats
+                    send_one(location, *floats)
+            elif send_one and type(value) is float and width == 1:
+                if value != held:
+                    held = value
+                    send_one(location, value)
+            elif (data := np.asarray(value, dtype).tobytes()) != held:
                 held, count = data, len(data) // 4
                 numbers = (element * count).from_buffer_copy(data)
                 if is_matrix:

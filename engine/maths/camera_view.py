@@ -51,7 +51,7 @@ class CameraView:
             z, w = (0, 0, (near + far) / (near - far), 2 * near * far / (near - far)), (0, 0, -1, 0)
         x, y = 1 / (self.half_x + self.tan_x), 1 / (self.half_y + self.tan_y)
         clip_from_view = np.array([(x, 0, 0, 0), (0, y, 0, 0), z, w])
-        return clip_from_view @ self._view_from_world
+        return np.asarray(clip_from_view @ self._view_from_world)
 
     @cached_property
     def planes(self) -> Floats:

@@ -19,6 +19,7 @@ _NEVER_CLEARED = SCENE | {OUTPUT.name}  # the lit and post passes fill these
 _PLAIN = State()
 _UNFILTERED = SMOOTH._replace(minify="nearest", magnify="nearest")
 _MIPMAPPED = SMOOTH._replace(mipmaps="linear")
+_PLAIN_SAMPLERS = ("sampler2D", "usampler2D")
 _INTEGERS = ("rgba32ui", "r32ui")
 
 
@@ -47,6 +48,15 @@ class PassBindings:
             self.by_sampler[SHADOW_DEPTHS] = SHADOW_ATLAS
         self.by_sampler |= {slot.layer[0]: slot for slot in reads if slot.layer}
         self._defined = [(slot.name, slot.define) for slot in reads if slot.define]
+        self._declared: dict[int, tuple[ShaderOutline, dict[str, TextureSlot]]] = {}
+
+    def slots_in(self, outline: ShaderOutline) -> dict[str, TextureSlot]:
+        """Return the pass's slots that a shader declares, by their samplers' names."""
+        known = self._declared.get(id(outline))
+        if known is None:
+            slots = {name: it for name, it in self.by_sampler.items() if name in outline.uniforms}
+            known = self._declared[id(outline)] = outline, slots  # which keeps its id in use
+        return known[1]
 
     def defines(self, targets: ViewTargets) -> list[str]:
         """Return the features that say which of the slots that it reads have been written."""
@@ -81,7 +91,7 @@ class PassBindings:
                 raise GraphicsError(f"{self.name} cannot blend into the integers of {slot.name}")
             depths += slot.format == "depth"
             if slot.name not in targets.written:
-                targets.written |= {slot.name}
+                targets.written.add(slot.name)
                 is_stale = clear or slot.format == "depth"  # the depth test would read it
                 if is_stale and not (slot.persistent or slot.name in _NEVER_CLEARED):
                     target = targets.framebuffer((slot,))
@@ -133,6 +143,12 @@ class PassBindings:
         name, layer, read = slot.name, slot.layer, self.renderer.samplers.read
         if name not in self.by_sampler:
             raise self._undeclared(slot)
+        if name in targets.sampled and sampler in _PLAIN_SAMPLERS:
+            for other in attached:
+                if other.name == name:
+                    break
+            else:
+                return targets.sampled[name]
         whole_array = layer and sampler == "sampler2DArray"
         if layer and whole_array:
             if layer[0] not in targets.layer_counts:
@@ -157,7 +173,10 @@ class PassBindings:
         is_exact = slot.filter == "nearest" or slot.format == "depth" or slot.format in _INTEGERS
         if slot.filter == "mipmaps" and not is_exact:
             return read(texture.mipmapped() if needs_copy else targets.mipmapped(slot), _MIPMAPPED)
-        return read(texture, _UNFILTERED if is_exact else SMOOTH)
+        sampled = read(texture, _UNFILTERED if is_exact else SMOOTH)
+        if not (needs_copy or layer or slot.multisampled):
+            targets.sampled[name] = sampled
+        return sampled
 
 
 def can_draw_into_spares(
@@ -170,18 +189,16 @@ def can_draw_into_spares(
 
     That saves copying the targets first, which `PassBindings.sample` does in any other case.
     """
-    sampled = set[str]()
-    for value in values.values():
-        if type(value) is TextureSlot:
-            sampled |= {value.name}
+    sampled = [value.name for value in values.values() if type(value) is TextureSlot]
     for slot in slots:
         if slot.name in sampled:
             break
     else:
         return False
-    if targets.samples and any(slot.multisampled for slot in slots):
-        return area is None and tuple(slots) == (SCENE_COLOR,)
-    return not any(
-        slot.layer or slot.format == "depth" or targets.texture(slot) is targets.output
-        for slot in slots
-    )
+    for slot in slots:
+        if slot.multisampled and targets.samples:
+            return area is None and tuple(slots) == (SCENE_COLOR,)
+    for slot in slots:
+        if slot.layer or slot.format == "depth" or targets.texture(slot) is targets.output:
+            return False
+    return True

@@ -140,7 +140,7 @@ class PassContext:
             targets.framebuffer(self._slots, spare=True).begin(self._state, area)
         elif targets.has_rebound or not self._bound:
             self._bind()
-        chosen = self._features.union(features) & outline.features
+        chosen = (self._features | features if features else self._features) & outline.features
         variant = inputs.view.lighting.variant if outline.visits_lights else UNLIT
         self._renderer.fullscreen.draw(fragment, inputs.uniforms | values, chosen, variant, hooks)
         for slot in self._slots if spares else ():
@@ -267,8 +267,8 @@ class PassContext:
         if at is None and slot.persistent:
             self._targets.resize(slot, checked_size((width, height), "a slot's size"))
         texture, (left, bottom) = self._targets.texture(slot), at or (0, 0)
-        spare = np.subtract(texture.size, (left + width, bottom + height))
-        if min(left, bottom, *spare) < 0 or (at is None and spare.any()):
+        spare = texture.size[0] - left - width, texture.size[1] - bottom - height
+        if min(left, bottom, *spare) < 0 or (at is None and any(spare)):
             raise ValueError(
                 f"{width}x{height} texels at {left}, {bottom} do not fit the slot {slot.name}, "
                 f"which is {texture.size[0]}x{texture.size[1]}"
@@ -345,10 +345,7 @@ class PassContext:
             if call := bindings.game_shaders.call(shader, given, slots, inputs, defined, optional):
                 return call
         outline = self._renderer.outlines[str(shader)]
-        values: dict[str, object] = {}
-        for name in bindings.by_sampler.keys() & outline.uniforms.keys():
-            values[name] = bindings.by_sampler[name]
-        return ShaderCall(str(shader), None, outline, values | given)
+        return ShaderCall(str(shader), None, outline, bindings.slots_in(outline) | given)
 
     def _shading(
         self,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from engine.extract.frame import Rect, View, is_repeat
 from engine.gpu.device import State
+from engine.gpu.samplers import Sampled
 from engine.gpu.targets import Attachment, Framebuffer, Layer
 from engine.gpu.textures import DEPTH, RGBA8, RGBA16F, Format, Texture
 from engine.render.fullscreen import FullscreenDrawer
@@ -52,6 +53,8 @@ class ViewTargets:
         self.has_rebound = False  # it has bound a framebuffer, to resolve, copy or clear a slot
         self._msaa = samples
         self._found: dict[str, Texture] = {}  # by the slot's name
+        self._spares: dict[str, Texture] = {}
+        self.sampled: dict[str, Sampled] = {}  # some of those, each with its slot's own sampler
         self._unresolved: set[str] = set()  # the multisampled ones whose samples have changed
         self._mipmapped: set[str] = set()  # those whose mip levels are up to date
 
@@ -63,7 +66,7 @@ class ViewTargets:
 
     def resize(self, slot: TextureSlot, size: Size | None) -> None:
         """Give a persistent slot this size from now on. None frees it, and restores its own."""
-        self._found.pop(slot.name, None)
+        self._forget(slot)
         if size:
             self._pool.chosen_sizes[self.key(slot)] = size
         else:
@@ -140,12 +143,14 @@ class ViewTargets:
     def take_spare(self, slot: TextureSlot, area: Rect | None) -> None:
         """Give a slot what was drawn into its spare texture, in an area or all over."""
         if area:
-            spare = self.framebuffer((slot,), spare=True)
-            spare.copy_to(self.framebuffer((slot,)), area, source=area)
+            drawn = self.framebuffer((slot,), spare=True)
+            drawn.copy_to(self.framebuffer((slot,)), area, source=area)
             return
         owner, name = key = self.key(slot)
-        self._found.pop(slot.name, None)
+        texture, spare = self._found[slot.name], self._spares[slot.name]
+        self._forget(slot)
         self._pool.swap(key, (owner, f"{name} spare"))
+        self._found[slot.name], self._spares[slot.name] = spare, texture
         if slot is SCENE_COLOR:
             self.samples = 0
 
@@ -170,6 +175,11 @@ class ViewTargets:
     def readable(self, slot: TextureSlot) -> Framebuffer:
         """Return a framebuffer that holds a slot with one sample in each texel."""
         return self._holding(slot, self.texture(slot))
+
+    def _forget(self, slot: TextureSlot) -> None:
+        self._found.pop(slot.name, None)
+        self._spares.pop(slot.name, None)
+        self.sampled.pop(slot.name, None)
 
     def _format(self, slot: TextureSlot) -> Format:
         return self._scene_format if slot is SCENE_COLOR else FORMATS[slot.format]
@@ -197,8 +207,11 @@ class ViewTargets:
 
     def _spare(self, slot: TextureSlot) -> Texture:
         texture = self.texture(slot)
-        form = RGBA8 if texture is self.output else texture.format
-        return self._pool.texture((self.key(slot)[0], f"{slot.name} spare"), texture.size[:2], form)
+        if slot.name not in self._spares:
+            key = self.key(slot)[0], f"{slot.name} spare"
+            form = RGBA8 if texture is self.output else texture.format
+            self._spares[slot.name] = self._pool.texture(key, texture.size[:2], form)
+        return self._spares[slot.name]
 
     def _resolve(self, slot: TextureSlot, texture: Texture) -> None:
         self._unresolved.remove(slot.name)
