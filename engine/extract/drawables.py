@@ -21,6 +21,7 @@ from engine.resources.mesh import Mesh
 from engine.world.changes import Changes
 from engine.world.scene import Scene
 
+_NO_SLOTS: Ints = np.zeros(0, np.intp)
 _COLORS = ("color", "specular", "emissive", "attenuation_color", "specular_color", "sheen")
 _FACTORS = [name for name in shader_layout.MATERIAL.names or () if name in fields_of(Material)]
 _BASIC_FACTORS = _FACTORS[
@@ -49,6 +50,7 @@ class Drawables:
         self.reflection_layers = 0  # a bit for each `Layer` that some mesh is in
         self.origin: Floats = np.full(3, np.nan)  # of the last update
         self.transforms = InstanceTransforms()
+        self.is_untouched = False  # no mesh changed in the last update
 
     def update(
         self, changes: Changes, origin: Floats, *, linear: bool, time: float = 0
@@ -62,38 +64,14 @@ class Drawables:
         if len(scene) > len(self._lit_keys):
             self._grow(len(scene))
 
-        replaced = changes.added | changes.removed
-        material_changed = replaced | changes.written[MeshRef] | changes.written[Material]
-        if linear != self._linear:
-            material_changed[:] = True
-        reshaped = changes.reshaped | replaced  # the slots whose bounding boxes must be made again
-        moved = changes.moved if origin is self.origin else np.ones(len(scene), bool)
-        self.origin, self._linear = origin, linear
-
-        material_slots = np.flatnonzero(material_changed)
-        # A slot that gets a new parent, which may be hidden, is among the reshaped.
-        if len(material_slots) or (self._hidden.any() and reshaped.any()):
-            hidden, was_hidden = scene.hidden(), self._hidden
-            reshaped |= hidden != was_hidden
-            self._hidden = hidden
-        if len(material_slots):
-            is_relevant = (scene.rows(MeshRef)[material_slots] | self._lit_keys[material_slots]) > 0
-            self._relevant[material_slots] = is_relevant
-            material_slots = material_slots[is_relevant]
-        if len(material_slots):
-            self._entities[material_slots] = scene.entities[material_slots]
-            reshaped[material_slots] |= self._update_materials(material_slots, linear)
-        if len(scene.slots_with(Morph)):
-            morph_changed = material_changed | changes.written[Morph]
-            reshaped[self._morphs.update(morph_changed, self._mesh_at)] = True
-        if skeletons.update_rigs(changes.added):
-            material_slots = np.union1d(material_slots, skeletons.skinned_meshes)
-            reshaped[skeletons.skinned_meshes] = True
-        if len(material_slots):
-            self._materials["first_joint"][skeletons.skinned_meshes] = skeletons.first_joints
-        moved_slots = self._update_transforms(moved | reshaped, reshaped)
-        if len(material_slots):
-            self._relevant[material_slots] = scene.rows(MeshRef)[material_slots] > 0
+        self.is_untouched = (
+            self._are_untouched(changes) and origin is self.origin and linear == self._linear
+        )
+        if self.is_untouched:
+            moved_slots = material_slots = _NO_SLOTS
+            self.transforms.begin(moved_slots)
+        else:
+            moved_slots, material_slots = self._apply(changes, origin, linear)
         if self._key_table.restlessness.any():
             is_due = self._key_table.restlessness >= (ALWAYS if time == self._time else WITH_TIME)
             self.transforms.disturb(
@@ -166,6 +144,49 @@ class Drawables:
         excluded = self._scene.shadow_exclusions(light)
         is_kept = slots != light if len(excluded) == 1 else ~np.isin(slots, excluded)
         return np.compress(is_kept, slots)
+
+    def _are_untouched(self, changes: Changes) -> bool:
+        """Return whether only entities that no mesh depends on have moved, as a camera does."""
+        if not changes.only_moves or len(self._skeletons.skinned_meshes):
+            return False
+        return not (changes.moved & self._relevant).any()
+
+    def _apply(self, changes: Changes, origin: Floats, linear: bool) -> tuple[Ints, Ints]:
+        """Apply the changes. Return the slots that moved, and those whose materials changed."""
+        scene, skeletons = self._scene, self._skeletons
+        replaced = changes.added | changes.removed
+        material_changed = replaced | changes.written[MeshRef] | changes.written[Material]
+        if linear != self._linear:
+            material_changed[:] = True
+        reshaped = changes.reshaped | replaced  # the slots whose bounding boxes must be made again
+        moved = changes.moved if origin is self.origin else np.ones(len(scene), bool)
+        self.origin, self._linear = origin, linear
+
+        material_slots = np.flatnonzero(material_changed)
+        # A slot that gets a new parent, which may be hidden, is among the reshaped.
+        if len(material_slots) or (self._hidden.any() and reshaped.any()):
+            hidden, was_hidden = scene.hidden(), self._hidden
+            reshaped |= hidden != was_hidden
+            self._hidden = hidden
+        if len(material_slots):
+            is_relevant = (scene.rows(MeshRef)[material_slots] | self._lit_keys[material_slots]) > 0
+            self._relevant[material_slots] = is_relevant
+            material_slots = material_slots[is_relevant]
+        if len(material_slots):
+            self._entities[material_slots] = scene.entities[material_slots]
+            reshaped[material_slots] |= self._update_materials(material_slots, linear)
+        if len(scene.slots_with(Morph)):
+            morph_changed = material_changed | changes.written[Morph]
+            reshaped[self._morphs.update(morph_changed, self._mesh_at)] = True
+        if skeletons.update_rigs(changes.added):
+            material_slots = np.union1d(material_slots, skeletons.skinned_meshes)
+            reshaped[skeletons.skinned_meshes] = True
+        if len(material_slots):
+            self._materials["first_joint"][skeletons.skinned_meshes] = skeletons.first_joints
+        moved_slots = self._update_transforms(moved | reshaped, reshaped)
+        if len(material_slots):
+            self._relevant[material_slots] = scene.rows(MeshRef)[material_slots] > 0
+        return moved_slots, material_slots
 
     def _grow(self, length: int) -> None:
         self._lit_keys = grown(self._lit_keys, length)

@@ -38,7 +38,7 @@ class LightTracker:
         slots = scene.slots_with(LightComponent)
         made_for = len(slots), exposure, linear, soft
         edits = changes.added, *(changes.written[key] for key in self.FOLLOWS)
-        is_edited = any(np.count_nonzero(mask[slots]) for mask in edits)
+        is_edited = not changes.only_moves and any(np.count_nonzero(mask[slots]) for mask in edits)
         if self._set is None or made_for != self._made_for or is_edited:
             self._set = self._gather(exposure, linear, soft)
             self._made_for, self._origin = made_for, None

@@ -83,7 +83,8 @@ class TracedSceneBuilder:
             instances.place(np.flatnonzero(instances.is_traced), origin)
         instances.begin_frame(finish=finish)
         is_anew, self._every_mesh = not last or every_mesh != self._every_mesh, every_mesh
-        self._backlog.add(changes, is_first=is_anew)
+        if is_anew or not self._drawables.is_untouched:
+            self._backlog.add(changes, is_first=is_anew)
         is_resting = self._backlog.is_resting(finish=finish)
         changed = not is_resting and self._follow(camera, finish=finish)
         if self._pool.needs_compacting:

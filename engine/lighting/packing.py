@@ -104,6 +104,26 @@ def pack(
     )
 
 
+class LightPacker:
+    """Packs one view's lights, and reuses the result while it cannot differ."""
+
+    def __init__(self) -> None:
+        self._last: tuple[LightSet, bytes, Records, Lighting] | None = None
+
+    def pack(
+        self, every: LightSet, on_screen: Mask, views: Records, camera: CameraView, farthest: float
+    ) -> Lighting:
+        """Return what the function `pack` does."""
+        if self._last:
+            last_set, last_on_screen, last_views, lighting = self._last
+            if every is last_set and views is last_views and on_screen.tobytes() == last_on_screen:
+                return lighting
+        lighting = pack(every, on_screen, views, camera, farthest)
+        has_clusters = lighting.first_local_light < len(lighting.records)  # they follow the camera
+        self._last = None if has_clusters else (every, on_screen.tobytes(), views, lighting)
+        return lighting
+
+
 def shader_records(lights: Records) -> Records:
     """Return the `shader_layout.LIGHT` records, without transforms, shadow tiles or cookies."""
     records = np.zeros(len(lights), shader_layout.LIGHT)

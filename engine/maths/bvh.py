@@ -1,7 +1,7 @@
 """Builds bounding volume hierarchies, many at once, by the surface area heuristic (SAH)."""
 
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -134,6 +134,23 @@ def balanced(count: int) -> Forest:
         level = np.append(left, right)
     orders = np.tile(np.arange(len(firsts), dtype=np.int32), (OCTANTS, 1))
     return Forest(np.arange(count), firsts, counts, 2 * counts - 1, orders)
+
+
+def near_first(tree: Forest, centres: Floats) -> Forest:
+    """Return a `balanced` tree with an order for each octant. `centres` is (3, leaves)."""
+    sums = np.hstack([np.zeros((3, 1)), centres.cumsum(axis=1)])
+    means = (sums[:, tree.firsts + tree.counts] - sums[:, tree.firsts]) / tree.counts
+    orders, octants = np.zeros_like(tree.orders), np.arange(OCTANTS)[:, None]
+    level, places = np.zeros(1, np.intp), np.zeros((OCTANTS, 1), np.intp)
+    while (is_inner := tree.counts[level] > 1).any():
+        left, places = level[is_inner] + 1, places.compress(is_inner, axis=1) + 1
+        right = left + tree.spans[left]
+        is_flipped = _SIGNS[..., 0].T @ (means[:, right] - means[:, left]) < 0
+        places = np.hstack(
+            [places + is_flipped * tree.spans[right], places + ~is_flipped * tree.spans[left]]
+        )
+        orders[octants, places] = level = np.append(left, right)
+    return replace(tree, orders=orders)
 
 
 def _pruned(leaves: Ints, firsts: Ints, counts: Ints, orders: Ints, is_kept: Mask) -> Forest:

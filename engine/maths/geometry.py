@@ -5,6 +5,8 @@ A plane is (a, b, c, d), with the inside where ax + by + cz + d >= 0.
 Boxes are axis-aligned. Each is a column of a (6, n) array: the minimum corner, then the maximum.
 """
 
+import itertools
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -17,6 +19,8 @@ _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 def compose(position: Floats, rotation: Floats, scale: Floats) -> Floats:
     """Return the (n, 3, 4) matrices translate * rotate * scale. Rotations are (w, x, y, z)."""
+    if len(position) == 1:  # as when only the camera moves, for which numpy's calls cost the most
+        return _compose_one(*position.tolist(), *rotation.tolist(), *scale.tolist())
     w, *axis = np.ascontiguousarray(rotation.T)
     squares = [part * part for part in axis]
     matrices = np.empty((3, 4, len(w)))
@@ -28,6 +32,16 @@ def compose(position: Floats, rotation: Floats, scale: Floats) -> Floats:
     matrices[:, :3] *= np.multiply(scale.T, 2, order="C")
     matrices[:, 3] = position.T
     return matrices.transpose(2, 0, 1)
+
+
+def _compose_one(position: list[float], rotation: list[float], scale: list[float]) -> Floats:
+    (w, x, y, z), (across, up, back) = rotation, (2 * part for part in scale)
+    rows = (
+        ((0.5 - y * y - z * z) * across, (x * y - w * z) * up, (z * x + w * y) * back, position[0]),
+        ((x * y + w * z) * across, (0.5 - z * z - x * x) * up, (y * z - w * x) * back, position[1]),
+        ((z * x - w * y) * across, (y * z + w * x) * up, (0.5 - x * x - y * y) * back, position[2]),
+    )
+    return np.array([rows])
 
 
 def multiply(outer: Floats, inner: Floats) -> Floats:
@@ -134,6 +148,12 @@ def enclosing_box(boxes: Floats, chosen: Mask | bool = True) -> Floats:
     low = boxes[:3].min(axis=1, where=chosen, initial=EMPTY_BOX[0, 0])
     high = boxes[3:].max(axis=1, where=chosen, initial=EMPTY_BOX[3, 0])
     return np.concatenate([low, high], dtype=np.float64)[:, None]
+
+
+def corners(box: Floats) -> Floats:
+    """Return the corners of one (6, 1) box as the columns of a (4, 8) array, with a w of 1."""
+    points = itertools.product(*box.reshape(2, 3).T.tolist(), [1.0])
+    return np.array(list(points)).T
 
 
 def span_along(direction: Floats, boxes: Floats) -> tuple[float, float]:

@@ -38,11 +38,13 @@ class ViewUniforms:
     def __init__(self, device: Device, uploads: Uploads, samplers: Samplers) -> None:
         self._device, self._uploads, self._samplers = device, uploads, samplers
         self._light_data: dict[int, DataTexture] = {}  # by the view's key
+        self._packed: dict[int, tuple[Lighting, dict[str, object]]] = {}  # what each of those holds
 
     def keep_only(self, keys: set[int]) -> None:
         """Free the light data of the views that are gone."""
         for key in self._light_data.keys() - keys:
             self._light_data.pop(key).delete()
+            self._packed.pop(key, None)
 
     def load(self, frame: Frame, view: View) -> dict[str, object]:
         environment, effects = frame.environment, view.effects
@@ -77,26 +79,19 @@ class ViewUniforms:
         lighting, effects = view.lighting, view.effects
         if view.key not in self._light_data:
             self._light_data[view.key] = DataTexture(self._device, RGBA32UI)
-        light_data = self._light_data[view.key]
-        light_data.replace(lighting.records, lighting.tiles, lighting.cluster_masks)
-        near, far = lighting.cluster_depths
+        packed = self._packed.get(view.key)
+        if not packed or packed[0] is not lighting:
+            uniforms = _uploaded(lighting, self._light_data[view.key])
+            packed = self._packed[view.key] = lighting, uniforms
         # Choosing a cookie's mip level for each pixel is slow in software.
         small = effects.reduced_shading
         cookies = self._uploads.cookies(lighting.cookies, linear=effects.linear, small=small)
         mipmaps = None if small else "linear"
         return {
-            "first_local_light": lighting.first_local_light,
-            "light_count": len(lighting.records),
-            "unrolled_lights": lighting.records[: len(lighting.variant.unrolled)].view(np.float32),
-            "unrolled_tiles": _unrolled_tiles(lighting).view(np.float32),
-            "light_data": light_data.texture,
-            "first_tile_texel": lighting.records.nbytes // RGBA32UI.texel_bytes,
-            "first_mask_texel": (lighting.records.nbytes + lighting.tiles.nbytes)
-            // RGBA32UI.texel_bytes,
-            "cluster_slicing": (1 / near, SLICES / math.log2(far / near)),
+            **packed[1],
             "cascade_camera": view.cascade_camera,
             "cascade_splits": view.shadows.cascade_splits,
-            "atlas_texel": 1 / np.maximum(view.shadows.atlas_size, 1),
+            "atlas_texel": _texel_of(view.shadows.atlas_size),
             "cookies": cookies and self._samplers.read(cookies, _COOKIE._replace(mipmaps=mipmaps)),
         }
 
@@ -119,12 +114,34 @@ def features_of(effects: Effects, *, orthographic: bool, shader_anisotropy: bool
 
 
 @functools.lru_cache(maxsize=4)
+def _texel_of(size: tuple[int, int]) -> tuple[float, float]:
+    return 1 / max(size[0], 1), 1 / max(size[1], 1)
+
+
+@functools.lru_cache(maxsize=4)
 def _in_working_space(
     colors: tuple[tuple[float, ...], ...], linear: bool, exposure: float
 ) -> tuple[Floats, Floats, Floats]:
     """Return the ambient light, the background and the fog's colour as the shaders take them."""
     ambient, background, fog_color = (to_working_space(color, linear=linear) for color in colors)
     return ambient * exposure, background, fog_color
+
+
+def _uploaded(lighting: Lighting, light_data: DataTexture) -> dict[str, object]:
+    """Upload the lights, and return the uniforms that describe them."""
+    light_data.replace(lighting.records, lighting.tiles, lighting.cluster_masks)
+    near, far = lighting.cluster_depths
+    return {
+        "first_local_light": lighting.first_local_light,
+        "light_count": len(lighting.records),
+        "unrolled_lights": lighting.records[: len(lighting.variant.unrolled)].view(np.float32),
+        "unrolled_tiles": _unrolled_tiles(lighting).view(np.float32),
+        "light_data": light_data.texture,
+        "first_tile_texel": lighting.records.nbytes // RGBA32UI.texel_bytes,
+        "first_mask_texel": (lighting.records.nbytes + lighting.tiles.nbytes)
+        // RGBA32UI.texel_bytes,
+        "cluster_slicing": (1 / near, SLICES / math.log2(far / near)),
+    }
 
 
 def _unrolled_tiles(lighting: Lighting) -> Records:

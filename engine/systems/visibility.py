@@ -11,17 +11,25 @@ from engine.core.display import Display
 from engine.core.editor_overrides import EditorOverrides
 from engine.core.errors import WarnOnce
 from engine.extract.cameras import CameraSet, PlacedCamera, place_cameras, seen_by_editor
+from engine.extract.culling import Culler
 from engine.extract.drawables import Drawables
 from engine.extract.effects import choose_effects, environment_of, wants_bounce, wants_reflections
-from engine.extract.frame import MANY_MESHES, Effects, Frame, FrameState, Shadows, View
+from engine.extract.frame import (
+    MANY_MESHES,
+    Effects,
+    Frame,
+    FrameState,
+    InstanceRecords,
+    Shadows,
+    View,
+)
 from engine.extract.light_tracker import LightTracker
 from engine.extract.shadow_planner import ShadowPlanner
 from engine.extract.traced_scene import TracedScene, TracedSceneBuilder
 from engine.extract.tracing.layout import MOST_TEXELS
 from engine.gpu.device import Driver
 from engine.lighting import lights as light_arrays
-from engine.lighting import packing
-from engine.lighting.packing import LightSet
+from engine.lighting.packing import LightPacker, LightSet
 from engine.lighting.quality import Quality, quality_for
 from engine.lighting.tile_sizes import Viewer
 from engine.maths.arrays import Mask, Records
@@ -62,6 +70,7 @@ class VisibilitySystem(esper.Processor):
 
     def _start_afresh(self) -> None:
         self._drawables = Drawables(self._scene)
+        self._by_view: dict[int, tuple[Culler, LightPacker]] = {}  # by its key
         self._tracer: TracedSceneBuilder | None = None
         self._lights = LightTracker(
             self._scene, self._warn_once, unroll=self._driver.tuning.unrolled_lights
@@ -130,8 +139,12 @@ class VisibilitySystem(esper.Processor):
             for it in cameras.drawn
         ]
         shadows = self._planner.plan(lights, viewers, cache=settings.shadow_cache)
+        self._by_view = {
+            it.key: self._by_view.get(it.key) or (Culler(self._drawables), LightPacker())
+            for it in viewers
+        }
         views = tuple(
-            self._view(*parts, light_set, effects)
+            self._view(*parts, instances, light_set, effects)
             for parts in zip(cameras.drawn, viewers, shadows, strict=True)
         )
         return Frame(
@@ -178,13 +191,15 @@ class VisibilitySystem(esper.Processor):
         camera: PlacedCamera,
         viewer: Viewer,
         shadows: Shadows,
+        instances: InstanceRecords,
         light_set: LightSet,
         effects: Effects,
     ) -> View:
-        drawables, frustum = self._drawables, camera.view
+        frustum = camera.view
         farthest = viewer.farthest if viewer.camera is frustum else self._farthest(frustum)
-        in_view = np.flatnonzero(drawables.transforms.inside(viewer.camera.planes))
-        opaque, transparent = drawables.lit_lists(in_view, frustum)
+        culler, packer = self._by_view[viewer.key]
+        opaque, transparent = culler.lists(viewer.camera.planes, frustum, instances)
+        is_crowded = len(opaque.slots) + len(transparent.slots) > MANY_MESHES
         return View(
             camera=frustum,
             viewport=camera.viewport,
@@ -193,13 +208,13 @@ class VisibilitySystem(esper.Processor):
             effects=effects,
             opaque=opaque,
             transparent=transparent,
-            lighting=packing.pack(light_set, viewer.on_screen, shadows.views, frustum, farthest),
+            lighting=packer.pack(light_set, viewer.on_screen, shadows.views, frustum, farthest),
             shadows=shadows,
             cascade_camera=viewer.camera.position,
             farthest=farthest,
             key=viewer.key,
             entity=camera.entity,
-            nearest=self._nearest(viewer.key, frustum) if len(in_view) > MANY_MESHES else 0,
+            nearest=self._nearest(viewer.key, frustum) if is_crowded else 0,
         )
 
     def _render_scale(self) -> float:
@@ -238,12 +253,13 @@ class VisibilitySystem(esper.Processor):
             return view.far
         if len(self._drawables.transforms.displaced):  # which may be anywhere in view
             return view.far * math.hypot(1, view.tan_corner)
-        return float(np.linalg.norm(np.abs(bounds.reshape(2, 3) - view.position).max(axis=0)))
+        axes = zip(*bounds.reshape(2, 3).tolist(), view.position.tolist(), strict=True)
+        return math.hypot(*[max(high - at, at - low) for low, high, at in axes])
 
 
 def _on_screen(lights: Records, view: CameraView) -> Mask:
     """Return which lights may reach into the view."""
-    in_front, _ = light_arrays.sides_reached(lights, view.planes)
-    return np.asarray(
-        (in_front.all(axis=0) | (lights["kind"] == DIRECTIONAL)) & (lights["reach"] > 0)
-    )
+    may_reach = lights["kind"] == DIRECTIONAL
+    if np.count_nonzero(may_reach) < len(lights):
+        may_reach |= light_arrays.sides_reached(lights, view.planes)[0].all(axis=0)
+    return np.asarray(may_reach & (lights["reach"] > 0))

@@ -52,6 +52,7 @@ class Changes:
     moved: Mask  # the world matrix was updated, as it is for every added or removed slot
     reshaped: Mask  # the moved slots in which more than the translation may have changed
     written: Mapping[WriteKey, Mask]  # a field was assigned, even if to the value that it had
+    only_moves: bool = False  # if so, `added`, `removed` and `written` are known to be all false
 
     def written_to_any(self, keys: Iterable[WriteKey]) -> Mask:
         """Return the slots in which at least one of these components or fields was written."""
@@ -121,8 +122,11 @@ class Follower:
             return self._no_changes
         added, removed, removed_entities = self._added, self._removed, self._removed_entities
         moved, reshaped = self._moved, self._reshaped
+        only_moves = added is self._no_changes.added and written is self._no_changes.written
         self._clear()
-        return Changes(False, added, removed, removed_entities, moved, reshaped, written)
+        return Changes(
+            False, added, removed, removed_entities, moved, reshaped, written, only_moves
+        )
 
     # The scene calls the four that follow. Until a reset is taken there is nothing to note, since
     # it reports everything. So a follower that is never read costs next to nothing.
@@ -185,4 +189,4 @@ class Follower:
         nothing = np.zeros(length, bool)
         nothing.flags.writeable = False
         written = dict.fromkeys(self._cursors, nothing)
-        return Changes(False, nothing, nothing, (), nothing, nothing, written)
+        return Changes(False, nothing, nothing, (), nothing, nothing, written, only_moves=True)

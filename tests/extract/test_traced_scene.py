@@ -50,9 +50,13 @@ def frames_to_complete(tracing, **options):
     return next(n for n in range(1, 200) if tracing.update(finish=False, **options).is_complete)
 
 
-def test_each_octant_has_the_nearer_boxes_first():
+@pytest.mark.parametrize("is_rough", [False, True])
+def test_each_octant_has_the_nearer_boxes_first(is_rough):
     lows = np.outer((1, 0, 0), np.random.default_rng(0).permutation(50))
-    forest = bvh.finished(bvh.build(np.vstack([lows, lows + 1.0]), np.array([50])))
+    if is_rough:
+        forest = bvh.near_first(bvh.balanced(50), lows := -np.sort(-lows))
+    else:
+        forest = bvh.finished(bvh.build(np.vstack([lows, lows + 1.0]), np.array([50])))
     for octant, sign in ((0, 1), (1, -1), (6, 1)):
         nodes = forest.orders[octant]
         leaves = forest.leaves[forest.firsts[nodes[forest.counts[nodes] == 1]]]
@@ -202,6 +206,17 @@ def test_a_crowd_keeps_what_looks_largest_and_the_choice_holds_still(game, traci
     game.spawn("cube", position=(500, 5, 0))
     tracing.update(finish=False, camera=(500, 0, 0))
     assert heights_at(tracing, [(500, 0)]) == pytest.approx([5.5], abs=1e-3)
+
+
+def test_a_crowd_that_changes_places_at_once_gets_a_new_tree_in_that_frame(game, tracing):
+    places = np.random.default_rng(0).uniform(-8, 8, (MOST_INSTANCES, 3))
+    group = Transforms([game.spawn("cube", position=place, scale=0.3) for place in places])
+    tracing.update()
+    cost = tracing.builder._tree._cost
+    group.positions = places[::-1]
+    tracing.update(finish=False)
+    assert tracing.builder._tree._cost < 1.5 * cost
+    assert_matches_brute_force(tracing, random_rays(20))
 
 
 def test_the_shader_runs_on_the_mock_with_a_map_that_a_camera_draws(game, tracing):

@@ -1,8 +1,10 @@
 """The visibility system picks the camera, and culls meshes and lights."""
 
+import math
 import sys
 
 import esper
+import numpy as np
 import pytest
 
 from engine import (
@@ -10,9 +12,11 @@ from engine import (
     GloamError,
     GloamWarning,
     LightComponent,
+    Material,
     Transform,
     Transforms,
 )
+from engine.extract import culling
 from scene_helpers import component_of, spawn_camera, spawn_light, spawn_mesh, spawn_sun
 
 
@@ -114,3 +118,32 @@ def test_the_stand_in_camera_gives_way_to_the_games(game):
     assert game.camera != camera
     lens.active = True
     assert game.camera == camera
+
+
+def test_a_large_scene_draws_what_testing_every_box_would(app, camera, monkeypatch):
+    monkeypatch.setattr(culling, "_MANY_SLOTS", 0)
+    monkeypatch.setattr(culling, "_REST", 0)
+    places = np.random.default_rng(0).uniform(-30, 30, (600, 3))
+    looks = [{}, {"double_sided": True}, {"opacity": 0.5}]
+    meshes = [
+        app.spawn("cube", Material(**looks[index % 3]), position=place)
+        for index, place in enumerate(places)
+    ]
+    runner, sleeper = (app.get(it, Transform) for it in meshes[:2])
+    system, shortlisted = app._runtime.schedule.systems["visibility"], 0
+    for frame in range(90):
+        app.get(camera, Transform).look_at((math.sin(frame / 150), 0, -math.cos(frame / 150)))
+        runner.position = frame - 45, 0, -20
+        runner.scale = (-1 if frame > 50 else 1, 1, 1) if frame != 30 else 0
+        if frame == 20:
+            sleeper.position = 0, 0, -5
+        if frame == 70:
+            app.destroy(meshes[1])
+        app.step()
+        view, drawables = app._runtime.frame_state.frame.main, system._drawables
+        inside = np.flatnonzero(drawables.transforms.inside(view.camera.planes))
+        expected = drawables.lit_lists(inside, view.camera)
+        for drawn, wanted in zip((view.opaque, view.transparent), expected, strict=True):
+            assert (drawn.slots.tolist(), drawn.batches) == (wanted.slots.tolist(), wanted.batches)
+        shortlisted += system._by_view[0][0]._shortlist is not None
+    assert shortlisted > 80

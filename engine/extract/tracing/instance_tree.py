@@ -15,6 +15,7 @@ _COST_OF_A_LEVEL = 400
 _MOST_LOOSE = 8  # that do not start a build at once
 _PATIENCE = 30  # frames without a newcomer, after which any loose instance starts a build
 _WORST_COST = 1.3  # as a multiple of the cost of the tree when it was new
+_MANY = MOST_INSTANCES // 16
 _OUTLIERS = 4  # how many boxes may reach past each side of the grid
 _MOST_PATCHED = 64  # instances; if more have changed, every node is refitted
 _NOTHING = -2 * GRID_HALF  # the reach of an empty box
@@ -27,7 +28,8 @@ _NO_TREE = bvh.Forest(_NONE, _NONE, _NONE, _NONE, np.zeros((bvh.OCTANTS, 0), np.
 class InstanceTree:
     """Refits its tree at once when instances move, and builds a better one over several frames.
 
-    Until then, newcomers are loose: they go in a second tree that takes no time to build.
+    Until then, newcomers are loose: they go in a second tree that takes no time to build. When
+    much of a crowd changes places at once, all are sorted into such a tree.
     """
 
     def __init__(self, pool: Pool) -> None:
@@ -44,6 +46,7 @@ class InstanceTree:
         self._areas: Floats = np.zeros(0)
         self._addresses = _NONE  # by octant and node; worked out when first needed
         self._loose = self._calm_frames = 0
+        self._is_rough = False  # `_built` was only sorted
         self._first_cost = self._cost = 0.0
 
     @property
@@ -56,7 +59,8 @@ class InstanceTree:
         newcomers = np.count_nonzero(is_traced[changed] & (self._leaf_of[changed] < 0))
         self._calm_frames = 0 if newcomers else self._calm_frames + 1
         most_loose = 0 if finish or self._calm_frames > _PATIENCE else _MOST_LOOSE
-        is_due = self._loose + newcomers > most_loose or self._cost > _WORST_COST * self._first_cost
+        is_due = self._loose + newcomers > most_loose or self._is_spoilt
+        is_due |= self._is_rough and (finish or self._calm_frames > 2 * _PATIENCE)
         if is_due and (finish or not self._build) and is_traced.any():
             members = np.flatnonzero(is_traced)
             own = boxes.take(members, axis=1)
@@ -71,6 +75,24 @@ class InstanceTree:
             self._patch(boxes, is_traced, in_tree)
         if is_new:
             self._first_cost = self._cost
+        elif not finish and len(changed) > _MANY and is_traced.all() and self._is_spoilt:
+            self._sort_all(boxes, is_traced)
+
+    @property
+    def _is_spoilt(self) -> bool:
+        return self._cost > _WORST_COST * self._first_cost
+
+    def _sort_all(self, boxes: Floats, is_traced: Mask) -> None:
+        """Replace the tree with a rough one, since a build would be out of date before its end."""
+        centres = boxes[:3] + boxes[3:]
+        centres = (centres - centres[:, :1]).astype(np.float32)
+        self._members = _median_order(centres)
+        self._built = bvh.near_first(_balanced(MOST_INSTANCES), centres.take(self._members, axis=1))
+        self._child_counts = 1, 2 * (self._built.counts > 1)
+        self._build, self._is_rough, self._calm_frames = None, True, 0
+        self._arrange(boxes, is_traced)
+        self._refit(boxes, is_traced)
+        self._first_cost = self._cost
 
     def _advance(self, *, finish: bool) -> bool:
         """Do a frame's share of the build. Return whether that completed it."""
@@ -82,6 +104,7 @@ class InstanceTree:
             except StopIteration as stop:
                 self._built, self._members, self._build = stop.value, members, None
                 self._child_counts = self._built.child_counts()
+                self._is_rough = False
                 return True
         return False
 
@@ -154,6 +177,24 @@ class InstanceTree:
         self.centre, half_size = (outer[3:] - outer[:3]) / 2, (outer[3:] + outer[:3]) / 2
         # The margin gives room to move, and keeps a cell larger than the rounding of a ray.
         self.half_size = half_size + 0.25 * half_size.max() + 1e-20
+
+
+def _median_order(centres: Floats) -> Ints:
+    """Return the order in which halving splits points along their widest axis, again and again.
+
+    The number of points is a power of two.
+    """
+    runs = np.arange(centres.shape[1])[None]
+    while runs.shape[1] > 2:
+        points, rows = centres.take(runs, axis=1), np.arange(len(runs))
+        points -= points[:, :, :1]
+        spreads = (
+            np.einsum("arn,arn->ar", points, points) * runs.shape[1]
+            - np.einsum("arn->ar", points) ** 2
+        )
+        order = points[spreads.argmax(axis=0), rows].argsort(axis=1)
+        runs = runs[rows[:, None], order].reshape(2 * len(runs), -1)
+    return runs.ravel()
 
 
 def _morton_order(boxes: Floats) -> Ints:

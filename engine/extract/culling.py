@@ -1,0 +1,135 @@
+"""Culls one camera's meshes. In a large scene, it tests only those that may have come or gone."""
+
+import numpy as np
+
+from engine.extract.drawables import Drawables
+from engine.extract.frame import Batch, DrawList, InstanceRecords
+from engine.maths import geometry
+from engine.maths.arrays import Floats, Ints, Mask
+from engine.maths.camera_view import CameraView
+
+_MANY_SLOTS = 16384  # with fewer, testing every box is as quick
+_MARGINS = 1 / 256, 1 / 16  # the least and the most, as shares of the scene's size
+_LIFETIME, _SHORTEST_LIFETIME = 24, 6  # the frames that a shortlist should last, and must to pay
+_REST = 30  # frames without a shortlist, after one that did not pay
+_MOST_MOVING = 1 / 16  # of the slots
+
+
+class Culler:
+    """Finds the meshes in one camera's view. Call `lists` in every frame, or drop it."""
+
+    def __init__(self, drawables: Drawables) -> None:
+        self._drawables = drawables
+        self._shortlist: _Shortlist | None = None
+        self._planes: Floats | None = None  # the last frame's
+        self._rest = 0
+
+    def lists(
+        self, planes: Floats, camera: CameraView, instances: InstanceRecords
+    ) -> tuple[DrawList, DrawList]:
+        """Return the opaque and the see-through meshes within `planes`, as `lit_lists` does."""
+        if self._shortlist and not self._shortlist.holds(planes, instances):
+            self._rest = _REST if self._shortlist.age < _SHORTEST_LIFETIME else 0
+            self._shortlist = None
+        if not self._shortlist and (margin := self._margin(planes, instances)):
+            self._shortlist = _Shortlist(self._drawables, planes, margin, camera, instances.moved)
+        self._planes, self._rest = planes, max(self._rest - 1, 0)
+        if self._shortlist:
+            return self._shortlist.lists(planes, camera)
+        inside = self._drawables.transforms.inside(planes)
+        return self._drawables.lit_lists(np.flatnonzero(inside), camera)
+
+    def _margin(self, planes: Floats, instances: InstanceRecords) -> float:
+        """Return how far past the planes a shortlist should reach, or 0 if none would pay."""
+        bounds, slots = self._drawables.transforms.bounds, instances.boxes.shape[1]
+        if slots < _MANY_SLOTS or self._rest or self._planes is None or bounds is None:
+            return 0
+        if len(instances.material_changed) or len(instances.moved) > _MOST_MOVING * slots:
+            return 0
+        size = float(np.linalg.norm(bounds[3:] - bounds[:3]))
+        least, most = (share * size for share in _MARGINS)
+        speed = _drift(self._planes, planes, geometry.corners(bounds))
+        return min(max(_LIFETIME * speed, least), most) if _SHORTEST_LIFETIME * speed < most else 0
+
+
+class _Shortlist:
+    """Holds the batched meshes that are within a margin of some planes.
+
+    Those near a plane and those that were moving are *watched*: they are
+    tested in each frame. The others stay in view until a plane has drifted by the margin.
+    """
+
+    def __init__(
+        self,
+        drawables: Drawables,
+        planes: Floats,
+        margin: float,
+        camera: CameraView,
+        moving: Ints,
+    ) -> None:
+        self.age = 0  # in frames
+        self._drawables, self._transforms = drawables, drawables.transforms
+        transforms, shift = drawables.transforms, np.array([0, 0, 0, margin])
+        assert transforms.bounds is not None
+        self._planes, self._corners = planes, geometry.corners(transforms.bounds)
+        self._most_drift = 0.99 * margin  # the rest is for rounding
+        is_listed = transforms.inside(planes + shift)
+        self._is_watched = is_listed > transforms.inside(planes - shift)
+        moving = moving[self._has_box(moving)]
+        is_listed[moving] = self._is_watched[moving] = True
+        self._is_listed = is_listed
+        self._is_watched[transforms.displaced] = False  # they are never culled
+        self._opaque, transparent = drawables.lit_lists(np.flatnonzero(is_listed), camera)
+        self._see_through = np.sort(transparent.slots).astype(np.intp)
+        self._places = np.flatnonzero(self._is_watched.take(self._opaque.slots))
+        self._watched = self._opaque.slots.take(self._places).astype(np.intp)
+        self._boxes = transforms.boxes.take(self._watched, axis=1)
+        self._mirrored = transforms.mirrored.copy()
+
+    def holds(self, planes: Floats, instances: InstanceRecords) -> bool:
+        """Take in a frame's changes, and return whether the shortlist is still good."""
+        transforms, moved = self._transforms, instances.moved
+        if len(instances.material_changed) or len(transforms.mirrored) != len(self._mirrored):
+            return False
+        if len(moved):
+            is_flipped = transforms.mirrored[moved] != self._mirrored[moved]
+            matters = self._is_listed[moved] | self._has_box(moved)
+            if (matters & (is_flipped | ~self._is_watched[moved])).any():
+                return False
+            self._boxes = transforms.boxes.take(self._watched, axis=1)
+        self.age += 1
+        return _drift(self._planes, planes, self._corners) < self._most_drift
+
+    def lists(self, planes: Floats, camera: CameraView) -> tuple[DrawList, DrawList]:
+        outside = self._places[~geometry.boxes_in_planes(planes, self._boxes)]
+        opaque, slots = _without(self._opaque, outside), self._see_through
+        if not len(slots):
+            return opaque, DrawList(slots, [])
+        is_inside = geometry.boxes_in_planes(planes, self._transforms.boxes.take(slots, axis=1))
+        is_inside |= ~self._is_watched[slots]
+        return opaque, self._drawables.lit_lists(slots[is_inside], camera)[1]
+
+    def _has_box(self, slots: Ints) -> Mask:
+        boxes = self._transforms.boxes
+        return np.asarray(boxes[0, slots] <= boxes[3, slots])
+
+
+def _drift(before: Floats, after: Floats, corners: Floats) -> float:
+    """Return the furthest that any plane has moved within a box."""
+    return float(np.abs((after - before) @ corners).max())
+
+
+def _without(meshes: DrawList, places: Ints) -> DrawList:
+    """Return the meshes, less those at some rising indices into their slots."""
+    if not len(places):
+        return meshes
+    is_kept = np.ones(len(meshes.slots), bool)
+    is_kept[places] = False
+    spans = np.array([(it.first, it.first + it.instances) for it in meshes.batches])
+    spans -= places.searchsorted(spans)
+    batches = [
+        Batch(batch.key, batch.mirrored, first, end - first)
+        for batch, (first, end) in zip(meshes.batches, spans.tolist(), strict=True)
+        if end > first
+    ]
+    return DrawList(meshes.slots[is_kept], batches)
