@@ -18,6 +18,8 @@ uniform float history_growth;
 
 layout(location = 0) out vec4 traced;  // the paths' mean radiance, and the history's length
 layout(location = 1) out vec4 predicted;  // the probes' mean, and the mean square of the paths' luminance
+layout(location = 2) out vec4 rescaled_traced;  // the same two, scaled to the light as it is now
+layout(location = 3) out vec4 rescaled_predicted;
 
 vec3 path_radiance(ivec2 texel, vec3 origin, vec3 normal, vec3 from_probes) {
     // Both a texel's paths over time, and those of its neighbours in one frame, are spread evenly.
@@ -73,10 +75,17 @@ void reproject(ivec2 texel, vec3 point, Irradiance here) {
     predicted = is_found ? predicted / total : vec4(0.0);
 }
 
+void rescale(vec3 now) {
+    vec3 padding = vec3(0.02 * luminance(predicted.rgb) + 1e-12);
+    vec3 scale = min((now + padding) / (predicted.rgb + padding), 2.0);
+    rescaled_traced = vec4(traced.rgb * scale, traced.a);
+    rescaled_predicted = vec4(now, predicted.a * luminance(scale) * luminance(scale));
+}
+
 void main() {
     ivec2 texel = ivec2(gl_FragCoord.xy);
     Irradiance here = unpack_irradiance(texelFetch(probe_light, texel, 0));
-    traced = predicted = vec4(0.0);
+    traced = predicted = rescaled_traced = rescaled_predicted = vec4(0.0);
     if (here.depth == 0.0) return;
     vec3 point = texel_point(texel, here), normal = normalize(here.normal);
     float depth_step = exp2(-24.0) * (ORTHOGRAPHIC ? camera_far : here.depth * here.depth / camera_near);
@@ -92,4 +101,5 @@ void main() {
     float history = clamp(min(traced.a + history_growth, 0.5 / max(change * change * change, 1e-9)), 1.0, longest_history);
     traced = vec4(mix(traced.rgb, radiance, 1.0 / history), history);
     predicted = mix(predicted, vec4(from_probes, luminance(radiance) * luminance(radiance)), 1.0 / history);
+    rescale(irradiance_towards(here, here.normal));
 }

@@ -1,10 +1,7 @@
-// Writes the final gather's light, or the probes' where the gather is still too noisy to trust.
-#include "irradiance_texel.glsl"
-#include "sampling.glsl"
+// Takes the last step of the filter, and writes the final gather's light, or the probes' where the
+// gather is still too noisy to trust.
+#include "gather_filter.glsl"
 
-uniform usampler2D probe_light;
-uniform sampler2D filtered_traced;
-uniform sampler2D filtered_predicted;
 uniform float exposure;
 
 out uvec4 pixel;
@@ -12,9 +9,8 @@ out uvec4 pixel;
 const float PROBE_ERROR = 0.1;  // about how far off the probes usually are
 
 void main() {
-    ivec2 texel = ivec2(gl_FragCoord.xy);
-    Irradiance here = unpack_irradiance(texelFetch(probe_light, texel, 0));
-    vec4 traced = texelFetch(filtered_traced, texel, 0), predicted = texelFetch(filtered_predicted, texel, 0);
+    vec4 traced, predicted;
+    filter_texel(ivec2(gl_FragCoord.xy), traced, predicted);
     float rays = luminance(traced.rgb), probes = luminance(predicted.rgb);
     float doubt = PROBE_ERROR * PROBE_ERROR * probes * probes + 0.25 * (rays - probes) * (rays - probes);
     float noise = (predicted.a + rays * rays) / max(traced.a, 1e-9);

@@ -21,6 +21,8 @@ class Changed(NamedTuple):
     view: bool = False  # the camera, or any surface that it shows
     emitters: bool = False  # the chances that photons are put on each glowing mesh
     dimmed: bool = False  # much of the light has gone off at once
+    choice: bool = False  # some of a crowd's meshes that look small are traced in place of others
+    slowly: bool = False  # the view changes so little that few new probes are needed
 
 
 class Work(NamedTuple):
@@ -37,7 +39,7 @@ class Convergence:
     """Counts the steps since the last change. After the last of them, nothing is done."""
 
     def __init__(self) -> None:
-        self._still = self._surveys = self._since_hurrying = 0
+        self._still = self._surveys = self._since_hurrying = self._calm = 0
         self._meshes_moved = False
 
     @property
@@ -55,6 +57,10 @@ class Convergence:
         self._surveys = _SURVEY_STEPS if changed.meshes or changed.view else self._surveys - 1
         is_hurried = self._hurry(changed)
         growth = 0.5 if self._still < 2 * _SURVEY_STEPS else 1
+        is_calm = changed.slowly and not (changed.meshes or changed.lights or changed.emitters)
+        self._calm = self._calm + 1 if is_calm or not any(changed) else 0
+        if is_calm and self._calm > _SURVEY_STEPS and not is_hurried:  # the two take turns
+            return Work(self._calm % 2 == 0, self._calm % 2, 1, _HISTORY_IN_MOTION, growth)
         if self.is_still:  # longer paths leave less of the probes' error
             phases = int(self._still % _PROBE_INTERVAL == 0)
             return Work(False, phases, 3 - phases, _LAST_STEP, growth)

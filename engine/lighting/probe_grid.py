@@ -5,11 +5,13 @@ spacing of the last, and is used twice as far from the camera. A vertex gets a p
 shaders/probe_requests.frag finds a surface beside it, so the probes follow the scene at any scale.
 """
 
+import functools
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from engine.core.shader_layout import DATA_WIDTH
 from engine.maths.arrays import Floats, Ints, Mask, Records
 
 MOST_PROBES = 2048
@@ -23,11 +25,14 @@ REQUEST_SIDE = 32  # a survey is a square of requests
 VOLUME_SIDE, VOLUME_SLICES = 16, 16  # of the grid of points at which blended surfaces are lit
 
 _VERTICES = LATTICE_SIDE**3
+_ROW = 4 * DATA_WIDTH  # floats in a row of the texture
+_ONES = np.ones(3)
 _STRIDES = np.array([1, LATTICE_SIDE, LATTICE_SIDE**2])
 _SHIFT = np.array([0.37, 0.43, 0.29])  # of a spacing, so that walls at round numbers miss vertices
 _ROWS, _CAPACITIES = (45, 180, 360, 720), (256, 1024, 1024, MOST_PROBES)
 _PROBES_IN_A_ROOM = 1600  # at the most detail
 _FADE_STEPS = 8
+_WEIGHTS = ((np.arange(PHASES + _FADE_STEPS) + 1 - PHASES) / _FADE_STEPS).clip(0, 1)  # by age
 _UNUSED_SURVEYS = 120  # a probe that no request names for this long is freed
 _NEARER = 0.2  # of a spacing: a probe moves only to get this much nearer to its vertex
 _CROWDED, _ROOMY = 0.95, 0.8  # of the capacity
@@ -60,14 +65,12 @@ class ProbeScale:
 
     def levels_at(self, positions: Floats) -> Floats:
         """Return the level for each point. A whole level's probes are 2 to its power apart."""
-        distances = np.linalg.norm(positions - self.focus, axis=-1)
+        distances = _lengths(positions - self.focus)
         return np.asarray(np.log2(np.maximum(distances, self.nearest) / self.detail))
 
     def lattices(self, origin: Floats) -> Floats:
         """Return for each level the coordinates of `origin`, and where it starts in the table."""
-        levels = self.first_level + np.arange(LEVELS)
-        coordinates = (origin / np.exp2(levels)[:, None] + _SHIFT) % LATTICE_SIDE
-        return np.column_stack([coordinates, levels % LEVELS * _VERTICES])
+        return _lattices(self.first_level, tuple(origin.tolist()))
 
 
 def capacity_for(rows: int) -> int:
@@ -87,17 +90,16 @@ class ProbeGrid:
         self.capacity = MOST_PROBES
         self._probes = np.zeros(MOST_PROBES, _PROBE)
         self._probes["entry"] = -1
-        self._data = np.zeros(8 * MOST_PROBES + LEVELS * _VERTICES, np.float32)
+        self._in_use: Mask = np.zeros(MOST_PROBES, bool)
+        self.end = 0  # the index after the last probe in use
+        rows = math.ceil((8 * MOST_PROBES + LEVELS * _VERTICES) / _ROW)
+        self._data = np.zeros(rows * _ROW, np.float32)
         self._table = self._data[8 * MOST_PROBES :]  # a probe's index plus 1, or 0
+        self._changed_end = len(self._data)  # past this, `_data` is as `changed_rows` last gave it
 
     @property
     def count(self) -> int:
         return int(np.count_nonzero(self._in_use))
-
-    @property
-    def end(self) -> int:
-        """The index after the last probe in use."""
-        return int(np.flatnonzero(self._in_use).max(initial=-1)) + 1
 
     @property
     def positions(self) -> Floats:
@@ -105,7 +107,7 @@ class ProbeGrid:
 
     @property
     def needs_tracing(self) -> bool:
-        return bool(self._probes["untraced"][self._in_use].any())
+        return bool(np.count_nonzero(self._probes["untraced"][self._in_use]))
 
     def affordable_detail(self, detail: float) -> float:
         """Return `detail`, a little lower if probes are running out, or higher if many are free."""
@@ -118,10 +120,10 @@ class ProbeGrid:
 
         `requests` has a row for each texel of shaders/probe_requests.frag.
         """
-        asked = _decoded(requests[requests[:, 3] > 0], origin, scale.first_level)
+        asked = _decoded(requests.compress(requests[:, 3] > 0, axis=0), origin, scale.first_level)
         probes = self._probes
         holders = self._table[asked["entry"]].astype(np.intp) - 1
-        held = probes[holders]
+        held = probes.take(holders)
         is_known = (holders >= 0) & (held["vertex"] == asked["vertex"]).all(axis=1)
         gain = _gaps(held) - _gaps(asked)
         moving = is_known & (gain > _NEARER)
@@ -131,46 +133,64 @@ class ProbeGrid:
         probes["unused"][holders[is_known]] = 0
 
         # A probe too fine for its distance has been left behind.
-        is_stale = probes["level"] + 1.3 < scale.levels_at(probes["position"])
-        is_stale |= probes["unused"] > _UNUSED_SURVEYS
+        is_stale, placed = probes["unused"] > _UNUSED_SURVEYS, probes[: self.end]
+        is_stale[: self.end] |= placed["level"] + 1.3 < scale.levels_at(placed["position"])
         is_stale[holders[(holders >= 0) & ~is_known]] = True
         is_stale[self.capacity :] = True
-        self._free(is_stale & self._in_use)
+        self._free(np.flatnonzero(is_stale & self._in_use))
         if (lacking := np.count_nonzero(~is_known) + self.count - self.capacity) > 0:
             unused = np.where(self._in_use, probes["unused"], 0)
             oldest = np.argsort(-unused, kind="stable")[:lacking]
             self._free(oldest[unused[oldest] > _RECENT_SURVEYS])
-        self._add(asked[~is_known])
+        self._add(asked.compress(~is_known))
+        self.end = int(np.flatnonzero(self._in_use).max(initial=-1)) + 1
 
     def trace_again(self) -> None:
         """Note that meshes have changed, so that no probe's hits can be kept."""
         self._probes["untraced"] = PHASES
 
     def finish_phase(self) -> None:
-        self._probes["age"] += 1
-        self._probes["untraced"] -= self._probes["untraced"] > 0
+        probes = self._probes[: self.end]
+        probes["age"] += 1
+        probes["untraced"] -= probes["untraced"] > 0
 
     def shader_data(self, origin: Floats) -> Floats:
         """Return the texels of `probe_grid` in shaders/probe_grid.glsl."""
-        probes, records = self._probes, self._data[: 8 * MOST_PROBES].reshape(-1, 8)
-        records[:, :3] = np.where(self._in_use[:, None], probes["position"] - origin, 0)
-        records[:, 3] = ((probes["age"] + 1 - PHASES) / _FADE_STEPS).clip(0, 1)
-        records[:, 4] = (probes["untraced"] > 0) & self._in_use
+        # Even with no probe in use, the first column of the probes' textures is drawn.
+        end = max(self.end, 1)
+        probes, in_use = self._probes[:end], self._in_use[:end]
+        records = self._data[: 8 * end].reshape(-1, 8)
+        records[:, :3] = (probes["position"] - origin) * in_use[:, None]
+        records[:, 3] = _WEIGHTS.take(probes["age"], mode="clip")
+        records[:, 4] = (probes["untraced"] > 0) & in_use
         return self._data.reshape(-1, 4)
 
-    @property
-    def _in_use(self) -> Mask:
-        return np.asarray(self._probes["entry"] >= 0)
+    def changed_rows(self, origin: Floats) -> tuple[Floats, bool]:
+        """Return the first rows of `shader_data`, which hold all that differs from the last call's.
 
-    def _free(self, which: Mask | Ints) -> None:
-        self._table[self._probes["entry"][which]] = 0
-        self._probes["entry"][which] = -1
+        Also return whether they are all of its rows.
+        """
+        rows = self.shader_data(origin).reshape(-1, DATA_WIDTH, 4)
+        count = math.ceil(max(self._changed_end, 8 * self.end, 1) / _ROW)
+        self._changed_end = 0
+        return rows[:count], count == len(rows)
+
+    def _free(self, which: Ints) -> None:
+        if len(which):
+            self._write_table(which, 0)
+            self._probes["entry"][which], self._in_use[which] = -1, False
 
     def _add(self, asked: Records) -> None:
         free: Ints = np.flatnonzero(~self._in_use[: self.capacity])[: len(asked)]
-        self._probes[free] = asked[: len(free)]
-        self._probes["untraced"][free] = PHASES
-        self._table[self._probes["entry"][free]] = free + 1
+        if len(free):
+            self._probes[free], self._in_use[free] = asked[: len(free)], True
+            self._probes["untraced"][free] = PHASES
+            self._write_table(free, free + 1)
+
+    def _write_table(self, probes: Ints, values: Ints | int) -> None:
+        entries = self._probes["entry"][probes]
+        self._table[entries] = values
+        self._changed_end = max(self._changed_end, 8 * MOST_PROBES + int(entries.max()) + 1)
 
 
 def _decoded(requests: Floats, origin: Floats, first_level: int) -> Records:
@@ -186,11 +206,22 @@ def _decoded(requests: Floats, origin: Floats, first_level: int) -> Records:
     asked["vertex"] = (coordinates + LATTICE_SIDE * laps - _SHIFT) * spacings
     asked["position"] = positions
     order = np.argsort(asked["entry"] + np.minimum(_gaps(asked) / 4, 0.99))
-    is_first = np.diff(asked["entry"][order], prepend=-1) > 0
+    entries, is_first = asked["entry"][order], np.ones(len(order), bool)
+    is_first[1:] = entries[1:] > entries[:-1]
     return asked.take(np.sort(order[is_first]))
 
 
 def _gaps(probes: Records) -> Floats:
     """Return how far each probe is from its vertex, in spacings."""
-    gaps = np.linalg.norm(probes["position"] - probes["vertex"], axis=1)
-    return np.asarray(gaps / np.exp2(probes["level"]))
+    return np.asarray(_lengths(probes["position"] - probes["vertex"]) / np.exp2(probes["level"]))
+
+
+def _lengths(vectors: Floats) -> Floats:
+    return np.asarray(np.sqrt(vectors**2 @ _ONES))  # several times quicker than `linalg.norm`
+
+
+@functools.lru_cache(maxsize=8)
+def _lattices(first_level: int, origin: tuple[float, ...]) -> Floats:
+    levels = first_level + np.arange(LEVELS)
+    coordinates = (origin / np.exp2(levels)[:, None] + _SHIFT) % LATTICE_SIDE
+    return np.column_stack([coordinates, levels % LEVELS * _VERTICES])

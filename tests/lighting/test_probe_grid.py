@@ -83,3 +83,18 @@ def test_a_full_grid_lowers_the_detail_and_gives_up_probes_that_are_not_asked_fo
 def test_a_level_is_used_only_where_its_lattice_has_not_wrapped_round():
     furthest_vertex = 2 * probe_grid.MOST_DETAIL + 1.3  # with the lookup's bias
     assert furthest_vertex < LATTICE_SIDE / 2
+
+
+def test_the_rows_that_changed_keep_a_copy_of_the_data_up_to_date():
+    grid = ProbeGrid()
+    rows, is_whole = grid.changed_rows(ORIGIN)
+    copy, counts = rows.copy(), []
+    assert is_whole
+    for vertices in (block(4), block(4), block(6), *[block(2)] * 130):
+        grid.serve(requests(vertices), ORIGIN, SCALE)
+        grid.finish_phase()
+        rows, _ = grid.changed_rows(ORIGIN)
+        copy[: len(rows)] = rows
+        counts.append(len(rows))
+        assert np.array_equal(copy.reshape(-1, 4), grid.shader_data(ORIGIN))
+    assert (grid.count, counts[1]) == (8, 1)

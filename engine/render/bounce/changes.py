@@ -1,24 +1,57 @@
 """Finds what has changed for one view's bounce light since its last frame."""
 
+import math
+
 import numpy as np
 
 from engine.extract.frame import Frame, View
+from engine.extract.tracing.layout import MOST_INSTANCES
 from engine.lighting.convergence import Changed
 
+# At half their rate, probes take about 40 frames to be asked for and lit. In that time a slow
+# camera turns by 20 degrees, or goes as far as the nearest surfaces are from it.
+_SLOW_TURN, _SLOW_MOVE = math.radians(0.5), 1 / 40
 
-def changes_between(last: tuple[Frame, View] | None, frame: Frame, view: View) -> Changed:
-    """Compare a view with the same camera's view in the frame before, if there was one."""
+
+def changes_between(
+    last: tuple[Frame, View] | None, frame: Frame, view: View, nearest: float
+) -> Changed:
+    """Compare a view with the same camera's view in the frame before, if there was one.
+
+    `nearest` is about how far the camera is from the nearer surfaces.
+    """
     if last is None:
         return Changed(meshes=True, lights=True, view=True)
     last_frame, last_view = last
     traced, last_traced = frame.traced, last_frame.traced
     assert traced is not None
     assert last_traced is not None
+    is_retraced, has_moves = (
+        traced.version is not last_traced.version,
+        _surfaces_moved(frame, view, last_frame),
+    )
+    is_swap = (
+        is_retraced
+        and not has_moves
+        and traced.instances == last_traced.instances == MOST_INSTANCES
+    )
+    has_changed = has_moves or is_swap or _differs(view, last_view)
     return Changed(
-        meshes=traced.version is not last_traced.version,
+        meshes=is_retraced and not is_swap,
         emitters=traced.emitted_power != last_traced.emitted_power,
         lights=frame.lights is not last_frame.lights or _sky(frame) != _sky(last_frame),
-        view=_differs(view, last_view) or _surfaces_moved(frame, view, last_frame),
+        view=has_changed,
+        choice=is_swap,
+        slowly=has_changed and _is_slow(view, last_view, max(nearest, view.nearest)),
+    )
+
+
+def _is_slow(view: View, last: View, nearest: float) -> bool:
+    now, before = view.camera, last.camera
+    return (
+        (view.size, now.tan_y, now.half_y) == (last.size, before.tan_y, before.half_y)
+        and math.dist(now.position.tolist(), before.position.tolist()) < _SLOW_MOVE * nearest
+        and math.dist(now.forward.tolist(), before.forward.tolist()) < _SLOW_TURN
     )
 
 

@@ -1,5 +1,6 @@
 """Turns the probes into the light on each surface of a view, and corrects it with rays."""
 
+import functools
 import math
 from dataclasses import replace
 from typing import Any
@@ -24,12 +25,17 @@ _VOLUME_RANGE = 1024  # its last slice is at most this many times as far as its 
 
 def _depth_stride(view: View) -> int:
     """Return how many texels of the depth prepass there are to one of the gather, along a side."""
-    return max(math.ceil(size_in(view, PREPASS_DEPTH)[1] / _MOST_ROWS), 2)
+    return _stride_and_size(*size_in(view, PREPASS_DEPTH))[0]
 
 
 def _size(view: View) -> Size:
-    (width, height), stride = size_in(view, PREPASS_DEPTH), _depth_stride(view)
-    return math.ceil(width / stride), math.ceil(height / stride)
+    return _stride_and_size(*size_in(view, PREPASS_DEPTH))[1]
+
+
+@functools.lru_cache(maxsize=16)
+def _stride_and_size(width: int, height: int) -> tuple[int, Size]:
+    stride = max(math.ceil(height / _MOST_ROWS), 2)
+    return stride, (math.ceil(width / stride), math.ceil(height / stride))
 
 
 def result_size(view: View) -> Size:
@@ -78,7 +84,7 @@ class FinalGather:
     def __init__(self) -> None:
         self.is_out_of_date = True  # the probes or the surfaces have changed since the last path
         self._light, self._other_light = PROBE_LIGHTS
-        self._camera: CameraView | None = None  # the last one, in the world
+        self._last: tuple[CameraView, Floats] | None = None  # the last camera, and its origin
         self._size, self._paths = (0, 0), 0
 
     def forget(self) -> None:
@@ -91,10 +97,12 @@ class FinalGather:
         if self.is_out_of_date:
             self._light, self._other_light = self._other_light, self._light
             gpu.draw_fullscreen("probe_light.frag", self._light, **uniforms)
-        last = _shifted(self._camera, -origin) if self._camera else view.camera
+        last, last_origin = self._last or (view.camera, origin)
+        if last_origin is not origin:
+            last = replace(last, position=last.position + last_origin - origin)
         gpu.draw_fullscreen(
             "gather.frag",
-            HISTORY,
+            (*HISTORY, *FILTERED),
             probe_light=self._light,
             last_probe_light=last_light,
             last_traced=HISTORY[0],
@@ -107,29 +115,21 @@ class FinalGather:
             history_growth=work.history_growth,
             **uniforms,
         )
-        self._camera, self._size = _shifted(view.camera, origin), view.size
+        self._last, self._size = (view.camera, origin), view.size
         self._paths, self.is_out_of_date = self._paths + 1, False
 
     def resolve(self, view: View, gpu: PassContext, uniforms: dict[str, Any]) -> None:
-        """Filter the history, and write `INDIRECT_LIGHT`."""
+        """Filter what the last `trace` left, and write `INDIRECT_LIGHT`."""
         uniforms = uniforms | {"probe_light": self._light}
-        gpu.draw_fullscreen("gather_rescale.frag", FILTERED, **uniforms)
-        for step in _FILTER_STEPS[: 4 + (_size(view)[1] >= _ROWS_FOR_WIDEST_STEP)]:
-            gpu.draw_fullscreen(
-                "gather_filter.frag",
-                FILTERED,
-                filter_step=step,
-                **uniforms,
-            )
         (width, height), volume_width = _size(view), VOLUME_SIDE * VOLUME_SLICES
+        *steps, last_step = _FILTER_STEPS[: 4 + (height >= _ROWS_FOR_WIDEST_STEP)]
+        for step in steps:
+            gpu.draw_fullscreen("gather_filter.frag", FILTERED, filter_step=step, **uniforms)
         gpu.resize(INDIRECT_LIGHT, result_size(view))
+        area = 0, 0, width, height
         gpu.draw_fullscreen(
-            "indirect_light.frag", INDIRECT_LIGHT, area=(0, 0, width, height), **uniforms
+            "indirect_light.frag", INDIRECT_LIGHT, area=area, filter_step=last_step, **uniforms
         )
         if view.transparent.batches:
             area = 0, height, volume_width, VOLUME_SIDE
             gpu.draw_fullscreen("probe_volume.frag", INDIRECT_LIGHT, area=area, **uniforms)
-
-
-def _shifted(camera: CameraView, offset: Floats) -> CameraView:
-    return replace(camera, position=camera.position + offset)

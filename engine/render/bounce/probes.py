@@ -31,7 +31,14 @@ SLOTS = (
 
 
 def shoot_photons(gpu: PassContext, uniforms: dict[str, Any]) -> None:
-    gpu.draw_fullscreen("photons.frag", (PHOTON_PLACES, PHOTON_COLORS), **uniforms)
+    # Its includes declare the two slots. Given them, it would be drawn into spare textures.
+    unread: dict[str, Any] = dict.fromkeys((PHOTON_PLACES.name, PHOTON_COLORS.name))
+    gpu.draw_fullscreen("photons.frag", (PHOTON_PLACES, PHOTON_COLORS), **uniforms, **unread)
+
+
+def upload_grid(gpu: PassContext, grid: ProbeGrid) -> None:
+    rows, is_whole = grid.changed_rows(gpu.frame.origin)
+    gpu.upload(PROBE_GRID, rows, at=None if is_whole else (0, 0))
 
 
 def update_phase(gpu: PassContext, grid: ProbeGrid, phase: int, uniforms: dict[str, Any]) -> None:

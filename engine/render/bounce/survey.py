@@ -38,7 +38,8 @@ class Survey:
         camera = view.camera
         position = origin + camera.position
         depth = (self.scale.focus - position) @ camera.forward if camera.is_orthographic else 0
-        self.scale = replace(self.scale, focus=position + depth * camera.forward)
+        focus = position + depth * camera.forward if depth else position
+        self.scale = ProbeScale(focus, self.scale.nearest, self.scale.detail)
 
     def run(self, view: View, gpu: PassContext, grid: ProbeGrid, uniforms: dict[str, Any]) -> None:
         """Draw one survey, and serve an earlier one. `uniforms` must hold the present scale."""

@@ -1,6 +1,7 @@
 """Runs the steps of bounce light for one view."""
 
 import itertools
+import math
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from engine.render.pass_context import PassContext
 SLOTS = (PROBE_REQUESTS, *probes.SLOTS, *final_gather.SLOTS)
 
 _FRAME_NUMBERS = 1 << 20  # they wrap round, so that a survey's sample indices fit an int
+_LIGHTS_SLACK = 0.1  # of the distance to the nearest surfaces
 
 
 class ViewBounce:
@@ -28,26 +30,29 @@ class ViewBounce:
         self.world = frame.world
         self.published: dict[str, Any] = {}  # with which later passes read the result and probes
         self._layout: dict[str, Any] = {}
+        self._uniforms: dict[str, Any] = {}  # of its own shaders
         self._grid, self._survey = ProbeGrid(), Survey(view, frame.origin)
         self._gather, self._convergence = FinalGather(), Convergence()
         self._frame_number = self._phase = 0
         self._last: tuple[Frame, View] | None = None
         self._lights: BounceLights | None = None
+        self._lights_scale = self._survey.scale  # that they were chosen for
 
     def draw(self, view: View, gpu: PassContext) -> None:
         """Take one step, or every step that is left if the frame settles. Write the result."""
         frame = gpu.frame
-        changed, self._last = changes_between(self._last, frame, view), (frame, view)
+        changed = changes_between(self._last, frame, view, self._survey.scale.nearest)
+        self._last = frame, view
         if self._convergence.is_settled and not any(changed):
             return
         self._layout = final_gather.layout_uniforms(view)
         self._survey.follow_camera(view, frame.origin)
         work = self._update_probes(view, gpu, changed)
-        self._gather.trace(view, gpu, work, self._uniforms(frame))
+        self._gather.is_out_of_date |= changed.view
+        self._gather.trace(view, gpu, work, self._uniforms)
         if frame.settles:
             self._settle(view, gpu)
-        self._gather.resolve(view, gpu, self._uniforms(frame))
-        self.published = self._shared_uniforms(frame)
+        self._gather.resolve(view, gpu, self._uniforms)
 
     def _settle(self, view: View, gpu: PassContext) -> None:
         """Take the steps that are left, less the paths that would count for little at their end."""
@@ -57,34 +62,45 @@ class ViewBounce:
         while not self._convergence.is_settled:
             work = self._update_probes(view, gpu, Changed())
             if self._convergence.is_still and next(due):
-                self._gather.trace(view, gpu, work, self._uniforms(gpu.frame))
+                self._gather.trace(view, gpu, work, self._uniforms)
             gpu.flush()  # Windows resets a GPU that takes seconds over one batch of commands
 
     def _update_probes(self, view: View, gpu: PassContext, changed: Changed) -> Work:
         """Do the probes' part of one step, and return that step's work."""
         frame, grid = gpu.frame, self._grid
-        if any(changed):
+        if changed.lights or changed.emitters or (changed.view and self._has_left_its_lights()):
             changed = self._load_lights(view, gpu, changed)
-        if changed.meshes or changed.emitters:  # probes keep emission as photons leave it to them
+        # Probes keep emission as photons leave it to them.
+        if must_trace := changed.meshes or changed.choice or changed.emitters:
             grid.trace_again()
         work = self._convergence.step(changed)
         self._frame_number = (self._frame_number + 1) % _FRAME_NUMBERS
+        self._update_uniforms(frame)
         if work.survey:
-            self._survey.run(view, gpu, grid, self._uniforms(frame))
-        uniforms = self._uniforms(frame)
-        if changed.meshes or changed.lights or changed.emitters:
-            probes.shoot_photons(gpu, uniforms)
+            self._survey.run(view, gpu, grid, self._uniforms)
+            self._update_uniforms(frame)
+        if must_trace or changed.lights:
+            probes.shoot_photons(gpu, self._uniforms)
         if work.phases:
-            gpu.upload(probes.PROBE_GRID, grid.shader_data(frame.origin))
+            probes.upload_grid(gpu, grid)
         for _ in range(work.phases):
-            probes.update_phase(gpu, grid, self._phase, uniforms)
+            probes.update_phase(gpu, grid, self._phase, self._uniforms)
             self._phase = (self._phase + 1) % PHASES
             self._gather.is_out_of_date = True
         return work
 
+    def _has_left_its_lights(self) -> bool:
+        """Return whether other local lights may matter most, now that the camera has moved."""
+        if not self._lights or self._lights.count == self._lights.sun_count:
+            return False
+        scale, then = self._survey.scale, self._lights_scale
+        drift = math.dist(scale.focus.tolist(), then.focus.tolist())
+        return drift + abs(scale.nearest - then.nearest) > _LIGHTS_SLACK * then.nearest
+
     def _load_lights(self, view: View, gpu: PassContext, changed: Changed) -> Changed:
         """Upload the lights if they differ, and return `changed` with what follows from that."""
         frame, scale, last = gpu.frame, self._survey.scale, self._lights
+        self._lights_scale = scale
         self._lights = lights = bounce_lights.pack(
             frame.lights,
             view.effects.exposure,
@@ -101,18 +117,10 @@ class ViewBounce:
             emitters=changed.emitters or not last or lights.emitter_share != last.emitter_share,
         )
 
-    def _uniforms(self, frame: Frame) -> dict[str, Any]:
-        return {
-            **self._shared_uniforms(frame),
-            "light_data": probes.BOUNCE_LIGHTS,
-            "sky_intensity": frame.environment.sky_intensity if frame.environment.sky else 0,
-            "frame_number": self._frame_number,
-        }
-
-    def _shared_uniforms(self, frame: Frame) -> dict[str, Any]:
+    def _update_uniforms(self, frame: Frame) -> None:
         scale = self._survey.scale
         assert self._lights is not None
-        return {
+        self.published = {
             **self._layout,
             **self._lights.uniforms,
             "probe_focus": scale.focus - frame.origin,
@@ -120,4 +128,10 @@ class ViewBounce:
             "probe_detail": scale.detail,
             "first_probe_level": scale.first_level,
             "probe_lattices": scale.lattices(frame.origin),
+        }
+        self._uniforms = {
+            **self.published,
+            "light_data": probes.BOUNCE_LIGHTS,
+            "sky_intensity": frame.environment.sky_intensity if frame.environment.sky else 0,
+            "frame_number": self._frame_number,
         }
