@@ -13,6 +13,7 @@ from engine.components.fields import (
     Flag,
     Number,
     Numbers,
+    OptionalNumber,
     ResourceField,
     broadcast,
     fetch_image,
@@ -201,6 +202,12 @@ class Material(Record):
     """How far the sheen spreads in from the edges: 0 for a thin rim, 1 for all over."""
     sheen_roughness_map: MaterialMap = MaterialMap(None)
     """The texture whose alpha multiplies `sheen_roughness`."""
+    # Any shading
+    cull_margin: OptionalNumber = OptionalNumber(None)
+    """The furthest that the shader moves a vertex, in the mesh's units. None is any distance.
+
+    With a margin, a mesh that its shader moves is culled, and is only in the shadow maps near it.
+    """
 
     if not TYPE_CHECKING:  # type checkers make a better signature from the fields
 

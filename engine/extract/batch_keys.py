@@ -52,6 +52,7 @@ _STATE = (
     "extensions",  # not a field, but `extensions_of` the fields
     "shader",
     "params",
+    "cull_margin",  # as the bits of a 32-bit float
 )
 # When a shader may change a mesh's shadow, although nothing was written to its entity.
 STILL, WITH_TIME, ALWAYS = range(3)
@@ -76,6 +77,9 @@ class BatchKey:
     params: BoundParams = ()
     extensions: Extension = Extension(0)  # noqa: RUF009
     layered_maps: tuple[tuple[str, TextureBinding], ...] = ()  # by name, in place of samplers
+    cull_margin: float | None = (
+        None  # the furthest that its shader moves a vertex, if that is known
+    )
 
     @property
     def hooks(self) -> MaterialHooks | None:
@@ -144,9 +148,14 @@ class BatchKey:
         return self.alpha_mode == "blend" or self.transmits
 
     @cached_property
-    def is_displaced(self) -> bool:
-        """Whether its shader may move the mesh out of its box."""
+    def moves(self) -> bool:
+        """Whether its shader may move the mesh's vertices."""
         return bool(self.hooks and self.hooks.moves)
+
+    @cached_property
+    def is_displaced(self) -> bool:
+        """Whether its shader may move the mesh out of its box, which includes the `cull_margin`."""
+        return self.moves and self.cull_margin is None
 
     @cached_property
     def shows_a_camera(self) -> bool:
@@ -162,7 +171,7 @@ class BatchKey:
     @cached_property
     def most_layers(self) -> int:
         """An upper bound on the surfaces that one instance draws at a pixel."""
-        if self.is_displaced:
+        if self.moves:
             return MANY_LAYERS
         layers = layers_of(self.mesh)
         return layers.all_faces if self.double_sided else layers.front_faces
@@ -211,7 +220,7 @@ class BatchKey:
             (name, value if name in hooks.shaping_words else uniforms[name].default)
             for name, value in self.params
         )
-        return replace(key, shader=self.shader, params=params)
+        return replace(key, shader=self.shader, params=params, cull_margin=self.cull_margin)
 
     @property
     def restlessness(self) -> int:
@@ -259,6 +268,7 @@ class BatchKeyTable:
         self.transmits: Mask = np.zeros(1, bool)
         self.sets_alpha: Mask = np.zeros(1, bool)  # its shader does
         self.has_area: Mask = np.zeros(1, bool)  # lines and points cast no shadow
+        self.moves: Mask = np.zeros(1, bool)  # its shader does
         self.displaced: Mask = np.zeros(1, bool)  # its shader may move it out of its box
         self.has_holes: Mask = np.zeros(1, bool)  # its material's factors may shape its shadow
         self.restlessness: Ints = np.zeros(1, np.uint8)  # of the keys in use
@@ -282,7 +292,7 @@ class BatchKeyTable:
         `meshes` are serial numbers, and `materials` has a column of "extensions" too.
         Each number that is returned must be given to `release` later.
         """
-        keys = np.stack([meshes, *(materials[name] for name in _STATE)], dtype=np.int64)
+        keys = np.stack([meshes, *_states(materials)], dtype=np.int64)
         # Sorting rows is slow, so fold each into one number first.
         which = np.zeros(len(meshes), np.intp)
         for part in keys[(keys != keys[:, :1]).any(axis=1)]:
@@ -317,6 +327,7 @@ class BatchKeyTable:
                 self.transmits = grown(self.transmits, 2 * number)
                 self.sets_alpha = grown(self.sets_alpha, 2 * number)
                 self.has_area = grown(self.has_area, 2 * number)
+                self.moves = grown(self.moves, 2 * number)
                 self.displaced = grown(self.displaced, 2 * number)
                 self.has_holes = grown(self.has_holes, 2 * number)
                 self.restlessness = grown(self.restlessness, 2 * number)
@@ -327,14 +338,22 @@ class BatchKeyTable:
             if key.mesh not in self._boxes:  # a param that changes makes a key in every frame
                 self._boxes[key.mesh] = bounding_box(key.mesh)
             self.mesh_boxes[:, number] = self._boxes[key.mesh]
+            if key.cull_margin:
+                self.mesh_boxes[3:, number] += key.cull_margin
             self.transparent[number], self.transmits[number] = key.is_see_through, key.transmits
             self.sets_alpha[number] = bool(key.hooks and key.hooks.sets_alpha)
             self.has_area[number] = key.mesh.mode == "triangles"
-            self.displaced[number] = key.is_displaced
+            self.moves[number], self.displaced[number] = key.moves, key.is_displaced
             self.has_holes[number] = key.masked or key.is_see_through or key.is_cut
             self.restlessness[number] = key.restlessness
             self._in_use = None
         return self._numbers[key]
+
+
+def _states(materials: Columns) -> list[Ints]:
+    """Return a column of integers for each of `_STATE`."""
+    margins = materials["cull_margin"].astype(np.float32).view(np.uint32)
+    return [margins if name == "cull_margin" else materials[name] for name in _STATE]
 
 
 def _batch_key(mesh: int, *state: int) -> BatchKey:
@@ -359,10 +378,12 @@ def _batch_key(mesh: int, *state: int) -> BatchKey:
         return key
     shader = resource_numbered(ShaderFile, values["shader"])
     shader.checks[Material] = partial(_check_materials, values["shader"])
-    if (
-        key.alpha_mode == "opaque" and hooks_of(shader.code).sets_alpha
-    ):  # as an opacity under 1 does
+    hooks, margin = hooks_of(shader.code), np.uint32(values["cull_margin"]).view(np.float32)
+    if key.alpha_mode == "opaque" and hooks.sets_alpha:  # as an opacity under 1 does
         key = replace(key, alpha_mode="blend")
+    is_skinned = isinstance(key.mesh, DeformingMesh) and key.mesh.joints is not None
+    if hooks.moves and np.isfinite(margin) and not is_skinned:  # a skin's box is its joints'
+        key = replace(key, cull_margin=float(margin))
     return replace(key, shader=shader, params=_checked_params(shader.code, values))
 
 
@@ -393,5 +414,5 @@ def _check_materials(shader: int, code: ShaderCode) -> None:
     rows = rows[table.columns["shader"][rows] == shader]
     materials = table.take(rows)
     materials["extensions"] = extensions_of(materials)
-    for state in np.unique([materials[name] for name in _STATE], axis=1).T.tolist():
+    for state in np.unique(_states(materials), axis=1).T.tolist():
         _checked_params(code, dict(zip(_STATE, state, strict=True)))

@@ -119,6 +119,10 @@ class Drawables:
         """Return which of these slots are transmissive."""
         return self._key_table.transmits.take(self._lit_keys.take(slots))
 
+    def moved_by_shaders(self) -> Mask:
+        """Return which slots have a shader that may move their vertices."""
+        return self._key_table.moves.take(self._lit_keys)
+
     def non_casters(self) -> Mask:
         """Return which slots have triangles that cast no shadow, and that no shader moves."""
         has_area = self._key_table.has_area.take(self._lit_keys)

@@ -131,7 +131,8 @@ class TracedSceneBuilder:
         posed = self._poses.update(self._wanted, due, finish=finish)
         if due or posed:
             self._casts = self._poses.traceable(self._wanted)
-            self._casts[transforms.displaced] = False  # at rest, it would shade its own moved shape
+            # At rest, such a mesh would shade its own moved shape.
+            self._casts[self._drawables.moved_by_shaders()] = False
         moved = due.moved if due else np.zeros_like(self._casts) if posed else None
         changed = is_reshaped = False
         if self._choice.update(self._casts, transforms.boxes, moved, origin, camera, finish=finish):

@@ -220,10 +220,11 @@ def material_sheen(app):
 
 
 def material_shader(app):
-    """Material.shader Material.params"""
+    """Material.shader Material.params Material.cull_margin"""
     water = Material(color="#3080c0", shader="waves.glsl", params={"height": 0.2})
     app.spawn("plane", water)
     water.params["tint"] = (1, 0.8, 0.8)
+    water.cull_margin = 0.2
 
 
 def texture_map(app):
