@@ -90,6 +90,14 @@ def bricks() -> Field:
     return shaded(wall, crevice * (1 + 0.05 * noise(4, 90, falloff=1) + 0.06 * noise(5, 3)))
 
 
+def limewash() -> Field:
+    """Paint the same bricks white, with patches where the clay shows through."""
+    joint, lot = _brickwork()
+    coat = (0.8 + 0.06 * lot + 0.015 * noise(5, 3)) * (0.8 + 0.2 * ramp(joint, 0.002, 0.007))
+    worn = ramp(noise(40, 9, 20) + 1.5 * lot, 1.6, 4)
+    return blend(coat[..., None] * (1, 0.98, 0.93), bricks(), 0.7 * worn)
+
+
 @functools.cache
 def _paving() -> tuple[Field, Field]:
     """Return each stone's colour, and a number that rises from 1 in its middle to 2 at its edge."""
@@ -118,7 +126,7 @@ def cobbles() -> Field:
 
 def concrete() -> Field:
     joint, lot = courses(2, 2, 0, seed=11)
-    stained = blend((0.62, 0.61, 0.58), (0.47, 0.45, 0.41), ramp(noise(11, 4), -1.5, 3))
+    stained = blend((0.73, 0.72, 0.69), (0.57, 0.55, 0.51), ramp(noise(11, 4), -1.5, 3))
     grit = 0.94 + 0.12 * lot + 0.025 * noise(12, 70, falloff=1)
     return shaded(stained, grit * (0.5 + 0.5 * ramp(joint, 0.001, 0.004)))
 
@@ -270,6 +278,7 @@ PAINTERS: dict[str, Callable[[], Field]] = {
     "flashlight.png": flashlight,
     "floorboards.jpg": floorboards,
     "leaves.png": leaves,
+    "limewash.jpg": limewash,
     "rose_window.png": rose_window,
     "sign.png": sign,
     "sky.png": sky,

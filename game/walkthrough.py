@@ -1,7 +1,7 @@
 """Pier 9: a harbour warehouse at night, with the power out."""
 
 from engine import App, LightComponent
-from harbour import cellar, hall, lurker, player, switchboard, warehouse, waterfront, yard
+from harbour import cellar, hall, lurker, player, shed, switchboard, warehouse, waterfront, yard
 from harbour.air import Air
 from harbour.builder import Builder
 from harbour.lamps import Lamps
@@ -14,13 +14,14 @@ PLACES = {
     "hall": hall,
     "warehouse": warehouse,
     "yard": yard,
+    "shed": shed,
     "cellar": cellar,
     "waterfront": waterfront,
 }
 VIEWS = {  # where the player stands, and the point looked at
-    "yard": ((-4.5, 0, 13.5), (6, 3.0, 6.4)),
+    "yard": ((-11.2, 0.03, 15.9), (-6.6, 1.47, 14.55)),
     "hall": ((-3.2, 0, -1.4), (2.4, 2.3, -12)),
-    "cellar": ((-1.9, cellar.FLOOR, -17.3), (-3.6, cellar.FLOOR + 1.35, -13)),
+    "cellar": ((0.6, cellar.FLOOR, -13.7), (-3.6, cellar.FLOOR + 1.35, -12.75)),
     "ending": ((2.2, 0, -20.4), (-0.8, 3.1, -10)),
 }
 
@@ -43,7 +44,7 @@ def setup(app: App) -> None:
         """Set up one of VIEWS for a still picture, as in `app.emit("pose", "hall")`."""
         messages.remove()
         player.put(app, *VIEWS[view])
-        app.get(app.find("flashlight"), LightComponent).enabled = view == "cellar"
+        app.get(app.find("flashlight"), LightComponent).enabled = view in ("yard", "cellar")
         if view == "ending":
             air.lamplight = 1
             lamps.light_all()

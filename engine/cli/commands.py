@@ -135,6 +135,7 @@ def _walkthrough(_: argparse.Namespace) -> None:
         sheet = Image.new("RGB", (2 * width, 2 * height))
         with App(_STILL_SIZE, headless=True) as app:
             app.load("walkthrough")
+            app.settings.bounce = False  # it would take minutes to settle with no GPU
             for index, view in enumerate(_STILL_POSES):
                 app.emit("pose", view)
                 app.step()

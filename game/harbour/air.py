@@ -1,4 +1,4 @@
-"""Changes the fog and the ambient light as the player goes from place to place."""
+"""Changes the fog from place to place, and the ambient light for when there is no bounce light."""
 
 import numpy as np
 
@@ -6,11 +6,17 @@ from engine import App, LightComponent, Transform
 from harbour import cellar
 from harbour.warehouse import HALF_WIDTH
 
-# Fog density, the moon's scatter, the sky's intensity, and ambient red, green and blue.
-_YARD = np.array([0.006, 0.0, 0.3, 0.13, 0.15, 0.21])
-_HALL = np.array([0.03, 0.6, 0.3, 0.2, 0.215, 0.28])
-_CELLAR = np.array([0.03, 0.0, 0.05, 0.17, 0.18, 0.22])
-_LAMPLIGHT = np.array([-0.012, -0.35, 0, 0.17, 0.08, -0.05])  # added to the hall's
+# Fog density, the moon's intensity and its scatter, and ambient red, green and blue.
+_YARD = np.array([0.006, 1.3, 0.0, 0.13, 0.15, 0.21])
+_HALL = np.array([0.03, 3.2, 0.22, 0.19, 0.205, 0.27])  # eyes that are used to the dark
+_CELLAR = np.array([0.03, 1.3, 0.0, 0.13, 0.14, 0.18])
+_LAMPLIGHT = np.array([-0.012, -1.6, -0.02, 0.15, 0.07, -0.05])  # added to the hall's
+_SKY = 0.3
+
+
+def has_bounce(app: App) -> bool:
+    """Return whether light bounces, which it never does at low quality."""
+    return app.settings.bounce and app.settings.quality == "high"
 
 
 class Air:
@@ -18,7 +24,7 @@ class Air:
 
     def __init__(self, app: App) -> None:
         self.lamplight = 0.0  # from 0 to 1
-        self._app, self._mix = app, (-1.0, -1.0, -1.0, False)
+        self._app, self._mix = app, (-1.0, -1.0, -1.0, False, False)
         self._camera = app.get(app.camera, Transform)
         self._moon = app.get(app.find("moon"), LightComponent)
         app.settings.fog_color = "#121a2b"
@@ -28,12 +34,14 @@ class Air:
         x, y, z = self._camera.position
         inside = min(max((1.5 - z) / 3, 0), 1) * (abs(x) < HALF_WIDTH)
         below = min(max((0.8 - y) / 2, 0), 1)
-        is_moonless = cellar.holds((x, y, z))
-        if (mix := (inside, below, self.lamplight, is_moonless)) == self._mix:
+        is_moonless, bounces = cellar.holds((x, y, z)), has_bounce(self._app)
+        if (mix := (inside, below, self.lamplight, is_moonless, bounces)) == self._mix:
             return
         self._moon.enabled = not is_moonless  # or its shadows would be redrawn unseen
         self._mix, settings = mix, self._app.settings
         indoors = (_HALL + _LAMPLIGHT * self.lamplight) * (1 - below) + _CELLAR * below
         air = (_YARD * (1 - inside) + indoors * inside).tolist()
-        settings.fog_density, self._moon.scatter, settings.sky_intensity, *ambient = air
-        settings.ambient = ambient
+        settings.fog_density, self._moon.intensity, self._moon.scatter, *ambient = air
+        # Bounce light stands for the ambient light, and it keeps the sky out of the cellar.
+        settings.sky_intensity = _SKY if bounces else _SKY * (1 - 0.85 * below * inside)
+        settings.ambient = (0, 0, 0) if bounces else ambient

@@ -39,7 +39,7 @@ class Builder(Palette):
         self._slabs.setdefault(material, []).append(slab(xs, lows, highs, z))
 
     def ground(self, x: Span, y: Span, z: Span, material: Material) -> None:
-        """Add a box that casts no shadow. Leaving it out makes the moon's shadow maps finer."""
+        """Add ground that is out of reach. It casts no shadow, so the moon's maps are finer."""
         self.app.spawn(slab(x, y[0], y[1], z), material, name="ground", shadow=False)
         self.solid(x, y, z)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine import App, Material, MeshRef, Script, Transform
 from harbour.builder import Builder, Point
-from harbour.palette import textured
+from harbour.palette import limewashed, textured
 from harbour.warehouse import NORTH, STAIRWELL
 
 FLOOR, CEILING = -3.4, -0.3
@@ -29,8 +29,8 @@ def hide_from_above(app: App, entity: int, dt: float) -> None:
 
 
 def build(level: Builder) -> None:
-    damp = textured("bricks", 0.62, roughness=0.55, color="#c9cfc0")
-    _vaults(level, damp)
+    damp = textured("bricks", 0.62, roughness=0.55)
+    _vaults(level, limewashed("#e8bf94"))
     storey, north = (FLOOR, CEILING), NORTH + 0.3
     (_, stair_east), (foot, head) = STAIRWELL
     level.block((WEST, stair_east), (FLOOR - 0.3, FLOOR), (north, SOUTH), level.cobbles)

@@ -9,6 +9,7 @@ from harbour.warehouse import STAIRWELL
 
 LOFT, LANDING = 3.2, 1.7
 _CHAIN, _SWING = 2.7, 16  # metres, and degrees
+_SWINGS = 8  # until it hangs still
 _PERIOD = 2 * math.pi * math.sqrt(_CHAIN / 9.81)
 
 
@@ -42,27 +43,36 @@ def _lantern(level: Builder) -> None:
     # These cast no shadows, so that the moon's shadow maps stay cached.
     app.spawn("cube", chain, level.iron, parent=pivot, shadow=False)
     app.spawn(level.lampshade, shade, level.iron, parent=pivot, shadow=False)
-    flame = LightComponent("spot", color="#ffb566", intensity=11, attenuation=(1, 0, 0.55))
-    flame.inner_angle, flame.outer_angle, flame.range = 28, 54, 9
-    flame.size, flame.scatter = 0.06, 0.12
+    flame = LightComponent("spot", color="#ffb566", intensity=16, attenuation=(1, 0, 0.55))
+    flame.inner_angle, flame.outer_angle, flame.range = 28, 54, 11
+    flame.size, flame.scatter = 0.06, 0.08
     wick = app.spawn(flame, Transform((0, -_CHAIN - 0.2, 0), turned(-90, (1, 0, 0))), parent=pivot)
     app.spawn(level.ball, glowing("#ffc47d", 9), scale=0.16, parent=wick, shadow=False)
 
 
 async def _swing(app: App, lantern: int) -> None:
+    """Swing the lantern in the draught whenever the player comes into the hall.
+
+    It dies down, so that its shadows and the bounce light can rest.
+    """
     pivot, camera = app.get(lantern, Transform), app.get(app.camera, Transform)
-    time, last = 0.35, app.time
+
+    def is_in_view() -> bool:
+        return camera.position.y > 0 and camera.position.z < 1.5
+
     while True:
-        pivot.rotation = turned(_SWING * math.sin(2 * math.pi * time / _PERIOD), (0.3, 0, 1))
-        await app.wait()
-        while (
-            camera.position.y < 0 or camera.position.z > 9
-        ):  # out of view, so save the shadow redraws
+        while not is_in_view():
             await app.wait(0.2)
-            last = app.time
-        before, time, last = time, time + app.time - last, app.time
-        if before // _PERIOD != time // _PERIOD:
-            app.play(SOUNDS / "creak.flac", lantern, volume=0.25, radius=4)
+        start, swings = app.time, 0.0
+        while swings < _SWINGS:
+            before, swings = swings, min((app.time - start) / _PERIOD, _SWINGS)
+            reach = _SWING * min(2 * swings, 1 - swings / _SWINGS)
+            pivot.rotation = turned(reach * math.sin(2 * math.pi * swings), (0.3, 0, 1))
+            if int(before) != int(swings):
+                app.play(SOUNDS / "creak.flac", lantern, volume=0.25 * reach / _SWING, radius=4)
+            await app.wait()
+        while is_in_view():
+            await app.wait(0.2)
 
 
 def _loft(level: Builder) -> None:

@@ -75,7 +75,7 @@ class Lamps:
     def _pendant(self, z: float) -> None:
         self._level.bar((0, 9.5, z), (0, 5.7, z), 0.015)
         self._level.shape(self._level.lampshade, (0, 5.62, z), (0.8, 0.26, 0.8), self._level.iron)
-        light = LightComponent("spot", color="#ffd9a6", intensity=3.4, attenuation=(1, 0, 0.08))
+        light = LightComponent("spot", color="#ffd9a6", intensity=3, attenuation=(1, 0, 0.08))
         light.inner_angle, light.outer_angle, light.range = 20, 50, 8.5
         self._bulb(light, Transform((0, 5.45, z), turned(-90, (1, 0, 0)), 0.2))
 

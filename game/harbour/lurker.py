@@ -20,16 +20,16 @@ def spawn(level: Builder) -> None:
     app, drag = level.app, Sound(SOUNDS / "scrape.flac", loop=True, volume=0, radius=3)
     body = Character(height=2, radius=0.35)
     lurker = app.spawn(body, drag, Script(_stalk), position=HOME, name="lurker")
-    app.get(lurker, Transform).rotation = turned(-40)
-    cloth, hollow = Material(color="#8f8d84", roughness=0.9), Material("unlit", color="#050505")
+    app.get(lurker, Transform).rotation = turned(-70)
+    cloth, hollow = Material(color="#a09d92", roughness=0.9), Material("unlit", color="#050505")
     hiding = Script(cellar.hide_from_above)
     sheet = app.spawn(
         _shroud(), cloth, hiding, parent=lurker, position=(0, _CHEST, 0), name="shroud"
     )
-    ball = level.ball
+    ball, ember = level.ball, glowing("#ff5a2a", 5)
     for side in (-0.06, 0.06):
         level.shape(ball, (side, 0.56, -0.255), (0.075, 0.11, 0.05), hollow, parent=sheet)
-        level.shape(ball, (side, 0.56, -0.28), 0.02, glowing("#ff5a2a", 5), parent=sheet)
+        level.shape(ball, (side, 0.56, -0.28), 0.02, ember, parent=sheet, shadow=False)
 
 
 def send_home(app: App) -> None:

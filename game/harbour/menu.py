@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from engine import App, Camera, FirstPerson, HudImage, HudText
+from harbour.air import has_bounce
 from harbour.messages import AMBER, PAPER, key_of
 
 _ACTIONS = {
@@ -75,6 +76,12 @@ class Menu:
         def quality(_: int) -> None:
             app.settings.quality = "low" if app.settings.quality == "high" else "high"
 
+        def bounce(_: int) -> None:
+            app.settings.bounce = not has_bounce(app)
+            if app.settings.bounce:
+                app.settings.quality = "high"
+
+        bounce_label = f"Bounce light ({key_of(app, 'switch_bounce')})"
         self._open(
             "Paused",
             Row("Resume", lambda _: self._resume()),
@@ -82,6 +89,7 @@ class Menu:
             Row("Invert up and down", invert, lambda: "on" if controller.invert else "off"),
             Row("Field of view", field_of_view, lambda: f"{camera.fov:.0f}°"),
             Row("Quality", quality, lambda: app.settings.quality),
+            Row(bounce_label, bounce, lambda: "on" if has_bounce(app) else "off"),
             Row("Keys", lambda _: self._keys_page()),
             Row("Start again", lambda _: app.switch_level("walkthrough")),
             Row("Quit", lambda _: app.quit()),

@@ -10,8 +10,11 @@ from engine import (
     FirstPerson,
     Flashlight,
     LightComponent,
+    Material,
+    MeshRef,
     Script,
     Transform,
+    turned,
 )
 from harbour.builder import Point
 from harbour.palette import ASSETS, SOUNDS
@@ -24,10 +27,31 @@ _STRIDE = 1.5  # metres
 def spawn(app: App) -> None:
     camera, controller = Camera(fov=62, near=0.08, far=260), FirstPerson(speed=2.6, sprint=1.7)
     app.spawn(camera, controller, Character(), Script(Footsteps()), name="player")
-    beam = LightComponent("spot", color="#fff4e0", intensity=6, attenuation=(1, 0.1, 0.1))
-    beam.inner_angle, beam.outer_angle, beam.range = 22, 26, 30
+    _flashlight(app)
+
+
+def _flashlight(app: App) -> None:
+    beam = LightComponent("spot", color="#fff4e0", intensity=9, attenuation=(1, 0, 0.07))
+    beam.inner_angle, beam.outer_angle, beam.range = 19, 22, 30
     beam.cookie, beam.scatter = ASSETS / "flashlight.png", 0.08
-    app.spawn(beam, Flashlight(), name="flashlight")
+    hand = app.spawn(beam, Flashlight((0.21, -0.21, -0.5)), name="flashlight")
+    case = app.spawn(rotation=turned(90, (1, 0, 0)), parent=hand)
+    paint, rubber = Material(color="#e8b020", roughness=0.4), Material(color="#26282c")
+    for material, width, start, end in (
+        (rubber, 0.088, 0.004, 0.02),
+        (paint, 0.08, 0.02, 0.06),
+        (rubber, 0.084, 0.06, 0.068),
+        (paint, 0.066, 0.068, 0.3),
+    ):
+        place = Transform((0, (start + end) / 2, 0), scale=(width, end - start, width))
+        app.spawn("cylinder", material, place, Script(_put_away), parent=case, shadow=False)
+
+
+def _put_away(app: App, part: int, dt: float) -> None:
+    """Show a part of the flashlight only while it is on."""
+    mesh, beam = app.get(part, MeshRef), app.get(app.find("flashlight"), LightComponent)
+    if mesh.visible != beam.enabled:
+        mesh.visible = beam.enabled
 
 
 def put(app: App, feet: Point, target: Point) -> None:

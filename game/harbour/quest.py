@@ -119,8 +119,9 @@ class Quest:
         app, say = self._app, self._messages.say
         await app.wait(0.3)
         keys = " ".join(key_of(app, move) for move in player.MOVES)
-        light, menu = key_of(app, "flashlight"), key_of(app, "pause")
-        say(f"{keys}  walk        {light}  flashlight        {menu}  menu", 6, title="Pier 9")
+        labels = {"flashlight": "flashlight", "switch_bounce": "bounce light", "pause": "menu"}
+        others = (f"{key_of(app, action)}  {label}" for action, label in labels.items())
+        say("        ".join([f"{keys}  walk", *others]), 8, title="Pier 9")
         remarks = {
             (-7.4, 1.7, -3.4): f"The stairs are gone. Push a crate here, and jump with "
             f"{key_of(app, 'jump')}.",

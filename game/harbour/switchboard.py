@@ -40,7 +40,8 @@ def fuse(level: Builder, place: Point, name: str) -> int:
     app = level.app
     glow = LightComponent(color="#ffb040", intensity=0.9, attenuation=(1, 0, 9), range=1.1)
     entity = app.spawn(glow, position=place, name=name, shadow=False)
-    level.shape("cylinder", (0, 0, 0), (0.055, 0.17, 0.055), glowing("#ffab3d", 2.5), parent=entity)
+    tube = glowing("#ffab3d", 2.5)  # no caster, or it would give off the same light a second time
+    level.shape("cylinder", (0, 0, 0), (0.055, 0.17, 0.055), tube, parent=entity, shadow=False)
     for end in (-0.1, 0.1):
         level.shape("cylinder", (0, end, 0), (0.07, 0.045, 0.07), level.brass, parent=entity)
     return entity

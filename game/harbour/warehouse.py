@@ -21,8 +21,8 @@ def build(level: Builder) -> None:
     _floor(level)
     across, storey = (-HALF_WIDTH, HALF_WIDTH), (0, EAVES)
     level.wall(across, storey, (-0.3, 0), level.bricks, _DOORWAY)
-    level.block(across, storey, (NORTH, NORTH + 0.3), level.bricks)
-    level.block((-HALF_WIDTH, -_INNER), storey, (NORTH + 0.3, -0.3), level.bricks)
+    level.block(across, storey, (NORTH, NORTH + 0.3), level.limewash)
+    level.block((-HALF_WIDTH, -_INNER), storey, (NORTH + 0.3, -0.3), level.limewash)
     windows = [((z - 1.1, z + 1.1), (_SILL, _LINTEL)) for z in range(-2, NORTH, -4)]
     level.wall((_INNER, HALF_WIDTH), storey, (NORTH + 0.3, -0.3), level.bricks, *windows)
     for (north, south), _ in windows:
@@ -52,7 +52,7 @@ def _roof(level: Builder) -> None:
     for gable in ((-0.3, 0), (NORTH, NORTH + 0.3)):
         level.slab(xs, EAVES, pitch, gable, level.bricks)
     overhang = pitch - (0.16, 0, 0.16)
-    level.slab(1.05 * xs, overhang, overhang + 0.22, (NORTH - 0.4, 0.5), painted_steel("#70767e"))
+    level.slab(1.05 * xs, overhang, overhang + 0.22, (NORTH - 0.4, 0.5), painted_steel("#d0d4d8"))
     level.slab(1.06 * xs, overhang - 0.1, overhang + 0.28, (0.5, 0.56), level.timber)
     for z in TRUSSES:
         level.bar((-_INNER, 6, z), (_INNER, 6, z), 0.26, level.timber)
@@ -74,6 +74,6 @@ def _front(level: Builder) -> None:
     level.app.spawn(
         "plane", cut_out("sign.png"), position=(0, 5.1, 0.01), rotation=upright, scale=(5, 1, 1.66)
     )
-    leaf, paint = slab((-1.85, 1.85), -1.97, 1.97, (-0.06, 0.06)), painted_steel("#4f7f86")
+    leaf, paint = slab((-1.85, 1.85), -1.97, 1.97, (-0.06, 0.06)), painted_steel("#3fa3ad")
     door = level.app.spawn(leaf, paint, Collider("box"), position=(0, 1.99, 0.1), name="door")
     level.shape("cube", (-1.45, -0.7, 0.1), (0.05, 0.5, 0.06), level.brass, parent=door)

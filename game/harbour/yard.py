@@ -13,7 +13,9 @@ _FENCE_HEIGHT = 2.5
 
 
 def build(level: Builder) -> None:
-    level.ground((-40, 12.4), (-1, 0), (0, 45), level.cobbles)
+    level.block((WEST, 12.4), (-1, 0), (0, SOUTH), level.cobbles)
+    level.ground((-40, WEST), (-1, 0), (0, SOUTH), level.cobbles)
+    level.ground((-40, 12.4), (-1, 0), (SOUTH, 45), level.cobbles)
     level.ground((9, 12.4), (-1, 0), (-40, 0), level.cobbles)
     sooty = textured("bricks", 0.62, roughness=0.9, color="#8a8c92")
     level.block((WEST, -9), (0, 3), (-0.3, 0), sooty)
@@ -25,15 +27,15 @@ def build(level: Builder) -> None:
     _fence(level, (9, -0.2), (EAST, -0.2))
 
     # The first fuse is at the end of the alley between these.
-    level.block((-14.6, -8.5), (0, 2.6), (2.2, 4.6), painted_steel("#6e4034"))
-    level.block((-14.9, -8.8), (2.6, 5.2), (2.25, 4.65), painted_steel("#3a4a58"))
-    level.block((-13.6, -7.5), (0, 2.6), (6.6, 9), painted_steel("#32504e"))
+    level.block((-14.6, -8.5), (0, 2.6), (2.2, 4.6), painted_steel("#d9a02c"))
+    level.block((-14.9, -8.8), (2.6, 5.2), (2.25, 4.65), painted_steel("#46688c"))
+    level.block((-13.6, -7.5), (0, 2.6), (6.6, 9), painted_steel("#2fa596"))
     level.stack(-14.2, 5.6, 0.8, turn=10)
 
     rust, teal = Material(color="#9a4a32", roughness=0.5), Material(color="#3d6f78", roughness=0.5)
     for x, z, paint in (5.6, 1, rust), (6.3, 0.8, teal), (6.1, 1.6, rust), (-7.6, 1, teal):
         level.barrel(x, z, paint)
-    for x, z, paint in (6.9, 11.6, rust), (7.5, 12.1, teal), (-6.8, 9.2, rust):
+    for x, z, paint in (6.9, 11.6, rust), (7.5, 12.1, teal), (-8.2, 9.5, rust):
         level.barrel(x, z, paint)
     level.stack(7.6, 6.2, 1.3, 0.9, turn=12)
     level.stack(7.9, 7.7, 1, turn=-15)

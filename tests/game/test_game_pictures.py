@@ -27,9 +27,10 @@ def test_a_game_saved_as_a_scene_draws_the_same_picture(real_gl, tmp_path, name)
     assert (np.abs(played - reopened) > 1).mean() < 0.001
 
 
-def test_the_cellar_is_dark_but_for_the_flashlight_and_yet_not_black(open_app):
+def test_with_no_bounce_the_cellar_is_dark_but_for_the_flashlight_and_yet_not_black(open_app):
     app, middle = open_app(pipeline="hdr"), np.s_[60:120, 130:170]
     app.load("walkthrough")
+    app.settings.bounce = False
     app.emit("pose", "cellar")
     lit = next_picture(app)[middle]
     tap(app, "f")

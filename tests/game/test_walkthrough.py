@@ -181,6 +181,37 @@ def test_the_menu_holds_the_game_and_changes_its_options(game):
     assert "Paused" not in on_screen()
 
 
+def test_there_is_ambient_light_only_while_light_does_not_bounce(game):
+    def has_ambient_after(*keys):
+        game.tap(*keys)
+        game.step()
+        return any(game.settings.ambient)
+
+    game.advance(1, STEP)
+    assert "F7  bounce light" in on_screen()
+    assert not any(game.settings.ambient)
+    assert has_ambient_after("f7")
+    assert not has_ambient_after("f7")
+    assert has_ambient_after("escape", *["down"] * 4, "enter")  # low quality
+    assert "Bounce light (F7):  off" in on_screen()
+    assert not has_ambient_after("down", "enter")
+    assert "Quality:  high\n" in on_screen()
+
+
+def test_the_lantern_swings_when_the_player_comes_in_and_then_hangs_still(game):
+    def swings():
+        before = lantern.rotation
+        game.advance(0.5, 0.25)
+        return lantern.rotation != before
+
+    lantern = game.get(game.find("lantern"), Transform)
+    assert not swings()
+    game.emit("pose", "hall")
+    assert swings()
+    game.advance(27, 0.25)
+    assert not swings()
+
+
 def test_a_rebound_key_swaps_with_its_old_action_and_outlasts_a_restart(game):
     game.tap("escape", *["up"] * 3, "enter", "enter", "a")
     assert "Forward:  A\n" in on_screen()
