@@ -7,10 +7,11 @@ from PIL import Image
 
 from engine.testing import PuppetApp
 
-SIZE = (800, 450)
+SIZE, SHEET_STILL = (640, 360), (560, 315)  # a still by itself, and one of four
 # For each game, the keys to press before each of its stills; for the walkthrough, the view.
 PICTURES = {
     "walkthrough": ["yard", "hall", "cellar", "ending"],
+    "bounce": [""],
     "light-casters": ["", "2", "3", "4"],
     "shadow-lab": ["", "b", "b b", "b r p"],
     "city": ["", "f4 f4 f4 f4"],
@@ -35,9 +36,10 @@ HEAD_START = {"stealth": 1.5, "fountain": 2.5}  # seconds of play before the fir
 
 
 def sheet(game: str, presses: list[str]) -> Image.Image:
-    (width, height), columns = SIZE, min(len(presses), 2)
+    size = SHEET_STILL if len(presses) > 2 else SIZE
+    (width, height), columns = size, min(len(presses), 2)
     stills = Image.new("RGB", (columns * width, len(presses) // columns * height))
-    with PuppetApp(SIZE, headless=True) as app:
+    with PuppetApp(size, headless=True) as app:
         app.load(game)
         app.advance(HEAD_START.get(game, 0), dt=1 / 20)
         for index, keys in enumerate(presses):
@@ -48,6 +50,7 @@ def sheet(game: str, presses: list[str]) -> Image.Image:
                 app.input.release(key)
             for _ in range(3):  # a caption may report on the frame before
                 app.step()
+            app.settle()
             stills.paste(app.screenshot(), (index % columns * width, index // columns * height))
     return stills
 
@@ -55,9 +58,10 @@ def sheet(game: str, presses: list[str]) -> Image.Image:
 def sandbox() -> Image.Image:
     with PuppetApp((1280, 720), headless=True) as app:
         app.load("walkthrough")
+        app.settings.bounce = False  # this picture is of the panels, and too large to settle soon
         app.emit("pose", "hall")
         app.tap("f2")
-        app.input.point_mouse(649, 433)  # the lantern
+        app.input.point_mouse(621, 438)  # the lantern
         app.step()
         app.tap("mouse_left")
         app.advance(3 / 60)

@@ -16,7 +16,7 @@ from engine import (
 
 def setup(app: App) -> None:
     app.settings.quality = "high"  # low quality has no light in the fog
-    app.settings.ambient, app.settings.fog_density = "#20232e", 0.05
+    app.settings.ambient, app.settings.fog_density = "#161820", 0.05
     camera, lamp = Transform(position=(1.2, 2.6, 7)), Transform(position=(-3.6, 5, -1))
     camera.look_at((-0.2, 1.9, 0))
     lamp.look_at((0.9, 0, 0.3))
@@ -26,7 +26,7 @@ def setup(app: App) -> None:
     esper.create_entity(lamp, light, ShadowCaster())
 
     stone = Material(color="#cfcac0")
-    esper.create_entity(Transform(scale=80), MeshRef("plane"), stone)
+    esper.create_entity(Transform(scale=80), MeshRef("plane"), stone, ShadowCaster())
     esper.create_entity(
         Transform((-1.2, 2, 0.2), scale=0.6), MeshRef("sphere"), stone, ShadowCaster()
     )

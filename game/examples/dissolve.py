@@ -7,18 +7,13 @@ from engine import App, Camera, FirstPerson, LightComponent, Material, Transform
 
 def setup(app: App) -> None:
     app.settings.background, app.settings.ambient = "#10131c", "#39405a"
-    camera, spot = Transform(position=(0, 2.7, 7)), Transform(position=(-2.5, 7, -3))
+    camera, spot = Transform(position=(0, 2.7, 7)), Transform(position=(-4, 7, 2.5))
     camera.look_at((0, 0.75, 0))
-    spot.look_at((0, 0, 0.4))
+    spot.look_at((0, 0, 0))
     app.spawn(camera, Camera(fov=36), FirstPerson(fly=True))
     lamp = LightComponent("spot", "#dfe8ff", 1.5, attenuation=(1, 0, 0))
     lamp.inner_angle, lamp.outer_angle = 22, 36
     app.spawn(spot, lamp)
-    app.spawn(
-        LightComponent("point", "#ffd9b0", 0.6, attenuation=(1, 0, 0)),
-        position=(2, 2, 6),
-        shadow=False,
-    )
     app.spawn("plane", Material(color="#8d93a3", roughness=1), scale=60)
 
     for x, color in ((-2.3, "#3f8fd8"), (0, "#e8e4da"), (2.3, "#d8503f")):

@@ -15,6 +15,7 @@ SECONDS_TO_TARGET = 1.1
 
 def build_lake(app: App) -> None:
     app.settings.sky = "#27356e", "#e09a80", "#202438"
+    app.settings.bounce = False  # It would trace hundreds of moving drops, and show little for it.
     app.spawn(LightComponent("directional", "#ffe2c0", 1.3), look_at=(5, -6, -4))
     app.spawn(Camera(fov=40), position=(0, 4.8, 13), look_at=(0, 1.4, 0))
 

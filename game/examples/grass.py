@@ -18,6 +18,7 @@ def blade() -> Mesh:
 def setup(app: App) -> None:
     app.settings.sky = ("#5b93d6", "#f3e6cf", "#5a6338")
     app.settings.ambient, app.settings.ambient_occlusion = (0, 0, 0), False
+    app.settings.bounce = False  # rays do not hit what a shader moves
     camera, sun = Transform(position=(0.1, 1.5, 4.2)), Transform()
     camera.look_at((0, 0, 1.1))
     sun.look_at((1, -0.75, 0.45))

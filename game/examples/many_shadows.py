@@ -28,7 +28,7 @@ def setup(app: App) -> None:
     camera.look_at((0, 0, 3))
     esper.create_entity(camera, Camera(fov=55), FirstPerson(speed=8, fly=True))
     stone = Material(color="#d9d9d9")
-    esper.create_entity(Transform(scale=60), MeshRef("plane"), stone)
+    esper.create_entity(Transform(scale=60), MeshRef("plane"), stone, ShadowCaster())
     esper.create_entity(ball, MeshRef("sphere"), Material(roughness=0.2), ShadowCaster())
     for index, (x, z) in enumerate(itertools.product(range(-14, 15, 4), repeat=2)):
         shape = MeshRef(SHAPES[index % len(SHAPES)])

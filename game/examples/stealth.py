@@ -42,7 +42,7 @@ def build_garden(app: App) -> None:
     rng = random.Random(1)
     for x, _, z in places(".o@*abcd"):
         slab = Material(color=glm.vec3(rng.uniform(0.48, 0.52) + (x + z) % 2 * 0.07))
-        app.spawn("plane", slab, position=(x, 0, z), shadow=False)
+        app.spawn("plane", slab, position=(x, 0, z))
     for place in places("#"):
         leaves = Material(color=(0.3, rng.uniform(0.56, 0.62), 0.44))
         app.spawn("cube", leaves, Collider(), position=place, scale=(1, 1.2, 1))

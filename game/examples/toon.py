@@ -9,7 +9,7 @@ def toon(color: str, **params: float) -> Material:
 
 def setup(app: App) -> None:
     app.settings.background, app.settings.ambient = "#ffe3c2", "#8a80ad"
-    app.settings.ambient_occlusion = False
+    app.settings.ambient_occlusion = app.settings.bounce = False  # they would blur the bands
     camera, sun = Transform(position=(0, 2.6, 7)), Transform()
     camera.look_at((0, 0.85, 0))
     sun.look_at((0.7, -0.65, -0.45))
