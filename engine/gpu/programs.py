@@ -34,14 +34,6 @@ _NUMERIC_KINDS: dict[int, tuple[str, Any, int]] = {
     },
 }
 _DTYPES = {ctypes.c_float: np.float32, ctypes.c_int: np.int32, ctypes.c_uint: np.uint32}
-SAMPLED_KINDS = {
-    enums.SAMPLER_2D: enums.TEXTURE_2D,
-    enums.SAMPLER_2D_SHADOW: enums.TEXTURE_2D,
-    enums.UNSIGNED_INT_SAMPLER_2D: enums.TEXTURE_2D,
-    enums.SAMPLER_2D_ARRAY: enums.TEXTURE_2D_ARRAY,
-    enums.SAMPLER_2D_MULTISAMPLE: enums.TEXTURE_2D_MULTISAMPLE,
-    enums.UNSIGNED_INT_SAMPLER_BUFFER: enums.TEXTURE_BUFFER,
-}
 _LOG_BYTES = 8192
 _WARNING = re.compile(r"(?i)(?:^|: )warning\b")
 _UNSENT = object()
