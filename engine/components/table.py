@@ -28,8 +28,8 @@ class ChangeTicks:
         self.now = 1  # the tick that a write gets
         self.latest = 0  # the tick of the last write to any row
         self.times: Ints = np.zeros(1, np.int64)  # by row, as of the last `advance`
-        self.marks: Mask = np.zeros(1, bool)  # the rows that were written in this tick
-        self.cells = self.marks.data  # the same, and quicker to set one at a time
+        self.cells = bytearray(1)  # by row: 1 if it was written in this tick
+        self.marks: Mask = np.frombuffer(self.cells, bool)  # the same, for setting many at once
         # While few rows are written, a list of them saves searching `times`.
         self._listed: dict[int, int] = {}  # each row's tick
         self._listed_since = 0  # the tick from which the list is complete
@@ -51,18 +51,19 @@ class ChangeTicks:
         return (self.times >= tick).take(rows)
 
     def grow(self, length: int) -> None:
-        self.times, self.marks = grown(self.times, length), grown(self.marks, length)
-        self.cells = self.marks.data
+        self.times, self.cells = grown(self.times, length), self.cells.ljust(length, b"\0")
+        self.marks = np.frombuffer(self.cells, bool)
 
     def _stamp_marks(self) -> None:
-        if np.count_nonzero(self.marks) > _FEW_ROWS:
-            np.copyto(self.times, self.now, where=self.marks)
-            self.marks[:] = False
-            self._listed, self._listed_since = {}, self.now + 1
-            return
-        rows = self.marks.nonzero()[0]
-        self.times[rows], self.marks[rows] = self.now, False
-        newest = dict.fromkeys(rows.tolist(), self.now)
+        newest, row = dict[int, int](), -1
+        while (row := self.cells.find(1, row + 1)) >= 0:
+            if len(newest) == _FEW_ROWS:
+                np.copyto(self.times, self.now, where=self.marks)
+                self.marks[:] = False
+                self._listed, self._listed_since = {}, self.now + 1
+                return
+            self.times[row] = newest[row] = self.now
+            self.cells[row] = 0
         self._listed |= newest
         if len(self._listed) > _FEW_ROWS:
             self._listed, self._listed_since = newest, self.now

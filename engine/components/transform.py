@@ -48,7 +48,7 @@ class _Position(LiveVector[Iterable[float]]):
             ):
                 row, ticks = row_of(record), self._ticks
                 _store_three(self.table.buffers["position"], 24 * row, x, y, z)
-                ticks.cells[row], ticks.latest = True, ticks.now
+                ticks.cells[row], ticks.latest = 1, ticks.now
                 return
         except (TypeError, ValueError, struct.error):
             raise self.refusal(value) from None

@@ -146,6 +146,8 @@ class Drawables:
     def without_shadow_exclusions(self, slots: Ints, light: int) -> Ints:
         """Return `slots` less the `Scene.shadow_exclusions` of the light in this slot."""
         excluded = self._scene.shadow_exclusions(light)
+        if not self._relevant[excluded].any():  # most lights have no mesh
+            return slots
         is_kept = slots != light if len(excluded) == 1 else ~np.isin(slots, excluded)
         return np.compress(is_kept, slots)
 
@@ -217,7 +219,10 @@ class Drawables:
     def _batched(self, slots: Ints, key_numbers: Ints) -> DrawList:
         if not len(slots):
             return DrawList(slots, [])
-        keys = self._sort_keys(slots, key_numbers)
+        is_uniform = (
+            len(self._key_table.in_use.batch_keys) == 1 and not self.transforms.any_mirrored
+        )
+        keys = self._sort_keys(slots[:1] if is_uniform else slots, key_numbers)
         if (key := int(keys[0])) == keys.min() == keys.max():
             batch = Batch(self._key_table[key // 2], key % 2 == 1, 0, len(slots))
             return DrawList(slots.astype(np.uint32), [batch])
@@ -229,7 +234,7 @@ class Drawables:
     def _sort_keys(self, slots: Ints, key_numbers: Ints) -> Ints:
         """Return twice the number of each slot's batch key, plus 1 if the slot is mirrored."""
         keys = 2 * key_numbers.take(slots)
-        if self.transforms.mirrored.any():
+        if self.transforms.any_mirrored:
             keys += self.transforms.mirrored.take(slots)
         return keys
 

@@ -1,6 +1,8 @@
 """Keeps each mesh's matrix for the GPU, and its axis-aligned bounding box for culling."""
 
 from collections.abc import Callable
+from operator import sub
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +11,18 @@ from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask, covering, grown
 
 _MOST_LISTED = 4096  # past this many changes, one box stands for them all
+_MOST_ASKERS = 64
+_ROUNDING = 1e-5  # the share by which a 32-bit distance may be off
+_OUTWARDS = np.repeat([[-1.0], [1.0]], 3, axis=0)
 _EVERYWHERE = np.repeat([[-geometry.FAR_AWAY], [geometry.FAR_AWAY]], 3, axis=0).astype(np.float32)
+
+
+class _Clearance(NamedTuple):
+    """Holds a point, the slot whose box was nearest to it, and a distance that no box is within."""
+
+    point: Floats
+    slot: int
+    distance: float
 
 
 class InstanceTransforms:
@@ -29,6 +42,7 @@ class InstanceTransforms:
         self.records = np.zeros(0, shader_layout.INSTANCE_TRANSFORM)
         self.boxes: Floats = np.zeros((6, 0), np.float32)
         self.mirrored: Mask = np.zeros(0, bool)
+        self.any_mirrored = False
         self.casts: Mask = np.zeros(0, bool)  # whether it casts a shadow
         # The boxes in which a shadow caster appeared, changed or vanished in the last update.
         self.changed_caster_boxes: Floats = self.boxes
@@ -39,7 +53,8 @@ class InstanceTransforms:
         self._is_displaced: Mask = self.casts
         self._extents: Floats = self.boxes  # each box, less its entity's position
         self._drawn: Mask = self.casts
-        self._clearances: dict[int, tuple[Floats, float]] = {}  # a point, and the distance there
+        self._clearances: dict[int, _Clearance] = {}
+        self._vacated: Floats | None = None  # the box round where the moved were, if they are few
 
     def has_surface(self) -> Mask:
         """Return which slots are drawn, in the place where their meshes are."""
@@ -58,6 +73,8 @@ class InstanceTransforms:
     def begin(self, moved: Ints) -> None:
         """Start an update, by recording the boxes that the `moved` casters are about to leave."""
         self.changed_caster_boxes = self._caster_boxes(moved) if len(moved) else self.boxes[:, :0]
+        is_few = 0 < len(moved) <= _MOST_LISTED < len(self.casts)
+        self._vacated = geometry.enclosing_box(self.boxes.take(moved, axis=1)) if is_few else None
 
     def reshape(
         self,
@@ -76,6 +93,7 @@ class InstanceTransforms:
         x, y, z = linear.swapaxes(0, 1)
         faces = [y[i - 2] * z[i - 1] - y[i - 1] * z[i - 2] for i in range(3)]
         self.mirrored[slots] = x[0] * faces[0] + x[1] * faces[1] + x[2] * faces[2] < 0
+        self.any_mirrored = np.count_nonzero(self.mirrored) > 0
         linear = linear.astype(np.float32, order="C")
         self.records["rows"][slots, :, :3] = linear.transpose(2, 0, 1)
 
@@ -96,22 +114,25 @@ class InstanceTransforms:
 
     def finish(self, moved: Ints, matrices: Floats, origin: Floats) -> None:
         """End an update, by applying the `moved` slots' positions and finding the bounds again."""
-        slots, self._clearances = covering(moved), {}
+        slots = covering(moved)
         for axis in range(3):
             position = (matrices[slots, axis, 3] - origin[axis]).astype(np.float32)
             self.records["rows"][slots, axis, 3] = position
             self.boxes[axis::3, slots] = self._extents[axis::3, slots] + position
         self.displaced = np.flatnonzero(self._is_displaced)
         self.displaced_casters = self.displaced[self.casts[self.displaced]]
-        left, entered = self.changed_caster_boxes, self._caster_boxes(moved)
-        self.changed_caster_boxes = np.hstack([left, entered])
-        self.bounds = self.caster_bounds = (
-            geometry.enclosing_box(self.boxes) if self._drawn.any() else None
-        )
+        arrived = None if self._vacated is None else self.boxes.take(moved, axis=1)
+        self.bounds = self.caster_bounds = self._bounds_after(arrived)
         if not self.casts.any():
             self.caster_bounds = None
         elif (self.casts != self._drawn).any():
             self.caster_bounds = geometry.enclosing_box(self.boxes, self.casts)
+        self.changed_caster_boxes = np.hstack(
+            [self.changed_caster_boxes, self._caster_boxes(moved)]
+        )
+        for asker, old in self._clearances.items():
+            distance = 0 if arrived is None else geometry.min_distance(old.point, arrived)
+            self._clearances[asker] = old._replace(distance=min(distance, old.distance))
 
     def disturb(self, slots: Ints) -> None:
         """Record that these meshes' shapes changed, after `finish` if there was one."""
@@ -133,13 +154,31 @@ class InstanceTransforms:
         The distance is measured again only if the rounded value may have changed since the last
         call with this `asker`.
         """
-        if asker in self._clearances:
-            place, distance = self._clearances[asker]
-            drift = float(np.abs(point - place).max()) + 1e-5 * distance
-            if rounded(distance - drift) == rounded(distance + drift):
-                return rounded(distance)
-        self._clearances[asker] = point, geometry.min_distance(point, self.boxes)
-        return rounded(self._clearances[asker][1])
+        if (old := self._clearances.get(asker)) and self.bounds is not None:
+            place = point.tolist()
+            drift = max(map(abs, (point - old.point).tolist()))
+            least = max(old.distance - drift, _gap(place, self.bounds[:, 0])) * (1 - _ROUNDING)
+            most = min(_gap(place, self.boxes[:, old.slot]), geometry.FAR_AWAY) * (1 + _ROUNDING)
+            if (result := rounded(least)) == rounded(most):
+                return result
+        if not len(gaps := geometry.box_distances(point, self.boxes)):
+            return rounded(geometry.FAR_AWAY)
+        if len(self._clearances) > _MOST_ASKERS:  # some are cameras that have gone
+            self._clearances = {}
+        slot = int(gaps.argmin())
+        self._clearances[asker] = _Clearance(point, slot, min(gaps.item(slot), geometry.FAR_AWAY))
+        return rounded(self._clearances[asker].distance)
+
+    def _bounds_after(self, arrived: Floats | None) -> Floats | None:
+        """Return the box round all the meshes, given the moved ones' boxes if they are few."""
+        if not self._drawn.any():
+            return None
+        if not (arrived is None or self._vacated is None or self.bounds is None):
+            old, left = self.bounds * _OUTWARDS, self._vacated * _OUTWARDS
+            entered = geometry.enclosing_box(arrived) * _OUTWARDS
+            if ((left < old) | (entered >= old)).all():  # no side can have drawn back
+                return np.asarray(np.maximum(old, entered) * _OUTWARDS)
+        return geometry.enclosing_box(self.boxes)
 
     def _caster_boxes(self, slots: Ints) -> Floats:
         if len(self.displaced_casters) and (self._is_displaced[slots] & self.casts[slots]).any():
@@ -148,4 +187,14 @@ class InstanceTransforms:
             return self.boxes.take(slots[self.casts[slots]], axis=1)
         chosen = np.zeros(len(self.casts), bool)
         chosen[covering(slots, density=1)] = True
-        return geometry.enclosing_box(self.boxes, chosen & self.casts).astype(np.float32)
+        chosen &= self.casts
+        is_most = 2 * np.count_nonzero(chosen) > np.count_nonzero(self.casts)
+        if is_most and self.caster_bounds is not None:
+            return self.caster_bounds.astype(np.float32)
+        return geometry.enclosing_box(self.boxes, chosen).astype(np.float32)
+
+
+def _gap(point: list[float], box: Floats) -> float:
+    """Return what `geometry.box_distances` does, for one box."""
+    sides = box.tolist()
+    return float(max(0, *map(sub, sides, point), *map(sub, point, sides[3:])))

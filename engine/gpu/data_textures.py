@@ -93,6 +93,9 @@ def _runs(changed: Ints, record_bytes: int, row_bytes: int) -> list[tuple[int, i
     """Return the ranges of rows, as (first, end), that the changed records lie in."""
     if not len(changed):
         return []
+    first, last = int(changed[0]), int(changed[-1])
+    if last + 1 - first - len(changed) < row_bytes // record_bytes:  # too few are left out
+        return [(first * record_bytes // row_bytes, -(-(last + 1) * record_bytes // row_bytes))]
     gaps = np.flatnonzero(np.diff(changed) > row_bytes // record_bytes)
     gaps = gaps if len(gaps) < _MAX_UPLOADS else gaps[:0]
     firsts = changed[np.append(0, gaps + 1)] * record_bytes // row_bytes

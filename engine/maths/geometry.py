@@ -102,6 +102,8 @@ def boxes_in_planes(planes: Floats, boxes: Floats) -> Mask:
 
     Planes of shape (..., k, 4) give a mask of shape (..., n).
     """
+    if not planes.shape[-2]:
+        return np.ones((*planes.shape[:-2], boxes.shape[1]), bool)
     weights = _furthest_corner(planes[..., :3]).astype(boxes.dtype)
     limits = -planes[..., 3:].astype(boxes.dtype)
     touches = np.empty((*planes.shape[:-2], boxes.shape[1]), bool)
@@ -165,11 +167,16 @@ def span_along(direction: Floats, boxes: Floats) -> tuple[float, float]:
 
 def min_distance(point: Floats, boxes: Floats) -> float:
     """Return a lower bound on the distance from a point to the nearest box."""
+    return float(box_distances(point, boxes).min(initial=FAR_AWAY))
+
+
+def box_distances(point: Floats, boxes: Floats) -> Floats:
+    """Return how far a point is from each box, along the axis on which that is furthest."""
     gaps = np.zeros(boxes.shape[1], boxes.dtype)
     for axis, coordinate in enumerate(point.tolist()):
         np.maximum(gaps, boxes[axis] - coordinate, out=gaps)
         np.maximum(gaps, coordinate - boxes[3 + axis], out=gaps)
-    return float(gaps.min(initial=FAR_AWAY))
+    return gaps
 
 
 def view_matrix(position: Floats, basis: Floats) -> Floats:
