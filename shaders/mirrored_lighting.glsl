@@ -9,7 +9,9 @@ uniform float exposure;
 
 const int SHADOW_RAYS = 4;
 const float FAINT = 0.01;  // a light that would add less than this share is left out
-const float SMOOTHEST_HIGHLIGHT = 0.2;  // a smaller one would fall between the rays, and sparkle
+
+// The roughness of the smallest highlight. A smaller one would fall between the rays, and sparkle.
+float smoothest_highlight = 0.2;
 
 vec3 probe_normal;
 vec4 probe_sum;
@@ -49,7 +51,7 @@ void add_light(Light light, vec3 position, vec3 to_eye, MirroredSurface surface)
     float dielectric = surface.dielectric_f0 > 0.0 ? mix(surface.dielectric_f0, 1.0, schlick) : 0.0;
     vec3 fresnel = mix(vec3(dielectric), mix(surface.color, vec3(1.0), schlick), surface.metallic);
     vec3 color = exposure * light_diffuse(light) * (1.0 - surface.metallic) * (1.0 - dielectric) * surface.color;
-    color += light_specular(light) * fresnel * microfacets(surface.normal, to_eye, halfway, facing, max(surface.roughness, SMOOTHEST_HIGHLIGHT));
+    color += light_specular(light) * fresnel * microfacets(surface.normal, to_eye, halfway, facing, max(surface.roughness, smoothest_highlight));
     color *= facing * incoming.falloff * incoming.cone * cookie(light, incoming.to_light, 0.0);
 
     int slot = photon_source(light.index).slot;

@@ -9,11 +9,13 @@ uniform usampler2D reflectors;
 uniform sampler2D last_mean;
 uniform int ray_number;
 uniform float ray_share;  // of the new mean
+uniform float ray_spread;  // as a share of the lobe's width: the blur covers the rest
+uniform float brightest_ray;  // unless the mean is as bright
 uniform vec3 fog_color;
 uniform float fog_density;
 
 layout(location = 0) out vec4 mean;  // the light from meshes, and the share of the lobe that meets none
-layout(location = 1) out vec4 first_hit;  // relative to the camera; w is 1
+layout(location = 1) out vec4 first_hit;  // relative to the camera, and its distance from the reflector
 
 const int MOST_HITS = 4;  // of one ray, from mirror to mirror
 const float BRIGHTEST = 1e3;
@@ -50,11 +52,12 @@ MirroredSurface surface_at(TracedPoint point, vec3 direction, out vec3 face_norm
 }
 
 // Returns the light that comes back along a ray, and in `a` whether the ray met nothing.
-vec4 follow(vec3 origin, vec3 direction, vec2 random, out float first_distance) {
+vec4 follow(vec3 origin, vec3 direction, float roughness, vec2 random, out float first_distance) {
     vec4 radiance = vec4(0.0);
     vec3 throughput = vec3(1.0);
     int hits = 0;
     first_distance = 0.0;
+    smoothest_highlight = max(smoothest_highlight, min(2.0 * roughness, 0.7));
     while (hits < MOST_HITS) {
         TracedPoint point;
         vec4 texture_color;
@@ -67,7 +70,7 @@ vec4 follow(vec3 origin, vec3 direction, vec2 random, out float first_distance) 
         if (!is_hit && !is_on_screen) {
             // The lit pass adds the sky for the first ray, with each pixel's own normal.
             if (hits == 1) radiance.a = luminance(tint);
-            else radiance.rgb += throughput * tint * (ambient + (SKY ? sharp_sky(direction, 0.01) : vec3(0.0)));
+            else radiance.rgb += throughput * tint * (ambient + (SKY ? sharp_sky(direction, 0.01 + 2.0 * roughness * roughness) : vec3(0.0)));
             distance = 0.0, throughput = vec3(0.0), face_normal = -direction;
             surface = MirroredSurface(-direction, vec3(0.0), vec3(0.0), MATTE, 0.0, 0.0);
         }
@@ -96,6 +99,7 @@ vec4 follow(vec3 origin, vec3 direction, vec2 random, out float first_distance) 
         light += (diffuse + (PROBES && hits == MOST_HITS ? 1.0 : 1.0 - onward) * specular) * light_around(position, surface.normal, -distance * direction);
         radiance.rgb += throughput * light;
         throughput *= onward * specular;
+        roughness = max(roughness, surface.roughness);
         direction = above(face_normal, reflect(direction, surface.normal));
         if (onward == 0.0 || hits == MOST_HITS) break;
     }
@@ -108,7 +112,6 @@ void main() {
     Reflector here = unpack_reflector(texelFetch(reflectors, texel, 0));
     ViewRay view_ray = view_ray_in(area, gl_FragCoord.xy);
     vec3 point = view_ray.origin + here.depth * view_ray.direction, face_normal = normalize(here.face_normal);
-    float texel_height = 2.0 * length(camera_up) * (ORTHOGRAPHIC ? 1.0 : here.depth) / float(area.w);
 
     bool is_spread = ray_number > 0;
     vec4 random = is_spread ? fract(low_discrepancy(ray_number) + low_discrepancy(1 + hilbert_index(texel))) : vec4(0.5);
@@ -120,17 +123,20 @@ void main() {
     aside -= to_eye * dot(face_normal, aside) / facing;
     aside += face_normal * max(-dot(face_normal, aside), 0.0);
 
-    float alpha = is_spread ? here.roughness * here.roughness : 0.0, n_v = dot(here.normal, to_eye);
+    float alpha = here.roughness * here.roughness, n_v = dot(here.normal, to_eye);
     vec3 normal = normalize(here.normal + to_eye * max(0.01 - n_v, 0.0));
-    vec3 direction = reflect(-to_eye, visible_normal(normal, to_eye, max(alpha, 1e-6), random.xy));
+    vec3 direction = reflect(-to_eye, visible_normal(normal, to_eye, max(ray_spread * alpha, 1e-6), random.xy));
     vec2 dfg = reflectance(n_v, here.roughness).xy;
     float weight = is_spread ? unmasked(dot(normal, direction), alpha) / (dfg.x + dfg.y) : 1.0;
     direction = above(face_normal, direction);
 
     vec3 origin = camera_position + point + aside;
-    origin += face_normal * (ray_margin(origin) + 0.02 * texel_height);
+    origin += face_normal * (ray_margin(origin) + 0.02 * texel_height_in(area, here.depth));
     float distance;
-    vec4 radiance = weight * clamp(follow(origin, direction, noise.xy, distance), 0.0, BRIGHTEST);
-    mean = ray_share < 1.0 ? mix(texelFetch(last_mean, texel, 0), radiance, ray_share) : radiance;
-    first_hit = vec4(point + min(distance, 1e3 * here.depth) * direction, 1.0);
+    vec4 radiance = weight * clamp(follow(origin, direction, here.roughness, noise.xy, distance), 0.0, BRIGHTEST);
+    vec4 before = texelFetch(last_mean, texel, 0);
+    radiance.rgb *= min(max(brightest_ray, 4.0 * luminance(before.rgb)) / max(luminance(radiance.rgb), 1e-9), 1.0);
+    mean = ray_share < 1.0 ? mix(before, radiance, ray_share) : radiance;
+    distance = clamp(distance, 1e-9, 1e3 * here.depth);
+    first_hit = vec4(point + distance * direction, distance);
 }

@@ -19,6 +19,7 @@ void main() {
     ViewRay view_ray = view_ray_in(area, gl_FragCoord.xy);
     vec3 point = view_ray.origin + here.depth * view_ray.direction, to_eye = -normalize(view_ray.direction);
     float alpha = max(blur_width * here.roughness * here.roughness, 1e-5), total = 1.0;
+    float apart = float(blur_step) * texel_height_in(area, here.depth), own_reach = texelFetch(reflection_hits, texel, 0).w;
     pixel = texelFetch(unblurred, texel, 0);
     for (int i = 0; i < 9; i++) {
         if (i == 4) continue;
@@ -27,9 +28,11 @@ void main() {
         vec3 way = hit.xyz - point, halfway = to_eye + way * inversesqrt(max(dot(way, way), 1e-20));
         float height = dot(halfway, here.normal);
         vec3 slope = halfway - height * here.normal;
-        float outside = dot(slope, slope) / max(height * height * alpha * alpha, 1e-20);
-        float weight = hit.w * exp(-min(outside, 40.0)) * ((i & 1) == 1 ? 0.5 : 0.25);
-        pixel += hit.w > 0.0 ? weight * texelFetch(unblurred, other, 0) : vec4(0.0);
+        // What this texel's ray hit hides a further hit, unless the lobe is wide enough to pass it.
+        float to_pass = 0.5 * apart * max(1.0 / own_reach - 1.0 / max(hit.w, 1e-9), 0.0);
+        float outside = min((length(slope) / max(height, 1e-9) + to_pass) / alpha, 6.0);
+        float weight = hit.w > 0.0 && outside < 6.0 ? exp(-outside * outside) * ((i & 1) == 1 ? 0.5 : 0.25) : 0.0;
+        pixel += weight > 0.0 ? weight * texelFetch(unblurred, other, 0) : vec4(0.0);
         total += weight;
     }
     pixel /= total;

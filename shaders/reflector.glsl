@@ -35,3 +35,8 @@ ivec4 area_at(ivec2 texel) {
 ViewRay view_ray_in(ivec4 area, vec2 at) {
     return view_ray_through((at - vec2(area.xy)) / vec2(area.zw));
 }
+
+// Returns the height in metres of a layer's texel at a depth.
+float texel_height_in(ivec4 area, float depth) {
+    return 2.0 * length(camera_up) * (ORTHOGRAPHIC ? 1.0 : depth) / float(area.w);
+}

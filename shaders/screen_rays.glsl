@@ -8,6 +8,7 @@ uniform bool has_untraced;
 uniform vec3 untraced_box[2];
 
 const float MOST_MARCH_STEPS = 40.0;
+const float GRAZING = 0.15;  // at a smaller cosine, a ray is taken to skim the surface that it left
 
 // Returns a point's place on screen from -1 to 1, times z; then that divisor, and its view depth.
 vec4 projected(vec3 offset, float is_point) {
@@ -61,8 +62,8 @@ bool march(vec3 origin, vec3 direction, float offset, inout float reach, out Mir
         vec2 along = vec2(before, end.w / end.z), depths = start.w + along * rate.w;
         float nearest = uintBitsToFloat(front.x), furthest = max(uintBitsToFloat(back.x), nearest), slack = screen_texel_height(nearest);
         bool is_inside = (front.w & UNTRACED_BIT) != 0u && max(depths.x, depths.y) >= nearest - slack && min(depths.x, depths.y) <= furthest + slack;
-        bool enters_front = dot(unpack_direction(front.w), direction) < 0.0;
-        bool enters_back = back.x != 0u && dot(unpack_direction(back.w), direction) > 0.0;  // its normal points inwards
+        bool enters_front = dot(unpack_direction(front.w), direction) < -GRAZING;
+        bool enters_back = back.x != 0u && dot(unpack_direction(back.w), direction) > GRAZING;  // its normal points inwards
         if (is_inside && (enters_front || enters_back)) {
             found = enters_front ? front : back;
             float depth = uintBitsToFloat(found.x);

@@ -12,6 +12,7 @@ SIZE, SHEET_STILL = (640, 360), (560, 315)  # a still by itself, and one of four
 PICTURES = {
     "walkthrough": ["yard", "hall", "cellar", "ending"],
     "bounce": [""],
+    "mirrors": [""],
     "light-casters": ["", "2", "3", "4"],
     "shadow-lab": ["", "b", "b b", "b r p"],
     "city": ["", "f4 f4 f4 f4"],

@@ -24,7 +24,8 @@ SLOTS = (*surfaces.SLOTS, _HITS, *_MEANS, *_BLURRED, _LIGHTS, REFLECTED_LIGHT)
 
 _LAST_STEP = 256  # as for bounce light, whose probes go on improving until then
 _FIRST_RAY_WEIGHT = 6  # the ray along the mirror direction counts as about this many, at first
-_LEAST_BLUR = 0.3  # of the lobe's width, once its rays have been averaged
+_LEAST_BLUR, _RAY_SPREAD = 0.45, 0.9  # of the lobe's width. Together they make up all of it
+_BRIGHTEST_RAY_PER_STEP = 0.25  # so that an early ray which finds a lamp makes no speck
 _SETTLING_RAYS, _FEWEST_SETTLING_STEPS, _MOST_SETTLING_STEPS = 4_000_000, 16, 64
 _ROWS_PER_BLUR_STEP = {Layer.SHARP: 48}  # the view's rows, over the longest step of the blur
 _NO_PROBES = {
@@ -99,6 +100,8 @@ class ViewReflections:
             last_mean=self._last_mean,
             ray_number=step,
             ray_share=share if step else 1,
+            ray_spread=_RAY_SPREAD if step else 0,
+            brightest_ray=_BRIGHTEST_RAY_PER_STEP * step if step and not is_even else 1e9,
             **self._uniforms,
         )
         self._step += 1
@@ -106,8 +109,8 @@ class ViewReflections:
     def _resolve(self, view: View, gpu: PassContext, atlas: Atlas) -> None:
         """Blur the mean over as much of the lobe as its rays do not cover, and write the result."""
         area, source = atlas.round(self._layers), self._mean
-        first_ray = (_FIRST_RAY_WEIGHT / (_FIRST_RAY_WEIGHT + self._step - 1)) ** 2
-        width = _LEAST_BLUR + (1 - _LEAST_BLUR) * math.sqrt(first_ray)
+        unrefined = _FIRST_RAY_WEIGHT / (_FIRST_RAY_WEIGHT + self._step - 1)
+        width = _LEAST_BLUR + (1 - _LEAST_BLUR) * unrefined
         longest = max(view.size[1] / _ROWS_PER_BLUR_STEP.get(it, 20) for it in self._layers)
         for index in range(max(int(longest * width).bit_length(), 2)):
             gpu.begin(_BLURRED[index % 2], REFLECTOR_DEPTH, area=area, writes_depth=False)
