@@ -91,7 +91,7 @@ def shape(entity, origin):
     return result
 
 
-def trace(scene, size=REFERENCE_SIZE, batches=BATCHES):
+def trace(scene, size=REFERENCE_SIZE, batches=BATCHES, integrator="path"):
     """Return a scene's picture. Its first entity is the camera."""
     camera, *others = scene["entities"]
     origin = np.array(camera["Transform"]["position"], float)
@@ -102,7 +102,7 @@ def trace(scene, size=REFERENCE_SIZE, batches=BATCHES):
     if sky := scene["settings"].get("sky"):
         radiance = rgb(sky[0], scene["settings"]["sky_intensity"])
         parts["sky"] = {"type": "constant", "radiance": radiance}
-    parts |= {"camera": sensor(camera, origin, size), "integrator": {"type": "path"}}
+    parts |= {"camera": sensor(camera, origin, size), "integrator": {"type": integrator}}
     world = mi.load_dict({"type": "scene", **parts})
     renders = [np.array(mi.render(world, spp=SAMPLES, seed=seed)) for seed in range(batches)]
     return Image.fromarray(encoded(np.mean(renders, axis=0)).round().astype(np.uint8))
