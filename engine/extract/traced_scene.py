@@ -142,7 +142,7 @@ class TracedSceneBuilder:
         if due and len(self._choice.slots):
             changed |= instances.follow(due, origin)
             is_reshaped = bool(due.reshaped[self._choice.slots].any())
-        is_replaced = bool(due and due.replaced.any())
+        is_replaced = bool(due and self._exclusions.may_depend_on(due.replaced))
         if instances.is_waiting.any():
             is_replaced |= bool((instances.is_waiting > instances.is_traced).any())
             changed |= instances.bind(origin, finish=finish)

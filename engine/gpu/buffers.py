@@ -41,7 +41,7 @@ class Vertices:
         self._device, gl = device, device.gl
         self._array = device.create("VertexArray")
         self._buffer = Buffer(device)
-        gl.glBindVertexArray(self._array)
+        device.bind_vertex_array(self._array)
         self._buffer.bind()
         stride, offset = 4 * sum(widths.values()), 0
         for location, width in widths.items():
@@ -70,7 +70,7 @@ class Vertices:
         self._device.delete("Buffer", self._buffer.name)
 
     def _draw(self, mode: int, count: int, first: int = 0) -> None:
-        self._device.gl.glBindVertexArray(self._array)
+        self._device.bind_vertex_array(self._array)
         self._device.gl.glDrawArrays(mode, first, count)
         self._device.draw_calls += 1
 
@@ -99,7 +99,7 @@ class InstancedMesh(Vertices):
     def draw(self, slots: Buffer, first: int, count: int) -> None:
         """Draw one instance for each of `count` entries of `slots`, starting at entry `first`."""
         gl = self._device.gl
-        gl.glBindVertexArray(self._array)
+        self._device.bind_vertex_array(self._array)
         slots.bind()
         # GL 3.3 cannot start a draw at an instance, so start the attribute there instead.
         gl.glVertexAttribIPointer(_SLOT_LOCATION, 1, enums.UNSIGNED_INT, 0, 4 * first)

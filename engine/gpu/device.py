@@ -89,6 +89,7 @@ class Device:
         self._live: dict[tuple[str, int], int] = {}  # each object's bytes
         self._bytes = self._checked_bytes = 0
         self.is_shared = False  # whether the game has asked for `gl`, and may call it at any time
+        self.is_in_games_pass = False  # which may call GL between its draws
         self._is_disturbed = self._may_hold_others_error = False
         self._depth_range: tuple[float, float] = _WHOLE_RANGE
         self._used_units: set[tuple[int, int]] = set()  # with the kind, since the last `unbind`
@@ -138,6 +139,7 @@ class Device:
     def delete(self, kind: str, name: int) -> None:
         self._bytes -= self._live.pop((kind, name))
         self.bound_textures = [None] * _UPLOAD_UNIT  # GL may give the name out again
+        self._forget_bindings()
         if kind == "Program":
             self.gl.glDeleteProgram(name)
         else:
@@ -185,11 +187,27 @@ class Device:
 
     def _drop_cached_state(self) -> None:
         self._state: State | None = None
+        self._forget_bindings()
         self._switches: dict[int, bool] = {}
         self.bound_textures = [None] * _UPLOAD_UNIT
         self._mirrored: bool | None = None
         self._sides: Sides | None = None
         self._faces: tuple[Sides, bool, bool] | None = None  # as `set_faces` was last given
+
+    def _forget_bindings(self) -> None:
+        """Make the next draw set its program, its vertex array and its viewport."""
+        self._program = self._array = 0
+        self._viewport: tuple[int, int, int, int] | None = None
+
+    def use_program(self, name: int) -> None:
+        if name != self._program or self.is_in_games_pass:
+            self._program = name
+            self.gl.glUseProgram(name)
+
+    def bind_vertex_array(self, name: int) -> None:
+        if name != self._array or self.is_in_games_pass:
+            self._array = name
+            self.gl.glBindVertexArray(name)
 
     def unit_for(self, sampler: str, taken: Container[int]) -> int:
         """Return a texture unit for a sampler uniform of this name, which is not among `taken`.
@@ -249,7 +267,9 @@ class Device:
 
     def set_viewport(self, area: tuple[int, int, int, int], *, clips: bool) -> None:
         """Set the viewport, and whether a scissor box keeps clears and wide points inside it."""
-        self.gl.glViewport(*area)
+        if area != self._viewport or self.is_in_games_pass:
+            self._viewport = area
+            self.gl.glViewport(*area)
         if self._switches.get(enums.SCISSOR_TEST) != clips:
             self.switch(enums.SCISSOR_TEST, clips)
         if clips:

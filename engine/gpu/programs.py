@@ -94,7 +94,7 @@ class Program:
         except GraphicsError:
             device.delete("Program", self.name)
             raise
-        gl.glUseProgram(self.name)
+        device.use_program(self.name)
         self._setters: dict[str, Callable[[Any], None]] = {}
         self._sent: dict[str, object] = {}
         self._samplers: dict[str, tuple[int, object]] = {}  # each one's unit and placeholder
@@ -111,7 +111,7 @@ class Program:
 
     def use(self, uniforms: Mapping[str, object]) -> None:
         """Make the program current. `uniforms` must hold all that it reads, and may hold more."""
-        self._gl.glUseProgram(self.name)
+        self._device.use_program(self.name)
         sent, bound = self._sent, self._device.bound_textures
         try:
             for name, setter in self._setters.items():

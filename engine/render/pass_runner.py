@@ -249,8 +249,12 @@ def _draw(
     targets: ViewTargets,
     dt: float,
 ) -> None:
-    bound.published = {}
-    render_pass.draw(inputs.view, PassContext(bound, inputs, targets))
+    bound.published, device = {}, bound.renderer.device
+    device.is_in_games_pass = not bound.is_engines
+    try:
+        render_pass.draw(inputs.view, PassContext(bound, inputs, targets))
+    finally:
+        device.is_in_games_pass = False
     if bound.persistent_names:
         bound.count_persistent_as_written(targets)
 

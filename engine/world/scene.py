@@ -316,7 +316,7 @@ class Scene:
     def _release_children(self, touched: list[int]) -> None:
         """Delete the children of deleted entities. Detach those whose parent lost its Transform."""
         column = table_of(Transform).columns["parent"]
-        if not column.any():
+        if not np.count_nonzero(column):  # of integers, that is quicker than `any`
             return
         lost = [entity for entity in touched if self._tree.slot_in_tree(entity) < 0]
         if not lost:

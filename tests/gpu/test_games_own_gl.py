@@ -8,7 +8,7 @@ import esper
 import numpy as np
 import pytest
 
-from engine import App, HudText, Material, TextureMap
+from engine import App, HudText, Material, RenderPass, TextureMap, TextureSlot
 from engine.testing import MisuseError, MockGL
 from gl_helpers import bind_buffer, draw_triangle, generate, use_program
 from scene_helpers import spawn_camera, spawn_floor, spawn_mesh, spawn_sun
@@ -195,3 +195,20 @@ def test_pyglet_works_on_the_mock_when_a_system_is_the_first_to_import_it():
 
 def test_pyglet_works_in_a_window(display):
     run_pyglet_game("early import", "mock", "window", DISPLAY=display)
+
+
+def test_a_pass_may_change_the_program_and_the_viewport_between_its_draws(app, gl, tmp_path):
+    (file := tmp_path / "red.glsl").write_text("vec3 effect(vec2 uv) { return vec3(1, 0, 0); }")
+    slot = TextureSlot("red", size=(4, 4))
+
+    class Mixed(RenderPass):
+        writes = (slot,)
+
+        def draw(self, view, gpu):
+            for _ in range(2):
+                gpu.draw_fullscreen(file, slot)
+                gl.glUseProgram(0), gl.glBindVertexArray(0), gl.glViewport(0, 0, 1, 1)
+
+    app.add_system(Mixed(), after="lit")
+    app.step()
+    assert [it.viewport for it in gl.draws if it.system == "Mixed"] == [(0, 0, 4, 4)] * 2

@@ -5,7 +5,7 @@ import numpy as np
 from engine.components import Flashlight, LightComponent, MeshRef
 from engine.extract.tracing.instances import Instances
 from engine.extract.tracing.layout import MOST_FLASHLIGHTS, NO_SLOT, Flag
-from engine.maths.arrays import Ints
+from engine.maths.arrays import Ints, Mask
 from engine.world.scene import Scene
 
 
@@ -16,6 +16,15 @@ class Exclusions:
         self._scene, self._instances = scene, instances
         self.flashlights: tuple[int, ...] = ()  # slots
         self._camera: int | None = None
+        self._lights: Ints = np.zeros(0, np.intp)  # their slots when the marks were written
+
+    def may_depend_on(self, replaced: Mask) -> bool:
+        """Return whether a mark may change since the entities in these slots came or went."""
+        scene, chosen = self._scene, self._instances.slots
+        if self.flashlights or len(scene.slots_with(Flashlight)):
+            return bool(replaced.any())
+        watched = chosen[chosen >= 0], self._lights, scene.slots_with(LightComponent)
+        return bool(replaced[np.concatenate(watched)].any())
 
     def update(self, *, replaced: bool, reshaped: bool) -> bool:
         """Return whether a mark has changed.
@@ -34,7 +43,7 @@ class Exclusions:
     def _mark_lights(self, rows: Ints) -> bool:
         scene, slots = self._scene, self._instances.slots[rows]
         owners = np.where(scene.rows(LightComponent)[slots] > 0, slots, NO_SLOT)
-        lights = scene.slots_with(LightComponent)
+        self._lights = lights = scene.slots_with(LightComponent)
         # A model has a negative number.
         if models := lights[scene.values(MeshRef, lights)["mesh"] < 0].tolist():
             owner_of = np.full(len(scene), NO_SLOT, np.int32)

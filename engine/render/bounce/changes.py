@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from engine.extract.frame import Frame, View
+from engine.extract.traced_scene import TracedScene
 from engine.extract.tracing.layout import MOST_INSTANCES
 from engine.lighting.convergence import Changed
 
@@ -26,16 +27,9 @@ def changes_between(
     traced, last_traced = frame.traced, last_frame.traced
     assert traced is not None
     assert last_traced is not None
-    is_retraced, has_moves = (
-        traced.version is not last_traced.version,
-        _surfaces_moved(frame, view, last_frame),
-    )
-    is_swap = (
-        is_retraced
-        and not has_moves
-        and traced.instances == last_traced.instances == MOST_INSTANCES
-    )
-    has_changed = has_moves or is_swap or _differs(view, last_view)
+    is_retraced = traced.version is not last_traced.version
+    is_swap = is_retraced and _is_swap(frame, traced, last_traced)
+    has_changed = is_swap or _surfaces_moved(frame, view, last_frame) or _differs(view, last_view)
     return Changed(
         meshes=is_retraced and not is_swap,
         emitters=traced.emitted_power != last_traced.emitted_power,
@@ -44,6 +38,14 @@ def changes_between(
         choice=is_swap,
         slowly=has_changed and _is_slow(view, last_view, max(nearest, view.nearest)),
     )
+
+
+def _is_swap(frame: Frame, traced: TracedScene, last: TracedScene) -> bool:
+    """Return whether a crowd's traced meshes differ only because others were chosen."""
+    if not traced.instances == last.instances == MOST_INSTANCES:
+        return False
+    changed = np.append(frame.instances.moved, frame.instances.material_changed)
+    return not np.isin(np.append(traced.slots, last.slots), changed, kind="table").any()
 
 
 def _is_slow(view: View, last: View, nearest: float) -> bool:

@@ -71,8 +71,8 @@ def _check_mode(state: State, program: Program, mode: int) -> None:
         is_taken = PRIMITIVES[mode] == program.geometry[GL.GEOMETRY_INPUT_TYPE]
         require(is_taken, "the geometry shader takes another kind of primitive")
         mode = program.geometry[GL.GEOMETRY_OUTPUT_TYPE]
-    is_captured = state.capture_mode in (None, PRIMITIVES[mode])
-    require(is_captured, "transform feedback was begun for another kind of primitive")
+    if state.capture_mode not in (None, PRIMITIVES[mode]):
+        raise MisuseError("transform feedback was begun for another kind of primitive")
 
 
 def _check_attributes(state: State, program: Program, vertices: int, instances: int) -> None:
