@@ -276,6 +276,6 @@ class MainLoop:
             stats.meshes_visible = view.mesh_count
             stats.lights = view.lighting.switched_on
             stats.lights_visible = len(view.lighting.lights)
-            stats.lights_shadowed = int((view.lighting.records["tile_count"] > 0).sum())
+            stats.lights_shadowed = sum(map(bool, view.lighting.records["tile_count"].tolist()))
             stats.shadow_views = len(view.shadows.views)
             stats.shadow_atlas_size = view.shadows.atlas_size

@@ -85,6 +85,9 @@ class _Shortlist:
         self._watched = self._opaque.slots.take(self._places).astype(np.intp)
         self._boxes = transforms.boxes.take(self._watched, axis=1)
         self._mirrored = transforms.mirrored.copy()
+        # A plane that is far outside the whole scene stays so, unless meshes go out to it.
+        is_near = (planes @ self._corners).min(axis=1) < margin
+        self._near_planes = np.flatnonzero(is_near)
 
     def holds(self, planes: Floats, instances: InstanceRecords) -> bool:
         """Take in a frame's changes, and return whether the shortlist is still good."""
@@ -97,11 +100,13 @@ class _Shortlist:
             if (matters & (is_flipped | ~self._is_watched[moved])).any():
                 return False
             self._boxes = transforms.boxes.take(self._watched, axis=1)
+            self._near_planes = np.arange(len(planes))
         self.age += 1
         return _drift(self._planes, planes, self._corners) < self._most_drift
 
     def lists(self, planes: Floats, camera: CameraView) -> tuple[DrawList, DrawList]:
-        outside = self._places[~geometry.boxes_in_planes(planes, self._boxes)]
+        is_inside = geometry.boxes_in_planes(planes[self._near_planes], self._boxes)
+        outside = self._places[~is_inside]
         opaque, slots = _without(self._opaque, outside), self._see_through
         if not len(slots):
             return opaque, DrawList(slots, [])

@@ -121,6 +121,8 @@ class Drawables:
 
     def moved_by_shaders(self) -> Mask:
         """Return which slots have a shader that may move their vertices."""
+        if not self._key_table.moves.any():
+            return np.zeros(len(self._lit_keys), bool)
         return self._key_table.moves.take(self._lit_keys)
 
     def non_casters(self) -> Mask:

@@ -1,6 +1,7 @@
 """Lays out the shadow atlas, and works out which of its tiles must be drawn in this frame."""
 
 import math
+from collections.abc import Iterable
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -164,7 +165,7 @@ class ShadowPlanner:
             assert bounds is not None
             if len(self._transforms.displaced):  # one map cannot reach further, and stay sharp
                 bounds = bounds + np.repeat([[-1], [1]], 3, axis=0) * camera.half_y
-            seen = [cascades.around_box_view(camera, bounds)]
+            seen: Iterable[Cascade] = [cascades.around_box_view(camera, bounds)]
         else:
             seen = cascades.cascades_around(cascade_splits, camera)
         # With no slack, there is no map of the whole scene, whose size would be a guess.
@@ -241,9 +242,10 @@ class ShadowPlanner:
             holds_all = False
         else:
             planes = geometry.planes_cutting(planes, bounds)
-            slots = np.flatnonzero(
-                geometry.boxes_in_planes(planes, transforms.boxes) & transforms.casts
-            )
+            is_inside = transforms.casts
+            if len(planes):
+                is_inside = is_inside & geometry.boxes_in_planes(planes, transforms.boxes)
+            slots = np.flatnonzero(is_inside)
             holds_all = not len(planes) and len(slots) > _MANY_CASTERS
         if is_unbounded := len(transforms.displaced_casters) > 0:
             is_drawn = np.zeros(len(transforms.casts), bool)

@@ -8,6 +8,7 @@ nothing on screen.
 """
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -94,23 +95,15 @@ def choose_cascade_splits(
     return CascadeSplits(scheme, range(first, last + 1), longest)
 
 
-def cascades_around(cascade_splits: CascadeSplits, camera: CameraView) -> list[Cascade]:
-    """Return for each split the bounding sphere of all that is in view within its distance."""
+def cascades_around(cascade_splits: CascadeSplits, camera: CameraView) -> Iterator[Cascade]:
+    """Yield for each split the bounding sphere of all that is in view within its distance."""
     cosine = 1 / math.hypot(1, camera.tan_corner)
     ahead = min(cosine, 0.5 / cosine)
     radius = math.sqrt(1 - 2 * ahead * cosine + ahead**2)
-    ends = {
-        split: min(cascade_splits.scheme.end_of(split), cascade_splits.longest)
-        for split in cascade_splits.numbers
-    }
-    return [
-        Cascade(
-            1 + split % MOST_CASCADES,
-            camera.position + camera.forward * (end * ahead),
-            end * radius,
-        )
-        for split, end in ends.items()
-    ]
+    for split in cascade_splits.numbers:
+        end = min(cascade_splits.scheme.end_of(split), cascade_splits.longest)
+        centre = camera.position + camera.forward * (end * ahead)
+        yield Cascade(1 + split % MOST_CASCADES, centre, end * radius)
 
 
 def around_box_view(camera: CameraView, scene: Floats) -> Cascade:
@@ -121,7 +114,7 @@ def around_box_view(camera: CameraView, scene: Floats) -> Cascade:
 
 
 def fit(
-    spheres: list[Cascade],
+    spheres: Iterable[Cascade],
     basis: Floats,
     casters: Floats,
     softness: float,

@@ -101,6 +101,12 @@ class PassBindings:
             raise GraphicsError(f"{self.name} must draw into some slot, and into at most one depth")
         return depths == 1
 
+    def start_copying(self, targets: ViewTargets, slot: TextureSlot) -> None:
+        """Check that the pass may replace a slot. Even a depth slot then needs no clearing."""
+        if type(slot) is TextureSlot and slot.name in self.written_names:
+            targets.written.add(slot.name)
+        self.start_drawing(targets, (slot,), blend=False, clear=False)
+
     def check_readable(self, targets: ViewTargets, slot: TextureSlot) -> None:
         """Raise unless the pass declares a slot, and something has been drawn into it."""
         if slot.name not in self.by_sampler:

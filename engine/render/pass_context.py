@@ -240,7 +240,7 @@ class PassContext:
     def copy(self, source: TextureSlot, into: TextureSlot) -> None:
         """Copy one slot over the whole of another, and stretch it if their sizes differ."""
         self._bindings.check_copy(self._targets, source, into)
-        self._bindings.start_drawing(self._targets, (into,), blend=False, clear=False)
+        self._bindings.start_copying(self._targets, into)
         tuning, effects = self._renderer.device.driver.tuning, self._inputs.view.effects
         self._targets.copy(
             source, into, numpy_upscale=tuning.numpy_upscale and effects.reduced_shading

@@ -56,7 +56,8 @@ class LitPass(RenderPass):
             gpu.begin(SCENE_DEPTH)
             gpu.clear()
             gpu.draw_fullscreen("far_depth.frag", view_near=view.camera.near, **furthest.uniforms)
-            self._draw_range(view, gpu, depths, is_furthest=False)
+            if depths.opaque.batches or depths.transparent.batches:
+                self._draw_range(view, gpu, depths, is_furthest=False)
             gpu.begin(*_SCENE)  # a game's own GL calls expect the whole depth range
 
     def _draw_range(

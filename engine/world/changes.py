@@ -149,7 +149,7 @@ class Follower:
         if self._is_reset:
             return
         if self._added is self._no_changes.added:
-            self._added, self._removed = self._added.copy(), self._removed.copy()
+            self._added, self._removed = np.zeros((2, len(self._added)), bool)
         self._added[added] = self._removed[removed] = True
         self._has_notes = True
         if self._lists_removed:

@@ -316,7 +316,8 @@ class Scene:
     def _release_children(self, touched: list[int]) -> None:
         """Delete the children of deleted entities. Detach those whose parent lost its Transform."""
         column = table_of(Transform).columns["parent"]
-        if not np.count_nonzero(column):  # of integers, that is quicker than `any`
+        was_ever_set = table_of(Transform).ticks_of["parent"].latest > 0
+        if not (was_ever_set and column.any()):
             return
         lost = [entity for entity in touched if self._tree.slot_in_tree(entity) < 0]
         if not lost:

@@ -86,8 +86,9 @@ class Choice:
         is_due = self.is_complete or sum(map(len, self._shortlist)) > MOST_INSTANCES
         if not (has_room or is_due or len(urgent)):
             return False
-        rivals, self._shortlist = np.unique(np.concatenate([urgent, *self._shortlist])), []
-        return self._compete(kept, rivals[casts[rivals]], boxes, camera)
+        is_rival = np.zeros(len(casts), bool)
+        is_rival[np.concatenate([urgent, *self._shortlist])], self._shortlist = True, []
+        return self._compete(kept, np.flatnonzero(is_rival & casts), boxes, camera)
 
     def _urgent(self, casts: Mask, moved: Mask | None, *, has_room: bool) -> Ints:
         """Return the unchosen casters that came or moved. If they are many, all will be weighed."""
