@@ -1,7 +1,7 @@
 """Runs the native image decoders in a child process, so that a damaged file can crash only that.
 
 The process starts when it is first needed, and ends soon after the last image. A shipped game has
-no Python to start, and decodes in its own process.
+no Python to start, so it starts itself: see engine/pyinstaller/rthooks.
 """
 
 import atexit
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from engine.resources.codecs import native
 
 _IDLE_SECONDS = 3
-_MOST_SECONDS = 120  # for one image: a decoder that takes longer is taken to be stuck
+_MOST_SECONDS = 120  # to start, or for one image: a decoder that takes longer is stuck
 
 
 class _DecoderProcess:
@@ -42,7 +42,7 @@ class _DecoderProcess:
             except BaseException as error:  # after an interrupt too, a reply is left half read
                 self.stop()
                 if isinstance(error, OSError | EOFError):
-                    raise ValueError("it is damaged, and stopped its decoder") from None
+                    raise ValueError("it is damaged, and crashed or stalled its decoder") from None
                 raise
             finally:
                 deadline.cancel()
@@ -65,20 +65,34 @@ class _DecoderProcess:
 
     def _start(self) -> "subprocess.Popen[bytes] | None":
         """Start the process, or return None if this Python cannot start another."""
-        if getattr(sys, "frozen", False) or not sys.executable:
+        if not (command := _command()):
             return None
         with contextlib.suppress(OSError):
             self._child = child = subprocess.Popen(
-                [sys.executable, "-P", native.__file__],
+                command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
-            if not child.stdout or child.stdout.read(len(native.READY)) != native.READY:
-                self.stop()
+            deadline, greeting = _after(_MOST_SECONDS, child.kill), None
+            try:
+                greeting = child.stdout and child.stdout.read(len(native.READY))
+            finally:  # after an interrupt too, or the greeting would be read as a reply
+                deadline.cancel()
+                if greeting != native.READY:
+                    self.stop()
         return self._child
+
+
+def _command() -> list[str] | None:
+    """Return the command that runs `native.serve`, or None if there is none."""
+    if getattr(sys, "frozen", False):
+        # Without the hook that sets this, the command would start the game again.
+        flag = getattr(sys, "_gloam_decoder_flag", None)
+        return [sys.executable, flag] if flag else None
+    return [sys.executable, "-P", native.__file__, *map(str, sys.path)] if sys.executable else None
 
 
 def _after(seconds: float, action: Callable[[], None]) -> threading.Timer:

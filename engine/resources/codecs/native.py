@@ -82,8 +82,10 @@ def _from_luminance(channels: dict[str, NDArray[Any]]) -> NDArray[Any]:
     return np.dstack([red, (luminance - 0.2126 * red - 0.0722 * blue) / 0.7152, blue])
 
 
-def _serve() -> None:
-    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+def serve() -> None:
+    """Answer the requests on standard input until it ends."""
+    # A shipped game with no console may have no `sys.stdin`.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # or what a library prints would land among the replies
     replies.write(READY)
     replies.flush()
@@ -101,4 +103,5 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
-    _serve()
+    sys.path += sys.argv[1:]  # the parent's, which may have been added to as it ran
+    serve()
