@@ -66,8 +66,10 @@ def read_light(path: Path) -> Floats | None:
 def _from_light(light: Floats, name: str) -> Panorama:
     height, width = light.shape[:2]
     if cube_cross.has_cross_shape(width, height):
-        column = cube_cross.upright_column(light)
-        light = cube_cross.panorama_of(cube_cross.faces_of(light, 1 if column is None else column))
+        if (column := cube_cross.upright_column(light)) is None:
+            column, message = 1, "is read as a cube cross, though it is not blank beside the arms"
+            _warn_of_shape(f"{name} is {width}x{height}, and {message}")
+        light = cube_cross.panorama_of(cube_cross.faces_of(light, column))
     elif not _is_panorama(width, height):
         raise BadFileError(f"{name} is {width}x{height}, but a sky must be {_SHAPES}")
     return Panorama(light)
@@ -82,10 +84,14 @@ def _from_8_bits(image: ImageData, name: str) -> Panorama | ImageData:
             faces = cube_cross.faces_of(levels[pixels[..., :3]], column)
             return Panorama(cube_cross.panorama_of(faces), image)
     if not _is_panorama(*image.size):
-        message = "is {}x{}, and is stretched round the whole sky".format(*image.size)
-        advice = f"a sky should be {_SHAPES}, with the rest blank"
-        warnings.warn(f"{name} {message}: {advice}", GloamWarning, stacklevel=2)
+        width, height = image.size
+        _warn_of_shape(f"{name} is {width}x{height}, and is stretched round the whole sky")
     return image
+
+
+def _warn_of_shape(message: str) -> None:
+    advice = f"a sky should be {_SHAPES}, with the rest blank"
+    warnings.warn(f"{message}: {advice}", GloamWarning, stacklevel=3)
 
 
 def _is_panorama(width: int, height: int) -> bool:

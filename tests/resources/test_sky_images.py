@@ -3,12 +3,14 @@
 import struct
 import sys
 import zlib
+from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from engine import GloamError, GloamWarning, Settings
+from engine import GloamError, GloamWarning, Settings, pyinstaller
 from engine.app.hot_reloader import reload_resources
 from engine.components.settings import sky_of
 from engine.resources.codecs import decoder_process, native
@@ -153,6 +155,11 @@ def test_a_picture_of_another_shape_is_stretched_with_a_warning():
         assert isinstance(read_sky(photo), ImageData)
 
 
+def test_a_bright_photo_in_the_shape_of_a_cross_gives_a_warning(written):
+    with pytest.warns(GloamWarning, match="is 24x18, and .* not blank"):
+        read_sky(written(radiance(LIGHT[:18, :24])))
+
+
 def test_a_cross_from_an_image_is_saved_in_a_scene(app, tmp_path):
     app.settings.sky = image = Image.fromarray(np.uint8(255 * cross((".U..", "LFRB", ".D.."), 4)))
     app.save(tmp_path / "level.json")
@@ -199,12 +206,32 @@ def test_a_decoder_that_dies_gives_one_error_and_the_next_file_opens(written, mo
     decoder_process._process.stop()
     with monkeypatch.context() as patch:
         patch.setattr(native, "__file__", str(written(dying.encode(), "dying.py")))
-        with pytest.raises(GloamError, match="stopped its decoder"):
+        with pytest.raises(GloamError, match="crashed or stalled its decoder"):
             read_light(written(exr({"RGB": LIGHT})))
     assert np.array_equal(read_light(written(exr({"RGB": LIGHT}))), LIGHT)
 
 
-def test_a_shipped_game_decodes_in_its_own_process(written, monkeypatch):
+def test_a_process_that_never_answers_is_given_up(written, monkeypatch):
+    decoder_process._process.stop()
+    monkeypatch.setattr(native, "__file__", str(written(b"input()", "mute.py")))
+    monkeypatch.setattr(decoder_process, "_MOST_SECONDS", 0.01)
+    assert np.array_equal(read_light(written(exr({"RGB": LIGHT}))), LIGHT)
+
+
+def test_pyinstallers_hook_makes_a_shipped_game_its_own_decoder(monkeypatch):
+    hook = Path(pyinstaller.hook_folders()[0], "rthooks", "serve_decoders.py")
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    monkeypatch.setattr(sys, "_gloam_decoder_flag", None, raising=False)
+    monkeypatch.setattr(native, "serve", (served := Mock()))
+    exec(hook.read_text(), {})
+    assert not served.called
+    monkeypatch.setattr(sys, "argv", decoder_process._command())
+    with pytest.raises(SystemExit):
+        exec(hook.read_text(), {})
+    assert served.called
+
+
+def test_a_frozen_game_with_no_hook_decodes_in_its_own_process(written, monkeypatch):
     decoder_process._process.stop()
     monkeypatch.setattr(sys, "frozen", True, raising=False)
     monkeypatch.delattr(decoder_process.subprocess, "Popen")
