@@ -22,6 +22,7 @@ from engine.components.model import Model
 from engine.components.transform import rotation_towards, world_pose
 from engine.core.errors import say
 from engine.loaders.models import read_model
+from engine.loaders.rest_pose import rest_matrices, rest_shapes
 from engine.maths import glm_helpers
 from engine.maths.arrays import Floats, unit
 from engine.resources.clips import NO_CURVE, Clips
@@ -150,13 +151,13 @@ def _clip_choices(clips: Clips) -> list[str | tuple[str, ...]]:
 
 def _light_level(model: Model) -> float:
     """Return the 60th percentile of the light that the model's own lights put on its vertices."""
-    shapes = [points for _, points in model_info.rest_shapes(model)]
+    shapes = [points for _, points in rest_shapes(model)]
     if not shapes:
         return 0
     points = np.vstack(shapes)
     points = points[:: len(points) // 2000 + 1]
     levels: Floats = np.zeros(len(points))
-    for part, matrix in zip(model.parts, model_info.rest_matrices(model), strict=True):
+    for part, matrix in zip(model.parts, rest_matrices(model), strict=True):
         if (light := part.get(LightComponent)) and light.kind == "directional":
             levels += light.intensity
         elif light:

@@ -17,8 +17,9 @@ from engine import (
     Morph,
     Transform,
 )
-from engine.cli.model_info import model_report, rest_matrices, rest_shapes
+from engine.cli.model_info import model_report
 from engine.loaders.models import read_model
+from engine.loaders.rest_pose import rest_matrices, rest_shapes
 from engine.resources.mesh import face_normals
 from engine.resources.texture_map import state_of
 from fbx_builder import CUBIC, OLD_FBX, SQUARE, STEP, Z_UP, Fbx, full_model, layer, png
@@ -372,6 +373,29 @@ def test_lights_and_cameras_point_as_in_fbx(path, kind, ahead, has_child):
     ]
     assert -matrix[:, 2] == pytest.approx(ahead, abs=1e-6)
     assert (found.fov if kind is Camera else found.outer_angle) == 30
+
+
+@pytest.mark.parametrize("kind", [Camera, LightComponent])
+@pytest.mark.parametrize("has_child", [False, True])
+def test_a_light_or_a_camera_faces_its_target(path, kind, has_child):
+    file = Fbx(**Z_UP)
+    node = file.node("aimed", file.node(R=(20, 30, 40), S=(1, 2, -3)), R=(5, 0, 9))
+    file.add("NodeAttribute", "", kind.__name__.removesuffix("Component"), to=node)
+    file.connect(target := file.node("target", T=(3, 0, 4)), node, "LookAtProperty")
+    if has_child:
+        file.node("child", node)
+    file.animate(file.take(), target, "Lcl Translation", "X", {0: 3, 1: 5})
+    with pytest.warns(GloamWarning, match="do not follow their targets: aimed"):
+        model = read_model(file.save(path))
+    [back] = rest_matrices(model)[[it.get(kind) is not None for it in model.parts], :, 2]
+    assert -back / np.linalg.norm(back) == pytest.approx([0.6, 0.8, 0], abs=1e-5)
+
+
+@pytest.mark.parametrize("slot", ["SpecularColor", "SpecularFactor"])
+def test_a_specular_map_scales_the_reflectance_about_mid_grey(path, slot):
+    material = textured(path, "art.png", slot=slot)
+    assert texel(material.specular_color_map) == [0, 0, 255, 255]
+    assert material.specular_color == pytest.approx([1.353] * 3, abs=1e-3)  # twice white
 
 
 def test_a_saved_scene_keeps_an_edit_to_a_part(app, path):

@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 from engine import Camera, GloamError, GloamWarning, LightComponent, Material, MeshRef, Name
-from engine.cli.model_info import rest_matrices
 from engine.loaders.models import read_model
+from engine.loaders.rest_pose import rest_matrices
 from engine.resources.texture_map import state_of
 from gltf_builder import CORNERS, UVS, Gltf, components_in, meshes_in, skinned_arm
 

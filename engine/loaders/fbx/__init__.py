@@ -9,6 +9,7 @@ from engine.loaders.fbx.nodes import read_nodes
 from engine.loaders.fbx.poses import animated_poses, rest_poses
 from engine.loaders.fbx.space import Space
 from engine.loaders.fbx.takes import read_takes
+from engine.loaders.fbx.targets import face_targets
 from engine.loaders.load_context import LoadContext
 
 
@@ -29,4 +30,6 @@ def read_fbx(context: LoadContext) -> Model:
         "skins": sum(it.subtype == "Skin" for it in document.all("Deformer")),
     }
     clips = read_clips(takes, posed, rest, space, hierarchy)
-    return Model(context.path, hierarchy.parts, clips, counts)
+    model = Model(context.path, hierarchy.parts, clips, counts)
+    face_targets(model, hierarchy, posed, document)
+    return model

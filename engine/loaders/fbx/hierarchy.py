@@ -24,7 +24,8 @@ class NodeHierarchy:
     """Builds a model's `parts` from the nodes.
 
     `part_of` has each node's own part. If the node has two transforms, the other's part is the one
-    before it. `blend_channels` has the sliders of each node that has any.
+    before it. `blend_channels` has the sliders of each node that has any. `targets` has, by the
+    part of a light or a camera, its node and the node that it must face.
     """
 
     def __init__(self, document: Document, rest: Poses, space: Space) -> None:
@@ -32,6 +33,7 @@ class NodeHierarchy:
         self.parts: list[Part] = []
         self.part_of: dict[Node, int] = {}
         self.blend_channels: dict[Node, list[BlendChannel]] = {}
+        self.targets: dict[int, tuple[Node, Node]] = {}
         self._nodes = {node.model: node for node in rest}
         self._hidden: set[Node] = set()
         self._level_shown: dict[Node, Node] = {}
@@ -71,6 +73,9 @@ class NodeHierarchy:
                     self.parts[own].components.append(component)
                 else:
                     self.parts.append(Part(own, [Transform(rotation=AIMS[kind][0][0]), component]))
+                for target, slot in node.model.sources:
+                    if slot == "LookAtProperty" and target in self._nodes:
+                        self.targets[len(self.parts) - 1] = node, self._nodes[target]
         if not (source := node.attribute("Mesh")):
             return None
         shape = self._meshes.shape_of(node.model, source, self._space.units[node])

@@ -28,6 +28,7 @@ _MAPS = {  # the properties that a map's texture may be connected to, the best f
     "metallic": "metalness basemetalness metalnessmap texmetallicmap",
     "roughness": "specularroughness roughnessmap texroughnessmap glossinessmap",
     "shininess": "ShininessExponent Shininess",
+    "specular": "specularcolor SpecularColor SpecularFactor",
     "occlusion": "texaomap aomap",
     "emissive": "emissioncolor emissioncolormap emitcolormap texemissivemap EmissiveColor "
     "EmissiveFactor",
@@ -37,8 +38,10 @@ _BLENDER_MAPS = _MAPS | {"metallic": "ReflectionFactor", "roughness": _MAPS["shi
 _BLENDER_MAPS.pop("shininess")
 _DRAWN = {slot for slots in _MAPS.values() for slot in slots.split()}
 # Exporters connect these by habit, so they get no warning. The sky gives ambient light and
-# reflections, and roughness gives highlights.
-_WITHOUT_EFFECT = re.compile("(?i)specular|ambient|reflection|cube|brdf")
+# reflections.
+_WITHOUT_EFFECT = re.compile("(?i)ambient|reflection|cube|brdf")
+# A classic specular map is mid-grey for an ordinary surface, as Blender reads and writes it.
+_CLASSIC_SPECULAR = linear_to_srgb([2, 2, 2], limits.BRIGHTEST_SPECULAR).tolist()
 _LAYERS = {  # by Material's field: the shaders' names for it
     "transmission": ("transmission", "transmissionweight", "transparency"),
     "clearcoat": ("coat", "coatweight", "coating"),
@@ -135,6 +138,7 @@ class Materials:
         elif "bump" in maps:
             material.normal_map = self._once(map_conversion.as_normals, maps["bump"])
         material.occlusion_map, material.emissive_map = maps.get("occlusion"), maps.get("emissive")
+        material.specular_color_map = maps.get("specular")
 
     def _once(self, convert: Callable[..., _Converted], *maps: TextureMap | None) -> _Converted:
         """Convert maps, or return the earlier result. Many materials may share one large image."""
@@ -182,6 +186,8 @@ class _Factors:
             emissive_strength=brightest,
             opacity=1 if "opacity" in mapped else self._fraction(self._opacity(), "opacity"),
         )
+        if "specular" in mapped and not self._is_pbr:
+            material.specular_color = _CLASSIC_SPECULAR
         for field, names in _LAYERS.items():
             setattr(material, field, self._fraction(self.number(*names, default=0), field))
         material.ior = max(self.number("specularior", "transior", default=material.ior), 1)
