@@ -43,7 +43,7 @@ def setup(app: App) -> None:
     esper.create_entity(Transform((-1.7, 0.4, 1.4), scale=(1.5, 0.8, 0.04)), MeshRef(), glass)
     glow = Material(color=(0, 0, 0), emissive="#4fd8ff", emissive_strength=12)
     bar = Transform((1.5, 0.03, 1.5), scale=(1.6, 0.06, 0.06))
-    esper.create_entity(bar, MeshRef(), glow)
+    esper.create_entity(bar, MeshRef(), glow, ShadowCaster())
 
     skies = itertools.cycle(SKIES.items())
 
