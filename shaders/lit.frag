@@ -52,7 +52,7 @@ void visit(Light light) {
 void main() {
     bool is_drawn = !is_layered() || is_in_slab(layer_depth(world_position));
     // Most fragments are in another layer. They end here, unless a neighbour needs their derivatives.
-    if (SEE_THROUGH && fwidth(float(is_drawn)) == 0.0 && !is_drawn) discard;
+    if (is_layered() && !may_quad_be_in_slab(layer_depth(world_position))) discard;
     footprint = max(length(dFdx(world_position)), length(dFdy(world_position)));
     surface = evaluate_surface();
     float depth = view_depth(surface.position);

@@ -27,7 +27,21 @@ bool is_in_drawn_depths(float depth) {
     return depth > drawn_depths.x && depth <= drawn_depths.y;
 }
 
+bool meets_slab(ivec2 pixel, float least, float greatest) {
+    vec2 slab = slab_at(pixel);
+    return greatest > max(slab.x, drawn_depths.x) && least <= drawn_depths.y && (is_last_layer || least <= slab.y);
+}
+
 bool is_in_slab(float depth) {
-    vec2 slab = slab_at(ivec2(gl_FragCoord.xy));
-    return is_in_drawn_depths(depth) && depth > slab.x && (is_last_layer || depth <= slab.y);
+    return meets_slab(ivec2(gl_FragCoord.xy), depth, depth);
+}
+
+// Returns whether any of the 2x2 pixels that share derivatives may be in its slab. A derivative of
+// `is_in_slab` cannot tell: most GPUs take it from only three of them.
+bool may_quad_be_in_slab(float depth) {
+    float margin = 2.0 * fwidth(depth);
+    ivec2 corner = ivec2(gl_FragCoord.xy) / 2 * 2;
+    bool meets = false;
+    for (int i = 0; i < 4; i++) meets = meets || meets_slab(corner + ivec2(i & 1, i >> 1), depth - margin, depth + margin);
+    return meets;
 }
