@@ -2,7 +2,7 @@
 
 import contextlib
 import operator
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, get_args
 
@@ -52,6 +52,7 @@ class PassContext:
         self._options: object = None
         self._area: Rect | None = None
         self._bound: Framebuffer | None = None  # None if another may have been bound since
+        self._may_skip = False  # inside `only_if`
 
     @property
     def frame(self) -> Frame:
@@ -128,9 +129,8 @@ class PassContext:
             has_depth = bindings.start_drawing(targets, slots, blend=blend, clear=is_partial)
             self._slots, self._area, self._options, self._bound = slots, area, None, None
             self._state = _FULLSCREEN_STATES[has_depth, bool(blend)]
-            spares = not (blend or outline.discards) and can_draw_into_spares(
-                targets, values, slots, area
-            )
+            draws_every_texel = not (blend or outline.discards or self._may_skip)
+            spares = draws_every_texel and can_draw_into_spares(targets, values, slots, area)
         elif area or blend:
             raise ValueError("`area` and `blend` need `into`: or give them to begin()")
         bindings.sample(targets, outline, values, () if spares else self._slots)
@@ -314,9 +314,27 @@ class PassContext:
         """
         return self._renderer.queries.watch()
 
-    def only_if(self, query: Query) -> contextlib.AbstractContextManager[None]:
-        """Return a context whose draws and clears the GPU skips unless a `query` passed."""
-        return self._renderer.queries.only_if(query)
+    @contextlib.contextmanager
+    def only_if(self, query: Query) -> Iterator[None]:
+        """Return a context whose draws and clears the GPU skips unless a `query` passed.
+
+        If it does skip them, a slot that only they draw into holds nothing of use.
+        """
+        if self._may_skip:
+            raise GraphicsError(f"{self._bindings.name} has one only_if inside another")
+        self._may_skip = True
+        try:
+            with self._renderer.queries.only_if(query), self._targets.resolving_again():
+                yield
+        finally:
+            self._may_skip = False
+
+    def keep(self, *slots: TextureSlot) -> None:
+        """Keep the textures of slots that this frame does not use, and a later one may.
+
+        They would be freed, and making one takes a driver time. Their contents are not kept.
+        """
+        self._renderer.pool.keep(map(self._targets.key, slots))
 
     def flush(self) -> None:
         """Let the GPU start on what has been drawn, while the next passes are prepared."""

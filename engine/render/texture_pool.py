@@ -1,6 +1,6 @@
 """Owns every texture that the passes draw into, and the framebuffers over them."""
 
-from collections.abc import Container, Hashable
+from collections.abc import Container, Hashable, Iterable
 
 from engine.gpu.device import Device
 from engine.gpu.readback import Readback
@@ -61,6 +61,10 @@ class TexturePool:
         """Delete the image of a key, if it has one, and forget the size that was chosen for it."""
         self.chosen_sizes.pop(key, None)
         self._free(key)
+
+    def keep(self, keys: Iterable[Key]) -> None:
+        """Count these keys as used in this frame, and make no image."""
+        self._used.update(keys)
 
     def free_unused(self, owners: Container[Hashable], kept: Container[str]) -> None:
         """Free what was not asked for since the last call, but for the `kept` names of `owners`."""

@@ -1,6 +1,7 @@
 """Finds the textures behind the slots of one view, for drawing into and for sampling."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 
 from engine.extract.frame import Rect, View, is_repeat
 from engine.gpu.device import State
@@ -117,6 +118,16 @@ class ViewTargets:
         if slot.name in self._unresolved:
             self._resolve(slot, texture)
         return texture
+
+    @contextlib.contextmanager
+    def resolving_again(self) -> Iterator[None]:
+        """Return a context that the GPU may skip, so that what it resolves must be again."""
+        unresolved = set(self._unresolved)
+        try:
+            yield
+        finally:
+            self._unresolved |= unresolved
+            self._mipmapped -= unresolved
 
     def mipmapped(self, slot: TextureSlot) -> Texture:
         """Return a slot's texture, with its mip levels up to date."""

@@ -368,6 +368,22 @@ def test_a_pass_after_post_reads_and_changes_the_finished_picture(open_app, glsl
     assert next_picture(app)[[0, -1], 0].tolist() == [[51, 102, 255], [204, 153, 0]]
 
 
+@pytest.mark.parametrize("msaa", [0, 4])
+def test_a_skipped_draw_that_reads_the_scene_leaves_it_as_it_was(open_app, glsl, msaa):
+    app = open_app((8, 8), background=(0, 1, 0), msaa=msaa)
+    dim = glsl("vec3 effect(vec2 uv) { return 0.5 * scene_color(uv); }")
+
+    def draw(view, gpu):
+        gpu.begin(SCENE_COLOR)
+        with gpu.query() as nothing:
+            pass
+        with gpu.only_if(nothing):
+            gpu.draw_fullscreen(dim, SCENE_COLOR)
+
+    app.add_system(pass_of(draw, reads=(SCENE_COLOR,), writes=(SCENE_COLOR,)), before="post")
+    assert next_picture(app)[4, 4, 1] > 200
+
+
 def test_a_shadow_pass_of_public_names_draws_the_engines_picture_and_none_draws_no_shadow(open_app):
     def draw(view, gpu):
         for job in view.shadows.jobs:

@@ -51,6 +51,16 @@ def test_layers_that_were_empty_are_dropped_and_no_frame_waits_to_learn_that(app
     assert not gl._state.waits
 
 
+def test_layers_keep_their_textures_while_the_glass_in_view_changes(app, gl):
+    points = [(x, y, z) for z in range(-20, 0) for x, y in ((0, 0), (1, 0), (0, 1))]
+    spawn_mesh(mesh=Mesh(points), opacity=0.5)
+    calls_in_a_still_frame(app, gl)
+    calls_in_a_still_frame(app, gl)
+    spawn_mesh(opacity=0.5)
+    assert len({it.target for it in next_draws(app, gl, "layer_bounds.frag")}) == 16
+    assert "glGenFramebuffers" not in [name for name, _ in gl.calls]
+
+
 def test_tints_are_cached_with_their_map_until_the_glass_changes(app, gl):
     pane = component_of(spawn_mesh(shading="pbr", transmission=1), Material)
     assert next_draws(app, gl, "tint.frag")

@@ -171,6 +171,23 @@ def queries(app):
     app.add_system(Flare())
 
 
+def keep(app):
+    """PassContext.keep"""
+    Path("spark.glsl").write_text("out vec4 pixel; void main() { pixel = vec4(1.0); }")
+    sparks = TextureSlot("sparks")
+
+    class Sparks(RenderPass):
+        writes = (sparks,)
+
+        def draw(self, view, gpu):
+            if gpu.frame.time % 1 < 0.5:
+                gpu.draw_fullscreen("spark.glsl", into=sparks)
+            else:
+                gpu.keep(sparks)
+
+    app.add_system(Sparks())
+
+
 def view(app):
     """View"""
 

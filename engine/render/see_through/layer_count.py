@@ -7,6 +7,7 @@ from engine.gpu.queries import Query
 
 _SPARE_LAYERS = 2  # for what comes into view before the GPU's next answer does
 _FRAMES_WAITING = 4
+_FRAMES_REMEMBERED = 120
 
 
 class LayerCount:
@@ -16,6 +17,12 @@ class LayerCount:
         self._subject: Hashable = None
         self._waiting: deque[list[Query]] = deque()
         self._found: int | None = None
+        self._chosen: deque[int] = deque(maxlen=_FRAMES_REMEMBERED)
+
+    @property
+    def most_of_late(self) -> int:
+        """The most layers that one of the last frames peeled."""
+        return max(self._chosen, default=0)
 
     def choose(self, most: int, subject: Hashable) -> int:
         """Return how many layers to peel, up to `most`. A new `subject` voids what was learnt."""
@@ -25,7 +32,9 @@ class LayerCount:
         while self._waiting and self._waiting[0][-1].passed is not None:
             passed = [bool(query.passed) for query in self._waiting.popleft()]
             self._found = None if all(passed) else sum(passed)
-        return most if self._found is None else min(self._found + _SPARE_LAYERS, most)
+        count = most if self._found is None else min(self._found + _SPARE_LAYERS, most)
+        self._chosen.append(count)
+        return count
 
     def note(self, queries: list[Query]) -> None:
         """Take this frame's queries, which say for each layer whether it held anything."""

@@ -65,6 +65,7 @@ class Layers:
         )
         subject = overlap.layers, len(meshes.slots), gpu.frame.settles
         count = counter.choose(most, subject)
+        gpu.keep(*_BOUNDS[count : counter.most_of_late])  # a moving camera soon needs them again
 
         queries = [self._peel(0, grouped, overlap.area)]
         for layer in range(1, count):
