@@ -7,6 +7,7 @@ import numpy as np
 from engine.maths.arrays import Floats, Ints
 
 _ROUNDS = 8  # few vertices have more different corners than this
+FEW_CORNERS = 512  # so few are quicker to sort than to look up in rounds
 
 
 def distinct(keys: Sequence[Ints]) -> tuple[Ints, Ints]:
@@ -15,6 +16,8 @@ def distinct(keys: Sequence[Ints]) -> tuple[Ints, Ints]:
     The indices rise. The first key indexes a table, so its range must be small. The more
     columns it tells apart, the fewer need sorting.
     """
+    if len(keys[0]) <= FEW_CORNERS:
+        return _numbered(_sorted_leaders(keys))
     rest = [keys[0] - keys[0].min(), *keys[1:]]
     table = np.empty(int(rest[0].max()) + 1, np.int32)
     leaders = np.empty(len(keys[0]), np.int32)  # the column that stands for each one's group
@@ -30,12 +33,8 @@ def distinct(keys: Sequence[Ints]) -> tuple[Ints, Ints]:
             break
         waiting, rest = waiting.take(left), [own.take(left) for own in rest]
     else:
-        order = np.lexsort(rest)
-        is_first = np.append(True, np.any([np.diff(own[order]) for own in rest], axis=0))
-        leaders[waiting[order]] = waiting[order[is_first]][is_first.cumsum() - 1]
-    is_leader = np.zeros(len(leaders), bool)
-    is_leader[leaders] = True
-    return np.flatnonzero(is_leader), (is_leader.cumsum(dtype=np.int32) - 1).take(leaders)
+        leaders[waiting] = waiting.take(_sorted_leaders(rest))
+    return _numbered(leaders)
 
 
 def weld(points: Ints, attributes: Sequence[Floats]) -> tuple[Ints, Ints]:
@@ -45,3 +44,19 @@ def weld(points: Ints, attributes: Sequence[Floats]) -> tuple[Ints, Ints]:
     """
     bits = [row for it in attributes for row in it.T.astype(np.float32, order="C").view(np.int32)]
     return distinct([points, *bits])
+
+
+def _sorted_leaders(keys: Sequence[Ints]) -> Ints:
+    """Return, for each column, the first column that equals it."""
+    order = np.lexsort(keys)
+    columns, is_first = np.asarray(keys).take(order, axis=1), np.ones(len(order), bool)
+    is_first[1:] = (columns[:, 1:] != columns[:, :-1]).any(axis=0)
+    leaders = np.empty_like(order)
+    leaders[order] = order[is_first].take(is_first.cumsum() - 1)
+    return leaders
+
+
+def _numbered(leaders: Ints) -> tuple[Ints, Ints]:
+    is_leader = np.zeros(len(leaders), bool)
+    is_leader[leaders] = True
+    return is_leader.nonzero()[0], (is_leader.cumsum(dtype=np.int32) - 1).take(leaders)

@@ -10,7 +10,7 @@ from engine.core import limits
 from engine.loaders.factors import Warn
 from engine.loaders.obj.statements import Statements, Words
 from engine.loaders.polygons import summed_normals, triangulate
-from engine.loaders.welding import distinct
+from engine.loaders.welding import FEW_CORNERS, distinct
 from engine.maths.arrays import Floats, Ints, unit
 from engine.resources.mesh import Mesh, has_length
 
@@ -88,7 +88,9 @@ class Elements:
         if self._is_flat and len(chosen) == self._elements.size:
             return self._corners, chosen
         corners = self._corners.take(chosen, axis=1)
-        keys = [chosen] if self._is_flat else sorted(corners, key=np.ptp, reverse=True)
+        keys = [chosen] if self._is_flat else list(corners)
+        if len(chosen) > FEW_CORNERS:
+            keys.sort(key=np.ptp, reverse=True)
         samples, indices = distinct(keys)
         return corners.take(samples, axis=1), indices
 
