@@ -93,7 +93,7 @@ class InstanceTransforms:
         x, y, z = linear.swapaxes(0, 1)
         faces = [y[i - 2] * z[i - 1] - y[i - 1] * z[i - 2] for i in range(3)]
         self.mirrored[slots] = x[0] * faces[0] + x[1] * faces[1] + x[2] * faces[2] < 0
-        self.any_mirrored = np.count_nonzero(self.mirrored) > 0
+        self.any_mirrored = bool(np.count_nonzero(self.mirrored))
         linear = linear.astype(np.float32, order="C")
         self.records["rows"][slots, :, :3] = linear.transpose(2, 0, 1)
 
