@@ -14,7 +14,7 @@ class Messages:
         self.prompt = HudText(offset=(0, -56), size=18, color=PAPER)
         self.curtain = HudImage(color=(0, 0, 0), fill=True, opacity=0, layer=-1)
         self._remark = HudText(anchor="bottom", offset=(0, 70), size=19, color=PAPER, opacity=0)
-        self._title = HudText(offset=(0, 110), size=54, color=AMBER, opacity=0)
+        self._title = HudText(anchor="top", offset=(0, -100), size=54, color=AMBER, opacity=0)
         self._fading: Task | None = None
         self._dot = Crosshair("dot", size=4, opacity=0.55)
         app.on("update", self._hide_title_while_paused)
