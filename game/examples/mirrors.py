@@ -36,10 +36,14 @@ def setup(app: App) -> None:
     balls = (mirror, -1.3, -1, 1.2), (brass, 0, 0, 0.6), (lacquer, 1.7, -1, 0.8)
     for material, x, z, size in balls:
         app.spawn("sphere", material, position=(x, size / 2, z), scale=size)
-    for x, y, z in ((-3, 0.45, -2.6), (-1.6, 0.45, 4.2), (-0.6, 0.45, 4.3), (-1.2, 1.35, 4.3)):
-        app.spawn("cube", Material(color="#b08a58"), position=(x, y, z), scale=0.9)
+    for place in ((-3, 0.45, -2.6), (-1.6, 0.45, 4.2), (-0.6, 0.45, 4.3), (-1.2, 1.35, 4.3)):
+        app.spawn("cube", Material(color="#b08a58"), position=place, scale=0.9)
 
-    for color, x, z in (("#ffc98a", -2.4, -3.3), ("#9ccfff", 2.8, -3.3), ("#ffe2bd", 0.8, 4)):
+    for color, across, along in (
+        ("#ffc98a", -2.4, -3.3),
+        ("#9ccfff", 2.8, -3.3),
+        ("#ffe2bd", 0.8, 4),
+    ):
         bulb = Material(color=(0, 0, 0), emissive=color, emissive_strength=10)
         light = LightComponent("point", color, 1.6, attenuation=(0.5, 0, 0.6))
-        app.spawn("sphere", bulb, light, position=(x, 2.1, z), scale=0.28)
+        app.spawn("sphere", bulb, light, position=(across, 2.1, along), scale=0.28)

@@ -1,10 +1,20 @@
 """When reflections work, what they draw, and when they rest, on the mock."""
 
+import esper
 import numpy as np
 import pytest
 from PIL import Image
 
-from engine import App, Camera, LightComponent, Material, RenderTexture, Settings, Transform
+from engine import (
+    App,
+    Camera,
+    LightComponent,
+    Material,
+    MeshRef,
+    RenderTexture,
+    Settings,
+    Transform,
+)
 from engine.extract.reflection_layers import Layer
 from engine.testing import MockGL
 from frame_helpers import next_draws
@@ -120,3 +130,11 @@ def test_a_mesh_with_no_shadow_is_traced_and_leaves_bounce_light_alone(app, boun
     after = app._runtime.frame_state.frame.traced
     assert after.revision > before.revision
     assert after.version is before.version
+
+
+def test_a_crowd_that_the_tracer_has_no_room_for_is_not_drawn_again(app, gl):
+    mirror = app.spawn("sphere", Material(roughness=0))
+    for _ in range(2100):
+        esper.create_entity(MeshRef("cube"), Transform())
+    drawn = next_draws(app, gl, "reflection_surface.frag")
+    assert {entity for it in drawn for entity in it.entities} == {mirror}

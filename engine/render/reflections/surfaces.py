@@ -13,6 +13,7 @@ from engine.render.slots import Size, TextureSlot
 
 # The values of `drawn_as` in reflection_surface.frag.
 _BASE, _COAT, _TRACED, _UNTRACED = range(4)
+_CROWD = 2048  # a batch of more untraced meshes is not worth drawing twice more
 _DISPLACEMENT = 0.25  # how far a shader is taken to move a mesh, as a share of its longest side
 
 
@@ -39,7 +40,7 @@ SLOTS = REFLECTORS, REFLECTOR_DEPTH, SCREEN_FRONTS, SCREEN_BACKS, _SCREEN_DEPTH
 
 def reflectors_in(frame: Frame, view: View) -> dict[Layer, DrawList]:
     """Return the meshes in view of each layer that has any."""
-    found, bits = {}, frame.instances.reflection_bits
+    found, bits = dict[Layer, DrawList](), frame.instances.reflection_bits
     for meshes, layers in ((view.opaque, list(Layer)[:-1]), (view.transparent, [Layer.GLASS])):
         own = bits.take(meshes.slots)
         in_view = int(np.bitwise_or.reduce(own))
@@ -78,6 +79,7 @@ def draw_screen(view: View, gpu: PassContext, *, with_maps: bool) -> dict[str, A
         if key.shader or key.shows_a_camera or (with_maps and key.maps):
             is_detailed[first : first + instances] = True
     untraced, detailed = _only(meshes, ~is_traced), _only(meshes, is_traced & is_detailed)
+    untraced = DrawList(untraced.slots, [it for it in untraced.batches if it.instances <= _CROWD])
     whole = 0, 0, *_screen_size(view)
     if untraced.batches or detailed.batches:
         gpu.begin(SCREEN_FRONTS, _SCREEN_DEPTH)
