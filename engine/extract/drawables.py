@@ -24,9 +24,8 @@ from engine.world.scene import Scene
 _NO_SLOTS: Ints = np.zeros(0, np.intp)
 _COLORS = ("color", "specular", "emissive", "attenuation_color", "specular_color", "sheen")
 _FACTORS = [name for name in shader_layout.MATERIAL.names or () if name in fields_of(Material)]
-_BASIC_FACTORS = _FACTORS[
-    : _FACTORS.index("transmission")
-]  # shaders read no more without extensions
+# Shaders read no more than these of a material with no extensions.
+_BASIC_FACTORS = _FACTORS[: _FACTORS.index("transmission")]
 
 
 class Drawables:
@@ -268,7 +267,7 @@ class Drawables:
             materials["extensions"] = extensions_of(materials)
             numbers = self._key_table.acquire(meshes[has_mesh], materials)
             self._lit_keys[drawn], self._depth_keys[drawn] = numbers
-            self._materials[drawn] = _material_records(materials, scene.rows(Morph)[drawn], linear)
+            self._write_records(drawn, materials, linear)
             uses_alpha[has_mesh] = self._key_table.has_holes.take(numbers[0])
             layers, bits = reflecting(materials, self._key_table.transparent.take(numbers[0]))
             has_area = self._key_table.has_area.take(numbers[0])
@@ -278,6 +277,17 @@ class Drawables:
         uses_alpha |= had_holes
         self._key_table.release(np.concatenate([old_lit_keys, old_depth_keys]))
         return np.asarray(uses_alpha | (self._depth_keys[slots] != old_depth_keys))
+
+    def _write_records(self, slots: Ints, materials: Columns, linear: bool) -> None:
+        """Fill in the material records of some slots, in batches that stay in the CPU's cache."""
+        morphs = self._scene.rows(Morph)[slots]
+        floats = self._materials.view(np.float32).reshape(len(self._materials), -1)
+        for first in range(0, len(slots), ROWS_AT_ONCE):
+            batch = slice(first, first + ROWS_AT_ONCE)
+            columns = {name: column[batch] for name, column in materials.items()}
+            records = _material_records(columns, morphs[batch], linear)
+            # numpy copies rows of floats several times quicker than records.
+            floats[slots[batch]] = records.view(np.float32).reshape(len(records), -1)
 
     def _update_transforms(self, moved: Mask, reshaped: Mask) -> Ints:
         """Update matrices, skeletons and boxes. Return the slots of the meshes that moved."""
