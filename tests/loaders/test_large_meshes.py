@@ -46,3 +46,18 @@ def test_only_equal_corners_share_a_vertex(variety):
     samples, groups = distinct(list(keys))
     assert np.array_equal(keys[:, samples[groups]], keys)
     assert len(samples) == np.unique(keys, axis=1).shape[1]
+
+
+@pytest.mark.parametrize("smoothing", ["off", "1"])
+@pytest.mark.parametrize("faces", [2, 300], ids=["welded together", "welded apart"])
+def test_objects_that_share_a_files_vertices_each_get_their_own(tmp_path, smoothing, faces):
+    lines = [f"v {x} {y} 0" for x in range(faces + 2) for y in (0, 1)] + [f"s {smoothing}"]
+    for x in range(faces):
+        for shift, name in enumerate("ab"):
+            n = 2 * (x + shift)
+            lines += [f"o {name}", f"f {n + 1} {n + 3} {n + 4} {n + 2}"]
+    (path := tmp_path / "pair.obj").write_text("\n".join(lines))
+    for shift, mesh in zip((0, 1), meshes_in(path), strict=True):
+        lefts = mesh.positions[mesh.indices, 0].min(axis=1)
+        assert lefts.tolist() == (shift + np.arange(faces).repeat(2)).tolist()
+        assert len(mesh.positions) == (4 * faces if smoothing == "off" else 2 * faces + 2)

@@ -66,32 +66,45 @@ class Elements:
         elements, ends = self._elements, np.bincount(owners).cumsum()
         if len(ends) > 1:
             elements = elements.take(np.argsort(owners, kind="stable"), axis=0)
-        for own in np.split(elements, ends[:-1]):
-            yield self._mesh(own.ravel())
+        corners, ends = elements.ravel(), ends * elements.shape[1]
+        if len(corners) > FEW_CORNERS * len(ends):
+            for own in np.split(corners, ends[:-1]):
+                yield self._mesh(*self._shared(own))
+            return
+        # Small meshes are welded all at once. Their vertices come out in their order.
+        sizes = np.diff(ends, prepend=0)
+        mesh_numbers = np.arange(len(ends), dtype=np.int32).repeat(sizes)
+        shared, indices = self._shared(corners, mesh_numbers)
+        firsts = np.minimum.reduceat(indices, ends - sizes)
+        indices = indices - firsts.repeat(sizes)
+        yield from map(
+            self._mesh, np.split(shared, firsts[1:], axis=1), np.split(indices, ends[:-1])
+        )
 
-    def _mesh(self, chosen: Ints) -> Mesh:
-        """Return the mesh whose elements have these corners."""
-        (position, uv, normal), indices = self._shared(chosen)
+    def _mesh(self, corners: Ints, indices: Ints) -> Mesh:
+        """Return the mesh whose vertices are these corners."""
+        position, uv, normal = corners
         vertices = self._vertices
-        unmapped = np.broadcast_to(vertices.uvs[0], (len(uv), 2))
+        if uv.any():
+            uvs = vertices.uvs.take(uv, axis=0)
+        else:
+            uvs = np.broadcast_to(vertices.uvs[0], (len(uv), 2))
         return Mesh(
             vertices.positions_as_drawn.take(position, axis=0),
             indices,
             self._normals.take(normal, axis=0) if self._mode == "triangles" else None,
-            vertices.uvs.take(uv, axis=0) if uv.any() else unmapped,
+            uvs,
             colors=None if vertices.colors is None else vertices.colors.take(position, axis=0),
             mode=self._mode,
         )
 
-    def _shared(self, chosen: Ints) -> tuple[Ints, Ints]:
+    def _shared(self, chosen: Ints, *more_keys: Ints) -> tuple[Ints, Ints]:
         """Return the distinct corners among `chosen`, as (3, n), and the index of each in those."""
-        if self._is_flat and len(chosen) == self._elements.size:
+        if self._is_flat and len(chosen) == self._elements.size and not more_keys:
             return self._corners, chosen
         corners = self._corners.take(chosen, axis=1)
-        keys = [chosen] if self._is_flat else list(corners)
-        if len(chosen) > FEW_CORNERS:
-            keys.sort(key=np.ptp, reverse=True)
-        samples, indices = distinct(keys)
+        keys = [chosen] if self._is_flat else sorted(corners, key=np.ptp, reverse=True)
+        samples, indices = distinct([*keys, *more_keys])
         return corners.take(samples, axis=1), indices
 
     def _supply_normals(self, facing: Floats, sizes: Ints, groups: Ints) -> None:
