@@ -1,5 +1,6 @@
 """Finds what a shader declares and mentions, without compiling it."""
 
+import functools
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from engine.render.shaders import OFF, Shaders, Sources
 
 _UNIFORM = re.compile(r"(?m)^uniform (\w+) (\w+)")
-_INCLUDE = re.compile(r'(?m)^#include "(.+)"')
+_INCLUDE = re.compile(r'\n#include "(.+)"')
 
 
 class ShaderOutline(NamedTuple):
@@ -41,17 +42,21 @@ class ShaderOutlines(dict[str, ShaderOutline]):
         self._shaders = shaders
 
     def __missing__(self, file: str) -> ShaderOutline:
-        text = _with_includes(self._shaders.sources, file)
-        uniforms = {name: kind for kind, name in _UNIFORM.findall(text)}
-        words = set(re.findall(r"\w+", re.sub("//.*", "", text)))
-        self[file] = ShaderOutline(
-            uniforms, features_among(words), "visit_lights" in words, "discard" in words
-        )
+        self[file] = _outline_of(_with_includes(self._shaders.sources, file))
         return self[file]
+
+
+@functools.lru_cache(maxsize=64)
+def _outline_of(text: str) -> ShaderOutline:
+    uniforms = {name: kind for kind, name in _UNIFORM.findall(text)}
+    words = set(re.findall(r"\w+", re.sub("//.*", "", text)))
+    return ShaderOutline(
+        uniforms, features_among(words), "visit_lights" in words, "discard" in words
+    )
 
 
 def _with_includes(sources: Sources, file: str) -> str:
     files = [file]
     for name in files:
-        files += [it for it in _INCLUDE.findall(sources[name]) if it not in files]
+        files += [it for it in _INCLUDE.findall(f"\n{sources[name]}") if it not in files]
     return "\n".join(sources[name] for name in files)

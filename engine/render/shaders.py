@@ -1,6 +1,8 @@
 """Assembles the files in shaders/ into programs, one for each set of features."""
 
 import contextlib
+import functools
+import operator
 import re
 import weakref
 from collections.abc import Iterable, Iterator
@@ -184,10 +186,11 @@ def _include(
 
     def add(name: str) -> None:
         included.add(name)
-        for number, text in enumerate(sources[name].splitlines(), 1):
-            if not (include := _INCLUDE.match(text)):
-                lines.append(Line(text, name, number))
-            elif include[2]:
+        for plain, include, number in _split_at_includes(name, sources[name]):
+            lines.extend(plain)
+            if not include:
+                break
+            if include[2]:
                 lines.extend(Line(it, name, number) for it in _ACCESSORS[include[2]].splitlines())
             elif include[3]:
                 lines.extend(user_glsl.hooks(hooks, Line(include[3], name, number), lines))
@@ -199,10 +202,23 @@ def _include(
             add(name)
 
 
+@functools.lru_cache(maxsize=256)
+def _split_at_includes(name: str, text: str) -> list[tuple[list[Line], re.Match[str] | None, int]]:
+    """Return each run of a file's plain lines, the #include that ends it, and that one's number."""
+    runs: list[tuple[list[Line], re.Match[str] | None, int]] = []
+    plain: list[Line] = []
+    for number, line in enumerate(text.splitlines(), 1):
+        if include := _INCLUDE.match(line):
+            runs.append((plain, include, number))
+            plain = []
+        else:
+            plain.append(Line(line, name, number))
+    return [*runs, (plain, None, 0)]
+
+
 def _source(name: str, lines: list[Line]) -> Source:
-    text = "".join(f"{line.text}\n" for line in lines)
-    origins = ((name, 1), *((line.file, line.number) for line in lines))
-    return Source(f"#version 330 core\n{text}", (name,), origins)
+    text = "\n".join(["#version 330 core", *map(operator.attrgetter("text"), lines), ""])
+    return Source(text, (name,), ((name, 1), *map(operator.attrgetter("file", "number"), lines)))
 
 
 class Shaders:

@@ -31,6 +31,7 @@ TYPES: dict[str, Any] = {
     "sync": ctypes.c_void_p,
     "void": None,
 }
+_DTYPES: dict[str, np.dtype[Any]] = {name: np.dtype(kind) for name, kind in TYPES.items()}
 BY_REFERENCE: Any = type(ctypes.byref(ctypes.c_int()))
 _LOWEST_ADDRESS = 1 << 16  # no system maps memory below this, so it was meant as an offset
 
@@ -85,7 +86,7 @@ def view(pointer: Pointer, size: int) -> Bytes:
 def read(pointer: Pointer, kind: str, count: int) -> NDArray[Any]:
     """Return `count` values of a GL type, such as "float", at a pointer, with no copy."""
     require(count >= 0, f"a count cannot be {count}")
-    scalar: np.dtype[Any] = np.dtype(TYPES[kind])
+    scalar = _DTYPES[kind]
     return view(pointer, count * scalar.itemsize).view(scalar)
 
 

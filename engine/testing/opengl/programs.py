@@ -266,6 +266,6 @@ def _read_labels(program: Program) -> None:
     program.label = title[1].strip() if title else ""
     program.features = frozenset(name for name, value in switches if value == "true")
     off = {name for name, value in switches if value == "false"}
-    optional = re.findall(r"(\w+); +// only with (\w+)", source)
+    optional = re.findall(r"uniform \w+ (\w+); +// only with (\w+)", source)
     program.absent = frozenset(sampler for sampler, switch in optional if switch in off)
     program.unused = program.absent.union(map(str.lower, off))
