@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engine import App, GloamWarning, MeshRef
+from engine import App, GloamWarning, MeshRef, Settings
 from engine.cli.model_info import model_report
 from engine.loaders.models import read_model
 from engine.resources.image_data import ImageData
@@ -44,7 +44,8 @@ def model_errors(path, expected):
         np.ptp(wanted, 0)
     ):
         yield f"the box is {box.tolist()}, not {wanted.tolist()}"
-    with App((64, 64), gl=MockGL(record=False)) as app:  # which raises at any misuse of GL
+    untraced, gl = Settings(bounce=False, reflections=False), MockGL(record=False)
+    with App((64, 64), gl=gl, settings=untraced) as app:  # the mock raises at any misuse of GL
         app.load(path)
         app.step()
 
