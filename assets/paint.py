@@ -23,9 +23,9 @@ RADIUS, ANGLE = 2 * np.hypot(X - 0.5, Y - 0.5), np.arctan2(Y - 0.5, X - 0.5)
 def noise(seed: int, across: float, down: float | None = None, falloff: float = 1.5) -> Field:
     """Return tiling noise of mean 0 and deviation 1, with about so many blotches each way."""
     cycles = np.fft.fftfreq(SIZE, 1 / SIZE)
-    frequency = np.hypot(cycles / across, cycles[:, None] / (down or across))
-    white = np.fft.fft2(np.random.default_rng(seed).normal(size=(SIZE, SIZE)))
-    field = np.fft.ifft2(white / (1 + frequency**2) ** (falloff / 2)).real
+    frequency = np.hypot(cycles[: SIZE // 2 + 1] / across, cycles[:, None] / (down or across))
+    white = np.fft.rfft2(np.random.default_rng(seed).normal(size=(SIZE, SIZE)))
+    field = np.fft.irfft2(white / (1 + frequency**2) ** (falloff / 2))
     return np.asarray((field - field.mean()) / field.std())
 
 
@@ -104,8 +104,9 @@ def _paving() -> tuple[Field, Field]:
     rng, count = np.random.default_rng(6), 9
     centres = (np.indices((count, count)).reshape(2, -1) + 0.75 * rng.random((2, count**2))) / count
     wobbled = np.stack([X + 0.003 * noise(7, 8, falloff=3), Y + 0.003 * noise(8, 8, falloff=3)])
-    offsets = (wobbled[..., None] - centres[:, None, None] + 0.5) % 1 - 0.5
-    distances = np.hypot(offsets[0], offsets[1])
+    offsets = np.subtract(wobbled[..., None], centres[:, None, None], dtype=np.float32)
+    offsets -= offsets.round()  # to the nearest repeat of each centre
+    distances = np.sqrt(offsets[0] ** 2 + offsets[1] ** 2)
     # A soft minimum over the neighbours rounds each stone's corners.
     crowding = np.exp((distances.min(axis=2, keepdims=True) - distances) / 0.012).sum(axis=2)
     grey, warmth = rng.uniform(0.42, 0.62, (count**2, 1)), rng.normal(0, 0.024, (count**2, 1))

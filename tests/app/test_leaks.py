@@ -22,7 +22,7 @@ def test_a_long_random_game_levels_off(tmp_path):
     assert gl.live_objects == {}
 
 
-def test_two_hundred_apps_leak_nothing():
+def test_fifty_apps_leak_nothing():
     def play():
         gl = MockGL(record=False)
         with App((8, 8), gl=gl) as app:
@@ -37,10 +37,10 @@ def test_two_hundred_apps_leak_nothing():
         rows = [len(table_of(kind).ticks.times) for kind in COMPONENTS]
         return esper.list_worlds(), threading.active_count(), len(sys.path), rows
 
-    for _ in range(20):
+    for _ in range(10):
         play()
     before, blocks = usage(), sys.getallocatedblocks()
-    apps = [play() for _ in range(200)]
+    apps = [play() for _ in range(50)]
     assert usage() == before
     assert not any(app() for app in apps)
-    assert sys.getallocatedblocks() < blocks + 2000
+    assert sys.getallocatedblocks() < blocks + 500

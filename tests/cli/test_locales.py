@@ -21,14 +21,17 @@ def setup(app):
 """
 
 
-@pytest.mark.parametrize("locale", LOCALES.values(), ids=LOCALES)
-def test_a_game_with_a_korean_name_is_made_and_drawn(real_gl, gloam, tmp_path, locale):
+# The first is the suite's one command that draws with every default, and so settles bounce light.
+@pytest.mark.parametrize(
+    ("locale", "flags"), [*zip(LOCALES.values(), ([], ["--view=depth"]), strict=True)], ids=LOCALES
+)
+def test_a_game_with_a_korean_name_is_made_and_drawn(real_gl, gloam, tmp_path, locale, flags):
     strict = locale | {"PYTHONWARNDEFAULTENCODING": "1"}  # any file that is opened by the locale
     made = gloam("new", "게임", **strict)
     assert (made.returncode, made.stderr, "gloam run" in made.stdout) == (0, "", True)
     shutil.copytree(ROOT / "tests/scenes", tmp_path / "게임", dirs_exist_ok=True)
     (tmp_path / "게임/main.py").write_text(SCRIPT, "utf-8")
-    drawn = gloam("render", "게임/main.py", "-o", "게임/그림.png", "--size", "8x8", **strict)
+    drawn = gloam("render", "게임/main.py", "-o", "게임/그림.png", "--size=8x8", *flags, **strict)
     assert (drawn.returncode, drawn.stderr, drawn.stdout) == (0, "", "\\uc548\\ub155\n")
     assert (tmp_path / "게임/그림.png").is_file()
 

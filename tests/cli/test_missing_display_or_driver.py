@@ -9,8 +9,15 @@ import pytest
 from frame_helpers import read_pixels
 
 pytestmark = pytest.mark.usefixtures("real_gl")
+# It draws as tests/game/test_game_pictures.py does, so that the driver compiles each program once.
 WITH_SMALL_STILLS = """
+import functools
+from engine import App, Settings
 from engine.cli import commands
+from engine.gpu.device import Driver
+from engine.gpu.software_tuning import SoftwareTuning
+Driver.tuning = SoftwareTuning()
+commands.App = functools.partial(App, settings=Settings(msaa=0, reflections=False))
 commands._STILL_SIZE = 160, 90
 raise SystemExit(commands.main([]))
 """

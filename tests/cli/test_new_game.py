@@ -9,6 +9,8 @@ def test_a_new_game_is_short_and_its_test_passes(gloam, tmp_path):
     assert re.search(r"""gloam run ['"]my game.main\.py['"]""", gloam("new", "my game").stdout)
     files = list((tmp_path / "my game").iterdir())
     assert sum(len(file.read_text().splitlines()) for file in files) < 50
+    with (tmp_path / "my game/main.py").open("a") as script:  # it halves the mock's calls
+        script.write("    app.settings.bounce = False\n")
     assert "1 passed" in run_pytest(tmp_path / "my game").stdout
 
 

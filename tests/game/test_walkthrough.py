@@ -40,9 +40,10 @@ def walk(game, *stops):
             if (distance := math.hypot(x - camera.x, z - camera.z)) < 0.2:
                 break
             game.aim((x, camera.y, z))
-            game.hold(
-                "forward", seconds=distance / 2.6, dt=distance / 2.6 / math.ceil(distance * 2)
-            )
+            size, seconds = game.size, distance / 2.6
+            game.resize((0, 0))  # a frame at each stop is enough to draw
+            game.hold("forward", seconds=seconds, dt=seconds / math.ceil(distance * 2))
+            game.resize(size)
         else:
             pytest.fail(f"stuck at {place(game)}, on the way to {x, z}")
 

@@ -34,7 +34,6 @@ def python_calls(game):
 
 
 def test_sleeping_bodies_and_resting_characters_cost_no_python(game, ground):
-    game.resize((320, 180))
     counts = []
     for start, end in ((0, 5), (5, 300)):
         for index in range(start, end):
@@ -42,7 +41,10 @@ def test_sleeping_bodies_and_resting_characters_cost_no_python(game, ground):
             game.spawn(
                 "cube", RigidBody() if index % 4 else Character(), position=(2 * x, 0.5, -2 * z)
             )
-        game.advance(5)
+        game.resize((0, 0))
+        game.advance(4.5)
+        game.resize((320, 180))
+        game.advance(0.5)
         counts.append(python_calls(game))
     assert counts[1] < counts[0] + 100
     assert game.stats.shadow_views_drawn == 0

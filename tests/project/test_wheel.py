@@ -20,6 +20,8 @@ def test_a_wheel_plays_from_a_folder_that_has_its_own_game_py(real_gl, gloam, tm
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(installed)
     assert [path.name for path in installed.iterdir() if not path.suffix] == ["engine"]
+    shaders = installed / "engine/_data/shaders"
+    assert sorted(os.listdir(shaders)) == sorted(os.listdir(ROOT / "shaders"))
 
     (tmp_path / "game.py").write_text("raise SystemExit('the wrong game')")
     where = [sys.executable, "-c", "from engine.core import paths; print(paths.SHADERS)"]
@@ -27,7 +29,7 @@ def test_a_wheel_plays_from_a_folder_that_has_its_own_game_py(real_gl, gloam, tm
     assert str(installed) in subprocess.check_output(
         where, cwd=tmp_path, env=os.environ | environment, text=True
     )
-    flags = "--size", "160x90", "--quality", "low", "--msaa", "0"
+    flags = "--size", "160x90", "--quality", "low", "--msaa", "0", "--view", "normals"
     result = gloam("render", "walkthrough", "-o", "out.png", *flags, **environment)
     assert (result.returncode, result.stderr) == (0, "")
     with Image.open(tmp_path / "out.png") as image:

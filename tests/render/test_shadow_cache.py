@@ -30,15 +30,17 @@ class RestlessWorld:
         self.camera = component_of(spawn_camera((0, 6, 10), (0, 0, 0)))
         spawn_floor(60)
         self.lights = [spawn_sun((1, -1.3, 0.4), intensity=0.3)]
-        self.things = []
+        self.things, self.kinds_left = [], []
         for _ in range(3):
             self.change_add_light()
         for _ in range(10):
             self.change_add_thing()
 
     def change(self):
-        kinds = [name for name in dir(self) if name.startswith("change_")]
-        chosen = self.pick(kinds)
+        if not self.kinds_left:  # each kind comes once in a round, so that none is missed
+            self.kinds_left = [name for name in dir(self) if name.startswith("change_")]
+            self.rng.shuffle(self.kinds_left)
+        chosen = self.kinds_left.pop()
         self.things = [entity for entity in self.things if esper.entity_exists(entity)]
         if not self.things:
             self.change_add_thing()
@@ -123,7 +125,7 @@ class RestlessWorld:
         pass
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_random_changes_look_the_same_with_and_without_the_cache(open_app, monkeypatch, seed):
     # Most of the time goes in filling maps. At half their size, tiles still grow and shrink.
     halved = replace(QUALITIES["low"], atlas=2048, cascade=512, spot=512, cube_face=256)

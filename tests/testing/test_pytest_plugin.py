@@ -10,6 +10,7 @@ TESTS = """
 def play(app, key):
     app.resize((160, 90))
     app.load("main.py")
+    app.settings.bounce = False
     app.tap(key)
     return app
 
