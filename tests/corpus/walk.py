@@ -28,7 +28,7 @@ def indoor_floor(app, rng, floors):
     """Return the middle of a random floor triangle that has headroom, and walls on all sides."""
     while True:
         point = rng.choice(floors).mean(axis=0)
-        knee, eye = point + [(0, 0.3, 0), (0, 1.7, 0)]
+        knee, eye = np.add(point, [(0, 0.3, 0), (0, 1.7, 0)])
         walls = [app.raycast(eye, side) for side in SIDES]
         if not app.raycast(knee, (0, 1, 0), 2) and all(it and it.distance > 0.5 for it in walls):
             return point

@@ -7,6 +7,7 @@ import zipfile
 
 from PIL import Image, ImageStat
 
+from engine.core import paths
 from host import ROOT, skip_or_fail
 
 
@@ -21,7 +22,7 @@ def test_a_wheel_plays_from_a_folder_that_has_its_own_game_py(real_gl, gloam, tm
         archive.extractall(installed)
     assert [path.name for path in installed.iterdir() if not path.suffix] == ["engine"]
     shaders = installed / "engine/_data/shaders"
-    assert sorted(os.listdir(shaders)) == sorted(os.listdir(ROOT / "shaders"))
+    assert {it.name for it in shaders.iterdir()} == {it.name for it in paths.SHADERS.iterdir()}
 
     (tmp_path / "game.py").write_text("raise SystemExit('the wrong game')")
     where = [sys.executable, "-c", "from engine.core import paths; print(paths.SHADERS)"]
