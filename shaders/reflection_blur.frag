@@ -3,14 +3,21 @@
 // A neighbour counts as far as the point that its ray hit lies in this texel's own lobe. So the
 // blur stretches at a grazing angle, follows curves, and vanishes where two meshes touch.
 #include "reflector.glsl"
+#include "sampling.glsl"
 
 uniform usampler2D reflectors;
 uniform sampler2D reflection_hits;
 uniform sampler2D unblurred;
 uniform int blur_step;  // in texels
 uniform float blur_width;  // as a share of the lobe's
+uniform float speck_damping;
 
 out vec4 pixel;
+
+// Returns a texel's weight for its brightness. A lone ray that finds a lamp then makes no speck.
+float damped(vec4 light) {
+    return 1.0 / (1.0 + speck_damping * luminance(light.rgb));
+}
 
 void main() {
     ivec2 texel = ivec2(gl_FragCoord.xy);
@@ -18,9 +25,11 @@ void main() {
     Reflector here = unpack_reflector(texelFetch(reflectors, texel, 0));
     ViewRay view_ray = view_ray_in(area, gl_FragCoord.xy);
     vec3 point = view_ray.origin + here.depth * view_ray.direction, to_eye = -normalize(view_ray.direction);
-    float alpha = max(blur_width * here.roughness * here.roughness, 1e-5), total = 1.0;
+    float alpha = max(blur_width * here.roughness * here.roughness, 1e-5);
     float apart = float(blur_step) * texel_height_in(area, here.depth), own_reach = texelFetch(reflection_hits, texel, 0).w;
     pixel = texelFetch(unblurred, texel, 0);
+    float total = damped(pixel);
+    pixel *= total;
     for (int i = 0; i < 9; i++) {
         if (i == 4) continue;
         ivec2 other = clamp(texel + blur_step * (ivec2(i % 3, i / 3) - 1), area.xy, area.xy + area.zw - 1);
@@ -32,7 +41,9 @@ void main() {
         float to_pass = 0.5 * apart * max(1.0 / own_reach - 1.0 / max(hit.w, 1e-9), 0.0);
         float outside = min((length(slope) / max(height, 1e-9) + to_pass) / alpha, 6.0);
         float weight = hit.w > 0.0 && outside < 6.0 ? exp(-outside * outside) * ((i & 1) == 1 ? 0.5 : 0.25) : 0.0;
-        pixel += weight > 0.0 ? weight * texelFetch(unblurred, other, 0) : vec4(0.0);
+        vec4 light = weight > 0.0 ? texelFetch(unblurred, other, 0) : vec4(0.0);
+        weight *= damped(light);
+        pixel += weight * light;
         total += weight;
     }
     pixel /= total;

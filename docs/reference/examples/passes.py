@@ -59,7 +59,8 @@ def slots(app):
             pass
 
     app.add_system(Inspector(), after="post")
-    assert TextureSlot.INDIRECT_LIGHT.shared
+    assert TextureSlot.INDIRECT_LIGHT.persistent
+    assert TextureSlot.REFLECTED_LIGHT.persistent
 
 
 def fullscreen(app):

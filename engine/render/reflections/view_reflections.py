@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from engine.extract.frame import Frame, View
+from engine.extract.frame import Frame, Rect, View
 from engine.extract.reflection_layers import Layer
 from engine.lighting import bounce_lights
 from engine.render.bounce import probes
@@ -26,6 +26,7 @@ _LAST_STEP = 256  # as for bounce light, whose probes go on improving until then
 _FIRST_RAY_WEIGHT = 6  # the ray along the mirror direction counts as about this many, at first
 _LEAST_BLUR, _RAY_SPREAD = 0.45, 0.9  # of the lobe's width. Together they make up all of it
 _BRIGHTEST_RAY_PER_STEP = 0.25  # so that an early ray which finds a lamp makes no speck
+_SPECK_DAMPING = 0.5
 _SETTLING_RAYS, _FEWEST_SETTLING_STEPS, _MOST_SETTLING_STEPS = 4_000_000, 16, 64
 _ROWS_PER_BLUR_STEP = {Layer.SHARP: 48}  # the view's rows, over the longest step of the blur
 _NO_PROBES = {
@@ -65,15 +66,22 @@ class ViewReflections:
             self._start(view, gpu, atlas)
         if not self._layers or self._step >= _LAST_STEP:
             return
-        self._trace(gpu, atlas)
+        self._trace(gpu, atlas.round(self._layers))
         if frame.settles:
-            texels = sum(math.prod(atlas.areas[it][2:]) for it in self._layers)
-            steps = max(_SETTLING_RAYS // texels, _FEWEST_SETTLING_STEPS)
-            for _ in range(min(steps, _MOST_SETTLING_STEPS)):
-                gpu.flush()  # Windows resets a GPU that takes seconds over one batch of commands
-                self._trace(gpu, atlas, is_even=True)
-            self._step = _LAST_STEP
+            self._settle(gpu, atlas)
         self._resolve(view, gpu, atlas)
+
+    def _settle(self, gpu: PassContext, atlas: Atlas) -> None:
+        """Average enough rays at once. The rough layer has the fewest texels, and needs most."""
+        texels = sum(math.prod(atlas.areas[it][2:]) for it in self._layers)
+        steps = min(max(_SETTLING_RAYS // texels, _FEWEST_SETTLING_STEPS), _MOST_SETTLING_STEPS)
+        areas = [atlas.round(self._layers)] * steps
+        if Layer.ROUGH in self._layers:  # an even number, so the other layers' mean stays current
+            areas += [atlas.areas[Layer.ROUGH]] * 4 * steps
+        for area in areas:
+            gpu.flush()  # Windows resets a GPU that takes seconds over one batch of commands
+            self._trace(gpu, area, is_even=True)
+        self._step = _LAST_STEP
 
     def _start(self, view: View, gpu: PassContext, atlas: Atlas) -> None:
         """Find the surfaces that rays start from, and what they need to light their hits."""
@@ -85,9 +93,9 @@ class ViewReflections:
             screen = surfaces.draw_screen(view, gpu, with_maps=Layer.SHARP in reflectors)
             self._uniforms = self.layout | screen | _light_uniforms(view, gpu)
 
-    def _trace(self, gpu: PassContext, atlas: Atlas, *, is_even: bool = False) -> None:
+    def _trace(self, gpu: PassContext, area: Rect, *, is_even: bool = False) -> None:
         """Add a ray from each texel to the mean. Later ones count for more, unless `is_even`."""
-        step, area = self._step, atlas.round(self._layers)
+        step = self._step
         self._mean, self._last_mean = self._last_mean, self._mean
         slots = (self._mean,) if step else (self._mean, _HITS)
         if not step:
@@ -119,6 +127,7 @@ class ViewReflections:
                 unblurred=source,
                 blur_step=1 << index,
                 blur_width=width,
+                speck_damping=0 if index else _SPECK_DAMPING * unrefined,
                 **self.layout,
             )
             source = _BLURRED[index % 2]
