@@ -5,6 +5,8 @@ import pytest
 from PIL import Image
 
 from engine import GloamError, GloamWarning, Material
+from engine.loaders.models import read_model
+from engine.loaders.rest_pose import rest_shapes
 from engine.resources.mesh import face_normals
 from gltf_builder import components_in, meshes_in
 from ply_builder import FORMATS, INDICES, RGB, XYZ, ply
@@ -120,3 +122,12 @@ def test_strips_keep_their_winding_and_edges_become_lines(saved):
 def test_damage_is_named(saved, data, message):
     with pytest.raises(GloamError, match=rf"scan\.ply: .*{message}"):
         meshes_in(saved(data))
+
+
+def test_a_survey_in_map_coordinates_keeps_its_detail(tmp_path):
+    points = np.array([(500_000.01, 5_400_000.01, 1), (500_000.11, 5_400_000.13, 2)])
+    header = "ply\nformat binary_little_endian 1.0\nelement vertex 2\n"
+    header += "".join(f"property double {axis}\n" for axis in "xyz") + "end_header\n"
+    (path := tmp_path / "site.ply").write_bytes(header.encode() + points.astype("<f8").tobytes())
+    [(_, placed)] = rest_shapes(read_model(path))
+    assert np.abs(placed - points).max() < 1e-6

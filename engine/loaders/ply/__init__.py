@@ -25,9 +25,7 @@ def read_ply(context: LoadContext) -> Model:
     header = read_header(data)
     tables = read_tables(data, header, context.warn)
     context.report(0.5)
-    positions = attributes.vectors_of(tables.get("vertex", {}), attributes.POSITIONS)
-    if positions is None:
-        raise ValueError("it has no vertices with an x, a y and a z")
+    origin, positions = attributes.positions_of(tables.get("vertex", {}))
     if others := sorted(tables.keys() - _KNOWN):
         context.warn(f"it is drawn without its {', '.join(others[:8])[:200]} elements")
     meshes = list(surfaces(tables, positions, context.warn))
@@ -43,7 +41,8 @@ def read_ply(context: LoadContext) -> Model:
         lines = _lines(tables, positions, context.warn)
         shapes.append((lines, _material(lines, "unlit")))
     shapes = shapes or [_points(tables["vertex"], positions, context.warn)]
-    return Model(context.path, [Part(TOP, [Transform(), MeshRef(it), own]) for it, own in shapes])
+    parts = [Part(TOP, [Transform(origin), MeshRef(it), own]) for it, own in shapes]
+    return Model(context.path, parts)
 
 
 def _lines(tables: dict[str, Table], positions: Floats, warn: Warn) -> Mesh:
