@@ -3,7 +3,7 @@
 #include "reflections.glsl"
 #include "see_through.glsl"
 
-uniform usampler2D indirect_irradiance;  // the view's surfaces, and above them the volume
+uniform usampler2D indirect_irradiance;  // not with REFLECTIONS and SEE_THROUGH: the view's surfaces, and above them the volume
 uniform int first_volume_row;
 
 // A see-through mesh has no sampler to spare, so it reads a copy in the reflections' texture.

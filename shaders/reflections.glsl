@@ -1,7 +1,7 @@
 // Reads the reflection pass's result for a pixel of the lit pass.
 #include "reflection_layers.glsl"
 
-uniform usampler2D reflected_light;
+uniform usampler2D reflected_light;  // only with REFLECTIONS
 
 struct Reflection {
     vec3 light;  // from meshes

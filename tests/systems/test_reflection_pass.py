@@ -138,3 +138,14 @@ def test_a_crowd_that_the_tracer_has_no_room_for_is_not_drawn_again(app, gl):
         esper.create_entity(MeshRef("cube"), Transform())
     drawn = next_draws(app, gl, "reflection_surface.frag")
     assert {entity for it in drawn for entity in it.entities} == {mirror}
+
+
+@pytest.mark.parametrize("opacity", [1, 0.5])
+def test_a_shader_keeps_its_seven_samplers(app, gl, bounce_on, tmp_path, opacity):
+    names = [f"map{index}" for index in range(7)]
+    reads = "".join(f"s.color *= texture({name}, s.uv).rgb;" for name in names)
+    (file := tmp_path / "many.glsl").write_text(
+        f"uniform sampler2D {', '.join(names)}; void material(inout Surface s) {{ {reads} }}"
+    )
+    app.spawn("cube", Material(shader=file, roughness=0, opacity=opacity))
+    assert {"BOUNCE", "REFLECTIONS"} <= next_draws(app, gl, "lit.frag")[0].features

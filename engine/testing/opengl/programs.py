@@ -267,5 +267,8 @@ def _read_labels(program: Program) -> None:
     program.features = frozenset(name for name, value in switches if value == "true")
     off = {name for name, value in switches if value == "false"}
     optional = re.findall(r"uniform \w+ (\w+); +// only with (\w+)", source)
-    program.absent = frozenset(sampler for sampler, switch in optional if switch in off)
+    replaced = re.findall(r"uniform \w+ (\w+); +// not with (\w+) and (\w+)", source)
+    program.absent = frozenset(sampler for sampler, switch in optional if switch in off).union(
+        sampler for sampler, *both in replaced if program.features.issuperset(both)
+    )
     program.unused = program.absent.union(map(str.lower, off))
