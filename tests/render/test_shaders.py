@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from engine.lighting.light_variant import LightFeature, LightVariant
-from engine.render.shaders import FEATURES, Sources, assemble
+from engine.render.shaders import FEATURES, OFF, Sources, assemble
 from host import skip_or_fail
 
 SOURCES = Sources()
@@ -26,6 +26,7 @@ VERTEX_STAGES = {
     "widgets.frag": "widgets.vert",
     **dict.fromkeys(("lit.frag", "inspect.frag", "pick.frag", "depth_surface.frag"), "mesh.vert"),
 }
+OWN_FEATURES = {"reflection.frag": "PROBES"}  # its pass switches this on or off
 
 
 def validate(*arguments):
@@ -39,8 +40,9 @@ def validate(*arguments):
 def test_each_variant_is_glsl_330_core_and_links(tmp_path, fragment):
     files = []
     for number, (features, variant) in enumerate(VARIANTS):
+        own = [OFF * (number % 2) + OWN_FEATURES[fragment]] if fragment in OWN_FEATURES else []
         for name in (VERTEX_STAGES.get(fragment, "screen.vert"), fragment):
-            text = assemble(SOURCES, name, features, variant).text
+            text = assemble(SOURCES, name, [*features, *own], variant).text
             if len(features) == 1 and text.count(features[0]) == 1:
                 continue  # the shader defines this feature and never reads it
             files.append(tmp_path / f"{number}-{name}")
