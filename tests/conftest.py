@@ -13,6 +13,8 @@ from host import skip_or_fail
 
 # Mesa then refuses whatever is newer than 3.3, as the oldest supported driver would.
 os.environ.update(MESA_GL_VERSION_OVERRIDE="3.3", MESA_GLSL_VERSION_OVERRIDE="330")
+# Most programs here draw a few small pictures, so LLVM takes longer to optimise them than it saves.
+os.environ.setdefault("GALLIVM_PERF", "nopt")
 # OpenBLAS's idle threads spin, which triples the CPU time of the ray tracer. This reaches the
 # workers of pytest-xdist, which import numpy after it.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
