@@ -15,11 +15,11 @@ from truth import bounce_judge
 from truth.bounce_judge import SCENES
 
 LIVE_LIMITS = {"error": 7.0, "flicker": 0.7, "left": 10.0}
-LIVE_FRAMES, WALKING_FRAMES = 120, 90
+LIVE_FRAMES, WALKING_FRAMES = 120, 119
 
 
 def walk_in(app):
-    """Walk two fifths of the way in from ahead, backwards and turning, and then stand."""
+    """Walk backwards and turning to the camera's place, and arrive in the last frame."""
     app.step()
     camera, depths = app.get(app.camera, Transform), app.capture("depth")
     position, rotation = camera.position, camera.rotation
