@@ -75,7 +75,7 @@ def test_the_walkthrough_plays(launch):
 
     paused = player.do("key Escape")
     assert paused["paused"]
-    clicked = player.do(f"mousemove --window {player.window} 200 150 click 1")
+    clicked = player.do(f"mousemove --window {player.window} 200 120 click 1")
     assert (clicked["forward"], clicked["fov"] > paused["fov"]) == (turned["forward"], True)
     player.xdotool("key Up Up Up Up Return")
     assert player.game.wait(60) == 0
