@@ -26,6 +26,7 @@ def frame_seconds(app: App, *, turning: bool) -> float:
 def median_seconds(app: App, *, bounce: bool, settled: bool = False) -> float:
     app.settings.bounce = bounce
     if settled:
+        app.step()  # a game may answer the setting by changing its lights
         app.settle()
     for _ in range(WARM_UP_FRAMES if bounce and not settled else 2):
         frame_seconds(app, turning=not settled)

@@ -21,6 +21,7 @@ from engine.resources.mesh import Mesh
 from engine.world.changes import Changes
 from engine.world.scene import Scene
 
+_MOST_COMPARED = 256  # with more written in a frame, some have surely changed
 _NO_SLOTS: Ints = np.zeros(0, np.intp)
 _COLORS = ("color", "specular", "emissive", "attenuation_color", "specular_color", "sheen")
 _FACTORS = [name for name in shader_layout.MATERIAL.names or () if name in fields_of(Material)]
@@ -39,6 +40,7 @@ class Drawables:
         self._skeletons, self._morphs = Skeletons(scene), Morphs(scene)
         self._linear: bool | None = None
         self._time = 0.0
+        self._last_writes: object = None
         self._lit_keys: Ints = np.zeros(0, np.int32)  # numbers in `_key_table`, like the next
         self._depth_keys: Ints = np.zeros(0, np.int32)
         self._entities: Ints = np.zeros(0, np.int64)  # a copy: the scene's changes between frames
@@ -90,7 +92,24 @@ class Drawables:
             morph_weights=self._morphs.weights,
             batch_keys=self._key_table.in_use,
             reflection_bits=self._reflection_bits,
+            has_changed=self._differ(moved_slots, material_slots) or len(skeletons.changed) > 0,
         )
+
+    def _differ(self, moved: Ints, material_changed: Ints) -> bool:
+        """Return False if nothing was written, or just what was written the last time.
+
+        Many scripts assign a value in every frame, also while it stays the same.
+        """
+        if not (count := len(moved) + len(material_changed)):
+            return False
+        last, self._last_writes = self._last_writes, None
+        if count > _MOST_COMPARED:
+            return True
+        slots = np.append(moved, material_changed)
+        columns = self.transforms.records, self._materials, self._lit_keys
+        written = [slots.tobytes(), *(column[slots].tobytes() for column in columns)]
+        self._last_writes = self._key_table.in_use.births, written
+        return self._last_writes != last
 
     def lit_lists(self, slots: Ints, camera: CameraView) -> tuple[DrawList, DrawList]:
         """Return the opaque meshes among `slots`, and the see-through ones from back to front.

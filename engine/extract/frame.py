@@ -77,6 +77,7 @@ class InstanceRecords:
     morph_weights: Floats  # a row for each Morph; it is a new array whenever a weight has changed
     batch_keys: BatchKeysInUse
     reflection_bits: Ints  # by slot: one for each `reflection_layers.Layer` that its mesh is in
+    has_changed: bool  # some transform, material or pose differs from the last frame's
 
 
 class Tints(NamedTuple):

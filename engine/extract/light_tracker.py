@@ -34,7 +34,7 @@ class LightTracker:
 
         If any light changed, all are gathered again. If any moved, all are placed again.
         """
-        scene = self._scene
+        scene, last = self._scene, self._set
         slots = scene.slots_with(LightComponent)
         made_for = len(slots), exposure, linear, soft
         edits = changes.added, *(changes.written[key] for key in self.FOLLOWS)
@@ -50,6 +50,8 @@ class LightTracker:
             records = packing.placed(self._set.records, lights)
             self._set = dataclasses.replace(self._set, lights=lights, records=records)
             self._origin = origin
+            if last and _are_alike(last, self._set):  # so that what converges over frames may rest
+                self._set = last
         return self._set
 
     def _gather(self, exposure: float, linear: bool, soft: bool) -> LightSet:
@@ -67,3 +69,7 @@ class LightTracker:
             widest = light_arrays.WIDEST_SUN
             self._warn_once.warn("sun size", f"a sun's size is in degrees, and stops at {widest}")
         return packing.light_set(lights, soft=soft, unroll=self._unroll)
+
+
+def _are_alike(first: LightSet, second: LightSet) -> bool:
+    return first.variant == second.variant and first.lights.tobytes() == second.lights.tobytes()

@@ -43,7 +43,7 @@ def test_the_key_switches_it_and_raises_the_quality_that_it_needs(app, gl, lamp)
 
 
 def test_a_settled_world_traces_nothing_until_something_changes(app, gl, lamp):
-    crate, gl.record = app.find("crate"), False
+    crate = app.find("crate")
     changes = [
         lambda: setattr(lamp, "intensity", 2),
         lambda: setattr(app.get(crate, Material), "color", "#ff0000"),
@@ -57,6 +57,19 @@ def test_a_settled_world_traces_nothing_until_something_changes(app, gl, lamp):
         change()
         app.step()
         assert app.stats.draw_calls > settled + 8
+
+
+def test_a_script_that_keeps_assigning_the_same_values_lets_it_rest(app, gl, lamp):
+    crate = app.get(app.find("crate"), Transform)
+
+    def assign(dt):
+        lamp.intensity, crate.position = 2, (0, 1, 0)
+
+    app.on("update", assign)
+    app.step()
+    app.step()
+    app.settle()
+    assert (gathers(app, gl), gathers(app, gl)) == (0, 0)
 
 
 def test_settling_runs_no_script_and_leaves_time_and_input_to_the_next_frame(game):

@@ -73,7 +73,7 @@ def _differs(view: View, last: View) -> bool:
 def _surfaces_moved(frame: Frame, view: View, last: Frame) -> bool:
     """Return whether the depths may differ, also through meshes that rays do not hit."""
     now = frame.instances
-    if len(now.moved) or len(now.posed) or len(now.material_changed):
+    if now.has_changed:
         return True
     if frame.origin is not last.origin or now.morph_weights is not last.instances.morph_weights:
         return True

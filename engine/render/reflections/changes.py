@@ -11,7 +11,7 @@ def has_changed(last: tuple[Frame, View] | None, frame: Frame, view: View) -> bo
         return True
     (before, last_view), now = last, frame.instances
     return bool(
-        len(now.moved) + len(now.posed) + len(now.material_changed)
+        now.has_changed
         or frame.traced is not before.traced
         or frame.lights is not before.lights
         or now.morph_weights is not before.instances.morph_weights
