@@ -8,7 +8,7 @@ _LAST_STEP = 256
 # after a light goes off, and after meshes come to rest, as a door does when it shuts.
 _HURRIED_STEPS, _HURRIED_PHASES = 24, 3
 _REST_AFTER_HURRYING = 60  # steps, so that a blinking light does not make every frame slow
-_PROBE_INTERVAL = 3  # once all is still, the probes take every third step
+_PROBE_INTERVAL = 3  # in steady light with a slow or still camera, probes take every third step
 # The final gather's history is shorter while things change, so that it leaves no trails.
 _HISTORY_IN_CHANGING_LIGHT, _HISTORY_IN_MOTION = 32, 64
 
@@ -59,8 +59,9 @@ class Convergence:
         growth = 0.5 if self._still < 2 * _SURVEY_STEPS else 1
         is_calm = changed.slowly and not (changed.meshes or changed.lights or changed.emitters)
         self._calm = self._calm + 1 if is_calm or not any(changed) else 0
-        if is_calm and self._calm > _SURVEY_STEPS and not is_hurried:  # the two take turns
-            return Work(self._calm % 2 == 0, self._calm % 2, 1, _HISTORY_IN_MOTION, growth)
+        if is_calm and self._calm > _SURVEY_STEPS and not is_hurried:
+            is_due = self._calm % _PROBE_INTERVAL == 0
+            return Work(is_due, int(is_due), 2 - is_due, _HISTORY_IN_MOTION, growth)
         if self.is_still:  # longer paths leave less of the probes' error
             phases = int(self._still % _PROBE_INTERVAL == 0)
             return Work(False, phases, 3 - phases, _LAST_STEP, growth)

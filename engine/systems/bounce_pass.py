@@ -35,4 +35,3 @@ class BouncePass(RenderPass):
             bounce = kept or ViewBounce(view, frame)
             bounce.draw(view, gpu)
             self._views[view.key] = bounce
-            gpu.set_uniforms(**bounce.published)

@@ -30,10 +30,10 @@ def test_a_blinking_light_hurries_the_probes_in_under_a_third_of_the_frames():
     assert 0 < steps.count(3) < len(steps) / 3
 
 
-def test_surveys_and_probes_take_turns_while_the_camera_is_slow_and_the_light_is_steady():
+def test_probes_take_every_third_step_while_the_camera_is_slow_and_the_light_is_steady():
     convergence, slow = walking(), Changed(view=True, slowly=True)
     work = [convergence.step(slow)[:2] for _ in range(60)]
     assert set(work[:48]) == {(True, 1)}
-    assert work[48:] == [(False, 1), (True, 0)] * 6
+    assert work[48:] == [(False, 0), (False, 0), (True, 1)] * 4
     assert convergence.step(slow._replace(lights=True))[:2] == (True, 1)
     assert phases(convergence, [slow] * 10) == [1] * 10

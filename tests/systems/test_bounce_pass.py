@@ -103,15 +103,15 @@ def test_a_mesh_that_its_shader_moves_is_not_traced(app, gl, tmp_path):
     assert app._runtime.frame_state.frame.traced.instances == 1
 
 
-@pytest.mark.parametrize(("turn", "surveys"), [(0.001, 2), (0.1, 4)])
-def test_a_slow_camera_halves_the_surveys_but_its_surfaces_are_lit_in_every_frame(
+@pytest.mark.parametrize(("turn", "surveys"), [(0.001, 2), (0.1, 6)])
+def test_a_slow_camera_needs_fewer_surveys_but_its_surfaces_are_lit_in_every_frame(
     app, gl, lamp, turn, surveys
 ):
     camera = app.get(app.camera, Transform)
     for frame in range(60):
-        if frame == 56:
+        if frame == 54:
             gl.forget()
         camera.look_at((turn * (frame % 2), 0, 0))
         app.step()
     counts = [sum(it in draw.program for draw in gl.draws) for it in ("requests", "probe_light")]
-    assert counts == [surveys, 4]
+    assert counts == [surveys, 6]

@@ -7,7 +7,7 @@ from engine.maths.arrays import Floats, Ints, Mask, grown
 
 _SLOTS_A_FRAME = 8192
 _MOST_URGENT = 1024  # changed casters that are weighed at once, and not when their turn comes
-_LOYALTY = 1.5  # a newcomer must look this many times larger than the one that it replaces
+_LOYALTY = 2.0  # a newcomer must look this many times larger than the one that it replaces
 # A move of less than this share of their distance cannot make up for that.
 _SLACK = (_LOYALTY - 1) / (_LOYALTY + 1)
 

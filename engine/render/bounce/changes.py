@@ -9,7 +9,7 @@ from engine.extract.traced_scene import TracedScene
 from engine.extract.tracing.layout import MOST_INSTANCES
 from engine.lighting.convergence import Changed
 
-# At half their rate, probes take about 40 frames to be asked for and lit. In that time a slow
+# At a third of their rate, probes take about 40 frames to be asked for and lit. In that time a slow
 # camera turns by 20 degrees, or goes as far as the nearest surfaces are from it.
 _SLOW_TURN, _SLOW_MOVE = math.radians(0.5), 1 / 40
 

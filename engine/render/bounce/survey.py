@@ -42,7 +42,7 @@ class Survey:
         self.scale = ProbeScale(focus, self.scale.nearest, self.scale.detail)
 
     def run(self, view: View, gpu: PassContext, grid: ProbeGrid, uniforms: dict[str, Any]) -> None:
-        """Draw one survey, and serve an earlier one. `uniforms` must hold the present scale."""
+        """Draw one survey, and serve an earlier one. The shaders must have the present scale."""
         air_share = 1.0 if view.transparent.batches else 0.0
         gpu.draw_fullscreen("probe_requests.frag", PROBE_REQUESTS, air_share=air_share, **uniforms)
         self._pending.append((gpu.frame.origin, self.scale))

@@ -30,7 +30,7 @@ class ViewBounce:
         self.world = frame.world
         self.published: dict[str, Any] = {}  # with which later passes read the result and probes
         self._layout: dict[str, Any] = {}
-        self._uniforms: dict[str, Any] = {}  # of its own shaders
+        self._uniforms: dict[str, Any] = {}  # what its own shaders read besides
         self._grid, self._survey = ProbeGrid(), Survey(view, frame.origin)
         self._gather, self._convergence = FinalGather(), Convergence()
         self._frame_number = self._phase = 0
@@ -44,6 +44,7 @@ class ViewBounce:
         changed = changes_between(self._last, frame, view, self._survey.scale.nearest)
         self._last = frame, view
         if self._convergence.is_settled and not any(changed):
+            gpu.set_uniforms(**self.published)
             return
         self._layout = final_gather.layout_uniforms(view)
         self._survey.follow_camera(view, frame.origin)
@@ -67,7 +68,7 @@ class ViewBounce:
 
     def _update_probes(self, view: View, gpu: PassContext, changed: Changed) -> Work:
         """Do the probes' part of one step, and return that step's work."""
-        frame, grid = gpu.frame, self._grid
+        grid = self._grid
         if changed.lights or changed.emitters or (changed.view and self._has_left_its_lights()):
             changed = self._load_lights(view, gpu, changed)
         # Probes keep emission as photons leave it to them.
@@ -75,10 +76,10 @@ class ViewBounce:
             grid.trace_again()
         work = self._convergence.step(changed)
         self._frame_number = (self._frame_number + 1) % _FRAME_NUMBERS
-        self._update_uniforms(frame)
+        self._update_uniforms(gpu)
         if work.survey:
             self._survey.run(view, gpu, grid, self._uniforms)
-            self._update_uniforms(frame)
+            self._update_uniforms(gpu)
         if must_trace or changed.lights:
             probes.shoot_photons(gpu, self._uniforms)
         if work.phases:
@@ -117,8 +118,8 @@ class ViewBounce:
             emitters=changed.emitters or not last or lights.emitter_share != last.emitter_share,
         )
 
-    def _update_uniforms(self, frame: Frame) -> None:
-        scale = self._survey.scale
+    def _update_uniforms(self, gpu: PassContext) -> None:
+        frame, scale = gpu.frame, self._survey.scale
         assert self._lights is not None
         self.published = {
             **self._layout,
@@ -129,8 +130,8 @@ class ViewBounce:
             "first_probe_level": scale.first_level,
             "probe_lattices": scale.lattices(frame.origin),
         }
+        gpu.set_uniforms(**self.published)
         self._uniforms = {
-            **self.published,
             "light_data": probes.BOUNCE_LIGHTS,
             "sky_intensity": frame.environment.sky_intensity if frame.environment.sky else 0,
             "frame_number": self._frame_number,
