@@ -13,6 +13,7 @@ PICTURES = {
     "walkthrough": ["yard", "hall", "cellar", "ending"],
     "bounce": [""],
     "mirrors": [""],
+    "stained-glass": [""],
     "light-casters": ["", "2", "3", "4"],
     "shadow-lab": ["", "b", "b b", "b r p"],
     "city": ["", "f4 f4 f4 f4"],

@@ -30,6 +30,13 @@ def driver(context):
     return context.gl
 
 
+@pytest.fixture
+def core_profile(driver):
+    profile = integer(driver.glGetIntegerv, driver.GL_CONTEXT_PROFILE_MASK)
+    if not profile & driver.GL_CONTEXT_CORE_PROFILE_BIT:
+        pytest.skip("the driver gives a compatibility context, as on Windows")
+
+
 def names_in(gl, start):
     return {name for name in dir(gl) if name.startswith(start)}
 
@@ -54,7 +61,7 @@ def test_its_constants_and_parameters_are_pyglets(gl, real_gl):
             assert "*" in parameter or parameter == "sync" or TYPES[parameter] is kind, name
 
 
-def test_a_new_context_has_a_drivers_settings_and_no_higher_limits(gl, real_gl):
+def test_a_new_context_has_a_drivers_settings_and_no_higher_limits(gl, core_profile):
     own = re.compile(r"RANGE|GRANULARITY|NUM_|COMPRESSED|TIME|VIEWPORT|BOX|DOUBLE|QUADS|MASK|SUBPI")
     names = {getattr(gl, name): name for name in names_in(gl, "GL_")}
     with contextlib.closing(open_offscreen()) as context:
@@ -188,7 +195,7 @@ def test_misuse_raises_and_names_its_cause(gl, lines, cause):
         run(lines, gl)
 
 
-def test_a_driver_refuses_the_same_calls(driver):
+def test_a_driver_refuses_the_same_calls(driver, core_profile):
     def is_refused(lines):
         for target in ("ARRAY", "PIXEL_UNPACK"):
             driver.glBindBuffer(getattr(driver, f"GL_{target}_BUFFER"), 0)
