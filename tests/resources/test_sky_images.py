@@ -214,7 +214,8 @@ def test_a_decoder_that_dies_gives_one_error_and_the_next_file_opens(written, mo
 def test_a_process_that_never_answers_is_given_up(written, monkeypatch):
     decoder_process._process.stop()
     monkeypatch.setattr(native, "__file__", str(written(b"input()", "mute.py")))
-    monkeypatch.setattr(decoder_process, "_MOST_SECONDS", 0.01)
+    # Under Wine, a process that is killed as it starts can leave its pipe open.
+    monkeypatch.setattr(decoder_process, "_MOST_SECONDS", 3 if sys.platform == "win32" else 0.01)
     assert np.array_equal(read_light(written(exr({"RGB": LIGHT}))), LIGHT)
 
 
