@@ -7,7 +7,8 @@ from engine.components.material import ALPHA_MODES
 from engine.components.record import fields_of
 from engine.components.table import Columns
 from engine.core import shader_layout
-from engine.extract.batch_keys import ALWAYS, NO_KEY, WITH_TIME, BatchKeyTable
+from engine.extract.batch_key_table import NO_KEY, BatchKeyTable
+from engine.extract.batch_keys import ALWAYS, WITH_TIME
 from engine.extract.frame import Batch, DrawList, InstanceRecords
 from engine.extract.instance_transforms import InstanceTransforms
 from engine.extract.material_extensions import extensions_of
