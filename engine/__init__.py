@@ -28,6 +28,7 @@ from engine.components import (
     Tags,
     Transform,
     Transforms,
+    Transient,
     model,
 )
 from engine.components.settings import Settings
@@ -95,6 +96,7 @@ __all__ = [
     "TextureSlot",
     "Transform",
     "Transforms",
+    "Transient",
     "Vector",
     "View",
     "turned",

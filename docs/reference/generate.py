@@ -31,7 +31,10 @@ NOTICE = "<!-- docs/reference/generate.py writes what follows. Edit the docstrin
 PAGES = {  # each file's title, and its entries
     "app": ("The App", "App App.overlay App.stats Task Recording"),
     "input": ("Input", "App.input"),
-    "entities": ("Entities", "Transform Transforms Vector turned Name Tags Script Entity"),
+    "entities": (
+        "Entities",
+        "Transform Transforms Vector turned Name Tags Transient Script Entity",
+    ),
     "meshes": ("Meshes and materials", "MeshRef Mesh Material TextureMap Animator Morph"),
     "lights": (
         "Cameras and lights",

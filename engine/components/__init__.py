@@ -13,11 +13,13 @@ from engine.components.script import Script
 from engine.components.sound import Sound
 from engine.components.transform import Transform
 from engine.components.transforms import Transforms
+from engine.components.transient import Transient
 
 # In the order in which a scene file lists them.
 COMPONENTS: tuple[type[Record], ...] = (
     Name,
     Tags,
+    Transient,
     Transform,
     MeshRef,
     Material,
@@ -61,4 +63,5 @@ __all__ = [
     "Tags",
     "Transform",
     "Transforms",
+    "Transient",
 ]

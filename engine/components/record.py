@@ -91,7 +91,7 @@ class Record:
 
     def __init_subclass__(cls) -> None:
         fields = {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
-        if not fields:  # a user's subclass shares its base's table
+        if not fields and hasattr(cls, "_table"):  # a user's subclass shares its base's table
             return
         defaults = {name: np.zeros(1, field.dtype) for name, field in fields.items()}
         for name, field in fields.items():

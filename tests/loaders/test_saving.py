@@ -24,6 +24,7 @@ from engine import (
     Name,
     TextureMap,
     Transform,
+    Transient,
 )
 from engine.components import COMPONENTS, Record
 from engine.components.record import fields_of
@@ -77,7 +78,7 @@ def scramble(record, rng, folder):
 def random_world(app, rng, folder):
     scramble(app.settings, rng, folder)
     for _ in range(25):
-        kinds = {Transform, *rng.sample(COMPONENTS, rng.randrange(5))} - {Name}
+        kinds = {Transform, *rng.sample(COMPONENTS, rng.randrange(5))} - {Name, Transient}
         parts = [scramble(kind(), rng, folder) for kind in COMPONENTS if kind in kinds]
         parent = rng.choice([None, *esper.get_entities()])
         app.spawn(*parts, parent=parent, shadow=False)

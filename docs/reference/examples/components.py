@@ -34,6 +34,7 @@ from engine import (
     TextureMap,
     Transform,
     Transforms,
+    Transient,
     Vector,
     turned,
 )
@@ -114,6 +115,11 @@ def tags(app):
     guard = app.spawn("capsule", tags := Tags("enemy"))
     tags.names += ("alert",)
     assert app.tagged("alert") == [guard]
+
+
+def transient(app):
+    """Transient"""
+    app.spawn(HudText("Saving..."), Transient())  # app.save leaves it out
 
 
 def script(app):

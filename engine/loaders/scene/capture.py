@@ -5,7 +5,7 @@ from typing import Any
 
 import esper
 
-from engine.components import COMPONENTS, Camera, Record, Script, Transform
+from engine.components import COMPONENTS, Camera, Record, Script, Transform, Transient
 from engine.components.record import changed_values
 from engine.components.settings_sources import SettingsSources
 from engine.core.saved_state import Resumable
@@ -69,21 +69,23 @@ class Capture:
 
     def own_components(self, entity: int) -> dict[type, object]:
         """Return those of the game's components that can be saved, by their type in esper."""
-        own = {}
+        own, omitted = {}, dict[str, str]()
         for alias, component in components_of(entity).items():
             kind, name = type(component), type(component).__name__
             if kind in _KEPT:
                 continue
             if isinstance(component, Script):
-                self.omitted[name] = "a scene holds no code"
+                omitted[name] = "a scene holds no code"
             elif isinstance(component, COMPONENTS):
-                self.omitted[name] = "only the fields of the engine's class are kept"
+                omitted[name] = "only the fields of the engine's class are kept"
             elif self._classes.get(getattr(alias, "__name__", "")) is alias:
                 own[alias] = component
             elif self._classes.get(name) is kind:
                 own[kind] = component
             else:
-                self.omitted[name] = "not given to app.register"
+                omitted[name] = "not given to app.register"
+        if omitted and not is_transient(entity):
+            self.omitted |= omitted
         return own
 
     def _add_parts(self, root: int, entries: dict[int, Entry]) -> None:
@@ -122,6 +124,17 @@ class Capture:
             entry.unchanged[kind] = fields
         else:
             entry.components[kind] = fields
+
+
+def is_transient(entity: int | None) -> bool:
+    """Return whether an entity, or one above it, has a Transient."""
+    seen = set()
+    while entity is not None and entity not in seen:
+        if component_of(entity, Transient):
+            return True
+        seen.add(entity)
+        entity = transform.parent if (transform := component_of(entity, Transform)) else None
+    return False
 
 
 def _id_of(entity: int) -> str | None:

@@ -26,7 +26,13 @@ from engine.loaders.load_context import error_context
 from engine.loaders.scene.decoder import Decoder
 from engine.loaders.scene.document import stored_value
 from engine.loaders.scene.file_names import FileNames
-from engine.loaders.scene.format import COMPONENTS_BY_NAME, PART_KEYS, SAME_AS, Fields
+from engine.loaders.scene.format import (
+    COMPONENTS_BY_NAME,
+    ENGINE_PREFIX,
+    PART_KEYS,
+    SAME_AS,
+    Fields,
+)
 from engine.loaders.scene.hints import room_to_recurse
 from engine.loaders.scene.migration import needs_fingerprints
 from engine.loaders.scene.parsing import parse
@@ -135,10 +141,10 @@ class CheckedScene:
                 if (first := self.index_of.setdefault(value, index)) != index:
                     raise ValueError(f"entities[{first}] has the id {value!r} already")
                 entry.id = value
-            elif key in COMPONENTS_BY_NAME:
-                self._add(entry, COMPONENTS_BY_NAME[key], value)
             elif key in self._classes:
                 entry.own[self._classes[key]] = _fields(key, value)
+            elif kind := COMPONENTS_BY_NAME.get(key.removeprefix(ENGINE_PREFIX)):
+                self._add(entry, kind, value)
             elif key not in PART_KEYS:
                 known = ["id", *COMPONENTS_BY_NAME, *self._classes, *PART_KEYS]
                 advice = "" if closest(key, known) else ". A game's own needs app.register first"

@@ -144,15 +144,19 @@ class SceneDocument:
         parts = [part for it in models for part in it.entities.tolist() if part in self.entries]
         return list(dict.fromkeys([*family, *parts]))
 
-    def living(self) -> set[int]:
-        """Return the entities that are not deleted, nor under one that is."""
+    def living(self, without: type[Record] | None = None) -> set[int]:
+        """Return the entities that are not deleted, nor under one that is.
+
+        One that has a component of the class `without` counts as deleted.
+        """
+        marked = {it for it, entry in self.entries.items() if without and entry.has(without)}
         is_alive: dict[int | None, bool] = {None: True}
         for first in self.entries:
             chain: list[int] = []
             entity: int | None = first
             while entity is not None and entity not in is_alive:
                 entry = self.entries.get(entity)
-                if not entry or entry.is_deleted or not self._has_living_root(entry):
+                if not entry or entity in marked or not self._stands(entry, marked):
                     is_alive[entity] = False
                 else:
                     chain.append(entity)
@@ -160,13 +164,13 @@ class SceneDocument:
             is_alive |= dict.fromkeys(chain, is_alive[entity])
         return {entity for entity in self.entries if is_alive[entity]}
 
-    def _has_living_root(self, entry: Entry) -> bool:
-        while entry.part_of:
-            if not self.is_current_part(entry):
+    def _stands(self, entry: Entry, marked: set[int]) -> bool:
+        """Return whether an entry is not deleted, nor a part of a model that is gone or marked."""
+        while entry.part_of and not entry.is_deleted:
+            if not self.is_current_part(entry) or entry.part_of.root in marked:
                 return False
-            if (entry := self.entries[entry.part_of.root]).is_deleted:
-                return False
-        return True
+            entry = self.entries[entry.part_of.root]
+        return not entry.is_deleted
 
 
 def stored_value(component: Record, name: str) -> object:

@@ -12,6 +12,14 @@ PART_KEYS = ("part_of", "part", "deleted")
 SAME_AS = "same_as"  # in place of a component's fields: the id of an entity that shares it
 GAME_PREFIX = "res://"  # starts a path at the game's folder
 COMPONENTS_BY_NAME = {kind.__name__: kind for kind in COMPONENTS}
+# No class of a game can have one of these names. It may have that of any newer component, which a
+# file then names with `ENGINE_PREFIX`.
+RESERVED_NAMES = frozenset({
+    "Name", "Tags", "Transform", "MeshRef", "Material", "Animator", "Morph", "LightComponent",
+    "ShadowCaster", "Camera", "FirstPerson", "Flashlight", "Collider", "RigidBody", "Character",
+    "Sound", "HudImage", "HudText", "Crosshair",
+})  # fmt: skip
+ENGINE_PREFIX = "engine."
 
 # The components check their own fields, with the same messages as in a script.
 Fields = dict[str, Any]

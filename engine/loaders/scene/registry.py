@@ -14,7 +14,7 @@ from pyglm import glm
 
 from engine.components.vector import Vector
 from engine.loaders.scene import hints
-from engine.loaders.scene.format import COMPONENTS_BY_NAME, PART_KEYS
+from engine.loaders.scene.format import PART_KEYS, RESERVED_NAMES
 
 Registry = dict[str, type]
 
@@ -35,7 +35,7 @@ def register(registry: Registry, cls: type) -> None:
     if not (isinstance(cls, type) and (hints.has_fields(cls) or issubclass(cls, enum.Enum))):
         raise TypeError(f"only a dataclass, an enum or a NamedTuple can be registered, not {cls!r}")
     name = cls.__name__
-    if name in (*COMPONENTS_BY_NAME, *PART_KEYS, "id"):
+    if name in (*RESERVED_NAMES, *PART_KEYS, "id"):
         raise ValueError(f"{name} has a meaning in a scene file already: rename the class")
     try:
         unions = [{option.cls for option in it} for it in hints.unions_within(cls)]
@@ -52,7 +52,7 @@ def component_classes(registry: Registry) -> dict[str, type]:
     for cls in classes:  # which grows
         classes += [it for it in reversed(cls.__subclasses__()) if it not in classes]
     named = {cls.__name__: cls for cls in reversed(classes)}
-    return {name: cls for name, cls in named.items() if name not in COMPONENTS_BY_NAME}
+    return {name: cls for name, cls in named.items() if name not in RESERVED_NAMES}
 
 
 def value_classes(registry: Registry) -> dict[str, type]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from engine.components import COMPONENTS, Record, Transform
+from engine.components import COMPONENTS, Record, Transform, Transient
 from engine.components.settings import Settings
 from engine.core.errors import BadFileError
 from engine.core.paths import record_write
@@ -16,10 +16,10 @@ from engine.core.writing import replace_file
 from engine.loaders.scene.document import Entry, SceneDocument
 from engine.loaders.scene.encoder import Encoder, Node, UnwritableError
 from engine.loaders.scene.file_names import FileNames
-from engine.loaders.scene.format import SAME_AS, VERSION, Fields, Fingerprint
+from engine.loaders.scene.format import ENGINE_PREFIX, SAME_AS, VERSION, Fields, Fingerprint
 from engine.loaders.scene.hints import room_to_recurse
 from engine.loaders.scene.parts import Labels
-from engine.loaders.scene.registry import Registry
+from engine.loaders.scene.registry import Registry, component_classes
 from engine.loaders.scene.values import ValueWriter
 from engine.resources.deforming import DeformingMesh
 
@@ -52,7 +52,9 @@ def describe_omissions(omitted: dict[str, str]) -> str:
 
 class _Writer:
     def __init__(self, path: Path, document: SceneDocument, registry: Registry) -> None:
-        self._document, self._living = document, document.living()
+        self._document, self._living = document, document.living(without=Transient)
+        own = component_classes(registry)
+        self._keys = {it: ENGINE_PREFIX * (it.__name__ in own) + it.__name__ for it in COMPONENTS}
         self._external: dict[str, Fingerprint] = {}
         names = FileNames(path, self._external)
         self._values = ValueWriter(names)
@@ -132,7 +134,7 @@ class _Writer:
         for fields in entry.unchanged.values():
             self._owners.setdefault(id(fields), entity)
         return {
-            kind.__name__: self._component(entity, kind, entry.components[kind])
+            self._keys[kind]: self._component(entity, kind, entry.components[kind])
             for kind in COMPONENTS
             if kind in entry.components
         }
