@@ -89,7 +89,7 @@ class App:
         limits.check_image_size(display.size, "the picture")
         script_notice.note_app(has_window=not (headless or gl))
         window = None if headless or gl else Window(display.size, title, controls)
-        self._input, self._is_closed = Input(controls), False
+        self._is_closed = False
         self._context: Context | MockContext | None = None
         self._window_loop: WindowLoop | None = None
         self._memory: dict[str, Any] = {}
@@ -113,6 +113,7 @@ class App:
                 speakers,
                 self.switch_level,
             )
+            self._input = Input(controls, runtime.mouse_capture)
             runtime.schedule.set_systems(systems_in_order(self, runtime))
             self._files = LevelFiles(self, runtime)
             if window:

@@ -7,6 +7,7 @@ from typing import Any
 import esper
 
 from engine.app.level_worlds import LevelWorlds
+from engine.app.mouse_capture import MouseCapture
 from engine.app.schedule import Schedule
 from engine.components.settings import Settings
 from engine.components.settings_sources import SettingsSources
@@ -64,6 +65,7 @@ class Runtime:
             scene, self.schedule, self.settings_sources, controls, self.overlay
         )
         self.current = current = self.level_worlds.current
+        self.mouse_capture = MouseCapture(scene, current, self.overlay, window)
 
         self.physics = PhysicsSystem(scene, settings, current, warn_once)
         self.animation = AnimationSystem(scene)

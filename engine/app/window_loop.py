@@ -10,7 +10,6 @@ from engine.app.dynamic_resolution import (
     ms_before_drawing,
 )
 from engine.app.runtime import Runtime
-from engine.components import FirstPerson
 from engine.core import progress
 from engine.core.errors import say
 from engine.gpu.timer import GpuTimer
@@ -48,7 +47,7 @@ class WindowLoop:
         """Take the window's and the gamepads' events, and choose this frame's render scale."""
         window, display = self.window, self._runtime.display
         self._gamepads.poll()
-        window.poll(capture_mouse=self._is_steered_by_mouse())
+        window.poll(capture_mouse=self._runtime.mouse_capture.is_wanted())
         display.size, display.pixel_ratio = window.size, window.pixel_ratio
         if timer := self._runtime.renderer.timer:
             self._choose_scale_on_gpu(timer)
@@ -95,12 +94,6 @@ class WindowLoop:
             window.poll(capture_mouse=False)  # or the desktop would think that the game had hung
             self._runtime.renderer.canvas.show_progress(window.size, fraction)
             window.flip()
-
-    def _is_steered_by_mouse(self) -> bool:
-        scene = self._runtime.scene
-        is_free = self._runtime.current.level.paused or self._runtime.overlay.sandbox
-        camera = None if is_free else scene.camera_slot()
-        return camera is not None and scene.component(camera, FirstPerson) is not None
 
     def _note_leave(self) -> None:
         self._paused_at_leave.append(self._runtime.current.level.paused)

@@ -1,8 +1,15 @@
 """Defines `Input`, which is how a game sees the keyboard, the mouse and gamepads."""
 
 from collections.abc import Callable
+from typing import Protocol
 
 from engine.core.input_state import InputState
+
+
+class _MouseCapture(Protocol):
+    def is_captured(self) -> bool: ...
+
+    def request(self, captured: bool | None) -> None: ...
 
 
 class Input:
@@ -16,8 +23,8 @@ class Input:
     The methods from `press` on report input as a window would, for tests.
     """
 
-    def __init__(self, state: InputState) -> None:
-        self._state = state
+    def __init__(self, state: InputState, capture: _MouseCapture) -> None:
+        self._state, self._capture = state, capture
 
     @property
     def keys_pressed(self) -> tuple[str, ...]:
@@ -41,6 +48,22 @@ class Input:
     def mouse_position(self) -> tuple[float, float]:
         """Where the mouse pointer is, in points from the window's bottom left."""
         return self._state.mouse_position
+
+    @property
+    def mouse_captured(self) -> bool:
+        """Whether the mouse is hidden and held in the window, so that it only reports motion.
+
+        Assign True to capture it or False to free it, until the level ends. None leaves it to the
+        camera again, which captures it if the player steers that. It is free in a pause, and from
+        the player's Esc until a click. See docs/input.md#capturing-the-mouse.
+        """
+        return self._capture.is_captured()
+
+    @mouse_captured.setter
+    def mouse_captured(self, captured: bool | None) -> None:
+        if captured not in (True, False, None):
+            raise ValueError(f"mouse_captured must be True, False or None, not {captured!r}")
+        self._capture.request(None if captured is None else bool(captured))
 
     @property
     def wheel(self) -> float:

@@ -28,7 +28,8 @@ class Window(Context):
         self.event_loop = event_loop_of()
         self._windowed_size = size
         self._minimised = self._captured = self._mouse_settled = False
-        self._player_freed_mouse = self._lost_focus = False
+        self.player_freed_mouse = self._lost_focus = False
+        self._has_focus = True
         with self._adapter.opening():
             self._window = self._open(size, title, visible=visible)
         key, mouse = pyglet_module("window.key"), pyglet_module("window.mouse")
@@ -105,7 +106,7 @@ class Window(Context):
         if self._captured:
             # X11 reports a grab as the pointer leaving, and pyglet would drop the next motion.
             self._window._mouse_in_window = True  # noqa: SLF001
-        self._capture(capture_mouse and not self._player_freed_mouse)
+        self._capture(capture_mouse and not self.player_freed_mouse)
 
     @property
     def clipboard(self) -> str:
@@ -120,9 +121,13 @@ class Window(Context):
 
     def free_mouse(self) -> bool:
         """Release the mouse until the next click, and return whether it was captured."""
-        was_captured, self._player_freed_mouse = self._captured, True
+        was_captured, self.player_freed_mouse = self._captured, True
         self._capture(False)
         return was_captured
+
+    def reclaim_mouse(self) -> None:
+        """Let the mouse be captured with no click, unless another window has the focus."""
+        self.player_freed_mouse &= not self._has_focus
 
     def toggle_fullscreen(self) -> None:
         # X11 makes a new window for this, which loses the grab and the keys' releases.
@@ -185,7 +190,7 @@ class Window(Context):
         self._controls.dropped_files += map(Path, files)
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
-        self._player_freed_mouse = False
+        self.player_freed_mouse = False
         if not self._captured:  # no motion is reported while another window has the focus
             self._controls.point_mouse(x / self.pixel_ratio, y / self.pixel_ratio)
         if button in self._button_names:
@@ -208,10 +213,11 @@ class Window(Context):
 
     def on_activate(self) -> None:
         self._lost_focus, self._layout_may_have_changed, self._ime_allowed = False, True, None
+        self._has_focus = True
         self._adapter.regain_focus(self._window, captured=self._captured)
 
     def on_deactivate(self) -> None:
-        self._lost_focus = True
+        self._lost_focus, self._has_focus = True, False
         self._forget_keys()
         self.free_mouse()
 

@@ -40,6 +40,7 @@ class Level:
         self.key_handlers: list[KeyHandler] = []
         self.post_effects: PostEffects = {}
         self.paused, self.time_scale = False, 1.0
+        self.captures_mouse: bool | None = None  # None leaves it to the camera
         self.one_shot_sounds: set[int] = set()  # entities that are deleted when their Sound ends
         self._is_in_game_code = False
         self.touching: set[tuple[int, int]] = set()

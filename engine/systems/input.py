@@ -64,7 +64,8 @@ class InputSystem(esper.Processor):
         camera, character = scene.component(slot, Camera), scene.component(slot, Character)
         if not (player and transform and camera):
             return
-        self._zoom(camera)
+        if self._has_mouse():
+            self._zoom(camera)
         self._turn(transform, player, dt)
         if character and not player.fly and physics.is_available():
             self._steered = character
@@ -72,13 +73,16 @@ class InputSystem(esper.Processor):
         elif (way := self._velocity(transform, player, flying=player.fly or bool(character))).any():
             transform.position += way * dt
 
+    def _has_mouse(self) -> bool:
+        return self._current_level.level.captures_mouse is not False
+
     def _zoom(self, camera: Camera) -> None:
         if self._controls.wheel:
             fov = camera.fov * _ZOOM_A_NOTCH**self._controls.wheel
             camera.fov = min(max(fov, min(_NARROWEST, camera.fov)), max(_WIDEST, camera.fov))
 
     def _turn(self, transform: Transform, player: FirstPerson, dt: float) -> None:
-        right, up = self._controls.mouse_motion
+        right, up = self._controls.mouse_motion if self._has_mouse() else (0, 0)
         stick = self._axis("look_right", "look_left"), self._axis("look_up", "look_down")
         travel = math.hypot(*stick) * _STICK_SPEED * dt  # squared, for fine aim near the middle
         right, up = right + stick[0] * travel, (up + stick[1] * travel) * (-1) ** player.invert

@@ -44,7 +44,6 @@ class MockWorld:
         self, size: tuple[int, int] = (640, 360), *, settings: Settings | None = None
     ) -> None:
         self._gl, controls = MockGL(), InputState()
-        self._input = Input(controls)
         with contextlib.ExitStack() as cleanup:
             self._context = MockContext(self._gl)
             cleanup.callback(self._context.close)
@@ -53,6 +52,7 @@ class MockWorld:
             self._runtime = runtime = Runtime(
                 device, settings or Settings(), controls, Display(size), None, None, _refuse_level
             )
+            self._input = Input(controls, runtime.mouse_capture)
             runtime.schedule.set_systems(systems_in_order(self, runtime))
             runtime.level_worlds.open()
             cleanup.callback(runtime.close)

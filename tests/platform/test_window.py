@@ -254,3 +254,26 @@ def update(app, dt):
     done = gloam("run", "game.py", "--size", "64x64", DISPLAY=display)
     assert done.stderr.count("slow motion") == 1
     assert float(done.stdout) < 0.25  # where it would be stuck, at 15 steps a frame
+
+
+def test_a_script_captures_and_frees_the_mouse(launch):
+    player = launch("""
+from engine import *
+def setup(app):
+    app.spawn(Camera())
+    app.input.on_press("c", lambda: setattr(app.input, "mouse_captured", True))
+    app.input.on_press("v", lambda: setattr(app.input, "mouse_captured", False))
+    Reporter(app, lambda app: dict(held=app.input.mouse_captured, at=app.input.mouse_position))
+""")
+
+    def after(keys):
+        """Whether it says that it is captured, and whether the pointer then follows the mouse."""
+        player.do(keys)
+        before = player.do(f"mousemove --window {player.window} 50 50")
+        moved = player.do("mousemove_relative 20 0")
+        return moved["held"], moved["at"] != before["at"]
+
+    assert after("key c") == (True, False)
+    assert after("key Escape") == (False, True)
+    assert after("key c") == (True, False)
+    assert after("key v") == (False, True)

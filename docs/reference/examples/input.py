@@ -77,6 +77,13 @@ def position(app):
     assert app.input.mouse_position == (320, 180)
 
 
+def captured(app):
+    """App.input.mouse_captured"""
+    app.input.mouse_captured = False  # while a map is open
+    assert not app.input.mouse_captured
+    app.input.mouse_captured = None  # as the camera wants
+
+
 def wheel(app):
     """App.input.wheel App.input.scroll"""
     app.input.scroll(2)

@@ -1,0 +1,35 @@
+"""Decides whether the window holds the mouse."""
+
+from engine.components import FirstPerson
+from engine.core.overlay import Overlay
+from engine.platform import Window
+from engine.scripting.level import CurrentLevel
+from engine.world.scene import Scene
+
+
+class MouseCapture:
+    """Weighs the wishes of the game's script, its camera and the player. It needs no window."""
+
+    def __init__(
+        self, scene: Scene, current: CurrentLevel, overlay: Overlay, window: Window | None
+    ) -> None:
+        self._scene, self._current, self._overlay, self._window = scene, current, overlay, window
+
+    def is_wanted(self) -> bool:
+        """Return whether the game wants the mouse, whether or not the player has freed it."""
+        scene, level = self._scene, self._current.level
+        if level.paused or self._overlay.sandbox:
+            return False
+        if level.captures_mouse is not None:
+            return level.captures_mouse
+        camera = scene.camera_slot()
+        return camera is not None and scene.component(camera, FirstPerson) is not None
+
+    def is_captured(self) -> bool:
+        self._scene.sync()
+        return self.is_wanted() and not (self._window and self._window.player_freed_mouse)
+
+    def request(self, captured: bool | None) -> None:
+        self._current.level.captures_mouse = captured
+        if captured and self._window:
+            self._window.reclaim_mouse()
