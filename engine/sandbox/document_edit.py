@@ -1,12 +1,14 @@
 """Repeats one of the sandbox's edits in a scene document."""
 
+import collections
 import copy
 import math
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import esper
 import numpy as np
+from numpy.typing import NDArray
 from pyglm import glm
 
 from engine.components import COMPONENTS, Material, Record, Transform
@@ -27,10 +29,20 @@ from engine.loaders.scene.entity_fields import entities_in, remapped_copy
 from engine.loaders.scene.format import Fields
 from engine.loaders.scene.reader import unused_entity
 from engine.maths import glm_helpers
+from engine.maths.arrays import Ints
 from engine.world import instances
 from engine.world.journal import component_of
 
 _ABSENT = object()
+
+
+class Cells(NamedTuple):
+    """What one field of many entities was and is, as its table stores it."""
+
+    entities: Ints
+    parents: Ints  # in the world; 0 for none
+    old: NDArray[Any]
+    new: NDArray[Any]
 
 
 class DocumentEdit:
@@ -48,6 +60,7 @@ class DocumentEdit:
         # Each value that was replaced, and a function that puts one there and returns the other.
         self._replaced: list[tuple[object, Callable[[object], object]]] = []
         self._checked_fields: set[int] = set()
+        self._holders: dict[type, dict[int, list[int]]] = {}  # by the address of the fields
         self.is_left_out = self.copies_whole_vectors = False
         self._set(vars(document), "state", {})  # the systems' saved state is now out of date
 
@@ -83,6 +96,35 @@ class DocumentEdit:
             value = self._authored_value(entry, component, name, value, old)
         self._stop_sharing_with_strangers(entry, kind, component)
         self._set(self._fields(entry, kind), name, value)
+
+    def set_cells(self, kind: type[Record], name: str, cells: Cells) -> None:
+        """Copy one field of many entities. It is quick where play has not changed them."""
+        field, holders = fields_of(kind)[name], self._holders_of(kind)
+        is_pose, default = kind is Transform, field.default
+        decode = tuple if is_pose or isinstance(field, LiveVector) else field.decode
+        is_relative = decode is tuple  # so that what is written depends on what was there
+        written: list[Fields] = []
+        values: list[object] = []
+        columns = cells.entities, cells.parents, cells.old, cells.new
+        for entity, parent, old, new in zip(*(it.tolist() for it in columns), strict=True):
+            entry = self._entries.get(entity)
+            fields = entry.components.get(kind) if entry else None
+            if (
+                entry
+                and fields is not None
+                and not (entry.part_of or entry.is_optional or self.copies_whole_vectors)
+                and id(fields) not in holders
+                and (not is_relative or _has_numbers(fields.get(name, default), old))
+                and (not is_pose or (fields.get("parent") or 0) == parent)
+            ):
+                written.append(fields)
+                values.append(decode(new))
+            elif live := component_of(entity, kind):
+                if isinstance(field, LiveVector):  # play may have changed the others since
+                    triples = zip(old, new, getattr(live, name), strict=True)
+                    old = [now if _is_same(was, set_to) else was for was, set_to, now in triples]
+                self.set_field(entity, kind, live, name, old)
+        self._set_in_each(written, name, values)
 
     def set_component(self, entity: int, kind: type) -> None:
         """Copy a whole component, or its absence."""
@@ -128,14 +170,10 @@ class DocumentEdit:
                 self._set(self._entries, entity, entry)
                 self._prepare_parent(entity, entry.parent)
 
-    def duplicate(self, top: int, twins: Mapping[int, int]) -> None:
-        """Copy an entity's family as the document has it. `twins` has the world's copies."""
-        if not esper.entity_exists(twins[top]):
-            return
-        if top not in self._entries:
-            self.add(twins.values())
-            return
-        family = self._document.family(top)
+    def duplicate(self, tops: list[int], twins: Mapping[int, int]) -> None:
+        """Copy some entities' families as the document has them. `twins` has the world's copies."""
+        tops = [top for top in tops if esper.entity_exists(twins[top])]
+        family = self._document.family(*(top for top in tops if top in self._entries))
         twins = {member: twins.get(member) or unused_entity() for member in family}
         own = remapped_copy([self._entries[member].own for member in family], twins)
         copies: dict[int, Fields | None] = {}  # by the address of the original, to keep sharing
@@ -164,25 +202,28 @@ class DocumentEdit:
                     twins[root], models[root], part_of.number
                 )
 
-    def follow_existence(self, entity: int, family: list[int]) -> None:
-        """Delete an entity or bring it back, as the world has. `family` is empty if it is gone."""
-        if family and entity not in self._entries:
-            self.add(family)
-        elif entry := self._entries.get(entity):
+    def follow_existence(self, tops: list[int], family_of: Callable[[Ints], Ints]) -> None:
+        """Delete entities or bring them back, as the world has. `family_of` looks in the world."""
+        known = [top for top in tops if top in self._entries]
+        unknown = [top for top in tops if top not in self._entries]
+        self.is_left_out |= not (self._adopts or all(map(esper.entity_exists, unknown)))
+        if unknown:
+            self.add(family_of(np.array(unknown)).tolist())
+        if known:
             living = self._document.living()
-            self._set(vars(entry), "is_deleted", not family)
+            entries = [vars(self._entries[top]) for top in known]
+            self._set_in_each(entries, "is_deleted", [not esper.entity_exists(it) for it in known])
             self._keep_survivors(living - self._document.living())
-        else:
-            self.is_left_out |= not self._adopts
 
     def _keep_survivors(self, lost: set[int]) -> None:
         """Keep the entities that a deletion took from the document but that the world still has."""
         survivors = set(filter(esper.entity_exists, lost))
+        gone = lost - survivors
         for entity in sorted(survivors):
             entry = self._entries[entity]
-            if entry.part_of and entry.part_of.root in lost - survivors:
+            if entry.part_of and entry.part_of.root in gone:
                 self._set(self._entries, entity, self._without_its_model(entity, entity))
-            if entry.parent in lost - survivors:
+            if entry.parent in gone:
                 self.reparent(entity, None)
 
     def _without_its_model(self, part: int, live: int) -> Entry:
@@ -232,10 +273,23 @@ class DocumentEdit:
             return
         self._checked_fields.add(id(fields))
         theirs = dict(fields)
-        for entity, other in self._entries.items():
+        for entity in self._holders_of(kind).get(id(fields), ()):
+            other = self._entries[entity]
             is_sharing = other.components.get(kind) is fields
             if is_sharing and (component_of(entity, kind) or live) is not live:
                 self._set(other.components, kind, theirs)
+
+    def _holders_of(self, kind: type[Record]) -> dict[int, list[int]]:
+        """Return the entities that share such fields with another, by the fields' address."""
+        if kind not in self._holders:
+            addresses = [id(entry.components.get(kind)) for entry in self._entries.values()]
+            counts = collections.Counter(addresses)
+            self._holders[kind] = holders = {}
+            if len(counts) < len(addresses):
+                for entity, address in zip(self._entries, addresses, strict=True):
+                    if counts[address] > 1:
+                        holders.setdefault(address, []).append(entity)
+        return self._holders[kind]
 
     def _prepare_parent(self, entity: int, parent: int | None) -> None:
         """Make the document able to have `parent` over `entity`, as the world has."""
@@ -310,9 +364,25 @@ class DocumentEdit:
 
         self._replaced.append((put(value), put))
 
+    def _set_in_each(self, mappings: list[dict[str, Any]], key: str, values: list[Any]) -> None:
+        def put(new: Any) -> object:
+            old = [mapping.get(key, _ABSENT) for mapping in mappings]
+            for mapping, value in zip(mappings, new, strict=True):
+                if value is _ABSENT:
+                    mapping.pop(key, None)
+                else:
+                    mapping[key] = value
+            return old
+
+        self._replaced.append((put(values), put))
+
 
 def engine_class(kind: type) -> type[Record]:
     return next(it for it in COMPONENTS if issubclass(kind, it))
+
+
+def _has_numbers(written: object, numbers: list[float]) -> bool:
+    return isinstance(written, list | tuple) and list(written) == numbers
 
 
 def _is_same(first: float, second: float) -> bool:

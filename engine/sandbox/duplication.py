@@ -1,4 +1,4 @@
-"""Copies an entity with all that is under it."""
+"""Copies entities with all that is under them."""
 
 from typing import Any
 
@@ -17,8 +17,8 @@ from engine.world.journal import components_of
 _NOT_COPIED = (SceneId, instances.Instanced, instances.Pieces, EngineOwned)
 
 
-def duplicate(top: int, family: list[int]) -> dict[int, int]:
-    """Copy `top` and the rest of its family, and return each member's copy.
+def duplicate(tops: set[int], family: list[int]) -> dict[int, int]:
+    """Copy `tops` and the rest of their `family`, and return each member's copy.
 
     The copies share among themselves what the originals share, and their `Entity` fields refer to
     copies where those of the originals refer to the family.
@@ -29,7 +29,7 @@ def duplicate(top: int, family: list[int]) -> dict[int, int]:
     copies: dict[Record, Record] = {}
     modelled = {part for root in family for part in instances.parts_of(root)}
     for member in family:
-        if member not in modelled or member == top:
+        if member not in modelled or member in tops:
             twins[member] = esper.create_entity()
             _copy_records(member, twins[member], copies)
             _copy_parts(member, twins, copies)

@@ -10,15 +10,15 @@ from engine.extract.frame import Frame
 from engine.sandbox import theme
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.file_commands import FileCommands
-from engine.sandbox.fly_camera import FlyCamera
 from engine.sandbox.gui import Gui, printable
 from engine.sandbox.host import EditorHost
 from engine.sandbox.inspector import Inspector
 from engine.sandbox.light_debugger import LightDebugger
 from engine.sandbox.menu_bar import MenuBar
 from engine.sandbox.outliner import Outliner
-from engine.sandbox.projection import Projection
-from engine.sandbox.viewport import Viewport
+from engine.sandbox.viewport.fly_camera import FlyCamera
+from engine.sandbox.viewport.projection import Projection
+from engine.sandbox.viewport.viewport import Viewport
 from engine.world.journal import component_of
 
 _OUTLINER_WIDTH, _INSPECTOR_WIDTH = 210, 330  # points

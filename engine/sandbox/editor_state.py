@@ -10,6 +10,7 @@ from engine.loaders.scene.capture import Capture
 from engine.sandbox.authoring import Authoring
 from engine.sandbox.edits import Edits
 from engine.sandbox.host import EditorHost
+from engine.sandbox.selection import EntitySet, Selection
 
 
 class EditorState:
@@ -26,16 +27,18 @@ class EditorState:
         self.pointer = (0.0, 0.0)  # in points from the bottom left
         self.snaps = self.uses_own_axes = False
         self.steps = {"move": 0.25, "turn": 15.0, "scale": 0.1}
-        self._selected: int | None = None
+        self.selection = Selection(self.scene)
+        # Neither changes the game or its file. Each holds for what is under its members too.
+        self.hidden, self.locked = EntitySet(self.scene), EntitySet(self.scene)
 
     @property
     def selected(self) -> int | None:
-        """The selected entity, or None if there is none or it has been deleted."""
-        return self._selected if self._selected and esper.entity_exists(self._selected) else None
+        """The active entity of the selection, if any. Assigning it selects that alone."""
+        return self.selection.active
 
     @selected.setter
     def selected(self, entity: int | None) -> None:
-        self._selected = entity
+        self.selection.set([entity] if entity else [], active=entity)
 
     @property
     def is_current(self) -> bool:

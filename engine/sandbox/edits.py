@@ -7,16 +7,21 @@ from collections.abc import Callable
 from typing import Any, cast
 
 import esper
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from engine.components import COMPONENTS, Material, MeshRef, Record
-from engine.components.record import fields_of, row_of
+from engine.components import COMPONENTS, Material, MeshRef, Record, Transform
+from engine.components.record import fields_of, row_of, table_of
 from engine.components.settings import Settings
 from engine.components.transform import local_fields, transform_of, world_pose
 from engine.core.errors import ShaderError
+from engine.maths.arrays import Ints
+from engine.sandbox import selection
 from engine.sandbox.authoring import Authoring, Change
-from engine.sandbox.document_edit import DocumentEdit, engine_class
+from engine.sandbox.document_edit import Cells, DocumentEdit, engine_class
 from engine.sandbox.duplication import duplicate
 from engine.sandbox.history import Act, History
+from engine.sandbox.selection import distinct, find_rows, topmost
 from engine.world import instances, journal
 from engine.world.scene import Scene
 
@@ -29,6 +34,7 @@ class Edits:
     def __init__(self, scene: Scene, authoring: Authoring) -> None:
         self._scene = scene
         self.history = History(authoring)
+        self._first_cells: dict[object, NDArray[Any]] = {}  # before the gesture that is under way
 
     def assign(self, component: object, name: str, value: object) -> None:
         """Set a field of a component, or of the settings."""
@@ -50,6 +56,37 @@ class Edits:
             self._remodel(label, [entity for entity, _ in owners], act, opposite, change)
         else:
             self.history.do(label, act, opposite, change, subject=(id(component), name))
+
+    def write(self, entities: Ints, kind: type[Record], name: str, cells: ArrayLike) -> None:
+        """Set a field of many entities at once, to valid values as its table stores them.
+
+        It is for fields that hold only numbers, and not for `Transform.parent`.
+        """
+        scene, table = self._scene, table_of(kind)
+        old = table.columns[name].take(find_rows(scene, entities, kind), axis=0)
+        new = np.broadcast_to(np.array(cells, old.dtype), old.shape)
+        subject = kind, name, hash(entities.tobytes())
+        first = self._first_cells[kind, name] if self.history.is_deferring(subject) else old
+        self._first_cells[kind, name] = first
+
+        def put(values: NDArray[Any]) -> None:
+            rows = find_rows(scene, entities, kind)
+            if not rows.all():  # the game has deleted some
+                rows, values = rows[rows > 0], values[rows > 0]
+            table.write(name, rows, values)
+
+        def change(edit: DocumentEdit) -> None:
+            rows = find_rows(scene, entities, kind)
+            index_by_row = np.full(len(table.columns[name]), -1)
+            index_by_row[rows[rows > 0]] = np.flatnonzero(rows)
+            indices = index_by_row[scene.rows(kind)]
+            owners = np.flatnonzero(indices >= 0)  # with those that share the components
+            parents = table_of(Transform).columns["parent"][scene.rows(Transform)[owners]]
+            was, now = first[indices[owners]], new[indices[owners]]
+            edit.set_cells(kind, name, Cells(scene.entities[owners], parents, was, now))
+
+        label = f"{kind.__name__}.{name}"
+        self.history.do(label, lambda: put(new), lambda: put(old), change, subject, defers=True)
 
     def assign_shader(self, material: Material, shader: Any) -> None:
         """Set a material's shader, and drop the params that do not suit it."""
@@ -88,24 +125,38 @@ class Edits:
     def create(self, label: str, make: Callable[[], int]) -> int:
         """Make an entity, and return it."""
         entity = make()
-        self._note_creation(label, entity, lambda edit: None)
+        self._note_creation(label, [entity], lambda edit: None)
         return entity
 
-    def delete(self, entity: int) -> None:
-        """Delete an entity and all that is under it."""
-        gone = Family()
+    def create_all(self, label: str, make: Callable[[], list[int]]) -> list[int]:
+        """Make several entities, and return those of them that are under none of the others."""
+        tops = self._tops(make())
+        self._note_creation(label, tops, lambda edit: None)
+        return tops
+
+    def delete(self, entities: ArrayLike) -> None:
+        """Delete one entity or many, and all that is under them."""
+        gone, tops = Family(), self._tops(entities)
         self.history.do(
             "delete",
-            lambda: self._remove(entity, gone),
+            lambda: self._remove(tops, gone),
             lambda: _restore(gone),
-            lambda edit: edit.follow_existence(entity, self._family(entity)),
+            lambda edit: edit.follow_existence(
+                tops, functools.partial(selection.family, self._scene)
+            ),
         )
 
     def duplicate(self, entity: int) -> int:
         """Copy an entity and all that is under it, and return the copy."""
-        twins = duplicate(entity, self._family(entity))
-        self._note_creation("duplicate", twins[entity], lambda edit: edit.duplicate(entity, twins))
-        return twins[entity]
+        return self.duplicate_all([entity])[entity]
+
+    def duplicate_all(self, entities: ArrayLike) -> dict[int, int]:
+        """Copy entities and all that is under them, and return each one's copy."""
+        tops = self._tops(entities)
+        twins = duplicate(set(tops), self._family(tops))
+        copies = [twins[top] for top in tops]
+        self._note_creation("duplicate", copies, lambda edit: edit.duplicate(tops, twins))
+        return twins
 
     def reparent(self, entity: int, parent: int | None) -> None:
         """Change an entity's parent. It keeps its pose in the world, as far as a Transform can."""
@@ -127,16 +178,16 @@ class Edits:
             lambda edit: edit.reparent(entity, transform.parent),
         )
 
-    def _note_creation(self, label: str, entity: int, prepare: Change) -> None:
+    def _note_creation(self, label: str, tops: list[int], prepare: Change) -> None:
         def change(edit: DocumentEdit) -> None:
             prepare(edit)
-            edit.follow_existence(entity, self._family(entity))
+            edit.follow_existence(tops, functools.partial(selection.family, self._scene))
 
         gone = Family()
         self.history.do(
             label,
             lambda: _restore(gone),
-            lambda: self._remove(entity, gone),
+            lambda: self._remove(tops, gone),
             change,
         )
 
@@ -193,16 +244,17 @@ class Edits:
                 family |= {it: dict(journal.components_of(it)) for it in self._family(part)}
         return journal.component_of(root, instances.Instanced), family
 
-    def _family(self, entity: int) -> list[int]:
-        """Return an entity and all that is under it, or nothing if it is gone."""
-        self._scene.sync()
-        slot = self._scene.slot_of(entity)
-        if slot is None:
-            return [entity] * esper.entity_exists(entity)
-        return sorted(self._scene.entities[self._scene.family_of(slot)].tolist())
+    def _tops(self, entities: ArrayLike) -> list[int]:
+        tops: list[int] = topmost(self._scene, distinct(entities)).tolist()
+        return tops
 
-    def _remove(self, entity: int, into: Family) -> None:
-        for member in self._family(entity):
+    def _family(self, entities: ArrayLike) -> list[int]:
+        """Return those of the entities that exist, and all that is under them."""
+        members: list[int] = selection.family(self._scene, distinct(entities)).tolist()
+        return members
+
+    def _remove(self, tops: list[int], into: Family) -> None:
+        for member in self._family(tops):
             into[member] = dict(journal.components_of(member))
             esper.delete_entity(member, immediate=True)
 

@@ -1,6 +1,7 @@
 """The sandbox's undo history."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from engine.loaders.scene.document import SceneDocument
@@ -15,6 +16,13 @@ class _Step:
     changes: StepChanges
     # By what each changes, so that a drag of a thousand frames keeps its first and its last.
     acts: dict[object, tuple[Act, Act]] = field(default_factory=dict)
+    deferred: dict[object, Change] = field(default_factory=dict)  # not yet in the documents
+    flushed: dict[object, Act] = field(default_factory=dict)  # what takes each of those back
+
+    def flush(self) -> None:
+        while self.deferred:
+            subject = next(iter(self.deferred))
+            self.flushed[subject] = self.changes.add(subject, self.deferred.pop(subject))
 
 
 class History:
@@ -29,7 +37,8 @@ class History:
         self._undone: list[_Step] = []
         self._open: _Step | None = None
         self._saved: _Step | None = None
-        self._take_back: Act | None = None
+        self._take_backs: list[Act] = []  # for the changes that no frame has been drawn with
+        self._group: str | None = None
 
     @property
     def is_saved(self) -> bool:
@@ -50,35 +59,83 @@ class History:
         return not any(step.changes.is_left_out_of(document) for step in self._done)
 
     def do(
-        self, label: str, act: Act, opposite: Act, change: Change, subject: object = None
+        self,
+        label: str,
+        act: Act,
+        opposite: Act,
+        change: Change,
+        subject: object = None,
+        *,
+        defers: bool = False,
     ) -> None:
-        """Change the world by `act`, and the documents by `change`. If `act` raises, stop there."""
+        """Change the world by `act`, and the documents by `change`. If `act` raises, stop there.
+
+        With `defers`, the documents get only the subject's last change, when the step ends.
+        """
+        if self._open and not defers:
+            self._open.flush()
         act()
         if self._open is None:
-            self._open = _Step(label, StepChanges(self._authoring))
+            self._open = _Step(self._group or label, StepChanges(self._authoring))
             self._done.append(self._open)
             self._undone.clear()
-        acts, subject = self._open.acts, subject or object()
-        before = acts.get(subject)
-        acts[subject] = act, before[1] if before else opposite
-        take_back_change = self._open.changes.add(subject, change)
+        step, subject = self._open, subject or object()
+        before, earlier = step.acts.get(subject), step.deferred.get(subject)
+        step.acts[subject] = act, before[1] if before else opposite
+        step.deferred[subject] = change
+        if not defers:
+            step.flush()
 
         def take_back() -> None:
             opposite()
-            take_back_change()
+            if not step.deferred.pop(subject, None) and subject in step.flushed:
+                step.flushed.pop(subject)()
+            if earlier:
+                step.deferred[subject] = earlier
+                step.flush()
             if before:
-                acts[subject] = before
+                step.acts[subject] = before
             else:
-                del acts[subject]
-            if not acts:
+                del step.acts[subject]
+            if not step.acts:
                 self._done.pop()
-                self.seal()
+                self._open = None
 
-        self._take_back = take_back
+        self._take_backs = [*self._take_backs, take_back] if self._group else [take_back]
+
+    @contextlib.contextmanager
+    def group(self, label: str) -> Iterator[None]:
+        """Make the changes inside one step of this name. If one raises, all are taken back."""
+        if self._group:
+            yield
+            return
+        self.seal()
+        self._group, self._take_backs = label, []
+        try:
+            yield
+        except Exception:
+            self.take_back()
+            raise
+        finally:
+            self._group = None
+            self.seal()
+
+    def is_deferring(self, subject: object) -> bool:
+        """Return whether a change to this subject is waiting for the step to end."""
+        return bool(self._open and subject in self._open.deferred)
 
     def seal(self) -> None:
         """End the newest step, so that the next change starts another."""
-        self._open = None
+        if self._open:
+            self._open.flush()
+        if not self._group:
+            self._open = None
+
+    def cancel(self) -> None:
+        """Undo and forget the step that has not ended yet, if there is one."""
+        if self._open:
+            self.undo()
+            self._undone.pop()
 
     def undo(self) -> None:
         if self._done:
@@ -101,11 +158,11 @@ class History:
 
     def take_back(self) -> bool:
         """Cancel the newest change if no frame has been drawn with it. Return whether it was."""
-        take_back, self._take_back = self._take_back, None
-        if take_back:
+        take_backs, self._take_backs = self._take_backs, []
+        for take_back in reversed(take_backs):
             take_back()
-        return take_back is not None
+        return bool(take_backs)
 
     def confirm(self) -> None:
         """Note that a frame was drawn, so the newest change can no longer be taken back."""
-        self._take_back = None
+        self._take_backs = []

@@ -12,7 +12,7 @@ from engine.render.picking import Picked
 from engine.sandbox import theme
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.outliner_rows import label_of
-from engine.sandbox.projection import Projection
+from engine.sandbox.viewport.projection import Projection
 from engine.world.illumination import sample_lights
 
 _MAX_LISTED = 12

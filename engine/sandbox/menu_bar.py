@@ -1,13 +1,10 @@
 """The sandbox's menu bar, its toolbar buttons and their keyboard shortcuts."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from pyglm import glm
 from slimgui import imgui
-from slimgui.imgui import Key
 
 from engine.components import LightComponent, Material
 from engine.components.light import KINDS
@@ -16,26 +13,17 @@ from engine.components.transform import transform_of, turned
 from engine.extract.frame import Frame
 from engine.maths.arrays import Floats
 from engine.resources.primitives import BUILDERS
+from engine.sandbox.commands import Command, key_label, pressed, show_items
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.file_commands import FileCommands
-from engine.sandbox.fly_camera import FlyCamera
-from engine.sandbox.gui import is_chord, printable
-from engine.sandbox.projection import Projection
-from engine.sandbox.viewport import Viewport
+from engine.sandbox.gui import printable
+from engine.sandbox.viewport.fly_camera import FlyCamera
+from engine.sandbox.viewport.projection import Projection
+from engine.sandbox.viewport.viewport import Viewport
 from engine.scripting import spawning
 
 _TOOLS = {"Move": "move", "Turn": "turn", "Scale": "scale", "Why dark?": "why_dark"}
 _SPAWN_DISTANCE = 3  # metres in front of the camera at which a new entity is placed
-_KEY_NAMES = {".": "period", "Esc": "escape"}
-
-
-class Command(NamedTuple):
-    """A menu item or a toolbar button, with its shortcut."""
-
-    label: str
-    keys: str
-    action: Callable[[], object] | None  # None while the command is disabled
-    is_on: bool = False
 
 
 class MenuBar:
@@ -58,27 +46,23 @@ class MenuBar:
             "View": self._view_menu(),
         }
         buttons = [*self._time_buttons(), *self._tool_buttons()]
-        triggered = []
+        controls, triggered = self._state.host.controls, []
         if imgui.begin_main_menu_bar():
             for title, commands in menus.items():
                 if imgui.begin_menu(title):
-                    for it in commands:
-                        keys = self._key_label(it)
-                        triggered += [it] * imgui.menu_item(
-                            it.label, keys, it.is_on, bool(it.action)
-                        )[0]
+                    triggered += show_items(commands, controls)
                     self._menu_options(title)
                     imgui.end_menu()
             for index, command in enumerate(buttons):
                 if index == 2:
                     self._speed_slider()
-                triggered += [command] * _button(command, self._key_label(command))
+                triggered += [command] * _button(command, key_label(command, controls))
             _, self._state.snaps = imgui.checkbox("Snap", self._state.snaps)
             imgui.set_item_tooltip("Ctrl does the opposite while it is held")
             imgui.end_main_menu_bar()
         if not (imgui.get_io().want_capture_keyboard or self._files.is_asking):
             everything = [*buttons, *(it for commands in menus.values() for it in commands)]
-            triggered += [command for command in everything if _is_pressed(command.keys)]
+            triggered += pressed(everything)
         for command in triggered:
             with self._state.showing_errors():
                 if command.action:
@@ -92,12 +76,6 @@ class MenuBar:
             self._spawn(path.stem, path, position=position)
         else:
             raise ValueError(f"{path.name} is no scene (.json) or model ({', '.join(SUFFIXES)})")
-
-    def _key_label(self, command: Command) -> str:
-        """Return a shortcut as labelled in the user's layout. A Ctrl shortcut keeps its letter."""
-        if len(command.keys) != 1:
-            return command.keys
-        return self._state.host.controls.label(_KEY_NAMES.get(command.keys, command.keys).lower())
 
     def _file_menu(self) -> list[Command]:
         return [
@@ -253,14 +231,3 @@ def _button(command: Command, keys: str) -> bool:
     imgui.pop_style_color()
     imgui.set_item_tooltip(f"Key: {keys}")
     return is_pressed
-
-
-def _is_pressed(keys: str) -> bool:
-    """Return whether a shortcut such as "Ctrl+S" or "F" was pressed in this frame."""
-    if not keys:
-        return False
-    *modifiers, name = keys.split("+")
-    key = Key[f"KEY_{_KEY_NAMES.get(name, name).upper()}"]
-    return (
-        is_chord(key, shift="Shift" in modifiers) if modifiers else imgui.is_key_chord_pressed(key)
-    )

@@ -165,10 +165,19 @@ class Scene:
 
     def family_of(self, slot: int) -> Ints:
         """Return a slot and all its descendants, going by the parents that they have now."""
-        self._tree.link_parents()
         marked = np.zeros(len(self), bool)
         marked[slot] = True
-        return np.flatnonzero(self._tree.with_descendants(marked))
+        return np.flatnonzero(self.with_descendants(marked))
+
+    def with_descendants(self, marked: Mask) -> Mask:
+        """Return the marked slots and all under them, going by the parents that they have now."""
+        self._tree.link_parents()
+        return self._tree.with_descendants(marked)
+
+    def parent_slots(self) -> Ints:
+        """Return the slot of each slot's parent as of now, or -1 where there is none."""
+        self._tree.link_parents()
+        return self._tree.parents
 
     def living_family(self, entity: int) -> list[int]:
         """Return an entity and its living descendants as of now. Deferred deletes stay deferred."""

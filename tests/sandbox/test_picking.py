@@ -7,7 +7,7 @@ from PIL import Image
 
 from engine import Camera, LightComponent, Material, Mesh, RenderTexture, Settings, turned
 from engine.render.picking import pick
-from engine.sandbox.projection import Projection
+from engine.sandbox.viewport.projection import Projection
 from engine.testing import PuppetApp
 from frame_helpers import next_picture
 from gltf_builder import skinned_arm

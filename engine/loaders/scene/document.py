@@ -130,14 +130,14 @@ class SceneDocument:
             pose = child_pose(pose, *local)
         return pose
 
-    def family(self, top: int) -> list[int]:
-        """Return an entity, all that lives under it, and the parts of their models."""
+    def family(self, *tops: int) -> list[int]:
+        """Return some entities, all that lives under them, and the parts of their models."""
         below: dict[int | None, list[int]] = {}
         living = self.living()
         for entity, entry in self.entries.items():
             if entity in living:
                 below.setdefault(entry.parent, []).append(entity)
-        family = [top]
+        family = list(tops)
         for member in family:  # which grows
             family += below.get(member, ())
         models = filter(None, (self.entries[member].parts for member in family))

@@ -13,9 +13,9 @@ from engine.maths.arrays import Floats, Ints
 from engine.render.picking import Picked, pick
 from engine.sandbox import theme
 from engine.sandbox.editor_state import EditorState
-from engine.sandbox.gizmos import Gizmos
 from engine.sandbox.light_debugger import LightDebugger
-from engine.sandbox.projection import Projection
+from engine.sandbox.viewport.gizmos import Gizmos
+from engine.sandbox.viewport.projection import Projection
 from engine.world.instances import Instanced
 
 _MAX_ICONS = 48  # only the nearest lights get one

@@ -9,7 +9,7 @@ from slimgui.imgui import Key, MouseButton
 from engine.core.editor_overrides import EditorCamera, EditorOverrides
 from engine.maths import geometry
 from engine.maths.arrays import Floats
-from engine.sandbox.projection import Projection
+from engine.sandbox.viewport.projection import Projection
 
 _LOOK_SENSITIVITY = math.radians(0.2)  # for each point that the mouse moves
 _MAX_PITCH = math.radians(89)

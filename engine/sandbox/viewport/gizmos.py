@@ -15,7 +15,7 @@ from engine.maths.arrays import Floats, unit
 from engine.sandbox import theme
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.edits import read
-from engine.sandbox.projection import Projection
+from engine.sandbox.viewport.projection import Projection
 from engine.world.journal import component_of
 
 _ARM_LENGTH, _GRAB_DISTANCE = 85, 8  # points
