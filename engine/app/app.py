@@ -14,16 +14,14 @@ from typing import Any, Literal, Never, Self, TypeVar
 import esper
 from numpy.typing import NDArray
 from PIL import Image
-from pyglm import glm
 
-from engine.app import queries, script_notice
+from engine.app import casts, queries, script_notice
 from engine.app.level_files import LevelFiles
 from engine.app.level_switcher import LevelSwitcher
 from engine.app.main_loop import MainLoop, systems_in_order
 from engine.app.runtime import Runtime
 from engine.app.window_loop import WindowLoop
 from engine.components import Record, Sound, Transform
-from engine.components.fields import point
 from engine.components.settings import Settings
 from engine.components.transform import transform_of
 from engine.core import limits, paths
@@ -412,23 +410,60 @@ class App:
         *,
         ignore: Iterable[int] = (),
         triggers: bool = False,
+        layers: Iterable[str] | None = None,
     ) -> Hit | None:
         """Return the first `Collider` or `Character` along a ray as a `Hit`, or None.
 
         `origin` is a point in the world, `direction` may have any length but 0, and `reach` is in
         metres. The ray passes through meshes with no Collider, whatever it starts in, the entities
-        and bodies in `ignore`, and triggers unless `triggers` is True.
+        and bodies in `ignore`, and triggers unless `triggers` is True. With `layers`, it meets only
+        the colliders on those.
         """
-        start, way = point(origin, "a ray's origin"), glm.dvec3(*point(direction, "a direction"))
-        if not any(way) or not reach >= 0:
-            raise ValueError(
-                f"a ray needs a direction and a reach, not {direction!r} and {reach!r}"
-            )
-        physics = self._active().physics
-        return physics.ray(start, glm.normalize(way), reach, set(ignore), triggers=triggers)
+        only = casts.only(ignore, triggers, layers)
+        return casts.cast(self._active(), origin, direction, 0, reach, only)
+
+    def sphere_cast(
+        self,
+        origin: Point,
+        direction: Point,
+        radius: float,
+        reach: float = math.inf,
+        *,
+        ignore: Iterable[int] = (),
+        triggers: bool = False,
+        layers: Iterable[str] | None = None,
+    ) -> Hit | None:
+        """Return the first `Collider` or `Character` that a moving sphere meets, or None.
+
+        The Hit's `distance` is how far the centre went. The sphere passes through what its centre
+        starts in, and what it touches but moves away from. The options are those of `App.raycast`.
+        """
+        only = casts.only(ignore, triggers, layers)
+        return casts.cast(self._active(), origin, direction, radius, reach, only)
+
+    def overlapping(
+        self,
+        center: Point,
+        radius: float,
+        *,
+        ignore: Iterable[int] = (),
+        triggers: bool = False,
+        layers: Iterable[str] | None = None,
+    ) -> list[int]:
+        """Return the entities whose `Collider` or `Character` a sphere overlaps, oldest first.
+
+        The options are those of `App.raycast`.
+        """
+        only = casts.only(ignore, triggers, layers)
+        return casts.overlapping(self._active(), center, radius, only)
 
     def looking_at(
-        self, reach: float = math.inf, *, ignore: Iterable[int] = (), triggers: bool = False
+        self,
+        reach: float = math.inf,
+        *,
+        ignore: Iterable[int] = (),
+        triggers: bool = False,
+        layers: Iterable[str] | None = None,
     ) -> Hit | None:
         """Return the `Hit` of a ray through the middle of the picture, or None.
 
@@ -437,10 +472,15 @@ class App:
         camera = self.camera
         transform = transform_of(camera) or Transform()
         ray = transform.world_position, transform.forward
-        return self.raycast(*ray, reach, ignore=[camera, *ignore], triggers=triggers)
+        return self.raycast(*ray, reach, ignore=[camera, *ignore], triggers=triggers, layers=layers)
 
     def pointing_at(
-        self, reach: float = math.inf, *, ignore: Iterable[int] = (), triggers: bool = False
+        self,
+        reach: float = math.inf,
+        *,
+        ignore: Iterable[int] = (),
+        triggers: bool = False,
+        layers: Iterable[str] | None = None,
     ) -> Hit | None:
         """Return the `Hit` of a ray through the mouse pointer, or None.
 
@@ -450,7 +490,9 @@ class App:
         if (ray := queries.pointer_ray(self._active())) is None:
             return None
         start, direction, camera = ray
-        return self.raycast(start, direction, reach, ignore=[camera, *ignore], triggers=triggers)
+        return self.raycast(
+            start, direction, reach, ignore=[camera, *ignore], triggers=triggers, layers=layers
+        )
 
     def screen_position(
         self, place: int | Point, *, camera: int | None = None

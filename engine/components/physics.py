@@ -1,6 +1,7 @@
 """Defines the physics components: colliders, rigid bodies and walking characters."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from engine.components.fields import (
     Choice,
@@ -8,18 +9,43 @@ from engine.components.fields import (
     LiveVector,
     Number,
     Numbers,
+    ObjectField,
     OptionalNumber,
     Size,
     Triple,
     point,
+    texts,
 )
 from engine.components.record import Record, row_of, table_of
 from engine.core.limits import LARGEST
 
 SHAPES = ("auto", "box", "sphere", "capsule", "hull", "mesh")
 BODY_KINDS = ("dynamic", "kinematic")
+DEFAULT_LAYER = "default"
 
 Impulse = tuple[Triple, Triple | None]
+
+
+def layer_names(value: Any) -> tuple[str, ...]:
+    """Return one layer's name or several as a sorted tuple, or raise ValueError or TypeError."""
+    names = (value,) if isinstance(value, str) else tuple(sorted(set(texts(value))))
+    if not all(names):
+        raise ValueError
+    return names
+
+
+class _Layer(ObjectField[str, str]):
+    rule = "the name of a layer"
+
+    def checked(self, value: Any) -> str:
+        return layer_names([value])[0]
+
+
+class _LayerNames(ObjectField[tuple[str, ...], Iterable[str]]):
+    rule = "the name of a layer, or several of them"
+
+    def checked(self, value: Any) -> tuple[str, ...]:
+        return layer_names(value)
 
 
 class Collider(Record):
@@ -49,6 +75,10 @@ class Collider(Record):
     """The coefficient of friction. At 0 it is like ice."""
     bounce: Number = Number(0, high=1)
     """The coefficient of restitution. Where two colliders meet, the greater one counts."""
+    layer: _Layer = _Layer(DEFAULT_LAYER)
+    """The collision layer that it is on. The game chooses the names, and may use 32 at once."""
+    ignores: _LayerNames = _LayerNames(())
+    """The layers that it passes through, with no event. It is enough that one of two ignores."""
 
 
 class _Velocity(LiveVector[Iterable[float]]):
@@ -138,3 +168,7 @@ class Character(Record):
     """Whether it is standing on something. The engine sets it."""
     mass: Number = Number(70)
     """The mass with which it presses on a dynamic body under its feet, in kilograms."""
+    layer: _Layer = _Layer(DEFAULT_LAYER)
+    """The collision layer that it is on. With "default", it is that of the entity's `Collider`."""
+    ignores: _LayerNames = _LayerNames(())
+    """The layers that it walks through, as well as those that the entity's `Collider` ignores."""

@@ -17,7 +17,7 @@ from pyglm import glm
 
 from engine.maths.glm_helpers import UP
 from engine.physics.shapes import UPRIGHT, Pose, Shape
-from engine.physics.solver import Contact, Handle, Queries
+from engine.physics.solver import Contact, Handle, Layers, Queries, QueryFilter
 from engine.physics.solver.queries import BodyFilter
 
 GAP = 0.01  # metres that it keeps from walls
@@ -69,12 +69,14 @@ class CapsuleMover:
         self,
         queries: Queries,
         own: Collection[Handle],
+        layers: Layers,
         height: float,
         radius: float,
         step_height: float,
         slope: float,
     ) -> None:
         self._queries, self._own, self._radius = queries, own, radius
+        self._layers, self._others = layers, QueryFilter(own=own)
         self.leg = min(max(step_height, 2 * GAP), height * 0.75)
         self._capsule = capsule(self.leg, height, radius)
         self._least_normal = math.cos(math.radians(slope)) - 1e-4
@@ -86,7 +88,12 @@ class CapsuleMover:
     def fits(self, feet: glm.dvec3, body_filter: BodyFilter | None = None) -> bool:
         """Return whether the capsule overlaps no solid collider with its feet at this point."""
         return not self._queries.overlapping(
-            self._capsule, feet, body_filter or self.is_other, solids=True, triggers=False
+            self._capsule,
+            feet,
+            body_filter or self.is_other,
+            self._layers,
+            solids=True,
+            triggers=False,
         )
 
     def carry(
@@ -141,7 +148,7 @@ class CapsuleMover:
         wanted = motion
         while len(met) < 4 and glm.length(motion) > 1e-6 and glm.dot(motion, wanted) > 0:
             contact = self._queries.sweep(
-                self._capsule, feet, motion, GAP, body_filter or self.is_other
+                self._capsule, feet, motion, GAP, body_filter or self.is_other, self._layers
             )
             if not contact:
                 return feet + motion, met
@@ -203,14 +210,18 @@ class CapsuleMover:
             return self._is_immovable(body) and body not in passed
 
         for _ in range(3):
-            if not (inside := self._queries.penetration(self._capsule, feet, is_obstacle)):
+            if not (
+                inside := self._queries.penetration(self._capsule, feet, is_obstacle, self._layers)
+            ):
                 break
             passed.add(inside.body)
             inside = self._from_above(feet, inside)
             start, motion = feet, inside.normal * (inside.distance + GAP)
             if motion.y < 0:  # the legs stop it, long before the capsule would meet the floor
                 hip, own = feet + UP * self.leg, {*self._own, inside.body}
-                if floor := self._queries.ray(hip, -UP, self.leg - motion.y, own=own):
+                if floor := self._queries.ray(
+                    hip, -UP, self.leg - motion.y, QueryFilter(own=own), self._layers
+                ):
                     motion.y = min(self.leg - floor.distance, 0)
             feet = self.slide(feet, motion * LEVEL, is_obstacle)[0]
             feet = self.slide(feet, UP * motion.y, is_obstacle)[0]
@@ -225,7 +236,9 @@ class CapsuleMover:
         """Push the capsule out downwards if a ceiling has come down on it, however deep."""
         half, radius = self._capsule.sizes
         reach = 2 * half + radius
-        roof = self._queries.ray(feet + UP * (self.leg + radius), UP, reach, own=self._own)
+        roof = self._queries.ray(
+            feet + UP * (self.leg + radius), UP, reach, self._others, self._layers
+        )
         if (
             roof
             and roof.body is inside.body
@@ -241,7 +254,7 @@ class CapsuleMover:
             return False
         radius = self._capsule.sizes[1]
         face = self._queries.ray(
-            feet + UP * (self.leg + radius), -normal, 2 * radius, own=self._own
+            feet + UP * (self.leg + radius), -normal, 2 * radius, self._others, self._layers
         )
         return face is not None and glm.dot(face.normal, normal) > 0.99
 
@@ -253,7 +266,7 @@ class CapsuleMover:
         for leg in _LEGS if self.leg + reach > 0 else ():
             offset = leg * self._radius
             hip = feet + offset + UP * self.leg
-            hit = self._queries.ray(hip, -UP, self.leg + reach, own=self._own)
+            hit = self._queries.ray(hip, -UP, self.leg + reach, self._others, self._layers)
             if hit and hit.normal.y >= self._least_normal:
                 height, body = hip.y - hit.distance, hit.body
                 is_light = body.kind == "dynamic" and body.mass < _LIGHT_BODY

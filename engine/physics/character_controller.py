@@ -7,16 +7,17 @@ from typing import NamedTuple
 import numpy as np
 from pyglm import glm
 
-from engine.components import Camera, Character, FirstPerson, MeshRef, Transform
+from engine.components import Camera, Character, Collider, FirstPerson, MeshRef, Transform
 from engine.components.record import row_of, table_of
 from engine.components.transform import position_towards
 from engine.core.saved_state import EntityRef
 from engine.maths.glm_helpers import UP
 from engine.physics import STEP
 from engine.physics.capsule_mover import GAP, LEVEL, CapsuleMover, Ground, MoveResult, capsule
+from engine.physics.layer_names import layers_of
 from engine.physics.riding import GroundContact, GroundSnapshot
 from engine.physics.shapes import UPRIGHT, Pose, Shape
-from engine.physics.solver import Contact, Handle, Solid, Solver
+from engine.physics.solver import Contact, Handle, Layers, QueryFilter, Solid, Solver
 from engine.physics.state import CharacterState, GroundState, lies_between, to_triple
 from engine.physics.transforms import set_world_rotation, world_rotation
 from engine.resources.mesh import Mesh, bounding_box
@@ -52,6 +53,7 @@ class CharacterController:
         self.handle = solver.add(Pose(glm.dvec3(), UPRIGHT))  # what others run into
         solver.configure(self.handle, "character")
         self._capsule, self._is_crouched = Shape("capsule"), False
+        self._layers = Layers()
         self._rise = 0.0  # of its Transform above its feet
         self._contact = GroundContact(solver, self.handle)
         self._drift = glm.dvec3()  # in the air: the level velocity of the ground that it left
@@ -68,6 +70,9 @@ class CharacterController:
         self._is_camera = bool(scene.rows(Camera)[slot])
         self._flies = bool((player := scene.component(slot, FirstPerson)) and player.fly)
         place = glm.dvec3(*scene.matrices[slot, :, 3].tolist())
+        layers, self._layers = self._layers, layers_of(character, scene.component(slot, Collider))
+        if layers != self._layers and self._capsule.sizes:
+            self._shape()
         if not glm.distance(place, self._shown) < 1e-7:
             self._teleport(place)
 
@@ -222,12 +227,14 @@ class CharacterController:
         reach = capsule(0, self._height(self._is_crouched) + 3 * GAP, radius + 3 * GAP)
         motion, is_other = self._feet - feet_before, self._mover(self._is_crouched).is_other
         self.touching = queries.overlapping(
-            reach, self._feet, is_other, solids=not self._flies, triggers=True
+            reach, self._feet, is_other, self._layers, solids=not self._flies, triggers=True
         )
         self.touching |= {ground.entity} if ground else set()
         is_fast = glm.length(motion) > radius
         self.crossed = (
-            queries.triggers_along(reach, feet_before, motion, is_other) if is_fast else set()
+            queries.triggers_along(reach, feet_before, motion, is_other, self._layers)
+            if is_fast
+            else set()
         )
 
     def _push(self, wall: Contact, walk: glm.dvec3) -> None:
@@ -244,7 +251,9 @@ class CharacterController:
         rise = self._resting_rise(crouched=False)
         feet = place - UP * rise
         start = feet + UP * max(rise, self._character.step_height)
-        ground = self._solver.queries.ray(start, -UP, start.y - feet.y, own=self._own)
+        ground = self._solver.queries.ray(
+            start, -UP, start.y - feet.y, QueryFilter(own=self._own), self._layers
+        )
         if ground and not self._flies:
             feet.y = start.y - ground.distance
         self._feet, self._rise, self._drift = feet, place.y - feet.y, glm.dvec3()
@@ -264,9 +273,13 @@ class CharacterController:
     def _set_capsule(self, shape: Shape) -> None:
         if shape != self._capsule:
             self._capsule = shape
-            self._solver.shape(self.handle, [Solid(self.entity, shape, friction=0)])
-            # At once: if it dropped off a ball as it grew, it would shoot that away.
-            self._solver.put(self.handle, Pose(self._feet, UPRIGHT))
+            self._shape()
+
+    def _shape(self) -> None:
+        solid = Solid(self.entity, self._capsule, friction=0, layers=self._layers)
+        self._solver.shape(self.handle, [solid])
+        # At once: if it dropped off a ball as it grew, it would shoot that away.
+        self._solver.put(self.handle, Pose(self._feet, UPRIGHT))
 
     def _smooth_height(self, stair: float) -> None:
         """Place the Transform above the feet. A camera eases up a `stair` and into a crouch."""
@@ -294,5 +307,11 @@ class CharacterController:
     def _mover(self, crouched: bool) -> CapsuleMover:
         it, height = self._character, self._height(crouched)
         return CapsuleMover(
-            self._solver.queries, self._own, height, it.radius, it.step_height, it.slope
+            self._solver.queries,
+            self._own,
+            self._layers,
+            height,
+            it.radius,
+            it.step_height,
+            it.slope,
         )

@@ -5,12 +5,13 @@ import warnings
 import numpy as np
 from pyglm import glm
 
-from engine.components import Collider, MeshRef, Morph
+from engine.components import Character, Collider, MeshRef, Morph
 from engine.components.animation import Rig, Rigged
 from engine.components.physics import SHAPES
 from engine.core.errors import GloamWarning
 from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask
+from engine.physics.layer_names import layers_of
 from engine.physics.shapes import PlacedMesh, Pose, shapes_of
 from engine.physics.solver import Solid
 from engine.resources.deforming import DeformingMesh
@@ -34,6 +35,10 @@ class ColliderSet:
         self._has_collider = scene.rows(Collider)[slots] > 0
         if solid_slot is not None and not (self._has_collider & ~colliders["trigger"]).any():
             self._has_collider |= slots == solid_slot
+        self._layers = {
+            slot: layers_of(scene.component(slot, Character), scene.component(slot, Collider))
+            for slot in slots[self._has_collider].tolist()
+        }
         self._meshes = scene.values(MeshRef, slots)["mesh"] * (scene.rows(MeshRef)[slots] > 0)
         self._matrices = self._in_body(scene.matrices[slots])
         self._palettes: dict[int, Floats] = {}  # by index in `slots`, like the next
@@ -45,8 +50,9 @@ class ColliderSet:
             used |= (held := self._meshes_of(index))
             self._note_deformation(held)
         arrays = scene.entities[slots], holders, self._has_collider, self._meshes
+        exact = [it.tobytes() for it in (*arrays, *colliders.values())]
         # What `matches` compares: the first must be equal, and the second equal but for rounding.
-        self.exact_inputs = [it.tobytes() for it in (*arrays, *colliders.values())], self._weights
+        self.exact_inputs = exact, self._weights, self._layers
         self.matrix_inputs = np.concatenate([self._matrices[used], *self._palettes.values()])
 
     def matches(self, other: "ColliderSet") -> bool:
@@ -92,7 +98,8 @@ class ColliderSet:
             )
             surface = (collider[name].item() for name in ("trigger", "friction", "bounce"))
             entity, trigger, friction, bounce = self._scene.entities[self._slots[index]], *surface
-            solids += [Solid(int(entity), shape, trigger, friction, bounce) for shape in shapes]
+            layers = self._layers[self._slots[index]]
+            solids += [Solid(int(entity), it, trigger, friction, bounce, layers) for it in shapes]
         return solids
 
     def _meshes_of(self, index: int) -> Mask:

@@ -11,7 +11,9 @@ from engine.components.fields import Triple
 from engine.core.saved_state import EntityRef
 from engine.maths.arrays import Ints
 from engine.physics import STEP, bodies, packing
+from engine.physics.casts import Casts
 from engine.physics.character_controller import CharacterController, CharacterSnapshot
+from engine.physics.layer_names import LayerNames
 from engine.physics.origin import FloatingOrigin
 from engine.physics.solver import Handle, Solver, SolverSnapshot
 from engine.physics.state import PhysicsState
@@ -44,7 +46,10 @@ class Simulation:
         self._scene, self.solver = scene, Solver(STEP)
         self._follower = scene.follow(*_BODY_COMPONENTS, *_MOTION_FIELDS)
         self._pending = np.zeros(0, bool)  # changes that `write_transforms` took, for the next sync
+        self.layer_names = LayerNames(scene)
+        self._layer_follower, self._has_layers = scene.follow(Collider, Character), False
         self.bodies = bodies.Bodies(scene, self.solver)
+        self.casts = Casts(self.solver.queries, self.bodies, self.layer_names)
         self._origin = FloatingOrigin(scene, self.solver, self.bodies)
         self._controllers: dict[int, CharacterController] = {}  # by slot, like the next
         self._awake_controllers: dict[int, CharacterController] = {}
@@ -71,6 +76,7 @@ class Simulation:
         if not (self._follower.has_changes() or len(self._pending)):
             return
         bodies.check(scene)
+        self._reserve_layers()
         changes = self._follower.take()
         mask = changes.moved | changes.written_to_any(_BODY_COMPONENTS)
         mask[: len(self._pending)] |= self._pending
@@ -145,6 +151,14 @@ class Simulation:
         saved = packing.unpack(state, _Snapshot)
         if not (saved and self._restore_whole(saved)):
             self.bodies.restore_motions(state.bodies)  # last: a Character's weight wakes a body
+
+    def _reserve_layers(self) -> None:
+        """Give each layer its bit. If there are too many, this raises until that is put right."""
+        if self._layer_follower.take().written_to_any((Collider, Character)).any():
+            self._has_layers = False
+        if not self._has_layers:
+            self.solver.layer_bits.reserve(self.layer_names.in_use())
+            self._has_layers = True
 
     def _whole_snapshot(self) -> _Snapshot:
         return _Snapshot(

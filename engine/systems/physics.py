@@ -3,7 +3,6 @@
 import contextlib
 import math
 import time
-from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 import esper
@@ -13,16 +12,15 @@ from engine import physics
 from engine.components import Character, Collider, RigidBody
 from engine.components.record import table_of
 from engine.components.settings import Settings
-from engine.components.vector import Vector
 from engine.core.errors import WarnOnce, WorldError
 from engine.core.saved_state import EntityRef
 from engine.physics import STEP
-from engine.physics.hit import Hit
 from engine.physics.state import PhysicsState, UnfinishedFrame
 from engine.scripting.level import CurrentLevel
 from engine.world.scene import Scene
 
 if TYPE_CHECKING:
+    from engine.physics.casts import Casts
     from engine.physics.simulation import Simulation
 
 
@@ -138,39 +136,18 @@ class PhysicsSystem(esper.Processor):
             self._current_level.level.resume_touch(pair)
         self._ahead, self._is_fresh, self.unfinished = state.ahead, True, state.unfinished
 
-    def ray(
-        self,
-        origin: Iterable[float],
-        direction: glm.dvec3,
-        reach: float,
-        ignored: Collection[int],
-        *,
-        triggers: bool,
-    ) -> Hit | None:
-        """Return the first collider on a ray within `reach` metres, in the world as it is now."""
-        start, simulation = glm.dvec3(*origin), self._synced_simulation()
-        hit = simulation and simulation.solver.queries.ray(
-            start,
-            direction,
-            reach,
-            ignored,
-            own=simulation.bodies.handles_of(ignored),
-            triggers=triggers,
-        )
-        if not hit:
-            return None
-        place = Vector(start + direction * hit.distance)
-        return Hit(
-            hit.entity, place, Vector(hit.normal), hit.distance, physics.body_holding(hit.entity)
-        )
+    def casts(self) -> "Casts | None":
+        """Return what answers rays and overlaps in the world as it is now, if anything is solid."""
+        simulation = self._synced_simulation()
+        return simulation.casts if simulation else None
 
     def room(self, start: glm.dvec3, direction: glm.dvec3, reach: float, ignored: int) -> float:
-        """Return how far a ray gets, up to `reach`. Unlike `ray`, this does not sync first."""
-        if not (simulation := self._simulation):
-            return reach
-        own = simulation.bodies.handles_of([ignored])
-        hit = simulation.solver.queries.ray(start, direction, reach, [ignored], own=own)
-        return hit.distance if hit else reach
+        """Return how far a ray gets, up to `reach`. Unlike `casts`, this does not sync first."""
+        return (
+            self._simulation.casts.room(start, direction, reach, ignored)
+            if self._simulation
+            else reach
+        )
 
     def _step(self, simulation: "Simulation", *, read_poses: bool) -> None:
         level = self._current_level.level

@@ -194,6 +194,20 @@ def raycast(app):
     app.spawn("sphere", position=hit.point + 0.5 * hit.normal)
 
 
+def sphere_cast(app):
+    """App.sphere_cast"""
+    wall = app.spawn("cube", Collider(layer="walls"), position=(0, 0, -5))
+    hit = app.sphere_cast((0, 0, 0), (0, 0, -1), 0.5, layers=["walls"])
+    assert (hit.entity, round(hit.distance, 2)) == (wall, 4)
+
+
+def overlapping(app):
+    """App.overlapping"""
+    near = app.spawn("cube", Collider(), position=(2, 0, 0))
+    app.spawn("cube", Collider(), position=(9, 0, 0))
+    assert app.overlapping((0, 0, 0), 3) == [near]
+
+
 def looking_at(app):
     """App.looking_at"""
 

@@ -321,6 +321,7 @@ def collider(app):
     app.spawn("plane", Collider(friction=0.05, bounce=0.5), scale=30)
     goal = app.spawn(Collider(shape="box", size=(4, 2, 1), offset=(0, 1, 0), trigger=True))
     app.on("touch", lambda goal, ball: app.emit("scored"), goal)
+    app.spawn("cube", Collider(layer="net", ignores=["players"]), position=(0, 0.5, -3))
 
 
 def rigid_body(app):
@@ -345,6 +346,7 @@ def character(app):
     app.spawn("plane", Collider(), scale=30)
     legs = Character(height=1, radius=0.25, step_height=0.2, slope=40, jump_height=0.5)
     legs.strength, legs.mass = 200, 30
+    legs.layer, legs.ignores = "players", ["debris"]
     app.spawn("capsule", legs, position=(0, 0.5, 0))
 
     def steer(dt):

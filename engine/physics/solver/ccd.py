@@ -203,7 +203,7 @@ class ContinuousCollisions:
         pipeline, seen = self._queries.pipeline(), set[Key]()
         options = rapier.ShapeCastOptions(1, 0, False, True)
         start = to_isometry(end - path, rotation)
-        only = rapier.QueryFilter().predicate(
+        only = self._queries.filters(part.layers).all.predicate(
             lambda it, _: self._parts[it].body is other and it not in seen
         )
         while found := pipeline.cast_shape(start, list(path), part.shape, options, only):
@@ -255,7 +255,9 @@ class ContinuousCollisions:
         if not (length := glm.length(path)):
             return shift
         ray = rapier.Ray(list(start), list(path / length))
-        found = self._queries.pipeline().cast_ray(ray, length, True, _FIXED_SOLIDS)
+        own = [self._parts[it].layers for it in body.colliders]
+        walls = _FIXED_SOLIDS.predicate(lambda it, _: any(map(self._parts[it].layers.meets, own)))
+        found = self._queries.pipeline().cast_ray(ray, length, True, walls)
         if not found:
             return shift
         room = max(float(found[1] - self._motions.thickness[body.row]), 0)

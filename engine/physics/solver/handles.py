@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from pyglm import glm
 
 from engine.physics.shapes import Pose, Shape
+from engine.physics.solver.layers import Layers
 
 Key = Any  # Rapier's handle of a body or a collider
 EntityPair = tuple[int, int]
@@ -19,6 +20,7 @@ class Solid(NamedTuple):
     trigger: bool = False
     friction: float = 0.6
     bounce: float = 0
+    layers: Layers = Layers()
 
 
 @dataclass(eq=False, slots=True)
@@ -51,3 +53,4 @@ class Part(NamedTuple):
     shape: Any
     pose: Pose  # in its body
     trigger: bool
+    layers: Layers

@@ -9,13 +9,37 @@ from pyglm import glm
 from engine.physics.shapes import UPRIGHT, Shape
 from engine.physics.solver.conversions import from_vector, to_isometry, to_shape
 from engine.physics.solver.handles import Handle, Key, Part
+from engine.physics.solver.layers import LayerBits, Layers
 
 BodyFilter = Callable[[Handle], bool]  # says which bodies a query can meet
 
 _IMPRECISE = 0.002  # metres: a shorter cast's hit and normal on a large face can be false
+_FURTHEST = 1e30  # metres
 _ALL = rapier.QueryFilter()
-_SOLID = rapier.QueryFilter().exclude_sensors()
-_TRIGGERS = rapier.QueryFilter().exclude_solids()
+
+
+class QueryFilter(NamedTuple):
+    """Says which colliders one of the game's queries can meet."""
+
+    ignored: Collection[int] = ()  # entities
+    own: Collection[Handle] = ()  # bodies, which are ignored too
+    triggers: bool = False
+    layers: Collection[str] | None = None  # None for all of them
+
+    def allows(self, part: Part) -> bool:
+        return (
+            (self.triggers or not part.trigger)
+            and (self.layers is None or part.layers.layer in self.layers)
+            and not (part.entity in self.ignored or part.body in self.own)
+        )
+
+
+class _Filters(NamedTuple):
+    """Rapier's filters for what a collider on some layer meets."""
+
+    all: Any
+    solids: Any
+    triggers: Any
 
 
 class Contact(NamedTuple):
@@ -30,8 +54,8 @@ class Contact(NamedTuple):
 class Queries:
     """Answers spatial queries. The shapes that it takes are upright, at a point in world space."""
 
-    def __init__(self, world: Any, parts: dict[Key, Part]) -> None:
-        self.world, self._parts = world, parts
+    def __init__(self, world: Any, parts: dict[Key, Part], layer_bits: LayerBits) -> None:
+        self.world, self._parts, self._layer_bits = world, parts, layer_bits
         self.origin = glm.dvec3()  # of Rapier's coordinates, in the world
         self.is_stale = False  # colliders have come or moved since the last step
 
@@ -42,28 +66,64 @@ class Queries:
             self.is_stale = False
         return self.world.query_pipeline
 
+    def filters(self, layers: Layers) -> _Filters:
+        """Return Rapier's filters for what a collider with these layers meets."""
+        met = _ALL.groups(self._layer_bits.groups(layers))
+        return _Filters(met, met.exclude_sensors(), met.exclude_solids())
+
+    def sphere_cast(
+        self, start: glm.dvec3, direction: glm.dvec3, radius: float, reach: float, only: QueryFilter
+    ) -> tuple[Contact, glm.dvec3] | None:
+        """Return a moving ball's first hit within `reach` metres and where it touches, or None.
+
+        It passes through what its centre starts in, and what it touches but is moving away from.
+        """
+        pipeline, center, passed = self.pipeline(), start - self.origin, list[Key]()
+        pipeline.intersect_point(list(center), passed.append)
+        passed = [it for it in passed if not self._is_mesh(it)]
+        allowed = _ALL.predicate(lambda it, _: it not in passed and only.allows(self._parts[it]))
+        options = rapier.ShapeCastOptions(min(reach, _FURTHEST), 0, False, True)
+        ball, place = rapier.SharedShape.ball(radius), to_isometry(center, UPRIGHT)
+        if not (found := pipeline.cast_shape(place, list(direction), ball, options, allowed)):
+            return None
+        collider, hit = found
+        distance, normal, point = hit.time_of_impact, from_vector(hit.normal1), hit.witness1
+        # On a large face the cast is out by millimetres. The nearest point is exact.
+        same = _ALL.predicate(lambda it, _: it == collider)
+        for _ in range(2):
+            stop = center + direction * distance
+            nearest = pipeline.project_point(list(stop), True, same)
+            if not nearest or not any(away := stop - from_vector(nearest[1].point)):
+                break
+            normal, point = glm.normalize(away), nearest[1].point
+            if (closing := -glm.dot(normal, direction)) > 0.05:
+                distance = min(max(distance + (glm.length(away) - radius) / closing, 0), reach)
+        return self._contact(collider, distance, normal), from_vector(point) + self.origin
+
+    def in_sphere(self, center: glm.dvec3, radius: float, only: QueryFilter) -> set[int]:
+        """Find the entities whose colliders a ball overlaps."""
+        found, place = list[Key](), to_isometry(center - self.origin, UPRIGHT)
+        self.pipeline().intersect_shape(place, rapier.SharedShape.ball(radius), found.append)
+        return {part.entity for it in found if only.allows(part := self._parts[it])}
+
     def ray(
         self,
         start: glm.dvec3,
         direction: glm.dvec3,
         reach: float,
-        ignored: Collection[int] = (),
-        *,
-        own: Collection[Handle] = (),
-        triggers: bool = False,
+        allowed: QueryFilter,
+        layers: Layers | None = None,
     ) -> Contact | None:
         """Return a ray's first hit within `reach` metres, or None.
 
-        It passes through what it starts in, the `ignored` entities and the `own` bodies.
+        It passes through what it starts in, and what a collider with `layers` would pass through.
         """
-        ray, inside = rapier.Ray(list(start - self.origin), list(direction)), set()
-
-        def counts(collider: Key, _: object) -> bool:
-            part = self._parts[collider]
-            return not (collider in inside or part.entity in ignored or part.body in own)
-
-        only = (_ALL if triggers else _SOLID).predicate(counts)
-        while found := self.pipeline().cast_ray_and_get_normal(ray, min(reach, 1e30), True, only):
+        ray, inside = rapier.Ray(list(start - self.origin), list(direction)), set[Key]()
+        only = (self.filters(layers).all if layers else _ALL).predicate(
+            lambda it, _: it not in inside and allowed.allows(self._parts[it])
+        )
+        reach = min(reach, _FURTHEST)
+        while found := self.pipeline().cast_ray_and_get_normal(ray, reach, True, only):
             collider, hit = found
             if hit.toi > 0:
                 normal = from_vector(hit.normal)
@@ -72,7 +132,13 @@ class Queries:
         return None
 
     def sweep(
-        self, shape: Shape, start: glm.dvec3, motion: glm.dvec3, gap: float, body_filter: BodyFilter
+        self,
+        shape: Shape,
+        start: glm.dvec3,
+        motion: glm.dvec3,
+        gap: float,
+        body_filter: BodyFilter,
+        layers: Layers,
     ) -> Contact | None:
         """Return the first solid that a capsule comes within `gap` of, or None.
 
@@ -80,14 +146,16 @@ class Queries:
         """
         place, native, left = self._at(shape, start), to_shape(shape), set[Key]()
         closer = [gap / 4, -gap / 4]  # the gaps to try next. Below zero, the capsule is thinner
-        only = _SOLID.predicate(lambda it, _: it not in left and body_filter(self._parts[it].body))
+        only = self.filters(layers).solids.predicate(
+            lambda it, _: it not in left and body_filter(self._parts[it].body)
+        )
         options = rapier.ShapeCastOptions(1, gap, False, True)
         while found := self.pipeline().cast_shape(place, list(motion), native, options, only):
             collider, hit = found
             normal, witness = from_vector(hit.normal1), from_vector(hit.witness1)
             if hit.time_of_impact * glm.length(motion) >= _IMPRECISE:
                 return self._contact(collider, hit.time_of_impact, normal)
-            is_mesh = self._parts[collider].shape.shape_type == rapier.ShapeType.TRIMESH
+            is_mesh = self._is_mesh(collider)
             # A little further on, the face of a mesh that is in its way is the nearest one.
             ahead = start + glm.normalize(motion) * gap * is_mesh
             exact = self._normal_towards(shape, ahead, collider, witness)
@@ -102,11 +170,16 @@ class Queries:
         return None
 
     def triggers_along(
-        self, shape: Shape, start: glm.dvec3, motion: glm.dvec3, body_filter: BodyFilter
+        self,
+        shape: Shape,
+        start: glm.dvec3,
+        motion: glm.dvec3,
+        body_filter: BodyFilter,
+        layers: Layers,
     ) -> set[int]:
         """Find the entities whose triggers a moving shape touches."""
         met: set[Key] = set()
-        only = _TRIGGERS.predicate(
+        only = self.filters(layers).triggers.predicate(
             lambda it, _: it not in met and body_filter(self._parts[it].body)
         )
         options, place = rapier.ShapeCastOptions(1, 0, True, False), self._at(shape, start)
@@ -116,10 +189,12 @@ class Queries:
             met.add(found[0])
         return {self._parts[it].entity for it in met}
 
-    def penetration(self, shape: Shape, at: glm.dvec3, body_filter: BodyFilter) -> Contact | None:
+    def penetration(
+        self, shape: Shape, at: glm.dvec3, body_filter: BodyFilter, layers: Layers
+    ) -> Contact | None:
         """Find a solid that a shape is in, with the direction and the distance of the way out."""
         options, place = rapier.ShapeCastOptions(1e-6, 0, True, True), self._at(shape, at)
-        only = self._only(body_filter, _SOLID)
+        only = self._only(body_filter, self.filters(layers).solids)
         found = self.pipeline().cast_shape(place, (0, -1, 0), to_shape(shape), options, only)
         if not found:
             return None
@@ -129,16 +204,24 @@ class Queries:
         return self._contact(found[0], max(depth, 0), normal)
 
     def overlapping(
-        self, shape: Shape, at: glm.dvec3, body_filter: BodyFilter, *, solids: bool, triggers: bool
+        self,
+        shape: Shape,
+        at: glm.dvec3,
+        body_filter: BodyFilter,
+        layers: Layers,
+        *,
+        solids: bool,
+        triggers: bool,
     ) -> set[int]:
         """Find the entities whose solids or triggers a shape overlaps."""
-        found: set[int] = set()
+        found, met = set[int](), self.filters(layers)
         self.pipeline().intersect_shape(
             self._at(shape, at),
             to_shape(shape),
             lambda collider: found.add(self._parts[collider].entity),
             self._only(
-                body_filter, _ALL if solids and triggers else _SOLID if solids else _TRIGGERS
+                body_filter,
+                met.all if solids and triggers else met.solids if solids else met.triggers,
             ),
         )
         return found
@@ -154,6 +237,9 @@ class Queries:
             if found := self.pipeline().project_point(list(on_axis), True, only):
                 away = on_axis - (near := from_vector(found[1].point))
         return glm.normalize(away) if glm.length(away) > _IMPRECISE else glm.dvec3()
+
+    def _is_mesh(self, collider: Key) -> bool:
+        return bool(self._parts[collider].shape.shape_type == rapier.ShapeType.TRIMESH)
 
     def _contact(self, collider: Key, distance: float, normal: glm.dvec3) -> Contact:
         part = self._parts[collider]

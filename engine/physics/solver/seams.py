@@ -34,6 +34,7 @@ class Seams:
         self._copies: Any = rapier.PhysicsWorld()
         self._copies.set_num_threads(1)
         self._rays = self._copies.query_pipeline
+        self._met = rapier.QueryFilter()  # the tiles that the collider in hand does not ignore
         self._copy_of: dict[Key, Key] = {}
         self._original: dict[Key, Key] = {}
         self._moved: dict[Key, None] = {}
@@ -119,7 +120,8 @@ class Seams:
         if tile in self._copy_of:
             self._copies.colliders[self._copy_of[tile]].position = pose
         else:
-            copy = self._copies.add_collider(rapier.Collider.new(collider.shape).position(pose))
+            builder = rapier.Collider.new(collider.shape).position(pose)
+            copy = self._copies.add_collider(builder.collision_groups(collider.collision_groups))
             self._copy_of[tile], self._original[copy] = copy, tile
 
     def _hook_neighbours(self, tile: Key, world: Any) -> None:
@@ -146,6 +148,7 @@ class Seams:
         other = context.collider2 if is_tile_first else context.collider1
         collider = context.colliders[other]
         middle = from_vector(collider.translation)
+        self._met = rapier.QueryFilter().groups(collider.collision_groups)
         for up in self._nearby_normals(other, (point + middle) / 2):
             if (surface := self._surface_over_seam(point, normal, up, middle)) is None:
                 continue
@@ -166,7 +169,7 @@ class Seams:
         """Yield the normals of what a collider slides on, and then of the nearest surface."""
         touched = self._earlier.get(collider, {}).values()
         yield from {tuple(it): it for found in touched for it in found}.values()
-        nearest = self._rays.project_point(list(inside), True)
+        nearest = self._rays.project_point(list(inside), True, self._met)
         if nearest and any(way := from_vector(nearest[1].point) - inside):
             # The nearest point may be on the edge of a gap, but the face has the true normal.
             found = self._cast(inside, way, 2)
@@ -200,8 +203,9 @@ class Seams:
         if not (found := self._cast(start, way, 1)):
             return False
         point = list(start + way * float(found.toi))
-        return bool(self._rays.project_point(point, True, max_dist=_HIGHEST_LIP / 2))
+        return bool(self._rays.project_point(point, True, self._met, max_dist=_HIGHEST_LIP / 2))
 
     def _cast(self, start: glm.dvec3, way: glm.dvec3, reach: float) -> Any:
-        found = self._rays.cast_ray_and_get_normal(rapier.Ray(list(start), list(way)), reach, True)
+        ray = rapier.Ray(list(start), list(way))
+        found = self._rays.cast_ray_and_get_normal(ray, reach, True, self._met)
         return found and found[1]

@@ -65,6 +65,7 @@ class SolverSnapshot(NamedTuple):
     origin: glm.dvec3
     is_stale: bool
     may_recycle: bool
+    layer_bits: dict[str, int]
 
 
 class Shapes:
@@ -78,7 +79,7 @@ class Shapes:
             it, shape = world.colliders[key], part.shape.to_bytes()[_HEADER:]
             numbers = *part.pose.position, *part.pose.rotation, it.friction, it.restitution
             digest.update(np.array([*numbers, part.body.mass, part.trigger]).tobytes())
-            digest.update(shape)
+            digest.update(shape + repr(part.layers).encode())
             if part.shape.shape_type in _MADE_OF_POINTS:
                 self._bulky[number] = shape
         self.digest = digest.digest()  # of the shapes, and of the colliders' other properties

@@ -13,6 +13,7 @@ from engine.physics.shapes import UPRIGHT, Pose
 from engine.physics.solver.ccd import ContinuousCollisions
 from engine.physics.solver.conversions import from_vector, to_isometry, to_placed_shape
 from engine.physics.solver.handles import Handle, Key, Part, Solid
+from engine.physics.solver.layers import LayerBits
 from engine.physics.solver.motions import FAR, SUBSTEPS, Motions
 from engine.physics.solver.queries import Queries
 from engine.physics.solver.seams import Seams
@@ -68,7 +69,8 @@ class Solver:
         self._seams, self._spinners = Seams(), Spinners(step, self._parts)
         self._spinning: dict[Handle, None] = {}  # fast
         self._touches = TouchTracker(self._parts)
-        self._motions, self.queries = Motions(step), Queries(world, self._parts)
+        self.layer_bits = LayerBits()
+        self._motions, self.queries = Motions(step), Queries(world, self._parts, self.layer_bits)
         self._ccd = ContinuousCollisions(
             step, self._parts, self._motions, self.queries, self._seams
         )
@@ -117,6 +119,7 @@ class Solver:
                 .position(to_isometry(*pose))
                 .mass(density * volume)
                 .sensor(solid.trigger)
+                .collision_groups(self.layer_bits.groups(solid.layers))
                 .friction(solid.friction)
                 .restitution(solid.bounce)
                 .restitution_combine_rule(rapier.CoefficientCombineRule.MAX)
@@ -125,7 +128,7 @@ class Solver:
             if solid.trigger:
                 builder = builder.active_collision_types(_SEEN_BY_TRIGGERS)
             body.colliders.append(key := world.add_collider(builder, body.key))
-            self._parts[key] = Part(solid.entity, body, shape, pose, solid.trigger)
+            self._parts[key] = Part(solid.entity, body, shape, pose, solid.trigger, solid.layers)
         body.mass = density * sum(weighed)
         body.native.recompute_mass_properties_from_colliders(world.colliders)
         self._measure(body, solids, volumes)
@@ -312,6 +315,7 @@ class Solver:
             self.queries.origin,
             self.queries.is_stale,
             self._may_recycle,
+            self.layer_bits.bits,
         )
 
     def restore(self, saved: SolverSnapshot, bodies: Mapping[int, Handle]) -> bool:
@@ -345,6 +349,7 @@ class Solver:
         self.awake = [bodies[row] for row in saved.awake]
         self.queries.origin, self.queries.is_stale = saved.origin, saved.is_stale
         self._may_recycle = saved.may_recycle
+        self.layer_bits.restore(saved.layer_bits)
         return True
 
     def _use(self, world: Any) -> None:
