@@ -13,13 +13,24 @@ class EditorCamera(NamedTuple):
     position: NDArray[np.floating[Any]]  # in the world
     basis: NDArray[np.floating[Any]]  # its right, up and back, as columns
     culls_for_player: bool
+    height: float = 0  # of an orthographic view, in metres; 0 for one in perspective
+    reach: float = 0  # how far behind and ahead of `position` an orthographic view sees
+
+
+class CameraPreview(NamedTuple):
+    """A camera that is drawn for the sandbox, whether or not it is active."""
+
+    entity: int
+    target: Any  # a RenderTexture
 
 
 @dataclass
 class EditorOverrides:
-    """The sandbox's overrides of the game's speed, camera and HUD. Only the sandbox writes them."""
+    """The sandbox's overrides of the game's speed and of what is drawn. Only it writes them."""
 
     speed: float = 1  # of the game. At 0, none of the game's code runs
     steps_requested: int = 0  # grows by one for each single step
     camera: EditorCamera | None = None
     hides_hud: bool = False
+    hidden: NDArray[np.int64] | None = None  # entities that are not drawn, nor what is under them
+    preview: CameraPreview | None = None

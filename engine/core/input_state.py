@@ -236,6 +236,11 @@ class InputState:
         if self._route("scroll", float(notches)):
             self._next_wheel += notches
 
+    def scroll_sideways(self, notches: float) -> None:
+        """Report a trackpad's motion across. Only the sandbox reads it."""
+        if self.diverted is not None:
+            self.diverted.append(("scroll_sideways", float(notches)))
+
     # For the engine's systems.
 
     @contextlib.contextmanager

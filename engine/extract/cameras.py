@@ -2,12 +2,13 @@
 
 import itertools
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.components import Camera
-from engine.core.editor_overrides import EditorCamera
+from engine.core.editor_overrides import CameraPreview, EditorCamera
 from engine.core.errors import WorldError
 from engine.maths import glm_helpers
 from engine.maths.arrays import Floats
@@ -22,7 +23,7 @@ Rect = tuple[int, int, int, int]  # left, bottom, width and height, in pixels
 _ORIGIN_RANGE = 2048
 # The same for the other cameras, which share that origin. Further out, shadows begin to speckle.
 _PRECISE_RANGE = 500_000
-_EDITOR_TAN_Y = math.tan(math.radians(30))  # if the player's camera is orthographic
+EDITOR_TAN_Y = math.tan(math.radians(30))  # if the player's camera is orthographic
 
 
 class PlacedCamera(NamedTuple):
@@ -110,11 +111,27 @@ def place_camera(scene: Scene, slot: int, window: tuple[int, int], origin: Float
 def seen_by_editor(cameras: CameraSet, editor: EditorCamera) -> CameraSet:
     """Return the cameras with the editor's in place of all that draw in the window."""
     (width, height), player = cameras.window, cameras.main.view
-    position, tan_y = editor.position - cameras.origin, player.tan_y or _EDITOR_TAN_Y
+    position, tan_y = editor.position - cameras.origin, player.tan_y or EDITOR_TAN_Y
     far = player.far + float(np.linalg.norm(position - player.position))
     view = CameraView(position, editor.basis, tan_y * width / height, tan_y, player.near, far)
+    if half_y := editor.height / 2:
+        start, half_x = position + editor.reach * editor.basis[:, 2], half_y * width / height
+        view = CameraView(start, editor.basis, 0, 0, player.near, 2 * editor.reach, half_x, half_y)
     main = PlacedCamera(0, view, (0, 0, width, height), None)
     return cameras._replace(drawn=[*(it for it in cameras.drawn if it.target), main], main=main)
+
+
+def with_preview(scene: Scene, cameras: CameraSet, preview: CameraPreview) -> CameraSet:
+    """Return the cameras with one more, unless that is gone or has a picture of its own already."""
+    slot, size = scene.slot_of(preview.entity), preview.target.size
+    others = (it.entity for it in cameras.drawn if it is not cameras.main)
+    if slot is None or not scene.rows(Camera)[slot] or preview.entity in others:
+        return cameras
+    placed = place_camera(scene, slot, size, cameras.origin)
+    view, aspect = placed.view, size[0] / size[1]
+    view = replace(view, tan_x=view.tan_y * aspect, half_x=view.half_y * aspect)
+    extra = PlacedCamera(preview.entity, view, (0, 0, *size), preview.target)
+    return cameras._replace(drawn=[extra, *cameras.drawn])
 
 
 def _covers(areas: list[Rect], size: tuple[int, int]) -> bool:

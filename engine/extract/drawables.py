@@ -35,8 +35,8 @@ class Drawables:
 
     FOLLOWS = (MeshRef, Material, Morph)  # the components whose writes `update` must be told of
 
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
+    def __init__(self, scene: Scene, also_hidden: Ints | None = None) -> None:
+        self._scene, self._also_hidden = scene, also_hidden
         self._key_table = BatchKeyTable()
         self._skeletons, self._morphs = Skeletons(scene), Morphs(scene)
         self._linear: bool | None = None
@@ -192,7 +192,7 @@ class Drawables:
         material_slots = np.flatnonzero(material_changed)
         # A slot that gets a new parent, which may be hidden, is among the reshaped.
         if len(material_slots) or (self._hidden.any() and reshaped.any()):
-            hidden, was_hidden = scene.hidden(), self._hidden
+            hidden, was_hidden = scene.hidden(self._also_hidden), self._hidden
             reshaped |= hidden != was_hidden
             self._hidden = hidden
         if len(material_slots):

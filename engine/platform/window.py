@@ -210,6 +210,8 @@ class Window(Context):
 
     def on_mouse_scroll(self, x: int, y: int, sideways: float, notches: float) -> None:
         self._controls.scroll(notches * self._adapter.wheel_sign)
+        if sideways:
+            self._controls.scroll_sideways(sideways)
 
     def on_activate(self) -> None:
         self._lost_focus, self._layout_may_have_changed, self._ime_allowed = False, True, None

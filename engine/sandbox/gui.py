@@ -22,6 +22,8 @@ _KEYS = {
     **{name: Key[f"KEY_{name.upper()}"] for name in (*_TYPED, "enter", "escape")},
     **{name: Key[f"KEY_{name.upper()}"] for name in ("tab", "home", "end", "delete", "backspace")},
     **{way: Key[f"KEY_{way.upper()}_ARROW"] for way in ("up", "down", "left", "right")},
+    **{f"num_{digit}": Key[f"KEY_KEYPAD{digit}"] for digit in string.digits},
+    "pagedown": Key.KEY_PAGE_DOWN,
 }
 _MODIFIERS = {
     side + name: modifier
@@ -50,7 +52,7 @@ class Gui:
         window: Window | None,
     ) -> None:
         self._controls = controls
-        self._window, self._painter = window, Painter(renderer)
+        self._window, self.painter = window, Painter(renderer)
         self._display, self._clock = display, clock
         self.pointer = (0.0, 0.0)  # from the bottom left; Dear ImGui rounds its own to whole points
         self._queue: collections.deque[Report] = collections.deque()
@@ -89,11 +91,11 @@ class Gui:
         if imgui.get_io().want_text_input:
             self._controls.request_text()
         imgui.render()
-        self._painter.paint(imgui.get_draw_data(), imgui.get_io().display_size)
+        self.painter.paint(imgui.get_draw_data(), imgui.get_io().display_size)
         self._restore_context()
 
     def close(self) -> None:
-        self._painter.close()
+        self.painter.close()
         imgui.destroy_context(self._context)
 
     def _restore_context(self) -> None:
@@ -121,6 +123,8 @@ class Gui:
                 io.add_mouse_pos_event(values[0], io.display_size[1] - values[1])
             elif kind == "scroll":
                 io.add_mouse_wheel_event(0, values[0])
+            elif kind == "scroll_sideways":
+                io.add_mouse_wheel_event(values[0], 0)
             elif kind == "type_text":
                 io.add_input_characters_utf8(values[0])
             elif kind == "release_all":

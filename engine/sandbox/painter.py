@@ -13,6 +13,7 @@ from engine.resources.texture_map import Sampling
 
 _VERTEX = np.dtype([("position_uv", np.float32, 4), ("color", np.uint8, 4)])  # a point, and its UV
 _INDEX = np.dtype(f"u{imgui.INDEX_SIZE}")
+_FIRST_IMAGE_ID = 1 << 30  # above every atlas's
 _SMOOTH = Sampling(("clamp", "clamp"), mipmaps=None)
 
 
@@ -24,6 +25,12 @@ class Painter:
         self._vertices = Vertices(renderer.device, {0: 2, 1: 2, 2: 4})
         self._atlases: dict[int, Texture] = {}
         self._last_texture_id = 0
+        self._images: dict[int, Texture] = {}  # those of this frame
+
+    def image_id(self, texture: Texture) -> int:
+        """Return the id by which `imgui.image` can show a texture in this frame."""
+        self._images[number := _FIRST_IMAGE_ID + len(self._images)] = texture
+        return number
 
     def paint(self, drawing: imgui.DrawData, points: tuple[float, float]) -> None:
         """Draw over the picture. `points` is the window's size in points."""
@@ -31,6 +38,7 @@ class Painter:
         assert picture is not None
         for atlas in drawing.textures or ():
             self._update_atlas(atlas)
+        textures, self._images = self._atlases | self._images, {}
         picture.begin(State(blend=True))
         renderer.device.set_faces("both")
         program = renderer.shaders.program("widgets.vert", "widgets.frag")
@@ -42,7 +50,7 @@ class Painter:
             for command in layer.commands:
                 left, top, right, bottom = map(round, command.clip_rect)
                 if right > left and bottom > top and command.elem_count:
-                    texture = self._atlases[command.tex_ref.get_tex_id()]
+                    texture = textures[command.tex_ref.get_tex_id()]
                     sampled = renderer.samplers.read(texture, _SMOOTH)
                     program.use({"window_points": points, "atlas": sampled})
                     picture.clip((left, picture.size[1] - bottom, right - left, bottom - top))

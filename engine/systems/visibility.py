@@ -10,7 +10,13 @@ from engine.components.settings import Settings
 from engine.core.display import Display
 from engine.core.editor_overrides import EditorOverrides
 from engine.core.errors import WarnOnce
-from engine.extract.cameras import CameraSet, PlacedCamera, place_cameras, seen_by_editor
+from engine.extract.cameras import (
+    CameraSet,
+    PlacedCamera,
+    place_cameras,
+    seen_by_editor,
+    with_preview,
+)
 from engine.extract.culling import Culler
 from engine.extract.drawables import Drawables
 from engine.extract.effects import choose_effects, environment_of, wants_bounce, wants_reflections
@@ -69,7 +75,8 @@ class VisibilitySystem(esper.Processor):
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._drawables = Drawables(self._scene)
+        self._hidden = self._overrides.hidden
+        self._drawables = Drawables(self._scene, self._hidden)
         self._by_view: dict[int, tuple[Culler, LightPacker]] = {}  # by its key
         self._tracer: TracedSceneBuilder | None = None
         self._lights = LightTracker(
@@ -87,6 +94,8 @@ class VisibilitySystem(esper.Processor):
         camera = self._scene.camera_slot()
         if camera is None or not all(self._display.size):
             return
+        if self._overrides.hidden is not self._hidden:
+            self.forget()
         changes = self._follower.take()
         if changes.reset:
             self._start_afresh()
@@ -110,6 +119,8 @@ class VisibilitySystem(esper.Processor):
             self._warn_once.warn("distant camera", _TOO_FAR)
         if editor := self._overrides.camera:
             cameras = seen_by_editor(cameras, editor)
+        if preview := self._overrides.preview:
+            cameras = with_preview(self._scene, cameras, preview)
         main_culling = player if editor and editor.culls_for_player else cameras.main.view
 
         hdr, quality = settings.pipeline == "hdr", self._quality(cameras.main)
@@ -132,6 +143,8 @@ class VisibilitySystem(esper.Processor):
             bounce=bounce,
             reflections=reflections if traced else 0,
         )
+        if editor and editor.height:  # its distance from the scene means nothing
+            effects = effects._replace(fog=False, scattering=False)
         viewers = [
             self._viewer(it, 0, main_culling, quality, lights)
             if it is cameras.main

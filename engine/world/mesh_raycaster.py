@@ -8,7 +8,7 @@ from engine.components import Material, MeshRef, Morph, ShadowCaster
 from engine.components.animation import Rigged
 from engine.components.record import table_of
 from engine.maths import geometry
-from engine.maths.arrays import Floats, Ints, Mask
+from engine.maths.arrays import Floats, Ints, Mask, unit
 from engine.resources.deforming import DeformingMesh
 from engine.resources.mesh import Mesh, bounding_box
 from engine.resources.mesh_layers import layers_of
@@ -19,6 +19,7 @@ from engine.world.transmittance import transmittance
 
 _END_MARGIN = 1e-3  # metres ignored at each end, so that a surface does not hide a point on it
 _SAME_POINT = 1e-7  # of the line's length: a line through an edge meets two triangles there
+_MOST_EXACT_MESHES, _MOST_EXACT_VERTICES = 200, 300_000
 
 
 class Crossing(NamedTuple):
@@ -27,6 +28,14 @@ class Crossing(NamedTuple):
     along: float  # a fraction of the line
     slot: int
     transmittance: Floats
+
+
+class SurfaceHit(NamedTuple):
+    """A point of a mesh, and the normal of its triangle on the side that the ray came from."""
+
+    point: Floats
+    normal: Floats
+    slot: int
 
 
 class MeshRaycaster:
@@ -66,6 +75,32 @@ class MeshRaycaster:
         slots = slots[geometry.boxes_on_segment(self._boxes[:, slots], start, way)]
         found = [it for slot in slots.tolist() for it in self._crossings(slot, start, way, linear)]
         return sorted(found, key=lambda it: it[:2])
+
+    def first_hit(self, start: Floats, way: Floats, among: Mask) -> SurfaceHit | None:
+        """Return the first surface from `start` to `start + way` whose near side is drawn."""
+        span = np.sort([start, start + way], axis=0).ravel()
+        slots = np.flatnonzero(geometry.boxes_overlapping(span, self._boxes) & among)
+        slots = slots[geometry.boxes_on_segment(self._boxes[:, slots], start, way)]
+        low, high = self._boxes[:3, slots].T - start, self._boxes[3:, slots].T - start
+        earliest = np.minimum(low * way, high * way).sum(axis=1) / (way @ way)
+        best, hit = np.inf, None
+        for index in earliest.argsort().tolist():
+            if earliest[index] > best:
+                break
+            alongs, normals = self._faces_hit(int(slots[index]), start, way)
+            if len(alongs) and alongs.min() < best:
+                best, normal = alongs.min(), normals[alongs.argmin()]
+                hit = SurfaceHit(start + best * way, unit(normal, (0, 1, 0)), int(slots[index]))
+        return hit
+
+    def hull_points(self, slots: Ints) -> Floats:
+        """Return points that span these slots' meshes: their vertices, or of many, their boxes'."""
+        slots = slots[self._boxes[0, slots] <= self._boxes[3, slots]]
+        meshes = [self._mesh(slot) for slot in slots[: _MOST_EXACT_MESHES + 1].tolist()]
+        vertices = sum(len(mesh.positions) for mesh in meshes)
+        if len(meshes) > _MOST_EXACT_MESHES or vertices > _MOST_EXACT_VERTICES:
+            return geometry.corners(geometry.enclosing_box(self._boxes[:, slots]))[:3].T
+        return np.vstack([np.zeros((0, 3)), *map(self._in_world, slots.tolist(), meshes)])
 
     def bounds(self) -> Floats:
         """Return the box round all the meshes: its low corner and its high one, as six numbers."""
@@ -122,6 +157,25 @@ class MeshRaycaster:
             shares[1::2] = 1  # as in its shadow, only the side towards the light counts
         found = zip(hits.along.tolist(), shares, strict=True)
         return [Crossing(along, slot, share) for along, share in found if share.min() < 1]
+
+    def _faces_hit(self, slot: int, start: Floats, way: Floats) -> tuple[Floats, Floats]:
+        """Return where a line meets a mesh's drawn sides, and their normals at any length."""
+        mesh, matrix = self._mesh(slot), self._scene.matrices[slot]
+        if mesh.mode != "triangles":
+            return np.zeros(0), np.zeros((0, 3))
+        determinant = np.linalg.det(matrix[:, :3])
+        if isinstance(mesh, DeformingMesh) or not determinant:
+            hits = intersect(mesh, start, way, points := self._in_world(slot, mesh))
+            a, b, c = points[hits.corners.T]
+        else:
+            inward = np.linalg.inv(matrix[:, :3])
+            hits = intersect(mesh, inward @ (start - matrix[:, 3]), inward @ way)
+            a, b, c = mesh.positions[hits.corners.T] @ matrix[:, :3].T
+        normals = geometry.cross(b - a, c - a) * (-1 if determinant < 0 else 1)
+        is_front = normals @ way < 0
+        double_sided = table_of(Material).columns["double_sided"]
+        is_drawn = is_front | double_sided[self._scene.rows(Material)[slot]]
+        return hits.along[is_drawn], np.where(is_front[:, None], normals, -normals)[is_drawn]
 
     def _in_world(self, slot: int, mesh: Mesh) -> Floats:
         """Return a mesh's vertices in world space, skinned and morphed."""

@@ -188,12 +188,15 @@ class Scene:
             return [entity] if esper.entity_exists(entity) else []
         return list(filter(esper.entity_exists, self.entities[self.family_of(slot)].tolist()))
 
-    def hidden(self) -> Mask:
-        """Return the slots that are at or under a MeshRef that is not visible."""
+    def hidden(self, also: Ints | None = None) -> Mask:
+        """Return the slots at or under a MeshRef that is not visible, or an entity in `also`."""
         visible = table_of(MeshRef).columns["visible"]
-        if visible.all():
+        if visible.all() and also is None:
             return np.zeros(len(self), bool)
-        return self._tree.with_descendants(~visible.take(self._rows[MeshRef]))
+        marked = ~visible.take(self._rows[MeshRef])
+        if also is not None:
+            marked |= np.isin(self.entities, also)
+        return self._tree.with_descendants(marked)
 
     def shadow_exclusions(self, light: int) -> Ints:
         """Return the slots that cast no shadow from the light in this slot.

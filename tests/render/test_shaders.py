@@ -25,6 +25,7 @@ VERTEX_STAGES = {
     "lines.frag": "lines.vert",
     "widgets.frag": "widgets.vert",
     **dict.fromkeys(("lit.frag", "inspect.frag", "pick.frag", "depth_surface.frag"), "mesh.vert"),
+    "outline_mask.frag": "mesh.vert",
 }
 OWN_FEATURES = {"reflection.frag": "PROBES"}  # its pass switches this on or off
 
