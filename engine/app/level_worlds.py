@@ -65,9 +65,7 @@ class LevelWorlds:
         self._overlay.caption = ""
         self._enter(new := Level(_new_world()))
         # Drop the component classes that were defined by the old level's modules.
-        new.registry = {
-            name: it for name, it in old.registry.items() if it.__module__ in sys.modules
-        }
+        new.registry.update(it for it in old.registry.items() if it[1].__module__ in sys.modules)
         try:
             for step in load_steps:
                 new.build(step)

@@ -82,6 +82,7 @@ class StepChanges:
             edits.append(self._authoring.edit(document))
             made.append(edits)
             change(edits[-1])
+            edits[-1].finish()
 
         def take_back() -> None:
             for edits in made:
@@ -101,6 +102,7 @@ class StepChanges:
                     edit = self._authoring.edit(document)
                     edit.copies_whole_vectors = True
                     change(edit)
+                    edit.finish()
 
     def is_left_out_of(self, document: SceneDocument) -> bool:
         return any(edit.is_left_out for edit in self._edits.get(document, ()))

@@ -1,6 +1,5 @@
 """Repeats one of the sandbox's edits in a scene document."""
 
-import collections
 import copy
 import math
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
@@ -60,13 +59,18 @@ class DocumentEdit:
         # Each value that was replaced, and a function that puts one there and returns the other.
         self._replaced: list[tuple[object, Callable[[object], object]]] = []
         self._checked_fields: set[int] = set()
-        self._holders: dict[type, dict[int, list[int]]] = {}  # by the address of the fields
+        self._touched: set[int] = set()  # whose parents or components may have been replaced
         self.is_left_out = self.copies_whole_vectors = False
         self._set(vars(document), "state", {})  # the systems' saved state is now out of date
 
     def swap(self) -> None:
         """Undo the changes, or redo them if they are undone."""
         self._replaced = [(put(value), put) for value, put in reversed(self._replaced)]
+        self.finish()
+
+    def finish(self) -> None:
+        """Bring the document's index up to date with the changes."""
+        self._document.index.note(self._touched)
 
     def set_setting(self, settings: Settings, name: str) -> None:
         self._set(self._document.settings, name, stored_value(settings, name))
@@ -99,7 +103,7 @@ class DocumentEdit:
 
     def set_cells(self, kind: type[Record], name: str, cells: Cells) -> None:
         """Copy one field of many entities. It is quick where play has not changed them."""
-        field, holders = fields_of(kind)[name], self._holders_of(kind)
+        field, sharers = fields_of(kind)[name], self._document.index.sharers
         is_pose, default = kind is Transform, field.default
         decode = tuple if is_pose or isinstance(field, LiveVector) else field.decode
         is_relative = decode is tuple  # so that what is written depends on what was there
@@ -113,7 +117,7 @@ class DocumentEdit:
                 entry
                 and fields is not None
                 and not (entry.part_of or entry.is_optional or self.copies_whole_vectors)
-                and id(fields) not in holders
+                and len(sharers(kind, fields)) < 2
                 and (not is_relative or _has_numbers(fields.get(name, default), old))
                 and (not is_pose or (fields.get("parent") or 0) == parent)
             ):
@@ -167,7 +171,7 @@ class DocumentEdit:
         for entity, entry in self._capture().entities(entities).items():
             if entity not in self._entries:
                 entry.own, entry.is_optional = remapped_copy(entry.own, {}), False
-                self._set(self._entries, entity, entry)
+                self._put_entry(entity, entry)
                 self._prepare_parent(entity, entry.parent)
 
     def duplicate(self, tops: list[int], twins: Mapping[int, int]) -> None:
@@ -194,7 +198,7 @@ class DocumentEdit:
             if (placed := new.components.get(Transform)) and placed.get("parent") in twins:
                 placed["parent"] = twins[placed["parent"]]
             new.own = own_components
-            self._set(self._entries, twins[member], new)
+            self._put_entry(twins[member], new)
         for member in family:
             if (part_of := self._entries[member].part_of) and part_of.root in twins:
                 root = part_of.root
@@ -210,10 +214,18 @@ class DocumentEdit:
         if unknown:
             self.add(family_of(np.array(unknown)).tolist())
         if known:
-            living = self._document.living()
+            living = self._living_under([it for it in known if not esper.entity_exists(it)])
             entries = [vars(self._entries[top]) for top in known]
             self._set_in_each(entries, "is_deleted", [not esper.entity_exists(it) for it in known])
-            self._keep_survivors(living - self._document.living())
+            self._keep_survivors(living)
+
+    def _living_under(self, tops: list[int]) -> set[int]:
+        """Return the living entities that deleting these would take from the document."""
+        document = self._document
+        lost = set(document.family(*filter(document.is_living, tops)))
+        moved_out = [it for it in lost if self._entries[it].parent not in lost]
+        lost.update(document.family(*filter(document.is_living, moved_out)))
+        return {it for it in lost if not self._entries[it].is_deleted}
 
     def _keep_survivors(self, lost: set[int]) -> None:
         """Keep the entities that a deletion took from the document but that the world still has."""
@@ -222,7 +234,7 @@ class DocumentEdit:
         for entity in sorted(survivors):
             entry = self._entries[entity]
             if entry.part_of and entry.part_of.root in gone:
-                self._set(self._entries, entity, self._without_its_model(entity, entity))
+                self._put_entry(entity, self._without_its_model(entity, entity))
             if entry.parent in gone:
                 self.reparent(entity, None)
 
@@ -273,23 +285,10 @@ class DocumentEdit:
             return
         self._checked_fields.add(id(fields))
         theirs = dict(fields)
-        for entity in self._holders_of(kind).get(id(fields), ()):
-            other = self._entries[entity]
-            is_sharing = other.components.get(kind) is fields
-            if is_sharing and (component_of(entity, kind) or live) is not live:
-                self._set(other.components, kind, theirs)
-
-    def _holders_of(self, kind: type[Record]) -> dict[int, list[int]]:
-        """Return the entities that share such fields with another, by the fields' address."""
-        if kind not in self._holders:
-            addresses = [id(entry.components.get(kind)) for entry in self._entries.values()]
-            counts = collections.Counter(addresses)
-            self._holders[kind] = holders = {}
-            if len(counts) < len(addresses):
-                for entity, address in zip(self._entries, addresses, strict=True):
-                    if counts[address] > 1:
-                        holders.setdefault(address, []).append(entity)
-        return self._holders[kind]
+        for entity in self._document.index.sharers(kind, fields):
+            if (component_of(entity, kind) or live) is not live:
+                self._touched.add(entity)
+                self._set(self._entries[entity].components, kind, theirs)
 
     def _prepare_parent(self, entity: int, parent: int | None) -> None:
         """Make the document able to have `parent` over `entity`, as the world has."""
@@ -314,9 +313,14 @@ class DocumentEdit:
         if entry and entry.part_of and not self._document.is_current_part(entry):
             entry = None  # play gave its root this model
         if entry:
+            self._touched.add(entity)
             self._set(vars(entry), "is_optional", False)
         self.is_left_out |= not entry
         return entry
+
+    def _put_entry(self, entity: int, entry: Entry) -> None:
+        self._touched.add(entity)
+        self._set(self._entries, entity, entry)
 
     def _include(self, entity: int | None) -> None:
         if entity is not None and entity not in self._entries and esper.entity_exists(entity):
@@ -345,6 +349,7 @@ class DocumentEdit:
         instances.sync_parts(root)
         for part, now in self._capture().entities([root]).items():
             if part != root and (entry := self._entries.get(part)):
+                self._touched.add(part)
                 self._set(entry.components, kind, now.components.get(kind, _ABSENT))
                 self._set(entry.unchanged, kind, now.unchanged.get(kind, _ABSENT))
 

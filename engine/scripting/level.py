@@ -31,7 +31,7 @@ class Level:
         self.world = world  # the name of its esper world
         self.load_steps: LoadSteps = []
         self.file: Path | None = None  # the first that was loaded
-        self.registry: Registry = {}
+        self.registry = Registry()
         # Each scene file as its author left it, by its real path. Play does not change these.
         self.documents: dict[Path, SceneDocument] = {}
         self.imports, self.tasks = Imports(), Tasks()

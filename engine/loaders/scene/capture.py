@@ -13,6 +13,7 @@ from engine.loaders.scene.document import Entry, ModelParts, PartOf, SceneDocume
 from engine.loaders.scene.format import Fields, SceneId
 from engine.loaders.scene.parts import changed_fields
 from engine.loaders.scene.registry import Registry, component_classes
+from engine.loaders.scene.unknown import UnknownComponent
 from engine.world import engine_owned
 from engine.world.instances import BOOKKEEPING, Instance, instance_of
 from engine.world.journal import component_of, components_of
@@ -80,7 +81,7 @@ class Capture:
                 omitted[name] = "only the fields of the engine's class are kept"
             elif self._classes.get(getattr(alias, "__name__", "")) is alias:
                 own[alias] = component
-            elif self._classes.get(name) is kind:
+            elif self._classes.get(name) is kind or isinstance(component, UnknownComponent):
                 own[kind] = component
             else:
                 omitted[name] = "not given to app.register"

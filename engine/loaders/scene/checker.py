@@ -38,6 +38,7 @@ from engine.loaders.scene.migration import needs_fingerprints
 from engine.loaders.scene.parsing import parse
 from engine.loaders.scene.parts import Labels, MissingPartError, Patch
 from engine.loaders.scene.registry import Registry, component_classes
+from engine.loaders.scene.unknown import UnknownComponent, UnknownReader, unknown_class
 from engine.loaders.scene.values import ValueReader
 
 # Turns an entity's id, or the marker of one that is gone, into its number.
@@ -76,9 +77,9 @@ class CheckedScene:
     """A file's settings and components, built but in no world yet."""
 
     def __init__(
-        self, path: Path, registry: Registry, systems: Mapping[str, Resumable[Any]]
+        self, path: Path, data: bytes, registry: Registry, systems: Mapping[str, Resumable[Any]]
     ) -> None:
-        self._file, text = parse(path)
+        self._file, text = parse(data)
         file = self._file
         limits.ENTITIES.check(len(file.entities))
         external = file.external if needs_fingerprints(file, text) else None
@@ -103,12 +104,17 @@ class CheckedScene:
     def own_components(self, resolve: Resolver) -> list[dict[type, object]]:
         """Build the game's own components of each entry, anew at each call."""
         decoder = Decoder(self._registry, resolve, self._names.path_of, self._file.version)
+        stand_ins = UnknownReader(self.index_of, resolve)
         built: list[dict[type, object]] = [{} for _ in self.entries]
         for index, entry in enumerate(self.entries):
             for kind, fields in entry.own.items():
                 with error_context(f"entities[{index}]"), room_to_recurse():
                     try:
-                        built[index][kind] = decoder.decode(fields, kind, kind.__name__)
+                        built[index][kind] = (
+                            stand_ins.component(kind, fields)
+                            if issubclass(kind, UnknownComponent)
+                            else decoder.decode(fields, kind, kind.__name__)
+                        )
                     except RecursionError:
                         raise ValueError(f"{kind.__name__} is nested too deeply") from None
         return built
@@ -145,7 +151,11 @@ class CheckedScene:
                 entry.own[self._classes[key]] = _fields(key, value)
             elif kind := COMPONENTS_BY_NAME.get(key.removeprefix(ENGINE_PREFIX)):
                 self._add(entry, kind, value)
-            elif key not in PART_KEYS:
+            elif key in PART_KEYS:
+                continue
+            elif self._registry.keeps_unknown and key.isidentifier() and isinstance(value, dict):
+                entry.own[unknown_class(key)] = value
+            else:
                 known = ["id", *COMPONENTS_BY_NAME, *self._classes, *PART_KEYS]
                 advice = "" if closest(key, known) else ". A game's own needs app.register first"
                 raise ValueError(unknown("component", key, known) + advice)

@@ -26,7 +26,7 @@ from engine.loaders.scene.registry import Registry, name_of, value_classes
 
 Tags = dict[str, Any]
 _TAGS = (
-    *("$type", "$value", "$id", "$ref", "$gone"),
+    *("$type", "$value", "$id", "$ref", "$gone", "$entity", "$text", "$keys"),
     *("$attributes", "$post_init", "$default", "$maxlen", "$relative"),
 )
 
@@ -54,8 +54,10 @@ class Decoder:
         if type(data) is hint and hint in hints.JSON_SCALARS:
             return data
         tags, payload = self._split(data)
-        if "$gone" in tags:
-            return self._entity(data)
+        if "$text" in tags and not _is_entity(hint):  # see unknown.py
+            return self.decode(tags["$text"], hint, place)
+        if "$gone" in tags or "$entity" in tags:
+            return self._entity(tags.get("$entity", data))
         if "$ref" in tags:
             if tags["$ref"] not in self._shared:
                 raise ValueError(f'{place}: no earlier value has the "$id" {tags["$ref"]!r}')
@@ -165,7 +167,11 @@ class Decoder:
             if self._has_tags and payload.keys() == {"$pairs"}:
                 pairs = [(key, item) for key, item in payload["$pairs"]]
             else:
-                pairs = [(_unquoted(key, key_hint), item) for key, item in payload.items()]
+                moved = dict(tags.get("$keys", {})) if _is_entity(key_hint) else {}
+                pairs = [
+                    (moved.get(key) or _unquoted(key, key_hint), item)
+                    for key, item in payload.items()
+                ]
         for written, item in pairs:
             key = self.decode(written, key_hint, f"a key of {place}")
             value = self.decode(item, hints.value_hint(option, key), f"{place}[{written!r}]")
@@ -216,6 +222,10 @@ def _naming(place: str) -> Iterator[None]:
         yield
     except (ValueError, TypeError, LookupError, OverflowError, AttributeError, NameError) as error:
         raise ValueError(f"{place}: {error}") from None
+
+
+def _is_entity(hint: Any) -> bool:
+    return Option(hints.EntityNumber) in hints.options_of(hint)
 
 
 def _described(option: Option) -> str:

@@ -1,6 +1,6 @@
 """A scene as plain data, apart from any world. Reading makes one, and writing takes one."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from engine.components.material_shader import ParamsField
 from engine.components.model import TOP, Model
 from engine.components.record import fields_of
 from engine.components.transform import Pose, child_pose
+from engine.loaders.scene.document_index import DocumentIndex
 from engine.loaders.scene.format import Fields
 from engine.maths.arrays import Ints
 from engine.resources.panorama import Panorama
@@ -101,6 +102,11 @@ class SceneDocument:
     settings: Fields = field(default_factory=dict)
     entries: dict[int, Entry] = field(default_factory=dict)  # by the entity's number in the world
     state: dict[str, msgspec.Struct] = field(default_factory=dict)  # by the name of a system
+    # Of each file that it was read from or written to, by its real path: see `digest_of`.
+    digests: dict[Path, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.index = DocumentIndex(self.entries)
 
     def add_missing_parts(self, roots: Iterable[int]) -> None:
         """Give an empty entry to each part of these entities' models that has none."""
@@ -108,6 +114,7 @@ class SceneDocument:
             if parts := self.entries[root].parts:
                 for number, entity in enumerate(parts.entities.tolist()):
                     self.entries.setdefault(entity, Entry(part_of=PartOf(root, parts, number)))
+                self.index.note(parts.entities.tolist())
 
     def is_current_part(self, entry: Entry) -> bool:
         """Return whether an entry is a part of the model that its root has now."""
@@ -132,45 +139,56 @@ class SceneDocument:
 
     def family(self, *tops: int) -> list[int]:
         """Return some entities, all that lives under them, and the parts of their models."""
-        below: dict[int | None, list[int]] = {}
-        living = self.living()
-        for entity, entry in self.entries.items():
-            if entity in living:
-                below.setdefault(entry.parent, []).append(entity)
-        family = list(tops)
+        family, seen = list(tops), set(tops)
         for member in family:  # which grows
-            family += below.get(member, ())
+            below = [it for it in self.index.children(member) if it not in seen]
+            family += [it for it in below if self._stands(self.entries[it], ())]
+            seen.update(below)
         models = filter(None, (self.entries[member].parts for member in family))
         parts = [part for it in models for part in it.entities.tolist() if part in self.entries]
         return list(dict.fromkeys([*family, *parts]))
 
-    def living(self, without: type[Record] | None = None) -> set[int]:
-        """Return the entities that are not deleted, nor under one that is.
+    def is_living(self, entity: int) -> bool:
+        """Return whether an entity is not deleted, nor under one that is."""
+        line = self.lineage(entity)
+        is_whole = bool(line) and self.entries[line[-1]].parent in (None, *line)
+        return is_whole and all(self._stands(self.entries[it], ()) for it in line)
 
-        One that has a component of the class `without` counts as deleted.
-        """
-        marked = {it for it, entry in self.entries.items() if without and entry.has(without)}
+    def liveness(self, without: type[Record]) -> Iterator[tuple[int, bool]]:
+        """Yield each entity, and whether it is living. One that has a `without` is not."""
+        marked = _Having(self.entries, without)
         is_alive: dict[int | None, bool] = {None: True}
         for first in self.entries:
             chain: list[int] = []
             entity: int | None = first
             while entity is not None and entity not in is_alive:
                 entry = self.entries.get(entity)
-                if not entry or entity in marked or not self._stands(entry, marked):
+                if not entry or entry.has(without) or not self._stands(entry, marked):
                     is_alive[entity] = False
                 else:
                     chain.append(entity)
                     is_alive[entity], entity = True, entry.parent
-            is_alive |= dict.fromkeys(chain, is_alive[entity])
-        return {entity for entity in self.entries if is_alive[entity]}
+            if not is_alive[entity]:
+                is_alive |= dict.fromkeys(chain, False)
+            yield first, is_alive[first]
 
-    def _stands(self, entry: Entry, marked: set[int]) -> bool:
+    def _stands(self, entry: Entry, marked: Container[int]) -> bool:
         """Return whether an entry is not deleted, nor a part of a model that is gone or marked."""
         while entry.part_of and not entry.is_deleted:
             if not self.is_current_part(entry) or entry.part_of.root in marked:
                 return False
             entry = self.entries[entry.part_of.root]
         return not entry.is_deleted
+
+
+class _Having:
+    """The entities whose entries have a component of one class."""
+
+    def __init__(self, entries: dict[int, Entry], kind: type[Record]) -> None:
+        self._entries, self._kind = entries, kind
+
+    def __contains__(self, entity: Any) -> bool:
+        return self._entries[entity].has(self._kind)
 
 
 def stored_value(component: Record, name: str) -> object:

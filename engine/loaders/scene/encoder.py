@@ -8,6 +8,7 @@ import collections
 import contextlib
 import dataclasses
 import enum
+import itertools
 import random
 from collections.abc import Callable
 from pathlib import Path
@@ -20,6 +21,7 @@ from engine.components.vector import Vector
 from engine.loaders.scene import hints
 from engine.loaders.scene.hints import Option
 from engine.loaders.scene.registry import PATH, Registry, name_of, value_classes
+from engine.loaders.scene.unknown import UnknownComponent, UnknownWriter
 
 DEFAULT_FACTORIES = {it.__name__: it for it in (int, float, bool, str, list, set, dict)}
 ARRAY_KINDS = "biufU"
@@ -54,13 +56,19 @@ class Encoder:
     ) -> None:
         self._classes, self._entity, self._path = value_classes(registry), entity, path
         self._nodes: dict[int, Node] = {}  # by the address of the value
-        self._last_id = 0
+        self._new_id = itertools.count(1).__next__
+        self._unknown = UnknownWriter(entity, self._new_id)
         self.left_out: list[str] = []  # attributes that are no fields, and cannot be written
 
     def encode(self, value: Any, hint: Any, place: str) -> object:
         """Encode a value. `place` names it in an error, such as "Bag.items[2]"."""
         if isinstance(value, np.bool_ | np.integer | np.floating | np.str_):
             value = value.item()
+        if isinstance(value, UnknownComponent):
+            try:
+                return self._unknown.value(value)
+            except TypeError as error:
+                raise UnwritableError(f"{place} {error}") from None
         cls = type(value)
         if cls is hint and cls in hints.JSON_SCALARS:
             return value
@@ -69,7 +77,7 @@ class Encoder:
             return self._entity(value)
         if known := self._nodes.get(id(value)):
             if "$id" not in known.tags:
-                known.tags["$id"] = self._last_id = self._last_id + 1
+                known.tags["$id"] = self._new_id()
             return {"$ref": known.tags["$id"]}
         node, option = Node(value), hints.option_for_class(options, cls)
         is_shareable = cls.__hash__ is None or _has_identity(cls)

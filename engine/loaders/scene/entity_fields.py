@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from engine.loaders.scene import hints
+from engine.loaders.scene.unknown import Reference, UnknownComponent, remap_references
 from engine.world.journal import as_entity
 
 _Value = TypeVar("_Value")
@@ -58,6 +59,11 @@ def _uncopyable_attributes(top: object) -> Iterator[object]:
 
 def _remapped(value: Any, hint: Any, remap: Callable[[int], int], seen: set[int]) -> Any:
     """Change what is mutable in place, so that what was shared stays shared."""
+    if isinstance(value, UnknownComponent | Reference):
+        if isinstance(value, Reference):
+            return remap_references(value, remap, seen)
+        remap_references(vars(value), remap, seen)
+        return value
     cls, options = type(value), hints.options_of(hint)
     if (entity := as_entity(value)) is not None:
         is_entity = hints.Option(hints.EntityNumber) in options

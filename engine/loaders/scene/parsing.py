@@ -1,6 +1,7 @@
 """Parses the JSON of a scene file, and words its syntax errors."""
 
 import collections
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,19 @@ from engine.core import limits
 from engine.loaders.scene.format import VERSION, SceneFile
 
 
-def parse(path: Path) -> tuple[SceneFile, str]:
-    """Return a file's tables and its text. Raises ValueError, naming the place of an error."""
+def read_scene(path: Path) -> bytes:
+    """Return a scene file's contents, unless it is too large."""
     limits.TEXT_FILE.check(path.stat().st_size)
-    data = path.read_bytes()
+    return path.read_bytes()
+
+
+def digest_of(data: bytes) -> str:
+    """Return what tells one version of a scene file from another."""
+    return hashlib.sha256(data).hexdigest()
+
+
+def parse(data: bytes) -> tuple[SceneFile, str]:
+    """Return a file's tables and its text. Raises ValueError, naming the place of an error."""
     try:
         text = data.decode(json.detect_encoding(data), "surrogatepass")
         document = json.loads(text, object_pairs_hook=_without_repeats)

@@ -16,20 +16,27 @@ from engine.loaders.load_context import error_context
 from engine.loaders.scene.checker import CheckedEntry, CheckedScene
 from engine.loaders.scene.document import Entry, ModelParts, PartOf, SceneDocument
 from engine.loaders.scene.format import SceneId
+from engine.loaders.scene.parsing import digest_of, read_scene
 from engine.loaders.scene.registry import Registry
 from engine.world import instances
 from engine.world.journal import component_of
 
 
 def load_scene(
-    path: Path, settings: SettingsSources, registry: Registry, systems: Mapping[str, Resumable[Any]]
+    path: Path,
+    settings: SettingsSources,
+    registry: Registry,
+    systems: Mapping[str, Resumable[Any]],
+    data: bytes | None = None,
 ) -> tuple[dict[str, int], SceneDocument]:
     """Add the file's entities to the world, apply its settings, and resume the systems.
 
-    Returns the entities by id, and the file as a document that play will not change.
+    Returns the entities by id, and the file as a document that play will not change. `data` is
+    read in place of the file's contents.
     """
     with error_context(str(path)):
-        scene = CheckedScene(path, registry, systems)
+        data = read_scene(path) if data is None else data
+        scene = CheckedScene(path, data, registry, systems)
 
     settings.apply_scene(scene.settings)
     entities: list[int] = []
@@ -42,6 +49,7 @@ def load_scene(
         return ids[reference] if isinstance(reference, str) else gone(reference["$gone"])
 
     document = SceneDocument(scene.written_settings, state=scene.state(resolve))
+    document.digests[path.resolve()] = digest_of(data)
     live, authored = scene.own_components(resolve), scene.own_components(resolve)
     for index, (entity, entry) in enumerate(zip(entities, scene.entries, strict=True)):
         parent = None if entry.parent is None else ids[entry.parent]

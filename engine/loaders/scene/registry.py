@@ -16,7 +16,12 @@ from engine.components.vector import Vector
 from engine.loaders.scene import hints
 from engine.loaders.scene.format import PART_KEYS, RESERVED_NAMES
 
-Registry = dict[str, type]
+
+class Registry(dict[str, type]):
+    """The classes that a game has registered, by name."""
+
+    keeps_unknown = False  # whether a component of any other name is kept, and is no error
+
 
 PATH: type = type(Path())  # PosixPath or WindowsPath, both of which a file calls "Path"
 _STANDARD: list[type] = [

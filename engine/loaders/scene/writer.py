@@ -1,10 +1,12 @@
 """Writes a scene document as a file, one entity a line."""
 
+import collections
 import functools
 import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
+from typing import Self
 
 import msgspec
 
@@ -18,27 +20,23 @@ from engine.loaders.scene.encoder import Encoder, Node, UnwritableError
 from engine.loaders.scene.file_names import FileNames
 from engine.loaders.scene.format import ENGINE_PREFIX, SAME_AS, VERSION, Fields, Fingerprint
 from engine.loaders.scene.hints import room_to_recurse
+from engine.loaders.scene.parsing import digest_of
 from engine.loaders.scene.parts import Labels
 from engine.loaders.scene.registry import Registry, component_classes
 from engine.loaders.scene.values import ValueWriter
 from engine.resources.deforming import DeformingMesh
 
-_dumps = functools.partial(json.dumps, ensure_ascii=False, default=Node.as_json)
+_dumps = json.JSONEncoder(ensure_ascii=False, default=Node.as_json).encode
 
 
 def write_scene(path: Path, document: SceneDocument, registry: Registry) -> dict[str, str]:
     """Replace a file in one step. Returns what the file could not hold, with the reasons."""
     if path.suffix.lower() != ".json":
         raise BadFileError(f"{path} cannot hold a scene: give the name the ending .json")
-    writer = _Writer(path, document, registry)
-    try:
-        text = writer.text()
-    except UnwritableError as error:
-        raise BadFileError(f"{path} is not saved: {error}") from None
-    except RecursionError:
-        raise BadFileError(f"{path} is not saved: a component is nested too deeply") from None
-    replace_file(path, text)
+    writer = SceneWriter(path, document, registry).finished()
+    replace_file(path, writer.text)
     record_write(path)
+    document.digests[path.resolve()] = digest_of(writer.data)
     return writer.omitted()
 
 
@@ -50,9 +48,14 @@ def describe_omissions(omitted: dict[str, str]) -> str:
     return "; ".join(f"{', '.join(whats)} ({reason})" for reason, whats in by_reason.items())
 
 
-class _Writer:
+class SceneWriter:
+    """Works out the `text` that a document has as the file at `path`, at once or a step at a time.
+
+    The document must not change between two steps.
+    """
+
     def __init__(self, path: Path, document: SceneDocument, registry: Registry) -> None:
-        self._document, self._living = document, document.living(without=Transient)
+        self._path, self._document = path, document
         own = component_classes(registry)
         self._keys = {it: ENGINE_PREFIX * (it.__name__ in own) + it.__name__ for it in COMPONENTS}
         self._external: dict[str, Fingerprint] = {}
@@ -62,28 +65,55 @@ class _Writer:
         self._labels = functools.cache(Labels)
         self._owners: dict[int, int] = {}  # by the address of a component's dict: its first entity
         self._gone: dict[int, int] = {}
-        taken: dict[str, int] = {}  # a scene may have been loaded twice
-        for entity, entry in document.entries.items():
-            if entry.id is not None and entity in self._living:
-                taken.setdefault(entry.id, entity)
-        self._ids = {entity: name for name, entity in taken.items()}
+        self._living: set[int] = set()
+        self._ids: dict[int, str] = {}
+        self._taken = taken = set[str]()
         self._new_ids = (name for n in itertools.count(1) if (name := f"entity-{n}") not in taken)
+        self.entities: list[int] = []  # one for each of the file's rows
+        self.text = ""
 
-    def text(self) -> str:
+    @property
+    def data(self) -> bytes:
+        """The text as the file holds it."""
+        return self.text.encode(errors="backslashreplace")
+
+    def finished(self) -> Self:
+        collections.deque(self.steps(), maxlen=0)
+        return self
+
+    def steps(self) -> Iterator[None]:
+        """Work out `text`, and yield after each short step."""
+        try:
+            yield from self._steps()
+        except UnwritableError as error:
+            raise BadFileError(f"{self._path} is not saved: {error}") from None
+        except RecursionError:
+            cause = "a component is nested too deeply"
+            raise BadFileError(f"{self._path} is not saved: {cause}") from None
+
+    def _steps(self) -> Iterator[None]:
+        for entity, is_living in self._document.liveness(without=Transient):
+            if is_living:
+                self._living.add(entity)
+                name = self._document.entries[entity].id
+                if name is not None and name not in self._taken:  # it may have been loaded twice
+                    self._ids[entity] = name
+                    self._taken.add(name)
+            yield
         settings = self._values.write(Settings, self._document.settings)
         state = msgspec.to_builtins(
             self._document.state, enc_hook=lambda it: self._reference(it.entity)
         )
-        entities = self._rows()
+        rows = yield from self._rows()
         tables: dict[str, list[object] | Fields] = {
-            "entities": entities,
             "state": state,
             "external": msgspec.to_builtins(self._external),
             **self._values.embedded(),
         }
         lines = [f'  "version": {VERSION}', f'  "settings": {_dumps(settings)}']
-        lines += [f'  "{key}": {_one_a_line(items)}' for key, items in tables.items() if items]
-        return "{\n" + ",\n".join(lines) + "\n}\n"
+        lines += [f'  "entities": {_one_a_line(rows, "[]")}'] if rows else []
+        lines += [f'  "{key}": {_table(items)}' for key, items in tables.items() if items]
+        self.text = "{\n" + ",\n".join(lines) + "\n}\n"
 
     def omitted(self) -> dict[str, str]:
         omitted = dict.fromkeys(self._encoder.left_out, "no field, and not of a type that is saved")
@@ -91,27 +121,32 @@ class _Writer:
             omitted["the joints and morphs of a mesh"] = "it was taken out of its model"
         return omitted
 
-    def _rows(self) -> list[object]:
-        entries = dict(self._in_order())
-        rows = {
-            entity: self._engine_components(entity, entry)
-            for entity, entry in entries.items()
-            if not entry.is_optional
-        }
+    def _rows(self) -> Generator[None, None, list[str]]:
+        entries, rows = dict[int, Entry](), dict[int, Fields]()
+        for entity, entry in self._in_order():
+            entries[entity] = entry
+            if not entry.is_optional:
+                rows[entity] = self._engine_components(entity, entry)
+            yield
         for entity, row in rows.items():
             if entity in self._living:
                 row |= self._own_components(entity, entries[entity])
+            yield
         # From the end, since a part that is written needs an id on its root.
-        written: list[object] = []
+        written: list[str] = []
         for entity, entry in reversed(entries.items()):
             if entry.is_optional and entity in self._ids:
                 rows[entity] = self._engine_components(entity, entry)
-            row = ({"id": self._ids[entity]} if entity in self._ids else {}) | rows.get(entity, {})
+            row = ({"id": self._ids[entity]} if entity in self._ids else {}) | rows.pop(entity, {})
             if row and entry.part_of:
                 root, (model, _), number = entry.part_of
                 label = self._labels(model).of(number)
                 row = {"part_of": self._reference(root), "part": label} | row
-            written += [row] if row else []
+            if row:
+                written.append(_dumps(row))
+                self.entities.append(entity)
+            yield
+        self.entities.reverse()
         return written[::-1]
 
     def _in_order(self) -> Iterator[tuple[int, Entry]]:
@@ -171,9 +206,11 @@ class _Writer:
         return self._ids[entity]
 
 
-def _one_a_line(items: list[object] | Fields) -> str:
+def _table(items: list[object] | Fields) -> str:
     if isinstance(items, dict):
-        rows, brackets = [f"{_dumps(key)}: {_dumps(it)}" for key, it in items.items()], "{}"
-    else:
-        rows, brackets = [_dumps(item) for item in items], "[]"
+        return _one_a_line([f"{_dumps(key)}: {_dumps(it)}" for key, it in items.items()], "{}")
+    return _one_a_line([_dumps(item) for item in items], "[]")
+
+
+def _one_a_line(rows: list[str], brackets: str) -> str:
     return f"{brackets[0]}\n    " + ",\n    ".join(rows) + f"\n  {brackets[1]}"
