@@ -24,7 +24,7 @@ from engine.loaders.scene.document import (
     SceneDocument,
     stored_value,
 )
-from engine.loaders.scene.entity_fields import entities_in, remapped_copy
+from engine.loaders.scene.entity_fields import entities_in, links_in, links_of, remapped_copy
 from engine.loaders.scene.format import Fields
 from engine.loaders.scene.reader import unused_entity
 from engine.maths import glm_helpers
@@ -100,6 +100,7 @@ class DocumentEdit:
             value = self._authored_value(entry, component, name, value, old)
         self._stop_sharing_with_strangers(entry, kind, component)
         self._set(self._fields(entry, kind), name, value)
+        self._include_references(component)
 
     def set_cells(self, kind: type[Record], name: str, cells: Cells) -> None:
         """Copy one field of many entities. It is quick where play has not changed them."""
@@ -143,6 +144,7 @@ class DocumentEdit:
         if component := component_of(entity, kind):
             names = fields_of(kind) if entry.is_modelled(kind) else changed_values(component)
             self._set(entry.components, kind, {it: stored_value(component, it) for it in names})
+            self._include_references(component)
         else:
             self._set(entry.components, kind, None if entry.part_of else _ABSENT)
         if entry.parts and kind in instances.INHERITED:
@@ -197,6 +199,11 @@ class DocumentEdit:
                 new.parts = models[member] = ModelParts(old.parts.model, np.array(parts))
             if (placed := new.components.get(Transform)) and placed.get("parent") in twins:
                 placed["parent"] = twins[placed["parent"]]
+            for kind, copied in new.components.items():
+                if copied is not None:
+                    copied |= {
+                        name: twins.get(it, it) for name, it in links_in(kind, copied).items()
+                    }
             new.own = own_components
             self._put_entry(twins[member], new)
         for member in family:
@@ -302,7 +309,8 @@ class DocumentEdit:
             self.reparent(line[line.index(entity) - 1], None)
 
     def _include_references(self, component: object) -> None:
-        for entity in entities_in(component):
+        links = links_of(component) if isinstance(component, Record) else None
+        for entity in entities_in(component) if links is None else links.values():
             if esper.entity_exists(entity):
                 self._entry(entity)
 

@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 
 from engine.components import LightComponent, MeshRef, Record, Transform
+from engine.components.entity_field import entity_fields
 from engine.components.fields import ResourceField
 from engine.components.material_shader import ParamsField
 from engine.components.mesh_ref import model_of
@@ -54,6 +55,7 @@ class CheckedEntry:
     written: dict[type[Record], Fields | None] = field(default_factory=dict)  # as in a document
     shared: dict[type[Record], int] = field(default_factory=dict)  # with an earlier entry
     own: dict[type, Fields] = field(default_factory=dict)  # the game's components
+    links: dict[tuple[type[Record], str], object] = field(default_factory=dict)  # to entities
     parent: str | None = None
     is_reparented: bool = False
     patch: Patch | None = None  # for a part of the model of entry `root`
@@ -97,6 +99,7 @@ class CheckedScene:
             with error_context(f"entities[{index}]"):
                 self.entries.append(self._entry(index, keys))
         self._check_parents()
+        self._check_links()
         self._check_size()
         self.own_components(self._check_reference)
         self.state(self._check_reference)
@@ -194,6 +197,9 @@ class CheckedScene:
                 raise ValueError(
                     f"Transform.parent must be another entity's id, not {entry.parent!r}"
                 )
+        for name in entity_fields(kind):
+            if isinstance(value := fields.get(name), str | dict | int):
+                entry.links[kind, name], fields[name] = value, None
         values = self._values.read(kind, fields)
         component = kind(**values)
         entry.written[kind] = _as_in_document(component, fields)
@@ -214,6 +220,12 @@ class CheckedScene:
             entry.components[kind] = owner.components[kind]
         if kind is Transform:
             entry.parent, entry.is_reparented = owner.parent, owner.is_reparented
+
+    def _check_links(self) -> None:
+        for index, entry in enumerate(self.entries):
+            for (kind, name), reference in entry.links.items():
+                with error_context(f"entities[{index}]: {kind.__name__}.{name}"):
+                    self._check_reference(reference)
 
     def _check_size(self) -> None:
         models = collections.Counter(filter(None, (entry.model for entry in self.entries)))

@@ -3,14 +3,18 @@
 import collections
 import copy
 import dataclasses
+import functools
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
+from engine.components.entity_field import entity_fields
+from engine.components.record import Record
 from engine.loaders.scene import hints
 from engine.loaders.scene.unknown import Reference, UnknownComponent, remap_references
 from engine.world.journal import as_entity
 
 _Value = TypeVar("_Value")
+_entity_fields = functools.cache(entity_fields)
 
 
 def remapped_copy(value: _Value, entities: Mapping[int, int]) -> _Value:
@@ -27,6 +31,17 @@ def entities_in(value: object) -> set[int]:
     found: dict[int, int] = {}
     _copy(value, lambda entity: found.setdefault(entity, entity))
     return set(found)
+
+
+def links_in(kind: type[Record], fields: Mapping[str, Any]) -> dict[str, int]:
+    """Return those of an engine component's fields, as a document has them, that hold an entity."""
+    return {name: it for name in _entity_fields(kind) if type(it := fields.get(name)) is int}
+
+
+def links_of(component: Record) -> dict[str, int]:
+    """Return those of an engine component's fields that hold an entity. Its parent is not one."""
+    names = _entity_fields(type(component))
+    return {name: it for name in names if type(it := getattr(component, name)) is int}
 
 
 def _copy(value: _Value, remap: Callable[[int], int]) -> _Value:

@@ -55,6 +55,11 @@ def load_scene(
         parent = None if entry.parent is None else ids[entry.parent]
         if entry.is_reparented and (transform := transform_of(entity)):
             table_of(Transform).write("parent", row_of(transform), parent or NO_PARENT)
+        for (linking, name), reference in entry.links.items():
+            target, written = resolve(reference), entry.written[linking]
+            assert written is not None
+            written[name] = target
+            setattr(component_of(entity, linking), name, target)
         for kind, component in live[index].items():
             esper.add_component(entity, component, kind)
         document.entries[entity] = described = _describe(entry, entities, document)

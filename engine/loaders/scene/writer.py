@@ -11,6 +11,7 @@ from typing import Self
 import msgspec
 
 from engine.components import COMPONENTS, Record, Transform, Transient
+from engine.components.entity_field import entity_fields
 from engine.components.settings import Settings
 from engine.core.errors import BadFileError
 from engine.core.paths import record_write
@@ -62,6 +63,7 @@ class SceneWriter:
         names = FileNames(path, self._external)
         self._values = ValueWriter(names)
         self._encoder = Encoder(registry, self._reference, names.name_of)
+        self._entity_fields = functools.cache(entity_fields)
         self._labels = functools.cache(Labels)
         self._owners: dict[int, int] = {}  # by the address of a component's dict: its first entity
         self._gone: dict[int, int] = {}
@@ -182,6 +184,9 @@ class SceneWriter:
         written = self._values.write(kind, fields)
         if kind is Transform and written.get("parent") is not None:
             written["parent"] = self._reference(written["parent"])
+        for name in self._entity_fields(kind):
+            if type(target := written.get(name)) is int:
+                written[name] = self._reference(target)
         return written
 
     def _own_components(self, entity: int, entry: Entry) -> Fields:
