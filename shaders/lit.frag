@@ -5,9 +5,11 @@
 #include "display.glsl"
 #include "fog.glsl"
 #include "refraction.glsl"
+#include "remainder.glsl"
 #include "shadows.glsl"
 
 uniform float exposure;
+uniform bool is_remainder;  // the draw sums the weighted colours of what is behind the last layer
 
 out vec4 pixel;
 
@@ -69,7 +71,14 @@ void main() {
     float away = length(vector_to_camera(surface.position));
     vec3 color = apply_fog(total_light, away, depth);
     // The scene behind has been through all the fog. What lies in front of the glass is not tinted.
-    if (TRANSMISSION) color += transmitted_share(surface) * max(scene_behind(surface) - apply_fog(vec3(0.0), away, depth), 0.0);
+    if (TRANSMISSION) {
+        vec3 fog_in_front = apply_fog(vec3(0.0), away, depth);
+        color += transmitted_share(surface) * (is_remainder ? -fog_in_front : max(scene_behind(surface) - fog_in_front, 0.0));
+    }
     color = output_color(color);
     pixel = vec4(is_layered() ? color * surface.coverage : color, surface.coverage);
+    if (SEE_THROUGH && is_remainder) {
+        pixel.a = alpha_of(surface);
+        pixel *= remainder_weight(layer_depth(world_position), pixel.a);
+    }
 }

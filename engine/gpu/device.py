@@ -15,11 +15,18 @@ from engine.gpu.software_tuning import SoftwareTuning
 # Anything with OpenGL's functions that takes ctypes arguments: `pyglet.gl`, or a MockGL.
 GL = Any
 Sides = Literal["front", "back", "both"]
+Blend = bool | Literal["add", "multiply"]  # True is for premultiplied alpha
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render", "gdi generic")
 _UPLOAD_UNIT = 47  # past those that programs sample, so an upload between draws disturbs none
 _POINT_SIZE = 3  # pixels
 _WHOLE_RANGE = 0, 1
+BLEND_FACTORS: dict[Blend, tuple[int, int]] = {
+    False: (enums.ONE, enums.ONE_MINUS_SRC_ALPHA),  # as True has, so that switching costs no call
+    True: (enums.ONE, enums.ONE_MINUS_SRC_ALPHA),
+    "add": (enums.ONE, enums.ONE),
+    "multiply": (enums.ZERO, enums.SRC_COLOR),
+}
 _ERROR_FLAGS = 8  # a driver may keep one for each kind of error
 _UNCHECKED_GROWTH = 16 << 20  # bytes
 DRIVER_REMEDY = (
@@ -61,7 +68,7 @@ class State:
     depth_test: bool = False
     depth_clamp: bool = False
     polygon_offset: tuple[float, float] | None = None
-    blend: bool = False  # with premultiplied alpha
+    blend: Blend = False
     wireframe: bool = False
     writes_color: bool = True
     writes_depth: bool = True
@@ -245,14 +252,15 @@ class Device:
             (enums.DEPTH_TEST, state.depth_test),
             (enums.DEPTH_CLAMP, state.depth_clamp),
             (enums.POLYGON_OFFSET_FILL, state.polygon_offset is not None),
-            (enums.BLEND, state.blend),
+            (enums.BLEND, bool(state.blend)),
         ):
             if self._switches.get(capability) != on:
                 self.switch(capability, on)
         if old is None:
             gl.glPointSize(_POINT_SIZE)
             gl.glDepthFunc(enums.LEQUAL)
-            gl.glBlendFunc(enums.ONE, enums.ONE_MINUS_SRC_ALPHA)
+        if old is None or BLEND_FACTORS[state.blend] != BLEND_FACTORS[old.blend]:
+            gl.glBlendFunc(*BLEND_FACTORS[state.blend])
         if old is None or state.writes_color != old.writes_color:
             gl.glColorMask(*[state.writes_color] * 4)
         if old is None or state.writes_depth != old.writes_depth:

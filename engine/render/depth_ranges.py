@@ -36,6 +36,11 @@ class DepthRange(NamedTuple):
         """
         return "drawn_depths" in self.uniforms
 
+    @property
+    def blending(self) -> dict[str, Any]:
+        """The options of `PassContext.begin` that see-through meshes are shaded with."""
+        return {"writes_depth": False, "depth_clamp": self.clamps, "depth_range": self.stored}
+
 
 def depth_ranges(frame: Frame, view: View) -> list[DepthRange]:
     """Return a view's ranges, the far one first. There is only one if nothing far can z-fight.

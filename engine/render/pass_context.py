@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from engine.core.errors import GraphicsError, ShaderError, unknown
 from engine.core.paths import PathLike
 from engine.extract.frame import Batch, DrawList, Frame, Rect, ShadowJob
-from engine.gpu.device import Sides, State
+from engine.gpu.device import BLEND_FACTORS, Blend, Sides, State
 from engine.gpu.queries import Query
 from engine.gpu.targets import Framebuffer
 from engine.render.game_shaders import ShaderCall
@@ -68,7 +68,7 @@ class PassContext:
         self,
         *slots: TextureSlot,
         area: Rect | None = None,
-        blend: bool = False,
+        blend: Blend = False,
         writes_color: bool = True,
         writes_depth: bool = True,
         depth_clamp: bool = False,
@@ -79,9 +79,9 @@ class PassContext:
         """Choose the slots that the next draws go into, and the state that they are drawn with.
 
         Colour slots are a shader's outputs, in order. A depth slot switches the depth test on.
-        `area` is a left, bottom, width and height in texels. `blend` is for premultiplied alpha,
-        so an alpha of 0 adds. `depth_range` has the depths that the near and far planes get. A slot
-        that is not persistent starts each view cleared.
+        `area` is a left, bottom, width and height in texels. `blend=True` is for premultiplied
+        alpha, and "add" and "multiply" do that to all four channels. `depth_range` has the depths
+        that the near and far planes get. A slot that is not persistent starts each view cleared.
         """
         state = depth_clamp, polygon_offset, blend, wireframe, writes_color, writes_depth
         options = slots, state, depth_range
@@ -89,7 +89,10 @@ class PassContext:
         if self._bound and options == self._options:
             self._bound.restrict(area)
             return
-        has_depth = self._bindings.start_drawing(self._targets, slots, blend=blend, clear=True)
+        if blend not in BLEND_FACTORS:
+            raise ValueError(f'blend must be True, False, "add" or "multiply", not {blend!r}')
+        blends = bool(blend)
+        has_depth = self._bindings.start_drawing(self._targets, slots, blend=blends, clear=True)
         self._slots, self._options = slots, options
         self._state = State(has_depth, *state, depth_range)
         self._bind()
@@ -335,6 +338,7 @@ class PassContext:
         They would be freed, and making one takes a driver time. Their contents are not kept.
         """
         self._renderer.pool.keep(map(self._targets.key, slots))
+        self._renderer.pool.keep(self._targets.samples_key(it) for it in slots if it.multisampled)
 
     def flush(self) -> None:
         """Let the GPU start on what has been drawn, while the next passes are prepared."""

@@ -65,6 +65,9 @@ class ViewTargets:
             return ~self._view.key, slot.name
         return None if slot.shared else self._view.key, slot.layer[0] if slot.layer else slot.name
 
+    def samples_key(self, slot: TextureSlot) -> Key:
+        return self._view.key, f"{slot.name} samples"
+
     def resize(self, slot: TextureSlot, size: Size | None) -> None:
         """Give a persistent slot this size from now on. None frees it, and restores its own."""
         self._forget(slot)
@@ -101,7 +104,7 @@ class ViewTargets:
 
     def multisampled(self, slot: TextureSlot) -> Image:
         """Return the image that holds the samples of a multisampled slot."""
-        key = self._view.key, f"{slot.name} samples"
+        key = self.samples_key(slot)
         return self._pool.image(key, size_in(self._view, slot), self._format(slot), self._msaa)
 
     def has_contents(self, slot: TextureSlot) -> bool:

@@ -28,6 +28,7 @@ _UNWRITTEN = dict.fromkeys(
 ) | {"prepass_size": (1, 1), "depth_stride": 2, "volume_depths": (1, 1), "first_volume_row": 0}
 _UNWRITTEN |= dict.fromkeys(("layer_bounds", "glass_backdrop"))
 _UNWRITTEN |= {"has_tints": False, "solid_only": False, "is_last_layer": True}
+_UNWRITTEN |= {"is_remainder": False}
 _UNWRITTEN |= {REFLECTED_LIGHT.name: None, "reflection_areas": (0, 0, 0, 0)}
 _UNWRITTEN |= {"drawn_depths": (0, 1e30)}
 

@@ -117,6 +117,51 @@ def test_layers_past_the_last_that_is_peeled_still_count(app):
     assert light_of(app)[MIDDLE] == pytest.approx(over(*layers), abs=0.005)
 
 
+def stack(app, materials, depths, shifts):
+    """Spawn panes that look the same wherever `shifts` put their centres, and return the light."""
+    start_again()
+    for material, z, x in zip(materials, depths, shifts, strict=True):
+        pane(app, material, z=z - 0.2 * x, x=x, scale=60, turn=np.degrees(np.arctan(0.2)))
+    return light_of(app)
+
+
+@pytest.mark.parametrize(
+    ("depths", "opacity", "quality"),
+    [
+        (np.linspace(-3, 0, 100), 0.06, "high"),
+        (np.r_[-9, np.linspace(-3.2, -3, 23), np.linspace(0, 1, 16)], 0.06, "high"),
+        (np.linspace(-3, 0, 40), 0.15, "low"),
+    ],
+)
+def test_a_deep_stack_is_nearly_exact_wherever_its_centres_lie(app, depths, opacity, quality):
+    app.settings.quality = quality
+    layers = [(np.eye(3)[index // 7 % 3], opacity) for index in range(len(depths))]
+    materials, shifts = [flat(*it) for it in layers], np.linspace(-15, 15, len(depths))
+    first, second = (stack(app, materials, depths, it) for it in (shifts, -shifts))
+    assert np.abs(first - second).max() < 0.005
+    assert np.abs(first - over(*layers)).max() < 0.012
+
+
+def test_a_deep_stack_passes_exactly_its_share_and_an_opaque_edge_cuts_it_cleanly(app):
+    for index in range(40):
+        pane(app, flat(RED, 0.05), z=-0.05 * index, scale=9)
+    pane(app, flat(GREEN), z=-3, scale=9)
+    slab = {"rotation": turned(30, (0, 0, 1)), "scale": (2, 2, 0.01)}
+    app.spawn("cube", flat(GREEN), position=(0, 0, -1.22), **slab)
+    light = light_of(app)
+    assert light[[2, 24], [2, 24], 1] == pytest.approx([0.95**40, 0.95**25], rel=0.02)
+    assert np.abs(light.sum(axis=2) - 1).max() < 0.02
+
+
+def test_every_pane_of_a_deep_stack_of_glass_tints_what_is_behind(app):
+    tints = [(1, 0.98, 0.95)] * 20 + [(0.96, 0.99, 0.99)] * 10
+    materials = [flat(WHITE), *map(glass, tints)]
+    expected = to_working_space(tints, linear=True).prod(axis=0)
+    for shifts in (np.linspace(-15, 15, 31), np.linspace(15, -15, 31)):
+        light = stack(app, materials, np.linspace(-3, 0, 31), shifts)
+        assert light[MIDDLE] == pytest.approx(expected, rel=0.03)
+
+
 def test_panes_in_one_plane_do_not_fight_or_follow_the_order_of_spawning(app):
     pictures = []
     for colors in ((RED, BLUE), (BLUE, RED)):

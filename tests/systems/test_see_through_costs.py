@@ -49,6 +49,7 @@ def test_layers_that_were_empty_are_dropped_and_no_frame_waits_to_learn_that(app
     counts = [len(next_draws(app, gl, "peel.frag")) for _ in range(5)]
     assert (counts[0], counts[-1]) == (16, 2)  # on the mock, no sample ever passes
     assert not gl._state.waits
+    assert not draws_of(gl, "remainder.frag")
 
 
 def test_layers_keep_their_textures_while_the_glass_in_view_changes(app, gl):

@@ -3,7 +3,7 @@
 Peeling finds only depths, from the front. That cuts each pixel's ray into slabs of one surface
 each. The meshes are then shaded into the scene once for each slab, from the back, and a fragment
 counts only in its own slab. So each is blended exactly once, with the scene's MSAA, and glass can
-refract all that is behind it. The last slab has no far end, and its meshes go by their centres.
+refract all that is behind it. remainder.py blends what is left behind the last slab.
 """
 
 import contextlib
@@ -15,6 +15,7 @@ from engine.extract.frame import Batch, DrawList, Rect, View
 from engine.gpu.queries import Query
 from engine.render.depth_ranges import DepthRange, depth_spans
 from engine.render.pass_context import PassContext
+from engine.render.see_through import remainder
 from engine.render.see_through.layer_count import LayerCount
 from engine.render.see_through.overlap import overlap_of
 from engine.render.slots import FOG_LIGHT, NOISY, SCENE_COLOR, SCENE_DEPTH, TextureSlot
@@ -33,13 +34,14 @@ _BACKDROP = TextureSlot("glass_backdrop", filter="mipmaps")
 # It takes the sampler of the half-size effects, which describe the opaque surfaces.
 _LAYER_FOG = TextureSlot("layer_fog", scale=0.5, layer=("layer_effects", 0))
 _READS_SLAB = ["SEE_THROUGH"]
-SLOTS = (*_PEELED, *_BOUNDS, _BACKDROP, _LAYER_FOG, NOISY)
+SLOTS = (*_PEELED, *_BOUNDS, _BACKDROP, _LAYER_FOG, NOISY, *remainder.SLOTS)
 
 
 def precompile(gpu: PassContext) -> None:
     """Compile the peeling of each see-through mesh of the scene."""
     gpu.begin(*_PEELED)
     gpu.precompile("peel.frag", only_transparent=True)
+    gpu.precompile("remainder.frag", only_transparent=True, remainder_step=0, sums=None)
 
 
 class Layers:
@@ -63,17 +65,23 @@ class Layers:
             _MOST_LAYERS_AT_LOW_QUALITY if view.effects.one_tap else _MOST_LAYERS,
             max(_MOST_DRAWS // max(len(in_groups.batches), 1), _FEWEST_LAYERS),
         )
-        subject = overlap.layers, len(meshes.slots), gpu.frame.settles
+        subject = object() if gpu.frame.settles else (overlap.layers, len(meshes.slots))
         count = counter.choose(most, subject)
         gpu.keep(*_BOUNDS[count : counter.most_of_late])  # a moving camera soon needs them again
+        if counter.most_of_late >= most:
+            gpu.keep(*remainder.SLOTS)
 
         queries = [self._peel(0, grouped, overlap.area)]
         for layer in range(1, count):
             with gpu.only_if(queries[-1]):
                 queries += [self._peel(layer, in_groups, overlap.area)]
         counter.note(queries)
+        # Below the limit the last slab is a spare, with no far end in case more comes into view.
+        if has_remainder := count == most < overlap.layers:
+            rest = remainder.Remainder(gpu, self._depths, _BOUNDS[count - 1], queries[-1])
+            rest.draw(in_groups, _of_kind(in_groups, transmits=True), self._uniforms_for)
         for layer in reversed(range(count)):
-            is_last = layer == count - 1
+            is_last = layer == count - 1 and not has_remainder
             parts = [(stacked if is_last else in_groups, is_last), (alone, True)]
             with gpu.only_if(queries[layer]) if layer else contextlib.nullcontext():
                 self._shade(_BOUNDS[layer], *parts[: 1 if layer else 2])
@@ -97,28 +105,26 @@ class Layers:
         )
         return query
 
-    def _shade(self, bounds: TextureSlot | None, *parts: tuple[DrawList, bool]) -> None:
-        """Draw one layer. Each part is some meshes, and whether their slab has no far end."""
+    def _uniforms_for(self, bounds: TextureSlot | None) -> dict[str, Any]:
+        """Draw the beams in front of a slab, and return the uniforms to shade it with."""
         gpu = self._gpu
         uniforms: dict[str, Any] = {**self._depths.uniforms, "layer_bounds": bounds}
         if self._has_beams:
             gpu.draw_fullscreen("layer_scatter.frag", NOISY, features=_READS_SLAB, **uniforms)
             gpu.draw_fullscreen("half_size_blur.frag", _LAYER_FOG)
             uniforms["half_size_effects"] = _LAYER_FOG
+        return uniforms
+
+    def _shade(self, bounds: TextureSlot | None, *parts: tuple[DrawList, bool]) -> None:
+        """Draw one layer. Each part is some meshes, and whether their slab has no far end."""
+        gpu, uniforms = self._gpu, self._uniforms_for(bounds)
         draws = [(_of_kind(it, glass), is_last) for glass in (True, False) for it, is_last in parts]
         if glass := [it for it, _ in draws[: len(parts)] if it.batches]:
             nearest = min(depth_spans(gpu.frame, it, self._view.camera)[0].min() for it in glass)
             gpu.draw_fullscreen(
                 "backdrop.frag", _BACKDROP, features=_READS_SLAB, nearest_glass=nearest, **uniforms
             )
-        gpu.begin(
-            SCENE_COLOR,
-            SCENE_DEPTH,
-            blend=True,
-            writes_depth=False,
-            depth_clamp=self._depths.clamps,
-            depth_range=self._depths.stored,
-        )
+        gpu.begin(SCENE_COLOR, SCENE_DEPTH, blend=True, **self._depths.blending)
         # Glass replaces what is behind it, so it goes under anything blended in the same slab.
         for meshes, is_last in draws:
             gpu.draw_meshes(meshes, "lit.frag", is_last_layer=is_last, **uniforms)
