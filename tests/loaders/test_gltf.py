@@ -135,7 +135,7 @@ def test_dracos_size_is_checked_before_it_is_decoded(
 ):
     points = np.random.default_rng(1).random((300, 3))
     data = DracoPy.encode(points, faces, preserve_order=in_order, create_metadata=metadata)
-    monkeypatch.delattr(DracoPy, "decode")
+    monkeypatch.delattr("engine.loaders.gltf.draco.decode_each")
     with pytest.raises(GloamError, match="claims 300 vertices, but its accessors only 4"):
         loaded(file.draco(data, 4))
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+from unittest.mock import Mock
 
 import esper
 import meshopt
@@ -23,7 +24,9 @@ from engine import (
 from engine.cli.model_info import model_report
 from engine.loaders.models import read_model
 from engine.maths.color import to_working_space
+from engine.resources.codecs import decoder_process, native
 from frame_helpers import next_draws
+from fuzzing import draco_model
 from gltf_builder import CORNERS, QUARTER_TURN, Gltf, components_in, meshes_in, morphing_quad
 from image_builder import uastc
 from scene_helpers import component_of, spawn_camera
@@ -90,6 +93,41 @@ def test_wrong_meshopt_data_is_refused(tmp_path, change, message):
     file["bufferViews"][1]["extensions"]["EXT_meshopt_compression"] |= change
     with pytest.raises(GloamError, match=message):
         read_model(file.save(tmp_path / "model.glb"))
+
+
+@pytest.mark.parametrize("model", [compressed_quad, draco_model])
+def test_compressed_meshes_take_one_round_trip_to_another_process(tmp_path, monkeypatch, model):
+    path = model().save(tmp_path / "model.glb")
+    monkeypatch.delattr(native, "decode")
+    monkeypatch.setattr(
+        decoder_process, "_exchange", trips := Mock(wraps=decoder_process._exchange)
+    )
+    assert meshes_in(path)
+    [(_, _, jobs)] = [call.args for call in trips.call_args_list]
+    assert len(jobs) > 1
+
+
+@pytest.mark.parametrize(
+    ("model", "library"), [(compressed_quad, "meshopt"), (draco_model, "DracoPy")]
+)
+def test_a_mesh_decoder_that_dies_gives_one_error(tmp_path, monkeypatch, model, library):
+    path = model().save(tmp_path / "model.glb")
+    (tmp_path / f"{library}.py").write_text("import os; os._exit(1)")
+    decoder_process._process.stop()
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(tmp_path))
+        with pytest.raises(GloamError, match="crashed or stalled its decoder"):
+            read_model(path)
+    assert meshes_in(path)
+
+
+def test_damaged_meshopt_data_that_nothing_uses_is_no_error(tmp_path):
+    file = compressed_quad()
+    used = file["bufferViews"][1]
+    for change in ({"byteLength": 20}, {"buffer": 9}):
+        entry = used["extensions"]["EXT_meshopt_compression"] | change
+        file["bufferViews"].append(used | {"extensions": {"EXT_meshopt_compression": entry}})
+    assert meshes_in(file.save(tmp_path / "model.glb"))
 
 
 def test_a_basis_texture_is_decoded(tmp_path):

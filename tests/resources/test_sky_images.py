@@ -8,7 +8,7 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from engine import GloamError, GloamWarning, Settings, pyinstaller
 from engine.app.hot_reloader import reload_resources
@@ -89,6 +89,26 @@ def test_values_that_are_no_light_are_repaired(written):
     assert light[0].tolist() == [[0] * 3, [0] * 3, [7] * 3, [7] * 3]
 
 
+def windowed(stored, shown):
+    """Return LIGHT as a file whose data window starts at `stored`, with a display window."""
+    corners = np.int32(stored), np.int32(stored) + np.int32((39, 19))
+    return exr({"RGB": LIGHT}, dataWindow=corners, displayWindow=tuple(map(np.int32, shown)))
+
+
+def test_an_exr_is_padded_and_cropped_to_its_display_window(written):
+    expected = np.zeros((30, 60, 3))
+    expected[:17, 25:] = LIGHT[3:, :35]
+    assert np.array_equal(read_light(written(windowed((30, -1), ((5, 2), (64, 31))))), expected)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_an_exr_is_turned_upright_as_a_photograph_is(written, orientation):
+    photograph = Image.fromarray(LIGHT[..., 1])
+    photograph.getexif()[0x0112] = orientation
+    light = read_light(written(exr({"RGB": LIGHT}, Orientation=orientation)))
+    assert np.array_equal(light[..., 1], ImageOps.exif_transpose(photograph))
+
+
 def huge_exr():
     data = exr({"RGB": LIGHT})
     return data.replace(struct.pack("<4i", 0, 0, 39, 19), struct.pack("<4i", 0, 0, 99_999, 19))
@@ -103,6 +123,9 @@ def huge_exr():
         (lambda: radiance(LIGHT[:, :20]), "is 20x20, but a sky must be"),
         (lambda: exr({"RGB": LIGHT})[:-99], "cannot be read as a sky"),
         (lambda: exr({"Z": LIGHT[..., 0]}), "no channels called R"),
+        (lambda: exr({"RGB": LIGHT}, Orientation=9), "orientation is not"),
+        (lambda: windowed((60, 0), ((0, 0), (59, 29))), "outside its display window"),
+        (lambda: windowed((0, 0), ((0, 0), (99_999, 9))), "100,000 pixels along a side"),
         (huge_exr, "100,000 pixels along a side"),
     ],
 )

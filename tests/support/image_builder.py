@@ -58,8 +58,8 @@ def radiance(light, *, runs=True, size=None):
     return b"".join(parts)
 
 
-def exr(channels, compression=OpenEXR.ZIP_COMPRESSION):
+def exr(channels, compression=OpenEXR.ZIP_COMPRESSION, **header):
     """Return an OpenEXR file of these arrays, by the names of their channels."""
     arrays = {name: np.ascontiguousarray(values) for name, values in channels.items()}
-    OpenEXR.File({"compression": compression}, arrays).write(file := io.BytesIO())
+    OpenEXR.File({"compression": compression, **header}, arrays).write(file := io.BytesIO())
     return file.getvalue()

@@ -1,6 +1,7 @@
 """Parses a .gltf or .glb file, and loads the buffers and images that it refers to."""
 
 import base64
+import contextlib
 import math
 import re
 import struct
@@ -11,6 +12,7 @@ from urllib.parse import unquote, unquote_to_bytes
 import msgspec
 
 from engine.core import limits
+from engine.core.errors import GloamError
 from engine.core.paths import require_file
 from engine.loaders.confinement import Confinement, is_file_uri
 from engine.loaders.gltf import meshopt
@@ -27,7 +29,7 @@ class Container:
     def __init__(self, path: Path, confinement: Confinement) -> None:
         self._confinement = confinement
         self._buffers: dict[int, memoryview] = {}
-        self._decompressed: dict[int, memoryview] = {}  # by bufferView
+        self._decompressed: dict[int, memoryview | str] = {}  # or the fault, by bufferView
         data = path.read_bytes()
         if data.startswith(b"version https://git-lfs"):
             raise ValueError("it is a Git LFS pointer, not the model: run `git lfs pull`")
@@ -41,10 +43,21 @@ class Container:
         if not (compressed := view.extensions.meshopt):
             return self._stored(index, view)
         if index not in self._decompressed:
-            data = self._stored(index, compressed)
-            with error_context(f"bufferViews[{index}]"):
-                self._decompressed[index] = meshopt.decompress(compressed, data)
-        return self._decompressed[index]
+            self._stored(index, compressed)  # for its error, if it cannot be read
+            self._decompressed = meshopt.decompress(self._compressed_views())
+        if isinstance(result := self._decompressed[index], str):
+            raise ValueError(f"bufferViews[{index}]: {result}")
+        return result
+
+    def _compressed_views(self) -> dict[int, tuple[Meshopt, memoryview]]:
+        """Return those that can be read, to decode together. Another is an error only if used."""
+        views, unreadable = {}, set[int]()
+        for index, view in enumerate(self.document.buffer_views):
+            if (entry := view.extensions.meshopt) and entry.buffer not in unreadable:
+                with contextlib.suppress(GloamError, ValueError, OSError):
+                    views[index] = entry, self._stored(index, entry)
+                unreadable |= {entry.buffer} - self._buffers.keys()
+        return views
 
     def _stored(self, index: int, view: BufferView | Meshopt) -> memoryview:
         if view.buffer not in self._buffers:

@@ -1,51 +1,66 @@
 """Decompresses the primitives that use KHR_draco_mesh_compression."""
 
+import contextlib
 import io
 import struct
-from typing import Any
-
-from numpy.typing import NDArray
+from collections.abc import Sequence
 
 from engine.core import limits
+from engine.core.errors import GloamError
 from engine.loaders.gltf.container import Container
 from engine.loaders.gltf.schema import Draco, Primitive, pick
 from engine.maths.arrays import Ints
+from engine.resources.codecs.decoder_process import Job, decode_each
+from engine.resources.codecs.native import Arrays
 
 _HEADER = struct.Struct("<5s4BH")
 _POINT_CLOUD, _EDGEBREAKER, _HAS_METADATA = 0, 1, 0x8000
 _LEEWAY = 4  # an encoder may split vertices after the exporter has counted them
 
 
-def decompress(
-    draco: Draco, primitive: Primitive, container: Container
-) -> tuple[dict[str, NDArray[Any]], Ints | None]:
-    """Return the vertex attributes by name, and the triangle indices or None for points."""
-    import DracoPy  # imported here so that other models do not wait for it
+class DracoMeshes:
+    """Decodes the Draco data of these primitives, all together when the first is needed."""
 
-    data = bytes(container.view(draco.buffer_view))
-    declared = max(
-        pick(container.document.accessors, index, "accessors").count
-        for index in (primitive.attributes["POSITION"], primitive.indices)
-        if index is not None
-    )
-    # The decoder allocates whatever the data claims, which one wrong byte can make gigabytes.
-    claimed = _claimed_vertices(io.BytesIO(data))
-    if claimed > _LEEWAY * declared:
-        raise ValueError(
-            f"its Draco data claims {claimed:,} vertices, but its accessors only {declared:,}"
+    def __init__(self, container: Container, primitives: Sequence[Primitive]) -> None:
+        self._container, self._primitives = container, primitives
+        self._decoded: dict[int, Arrays | str] = {}  # or the fault, by bufferView
+
+    def decompress(self, draco: Draco, primitive: Primitive) -> tuple[Arrays, Ints | None]:
+        """Return the vertex attributes by name, and the triangle indices or None for points."""
+        self._check_size(draco, primitive)
+        self._decoded = self._decoded or self._decode_all()
+        if isinstance(arrays := self._decoded[draco.buffer_view], str):
+            raise ValueError(f"its Draco data cannot be decoded ({arrays})")
+        if lacking := [name for name, it in draco.attributes.items() if str(it) not in arrays]:
+            raise ValueError(f"its Draco data lacks {lacking[0]}")
+        unpacked = {name: arrays[str(number)] for name, number in draco.attributes.items()}
+        return unpacked, arrays["faces"].ravel() if "faces" in arrays else None
+
+    def _decode_all(self) -> dict[int, Arrays | str]:
+        ids: dict[int, set[int]] = {}  # of the attributes, by bufferView
+        for primitive in self._primitives:
+            if (draco := primitive.extensions.draco) and "POSITION" in primitive.attributes:
+                with contextlib.suppress(GloamError, ValueError, OSError):  # raised in its turn
+                    self._check_size(draco, primitive)
+                    ids.setdefault(draco.buffer_view, set()).update(draco.attributes.values())
+        jobs = [Job(self._container.view(view), [sorted(own)]) for view, own in ids.items()]
+        limits.DECOMPRESSED.check(sum(len(it.data) for it in jobs))  # views may overlap
+        return dict(zip(ids, decode_each("draco", jobs), strict=True))
+
+    def _check_size(self, draco: Draco, primitive: Primitive) -> None:
+        """The decoder allocates what the data claims, which one wrong byte can make gigabytes."""
+        data = self._container.view(draco.buffer_view)
+        declared = max(
+            pick(self._container.document.accessors, index, "accessors").count
+            for index in (primitive.attributes["POSITION"], primitive.indices)
+            if index is not None
         )
-    limits.VERTICES.check(claimed)
-    try:
-        decoded = DracoPy.decode(data)
-    except Exception as error:  # DracoPy's errors share no narrower base class
-        raise ValueError(f"its Draco data cannot be decoded ({error})") from None
-    unpacked = {}
-    for name, number in draco.attributes.items():
-        attribute = decoded.get_attribute_by_unique_id(number)
-        if attribute is None or attribute["data"] is None:
-            raise ValueError(f"its Draco data lacks {name}")
-        unpacked[name] = attribute["data"]
-    return unpacked, decoded.faces.ravel() if hasattr(decoded, "faces") else None
+        claimed = _claimed_vertices(io.BytesIO(data))
+        if claimed > _LEEWAY * declared:
+            raise ValueError(
+                f"its Draco data claims {claimed:,} vertices, but its accessors only {declared:,}"
+            )
+        limits.VERTICES.check(claimed)
 
 
 def _claimed_vertices(stream: io.BytesIO) -> int:

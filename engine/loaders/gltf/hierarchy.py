@@ -12,6 +12,7 @@ from engine.core.limits import LARGEST
 from engine.loaders.gltf import nodes, schema
 from engine.loaders.gltf.accessors import Accessors
 from engine.loaders.gltf.container import Container
+from engine.loaders.gltf.draco import DracoMeshes
 from engine.loaders.gltf.instancing import Instances
 from engine.loaders.gltf.materials import Materials
 from engine.loaders.gltf.meshes import read_primitive
@@ -80,6 +81,7 @@ class NodeHierarchy:
         materials.decode_images({entry.material for *_, entry in primitives}, _IMAGES_PROGRESS)
         pieces: dict[int, list[_Primitive]] = {index: [] for index in used}
         shapes: dict[str, Mesh | None] = {}  # primitives that differ only in material share one
+        draco_meshes = DracoMeshes(self._container, [entry for *_, entry in primitives])
         for done, (index, number, entry) in enumerate(primitives):
             context.report(_IMAGES_PROGRESS + (1 - _IMAGES_PROGRESS) * done / len(primitives))
             uv_sets = materials.uv_sets(entry.material)
@@ -88,7 +90,7 @@ class NodeHierarchy:
             if key not in shapes:
                 with error_context(f"meshes[{index}].primitives[{number}]"):
                     shapes[key] = read_primitive(
-                        entry, uv_sets, self._container, self._accessors, context
+                        entry, uv_sets, draco_meshes, self._accessors, context
                     )
             if mesh := shapes[key]:
                 lit = mesh.mode == "triangles" or "NORMAL" in entry.attributes

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from engine.core.limits import LARGEST
 from engine.loaders.gltf.accessors import Accessors
-from engine.loaders.gltf.container import Container
-from engine.loaders.gltf.draco import decompress
+from engine.loaders.gltf.draco import DracoMeshes
 from engine.loaders.gltf.schema import Primitive
 from engine.loaders.load_context import LoadContext, error_context
 from engine.maths.arrays import Floats, Ints, unit
@@ -35,7 +34,7 @@ Arrays = dict[str, Floats]  # by the name of the attribute
 def read_primitive(
     primitive: Primitive,
     uv_sets: list[int],
-    container: Container,
+    draco_meshes: DracoMeshes,
     accessors: Accessors,
     context: LoadContext,
 ) -> Mesh | None:
@@ -47,7 +46,7 @@ def read_primitive(
         context.warn("a primitive has no positions, and is left out")
         return None
     draco = primitive.extensions.draco
-    unpacked, indices = decompress(draco, primitive, container) if draco else ({}, None)
+    unpacked, indices = draco_meshes.decompress(draco, primitive) if draco else ({}, None)
     arrays = _attributes(primitive, uv_sets, accessors, unpacked)
     count = len(arrays["POSITION"])
     if indices is None and primitive.indices is not None:

@@ -46,7 +46,7 @@ def size_of(data: bytes) -> tuple[int, int]:
     if data.startswith(_KTX2):
         header = _header(data)
         return header.width, max(header.height, 1)
-    width, height = decode_natively("basis_size", data).ravel().tolist()
+    width, height = decode_natively("basis_size", data)["size"].tolist()
     return width, height
 
 
@@ -56,7 +56,7 @@ def decode(data: bytes, *, upright: bool) -> Image.Image:
     If `upright`, one that says it is stored from the bottom up is turned over.
     """
     if not data.startswith(_KTX2):
-        return Image.fromarray(decode_natively("basis", data))
+        return Image.fromarray(decode_natively("basis", data)["pixels"])
     header = _header(data)
     if header.faces > 1 or header.layers > 1 or header.depth > 1:
         raise ValueError("it is a cube map, an array or a volume, and not one picture")
@@ -87,7 +87,7 @@ def _plain(header: _Header, data: bytes) -> Image.Image:
 def _transcoded(header: _Header, data: bytes) -> Image.Image:
     if header.level_length_unpacked > 16 * (header.width + 4) * (header.height + 4):
         raise ValueError("it claims more data than its size needs")
-    pixels = decode_natively("basis", data)
+    pixels = decode_natively("basis", data)["pixels"]
     descriptor = data[header.descriptor_at : header.descriptor_at + header.descriptor_length]
     model, channels = descriptor[12], [byte & 15 for byte in descriptor[31::16]]
     if (model, channels[-1]) in ((_ETC1S, _GGG), (_UASTC, _RRRG)):

@@ -1,25 +1,35 @@
-"""Runs the native image decoders in a child process, so that a damaged file can crash only that.
+"""Runs the native decoders in a child process, so that a damaged file can crash only that.
 
-The process starts when it is first needed, and ends soon after the last image. A shipped game has
+The process starts when it is first needed, and ends soon after the last file. A shipped game has
 no Python to start, so it starts itself: see engine/pyinstaller/rthooks.
 """
 
 import atexit
 import contextlib
+import json
+import math
 import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.resources.codecs import native
+from engine.resources.codecs.native import Arrays
 
 _IDLE_SECONDS = 3
-_MOST_SECONDS = 120  # to start, or for one image: a decoder that takes longer is stuck
+_MOST_SECONDS = 120  # to start, or for one file: a decoder that takes longer is stuck
+_CRASHED = "it is damaged, and crashed or stalled its decoder"
+
+
+class Job(NamedTuple):
+    """Holds some data to decode, and its decoder's other arguments."""
+
+    data: bytes | memoryview
+    options: Sequence[Any] = ()
 
 
 class _DecoderProcess:
@@ -28,27 +38,25 @@ class _DecoderProcess:
         self._child: subprocess.Popen[bytes] | None = None
         self._idle: threading.Timer | None = None
 
-    def decode(self, decoder: str, data: bytes) -> NDArray[Any]:
+    def decode(self, decoder: str, jobs: Sequence[Job]) -> list[Arrays | str]:
         with self._lock:
             if self._idle:
                 self._idle.cancel()
             if self._child and self._child.poll() is not None:
                 self.stop()
             if not (child := self._child or self._start()):
-                return _decode_here(decoder, data)
+                return [native.decode(decoder, bytes(it.data), list(it.options)) for it in jobs]
             deadline = _after(_MOST_SECONDS, child.kill)
+            results: list[Arrays | str] = []
             try:
-                result = _exchange(child, decoder, data)
+                results.extend(_exchange(child, decoder, jobs))
             except BaseException as error:  # after an interrupt too, a reply is left half read
                 self.stop()
-                if isinstance(error, OSError | EOFError):
-                    raise ValueError("it is damaged, and crashed or stalled its decoder") from None
-                raise
+                if not isinstance(error, OSError | EOFError | ValueError):
+                    raise
             finally:
                 deadline.cancel()
-            if isinstance(result, str):
-                raise ValueError(result)
-            return result
+            return results + [_CRASHED] * (len(jobs) - len(results))
 
     def stop_when_idle(self) -> None:
         with self._lock:
@@ -102,8 +110,10 @@ def _after(seconds: float, action: Callable[[], None]) -> threading.Timer:
     return timer
 
 
-def _exchange(child: "subprocess.Popen[bytes]", decoder: str, data: bytes) -> NDArray[Any] | str:
-    """Send a request, and return the array or the error's message that comes back."""
+def _exchange(
+    child: "subprocess.Popen[bytes]", decoder: str, jobs: Sequence[Job]
+) -> Iterator[Arrays | str]:
+    """Send one request, and yield the arrays or the error's text that each job gives."""
     requests, replies = child.stdin, child.stdout
     assert requests
     assert replies
@@ -113,29 +123,38 @@ def _exchange(child: "subprocess.Popen[bytes]", decoder: str, data: bytes) -> ND
             raise EOFError
         return received
 
-    requests.writelines([native.REQUEST.pack(decoder.encode(), len(data)), data])
+    def read_array(kind: str, shape: list[int]) -> Any:
+        return np.frombuffer(read(np.dtype(kind).itemsize * math.prod(shape)), kind).reshape(shape)
+
+    requests.write(native.framed([decoder, [(len(it.data), it.options) for it in jobs]]))
+    requests.writelines(it.data for it in jobs)
     requests.flush()
-    kind, *shape = native.REPLY.unpack(read(native.REPLY.size))
-    if not (kind := kind.rstrip(b"\0")):
-        return read(shape[0]).decode()
-    scalar = np.dtype(kind.decode())
-    return np.frombuffer(read(scalar.itemsize * int(np.prod(shape))), scalar).reshape(shape)
-
-
-def _decode_here(decoder: str, data: bytes) -> NDArray[Any]:
-    try:
-        return native.DECODERS[decoder](data)
-    except Exception as error:  # the libraries raise many kinds
-        raise ValueError(str(error)) from None
+    for _ in jobs:
+        header = json.loads(read(*native.LENGTH.unpack(read(native.LENGTH.size))))
+        if isinstance(header, str):
+            yield header
+        else:
+            yield {name: read_array(*form) for name, form in header.items()}
 
 
 _process = _DecoderProcess()
 atexit.register(_process.stop)
 
 
-def decode_natively(decoder: str, data: bytes) -> NDArray[Any]:
-    """Return what one of `native.DECODERS` makes of a file. Raises ValueError if it fails."""
+def decode_each(decoder: str, jobs: Sequence[Job]) -> list[Arrays | str]:
+    """Return each job's arrays, or the text of its error, from a function in native.py.
+
+    They take one round trip. A job that crashes the decoder fails those after it too.
+    """
     try:
-        return _process.decode(decoder, data)
+        return _process.decode(decoder, jobs) if jobs else []
     finally:
         _process.stop_when_idle()
+
+
+def decode_natively(decoder: str, data: bytes) -> Arrays:
+    """Return what a function in native.py makes of a file. Raises ValueError if it fails."""
+    [result] = decode_each(decoder, [Job(data)])
+    if isinstance(result, str):
+        raise ValueError(result)
+    return result

@@ -1,37 +1,41 @@
-"""Calls the native image decoders. Run as a script, it serves them over its standard streams.
+"""Calls the native decoders. Run as a script, it serves them over its standard streams.
 
 It imports nothing of the engine, so that the process starts quickly. See decoder_process.py.
 """
 
 import io
+import json
 import os
 import struct
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-REQUEST = struct.Struct("<16sQ")  # a decoder's name, and the length of the file that follows
-# An array's type and shape, and then its bytes. With no type, a message of shape[0] bytes follows.
-REPLY = struct.Struct("<4s3Q")
+# Each message is the length of a header, that header in JSON, and the bytes that it describes.
+# A request's has a decoder's name, and each job's length and options. Each job gets a reply, whose
+# header is an error's text, or else has the type and the shape of each array by its name.
+LENGTH = struct.Struct("<Q")
 READY = b"ready"
 
+Arrays = dict[str, NDArray[Any]]
 
-def basis_size(data: bytes) -> NDArray[Any]:
+
+def basis_size(data: bytes) -> Arrays:
     """Return the width and height of a Basis Universal texture."""
     texture = _basis().open(data)
-    return np.array([[[texture.width, texture.height]]], np.int64)
+    return {"size": np.array([texture.width, texture.height], np.int64)}
 
 
-def basis(data: bytes) -> NDArray[Any]:
+def basis(data: bytes) -> Arrays:
     """Return a Basis Universal texture's first and largest image, as RGBA."""
-    return np.asarray(_basis().open(data).transcode(_basis().Target.RGBA8).data)
+    return {"pixels": np.asarray(_basis().open(data).transcode(_basis().Target.RGBA8).data)}
 
 
-def exr(data: bytes) -> NDArray[Any]:
-    """Return the RGB of an OpenEXR file's first part that has colour, or else its luminance."""
+def exr(data: bytes) -> Arrays:
+    """Return the number and the RGB of an OpenEXR file's first part with colour or luminance."""
     import OpenEXR
 
     try:
@@ -40,20 +44,52 @@ def exr(data: bytes) -> NDArray[Any]:
         raise ValueError("its header is damaged") from None
     if not parts:  # the library only prints its complaint
         raise ValueError("its pixels are damaged or cut short")
-    for part in parts:
+    for number, part in enumerate(parts):
         channels = {name: channel.pixels for name, channel in part.channels.items()}
         layers = sorted((name[:-1] for name in channels if f".{name}".endswith(".R")), key=_rank)
         for layer in layers:
             if f"{layer}G" in channels and f"{layer}B" in channels:
-                return np.dstack([channels[layer + name] for name in "RGB"])
+                pixels = np.dstack([channels[layer + name] for name in "RGB"])
+                return {"pixels": pixels, "part": np.array([number])}
         if "Y" in channels:
-            return _from_luminance(channels)
+            return {"pixels": _from_luminance(channels), "part": np.array([number])}
     raise ValueError("it has no channels called R, G and B, or Y")
 
 
-DECODERS: dict[str, Callable[[bytes], NDArray[Any]]] = {
-    decoder.__name__: decoder for decoder in (basis_size, basis, exr)
+def draco(data: bytes, ids: list[int]) -> Arrays:
+    """Return those of these attributes that a Draco stream has, by their ids, and its faces."""
+    import DracoPy
+
+    decoded = DracoPy.decode(data)
+    attributes = {str(it): decoded.get_attribute_by_unique_id(it) for it in ids}
+    arrays = {name: it["data"] for name, it in attributes.items() if it and it["data"] is not None}
+    return arrays | ({"faces": decoded.faces} if hasattr(decoded, "faces") else {})
+
+
+def meshopt(data: bytes, count: int, stride: int, mode: str, filter_name: str) -> Arrays:
+    """Return the rows of a glTF bufferView that meshoptimizer compressed."""
+    from meshopt import decode_gltf_buffer
+
+    return {"rows": decode_gltf_buffer(data, count, stride, mode, filter_name)}
+
+
+_DECODERS: dict[str, Callable[..., Arrays]] = {
+    decoder.__name__: decoder for decoder in (basis_size, basis, exr, draco, meshopt)
 }
+
+
+def decode(decoder: str, data: bytes, options: list[Any]) -> Arrays | str:
+    """Return what a decoder makes of some data, or the text of its error."""
+    try:
+        return _DECODERS[decoder](data, *options)
+    except Exception as error:  # the libraries raise many kinds
+        return str(error) or type(error).__name__
+
+
+def framed(header: object) -> bytes:
+    """Return the start of a message."""
+    text = json.dumps(header).encode()
+    return LENGTH.pack(len(text)) + text
 
 
 def _basis() -> Any:
@@ -89,17 +125,20 @@ def serve() -> None:
     os.dup2(2, 1)  # or what a library prints would land among the replies
     replies.write(READY)
     replies.flush()
-    while len(header := requests.read(REQUEST.size)) == REQUEST.size:
-        name, length = REQUEST.unpack(header)
-        data = requests.read(length)
-        try:
-            array = np.ascontiguousarray(DECODERS[name.rstrip(b"\0").decode()](data))
-            reply = REPLY.pack(array.dtype.str.encode(), *array.shape), array.data
-        except Exception as error:  # the libraries raise many kinds
-            message = (str(error) or type(error).__name__).encode(errors="replace")
-            reply = REPLY.pack(b"", len(message), 0, 0), memoryview(message)
-        replies.writelines(reply)
-        replies.flush()
+    while len(length := requests.read(LENGTH.size)) == LENGTH.size:
+        decoder, jobs = json.loads(requests.read(*LENGTH.unpack(length)))
+        # The parent reads nothing until it has written everything.
+        for data, options in [(requests.read(size), options) for size, options in jobs]:
+            replies.writelines(_reply(decode(decoder, data, options)))
+            replies.flush()  # so that a crash is put down to the right job
+
+
+def _reply(result: Arrays | str) -> Iterator[bytes | memoryview]:
+    if isinstance(result, str):
+        yield framed(result)
+        return
+    yield framed({name: (array.dtype.str, array.shape) for name, array in result.items()})
+    yield from (np.ascontiguousarray(array).data for array in result.values() if array.size)
 
 
 if __name__ == "__main__":
