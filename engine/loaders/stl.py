@@ -10,6 +10,7 @@ from engine.components.model import TOP, Model, Part
 from engine.core import limits
 from engine.loaders.factors import UNPAINTED
 from engine.loaders.load_context import LoadContext
+from engine.loaders.map_coordinates import measured_from, origin_of, shared_origin
 from engine.loaders.text_numbers import (
     NotANumberError,
     batches_of,
@@ -34,17 +35,21 @@ def read_stl(context: LoadContext) -> Model:
     """Return the model in an STL file. Each solid is a part."""
     data = context.path.read_bytes()
     if _is_text(data):
-        solids = [(name, _flat_mesh(corners)) for name, corners in _text_solids(data, context)]
+        solids, colors = list(_text_solids(data, context)), None
     else:
-        solids = [("", _binary_mesh(data, context))]
+        corners, colors = _binary_facets(data, context)
+        solids = [("", corners)]
     if not solids:
         raise ValueError("it has no facets")
-    grey = UNPAINTED if solids[0][1].colors is None else 1
+    grey = UNPAINTED if colors is None else 1
     material = Material(color=[grey] * 3, double_sided=True)  # facets often face the wrong way
-    parts = [
-        Part(TOP, [Transform(), MeshRef(mesh), material, *([Name(name)] if name else [])])
-        for name, mesh in solids
-    ]
+    shared = shared_origin(np.vstack([it for _, it in solids])) if len(solids) > 1 else None
+    parts = []
+    for name, corners in solids:
+        origin = shared or origin_of(corners)
+        mesh = _flat_mesh(measured_from(origin, corners), colors)
+        named = [Name(name)] if name else []
+        parts.append(Part(TOP, [Transform(origin), MeshRef(mesh), material, *named]))
     return Model(context.path, parts)
 
 
@@ -60,7 +65,8 @@ def _is_text(data: bytes) -> bool:
     )
 
 
-def _binary_mesh(data: bytes, context: LoadContext) -> Mesh:
+def _binary_facets(data: bytes, context: LoadContext) -> tuple[Floats, Floats | None]:
+    """Return the corners of the facets, and their colours if they have any."""
     room, spare = divmod(len(data) - _HEADER, _FACET.itemsize)
     if room < 0 or data[_HEADER - 1] >= ord("\t"):
         raise ValueError("it is not an STL file: it is not binary, and does not start with 'solid'")
@@ -74,9 +80,7 @@ def _binary_mesh(data: bytes, context: LoadContext) -> Mesh:
     if count < room and data[_HEADER + count * _FACET.itemsize :].strip(b"\0"):
         context.warn(f"it declares {count:,} facets, so the data after those is left out")
     facets = np.frombuffer(data, _FACET, count, _HEADER)
-    return _flat_mesh(
-        facets["corners"].reshape(-1, 3), _colors(data[: _HEADER - 4], facets["color"])
-    )
+    return facets["corners"].reshape(-1, 3), _colors(data[: _HEADER - 4], facets["color"])
 
 
 def _colors(header: bytes, packed: np.ndarray) -> Floats | None:
@@ -116,7 +120,7 @@ def _text_solids(data: bytes, context: LoadContext) -> Iterator[tuple[str, Float
             batches.append(_corners(text, first, last))
         if sum(map(len, batches)):
             name = data[heading.start(1) : start].decode(errors="backslashreplace").strip()
-            yield name, np.concatenate(batches, dtype=np.float32)
+            yield name, np.concatenate(batches)
     if rest := text[reached:].lstrip():
         context.warn(f"line {line_at(text, len(text) - len(rest))} is in no solid, and is left out")
 
@@ -143,7 +147,7 @@ def _corners(text: bytes, start: int, end: int) -> Floats:
         raise ValueError(f"line {line}: {error}") from None
 
 
-def _flat_mesh(corners: Floats, colors: Floats | None = None) -> Mesh:
+def _flat_mesh(corners: Floats, colors: Floats | None) -> Mesh:
     """Return a mesh of flat triangles. The file's own normals are often zero, and are not read."""
     first = corners[::3].astype(np.float64)
     normals = unit(geometry.cross(corners[1::3] - first, corners[2::3] - first), (0, 1, 0))

@@ -102,12 +102,13 @@ class NodeHierarchy:
             names = [name for channel in shape.channels for name in channel.names]
             morph.append(Morph(np.concatenate(weights).tolist(), names))
         self.parts[own].components += morph
-        self._document.count(limits.ENTITIES, len(shape.pieces) * (len(shape.pieces) > 1))
+        are_children = len(shape.pieces) > 1 or any(shape.origin)
+        self._document.count(limits.ENTITIES, len(shape.pieces) * are_children)
         for mesh, paint, second_uv_set in shape.pieces:
             part = self.parts[own]
-            if len(shape.pieces) > 1:
+            if are_children:
                 part.pieces.append(len(self.parts))
-                self.parts.append(part := Part(own, [Transform(), *morph]))
+                self.parts.append(part := Part(own, [Transform(shape.origin), *morph]))
             part.components += [
                 MeshRef(mesh, visible=node not in self._hidden),
                 self._materials.get(paint, second_uv_set, has_colors=mesh.colors is not None),

@@ -1,5 +1,6 @@
 """Converts an FBX node's geometry to one mesh for each of its materials."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from engine.loaders.fbx.document import Document, Object
 from engine.loaders.fbx.geometry import Geometry
 from engine.loaders.fbx.materials import Materials, Paint
 from engine.loaders.fbx.poses import geometric_matrix
+from engine.loaders.map_coordinates import origin_of
 from engine.loaders.welding import weld
 from engine.maths.arrays import Floats, Ints, unit
 from engine.resources.deforming import DeformingMesh, joint_boxes
@@ -32,6 +34,7 @@ class Shape(NamedTuple):
     channels: list[BlendChannel]
     skinning: Skinning | None = None
     boxes: Floats | None = None  # of the skin's joints
+    origin: Sequence[float] = (0, 0, 0)  # of the meshes, in the node's space
 
 
 class Meshes:
@@ -90,7 +93,7 @@ class Meshes:
             has_second = mesh.second_uvs is not None
             pieces.append(Piece(mesh, paint, geometry.uv_names[second] if has_second else None))
         if not (skinning := builder.skinning):
-            return Shape(pieces, builder.channels)
+            return Shape(pieces, builder.channels, origin=builder.origin)
         meshes = [it.mesh for it in pieces if isinstance(it.mesh, DeformingMesh)]
         boxes = joint_boxes(meshes, len(skinning.bones) + 1)
         return Shape(pieces, builder.channels, skinning, boxes)
@@ -111,6 +114,11 @@ class _Builder:
         self._normals = unit(geometry.normals() @ cofactors, (0, 1, 0)).astype(np.float32)
         self._colors, self._uv_sets = geometry.colors(), {0: geometry.uvs(0)}
         self.skinning = deformers.read_skinning(source, len(self._points), document.context.warn)
+        self.origin = origin_of(self._points)
+        if not self.skinning:
+            self._points -= self.origin
+        elif any(self.origin):
+            document.context.warn(f"{source} is skinned far from its origin, so it loses detail")
         self.channels = deformers.read_blend_channels(source)
         self._targets = self._read_targets()
 

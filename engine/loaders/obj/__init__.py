@@ -9,10 +9,9 @@ from engine.components import MeshRef, Name, Transform
 from engine.components.model import TOP, Model, Part
 from engine.core import limits
 from engine.loaders.load_context import LoadContext, printable
-from engine.loaders.obj.elements import Elements, Vertices
+from engine.loaders.obj.elements import Elements, PlacedMesh, Vertices
 from engine.loaders.obj.materials import Library
 from engine.loaders.obj.statements import Statements, encoding_advice, read_statements
-from engine.resources.mesh import Mesh
 
 _ELEMENTS = ("f", "l", "p")
 _KNOWN = {*_ELEMENTS, "v", "vt", "vn", "o", "g", "s", "usemtl", "mtllib"}
@@ -34,8 +33,8 @@ def read_obj(context: LoadContext) -> Model:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         library = Library(file, context, pool)
         pieces: dict[str, list[Part]] = {}
-        for name, material, mesh in _meshes(file, context):
-            part = Part(TOP, [Transform(), MeshRef(mesh), library.get(material, mesh)])
+        for name, material, (origin, mesh) in _meshes(file, context):
+            part = Part(TOP, [Transform(origin), MeshRef(mesh), library.get(material, mesh)])
             pieces.setdefault(name, []).append(part)
     parts: list[Part] = []
     for name, found in pieces.items():
@@ -52,7 +51,7 @@ def read_obj(context: LoadContext) -> Model:
     return Model(context.path, parts)
 
 
-def _meshes(file: dict[str, Statements], context: LoadContext) -> list[tuple[str, str, Mesh]]:
+def _meshes(file: dict[str, Statements], context: LoadContext) -> list[tuple[str, str, PlacedMesh]]:
     """Return (object name, material name, mesh) for each object, material and element type."""
     vertices, objects = Vertices(file, context.warn), file["o"] if "o" in file else file["g"]
     meshes = []

@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.core import limits
 from engine.loaders.factors import Warn
+from engine.loaders.map_coordinates import measured_from, origin_of, shared_origin
 from engine.loaders.obj.statements import Statements, Words
 from engine.loaders.polygons import summed_normals, triangulate
 from engine.loaders.welding import FEW_CORNERS, distinct
@@ -18,16 +19,17 @@ _KINDS = {"f": ("triangles", 3), "l": ("lines", 2), "p": ("points", 1)}
 _LISTS = ("v", "vt", "vn")  # in the order of a corner's indices
 _UNSMOOTHED = ("", "off", "0")
 
+PlacedMesh = tuple[list[float], Mesh]  # where its origin lies, and the mesh
+
 
 class Vertices:
     """The file's positions, colours, UVs and normals. Indices count from 1, so row 0 is unused."""
 
     def __init__(self, file: dict[str, Statements], warn: Warn) -> None:
         rows, counts = file["v"].numbers(3, 6)
-        self.positions = _from_one(
-            rows[:, :3], np.float64
-        )  # small faces far out keep their normals
-        self.positions_as_drawn = self.positions.astype(np.float32)
+        self.positions = _from_one(rows[:, :3], np.float64)
+        self._origin = shared_origin(self.positions[1:])
+        self._as_drawn = measured_from(self._origin or [0, 0, 0], self.positions)
         self.colors: Floats | None = None
         if (counts >= 6).any():
             darkest, brightest = rows[counts >= 6, 3:].min(), rows[counts >= 6, 3:].max()
@@ -39,6 +41,13 @@ class Vertices:
         self.uvs = _from_one(file["vt"].numbers(1, 2)[0])
         self.uvs[:, 1] = 1 - self.uvs[:, 1]  # OBJ's v runs upwards
         self.normals = _from_one(file["vn"].without_nans().numbers(3, 3)[0])
+
+    def placed(self, chosen: Ints) -> tuple[list[float], Floats]:
+        """Return an origin for the mesh of some vertices, and their positions from it."""
+        if self._origin:
+            return self._origin, self._as_drawn.take(chosen, axis=0)
+        origin = origin_of(positions := self.positions.take(chosen, axis=0))
+        return origin, measured_from(origin, positions)
 
 
 class Elements:
@@ -61,7 +70,7 @@ class Elements:
             starts = np.delete(starts, sizes.cumsum() - 1) if keyword == "l" else starts
             self._elements = starts[:, None] + np.arange(least)
 
-    def meshes(self, owners: Ints) -> Iterator[Mesh]:
+    def meshes(self, owners: Ints) -> Iterator[PlacedMesh]:
         """Yield the meshes. `owners` gives each element's mesh, numbered from 0 with no gaps."""
         elements, ends = self._elements, np.bincount(owners).cumsum()
         if len(ends) > 1:
@@ -81,7 +90,7 @@ class Elements:
             self._mesh, np.split(shared, firsts[1:], axis=1), np.split(indices, ends[:-1])
         )
 
-    def _mesh(self, corners: Ints, indices: Ints) -> Mesh:
+    def _mesh(self, corners: Ints, indices: Ints) -> PlacedMesh:
         """Return the mesh whose vertices are these corners."""
         position, uv, normal = corners
         vertices = self._vertices
@@ -89,8 +98,9 @@ class Elements:
             uvs = vertices.uvs.take(uv, axis=0)
         else:
             uvs = np.broadcast_to(vertices.uvs[0], (len(uv), 2))
-        return Mesh(
-            vertices.positions_as_drawn.take(position, axis=0),
+        origin, positions = vertices.placed(position)
+        return origin, Mesh(
+            positions,
             indices,
             self._normals.take(normal, axis=0) if self._mode == "triangles" else None,
             uvs,

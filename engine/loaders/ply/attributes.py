@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.core.limits import LARGEST
 from engine.loaders.factors import Warn
+from engine.loaders.map_coordinates import origin_along
 from engine.loaders.ply.tables import Column, Table
 from engine.maths.arrays import Floats, Ints
 
@@ -14,7 +14,6 @@ _COLORS = ("red green blue", "r g b", "diffuse_red diffuse_green diffuse_blue")
 _ALPHAS = ("alpha", "a", "diffuse_alpha")
 _SPLAT_COLORS = ("f_dc_0 f_dc_1 f_dc_2",)
 _FIRST_HARMONIC = 0.28209479  # the constant spherical harmonic, 1 / (2 sqrt(pi))
-_FAR = 10_000  # from here on, a 32-bit float has steps of a thousandth
 
 
 def columns_of(table: Table, spellings: tuple[str, ...]) -> list[Column]:
@@ -32,18 +31,13 @@ def vectors_of(table: Table, spellings: tuple[str, ...]) -> Floats | None:
 
 
 def positions_of(vertices: Table) -> tuple[list[float], Floats]:
-    """Return an origin, and the positions from it. It is not 0 only along an axis that is far out.
-
-    A survey has map coordinates, which 32-bit floats would round to half a metre.
-    """
+    """Return an origin, and the positions from it."""
     if not (columns := [it.values for it in columns_of(vertices, _POSITIONS)]):
         raise ValueError("it has no vertices with an x, a y and a z")
     origin, positions = [], np.empty((len(columns[0]), 3), np.float32)
     for axis, values in enumerate(columns):
-        low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-        middle = float(np.round((low + high) / 2))
-        origin.append(middle if max(_FAR, 2 * (high - low)) < abs(middle) < LARGEST else 0)
-        positions[:, axis] = values - np.float64(middle) if origin[axis] else values
+        origin.append(origin_along(values))
+        positions[:, axis] = values - np.float64(origin[axis]) if origin[axis] else values
     return origin, positions
 
 
