@@ -4,8 +4,14 @@ in vec2 uv;
 in vec2 second_uv;
 in float opacity;
 flat in float alpha_cutoff;
+flat in ivec2 array_layers;  // a byte for each map, three to a number
 
-uniform sampler2D color_map;
+// With SHARED_ARRAYS these are array textures, whose other layers are other materials' maps.
+uniform MAP_SAMPLER color_map;
+uniform MAP_SAMPLER specular_or_mr_map;  // Phong's specular map, or PBR's metallic-roughness one
+uniform MAP_SAMPLER normal_map;
+uniform MAP_SAMPLER occlusion_map;
+uniform MAP_SAMPLER emissive_map;
 uniform vec4 uv_transforms[UV_TRANSFORM_ROWS];  // `UvTransform.rows` for each map
 uniform sampler2DArray map_array;  // only with LAYERED_MAPS, the less common ones: see engine/render/map_array.py
 uniform ivec4 map_layers[LAYERED_MAP_COUNT];  // a layer, its wraps for u and v, and 1 for "nearest"
@@ -17,7 +23,12 @@ vec2 uv_for(int map) {
     return vec2(dot(across.xyz, at), dot(down.xyz, at));
 }
 
-// Reads a map from the array. Its layers share one sampler, so this does each one's own wrapping.
+// Returns where to read one of the five maps above, given the UV.
+MAP_COORDINATE map_coordinate(int map, vec2 at) {
+    return MAP_COORDINATE(vec3(at, (array_layers[map / 3] >> 8 * (map % 3)) & 255));
+}
+
+// Reads a map from `map_array`. Its layers share one sampler, so this does each one's own wrapping.
 vec4 layered_map(int map, int entry) {
     const ivec2 REPEAT = ivec2(0), MIRROR = ivec2(2);
     ivec4 layer = map_layers[entry];
@@ -36,6 +47,6 @@ bool is_solid(float alpha) {
 // Returns 1 where alpha reaches the cutoff, else 0. It reads the finest mip level, since averaged
 // alpha would make thin wires vanish with distance.
 float alpha_test(vec2 at) {
-    float alpha = opacity * (COLOR_MAP ? textureLod(color_map, at, 0.0).a : 1.0);
+    float alpha = opacity * (COLOR_MAP ? textureLod(color_map, map_coordinate(COLOR_MAP_INDEX, at), 0.0).a : 1.0);
     return BLENDED ? float(is_solid(alpha)) : step(alpha_cutoff, alpha);
 }

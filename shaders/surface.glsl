@@ -23,10 +23,6 @@ flat in vec4 dielectric_factors;  // specular_color and specular_strength
 flat in vec3 clearcoat_factors;  // clearcoat, its roughness and its normal scale
 flat in vec4 sheen_factors;  // sheen and its roughness
 
-uniform sampler2D specular_or_mr_map;  // Phong's specular map, or PBR's metallic-roughness one
-uniform sampler2D normal_map;
-uniform sampler2D occlusion_map;
-uniform sampler2D emissive_map;
 uniform vec3 world_origin;  // what all other positions are relative to
 
 struct Surface {
@@ -70,13 +66,13 @@ float mask_coverage(vec2 at) {
 
 // Anisotropic filtering for a software rasteriser, whose own is several times slower than this.
 vec4 anisotropic_color(vec2 at) {
-    vec2 size = vec2(textureSize(color_map, 0)), dx = dFdx(at), dy = dFdy(at);
+    vec2 size = vec2(textureSize(color_map, 0).xy), dx = dFdx(at), dy = dFdy(at);
     float x = length(dx * size), y = length(dy * size), longer = max(max(x, y), 1.0);
     float width = max(max(min(x, y), longer / 4.0), 1.0);
     vec2 along = (x > y ? dx : dy) * (1.0 - width / longer);
     vec4 sum = vec4(0.0);
     for (int i = 0; i < 4; i++) {
-        sum += textureLod(color_map, at + along * (float(i) / 3.0 - 0.5), log2(width));
+        sum += textureLod(color_map, map_coordinate(COLOR_MAP_INDEX, at + along * (float(i) / 3.0 - 0.5)), log2(width));
     }
     return sum / 4.0;
 }
@@ -154,17 +150,17 @@ Surface evaluate_surface() {
     surface.normal = surface.mesh_normal;
     if (NORMAL_MAP && !REDUCED_SHADING) {
         vec2 at = uv_for(NORMAL_MAP_INDEX);
-        surface.normal = side * mapped_normal(unit(world_normal), at, texture(normal_map, at).rgb, normal_scale);
+        surface.normal = side * mapped_normal(unit(world_normal), at, texture(normal_map, map_coordinate(NORMAL_MAP_INDEX, at)).rgb, normal_scale);
     }
     evaluate_extensions(surface, side);
 
     vec2 at = uv_for(COLOR_MAP_INDEX);
-    vec4 color = !COLOR_MAP ? vec4(1.0) : SHADER_ANISOTROPY ? anisotropic_color(at) : texture(color_map, at);
-    vec3 specular_or_mr = SPECULAR_OR_MR_MAP ? texture(specular_or_mr_map, uv_for(SPECULAR_OR_MR_MAP_INDEX)).rgb : vec3(1.0);
-    vec3 emissive = EMISSIVE_MAP ? texture(emissive_map, uv_for(EMISSIVE_MAP_INDEX)).rgb : vec3(1.0);
+    vec4 color = !COLOR_MAP ? vec4(1.0) : SHADER_ANISOTROPY ? anisotropic_color(at) : texture(color_map, map_coordinate(COLOR_MAP_INDEX, at));
+    vec3 specular_or_mr = SPECULAR_OR_MR_MAP ? texture(specular_or_mr_map, map_coordinate(SPECULAR_OR_MR_MAP_INDEX, uv_for(SPECULAR_OR_MR_MAP_INDEX))).rgb : vec3(1.0);
+    vec3 emissive = EMISSIVE_MAP ? texture(emissive_map, map_coordinate(EMISSIVE_MAP_INDEX, uv_for(EMISSIVE_MAP_INDEX))).rgb : vec3(1.0);
     float map_occlusion = !OCCLUSION_MAP ? 1.0
         : LAYERED_MAPS ? layered_map(OCCLUSION_MAP_INDEX, OCCLUSION_MAP_LAYER).r
-        : texture(occlusion_map, uv_for(OCCLUSION_MAP_INDEX)).r;
+        : texture(occlusion_map, map_coordinate(OCCLUSION_MAP_INDEX, uv_for(OCCLUSION_MAP_INDEX))).r;
     // With MSAA, what varies across a thin triangle may be read from outside it.
     surface.color = color_factor * color.rgb * (COLORED || CUSTOM_VERTEX ? clamp(vertex_color, 0.0, 1.0) : vec3(1.0));
     surface.specular = specular_factor * specular_or_mr;
@@ -175,6 +171,6 @@ Surface evaluate_surface() {
 
     surface.coverage = MASKED ? mask_coverage(at) : BLENDED ? clamp(opacity * color.a, 0.0, 1.0) : 1.0;
     // As in `alpha_test`, a mask is read from the finest mip level.
-    if (CUSTOM_SURFACE) customise(surface, opacity * (MASKED && COLOR_MAP ? textureLod(color_map, at, 0.0).a : color.a));
+    if (CUSTOM_SURFACE) customise(surface, opacity * (MASKED && COLOR_MAP ? textureLod(color_map, map_coordinate(COLOR_MAP_INDEX, at), 0.0).a : color.a));
     return surface;
 }

@@ -33,6 +33,7 @@ out vec2 uv;
 out vec2 second_uv;
 out float opacity;
 flat out float alpha_cutoff;
+flat out ivec2 array_layers;
 
 struct Vertex {
     vec3 position;
@@ -139,5 +140,6 @@ vec3 write_vertex_outputs(uint slot, inout Vertex vertex) {
     second_uv = model_second_uv;
     opacity = material_opacity(slot) * (COLORED || CUSTOM_VERTEX ? vertex.color.a : 1.0);
     alpha_cutoff = material_alpha_cutoff(slot);
+    array_layers = SHARED_ARRAYS ? ivec2(material_array_layers(slot)) : ivec2(0);
     return position;
 }

@@ -15,10 +15,15 @@ from engine.extract.batch_keys import (
 )
 from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.resources.mesh import Mesh, bounding_box
+from engine.resources.resource import serial_of
 
 NO_KEY = 0  # the number in a `BatchKeyTable` that stands for no mesh
 
 _births = itertools.count(1)
+_COLUMNS = (
+    *("users", "stood_in_for", "transparent", "transmits", "sets_alpha", "has_area", "moves"),
+    *("displaced", "has_holes", "restlessness", "mesh_serials", "mergeable_vertices"),
+)
 
 
 class BatchKeyTable:
@@ -32,9 +37,12 @@ class BatchKeyTable:
         self._lit_keys: dict[int, BatchKey] = {}
         self._births: dict[int, int] = {}
         self._free: list[int] = []
-        self._users: Ints = np.zeros(1, np.int64)
         self._in_use: BatchKeysInUse | None = None
         # These are indexed by number.
+        self.users: Ints = np.zeros(1, np.int64)
+        self.stood_in_for: Ints = np.zeros(1, np.int64)  # of the users, those drawn by a merged key
+        self.mesh_serials: Ints = np.zeros(1, np.int64)
+        self.mergeable_vertices: Ints = np.zeros(1, np.int64)  # 0 if it cannot be merged
         self.mesh_boxes: Floats = np.full((6, 1), -1, np.float32)  # as `bounding_box` gives them
         self.transparent: Mask = np.zeros(1, bool)  # blended or transmissive
         self.transmits: Mask = np.zeros(1, bool)
@@ -47,10 +55,14 @@ class BatchKeyTable:
 
     @property
     def in_use(self) -> BatchKeysInUse:
-        """The keys that have references, other than the depth-only ones."""
+        """The keys that meshes are drawn with, other than the depth-only ones."""
         if self._in_use is None:
             batch_keys, births = tuple(self._lit_keys.values()), tuple(self._births.values())
-            used = self._users > 0
+            used = self.users > self.stood_in_for
+            if self.stood_in_for.any():
+                is_drawn = used.take(np.fromiter(self._births, np.intp)).tolist()
+                batch_keys = tuple(itertools.compress(batch_keys, is_drawn))
+                births = tuple(itertools.compress(births, is_drawn))
             kinds = bool(self.transparent[used].any()), bool(self.transmits[used].any())
             self._in_use = BatchKeysInUse(batch_keys, *kinds, births)
         return self._in_use
@@ -74,35 +86,56 @@ class BatchKeyTable:
         numbers = np.array([self._number(key) for key in batch_keys], np.intp)
         depth_only_numbers = np.array([self._number(key.depth_only) for key in batch_keys], np.intp)
         users = np.bincount(which)
-        np.add.at(self._users, numbers, users)
-        np.add.at(self._users, depth_only_numbers, users)
+        if self.stood_in_for[numbers].any():  # such a key may now be drawn again
+            self._in_use = None
+        np.add.at(self.users, numbers, users)
+        np.add.at(self.users, depth_only_numbers, users)
         return numbers[which], depth_only_numbers[which]
 
     def release(self, numbers: Ints) -> None:
         """Drop a reference to each. A key with none left is removed, freeing its mesh and maps."""
         numbers, users = np.unique(numbers[numbers != NO_KEY], return_counts=True)
-        self._users[numbers] -= users
-        for number in numbers[self._users[numbers] == 0].tolist():
-            del self._numbers[self._batch_keys.pop(number)]
-            if self._lit_keys.pop(number, None):
-                del self._births[number]
-            self._free.append(number)
-            self.restlessness[number] = STILL
+        self.users[numbers] -= users
+        if self.stood_in_for[numbers].any():
             self._in_use = None
+        for number in numbers[self.users[numbers] == 0].tolist():
+            self._remove(number)
+
+    def stand_in(self, own: int, key: BatchKey) -> tuple[int, int]:
+        """Note that one user of the number `own` is drawn with a merged key.
+
+        Returns the numbers of that key and of its depth-only key, for `end_standing_in`.
+        """
+        numbers = self._number(key), self._number(key.depth_only)
+        for number in numbers:
+            self.users[number] += 1
+        self.stood_in_for[own] += 1
+        self._in_use = None
+        return numbers
+
+    def end_standing_in(self, own: int, *numbers: int) -> None:
+        """Undo one call of `stand_in`."""
+        self.stood_in_for[own] -= 1
+        self._in_use = None
+        for number in numbers:
+            self.users[number] -= 1
+            if not self.users[number]:
+                self._remove(number)
+
+    def _remove(self, number: int) -> None:
+        del self._numbers[self._batch_keys.pop(number)]
+        if self._lit_keys.pop(number, None):
+            del self._births[number]
+        self._free.append(number)
+        self.restlessness[number] = STILL
+        self._in_use = None
 
     def _number(self, key: BatchKey) -> int:
         if key not in self._numbers:
             number = self._free.pop() if self._free else len(self._batch_keys) + 1
-            if number == len(self._users):
-                self._users = grown(self._users, 2 * number)
-                self.transparent = grown(self.transparent, 2 * number)
-                self.transmits = grown(self.transmits, 2 * number)
-                self.sets_alpha = grown(self.sets_alpha, 2 * number)
-                self.has_area = grown(self.has_area, 2 * number)
-                self.moves = grown(self.moves, 2 * number)
-                self.displaced = grown(self.displaced, 2 * number)
-                self.has_holes = grown(self.has_holes, 2 * number)
-                self.restlessness = grown(self.restlessness, 2 * number)
+            if number == len(self.users):
+                for name in _COLUMNS:
+                    setattr(self, name, grown(getattr(self, name), 2 * number))
                 self.mesh_boxes = np.ascontiguousarray(grown(self.mesh_boxes.T, 2 * number).T)
             self._numbers[key], self._batch_keys[number] = number, key
             if not key.is_depth_only:
@@ -118,5 +151,7 @@ class BatchKeyTable:
             self.moves[number], self.displaced[number] = key.moves, key.is_displaced
             self.has_holes[number] = key.masked or key.is_see_through or key.is_cut
             self.restlessness[number] = key.restlessness
+            self.mesh_serials[number] = serial_of(key.mesh)
+            self.mergeable_vertices[number] = key.is_mergeable * len(key.mesh.positions)
             self._in_use = None
         return self._numbers[key]

@@ -21,13 +21,15 @@ from engine.maths.arrays import Ints
 from engine.resources.deforming import DeformingMesh
 from engine.resources.glsl.code import ShaderCode
 from engine.resources.material_hooks import MaterialHooks, hooks_of
+from engine.resources.merged_mesh import MergedMesh
 from engine.resources.mesh import Mesh
 from engine.resources.mesh_layers import MANY_LAYERS, layers_of
 from engine.resources.render_texture import RenderTexture
 from engine.resources.resource import resource_numbered, serial_of
 from engine.resources.shader_file import ShaderFile
 from engine.resources.shader_params import BoundParams, bind
-from engine.resources.texture_map import TextureBinding, UvTransform, binding_numbered
+from engine.resources.shared_array import SharedArray
+from engine.resources.texture_map import Picture, TextureBinding, UvTransform, binding_numbered
 
 # The maps that each shading reads, by the sampler that reads them.
 _UNLIT_MAPS = {"color_map": "color_map", "emissive_map": "emissive_map"}
@@ -53,6 +55,7 @@ _STATE = (
 )
 # When a shader may change a mesh's shadow, although nothing was written to its entity.
 STILL, WITH_TIME, ALWAYS = range(3)
+_MOST_MERGED_VERTICES = 1 << 16  # a larger mesh keeps the GPU busy for longer than its call takes
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,11 @@ class BatchKey:
     def hooks(self) -> MaterialHooks | None:
         """What its shader does, if it has one."""
         return hooks_of(self.shader.code) if self.shader else None
+
+    @cached_property
+    def uniforms(self) -> dict[object, dict[str, object]]:
+        """A place for the renderer to keep the key's textures and params, as it binds them."""
+        return {}
 
     @cached_property
     def is_cut(self) -> bool:
@@ -112,6 +120,7 @@ class BatchKey:
             **{sampler.upper(): True for sampler in maps},
             **{str(extension.name): True for extension in self.extensions},
             "LAYERED_MAPS": bool(self.layered_maps),
+            "SHARED_ARRAYS": any(isinstance(it.picture, SharedArray) for it in maps.values()),
             "UV_TRANSFORMS": any(
                 binding.uv_transform != UvTransform() for binding in maps.values()
             ),
@@ -133,6 +142,18 @@ class BatchKey:
                 "CUSTOM_LIGHT": bool(hooks.light),
             }
         return frozenset(name for name, on in wanted.items() if on)
+
+    @property
+    def is_mergeable(self) -> bool:
+        """Whether its mesh may become a part of a `MergedMesh`."""
+        mesh = self.mesh
+        if (
+            self.is_depth_only
+            or self.is_see_through
+            or isinstance(mesh, DeformingMesh | MergedMesh)
+        ):
+            return False
+        return mesh.mode == "triangles" and len(mesh.positions) <= _MOST_MERGED_VERTICES
 
     @cached_property
     def transmits(self) -> bool:
@@ -181,6 +202,11 @@ class BatchKey:
     def is_color(self, sampler: str) -> bool:
         """Return whether a sampler's map holds sRGB colours, and not linear data."""
         return _MAPS[self.shading][sampler] in ("color_map", "emissive_map", "specular_map")
+
+    def has_fringes(self, picture: Picture) -> bool:
+        """Return whether a picture is the colour map, and its alpha masks or blends."""
+        color_map = dict(self.maps).get("color_map")
+        return self.alpha_mode != "opaque" and bool(color_map and color_map.picture is picture)
 
     @cached_property
     def order(self) -> tuple[bool, list[str], int, list[int]]:

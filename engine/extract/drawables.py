@@ -12,6 +12,7 @@ from engine.extract.batch_keys import ALWAYS, WITH_TIME
 from engine.extract.frame import Batch, DrawList, InstanceRecords
 from engine.extract.instance_transforms import InstanceTransforms
 from engine.extract.material_extensions import extensions_of
+from engine.extract.merging.merger import MeshMerger
 from engine.extract.morphs import Morphs
 from engine.extract.reflection_layers import reflecting
 from engine.extract.skeletons import Skeletons
@@ -38,6 +39,7 @@ class Drawables:
     def __init__(self, scene: Scene, also_hidden: Ints | None = None) -> None:
         self._scene, self._also_hidden = scene, also_hidden
         self._key_table = BatchKeyTable()
+        self._merger = MeshMerger(self._key_table)
         self._skeletons, self._morphs = Skeletons(scene), Morphs(scene)
         self._linear: bool | None = None
         self._time = 0.0
@@ -189,7 +191,7 @@ class Drawables:
         moved = changes.moved if origin is self.origin else np.ones(len(scene), bool)
         self.origin, self._linear = origin, linear
 
-        material_slots = np.flatnonzero(material_changed)
+        material_slots: Ints = np.flatnonzero(material_changed)
         # A slot that gets a new parent, which may be hidden, is among the reshaped.
         if len(material_slots) or (self._hidden.any() and reshaped.any()):
             hidden, was_hidden = scene.hidden(self._also_hidden), self._hidden
@@ -202,6 +204,7 @@ class Drawables:
         if len(material_slots):
             self._entities[material_slots] = scene.entities[material_slots]
             reshaped[material_slots] |= self._update_materials(material_slots, linear)
+            material_slots = self._merge(material_slots)
         if len(scene.slots_with(Morph)):
             morph_changed = material_changed | changes.written[Morph]
             reshaped[self._morphs.update(morph_changed, self._mesh_at)] = True
@@ -224,6 +227,15 @@ class Drawables:
         self._materials = grown(self._materials, length)
         self._reflection_bits = grown(self._reflection_bits, length)
         self.transforms.grow(length)
+        self._merger.grow(length)
+
+    def _merge(self, material_slots: Ints) -> Ints:
+        """Merge meshes if that is due. Return the slots whose materials' records have changed."""
+        if len(merged := self._merger.merge(self._lit_keys)):
+            material_slots = np.union1d(material_slots, merged)
+        if self._merger:
+            self._materials["array_layers"][material_slots] = self._merger.layers[material_slots]
+        return material_slots
 
     def _back_to_front(self, slots: Ints, camera: CameraView) -> Ints:
         """Sort by the centres' depths. Ties go by shape and colour, not by order of spawning."""
@@ -254,7 +266,12 @@ class Drawables:
 
     def _sort_keys(self, slots: Ints, key_numbers: Ints) -> Ints:
         """Return twice the number of each slot's batch key, plus 1 if the slot is mirrored."""
-        keys = 2 * key_numbers.take(slots)
+        keys = key_numbers.take(slots)
+        if merger := self._merger:
+            is_lit = key_numbers is self._lit_keys
+            merged = (merger.lit_keys if is_lit else merger.depth_keys).take(slots)
+            keys = np.where(merged, merged, keys)
+        keys *= 2
         if self.transforms.any_mirrored:
             keys += self.transforms.mirrored.take(slots)
         return keys
@@ -295,6 +312,7 @@ class Drawables:
             self._reflection_bits[drawn] = bits * has_area
         self.reflection_layers = int(np.bitwise_or.reduce(self._reflection_bits))
         uses_alpha |= had_holes
+        self._merger.follow(slots, self._lit_keys)
         self._key_table.release(np.concatenate([old_lit_keys, old_depth_keys]))
         return np.asarray(uses_alpha | (self._depth_keys[slots] != old_depth_keys))
 

@@ -31,7 +31,7 @@ MANY_MESHES = 2000  # with fewer in view, `View.nearest` is not worth finding
 
 
 class Batch(NamedTuple):
-    """One instanced draw call, of consecutive slots in a `DrawList`."""
+    """One draw call, of consecutive slots in a `DrawList`."""
 
     key: BatchKey  # the mesh, the textures and the pipeline state
     mirrored: bool  # the matrices have a negative determinant, which reverses the winding order
@@ -45,6 +45,10 @@ class DrawList:
 
     slots: Ints
     batches: list[Batch]  # in the order of drawing
+
+    def slots_of(self, batch: Batch) -> Ints:
+        """Return the slots that one of the batches draws."""
+        return self.slots[batch.first : batch.first + batch.instances]
 
     def where(self, is_kept: Mask) -> "DrawList":
         """Return the meshes that a mask over `slots` keeps, in the same order."""

@@ -1,5 +1,6 @@
 """Wraps vertex buffers, and makes the draw calls that use them."""
 
+import ctypes
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from engine.gpu.device import Device
 from engine.maths.arrays import Floats, Ints
 
 _SLOT_LOCATION = LOCATIONS["slot"]
+_INTS, _POINTERS = ctypes.POINTER(ctypes.c_int), ctypes.POINTER(ctypes.c_void_p)
 _MODES = {1: enums.POINTS, 3: enums.TRIANGLES}  # by the number of indices in an element
 
 
@@ -75,7 +77,7 @@ class Vertices:
         self._device.draw_calls += 1
 
 
-class InstancedMesh(Vertices):
+class _IndexedVertices(Vertices):
     """Holds indexed triangles or points, with some of the attributes of shaders/vertex.glsl.
 
     `attributes` has an array of shape (vertices, width) for each name in `LOCATIONS` that the mesh
@@ -89,12 +91,23 @@ class InstancedMesh(Vertices):
         self._buffer.fill(rows, enums.STATIC_DRAW)
         self._indices = Buffer(device, enums.ELEMENT_ARRAY_BUFFER)
         self._indices.fill(elements.astype(np.uint32, copy=False), enums.STATIC_DRAW)
-        self._mode, self._index_count = _MODES[elements.shape[1]], elements.size
-        self._triangles = len(elements) if self._mode == enums.TRIANGLES else 0
         device.gl.glEnableVertexAttribArray(_SLOT_LOCATION)
-        device.gl.glVertexAttribDivisor(_SLOT_LOCATION, 1)
         doing = f"uploading a mesh of {len(rows)} vertices"
         device.count_allocation("Buffer", self._buffer.name, rows.nbytes + elements.nbytes, doing)
+
+    def delete(self) -> None:
+        super().delete()
+        self._device.delete("Buffer", self._indices.name)
+
+
+class InstancedMesh(_IndexedVertices):
+    """Holds one mesh, which is drawn once for each of a list of slots."""
+
+    def __init__(self, device: Device, attributes: dict[str, Floats], elements: Ints) -> None:
+        super().__init__(device, attributes, elements)
+        self._mode, self._index_count = _MODES[elements.shape[1]], elements.size
+        self._triangles = len(elements) if self._mode == enums.TRIANGLES else 0
+        device.gl.glVertexAttribDivisor(_SLOT_LOCATION, 1)
 
     def draw(self, slots: Buffer, first: int, count: int) -> None:
         """Draw one instance for each of `count` entries of `slots`, starting at entry `first`."""
@@ -107,6 +120,45 @@ class InstancedMesh(Vertices):
         self._device.draw_calls += 1
         self._device.triangles += self._triangles * count
 
+
+class MultiMesh(_IndexedVertices):
+    """Holds many meshes of triangles, one after another. One call draws any choice of them.
+
+    `slots` has each vertex's slot, and `triangle_counts` has the size of each part.
+    """
+
+    def __init__(
+        self,
+        device: Device,
+        attributes: dict[str, Floats],
+        triangles: Ints,
+        slots: Ints,
+        triangle_counts: Ints,
+    ) -> None:
+        super().__init__(device, attributes, triangles)
+        self._slots = Buffer(device)
+        self._slots.fill(slots.astype(np.uint32, copy=False), enums.STATIC_DRAW)
+        device.gl.glVertexAttribIPointer(_SLOT_LOCATION, 1, enums.UNSIGNED_INT, 0, 0)
+        self._bounds = np.append(0, 3 * triangle_counts.cumsum()).astype(np.intp)  # in indices
+
+    def draw(self, parts: Ints) -> None:
+        """Draw the parts with these indices. Neighbours are drawn as one range."""
+        is_edge = np.ones(len(parts) + 1, bool)
+        np.not_equal(parts[1:], parts[:-1] + 1, out=is_edge[1:-1])
+        firsts = self._bounds.take(parts[is_edge[:-1]])
+        counts = (self._bounds.take(parts[is_edge[1:]] + 1) - firsts).astype(np.int32)
+        offsets = 4 * firsts
+        self._device.bind_vertex_array(self._array)
+        self._device.gl.glMultiDrawElements(
+            enums.TRIANGLES,
+            counts.ctypes.data_as(_INTS),
+            enums.UNSIGNED_INT,
+            offsets.ctypes.data_as(_POINTERS),
+            len(counts),
+        )
+        self._device.draw_calls += 1
+        self._device.triangles += int(counts.sum()) // 3
+
     def delete(self) -> None:
         super().delete()
-        self._device.delete("Buffer", self._indices.name)
+        self._device.delete("Buffer", self._slots.name)

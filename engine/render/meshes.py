@@ -4,19 +4,24 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
+from engine.core.shader_layout import MATERIAL
 from engine.extract.batch_keys import SAMPLERS, BatchKey, BatchKeysInUse
 from engine.extract.frame import Batch, DrawList
+from engine.extract.merging.map_arrays import plain_batches
 from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device, Sides
 from engine.gpu.programs import Program
 from engine.gpu.samplers import Samplers
 from engine.lighting.light_variant import LightVariant
-from engine.maths.arrays import Ints
+from engine.maths.arrays import Ints, Records
 from engine.render.map_array import layers_of
 from engine.render.shaders import UNLIT, Shaders, Stage
 from engine.render.uploads import Uploads
 from engine.render.user_glsl import param_uniforms
 from engine.resources.deforming import DeformingMesh
+from engine.resources.merged_mesh import MergedMesh
 from engine.resources.render_texture import RenderTexture
 from engine.resources.texture_map import Sampling
 
@@ -47,15 +52,22 @@ class MeshPassState:
     vertex: Stage = "mesh.vert"
     depth_only: bool = False  # whether each batch is drawn with its `BatchKey.depth_only`
 
+    @property
+    def reads_plain_maps(self) -> bool:
+        """Whether a game's own shader names a material's map, which it takes for a sampler2D."""
+        stages = (it for it in (self.vertex, self.fragment) if not isinstance(it, str))
+        return any(not it.code.words.isdisjoint(SAMPLERS) for it in stages)
+
 
 class MeshDrawer:
-    """Draws meshes with one instanced draw call for each batch."""
+    """Draws meshes with one draw call for each batch."""
 
     def __init__(
         self, device: Device, shaders: Shaders, uploads: Uploads, samplers: Samplers
     ) -> None:
         self._samplers = samplers
         self._device, self._shaders, self._uploads = device, shaders, uploads
+        self.materials: Records = np.zeros(0, MATERIAL)  # the frame's, by slot
         self._slots = Buffer(device)
         self._filled: Ints | None = None  # what it holds, which several passes may draw
         self._prepared: dict[Hashable, int] = {}  # the birth of the last key, by purpose and state
@@ -81,9 +93,14 @@ class MeshDrawer:
         for full_key in unprepared:
             if only_transparent and not full_key.is_see_through:
                 continue
+            if state.reads_plain_maps and "SHARED_ARRAYS" in full_key.features:
+                continue  # it is drawn with other keys
             key = full_key.depth_only if state.depth_only else full_key
             self._uniforms(key, state)
-            self._uploads.mesh(key.mesh, shape_only=key.needs_only_positions)
+            if isinstance(key.mesh, MergedMesh):
+                self._uploads.merged(key.mesh, shape_only=key.needs_only_positions)
+            else:
+                self._uploads.mesh(key.mesh, shape_only=key.needs_only_positions)
             pipelines = self._pipelines.setdefault(self._program(key, state), set())
             if (pipeline := (purpose, key.mesh.mode)) not in pipelines:
                 pipelines.add(pipeline)
@@ -97,7 +114,9 @@ class MeshDrawer:
         for count, batch in enumerate(self._bind_each(meshes, state), 1):
             if flushes_early and count % _BATCHES_PER_FLUSH == 0:
                 self._device.flush()
-            self._submit(batch, state, sides or ("both" if batch.key.double_sided else "front"))
+            self._submit(
+                meshes, batch, state, sides or ("both" if batch.key.double_sided else "front")
+            )
 
     def draw_casters(self, meshes: DrawList, state: MeshPassState, *, from_outside: bool) -> None:
         """Draw batches into a shadow map.
@@ -106,24 +125,38 @@ class MeshDrawer:
         `from_outside` every mesh, a closed mesh's back faces are culled.
         """
         for batch in self._bind_each(meshes, state):
-            key = batch.key.depth_only
-            is_whole = key.needs_only_positions
-            hides_back = from_outside and is_whole and self._uploads.is_closed(key.mesh)
-            self._submit(batch, state, "front" if hides_back else "both")
+            mesh = batch.key.mesh
+            if not (from_outside and batch.key.depth_only.needs_only_positions):
+                self._submit(meshes, batch, state, "both")
+            elif isinstance(mesh, MergedMesh):
+                parts = mesh.parts_of(meshes.slots_of(batch))
+                is_closed = self._uploads.closed_parts(mesh).take(parts)
+                self._submit(meshes, batch, state, "front", parts[is_closed])
+                self._submit(meshes, batch, state, "both", parts[~is_closed])
+            else:
+                sides: Sides = "front" if self._uploads.is_closed(mesh) else "both"
+                self._submit(meshes, batch, state, sides)
 
     def _bind_each(self, meshes: DrawList, state: MeshPassState) -> Iterator[Batch]:
         """Yield each batch, once its program and its maps are bound."""
-        if meshes.batches and meshes.slots is not self._filled:
+        batches = meshes.batches
+        if batches and meshes.slots is not self._filled:
             self._filled = meshes.slots
             self._slots.fill(meshes.slots)
+        if state.reads_plain_maps:
+            batches = [
+                it for batch in batches for it in plain_batches(meshes, batch, self.materials)
+            ]
         choice, maps, program = None, {}, None
-        for batch in meshes.batches:
+        reading = self, state.linear, state.anisotropic, "REDUCED_SHADING" in state.features
+        for batch in batches:
             key = batch.key.depth_only if state.depth_only else batch.key
-            wanted = self._uniforms(key, state)
+            if (wanted := key.uniforms.get(reading)) is None or key.shows_a_camera:
+                wanted = key.uniforms[reading] = self._uniforms(key, state)
             if program is None or (key.features, key.shader) != choice:
                 choice, program = (key.features, key.shader), self._program(key, state)
                 program.use({**state.uniforms, **_DEFAULT_UNIFORMS, **wanted})
-            else:
+            elif wanted:
                 program.change({name: new for name, new in wanted.items() if new != maps[name]})
             maps = wanted
             yield batch
@@ -131,14 +164,12 @@ class MeshDrawer:
     def _uniforms(self, key: BatchKey, state: MeshPassState) -> dict[str, object]:
         """Return a batch key's own uniforms. Keys with one program have the same names."""
         uniforms: dict[str, object] = {}
-        color_map = dict(key.maps).get("color_map")
-        color_image = color_map and color_map.picture
         for name, (image, sampling, _) in key.maps:
             if isinstance(image, RenderTexture):
                 pass  # it has no pixels here to correct
             elif name == "normal_map":
                 image = image.as_normal_map()
-            elif image is color_image and key.alpha_mode != "opaque":
+            elif key.has_fringes(image):
                 image = image.as_transparent_map()
             texture = self._uploads.texture(image, srgb=state.linear and key.is_color(name))
             if sampling.mipmaps and "REDUCED_SHADING" in state.features:
@@ -174,11 +205,25 @@ class MeshDrawer:
             state.vertex, state.fragment, features | key.features, variant, key.shader
         )
 
-    def _submit(self, batch: Batch, state: MeshPassState, sides: Sides) -> None:
-        key = batch.key
+    def _submit(
+        self,
+        meshes: DrawList,
+        batch: Batch,
+        state: MeshPassState,
+        sides: Sides,
+        parts: Ints | None = None,
+    ) -> None:
+        """Draw a batch, or only some `parts` of its merged mesh."""
+        if parts is not None and not len(parts):
+            return
+        key, mesh = batch.key, batch.key.mesh
         coverage = key.masked and "MULTISAMPLED" in state.features and not key.transmits
         mirrored = batch.mirrored and "LINES" not in key.features  # their quads face the screen
         self._device.set_faces(sides, mirrored=mirrored, alpha_coverage=coverage)
         shape_only = state.depth_only and key.depth_only.needs_only_positions
-        mesh = self._uploads.mesh(key.mesh, shape_only=shape_only)
-        mesh.draw(self._slots, batch.first, batch.instances)
+        if isinstance(mesh, MergedMesh):
+            parts = mesh.parts_of(meshes.slots_of(batch)) if parts is None else parts
+            self._uploads.merged(mesh, shape_only=shape_only).draw(parts)
+        else:
+            buffers = self._uploads.mesh(mesh, shape_only=shape_only)
+            buffers.draw(self._slots, batch.first, batch.instances)

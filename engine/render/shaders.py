@@ -37,7 +37,7 @@ def view_feature(view: str) -> str:
 OFF = "!"
 FEATURES = (
     *("PBR", "PHONG", "MASKED", "BLENDED", "SEE_THROUGH", "UV_TRANSFORMS"),  # a material's
-    *(*map(str.upper, MAPS), *Extension.__members__, "LAYERED_MAPS"),
+    *(*map(str.upper, MAPS), *Extension.__members__, "LAYERED_MAPS", "SHARED_ARRAYS"),
     *("CUSTOM_VERTEX", "CUSTOM_SURFACE", "CUSTOM_ALPHA", "CUSTOM_CUT", "CUSTOM_LIGHT"),
     *("COLORED", "TANGENTS", "SKINNED", "EIGHT_JOINTS", "MORPHED", "LINES"),  # a mesh's
     *("HDR", "MULTISAMPLED", "ORTHOGRAPHIC", "ONE_TAP", "FOG", "TINTED_SHADOWS"),  # the view's
@@ -171,6 +171,8 @@ def _head(switches: dict[str, bool], variant: LightVariant) -> list[str]:
         "LOOPED_LOCAL_LIGHTS": variant.local_lights,
     }
     head += [f"const int {name} = {value:d};" for name, value in constants.items()]
+    sampler, at = ("sampler2DArray", "vec3") if switches["SHARED_ARRAYS"] else ("sampler2D", "vec2")
+    head += [f"#define MAP_SAMPLER {sampler}", f"#define MAP_COORDINATE {at}"]
     # GLSL 3.30 takes only a literal for a location.
     head += [
         f"#define {name.upper()}_LOCATION {at}" for name, at in shader_layout.LOCATIONS.items()

@@ -7,19 +7,20 @@ import numpy as np
 from PIL import Image
 
 from engine.core.errors import GraphicsError
-from engine.gpu.buffers import InstancedMesh
+from engine.gpu.buffers import InstancedMesh, MultiMesh
 from engine.gpu.data_textures import DataTexture
 from engine.gpu.device import Device
 from engine.gpu.targets import Layer
 from engine.gpu.textures import RGBA8, RGBA16F, RGBA32F, SRGBA8, Texture
 from engine.lighting.reflectance import SIDE, reflectance_table, sheen_table
-from engine.maths.arrays import Floats
+from engine.maths.arrays import Floats, Mask
 from engine.render.drawn_texture import DrawnTexture
 from engine.render.lines import line_ends, line_quads
 from engine.render.map_array import MapArray, Source
 from engine.resources.deforming import DeformingMesh
 from engine.resources.float_image import FloatImage
 from engine.resources.image_data import ImageData
+from engine.resources.merged_mesh import MergedMesh
 from engine.resources.mesh import Mesh, bulges
 from engine.resources.panorama import Panorama
 from engine.resources.render_texture import RenderTexture
@@ -38,6 +39,7 @@ class Uploads:
         self._device = device
         self._copies: dict[int, dict[object, Any]] = {}  # by resource, then by its form
         self._closed: dict[int, bool] = {}
+        self._closed_parts: dict[int, Mask] = {}
         self._cookies: tuple[object, Texture | None] = (None, None)
         self._cookie_versions: dict[int, int] = {}  # by layer, of the RenderTextures in them
         self._arrays: dict[tuple[tuple[int, bool], ...], MapArray] = {}  # by their layers
@@ -66,6 +68,25 @@ class Uploads:
         if serial_of(mesh) not in self._closed:
             self.mesh(mesh, shape_only=True)
         return self._closed.get(serial_of(mesh), False)
+
+    def merged(self, mesh: MergedMesh, *, shape_only: bool) -> MultiMesh:
+        """Return a merged mesh's buffers. With `shape_only`, they have only its positions."""
+        copies: dict[object, MultiMesh] = self._copies_of(mesh)
+        if shape_only not in copies:
+            if shape_only:
+                positions, triangles, vertex_counts, counts, closed = mesh.joined_shapes()
+                attributes, self._closed_parts[serial_of(mesh)] = {"position": positions}, closed
+            else:
+                whole, vertex_counts, counts = mesh.joined()
+                attributes, triangles = _attributes(whole), whole.indices
+            slots = mesh.slots.repeat(vertex_counts)
+            copies[shape_only] = MultiMesh(self._device, attributes, triangles, slots, counts)
+        return copies[shape_only]
+
+    def closed_parts(self, mesh: MergedMesh) -> Mask:
+        """Return what `is_closed` does, for each part of a merged mesh."""
+        self.merged(mesh, shape_only=True)
+        return self._closed_parts[serial_of(mesh)]
 
     def targets(self, mesh: Mesh, deltas: Floats) -> Texture:
         """Return the data texture of a mesh's morph targets."""
@@ -101,7 +122,7 @@ class Uploads:
                 if isinstance(image, Gradient)
                 else (image.pixels, SRGBA8 if srgb else RGBA8)
             )
-            copies[srgb] = Texture(self._device, pixels.shape[1::-1], form, pixels).mipmapped()
+            copies[srgb] = Texture(self._device, pixels.shape[-2::-1], form, pixels).mipmapped()
         return copies[srgb]
 
     def param_texture(self, image: Picture) -> Texture:
@@ -166,6 +187,7 @@ class Uploads:
             serial = self._dead.pop()
             del self._watched[serial]
             self._closed.pop(serial, None)
+            self._closed_parts.pop(serial, None)
             for key in [key for key in self._arrays if serial in dict(key)]:
                 self._arrays.pop(key).delete()
             for copy in self._copies.pop(serial).values():

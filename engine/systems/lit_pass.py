@@ -21,6 +21,7 @@ from engine.render.slots import (
     TextureSlot,
 )
 from engine.render.uploads import is_rigid
+from engine.resources.merged_mesh import MergedMesh
 
 _MAX_OCCLUDER_TRIANGLES = 3000
 _MAX_REDUCED_OCCLUDER_TRIANGLES = 600  # with reduced shading there are fewer pixels to save
@@ -104,11 +105,16 @@ def _occluders(opaque: DrawList, effects: Effects) -> DrawList | None:
     What they hide is then never shaded.
     """
     limit = _MAX_REDUCED_OCCLUDER_TRIANGLES if effects.reduced_shading else _MAX_OCCLUDER_TRIANGLES
-    occluders = [
-        batch
-        for batch in opaque.batches
-        if batch.key.alpha_mode == "opaque"
-        and is_rigid(batch.key.mesh)
-        and batch.instances * len(batch.key.mesh.indices) <= limit
-    ]
-    return DrawList(opaque.slots, occluders) if len(occluders) in _WORTHWHILE_BATCHES else None
+    occluders, count = [], 0
+    for batch in opaque.batches:
+        mesh = batch.key.mesh
+        if batch.key.alpha_mode != "opaque" or not is_rigid(mesh):
+            continue
+        if isinstance(mesh, MergedMesh):  # each of its parts counts as a batch
+            parts, each = batch.instances, mesh.triangles_a_part
+        else:
+            parts, each = 1, batch.instances * len(mesh.indices)
+        if each <= limit:
+            occluders.append(batch)
+            count += parts
+    return DrawList(opaque.slots, occluders) if count in _WORTHWHILE_BATCHES else None

@@ -115,9 +115,12 @@ class Draw:
     Each has a `size`, and `texels`, an array of the bytes that were uploaded.
     """
     vertices: int
-    """The number of vertices in each instance, counting one for each index."""
+    """The number of vertices in each instance, counting one for each index.
+
+    In a scene of many distinct meshes, one call draws several. This is then their average.
+    """
     instances: int
-    """The number of instances."""
+    """The number of instances. Each of the distinct meshes of one call counts as one."""
     enabled: frozenset[str]
     """The GL capabilities that were on, such as "DEPTH_TEST" or "CULL_FACE"."""
     clockwise: bool

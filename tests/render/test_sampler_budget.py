@@ -18,7 +18,7 @@ EVERY_LIGHT = LightVariant((), ANY_SUN, ANY_SUN - LightFeature.SUN)
 
 def test_the_largest_variant_links_and_keeps_to_the_budget(open_app):
     source = assemble(Sources(), "lit.frag", FEATURES, EVERY_LIGHT).text
-    declared = set(re.findall(r"uniform \w?sampler\w+ (\w+)", source))
+    declared = set(re.findall(r"uniform (?:\w?sampler\w+|MAP_SAMPLER) (\w+)", source))
     declared.remove("map_array")  # it has the sampler of the occlusion map, which is then in it
     declared.remove("glass_backdrop")  # it is one of a game's own, whose shader then has one fewer
     # An opaque mesh reads the first two of these, and a see-through one the last two.

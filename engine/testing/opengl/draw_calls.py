@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from engine.core.shader_layout import LOCATIONS
+from engine.maths.arrays import Ints
 from engine.testing.opengl import memory
 from engine.testing.opengl.buffer_calls import bound_buffer
 from engine.testing.opengl.draw_checks import check_draw
@@ -20,7 +21,15 @@ _CAPTURED = Enums("a primitive that can be captured", "POINTS LINES TRIANGLES")
 _ON_AT_FIRST = frozenset(("DITHER", "MULTISAMPLE"))
 
 
-def _draw(state: State, mode: int, known_to_be_read: int, vertices: int, instances: int) -> None:
+def _draw(
+    state: State,
+    mode: int,
+    known_to_be_read: int,
+    vertices: int,
+    instances: int,
+    merged: tuple[int, ...] = (),
+) -> None:
+    """Check and record a draw. `merged` has the entities of a merged mesh's parts."""
     require(vertices >= 0 and instances >= 0, "a draw cannot have a negative count")
     textures = check_draw(state, mode, known_to_be_read, instances)
     if not state.record:
@@ -34,12 +43,12 @@ def _draw(state: State, mode: int, known_to_be_read: int, vertices: int, instanc
         program.features,
         _with_aliases(program, program.values),
         _with_aliases(program, used),
-        vertices,
-        instances,
+        vertices // (len(merged) or 1),
+        len(merged) or instances,
         frozenset(state.enabled) - _ON_AT_FIRST,
         state.values[GL.FRONT_FACE] == GL.CW,
         state.labels.system,
-        _entities(state, instances),
+        merged or _entities(state, instances),
     )
     state.draws.append(draw)
 
@@ -111,8 +120,38 @@ def glMultiDrawArrays(
         glDrawArrays(state, mode, first, count)
 
 
+def _slots_by_vertex(state: State) -> Buffer | None:
+    """Return the buffer with each vertex's slot, if the engine is drawing a merged mesh."""
+    slots = state.bound_array().attributes.get(LOCATIONS["slot"])
+    is_engines = state.labels.entities_in and state.current_program().label
+    return slots.buffer if is_engines and slots and slots.is_integer and not slots.divisor else None
+
+
+def _draw_merged(
+    state: State, mode: int, scalar: int, offsets: Ints, counts: Ints, slots: Buffer
+) -> None:
+    """Check the ranges of a merged mesh all at once, and record them as one draw."""
+    indices = bound_buffer(state, GL.ELEMENT_ARRAY_BUFFER)
+    each = SCALAR_BYTES[_INDEX_TYPES.check(scalar)]
+    require(counts.min() >= 0, "a draw cannot have a negative count")
+    require((offsets + each * counts).max() <= indices.size, "the draw reads past its index buffer")
+    require(not indices.mapping, "the index buffer is mapped")
+    if not (state.record and indices.data and slots.data and state.labels.entities_in):
+        _draw(state, mode, 0, 0, 1)
+        return
+    ranges = zip(counts.tolist(), offsets.tolist(), strict=True)
+    drawn = np.concatenate([np.frombuffer(indices.data, f"u{each}", *it) for it in ranges])
+    owners = np.frombuffer(slots.data, np.uint32).take(drawn, mode="clip").astype(np.intp)
+    entities = state.labels.entities_in(owners[np.diff(owners, prepend=-1) != 0])
+    _draw(state, mode, int(drawn.max()) + 1, len(drawn), 1, tuple(entities.tolist()))
+
+
 def glMultiDrawElements(state: State, mode: int, counts: Pointer, scalar: int, *rest: Any) -> None:
     offsets, draws, *pointer = rest
+    if draws > 0 and not pointer and (slots := _slots_by_vertex(state)):
+        ranges = memory.read(offsets, "intptr", draws), memory.read(counts, "int", draws)
+        _draw_merged(state, mode, scalar, *ranges, slots)
+        return
     bases = memory.read(pointer[0], "int", draws).tolist() if pointer else [0] * draws
     columns = memory.read(counts, "int", draws).tolist(), memory.read_pointers(offsets, draws)
     for count, offset, base in zip(*columns, bases, strict=True):

@@ -1,0 +1,1 @@
+"""Merges distinct meshes and their maps, so that a level takes few draw calls."""

@@ -1,0 +1,164 @@
+"""Chooses the meshes to merge, and gives their slots batch keys that they share."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from engine.extract.batch_key_table import NO_KEY, BatchKeyTable
+from engine.extract.batch_keys import BatchKey
+from engine.extract.merging import map_arrays
+from engine.extract.merging.map_arrays import MapArrays
+from engine.extract.merging.packing import FEWEST, Filling, due_for_repacking, runs_within_limits
+from engine.maths.arrays import Floats, Ints, Mask, grown
+from engine.resources.merged_mesh import MergedMesh, vertex_layout
+from engine.resources.mesh import Mesh
+from engine.resources.shared_array import SharedArray
+
+# A merged mesh has a copy of a mesh for each entity. This many more vertices may save one batch.
+_MOST_COPIED_VERTICES = 2048
+_VERTEX_BYTES = 64  # about, with its share of the indices
+_NO_SLOTS: Ints = np.zeros(0, np.intp)
+
+
+class MeshMerger:
+    """Keeps a *merged key* for each slot whose mesh is in a `MergedMesh`.
+
+    That key stands in for the slot's own when meshes are batched. It has the merged mesh, and
+    `SharedArray`s for maps if there are many, so most of a level's slots have one of a few.
+    A scene with few batches is left as it is.
+    """
+
+    def __init__(self, table: BatchKeyTable) -> None:
+        self._table, self._arrays = table, MapArrays()
+        self._members: dict[MergedMesh, set[int]] = {}  # the slots that each still draws
+        # By slot. The keys are numbers in the table, and NO_KEY unless the slot is merged.
+        self.lit_keys: Ints = np.zeros(0, np.int32)
+        self.depth_keys: Ints = self.lit_keys
+        self._own_keys: Ints = self.lit_keys
+        self.layers: Floats = np.zeros((0, 2), np.float32)  # as `MapArrays.find` gives them
+        self._wants_arrays: Mask = np.zeros(0, bool)
+        self._has_rekeyed = False
+
+    def __bool__(self) -> bool:
+        return bool(self._members)
+
+    def grow(self, length: int) -> None:
+        """Lengthen the arrays to this many slots."""
+        self.lit_keys, self.depth_keys, self._own_keys = (
+            grown(it, length) for it in (self.lit_keys, self.depth_keys, self._own_keys)
+        )
+        self.layers = grown(self.layers, length)
+        self._wants_arrays = grown(self._wants_arrays, length)
+
+    def follow(self, slots: Ints, own_keys: Ints) -> None:
+        """Take in the new `own_keys` of some slots, before their old ones are released."""
+        if not self:
+            return
+        old, table = self._own_keys[slots], self._table
+        for slot in slots[(old != NO_KEY) & (old != own_keys[slots])].tolist():
+            own, before = own_keys.item(slot), self._own_keys.item(slot)
+            merged = self._leave(slot)
+            if table.mergeable_vertices[own] and table[own].mesh is table[before].mesh:
+                self._join(slot, own, merged)
+
+    def merge(self, own_keys: Ints) -> Ints:
+        """Merge what has become worth merging. Return the slots that got new merged keys."""
+        slots, table = self._worth_merging(own_keys), self._table
+        if not (len(slots) or self._has_rekeyed):
+            return slots
+        homes = self._pack_meshes(slots, own_keys)
+        arrivals = ((home, table[own_keys.item(slot)]) for slot, home in homes.items())
+        new_batches = {(home, key.maps) for home, key in arrivals if self._lacks_arrays(key)}
+        changed = set(homes)
+        if len(new_batches) + len(np.unique(self.lit_keys[self._wants_arrays])) >= FEWEST:
+            changed.update(np.flatnonzero(self._wants_arrays).tolist())
+            keys = (table[number] for number in np.unique(own_keys[list(changed)]).tolist())
+            changed |= self._users_of(self._arrays.add(filter(map_arrays.can_share, keys)))
+        for slot in sorted(changed):
+            old = self._leave(slot) if self._own_keys[slot] != NO_KEY else None
+            home = homes.get(slot) or old
+            assert home
+            self._join(slot, own_keys.item(slot), home)
+        self._has_rekeyed = False
+        return np.array(sorted(changed), np.intp)
+
+    def _lacks_arrays(self, key: BatchKey) -> bool:
+        return map_arrays.can_share(key) and not self._arrays.find(key)
+
+    def _worth_merging(self, own_keys: Ints) -> Ints:
+        """Return the slots that are not merged and should be, if they have enough batches."""
+        table = self._table
+        numbers = np.flatnonzero((table.users > 0) & (table.mergeable_vertices > 0))
+        is_loose = table.users[numbers] > table.stood_in_for[numbers]
+        if np.count_nonzero(is_loose) < FEWEST:
+            return _NO_SLOTS
+        meshes = np.unique(table.mesh_serials[numbers], return_inverse=True)[1]
+        copies = np.bincount(meshes, table.users[numbers])[meshes] - 1
+        allowed = _MOST_COPIED_VERTICES * np.bincount(meshes)[meshes]
+        numbers = numbers[is_loose & (copies * table.mergeable_vertices[numbers] <= allowed)]
+        if len(numbers) < FEWEST:
+            return _NO_SLOTS
+        return np.flatnonzero(np.isin(own_keys, numbers, kind="table") & (self._own_keys == NO_KEY))
+
+    def _pack_meshes(self, slots: Ints, own_keys: Ints) -> dict[int, MergedMesh]:
+        """Return new merged meshes by slot, for these slots and for those that are repacked."""
+
+        def mesh_at(slot: int) -> Mesh:
+            return self._table[own_keys.item(slot)].mesh
+
+        by_layout: dict[tuple[int, ...], list[int]] = {}
+        for slot in slots.tolist():
+            by_layout.setdefault(vertex_layout(mesh_at(slot)), []).append(slot)
+        homes: dict[int, MergedMesh] = {}
+        for layout, new in by_layout.items():
+            members = sorted(new + self._due_for_repacking(layout))
+            meshes = list(map(mesh_at, members))
+            sizes = [_VERTEX_BYTES * len(mesh.positions) for mesh in meshes]
+            for run in runs_within_limits(sizes, math.inf):
+                merged = MergedMesh(np.array(members[run], np.uint32), meshes[run])
+                homes |= dict.fromkeys(members[run], merged)
+        return homes
+
+    def _due_for_repacking(self, layout: tuple[int, ...]) -> list[int]:
+        held = {it: list(of) for it, of in self._members.items() if vertex_layout(it) == layout}
+        fillings = []
+        for merged, slots in held.items():
+            sizes = _VERTEX_BYTES * merged.vertex_counts
+            living = sizes[merged.parts_of(np.array(slots))]
+            fillings.append(Filling(len(slots), int(living.sum()), int(sizes.sum())))
+        due = zip(held.values(), due_for_repacking(fillings), strict=True)
+        return [slot for slots, is_due in due if is_due for slot in slots]
+
+    def _users_of(self, arrays: set[SharedArray]) -> set[int]:
+        """Return the slots whose merged keys have any of these arrays."""
+        numbers = [
+            number
+            for number in np.unique(self.lit_keys).tolist() * bool(arrays)
+            if number and any(it.picture in arrays for _, it in self._table[number].maps)
+        ]
+        return set(np.flatnonzero(np.isin(self.lit_keys, numbers)).tolist())
+
+    def _join(self, slot: int, own: int, merged: MergedMesh) -> None:
+        key = self._table[own]
+        can_share = map_arrays.can_share(key)
+        found = self._arrays.find(key) if can_share else None
+        maps, self.layers[slot] = found or (key.maps, (0, 0))
+        self._wants_arrays[slot] = wants_arrays = can_share and not found
+        self._has_rekeyed |= wants_arrays
+        numbers = self._table.stand_in(own, replace(key, mesh=merged, maps=maps))
+        self._own_keys[slot], (self.lit_keys[slot], self.depth_keys[slot]) = own, numbers
+        self._members.setdefault(merged, set()).add(slot)
+
+    def _leave(self, slot: int) -> MergedMesh:
+        """Take a slot's merged key away, and return the mesh that it was in."""
+        lit, depth = self.lit_keys.item(slot), self.depth_keys.item(slot)
+        merged = self._table[lit].mesh
+        assert isinstance(merged, MergedMesh)
+        self._table.end_standing_in(self._own_keys.item(slot), lit, depth)
+        self._own_keys[slot] = self.lit_keys[slot] = self.depth_keys[slot] = NO_KEY
+        self._wants_arrays[slot] = False
+        self._members[merged].remove(slot)
+        if not self._members[merged]:
+            del self._members[merged]
+        return merged
