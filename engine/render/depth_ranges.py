@@ -12,6 +12,8 @@ import numpy as np
 from engine.extract.frame import MANY_MESHES, DrawList, Frame, View
 from engine.maths.arrays import ROWS_AT_ONCE, Floats, Mask
 from engine.maths.camera_view import CameraView
+from engine.resources.merged_mesh import MergedMesh
+from engine.resources.mesh import Mesh
 from engine.resources.mesh_layers import layers_of
 
 _SPLIT = 800  # times `near`. A step there is a twenty-thousandth of the distance
@@ -114,4 +116,9 @@ def _may_fight(lists: tuple[DrawList, ...], are_far: list[Mask]) -> bool:
     if sum(map(np.count_nonzero, are_far)) > 1:
         return True
     meshes = (it.key.mesh for far in map(DrawList.where, lists, are_far) for it in far.batches)
-    return any(len(it.indices) > _MANY_TRIANGLES or layers_of(it).front_faces > 1 for it in meshes)
+    return any(map(_may_hide_itself, meshes))
+
+
+def _may_hide_itself(mesh: Mesh) -> bool:
+    is_unknown = isinstance(mesh, MergedMesh) or len(mesh.indices) > _MANY_TRIANGLES
+    return is_unknown or layers_of(mesh).front_faces > 1
