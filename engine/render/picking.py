@@ -1,5 +1,6 @@
 """Finds which surface is drawn at a pixel, by drawing that pixel again."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -20,9 +21,11 @@ class Picked(NamedTuple):
     normal: Floats
 
 
-def pick(renderer: Renderer, frame: Frame, x: int, y: int) -> Picked | None:
-    """Return what pixel (x, y), from the bottom left of the window, shows, or None."""
-    for view in frame.views[::-1]:
+def pick(
+    renderer: Renderer, frame: Frame, x: int, y: int, views: Sequence[View] = ()
+) -> Picked | None:
+    """Return what pixel (x, y), from the bottom left, shows in `views` or the frame's, or None."""
+    for view in (views or frame.views)[::-1]:
         left, bottom, width, height = view.viewport
         if view.target is None and 0 <= x - left < width and 0 <= y - bottom < height:
             pixel = x - left, y - bottom, 1, 1

@@ -9,7 +9,7 @@ from slimgui.imgui import Key
 from engine.core.input_state import InputState
 from engine.sandbox.gui import is_chord
 
-_KEY_NAMES = {".": "period", "Esc": "escape"}
+_KEY_NAMES = {".": "period", "Esc": "escape", "PageDown": "page_down"}
 
 
 class Command(NamedTuple):

@@ -29,6 +29,7 @@ from engine.loaders.scene.format import Fields
 from engine.loaders.scene.reader import unused_entity
 from engine.maths import glm_helpers
 from engine.maths.arrays import Ints
+from engine.sandbox.reparenting import fields_under
 from engine.world import instances
 from engine.world.journal import component_of
 
@@ -167,6 +168,35 @@ class DocumentEdit:
             local = local_fields(self._document.pose(parent), self._document.pose(entity))
             for name, value in {"parent": parent, **local}.items():
                 self._set(self._fields(entry, Transform), name, value)
+
+    def reparent_all(self, entities: list[int], parent: int | None) -> None:
+        """Do as `reparent` for many entities, in arrays for each set of siblings."""
+        siblings: dict[int | None, dict[int, Fields]] = {}
+        self._prepare_parent(entities[0], parent)
+        over_parent = set(self._document.lineage(parent))
+        for entity in entities:
+            entry = self._entries.get(entity)
+            fields = entry.components.get(Transform) if entry else None
+            is_plain = entry and not (entry.part_of or entry.is_optional or entity in over_parent)
+            if is_plain and fields is not None:
+                siblings.setdefault(fields.get("parent"), {})[entity] = fields
+            else:
+                self.reparent(entity, parent)
+        for old, members in siblings.items():
+            written, defaults = list(members.values()), fields_of(Transform)
+            local = {
+                name: np.array([it.get(name, defaults[name].default) for it in written], float)
+                for name in POSE_FIELDS
+            }
+            new = fields_under(self._document.pose(parent), self._document.pose(old), local)
+            if new is None:
+                for entity in members:
+                    self.reparent(entity, parent)
+                continue
+            self._touched.update(members)
+            self._set_in_each(written, "parent", [parent] * len(written))
+            for name, column in new.items():
+                self._set_in_each(written, name, list(map(tuple, column.tolist())))
 
     def add(self, entities: Iterable[int]) -> None:
         """Copy entities that the document lacks, with their models' parts and their ancestors."""

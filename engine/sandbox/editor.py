@@ -16,15 +16,14 @@ from engine.sandbox.inspector import Inspector
 from engine.sandbox.light_debugger import LightDebugger
 from engine.sandbox.menu_bar import MenuBar
 from engine.sandbox.outliner import Outliner
-from engine.sandbox.viewport.fly_camera import FlyCamera
-from engine.sandbox.viewport.projection import Projection
+from engine.sandbox.viewport.projection import Area
 from engine.sandbox.viewport.viewport import Viewport
 from engine.world.journal import component_of
 
 _OUTLINER_WIDTH, _INSPECTOR_WIDTH = 210, 330  # points
 _MAX_PANEL_FRACTION = 0.36  # of the window's width
 _FIXED = WindowFlags.NO_TITLE_BAR | WindowFlags.NO_RESIZE | WindowFlags.NO_MOVE
-_HINT = "{} fly, and the right button looks. Click to select."
+_HINT = "{} fly, the right button looks, and the middle one or Alt+drag orbits."
 
 
 class Editor:
@@ -77,35 +76,35 @@ class Editor:
     def _attach_to_level(self) -> None:
         """Create the state and the panels for the current level."""
         self.state = state = EditorState(self._host)
+        self._host.overrides.hidden = self._host.overrides.preview = None
         self.files, self.light_debugger = FileCommands(state), LightDebugger(state)
-        self.fly_camera = FlyCamera(self._host.overrides)
         self.viewport, self.outliner = Viewport(state, self.light_debugger), Outliner(state)
+        self.fly_camera = self.viewport.camera
         self._inspector, self._shown = Inspector(state), object()
-        self._menu_bar = MenuBar(state, self.files, self.fly_camera, self.viewport)
+        self._menu_bar = MenuBar(state, self.files, self.viewport)
         self.fly_camera.return_to_game_camera()
 
     def _set_open(self, *, is_open: bool) -> None:
         """Pause the game and divert its input to the sandbox, or give both back."""
         overrides, controls = self._host.overrides, self._host.controls
         self._is_open, overrides.speed, overrides.hides_hud = is_open, float(not is_open), is_open
+        overrides.hidden = overrides.preview = None
         controls.release_held()
         start = [("release_all",), ("point_mouse", *controls.mouse_position)]
         controls.diverted = list(start) if is_open else None
         self.fly_camera.return_to_game_camera()
 
     def _lay_out(self, frame: Frame, dropped: list[Path]) -> None:
-        state, view = self.state, Projection(frame)
-        self.fly_camera.steer(view)
-        self.viewport.update(frame, view)
-        self._menu_bar.show(frame, view)
-        for path in dropped:
-            picked = self.viewport.under_mouse(frame)
-            with state.showing_errors():
-                self._menu_bar.add_file(path, picked.point if picked else None)
-
-        (width, height), bar = imgui.get_io().display_size, imgui.get_frame_height()
-        max_width = _MAX_PANEL_FRACTION * width
+        state, (width, height) = self.state, imgui.get_io().display_size
+        bar, max_width = imgui.get_frame_height(), _MAX_PANEL_FRACTION * width
         left, right = min(_OUTLINER_WIDTH, max_width), min(_INSPECTOR_WIDTH, max_width)
+        area = Area(left, bar, width - right, height - 2 * bar)
+        self.viewport.update(frame, area, self._gui.painter)
+        self._menu_bar.show()
+        for path in dropped:
+            with state.showing_errors():
+                self._menu_bar.add_file(path)
+
         if _begin_panel("entities", (0, bar), (left, height - bar)):
             self.outliner.show()
         imgui.end()
@@ -116,6 +115,7 @@ class Editor:
         self.files.show()
         is_widget = (component_of(state.selected or 0, it) for it in (HudText, HudImage, Crosshair))
         self._host.overrides.hides_hud = not any(is_widget)
+        self._host.overrides.hidden = state.hidden.entities if len(state.hidden) else None
 
     def _show_details(self) -> None:
         state = self.state

@@ -20,7 +20,7 @@ class EditorState:
         self.host = host
         self.level, self.world = self.host.current.level, esper.current_world
         self.scene = self.host.scene
-        self.authoring = Authoring(self.level, self._capture)
+        self.authoring = Authoring(self.level, self.capture)
         self.edits = Edits(self.scene, self.authoring)
         self.status, self.status_is_error = "", False
         self.tool = "move"  # or "turn", "scale" or "why_dark"
@@ -30,6 +30,8 @@ class EditorState:
         self.selection = Selection(self.scene)
         # Neither changes the game or its file. Each holds for what is under its members too.
         self.hidden, self.locked = EntitySet(self.scene), EntitySet(self.scene)
+        self.renamed: int | None = None  # the entity whose name is being typed in the tree
+        self.context_menu_in: str | None = None  # "viewport" or "tree", until the menu has opened
 
     @property
     def selected(self) -> int | None:
@@ -57,6 +59,7 @@ class EditorState:
         except (GloamError, ValueError, TypeError) as error:
             self.set_status(str(error), is_error=True)
 
-    def _capture(self) -> Capture:
+    def capture(self) -> Capture:
+        """Return something that describes the world's entities as they are now."""
         self.scene.sync()
         return Capture(self.level.registry, self.host.posed_fields())

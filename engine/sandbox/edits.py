@@ -3,7 +3,8 @@
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, cast
 
 import esper
@@ -13,7 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from engine.components import COMPONENTS, Material, MeshRef, Record, Transform
 from engine.components.record import fields_of, row_of, table_of
 from engine.components.settings import Settings
-from engine.components.transform import local_fields, transform_of, world_pose
+from engine.components.table import Columns
+from engine.components.transform import NO_PARENT, lineage, local_fields, transform_of, world_pose
 from engine.core.errors import ShaderError
 from engine.maths.arrays import Ints
 from engine.sandbox import selection
@@ -21,6 +23,7 @@ from engine.sandbox.authoring import Authoring, Change
 from engine.sandbox.document_edit import Cells, DocumentEdit, engine_class
 from engine.sandbox.duplication import duplicate
 from engine.sandbox.history import Act, History
+from engine.sandbox.reparenting import fields_under
 from engine.sandbox.selection import distinct, find_rows, topmost
 from engine.world import instances, journal
 from engine.world.scene import Scene
@@ -38,24 +41,38 @@ class Edits:
 
     def assign(self, component: object, name: str, value: object) -> None:
         """Set a field of a component, or of the settings."""
-        old, owners = read(component, name), self._owners(component)
-        label = f"{type(component).__name__}.{name}"
-        act, opposite = (functools.partial(setattr, component, name, it) for it in (value, old))
+        self.assign_all([component], name, value)
+
+    def assign_all(self, components: Iterable[object], name: str, value: object) -> None:
+        """Set a field of several components of one class. If one refuses, none changes."""
+        by_address = {id(it): it for it in components}
+        olds = {address: read(it, name) for address, it in by_address.items()}
+        first, owners = next(iter(by_address.values())), self._owners(by_address)
+        label = f"{type(first).__name__}.{name}"
+
+        def opposite(count: int | None = None) -> None:
+            for address, component in itertools.islice(by_address.items(), count):
+                setattr(component, name, olds[address])
+
+        def act() -> None:
+            for done, component in enumerate(by_address.values()):
+                try:
+                    setattr(component, name, value)
+                except Exception:
+                    opposite(done)
+                    raise
 
         def change(edit: DocumentEdit) -> None:
-            if isinstance(component, Settings):
-                edit.set_setting(component, name)
-            for entity, kind in owners:
-                edit.set_field(entity, kind, component, name, old)
+            if isinstance(first, Settings):
+                edit.set_setting(first, name)
+            for entity, kind, component in owners:
+                edit.set_field(entity, kind, component, name, olds[id(component)])
 
-        if (
-            isinstance(component, MeshRef)
-            and name == "mesh"
-            and MeshRef(cast(Any, value)).mesh != old
-        ):
-            self._remodel(label, [entity for entity, _ in owners], act, opposite, change)
+        is_mesh = isinstance(first, MeshRef) and name == "mesh"
+        if is_mesh and {*olds.values()} != {MeshRef(cast(Any, value)).mesh}:
+            self._remodel(label, [entity for entity, _, _ in owners], act, opposite, change)
         else:
-            self.history.do(label, act, opposite, change, subject=(id(component), name))
+            self.history.do(label, act, opposite, change, subject=(*by_address, name))
 
     def write(self, entities: Ints, kind: type[Record], name: str, cells: ArrayLike) -> None:
         """Set a field of many entities at once, to valid values as its table stores them.
@@ -111,16 +128,27 @@ class Edits:
 
     def put(self, entity: int, kind: type, component: object | None) -> None:
         """Add or replace a component; with None, remove it."""
-        old = journal.components_of(entity).get(kind)
-        verb = "remove" if component is None else "add" if old is None else "change"
-        act, opposite = (functools.partial(_put, entity, kind, it) for it in (component, old))
-        change = functools.partial(DocumentEdit.set_component, entity=entity, kind=kind)
+        self.put_all(kind, {entity: component})
+
+    def put_all(self, kind: type, components: Mapping[int, object | None]) -> None:
+        """Add, replace or remove such a component on each of several entities."""
+        olds = {entity: journal.components_of(entity).get(kind) for entity in components}
+        first = next(iter(components))
+        verb = "remove" if components[first] is None else "add" if olds[first] is None else "change"
+
+        def put(given: Mapping[int, object | None]) -> None:
+            for entity, component in given.items():
+                _put(entity, kind, component)
+
+        def change(edit: DocumentEdit) -> None:
+            for entity in components:
+                edit.set_component(entity, kind)
+
+        label, act, opposite = f"{verb} {kind.__name__}", lambda: put(components), lambda: put(olds)
         if kind is MeshRef:
-            self._remodel(f"{verb} MeshRef", [entity], act, opposite, change)
+            self._remodel(label, list(components), act, opposite, change)
         else:
-            self.history.do(
-                f"{verb} {kind.__name__}", act, opposite, change, subject=(entity, kind)
-            )
+            self.history.do(label, act, opposite, change, subject=(*components, kind))
 
     def create(self, label: str, make: Callable[[], int]) -> int:
         """Make an entity, and return it."""
@@ -178,6 +206,45 @@ class Edits:
             lambda edit: edit.reparent(entity, transform.parent),
         )
 
+    def reparent_all(self, entities: Ints, parent: int | None) -> None:
+        """Give one parent to many entities, of which none is under another, as one undo step."""
+        rows, table = find_rows(self._scene, entities, Transform), table_of(Transform)
+        above = None if parent is None else transform_of(parent)
+        if not rows.all() or (parent is not None and above is None):
+            raise ValueError("only an entity with a Transform can have a parent, or be one")
+        if np.isin(rows, [row_of(it) for it in lineage(above)]).any():
+            raise ValueError("an entity cannot go under itself: parents may not form a cycle")
+        olds = table.columns["parent"][rows]
+        with self.history.group("Transform.parent"):
+            for old in np.unique(olds[olds != (parent or NO_PARENT)]).tolist():
+                siblings, local = entities[olds == old], table.take(rows[olds == old])
+                new = fields_under(world_pose(above), world_pose(transform_of(old)), local)
+                if new is None:
+                    for entity in siblings.tolist():
+                        self.reparent(entity, parent)
+                else:
+                    self._reparent_siblings(siblings, parent, local, new)
+
+    def _reparent_siblings(
+        self, entities: Ints, parent: int | None, old: Columns, new: Columns
+    ) -> None:
+        new = new | {"parent": np.full(len(entities), parent or NO_PARENT)}
+
+        def write(columns: Columns) -> None:
+            rows = find_rows(self._scene, entities, Transform)
+            for name in new:
+                values = columns[name][rows > 0]
+                if name == "parent" and len(values) and not transform_of(int(values[0])):
+                    values = np.zeros_like(values)  # none, or one that the game has deleted
+                table_of(Transform).write(name, rows[rows > 0], values)
+
+        def change(edit: DocumentEdit) -> None:
+            living = list(filter(transform_of, entities.tolist()))
+            if transform := transform_of(next(iter(living), 0)):
+                edit.reparent_all(living, transform.parent)
+
+        self.history.do("Transform.parent", lambda: write(new), lambda: write(old), change)
+
     def _note_creation(self, label: str, tops: list[int], prepare: Change) -> None:
         def change(edit: DocumentEdit) -> None:
             prepare(edit)
@@ -191,21 +258,24 @@ class Edits:
             change,
         )
 
-    def _owners(self, component: object) -> list[tuple[int, type]]:
-        """Return the entities that have this very component, and its type in each."""
-        if isinstance(component, Settings):
+    def _owners(self, by_address: Mapping[int, Any]) -> list[tuple[int, type, Any]]:
+        """Return each entity that has one of these very components, with its type there, and it."""
+        first = next(iter(by_address.values()))
+        if isinstance(first, Settings):
             return []
-        if isinstance(component, COMPONENTS):
+        if isinstance(first, COMPONENTS):
             self._scene.sync()
-            rows = self._scene.rows(engine_class(type(component)))
-            entities = self._scene.entities[rows == row_of(component)].tolist()
-            return [(entity, type(component)) for entity in entities]
-        kinds: set[type[object]] = journal.entities_by_type().keys() & type(component).__mro__
+            rows = self._scene.rows(engine_class(type(first)))
+            by_row = {row_of(it): it for it in by_address.values()}
+            slots = np.flatnonzero(np.isin(rows, list(by_row)))
+            pairs = zip(self._scene.entities[slots].tolist(), rows[slots].tolist(), strict=True)
+            return [(entity, type(by_row[row]), by_row[row]) for entity, row in pairs]
+        kinds: set[type[object]] = journal.entities_by_type().keys() & type(first).__mro__
         return [
-            (entity, kind)
+            (entity, kind, held)
             for kind in kinds
             for entity, held in esper.get_component(kind)
-            if held is component
+            if id(held) in by_address
         ]
 
     def _remodel(

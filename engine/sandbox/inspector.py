@@ -12,6 +12,7 @@ from engine.sandbox import param_widgets, theme, widgets
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.edits import is_frozen, read
 from engine.sandbox.gui import printable
+from engine.sandbox.multi_edit import MultiEdit
 from engine.sandbox.outliner_rows import label_of
 from engine.world import journal
 from engine.world.instances import BOOKKEEPING
@@ -23,10 +24,10 @@ class Inspector:
     """Shows the selected entity's components, or the settings, with a widget for each field."""
 
     def __init__(self, state: EditorState) -> None:
-        self._state = state
+        self._state, self._many = state, MultiEdit(state)
 
     def show_selection(self) -> None:
-        """Draw the selected entity's components, and the menu that adds one."""
+        """Draw the components that all the selected entities have, and the menu that adds one."""
         entity = self._state.selected
         if entity is None:
             imgui.text_wrapped("Click something in the picture, or in the list.")
@@ -34,11 +35,13 @@ class Inspector:
         imgui.push_id(entity)
         imgui.text_colored(theme.ACCENT, label_of(entity))
         imgui.same_line()
-        imgui.text_disabled(f"entity {entity}")
+        others = len(self._state.selection) - 1
+        imgui.text_disabled(f"and {others:,} more" if others else f"entity {entity}")
+        self._many.begin_frame()
         components = journal.components_of(entity)
         ranks = {kind: rank for rank, kind in enumerate(COMPONENTS)}
         for kind in sorted(components, key=lambda kind: ranks.get(kind, len(ranks))):
-            if kind not in BOOKKEEPING:
+            if kind not in BOOKKEEPING and self._many.is_shared(kind):
                 self._show_component(entity, kind, components[kind])
         self._show_add_menu(entity)
         imgui.pop_id()
@@ -55,7 +58,7 @@ class Inspector:
         )
         imgui.pop_style_color()
         if is_kept is False:
-            self._state.edits.put(entity, kind, None)
+            self._state.edits.put_all(kind, dict.fromkeys(self._state.selection.entities.tolist()))
         elif is_open:
             self._show_fields(component, entity)
         imgui.pop_id()
@@ -68,6 +71,11 @@ class Inspector:
             imgui.push_id(name)
             if isinstance(component, Material) and name == "params":
                 self._show_params(component)
+            elif entity is not None and len(self._state.selection) > 1:
+                field = fields_of(component).get(name) if isinstance(component, Record) else None
+                is_reset = _start_row(name, field.rule if field else None, is_default=False)
+                with self._state.showing_errors():
+                    self._many.show_field(component, name, is_reset=is_reset)
             elif (new := self._show_field(component, name)) is not widgets.UNCHANGED:
                 with self._state.showing_errors():
                     if entity is not None and is_frozen(component):
@@ -99,11 +107,11 @@ class Inspector:
             is_reset = _start_row(name, uniform.rule, is_default=name not in params, indent=8)
             with self._state.showing_errors():
                 new = param_widgets.for_uniform(uniform, params.get(name, uniform.default))
-                if is_reset and name in params:
-                    others = {other: it for other, it in params.items() if other != name}
-                    self._state.edits.assign(material, "params", others)
-                elif new is not widgets.UNCHANGED:
-                    self._state.edits.assign(material, "params", params | {name: new})
+                if (is_reset and name in params) or new is not widgets.UNCHANGED:
+                    for each in self._many.with_shader_of(material):
+                        kept = {other: it for other, it in each.params.items() if other != name}
+                        wanted = kept if is_reset else each.params.copy() | {name: new}
+                        self._state.edits.assign(each, "params", wanted)
             imgui.pop_id()
 
     def _show_add_menu(self, entity: int) -> None:
@@ -112,9 +120,12 @@ class Inspector:
         if imgui.begin_combo("##add", "Add a component", imgui.ComboFlags.HEIGHT_LARGE):
             own = filter(dataclasses.is_dataclass, self._state.level.registry.values())
             for kind in (*COMPONENTS, *own):
-                if not journal.component_of(entity, kind) and imgui.selectable(kind.__name__)[0]:
+                is_on_all = journal.component_of(entity, kind) and self._many.is_shared(kind)
+                if not is_on_all and imgui.selectable(kind.__name__)[0]:
+                    chosen = self._state.selection.entities.tolist()
                     with self._state.showing_errors():
-                        self._state.edits.put(entity, kind, kind())
+                        new = {it: kind() for it in chosen if not journal.component_of(it, kind)}
+                        self._state.edits.put_all(kind, new)
             imgui.end_combo()
 
 

@@ -8,6 +8,8 @@ Rgba = tuple[float, float, float, float]
 TEXT_SIZE = 12.5  # the em size, in points
 # the selection, and highlighted text
 ACCENT: Rgba = (1, 0.77, 0.44, 1)
+SELECTED: Rgba = (0.96, 0.48, 0.14, 1)  # what is selected, apart from the active entity
+TRIGGER: Rgba = (0.45, 0.92, 0.6, 0.8)  # a collider that has no mesh
 ERROR: Rgba = (1, 0.48, 0.42, 1)
 # guide lines: light shapes and the game camera's frustum
 GUIDE: Rgba = (0.45, 0.8, 1, 0.9)

@@ -1,5 +1,6 @@
 """Drives the sandbox as a user would, by finding a widget on the screen and clicking it."""
 
+import contextlib
 import functools
 
 import numpy as np
@@ -33,7 +34,9 @@ def track_widgets(replace):
 
     def widget(label, *_):
         box = [*imgui.get_item_rect_min(), *imgui.get_item_rect_max()]
-        drafts[ids[-1] if label == "##value" else label.strip()] = box
+        is_part = label in ("##x", "##y", "##z")
+        name = ids[-1] if label == "##value" else f"{ids[-1]}.{label[2]}" if is_part else label
+        drafts[name.strip()] = box
 
     def finish():
         places.clear()
@@ -60,7 +63,9 @@ def on_screen(app, point):
 def gizmo_positions(app):
     """Return a point of the window at which each gizmo can be dragged, by its name."""
     shown = app._runtime.sandbox.editor.viewport.gizmos.shown
-    return {it.name: on_screen(app, it.path[6 if len(it.path) > 2 else -1]) for it in shown}
+    grips = {it.name: it.path[6 if len(it.path) > 6 else -1] for it in shown}
+    grips |= {it.name: it.path[:4].mean(axis=0) for it in shown if it.knob == "plane"}
+    return {name: on_screen(app, grip) for name, grip in grips.items()}
 
 
 class SandboxDriver:
@@ -78,6 +83,10 @@ class SandboxDriver:
     @property
     def selected(self):
         return self.editor.state.selected
+
+    @property
+    def selection(self):
+        return self.editor.state.selection.entities.tolist()
 
     @property
     def words(self):
@@ -126,6 +135,16 @@ class SandboxDriver:
         """Press keys together, as in a shortcut."""
         self.app.hold(*keys, seconds=3 / 60)
         self.settle()
+
+    @contextlib.contextmanager
+    def holding(self, *keys):
+        for key in keys:
+            self.app.input.press(key)
+        self.settle(2)
+        yield
+        for key in keys:
+            self.app.input.release(key)
+        self.settle(2)
 
     def type(self, text):
         """Replace the text of the field that is being edited, and press Enter."""

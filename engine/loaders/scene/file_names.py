@@ -24,12 +24,18 @@ class FileNames:
     """Turns paths into the names in one scene file, and back.
 
     `external` has the fingerprints by name. None stands for a file that has no need of them.
+    With `in_full`, names are absolute and all have fingerprints, so the text suits any folder.
     """
 
     def __init__(
-        self, scene: Path, external: dict[str, Fingerprint] | None, version: int = VERSION
+        self,
+        scene: Path,
+        external: dict[str, Fingerprint] | None,
+        version: int = VERSION,
+        *,
+        in_full: bool = False,
     ) -> None:
-        self.external, self._version = external, version
+        self.external, self._version, self._in_full = external, version, in_full
         self._folder = paths.link_target(scene).parent
         game, above = paths.game_folder(), _project_above(self._folder)
         self._game = game or above
@@ -42,6 +48,8 @@ class FileNames:
 
     def name_of(self, path: Path) -> str:
         """Return a path relative to the scene, or to the game if the scene is outside that."""
+        if self._in_full and not _is_on_network(path.as_posix()):
+            return path.as_posix()
         game = self._game
         if game and (inside := _below(game, path)) and not _below(game, self._folder):
             return GAME_PREFIX + inside.as_posix()
@@ -61,7 +69,8 @@ class FileNames:
         """Return the name of a file that the scene must read, adding a fingerprint if needed."""
         name = self.name_of(file)
         with contextlib.suppress(BadFileError):
-            if self._confined(name, image) == self.path_of(name):
+            is_in_full = self._in_full and name == file.as_posix()
+            if not is_in_full and self._confined(name, image) == self.path_of(name):
                 return name
         if _is_on_network(name):
             raise BadFileError(f"{file} is on another computer: copy it into the game's folder")

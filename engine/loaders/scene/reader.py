@@ -39,17 +39,27 @@ def load_scene(
         scene = CheckedScene(path, data, registry, systems)
 
     settings.apply_scene(scene.settings)
+    ids, document = add_entities(scene, {}, systems)
+    document.digests[path.resolve()] = digest_of(data)
+    return ids, document
+
+
+def add_entities(
+    scene: CheckedScene,
+    outsiders: Mapping[int, int],
+    systems: Mapping[str, Resumable[Any]] | None = None,
+) -> tuple[dict[str, int], SceneDocument]:
+    """Make a checked scene's entities. `outsiders` has entities for its markers of gone ones."""
     entities: list[int] = []
     for entry in scene.entries:
         entities.append(_create(entry, entities))
     ids = {name: entities[index] for name, index in scene.index_of.items()}
-    gone = functools.cache(lambda _: unused_entity())
+    gone = functools.cache(lambda marker: outsiders.get(marker) or unused_entity())
 
     def resolve(reference: Any) -> int:
         return ids[reference] if isinstance(reference, str) else gone(reference["$gone"])
 
     document = SceneDocument(scene.written_settings, state=scene.state(resolve))
-    document.digests[path.resolve()] = digest_of(data)
     live, authored = scene.own_components(resolve), scene.own_components(resolve)
     for index, (entity, entry) in enumerate(zip(entities, scene.entries, strict=True)):
         parent = None if entry.parent is None else ids[entry.parent]
@@ -71,9 +81,10 @@ def load_scene(
         if entry.is_deleted:
             esper.delete_entity(entity)
     states = scene.state(resolve)
-    for name in reversed(list(systems)):  # physics must find the poses that clips wrote after it
+    # In reverse, since physics must find the poses that clips wrote after it.
+    for name, system in reversed(list((systems or {}).items())):
         if name in states:
-            systems[name].restore(states[name])
+            system.restore(states[name])
     return ids, document
 
 

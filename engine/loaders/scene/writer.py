@@ -55,18 +55,25 @@ class SceneWriter:
     The document must not change between two steps.
     """
 
-    def __init__(self, path: Path, document: SceneDocument, registry: Registry) -> None:
+    def __init__(
+        self,
+        path: Path,
+        document: SceneDocument,
+        registry: Registry,
+        *,
+        names_in_full: bool = False,
+    ) -> None:
         self._path, self._document = path, document
         own = component_classes(registry)
         self._keys = {it: ENGINE_PREFIX * (it.__name__ in own) + it.__name__ for it in COMPONENTS}
         self._external: dict[str, Fingerprint] = {}
-        names = FileNames(path, self._external)
+        names = FileNames(path, self._external, in_full=names_in_full)
         self._values = ValueWriter(names)
         self._encoder = Encoder(registry, self._reference, names.name_of)
         self._entity_fields = functools.cache(entity_fields)
         self._labels = functools.cache(Labels)
         self._owners: dict[int, int] = {}  # by the address of a component's dict: its first entity
-        self._gone: dict[int, int] = {}
+        self.gone: dict[int, int] = {}  # the marker of each entity that the text lacks
         self._living: set[int] = set()
         self._ids: dict[int, str] = {}
         self._taken = taken = set[str]()
@@ -205,7 +212,7 @@ class SceneWriter:
     def _reference(self, entity: int) -> object:
         """Return an entity's id, which it gets now if it had none, or a marker if it is gone."""
         if entity not in self._living:
-            return {"$gone": self._gone.setdefault(entity, len(self._gone) + 1)}
+            return {"$gone": self.gone.setdefault(entity, len(self.gone) + 1)}
         if entity not in self._ids:
             self._ids[entity] = next(self._new_ids)
         return self._ids[entity]

@@ -1,12 +1,27 @@
 """Converts between world space and window points, which count from the top left."""
 
+import itertools
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 from slimgui import imgui
 
 from engine.extract.frame import Frame
-from engine.maths.arrays import Floats
+from engine.maths.arrays import Floats, Mask, unit
 from engine.sandbox import theme
+
+CUBE_CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
+CUBE_EDGES = [n for a in range(8) for bit in (1, 2, 4) if not a & bit for n in (a, a | bit)]
+
+
+class Area(NamedTuple):
+    """A rectangle of the window."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
 
 
 class Projection:
@@ -18,6 +33,7 @@ class Projection:
         points_a_pixel = np.divide(imgui.get_io().display_size, frame.size)
         self._corner = points_a_pixel * (left, frame.size[1] - bottom - height)
         self._size = points_a_pixel * (width, height)
+        self.middle, self.height = self._corner + self._size / 2, float(self._size[1])
 
     def depths(self, points: ArrayLike) -> Floats:
         """Return each point's distance along the camera's forward axis, in metres."""
@@ -31,6 +47,25 @@ class Projection:
             (local[..., :2] / self._half_extents(depth) * (1, -1) + 1) / 2 * self._size
             + self._corner
         )
+
+    def holds(self, points: Floats) -> Mask:
+        """Return which world points are in view."""
+        planes = self.camera.planes
+        offsets = planes[:, 3] + planes[:, :3] @ (self.camera.position - self.position)
+        distances = planes[:, :3] @ points.reshape(-1, 3).T + offsets[:, None]
+        return np.asarray((distances >= 0).all(axis=0))
+
+    def planes_round(self, corners: Floats) -> Floats:
+        """Return the planes, facing inwards from the frame's origin, round a window rectangle."""
+        across, up = np.sort((2 * (corners - self._corner) / self._size - 1) * (1, -1), axis=0).T
+        sides = [self.camera.screen_planes(*it) * [[1], [-1]] for it in enumerate((across, up))]
+        return np.vstack([*sides, self.camera.planes[4:]])
+
+    def towards(self, point: Floats) -> Floats:
+        """Return the unit direction in which a world point is seen."""
+        if self.camera.is_orthographic:
+            return self.camera.forward
+        return unit(point - self.position, (0, 0, 1))
 
     def ray(self, point: ArrayLike) -> tuple[Floats, Floats]:
         """Return the world-space origin and direction of the ray through a window point."""

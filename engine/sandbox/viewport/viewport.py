@@ -1,124 +1,198 @@
-"""The 3D view between the panels: light icons, the selection's box, and picking by click."""
+"""Runs the viewport for a frame: its camera, the marks over the scene, and the mouse."""
 
-import itertools
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from slimgui import imgui
+from slimgui.imgui import MouseButton
 
-from engine.components import LightComponent, Transform
-from engine.components.transform import lineage, transform_of
+from engine.components import Camera
 from engine.extract.frame import Frame
-from engine.maths import geometry
-from engine.maths.arrays import Floats, Ints
-from engine.render.picking import Picked, pick
+from engine.maths.arrays import Floats
+from engine.maths.camera_view import CameraView
 from engine.sandbox import theme
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.light_debugger import LightDebugger
+from engine.sandbox.painter import Painter
+from engine.sandbox.placing.surfaces import Ray, Surfaces, on_ground
+from engine.sandbox.viewport import selecting
+from engine.sandbox.viewport.fly_camera import FlyCamera
 from engine.sandbox.viewport.gizmos import Gizmos
-from engine.sandbox.viewport.projection import Projection
-from engine.world.instances import Instanced
+from engine.sandbox.viewport.icons import Icons
+from engine.sandbox.viewport.outline import draw_outline
+from engine.sandbox.viewport.preview import Preview
+from engine.sandbox.viewport.projection import CUBE_CORNERS, CUBE_EDGES, Area, Projection
+from engine.sandbox.viewport.selected import Selected, box_of_meshes
+from engine.sandbox.viewport.view_axes import show_view_axes
+from engine.world.engine_owned import is_engine_owned
 
-_MAX_ICONS = 48  # only the nearest lights get one
-_ICON_RADIUS = 7  # points
-_CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
-_EDGES = [n for a in range(8) for bit in (1, 2, 4) if not a & bit for n in (a, a | bit)]
 _FRUSTUM_DEPTH = 400  # times the near distance, because the far plane is seldom on screen
+_CLICK_SLACK = 5  # points that the mouse may move between a press and its release
+_FLYING_KEYS = [imgui.Key[f"KEY_{it}"] for it in "WASDQE"]
+
+
+class _Press(NamedTuple):
+    """Where the left button went down, and on which slot's mesh or icon."""
+
+    point: tuple[float, float]
+    slot: int | None
+    is_box: bool = False
 
 
 class Viewport:
-    """Draws the editor's marks over the scene, and selects what is clicked."""
+    """Draws the editor's marks over the scene, and selects what is clicked or boxed."""
+
+    view: Projection  # of the frame that is on screen
+    _frame: Frame
 
     def __init__(self, state: EditorState, light_debugger: LightDebugger) -> None:
         self._state, self._light_debugger = state, light_debugger
-        self.gizmos = Gizmos(state)
+        self.camera = FlyCamera(state.host.overrides, self._find_pivot)
+        self.selected, self.surfaces = Selected(state), Surfaces(state)
+        self.gizmos = Gizmos(state, self.selected, self.surfaces)
+        self.icons, self.preview = Icons(state), Preview(state)
+        self._press: _Press | None = None
+        self._is_right_click = False
 
-    def update(self, frame: Frame, view: Projection) -> None:
-        """Draw the icons and the gizmos, then handle a click that no gizmo or panel took."""
-        state, io = self._state, imgui.get_io()
-        if frame.player is not frame.main.camera:
-            view.draw_lines(_frustum(frame)[_EDGES], theme.GUIDE, 1.5)
-        lights, icons = self._draw_light_icons(view)
-        if (box := self.box_of_selection(frame)) is not None:
-            corners = np.take_along_axis(box.reshape(2, 3), _CORNERS, axis=0)
-            view.draw_lines(corners[_EDGES], (*theme.ACCENT[:3], 0.75))
+    def update(self, frame: Frame, area: Area, painter: Painter) -> None:
+        """Run one frame. `area` is the part of the window that no panel covers."""
+        host, view = self._state.host, Projection(frame)
+        self._frame, self.view = frame, view
+        self.selected.update()
+        self.camera.steer(frame, view)
+        draw_outline(host.renderer, frame, self.selected, host.display.pixel_ratio)
+        self._draw_frusta(frame)
+        self.icons.draw(view, self.selected.slots)
         self._light_debugger.mark(view)
-        is_taken = self.gizmos.update(view) or io.want_capture_mouse
-        if is_taken or not imgui.is_mouse_clicked(imgui.MouseButton.LEFT):
+        self.preview.show(frame, area, painter)
+        is_free = not (imgui.get_io().want_capture_mouse or self.camera.takes_left_button)
+        is_taken = self.gizmos.update(view, is_free=is_free and not self._press)
+        is_taken |= show_view_axes(self.camera, view, area)
+        self._follow_left_button(is_free=is_free and not is_taken)
+        self._follow_right_button()
+
+    def ray_at(self, point: ArrayLike) -> Ray:
+        """Return the ray along which to place something at a point of the window."""
+        start, direction = self.view.ray(point)
+        if not self.view.camera.is_orthographic:
+            return start, direction
+        if self.surfaces.hit((start, direction), self.surfaces.others_than(np.zeros(0, np.int64))):
+            return start, direction
+        if on_ground((start, direction), 0):
+            return start, direction
+        # From the side it meets nothing, so it turns down at the depth of the view's middle.
+        start = start + direction * ((self.camera.target - start) @ direction)
+        return np.maximum(start, (-np.inf, 0.01, -np.inf)), np.array([0.0, -1, 0])
+
+    def ray_ahead(self) -> Ray:
+        """Return the ray along which to place something in the middle of the view."""
+        return self.ray_at(self.view.middle)
+
+    def focus_on_selection(self) -> None:
+        self.selected.update()
+        if (box := self.selected.box(self._frame)) is not None:
+            self.camera.focus_on(box)
+
+    def focus_on_everything(self) -> None:
+        box = box_of_meshes(self._frame, np.ones(len(self._state.scene), bool))
+        self.camera.focus_on(np.array([[-2, 0, -2], [2, 0, 2]]) if box is None else box)
+
+    def _find_pivot(self) -> Floats | None:
+        """Return the selection's middle if that is in view, or else the surface straight ahead."""
+        if (box := self.selected.box(self._frame)) is not None:
+            middle: Floats = box.mean(axis=0)
+            if self.view.holds(middle):
+                return middle
+        ray, among = self.view.ray(self.view.middle), self.surfaces.others_than(np.zeros(0, int))
+        surface = self.surfaces.hit(ray, among) or on_ground(ray, 0)
+        return surface.point if surface else None
+
+    def _follow_left_button(self, *, is_free: bool) -> None:
+        state, io = self._state, imgui.get_io()
+        if is_free and imgui.is_mouse_clicked(MouseButton.LEFT):
+            if state.tool == "why_dark":
+                self._light_debugger.picked = selecting.surface_at_pointer(state, self._frame)
+            else:
+                self._press = _Press(io.mouse_pos, self._slot_at_pointer())
+        if not (press := self._press):
             return
-        distances = np.linalg.norm(icons - io.mouse_pos, axis=1)
-        if state.tool == "why_dark":
-            self._light_debugger.picked = self.under_mouse(frame)
-        elif len(distances) and distances.min() <= _ICON_RADIUS + 1:
-            state.selected = int(state.scene.entities[lights[distances.argmin()]])
-        else:
-            picked = self.under_mouse(frame)
-            state.selected = picked and self._entity_to_select(
-                int(state.scene.entities[picked.slot])
+        corners = np.array([press.point, io.mouse_pos])
+        is_held, extends = imgui.is_mouse_down(MouseButton.LEFT), io.key_shift or io.key_ctrl
+        if not press.is_box and np.abs(corners[1] - corners[0]).max() > _CLICK_SLACK:
+            is_on_selection = press.slot is not None and self.selected.slots[press.slot]
+            if is_held and is_on_selection and not extends and self.gizmos.grab(press.point):
+                self._press = None
+                return
+            self._press = press = press._replace(is_box=True)
+        if imgui.is_key_pressed(imgui.Key.KEY_ESCAPE):
+            self._press = None
+        elif not is_held:
+            self._press = None
+            if press.is_box:
+                self._select_box(corners)
+            else:
+                self._select_slot(press.slot, extends=extends)
+        elif press.is_box:
+            low, high = (tuple(it.tolist()) for it in (corners.min(axis=0), corners.max(axis=0)))
+            draw_list = imgui.get_background_draw_list()
+            draw_list.add_rect_filled(low, high, theme.packed(theme.ACCENT, 0.12))
+            draw_list.add_rect(low, high, theme.packed(theme.ACCENT))
+
+    def _follow_right_button(self) -> None:
+        """Open the context menu at a right click that neither looked nor flew."""
+        state, io = self._state, imgui.get_io()
+        if imgui.is_mouse_clicked(MouseButton.RIGHT):
+            self._is_right_click = not (
+                io.want_capture_mouse or imgui.is_mouse_down(MouseButton.LEFT)
             )
+        has_flown = io.mouse_wheel or any(map(imgui.is_key_down, _FLYING_KEYS))
+        if has_flown or imgui.is_mouse_dragging(MouseButton.RIGHT):
+            self._is_right_click = False
+        if self._is_right_click and imgui.is_mouse_released(MouseButton.RIGHT):
+            self._is_right_click, state.context_menu_in = False, "viewport"
+            slot = self._slot_at_pointer()
+            if slot is not None and not self.selected.slots[slot]:
+                state.selected = selecting.entity_for_click(state, slot, goes_inside=False)
 
-    def under_mouse(self, frame: Frame) -> Picked | None:
-        """Return the surface under the mouse, or None."""
-        host = self._state.host
-        x, y = (int(np.floor(along * host.display.pixel_ratio)) for along in self._state.pointer)
-        return pick(host.renderer, frame, x, y)
+    def _slot_at_pointer(self) -> int | None:
+        point = imgui.get_mouse_pos()
+        return selecting.slot_at_pointer(self._state, self._frame, self.icons, point)
 
-    def box_of_selection(self, frame: Frame) -> Floats | None:
-        """Return the world-space box round the meshes of the selection and its descendants.
-
-        It is six numbers, the minimum corner and then the maximum, or None if there is no mesh.
-        """
+    def _select_slot(self, slot: int | None, *, extends: bool) -> None:
         state = self._state
-        slot = None if state.selected is None else state.scene.slot_of(state.selected)
-        if slot is None:
-            return None
-        boxes, family = frame.instances.boxes, state.scene.family_of(slot)
-        if not len(family := family[family < boxes.shape[1]]):  # spawned since the frame
-            return None
-        box = geometry.enclosing_box(boxes[:, family]).ravel()
-        return box + np.tile(frame.origin, 2) if (box[:3] <= box[3:]).all() else None
+        if slot is None or not state.scene.entities[slot]:
+            if not extends:
+                state.selected = None
+        elif extends:
+            state.selection.toggle(selecting.entity_for_click(state, slot, goes_inside=False))
+        else:
+            is_alone = len(state.selection) == 1
+            state.selected = selecting.entity_for_click(state, slot, goes_inside=is_alone)
 
-    def _entity_to_select(self, entity: int) -> int:
-        """Return what to select: a model's root at the first click, and its part at the next."""
-        scene, slot = self._state.scene, self._state.scene.slot_of(entity)
-        root_slot = int(scene.nearest(np.array([slot]), Instanced)[0])
-        if root_slot < 0:
-            return entity
-        root, selected = int(scene.entities[root_slot]), self._state.selected
-        is_within = selected is not None and transform_of(root) in lineage(transform_of(selected))
-        return entity if is_within else root
+    def _select_box(self, corners: Floats) -> None:
+        io, selection = imgui.get_io(), self._state.selection
+        found = selecting.entities_in_box(self._state, self._frame, self.view, self.icons, corners)
+        (selection.remove if io.key_ctrl else selection.add if io.key_shift else selection.set)(
+            found
+        )
 
-    def _draw_light_icons(self, view: Projection) -> tuple[Ints, Floats]:
-        """Draw an icon at each of the nearest lights. Return their slots and window positions."""
-        scene, draw_list = self._state.scene, imgui.get_background_draw_list()
-        slots = scene.slots_with(LightComponent)
-        slots = slots[scene.rows(Transform)[slots] > 0]
-        positions = scene.matrices[slots, :, 3]
-        icons = view.on_screen(positions)
-        is_on_screen = ((icons >= 0) & (icons <= imgui.get_io().display_size)).all(axis=1)
-        nearest = np.flatnonzero(is_on_screen)[
-            view.depths(positions[is_on_screen]).argsort()[:_MAX_ICONS]
-        ]
-        slots, icons = slots[nearest], icons[nearest]
-        lights = scene.values(LightComponent, slots)
-        for icon, color, is_on in zip(
-            icons.tolist(), lights["color"], lights["enabled"], strict=True
-        ):
-            red, green, blue = color.tolist()
-            if is_on:
-                draw_list.add_circle_filled(
-                    icon, _ICON_RADIUS - 3, theme.packed((red, green, blue, 1))
-                )
-                draw_list.add_circle(icon, _ICON_RADIUS + 1, theme.packed((0, 0, 0, 0.5)))
-            draw_list.add_circle(
-                icon, _ICON_RADIUS, theme.packed((red, green, blue, 1 if is_on else 0.3))
-            )
-        return slots, icons
+    def _draw_frusta(self, frame: Frame) -> None:
+        """Draw a selected camera's frustum, and the player's once the view has left it."""
+        scene, player = self._state.scene, frame.player
+        cameras = [it.camera for it in frame.views if it.key and it.entity == self._state.selected]
+        if player is not frame.main.camera and (slot := scene.camera_slot()) is not None:
+            if self.camera.culls_for_player:
+                self._draw_frustum(player, player.near, _FRUSTUM_DEPTH * player.near)
+            elif not is_engine_owned(int(scene.entities[slot]), Camera):
+                cameras.append(player)
+        for camera in cameras:
+            if self.view.depths(position := camera.position + frame.origin) > 2 * camera.near:
+                self._draw_frustum(camera, 0, 60 * self.view.metres_per_point(position))
 
-
-def _frustum(frame: Frame) -> Floats:
-    """Return the eight world-space corners of the game camera's frustum, cut short."""
-    player = frame.player
-    depths = np.where(_CORNERS[:, 2:], min(player.far, _FRUSTUM_DEPTH * player.near), player.near)
-    half_extents = depths * (player.tan_x, player.tan_y) + (player.half_x, player.half_y)
-    local = np.hstack([(2 * _CORNERS[:, :2] - 1) * half_extents, -depths])
-    return np.asarray(local @ player.basis.T + player.position + frame.origin)
+    def _draw_frustum(self, camera: CameraView, near: float, far: float) -> None:
+        depths = np.where(CUBE_CORNERS[:, 2:], min(far, camera.far), near)
+        half_extents = depths * (camera.tan_x, camera.tan_y) + (camera.half_x, camera.half_y)
+        local = np.hstack([(2 * CUBE_CORNERS[:, :2] - 1) * half_extents, -depths])
+        corners = local @ camera.basis.T + camera.position + self._frame.origin
+        self.view.draw_lines(corners[CUBE_EDGES], theme.GUIDE, 1.5)

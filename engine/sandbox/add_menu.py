@@ -1,0 +1,101 @@
+"""The Add menu: ready-made things, models and sounds, which land on a surface."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from engine.components import Camera, Sound, Transform
+from engine.components.model import SUFFIXES
+from engine.components.transform import rotation_towards, transform_of
+from engine.maths import glm_helpers
+from engine.sandbox.commands import SEPARATOR, Command
+from engine.sandbox.editor_state import EditorState
+from engine.sandbox.file_commands import FileCommands
+from engine.sandbox.placing import presets
+from engine.sandbox.placing.surfaces import Ray
+from engine.sandbox.viewport.viewport import Viewport
+
+SOUND_SUFFIXES = (".wav", ".ogg", ".flac", ".mp3")
+
+
+class AddMenu:
+    """Adds things where a ray meets a surface."""
+
+    def __init__(self, state: EditorState, files: FileCommands, viewport: Viewport) -> None:
+        self._state, self._files, self._viewport = state, files, viewport
+
+    def commands(self, find_ray: Callable[[], Ray]) -> list[Command]:
+        def command(preset: presets.Preset) -> Command:
+            return Command(preset.label, "", lambda: self.add(preset, find_ray()))
+
+        def section(*items: presets.Preset) -> list[Command]:
+            return list(map(command, items))
+
+        def chooser(label: str, suffixes: tuple[str, ...]) -> Command:
+            def add(path: Path) -> None:
+                with self._state.showing_errors():
+                    self.add_file(path, find_ray())
+
+            files = self._files
+            return Command(
+                label, "", lambda: files.file_dialog.open("Add", files.folder, suffixes, add)
+            )
+
+        return [
+            *section(*presets.BUILDING),
+            chooser("Model", SUFFIXES),
+            SEPARATOR,
+            *section(*presets.SHAPES),
+            SEPARATOR,
+            *section(*presets.LIGHTS),
+            SEPARATOR,
+            *section(*presets.CHARACTERS),
+            Command("Camera", "", self._add_camera),
+            SEPARATOR,
+            chooser("Sound", SOUND_SUFFIXES),
+            *section(*presets.OTHERS),
+        ]
+
+    def add(self, preset: presets.Preset, ray: Ray) -> None:
+        """Add a ready-made thing, turned to suit the view."""
+        camera = self._viewport.view.camera
+        heading = presets.heading_of(camera.forward, camera.basis[:, 1])
+        if preset is presets.FLOOR:
+            self._add("add floor", lambda: self._laid(preset.make(heading), ray), None)
+        else:
+            label = f"add {preset.label.lower()}"
+            self._add(label, lambda: preset.make(heading), ray, stands=preset.stands)
+
+    def add_file(self, path: Path, ray: Ray) -> None:
+        """Add a model, or a sound that loops."""
+        is_sound = path.suffix.lower() in SOUND_SUFFIXES
+        parts = (Sound(path, loop=True), Transform()) if is_sound else (path,)
+        self._add(f"add {path.stem}", lambda: presets.spawn(path.stem, *parts), ray)
+
+    def _add(
+        self, label: str, make: Callable[[], list[int]], ray: Ray | None, *, stands: bool = False
+    ) -> None:
+        self._viewport.camera.stay()  # or a new camera would take the view
+        self._viewport.surfaces.add(label, make, ray, stands=stands)
+
+    def _laid(self, floor: list[int], ray: Ray) -> list[int]:
+        """Place a floor. On the ground plane its top is level with that, so that floors join."""
+        surfaces, entities = self._viewport.surfaces, np.array(floor)
+        transform = transform_of(floor[0])
+        assert transform is not None
+        position = surfaces.shift_onto(entities, ray, stands=True)
+        surface = surfaces.looked_at(ray, surfaces.others_than(entities))
+        if not surface.is_mesh:
+            position = np.round(position) * (1, 0, 1)
+            position[1] = surface.point[1] - transform.scale.y / 2
+        transform.position = position.round(6) + 0.0
+        return floor
+
+    def _add_camera(self) -> None:
+        """Add a camera that sees what the editor's does. It leaves the window to another."""
+        view, transform = self._viewport.view, Transform()
+        transform.position = self._viewport.camera.eye.round(3)
+        transform.rotation = rotation_towards(transform, glm_helpers.from_array(view.camera.basis))
+        camera = Camera(height=2 * view.camera.half_y or None, active=not presets.has_own_camera())
+        self._add("add camera", lambda: presets.spawn("camera", transform, camera), None)

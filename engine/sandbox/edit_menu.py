@@ -1,0 +1,140 @@
+"""The Edit menu: undo, the clipboard, and what is done to the selection."""
+
+from collections.abc import Callable
+
+import esper
+import numpy as np
+
+from engine.components import Camera, Transform
+from engine.maths.arrays import Ints
+from engine.sandbox import clipboard, grouping, selection
+from engine.sandbox.commands import SEPARATOR, Command
+from engine.sandbox.editor_state import EditorState
+from engine.sandbox.file_commands import FileCommands
+from engine.sandbox.gui import printable
+from engine.sandbox.placing.surfaces import Ray
+from engine.sandbox.viewport.viewport import Viewport
+from engine.world.engine_owned import is_engine_owned
+
+
+class EditMenu:
+    """Lists the commands of the Edit menu, most of which the context menu has too."""
+
+    def __init__(self, state: EditorState, files: FileCommands, viewport: Viewport) -> None:
+        self._state, self._files, self._viewport = state, files, viewport
+
+    def commands(self) -> list[Command]:
+        history = self._state.edits.history
+        undone, redone = history.undoable, history.redoable
+        return [
+            Command(f"Undo {printable(undone or '')}", "Ctrl+Z", history.undo if undone else None),
+            Command(
+                f"Redo {printable(redone or '')}",
+                "Ctrl+Y, Ctrl+Shift+Z",
+                history.redo if redone else None,
+            ),
+            SEPARATOR,
+            *self.for_selection(None),
+            SEPARATOR,
+            Command("Select all", "Ctrl+A", self._select_all),
+            Command("Select nothing", "Esc", lambda: self._state.selection.set([])),
+        ]
+
+    def for_selection(self, ray: Ray | None) -> list[Command]:
+        """Return what can be done to the selection. With a `ray`, pasting lands on its surface."""
+        state, chosen = self._state, self._state.selection.entities
+        is_locked = state.selected is not None and state.selected in state.locked
+
+        def command(label: str, keys: str, action: Callable[[], object]) -> Command:
+            return Command(label, keys, action if len(chosen) else None)
+
+        return [
+            command("Cut", "Ctrl+X", self._cut),
+            command("Copy", "Ctrl+C", self._copy),
+            Command(
+                "Paste here" if ray else "Paste", "" if ray else "Ctrl+V", lambda: self._paste(ray)
+            ),
+            command("Duplicate", "Ctrl+D", self._duplicate),
+            command("Delete", "Delete, Backspace", lambda: state.edits.delete(self._unlocked())),
+            SEPARATOR,
+            command("Rename", "Enter", lambda: setattr(state, "renamed", state.selected)),
+            command("Group", "Ctrl+G", lambda: grouping.group(state)),
+            command("Ungroup", "Ctrl+Shift+G", lambda: grouping.ungroup(state)),
+            command("Drop to the floor", "End, PageDown", self._drop),
+            SEPARATOR,
+            command("Hide", "H", self._hide),
+            command("Hide the others", "Shift+H", self._hide_others),
+            Command("Show all", "Alt+H", self._show_all if len(state.hidden) else None),
+            command("Unlock", "Ctrl+L", lambda: state.locked.remove(chosen))
+            if is_locked
+            else command("Lock", "Ctrl+L", lambda: state.locked.add(chosen)),
+            Command(
+                "Unlock all",
+                "Ctrl+Shift+L",
+                (lambda: state.locked.set([])) if len(state.locked) else None,
+            ),
+        ]
+
+    def _select_all(self) -> None:
+        """Select all that is neither hidden, locked, a model's part nor the default camera."""
+        state, scene = self._state, self._state.scene
+        is_left = state.hidden.family_mask() | state.locked.family_mask()
+        is_left |= grouping.under_models(scene)
+        for slot in scene.slots_with(Camera).tolist():
+            is_left[slot] |= is_engine_owned(int(scene.entities[slot]), Camera)
+        everyone = np.fromiter(esper.get_entities(), np.int64)
+        left = np.concatenate(
+            [scene.entities[is_left], state.hidden.entities, state.locked.entities]
+        )
+        state.selection.set(everyone[~np.isin(everyone, left)])
+
+    def _unlocked(self) -> Ints:
+        """Return the selection. Raises ValueError if some of it is locked."""
+        state = self._state
+        chosen, locked = (
+            state.selection.entities,
+            selection.family(state.scene, state.locked.entities),
+        )
+        if count := np.isin(selection.family(state.scene, chosen), locked).sum():
+            raise ValueError(f"the selection holds {count:,} that are locked: unlock them first")
+        return chosen
+
+    def _copy(self) -> None:
+        clipboard.copy(self._state, self._files.folder)
+
+    def _cut(self) -> None:
+        chosen = self._unlocked()
+        self._copy()
+        with self._state.edits.history.group("cut"):
+            self._state.edits.delete(chosen)
+
+    def _paste(self, ray: Ray | None) -> None:
+        self._viewport.camera.stay()
+        self._viewport.surfaces.add(
+            "paste", lambda: clipboard.paste(self._state, self._files.folder), ray
+        )
+
+    def _duplicate(self) -> None:
+        state = self._state
+        chosen, active = state.selection.entities.tolist(), state.selected
+        twins = state.edits.duplicate_all(chosen)
+        state.selection.set([twins[it] for it in chosen if it in twins], twins.get(active or 0))
+
+    def _drop(self) -> None:
+        if not len(movable := self._viewport.selected.movable):
+            raise ValueError("nothing that is selected can move: it is locked, or has no Transform")
+        self._viewport.surfaces.drop_to_floor(movable)
+
+    def _hide(self) -> None:
+        self._state.hidden.add(self._state.selection.entities)
+        self._state.selection.set([])
+        self._state.set_status("Hidden in the editor only. Edit, Show all brings it back.")
+
+    def _hide_others(self) -> None:
+        state, scene = self._state, self._state.scene
+        is_kept = grouping.with_ancestors(scene, state.selection.family_mask())
+        others = scene.entities[~is_kept & (scene.rows(Transform) > 0)]
+        state.hidden.add(selection.topmost(scene, others))
+
+    def _show_all(self) -> None:
+        self._state.hidden.set([])

@@ -1,0 +1,126 @@
+"""The ready-made things of the Add menu. Each works in play as it is added."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import esper
+
+from engine.components import (
+    Camera,
+    Character,
+    Collider,
+    FirstPerson,
+    Flashlight,
+    HudText,
+    LightComponent,
+    Material,
+    RigidBody,
+    Transform,
+)
+from engine.components.transform import turned
+from engine.resources.primitives import BUILDERS
+from engine.scripting import spawning
+from engine.world.engine_owned import is_engine_owned
+
+Pose = dict[str, object]
+
+
+class Preset(NamedTuple):
+    """A thing to add. `make` takes the way that the view faces, in degrees about Y."""
+
+    label: str
+    make: Callable[[float], list[int]]
+    stands: bool = False  # on the floor, even if a wall is looked at
+
+
+def spawn(name: str, *parts: object, tags: Iterable[str] = (), **pose: object) -> list[int]:
+    """Create a named entity, whose mesh casts shadows or whose light has them."""
+    return [spawning.spawn(parts, pose, name, tags, shadow=True)]
+
+
+def heading_of(forward: Iterable[float], up: Iterable[float]) -> float:
+    """Return the turn about Y, in degrees, that faces the way that a camera does."""
+    x, _, z = forward if abs(tuple(forward)[1]) < 0.999 else up
+    return math.degrees(math.atan2(-x, -z))
+
+
+def has_own_camera() -> bool:
+    """Return whether the level has an active camera other than the engine's default."""
+    cameras = esper.get_component(Camera)
+    return any(it.active and not is_engine_owned(entity, Camera) for entity, it in cameras)
+
+
+def _square(heading: float) -> tuple[float, ...]:
+    """Return the rotation by the multiple of 90 degrees that is nearest to a heading."""
+    half = math.radians(round(heading / 90) % 4 * 45)
+    return round(math.cos(half), 15), 0, round(math.sin(half), 15), 0
+
+
+def _shape(name: str) -> Preset:
+    return Preset(name.title(), lambda _: spawn(name, name, Material(), Collider()))
+
+
+def _floor(heading: float) -> list[int]:
+    paint = Material(color="#9a968e", roughness=0.8)
+    return spawn("floor", "cube", paint, Collider(), scale=(10, 0.2, 10))
+
+
+def _wall(heading: float) -> list[int]:
+    paint = Material(color="#d6d0c4", roughness=0.9)
+    return spawn("wall", "cube", paint, Collider(), scale=(4, 3, 0.2), rotation=_square(heading))
+
+
+def _crate(heading: float) -> list[int]:
+    paint = Material(color="#b9803f", roughness=0.7)
+    return spawn("crate", "cube", paint, Collider(), RigidBody(), scale=0.7)
+
+
+def _point_light(heading: float) -> list[int]:
+    return spawn("point light", LightComponent(color="#fff0dc", intensity=1.5, range=15))
+
+
+def _spot_light(heading: float) -> list[int]:
+    light = LightComponent("spot", intensity=3, range=15, inner_angle=30, outer_angle=45)
+    return spawn("spot light", light, rotation=turned(-90, (1, 0, 0)))
+
+
+def _sun(heading: float) -> list[int]:
+    rotation = turned(round(heading) + 35) * turned(-50, (1, 0, 0))
+    return spawn("sun", LightComponent("directional", color="#fff4e4"), rotation=rotation)
+
+
+def _flashlight(heading: float) -> list[int]:
+    beam = LightComponent("spot", intensity=3, inner_angle=18, outer_angle=28)
+    return spawn("flashlight", beam, Flashlight())
+
+
+def _player(heading: float) -> list[int]:
+    parts = Camera(), FirstPerson(), Character()
+    return spawn("player", *parts, tags=["player"], rotation=turned(round(heading)))
+
+
+def _trigger(heading: float) -> list[int]:
+    return spawn("trigger", Collider("box", size=1, trigger=True), scale=2)
+
+
+def _text(heading: float) -> list[int]:
+    return spawn("text", HudText("Text", anchor="top", offset=(0, -60)))
+
+
+FLOOR = Preset("Floor", _floor, stands=True)
+# The sections of the menu.
+BUILDING = (FLOOR, Preset("Wall", _wall, stands=True), Preset("Crate", _crate, stands=True))
+SHAPES = tuple(map(_shape, BUILDERS))
+LIGHTS = (
+    Preset("Point light", _point_light),
+    Preset("Spot light", _spot_light),
+    Preset("Sun", _sun),
+    Preset("Flashlight", _flashlight),
+)
+CHARACTERS = (Preset("Player", _player, stands=True),)
+OTHERS = (
+    Preset("Trigger", _trigger, stands=True),
+    Preset("Text", _text),
+    Preset("Empty", lambda _: spawn("empty", Transform())),
+)

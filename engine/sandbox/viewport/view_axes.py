@@ -1,0 +1,47 @@
+"""The axes in the viewport's corner. They show which way the camera faces, and a click turns it."""
+
+import numpy as np
+from slimgui import imgui
+
+from engine.sandbox import theme
+from engine.sandbox.viewport.fly_camera import AXIS_VIEWS, FlyCamera
+from engine.sandbox.viewport.projection import Area, Projection
+
+_ARM, _KNOB, _MARGIN = 28, 8, 12  # points
+_DARK = (0.04, 0.05, 0.07, 1.0)
+
+
+def show_view_axes(camera: FlyCamera, view: Projection, area: Area) -> bool:
+    """Draw the axes and the view's name, and return whether the mouse is on one of their ends."""
+    io, draw_list, inset = imgui.get_io(), imgui.get_background_draw_list(), _ARM + _KNOB + _MARGIN
+    x, y = middle = area.right - inset, area.top + inset
+    ways = np.array(list(AXIS_VIEWS.values())) @ view.camera.basis
+    ends = middle + _ARM * ways[:, :2] * (1, -1)
+    order = ways[:, 2].argsort().tolist()
+    is_near = np.linalg.norm(ends - io.mouse_pos, axis=1) <= _KNOB + 1
+    hovered = next((it for it in order[::-1] if is_near[it] and not io.want_capture_mouse), None)
+    draw_list.add_circle_filled(middle, _ARM + _KNOB + 3, theme.packed(_DARK, 0.35))
+    for index in order:
+        end, is_positive = tuple(ends[index].tolist()), index % 2 == 0
+        color = theme.ACCENT if index == hovered else theme.AXES[index // 2]
+        draw_list.add_circle_filled(end, _KNOB, theme.packed(color, 1 if is_positive else 0.4))
+        if is_positive:
+            inner = tuple((ends[index] * 0.75 + np.multiply(middle, 0.25)).tolist())
+            draw_list.add_line(middle, inner, theme.packed(color), 2)
+            _draw_centred("XYZ"[index // 2], end, _DARK)
+    if view.camera.is_orthographic:
+        name = camera.axis_view or "Orthographic"
+        half, top = imgui.calc_text_size(name)[0] / 2 + 6, y + inset - 6
+        draw_list.add_rect_filled(
+            (x - half, top), (x + half, top + 20), theme.packed(_DARK, 0.6), 4
+        )
+        _draw_centred(name, (x, top + 10), (1, 1, 1, 1))
+    if hovered is not None and imgui.is_mouse_clicked(imgui.MouseButton.LEFT):
+        camera.look_along_axis(list(AXIS_VIEWS)[hovered])
+    return hovered is not None
+
+
+def _draw_centred(text: str, at: tuple[float, ...], color: theme.Rgba) -> None:
+    width, height = imgui.calc_text_size(text)
+    corner = at[0] - width / 2, at[1] - height / 2
+    imgui.get_background_draw_list().add_text(corner, theme.packed(color), text)
