@@ -52,7 +52,7 @@ MirroredSurface surface_at(TracedPoint point, vec3 direction, out vec3 face_norm
 }
 
 // Returns the light that comes back along a ray, and in `a` whether the ray met nothing.
-vec4 follow(vec3 origin, vec3 direction, float roughness, vec2 random, out float first_distance) {
+vec4 follow(vec3 origin, vec3 direction, float roughness, bool is_skinned, vec2 random, out float first_distance) {
     vec4 radiance = vec4(0.0);
     vec3 throughput = vec3(1.0);
     int hits = 0;
@@ -61,7 +61,9 @@ vec4 follow(vec3 origin, vec3 direction, float roughness, vec2 random, out float
     while (hits < MOST_HITS) {
         TracedPoint point;
         vec4 texture_color;
-        Crossing crossing = first_stop(origin, direction, FAR, random.x, SEES_ALL, false, point, texture_color);
+        // A skinned surface may lie a little inside its own limbs.
+        int sees = hits == 0 && is_skinned ? SEES_ALL_BUT_LIMBS : SEES_ALL;
+        Crossing crossing = first_stop(origin, direction, FAR, random.x, sees, false, point, texture_color);
         vec3 face_normal, tint = ray_tint;
         MirroredSurface surface = surface_at(point, direction, face_normal), on_screen;
         float distance = crossing.distance;
@@ -133,7 +135,7 @@ void main() {
     vec3 origin = camera_position + point + aside;
     origin += face_normal * (ray_margin(origin) + 0.02 * texel_height_in(area, here.depth));
     float distance;
-    vec4 radiance = weight * clamp(follow(origin, direction, here.roughness, noise.xy, distance), 0.0, BRIGHTEST);
+    vec4 radiance = weight * clamp(follow(origin, direction, here.roughness, here.is_skinned, noise.xy, distance), 0.0, BRIGHTEST);
     vec4 before = texelFetch(last_mean, texel, 0);
     radiance.rgb *= min(max(brightest_ray, 4.0 * luminance(before.rgb)) / max(luminance(radiance.rgb), 1e-9), 1.0);
     mean = ray_share < 1.0 ? mix(before, radiance, ray_share) : radiance;

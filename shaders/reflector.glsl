@@ -6,21 +6,24 @@ struct Reflector {
     vec3 normal;
     vec3 face_normal;
     float roughness;
+    bool is_skinned;
 };
+
+const uint SKINNED_BIT = 1u << 31u;
 
 // A mirror's normal needs more than the 10 bits of `pack_direction`, so it is folded onto an octahedron.
 uvec4 pack_reflector(Reflector it) {
     vec3 n = it.normal / dot(abs(it.normal), vec3(1.0));
     vec2 folded = n.z < 0.0 ? (1.0 - abs(n.yx)) * (2.0 * step(0.0, n.xy) - 1.0) : n.xy;
     uvec2 parts = uvec2(folded * 32767.0 + 32767.5);
-    return uvec4(floatBitsToUint(it.depth), parts.x | parts.y << 16u, pack_direction(it.face_normal), floatBitsToUint(it.roughness));
+    return uvec4(floatBitsToUint(it.depth), parts.x | parts.y << 16u, pack_direction(it.face_normal) | (it.is_skinned ? SKINNED_BIT : 0u), floatBitsToUint(it.roughness));
 }
 
 Reflector unpack_reflector(uvec4 texel) {
     vec2 folded = vec2(ivec2(texel.y & 65535u, texel.y >> 16u) - 32767) / 32767.0;
     float z = 1.0 - abs(folded.x) - abs(folded.y);
     vec3 normal = normalize(vec3(folded - max(-z, 0.0) * (2.0 * step(0.0, folded) - 1.0), z));
-    return Reflector(uintBitsToFloat(texel.x), normal, unpack_direction(texel.z), uintBitsToFloat(texel.w));
+    return Reflector(uintBitsToFloat(texel.x), normal, unpack_direction(texel.z), uintBitsToFloat(texel.w), texel.z >= SKINNED_BIT);
 }
 
 // Returns the area of the layer that a texel of the atlas is in.

@@ -11,6 +11,7 @@ const uint NODE_COUNT_BITS = (1u << 20) - 1u;
 const uint BOX_SHAPE = 1u << 20, FLAT_SHAPE = 1u << 21, ALPHA_TESTED_SHAPE = 1u << 22, HELD_SHAPE = 1u << 23;
 const uint BLENDED_SHAPE = 1u << 24, SOLID_SHAPE = 1u << 25, DOUBLE_SIDED_SHAPE = 1u << 26;
 const uint UNLIT_SHAPE = 1u << 27, SECOND_UVS_SHAPE = 1u << 28, TINTS_SHAPE = 1u << 29, NO_SHADOW_SHAPE = 1u << 30;
+const uint LIMB_SHAPE = 1u << 31;
 
 // The texels of an instance's record and of a polygon's, after the three of its matrix.
 const int HEADER_TEXEL = 3, COLOR_TEXEL = 4, EMISSION_TEXEL = 5, COLOR_MAP_TEXEL = 6, EMISSIVE_MAP_TEXEL = 8;

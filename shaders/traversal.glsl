@@ -16,6 +16,7 @@ uniform vec4 traced_flashlights;
 
 const int NO_LIGHT = -1;
 const int SEES_ALL = -2;  // in place of a light: the ray also hits the meshes that cast no shadow
+const int SEES_ALL_BUT_LIMBS = -3;
 const int NODES_A_ROUND = 10;  // then the rays that wait at a leaf get their turn
 const int LAST_PLACES = 4;  // of a float, which rounding may have changed
 const float ROUNDING = 3e-7;  // about the same, as a share. Edges are widened by it
@@ -90,7 +91,7 @@ Crossing nearest_crossing(vec3 origin, vec3 direction, float reach, float random
     Crossing nearest = Crossing(reach, 0, 0, false);
     Walk top = begin_walk((origin - traced_tree_centre) * traced_tree_scale, direction * traced_tree_scale, traced_tree, reach > 0.0 ? traced_tree_nodes : 0);
     Walk walk = top;
-    uint passed_shapes = (any(equal(traced_flashlights, vec4(light))) ? HELD_SHAPE : 0u) | (light == SEES_ALL ? 0u : NO_SHADOW_SHAPE);
+    uint passed_shapes = (any(equal(traced_flashlights, vec4(light))) ? HELD_SHAPE : 0u) | (light == SEES_ALL ? 0u : light == SEES_ALL_BUT_LIMBS ? LIMB_SHAPE : NO_SHADOW_SHAPE);
     // The ray in the space that is being walked, and the size of the numbers that it came from.
     vec3 from = origin, towards = direction, magnitude = abs(origin);
     int instance = 0, mesh = 0;

@@ -59,6 +59,11 @@ def reflecting(materials: Columns, is_see_through: Mask) -> Reflecting:
     return Reflecting(layer, bits)
 
 
+def shows_shapes(layers: int) -> bool:
+    """Return whether any of the layers with these bits is smooth enough to tell what it mirrors."""
+    return layers & ~(1 << Layer.ROUGH) > 0
+
+
 def _least_in_maps(serials: Ints) -> Floats | int:
     """Return the lowest green of each roughness map, or 1 where there is none."""
     if not serials.any():

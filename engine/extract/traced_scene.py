@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.components.animation import Rigged
 from engine.extract.drawables import Drawables
 from engine.extract.tracing import layout
 from engine.extract.tracing.backlog import Backlog
@@ -13,6 +14,7 @@ from engine.extract.tracing.glow import choices
 from engine.extract.tracing.instance_tree import InstanceTree
 from engine.extract.tracing.instances import Instances
 from engine.extract.tracing.layout import Texels
+from engine.extract.tracing.limbs import Limbs
 from engine.extract.tracing.pool import Pool
 from engine.extract.tracing.poses import Poses
 from engine.maths.arrays import Floats, Ints, Mask
@@ -58,6 +60,7 @@ class TracedSceneBuilder:
         self._pool, self._choice, self._backlog = Pool(), Choice(), Backlog()
         self._poses, self._tree = Poses(self._scene), InstanceTree(self._pool)
         self._instances = Instances(self._scene, self._pool, self._poses)
+        self._limbs, self._with_limbs = Limbs(self._scene), False
         self._last: TracedScene | None = None
         self._origin = self._drawables.origin
         self._casts: Mask = np.zeros(0, bool)
@@ -67,12 +70,19 @@ class TracedSceneBuilder:
         self._weighed_from: Floats = np.full(3, np.inf)  # in the world
 
     def update(
-        self, changes: Changes, camera_position: Floats, *, finish: bool, every_mesh: bool = False
+        self,
+        changes: Changes,
+        camera_position: Floats,
+        *,
+        finish: bool,
+        every_mesh: bool = False,
+        with_limbs: bool = False,
     ) -> TracedScene:
         """Apply the scene's changes, once `Drawables.update` has. `finish` leaves no work over.
 
         `camera_position` is relative to the frame's origin. `every_mesh` adds those that cast no
-        shadow, for reflections, as long as there is room for them all.
+        shadow, for reflections, as long as there is room for them all. `with_limbs` adds the
+        skinned meshes that are animated, as tracing/limbs.py cuts them.
         """
         if changes.reset and self._last:
             self._start_afresh()
@@ -82,7 +92,9 @@ class TracedSceneBuilder:
         if is_shifted:
             instances.place(np.flatnonzero(instances.is_traced), origin)
         instances.begin_frame(finish=finish)
-        is_anew, self._every_mesh = not last or every_mesh != self._every_mesh, every_mesh
+        self._limbs.begin_frame()
+        is_anew = not last or (every_mesh, with_limbs) != (self._every_mesh, self._with_limbs)
+        self._every_mesh, self._with_limbs = every_mesh, with_limbs
         if is_anew or not self._drawables.is_untouched:
             self._backlog.add(changes, is_first=is_anew)
         is_resting = self._backlog.is_resting(finish=finish)
@@ -135,18 +147,41 @@ class TracedSceneBuilder:
             self._casts[self._drawables.moved_by_shaders()] = False
         moved = due.moved if due else np.zeros_like(self._casts) if posed else None
         changed = is_reshaped = False
-        if self._choice.update(self._casts, transforms.boxes, moved, origin, camera, finish=finish):
-            changed = instances.choose(self._choice.slots)
+        is_chosen = self._choice.update(
+            self._casts, transforms.boxes, moved, origin, camera, finish=finish
+        )
+        if is_chosen:
+            changed = instances.keep_only(self._choice.slots)
+        if due or posed or is_chosen or self._limbs.is_due:
+            self._choose_limbs(camera, finish=finish)  # it leaves room for the chosen
+        if is_chosen:
+            instances.add(self._choice.slots)
         if posed:
             instances.is_waiting |= np.isin(instances.slots, posed)
-        if due and len(self._choice.slots):
+        if due and (len(self._choice.slots) or instances.is_limb.any()):
             changed |= instances.follow(due, origin)
             is_reshaped = bool(due.reshaped[self._choice.slots].any())
         is_replaced = bool(due and self._exclusions.may_depend_on(due.replaced))
         if instances.is_waiting.any():
             is_replaced |= bool((instances.is_waiting > instances.is_traced).any())
             changed |= instances.bind(origin, finish=finish)
+            # Limbs stay until the posed copy that replaces them is ready, so that nothing blinks.
+            if self._choose_limbs(camera, finish=finish) and instances.is_waiting.any():
+                changed |= instances.bind(origin, finish=finish)
         return self._exclusions.update(replaced=is_replaced, reshaped=is_reshaped) or changed
+
+    def _choose_limbs(self, camera: Floats, *, finish: bool) -> bool:
+        """Give limbs to the skinned meshes that are not traced whole. Return if any changed."""
+        instances, drawables = self._instances, self._drawables
+        slots = self._scene.slots_with(Rigged)[: None if self._with_limbs else 0]
+        if len(slots):
+            slots = slots[self._wanted[slots] & ~drawables.moved_by_shaders()[slots]]
+            whole = instances.slots[instances.is_traced & ~instances.is_limb]
+            slots = slots[~np.isin(slots, whole, kind="table")]
+        room, boxes = layout.MOST_INSTANCES - len(self._choice.slots), drawables.transforms.boxes
+        if change := self._limbs.choose(slots, room, boxes, camera, finish=finish):
+            instances.change_limbs(*change)
+        return change is not None
 
     def _wanted_now(self) -> Mask:
         casts = self._drawables.transforms.casts

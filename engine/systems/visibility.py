@@ -30,6 +30,7 @@ from engine.extract.frame import (
     View,
 )
 from engine.extract.light_tracker import LightTracker
+from engine.extract.reflection_layers import shows_shapes
 from engine.extract.shadow_planner import ShadowPlanner
 from engine.extract.traced_scene import TracedScene, TracedSceneBuilder
 from engine.extract.tracing.layout import MOST_TEXELS
@@ -132,7 +133,7 @@ class VisibilitySystem(esper.Processor):
         lights, batch_keys = light_set.lights, instances.batch_keys
         bounce = wants_bounce(settings, quality)
         reflections = self._drawables.reflection_layers * wants_reflections(settings, quality)
-        traced = self._traced(changes, player, bounce=bounce, reflections=bool(reflections))
+        traced = self._traced(changes, player, bounce=bounce, reflections=reflections)
         bounce = bounce and traced is not None and (traced.instances > 0 or not traced.is_complete)
         effects = choose_effects(
             settings,
@@ -176,10 +177,10 @@ class VisibilitySystem(esper.Processor):
         )
 
     def _traced(
-        self, changes: Changes, camera: CameraView, *, bounce: bool, reflections: bool
+        self, changes: Changes, camera: CameraView, *, bounce: bool, reflections: int
     ) -> TracedScene | None:
         """Bring what rays can hit up to date, or let go of it if no rays are traced."""
-        is_wanted = bounce or reflections
+        is_wanted = bounce or reflections > 0
         if is_wanted and self._driver.longest_buffer_texture < MOST_TEXELS:
             self._warn_once.warn("bounce", "this driver's buffer textures are too short for rays")
             is_wanted = False
@@ -188,7 +189,11 @@ class VisibilitySystem(esper.Processor):
             return None
         self._tracer = self._tracer or TracedSceneBuilder(self._scene, self._drawables)
         return self._tracer.update(
-            changes, camera.position, finish=self._frame_state.settles, every_mesh=reflections
+            changes,
+            camera.position,
+            finish=self._frame_state.settles,
+            every_mesh=reflections > 0,
+            with_limbs=shows_shapes(reflections),
         )
 
     def _viewer(

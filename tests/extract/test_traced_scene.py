@@ -234,6 +234,44 @@ def is_in_front(tracing, points):
     return np.isfinite(tracing.walk(origins, np.tile((0, 0, -1), (len(origins), 1)))).tolist()
 
 
+def test_an_animated_mesh_is_traced_as_limbs_in_every_frame_until_it_rests(game, tracing, tmp_path):
+    animator = Animator("lift", speed=0, loop=False)
+    arm = game.spawn(skinned_arm().save(tmp_path / "arm.glb"), animator, position=(10, 0, 0))
+    counts, versions = [], set()
+    for time in (*np.linspace(0, 1, 5), *[1] * 12, 0.5):
+        animator.time = time
+        game.step()
+        traced = tracing.update(finish=False, with_limbs=True)
+        heights = 4 * time + np.array([-0.1, 0.1, 1.9, 2.1])
+        assert is_in_front(tracing, [(10.1, y) for y in heights]) == [False, True, True, False]
+        counts.append((len(traced.slots), traced.instances))
+        versions |= {traced.version} if len(counts) <= 5 else set()
+    assert (counts[0], counts[-2], counts[-1]) == ((2, 0), (1, 1), (2, 0))
+    assert len(versions) == 1  # limbs do not disturb bounce light
+    assert not len(tracing.update(finish=False).slots)
+    assert len(tracing.update(finish=False, with_limbs=True).slots) == 2
+    esper.delete_entity(arm, immediate=True)
+    game.step()
+    assert not len(tracing.update(finish=False, with_limbs=True).slots)
+
+
+def test_the_nearest_animated_meshes_get_the_limbs_that_there_is_room_for(game, tracing, tmp_path):
+    path = skinned_arm().save(tmp_path / "arm.glb")
+    for x in (0, 10, 20):
+        game.spawn(path, Animator("bend"), position=(x, 0, 0))
+    for _ in range(MOST_INSTANCES - 3):
+        game.spawn("cube", position=(0, -9, 0))
+    for x, frames in ((0, 2), (20, 32)):
+        for _ in range(frames):
+            game.step()
+            tracing.update(finish=False, camera=(x, 0, 0), with_limbs=True)
+        assert is_in_front(tracing, [(it, 0.2) for it in (0, 10, 20)]) == [x == 0, False, x == 20]
+    for _ in range(3):
+        game.spawn("cube", position=(0, -9, 0))
+    game.step()
+    assert tracing.update(finish=False, with_limbs=True).instances == MOST_INSTANCES
+
+
 def test_a_skinned_mesh_is_traced_while_it_holds_its_pose(game, tracing, tmp_path):
     animator = Animator("bend", 1, speed=0, loop=False)
     arm = game.spawn(skinned_arm().save(tmp_path / "arm.glb"), animator, position=(10, 0, 0))

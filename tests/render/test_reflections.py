@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from engine import App, Camera, Material, Transform
+from engine import Animator, App, Camera, Material, Transform
+from gltf_builder import skinned_arm
 from truth import bounce_figures, bounce_judge
 
 pytestmark = pytest.mark.usefixtures("reflections_on")
@@ -45,6 +46,18 @@ def test_a_mirror_shows_what_is_behind_the_camera_sharply_and_leaves_no_trail(sm
     small.get(sign, Transform).position = (0, 0, 4)
     small.settings.exposure = 2
     assert middle(small) == pytest.approx(RED, abs=0.02)  # an unlit colour ignores the exposure
+
+
+def test_a_mirror_shows_an_animated_mesh_that_is_behind_the_camera(small, tmp_path):
+    file = skinned_arm()
+    file["materials"][0]["emissiveFactor"] = list(RED)
+    small.spawn("cube", chrome(), scale=(9, 9, 0.1))
+    lift = Animator("lift", speed=0)
+    small.spawn(file.save(tmp_path / "arm.glb"), lift, position=(0, -3, 4), scale=(3, 1, 1))
+    reds = []
+    for lift.time in (0.1, 0.4, 0.6, 0.9):
+        reds.append(middle(small)[0])
+    assert reds == pytest.approx([0, 1, 1, 0], abs=0.02)
 
 
 def test_no_roughness_or_edge_of_chrome_indoors_lets_the_sky_in(small):

@@ -37,9 +37,9 @@ class Tracing:
         self.drawables.update(changes, self.origin, linear=True)
         return changes
 
-    def update(self, *, finish=True, camera=None):
+    def update(self, *, finish=True, camera=None, **options):
         position = np.zeros(3) if camera is None else np.subtract(camera, self.origin)
-        self.traced = self.builder.update(self.changes(), position, finish=finish)
+        self.traced = self.builder.update(self.changes(), position, finish=finish, **options)
         return self.traced
 
     def brute_force(self, origins, directions):

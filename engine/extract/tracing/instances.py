@@ -14,6 +14,7 @@ from engine.extract.tracing.layout import (
     MOST_INSTANCES,
     Flag,
 )
+from engine.extract.tracing.limbs import LIMB, world_matrices
 from engine.extract.tracing.map_store import MapStore
 from engine.extract.tracing.materials import map_numbers, write_materials
 from engine.extract.tracing.mesh_blocks import MeshDetails
@@ -36,6 +37,8 @@ class Instances:
     """Holds arrays with a row for each instance. An instance keeps its row while it is chosen.
 
     One whose mesh or maps are not ready is waiting. It stays as it was, or if new is not traced.
+    A mesh that is traced as limbs has a row for each. They cast no shadow, so only reflections hit
+    them.
     """
 
     def __init__(self, scene: Scene, pool: Pool, poses: Poses) -> None:
@@ -45,6 +48,8 @@ class Instances:
         self.slots: Ints = np.full(MOST_INSTANCES, -1)
         self.is_traced: Mask = np.zeros(MOST_INSTANCES, bool)
         self.is_waiting: Mask = np.zeros(MOST_INSTANCES, bool)
+        self.is_limb: Mask = np.zeros(MOST_INSTANCES, bool)
+        self._limbs: Records = np.zeros(MOST_INSTANCES, LIMB)
         self.boxes = self._placements.boxes  # in the world
         self.glow: Floats = np.zeros(MOST_INSTANCES)  # luminance times area
         self._glow_areas: Floats = np.zeros((MOST_INSTANCES, 3, 3))  # times the luminance
@@ -84,15 +89,21 @@ class Instances:
         self._is_displaced[rows] = False
         return rows
 
-    def choose(self, slots: Ints) -> bool:
-        """Make `slots` the instances. Return whether any caster that was traced has left."""
-        gone = np.flatnonzero((self.slots >= 0) & ~np.isin(self.slots, slots, kind="table"))
-        any_left = self._clear(gone)
-        self.slots[gone], self.is_waiting[gone] = -1, False
-        new = slots[~np.isin(slots, self.slots, kind="table")]
-        rows = np.flatnonzero(self.slots < 0)[: len(new)]
-        self.slots[rows], self.is_waiting[rows] = new, True
-        return any_left
+    def keep_only(self, slots: Ints) -> bool:
+        """Remove the other whole instances. Return whether any caster that was traced has left."""
+        is_kept = self.is_limb | np.isin(self.slots, slots, kind="table")
+        return self._free(np.flatnonzero((self.slots >= 0) & ~is_kept))
+
+    def add(self, slots: Ints) -> None:
+        """Give each of these slots a whole instance, unless it has one."""
+        self._take(slots[~np.isin(slots, self.slots[~self.is_limb], kind="table")])
+
+    def change_limbs(self, gone: list[int], new: Records) -> None:
+        """Remove the limbs of the slots in `gone`, and add others."""
+        if gone:
+            self._free(np.flatnonzero(self.is_limb & np.isin(self.slots, gone)))
+        rows = self._take(new["slot"])
+        self.is_limb[rows], self._limbs[rows] = True, new
 
     def follow(self, changed: Changed, origin: Floats) -> bool:
         """Move instances, and have the rewritten wait. Return whether a caster changed."""
@@ -101,7 +112,10 @@ class Instances:
         is_another = self._scene.entities[self.slots[rewritten]] != self._entities[rewritten]
         is_another &= self.is_traced[rewritten]
         any_left = bool(is_another.any()) and self._clear(rewritten[is_another])
-        moved = np.flatnonzero(changed.moved[self.slots] & self.is_traced)
+        has_moved = changed.moved[self.slots]
+        if len(limbs := np.flatnonzero(self.is_limb)):
+            has_moved[limbs] |= changed.moved[self._limbs["joint_slots"][limbs]].any(axis=1)
+        moved = np.flatnonzero(has_moved & self.is_traced)
         return (len(moved) > 0 and self._move(moved, origin)) or any_left
 
     def place(self, rows: Ints, origin: Floats) -> None:
@@ -119,6 +133,7 @@ class Instances:
         records = np.zeros(len(rows), INSTANCE)
         records["mesh"], records["shape"] = facts["address"], facts["shape"]
         records["shape"][self._scene.rows(ShadowCaster)[self.slots[rows]] == 0] |= _NO_SHADOW
+        records["shape"][self.is_limb[rows]] |= np.uint32(Flag.NO_SHADOW | Flag.LIMB)
         records["polygons"] = facts["polygons"]
         is_ready = write_materials(records, materials, self._maps) & (facts["address"] > 0)
         rows, which = rows[is_ready], which[is_ready]
@@ -135,7 +150,7 @@ class Instances:
         if len(new := rows[is_new]):
             self.is_traced[new], self._entities[new] = True, self._scene.entities[self.slots[new]]
             placements.mesh_boxes[new] = facts["box"][is_new]
-            placements.matrices[new] = self._scene.matrices[self.slots[new]]
+            placements.matrices[new] = self._matrices(new)
             placements.reshape(new, self.records)
             self.place(new, origin)
         self._bind_glow(rows, [blocks[index] for index in which.tolist()])
@@ -151,6 +166,24 @@ class Instances:
         self.mark(np.flatnonzero(self.is_traced))
         self._glow_tables.drop_unfinished()
 
+    def _take(self, slots: Ints) -> Ints:
+        """Give each slot a free row, in which it waits, and return the rows."""
+        rows = np.flatnonzero(self.slots < 0)[: len(slots)]
+        self.slots[rows], self.is_waiting[rows] = slots, True
+        return rows
+
+    def _free(self, rows: Ints) -> bool:
+        """Empty these rows. Return whether any was a traced caster."""
+        any_left = self._clear(rows)
+        self.slots[rows], self.is_waiting[rows], self.is_limb[rows] = -1, False, False
+        return any_left
+
+    def _matrices(self, rows: Ints) -> Floats:
+        matrices = self._scene.matrices[self.slots[rows]]
+        if (is_limb := self.is_limb[rows]).any():
+            matrices[is_limb] = world_matrices(self._scene, self._limbs[rows[is_limb]])
+        return matrices
+
     def _clear(self, rows: Ints) -> bool:
         """Stop tracing these instances. Return whether any was a traced caster."""
         was_traced = self.any_casts(rows)
@@ -161,7 +194,7 @@ class Instances:
 
     def _move(self, rows: Ints, origin: Floats) -> bool:
         """Read these instances' matrices. Return whether a caster's is not what it was."""
-        placements, matrices = self._placements, self._scene.matrices[self.slots[rows]]
+        placements, matrices = self._placements, self._matrices(rows)
         differs = matrices != placements.matrices[rows]
         if not differs.any():
             return False
@@ -189,6 +222,7 @@ class Instances:
             scales = np.linalg.norm(self._scene.matrices[slots, :, :3], axis=1)
             materials["thickness"] = materials["thickness"] * scales.min(axis=1)
         meshes = self._poses.serials(slots, self._scene.values(MeshRef, slots)["mesh"])
+        meshes = np.where(self.is_limb[rows], self._limbs["mesh"][rows], meshes)
         resources = np.column_stack([meshes, map_numbers(materials)])
         if self._must_share_out or (resources != self._resources[rows]).any():
             self._resources[rows], self._must_share_out = resources, False

@@ -38,6 +38,7 @@ class Flag(enum.IntFlag):
     SECOND_UVS = 1 << 28  # its polygons have the longer record
     TINTS = 1 << 29  # it colours the rays that pass, so each of them gets the alpha test
     NO_SHADOW = 1 << 30  # it is no caster, so only reflection rays hit it
+    LIMB = 1 << 31  # of an animated mesh: see limbs.py
 
 
 MAPS = ("color_map", "emissive_map")

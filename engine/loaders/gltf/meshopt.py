@@ -21,7 +21,7 @@ def decompress(views: dict[int, tuple[Meshopt, memoryview]]) -> dict[int, memory
         if isinstance(result, str):
             results[index] = f"its meshopt data cannot be decoded ({result})"
         else:
-            results[index] = memoryview(result["rows"].reshape(-1).view("u1"))
+            results[index] = result["rows"].reshape(-1).view("u1").data
     return results
 
 

@@ -76,5 +76,7 @@ class Remainder:
             self._step(_Step.BLEND, meshes, _COLORS)
 
     def _step(self, step: _Step, meshes: DrawList, sums: TextureSlot | None = None) -> None:
-        uniforms = {"remainder_step": int(step), "sums": sums, "layer_bounds": self._bounds}
-        self._gpu.draw_meshes(meshes, "remainder.frag", **self._depths.uniforms | uniforms)
+        uniforms: dict[str, Any] = {**self._depths.uniforms, "layer_bounds": self._bounds}
+        self._gpu.draw_meshes(
+            meshes, "remainder.frag", remainder_step=int(step), sums=sums, **uniforms
+        )
