@@ -41,6 +41,7 @@ nav:
       - passes.md
       - learnopengl.md
       - models.md
+      - animation.md
   - API reference:
       - Index: api.md
       - reference/app.md

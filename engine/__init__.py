@@ -7,6 +7,7 @@ from pathlib import Path
 
 from engine.app.app import App
 from engine.components import (
+    AnimationLayer,
     Animator,
     Camera,
     Character,
@@ -59,6 +60,7 @@ def _read_model(path: Path) -> model.Model:
 model.read = _read_model
 
 __all__ = [
+    "AnimationLayer",
     "Animator",
     "App",
     "Camera",

@@ -35,7 +35,10 @@ PAGES = {  # each file's title, and its entries
         "Entities",
         "Transform Transforms Vector turned Name Tags Transient Script Entity",
     ),
-    "meshes": ("Meshes and materials", "MeshRef Mesh Material TextureMap Animator Morph"),
+    "meshes": (
+        "Meshes and materials",
+        "MeshRef Mesh Material TextureMap Animator AnimationLayer Morph",
+    ),
     "lights": (
         "Cameras and lights",
         "Camera RenderTexture FirstPerson Flashlight LightComponent ShadowCaster Illumination",

@@ -68,7 +68,7 @@ class Runtime:
         self.mouse_capture = MouseCapture(scene, current, self.overlay, window)
 
         self.physics = PhysicsSystem(scene, settings, current, warn_once)
-        self.animation = AnimationSystem(scene)
+        self.animation = AnimationSystem(scene, lambda *event: current.level.events.emit(*event))
         self.sound = SoundSystem(scene, self.clock, self.overrides, current, speakers)
         self.visibility = VisibilitySystem(
             scene,

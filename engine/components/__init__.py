@@ -1,6 +1,6 @@
 """Defines the components: validated fields, stored in numpy tables that the systems read."""
 
-from engine.components.animation import Animator, Morph
+from engine.components.animation import AnimationLayer, Animator, Morph
 from engine.components.camera import Camera, FirstPerson, Flashlight
 from engine.components.hud import Crosshair, HudImage, HudText
 from engine.components.light import LightComponent, ShadowCaster
@@ -24,6 +24,7 @@ COMPONENTS: tuple[type[Record], ...] = (
     MeshRef,
     Material,
     Animator,
+    AnimationLayer,
     Morph,
     LightComponent,
     ShadowCaster,
@@ -41,6 +42,7 @@ COMPONENTS: tuple[type[Record], ...] = (
 
 __all__ = [
     "COMPONENTS",
+    "AnimationLayer",
     "Animator",
     "Camera",
     "Character",

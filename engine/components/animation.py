@@ -1,29 +1,56 @@
 """Defines the components for a model's animation clips, morph targets and skeletons."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
+from engine.components.clip_library import ClipLibrary, LibraryField
 from engine.components.fields import Flag, Number, ObjectField, number, texts
-from engine.components.record import Record, row_of
+from engine.components.record import Read, Record, Written, row_of
 from engine.core.errors import unknown
 from engine.core.limits import LARGEST
 from engine.maths.arrays import Ints
 from engine.resources.deforming import Skin
 
-Playing = str | tuple[str, ...] | None
+
+class BlendSpace(dict[str, float]):
+    """Has the `Animator.blend` at which each of some clips plays alone, in rising order."""
+
+    def __init__(self, places: Mapping[str, float]) -> None:
+        pairs = zip(texts(list(places)), map(number, places.values()), strict=True)
+        super().__init__(sorted(pairs, key=lambda pair: pair[1]))
+        if not self or len(set(self.values())) < len(self):
+            raise ValueError
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(("blend", repr(self)))  # as text, since -1 and -2 have one hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BlendSpace, (dict(self),)
+
+    def _refuse(self, *arguments: object, **named: object) -> NoReturn:
+        raise TypeError("Animator.clip cannot be changed in place: assign a new dict")
+
+    __setitem__ = __delitem__ = __ior__ = _refuse
+    clear = pop = popitem = setdefault = update = _refuse
 
 
-class _Clip(ObjectField[Playing, Iterable[str] | None]):
-    rule = "a clip's name, several of them, or None"
+Playing = str | tuple[str, ...] | BlendSpace | None
+ClipEvent = tuple[str, float, str]  # the clip, the time in it, and the event's name
 
-    def checked(self, value: Any) -> Playing:
-        return value if isinstance(value, str | None) else texts(value)
+
+def clip_names(clip: Playing) -> tuple[str, ...]:
+    """Return the names in a field that may hold one, several or none."""
+    return (clip,) if isinstance(clip, str) else tuple(clip or ())
+
+
+class _Restarting(ObjectField[Read, Written]):
+    """Holds what plays. Assigning something else starts that from its beginning."""
 
     def initialise(self, record: Record, value: Any) -> None:
         super().__set__(record, value)
 
-    def __set__(self, record: Record, value: Iterable[str] | None) -> None:
+    def __set__(self, record: Record, value: Written) -> None:
         before = self.__get__(record)
         super().__set__(record, value)
         if self.__get__(record) != before:
@@ -31,20 +58,64 @@ class _Clip(ObjectField[Playing, Iterable[str] | None]):
             self.table.write("finished", row_of(record), False)
 
 
+class _Clip(_Restarting[Playing, Iterable[str] | Mapping[str, float] | None]):
+    rule = "a clip's name, several of them, a dict of names with a different number each, or None"
+
+    def checked(self, value: Any) -> Playing:
+        if isinstance(value, Mapping):
+            return BlendSpace(value)
+        return value if isinstance(value, str | None) else texts(value)
+
+
+class _OneClip(_Restarting[str | None, str | None]):
+    rule = "a clip's name, or None"
+
+    def checked(self, value: Any) -> str | None:
+        if not isinstance(value, str | None):
+            raise TypeError
+        return value
+
+
+class _Bones(ObjectField[str | tuple[str, ...] | None, Iterable[str] | None]):
+    rule = "a bone's name, several of them, or None"
+
+    def checked(self, value: Any) -> str | tuple[str, ...] | None:
+        return value if isinstance(value, str | None) else texts(value)
+
+
+class _Events(ObjectField[tuple[ClipEvent, ...], Iterable[ClipEvent]]):
+    rule = "a list of (clip, seconds, event), such as [('walk', 0.25, 'step')]"
+
+    def checked(self, value: Any) -> tuple[ClipEvent, ...]:
+        events = tuple((clip, number(time, 0), name) for clip, time, name in value)
+        texts([name for event in events for name in event[::2]])
+        return events
+
+
+class _RootMotion(ObjectField[str | bool, str | bool]):
+    rule = "True, False or a bone's name"
+
+    def checked(self, value: Any) -> str | bool:
+        if not isinstance(value, str | bool) or value == "":
+            raise TypeError
+        return value
+
+
 class Animator(Record):
     """An Animator plays a model's animation clips. Put it beside the model's `MeshRef`.
 
-    `MeshRef.clips` lists the clips. See docs/models.md#animation.
+    `MeshRef.clips` lists the clips. See docs/animation.md.
     """
 
     __slots__ = ()
     clip: _Clip = _Clip(None)
     """The name of the clip that plays, or several names to play at once.
 
+    A dict, such as `{"walk": 1.5, "run": 4}`, mixes its clips by `blend` and keeps them in step.
     Assigning another starts it from time 0, and cross-fades to it. None fades to the rest pose.
     """
     time: Number = Number(0, low=-LARGEST)
-    """How far the clip has played, in seconds. Assign it to seek."""
+    """How far the clip has played, in seconds, or for a dict in cycles. Assign it to seek."""
     speed: Number = Number(1, low=-LARGEST)
     """The factor on the clip's own speed. A negative one plays it backwards."""
     loop: Flag = Flag(True)
@@ -53,14 +124,73 @@ class Animator(Record):
     """How long a cross-fade to another clip takes, in seconds."""
     finished: Flag = Flag(False)
     """Whether a clip that does not loop has reached its end. The engine sets it."""
+    library: LibraryField = LibraryField(())
+    """Other glTF or FBX files, whose clips it can play on the bones of the same names."""
+    blend: Number = Number(0, low=-LARGEST)
+    """Where it is among the numbers of a dict of clips. It mixes the clips on either side."""
+    events: _Events = _Events(())
+    """The events to emit, with this entity, each time that a clip passes a time in seconds."""
+    root_motion: _RootMotion = _RootMotion(False)
+    """The bone whose travel over the ground moves the entity, or its `Character`, instead.
 
-    def play(self, clip: Iterable[str] | None, *, loop: bool = True) -> None:
+    True means the first bone that any clip moves.
+    """
+
+    @property
+    def library_clips(self) -> dict[str, float]:
+        """The length of each clip of the `library`, in seconds, under each of its names."""
+        found = library_of(self)
+        names = found.names.items() if found else ()
+        return {name: source.clips.lengths[clip] for name, (source, clip) in names}
+
+    def play(self, clip: Iterable[str] | Mapping[str, float] | None, *, loop: bool = True) -> None:
         """Start a clip from its beginning, even if it is the one that is playing.
 
         If `speed` is negative, it starts from its end.
         """
-        start = LARGEST if self.speed < 0 and not loop else 0  # the next frame clamps it to the end
+        start = _start_time(self.speed, loop)
         self.clip, self.loop, self.time, self.finished = clip, loop, start, False
+
+
+class AnimationLayer(Record):
+    """An AnimationLayer plays a clip on part of a model, over what its `Animator` plays.
+
+    Put it beside the Animator. For more layers, put each on a child of that entity: newer ones are
+    on top. See docs/animation.md#layers.
+    """
+
+    __slots__ = ()
+    clip: _OneClip = _OneClip(None)
+    """The name of the clip that plays. Assigning another fades to it, and None fades out."""
+    bone: _Bones = _Bones(None)
+    """The bone, or bones, that it moves with all below them. None is the whole model."""
+    weight: Number = Number(1, high=1)
+    """How much of those bones' pose comes from this layer."""
+    time: Number = Number(0, low=-LARGEST)
+    """How far the clip has played, in seconds. Assign it to seek."""
+    speed: Number = Number(1, low=-LARGEST)
+    """The factor on the clip's own speed. A negative one plays it backwards."""
+    loop: Flag = Flag(True)
+    """Whether the clip starts again when it ends. If not, the layer then fades out."""
+    fade: Number = Number(0.2)
+    """How long it takes to fade in, out or to another clip, in seconds."""
+    finished: Flag = Flag(False)
+    """Whether a clip that does not loop has reached its end. The engine sets it."""
+
+    def play(self, clip: str | None, *, loop: bool = True) -> None:
+        """Start a clip from its beginning, even if it is the one that is playing."""
+        start = _start_time(self.speed, loop)
+        self.clip, self.loop, self.time, self.finished = clip, loop, start, False
+
+
+def _start_time(speed: float, loop: bool) -> float:
+    return LARGEST if speed < 0 and not loop else 0  # the next frame clamps it to the end
+
+
+def library_of(animator: Animator) -> ClipLibrary | None:
+    """Return the models behind an Animator's `library`, or None if it is empty."""
+    found = vars(Animator)["library"].resource(animator)
+    return found if isinstance(found, ClipLibrary) else None
 
 
 class Weights(ObjectField[tuple[float, ...], Iterable[float]]):

@@ -1,6 +1,6 @@
 """A model's animation clips, laid out so that all its instances are sampled at once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from engine.maths.arrays import Floats, Ints, Mask
 
 STEP, LINEAR, CUBIC = range(3)
 NO_CURVE = -1
+_NOISE = 1e-4  # by which an exporter's baked keys differ where nothing moves
 
 
 class Curve(NamedTuple):
@@ -65,6 +66,42 @@ class Tracks:
     def largest_magnitude(self) -> float:
         """Return the largest absolute value of any key, or NaN if one is NaN."""
         return float(np.abs(self._values).max())
+
+    def curves(self) -> Iterator[Curve]:
+        """Yield the clips' curves, with their values padded to `width`."""
+        for clip, column in np.argwhere(self.curves_of != NO_CURVE).tolist():
+            curve = self.curves_of.item(clip, column)
+            times, mode, first = self.times_of(curve), self._modes[curve], self._first_row[curve]
+            values = self._values[first : first + len(times) * (3 if mode == CUBIC else 1)]
+            yield Curve(clip, self.targets.item(column), int(mode), times, values)
+
+    def times_of(self, curve: int) -> Floats:
+        """Return the times of a curve's keys."""
+        return self._times[self._first_key[curve] : self._last_key[curve] + 1]
+
+    def parts_that_move(self) -> list[int]:
+        """Return the parts whose value changes within some clip."""
+        first = self._first_row + (self._modes == CUBIC)
+        keys = self._last_key - self._first_key + 1
+        owners, stride = np.arange(len(keys)).repeat(keys), np.where(self._modes == CUBIC, 3, 1)
+        rows = first[owners] + (np.arange(len(owners)) - self._first_key[owners]) * stride[owners]
+        changes = np.abs(self._values[rows] - self._values[first[owners]]).max(axis=1)
+        return self._parts_with(np.maximum.reduceat(changes, self._first_key) > _NOISE)
+
+    def parts_that_leave_rest(self) -> list[int]:
+        """Return the parts that some clip moves, or holds away from their rest values."""
+        held = self._values[self._first_row + (self._modes == CUBIC)][self.curves_of]
+        rest = self._values[: len(self.targets)]
+        gaps = np.abs(held - rest).max(axis=2)
+        if self._is_rotation:
+            gaps = np.minimum(gaps, np.abs(held + rest).max(axis=2))
+        is_away = ((gaps > _NOISE) & (self.curves_of != NO_CURVE)).any(axis=0)
+        return sorted({*self.targets[is_away].tolist(), *self.parts_that_move()})
+
+    def _parts_with(self, is_chosen: Mask) -> list[int]:
+        has_one = (is_chosen[self.curves_of] & (self.curves_of != NO_CURVE)).any(axis=0)
+        parts: list[int] = self.targets[has_one].tolist()
+        return parts
 
     def merged_curves(self, clips: Sequence[int]) -> Ints:
         """Return each target's curve while these clips play. The last clip that has one wins."""
@@ -123,6 +160,11 @@ class Clips:
         self.lengths = dict(lengths or {})  # in seconds, by name
         self.numbers = {name: number for number, name in enumerate(self.lengths)}
         self.tracks = dict(tracks or {})
+
+    def with_curves(self) -> list[str]:
+        """Return the names of the clips that are not empty."""
+        rows = [tracks.curves_of for tracks in self.tracks.values()]
+        return [name for name, at in self.numbers.items() if any(it[at].max() >= 0 for it in rows)]
 
 
 def _hermite(ends: Floats, tangents: Floats, t: Floats) -> Floats:

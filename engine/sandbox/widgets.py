@@ -16,6 +16,7 @@ from slimgui import imgui
 
 from engine.components import Camera, MeshRef, Transform
 from engine.components.camera import TargetField
+from engine.components.clip_library import LibraryField
 from engine.components.fields import Choice, Color, Limited, Map, ResourceField
 from engine.components.material import MaterialMap
 from engine.components.record import Field, fields_of
@@ -48,6 +49,8 @@ def for_field(field: Field[Any, Any], value: Any) -> Any:
         return _literal(value)
     if isinstance(field, TargetField):
         return _target(value)
+    if isinstance(field, LibraryField):
+        return _files(value)
     if isinstance(field, ResourceField):
         return _resource(field, value)
     return for_value(value)
@@ -176,6 +179,13 @@ def _resource(field: ResourceField[Any, Any], value: object) -> Any:
     if is_mesh and text in BUILDERS:
         return text
     return normalized(Path(text).expanduser()) if text else None
+
+
+def _files(value: tuple[Path, ...]) -> Any:
+    """Edit several files as their paths, with semicolons between them."""
+    if (text := _text("; ".join(map(_relative_to_cwd, value)), "a file; another")) is UNCHANGED:
+        return UNCHANGED
+    return [normalized(Path(it.strip()).expanduser()) for it in text.split(";") if it.strip()]
 
 
 def _target(value: RenderTexture | None) -> Any:

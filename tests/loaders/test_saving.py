@@ -106,6 +106,8 @@ def described(app, folder):
             ).binding.changed_options()
         if isinstance(value, Mesh | Image.Image):
             return np.asarray(getattr(value, "positions", value)).tolist()
+        if name == "library":
+            return [file.relative_to(folder) for file in value]
         if name in ("parent", "chief", "posts"):
             return [ranks.get(it) for it in np.ravel(value)]
         return value.relative_to(folder) if isinstance(value, Path) else value

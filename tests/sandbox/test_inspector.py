@@ -7,6 +7,7 @@ import pytest
 from pyglm import glm
 
 from engine import (
+    Animator,
     Camera,
     Collider,
     LightComponent,
@@ -22,6 +23,7 @@ from gltf_builder import skinned_arm
 def test_every_field_of_every_component_has_a_row(ui, game, tmp_path):
     skinned_arm().save(tmp_path / "arm.glb")
     needs = {"Flashlight": [LightComponent("spot")], "Animator": [tmp_path / "arm.glb"]}
+    needs["AnimationLayer"] = [tmp_path / "arm.glb", Animator()]
     for kind in COMPONENTS:
         extra = needs.get(kind.__name__, [])
         entity = ui.select(game.spawn(kind(), *extra, shadow=False))

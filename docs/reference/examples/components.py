@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from engine import (
+    AnimationLayer,
     Animator,
     Camera,
     Character,
@@ -255,12 +256,30 @@ def animator(app):
     animator.time = 100  # past the end
     app.step()
     assert animator.finished
+    animator.clip, animator.blend = {"bend": 0, "lift": 1}, 0.25
+    animator.events = [("bend", 0.5, "creak")]  # for app.on("creak", handler)
+    animator.library, animator.root_motion = ["arm.glb"], "shoulder"
 
 
 def animator_play(app):
     """Animator.play"""
     app.spawn("arm.glb", animator := Animator())
     app.input.on_press("e", lambda: animator.play("bend", loop=False))
+
+
+def library_clips():
+    """Animator.library_clips"""
+    assert Animator(library=["arm.glb"]).library_clips["arm/bend"] == 1
+
+
+def animation_layer(app):
+    """AnimationLayer AnimationLayer.play"""
+    layer = AnimationLayer(clip="bend", bone="elbow", weight=0.8, speed=2, loop=False, fade=0.1)
+    app.spawn("arm.glb", Animator("lift"), layer)
+    layer.time = 100  # past the end
+    app.step()
+    assert layer.finished
+    layer.play("bend", loop=False)
 
 
 def morph():

@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from engine.components import MeshRef, Record
+from engine.components.clip_library import LibraryField
 from engine.components.fields import FileField, ResourceField
 from engine.components.material_shader import ParamsField
 from engine.components.model import SUFFIXES
@@ -59,7 +60,12 @@ class ValueReader:
                 }
             if not isinstance(field, ResourceField):
                 continue
-            if isinstance(value, dict) and ("image" in value or "$ref" in value):
+            if isinstance(field, LibraryField):
+                files = value if isinstance(value, list) else [value]
+                if not all(isinstance(it, str) for it in files):
+                    raise field.refusal(value)
+                values[name] = [self._names.file_to_read(it, image=False) for it in files]
+            elif isinstance(value, dict) and ("image" in value or "$ref" in value):
                 with error_context(field.label):
                     values[name] = self._map(dict(value))
             else:
@@ -122,6 +128,8 @@ class ValueWriter:
         for name, value in fields.items():
             if isinstance(field := fields_of(kind)[name], ParamsField):
                 written[name] = {key: self._param(it) for key, it in value.items()}
+            elif isinstance(field, LibraryField):
+                written[name] = [self._plain(file, image=False) for file in value]
             else:
                 written[name] = self._plain(value, _is_image(field))
         return written

@@ -1,0 +1,1 @@
+"""Plays clips on models: libraries, blends, layers, events and root motion."""

@@ -1,0 +1,207 @@
+"""Samples one field of many instances' parts, and writes it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.components import Record
+from engine.maths.arrays import Floats, Ints, Mask, Records
+from engine.resources.clips import NO_CURVE, Tracks
+from engine.world.animated_fields import animated_field
+from engine.world.animation.layers import Layers
+from engine.world.instances import INHERITED
+from engine.world.journal import component_of
+from engine.world.scene import Scene
+
+Held = tuple[
+    tuple[int, str, tuple[float, ...]], ...
+]  # each a part, a field and its values
+
+
+class Channels:
+    """Animates one field, such as rotation, of all the parts that the model's clips move.
+
+    Each array has a row for each player and a column for each part. A cell is a flat index in one.
+    """
+
+    def __init__(self, scene: Scene, track: str, tracks: Tracks) -> None:
+        self._scene, self._track, self._tracks = scene, track, tracks
+        self._field = animated_field(track, tracks.width)
+        self._roots: Ints = np.zeros(0, np.intp)  # each player's slot
+        empty: Ints = np.zeros((0, len(tracks.targets)), np.int64)
+        self._entities = self._slots = self._curves = self._old_curves = empty
+        self._mixed = self._old_mixed = empty  # a blend's second curves
+        self._is_layered: Mask = empty.astype(bool)
+        # Where a part fades from, if that is no curve.
+        self._held: Floats = np.zeros((*empty.shape, tracks.width))
+
+    def add(self, roots: Ints, parts: Ints) -> None:
+        self._roots = np.append(self._roots, roots)
+        entities = parts[:, self._tracks.targets]
+        none = np.full(entities.shape, NO_CURVE)
+        self._entities = np.vstack([self._entities, entities])
+        self._slots = np.vstack([self._slots, self._scene.slots_of(entities)])
+        self._curves = np.vstack([self._curves, none])
+        self._old_curves = np.vstack([self._old_curves, none])
+        self._mixed = np.vstack([self._mixed, none])
+        self._old_mixed = np.vstack([self._old_mixed, none])
+        self._is_layered = np.vstack([self._is_layered, np.zeros(none.shape, bool)])
+        self._held = np.vstack([self._held, np.zeros((*none.shape, self._tracks.width))])
+
+    def keep(self, kept: Mask) -> None:
+        self._entities, self._slots = self._entities[kept], self._slots[kept]
+        self._curves, self._old_curves = self._curves[kept], self._old_curves[kept]
+        self._mixed, self._old_mixed = self._mixed[kept], self._old_mixed[kept]
+        self._is_layered = self._is_layered[kept]
+        self._held, self._roots = self._held[kept], self._roots[kept]
+
+    def start(self, player: int, clips: list[int], was_fading: bool, below: Floats) -> None:
+        """Give a player these clips' curves.
+
+        Parts that only the last clips moved return to rest. The others are left to the game.
+        """
+        old, new = self._curves[player].copy(), self._tracks.merged_curves(clips)
+        at_rest = np.arange(len(old))  # a part's number is that of its curve at rest
+        mixed = self._mixed[player].copy()
+        was_moved = (old != NO_CURVE) & ((old != at_rest) | (mixed != NO_CURVE) | was_fading)
+        self._curves[player] = np.where((new == NO_CURVE) & was_moved, at_rest, new)
+        # A fade that is cut short goes on from the pose that it reached.
+        plays_on = was_moved & (not was_fading)
+        self._old_curves[player] = np.where(plays_on, old, NO_CURVE)
+        self._old_mixed[player], self._mixed[player] = np.where(plays_on, mixed, NO_CURVE), NO_CURVE
+        self._held[player] = self._field.read(self._rows(player * len(old) + at_rest))
+        if self._is_layered[player].any():  # the layers will be blended in again
+            self._held[player, self._is_layered[player]] = below[self._is_layered[player]]
+
+    def below_layers(self, players: Records, player: int, share: Floats) -> Floats:
+        """Return a player's pose as it is without its layers, for the cells that have one."""
+        values, columns = self._held[player].copy(), np.flatnonzero(self._is_layered[player])
+        if len(columns):
+            values[columns] = self._sample(players, player * len(values) + columns, share)
+        return values
+
+    def pair(self, players: Ints, pairs: Ints, space: Ints) -> None:
+        """Give each player two of the clips in `space` to mix. A part that one lacks is at rest."""
+        columns = np.flatnonzero((self._tracks.curves_of[space] != NO_CURVE).any(axis=0))
+        for target, clips in zip((self._curves, self._mixed), pairs.T, strict=True):
+            curves = self._tracks.curves_of[clips[:, None], columns]
+            target[players[:, None], columns] = np.where(curves == NO_CURVE, columns, curves)
+
+    def pose(
+        self, players: Records, advanced: Mask, stirred: Mask, share: Floats, layers: Layers | None
+    ) -> None:
+        """Write the cells that change in this frame. `share` is each player's cross-fade weight.
+
+        A curve that stands still is written only for a player that is `stirred`.
+        """
+        moves = self._tracks.moves.take(self._curves)
+        if players["now"]["mix"].any():
+            moves |= self._tracks.moves.take(self._mixed) & (self._mixed != NO_CURVE)
+        is_due = ((moves & advanced[:, None]) | stirred[:, None]) & (self._curves != NO_CURVE)
+        if layers is not None:
+            covered = layers.covered(self._tracks, len(players))
+            is_due |= (covered & players["layers_changed"][:, None]) | (covered != self._is_layered)
+            self._is_layered = covered
+        if len(cells := np.flatnonzero(is_due)):
+            values = self._sample(players, cells, share)
+            if layers:
+                layers.blend(self._tracks, cells, values)
+            self._write(self._rows(cells), values)
+
+    def pose_unedited(
+        self, players: Records, edited: dict[int, tuple[tuple[int, str], ...]], share: Floats
+    ) -> None:
+        """Pose the players that are keys of `edited`, apart from the fields that it lists."""
+        is_due = np.zeros(self._curves.shape, bool)
+        for player, fields in edited.items():
+            parts = [part for part, field in fields if field == self._track]
+            is_due[player] = ~np.isin(self._tracks.targets, parts)
+        cells = np.flatnonzero(is_due & (self._curves != NO_CURVE))
+        self._write(self._rows(cells), self._sample(players, cells, share))
+
+    def edited(self, players: Records, share: Floats) -> Iterator[tuple[int, int, str]]:
+        """Yield the player, part and field of each cell that no longer has its clip's value."""
+        cells = np.flatnonzero((self._curves != NO_CURVE) & ~self._is_layered)
+        cells = cells[~self._holds(cells, self._sample(players, cells, share))]
+        for cell in cells.tolist():
+            player, column = divmod(cell, self._curves.shape[1])
+            yield player, int(self._tracks.targets[column]), self._track
+
+    def posed_fields(self, players: Records, share: Floats) -> Iterator[tuple[Record, str]]:
+        cells = np.flatnonzero(self._curves != NO_CURVE)
+        cells = cells[self._holds(cells, self._sample(players, cells, share))]
+        cells = np.union1d(cells, np.flatnonzero(self._is_layered))
+        for entity in self._entities.take(cells).tolist():
+            if component := component_of(entity, self._field.kind):
+                yield component, self._field.name
+
+    def held(self, player: int) -> Iterator[tuple[int, str, tuple[float, ...]]]:
+        """Yield the values that a player's parts fade from, where no curve gives them."""
+        is_held = (self._curves[player] != NO_CURVE) & (self._old_curves[player] == NO_CURVE)
+        for column in np.flatnonzero(is_held).tolist():
+            values = tuple(self._held[player, column].tolist())
+            yield int(self._tracks.targets[column]), self._track, values
+
+    def present(self, player: int) -> Iterator[tuple[int, str, tuple[float, ...]]]:
+        """Yield the values that a player's animated parts have now, as `held` does."""
+        columns = np.flatnonzero(self._curves[player] != NO_CURVE)
+        values = self._field.read(self._rows(player * self._curves.shape[1] + columns))
+        for part, value in zip(self._tracks.targets[columns].tolist(), values, strict=True):
+            yield part, self._track, tuple(value.tolist())
+
+    def hold(self, player: int, held: Held) -> None:
+        """Restore the values that `held` gave, for the parts that the model still has."""
+        columns = {part: column for column, part in enumerate(self._tracks.targets.tolist())}
+        for part, field, values in held:
+            if field == self._track and part in columns and len(values) == self._tracks.width:
+                cell = player, columns[part]
+                self._held[cell], self._old_curves[cell] = values, NO_CURVE
+                if self._curves[cell] == NO_CURVE:
+                    self._curves[cell] = columns[part]  # it is on its way back to rest
+
+    def _holds(self, cells: Ints, values: Floats) -> Mask:
+        """Return which cells have these values, to the precision of a model's 32-bit numbers."""
+        now, values = self._field.read(self._rows(cells)), self._field.allowed(values)
+        return np.asarray(np.isclose(now, values, rtol=1e-6, atol=1e-6).all(axis=1))
+
+    def _sample(self, players: Records, cells: Ints, share: Floats) -> Floats:
+        """Return the cells' values, blended with the pose that each player is fading from."""
+        tracks, (owners, columns) = self._tracks, np.divmod(cells, self._curves.shape[1])
+        curves = self._curves.take(cells)
+        curves = np.where(curves == NO_CURVE, columns, curves)  # under a layer, it is at rest
+        values = self._play(players["now"], owners, curves, self._mixed, cells)
+        if len(fading := np.flatnonzero((share[owners] < 1) & (self._curves.take(cells) >= 0))):
+            cells, who = cells[fading], owners[fading]
+            old = self._old_curves.take(cells)
+            leaving = self._play(players["old"], who, old.clip(0), self._old_mixed, cells)
+            held = self._held.reshape(-1, tracks.width)[cells]
+            leaving = np.where(old[:, None] == NO_CURVE, held, leaving)
+            values[fading] = tracks.blend(leaving, values[fading], share[who])
+        return values
+
+    def _play(self, heads: Records, owners: Ints, curves: Ints, mixed: Ints, cells: Ints) -> Floats:
+        """Sample some cells' curves at their owners' playheads, and mix in a blend's second."""
+        tracks, loop = self._tracks, heads["loop"][owners]
+        seconds = heads["time"][:, None] * heads["spans"]
+        values = tracks.sample(curves, seconds[:, 0][owners], loop)
+        if heads["mix"].any():
+            second, mix = mixed.take(cells), heads["mix"][owners]
+            at = np.flatnonzero((second != NO_CURVE) & (mix > 0))
+            other = tracks.sample(second[at], seconds[:, 1][owners[at]], loop[at])
+            values[at] = tracks.blend(values[at], other, mix[at])
+        return values
+
+    def _rows(self, cells: Ints) -> Ints:
+        """Return each cell's row in the component's table, or 0 for a part that is gone."""
+        slots, by_slot = self._slots.take(cells), self._scene.rows(self._field.kind)
+        rows = by_slot.take(slots) * (
+            self._scene.entities.take(slots) == self._entities.take(cells)
+        )
+        if self._field.kind in INHERITED:  # a Material that the root gave its parts is the game's
+            rows *= rows != by_slot.take(self._roots.take(cells // self._slots.shape[1]))
+        return np.asarray(rows)
+
+    def _write(self, rows: Ints, values: Floats) -> None:
+        if not rows.all():
+            rows, values = rows[rows > 0], values[rows > 0]
+        self._field.write(rows, values)
