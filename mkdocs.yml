@@ -42,6 +42,7 @@ nav:
       - learnopengl.md
       - models.md
       - animation.md
+      - third-person.md
   - API reference:
       - Index: api.md
       - reference/app.md

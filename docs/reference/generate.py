@@ -41,7 +41,8 @@ PAGES = {  # each file's title, and its entries
     ),
     "lights": (
         "Cameras and lights",
-        "Camera RenderTexture FirstPerson Flashlight LightComponent ShadowCaster Illumination",
+        "Camera RenderTexture FirstPerson ThirdPerson Flashlight "
+        "LightComponent ShadowCaster Illumination",
     ),
     "passes": ("Post effects and passes", "PostEffect RenderPass TextureSlot PassContext View"),
     "physics": ("Physics", "Collider RigidBody Character Hit"),

@@ -6,9 +6,15 @@ import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import esper
-
-from engine.components import COMPONENTS, FirstPerson, Flashlight, LightComponent, Record, Transform
+from engine.components import (
+    COMPONENTS,
+    FirstPerson,
+    Flashlight,
+    LightComponent,
+    Record,
+    ThirdPerson,
+    Transform,
+)
 from engine.components.fields import ResourceField
 from engine.components.material_shader import ParamsField
 from engine.components.model import SUFFIXES, Model
@@ -21,6 +27,7 @@ from engine.resources.shader_file import ShaderFile
 from engine.resources.shader_params import reload_instances_maps
 from engine.resources.texture_map import TextureMap, state_of
 from engine.scripting.imports import Imports
+from engine.world.followed import followed_by
 from engine.world.scene import Scene
 
 _LEVEL_SUFFIXES = (".py", ".json", *SUFFIXES)
@@ -105,24 +112,28 @@ class PlayerSnapshot:
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        transform = self._player()
-        self._pose: Any = transform and [
-            fields_of(Transform)[name].exact(transform) for name in ("position", "rotation")
+        self._poses: list[Any] = [
+            [fields_of(Transform)[name].exact(it) for name in ("position", "rotation")]
+            for it in self._player()
         ]
         self._switches = [light.enabled for light in self._flashlights()]
 
     def restore(self) -> None:
         """Apply the pose and the switches to the player in the current world."""
-        if self._pose and (transform := self._player()):
-            transform.position, transform.rotation = self._pose
+        if len(transforms := self._player()) == len(self._poses):
+            for transform, pose in zip(transforms, self._poses, strict=True):
+                transform.position, transform.rotation = pose
         for light, enabled in zip(self._flashlights(), self._switches, strict=False):
             light.enabled = enabled
 
-    def _player(self) -> Transform | None:
-        """Return the camera's Transform if it has FirstPerson. Any other camera is the script's."""
-        slot = self._scene.ensure_camera()
-        is_steered = esper.has_component(int(self._scene.entities[slot]), FirstPerson)
-        return self._scene.component(slot, Transform) if is_steered else None
+    def _player(self) -> list[Transform]:
+        """Return the Transforms that the player steers. Any other camera is the script's."""
+        scene, slot = self._scene, self._scene.ensure_camera()
+        if not (camera := scene.component(slot, Transform)):
+            return []
+        if target := followed_by(scene.component(slot, ThirdPerson)):
+            return [camera, target.transform] if target.character else [camera]
+        return [camera] if scene.rows(FirstPerson)[slot] else []
 
     def _flashlights(self) -> list[LightComponent]:
         slots = self._scene.slots_with(Flashlight).tolist()

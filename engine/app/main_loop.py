@@ -33,6 +33,7 @@ from engine.systems.post_pass import PostPass
 from engine.systems.reflection_pass import ReflectionPass
 from engine.systems.scripts import ScriptSystem
 from engine.systems.shadow_pass import ShadowPass
+from engine.systems.third_person import ThirdPersonSystem
 from engine.systems.transforms import TransformSystem
 from engine.world import journal
 
@@ -47,7 +48,7 @@ def systems_in_order(app: object, runtime: Runtime) -> list[ScheduledSystem]:
     current, display, frame_state = runtime.current, runtime.display, runtime.frame_state
     renderer = runtime.renderer
     systems = [
-        # Call the key handlers, and steer a FirstPerson camera.
+        # Call the key handlers, and steer a FirstPerson or a ThirdPerson.
         ("input", 200, InputSystem(scene, controls, current)),
         # Wake coroutines and tweens, and call each `update` and Script.
         ("scripts", 100, ScriptSystem(app, scene, current)),
@@ -56,6 +57,8 @@ def systems_in_order(app: object, runtime: Runtime) -> list[ScheduledSystem]:
         ("physics", -25, runtime.physics),
         # Sample clips into the Transforms and Morphs of models' parts.
         ("animation", -50, runtime.animation),
+        # Put each ThirdPerson camera behind its target, and out of the walls.
+        ("third_person", -75, ThirdPersonSystem(scene, display, runtime.physics.casts)),
         # Put each flashlight in the camera's hand, now that the camera has moved.
         ("flashlight", -100, FlashlightSystem(scene, controls, current, runtime.physics.room)),
         # Work out the world matrices of what moved.

@@ -1,6 +1,6 @@
 """Decides whether the window holds the mouse."""
 
-from engine.components import FirstPerson
+from engine.components import FirstPerson, ThirdPerson
 from engine.core.overlay import Overlay
 from engine.platform import Window
 from engine.scripting.level import CurrentLevel
@@ -23,7 +23,8 @@ class MouseCapture:
         if level.captures_mouse is not None:
             return level.captures_mouse
         camera = scene.camera_slot()
-        return camera is not None and scene.component(camera, FirstPerson) is not None
+        kinds = FirstPerson, ThirdPerson
+        return camera is not None and any(scene.rows(kind)[camera] for kind in kinds)
 
     def is_captured(self) -> bool:
         self._scene.sync()

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 import esper
 from PIL import Image
 
-from engine import App, FirstPerson, Settings
+from engine import App, FirstPerson, Settings, ThirdPerson
 from engine.app.app import runtime_of
 from engine.cli import frame_export
 from engine.cli.doctor import run_checks
@@ -154,7 +154,8 @@ def _run(options: argparse.Namespace) -> None:
                 viewer.add_player()
                 viewer.animate()
             # A scene has no script to move its camera, so the player does.
-            if file.suffix.lower() == ".json" and not esper.has_component(app.camera, FirstPerson):
+            steers = (esper.has_component(app.camera, it) for it in (FirstPerson, ThirdPerson))
+            if file.suffix.lower() == ".json" and not any(steers):
                 engine_owned.add_engine_owned(app.camera, FirstPerson(fly=True))
 
         runtime_of(app).current.level.build(build)

@@ -11,6 +11,7 @@ from engine.components.physics import Character, Collider, RigidBody
 from engine.components.record import Record
 from engine.components.script import Script
 from engine.components.sound import Sound
+from engine.components.third_person import ThirdPerson
 from engine.components.transform import Transform
 from engine.components.transforms import Transforms
 from engine.components.transient import Transient
@@ -30,6 +31,7 @@ COMPONENTS: tuple[type[Record], ...] = (
     ShadowCaster,
     Camera,
     FirstPerson,
+    ThirdPerson,
     Flashlight,
     Collider,
     RigidBody,
@@ -63,6 +65,7 @@ __all__ = [
     "ShadowCaster",
     "Sound",
     "Tags",
+    "ThirdPerson",
     "Transform",
     "Transforms",
     "Transient",

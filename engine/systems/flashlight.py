@@ -1,17 +1,21 @@
-"""Keeps each Flashlight at its offset from the camera, pointing where the camera does."""
+"""Keeps each Flashlight at its offset from the camera, pointing where the camera does.
+
+With a ThirdPerson camera, its target carries the flashlights.
+"""
 
 from collections.abc import Callable
 
 import esper
 from pyglm import glm
 
-from engine.components import Flashlight, LightComponent, Transform
+from engine.components import Flashlight, LightComponent, ThirdPerson, Transform
 from engine.components.record import fields_of
-from engine.components.transform import position_towards, rotation_towards, world_pose
+from engine.components.transform import lineage, position_towards, rotation_towards, world_pose
 from engine.core.errors import WorldError
 from engine.core.input_state import InputState
 from engine.maths import glm_helpers
 from engine.scripting.level import CurrentLevel
+from engine.world.followed import followed_by
 from engine.world.scene import Scene
 
 _CLEARANCE = 0.05  # metres
@@ -39,6 +43,9 @@ class FlashlightSystem(esper.Processor):
             return
         linear, camera_position = world_pose(scene.component(camera, Transform))
         basis = glm_helpers.orientation(linear)
+        target = followed_by(scene.component(camera, ThirdPerson))
+        start = target.focus if target else camera_position
+        bearer = target.entity if target else int(scene.entities[camera])
         for slot in scene.slots_with(Flashlight).tolist():
             entity = int(scene.entities[slot])
             flashlight = scene.component(slot, Flashlight)
@@ -50,24 +57,23 @@ class FlashlightSystem(esper.Processor):
             transform = scene.component(slot, Transform)
             if not transform:
                 esper.add_component(entity, transform := Transform())
-            hand = self._hand(camera_position, basis * glm.dvec3(*flashlight.offset), camera)
-            pose = {
-                "position": position_towards(transform, hand),
-                "rotation": rotation_towards(transform, basis),
-            }
+            pose = {"rotation": rotation_towards(transform, basis)}
+            if not (target and target.transform in lineage(transform)):  # which holds it already
+                hand = self._hand(start, basis * glm.dvec3(*flashlight.offset), bearer)
+                pose["position"] = position_towards(transform, hand)
             for name, value in pose.items():
                 # A write counts as a move, and would redraw the shadows of whatever is attached.
                 if tuple(value) != fields_of(Transform)[name].exact(transform):
                     setattr(transform, name, value)
 
-    def _hand(self, camera_position: glm.dvec3, arm: glm.dvec3, camera: int) -> glm.dvec3:
-        """Return the point at `arm` from the camera, or a nearer one if a wall is in the way."""
+    def _hand(self, start: glm.dvec3, arm: glm.dvec3, bearer: int) -> glm.dvec3:
+        """Return the point at `arm` from `start`, or a nearer one if a wall is in the way."""
         if not (length := glm.length(arm)):
-            return camera_position
-        reach, player = length + _CLEARANCE, int(self._scene.entities[camera])
-        room = self._room(camera_position, arm / length, reach, player)
+            return start
+        reach = length + _CLEARANCE
+        room = self._room(start, arm / length, reach, bearer)
         fraction = max(room - _CLEARANCE, 0) / length if room < reach else 1
-        return camera_position + arm * fraction
+        return start + arm * fraction
 
     def _switch(self) -> None:
         if self._current_level.level.paused:

@@ -1,4 +1,4 @@
-"""Calls the key handlers, and turns keys, mouse and sticks into first-person movement."""
+"""Calls the key handlers, and turns keys, mouse and sticks into the player's movement."""
 
 import math
 
@@ -6,11 +6,13 @@ import esper
 import numpy as np
 
 from engine import physics
-from engine.components import Camera, Character, FirstPerson, Transform
+from engine.components import Camera, Character, FirstPerson, ThirdPerson, Transform
 from engine.components.record import row_of, table_of
 from engine.core.input_state import InputState
 from engine.maths.arrays import Floats
 from engine.scripting.level import CurrentLevel, Level
+from engine.world.facing import turn_towards
+from engine.world.followed import followed_by
 from engine.world.scene import Scene
 
 _STEEPEST = math.radians(89)  # straight up or down, the heading would be lost
@@ -18,6 +20,8 @@ _ZOOM_A_NOTCH = 0.9
 _NARROWEST, _WIDEST = 10, 100  # degrees that the wheel zooms between
 _STICK_SPEED = 1400  # a stick at full tilt, as the mouse's pixels a second
 _CROUCHED_SPEED = 0.5
+
+Player = FirstPerson | ThirdPerson
 
 
 def begin_frame(
@@ -38,7 +42,7 @@ def begin_frame(
 
 
 class InputSystem(esper.Processor):
-    """Starts the frame's input, and steers the camera if it has a FirstPerson."""
+    """Starts the frame's input, and steers the camera if it has a FirstPerson or a ThirdPerson."""
 
     def __init__(self, scene: Scene, controls: InputState, current: CurrentLevel) -> None:
         self._scene, self._controls, self._current_level = scene, controls, current
@@ -60,18 +64,31 @@ class InputSystem(esper.Processor):
 
     def _steer(self, slot: int, dt: float) -> None:
         scene = self._scene
-        player, transform = scene.component(slot, FirstPerson), scene.component(slot, Transform)
+        player = scene.component(slot, ThirdPerson) or scene.component(slot, FirstPerson)
+        transform = scene.component(slot, Transform)
         camera, character = scene.component(slot, Camera), scene.component(slot, Character)
         if not (player and transform and camera):
             return
         if self._has_mouse():
             self._zoom(camera)
         self._turn(transform, player, dt)
-        if character and not player.fly and physics.is_available():
+        if isinstance(player, ThirdPerson):
+            self._steer_target(transform, player, dt)
+        elif character and not player.fly and physics.is_available():
             self._steered = character
-            self._walk(character, self._velocity(transform, player, flying=False))
-        elif (way := self._velocity(transform, player, flying=player.fly or bool(character))).any():
-            transform.position += way * dt
+            self._walk(character, self._velocity(_heading(transform), player, flying=False))
+        else:
+            flying = player.fly or bool(character)
+            if (way := self._velocity(_heading(transform), player, flying=flying)).any():
+                transform.position += way * dt
+
+    def _steer_target(self, camera: Transform, player: ThirdPerson, dt: float) -> None:
+        if (target := followed_by(player)) and target.character:
+            x, _, z = camera.right  # in the world, since the camera may have a parent
+            velocity = self._velocity((math.atan2(-z, x), 0), player, flying=False)
+            self._steered = target.character
+            self._walk(target.character, velocity)
+            turn_towards(target.entity, velocity[0], velocity[2], player.turn_speed * dt)
 
     def _has_mouse(self) -> bool:
         return self._current_level.level.captures_mouse is not False
@@ -81,7 +98,7 @@ class InputSystem(esper.Processor):
             fov = camera.fov * _ZOOM_A_NOTCH**self._controls.wheel
             camera.fov = min(max(fov, min(_NARROWEST, camera.fov)), max(_WIDEST, camera.fov))
 
-    def _turn(self, transform: Transform, player: FirstPerson, dt: float) -> None:
+    def _turn(self, transform: Transform, player: Player, dt: float) -> None:
         right, up = self._controls.mouse_motion if self._has_mouse() else (0, 0)
         stick = self._axis("look_right", "look_left"), self._axis("look_up", "look_down")
         travel = math.hypot(*stick) * _STICK_SPEED * dt  # squared, for fine aim near the middle
@@ -107,11 +124,11 @@ class InputSystem(esper.Processor):
         if self._controls.pressed("jump"):
             character.jump = True
 
-    def _velocity(self, transform: Transform, player: FirstPerson, *, flying: bool) -> Floats:
+    def _velocity(self, heading: tuple[float, float], player: Player, *, flying: bool) -> Floats:
         """Return the velocity that the movement keys ask for, in metres a second."""
         ahead, aside = self._axis("forward", "backward"), self._axis("strafe_right", "strafe_left")
         upward = self._axis("rise", "sink") * flying
-        yaw, pitch = _heading(transform)
+        yaw, pitch = heading
         level = math.cos(pitch * flying)
         forward = -math.sin(yaw) * level, math.sin(pitch * flying), -math.cos(yaw) * level
         way = ahead * np.array(forward) + (aside * math.cos(yaw), upward, -aside * math.sin(yaw))

@@ -6,7 +6,7 @@ import math
 import esper
 import numpy as np
 
-from engine.components import Character, FirstPerson, Flashlight
+from engine.components import Character, FirstPerson, Flashlight, ThirdPerson
 from engine.components.settings import VIEWS, Settings
 from engine.core.clock import Clock
 from engine.core.display import Display
@@ -101,11 +101,12 @@ class OverlaySystem(esper.Processor):
     def _key_rows(self) -> list[Row]:
         camera = self._scene.camera_slot()
         body = None if camera is None else self._scene.component(camera, FirstPerson)
+        orbits = camera is not None and bool(self._scene.rows(ThirdPerson)[camera])
         return texts.key_rows(
             self._controls,
-            walking=body is not None,
-            flying=body is not None and body.fly,
-            jumping=camera is not None and bool(self._scene.rows(Character)[camera]),
+            walking=orbits or body is not None,
+            flying=not orbits and body is not None and body.fly,
+            jumping=orbits or (camera is not None and bool(self._scene.rows(Character)[camera])),
             flashlight=len(self._scene.slots_with(Flashlight)) > 0,
         )
 

@@ -8,11 +8,13 @@ from PIL import Image
 
 from engine.app import queries
 from engine.app.app import App
-from engine.components import FirstPerson, Transform
+from engine.components import FirstPerson, ThirdPerson, Transform
 from engine.core import paths
 from engine.resources.image_data import decode
 from engine.testing.mock_gl import MockGL
 from engine.testing.records import Draw
+from engine.world.followed import followed_by
+from engine.world.journal import component_of
 
 _FRAME = 1 / 60
 
@@ -68,10 +70,11 @@ class PuppetApp(App):
     def aim(self, target: int | Iterable[float]) -> None:
         """Move the mouse to a point in the world or to an entity, and run a frame.
 
-        A `FirstPerson` camera turns to look at it. With another camera, or for an entity of the
-        HUD, the pointer moves over it; that raises ValueError if it is out of the picture.
+        A camera that the player steers turns to look at it. With another camera, or for an entity
+        of the HUD, the pointer moves over it; that raises ValueError if it is out of the picture.
         """
-        if self.has(self.camera, FirstPerson) and not queries.hud_entity(target):
+        is_steered = self.has(self.camera, FirstPerson) or self.has(self.camera, ThirdPerson)
+        if is_steered and not queries.hud_entity(target):
             self._turn_to(target)
         else:
             self._point_at(target)
@@ -85,11 +88,17 @@ class PuppetApp(App):
         self.input.point_mouse(*place)
 
     def _turn_to(self, target: int | Iterable[float]) -> None:
-        camera, player = self.get(self.camera, Transform), self.get(self.camera, FirstPerson)
-        wanted = np.subtract(
-            queries.world_point(target, "a target"), camera.world_position
+        camera, rig = self.get(self.camera, Transform), component_of(self.camera, ThirdPerson)
+        player, followed = rig or self.get(self.camera, FirstPerson), followed_by(rig)
+        pivot = list(followed.focus if followed else camera.world_position)
+        x, y, z = np.subtract(queries.world_point(target, "a target"), pivot).tolist()
+        # The line of sight passes this far to the right of what the camera turns about.
+        level, side = math.hypot(x, z), rig.shoulder if rig and followed else 0
+        aside = math.asin(side / level) if abs(side) < level else 0
+        yaw, pitch = _bearing(x, y / math.cos(aside), z)
+        right, up = np.subtract(
+            (yaw - math.degrees(aside), pitch), _bearing(*camera.forward)
         ).tolist()
-        right, up = np.subtract(_bearing(*wanted), _bearing(*camera.forward)).tolist()
         right, up = (right + 180) % 360 - 180, -up if player.invert else up
         self.input.move_mouse(right / player.sensitivity, up / player.sensitivity)
 

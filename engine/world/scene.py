@@ -26,6 +26,7 @@ from engine.components import (
     MeshRef,
     Record,
     Script,
+    ThirdPerson,
     Transform,
 )
 from engine.components.animation import Rigged
@@ -201,13 +202,13 @@ class Scene:
     def shadow_exclusions(self, light: int) -> Ints:
         """Return the slots that cast no shadow from the light in this slot.
 
-        They are the light's own mesh or model and, for a flashlight, the camera and its children.
+        They are the light's own mesh or model and, for a flashlight, its bearer and its children.
         """
         parts = instances.parts_of(int(self.entities[light]))
         slots = [light, *(self._slot_of[part] for part in parts if part in self._slot_of)]
-        camera = self.camera_slot() if self._rows[Flashlight][light] else None
-        if camera is not None and (self._rows[MeshRef][camera] or self._tree.has_children(camera)):
-            return np.append(slots, self.family_of(camera))
+        bearer = self.bearer_slot() if self._rows[Flashlight][light] else None
+        if bearer is not None and (self._rows[MeshRef][bearer] or self._tree.has_children(bearer)):
+            return np.append(slots, self.family_of(bearer))
         return np.array(slots)
 
     # The camera
@@ -233,6 +234,13 @@ class Scene:
         viewports = self._active_cameras(viewport=True, target=False)
         areas = columns["viewport"][self._rows[Camera][viewports], 2:].prod(axis=1).round(6)
         return viewports[areas.argmax()] if areas.sum() > 0.5 else None
+
+    def bearer_slot(self) -> int | None:
+        """Return the slot of what carries the flashlights: the main camera, or else its target."""
+        if (camera := self.camera_slot()) is None:
+            return None
+        target = table_of(ThirdPerson).columns["target"].item(self._rows[ThirdPerson].item(camera))
+        return self._slot_of.get(target, camera)
 
     def other_camera_slots(self) -> tuple[list[int], list[int]]:
         """Return the active cameras that draw textures, and those that draw parts of the window.

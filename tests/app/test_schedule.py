@@ -12,7 +12,16 @@ class Idle(esper.Processor):
 
 
 SYSTEMS = (
-    *("input", "scripts", "physics", "animation", "flashlight", "transforms", "sound"),
+    *(
+        "input",
+        "scripts",
+        "physics",
+        "animation",
+        "third_person",
+        "flashlight",
+        "transforms",
+        "sound",
+    ),
     *("visibility", "shadows", "prepass", "fog", "occlusion", "bounce", "reflections"),
     *("lit", "effects", "post", "hud", "overlay", "sandbox"),
 )

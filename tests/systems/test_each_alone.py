@@ -18,6 +18,7 @@ from engine import (
     RigidBody,
     Script,
     Sound,
+    ThirdPerson,
     Transform,
 )
 from engine.core.errors import WarnOnce
@@ -41,6 +42,7 @@ from engine.systems.sandbox import SandboxSystem
 from engine.systems.scripts import ScriptSystem
 from engine.systems.shadow_pass import ShadowPass
 from engine.systems.sound import SoundSystem
+from engine.systems.third_person import ThirdPersonSystem
 from engine.systems.transforms import TransformSystem
 from engine.systems.visibility import VisibilitySystem
 from engine.testing import MockWorld, run_pass
@@ -79,6 +81,12 @@ def test_physics_drops_a_body(world, state):
     ball = world.spawn("sphere", RigidBody())
     world.run(PhysicsSystem(state.scene, world.settings, state.current, WarnOnce()), dt=0.2)
     assert world.get(ball, RigidBody).velocity.y == pytest.approx(-9.81 * 0.2, rel=0.05)
+
+
+def test_third_person_puts_the_camera_behind_its_target(world, state):
+    camera = world.spawn(Camera(), ThirdPerson(world.spawn(Transform((1, 2, 3)))))
+    world.run(ThirdPersonSystem(state.scene, state.display, casts=lambda: None))
+    assert world.get(camera, Transform).position == (1, 2, 7)
 
 
 def test_animation_poses_a_part(world, state, tmp_path):

@@ -33,6 +33,7 @@ from engine import (
     Sound,
     Tags,
     TextureMap,
+    ThirdPerson,
     Transform,
     Transforms,
     Transient,
@@ -295,6 +296,15 @@ def camera(app):
     app.spawn(plan := Camera(height=30, active=False), position=(0, 50, 0), look_at=(0, 0, 0))
     plan.active = True  # it is the newer one, so it takes over
     app.spawn(Camera(viewport=(0.7, 0.7, 0.3, 0.3), target=None), position=(0, 2, -6))
+
+
+def third_person(app):
+    """ThirdPerson"""
+    hero = app.spawn("capsule", Character(height=1))
+    orbit = ThirdPerson(target=hero, distance=3, height=0.9, shoulder=0.4, ignores=["props"])
+    orbit.speed, orbit.sprint, orbit.turn_speed = 2, 2.5, 540
+    orbit.sensitivity, orbit.invert = 0.2, True
+    app.spawn(Camera(), orbit)
 
 
 def render_texture(app):

@@ -15,7 +15,7 @@ class Exclusions:
     def __init__(self, scene: Scene, instances: Instances) -> None:
         self._scene, self._instances = scene, instances
         self.flashlights: tuple[int, ...] = ()  # slots
-        self._camera: int | None = None
+        self._bearer: int | None = None
         self._lights: Ints = np.zeros(0, np.intp)  # their slots when the marks were written
 
     def may_depend_on(self, replaced: Mask) -> bool:
@@ -32,8 +32,8 @@ class Exclusions:
         `replaced` says that entities or instances came or went, and `reshaped` that an instance
         may have a new parent.
         """
-        camera, self._camera = self._camera, self._scene.camera_slot()
-        if not (replaced or (self.flashlights and (reshaped or camera != self._camera))):
+        bearer, self._bearer = self._bearer, self._scene.bearer_slot()
+        if not (replaced or (self.flashlights and (reshaped or bearer != self._bearer))):
             return False
         rows, old = np.flatnonzero(self._instances.is_traced), self.flashlights
         self.flashlights = tuple(self._scene.slots_with(Flashlight)[:MOST_FLASHLIGHTS].tolist())
@@ -54,8 +54,8 @@ class Exclusions:
 
     def _mark_held(self, rows: Ints) -> bool:
         is_held = np.zeros(len(self._scene), bool)
-        if self.flashlights and self._camera is not None:
-            is_held[self._scene.family_of(self._camera)] = True
+        if self.flashlights and self._bearer is not None:
+            is_held[self._scene.family_of(self._bearer)] = True
         shapes = self._instances.records["shape"][rows] & ~np.uint32(Flag.HELD)
         flags = is_held[self._instances.slots[rows]] * Flag.HELD.value
         return self._write("shape", rows, shapes | flags)

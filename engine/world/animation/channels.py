@@ -13,9 +13,7 @@ from engine.world.instances import INHERITED
 from engine.world.journal import component_of
 from engine.world.scene import Scene
 
-Held = tuple[
-    tuple[int, str, tuple[float, ...]], ...
-]  # each a part, a field and its values
+Held = tuple[tuple[int, str, tuple[float, ...]], ...]  # each a part, a field and its values
 
 
 class Channels:
