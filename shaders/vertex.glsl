@@ -2,6 +2,7 @@
 #include "material_interface.glsl"
 #include <hooks: void vertex(inout Vertex v)>
 #include "instance.glsl"
+#include "billboard.glsl"
 
 layout(location = SLOT_LOCATION) in uint instance_slot;
 layout(location = POSITION_LOCATION) in vec3 model_position;
@@ -68,6 +69,7 @@ Vertex deformed(uint slot, int index, vec3 position, Skin skin) {
         vertex.normal += weight * morph_delta(index, target, 1);
         vertex.tangent += weight * morph_delta(index, target, 2);
     }
+    if (BILLBOARD) vertex.world_from_model = facing_view(vertex.world_from_model, clip_from_world);
     float first = material_first_joint(slot);
     if (SKINNED && first >= 0.0) {
         vertex.world_from_model = blend_joints(first, skin.joints, skin.weights);

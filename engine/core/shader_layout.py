@@ -7,6 +7,7 @@ writes the functions that shaders call, such as `light_position(light)`.
 import numpy as np
 
 DATA_WIDTH = 1024  # texels in a row of a data texture: the least that GL 3.3 guarantees
+CURVE_KEYS = 16  # the most sizes or colours in a particle's life
 
 # A mesh's vertex attributes, by location. A compatibility context needs one at 0 in every draw.
 LOCATIONS = {
@@ -63,6 +64,22 @@ TILE = _record(
     centre=2, half_size=1, zoom=1,
     depth_map=2, shift=2,
     tint_corner=2, tint_side=1, padding=1,  # see shadow_tints.glsl; the side is 0 with no tints
+)
+
+# A particle is at `position`, with `velocity`, at the time `since`.
+PARTICLE = _record(
+    position=3, since=1,
+    velocity=3, born=1,
+    lifetime=1, emitter=1, random=1, padding=1,
+)
+
+EMITTER = _record(
+    acceleration=3, drag=1,
+    angle=2, spin=2,  # ranges, in radians
+    key_counts=3, intensity=1,  # the keys of its size, colour and tint
+    sheet=2, fps=1, layer=1,  # -1 for an `fps` of None, and with no image
+    turbulence=1, stretch=1, size_variation=1, aspect=1,  # a frame's height over its width
+    fade_distance=1, adds=1, lit=1, padding=1,  # a distance below 0 is automatic
 )
 # fmt: on
 

@@ -40,6 +40,7 @@ FEATURES = (
     *(*map(str.upper, MAPS), *Extension.__members__, "LAYERED_MAPS", "SHARED_ARRAYS"),
     *("CUSTOM_VERTEX", "CUSTOM_SURFACE", "CUSTOM_ALPHA", "CUSTOM_CUT", "CUSTOM_LIGHT"),
     *("COLORED", "TANGENTS", "SKINNED", "EIGHT_JOINTS", "MORPHED", "LINES"),  # a mesh's
+    *("BILLBOARD", "UPRIGHT", "LETTERING"),  # a QuadMesh's
     *("HDR", "MULTISAMPLED", "ORTHOGRAPHIC", "ONE_TAP", "FOG", "TINTED_SHADOWS"),  # the view's
     *("SKY", "BLOOM", "HDR_TARGET", "SHADER_ANISOTROPY", "REDUCED_SHADING"),
     *(slot.define for slot in ENGINE_SLOTS if slot.define),
@@ -50,6 +51,9 @@ _CONSTANTS = {
     "MATERIAL_TEXELS": shader_layout.texels(shader_layout.MATERIAL),
     "LIGHT_TEXELS": shader_layout.texels(shader_layout.LIGHT),
     "TILE_TEXELS": shader_layout.texels(shader_layout.TILE),
+    "PARTICLE_TEXELS": shader_layout.texels(shader_layout.PARTICLE),
+    "EMITTER_TEXELS": shader_layout.texels(shader_layout.EMITTER),
+    "CURVE_KEYS": shader_layout.CURVE_KEYS,
     "UNROLLED_TEXELS": MOST_UNROLLED * shader_layout.texels(shader_layout.LIGHT),
     "UNROLLED_TILE_TEXELS": MOST_UNROLLED * MOST_TILES * shader_layout.texels(shader_layout.TILE),
     "MOST_TILES": MOST_TILES,
@@ -83,6 +87,8 @@ _ACCESSORS = {
     "material": shader_layout.glsl_accessors("material", shader_layout.MATERIAL, "uint"),
     "light": shader_layout.glsl_accessors("light", shader_layout.LIGHT, "Light"),
     "tile": shader_layout.glsl_accessors("tile", shader_layout.TILE, "Tile"),
+    "particle": shader_layout.glsl_accessors("particle", shader_layout.PARTICLE, "uint"),
+    "emitter": shader_layout.glsl_accessors("emitter", shader_layout.EMITTER, "int"),
 }
 UNLIT = LightVariant()
 # What stands in for the depth shaders where a material's shader cuts holes.

@@ -23,11 +23,15 @@ VARIANTS = [
 VERTEX_STAGES = {
     "depth.frag": "depth.vert",
     "lines.frag": "lines.vert",
+    "particle.frag": "particle.vert",
     "widgets.frag": "widgets.vert",
     **dict.fromkeys(("lit.frag", "inspect.frag", "pick.frag", "depth_surface.frag"), "mesh.vert"),
     "outline_mask.frag": "mesh.vert",
 }
-OWN_FEATURES = {"reflection.frag": "PROBES"}  # its pass switches this on or off
+OWN_FEATURES = {
+    "particle.frag": "LIT",
+    "reflection.frag": "PROBES",
+}  # their passes switch these
 
 
 def validate(*arguments):
