@@ -4,8 +4,10 @@ import dataclasses
 import json
 import random
 import threading
+from pathlib import Path
 
 import esper
+import numpy as np
 import pytest
 
 from engine import (
@@ -19,6 +21,9 @@ from engine import (
     Transform,
 )
 from engine.components.mesh_ref import model_of
+from engine.sandbox import clipboard, grouping
+from engine.sandbox.placing.poses import Poses
+from engine.sandbox.selection import movable
 from engine.testing import MockGL
 from gltf_builder import skinned_arm
 from sandbox_driver import SandboxDriver, track_widgets
@@ -150,12 +155,20 @@ def test_a_scripts_level_is_saved_once_as_it_is_and_then_gets_only_edits(open_le
     assert level.saved() == [first | {"RigidBody": first["RigidBody"] | {"mass": None}}]
 
 
+def pasted(state):
+    clipboard.copy(state, Path.cwd())
+    state.edits.create_all("paste", lambda: clipboard.paste(state, Path.cwd()))
+
+
 def random_edit(level, rng):
     edits, game = level.edits, level.game
     placed = [entity for entity, _ in esper.get_component(Transform) if entity != game.camera]
     entity, other = rng.choice(placed), rng.choice(placed)
     transform, mesh = game.get(entity, Transform), esper.try_component(entity, MeshRef)
     paint = esper.try_component(entity, Material)
+    state = level.hand.editor.state
+    state.selection.set([entity, other, rng.choice(placed)])
+    several = movable(state.scene, state.selection.entities)
     choices = [
         lambda: edits.assign(transform, "position", (rng.random(), *transform.position[1:])),
         lambda: edits.assign(transform, "scale", rng.uniform(1, 2)),
@@ -168,6 +181,12 @@ def random_edit(level, rng):
         lambda: entity < other or edits.reparent(entity, None if entity == other else other),
         lambda: edits.create("add", lambda: game.spawn(level.file.with_name("arm.glb"))),
         lambda: mesh and model_of(mesh) and edits.assign(mesh, "mesh", "cone"),
+        lambda: Poses(state, several).move(np.array([rng.random(), 0, 1])),
+        lambda: Poses(state, several).turn(np.ones(3), np.array([0, 1.0, 0]), rng.random()),
+        lambda: edits.duplicate_all(several),
+        lambda: len(placed) > 16 and edits.delete(several[:2]),
+        lambda: grouping.group(state),
+        lambda: pasted(state),
     ]
     rng.choice(choices)()
     edits.history.seal()

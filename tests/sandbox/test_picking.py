@@ -3,9 +3,18 @@
 import esper
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFilter
 
-from engine import Camera, LightComponent, Material, Mesh, RenderTexture, Settings, turned
+from engine import (
+    Camera,
+    LightComponent,
+    Material,
+    Mesh,
+    RenderTexture,
+    Settings,
+    Transform,
+    turned,
+)
 from engine.render.picking import pick
 from engine.sandbox.viewport.projection import Projection
 from engine.testing import PuppetApp
@@ -74,6 +83,43 @@ def test_a_click_selects_a_model_and_then_its_part(ui, tmp_path):
     assert ui.selected == ui.app.find("sleeve")
     ui.click((0.5, 0, 3))
     assert ui.selected is None
+
+
+def test_the_outline_follows_a_posed_mesh_and_a_click_passes_through_what_is_locked(ui, tmp_path):
+    app, ratio = ui.app, ui.app._runtime.display.pixel_ratio
+    arm = app.spawn(skinned_arm().save(tmp_path / "arm.glb"), position=(-1.5, 0, 0), scale=1.5)
+    app.get(app.find("elbow"), Transform).rotation = turned(-70, (0, 0, 1))
+    ui.press("8")  # from the front
+    ui.press("4")  # with no handles
+    silhouette = app.capture("entities") > 0
+    wall = app.spawn("cube", position=(-1.5, 0, 2), scale=(30, 30, 0.1))
+    ui.settle()
+    plain = np.asarray(app.screenshot())
+    ui.editor.state.selected = arm
+    ui.settle()
+    between_panels = np.s_[:, int(215 * ratio) : int(480 * ratio)]
+    is_drawn = (np.asarray(app.screenshot()) != plain).any(axis=2)[between_panels]
+    mask = Image.fromarray(silhouette).convert("L")
+    near, within = (
+        np.asarray(mask.filter(ImageFilter.MaxFilter(size)))[between_panels] > 0
+        for size in (3, round(4 * ratio) + 1)
+    )
+    inside = silhouette[between_panels]
+    assert inside.sum() > 200
+    assert is_drawn[near & ~inside].all()
+    assert not is_drawn[inside | ~within].any()
+
+    ui.press("escape")
+    ui.press("1")
+    ui.click((-1.3, 0.5, 0))
+    assert ui.selected == wall
+    ui.press("lctrl", "l")
+    ui.click((-1.3, 0.5, 0))
+    assert ui.selected == arm
+    ui.press("escape")
+    ui.click((-1.3, 0.5, 0))
+    ui.drag((-1.3, 0.2, 0), (-0.3, 0.2, 0))  # a selected thing is carried
+    assert app.get(arm, Transform).position == pytest.approx((-0.5, 0, 0), abs=0.05)
 
 
 def test_why_dark_gives_each_term_and_the_blocker(ui):

@@ -1,0 +1,98 @@
+"""What is added, dragged or dropped rests on a surface, and what is added works in play."""
+
+import numpy as np
+import pytest
+
+from engine import Camera, Character, Collider, Transform, turned
+from sandbox_driver import gizmo_positions
+
+
+def look(ui, position, target):
+    transform = ui.app.get(ui.app.camera, Transform)
+    transform.position = position
+    transform.look_at(target)
+    ui.editor.viewport.camera.return_to_game_camera()
+    ui.settle()
+
+
+def added(ui, label):
+    ui.click("Add", label)
+    return ui.app.get(ui.selected, Transform)
+
+
+@pytest.mark.parametrize(
+    ("label", "target", "expected"),
+    [
+        ("Cube", (-4, 0, 1), (-4, 0.5, 1)),  # the ground plane
+        ("Sphere", (0.2, 1, 0.3), (0.2, 1.5, 0.3)),  # the top of the block
+        ("Cube", (0.2, 0.7, 1), (0.2, 0.7, 1.5)),  # its side
+        ("Point light", (0.2, 0.7, 1), (0.2, 0.7, 1.4)),
+        ("Crate", (0.2, 0.7, 1), (0.2, 0.35, 1.35)),  # against its side, on the ground
+        ("Player", (0.2, 1, 0.3), (0.2, 2.7, 0.3)),
+        ("Floor", (-4.2, 0, 1), (-4, -0.1, 1)),
+        ("Cube", (0, 3, -100), (0, 0.5, -1.2)),  # the horizon
+    ],
+)
+def test_what_is_added_rests_on_what_is_looked_at(ui, game, label, target, expected):
+    if target[2] > -100:
+        game.spawn("cube", position=(0, 0.5, 0), scale=(2, 1, 2))
+    game.spawn("plane", position=(0, 2.5, 0), scale=50, rotation=turned(180, (1, 0, 0)))
+    look(ui, (0, 3, 6), target)  # through that ceiling, whose back is not drawn
+    assert added(ui, label).position == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_ball_rests_on_a_slope_10_km_out_and_snapping_keeps_it_there(ui, game):
+    normal, middle = np.array([-0.5, 0.75**0.5, 0]), np.array([10_000, 0, 0])
+    game.spawn("plane", position=middle, scale=20, rotation=turned(30, (0, 0, 1)))
+    look(ui, middle + np.array([0, 5, 6]), middle + np.array([0.1, 0, 0.1]))
+    ui.click("Snap")
+    x, _, z = position = added(ui, "Sphere").position
+    assert (position - middle) @ normal == pytest.approx(0.5, abs=0.005)
+    assert (x % 0.25, z % 0.25) == (0, 0)
+
+
+def test_the_middle_handle_drags_along_surfaces(ui, game):
+    game.spawn("cube", position=(-1, 0.5, -1), scale=(2, 1, 2))
+    box = game.get(ui.select(game.spawn("cube", position=(1.5, 0.1, 2), scale=0.2)), Transform)
+    ui.drag(gizmo_positions(game)["all"], (-1, 1.1, -1))
+    assert box.position == pytest.approx((-1, 1.1, -1), abs=0.2)
+    assert box.position.y == pytest.approx(1.1)
+    ui.drag(gizmo_positions(game)["all"], (1, 0.1, 3))
+    assert box.position.y == pytest.approx(0.1)
+    ui.press("lctrl", "z")
+    assert box.position.y == pytest.approx(1.1)
+
+
+def test_dropping_piles_things_up_on_what_is_under_them(ui, game):
+    game.spawn("cube", position=(0, 0.5, 0), scale=(2, 1, 2))
+    hidden = game.spawn("cube", position=(0, 1.5, 0))
+    places = (0, 9, 0), (0, 5, 0), (1.2, 4, 0), (5, 4, 0), (8, 0.2, 0)
+    cubes = [game.spawn("cube", position=it) for it in places]
+    ui.editor.state.hidden.set([hidden])
+    ui.editor.state.selection.set(cubes)
+    ui.press("end")
+    heights = [game.get(it, Transform).position.y for it in cubes]
+    assert heights == pytest.approx([2.5, 1.5, 1.5, 0.5, 0.5])
+    ui.press("lctrl", "z")
+    assert tuple(game.get(it, Transform).position for it in cubes) == places
+
+
+def test_a_room_from_the_add_menu_is_played_at_once(ui, game):
+    look(ui, (0, 5, 6), (0, 0, 0))
+    added(ui, "Floor")
+    wall = added(ui, "Wall")
+    wall.position, wall.scale = (6, 1.5, -4), (20, 3, 0.2)  # only its new width is in the way
+    trigger, touched = (added(ui, "Trigger"), ui.selected)[1], []
+    game.get(trigger, Transform).position.z = -2.5
+    game.on("touch", lambda _, other: touched.append(other), trigger)
+    for label in ("Sun", "Flashlight", "Text", "Camera"):
+        added(ui, label)
+    assert not game.get(ui.selected, Camera).active
+    view = game._runtime.frame_state.frame.main.camera.forward
+    player = added(ui, "Player")
+    assert game._runtime.frame_state.frame.main.camera.forward == pytest.approx(view)
+    ui.press("f2")
+    game.hold("w", seconds=1.6)
+    assert player.position == pytest.approx((0, 1.7, -3.6), abs=0.05)
+    assert (game.get(game.camera, Character).grounded, game.camera in touched) == (True, True)
+    assert game.get(trigger, Collider).trigger
