@@ -11,6 +11,7 @@ from engine.components.settings import sky_of
 from engine.components.settings_sources import SettingsSources
 from engine.core.input_state import InputState
 from engine.core.overlay import Overlay
+from engine.loaders.scene.registry import Registry, set_current_registry
 from engine.scripting.level import CurrentLevel, Level, LoadSteps
 from engine.world.scene import Scene
 
@@ -44,6 +45,7 @@ class LevelWorlds:
 
     def activate(self) -> None:
         """Install the systems in the current esper world, or leave it if it is another App's."""
+        set_current_registry(self.current.level.registry)
         if self._scene.journal.is_other_apps_world():
             esper.switch_world(self._worlds[-1])
         if self._scene.journal.numbers_restarted:
@@ -94,6 +96,7 @@ class LevelWorlds:
                 self._schedule.uninstall()
                 self._scene.journal.detach()
             esper.switch_world(after)
+            set_current_registry(Registry())
 
     def _enter(self, level: Level, world: str | None = None) -> None:
         self.current.level, self._controls.level_handlers = level, level.key_handlers

@@ -6,23 +6,25 @@ from typing import Any
 
 from engine.components import model
 from engine.components.fields import Flag, ResourceField
-from engine.components.model import SUFFIXES, Model
+from engine.components.model import PREFAB_SUFFIX, SUFFIXES, Model
 from engine.components.record import Record, row_of, table_of
 from engine.core.paths import PathLike, from_caller
 from engine.resources.mesh import Mesh
 from engine.resources.primitives import BUILDERS, primitive
-from engine.resources.resource import Resource, resource_numbered
+from engine.resources.resource import Resource, resource_numbered, serial_of
+
+_FILES = (*SUFFIXES, PREFAB_SUFFIX)
 
 
 class _MeshField(ResourceField[str | Path | Mesh, PathLike | Mesh]):
-    rule = f"a Mesh, a {' or '.join(SUFFIXES)} file, or one of {', '.join(map(repr, BUILDERS))}"
+    rule = f"a Mesh, a {' or '.join(_FILES)} file, or one of {', '.join(map(repr, BUILDERS))}"
 
     def fetch(self, value: Any) -> tuple[str | Path | Mesh, Mesh | Model]:
         if isinstance(value, Mesh):
             return value, value
         if isinstance(value, str) and value in BUILDERS:
             return value, primitive(value)
-        if isinstance(value, (str, os.PathLike)) and Path(value).suffix.lower() in SUFFIXES:
+        if isinstance(value, (str, os.PathLike)) and Path(value).suffix.lower() in _FILES:
             path = from_caller(value)
             return path, model.read(path)
         raise self.refusal(value)
@@ -33,14 +35,15 @@ class _MeshField(ResourceField[str | Path | Mesh, PathLike | Mesh]):
 
 
 class MeshRef(Record):
-    """A MeshRef draws its entity as a primitive, a `Mesh` or a model file.
+    """A MeshRef draws its entity as a primitive, a `Mesh`, a model file or a prefab.
 
-    A model's nodes become entities under this one: see docs/models.md#parts.
+    A model's nodes become entities under this one: see docs/models.md#parts. So do the entities
+    of a scene file: see docs/prefabs.md.
     """
 
     __slots__ = ()
     mesh: _MeshField = _MeshField("cube")
-    """What to draw: a primitive's name, a `Mesh`, or the path of a model.
+    """What to draw: a primitive's name, a `Mesh`, or the path of a model or a scene.
 
     Primitives are centred, and fit a cube of side 1 m. The plane faces +Y, and the capsule is 0.5 m
     wide. A sphere or a capsule has over 1,200 triangles, against a cube's 12.
@@ -62,3 +65,10 @@ def model_of(reference: MeshRef) -> Model | None:
     """Return the model that a MeshRef names, or None if it names a single mesh."""
     number = int(table_of(MeshRef).columns["mesh"][row_of(reference)])
     return resource_numbered(Model, -number) if number < 0 else None
+
+
+def set_variant(reference: Record, variant: Model) -> None:
+    """Make a MeshRef's parts those of a changed copy of its model. It still reads as the path."""
+    table, row = table_of(MeshRef), row_of(reference)
+    table.held["mesh"][row] = variant.path, variant
+    table.write("mesh", row, -serial_of(variant))

@@ -2,6 +2,8 @@
 
 import copy
 import math
+import re
+import secrets
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from typing import Any, NamedTuple
 
@@ -10,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pyglm import glm
 
-from engine.components import COMPONENTS, Material, Record, Transform
+from engine.components import COMPONENTS, Material, MeshRef, Name, Record, Transform
 from engine.components.fields import LiveVector
 from engine.components.record import changed_values, fields_of
 from engine.components.settings import Settings
@@ -26,6 +28,8 @@ from engine.loaders.scene.document import (
 )
 from engine.loaders.scene.entity_fields import entities_in, links_in, links_of, remapped_copy
 from engine.loaders.scene.format import Fields
+from engine.loaders.scene.own_changes import differing_fields
+from engine.loaders.scene.parts import changed_fields
 from engine.loaders.scene.reader import unused_entity
 from engine.maths import glm_helpers
 from engine.maths.arrays import Ints
@@ -139,17 +143,35 @@ class DocumentEdit:
         if not issubclass(kind, COMPONENTS):
             own = self._capture().own_components(entity)
             self._set(entry.own, kind, remapped_copy(own[kind], {}) if kind in own else _ABSENT)
+            if (given := _given(entity, kind)) is not None:
+                names = differing_fields(own[kind], given) if kind in own else None
+                self._set(entry.overridden, kind, names)
             self._include_references(own.get(kind))
             return
         kind = engine_class(kind)
         if component := component_of(entity, kind):
-            names = fields_of(kind) if entry.is_modelled(kind) else changed_values(component)
-            self._set(entry.components, kind, {it: stored_value(component, it) for it in names})
+            written = _fields_to_write(entry, kind, component)
+            self._set(entry.components, kind, {it: stored_value(component, it) for it in written})
             self._include_references(component)
         else:
             self._set(entry.components, kind, None if entry.part_of else _ABSENT)
         if entry.parts and kind in instances.INHERITED:
             self._follow_inheritance(entity, kind)
+
+    def drop_override(self, entity: int, kind: type, name: str | None) -> None:
+        """Let a part follow its model again: in one field, or with no `name`, a whole component."""
+        if not ((entry := self._entry(entity)) and entry.part_of):
+            return
+        if not issubclass(kind, COMPONENTS):
+            names = [it for it in entry.overridden.get(kind) or () if name and it != name]
+            self._set(entry.overridden, kind, names or _ABSENT)
+            if not names:
+                self._set(entry.own, kind, _ABSENT)
+        elif name and len(fields := entry.components.get(kind) or {}) > 1:
+            self._set(fields, name, _ABSENT)
+        else:
+            self._set(entry.components, kind, _ABSENT)
+            self._set(entry.unchanged, kind, _ABSENT)
 
     def follow_model(self, root: int) -> None:
         """Give an entry the parts that its entity has now, once its mesh has changed."""
@@ -203,6 +225,8 @@ class DocumentEdit:
         for entity, entry in self._capture().entities(entities).items():
             if entity not in self._entries:
                 entry.own, entry.is_optional = remapped_copy(entry.own, {}), False
+                if entry.id is None and not entry.part_of:
+                    entry.id = _new_id(entry)
                 self._put_entry(entity, entry)
                 self._prepare_parent(entity, entry.parent)
 
@@ -224,6 +248,9 @@ class DocumentEdit:
                     for kind, it in old.components.items()
                 }
                 new = Entry(components=fields, is_deleted=old.is_deleted)
+                new.overridden = dict(old.overridden)
+            if not (old.part_of and old.part_of.root in twins):
+                new.id = _new_id(old)
             if old.parts:
                 parts = [twins.get(it) or unused_entity() for it in old.parts.entities.tolist()]
                 new.parts = models[member] = ModelParts(old.parts.model, np.array(parts))
@@ -234,7 +261,7 @@ class DocumentEdit:
                     copied |= {
                         name: twins.get(it, it) for name, it in links_in(kind, copied).items()
                     }
-            new.own = own_components
+            new.own = new.own | own_components
             self._put_entry(twins[member], new)
         for member in family:
             if (part_of := self._entries[member].part_of) and part_of.root in twins:
@@ -279,7 +306,8 @@ class DocumentEdit:
         """Return a part as an entity of its own, which is `live` in the world."""
         old, new = self._entries[part], self._capture().entities([live]).get(live, Entry())
         pose = {name: old.value(Transform, name) for name in POSE_FIELDS}
-        new.components[Transform], new.own = pose | {"parent": old.parent}, old.own
+        new.components[Transform] = pose | {"parent": old.parent}
+        new.own = remapped_copy(new.own, {}) | old.own
         return new
 
     def _set_shader_fields(self, entry: Entry, live: Material, old_params: Fields | None) -> None:
@@ -370,9 +398,14 @@ class DocumentEdit:
         return fields
 
     def _set_own_field(self, entity: int, entry: Entry, kind: type, name: str, value: Any) -> None:
+        if kind not in entry.own and (given := _given(entity, kind)) is not None:
+            self._set(entry.own, kind, remapped_copy(given, {}))
+            self._set(entry.overridden, kind, [])
         if (own := entry.own.get(kind)) is None:
             self.set_component(entity, kind)
             return
+        if (names := entry.overridden.get(kind)) is not None and name not in names:
+            self._set(entry.overridden, kind, [*names, name])
 
         def put(new: object) -> object:
             old = getattr(own, name, None)
@@ -422,6 +455,29 @@ class DocumentEdit:
 
 def engine_class(kind: type) -> type[Record]:
     return next(it for it in COMPONENTS if issubclass(kind, it))
+
+
+def _new_id(like: Entry) -> str:
+    """Return an id that no entity has had, so that a copy of the scene can tell its parts apart."""
+    name = (like.components.get(Name) or {}).get("text") or like.id
+    mesh = (like.components.get(MeshRef) or {}).get("mesh")
+    stem = re.sub(r"-[0-9a-f]{8}$", "", name or (mesh if isinstance(mesh, str) else "entity"))
+    return f"{stem[:24]}-{secrets.token_hex(4)}"
+
+
+def _given(entity: int, kind: type) -> object:
+    """Return one of the game's components as a prefab gave it to a part, or None."""
+    given = component_of(entity, instances.FromPrefab)
+    return given.own.get(kind) if given else None
+
+
+def _fields_to_write(entry: Entry, kind: type[Record], component: Record) -> Iterable[str]:
+    """Return the fields that differ from the model's, or else from the defaults."""
+    if not (entry.part_of and entry.is_modelled(kind)):
+        return changed_values(component)
+    root, _, number = entry.part_of
+    instance = instances.instance_of(root)
+    return changed_fields(instance, root, number, component, kind) if instance else fields_of(kind)
 
 
 def _has_numbers(written: object, numbers: list[float]) -> bool:

@@ -14,7 +14,7 @@ from engine.world import instances
 from engine.world.engine_owned import EngineOwned
 from engine.world.journal import components_of
 
-_NOT_COPIED = (SceneId, instances.Instanced, instances.Pieces, EngineOwned)
+_NOT_COPIED = (SceneId, instances.Instanced, instances.Pieces, instances.FromPrefab, EngineOwned)
 
 
 def duplicate(tops: set[int], family: list[int]) -> dict[int, int]:
@@ -80,7 +80,8 @@ def _copy_parts(root: int, twins: dict[int, int], copies: dict[Record, Record]) 
         table_of(original).copy([(row_of(original), row_of(copies[original]))])
     for old, new in zip(theirs.entities.tolist(), ours.entities.tolist(), strict=True):
         if not esper.entity_exists(old):
-            esper.delete_entity(new, immediate=True)
+            if esper.entity_exists(new):
+                esper.delete_entity(new, immediate=True)
             continue
         twins[old], wanted, given = new, components_of(old), components_of(new)
         if Rigged in wanted:

@@ -21,6 +21,8 @@ from engine.components import (
     Tags,
     Transform,
 )
+from engine.components.mesh_ref import model_of
+from engine.components.model import Prefab
 from engine.components.record import owners_of
 from engine.core.errors import unknown
 from engine.resources.mesh import Mesh
@@ -47,7 +49,8 @@ def spawn(
     def first(kind: type) -> Any:
         return next((it for it in components if isinstance(it, kind)), None)
 
-    if shadow and not first(ShadowCaster) and (first(MeshRef) or first(LightComponent)):
+    is_mesh = first(MeshRef) and not isinstance(model_of(first(MeshRef)), Prefab)
+    if shadow and not first(ShadowCaster) and (is_mesh or first(LightComponent)):
         components.append(ShadowCaster())
     components += [] if name is None else [Name(name)]
     components += [Tags(tags)] if tags else []

@@ -9,7 +9,7 @@ from engine.components import LightComponent, Material, MeshRef, Record, ShadowC
 from engine.components.animation import Rig, Rigged
 from engine.components.fields import ObjectField
 from engine.components.mesh_ref import model_of
-from engine.components.model import TOP, Model, Part
+from engine.components.model import TOP, Model, Part, Prefab
 from engine.components.record import clones, row_of, table_of
 from engine.maths.arrays import Ints
 from engine.resources.deforming import Skin
@@ -34,7 +34,8 @@ class Instance:
 
     def given(self, part: Part, kind: type[Record]) -> Record | None:
         """Return the component that the engine gave a part. The game may have replaced it."""
-        if (shared := self.inherited.get(kind)) and any(map(part.get, INHERITED[kind])):
+        shared = None if kind in part.keeps else self.inherited.get(kind)
+        if shared and any(map(part.get, INHERITED[kind])):
             return shared
         pattern = part.get(kind)
         return self.copies[pattern] if pattern else None
@@ -59,7 +60,16 @@ class Pieces:
     entities: Ints
 
 
-BOOKKEEPING = (Instanced, Pieces, Rigged, EngineOwned)  # the engine's, and neither shown nor saved
+@dataclass(frozen=True)
+class FromPrefab:
+    """Remembers what a prefab gave one of its parts that differs from copy to copy."""
+
+    own: dict[type, object]  # the game's components, as they were made
+    links: dict[tuple[type[Record], str], int]  # the engine's fields that refer to entities
+
+
+# The engine's, and neither shown nor saved.
+BOOKKEEPING = (Instanced, Pieces, Rigged, EngineOwned, FromPrefab)
 
 
 def instance_of(entity: int) -> Instance | None:
@@ -96,7 +106,8 @@ def _instantiate(root: int, model: Model) -> Instance:
     created = [esper.create_entity(*(copies[c] for c in part.components)) for part in model.parts]
     entities = np.array(created, np.int64)
     rows = [row_of(copies[place]) for part in model.parts if (place := part.get(Transform))]
-    parents = [root if part.parent == TOP else created[part.parent] for part in model.parts]
+    placed = (part for part in model.parts if part.get(Transform))
+    parents = [root if part.parent == TOP else created[part.parent] for part in placed]
     table_of(Transform).write("parent", np.array(rows, np.intp), parents)
 
     rigs: dict[Skin, Rigged] = {}
@@ -109,6 +120,13 @@ def _instantiate(root: int, model: Model) -> Instance:
             esper.add_component(entity, Pieces(entities[part.pieces]))
     instance = Instance(model, entities, copies)
     esper.add_component(root, Instanced(instance))
+    for number in model.absent:
+        esper.delete_entity(created[number], immediate=True)
+    if isinstance(model, Prefab):
+        for part, entity in zip(model.parts, created, strict=True):
+            if part.get(MeshRef):
+                sync_parts(entity)
+        model.finish(root, entities)
     return instance
 
 

@@ -27,6 +27,7 @@ from engine import (
     Transient,
 )
 from engine.components import COMPONENTS, Record
+from engine.components.entity_field import entity_fields
 from engine.components.record import fields_of
 from engine.resources.texture_map import state_of
 from engine.testing import MockGL
@@ -119,7 +120,9 @@ def described(app, folder):
             if is_record
             else vars(component)
         )
-        return {name: plain(name, value) for name, value in values.items()}
+        links = entity_fields(component) if is_record else ()
+        ranked = {name: ranks.get(values[name]) for name in links if type(values[name]) is int}
+        return {name: plain(name, value) for name, value in values.items()} | ranked
 
     kept = (*COMPONENTS, Patrol)
     return fields(app.settings), [

@@ -269,6 +269,7 @@ def test_a_copy_has_the_children_of_the_file_and_not_those_of_play(open_level, g
     game.spawn("sphere", parent=level.ids["lamp"])
     level.edits.duplicate(level.ids["lamp"])
     _, _, twin, twins_key = level.saved()
+    assert twins_key.pop("id").startswith("key-")
     assert twins_key == {"Transform": KEY["Transform"] | {"parent": twin["id"]}}
 
 

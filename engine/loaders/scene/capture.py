@@ -11,11 +11,12 @@ from engine.components.settings_sources import SettingsSources
 from engine.core.saved_state import Resumable
 from engine.loaders.scene.document import Entry, ModelParts, PartOf, SceneDocument, stored_value
 from engine.loaders.scene.format import Fields, SceneId
+from engine.loaders.scene.own_changes import differing_fields
 from engine.loaders.scene.parts import changed_fields
 from engine.loaders.scene.registry import Registry, component_classes
 from engine.loaders.scene.unknown import UnknownComponent
 from engine.world import engine_owned
-from engine.world.instances import BOOKKEEPING, Instance, instance_of
+from engine.world.instances import BOOKKEEPING, FromPrefab, Instance, instance_of
 from engine.world.journal import component_of, components_of
 
 _KEPT = {*COMPONENTS, SceneId, *BOOKKEEPING}
@@ -94,11 +95,18 @@ class Capture:
             return
         entries[root].parts = parts = ModelParts(instance.model, instance.entities)
         for number, entity in enumerate(instance.entities.tolist()):
+            if number in instance.model.absent:
+                continue
             entries[entity] = entry = Entry(part_of=PartOf(root, parts, number))
             if not esper.entity_exists(entity):
                 entry.is_deleted = True
                 continue
             entry.id, entry.own = _id_of(entity), self.own_components(entity)
+            if given := component_of(entity, FromPrefab):
+                entry.overridden = {
+                    kind: differing_fields(entry.own[kind], it) if kind in entry.own else None
+                    for kind, it in given.own.items()
+                }
             for kind in COMPONENTS:
                 if component := component_of(entity, kind):
                     self._add_changes(entry, instance, kind, component)

@@ -79,6 +79,18 @@ class Decoder:
             return float(payload)
         return self._share(tags, self._build(cls, option, payload, tags, place))
 
+    def decode_fields(self, data: dict[str, Any], cls: type) -> dict[str, Any]:
+        """Decode some of a dataclass's fields."""
+        names, payload = [field.name for field in dataclasses.fields(cls)], self._split(data)[1]
+        if strays := [name for name in payload if name not in names]:
+            raise ValueError(unknown(f"{cls.__name__} field", strays[0], names))
+        with _naming(cls.__name__):
+            field_hints = hints.field_hints(cls, ())
+        return {
+            name: self.decode(item, field_hints[name], f"{cls.__name__}.{name}")
+            for name, item in payload.items()
+        }
+
     def _split(self, data: Any) -> tuple[Tags, Any]:
         if not (self._has_tags and isinstance(data, dict)):
             return {}, data
@@ -222,6 +234,12 @@ def _naming(place: str) -> Iterator[None]:
         yield
     except (ValueError, TypeError, LookupError, OverflowError, AttributeError, NameError) as error:
         raise ValueError(f"{place}: {error}") from None
+
+
+def required_fields(cls: type) -> set[str]:
+    """Return the names of the fields that a file must give a component of this class."""
+    fields = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
+    return {it.name for it in fields if it.init and it.default is it.default_factory}
 
 
 def _is_entity(hint: Any) -> bool:

@@ -12,7 +12,7 @@ from pyglm import glm
 from engine.components import Record, Transform
 from engine.components.fields import ResourceField
 from engine.components.material_shader import ParamsField
-from engine.components.model import TOP, Model
+from engine.components.model import TOP, Model, Prefab
 from engine.components.record import fields_of
 from engine.components.transform import Pose, child_pose
 from engine.loaders.scene.document_index import DocumentIndex
@@ -21,6 +21,7 @@ from engine.maths.arrays import Ints
 from engine.resources.panorama import Panorama
 from engine.resources.resource import serial_of
 from engine.resources.texture_map import Picture, TextureMap, state_of
+from engine.world.instances import instance_of
 
 POSE_FIELDS = ("position", "rotation", "scale")
 
@@ -59,6 +60,8 @@ class Entry:
     # A part's components that are as in the model, so that other entries can share them.
     unchanged: dict[type[Record], Fields] = field(default_factory=dict)
     own: dict[type, object] = field(default_factory=dict)  # the game's components
+    # For those of them that a prefab gives: which fields are written, or None if it is removed.
+    overridden: dict[type, list[str] | None] = field(default_factory=dict)
     parts: ModelParts | None = None
     part_of: PartOf | None = None
     is_deleted: bool = False
@@ -110,11 +113,16 @@ class SceneDocument:
 
     def add_missing_parts(self, roots: Iterable[int]) -> None:
         """Give an empty entry to each part of these entities' models that has none."""
-        for root in roots:
-            if parts := self.entries[root].parts:
-                for number, entity in enumerate(parts.entities.tolist()):
-                    self.entries.setdefault(entity, Entry(part_of=PartOf(root, parts, number)))
-                self.index.note(parts.entities.tolist())
+        for root in (waiting := list(roots)):  # which grows
+            if not (parts := self.entries[root].parts):
+                continue
+            for number, entity in enumerate(parts.entities.tolist()):
+                if entity not in self.entries and number not in parts.model.absent:
+                    self.entries[entity] = entry = Entry(part_of=PartOf(root, parts, number))
+                    if isinstance(parts.model, Prefab) and (inner := instance_of(entity)):
+                        entry.parts = ModelParts(inner.model, inner.entities)
+                        waiting.append(entity)
+            self.index.note(parts.entities.tolist())
 
     def is_current_part(self, entry: Entry) -> bool:
         """Return whether an entry is a part of the model that its root has now."""
@@ -142,11 +150,15 @@ class SceneDocument:
         family, seen = list(tops), set(tops)
         for member in family:  # which grows
             below = [it for it in self.index.children(member) if it not in seen]
-            family += [it for it in below if self._stands(self.entries[it], ())]
+            below = [it for it in below if self._stands(self.entries[it], ())]
+            family += below
             seen.update(below)
-        models = filter(None, (self.entries[member].parts for member in family))
-        parts = [part for it in models for part in it.entities.tolist() if part in self.entries]
-        return list(dict.fromkeys([*family, *parts]))
+        for member in family:  # which grows again
+            if parts := self.entries[member].parts:
+                rest = [it for it in parts.entities.tolist() if it in self.entries]
+                family += [it for it in rest if it not in seen]
+                seen.update(rest)
+        return family
 
     def is_living(self, entity: int) -> bool:
         """Return whether an entity is not deleted, nor under one that is."""

@@ -92,6 +92,17 @@ class Encoder:
             node.tags["$type"] = name
         return node if is_shareable else node.as_json()
 
+    def encode_fields(self, component: object, names: list[str]) -> dict[str, object]:
+        """Encode some of a component's fields."""
+        cls, values = type(component), {name: getattr(component, name) for name in names}
+        if isinstance(component, UnknownComponent):
+            return {name: self._unknown.value(value) for name, value in values.items()}
+        field_hints = hints.field_hints(cls, ())
+        return {
+            name: self.encode(value, field_hints[name], f"{cls.__name__}.{name}")
+            for name, value in values.items()
+        }
+
     def _payload(self, node: Node, option: Option, place: str) -> object:
         value: Any = node.value
         cls = type(value)

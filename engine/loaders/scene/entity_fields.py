@@ -26,6 +26,12 @@ def remapped_copy(value: _Value, entities: Mapping[int, int]) -> _Value:
     return _copy(value, lambda entity: entities.get(entity, entity))
 
 
+def remapped_field(kind: type, name: str, value: _Value, entities: Mapping[int, int]) -> _Value:
+    """Return what `remapped_copy` would make of a value in one of a class's fields."""
+    hint = _known_hints(kind, hints.ANYTHING).get(name, Any)
+    return _copy(value, lambda entity: entities.get(entity, entity), hint)
+
+
 def entities_in(value: object) -> set[int]:
     """Return the entities that a component's `Entity` fields hold, at any depth."""
     found: dict[int, int] = {}
@@ -44,12 +50,12 @@ def links_of(component: Record) -> dict[str, int]:
     return {name: it for name in names if type(it := getattr(component, name)) is int}
 
 
-def _copy(value: _Value, remap: Callable[[int], int]) -> _Value:
+def _copy(value: _Value, remap: Callable[[int], int], hint: Any = Any) -> _Value:
     try:
         copied = copy.deepcopy(value)
     except TypeError:
         copied = copy.deepcopy(value, {id(it): it for it in _uncopyable_attributes(value)})
-    result: _Value = _remapped(copied, Any, remap, set())
+    result: _Value = _remapped(copied, hint, remap, set())
     return result
 
 

@@ -11,6 +11,7 @@ VERSION = 2
 PART_KEYS = ("part_of", "part", "deleted")
 SAME_AS = "same_as"  # in place of a component's fields: the id of an entity that shares it
 GAME_PREFIX = "res://"  # starts a path at the game's folder
+UNTITLED = ".untitled.json"  # stands for the file of a scene that has none yet
 COMPONENTS_BY_NAME = {kind.__name__: kind for kind in COMPONENTS}
 # No class of a game can have one of these names. It may have that of any newer component, which a
 # file then names with `ENGINE_PREFIX`.

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 import esper
 
 from engine.components import Name, Record, Transform
-from engine.components.model import TOP, Model
+from engine.components.model import TOP, Model, Prefab
 from engine.components.record import changed_values, clones, fields_of
 from engine.core.errors import unknown
 from engine.loaders.scene.format import Fields
+from engine.loaders.scene.prefab_labels import PrefabLabels
 from engine.resources.texture_map import TextureMap, state_of
-from engine.world.instances import INHERITED, Instance
+from engine.world.instances import INHERITED, FromPrefab, Instance
 from engine.world.journal import component_of
 
 
@@ -70,6 +71,10 @@ class Labels:
         raise MissingPartError(f"in {file.name}, no part {label!r}")
 
 
+def labels_of(model: Model) -> Labels | PrefabLabels:
+    return PrefabLabels(model) if isinstance(model, Prefab) else Labels(model)
+
+
 @dataclass
 class Patch:
     """The changes that a scene file makes to one part of a model."""
@@ -106,15 +111,26 @@ def changed_fields(
     instance: Instance, root: int, number: int, component: Record, kind: type[Record]
 ) -> list[str]:
     """Return the names of a part's fields that differ from the model's, or from the defaults."""
-    part = instance.model.parts[number]
-    if (pattern := part.get(kind)) is None:
+    if (expected := modelled_values(instance, root, number, kind)) is None:
         return list(changed_values(component))
-    expected = {name: field.exact(pattern) for name, field in fields_of(kind).items()}
-    if kind is Transform:
-        expected["parent"] = root if part.parent == TOP else int(instance.entities[part.parent])
     values = {name: field.exact(component) for name, field in fields_of(kind).items()}
     return [
         name
         for name, value in values.items()
         if value != expected[name] or (isinstance(value, TextureMap) and state_of(value).is_edited)
     ]
+
+
+def modelled_values(
+    instance: Instance, root: int, number: int, kind: type[Record]
+) -> Fields | None:
+    """Return the fields that the model gives a part's component, or None if it gives it none."""
+    part = instance.model.parts[number]
+    if (pattern := part.get(kind)) is None:
+        return None
+    values = {name: field.exact(pattern) for name, field in fields_of(kind).items()}
+    if kind is Transform:
+        values["parent"] = root if part.parent == TOP else int(instance.entities[part.parent])
+    if given := component_of(int(instance.entities[number]), FromPrefab):
+        values |= {name: it for (linking, name), it in given.links.items() if linking is kind}
+    return values

@@ -1,6 +1,7 @@
 """Adds a scene file to the world. All of the file is checked before the world is touched."""
 
 import functools
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,17 @@ from engine.components import Transform
 from engine.components.record import row_of, table_of
 from engine.components.settings_sources import SettingsSources
 from engine.components.transform import NO_PARENT, transform_of
+from engine.core.errors import GloamWarning
 from engine.core.saved_state import Resumable
 from engine.loaders.load_context import error_context
-from engine.loaders.scene.checker import CheckedEntry, CheckedScene
+from engine.loaders.scene.checker import CheckedEntry, CheckedScene, Resolver
 from engine.loaders.scene.document import Entry, ModelParts, PartOf, SceneDocument
 from engine.loaders.scene.format import SceneId
+from engine.loaders.scene.own_changes import OwnChanges
 from engine.loaders.scene.parsing import digest_of, read_scene
 from engine.loaders.scene.registry import Registry
 from engine.world import instances
-from engine.world.journal import component_of
+from engine.world.journal import component_of, components_of
 
 
 def load_scene(
@@ -38,6 +41,8 @@ def load_scene(
         data = read_scene(path) if data is None else data
         scene = CheckedScene(path, data, registry, systems)
 
+    for message in scene.warnings:
+        warnings.warn(f"{path}: {message}", GloamWarning, stacklevel=2)
     settings.apply_scene(scene.settings)
     ids, document = add_entities(scene, {}, systems)
     document.digests[path.resolve()] = digest_of(data)
@@ -54,11 +59,7 @@ def add_entities(
     for entry in scene.entries:
         entities.append(_create(entry, entities))
     ids = {name: entities[index] for name, index in scene.index_of.items()}
-    gone = functools.cache(lambda marker: outsiders.get(marker) or unused_entity())
-
-    def resolve(reference: Any) -> int:
-        return ids[reference] if isinstance(reference, str) else gone(reference["$gone"])
-
+    resolve = entity_resolver(scene, entities, outsiders)
     document = SceneDocument(scene.written_settings, state=scene.state(resolve))
     live, authored = scene.own_components(resolve), scene.own_components(resolve)
     for index, (entity, entry) in enumerate(zip(entities, scene.entries, strict=True)):
@@ -70,10 +71,16 @@ def add_entities(
             assert written is not None
             written[name] = target
             setattr(component_of(entity, linking), name, target)
-        for kind, component in live[index].items():
-            esper.add_component(entity, component, kind)
         document.entries[entity] = described = _describe(entry, entities, document)
-        described.own = authored[index]
+        if entry.own:
+            given = component_of(entity, instances.FromPrefab)
+            own = put_own_components(
+                entity, live[index], authored[index], given.own if given else {}
+            )
+            described.own = {kind: it for kind, it in own.items() if it is not None}
+            for kind, it in authored[index].items():
+                if it is None or isinstance(it, OwnChanges):
+                    described.overridden[kind] = None if it is None else list(it.values)
         if entry.is_reparented and (fields := described.components.get(Transform)) is not None:
             fields["parent"] = parent
         if instance := instances.instance_of(entity):
@@ -86,6 +93,41 @@ def add_entities(
         if name in states:
             system.restore(states[name])
     return ids, document
+
+
+def entity_resolver(
+    scene: CheckedScene, entities: list[int], outsiders: Mapping[int, int]
+) -> Resolver:
+    """Return what turns a file's references into `entities`, which has one for each entry."""
+    gone = functools.cache(lambda marker: outsiders.get(marker) or unused_entity())
+
+    def resolve(reference: Any) -> int:
+        if isinstance(reference, str):
+            return entities[scene.index_of[reference]]
+        return gone(reference["$gone"])
+
+    return resolve
+
+
+def put_own_components(
+    entity: int, live: dict[type, object], spare: dict[type, object], given: dict[type, object]
+) -> dict[type, object]:
+    """Add, change or remove the game's components, as `CheckedScene.own_components` built them.
+
+    `spare` is a second such build. It is returned with its changes applied to what was `given`.
+    """
+    for kind, component in live.items():
+        present = components_of(entity).get(kind)
+        if isinstance(component, OwnChanges):
+            esper.add_component(entity, component.applied_to(present), kind)
+        elif component is not None:
+            esper.add_component(entity, component, kind)
+        elif present is not None:
+            esper.remove_component(entity, kind)
+    return {
+        kind: it.applied_to(given[kind]) if isinstance(it, OwnChanges) else it
+        for kind, it in spare.items()
+    }
 
 
 def _create(entry: CheckedEntry, earlier: list[int]) -> int:

@@ -35,6 +35,19 @@ _STANDARD: list[type] = [
 ]
 
 
+_current = Registry()
+
+
+def current_registry() -> Registry:
+    """Return the running level's registry. A MeshRef reads a prefab with it."""
+    return _current
+
+
+def set_current_registry(registry: Registry) -> None:
+    global _current
+    _current = registry
+
+
 def register(registry: Registry, cls: type) -> None:
     """Add a class to the registry. Raises if a scene could not hold it."""
     if not (isinstance(cls, type) and (hints.has_fields(cls) or issubclass(cls, enum.Enum))):

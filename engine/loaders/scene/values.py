@@ -15,7 +15,7 @@ from engine.components import MeshRef, Record
 from engine.components.clip_library import LibraryField
 from engine.components.fields import FileField, ResourceField
 from engine.components.material_shader import ParamsField
-from engine.components.model import SUFFIXES
+from engine.components.model import PREFAB_SUFFIX, SUFFIXES
 from engine.components.record import fields_of
 from engine.core.errors import unknown
 from engine.loaders.load_context import error_context
@@ -28,6 +28,7 @@ from engine.resources.mesh import Mesh
 from engine.resources.render_texture import RenderTexture
 from engine.resources.texture_map import TextureMap
 
+_MODELS = (*SUFFIXES, PREFAB_SUFFIX)
 _MAP_KEYS = list(inspect.signature(TextureMap).parameters)
 
 
@@ -106,7 +107,7 @@ class ValueReader:
             if not 0 <= value < len(self._embedded[among]):
                 raise ValueError(f"{label} is {value}, but there is no {among}[{value}]")
             return self._embedded[among][value]
-        if isinstance(value, str) and (among == "images" or value.lower().endswith(SUFFIXES)):
+        if isinstance(value, str) and (among == "images" or value.lower().endswith(_MODELS)):
             return self._names.file_to_read(value, image=image)
         return value
 

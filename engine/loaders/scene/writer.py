@@ -22,7 +22,7 @@ from engine.loaders.scene.file_names import FileNames
 from engine.loaders.scene.format import ENGINE_PREFIX, SAME_AS, VERSION, Fields, Fingerprint
 from engine.loaders.scene.hints import room_to_recurse
 from engine.loaders.scene.parsing import digest_of
-from engine.loaders.scene.parts import Labels
+from engine.loaders.scene.parts import labels_of
 from engine.loaders.scene.registry import Registry, component_classes
 from engine.loaders.scene.values import ValueWriter
 from engine.resources.deforming import DeformingMesh
@@ -71,7 +71,7 @@ class SceneWriter:
         self._values = ValueWriter(names)
         self._encoder = Encoder(registry, self._reference, names.name_of)
         self._entity_fields = functools.cache(entity_fields)
-        self._labels = functools.cache(Labels)
+        self._labels = functools.cache(labels_of)
         self._owners: dict[int, int] = {}  # by the address of a component's dict: its first entity
         self.gone: dict[int, int] = {}  # the marker of each entity that the text lacks
         self._living: set[int] = set()
@@ -197,12 +197,17 @@ class SceneWriter:
         return written
 
     def _own_components(self, entity: int, entry: Entry) -> Fields:
-        written = {}
+        written: Fields = {
+            it.__name__: None for it, names in entry.overridden.items() if names is None
+        }
         for kind, component in entry.own.items():
             name = kind.__name__
             try:
                 with room_to_recurse():
-                    written[name] = self._encoder.encode(component, kind, name)
+                    if kind not in entry.overridden:
+                        written[name] = self._encoder.encode(component, kind, name)
+                    elif names := entry.overridden[kind]:
+                        written[name] = self._encoder.encode_fields(component, names)
             except UnwritableError as error:
                 raise UnwritableError(f"on entity {entity}, {error}") from None
             except RecursionError:
