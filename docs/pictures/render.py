@@ -33,8 +33,15 @@ PICTURES = {
     "own-shadows": [""],
     "stealth": [""],
     "fountain": [""],
+    "animation": [""],
+    "third-person": [""],
 }
-HEAD_START = {"stealth": 1.5, "fountain": 2.5}  # seconds of play before the first still
+HEAD_START = {
+    "stealth": 1.5,
+    "fountain": 2.5,
+    "animation": 3.85,
+    "third-person": 1,
+}  # seconds of play before the first still
 
 
 def sheet(game: str, presses: list[str]) -> Image.Image:

@@ -83,3 +83,14 @@ def test_many_shadows_counts_its_maps_only_once_they_are_drawn(game):
     assert game.overlay.caption.startswith("64 spot lights")
     game.step()
     assert game.overlay.caption == "63 of 63 shadow maps redrawn"  # one is out of view
+
+
+def test_the_wanderer_runs_up_the_stairs_with_the_camera_behind(game):
+    game.resize((0, 0))
+    game.load("third-person")
+    game.hold("forward", "sprint", seconds=2, dt=DT)
+    hips, camera = (
+        game.get(it, Transform).world_position for it in (game.find("hips"), game.camera)
+    )
+    assert hips.y > 1.8
+    assert camera.z - hips.z == pytest.approx(4, abs=0.3)
