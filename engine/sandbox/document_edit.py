@@ -1,6 +1,7 @@
 """Repeats one of the sandbox's edits in a scene document."""
 
 import copy
+import itertools
 import math
 import re
 import secrets
@@ -32,7 +33,7 @@ from engine.loaders.scene.own_changes import differing_fields
 from engine.loaders.scene.parts import changed_fields
 from engine.loaders.scene.reader import unused_entity
 from engine.maths import glm_helpers
-from engine.maths.arrays import Ints
+from engine.maths.arrays import Floats, Ints
 from engine.sandbox.reparenting import fields_under
 from engine.world import instances
 from engine.world.journal import component_of
@@ -109,32 +110,31 @@ class DocumentEdit:
 
     def set_cells(self, kind: type[Record], name: str, cells: Cells) -> None:
         """Copy one field of many entities. It is quick where play has not changed them."""
-        field, sharers = fields_of(kind)[name], self._document.index.sharers
-        is_pose, default = kind is Transform, field.default
-        decode = tuple if is_pose or isinstance(field, LiveVector) else field.decode
-        is_relative = decode is tuple  # so that what is written depends on what was there
-        written: list[Fields] = []
-        values: list[object] = []
-        columns = cells.entities, cells.parents, cells.old, cells.new
-        for entity, parent, old, new in zip(*(it.tolist() for it in columns), strict=True):
-            entry = self._entries.get(entity)
-            fields = entry.components.get(kind) if entry else None
-            if (
-                entry
-                and fields is not None
-                and not (entry.part_of or entry.is_optional or self.copies_whole_vectors)
-                and len(sharers(kind, fields)) < 2
-                and (not is_relative or _has_numbers(fields.get(name, default), old))
-                and (not is_pose or (fields.get("parent") or 0) == parent)
-            ):
-                written.append(fields)
-                values.append(decode(new))
-            elif live := component_of(entity, kind):
-                if isinstance(field, LiveVector):  # play may have changed the others since
-                    triples = zip(old, new, getattr(live, name), strict=True)
-                    old = [now if _is_same(was, set_to) else was for was, set_to, now in triples]
+        field, index, entries = fields_of(kind)[name], self._document.index, self._entries
+        is_vector, is_pose = isinstance(field, LiveVector), kind is Transform
+        found = [
+            None if it is None or it.part_of or it.is_optional else it.components.get(kind)
+            for it in map(entries.get, cells.entities.tolist())
+        ]
+        is_quick = np.array([it is not None for it in found], bool) > self.copies_whole_vectors
+        written = [{} if it is None else it for it in found]
+        if shared := index.maybe_shared(kind):
+            is_quick &= np.array([id(it) not in shared for it in found], bool)
+        if is_vector:  # what is written depends on what was there
+            is_quick &= (_column(written, name, field.default) == cells.old).all(axis=1)
+        if is_pose:
+            is_quick &= np.array([it.get("parent") or 0 for it in written]) == cells.parents
+        new = cells.new[is_quick]
+        values = zip(*new.T.tolist(), strict=True) if is_vector or is_pose else None
+        quick = list(itertools.compress(written, is_quick.tolist()))
+        self._set_in_each(quick, name, list(values or map(field.decode, new.tolist())))
+        others = (it[~is_quick].tolist() for it in (cells.entities, cells.old, cells.new))
+        for entity, old, wanted in zip(*others, strict=True):
+            if live := component_of(entity, kind):
+                if is_vector:  # play may have changed its other numbers since
+                    triples = zip(old, wanted, getattr(live, name), strict=True)
+                    old = [now if _is_same(was, to) else was for was, to, now in triples]
                 self.set_field(entity, kind, live, name, old)
-        self._set_in_each(written, name, values)
 
     def set_component(self, entity: int, kind: type) -> None:
         """Copy a whole component, or its absence."""
@@ -206,10 +206,7 @@ class DocumentEdit:
                 self.reparent(entity, parent)
         for old, members in siblings.items():
             written, defaults = list(members.values()), fields_of(Transform)
-            local = {
-                name: np.array([it.get(name, defaults[name].default) for it in written], float)
-                for name in POSE_FIELDS
-            }
+            local = {name: _column(written, name, defaults[name].default) for name in POSE_FIELDS}
             new = fields_under(self._document.pose(parent), self._document.pose(old), local)
             if new is None:
                 for entity in members:
@@ -218,7 +215,7 @@ class DocumentEdit:
             self._touched.update(members)
             self._set_in_each(written, "parent", [parent] * len(written))
             for name, column in new.items():
-                self._set_in_each(written, name, list(map(tuple, column.tolist())))
+                self._set_in_each(written, name, list(zip(*column.T.tolist(), strict=True)))
 
     def add(self, entities: Iterable[int]) -> None:
         """Copy entities that the document lacks, with their models' parts and their ancestors."""
@@ -480,8 +477,12 @@ def _fields_to_write(entry: Entry, kind: type[Record], component: Record) -> Ite
     return changed_fields(instance, root, number, component, kind) if instance else fields_of(kind)
 
 
-def _has_numbers(written: object, numbers: list[float]) -> bool:
-    return isinstance(written, list | tuple) and list(written) == numbers
+def _column(written: list[Fields], name: str, default: tuple[float, ...]) -> Floats:
+    """Return a vector field of some entries as an array. A file may give one number for all."""
+    values = [fields.get(name, default) for fields in written]
+    rows = [(it,) * len(default) if isinstance(it, int | float) else it for it in values]
+    numbers = itertools.chain.from_iterable(rows)
+    return np.fromiter(numbers, float, len(rows) * len(default)).reshape(-1, len(default))
 
 
 def _is_same(first: float, second: float) -> bool:

@@ -90,7 +90,8 @@ class Edits:
             rows = find_rows(scene, entities, kind)
             if not rows.all():  # the game has deleted some
                 rows, values = rows[rows > 0], values[rows > 0]
-            table.write(name, rows, values)
+            is_run = len(rows) > 0 and bool((np.diff(rows) == 1).all())  # a slice is far quicker
+            table.write(name, slice(rows[0], rows[-1] + 1) if is_run else rows, values)
 
         def change(edit: DocumentEdit) -> None:
             rows = find_rows(scene, entities, kind)

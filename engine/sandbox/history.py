@@ -83,8 +83,6 @@ class History:
         before, earlier = step.acts.get(subject), step.deferred.get(subject)
         step.acts[subject] = act, before[1] if before else opposite
         step.deferred[subject] = change
-        if not defers:
-            step.flush()
 
         def take_back() -> None:
             opposite()
@@ -102,6 +100,8 @@ class History:
                 self._open = None
 
         self._take_backs = [*self._take_backs, take_back] if self._group else [take_back]
+        if not defers:
+            step.flush()
 
     @contextlib.contextmanager
     def group(self, label: str) -> Iterator[None]:

@@ -155,6 +155,21 @@ def test_a_scripts_level_is_saved_once_as_it_is_and_then_gets_only_edits(open_le
     assert level.saved() == [first | {"RigidBody": first["RigidBody"] | {"mass": None}}]
 
 
+def test_many_are_scaled_and_grouped_from_where_the_file_has_them(open_level, game):
+    small = {"id": "small", "Transform": {"position": [2, 5, 0], "scale": 0.5}}
+    level = open_level(BALL, small)
+    state = level.hand.editor.state
+    state.selection.set(list(level.ids.values()))
+    poses = Poses(state, state.selection.entities)
+    for factor in (3, 2):  # as in a drag
+        poses.scale(np.zeros(3), np.eye(3), np.array([factor, 1, 1]))
+    grouping.group(state)
+    ball, small, group = (entity["Transform"] for entity in level.saved())
+    assert (ball["scale"], small["scale"]) == ([2, 1, 1], [1, 0.5, 0.5])
+    places = [np.add(it["position"], group["position"]) for it in (ball, small)]
+    assert np.ravel(places) == pytest.approx([0, 5, 0, 4, 5, 0])
+
+
 def pasted(state):
     clipboard.copy(state, Path.cwd())
     state.edits.create_all("paste", lambda: clipboard.paste(state, Path.cwd()))

@@ -51,6 +51,11 @@ class DocumentIndex:
             return []
         return [it for it in known if it in entries and entries[it].components.get(kind) is fields]
 
+    def maybe_shared(self, kind: type[Record]) -> set[int]:
+        """Return the addresses of such fields that more than one entry has held."""
+        self.sharers(kind, {})
+        return {address for address, it in self._holders[kind].items() if isinstance(it, set)}
+
     def _catch_up(self) -> None:
         if self._changed:
             changed, self._changed = self._changed & self._entries.keys(), set()

@@ -7,7 +7,7 @@ import numpy as np
 from engine.components import Transform
 from engine.core.limits import LARGEST
 from engine.maths import geometry
-from engine.maths.arrays import Floats, Ints, unit
+from engine.maths.arrays import ROWS_AT_ONCE, Floats, Ints, unit
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.reparenting import quaternion_products
 from engine.sandbox.selection import find_slots
@@ -47,7 +47,7 @@ class Poses:
         matrix = geometry.compose(np.zeros((1, 3)), spin, np.ones((1, 3)))[0, :, :3]
         self._move_about(pivot, matrix)
         rotations, children = self._local["rotation"], self._children
-        turned = rotations @ quaternion_products(spin, np.eye(4))
+        turned = _times(rotations, quaternion_products(spin, np.eye(4)))
         if len(children):
             axes = (
                 unit(self._inward @ axis, (0, 1, 0)) * np.where(self._is_mirrored, -1, 1)[:, None]
@@ -61,8 +61,8 @@ class Poses:
         stretch = axes.T @ np.diag(factors) @ axes
         self._move_about(pivot, stretch)
         if len(self._entities) > 1 and len(set(factors.tolist())) > 1:
-            own = self._matrices[:, :, :3].transpose(1, 0, 2).reshape(3, -1)
-            before, after = (np.einsum("in,in->n", it, it) for it in (own, stretch @ own))
+            own = self._matrices[:, :, :3].transpose(0, 2, 1).reshape(-1, 3)
+            before, after = (np.einsum("ni,ni->n", it, it) for it in (own, _times(own, stretch)))
             ratios = np.divide(after, before, out=np.ones_like(after), where=before > 0)
             factors = np.sqrt(ratios).round(12).reshape(-1, 3)
         self._write("scale", self._local["scale"] * factors)
@@ -70,7 +70,7 @@ class Poses:
     def _move_about(self, pivot: Floats, matrix: Floats) -> None:
         offsets = self._matrices[:, :, 3] - pivot
         if offsets.any():
-            self.move(offsets @ (matrix - np.eye(3)).T)
+            self.move(_times(offsets, (matrix - np.eye(3)).T))
 
     def _in_parents(self, vectors: Floats) -> Floats:
         if not len(children := self._children):
@@ -83,3 +83,9 @@ class Poses:
         if not np.abs(values).max(initial=0) <= LARGEST:
             raise ValueError(f"Transform.{name} must be finite")
         self._edits.write(self._entities, Transform, name, values)
+
+
+def _times(rows: Floats, matrix: Floats) -> Floats:
+    """Return `rows @ matrix`, in batches that are too small for BLAS to start its threads."""
+    starts = range(0, len(rows), ROWS_AT_ONCE)
+    return np.concatenate([rows[start : start + ROWS_AT_ONCE] @ matrix for start in starts])

@@ -52,7 +52,7 @@ class Projection:
         """Return which world points are in view."""
         planes = self.camera.planes
         offsets = planes[:, 3] + planes[:, :3] @ (self.camera.position - self.position)
-        distances = planes[:, :3] @ points.reshape(-1, 3).T + offsets[:, None]
+        distances = np.einsum("pi,ni->pn", planes[:, :3], points.reshape(-1, 3)) + offsets[:, None]
         return np.asarray((distances >= 0).all(axis=0))
 
     def planes_round(self, corners: Floats) -> Floats:

@@ -46,7 +46,7 @@ class Selected:
             self.pivot = None
         elif is_new or changes.moved.any():
             origins = scene.matrices[:, :, 3].take(self._movable_slots, axis=0)
-            self.pivot = np.full(len(origins), 1 / len(origins)) @ origins
+            self.pivot = np.einsum("ni->i", origins) / len(origins)
 
     def mesh_box(self, frame: Frame) -> Floats | None:
         """Return the low and the high corner round the selection's meshes, if it has any."""

@@ -1,0 +1,88 @@
+"""Times the sandbox's own work with every entity of a large scene selected, on the mock.
+
+python benchmarks/editor_time.py [ENTITIES]
+
+It prints processor time: for what lasts, a frame's; for a command, that of the two frames it takes.
+"""
+
+import gc
+import json
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from engine.testing import MockGL, PuppetApp
+
+SIZE = 1280, 720
+
+
+def write_field_of_cubes(path: Path, count: int) -> None:
+    side = round(count**0.5)
+    places = ([n % side - side / 2, 0.25, n // side - side / 2] for n in range(count))
+    cubes = [{"Transform": {"position": it, "scale": 0.5}, "MeshRef": {}} for it in places]
+    camera = {"Transform": {"position": [0, 9, 30]}, "Camera": {}}
+    path.write_text(json.dumps({"version": 2, "entities": [camera, *cubes]}))
+
+
+def milliseconds(action: Callable[[], object]) -> float:
+    start = time.process_time()
+    action()
+    return 1000 * (time.process_time() - start)
+
+
+def measure(app: PuppetApp) -> None:
+    def frames(label: str, before: Callable[[int], object] = lambda _: None) -> None:
+        times = [milliseconds(lambda n=n: (before(n), app.step())) for n in range(9)]  # type: ignore[misc]
+        print(f"{label:32}{statistics.median(times):8.1f} ms a frame")
+
+    def command(label: str, *keys: str) -> None:
+        spent = milliseconds(lambda: (app.hold(*keys, seconds=1 / 60), app.step()))
+        print(f"{label:32}{spent:8.1f} ms")
+
+    def drag(label: str, tool: str, handle: int) -> None:
+        app.tap(tool)
+        app.step()
+        viewport = app._runtime.sandbox.editor.viewport  # type: ignore[union-attr]  # noqa: SLF001
+        path = viewport.gizmos.shown[handle].path
+        x, y = viewport.view.on_screen(path[6 % len(path) - 1]).tolist()
+        app.input.point_mouse(x, SIZE[1] - y)
+        app.step()
+        app.input.press("mouse_left")
+        app.step()
+        frames(label, lambda n: app.input.point_mouse(x + 3 * n + 3, SIZE[1] - y - n))
+        app.input.release("mouse_left")
+        print(f"{'  letting go':32}{milliseconds(app.step):8.1f} ms")
+        command("  undoing it", "lctrl", "z")
+
+    frames("the game")
+    app.tap("f2")
+    app.advance(3 / 60)
+    frames("nothing selected")
+    app.tap("w")  # leaves the game's camera, which is selected too
+    command("select all", "lctrl", "a")
+    frames("all selected")
+    drag("moving all", "1", 0)
+    drag("dragging all along surfaces", "1", -1)
+    drag("turning all", "2", 2)
+    drag("scaling all", "3", 0)
+    command("group", "lctrl", "g")
+    command("  undoing it", "lctrl", "z")
+    command("select all", "lctrl", "a")
+    command("delete", "delete")
+    command("  undoing it", "lctrl", "z")
+
+
+def main(count: int) -> None:
+    with tempfile.TemporaryDirectory() as folder, PuppetApp(SIZE, gl=MockGL(record=False)) as app:
+        write_field_of_cubes(scene := Path(folder) / "cubes.json", count)
+        app.load(scene)
+        app.step()
+        gc.freeze()  # as a window's loop does
+        measure(app)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 100_000)
