@@ -22,6 +22,7 @@ nav:
       - systems.md
       - input.md
       - physics.md
+      - joints.md
       - cameras.md
       - hud.md
       - sound.md

@@ -17,6 +17,7 @@ from engine.components import (
     Flashlight,
     HudImage,
     HudText,
+    Joint,
     LightComponent,
     Material,
     MeshRef,
@@ -45,6 +46,7 @@ from engine.render.render_pass import RenderPass
 from engine.render.slots import TextureSlot
 from engine.resources.mesh import Mesh
 from engine.resources.render_texture import RenderTexture
+from engine.resources.terrain import Terrain
 from engine.resources.texture_map import TextureMap
 from engine.scripting.post_effects import PostEffect
 from engine.scripting.recording import Recording
@@ -77,6 +79,7 @@ __all__ = [
     "HudImage",
     "HudText",
     "Illumination",
+    "Joint",
     "LightComponent",
     "Material",
     "Mesh",
@@ -95,6 +98,7 @@ __all__ = [
     "Sound",
     "Tags",
     "Task",
+    "Terrain",
     "TextureMap",
     "TextureSlot",
     "ThirdPerson",

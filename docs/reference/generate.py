@@ -45,7 +45,7 @@ PAGES = {  # each file's title, and its entries
         "LightComponent ShadowCaster Illumination",
     ),
     "passes": ("Post effects and passes", "PostEffect RenderPass TextureSlot PassContext View"),
-    "physics": ("Physics", "Collider RigidBody Character Hit"),
+    "physics": ("Physics", "Collider RigidBody Character Joint Terrain Hit"),
     "hud": ("The HUD and sound", "HudText HudImage Crosshair Sound"),
     "settings": ("Settings and errors", "Settings GloamError GloamWarning"),
     "testing": ("Testing", "PuppetApp MockWorld run_pass MockGL Draw MisuseError"),

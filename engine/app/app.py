@@ -377,8 +377,8 @@ class App:
 
         With an `entity`, only events whose first value is that entity count. The handler may be
         async, and lasts until the level ends. The engine emits "update" and "fixed_update" with
-        `dt` in seconds, and "touch" and "separate" with two entities. Any other name is the game's
-        own.
+        `dt` in seconds, "touch", "separate" and "joint_broke" with two entities, and "impact" with
+        two entities, a speed and a point. Any other name is the game's own.
         """
         return self._level().events.on(event, handler, entity)
 

@@ -102,6 +102,7 @@ def systems_in_order(app: object, runtime: Runtime) -> list[ScheduledSystem]:
                 runtime.stats,
                 controls,
                 renderer,
+                runtime.physics.outlines,
             ),
         ),
         # Run the editor, once it has been opened.

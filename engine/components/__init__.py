@@ -3,6 +3,7 @@
 from engine.components.animation import AnimationLayer, Animator, Morph
 from engine.components.camera import Camera, FirstPerson, Flashlight
 from engine.components.hud import Crosshair, HudImage, HudText
+from engine.components.joint import Joint
 from engine.components.light import LightComponent, ShadowCaster
 from engine.components.material import Material
 from engine.components.mesh_ref import MeshRef
@@ -36,6 +37,7 @@ COMPONENTS: tuple[type[Record], ...] = (
     Collider,
     RigidBody,
     Character,
+    Joint,
     Sound,
     HudImage,
     HudText,
@@ -54,6 +56,7 @@ __all__ = [
     "Flashlight",
     "HudImage",
     "HudText",
+    "Joint",
     "LightComponent",
     "Material",
     "MeshRef",

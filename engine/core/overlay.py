@@ -21,6 +21,8 @@ class Overlay:
     """Text that is shown at the top of the window, in the middle."""
     fault: str = ""
     """The error that is shown after a broken hot reload or an error in play, or ""."""
+    colliders: bool = False
+    """Whether the outlines of colliders, Characters and joints are drawn."""
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in ("caption", "fault") and not isinstance(value, str):

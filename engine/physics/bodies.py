@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from pyglm import glm
 
-from engine.components import Character, Collider, RigidBody, Transform
+from engine.components import Character, Collider, Joint, RigidBody, Transform
 from engine.components.physics import take_impulses
 from engine.components.record import row_of, table_of
 from engine.components.transform import lineage
@@ -69,7 +69,7 @@ class Bodies:
 
     An entity with a RigidBody or a Character has a body, which owns the Colliders on and under it.
     Any other entity with a Collider has a body too, which is fixed until it first moves, and
-    kinematic from then on.
+    kinematic from then on. So has the end of a Joint that belongs to no other body.
     """
 
     def __init__(self, scene: Scene, solver: Solver) -> None:
@@ -78,6 +78,7 @@ class Bodies:
         self._by_handle: dict[Handle, Body] = {}
         self.owners: Ints = np.zeros(0, np.intp)  # by slot: the slot of its body, or -1
         self._holders: Ints = self.owners  # by slot: the slot whose Collider its mesh belongs to
+        self.is_joint_end: Mask = np.zeros(0, bool)  # by slot
         self._members: dict[int, set[int]] = {}  # by owner: the slots that it owns
         self._outer_joints: dict[int, list[int]] = {}  # by owner: the joints that it does not own
         self._steered: dict[Body, None] = {}  # kinematic, and on the move
@@ -300,6 +301,8 @@ class Bodies:
         movers = scene.nearest(changed, RigidBody, Character)
         holders = scene.nearest(changed, Collider, RigidBody, Character)
         old, new = self.owners[changed], np.where(movers < 0, holders, movers)
+        if len(self.is_joint_end):
+            new = np.where((new < 0) & self.is_joint_end[changed], changed, new)
         self.owners[changed], self._holders[changed] = new, holders
         for slot, was, now in np.column_stack([changed, old, new])[old != new].tolist():
             self._members.get(was, set()).discard(slot)
@@ -415,7 +418,7 @@ class Bodies:
 
 def check(scene: Scene) -> None:
     """Raise `WorldError` if components that are each valid cannot be simulated together."""
-    for kind in (RigidBody, Character):
+    for kind in (RigidBody, Character, Joint):
         slots = scene.slots_with(kind)
         if len(unplaced := slots[scene.rows(Transform)[slots] == 0]):
             entity = scene.entities[unplaced[0]]

@@ -269,7 +269,7 @@ class CapsuleMover:
             hit = self._queries.ray(hip, -UP, self.leg + reach, self._others, self._layers)
             if hit and hit.normal.y >= self._least_normal:
                 height, body = hip.y - hit.distance, hit.body
-                is_light = body.kind == "dynamic" and body.mass < _LIGHT_BODY
+                is_light = body.kind == "dynamic" and body.mass < _LIGHT_BODY and not body.joints
                 if is_light and height > feet.y + GAP and body is not standing_on:
                     continue
                 footprints.append((body, hip - UP * hit.distance))

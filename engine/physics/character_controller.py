@@ -9,6 +9,7 @@ from pyglm import glm
 
 from engine.components import Camera, Character, Collider, FirstPerson, MeshRef, Transform
 from engine.components.record import row_of, table_of
+from engine.components.stride import take_walk
 from engine.components.transform import position_towards
 from engine.core.saved_state import EntityRef
 from engine.maths.glm_helpers import UP
@@ -17,7 +18,16 @@ from engine.physics.capsule_mover import GAP, LEVEL, CapsuleMover, Ground, MoveR
 from engine.physics.layer_names import layers_of
 from engine.physics.riding import GroundContact, GroundSnapshot
 from engine.physics.shapes import UPRIGHT, Pose, Shape
-from engine.physics.solver import Contact, Handle, Layers, QueryFilter, Solid, Solver
+from engine.physics.solver import (
+    SOFTEST_IMPACT,
+    Contact,
+    Handle,
+    Impact,
+    Layers,
+    QueryFilter,
+    Solid,
+    Solver,
+)
 from engine.physics.state import CharacterState, GroundState, lies_between, to_triple
 from engine.physics.transforms import set_world_rotation, world_rotation
 from engine.resources.mesh import Mesh, bounding_box
@@ -48,6 +58,7 @@ class CharacterController:
         self.entity = int(scene.entities[slot])
         self.touching: set[int] = set()  # entities, like the next
         self.crossed: set[int] = set()  # the triggers that lay along its last step
+        self.landing: Impact | None = None  # in its last step
         # Its Transform's position as last written, and before and after the last step.
         self._shown = self._before = self._after = self._feet = glm.dvec3(math.nan)
         self.handle = solver.add(Pose(glm.dvec3(), UPRIGHT))  # what others run into
@@ -79,13 +90,14 @@ class CharacterController:
     def step(self, gravity: float) -> bool:
         """Advance by one fixed step, and return whether it will go on moving by itself."""
         self._before, self._turn, feet, character = self._after, 0, self._feet, self._character
+        self.landing = None
         if self._flies:
             self._contact.stand_on(None, 0)
             self._find_touches(feet)
             return False
         stays_down = self._is_crouched and not self._mover(crouched=False).fits(feet)
         self._is_crouched = character.crouch or stays_down
-        walk = glm.dvec3(*character.walk) * LEVEL
+        walk = glm.dvec3(*take_walk(character, STEP)) * LEVEL
         result = self._move(self._mover(self._is_crouched), walk, gravity)
         for wall in {wall.body: wall for wall in result.walls}.values():
             self._push(wall, walk)
@@ -104,6 +116,13 @@ class CharacterController:
         if abs(turn := self._unshown_turn - self._turn * (1 - fraction)) > 1e-9:
             self._unshown_turn -= turn
             set_world_rotation(transform, glm.angleAxis(turn, UP) * world_rotation(transform))
+
+    def shown_capsule(self) -> Shape:
+        """Return its capsule in world space, where its Transform now is."""
+        pose = self._capsule.pose
+        return self._capsule._replace(
+            pose=Pose(self._shown - UP * self._rise + pose.position, UPRIGHT)
+        )
 
     def remove(self) -> None:
         """Take its capsule out of the solver, and its weight off the ground."""
@@ -196,6 +215,8 @@ class CharacterController:
             lift = self._solver.velocity_at(ground.body, result.feet).y
             fall = lift - inherited.y - motion.y / STEP
             ground = ground if fall * STEP + ground.rise(moved) >= 0 else None
+        if ground and not contact.ground and fall > SOFTEST_IMPACT:
+            self.landing = Impact(self.entity, ground.entity, fall, ground.point)
         if ground or contact.ground:
             self._drift = glm.dvec3() if ground else inherited * LEVEL
         contact.stand_on(ground, character.mass)
@@ -241,10 +262,23 @@ class CharacterController:
         """Push a dynamic body through its centre of mass, so that it slides and does not tip."""
         if wall.body.kind == "dynamic" and wall.body is not self._contact.body:
             into = -wall.normal * LEVEL
+            if wall.body.joints:
+                self._push_jointed(wall.body, into, walk)
+                return
             gain = glm.dot(walk - self._solver.motion(wall.body)[0], into)
             if gain > 0:
                 impulse = into * min(wall.body.mass * gain, self._character.strength * STEP)
                 self._solver.push(wall.body, impulse, None)
+
+    def _push_jointed(self, body: Handle, into: glm.dvec3, walk: glm.dvec3) -> None:
+        """Push a body where it is touched, so that a door or a turnstile turns."""
+        center, radius = self._solver.bounding_sphere(body)
+        point, height = self._feet + into * self._character.radius, self._height(self._is_crouched)
+        point.y = min(max(center.y, point.y), point.y + height)
+        gain = glm.dot(walk - self._solver.velocity_at(body, point), into)
+        if gain > 0:
+            mass = body.mass / (1 + 3 * glm.length2(glm.cross(point - center, into)) / radius**2)
+            self._solver.push(body, into * min(mass * gain, self._character.strength * STEP), point)
 
     def _teleport(self, place: glm.dvec3) -> None:
         """Teleport it, and stand it on the ground if its feet would be in that."""

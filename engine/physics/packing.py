@@ -44,7 +44,9 @@ def unpack(state: PhysicsState, kind: type[Snapshot]) -> Snapshot | None:
 
 
 def _checksum(table: "_EntityTable", state: PhysicsState, text: str) -> str:
-    written = table.encode(PhysicsState(bodies=state.bodies, characters=state.characters))
+    written = table.encode(
+        PhysicsState(bodies=state.bodies, characters=state.characters, joints=state.joints)
+    )
     # As it is once it has been read, when every 0 has become 0.0.
     readable = table.encode(table.decode(written, PhysicsState))
     versions = f"{_LAYOUT} {RAPIER_VERSION} {len(table.entities)} "

@@ -78,17 +78,27 @@ class GroundContact:
         """Change the ground, and put the rider's mass on it if it is dynamic."""
         old, body = self.body, ground.body if ground else None
         bears = body is not None and body.kind == "dynamic" and mass > 0
+        velocity = None
+        if bears and old and body and body.joints:
+            is_loaded = self._rider in old.loads
+            velocity = self._solver.load_velocity(old, self._rider) if is_loaded else glm.dvec3()
         if old and not (bears and old is body):
             self._solver.unload(old, self._rider)
         self._ground = ground
         if not ground:
             return
         self._pose = pose = self._solver.pose(ground.body)
+        if load is None and ground.body.is_in_span:  # two feet are never on the edge of one plank
+            load = self._solver.middle_of(ground.body)
         if load is None:
             load = glm.dvec3(glm.conjugate(pose.rotation) * (ground.point - pose.position))
         had_mass, had_load = ground.body.loads.get(self._rider, (0, load))
         if bears and (had_mass != mass or glm.distance(had_load, load) > _SHIFT):
             self._solver.load(ground.body, self._rider, mass, load)
+            if velocity is not None:
+                # It keeps its momentum. If it took each plank's, it would shake a bridge apart.
+                slip = velocity - self._solver.load_velocity(ground.body, self._rider)
+                self._solver.push(ground.body, slip * mass, None)
 
     def press(self, speed: float) -> None:
         """Push down on a dynamic body for a landing or a jump at this speed.

@@ -6,16 +6,27 @@ from typing import NamedTuple
 import numpy as np
 from pyglm import glm
 
-from engine.components import Character, Collider, FirstPerson, MeshRef, Morph, RigidBody, Transform
+from engine.components import (
+    Character,
+    Collider,
+    FirstPerson,
+    Joint,
+    MeshRef,
+    Morph,
+    RigidBody,
+    Transform,
+)
 from engine.components.fields import Triple
 from engine.core.saved_state import EntityRef
-from engine.maths.arrays import Ints
+from engine.maths.arrays import Floats, Ints
 from engine.physics import STEP, bodies, packing
 from engine.physics.casts import Casts
 from engine.physics.character_controller import CharacterController, CharacterSnapshot
+from engine.physics.joints import Joints, LinkSnapshot
 from engine.physics.layer_names import LayerNames
 from engine.physics.origin import FloatingOrigin
-from engine.physics.solver import Handle, Solver, SolverSnapshot
+from engine.physics.outlines import Outlines
+from engine.physics.solver import Handle, Impact, Solver, SolverSnapshot
 from engine.physics.state import PhysicsState
 from engine.world.scene import Scene
 
@@ -23,6 +34,17 @@ Pair = tuple[int, int]  # of entities, the older first
 
 _BODY_COMPONENTS = (Collider, RigidBody, Character, FirstPerson, MeshRef, Morph)
 _MOTION_FIELDS = ((RigidBody, "velocity"), (RigidBody, "spin"))
+_ONE_HIT = 6  # steps within which a pair's next hit is part of the last, unless it is much harder
+_SETTLING, _ECHO = 30, 0.05  # and steps within which it is, if it has this share of the speed
+
+
+class StepEvents(NamedTuple):
+    """What happened in a step."""
+
+    touches: set[Pair]  # that may have met or parted
+    crossings: set[Pair]  # that did both
+    impacts: list[Impact]
+    breaks: list[tuple[int, int | None]]  # the entity of each Joint that broke, and its other
 
 
 class _Snapshot(NamedTuple):
@@ -37,6 +59,8 @@ class _Snapshot(NamedTuple):
     was_edited: bool
     contacts: list[tuple[EntityRef, EntityRef, int]]
     uncounted: list[tuple[EntityRef, EntityRef, bool]]
+    joints: list[LinkSnapshot]
+    recent_hits: list[tuple[EntityRef, EntityRef, tuple[int, float]]]
 
 
 class Simulation:
@@ -44,12 +68,14 @@ class Simulation:
 
     def __init__(self, scene: Scene) -> None:
         self._scene, self.solver = scene, Solver(STEP)
-        self._follower = scene.follow(*_BODY_COMPONENTS, *_MOTION_FIELDS)
+        self._follower = scene.follow(*_BODY_COMPONENTS, *_MOTION_FIELDS, Joint)
         self._pending = np.zeros(0, bool)  # changes that `write_transforms` took, for the next sync
         self.layer_names = LayerNames(scene)
         self._layer_follower, self._has_layers = scene.follow(Collider, Character), False
         self.bodies = bodies.Bodies(scene, self.solver)
+        self.joints = Joints(scene, self.solver, self.bodies)
         self.casts = Casts(self.solver.queries, self.bodies, self.layer_names)
+        self._outlines = Outlines(self.solver)
         self._origin = FloatingOrigin(scene, self.solver, self.bodies)
         self._controllers: dict[int, CharacterController] = {}  # by slot, like the next
         self._awake_controllers: dict[int, CharacterController] = {}
@@ -57,6 +83,7 @@ class Simulation:
         self._was_edited = False  # the game has changed a body since the last step
         self._contacts: collections.Counter[Pair] = collections.Counter()  # of colliders, by pair
         self._uncounted: list[tuple[Pair, bool]] = []  # touches of removed or loaded Characters
+        self._recent_hits: dict[Pair, tuple[int, float]] = {}  # how many steps ago, and how fast
 
     @property
     def is_at_rest(self) -> bool:
@@ -80,21 +107,27 @@ class Simulation:
         changes = self._follower.take()
         mask = changes.moved | changes.written_to_any(_BODY_COMPONENTS)
         mask[: len(self._pending)] |= self._pending
+        has_new = not changes.only_moves
+        mask[self.joints.find_ends(mask, changes.written[Joint], has_new_entities=has_new)] = True
         changed, self._pending = np.flatnonzero(mask), mask[:0]
         pushed = changes.written_to_any(_MOTION_FIELDS)
         self._was_edited |= self.bodies.sync(mask, pushed, tweened)
         self._origin.update()
+        self._was_edited |= self.joints.sync()
         is_character = scene.rows(Character)[changed] > 0
         was_character = np.isin(changed, self._character_slots) if self._controllers else False
         self._sync_characters(changed[is_character | was_character].tolist())
         self._character_slots = scene.slots_with(Character)
 
-    def step(self, *, read_poses: bool) -> tuple[set[Pair], set[Pair]]:
-        """Take a step. Return the pairs that may have met or parted, and those that did both.
+    def step(self, *, read_poses: bool, find_impacts: bool) -> StepEvents:
+        """Take a step, and return what happened in it.
 
         Without `read_poses`, which takes time, the step cannot be shown by `write_transforms`.
         """
+        self.joints.before_step()
         touches, crossings = self.solver.step()
+        impacts = self.solver.impacts() if find_impacts else []
+        breaks = self.joints.after_step()
         touches, self._uncounted = self._uncounted + touches, []
         if self.bodies.read(read_poses=read_poses) or self._was_edited:
             self._awake_controllers = dict(self._controllers)
@@ -105,13 +138,15 @@ class Simulation:
             if not controller.step(self.solver.gravity.y):
                 controller.write_transform(1)
                 del self._awake_controllers[slot]
+            if find_impacts and controller.landing:
+                impacts.append(controller.landing)
             crossings += [(controller.entity, other) for other in controller.crossed]
             for other in before ^ controller.touching:
                 touches.append(((controller.entity, other), other not in before))
                 if (theirs := self._scene.slot_of(other)) in self._controllers:
                     self._awake_controllers[theirs] = self._controllers[theirs]
         crossed = {(min(pair), max(pair)) for pair in crossings if pair[0] != pair[1]}
-        return self._count(touches), crossed
+        return StepEvents(self._count(touches), crossed, self._first_of_each_hit(impacts), breaks)
 
     def write_transforms(self, fraction: float) -> None:
         """Write the Transforms as they were this fraction of the way through the last step."""
@@ -126,6 +161,11 @@ class Simulation:
             mask[: len(self._pending)] |= self._pending
             self._pending = mask
 
+    def outlines(self, eye: Floats) -> Floats:
+        """Return the debug lines of the colliders and the joints, as `Outlines.lines` does."""
+        bodies, links = self.bodies.by_slot.values(), self.joints.by_slot.values()
+        return self._outlines.lines(bodies, self._controllers.values(), links, eye)
+
     def snapshot(self) -> PhysicsState:
         """Return the state of the bodies and characters that their components do not hold."""
         alive = set(self._scene.entities[np.flatnonzero(self.bodies.owners >= 0)].tolist())
@@ -134,12 +174,14 @@ class Simulation:
             # The next step wakes what rested on a body that the game has changed.
             bodies=self.bodies.states(may_sleep=not self._was_edited),
             characters=[it.state(alive) for it in controllers if it.entity in alive],
+            joints=self.joints.states(),
         )
         state.solver = packing.pack(self._whole_snapshot(), state)
         return state
 
     def restore(self, state: PhysicsState) -> None:
         """Apply a `snapshot`, once its entities have been loaded and synced."""
+        self.joints.resume(state.joints)
         for body in state.bodies:
             self.bodies.restore_pose(body)
         for character in state.characters:
@@ -171,6 +213,8 @@ class Simulation:
             self._was_edited,
             [(EntityRef(a), EntityRef(b), count) for (a, b), count in self._contacts.items()],
             [(EntityRef(a), EntityRef(b), met) for (a, b), met in self._uncounted],
+            self.joints.snapshot(),
+            [(EntityRef(a), EntityRef(b), hit) for (a, b), hit in self._recent_hits.items()],
         )
 
     def _restore_whole(self, saved: _Snapshot) -> bool:
@@ -186,9 +230,13 @@ class Simulation:
         if found is None:
             return False
         handles = {row: it.handle for group in (found, controllers) for row, it in group.items()}
-        if not self.solver.restore(saved.solver, handles):
+        if not (joined := self.joints.match(saved.joints, handles)):
+            return False
+        constraints, handles = joined
+        if not self.solver.restore(saved.solver, handles, constraints):
             return False
         self.bodies.restore(saved.bodies, found)
+        self.joints.restore(saved.joints, constraints)
         self._origin.restore(saved.origin, found)
         for row, controller in controllers.items():
             controller.restore(saved.characters[row], handles)
@@ -196,6 +244,10 @@ class Simulation:
         self._awake_controllers = {it.slot: it for it in awake}
         self._was_edited = saved.was_edited
         self._uncounted = [((a.entity, b.entity), met) for a, b, met in saved.uncounted]
+        self._recent_hits = {
+            (min(a.entity, b.entity), max(a.entity, b.entity)): hit
+            for a, b, hit in saved.recent_hits
+        }
         self._contacts.clear()
         for a, b, count in saved.contacts:
             self._contacts[min(a.entity, b.entity), max(a.entity, b.entity)] = count
@@ -231,6 +283,21 @@ class Simulation:
                 self._controllers[slot] = CharacterController(scene, self.solver, slot)
             controller = self._awake_controllers[slot] = self._controllers[slot]
             controller.sync(self.bodies.by_slot[slot].handle)
+
+    def _first_of_each_hit(self, impacts: list[Impact]) -> list[Impact]:
+        """Return the fastest impact of each pair, unless that pair is settling from a hit."""
+        if not (impacts or self._recent_hits):
+            return impacts
+        recent, hits = self._recent_hits, []
+        recent = {pair: (age + 1, it) for pair, (age, it) in recent.items() if age < _SETTLING}
+        for impact in sorted(impacts, key=lambda it: (-it.speed, it.one, it.other)):
+            pair = min(impact.one, impact.other), max(impact.one, impact.other)
+            age, speed = recent.get(pair, (_SETTLING, 0))
+            if impact.speed > speed * (2 if age < _ONE_HIT else _ECHO):
+                recent[pair] = 0, impact.speed
+                hits.append(impact)
+        self._recent_hits = recent
+        return hits
 
     def _count(self, touches: list[tuple[Pair, bool]]) -> set[Pair]:
         """Count the colliders that met (True) or parted, and return their pairs of entities."""

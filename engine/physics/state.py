@@ -64,6 +64,20 @@ class CharacterState(_Saved):
     crushed_by: list[EntityRef] = []
 
 
+class JointState(_Saved):
+    """How a joint's ends stood when it was made. Its limits are measured from that."""
+
+    entity: EntityRef
+    made_from: str  # its Joint's kind, anchors and axis. If those are edited, it is made again
+    frames: tuple[SavedPose, SavedPose]  # in the space of its entity, and of the other end
+    length: Annotated[float, msgspec.Meta(ge=0, le=1e18)] = 0.0
+    were_apart: bool = False
+
+    def __post_init__(self) -> None:
+        if any(abs(math.hypot(*pose[3:]) - 1) > 0.01 for pose in self.frames):
+            raise ValueError("a joint's rotation must have a length of 1")
+
+
 class PackedSnapshot(_Saved):
     """The whole simulation, with the solver's contacts. The rest of the state can do without it."""
 
@@ -78,6 +92,8 @@ class UnfinishedFrame(_Saved):
     dt: Annotated[float, msgspec.Meta(ge=0, le=3600)]
     steps: Annotated[int, msgspec.Meta(ge=0)] = 0  # the first has had its `fixed_update`
     events: list[tuple[TouchEvent, EntityRef, EntityRef]] = []
+    impacts: list[tuple[EntityRef, EntityRef, Number, Triple]] = []
+    breaks: list[tuple[EntityRef, EntityRef | None]] = []
 
     def __post_init__(self) -> None:
         if self.steps > (self.dt > 0) * (self.dt / STEP + 2):
@@ -91,6 +107,7 @@ class PhysicsState(_Saved):
     ahead: Annotated[float, msgspec.Meta(ge=-STEP, le=2 * STEP)] = 0.0
     bodies: list[BodyState] = []
     characters: list[CharacterState] = []
+    joints: list[JointState] = []
     touching: list[tuple[EntityRef, EntityRef]] = []
     solver: PackedSnapshot | None = None
     unfinished: UnfinishedFrame | None = None

@@ -17,6 +17,7 @@ from slimgui import imgui
 from engine.components import Camera, MeshRef, Transform
 from engine.components.camera import TargetField
 from engine.components.clip_library import LibraryField
+from engine.components.entity_field import EntityField
 from engine.components.fields import Choice, Color, Limited, Map, ResourceField
 from engine.components.material import MaterialMap
 from engine.components.record import Field, fields_of
@@ -25,6 +26,7 @@ from engine.core.limits import LARGEST
 from engine.core.paths import normalized
 from engine.resources.primitives import BUILDERS
 from engine.resources.render_texture import RenderTexture
+from engine.sandbox import entity_widget
 from engine.sandbox.gui import printable
 
 UNCHANGED: Any = object()
@@ -47,6 +49,8 @@ def for_field(field: Field[Any, Any], value: Any) -> Any:
         return _rotation(value)
     if field is fields_of(Transform)["parent"]:
         return _literal(value)
+    if isinstance(field, EntityField):
+        return _entity(value)
     if isinstance(field, TargetField):
         return _target(value)
     if isinstance(field, LibraryField):
@@ -186,6 +190,17 @@ def _files(value: tuple[Path, ...]) -> Any:
     if (text := _text("; ".join(map(_relative_to_cwd, value)), "a file; another")) is UNCHANGED:
         return UNCHANGED
     return [normalized(Path(it.strip()).expanduser()) for it in text.split(";") if it.strip()]
+
+
+def _entity(value: object) -> Any:
+    """Edit a reference to an entity, by a menu or by typing its number."""
+    chosen = entity_widget.menu(value)
+    imgui.same_line(spacing=3)
+    imgui.set_next_item_width(-1)
+    text = _text("", entity_widget.described(value) if isinstance(value, int) else repr(value))
+    if text is not UNCHANGED:
+        return _parsed(text)
+    return UNCHANGED if chosen is value else chosen
 
 
 def _target(value: RenderTexture | None) -> Any:

@@ -15,7 +15,8 @@ Handler = Callable[..., object]
 _Topic = tuple[str, int | None]  # the event, and the entity that a handler is limited to
 _BUILT_IN_EVENTS = {  # the events that the engine emits, with their arguments
     **dict.fromkeys(("update", "fixed_update"), ("dt",)),
-    **dict.fromkeys(("touch", "separate"), ("entity", "other")),
+    **dict.fromkeys(("touch", "separate", "joint_broke"), ("entity", "other")),
+    "impact": ("entity", "other", "speed", "point"),
 }
 
 
@@ -26,6 +27,7 @@ class Events:
         """Create an empty set of handlers. `scripts` returns the game's source files."""
         self._tasks, self._spelling = tasks, EventSpelling(_BUILT_IN_EVENTS, scripts)
         self._handlers: dict[_Topic, dict[object, Handler]] = {}
+        self._awaited: set[str] = set()  # the events that have ever had a handler
         self._prune_at = 64  # the count of topics at which dead ones are next removed
 
     def on(self, event: str, handler: Handler, entity: int | None = None) -> Callable[[], None]:
@@ -33,7 +35,10 @@ class Events:
         if not isinstance(event, str) or not callable(handler):
             raise TypeError(f"give an event's name and a function, not {event!r} and {handler!r}")
         entity = None if entity is None else _checked_entity(event, entity)
-        if event in _BUILT_IN_EVENTS:
+        # A game that emits an "impact" of its own keeps the name.
+        if event != "impact" or event in self._awaited or not self._spelling.source_emits(event):
+            self._awaited.add(event)
+        if event in _BUILT_IN_EVENTS and event in self._awaited:
             check_call(handler, _BUILT_IN_EVENTS[event], f"a handler of {event!r}")
         self._spelling.note_listener(event)
         if len(self._handlers) >= self._prune_at:
@@ -49,6 +54,10 @@ class Events:
     def has(self, event: str) -> bool:
         """Return whether an event has a handler that is not limited to an entity."""
         return bool(self._handlers.get((event, None)))
+
+    def has_any(self, event: str) -> bool:
+        """Return whether the engine should emit an event: a handler for any entity was added."""
+        return event in self._awaited
 
     def emit(self, event: str, *values: object) -> None:
         """Call an event's handlers. Those limited to the entity in `values[0]` run first."""

@@ -8,6 +8,8 @@ from typing import TypeVar
 
 import esper
 
+from engine.components.fields import Triple
+from engine.components.vector import Vector
 from engine.core.input_state import InputState, KeyHandler
 from engine.loaders.scene.document import SceneDocument
 from engine.loaders.scene.registry import Registry
@@ -48,6 +50,8 @@ class Level:
         self._bodies: dict[tuple[int, int], int | None] = {}
         self.pending_touch_events: collections.deque[tuple[TouchEvent, int, int]]
         self.pending_touch_events = collections.deque()
+        self.pending_impacts = collections.deque[tuple[int, int, float, Triple]]()
+        self.pending_breaks = collections.deque[tuple[int, int | None]]()
 
     def build(self, step: Callable[[], _Result]) -> _Result:
         """Call `step`, and record it for a reload unless the game's own code is calling."""
@@ -83,8 +87,24 @@ class Level:
             if (holder := body_holding(entity)) not in (None, entity):
                 self._bodies[entity, other] = holder
 
-    def announce_touches(self) -> None:
-        """Emit the queued "touch" and "separate" events, also to the body that holds a collider."""
+    def announce_physics(self) -> None:
+        """Emit the queued physics events, also to the body that holds the collider or joint."""
+        self._announce_touches()
+        while self.pending_impacts:
+            entity, other, speed, point = self.pending_impacts.popleft()
+            if esper.entity_exists(other):
+                self._announce("impact", entity, other, speed, Vector(point))
+        while self.pending_breaks:
+            self._announce("joint_broke", *self.pending_breaks.popleft())
+
+    def _announce(self, event: str, entity: int, *values: object) -> None:
+        if esper.entity_exists(entity):
+            body = body_holding(entity)
+            self.events.emit(event, entity, *values)
+            if body is not None and body != entity and esper.entity_exists(body):
+                self.events.emit_to(body, event, body, *values)
+
+    def _announce_touches(self) -> None:
         while self.pending_touch_events:
             event, entity, other = self.pending_touch_events.popleft()
             body = self._bodies.pop((entity, other), None)
@@ -103,7 +123,8 @@ class Level:
         self.events.forget_entities()
         self.touching, self.one_shot_sounds = set(), set()
         self._bodies, self.behaviours = {}, Behaviours(self.tasks)
-        self.pending_touch_events.clear()
+        for queue in (self.pending_touch_events, self.pending_impacts, self.pending_breaks):
+            queue.clear()
 
     def close(self) -> None:
         """Cancel the tasks and drop the game's functions, to free what they hold at once."""

@@ -65,7 +65,7 @@ class EventSpelling:
         if event in self._emitted or event in self._never_emitted or _is_numbered(event):
             return
         self._never_emitted.add(event)
-        if (meant := intended(event, self._built_in)) and not self._source_emits(event):
+        if (meant := intended(event, self._built_in)) and not self.source_emits(event):
             _warn(f"nothing emits the event {event!r}: did you mean {meant!r}?")
 
     def note_emit(self, event: str) -> None:
@@ -77,13 +77,13 @@ class EventSpelling:
             self._never_emitted.remove(event)
             return
         awaited = intended(event, self._never_emitted)
-        if awaited and self._source_emits(event) and not self._source_emits(awaited):
+        if awaited and self.source_emits(event) and not self.source_emits(awaited):
             _warn(
                 f"nothing listens for the event {event!r}, and nothing emits {awaited!r}: "
                 "is one of them misspelt?"
             )
 
-    def _source_emits(self, event: str) -> bool:
+    def source_emits(self, event: str) -> bool:
         """Return whether the game's code passes this name, or a constant for it, to `emit`."""
         callers = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(None))
         files = {*map(str, self._scripts()), *filter(is_game_file, callers)}

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 
 import esper
 import numpy as np
@@ -18,6 +19,7 @@ from engine.gpu.buffers import Vertices
 from engine.gpu.device import State
 from engine.gpu.targets import Framebuffer
 from engine.gpu.textures import RGBA8, Texture
+from engine.maths.arrays import Floats
 from engine.render.overlay import texts
 from engine.render.overlay.light_shapes import light_lines
 from engine.render.overlay.panels import Row, panel
@@ -34,6 +36,7 @@ class OverlaySystem(esper.Processor):
     """Draws the list of keys, the statistics, the caption, errors and the debug shapes.
 
     It also handles the keys that toggle them, and the one that steps through the debug views.
+    `outlines` returns the lines of the colliders, given the eye. Both are in world space.
     """
 
     def __init__(
@@ -47,7 +50,9 @@ class OverlaySystem(esper.Processor):
         stats: Stats,
         controls: InputState,
         renderer: Renderer,
+        outlines: Callable[[Floats], Floats],
     ) -> None:
+        self._outlines = outlines
         self._overlay, self._scene, self._settings = overlay, scene, settings
         self._frame_state, self._display, self._clock = frame_state, display, clock
         self._stats, self._controls, self._renderer = stats, controls, renderer
@@ -67,7 +72,12 @@ class OverlaySystem(esper.Processor):
             return
         self._renderer.load(frame)
         if overlay.lights:
-            self._draw_lights(frame, picture)
+            lines = light_lines(frame.main.lighting.lights, frame.main.shadows.views)
+            self._draw_lines(frame, picture, lines)
+        if overlay.colliders:
+            lines = self._outlines(frame.origin + frame.main.camera.position)
+            lines[:, :3] -= frame.origin
+            self._draw_lines(frame, picture, lines)
         if overlay.shadow_maps:
             self._draw_shadow_maps(frame, picture)
         if overlay.stats:
@@ -80,9 +90,9 @@ class OverlaySystem(esper.Processor):
         if overlay.keys:
             self._draw_panel(picture, "keys", self._key_rows(), anchor=(0, 0))
         view = self._settings.view
-        lines = overlay.caption.splitlines() + [f"{view} view"] * (overlay.keys and view != "lit")
-        if lines:
-            self._draw_panel(picture, "caption", [("", line) for line in lines], anchor=(0.5, 1))
+        words = overlay.caption.splitlines() + [f"{view} view"] * (overlay.keys and view != "lit")
+        if words:
+            self._draw_panel(picture, "caption", [("", line) for line in words], anchor=(0.5, 1))
         if overlay.fault:
             self._draw_panel(picture, "error", texts.error_rows(overlay.fault), anchor=(0, 1))
 
@@ -139,12 +149,12 @@ class OverlaySystem(esper.Processor):
         picture.begin(_BLENDED, (left, bottom, texture.size[0], texture.size[1]))
         self._renderer.draw_fullscreen("panel.frag", panel=texture, tint=(1, 1, 1, 1))
 
-    def _draw_lights(self, frame: Frame, picture: Framebuffer) -> None:
+    def _draw_lines(self, frame: Frame, picture: Framebuffer, lines: Floats) -> None:
         uniforms = self._renderer.main_inputs(frame).uniforms
         picture.begin(_BLENDED)
         self._renderer.device.set_faces("both")
         self._renderer.shaders.program("lines.vert", "lines.frag").use(uniforms)
-        self._lines.draw_lines(light_lines(frame.main.lighting.lights, frame.main.shadows.views))
+        self._lines.draw_lines(lines)
 
     def _draw_shadow_maps(self, frame: Frame, picture: Framebuffer) -> None:
         """Draw the shadow maps in a grid at the bottom right, each light's in order."""

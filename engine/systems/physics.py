@@ -6,16 +6,18 @@ import time
 from typing import TYPE_CHECKING
 
 import esper
+import numpy as np
 from pyglm import glm
 
 from engine import physics
-from engine.components import Character, Collider, RigidBody
+from engine.components import Character, Collider, Joint, RigidBody
 from engine.components.record import table_of
 from engine.components.settings import Settings
 from engine.core.errors import WarnOnce, WorldError
 from engine.core.saved_state import EntityRef
+from engine.maths.arrays import Floats
 from engine.physics import STEP
-from engine.physics.state import PhysicsState, UnfinishedFrame
+from engine.physics.state import PhysicsState, UnfinishedFrame, to_triple
 from engine.scripting.level import CurrentLevel
 from engine.world.scene import Scene
 
@@ -54,6 +56,10 @@ class PhysicsSystem(esper.Processor):
             level.pending_touch_events += [
                 (kind, a.entity, b.entity) for kind, a, b in resumed.events
             ]
+            level.pending_impacts += [
+                (a.entity, b.entity, speed, at) for a, b, speed, at in resumed.impacts
+            ]
+            level.pending_breaks += [(a.entity, b and b.entity) for a, b in resumed.breaks]
             frame = UnfinishedFrame(resumed.dt, resumed.steps)
         else:
             steps = max(math.ceil((dt - self._ahead) / STEP - 1e-6), 0) if dt else 0
@@ -64,7 +70,7 @@ class PhysicsSystem(esper.Processor):
             if frame.steps or not resumed:
                 self._take_steps(simulation, frame, is_resumed=bool(resumed))
             frame.steps = 0
-            level.announce_touches()
+            level.announce_physics()
         finally:
             self._frame = None
 
@@ -118,7 +124,11 @@ class PhysicsSystem(esper.Processor):
             events = [
                 (kind, EntityRef(a), EntityRef(b)) for kind, a, b in level.pending_touch_events
             ]
-            state.unfinished = UnfinishedFrame(frame.dt, frame.steps, events)
+            impacts = [
+                (EntityRef(a), EntityRef(b), speed, at) for a, b, speed, at in level.pending_impacts
+            ]
+            breaks = [(EntityRef(a), EntityRef(b) if b else None) for a, b in level.pending_breaks]
+            state.unfinished = UnfinishedFrame(frame.dt, frame.steps, events, impacts, breaks)
         # `ahead` matters with no bodies too: it times the steps of those that are spawned later.
         if abs(self._ahead) > 1e-9 or state.solver or state.touching or state.unfinished:
             state.ahead = self._ahead
@@ -149,9 +159,19 @@ class PhysicsSystem(esper.Processor):
             else reach
         )
 
+    def outlines(self, eye: Floats) -> Floats:
+        """Return the colliders and joints as rows of a position and a colour, two to a line."""
+        return self._simulation.outlines(eye) if self._simulation else np.zeros((0, 7))
+
     def _step(self, simulation: "Simulation", *, read_poses: bool) -> None:
         level = self._current_level.level
-        pairs, crossed = simulation.step(read_poses=read_poses)
+        pairs, crossed, impacts, breaks = simulation.step(
+            read_poses=read_poses, find_impacts=level.events.has_any("impact")
+        )
+        for one, other, speed, point in impacts:
+            at = to_triple(point)
+            level.pending_impacts += [(one, other, speed, at), (other, one, speed, at)]
+        level.pending_breaks += breaks
         if self._is_fresh:  # a level outlives its simulation when a reload fails
             pairs |= level.touching
         self._is_fresh, self._is_in_play = False, True
@@ -170,7 +190,7 @@ class PhysicsSystem(esper.Processor):
         scene = self._scene
         self._sync_scene()
         if not self._simulation:
-            kinds = Collider, RigidBody, Character
+            kinds = Collider, RigidBody, Character, Joint
             if not (is_needed or any(len(scene.slots_with(kind)) for kind in kinds)):
                 return None
             if not physics.is_available():

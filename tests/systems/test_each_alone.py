@@ -204,7 +204,9 @@ def test_the_hud_draws_a_text_into_the_picture(world, state):
 
 def test_the_overlay_draws_its_caption(world, state):
     shared = state.frame_state, state.display, state.clock, world.settings, state.stats
-    system = OverlaySystem(state.overlay, state.scene, *shared, state.controls, state.renderer)
+    system = OverlaySystem(
+        state.overlay, state.scene, *shared, state.controls, state.renderer, None
+    )
     system.priority = world.system("overlay").priority
     assert world.run(system) == []
     state.overlay.caption = "a caption"

@@ -329,6 +329,7 @@ def overlay(app):
     app.overlay.caption = "Find the three fuses"
     app.overlay.keys = app.overlay.sandbox = False
     app.overlay.stats = app.overlay.lights = app.overlay.shadow_maps = True
+    app.overlay.colliders = True
     assert app.overlay.fault == ""
 
 

@@ -20,6 +20,7 @@ from engine import (
     Flashlight,
     HudImage,
     HudText,
+    Joint,
     LightComponent,
     Material,
     Mesh,
@@ -32,6 +33,7 @@ from engine import (
     ShadowCaster,
     Sound,
     Tags,
+    Terrain,
     TextureMap,
     ThirdPerson,
     Transform,
@@ -360,6 +362,26 @@ def rigid_body(app):
     app.spawn("capsule", balloon, position=(2, 0, 0))
     lift = app.spawn("cube", RigidBody(kind="kinematic"), position=(4, 0, 0))
     app.tween(lift, 3, position=(4, 5, 0))
+
+
+def joint(app):
+    """Joint Joint.angle Joint.offset"""
+    post = app.spawn("cylinder", Collider(), position=(0, 1, 0), scale=(0.1, 2, 0.1))
+    hinge = Joint(kind="hinge", other=post, anchor=(-0.5, 0, 0), axis=(0, 1, 0), limits=(0, 90))
+    hinge.motor, hinge.motor_force, hinge.collide = 45, 200, False
+    app.spawn("cube", RigidBody(), hinge, position=(0.5, 1, 0), scale=(1, 2, 0.1))
+    spring = Joint("spring", other_anchor=(3, 4, 0), length=1, stiffness=300, damping=20)
+    spring.break_force = 1000
+    app.spawn("sphere", RigidBody(mass=3), spring, position=(3, 3, 0))
+    app.step(1)
+    assert (round(hinge.angle), round(spring.offset, 1), spring.broken) == (45, 1.1, False)
+
+
+def terrain(app):
+    """Terrain Terrain.height_at"""
+    ridge = Terrain([[0, 1, 0], [0, 1, 0]], size=(40, 20), height=6)
+    app.spawn(ridge, Material(color="#6a8f4e"))
+    app.spawn("cone", position=(10, ridge.height_at(10, 0) + 0.5, 0))
 
 
 def push(app):

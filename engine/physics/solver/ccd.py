@@ -121,7 +121,7 @@ class ContinuousCollisions:
         is_steady = _lengths(velocity - velocity_before) < 0.25 * _lengths(velocity)
         is_short = _lengths(moved) < 0.97 * _lengths(whole)
         resumed = []
-        for index in np.flatnonzero(is_steady & is_short & motions.is_dynamic[rows]).tolist():
+        for index in np.flatnonzero(is_steady & is_short & motions.is_free(rows)).tolist():
             if any(self._lift(body := bodies[index])):
                 rest = glm.dvec3(*(whole[index] - moved[index]).tolist())
                 seconds = glm.length(rest) / float(np.linalg.norm(velocity[index]))
@@ -265,7 +265,8 @@ class ContinuousCollisions:
 
 
 def _can_meet(one: Handle, other: Handle) -> bool:
-    return "dynamic" in (one.kind, other.kind) or one.has_trigger or other.has_trigger
+    is_seen = "dynamic" in (one.kind, other.kind) or one.has_trigger or other.has_trigger
+    return is_seen and not one.passes(other)
 
 
 def _lengths(vectors: Floats) -> Floats:

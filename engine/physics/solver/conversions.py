@@ -6,6 +6,7 @@ import numpy as np
 import rapier3d as rapier
 from pyglm import glm
 
+from engine.maths.arrays import Floats, Ints
 from engine.physics.shapes import Pose, Shape, box_along
 
 # A ball would otherwise bump over the edges between the triangles of a flat floor.
@@ -39,6 +40,16 @@ def to_shape(shape: Shape) -> Any:
     if shape.triangles is None:
         return rapier.SharedShape.convex_hull(points)
     return rapier.SharedShape.trimesh(points, np.array(shape.triangles), _SMOOTH_EDGES)
+
+
+def triangles_of(shape: Shape) -> tuple[Floats, Ints]:
+    """Return the points and the triangles of a mesh or a hull, as the solver has it."""
+    if shape.points is not None and shape.triangles is not None:
+        return shape.points, shape.triangles
+    native, pose = to_placed_shape(shape)
+    points, triangles = (native.as_convex_polyhedron() or native.as_cuboid()).to_trimesh()
+    turn = np.array(glm.mat3_cast(pose.rotation))
+    return np.asarray(points) @ turn.T + tuple(pose.position), np.asarray(triangles)
 
 
 def to_placed_shape(shape: Shape) -> tuple[Any, Pose]:

@@ -1,12 +1,15 @@
 """Defines what the solver keeps about each of its bodies and colliders."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyglm import glm
 
 from engine.physics.shapes import Pose, Shape
 from engine.physics.solver.layers import Layers
+
+if TYPE_CHECKING:
+    from engine.physics.solver.constraints import Constraint
 
 Key = Any  # Rapier's handle of a body or a collider
 EntityPair = tuple[int, int]
@@ -34,11 +37,24 @@ class Handle:
     kind: str = "fixed"
     colliders: list[Key] = field(default_factory=list)
     mass: float = 0  # without its loads
+    damping: float = 0  # its own, which a linkage may add to
     has_trigger: bool = False
     is_round: bool = False  # it is one ball, or one collider that is round about an axis
     loads: dict["Handle", tuple[float, glm.dvec3]] = field(default_factory=dict)  # in its own space
     contacts: int = 0  # the solid colliders that it touches
+    joints: dict["Constraint", None] = field(default_factory=dict)
+    ballast: tuple[float, float] = (
+        0.0,
+        0.0,
+    )  # the mass and the inertia that steady it between joints
+    linkage_mass: float = 0.0  # with all that its joints connect it to
+    is_in_span: bool = False  # it is one of many links that hang between supports
     is_removed: bool = False
+
+    def passes(self, other: "Handle") -> bool:
+        """Return whether a joint lets the two pass through each other."""
+        one, other = (self, other) if len(self.joints) < len(other.joints) else (other, self)
+        return any(it.across(one) is other and not it.spec.collide for it in one.joints)
 
     @property
     def is_moving(self) -> bool:

@@ -23,8 +23,8 @@ class Motions:
         self._step = step
         self._free: list[int] = []
         self._used = 0
-        self._values: Floats = np.zeros((0, 15))
-        self._flags: Mask = np.zeros((0, 3), bool)
+        self._values: Floats = np.zeros((0, 21))
+        self._flags: Mask = np.zeros((0, 4), bool)
         self._name_columns()
 
     def _name_columns(self) -> None:
@@ -34,7 +34,8 @@ class Motions:
         self.radius = values[:, 12]  # of a sphere round the body, about its centre of mass
         self.thickness = values[:, 13]  # half of its thinnest collider's least width
         self.lever = values[:, 14]  # the radius, or 0 for a ball, whose spin sweeps no space
-        self.is_dynamic, self.is_bullet, self.is_mesh = self._flags.T
+        self.before = values[:, 15:21]  # the velocity and the spin before the last step
+        self.is_dynamic, self.is_bullet, self.is_mesh, self.is_jointed = self._flags.T
 
     def add(self) -> int:
         """Return a row of zeros for a new body."""
@@ -75,9 +76,10 @@ class Motions:
     def read_step(self, bodies: Sequence[Handle]) -> tuple[Ints, Floats, Floats]:
         """Read and correct a step. Return the rows, their displacements and earlier velocities."""
         rows = np.array([body.row for body in bodies], np.intp)
-        before = self._values[rows, :6]
+        before = self._values[rows, :9]
+        self.before[rows] = before[:, 3:]
         self._read(bodies, rows)
-        moved, velocity = self.center[rows] - before[:, :3], before[:, 3:]
+        moved, velocity = self.center[rows] - before[:, :3], before[:, 3:6]
         self._undo_rounding(bodies, rows, moved, velocity)
         return rows, moved, velocity
 
@@ -88,9 +90,13 @@ class Motions:
         self.center[body.row] = it.center_of_mass.to_tuple()
 
     def spin_fast(self, rows: Ints) -> Mask:
-        """Return which of these are dynamic, and turn too far a step for Rapier to be accurate."""
+        """Return which of these are free, and turn too far a step for Rapier to be accurate."""
         spins = self.spin[rows]
-        return np.asarray(((spins * spins).sum(axis=1) > _FAST_SPIN**2) & self.is_dynamic[rows])
+        return np.asarray(((spins * spins).sum(axis=1) > _FAST_SPIN**2) & self.is_free(rows))
+
+    def is_free(self, rows: Ints) -> Mask:
+        """Return which of these are dynamic and have no joint, which a correction would strain."""
+        return self.is_dynamic[rows] & ~self.is_jointed[rows]
 
     def _undo_rounding(
         self, bodies: Sequence[Handle], rows: Ints, moved: Floats, velocity_before: Floats
@@ -101,7 +107,7 @@ class Motions:
         velocities predict by no more than rounding explains, and so never works against a contact.
         """
         distance = np.abs(self.center[rows])
-        is_far = (distance > FAR) & self.is_dynamic[rows, None]
+        is_far = (distance > FAR) & self.is_free(rows)[:, None]
         if not is_far.any():
             return
         late = (SUBSTEPS + 1) / (2 * SUBSTEPS)  # each substep moves at the velocity of its end

@@ -14,6 +14,7 @@ from engine.physics.solver.layers import LayerBits, Layers
 BodyFilter = Callable[[Handle], bool]  # says which bodies a query can meet
 
 _IMPRECISE = 0.002  # metres: a shorter cast's hit and normal on a large face can be false
+_RESTING_DEPTH = 0.01  # metres that a body may sink into what it only rests on
 _FURTHEST = 1e30  # metres
 _ALL = rapier.QueryFilter()
 
@@ -105,6 +106,21 @@ class Queries:
         found, place = list[Key](), to_isometry(center - self.origin, UPRIGHT)
         self.pipeline().intersect_shape(place, rapier.SharedShape.ball(radius), found.append)
         return {part.entity for it in found if only.allows(part := self._parts[it])}
+
+    def are_overlapping(self, body: Handle, other: Handle) -> bool:
+        """Return whether a body's solids reach into another's."""
+        pipeline = self.pipeline()
+        only = _ALL.exclude_sensors().predicate(lambda it, _: self._parts[it].body is other)
+        for part in (self._parts[it] for it in body.colliders if not self._parts[it].trigger):
+            place = body.native.position * to_isometry(*part.pose)
+            options = rapier.ShapeCastOptions(1e-6, 0, True, True)
+            if found := pipeline.cast_shape(place, (0, -1, 0), part.shape, options, only):
+                hit = found[1]
+                ours = place.transform_point(hit.witness2)
+                depth = from_vector(hit.witness1) - from_vector(ours)
+                if glm.dot(depth, from_vector(hit.normal1)) > _RESTING_DEPTH:
+                    return True
+        return False
 
     def ray(
         self,

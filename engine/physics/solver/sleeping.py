@@ -55,7 +55,7 @@ class Sleep:
 
         is_moving = np.maximum(speed, np.abs(motions.spin[rows]).max(axis=1)) > _STOPPED
         for index in slow[is_moving & (is_swaying | (speed < _RESTING))].tolist():
-            if not bodies[index].contacts:  # then nothing will ever stop it
+            if not (bodies[index].contacts or bodies[index].joints):  # nothing will ever stop it
                 bodies[index].native.wake_up(True)
 
     def snapshot(self) -> tuple[float, Floats, Floats, Mask]:

@@ -33,6 +33,14 @@ class HandleSnapshot(NamedTuple):
     pose: Pose
     loads: dict[int, tuple[float, glm.dvec3]]
     contacts: int
+    ballast: tuple[float, float]
+    linkage_mass: float
+    is_in_span: bool
+
+
+class JointsSnapshot(NamedTuple):
+    by_body: dict[int, list[int]]
+    untuned: list[int]
 
 
 class SeamsSnapshot(NamedTuple):
@@ -44,7 +52,8 @@ class SeamsSnapshot(NamedTuple):
 
 
 class TouchesSnapshot(NamedTuple):
-    touching: list[tuple[list[int], EntityRef, EntityRef, bool, list[int]]]  # colliders, `_Touch`
+    touching: list[tuple[list[int], EntityRef, EntityRef, bool, list[int], int]]  # with `_Touch`
+    steps: int
     unread: list[tuple[int, int, bool]]
 
 
@@ -58,6 +67,7 @@ class SolverSnapshot(NamedTuple):
     sleep: tuple[float, np.ndarray, np.ndarray, np.ndarray]
     seams: SeamsSnapshot
     touches: TouchesSnapshot
+    joints: JointsSnapshot
     spinners: list[int]
     spinning: list[int]
     changed: list[int]

@@ -21,6 +21,7 @@ class _Touch(NamedTuple):
     entities: EntityPair
     is_reported: bool
     bodies: list[Handle]  # whose `contacts` count it
+    since: int  # the step that it began in
 
 
 class TouchTracker:
@@ -28,12 +29,14 @@ class TouchTracker:
 
     def __init__(self, parts: dict[Key, Part]) -> None:
         self.collector, self._parts = rapier.ChannelEventCollector(), parts
+        self._steps = 0
         self._unread: list[tuple[Key, Key, bool]] = []  # True for a meeting
         self._touching: dict[frozenset[Key], _Touch] = {}
 
     def drain(self) -> Touches:
         """Return what happened since the last call, and keep each body's `contacts` up to date."""
         self._collect()
+        self._steps += 1
         touches, started, events, self._unread = Touches([], []), set(), self._unread, []
         for one, other, met in events:
             key = frozenset((one, other))
@@ -43,7 +46,9 @@ class TouchTracker:
                 touch = self._touching.pop(key)
                 touches.crossings.extend([touch.entities] if key in started else [])
             elif one in self._parts and other in self._parts:
-                touch = self._touching[key] = _touch(self._parts[one], self._parts[other])
+                touch = self._touching[key] = _touch(
+                    self._parts[one], self._parts[other], self._steps
+                )
                 started.add(key)
             else:
                 continue
@@ -53,23 +58,32 @@ class TouchTracker:
                 touches.changes.append((touch.entities, met))
         return touches
 
+    def is_new(self, colliders: frozenset[Key]) -> bool:
+        """Return whether two colliders were apart until the last step, or the one before."""
+        return colliders not in self._touching or self._steps - self._touching[colliders].since < 2
+
     def snapshot(self) -> TouchesSnapshot:
         self._collect()
-        saved = TouchesSnapshot([], [(to_number(a), to_number(b), it) for a, b, it in self._unread])
-        for keys, ((one, other), is_reported, bodies) in self._touching.items():
+        saved = TouchesSnapshot(
+            [], self._steps, [(to_number(a), to_number(b), it) for a, b, it in self._unread]
+        )
+        for keys, ((one, other), is_reported, bodies, since) in self._touching.items():
             rows = [it.row for it in bodies if not it.is_removed]
             numbers = sorted(map(to_number, keys))
-            saved.touching.append((numbers, EntityRef(one), EntityRef(other), is_reported, rows))
+            saved.touching.append(
+                (numbers, EntityRef(one), EntityRef(other), is_reported, rows, since)
+            )
         return saved
 
     def restore(self, saved: TouchesSnapshot, bodies: Mapping[int, Handle]) -> None:
         self.collector.drain_collision_events()
+        self._steps = saved.steps
         self._unread = [(to_collider_key(a), to_collider_key(b), it) for a, b, it in saved.unread]
         self._touching = {
             frozenset(map(to_collider_key, numbers)): _Touch(
-                (one.entity, other.entity), is_reported, [bodies[it] for it in rows]
+                (one.entity, other.entity), is_reported, [bodies[it] for it in rows], since
             )
-            for numbers, one, other, is_reported, rows in saved.touching
+            for numbers, one, other, is_reported, rows, since in saved.touching
         }
 
     def _collect(self) -> None:
@@ -77,9 +91,9 @@ class TouchTracker:
         self._unread += [(it.collider1, it.collider2, it.started) for it in events]
 
 
-def _touch(one: Part, other: Part) -> _Touch:
+def _touch(one: Part, other: Part, step: int) -> _Touch:
     entities = one.entity, other.entity
     if not (one.trigger or other.trigger):
-        return _Touch(entities, True, [one.body, other.body])
+        return _Touch(entities, True, [one.body, other.body], step)
     # A Character finds its own triggers, a step or two before its capsule does.
-    return _Touch(entities, "character" not in (one.body.kind, other.body.kind), [])
+    return _Touch(entities, "character" not in (one.body.kind, other.body.kind), [], step)

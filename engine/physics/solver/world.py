@@ -11,8 +11,11 @@ from pyglm import glm
 from engine.maths.arrays import Floats, Ints
 from engine.physics.shapes import UPRIGHT, Pose
 from engine.physics.solver.ccd import ContinuousCollisions
+from engine.physics.solver.constraints import Constraint
 from engine.physics.solver.conversions import from_vector, to_isometry, to_placed_shape
 from engine.physics.solver.handles import Handle, Key, Part, Solid
+from engine.physics.solver.impacts import Impact, ImpactFinder
+from engine.physics.solver.joints import Joints
 from engine.physics.solver.layers import LayerBits
 from engine.physics.solver.motions import FAR, SUBSTEPS, Motions
 from engine.physics.solver.queries import Queries
@@ -75,6 +78,8 @@ class Solver:
             step, self._parts, self._motions, self.queries, self._seams
         )
         self._sleep = Sleep(step, self._motions)
+        self.joints = Joints(step, self._parts, self._motions, self._apply_loads)
+        self._impacts = ImpactFinder(step, self._parts, self._motions, self._touches)
         self._changed: dict[Handle, None] = {}  # since `_motions` last read them
         self.gravity = glm.dvec3()
         self._may_recycle = True  # last step's contact points
@@ -90,7 +95,9 @@ class Solver:
         return body
 
     def remove(self, body: Handle) -> None:
-        """Remove a body and its colliders."""
+        """Remove a body and its colliders and joints."""
+        for constraint in list(body.joints):
+            self.joints.remove(constraint)
         for collider in body.colliders:
             self._forget(collider)
         self._world.remove_body(body.key)
@@ -132,6 +139,7 @@ class Solver:
         body.mass = density * sum(weighed)
         body.native.recompute_mass_properties_from_colliders(world.colliders)
         self._measure(body, solids, volumes)
+        self.joints.note_change(body)
         self._note_move(body)
 
     def configure(
@@ -141,7 +149,7 @@ class Solver:
         it, body.pose = body.native, self.pose(body)
         body.kind, self._motions.is_dynamic[body.row] = kind, kind == "dynamic"
         it.body_type, it.gravity_scale = _TYPES[kind], gravity
-        it.linear_damping = it.angular_damping = damping
+        it.linear_damping = it.angular_damping = body.damping = damping
         it.enabled_rotations = not upright, True, not upright
         if kind == "dynamic":
             it.allow_fast_rotation = True  # or it spins at 45 degrees a step at most
@@ -150,6 +158,7 @@ class Solver:
                 self._seams.remove(collider)
         it.wake_up(True)
         self._note_move(body)
+        self.joints.note_kind(body)
         if body.loads:
             self._apply_loads(body)
 
@@ -208,6 +217,16 @@ class Solver:
             return glm.dvec3()
         return from_vector(body.native.velocity_at_point(list(point - self.queries.origin)))
 
+    def middle_of(self, body: Handle) -> glm.dvec3:
+        """Return the mean position of a body's colliders, in its own space."""
+        places = [self._parts[key].pose.position for key in body.colliders]
+        return sum(places, glm.dvec3()) / max(len(places), 1)
+
+    def bounding_sphere(self, body: Handle) -> tuple[glm.dvec3, float]:
+        """Return a body's centre of mass in the world, and how far it reaches from there."""
+        center = from_vector(body.native.center_of_mass) + self.queries.origin
+        return center, float(self._motions.radius[body.row])
+
     def set_motion(self, body: Handle, velocity: Iterable[float], spin: Iterable[float]) -> None:
         """Set a body's velocity, and its spin in radians a second, and wake it."""
         it = body.native
@@ -227,12 +246,20 @@ class Solver:
 
     def load(self, body: Handle, rider: Handle, mass: float, at: glm.dvec3) -> None:
         """Add a rider's mass to a dynamic body, at a point in the body's own space."""
+        if body.loads.get(rider, (None,))[0] != mass:
+            self.joints.note_change(body)
         body.loads[rider] = mass, at
         self._apply_loads(body)
+
+    def load_velocity(self, body: Handle, rider: Handle) -> glm.dvec3:
+        """Return the velocity of the point of a body where a rider's mass is."""
+        point = body.native.position.transform_point(list(body.loads[rider][1]))
+        return from_vector(body.native.velocity_at_point(point))
 
     def unload(self, body: Handle, rider: Handle) -> None:
         """Take a rider's mass off a body, if it was on it."""
         if body.loads.pop(rider, None) and not body.is_removed:
+            self.joints.note_change(body)
             self._apply_loads(body)
 
     def is_asleep(self, body: Handle) -> bool:
@@ -260,6 +287,7 @@ class Solver:
     def step(self) -> Touches:
         """Advance by one step, apply the engine's corrections, and return what met and parted."""
         world, gravity = self._world, glm.length(self.gravity)
+        self.joints.tune()
         self._read_changed()
         self._seams.begin_step(world)
         world.integration_parameters.contact_recycling, self._may_recycle = self._may_recycle, True
@@ -286,6 +314,12 @@ class Solver:
                 self._note_tiles(self.awake[index])
         return touches
 
+    def impacts(self) -> list[Impact]:
+        """Return the hits of the last step. Call this before any body is changed."""
+        rows = np.array([body.row for body in self.awake], np.intp)
+        found = self._impacts.find(self._world, self.awake, rows, self.gravity)
+        return [it._replace(point=it.point + self.queries.origin) for it in found]
+
     def snapshot(self) -> SolverSnapshot:
         """Return all that the next step depends on. This changes nothing."""
         bodies = {body.row: body for body in self._bodies.values()}
@@ -296,6 +330,9 @@ class Solver:
                 body.pose,
                 {rider.row: load for rider, load in body.loads.items()},
                 body.contacts,
+                body.ballast,
+                body.linkage_mass,
+                body.is_in_span,
             )
             for row, body in bodies.items()
         }
@@ -308,6 +345,7 @@ class Solver:
             self._sleep.snapshot(),
             self._seams.snapshot(shapes),
             self._touches.snapshot(),
+            self.joints.snapshot(bodies.values()),
             list(map(to_number, self._spinners.hooked)),
             _rows_of(self._spinning),
             _rows_of(self._changed),
@@ -318,10 +356,16 @@ class Solver:
             self.layer_bits.bits,
         )
 
-    def restore(self, saved: SolverSnapshot, bodies: Mapping[int, Handle]) -> bool:
+    def restore(
+        self,
+        saved: SolverSnapshot,
+        bodies: Mapping[int, Handle],
+        constraints: Mapping[int, Constraint],
+    ) -> bool:
         """Go on from a snapshot, or return False and do nothing if the colliders differ from its.
 
-        `bodies` has each of the solver's bodies, by the row that it had in the snapshot.
+        `bodies` has each of the solver's bodies, by the row that it had in the snapshot, and
+        `constraints` each of its joints, by its key's number.
         """
         if any(len(bodies[row].colliders) != len(it.colliders) for row, it in saved.bodies.items()):
             return False
@@ -338,11 +382,14 @@ class Solver:
             body.key, body.row, body.colliders, body.pose = to_body_key(it.key), row, keys, it.pose
             body.native, body.contacts = world.rigid_bodies.get(body.key), it.contacts
             body.loads = {bodies[rider]: load for rider, load in it.loads.items()}
+            body.ballast, body.linkage_mass = it.ballast, it.linkage_mass
+            body.is_in_span = it.is_in_span
             self._bodies[body.key] = body
         self._motions.restore(*saved.motions)
         self._sleep.restore(*saved.sleep)
         self._seams.restore(saved.seams, shapes, world)
         self._touches.restore(saved.touches, bodies)
+        self.joints.restore(saved.joints, bodies, constraints)
         self._spinners.hooked = list(map(to_collider_key, saved.spinners))
         self._spinning = {bodies[row]: None for row in saved.spinning}
         self._changed = {bodies[row]: None for row in saved.changed}
@@ -353,7 +400,7 @@ class Solver:
         return True
 
     def _use(self, world: Any) -> None:
-        self._world = self.queries.world = world
+        self._world = self.queries.world = self.joints.world = world
         world.physics_hooks = _Hooks(self._seams, self._spinners)
         world.event_handler = self._touches.collector
 
@@ -386,8 +433,9 @@ class Solver:
         motions.is_mesh[row] = "trimesh" in kinds
 
     def _apply_loads(self, body: Handle) -> None:
-        """Give a body the mass of its loads. Its points keep their velocities."""
-        it, added = body.native, rapier.MassProperties.zero()
+        """Give a body the mass of its loads and its ballast. Its points keep their velocities."""
+        it, (ballast, inertia) = body.native, body.ballast
+        added = rapier.MassProperties(list(self.middle_of(body)), ballast, [inertia] * 3)
         before, pose = from_vector(it.center_of_mass), self.pose(body)
         for mass, at in body.loads.values():
             added += rapier.MassProperties(list(at), mass, [mass * _LOAD_RADIUS**2] * 3)
