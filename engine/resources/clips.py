@@ -9,6 +9,7 @@ from engine.maths.arrays import Floats, Ints, Mask
 
 STEP, LINEAR, CUBIC = range(3)
 NO_CURVE = -1
+_BEFORE_AND_AFTER = np.array([[1], [0]])
 _NOISE = 1e-4  # by which an exporter's baked keys differ where nothing moves
 
 
@@ -112,22 +113,24 @@ class Tracks:
 
     def sample(self, curves: Ints, clock: Floats, loop: Mask) -> Floats:
         """Return each curve's value, `clock` seconds after its clip began."""
-        lengths = self._lengths[curves]
-        first, last = self._first_key[curves], self._last_key[curves]
-        clock = np.where(loop, clock % np.maximum(lengths, 1e-9), clock.clip(0, lengths))
+        lengths = self._lengths.take(curves)
+        first, last = self._first_key.take(curves), self._last_key.take(curves)
+        held = np.minimum(np.maximum(clock, 0), lengths)  # `clip` is slower on short arrays
+        clock = np.where(loop, clock % np.maximum(lengths, 1e-9), held)
         found = self._timeline.searchsorted(clock + self._interval * curves, side="right")
-        before, after = (found - 1).clip(first, last), found.clip(first, last)
-        gap, modes = self._times[after] - self._times[before], self._modes[curves]
-        fraction = (clock - self._times[before]) / np.where(gap > 0, gap, np.inf) * (modes != STEP)
-        is_cubic = modes == CUBIC
-        start, end = (
-            self._first_row[curves] + (key - first) * (1 + 2 * is_cubic) + is_cubic
-            for key in (before, after)
-        )
-        ends = self._values.take([start, end], axis=0).astype(np.float64)
+        keys = np.minimum(np.maximum(found - _BEFORE_AND_AFTER, first), last)
+        start, end = self._times.take(keys)
+        gap, modes = end - start, self._modes.take(curves)
+        fraction = (clock - start) / np.where(gap > 0, gap, np.inf) * (modes != STEP)
+        rows, is_cubic = keys - first, modes == CUBIC
+        if has_cubic := is_cubic.any():
+            rows = rows * (1 + 2 * is_cubic) + is_cubic
+        rows += self._first_row.take(curves)
+        ends = self._values.take(rows, axis=0).astype(np.float64)
         values = self.blend(ends[0], ends[1], fraction)
-        if is_cubic.any():
-            tangents = self._values.take([start + 1, end - 1], axis=0, mode="clip") * gap[:, None]
+        if has_cubic:
+            beside = [rows[0] + 1, rows[1] - 1]
+            tangents = self._values.take(beside, axis=0, mode="clip") * gap[:, None]
             curved = _hermite(ends[:, is_cubic], tangents[:, is_cubic], fraction[is_cubic, None])
             values[is_cubic] = _normalised(curved) if self._is_rotation else curved
         return values
@@ -137,7 +140,7 @@ class Tracks:
         if not self._is_rotation:
             return start + (end - start) * fraction[:, None]
         cosine = np.einsum("ij,ij->i", start, end)
-        angle = np.arccos(np.abs(cosine).clip(max=1)).clip(min=1e-6)
+        angle = np.maximum(np.arccos(np.minimum(np.abs(cosine), 1)), 1e-6)
         start_weight = np.sin((1 - fraction) * angle)
         end_weight = np.copysign(np.sin(fraction * angle), cosine)
         return _normalised(start * start_weight[:, None] + end * end_weight[:, None])
@@ -178,4 +181,6 @@ def _hermite(ends: Floats, tangents: Floats, t: Floats) -> Floats:
 
 def _normalised(quaternions: Floats) -> Floats:
     lengths = np.sqrt(np.einsum("ij,ij->i", quaternions, quaternions))[:, None]
+    if lengths.all():
+        return quaternions / lengths
     return np.where(lengths > 0, quaternions / np.maximum(lengths, 1e-300), (1, 0, 0, 0))

@@ -120,10 +120,10 @@ class AnimationBatch:
             self._remix(np.flatnonzero(remixed), now["blend"])
 
         step, loop, length = dt * now["speed"], now["loop"], players["length"]
-        start = np.where(loop, now["time"], now["time"].clip(0, length))
+        start = np.where(loop, now["time"], np.minimum(np.maximum(now["time"], 0), length))
         time = now["time"] + step * head["rate"]
         has_ended = np.where(now["speed"] < 0, time <= 0, time >= length)
-        time = np.where(loop, time, time.clip(0, length))
+        time = np.where(loop, time, np.minimum(np.maximum(time, 0), length))
         rows = self._scene.rows(Animator)[players["slot"]]
         table_of(Animator).write("time", rows, time)
         table_of(Animator).write("finished", rows, has_ended & ~loop)
@@ -230,6 +230,8 @@ class AnimationBatch:
     def _fade_shares(self, fade: Floats | None = None, later: float = 0) -> Floats:
         """Return how much of each instance's pose comes from its present clip, from 0 to 1."""
         players = self._players
+        if not players["is_fading"].any():
+            return np.ones(len(players))
         fade = self._scene.values(Animator, self.slots)["fade"] if fade is None else fade
         faded = players["faded"] + later
         is_fading = players["is_fading"] & ~players["is_new"] & (faded < fade)

@@ -8,7 +8,7 @@ from engine.components import Record
 from engine.maths.arrays import Floats, Ints, Mask, Records
 from engine.resources.clips import NO_CURVE, Tracks
 from engine.world.animated_fields import animated_field
-from engine.world.animation.layers import Layers
+from engine.world.animation.layers import Layers, blend_layers
 from engine.world.instances import INHERITED
 from engine.world.journal import component_of
 from engine.world.scene import Scene
@@ -96,14 +96,17 @@ class Channels:
         if players["now"]["mix"].any():
             moves |= self._tracks.moves.take(self._mixed) & (self._mixed != NO_CURVE)
         is_due = ((moves & advanced[:, None]) | stirred[:, None]) & (self._curves != NO_CURVE)
+        shares = layers.shares(self._tracks) if layers else []
         if layers is not None:
-            covered = layers.covered(self._tracks, len(players))
+            covered = np.zeros(is_due.shape, bool)
+            for it in shares:
+                covered.flat[it.cells] = True
             is_due |= (covered & players["layers_changed"][:, None]) | (covered != self._is_layered)
             self._is_layered = covered
         if len(cells := np.flatnonzero(is_due)):
             values = self._sample(players, cells, share)
-            if layers:
-                layers.blend(self._tracks, cells, values)
+            if shares:
+                blend_layers(self._tracks, shares, cells, values)
             self._write(self._rows(cells), values)
 
     def pose_unedited(
@@ -164,11 +167,11 @@ class Channels:
 
     def _sample(self, players: Records, cells: Ints, share: Floats) -> Floats:
         """Return the cells' values, blended with the pose that each player is fading from."""
-        tracks, (owners, columns) = self._tracks, np.divmod(cells, self._curves.shape[1])
-        curves = self._curves.take(cells)
-        curves = np.where(curves == NO_CURVE, columns, curves)  # under a layer, it is at rest
+        tracks, width = self._tracks, self._curves.shape[1]
+        owners, own = cells // width, self._curves.take(cells)
+        curves = np.where(own == NO_CURVE, cells - owners * width, own)  # at rest, under a layer
         values = self._play(players["now"], owners, curves, self._mixed, cells)
-        if len(fading := np.flatnonzero((share[owners] < 1) & (self._curves.take(cells) >= 0))):
+        if share.min() < 1 and len(fading := np.flatnonzero((share[owners] < 1) & (own >= 0))):
             cells, who = cells[fading], owners[fading]
             old = self._old_curves.take(cells)
             leaving = self._play(players["old"], who, old.clip(0), self._old_mixed, cells)
@@ -179,14 +182,19 @@ class Channels:
 
     def _play(self, heads: Records, owners: Ints, curves: Ints, mixed: Ints, cells: Ints) -> Floats:
         """Sample some cells' curves at their owners' playheads, and mix in a blend's second."""
-        tracks, loop = self._tracks, heads["loop"][owners]
-        seconds = heads["time"][:, None] * heads["spans"]
-        values = tracks.sample(curves, seconds[:, 0][owners], loop)
-        if heads["mix"].any():
-            second, mix = mixed.take(cells), heads["mix"][owners]
-            at = np.flatnonzero((second != NO_CURVE) & (mix > 0))
-            other = tracks.sample(second[at], seconds[:, 1][owners[at]], loop[at])
-            values[at] = tracks.blend(values[at], other, mix[at])
+        tracks, loop = self._tracks, heads["loop"].take(owners)
+        seconds = heads["time"] * heads["spans"].T
+        if not heads["mix"].any():
+            return tracks.sample(curves, seconds[0].take(owners), loop)
+        second, mix = mixed.take(cells), heads["mix"].take(owners)
+        at = np.flatnonzero((second != NO_CURVE) & (mix > 0))
+        both = tracks.sample(
+            np.concatenate([curves, second.take(at)]),
+            np.concatenate([seconds[0].take(owners), seconds[1].take(owners.take(at))]),
+            np.concatenate([loop, loop.take(at)]),
+        )
+        values, other = both[: len(curves)], both[len(curves) :]
+        values[at] = tracks.blend(values.take(at, axis=0), other, mix.take(at))
         return values
 
     def _rows(self, cells: Ints) -> Ints:

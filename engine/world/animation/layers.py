@@ -1,5 +1,6 @@
 """Plays AnimationLayers over the poses of one batch's players."""
 
+import itertools
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -45,6 +46,15 @@ class LayerPlayback(NamedTuple):
     is_fresh: bool = False
 
 
+class Share(NamedTuple):
+    """The cells of one track that one voice of some layers moves. Each array has one for each."""
+
+    rank: int
+    cells: Ints
+    curves: Ints
+    voices: Records  # whose shares include their layers' weights
+
+
 class Layers:
     """Keeps the layers of one batch, each a row of `_LAYER_STATE`, and blends them in."""
 
@@ -53,6 +63,7 @@ class Layers:
         self._lengths = np.append(clips.lengths, 0)  # the last is NO_CLIP's
         self._layers: Records = np.zeros(0, _LAYER_STATE)
         self._masks: Mask = np.zeros((0, len(clips.model.parts)), bool)  # by layer and part
+        self._sounding: list[tuple[int, Ints, Records]] = []  # ranks, layers and their voices
 
     def __len__(self) -> int:
         return len(self._layers)
@@ -84,6 +95,7 @@ class Layers:
             layer["entity"], layer["slot"] = entity, self._scene.slot_of(entity)
             layer["player"], layer["rank"] = player, counts[player]
         self._layers, self._masks = layers, masks
+        self._list_sounding()
 
     def read(self) -> Columns:
         """Return the components' fields, for `advance`."""
@@ -119,39 +131,22 @@ class Layers:
         has_changed |= (voices != before).any(axis=1) & (before["clip"] != NO_CLIP).any(axis=1)
         has_changed |= is_starting | (layers["weight"] != now["weight"])
         layers["weight"], layers["is_fresh"] = now["weight"], is_fresh & (step == 0)
+        self._list_sounding()
         slots, in_cycles = players["slot"][layers["player"]], np.zeros(len(layers), bool)
         sweep = Sweep(slots, start, end, np.sign(step), now["loop"], is_fresh, in_cycles)
         return sweep, layers["player"][has_changed]
 
-    def covered(self, tracks: Tracks, count: int) -> Mask:
-        """Return which cells of `count` players some layer has a share in."""
-        cells = np.zeros((count, len(tracks.targets)), bool)
-        for layers, voice in self._sounding():
-            rows, columns = np.nonzero(self._weights(tracks, layers, voice))
-            cells[self._layers["player"][layers[rows]], columns] = True
-        return cells
-
-    def blend(self, tracks: Tracks, cells: Ints, values: Floats) -> None:
-        """Blend the layers into the `values` of some `cells`, which are in ascending order."""
-        width, state = len(tracks.targets), self._layers
-        for rank in range(int(state["rank"].max(initial=-1)) + 1):
-            found, total = [], np.ones(len(cells))
-            for layers, voice in self._sounding(rank):
-                weights = self._weights(tracks, layers, voice)
-                rows, columns = np.nonzero(weights)
-                wanted = state["player"][layers[rows]] * width + columns
-                at = cells.searchsorted(wanted).clip(max=len(cells) - 1)
-                is_due = cells[at] == wanted
-                rows, columns, at = rows[is_due], columns[is_due], at[is_due]
-                own = state["voices"][layers[rows], voice]
-                curves = tracks.curves_of[own["clip"], columns]
-                found.append(
-                    (at, weights[rows, columns], tracks.sample(curves, own["time"], own["loop"]))
-                )
-                total[at] -= weights[rows, columns]
-            for at, weight, sampled in found:  # a running mean, which starts from what is below
-                total[at] = total[at].clip(0) + weight
-                values[at] = tracks.blend(values[at], sampled, weight / total[at])
+    def shares(self, tracks: Tracks) -> list[Share]:
+        """Return what the layers add to one track, from the bottom up."""
+        found = []
+        for rank, layers, voices in self._sounding:
+            curves = tracks.curves_of.take(voices["clip"], axis=0)
+            is_set = self._masks[layers[:, None], tracks.targets] & (curves >= 0)
+            rows, columns = np.nonzero(is_set)
+            if len(rows):
+                cells = self.players.take(layers).take(rows) * len(tracks.targets) + columns
+                found.append(Share(rank, cells, curves[is_set], voices.take(rows)))
+        return found
 
     def playbacks(self) -> Iterator[tuple[int, LayerPlayback]]:
         """Yield the entity and the playback of each layer that has played."""
@@ -173,6 +168,7 @@ class Layers:
                     layer["voices"][voice] = numbers.get(name or "", NO_CLIP), *rest
                 layer["weight"] = self.read()["weight"][index]
                 self._read_names(index)
+        self._list_sounding()
 
     def _read_names(self, index: int) -> None:
         """Find the clip and the bones that a layer's component names."""
@@ -202,17 +198,31 @@ class Layers:
         shares[:, 1:] *= ((1 - new) / np.maximum(1 - shares[:, 0], 1e-30))[:, None]
         shares[:, 0] = new
 
-    def _sounding(self, rank: int | None = None) -> Iterator[tuple[Ints, int]]:
-        """Yield, for each voice, the layers in which it has a clip and a share."""
-        voices = self._layers["voices"]
+    def _list_sounding(self) -> None:
+        """Note, for each rank and voice, the layers in which it has a clip and some weight."""
+        voices, ranks = self._layers["voices"].copy(), self._layers["rank"]
+        voices["share"] *= self._layers["weight"][:, None]
         is_on = (voices["clip"] != NO_CLIP) & (voices["share"] > 0)
-        if rank is not None:
-            is_on &= (self._layers["rank"] == rank)[:, None]
-        for voice in np.flatnonzero(is_on.any(axis=0)).tolist():
-            yield np.flatnonzero(is_on[:, voice]), voice
+        self._sounding = [
+            (rank, layers, voices[layers, voice])
+            for rank in range(ranks.max(initial=-1) + 1)
+            for voice in np.flatnonzero(is_on.any(axis=0)).tolist()
+            if len(layers := np.flatnonzero(is_on[:, voice] & (ranks == rank)))
+        ]
 
-    def _weights(self, tracks: Tracks, layers: Ints, voice: int) -> Floats:
-        """Return one voice's weight in some layers, for each of a track's parts."""
-        own = self._layers["voices"][layers, voice]
-        has_curve = self._masks[layers][:, tracks.targets] & (tracks.curves_of[own["clip"]] >= 0)
-        return np.asarray(has_curve * (own["share"] * self._layers["weight"][layers])[:, None])
+
+def blend_layers(tracks: Tracks, shares: list[Share], cells: Ints, values: Floats) -> None:
+    """Blend layers into the `values` of some `cells`, which are in ascending order."""
+    for _, layer in itertools.groupby(shares, lambda it: it.rank):
+        found, total = [], np.ones(len(cells))
+        for _, own, curves, voices in layer:
+            at = np.minimum(cells.searchsorted(own), len(cells) - 1)
+            is_due = cells.take(at) == own
+            at, due = at[is_due], voices[is_due]
+            found.append(
+                (at, due["share"], tracks.sample(curves[is_due], due["time"], due["loop"]))
+            )
+            total[at] -= due["share"]
+        for at, weight, sampled in found:  # a running mean, which starts from what is below
+            total[at] = so_far = np.maximum(total.take(at), 0) + weight
+            values[at] = tracks.blend(values.take(at, axis=0), sampled, weight / so_far)

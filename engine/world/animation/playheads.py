@@ -38,10 +38,9 @@ def mix_by_number(
 
 def root_motion(paths: RootPaths, heads: Records, start: Floats, end: Floats) -> Floats:
     """Return each playhead's root motion between two of its times, as x, z and a turn."""
-
-    def of(side: int) -> Floats:
-        span = heads["spans"][:, side]
-        return paths.motion(heads["clips"][:, side], start * span, end * span, heads["loop"])
-
-    motion = of(0)
-    return motion + (of(1) - motion) * heads["mix"][:, None] if heads["mix"].any() else motion
+    sides = 2 if heads["mix"].any() else 1
+    clips, spans = heads["clips"].T[:sides], heads["spans"].T[:sides]
+    times = (start * spans).ravel(), (end * spans).ravel()
+    both = paths.motion(clips.ravel(), *times, heads["loop"][None].repeat(sides, axis=0).ravel())
+    first, second = both[: len(heads)], both[-len(heads) :]
+    return np.asarray(first + (second - first) * heads["mix"][:, None])

@@ -19,6 +19,9 @@ from engine.world.animation.skeleton import Skeleton, bone_named
 _SAMPLES_A_SECOND, _MOST_SAMPLES = 60, 10_000  # besides the keys, for splines and turns
 _LEAST_TURN = np.radians(5)  # over a whole clip. Hips that only sway do not steer
 
+# The product of each pair of the quaternions 1, i, j and k.
+_PRODUCTS = np.array([list(glm.dquat(*a) * glm.dquat(*b)) for a in np.eye(4) for b in np.eye(4)])
+
 Curves = dict[str, list[Curve]]  # by track
 _Places = NDArray[np.complex128]
 
@@ -114,9 +117,7 @@ def _turns(rotations: Floats, up: Floats) -> Floats:
 
 def _products(a: Floats, b: Floats) -> Floats:
     """Multiply two arrays of quaternions."""
-    real = a[:, :1] * b[:, :1] - (a[:, 1:] * b[:, 1:]).sum(axis=1, keepdims=True)
-    vector = a[:, :1] * b[:, 1:] + b[:, :1] * a[:, 1:] + np.cross(a[:, 1:], b[:, 1:])
-    return np.hstack([real, vector])
+    return np.asarray((a[:, :, None] * b[:, None, :]).reshape(-1, 16) @ _PRODUCTS)
 
 
 def moved_by(motion: Floats, rotations: Floats, scales: Floats) -> tuple[Floats, Floats]:
