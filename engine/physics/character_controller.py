@@ -71,6 +71,10 @@ class CharacterController:
         self._crushing: dict[Handle, int] = {}
         self._turn = self._unshown_turn = 0.0  # radians about Y; the first is the last step's
 
+    @property
+    def feet(self) -> glm.dvec3:
+        return self._feet
+
     def sync(self, carried: Handle) -> None:
         """Read what the game changed. `carried` is the body of the Colliders under it."""
         scene, slot = self._scene, self.slot

@@ -94,6 +94,10 @@ class Simulation:
         """Return whether any colliders of these two entities touched in the last step."""
         return pair in self._contacts
 
+    def feet_of(self, slot: int) -> glm.dvec3:
+        """Return where the feet of the Character in a slot are, after the last step."""
+        return self._controllers[slot].feet
+
     def sync(self, gravity: Triple, tweened: set[Transform]) -> None:
         """Send the solver what the game has changed. `tweened` Transforms are moving smoothly."""
         scene = self._scene

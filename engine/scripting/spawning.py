@@ -9,6 +9,7 @@ from typing import Any
 import esper
 
 from engine.components import (
+    Collider,
     Crosshair,
     HudImage,
     HudText,
@@ -26,6 +27,7 @@ from engine.components.model import Prefab
 from engine.components.record import owners_of
 from engine.core.errors import unknown
 from engine.resources.mesh import Mesh
+from engine.resources.terrain import Terrain
 from engine.world import instances
 from engine.world.journal import as_entity
 from engine.world.scene import Scene
@@ -52,6 +54,8 @@ def spawn(
     is_mesh = first(MeshRef) and not isinstance(model_of(first(MeshRef)), Prefab)
     if shadow and not first(ShadowCaster) and (is_mesh or first(LightComponent)):
         components.append(ShadowCaster())
+    if (shown := first(MeshRef)) and isinstance(shown.mesh, Terrain) and not first(Collider):
+        components.append(Collider())
     components += [] if name is None else [Name(name)]
     components += [Tags(tags)] if tags else []
     given = [field for field, value in pose.items() if value is not None]

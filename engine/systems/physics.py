@@ -146,6 +146,10 @@ class PhysicsSystem(esper.Processor):
             self._current_level.level.resume_touch(pair)
         self._ahead, self._is_fresh, self.unfinished = state.ahead, True, state.unfinished
 
+    def simulation(self) -> "Simulation | None":
+        """Return the simulation, up to date with the world, if anything is solid."""
+        return self._synced_simulation()
+
     def casts(self) -> "Casts | None":
         """Return what answers rays and overlaps in the world as it is now, if anything is solid."""
         simulation = self._synced_simulation()

@@ -33,10 +33,18 @@ class SceneId:
     name: str
 
 
-class MeshEntry(msgspec.Struct, forbid_unknown_fields=True):
-    """One item of a file's "meshes": the arguments of a Mesh."""
+class TerrainEntry(msgspec.Struct, forbid_unknown_fields=True):
+    """What a Terrain is made from."""
 
-    positions: list[tuple[float, float, float]]
+    size: tuple[float, float]
+    columns: int
+    heights: bytes  # in metres, as little-endian 32-bit floats, row by row
+
+
+class MeshEntry(msgspec.Struct, forbid_unknown_fields=True):
+    """One item of a file's "meshes": the arguments of a Mesh, or else a `terrain`."""
+
+    positions: list[tuple[float, float, float]] | None = None
     normals: list[tuple[float, float, float]] | None = None
     uvs: list[tuple[float, float]] | None = None
     second_uvs: list[tuple[float, float]] | None = None
@@ -44,6 +52,7 @@ class MeshEntry(msgspec.Struct, forbid_unknown_fields=True):
     colors: list[list[float]] | None = None
     indices: list[list[int]] | None = None
     mode: str = "triangles"
+    terrain: TerrainEntry | None = None
 
 
 class Fingerprint(msgspec.Struct, forbid_unknown_fields=True):

@@ -21,11 +21,12 @@ from engine.core.errors import unknown
 from engine.loaders.load_context import error_context
 from engine.loaders.scene.document import StoredMap
 from engine.loaders.scene.file_names import FileNames
-from engine.loaders.scene.format import Fields, MeshEntry, SceneFile
+from engine.loaders.scene.format import Fields, MeshEntry, SceneFile, TerrainEntry
 from engine.resources.float_image import NPY_SIGNATURE, FloatImage, from_npy
 from engine.resources.image_data import ImageData, decode
 from engine.resources.mesh import Mesh
 from engine.resources.render_texture import RenderTexture
+from engine.resources.terrain import Terrain
 from engine.resources.texture_map import TextureMap
 
 _MODELS = (*SUFFIXES, PREFAB_SUFFIX)
@@ -41,7 +42,7 @@ class ValueReader:
         self._embedded: dict[str, list[Any]] = {"meshes": [], "images": []}
         for index, mesh in enumerate(file.meshes):
             with error_context(f"meshes[{index}]"):
-                self._embedded["meshes"].append(Mesh(**msgspec.structs.asdict(mesh)))
+                self._embedded["meshes"].append(_mesh_of(mesh))
         for index, data in enumerate(file.images):
             with error_context(f"images[{index}]"):
                 self._embedded["images"].append(
@@ -179,10 +180,27 @@ def _is_image(field: object) -> bool:
     )
 
 
+def _mesh_of(entry: MeshEntry) -> Mesh:
+    arguments = msgspec.structs.asdict(entry)
+    if not (terrain := arguments.pop("terrain")):
+        if entry.positions is None:
+            raise ValueError("a mesh needs `positions`, or a `terrain`")
+        return Mesh(**arguments)
+    if entry != MeshEntry(terrain=terrain):
+        raise ValueError("a `terrain` makes its own vertices, so the mesh can have no other key")
+    if terrain.columns < 1 or len(terrain.heights) % (4 * terrain.columns):
+        raise ValueError(f"a terrain's heights must be rows of {terrain.columns} 32-bit floats")
+    return Terrain(np.frombuffer(terrain.heights, "<f4").reshape(-1, terrain.columns), terrain.size)
+
+
 def _mesh_entry(mesh: Mesh) -> dict[str, object]:
+    if isinstance(mesh, Terrain):
+        heights = mesh.heights.astype("<f4").tobytes()
+        terrain = TerrainEntry(mesh.size, mesh.heights.shape[1], heights)
+        return {"terrain": msgspec.to_builtins(terrain)}
     entry: dict[str, object] = {}
     for name in MeshEntry.__struct_fields__:
-        if isinstance(values := getattr(mesh, name), np.ndarray):
+        if isinstance(values := getattr(mesh, name, None), np.ndarray):
             # Through text, so that a 32-bit 0.1 is written as 0.1.
             entry[name] = (
                 values if name == "indices" else values.astype(str).astype(float)
