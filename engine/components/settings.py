@@ -140,6 +140,8 @@ class Settings(Record):
 
     See docs/reflections.md.
     """
+    lod_threshold: Number = Number(0.5)
+    """How many pixels a dense mesh's coarser level of detail may stray. 0 draws every triangle."""
 
     def __setattr__(self, name: str, value: Any) -> None:
         if not (name.startswith("_") or name in self._fields or hasattr(self, "__dict__")):

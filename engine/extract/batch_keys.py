@@ -22,7 +22,7 @@ from engine.resources.deforming import DeformingMesh
 from engine.resources.glsl.code import ShaderCode
 from engine.resources.material_hooks import MaterialHooks, hooks_of
 from engine.resources.merged_mesh import MergedMesh
-from engine.resources.mesh import Mesh
+from engine.resources.mesh import DENSE, Mesh
 from engine.resources.mesh_layers import MANY_LAYERS, layers_of
 from engine.resources.render_texture import RenderTexture
 from engine.resources.resource import resource_numbered, serial_of
@@ -154,6 +154,25 @@ class BatchKey:
         ):
             return False
         return mesh.mode == "triangles" and len(mesh.positions) <= _MOST_MERGED_VERTICES
+
+    @cached_property
+    def is_dense(self) -> bool:
+        """Whether a coarser level of its mesh, or of a part of that, may be drawn in its place."""
+        mesh, hooks = self.mesh, self.hooks
+        if mesh.mode != "triangles" or self.is_see_through or (hooks and hooks.vertex):
+            return False
+        most = mesh.triangle_counts.max() if isinstance(mesh, MergedMesh) else len(mesh.indices)
+        return bool(most >= DENSE)
+
+    def with_mesh(self, mesh: Mesh) -> "BatchKey":
+        """Return the key for one of its mesh's levels of detail."""
+        if mesh not in self._by_level:
+            self._by_level[mesh] = replace(self, mesh=mesh)
+        return self._by_level[mesh]
+
+    @cached_property
+    def _by_level(self) -> dict[Mesh, "BatchKey"]:
+        return {}
 
     @cached_property
     def transmits(self) -> bool:

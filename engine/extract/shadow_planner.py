@@ -12,6 +12,7 @@ from engine.components.light import DIRECTIONAL
 from engine.core.errors import WarnOnce
 from engine.extract.drawables import Drawables
 from engine.extract.frame import ShadowJob, Shadows, Tints
+from engine.extract.lod import LodChooser, Resolution
 from engine.lighting import cascades, shadow_cache, shadow_views
 from engine.lighting.atlas import CELL, Atlas
 from engine.lighting.cascades import Cascade
@@ -41,7 +42,10 @@ class _Layout(NamedTuple):
 class ShadowPlanner:
     """Remembers the atlas between frames, so that only what changed is drawn again."""
 
-    def __init__(self, drawables: Drawables, largest_texture: int, warn_once: WarnOnce) -> None:
+    def __init__(
+        self, drawables: Drawables, lod: LodChooser, largest_texture: int, warn_once: WarnOnce
+    ) -> None:
+        self._lod = lod
         self._drawables, self._transforms = drawables, drawables.transforms
         self._largest_texture = largest_texture
         self._sizer = TileSizer(warn_once)
@@ -267,11 +271,16 @@ class ShadowPlanner:
             (x, y, size, size),
             shadow_views.clip_from_world(view),
             bool(view["automatic_bias"]),
-            self._drawables.depth_list(slots),
+            self._lod.simplified(self._drawables.depth_list(slots), _resolution_of(view)),
             from_outside=not view["perspective"]
             or geometry.min_distance(view["position"], boxes) > 0,
             tints=tints,
         )
+
+
+def _resolution_of(view: np.void) -> Resolution:
+    texel = 2 * view["half_width"].item() / view["size"].item()
+    return Resolution(view["position"], *((0, texel) if view["perspective"] else (texel, 0)))
 
 
 def _claims(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.maths.arrays import Floats, Ints, Mask
-from engine.resources.mesh import Mesh
+from engine.resources.mesh import Mesh, bulges, made_ahead
 from engine.resources.shadow_mesh import shadow_mesh_of
 
 _OPTIONAL = "second_uvs", "tangents", "colors"
@@ -34,7 +34,8 @@ class MergedMesh(Mesh):
         super().__init__(np.eye(3), None, None, None, **optional)  # type: ignore[arg-type]
         self.slots = slots
         self.vertex_counts: Ints = np.array([len(part.positions) for part in parts])
-        self.triangles_a_part = sum(len(part.indices) for part in parts) / len(parts)
+        self.triangle_counts: Ints = np.array([len(part.indices) for part in parts])
+        self.triangles_a_part = float(self.triangle_counts.mean())
         self._parts = [weakref.ref(part) for part in parts]
 
     def parts_of(self, slots: Ints) -> Ints:
@@ -43,28 +44,31 @@ class MergedMesh(Mesh):
 
     def joined(self) -> tuple[Mesh, Ints, Ints]:
         """Return the parts as one mesh, and how many vertices and triangles each has in it."""
-        parts = self._living_parts()
+        parts = self.living_parts()
         arrays = {
             name: np.concatenate([getattr(part, name) for part in parts])
             for name in ("positions", "normals", "uvs", *_OPTIONAL)
             if getattr(self, name) is not None
         }
         sizes, triangles = _joined([(it.positions, it.indices) for it in parts])
-        return Mesh(indices=triangles, **arrays), *sizes  # type: ignore[arg-type]
+        whole = Mesh(indices=triangles, **arrays)  # type: ignore[arg-type]
+        if any(part in made_ahead for part in parts):
+            made_ahead[whole] = {"bulges": np.concatenate(list(map(bulges, parts)))}
+        return whole, *sizes
 
     def joined_shapes(self) -> tuple[Floats, Ints, Ints, Ints, Mask]:
         """Return the parts' `ShadowMesh`es as positions and triangles.
 
         Also return how many vertices and triangles each part has, and which parts are solid.
         """
-        parts = self._living_parts()
+        parts = self.living_parts()
         by_mesh = {part: shadow_mesh_of(part) for part in set(parts)}
         shapes = [by_mesh[part] for part in parts]
         sizes, triangles = _joined([(it.positions, it.triangles) for it in shapes])
         positions = np.concatenate([it.positions for it in shapes])
         return positions, triangles, *sizes, np.array([it.is_solid for it in shapes])
 
-    def _living_parts(self) -> list[Mesh]:
+    def living_parts(self) -> list[Mesh]:
         """Return the parts. One that has been freed is never drawn, so anything stands for it."""
         return [part() or self for part in self._parts]
 

@@ -1,5 +1,8 @@
 """Defines `Mesh`, which holds validated vertex arrays, and works out its normals and bounds."""
 
+from typing import Any
+from weakref import WeakKeyDictionary
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,6 +10,7 @@ from engine.core.limits import LARGEST
 from engine.maths.arrays import Floats, Ints, Mask, unit
 from engine.resources.resource import Resource
 
+DENSE = 2000  # triangles: a mesh with this many gets levels of detail
 _CORNERS = {"triangles": 3, "lines": 2, "points": 1}
 
 
@@ -60,6 +64,10 @@ class Mesh(Resource):
         return f"<Mesh of {len(self.indices)} {self.mode}>"
 
 
+# What another process has worked out for a mesh, by name, so that its upload stalls no frame.
+made_ahead: WeakKeyDictionary[Mesh, dict[str, Any]] = WeakKeyDictionary()
+
+
 def bounding_box(mesh: Mesh) -> Floats:
     """Return the centre and the half-size of a mesh's bounding box, as six numbers."""
     axes = np.ascontiguousarray(mesh.positions.T, np.float64)
@@ -73,6 +81,8 @@ def bulges(mesh: Mesh) -> Floats:
     Shadows are looked up from that curve. Facets would otherwise shade each other in steps where
     the light grazes them.
     """
+    if mesh in made_ahead:
+        return np.asarray(made_ahead[mesh]["bulges"])
     heights = np.zeros(len(mesh.positions), np.float32)
     if mesh.mode != "triangles":
         return heights

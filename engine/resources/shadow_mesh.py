@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.maths.arrays import Floats, Ints
-from engine.resources.mesh import Mesh
+from engine.resources.mesh import Mesh, made_ahead
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,9 @@ class ShadowMesh:
 
 def shadow_mesh_of(mesh: Mesh) -> ShadowMesh:
     """Return a mesh's positions with duplicates merged, and whether it is a closed solid."""
+    if mesh in made_ahead:
+        shape: ShadowMesh = made_ahead[mesh]["shadow mesh"]
+        return shape
     points = mesh.positions + np.float32(0)  # -0 becomes 0
     _, firsts, joined = np.unique(points.view("V12")[:, 0], return_index=True, return_inverse=True)
     positions, triangles = points[firsts], joined[mesh.indices]

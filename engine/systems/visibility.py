@@ -31,6 +31,7 @@ from engine.extract.frame import (
 )
 from engine.extract.light_tracker import LightTracker
 from engine.extract.reflection_layers import shows_shapes
+from engine.extract.lod import LodChooser, Resolution
 from engine.extract.shadow_planner import ShadowPlanner
 from engine.extract.traced_scene import TracedScene, TracedSceneBuilder
 from engine.extract.tracing.layout import MOST_TEXELS
@@ -83,8 +84,9 @@ class VisibilitySystem(esper.Processor):
         self._lights = LightTracker(
             self._scene, self._warn_once, unroll=self._driver.tuning.unrolled_lights
         )
+        self._lod = LodChooser(self._drawables.transforms)
         self._planner = ShadowPlanner(
-            self._drawables, self._driver.largest_texture, self._warn_once
+            self._drawables, self._lod, self._driver.largest_texture, self._warn_once
         )
 
     def process(self, dt: float) -> None:
@@ -152,6 +154,7 @@ class VisibilitySystem(esper.Processor):
             else self._viewer(it, it.entity, it.view, self._quality(it), lights)
             for it in cameras.drawn
         ]
+        self._lod.begin_frame(settings.lod_threshold, settles=self._frame_state.settles)
         shadows = self._planner.plan(lights, viewers, cache=settings.shadow_cache)
         self._by_view = {
             it.key: self._by_view.get(it.key) or (Culler(self._drawables), LightPacker())
@@ -217,12 +220,15 @@ class VisibilitySystem(esper.Processor):
         farthest = viewer.farthest if viewer.camera is frustum else self._farthest(frustum)
         culler, packer = self._by_view[viewer.key]
         opaque, transparent = culler.lists(viewer.camera.planes, frustum, instances)
+        size = self._drawn_size(camera)
+        pixel = 2 * frustum.half_y / size[1], 2 * frustum.tan_y / size[1]
+        opaque = self._lod.simplified(opaque, Resolution(frustum.position, *pixel))
         is_crowded = len(opaque.slots) + len(transparent.slots) > MANY_MESHES
         return View(
             camera=frustum,
             viewport=camera.viewport,
             target=camera.target,
-            size=self._drawn_size(camera),
+            size=size,
             effects=effects,
             opaque=opaque,
             transparent=transparent,

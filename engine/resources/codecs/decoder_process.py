@@ -32,21 +32,28 @@ class Job(NamedTuple):
     options: Sequence[Any] = ()
 
 
-class _DecoderProcess:
+class DecoderProcess:
+    """Calls the functions of native.py in one child process, for one thread at a time."""
+
     def __init__(self) -> None:
+        self.is_closed = False
         self._lock = threading.RLock()
         self._child: subprocess.Popen[bytes] | None = None
         self._idle: threading.Timer | None = None
 
-    def decode(self, decoder: str, jobs: Sequence[Job]) -> list[Arrays | str]:
+    def decode(
+        self, decoder: str, jobs: Sequence[Job], extra_seconds: float = 0
+    ) -> list[Arrays | str]:
         with self._lock:
             if self._idle:
                 self._idle.cancel()
             if self._child and self._child.poll() is not None:
                 self.stop()
-            if not (child := self._child or self._start()):
+            if not (child := self._child or self._start()) and self.is_closed:
+                return [_CRASHED] * len(jobs)
+            if not child:
                 return [native.decode(decoder, bytes(it.data), list(it.options)) for it in jobs]
-            deadline = _after(_MOST_SECONDS, child.kill)
+            deadline = _after(_MOST_SECONDS + extra_seconds, child.kill)
             results: list[Arrays | str] = []
             try:
                 results.extend(_exchange(child, decoder, jobs))
@@ -64,6 +71,13 @@ class _DecoderProcess:
                 self._idle.cancel()
             self._idle = _after(_IDLE_SECONDS, self.stop) if self._child else None
 
+    def close(self) -> None:
+        """End the process for good, even while another thread waits for its answer."""
+        self.is_closed = True
+        if child := self._child:
+            child.kill()
+        self.stop()
+
     def stop(self) -> None:
         with self._lock:
             if child := self._child:
@@ -73,7 +87,7 @@ class _DecoderProcess:
 
     def _start(self) -> "subprocess.Popen[bytes] | None":
         """Start the process, or return None if this Python cannot start another."""
-        if not (command := _command()):
+        if self.is_closed or not (command := _command()):
             return None
         with contextlib.suppress(OSError):
             self._child = child = subprocess.Popen(
@@ -137,7 +151,7 @@ def _exchange(
             yield {name: read_array(*form) for name, form in header.items()}
 
 
-_process = _DecoderProcess()
+_process = DecoderProcess()
 atexit.register(_process.stop)
 
 

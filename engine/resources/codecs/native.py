@@ -1,6 +1,6 @@
 """Calls the native decoders. Run as a script, it serves them over its standard streams.
 
-It imports nothing of the engine, so that the process starts quickly. See decoder_process.py.
+It imports the engine only to simplify meshes, so that the process starts quickly. See decoder_process.py.
 """
 
 import io
@@ -73,8 +73,15 @@ def meshopt(data: bytes, count: int, stride: int, mode: str, filter_name: str) -
     return {"rows": decode_gltf_buffer(data, count, stride, mode, filter_name)}
 
 
+def simplify(data: bytes) -> Arrays:
+    """Return a mesh's levels of detail."""
+    from engine.resources.lod import levels
+
+    return levels.simplify(data)
+
+
 _DECODERS: dict[str, Callable[..., Arrays]] = {
-    decoder.__name__: decoder for decoder in (basis_size, basis, exr, draco, meshopt)
+    decoder.__name__: decoder for decoder in (basis_size, basis, exr, draco, meshopt, simplify)
 }
 
 

@@ -1,0 +1,132 @@
+"""Gives each dense mesh in a draw list the coarsest level of detail that looks the same."""
+
+import math
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from engine.extract.frame import Batch, DrawList
+from engine.extract.instance_transforms import InstanceTransforms
+from engine.maths import geometry
+from engine.maths.arrays import Floats, Ints
+from engine.resources.deforming import DeformingMesh
+from engine.resources.lod.levels import MOST_LEVELS
+from engine.resources.lod.simplifier import Levels, levels_of
+from engine.resources.merged_mesh import MergedMesh
+from engine.resources.mesh import DENSE, Mesh, bounding_box
+
+_PATIENCE = 10  # frames: a mesh that goes sooner, or a single picture, is not worth the work
+_CROWDED = 4  # triangles in a pixel
+
+
+class Resolution(NamedTuple):
+    """Says how wide a pixel or a texel is: `at_eye`, and `per_metre` more for each metre away."""
+
+    eye: Floats
+    at_eye: float
+    per_metre: float
+
+
+@dataclass
+class _Details:
+    """Holds what is known of one mesh's levels. It must not keep the mesh alive."""
+
+    first_frame: int
+    size: float  # the length of its box's diagonal
+    pending: dict[int, Future[Levels]] | None = None  # by part, once they have been asked for
+    meshes: list[Mesh] = field(default_factory=list)
+    errors: Floats | None = None  # (parts, levels), and inf for a level that a part lacks
+
+
+class LodChooser:
+    """Asks for the levels of the meshes that are drawn, and chooses among those that are ready."""
+
+    def __init__(self, transforms: InstanceTransforms) -> None:
+        self._transforms = transforms
+        self._details = WeakKeyDictionary[Mesh, _Details]()
+        self._frame, self._threshold, self._settles = 0, 0.0, False
+
+    def begin_frame(self, threshold: float, *, settles: bool) -> None:
+        """Set how many pixels a level may stray. A frame that `settles` waits for the levels."""
+        self._frame, self._threshold, self._settles = self._frame + 1, threshold, settles
+
+    def simplified(self, meshes: DrawList, resolution: Resolution) -> DrawList:
+        """Return the same slots, with each dense mesh's batch split by level."""
+        dense = [it for it in meshes.batches if it.key.is_dense]
+        if not (dense and self._threshold):
+            return meshes
+        pixels, scales, sizes = self._measure(np.hstack(list(map(meshes.slots_of, dense))), resolution)
+        result, start = DrawList(meshes.slots.copy(), []), 0
+        for batch in meshes.batches:
+            if not batch.key.is_dense:
+                result.batches.append(batch)
+                continue
+            rows, mesh = slice(start, start := start + batch.instances), batch.key.mesh
+            details = self._details_of(mesh, sizes[rows] / pixels[rows] if self._settles else None)
+            is_skinned = isinstance(mesh, DeformingMesh) and mesh.joints is not None
+            scale = sizes[rows] / details.size if is_skinned else scales[rows]  # its joints' scale
+            result.batches.extend(_split(result, batch, details, self._threshold * pixels[rows] / scale))
+        return result
+
+    def _measure(self, slots: Ints, resolution: Resolution) -> tuple[Floats, Floats, Floats]:
+        """Return for each slot the width of a pixel there, its largest scale, and its size."""
+        boxes = self._transforms.boxes.take(slots, axis=1)
+        distances = geometry.box_distances(resolution.eye, boxes)
+        axes = self._transforms.records["rows"].take(slots, axis=0)[:, :, :3]
+        scales = np.sqrt(np.einsum("nij,nij->jn", axes, axes).max(axis=0))
+        sizes = np.linalg.norm(boxes[3:] - boxes[:3], axis=0)
+        pixels = resolution.at_eye + resolution.per_metre * distances
+        return pixels + 1e-30, scales + 1e-30, sizes + 1e-30
+
+    def _details_of(self, mesh: Mesh, pixels_across: Floats | None) -> _Details:
+        """Return a mesh's levels so far. With `pixels_across`, wait if they are worth waiting for."""
+        if (details := self._details.get(mesh)) is None:
+            size = 2 * math.hypot(*bounding_box(mesh)[3:]) or 1
+            details = self._details[mesh] = _Details(self._frame, size)
+        if details.errors is not None:
+            return details
+        if details.pending is None:
+            parts = mesh.living_parts() if isinstance(mesh, MergedMesh) else [mesh]
+            most = max(len(part.indices) for part in parts)
+            is_crowded = pixels_across is not None and most > _CROWDED * pixels_across.min() ** 2
+            if not (is_crowded or self._frame - details.first_frame >= _PATIENCE):
+                return details
+            dense = ((index, it) for index, it in enumerate(parts) if len(it.indices) >= DENSE)
+            details.pending = {index: levels_of(part) for index, part in dense}
+        if self._settles or all(it.done() for it in reversed(details.pending.values())):
+            by_part = {index: future.result() for index, future in details.pending.items()}
+            details.meshes, details.errors = _gathered(mesh, by_part)
+        return details
+
+
+def _gathered(mesh: Mesh, by_part: dict[int, Levels]) -> tuple[list[Mesh], Floats]:
+    """Return a mesh for each level, and each part's errors. A merged mesh's levels are merged."""
+    errors = np.full((len(mesh.slots) if isinstance(mesh, MergedMesh) else 1, MOST_LEVELS), np.inf)
+    meshes: list[Mesh] = []
+    while having := [index for index, levels in by_part.items() if len(levels) > len(meshes)]:
+        parts, errors[having, len(meshes)] = zip(*(by_part[it][len(meshes)] for it in having), strict=True)
+        meshes.append(MergedMesh(mesh.slots[having], parts) if isinstance(mesh, MergedMesh) else parts[0])
+    return meshes, errors
+
+
+def _split(meshes: DrawList, batch: Batch, details: _Details, allowed: Floats) -> list[Batch]:
+    """Sort a batch's slots by level, given the error that each may have. Return a batch a level."""
+    if details.errors is None or not details.meshes:
+        return [batch]
+    slots, mesh = meshes.slots_of(batch), batch.key.mesh
+    if isinstance(mesh, MergedMesh):
+        levels = (details.errors[mesh.parts_of(slots)] <= allowed[:, None]).sum(axis=1)
+    else:
+        levels = details.errors[0].searchsorted(allowed, side="right")
+    if batch.instances > 1:
+        slots[:] = slots[np.argsort(levels.astype(np.uint8), kind="stable")]
+    batches, first = [], batch.first
+    for level, count in enumerate(np.bincount(levels).tolist()):
+        if count:
+            key = batch.key.with_mesh(details.meshes[level - 1]) if level else batch.key
+            batches.append(Batch(key, batch.mirrored, first, count))
+            first += count
+    return batches

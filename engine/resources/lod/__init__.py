@@ -1,0 +1,1 @@
+"""Makes a dense mesh's levels of detail, in another process."""

@@ -1,0 +1,116 @@
+"""Dense meshes are drawn with fewer triangles where that cannot be seen."""
+
+import gc
+import threading
+import weakref
+
+import esper
+import numpy as np
+import pytest
+
+from engine import Material, Mesh, MeshRef, ShadowCaster, Transform
+from engine.resources.lod import simplifier
+from frame_helpers import next_draws, next_picture
+from mesh_builder import globe
+from scene_helpers import component_of, spawn_camera, spawn_floor, spawn_light, spawn_sun
+
+GLOBE = globe(64)
+FULL = GLOBE.indices.size
+
+
+def spawn_globe(position, mesh=GLOBE, scale=1, **material):
+    place = Transform(position, scale=scale)
+    return esper.create_entity(place, MeshRef(mesh), Material(**material), ShadowCaster())
+
+
+def wait_for_levels(app):
+    for _ in range(12):
+        app.step()
+    app.settle()
+
+
+def vertices_by_entity(app, gl, program="lit.frag"):
+    draws = next_draws(app, gl, program)
+    return {entity: draw.vertices for draw in draws for entity in draw.entities}
+
+
+def test_the_level_follows_the_size_on_screen(app, gl):
+    spawn_camera((0, 0, 0), (0, 0, -1))
+    near, far, further = (spawn_globe((0, 0, -depth)) for depth in (1.5, 30, 200))
+    large = spawn_globe((0, 0, -200), scale=150)
+    wait_for_levels(app)
+    drawn = vertices_by_entity(app, gl)
+    assert drawn[near] == drawn[large] == FULL
+    assert FULL / 3 >= drawn[far] > drawn[further]
+    app.settings.lod_threshold = 0
+    assert set(vertices_by_entity(app, gl).values()) == {FULL}
+
+
+def test_a_shadow_map_has_the_level_for_its_own_texels(app, gl):
+    app.settings.shadow_cache = False
+    spawn_camera((0, 0, 1.5), (0, 0, 0))
+    entity = spawn_globe((0, 0, 0))
+    spawn_light("spot", (0, 60, 0), (0, 0, 0.1), intensity=1e4)
+    wait_for_levels(app)
+    gl.forget()
+    app.step()
+    drawn = {it.system: it.vertices for it in gl.draws if entity in it.entities}
+    assert drawn["shadows"] < FULL / 3 < drawn["lit"]
+
+
+def test_merged_meshes_have_levels_each_for_itself(app, gl):
+    spawn_camera((0, 0, 0), (0, 0, -1))
+    dense = [Mesh(GLOBE.positions, GLOBE.indices, GLOBE.normals) for _ in range(2)]
+    near, far = spawn_globe((0, 0, -1.5), dense[0]), spawn_globe((0, 0, -60), dense[1])
+    plain = [spawn_globe((0, 0, -60), globe(3)) for _ in range(40)]
+    wait_for_levels(app)
+    coarse, full = sorted(next_draws(app, gl, "lit.frag"), key=lambda it: it.instances)
+    assert (coarse.entities, set(full.entities)) == ((far,), {near, *plain})
+    assert coarse.vertices < FULL / 3
+
+
+def test_a_mesh_whose_shader_moves_it_keeps_every_vertex(app, gl, glsl):
+    spawn_camera((0, 0, 0), (0, 0, -1))
+    waves = glsl("void vertex(inout Vertex v) { v.position.y += sin(9.0 * v.position.x); }")
+    entity = spawn_globe((0, 0, -200), shader=waves)
+    wait_for_levels(app)
+    assert vertices_by_entity(app, gl)[entity] == FULL
+
+
+def test_no_frame_waits_for_levels_and_they_are_freed_with_their_mesh(app, gl, monkeypatch):
+    may_start, request_for = threading.Event(), simplifier.levels.request_for
+    monkeypatch.setattr(
+        simplifier.levels, "request_for", lambda mesh: may_start.wait(60) and request_for(mesh)
+    )
+    spawn_camera((0, 0, 0), (0, 0, -1))
+    entity = spawn_globe((0, 0, -200), globe(40))
+    for _ in range(20):
+        assert vertices_by_entity(app, gl)[entity] == 6 * 40**2
+    may_start.set()
+    app.settle()
+    assert vertices_by_entity(app, gl)[entity] < 40**2
+    level = weakref.ref(simplifier.levels_of(component_of(entity, MeshRef).mesh).result()[0][0])
+    esper.delete_entity(entity)
+    for _ in range(3):
+        app.step()
+    gc.collect()
+    assert level() is None
+
+
+@pytest.mark.parametrize("light", ["sun", "near spot"])
+def test_levels_change_neither_the_shading_nor_the_shadows(open_app, light):
+    app = open_app((128, 96), msaa=4, shadow_cache=False, lod_threshold=0)
+    spawn_camera((0, 4, 7), (0, 1, 0))
+    spawn_floor(12)
+    spawn_globe((0, 1, 0), color=(0.5, 0.5, 0.5))
+    if light == "sun":
+        spawn_sun((1, -1, 0))
+    else:  # its texels are far finer than the picture's pixels
+        spawn_light("spot", (-3, 3, 0), (0, 1, 0), intensity=10)
+    full, triangles = next_picture(app).astype(int), app.stats.triangles
+    app.settings.lod_threshold = 0.5
+    wait_for_levels(app)
+    changes = np.abs(next_picture(app) - full)
+    assert app.stats.triangles < 0.7 * triangles
+    assert changes.mean() < 0.15
+    assert (changes > 16).mean() < 0.003
