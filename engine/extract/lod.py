@@ -58,7 +58,9 @@ class LodChooser:
         dense = [it for it in meshes.batches if it.key.is_dense]
         if not (dense and self._threshold):
             return meshes
-        pixels, scales, sizes = self._measure(np.hstack(list(map(meshes.slots_of, dense))), resolution)
+        pixels, scales, sizes = self._measure(
+            np.hstack(list(map(meshes.slots_of, dense))), resolution
+        )
         result, start = DrawList(meshes.slots.copy(), []), 0
         for batch in meshes.batches:
             if not batch.key.is_dense:
@@ -68,7 +70,9 @@ class LodChooser:
             details = self._details_of(mesh, sizes[rows] / pixels[rows] if self._settles else None)
             is_skinned = isinstance(mesh, DeformingMesh) and mesh.joints is not None
             scale = sizes[rows] / details.size if is_skinned else scales[rows]  # its joints' scale
-            result.batches.extend(_split(result, batch, details, self._threshold * pixels[rows] / scale))
+            result.batches.extend(
+                _split(result, batch, details, self._threshold * pixels[rows] / scale)
+            )
         return result
 
     def _measure(self, slots: Ints, resolution: Resolution) -> tuple[Floats, Floats, Floats]:
@@ -107,8 +111,12 @@ def _gathered(mesh: Mesh, by_part: dict[int, Levels]) -> tuple[list[Mesh], Float
     errors = np.full((len(mesh.slots) if isinstance(mesh, MergedMesh) else 1, MOST_LEVELS), np.inf)
     meshes: list[Mesh] = []
     while having := [index for index, levels in by_part.items() if len(levels) > len(meshes)]:
-        parts, errors[having, len(meshes)] = zip(*(by_part[it][len(meshes)] for it in having), strict=True)
-        meshes.append(MergedMesh(mesh.slots[having], parts) if isinstance(mesh, MergedMesh) else parts[0])
+        parts, errors[having, len(meshes)] = zip(
+            *(by_part[it][len(meshes)] for it in having), strict=True
+        )
+        meshes.append(
+            MergedMesh(mesh.slots[having], parts) if isinstance(mesh, MergedMesh) else parts[0]
+        )
     return meshes, errors
 
 

@@ -186,7 +186,9 @@ class _Collapsing:
         sides += self._attributes.charts[fans.wedges[:, 0]]
         order = np.argsort(sides, kind="stable")
         is_first = np.diff(sides[order], prepend=-1) > 0
-        rows = order[_first_least(distances[order], is_first.cumsum() - 1, np.flatnonzero(is_first))]
+        rows = order[
+            _first_least(distances[order], is_first.cumsum() - 1, np.flatnonzero(is_first))
+        ]
 
         wedge, others = fans.wedges[rows, 0], fans.wedges[rows, 1:]
         corners = np.column_stack([successors[wedge], others])

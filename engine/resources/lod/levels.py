@@ -35,7 +35,9 @@ def simplify(request: bytes) -> Arrays:
     result: Arrays = {}
     levels = levels_of(arrays["positions"], triangles, attributes)
     for number, level in zip(range(MOST_LEVELS), levels, strict=False):
-        mesh = Mesh(arrays["positions"][level.places], level.triangles, arrays["normals"][level.wedges])
+        mesh = Mesh(
+            arrays["positions"][level.places], level.triangles, arrays["normals"][level.wedges]
+        )
         shape = shadow_mesh_of(mesh)
         parts = level._asdict() | {f"shape_{name}": it for name, it in vars(shape).items()}
         # Shadows are looked up from above the surface that a finer level may have drawn.
