@@ -86,7 +86,7 @@ class LodChooser:
         return pixels + 1e-30, scales + 1e-30, sizes + 1e-30
 
     def _details_of(self, mesh: Mesh, pixels_across: Floats | None) -> _Details:
-        """Return a mesh's levels so far. With `pixels_across`, wait if they are worth waiting for."""
+        """Return a mesh's levels so far. `pixels_across` is given in a frame that may wait."""
         if (details := self._details.get(mesh)) is None:
             size = 2 * math.hypot(*bounding_box(mesh)[3:]) or 1
             details = self._details[mesh] = _Details(self._frame, size)

@@ -30,8 +30,8 @@ from engine.extract.frame import (
     View,
 )
 from engine.extract.light_tracker import LightTracker
-from engine.extract.reflection_layers import shows_shapes
 from engine.extract.lod import LodChooser, Resolution
+from engine.extract.reflection_layers import shows_shapes
 from engine.extract.shadow_planner import ShadowPlanner
 from engine.extract.traced_scene import TracedScene, TracedSceneBuilder
 from engine.extract.tracing.layout import MOST_TEXELS

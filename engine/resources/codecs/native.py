@@ -1,6 +1,7 @@
 """Calls the native decoders. Run as a script, it serves them over its standard streams.
 
-It imports the engine only to simplify meshes, so that the process starts quickly. See decoder_process.py.
+It imports the engine only to simplify meshes, so that the process starts quickly.
+See decoder_process.py.
 """
 
 import io

@@ -135,7 +135,7 @@ class _Collapsing:
         listed = listed[np.argsort(points.ravel()[listed], kind="stable")]
         faces, places = np.divmod(listed, 3)
         is_first = np.diff(points.ravel()[listed], prepend=-1) > 0
-        wedges = self.triangles[faces[:, None], (places[:, None] + (0, 1, 2)) % 3]
+        wedges = self.triangles[faces[:, None], (places[:, None] + np.arange(3)) % 3]
         return _Fans(faces, places, wedges, is_first.cumsum() - 1, np.flatnonzero(is_first))
 
     def _choose_targets(

@@ -48,7 +48,7 @@ def simplify(request: bytes) -> Arrays:
 
 def meshes_from(mesh: Mesh, result: Arrays) -> list[tuple[Mesh, float]]:
     """Return the levels that `simplify` made of a mesh, finest first, each with its error."""
-    levels = []
+    levels: list[tuple[Mesh, float]] = []
     while f"{len(levels)} error" in result:
         prefix = f"{len(levels)} "
         parts = {name.removeprefix(prefix): it for name, it in result.items() if prefix in name}
