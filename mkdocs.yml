@@ -25,6 +25,7 @@ nav:
       - joints.md
       - cameras.md
       - hud.md
+      - particles.md
       - sound.md
       - sandbox.md
       - scene-files.md
@@ -53,6 +54,7 @@ nav:
       - reference/lights.md
       - reference/passes.md
       - reference/physics.md
+      - reference/particles.md
       - reference/hud.md
       - reference/settings.md
       - reference/testing.md

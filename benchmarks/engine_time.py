@@ -30,6 +30,7 @@ from engine import (
     Material,
     Mesh,
     MeshRef,
+    Particles,
     ShadowCaster,
     Transform,
     Transforms,
@@ -165,6 +166,24 @@ def lights(count: int) -> Change:
     return lambda frame: setattr(group, "positions", positions[frame % 2])
 
 
+def particles(count: int) -> Change:
+    """Create an emitter that keeps this many alpha-blended particles alive, with every force."""
+    forces = {"gravity_scale": 0.1, "drag": 0.5, "turbulence": 0.2}
+    stream = Particles(count / 2, (1.5, 2.5), (5, 20), 180, limit=2 * count, prewarm=True, **forces)
+    esper.create_entity(Transform(), stream)
+    return lambda frame: None
+
+
+def emitters(count: int) -> Change:
+    """Create emitters that each keep 50 particles alive, and all move in each frame."""
+    group = Transforms(
+        esper.create_entity(Transform(), Particles(50, spread=20, prewarm=True))
+        for _ in range(count)
+    )
+    positions = [np.array(grid(count, height)) for height in (1, 1.1)]
+    return lambda frame: setattr(group, "positions", positions[frame % 2])
+
+
 def crowd(count: int, model: Path) -> Change:
     """Create instances of a model that play its walk clip, or its first, at different times."""
     clips = MeshRef(model).clips
@@ -179,7 +198,18 @@ def crowd(count: int, model: Path) -> Change:
 
 CASES: dict[str, Callable[[int], Change]] = {
     case.__name__: case
-    for case in (still, all_move, all_turn, spawn, one_at_a_time, distinct, deep, lights)
+    for case in (
+        still,
+        all_move,
+        all_turn,
+        spawn,
+        one_at_a_time,
+        distinct,
+        deep,
+        lights,
+        particles,
+        emitters,
+    )
 }
 
 

@@ -44,6 +44,7 @@ PAGES = {  # each file's title, and its entries
         "Camera RenderTexture FirstPerson ThirdPerson Flashlight "
         "LightComponent ShadowCaster Illumination",
     ),
+    "particles": ("Particles, sprites and labels", "Particles Sprite Label"),
     "passes": ("Post effects and passes", "PostEffect RenderPass TextureSlot PassContext View"),
     "physics": ("Physics", "Collider RigidBody Character Joint Terrain Hit"),
     "hud": ("The HUD and sound", "HudText HudImage Crosshair Sound"),

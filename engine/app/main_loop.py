@@ -20,6 +20,7 @@ from engine.app.window_loop import WindowLoop
 from engine.core import paths
 from engine.render.render_pass import RenderPass
 from engine.scripting.recording import Recording, frames_of
+from engine.systems.billboards import BillboardSystem
 from engine.systems.bounce_pass import BouncePass
 from engine.systems.depth_prepass import DepthPrepass
 from engine.systems.effects_pass import EffectsPass
@@ -29,6 +30,7 @@ from engine.systems.input import InputSystem, begin_frame
 from engine.systems.lit_pass import LitPass
 from engine.systems.occlusion_pass import OcclusionPass
 from engine.systems.overlay import OverlaySystem
+from engine.systems.particles import ParticleSystem
 from engine.systems.post_pass import PostPass
 from engine.systems.reflection_pass import ReflectionPass
 from engine.systems.scripts import ScriptSystem
@@ -63,6 +65,10 @@ def systems_in_order(app: object, runtime: Runtime) -> list[ScheduledSystem]:
         ("flashlight", -100, FlashlightSystem(scene, controls, current, runtime.physics.room)),
         # Work out the world matrices of what moved.
         ("transforms", -200, TransformSystem(scene)),
+        # Give each Sprite and Label its mesh and material, and play sprite sheets.
+        ("billboards", -215, BillboardSystem(scene, runtime.warn_once)),
+        # Give birth to particles, along the paths that their emitters took.
+        ("particles", -230, ParticleSystem(scene, settings, frame_state)),
         # Start, pan and end sounds.
         ("sound", -250, runtime.sound),
         # Cull, batch, plan the shadow maps and bin the lights into a Frame, which is plain data.

@@ -58,7 +58,8 @@ class Runtime:
         self.clock, self.overrides, self.frame_state = Clock(), EditorOverrides(), FrameState()
         self.stats, self.overlay = Stats(), Overlay()
         self.scene = scene = Scene()
-        self.raycaster, warn_once = MeshRaycaster(scene), WarnOnce()
+        self.raycaster = MeshRaycaster(scene)
+        self.warn_once = warn_once = WarnOnce()
         self.renderer = Renderer(device, warn_once)
         self.schedule = Schedule(PassRunner(self.renderer, self.frame_state), device)
         self.level_worlds = LevelWorlds(
@@ -112,6 +113,7 @@ class Runtime:
         """Replace or remove a system, and drop what it has left that would now be wrong."""
         old = self.schedule.replace(name, processor)
         self.visibility.forget()  # it counts on the passes to keep the shadow maps that it planned
+        self.frame_state.particles = None  # the next frame has them again, if their system runs
         if old is self.sound:
             self.sound.forget()
         return old
@@ -127,7 +129,7 @@ class Runtime:
             self.sandbox.close()
             self.level_worlds.close()
         finally:
-            self.frame_state.frame = None
+            self.frame_state.frame = self.frame_state.particles = None
             self.scene.clear()
             for system in (self.animation, self.visibility, self.sound, self.physics):
                 system.forget()

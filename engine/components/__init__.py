@@ -1,6 +1,7 @@
 """Defines the components: validated fields, stored in numpy tables that the systems read."""
 
 from engine.components.animation import AnimationLayer, Animator, Morph
+from engine.components.billboards import Label, Sprite
 from engine.components.camera import Camera, FirstPerson, Flashlight
 from engine.components.hud import Crosshair, HudImage, HudText
 from engine.components.joint import Joint
@@ -8,6 +9,7 @@ from engine.components.light import LightComponent, ShadowCaster
 from engine.components.material import Material
 from engine.components.mesh_ref import MeshRef
 from engine.components.name import Name, Tags
+from engine.components.particles import Particles
 from engine.components.physics import Character, Collider, RigidBody
 from engine.components.record import Record
 from engine.components.script import Script
@@ -25,6 +27,9 @@ COMPONENTS: tuple[type[Record], ...] = (
     Transform,
     MeshRef,
     Material,
+    Sprite,
+    Label,
+    Particles,
     Animator,
     AnimationLayer,
     Morph,
@@ -57,16 +62,19 @@ __all__ = [
     "HudImage",
     "HudText",
     "Joint",
+    "Label",
     "LightComponent",
     "Material",
     "MeshRef",
     "Morph",
     "Name",
+    "Particles",
     "Record",
     "RigidBody",
     "Script",
     "ShadowCaster",
     "Sound",
+    "Sprite",
     "Tags",
     "ThirdPerson",
     "Transform",

@@ -24,6 +24,7 @@ from engine.resources.material_hooks import MaterialHooks, hooks_of
 from engine.resources.merged_mesh import MergedMesh
 from engine.resources.mesh import DENSE, Mesh
 from engine.resources.mesh_layers import MANY_LAYERS, layers_of
+from engine.resources.quad_mesh import QuadMesh
 from engine.resources.render_texture import RenderTexture
 from engine.resources.resource import resource_numbered, serial_of
 from engine.resources.shader_file import ShaderFile
@@ -133,6 +134,8 @@ class BatchKey:
             joints = 0 if mesh.joints is None else mesh.joints.shape[1]
             wanted |= {"SKINNED": joints > 0, "EIGHT_JOINTS": joints > 4}
             wanted["MORPHED"] = mesh.targets is not None
+        if isinstance(mesh, QuadMesh):
+            wanted |= dict.fromkeys(mesh.features, True)
         if hooks := self.hooks:
             wanted |= {
                 "CUSTOM_VERTEX": bool(hooks.vertex),

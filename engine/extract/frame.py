@@ -16,11 +16,13 @@ import numpy as np
 from engine.components.settings import SHADED_VIEWS
 from engine.extract.batch_keys import BatchKey, BatchKeysInUse
 from engine.extract.cameras import CameraSet
+from engine.extract.particles import NO_PARTICLES, ParticleList, ParticleRecords
 from engine.lighting.packing import Lighting, LightSet
 from engine.maths.arrays import Floats, Ints, Mask, Records
 from engine.maths.camera_view import CameraView
 from engine.resources.render_texture import RenderTexture
 from engine.resources.sky import Sky
+from engine.world.particles.simulation import ParticleSimulation
 
 if TYPE_CHECKING:
     from engine.extract.traced_scene import TracedScene
@@ -132,6 +134,7 @@ class Effects(NamedTuple):
     hdr_target: bool = False  # the lit pass writes linear light, and the post pass tone maps it
     see_through: bool = False  # some mesh of the scene is blended or transmissive
     refraction: bool = False  # some mesh of the scene is transmissive
+    lit_particles: bool = False  # the world has had an emitter of lit particles
     one_tap: bool = False  # shadows are filtered with a single tap
     msaa: int = 0  # the samples that the settings ask for
     debug_view: str = "lit"  # one of `settings.VIEWS`
@@ -192,6 +195,8 @@ class View:
     """The camera's entity, or 0 for the sandbox's camera."""
     nearest: float = 0
     """A depth in metres along the view that no visible surface is nearer than. It may be 0."""
+    particles: ParticleList = NO_PARTICLES
+    """The particles in front of the camera. The lit pass draws them."""
 
     @property
     def mesh_count(self) -> int:
@@ -222,6 +227,7 @@ class Frame:
     traced: "TracedScene | None" = None  # what rays can hit, for bounce light and reflections
     settles: bool = False  # what converges over frames must reach its end in this one
     world: object = None  # a new object when the world is replaced, and all history is out of date
+    particles: ParticleRecords | None = None  # None until the world has had an emitter
 
 
 @dataclass
@@ -231,3 +237,4 @@ class FrameState:
     frame: Frame | None = None  # None before visibility has run, or with no camera or no pixels
     cameras: CameraSet | None = None  # the game's, as of the last frame that was drawn
     settles: bool = False  # `App.settle` sets it for the frame that it draws
+    particles: ParticleSimulation | None = None  # `ParticleSystem` leaves it here

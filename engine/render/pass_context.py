@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from engine.core.errors import GraphicsError, ShaderError, unknown
 from engine.core.paths import PathLike
 from engine.extract.frame import Batch, DrawList, Frame, Rect, ShadowJob
+from engine.extract.particles import ParticleList
 from engine.gpu.device import BLEND_FACTORS, Blend, Sides, State
 from engine.gpu.queries import Query
 from engine.gpu.targets import Framebuffer
@@ -344,6 +345,11 @@ class PassContext:
         """Let the GPU start on what has been drawn, while the next passes are prepared."""
         self._renderer.device.flush()
 
+    def _draw_particles(self, particles: ParticleList, **uniforms: object) -> None:
+        state = self._shading("particle.frag", (), uniforms, "particle.vert")
+        assert self._renderer.particles
+        self._renderer.particles.draw(particles.rows, state)
+
     def _bind(self) -> Framebuffer:
         if not self._slots:
             raise GraphicsError(f"{self._bindings.name} draws before it has called begin()")
@@ -392,6 +398,9 @@ class PassContext:
         chosen = self._features.union(features, ["MULTISAMPLED"] if target.samples else ())
         state = self._inputs.for_meshes(fragment, chosen, values, is_lit=outline.visits_lights)
         return replace(state, vertex=first.stage) if first else state
+
+
+draw_particles = PassContext._draw_particles  # noqa: SLF001  (a function, which games do not see)
 
 
 def _checked_area(area: Any) -> Rect | None:

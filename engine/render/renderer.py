@@ -12,6 +12,7 @@ from engine.gpu.timer import GpuTimer
 from engine.render.canvas import Canvas
 from engine.render.fullscreen import FullscreenDrawer
 from engine.render.meshes import MeshDrawer, MeshPassState
+from engine.render.particles import ParticleDrawer
 from engine.render.shader_outlines import ShaderOutlines
 from engine.render.shaders import UNLIT, Shaders, Stage
 from engine.render.texture_pool import TexturePool
@@ -69,6 +70,7 @@ class Renderer:
         self.outlines = ShaderOutlines(self.shaders)
         self.meshes = MeshDrawer(device, self.shaders, self.uploads, self.samplers)
         self.fullscreen = FullscreenDrawer(device, self.shaders)
+        self.particles: ParticleDrawer | None = None  # while the world has any
         self.timer: GpuTimer | None = None  # `load` begins it, and WindowLoop.present ends it
         self.main: ShaderInputs | None = None  # of the main view that was drawn last
         self._loaded: Frame | None = None
@@ -94,6 +96,7 @@ class Renderer:
         self.meshes.materials = instances.materials
         self._joints.upload(instances.joints, instances.posed)
         self._morph_weights.replace(instances.morph_weights)
+        self._load_particles(frame)
         self._frame_uniforms = {
             "time": frame.time,
             "instance_transforms": self._transforms.texture,
@@ -129,6 +132,15 @@ class Renderer:
     def draw_fullscreen(self, fragment: str, **uniforms: object) -> None:
         """Run a fragment shader that reads only these uniforms over the bound viewport."""
         self.fullscreen.draw(fragment, uniforms)
+
+    def _load_particles(self, frame: Frame) -> None:
+        if frame.particles:
+            parts = self.device, self.shaders, self.uploads, self.samplers
+            self.particles = self.particles or ParticleDrawer(*parts)
+            self.particles.load(frame.particles)
+        elif self.particles:
+            self.particles.delete()
+            self.particles = None
 
     def _traced_uniforms(self, frame: Frame) -> dict[str, object]:
         if frame.traced:

@@ -7,7 +7,7 @@ from engine.maths.color import to_working_space
 from engine.render.depth_ranges import DepthRange, depth_ranges
 from engine.render.pass_context import PassContext
 from engine.render.render_pass import RenderPass
-from engine.render.see_through import layers
+from engine.render.see_through import layers, particles
 from engine.render.see_through.layer_count import LayerCount
 from engine.render.shaders import view_feature
 from engine.render.slots import (
@@ -31,10 +31,10 @@ _FAR_DEPTH = TextureSlot("far_range_depth", "depth")
 
 
 class LitPass(RenderPass):
-    """Shades the opaque meshes and then the see-through ones, or draws a debug view of them."""
+    """Shades the opaque meshes, then the see-through ones and particles; or draws a debug view."""
 
     reads = (SHADOW_ATLAS, AMBIENT_OCCLUSION, FOG_LIGHT, INDIRECT_LIGHT, REFLECTED_LIGHT)
-    writes = (*_SCENE, _FAR_DEPTH, *layers.SLOTS)
+    writes = (*_SCENE, _FAR_DEPTH, *layers.SLOTS, *particles.SLOTS)
     needs_linear_light = False
 
     def __init__(self) -> None:
@@ -44,6 +44,8 @@ class LitPass(RenderPass):
         effects = view.effects
         if effects.see_through and effects.is_shaded:
             layers.precompile(gpu)
+        if gpu.frame.particles and effects.is_shaded and not len(view.particles.rows):
+            particles.precompile(gpu)
         shader, features = _shader_for(effects)
         gpu.begin(*_SCENE, wireframe=effects.debug_view == "wireframe")
         gpu.precompile(shader, features=features, blends=effects.is_shaded)
@@ -57,7 +59,8 @@ class LitPass(RenderPass):
             gpu.begin(SCENE_DEPTH)
             gpu.clear()
             gpu.draw_fullscreen("far_depth.frag", view_near=view.camera.near, **furthest.uniforms)
-            if depths.opaque.batches or depths.transparent.batches:
+            has_meshes = depths.opaque.batches or depths.transparent.batches
+            if has_meshes or particles.has_particles(view, depths, is_furthest=False):
                 self._draw_range(view, gpu, depths, is_furthest=False)
             gpu.begin(*_SCENE)  # a game's own GL calls expect the whole depth range
 
@@ -77,8 +80,12 @@ class LitPass(RenderPass):
             return
         if is_furthest and (effects.fog or effects.sky):
             gpu.draw_fullscreen("background.frag")
+        has_particles = particles.has_particles(view, depths, is_furthest=is_furthest)
+        among = particles.ParticleLayers(view, gpu, depths) if has_particles else None
         if depths.transparent.batches:
-            layers.Layers(view, gpu, depths).draw(self._layer_count(view, gpu, is_furthest))
+            layers.Layers(view, gpu, depths).draw(self._layer_count(view, gpu, is_furthest), among)
+        elif among:
+            among.draw()
 
     def _layer_count(self, view: View, gpu: PassContext, is_furthest: bool) -> LayerCount:
         drawn = {it.key for it in gpu.frame.views}  # a capture's view is not one of them

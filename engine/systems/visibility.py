@@ -31,6 +31,7 @@ from engine.extract.frame import (
 )
 from engine.extract.light_tracker import LightTracker
 from engine.extract.lod import LodChooser, Resolution
+from engine.extract.particles import NO_PARTICLES, ParticleExtractor, ParticleRecords
 from engine.extract.reflection_layers import shows_shapes
 from engine.extract.shadow_planner import ShadowPlanner
 from engine.extract.traced_scene import TracedScene, TracedSceneBuilder
@@ -40,7 +41,7 @@ from engine.lighting import lights as light_arrays
 from engine.lighting.packing import LightPacker, LightSet
 from engine.lighting.quality import Quality, quality_for
 from engine.lighting.tile_sizes import Viewer
-from engine.maths.arrays import Mask, Records
+from engine.maths.arrays import Floats, Mask, Records
 from engine.maths.camera_view import CameraView
 from engine.scripting.level import CurrentLevel
 from engine.world.changes import Changes
@@ -81,6 +82,7 @@ class VisibilitySystem(esper.Processor):
         self._drawables = Drawables(self._scene, self._hidden)
         self._by_view: dict[int, tuple[Culler, LightPacker]] = {}  # by its key
         self._tracer: TracedSceneBuilder | None = None
+        self._particles: ParticleExtractor | None = None
         self._lights = LightTracker(
             self._scene, self._warn_once, unroll=self._driver.tuning.unrolled_lights
         )
@@ -148,6 +150,9 @@ class VisibilitySystem(esper.Processor):
         )
         if editor and editor.height:  # its distance from the scene means nothing
             effects = effects._replace(fog=False, scattering=False)
+        if particles := self._particle_records(origin):  # they blend in linear light
+            is_blended = effects.linear and effects.is_shaded
+            effects = effects._replace(hdr_target=is_blended, lit_particles=particles.any_lit)
         viewers = [
             self._viewer(it, 0, main_culling, quality, lights)
             if it is cameras.main
@@ -177,7 +182,17 @@ class VisibilitySystem(esper.Processor):
             traced=traced,
             settles=self._frame_state.settles,
             world=self._tracer,
+            particles=particles,
         )
+
+    def _particle_records(self, origin: Floats) -> ParticleRecords | None:
+        simulation = self._frame_state.particles
+        if not (simulation and simulation.is_current):
+            self._particles = None
+            return None
+        if not (self._particles and self._particles.simulation is simulation):
+            self._particles = ParticleExtractor(simulation)
+        return self._particles.update(origin)
 
     def _traced(
         self, changes: Changes, camera: CameraView, *, bounce: bool, reflections: int
@@ -224,6 +239,10 @@ class VisibilitySystem(esper.Processor):
         pixel = 2 * frustum.half_y / size[1], 2 * frustum.tan_y / size[1]
         opaque = self._lod.simplified(opaque, Resolution(frustum.position, *pixel))
         is_crowded = len(opaque.slots) + len(transparent.slots) > MANY_MESHES
+        particles = self._particles.sorted_for(frustum) if self._particles else NO_PARTICLES
+        if effects.lit_particles:  # it seldom changes, as the slices of bounce light need
+            farthest = max(farthest, 2.0 ** math.ceil(math.log2(max(particles.deepest, 1))))
+        nearest = self._nearest(viewer.key, frustum) if is_crowded else 0
         return View(
             camera=frustum,
             viewport=camera.viewport,
@@ -238,7 +257,8 @@ class VisibilitySystem(esper.Processor):
             farthest=farthest,
             key=viewer.key,
             entity=camera.entity,
-            nearest=self._nearest(viewer.key, frustum) if is_crowded else 0,
+            nearest=min(nearest, particles.nearest),
+            particles=particles,
         )
 
     def _render_scale(self) -> float:

@@ -1,6 +1,7 @@
 """Instantiates models: an entity whose MeshRef is a model gets its parts as child entities."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import esper
 import numpy as np
@@ -68,8 +69,22 @@ class FromPrefab:
     links: dict[tuple[type[Record], str], int]  # the engine's fields that refer to entities
 
 
+class _AnyRecord(ObjectField[Any, Record | None]):
+    rule = "a component"
+
+
+class DrawnAs(Record):
+    """Holds what a Sprite or a Label is drawn with. The Scene takes them for the entity's own."""
+
+    __slots__ = ()
+
+    mesh: _AnyRecord = _AnyRecord(None)  # a MeshRef
+    material: _AnyRecord = _AnyRecord(None)
+    source: _AnyRecord = _AnyRecord(None)  # the Sprite or Label; a copy of the entity has another
+
+
 # The engine's, and neither shown nor saved.
-BOOKKEEPING = (Instanced, Pieces, Rigged, EngineOwned, FromPrefab)
+BOOKKEEPING = (Instanced, Pieces, Rigged, EngineOwned, FromPrefab, DrawnAs)
 
 
 def instance_of(entity: int) -> Instance | None:

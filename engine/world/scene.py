@@ -36,7 +36,7 @@ from engine.components.transform import NO_PARENT
 from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.world import engine_owned, instances, journal
 from engine.world.changes import Follower, WriteCursor, WriteKey
-from engine.world.instances import Instanced
+from engine.world.instances import DrawnAs, Instanced
 from engine.world.transform_tree import TransformTree
 
 _Component = TypeVar("_Component", bound=Record)
@@ -55,10 +55,12 @@ class Scene:
     def __init__(self) -> None:
         self.journal = journal.Journal()
         self._followers: weakref.WeakSet[Follower] = weakref.WeakSet()
+        self.clears = 0  # how often it has been emptied, as it is for each new world
         self.clear()
 
     def clear(self) -> None:
         """Drop every slot, and report a reset to the followers. The esper world is not changed."""
+        self.clears += 1
         self.entities: Ints = np.zeros(0, np.int64)  # by slot; 0 in a free one
         self._slot_of: dict[int, int] = {}
         self._free_slots: list[int] = []
@@ -283,6 +285,9 @@ class Scene:
                     place := _PLACE_IN_ENTRY.get(table_of(component))
                 ):
                     entry[0], entry[place] = entity, row_of(component)
+                elif type(component) is DrawnAs:
+                    for part in (component.mesh, component.material):
+                        entry[_PLACE_IN_ENTRY[table_of(part)]] = row_of(part)
             if entry[0]:
                 if entity not in self._slot_of:
                     self._slot_of[entity] = self._allocate_slot()

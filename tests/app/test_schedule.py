@@ -20,6 +20,8 @@ SYSTEMS = (
         "third_person",
         "flashlight",
         "transforms",
+        "billboards",
+        "particles",
         "sound",
     ),
     *("visibility", "shadows", "prepass", "fog", "occlusion", "bounce", "reflections"),

@@ -14,10 +14,12 @@ from engine import (
     HudText,
     LightComponent,
     Material,
+    Particles,
     PostEffect,
     RigidBody,
     Script,
     Sound,
+    Sprite,
     ThirdPerson,
     Transform,
 )
@@ -25,6 +27,7 @@ from engine.core.errors import WarnOnce
 from engine.resources.shader_file import ShaderFile
 from engine.resources.shader_params import ShaderInstance
 from engine.systems.animation import AnimationSystem
+from engine.systems.billboards import BillboardSystem
 from engine.systems.bounce_pass import BouncePass
 from engine.systems.depth_prepass import DepthPrepass
 from engine.systems.effects_pass import EffectsPass
@@ -35,6 +38,7 @@ from engine.systems.input import InputSystem
 from engine.systems.lit_pass import LitPass
 from engine.systems.occlusion_pass import OcclusionPass
 from engine.systems.overlay import OverlaySystem
+from engine.systems.particles import ParticleSystem
 from engine.systems.physics import PhysicsSystem
 from engine.systems.post_pass import PostPass
 from engine.systems.reflection_pass import ReflectionPass
@@ -61,6 +65,20 @@ def world():
 def state(world):
     """The plain state that the engine's systems are built from."""
     return world._runtime
+
+
+def test_particles_are_born_at_their_rate(world, state):
+    world.spawn(particles := Particles(rate=10))
+    world.run(ParticleSystem(state.scene, state.settings, state.frame_state), dt=0.5)
+    assert particles.count == 5
+
+
+def test_billboards_give_a_sprite_its_mesh(world, state):
+    world.spawn(Sprite())
+    world.run("transforms")
+    assert world.view().mesh_count == 0
+    world.run(BillboardSystem(state.scene, WarnOnce()))
+    assert world.view().mesh_count == 1
 
 
 def test_input_walks_the_player(world, state):

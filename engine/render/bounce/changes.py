@@ -67,6 +67,8 @@ def _differs(view: View, last: View) -> bool:
         and np.array_equal(view.camera.clip_from_world, last.camera.clip_from_world)
         and np.array_equal(view.opaque.slots, last.opaque.slots)
         and bool(view.transparent.batches) == bool(last.transparent.batches)
+        and view.effects.lit_particles == last.effects.lit_particles
+        and not (view.effects.lit_particles and view.farthest != last.farthest)
     )
 
 

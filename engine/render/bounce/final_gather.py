@@ -130,6 +130,6 @@ class FinalGather:
         gpu.draw_fullscreen(
             "indirect_light.frag", INDIRECT_LIGHT, area=area, filter_step=last_step, **uniforms
         )
-        if view.transparent.batches:
+        if view.transparent.batches or view.effects.lit_particles:
             area = 0, height, volume_width, VOLUME_SIDE
             gpu.draw_fullscreen("probe_volume.frag", INDIRECT_LIGHT, area=area, **uniforms)

@@ -18,6 +18,7 @@ from engine.render.pass_context import PassContext
 from engine.render.see_through import remainder
 from engine.render.see_through.layer_count import LayerCount
 from engine.render.see_through.overlap import overlap_of
+from engine.render.see_through.particles import ParticleLayers
 from engine.render.slots import FOG_LIGHT, NOISY, SCENE_COLOR, SCENE_DEPTH, TextureSlot
 
 _MOST_LAYERS, _MOST_LAYERS_AT_LOW_QUALITY, _FEWEST_LAYERS = 16, 8, 4
@@ -51,11 +52,11 @@ class Layers:
         self._view, self._gpu, self._depths = view, gpu, depths
         self._has_beams = view.effects.scattering and not gpu.is_empty(FOG_LIGHT)
 
-    def draw(self, counter: LayerCount) -> None:
+    def draw(self, counter: LayerCount, particles: ParticleLayers | None) -> None:
         view, gpu, meshes = self._view, self._gpu, self._depths.transparent
         overlap, grouped = overlap_of(gpu.frame, view, meshes), _grouped(meshes)
         needs_depths = self._has_beams or any(it.key.transmits for it in grouped.batches)
-        if overlap.layers == 1 and not needs_depths:
+        if overlap.layers == 1 and not (needs_depths or particles):
             self._shade(None, (grouped, True))
             return
         stacked, alone = meshes.where(~overlap.is_alone), _grouped(meshes.where(overlap.is_alone))
@@ -84,7 +85,11 @@ class Layers:
             is_last = layer == count - 1 and not has_remainder
             parts = [(stacked if is_last else in_groups, is_last), (alone, True)]
             with gpu.only_if(queries[layer]) if layer else contextlib.nullcontext():
+                if particles:
+                    particles.draw(*_BOUNDS[layer : min(layer + 2, count)])
                 self._shade(_BOUNDS[layer], *parts[: 1 if layer else 2])
+        if particles:
+            particles.draw(None, _BOUNDS[0])
 
     def _peel(self, layer: int, meshes: DrawList, area: Rect) -> Query:
         """Find the slab of the nearest surface that is behind the last layer."""

@@ -1,0 +1,202 @@
+"""Packs the particles for the GPU, and sorts them for each view."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.components.particles import BLENDS, Particles
+from engine.components.record import table_of
+from engine.core import shader_layout
+from engine.maths.arrays import Floats, Ints, Records
+from engine.maths.camera_view import CameraView
+from engine.resources.image_data import ImageData
+from engine.resources.resource import resource_numbered
+from engine.world.particles.births import hashed
+from engine.world.particles.pool import MOST_ROWS
+from engine.world.particles.simulation import ParticleSimulation
+
+_LONGEST_EPOCH = 512  # seconds; a 32-bit time is then good to 30 microseconds
+_UNUSED_IMAGES = 8  # kept, so that the next burst of one finds it on the GPU
+_ROW_BITS = (MOST_ROWS - 1).bit_length()
+_ROWS_AT_ONCE = 16384
+_LEAST_DRAG = np.float32(5e-4)  # it stands for none in a sort, where others have some
+_COPIED = ("turbulence", "stretch", "size_variation", "intensity", "sheet", "lit")
+
+
+class ParticleRecords(NamedTuple):
+    """Holds what the shaders read of all the particles, whether or not they are in view."""
+
+    particles: Records  # as `shader_layout.PARTICLE`; it is a new array when an old row has changed
+    end: int  # the rows before this one are filled
+    time: float  # now, on the clock of those records
+    emitters: Records  # as `shader_layout.EMITTER`; it is a new array when any has changed
+    curves: Floats  # (emitters, 3, CURVE_KEYS, 4): the keys of their sizes, colours and tints
+    entities: Ints  # by emitter
+    images: tuple[ImageData, ...]  # by an emitter's `layer`
+    any_lit: bool  # some emitter of this world has been lit
+
+
+class ParticleList(NamedTuple):
+    """Holds the particles that one view draws."""
+
+    rows: Ints  # of the records, from back to front
+    nearest: float = math.inf  # the least depth along the view, in metres
+    deepest: float = 0
+
+
+NO_PARTICLES = ParticleList(np.zeros(0, np.uint32))
+
+
+class ParticleExtractor:
+    """Keeps 32-bit copies of one simulation's particles, relative to the frame's origin."""
+
+    def __init__(self, simulation: ParticleSimulation) -> None:
+        self.simulation = simulation
+        self._generation = self._version = -1
+        self._origin: Floats | None = None
+        self._epoch, self._end = 0.0, 0
+        self._records: Records = np.zeros(0, shader_layout.PARTICLE)
+        self._paths: Floats = np.zeros((8, 0), np.float32)  # position, velocity, since and -drag
+        self._tails: Ints = np.zeros(0, np.uint32)  # the low half of each sort key
+        self._emitters: Records = np.zeros(0, shader_layout.EMITTER)
+        self._curves: Floats = np.zeros(0, np.float32)
+        self._looks: Ints = np.zeros(0, np.uint64)  # a hash of each emitter's curves
+        self._images: dict[int, ImageData] = {}  # by serial number
+        self._any_lit = False
+
+    def update(self, origin: Floats) -> ParticleRecords:
+        """Pack what has changed since the last call."""
+        simulation, pool = self.simulation, self.simulation.pool
+        if self._version != simulation.version:
+            self._version = simulation.version
+            self._pack_emitters()
+        is_old = pool.count and simulation.time - self._epoch > _LONGEST_EPOCH
+        if is_old or self._generation != pool.generation or origin is not self._origin:
+            self._generation, self._origin, self._epoch = pool.generation, origin, simulation.time
+            self._records = np.zeros(pool.capacity, shader_layout.PARTICLE)
+            self._paths = np.empty((8, pool.capacity), np.float32)
+            self._tails, self._end = np.empty(pool.capacity, np.uint32), 0
+        for first in range(max(self._end, pool.first), pool.end, _ROWS_AT_ONCE):
+            self._pack_particles(slice(first, min(first + _ROWS_AT_ONCE, pool.end)), origin)
+        self._end = pool.end
+        return ParticleRecords(
+            particles=self._records,
+            end=pool.end,
+            time=simulation.time - self._epoch,
+            emitters=self._emitters,
+            curves=self._curves,
+            entities=simulation.emitters["entity"],
+            images=tuple(self._images.values()),
+            any_lit=self._any_lit,
+        )
+
+    def sorted_for(self, camera: CameraView) -> ParticleList:
+        """Return the living particles in front of a camera, from back to front.
+
+        A key has a particle's depth, then a hash of its looks, and last its row. So the order does
+        not depend on which emitter came first, even among particles in one plane.
+        """
+        pool = self.simulation.pool
+        if not pool.count:
+            return NO_PARTICLES
+        depths = self._depths(camera)
+        depths *= pool.is_alive
+        keys = np.empty((len(depths), 2), "<u4")
+        keys[:, 0], keys[:, 1] = self._tails[pool.first : pool.end], depths.view(np.uint32)
+        keys.view("<i8").ravel().sort()  # the bits of positive floats are in their order
+        # Turbulence is left out of the depths, and may bring a particle into view.
+        slack = 2 * float(self._emitters["turbulence"].max())
+        bounds = np.array([1e-30, camera.far + 2 * slack], np.float32).view(np.uint32)
+        first, end = keys.view("<i8").ravel().searchsorted(bounds.astype(np.int64) << 32).tolist()
+        if first == end:
+            return NO_PARTICLES
+        nearest, deepest = keys[[first, end - 1], 1].view(np.float32).tolist()
+        rows = keys[first:end, 0][::-1] & np.uint32(2**_ROW_BITS - 1)
+        return ParticleList(rows, max(nearest - 2 * slack, 0), deepest)
+
+    def _depths(self, camera: CameraView) -> Floats:
+        """Return the depth of each row from the pool's `first`, plus the most it may wander.
+
+        This is `motion.travel` in fewer steps, and less precise.
+        """
+        pool, emitters = self.simulation.pool, self._emitters
+        forward, numbers = camera.forward.astype(np.float32), pool["emitter"]
+        now = np.float32(self.simulation.time - self._epoch)
+        pulls, has_drag = _along(forward, emitters["acceleration"].T), emitters["drag"].any()
+        pulls /= np.maximum(emitters["drag"], _LEAST_DRAG) if has_drag else 2
+        has_pull, depths = pulls.any(), np.empty(len(numbers), np.float32)
+        shift = np.float32(2 * emitters["turbulence"].max() - camera.forward @ camera.position)
+        for first in range(0, len(numbers), _ROWS_AT_ONCE):
+            part = slice(first, first + _ROWS_AT_ONCE)
+            paths = self._paths[:, pool.first : pool.end][:, part]
+            coast = seconds = now - paths[6]
+            if has_drag:
+                coast = np.expm1(paths[7] * seconds)
+                coast /= paths[7]
+            depth = _along(forward, paths[3:6])
+            depth *= coast
+            depth += _along(forward, paths[:3])
+            if has_pull:
+                fall = seconds - coast if has_drag else seconds * seconds
+                fall *= pulls.take(numbers[part], mode="wrap")  # which skips the bounds' check
+                depth += fall
+            np.add(depth, shift, out=depths[part])
+        return depths
+
+    def _pack_particles(self, rows: slice, origin: Floats) -> None:
+        columns = {name: it[..., rows] for name, it in self.simulation.pool.columns.items()}
+        paths, records = self._paths[:, rows], self._records[rows]
+        paths[:3], paths[3:6] = columns["position"] - origin[:, None], columns["velocity"]
+        records["since"] = paths[6] = columns["since"] - self._epoch
+        paths[7] = -np.maximum(self._emitters["drag"], _LEAST_DRAG).take(columns["emitter"])
+        records["position"], records["velocity"] = paths[:3].T, paths[3:6].T
+        records["born"] = columns["born"] - self._epoch
+        for name in ("lifetime", "emitter", "random"):
+            records[name] = columns[name]
+        ties = hashed(self._looks.take(columns["emitter"]) + columns["random"].astype(np.uint64))
+        self._tails[rows] = ties.astype(np.uint32) << _ROW_BITS
+        self._tails[rows] |= np.arange(rows.start, rows.stop, dtype=np.uint32)
+
+    def _pack_emitters(self) -> None:
+        state = self.simulation.emitters
+        fields = table_of(Particles).take(state["row"])
+        self._emitters = records = np.zeros(len(state), shader_layout.EMITTER)
+        for name in _COPIED:
+            records[name] = fields[name]
+        records["acceleration"], records["drag"] = state["acceleration"], state["drag"]
+        records["angle"], records["spin"] = np.radians(fields["angle"]), np.radians(fields["spin"])
+        for name in ("fps", "fade_distance"):
+            records[name] = np.where(np.isnan(fields[name]), -1, fields[name])
+        records["adds"] = fields["blend"] == BLENDS.index("add")
+        self._pack_images(fields["image"])
+        self._any_lit |= bool(fields["lit"].any())
+
+        self._curves = curves = np.empty((len(state), 3, shader_layout.CURVE_KEYS, 4), np.float32)
+        curves[:, 0] = fields["size"][..., None]
+        curves[:, 1], curves[:, 2] = fields["color"], fields["tint"]
+        records["key_counts"] = np.count_nonzero(curves[..., 3] >= 0, axis=2)
+        words = curves[:, :, :2].reshape(len(state), -1).view(np.uint32).astype(np.uint64)
+        weights = hashed(np.arange(1, words.shape[1] + 1, dtype=np.uint64))
+        self._looks = words @ weights + (2 * fields["blend"] + fields["lit"]).astype(np.uint64)
+
+    def _pack_images(self, serials: Ints) -> None:
+        used = set(serials.tolist()) - {0}
+        if new := used - self._images.keys():
+            for serial in [it for it in self._images if it not in used][:-_UNUSED_IMAGES]:
+                del self._images[serial]
+            self._images |= {it: resource_numbered(ImageData, it) for it in sorted(new)}
+        self._emitters["layer"], self._emitters["aspect"] = -1, 1
+        for layer, (serial, image) in enumerate(self._images.items()):
+            has_it, (width, height) = serials == serial, image.size
+            columns, rows = self._emitters["sheet"][has_it].T
+            self._emitters["layer"][has_it] = layer
+            self._emitters["aspect"][has_it] = height * columns / (width * rows)
+
+
+def _along(direction: Floats, vectors: Floats) -> Floats:
+    """Return dot products with (3, n) vectors. BLAS would round the last few differently."""
+    products: Floats = direction[0] * vectors[0]
+    products += direction[1] * vectors[1]
+    products += direction[2] * vectors[2]
+    return products
