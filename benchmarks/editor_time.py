@@ -27,20 +27,26 @@ def write_field_of_cubes(path: Path, count: int) -> None:
     path.write_text(json.dumps({"version": 2, "entities": [camera, *cubes]}))
 
 
-def milliseconds(action: Callable[[], object]) -> float:
-    start = time.process_time()
-    action()
-    return 1000 * (time.process_time() - start)
-
-
 def measure(app: PuppetApp) -> None:
+    def step() -> float:
+        start = time.process_time()
+        app.step()
+        return 1000 * (time.process_time() - start)
+
     def frames(label: str, before: Callable[[int], object] = lambda _: None) -> None:
-        times = [milliseconds(lambda n=n: (before(n), app.step())) for n in range(9)]  # type: ignore[misc]
+        times = []
+        for number in range(9):
+            before(number)
+            times.append(step())
         print(f"{label:32}{statistics.median(times):8.1f} ms a frame")
 
     def command(label: str, *keys: str) -> None:
-        spent = milliseconds(lambda: (app.hold(*keys, seconds=1 / 60), app.step()))
-        print(f"{label:32}{spent:8.1f} ms")
+        for key in keys:
+            app.input.press(key)
+        spent = step()
+        for key in keys:
+            app.input.release(key)
+        print(f"{label:32}{spent + step():8.1f} ms")
 
     def drag(label: str, tool: str, handle: int) -> None:
         app.tap(tool)
@@ -54,7 +60,7 @@ def measure(app: PuppetApp) -> None:
         app.step()
         frames(label, lambda n: app.input.point_mouse(x + 3 * n + 3, SIZE[1] - y - n))
         app.input.release("mouse_left")
-        print(f"{'  letting go':32}{milliseconds(app.step):8.1f} ms")
+        print(f"{'  letting go':32}{step():8.1f} ms")
         command("  undoing it", "lctrl", "z")
 
     frames("the game")

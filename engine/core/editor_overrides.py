@@ -32,5 +32,5 @@ class EditorOverrides:
     steps_requested: int = 0  # grows by one for each single step
     camera: EditorCamera | None = None
     hides_hud: bool = False
-    hidden: NDArray[np.int64] | None = None  # entities that are not drawn, nor what is under them
+    hidden: NDArray[np.integer[Any]] | None = None  # entities not drawn, nor what is under them
     preview: CameraPreview | None = None

@@ -8,6 +8,7 @@ from typing import Any
 
 from engine.core.errors import NoDisplayError
 from engine.core.input_state import InputState
+from engine.platform.clipboard import clipboard_of
 from engine.platform.context import CORE_3_3, Context, no_core_context, pyglet_module
 from engine.platform.event_loop import event_loop_of
 from engine.platform.keyboards import keyboard_class, symbol_names
@@ -34,6 +35,7 @@ class Window(Context):
             self._window = self._open(size, title, visible=visible)
         key, mouse = pyglet_module("window.key"), pyglet_module("window.mouse")
         self._keyboard, self._key_names = keyboard_class()(self._window), symbol_names()
+        self._clipboard = clipboard_of(self._window)
         self._layout_may_have_changed = False
         self._ime_allowed: bool | None = None  # None when it has to be set again
         self._ime_until = 0.0
@@ -96,6 +98,7 @@ class Window(Context):
         if not self.event_loop.delivers_events:
             self._keyboard.poll()
             self._window.dispatch_events()
+            self._clipboard.poll()
             pyglet_module("clock").tick()
         if self._lost_focus:  # pyglet may deliver a key's earlier repeat after the loss
             self._forget_keys()
@@ -110,11 +113,11 @@ class Window(Context):
 
     @property
     def clipboard(self) -> str:
-        return str(self._window.get_clipboard_text())
+        return self._clipboard.read()
 
     @clipboard.setter
     def clipboard(self, text: str) -> None:
-        self._window.set_clipboard_text(text)
+        self._clipboard.write(text)
 
     def flip(self) -> None:
         self._window.flip()

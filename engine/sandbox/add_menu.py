@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.components import Camera, Sound, Transform
+from engine.components import Camera, Collider, MeshRef, Sound, Transform
 from engine.components.model import SUFFIXES
 from engine.components.transform import rotation_towards, transform_of
 from engine.maths import glm_helpers
@@ -59,25 +59,28 @@ class AddMenu:
 
     def add(self, preset: presets.Preset, ray: Ray) -> None:
         """Add a ready-made thing, turned to suit the view."""
-        camera = self._viewport.view.camera
-        heading = presets.heading_of(camera.forward, camera.basis[:, 1])
+        viewport, label = self._viewport, f"add {preset.label.lower()}"
+        heading = presets.heading_of(viewport.view.camera.basis)
+        viewport.camera.stay()  # or a new camera would take the view
         if preset is presets.FLOOR:
-            self._add("add floor", lambda: self._laid(preset.make(heading), ray), None)
+            viewport.surfaces.add(label, lambda: self._laid(preset.make(heading), ray), None)
         else:
-            label = f"add {preset.label.lower()}"
-            self._add(label, lambda: preset.make(heading), ray, stands=preset.stands)
+            viewport.surfaces.add(
+                label, lambda: preset.make(heading), ray, stands=preset.stands, lift=preset.lift
+            )
 
     def add_file(self, path: Path, ray: Ray) -> None:
-        """Add a model, or a sound that loops."""
-        is_sound = path.suffix.lower() in SOUND_SUFFIXES
-        parts = (Sound(path, loop=True), Transform()) if is_sound else (path,)
-        self._add(f"add {path.stem}", lambda: presets.spawn(path.stem, *parts), ray)
-
-    def _add(
-        self, label: str, make: Callable[[], list[int]], ray: Ray | None, *, stands: bool = False
-    ) -> None:
-        self._viewport.camera.stay()  # or a new camera would take the view
-        self._viewport.surfaces.add(label, make, ray, stands=stands)
+        """Add a sound that loops, a prefab, or a model, which is solid unless it is animated."""
+        parts: list[object]
+        if path.suffix.lower() in SOUND_SUFFIXES:
+            parts = [Sound(path, loop=True), Transform()]
+        else:
+            is_bare = bool((mesh := MeshRef(path)).clips) or path.suffix.lower() == ".json"
+            parts = [mesh] if is_bare else [mesh, Collider()]
+        self._viewport.camera.stay()
+        self._viewport.surfaces.add(
+            f"add {path.stem}", lambda: presets.spawn(path.stem, *parts), ray
+        )
 
     def _laid(self, floor: list[int], ray: Ray) -> list[int]:
         """Place a floor. On the ground plane its top is level with that, so that floors join."""
@@ -98,4 +101,7 @@ class AddMenu:
         transform.position = self._viewport.camera.eye.round(3)
         transform.rotation = rotation_towards(transform, glm_helpers.from_array(view.camera.basis))
         camera = Camera(height=2 * view.camera.half_y or None, active=not presets.has_own_camera())
-        self._add("add camera", lambda: presets.spawn("camera", transform, camera), None)
+        self._viewport.camera.stay()
+        self._viewport.surfaces.add(
+            "add camera", lambda: presets.spawn("camera", transform, camera), None
+        )

@@ -20,7 +20,7 @@ from engine.loaders.scene.reader import add_entities
 from engine.loaders.scene.writer import SceneWriter, describe_omissions
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.selection import family
-from engine.world.journal import component_of
+from engine.world.journal import components_of
 
 _NAME = "the clipboard"  # of the scene that the text is taken for, in the level's folder
 _MADE_UP_ID = re.compile(r"entity-\d+")
@@ -78,7 +78,8 @@ def paste(state: EditorState, folder: Path) -> list[int]:
     taken = {known.name for _, known in esper.get_component(SceneId)}
     ids, document = add_entities(scene, last.left_behind if last and is_ours else {})
     for name, entity in ids.items():
-        if (name in taken or _MADE_UP_ID.fullmatch(name)) and component_of(entity, SceneId):
+        is_unwanted = name in taken or _MADE_UP_ID.fullmatch(name) is not None
+        if is_unwanted and SceneId in components_of(entity):
             esper.remove_component(entity, SceneId)
     state.set_status("Pasted the entities, and not the settings" if scene.written_settings else "")
     return list(filter(esper.entity_exists, document.entries))

@@ -7,7 +7,7 @@ from engine.components import COMPONENTS, Name, Tags, Transform, Transient
 from engine.components.record import table_of
 from engine.components.transform import position_towards
 from engine.loaders.scene.format import SceneId
-from engine.maths.arrays import Mask
+from engine.maths.arrays import Ints, Mask
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.selection import find_rows, find_slots, movable
 from engine.scripting import spawning
@@ -80,7 +80,8 @@ def under(scene: Scene, marked: Mask) -> Mask:
 
 def with_ancestors(scene: Scene, marked: Mask) -> Mask:
     """Return the marked slots and all that are over them."""
-    parents, found, climbing = scene.parent_slots(), marked.copy(), np.flatnonzero(marked)
+    parents, found = scene.parent_slots(), marked.copy()
+    climbing: Ints = np.flatnonzero(marked)
     while len(climbing):
         climbing = parents[climbing]
         climbing = climbing[climbing >= 0]

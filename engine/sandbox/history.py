@@ -41,8 +41,13 @@ class History:
         self._group: str | None = None
 
     @property
+    def last_step(self) -> object:
+        """Something that is another object after each edit, undo and redo."""
+        return self._done[-1] if self._done else None
+
+    @property
     def is_saved(self) -> bool:
-        return self._saved is (self._done[-1] if self._done else None)
+        return self._saved is self.last_step
 
     @property
     def undoable(self) -> str | None:

@@ -13,6 +13,7 @@ from engine.sandbox.selection import find_rows
 from engine.world import journal
 
 _CELLS_A_FRAME = 100_000  # of a larger selection, each frame compares only some of the fields
+_FEW = 200
 _ROUNDING = 1e-6
 
 
@@ -20,15 +21,24 @@ class MixedValues:
     """Compares the selected entities. Call `begin_frame` before the rest."""
 
     def __init__(self, state: EditorState) -> None:
-        self._state, self._entities = state, np.zeros(0, np.int64)
+        self._state = state
+        self._entities: Ints = np.zeros(0, np.int64)
         self._shared: dict[type, tuple[int, bool]] = {}  # with the count of all that have it
         self._mixed: dict[tuple[type, str], Mask] = {}  # the longest unchecked first
+        self._last_step: object = None
 
     def begin_frame(self) -> None:
         entities = self._state.selection.entities
         if entities is not self._entities:
             self._entities, self._shared, self._mixed = entities, {}, {}
-        for key in list(self._mixed)[: max(_CELLS_A_FRAME // max(len(entities), 1), 1)]:
+        due = list(self._mixed)
+        if len(entities) > _FEW:  # a game's own components are compared one by one, so seldom
+            last_step = self._state.edits.history.last_step
+            if last_step is not self._last_step:
+                self._last_step = last_step
+                self._mixed = {key: it for key, it in self._mixed.items() if key[0] in COMPONENTS}
+            due = [key for key in due if key[0] in COMPONENTS]
+        for key in due[: max(_CELLS_A_FRAME // max(len(entities), 1), 1)]:
             del self._mixed[key]
 
     def is_shared(self, kind: type) -> bool:
@@ -63,8 +73,8 @@ class MixedValues:
     def _compare(self, kind: type, name: str) -> Mask:
         if not (kind in COMPONENTS and name in table_of(kind).columns):
             held = (journal.component_of(it, kind) for it in self._entities.tolist())
-            first, *others = (getattr(it, name, None) for it in held)
-            return np.array([not all(_is_equal(first, it) for it in others)])
+            first = next(values := (getattr(it, name, None) for it in held))
+            return np.array([not all(_is_equal(first, it) for it in values)])
         cells = self.cells(kind, name).reshape(len(self._entities), -1)
         differs = np.array([_differs(column) for column in cells.T])
         if kind is Transform and name == "rotation":
@@ -82,7 +92,7 @@ def euler_angles(quaternions: Floats) -> Floats:
     if (is_locked := np.abs(pitch) > np.radians(89.9)).any():  # yaw and roll share an axis
         yaw = np.where(is_locked, np.arctan2(2 * (w * y - x * z), 1 - 2 * (y * y + z * z)), yaw)
         roll = np.where(is_locked, 0, roll)
-    return np.degrees(np.column_stack([pitch, yaw, roll]))
+    return np.asarray(np.degrees(np.column_stack([pitch, yaw, roll])))
 
 
 def quaternions_of(degrees: Floats) -> Floats:

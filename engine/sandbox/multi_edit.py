@@ -60,7 +60,7 @@ class MultiEdit(MixedValues):
         self.forget(kind, name)
         if kind in COMPONENTS and isinstance(field, _OF_NUMBERS):
             setattr(kind(), name, value)  # which raises the field's own refusal
-            edits.write(self._entities, kind, name, field.encode(value))  # type: ignore[arg-type]
+            edits.write(self._entities, kind, name, field.encode(value))
             return
         components = self._components(kind)
         if kind is Material and name == "shader":

@@ -18,7 +18,8 @@ class EntitySet:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._chosen: Ints = np.zeros(0, np.int64)
-        self._living, self._living_for = self._chosen, object()
+        self._living: Ints = self._chosen
+        self._living_for = object()
 
     @property
     def entities(self) -> Ints:

@@ -1,5 +1,9 @@
 """The sandbox in the real window, worked with real mouse and key events."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -81,3 +85,39 @@ def test_a_lamp_is_selected_dragged_coloured_undone_redone_and_saved(launch, tmp
             assert np.abs(np.asarray(played, int) - app.screenshot()).max() <= 1
             red, _, blue = np.asarray(played)[400:].mean(axis=(0, 1))
         assert blue > 1.5 * red
+
+
+OTHER_PROGRAM = """
+import sys, time
+from engine.core.input_state import InputState
+from engine.platform import Window
+window = Window((8, 8), "other", InputState(), visible=False)
+window.clipboard = window.clipboard.replace("Tür", "Tör")
+print(flush=True)
+while True:
+    window.poll(capture_mouse=False)
+    time.sleep(0.01)
+"""
+COPIED = """
+import esper
+from engine import *
+def setup(app):
+    app.settings.render_scale = 0.1
+    app.spawn(name="Tür → Hof")
+    Reporter(app, lambda app: {"names": [it.text for _, it in sorted(esper.get_component(Name))]})
+"""
+
+
+def test_entities_are_copied_to_another_program_and_pasted_from_it(launch):
+    player = launch(COPIED)
+    for command in ("key F2", "key ctrl+a", "key ctrl+c"):
+        player.do(command)
+    environment = os.environ | {"DISPLAY": player.display, "PYTHONUTF8": "1"}
+    with subprocess.Popen(
+        [sys.executable, "-c", OTHER_PROGRAM], env=environment, stdout=subprocess.PIPE
+    ) as other:
+        try:
+            other.stdout.readline()
+            assert player.do("key ctrl+v")["names"] == ["Tür → Hof", "Tör → Hof"]
+        finally:
+            other.kill()

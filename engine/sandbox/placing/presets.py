@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import esper
+from pyglm import glm
 
 from engine.components import (
     Camera,
@@ -16,14 +17,16 @@ from engine.components import (
     LightComponent,
     Material,
     RigidBody,
+    ThirdPerson,
     Transform,
 )
 from engine.components.transform import turned
+from engine.maths.arrays import Floats
 from engine.resources.primitives import BUILDERS
 from engine.scripting import spawning
 from engine.world.engine_owned import is_engine_owned
 
-Pose = dict[str, object]
+_BODY = (1.2, 1.8, 1.2)  # the scale at which a capsule is a Character's size
 
 
 class Preset(NamedTuple):
@@ -32,6 +35,7 @@ class Preset(NamedTuple):
     label: str
     make: Callable[[float], list[int]]
     stands: bool = False  # on the floor, even if a wall is looked at
+    lift: float = 0  # how much higher than it would rest it is put over a floor, in metres
 
 
 def spawn(name: str, *parts: object, tags: Iterable[str] = (), **pose: object) -> list[int]:
@@ -39,10 +43,10 @@ def spawn(name: str, *parts: object, tags: Iterable[str] = (), **pose: object) -
     return [spawning.spawn(parts, pose, name, tags, shadow=True)]
 
 
-def heading_of(forward: Iterable[float], up: Iterable[float]) -> float:
+def heading_of(basis: Floats) -> float:
     """Return the turn about Y, in degrees, that faces the way that a camera does."""
-    x, _, z = forward if abs(tuple(forward)[1]) < 0.999 else up
-    return math.degrees(math.atan2(-x, -z))
+    x, _, z = basis[:, 2] if abs(basis[1, 2]) < 0.999 else -basis[:, 1]
+    return math.degrees(math.atan2(x, z))
 
 
 def has_own_camera() -> bool:
@@ -100,6 +104,17 @@ def _player(heading: float) -> list[int]:
     return spawn("player", *parts, tags=["player"], rotation=turned(round(heading)))
 
 
+def _third_person(heading: float) -> list[int]:
+    parts = "capsule", Material(color="#4f86d6"), Character()
+    [hero] = spawn("player", *parts, tags=["player"], scale=_BODY)
+    facing = turned(round(heading)) * turned(-15, (1, 0, 0))
+    place = facing * glm.vec3(0, 0.7, 4)
+    follower = spawn(
+        "player's camera", Camera(), ThirdPerson(hero), position=place, rotation=facing
+    )
+    return [hero, *follower]
+
+
 def _trigger(heading: float) -> list[int]:
     return spawn("trigger", Collider("box", size=1, trigger=True), scale=2)
 
@@ -114,11 +129,14 @@ BUILDING = (FLOOR, Preset("Wall", _wall, stands=True), Preset("Crate", _crate, s
 SHAPES = tuple(map(_shape, BUILDERS))
 LIGHTS = (
     Preset("Point light", _point_light),
-    Preset("Spot light", _spot_light),
-    Preset("Sun", _sun),
+    Preset("Spot light", _spot_light, lift=1.6),
+    Preset("Sun", _sun, lift=1.6),
     Preset("Flashlight", _flashlight),
 )
-CHARACTERS = (Preset("Player", _player, stands=True),)
+CHARACTERS = (
+    Preset("Player", _player, stands=True),
+    Preset("Third-person player", _third_person, stands=True),
+)
 OTHERS = (
     Preset("Trigger", _trigger, stands=True),
     Preset("Text", _text),

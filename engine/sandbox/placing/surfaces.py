@@ -21,7 +21,7 @@ UP = np.array([0.0, 1, 0])
 MOST_DROPPED = 500  # each takes several rays
 _REACH = 20_000.0  # of a ray, in metres
 _STEEPEST_FLOOR = 0.7  # the least height of a floor's normal
-_LAMP_CLEARANCE, _EYE_HEIGHT, _DECAL_GAP = 0.4, 1.7, 0.002  # metres
+_LAMP_CLEARANCE, _EYE_TO_TOP, _DECAL_GAP = 0.4, 0.1, 0.002  # metres
 _CUBE = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 
 
@@ -40,19 +40,26 @@ class Surfaces:
         self._state, self._raycaster = state, state.host.raycaster
 
     def add(
-        self, label: str, make: Callable[[], list[int]], ray: Ray | None, *, stands: bool = False
+        self,
+        label: str,
+        make: Callable[[], list[int]],
+        ray: Ray | None,
+        *,
+        stands: bool = False,
+        lift: float = 0,
     ) -> list[int]:
         """Make entities, rest them on what a ray meets, and select them, as one undo step.
 
         `Projection.ray` gives the ray through a point of the window. With None they stay where they
         are made. What `stands` goes on down to the floor, if the ray meets a wall or a ceiling.
+        If it meets a floor, they are raised by `lift` metres.
         """
 
         def make_and_rest() -> list[int]:
             made = make()
             tops = movable(self._state.scene, np.array(sorted(made), np.int64))
             if ray and len(tops):
-                self._shift_unrecorded(tops, self.shift_onto(tops, ray, stands=stands))
+                self._shift_unrecorded(tops, self.shift_onto(tops, ray, stands=stands, lift=lift))
             return made
 
         with self._state.edits.history.group(label):
@@ -60,14 +67,18 @@ class Surfaces:
         self._state.selection.set(tops)
         return tops
 
-    def shift_onto(self, entities: Ints, ray: Ray, *, stands: bool = False) -> Floats:
+    def shift_onto(
+        self, entities: Ints, ray: Ray, *, stands: bool = False, lift: float = 0
+    ) -> Floats:
         """Return the move that rests entities on the surface that a ray meets."""
         others, points = self.others_than(entities), self.hull_of(entities)
         surface, centre = self.looked_at(ray, others), _centre_of(points)
         origin = self._state.scene.matrices[find_slots(self._state.scene, entities[:1])[0], :, 3]
         step = self._state.steps["move"] if self._state.snaps else 0.01
         shift = resting_shift(points, centre, surface, origin, step)
-        if stands and surface.normal[1] < _STEEPEST_FLOOR:
+        if surface.normal[1] >= _STEEPEST_FLOOR:
+            shift += UP * lift
+        elif stands:
             shift += UP * self._fall(points + shift, others)
         return shift
 
@@ -128,14 +139,14 @@ class Surfaces:
     def _room_of(self, slot: int) -> Floats:
         scene = self._state.scene
         entity, matrix = int(scene.entities[slot]), scene.matrices[slot]
-        origin, has = matrix[:, 3], lambda kind: component_of(entity, kind) is not None
+        origin = matrix[:, 3]
         if character := component_of(entity, Character):
-            feet = character.height * _EYE_HEIGHT / 1.8 if has(Camera) else 0
+            feet = character.height - _EYE_TO_TOP if scene.rows(Camera)[slot] else 0
             size = 2 * character.radius, character.height, 2 * character.radius
             return np.asarray(origin + (_CUBE + UP / 2) * size - UP * feet)
         if (collider := component_of(entity, Collider)) and collider.size:
             return geometry.transform_points(matrix, _CUBE * collider.size + collider.offset)
-        is_aloft = has(LightComponent) or has(Sound) or has(Camera)
+        is_aloft = any(scene.rows(kind)[slot] for kind in (LightComponent, Sound, Camera))
         return np.asarray(origin + _CUBE * 2 * _LAMP_CLEARANCE * is_aloft)
 
     def _fall(self, points: Floats, among: Mask) -> float:

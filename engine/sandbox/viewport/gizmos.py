@@ -70,6 +70,10 @@ class Gizmos:
             self._begin(hovered, io.mouse_pos)
         return bool(self._drag or hovered)
 
+    @property
+    def is_dragging(self) -> bool:
+        return self._drag is not None
+
     def grab(self, point: tuple[float, float]) -> bool:
         """Start to carry the selection from a point of the window. Return whether it can be."""
         if self._state.tool == "move" and (centre := self._selected.pivot) is not None:

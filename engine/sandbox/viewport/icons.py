@@ -18,7 +18,7 @@ from engine.components import (
     Transform,
 )
 from engine.maths import geometry
-from engine.maths.arrays import Ints, Mask, unit
+from engine.maths.arrays import Floats, Ints, Mask, unit
 from engine.sandbox import grouping, theme
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.viewport.projection import CUBE_CORNERS, CUBE_EDGES, Projection
@@ -73,7 +73,8 @@ class Icons:
         self.are_shown = True
         self.slots: Ints = np.zeros(0, np.intp)
         self._hidden: object = None
-        self._drawn, self._places = self.slots, np.zeros((0, 2))
+        self._drawn: Ints = self.slots
+        self._places: Floats = np.zeros((0, 2))
 
     def draw(self, view: Projection, selected: Mask) -> None:
         scene = self._state.scene

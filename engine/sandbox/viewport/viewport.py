@@ -71,6 +71,8 @@ class Viewport:
         is_taken |= show_view_axes(self.camera, view, area)
         self._follow_left_button(is_free=is_free and not is_taken)
         self._follow_right_button()
+        if self.gizmos.is_dragging and self.selected.slots[self._state.scene.camera_slot() or 0]:
+            self.camera.stay()  # or the view would move with what is dragged
 
     def ray_at(self, point: ArrayLike) -> Ray:
         """Return the ray along which to place something at a point of the window."""
