@@ -1,6 +1,8 @@
 // Follows a ray from each reflector, and averages it with the earlier ones.
 //
-// Ray 0 goes along the mirror direction. Later rays are spread over the surface's GGX lobe.
+// Ray 0 goes along the mirror direction. Later rays are spread over the surface's GGX lobe. Those
+// seldom find a small lamp, so with AIMS_AT_EMITTER a ray goes to a glowing mesh, and is added to the
+// mean. The balance heuristic shares the glow between the two kinds.
 #include "mirrored_lighting.glsl"
 #include "reflector.glsl"
 #include "screen_rays.glsl"
@@ -11,6 +13,7 @@ uniform int ray_number;
 uniform float ray_share;  // of the new mean
 uniform float ray_spread;  // as a share of the lobe's width: the blur covers the rest
 uniform float brightest_ray;  // unless the mean is as bright
+uniform float emitter_rays;  // for each ray over the lobe
 uniform vec3 fog_color;
 uniform float fog_density;
 
@@ -19,6 +22,11 @@ layout(location = 1) out vec4 first_hit;  // relative to the camera, and its dis
 
 const int MOST_HITS = 4;  // of one ray, from mirror to mirror
 const float BRIGHTEST = 1e3;
+
+// What the first hit of the last ray gives off, and how often rays that aim at emitters go there,
+// per unit of solid angle.
+vec3 first_glow = vec3(0.0);
+float first_glow_density = 0.0;
 
 // Picks one of the microfacet normals that the eye sees. Dupuy and Benyoub, "Sampling Visible GGX
 // Normals with Spherical Caps", 2023.
@@ -31,6 +39,13 @@ vec3 visible_normal(vec3 normal, vec3 to_eye, float alpha, vec2 random) {
 // Returns Smith's share of the rays at this cosine that no other microfacet stops.
 float unmasked(float cosine, float alpha) {
     return cosine > 0.0 ? 2.0 * cosine / (cosine + sqrt(mix(cosine * cosine, 1.0, alpha * alpha))) : 0.0;
+}
+
+// Returns how often `visible_normal` sends a ray in a direction, per unit of solid angle.
+float lobe_density(vec3 normal, vec3 to_eye, vec3 direction, float alpha) {
+    vec3 halfway = normalize(to_eye + direction + 1e-9 * normal), slope = cross(halfway, normal);
+    float n_h = dot(halfway, normal), n_v = max(dot(normal, to_eye), 1e-4), spread = dot(slope, slope) / alpha + alpha * n_h * n_h;
+    return unmasked(n_v, alpha) / (4.0 * 3.14159265 * n_v * spread * spread);
 }
 
 // A bump may send a ray into its own mesh.
@@ -51,8 +66,15 @@ MirroredSurface surface_at(TracedPoint point, vec3 direction, out vec3 face_norm
     return MirroredSurface(side * normal, albedo, emission + color - albedo, finish.x, finish.y, finish.z);
 }
 
-// Returns the light that comes back along a ray, and in `a` whether the ray met nothing.
-vec4 follow(vec3 origin, vec3 direction, float roughness, bool is_skinned, vec2 random, out float first_distance) {
+// Returns how often `sample_emitter` picks a point, per square metre across a ray that meets it.
+float emitter_density(TracedPoint point, vec3 direction) {
+    TracedSurface surface = traced_surface(point, vec3(0.0));
+    float facing = -dot(surface.normal, direction);
+    return facing > 0.0 || has_bits(point.header.y, DOUBLE_SIDED_SHAPE) ? surface.density / max(abs(facing), 1e-6) : 0.0;
+}
+
+// Returns the light that comes back along a ray but for `first_glow`, and in `a` whether it met nothing.
+vec4 follow(vec3 origin, vec3 direction, float reach, float roughness, bool is_skinned, vec2 random, out float first_distance) {
     vec4 radiance = vec4(0.0);
     vec3 throughput = vec3(1.0);
     int hits = 0;
@@ -63,7 +85,7 @@ vec4 follow(vec3 origin, vec3 direction, float roughness, bool is_skinned, vec2 
         vec4 texture_color;
         // A skinned surface may lie a little inside its own limbs.
         int sees = hits == 0 && is_skinned ? SEES_ALL_BUT_LIMBS : SEES_ALL;
-        Crossing crossing = first_stop(origin, direction, FAR, random.x, sees, false, point, texture_color);
+        Crossing crossing = first_stop(origin, direction, reach, random.x, sees, false, point, texture_color);
         vec3 face_normal, tint = ray_tint;
         MirroredSurface surface = surface_at(point, direction, face_normal), on_screen;
         float distance = crossing.distance;
@@ -88,6 +110,12 @@ vec4 follow(vec3 origin, vec3 direction, float roughness, bool is_skinned, vec2 
         radiance.rgb += throughput * (1.0 - clear) * fog_color;
         throughput *= clear * tint;
         origin = position + margin * face_normal;
+        if (hits == 1) {
+            first_glow = throughput * surface.emission, surface.emission = vec3(0.0);
+            float density = is_hit && !is_on_screen ? emitter_density(point, direction) : 0.0;
+            first_glow_density = density * distance * distance;
+        }
+        if (AIMS_AT_EMITTER) return vec4(0.0);
 
         vec2 dfg = reflectance(-dot(surface.normal, direction), surface.roughness).xy;
         float dielectric = surface.dielectric_f0 > 0.0 ? surface.dielectric_f0 * dfg.x + dfg.y : 0.0;
@@ -127,18 +155,29 @@ void main() {
 
     float alpha = here.roughness * here.roughness, n_v = dot(here.normal, to_eye);
     vec3 normal = normalize(here.normal + to_eye * max(0.01 - n_v, 0.0));
-    vec3 direction = reflect(-to_eye, visible_normal(normal, to_eye, max(ray_spread * alpha, 1e-6), random.xy));
-    vec2 dfg = reflectance(n_v, here.roughness).xy;
-    float weight = is_spread ? unmasked(dot(normal, direction), alpha) / (dfg.x + dfg.y) : 1.0;
-    direction = above(face_normal, direction);
-
+    float spread = max(ray_spread * alpha, 1e-6), reach = FAR;
+    vec3 direction = reflect(-to_eye, visible_normal(normal, to_eye, spread, random.xy));
     vec3 origin = camera_position + point + aside;
     origin += face_normal * (ray_margin(origin) + 0.02 * texel_height_in(area, here.depth));
-    float distance;
-    vec4 radiance = weight * clamp(follow(origin, direction, here.roughness, here.is_skinned, noise.xy, distance), 0.0, BRIGHTEST);
+    float to_emitter = 0.0;
+    if (AIMS_AT_EMITTER) {
+        Emitter emitter = sample_emitter(vec3(random.x, noise.zw));
+        to_emitter = max(distance(emitter.position, origin), 1e-9), direction = (emitter.position - origin) / to_emitter;
+        reach = dot(emitter.normal, direction) < 0.0 && dot(face_normal, direction) > 0.01 ? 1.01 * to_emitter : 0.0;
+    }
+    vec2 dfg = reflectance(n_v, here.roughness).xy;
+    float weight = is_spread ? unmasked(dot(normal, direction), alpha) / (dfg.x + dfg.y) : 1.0;
+    float density = lobe_density(normal, to_eye, direction, spread), distance;
+    direction = above(face_normal, direction);
+
+    vec4 radiance = follow(origin, direction, reach, here.roughness, here.is_skinned, noise.xy, distance);
+    float rival = area == reflection_areas[SHARP_LAYER] ? 0.0 : emitter_rays * first_glow_density;
+    vec3 glow = min(first_glow, BRIGHTEST) * (rival > 0.0 ? density / (density + rival) : float(!AIMS_AT_EMITTER));
+    if (AIMS_AT_EMITTER) glow *= float(abs(distance - to_emitter) < 1e-3 * to_emitter + ray_margin(origin));
+    radiance = weight * clamp(radiance + vec4(glow, 0.0), 0.0, BRIGHTEST);
     vec4 before = texelFetch(last_mean, texel, 0);
     radiance.rgb *= min(max(brightest_ray, 4.0 * luminance(before.rgb)) / max(luminance(radiance.rgb), 1e-9), 1.0);
-    mean = ray_share < 1.0 ? mix(before, radiance, ray_share) : radiance;
+    mean = AIMS_AT_EMITTER ? ray_share * radiance : ray_share < 1.0 ? mix(before, radiance, ray_share) : radiance;
     distance = clamp(distance, 1e-9, 1e3 * here.depth);
     first_hit = vec4(point + distance * direction, distance);
 }

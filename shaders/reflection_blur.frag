@@ -11,12 +11,17 @@ uniform sampler2D unblurred;
 uniform int blur_step;  // in texels
 uniform float blur_width;  // as a share of the lobe's
 uniform float speck_damping;
+uniform float bend_share;  // of the turn of the normal across a texel, by which the lobe is widened
 
 out vec4 pixel;
 
+const float CURVED_DAMPING = 4.0;  // times that of a flat surface
+
+float damping;
+
 // Returns a texel's weight for its brightness. A lone ray that finds a lamp then makes no speck.
 float damped(vec4 light) {
-    return 1.0 / (1.0 + speck_damping * luminance(light.rgb));
+    return 1.0 / (1.0 + damping * luminance(light.rgb));
 }
 
 void main() {
@@ -26,6 +31,10 @@ void main() {
     ViewRay view_ray = view_ray_in(area, gl_FragCoord.xy);
     vec3 point = view_ray.origin + here.depth * view_ray.direction, to_eye = -normalize(view_ray.direction);
     float alpha = max(blur_width * here.roughness * here.roughness, 1e-5);
+    // A tight curve squeezes a wide view into a texel, and one ray through that would sparkle.
+    float curved = smoothstep(0.01, 0.06, here.bend);
+    alpha = max(alpha, curved * bend_share * here.bend);
+    damping = speck_damping * mix(1.0, CURVED_DAMPING, curved);
     float apart = float(blur_step) * texel_height_in(area, here.depth), own_reach = texelFetch(reflection_hits, texel, 0).w;
     pixel = texelFetch(unblurred, texel, 0);
     float total = damped(pixel);

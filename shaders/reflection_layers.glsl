@@ -2,7 +2,7 @@
 #include "eye.glsl"
 #include "packing.glsl"
 
-const int COAT_LAYER = 3, GLASS_LAYER = 4, REFLECTION_LAYERS = 5;
+const int SHARP_LAYER = 0, COAT_LAYER = 3, GLASS_LAYER = 4, REFLECTION_LAYERS = 5;
 
 uniform ivec4 reflection_areas[REFLECTION_LAYERS];  // left, bottom, width and height in the atlas
 

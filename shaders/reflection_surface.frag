@@ -29,8 +29,9 @@ Reflector reflector_of(Surface surface, float depth) {
     vec3 face_normal = unit(cross(unit(dFdx(world_position)), unit(dFdy(world_position))));
     face_normal = faceforward(face_normal, -surface.to_eye, face_normal);
     bool is_coat = CLEARCOAT && (SEE_THROUGH ? surface.clearcoat_roughness < surface.roughness : drawn_as == AS_COAT);
-    if (is_coat) return Reflector(depth, surface.clearcoat_normal, face_normal, surface.clearcoat_roughness, SKINNED);
-    return Reflector(depth, surface.normal, face_normal, surface.roughness, SKINNED);
+    vec3 normal = is_coat ? surface.clearcoat_normal : surface.normal;
+    float bend = max(length(dFdx(normal)), length(dFdy(normal)));
+    return Reflector(depth, normal, face_normal, is_coat ? surface.clearcoat_roughness : surface.roughness, bend, SKINNED);
 }
 
 MirroredSurface mirrored_of(Surface surface) {

@@ -6,6 +6,7 @@ struct Reflector {
     vec3 normal;
     vec3 face_normal;
     float roughness;
+    float bend;  // how far the normal turns from one texel to the next
     bool is_skinned;
 };
 
@@ -16,14 +17,16 @@ uvec4 pack_reflector(Reflector it) {
     vec3 n = it.normal / dot(abs(it.normal), vec3(1.0));
     vec2 folded = n.z < 0.0 ? (1.0 - abs(n.yx)) * (2.0 * step(0.0, n.xy) - 1.0) : n.xy;
     uvec2 parts = uvec2(folded * 32767.0 + 32767.5);
-    return uvec4(floatBitsToUint(it.depth), parts.x | parts.y << 16u, pack_direction(it.face_normal) | (it.is_skinned ? SKINNED_BIT : 0u), floatBitsToUint(it.roughness));
+    uvec2 widths = uvec2(min(vec2(it.roughness, it.bend), 1.0) * 65535.0 + 0.5);
+    return uvec4(floatBitsToUint(it.depth), parts.x | parts.y << 16u, pack_direction(it.face_normal) | (it.is_skinned ? SKINNED_BIT : 0u), widths.x | widths.y << 16u);
 }
 
 Reflector unpack_reflector(uvec4 texel) {
     vec2 folded = vec2(ivec2(texel.y & 65535u, texel.y >> 16u) - 32767) / 32767.0;
     float z = 1.0 - abs(folded.x) - abs(folded.y);
     vec3 normal = normalize(vec3(folded - max(-z, 0.0) * (2.0 * step(0.0, folded) - 1.0), z));
-    return Reflector(uintBitsToFloat(texel.x), normal, unpack_direction(texel.z), uintBitsToFloat(texel.w), texel.z >= SKINNED_BIT);
+    vec2 widths = vec2(texel.w & 65535u, texel.w >> 16u) / 65535.0;
+    return Reflector(uintBitsToFloat(texel.x), normal, unpack_direction(texel.z), widths.x, widths.y, texel.z >= SKINNED_BIT);
 }
 
 // Returns the area of the layer that a texel of the atlas is in.

@@ -60,6 +60,20 @@ def test_a_mirror_shows_an_animated_mesh_that_is_behind_the_camera(small, tmp_pa
     assert reds == pytest.approx([0, 1, 1, 0], abs=0.02)
 
 
+def test_rough_metal_shows_a_tiny_lamp_smoothly_and_as_brightly_as_a_large_one(small):
+    small.settings.sky = ("#000000",) * 3
+    small.spawn("cube", chrome(0.45), scale=(9, 9, 0.1))
+    glow = Material(color=(0, 0, 0), emissive=RED)
+    lamp, pictures = small.spawn("sphere", glow, position=(0, 0, 4)), []
+    for size in (0.6, 0.06):
+        small.get(lamp, Transform).scale, glow.emissive_strength = size, 3 / size**2
+        small.settle()
+        pictures.append(small.capture("color")[8:28, 22:42, 0])
+    large, tiny = pictures
+    assert tiny.mean() == pytest.approx(large.mean(), rel=0.1)
+    assert (tiny / large).std() < 0.1
+
+
 def test_no_roughness_or_edge_of_chrome_indoors_lets_the_sky_in(small):
     for axis in (*np.eye(3), *-np.eye(3)):
         wall = Material("unlit", color=RED)

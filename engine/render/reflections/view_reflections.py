@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from engine.extract.frame import Frame, Rect, View
+from engine.extract.frame import Frame, View
 from engine.extract.reflection_layers import Layer
 from engine.lighting import bounce_lights
 from engine.render.bounce import probes
@@ -26,7 +26,9 @@ _LAST_STEP = 256  # as for bounce light, whose probes go on improving until then
 _FIRST_RAY_WEIGHT = 6  # the ray along the mirror direction counts as about this many, at first
 _LEAST_BLUR, _RAY_SPREAD = 0.45, 0.9  # of the lobe's width. Together they make up all of it
 _BRIGHTEST_RAY_PER_STEP = 0.25  # so that an early ray which finds a lamp makes no speck
-_SPECK_DAMPING = 0.5
+_SPECK_DAMPING, _BEND_SHARE = 0.5, 3.0
+_STEPS_PER_EMITTER_RAY = 2
+_AIMS = "AIMS_AT_EMITTER"
 _SETTLING_RAYS, _FEWEST_SETTLING_STEPS, _MOST_SETTLING_STEPS = 4_000_000, 16, 64
 _ROWS_PER_BLUR_STEP = {Layer.SHARP: 48}  # the view's rows, over the longest step of the blur
 _NO_PROBES = {
@@ -51,7 +53,7 @@ class ViewReflections:
         self._last: tuple[Frame, View] | None = None
         self._layers: list[Layer] = []  # those in view
         self._uniforms: dict[str, Any] = {}
-        self._step = 0
+        self._step, self._can_aim = 0, False
         self._mean, self._last_mean = _MEANS
 
     def draw(self, view: View, gpu: PassContext) -> None:
@@ -66,7 +68,7 @@ class ViewReflections:
             self._start(view, gpu, atlas)
         if not self._layers or self._step >= _LAST_STEP:
             return
-        self._trace(gpu, atlas.round(self._layers))
+        self._trace(gpu, atlas, self._layers)
         if frame.settles:
             self._settle(gpu, atlas)
         self._resolve(view, gpu, atlas)
@@ -75,12 +77,12 @@ class ViewReflections:
         """Average enough rays at once. The rough layer has the fewest texels, and needs most."""
         texels = sum(math.prod(atlas.areas[it][2:]) for it in self._layers)
         steps = min(max(_SETTLING_RAYS // texels, _FEWEST_SETTLING_STEPS), _MOST_SETTLING_STEPS)
-        areas = [atlas.round(self._layers)] * steps
+        rounds = [self._layers] * steps
         if Layer.ROUGH in self._layers:  # an even number, so the other layers' mean stays current
-            areas += [atlas.areas[Layer.ROUGH]] * 4 * steps
-        for area in areas:
+            rounds += [[Layer.ROUGH]] * 4 * steps
+        for layers in rounds:
             gpu.flush()  # Windows resets a GPU that takes seconds over one batch of commands
-            self._trace(gpu, area, is_even=True)
+            self._trace(gpu, atlas, layers, is_even=True)
         self._step = _LAST_STEP
 
     def _start(self, view: View, gpu: PassContext, atlas: Atlas) -> None:
@@ -93,9 +95,11 @@ class ViewReflections:
             screen = surfaces.draw_screen(view, gpu, with_maps=Layer.SHARP in reflectors)
             self._uniforms = self.layout | screen | _light_uniforms(view, gpu)
 
-    def _trace(self, gpu: PassContext, area: Rect, *, is_even: bool = False) -> None:
+    def _trace(
+        self, gpu: PassContext, atlas: Atlas, layers: list[Layer], *, is_even: bool = False
+    ) -> None:
         """Add a ray from each texel to the mean. Later ones count for more, unless `is_even`."""
-        step = self._step
+        step, area = self._step, atlas.round(layers)
         self._mean, self._last_mean = self._last_mean, self._mean
         slots = (self._mean,) if step else (self._mean, _HITS)
         if not step:
@@ -103,15 +107,24 @@ class ViewReflections:
             gpu.clear()
         gpu.begin(*slots, REFLECTOR_DEPTH, area=area, writes_depth=False)
         share = 1 / max(step, 1) if is_even else 2 / (step + _FIRST_RAY_WEIGHT + 2)
-        gpu.draw_fullscreen(
-            "reflection.frag",
-            last_mean=self._last_mean,
-            ray_number=step,
-            ray_share=share if step else 1,
-            ray_spread=_RAY_SPREAD if step else 0,
-            brightest_ray=_BRIGHTEST_RAY_PER_STEP * step if step and not is_even else 1e9,
-            **self._uniforms,
-        )
+        blurred, traced = [it for it in layers if it is not Layer.SHARP], gpu.frame.traced
+        seeks_emitters = bool(blurred and traced and traced.emitters)
+        uniforms: dict[str, Any] = self._uniforms | {
+            "last_mean": self._last_mean,
+            "ray_number": step,
+            "ray_share": share if step else 1,
+            "ray_spread": _RAY_SPREAD if step else 0,
+            "brightest_ray": _BRIGHTEST_RAY_PER_STEP * step if step and not is_even else 1e9,
+            "emitter_rays": (seeks_emitters and step > 0) / _STEPS_PER_EMITTER_RAY,
+        }
+        features = uniforms.pop("features")
+        gpu.draw_fullscreen("reflection.frag", features=[*features, OFF + _AIMS], **uniforms)
+        areas = [atlas.areas[it] for it in blurred if step and step % _STEPS_PER_EMITTER_RAY == 0]
+        if seeks_emitters and not self._can_aim:
+            self._can_aim, areas = True, areas or [(0, 0, 0, 0)]  # so that it compiles now
+        for area in areas if seeks_emitters else ():
+            gpu.begin(self._mean, REFLECTOR_DEPTH, area=area, blend="add", writes_depth=False)
+            gpu.draw_fullscreen("reflection.frag", features=[*features, _AIMS], **uniforms)
         self._step += 1
 
     def _resolve(self, view: View, gpu: PassContext, atlas: Atlas) -> None:
@@ -128,6 +141,7 @@ class ViewReflections:
                 blur_step=1 << index,
                 blur_width=width,
                 speck_damping=0 if index else _SPECK_DAMPING * unrefined,
+                bend_share=0 if index else _BEND_SHARE * unrefined,
                 **self.layout,
             )
             source = _BLURRED[index % 2]
