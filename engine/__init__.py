@@ -6,6 +6,7 @@ What this module and `engine.testing` export is public. Everything else is priva
 from pathlib import Path
 
 from engine.app.app import App
+from engine.app.menu.pause_menu import PauseMenu
 from engine.components import (
     AnimationLayer,
     Animator,
@@ -15,8 +16,15 @@ from engine.components import (
     Crosshair,
     FirstPerson,
     Flashlight,
+    HudBar,
+    HudBox,
+    HudButton,
+    HudChoice,
+    HudEntry,
     HudImage,
+    HudSlider,
     HudText,
+    HudToggle,
     Joint,
     Label,
     LightComponent,
@@ -79,8 +87,15 @@ __all__ = [
     "GloamError",
     "GloamWarning",
     "Hit",
+    "HudBar",
+    "HudBox",
+    "HudButton",
+    "HudChoice",
+    "HudEntry",
     "HudImage",
+    "HudSlider",
     "HudText",
+    "HudToggle",
     "Illumination",
     "Joint",
     "Label",
@@ -92,6 +107,7 @@ __all__ = [
     "Name",
     "Particles",
     "PassContext",
+    "PauseMenu",
     "PostEffect",
     "Recording",
     "RenderPass",

@@ -9,6 +9,7 @@ import math
 import operator
 import warnings
 from collections.abc import Callable, Coroutine, Iterable
+from pathlib import Path
 from typing import Any, Literal, Never, Self, TypeVar
 
 import esper
@@ -31,6 +32,7 @@ from engine.core.input import Input
 from engine.core.input_state import InputState
 from engine.core.overlay import Overlay
 from engine.core.stats import Stats
+from engine.core.user_folder import UserFolder
 from engine.gpu.device import GL, Device, labels_of
 from engine.loaders.scene.registry import register
 from engine.loaders.scene.writer import describe_omissions
@@ -112,6 +114,8 @@ class App:
                 self.switch_level,
             )
             self._input = Input(controls, runtime.mouse_capture)
+            runtime.user_folder = UserFolder(title, has_window=window is not None)
+            cleanup.callback(runtime.user_folder.close)
             runtime.schedule.set_systems(systems_in_order(self, runtime))
             self._files = LevelFiles(self, runtime)
             if window:
@@ -158,6 +162,33 @@ class App:
     def size(self) -> tuple[int, int]:
         """The width and height of the picture, in pixels."""
         return self._runtime.display.size
+
+    @property
+    def size_in_points(self) -> tuple[float, float]:
+        """The width and height of the window in points, the unit of the HUD and of the pointer."""
+        (width, height), ratio = self.size, self._runtime.display.pixel_ratio
+        return width / ratio, height / ratio
+
+    @property
+    def user_folder(self) -> Path:
+        """The player's own folder for this game's saves and settings. Reading this makes it.
+
+        It is named after the App's `title`. With no window, or under pytest, it is a temporary
+        folder that goes when the App closes. See docs/menus.md#the-users-folder.
+        """
+        return self._active().user_folder.made()
+
+    @property
+    def focus(self) -> int | None:
+        """The entity of the HUD's control that the keys and a gamepad work, or None.
+
+        Assign a control that is shown and enabled to move the focus there. See docs/controls.md.
+        """
+        return self._active().interaction.focus
+
+    @focus.setter
+    def focus(self, entity: int | None) -> None:
+        self._active().interaction.focus = entity
 
     @property
     def gl(self) -> GL:
@@ -515,12 +546,12 @@ class App:
         return queries.light_at(self._active(), place)
 
     def hud_under_mouse(self) -> int | None:
-        """Return the topmost `HudText` or `HudImage` entity under the mouse, or None.
+        """Return the entity of the topmost widget under the mouse, or None.
 
         It uses the HUD as it was last drawn.
         """
         runtime = self._active()
-        return runtime.hud.entity_at(runtime.controls.mouse_position)
+        return runtime.hud_layout.entity_at(runtime.controls.mouse_position)
 
     # Frames
 

@@ -8,8 +8,8 @@ import numpy as np
 from engine.app.runtime import Runtime
 from engine.components import Camera, LightComponent, MeshRef, Transform
 from engine.components.fields import Triple, point
-from engine.extract import hud_layout
 from engine.extract.cameras import place_camera
+from engine.hud.tree import KINDS
 from engine.maths.arrays import Floats
 from engine.world import journal
 from engine.world.illumination import Illumination, sample_lights, within_range
@@ -35,7 +35,7 @@ def hud_entity(place: object) -> int | None:
         return None
     if any(journal.component_of(entity, kind) for kind in (MeshRef, LightComponent, Camera)):
         return None
-    return entity if any(journal.component_of(entity, it) for it in hud_layout.KINDS) else None
+    return entity if any(journal.component_of(entity, it) for it in KINDS) else None
 
 
 def world_point(place: Any, what: str) -> Triple:
@@ -79,7 +79,11 @@ def screen_position(runtime: Runtime, place: Any, camera: int | None) -> tuple[f
     cameras = runtime.visibility.cameras_now()
     origin, placed = cameras.origin, cameras.main
     if widget:
-        return runtime.hud.center_of(widget, origin, placed)
+        runtime.hud_layout.update((origin, placed))
+        if (shown := runtime.hud_layout.find(widget)) is None:
+            return None
+        x, y = shown.rect.center
+        return x / display.pixel_ratio, y / display.pixel_ratio
     if camera is not None and (slot := scene.slot_of(camera)) is not None:
         placed = place_camera(scene, slot, display.size, origin)
     if (pixel := placed.project(np.array(where) - origin)) is None:

@@ -19,8 +19,11 @@ from engine.core.input_state import InputState
 from engine.core.overlay import Overlay
 from engine.core.saved_state import Resumable
 from engine.core.stats import Stats
+from engine.core.user_folder import UserFolder
 from engine.extract.frame import FrameState
 from engine.gpu.device import Device
+from engine.hud.interaction import Interaction
+from engine.hud.layout import HudLayout
 from engine.platform import Window
 from engine.platform.speakers import Speakers
 from engine.render.pass_runner import PassRunner
@@ -53,7 +56,9 @@ class Runtime:
         switch_level: Callable[[Path], None],
     ) -> None:
         self.device, self.settings = device, settings
-        self.controls, self.display = controls, display
+        self.controls, self.display, self.window = controls, display, window
+        self.user_folder = UserFolder()
+        self.player_settings: object = None  # the first PauseMenu reads them
         self.settings_sources = SettingsSources(settings)
         self.clock, self.overrides, self.frame_state = Clock(), EditorOverrides(), FrameState()
         self.stats, self.overlay = Stats(), Overlay()
@@ -66,7 +71,10 @@ class Runtime:
             scene, self.schedule, self.settings_sources, controls, self.overlay
         )
         self.current = current = self.level_worlds.current
-        self.mouse_capture = MouseCapture(scene, current, self.overlay, window)
+        self.hud_layout = layout = HudLayout(scene, display)
+        self.mouse_capture = capture = MouseCapture(scene, current, self.overlay, window, layout)
+        self.interaction = Interaction(layout, controls, self.clock, current, capture.is_wanted)
+        controls.filter = self.interaction.filter
 
         self.physics = PhysicsSystem(scene, settings, current, warn_once)
         self.animation = AnimationSystem(scene, lambda *event: current.level.events.emit(*event))
@@ -82,7 +90,12 @@ class Runtime:
             warn_once,
         )
         self.hud = HudSystem(
-            scene, display, self.overrides, self.frame_state, self.renderer, warn_once
+            layout,
+            self.overrides,
+            self.frame_state,
+            self.renderer,
+            warn_once,
+            self.interaction.attention,
         )
         host = EditorHost(
             scene=scene,

@@ -1,6 +1,7 @@
 """Runs the steps of a frame that need a window: polling its events, and presenting."""
 
 import itertools
+import sys
 import time
 from pathlib import Path
 
@@ -31,7 +32,9 @@ class WindowLoop:
         self._thread_time = time.thread_time()
         self._is_leave_armed = False
         self._paused_at_leave: list[bool] = []  # for each press of the key in this frame
-        runtime.overlay.keys = runtime.renderer.canvas.has_window = True
+        runtime.renderer.canvas.has_window = True
+        runtime.overlay.keys = not getattr(sys, "frozen", False)  # as PyInstaller marks its games
+        runtime.controls.desktop, window.is_click_taken = window, runtime.interaction.takes_click
         progress.watchers.append(self._show_progress)
         runtime.controls.on_engine_key("fullscreen", window.toggle_fullscreen)
         runtime.controls.on_engine_key("screenshot", self._save_screenshot)

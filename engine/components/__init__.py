@@ -3,7 +3,8 @@
 from engine.components.animation import AnimationLayer, Animator, Morph
 from engine.components.billboards import Label, Sprite
 from engine.components.camera import Camera, FirstPerson, Flashlight
-from engine.components.hud import Crosshair, HudImage, HudText
+from engine.components.hud import Crosshair, HudBar, HudBox, HudImage, HudText
+from engine.components.hud_controls import HudButton, HudChoice, HudEntry, HudSlider, HudToggle
 from engine.components.joint import Joint
 from engine.components.light import LightComponent, ShadowCaster
 from engine.components.material import Material
@@ -44,7 +45,14 @@ COMPONENTS: tuple[type[Record], ...] = (
     Character,
     Joint,
     Sound,
+    HudBox,
     HudImage,
+    HudBar,
+    HudButton,
+    HudSlider,
+    HudToggle,
+    HudChoice,
+    HudEntry,
     HudText,
     Crosshair,
 )
@@ -59,8 +67,15 @@ __all__ = [
     "Crosshair",
     "FirstPerson",
     "Flashlight",
+    "HudBar",
+    "HudBox",
+    "HudButton",
+    "HudChoice",
+    "HudEntry",
     "HudImage",
+    "HudSlider",
     "HudText",
+    "HudToggle",
     "Joint",
     "Label",
     "LightComponent",

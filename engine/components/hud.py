@@ -5,6 +5,9 @@ and up from there. A point is a pixel on an ordinary screen. Higher layers, and 
 are on top. A child's layer is added to its parent's.
 """
 
+from collections.abc import Iterable
+from typing import Any
+
 from engine.components.fields import (
     Choice,
     Color,
@@ -16,8 +19,9 @@ from engine.components.fields import (
     Pair,
     Size,
     Text,
+    Triple,
 )
-from engine.components.record import Record
+from engine.components.record import Field, Record
 from engine.core.limits import LARGEST
 from engine.resources.font import read_font
 
@@ -32,6 +36,21 @@ ANCHORS = {  # as fractions of the window's width and height, from its bottom le
     "bottom-left": (0, 0),
     "bottom-right": (1, 0),
 }
+PAPER, SLATE, ACCENT = (0.92, 0.93, 0.96), (0.14, 0.16, 0.21), (1, 0.77, 0.44)
+
+
+class _OptionalColor(Field[Triple | None, Iterable[float] | str | None]):
+    """Holds an sRGB colour or None, which is stored as -1."""
+
+    dtype = Color.dtype
+    rule = f"{Color.rule}, or None"
+
+    def encode(self, value: Any) -> list[float]:
+        return [-1, -1, -1] if value is None else Color(PAPER).encode(value)
+
+    def decode(self, stored: list[float]) -> Triple | None:
+        red, green, blue = stored
+        return None if red < 0 else (red, green, blue)
 
 
 class HudText(Record):
@@ -53,9 +72,15 @@ class HudText(Record):
     font: FileField = FileField(None, "a font", read_font)
     """A TTF or OTF file. The default fonts draw whatever it lacks, or with None, everything."""
     width: OptionalNumber = OptionalNumber(None, exclusive=True)
-    """The width at which lines are wrapped, in points. With None, they are not."""
+    """The width at which lines are wrapped, in points. With None, see `wrap`."""
     layer: Number = Number(0, low=-LARGEST)
     """The drawing order: higher layers, then newer entities, are on top. A parent's is added."""
+    visible: Flag = Flag(True)
+    """Whether it and its children are shown."""
+    above: OptionalNumber = OptionalNumber(None, low=-LARGEST)
+    """With a number, it follows the point that many metres above its parent in the world."""
+    wrap: Flag = Flag(False)
+    """Whether lines wrap to fit its parent widget or the window. In a `HudBox` they always do."""
 
 
 class HudImage(Record):
@@ -81,6 +106,82 @@ class HudImage(Record):
     """Whether it is stretched over its parent widget, or with none, over the whole window."""
     layer: Number = Number(0, low=-LARGEST)
     """The drawing order: higher layers, then newer entities, are on top. A parent's is added."""
+    visible: Flag = Flag(True)
+    """Whether it and its children are shown."""
+    above: OptionalNumber = OptionalNumber(None, low=-LARGEST)
+    """With a number, it follows the point that many metres above its parent in the world."""
+
+
+class HudBar(Record):
+    """A HudBar shows how full something is, such as health. See docs/hud.md."""
+
+    __slots__ = ()
+    value: Number = Number(1, low=-LARGEST)
+    """The amount. At 0 or less the bar is empty."""
+    high: Number = Number(1, exclusive=True)
+    """The amount from which it is full."""
+    anchor: Choice[str] = Choice(tuple(ANCHORS))
+    """Which corner, edge or middle of the window, or of its parent widget, it sits at."""
+    offset: Pair = Pair((0, 0))
+    """How far it is moved from its anchor, in points right and up."""
+    width: OptionalNumber = OptionalNumber(None, exclusive=True)
+    """Its width, in points. With None it is 160, or suits its `HudBox`."""
+    height: Number = Number(12, exclusive=True)
+    """Its height, in points."""
+    color: Color = Color(ACCENT)
+    """The colour of the full part, in sRGB."""
+    background: Color = Color(SLATE)
+    """The colour of the empty part, in sRGB."""
+    opacity: Number = Number(1, high=1)
+    """How opaque it is. At 0 it is invisible."""
+    layer: Number = Number(0, low=-LARGEST)
+    """The drawing order: higher layers, then newer entities, are on top. A parent's is added."""
+    visible: Flag = Flag(True)
+    """Whether it and its children are shown."""
+    above: OptionalNumber = OptionalNumber(None, low=-LARGEST)
+    """With a number, it follows the point that many metres above its parent in the world."""
+
+
+class HudBox(Record):
+    """A HudBox lays out its children's widgets in a column or a row, the oldest first.
+
+    It scrolls if they do not fit. See docs/hud.md#rows-and-columns.
+    """
+
+    __slots__ = ()
+    direction: Choice[str] = Choice(("column", "row"))
+    """Whether its children go from the top down, or from left to right."""
+    anchor: Choice[str] = Choice(tuple(ANCHORS))
+    """Which corner, edge or middle of the window, or of its parent widget, it sits at."""
+    offset: Pair = Pair((0, 0))
+    """How far it is moved from its anchor, in points right and up."""
+    gap: Number = Number(8)
+    """The space between two children, in points."""
+    padding: Number = Number(0)
+    """The space round its children, in points."""
+    align: Choice[str] = Choice(("stretch", "start", "center", "end"))
+    """Where its children are across its direction. "start" is the left, or the top of a row.
+
+    "stretch" widens those that have no `width` to fill the box, and centres the others.
+    """
+    width: OptionalNumber = OptionalNumber(None, exclusive=True)
+    """Its width in points, or None to suit its children. It is never wider than the window."""
+    height: OptionalNumber = OptionalNumber(None, exclusive=True)
+    """Its height in points, or None to suit its children. It is never higher than the window."""
+    background: _OptionalColor = _OptionalColor(None)
+    """The sRGB colour of a panel behind its children, which also takes clicks."""
+    opacity: Number = Number(0.94, high=1)
+    """How opaque the panel is."""
+    scroll: Number = Number(0)
+    """How far it is scrolled from its start, in points. Past its end, it shows the end."""
+    modal: Flag = Flag(False)
+    """Whether it frees the mouse and takes every click, and only the controls in it work."""
+    layer: Number = Number(0, low=-LARGEST)
+    """The drawing order: higher layers, then newer entities, are on top. A parent's is added."""
+    visible: Flag = Flag(True)
+    """Whether it and its children are shown."""
+    above: OptionalNumber = OptionalNumber(None, low=-LARGEST)
+    """With a number, it follows the point that many metres above its parent in the world."""
 
 
 class Crosshair(Record):

@@ -177,6 +177,8 @@ def clones(records: Sequence[Record]) -> list[Record]:
     rows: dict[Table, list[tuple[int, int]]] = {}
     for record, copy in zip(records, copies, strict=True):
         rows.setdefault(record._table, []).append((record._row, copy._row))
+        if handlers := getattr(record, "_handlers", None):  # see HandlerField
+            object.__setattr__(copy, "_handlers", handlers)
     for table, pairs in rows.items():
         table.copy(pairs)
     return copies

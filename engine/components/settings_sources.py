@@ -14,6 +14,7 @@ class SettingsSources:
         self.settings = settings
         self._from_command_line: dict[str, object] = {}
         self._from_scene: dict[str, object] = {}
+        self._from_player: dict[str, object] = {}
 
     def level_settings(self) -> dict[str, object]:
         """Return the settings that were chosen for the level's world."""
@@ -34,11 +35,24 @@ class SettingsSources:
         for name, value in flags.items():
             setattr(self.settings, name, value)
 
+    def is_from_command_line(self, name: str) -> bool:
+        return name in self._from_command_line
+
+    def apply_player(self, name: str, value: object) -> None:
+        """Apply a setting from the player's menu. Scenes neither hold it nor overrule it."""
+        self._from_player[name] = value
+        self.reapply_player()
+
+    def reapply_player(self) -> None:
+        for name, value in self._from_player.items():
+            setattr(self.settings, name, value)
+
     def apply_scene(self, from_scene: Settings) -> None:
         """Apply the settings that a scene file gives."""
         chosen = changed_values(from_scene)
         for name, value in chosen.items():
             setattr(self.settings, name, value)
+        self.reapply_player()
         self._from_scene = {name: chosen[name] for name in chosen.keys() & _PLAYER_SETTINGS}
 
     def suggest(self, name: str, value: object) -> bool:
@@ -49,8 +63,8 @@ class SettingsSources:
         return True
 
     def without_command_line(self, chosen: dict[str, object]) -> dict[str, object]:
-        """Return settings to save, with the scene's own value where the command line overruled."""
-        flags, from_scene = self._from_command_line, self._from_scene
+        """Return settings to save, with the scene's own where a flag or the player overruled it."""
+        flags, from_scene = self._from_command_line | self._from_player, self._from_scene
         overruled = {name for name, flag in flags.items() if chosen.get(name) == flag}
         return {
             name: from_scene[name] if name in overruled else value

@@ -70,6 +70,17 @@ class Input:
         """How far the mouse wheel turned in this frame, in notches up."""
         return self._state.wheel
 
+    @property
+    def clipboard(self) -> str:
+        """The text on the desktop's clipboard. An App with no window has a private one."""
+        return self._state.desktop.clipboard
+
+    @clipboard.setter
+    def clipboard(self, text: str) -> None:
+        if not isinstance(text, str):
+            raise TypeError(f"the clipboard holds text, not {text!r}")
+        self._state.desktop.clipboard = text
+
     def held(self, name: str) -> bool:
         """Return whether a key or an action is down, or was tapped in this frame."""
         return self._state.held(name)
@@ -101,7 +112,7 @@ class Input:
         """Set the keys of an action, in place of those that it had. A new name makes a new action.
 
         With no keys, the action is switched off. docs/playing.md#keys lists the engine's own
-        actions.
+        actions. Keys that the player has chosen in a `PauseMenu` overrule these.
         """
         self._state.bind(action, *keys)
 

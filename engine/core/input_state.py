@@ -4,7 +4,7 @@ import contextlib
 import string
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from engine.core.errors import check_call, unknown
 from engine.core.key_labels import US_CHARACTERS, key_label, shortcut_letter
@@ -12,16 +12,17 @@ from engine.core.key_labels import US_CHARACTERS, key_label, shortcut_letter
 WAYS = ("up", "left", "down", "right")
 PAD_BUTTONS = ("a", "b", "x", "y", "back", "start")
 PAD_BUTTONS_BY_SIDE = ("shoulder", "trigger", "stick")
-_FUNCTION_KEYS = tuple(f"f{number}" for number in range(1, 13))
+FUNCTION_KEYS = tuple(f"f{number}" for number in range(1, 13))
+MODIFIERS = frozenset(side + it for side in "lr" for it in ("shift", "ctrl", "alt", "command"))
 KEYS = frozenset(
     [
         *string.ascii_lowercase,
         *string.digits,
-        *_FUNCTION_KEYS,
+        *FUNCTION_KEYS,
         *(f"num_{digit}" for digit in string.digits),
         *("up", "down", "left", "right", "space", "enter", "escape", "tab", "backspace"),
         *("insert", "delete", "home", "end", "pageup", "pagedown"),
-        *("lshift", "rshift", "lctrl", "rctrl", "lalt", "ralt", "lcommand", "rcommand"),
+        *MODIFIERS,
         *("minus", "plus", "equal", "comma", "period", "slash", "backslash", "semicolon"),
         *("apostrophe", "grave", "bracketleft", "bracketright"),
         *("mouse_left", "mouse_middle", "mouse_right"),
@@ -66,7 +67,7 @@ _DEFAULT_BINDINGS = {
 _PRESS_TILT, _RELEASE_TILT = 0.5, 0.4
 REPORTS = (
     *("press", "release", "release_all", "tilt", "type_text", "label_key"),
-    *("move_mouse", "point_mouse", "scroll"),
+    *("move_mouse", "point_mouse", "scroll", "hide_pointer"),
 )
 HELD = "held"  # in a recording: the key was down before it began
 
@@ -80,6 +81,30 @@ class KeyHandler(NamedTuple):
     call: Callable[[], object]
     label: str | None
     on_press: bool
+
+
+class InputEvent(NamedTuple):
+    """A key that went down or came up. With no key, it is typed text or a turn of the wheel."""
+
+    key: str = ""
+    down: bool = False
+    text: str = ""
+    wheel: float = 0.0
+    pointer: tuple[float, float] | None = None  # where it was then, or None if it was hidden
+    modifiers: frozenset[str] = frozenset()  # those that were held then
+
+
+class Clipboard(Protocol):
+    """Holds the text that was last copied. A window is one."""
+
+    @property
+    def clipboard(self) -> str: ...
+    @clipboard.setter
+    def clipboard(self, text: str) -> None: ...
+
+
+class _PrivateClipboard:
+    clipboard = ""
 
 
 class _Events(NamedTuple):
@@ -109,7 +134,7 @@ class InputState:
         self.keys_pressed: tuple[str, ...] = ()
         self.mouse_motion = self.mouse_position = (0.0, 0.0)
         self.wheel = 0.0
-        self._text = self._next_text = ""
+        self._text = ""
         self._is_text_requested = False
         self._characters = dict(US_CHARACTERS)  # of the player's layout, by key
         self._since_fixed_step = _Events()
@@ -119,9 +144,16 @@ class InputState:
         self._held: set[str] = set()
         self._tilts: dict[str, float] = {}
         self._released: tuple[str, ...] = ()
-        self._next_key_events: list[tuple[str, bool]] = []  # each key, and whether it went down
+        self._next_events: list[InputEvent] = []
         self._next_motion = (0.0, 0.0)
-        self._next_wheel = 0.0
+        self._is_pointer_hidden = False
+        # The HUD sees each frame's events first, and returns those that it leaves for the game.
+        self.filter: Callable[[list[InputEvent]], list[InputEvent]] = list
+        self.taken: set[str] = set()  # held keys whose press the HUD took
+        self.desktop: Clipboard = _PrivateClipboard()
+        # What the player chose in the settings menu. These keys overrule those of `bind`.
+        self.player_bindings: dict[str, tuple[str, ...]] = {}
+        self.sensitivity, self.invert = 1.0, False
         self._log: list[Report] | None = None
         self.diverted: list[Report] | None = None  # reports for the sandbox, while it is open
         self.dropped_files: list[Path] = []  # files dropped on the window
@@ -132,9 +164,14 @@ class InputState:
         self.request_text()
         return self._text
 
+    @property
+    def pointer(self) -> tuple[float, float] | None:
+        """Where the mouse pointer is, or None while the window has captured the mouse."""
+        return None if self._is_pointer_hidden else self.mouse_position
+
     def held(self, name: str) -> bool:
         """Return whether a key or an action is down, or was tapped since the last frame."""
-        return not self._held.isdisjoint(self.keys(name)) or self.pressed(name)
+        return not (self._held - self.taken).isdisjoint(self.keys(name)) or self.pressed(name)
 
     def pressed(self, name: str) -> bool:
         """Return whether a key or an action went down since the last frame."""
@@ -150,7 +187,8 @@ class InputState:
         keys = self.keys(name)
         if not (self._held or self._tilts or self.keys_pressed):
             return 0
-        return max((self._tilts.get(key) or float(self.held(key)) for key in keys), default=0)
+        free = (key for key in keys if key not in self.taken)
+        return max((self._tilts.get(key) or float(self.held(key)) for key in free), default=0)
 
     def on_press(self, name: str, handler: Callable[[], object], label: str | None = None) -> None:
         """Call `handler()` at each press. With a label, the key is listed on screen."""
@@ -173,7 +211,16 @@ class InputState:
         if name not in self._bindings:
             _refuse_misname(name)
             raise ValueError(unknown("key or action", name, [*self._bindings, *sorted(KEYS)]))
-        return self._bindings[name]
+        keys = self._bindings[name]
+        return self.player_bindings.get(name, keys) if keys else keys
+
+    def as_player_wishes(self, right: float, up: float) -> tuple[float, float]:
+        """Return a turn of the camera with the player's own sensitivity and inversion."""
+        return right * self.sensitivity, up * self.sensitivity * (-1 if self.invert else 1)
+
+    def game_bindings(self) -> dict[str, tuple[str, ...]]:
+        """Return the keys of every action, without the player's changes."""
+        return dict(self._bindings)
 
     def label(self, name: str) -> str:
         """Return what is printed on a key in the player's layout, such as "Z" for "w" on AZERTY.
@@ -212,7 +259,7 @@ class InputState:
         if not isinstance(text, str):
             raise TypeError(f"type_text needs text, not {text!r}")
         if self._route("type_text", text):
-            self._next_text += text
+            self._next_events.append(InputEvent(text=text))
 
     def label_key(self, key: str, character: str) -> None:
         """Set the character that the player's layout has on a letter or punctuation key."""
@@ -234,7 +281,13 @@ class InputState:
 
     def scroll(self, notches: float) -> None:
         if self._route("scroll", float(notches)):
-            self._next_wheel += notches
+            self._next_events.append(InputEvent(wheel=notches, pointer=self.pointer))
+
+    def hide_pointer(self, hidden: float) -> None:
+        """Report that the window captured the mouse (1) or freed it (0)."""
+        self._is_pointer_hidden = bool(hidden)
+        if self._log is not None:
+            self._log.append(("hide_pointer", float(hidden)))
 
     def scroll_sideways(self, notches: float) -> None:
         """Report a trackpad's motion across. Only the sandbox reads it."""
@@ -290,7 +343,8 @@ class InputState:
 
     def _set_key(self, key: str, *, down: bool) -> None:
         if down or key in self._held:
-            self._next_key_events.append((key, down))
+            modifiers = MODIFIERS & self._held
+            self._next_events.append(InputEvent(key, down, "", 0, self.pointer, modifiers))
         self._tilts.pop(key, None)
         (self._held.add if down else self._held.discard)(key)
 
@@ -312,15 +366,16 @@ class InputState:
 
     def _is_engine_key(self, key: str) -> bool:
         """Return whether a key keeps its usual job while the sandbox is open."""
-        return key in _FUNCTION_KEYS or key in self.keys("show_sandbox")
+        return key in FUNCTION_KEYS or key in self.keys("show_sandbox")
 
     def start_log(self) -> None:
         """Start logging reports, beginning with those that bring a new InputState to this state."""
-        fresh = {key for key, down in self._next_key_events if down}
+        fresh = {event.key for event in self._next_events if event.down}
         keys = [("press" if key in fresh else HELD, key) for key in sorted(self._held)]
         tilts = [("tilt", *tilt) for tilt in self._tilts.items()]
         layout = [("label_key", *it) for it in self._characters.items() - US_CHARACTERS.items()]
         self._log = [*sorted(layout), *keys, *tilts, ("point_mouse", *self.mouse_position)]
+        self._log += [("hide_pointer", 1.0)] * self._is_pointer_hidden
 
     def hold_silently(self, key: str) -> None:
         """Mark a key as held without a press, as at the start of a replay."""
@@ -333,12 +388,17 @@ class InputState:
 
     def begin_frame(self, call: Callable[[Callable[[], object]], object]) -> None:
         """Make the input since the last frame current, and pass each due handler to `call`."""
-        key_events, self._next_key_events = self._next_key_events, []
+        events, self._next_events = self._next_events, []
+        self.keys_pressed = self._released = ()
+        events = self.filter(events)
+        key_events = [(event.key, event.down) for event in events if event.key]
         self.keys_pressed = tuple(key for key, down in key_events if down)
         self._released = tuple(key for key, down in key_events if not down)
         self.mouse_motion, self._next_motion = self._next_motion, (0.0, 0.0)
-        self.wheel, self._next_wheel = self._next_wheel, 0.0
-        self._text, self._next_text = self._next_text, ""
+        self.wheel, self._text = 0.0, ""
+        for event in events:
+            self.wheel += event.wheel
+            self._text += event.text
         self._since_fixed_step = self._since_fixed_step.followed_by(self._events())
         for key, down in key_events:
             for handler in [*self._engine_handlers, *self.level_handlers]:

@@ -44,6 +44,8 @@ SHADER_FILE = Limit(2**20, "bytes", "keep large tables in a texture")
 SHADER_TOKENS = Limit(2**18, "words and signs, once its macros are expanded", "simplify it")
 UNIFORM_LENGTH = Limit(2**12, "elements", "keep large tables in a texture")
 HUD_TEXT = Limit(20_000, "characters", "show a part of it")
+HUD_DEPTH = Limit(64, "boxes, one inside another", "nest fewer")
+SETTINGS_FILE = Limit(2**20, "bytes", "delete it")
 
 
 def check_image_size(size: tuple[int, int], subject: str) -> None:

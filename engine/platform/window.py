@@ -3,6 +3,7 @@
 import sys
 import time
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ class Window(Context):
     ) -> None:
         super().__init__()
         self.close_requested = False
+        self.is_click_taken: Callable[[], bool] = bool  # by the HUD, so that it captures nothing
         self._controls, self._adapter = controls, window_adapter_of()
         self.event_loop = event_loop_of()
         self._windowed_size = size
@@ -91,6 +93,10 @@ class Window(Context):
     @property
     def pixel_ratio(self) -> float:
         return float(self._window.scale)
+
+    @property
+    def is_fullscreen(self) -> bool:
+        return bool(self._window.fullscreen)
 
     def poll(self, *, capture_mouse: bool) -> None:
         """Deliver the events that are waiting, and run what is due on pyglet's clock."""
@@ -193,9 +199,9 @@ class Window(Context):
         self._controls.dropped_files += map(Path, files)
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
-        self.player_freed_mouse = False
         if not self._captured:  # no motion is reported while another window has the focus
             self._controls.point_mouse(x / self.pixel_ratio, y / self.pixel_ratio)
+        self.player_freed_mouse &= self.is_click_taken()
         if button in self._button_names:
             self._controls.press(self._button_names[button])
 
@@ -261,6 +267,7 @@ class Window(Context):
         if wanted != self._captured:
             self._captured, self._mouse_settled = wanted, False
             self._window.set_exclusive_mouse(wanted)
+            self._controls.hide_pointer(wanted)
 
     def _forget_keys(self) -> None:
         """Release all keys, since their real releases will go to the window that has the focus."""

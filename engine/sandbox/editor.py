@@ -5,8 +5,8 @@ from pathlib import Path
 from slimgui import imgui
 from slimgui.imgui import WindowFlags
 
-from engine.components import Crosshair, HudImage, HudText
 from engine.extract.frame import Frame
+from engine.hud.tree import KINDS
 from engine.sandbox import theme
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.file_commands import FileCommands
@@ -113,7 +113,7 @@ class Editor:
         imgui.end()
         self._show_status(left, width - right, height)
         self.files.show()
-        is_widget = (component_of(state.selected or 0, it) for it in (HudText, HudImage, Crosshair))
+        is_widget = (component_of(state.selected or 0, it) for it in KINDS)
         self._host.overrides.hides_hud = not any(is_widget)
         self._host.overrides.hidden = state.hidden.entities if len(state.hidden) else None
 

@@ -10,7 +10,7 @@ import esper
 
 from engine.components.fields import Triple
 from engine.components.vector import Vector
-from engine.core.input_state import InputState, KeyHandler
+from engine.core.input_state import InputEvent, InputState, KeyHandler
 from engine.loaders.scene.document import SceneDocument
 from engine.loaders.scene.registry import Registry
 from engine.physics import body_holding
@@ -40,6 +40,8 @@ class Level:
         self.events, self.tweens = Events(self.tasks, self.imports.files), Tweens(self.tasks)
         self.behaviours = Behaviours(self.tasks)
         self.key_handlers: list[KeyHandler] = []
+        # Each is asked about a press before the HUD and the game, and says whether it took that.
+        self.key_listeners: list[Callable[[InputEvent], bool]] = []
         self.post_effects: PostEffects = {}
         self.paused, self.time_scale = False, 1.0
         self.captures_mouse: bool | None = None  # None leaves it to the camera
@@ -131,6 +133,7 @@ class Level:
         self.tasks.close()
         self.events.clear()
         self.key_handlers.clear()
+        self.key_listeners.clear()
         self.post_effects.clear()
         self.load_steps, self.behaviours = [], Behaviours(self.tasks)
 

@@ -10,9 +10,6 @@ import esper
 
 from engine.components import (
     Collider,
-    Crosshair,
-    HudImage,
-    HudText,
     LightComponent,
     MeshRef,
     Name,
@@ -22,6 +19,7 @@ from engine.components import (
     Tags,
     Transform,
 )
+from engine.components.hud_controls import Widget
 from engine.components.mesh_ref import model_of
 from engine.components.model import Prefab
 from engine.components.record import owners_of
@@ -59,7 +57,7 @@ def spawn(
     components += [] if name is None else [Name(name)]
     components += [Tags(tags)] if tags else []
     given = [field for field, value in pose.items() if value is not None]
-    is_hud = _has_only(components, HudText | HudImage | Crosshair)
+    is_hud = _has_only(components, Widget)
     if is_hud and given and given != ["parent"]:
         raise ValueError(f"the HUD has no {given[0]}: place it by its anchor and its offset")
     # An entity with only a Sound gets no Transform, so that the sound is not positional.

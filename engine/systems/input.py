@@ -103,6 +103,7 @@ class InputSystem(esper.Processor):
         stick = self._axis("look_right", "look_left"), self._axis("look_up", "look_down")
         travel = math.hypot(*stick) * _STICK_SPEED * dt  # squared, for fine aim near the middle
         right, up = right + stick[0] * travel, (up + stick[1] * travel) * (-1) ** player.invert
+        right, up = self._controls.as_player_wishes(right, up)
         if right or up:
             yaw, pitch = _heading(transform)
             yaw -= math.radians(right * player.sensitivity)

@@ -69,6 +69,7 @@ class SoundSystem(esper.Processor):
         self._scene, self._current_level, self._speakers = scene, current, speakers
         self._clock, self._overrides = clock, overrides
         self._voices = VoicePool()
+        self.volume = 1.0  # the player's, from 0 to 1
         self._follower = scene.follow(Sound, _PLAYING)
         self.forget()
 
@@ -212,6 +213,7 @@ class SoundSystem(esper.Processor):
         is_spatial = self._scene.rows(Transform)[slots] > 0
         spatial_gains = stereo_gains(self._offsets_from_camera(slots), fields["radius"])
         gains = np.where(is_spatial[:, None], spatial_gains, 1) * fields["volume"][:, None]
+        gains *= self.volume**2  # so that the steps of a slider sound even
         columns = fields["pitch"], fields["loop"], is_paused, is_spatial
 
         def controls_of(index: int) -> Controls:

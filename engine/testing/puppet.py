@@ -10,6 +10,7 @@ from engine.app import queries
 from engine.app.app import App
 from engine.components import FirstPerson, ThirdPerson, Transform
 from engine.core import paths
+from engine.hud import navigation
 from engine.resources.image_data import decode
 from engine.testing.mock_gl import MockGL
 from engine.testing.records import Draw
@@ -51,9 +52,31 @@ class PuppetApp(App):
             self.step(dt)
 
     def tap(self, *names: str) -> None:
-        """Press and release each key or action in turn, with a frame of 1/60 s for each."""
+        """Press and release each key or action in turn, with a frame of 1/60 s for each.
+
+        A click on a control gets a second frame, since that acts when the button comes up.
+        """
         for name in names:
             self.hold(name, seconds=_FRAME)
+            if self._runtime.interaction.is_dragging:
+                self.step()
+
+    def click(self, target: int | str) -> None:
+        """Click one of the HUD's controls with the mouse, after scrolling to it.
+
+        `target` is its entity or its `text`. Raises LookupError unless exactly one such control is
+        shown and enabled.
+        """
+        layout = self._active().hud_layout
+        layout.update()
+        texts = {entity: getattr(it.widget, "text", "") for entity, it in layout.controls.items()}
+        found = [entity for entity, text in texts.items() if target in (entity, text)]
+        if len(found) != 1:
+            shown = ", ".join(map(repr, texts.values())) or "none"
+            raise LookupError(f"{len(found)} controls are {target!r}. The player can work: {shown}")
+        navigation.reveal(found[0], layout)
+        self._point_at(found[0])
+        self.tap("mouse_left")
 
     def hold(self, *names: str, seconds: float, dt: float = _FRAME) -> None:
         """Hold these keys or actions down together for `seconds`, in frames of `dt` seconds.
@@ -100,7 +123,8 @@ class PuppetApp(App):
             (yaw - math.degrees(aside), pitch), _bearing(*camera.forward)
         ).tolist()
         right, up = (right + 180) % 360 - 180, -up if player.invert else up
-        self.input.move_mouse(right / player.sensitivity, up / player.sensitivity)
+        across, upward = self._runtime.controls.as_player_wishes(*[player.sensitivity] * 2)
+        self.input.move_mouse(right / across, up / upward)
 
     def assert_picture(
         self, file: paths.PathLike, *, levels: int = 12, share: float = 0.002

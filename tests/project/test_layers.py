@@ -27,6 +27,7 @@ MAY_IMPORT = {
     "render": BASE | {"gpu", "lighting", "extract"},
     "scripting": BASE | {"world", "physics", "loaders"},
 }
+MAY_IMPORT["hud"] = BASE | {"world", "gpu", "extract", "render", "scripting"}
 for package in ("sandbox", "systems", "app"):
     MAY_IMPORT[package] = set(MAY_IMPORT)
 MAY_IMPORT |= {package: set(MAY_IMPORT) for package in ("testing", "cli", "pyinstaller")}

@@ -213,8 +213,8 @@ def test_the_post_pass_adds_bloom_and_tone_maps(world):
 
 
 def test_the_hud_draws_a_text_into_the_picture(world, state):
-    shared = state.display, state.overrides, state.frame_state, state.renderer
-    (hud := HudSystem(state.scene, *shared, WarnOnce())).priority = world.system("hud").priority
+    shared = state.hud_layout, state.overrides, state.frame_state, state.renderer
+    (hud := HudSystem(*shared, WarnOnce())).priority = world.system("hud").priority
     assert world.run(hud) == []
     world.spawn(HudText("score"))
     assert [draw.target.size for draw in world.run(hud)] == [(64, 36)]

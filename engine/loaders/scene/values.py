@@ -119,6 +119,7 @@ class ValueWriter:
     def __init__(self, names: FileNames) -> None:
         self._names = names
         self.meshes: dict[Mesh, int] = {}
+        self.functions: set[str] = set()  # the fields that were left out because they hold one
         self._images: dict[ImageData, int] = {}
         self._maps: dict[int, tuple[StoredMap, Fields]] = {}
         self._render_textures: dict[RenderTexture, Fields] = {}
@@ -130,6 +131,8 @@ class ValueWriter:
         for name, value in fields.items():
             if isinstance(field := fields_of(kind)[name], ParamsField):
                 written[name] = {key: self._param(it) for key, it in value.items()}
+            elif callable(value):
+                self.functions.add(field.label)
             elif isinstance(field, LibraryField):
                 written[name] = [self._plain(file, image=False) for file in value]
             else:

@@ -126,6 +126,7 @@ class SceneWriter:
 
     def omitted(self) -> dict[str, str]:
         omitted = dict.fromkeys(self._encoder.left_out, "no field, and not of a type that is saved")
+        omitted |= dict.fromkeys(self._values.functions, "a scene holds no code: name an event")
         if any(isinstance(mesh, DeformingMesh) for mesh in self._values.meshes):
             omitted["the joints and morphs of a mesh"] = "it was taken out of its model"
         return omitted

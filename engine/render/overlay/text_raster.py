@@ -24,6 +24,13 @@ def margin(pixels: float) -> int:
     return 2 + round(pixels / 4)
 
 
+def text_size(text: str, font: Font, pixels: int, width: float | None) -> tuple[int, int]:
+    """Return the size of `text_picture`'s image without its border."""
+    limits.HUD_TEXT.check(len(text), "a HudText")
+    lines = lines_of(text, font, pixels, width)
+    return math.ceil(max(line.width for line in lines)), round(pixels * _LEADING) * len(lines)
+
+
 def text_picture(
     text: str, font: Font, pixels: int, width: float | None, align: float
 ) -> Image.Image:

@@ -1,0 +1,1 @@
+"""Lays out the HUD's widgets, lets the player work its controls, and paints it."""
