@@ -26,11 +26,14 @@ from engine import (
     Animator,
     App,
     Camera,
+    Character,
+    Collider,
     LightComponent,
     Material,
     Mesh,
     MeshRef,
     Particles,
+    RigidBody,
     ShadowCaster,
     Transform,
     Transforms,
@@ -184,6 +187,36 @@ def emitters(count: int) -> Change:
     return lambda frame: setattr(group, "positions", positions[frame % 2])
 
 
+def falling(count: int) -> Change:
+    """Create cubes that fall without touching each other."""
+    for entity in cubes(count):
+        esper.add_component(entity, RigidBody())
+    return lambda frame: None
+
+
+def walking(count: int) -> Change:
+    """Create Characters that walk side by side over a floor."""
+    esper.create_entity(Transform(scale=200), MeshRef("plane"), Collider())
+    for position in grid(count, 0.5):
+        walker = Character(walk=(1.5, 0, 0.5))
+        esper.create_entity(Transform(position), MeshRef("capsule"), walker, ShadowCaster())
+    return lambda frame: None
+
+
+def steered(count: int) -> Change:
+    """Create Characters whose `walk` and rotation are assigned in each frame."""
+    walking(count)
+    walkers = [parts for _, parts in esper.get_components(Character, Transform)]
+
+    def steer(frame: int) -> None:
+        walk = 1.5 * math.sin(frame / 60), 0, 1.5 * math.cos(frame / 60)
+        rotation = math.cos(frame / 120), 0, math.sin(frame / 120), 0
+        for character, transform in walkers:
+            character.walk, transform.rotation = walk, rotation
+
+    return steer
+
+
 def crowd(count: int, model: Path) -> Change:
     """Create instances of a model that play its walk clip, or its first, at different times."""
     clips = MeshRef(model).clips
@@ -205,6 +238,9 @@ CASES: dict[str, Callable[[int], Change]] = {
         spawn,
         one_at_a_time,
         distinct,
+        falling,
+        walking,
+        steered,
         deep,
         lights,
         particles,

@@ -33,12 +33,14 @@ PICTURES = {
     "own-shadows": [""],
     "stealth": [""],
     "fountain": [""],
+    "rope-bridge": [""],
     "animation": [""],
     "third-person": [""],
 }
 HEAD_START = {
     "stealth": 1.5,
     "fountain": 2.5,
+    "rope-bridge": 2,
     "animation": 3.85,
     "third-person": 1,
 }  # seconds of play before the first still
