@@ -79,6 +79,15 @@ def test_an_axis_view_is_orthographic_and_its_gizmos_work(ui, game, cube, key, f
     assert not camera_of(game).is_orthographic
 
 
+def test_the_axes_in_the_corner_orbit_when_dragged_and_look_along_one_when_clicked(ui, game, cube):
+    middle, facing = np.array([1200 - 330 - 48, 21 + 48]), camera_of(game).forward
+    ui.drag(middle, middle - np.array([200, 0]))
+    assert camera_of(game).forward @ facing < 0.5
+    assert not camera_of(game).is_orthographic
+    ui.click(middle - 28 * camera_of(game).basis[1, :2] * (-1, 1))
+    assert (tuple(camera_of(game).forward), ui.selected) == ((0, -1, 0), cube)
+
+
 def test_a_selected_camera_is_drawn_into_a_preview(ui, game):
     spare = ui.select(game.spawn(Camera(active=False), position=(0, 0, -20), name="spare"))
     preview, main = game._runtime.frame_state.frame.views

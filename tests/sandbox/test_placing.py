@@ -77,6 +77,23 @@ def test_dropping_piles_things_up_on_what_is_under_them(ui, game):
     assert tuple(game.get(it, Transform).position for it in cubes) == places
 
 
+@pytest.mark.parametrize("label", ["Player", "Third-person player"])
+def test_a_player_stands_on_a_model_that_was_dropped_in(ui, game, tmp_path, label):
+    (tmp_path / "slab.obj").write_text("v -5 0 -5\nv -5 1 5\nv 5 1 5\nv 5 0 -5\nf 1 2 3 4")
+    look(ui, (0, 5, 6), (0, 0, 0))
+    ui.move((0, 0, 0))
+    game._runtime.controls.dropped_files.append(tmp_path / "slab.obj")
+    ui.settle()
+    added(ui, label)
+    player = game.get(game.find("player"), Transform)
+    start = tuple(player.position)
+    ui.press("f2")
+    game.advance(0.3)
+    assert player.position == pytest.approx(start, abs=0.06)
+    game.hold("w", seconds=0.3)
+    assert player.position.z < start[2] - 0.4
+
+
 def test_a_room_from_the_add_menu_is_played_at_once(ui, game):
     look(ui, (0, 5, 6), (0, 0, 0))
     added(ui, "Floor")

@@ -69,6 +69,11 @@ class FlyCamera:
                 self._pose = self._pose._replace(reach=self._reach_for(frame))
             self.stay()
 
+    def begin_drag(self, button: MouseButton) -> None:
+        """Orbit while this button is held, or with Shift pan, or with Ctrl zoom."""
+        self._drag = button, self._pivot()
+        self.stay()
+
     def stay(self) -> None:
         """Keep the view where it is, whatever becomes of the game's camera."""
         pose = self._pose
@@ -158,7 +163,7 @@ class FlyCamera:
         io = imgui.get_io()
         if self._drag and not imgui.is_mouse_down(self._drag[0]):
             self._drag = None
-        if self._drag and any(io.mouse_delta):
+        if self._drag and any(io.mouse_delta) and imgui.is_mouse_dragging(self._drag[0], 3):
             pivot, motion = self._drag[1], np.array(io.mouse_delta)
             if io.key_shift:
                 self._pan(view, motion)
@@ -167,9 +172,9 @@ class FlyCamera:
             else:
                 self._turn(pivot, motion * _ORBIT)
         elif is_over_scene and imgui.is_mouse_clicked(MouseButton.MIDDLE):
-            self._drag = MouseButton.MIDDLE, self._pivot()
+            self.begin_drag(MouseButton.MIDDLE)
         elif is_over_scene and io.key_alt and imgui.is_mouse_clicked(MouseButton.LEFT):
-            self._drag = MouseButton.LEFT, self._pivot()
+            self.begin_drag(MouseButton.LEFT)
 
     def _follow_wheel(self, view: Projection) -> None:
         """Zoom. With Shift or Alt, two fingers on a trackpad pan or orbit."""

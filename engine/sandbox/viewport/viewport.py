@@ -67,8 +67,9 @@ class Viewport:
         self._light_debugger.mark(view)
         self.preview.show(frame, area, painter)
         is_free = not (imgui.get_io().want_capture_mouse or self.camera.takes_left_button)
-        is_taken = self.gizmos.update(view, is_free=is_free and not self._press)
-        is_taken |= show_view_axes(self.camera, view, area)
+        is_free = is_free and not self._press
+        is_taken = self.gizmos.update(view, is_free=is_free)
+        is_taken |= show_view_axes(self.camera, view, area, is_free=is_free and not is_taken)
         self._follow_left_button(is_free=is_free and not is_taken)
         self._follow_right_button()
         if self.gizmos.is_dragging and self.selected.slots[self._state.scene.camera_slot() or 0]:
