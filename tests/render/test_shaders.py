@@ -29,8 +29,8 @@ VERTEX_STAGES = {
     "outline_mask.frag": "mesh.vert",
 }
 OWN_FEATURES = {
-    "particle.frag": "LIT",
-    "reflection.frag": "PROBES",
+    "particle.frag": ["LIT"],
+    "reflection.frag": ["PROBES", "AIMS_AT_EMITTER"],
 }  # their passes switch these
 
 
@@ -45,7 +45,8 @@ def validate(*arguments):
 def test_each_variant_is_glsl_330_core_and_links(tmp_path, fragment):
     files = []
     for number, (features, variant) in enumerate(VARIANTS):
-        own = [OFF * (number % 2) + OWN_FEATURES[fragment]] if fragment in OWN_FEATURES else []
+        switched = enumerate(OWN_FEATURES.get(fragment, ()))
+        own = [OFF * (number >> bit & 1) + name for bit, name in switched]
         for name in (VERTEX_STAGES.get(fragment, "screen.vert"), fragment):
             text = assemble(SOURCES, name, [*features, *own], variant).text
             if len(features) == 1 and text.count(features[0]) == 1:
