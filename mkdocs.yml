@@ -25,6 +25,8 @@ nav:
       - joints.md
       - cameras.md
       - hud.md
+      - controls.md
+      - menus.md
       - particles.md
       - sound.md
       - sandbox.md
@@ -56,6 +58,7 @@ nav:
       - reference/physics.md
       - reference/particles.md
       - reference/hud.md
+      - reference/controls.md
       - reference/settings.md
       - reference/testing.md
   - About the engine:

@@ -47,7 +47,11 @@ PAGES = {  # each file's title, and its entries
     "particles": ("Particles, sprites and labels", "Particles Sprite Label"),
     "passes": ("Post effects and passes", "PostEffect RenderPass TextureSlot PassContext View"),
     "physics": ("Physics", "Collider RigidBody Character Joint Terrain Hit"),
-    "hud": ("The HUD and sound", "HudText HudImage Crosshair Sound"),
+    "hud": ("The HUD and sound", "HudText HudImage HudBar HudBox Crosshair Sound"),
+    "controls": (
+        "Controls and menus",
+        "HudButton HudSlider HudToggle HudChoice HudEntry PauseMenu",
+    ),
     "settings": ("Settings and errors", "Settings GloamError GloamWarning"),
     "testing": ("Testing", "PuppetApp MockWorld run_pass MockGL Draw MisuseError"),
 }
@@ -64,6 +68,8 @@ _PRIVATE_TYPES = {  # and how to show them
     r"\bRect\b": "tuple[int, int, int, int]",
     r"\bSize\b": "tuple[int, int]",
     "_Component": "T",
+    r"\bHandler\b": "Callable | str | None",
+    r"\b_Option\b": "HudSlider | HudToggle | HudChoice | HudEntry",
     "Ease": "Callable[[float], float]",
     "Floats": "np.ndarray",
     "Paintable": "Image.Image | np.ndarray",

@@ -174,7 +174,7 @@ class App:
         """The player's own folder for this game's saves and settings. Reading this makes it.
 
         It is named after the App's `title`. With no window, or under pytest, it is a temporary
-        folder that goes when the App closes. See docs/menus.md#the-users-folder.
+        folder that goes when the App closes. See docs/menus.md#the-user-folder.
         """
         return self._active().user_folder.made()
 
