@@ -8,15 +8,18 @@ from pathlib import Path
 
 import esper
 import numpy as np
+from PIL import Image
 
 import harness
 import workloads
 from engine import (
+    Animator,
     App,
     Camera,
     Flashlight,
     LightComponent,
     Material,
+    Mesh,
     MeshRef,
     Settings,
     ShadowCaster,
@@ -70,6 +73,17 @@ class GloamPeer:
             entities.append(add_box(Transform(position, rotation, scale), colour))
         self.boxes = Transforms(entities[row] for row in boxes.moving)
         self.lights = Transforms(self._add_lights(workload))
+        self._add_props_and_characters(workload)
+
+    def _add_props_and_characters(self, workload: Workload) -> None:
+        for position, prop in workload.props:
+            mesh = Mesh(prop.positions, prop.triangles, prop.normals, prop.uvs)
+            material = Material("phong", color_map=Image.fromarray(prop.texels), specular=(0, 0, 0))
+            esper.create_entity(Transform(position), MeshRef(mesh), material, ShadowCaster())
+        for index, position in enumerate(workload.characters):
+            animator = Animator(workloads.CHARACTER_CLIP, time=index / len(workload.characters))
+            parts = Transform(position), MeshRef(workloads.CHARACTER), animator
+            esper.create_entity(*parts, ShadowCaster())
 
     def _add_lights(self, workload: Workload) -> list[int]:
         """Add every light; return the point lights."""
