@@ -52,6 +52,8 @@ class BillboardSystem(esper.Processor):
                 self._update(slot)
             except (ValueError, WorldError) as error:  # the others' changes must not be lost
                 errors.append(error)
+        if not (len(scene.slots_with(Sprite)) or len(scene.slots_with(Label))):
+            self._shown = self._shown[:0]
         if errors:
             raise errors[0]
 

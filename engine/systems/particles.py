@@ -21,7 +21,8 @@ class ParticleSystem(esper.Processor):
         self._simulation: ParticleSimulation | None = None  # from the world's first emitter on
 
     def process(self, dt: float) -> None:
-        if not (self._simulation or self._scene.needs_sync() or self._has_components()):
+        had_emitters = self._simulation and self._simulation.has_emitters
+        if not (had_emitters or self._has_components() or self._scene.needs_sync()):
             return
         if (simulation := self._catch_up()) and simulation.has_emitters:
             simulation.advance(dt)
@@ -31,7 +32,7 @@ class ParticleSystem(esper.Processor):
     def snapshot(self) -> ParticleState | None:
         """Return the state that the components do not hold, or None if there is none."""
         simulation = self._catch_up()
-        return saving.snapshot(simulation) if simulation else None
+        return saving.snapshot(simulation, self._scene) if simulation else None
 
     def restore(self, state: ParticleState) -> None:
         """Resume the saved emitters, once their entities have been loaded."""

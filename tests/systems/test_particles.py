@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine import Camera, GloamError, Name, Particles, Transform, turned
+from engine import Camera, GloamError, Name, Particles, Transform, Transient, turned
 from frame_helpers import next_draws
 
 UP = turned(90, (1, 0, 0))
@@ -213,6 +213,22 @@ def test_a_loaded_game_goes_on_as_the_saved_one_would(game, tmp_path):
     play(game, 0.5)
     assert repr(loaded) == repr(particles)
     assert loaded.positions == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_transient_emitter_leaves_nothing_in_a_save(game, tmp_path):
+    game.spawn(Particles(burst=3), parent=game.spawn(Transient()))
+    game.step()
+    game.save(path := tmp_path / "save.json")
+    assert "particles" not in path.read_text().lower()
+
+
+def test_bursts_past_the_limit_of_a_world_are_refused_once(game):
+    big = [emitter(game, burst=2**21, limit=2**21) for _ in range(2)]
+    with pytest.raises(GloamError, match="4,194,304 particles"):
+        game.step()
+    big[0].emit(5)
+    game.step()
+    assert [it.count for it in big] == [5, 0]
 
 
 def test_damaged_particles_in_a_save_are_refused(game, tmp_path):

@@ -14,7 +14,9 @@ SLOTS = _OPAQUE_DEPTH, _BEAMS
 
 
 def precompile(gpu: PassContext) -> None:
-    """Compile the particles' program, so that the first burst does not stall."""
+    """Compile the particles' program if there is an emitter, so that its burst does not stall."""
+    if not (gpu.frame.particles and gpu.frame.particles.entities.any()):
+        return
     gpu.begin(SCENE_COLOR, SCENE_DEPTH, blend=True, writes_depth=False)
     draw_particles(gpu, NO_PARTICLES)
     gpu.keep(*SLOTS)

@@ -65,7 +65,8 @@ class Pool:
         self.count = int(np.count_nonzero(is_alive))
         dead_at_front = int(is_alive.argmax()) if self.count else len(is_alive)
         self.first, self.is_alive = self.first + dead_at_front, is_alive[dead_at_front:]
-        if len(self.is_alive) > 4 * self.count + _SPARE_ROWS:
+        is_sparse = len(self.is_alive) > 4 * self.count + _SPARE_ROWS
+        if is_sparse or self.capacity > 16 * (self.count + _SPARE_ROWS):
             self._compact(self.count)
 
     def living(self, is_chosen: Mask) -> Ints:

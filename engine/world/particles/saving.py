@@ -5,11 +5,13 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
+from engine.components import Transient
 from engine.core.limits import LARGEST, PARTICLES
 from engine.core.saved_state import EntityRef
 from engine.world.particles.births import RANDOM_BITS
 from engine.world.particles.pool import PARTICLE
 from engine.world.particles.simulation import ParticleSimulation
+from engine.world.scene import Scene
 
 _Count = Annotated[int, msgspec.Meta(ge=0, lt=2**61)]
 _Finite = Annotated[float, msgspec.Meta(ge=-(LARGEST**2), le=LARGEST**2)]
@@ -53,7 +55,7 @@ class ParticleState(msgspec.Struct, forbid_unknown_fields=True):
             raise ValueError(f"it has {count:,} particles, and the limit is {PARTICLES.most:,}")
 
 
-def snapshot(simulation: ParticleSimulation) -> ParticleState | None:
+def snapshot(simulation: ParticleSimulation, scene: Scene) -> ParticleState | None:
     """Return what the components do not describe, or None if there is nothing."""
     pool, emitters = simulation.pool, simulation.emitters
     living = np.flatnonzero(pool.is_alive)
@@ -64,6 +66,7 @@ def snapshot(simulation: ParticleSimulation) -> ParticleState | None:
     starts = records["emitter"].searchsorted(np.arange(len(emitters) + 1))
     records["emitter"] = 0  # loading gives it another number
     has_state = (emitters["entity"] > 0) & (~emitters["is_new"] | (emitters["pending"] > 0))
+    has_state &= scene.nearest(emitters["slot"], Transient) < 0
     saved = [
         SavedEmitter(
             entity=EntityRef(int(emitters["entity"][number])),

@@ -97,11 +97,12 @@ class ParticleSimulation:
         due = np.minimum(emitters["owed"] + self.field("rate") * seconds, _MOST_AT_ONCE)
         streamed = (due + _SHARE_SLACK).astype(np.int64)
         emitters["owed"] = due - streamed
-        born = self._give_birth(streamed, poses, dt)
-        emitters["pose"] = poses
-        emitters["streamed"] += streamed
-        emitters["bursted"] += emitters["pending"]
-        emitters["pending"] = 0
+        try:
+            born = self._give_birth(streamed, poses, dt)
+            emitters["streamed"] += streamed
+            emitters["bursted"] += emitters["pending"]
+        finally:  # a burst that is past the world's limit is refused only once
+            emitters["pose"], emitters["pending"] = poses, 0
         first_kept = emitters["streamed"] + emitters["bursted"] - self.field("limit")
         if first_kept.max() > 0:
             self._end(pool["serial"] < first_kept.take(pool["emitter"], mode="wrap"))
