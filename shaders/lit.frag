@@ -31,6 +31,14 @@ vec3 shade(Light light, vec3 to_light, float facing) {
     return light_diffuse(light) * reflected.diffuse + light_specular(light) * reflected.specular;
 }
 
+// In a shadow map a billboard faces the light, and so passes through itself as the camera sees it.
+// Returns a point towards the light that is clear of that. `bulge` is how far it reaches as it turns.
+vec3 clear_of_billboard(Light light, vec3 to_light) {
+    float way = 1.05 * bulge / (UPRIGHT ? max(length(to_light.xz), 0.2) : 1.0);
+    if (!may_have(light, SUN_FEATURE)) way = min(way, 0.9 * distance(surface.position, light_position(light)));
+    return surface.position + way * to_light;
+}
+
 // Adds one light's term of the formula in docs/lights.md.
 void visit(Light light) {
     LightSample incoming = sample_light(light, surface.position);
@@ -44,7 +52,8 @@ void visit(Light light) {
         bool is_behind = (CUSTOM_LIGHT || TRANSMISSION) && max(facing, dot(surface.mesh_normal, incoming.to_light)) <= 0.0;
         float blur = abs(facing) * footprint / distance(surface.position, light_position(light));
         vec3 transmitted = incoming.cone * cookie(light, incoming.to_light, blur);
-        transmitted *= shadow_visibility(light, surface.position, is_behind ? -surface.mesh_normal : surface.mesh_normal, bulge);
+        if (BILLBOARD) transmitted *= shadow_visibility(light, clear_of_billboard(light, incoming.to_light), incoming.to_light, 0.0);
+        else transmitted *= shadow_visibility(light, surface.position, is_behind ? -surface.mesh_normal : surface.mesh_normal, bulge);
         if (CUSTOM_LIGHT) total_light += custom_light(light, incoming.to_light, incoming.falloff * transmitted);
         else color += transmitted * shade(light, incoming.to_light, facing);
     }

@@ -51,6 +51,7 @@ void main() {
     world_tangent = vec4(unit(m * vertex.tangent), model_tangent.w * handedness);
     metres_per_unit = abs(dot(linear * unit(vertex.normal), world_normal));
     bulge = model_bulge * metres_per_unit;
+    if (BILLBOARD) bulge = length(linear * (UPRIGHT ? vec3(vertex.position.x, 0.0, 0.0) : vertex.position));  // see `clear_of_billboard`
 
     vertex_color = engine_from_srgb(vertex.color.rgb);
     color_factor = material_color(instance_slot);

@@ -64,12 +64,16 @@ float mask_coverage(vec2 at) {
     return (alpha_test(at + a) + alpha_test(at - a) + alpha_test(at + b) + alpha_test(at - b)) / 4.0;
 }
 
-// Returns a texel of a Label's image, with edges that are one pixel wide however far it is enlarged.
-vec4 sharpened(vec4 texel, vec2 at) {
+// Reads a Label's image, with edges that are one pixel wide however far it is enlarged. Its red is
+// the cover of the letters, and its alpha that of their outline.
+vec4 lettering_color(vec2 at) {
     vec2 size = vec2(textureSize(color_map, 0).xy);
+    vec4 texel = texture(color_map, map_coordinate(COLOR_MAP_INDEX, at), -0.7);
     float gain = max(4.0 / max(length(dFdx(at) * size) + length(dFdy(at) * size), 1e-6), 1.0);  // its ramps are 2 texels wide
-    vec2 levels = vec2(HDR ? pow(texel.r, 1.0 / 2.2) : texel.r, (texel.a - 0.004) / 0.996);
-    return clamp(0.5 + gain * (levels - 0.5), 0.0, 1.0).xxxy;
+    vec2 covers = vec2(HDR ? texel.r : pow(texel.r, 2.2), (texel.a - 0.004) / 0.996);
+    covers = clamp(0.5 + gain * (covers - 0.5), 0.0, 1.0);
+    float white = min(covers.x / max(covers.y, 1e-3), 1.0);
+    return vec4(vec3(HDR ? white * white : white), covers.y);  // as dark as the outline looks in sRGB
 }
 
 // Anisotropic filtering for a software rasteriser, whose own is several times slower than this.
@@ -163,8 +167,7 @@ Surface evaluate_surface() {
     evaluate_extensions(surface, side);
 
     vec2 at = uv_for(COLOR_MAP_INDEX);
-    vec4 color = !COLOR_MAP ? vec4(1.0) : SHADER_ANISOTROPY ? anisotropic_color(at) : texture(color_map, map_coordinate(COLOR_MAP_INDEX, at));
-    if (LETTERING) color = sharpened(color, at);
+    vec4 color = !COLOR_MAP ? vec4(1.0) : LETTERING ? lettering_color(at) : SHADER_ANISOTROPY ? anisotropic_color(at) : texture(color_map, map_coordinate(COLOR_MAP_INDEX, at));
     vec3 specular_or_mr = SPECULAR_OR_MR_MAP ? texture(specular_or_mr_map, map_coordinate(SPECULAR_OR_MR_MAP_INDEX, uv_for(SPECULAR_OR_MR_MAP_INDEX))).rgb : vec3(1.0);
     vec3 emissive = EMISSIVE_MAP ? texture(emissive_map, map_coordinate(EMISSIVE_MAP_INDEX, uv_for(EMISSIVE_MAP_INDEX))).rgb : vec3(1.0);
     float map_occlusion = !OCCLUSION_MAP ? 1.0

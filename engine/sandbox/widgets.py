@@ -20,6 +20,7 @@ from engine.components.clip_library import LibraryField
 from engine.components.entity_field import EntityField
 from engine.components.fields import Choice, Color, Limited, Map, ResourceField
 from engine.components.material import MaterialMap
+from engine.components.particle_fields import Curve, Gradient, Range
 from engine.components.record import Field, fields_of
 from engine.components.transform import turned
 from engine.core.limits import LARGEST
@@ -31,6 +32,7 @@ from engine.sandbox.gui import printable
 
 UNCHANGED: Any = object()
 _ID = "##value"
+_SWATCHES_IN_A_ROW = 4
 _PRECISE = imgui.SliderFlags.NO_ROUND_TO_FORMAT
 # The Euler angles as last entered. Read back from the quaternion, they would jump at 90 degrees.
 _last_angles: list[float] = []
@@ -43,6 +45,12 @@ def for_field(field: Field[Any, Any], value: Any) -> Any:
     if isinstance(field, Color):
         changed, color = imgui.color_edit3(_ID, value, imgui.ColorEditFlags.DISPLAY_HEX)
         return tuple(map(_shortest_float, np.clip(color, 0, 1))) if changed else UNCHANGED
+    if isinstance(field, Gradient):
+        return _gradient(value if isinstance(value[0], tuple) else (value,))
+    if isinstance(field, Range):
+        return _range(*(value if isinstance(value, tuple) else (value, value)))
+    if isinstance(field, Curve):  # typed, since that may change the number of keys
+        return _literal(value)
     if isinstance(field, Limited) and value is not None:
         return _number(value, *field.limits)
     if field is fields_of(Transform)["rotation"]:
@@ -122,6 +130,31 @@ def _numbers(values: list[float], speed: float = 0.01) -> Any:
         old if np.float32(old) == it else _shortest_float(it)
         for old, it in zip(values, new, strict=True)
     ]
+
+
+def _range(low: float, high: float) -> Any:
+    """Edit the two ends of a range. One that passes the other takes it along."""
+    if (ends := _numbers([low, high])) is UNCHANGED:
+        return UNCHANGED
+    return (ends[0], max(ends)) if ends[0] != low else (min(ends), ends[1])
+
+
+def _gradient(keys: tuple[tuple[float, ...], ...]) -> Any:
+    """Edit each of some colours by its swatch, with buttons that add and remove the last."""
+    new, flags = UNCHANGED, imgui.ColorEditFlags.NO_INPUTS | imgui.ColorEditFlags.ALPHA_BAR
+    for index, (red, green, blue, *alpha) in enumerate(keys):
+        changed, color = imgui.color_edit4(f"##{index}", (red, green, blue, *(alpha or [1])), flags)
+        if changed:
+            edited = tuple(map(_shortest_float, np.clip(color, 0, 1)))
+            new = (*keys[:index], edited, *keys[index + 1 :])
+        if (index + 1) % _SWATCHES_IN_A_ROW:
+            imgui.same_line(spacing=3)
+    if imgui.button("+"):
+        new = (*keys, keys[-1])
+    if len(keys) > 1:
+        imgui.same_line(spacing=3)
+        new = keys[:-1] if imgui.button("-") else new
+    return new
 
 
 def _shortest_float(single: float) -> float:

@@ -206,6 +206,7 @@ def test_a_label_is_sharp_when_it_is_huge_and_is_hidden_by_meshes(app):
 def test_a_billboard_with_a_shadow_caster_shows_the_light_its_whole_shape(app):
     pane(app, Material(), z=-1, scale=12)
     app.spawn(LightComponent("directional"), look_at=(1, 0, -0.5))
-    app.spawn(Sprite(), ShadowCaster())
+    app.spawn(Sprite(lit=True), ShadowCaster())
     row = light_of(app)[24, :, 0]
+    assert row[21:27] == pytest.approx(row[2], rel=0.1)  # it does not shade itself
     assert np.count_nonzero(row[28:] < 0.5 * row[2]) == pytest.approx(4.8 * 5**0.5, abs=1.5)

@@ -3,15 +3,18 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
 from engine.core import limits
+from engine.maths.color import linear_to_srgb
 from engine.render.overlay.text_layout import lines_of
 from engine.resources.font import Font
 
 _PIXELS, _FEWEST_PIXELS = 96, 16  # the font's size in the image
 _LONGEST_SIDE, _MOST_PIXELS = 4096, 2**22  # a long text is drawn smaller, to stay within these
-_LEADING, _BORDER, _OUTLINE = 1.3, 0.125, 0.036  # times the font's size
+_LEADING, _BORDER, _OUTLINE = 1.3, 0.14, 0.042  # times the font's size
+_TO_SRGB = (255 * linear_to_srgb(np.arange(256) / 255)).round().astype(int).tolist()
 
 
 class Lettering(NamedTuple):
@@ -44,6 +47,7 @@ def lettering(text: str, font: Font, width: float | None, align: float, outline:
         line.draw(ImageDraw.Draw(mask), left, baseline + row * step)
     fill = edge = mask.filter(ImageFilter.BoxBlur(0.5))  # a wider ramp gives smoother curves
     if outline:
+        fill = fill.point(_TO_SRGB)
         edge = mask.filter(ImageFilter.GaussianBlur(pixels * _OUTLINE))
         edge = edge.point([min(6 * level, 255) for level in range(256)])
     else:

@@ -14,9 +14,12 @@ from engine.components import (
     FirstPerson,
     Flashlight,
     HudText,
+    Label,
     LightComponent,
     Material,
+    Particles,
     RigidBody,
+    Sprite,
     ThirdPerson,
     Transform,
 )
@@ -123,6 +126,12 @@ def _text(heading: float) -> list[int]:
     return spawn("text", HudText("Text", anchor="top", offset=(0, -60)))
 
 
+def _particles(heading: float) -> list[int]:
+    # Time stands still in the editor, so only a prewarmed emitter shows anything.
+    puffs = Particles(rate=40, lifetime=2, spread=20, color=("#ffffff", "#ffffff00"), prewarm=True)
+    return spawn("particles", puffs, rotation=turned(90, (1, 0, 0)))
+
+
 FLOOR = Preset("Floor", _floor, stands=True)
 # The sections of the menu.
 BUILDING = (FLOOR, Preset("Wall", _wall, stands=True), Preset("Crate", _crate, stands=True))
@@ -138,6 +147,9 @@ CHARACTERS = (
     Preset("Third-person player", _third_person, stands=True),
 )
 OTHERS = (
+    Preset("Particles", _particles),
+    Preset("Sprite", lambda _: spawn("sprite", Sprite())),
+    Preset("Label", lambda _: spawn("label", Label("Label"))),
     Preset("Trigger", _trigger, stands=True),
     Preset("Text", _text),
     Preset("Empty", lambda _: spawn("empty", Transform())),

@@ -14,6 +14,7 @@ from engine.components import (
     HudText,
     LightComponent,
     MeshRef,
+    Particles,
     Sound,
     Transform,
 )
@@ -58,11 +59,18 @@ _GLYPHS: dict[str, list[Stroke]] = {
         [(-6, -2), (-3, -2), (1, -6), (1, 6), (-3, 2), (-6, 2), (-6, -2)],
         _arc(6, -45, 45, x=0.5),
     ],
+    "particles": [_arc(1.2, x=x, y=y) for x, y in [(0, 5), (-3, 0), (3, -1), (-5, -5), (1, -6)]],
     "collider": [[(-5, -5), (5, -5), (5, 5), (-5, 5), (-5, -5)], [(-5, 5), (5, -5)]],
     "empty": [[(-6, 0), (6, 0)], [(0, -6), (0, 6)]],
 }
 # In the order in which they decide the glyph of an entity that has several.
-_GLYPH_OF = {Camera: "camera", Character: "character", Sound: "sound", Collider: "collider"}
+_GLYPH_OF = {
+    Camera: "camera",
+    Character: "character",
+    Particles: "particles",
+    Sound: "sound",
+    Collider: "collider",
+}
 
 
 class Icons:
