@@ -180,8 +180,12 @@ def leg(side: str, shift: Point, ahead: float, lift: float, toe: float = 0) -> d
 
 def idle(phase: float) -> Pose:
     shift = 0, -0.012 + 0.006 * wave(phase), 0
-    turns = {"chest": (1.5 * wave(phase, lag=0.1), 0, 0), "head": (0, 7 * wave(phase, lag=0.3), 0)}
-    turns |= {"scarf": (5 + 3 * wave(phase, 2), 0, 0), "hat": (2 * wave(phase, lag=0.2), 0, 0)}
+    turns: dict[str, Point] = {
+        "chest": (1.5 * wave(phase, lag=0.1), 0, 0),
+        "head": (0, 7 * wave(phase, lag=0.3), 0),
+        "scarf": (5 + 3 * wave(phase, 2), 0, 0),
+        "hat": (2 * wave(phase, lag=0.2), 0, 0),
+    }
     for side, sign in SIDES.items():
         turns |= leg(side, shift, 0.03 * sign, 0)
         turns[f"arm.{side}"] = 2, 0, sign * (3 + wave(phase))

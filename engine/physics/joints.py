@@ -108,7 +108,8 @@ class Joints:
         links = dict(self._orphans) if has_new_entities else {}
         for slot in np.flatnonzero((changed | written) & (is_end | has_joint)).tolist():
             links |= self._by_end.get(slot, {})
-            old, joint = self.by_slot.get(slot), scene.component(slot, Joint)
+            old = self.by_slot.get(slot)
+            joint = scene.component(slot, Joint) if has_joint[slot] else None
             if old and (old.joint is not joint or old.entity != scene.entities[slot]):
                 del self.by_slot[slot]
             if joint and slot not in self.by_slot:

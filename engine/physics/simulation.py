@@ -15,6 +15,7 @@ from engine.components import (
     Morph,
     RigidBody,
     Transform,
+    Transient,
 )
 from engine.components.fields import Triple
 from engine.core.saved_state import EntityRef
@@ -27,7 +28,7 @@ from engine.physics.layer_names import LayerNames
 from engine.physics.origin import FloatingOrigin
 from engine.physics.outlines import Outlines
 from engine.physics.solver import Handle, Impact, Solver, SolverSnapshot
-from engine.physics.state import PhysicsState
+from engine.physics.state import PhysicsState, to_triple
 from engine.world.scene import Scene
 
 Pair = tuple[int, int]  # of entities, the older first
@@ -182,6 +183,26 @@ class Simulation:
         )
         state.solver = packing.pack(self._whole_snapshot(), state)
         return state
+
+    def snapshot_for_saving(self) -> PhysicsState:
+        """Return a `snapshot` as it would be if the Transient entities had just been destroyed.
+
+        The solver's own state is of use only to the same set of bodies. So a second simulation is
+        resumed from this one, and loses them.
+        """
+        scene, state = self._scene, self.snapshot()
+        if not len(scene.slots_with(Transient)):
+            return state
+        is_left_out, kinds = scene.under_any(Transient), (Collider, RigidBody, Character, Joint)
+        if not any(scene.rows(kind)[is_left_out].any() for kind in kinds):
+            return state
+        twin, gravity = Simulation(scene), to_triple(self.solver.gravity)
+        twin.sync(gravity, set())
+        twin.restore(state)
+        with scene.without(kinds, is_left_out):
+            twin._pending = is_left_out
+            twin.sync(gravity, set())
+            return twin.snapshot()
 
     def restore(self, state: PhysicsState) -> None:
         """Apply a `snapshot`, once its entities have been loaded and synced."""

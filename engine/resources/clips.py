@@ -182,5 +182,5 @@ def _hermite(ends: Floats, tangents: Floats, t: Floats) -> Floats:
 def _normalised(quaternions: Floats) -> Floats:
     lengths = np.sqrt(np.einsum("ij,ij->i", quaternions, quaternions))[:, None]
     if lengths.all():
-        return quaternions / lengths
+        return np.asarray(quaternions / lengths)
     return np.where(lengths > 0, quaternions / np.maximum(lengths, 1e-300), (1, 0, 0, 0))

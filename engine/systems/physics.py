@@ -112,7 +112,9 @@ class PhysicsSystem(esper.Processor):
         if self._is_in_play or self._frame or any(table_of(RigidBody).held.get("impulses", ())):
             with contextlib.suppress(WorldError):  # the next frame reports it; the save goes on
                 state = (
-                    simulation.snapshot() if (simulation := self._synced_simulation()) else state
+                    simulation.snapshot_for_saving()
+                    if (simulation := self._synced_simulation())
+                    else state
                 )
         state.touching = [
             (EntityRef(one), EntityRef(other))
@@ -150,9 +152,12 @@ class PhysicsSystem(esper.Processor):
         """Return the simulation, up to date with the world, if anything is solid."""
         return self._synced_simulation()
 
-    def casts(self) -> "Casts | None":
-        """Return what answers rays and overlaps in the world as it is now, if anything is solid."""
-        simulation = self._synced_simulation()
+    def casts(self, *, syncs: bool = True) -> "Casts | None":
+        """Return what answers rays and overlaps, if anything is solid.
+
+        It sees the world as it is now if it `syncs`, and otherwise as this system last left it.
+        """
+        simulation = self._synced_simulation() if syncs else self._simulation
         return simulation.casts if simulation else None
 
     def room(self, start: glm.dvec3, direction: glm.dvec3, reach: float, ignored: int) -> float:

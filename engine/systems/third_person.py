@@ -57,7 +57,9 @@ class ThirdPersonSystem(esper.Processor):
 
     state_type = ThirdPersonState
 
-    def __init__(self, scene: Scene, display: Display, casts: Callable[[], "Casts | None"]) -> None:
+    def __init__(
+        self, scene: Scene, display: Display, casts: Callable[..., "Casts | None"]
+    ) -> None:
         self._scene, self._display, self._casts = scene, display, casts
         self._follower: Follower | None = None  # only for resets, and only while there are booms
         self._booms: dict[int, Boom] = {}  # by the camera's entity
@@ -68,8 +70,9 @@ class ThirdPersonSystem(esper.Processor):
         if not (len(scene.slots_with(ThirdPerson)) or self._booms):
             self._follower = None
             return
-        self._sync()
-        booms = [self._place(slot, dt) for slot in scene.slots_with(ThirdPerson).tolist()]
+        # Physics has just run. To sync it again for moved bones would double this system's time.
+        casts = self._casts(syncs=self._sync())
+        booms = [self._place(slot, dt, casts) for slot in scene.slots_with(ThirdPerson).tolist()]
         self._booms = {boom.camera.entity: boom for boom in booms if boom}
 
     def snapshot(self) -> ThirdPersonState | None:
@@ -83,15 +86,18 @@ class ThirdPersonSystem(esper.Processor):
         self._sync()
         self._booms |= {boom.camera.entity: boom for boom in state.booms}
 
-    def _sync(self) -> None:
+    def _sync(self) -> bool:
+        """Drop the booms of a world that is gone. Return whether any entities came or went."""
         self._scene.sync()
         if not self._follower:
             self._follower = self._scene.follow()
             self._follower.take()
-        elif self._follower.take().reset:
+            return True
+        if (changes := self._follower.take()).reset:
             self._booms = {}
+        return not changes.only_moves
 
-    def _place(self, slot: int, dt: float) -> Boom | None:
+    def _place(self, slot: int, dt: float, casts: "Casts | None") -> Boom | None:
         scene, entity = self._scene, int(self._scene.entities[slot])
         rig, camera = scene.component(slot, ThirdPerson), scene.component(slot, Camera)
         if not (rig and (target := followed_by(rig))):
@@ -105,7 +111,7 @@ class ThirdPersonSystem(esper.Processor):
             )
         boom = self._boom(entity, rig, target, dt)
         right, _, back = map(glm.dvec3, glm_helpers.orientation(world_pose(transform)[0]))
-        probe = CameraProbe(self._casts(), self._radius(camera), target.entity, rig.ignores)
+        probe = CameraProbe(casts, self._radius(camera), target.entity, rig.ignores)
         # Each leg starts where the last has found room, so the whole way from the body is clear.
         place = probe.cleared(target.core)
         rise = target.focus.y + boom.lag - place.y

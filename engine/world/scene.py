@@ -12,7 +12,9 @@ The mirror is updated in two steps, each of which returns at once if it has noth
 A system learns what changed from a follower of its own: see `Scene.follow`.
 """
 
+import contextlib
 import weakref
+from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 import esper
@@ -200,6 +202,25 @@ class Scene:
         if also is not None:
             marked |= np.isin(self.entities, also)
         return self._tree.with_descendants(marked)
+
+    def under_any(self, kind: type[Record]) -> Mask:
+        """Return the slots that are at or under an entity that has this component."""
+        return self._tree.with_descendants(self._rows[kind] > 0)
+
+    @contextlib.contextmanager
+    def without(self, kinds: Iterable[type[Record]], slots: Mask) -> Iterator[None]:
+        """Within the block, show some slots as lacking `kinds`, and their entities as gone.
+
+        The world must not change meanwhile.
+        """
+        self.sync()
+        rows, cache, slot_of = self._rows, self._slots_with, self._slot_of
+        self._slot_of = {entity: slot for entity, slot in slot_of.items() if not slots[slot]}
+        self._rows, self._slots_with = rows | {kind: rows[kind] * ~slots for kind in kinds}, {}
+        try:
+            yield
+        finally:
+            self._rows, self._slots_with, self._slot_of = rows, cache, slot_of
 
     def shadow_exclusions(self, light: int) -> Ints:
         """Return the slots that cast no shadow from the light in this slot.

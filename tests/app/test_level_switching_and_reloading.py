@@ -10,12 +10,13 @@ import esper
 import pytest
 from PIL import Image
 
-from engine import App, GloamError, LightComponent, Material, MeshRef, RigidBody
+from engine import Animator, App, GloamError, LightComponent, Material, MeshRef, RigidBody
 from engine.components import Name
 from engine.core import paths
 from engine.testing import PuppetApp
 from frame_helpers import draws_of
 from scene_helpers import component_of
+from walker import CLIPS, walker
 
 GAME = """
 import esper, story
@@ -144,6 +145,22 @@ def test_saving_an_imported_module_a_scene_or_a_model_shows(live, folder):
     assert "hall" not in names()
     (folder / "prop.obj").write_text("o wing\n" + TRIANGLE)
     until(live, lambda: "wing" in names())
+
+
+def test_a_new_export_of_a_library_shows_and_a_third_person_stays_put(live, folder):
+    walker({}).save(folder / "body.glb")
+    walker({"go": CLIPS["walk"]}).save(folder / "clips.glb")
+    (folder / "game.py").write_text("""
+from engine import *
+def setup(app):
+    hero = app.spawn("body.glb", Animator("go", library=["clips.glb"]), Character(), name="hero")
+    app.spawn(Camera(), ThirdPerson(hero))
+""")
+    until(live, lambda: "hero" in names())
+    component_of(live.find("hero")).position.x = 7
+    walker({"go": CLIPS["run"]}).save(folder / "clips.glb")
+    until(live, lambda: component_of(live.find("hero"), Animator).library_clips["go"] == 0.5)
+    assert component_of(live.find("hero")).position.x == 7
 
 
 def test_a_texture_is_swapped_in_the_running_world(live, gl, folder):

@@ -7,7 +7,19 @@ import esper
 import pytest
 
 import engine
-from engine import Entity, HudImage, HudText, Name, Script, Transform, Transient
+from engine import (
+    Character,
+    Collider,
+    Entity,
+    HudImage,
+    HudText,
+    Joint,
+    Name,
+    RigidBody,
+    Script,
+    Transform,
+    Transient,
+)
 
 
 @dataclasses.dataclass
@@ -60,3 +72,37 @@ def test_a_game_keeps_its_own_class_with_the_name_of_a_newer_component(mock_app,
 
     path.write_text(json.dumps({"version": 2, "entities": [{"id": "it", "engine.Transient": {}}]}))
     assert esper.has_component(mock_app.load(path)["it"], Transient)
+
+
+def test_a_toppling_pile_lands_in_the_same_place_without_the_transient_bodies(game, tmp_path):
+    def landed():
+        for _ in range(20):
+            game.step(0.1, only=["physics"])
+        return [list(game.get(it, Transform).position) for it in game.tagged("pile")]
+
+    def build():
+        esper.clear_database()
+        game.step(0)
+        game.spawn("cube", Collider(), position=(0, -0.5, 0), scale=(99, 1, 99))
+        debris = game.spawn(Transient(), position=(20, 0, 0))
+        ball = game.spawn("sphere", RigidBody(), position=(0, 1, 0), parent=debris)
+        game.spawn("cube", RigidBody(), Joint("rope", ball), position=(20, 1, 2))
+        game.spawn(
+            "cube", RigidBody(), Joint("ball", anchor=(1, 0, 0)), position=(4, 3, 0), parent=debris
+        )
+        game.spawn(Character(walk=(1, 0, 0)), position=(0, 0, 5), parent=debris)
+        game.spawn(Character(walk=(0, 0, -1)), position=(0, 0, 2), tags=["pile"])
+        for at in range(8):
+            place = 0.25 * at, 0.5 + 1.01 * at, 0.1 * (at % 3)
+            game.spawn("cube", RigidBody(), position=place, tags=["pile"])
+        game.step(0.71)
+
+    build()
+    expected = landed()
+    build()
+    game.save(tmp_path / "save.json")
+    assert landed() == expected
+    esper.clear_database()
+    game.load(tmp_path / "save.json")
+    assert len(esper.get_component(RigidBody)) == 9
+    assert landed() == expected

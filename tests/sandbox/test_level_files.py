@@ -19,6 +19,7 @@ from engine import (
     MeshRef,
     RigidBody,
     Transform,
+    Transient,
 )
 from engine.components.mesh_ref import model_of
 from engine.sandbox import clipboard, grouping
@@ -86,6 +87,14 @@ def test_what_play_moved_made_changed_and_destroyed_stays_out(open_level, game):
         "settings": {},
         "entities": [],
     }
+
+
+def test_an_entity_that_is_made_transient_stays_out_with_its_children(open_level):
+    level = open_level(BALL, LAMP, {"Transform": {"parent": "lamp"}, "MeshRef": {}})
+    level.edits.put(level.ids["lamp"], Transient, Transient())
+    assert level.saved() == [BALL]
+    level.edits.history.undo()
+    assert len(level.saved()) == 3
 
 
 def test_an_edit_changes_only_its_own_field_and_axis(open_level, game):

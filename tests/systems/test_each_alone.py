@@ -103,7 +103,7 @@ def test_physics_drops_a_body(world, state):
 
 def test_third_person_puts_the_camera_behind_its_target(world, state):
     camera = world.spawn(Camera(), ThirdPerson(world.spawn(Transform((1, 2, 3)))))
-    world.run(ThirdPersonSystem(state.scene, state.display, casts=lambda: None))
+    world.run(ThirdPersonSystem(state.scene, state.display, casts=lambda syncs: None))
     assert world.get(camera, Transform).position == (1, 2, 7)
 
 

@@ -63,7 +63,7 @@ class AnimationState(_Saved):
 
 def saved_playback(entity: int, playback: Playback, labels: Labels) -> SavedPlayback:
     """Return a playback as a file holds it."""
-    fields = playback._asdict() | {
+    fields: dict[str, Any] = playback._asdict() | {
         "blends": playback.blends if any(playback.blends) else None,
         "held": tuple((labels.of(part), field, it) for part, field, it in playback.held),
         "edited": tuple((labels.of(part), field) for part, field in playback.edited),

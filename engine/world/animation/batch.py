@@ -306,7 +306,7 @@ class AnimationBatch:
                 is_heard = self.layers.playing[group, None] == events.clips
             else:
                 is_heard = self._hears(group, events.clips)
-            found += events.passed(Sweep(*(it[group] for it in sweep)), is_heard)
+            found += events.passed(sweep.of(group), is_heard)
         return found
 
     def _hears(self, indices: Ints, clips: Ints) -> Mask:

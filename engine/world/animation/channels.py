@@ -73,7 +73,7 @@ class Channels:
 
     def below_layers(self, players: Records, player: int, share: Floats) -> Floats:
         """Return a player's pose as it is without its layers, for the cells that have one."""
-        values, columns = self._held[player].copy(), np.flatnonzero(self._is_layered[player])
+        values, columns = np.array(self._held[player]), np.flatnonzero(self._is_layered[player])
         if len(columns):
             values[columns] = self._sample(players, player * len(values) + columns, share)
         return values

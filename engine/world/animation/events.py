@@ -33,6 +33,10 @@ class Sweep(NamedTuple):
     is_fresh: Mask  # it has just started or sought, so an event at `start` has not happened yet
     in_cycles: Mask  # its times count cycles and not seconds
 
+    def of(self, players: Ints) -> "Sweep":
+        """Return the sweep of some of the players."""
+        return Sweep._make(it[players] for it in self)
+
 
 class EventList:
     """Holds one value of `Animator.events`, checked against a set of clips."""
@@ -53,7 +57,7 @@ class EventList:
     def passed(self, sweep: Sweep, is_heard: Mask) -> list[Passed]:
         """Return what happened. `is_heard[player, event]` says whose clip each event is in."""
         players, events = np.nonzero(is_heard & (sweep.direction != 0)[:, None])
-        slots, start, end, sign, loop, is_fresh, in_cycles = (it[players] for it in sweep)
+        slots, start, end, sign, loop, is_fresh, in_cycles = sweep.of(players)
         lengths = self._lengths[events]
         unit = np.where(in_cycles, np.maximum(lengths, _ROUNDING), 1)
         period = np.where(in_cycles, 1, lengths)

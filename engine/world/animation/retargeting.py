@@ -157,7 +157,7 @@ class Retargeting:
         if bone == TOP:
             return _NO_TURN
         [(theirs, ours)] = self._swings[bone]
-        return glm.dquat(ours, theirs)
+        return glm.dquat(ours, theirs)  # type: ignore[call-overload, no-any-return]
 
     def _parent_turn(self, bone: int) -> glm.dquat:
         """Return the turn from the space of a source bone's parent to that of its partner's."""

@@ -83,7 +83,7 @@ def extract(
             for name, it in own.items()
             if it != NO_CURVE
         }
-        turns = np.zeros(len(times))
+        turns: Floats = np.zeros(len(times))
         if "rotation" in sampled and abs((all_turns := _turns(sampled["rotation"], up))[-1]) > (
             _LEAST_TURN
         ):
