@@ -111,7 +111,7 @@ class App:
                 display,
                 window,
                 speakers,
-                self.switch_level,
+                self._memory,
             )
             self._input = Input(controls, runtime.mouse_capture)
             runtime.user_folder = UserFolder(title, has_window=window is not None)
@@ -124,7 +124,9 @@ class App:
             runtime.level_worlds.open()
             cleanup.callback(runtime.close)
             forgiving = reload and window is not None
-            self._level_switcher = LevelSwitcher(runtime, reload=reload, forgiving=forgiving)
+            self._level_switcher = LevelSwitcher(
+                runtime, self._files, reload=reload, forgiving=forgiving
+            )
             cleanup.callback(self._level_switcher.close)
             self._main_loop = MainLoop(runtime, self._level_switcher, self._window_loop)
             cleanup.callback(self._main_loop.close)
@@ -731,6 +733,13 @@ class App:
 def runtime_of(app: App) -> Runtime:
     """Return an App's parts, for the `gloam` command. Games do not see them as an attribute."""
     return app._runtime  # noqa: SLF001
+
+
+def open_in_editor(app: App, file: Path) -> None:
+    """Load a file, or begin a scene if there is none, with the sandbox open and no time passed."""
+    runtime = app._active()  # noqa: SLF001
+    runtime.current.level.build(app._files.editor_loader(file))  # noqa: SLF001
+    runtime.overlay.sandbox, runtime.overrides.speed = True, 0
 
 
 def _not_negative(value: float, what: str) -> float:

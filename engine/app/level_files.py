@@ -1,6 +1,7 @@
 """Loads scripts, scenes and models into the running level, and saves it."""
 
 import functools
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from engine.components.model import SUFFIXES
 from engine.core import paths
 from engine.core.errors import BadFileError
 from engine.loaders.scene.capture import Capture
+from engine.loaders.scene.document import SceneDocument
+from engine.loaders.scene.format import UNTITLED
 from engine.loaders.scene.reader import load_scene
 from engine.loaders.scene.writer import write_scene
 from engine.scripting import spawning
@@ -26,15 +29,34 @@ class LevelFiles:
         # folder above that, it is that folder.
         self._launcher_folder = paths.script_folder()
         self.game_folder: Path | None = None
+        self.unsaved: dict[Path, bytes] = {}  # the sandbox's scenes, read in their files' place
 
     def loader(self, file: paths.PathLike) -> Callable[[], dict[str, int]]:
         """Find a file now, and return a function that loads it. A reload calls that again."""
         path = paths.bundled_games().get(str(file)) or paths.from_caller(file)
-        paths.require_file(path, _LOADABLE)
+        self._require(path)
         if path.suffix.lower() not in (".py", ".json", *SUFFIXES):
             models = ", ".join(SUFFIXES)
             raise BadFileError(f"{path} is no script (.py), scene (.json) or model ({models})")
         return functools.partial(self._load, path)
+
+    def editor_loader(self, path: Path) -> Callable[[], None]:
+        """Return a function that loads a file for the sandbox, or begins a scene of that name."""
+        is_new = path.suffix.lower() == ".json" and not os.path.lexists(path)
+
+        def load() -> None:
+            nonlocal is_new
+            level = self._runtime.current.level
+            level.registry.keeps_unknown, is_new = True, is_new and not os.path.lexists(path)
+            if is_new and path.resolve() not in self.unsaved:
+                paths.record_read(path)
+                level.file, level.documents[path.resolve()] = path, SceneDocument()
+            else:
+                self.loader(path)()
+            if path.name == UNTITLED:
+                level.file = None
+
+        return load
 
     def save(self, path: Path) -> dict[str, str]:
         """Save the world as it is now. Return what the file could not hold, with the reasons."""
@@ -47,18 +69,25 @@ class LevelFiles:
         return omitted
 
     def _load(self, path: Path) -> dict[str, int]:
-        paths.require_file(path, _LOADABLE)
+        self._require(path)
         runtime, level = self._runtime, self._runtime.current.level
         level.file = level.file or path
         if path.suffix.lower() == ".json":
             sources, systems = runtime.settings_sources, runtime.resumables()
-            ids, document = load_scene(path, sources, level.registry, systems)
+            data = self.unsaved.get(path.resolve())
+            ids, document = load_scene(path, sources, level.registry, systems, data)
             level.documents.setdefault(path.resolve(), document)
             return ids
         if path.suffix.lower() in SUFFIXES:
             return names.within(spawning.spawn([path], {}, path.stem, (), shadow=True))
         self._run_script(paths.link_target(path))
         return {}
+
+    def _require(self, path: Path) -> None:
+        if self.unsaved and path.resolve() in self.unsaved:
+            paths.record_read(path)
+        else:
+            paths.require_file(path, _LOADABLE)
 
     def _run_script(self, script: Path) -> None:
         if self.game_folder is None:

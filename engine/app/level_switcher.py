@@ -2,14 +2,16 @@
 
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.app.level_files import LevelFiles
 from engine.app.runtime import Runtime
 from engine.core import paths
 from engine.core.errors import GloamError, say
 from engine.resources.shader_file import ShaderFile
 from engine.scripting import error_reports
-from engine.scripting.level import LoadSteps
+from engine.scripting.level import Level, LoadSteps
 
 if TYPE_CHECKING:
     from engine.app.hot_reloader import FileChanges, HotReloader
@@ -21,8 +23,13 @@ class LevelSwitcher:
     With `forgiving`, an error in the game is shown and the game goes on. Otherwise it is raised.
     """
 
-    def __init__(self, runtime: Runtime, *, reload: bool, forgiving: bool) -> None:
-        self._runtime, self._is_forgiving = runtime, forgiving
+    def __init__(
+        self, runtime: Runtime, files: LevelFiles, *, reload: bool, forgiving: bool
+    ) -> None:
+        self._runtime, self._files, self._is_forgiving = runtime, files, forgiving
+        self._to_edit: tuple[Path, dict[Path, bytes]] | None = None
+        self._reload_after_play: FileChanges | None = None
+        self._lasting_fault = ""  # the error of a changed file that could not be reloaded
         self._has_run = False  # an error before that leaves no good version to go on with
         self.next_level: LoadSteps | None = None
         self._reloader: HotReloader | None = None
@@ -60,6 +67,28 @@ class LevelSwitcher:
         overlay.fault = summary
         paths.record_read(*error_reports.files(error))
 
+    def edit(self, path: Path, unsaved: dict[Path, bytes]) -> None:
+        self._to_edit = path, unsaved
+
+    def follow_file(self, level: Level, path: Path) -> None:
+        paths.record_read(path)
+        level.file, level.load_steps = path, [self._files.editor_loader(path)]
+
+    def begin_trial(self, unsaved: dict[Path, bytes], prepare: Callable[[], object]) -> None:
+        self._files.unsaved = unsaved
+        try:
+            self._runtime.level_worlds.set_aside(prepare)
+        except BaseException:
+            self._files.unsaved = {}
+            raise
+
+    def end_trial(self) -> None:
+        self._files.unsaved, self.next_level = {}, None
+        self._runtime.level_worlds.go_back()
+
+    def forget_play_error(self) -> None:
+        self._runtime.overlay.fault = self._lasting_fault
+
     def close(self) -> None:
         if self._reloader:
             self._reloader.close()
@@ -67,28 +96,51 @@ class LevelSwitcher:
     def _start_level(self, frame: Callable[[], object]) -> bool:
         """Switch or reload if that is due, and return whether the new level has run `frame`."""
         levels, overlay = self._runtime.level_worlds, self._runtime.overlay
+        sandbox = self._runtime.sandbox
+        while sandbox.requests:
+            sandbox.requests.popleft()(self)
+        if self._to_edit:
+            (path, self._files.unsaved), self._to_edit = self._to_edit, None
+            try:
+                self._replace([self._files.editor_loader(path)], frame)
+            finally:
+                self._files.unsaved = {}
+            return True
         load_steps, self.next_level = self.next_level, None
-        allows = self._runtime.sandbox.allows
-        if load_steps is not None and allows(
-            "Switching level", lambda: setattr(self, "next_level", load_steps)
+        if load_steps is not None and sandbox.allows_switch(
+            lambda: setattr(self, "next_level", load_steps)
         ):
             self._replace(load_steps, frame)
             return True
         saved, self._deferred_reload = self._deferred_reload, None
+        if self._reload_after_play and not sandbox.is_trying:
+            saved, self._reload_after_play = self._reload_after_play, None
         if self._reloader and not saved:
             is_broken = overlay.fault not in ("", self._shader_fault)
             saved = self._reloader.take_changes(levels.current.level.imports, is_broken=is_broken)
         if not saved:
             return False
+        try:
+            return self._reload(saved, frame)
+        except Exception as error:
+            self._lasting_fault = error_reports.summary(error)
+            raise
+
+    def _reload(self, saved: "FileChanges", frame: Callable[[], object]) -> bool:
+        """Reload what has changed, and return whether a new level has run `frame`."""
         from engine.app.hot_reloader import PlayerSnapshot, reload_resources
 
+        levels, sandbox = self._runtime.level_worlds, self._runtime.sandbox
         if saved.shaders:
             self._runtime.reload_shaders()
         reload_resources(saved.assets)
         if saved.user_shaders:
             self._reload_user_shaders(saved)
         if saved.level:
-            if not allows("Reloading", lambda: setattr(self, "_deferred_reload", saved)):
+            if sandbox.is_trying:
+                self._reload_after_play = saved
+                return False
+            if not sandbox.allows("Reloading", lambda: setattr(self, "_deferred_reload", saved)):
                 return False
             ShaderFile.forget_all()  # a shader may have been refused only for the old params
             player = PlayerSnapshot(self._runtime.scene)
@@ -98,7 +150,7 @@ class LevelSwitcher:
                 frame()
 
             self._replace(levels.current.level.load_steps, first_frame)
-        overlay.fault = ""
+        self._runtime.overlay.fault = self._lasting_fault = ""
         say(f"reloaded {', '.join(file.name for file in saved.files)}")
         return saved.level
 
@@ -123,5 +175,7 @@ class LevelSwitcher:
         except BaseException:
             overlay.fault = shown_error
             raise
+        else:
+            self._lasting_fault = ""
         finally:
             self._has_run = was_running

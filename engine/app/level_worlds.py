@@ -37,6 +37,7 @@ class LevelWorlds:
         self._outer_world = esper.current_world
         self._base_settings = settings.level_settings()
         self._worlds: list[str] = []  # the last is the one in use
+        self._go_back: Callable[[], None] | None = None
         self.current = CurrentLevel(Level(_new_world()), controls)
 
     def open(self) -> None:
@@ -58,6 +59,22 @@ class LevelWorlds:
 
     def replace(self, load_steps: LoadSteps, trial: Callable[[], object]) -> None:
         """Build a new level and call `trial`. If either raises, go back to the old level."""
+        old = self.current.level
+        self._build(load_steps, trial)
+        self._end(old, then=esper.current_world)
+
+    def set_aside(self, prepare: Callable[[], object]) -> None:
+        """Build the level again and call `prepare`, but keep the old one for `go_back`."""
+        self._go_back = self._build(self.current.level.load_steps, prepare)
+
+    def go_back(self) -> None:
+        """End the running level, and return to the one that was set aside, if there is one."""
+        go_back, self._go_back = self._go_back, None
+        if go_back:
+            go_back()
+
+    def _build(self, load_steps: LoadSteps, trial: Callable[[], object]) -> Callable[[], None]:
+        """Enter a new level, unless that raises. Return a function that goes back to the old."""
         old, world = self.current.level, esper.current_world
         settings, caption = self._settings.level_settings(), self._overlay.caption
         # Keep a reference, so that a sky which both levels use is not loaded and blurred again.
@@ -68,22 +85,29 @@ class LevelWorlds:
         self._enter(new := Level(_new_world()))
         # Drop the component classes that were defined by the old level's modules.
         new.registry.update(it for it in old.registry.items() if it[1].__module__ in sys.modules)
+
+        def go_back() -> None:
+            self.current.level.imports.withdraw()
+            try:
+                self._end(self.current.level, then=world)
+            finally:
+                old.imports.restore()
+                self._settings.reset_level_settings(settings)
+                self._overlay.caption = caption
+                self._enter(old, world)
+
         try:
             for step in load_steps:
                 new.build(step)
             trial()
         except BaseException:
-            new.imports.withdraw()
-            self._end(new, then=world)
-            old.imports.restore()
-            self._settings.reset_level_settings(settings)
-            self._overlay.caption = caption
-            self._enter(old, world)
+            go_back()
             raise
-        self._end(old, then=esper.current_world)
+        return go_back
 
     def close(self) -> None:
         """End the level, and remove the systems from every world that this App has used."""
+        self.go_back()
         current = esper.current_world
         wanted = self._outer_world if current in self._worlds else current
         try:

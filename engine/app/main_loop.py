@@ -144,7 +144,7 @@ class MainLoop:
             nonlocal last
             if self._is_quitting or window.close_requested:
                 self._is_quitting = window.close_requested = False
-                if runtime.sandbox.allows("Closing", self.quit):
+                if runtime.sandbox.allows("Closing", self._end):
                     return False
             now = time.perf_counter()
             runtime.clock.real_dt, last = now - last, now
@@ -188,7 +188,11 @@ class MainLoop:
             self._runtime.frame_state.settles = False
 
     def quit(self) -> None:
-        """Make `run` return after this frame."""
+        """Make `run` return after this frame, or stop a play that the sandbox began."""
+        if not self._runtime.sandbox.stop_trying():
+            self._end()
+
+    def _end(self) -> None:
         self._is_quitting = True
 
     def close(self) -> None:
@@ -210,6 +214,7 @@ class MainLoop:
         game_dt = _SINGLE_STEP if is_single_step else dt * overrides.speed
         game_dt = 0 if level.paused else game_dt * level.time_scale
         is_held = settles or not (overrides.speed or is_single_step)
+        level.has_run |= not is_held
 
         self._is_in_frame = True
         try:

@@ -1,7 +1,5 @@
 """Builds and holds the state that the systems of one App share."""
 
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import esper
@@ -53,7 +51,7 @@ class Runtime:
         display: Display,
         window: Window | None,
         speakers: Speakers | None,
-        switch_level: Callable[[Path], None],
+        memory: dict[str, Any],
     ) -> None:
         self.device, self.settings = device, settings
         self.controls, self.display, self.window = controls, display, window
@@ -111,7 +109,8 @@ class Runtime:
             raycaster=self.raycaster,
             window=window,
             posed_fields=self.animation.posed_fields,
-            switch_level=switch_level,
+            resumables=self.resumables,
+            memory=memory,
         )
         self.sandbox = SandboxSystem(host, warn_once)
 

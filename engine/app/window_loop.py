@@ -117,7 +117,7 @@ class WindowLoop:
             elif is_paused and not self._is_leave_armed:
                 self._is_leave_armed = True
             elif is_paused or not self.window.free_mouse():
-                self.window.close_requested = True
+                self.window.close_requested = not self._runtime.sandbox.stop_trying()
 
     def _save_screenshot(self) -> None:
         canvas = self._runtime.renderer.canvas

@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import io
 import json
+import os
 import re
 import shlex
 import shutil
@@ -16,8 +17,8 @@ from typing import Any, NoReturn
 import esper
 from PIL import Image
 
-from engine import App, FirstPerson, Settings, ThirdPerson
-from engine.app.app import runtime_of
+from engine import App, FirstPerson, Settings, ThirdPerson, sandbox
+from engine.app.app import open_in_editor, runtime_of
 from engine.cli import frame_export
 from engine.cli.doctor import run_checks
 from engine.cli.model_info import model_report
@@ -36,6 +37,7 @@ from engine.core.errors import (
 )
 from engine.core.writing import writing
 from engine.loaders.models import read_model
+from engine.loaders.scene.format import UNTITLED
 from engine.scripting import error_reports
 from engine.world import engine_owned
 
@@ -97,6 +99,12 @@ def _parser() -> argparse.ArgumentParser:
             metavar="FILE",
             help=f"a .py or .json file, a model ({', '.join(SUFFIXES)}), or one of {games}",
         )
+    edit = commands.add_parser("edit", help="open a scene or a script in the editor")
+    edit.set_defaults(command=_edit)
+    edit.add_argument(
+        "file", nargs="?", metavar="FILE", help="a .json or .py file; a new name begins a scene"
+    )
+    for command in (run, render, edit):
         command.add_argument("--size", type=_size, default=(1280, 720), metavar="WxH")
         command.add_argument("--view", choices=VIEWS)
         command.add_argument("--msaa", type=int, choices=sorted(SAMPLE_COUNTS))
@@ -166,6 +174,32 @@ def _run(options: argparse.Namespace) -> None:
         finally:  # the recording of a crash is the one most worth having
             if recording is not None:
                 recording.save(options.record.resolve())
+
+
+def _edit(options: argparse.Namespace) -> None:
+    if not sandbox.is_available():
+        raise GloamError(sandbox.ABSENT)
+    file, flags = _file_to_edit(options.file), _settings_flags(options)
+    with App(options.size, settings=Settings(**flags), title="Gloam editor", reload=True) as app:
+        open_in_editor(app, file)
+        runtime_of(app).settings_sources.apply_command_line(flags)
+        with _naming_file_in_errors(file):
+            app.run()
+
+
+def _file_to_edit(name: str | None) -> Path:
+    """Return the path of a file or a bundled game, or of a scene that is not there yet."""
+    if name is None:
+        return Path.cwd() / UNTITLED
+    path = paths.normalized(Path(name))
+    if name in paths.bundled_games() or os.path.lexists(path):
+        return _locate(name)
+    path = path if path.suffix else path.with_suffix(".json")
+    if path.suffix.lower() != ".json":
+        raise MissingFileError(f"there is no {path}, and a new scene's name ends in .json")
+    if not os.path.isdir(path.parent):  # noqa: PTH112 - pathlib's raises for too long a name
+        raise MissingFileError(f"there is no folder {path.parent} to begin {path.name} in")
+    return path
 
 
 def _render(options: argparse.Namespace) -> None:

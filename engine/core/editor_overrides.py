@@ -34,3 +34,4 @@ class EditorOverrides:
     hides_hud: bool = False
     hidden: NDArray[np.integer[Any]] | None = None  # entities not drawn, nor what is under them
     preview: CameraPreview | None = None
+    preview_light: bool = False  # whether a sun is drawn while the world has no light

@@ -15,6 +15,9 @@ from engine.maths.arrays import Floats
 from engine.world.changes import Changes
 from engine.world.scene import Scene
 
+# Only its third column counts, which points at the preview sun.
+_PREVIEW_MATRICES = np.array([[(1, 0, -0.36, 0), (0, 1, 0.8, 0), (0, 0, 0.48, 0)]])
+
 
 class LightTracker:
     """Keeps the `LightSet` of all the scene's lights from one frame to the next."""
@@ -26,6 +29,8 @@ class LightTracker:
         self._set: LightSet | None = None
         self._made_for: object = None
         self._origin: Floats | None = None
+        # With no light in the world, the editor's preview sun goes by the entity in this slot.
+        self.preview_slot: int | None = None
 
     def update(
         self, changes: Changes, origin: Floats, exposure: float, *, linear: bool, soft: bool
@@ -36,17 +41,17 @@ class LightTracker:
         """
         scene, last = self._scene, self._set
         slots = scene.slots_with(LightComponent)
-        made_for = len(slots), exposure, linear, soft
+        preview = None if len(slots) else self.preview_slot
+        made_for = len(slots), exposure, linear, soft, preview
         edits = changes.added, *(changes.written[key] for key in self.FOLLOWS)
         is_edited = not changes.only_moves and any(np.count_nonzero(mask[slots]) for mask in edits)
         if self._set is None or made_for != self._made_for or is_edited:
-            self._set = self._gather(exposure, linear, soft)
+            self._set = self._gather(exposure, linear, soft, preview)
             self._made_for, self._origin = made_for, None
         if origin is not self._origin or changes.moved[slots].any():
             turned = self._origin is None or bool(changes.reshaped[slots].any())
-            lights = light_arrays.placed(
-                self._set.lights, scene.matrices[slots], origin, turned=turned
-            )
+            matrices = scene.matrices[slots] if preview is None else _PREVIEW_MATRICES
+            lights = light_arrays.placed(self._set.lights, matrices, origin, turned=turned)
             records = packing.placed(self._set.records, lights)
             self._set = dataclasses.replace(self._set, lights=lights, records=records)
             self._origin = origin
@@ -54,15 +59,17 @@ class LightTracker:
                 self._set = last
         return self._set
 
-    def _gather(self, exposure: float, linear: bool, soft: bool) -> LightSet:
+    def _gather(self, exposure: float, linear: bool, soft: bool, preview: int | None) -> LightSet:
         scene = self._scene
-        slots = scene.slots_with(LightComponent)
+        slots = scene.slots_with(LightComponent) if preview is None else np.array([preview])
         limits.LIGHTS.check(len(slots), "the world")
         fields = scene.values(LightComponent, slots) | scene.values(ShadowCaster, slots)
+        if preview is not None:
+            fields["kind"][:] = DIRECTIONAL
         fields["intensity"] *= exposure  # here, since how far a light reaches depends on it
         lights = light_arrays.gather(fields, linear=linear)
         lights["slot"], lights["entity"] = slots, scene.entities[slots]
-        lights["shadowed"] = scene.rows(ShadowCaster)[slots] > 0
+        lights["shadowed"] = (scene.rows(ShadowCaster)[slots] > 0) | (preview is not None)
         if lights["cookie"][lights["kind"] != SPOT].any():
             self._warn_once.warn("cookie", 'a cookie has no effect on a light that is not a "spot"')
         if (lights["size"][lights["kind"] == DIRECTIONAL] > light_arrays.WIDEST_SUN).any():

@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from engine.components import Camera, Collider, MeshRef, Sound, Transform
-from engine.components.model import SUFFIXES
+from engine.components.model import PREFAB_SUFFIX, SUFFIXES
 from engine.components.transform import rotation_towards, transform_of
 from engine.maths import glm_helpers
 from engine.sandbox.commands import SEPARATOR, Command
+from engine.sandbox.document.prefabs import check_placeable
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.file_commands import FileCommands
 from engine.sandbox.placing import presets
@@ -45,6 +46,7 @@ class AddMenu:
         return [
             *section(*presets.BUILDING),
             chooser("Model", SUFFIXES),
+            chooser("Scene", (PREFAB_SUFFIX,)),
             SEPARATOR,
             *section(*presets.SHAPES),
             SEPARATOR,
@@ -71,11 +73,12 @@ class AddMenu:
 
     def add_file(self, path: Path, ray: Ray) -> None:
         """Add a sound that loops, a prefab, or a model, which is solid unless it is animated."""
+        check_placeable(self._state, path)
         parts: list[object]
         if path.suffix.lower() in SOUND_SUFFIXES:
             parts = [Sound(path, loop=True), Transform()]
         else:
-            is_bare = bool((mesh := MeshRef(path)).clips) or path.suffix.lower() == ".json"
+            is_bare = bool((mesh := MeshRef(path)).clips) or path.suffix.lower() == PREFAB_SUFFIX
             parts = [mesh] if is_bare else [mesh, Collider()]
         self._viewport.camera.stay()
         self._viewport.surfaces.add(

@@ -223,7 +223,7 @@ class DocumentEdit:
             if entity not in self._entries:
                 entry.own, entry.is_optional = remapped_copy(entry.own, {}), False
                 if entry.id is None and not entry.part_of:
-                    entry.id = _new_id(entry)
+                    entry.id = new_id(entry)
                 self._put_entry(entity, entry)
                 self._prepare_parent(entity, entry.parent)
 
@@ -247,7 +247,7 @@ class DocumentEdit:
                 new = Entry(components=fields, is_deleted=old.is_deleted)
                 new.overridden = dict(old.overridden)
             if not (old.part_of and old.part_of.root in twins):
-                new.id = _new_id(old)
+                new.id = new_id(old)
             if old.parts:
                 parts = [twins.get(it) or unused_entity() for it in old.parts.entities.tolist()]
                 new.parts = models[member] = ModelParts(old.parts.model, np.array(parts))
@@ -454,7 +454,7 @@ def engine_class(kind: type) -> type[Record]:
     return next(it for it in COMPONENTS if issubclass(kind, it))
 
 
-def _new_id(like: Entry) -> str:
+def new_id(like: Entry) -> str:
     """Return an id that no entity has had, so that a copy of the scene can tell its parts apart."""
     name = (like.components.get(Name) or {}).get("text") or like.id
     mesh = (like.components.get(MeshRef) or {}).get("mesh")

@@ -8,6 +8,10 @@ from slimgui.imgui import WindowFlags
 from engine.extract.frame import Frame
 from engine.hud.tree import KINDS
 from engine.sandbox import theme
+from engine.sandbox.document import play_bar
+from engine.sandbox.document.overrides import OverridePanel
+from engine.sandbox.document.play_mode import PlayMode
+from engine.sandbox.document.stage import Stage
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.file_commands import FileCommands
 from engine.sandbox.gui import Gui, printable
@@ -18,12 +22,14 @@ from engine.sandbox.menu_bar import MenuBar
 from engine.sandbox.outliner import Outliner
 from engine.sandbox.viewport.projection import Area
 from engine.sandbox.viewport.viewport import Viewport
+from engine.scripting import error_reports
 from engine.world.journal import component_of
 
 _OUTLINER_WIDTH, _INSPECTOR_WIDTH = 210, 330  # points
 _MAX_PANEL_FRACTION = 0.36  # of the window's width
 _FIXED = WindowFlags.NO_TITLE_BAR | WindowFlags.NO_RESIZE | WindowFlags.NO_MOVE
 _HINT = "{} fly, the right button looks, and the middle one or Alt+drag orbits."
+_PLAY_HINT = "F2 takes the controls. F8 stops, and puts everything back."
 
 
 class Editor:
@@ -33,7 +39,9 @@ class Editor:
         self._host = host
         self._gui = Gui(host.renderer, host.display, host.clock, host.controls, host.window)
         self._is_open = False
-        self._attach_to_level()
+        self.play = PlayMode(host)
+        self.files, self._stage = FileCommands(self.play), Stage(self.play)
+        self._attach_to(self.play.shown)
 
     def run(self, dropped: list[Path]) -> None:
         """Follow a change of level or of the open state, then draw the sandbox if it is open.
@@ -42,11 +50,16 @@ class Editor:
         """
         host = self._host
         if not self.state.is_current:
-            self._attach_to_level()
+            self._attach_to(self.play.follow_level())
         self.state.edits.history.confirm()
-        self.files.is_opening = False
+        self._drop_old_errors()
+        self.files.update()
         if host.overlay.sandbox != self._is_open:
             self._set_open(is_open=host.overlay.sandbox)
+        if self.play.is_playing and host.controls.pressed("f8"):  # also with the sandbox closed
+            self.play.stop()
+        self.play.place_camera()
+        self._stage.update()
         frame, reports = host.frame_state.frame, host.controls.diverted
         if reports is None or frame is None:
             return
@@ -68,31 +81,50 @@ class Editor:
         if is_from_sandbox:
             self.files.is_opening = False
             self.state.set_status(str(error), is_error=True)
+        elif self.play.is_trying:  # the editor outlives a game that cannot go on
+            message = f"Stopped: {error_reports.summary(error)}"
+            self.play.stop(lambda: self.play.edited.set_status(message, is_error=True))
+            return True
         return is_from_sandbox
 
     def close(self) -> None:
+        self.files.close()
         self._gui.close()
 
-    def _attach_to_level(self) -> None:
-        """Create the state and the panels for the current level."""
-        self.state = state = EditorState(self._host)
+    def _attach_to(self, state: EditorState) -> None:
+        """Create the panels for a level's state."""
+        self.state, self._revision = state, state.authoring.revision
         self._host.overrides.hidden = self._host.overrides.preview = None
-        self.files, self.light_debugger = FileCommands(state), LightDebugger(state)
+        self.light_debugger = LightDebugger(state)
+        self._overrides = OverridePanel(state, self.files.open)
         self.viewport, self.outliner = Viewport(state, self.light_debugger), Outliner(state)
         self.fly_camera = self.viewport.camera
         self._inspector, self._shown = Inspector(state), object()
-        self._menu_bar = MenuBar(state, self.files, self.viewport)
+        self._menu_bar = MenuBar(state, self.files, self.viewport, self.play, self._stage)
         self.fly_camera.return_to_game_camera()
+        if self._is_open:
+            self._stage.choose_first_view()
+
+    def _drop_old_errors(self) -> None:
+        """Clear what was said before the last edit. An error that still holds comes again."""
+        self.state.drop_old_status()
+        if self._revision != self.state.authoring.revision:
+            self._revision = self.state.authoring.revision
+            self._host.requests.append(lambda levels: levels.forget_play_error())
 
     def _set_open(self, *, is_open: bool) -> None:
         """Pause the game and divert its input to the sandbox, or give both back."""
         overrides, controls = self._host.overrides, self._host.controls
-        self._is_open, overrides.speed, overrides.hides_hud = is_open, float(not is_open), is_open
+        self._is_open, overrides.speed, overrides.hides_hud = is_open, 0, is_open
+        if not is_open:
+            self.play.hand_over()
         overrides.hidden = overrides.preview = None
         controls.release_held()
         start = [("release_all",), ("point_mouse", *controls.mouse_position)]
         controls.diverted = list(start) if is_open else None
         self.fly_camera.return_to_game_camera()
+        if is_open:
+            self._stage.choose_first_view()
 
     def _lay_out(self, frame: Frame, dropped: list[Path]) -> None:
         state, (width, height) = self.state, imgui.get_io().display_size
@@ -100,6 +132,7 @@ class Editor:
         left, right = min(_OUTLINER_WIDTH, max_width), min(_INSPECTOR_WIDTH, max_width)
         area = Area(left, bar, width - right, height - 2 * bar)
         self.viewport.update(frame, area, self._gui.painter)
+        play_bar.frame_the_view(self.play, (left, bar), (width - right, height))
         self._menu_bar.show()
         for path in dropped:
             with state.showing_errors():
@@ -120,7 +153,7 @@ class Editor:
     def _show_details(self) -> None:
         state = self.state
         pages = {
-            "Entity": self._inspector.show_selection,
+            "Entity": self._show_entity,
             "Settings": self._inspector.show_settings,
             "Why dark?": self.light_debugger.show,
         }
@@ -143,6 +176,10 @@ class Editor:
                 imgui.end_tab_item()
         imgui.end_tab_bar()
 
+    def _show_entity(self) -> None:
+        self._overrides.show()
+        self._inspector.show_selection()
+
     def _show_status(self, left: float, right: float, bottom: float) -> None:
         state, error = self.state, self._host.overlay.fault
         imgui.set_next_window_pos((left, bottom), pivot=(0, 1))
@@ -151,12 +188,14 @@ class Editor:
         if imgui.begin("status", flags=flags)[0]:
             imgui.push_text_wrap_pos(0)
             name = self.files.path.name if self.files.path else "Not in a file"
-            imgui.text_colored(
-                theme.ACCENT, printable(name) + ("" if state.edits.history.is_saved else " *")
-            )
+            mode, mode_color = play_bar.mode_of(self.play, self._host.overrides)
+            imgui.text_colored(mode_color, mode)
+            imgui.same_line()
+            imgui.text_colored(theme.ACCENT, printable(name) + " *" * (not self.files.is_saved))
             imgui.same_line()
             color = theme.ERROR if state.status_is_error or error else theme.DISABLED
             hint = _HINT.format(" ".join(map(self._host.controls.label, "wasdqe")))
+            hint = _PLAY_HINT if self.play.is_trying else hint
             imgui.text_colored(color, printable(error or state.status or hint))
             imgui.pop_text_wrap_pos()
         imgui.end()

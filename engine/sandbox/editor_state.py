@@ -23,6 +23,7 @@ class EditorState:
         self.authoring = Authoring(self.level, self.capture)
         self.edits = Edits(self.scene, self.authoring)
         self.status, self.status_is_error = "", False
+        self._status_for: object = None
         self.tool = "move"  # or "turn", "scale" or "why_dark"
         self.pointer = (0.0, 0.0)  # in points from the bottom left
         self.snaps = self.uses_own_axes = False
@@ -49,7 +50,14 @@ class EditorState:
 
     def set_status(self, status: str, *, is_error: bool = False) -> None:
         """Show a message in the status bar."""
-        self.status, self.status_is_error = status, is_error
+        self.status, self.status_is_error, self._status_for = status, is_error, None
+
+    def drop_old_status(self) -> None:
+        """Clear the status bar if the level or the selection has changed since its frame."""
+        now = self.authoring.revision, self.selected
+        if self._status_for not in (None, now):
+            self.set_status("")
+        self._status_for = now
 
     @contextlib.contextmanager
     def showing_errors(self) -> Iterator[None]:

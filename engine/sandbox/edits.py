@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from engine.components import COMPONENTS, Material, MeshRef, Record, Transform
-from engine.components.record import fields_of, row_of, table_of
+from engine.components.record import changed_values, fields_of, row_of, table_of
 from engine.components.settings import Settings
 from engine.components.table import Columns
 from engine.components.transform import NO_PARENT, lineage, local_fields, transform_of, world_pose
@@ -49,10 +49,12 @@ class Edits:
         olds = {address: read(it, name) for address, it in by_address.items()}
         first, owners = next(iter(by_address.values())), self._owners(by_address)
         label = f"{type(first).__name__}.{name}"
+        is_unchosen = isinstance(first, Settings) and name not in changed_values(first)
 
         def opposite(count: int | None = None) -> None:
             for address, component in itertools.islice(by_address.items(), count):
-                setattr(component, name, olds[address])
+                put = _unchoose if is_unchosen else setattr
+                put(component, name, olds[address])
 
         def act() -> None:
             for done, component in enumerate(by_address.values()):
@@ -341,6 +343,12 @@ def is_frozen(component: Any) -> bool:
     return (
         dataclasses.is_dataclass(component) and vars(type(component))["__dataclass_params__"].frozen
     )
+
+
+def _unchoose(settings: Any, name: str, value: object) -> None:
+    """Give a setting its value from before, and leave it out of saves again."""
+    delattr(settings, name)
+    fields_of(settings)[name].__set__(settings, value)
 
 
 def _put(entity: int, kind: type, component: object | None) -> None:

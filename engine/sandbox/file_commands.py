@@ -1,109 +1,250 @@
-"""Saves and opens scenes, and asks before unsaved edits are lost."""
+"""Begins, opens and saves scenes, and asks before an edit or a file's contents would be lost."""
 
 import functools
-from collections.abc import Callable
+import re
+import time
 from pathlib import Path
 
-from slimgui import imgui
-
 from engine.core.errors import say
+from engine.loaders.scene.format import UNTITLED
+from engine.loaders.scene.parsing import digest_of
 from engine.loaders.scene.writer import describe_omissions, write_scene
+from engine.sandbox.commands import SEPARATOR, Command
+from engine.sandbox.document.play_mode import PlayMode
+from engine.sandbox.document.prefabs import make_prefab, refuse_own_prefab
+from engine.sandbox.document.question import Answer, Question
+from engine.sandbox.document.recovery import Recovery
+from engine.sandbox.document.recovery_files import Header
+from engine.sandbox.document.user_folder import RecentFiles, user_folder
 from engine.sandbox.editor_state import EditorState
-from engine.sandbox.file_dialog import FileDialog, begin_dialog
+from engine.sandbox.file_dialog import FileDialog
 from engine.sandbox.gui import printable
+from engine.sandbox.outliner_rows import label_of
+
+
+def _nothing() -> None:
+    pass
 
 
 class FileCommands:
-    """The File menu's commands, with their dialogs."""
+    """The File menu's commands, with their dialogs. They act on the level that is being edited."""
 
-    def __init__(self, state: EditorState) -> None:
-        self._state = state
-        self.file_dialog = FileDialog()
-        self.path = state.authoring.level_file
-        self._question: tuple[str, Callable[[], object]] | None = None
+    def __init__(self, play: PlayMode) -> None:
+        self._play, self._host = play, play.edited.host
+        folder = user_folder(has_window=self._host.window is not None)
+        self.file_dialog, self._recent = FileDialog(), RecentFiles(folder)
+        self.recovery = Recovery(folder, play)
+        self._abandoned: list[tuple[Path, Header]] = []
+        self._question: Question | None = None
+        self._known: EditorState | None = None
         self.is_opening = self._is_waived = False
+        self._given_up: object = None  # the edits that the user last chose to discard
+
+    @property
+    def path(self) -> Path | None:
+        """The file that Save writes."""
+        return self._play.edited.authoring.level_file
+
+    @property
+    def folder(self) -> Path:
+        file = self.path or self._play.edited.level.file
+        return file.parent if file else Path.cwd()
+
+    @property
+    def is_saved(self) -> bool:
+        return self._play.edited.edits.history.is_saved
 
     @property
     def is_asking(self) -> bool:
         return bool(self._question or self.file_dialog.is_open)
 
-    def allows(self, doing: str, proceed: Callable[[], object]) -> bool:
+    def commands(self) -> list[Command]:
+        """Return the File menu."""
+        recent = [
+            Command(_label(f"{it.name}    {it.parent}", at), "", functools.partial(self.open, it))
+            for at, it in enumerate(self._recent.paths)
+        ]
+        left = [
+            Command(_label(_described(it[1]), at), "", functools.partial(self._offer, *it))
+            for at, it in enumerate(self._abandoned)
+        ]
+        return [
+            Command("New", "Ctrl+N", self.new),
+            Command("Open", "Ctrl+O", self.choose_scene),
+            Command("Open recent", "", None, items=recent),
+            Command("Recover", "", None, items=left),
+            SEPARATOR,
+            Command("Save", "Ctrl+S", self.save),
+            Command("Save as", "Ctrl+Shift+S", self.save_as),
+            SEPARATOR,
+            self.prefab_command(),
+        ]
+
+    def prefab_command(self) -> Command:
+        state = self._play.shown
+
+        def make(path: Path) -> None:
+            with state.showing_errors():
+                make_prefab(state, path)
+
+        def choose() -> None:
+            name = re.sub(r"[^\w -]", "", label_of(state.selected or 0)) or "prefab"
+            start = self.folder / f"{name}.json"
+            self.file_dialog.open("Save", start, (".json",), make, is_for_writing=True)
+
+        is_possible = state.selected and not self._play.is_playing
+        return Command("Make a prefab", "", choose if is_possible else None)
+
+    def update(self) -> None:
+        """Follow a change of level, and keep the copy of the unsaved edits up to date."""
+        self.is_opening, state = False, self._play.edited
+        self.recovery.update(self._host.clock.dt)
+        if state is self._known:
+            return
+        is_first, self._known, file = self._known is None, state, state.level.file
+        if file and file.is_file() and not self._play.is_live:
+            self._recent.add(file)
+        self._abandoned = self.recovery.abandoned()
+        for path, header in self._abandoned if self.is_saved and self._host.overlay.sandbox else ():
+            if header.level == str(file or "") or (is_first and not (file or self._play.is_live)):
+                self._offer(path, header)
+                break
+
+    def allows(self, doing: str, proceed: Answer) -> bool:
         """Return whether the level may end now. If not, ask, and call `proceed` if it then may.
 
         `doing` names the action in the question, such as "Closing".
         """
         is_waived, self._is_waived = self._is_waived, False  # once: what follows may yet fail
-        if self._state.edits.history.is_saved or is_waived or not self._state.is_current:
+        is_gone = not (self._play.edited.is_current or self._play.is_in_trial)
+        if self.is_saved or is_waived or is_gone:
             return True
-        self._question, self._state.host.overlay.sandbox = (doing, proceed), True
+
+        def discard() -> None:
+            self._is_waived, self._given_up = True, self._edits_now()
+            proceed()
+
+        answers = {"Save": lambda: self.save(then=proceed), "Discard": discard, "Cancel": _nothing}
+        self._ask("Unsaved edits", f"{doing} would lose your edits.", answers)
         return False
 
-    def save(self, then: Callable[[], object] = lambda: None) -> None:
-        """Save to the level's file, or ask for a name if it has none. Then call `then`."""
-        if self.path is None:
-            self.save_as(then)
-        else:
-            self._write(self.path, then)
+    def new(self) -> None:
+        self._open("A new scene", self.folder.resolve() / UNTITLED)
 
-    def save_as(self, then: Callable[[], object] = lambda: None) -> None:
-        first = self._state.level.file
+    def choose_scene(self) -> None:
+        self.file_dialog.open("Open", self.folder, (".json", ".py"), self.open)
+
+    def open(self, path: Path) -> None:
+        """Open a scene or a script in the place of this level."""
+        if path.is_file():
+            self._open(f"Opening {path.name}", path)
+        else:
+            self._play.shown.set_status(f"There is no file at {path}", is_error=True)
+
+    def save(self, then: Answer = _nothing) -> None:
+        """Save to the level's file, or ask for a name if it has none. Then call `then`."""
+        if (path := self.path) is None:
+            self.save_as(then)
+        elif self._has_changed_on_disk(path):
+            answers = {
+                "Overwrite": lambda: self._write(path, then),
+                "Save as": lambda: self.save_as(then),
+                "Cancel": _nothing,
+            }
+            text = f"{path.name} has changed on disk since it was opened or saved here."
+            self._ask("The file has changed", text, answers)
+        else:
+            self._write(path, then)
+
+    def save_as(self, then: Answer = _nothing) -> None:
+        first = self._play.edited.level.file
         suggestion = self.path or Path.cwd() / f"{first.stem if first else 'scene'}.json"
         write = functools.partial(self._write, then=then)
         self.file_dialog.open("Save", suggestion, (".json",), write, is_for_writing=True)
 
-    def choose_scene(self) -> None:
-        self.file_dialog.open("Open", self.folder, (".json",), self.open)
-
-    def open(self, path: Path) -> None:
-        def switch() -> None:
-            with self._state.showing_errors():
-                self._state.host.switch_level(path)
-                self.is_opening = True
-
-        if self.allows(f"Opening {path.name}", switch):
-            switch()
-
-    @property
-    def folder(self) -> Path:
-        return self.path.parent if self.path else Path.cwd()
-
     def show(self) -> None:
         """Draw whichever dialog is open."""
         self.file_dialog.show()
-        if not begin_dialog("Unsaved edits", is_wanted=self._question is not None):
-            return
-        if self._question:
-            doing, proceed = self._question
-            imgui.text(printable(f"{doing} would lose your edits."))
-            imgui.spacing()
-            saves, discards, stays = (_button(label) for label in ("Save", "Discard", "Cancel"))
-            if saves or discards or stays or imgui.is_key_pressed(imgui.Key.KEY_ESCAPE):
-                self._question = None
-                imgui.close_current_popup()
-            if saves:
-                self.save(then=proceed)
-            elif discards:
-                self._is_waived = True
-                proceed()
-        imgui.end_popup()
+        if self._question and not self.file_dialog.is_open and (answer := self._question.show()):
+            self._question = None
+            with self._play.shown.showing_errors():
+                answer()
 
-    def _write(self, path: Path, then: Callable[[], object]) -> None:
-        state = self._state
-        with state.showing_errors():
+    def close(self) -> None:
+        self.recovery.close(keeps=self._given_up != self._edits_now())
+
+    def _edits_now(self) -> object:
+        return self._play.edited, self._play.edited.authoring.revision
+
+    def _ask(self, title: str, text: str, answers: dict[str, Answer]) -> None:
+        self._question, self._host.overlay.sandbox = Question(title, text, answers), True
+
+    def _open(self, doing: str, path: Path) -> None:
+        self._leave(doing, lambda: self._request(path, {}))
+
+    def _leave(self, doing: str, switch: Answer) -> None:
+        """Call `switch`, which replaces the level, once play has stopped and no edit is lost."""
+
+        def proceed() -> None:
+            self._is_waived = False
+            if self._play.is_trying:
+                self._play.stop(then=switch)
+            else:
+                switch()
+
+        if self.allows(doing, proceed):
+            proceed()
+
+    def _request(self, path: Path, unsaved: dict[Path, bytes]) -> None:
+        self._host.overrides.speed, self.is_opening = 0, True
+        self._host.requests.append(lambda levels: levels.edit(path, unsaved))
+
+    def _offer(self, path: Path, header: Header) -> None:
+        def restore() -> None:
+            self._leave("Recovering", lambda: self.recovery.restore(path, self._request))
+
+        def discard() -> None:
+            self.recovery.discard(path)
+            self._abandoned = self.recovery.abandoned()
+
+        text = f"The editor ended with unsaved edits to {_described(header)}."
+        self._ask("Recover", text, {"Restore": restore, "Discard": discard, "Later": _nothing})
+
+    def _has_changed_on_disk(self, path: Path) -> bool:
+        state = self._play.edited
+        known = (it.digests.get(path.resolve()) for it in state.authoring.documents())
+        try:
+            return digest_of(path.read_bytes()) not in known
+        except OSError:  # it is gone, or the write will fail too
+            return False
+
+    def _write(self, path: Path, then: Answer) -> None:
+        state = self._play.edited
+        if self._play.is_trying and not state.authoring.has_document_for(path):
+            self._play.stop(then=lambda: self._write(path, then))  # or it would save the play
+            return
+        with self._play.shown.showing_errors():
+            state.edits.history.seal()
             document = state.authoring.document_for(path, state.host.settings_sources)
+            refuse_own_prefab(path, document)
             omitted = write_scene(path, document, state.level.registry) | state.authoring.omitted
             if not state.edits.history.is_all_in(document):
                 omitted["the edits to some entities"] = "the game made them, and not this file"
-            self.path = path
-            state.authoring.note_saved(document)
+            if state.authoring.note_saved(document, path):
+                self._host.requests.append(lambda levels: levels.follow_file(state.level, path))
             state.edits.history.mark_saved()
+            self._recent.add(path)
             without = f", without {describe_omissions(omitted)}" if omitted else ""
-            state.set_status(f"Saved {path}{without}", is_error=bool(omitted))
-            say(state.status)
+            self._play.shown.set_status(f"Saved {path}{without}", is_error=bool(omitted))
+            say(self._play.shown.status)
             then()
 
 
-def _button(label: str) -> bool:
-    is_pressed = imgui.button(label, (90, 0))
-    imgui.same_line()
-    return is_pressed
+def _described(header: Header) -> str:
+    name = Path(header.level).name or "a scene with no name"
+    return f"{name}, made at {time.strftime('%H:%M on %d %B', time.localtime(header.time))}"
+
+
+def _label(text: str, index: int) -> str:
+    """Return a user's text as a menu item's label, of which Dear ImGui would hide "##" onwards."""
+    return f"{printable(text).replace('##', '# #')}##{index}"

@@ -1,11 +1,14 @@
 """The sandbox's undo history."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from engine.core.errors import GloamError
 from engine.loaders.scene.document import SceneDocument
 from engine.sandbox.authoring import Authoring, Change, StepChanges
+from engine.sandbox.document.edit_log import Note
 
 Act = Callable[[], object]
 
@@ -25,6 +28,13 @@ class _Step:
             self.flushed[subject] = self.changes.add(subject, self.deferred.pop(subject))
 
 
+class Mark(NamedTuple):
+    """The steps that were done and undone at some time."""
+
+    done: list[_Step]
+    undone: list[_Step]
+
+
 class History:
     """A list of steps that can be undone and redone.
 
@@ -36,7 +46,8 @@ class History:
         self._done: list[_Step] = []
         self._undone: list[_Step] = []
         self._open: _Step | None = None
-        self._saved: _Step | None = None
+        self._saved: object = None  # the newest step that the file has
+        self._floor = 0  # how many steps cannot be undone for now
         self._take_backs: list[Act] = []  # for the changes that no frame has been drawn with
         self._group: str | None = None
 
@@ -52,7 +63,7 @@ class History:
     @property
     def undoable(self) -> str | None:
         """The label of the step that `undo` would take back, if any."""
-        return self._done[-1].label if self._done else None
+        return self._done[-1].label if len(self._done) > self._floor else None
 
     @property
     def redoable(self) -> str | None:
@@ -143,7 +154,7 @@ class History:
             self._undone.pop()
 
     def undo(self) -> None:
-        if self._done:
+        if len(self._done) > self._floor:
             self.seal()
             self._undone.append(step := self._done.pop())
             for _, opposite in reversed(step.acts.values()):
@@ -161,6 +172,39 @@ class History:
         self.seal()
         self._saved = self._done[-1] if self._done else None
 
+    def mark_unsaved(self) -> None:
+        """Note that the level differs from its file, whatever is undone."""
+        self._saved = object()
+
+    def mark(self, *, is_floor: bool) -> Mark:
+        """Return the place to `return_to`. If it `is_floor`, undo and redo stay after it."""
+        self.seal()
+        mark = Mark(list(self._done), list(self._undone))
+        if is_floor:
+            self._floor, self._undone = len(self._done), []
+        return mark
+
+    def return_to(self, mark: Mark) -> None:
+        """Undo and redo until the steps are those of a mark. The world may have moved on."""
+        self.seal()
+        shared = self._shared_with(mark)
+        for step in reversed(self._done[shared:]):
+            _attempt(opposite for _, opposite in reversed(step.acts.values()))
+            step.changes.swap()
+        for step in mark.done[shared:]:
+            _attempt(act for act, _ in step.acts.values())
+            step.changes.swap()
+        self._done, self._undone = list(mark.done), list(mark.undone)
+        self._floor, self._take_backs = 0, []
+
+    def notes(self, since: Mark | None = None) -> list[Note]:
+        """Return the notes of the steps that are done, or of those that a mark lacks."""
+        steps = self._done[self._shared_with(since) if since else 0 :]
+        return [note for step in steps for note in step.changes.notes()]
+
+    def _shared_with(self, mark: Mark) -> int:
+        return sum(ours is theirs for ours, theirs in zip(self._done, mark.done, strict=False))
+
     def take_back(self) -> bool:
         """Cancel the newest change if no frame has been drawn with it. Return whether it was."""
         take_backs, self._take_backs = self._take_backs, []
@@ -171,3 +215,10 @@ class History:
     def confirm(self) -> None:
         """Note that a frame was drawn, so the newest change can no longer be taken back."""
         self._take_backs = []
+
+
+def _attempt(acts: Iterable[Act]) -> None:
+    """Do each act that the world still allows."""
+    for act in acts:
+        with contextlib.suppress(GloamError, ValueError):
+            act()

@@ -8,6 +8,9 @@ from engine.components.model import SUFFIXES
 from engine.sandbox.add_menu import SOUND_SUFFIXES, AddMenu
 from engine.sandbox.commands import Command, key_label, pressed, show_items
 from engine.sandbox.context_menu import ContextMenu
+from engine.sandbox.document import play_bar
+from engine.sandbox.document.play_mode import PlayMode
+from engine.sandbox.document.stage import Stage
 from engine.sandbox.edit_menu import EditMenu
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.file_commands import FileCommands
@@ -18,22 +21,31 @@ from engine.sandbox.viewport.viewport import Viewport
 class MenuBar:
     """Draws the menu bar, and runs the commands that are clicked or whose shortcuts are pressed."""
 
-    def __init__(self, state: EditorState, files: FileCommands, viewport: Viewport) -> None:
+    def __init__(
+        self,
+        state: EditorState,
+        files: FileCommands,
+        viewport: Viewport,
+        play: PlayMode,
+        stage: Stage,
+    ) -> None:
         self._state, self._files, self._viewport = state, files, viewport
         self._edit, self._add = EditMenu(state, files, viewport), AddMenu(state, files, viewport)
         self._view = ViewMenu(state, viewport)
         self._context = ContextMenu(state, viewport, self._add, self._edit, self._view)
-        self._speed = 1.0
+        self._play, self._stage = play, stage
 
     def show(self) -> None:
         """Draw the bar and the context menu, then run this frame's commands."""
         menus = {
-            "File": self._file_menu(),
+            "File": self._files.commands(),
             "Edit": self._edit.commands(),
             "Add": self._add.commands(self._viewport.ray_ahead),
-            "View": self._view.commands(),
+            "View": [*self._view.commands(), *self._stage.commands()],
         }
-        buttons = [*self._time_buttons(), *self._view.tool_buttons()]
+        overrides = self._state.host.overrides
+        time_buttons = play_bar.play_commands(self._play, overrides)
+        buttons = [*time_buttons, *self._view.tool_buttons()]
         controls, any_popup = self._state.host.controls, imgui.PopupFlags.ANY_POPUP
         is_busy = imgui.is_popup_open("", any_popup) or imgui.is_mouse_down(imgui.MouseButton.LEFT)
         triggered = self._context.show()
@@ -46,8 +58,9 @@ class MenuBar:
                         imgui.close_current_popup()
                     imgui.end_menu()
             for index, command in enumerate(buttons):
-                if index == 2:
-                    self._speed_slider()
+                if index == len(time_buttons):
+                    play_bar.show_speed(self._play, overrides)
+                    imgui.separator()
                 triggered += [command] * _button(command, key_label(command, controls))
             imgui.end_main_menu_bar()
         if not (imgui.get_io().want_capture_keyboard or self._files.is_asking or is_busy):
@@ -69,37 +82,13 @@ class MenuBar:
             models = ", ".join(SUFFIXES)
             raise ValueError(f"{path.name} is no scene (.json), sound or model ({models})")
 
-    def _file_menu(self) -> list[Command]:
-        return [
-            Command("Open", "Ctrl+O", self._files.choose_scene),
-            Command("Save", "Ctrl+S", self._files.save),
-            Command("Save as", "Ctrl+Shift+S", self._files.save_as),
-        ]
-
-    def _time_buttons(self) -> list[Command]:
-        overrides = self._state.host.overrides
-
-        def play() -> None:
-            overrides.speed = 0 if overrides.speed else self._speed
-
-        def step() -> None:
-            overrides.speed = 0
-            overrides.steps_requested += 1
-
-        return [Command("Play", "Space", play, overrides.speed > 0), Command("Step", ".", step)]
-
-    def _speed_slider(self) -> None:
-        overrides, flags = self._state.host.overrides, imgui.SliderFlags.ALWAYS_CLAMP
-        imgui.set_next_item_width(90)
-        _, self._speed = imgui.slider_float("##speed", self._speed, 0.02, 1, "speed %.2f", flags)
-        overrides.speed = overrides.speed and self._speed
-        imgui.separator()
-
 
 def _button(command: Command, keys: str) -> bool:
     color = imgui.Col.BUTTON_ACTIVE if command.is_on else imgui.Col.BUTTON
     imgui.push_style_color(imgui.Col.BUTTON, imgui.get_color_u32(color))
+    imgui.begin_disabled(command.action is None)
     is_pressed = imgui.button(command.label)
+    imgui.end_disabled()
     imgui.pop_style_color()
     imgui.set_item_tooltip(f"Key: {keys}")
     return is_pressed

@@ -1,6 +1,6 @@
 """Starts, stops and calls the functions of each entity's Script."""
 
-from collections.abc import KeysView
+from collections.abc import Callable, KeysView
 
 import esper
 
@@ -51,6 +51,20 @@ class Behaviours:
                 self._each_frame[entity] = new, plain
             for function in filter(is_async, new.functions):
                 new.tasks.append(self._tasks.start(function(app, entity), entity, new.is_current))
+
+    def checkpoint(self) -> Callable[[], None]:
+        """Return a function that forgets the Scripts that start later, or whose tasks end later."""
+        running, each_frame = dict(self._running), dict(self._each_frame)
+        unfinished = [(it, task) for it in running for task in running[it].tasks if not task.done]
+
+        def rewind() -> None:
+            for entity in {entity for entity, task in unfinished if task.done}:
+                each_frame.pop(entity, None)
+                for task in running.pop(entity).tasks:
+                    task.cancel()
+            self._running, self._each_frame = running, each_frame
+
+        return rewind
 
     def update(self, app: object, dt: float) -> None:
         """Call every running Script's plain functions."""

@@ -14,6 +14,7 @@ from engine.scripting.misspellings import check_hooks
 
 HOOKS = {"setup": ("app",), "update": ("app", "dt"), "fixed_update": ("app", "dt")}
 
+_SCRIPT_PREFIX = "gloam_script_"
 _script_numbers = itertools.count(1)
 
 
@@ -36,7 +37,7 @@ class Imports:
             source = path.read_bytes()
         except OSError as error:
             raise BadFileError(f"{path} cannot be read: {error.strerror}") from None
-        module = types.ModuleType(f"gloam_script_{next(_script_numbers)}")
+        module = types.ModuleType(f"{_SCRIPT_PREFIX}{next(_script_numbers)}")
         module.__file__ = str(path)
         self._scripts.add(module.__name__)
         sys.modules[module.__name__] = module  # dataclasses look their module up
@@ -54,6 +55,24 @@ class Imports:
         """Return the source files of this level's scripts and modules."""
         locations = (vars(module).get("__file__") for module in self._modules().values())
         return [Path(location) for location in locations if location]
+
+    @property
+    def has_scripts(self) -> bool:
+        return bool(self._scripts)
+
+    def namespaces(self) -> list[dict[str, object]]:
+        """Return the global variables of this level's scripts and modules."""
+        return [vars(module) for module in self._modules().values()]
+
+    def own_version_of(self, kind: type) -> type:
+        """Return the class that this level defines as another run of its modules defined `kind`."""
+        is_scripts = kind.__module__.startswith(_SCRIPT_PREFIX)
+        for name, module in self._modules().items():
+            found = vars(module).get(kind.__qualname__)
+            is_its_module = name in self._scripts if is_scripts else name == kind.__module__
+            if is_its_module and isinstance(found, type):
+                return found
+        return kind
 
     def withdraw(self) -> None:
         """Remove this level's modules from `sys.modules`, and its folders from `sys.path`."""

@@ -46,6 +46,7 @@ class Level:
         self.paused, self.time_scale = False, 1.0
         self.captures_mouse: bool | None = None  # None leaves it to the camera
         self.one_shot_sounds: set[int] = set()  # entities that are deleted when their Sound ends
+        self.has_run = False  # whether it has had a frame that the sandbox did not hold
         self._is_in_game_code = False
         self.touching: set[tuple[int, int]] = set()
         # For a touching (collider, other) pair: the body that holds the collider, if not itself.
@@ -118,6 +119,29 @@ class Level:
                 self.events.emit(event, entity, other)
             if body is not None and esper.entity_exists(body):
                 self.events.emit_to(body, event, body, other)
+
+    def checkpoint(self) -> Callable[[], None]:
+        """Return a function that puts the level back, but for what `game_objects` hold."""
+        attributes = self._played()
+        rewinds = [it.checkpoint() for it in (self.tasks, self.events, self.behaviours)]
+
+        def rewind() -> None:
+            try:
+                for each in rewinds:
+                    each()
+            finally:
+                vars(self).update(attributes)
+
+        return rewind
+
+    def game_objects(self) -> list[object]:
+        """Return the level's containers, its handlers and its modules' variables."""
+        return [*self._played().values(), *self.events.handlers(), *self.imports.namespaces()]
+
+    def _played(self) -> dict[str, object]:
+        """Return the attributes that play may change, and that saving does not."""
+        kept = ("file", "load_steps", "documents", "_is_in_game_code")
+        return {name: value for name, value in vars(self).items() if name not in kept}
 
     def forget_entities(self) -> None:
         """Drop all state that refers to entities, as esper was cleared and will reuse ids."""

@@ -222,6 +222,24 @@ class Tasks:
             for task in list(self._running.by_entity.get(entity, ())):
                 task.cancel()
 
+    @property
+    def count(self) -> int:
+        return len(self._running.tasks)
+
+    def checkpoint(self) -> Callable[[], None]:
+        """Return a function that cancels the tasks that start later, and sets the clock back."""
+        earlier, rewind_clock = set(self._running.tasks), self.timers.checkpoint()
+
+        def rewind() -> None:
+            for task in self._running.tasks.keys() - earlier:
+                task.waiters.clear()  # otherwise cancelling it would resume those that await it
+            while later := [it for it in self._running.tasks if it not in earlier]:
+                for task in later:
+                    task.cancel()
+            rewind_clock()
+
+        return rewind
+
     def begin_frame(self, dt: float) -> None:
         self.timers.begin_frame(dt)
 

@@ -20,6 +20,18 @@ class SandboxSystem(esper.Processor):
         self._host, self._warn_once = host, warn_once
         self._overlay, self._controls = host.overlay, host.controls
         self.editor: Editor | None = None
+        self.requests = host.requests
+
+    @property
+    def is_trying(self) -> bool:
+        """Whether the editor is playing a level that had never run, and that Stop will put back."""
+        return bool(self.editor and self.editor.play.is_trying)
+
+    def stop_trying(self) -> bool:
+        """Press Stop if the editor `is_trying` a level, and return whether it was."""
+        if self.editor and self.is_trying:
+            self.editor.play.stop()
+        return self.is_trying
 
     def process(self, dt: float) -> None:
         if self._controls.dropped_files:  # unless the game has taken the sandbox's key away
@@ -42,6 +54,11 @@ class SandboxSystem(esper.Processor):
         If it has unsaved edits, the user is asked, and `proceed` is called later if they agree.
         """
         return not self.editor or self.editor.files.allows(doing, proceed)
+
+    def allows_switch(self, proceed: Callable[[], object]) -> bool:
+        """Return whether the game may switch level now, as `allows` does."""
+        is_in_trial = self.editor and self.editor.play.is_in_trial
+        return bool(is_in_trial) or self.allows("Switching level", proceed)
 
     def handle_error(self, error: Exception) -> bool:
         """Return whether the user's last edit caused this error. If so, that edit is undone."""

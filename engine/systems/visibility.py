@@ -131,6 +131,7 @@ class VisibilitySystem(esper.Processor):
         hdr, quality = settings.pipeline == "hdr", self._quality(cameras.main)
         time = self._current.level.tasks.time
         instances = self._drawables.update(changes, origin, linear=hdr, time=time)
+        self._lights.preview_slot = camera if self._overrides.preview_light else None
         light_set = self._lights.update(
             changes, origin, settings.exposure if hdr else 1, linear=hdr, soft=quality.effects
         )

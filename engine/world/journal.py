@@ -6,6 +6,7 @@ replacing those sets with ones that record their changes costs only as much as t
 is pinned exactly, and tests/world/test_journal.py fails if it stops working this way.
 """
 
+import operator
 from typing import Any, TypeVar
 
 import esper
@@ -151,6 +152,21 @@ def set_processors(new: list[esper.Processor]) -> None:
     esper._processors[:] = new
     esper._processors_dict.clear()
     esper._processors_dict.update({type(processor): processor for processor in new})
+
+
+def copy_entities() -> dict[int, dict[type, Any]]:
+    """Return which components each entity has now."""
+    return dict(zip(esper._entities, map(dict.copy, esper._entities.values()), strict=True))
+
+
+def entities_unlike(copied: dict[int, dict[type, Any]]) -> list[int]:
+    """Return the entities that have come, gone or changed components since `copy_entities`."""
+    now, unlike = esper._entities, list(esper._entities.keys() ^ copied.keys())
+    for entity, old in copied.items():
+        new = now.get(entity, old)
+        if len(new) != len(old) or not all(map(operator.is_, new.values(), old.values())):
+            unlike.append(entity)
+    return sorted(unlike)
 
 
 def restore_entity(entity: int, components: dict[type, Any]) -> None:

@@ -54,6 +54,8 @@ class Scene:
     The slot is then given to a later entity.
     """
 
+    kinds = _KINDS  # the classes of component that it mirrors
+
     def __init__(self) -> None:
         self.journal = journal.Journal()
         self._followers: weakref.WeakSet[Follower] = weakref.WeakSet()
@@ -71,8 +73,7 @@ class Scene:
         self._slots_with: dict[type[Record], Ints] = {}  # a cache
         self._tree = TransformTree(self)
         self._mesh_writes = WriteCursor(MeshRef)
-        for follower in self._followers:
-            follower.note_reset()
+        self.reset_followers()
 
     # Keeping up with the world
 
@@ -117,6 +118,11 @@ class Scene:
         follower = Follower(self, keys, list_removed=list_removed)
         self._followers.add(follower)
         return follower
+
+    def reset_followers(self) -> None:
+        """Make every follower start again, as for another world. The slots stay as they are."""
+        for follower in self._followers:
+            follower.note_reset()
 
     # Slots and components, as of the last `sync`
 

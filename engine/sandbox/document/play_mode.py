@@ -1,0 +1,229 @@
+"""Play and Stop."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from engine.core.editor_overrides import EditorCamera
+from engine.maths.arrays import Ints
+from engine.sandbox.document.checkpoint import Checkpoint
+from engine.sandbox.document.edit_log import Note
+from engine.sandbox.document.replay import Replay, Twins
+from engine.sandbox.document.trial import Keys, Trial, script_entities
+from engine.sandbox.editor_state import EditorState
+from engine.sandbox.history import Mark
+from engine.sandbox.host import EditorHost, Levels
+from engine.scripting import error_reports
+
+
+@dataclass
+class _Start:
+    """How things stood when Play was pressed."""
+
+    checkpoint: Checkpoint
+    mark: Mark
+    camera: EditorCamera | None
+    sets: list[Ints]  # the selection, and what was hidden and locked
+    active: int | None
+    trial: Trial | None
+
+
+@dataclass
+class _Tuning:
+    """The edits that were made in play, and that Stop took back."""
+
+    notes: list[Note]
+    twins: Twins
+
+
+class PlayMode:
+    """Lets game time pass, and puts the level back afterwards.
+
+    `edited` is the state of the level that is saved. `shown` is the one in the window: another
+    while a script's level is played. A level `is_live` if it had run before the sandbox opened.
+    """
+
+    def __init__(self, host: EditorHost) -> None:
+        self._host, self.speed = host, 1.0
+        self._start: _Start | None = None
+        self._tuning: _Tuning | None = None
+        self._is_switching = False  # a start or a stop is waiting for the frame to end
+        self._camera_due: list[EditorCamera | None] = []
+        self._edit(EditorState(host))
+
+    @property
+    def is_playing(self) -> bool:
+        """Whether there is something for Stop to put back, even if time is held."""
+        return self._start is not None
+
+    @property
+    def is_trying(self) -> bool:
+        """Whether a level that had never run is being played."""
+        return self.is_playing and not self.is_live
+
+    @property
+    def is_in_trial(self) -> bool:
+        return bool(self._start and self._start.trial)
+
+    @property
+    def has_tuning(self) -> bool:
+        """Whether there are edits from play to keep."""
+        if self._start:
+            since = None if self._start.trial else self._start.mark
+            return bool(self.shown.edits.history.notes(since))
+        return self._tuning is not None
+
+    def follow_level(self) -> EditorState:
+        """Return the state to show, now that another level or world is running."""
+        if self.is_in_trial:
+            self.shown = EditorState(self._host)
+            self.shown.authoring.keeps_notes = True
+            self._follow_into_trial()
+        elif self.edited.is_current:
+            self.shown = self.edited
+        else:
+            file = self.edited.level.file
+            if file and file == self._host.current.level.file and self._host.overlay.sandbox:
+                self._camera_due = [self._host.overrides.camera]  # it has been reloaded
+            if self.is_trying:
+                self._host.overrides.speed, self._host.overlay.sandbox = 0, True
+            self._edit(EditorState(self._host))
+        return self.shown
+
+    def place_camera(self) -> None:
+        """Put the editor's camera back, if Stop or a reload has asked for that."""
+        if self._camera_due:
+            self._host.overrides.camera = self._camera_due.pop()
+
+    def play(self) -> None:
+        """Let time pass at `speed`, or hold it if it is passing."""
+        if self._host.overrides.speed:
+            self._host.overrides.speed = 0
+        else:
+            self._begin(lambda: setattr(self._host.overrides, "speed", self.speed))
+
+    def step(self) -> None:
+        """Let one frame's time pass."""
+        overrides = self._host.overrides
+
+        def request() -> None:
+            overrides.speed = 0
+            overrides.steps_requested += 1
+
+        self._begin(request)
+
+    def hand_over(self) -> None:
+        """Let the game run at full speed, as the sandbox has been closed."""
+        if self.is_live:  # it plays on with the edits, and there is no going back
+            self._start = self._tuning = None
+            self._host.overrides.speed = 1
+        else:
+            self._begin(lambda: setattr(self._host.overrides, "speed", 1))
+
+    def stop(self, then: Callable[[], object] = lambda: None) -> None:
+        """Put everything back before the next frame, and call `then`."""
+        if self._start and not self._is_switching:
+            self._host.overrides.speed, self._is_switching = 0, True
+            self._host.requests.append(lambda levels: self._stop(levels, then))
+
+    def keep(self) -> None:
+        """Stop, and make the edits from play again as one step."""
+        if self._start:
+            self.stop(then=self.keep)
+        elif tuning := self._tuning:
+            self._tuning, replay = None, Replay(self.edited, tuning.twins)
+            with self.edited.edits.history.group("the changes from play"):
+                replay.run(tuning.notes)
+            lost = ", but not those to what play had made" * bool(replay.left_out)
+            self.edited.set_status(f"Kept the changes from play{lost}", is_error=bool(lost))
+
+    def _edit(self, state: EditorState) -> None:
+        self.edited = self.shown = state
+        self._start = self._tuning = None
+        self.is_live = state.level.has_run
+        self._keys: Keys | None = None
+        if state.level.imports.has_scripts and not self.is_live:
+            self._keys, state.authoring.keeps_notes = script_entities(state.level), True
+
+    def _begin(self, run: Callable[[], object]) -> None:
+        """Note how things stand, unless play has begun already, and call `run`."""
+        if self._is_switching:
+            return
+        if self._start:
+            run()
+            return
+        host, state = self._host, self.edited
+        sets = [it.entities for it in (state.selection, state.hidden, state.locked)]
+        mark = state.edits.history.mark(is_floor=not self.is_live)
+        start = _Start(Checkpoint(host), mark, host.overrides.camera, sets, state.selected, None)
+        state.authoring.keeps_notes, self._tuning = True, None
+        state.set_status("")
+        host.requests.append(lambda levels: levels.forget_play_error())
+        if self._keys is None:
+            self._start = start
+            run()
+        else:
+            self._is_switching = True
+            host.requests.append(lambda levels: self._begin_trial(levels, start, run))
+
+    def _begin_trial(self, levels: Levels, start: _Start, run: Callable[[], object]) -> None:
+        self._is_switching = False
+        try:
+            start.trial = trial = Trial(self.edited, self._keys or {})
+            levels.begin_trial(trial.unsaved, trial.repeat_edits)
+        except Exception as error:
+            self._restore(start)
+            print(error_reports.report(error), end="", file=sys.stderr, flush=True)
+            self.edited.set_status(error_reports.summary(error), is_error=True)
+            return
+        self._start = start
+        if self._host.overlay.sandbox:
+            self._camera_due = [start.camera]
+        run()
+
+    def _follow_into_trial(self) -> None:
+        """Select the played twins of what was selected, unless the game has switched level."""
+        start, shown = self._start, self.shown
+        if not (start and start.trial):
+            return
+        if start.trial.level is not shown.level:
+            start.trial.twins.clear()
+        twins = start.trial.twins
+        chosen = [twins[it] for it in start.sets[0].tolist() if it in twins]
+        shown.selection.set(chosen, active=twins.living(start.active))
+        if start.trial.left_out:
+            cause = "the script made other entities this time"
+            shown.set_status(f"Some edits are not in this play: {cause}", is_error=True)
+
+    def _stop(self, levels: Levels, then: Callable[[], object]) -> None:
+        start, self._start, self._is_switching = self._start, None, False
+        if start is None:
+            return
+        self.shown.edits.history.seal()
+        notes = self.shown.edits.history.notes(None if start.trial else start.mark)
+        twins = Twins(same=True)
+        if start.trial:
+            levels.end_trial()
+            twins = Twins((twin, entity) for entity, twin in start.trial.twins.items())
+        self._restore(start)
+        levels.forget_play_error()
+        self._tuning, self.shown = _Tuning(notes, twins) if notes else None, self.edited
+        if notes:
+            self.edited.set_status("Your changes in play were taken back. Keep makes them again.")
+        elif start.checkpoint.has_running_tasks and not start.trial:
+            self.edited.set_status("Stopped. Tasks that were running before Play have moved on.")
+        with self.edited.showing_errors():
+            then()
+
+    def _restore(self, start: _Start) -> None:
+        host, state = self._host, self.edited
+        state.edits.history.return_to(start.mark)
+        start.checkpoint.restore()
+        state.authoring.keeps_notes = self._keys is not None
+        state.selection.set(start.sets[0], active=start.active)
+        state.hidden.set(start.sets[1])
+        state.locked.set(start.sets[2])
+        state.set_status("")
+        host.overrides.speed, self._camera_due = 0, [start.camera]
+        host.overrides.camera = start.camera
+        host.overlay.sandbox = True

@@ -1,0 +1,109 @@
+"""Stores copies of unsaved edits, and finds those whose editors have gone.
+
+A copy is a line of JSON and then the scenes' bytes. Its editor holds a lock on a file beside it,
+which the system releases however that process ends.
+"""
+
+import contextlib
+import json
+import os
+import secrets
+import sys
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from engine.core.writing import atomic_write
+
+
+class StoredScene(msgspec.Struct):
+    path: str  # where its relative paths start from
+    size: int
+    digests: dict[str, str]  # of the files that the edits were made to
+
+
+class Header(msgspec.Struct):
+    level: str  # the file that was being edited, or "" for a scene that had none
+    opens: str  # the file to open, with the scenes in the place of their files
+    time: float
+    scenes: list[StoredScene]
+
+
+class RecoveryFile:
+    """One copy, which no other editor offers or changes while this object holds its lock."""
+
+    def __init__(self, path: Path, lock: BinaryIO) -> None:
+        self.path, self._lock = path, lock
+
+    @classmethod
+    def create(cls, folder: Path) -> "RecoveryFile":
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        claimed = cls.claim(folder / f"{secrets.token_hex(8)}.edits")
+        if claimed is None:
+            raise OSError(f"no file can be locked in {folder}")
+        return claimed
+
+    @classmethod
+    def claim(cls, path: Path) -> "RecoveryFile | None":
+        """Return the copy at `path`, or None if a running editor has it."""
+        lock = path.with_suffix(".lock").open("ab")
+        try:
+            _lock(lock)
+        except OSError:
+            lock.close()
+            return None
+        return cls(path, lock)
+
+    def write(self, header: Header, scenes: list[bytes]) -> None:
+        with atomic_write(self.path) as draft, draft.open("wb") as file:
+            file.writelines([_encode(header), b"\n", *scenes])
+            file.flush()
+            os.fsync(file.fileno())
+
+    def read(self) -> tuple[Header, dict[Path, bytes]]:
+        with self.path.open("rb") as file:
+            header = _decode(file.readline())
+            return header, {Path(it.path): file.read(it.size) for it in header.scenes}
+
+    def release(self) -> None:
+        """Leave the copy for another editor to offer."""
+        self._lock.close()
+
+    def delete(self) -> None:
+        self.path.unlink(missing_ok=True)
+        self.release()
+        with contextlib.suppress(OSError):
+            self.path.with_suffix(".lock").unlink()
+
+
+def abandoned(folder: Path) -> list[tuple[Path, Header]]:
+    """Return the copies that no running editor holds, newest first."""
+    found = []
+    for path in folder.glob("[!.]*.edits"):
+        with contextlib.suppress(OSError, ValueError, msgspec.MsgspecError):
+            if claimed := RecoveryFile.claim(path):
+                claimed.release()
+                with path.open("rb") as file:
+                    found.append((path, _decode(file.readline())))
+    return sorted(found, key=lambda it: -it[1].time)
+
+
+# The standard library's JSON keeps the lone surrogates that a file's name may have.
+def _encode(header: Header) -> bytes:
+    return json.dumps(msgspec.to_builtins(header)).encode()
+
+
+def _decode(line: bytes) -> Header:
+    return msgspec.convert(json.loads(line), Header)
+
+
+def _lock(file: BinaryIO) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

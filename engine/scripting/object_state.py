@@ -1,0 +1,125 @@
+"""Notes what a game's Python objects hold, so that they can be put back in place."""
+
+import builtins
+import collections
+import contextlib
+import copy
+import dataclasses
+import enum
+import functools
+import random
+import sys
+import types
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from engine.loaders.scene import hints
+from engine.loaders.scene.unknown import UnknownComponent
+from engine.scripting.error_reports import is_game_file
+
+_is_game_file = functools.cache(is_game_file)
+
+
+class ObjectState:
+    """The contents of some objects, and of all that they hold.
+
+    It follows containers, closures and instances of the game's classes. A running coroutine or
+    generator, and an object of another library, stay as they are.
+    """
+
+    def __init__(self, roots: Iterable[object]) -> None:
+        self._steps: list[tuple[Callable[..., object], Any, Any]] = []
+        self._is_games: dict[type, bool] = {}
+        waiting, seen = list(roots), dict[int, object]({id(vars(builtins)): None})
+        while waiting:
+            if type(value := waiting.pop()) not in hints.JSON_SCALARS and id(value) not in seen:
+                seen[id(value)] = value
+                waiting += self._note(value)
+
+    def restore(self) -> None:
+        for put, target, contents in self._steps:
+            put(target, contents)
+
+    def _note(self, value: Any) -> Iterable[object]:
+        """Note an object's own contents, and return the objects among them."""
+        if isinstance(value, dict):
+            self._steps.append((_refill, value, items := dict(value)))
+            return items.values()
+        if isinstance(value, list | set | collections.deque | bytearray):
+            self._steps.append((_refill, value, listed := list(value)))
+            return listed
+        if isinstance(value, tuple | frozenset):
+            return value
+        if isinstance(value, types.FunctionType | types.MethodType | functools.partial):
+            return _captured_by(value)
+        if isinstance(value, types.CellType):
+            with contextlib.suppress(ValueError):  # it is empty
+                self._steps.append((_set_cell, value, value.cell_contents))
+                return [value.cell_contents]
+        elif self._is_the_games(type(value)):
+            slots = {
+                name: getattr(value, name) for name in _slots(type(value)) if hasattr(value, name)
+            }
+            self._steps += [(_set_attributes, value, slots)] if slots else []
+            return [*slots.values(), getattr(value, "__dict__", None)]
+        else:
+            self._note_numbers(value)
+        return ()
+
+    def _note_numbers(self, value: Any) -> None:
+        if isinstance(value, np.ndarray) and value.flags.writeable:
+            self._steps.append((np.copyto, value, value.copy()))
+        elif isinstance(value, random.Random) and not isinstance(value, random.SystemRandom):
+            self._steps.append((type(value).setstate, value, value.getstate()))
+        elif isinstance(value, np.random.Generator):
+            bits = value.bit_generator
+            self._steps.append((_set_attributes, bits, {"state": bits.state}))
+        elif hints.is_glm(type(value)):
+            self._steps.append((_set_items, value, copy.copy(value)))
+
+    def _is_the_games(self, cls: type) -> bool:
+        if cls not in self._is_games:
+            file = getattr(sys.modules.get(cls.__module__), "__file__", None)
+            is_engines = cls.__module__.partition(".")[0] == "engine"
+            self._is_games[cls] = not issubclass(cls, type | enum.Enum) and (
+                issubclass(cls, UnknownComponent | types.SimpleNamespace)
+                or (dataclasses.is_dataclass(cls) and not is_engines)
+                or bool(file and _is_game_file(file))
+            )
+        return self._is_games[cls]
+
+
+def _captured_by(function: Any) -> Iterable[object]:
+    if isinstance(function, functools.partial):
+        return [function.func, *function.args, *function.keywords.values()]
+    if isinstance(function, types.MethodType):
+        return [function.__self__]
+    return function.__closure__ or () if _is_game_file(function.__code__.co_filename) else ()
+
+
+@functools.lru_cache(maxsize=64)
+def _slots(kind: type) -> list[str]:
+    members = (it for cls in kind.__mro__ for it in vars(cls).items())
+    return [name for name, it in members if isinstance(it, types.MemberDescriptorType)]
+
+
+def _refill(container: Any, contents: Any) -> None:
+    container.clear()
+    (container.update if isinstance(container, dict | set) else container.extend)(contents)
+
+
+def _set_cell(cell: types.CellType, value: object) -> None:
+    cell.cell_contents = value
+
+
+def _set_attributes(target: object, values: dict[str, object]) -> None:
+    for name, value in values.items():
+        with contextlib.suppress(AttributeError):  # it is read-only
+            object.__setattr__(target, name, value)
+
+
+def _set_items(target: Any, saved: Any) -> None:
+    for index, item in enumerate(saved):
+        target[index] = item

@@ -1,0 +1,68 @@
+"""Making, placing, changing and reverting prefabs in the editor."""
+
+import json
+
+from engine import LightComponent, Transform
+
+POST = {"id": "post", "Name": {"text": "post"}, "Transform": {"position": [4, 0, 1]}, "MeshRef": {}}
+BULB = {
+    "id": "bulb",
+    "Name": {"text": "bulb"},
+    "Transform": {"position": [0, 2, 0], "parent": "post"},
+    "LightComponent": {},
+    "Wire": {"to": "switch", "volts": 3},
+}
+SWITCH = {"id": "switch", "Name": {"text": "switch"}, "Switch": {"lamp": "bulb"}}
+
+
+def made(edit, game):
+    hand = edit(POST, BULB, SWITCH)
+    hand.select(game.find("post"))
+    hand.click("File", "Make a prefab")
+    hand.type("lamp.json")
+    return hand
+
+
+def test_a_prefab_takes_the_selections_place_and_references_cross_it_both_ways(edit, game):
+    hand = made(edit, game)
+    assert game.get(game.find("bulb"), Transform).world_position == (4, 2, 1)
+    switch, root, bulb = hand.saved()
+    assert (root["Transform"], root["MeshRef"]) == (POST["Transform"], {"mesh": "lamp.json"})
+    assert (bulb["part"], bulb["Wire"]) == ("bulb", {"to": "switch"})
+    assert switch["Switch"]["lamp"] == {"$entity": bulb["id"], "$text": "bulb"}
+    hand.press("lctrl", "z")
+    assert hand.saved() == [POST, BULB, SWITCH]
+
+
+def test_a_copys_changes_are_listed_and_a_reverted_one_follows_the_file_again(edit, game):
+    hand = made(edit, game)
+    light = game.get(bulb := game.find("bulb"), LightComponent)
+    hand.assign(light, "intensity", 7)
+    hand.assign(light, "range", 3)
+    hand.assign(hand.own(bulb, "Wire"), "volts", 9)
+    assert {"bulb: LightComponent.intensity", "bulb: Wire.volts"} <= set(hand.places["words"])
+    hand.click("Revert##0")
+    assert (light.intensity, hand.saved()[2]["LightComponent"]) == (1, {"range": 3})
+    hand.click("Revert all##prefab")
+    assert (light.range, hand.own(bulb, "Wire").volts) == (None, 3)
+    assert hand.saved()[2].keys() == {"part_of", "part", "id"}
+    hand.editor.state.edits.delete(bulb)
+    hand.settle()
+    hand.click("Place afresh##prefab")
+    assert (game.has(game.find("bulb"), LightComponent), len(hand.saved())) == (True, 2)
+
+
+def test_a_scene_cannot_come_to_hold_itself(edit, game, tmp_path):
+    hand = made(edit, game)
+    lamp = (tmp_path / "lamp.json").read_bytes()
+    hand.press("lctrl", "lshift", "s")
+    hand.type("lamp.json")
+    assert ("cannot hold itself" in hand.words, (tmp_path / "lamp.json").read_bytes()) == (
+        True,
+        lamp,
+    )
+    hand.saved()
+    hand.click("Open##prefab", "Add", "Scene")
+    hand.type("a.json")
+    assert "cannot hold itself" in hand.words
+    assert [it["id"] for it in json.loads(lamp)["entities"]] == ["post", "bulb"]

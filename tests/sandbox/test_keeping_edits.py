@@ -1,0 +1,282 @@
+"""No edit and no file is lost: not to a crash, another program, New, play or undo."""
+
+import dataclasses
+import json
+import os
+import random
+import subprocess
+import sys
+
+import esper
+import numpy as np
+import pytest
+
+from editor_driver import EditorDriver
+from engine import Entity, LightComponent, Material, MeshRef, RigidBody, Transform
+from engine.loaders.scene.format import UNTITLED
+from engine.sandbox.commands import Command
+from engine.sandbox.document import overrides, prefabs, recovery
+from engine.sandbox.document.user_folder import user_folder as find_user_folder
+from engine.testing import MockGL, PuppetApp
+from gltf_builder import skinned_arm
+from host import ROOT
+from window_driver import wait_until
+
+CUBE = {"id": "cube", "Name": {"text": "cube"}, "Transform": {}, "MeshRef": {}}
+EDITOR = f"""
+import sys, time
+from pathlib import Path
+sys.path.append({str(ROOT / "tests/support")!r})
+from editor_driver import EditorDriver
+from engine.testing import MockGL, PuppetApp
+from sandbox_driver import track_widgets
+app = PuppetApp((1200, 900), gl=MockGL(record=False))
+EditorDriver(app, track_widgets(setattr), Path(sys.argv[1]), None).click("Add", "Cone")
+app.advance(0.5)
+time.sleep(600)
+"""
+
+
+def meshes():
+    return sorted(str(it.mesh) for _, it in esper.get_component(MeshRef))
+
+
+def copies(folder):
+    return list(folder.glob("recovery/[!.]*.edits"))
+
+
+@pytest.mark.parametrize("name", ["a.json", UNTITLED])
+def test_edits_are_offered_back_once_their_editor_is_killed(
+    game, places, tmp_path, user_folder, name
+):
+    file, had = tmp_path / name, [] if name == UNTITLED else ["cube"]
+    if had:
+        file.write_text(json.dumps({"version": 2, "entities": [CUBE]}))
+    with subprocess.Popen([sys.executable, "-c", EDITOR, file], env=os.environ) as other:
+        try:
+            wait_until(lambda: copies(user_folder))
+            assert recovery.abandoned(user_folder / "recovery") == []
+        finally:
+            other.kill()
+    game.resize((1200, 900))
+    hand = EditorDriver(game, places, file, tmp_path / "a.json")
+    assert ("unsaved edits" in hand.words, meshes()) == (True, had)
+    hand.click("Restore")
+    assert (meshes(), hand.editor.files.is_saved) == (["cone", *had], False)
+    hand.press("lctrl", "s")
+    if not had:
+        hand.type("a.json")
+    assert len(hand.saved()) == len(had) + 1
+    wait_until(lambda: not copies(user_folder))
+
+
+@pytest.mark.parametrize(("answer", "left"), [("Cancel", 1), ("Discard", 0)])
+def test_an_editor_that_ends_at_once_leaves_a_copy_unless_it_was_told_not_to(
+    edit, game, user_folder, answer, left
+):
+    hand = edit(script="def setup(app): app.spawn('cube', name='made')")
+    hand.editor.state.edits.assign(game.get(game.find("made"), Transform), "scale", 3)
+    assert not game._runtime.sandbox.allows("Closing", print)
+    hand.editor.files._question.answers[answer]()
+    game.close()
+    assert [b"[3.0, 3.0, 3.0]" in it.read_bytes() for it in copies(user_folder)] == [True] * left
+
+
+def test_with_no_window_the_users_own_folder_is_left_alone(monkeypatch):
+    for name in ("GLOAM_USER_FOLDER", "PYTEST_CURRENT_TEST"):
+        monkeypatch.delenv(name, raising=False)
+    assert find_user_folder(has_window=True).is_absolute()
+    assert find_user_folder(has_window=False) is None
+
+
+def test_a_file_that_another_program_wrote_is_not_overwritten_unasked(edit, game):
+    hand = edit(CUBE)
+    hand.click("Add", "Cone")
+    hand.file.write_text(theirs := '{"version": 2}')
+    for answer in ("Cancel", "Overwrite"):
+        hand.press("lctrl", "s")
+        assert ("changed on disk" in hand.words, hand.file.read_text()) == (True, theirs)
+        hand.click(answer)
+    assert len(hand.saved()) == 2
+
+
+def test_a_changed_file_is_reloaded_only_after_play_and_with_leave(places, tmp_path):
+    (file := tmp_path / "a.json").write_text(json.dumps({"version": 2, "entities": [CUBE]}))
+    with PuppetApp((1200, 900), gl=MockGL(record=False), reload=True) as app:
+        hand = EditorDriver(app, places, file, file)
+        hand.click("Add", "Cone", "Play")
+
+        def is_noticed():
+            file.write_text('{"version": 2, "entities": [{"MeshRef": {"mesh": "plane"}}]}')
+            app.step()
+            return app._level_switcher._reload_after_play
+
+        wait_until(is_noticed)
+        hand.click("Stop")
+        assert ("Reloading would lose" in hand.words, meshes()) == (True, ["cone", "cube"])
+        hand.click("Discard")
+        assert meshes() == ["plane"]
+
+
+def test_a_new_name_is_a_scene_with_a_preview_light_that_nothing_else_sees(edit, game):
+    hand = edit()
+    assert (game.stats.lights, esper.get_component(LightComponent)) == (1, [])
+    assert (hand.file.exists(), "Grid" in game.systems, hand.saved()) == (False, True, [])
+    hand.click("Play")
+    assert (game.stats.lights, "Grid" in game.systems) == (0, False)
+    hand.click("Stop", "Add", "Point light")
+    assert (game.stats.lights, len(hand.saved())) == (1, 1)
+
+
+def test_new_asks_first_and_the_last_file_is_among_the_recent(edit, game, tmp_path):
+    hand = edit(CUBE)
+    hand.click("Add", "Cone")
+    hand.press("lctrl", "n")
+    hand.click("Save")
+    assert (meshes(), hand.editor.files.path) == ([], None)
+    hand.click("File", "Open recent", next(iter(_labels(hand, "Open recent"))))
+    assert (meshes(), game.time) == (["cone", "cube"], 0)
+
+
+def _labels(hand, menu):
+    return [
+        it.label for top in hand.editor.files.commands() if top.label == menu for it in top.items
+    ]
+
+
+@dataclasses.dataclass
+class Lock:
+    door: Entity
+    word: str
+    keys: dict[Entity, int]
+    spare: list[int]
+    again: list[int]
+
+
+def test_unknown_components_are_shown_and_come_whole_through_edits(edit, game):
+    lock = {"door": "door", "word": "door", "keys": {"door": 1, "key": 2}}
+    lock |= {"spare": {"$id": 1, "$value": [7]}, "again": {"$ref": 1}}
+    entities = [
+        {"id": "door", "Name": {"text": "door"}, "Transform": {}, "Lock": lock},
+        {"id": "key", "Name": {"text": "key"}, "Transform": {}},
+    ]
+    hand = edit(*entities)
+    door = hand.select(game.find("door"))
+    assert {"Lock", "word"} <= hand.places.keys()
+    assert hand.saved() == entities
+    hand.press("lctrl", "d")
+    hand.editor.state.edits.delete([door, game.find("key")])
+    hand.saved()
+    with PuppetApp(gl=MockGL()) as app:
+        app.register(Lock)
+        app.load(hand.file)
+        [(twin, loaded)] = esper.get_component(Lock)
+        assert (loaded.door, loaded.word, loaded.spare) == (twin, "door", [7])
+        assert loaded.again is loaded.spare
+        assert [(esper.entity_exists(it), n) for it, n in loaded.keys.items()] == [
+            (True, 1),
+            (False, 2),
+        ]
+
+
+def choices(hand, rng, folder):
+    """Return edits of every kind, for the selection."""
+    editor, state = hand.editor, hand.editor.state
+    bar, edits, entity = editor._menu_bar, state.edits, state.selected
+    menus = [*bar._edit.commands(), *bar._add.commands(editor.viewport.ray_ahead)]
+    skipped = ("Model", "Scene", "Sound", "Rename", "Undo", "Redo")
+    commands = [it for it in menus if it.action and not it.label.startswith(skipped)]
+    chosen = [rng.choice(commands[: len(commands) // 2]).action, rng.choice(commands).action] * 3
+    chosen += [lambda: bar._add.add_file(folder / "kit.json", editor.viewport.ray_ahead())]
+    chosen += [lambda: edits.assign(hand.app.settings, "exposure", rng.uniform(1, 2))]
+    if entity and (transform := esper.try_component(entity, Transform)):
+        other = rng.choice(esper.get_component(Transform))[0]
+        copy = overrides.copy_holding(state, entity)
+        chosen += [
+            lambda: edits.assign(transform, "position", (rng.random(), 2, 0)),
+            lambda: edits.write(np.array([entity]), Transform, "scale", rng.uniform(1, 2)),
+            lambda: edits.put(entity, LightComponent, rng.choice([None, LightComponent("spot")])),
+            lambda: edits.put(entity, Material, Material(roughness=rng.random())),
+            lambda: edits.reparent(entity, other),
+            lambda: copy and overrides.revert(state, copy, list(copy.overrides())),
+            lambda: copy and overrides.place_afresh(state, copy),
+            lambda: prefabs.make_prefab(state, folder / f"made {rng.random()}.json"),
+        ]
+    return chosen
+
+
+@pytest.mark.filterwarnings("ignore:.*the joints and morphs")
+@pytest.mark.parametrize("seed", range(1))
+def test_random_edits_plays_and_stops_undo_to_the_first_bytes(edit, game, tmp_path, seed):
+    skinned_arm().save(tmp_path / "arm.glb")
+    arm = {"id": "arm", "MeshRef": {"mesh": "arm.glb"}, "Animator": {"clip": "lift"}}
+    ball = CUBE | {"RigidBody": {}, "Wire": {"to": "arm", "volts": 3}}
+    (tmp_path / "kit.json").write_text(json.dumps({"version": 2, "entities": [ball, arm]}))
+    hand, rng = edit(ball, arm, {"MeshRef": {"mesh": "kit.json"}}), random.Random(seed)
+    state, play, due = hand.editor.state, hand.editor.play, []
+    hand.editor._menu_bar._context.show = lambda: [Command("", "", due.pop()) for _ in due[:]]
+
+    def world():
+        game.save(tmp_path / "world.json")
+        return (tmp_path / "world.json").read_bytes()
+
+    def saved():
+        hand.editor.files.save()
+        return hand.file.read_bytes()
+
+    def edit_at_random():
+        placed = [it for it, _ in esper.get_component(Transform) if it != game.camera]
+        state.selection.set(rng.sample(placed, min(rng.choice([1, 1, 3]), len(placed))))
+        game.step()
+        due.append(rng.choice(choices(hand, rng, tmp_path)))
+        hand.settle(2)
+
+    hand.select(game.find("cube"))
+    hand.press("lctrl", "c")
+    first, first_world = saved(), world()
+    for _ in range(24):
+        edit_at_random()
+        if rng.random() < 0.2:
+            before = saved(), world()
+            play.play()
+            hand.settle()
+            edit_at_random()
+            play.stop()
+            game.step()
+            assert (saved(), world()) == before
+            if rng.random() < 0.5:
+                play.keep()
+                game.step()
+    edited, edited_world, history = saved(), described(), state.edits.history
+    while history.undoable:
+        history.undo()
+    game.step()
+    assert saved() == first
+    assert world() == first_world
+    while history.redoable:
+        history.redo()
+    assert saved() == edited
+    hand.editor.files.open(hand.file)
+    game.step()
+    assert described() == edited_world
+
+
+def described():
+    """Describe what is drawn, lit and simulated, whatever the entities' numbers."""
+    return sorted(
+        repr([round(it, 5) + 0 for it in (*transform.world_position, *transform.scale)])
+        + repr([esper.try_component(entity, it) for it in (LightComponent, RigidBody)])
+        + repr((paint := esper.try_component(entity, Material)) and paint.roughness)
+        + repr(
+            sorted(
+                type(it).__name__
+                for it in esper.components_for_entity(entity)
+                if type(it).__name__ in ("MeshRef", "Wire")
+            )
+        )
+        for entity, transform in esper.get_component(Transform)
+        if not any(
+            type(it).__name__ in ("EngineOwned", "Flashlight")
+            for it in esper.components_for_entity(entity)
+        )
+    )

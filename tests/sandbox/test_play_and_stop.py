@@ -1,0 +1,197 @@
+"""Stop puts back all that play changed, and what was tuned in play can be kept."""
+
+import json
+
+import esper
+import pytest
+
+from engine import LightComponent, Material, RigidBody, Sound, Transform
+from host import ROOT
+
+FLOOR = {"MeshRef": {"mesh": "plane"}, "Transform": {"scale": 20}, "Collider": {}}
+BALL = {
+    "Name": {"text": "ball"},
+    "Transform": {"position": [0, 5, 0]},
+    "MeshRef": {},
+    "Material": {},
+    "RigidBody": {},
+}
+SCRIPT = """
+from dataclasses import dataclass
+from engine import *
+
+@dataclass
+class Coin:
+    worth: int = 1
+
+frames = []
+
+async def setup(app):
+    app.register(Coin)
+    app.load("a.json")
+    lamp = app.spawn(light := LightComponent(), Coin(), name="lamp")
+    app.memory["balls"] = len(app.tagged("ball"))
+    await app.wait(0.25)
+    light.intensity += app.get(lamp, Coin).worth
+    app.memory["seen"] = len(frames)
+    app.spawn("cone", name="late")
+    await app.wait(1)
+    app.switch_level("next.json")
+
+def update(app, dt):
+    frames.append(dt)
+"""
+
+
+def of(game, name, kind):
+    return game.get(game.find(name), kind)
+
+
+def saved_world(game, tmp_path):
+    game.save(tmp_path / "world.json")
+    return (tmp_path / "world.json").read_bytes()
+
+
+def test_stop_puts_back_the_world_the_time_the_selection_the_history_and_the_camera(
+    edit, game, tmp_path
+):
+    hand = edit(FLOOR, BALL, {"Name": {"text": "doomed"}, "LightComponent": {}})
+    ball = hand.select(game.find("ball"))
+    hand.assign(game.get(ball, RigidBody), "mass", 3)
+    hand.assign(game.get(ball, Material), "metallic", 1)
+    hand.press("lctrl", "z")
+    before, camera = saved_world(game, tmp_path), game._runtime.overrides.camera
+    assert (game.time, "Editing" in hand.words) == (0, True)
+    heights = []
+    for _ in range(2):
+        hand.click("Play")
+        assert "Playing" in hand.words
+        game.hold("w", seconds=0.3)
+        heights.append(game.get(ball, Transform).position.y)
+        game.destroy(game.find("doomed"))
+        game.play(ROOT / "assets/sounds/chime.flac")
+        game.on("update", lambda dt: game.spawn("cone"))
+        game.settings.exposure, game.time_scale, game.memory["score"] = 4, 2, 1
+        hand.editor.state.selected = None
+        hand.click("Stop")
+        assert (saved_world(game, tmp_path), game.time, game.time_scale) == (before, 0, 1)
+        assert (hand.selected, game.memory, esper.get_component(Sound)) == (ball, {}, [])
+        assert (game._runtime.overrides.camera.position == camera.position).all()
+    assert heights[0] == heights[1] < 4.9
+    hand.press("lctrl", "y")
+    assert game.get(ball, Material).metallic == 1
+    hand.press("lctrl", "z")
+    hand.press("lctrl", "z")
+    assert game.get(ball, RigidBody).mass is None
+
+
+def test_what_was_tuned_in_play_is_taken_back_until_it_is_kept(edit, game):
+    hand = edit(FLOOR, BALL)
+    hand.press("space")
+    game.advance(0.5)
+    place = of(game, "ball", Transform)
+    hand.assign(place, "position", (2, *place.position[1:]))
+    hand.assign(game.settings, "exposure", 2)
+    hand.click("Add", "Cone")
+    hand.press("f8")
+    assert (place.position, game.settings.exposure) == ((0, 5, 0), 1)
+    assert hand.saved() == [FLOOR, BALL]
+    hand.click("Keep")
+    assert (place.position, game.settings.exposure) == ((2, 5, 0), 2)
+    _, ball, cone = hand.saved()
+    assert (ball["Transform"], cone["MeshRef"]) == ({"position": [2, 5, 0]}, {"mesh": "cone"})
+    hand.press("lctrl", "z")
+    assert hand.saved() == [FLOOR, BALL]
+
+
+def test_closing_the_sandbox_plays_and_a_save_then_holds_nothing_of_play(edit, game):
+    hand = edit(FLOOR, BALL)
+    game.tap("f2")
+    game.advance(0.5)
+    game.tap("f2")
+    assert of(game, "ball", Transform).position.y < 4
+    assert hand.saved() == [FLOOR, BALL]
+    game.quit()  # which only stops
+    hand.settle()
+    assert (of(game, "ball", Transform).position.y, game.time) == (5, 0)
+
+
+def test_a_script_starts_afresh_at_each_play_and_sees_the_unsaved_edits(edit, game, tmp_path):
+    (tmp_path / "next.json").write_text('{"version": 2}')
+    hand = edit(BALL | {"Tags": {"names": ["ball"]}}, script=SCRIPT)
+    light, coin = of(game, "lamp", LightComponent), hand.own(game.find("lamp"), "Coin")
+    hand.editor.state.edits.duplicate(game.find("ball"))
+    hand.assign(light, "intensity", 10)
+    hand.assign(coin, "worth", 5)
+    for seconds in (0.5, 2):
+        hand.press("space")
+        game.advance(0.4)
+        assert game.memory == {"balls": 2, "seen": pytest.approx(15, abs=1)}
+        assert of(game, "lamp", LightComponent).intensity == 15
+        game.advance(seconds)
+        assert len(game.tagged("ball")) == (2 if seconds < 1 else 0)
+        hand.press("f8")
+        assert (game.memory, game.time, light.intensity) == ({"balls": 1}, 0, 10)
+        assert of(game, "lamp", LightComponent) is light
+    hand.press("space")
+    hand.assign(hand.own(game.find("lamp"), "Coin"), "worth", 7)
+    hand.assign(of(game, "ball", RigidBody), "mass", 4)
+    hand.click("Keep")
+    assert coin.worth == 7
+    assert [it["RigidBody"] for it in hand.saved()] == [{"mass": 4}, {}]
+
+
+def test_a_script_that_cannot_start_leaves_the_editor_as_it_was(edit, game):
+    script = "def setup(app):\n app.load('gone.json' if app.memory else 'a.json')"
+    hand = edit(BALL, script=script)
+    game.memory["again"] = True
+    hand.assign(of(game, "ball", RigidBody), "mass", 4)
+    hand.press("space")
+    assert "gone.json" in hand.words
+    assert (game.time, of(game, "ball", RigidBody).mass) == (0, 4)
+
+
+def test_a_level_that_a_script_made_is_never_saved_as_play_left_it(edit, game, tmp_path):
+    hand = edit(script="from engine import *\ndef setup(app): app.spawn('cube', RigidBody())")
+    hand.press("space")
+    game.advance(0.5)
+    hand.press("lctrl", "s")
+    hand.type("b.json")
+    assert json.loads((tmp_path / "b.json").read_text())["entities"][0]["Transform"] == {}
+
+
+def test_in_a_running_game_stop_goes_back_to_where_play_was_pressed(ui, game):
+    ball, woken = game.get(game.spawn("sphere", RigidBody(), position=(0, 9, 0)), Transform), []
+
+    async def later():
+        await game.wait(5)
+        woken.append(game.time)
+
+    game.tap("f2")
+    game.start(later())
+    game.advance(0.3)
+    game.tap("f2")
+    ui.settle()
+    start, ends = (game.time, ball.position.y), []
+    for _ in range(2):
+        ui.press("space")
+        game.advance(0.3)
+        ends.append(ball.position.y)
+        ui.press("f8")
+        assert (game.time, ball.position.y) == start
+    assert ends[0] == pytest.approx(ends[1])
+    game.tap("f2")
+    game.advance(5)
+    assert woken == [pytest.approx(5, abs=0.1)]
+
+
+def test_an_error_goes_at_the_next_edit(edit, game):
+    hand = edit(BALL)
+    hand.editor.files.open(hand.file.with_name("nothing.json"))
+    hand.settle()
+    assert "There is no file" in hand.words
+    hand.assign(of(game, "ball", RigidBody), "mass", 4)
+    assert "There is no file" not in hand.words
+    game.overlay.fault = "main.py, line 3: ZeroDivisionError"
+    hand.press("lctrl", "z")
+    assert "ZeroDivisionError" not in hand.words
