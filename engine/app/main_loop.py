@@ -68,7 +68,7 @@ def systems_in_order(app: object, runtime: Runtime) -> list[ScheduledSystem]:
         # Give each Sprite and Label its mesh and material, and play sprite sheets.
         ("billboards", -215, BillboardSystem(scene, runtime.warn_once)),
         # Give birth to particles, along the paths that their emitters took.
-        ("particles", -230, ParticleSystem(scene, settings, frame_state)),
+        ("particles", -230, ParticleSystem(scene, settings, runtime.overrides, frame_state)),
         # Start, pan and end sounds.
         ("sound", -250, runtime.sound),
         # Cull, batch, plan the shadow maps and bin the lights into a Frame, which is plain data.

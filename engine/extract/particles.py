@@ -1,6 +1,7 @@
 """Packs the particles for the GPU, and sorts them for each view."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -74,9 +75,11 @@ class ParticleExtractor:
         is_old = pool.count and simulation.time - self._epoch > _LONGEST_EPOCH
         if is_old or self._generation != pool.generation or origin is not self._origin:
             self._generation, self._origin, self._epoch = pool.generation, origin, simulation.time
-            self._records = np.zeros(pool.capacity, shader_layout.PARTICLE)
-            self._paths = np.empty((8, pool.capacity), np.float32)
-            self._tails, self._end = np.empty(pool.capacity, np.uint32), 0
+            self._records, self._end = self._records.view(), 0  # another array, in the same memory
+            if len(self._records) != pool.capacity:
+                self._records = np.zeros(pool.capacity, shader_layout.PARTICLE)
+                self._paths = np.empty((8, pool.capacity), np.float32)
+                self._tails = np.empty(pool.capacity, np.uint32)
         for first in range(max(self._end, pool.first), pool.end, _ROWS_AT_ONCE):
             self._pack_particles(slice(first, min(first + _ROWS_AT_ONCE, pool.end)), origin)
         self._end = pool.end
@@ -100,23 +103,26 @@ class ParticleExtractor:
         pool = self.simulation.pool
         if not pool.count:
             return NO_PARTICLES
-        depths = self._depths(camera)
-        depths *= pool.is_alive
-        keys = np.empty((len(depths), 2), "<u4")
-        keys[:, 0], keys[:, 1] = self._tails[pool.first : pool.end], depths.view(np.uint32)
-        keys.view("<i8").ravel().sort()  # the bits of positive floats are in their order
+        keys, tails = np.empty(pool.end - pool.first, "<i8"), self._tails[pool.first : pool.end]
+        for part, depths in self._depths(camera):
+            depths *= pool.is_alive[part]
+            keys[part] = depths.view(np.int32)  # the bits of positive floats are in their order
+            keys[part] <<= 32
+            keys[part] |= tails[part]
+        keys.sort()
         # Turbulence is left out of the depths, and may bring a particle into view.
         slack = 2 * float(self._emitters["turbulence"].max())
         bounds = np.array([1e-30, camera.far + 2 * slack], np.float32).view(np.uint32)
-        first, end = keys.view("<i8").ravel().searchsorted(bounds.astype(np.int64) << 32).tolist()
+        first, end = keys.searchsorted(bounds.astype(np.int64) << 32).tolist()
         if first == end:
             return NO_PARTICLES
-        nearest, deepest = keys[[first, end - 1], 1].view(np.float32).tolist()
-        rows = keys[first:end, 0][::-1] & np.uint32(2**_ROW_BITS - 1)
+        nearest, deepest = keys[[first, end - 1]].view("<f4")[1::2].tolist()
+        rows = keys[first:end][::-1].astype(np.uint32)
+        rows &= 2**_ROW_BITS - 1
         return ParticleList(rows, max(nearest - 2 * slack, 0), deepest)
 
-    def _depths(self, camera: CameraView) -> Floats:
-        """Return the depth of each row from the pool's `first`, plus the most it may wander.
+    def _depths(self, camera: CameraView) -> Iterator[tuple[slice, Floats]]:
+        """Yield runs of rows from the pool's `first`, and their depths plus the most they wander.
 
         This is `motion.travel` in fewer steps, and less precise.
         """
@@ -125,7 +131,7 @@ class ParticleExtractor:
         now = np.float32(self.simulation.time - self._epoch)
         pulls, has_drag = _along(forward, emitters["acceleration"].T), emitters["drag"].any()
         pulls /= np.maximum(emitters["drag"], _LEAST_DRAG) if has_drag else 2
-        has_pull, depths = pulls.any(), np.empty(len(numbers), np.float32)
+        has_pull = pulls.any()
         shift = np.float32(2 * emitters["turbulence"].max() - camera.forward @ camera.position)
         for first in range(0, len(numbers), _ROWS_AT_ONCE):
             part = slice(first, first + _ROWS_AT_ONCE)
@@ -141,8 +147,8 @@ class ParticleExtractor:
                 fall = seconds - coast if has_drag else seconds * seconds
                 fall *= pulls.take(numbers[part], mode="wrap")  # which skips the bounds' check
                 depth += fall
-            np.add(depth, shift, out=depths[part])
-        return depths
+            depth += shift
+            yield part, depth
 
     def _pack_particles(self, rows: slice, origin: Floats) -> None:
         columns = {name: it[..., rows] for name, it in self.simulation.pool.columns.items()}

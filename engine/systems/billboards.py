@@ -47,9 +47,12 @@ class BillboardSystem(esper.Processor):
             return
         self._play_sheets(dt)
         errors = []
-        for slot in self._out_of_date(self._follower.take()).tolist():
+        changes = self._follower.take()
+        for slot in self._out_of_date(changes).tolist():
             try:
-                self._update(slot)
+                is_edited = changes.written[Sprite][slot] or changes.removed[slot]
+                if is_edited or not self._reshape_sprite(slot):
+                    self._update(slot)
             except (ValueError, WorldError) as error:  # the others' changes must not be lost
                 errors.append(error)
         if not (len(scene.slots_with(Sprite)) or len(scene.slots_with(Label))):
@@ -82,6 +85,14 @@ class BillboardSystem(esper.Processor):
         lost = np.flatnonzero(changes.removed & self._shown["is_drawn"])
         self._shown[lost], self._shown[slots] = 0, wanted
         return np.union1d(lost, slots[is_stale])
+
+    def _reshape_sprite(self, slot: int) -> bool:
+        """Give a sprite that is drawn already the mesh of its frame. Return False if it is none."""
+        drawn = self._scene.component(slot, DrawnAs)
+        if not (drawn and drawn.source is self._scene.component(slot, Sprite)):
+            return False
+        drawn.mesh.mesh = self._of_sprite(drawn.source, *self._shown[slot].item()[1:])[0]
+        return True
 
     def _update(self, slot: int) -> None:
         scene, entity = self._scene, int(self._scene.entities[slot])

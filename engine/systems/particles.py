@@ -4,6 +4,7 @@ import esper
 
 from engine.components import Particles
 from engine.components.settings import Settings
+from engine.core.editor_overrides import EditorOverrides
 from engine.extract.frame import FrameState
 from engine.world.particles import saving
 from engine.world.particles.saving import ParticleState
@@ -16,15 +17,19 @@ class ParticleSystem(esper.Processor):
 
     state_type = ParticleState
 
-    def __init__(self, scene: Scene, settings: Settings, frame_state: FrameState) -> None:
-        self._scene, self._settings, self._frame_state = scene, settings, frame_state
+    def __init__(
+        self, scene: Scene, settings: Settings, overrides: EditorOverrides, frame_state: FrameState
+    ) -> None:
+        self._scene, self._settings = scene, settings
+        self._overrides, self._frame_state = overrides, frame_state
         self._simulation: ParticleSimulation | None = None  # from the world's first emitter on
 
     def process(self, dt: float) -> None:
         had_emitters = self._simulation and self._simulation.has_emitters
         if not (had_emitters or self._has_components() or self._scene.needs_sync()):
             return
-        if (simulation := self._catch_up()) and simulation.has_emitters:
+        simulation = self._catch_up(previews=not (dt or self._overrides.speed))
+        if simulation and simulation.has_emitters:
             simulation.advance(dt)
             for entity in filter(esper.entity_exists, simulation.finished()):
                 esper.delete_entity(entity)
@@ -42,7 +47,7 @@ class ParticleSystem(esper.Processor):
     def _has_components(self) -> bool:
         return len(self._scene.slots_with(Particles)) > 0
 
-    def _catch_up(self) -> ParticleSimulation | None:
+    def _catch_up(self, *, previews: bool = False) -> ParticleSimulation | None:
         """Take in what the game has changed since this system last ran."""
         self._scene.sync()
         self._scene.propagate_transforms()
@@ -51,6 +56,6 @@ class ParticleSystem(esper.Processor):
         if not self._simulation and self._has_components():
             self._simulation = ParticleSimulation(self._scene)
         if self._simulation:
-            self._simulation.follow(self._settings.gravity)
+            self._simulation.follow(self._settings.gravity, previews=previews)
         self._frame_state.particles = self._simulation
         return self._simulation

@@ -10,8 +10,8 @@ TREES = [(-3.4, -2.5), (-5.5, -7), (4.2, -3.5), (-1.9, -9), (2.6, -11), (7.5, -9
 
 
 def build_camp(app: App) -> None:
-    app.settings.sky = "#0c1430", "#2b4068", "#1a2740"
-    app.settings.fog_color, app.settings.fog_density = "#243659", 0.045
+    app.settings.sky = "#050a1c", "#1c2c4c", "#101a2c"
+    app.settings.fog_color, app.settings.fog_density = "#16223c", 0.04
     app.spawn(Camera(fov=40), position=(0, 1.2, 4.6), look_at=(0.25, 1.05, 0))
     app.spawn("plane", Material(color="#4a4d38", roughness=1), scale=400)
     stone, wood = Material(color="#77736e"), Material(color="#3c2a20")
@@ -34,7 +34,7 @@ def build_camp(app: App) -> None:
 def setup(app: App) -> None:
     build_camp(app)
     app.overlay.keys = False
-    glow = LightComponent(color="#ffb070", intensity=3, attenuation=(1, 0, 0.5), scatter=0.1)
+    glow = LightComponent(color="#ffb070", intensity=4, attenuation=(1, 0, 0.4), scatter=0.05)
     app.spawn(glow, position=(0, 0.7, 0))
 
     flames = Particles(rate=380, lifetime=(0.45, 0.95), speed=(0.1, 0.4), gravity_scale=-0.22)
@@ -43,10 +43,10 @@ def setup(app: App) -> None:
     flames.color = "#ffd27a00", "#ffa038", "#ff5a14", "#c0200000"
     flames.blend, flames.intensity = "add", 0.5
 
-    smoke = Particles(rate=9, lifetime=(3.5, 5), speed=0.8, spread=14, lit=True, turbulence=0.4)
+    smoke = Particles(rate=16, lifetime=(3.5, 5), speed=0.8, spread=14, lit=True, turbulence=0.4)
     smoke.acceleration, smoke.drag = (-0.2, 0.3, 0), 0.6
     smoke.size, smoke.size_variation = (0.2, 0.9, 1.6), 0.5
-    smoke.color = "#90909000", "#9098a838", "#9098a828", "#9098a800"
+    smoke.color = "#8090a800", "#8090a820", "#8090a81c", "#8090a800"
 
     sparks = Particles(rate=45, lifetime=(0.8, 2), speed=(0.8, 2.2), spread=25, turbulence=0.4)
     sparks.size, sparks.stretch, sparks.drag = 0.012, 0.03, 0.5

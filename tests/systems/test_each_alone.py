@@ -69,7 +69,9 @@ def state(world):
 
 def test_particles_are_born_at_their_rate(world, state):
     world.spawn(particles := Particles(rate=10))
-    world.run(ParticleSystem(state.scene, state.settings, state.frame_state), dt=0.5)
+    world.run(
+        ParticleSystem(state.scene, state.settings, state.overrides, state.frame_state), dt=0.5
+    )
     assert particles.count == 5
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.components.table import Columns
 from engine.core.limits import PARTICLES
-from engine.maths.arrays import Ints, Mask
+from engine.maths.arrays import ROWS_AT_ONCE, Ints, Mask
 
 # Times are the simulation's. A particle is at `position`, with `velocity`, at the time `since`:
 # that is its birth, unless the forces on it have changed.
@@ -69,13 +69,26 @@ class Pool:
         if is_sparse or self.capacity > 16 * (self.count + _SPARE_ROWS):
             self._compact(self.count)
 
+    def end_early(self, first_kept: Ints) -> None:
+        """End the particles whose serials are below their emitter's number in `first_kept`."""
+        is_open = first_kept > 0
+        for start in range(0, len(self.is_alive), ROWS_AT_ONCE):
+            if not is_open.any():
+                break
+            part = slice(start, start + ROWS_AT_ONCE)
+            emitters = self["emitter"][part]
+            is_ended = self["serial"][part] < first_kept.take(emitters)
+            self["ends"][part][is_ended] = -np.inf
+            is_open[emitters[~is_ended]] = False  # an emitter's serials rise along the list
+
     def living(self, is_chosen: Mask) -> Ints:
         """Return the living particles of the emitters that a mask has, as indices from `first`."""
         return np.flatnonzero(is_chosen.take(self["emitter"]) & self.is_alive)
 
     def _compact(self, wanted: int) -> None:
         """Drop the dead, and make room for twice this many."""
-        kept, columns = np.flatnonzero(self.is_alive), _empty_columns(self._rows_for(wanted))
+        kept, rows = np.flatnonzero(self.is_alive), self._rows_for(wanted)
+        columns = self.columns if rows == self.capacity else _empty_columns(rows)
         for name, column in columns.items():
             is_run = len(kept) == len(self.is_alive)
             column[..., : len(kept)] = self[name] if is_run else self[name].take(kept, axis=-1)

@@ -9,7 +9,7 @@ from engine.components.particles import Particles, link_of, simulation_of
 from engine.components.record import row_of, table_of
 from engine.components.table import Columns
 from engine.core.limits import PARTICLES
-from engine.maths.arrays import Floats, Ints, Mask, Records, grown
+from engine.maths.arrays import Floats, Ints, Records, grown
 from engine.world.particles import motion
 from engine.world.particles.births import BIRTH_FIELDS, give_birth
 from engine.world.particles.pool import Pool
@@ -27,6 +27,7 @@ EMITTER = np.dtype(
         ("pending", np.int64),  # its next burst
         ("streamed", np.int64),  # how many its rate has given birth to
         ("bursted", np.int64),
+        ("first_kept", np.int64),  # its limit has ended the particles before this serial
         ("acceleration", float, 3),  # the forces that its particles' records hold for
         ("drag", float),
     ],
@@ -67,14 +68,24 @@ class ParticleSimulation:
         slot = self._scene.slot_of(entity)
         return None if slot is None else self._numbers.get(slot)
 
-    def follow(self, gravity: tuple[float, float, float]) -> None:
-        """Take in the emitters that came, went or were written, and a change of gravity."""
+    def follow(self, gravity: tuple[float, float, float], *, previews: bool = False) -> None:
+        """Take in the emitters that came, went or were written, and a change of gravity.
+
+        With `previews`, one with `prewarm` starts again when it is written or moved, so that it
+        shows the change although no time passes.
+        """
         changes, slots = self._follower.take(), list[int]()
         if not changes.only_moves:
             touched = changes.added | changes.removed | changes.written[Particles]
             known = self.emitters["slot"][self.emitters["entity"] > 0]
             either = np.append(known, self._scene.slots_with(Particles))
             slots = np.unique(either[touched[either]]).tolist()
+        if previews:
+            is_changed = changes.moved | changes.written[Particles]
+            known = self.emitters["slot"]
+            stale = self.field("prewarm") & is_changed[known] & ~changes.added[known]
+            self.emitters["row"][stale] = 0  # as if its component had been replaced
+            slots += known[stale].tolist()
         if slots:
             self._take_in({slot: self._scene.component(slot, Particles) for slot in slots})
         if slots or gravity != self._gravity:
@@ -84,7 +95,7 @@ class ParticleSimulation:
 
     def advance(self, dt: float) -> None:
         """Let some game time pass."""
-        emitters, pool = self.emitters, self.pool
+        emitters = self.emitters
         poses = self._scene.matrices[emitters["slot"]]
         seconds = np.full(len(emitters), dt, float)
         if (is_new := emitters["is_new"]).any():
@@ -93,7 +104,6 @@ class ParticleSimulation:
             seconds += (is_new & self.field("prewarm")) * self.field("lifetime")[:, 1]
             emitters["is_new"] = False
         self.time += dt
-        self._find_living()
         due = np.minimum(emitters["owed"] + self.field("rate") * seconds, _MOST_AT_ONCE)
         streamed = (due + _SHARE_SLACK).astype(np.int64)
         emitters["owed"] = due - streamed
@@ -104,8 +114,9 @@ class ParticleSimulation:
         finally:  # a burst that is past the world's limit is refused only once
             emitters["pose"], emitters["pending"] = poses, 0
         first_kept = emitters["streamed"] + emitters["bursted"] - self.field("limit")
-        if first_kept.max() > 0:
-            self._end(pool["serial"] < first_kept.take(pool["emitter"], mode="wrap"))
+        self.pool.end_early(first_kept * (first_kept > emitters["first_kept"]))
+        emitters["first_kept"] = first_kept
+        self._find_living()
         if born:
             self.add(born)
 
@@ -148,7 +159,8 @@ class ParticleSimulation:
         ]
         if gone:
             self.emitters[gone] = 0
-            self._end(self.emitters["entity"].take(self.pool["emitter"]) == 0)
+            self.pool["ends"][self.emitters["entity"].take(self.pool["emitter"]) == 0] = -np.inf
+            self._find_living()
             self._free += gone
         present = {slot: it for slot, it in components.items() if it is not None}
         for slot, component in present.items():
@@ -249,11 +261,6 @@ class ParticleSimulation:
     def _find_living(self) -> None:
         self.pool.update(self.time + _TIME_SLACK)
         self._counts = None
-
-    def _end(self, is_ended: Mask) -> None:
-        if (is_ended & self.pool.is_alive).any():
-            np.copyto(self.pool["ends"], -np.inf, where=is_ended)
-            self._find_living()
 
     def _count_each(self) -> Ints:
         if self._counts is None:
