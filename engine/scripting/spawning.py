@@ -18,6 +18,7 @@ from engine.components import (
     Sound,
     Tags,
     Transform,
+    Transient,
 )
 from engine.components.hud_controls import Widget
 from engine.components.mesh_ref import model_of
@@ -96,8 +97,8 @@ def destroy(scene: Scene, entity: int) -> None:
 
 
 def _has_only(components: list[object], kind: type | UnionType) -> bool:
-    """Return whether, apart from Name, Tags and Script, there are components and all are `kind`."""
-    others = [it for it in components if not isinstance(it, Name | Tags | Script)]
+    """Return whether, apart from those that only mark it, an entity's components are all `kind`."""
+    others = [it for it in components if not isinstance(it, Name | Tags | Script | Transient)]
     return bool(others) and all(isinstance(it, kind) for it in others)
 
 

@@ -17,6 +17,7 @@ from engine import (
     Name,
     RigidBody,
     Script,
+    Sound,
     Transform,
     Transient,
 )
@@ -106,3 +107,7 @@ def test_a_toppling_pile_lands_in_the_same_place_without_the_transient_bodies(ga
     game.load(tmp_path / "save.json")
     assert len(esper.get_component(RigidBody)) == 9
     assert landed() == expected
+
+
+def test_it_does_not_give_a_sound_a_place_in_the_world(mock_app):
+    assert not mock_app.has(mock_app.spawn(Sound(), Transient()), Transform)
