@@ -5,7 +5,7 @@ from harbour import cellar, hall, lurker, player, shed, switchboard, warehouse, 
 from harbour.air import Air
 from harbour.builder import Builder
 from harbour.lamps import Lamps
-from harbour.menu import Menu
+from harbour.menu import add_menu
 from harbour.messages import Messages
 from harbour.quest import Quest
 
@@ -36,7 +36,7 @@ def setup(app: App) -> None:
     messages = Messages(app)
     lamps, air = Lamps(level), Air(app)
     Quest(level, lamps, air, messages)
-    Menu(app)
+    add_menu(app)
     app.overlay.keys = False
     player.put(app, *VIEWS["yard"])
 

@@ -25,7 +25,7 @@ class HudLayout:
         self._tree, self.fonts = WidgetTree(scene), Fonts()
         self._by_root: dict[int, list[Placed]] = {}
         self._stale: set[int] | None = None  # the roots to lay out again, or None for all
-        self._laid_out_for: object = None
+        self._size, self._ratio = display.size, display.pixel_ratio
         self.placed: list[Placed] = []  # from the bottom up; a new list after any change
         self.modal: Placed | None = None  # the topmost modal box
         self.controls: dict[int, Placed] = {}  # those that the player can work, in reading order
@@ -37,13 +37,14 @@ class HudLayout:
         tree, display = self._tree, self.display
         changed = tree.take_changes()
         moved = tree.project_labels(*view) if view else ()
-        if changed is None or self._laid_out_for != (display.size, display.pixel_ratio):
-            self._laid_out_for, self._stale = (display.size, display.pixel_ratio), None
+        size = display.size if all(display.size) else self._size  # the keys work while minimised
+        if changed is None or (self._size, self._ratio) != (size, display.pixel_ratio):
+            self._size, self._ratio, self._stale = size, display.pixel_ratio, None
         elif self._stale is not None:
             self._stale.update(changed, moved)
             if not self._stale:
                 return
-        placer = Placer(tree, self.fonts, Rect(0, 0, *display.size), display.pixel_ratio)
+        placer = Placer(tree, self.fonts, Rect(0, 0, *size), self._ratio)
         if self._stale is None:
             self._by_root = {root: placer.place(root) for root in tree.roots}
         else:

@@ -1,6 +1,6 @@
 """Shows the game's text on screen."""
 
-from engine import App, Crosshair, HudImage, HudText, Task
+from engine import App, Crosshair, HudImage, HudText, Task, Transient
 
 PAPER, AMBER = "#e6e9f0", "#ffc98a"
 
@@ -10,16 +10,16 @@ class Messages:
 
     def __init__(self, app: App) -> None:
         self._app = app
-        self.goal = HudText(anchor="top-left", offset=(28, -24), size=17, color=AMBER)
+        self.goal = HudText(anchor="top-left", offset=(28, -24), size=17, color=AMBER, wrap=True)
         self.prompt = HudText(offset=(0, -56), size=18, color=PAPER)
         self.curtain = HudImage(color=(0, 0, 0), fill=True, opacity=0, layer=-1)
-        self._remark = HudText(anchor="bottom", offset=(0, 70), size=19, color=PAPER, opacity=0)
-        self._title = HudText(anchor="top", offset=(0, -100), size=54, color=AMBER, opacity=0)
+        self._remark = HudText("", "bottom", (0, 70), size=19, color=PAPER, opacity=0, wrap=True)
+        self._title = HudText("", "top", (0, -100), size=54, color=AMBER, opacity=0, wrap=True)
         self._fading: Task | None = None
-        self._dot = Crosshair("dot", size=4, opacity=0.55)
-        app.on("update", self._hide_title_while_paused)
-        widgets = self.goal, self.prompt, self.curtain, self._remark, self._title, self._dot
-        self._entities = [app.spawn(widget) for widget in widgets]
+        self._root = app.spawn(Transient(), name="messages")
+        dot = Crosshair("dot", size=4, opacity=0.55)
+        for widget in self.goal, self.prompt, self.curtain, self._remark, self._title, dot:
+            app.spawn(widget, parent=self._root)
 
     def say(self, text: str, seconds: float = 5, title: str = "") -> None:
         """Fade a remark and an optional title in, and out again after `seconds`."""
@@ -29,12 +29,7 @@ class Messages:
         self._fading = self._app.start(self._fade(seconds))
 
     def remove(self) -> None:
-        for entity in self._entities:
-            self._app.destroy(entity)
-
-    def _hide_title_while_paused(self, dt: float) -> None:
-        if self._app.paused and self._title.text:  # it would show through the menu
-            self._title.text = ""
+        self._app.destroy(self._root)
 
     async def _fade(self, seconds: float) -> None:
         for opacity, hold in (1, seconds), (0, 0):

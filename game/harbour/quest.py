@@ -121,7 +121,8 @@ class Quest:
         keys = " ".join(key_of(app, move) for move in player.MOVES)
         labels = {"flashlight": "flashlight", "switch_bounce": "bounce light", "pause": "menu"}
         others = (f"{key_of(app, action)}  {label}" for action, label in labels.items())
-        say("        ".join([f"{keys}  walk", *others]), 8, title="Pier 9")
+        unbroken = (hint.replace(" ", "\u00a0") for hint in (f"{keys}  walk", *others))
+        say("        ".join(unbroken), 8, title="Pier 9")
         remarks = {
             (-7.4, 1.7, -3.4): f"The stairs are gone. Push a crate here, and jump with "
             f"{key_of(app, 'jump')}.",

@@ -6,7 +6,17 @@ import esper
 import numpy as np
 import pytest
 
-from engine import Camera, FirstPerson, HudText, LightComponent, MeshRef, Sound, Transform, physics
+from engine import (
+    Camera,
+    HudChoice,
+    HudText,
+    HudToggle,
+    LightComponent,
+    MeshRef,
+    Sound,
+    Transform,
+    physics,
+)
 
 STEP = 0.1
 TO_THE_CELLAR = (7.6, -15.6), (7.6, -22.9), (4.9, -22.9)
@@ -26,7 +36,8 @@ def place(game, name="player"):
 
 
 def on_screen():
-    return "\n".join(text.text for _, text in esper.get_component(HudText) if text.opacity)
+    texts = (text.text for _, text in esper.get_component(HudText) if text.opacity)
+    return "\n".join(texts).replace("\u00a0", " ")
 
 
 def sounds():
@@ -169,15 +180,14 @@ def test_footsteps_follow_the_player(game):
 
 
 def test_the_menu_holds_the_game_and_changes_its_options(game):
-    legs, lens = (game.get(game.camera, kind) for kind in (FirstPerson, Camera))
+    lens = game.get(game.camera, Camera)
     game.tap("escape")
     start = place(game)
     game.hold("forward", seconds=0.5, dt=STEP)
     assert place(game) == start
-    game.tap("down", "right", "down", "enter", "down", "left", "down", "enter")
-    assert (legs.sensitivity, legs.invert, lens.fov) == (0.14, True, 58)
-    assert game.settings.quality == "low"
-    game.tap("escape")
+    game.tap("down", "enter", *["down"] * 3, "enter", "down", "down", "left")
+    assert (game.settings.quality, lens.fov) == ("low", 58)
+    game.tap("escape", "escape")
     assert not game.paused
     assert "Paused" not in on_screen()
 
@@ -193,10 +203,12 @@ def test_there_is_ambient_light_only_while_light_does_not_bounce(game):
     assert not any(game.settings.ambient)
     assert has_ambient_after("f7")
     assert not has_ambient_after("f7")
-    assert has_ambient_after("escape", *["down"] * 4, "enter")  # low quality
-    assert "Bounce light (F7):  off" in on_screen()
-    assert not has_ambient_after("down", "enter")
-    assert "Quality:  high\n" in on_screen()
+    assert has_ambient_after("escape", "down", "enter", *["down"] * 3, "enter")  # low quality
+    assert not has_ambient_after("f7")
+    assert game.get(game.focus, HudChoice).value == "High"
+    assert has_ambient_after(*["down"] * 3, "enter")
+    assert not has_ambient_after("f7")
+    assert game.get(game.focus, HudToggle).value
 
 
 def test_the_lantern_swings_when_the_player_comes_in_and_then_hangs_still(game):
@@ -214,32 +226,41 @@ def test_the_lantern_swings_when_the_player_comes_in_and_then_hangs_still(game):
 
 
 def test_a_rebound_key_swaps_with_its_old_action_and_outlasts_a_restart(game):
-    game.tap("escape", *["up"] * 3, "enter", "enter", "a")
-    assert "Forward:  A\n" in on_screen()
-    assert "Left:  W\n" in on_screen()
-    game.tap("escape", "up", "up", "enter")
+    game.tap("escape", "down", "enter", "up", "up", "enter", "enter", "a")
+    assert "Left now has W." in on_screen()
+    assert "Flashlight\nUse" in on_screen()
+    game.tap("escape", "escape", "down", "enter")
     game.step()
+    assert not game.paused
     start, camera = place(game), game.get(game.camera, Transform)
     game.hold("a", seconds=0.5, dt=STEP)
     assert np.subtract(place(game), start) @ camera.forward > 1
 
 
 def test_keys_that_come_in_one_slow_frame_all_count(game):
-    for key in ("escape", "down", "down", "enter"):
+    for key in ("escape", "down", "enter", "down", "down", "down", "enter"):
         game.input.press(key)
         game.input.release(key)
     game.step()
-    assert game.get(game.camera, FirstPerson).invert
+    assert game.settings.quality == "low"
 
 
 def test_the_mouse_works_the_menu(game):
     game.resize((640, 480))
     game.tap("escape")
-    game.input.point_mouse(320, 240)
-    game.tap("mouse_left")
-    assert "Field of view:  66°" in on_screen()
-    game.tap("mouse_right", "mouse_right")
-    assert "Field of view:  58°" in on_screen()
+    for text in "Settings", "Bounce light, at high quality", "Back", "Resume":
+        game.click(text)
+    assert (game.settings.bounce, game.paused) == (False, False)
+
+
+def test_the_messages_fit_a_narrow_window(game):
+    game.advance(1, STEP)
+    game.resize((320, 480))
+    game.step()
+    for edge in 1, 319:
+        for y in range(0, 480, 10):
+            game.input.point_mouse(edge, y)
+            assert game.hud_under_mouse() is None
 
 
 def test_every_lamp_waits_for_the_switch(game):
