@@ -64,7 +64,7 @@ def paste(state: EditorState, folder: Path) -> list[int]:
     In the level that they were copied from, they still refer to what was not copied with them.
     """
     window = state.host.window
-    text = (window.clipboard if window else imgui.get_clipboard_text()).lstrip("\ufeff")
+    text = (window.clipboard if window else imgui.get_clipboard_text() or "").lstrip("\ufeff")
     if not text.lstrip().startswith("{"):
         raise ValueError("the clipboard holds no entities: copy some, or a scene file's text")
     with error_context(_NAME):

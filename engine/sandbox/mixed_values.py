@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.components import COMPONENTS, Record, Transform
+from engine.components import COMPONENTS, Label, Material, MeshRef, Record, Sprite, Transform
 from engine.components.record import table_of
 from engine.maths.arrays import Floats, Ints, Mask
 from engine.sandbox.editor_state import EditorState
@@ -48,7 +48,10 @@ class MixedValues:
         holders = journal.entities_by_type().get(kind, set())
         if self._shared.get(kind, (-1,))[0] != len(holders):
             if kind in COMPONENTS:
+                # A Sprite or a Label is drawn through rows of these, and has no such components.
+                lacking = (Sprite, Label) if kind in (MeshRef, Material) else ()
                 is_shared = bool(self._rows(kind).all())
+                is_shared &= not any(self._rows(it).any() for it in lacking)
             else:
                 is_shared = holders.issuperset(self._entities.tolist())
             self._shared[kind] = len(holders), is_shared

@@ -27,6 +27,11 @@ def window(ui):
     return window
 
 
+def test_pasting_with_nothing_copied_says_so(ui):
+    ui.press("lctrl", "v")
+    assert "holds no entities" in ui.words
+
+
 def test_copies_refer_to_each_other_and_to_what_stayed_behind(ui, game):
     game.register(Switch)
     parent, outside = game.spawn(position=(5, 0, 0), scale=2), game.spawn(LightComponent())

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from engine import Camera, Character, Collider, Transform, turned
+from engine import Camera, Character, Joint, Particles, Transform, turned
 from sandbox_driver import gizmo_positions
 
 
@@ -94,6 +94,20 @@ def test_a_player_stands_on_a_model_that_was_dropped_in(ui, game, tmp_path, labe
     assert player.position.z < start[2] - 0.4
 
 
+@pytest.mark.parametrize("label", ["Door", "Doorway"])
+def test_a_door_stays_shut_until_the_player_walks_through_it(ui, game, label):
+    look(ui, (0, 5, 6), (0, 0, 0))
+    added(ui, "Floor")
+    added(ui, label)
+    look(ui, (0.1, 5, 6), (0.1, 0, 1))
+    player, hinge = added(ui, "Player"), game.get(game.find("door"), Joint)
+    ui.press("f2")
+    game.advance(0.3)
+    assert hinge.angle == pytest.approx(0, abs=0.5)
+    game.hold("w", seconds=1)
+    assert (player.position.z < -1, abs(hinge.angle) > 45) == (True, True)
+
+
 def test_a_room_from_the_add_menu_is_played_at_once(ui, game):
     look(ui, (0, 5, 6), (0, 0, 0))
     added(ui, "Floor")
@@ -102,7 +116,7 @@ def test_a_room_from_the_add_menu_is_played_at_once(ui, game):
     trigger, touched = (added(ui, "Trigger"), ui.selected)[1], []
     game.get(trigger, Transform).position.z = -2.5
     game.on("touch", lambda _, other: touched.append(other), trigger)
-    for label in ("Sun", "Flashlight", "Text", "Camera"):
+    for label in ("Sun", "Flashlight", "Particles", "Text", "Screen text", "Camera"):
         added(ui, label)
     assert not game.get(ui.selected, Camera).active
     view = game._runtime.frame_state.frame.main.camera.forward
@@ -112,4 +126,4 @@ def test_a_room_from_the_add_menu_is_played_at_once(ui, game):
     game.hold("w", seconds=1.6)
     assert player.position == pytest.approx((0, 1.7, -3.6), abs=0.05)
     assert (game.get(game.camera, Character).grounded, game.camera in touched) == (True, True)
-    assert game.get(trigger, Collider).trigger
+    assert game.get(game.find("particles"), Particles).positions[:, 1].max() > 1

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import esper
 from pyglm import glm
@@ -14,6 +14,7 @@ from engine.components import (
     FirstPerson,
     Flashlight,
     HudText,
+    Joint,
     Label,
     LightComponent,
     Material,
@@ -29,6 +30,8 @@ from engine.resources.primitives import BUILDERS
 from engine.scripting import spawning
 from engine.world.engine_owned import is_engine_owned
 
+_PLASTER: dict[str, Any] = {"color": "#d6d0c4", "roughness": 0.9}
+_UNDER_DOOR = 0.02  # the gap, in metres
 _BODY = (1.2, 1.8, 1.2)  # the scale at which a capsule is a Character's size
 
 
@@ -74,13 +77,36 @@ def _floor(heading: float) -> list[int]:
 
 
 def _wall(heading: float) -> list[int]:
-    paint = Material(color="#d6d0c4", roughness=0.9)
+    paint = Material(**_PLASTER)
     return spawn("wall", "cube", paint, Collider(), scale=(4, 3, 0.2), rotation=_square(heading))
 
 
 def _crate(heading: float) -> list[int]:
     paint = Material(color="#b9803f", roughness=0.7)
     return spawn("crate", "cube", paint, Collider(), RigidBody(), scale=0.7)
+
+
+def _door(heading: float, **pose: Any) -> list[int]:
+    """Add a door that opens either way when it is pushed, and closes by itself."""
+    # The hinge is a little way in, so that the door's edge clears a wall beside it.
+    hinge = Joint("hinge", anchor=(-0.46, 0, 0), limits=(-95, 95), stiffness=10)
+    parts = Material(color="#7a4a2a", roughness=0.6), Collider(), RigidBody(mass=15), hinge
+    pose = pose or {"rotation": _square(heading)}
+    return spawn("door", "cube", *parts, **pose, scale=(1.04, 2.1, 0.06))
+
+
+def _doorway(heading: float) -> list[int]:
+    """Add a wall of the usual size, with a door in its middle."""
+    [top], paint = spawn("doorway", Transform(rotation=_square(heading))), Material(**_PLASTER)
+    for name, x, y, width, height in (
+        ("left", -1.275, 1.5, 1.45, 3),
+        ("right", 1.275, 1.5, 1.45, 3),
+        ("lintel", 0, 2.575, 1.1, 0.85),
+    ):
+        pose = {"parent": top, "position": (x, y, 0), "scale": (width, height, 0.2)}
+        spawn(name, "cube", paint, Collider(), tags=(), **pose)
+    _door(heading, parent=top, position=(0, 1.05 + _UNDER_DOOR, 0))
+    return [top]
 
 
 def _point_light(heading: float) -> list[int]:
@@ -122,19 +148,30 @@ def _trigger(heading: float) -> list[int]:
     return spawn("trigger", Collider("box", size=1, trigger=True), scale=2)
 
 
-def _text(heading: float) -> list[int]:
-    return spawn("text", HudText("Text", anchor="top", offset=(0, -60)))
-
-
 def _particles(heading: float) -> list[int]:
     # Time stands still in the editor, so only a prewarmed emitter shows anything.
-    puffs = Particles(rate=40, lifetime=2, spread=20, color=("#ffffff", "#ffffff00"), prewarm=True)
-    return spawn("particles", puffs, rotation=turned(90, (1, 0, 0)))
+    sparks = Particles(rate=40, lifetime=(1, 2), speed=(1, 2), spread=20, blend="add", prewarm=True)
+    sparks.size, sparks.color = (0.12, 0.02), ("#ffd080", "#ff602000")
+    return spawn("particles", sparks, rotation=turned(90, (1, 0, 0)))
+
+
+def _text(heading: float) -> list[int]:
+    return spawn("text", Label("Text"))
+
+
+def _screen_text(heading: float) -> list[int]:
+    return spawn("screen text", HudText("Text", anchor="top", offset=(0, -60)))
 
 
 FLOOR = Preset("Floor", _floor, stands=True)
 # The sections of the menu.
-BUILDING = (FLOOR, Preset("Wall", _wall, stands=True), Preset("Crate", _crate, stands=True))
+BUILDING = (
+    FLOOR,
+    Preset("Wall", _wall, stands=True),
+    Preset("Doorway", _doorway, stands=True),
+    Preset("Door", _door, stands=True, lift=_UNDER_DOOR),
+    Preset("Crate", _crate, stands=True),
+)
 SHAPES = tuple(map(_shape, BUILDERS))
 LIGHTS = (
     Preset("Point light", _point_light),
@@ -147,10 +184,10 @@ CHARACTERS = (
     Preset("Third-person player", _third_person, stands=True),
 )
 OTHERS = (
-    Preset("Particles", _particles),
-    Preset("Sprite", lambda _: spawn("sprite", Sprite())),
-    Preset("Label", lambda _: spawn("label", Label("Label"))),
     Preset("Trigger", _trigger, stands=True),
-    Preset("Text", _text),
+    Preset("Particles", _particles),
+    Preset("Sprite", lambda _: spawn("sprite", Sprite()), lift=0.1),
+    Preset("Text", _text, lift=1),
+    Preset("Screen text", _screen_text),
     Preset("Empty", lambda _: spawn("empty", Transform())),
 )

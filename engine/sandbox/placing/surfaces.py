@@ -6,7 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.components import Camera, Character, Collider, LightComponent, Sound, Transform
+from engine.components import (
+    Camera,
+    Character,
+    Collider,
+    Label,
+    LightComponent,
+    Sound,
+    Sprite,
+    Transform,
+)
 from engine.components.record import table_of
 from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask
@@ -52,7 +61,7 @@ class Surfaces:
 
         `Projection.ray` gives the ray through a point of the window. With None they stay where they
         are made. What `stands` goes on down to the floor, if the ray meets a wall or a ceiling.
-        If it meets a floor, they are raised by `lift` metres.
+        On a floor, they are raised by `lift` metres.
         """
 
         def make_and_rest() -> list[int]:
@@ -76,11 +85,10 @@ class Surfaces:
         origin = self._state.scene.matrices[find_slots(self._state.scene, entities[:1])[0], :, 3]
         step = self._state.steps["move"] if self._state.snaps else 0.01
         shift = resting_shift(points, centre, surface, origin, step)
-        if surface.normal[1] >= _STEEPEST_FLOOR:
-            shift += UP * lift
-        elif stands:
+        is_floor = surface.normal[1] >= _STEEPEST_FLOOR
+        if stands and not is_floor:
             shift += UP * self._fall(points + shift, others)
-        return shift
+        return np.asarray(shift + UP * lift * (is_floor or stands))
 
     def drop_to_floor(self, entities: Ints) -> None:
         """Lower each entity until it rests on what is under it, as one undo step."""
@@ -110,6 +118,8 @@ class Surfaces:
         self._raycaster.catch_up()
         scene = self._state.scene
         unseen = scene.hidden() | self._state.hidden.family_mask()
+        for kind in (Sprite, Label):  # which turn to face each camera
+            unseen[scene.slots_with(kind)] = True
         return np.asarray(~(unseen | family_mask(scene, entities)))
 
     def hit(self, ray: Ray, among: Mask) -> Surface | None:
@@ -146,7 +156,9 @@ class Surfaces:
             return np.asarray(origin + (_CUBE + UP / 2) * size - UP * feet)
         if (collider := component_of(entity, Collider)) and collider.size:
             return geometry.transform_points(matrix, _CUBE * collider.size + collider.offset)
-        is_aloft = any(scene.rows(kind)[slot] for kind in (LightComponent, Sound, Camera))
+        is_aloft = any(
+            scene.rows(kind)[slot] for kind in (LightComponent, Sound, Camera, Sprite, Label)
+        )
         return np.asarray(origin + _CUBE * 2 * _LAMP_CLEARANCE * is_aloft)
 
     def _fall(self, points: Floats, among: Mask) -> float:

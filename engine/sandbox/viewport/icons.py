@@ -9,15 +9,14 @@ from engine.components import (
     Camera,
     Character,
     Collider,
-    Crosshair,
-    HudImage,
-    HudText,
+    Joint,
     LightComponent,
     MeshRef,
     Particles,
     Sound,
     Transform,
 )
+from engine.hud.tree import KINDS as WIDGETS
 from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask, unit
 from engine.sandbox import grouping, theme
@@ -61,6 +60,7 @@ _GLYPHS: dict[str, list[Stroke]] = {
     ],
     "particles": [_arc(1.2, x=x, y=y) for x, y in [(0, 5), (-3, 0), (3, -1), (-5, -5), (1, -6)]],
     "collider": [[(-5, -5), (5, -5), (5, 5), (-5, 5), (-5, -5)], [(-5, 5), (5, -5)]],
+    "joint": [_arc(2.5), [(-6, 5), (-2, 1.7)], [(2, 1.7), (6, 5)]],
     "empty": [[(-6, 0), (6, 0)], [(0, -6), (0, 6)]],
 }
 # In the order in which they decide the glyph of an entity that has several.
@@ -70,6 +70,7 @@ _GLYPH_OF = {
     Particles: "particles",
     Sound: "sound",
     Collider: "collider",
+    Joint: "joint",
 }
 
 
@@ -118,7 +119,7 @@ class Icons:
         # Of the entities with children, only those that do something themselves have one.
         has_icon = (scene.rows(MeshRef) == 0) & ~grouping.under_models(scene)
         has_icon &= ~grouping.groups(scene)
-        for kind in (HudText, HudImage, Crosshair):
+        for kind in WIDGETS:
             has_icon[scene.slots_with(kind)] = False
         has_icon[scene.slots_with(LightComponent)] = True
         for slot in scene.slots_with(Camera).tolist():
