@@ -46,7 +46,7 @@ PAGES = {  # each file's title, and its entries
     ),
     "particles": ("Particles, sprites and labels", "Particles Sprite Label"),
     "passes": ("Post effects and passes", "PostEffect RenderPass TextureSlot PassContext View"),
-    "physics": ("Physics", "Collider RigidBody Character Joint Terrain Hit"),
+    "physics": ("Physics", "Collider RigidBody Character Joint Terrain NavAgent Hit"),
     "hud": ("The HUD and sound", "HudText HudImage HudBar HudBox Crosshair Sound"),
     "controls": (
         "Controls and menus",

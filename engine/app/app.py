@@ -22,9 +22,10 @@ from engine.app.level_switcher import LevelSwitcher
 from engine.app.main_loop import MainLoop, systems_in_order
 from engine.app.runtime import Runtime
 from engine.app.window_loop import WindowLoop
-from engine.components import Record, Sound, Transform
+from engine.components import Character, Record, Sound, Transform
 from engine.components.settings import Settings
 from engine.components.transform import transform_of
+from engine.components.vector import Vector
 from engine.core import limits, paths
 from engine.core.display import Display
 from engine.core.errors import GloamWarning, unknown
@@ -473,6 +474,28 @@ class App:
         """
         only = casts.only(ignore, triggers, layers)
         return casts.cast(self._active(), origin, direction, radius, reach, only)
+
+    def find_path(
+        self,
+        start: Point | int,
+        goal: Point | int,
+        radius: float = 0.3,
+        *,
+        height: float = 1.8,
+        step_height: float = 0.35,
+        slope: float = 50,
+        layer: str = "default",
+        ignores: Iterable[str] = (),
+    ) -> list[Vector] | None:
+        """Return the points to walk through from `start` to `goal`, or None if there is no way.
+
+        Each end is a point in the world or an entity, on the ground or a little above it. The path
+        goes over the colliders that have no dynamic body, as they stand now, and its points lie on
+        the ground. The other arguments describe the walker, as the fields of `Character` do. See
+        docs/navigation.md.
+        """
+        walker = Character(height, radius, step_height, slope, layer=layer, ignores=ignores)
+        return queries.find_path(self._active(), start, goal, walker)
 
     def overlapping(
         self,

@@ -25,6 +25,12 @@ class GcFreezer:
             self._frozen_count = entities
         self._last_count = entities
 
+    def freeze_once(self) -> None:
+        """Freeze what is alive, unless something is frozen already. This takes no time."""
+        if not self._frozen_count:
+            gc.freeze()
+            self._frozen_count = 1
+
     def close(self) -> None:
         if self._frozen_count:
             gc.unfreeze()

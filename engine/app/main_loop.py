@@ -40,7 +40,7 @@ from engine.systems.transforms import TransformSystem
 from engine.world import journal
 
 _SINGLE_STEP = 1 / 60  # seconds, for the sandbox's Step button
-_IDLE_WHILE_SETTLING = "input", "scripts", "physics", "sound", "sandbox"
+_IDLE_WHILE_SETTLING = "input", "scripts", "navigation", "physics", "sound", "sandbox"
 _MINIMISED_PAUSE = 0.02  # seconds; a minimised window has no screen refresh to wait for
 
 
@@ -55,6 +55,8 @@ def systems_in_order(app: object, runtime: Runtime) -> list[ScheduledSystem]:
         # Wake coroutines and tweens, and call each `update` and Script.
         ("scripts", 100, ScriptSystem(app, scene, current)),
         # A game's own processors have priority 0 unless they ask for another, so they run here.
+        # Find paths for the NavAgents, and set how their Characters walk.
+        ("navigation", -15, runtime.navigation),
         # Take fixed steps, each after `fixed_update`, and announce touches.
         ("physics", -25, runtime.physics),
         # Sample clips into the Transforms and Morphs of models' parts.
@@ -108,7 +110,10 @@ def systems_in_order(app: object, runtime: Runtime) -> list[ScheduledSystem]:
                 runtime.stats,
                 controls,
                 renderer,
-                runtime.physics.outlines,
+                {
+                    "colliders": runtime.physics.outlines,
+                    "navigation": runtime.navigation.debug_lines,
+                },
             ),
         ),
         # Run the editor, once it has been opened.
@@ -177,6 +182,8 @@ class MainLoop:
             runtime.device.unbind()
             runtime.device.note_other_calls()
         self._gc_freezer.after_frame(runtime.stats.entities)
+        if runtime.navigation.is_in_use:  # its tiles are many objects, which set off collections
+            self._gc_freezer.freeze_once()
         runtime.stats.frame_ms = 1000 * (time.perf_counter() - start)
 
     def settle(self) -> None:

@@ -1,4 +1,4 @@
-"""Implements the App's queries of positions: mouse rays, screen positions and light levels."""
+"""Implements the App's queries of positions: mouse rays, screen positions, paths and light."""
 
 from typing import Any, TypeVar
 
@@ -6,8 +6,9 @@ import esper
 import numpy as np
 
 from engine.app.runtime import Runtime
-from engine.components import Camera, LightComponent, MeshRef, Transform
+from engine.components import Camera, Character, LightComponent, MeshRef, Transform
 from engine.components.fields import Triple, point
+from engine.components.vector import Vector
 from engine.extract.cameras import place_camera
 from engine.hud.tree import KINDS
 from engine.maths.arrays import Floats
@@ -90,6 +91,13 @@ def screen_position(runtime: Runtime, place: Any, camera: int | None) -> tuple[f
         return None
     x, y = (pixel / (1 if placed.target else display.pixel_ratio)).tolist()
     return x, y
+
+
+def find_path(runtime: Runtime, start: Any, goal: Any, walker: Character) -> list[Vector] | None:
+    """Return the points of a path between two points or entities, or None."""
+    ends = world_point(start, "find_path's start"), world_point(goal, "find_path's goal")
+    points = runtime.navigation.find_path(*ends, walker)
+    return None if points is None else [Vector(point) for point in points]
 
 
 def light_at(runtime: Runtime, place: Any) -> Illumination:

@@ -29,6 +29,7 @@ from engine.render.renderer import Renderer
 from engine.sandbox.host import EditorHost
 from engine.systems.animation import AnimationSystem
 from engine.systems.hud import HudSystem
+from engine.systems.navigation import NavigationSystem
 from engine.systems.physics import PhysicsSystem
 from engine.systems.sandbox import SandboxSystem
 from engine.systems.sound import SoundSystem
@@ -75,6 +76,7 @@ class Runtime:
         controls.filter = self.interaction.filter
 
         self.physics = PhysicsSystem(scene, settings, current, warn_once)
+        self.navigation = NavigationSystem(scene, self.physics.simulation)
         self.animation = AnimationSystem(scene, lambda *event: current.level.events.emit(*event))
         self.sound = SoundSystem(scene, self.clock, self.overrides, current, speakers)
         self.visibility = VisibilitySystem(
@@ -145,3 +147,4 @@ class Runtime:
             self.scene.clear()
             for system in (self.animation, self.visibility, self.sound, self.physics):
                 system.forget()
+            self.navigation.forget()

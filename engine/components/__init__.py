@@ -10,6 +10,7 @@ from engine.components.light import LightComponent, ShadowCaster
 from engine.components.material import Material
 from engine.components.mesh_ref import MeshRef
 from engine.components.name import Name, Tags
+from engine.components.nav_agent import NavAgent
 from engine.components.particles import Particles
 from engine.components.physics import Character, Collider, RigidBody
 from engine.components.record import Record
@@ -43,6 +44,7 @@ COMPONENTS: tuple[type[Record], ...] = (
     Collider,
     RigidBody,
     Character,
+    NavAgent,
     Joint,
     Sound,
     HudBox,
@@ -83,6 +85,7 @@ __all__ = [
     "MeshRef",
     "Morph",
     "Name",
+    "NavAgent",
     "Particles",
     "Record",
     "RigidBody",

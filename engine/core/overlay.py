@@ -23,6 +23,8 @@ class Overlay:
     """The error that is shown after a broken hot reload or an error in play, or ""."""
     colliders: bool = False
     """Whether the outlines of colliders, Characters and joints are drawn."""
+    navigation: bool = False
+    """Whether the navigation mesh near the camera, and the paths of NavAgents, are drawn."""
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in ("caption", "fault") and not isinstance(value, str):

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import esper
 import numpy as np
@@ -36,7 +36,8 @@ class OverlaySystem(esper.Processor):
     """Draws the list of keys, the statistics, the caption, errors and the debug shapes.
 
     It also handles the keys that toggle them, and the one that steps through the debug views.
-    `outlines` returns the lines of the colliders, given the eye. Both are in world space.
+    `outlines` has a function for each switch of the `Overlay` that shows lines in the world. It is
+    given the eye and returns the lines, both in world space.
     """
 
     def __init__(
@@ -50,7 +51,7 @@ class OverlaySystem(esper.Processor):
         stats: Stats,
         controls: InputState,
         renderer: Renderer,
-        outlines: Callable[[Floats], Floats],
+        outlines: Mapping[str, Callable[[Floats], Floats]],
     ) -> None:
         self._outlines = outlines
         self._overlay, self._scene, self._settings = overlay, scene, settings
@@ -74,10 +75,11 @@ class OverlaySystem(esper.Processor):
         if overlay.lights:
             lines = light_lines(frame.main.lighting.lights, frame.main.shadows.views)
             self._draw_lines(frame, picture, lines)
-        if overlay.colliders:
-            lines = self._outlines(frame.origin + frame.main.camera.position)
-            lines[:, :3] -= frame.origin
-            self._draw_lines(frame, picture, lines)
+        for switch, lines_near in self._outlines.items():
+            if getattr(overlay, switch):
+                lines = lines_near(frame.origin + frame.main.camera.position)
+                lines[:, :3] -= frame.origin
+                self._draw_lines(frame, picture, lines)
         if overlay.shadow_maps:
             self._draw_shadow_maps(frame, picture)
         if overlay.stats:

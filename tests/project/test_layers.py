@@ -22,6 +22,7 @@ MAY_IMPORT = {
     "lighting": BASE,
     "world": BASE | {"lighting"},
     "physics": BASE | {"world"},
+    "navigation": BASE | {"world", "physics"},
     "loaders": BASE | {"world"},
     "extract": BASE | {"lighting", "world"},
     "render": BASE | {"gpu", "lighting", "extract"},

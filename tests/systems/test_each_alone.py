@@ -9,11 +9,14 @@ from audio_helpers import sine, write_sound
 from engine import (
     Animator,
     Camera,
+    Character,
+    Collider,
     FirstPerson,
     Flashlight,
     HudText,
     LightComponent,
     Material,
+    NavAgent,
     Particles,
     PostEffect,
     RigidBody,
@@ -36,6 +39,7 @@ from engine.systems.fog_pass import FogPass
 from engine.systems.hud import HudSystem
 from engine.systems.input import InputSystem
 from engine.systems.lit_pass import LitPass
+from engine.systems.navigation import NavigationSystem
 from engine.systems.occlusion_pass import OcclusionPass
 from engine.systems.overlay import OverlaySystem
 from engine.systems.particles import ParticleSystem
@@ -222,11 +226,18 @@ def test_the_hud_draws_a_text_into_the_picture(world, state):
     assert [draw.target.size for draw in world.run(hud)] == [(64, 36)]
 
 
+def test_navigation_sets_how_a_character_walks(world, state):
+    world.spawn("plane", Collider(), scale=20)
+    world.spawn(character := Character(), NavAgent((5, 0, 2), speed=2), position=(2, 0, 2))
+    system = NavigationSystem(state.scene, state.physics.simulation)
+    for _ in range(5):
+        world.run(system, dt=1 / 30)
+    assert character.walk == pytest.approx((2, 0, 0), abs=1e-3)
+
+
 def test_the_overlay_draws_its_caption(world, state):
     shared = state.frame_state, state.display, state.clock, world.settings, state.stats
-    system = OverlaySystem(
-        state.overlay, state.scene, *shared, state.controls, state.renderer, None
-    )
+    system = OverlaySystem(state.overlay, state.scene, *shared, state.controls, state.renderer, {})
     system.priority = world.system("overlay").priority
     assert world.run(system) == []
     state.overlay.caption = "a caption"

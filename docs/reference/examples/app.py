@@ -201,6 +201,15 @@ def sphere_cast(app):
     assert (hit.entity, round(hit.distance, 2)) == (wall, 4)
 
 
+def find_path(app):
+    """App.find_path"""
+    app.spawn("plane", Collider(), scale=12)
+    app.spawn("cube", Collider(), position=(0, 1, 0), scale=(4, 2, 1))
+    path = app.find_path((1, 0, 3), (1, 0, -3), radius=0.4)
+    assert round(max(point.x for point in path), 1) == 2.4
+    assert app.find_path((1, 0, 3), (0, 2, 0)) is None
+
+
 def overlapping(app):
     """App.overlapping"""
     near = app.spawn("cube", Collider(), position=(2, 0, 0))
@@ -329,7 +338,7 @@ def overlay(app):
     app.overlay.caption = "Find the three fuses"
     app.overlay.keys = app.overlay.sandbox = False
     app.overlay.stats = app.overlay.lights = app.overlay.shadow_maps = True
-    app.overlay.colliders = True
+    app.overlay.colliders = app.overlay.navigation = True
     assert app.overlay.fault == ""
 
 

@@ -27,6 +27,7 @@ from engine import (
     MeshRef,
     Morph,
     Name,
+    NavAgent,
     RenderTexture,
     RigidBody,
     Script,
@@ -362,6 +363,16 @@ def rigid_body(app):
     app.spawn("capsule", balloon, position=(2, 0, 0))
     lift = app.spawn("cube", RigidBody(kind="kinematic"), position=(4, 0, 0))
     app.tween(lift, 3, position=(4, 5, 0))
+
+
+def nav_agent(app):
+    """NavAgent"""
+    app.spawn("plane", Collider(), scale=12)
+    agent = NavAgent(goal=(3, 0, 2), speed=4, stop_distance=0.2, turn_speed=360)
+    app.spawn(Character(), agent, position=(1, 0, 1))
+    while not (agent.arrived or agent.unreachable):
+        app.step(1 / 10)
+    assert agent.arrived
 
 
 def joint(app):
