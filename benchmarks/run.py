@@ -38,6 +38,8 @@ ENGINE_CASES = (
     ("1,000 distinct meshes and textures", "distinct", 1000, None),
     ("A hierarchy 1,000 deep moves", "deep", 1000, None),
     ("1,024 lights move", "lights", 1024, None),
+    ("100,000 alpha-blended particles", "particles", 100_000, 0.15),
+    ("200 emitters move, with 10,000 particles", "emitters", 200, None),
 )
 
 missed_targets: list[str] = []

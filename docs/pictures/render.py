@@ -33,6 +33,7 @@ PICTURES = {
     "own-shadows": [""],
     "stealth": [""],
     "fountain": [""],
+    "campfire": [""],
     "rope-bridge": [""],
     "animation": [""],
     "third-person": [""],

@@ -189,6 +189,15 @@ def test_all_emitters_are_one_draw_from_back_to_front_for_each_camera(app, gl):
     assert back.entities == tuple(entities[z] for z in (11, 2, 1, -3))
 
 
+def test_lit_particles_wake_bounce_light_that_has_settled(app, gl, bounce_on):
+    app.spawn("cube")
+    app.settle()
+    assert not next_draws(app, gl, "probe_volume.frag")
+    emitter(app, burst=1, lit=True)
+    assert next_draws(app, gl, "probe_volume.frag")
+    assert "BOUNCE" in next_draws(app, gl, "particle.frag")[0].features
+
+
 def test_most_frames_upload_only_the_births(app, gl):
     emitter(app, rate=30_000, limit=30_000, prewarm=True)
     play(app, 4 / 60)
