@@ -15,11 +15,11 @@ _READOUT = 3.3  # the part of that for a slider's number
 def natural_size(control: Control, metrics: TextMetrics) -> tuple[float, float]:
     """Return the size in pixels at which nothing in a control is cut short."""
     em = metrics.pixels
-    width, height = metrics.size(control.text)
+    label, height = metrics.size(control.text)
     if isinstance(control, HudButton):
-        width = max(width + em, 1.5 * em)
+        width = max(label + em, 1.5 * em)
     else:
-        width += _field_width(control, metrics) + em * bool(control.text)
+        width = label + _field_width(control, metrics) + em * bool(control.text)
     return round(width + 2 * PADDING * em), max(2 * em, height + round(0.7 * em))
 
 

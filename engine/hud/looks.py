@@ -110,7 +110,7 @@ def slider_readout(slider: HudSlider) -> str:
     """Return a slider's value as it shows it."""
     value = slider.value * (100 if slider.unit == "%" else 1)
     digits = 3 if slider.step or abs(slider.high - slider.low) < 1 else 2
-    return f"{value:.{digits}f}".rstrip("0").rstrip(".") + slider.unit
+    return f"{value:z.{digits}f}".rstrip("0").rstrip(".") + slider.unit
 
 
 def _box(placed: Placed, box: HudBox, ratio: float) -> Iterator[Part]:

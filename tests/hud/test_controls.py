@@ -240,3 +240,12 @@ def test_a_copy_has_the_handler_and_one_that_refers_to_its_button_is_freed():
     gone, handler = weakref.ref(handler), None
     gc.collect()
     assert gone() is None
+
+
+def test_a_label_too_long_for_its_control_is_cut_short(game):
+    game.spawn(HudButton("A very long name for a saved game", width=150))
+    game.step()
+    layout = runtime_of(game).hud_layout
+    face, label = parts_of(layout.placed[0], layout, runtime_of(game).interaction.attention())
+    assert label.source.text.endswith("…")
+    assert 100 < label.rect.width < face.rect.width == 150

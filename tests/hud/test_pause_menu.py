@@ -147,7 +147,7 @@ def test_a_file_from_a_windows_editor_is_read(file, encoding):
     [
         ('{"quality": "low",\n}', "damaged.*line", "high"),
         ("[1]", "damaged", "high"),
-        ('{"quality": "low", "volume": 7}', '"volume" is ignored.*<= 1', "low"),
+        ('{"quality": "low", "volume": 7}', '"volume" is ignored.*from 0 to 1, not 7', "low"),
         ('{"quality": "low", "keys": {"jump": ["spcae"]}}', "did you mean 'space'", "low"),
         ('{"quality": "low", "game": {"view": "wide"}}', "a number from 0 to 1", "low"),
     ],

@@ -219,7 +219,7 @@ class PauseMenu:
             except ValueError as error:
                 file.reject(f'the option "{name}"', error)
             else:
-                self._runtime.interaction.call(None, option.on_change, option.value)
+                self._runtime.interaction.actions.call(None, option.on_change, option.value)
 
 
 def _assign(option: _Option, value: Any) -> None:

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import reprlib
 import warnings
 from typing import Annotated, Any, Literal
 
@@ -14,14 +15,14 @@ from engine.core.user_folder import UserFolder
 from engine.core.writing import replace_file, writing
 
 _NAME = "settings.json"
-_TYPES: dict[str, Any] = {
-    "volume": Annotated[float, msgspec.Meta(ge=0, le=1)],
-    "sensitivity": Annotated[float, msgspec.Meta(ge=0.01, le=100)],
-    "invert": bool,
-    "quality": Literal["low", "high"],
-    "fullscreen": bool,
-    "keys": dict[str, Any],
-    "game": dict[str, Any],
+_SETTINGS: dict[str, tuple[Any, str]] = {  # each one's type, and that in words
+    "volume": (Annotated[float, msgspec.Meta(ge=0, le=1)], "a number from 0 to 1"),
+    "sensitivity": (Annotated[float, msgspec.Meta(ge=0.01, le=100)], "a number from 0.01 to 100"),
+    "invert": (bool, "true or false"),
+    "quality": (Literal["low", "high"], '"low" or "high"'),
+    "fullscreen": (bool, "true or false"),
+    "keys": (dict[str, Any], "an object"),
+    "game": (dict[str, Any], "an object"),
 }
 
 
@@ -80,12 +81,13 @@ class SettingsFile:
             self._warn(f"{self.path} is damaged, so the defaults are used: {error}")
             return
         for name, value in found.items():
-            if name not in _TYPES:  # it stays in the file: a later version may have written it
-                self._warn(f"{self.path}: {unknown('setting', name, _TYPES)}")
+            if name not in _SETTINGS:  # it stays in the file: a later version may have written it
+                self._warn(f"{self.path}: {unknown('setting', name, _SETTINGS)}")
+            kind, rule = _SETTINGS.get(name, (Any, ""))
             try:
-                self.values[name] = msgspec.convert(value, _TYPES.get(name, Any))
-            except msgspec.ValidationError as error:
-                self.reject(f'"{name}"', error)
+                self.values[name] = msgspec.convert(value, kind)
+            except msgspec.ValidationError:
+                self.reject(f'"{name}"', f"it must be {rule}, not {reprlib.repr(value)}")
         for action, keys in list(self.values.get("keys", {}).items()):
             if mistake := _mistake_in(keys):
                 del self.values["keys"][action]

@@ -49,7 +49,11 @@ def key_rows(
         rows += [(first_keys("sprint"), "sprint"), ("Mouse, wheel", "look, zoom")]
     rows += [GAP] * bool(rows)
     rows += [(first_keys(name), label) for name, label in _ENGINE_KEYS]
-    rows.append((first_keys("leave"), "free the mouse, then quit" if walking else "quit"))
+    pausing = keys_of("pause") if "pause" in controls.game_bindings() else []
+    if set(pausing) & set(keys_of("leave")):  # a PauseMenu takes the key first
+        rows.append((first_keys("pause"), "menu"))
+    else:
+        rows.append((first_keys("leave"), "free the mouse, then quit" if walking else "quit"))
     return [row for row in rows if row[0] or row == GAP]  # an action may have no key
 
 
