@@ -36,6 +36,7 @@ PICTURES = {
     "campfire": [""],
     "rope-bridge": [""],
     "animation": [""],
+    "controls": [""],
     "third-person": [""],
 }
 HEAD_START = {

@@ -13,6 +13,8 @@ from engine.components import (
     Collider,
     FirstPerson,
     Flashlight,
+    HudBox,
+    HudButton,
     HudText,
     Joint,
     Label,
@@ -189,5 +191,7 @@ OTHERS = (
     Preset("Sprite", lambda _: spawn("sprite", Sprite()), lift=0.1),
     Preset("Text", _text, lift=1),
     Preset("Screen text", _screen_text),
+    Preset("Button", lambda _: spawn("button", HudButton("Button", "clicked"))),
+    Preset("Column", lambda _: spawn("column", HudBox(padding=16, background="#10131b"))),
     Preset("Empty", lambda _: spawn("empty", Transform())),
 )
