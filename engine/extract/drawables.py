@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.components import Material, MeshRef, Morph, ShadowCaster
+from engine.components import Flashlight, Material, MeshRef, Morph, ShadowCaster
 from engine.components.material import ALPHA_MODES
 from engine.components.record import fields_of
 from engine.components.table import Columns
@@ -162,9 +162,26 @@ class Drawables:
         """Return `slots` batched with their whole materials."""
         return self._batched(slots, self._lit_keys)
 
-    def depth_list(self, slots: Ints) -> DrawList:
-        """Return `slots` batched for a depth-only pass. Only masks and shaders split a batch."""
-        return self._batched(slots, self._depth_keys)
+    def depth_list(self, slots: Ints, counts: Ints) -> DrawList:
+        """Return `slots` batched for depth-only passes, each of which has `counts` of them in turn.
+
+        Only masks and shaders split a mesh's batch.
+        """
+        if len(counts) == 1 or not len(slots):
+            return self._batched(slots, self._depth_keys)
+        keys, passes = (
+            self._sort_keys(slots, self._depth_keys),
+            np.arange(len(counts)).repeat(counts),
+        )
+        order = np.argsort(passes * (keys.max() + 1) + keys, kind="stable")
+        batches = sorted(self._runs(keys.take(order), passes), key=lambda batch: batch.key.order)
+        return DrawList(slots.astype(np.uint32).take(order), batches)
+
+    def may_exclude_casters(self, lights: Ints) -> Mask:
+        """Return which lights, by slot, may have `Scene.shadow_exclusions` that are meshes."""
+        return (
+            np.asarray(self._scene.rows(MeshRef)[lights] | self._scene.rows(Flashlight)[lights]) > 0
+        )
 
     def without_shadow_exclusions(self, slots: Ints, light: int) -> Ints:
         """Return `slots` less the `Scene.shadow_exclusions` of the light in this slot."""
@@ -276,11 +293,16 @@ class Drawables:
             keys += self.transforms.mirrored.take(slots)
         return keys
 
-    def _runs(self, keys: Ints) -> list[Batch]:
-        """Return a batch for each run of equal sort keys."""
-        starts = np.append(0, 1 + np.flatnonzero(keys[1:] != keys[:-1]))
-        runs = np.column_stack([keys[starts], starts, np.diff(starts, append=len(keys))]).tolist()
-        return [Batch(self._key_table[key // 2], key % 2 == 1, start, n) for key, start, n in runs]
+    def _runs(self, keys: Ints, passes: Ints | None = None) -> list[Batch]:
+        """Return a batch for each run of equal sort keys that is in one pass."""
+        is_last = keys[1:] != keys[:-1]
+        if passes is not None:
+            is_last |= passes[1:] != passes[:-1]
+        starts = [0, *(is_last.nonzero()[0] + 1).tolist()]
+        runs = zip(keys.take(starts).tolist(), starts, [*starts[1:], len(keys)], strict=True)
+        return [
+            Batch(self._key_table[key // 2], key % 2 == 1, at, end - at) for key, at, end in runs
+        ]
 
     def _mesh_at(self, slot: int) -> Mesh | None:
         number = int(self._lit_keys[slot])

@@ -8,6 +8,9 @@ precise enough on the GPU however large the world is. A *slot* is an entity's in
 arrays (see `engine/world/scene.py`), and also in the GPU's per-instance data.
 """
 
+import bisect
+import itertools
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -52,6 +55,17 @@ class DrawList:
         """Return the slots that one of the batches draws."""
         return self.slots[batch.first : batch.first + batch.instances]
 
+    def in_parts(self, counts: Ints) -> list["DrawList"]:
+        """Split it into lists of these lengths. No batch may lie in two of them."""
+        if len(counts) == 1:
+            return [self]
+        starts = [0, *counts.cumsum().tolist()]
+        parts = [DrawList(self.slots[start:end], []) for start, end in itertools.pairwise(starts)]
+        for key, mirrored, first, instances in self.batches:
+            index = bisect.bisect_right(starts, first) - 1
+            parts[index].batches.append(Batch(key, mirrored, first - starts[index], instances))
+        return parts
+
     def where(self, is_kept: Mask) -> "DrawList":
         """Return the meshes that a mask over `slots` keeps, in the same order."""
         if is_kept.all():
@@ -95,16 +109,29 @@ class Tints(NamedTuple):
     round_light: DrawList  # those whose boxes hold the light, which are not among `casters`
 
 
+class ShadowPatch(NamedTuple):
+    """The parts of a tile that are out of date, and the casters that may cover those."""
+
+    areas: list[Rect]  # in the atlas
+    casters: DrawList
+
+
 @dataclass(frozen=True)
 class ShadowJob:
-    """One tile of the shadow atlas to clear and draw again."""
+    """One tile of the shadow atlas to clear and draw again. A `patch` has the same result."""
 
     viewport: Rect  # in the atlas
     clip_from_world: Floats  # 4x4
     automatic_bias: bool  # the light sets no bias of its own, so draw with a polygon offset
-    casters: DrawList
+    listed: DrawList | Callable[[], DrawList]  # with a patch, they are seldom asked for
     from_outside: bool  # the light is inside no caster, so closed meshes' back faces may be culled
     tints: Tints | None = None
+    patch: ShadowPatch | None = None
+
+    @property
+    def casters(self) -> DrawList:
+        """All the meshes that cast a shadow in it."""
+        return self.listed if isinstance(self.listed, DrawList) else self.listed()
 
 
 @dataclass(frozen=True)

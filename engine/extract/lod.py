@@ -10,8 +10,8 @@ import numpy as np
 
 from engine.extract.frame import Batch, DrawList
 from engine.extract.instance_transforms import InstanceTransforms
-from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints
+from engine.maths.camera_view import CameraView
 from engine.resources.deforming import DeformingMesh
 from engine.resources.lod.levels import MOST_LEVELS
 from engine.resources.lod.simplifier import Levels, levels_of
@@ -23,11 +23,15 @@ _CROWDED = 4  # triangles in a pixel
 
 
 class Resolution(NamedTuple):
-    """Says how wide a pixel or a texel is: `at_eye`, and `per_metre` more for each metre away."""
+    """Says how wide a pixel or a texel is: `at_eye`, and `per_metre` more for each metre away.
+
+    Each array has a row for each view. They have `counts` of a draw list's slots in turn.
+    """
 
     eye: Floats
-    at_eye: float
-    per_metre: float
+    at_eye: Floats
+    per_metre: Floats
+    counts: Ints
 
 
 @dataclass
@@ -53,14 +57,25 @@ class LodChooser:
         """Set how many pixels a level may stray. A frame that `settles` waits for the levels."""
         self._frame, self._threshold, self._settles = self._frame + 1, threshold, settles
 
+    def seen_by(self, meshes: DrawList, camera: CameraView, rows: int) -> DrawList:
+        """Return what `simplified` does, for a camera whose picture is this many pixels high."""
+        if not any(it.key.is_dense for it in meshes.batches):
+            return meshes
+        widths = np.array([[camera.half_y], [camera.tan_y]]) * (2 / rows)
+        counts = np.array([len(meshes.slots)])
+        return self.simplified(
+            meshes, Resolution(camera.position[None], widths[0], widths[1], counts)
+        )
+
     def simplified(self, meshes: DrawList, resolution: Resolution) -> DrawList:
         """Return the same slots, with each dense mesh's batch split by level."""
         dense = [it for it in meshes.batches if it.key.is_dense]
         if not (dense and self._threshold):
             return meshes
-        pixels, scales, sizes = self._measure(
-            np.hstack(list(map(meshes.slots_of, dense))), resolution
-        )
+        views = resolution.counts.cumsum().searchsorted([it.first for it in dense], side="right")
+        views = views.repeat([it.instances for it in dense]) if views.any() else views[:1]
+        slots = np.concatenate(list(map(meshes.slots_of, dense)))
+        pixels, scales, sizes = self._measure(slots, *(it[views] for it in resolution[:3]))
         result, start = DrawList(meshes.slots.copy(), []), 0
         for batch in meshes.batches:
             if not batch.key.is_dense:
@@ -75,14 +90,16 @@ class LodChooser:
             )
         return result
 
-    def _measure(self, slots: Ints, resolution: Resolution) -> tuple[Floats, Floats, Floats]:
+    def _measure(
+        self, slots: Ints, eyes: Floats, at_eye: Floats, per_metre: Floats
+    ) -> tuple[Floats, Floats, Floats]:
         """Return for each slot the width of a pixel there, its largest scale, and its size."""
-        boxes = self._transforms.boxes.take(slots, axis=1)
-        distances = geometry.box_distances(resolution.eye, boxes)
+        low, high = self._transforms.boxes.take(slots, axis=1).reshape(2, 3, -1)
+        distances = np.maximum(low - eyes.T, eyes.T - high).max(axis=0, initial=0)
         axes = self._transforms.records["rows"].take(slots, axis=0)[:, :, :3]
         scales = np.sqrt(np.einsum("nij,nij->jn", axes, axes).max(axis=0))
-        sizes = np.linalg.norm(boxes[3:] - boxes[:3], axis=0)
-        pixels = resolution.at_eye + resolution.per_metre * distances
+        sizes = np.sqrt(((high - low) ** 2).sum(axis=0))
+        pixels = at_eye + per_metre * distances
         return pixels + 1e-30, scales + 1e-30, sizes + 1e-30
 
     def _details_of(self, mesh: Mesh, pixels_across: Floats | None) -> _Details:

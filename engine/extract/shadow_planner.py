@@ -11,8 +11,9 @@ import numpy as np
 from engine.components.light import DIRECTIONAL
 from engine.core.errors import WarnOnce
 from engine.extract.drawables import Drawables
-from engine.extract.frame import ShadowJob, Shadows, Tints
-from engine.extract.lod import LodChooser, Resolution
+from engine.extract.frame import ShadowJob, Shadows
+from engine.extract.lod import LodChooser
+from engine.extract.shadow_jobs import ShadowJobMaker
 from engine.lighting import cascades, shadow_cache, shadow_views
 from engine.lighting.atlas import CELL, Atlas
 from engine.lighting.cascades import Cascade
@@ -25,7 +26,6 @@ from engine.maths.camera_view import CameraView
 
 _VIEWS_PER_LIGHT = 16  # room in a key for cube faces or cascades
 _ENTITY_BITS = 30  # in a claim's id, the camera's key comes above the light's entity
-_MANY_CASTERS = 1000  # past this, the box round them all is as good a guide to their depths
 _MOST_PAIRS = 500_000  # of views and see-through casters; past this, those are tested as one box
 _SUN_DEPTH = 256  # a cascade keeps exact depth over this many of its half-widths
 
@@ -45,7 +45,7 @@ class ShadowPlanner:
     def __init__(
         self, drawables: Drawables, lod: LodChooser, largest_texture: int, warn_once: WarnOnce
     ) -> None:
-        self._lod = lod
+        self._job_maker = ShadowJobMaker(drawables, lod)
         self._drawables, self._transforms = drawables, drawables.transforms
         self._largest_texture = largest_texture
         self._sizer = TileSizer(warn_once)
@@ -94,8 +94,8 @@ class ShadowPlanner:
         if layout is last_layout and shadow_cache.keeps_all(views, remembered, disturbed):
             views, jobs = remembered, [list[ShadowJob]() for _ in viewers]
         else:
-            shadow_cache.carry_over(views, remembered, planes, disturbed)
-            jobs = [self._jobs(views, planes, claims.lights, seen) for seen in claims.seen]
+            is_kept = shadow_cache.carry_over(views, remembered, planes, disturbed)
+            jobs = [self._jobs(views, planes, claims.lights, seen, is_kept) for seen in claims.seen]
         self._views = views
         by_viewer = [views] if len(viewers) == 1 else [_views_of(views, sources, it) for it in used]
         return [
@@ -119,26 +119,19 @@ class ShadowPlanner:
         corners = self._atlas.place(keys, sizes, most_cells)
         views["corner"], views["tint_corner"][is_tinted] = np.split(corners, [len(views)])
 
-    def _tints(self, view: np.void, slots: Ints) -> Tints:
-        """Return the tints of a view that has a tile for them, given all of its casters."""
-        drawables, position = self._drawables, view["position"][:, None]
-        slots = slots[drawables.is_see_through(slots)]
-        low, high = np.split(self._transforms.boxes.take(slots, axis=1), 2)
-        holds_light = ((low < position) & (position < high)).all(axis=0) & view["perspective"]
-        (x, y), size = view["tint_corner"].tolist(), int(view["tint_size"])
-        lists = (drawables.shaded_list(slots[it]) for it in (~holds_light, holds_light))
-        light = (*view["position"], 1) if view["perspective"] else (*view["basis"][:, 2], 0)
-        return Tints((x, y, size, size), light, *lists)
-
-    def _jobs(self, views: Records, planes: Floats, lights: Records, seen: Mask) -> list[ShadowJob]:
+    def _jobs(
+        self, views: Records, planes: Floats, lights: Records, seen: Mask, may_patch: Mask
+    ) -> list[ShadowJob]:
         """Return a job for each stale view of the `seen` lights, and mark those views as fresh."""
-        due = np.flatnonzero(views["stale"] & seen[views["light"]]).tolist()
-        if not due:
+        due = np.flatnonzero(views["stale"] & seen[views["light"]])
+        if not len(due):
             return []
-        owners = lights["slot"][views["light"]]
-        any_local = views["perspective"][due].any()
-        boxes = shadow_views.local_light_boxes(views) if any_local else np.zeros((len(views), 6))
-        return [self._job(views[i], planes[i], boxes[i], owners[i]) for i in due]
+        stale = views.take(due)
+        owners = lights["slot"][stale["light"]]
+        jobs = self._job_maker.jobs(stale, planes[due], owners, may_patch[due])
+        views["near"][due], views["far"][due] = stale["near"], stale["far"]
+        views["stale"][due] = False
+        return jobs
 
     def _cascade_splits(self, viewer: Viewer) -> cascades.CascadeSplits:
         camera, quality = viewer.camera, viewer.quality
@@ -232,55 +225,6 @@ class ShadowPlanner:
         whole = np.array([cascade.name == cascades.WHOLE_SCENE for cascade in maps])
         views["limit"] = np.where(whole, geometry.FAR_AWAY, half_widths)
         views["position"] = [cascade.centre for cascade in maps]
-
-    def _job(self, view: np.void, planes: Floats, box: Floats, light_slot: int) -> ShadowJob:
-        """Cull the casters for one view, and fit the view's depth range to them."""
-        transforms, bounds = self._transforms, self._transforms.caster_bounds
-        assert bounds is not None
-        slots: Ints
-        if view["perspective"]:
-            slots = np.flatnonzero(
-                geometry.boxes_overlapping(box, transforms.boxes) & transforms.casts
-            )
-            slots = slots[geometry.boxes_in_planes(planes, transforms.boxes.take(slots, axis=1))]
-            holds_all = False
-        else:
-            planes = geometry.planes_cutting(planes, bounds)
-            is_inside = transforms.casts
-            if len(planes):
-                is_inside = is_inside & geometry.boxes_in_planes(planes, transforms.boxes)
-            slots = np.flatnonzero(is_inside)
-            holds_all = not len(planes) and len(slots) > _MANY_CASTERS
-        if is_unbounded := len(transforms.displaced_casters) > 0:
-            is_drawn = np.zeros(len(transforms.casts), bool)
-            is_drawn[slots] = is_drawn[transforms.displaced_casters] = True
-            slots = np.flatnonzero(is_drawn)
-        slots = self._drawables.without_shadow_exclusions(slots, light_slot)
-        boxes = bounds if holds_all else transforms.boxes.take(slots, axis=1)
-        view["near"], view["far"] = (
-            shadow_views.widest_depth_range(view)
-            if is_unbounded
-            else shadow_views.depth_range(view, boxes)
-        )
-        view["stale"] = False
-        (x, y), size = view["corner"].tolist(), int(view["size"])
-        tints = self._tints(view, slots) if view["tint_size"] else None
-        if tints:
-            slots = slots[~self._drawables.transmits(slots)]
-        return ShadowJob(
-            (x, y, size, size),
-            shadow_views.clip_from_world(view),
-            bool(view["automatic_bias"]),
-            self._lod.simplified(self._drawables.depth_list(slots), _resolution_of(view)),
-            from_outside=not view["perspective"]
-            or geometry.min_distance(view["position"], boxes) > 0,
-            tints=tints,
-        )
-
-
-def _resolution_of(view: np.void) -> Resolution:
-    texel = 2 * view["half_width"].item() / view["size"].item()
-    return Resolution(view["position"], *((0, texel) if view["perspective"] else (texel, 0)))
 
 
 def _claims(

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.lighting import shadow_views
 from engine.maths import geometry
-from engine.maths.arrays import Floats, Records, lookup
+from engine.maths.arrays import Floats, Mask, Records, lookup
 
 _MOST_PAIRS = 500_000  # of views and changed boxes; past this, the boxes are tested as one
 
@@ -16,11 +16,11 @@ def keeps_all(views: Records, previous: Records, disturbed: Floats) -> bool:
     return shadow_views.shapes(views).tobytes() == shadow_views.shapes(previous).tobytes()
 
 
-def carry_over(views: Records, previous: Records, planes: Floats, disturbed: Floats) -> None:
+def carry_over(views: Records, previous: Records, planes: Floats, disturbed: Floats) -> Mask:
     """Mark as stale each view that is new, has changed shape, or holds a caster that changed.
 
     The rest keep the depth range that they had in `previous`. `disturbed` has the boxes of the
-    casters that changed.
+    casters that changed. Returns the views whose tiles were right until those did.
     """
     known, found = lookup(previous["key"], views["key"])
     before = previous.take(known)
@@ -30,8 +30,10 @@ def carry_over(views: Records, previous: Records, planes: Floats, disturbed: Flo
     views["stale"][found] = stale
     views["near"][found], views["far"][found] = before["near"], before["far"]
 
-    fresh = np.flatnonzero(~views["stale"])
+    was_right: Mask = ~views["stale"]
+    fresh = np.flatnonzero(was_right)
     if len(fresh) and disturbed.size:
         if len(fresh) * disturbed.shape[1] > _MOST_PAIRS:
             disturbed = geometry.enclosing_box(disturbed)
         views["stale"][fresh] = geometry.boxes_in_planes(planes[fresh], disturbed).any(axis=1)
+    return was_right

@@ -1,6 +1,5 @@
 """Describes shadow views. A view is one shadow map of one light: its frustum and projection."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from engine.components.light import SPOT
 from engine.core import shader_layout
 from engine.maths import geometry
-from engine.maths.arrays import Floats, Ints, Records
+from engine.maths.arrays import Floats, Ints, Mask, Records
 
 # A map stays valid while these do, and nothing inside it changes.
 SHAPE: list[tuple[Any, ...]] = [
@@ -106,54 +105,64 @@ def local_light_boxes(views: Records) -> Floats:
     return np.asarray(np.tile(views["position"], 2) + offsets)
 
 
-def depth_range(view: np.void, casters: Floats) -> tuple[float, float]:
-    """Return a view's near and far, fitted to the casters' boxes.
+def depth_ranges(views: Records, casters: Floats, counts: Ints) -> tuple[Floats, Floats]:
+    """Return the views' nears and fars, fitted to their casters' boxes, of which each has `counts`.
 
-    Depth is clamped, so what is nearer still blocks the light.
+    Depth is clamped, so what is nearer still blocks the light. Both are rounded outwards, so that
+    most moves of a caster leave the rest of a map as it was.
     """
-    if not casters.size:
-        return 1, 2
-    ahead = -view["basis"][:, 2]
-    start = float(ahead @ view["position"])
-    near, far = (depth - start for depth in geometry.span_along(ahead, casters))
-    far = min(far, view["limit"])
-    if view["perspective"]:
-        floor = max(min(far, view["working_depth"]), 1e-6) * _NEAREST_SHARE
-        near = _exact_near(view, max(0.9 * near, floor))
-        return near, max(far, 2 * near)
-    margin = view["half_width"] / 64
-    near = max(near, far - view["working_depth"])
-    return min(near, far) - margin, far + margin
+    ahead, is_local, has_casters = -views["basis"][:, :, 2], views["perspective"], counts > 0
+    spans = geometry.spans_along(ahead, casters, counts)
+    near, far = spans - np.einsum("ij,ij->i", ahead, views["position"])
+    far, depth, step = (
+        np.minimum(far, views["limit"]),
+        views["working_depth"],
+        views["half_width"] / 4,
+    )
+    floor = np.maximum(np.minimum(far, depth), 1e-6) * _NEAREST_SHARE
+    local_near = _exact_near(views, 2 ** (np.floor(2 * np.log2(np.maximum(0.9 * near, floor))) / 2))
+    near = np.minimum(np.maximum(near, far - depth), far)
+    near = np.where(is_local, local_near, np.floor(near / step - 1 / 16) * step)
+    far = np.where(is_local, np.maximum(far, 2 * near), np.ceil(far / step + 1 / 16) * step)
+    return np.where(has_casters, near, 1), np.where(has_casters, far, 2)
 
 
-def widest_depth_range(view: np.void) -> tuple[float, float]:
-    """Return a view's near and far for casters that may be anywhere."""
-    if view["perspective"]:
-        far = min(view["limit"], view["working_depth"], _DEEPEST_UNKNOWN)
-        return _exact_near(view, max(far, 1e-6) * _NEAREST_SHARE), max(far, 1e-6)
-    far = min(view["limit"], view["working_depth"] / 2) + view["half_width"] / 64
-    return far - view["working_depth"], far
+def widest_depth_ranges(views: Records) -> tuple[Floats, Floats]:
+    """Return the views' nears and fars for casters that may be anywhere."""
+    is_local, limit, depth = views["perspective"], views["limit"], views["working_depth"]
+    local_far = np.minimum(limit, depth).clip(1e-6, _DEEPEST_UNKNOWN)
+    far = np.where(is_local, local_far, np.minimum(limit, depth / 2) + views["half_width"] / 64)
+    return np.where(is_local, _exact_near(views, local_far * _NEAREST_SHARE), far - depth), far
 
 
-def _exact_near(view: np.void, near: float) -> float:
-    """Round a perspective view's near up, so that its matrix keeps that exactly in 32 bits.
+def has_depth_range(views: Records, near: Floats, far: Floats) -> Mask:
+    """Return which views store the same depths as they would with these nears and fars."""
+    return np.asarray((views["near"] == near) & (views["perspective"] | (views["far"] == far)))
 
-    The matrix's z and w differ by twice the near, and both hold the light's position. Far from the
+
+def _exact_near(views: Records, near: Floats) -> Floats:
+    """Round perspective views' nears up, so that their matrices keep those exactly in 32 bits.
+
+    A matrix's z and w differ by twice the near, and both hold the light's position. Far from the
     origin, the difference survives only if it is a whole number of their rounding steps.
     """
-    step = float(np.spacing(np.float32(sum(map(abs, view["position"].tolist())) + near)))
-    return math.ceil(near / step) * step
+    step = np.spacing((np.abs(views["position"]).sum(axis=1) + near).astype(np.float32))
+    return np.asarray(np.ceil(near / step) * step)
 
 
-def clip_from_world(view: np.void) -> Floats:
-    """Return a view's 4x4 view-projection matrix."""
-    near, far = view["near"], view["far"]
-    clip_from_view = np.diag([1 / view["half_width"], 1 / view["half_width"], 0, 0])
-    if view["perspective"]:  # with no far plane: depth is 1 - near / distance
-        clip_from_view[2:, 2:] = (-1, -2 * near), (-1, 0)
-    else:
-        clip_from_view[2:, 2:] = (2 / (near - far), (near + far) / (near - far)), (0, 1)
-    return np.asarray(clip_from_view @ geometry.view_matrix(view["position"], view["basis"]))
+def clip_from_world(views: Records) -> Floats:
+    """Return each view's 4x4 view-projection matrix."""
+    near, far, is_local = views["near"], views["far"], views["perspective"]
+    matrices = np.empty((len(views), 4, 4))
+    matrices[:, :3, :3] = axes = views["basis"].swapaxes(1, 2)
+    matrices[:, :3, 3] = -np.einsum("nij,nj->ni", axes, views["position"])
+    matrices[:, :2] /= views["half_width"][:, None, None]
+    matrices[:, 3] = matrices[:, 2] * np.where(is_local, -1, 0)[:, None]
+    matrices[:, 3, 3] += ~is_local
+    # In perspective there is no far plane: depth is 1 - near / distance.
+    matrices[:, 2] *= np.where(is_local, -1, 2 / (near - far))[:, None]
+    matrices[:, 2, 3] += np.where(is_local, -2 * near, (near + far) / (near - far))
+    return matrices
 
 
 def tile_records(views: Records) -> Records:

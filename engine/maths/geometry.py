@@ -10,7 +10,7 @@ import itertools
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.maths.arrays import ROWS_AT_ONCE, Floats, Mask, unit
+from engine.maths.arrays import ROWS_AT_ONCE, Floats, Ints, Mask, unit
 
 FAR_AWAY = 1e15  # stands for "no limit": unlike inf, it can be multiplied by zero
 EMPTY_BOX = np.repeat([[1e30], [-1e30]], 3, axis=0).astype(np.float32)  # intersects nothing
@@ -160,9 +160,25 @@ def corners(box: Floats) -> Floats:
 
 def span_along(direction: Floats, boxes: Floats) -> tuple[float, float]:
     """Return the minimum and the maximum of `direction . p` over all points p of the boxes."""
-    weights = _furthest_corner(np.array([-direction, direction], boxes.dtype))
-    backwards, forwards = (weights @ boxes).max(axis=1).tolist()
-    return -backwards, forwards
+    [least], [most] = spans_along(direction[None], boxes, np.array([boxes.shape[1]])).tolist()
+    return least, most
+
+
+def spans_along(directions: Floats, boxes: Floats, counts: Ints) -> Floats:
+    """Return `span_along` for several directions, each with `counts` of the boxes in turn.
+
+    The shape is (2, directions). One with no box gets zeros.
+    """
+    weights = _furthest_corner(np.array([-directions, directions], boxes.dtype))
+    spans, has_boxes = np.zeros((2, len(counts))), counts > 0
+    if len(counts) == 1:
+        extents = weights[:, 0] @ boxes
+    else:
+        extents = np.einsum("spk,kp->sp", weights.repeat(counts, axis=1), boxes)
+    if boxes.size:
+        spans[:, has_boxes] = np.maximum.reduceat(extents, (counts.cumsum() - counts)[has_boxes], 1)
+    spans[0] *= -1
+    return spans
 
 
 def min_distance(point: Floats, boxes: Floats) -> float:

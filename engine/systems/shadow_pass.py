@@ -29,9 +29,12 @@ class ShadowPass(RenderPass):
             self._prepared = births
         for job in view.shadows.jobs:
             offset = _AUTOMATIC_BIAS if job.automatic_bias else None
-            gpu.begin(SHADOW_ATLAS, area=job.viewport, depth_clamp=True, polygon_offset=offset)
-            gpu.clear()
-            gpu.draw_casters(job)
+            for area in job.patch.areas if job.patch else [job.viewport]:
+                gpu.begin(SHADOW_ATLAS, area=area, depth_clamp=True, polygon_offset=offset)
+                gpu.clear()
+            if job.patch:
+                gpu.begin(SHADOW_ATLAS, area=job.viewport, depth_clamp=True, polygon_offset=offset)
+            gpu.draw_casters(job, meshes=job.patch and job.patch.casters)
             if job.tints:
                 tints.draw_tints(job, gpu)
         if view.effects.see_through:

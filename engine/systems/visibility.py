@@ -30,7 +30,7 @@ from engine.extract.frame import (
     View,
 )
 from engine.extract.light_tracker import LightTracker
-from engine.extract.lod import LodChooser, Resolution
+from engine.extract.lod import LodChooser
 from engine.extract.particles import NO_PARTICLES, ParticleExtractor, ParticleRecords
 from engine.extract.reflection_layers import shows_shapes
 from engine.extract.shadow_planner import ShadowPlanner
@@ -237,8 +237,7 @@ class VisibilitySystem(esper.Processor):
         culler, packer = self._by_view[viewer.key]
         opaque, transparent = culler.lists(viewer.camera.planes, frustum, instances)
         size = self._drawn_size(camera)
-        pixel = 2 * frustum.half_y / size[1], 2 * frustum.tan_y / size[1]
-        opaque = self._lod.simplified(opaque, Resolution(frustum.position, *pixel))
+        opaque = self._lod.seen_by(opaque, frustum, size[1])
         is_crowded = len(opaque.slots) + len(transparent.slots) > MANY_MESHES
         particles = self._particles.sorted_for(frustum) if self._particles else NO_PARTICLES
         if effects.lit_particles:  # it seldom changes, as the slices of bounce light need

@@ -7,9 +7,18 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine import LightComponent, Material, MeshRef, ShadowCaster, Transform, Transforms
+from engine import (
+    LightComponent,
+    Material,
+    MeshRef,
+    RenderPass,
+    ShadowCaster,
+    TextureSlot,
+    Transform,
+    Transforms,
+)
 from engine.lighting.quality import QUALITIES
-from frame_helpers import next_picture
+from frame_helpers import next_draws, next_picture
 from scene_helpers import (
     component_of,
     spawn_camera,
@@ -142,3 +151,51 @@ def test_random_changes_look_the_same_with_and_without_the_cache(open_app, monke
     for index, ((change, kept, _), (_, redrawn, _)) in enumerate(zip(cached, fresh, strict=True)):
         assert np.array_equal(kept, redrawn), f"frame {index}, after {change}"
     assert sum(count for *_, count in cached) < 0.6 * sum(count for *_, count in fresh)
+
+
+def test_a_mover_among_many_casters_redraws_only_its_neighbours(open_app, monkeypatch):
+    halved = replace(QUALITIES["low"], atlas=2048, cascade=512, spot=512, cube_face=256)
+    monkeypatch.setitem(QUALITIES, "low", halved)
+
+    def film(cache):
+        with open_app((160, 90), quality="low", shadow_cache=cache) as app:
+            rng, frames = np.random.default_rng(0), []
+            spawn_camera((0, 9, 9), (0, 0, 0))
+            spawn_floor(16)
+            spawn_sun((1, -1.3, 0.4), intensity=0.3)
+            spawn_light("spot", (-3, 9, 0), (0, 0, 0), intensity=5, outer_angle=45)
+            spawn_light("point", (1, 5, 1), intensity=3)
+            places = rng.uniform((-7, 0.1, -7), (7, 1.5, 7), (500, 3)).tolist()
+            things = [spawn_mesh(place, 0.25) for place in places]
+            for frame in range(12):
+                for entity in rng.choice(things, 2).tolist():
+                    component_of(entity).position += rng.normal(0, 0.4, 3)
+                if frame % 4 == 3:  # past the lamp, which changes the maps' depth ranges
+                    component_of(things[0]).position = 1.2, rng.uniform(3, 7), 1
+                esper.delete_entity(things.pop())
+                frames.append((next_picture(app), app.stats.triangles))
+            return frames
+
+    cached, fresh = film(cache=True), film(cache=False)
+    for index, ((kept, _), (redrawn, _)) in enumerate(zip(cached, fresh, strict=True)):
+        assert np.array_equal(kept, redrawn), f"frame {index}"
+    lit_pass = 12 * 500
+    assert np.median([it for _, it in cached]) - lit_pass < 0.3 * (fresh[-1][1] - lit_pass)
+
+
+def test_a_shadow_pass_of_ones_own_is_given_every_caster(app, gl):
+    class Shadows(RenderPass):
+        writes = (TextureSlot.SHADOW_ATLAS,)
+
+        def draw(self, view, gpu):
+            for job in view.shadows.jobs:
+                gpu.begin(*self.writes, area=job.viewport)
+                gpu.draw_casters(job)
+
+    app.replace_system("shadows", Shadows())
+    spawn_light("spot", (0, 30, 0), (0, 0, 0.1), intensity=100)
+    things = [spawn_mesh((index % 15 - 7, 0, index // 15 - 7), 0.2) for index in range(225)]
+    app.step()
+    component_of(things[0]).position += (0.1, 0, 0)
+    [draw] = next_draws(app, gl, "depth.frag")[:1]
+    assert (draw.system, draw.entities) == ("Shadows", tuple(things))
