@@ -66,10 +66,14 @@ class AddMenu:
         viewport.camera.stay()  # or a new camera would take the view
         if preset is presets.FLOOR:
             viewport.surfaces.add(label, lambda: self._laid(preset.make(heading), ray), None)
-        else:
-            viewport.surfaces.add(
+            return
+        edits = self._state.edits
+        with edits.history.group(label):
+            made = viewport.surfaces.add(
                 label, lambda: preset.make(heading), ray, stands=preset.stands, lift=preset.lift
             )
+            if (player := presets.newest_player()) in made and (idle := presets.idle_enemies()):
+                edits.assign_all(idle, "goal", player)
 
     def add_file(self, path: Path, ray: Ray) -> None:
         """Add a sound that loops, a prefab, or a model, which is solid unless it is animated."""

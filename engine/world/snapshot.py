@@ -1,6 +1,7 @@
 """Copies the world, so that it can be put back with the same entities and component objects."""
 
 import copy
+import weakref
 from collections.abc import Iterator
 
 import esper
@@ -52,7 +53,8 @@ class _Rows:
         self._held = {name: dict(objects) for name, objects in self._table.held.items()}
         for name, objects in self._held.items():
             if name not in self._columns:  # it is no field, and may be changed in place
-                objects.update({row: copy.copy(it) for row, it in objects.items()})
+                rows_held = [row for row, it in objects.items() if not isinstance(it, weakref.ref)]
+                objects.update({row: copy.copy(objects[row]) for row in rows_held})
 
     def restore(self) -> None:
         table, rows = self._table, self._rows

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from engine import Camera, Character, Joint, Particles, Transform, turned
+from engine import Camera, Character, Joint, NavAgent, Particles, Transform, turned
 from sandbox_driver import gizmo_positions
 
 
@@ -106,6 +106,37 @@ def test_a_door_stays_shut_until_the_player_walks_through_it(ui, game, label):
     assert hinge.angle == pytest.approx(0, abs=0.5)
     game.hold("w", seconds=1)
     assert (player.position.z < -1, abs(hinge.angle) > 45) == (True, True)
+
+
+def test_a_door_that_was_dragged_is_hinged_there_in_each_play(edit, game):
+    ui = edit({"Transform": {"scale": 30}, "MeshRef": {"mesh": "plane"}, "Collider": {}})
+    door = added(ui, "Door")
+    for _ in range(2):
+        x, y = gizmo_positions(game)["z"]
+        ui.drag((x, y), (x - 40, y + 20))
+        place = tuple(door.position)
+        ui.press("space")
+        game.advance(0.3)
+        assert ui.editor.play.is_playing
+        assert door.position == pytest.approx(place, abs=0.01)
+        ui.press("f8")
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["enemy first", "player first"])
+def test_an_enemy_finds_its_way_round_a_wall_to_the_player(ui, game, order):
+    look(ui, (0, 9, 3), (0, 0, 0))
+    added(ui, "Floor")
+    added(ui, "Wall")
+    for label, z in [("Enemy", -1), ("Player", 1)][::order]:
+        place = added(ui, label)
+        place.position = 1, 1.7 if label == "Player" else 0.9, z
+    ui.press("f2")
+    game.advance(3, 1 / 20)
+    enemy = game.find("enemy")
+    assert (game.get(enemy, NavAgent).arrived, game.get(enemy, Transform).position.z > 0) == (
+        True,
+        True,
+    )
 
 
 def test_a_room_from_the_add_menu_is_played_at_once(ui, game):

@@ -20,9 +20,11 @@ from engine.components import (
     Label,
     LightComponent,
     Material,
+    NavAgent,
     Particles,
     RigidBody,
     Sprite,
+    Tags,
     ThirdPerson,
     Transform,
 )
@@ -61,6 +63,26 @@ def has_own_camera() -> bool:
     """Return whether the level has an active camera other than the engine's default."""
     cameras = esper.get_component(Camera)
     return any(it.active and not is_engine_owned(entity, Camera) for entity, it in cameras)
+
+
+def newest_player() -> int | None:
+    """Return the newest entity that is tagged "player", or that `FirstPerson` steers and walks."""
+    tagged = [entity for entity, tags in esper.get_component(Tags) if "player" in tags.names]
+    walking = [entity for entity, _ in esper.get_components(FirstPerson, Character)]
+    return max([*tagged, *walking], default=None)
+
+
+def idle_enemies() -> list[NavAgent]:
+    """Return the agents of the entities that are tagged "enemy" and have no one to follow."""
+    return [
+        agent
+        for _, (agent, tags) in esper.get_components(NavAgent, Tags)
+        if "enemy" in tags.names
+        and (
+            agent.goal is None
+            or (isinstance(agent.goal, int) and not esper.entity_exists(agent.goal))
+        )
+    ]
 
 
 def _square(heading: float) -> tuple[float, ...]:
@@ -146,6 +168,12 @@ def _third_person(heading: float) -> list[int]:
     return [hero, *follower]
 
 
+def _enemy(heading: float) -> list[int]:
+    agent = NavAgent(goal=newest_player(), speed=2, stop_distance=0.3)
+    parts = "capsule", Material(color="#c8443c"), Character(), agent
+    return spawn("enemy", *parts, tags=["enemy"], scale=_BODY)
+
+
 def _trigger(heading: float) -> list[int]:
     return spawn("trigger", Collider("box", size=1, trigger=True), scale=2)
 
@@ -184,6 +212,7 @@ LIGHTS = (
 CHARACTERS = (
     Preset("Player", _player, stands=True),
     Preset("Third-person player", _third_person, stands=True),
+    Preset("Enemy", _enemy, stands=True),
 )
 OTHERS = (
     Preset("Trigger", _trigger, stands=True),
