@@ -23,6 +23,7 @@ nav:
       - input.md
       - physics.md
       - joints.md
+      - navigation.md
       - cameras.md
       - hud.md
       - controls.md

@@ -8,8 +8,10 @@ import numpy as np
 from engine.components.entity_field import NO_ENTITY, EntityField
 from engine.components.fields import Flag, Number, Triple, numbers
 from engine.components.record import Field, Record, row_of
+from engine.core.limits import LARGEST
 
 A_POINT = -1  # in place of an entity, in the first element of a stored goal
+_NOWHERE = (LARGEST,) * 3  # the point that goes with an entity, and counts once that is gone
 
 
 class _PointOrEntity(Field[Triple | int | None, Iterable[float] | int | None]):
@@ -19,7 +21,7 @@ class _PointOrEntity(Field[Triple | int | None, Iterable[float] | int | None]):
     def encode(self, value: Any) -> Any:
         if isinstance(value, Iterable):
             return [A_POINT, *numbers(value, 3)]
-        return [super().encode(value), 0, 0, 0]
+        return [super().encode(value), *_NOWHERE]
 
     def decode(self, stored: Any) -> Any:
         entity, x, y, z = stored

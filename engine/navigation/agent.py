@@ -1,29 +1,21 @@
 """Decides, for one agent in one frame, whether it has arrived and which way it wants to walk."""
 
 import math
-from typing import NamedTuple
 
 from engine.components import Character, NavAgent
 from engine.navigation.corridor import last_polygon
+from engine.navigation.goals import Goal
 from engine.navigation.mesh import NavMesh
+from engine.navigation.rests import SHIFT
 from engine.navigation.route import Route
 from engine.navigation.tile import Place, Point
 from engine.physics import STEP
 
-SHIFT = 0.3  # metres that an agent at rest or its goal must move before it looks again
 _REPLAN_PERIOD = 0.25  # seconds, at least, between the paths of an agent that has one
 _OVERSHOOT = 0.1  # metres past a corner, in a long frame
 _PROBE = 0.3  # metres ahead at which the ground is tested, for a step to the side
 _MEEK = 3  # seconds for which one that others have stopped lets them go first
 _SIDESTEPS = (1j, -1j, -0.6 + 0.8j, -0.6 - 0.8j, -1, 1j, -1j)  # turns from the way ahead
-
-
-class Goal(NamedTuple):
-    """Where an agent's goal is now."""
-
-    point: Point
-    radius: float = 0  # if it is a Character
-    reach: float = 0  # if it is another solid: how far from `point` the mesh may be
 
 
 class Agent:

@@ -10,15 +10,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine.maths.arrays import Floats, Ints
-from engine.navigation.arrays import ranges
+from engine.physics.solver import Layers
 
 _HORIZON = 0.7  # seconds for which collisions are foreseen
 _SOONEST = 0.1
 _ROOM = 0.06  # metres that it likes to have from another
 _NUDGE = 0.25  # metres within which it asks another to make way
 _FIRM, _SOFT = 3.0, 0.12  # the cost of running into one that has chosen, and one that has not
-_MOST_NEIGHBOURS = 8
 _TURNS = np.exp(1j * np.radians([0, 12, 25, 45, 67, 90, 112, 135, 157]))
 _DIRECTIONS = np.concatenate([_TURNS, [-1], _TURNS[1:].conj()])
 _SAMPLES = np.concatenate([_DIRECTIONS, _DIRECTIONS * 0.6, _DIRECTIONS * 0.25, [0]])
@@ -32,6 +30,8 @@ class Mover:
     slot: int
     position: complex
     radius: float
+    heights: tuple[float, float]  # of its feet and its head
+    layers: Layers
     velocity: complex  # as it is, and then as chosen
     speed: float = 0
     wanted: complex = 0
@@ -40,20 +40,10 @@ class Mover:
     made_way: bool = False
     neighbours: list["Mover"] = field(default_factory=list)
 
-
-def close_pairs(places: Floats, asked: Ints, reach: float) -> tuple[Ints, Ints]:
-    """Pair each `asked` place with the others within `reach`, the nearest few only."""
-    cells = ((places[:, ::2] - places[0, ::2]) // reach).clip(-(2**30), 2**30).astype(np.int64)
-    keys = (cells[:, 0] << 32) + cells[:, 1]
-    order = np.argsort(keys)
-    rows = (keys[asked, None] + (np.arange(-1, 2) << 32)).ravel()
-    owners, found = ranges(*np.searchsorted(keys[order], [rows - 1, rows + 2]))
-    ones, others = asked[owners // 3], order[found]
-    distances = np.linalg.norm(places[ones] - places[others], axis=1)
-    kept = np.flatnonzero((distances < reach) & (ones != others))
-    kept = kept[np.lexsort((distances[kept], ones[kept]))]
-    kept = kept[np.arange(len(kept)) - np.searchsorted(ones[kept], ones[kept]) < _MOST_NEIGHBOURS]
-    return ones[kept], others[kept]
+    def can_meet(self, other: "Mover") -> bool:
+        """Return whether the two are at the same height, and on layers that collide."""
+        (low, high), (other_low, other_high) = self.heights, other.heights
+        return low < other_high and other_low < high and self.layers.meets(other.layers)
 
 
 def choose_velocities(movers: list[Mover], is_open: Callable[[Mover, complex], bool]) -> None:

@@ -43,7 +43,7 @@ class Obstacles:
     """The solid colliders that a Character cannot push, as of the last `update`."""
 
     def __init__(self, scene: Scene, bodies: Bodies) -> None:
-        self._scene, self.bodies = scene, bodies
+        self._scene, self._bodies = scene, bodies
         self._follower = scene.follow(*_COMPONENTS)
         self._by_slot: dict[int, _Obstacle] = {}
         self._boxes: Floats = np.zeros((0, 4))  # by slot, times `_SIGNS`
@@ -84,13 +84,6 @@ class Obstacles:
         along = volumes / np.where((total := weights.sum(axis=0)) == 0, np.nan, total)
         return bool(((weights * total >= 0).all(axis=0) & (along > 1e-3) & (along < 1)).any())
 
-    def bounds_of(self, slot: int) -> tuple[Floats, Floats] | None:
-        """Return the least and the greatest corner of the obstacle that a slot owns, or None."""
-        if slot not in self._by_slot:
-            return None
-        points = np.vstack([piece.points for piece in self._by_slot[slot].pieces])
-        return points.min(axis=0), points.max(axis=0)
-
     def _find_changes(self) -> None:
         scene = self._scene
         if not self._follower.has_changes():
@@ -102,7 +95,7 @@ class Obstacles:
             self._boxes = np.vstack(
                 [self._boxes, np.full((len(scene) - len(self._boxes), 4), np.inf)]
             )
-        owners = grown(self.bodies.owners, len(scene), fill=-1)[slots]
+        owners = grown(self._bodies.owners, len(scene), fill=-1)[slots]
         is_dynamic = scene.values(RigidBody, owners)["kind"] == BODY_KINDS.index("dynamic")
         is_dynamic &= scene.rows(RigidBody)[owners] > 0
         owners[is_dynamic | (scene.rows(Character)[owners] > 0)] = -1
@@ -111,7 +104,7 @@ class Obstacles:
         self._owners[slots] = owners
 
     def _refresh(self, slot: int) -> Job[None]:
-        body = self.bodies.by_slot.get(slot) if self._owners[slot] == slot else None
+        body = self._bodies.by_slot.get(slot) if self._owners[slot] == slot else None
         old = self._by_slot.get(slot)
         if body and old and old.colliders is body.colliders and old.pose == body.shown:
             return

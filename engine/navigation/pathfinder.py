@@ -10,7 +10,7 @@ from engine.physics.bodies import Bodies
 from engine.physics.layer_names import layers_of
 from engine.world.scene import Scene
 
-MOST_MESHES = 8
+MOST_MESHES, MOST_TILES_IN_ALL = 64, 4096
 
 
 class Pathfinder:
@@ -35,6 +35,8 @@ class Pathfinder:
                 if mesh.walker.layers.meets(layers):
                     mesh.note_change(box)
             self.revision += mesh.refresh()
+        while sum(len(it.tiles) for it in self.meshes.values()) > MOST_TILES_IN_ALL:
+            del self.meshes[next(iter(self.meshes))]
 
     def mesh_for(self, character: Character, collider: Collider | None) -> NavMesh:
         """Return the mesh for a Character and its own Collider. It starts with no tiles."""

@@ -32,6 +32,7 @@ class NavigationSystem(esper.Processor):
 
     def __init__(self, scene: Scene, simulation: "Callable[[], Simulation | None]") -> None:
         self._scene, self._simulation = scene, simulation
+        self._follower = scene.follow()  # for resets
         self._crowd: Crowd | None = None
 
     @property
@@ -48,6 +49,8 @@ class NavigationSystem(esper.Processor):
         if not (dt and (self._crowd or table_of(NavAgent).ticks.latest)):
             return
         scene.sync()
+        if self._follower.take().reset:
+            self.forget()
         slots = scene.slots_with(NavAgent)
         if len(slots):
             slots = slots[
@@ -89,6 +92,8 @@ class NavigationSystem(esper.Processor):
 
     def _check(self, slots: Ints) -> None:
         """Raise `WorldError` unless each of these agents has a Character that it can walk."""
+        if np.bincount(self._scene.rows(NavAgent)[slots]).max(initial=0) > 1:
+            raise WorldError("several entities share a NavAgent: give each its own")
         rows = self._scene.rows(Character)[slots]
         if (is_bad := (rows == 0) | (table_of(Character).columns["radius"][rows] > WIDEST)).any():
             raise WorldError(
@@ -102,5 +107,6 @@ class NavigationSystem(esper.Processor):
         elif not (self._crowd and self._crowd.simulation is simulation):
             from engine.navigation.crowd import Crowd  # which imports Rapier
 
+            self._follower.take()
             self._crowd = Crowd(self._scene, simulation)
         return self._crowd

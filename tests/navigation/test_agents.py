@@ -68,10 +68,21 @@ def test_it_follows_an_entity_until_that_is_gone(game):
     assert not any(game.get(entity, Character).walk)
 
 
-def test_it_walks_up_to_a_solid_goal(game, ground):
-    entity, settings = agent(game, (1, 0, 1), box(game, (5, 0, 1), (2, 0.5, 2)))
-    assert run_until(game, lambda: settings.arrived, 3)
-    assert math.dist(where(game, entity), (5, 0, 1)) < 1.5
+@pytest.mark.parametrize("is_loose", [False, True])
+def test_it_walks_up_to_a_solid_goal(game, ground, is_loose):
+    chest = box(game, (4, 0, 1), (1, 0.5, 1), 0, *[RigidBody()] * is_loose)
+    entity, settings = agent(game, (1, 0, 1), chest)
+    assert run_until(game, lambda: settings.arrived, 2)
+    assert 0.8 < math.dist(where(game, entity), (4, 0, 1)) < 1.2
+    assert where(game, chest) == pytest.approx((4, 0.25, 1), abs=0.01)
+
+
+def test_agents_cannot_share_a_component(game, ground):
+    shared = NavAgent((3, 0, 3))
+    for x in range(2):
+        game.spawn(Character(), shared, position=(x, 0, 0))
+    with pytest.raises(GloamError, match="share a NavAgent"):
+        game.step()
 
 
 def test_it_waits_for_a_door_to_open_and_stops_if_that_shuts(game):
