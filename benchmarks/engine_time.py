@@ -171,8 +171,8 @@ def lights(count: int) -> Change:
 
 def particles(count: int) -> Change:
     """Create an emitter that keeps this many alpha-blended particles alive, with every force."""
-    forces = {"gravity_scale": 0.1, "drag": 0.5, "turbulence": 0.2}
-    stream = Particles(count / 2, (1.5, 2.5), (5, 20), 180, limit=2 * count, prewarm=True, **forces)
+    stream = Particles(count / 2, (1.5, 2.5), (5, 20), 180, limit=2 * count, prewarm=True)
+    stream.gravity_scale, stream.drag, stream.turbulence = 0.1, 0.5, 0.2
     esper.create_entity(Transform(), stream)
     return lambda frame: None
 

@@ -22,7 +22,6 @@ from engine.lighting.quality import Quality
 from engine.lighting.tile_sizes import Claims, Room, TileSizer, Viewer
 from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask, Records, copied
-from engine.maths.camera_view import CameraView
 
 _VIEWS_PER_LIGHT = 16  # room in a key for cube faces or cascades
 _ENTITY_BITS = 30  # in a claim's id, the camera's key comes above the light's entity
@@ -71,9 +70,7 @@ class ShadowPlanner:
             splits_for_shaders[index] = cascade_splits.for_shaders
             for sun in suns:
                 claim = int(np.flatnonzero(used[index] & (sources == sun))[0]) if index else sun
-                maps[claim] = self._cascades(
-                    lights[sun], cascade_splits, viewer.camera, viewer.quality
-                )
+                maps[claim] = self._cascades(lights[sun], cascade_splits, viewer)
                 claims.counts[claim] = len(maps[claim])
 
         quality = viewers[0].quality
@@ -146,12 +143,9 @@ class ShadowPlanner:
         )
 
     def _cascades(
-        self,
-        sun: np.void,
-        cascade_splits: cascades.CascadeSplits,
-        camera: CameraView,
-        quality: Quality,
+        self, sun: np.void, cascade_splits: cascades.CascadeSplits, viewer: Viewer
     ) -> list[Cascade]:
+        camera, quality = viewer.camera, viewer.quality
         if not math.isnan(sun["extent"]):
             return [Cascade(cascades.WHOLE_SCENE, sun["position"], sun["extent"] / 2)]
         assert self._transforms.caster_bounds is not None
@@ -160,6 +154,8 @@ class ShadowPlanner:
         if camera.is_orthographic:
             bounds = self._transforms.bounds
             assert bounds is not None
+            if viewer.also_covered is not None:
+                bounds = geometry.enclosing_box(np.column_stack([bounds, viewer.also_covered]))
             if len(self._transforms.displaced):  # one map cannot reach further, and stay sharp
                 bounds = bounds + np.repeat([[-1], [1]], 3, axis=0) * camera.half_y
             seen: Iterable[Cascade] = [cascades.around_box_view(camera, bounds)]

@@ -10,7 +10,7 @@ from engine.lighting import budget
 from engine.lighting.atlas import cells_for
 from engine.lighting.lights import useful_radius
 from engine.lighting.quality import Quality
-from engine.maths.arrays import Ints, Mask, Records, lookup
+from engine.maths.arrays import Floats, Ints, Mask, Records, lookup
 from engine.maths.camera_view import CameraView
 
 _FAVOURED = 4  # suns and chosen resolutions shrink only after other tiles have by this much
@@ -32,6 +32,7 @@ class Viewer(NamedTuple):
     farthest: float  # how far its cascades must reach, in metres
     quality: Quality
     share: float  # its picture's height over the window's, and at most 1
+    also_covered: Floats | None = None  # a box that an orthographic view's map must reach too
 
 
 class Claims(NamedTuple):

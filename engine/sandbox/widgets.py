@@ -142,8 +142,9 @@ def _range(low: float, high: float) -> Any:
 def _gradient(keys: tuple[tuple[float, ...], ...]) -> Any:
     """Edit each of some colours by its swatch, with buttons that add and remove the last."""
     new, flags = UNCHANGED, imgui.ColorEditFlags.NO_INPUTS | imgui.ColorEditFlags.ALPHA_BAR
-    for index, (red, green, blue, *alpha) in enumerate(keys):
-        changed, color = imgui.color_edit4(f"##{index}", (red, green, blue, *(alpha or [1])), flags)
+    for index, key in enumerate(keys):
+        red, green, blue, alpha, *_ = *key, 1
+        changed, color = imgui.color_edit4(f"##{index}", (red, green, blue, alpha), flags)
         if changed:
             edited = tuple(map(_shortest_float, np.clip(color, 0, 1)))
             new = (*keys[:index], edited, *keys[index + 1 :])

@@ -88,10 +88,10 @@ class BillboardSystem(esper.Processor):
 
     def _reshape_sprite(self, slot: int) -> bool:
         """Give a sprite that is drawn already the mesh of its frame. Return False if it is none."""
-        drawn = self._scene.component(slot, DrawnAs)
-        if not (drawn and drawn.source is self._scene.component(slot, Sprite)):
+        drawn, sprite = self._scene.component(slot, DrawnAs), self._scene.component(slot, Sprite)
+        if not (drawn and sprite and drawn.source is sprite):
             return False
-        drawn.mesh.mesh = self._of_sprite(drawn.source, *self._shown[slot].item()[1:])[0]
+        drawn.mesh.mesh = self._of_sprite(sprite, *self._shown[slot].item()[1:])[0]
         return True
 
     def _update(self, slot: int) -> None:

@@ -31,7 +31,7 @@ from engine.extract.frame import (
 )
 from engine.extract.light_tracker import LightTracker
 from engine.extract.lod import LodChooser
-from engine.extract.particles import NO_PARTICLES, ParticleExtractor, ParticleRecords
+from engine.extract.particles import NO_PARTICLES, ParticleExtractor, ParticleList, ParticleRecords
 from engine.extract.reflection_layers import shows_shapes
 from engine.extract.shadow_planner import ShadowPlanner
 from engine.extract.traced_scene import TracedScene, TracedSceneBuilder
@@ -160,6 +160,10 @@ class VisibilitySystem(esper.Processor):
             else self._viewer(it, it.entity, it.view, self._quality(it), lights)
             for it in cameras.drawn
         ]
+        sorter = self._particles
+        lists = [sorter.sorted_for(it.view) if sorter else NO_PARTICLES for it in cameras.drawn]
+        if effects.lit_particles:
+            viewers = list(map(_reaching, viewers, lists))
         self._lod.begin_frame(settings.lod_threshold, settles=self._frame_state.settles)
         shadows = self._planner.plan(lights, viewers, cache=settings.shadow_cache)
         self._by_view = {
@@ -168,7 +172,7 @@ class VisibilitySystem(esper.Processor):
         }
         views = tuple(
             self._view(*parts, instances, light_set, effects)
-            for parts in zip(cameras.drawn, viewers, shadows, strict=True)
+            for parts in zip(cameras.drawn, viewers, shadows, lists, strict=True)
         )
         return Frame(
             size=window,
@@ -228,6 +232,7 @@ class VisibilitySystem(esper.Processor):
         camera: PlacedCamera,
         viewer: Viewer,
         shadows: Shadows,
+        particles: ParticleList,
         instances: InstanceRecords,
         light_set: LightSet,
         effects: Effects,
@@ -239,9 +244,6 @@ class VisibilitySystem(esper.Processor):
         size = self._drawn_size(camera)
         opaque = self._lod.seen_by(opaque, frustum, size[1])
         is_crowded = len(opaque.slots) + len(transparent.slots) > MANY_MESHES
-        particles = self._particles.sorted_for(frustum) if self._particles else NO_PARTICLES
-        if effects.lit_particles:  # it seldom changes, as the slices of bounce light need
-            farthest = max(farthest, 2.0 ** math.ceil(math.log2(max(particles.deepest, 1))))
         nearest = self._nearest(viewer.key, frustum) if is_crowded else 0
         return View(
             camera=frustum,
@@ -299,6 +301,19 @@ class VisibilitySystem(esper.Processor):
             return view.far * math.hypot(1, view.tan_corner)
         axes = zip(*bounds.reshape(2, 3).tolist(), view.position.tolist(), strict=True)
         return math.hypot(*[max(high - at, at - low) for low, high, at in axes])
+
+
+def _reaching(viewer: Viewer, particles: ParticleList) -> Viewer:
+    """Return a viewer whose shadows reach its particles, rounded so that they seldom change."""
+    if not len(particles.rows):
+        return viewer
+    camera = viewer.camera
+    if camera.is_orthographic:
+        steps = particles.nearest // camera.half_y, particles.deepest // camera.half_y + 1
+        ends = camera.position + np.outer(steps, camera.half_y * camera.forward)
+        viewer = viewer._replace(also_covered=np.append(ends.min(axis=0), ends.max(axis=0)))
+    distance = max(particles.deepest * math.hypot(1, camera.tan_corner), 1)
+    return viewer._replace(farthest=max(viewer.farthest, 2.0 ** math.ceil(math.log2(distance))))
 
 
 def _on_screen(lights: Records, view: CameraView) -> Mask:

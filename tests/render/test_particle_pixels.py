@@ -170,6 +170,18 @@ def test_lit_ones_show_in_a_beam_and_not_beside_it_or_in_its_shadows(app, pipeli
     assert picture[24] == pytest.approx(app.light_at((0, 0, 0)).level, rel=0.06)
 
 
+@pytest.mark.parametrize(("height", "way"), [(None, (0, -1, -16)), (8, (0, -16, -16))])
+def test_a_suns_shadow_reaches_those_far_from_any_mesh(app, height, way):
+    app.get(app.camera, Camera).height = height
+    app.spawn(LightComponent("directional"), look_at=way)
+    app.spawn("cube", position=np.subtract((0, 0, -13), way), scale=1.5)
+    for x in (0, 3):
+        app.spawn(Particles(burst=1, speed=0, lit=True, size=1), position=(x, 0, -13))
+    light = light_of(app)[..., 0]
+    assert light[:, :26].max() == 0
+    assert light[:, 26:].max() > 0.1
+
+
 def test_fog_dims_them_and_they_leave_the_beams_in_front_of_them(app):
     app.settings.fog_density = 0.1
     blob(app, GREEN, z=-4, size=4)
