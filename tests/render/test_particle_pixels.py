@@ -170,16 +170,16 @@ def test_lit_ones_show_in_a_beam_and_not_beside_it_or_in_its_shadows(app, pipeli
     assert picture[24] == pytest.approx(app.light_at((0, 0, 0)).level, rel=0.06)
 
 
-@pytest.mark.parametrize(("height", "way"), [(None, (0, -1, -16)), (8, (0, -16, -16))])
-def test_a_suns_shadow_reaches_those_far_from_any_mesh(app, height, way):
-    app.get(app.camera, Camera).height = height
-    app.spawn(LightComponent("directional"), look_at=way)
-    app.spawn("cube", position=np.subtract((0, 0, -13), way), scale=1.5)
+def test_a_suns_shadow_reaches_those_far_from_any_mesh_in_an_orthographic_view(app):
+    app.get(app.camera, Camera).height = 8
+    app.spawn(LightComponent("directional"), look_at=(0, -1, -1))
+    for x in (0, 500):  # too far apart for one map of the whole scene
+        app.spawn("cube", position=(x, 43, 3), scale=2)
     for x in (0, 3):
-        app.spawn(Particles(burst=1, speed=0, lit=True, size=1), position=(x, 0, -13))
+        app.spawn(Particles(burst=1, speed=0, lit=True, size=1), position=(x, 0, -40))
     light = light_of(app)[..., 0]
-    assert light[:, :26].max() == 0
-    assert light[:, 26:].max() > 0.1
+    assert light[:, :30].max() == 0
+    assert light[:, 30:].max() > 0.7
 
 
 def test_fog_dims_them_and_they_leave_the_beams_in_front_of_them(app):
