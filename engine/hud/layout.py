@@ -45,12 +45,14 @@ class HudLayout:
             if not self._stale:
                 return
         placer = Placer(tree, self.fonts, Rect(0, 0, *size), self._ratio)
-        if self._stale is None:
-            self._by_root = {root: placer.place(root) for root in tree.roots}
-        else:
-            self._by_root |= {root: placer.place(root) for root in self._stale}
-        self._stale = set()
-        self._sort()
+        is_whole = self._stale is None
+        fresh = {root: placer.place(root) for root in self._stale or tree.roots}
+        affected = itertools.chain(*fresh.values(), *(self._by_root.get(it, ()) for it in fresh))
+        self._by_root, self._stale = fresh if is_whole else self._by_root | fresh, set()
+        every = itertools.chain.from_iterable(self._by_root.values())
+        self.placed = sorted(every, key=operator.attrgetter("order"))
+        if is_whole or any(isinstance(it.widget, HudBox | Control) for it in affected):
+            self._find_controls()
 
     def metrics(self, control: Control) -> TextMetrics:
         return self.fonts.of(control, self.display.pixel_ratio)
@@ -81,9 +83,7 @@ class HudLayout:
         """Return the place of an entity's first widget, or None if it is not shown."""
         return next((it for it in self.placed if it.entity == entity), None)
 
-    def _sort(self) -> None:
-        every = itertools.chain.from_iterable(self._by_root.values())
-        self.placed = sorted(every, key=operator.attrgetter("order"))
+    def _find_controls(self) -> None:
         solid = [it for it in self.placed if _takes_mouse(it)]
         modals = (it for it in reversed(solid) if getattr(it.widget, "modal", False))
         self.modal = modal = next(modals, None)

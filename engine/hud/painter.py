@@ -1,7 +1,9 @@
 """Draws the HUD's parts. A long run of them that does not change is kept as one texture."""
 
+import collections
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -25,12 +27,14 @@ _FEWEST_KEPT = 9  # quads in a run: fewer are quicker to draw than a texture wit
 _MOST_RUNS = 4  # each may take as much memory as the window
 
 
-class Quad(NamedTuple):
-    """One part of a widget, in whole pixels."""
+@dataclass(eq=False, slots=True)
+class Quad:
+    """One part of a widget, in whole pixels. It is the same object for as long as it looks so."""
 
     part: Part
     area: Rectangle
     shown: Rectangle  # the part of `area` that is not clipped
+    source: object  # of a Picture
 
 
 class _Kept(NamedTuple):
@@ -40,15 +44,18 @@ class _Kept(NamedTuple):
     area: Rectangle
 
 
-def quads_of(parts: Iterable[Part], clip: Rect) -> list[Quad]:
-    """Return the parts that show within `clip`, with room for the shadows of text."""
-    quads = []
+def quads_of(parts: Iterable[Part], clip: Rect, before: Sequence[Quad]) -> list[Quad]:
+    """Return the parts that show within `clip`, with room for the shadows of text.
+
+    Those of the widget's quads from `before` that have not changed are used again.
+    """
+    quads, known = [], {(it.part, it.shown): it for it in before}
     for part in parts:
         source = part.source if isinstance(part, Picture) else None
         border = text_raster.margin(source.pixels) if isinstance(source, Words | Mark) else 0
         area = part.rect.inset(-border, -border).whole()
         if min((shown := Rect(*area).within(clip).whole())[2:]) > 0:
-            quads.append(Quad(part, area, shown))
+            quads.append(known.get((part, shown)) or Quad(part, area, shown, source))
     return quads
 
 
@@ -58,6 +65,8 @@ class Painter:
     def __init__(self, renderer: Renderer, warn_once: WarnOnce) -> None:
         self._renderer, self._warn_once = renderer, warn_once
         self._textures: dict[object, Texture] = {}  # by a Picture's source
+        self._users = collections.Counter[object]()  # how many quads show each source
+        self._live: set[Quad] = set()  # those that show what a camera draws
         self._kept: dict[tuple[Quad, ...], _Kept] = {}
         self._quads: list[Quad] = []
         self._steps: list[Quad | _Kept] = []
@@ -76,14 +85,9 @@ class Painter:
 
     def _plan(self, quads: list[Quad]) -> None:
         """Make and free textures, and keep the longest runs that the last frame also had."""
-        sources = {it.part.source for it in quads if isinstance(it.part, Picture)}
-        for source in self._textures.keys() - sources:
-            self._textures.pop(source).delete()
-        for source in sources - self._textures.keys():
-            if not isinstance(source, RenderTexture):
-                self._textures[source] = self._upload(source)
-        known = set(self._quads)
-        groups = itertools.groupby(quads, lambda it: it in known and not _is_live(it))
+        present, known = set(quads), set(self._quads)
+        self._swap_textures(present - known, known - present)
+        groups = itertools.groupby(quads, (known - self._live).__contains__)
         runs = [(is_still, tuple(run)) for is_still, run in groups]
         long = (run for is_still, run in runs if is_still and len(run) >= _FEWEST_KEPT)
         wanted = set(sorted(long, key=len)[-_MOST_RUNS:])
@@ -99,6 +103,19 @@ class Painter:
             self._steps += [self._kept[run]] if run in wanted else run
         self._quads, self._is_settled = quads, quads is self._quads
 
+    def _swap_textures(self, added: set[Quad], removed: set[Quad]) -> None:
+        live = {quad for quad in added if isinstance(quad.source, RenderTexture)}
+        for source in (it.source for it in added - live if isinstance(it.part, Picture)):
+            if source not in self._textures:
+                self._textures[source] = self._upload(source)
+        for quads, step in (added - live, 1), (removed - self._live, -1):
+            for source in (it.source for it in quads if isinstance(it.part, Picture)):
+                self._users[source] += step
+                if not self._users[source]:
+                    del self._users[source]
+                    self._textures.pop(source).delete()
+        self._live = self._live - removed | live
+
     def _keep(self, run: tuple[Quad, ...]) -> _Kept:
         areas, device = np.array([quad.shown for quad in run]), self._renderer.device
         left, bottom = areas[:, :2].min(axis=0).tolist()
@@ -111,7 +128,7 @@ class Painter:
         return _Kept(target, (left, bottom, *target.size))
 
     def _draw_quad(self, quad: Quad, target: Framebuffer, left: int, bottom: int) -> None:
-        part, (x, y, width, height), shown = quad
+        part, (x, y, width, height), shown = quad.part, quad.area, quad.shown
         target.begin(_BLENDED, (x - left, y - bottom, width, height))
         if shown != quad.area:
             target.clip((shown[0] - left, shown[1] - bottom, shown[2], shown[3]))
@@ -153,7 +170,3 @@ class Painter:
         elif text_raster.needs_shaping(words.text) and not features.check("raqm"):
             advice = "to join them, Pillow needs FriBiDi"
             self._warn_once.warn("shaping", f"{words.text!r} is drawn letter by letter: {advice}")
-
-
-def _is_live(quad: Quad) -> bool:
-    return isinstance(quad.part, Picture) and isinstance(quad.part.source, RenderTexture)

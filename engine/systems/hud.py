@@ -53,12 +53,15 @@ class HudSystem(esper.Processor):
         """Work out the quads of the widgets that were laid out again, or that look different."""
         layout, known, by_widget = self._layout, self._by_widget, {}
         restyled = {*attention[:3], *self._attended[:3]} if attention != self._attended else ()
+        gone = known.keys() - layout.placed
+        before = {(it.entity, id(it.widget)): known[it] for it in gone}
         for placed in layout.placed:
             if placed in known and placed.entity not in restyled:
                 by_widget[placed] = known[placed]
             elif placed.rect.inset(-64, -64).within(placed.clip).height:  # with any shadow
                 self._check(placed)
-                by_widget[placed] = quads_of(parts_of(placed, layout, attention), placed.clip)
+                old = known.get(placed) or before.get((placed.entity, id(placed.widget)), ())
+                by_widget[placed] = quads_of(parts_of(placed, layout, attention), placed.clip, old)
         self._by_widget, self._placed, self._attended = by_widget, layout.placed, attention
         self._quads = [quad for quads in by_widget.values() for quad in quads]
 

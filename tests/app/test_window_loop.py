@@ -100,3 +100,11 @@ def test_esc_that_pauses_and_resumes_neither_quits_nor_keeps_the_mouse_free(app,
 def test_esc_quits_a_running_game_whose_mouse_is_free(app, window):
     tap(app, "escape")
     assert window.close_requested
+
+
+@pytest.mark.parametrize("is_shipped", [False, True])
+def test_the_list_of_keys_starts_hidden_in_a_shipped_game(app, window, monkeypatch, is_shipped):
+    monkeypatch.setattr("sys.frozen", is_shipped, raising=False)
+    app.overlay.keys = is_shipped
+    window_loop.WindowLoop(window, app._runtime).close()
+    assert app.overlay.keys != is_shipped

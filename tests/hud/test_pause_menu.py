@@ -9,6 +9,7 @@ import esper
 import platformdirs
 import pytest
 
+from audio_helpers import FakeSpeakers, sine, write_sound
 from engine import (
     Camera,
     FirstPerson,
@@ -17,6 +18,7 @@ from engine import (
     HudSlider,
     HudText,
     PauseMenu,
+    Sound,
     Transform,
 )
 from engine.app.app import runtime_of
@@ -109,6 +111,14 @@ def test_choices_hold_at_the_next_start_and_in_other_levels_and_stay_out_of_save
         game.step()
         assert turn(game) == pytest.approx(-2 * usual, rel=0.01)
         assert (views, game.settings.quality, runtime_of(game).sound.volume) == ([65], "low", 0.8)
+
+
+def test_half_the_volume_is_a_quarter_of_the_amplitude(game, tmp_path):
+    speakers, beep = FakeSpeakers(game), tmp_path / "beep.wav"
+    game.spawn(Sound(write_sound(beep, sine(400, 0.5, rate=22000), rate=22000), loop=True))
+    PauseMenu(game).open_settings()
+    game.tap(*["left"] * 10)
+    assert speakers.levels() == pytest.approx([0.125, 0.125], abs=0.001)
 
 
 def test_rebinding_swaps_refuses_clears_is_kept_and_resets(file):
