@@ -114,6 +114,7 @@ def systems_in_order(app: object, runtime: Runtime) -> list[ScheduledSystem]:
                     "colliders": runtime.physics.outlines,
                     "navigation": runtime.navigation.debug_lines,
                 },
+                lambda: runtime.hud_layout.modal is not None,
             ),
         ),
         # Run the editor, once it has been opened.

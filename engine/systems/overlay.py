@@ -52,6 +52,7 @@ class OverlaySystem(esper.Processor):
         controls: InputState,
         renderer: Renderer,
         outlines: Mapping[str, Callable[[Floats], Floats]],
+        shows_menu: Callable[[], bool] = bool,
     ) -> None:
         self._outlines = outlines
         self._overlay, self._scene, self._settings = overlay, scene, settings
@@ -60,6 +61,7 @@ class OverlaySystem(esper.Processor):
         self._lines = Vertices(renderer.device, {0: 3, 1: 4})
         self._panels: dict[str, tuple[object, Texture]] = {}
         self._stat_rows: list[Row] = []
+        self._shows_menu = shows_menu  # which the list of keys would cover
         self._frame_times: list[float] = []
         controls.on_engine_key("next_view", self._next_view)
         controls.on_engine_key("switch_bounce", self._switch_bounce)
@@ -89,7 +91,7 @@ class OverlaySystem(esper.Processor):
             self._stat_rows = []
         if overlay.sandbox:  # its panels would cover the rest
             return
-        if overlay.keys:
+        if overlay.keys and not self._shows_menu():
             self._draw_panel(picture, "keys", self._key_rows(), anchor=(0, 0))
         view = self._settings.view
         words = overlay.caption.splitlines() + [f"{view} view"] * (overlay.keys and view != "lit")

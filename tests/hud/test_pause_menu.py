@@ -70,6 +70,14 @@ def test_it_pauses_has_the_games_buttons_and_goes_back_a_page_at_a_time(
     assert (game.paused, menu.is_open, texts()) == (False, False, "")
 
 
+def test_the_list_of_keys_does_not_cover_the_menu(mock_app):
+    PauseMenu(mock_app)
+    mock_app.overlay.keys = True
+    for is_listed in False, True:
+        mock_app.tap("escape")
+        assert any(draw.system == "overlay" for draw in mock_app.draws) == is_listed
+
+
 def test_a_title_menu_opens_only_the_settings_in_the_games_words(game):
     menu = PauseMenu(game, enabled=False, words={"Back": "Zurück"})
     game.spawn(HudButton("Options", menu.open_settings))
