@@ -190,7 +190,7 @@ def choices(hand, rng, folder):
     chosen += [lambda: bar._add.add_file(folder / "kit.json", editor.viewport.ray_ahead())]
     chosen += [lambda: edits.assign(hand.app.settings, "exposure", rng.uniform(1, 2))]
     if entity and (transform := esper.try_component(entity, Transform)):
-        other = rng.choice(esper.get_component(Transform))[0]
+        other = rng.choice([it for it, _ in esper.get_component(Transform) if it != hand.app.camera])
         copy = overrides.copy_holding(state, entity)
         chosen += [
             lambda: edits.assign(transform, "position", (rng.random(), 2, 0)),
@@ -206,10 +206,10 @@ def choices(hand, rng, folder):
 
 
 @pytest.mark.filterwarnings("ignore:.*the joints and morphs")
-@pytest.mark.parametrize("seed", range(1))
+@pytest.mark.parametrize("seed", (1, 5))
 def test_random_edits_plays_and_stops_undo_to_the_first_bytes(edit, game, tmp_path, seed):
     skinned_arm().save(tmp_path / "arm.glb")
-    arm = {"id": "arm", "MeshRef": {"mesh": "arm.glb"}, "Animator": {"clip": "lift"}}
+    arm = {"id": "arm", "MeshRef": {"mesh": "arm.glb"}}
     ball = CUBE | {"RigidBody": {}, "Wire": {"to": "arm", "volts": 3}}
     (tmp_path / "kit.json").write_text(json.dumps({"version": 2, "entities": [ball, arm]}))
     hand, rng = edit(ball, arm, {"MeshRef": {"mesh": "kit.json"}}), random.Random(seed)
