@@ -39,7 +39,8 @@ void main() {
 
     // A floor that lies in the plane hides it, whatever the rounding and the samples of a pixel.
     float stored = texture(scene_depth, screen).r;
-    float margin = 2.0 * fwidth(depth) + 0.002 * abs(depth) + 0.002;
+    float pixels_a_texel = 1.0 / (fwidth(screen.y) * float(textureSize(scene_depth, 0).y));
+    float margin = (1.0 + pixels_a_texel) * fwidth(depth) + 0.002 * abs(depth) + 0.002;
     bool is_hidden = stored < 1.0 && linear_depth(stored) < depth + margin;
     float towards_horizon = smoothstep(0.0, 0.12, abs(slope) / length(direction));
     pixel *= is_hidden || depth <= camera_near ? 0.0 : towards_horizon;

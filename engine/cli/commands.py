@@ -180,7 +180,7 @@ def _edit(options: argparse.Namespace) -> None:
     if not sandbox.is_available():
         raise GloamError(sandbox.ABSENT)
     file, flags = _file_to_edit(options.file), _settings_flags(options)
-    with App(options.size, settings=Settings(**flags), title="Gloam editor", reload=True) as app:
+    with App(options.size, settings=Settings(**flags), title="Gloam: editor", reload=True) as app:
         open_in_editor(app, file)
         runtime_of(app).settings_sources.apply_command_line(flags)
         with _naming_file_in_errors(file):

@@ -23,6 +23,8 @@ def duplicate(tops: set[int], family: list[int]) -> dict[int, int]:
     The copies share among themselves what the originals share, and their `Entity` fields refer to
     copies where those of the originals refer to the family.
     """
+    if any((it := instances.instance_of(top)) and it.model.is_variant for top in tops):
+        raise ValueError("its prefab changes its parts: duplicate it in the prefab's own file")
     own = {member: _own_components(member) for member in family}
     _copied(own, {})  # so that what cannot be copied raises before anything is made
     twins: dict[int, int] = {}

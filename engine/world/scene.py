@@ -59,12 +59,11 @@ class Scene:
     def __init__(self) -> None:
         self.journal = journal.Journal()
         self._followers: weakref.WeakSet[Follower] = weakref.WeakSet()
-        self.clears = 0  # how often it has been emptied, as it is for each new world
+        self.resets = 0  # how often its followers have started again, as they do for each new world
         self.clear()
 
     def clear(self) -> None:
         """Drop every slot, and report a reset to the followers. The esper world is not changed."""
-        self.clears += 1
         self.entities: Ints = np.zeros(0, np.int64)  # by slot; 0 in a free one
         self._slot_of: dict[int, int] = {}
         self._free_slots: list[int] = []
@@ -121,6 +120,7 @@ class Scene:
 
     def reset_followers(self) -> None:
         """Make every follower start again, as for another world. The slots stay as they are."""
+        self.resets += 1
         for follower in self._followers:
             follower.note_reset()
 

@@ -190,7 +190,9 @@ def choices(hand, rng, folder):
     chosen += [lambda: bar._add.add_file(folder / "kit.json", editor.viewport.ray_ahead())]
     chosen += [lambda: edits.assign(hand.app.settings, "exposure", rng.uniform(1, 2))]
     if entity and (transform := esper.try_component(entity, Transform)):
-        other = rng.choice([it for it, _ in esper.get_component(Transform) if it != hand.app.camera])
+        other = rng.choice(
+            [it for it, _ in esper.get_component(Transform) if it != hand.app.camera]
+        )
         copy = overrides.copy_holding(state, entity)
         chosen += [
             lambda: edits.assign(transform, "position", (rng.random(), 2, 0)),

@@ -134,7 +134,7 @@ class _Builder:
         for number, part in enumerate(model.parts):
             if part.parent in absent and number not in moved:
                 absent.add(number)
-        variant.absent = frozenset(absent)
+        variant.absent, variant.is_variant = frozenset(absent), True
         return variant
 
 

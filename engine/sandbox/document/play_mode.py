@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from engine.components import LightComponent
 from engine.core.editor_overrides import EditorCamera
 from engine.maths.arrays import Ints
 from engine.sandbox.document.checkpoint import Checkpoint
@@ -25,7 +26,8 @@ class _Start:
     camera: EditorCamera | None
     sets: list[Ints]  # the selection, and what was hidden and locked
     active: int | None
-    trial: Trial | None
+    preview_light: bool
+    trial: Trial | None = None
 
 
 @dataclass
@@ -155,9 +157,17 @@ class PlayMode:
         host, state = self._host, self.edited
         sets = [it.entities for it in (state.selection, state.hidden, state.locked)]
         mark = state.edits.history.mark(is_floor=not self.is_live)
-        start = _Start(Checkpoint(host), mark, host.overrides.camera, sets, state.selected, None)
+        start = _Start(
+            Checkpoint(host),
+            mark,
+            host.overrides.camera,
+            sets,
+            state.selected,
+            host.overrides.preview_light,
+        )
         state.authoring.keeps_notes, self._tuning = True, None
-        state.set_status("")
+        is_dark = start.preview_light and not len(state.scene.slots_with(LightComponent))
+        state.set_status("The preview light is off in play: add a light" * is_dark)
         host.requests.append(lambda levels: levels.forget_play_error())
         if self._keys is None:
             self._start = start
@@ -225,5 +235,5 @@ class PlayMode:
         state.locked.set(start.sets[2])
         state.set_status("")
         host.overrides.speed, self._camera_due = 0, [start.camera]
-        host.overrides.camera = start.camera
+        host.overrides.camera, host.overrides.preview_light = start.camera, start.preview_light
         host.overlay.sandbox = True

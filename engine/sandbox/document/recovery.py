@@ -90,7 +90,8 @@ class Recovery:
 
     def _version(self) -> object:
         state = self._play.edited
-        return state, state.authoring.revision
+        has_to_wait = self._play.is_trying and not state.authoring.documents()  # for Stop
+        return state, state.authoring.revision, has_to_wait
 
     def _finish_restoring(self, before: EditorState, file: RecoveryFile, header: Header) -> None:
         self._restoring, state = None, self._play.edited
@@ -138,7 +139,7 @@ class Recovery:
             return level.file or next(iter(level.documents)), dict(level.documents)
         # A script or a model made it all, so the edits come back in a scene with no name.
         whole = state.authoring.whole_level(
-            state.host.settings_sources, may_capture=not self._play.is_trying
+            state.host.settings_sources, may_capture=state.is_current and not self._play.is_trying
         )
         return untitled, {untitled: whole} if whole else {}
 

@@ -51,13 +51,13 @@ class ParticleSimulation:
         self._numbers: dict[int, int] = {}  # by slot
         self._free: list[int] = []
         self._gravity: object = None
-        self._clears = scene.clears
+        self._resets = scene.resets
         self._counts: Ints | None = None
 
     @property
     def is_current(self) -> bool:
         """Whether the scene still mirrors the world that this is of."""
-        return self._scene.clears == self._clears
+        return self._scene.resets == self._resets
 
     @property
     def has_emitters(self) -> bool:
