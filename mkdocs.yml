@@ -32,6 +32,7 @@ nav:
       - sound.md
       - sandbox.md
       - scene-files.md
+      - prefabs.md
       - saving.md
       - testing.md
       - shipping.md

@@ -208,7 +208,7 @@ def choices(hand, rng, folder):
 
 
 @pytest.mark.filterwarnings("ignore:.*the joints and morphs")
-@pytest.mark.parametrize("seed", (1, 5))
+@pytest.mark.parametrize("seed", [1, 5])
 def test_random_edits_plays_and_stops_undo_to_the_first_bytes(edit, game, tmp_path, seed):
     skinned_arm().save(tmp_path / "arm.glb")
     arm = {"id": "arm", "MeshRef": {"mesh": "arm.glb"}}

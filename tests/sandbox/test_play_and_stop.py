@@ -85,6 +85,16 @@ def test_stop_puts_back_the_world_the_time_the_selection_the_history_and_the_cam
     assert game.get(ball, RigidBody).mass is None
 
 
+def test_a_joint_holds_its_bodies_as_they_stand_at_play_and_not_before_an_edit(edit, game):
+    post = {"id": "post", "Name": {"text": "post"}, "Transform": {}, "Collider": {}}
+    hand = edit(post, BALL | {"Joint": {"kind": "fixed", "other": "post"}})
+    hand.assign(of(game, "post", Transform), "position", (3, 0, 0))
+    hand.assign(of(game, "ball", Transform), "position", (0, 7, 0))
+    hand.press("space")
+    game.advance(0.3)
+    assert of(game, "ball", Transform).position == pytest.approx((0, 7, 0), abs=0.01)
+
+
 def test_what_was_tuned_in_play_is_taken_back_until_it_is_kept(edit, game):
     hand = edit(FLOOR, BALL)
     hand.press("space")

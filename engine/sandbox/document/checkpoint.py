@@ -52,12 +52,16 @@ class Checkpoint:
             journal.set_processors(self._processors)
             self._restore_settings()
             self._world.restore()
-            host.scene.reset_followers()
-        for name, system in reversed(host.resumables().items()):  # in the order of a load
+            host.overlay.caption = self._caption
+            self.restart_systems()
+
+    def restart_systems(self) -> None:
+        """Make the systems take in the world as they do after a load, with their noted state."""
+        self._host.scene.reset_followers()
+        for name, system in reversed(self._host.resumables().items()):  # in the order of a load
             system.snapshot()  # which makes it drop what it held
             if (state := self._states.get(name)) is not None:
-                system.restore(state)
-        host.overlay.caption = self._caption
+                system.restore(copy.deepcopy(state))
 
     def _restore_settings(self) -> None:
         settings = self._host.settings_sources.settings

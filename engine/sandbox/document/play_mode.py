@@ -170,6 +170,8 @@ class PlayMode:
         state.set_status("The preview light is off in play: add a light" * is_dark)
         host.requests.append(lambda levels: levels.forget_play_error())
         if self._keys is None:
+            if not self.is_live:  # or a joint would hold its bodies as they stood before an edit
+                start.checkpoint.restart_systems()
             self._start = start
             run()
         else:
