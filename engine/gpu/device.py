@@ -4,7 +4,7 @@ import ctypes
 from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from engine.core.errors import GraphicsError, say
 from engine.gpu import enums
@@ -61,8 +61,7 @@ class Driver:
         return SoftwareTuning.all_on() if self.is_software else SoftwareTuning()
 
 
-@dataclass(frozen=True)
-class State:
+class State(NamedTuple):
     """Holds all the fixed-function state of a pass, so that it inherits none from another."""
 
     depth_test: bool = False
@@ -194,6 +193,7 @@ class Device:
 
     def _drop_cached_state(self) -> None:
         self._state: State | None = None
+        self._unit = -1  # the active texture unit
         self._forget_bindings()
         self._switches: dict[int, bool] = {}
         self.bound_textures = [None] * _UPLOAD_UNIT
@@ -230,7 +230,9 @@ class Device:
         old, self.bound_textures[unit] = self.bound_textures[unit], texture
         if old is None or old.name != texture.name:
             self._used_units.add((unit, texture.kind))
-            self.gl.glActiveTexture(enums.TEXTURE0 + unit)
+            if unit != self._unit or self.is_in_games_pass:
+                self._unit = unit
+                self.gl.glActiveTexture(enums.TEXTURE0 + unit)
             self.gl.glBindTexture(texture.kind, texture.name)
         if old is None or old.sampler != texture.sampler:
             self.gl.glBindSampler(unit, texture.sampler)
@@ -238,6 +240,7 @@ class Device:
     def edit_texture(self, kind: int, name: int) -> None:
         """Bind a texture for glTexImage2D and its like, on a unit that no program samples."""
         self.take_back()
+        self._unit = _UPLOAD_UNIT
         self.gl.glActiveTexture(enums.TEXTURE0 + _UPLOAD_UNIT)
         self.gl.glBindTexture(kind, name)
 

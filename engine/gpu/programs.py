@@ -175,20 +175,23 @@ class Program:
         ending, element, width = _NUMERIC_KINDS[kind]
         send, is_matrix = getattr(gl, f"glUniform{ending}"), "Matrix" in ending
         dtype, is_plain = _DTYPES[element], element is ctypes.c_float and not is_matrix
+        is_plain = is_plain and length == 1
         send_one = getattr(gl, f"glUniform{width}f") if is_plain else None
         held: object = None
+        shape = (width,) if is_plain else None
 
         def set_numbers(value: Any) -> None:
             nonlocal held
             # Each frame brings new objects, but most hold the numbers that the program has.
-            if send_one and type(value) is np.ndarray and value.shape == (width,):
-                if (floats := value.tolist()) != held:
-                    held = floats
-                    send_one(location, *floats)
-            elif send_one and type(value) is float and width == 1:
+            kind = type(value)
+            if kind is np.ndarray and value.shape == shape:
+                value, kind = tuple(value.tolist()), tuple
+            elif kind is float or kind is int:
+                value, kind = (value,), tuple
+            if send_one and kind is tuple and len(value) == width:
                 if value != held:
                     held = value
-                    send_one(location, value)
+                    send_one(location, *value)
             elif (data := np.asarray(value, dtype).tobytes()) != held:
                 held, count = data, len(data) // 4
                 numbers = (element * count).from_buffer_copy(data)

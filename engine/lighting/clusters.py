@@ -13,6 +13,9 @@ from engine.maths.camera_view import CameraView
 
 COLUMNS, ROWS, SLICES = 64, 32, 48
 _WORD = 128  # bits
+_SLICE_SHARES = np.linspace(0, 1, SLICES + 1)
+# The planes of the columns, the rows and the slices are in one array. These start a band.
+_BANDS = np.delete(np.arange(COLUMNS + ROWS + SLICES + 2), (COLUMNS, COLUMNS + ROWS + 1))
 
 
 def depth_range(lights: Records, camera: CameraView, farthest: float) -> tuple[float, float]:
@@ -28,17 +31,11 @@ def bin_lights(lights: Records, camera: CameraView, depths: tuple[float, float])
 
     The shape is (masks, words, 4), of uint32. Each mask's summary words come first.
     """
-    slice_ends = np.geomspace(*depths, SLICES + 1)
-    slice_ends[[0, -1]] = 0, max(camera.far, depths[1])
-    bands = []
-    for planes in (
-        camera.screen_planes(0, np.linspace(-1, 1, COLUMNS + 1)),
-        camera.screen_planes(1, np.linspace(-1, 1, ROWS + 1)),
-        camera.depth_planes(slice_ends),
-    ):
-        in_front, behind = sides_reached(lights, planes)
-        bands.append(in_front[:-1] & behind[1:])
-    words = packed_bits(np.concatenate(bands))
+    slice_ends = depths[0] * (depths[1] / depths[0]) ** _SLICE_SHARES
+    slice_ends[0], slice_ends[-1] = 0, max(camera.far, depths[1])
+    planes = np.vstack([camera.grid_planes(COLUMNS, ROWS), camera.depth_planes(slice_ends)])
+    in_front, behind = sides_reached(lights, planes)
+    words = packed_bits((in_front[:-1] & behind[1:]).take(_BANDS, axis=0))
     return np.hstack([packed_bits(words.max(axis=2) > 0), words])
 
 

@@ -79,11 +79,13 @@ class CameraView:
 
         They contain the view's rays, and face right or up.
         """
-        local = np.zeros((len(ndc), 4))
-        local[:, axis], local[:, 2] = 1, ndc * (self.tan_x, self.tan_y)[axis]
-        local /= np.linalg.norm(local, axis=1, keepdims=True)
-        local[:, 3] = -ndc * (self.half_x, self.half_y)[axis]
-        return geometry.transform_planes(local, self.position, self.basis)
+        tangent, half_size = ((self.tan_x, self.half_x), (self.tan_y, self.half_y))[axis]
+        return _screen_planes(axis, ndc, tangent, half_size) @ self._view_from_world
+
+    def grid_planes(self, columns: int, rows: int) -> Floats:
+        """Return the `screen_planes` at the edges of equal columns, and then of equal rows."""
+        axes = (columns, self.tan_x, self.half_x), (rows, self.tan_y, self.half_y)
+        return _grid_planes(axes) @ self._view_from_world
 
     def depths_within(self, box: Floats) -> tuple[float, float]:
         """Return the range of depths in which an orthographic view may pass through a box."""
@@ -115,3 +117,21 @@ def _planes_in_view_space(
     planes[:2] /= math.hypot(1, tan_x)
     planes[2:4] /= math.hypot(1, tan_y)
     return planes
+
+
+def _screen_planes(axis: int, ndc: Floats, tangent: float, half_size: float) -> Floats:
+    planes = np.zeros((len(ndc), 4))
+    planes[:, axis], planes[:, 2] = 1, ndc * tangent
+    planes /= np.linalg.norm(planes, axis=1, keepdims=True)
+    planes[:, 3] = -ndc * half_size
+    return planes
+
+
+@lru_cache(maxsize=16)
+def _grid_planes(axes: tuple[tuple[int, float, float], ...]) -> Floats:
+    return np.vstack(
+        [
+            _screen_planes(axis, np.linspace(-1, 1, bands + 1), tangent, half_size)
+            for axis, (bands, tangent, half_size) in enumerate(axes)
+        ]
+    )

@@ -155,12 +155,14 @@ def _unrolled_tiles(lighting: Lighting) -> Records:
 
 def _camera_uniforms(view: View) -> dict[str, object]:
     camera = view.camera
+    scales = camera.tan_x + camera.half_x, camera.tan_y + camera.half_y, -1
+    right, up, forward = map(tuple, (camera.basis * scales).T.tolist())  # which programs take as is
     return {
         "clip_from_world": camera.clip_from_world,
-        "camera_position": camera.position,
-        "camera_forward": camera.forward,
-        "camera_right": camera.basis[:, 0] * (camera.tan_x + camera.half_x),
-        "camera_up": camera.basis[:, 1] * (camera.tan_y + camera.half_y),
+        "camera_position": tuple(camera.position.tolist()),
+        "camera_forward": forward,
+        "camera_right": right,
+        "camera_up": up,
         "camera_near": camera.near,
         "camera_far": camera.far,
         "farthest": view.farthest,

@@ -26,6 +26,7 @@ _MODULES = (
     *(buffer_calls, draw_calls, framebuffer_calls, get_calls, object_calls, query_calls),
     *(sampler_calls, setting_calls, shader_calls, texture_calls, uniform_calls, vertex_calls),
 )
+_ABSENT = object()
 
 
 class _Core:
@@ -101,8 +102,22 @@ def _method(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         except MisuseError as error:
             raise MisuseError(f"{name}: {error}") from None
 
-    call.__name__ = call.__qualname__ = name
-    return call
+    # Most calls have one or two ints, for which the general case's work is most of their time.
+    def call_with_few(self: _Core, first: Any = _ABSENT, second: Any = _ABSENT, *rest: Any) -> Any:
+        state = self._state
+        if type(first) is not int or type(second) is not second_type or rest or state.record:
+            given = (first, second) if second is not _ABSENT else (first,) * (first is not _ABSENT)
+            return call(self, *given, *rest)
+        try:
+            return function(state, first) if second is _ABSENT else function(state, first, second)
+        except MisuseError as error:
+            raise MisuseError(f"{name}: {error}") from None
+
+    second_type = int if len(PARAMETERS[name]) == 2 else type(_ABSENT)
+    is_few = len(PARAMETERS[name]) in (1, 2) and not any("*" in it for it in PARAMETERS[name])
+    method: Callable[..., Any] = call_with_few if is_few else call
+    method.__name__ = method.__qualname__ = name
+    return method
 
 
 def _fill_core() -> None:

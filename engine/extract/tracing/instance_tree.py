@@ -56,6 +56,9 @@ class InstanceTree:
 
     def update(self, boxes: Floats, is_traced: Mask, changed: Ints, *, finish: bool) -> None:
         """Follow the instances that `changed`. `boxes` is (6, instances), in the world."""
+        if not (len(changed) or self._loose or self._is_rough or self._build or self._is_spoilt):
+            self._calm_frames += 1
+            return
         newcomers = np.count_nonzero(is_traced[changed] & (self._leaf_of[changed] < 0))
         self._calm_frames = 0 if newcomers else self._calm_frames + 1
         most_loose = 0 if finish or self._calm_frames > _PATIENCE else _MOST_LOOSE
