@@ -90,6 +90,13 @@ def cubes(count: int) -> list[int]:
     return [cube(position, index / count) for index, position in enumerate(grid(count))]
 
 
+def floor(count: int) -> Change:
+    """Create one plane, as large as this many cubes would cover."""
+    side = SPACING * math.sqrt(count)
+    esper.create_entity(Transform(scale=side), MeshRef("plane"), ShadowCaster())
+    return lambda frame: None
+
+
 def still(count: int) -> Change:
     """Create cubes that never move."""
     cubes(count)
@@ -140,10 +147,10 @@ def one_at_a_time(count: int) -> Change:
 
 
 def distinct(count: int) -> Change:
-    """Create pyramids that each have their own mesh and texture, and so their own draw call."""
+    """Create pyramids that each have their own mesh, and their own texture of one of four sizes."""
     for index, position in enumerate(grid(count)):
         mesh = Mesh(PYRAMID * (0.5 + index / count / 2), [0, 1, 2, 0, 2, 3, 0, 3, 1, 1, 3, 2])
-        texture = Image.new("RGB", (16, 16), (index % 256, index // 256, 0))
+        texture = Image.new("RGB", (16 << index % 4,) * 2, (index % 256, index // 256, 0))
         parts = Transform(position), MeshRef(mesh), Material(color_map=texture)
         esper.create_entity(*parts, ShadowCaster())
     return lambda frame: None
@@ -167,6 +174,15 @@ def lights(count: int) -> Change:
     )
     positions = [np.array(grid(count, height)) for height in (1, 1.1)]
     return lambda frame: setattr(group, "positions", positions[frame % 2])
+
+
+def lamps(count: int) -> Change:
+    """Create still point lights with shadows over five times as many cubes, of which some move."""
+    group, positions = Transforms(cubes(5 * count)[::50]), [grid(5 * count, y) for y in (0.2, 0.3)]
+    for x, y, z in grid(count, 1.5):
+        place = Transform((math.sqrt(5) * x, y, math.sqrt(5) * z))
+        esper.create_entity(place, LightComponent(range=2.5), ShadowCaster())
+    return lambda frame: setattr(group, "positions", positions[frame % 2][::50])
 
 
 def particles(count: int) -> Change:
@@ -232,6 +248,7 @@ def crowd(count: int, model: Path) -> Change:
 CASES: dict[str, Callable[[int], Change]] = {
     case.__name__: case
     for case in (
+        floor,
         still,
         all_move,
         all_turn,
@@ -243,6 +260,7 @@ CASES: dict[str, Callable[[int], Change]] = {
         steered,
         deep,
         lights,
+        lamps,
         particles,
         emitters,
     )

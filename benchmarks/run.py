@@ -28,16 +28,19 @@ FRAME_TARGETS = {
     "moving10k": 0.6,
     "lights256": 0.15,
     "shadows16": 0.5,
+    "level": 0.7,
 }
 # A row's title, a case of engine_time.py, its count, and the most that it should take in units.
 ENGINE_CASES = (
+    ("A floor and nothing else", "floor", 1000, 0.02),
     ("100,000 cubes stand still", "still", 100_000, 0.1),
     ("All move, through `Transforms`", "all_move", 100_000, 0.4),
     ("All move and turn", "all_turn", 100_000, None),
     ("One is created and one deleted", "spawn", 100_000, 0.25),
-    ("1,000 distinct meshes and textures", "distinct", 1000, None),
+    ("1,000 distinct meshes and textures", "distinct", 1000, 0.25),
     ("A hierarchy 1,000 deep moves", "deep", 1000, None),
     ("1,024 lights move", "lights", 1024, None),
+    ("200 lamps cast shadows, and 20 cubes move", "lamps", 200, None),
     ("100,000 alpha-blended particles", "particles", 100_000, 0.15),
     ("200 emitters move, with 10,000 particles", "emitters", 200, None),
 )
@@ -45,7 +48,7 @@ ENGINE_CASES = (
 missed_targets: list[str] = []
 
 
-def run(script: str, *arguments: object) -> Result:
+def run(script: str, *arguments: object, **environment: str) -> Result:
     """Run a script, and return the JSON on the last line that it prints.
 
     A peer that crashes is reported as unsupported, so that the others go on.
@@ -53,7 +56,7 @@ def run(script: str, *arguments: object) -> Result:
     command = [sys.executable, str(HERE / script), *map(str, arguments)]
     if script in ("peer_panda3d.py", "peer_ursina.py") and "DISPLAY" not in os.environ:
         command = ["xvfb-run", "-a", *command]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
     if done.returncode and script.removesuffix(".py").removeprefix("peer_") in PEERS.values():
         return {"unsupported": f"failed with status {done.returncode}: {done.stderr[-200:]}"}
     if done.returncode:
@@ -122,7 +125,23 @@ def whole_frames(rounds: int, pictures: Path) -> None:
             for name, runs in finished["moving10k"].items()
         ),
     )
+    if "Panda3D" in peers:
+        compare_cpu_times(rounds)
     print("", *sorted(notes), f"The pictures are in {pictures}", sep="\n")
+
+
+def compare_cpu_times(rounds: int) -> None:
+    """Time the `level` workload with a Mesa that takes each call and draws nothing."""
+    scripts = ("peer_gloam.py", "--quality=low"), ("peer_panda3d.py", "--tuned")
+    times = [
+        [run(script, "level", flag, GALLIUM_NOOP="true")["cpu_ms"] for script, flag in scripts]
+        for _ in range(rounds)
+    ]
+    own, peer = map(statistics.median, zip(*times, strict=True))
+    ratio = checked_ratio("level's CPU time", statistics.median(a / b for a, b in times), 1)
+    print(
+        f"\nWith nothing drawn, `level` takes {own:.1f} ms against Panda3D's {peer:.1f}: {ratio}."
+    )
 
 
 def engine_times() -> None:
