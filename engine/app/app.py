@@ -50,7 +50,7 @@ from engine.scripting.level import Level
 from engine.scripting.post_effects import PostEffect
 from engine.scripting.recording import Recording, deliver, frames_of, read_recording
 from engine.scripting.tasks import Task
-from engine.scripting.tweens import Ease
+from engine.scripting.tween_tracks import Ease
 from engine.world import engine_owned, journal, names
 from engine.world.illumination import Illumination
 

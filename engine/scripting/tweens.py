@@ -1,33 +1,61 @@
 """Tweens, which move fields smoothly from their values to a goal."""
 
-from collections.abc import Callable, Hashable
+import functools
+import itertools
+import math
+import operator
+from collections.abc import Hashable
 from typing import Any
 
+import esper
 import numpy as np
 from pyglm import glm
 
 from engine.components import Record, Transform
-from engine.components.record import fields_of, owners_of
+from engine.components.record import Field, fields_of, owners_of, table_of
+from engine.components.vector import Vector
 from engine.core.errors import unknown
 from engine.resources.shader_params import ParamAttributes, Params, owner_of
-from engine.scripting.tasks import Task, Tasks
-from engine.scripting.timers import ROUNDING, SHORTEST
+from engine.scripting.tasks import Pause, Task, Tasks, Wake
+from engine.scripting.timers import ROUNDING, SHORTEST, Cancel
+from engine.scripting.tween_tracks import EASES, Ease, Track, trackable_field
 
-Ease = Callable[[float], float]
-EASES: dict[str, Ease] = {
-    "smooth": lambda t: t * t * (3 - 2 * t),
-    "linear": lambda t: t,
-    "in": lambda t: t * t,
-    "out": lambda t: t * (2 - t),
-}
+_numbers = itertools.count()
+
+
+class _Tween:
+    """One call of `App.tween`."""
+
+    def __init__(
+        self, target: Any, start: float, seconds: float, ease: Ease, goals: dict[str, Any]
+    ) -> None:
+        self.number = next(_numbers)
+        self.target, self.start, self.seconds, self.ease = target, start, seconds, ease
+        self.goals = goals  # of the fields that no newer tween has taken over
+        self.ends = {name: _ends(target, name, goal) for name, goal in goals.items()}
+        self.tracks: dict[str, Track[_Tween]] = {}  # by field. With none, it assigns in Python
+        self.progress = math.nan  # what a game's own ease gave for this frame, if it is on tracks
+        self.error: Exception | None = None  # or what that raised
+        self.wake: Wake | None = None
+
+    def sleep(self, wake: Wake) -> Cancel:
+        self.wake = wake
+        return functools.partial(setattr, self, "wake", None)
 
 
 class Tweens:
-    """One level's running tweens. A new tween of a field takes it over from an older one."""
+    """One level's running tweens. A new tween of a field takes it over from an older one.
+
+    Each is a task. While `Track`s write its fields, that task sleeps until its end.
+    """
 
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
-        self._owners: dict[Hashable, object] = {}  # by target and field: the newest tween
+        self._owners: dict[Hashable, _Tween] = {}  # by target and field: the newest tween
+        self._tracks: dict[Field[Any, Any], Track[_Tween]] = {}
+        self._with_own_ease: dict[_Tween, None] = {}  # of those on tracks
+        self._new: list[tuple[_Tween, int]] = []  # since the last frame, with their entities
+        self._awake: set[_Tween] = set()  # those whose tasks run in each frame
         self.moved: set[Transform] = set()  # tweened since the physics last cleared this set
 
     def start(
@@ -46,51 +74,98 @@ class Tweens:
         identity: Hashable = id(target)
         if isinstance(target, Params):
             identity, target = ("params", id(owner_of(target))), ParamAttributes(target)
-        interpolators = {name: _interpolator(target, name, goal) for name, goal in goals.items()}
         curve = ease if callable(ease) else EASES[ease]
-        run = self._run(target, identity, seconds, curve, interpolators, goals)
-        return self._tasks.start(run, entity)
+        tween = _Tween(target, self._tasks.timers.start_of(seconds), seconds, curve, goals)
+        if entity is not None:
+            self._new.append((tween, entity))
+        return self._tasks.start(self._run(tween, identity), entity)
 
-    async def _run(
-        self,
-        target: object,
-        identity: Hashable,
-        seconds: float,
-        ease: Ease,
-        interpolators: dict[str, Callable[[float], object]],
-        goals: dict[str, Any],
-    ) -> None:
-        start = self._tasks.timers.start_of(seconds)
-        keys = {name: (identity, name) for name in interpolators}
-        self._owners |= dict.fromkeys(keys.values(), interpolators)
+    def advance(self) -> None:
+        """Bring the fields up to the level's time. A tween whose time is up ends as a timer."""
+        if not (self._tracks or self._awake or self._new):
+            return
+        time, due = self._tasks.time, set(self._awake)
+        # The scene reports the end of an entity only if it has seen that entity.
+        due.update(tween for tween, entity in self._new if not esper.entity_exists(entity))
+        self._new.clear()
+        for tween in list(self._with_own_ease):
+            if ROUNDING < (elapsed := time - tween.start) < tween.seconds - ROUNDING:
+                try:
+                    tween.progress = float(tween.ease(elapsed / tween.seconds))
+                except Exception as error:
+                    tween.progress, tween.error = math.nan, error
+        for field, track in list(self._tracks.items()):
+            if not track:
+                del self._tracks[field]
+                continue
+            written, left = track.write(time, operator.attrgetter("progress"))
+            due.update(left)
+            if field.table is table_of(Transform):
+                self.moved.update(written)
+        for tween in sorted(due, key=operator.attrgetter("number")):
+            wake, tween.wake = tween.wake, None
+            if wake:
+                wake(None)
 
-        def owned() -> list[str]:
-            return [name for name, key in keys.items() if self._owners.get(key) is interpolators]
-
+    async def _run(self, tween: _Tween, identity: Hashable) -> None:
+        tasks, start, seconds = self._tasks, tween.start, tween.seconds
+        self._take_fields(tween, identity)
         try:
-            while owned() and (elapsed := self._tasks.time - start) < seconds - ROUNDING:
-                for name in owned() if elapsed > ROUNDING else ():
-                    self._assign(
-                        target, name, interpolators[name](ease(elapsed / seconds)), seconds
-                    )
-                await self._tasks.sleep(0)
-            if owned() and seconds >= SHORTEST:
+            while tween.goals and (elapsed := tasks.time - start) < seconds - ROUNDING:
+                if tween.error:
+                    raise tween.error
+                for name in list(tween.goals) if elapsed > ROUNDING else ():
+                    progress = tween.ease(elapsed / seconds)
+                    self._assign(tween, name, _between(*tween.ends[name], progress))
+                await Pause(tween.sleep)
+            if tween.goals and seconds >= SHORTEST:
                 # That time is already past. Resuming at it lets the next wait count from there.
-                await self._tasks.sleep_until(start + seconds)
-            for name in owned():
-                self._assign(target, name, goals[name], seconds)
+                await tasks.sleep_until(start + seconds)
+            for name, goal in list(tween.goals.items()):
+                self._assign(tween, name, goal)
         finally:
-            for name in owned():
-                del self._owners[keys[name]]
+            for name in list(tween.goals):
+                self._release(tween, identity, name)
+            self._awake.discard(tween)
+            self._with_own_ease.pop(tween, None)
 
-    def _assign(self, target: object, name: str, value: object, seconds: float) -> None:
-        setattr(target, name, value)
-        if isinstance(target, Transform) and seconds >= SHORTEST:
-            self.moved.add(target)
+    def _take_fields(self, tween: _Tween, identity: Hashable) -> None:
+        """Take a tween's fields from older ones, and put it on tracks if they all allow it."""
+        target, fields = tween.target, {}
+        for name in tween.goals:
+            if older := self._owners.get((identity, name)):
+                self._release(older, identity, name)
+                if not older.goals:
+                    self._awake.add(older)  # to end
+            self._owners[identity, name] = tween
+            if field := trackable_field(target, name):
+                fields[name] = field
+        if len(fields) < len(tween.goals) or tween.seconds < SHORTEST:
+            self._awake.add(tween)
+            return
+        for name, field in fields.items():
+            if field not in self._tracks:
+                self._tracks[field] = Track(field)
+            first, last = tween.ends[name]
+            ends = [first, last] if isinstance(first, float) else [*first, *last]
+            tween.tracks[name] = self._tracks[field]
+            tween.tracks[name].add(tween, tween.start, tween.seconds, tween.ease, target, ends)
+        if tween.ease not in EASES.values():
+            self._with_own_ease[tween] = None
+
+    def _release(self, tween: _Tween, identity: Hashable, name: str) -> None:
+        del tween.goals[name], self._owners[identity, name]
+        if name in tween.tracks:
+            tween.tracks.pop(name).remove(tween)
+
+    def _assign(self, tween: _Tween, name: str, value: object) -> None:
+        setattr(tween.target, name, value)
+        if isinstance(tween.target, Transform) and tween.seconds >= SHORTEST:
+            self.moved.add(tween.target)
 
 
-def _interpolator(target: object, name: str, goal: object) -> Callable[[float], object]:
-    """Return a function from eased progress (0 to 1) to a field's value on its way to `goal`.
+def _ends(target: object, name: str, goal: object) -> tuple[Any, Any]:
+    """Return what a field reads as now, and what it will read as at `goal`.
 
     The goal is assigned once and the old value put back, so that the field validates and converts
     it now.
@@ -101,22 +176,27 @@ def _interpolator(target: object, name: str, goal: object) -> Callable[[float], 
     setattr(target, name, goal)
     end = getattr(target, name)
     setattr(target, name, start)
-    if isinstance(start, glm.quat):
-        return lambda progress: glm.slerp(start, end, progress)
-    first, last = np.asarray(start), np.asarray(end)
-    if not {first.dtype.kind, last.dtype.kind} <= set("if"):
+    if not (_is_numeric(start) and _is_numeric(end)):
         raise TypeError(f"{name} cannot be tweened from {start!r} to {goal!r}: they are no numbers")
-    low, high = np.minimum(first, last), np.maximum(first, last)
+    # The game may change its own list in place meanwhile.
+    return (start[:], end[:]) if type(start) is type(end) is list else (start, end)
 
-    def at(progress: float) -> object:
-        value = first + (last - first) * progress
-        # Rounding must not carry a colour past 1; an ease of the game's own may overshoot.
-        parts = (value.clip(low, high) if 0 <= progress <= 1 else value).tolist()
-        return (
-            parts if isinstance(start, int | float) or not first.ndim else _as_type_of(start, parts)
-        )
 
-    return at
+def _is_numeric(value: object) -> bool:
+    return isinstance(value, float | Vector | glm.quat) or np.asarray(value).dtype.kind in "if"
+
+
+def _between(start: Any, end: Any, progress: float) -> object:
+    """Return the value at an eased progress, which is 0 at `start` and 1 at `end`."""
+    if isinstance(start, glm.quat):
+        return glm.slerp(start, end, progress)
+    first, last = np.asarray(start), np.asarray(end)
+    value = first + (last - first) * progress
+    # Rounding must not carry a colour past 1; an ease of the game's own may overshoot.
+    if 0 <= progress <= 1:
+        value = value.clip(np.minimum(first, last), np.maximum(first, last))
+    parts = value.tolist()
+    return parts if isinstance(start, int | float) or not first.ndim else _as_type_of(start, parts)
 
 
 def _no_such_field(target: object, name: str) -> str:

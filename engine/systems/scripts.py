@@ -8,7 +8,7 @@ from engine.world.scene import Scene
 
 
 class ScriptSystem(esper.Processor):
-    """Wakes the tasks that are due, emits "update", and then starts, stops and calls Scripts."""
+    """Advances tweens, wakes the tasks that are due, emits "update", and then runs Scripts."""
 
     def __init__(self, app: object, scene: Scene, current: CurrentLevel) -> None:
         self._app, self._scene, self._current_level = app, scene, current
@@ -19,12 +19,13 @@ class ScriptSystem(esper.Processor):
     def process(self, dt: float) -> None:
         level = self._current_level.level
         self._take_changes()
-        removed, self._removed = self._removed, []
-        level.tasks.end_with(entity for entity in removed if not esper.entity_exists(entity))
+        if self._removed:
+            removed, self._removed = self._removed, []
+            level.tasks.end_with(entity for entity in removed if not esper.entity_exists(entity))
+        level.tweens.advance()
         level.tasks.wake_due()
         level.events.emit("update", dt)
 
-        self._scene.sync()
         self._take_changes()
         for entity in sorted(self._due):
             self._due.remove(entity)  # one at a time: if a Script raises, the rest stay due
@@ -32,12 +33,13 @@ class ScriptSystem(esper.Processor):
         level.behaviours.update(self._app, dt)
 
     def _take_changes(self) -> None:
+        self._scene.sync()
         if not self._follower.has_changes():
             return
         scene, changes = self._scene, self._follower.take()
         running = self._current_level.level.behaviours.entities()
         if changes.reset:
-            self._removed, self._due = [], set(running)
+            self._removed, self._due = self._current_level.level.tasks.entities(), set(running)
         self._removed += changes.removed_entities
         self._due.update(entity for entity in changes.removed_entities if entity in running)
         if len(slots := scene.slots_with(Script)):
