@@ -77,8 +77,13 @@ def measure(app: PuppetApp) -> None:
     command("group", "lctrl", "g")
     command("  undoing it", "lctrl", "z")
     command("select all", "lctrl", "a")
-    command("delete", "delete")
-    command("  undoing it", "lctrl", "z")
+    for label, *keys in (("delete", "delete"), ("duplicate", "lctrl", "d")):
+        command(label, *keys)
+        command("  undoing it", "lctrl", "z")
+    command("select all", "lctrl", "a")
+    command("copy", "lctrl", "c")
+    command("hide", "h")
+    command("paste", "lctrl", "v")
 
 
 def main(count: int) -> None:

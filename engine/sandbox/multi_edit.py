@@ -13,7 +13,8 @@ from engine.maths.arrays import Mask
 from engine.sandbox import theme, widgets
 from engine.sandbox.document_edit import engine_class
 from engine.sandbox.edits import is_frozen, read
-from engine.sandbox.mixed_values import MixedValues, euler_angles, quaternions_of
+from engine.sandbox.euler import euler_angles, quaternions_of
+from engine.sandbox.mixed_values import MixedValues
 from engine.world.journal import component_of
 
 _MIXED = "mixed"

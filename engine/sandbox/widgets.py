@@ -22,12 +22,12 @@ from engine.components.fields import Choice, Color, Limited, Map, ResourceField
 from engine.components.material import MaterialMap
 from engine.components.particle_fields import Curve, Gradient, Range
 from engine.components.record import Field, fields_of
-from engine.components.transform import turned
 from engine.core.limits import LARGEST
 from engine.core.paths import normalized
 from engine.resources.primitives import BUILDERS
 from engine.resources.render_texture import RenderTexture
 from engine.sandbox import entity_widget
+from engine.sandbox.euler import euler_angles, quaternions_of
 from engine.sandbox.gui import printable
 
 UNCHANGED: Any = object()
@@ -174,18 +174,11 @@ def _rotation(quaternion: tuple[float, ...]) -> Any:
 
 
 def _to_angles(w: float, x: float, y: float, z: float) -> list[float]:
-    pitch = np.arcsin(np.clip(2 * (w * x - y * z), -1, 1))
-    if abs(pitch) > np.radians(89.9):  # gimbal lock: yaw and roll share an axis
-        yaw, roll = np.arctan2(2 * (w * y - x * z), 1 - 2 * (y * y + z * z)), 0
-    else:
-        yaw = np.arctan2(2 * (w * y + x * z), 1 - 2 * (x * x + y * y))
-        roll = np.arctan2(2 * (w * z + x * y), 1 - 2 * (x * x + z * z))
-    return [round(angle, 3) + 0.0 for angle in np.degrees([pitch, yaw, roll]).tolist()]
+    return [round(angle, 3) + 0.0 for angle in euler_angles(np.array([(w, x, y, z)]))[0].tolist()]
 
 
 def _from_angles(degrees: list[float]) -> tuple[float, ...]:
-    about_x, about_y, about_z = map(turned, degrees, np.eye(3))
-    return tuple(about_y * about_x * about_z)
+    return tuple(quaternions_of(np.array([degrees]))[0].tolist())
 
 
 def _text(value: str, hint: str = "") -> Any:
