@@ -21,6 +21,7 @@ from engine.loaders.scene.registry import current_registry
 
 _in_use: "WeakValueDictionary[Path, Model]" = WeakValueDictionary()
 _being_read: list[Path] = []
+_nested_reads = 0  # of prefabs, since the outermost file began
 
 
 def read_model(path: Path) -> Model:
@@ -48,10 +49,14 @@ def read_model(path: Path) -> Model:
 @contextlib.contextmanager
 def _refusing_cycles(path: Path) -> Iterator[None]:
     """Raise if a file is being read already, as a prefab that holds itself would be."""
+    global _nested_reads
     if (real := path.resolve()) in _being_read:
         loop = " -> ".join(it.name for it in (*_being_read[_being_read.index(real) :], real))
         raise BadFileError(f"prefabs form a cycle: {loop}")
     limits.PREFAB_DEPTH.check(len(_being_read))
+    # Links can give one file ever more names, under each of which it would be read again.
+    _nested_reads = (_nested_reads + (path.suffix.lower() == PREFAB_SUFFIX)) if _being_read else 0
+    limits.PREFAB_FILES.check(_nested_reads, _being_read[0].name if _being_read else "it")
     _being_read.append(real)
     try:
         yield

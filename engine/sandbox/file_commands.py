@@ -3,6 +3,7 @@
 import functools
 import re
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from engine.core.errors import say
@@ -176,7 +177,7 @@ class FileCommands:
     def _edits_now(self) -> object:
         return self._play.edited, self._play.edited.authoring.revision
 
-    def _ask(self, title: str, text: str, answers: dict[str, Answer]) -> None:
+    def _ask(self, title: str, text: str, answers: Mapping[str, Answer]) -> None:
         self._question, self._host.overlay.sandbox = Question(title, text, answers), True
 
     def _open(self, doing: str, path: Path) -> None:

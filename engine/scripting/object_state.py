@@ -59,9 +59,8 @@ class ObjectState:
                 self._steps.append((_set_cell, value, value.cell_contents))
                 return [value.cell_contents]
         elif self._is_the_games(type(value)):
-            slots = {
-                name: getattr(value, name) for name in _slots(type(value)) if hasattr(value, name)
-            }
+            kind: type = type(value)
+            slots = {name: getattr(value, name) for name in _slots(kind) if hasattr(value, name)}
             self._steps += [(_set_attributes, value, slots)] if slots else []
             return [*slots.values(), getattr(value, "__dict__", None)]
         else:

@@ -11,12 +11,14 @@ from engine import (
     Entity,
     GloamError,
     GloamWarning,
+    Joint,
     LightComponent,
     Material,
     MeshRef,
     ShadowCaster,
     Transform,
 )
+from engine.core import limits
 from engine.testing import MockGL
 from gltf_builder import skinned_arm
 from window_driver import wait_until
@@ -196,6 +198,29 @@ def test_cycles_and_nesting_past_the_limits_are_refused(game, write):
         with pytest.raises(GloamError, match=cause):
             game.load(top)
     assert not esper.get_component(MeshRef)
+
+
+def test_links_cannot_make_a_few_files_be_read_without_end(game, write, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "PREFAB_FILES", limits.PREFAB_FILES._replace(most=50))
+    try:
+        for name in "ab":
+            (tmp_path / name).symlink_to(".", target_is_directory=True)
+    except OSError:
+        pytest.skip("this account may not make links")
+    top = write("0.json", {})
+    for level in range(20):
+        top = write(f"{level + 1}.json", *(placed(it, f"{it}/{level}.json") for it in "ab"))
+    with pytest.raises(GloamError, match="different prefabs"):
+        game.load(top)
+
+
+def test_a_joint_within_a_prefab_ties_each_copys_own_parts(game, write, tmp_path):
+    gate = named("gate", RigidBody={}, Joint={"kind": "hinge", "other": "post"})
+    for x in (0, 9):
+        root = game.spawn(write("gate.json", gate, named("post")), position=(x, 0, 0), name=f"{x}")
+        assert part(game, f"{x}", "gate", Joint).other == game.find("post", under=root)
+    game.save(tmp_path / "a.json")
+    assert len(rows(tmp_path / "a.json")) == 2
 
 
 def test_a_prefab_reads_from_its_own_folder_and_a_scene_names_none_outside(game, write, tmp_path):

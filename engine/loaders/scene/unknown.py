@@ -130,7 +130,8 @@ def remap_references(value: Any, remap: Callable[[int], int], seen: set[int]) ->
         if isinstance(value, list):
             value[:] = [remap_references(item, remap, seen) for item in value]
         else:
-            pairs = [[remap_references(it, remap, seen) for it in pair] for pair in value.items()]
+            remapped = functools.partial(remap_references, remap=remap, seen=seen)
+            pairs = [(remapped(key), remapped(item)) for key, item in value.items()]
             value.clear()
             value.update(pairs)
     return value

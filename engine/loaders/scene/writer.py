@@ -11,13 +11,13 @@ from typing import Self
 import msgspec
 
 from engine.components import COMPONENTS, Record, Transform, Transient
-from engine.components.entity_field import entity_fields
 from engine.components.settings import Settings
 from engine.core.errors import BadFileError
 from engine.core.paths import record_write
 from engine.core.writing import replace_file
 from engine.loaders.scene.document import Entry, SceneDocument
 from engine.loaders.scene.encoder import Encoder, Node, UnwritableError
+from engine.loaders.scene.entity_fields import links_in
 from engine.loaders.scene.file_names import FileNames
 from engine.loaders.scene.format import ENGINE_PREFIX, SAME_AS, VERSION, Fields, Fingerprint
 from engine.loaders.scene.hints import room_to_recurse
@@ -70,7 +70,6 @@ class SceneWriter:
         names = FileNames(path, self._external, in_full=names_in_full)
         self._values = ValueWriter(names)
         self._encoder = Encoder(registry, self._reference, names.name_of)
-        self._entity_fields = functools.cache(entity_fields)
         self._labels = functools.cache(labels_of)
         self._owners: dict[int, int] = {}  # by the address of a component's dict: its first entity
         self.gone: dict[int, int] = {}  # the marker of each entity that the text lacks
@@ -192,9 +191,8 @@ class SceneWriter:
         written = self._values.write(kind, fields)
         if kind is Transform and written.get("parent") is not None:
             written["parent"] = self._reference(written["parent"])
-        for name in self._entity_fields(kind):
-            if type(target := written.get(name)) is int:
-                written[name] = self._reference(target)
+        for name, target in links_in(kind, written).items():
+            written[name] = self._reference(target)
         return written
 
     def _own_components(self, entity: int, entry: Entry) -> Fields:

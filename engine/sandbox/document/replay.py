@@ -33,7 +33,7 @@ class Twins(dict[int, int]):
         super().__init__(pairs)
         self._same = same  # whether the numbers are the same but for those listed
 
-    def get(self, entity: int, default: object = None) -> int:  # type: ignore[override]
+    def get(self, entity: int, default: object = None) -> int:
         return super().get(entity, entity if self._same else 2**62 + entity)
 
     def living(self, entity: int | None) -> int | None:
