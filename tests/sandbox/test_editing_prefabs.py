@@ -2,7 +2,7 @@
 
 import json
 
-from engine import LightComponent, Transform
+from engine import LightComponent, Material, Transform
 
 POST = {"id": "post", "Name": {"text": "post"}, "Transform": {"position": [4, 0, 1]}, "MeshRef": {}}
 BULB = {
@@ -50,6 +50,16 @@ def test_a_copys_changes_are_listed_and_a_reverted_one_follows_the_file_again(ed
     hand.settle()
     hand.click("Place afresh##prefab")
     assert (game.has(game.find("bulb"), LightComponent), len(hand.saved())) == (True, 2)
+
+
+def test_parts_that_share_a_component_are_reverted_together(edit, game, tmp_path):
+    walls = [POST | {"Material": {}}, {"id": "wall", "Material": {"same_as": "post"}}]
+    (tmp_path / "room.json").write_text(json.dumps({"version": 2, "entities": walls}))
+    hand = edit(room := {"id": "room", "MeshRef": {"mesh": "room.json"}})
+    hand.editor.state.selected = post = game.find("post")
+    hand.assign(game.get(post, Material), "metallic", 1)
+    hand.click("Revert##0")
+    assert (game.get(post, Material).metallic, hand.saved()) == (0, [room])
 
 
 def test_a_scene_cannot_come_to_hold_itself(edit, game, tmp_path):

@@ -1,6 +1,5 @@
 """Lists what a copy of a prefab has changed, and takes such changes back."""
 
-import functools
 import itertools
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -84,18 +83,27 @@ def copy_holding(state: EditorState, entity: int) -> Copy | None:
 
 def revert(state: EditorState, copy: Copy, overrides: list[Override]) -> None:
     """Make parts follow the prefab again, as one undo step."""
+
+    def subject(override: Override) -> object:
+        component = journal.component_of(override.entity, override.kind)
+        return (id(component), override.name) if override.name else override
+
+    chosen = set(map(subject, overrides))  # parts that share a component go back together
+    overrides = [it for it in copy.overrides() if subject(it) in chosen]
+
+    def drop(edit: DocumentEdit) -> None:
+        for override in overrides:
+            edit.drop_override(*override)
+
     with state.edits.history.group("revert"):
-        for entity, kind, name in overrides:
-            if not esper.entity_exists(entity):  # it went with a mesh that was reverted
+        for it in overrides:
+            if not esper.entity_exists(it.entity):  # it went with a mesh that was reverted
                 continue
-            if issubclass(kind, COMPONENTS):
-                _revert_engines(state, copy.entries[entity], Override(entity, kind, name))
+            if issubclass(it.kind, COMPONENTS):
+                _revert_engines(state, copy.entries[it.entity], it)
             else:
-                _revert_own(state, Override(entity, kind, name))
-            change = functools.partial(
-                DocumentEdit.drop_override, entity=entity, kind=kind, name=name
-            )
-            state.edits.history.do("revert", lambda: None, lambda: None, change)
+                _revert_own(state, it)
+        state.edits.history.do("revert", lambda: None, lambda: None, drop)
 
 
 def place_afresh(state: EditorState, copy: Copy) -> None:
