@@ -3,6 +3,7 @@
 The pairs of places come from random walks of real Characters, so they owe nothing to the mesh.
 """
 
+import itertools
 import math
 import sys
 import time
@@ -20,6 +21,7 @@ Pair = tuple[Triple, Triple]
 
 PAIRS_A_WALK = 4
 WALK_SECONDS = 60
+LEAST_DISTANCE = 3  # metres between the places of a pair
 SIDES = [(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)]
 
 
@@ -80,11 +82,10 @@ def random_walks(level: Path, rng: np.random.Generator, count: int) -> list[list
 def walked_pairs(level: Path, count: int) -> list[Pair]:
     """Return pairs of places, of which a Character has walked from the first to the second."""
     rng = np.random.default_rng(1)
-    trails = random_walks(level, rng, math.ceil(count / PAIRS_A_WALK))
     pairs = []
-    for trail in filter(None, trails):
-        for first, last in np.sort(rng.integers(len(trail), size=(PAIRS_A_WALK, 2))).tolist():
-            pairs.append((trail[first], trail[last]))
+    for trail in random_walks(level, rng, math.ceil(1.2 * count / PAIRS_A_WALK)):
+        apart = [it for it in itertools.combinations(trail, 2) if math.dist(*it) >= LEAST_DISTANCE]
+        pairs += [apart[index] for index in rng.permutation(len(apart))[:PAIRS_A_WALK].tolist()]
     return pairs[:count]
 
 

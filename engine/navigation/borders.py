@@ -68,11 +68,9 @@ def _edges(tile: Tile, side: int, line: float, *, is_far: bool) -> list[_Edge]:
 def _linked_parts(near: _Edge, far: _Edge, side: int, line: float) -> Iterator[tuple[float, float]]:
     """Yield the parts of two edges' overlap in which a step leads from one to the other."""
     start, end, source, target = max(near[0], far[0]), min(near[1], far[1]), near[2], far[2]
-    if (
-        source.level is not None
-        and target.level is not None
-        and abs(source.level - target.level) > 1e-3
-    ):
+    if source.level is not None and target.level is not None:
+        if abs(source.level - target.level) < 1e-3:
+            yield start, end
         return
     size, beyond = source.tile.cell_size, source.tile.beyond
 

@@ -138,6 +138,8 @@ class Tile:
         triangles = Triangles(corners - (self.x, 0, self.z), is_solid, walker.slope)
         self._floors = triangles.planes[:, :, triangles.is_floor].reshape(3, -1)
         yield 0.2 + len(triangles) / 3000
+        if is_solid.all() and self._fill_if_plain(triangles):
+            return
         field = Heightfield(triangles, walker)
         yield 0.5 + len(field.y) / 1500
         inside = (
@@ -192,6 +194,21 @@ class Tile:
         u, v, y = ((x - self.x, z - self.z, 1) @ self._floors).reshape(3, -1)
         heights: list[float] = y[(np.minimum(u, v) >= -1e-9) & (u + v <= 1 + 1e-9)].tolist()
         return heights
+
+    def _fill_if_plain(self, triangles: Triangles) -> bool:
+        """Make one square if the top of one convex shape is all that is here. Return whether."""
+        low, high = triangles.low[1], triangles.high[1]
+        tops = high[triangles.is_top]
+        if (high - low).max() > 1e-9 or not len(tops) or np.ptp(tops) > 1e-9 or high.max() > tops.max():
+            return False
+        # None of the shape's sides is near, so it lies under the whole tile or under none of it.
+        if self.floors_at(self.x, self.z):
+            self.heights, self.beyond = tops[:1], np.tile(tops[:1], (4, 1))
+            self.strips, self.run_strips = [(0, 0, self.x)], np.zeros(CELLS * ROWS, np.int16)
+            east, south = self.x + self.size, self.z + self.size
+            self._boxes = np.array([[self.x], [self.z], [-east], [-south]])
+            self.polygons = [Polygon(self, 0, tops.item(0), [self.z, south, *(self.x, east) * 2])]
+        return True
 
     def _keep(self, field: Heightfield, strips: Strips, shapes: Trapezoids) -> None:
         spans, self.run_strips = strips.spans, shapes.strips.astype(np.int16)
