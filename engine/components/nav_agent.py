@@ -30,7 +30,8 @@ class _PointOrEntity(Field[Triple | int | None, Iterable[float] | int | None]):
     def __set__(self, record: Record, value: Any) -> None:
         before = self.__get__(record)
         super().__set__(record, value)
-        if self.__get__(record) != before:  # at once, so that a script can wait for the new result
+        # At once, so that a script can wait for the new result. A scene file's results are kept.
+        if before is not None and self.__get__(record) != before:
             for name in ("arrived", "unreachable"):
                 self.table.write(name, row_of(record), False)
 

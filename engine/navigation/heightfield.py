@@ -11,7 +11,8 @@ from engine.navigation.triangles import Triangles
 
 EAST, SOUTH, WEST, NORTH = range(4)  # +x, +z, -x and -z: the sides of a cell or a tile
 OFFSETS = ((1, 0), (0, 1), (-1, 0), (0, -1))
-_BETWEEN = np.array([0.25, 0.5, 0.75])
+_BETWEEN = np.linspace(0, 1, 7)
+_REACH_IN = 0.4  # of the radius
 
 
 def margin_of(walker: Walker) -> int:
@@ -73,6 +74,9 @@ class Heightfield:
         walker = self._walker
         steepest = np.hypot(*self._gradient) * 1.2 * walker.cell_size
         knees = np.append(self.y + np.maximum(walker.step, steepest), -np.inf)
+        knees[:-1] = np.maximum(
+            knees[:-1], np.append(self.y, -np.inf)[self.links].max(axis=0) + 0.01
+        )
         for _ in range(max(round(walker.radius / walker.cell_size), 1)):
             for one, other in ((EAST, WEST), (SOUTH, NORTH)):
                 around = np.maximum(knees[self.links[one]], knees[self.links[other]])
@@ -115,17 +119,21 @@ class Heightfield:
 
     def _have_a_stair_between(self, spans: Ints, others: Ints) -> Mask:
         """Return which pairs have a floor between them that is within a step of both."""
+        walker = self._walker
         starts, ends = self.centres(self.cells[spans]), self.centres(self.cells[others])
         x, z = (a[:, None] + (b - a)[:, None] * _BETWEEN for a, b in zip(starts, ends, strict=True))
         points, faces, y = self._triangles.hits(x.ravel(), z.ravel())
         pairs = points // len(_BETWEEN)
-        # Only the highest surface under its head counts: stairs have faces inside them.
-        near = np.flatnonzero(y < self.y[spans[pairs]] + self._walker.height)
-        highest = near[least_in_groups(-y[near], points[near], x.size)[1]]
-        pairs, faces, y = pairs[highest], faces[highest], y[highest]
-        step = np.maximum(np.abs(y - self.y[spans[pairs]]), np.abs(y - self.y[others[pairs]]))
+        lower = np.minimum(self.y[spans], self.y[others])[pairs]
+        upper = np.maximum(self.y[spans], self.y[others])[pairs]
+        # A Character's round bottom lets its legs reach a little way into a step that is a little
+        # too high, and stand on any face there, such as the underside of a nosing.
+        is_reached = upper - lower < walker.step + _REACH_IN * walker.radius
+        near = np.flatnonzero(y < lower + walker.height)
+        is_reached[near[least_in_groups(-y[near], points[near], x.size)[1]]] = True  # the top face
+        is_between = np.maximum(y - lower, upper - y) <= walker.step
         found = np.zeros(len(spans), bool)
-        found[pairs[self._triangles.is_floor[faces] & (step <= self._walker.step)]] = True
+        found[pairs[self._triangles.is_floor[faces] & is_reached & is_between]] = True
         return found
 
     def _bridge_cracks(self) -> None:

@@ -199,7 +199,12 @@ class Tile:
         """Make one square if the top of one convex shape is all that is here. Return whether."""
         low, high = triangles.low[1], triangles.high[1]
         tops = high[triangles.is_top]
-        if (high - low).max() > 1e-9 or not len(tops) or np.ptp(tops) > 1e-9 or high.max() > tops.max():
+        if (
+            (high - low).max() > 1e-9
+            or not len(tops)
+            or np.ptp(tops) > 1e-9
+            or high.max() > tops.max()
+        ):
             return False
         # None of the shape's sides is near, so it lies under the whole tile or under none of it.
         if self.floors_at(self.x, self.z):

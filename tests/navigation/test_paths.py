@@ -110,6 +110,17 @@ def test_a_step_is_climbed_if_a_character_can(game, ground, height, step_height)
     assert bool(game.find_path(*ends, step_height=step_height)) == can == (height < step_height)
 
 
+@pytest.mark.parametrize(("height", "can"), [(0.4, True), (0.6, False)])
+@pytest.mark.parametrize("edge", [0, 0.1, 0.2])
+def test_a_face_inside_a_step_is_a_foothold_if_a_character_reaches_it(
+    game, ground, height, can, edge
+):
+    box(game, (4, 0, edge + 2), (6, 0.3, 4))
+    box(game, (4, 0.3, edge + 2), (6, height - 0.3, 4))
+    ends = (4, 0, 6), (4, height, 3)
+    assert bool(game.find_path(*ends)) == walks_through(game, *ends) == can
+
+
 @pytest.mark.parametrize(("degrees", "slope"), [(47, 50), (53, 50), (25, 20), (56, 60)])
 def test_a_ramp_is_climbed_if_a_character_can(game, ground, degrees, slope):
     run = 3 / math.tan(math.radians(degrees))

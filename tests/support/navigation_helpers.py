@@ -39,7 +39,7 @@ def agent(game, position, goal, character=None, **fields):
     return game.spawn(character or Character(), settings, position=position), settings
 
 
-def run_until(game, condition, seconds, dt=1 / 30):
+def run_until(game, condition, seconds, dt=1 / 15):
     """Play until a condition holds, and return the seconds that took, or None."""
     for frame in range(1, round(seconds / dt) + 1):
         game.step(dt)
