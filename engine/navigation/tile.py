@@ -139,6 +139,7 @@ class Tile:
         self._floors = triangles.planes[:, :, triangles.is_floor].reshape(3, -1)
         yield 0.2 + len(triangles) / 3000
         if is_solid.all() and self._fill_if_plain(triangles):
+            yield 0.2
             return
         field = Heightfield(triangles, walker)
         yield 0.5 + len(field.y) / 1500

@@ -6,7 +6,7 @@ import esper
 import numpy as np
 import pytest
 
-from engine import Character, GloamError, NavAgent, RigidBody, Transform
+from engine import Character, Collider, GloamError, NavAgent, RigidBody, Transform
 from engine.navigation.crowd import Crowd
 from navigation_helpers import agent, box, placing, run_until, two_rooms, where
 
@@ -136,7 +136,8 @@ def test_agents_at_rest_are_not_visited(game, ground, monkeypatch):
     game.advance(1, dt=1 / 20)
 
 
-def test_tiles_are_built_over_several_frames(game, ground):
+def test_tiles_are_built_over_several_frames(game):
+    game.spawn("plane", Collider("mesh"), scale=100)
     _, settings = agent(game, (-20, 0, 1), (20, 0, 1))
     counts = [0]
     for _ in range(6):
