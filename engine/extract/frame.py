@@ -9,7 +9,6 @@ arrays (see `engine/world/scene.py`), and also in the GPU's per-instance data.
 """
 
 import bisect
-import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
@@ -56,14 +55,10 @@ class DrawList:
         return self.slots[batch.first : batch.first + batch.instances]
 
     def in_parts(self, counts: Ints) -> list["DrawList"]:
-        """Split it into lists of these lengths. No batch may lie in two of them."""
-        if len(counts) == 1:
-            return [self]
-        starts = [0, *counts.cumsum().tolist()]
-        parts = [DrawList(self.slots[start:end], []) for start, end in itertools.pairwise(starts)]
-        for key, mirrored, first, instances in self.batches:
-            index = bisect.bisect_right(starts, first) - 1
-            parts[index].batches.append(Batch(key, mirrored, first - starts[index], instances))
+        """Return a list for each run of this many slots. They share `slots`, and so its upload."""
+        ends, parts = counts.cumsum().tolist(), [DrawList(self.slots, []) for _ in counts]
+        for batch in self.batches:
+            parts[bisect.bisect_right(ends, batch.first)].batches.append(batch)
         return parts
 
     def where(self, is_kept: Mask) -> "DrawList":

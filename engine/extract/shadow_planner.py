@@ -33,7 +33,7 @@ class _Layout(NamedTuple):
     """Holds views that are aimed but have no place in the atlas, and what they follow from."""
 
     lights: Records
-    inputs: object
+    inputs: tuple[object, object]  # the tiles that are claimed, and the cascades
     views: Records
     planes: Floats
 
@@ -186,8 +186,16 @@ class ShadowPlanner:
             [array.tobytes() for array in (claims.ids, claims.counts, sizes)],
             [(it.name, it.half_width, *it.centre.tolist()) for it in chain(*snapped.values())],
         )
-        if self._layout and self._layout.lights is lights and self._layout.inputs == inputs:
-            return self._layout
+        last = self._layout if self._layout and self._layout.lights is lights else None
+        if last and last.inputs == inputs:
+            return last
+        if last and last.inputs[0] == inputs[0]:  # only cascades have moved
+            views, planes = copied(last.views), last.planes.copy()
+            for sun, maps in snapped.items():
+                run = slice(*views["light"].searchsorted([sun, sun + 1]))
+                self._aim_cascades(views[run], claims, sun, maps)
+                planes[run] = shadow_views.planes(views[run])
+            return _Layout(lights, inputs, views, planes)
         views = self._lay_out(claims, sizes, snapped)
         return _Layout(lights, inputs, views, shadow_views.planes(views))
 
@@ -206,16 +214,14 @@ class ShadowPlanner:
         views["automatic_bias"] = np.isnan(owning["bias"][:, 0])
         shadow_views.aim_faces(views, owning, parts * (owning["kind"] != DIRECTIONAL))
         views["working_depth"] = useful_radius(owning, dimming=256)
-        for sun, maps in suns.items():
-            if counts[sun]:
-                run = slice(firsts[sun], firsts[sun] + counts[sun])
-                parts[run] = [cascade.name for cascade in maps]
-                self._aim_cascades(views[run], lights[sun], maps)
         views["key"] = claims.ids[owners] * _VIEWS_PER_LIGHT + parts
+        for sun, maps in suns.items():
+            self._aim_cascades(views[firsts[sun] : firsts[sun] + counts[sun]], claims, sun, maps)
         return views
 
-    def _aim_cascades(self, views: Records, sun: np.void, maps: list[Cascade]) -> None:
-        views["perspective"], views["basis"] = False, sun["basis"]
+    def _aim_cascades(self, views: Records, claims: Claims, sun: int, maps: list[Cascade]) -> None:
+        views["key"] = [claims.ids.item(sun) * _VIEWS_PER_LIGHT + cascade.name for cascade in maps]
+        views["perspective"], views["basis"] = False, claims.lights["basis"][sun]
         views["half_width"] = half_widths = np.array([cascade.half_width for cascade in maps])
         views["working_depth"] = _SUN_DEPTH * half_widths
         whole = np.array([cascade.name == cascades.WHOLE_SCENE for cascade in maps])

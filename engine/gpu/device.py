@@ -211,6 +211,10 @@ class Device:
             self._program = name
             self.gl.glUseProgram(name)
 
+    def is_using(self, program: int) -> bool:
+        """Return whether this program is known to be the last one that was made current."""
+        return program == self._program and not self.is_in_games_pass
+
     def bind_vertex_array(self, name: int) -> None:
         if name != self._array or self.is_in_games_pass:
             self._array = name

@@ -106,6 +106,10 @@ class Program:
         """Return the names of the uniforms that the program reads."""
         return {*self._setters, *self._samplers}
 
+    @property
+    def is_current(self) -> bool:
+        return self._device.is_using(self.name)
+
     def delete(self) -> None:
         self._device.delete("Program", self.name)
 

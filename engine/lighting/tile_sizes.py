@@ -1,5 +1,6 @@
 """Chooses the size of each light's shadow maps."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from engine.maths.arrays import Floats, Ints, Mask, Records, lookup
 from engine.maths.camera_view import CameraView
 
 _FAVOURED = 4  # suns and chosen resolutions shrink only after other tiles have by this much
+_SLACK = 0.1  # of the distance to a light: a smaller move is well within budget.py's hysteresis
 
 
 class Room(NamedTuple):
@@ -55,23 +57,30 @@ class TileSizer:
         self._warn_once = warn_once
         self._ids: Ints = np.zeros(0, np.int64)
         self._sizes: Ints = self._ids
-        self._last_inputs: object = None
+        # What the sizes were chosen for, and how far the cameras may go before they are again.
+        self._lights: Records | None = None
+        self._inputs: object = None
+        self._places: list[list[float]] = []
+        self._slack = 0.0
 
     def choose(self, claims: Claims, viewers: list[Viewer], room: Room) -> Ints:
         """Return each claim's tile size, or 0 for no shadow. The camera that needs most decides."""
-        # A sun's tiles do not depend on where the camera is.
-        only_suns = not claims.counts[claims.lights["kind"] != DIRECTIONAL].any()
         inputs = (
+            claims.ids.tobytes(),
             claims.lights["resolution"].tobytes(),
             claims.counts.tobytes(),
             claims.seen.tobytes(),
-            [(viewer.quality, viewer.share) for viewer in viewers],
+            [(it.quality, it.share, it.camera.tan_y, it.camera.half_y) for it in viewers],
             room,
         )
-        if not (only_suns and inputs == self._last_inputs):
+        places = [viewer.camera.position.tolist() for viewer in viewers]
+        is_same = inputs == self._inputs and (
+            claims.lights is self._lights or self._slack == math.inf
+        )
+        if not is_same or max(map(math.dist, places, self._places)) > self._slack:
             self._sizes = self._shared_out(claims, viewers, room)
-        self._ids = claims.ids
-        self._last_inputs = inputs if only_suns else None
+            self._ids, self._lights, self._inputs = claims.ids, claims.lights, inputs
+            self._places, self._slack = places, _SLACK * _nearest_local_light(claims, places)
         return self._sizes
 
     def _shared_out(self, claims: Claims, viewers: list[Viewer], room: Room) -> Ints:
@@ -109,6 +118,13 @@ class TileSizer:
             self._warn_once.warn(
                 "shadow resolution", f"a ShadowCaster asks for {asked} texels, gets {got}: {reason}"
             )
+
+
+def _nearest_local_light(claims: Claims, places: list[list[float]]) -> float:
+    """Return the least distance from a camera to a shadowed local light that is in view."""
+    matters = (claims.counts > 0) & (claims.lights["kind"] != DIRECTIONAL) & claims.seen.any(axis=0)
+    gaps = claims.lights["position"][matters, None] - places
+    return math.sqrt((gaps**2).sum(axis=2).min(initial=math.inf))
 
 
 def _requests(claims: Claims, held: Ints, viewers: list[Viewer]) -> budget.Requests:

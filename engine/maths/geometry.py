@@ -171,12 +171,14 @@ def spans_along(directions: Floats, boxes: Floats, counts: Ints) -> Floats:
     """
     weights = _furthest_corner(np.array([-directions, directions], boxes.dtype))
     spans, has_boxes = np.zeros((2, len(counts))), counts > 0
-    if len(counts) == 1:
-        extents = weights[:, 0] @ boxes
+    starts = counts.cumsum() - counts
+    if boxes.shape[1] > 32 * len(counts):  # a product for each is then the quicker way
+        runs = enumerate(zip(starts.tolist(), counts.tolist(), strict=True))
+        extents = np.hstack([weights[:, index] @ boxes[:, at : at + n] for index, (at, n) in runs])
     else:
         extents = np.einsum("spk,kp->sp", weights.repeat(counts, axis=1), boxes)
     if boxes.size:
-        spans[:, has_boxes] = np.maximum.reduceat(extents, (counts.cumsum() - counts)[has_boxes], 1)
+        spans[:, has_boxes] = np.maximum.reduceat(extents, starts[has_boxes], 1)
     spans[0] *= -1
     return spans
 

@@ -1,6 +1,7 @@
 """Draws lists of batches: picks each one's program, binds its maps, and submits it."""
 
-from collections.abc import Hashable, Iterator, Mapping
+import weakref
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -15,7 +16,7 @@ from engine.gpu.device import Device, Sides
 from engine.gpu.programs import Program
 from engine.gpu.samplers import Samplers
 from engine.lighting.light_variant import LightVariant
-from engine.maths.arrays import Ints, Records
+from engine.maths.arrays import Floats, Ints, Records
 from engine.render.map_array import layers_of
 from engine.render.shaders import UNLIT, Shaders, Stage
 from engine.render.uploads import Uploads
@@ -23,6 +24,7 @@ from engine.render.user_glsl import param_uniforms
 from engine.resources.deforming import DeformingMesh
 from engine.resources.merged_mesh import MergedMesh
 from engine.resources.render_texture import RenderTexture
+from engine.resources.resource import serial_of
 from engine.resources.texture_map import Sampling
 
 # For `SoftwareTuning.early_flushes`. In a small picture, a flush costs little.
@@ -69,6 +71,9 @@ class MeshDrawer:
         self._device, self._shaders, self._uploads = device, shaders, uploads
         self.materials: Records = np.zeros(0, MATERIAL)  # the frame's, by slot
         self._slots = Buffer(device)
+        # The state that was last drawn with, and the features, the maps and the program it left.
+        self._bound: tuple[Callable[[], object], object, dict[str, object], Program | None]
+        self._bound = object, None, {}, None
         self._filled: Ints | None = None  # what it holds, which several passes may draw
         self._prepared: dict[Hashable, int] = {}  # the birth of the last key, by purpose and state
         self._pipelines: WeakKeyDictionary[Program, set[tuple[Hashable, str]]] = WeakKeyDictionary()
@@ -118,13 +123,15 @@ class MeshDrawer:
                 meshes, batch, state, sides or ("both" if batch.key.double_sided else "front")
             )
 
-    def draw_casters(self, meshes: DrawList, state: MeshPassState, *, from_outside: bool) -> None:
+    def draw_casters(
+        self, meshes: DrawList, state: MeshPassState, clip_from_world: Floats, *, from_outside: bool
+    ) -> None:
         """Draw batches into a shadow map.
 
         Both sides cast, since a plane has only one and a light may be inside a box. If the light is
         `from_outside` every mesh, a closed mesh's back faces are culled.
         """
-        for batch in self._bind_each(meshes, state):
+        for batch in self._bind_each(meshes, state, clip_from_world=clip_from_world):
             mesh = batch.key.mesh
             if not (from_outside and batch.key.depth_only.needs_only_positions):
                 self._submit(meshes, batch, state, "both")
@@ -137,8 +144,13 @@ class MeshDrawer:
                 sides: Sides = "front" if self._uploads.is_closed(mesh) else "both"
                 self._submit(meshes, batch, state, sides)
 
-    def _bind_each(self, meshes: DrawList, state: MeshPassState) -> Iterator[Batch]:
-        """Yield each batch, once its program and its maps are bound."""
+    def _bind_each(
+        self, meshes: DrawList, state: MeshPassState, **changed: object
+    ) -> Iterator[Batch]:
+        """Yield each batch, once its program and its maps are bound.
+
+        `changed` replaces some of the state's uniforms, which is quick if it was just drawn with.
+        """
         batches = meshes.batches
         if batches and meshes.slots is not self._filled:
             self._filled = meshes.slots
@@ -147,19 +159,24 @@ class MeshDrawer:
             batches = [
                 it for batch in batches for it in plain_batches(meshes, batch, self.materials)
             ]
-        choice, maps, program = None, {}, None
+        last_state, choice, maps, program = self._bound
+        if changed and last_state() is state and program and program.is_current:
+            program.change(changed)
+        else:
+            program = None
         reading = self, state.linear, state.anisotropic, "REDUCED_SHADING" in state.features
         for batch in batches:
             key = batch.key.depth_only if state.depth_only else batch.key
             if (wanted := key.uniforms.get(reading)) is None or key.shows_a_camera:
                 wanted = key.uniforms[reading] = self._uniforms(key, state)
-            if program is None or (key.features, key.shader) != choice:
-                choice, program = (key.features, key.shader), self._program(key, state)
-                program.use({**state.uniforms, **_DEFAULT_UNIFORMS, **wanted})
+            if program is None or _choice_of(key) != choice:
+                choice, program = _choice_of(key), self._program(key, state)
+                program.use({**state.uniforms, **_DEFAULT_UNIFORMS, **wanted, **changed})
             elif wanted:
                 program.change({name: new for name, new in wanted.items() if new != maps[name]})
             maps = wanted
             yield batch
+        self._bound = weakref.ref(state), choice, maps, program
 
     def _uniforms(self, key: BatchKey, state: MeshPassState) -> dict[str, object]:
         """Return a batch key's own uniforms. Keys with one program have the same names."""
@@ -227,3 +244,8 @@ class MeshDrawer:
         else:
             buffers = self._uploads.mesh(mesh, shape_only=shape_only)
             buffers.draw(self._slots, batch.first, batch.instances)
+
+
+def _choice_of(key: BatchKey) -> tuple[frozenset[str], int]:
+    """Return what decides a key's program. It does not keep the key's shader alive."""
+    return key.features, serial_of(key.shader) if key.shader else 0

@@ -1,6 +1,7 @@
 """Defines `PassContext`, through which a `RenderPass` draws."""
 
 import contextlib
+import functools
 import operator
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -195,12 +196,13 @@ class PassContext:
         """
         if shader is None and uniforms:
             raise TypeError(f"draw_casters has no shader to give {next(iter(uniforms))} to")
-        uniforms["clip_from_world"] = job.clip_from_world
-        state = self._shading(shader, (), uniforms) if shader else self._inputs.for_depth(uniforms)
+        state = self._shading(shader, (), uniforms) if shader else self._caster_state
         if not self._bound:
             self._bind()
         from_outside = job.from_outside and not shader  # a hole would show the back faces
-        self._renderer.meshes.draw_casters(meshes or job.casters, state, from_outside=from_outside)
+        self._renderer.meshes.draw_casters(
+            meshes or job.casters, state, job.clip_from_world, from_outside=from_outside
+        )
 
     def split(self, meshes: DrawList, entities: Iterable[int]) -> tuple[DrawList, DrawList]:
         """Return those of the meshes that belong to these entities, and then the others."""
@@ -344,6 +346,10 @@ class PassContext:
     def flush(self) -> None:
         """Let the GPU start on what has been drawn, while the next passes are prepared."""
         self._renderer.device.flush()
+
+    @functools.cached_property
+    def _caster_state(self) -> MeshPassState:
+        return self._inputs.for_depth({})
 
     def _draw_particles(self, particles: ParticleList, **uniforms: object) -> None:
         state = self._shading("particle.frag", (), uniforms, "particle.vert")
