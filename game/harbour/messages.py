@@ -1,6 +1,6 @@
 """Shows the game's text on screen."""
 
-from engine import App, Crosshair, HudImage, HudText, Task, Transient
+from engine import App, Crosshair, HudImage, HudText, Task
 
 PAPER, AMBER = "#e6e9f0", "#ffc98a"
 
@@ -16,7 +16,7 @@ class Messages:
         self._remark = HudText("", "bottom", (0, 70), size=19, color=PAPER, opacity=0, wrap=True)
         self._title = HudText("", "top", (0, -100), size=54, color=AMBER, opacity=0, wrap=True)
         self._fading: Task | None = None
-        self._root = app.spawn(Transient(), name="messages")
+        self._root = app.spawn(name="messages")
         dot = Crosshair("dot", size=4, opacity=0.55)
         for widget in self.goal, self.prompt, self.curtain, self._remark, self._title, dot:
             app.spawn(widget, parent=self._root)

@@ -11,6 +11,9 @@ WITH_PASSES = ("outline", "own-shadows")  # a pass is code, which a scene does n
 
 
 @pytest.mark.filterwarnings("ignore:.*is saved without Script \\(a scene holds no code\\)$")
+@pytest.mark.filterwarnings(
+    r"ignore:.*is saved without (Hud\w+\.on_\w+,? )+\(a scene holds no code"
+)
 @pytest.mark.parametrize("name", [it for it in paths.bundled_games() if it not in WITH_PASSES])
 def test_a_game_saved_as_a_scene_draws_the_same_picture(real_gl, tmp_path, name):
     with App((320, 180), headless=True, settings=Settings(msaa=0)) as app:

@@ -75,9 +75,10 @@ def test_the_walkthrough_plays(launch):
 
     paused = player.do("key Escape")
     assert paused["paused"]
-    clicked = player.do(f"mousemove --window {player.window} 200 120 click 1")
+    player.do(f"mousemove --window {player.window} 200 154 click 1")  # on "Settings"
+    clicked = player.do("key Down Down Down Down Down Right")
     assert (clicked["forward"], clicked["fov"] > paused["fov"]) == (turned["forward"], True)
-    player.xdotool("key Up Up Up Up Return")
+    player.xdotool("key Escape Up Up Return")
     assert player.game.wait(60) == 0
     said = [line for line in player.game.stderr if "no sound device" not in line]
     assert "quality starts on low" in said[0]
