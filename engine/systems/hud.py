@@ -60,7 +60,7 @@ class HudSystem(esper.Processor):
                 by_widget[placed] = known[placed]
             elif placed.rect.inset(-64, -64).within(placed.clip).height:  # with any shadow
                 self._check(placed)
-                old = known.get(placed) or before.get((placed.entity, id(placed.widget)), ())
+                old = known.get(placed) or before.get((placed.entity, id(placed.widget)), [])
                 by_widget[placed] = quads_of(parts_of(placed, layout, attention), placed.clip, old)
         self._by_widget, self._placed, self._attended = by_widget, layout.placed, attention
         self._quads = [quad for quads in by_widget.values() for quad in quads]

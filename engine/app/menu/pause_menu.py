@@ -36,9 +36,6 @@ class PauseMenu:
     the menu's own texts. Unless it is `enabled`, only a script opens it.
     """
 
-    enabled: bool
-    """Whether the "pause" action opens it."""
-
     def __init__(
         self,
         app: App,
@@ -70,6 +67,15 @@ class PauseMenu:
         runtime.current.level.key_listeners.append(self._take)
         self._load_options()
         self._option_values = {name: it.value for name, it in self._options.items()}
+
+    @property
+    def enabled(self) -> bool:
+        """Whether the "pause" action opens it. It may be assigned."""
+        return self._is_enabled
+
+    @enabled.setter
+    def enabled(self, enabled: bool) -> None:
+        self._is_enabled = bool(enabled)
 
     @property
     def is_open(self) -> bool:
