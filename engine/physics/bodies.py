@@ -1,9 +1,7 @@
 """Keeps the solver's bodies in step with the scene's Colliders and RigidBodies, both ways."""
 
-import itertools
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +15,8 @@ from engine.core.errors import GloamWarning, WorldError
 from engine.core.saved_state import EntityRef
 from engine.maths.arrays import Ints, Mask, grown
 from engine.physics.colliders import ColliderSet
-from engine.physics.shapes import Pose
+from engine.physics.pose_table import AFTER, BEFORE, SHOWN, HasPoses, PoseTable, TablePose, between
+from engine.physics.shapes import UPRIGHT, Pose
 from engine.physics.solver import Handle, Solver
 from engine.physics.state import BodyState, from_saved_pose, lies_between, to_saved_pose, to_triple
 from engine.physics.transforms import agreement, set_world_poses, world_rotation
@@ -27,21 +26,21 @@ TELEPORT = 1  # metres: a body that suddenly goes further in one step pushes and
 _PROPERTIES = ("kind", "damping", "gravity_scale", "upright")
 
 
-@dataclass(eq=False)
-class Body:
+class Body(HasPoses):
     """Links an entity to its body in the solver."""
 
-    entity: int
-    slot: int
-    handle: Handle
-    shown: Pose  # as its Transform has it
-    before: Pose  # before the last step or, if it is kinematic, before this frame
-    after: Pose  # after the last step
-    kind: str = "fixed"
-    properties: object = None  # the values of `_PROPERTIES` that the solver has
-    rigid: RigidBody | None = None
-    colliders: ColliderSet | None = None
-    built_for: object = None  # the mass and the kind that its shapes were made for
+    shown = TablePose(SHOWN)  # as its Transform has it
+    before = TablePose(BEFORE)  # before the last step or, if it is kinematic, before this frame
+    after = TablePose(AFTER)  # after the last step
+
+    def __init__(self, entity: int, slot: int, handle: Handle, table: PoseTable) -> None:
+        self.entity, self.slot, self.handle, self.table = entity, slot, handle, table
+        self.shown = self.before = self.after = handle.pose
+        self.kind = "fixed"
+        self.properties: object = None  # the values of `_PROPERTIES` that the solver has
+        self.rigid: RigidBody | None = None
+        self.colliders: ColliderSet | None = None
+        self.built_for: object = None  # the mass and the kind that its shapes were made for
 
 
 class BodySnapshot(NamedTuple):
@@ -70,6 +69,9 @@ class Bodies:
     An entity with a RigidBody or a Character has a body, which owns the Colliders on and under it.
     Any other entity with a Collider has a body too, which is fixed until it first moves, and
     kinematic from then on. So has the end of a Joint that belongs to no other body.
+
+    A Character's body is *bare* if it has no Collider and no Joint. Then only its position is kept
+    up to date, and the solver is not told of that.
     """
 
     def __init__(self, scene: Scene, solver: Solver) -> None:
@@ -86,8 +88,18 @@ class Bodies:
         self._started: set[Body] = set()  # moving in this frame, and were put at its end at once
         self._teleported: set[Body] = set()  # in this frame
         self._is_stepping = False
-        self._moving: dict[Body, None] = {}  # dynamic, and not yet shown where they stopped
-        self._awake: list[Handle] = []  # the awake bodies that were last added to `_moving`
+        self._table = PoseTable()
+        self._rows: Ints = self.owners  # by slot, like the next two: its body's `Handle.row`
+        self._is_bare: Mask = np.zeros(0, bool)
+        self._is_moving: Mask = np.zeros(0, bool)  # dynamic, and not yet shown where it stopped
+        self._awake: list[Handle] | None = None  # the solver's list, when the next two were found
+        self._awake_slots: Ints = np.zeros(0, np.intp)  # of the dynamic ones
+        self._has_awake_solids = False
+
+    def are_affected_by(self, moved: Mask) -> bool:
+        """Return whether any body depends on these slots."""
+        is_owned = bool((self.owners[np.flatnonzero(moved[: len(self.owners)])] >= 0).any())
+        return is_owned or any(moved[it].any() for it in self._outer_joints.values())
 
     def sync(self, changed: Mask, pushed: Mask, tweened: set[Transform]) -> bool:
         """Update the bodies of the `changed` slots, and the velocities of the `pushed` ones.
@@ -96,8 +108,8 @@ class Bodies:
         """
         scene, slots = self._scene, np.flatnonzero(changed)
         posed = [owner for owner, joints in self._outer_joints.items() if changed[joints].any()]
-        was_owned = grown(self.owners, len(scene), fill=-1)[slots] >= 0
-        owners = {*self._update_owners(slots), *posed}
+        owners = {*self._move_bare(self._update_owners(slots), slots), *posed}
+        is_edited = not all(scene.rows(Character)[it] and changed[it] for it in owners)
         gone = [it for slot in owners if (it := self.by_slot.get(slot)) and not self._is_valid(it)]
         for body in sorted(gone, key=lambda it: it.entity):
             self._remove(body)
@@ -105,8 +117,7 @@ class Bodies:
             self._refresh(owner, tweened)
         for slot in oldest_first(scene, np.flatnonzero(pushed).tolist()):
             self._send_motion(self.by_slot[slot])
-        is_body = (was_owned | (self.owners[slots] >= 0)) & (scene.rows(Character)[slots] == 0)
-        return bool(posed) or bool(is_body.any())
+        return is_edited or any(len(self._members.get(it, ())) > 1 for it in owners)
 
     @property
     def are_still(self) -> bool:
@@ -151,39 +162,39 @@ class Bodies:
 
     def read(self, *, read_poses: bool) -> bool:
         """Read the results of a step, and return whether any body with colliders is awake."""
-        awake = self._solver.awake
-        if awake != self._awake:  # otherwise `_moving` has them already
-            self._moving |= {self._by_handle[it]: None for it in awake if it.kind == "dynamic"}
-            self._awake = awake
-        if read_poses and self._moving:
-            poses = self._solver.poses([body.handle for body in self._moving])
-            for body, pose in zip(self._moving, poses, strict=True):
-                body.before, body.after = body.after, pose
-        return any(it.colliders and it.kind != "character" for it in awake)
+        if (awake := self._solver.awake) is not self._awake:
+            slots = [self._by_handle[it].slot for it in awake if it.kind == "dynamic"]
+            self._awake, self._awake_slots = awake, np.array(slots, np.intp)
+            self._has_awake_solids = any(it.colliders and it.kind != "character" for it in awake)
+        self._is_moving[self._awake_slots] = True
+        if read_poses and len(moving := np.flatnonzero(self._is_moving)):
+            poses = self._table.poses
+            poses[moving, BEFORE] = poses[moving, AFTER]
+            poses[moving, AFTER] = self._solver.poses(self._rows[moving])
+        return self._has_awake_solids
 
     def write_transforms(self, fraction: float) -> Ints:
         """Write where dynamic bodies are, this far through the last step. Return their slots."""
-        bodies = list(self._moving)
-        slots = np.array([body.slot for body in bodies], np.intp)
-        if not bodies:
+        slots = np.flatnonzero(self._is_moving)
+        if not len(slots):
             return slots
-        for body in bodies:
-            body.shown = body.before.towards(body.after, fraction)
+        _, before, after = self._table.poses.take(slots, axis=0).transpose(1, 0, 2)
+        self._table.poses[slots, SHOWN] = shown = between(before, after, fraction)
         rows = self._scene.rows(Transform)[slots]
-        is_top = table_of(Transform).columns["parent"][rows] == 0
-        places = np.array(glm.array([body.shown.position for body in bodies]))[is_top]
-        turns = np.array(glm.array([body.shown.rotation for body in bodies]))[is_top]
-        turns /= np.linalg.norm(turns, axis=1, keepdims=True)
-        table_of(Transform).write("position", rows[is_top], places)
-        table_of(Transform).write("rotation", rows[is_top], turns)
-        set_world_poses((it.entity, it.shown) for it in itertools.compress(bodies, ~is_top))
+        if (has_parent := table_of(Transform).columns["parent"][rows] != 0).any():
+            rows, shown = rows[~has_parent], shown[~has_parent]
+        turns = shown[:, 3:]
+        lengths = np.sqrt(np.einsum("ij,ij->i", turns, turns))
+        table_of(Transform).write("position", rows, shown[:, :3])
+        table_of(Transform).write("rotation", rows, turns / lengths[:, None])
+        children = (self.by_slot[slot] for slot in slots[has_parent].tolist())
+        set_world_poses((it.entity, it.shown) for it in children)
 
-        motions = self._solver.motions([body.handle for body in bodies])
+        motions = self._solver.motions(self._rows[slots])
         rows = self._scene.rows(RigidBody)[slots]
         table_of(RigidBody).write("velocity", rows, motions[:, :3])
         table_of(RigidBody).write("spin", rows, np.degrees(motions[:, 3:]))
-        self._moving = {body: None for body in bodies if body.before != body.after}
-        self._awake = self._awake if len(self._moving) == len(bodies) else []
+        self._is_moving[slots] = (before != after).any(axis=1)
         return slots
 
     def states(self, *, may_sleep: bool) -> list[BodyState]:
@@ -254,7 +265,7 @@ class Bodies:
             },
             sorted(it.handle.row for it in self._started if not it.handle.is_removed),
             sorted(it.handle.row for it in self._teleported if not it.handle.is_removed),
-            [it.handle.row for it in self._moving],
+            sorted(self._rows[self._is_moving].tolist()),
         )
 
     def match(self, saved: BodiesSnapshot) -> dict[int, Body] | None:
@@ -286,18 +297,26 @@ class Bodies:
         self._step_motions = {bodies[row]: it for row, it in saved.step_motions.items()}
         self._started = {bodies[row] for row in saved.started}
         self._teleported = {bodies[row] for row in saved.teleported}
-        self._moving, self._awake = {bodies[row]: None for row in saved.moving}, []
+        self._rows[[it.slot for it in bodies.values()]] = list(bodies)
+        self._is_moving[:], self._awake = False, None
+        self._is_moving[[bodies[row].slot for row in saved.moving]] = True
 
     def _body_of(self, reference: EntityRef) -> Body | None:
         slot = self._scene.slot_of(reference.entity)
         return None if slot is None else self.by_slot.get(slot)
 
-    def _update_owners(self, changed: Ints) -> list[int]:
+    def _update_owners(self, changed: Ints) -> Ints:
         """Find which body owns each changed slot. Return the owners that they have or had."""
         scene = self._scene
         if len(scene) > len(self.owners):
             self.owners = grown(self.owners, len(scene), fill=-1)
             self._holders = grown(self._holders, len(scene), fill=-1)
+            self._rows, self._is_bare = (
+                grown(self._rows, len(scene)),
+                grown(self._is_bare, len(scene)),
+            )
+            self._is_moving = grown(self._is_moving, len(scene))
+            self._table.grow(len(scene))
         movers = scene.nearest(changed, RigidBody, Character)
         holders = scene.nearest(changed, Collider, RigidBody, Character)
         old, new = self.owners[changed], np.where(movers < 0, holders, movers)
@@ -308,8 +327,26 @@ class Bodies:
             self._members.get(was, set()).discard(slot)
             if now >= 0:
                 self._members.setdefault(now, set()).add(slot)
-        owners: list[int] = np.union1d(old[old >= 0], new[new >= 0]).tolist()
-        return owners
+        return np.union1d(old[old >= 0], new[new >= 0])
+
+    def _move_bare(self, owners: Ints, changed: Ints) -> list[int]:
+        """Move the owners' bodies that were bare and still are. Return the other owners."""
+        scene, is_bare = self._scene, self._is_bare[owners]
+        if is_bare.any():
+            has_part = self._has_part(changed)
+            is_bare &= ~np.isin(owners, self.owners[changed[has_part]])
+            is_bare &= scene.rows(Character)[owners] > 0
+            is_bare &= [
+                it in self.by_slot and self._is_valid(self.by_slot[it]) for it in owners.tolist()
+            ]
+            self._table.poses[owners[is_bare], :, :3] = scene.matrices[owners[is_bare], None, :, 3]
+        others: list[int] = owners[~is_bare].tolist()
+        return others
+
+    def _has_part(self, slots: Ints) -> Mask:
+        """Return which slots have a Collider, or are the end of a Joint."""
+        has_collider = self._scene.rows(Collider)[slots] > 0
+        return has_collider | self.is_joint_end[slots] if len(self.is_joint_end) else has_collider
 
     def _is_valid(self, body: Body) -> bool:
         """Return whether a body's entity still exists, and still owns a body."""
@@ -324,9 +361,18 @@ class Bodies:
             return
         transform, rigid = scene.component(slot, Transform), scene.component(slot, RigidBody)
         pose = Pose(glm.dvec3(*scene.matrices[slot, :, 3].tolist()), world_rotation(transform))
+        is_bare = bool(scene.rows(Character)[slot])
+        is_bare = is_bare and not self._has_part(np.fromiter(self._members[slot], np.intp)).any()
+        pose = pose._replace(rotation=UPRIGHT) if is_bare else pose
         if body is None:
-            body = Body(int(scene.entities[slot]), slot, self._solver.add(pose), pose, pose, pose)
+            body = Body(int(scene.entities[slot]), slot, self._solver.add(pose), self._table)
             self.by_slot[slot] = self._by_handle[body.handle] = body
+            self._rows[slot] = body.handle.row
+        elif is_bare or self._is_bare[slot]:
+            self._solver.put(body.handle, pose)
+            body.shown = body.before = body.after = pose
+            self._steered.pop(body, None)
+        self._is_bare[slot] = is_bare
         is_new, body.rigid = rigid is not body.rigid, rigid
         self._set_properties(body, has_moved=not all(agreement(pose, body.shown)))
         self._move(body, pose, is_smooth=bool(tweened and tweened & lineage(transform).keys()))
@@ -344,8 +390,11 @@ class Bodies:
                 _zero_motion(body.rigid)
             body.properties, body.kind = properties, properties[0]
             self._solver.configure(body.handle, *properties)
-            self._awake = []
-            (self._steered if body.kind == "dynamic" else self._moving).pop(body, None)
+            self._awake = None
+            if body.kind == "dynamic":
+                self._steered.pop(body, None)
+            else:
+                self._is_moving[body.slot] = False
 
     def _move(self, body: Body, pose: Pose, *, is_smooth: bool) -> None:
         """Follow a Transform that the game has moved: steer a kinematic body, teleport another."""
@@ -386,6 +435,7 @@ class Bodies:
     def _shape(self, body: Body, colliders: ColliderSet) -> None:
         solids = colliders.solids(is_dynamic=body.kind == "dynamic")
         self._solver.shape(body.handle, solids, body.rigid.mass if body.rigid else None)
+        self._awake = None
 
     def _send_motion(self, body: Body) -> None:
         if not (rigid := body.rigid):
@@ -394,7 +444,7 @@ class Bodies:
             self._solver.set_motion(body.handle, rigid.velocity, np.radians(rigid.spin).tolist())
             for impulse in take_impulses(rigid):
                 self._solver.push(body.handle, *impulse)
-            self._moving[body] = None
+            self._is_moving[body.slot] = True
             self._copy_motion(body)  # or a second push before the next step would undo the first
         elif any(rigid.velocity) or any(rigid.spin):
             _zero_motion(rigid)
@@ -413,7 +463,7 @@ class Bodies:
         del self.by_slot[body.slot], self._by_handle[body.handle]
         self._outer_joints.pop(body.slot, None)
         self._steered.pop(body, None)
-        self._moving.pop(body, None)
+        self._is_moving[body.slot] = self._is_bare[body.slot] = False
 
 
 def check(scene: Scene) -> None:

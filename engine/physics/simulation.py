@@ -72,7 +72,7 @@ class Simulation:
         self._follower = scene.follow(*_BODY_COMPONENTS, *_MOTION_FIELDS, Joint)
         self._pending = np.zeros(0, bool)  # changes that `write_transforms` took, for the next sync
         self.layer_names = LayerNames(scene)
-        self._layer_follower, self._has_layers = scene.follow(Collider, Character), False
+        self._check_follower, self._is_checked = scene.follow(Collider, Character), False
         self.bodies = bodies.Bodies(scene, self.solver)
         self.joints = Joints(scene, self.solver, self.bodies)
         self.casts = Casts(self.solver.queries, self.bodies, self.layer_names)
@@ -107,15 +107,17 @@ class Simulation:
         self._was_edited |= self.solver.set_gravity(gravity)
         if not (self._follower.has_changes() or len(self._pending)):
             return
-        bodies.check(scene)
-        self._reserve_layers()
+        self._check()
         changes = self._follower.take()
         mask = changes.moved | changes.written_to_any(_BODY_COMPONENTS)
         mask[: len(self._pending)] |= self._pending
+        pushed = changes.written_to_any(_MOTION_FIELDS)
+        if changes.only_moves and not (len(self._pending) or self.bodies.are_affected_by(mask)):
+            self._origin.update()
+            return
         has_new = not changes.only_moves
         mask[self.joints.find_ends(mask, changes.written[Joint], has_new_entities=has_new)] = True
         changed, self._pending = np.flatnonzero(mask), mask[:0]
-        pushed = changes.written_to_any(_MOTION_FIELDS)
         self._was_edited |= self.bodies.sync(mask, pushed, tweened)
         self._origin.update()
         self._was_edited |= self.joints.sync()
@@ -162,9 +164,11 @@ class Simulation:
             self._scene.propagate_transforms()
             changes = self._follower.take()  # the velocities in it were not written by the game
             mask = changes.moved | changes.written_to_any(_BODY_COMPONENTS)
-            mask &= ~np.isin(self.bodies.owners, shown)
+            is_shown = np.zeros(len(mask) + 1, bool)  # the last is for the owner -1
+            is_shown[shown] = True
+            mask &= ~is_shown[self.bodies.owners]
             mask[: len(self._pending)] |= self._pending
-            self._pending = mask
+            self._pending = mask if mask.any() else mask[:0]
 
     def outlines(self, eye: Floats) -> Floats:
         """Return the debug lines of the colliders and the joints, as `Outlines.lines` does."""
@@ -219,13 +223,16 @@ class Simulation:
         if not (saved and self._restore_whole(saved)):
             self.bodies.restore_motions(state.bodies)  # last: a Character's weight wakes a body
 
-    def _reserve_layers(self) -> None:
-        """Give each layer its bit. If there are too many, this raises until that is put right."""
-        if self._layer_follower.take().written_to_any((Collider, Character)).any():
-            self._has_layers = False
-        if not self._has_layers:
+    def _check(self) -> None:
+        """Give each layer its bit. If the world cannot be simulated, raise until it can."""
+        changes = self._check_follower.take()
+        if not changes.only_moves and changes.written_to_any((Collider, Character)).any():
+            self._is_checked = False
+        if not (self._is_checked and (changes.only_moves or not changes.added.any())):
+            self._is_checked = False
+            bodies.check(self._scene)
             self.solver.layer_bits.reserve(self.layer_names.in_use())
-            self._has_layers = True
+            self._is_checked = True
 
     def _whole_snapshot(self) -> _Snapshot:
         return _Snapshot(

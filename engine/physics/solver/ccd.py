@@ -17,7 +17,7 @@ from pyglm import glm
 from engine.maths.arrays import Floats, Ints
 from engine.physics.solver.conversions import from_rotation, from_vector, to_isometry
 from engine.physics.solver.handles import EntityPair, Handle, Key, Part
-from engine.physics.solver.motions import Motions, turn_about_center
+from engine.physics.solver.motions import Motions
 from engine.physics.solver.queries import Queries
 from engine.physics.solver.seams import Seams
 
@@ -60,19 +60,23 @@ class ContinuousCollisions:
     ) -> list[EntityPair]:
         """Undo the step's tunnelling. Return the pairs in which one crossed a trigger."""
         motions = self._motions
-        is_fast = _lengths(moved) + self._swing(rows) > _FAST * motions.thickness[rows]
+        swing = self._swing(rows)
+        is_fast = _lengths(moved) + swing > _FAST * motions.thickness[rows]
         fast = np.flatnonzero((is_fast | motions.is_bullet[rows]) & (motions.radius[rows] > 0))
         if not len(fast):
             return []
-        bodies, rows, moved = [bodies[it] for it in fast.tolist()], rows[fast], moved[fast]
+        if len(fast) < len(rows):
+            bodies, rows, swing = [bodies[it] for it in fast.tolist()], rows[fast], swing[fast]
+            moved, velocity_before = moved[fast], velocity_before[fast]
         # A soft contact gives way by a few percent of a step's travel, which may be right through.
-        braking = _lengths(motions.velocity[rows] - velocity_before[fast]) * self._step
+        braking = _lengths(motions.velocity[rows] - velocity_before) * self._step
         is_struck = motions.is_bullet[rows] & (braking > _HARD_IMPACT * motions.thickness[rows])
         self._struck = {bodies[it] for it in np.flatnonzero(is_struck).tolist()}
         is_swept = motions.is_bullet[rows] & ~(motions.is_mesh[rows] | is_struck)
-        is_swept[self._resume_at_seams(bodies, rows, moved, velocity_before[fast])] = False
+        is_swept[self._resume_at_seams(bodies, rows, moved, velocity_before)] = False
 
-        pairs = [(bodies[one], bodies[other]) for one, other in self._close_pairs(rows, moved)]
+        close = self._close_pairs(rows, moved, swing)
+        pairs = [(bodies[one], bodies[other]) for one, other in close]
         if not pairs and is_swept.all():
             return []
         self._moved = {
@@ -126,7 +130,7 @@ class ContinuousCollisions:
                 rest = glm.dvec3(*(whole[index] - moved[index]).tolist())
                 seconds = glm.length(rest) / float(np.linalg.norm(velocity[index]))
                 motions.nudge(body, rest)
-                turn_about_center(body, _row(motions.spin, body) * seconds)
+                motions.turn(body, _row(motions.spin, body) * seconds)
                 moved[index], self._queries.is_stale = whole[index], True
                 resumed.append(index)
         return resumed
@@ -139,13 +143,13 @@ class ContinuousCollisions:
                 lift += normal * max(_CLEARANCE - glm.dot(lift, normal), 0)
         return lift
 
-    def _close_pairs(self, rows: Ints, moved: Floats) -> list[list[int]]:
+    def _close_pairs(self, rows: Ints, moved: Floats, swing: Floats) -> list[list[int]]:
         """Find the fast bodies whose bounding spheres met at speed, by sweep and prune."""
-        motions, swing = self._motions, self._swing(rows)
-        center, radius = motions.center[rows], motions.radius[rows]
+        motions = self._motions
         slack = _FAST * motions.thickness[rows] - swing
-        if np.linalg.norm(np.ptp(moved, axis=0)) <= 2 * slack.min():
+        if np.linalg.norm(np.ptp(np.ascontiguousarray(moved.T), axis=1)) <= 2 * slack.min():
             return []
+        center, radius = motions.center[rows], motions.radius[rows]
         axis = np.ptp(center, axis=0).argmax()
         end, travel = center[:, axis], moved[:, axis] - moved[:, axis].mean()
         low, high = np.minimum(end, end - travel) - radius, np.maximum(end, end - travel) + radius

@@ -38,7 +38,8 @@ class Sleep:
         """Record how these bodies moved in the last step, in which they were awake."""
         self._time += self._step
         motions = self._motions
-        speed = np.abs(motions.velocity[rows]).max(axis=1)
+        x, y, z = np.abs(motions.velocity[rows]).T
+        speed = np.maximum(np.maximum(x, y), z)
         slow = np.flatnonzero(motions.is_dynamic[rows] & (speed < _SWAYING))
         if not len(slow):
             return

@@ -1,7 +1,7 @@
 """Owns Rapier's world: it adds, edits and removes bodies, and steps them."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +12,17 @@ from engine.maths.arrays import Floats, Ints
 from engine.physics.shapes import UPRIGHT, Pose
 from engine.physics.solver.ccd import ContinuousCollisions
 from engine.physics.solver.constraints import Constraint
-from engine.physics.solver.conversions import from_vector, to_isometry, to_placed_shape
+from engine.physics.solver.conversions import (
+    from_rotation,
+    from_vector,
+    to_isometry,
+    to_placed_shape,
+)
 from engine.physics.solver.handles import Handle, Key, Part, Solid
 from engine.physics.solver.impacts import Impact, ImpactFinder
 from engine.physics.solver.joints import Joints
 from engine.physics.solver.layers import LayerBits
-from engine.physics.solver.motions import FAR, SUBSTEPS, Motions
+from engine.physics.solver.motions import FAR, SUBSTEPS, Motions, rows_of
 from engine.physics.solver.queries import Queries
 from engine.physics.solver.seams import Seams
 from engine.physics.solver.sleeping import Sleep
@@ -83,7 +88,7 @@ class Solver:
         self._changed: dict[Handle, None] = {}  # since `_motions` last read them
         self.gravity = glm.dvec3()
         self._may_recycle = True  # last step's contact points
-        self.awake: list[Handle] = []  # in the last step
+        self._set_awake([], [])
         self._use(world)
 
     def add(self, pose: Pose) -> Handle:
@@ -163,20 +168,17 @@ class Solver:
             self._apply_loads(body)
 
     def pose(self, body: Handle) -> Pose:
-        return self.poses([body])[0]
+        """Return a body's pose in world space."""
+        if body.kind != "dynamic":
+            return body.pose
+        offset = glm.dvec3(self._motions.remainder[body.row].tolist()) + self.queries.origin
+        return Pose(
+            from_vector(body.native.translation) + offset, from_rotation(body.native.rotation)
+        )
 
-    def poses(self, bodies: Sequence[Handle]) -> list[Pose]:
-        """Return the bodies' poses in world space."""
-        offsets = self._motions.remainder[[it.row for it in bodies]] + tuple(self.queries.origin)
-        poses = []
-        for body, (dx, dy, dz) in zip(bodies, offsets.tolist(), strict=True):
-            if body.kind == "dynamic":
-                it = body.native
-                (x, y, z), (i, j, k, w) = it.translation.to_tuple(), it.rotation.to_tuple()
-                poses.append(Pose(glm.dvec3(x + dx, y + dy, z + dz), glm.dquat(w, i, j, k)))
-            else:
-                poses.append(body.pose)
-        return poses
+    def poses(self, rows: Ints) -> Floats:
+        """Return the poses of the dynamic bodies in these rows, as the last step left them."""
+        return self._motions.poses(rows, self.queries.origin)
 
     def put(self, body: Handle, pose: Pose) -> None:
         """Move a body at once, past whatever lies between."""
@@ -196,15 +198,14 @@ class Solver:
     def move_origin(self, origin: glm.dvec3) -> None:
         """Measure Rapier's 32-bit coordinates from another point in the world."""
         bodies = list(self._bodies.values())
-        poses, self.queries.origin = self.poses(bodies), origin
+        poses, self.queries.origin = [self.pose(it) for it in bodies], origin
         for body, pose in zip(bodies, poses, strict=True):
             self.put(body, pose)
         self._may_recycle = False
 
-    def motions(self, bodies: Sequence[Handle]) -> Floats:
-        """Return each body's velocity, and its spin in radians a second, side by side."""
+    def motions(self, rows: Ints) -> Floats:
+        """Return the velocity and the spin, in radians a second, of the body in each row."""
         self._read_changed()
-        rows = [body.row for body in bodies]
         return np.hstack([self._motions.velocity[rows], self._motions.spin[rows]])
 
     def motion(self, body: Handle) -> tuple[glm.dvec3, glm.dvec3]:
@@ -297,12 +298,14 @@ class Solver:
         self._spinners.restore_spins()
         self.queries.is_stale = False
         touches = self._touches.drain()
-        were_awake, self.awake = self.awake, [self._bodies[it] for it in world.active_bodies()]
-        if were_awake != self.awake:
+        if (active := world.active_bodies()) != self._awake_keys:
+            were_awake = self.awake
+            self._set_awake([self._bodies[it] for it in active], active)
             fell_asleep = set(were_awake).difference(self.awake)
             self._motions.read([it for it in fell_asleep if not it.is_removed])
         if self.awake:
-            rows, moved, velocity_before = self._motions.read_step(self.awake)
+            rows = self._awake_rows
+            moved, velocity_before = self._motions.read_step(self.awake, rows)
             touches.crossings.extend(self._ccd.resolve(self.awake, rows, moved, velocity_before))
             self._ccd.flag_bullets(self.awake, rows, gravity)
             self._sleep.update(self.awake, rows)
@@ -316,8 +319,7 @@ class Solver:
 
     def impacts(self) -> list[Impact]:
         """Return the hits of the last step. Call this before any body is changed."""
-        rows = np.array([body.row for body in self.awake], np.intp)
-        found = self._impacts.find(self._world, self.awake, rows, self.gravity)
+        found = self._impacts.find(self._world, self.awake, self._awake_rows, self.gravity)
         return [it._replace(point=it.point + self.queries.origin) for it in found]
 
     def snapshot(self) -> SolverSnapshot:
@@ -393,11 +395,15 @@ class Solver:
         self._spinners.hooked = list(map(to_collider_key, saved.spinners))
         self._spinning = {bodies[row]: None for row in saved.spinning}
         self._changed = {bodies[row]: None for row in saved.changed}
-        self.awake = [bodies[row] for row in saved.awake]
+        self._set_awake([bodies[row] for row in saved.awake], None)
         self.queries.origin, self.queries.is_stale = saved.origin, saved.is_stale
         self._may_recycle = saved.may_recycle
         self.layer_bits.restore(saved.layer_bits)
         return True
+
+    def _set_awake(self, bodies: list[Handle], keys: list[Key] | None) -> None:
+        self.awake = bodies  # in the last step. It stays the same list while they are the same
+        self._awake_keys, self._awake_rows = keys, rows_of(bodies)
 
     def _use(self, world: Any) -> None:
         self._world = self.queries.world = self.joints.world = world

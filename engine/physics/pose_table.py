@@ -1,0 +1,55 @@
+"""Keeps the bodies' poses in arrays, so that all that move are read and shown at once."""
+
+import numpy as np
+from pyglm import glm
+
+from engine.maths.arrays import Floats, grown
+from engine.physics.shapes import Pose
+
+SHOWN, BEFORE, AFTER = range(3)
+
+
+class PoseTable:
+    """Has three poses for each slot. Each is a row of x, y, z, and the rotation's w, x, y, z."""
+
+    def __init__(self) -> None:
+        self.poses: Floats = np.zeros((0, 3, 7))
+
+    def grow(self, length: int) -> None:
+        self.poses = grown(self.poses, length)
+
+
+class HasPoses:
+    """Is the base of a class with `TablePose` attributes."""
+
+    table: PoseTable
+    slot: int
+
+
+class TablePose:
+    """An attribute that reads and writes one of its owner's poses in a `PoseTable`."""
+
+    def __init__(self, which: int) -> None:
+        self._which = which
+
+    def __get__(self, owner: HasPoses, kind: type | None = None) -> Pose:
+        x, y, z, w, i, j, k = owner.table.poses[owner.slot, self._which].tolist()
+        return Pose(glm.dvec3(x, y, z), glm.dquat(w, i, j, k))
+
+    def __set__(self, owner: HasPoses, pose: Pose) -> None:
+        owner.table.poses[owner.slot, self._which] = *pose.position, *pose.rotation
+
+
+def between(before: Floats, after: Floats, fraction: float) -> Floats:
+    """Return the poses this fraction of the way from one row to the other, as `Pose.towards`."""
+    if fraction == 1:
+        return after
+    poses = before + (after - before) * fraction
+    start, end = before[:, 3:], after[:, 3:]
+    cosine = np.einsum("ij,ij->i", start, end)
+    if (turning := np.flatnonzero(cosine < 1 - 1e-6)).size:
+        angle = np.arccos(np.minimum(np.abs(cosine[turning, None]), 1 - 1e-12))
+        end = end[turning] * np.copysign(1, cosine[turning, None])
+        mixed = start[turning] * np.sin((1 - fraction) * angle) + end * np.sin(fraction * angle)
+        poses[turning, 3:] = mixed / np.sin(angle)
+    return poses
