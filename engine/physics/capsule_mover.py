@@ -10,15 +10,14 @@ import functools
 import itertools
 import math
 import operator
-from collections.abc import Collection
 from typing import NamedTuple
 
 from pyglm import glm
 
 from engine.maths.glm_helpers import UP
 from engine.physics.shapes import UPRIGHT, Pose, Shape
-from engine.physics.solver import Contact, Handle, Layers, Queries, QueryFilter
-from engine.physics.solver.queries import BodyFilter
+from engine.physics.solver import Contact, Handle, Probe
+from engine.physics.solver.probe import BodyFilter
 
 GAP = 0.01  # metres that it keeps from walls
 LEVEL = glm.dvec3(1, 0, 1)
@@ -26,10 +25,11 @@ _LIGHT_BODY = 10  # kilograms: anything lighter is not stepped onto
 # A slide goes this much more than parallel, or rounding would stop it at the same wall again.
 _SLIDE_BIAS = 2e-3
 _JAMMED = 0.25  # metres a step: a fall this fast that gets nowhere has ended, whatever holds it
-_LEGS = [
-    glm.dvec3(),
-    *(glm.dvec3(math.cos(n * math.pi / 4), 0, math.sin(n * math.pi / 4)) for n in range(8)),
-]
+_SAME_HEIGHT = 1e-4  # metres by which the ground may differ from the feet, and be left so
+_LEVEL_FLOOR = 1e-3  # metres: a floor with nothing higher than this on it is level
+_FLAT = 1 - 1e-6  # the y of such a floor's normal
+_DOWN = -UP
+_LEGS = [(0, 0), *((math.cos(n * math.pi / 4), math.sin(n * math.pi / 4)) for n in range(8))]
 
 
 def capsule(bottom: float, top: float, radius: float) -> Shape:
@@ -63,38 +63,52 @@ class MoveResult(NamedTuple):
 
 
 class CapsuleMover:
-    """Moves one size of Character. `own` are the bodies that it passes through."""
+    """Moves one size of Character."""
 
     def __init__(
-        self,
-        queries: Queries,
-        own: Collection[Handle],
-        layers: Layers,
-        height: float,
-        radius: float,
-        step_height: float,
-        slope: float,
+        self, probe: Probe, height: float, radius: float, step_height: float, slope: float
     ) -> None:
-        self._queries, self._own, self._radius = queries, own, radius
-        self._layers, self._others = layers, QueryFilter(own=own)
+        self._probe, self._radius, self.height = probe, radius, height
         self.leg = min(max(step_height, 2 * GAP), height * 0.75)
         self._capsule = capsule(self.leg, height, radius)
         self._least_normal = math.cos(math.radians(slope)) - 1e-4
-
-    def is_other(self, body: Handle) -> bool:
-        """Return whether a body is not one of the Character's own."""
-        return body not in self._own
+        self._legs = [(x * radius, z * radius) for x, z in _LEGS]
+        self._reach = capsule(0, height + 3 * GAP, radius + 3 * GAP)  # within which it touches
+        half_height = (height + 3 * GAP - _LEVEL_FLOOR) / 2
+        self._room = glm.dvec3(radius + 3 * GAP, half_height, radius + 3 * GAP)
+        self._room_middle = UP * (_LEVEL_FLOOR + half_height)
+        # What other bodies hit. Being immovable, it must clear a dynamic ground.
+        self.solid, self.raised_solid = capsule(GAP, height, radius), self._capsule
 
     def fits(self, feet: glm.dvec3, body_filter: BodyFilter | None = None) -> bool:
         """Return whether the capsule overlaps no solid collider with its feet at this point."""
-        return not self._queries.overlapping(
-            self._capsule,
-            feet,
-            body_filter or self.is_other,
-            self._layers,
-            solids=True,
-            triggers=False,
+        return not self._probe.overlapping(
+            self._capsule, feet, body_filter, solids=True, triggers=False
         )
+
+    def touches(
+        self, start: glm.dvec3, feet: glm.dvec3, *, solids: bool
+    ) -> tuple[set[int], set[int]]:
+        """Return the entities that it touches after a move, and the triggers on the way."""
+        touching = self._probe.overlapping(self._reach, feet, solids=solids, triggers=True)
+        if glm.distance(feet, start) <= self._radius:
+            return touching, set()
+        return touching, self._probe.triggers_along(self._reach, start, feet - start)
+
+    def stroll(self, start: glm.dvec3, motion: glm.dvec3) -> Ground | None:
+        """Return the ground after a level move, if that is a fixed, level floor with nothing near.
+
+        Most steps are like that, and two queries then stand in for twelve.
+        """
+        half = motion / 2
+        if not self._probe.is_clear(start + half + self._room_middle, self._room + abs(half)):
+            return None
+        hip = start + motion + UP * self.leg
+        hit = self._probe.ray(hip, _DOWN, self.leg + _SAME_HEIGHT)
+        if not hit or hit.distance < self.leg - _SAME_HEIGHT:
+            return None
+        is_floor = hit.body.kind == "fixed" and hit.normal.y > _FLAT
+        return Ground(hit.entity, hit.body, hit.normal, start + motion) if is_floor else None
 
     def carry(
         self, feet: glm.dvec3, motion: glm.dvec3, platform: Handle | None
@@ -134,7 +148,7 @@ class CapsuleMover:
                     return MoveResult(end, None, False, walls)
                 ground = Ground(stops[0].entity, stops[0].body, UP, end + UP * self.leg)
             return MoveResult(end, ground, is_stopped, walls)
-        if abs(height - feet.y) < 1e-4:
+        if abs(height - feet.y) < _SAME_HEIGHT:
             return MoveResult(feet, ground, False, walls)
         end, stops = self.slide(feet, UP * (height - feet.y))
         has_room = height < feet.y or all(stop.normal.y > -0.1 for stop in stops)
@@ -147,9 +161,7 @@ class CapsuleMover:
         met: list[Contact] = []
         wanted = motion
         while len(met) < 4 and glm.length(motion) > 1e-6 and glm.dot(motion, wanted) > 0:
-            contact = self._queries.sweep(
-                self._capsule, feet, motion, GAP, body_filter or self.is_other, self._layers
-            )
+            contact = self._probe.sweep(self._capsule, feet, motion, GAP, body_filter)
             if not contact:
                 return feet + motion, met
             feet, rest = feet + motion * contact.distance, motion * (1 - contact.distance)
@@ -193,7 +205,7 @@ class CapsuleMover:
         return all(end - start < math.pi for start, end in gaps)
 
     def _is_immovable(self, body: Handle) -> bool:
-        return body.kind != "dynamic" and body not in self._own
+        return body.kind != "dynamic"
 
     def depenetrate(self, feet: glm.dvec3, crushing: dict[Handle, int]) -> glm.dvec3:
         """Move it out of whatever moved into it, but never into or through anything else.
@@ -210,18 +222,14 @@ class CapsuleMover:
             return self._is_immovable(body) and body not in passed
 
         for _ in range(3):
-            if not (
-                inside := self._queries.penetration(self._capsule, feet, is_obstacle, self._layers)
-            ):
+            if not (inside := self._probe.penetration(self._capsule, feet, is_obstacle)):
                 break
             passed.add(inside.body)
             inside = self._from_above(feet, inside)
             start, motion = feet, inside.normal * (inside.distance + GAP)
             if motion.y < 0:  # the legs stop it, long before the capsule would meet the floor
-                hip, own = feet + UP * self.leg, {*self._own, inside.body}
-                if floor := self._queries.ray(
-                    hip, -UP, self.leg - motion.y, QueryFilter(own=own), self._layers
-                ):
+                hip = feet + UP * self.leg
+                if floor := self._probe.ray(hip, -UP, self.leg - motion.y, inside.body):
                     motion.y = min(self.leg - floor.distance, 0)
             feet = self.slide(feet, motion * LEVEL, is_obstacle)[0]
             feet = self.slide(feet, UP * motion.y, is_obstacle)[0]
@@ -236,9 +244,7 @@ class CapsuleMover:
         """Push the capsule out downwards if a ceiling has come down on it, however deep."""
         half, radius = self._capsule.sizes
         reach = 2 * half + radius
-        roof = self._queries.ray(
-            feet + UP * (self.leg + radius), UP, reach, self._others, self._layers
-        )
+        roof = self._probe.ray(feet + UP * (self.leg + radius), UP, reach)
         if (
             roof
             and roof.body is inside.body
@@ -253,9 +259,7 @@ class CapsuleMover:
         if normal.y < self._least_normal:
             return False
         radius = self._capsule.sizes[1]
-        face = self._queries.ray(
-            feet + UP * (self.leg + radius), -normal, 2 * radius, self._others, self._layers
-        )
+        face = self._probe.ray(feet + UP * (self.leg + radius), -normal, 2 * radius)
         return face is not None and glm.dot(face.normal, normal) > 0.99
 
     def _ground(
@@ -263,25 +267,29 @@ class CapsuleMover:
     ) -> tuple[float, Ground | None]:
         """Find the highest place to stand, from a step above the feet to `reach` below them."""
         highest, best, footprints = -math.inf, None, []
-        for leg in _LEGS if self.leg + reach > 0 else ():
-            offset = leg * self._radius
-            hip = feet + offset + UP * self.leg
-            hit = self._queries.ray(hip, -UP, self.leg + reach, self._others, self._layers)
-            if hit and hit.normal.y >= self._least_normal:
-                height, body = hip.y - hit.distance, hit.body
-                is_light = body.kind == "dynamic" and body.mass < _LIGHT_BODY and not body.joints
-                if is_light and height > feet.y + GAP and body is not standing_on:
-                    continue
-                footprints.append((body, hip - UP * hit.distance))
-                # On a slope, the uphill leg tells of the ground under the middle.
-                height += min(glm.dot(hit.normal, offset) / hit.normal.y, 0)
-                if height > highest + 1e-5 and height >= feet.y - reach:
-                    highest, best = height, hit
+        if self.leg + reach <= 0:
+            return highest, None
+        hips, level = feet + UP * self.leg, feet.y
+        hip = hips.y
+        for foothold in self._probe.rays_down(hips, self._legs, self.leg + reach):
+            dx, dz, distance, (x, y, z), _, body = foothold
+            if y < self._least_normal:
+                continue
+            height = hip - distance
+            is_light = body.kind == "dynamic" and body.mass < _LIGHT_BODY and not body.joints
+            if is_light and height > level + GAP and body is not standing_on:
+                continue
+            footprints.append(foothold)
+            if (uphill := x * dx + z * dz) < 0:  # that leg tells of the ground under the middle
+                height += uphill / y
+            if height > highest + 1e-5 and height >= level - reach:
+                highest, best = height, foothold
         if not best:
             return highest, None
-        points = [point for body, point in footprints if body is best.body]
-        middle = sum(points, glm.dvec3()) / len(points)
-        return highest, Ground(best.entity, best.body, best.normal, middle)
+        *_, normal, entity, body = best
+        xs, zs, drops = zip(*[it[:3] for it in footprints if it[5] is body], strict=True)
+        middle = hips + glm.dvec3(sum(xs), -sum(drops), sum(zs)) / len(xs)
+        return highest, Ground(entity, body, glm.dvec3(normal), middle)
 
 
 def _goes_into(motion: glm.dvec3, normal: glm.dvec3) -> bool:

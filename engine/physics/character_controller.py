@@ -1,20 +1,19 @@
 """Steps one Character: it walks, falls, jumps, crouches, pushes bodies and rides platforms."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
 from pyglm import glm
 
 from engine.components import Camera, Character, Collider, FirstPerson, MeshRef, Transform
-from engine.components.record import row_of, table_of
-from engine.components.stride import take_walk
+from engine.components.record import Record, row_of, table_of
+from engine.components.stride import stride_of, take_walk
 from engine.components.transform import position_towards
 from engine.core.saved_state import EntityRef
 from engine.maths.glm_helpers import UP
 from engine.physics import STEP
-from engine.physics.capsule_mover import GAP, LEVEL, CapsuleMover, Ground, MoveResult, capsule
+from engine.physics.capsule_mover import LEVEL, CapsuleMover, Ground, MoveResult
 from engine.physics.layer_names import layers_of
 from engine.physics.riding import GroundContact, GroundSnapshot
 from engine.physics.shapes import UPRIGHT, Pose, Shape
@@ -24,7 +23,7 @@ from engine.physics.solver import (
     Handle,
     Impact,
     Layers,
-    QueryFilter,
+    Probe,
     Solid,
     Solver,
 )
@@ -37,6 +36,16 @@ from engine.world.scene import Scene
 _CROUCHED = 0.6  # of its height
 _EYE_TO_TOP = 0.1  # metres from the eyes to the top of the head
 _EASING = 1 - math.exp(-14 * STEP)  # of the eyes, over a stair or into a crouch
+_BUILT_FROM: dict[type[Record], tuple[str, ...]] = {
+    Character: ("height", "radius", "step_height", "slope", "layer", "ignores"),
+    Collider: ("layer", "ignores"),
+    FirstPerson: ("fly",),
+    MeshRef: ("mesh",),
+    Camera: (),
+    Transform: (),
+}
+
+Build = tuple[float, ...]  # the rows of those components, and the values of those fields
 
 
 class CharacterSnapshot(NamedTuple):
@@ -64,7 +73,9 @@ class CharacterController:
         self.handle = solver.add(Pose(glm.dvec3(), UPRIGHT))  # what others run into
         solver.configure(self.handle, "character")
         self._capsule, self._is_crouched = Shape("capsule"), False
-        self._layers = Layers()
+        self._layers, self._carried = Layers(), self.handle
+        self._build: Build = ()
+        self._mesh_box: list[float] | None = None
         self._rise = 0.0  # of its Transform above its feet
         self._contact = GroundContact(solver, self.handle)
         self._drift = glm.dvec3()  # in the air: the level velocity of the ground that it left
@@ -75,48 +86,53 @@ class CharacterController:
     def feet(self) -> glm.dvec3:
         return self._feet
 
-    def sync(self, carried: Handle) -> None:
-        """Read what the game changed. `carried` is the body of the Colliders under it."""
-        scene, slot = self._scene, self.slot
-        character, transform = scene.component(slot, Character), scene.component(slot, Transform)
-        assert character is not None
-        assert transform is not None
-        self._character, self._transform, self._own = character, transform, (self.handle, carried)
-        self._is_camera = bool(scene.rows(Camera)[slot])
-        self._flies = bool((player := scene.component(slot, FirstPerson)) and player.fly)
-        place = glm.dvec3(*scene.matrices[slot, :, 3].tolist())
-        layers, self._layers = self._layers, layers_of(character, scene.component(slot, Collider))
-        if layers != self._layers and self._capsule.sizes:
-            self._shape()
-        if not glm.distance(place, self._shown) < 1e-7:
+    def sync(self, carried: Handle, build: Build, matrix: list[list[float]]) -> None:
+        """Read what the game changed. `carried` is the body of the Colliders under it.
+
+        `build` and `matrix` are from `builds_of`, and from the scene's matrices.
+        """
+        if build != self._build or carried is not self._carried:
+            self._build, self._carried = build, carried
+            self._read_components()
+        (*_, x), (right, up, back, y), (*_, z) = matrix
+        if (box := self._mesh_box) is not None:
+            self._mesh_rise = abs(right) * box[3] + abs(up) * box[4] + abs(back) * box[5]
+            self._mesh_rise -= right * box[0] + up * box[1] + back * box[2]
+        if not glm.distance(place := glm.dvec3(x, y, z), self._shown) < 1e-7:
             self._teleport(place)
 
     def step(self, gravity: float) -> bool:
         """Advance by one fixed step, and return whether it will go on moving by itself."""
         self._before, self._turn, feet, character = self._after, 0, self._feet, self._character
         self.landing = None
+        if self._probe.has_parts != bool(self._carried.colliders):
+            self._make_movers()
         if self._flies:
             self._contact.stand_on(None, 0)
             self._find_touches(feet)
             return False
-        stays_down = self._is_crouched and not self._mover(crouched=False).fits(feet)
-        self._is_crouched = character.crouch or stays_down
-        walk = glm.dvec3(*take_walk(character, STEP)) * LEVEL
-        result = self._move(self._mover(self._is_crouched), walk, gravity)
-        for wall in {wall.body: wall for wall in result.walls}.values():
-            self._push(wall, walk)
+        crouch, stays_down = character.crouch, self._is_crouched and not self._movers[0].fits(feet)
+        self._is_crouched = crouch or stays_down
+        mover, (x, _, z) = self._movers[self._is_crouched], _walk_of(character)
+        walk = glm.dvec3(x, 0, z)
+        if not (is_in_the_open := self._stroll(mover, walk)):
+            result = self._move(mover, walk, gravity)
+            for wall in {wall.body: wall for wall in result.walls}.values():
+                self._push(wall, walk)
         self._fit_capsule()
         self._solver.steer(self.handle, Pose(self._feet, UPRIGHT))
-        self._find_touches(feet)
+        if not is_in_the_open:
+            self._find_touches(feet)
         has_moved = self._after != self._before or bool(self._turn)
-        return any(walk) or has_moved or character.crouch != self._is_crouched
+        return any(walk) or has_moved or crouch != self._is_crouched
 
     def write_transform(self, fraction: float) -> None:
         """Write its Transform as it was this fraction of the way through the last step."""
         place, transform = self._before + (self._after - self._before) * fraction, self._transform
         if place != self._shown:
             self._shown = place
-            transform.position = position_towards(transform, place)
+            is_top = transform.parent is None
+            transform.position = place if is_top else position_towards(transform, place)
         if abs(turn := self._unshown_turn - self._turn * (1 - fraction)) > 1e-9:
             self._unshown_turn -= turn
             set_world_rotation(transform, glm.angleAxis(turn, UP) * world_rotation(transform))
@@ -195,11 +211,32 @@ class CharacterController:
         self._shown, self.touching = saved.shown, {it.entity for it in saved.touching}
         self._crushing = {bodies[row]: it.entity for row, it in saved.crushing.items()}
         self._contact.restore(saved.ground, bodies)
+        self._make_movers()  # its body has another key now
+
+    def _stroll(self, mover: CapsuleMover, walk: glm.dvec3) -> bool:
+        """If it only walks in the open, stand in for `_move` and `_find_touches`, and say so."""
+        columns, row, under = (
+            table_of(Character).columns,
+            row_of(self._character),
+            self._contact.ground,
+        )
+        if not under or under.body.kind != "fixed" or self._crushing or under.normal.y < 0.999:
+            return False
+        if columns["jump"][row] or not columns["grounded"][row] or columns["velocity"][row, 1] > 0:
+            return False
+        if not (ground := mover.stroll(self._feet, walk * STEP)):
+            return False
+        self._contact.stand_on(ground, 0)
+        self._feet, self.touching, self.crossed = ground.point, {ground.entity}, set()
+        self._smooth_height(stair=0)
+        columns["velocity"][row] = walk.x, 0, walk.z
+        return True
 
     def _move(self, mover: CapsuleMover, walk: glm.dvec3, gravity: float) -> MoveResult:
         character, contact = self._character, self._contact
+        columns, row = table_of(Character).columns, row_of(character)
         start, inherited = self._be_carried(mover), contact.velocity_at(self._feet)
-        was_grounded, climb = character.grounded, character.velocity[1]
+        was_grounded, climb = character.grounded, columns["velocity"].item(row, 1)
         if was_grounded and character.jump:
             climb = math.sqrt(2 * max(-gravity, 0) * character.jump_height)
             contact.press(climb)
@@ -231,7 +268,6 @@ class CharacterController:
             stair=moved.y if result.ground and (snap_to_ground or moved.y > 0) else 0
         )
         # Not through the fields, or the next frame would take it for the game's doing.
-        columns, row = table_of(Character).columns, row_of(character)
         climb = 0 if ground or result.is_stopped else climb
         columns["velocity"][row] = moved.x / STEP, climb, moved.z / STEP
         columns["grounded"][row], columns["jump"][row] = ground is not None, False
@@ -239,6 +275,8 @@ class CharacterController:
 
     def _be_carried(self, mover: CapsuleMover) -> glm.dvec3:
         """Move and turn with the ground, or drift on from it. Return where the feet then are."""
+        if (body := self._contact.body) and body.kind == "fixed":
+            return self._feet
         motion, self._turn = self._contact.carry(self._feet)
         self._unshown_turn += self._turn
         feet, walls = mover.carry(self._feet, motion + self._drift * STEP, self._contact.body)
@@ -248,19 +286,11 @@ class CharacterController:
 
     def _find_touches(self, feet_before: glm.dvec3) -> None:
         """Find what it touches, and the triggers that it passed on the way."""
-        queries, radius, ground = self._solver.queries, self._character.radius, self._contact.ground
-        reach = capsule(0, self._height(self._is_crouched) + 3 * GAP, radius + 3 * GAP)
-        motion, is_other = self._feet - feet_before, self._mover(self._is_crouched).is_other
-        self.touching = queries.overlapping(
-            reach, self._feet, is_other, self._layers, solids=not self._flies, triggers=True
+        self.touching, self.crossed = self._movers[self._is_crouched].touches(
+            feet_before, self._feet, solids=not self._flies
         )
-        self.touching |= {ground.entity} if ground else set()
-        is_fast = glm.length(motion) > radius
-        self.crossed = (
-            queries.triggers_along(reach, feet_before, motion, is_other, self._layers)
-            if is_fast
-            else set()
-        )
+        if ground := self._contact.ground:
+            self.touching.add(ground.entity)
 
     def _push(self, wall: Contact, walk: glm.dvec3) -> None:
         """Push a dynamic body through its centre of mass, so that it slides and does not tip."""
@@ -277,7 +307,10 @@ class CharacterController:
     def _push_jointed(self, body: Handle, into: glm.dvec3, walk: glm.dvec3) -> None:
         """Push a body where it is touched, so that a door or a turnstile turns."""
         center, radius = self._solver.bounding_sphere(body)
-        point, height = self._feet + into * self._character.radius, self._height(self._is_crouched)
+        point, height = (
+            self._feet + into * self._character.radius,
+            self._movers[self._is_crouched].height,
+        )
         point.y = min(max(center.y, point.y), point.y + height)
         gain = glm.dot(walk - self._solver.velocity_at(body, point), into)
         if gain > 0:
@@ -289,27 +322,26 @@ class CharacterController:
         rise = self._resting_rise(crouched=False)
         feet = place - UP * rise
         start = feet + UP * max(rise, self._character.step_height)
-        ground = self._solver.queries.ray(
-            start, -UP, start.y - feet.y, QueryFilter(own=self._own), self._layers
-        )
+        ground = self._probe.ray(start, -UP, start.y - feet.y)
         if ground and not self._flies:
             feet.y = start.y - ground.distance
         self._feet, self._rise, self._drift = feet, place.y - feet.y, glm.dvec3()
         self._shown = self._before = self._after = place
         self._contact.stand_on(None, 0)
         self._solver.put(self.handle, Pose(feet, UPRIGHT))
-        is_low = not self._mover(crouched=False).fits(feet)
-        self._is_crouched = is_low and self._mover(crouched=True).fits(feet)
+        is_low = not self._movers[0].fits(feet)
+        self._is_crouched = is_low and self._movers[1].fits(feet)
         self._fit_capsule()
 
     def _fit_capsule(self) -> None:
         """Fit the collider that other bodies hit. Being immovable, it clears a dynamic ground."""
-        crouched, ground = self._is_crouched, self._contact.body
-        bottom = self._mover(crouched).leg if ground and ground.kind == "dynamic" else GAP
-        self._set_capsule(capsule(bottom, self._height(crouched), self._character.radius))
+        mover, ground = self._movers[self._is_crouched], self._contact.body
+        self._set_capsule(
+            mover.raised_solid if ground and ground.kind == "dynamic" else mover.solid
+        )
 
     def _set_capsule(self, shape: Shape) -> None:
-        if shape != self._capsule:
+        if shape is not self._capsule and shape != self._capsule:
             self._capsule = shape
             self._shape()
 
@@ -330,26 +362,46 @@ class CharacterController:
 
     def _resting_rise(self, crouched: bool) -> float:
         """Return the Transform's height above the feet: a camera's eyes, or a mesh's origin."""
-        if self._is_camera:
-            return self._height(crouched) - _EYE_TO_TOP
+        return self._movers[crouched].height - _EYE_TO_TOP if self._is_camera else self._mesh_rise
+
+    def _read_components(self) -> None:
         scene, slot = self._scene, self.slot
+        character, transform = scene.component(slot, Character), scene.component(slot, Transform)
+        assert character is not None
+        assert transform is not None
+        self._character, self._transform = character, transform
+        self._is_camera = bool(scene.rows(Camera)[slot])
+        self._flies = bool((player := scene.component(slot, FirstPerson)) and player.fly)
         serial = int(table_of(MeshRef).columns["mesh"][scene.rows(MeshRef)[slot]])
-        if not scene.rows(MeshRef)[slot] or serial < 0:
-            return 0
-        box, upward = bounding_box(resource_numbered(Mesh, serial)), scene.matrices[slot, 1, :3]
-        return float(np.abs(upward) @ box[3:] - upward @ box[:3])
+        self._mesh_box, self._mesh_rise = None, 0.0
+        if scene.rows(MeshRef)[slot] and serial >= 0:
+            self._mesh_box = bounding_box(resource_numbered(Mesh, serial)).tolist()
+        layers, self._layers = self._layers, layers_of(character, scene.component(slot, Collider))
+        self._make_movers()
+        if layers != self._layers and self._capsule.sizes:
+            self._shape()
 
-    def _height(self, crouched: bool) -> float:
-        return self._character.height * (_CROUCHED if crouched else 1)
+    def _make_movers(self) -> None:
+        """Make the movers for standing and for crouching."""
+        it = self._character
+        self._probe = Probe(self._solver.queries, self.handle, self._carried, self._layers)
+        self._movers = [
+            CapsuleMover(self._probe, it.height * share, it.radius, it.step_height, it.slope)
+            for share in (1, _CROUCHED)
+        ]
 
-    def _mover(self, crouched: bool) -> CapsuleMover:
-        it, height = self._character, self._height(crouched)
-        return CapsuleMover(
-            self._solver.queries,
-            self._own,
-            self._layers,
-            height,
-            it.radius,
-            it.step_height,
-            it.slope,
-        )
+
+def builds_of(scene: Scene, slots: list[int]) -> list[Build]:
+    """Return, for the Character in each slot, what its controller is made from."""
+    rows = {kind: scene.rows(kind)[slots] for kind in _BUILT_FROM}
+    columns = [it.tolist() for it in rows.values()]
+    for kind, names in _BUILT_FROM.items():
+        columns += [table_of(kind).columns[name][rows[kind]].tolist() for name in names]
+    return list(zip(*columns, strict=True))
+
+
+def _walk_of(character: Character) -> Sequence[float]:
+    if stride_of(character):
+        return take_walk(character, STEP)
+    walk: list[float] = table_of(Character).columns["walk"][row_of(character)].tolist()
+    return walk

@@ -88,12 +88,14 @@ class GroundContact:
         if not ground:
             return
         self._pose = pose = self._solver.pose(ground.body)
+        if not bears:
+            return
         if load is None and ground.body.is_in_span:  # two feet are never on the edge of one plank
             load = self._solver.middle_of(ground.body)
         if load is None:
             load = glm.dvec3(glm.conjugate(pose.rotation) * (ground.point - pose.position))
         had_mass, had_load = ground.body.loads.get(self._rider, (0, load))
-        if bears and (had_mass != mass or glm.distance(had_load, load) > _SHIFT):
+        if had_mass != mass or glm.distance(had_load, load) > _SHIFT:
             self._solver.load(ground.body, self._rider, mass, load)
             if velocity is not None:
                 # It keeps its momentum. If it took each plank's, it would shake a bridge apart.

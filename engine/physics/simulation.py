@@ -22,7 +22,7 @@ from engine.core.saved_state import EntityRef
 from engine.maths.arrays import Floats, Ints
 from engine.physics import STEP, bodies, packing
 from engine.physics.casts import Casts
-from engine.physics.character_controller import CharacterController, CharacterSnapshot
+from engine.physics.character_controller import CharacterController, CharacterSnapshot, builds_of
 from engine.physics.joints import Joints, LinkSnapshot
 from engine.physics.layer_names import LayerNames
 from engine.physics.origin import FloatingOrigin
@@ -298,6 +298,8 @@ class Simulation:
         return body.handle if body else None
 
     def _sync_characters(self, slots: list[int]) -> None:
+        if not slots:
+            return
         scene, rows = self._scene, self._scene.rows(Character)
         known = [self._controllers[slot] for slot in slots if slot in self._controllers]
         for controller in sorted(known, key=lambda it: it.entity):
@@ -310,11 +312,13 @@ class Simulation:
             ]
             self._awake_controllers.pop(slot, None)
             del self._controllers[slot]
-        for slot in bodies.oldest_first(scene, filter(rows.__getitem__, slots)):
+        slots = bodies.oldest_first(scene, filter(rows.__getitem__, slots))
+        builds, matrices = builds_of(scene, slots), scene.matrices[slots].tolist()
+        for slot, build, matrix in zip(slots, builds, matrices, strict=True):
             if slot not in self._controllers:
                 self._controllers[slot] = CharacterController(scene, self.solver, slot)
             controller = self._awake_controllers[slot] = self._controllers[slot]
-            controller.sync(self.bodies.by_slot[slot].handle)
+            controller.sync(self.bodies.by_slot[slot].handle, build, matrix)
 
     def _first_of_each_hit(self, impacts: list[Impact]) -> list[Impact]:
         """Return the fastest impact of each pair, unless that pair is settling from a hit."""

@@ -5,6 +5,7 @@ from engine.physics.solver.conversions import triangles_of
 from engine.physics.solver.handles import Handle, Solid
 from engine.physics.solver.impacts import SOFTEST_IMPACT, Impact
 from engine.physics.solver.layers import MOST_LAYERS, Layers
+from engine.physics.solver.probe import Probe
 from engine.physics.solver.queries import Contact, Queries, QueryFilter
 from engine.physics.solver.snapshot import RAPIER_VERSION, SolverSnapshot, to_number
 from engine.physics.solver.world import Solver
@@ -19,6 +20,7 @@ __all__ = [
     "Impact",
     "JointSpec",
     "Layers",
+    "Probe",
     "Queries",
     "QueryFilter",
     "Solid",

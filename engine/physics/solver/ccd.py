@@ -207,7 +207,7 @@ class ContinuousCollisions:
         pipeline, seen = self._queries.pipeline(), set[Key]()
         options = rapier.ShapeCastOptions(1, 0, False, True)
         start = to_isometry(end - path, rotation)
-        only = self._queries.filters(part.layers).all.predicate(
+        only = self._queries.met_by(part.layers).predicate(
             lambda it, _: self._parts[it].body is other and it not in seen
         )
         while found := pipeline.cast_shape(start, list(path), part.shape, options, only):

@@ -7,7 +7,7 @@ import rapier3d as rapier
 from pyglm import glm
 
 from engine.maths.arrays import Floats, Ints
-from engine.physics.shapes import Pose, Shape, box_along
+from engine.physics.shapes import UPRIGHT, Pose, Shape, box_along
 
 # A ball would otherwise bump over the edges between the triangles of a flat floor.
 _SMOOTH_EDGES = (
@@ -15,11 +15,13 @@ _SMOOTH_EDGES = (
     | rapier.TriMeshFlags.MERGE_DUPLICATE_VERTICES
     | rapier.TriMeshFlags.DELETE_DEGENERATE_TRIANGLES
 )
+_UNTURNED = rapier.Rotation3.identity()
 
 
 def to_isometry(position: glm.dvec3, rotation: glm.dquat) -> Any:
     # Not PyGLM's `to_list` or `to_tuple`, which leak the floats that they make.
-    return rapier.Isometry3(list(position), rapier.Rotation3(*rotation))
+    turn = _UNTURNED if rotation is UPRIGHT else rapier.Rotation3(*rotation)
+    return rapier.Isometry3(list(position), turn)
 
 
 def from_vector(vector: Any) -> glm.dvec3:
