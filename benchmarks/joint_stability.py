@@ -1,6 +1,7 @@
 """Prints how far chains and a rope bridge stretch, and whether they gain energy, by frame rate."""
 
 import itertools
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -51,11 +52,11 @@ def measure(build: Callable[[App], list[int]], rate: int) -> str:
             if (frame + 1) % (rate // 10):  # only at the end of a step do the velocities fit
                 continue
             arms = [(it.position, it.rotation * glm.vec3(PITCH / 2, 0, 0)) for it, _ in parts]
-            gaps = (glm.distance(a + b, c - d) for (a, b), (c, d) in itertools.pairwise(arms))
+            gaps = (math.dist(a + b, c - d) for (a, b), (c, d) in itertools.pairwise(arms))
             stretch = max(stretch, sum(gaps) / (LINKS * PITCH))
             lowest = min(lowest, *(it.position.y for it, _ in parts))
             each = (
-                (body.mass or 0) * (9.81 * it.position.y + glm.length2(body.velocity) / 2)
+                (body.mass or 0) * (9.81 * it.position.y + math.hypot(*body.velocity) ** 2 / 2)
                 for it, body in parts
             )
             energy = max(energy, sum(each))

@@ -33,8 +33,9 @@ def cast(
     start, way = point(origin, f"{what}'s origin"), glm.dvec3(*point(direction, "a direction"))
     if not any(way) or not reach >= 0:
         raise ValueError(f"{what} needs a direction and a reach, not {direction!r} and {reach!r}")
-    casts = runtime.physics.casts()
-    return casts and casts.cast(glm.dvec3(*start), glm.normalize(way), radius, reach, options)
+    if not (casts := runtime.physics.casts()):
+        return None
+    return casts.cast(glm.dvec3(*start), glm.normalize(way), radius, reach, options)
 
 
 def overlapping(

@@ -144,6 +144,13 @@ class Bodies:
         """Treat moves from now until `end_frame` as made by `fixed_update`, for the next step."""
         self._is_stepping = True
 
+    def shift(self, handles: Iterable[Handle], offset: glm.dvec3) -> None:
+        """Teleport dynamic bodies by an offset. Their Transforms follow after the next step."""
+        for body in map(self._by_handle.__getitem__, handles):
+            position, rotation = self._solver.pose(body.handle)
+            body.before = body.after = Pose(position + offset, rotation)
+            self._solver.put(body.handle, body.after)
+
     def handles_of(self, entities: Iterable[int]) -> list[Handle]:
         """Return the solver's bodies for those of these entities that have one."""
         slots = map(self._scene.slot_of, entities)

@@ -289,7 +289,7 @@ class CapsuleMover:
         *_, normal, entity, body = best
         xs, zs, drops = zip(*[it[:3] for it in footprints if it[5] is body], strict=True)
         middle = hips + glm.dvec3(sum(xs), -sum(drops), sum(zs)) / len(xs)
-        return highest, Ground(entity, body, glm.dvec3(normal), middle)
+        return highest, Ground(entity, body, glm.dvec3(*normal), middle)
 
 
 def _goes_into(motion: glm.dvec3, normal: glm.dvec3) -> bool:

@@ -1,6 +1,7 @@
 """Works out where a joint is on each of its two ends, and reads how far it has moved since."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,12 @@ from engine.components import Joint, Transform
 from engine.maths import glm_helpers
 from engine.maths.arrays import Floats
 from engine.physics.shapes import UPRIGHT, Pose
+from engine.physics.solver import JointSpec
 from engine.physics.transforms import world_rotation
 from engine.world.scene import Scene
 
 HAS_LENGTH = ("rope", "spring")
+_ANY = -math.inf, math.inf
 _SAME_POINT = 1e-4  # metres
 _ROUNDING = 1e-5  # of a frame that was worked out again from the matrices
 
@@ -26,12 +29,12 @@ class Space(NamedTuple):
 
     def to_world(self, frame: Pose) -> Pose:
         position = self.matrix @ (*frame.position, 1)
-        return Pose(glm.dvec3(position.tolist()), glm.dquat(self.rotation * frame.rotation))
+        return Pose(_vector(position), glm.dquat(self.rotation * frame.rotation))
 
     def from_world(self, frame: Pose) -> Pose:
         position = np.linalg.pinv(self.matrix[:, :3]) @ (tuple(frame.position) - self.matrix[:, 3])
         rotation = glm.conjugate(self.rotation) * frame.rotation
-        return Pose(glm.dvec3(position.tolist()), glm.dquat(rotation))
+        return Pose(_vector(position), glm.dquat(rotation))
 
 
 WORLD = Space(np.eye(3, 4), UPRIGHT)
@@ -46,16 +49,16 @@ def space_of(scene: Scene, slot: int | None) -> Space:
 
 def frames_as_they_stand(joint: Joint, own: Space, other: Space) -> tuple[Pose, Pose]:
     """Return a new joint's frame on its entity and on the other end, both in world space."""
-    axis = glm.dvec3((own.matrix[:, :3] @ joint.axis).tolist())
-    axis = axis if glm.length(axis) > 1e-12 else glm.dvec3(own.rotation * glm.dvec3(joint.axis))
+    axis = _vector(own.matrix[:, :3] @ joint.axis)
+    axis = axis if glm.length(axis) > 1e-12 else glm.dvec3(own.rotation * _vector(joint.axis))
     basis = glm_helpers.basis_facing(axis, glm_helpers.UP)
-    rotation = glm.quat_cast(glm.dmat3(basis[2], basis[0], basis[1]))
-    near = far = own.to_world(Pose(glm.dvec3(joint.anchor), UPRIGHT)).position
+    rotation = glm.quat_cast(glm.dmat3(*basis[2], *basis[0], *basis[1]))
+    near = far = own.to_world(Pose(_vector(joint.anchor), UPRIGHT)).position
     if joint.kind in HAS_LENGTH:
         if joint.other_anchor or other is not WORLD:
-            far = other.to_world(Pose(glm.dvec3(joint.other_anchor or (0, 0, 0)), UPRIGHT)).position
+            far = other.to_world(Pose(_vector(joint.other_anchor or (0, 0, 0)), UPRIGHT)).position
         if not joint.other_anchor and glm.distance(near, far) < _SAME_POINT:
-            near = glm.dvec3(own.matrix[:, 3].tolist())
+            near = _vector(own.matrix[:, 3])
     return Pose(near, rotation), Pose(far, rotation)
 
 
@@ -63,7 +66,7 @@ def in_body(frame: Pose, body: Pose) -> Pose:
     """Return a frame, given in world space, in the space of a body with this pose."""
     back = glm.conjugate(glm.normalize(body.rotation))
     position, rotation = back * (frame.position - body.position), back * frame.rotation
-    return Pose(glm.dvec3(position), glm.normalize(glm.dquat(rotation)))
+    return Pose(glm.dvec3(position), glm.dquat(glm.normalize(glm.dquat(rotation))))
 
 
 def are_alike(one: Pose, other: Pose) -> bool:
@@ -77,6 +80,21 @@ def on_body(frame: Pose, body: Pose) -> Pose:
     """Return a frame, given in the space of a body with this pose, in world space."""
     position = body.position + glm.dvec3(body.rotation * frame.position)
     return Pose(position, glm.dquat(body.rotation * frame.rotation))
+
+
+def tear(spec: JointSpec, near: Pose, far: Pose) -> glm.dvec3:
+    """Return how far a joint's own end is from where the joint allows, given both in the world."""
+    apart = near.position - far.position
+    if spec.kind == "slider":
+        axis, (low, high) = glm.dvec3(far.rotation * glm.dvec3(1, 0, 0)), spec.limits or _ANY
+        return apart - axis * min(max(glm.dot(apart, axis), low), high)
+    slack = {"rope": spec.length, "spring": math.inf}.get(spec.kind, 0)
+    distance = glm.length(apart)
+    return apart * (1 - slack / distance) if distance > slack else glm.dvec3()
+
+
+def _vector(parts: Iterable[float]) -> glm.dvec3:
+    return glm.dvec3(*map(float, parts))  # PyGLM would round a sequence to 32 bits
 
 
 def reading(joint: Joint, near: Pose, far: Pose) -> tuple[float, float]:

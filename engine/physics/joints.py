@@ -20,10 +20,11 @@ from engine.physics import STEP, joint_frames
 from engine.physics.bodies import Bodies, Body
 from engine.physics.joint_frames import HAS_LENGTH, space_of
 from engine.physics.shapes import UPRIGHT, Pose
-from engine.physics.solver import Constraint, Handle, JointSpec, Solver, to_number
+from engine.physics.solver import Constraint, Handle, JointSpec, Solver, linkage_of, to_number
 from engine.physics.state import JointState, from_saved_pose, to_saved_pose
 from engine.world.scene import Scene
 
+_TORN = 0.25  # metres by which a teleport must part a joint for the other end to be brought along
 _AT_LIMIT = {"slider": 1e-4, "hinge": 0.01, "ball": 0.01}  # metres or degrees
 # The fields that do nothing on each kind of joint.
 _UNUSED = {
@@ -53,7 +54,7 @@ class Link:
     other: int | None
     slots: tuple[int, ...] = ()  # of its entity, and of the other if that exists
     rest: Rest | None = None
-    is_in_play: bool = False  # it has been through a step, so a move of an end no longer remakes it
+    is_in_play: bool = False  # time has passed, so a move of an end no longer remakes it
     constraint: Constraint | None = None
     body: Body | None = None
     base: Body | None = None  # None for the world, for which the solver gets a body of its own
@@ -128,14 +129,21 @@ class Joints:
             self._refresh(link)
         return specs != [it.constraint and it.constraint.spec for it in links]
 
-    def before_step(self) -> None:
-        """Run the motors."""
+    def begin_play(self) -> None:
+        """As time passes, fix how the new joints were made, and warn of those that cannot work."""
         links, self._unchecked = self._unchecked, {}
         for link in links:
             link.is_in_play = True
             if fault := _fault_of(link):
                 message = f"the Joint of entity {link.entity} {fault}"
                 warnings.warn(message, GloamWarning, stacklevel=2)
+
+    def before_step(self) -> None:
+        """Bring along what hangs on a body that was teleported, and run the motors."""
+        for body in self._solver.joints.changed:
+            for constraint in body.joints:
+                self._bring_along(constraint, body)
+        self.begin_play()
         for link in self._driven:
             self._drive(link)
 
@@ -298,6 +306,19 @@ class Joints:
             if not link.base:
                 self._solver.remove(constraint.base)
         link.constraint = link.body = link.base = None
+
+    def _bring_along(self, constraint: Constraint, leader: Handle) -> None:
+        """Close a torn joint, unless its other end is held. Pulled, a chain would explode."""
+        if (follower := constraint.across(leader)).kind != "dynamic":
+            return
+        spec, pose_of = constraint.spec, self._solver.pose
+        near = joint_frames.on_body(spec.frame, pose_of(constraint.body))
+        far = joint_frames.on_body(spec.base_frame, pose_of(constraint.base))
+        if glm.length(gap := joint_frames.tear(spec, near, far)) > _TORN:
+            linkage = linkage_of(follower, without=leader)
+            ends = {it.across(body) for body in linkage for it in body.joints}
+            if all(it.kind == "dynamic" or it is leader for it in ends):
+                self._bodies.shift(linkage, gap if leader is constraint.body else -gap)
 
     def _drive(self, link: Link) -> None:
         """Wind a rope or a spring. Keep any other motor awake until it is at a limit."""

@@ -52,7 +52,7 @@ class LayerNames:
 
     def _values_of(self, name: str) -> list[Any]:
         """Return the different values that a field has in the Colliders and the Characters."""
-        values = []
+        values: list[Any] = []
         for kind in (Collider, Character):
             if table_of(kind).held.get(name):
                 rows = self._scene.rows(kind)[self._scene.slots_with(kind)]

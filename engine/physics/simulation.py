@@ -157,6 +157,7 @@ class Simulation:
 
     def write_transforms(self, fraction: float) -> None:
         """Write the Transforms as they were this fraction of the way through the last step."""
+        self.joints.begin_play()
         shown = self.bodies.write_transforms(fraction)
         for controller in self._awake_controllers.values():
             controller.write_transform(fraction)

@@ -59,7 +59,7 @@ class PhysicsSystem(esper.Processor):
             level.pending_impacts += [
                 (a.entity, b.entity, speed, at) for a, b, speed, at in resumed.impacts
             ]
-            level.pending_breaks += [(a.entity, b and b.entity) for a, b in resumed.breaks]
+            level.pending_breaks += [(a.entity, b.entity if b else None) for a, b in resumed.breaks]
             frame = UnfinishedFrame(resumed.dt, resumed.steps)
         else:
             steps = max(math.ceil((dt - self._ahead) / STEP - 1e-6), 0) if dt else 0

@@ -1,6 +1,7 @@
 """Cross a gorge on hinged planks, under lanterns that swing on ropes. E sends a gust of wind."""
 
 import itertools
+import math
 
 import numpy as np
 
@@ -66,7 +67,7 @@ def string_lanterns(app: App, wood: Material, z: float) -> None:
     xs = np.linspace(-SPAN / 2 - 0.5, SPAN / 2 + 0.5, 16)
     points, link = np.column_stack([xs, 1.9 + 1.5 * (xs / xs[0]) ** 2, 0 * xs + z]), None
     for index, (start, end) in enumerate(itertools.pairwise(points)):
-        joint, size = Joint("ball", link, (0, 0, 0.5)), (0.025, 0.025, np.linalg.norm(end - start))
+        joint, size = Joint("ball", link, (0, 0, 0.5)), (0.025, 0.025, math.dist(start, end))
         middle = (start + end) / 2
         link = app.spawn(
             "cube", wood, RigidBody(mass=0.3), joint, position=middle, look_at=end, scale=size

@@ -131,6 +131,15 @@ def test_the_anchor_and_the_axis_follow_parents_and_scale(game):
     assert game.get(entity, Transform).position == near((0, 1.02, -0.5), 0.02)
 
 
+def test_a_joint_is_exact_far_from_the_origin(game):
+    post = game.spawn(position=(10_000.3004, 1, 0))
+    sign = game.spawn(
+        "cube", RigidBody(), Joint("fixed", post, (0.3, 0, 0)), position=(10_001.0003, 1, 0)
+    )
+    play(game, 0.5)
+    assert place_of(game, sign) == near((10_001.0003, 1, 0), 5e-5)
+
+
 def test_a_joint_is_made_as_the_entities_stand_at_the_first_step(game):
     entity, _ = door(game)
     game.step(0)
@@ -262,6 +271,26 @@ def test_a_chain_neither_stretches_nor_gains_energy(game, weight):
             sum(it.mass * energy for it, energy in zip(bodies, energies, strict=True))
             < 0.5 * weight
         )
+
+
+@pytest.mark.parametrize("is_body", [False, True])
+def test_a_chain_comes_along_with_what_it_hangs_on_when_that_is_teleported(game, is_body):
+    top = link = game.spawn("cube", *[RigidBody(mass=1e6, gravity_scale=0)] * is_body, scale=0.1)
+    for index in range(1, 6):
+        joint = Joint("ball", link, anchor=(0, 1, 0))
+        link = game.spawn("sphere", RigidBody(), joint, position=(0, -0.6 * index, 0), scale=0.3)
+    play(game, 0.25)
+    game.get(top, Transform).position.x = 50
+    game.step()
+    assert place_of(game, link) == near((50, -3, 0))
+    assert game.get(link, RigidBody).velocity == near((0, 0, 0), 0.1)
+
+
+def test_a_walking_character_drags_a_ball_on_a_rope(game, ground):
+    walker = game.spawn(Character(walk=(2, 0, 0)))
+    ball = game.spawn("sphere", RigidBody(), Joint("rope", walker), position=(-2, 0.5, 0))
+    game.advance(1)
+    assert place_of(game, ball) == near((0, 0.5, 0), 0.3)
 
 
 def test_a_character_crosses_a_bridge_whose_last_plank_has_two_joints(game):

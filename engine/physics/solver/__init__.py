@@ -4,6 +4,7 @@ from engine.physics.solver.constraints import Constraint, JointSpec
 from engine.physics.solver.conversions import triangles_of
 from engine.physics.solver.handles import Handle, Solid
 from engine.physics.solver.impacts import SOFTEST_IMPACT, Impact
+from engine.physics.solver.joints import linkage_of
 from engine.physics.solver.layers import MOST_LAYERS, Layers
 from engine.physics.solver.probe import Probe
 from engine.physics.solver.queries import Contact, Queries, QueryFilter
@@ -26,6 +27,7 @@ __all__ = [
     "Solid",
     "Solver",
     "SolverSnapshot",
+    "linkage_of",
     "to_number",
     "triangles_of",
 ]

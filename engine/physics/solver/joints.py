@@ -86,7 +86,7 @@ class Joints:
             end.native.wake_up(True)
 
     def note_change(self, body: Handle) -> None:
-        """Note that a body's mass, kind or joints have changed."""
+        """Note that a body's mass, kind or joints have changed, or that it was teleported."""
         if body.joints:
             self._untuned[body] = None
 
@@ -96,13 +96,18 @@ class Joints:
             self.note_change(constraint.base)
             self.note_change(constraint.body)
 
+    @property
+    def changed(self) -> list[Handle]:
+        """The bodies with joints that have changed since the last step."""
+        return [it for it in self._untuned if it.joints]
+
     def tune(self) -> None:
         """Before a step, tune the linkages that have changed."""
         bodies, self._untuned = self._untuned, {}
         seen: set[Handle] = set()
         for body in bodies:
             if body.kind == "dynamic" and not body.is_removed and body not in seen:
-                seen.update(linkage := _linkage_of(body))
+                seen.update(linkage := linkage_of(body))
                 self._tune(linkage)
 
     def strain(self, constraint: Constraint, gravity: glm.dvec3) -> Strain:
@@ -190,8 +195,9 @@ class Joints:
                 collider.shape = collider.shape
 
 
-def _linkage_of(first: Handle) -> list[Handle]:
-    linkage, seen = [first], {first}
+def linkage_of(first: Handle, without: Handle | None = None) -> list[Handle]:
+    """Return a dynamic body and those that joints connect it to, but not through `without`."""
+    linkage, seen = [first], {first, without}
     for body in linkage:  # which grows
         for constraint in body.joints:
             if (other := constraint.across(body)).kind == "dynamic" and other not in seen:

@@ -106,7 +106,7 @@ class Motions:
 
     def is_free(self, rows: Ints) -> Mask:
         """Return which of these are dynamic and have no joint, which a correction would strain."""
-        return self.is_dynamic[rows] & ~self.is_jointed[rows]
+        return np.asarray(self.is_dynamic[rows] & ~self.is_jointed[rows])
 
     def _undo_rounding(
         self,

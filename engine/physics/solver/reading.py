@@ -38,7 +38,7 @@ def _places() -> Ints | None:
     """Return the index in a body's bytes of each byte of its fields, or None if that varies."""
     world: Any = rapier.PhysicsWorld()
     world.set_num_threads(1)
-    found = []
+    found: list[list[tuple[int, int]]] = []
     for builder in (rapier.RigidBody.kinematic_velocity_based(), rapier.RigidBody.dynamic()):
         body = world.rigid_bodies.get(key := world.add_body(builder))
         for _ in range(len(found) + 1):

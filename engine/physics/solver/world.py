@@ -188,6 +188,7 @@ class Solver:
         is_far = max(abs(position)) > FAR
         remainder = position - from_vector(it.translation) if is_far else glm.dvec3()
         self._motions.remainder[body.row] = tuple(remainder)
+        self.joints.note_change(body)
         self._note_move(body)
 
     def steer(self, body: Handle, pose: Pose) -> None:
