@@ -8,6 +8,7 @@ from slimgui import imgui
 from engine.components import COMPONENTS, Material, Record, Transform
 from engine.components.material_shader import shader_of
 from engine.components.record import fields_of
+from engine.loaders.scene.format import SceneId
 from engine.sandbox import param_widgets, theme, widgets
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.edits import is_frozen, read
@@ -37,11 +38,13 @@ class Inspector:
         imgui.same_line()
         others = len(self._state.selection) - 1
         imgui.text_disabled(f"and {others:,} more" if others else f"entity {entity}")
+        if known := journal.component_of(entity, SceneId):
+            imgui.set_item_tooltip(printable(f"Its id in the file is {known.name}"))
         self._many.begin_frame()
         components = journal.components_of(entity)
         ranks = {kind: rank for rank, kind in enumerate(COMPONENTS)}
         for kind in sorted(components, key=lambda kind: ranks.get(kind, len(ranks))):
-            if kind not in BOOKKEEPING and self._many.is_shared(kind):
+            if kind not in (*BOOKKEEPING, SceneId) and self._many.is_shared(kind):
                 self._show_component(entity, kind, components[kind])
         self._show_add_menu(entity)
         imgui.pop_id()

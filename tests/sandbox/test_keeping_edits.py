@@ -32,7 +32,7 @@ from engine.testing import MockGL, PuppetApp
 from sandbox_driver import track_widgets
 app = PuppetApp((1200, 900), gl=MockGL(record=False))
 EditorDriver(app, track_widgets(setattr), Path(sys.argv[1]), None).click("Add", "Cone")
-app.advance(0.5)
+app.advance(0.5, 0.1)
 time.sleep(600)
 """
 

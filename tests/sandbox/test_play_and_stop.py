@@ -91,14 +91,14 @@ def test_a_joint_holds_its_bodies_as_they_stand_at_play_and_not_before_an_edit(e
     hand.assign(of(game, "post", Transform), "position", (3, 0, 0))
     hand.assign(of(game, "ball", Transform), "position", (0, 7, 0))
     hand.press("space")
-    game.advance(0.3)
+    game.advance(0.3, 0.1)
     assert of(game, "ball", Transform).position == pytest.approx((0, 7, 0), abs=0.01)
 
 
 def test_what_was_tuned_in_play_is_taken_back_until_it_is_kept(edit, game):
     hand = edit(FLOOR, BALL)
     hand.press("space")
-    game.advance(0.5)
+    game.advance(0.5, 0.1)
     place = of(game, "ball", Transform)
     hand.assign(place, "position", (2, *place.position[1:]))
     hand.assign(game.settings, "exposure", 2)
@@ -117,7 +117,7 @@ def test_what_was_tuned_in_play_is_taken_back_until_it_is_kept(edit, game):
 def test_closing_the_sandbox_plays_and_a_save_then_holds_nothing_of_play(edit, game):
     hand = edit(FLOOR, BALL)
     game.tap("f2")
-    game.advance(0.5)
+    game.advance(0.5, 0.1)
     game.tap("f2")
     assert of(game, "ball", Transform).position.y < 4
     assert hand.saved() == [FLOOR, BALL]
@@ -138,7 +138,7 @@ def test_a_script_starts_afresh_at_each_play_and_sees_the_unsaved_edits(edit, ga
         game.advance(0.4)
         assert game.memory == {"balls": 2, "seen": pytest.approx(15, abs=1)}
         assert of(game, "lamp", LightComponent).intensity == 15
-        game.advance(seconds)
+        game.advance(seconds, 0.1)
         assert len(game.tagged("ball")) == (2 if seconds < 1 else 0)
         hand.press("f8")
         assert (game.memory, game.time, light.intensity) == ({"balls": 1}, 0, 10)
@@ -164,7 +164,7 @@ def test_a_script_that_cannot_start_leaves_the_editor_as_it_was(edit, game):
 def test_a_level_that_a_script_made_is_never_saved_as_play_left_it(edit, game, tmp_path):
     hand = edit(script="from engine import *\ndef setup(app): app.spawn('cube', RigidBody())")
     hand.press("space")
-    game.advance(0.5)
+    game.advance(0.5, 0.1)
     hand.press("lctrl", "s")
     hand.type("b.json")
     assert json.loads((tmp_path / "b.json").read_text())["entities"][0]["Transform"] == {}
@@ -179,19 +179,19 @@ def test_in_a_running_game_stop_goes_back_to_where_play_was_pressed(ui, game):
 
     game.tap("f2")
     game.start(later())
-    game.advance(0.3)
+    game.advance(0.3, 0.1)
     game.tap("f2")
     ui.settle()
     start, ends = (game.time, ball.position.y), []
     for _ in range(2):
         ui.press("space")
-        game.advance(0.3)
+        game.advance(0.3, 0.1)
         ends.append(ball.position.y)
         ui.press("f8")
         assert (game.time, ball.position.y) == start
     assert ends[0] == pytest.approx(ends[1])
     game.tap("f2")
-    game.advance(5)
+    game.advance(5, 0.1)
     assert woken == [pytest.approx(5, abs=0.1)]
 
 

@@ -36,7 +36,7 @@ def track_widgets(replace):
         box = [*imgui.get_item_rect_min(), *imgui.get_item_rect_max()]
         is_part = label in ("##x", "##y", "##z")
         name = ids[-1] if label == "##value" else f"{ids[-1]}.{label[2]}" if is_part else label
-        drafts[name.strip()] = box
+        drafts[str(name).strip()] = box
 
     def finish():
         places.clear()
