@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import struct
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from engine.resources.resource import Resource, resource_numbered, serial_of
 
 Triple = tuple[float, float, float]
 
+PLAIN_NUMBERS = frozenset([float, int])
+store_three = struct.Struct("3d").pack_into  # several times quicker than numpy, for one row
 _NO_ROWS: dict[int, object] = {}  # shared, so that reading a field allocates no dict
 
 
@@ -35,7 +38,11 @@ def number(value: Any, low: float = -LARGEST, high: float = LARGEST) -> float:
 
 def numbers(value: Any, count: int, low: float = -LARGEST, high: float = LARGEST) -> list[float]:
     """Return exactly `count` numbers in range as floats, or raise ValueError or TypeError."""
-    parts = [number(part, low, high) for part in value]
+    parts = []
+    for part in value:  # as `number` does, without a call for each
+        if part is True or part is False or not low <= part <= high:
+            raise ValueError
+        parts.append(float(part))
     if len(parts) != count or isinstance(value, (set, dict)):
         raise ValueError
     return parts
@@ -176,6 +183,24 @@ class Color(Numbers[Iterable[float] | str]):
         if isinstance(value, str) and re.fullmatch("#[0-9a-fA-F]{6}", value):
             return [byte / 255 for byte in bytes.fromhex(value[1:])]
         return numbers(value, 3, 0, 1)
+
+    def __set__(self, record: Record, value: Iterable[float] | str) -> None:
+        # The usual case checks and writes inline.
+        if type(value) is tuple and len(value) == 3:
+            red, green, blue = value
+            if (
+                type(red) in PLAIN_NUMBERS
+                and type(green) in PLAIN_NUMBERS
+                and type(blue) in PLAIN_NUMBERS
+                and 0.0 <= red <= 1.0
+                and 0.0 <= green <= 1.0
+                and 0.0 <= blue <= 1.0
+            ):
+                row, ticks = record._row, self._ticks
+                store_three(self.table.buffers[self.name], 24 * row, red, green, blue)
+                ticks.cells[row], ticks.latest = 1, ticks.now
+                return
+        super().__set__(record, value)
 
 
 class Pair(Field[tuple[float, float], Iterable[float]]):

@@ -212,7 +212,7 @@ class Material(Record):
     if not TYPE_CHECKING:  # type checkers make a better signature from the fields
 
         def __init__(self, *args, params=None, **named):
-            super().__init__(*args, **named)
+            Record.__init__(self, *args, **named)
             if params is not None:  # last, since they are checked against the shader
                 self.params = params
                 if params and self.shader is None:

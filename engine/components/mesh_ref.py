@@ -1,5 +1,6 @@
 """Defines `MeshRef`, which gives an entity a mesh or a model to draw."""
 
+import functools
 import os
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,12 @@ from engine.resources.resource import Resource, resource_numbered, serial_of
 _FILES = (*SUFFIXES, PREFAB_SUFFIX)
 
 
+@functools.cache
+def _primitive_cell(name: str) -> tuple[tuple[str, Mesh], int]:
+    """Return what the table holds for a primitive, and the number in its column."""
+    return (name, primitive(name)), serial_of(primitive(name))
+
+
 class _MeshField(ResourceField[str | Path | Mesh, PathLike | Mesh]):
     rule = f"a Mesh, a {' or '.join(_FILES)} file, or one of {', '.join(map(repr, BUILDERS))}"
 
@@ -28,6 +35,18 @@ class _MeshField(ResourceField[str | Path | Mesh, PathLike | Mesh]):
             path = from_caller(value)
             return path, model.read(path)
         raise self.refusal(value)
+
+    def __set__(self, record: Record, value: PathLike | Mesh) -> None:
+        if type(value) is not str or value not in BUILDERS:
+            super().__set__(record, value)
+            return
+        row, table, ticks = record._row, self.table, self._ticks
+        held, table.buffers["mesh"][row] = _primitive_cell(value)
+        ticks.cells[row], ticks.latest = 1, ticks.now
+        if value != self.default:
+            table.held.setdefault("mesh", {})[row] = held
+        elif by_row := table.held.get("mesh"):
+            by_row.pop(row, None)
 
     def number_of(self, resource: Resource | None) -> int:
         """Return the serial number, negated for a model, whose parts are drawn in its place."""

@@ -2,8 +2,9 @@
 
 import functools
 import inspect
+import operator
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, Generic, TypeVar, dataclass_transform
 
 import numpy as np
@@ -11,9 +12,12 @@ from numpy.typing import DTypeLike
 
 from engine.components.table import Table
 from engine.core.errors import GloamError, unknown
+from engine.maths.arrays import Ints
 
 Read = TypeVar("Read")
 Written = TypeVar("Written")
+_Initialiser = Callable[["Record", Any], None]
+_new_object = object.__new__
 
 
 class Field(Generic[Read, Written]):
@@ -36,6 +40,7 @@ class Field(Generic[Read, Written]):
     def attach(self, table: Table) -> None:
         """Give the field its class's table, once that has been made from all the fields."""
         self.table, self._is_scalar = table, table.columns[self.name].ndim == 1
+        self._ticks = table.ticks_of[self.name]
 
     def encode(self, value: Any) -> object:
         """Return what to store for `value`.
@@ -55,6 +60,12 @@ class Field(Generic[Read, Written]):
     def initialise(self, record: "Record", value: Any) -> None:
         """Set the field on a record that is still being constructed."""
         setattr(record, self.name, value)
+
+    def initialiser(self, kind: "type[Record]") -> "_Initialiser":
+        """Return the quickest function that does what `initialise` does, for one class."""
+        is_plain = kind.__setattr__ is object.__setattr__ and getattr(kind, self.name) is self
+        is_assignment = is_plain and type(self).initialise is Field.initialise
+        return self.__set__ if is_assignment else self.initialise
 
     def refusal(self, value: object) -> ValueError:
         """Return the error to raise for a value that breaks the rule."""
@@ -88,11 +99,18 @@ class Record:
     __slots__ = ("_row",)
     _fields: ClassVar[dict[str, Field[Any, Any]]]
     _table: ClassVar[Table]
+    _initialisers: ClassVar[dict[str, _Initialiser]]  # by field
+    _first: ClassVar[str]  # the name of the first field, if there is one
 
     def __init_subclass__(cls) -> None:
         fields = {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
-        if not fields and hasattr(cls, "_table"):  # a user's subclass shares its base's table
-            return
+        if fields or not hasattr(cls, "_table"):  # a user's subclass shares its base's table
+            cls._make_table(fields)
+        cls._initialisers = {name: field.initialiser(cls) for name, field in cls._fields.items()}
+        cls._first = next(iter(cls._fields), "")
+
+    @classmethod
+    def _make_table(cls, fields: dict[str, Field[Any, Any]]) -> None:
         defaults = {name: np.zeros(1, field.dtype) for name, field in fields.items()}
         for name, field in fields.items():
             defaults[name][0] = field.encode(field.default)
@@ -106,23 +124,30 @@ class Record:
         )
 
     def __new__(cls, *args: object, **named: object) -> Any:
-        record = super().__new__(cls)
-        record._row = cls._table.allocate()
+        record, table = _new_object(cls), cls._table
+        record._row = table.free.pop() if table.free else table.allocate()
         return record
 
     def __init__(self, *args: object, **named: object) -> None:
+        # Large levels make these by the hundred thousand, so the usual cases take few steps.
         self._row: int
+        if len(args) == 1 and (first := self._first) and first not in named:
+            self._initialisers[first](self, args[0])
+        elif args:
+            self._initialise_in_order(args, named)
+        for name in named:
+            if not (initialise := self._initialisers.get(name)):
+                raise TypeError(unknown(f"{type(self).__name__} field", name, self._fields))
+            initialise(self, named[name])
+
+    def _initialise_in_order(self, args: tuple[object, ...], named: dict[str, object]) -> None:
         title = type(self).__name__
         if len(args) > len(self._fields):
             raise TypeError(f"{title} has {len(self._fields)} fields, but got {len(args)} values")
-        for name, value in zip(self._fields, args, strict=False):
+        for (name, initialise), value in zip(self._initialisers.items(), args, strict=False):
             if name in named:
                 raise TypeError(f"{title} got two values for {name!r}")
-            self._fields[name].initialise(self, value)
-        for name, value in named.items():
-            if name not in self._fields:
-                raise TypeError(unknown(f"{title} field", name, self._fields))
-            self._fields[name].initialise(self, value)
+            initialise(self, value)
 
     def __del__(self) -> None:
         self._table.release(self._row)
@@ -153,6 +178,11 @@ def table_of(kind: type[Record] | Record) -> Table:
 def row_of(component: Record) -> int:
     """Return a component's row in its class's table."""
     return component._row
+
+
+def rows_of(components: Iterable[Record]) -> Ints:
+    """Return each component's row in its class's table."""
+    return np.fromiter(map(operator.attrgetter("_row"), components), np.int32)
 
 
 def fields_of(kind: type[Record] | Record) -> dict[str, Field[Any, Any]]:

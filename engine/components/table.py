@@ -82,14 +82,14 @@ class Table:
         self.ticks = ChangeTicks()
         self.ticks_of = dict.fromkeys(defaults, self.ticks)
         self.ticks_of |= {name: ChangeTicks() for name in with_own_ticks}
-        self._free: list[int] = []  # rows that hold the defaults
+        self.free: list[int] = []  # unused rows that hold the defaults
         self._released: list[int] = []  # rows that are unused, but still hold old values
 
     def allocate(self) -> int:
         """Return an unused row, which holds the defaults."""
-        if not self._free:
+        if not self.free:
             self._make_room()
-        return self._free.pop()
+        return self.free.pop()
 
     def release(self, row: int) -> None:
         """Free a row for reuse, and drop the objects that it holds."""
@@ -116,18 +116,27 @@ class Table:
         return {name: column.take(rows, axis=0) for name, column in self.columns.items()}
 
     def _make_room(self) -> None:
-        """Fill `_free` with the released rows or, if there are none, by growing the table."""
+        """Fill `free` with the released rows or, if there are none, by growing the table."""
         rows, self._released = self._released[::-1], []
         if not rows:
-            length = len(self.ticks.times)
-            longer = length + length // 8 + 64
-            _row_numbers.extend(range(len(_row_numbers), longer))
-            rows = _row_numbers[longer - 1 : length - 1 : -1]
-            self.columns = {name: grown(column, longer) for name, column in self.columns.items()}
-            self.buffers = {name: column.data for name, column in self.columns.items()}
-            for ticks in set(self.ticks_of.values()):
-                ticks.grow(longer)
+            self._grow()
+            return
         indices = np.array(rows)
         for column in self.columns.values():
             column[indices] = column[DEFAULT_ROW]
-        self._free = rows
+        self.free = rows
+
+    def _grow(self) -> None:
+        length = len(self.ticks.times)
+        longer = length + length // 4 + 64
+        for name, old in self.columns.items():  # one at a time, so that less memory is in use
+            # Zeros that are never written take no memory.
+            column = np.zeros((longer, *old.shape[1:]), old.dtype)
+            if np.count_nonzero(old.view(np.uint8)):
+                column[:length] = old
+                column[length:] = old[:1].repeat(longer - length, axis=0)
+            self.columns[name], self.buffers[name] = column, column.data
+        for ticks in set(self.ticks_of.values()):
+            ticks.grow(longer)
+        _row_numbers.extend(range(len(_row_numbers), longer))
+        self.free = _row_numbers[longer - 1 : length - 1 : -1]

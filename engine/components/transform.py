@@ -10,9 +10,16 @@ import esper
 import numpy as np
 from pyglm import glm
 
-from engine.components.fields import LiveVector, broadcast, number, numbers, point
+from engine.components.fields import (
+    PLAIN_NUMBERS,
+    LiveVector,
+    broadcast,
+    number,
+    numbers,
+    point,
+    store_three,
+)
 from engine.components.record import Field, Record, row_of, table_of
-from engine.components.table import Table
 from engine.components.vector import Vector, unchecked_vector
 from engine.core.limits import LARGEST
 from engine.maths import glm_helpers
@@ -26,15 +33,11 @@ Pose = tuple[glm.dmat3x3, glm.dvec3]  # the linear part (rotation and scale), an
 _POSE_FIELDS = ("position", "rotation", "scale")
 _LOW, _HIGH = -LARGEST, LARGEST
 _SEQUENCE_TYPES = frozenset([tuple, list, Vector, glm.vec3, glm.dvec3, np.ndarray])
-_store_three = struct.Struct("3d").pack_into
+_NEAR = 16  # ancestors
 
 
 class _Position(LiveVector[Iterable[float]]):
     has_own_ticks = True
-
-    def attach(self, table: Table) -> None:
-        super().attach(table)
-        self._ticks = table.ticks_of[self.name]
 
     def __set__(self, record: Record, value: Any) -> None:
         # Games assign this thousands of times a frame, so the usual case checks and writes inline.
@@ -46,8 +49,8 @@ class _Position(LiveVector[Iterable[float]]):
                 and _LOW <= z <= _HIGH
                 and type(value) in _SEQUENCE_TYPES
             ):
-                row, ticks = row_of(record), self._ticks
-                _store_three(self.table.buffers["position"], 24 * row, x, y, z)
+                row, ticks = record._row, self._ticks
+                store_three(self.table.buffers["position"], 24 * row, x, y, z)
                 ticks.cells[row], ticks.latest = 1, ticks.now
                 return
         except (TypeError, ValueError, struct.error):
@@ -60,6 +63,14 @@ class _Scale(LiveVector[Iterable[float] | float]):
 
     def encode(self, value: Any) -> list[float]:
         return broadcast(value, 3)
+
+    def __set__(self, record: Record, value: Any) -> None:
+        if type(value) in PLAIN_NUMBERS and _LOW <= value <= _HIGH:
+            row, ticks = record._row, self._ticks
+            store_three(self.table.buffers["scale"], 24 * row, value, value, value)
+            ticks.cells[row], ticks.latest = 1, ticks.now
+        else:
+            super().__set__(record, value)
 
 
 class _Rotation(Field[glm.quat, Iterable[float]]):
@@ -88,8 +99,9 @@ class _Parent(Field[int | None, int | None]):
     def encode(self, value: Any) -> int:
         if value is None:
             return NO_PARENT
-        if value is True or transform_of(operator.index(value)) is None:
+        if value is True or (parent := transform_of(operator.index(value))) is None:
             raise ValueError
+        parent._was_parent = True
         return operator.index(value)
 
     def decode(self, stored: int) -> int | None:
@@ -99,7 +111,7 @@ class _Parent(Field[int | None, int | None]):
         super().__set__(record, value)  # a new Transform is no one's ancestor
 
     def __set__(self, record: Record, value: int | None) -> None:
-        if isinstance(value, (int, np.integer)) and record in lineage(transform_of(value)):
+        if isinstance(value, (int, np.integer)) and _is_at_or_above(record, value):
             raise ValueError(
                 f"{self.label} cannot be entity {value}: that is this entity or one of its "
                 "descendants, and parents may not form a cycle"
@@ -110,7 +122,7 @@ class _Parent(Field[int | None, int | None]):
 class Transform(Record):
     """A Transform holds an entity's position, rotation and scale, relative to its parent."""
 
-    __slots__ = ()
+    __slots__ = ("_was_parent",)  # it is set once another Transform has named this one's entity
     position: _Position = _Position((0, 0, 0))
     """The position, in metres, in the parent's space or else in the world.
 
@@ -184,7 +196,33 @@ def transform_of(entity: int) -> Transform | None:
     if not esper.entity_exists(entity):
         return None
     components: tuple[object, ...] = esper.components_for_entity(entity)
-    return next((part for part in components if isinstance(part, Transform)), None)
+    for part in components:
+        if isinstance(part, Transform):
+            return part
+    return None
+
+
+def write_parents(rows: list[int], parents: list[int]) -> None:
+    """Set the parents of some Transforms' rows, with no validation."""
+    table_of(Transform).write("parent", np.array(rows, np.intp), parents)
+    for parent in filter(None, map(transform_of, set(parents))):
+        parent._was_parent = True
+
+
+def _is_at_or_above(record: Record, entity: int) -> bool:
+    """Return whether a Transform is an entity's own, or that of one of its ancestors.
+
+    One that never had a child is looked for only nearby, so that making a long chain stays quick.
+    It can be further up only if it replaced a parent's Transform. The next frame reports that.
+    """
+    link = transform_of(entity)
+    if hasattr(record, "_was_parent"):
+        return record in lineage(link)
+    for _ in range(_NEAR):
+        if link is None or link is record or (parent := link.parent) is None:
+            break
+        link = transform_of(parent)
+    return link is record
 
 
 def world_pose(transform: Transform | None) -> Pose:

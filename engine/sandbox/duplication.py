@@ -4,10 +4,10 @@ from typing import Any
 
 import esper
 
-from engine.components import Record, Transform
+from engine.components import Record
 from engine.components.animation import Rigged
 from engine.components.record import clones, row_of, table_of
-from engine.components.transform import transform_of
+from engine.components.transform import transform_of, write_parents
 from engine.loaders.scene.entity_fields import links_of, remapped_copy
 from engine.loaders.scene.format import SceneId
 from engine.world import instances
@@ -41,7 +41,7 @@ def duplicate(tops: set[int], family: list[int]) -> dict[int, int]:
     for member, twin in twins.items():
         old, new = transform_of(member), transform_of(twin)
         if old and new and old.parent in twins:
-            table_of(Transform).write("parent", row_of(new), twins[old.parent])
+            write_parents([row_of(new)], [twins[old.parent]])
     for original, copy in copies.items():
         for name, target in links_of(original).items():
             setattr(copy, name, twins.get(target, target))

@@ -15,6 +15,7 @@ from engine.loaders.scene.document import SceneDocument
 from engine.loaders.scene.registry import Registry
 from engine.physics import body_holding
 from engine.physics.state import TouchEvent
+from engine.scripting import spawning
 from engine.scripting.behaviours import Behaviours
 from engine.scripting.events import Events
 from engine.scripting.imports import Imports
@@ -155,6 +156,7 @@ class Level:
     def close(self) -> None:
         """Cancel the tasks and drop the game's functions, to free what they hold at once."""
         self.tasks.close()
+        spawning.forget_classes()
         self.events.clear()
         self.key_handlers.clear()
         self.key_listeners.clear()

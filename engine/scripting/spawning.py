@@ -1,10 +1,10 @@
 """Creates and deletes entities, for `App.spawn` and `App.destroy`."""
 
-import collections
+import functools
 import os
 from collections.abc import Iterable, Mapping
-from types import UnionType
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import esper
 
@@ -13,6 +13,7 @@ from engine.components import (
     LightComponent,
     MeshRef,
     Name,
+    Record,
     Script,
     ShadowCaster,
     Sound,
@@ -45,39 +46,84 @@ def spawn(
     `pose` maps Transform fields and "look_at" to values, which are applied in order; None values
     are skipped. Everything is checked before the world is changed.
     """
-    components = [_component(part) for part in parts]
-
-    def first(kind: type) -> Any:
-        return next((it for it in components if isinstance(it, kind)), None)
-
-    is_mesh = first(MeshRef) and not isinstance(model_of(first(MeshRef)), Prefab)
-    if shadow and not first(ShadowCaster) and (is_mesh or first(LightComponent)):
+    components = [part if isinstance(part, Record) else _component(part) for part in parts]
+    found = _sort_out(*map(type, components))
+    transform: Any = None if found.transform is None else components[found.transform]
+    reference: Any = None if found.reference is None else components[found.reference]
+    shown = None if reference is None else reference.mesh
+    is_model = isinstance(shown, Path)
+    is_mesh = reference is not None and not (is_model and isinstance(model_of(reference), Prefab))
+    if shadow and not found.has_caster and (is_mesh or found.has_light):
         components.append(ShadowCaster())
-    if (shown := first(MeshRef)) and isinstance(shown.mesh, Terrain) and not first(Collider):
+    if isinstance(shown, Terrain) and not found.has_collider:
         components.append(Collider())
-    components += [] if name is None else [Name(name)]
-    components += [Tags(tags)] if tags else []
+    if name is not None:
+        components.append(Name(name))
+    if tags:
+        components.append(Tags(tags))
     given = [field for field, value in pose.items() if value is not None]
-    is_hud = _has_only(components, Widget)
-    if is_hud and given and given != ["parent"]:
+    if found.is_hud and given and given != ["parent"]:
         raise ValueError(f"the HUD has no {given[0]}: place it by its anchor and its offset")
     # An entity with only a Sound gets no Transform, so that the sound is not positional.
-    if not (transform := first(Transform)) and (given or not _has_only(components, Sound)):
+    if transform is None and (given or not found.is_sound):
         components.append(transform := Transform())
     if "look_at" in given and "rotation" in given:
         raise ValueError("spawn takes a rotation or a point to look_at, not both")
-    counts = collections.Counter(map(type, components))
-    if twice := [kind.__name__ for kind, count in counts.items() if count > 1]:
-        raise ValueError(f"an entity has one {twice[0]}, but spawn got more")
+    if found.has_repeats or name is not None or tags:
+        _check_one_of_each(components)
     for field in given:
         if field == "look_at":
             transform.look_at(pose[field])
         else:
             setattr(transform, field, pose[field])
     entity = esper.create_entity(*components)
-    if first(MeshRef):
+    if is_model:
         instances.sync_parts(entity)  # so that a model's parts are there at once
     return entity
+
+
+def forget_classes() -> None:
+    """Drop what is cached about components' classes, since a game's keep its modules alive."""
+    _sort_out.cache_clear()
+
+
+class _Parts(NamedTuple):
+    """What the classes of spawn's components say about the entity."""
+
+    transform: int | None  # the index of the first Transform
+    reference: int | None  # and of the first MeshRef
+    has_caster: bool
+    has_light: bool
+    has_collider: bool
+    has_repeats: bool
+    is_hud: bool
+    is_sound: bool
+
+
+@functools.lru_cache(maxsize=128)
+def _sort_out(*classes: type) -> _Parts:
+    def first(kind: type) -> int | None:
+        return next((index for index, it in enumerate(classes) if issubclass(it, kind)), None)
+
+    # Some components only mark an entity.
+    others = [it for it in classes if not issubclass(it, Name | Tags | Script | Transient)]
+    return _Parts(
+        first(Transform),
+        first(MeshRef),
+        has_caster=first(ShadowCaster) is not None,
+        has_light=first(LightComponent) is not None,
+        has_collider=first(Collider) is not None,
+        has_repeats=len(set(classes)) < len(classes),
+        is_hud=bool(others) and all(issubclass(it, Widget) for it in others),
+        is_sound=bool(others) and all(issubclass(it, Sound) for it in others),
+    )
+
+
+def _check_one_of_each(components: list[object]) -> None:
+    classes = list(map(type, components))
+    if len(set(classes)) < len(classes):
+        twice = next(kind for kind in classes if classes.count(kind) > 1)
+        raise ValueError(f"an entity has one {twice.__name__}, but spawn got more")
 
 
 def unknown_option_message(name: str, options: Iterable[str]) -> str:
@@ -96,15 +142,9 @@ def destroy(scene: Scene, entity: int) -> None:
             esper.delete_entity(member)
 
 
-def _has_only(components: list[object], kind: type | UnionType) -> bool:
-    """Return whether, apart from those that only mark it, an entity's components are all `kind`."""
-    others = [it for it in components if not isinstance(it, Name | Tags | Script | Transient)]
-    return bool(others) and all(isinstance(it, kind) for it in others)
-
-
 def _component(part: object) -> object:
     """Return the component for one of spawn's arguments, or raise TypeError with the likely fix."""
-    if isinstance(part, str | os.PathLike | Mesh):
+    if isinstance(part, (str, Mesh, os.PathLike)):
         return MeshRef(part)
     if isinstance(part, type):
         raise TypeError(f"spawn needs a component, not its class: write {part.__name__}()")

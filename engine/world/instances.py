@@ -11,7 +11,8 @@ from engine.components.animation import Rig, Rigged
 from engine.components.fields import ObjectField
 from engine.components.mesh_ref import model_of
 from engine.components.model import TOP, Model, Part, Prefab
-from engine.components.record import clones, row_of, table_of
+from engine.components.record import clones, row_of
+from engine.components.transform import write_parents
 from engine.maths.arrays import Ints
 from engine.resources.deforming import Skin
 from engine.world.engine_owned import EngineOwned
@@ -123,7 +124,7 @@ def _instantiate(root: int, model: Model) -> Instance:
     rows = [row_of(copies[place]) for part in model.parts if (place := part.get(Transform))]
     placed = (part for part in model.parts if part.get(Transform))
     parents = [root if part.parent == TOP else created[part.parent] for part in placed]
-    table_of(Transform).write("parent", np.array(rows, np.intp), parents)
+    write_parents(rows, parents)
 
     rigs: dict[Skin, Rigged] = {}
     for part, entity in zip(model.parts, created, strict=True):

@@ -6,6 +6,7 @@ replacing those sets with ones that record their changes costs only as much as t
 is pinned exactly, and tests/world/test_journal.py fails if it stops working this way.
 """
 
+import itertools
 import operator
 from typing import Any, TypeVar
 
@@ -13,8 +14,10 @@ import esper
 import numpy as np
 
 from engine.components import Record
+from engine.maths.arrays import Ints
 
 _Component = TypeVar("_Component")
+_add, _discard = set.add, set.discard  # quicker than through `super`
 
 
 class _RecordingSet(set[int]):
@@ -28,11 +31,11 @@ class _RecordingSet(set[int]):
 
     def add(self, entity: int) -> None:
         self._record(entity)
-        super().add(entity)
+        _add(self, entity)
 
     def discard(self, entity: Any) -> None:
         self._record(entity)
-        super().discard(entity)
+        _discard(self, entity)
 
 
 class _RecordingIndex(dict[type, set[int]]):
@@ -114,7 +117,17 @@ def components_of(entity: int) -> dict[type, Any]:
 
 def component_of(entity: int, kind: type[_Component]) -> _Component | None:
     """Return an entity's component of this class, or None. Unlike in esper, a subclass counts."""
-    return next((it for it in components_of(entity).values() if isinstance(it, kind)), None)
+    for component in components_of(entity).values():
+        if isinstance(component, kind):
+            return component
+    return None
+
+
+def all_components(entities: list[int]) -> tuple[list[Any], Ints]:
+    """Return the components of some entities in one list, and how many each entity has."""
+    groups = list(map(esper._entities.get, entities, itertools.repeat({})))
+    components = list(itertools.chain.from_iterable(map(dict.values, groups)))
+    return components, np.fromiter(map(len, groups), np.intp, len(groups))
 
 
 def as_entity(value: object) -> int | None:

@@ -13,6 +13,7 @@ A system learns what changed from a follower of its own: see `Scene.follow`.
 """
 
 import contextlib
+import itertools
 import weakref
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -25,6 +26,7 @@ from engine.components import (
     Camera,
     FirstPerson,
     Flashlight,
+    Material,
     MeshRef,
     Record,
     Script,
@@ -32,7 +34,7 @@ from engine.components import (
     Transform,
 )
 from engine.components.animation import Rigged
-from engine.components.record import row_of, table_of
+from engine.components.record import rows_of, table_of
 from engine.components.table import DEFAULT_ROW, Columns
 from engine.components.transform import NO_PARENT
 from engine.maths.arrays import Floats, Ints, Mask, grown
@@ -43,8 +45,9 @@ from engine.world.transform_tree import TransformTree
 
 _Component = TypeVar("_Component", bound=Record)
 _KINDS: tuple[type[Record], ...] = (*COMPONENTS, Instanced, Rigged, Script)
-# Where each kind's row stands in an entry of `Scene._assign_slots`, after the entity.
-_PLACE_IN_ENTRY = {table_of(kind): place for place, kind in enumerate(_KINDS, start=1)}
+_NOT_MIRRORED, _DRAWN_AS = len(_KINDS), len(_KINDS) + 1
+_KIND_NUMBERS = {table_of(kind): number for number, kind in enumerate(_KINDS)}
+_KIND_NUMBERS[table_of(DrawnAs)] = _DRAWN_AS
 
 
 class Scene:
@@ -67,7 +70,7 @@ class Scene:
         self.entities: Ints = np.zeros(0, np.int64)  # by slot; 0 in a free one
         self._slot_of: dict[int, int] = {}
         self._free_slots: list[int] = []
-        self._slots_made = 0
+        self._used_kinds: set[type[Record]] = set()  # those that an entity has had
         self._rows: dict[type[Record], Ints] = {kind: np.zeros(0, np.int32) for kind in _KINDS}
         self._slots_with: dict[type[Record], Ints] = {}  # a cache
         self._tree = TransformTree(self)
@@ -142,7 +145,8 @@ class Scene:
     def slots_with(self, kind: type[Record]) -> Ints:
         """Return the slots that have this component, in ascending order."""
         if kind not in self._slots_with:
-            self._slots_with[kind] = np.flatnonzero(self._rows[kind] > 0)  # quickest on booleans
+            rows = self._rows[kind] if kind in self._used_kinds else self._rows[kind][:0]
+            self._slots_with[kind] = np.flatnonzero(rows > 0)  # quickest on booleans
         return self._slots_with[kind]
 
     def rows(self, kind: type[Record]) -> Ints:
@@ -304,60 +308,53 @@ class Scene:
 
     def _assign_slots(self, entities: list[int]) -> Ints:
         """Give, update or free each entity's slot to suit its components. Return those slots."""
-        entries: dict[int, list[int]] = {}  # by slot: the entity, then its row for each kind
-        for entity in entities:
-            entry = [0] * (1 + len(_KINDS))
-            for component in journal.components_of(entity).values():
-                if isinstance(component, Record) and (
-                    place := _PLACE_IN_ENTRY.get(table_of(component))
-                ):
-                    entry[0], entry[place] = entity, row_of(component)
-                elif type(component) is DrawnAs:
-                    for part in (component.mesh, component.material):
-                        entry[_PLACE_IN_ENTRY[table_of(part)]] = row_of(part)
-            if entry[0]:
-                if entity not in self._slot_of:
-                    self._slot_of[entity] = self._allocate_slot()
-                entries[self._slot_of[entity]] = entry
-            elif (slot := self._slot_of.pop(entity, None)) is not None:
-                entries[slot] = entry
-                self._free_slots.append(slot)
-        slots = np.fromiter(entries, np.intp, len(entries))
-        if entries:
-            self._store(slots, np.array(list(entries.values())).T)
-        return slots
+        owners, kinds, rows = _mirrored_components(entities)
+        needs_slot = np.zeros(len(entities), bool)
+        needs_slot[owners] = True
+        slot_of, free, found = self._slot_of, self._free_slots, []
+        for entity, is_needed in zip(entities, needs_slot.tolist(), strict=True):
+            if not is_needed:
+                if (slot := slot_of.pop(entity, -1)) >= 0:
+                    free.append(slot)
+            elif (slot := slot_of.get(entity, -1)) < 0:
+                slot = slot_of[entity] = free.pop() if free else len(slot_of)
+            found.append(slot)
+        slots = np.array(found, np.intp)
+        changed = slots[slots >= 0]
+        if len(changed) > 1 and not needs_slot.all():  # a slot may have been freed and filled again
+            changed = np.unique(changed)
+        if len(changed):
+            if (made := len(slot_of) + len(free)) > len(self):
+                self._grow(max(made, len(self) * 9 // 8))
+            old = self.entities[changed]
+            self._store_rows(changed[old > 0], slots[owners], kinds, rows)
+            self.entities[changed] = 0
+            self.entities[slots[needs_slot]] = np.array(entities)[needs_slot]
+            self._tree.mark_dirty(changed)
+            added, removed, gone = slots[needs_slot], changed[old > 0], old[old > 0]
+            for follower in self._followers:
+                follower.note_entities(added, removed, gone)
+        return changed
 
-    def _store(self, slots: Ints, columns: Ints) -> None:
-        """Write the slots' entities, which are `columns[0]`, and their rows. Tell the followers."""
-        if self._slots_made > len(self):
-            self._grow(max(self._slots_made, len(self) * 9 // 8))
-        old, new = self.entities[slots], columns[0]
-        self.entities[slots] = new
-        are_used = np.asarray(columns[1:].any(axis=1)).tolist()
-        for kind, rows, is_used in zip(_KINDS, columns[1:], are_used, strict=True):
-            if not self._rows[kind].flags.writeable:  # no entity has had this kind: see `_grow`
-                if not is_used:
-                    continue
-                self._rows[kind] = self._rows[kind].copy()
-            if (self._rows[kind][slots] != rows).any():
-                self._rows[kind][slots] = rows
+    def _store_rows(self, emptied: Ints, slots: Ints, kinds: Ints, rows: Ints) -> None:
+        """Clear the `emptied` slots' rows. Then give each of `slots` a row of a numbered kind."""
+        for kind in self._used_kinds if len(emptied) else ():
+            if np.count_nonzero(self._rows[kind][emptied]):
+                self._rows[kind][emptied] = DEFAULT_ROW
                 self._slots_with.pop(kind, None)
-        self._tree.mark_dirty(slots)
-        added, removed, removed_entities = slots[new > 0], slots[old > 0], old[old > 0]
-        for follower in self._followers:
-            follower.note_entities(added, removed, removed_entities)
-
-    def _allocate_slot(self) -> int:
-        if self._free_slots:
-            return self._free_slots.pop()
-        self._slots_made += 1
-        return self._slots_made - 1
+        for number in np.flatnonzero(np.bincount(kinds)).tolist():
+            kind, chosen = _KINDS[number], kinds == number
+            if kind not in self._used_kinds:
+                self._used_kinds.add(kind)
+                self._rows[kind] = np.zeros(len(self), np.int32)
+            self._rows[kind][slots[chosen]] = rows[chosen]
+            self._slots_with.pop(kind, None)
 
     def _grow(self, length: int) -> None:
         # A kind that no entity has had gets a read-only view, which takes no memory.
         unused = np.broadcast_to(np.int32(DEFAULT_ROW), length)
         self._rows = {
-            kind: grown(rows, length) if rows.flags.writeable and len(rows) else unused
+            kind: grown(rows, length) if kind in self._used_kinds else unused
             for kind, rows in self._rows.items()
         }
         self.entities = grown(self.entities, length)
@@ -399,3 +396,31 @@ class Scene:
         has_parts = self._rows[Instanced][slots] > 0
         roots: list[int] = self.entities[slots[is_model | has_parts]].tolist()
         return roots
+
+
+def _mirrored_components(entities: list[int]) -> tuple[Ints, Ints, Ints]:
+    """Return three numbers for each component of these entities that a scene mirrors.
+
+    They are its entity's index in the list, its class's index in `_KINDS`, and its row.
+    """
+    components, counts = journal.all_components(entities)
+    owners = np.arange(len(entities)).repeat(counts)
+    classes = list(map(type, components))
+    numbers = {kind: _number_of(kind) for kind in set(classes)}
+    kinds = np.frombuffer(bytes(map(numbers.__getitem__, classes)), np.uint8)
+    if DrawnAs in numbers:
+        drawn = np.flatnonzero(kinds == _DRAWN_AS)
+        for holder in [components[index] for index in drawn.tolist()]:
+            components += holder.mesh, holder.material
+        pair = [_KIND_NUMBERS[table_of(kind)] for kind in (MeshRef, Material)]
+        owners = np.append(owners, owners[drawn].repeat(2))
+        kinds = np.append(kinds, np.tile(pair, len(drawn)))
+    is_mirrored = kinds < _NOT_MIRRORED
+    rows = rows_of(itertools.compress(components, is_mirrored.tobytes()))
+    return owners[is_mirrored], kinds[is_mirrored], rows
+
+
+def _number_of(kind: type) -> int:
+    if issubclass(kind, Record):
+        return _KIND_NUMBERS.get(table_of(kind), _NOT_MIRRORED)
+    return _NOT_MIRRORED

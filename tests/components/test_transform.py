@@ -11,6 +11,7 @@ from engine import (
     Transform,
     Transforms,
 )
+from engine.components import transform as module
 from scene_helpers import component_of, turned
 
 pytestmark = pytest.mark.usefixtures("app")
@@ -105,3 +106,24 @@ def test_a_world_position_can_be_assigned_whole_or_in_part(game):
     arm_place.world_position.y += 6
     assert arm_place.position == pytest.approx((2, 3, 0), abs=1e-6)
     assert arm_place.right == pytest.approx((0, 0, -1), abs=1e-6)
+
+
+def chain(app, depth):
+    entities = [app.spawn()]
+    for _ in range(depth):
+        entities.append(app.spawn(parent=entities[-1]))
+    return entities
+
+
+def test_a_cycle_through_a_long_chain_is_refused(app):
+    entities = chain(app, 40)
+    for entity in (entities[0], entities[20], entities[-1]):
+        with pytest.raises(ValueError, match="cycle"):
+            app.get(entity, Transform).parent = entities[-1]
+
+
+def test_adding_to_a_chain_does_not_walk_all_of_it(app, monkeypatch):
+    end, looked_up, transform_of = chain(app, 200)[-1], [], module.transform_of
+    monkeypatch.setattr(module, "transform_of", lambda it: looked_up.append(it) or transform_of(it))
+    app.get(app.spawn(), Transform).parent = app.spawn(parent=end)
+    assert 0 < len(looked_up) < 50

@@ -9,9 +9,9 @@ from typing import Any
 import esper
 
 from engine.components import Transform
-from engine.components.record import row_of, table_of
+from engine.components.record import row_of
 from engine.components.settings_sources import SettingsSources
-from engine.components.transform import NO_PARENT, transform_of
+from engine.components.transform import NO_PARENT, transform_of, write_parents
 from engine.core.errors import GloamWarning
 from engine.core.saved_state import Resumable
 from engine.loaders.load_context import error_context
@@ -65,7 +65,7 @@ def add_entities(
     for index, (entity, entry) in enumerate(zip(entities, scene.entries, strict=True)):
         parent = None if entry.parent is None else ids[entry.parent]
         if entry.is_reparented and (transform := transform_of(entity)):
-            table_of(Transform).write("parent", row_of(transform), parent or NO_PARENT)
+            write_parents([row_of(transform)], [parent or NO_PARENT])
         for (linking, name), reference in entry.links.items():
             target, written = resolve(reference), entry.written[linking]
             assert written is not None

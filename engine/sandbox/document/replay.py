@@ -14,6 +14,7 @@ from engine.components import Record, Transform
 from engine.components.entity_field import entity_fields
 from engine.components.fields import LiveVector
 from engine.components.record import clones, fields_of, row_of, table_of
+from engine.components.transform import write_parents
 from engine.core.errors import GloamError
 from engine.loaders.scene import hints
 from engine.loaders.scene.entity_fields import links_of, remapped_copy, remapped_field
@@ -132,7 +133,7 @@ class Replay:
                 (it for it in family[member].values() if isinstance(it, Transform)), None
             ):
                 row = row_of(journal.component_of(twin, Transform) or old)
-                table_of(Transform).write("parent", row, twins.living(old.parent) or 0)
+                write_parents([row], [twins.living(old.parent) or 0])
         return list(made.values())
 
     def _twin(self, entity: int) -> int | None:
