@@ -76,8 +76,9 @@ def sandbox() -> Image.Image:
         app.tap("f2")
         app.input.point_mouse(621, 438)  # the lantern
         app.step()
-        app.tap("mouse_left")
-        app.advance(3 / 60)
+        for _ in ("its group", "its light"):
+            app.tap("mouse_left")
+            app.advance(2 / 60)
         return app.screenshot()
 
 

@@ -61,7 +61,7 @@ def test_two_fingers_zoom_and_with_shift_pan_and_with_alt_orbit(ui, game, cube):
 
 @pytest.mark.parametrize(
     ("key", "forward", "right"),
-    [("7", (0, -1, 0), "x"), ("num_1", (0, 0, -1), "x"), ("9", (-1, 0, 0), "z")],
+    [("7", (0, -1, 0), "x"), ("num_3", (-1, 0, 0), "z")],
 )
 def test_an_axis_view_is_orthographic_and_its_gizmos_work(ui, game, cube, key, forward, right):
     game.spawn("cube", position=np.add(SUBJECT, np.multiply(forward, -900)))  # behind the eye

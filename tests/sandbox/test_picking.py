@@ -85,6 +85,7 @@ def test_a_click_selects_a_model_and_then_its_part(ui, tmp_path):
     assert ui.selected is None
 
 
+@pytest.mark.parametrize("ui", [2], indirect=True, ids=["dense"])
 def test_the_outline_follows_a_posed_mesh_and_a_click_passes_through_what_is_locked(ui, tmp_path):
     app, ratio = ui.app, ui.app._runtime.display.pixel_ratio
     arm = app.spawn(skinned_arm().save(tmp_path / "arm.glb"), position=(-1.5, 0, 0), scale=1.5)

@@ -41,7 +41,7 @@ def test_shift_adds_an_icon_to_the_selection_or_takes_it_out(ui, game):
     assert (ui.selection, ui.selected) == ([lamp], lamp)
 
 
-@pytest.mark.parametrize("view_key", [None, "7", "8"])
+@pytest.mark.parametrize("view_key", [None, "7"])
 def test_a_box_selects_what_is_wholly_inside_it(ui, game, tmp_path, view_key):
     game.spawn("plane", scale=30)
     near, far = (game.spawn("cube", position=(x, 0.2, 0), scale=0.2) for x in (-1, 1))

@@ -136,11 +136,11 @@ class Icons:
         return next(glyphs, "empty"), _PLAIN
 
     def _draw_shape(self, view: Projection, slot: int, *, is_selected: bool) -> None:
-        """Draw the box that a collider with no mesh fills, or the way that a sun shines."""
+        """Draw the box of a trigger or of a selected collider, or the way that a sun shines."""
         scene = self._state.scene
         color, matrix = theme.ACCENT if is_selected else theme.TRIGGER, scene.matrices[slot]
         collider = scene.component(slot, Collider) if scene.rows(Collider)[slot] else None
-        if collider and collider.size:
+        if collider and collider.size and (collider.trigger or is_selected):
             local = (CUBE_CORNERS - 0.5) * collider.size + collider.offset
             view.draw_lines(geometry.transform_points(matrix, local)[CUBE_EDGES], color)
         light = scene.component(slot, LightComponent) if is_selected else None
