@@ -50,7 +50,7 @@ class MockWorld:
             cleanup.callback((device := Device(self._gl)).close)
             device.is_shared = True
             self._runtime = runtime = Runtime(
-                device, settings or Settings(), controls, Display(size), None, None, _refuse_level
+                device, settings or Settings(), controls, Display(size), None, None, memory={}
             )
             self._input = Input(controls, runtime.mouse_capture)
             runtime.schedule.set_systems(systems_in_order(self, runtime))
@@ -215,7 +215,3 @@ class _StandIn(RenderPass):
 
 def _raise(error: Exception) -> NoReturn:
     raise error
-
-
-def _refuse_level(file: object) -> NoReturn:
-    raise RuntimeError("a MockWorld has one level: switching level needs an App")

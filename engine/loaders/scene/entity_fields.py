@@ -14,7 +14,7 @@ from engine.loaders.scene.unknown import Reference, UnknownComponent, remap_refe
 from engine.world.journal import as_entity
 
 _Value = TypeVar("_Value")
-_entity_fields: Callable[[type[Record]], list[str]] = functools.cache(entity_fields)
+_entity_fields: Callable[[Any], list[str]] = functools.cache(entity_fields)
 
 
 def remapped_copy(value: _Value, entities: Mapping[int, int]) -> _Value:
