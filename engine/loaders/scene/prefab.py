@@ -17,7 +17,8 @@ import esper
 from engine.components import MeshRef, Name, Record, ShadowCaster, Transform
 from engine.components.mesh_ref import set_variant
 from engine.components.model import TOP, Model, Part, Prefab
-from engine.components.record import clones, row_of, table_of
+from engine.components.record import clones, row_of
+from engine.components.transform import write_parents
 from engine.core import limits
 from engine.loaders.load_context import LoadContext
 from engine.loaders.scene.checker import CheckedEntry, CheckedScene
@@ -162,7 +163,7 @@ def _finish(scene: CheckedScene, numbers: dict[int, int], root: int, parts: Ints
         for (kind, name), target in links.items():
             if component := component_of(entity, kind):
                 if kind is Transform:
-                    table_of(Transform).write(name, row_of(component), target)
+                    write_parents([row_of(component)], [target])
                 else:
                     setattr(component, name, target)
         inner = component_of(entity, FromPrefab) or FromPrefab({}, {})
