@@ -5,7 +5,7 @@ from collections.abc import Callable
 from engine.navigation import Job
 from engine.navigation.pathfinder import Pathfinder
 
-_SHARE = 300  # milliseconds of work for each second of the game
+_SHARE = 270  # milliseconds of work for each second of the game
 _LEAST, _MOST = 3, 10  # milliseconds in a frame
 
 

@@ -53,4 +53,5 @@ def _lathe(shape: Shape) -> tuple[Floats, Ints]:
 
 
 def _placed(points: Floats, pose: Pose) -> Floats:
-    return np.asarray(points @ np.array(glm.mat3_cast(pose.rotation)).T + np.array(pose.position))
+    turned = np.einsum("ij,kj->ik", points, np.array(glm.mat3_cast(pose.rotation)))
+    return np.asarray(turned + np.array(pose.position))

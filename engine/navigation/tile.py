@@ -142,7 +142,7 @@ class Tile:
             yield 0.2
             return
         field = Heightfield(triangles, walker)
-        yield 0.5 + len(field.y) / 1500
+        yield 0.5 + len(field.y) / 1000 + len(triangles) / 2000
         inside = (
             (field.column >= 0) & (field.column < CELLS) & (field.row >= 0) & (field.row < CELLS)
         )

@@ -171,9 +171,11 @@ def _principal_axes(points: Floats) -> Floats:
 
 
 def _points(meshes: list[PlacedMesh]) -> Floats:
+    # Not `@`: for a large mesh that wakes BLAS's threads, which takes far longer than the product.
     return np.vstack(
         [
-            (mesh.positions if posed is None else posed) @ matrix[:, :3].T + matrix[:, 3]
+            np.einsum("ij,kj->ik", mesh.positions if posed is None else posed, matrix[:, :3])
+            + matrix[:, 3]
             for mesh, matrix, posed in meshes
         ]
     )
