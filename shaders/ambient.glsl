@@ -37,10 +37,9 @@ vec3 indirect_light(Surface surface, float unoccluded) {
     vec4 around = vec4(SKY ? unoccluded * blurred_sky(surface.normal, float(SKY_BLURS)) : vec3(0.0), 1.0);
     if (BOUNCE) around = bounced_light(surface.position, surface.normal, around);
     vec3 irradiance = from_all_sides + around.rgb;
-    // A coloured reflection may be all the colour that a surface has.
-    if (PHONG || (REDUCED_SHADING && !SPECULAR)) return (1.0 - surface.transmission) * surface.color * irradiance;
+    if (PHONG) return (1.0 - surface.transmission) * surface.color * irradiance;
 
-    vec3 radiance = REDUCED_SHADING ? irradiance : mirrored_light(surface, reflection_layer, surface.normal, surface.roughness, around, unoccluded);
+    vec3 radiance = mirrored_light(surface, reflection_layer, surface.normal, surface.roughness, around, unoccluded);
     float n_v = dot(surface.normal, surface.to_eye);
     vec2 dfg = reflectance(n_v, surface.roughness).xy;
     // With no bounce light, only the reflection knows whether the sky is hidden.

@@ -63,7 +63,7 @@ vec3 cookie(Light light, vec3 to_light, float blur) {
     if (!may_have(light, COOKIE_FEATURE) || light_cookie_layer(light) < 0.0) return vec3(1.0);
     vec3 ray = to_light_space(light, -to_light);
     float scale = light_cookie_scale(light) / max(-ray.z, 1e-4);
-    float level = REDUCED_SHADING ? 0.0 : log2(max(blur * scale * float(textureSize(cookies, 0).x), 1.0));
+    float level = log2(max(blur * scale * float(textureSize(cookies, 0).x), 1.0));
     vec2 at = 0.5 + vec2(ray.x, -ray.y) * scale;
     vec4 texel = textureLod(cookies, vec3(at, light_cookie_layer(light)), level);
     return texel.rgb * texel.a;

@@ -26,7 +26,6 @@ vec3 custom_light(Light light, vec3 to_light, vec3 transmitted) {
 
 vec3 shade(Light light, vec3 to_light, float facing) {
     if (TRANSMISSION && facing <= 0.0) return light_specular(light) * transmitted_highlight(surface, to_light);
-    if (REDUCED_SHADING && !may_have(light, SHADOW_FEATURE)) return light_diffuse(light) * facing * (1.0 - surface.transmission) * surface.color;
     Reflected reflected = PHONG ? phong(surface, to_light, facing) : metallic_roughness(surface, to_light, facing);
     return light_diffuse(light) * reflected.diffuse + light_specular(light) * reflected.specular;
 }
@@ -46,7 +45,7 @@ void visit(Light light) {
     vec3 color = may_have(light, AMBIENT_FEATURE) ? light_ambient(light) * surface.color : vec3(0.0);
     color *= surface.occlusion * (1.0 - surface.transmission);
     float facing = dot(surface.normal, incoming.to_light);
-    bool reaches_coat = CLEARCOAT && !REDUCED_SHADING && dot(surface.clearcoat_normal, incoming.to_light) > 0.0;
+    bool reaches_coat = CLEARCOAT && dot(surface.clearcoat_normal, incoming.to_light) > 0.0;
     if ((facing > 0.0 || reaches_coat || CUSTOM_LIGHT || TRANSMISSION) && incoming.cone > 0.0) {
         // A leaf that is lit from behind must not be in its own shadow.
         bool is_behind = (CUSTOM_LIGHT || TRANSMISSION) && max(facing, dot(surface.mesh_normal, incoming.to_light)) <= 0.0;

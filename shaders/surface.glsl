@@ -142,7 +142,7 @@ void evaluate_extensions(inout Surface surface, float side) {
     surface.clearcoat_roughness = CLEARCOAT ? clearcoat_factors.y : 0.0;
     if (CLEARCOAT_ROUGHNESS_MAP) surface.clearcoat_roughness *= layered_map(CLEARCOAT_ROUGHNESS_MAP_INDEX, CLEARCOAT_ROUGHNESS_MAP_LAYER).g;
     surface.clearcoat_normal = surface.mesh_normal;
-    if (CLEARCOAT_NORMAL_MAP && !REDUCED_SHADING) {
+    if (CLEARCOAT_NORMAL_MAP) {
         vec3 texel = layered_map(CLEARCOAT_NORMAL_MAP_INDEX, CLEARCOAT_NORMAL_MAP_LAYER).rgb;
         surface.clearcoat_normal = side * mapped_normal(unit(world_normal), uv_for(CLEARCOAT_NORMAL_MAP_INDEX), texel, clearcoat_factors.z);
     }
@@ -160,7 +160,7 @@ Surface evaluate_surface() {
     float side = gl_FrontFacing ? 1.0 : -1.0;
     surface.mesh_normal = side * unit(world_normal);
     surface.normal = surface.mesh_normal;
-    if (NORMAL_MAP && !REDUCED_SHADING) {
+    if (NORMAL_MAP) {
         vec2 at = uv_for(NORMAL_MAP_INDEX);
         surface.normal = side * mapped_normal(unit(world_normal), at, texture(normal_map, map_coordinate(NORMAL_MAP_INDEX, at)).rgb, normal_scale);
     }

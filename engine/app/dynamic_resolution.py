@@ -3,12 +3,8 @@
 import itertools
 import statistics
 
-from engine.lighting.quality import REDUCED_SHADING_SCALE
-
-_SCALES = (1, 0.85, 0.7, 0.6, 0.5, 0.42, 1 / 3, 1 / 4, 1 / 5, 1 / 6, 1 / 8)
-# The seconds that a frame may take at each scale: 1/15, less a margin at the larger scales.
-_FRAME_BUDGETS = [1 / 18 if scale > 1 / 4 else 1 / 15 for scale in _SCALES]
-_LONGEST_JUMP = _SCALES.index(1 / 4)  # below this scale it goes one step at a time
+_SCALES = (1, 0.85, 0.7, 0.6, 0.5, 0.42, 1 / 3, 1 / 4)
+_FRAME_BUDGET = 1 / 18  # seconds, in software
 _SAMPLES = 3  # frames; their median ignores a single hitch
 _SETTLING_FRAMES = 20  # quick frames before it tries a larger picture
 _COUNTED_GAME_TIME = 1 / 30  # seconds of a frame: a smaller picture cannot make up for more
@@ -28,9 +24,6 @@ class SoftwareDynamicResolution:
     def __init__(self) -> None:
         self._step = 0
         self._times: list[float] = []  # at this step
-        self._frames = 0
-        # Only if that is needed from the start: its shaders take seconds to compile the first time.
-        self.may_reduce_shading = False
 
     def next_scale(self, last_frame_seconds: float, game_seconds: float = 0) -> float:
         """Return the next frame's scale.
@@ -40,33 +33,20 @@ class SoftwareDynamicResolution:
         seconds = last_frame_seconds - max(game_seconds - _COUNTED_GAME_TIME, 0)
         self._times = [*self._times[-_SETTLING_FRAMES:], seconds]
         step, recent = self._step, statistics.median(self._times[-_SAMPLES:])
-        if len(self._times) >= _SAMPLES and recent > _FRAME_BUDGETS[step]:
-            fitting = (
-                it
-                for it in range(step, _LONGEST_JUMP)
-                if self._predict_seconds(it, recent) <= _FRAME_BUDGETS[it]
-            )
-            step = next(fitting, min(max(step + 1, _LONGEST_JUMP), len(_SCALES) - 1))
+        if len(self._times) >= _SAMPLES and recent > _FRAME_BUDGET:
+            steps = range(step, len(_SCALES))
+            fitting = (it for it in steps if self._predict_seconds(it, recent) <= _FRAME_BUDGET)
+            step = next(fitting, steps[-1])
         elif len(self._times) > _SETTLING_FRAMES and step:
-            step -= (
-                self._predict_seconds(step - 1, statistics.median(self._times))
-                < 0.95 * _FRAME_BUDGETS[step - 1]
-            )
+            typical = statistics.median(self._times)
+            step -= self._predict_seconds(step - 1, typical) < 0.95 * _FRAME_BUDGET
         if step != self._step:
             self._step, self._times = step, []
-        self._frames += 1
-        self.may_reduce_shading |= (
-            self._frames <= _SETTLING_FRAMES and _SCALES[step] <= REDUCED_SHADING_SCALE
-        )
         return _SCALES[step]
 
     def _predict_seconds(self, step: int, seconds: float) -> float:
-        """Return a frame's expected time at `step`, given its time at the present one.
-
-        In the smallest pictures, only about a third of that time depends on the number of pixels.
-        """
-        in_pixels = 1 if step < _LONGEST_JUMP else 1 / 3
-        return seconds * (1 + in_pixels * ((_SCALES[step] / _SCALES[self._step]) ** 2 - 1))
+        """Return a frame's expected time at `step`, given its time at the present one."""
+        return seconds * (_SCALES[step] / _SCALES[self._step]) ** 2
 
 
 class DynamicResolution:

@@ -32,6 +32,7 @@ class LevelSwitcher:
         self._lasting_fault = ""  # the error of a changed file that could not be reloaded
         self._has_run = False  # an error before that leaves no good version to go on with
         self.next_level: LoadSteps | None = None
+        self.on_loading: Callable[[], object] = bool  # called before a level is built
         self._reloader: HotReloader | None = None
         self._deferred_reload: FileChanges | None = None
         self._shader_fault = ""  # an error in a saved shader, which leaves the level running
@@ -76,6 +77,7 @@ class LevelSwitcher:
 
     def begin_trial(self, unsaved: dict[Path, bytes], prepare: Callable[[], object]) -> None:
         self._files.unsaved = unsaved
+        self.on_loading()
         try:
             self._runtime.level_worlds.set_aside(prepare)
         except BaseException:
@@ -171,6 +173,7 @@ class LevelSwitcher:
         overlay, was_running = self._runtime.overlay, self._has_run
         shown_error, overlay.fault, self._has_run = overlay.fault, "", False
         try:
+            self.on_loading()
             self._runtime.level_worlds.replace(load_steps, frame)
         except BaseException:
             overlay.fault = shown_error

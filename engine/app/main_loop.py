@@ -5,6 +5,7 @@
 `PhysicsSystem.process` divides it into fixed steps.
 """
 
+import contextlib
 import inspect
 import time
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ import esper
 
 from engine.app.gc_freezer import GcFreezer
 from engine.app.level_switcher import LevelSwitcher
+from engine.app.loading_screen import LoadAbandoned
 from engine.app.runtime import Runtime
 from engine.app.schedule import ScheduledSystem
 from engine.app.timestep_limiter import TimestepLimiter
@@ -137,13 +139,16 @@ class MainLoop:
         self._last_level = ""  # the world of the level that the last frame ran in
         self._is_in_frame = self._is_quitting = False
         self.recording: Recording | None = None
+        if window_loop:
+            level_switcher.on_loading = window_loop.loading_screen.begin
 
     def run(self, step: Callable[[float], None]) -> None:
         """Call `step` with each frame's time, until the window closes or `quit` is called."""
         if self._window_loop is None:
             raise RuntimeError("run() needs a window: drive a headless or mocked App with step()")
-        runtime, window = self._runtime, self._window_loop.window
-        self._is_quitting = window.close_requested = False
+        runtime, loop, window = self._runtime, self._window_loop, self._window_loop.window
+        self._is_quitting = False
+        window.close_requested &= loop.loading_screen.is_loading
         limiter, last = TimestepLimiter(), time.perf_counter()
 
         def frame() -> bool:
@@ -154,12 +159,18 @@ class MainLoop:
                     return False
             now = time.perf_counter()
             runtime.clock.real_dt, last = now - last, now
-            step(limiter.next_dt(runtime.clock.real_dt, runtime.physics.stepping_seconds))
+            with contextlib.suppress(LoadAbandoned):  # the next frame finds the request to close
+                step(limiter.next_dt(runtime.clock.real_dt, runtime.physics.stepping_seconds))
             if runtime.frame_state.frame is None:
                 time.sleep(_MINIMISED_PAUSE)
+            loop.rest()
             return True
 
-        window.event_loop.run(frame)
+        loop.director.is_playing = True
+        try:
+            window.event_loop.run(frame)
+        finally:
+            loop.director.is_playing = False
 
     def step(self, dt: float, only: Sequence[str] | None = None) -> None:
         """Run one frame: take input, switch level if that is due, run the systems, and show it.
@@ -224,8 +235,11 @@ class MainLoop:
         is_held = settles or not (overrides.speed or is_single_step)
         level.has_run |= not is_held
 
+        director = self._window_loop and self._window_loop.director
         self._is_in_frame = True
         try:
+            if director:
+                director.begin_frame()
             with (
                 level.running_game_code(),
                 paths.relative_to_script(inspect.currentframe(), level.file),
@@ -236,6 +250,8 @@ class MainLoop:
                     runtime.scene.sync()
                 elif not self._runs("input", systems):
                     begin_frame(runtime.scene, runtime.controls, level, game_dt)
+                is_directed = only is None and director and self._runs("visibility", systems)
+                runtime.schedule.passes.director = director if is_directed else None
                 runtime.stats.system_ms = runtime.schedule.run(
                     systems, game_dt, self._level_switcher.report_error, held=is_held
                 )
@@ -245,6 +261,8 @@ class MainLoop:
             raise
         finally:
             self._is_in_frame = False
+            if director:
+                director.shaders.end_frame()
         was_extracted = runtime.frame_state.frame is not last_frame
         if only and was_extracted and not self._runs("shadows", systems):
             runtime.visibility.forget()  # what it planned may not have been drawn or uploaded

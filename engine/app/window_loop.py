@@ -10,12 +10,28 @@ from engine.app.dynamic_resolution import (
     SoftwareDynamicResolution,
     ms_before_drawing,
 )
+from engine.app.frame_director import FrameDirector
+from engine.app.loading_screen import LoadingScreen
+from engine.app.refining.background_renderer import BackgroundRenderer
+from engine.app.refining.refiner import Refiner
+from engine.app.refining.rounds import Rounds
 from engine.app.runtime import Runtime
+from engine.app.shader_scheduler import ShaderScheduler
 from engine.core import progress
-from engine.core.errors import say
+from engine.core.errors import GraphicsError, say
+from engine.gpu.device import labels_of
+from engine.gpu.linkers import DriverLinker, Linker, ThreadLinker
 from engine.gpu.timer import GpuTimer
 from engine.platform import Window
 from engine.platform.gamepads import Gamepads
+from engine.platform.offscreen import open_for_thread
+
+_COMPILER_THREADS = 2
+_STILL_PERIODS = (
+    1 / 60,
+    1 / 15,
+)  # seconds of a frame that draws only the HUD, and that draws nothing
+_WAKING_PERIOD = 0.015  # seconds between looks for input
 
 
 class WindowLoop:
@@ -26,6 +42,8 @@ class WindowLoop:
 
     def __init__(self, window: Window, runtime: Runtime) -> None:
         self.window, self._runtime = window, runtime
+        self.loading_screen = LoadingScreen(window, runtime.device, window.title)
+        self.loading_screen.begin(at_once=True)
         self._gamepads = Gamepads(runtime.controls)
         self._software_resolution = SoftwareDynamicResolution()
         self._gpu_resolution = DynamicResolution()
@@ -35,7 +53,7 @@ class WindowLoop:
         runtime.renderer.canvas.has_window = True
         runtime.overlay.keys = not getattr(sys, "frozen", False)  # as PyInstaller marks its games
         runtime.controls.desktop, window.is_click_taken = window, runtime.interaction.takes_click
-        progress.watchers.append(self._show_progress)
+        progress.watchers.append(self.loading_screen.report_loading)
         runtime.controls.on_engine_key("fullscreen", window.toggle_fullscreen)
         runtime.controls.on_engine_key("screenshot", self._save_screenshot)
         runtime.controls.on_engine_key("leave", self._note_leave)
@@ -45,31 +63,84 @@ class WindowLoop:
             say(f"{driver.renderer} draws in software, so quality starts on low")
         if not driver.tuning.frame_time_resolution:
             runtime.renderer.timer = GpuTimer(runtime.device)
+        refiner = None
+        if not labels_of(runtime.device.gl):  # a mock has no driver to wait for
+            runtime.renderer.shaders.compiler.linker = self._open_linker()
+            refiner = self._make_refiner() if driver.tuning.refines_still_views else None
+        shaders = ShaderScheduler(runtime, self.loading_screen)
+        self.director = FrameDirector(runtime, shaders, refiner)
+        self._frame_began = time.monotonic()
+        self._was_typical = False  # whether the last frame's time says what drawing costs
 
     def poll(self) -> None:
         """Take the window's and the gamepads' events, and choose this frame's render scale."""
         window, display = self.window, self._runtime.display
+        self._frame_began = time.monotonic()
         self._gamepads.poll()
-        window.poll(capture_mouse=self._runtime.mouse_capture.is_wanted())
+        with self.loading_screen.paused():
+            is_wanted = self._runtime.mouse_capture.is_wanted()
+            window.poll(capture_mouse=is_wanted and not self.loading_screen.is_loading)
         display.size, display.pixel_ratio = window.size, window.pixel_ratio
         if timer := self._runtime.renderer.timer:
             self._choose_scale_on_gpu(timer)
-        else:
+        elif self._was_typical:
             self._choose_scale_in_software()
 
     def present(self) -> None:
         """Handle the leave key, and copy the frame's picture to the window."""
+        director, was_loading = self.director, self.loading_screen.is_loading
+        self.loading_screen.end()
+        is_still = bool(director.refiner and director.refiner.is_still)
+        self._was_typical = not (was_loading or is_still or director.shaders.has_waited)
+        director.shaders.has_waited = False
         self._answer_leave()
         if timer := self._runtime.renderer.timer:
             timer.end()  # before the copy to the window, which may wait for the screen
-        if self._runtime.frame_state.frame and (picture := self._runtime.renderer.canvas.picture):
+        picture = None if director.kept_panels else self._runtime.renderer.canvas.picture
+        if self._runtime.frame_state.frame and picture:
             self._runtime.device.forget_state()  # a user's processor may have called GL
             picture.copy_to(None)
             self.window.flip()
 
+    def rest(self) -> None:
+        """Sleep after a frame that drew no scene, until the next is due or there is input."""
+        if not self.director.kept_scene:
+            return
+        controls = self._runtime.controls
+        reports, period = controls.report_count, _STILL_PERIODS[self.director.kept_panels]
+        while (left := self._frame_began + period - time.monotonic()) > 0:
+            time.sleep(min(left, _WAKING_PERIOD))
+            self._gamepads.poll()
+            self.window.take_events()
+            if controls.report_count != reports:
+                period = _STILL_PERIODS[False]
+
     def close(self) -> None:
-        progress.watchers.remove(self._show_progress)
+        self.loading_screen.end()
+        progress.watchers.remove(self.loading_screen.report_loading)
         self._gamepads.close()
+        self.window.hide()  # since another thread may first have a shader to finish
+        if self.director.refiner:
+            self.director.refiner.close()
+        self._runtime.renderer.shaders.compiler.close()
+
+    def _open_linker(self) -> Linker | None:
+        device = self._runtime.device
+        if device.driver.compiles_in_parallel and not device.driver.tuning.compiler_threads:
+            return DriverLinker(device)
+        try:
+            return ThreadLinker(
+                device, lambda: self.window.thread_context(shares=True), _COMPILER_THREADS
+            )
+        except GraphicsError as error:
+            say(f"{error}, so play may stall while a shader is compiled")
+            return None
+
+    def _make_refiner(self) -> Refiner:
+        def open_renderer() -> BackgroundRenderer:
+            return BackgroundRenderer(open_for_thread(self.window), self._runtime.warn_once)
+
+        return Refiner(self._runtime, Rounds(self._runtime, open_renderer))
 
     def _choose_scale_on_gpu(self, timer: GpuTimer) -> None:
         display, system_ms = self._runtime.display, self._runtime.stats.system_ms
@@ -89,14 +160,6 @@ class WindowLoop:
         runtime, resolution = self._runtime, self._software_resolution
         game_seconds = ms_before_drawing(runtime.stats.system_ms) / 1000
         runtime.display.render_scale = resolution.next_scale(runtime.clock.real_dt, game_seconds)
-        is_fixed = bool(runtime.settings.render_scale)
-        runtime.display.may_reduce_shading = resolution.may_reduce_shading or is_fixed
-
-    def _show_progress(self, fraction: float) -> None:
-        if (window := self.window).is_current:
-            window.poll(capture_mouse=False)  # or the desktop would think that the game had hung
-            self._runtime.renderer.canvas.show_progress(window.size, fraction)
-            window.flip()
 
     def _note_leave(self) -> None:
         self._paused_at_leave.append(self._runtime.current.level.paused)

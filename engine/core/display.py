@@ -1,4 +1,4 @@
-"""Defines `Display`: the output's size, and the reductions that dynamic resolution chose."""
+"""Defines `Display`: the output's size, and the scale that dynamic resolution chose."""
 
 from dataclasses import dataclass
 
@@ -10,4 +10,3 @@ class Display:
     size: tuple[int, int]  # in pixels; a side is 0 while the window is minimised
     pixel_ratio: float = 1  # pixels a point
     render_scale: float = 1  # from dynamic resolution; `Settings.render_scale` overrules it
-    may_reduce_shading: bool = True

@@ -156,6 +156,7 @@ class InputState:
         self.sensitivity, self.invert = 1.0, False
         self._log: list[Report] | None = None
         self.diverted: list[Report] | None = None  # reports for the sandbox, while it is open
+        self.report_count = 0  # grows with any input
         self.dropped_files: list[Path] = []  # files dropped on the window
 
     @property
@@ -356,6 +357,7 @@ class InputState:
 
     def _route(self, *report: Any) -> bool:
         """Log a report, and divert it if the sandbox is open. Return whether the game gets it."""
+        self.report_count += 1
         if self._log is not None:
             self._log.append(report)
         is_key_event = report[0] in ("press", "release")

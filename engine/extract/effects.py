@@ -65,7 +65,6 @@ def choose_effects(
         reflections=reflections,
         bloom=bloom,
         anisotropy=is_rich,
-        reduced_shading=is_lit and quality.reduced_shading,
         hdr_target=bloom > 0 or (is_lit and plain.see_through),
     )
 

@@ -152,7 +152,6 @@ class Effects(NamedTuple):
     reflections: int = 0  # a bit for each `reflection_layers.Layer` in use; 0 if none is traced
     bloom: float = 0  # its strength
     anisotropy: bool = False  # anisotropic texture filtering
-    reduced_shading: bool = False  # cheaper lighting code, for a renderer that cannot keep up
     hdr_target: bool = False  # the lit pass writes linear light, and the post pass tone maps it
     see_through: bool = False  # some mesh of the scene is blended or transmissive
     refraction: bool = False  # some mesh of the scene is transmissive

@@ -17,6 +17,13 @@ from engine.world.scene import Scene
 
 # Only its third column counts, which points at the preview sun.
 _PREVIEW_MATRICES = np.array([[(1, 0, -0.36, 0), (0, 1, 0.8, 0), (0, 0, 0.48, 0)]])
+_STRENGTHS = (
+    "diffuse",
+    "specular",
+    "ambient",
+    "scattered",
+    "reach",
+)  # of a light's record for the shaders
 
 
 class LightTracker:
@@ -58,6 +65,20 @@ class LightTracker:
             if last and _are_alike(last, self._set):  # so that what converges over frames may rest
                 self._set = last
         return self._set
+
+    def as_before(self, before: LightSet) -> LightSet:
+        """Return the lights of an earlier set, where they are now. Those that are gone are dark."""
+        assert self._set is not None
+        now, lights, records = self._set, before.lights.copy(), before.records.copy()
+        _, kept, found = np.intersect1d(lights["entity"], now.lights["entity"], return_indices=True)
+        is_gone = np.ones(len(lights), bool)
+        is_gone[kept] = False
+        lights["reach"][is_gone] = lights["enabled"][is_gone] = 0
+        for name in ("position", "basis", "reach", "enabled"):
+            lights[name][kept] = now.lights[name][found]
+        for name in _STRENGTHS:
+            records[name][is_gone], records[name][kept] = 0, now.records[name][found]
+        return dataclasses.replace(before, lights=lights, records=packing.placed(records, lights))
 
     def _gather(self, exposure: float, linear: bool, soft: bool, preview: int | None) -> LightSet:
         scene = self._scene

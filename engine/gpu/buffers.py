@@ -1,7 +1,7 @@
 """Wraps vertex buffers, and makes the draw calls that use them."""
 
 import ctypes
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,14 @@ from engine.maths.arrays import Floats, Ints
 _SLOT_LOCATION = LOCATIONS["slot"]
 _INTS, _POINTERS = ctypes.POINTER(ctypes.c_int), ctypes.POINTER(ctypes.c_void_p)
 _MODES = {1: enums.POINTS, 3: enums.TRIANGLES}  # by the number of indices in an element
+
+
+class Layout(NamedTuple):
+    """Describes a vertex array, which some drivers compile into the program that reads it."""
+
+    widths: tuple[tuple[int, int], ...]  # each attribute's location and number of floats
+    slot_divisor: int | None = None  # 1 for a slot in each instance, 0 in each vertex, or None
+    is_points: bool = False
 
 
 class Buffer:
@@ -41,9 +49,9 @@ class Vertices:
 
     def __init__(self, device: Device, widths: dict[int, int]) -> None:
         self._device, gl = device, device.gl
-        self._array = device.create("VertexArray")
-        self._buffer = Buffer(device)
-        device.bind_vertex_array(self._array)
+        self.array = device.create("VertexArray")
+        self._buffer, self._layout = Buffer(device), Layout(tuple(widths.items()))
+        device.bind_vertex_array(self.array)
         self._buffer.bind()
         stride, offset = 4 * sum(widths.values()), 0
         for location, width in widths.items():
@@ -53,6 +61,16 @@ class Vertices:
 
     def fill(self, rows: Floats) -> None:
         self._buffer.fill(rows.astype(np.float32))
+
+    def enable_slots(self, divisor: int) -> None:
+        """Give the bound array an attribute for the slot: one for each instance, or each vertex."""
+        self._device.gl.glEnableVertexAttribArray(_SLOT_LOCATION)
+        self._device.gl.glVertexAttribDivisor(_SLOT_LOCATION, divisor)
+        self._layout = self._layout._replace(slot_divisor=divisor)
+
+    def point_slots(self) -> None:
+        """Make the bound array read its slots from the bound buffer."""
+        self._device.gl.glVertexAttribIPointer(_SLOT_LOCATION, 1, enums.UNSIGNED_INT, 0, 0)
 
     def draw_lines(self, rows: Floats) -> None:
         """Upload `rows`, and draw a line between each pair of them."""
@@ -68,11 +86,14 @@ class Vertices:
         self._draw(enums.TRIANGLE_STRIP, 4)
 
     def delete(self) -> None:
-        self._device.delete("VertexArray", self._array)
+        self._device.delete("VertexArray", self.array)
         self._device.delete("Buffer", self._buffer.name)
 
     def _draw(self, mode: int, count: int, first: int = 0) -> None:
-        self._device.bind_vertex_array(self._array)
+        if self._device.skip_draw:
+            self._device.skip_draw(self._layout)
+            return
+        self._device.bind_vertex_array(self.array)
         self._device.gl.glDrawArrays(mode, first, count)
         self._device.draw_calls += 1
 
@@ -91,7 +112,6 @@ class _IndexedVertices(Vertices):
         self._buffer.fill(rows, enums.STATIC_DRAW)
         self._indices = Buffer(device, enums.ELEMENT_ARRAY_BUFFER)
         self._indices.fill(elements.astype(np.uint32, copy=False), enums.STATIC_DRAW)
-        device.gl.glEnableVertexAttribArray(_SLOT_LOCATION)
         doing = f"uploading a mesh of {len(rows)} vertices"
         device.count_allocation("Buffer", self._buffer.name, rows.nbytes + elements.nbytes, doing)
 
@@ -107,12 +127,16 @@ class InstancedMesh(_IndexedVertices):
         super().__init__(device, attributes, elements)
         self._mode, self._index_count = _MODES[elements.shape[1]], elements.size
         self._triangles = len(elements) if self._mode == enums.TRIANGLES else 0
-        device.gl.glVertexAttribDivisor(_SLOT_LOCATION, 1)
+        self._layout = self._layout._replace(is_points=self._mode == enums.POINTS)
+        self.enable_slots(1)
 
     def draw(self, slots: Buffer, first: int, count: int) -> None:
         """Draw one instance for each of `count` entries of `slots`, starting at entry `first`."""
+        if self._device.skip_draw:
+            self._device.skip_draw(self._layout)
+            return
         gl = self._device.gl
-        self._device.bind_vertex_array(self._array)
+        self._device.bind_vertex_array(self.array)
         slots.bind()
         # GL 3.3 cannot start a draw at an instance, so start the attribute there instead.
         gl.glVertexAttribIPointer(_SLOT_LOCATION, 1, enums.UNSIGNED_INT, 0, 4 * first)
@@ -138,17 +162,21 @@ class MultiMesh(_IndexedVertices):
         super().__init__(device, attributes, triangles)
         self._slots = Buffer(device)
         self._slots.fill(slots.astype(np.uint32, copy=False), enums.STATIC_DRAW)
-        device.gl.glVertexAttribIPointer(_SLOT_LOCATION, 1, enums.UNSIGNED_INT, 0, 0)
+        self.enable_slots(0)
+        self.point_slots()
         self._bounds = np.append(0, 3 * triangle_counts.cumsum()).astype(np.intp)  # in indices
 
     def draw(self, parts: Ints) -> None:
         """Draw the parts with these indices. Neighbours are drawn as one range."""
+        if self._device.skip_draw:
+            self._device.skip_draw(self._layout)
+            return
         is_edge = np.ones(len(parts) + 1, bool)
         np.not_equal(parts[1:], parts[:-1] + 1, out=is_edge[1:-1])
         firsts = self._bounds.take(parts[is_edge[:-1]])
         counts = (self._bounds.take(parts[is_edge[1:]] + 1) - firsts).astype(np.int32)
         offsets = 4 * firsts
-        self._device.bind_vertex_array(self._array)
+        self._device.bind_vertex_array(self.array)
         self._device.gl.glMultiDrawElements(
             enums.TRIANGLES,
             counts.ctypes.data_as(_INTS),

@@ -1,7 +1,8 @@
 """Wraps one OpenGL 3.3 core context: its limits, its objects and its fixed-function state."""
 
+import contextlib
 import ctypes
-from collections.abc import Container
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Protocol
@@ -50,6 +51,7 @@ class Driver:
     texture_units: int
     most_anisotropy: int  # 1 if it has none
     flips_targets: bool  # it has MESA_framebuffer_flip_y, which stores a target top row first
+    compiles_in_parallel: bool = False  # it has KHR_parallel_shader_compile, or the ARB one
 
     @property
     def is_software(self) -> bool:
@@ -96,6 +98,10 @@ class Device:
         self._bytes = self._checked_bytes = 0
         self.is_shared = False  # whether the game has asked for `gl`, and may call it at any time
         self.is_in_games_pass = False  # which may call GL between its draws
+        self.formats: Any = None  # `Framebuffer.formats` of the target that was last begun
+        # While the program in use is not ready, each draw calls this with its layout instead.
+        self.skip_draw: Callable[[Any], None] | None = None
+        self.is_warming_up = False  # whether the draws are meant to show nothing
         self._is_disturbed = self._may_hold_others_error = False
         self._depth_range: tuple[float, float] = _WHOLE_RANGE
         self._used_units: set[tuple[int, int]] = set()  # with the kind, since the last `unbind`
@@ -120,6 +126,7 @@ class Device:
             self._integer(enums.MAX_TEXTURE_IMAGE_UNITS),
             self._most_anisotropy(extensions),
             version >= (4, 3) and "GL_MESA_framebuffer_flip_y" in extensions,
+            any(name.endswith("_parallel_shader_compile") for name in extensions),
         )
         if version < (3, 3):
             raise GraphicsError(
@@ -207,13 +214,14 @@ class Device:
         self._viewport: tuple[int, int, int, int] | None = None
 
     def use_program(self, name: int) -> None:
+        self.skip_draw = None
         if name != self._program or self.is_in_games_pass:
             self._program = name
             self.gl.glUseProgram(name)
 
     def is_using(self, program: int) -> bool:
         """Return whether this program is known to be the last one that was made current."""
-        return program == self._program and not self.is_in_games_pass
+        return program == self._program and not (self.is_in_games_pass or self.skip_draw)
 
     def bind_vertex_array(self, name: int) -> None:
         if name != self._array or self.is_in_games_pass:
@@ -312,6 +320,19 @@ class Device:
             self._switches[capability] = on
             (self.gl.glEnable if on else self.gl.glDisable)(capability)
 
+    @contextlib.contextmanager
+    def warming_up(self) -> Iterator[None]:
+        """Return a context for draws that show nothing. They are not counted."""
+        counts, self.is_warming_up = (self.draw_calls, self.triangles), True
+        try:
+            yield
+        finally:
+            (self.draw_calls, self.triangles), self.is_warming_up = counts, False
+
+    def pipeline(self) -> tuple[Any, State, bool]:
+        """Return the target's formats, the state, and whether alpha becomes coverage."""
+        return self.formats, self._state or State(), bool(self._faces and self._faces[2])
+
     def flush(self) -> None:
         """Let the driver start on what it has been given, while more is prepared."""
         self.gl.glFlush()
@@ -342,6 +363,12 @@ class Device:
             if not is_shared:
                 raise GraphicsError(f"OpenGL reported error {error:#06x} at or before {doing}")
             say(f"OpenGL reported error {error:#06x}, probably for one of the game's own GL calls")
+
+    def discard_errors(self) -> None:
+        """Clear GL's error flags. This waits for the driver."""
+        for _ in range(_ERROR_FLAGS):
+            if not self.gl.glGetError():
+                return
 
     def _most_anisotropy(self, extensions: list[str]) -> int:
         """Return the limit, or 1 without the extension. Nearly every driver has it."""

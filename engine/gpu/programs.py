@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.core.errors import GraphicsError
 from engine.gpu import enums
-from engine.gpu.device import Device
+from engine.gpu.device import GL, Device
 from engine.gpu.placeholders import Placeholders
 from engine.resources.glsl.code import as_written
 
@@ -74,26 +74,22 @@ class Program:
     """Wraps a linked GL program. It raises `GraphicsError` with the log if GLSL fails to build.
 
     Each sampler gets a texture unit of its own. One that is given None reads a placeholder.
+    `linked` names a program that has been built from these sources already.
     """
 
     def __init__(
-        self, device: Device, placeholders: Placeholders, vertex: Source, fragment: Source
+        self,
+        device: Device,
+        placeholders: Placeholders,
+        vertex: Source,
+        fragment: Source,
+        *,
+        linked: int = 0,
     ) -> None:
         self._device, self._placeholders = device, placeholders
         self._gl = gl = device.gl
         self._file = fragment.files[0]
-        self.name = device.create("Program")
-        try:
-            self._attach(enums.VERTEX_SHADER, vertex)
-            self._attach(enums.FRAGMENT_SHADER, fragment)
-            gl.glLinkProgram(self.name)
-            if not _query(gl.glGetProgramiv, self.name, enums.LINK_STATUS):
-                log = as_written(_log(gl.glGetProgramInfoLog, self.name))
-                names = " and ".join(dict.fromkeys([vertex.files[0], fragment.files[0]]))
-                raise GraphicsError(f"the program of {names} does not link:\n{log}\n{_REMEDY}")
-        except GraphicsError:
-            device.delete("Program", self.name)
-            raise
+        self.name = linked or self._build(vertex, fragment)
         device.use_program(self.name)
         self._setters: dict[str, Callable[[Any], None]] = {}
         self._sent: dict[str, object] = {}
@@ -140,21 +136,26 @@ class Program:
             texture: Any = uniforms[name] or placeholder
             self._device.bind_texture(unit, texture)
 
-    def _attach(self, stage: int, source: Source) -> None:
-        gl = self._gl
-        shader = gl.glCreateShader(stage)
-        text = ctypes.create_string_buffer(source.text.encode())
-        pointer = ctypes.POINTER(ctypes.c_char)
-        gl.glShaderSource(shader, 1, (pointer * 1)(ctypes.cast(text, pointer)), None)
-        gl.glCompileShader(shader)
+    def use_textures(self, textures: Mapping[str, Any]) -> None:
+        """Make the program current with these textures, or placeholders, and set no number."""
+        self._device.use_program(self.name)
+        for name, (unit, placeholder) in self._samplers.items():
+            self._device.bind_texture(unit, textures.get(name, placeholder))
+
+    def _build(self, vertex: Source, fragment: Source) -> int:
+        gl, name = self._gl, self._device.create("Program")
         try:
-            if not _query(gl.glGetShaderiv, shader, enums.COMPILE_STATUS):
-                log = source.name_files(as_written(_log(gl.glGetShaderInfoLog, shader)))
-                name = source.files[0]
-                raise GraphicsError(f"the shader {name} does not compile:\n{log}\n{_REMEDY}")
-            gl.glAttachShader(self.name, shader)
-        finally:
-            gl.glDeleteShader(shader)  # once attached, it goes when the program does
+            _attach(gl, name, enums.VERTEX_SHADER, vertex, checks=True)
+            _attach(gl, name, enums.FRAGMENT_SHADER, fragment, checks=True)
+            gl.glLinkProgram(name)
+            if not is_linked(gl, name):
+                log = as_written(_log(gl.glGetProgramInfoLog, name))
+                names = " and ".join(dict.fromkeys([vertex.files[0], fragment.files[0]]))
+                raise GraphicsError(f"the program of {names} does not link:\n{log}\n{_REMEDY}")
+        except GraphicsError:
+            self._device.delete("Program", name)
+            raise
+        return name
 
     def _add_uniform(self, index: int) -> None:
         gl = self._gl
@@ -205,6 +206,34 @@ class Program:
                     send(location, count // width, numbers)
 
         return set_numbers
+
+
+def start_linking(gl: GL, program: int, vertex: Source, fragment: Source) -> None:
+    """Compile and link, and ask for no result, so that a driver may do it in the background."""
+    _attach(gl, program, enums.VERTEX_SHADER, vertex, checks=False)
+    _attach(gl, program, enums.FRAGMENT_SHADER, fragment, checks=False)
+    gl.glLinkProgram(program)
+
+
+def is_linked(gl: GL, program: int) -> bool:
+    """Return whether a program linked. This waits for the driver to finish it."""
+    return bool(_query(gl.glGetProgramiv, program, enums.LINK_STATUS))
+
+
+def _attach(gl: GL, program: int, stage: int, source: Source, *, checks: bool) -> None:
+    shader = gl.glCreateShader(stage)
+    text = ctypes.create_string_buffer(source.text.encode())
+    pointer = ctypes.POINTER(ctypes.c_char)
+    gl.glShaderSource(shader, 1, (pointer * 1)(ctypes.cast(text, pointer)), None)
+    gl.glCompileShader(shader)
+    try:
+        if checks and not _query(gl.glGetShaderiv, shader, enums.COMPILE_STATUS):
+            log = source.name_files(as_written(_log(gl.glGetShaderInfoLog, shader)))
+            name = source.files[0]
+            raise GraphicsError(f"the shader {name} does not compile:\n{log}\n{_REMEDY}")
+        gl.glAttachShader(program, shader)
+    finally:
+        gl.glDeleteShader(shader)  # once attached, it goes when the program does
 
 
 def _query(function: Callable[..., None], name: int, parameter: int) -> int:

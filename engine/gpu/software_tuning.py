@@ -14,16 +14,18 @@ class SoftwareTuning:
     unrolled_lights: bool = False
     # Filter colour maps with four taps in the shader. Mesa's own is several times slower.
     shader_anisotropy: bool = False
-    # With reduced shading, flush every few batches. No pixel is filled before a flush.
-    early_flushes: bool = False
-    # With reduced shading, enlarge the scene with numpy and not with a blit.
-    numpy_upscale: bool = False
+    # Enlarge the scene with a shader. Mesa's blit is several times slower.
+    shader_upscale: bool = False
     # Keep a window's picture in the window's own layout, so that showing it is a plain copy.
     flipped_target: bool = False
     # Choose the render scale from whole frames' times, and not from GPU timer queries.
     frame_time_resolution: bool = False
     # Start a window on low quality with no MSAA, unless the game or the player chose otherwise.
     starts_on_low_quality: bool = False
+    # Refine a window's view while it stands still: see app/refining/.
+    refines_still_views: bool = False
+    # Compile on threads even if the driver offers to. Mesa compiles most at the first draw.
+    compiler_threads: bool = False
 
     @classmethod
     def all_on(cls) -> "SoftwareTuning":

@@ -16,7 +16,9 @@ Rectangle = tuple[int, int, int, int]  # left, bottom, width, height
 
 # Blue first, and top row first. Mesa copies that to a window byte for byte, where for any other
 # layout it runs a shader on every pixel. It needs a driver that `flips_targets`.
-WINDOW_LAYOUT = Format(enums.RGBA, enums.BGRA, enums.UNSIGNED_BYTE, 4)
+WINDOW_LAYOUT = Format(enums.RGBA, enums.BGRA, enums.UNSIGNED_BYTE, 4, is_flipped=True)
+# For a scene that is enlarged into that. Mesa has a fast path for this, and the same programs.
+WINDOW_COLORS = Format(enums.RGBA, enums.BGRA, enums.UNSIGNED_BYTE, 4)
 _DEPTH_AS_FLOATS = Format(DEPTH.internal, DEPTH.channels, enums.FLOAT, 4)
 _FLIP_Y = 0x8BBB  # of MESA_framebuffer_flip_y
 
@@ -116,6 +118,7 @@ class Framebuffer:
         """Bind the target and set `state`. Draws and clears then stay inside `viewport`."""
         gl = self._device.gl
         gl.glBindFramebuffer(enums.FRAMEBUFFER, self.name)
+        self._device.formats = self.formats
         self._device.apply(state)
         self._device.set_viewport(viewport or (0, 0, *self.size), clips=viewport is not None)
 
@@ -172,21 +175,13 @@ class Framebuffer:
         )
         gl.glBindFramebuffer(enums.FRAMEBUFFER, other.name if other else 0)
 
-    def upscale_to(self, other: "Framebuffer") -> None:
-        """Upscale the colours into `other` by nearest neighbour, on the CPU.
-
-        numpy does this several times quicker than a software rasteriser.
-        """
-        assert other.color is not None
-        across, up = (
-            np.diff(np.arange(source + 1) * destination // source)
-            for source, destination in zip(self.size, other.size, strict=True)
-        )
-        small = self.read()
-        if other.has_window_layout:  # the flip is the framebuffer's, and not its texture's
-            small, up = small[::-1].take((2, 1, 0, 3), axis=2), up[::-1]
-        pixels = small.view(np.uint32).repeat(across, axis=1).repeat(up, axis=0)
-        other.color.write(0, *other.size, pixels.view(np.uint8))
+    def write(self, pixels: NDArray[np.uint8], left: int = 0, bottom: int = 0) -> None:
+        """Overwrite a part of the first output with pixels such as `read` returns."""
+        assert self.color is not None
+        height, width = pixels.shape[:2]
+        if self.has_window_layout:  # the flip is the framebuffer's, and not its texture's
+            pixels, bottom = pixels[::-1].take((2, 1, 0, 3), axis=2), self.size[1] - bottom - height
+        self.color.write(bottom, width, height, np.ascontiguousarray(pixels), left=left)
 
     def read(self, *, floats: bool = False) -> NDArray[Any]:
         """Return the pixels as (height, width, 4) RGBA, bottom row first. It waits for the GPU."""
@@ -204,7 +199,7 @@ class Framebuffer:
         form = self.color.format if self.color else _DEPTH_AS_FLOATS
         gl, (width, height) = self._device.gl, self.size
         texels = np.zeros((height, width, form.channel_count), form.dtype)
-        channels = enums.RGBA if self.has_window_layout else form.channels
+        channels = enums.RGBA if form.channels == enums.BGRA else form.channels
         self._device.take_back()
         gl.glBindFramebuffer(enums.READ_FRAMEBUFFER, self.name)
         gl.glReadPixels(0, 0, width, height, channels, form.scalar, texels.ctypes.data)
@@ -246,15 +241,3 @@ class Target(Framebuffer):
         for image in (self.color, self.depth):
             if image:
                 image.delete()
-
-
-def paint_window(device: Device, area: Rectangle, color: tuple[float, float, float]) -> None:
-    """Fill a rectangle of the window itself with one colour."""
-    gl = device.gl
-    gl.glBindFramebuffer(enums.FRAMEBUFFER, 0)
-    device.forget_state()
-    device.apply(State())
-    device.switch(enums.SCISSOR_TEST, True)
-    gl.glScissor(*area)
-    gl.glClearColor(*color, 1)
-    gl.glClear(enums.COLOR_BUFFER_BIT)

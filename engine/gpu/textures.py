@@ -28,6 +28,7 @@ class Format:
     channels: int
     scalar: int
     texel_bytes: int
+    is_flipped: bool = False  # a framebuffer stores it top row first
 
     @property
     def is_integer(self) -> bool:

@@ -19,8 +19,6 @@ class Quality:
     effects: bool  # soft shadows, light scattered in fog, ambient occlusion and bloom
     cascade_strides: int = 32  # snapping steps across a map; fewer are coarser, and redraw less
     fine_foreground: bool = False  # splits near the camera are twice as dense
-    # No normal maps, no mirrored sky, and no highlights from lights with no shadow.
-    reduced_shading: bool = False
 
 
 # Eight cascades fill half of an atlas.
@@ -28,13 +26,13 @@ QUALITIES = {
     "high": Quality(8192, 2048, 2048, 1024, 8192, 3, 8, 1.2, effects=True),
     "low": Quality(4096, 1024, 1024, 512, 1024, 4, 8, 1.5, effects=False),
 }
-_SMALL, REDUCED_SHADING_SCALE, _TINY, _TINIEST = 1 / 2, 1 / 3, 1 / 4, 1 / 6  # of the window's size
+_SMALL, _TINY = 1 / 2, 1 / 4  # of the window's size
 # Up to here, a texel of high quality's cascades is at most about a pixel, at a usual field of view.
 _ROWS_MATCHING_TEXELS = 540
 
 
 @functools.lru_cache(maxsize=16)
-def quality_for(name: str, scale: float, rows: int, *, may_reduce_shading: bool) -> Quality:
+def quality_for(name: str, scale: float, rows: int) -> Quality:
     """Return the quality for a scene drawn `rows` pixels high, `scale` of the window's height.
 
     A small picture goes without the detail that it cannot show.
@@ -43,10 +41,9 @@ def quality_for(name: str, scale: float, rows: int, *, may_reduce_shading: bool)
         return replace(
             QUALITIES[name],
             cascade=512,
-            spot=128 if scale <= _TINIEST else 256 if scale <= _TINY else 512,
+            spot=256 if scale <= _TINY else 512,
             cube_face=256,
             most_cascades=4,
             cascade_strides=8,
-            reduced_shading=may_reduce_shading and scale <= REDUCED_SHADING_SCALE,
         )
     return replace(QUALITIES[name], fine_foreground=rows > _ROWS_MATCHING_TEXELS)

@@ -13,6 +13,7 @@ from engine.platform.clipboard import clipboard_of
 from engine.platform.context import CORE_3_3, Context, no_core_context, pyglet_module
 from engine.platform.event_loop import event_loop_of
 from engine.platform.keyboards import keyboard_class, symbol_names
+from engine.platform.thread_context import GlxThreadContext, thread_context_of
 from engine.platform.window_adapters import window_adapter_of
 
 _IME_LINGER = 0.5  # seconds that the IME stays on after the game last asked for text
@@ -25,7 +26,7 @@ class Window(Context):
         self, size: tuple[int, int], title: str, controls: InputState, *, visible: bool = True
     ) -> None:
         super().__init__()
-        self.close_requested = False
+        self.close_requested, self.title = False, title
         self.is_click_taken: Callable[[], bool] = bool  # by the HUD, so that it captures nothing
         self._controls, self._adapter = controls, window_adapter_of()
         self.event_loop = event_loop_of()
@@ -100,14 +101,9 @@ class Window(Context):
 
     def poll(self, *, capture_mouse: bool) -> None:
         """Deliver the events that are waiting, and run what is due on pyglet's clock."""
-        self._lost_focus = False
+        self.take_events()
         if not self.event_loop.delivers_events:
-            self._keyboard.poll()
-            self._window.dispatch_events()
-            self._clipboard.poll()
             pyglet_module("clock").tick()
-        if self._lost_focus:  # pyglet may deliver a key's earlier repeat after the loss
-            self._forget_keys()
         if self._layout_may_have_changed:
             self._report_layout()
         self._switch_ime()
@@ -116,6 +112,24 @@ class Window(Context):
             # X11 reports a grab as the pointer leaving, and pyglet would drop the next motion.
             self._window._mouse_in_window = True  # noqa: SLF001
         self._capture(capture_mouse and not self.player_freed_mouse)
+
+    def take_events(self) -> None:
+        """Deliver the events that are waiting. That runs none of the game's code."""
+        self._lost_focus = False
+        if not self.event_loop.delivers_events:
+            self._keyboard.poll()
+            self._window.dispatch_events()
+            self._clipboard.poll()
+        if self._lost_focus:  # pyglet may deliver a key's earlier repeat after the loss
+            self._forget_keys()
+
+    def thread_context(self, *, shares: bool) -> GlxThreadContext:
+        """Return a context for another thread. With `shares`, it has this window's objects."""
+        return thread_context_of(self._window, shares=shares)
+
+    def hide(self) -> None:
+        self._capture(False)
+        self._window.set_visible(False)
 
     @property
     def clipboard(self) -> str:

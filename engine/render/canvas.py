@@ -5,15 +5,12 @@ from PIL import Image
 from engine.core.errors import WarnOnce
 from engine.extract.frame import Frame, View
 from engine.gpu.device import Device, State
-from engine.gpu.targets import WINDOW_LAYOUT, Framebuffer, paint_window
+from engine.gpu.targets import WINDOW_LAYOUT, Framebuffer
 from engine.gpu.textures import RGBA8, Texture
 from engine.render.slots import OUTPUT
 from engine.render.texture_pool import TexturePool
 
 PICTURE = "the picture"  # its name in the pool
-_PROGRESS_BACKGROUND = 0.04, 0.05, 0.07
-_PROGRESS_TRACK = 0.16, 0.17, 0.21
-_PROGRESS_BAR = 1, 0.77, 0.44
 
 
 class Canvas:
@@ -67,17 +64,6 @@ class Canvas:
         """Copy a view's finished `output` into its viewport, unless it is there already."""
         if output is not self.picture_texture:
             self._pool.framebuffer((output,)).copy_to(self.picture, view.viewport)
-
-    def show_progress(self, window: tuple[int, int], fraction: float) -> None:
-        """Draw a progress bar, `fraction` full, straight into the window."""
-        width, height = window
-        left, bottom, thickness = width // 4, height // 2, height // 150 + 1
-        for area, color in (
-            ((0, 0, width, height), _PROGRESS_BACKGROUND),
-            ((left, bottom, 2 * left, thickness), _PROGRESS_TRACK),
-            ((left, bottom, round(2 * left * fraction), thickness), _PROGRESS_BAR),
-        ):
-            paint_window(self._device, area, color)
 
     def image(self) -> Image.Image:
         """Read the last picture back as an RGB image."""

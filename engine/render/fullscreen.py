@@ -6,6 +6,9 @@ import numpy as np
 
 from engine.gpu.buffers import Vertices
 from engine.gpu.device import Device
+from engine.gpu.samplers import Samplers
+from engine.gpu.targets import Framebuffer
+from engine.gpu.textures import Texture
 from engine.lighting.light_variant import LightVariant
 from engine.render.shaders import UNLIT, Shaders, Stage
 from engine.resources.glsl.code import ShaderCode
@@ -15,8 +18,8 @@ from engine.resources.shader_file import ShaderFile
 class FullscreenDrawer:
     """Runs fragment shaders over the bound viewport, at the far plane."""
 
-    def __init__(self, device: Device, shaders: Shaders) -> None:
-        self._device, self._shaders = device, shaders
+    def __init__(self, device: Device, shaders: Shaders, samplers: Samplers) -> None:
+        self._device, self._shaders, self._samplers = device, shaders, samplers
         # No shader reads it. But Windows gives a compatibility context, which needs attribute 0.
         self._quad = Vertices(device, {0: 1})
         self._quad.fill(np.zeros((4, 1)))
@@ -34,6 +37,14 @@ class FullscreenDrawer:
         self._shaders.program("screen.vert", fragment, features, variant, hooks).use(uniforms)
         self._device.set_faces("both")
         self._quad.draw_quad()
+
+    def enlarges(self, source: Framebuffer, target: Framebuffer) -> bool:
+        """Return whether `enlarge` is quicker than a blit between these."""
+        return self._device.driver.tuning.shader_upscale and source.size != target.size
+
+    def enlarge(self, texture: Texture) -> None:
+        """Stretch a texture smoothly over the bound viewport."""
+        self.draw("enlarge.frag", {"scene": self._samplers.read(texture)})
 
 
 def _check_inputs(code: ShaderCode) -> None:

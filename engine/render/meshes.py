@@ -1,18 +1,20 @@
 """Draws lists of batches: picks each one's program, binds its maps, and submits it."""
 
 import weakref
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine.core.shader_layout import MATERIAL
-from engine.extract.batch_keys import SAMPLERS, BatchKey, BatchKeysInUse
+from engine.extract.batch_keys import MAPS, SAMPLERS, BatchKey, BatchKeysInUse
 from engine.extract.frame import Batch, DrawList
+from engine.extract.material_extensions import Extension
 from engine.extract.merging.map_arrays import plain_batches
 from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device, Sides
+from engine.gpu.linkers import PendingProgram
 from engine.gpu.programs import Program
 from engine.gpu.samplers import Samplers
 from engine.lighting.light_variant import LightVariant
@@ -27,9 +29,6 @@ from engine.resources.render_texture import RenderTexture
 from engine.resources.resource import serial_of
 from engine.resources.texture_map import Sampling
 
-# For `SoftwareTuning.early_flushes`. In a small picture, a flush costs little.
-_BATCHES_PER_FLUSH = 8
-
 # The values of the uniforms that a batch key does not set.
 _DEFAULT_UNIFORMS: dict[str, object] = {
     **dict.fromkeys((*SAMPLERS, "map_array", "morph_targets", "line_ends")),
@@ -39,6 +38,12 @@ _DEFAULT_UNIFORMS: dict[str, object] = {
     "target_count": 0,
     "target_parts": 0,
 }
+# A mesh can be drawn without these, while the program that has them is being compiled.
+_DETAILS = frozenset(
+    [*map(str.upper, MAPS), *Extension.__members__, "LAYERED_MAPS", "COLORED", "TANGENTS"]
+) | {"UV_TRANSFORMS", "PBR", "PHONG"}
+
+AnyProgram = Program | PendingProgram
 
 
 @dataclass(frozen=True)
@@ -72,11 +77,12 @@ class MeshDrawer:
         self.materials: Records = np.zeros(0, MATERIAL)  # the frame's, by slot
         self._slots = Buffer(device)
         # The state that was last drawn with, and the features, the maps and the program it left.
-        self._bound: tuple[Callable[[], object], object, dict[str, object], Program | None]
+        self._bound: tuple[Callable[[], object], object, dict[str, object], AnyProgram | None]
         self._bound = object, None, {}, None
         self._filled: Ints | None = None  # what it holds, which several passes may draw
         self._prepared: dict[Hashable, int] = {}  # the birth of the last key, by purpose and state
-        self._pipelines: WeakKeyDictionary[Program, set[tuple[Hashable, str]]] = WeakKeyDictionary()
+        self._pipelines: WeakKeyDictionary[AnyProgram, set[Hashable]] = WeakKeyDictionary()
+        self._features_in_use: dict[frozenset[str], None] = {}  # of the keys that were prepared
 
     def prepare(
         self,
@@ -101,24 +107,24 @@ class MeshDrawer:
             if state.reads_plain_maps and "SHARED_ARRAYS" in full_key.features:
                 continue  # it is drawn with other keys
             key = full_key.depth_only if state.depth_only else full_key
-            self._uniforms(key, state)
+            uniforms = self._uniforms(key, state)
+            self._features_in_use[key.features] = None
             if isinstance(key.mesh, MergedMesh):
                 self._uploads.merged(key.mesh, shape_only=key.needs_only_positions)
             else:
                 self._uploads.mesh(key.mesh, shape_only=key.needs_only_positions)
-            pipelines = self._pipelines.setdefault(self._program(key, state), set())
-            if (pipeline := (purpose, key.mesh.mode)) not in pipelines:
+            program = self._program(key, state)
+            pipeline: tuple[Hashable, ...] = (purpose, key.mesh.mode)
+            if isinstance(program, PendingProgram):  # Mesa compiles its samplers into it too
+                pipeline += tuple(getattr(it, "sampler", 0) for it in uniforms.values())
+            if pipeline not in (pipelines := self._pipelines.setdefault(program, set())):
                 pipelines.add(pipeline)
                 new.append(key)
         return new
 
     def draw(self, meshes: DrawList, state: MeshPassState, sides: Sides | None = None) -> None:
         """Draw batches from the camera. Without `sides`, a material says if its back is drawn."""
-        tuning = self._device.driver.tuning
-        flushes_early = tuning.early_flushes and "REDUCED_SHADING" in state.features
-        for count, batch in enumerate(self._bind_each(meshes, state), 1):
-            if flushes_early and count % _BATCHES_PER_FLUSH == 0:
-                self._device.flush()
+        for batch in self._bind_each(meshes, state):
             self._submit(
                 meshes, batch, state, sides or ("both" if batch.key.double_sided else "front")
             )
@@ -159,18 +165,24 @@ class MeshDrawer:
             batches = [
                 it for batch in batches for it in plain_batches(meshes, batch, self.materials)
             ]
+        compiler = self._shaders.compiler
+        may_substitute = compiler.may_substitute and not self._device.is_warming_up
+        if may_substitute and compiler.pending:
+            batches = [it for batch in batches for it in self._until_ready(meshes, batch, state)]
         last_state, choice, maps, program = self._bound
         if changed and last_state() is state and program and program.is_current:
             program.change(changed)
         else:
             program = None
-        reading = self, state.linear, state.anisotropic, "REDUCED_SHADING" in state.features
+        reading = self, state.linear, state.anisotropic
         for batch in batches:
             key = batch.key.depth_only if state.depth_only else batch.key
             if (wanted := key.uniforms.get(reading)) is None or key.shows_a_camera:
                 wanted = key.uniforms[reading] = self._uniforms(key, state)
             if program is None or _choice_of(key) != choice:
                 choice, program = _choice_of(key), self._program(key, state)
+                if may_substitute and isinstance(program, PendingProgram):
+                    program = self._substitute(program, key, state)
                 program.use({**state.uniforms, **_DEFAULT_UNIFORMS, **wanted, **changed})
             elif wanted:
                 program.change({name: new for name, new in wanted.items() if new != maps[name]})
@@ -189,8 +201,6 @@ class MeshDrawer:
             elif key.has_fringes(image):
                 image = image.as_transparent_map()
             texture = self._uploads.texture(image, srgb=state.linear and key.is_color(name))
-            if sampling.mipmaps and "REDUCED_SHADING" in state.features:
-                sampling = sampling._replace(mipmaps="nearest")
             uniforms[name] = self._samplers.read(texture, sampling, anisotropic=state.anisotropic)
         if key.layered_maps:
             sources, uniforms["map_layers"] = layers_of(key.layered_maps)
@@ -212,15 +222,35 @@ class MeshDrawer:
             )
         return uniforms
 
-    def _program(self, key: BatchKey, state: MeshPassState) -> Program:
+    def _program(self, key: BatchKey, state: MeshPassState) -> AnyProgram:
         variant = state.variant if key.is_lit else UNLIT
-        # Only cut-outs differ with MSAA, so the rest compile nothing when a slow GPU drops it.
-        features = state.features if key.masked else state.features - {"MULTISAMPLED"}
+        features = _pass_features(key.features, state)
         if key.shader and state.linear:  # in every pass, since its colours may decide its holes
             features |= {"HDR"}
-        return self._shaders.program(
-            state.vertex, state.fragment, features | key.features, variant, key.shader
-        )
+        return self._shaders.program(state.vertex, state.fragment, features, variant, key.shader)
+
+    def _until_ready(self, meshes: DrawList, batch: Batch, state: MeshPassState) -> Iterable[Batch]:
+        """Return a batch, or if it has just been merged, batches for the programs from before."""
+        key = batch.key.depth_only if state.depth_only else batch.key
+        is_merged = "SHARED_ARRAYS" in key.features
+        if is_merged and isinstance(program := self._program(key, state), PendingProgram):
+            program.is_needed = True
+            return plain_batches(meshes, batch, self.materials)
+        return [batch]
+
+    def _substitute(
+        self, wanted: PendingProgram, key: BatchKey, state: MeshPassState
+    ) -> AnyProgram:
+        """Return the ready program that lacks the fewest of a key's details, if there is one."""
+        variant, stages = state.variant if key.is_lit else UNLIT, (state.vertex, state.fragment)
+        for features in sorted(self._features_in_use, key=len, reverse=True):
+            lacks_only_details = (key.features ^ features) <= _DETAILS and not key.shader
+            if lacks_only_details and features - key.features <= {"PBR", "PHONG"}:
+                chosen = _pass_features(features, state)
+                if self._shaders.is_ready(*stages, chosen, variant):
+                    wanted.is_needed = True
+                    return self._shaders.program(*stages, chosen, variant)
+        return wanted
 
     def _submit(
         self,
@@ -244,6 +274,11 @@ class MeshDrawer:
         else:
             buffers = self._uploads.mesh(mesh, shape_only=shape_only)
             buffers.draw(self._slots, batch.first, batch.instances)
+
+
+def _pass_features(of_key: frozenset[str], state: MeshPassState) -> frozenset[str]:
+    # Only cut-outs differ with MSAA, so the rest compile nothing when a slow GPU drops it.
+    return (state.features if "MASKED" in of_key else state.features - {"MULTISAMPLED"}) | of_key
 
 
 def _choice_of(key: BatchKey) -> tuple[frozenset[str], int]:

@@ -6,6 +6,7 @@ from engine.extract.particles import ParticleRecords
 from engine.gpu.buffers import Buffer, InstancedMesh
 from engine.gpu.data_textures import DataTexture
 from engine.gpu.device import Device
+from engine.gpu.programs import Program
 from engine.gpu.samplers import Samplers
 from engine.maths.arrays import Ints
 from engine.render.map_array import MapArray
@@ -19,7 +20,7 @@ _TRIANGLES = np.array([(0, 1, 2), (0, 2, 3)])
 _CLAMPED = Sampling(("clamp", "clamp"))
 # The features that the shaders differ by. No other may compile them again.
 _FEATURES = frozenset(["HDR", "HDR_TARGET", "ORTHOGRAPHIC", "MULTISAMPLED", "FOG", "SCATTERING"])
-_LIT_FEATURES = _FEATURES | {"SKY", "BOUNCE", "ONE_TAP", "TINTED_SHADOWS", "REDUCED_SHADING"}
+_LIT_FEATURES = _FEATURES | {"SKY", "BOUNCE", "ONE_TAP", "TINTED_SHADOWS"}
 
 
 class ParticleDrawer:
@@ -60,7 +61,7 @@ class ParticleDrawer:
         else:
             features, variant = state.features & _FEATURES | {OFF + "LIT"}, UNLIT
         program = self._shaders.program(state.vertex, state.fragment, features, variant)
-        if not len(rows):
+        if not len(rows) and isinstance(program, Program):
             return
         images = self._images and self._samplers.read(self._images.texture, _CLAMPED)
         own = {
@@ -71,6 +72,10 @@ class ParticleDrawer:
             "particle_time": records.time,
         }
         program.use({**state.uniforms, **own})
+        if not len(rows):  # the compiler notes the draw, to warm the program up with
+            with self._device.warming_up():
+                self._quad.draw(self._rows, 0, 0)
+            return
         if rows is not self._filled:
             self._filled = rows
             self._rows.fill(rows)

@@ -236,21 +236,18 @@ class PassContext:
         # So in a window, where that would show as a hitch, each is drawn once now, wholly clipped.
         state = replace(state, uniforms={**state.uniforms, "clip_from_world": _CLIPS_EVERYTHING})
         device = renderer.device
-        counts = device.draw_calls, device.triangles
-        for key in keys:
-            target.begin(_BLENDED_MESHES if blends and key.is_see_through else self._state)
-            renderer.meshes.draw(DrawList(np.zeros(1, np.uint32), [Batch(key, False, 0, 1)]), state)
-        device.draw_calls, device.triangles = counts
+        with device.warming_up():
+            for key in keys:
+                target.begin(_BLENDED_MESHES if blends and key.is_see_through else self._state)
+                one = DrawList(np.zeros(1, np.uint32), [Batch(key, False, 0, 1)])
+                renderer.meshes.draw(one, state)
         self._bind()
 
     def copy(self, source: TextureSlot, into: TextureSlot) -> None:
         """Copy one slot over the whole of another, and stretch it if their sizes differ."""
         self._bindings.check_copy(self._targets, source, into)
         self._bindings.start_copying(self._targets, into)
-        tuning, effects = self._renderer.device.driver.tuning, self._inputs.view.effects
-        self._targets.copy(
-            source, into, numpy_upscale=tuning.numpy_upscale and effects.reduced_shading
-        )
+        self._targets.copy(source, into)
         self._bound = None
 
     def resize(self, slot: TextureSlot, size: Size | None) -> None:

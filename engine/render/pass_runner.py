@@ -4,6 +4,7 @@ import functools
 import itertools
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
+from typing import Protocol
 
 import esper
 
@@ -24,6 +25,20 @@ from engine.render.view_targets import ViewTargets
 Step = tuple[esper.Processor, Callable[[float], None]]  # a system, and what to call with `dt`
 
 
+class Director(Protocol):
+    """Lets a window keep its last picture in place of drawing one, or draw a frame twice."""
+
+    def keeps_scene(self, frame: Frame) -> bool:
+        """Return whether no pass need run."""
+
+    def keeps_panels(self, frame: Frame) -> bool:
+        """Return whether the later systems need not run either. If they must, restore the scene."""
+
+    def before_passes(self, frame: Frame) -> None: ...
+    def redraws(self, frame: Frame) -> bool:
+        """Return whether the passes must run again, with the frame that is now the current one."""
+
+
 class PassRunner:
     """Turns a frame's list of systems into steps, in which the passes come once for each view."""
 
@@ -35,6 +50,7 @@ class PassRunner:
         self._kept: set[str] = {PICTURE}  # the names of their persistent slots
         self._bindings: dict[int, PassBindings] = {}  # by the pass's id
         self._with_light: dict[int, ViewTargets] = {}  # by view: those that `light_of` can read
+        self.director: Director | None = None  # for the next call of `steps`
 
     def steps(
         self,
@@ -51,7 +67,7 @@ class PassRunner:
         `own` has the ids of the engine's systems: any other that is no pass runs with the scene or
         the picture bound.
         """
-        self._own = own
+        self._own, director, self.director = own, self.director, None
         passes, each_view = list[RenderPass](), list[RenderPass]()
         start = end = len(systems)  # of those that the main view runs in its turn
         for index, system in enumerate(systems):
@@ -71,17 +87,27 @@ class PassRunner:
             for system in systems[start:]:
                 yield system, system.process
             return
-        self._begin_frame(frame, [it for it in installed if isinstance(it, RenderPass)])
-        main_plan = self._plan(passes, frame.main)
-        for view in frame.views:
-            if view is frame.main:
-                main = inputs, targets = self._begin_view(frame, main_plan, main_plan, is_main=True)
-                yield from self._view_steps(systems[start:end], main_plan, inputs, targets)
-            else:
-                plan = self._plan(each_view, view)
-                inputs, targets = self._begin_view(frame, plan, main_plan)
-                yield from self._view_steps(each_view, plan, inputs, targets)
-            self._end_view(inputs.view, targets)
+        if director and director.keeps_scene(frame):
+            self._renderer.load(frame)
+            for system in [] if director.keeps_panels(frame) else systems[end:]:
+                yield system, system.process
+            return
+        while True:
+            if director:
+                director.before_passes(frame)
+            self._begin_frame(frame, [it for it in installed if isinstance(it, RenderPass)])
+            main_plan = self._plan(passes, frame.main)
+            for view in frame.views:
+                is_main = view is frame.main
+                plan = main_plan if is_main else self._plan(each_view, view)
+                inputs, targets = self._begin_view(frame, plan, main_plan, is_main=is_main)
+                if is_main:
+                    main = inputs, targets
+                drawing = systems[start:end] if is_main else each_view
+                yield from self._view_steps(drawing, plan, inputs, targets)
+                self._end_view(inputs.view, targets)
+            if not (director and director.redraws(frame) and (frame := self._frame_state.frame)):
+                break
         main[1].output = self._renderer.canvas.picture_texture
         main[1].written.add(OUTPUT.name)
         yield from self._view_steps(systems[end:], main_plan, *main)
@@ -217,7 +243,7 @@ class PassRunner:
 
     def _end_view(self, view: View, targets: ViewTargets) -> None:
         if OUTPUT.name not in targets.written and SCENE_COLOR.name in targets.written:
-            targets.copy(SCENE_COLOR, OUTPUT, numpy_upscale=False)
+            targets.copy(SCENE_COLOR, OUTPUT)
         renderer = self._renderer
         if view.effects.hdr_target and view.size == view.viewport[2:]:
             self._with_light[view.key] = targets

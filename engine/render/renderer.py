@@ -69,7 +69,7 @@ class Renderer:
         self.queries = Queries(device)
         self.outlines = ShaderOutlines(self.shaders)
         self.meshes = MeshDrawer(device, self.shaders, self.uploads, self.samplers)
-        self.fullscreen = FullscreenDrawer(device, self.shaders)
+        self.fullscreen = FullscreenDrawer(device, self.shaders, self.samplers)
         self.particles: ParticleDrawer | None = None  # while the world has any
         self.timer: GpuTimer | None = None  # `load` begins it, and WindowLoop.present ends it
         self.main: ShaderInputs | None = None  # of the main view that was drawn last

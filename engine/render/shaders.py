@@ -14,8 +14,9 @@ from engine.core import paths, shader_layout
 from engine.core.errors import GloamError, GraphicsError, MissingFileError, unknown
 from engine.extract.batch_keys import MAPS
 from engine.extract.material_extensions import LAYERED_MAPS, Extension
+from engine.gpu.compiler import Compiler
 from engine.gpu.device import Device
-from engine.gpu.placeholders import Placeholders
+from engine.gpu.linkers import PendingProgram
 from engine.gpu.programs import Program, Source
 from engine.lighting import bounce_lights, clusters, probe_grid, reflectance
 from engine.lighting.light_variant import MOST_TILES, MOST_UNROLLED, LightFeature, LightVariant
@@ -42,7 +43,7 @@ FEATURES = (
     *("COLORED", "TANGENTS", "SKINNED", "EIGHT_JOINTS", "MORPHED", "LINES"),  # a mesh's
     *("BILLBOARD", "UPRIGHT", "LETTERING"),  # a QuadMesh's
     *("HDR", "MULTISAMPLED", "ORTHOGRAPHIC", "ONE_TAP", "FOG", "TINTED_SHADOWS"),  # the view's
-    *("SKY", "BLOOM", "HDR_TARGET", "SHADER_ANISOTROPY", "REDUCED_SHADING"),
+    *("SKY", "BLOOM", "HDR_TARGET", "SHADER_ANISOTROPY"),
     *(slot.define for slot in ENGINE_SLOTS if slot.define),
     *map(view_feature, VIEWS[1:]),
 )
@@ -233,9 +234,9 @@ class Shaders:
     """Caches programs, and compiles each when it is first asked for."""
 
     def __init__(self, device: Device) -> None:
-        self._device, self.sources = device, Sources()
-        self._placeholders = Placeholders(device)
+        self.sources = Sources()
         self._programs: dict[_Key, Program] = {}
+        self.compiler = Compiler(device, self._programs)
         self._user_files = weakref.WeakValueDictionary[int, ShaderFile]()  # by serial number
 
     def program(
@@ -245,7 +246,7 @@ class Shaders:
         features: Iterable[str] = (),
         variant: LightVariant = UNLIT,
         hooks: ShaderFile | None = None,
-    ) -> Program:
+    ) -> Program | PendingProgram:
         """Return the program of two shaders, for these features and lights.
 
         `hooks` is a game's shader, whose functions the engine's files call.
@@ -261,9 +262,24 @@ class Shaders:
             key = _Key(*parts)
             files = (it for it in (vertex, fragment, hooks) if isinstance(it, ShaderFile))
             self._user_files.update({serial_of(it): it for it in files})
-            program = self._compile(self._stages(self.sources, key, self._codes()))
-            self._programs[key] = program
+            return self.compiler.get(key, lambda: self._stages(self.sources, key, self._codes()))
         return program
+
+    def is_ready(
+        self, vertex: Stage, fragment: Stage, features: frozenset[str], variant: LightVariant
+    ) -> bool:
+        """Return whether a program of the engine's own files has been compiled."""
+        return (vertex, fragment, features, variant, None) in self._programs
+
+    def request(self, vertex: str, fragment: str) -> None:
+        """Have a program with no features compiled in the background, for later."""
+        if (key := _Key(vertex, fragment, frozenset(), UNLIT, None)) not in self._programs:
+            self.compiler.request(key, lambda: self._stages(self.sources, key, {}))
+
+    def need_games_programs(self) -> None:
+        """Make the compiler's next wait include every program that has a game's code."""
+        for key, program in self.compiler.pending.items():
+            program.is_needed |= bool(_user_serials(key))
 
     def reload(self, supplied: Iterable[str]) -> None:
         """Read the files again, and compile what changed. If any fails, all stay as they were.
@@ -271,12 +287,13 @@ class Shaders:
         `supplied` names the uniforms that the engine sets. A new one that it does not set is an
         error.
         """
+        self.compiler.wait(for_all=True)
         sources, codes = Sources(), self._codes()
         with _all_or_none() as fresh:
             for key, old in self._programs.items():
                 stages = self._stages(sources, key, codes)
                 if stages != self._stages(self.sources, key, codes):
-                    fresh[key] = self._compile(stages)
+                    fresh[key] = self.compiler.compile(stages)
                     if unset := sorted(fresh[key].uniforms - old.uniforms - set(supplied)):
                         raise GraphicsError(f"{key[1]}: the engine sets no uniform {unset[0]}")
         self._delete(fresh)
@@ -285,6 +302,7 @@ class Shaders:
 
     def reload_user_file(self, shader: ShaderFile) -> None:
         """Read a game's shader again, and use it. If it has a mistake, raise and change nothing."""
+        self.compiler.wait(for_all=True)
         code, serial = shader.read(), serial_of(shader)
         for check in list(shader.checks.values()):
             check(code)
@@ -293,7 +311,7 @@ class Shaders:
         with _all_or_none() as fresh:
             # Every variant has all the code, so the newest for each pair of files is test enough.
             for key in {(key.vertex, key.fragment): key for key in stale}.values():
-                fresh[key] = self._compile(self._stages(self.sources, key, codes))
+                fresh[key] = self.compiler.compile(self._stages(self.sources, key, codes))
         self._delete(stale)
         self._programs |= fresh
         shader.code = code
@@ -307,9 +325,6 @@ class Shaders:
     def _delete(self, keys: Iterable[_Key]) -> None:
         for key in keys:
             self._programs.pop(key).delete()
-
-    def _compile(self, stages: tuple[Source, Source]) -> Program:
-        return Program(self._device, self._placeholders, *stages)
 
     @staticmethod
     def _stages(sources: Sources, key: _Key, codes: dict[int, ShaderCode]) -> tuple[Source, Source]:

@@ -29,7 +29,7 @@ from engine.resources.shadow_mesh import shadow_mesh_of
 from engine.resources.sky import Gradient, Sky, blurred
 from engine.resources.texture_map import Picture
 
-_LARGEST_COOKIE, _SMALL_COOKIE = 1024, 128
+_LARGEST_COOKIE = 1024
 
 
 class Uploads:
@@ -168,12 +168,11 @@ class Uploads:
             copies["layers"] = Texture(self._device, layers.shape[2::-1], RGBA16F, layers)
         return copies["layers"]
 
-    def cookies(self, images: tuple[Picture, ...], *, linear: bool, small: bool) -> Texture | None:
+    def cookies(self, images: tuple[Picture, ...], *, linear: bool) -> Texture | None:
         """Return the cookies as layers of one texture, since a shader cannot index samplers."""
-        largest = _SMALL_COOKIE if small else _LARGEST_COOKIE
         current_key, current = self._cookies
-        if (key := ([serial_of(image) for image in images], linear, largest)) != current_key:
-            self._cookies = key, self._layered(images, linear, largest) if images else None
+        if (key := ([serial_of(image) for image in images], linear)) != current_key:
+            self._cookies = key, self._layered(images, linear, _LARGEST_COOKIE) if images else None
             if current:
                 current.delete()
             self._cookie_versions = {}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from engine.extract.frame import Rect, View, is_repeat
 from engine.gpu.device import State
 from engine.gpu.samplers import Sampled
-from engine.gpu.targets import Attachment, Framebuffer, Layer
+from engine.gpu.targets import WINDOW_COLORS, Attachment, Framebuffer, Layer
 from engine.gpu.textures import DEPTH, RGBA8, RGBA16F, Format, Texture
 from engine.render.fullscreen import FullscreenDrawer
 from engine.render.slots import (
@@ -50,7 +50,8 @@ class ViewTargets:
         self.written: set[str] = set()  # the names of the slots that this view has drawn into
         self.layer_counts: dict[str, int] = {}  # by the name of an array
         self.scene_is_output = not (separate or samples) and view.size == output.size
-        self._scene_format = RGBA16F if separate else RGBA8
+        plain = WINDOW_COLORS if output.format.is_flipped else RGBA8
+        self._scene_format = RGBA16F if separate else plain
         self.has_rebound = False  # it has bound a framebuffer, to resolve, copy or clear a slot
         self._msaa = samples
         self._found: dict[str, Texture] = {}  # by the slot's name
@@ -168,7 +169,7 @@ class ViewTargets:
         if slot is SCENE_COLOR:
             self.samples = 0
 
-    def copy(self, source: TextureSlot, into: TextureSlot, *, numpy_upscale: bool) -> None:
+    def copy(self, source: TextureSlot, into: TextureSlot) -> None:
         """Copy one slot over another, resolving and stretching as needed."""
         if source is SCENE_COLOR and into is OUTPUT and self.scene_is_output:
             return
@@ -181,8 +182,9 @@ class ViewTargets:
                 self._pool.framebuffer((samples,)).copy_to(target)
                 return
         drawn = self._holding(source, self.texture(source))
-        if numpy_upscale and into is OUTPUT and drawn.size != target.size:
-            drawn.upscale_to(target)
+        if source is SCENE_COLOR and into is OUTPUT and self._fullscreen.enlarges(drawn, target):
+            target.begin(_PLAIN)
+            self._fullscreen.enlarge(self.texture(source))
         else:
             drawn.copy_to(target)
 

@@ -84,16 +84,13 @@ class ViewUniforms:
         if not packed or packed[0] is not lighting:
             uniforms = _uploaded(lighting, self._light_data[view.key])
             packed = self._packed[view.key] = lighting, uniforms
-        # Choosing a cookie's mip level for each pixel is slow in software.
-        small = effects.reduced_shading
-        cookies = self._uploads.cookies(lighting.cookies, linear=effects.linear, small=small)
-        mipmaps = None if small else "linear"
+        cookies = self._uploads.cookies(lighting.cookies, linear=effects.linear)
         return {
             **packed[1],
             "cascade_camera": view.cascade_camera,
             "cascade_splits": view.shadows.cascade_splits,
             "atlas_texel": _texel_of(view.shadows.atlas_size),
-            "cookies": cookies and self._samplers.read(cookies, _COOKIE._replace(mipmaps=mipmaps)),
+            "cookies": cookies and self._samplers.read(cookies, _COOKIE),
         }
 
 
@@ -104,7 +101,6 @@ def features_of(effects: Effects, *, orthographic: bool, shader_anisotropy: bool
         "HDR": effects.linear,
         "ORTHOGRAPHIC": orthographic,
         "ONE_TAP": effects.one_tap,
-        "REDUCED_SHADING": effects.reduced_shading,
         "FOG": effects.fog,
         "SKY": effects.sky,
         "SHADER_ANISOTROPY": effects.anisotropy and shader_anisotropy,

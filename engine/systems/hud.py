@@ -8,7 +8,7 @@ from engine.components import HudChoice
 from engine.core.editor_overrides import EditorOverrides
 from engine.core.errors import WarnOnce, unknown
 from engine.extract.cameras import PlacedCamera
-from engine.extract.frame import FrameState
+from engine.extract.frame import Frame, FrameState
 from engine.hud.layout import HudLayout
 from engine.hud.looks import Attention, parts_of
 from engine.hud.painter import Painter, Quad, quads_of
@@ -36,18 +36,25 @@ class HudSystem(esper.Processor):
         self._quads: list[Quad] = []
 
     def process(self, dt: float) -> None:
-        frame, renderer, layout = self._frame_state.frame, self._renderer, self._layout
+        frame, renderer = self._frame_state.frame, self._renderer
         if frame is None or renderer.canvas.picture is None or self._overrides.hides_hud:
             return
-        main = frame.main
-        layout.update((frame.origin, PlacedCamera(main.entity, main.camera, main.viewport, None)))
-        if not (layout.placed or self._placed):
+        if self.has_news(frame):
+            self._describe(self._attention())
+        elif not self._placed:
             return
-        attention = self._attention()
-        if layout.placed is not self._placed or attention != self._attended:
-            self._describe(attention)
         renderer.load(frame)
         self._painter.draw(self._quads, renderer.canvas.picture)
+
+    def has_news(self, frame: Frame) -> bool:
+        """Lay the widgets out, and return whether they look different from when last drawn."""
+        if self._overrides.hides_hud:
+            return False
+        main, layout = frame.main, self._layout
+        layout.update((frame.origin, PlacedCamera(main.entity, main.camera, main.viewport, None)))
+        if not (layout.placed or self._placed):
+            return False
+        return layout.placed is not self._placed or self._attention() != self._attended
 
     def _describe(self, attention: Attention) -> None:
         """Work out the quads of the widgets that were laid out again, or that look different."""

@@ -24,7 +24,6 @@ from engine.render.uploads import is_rigid
 from engine.resources.merged_mesh import MergedMesh
 
 _MAX_OCCLUDER_TRIANGLES = 3000
-_MAX_REDUCED_OCCLUDER_TRIANGLES = 600  # with reduced shading there are fewer pixels to save
 _WORTHWHILE_BATCHES = range(8, 200)  # fewer hide little; more cost too many calls
 _SCENE = SCENE_COLOR, SCENE_DEPTH
 _FAR_DEPTH = TextureSlot("far_range_depth", "depth")
@@ -69,7 +68,7 @@ class LitPass(RenderPass):
     ) -> None:
         effects, uniforms, stored = view.effects, depths.uniforms, depths.stored
         shader, features = _shader_for(effects)
-        if occluders := effects.is_shaded and _occluders(depths.opaque, effects):
+        if occluders := effects.is_shaded and _occluders(depths.opaque):
             gpu.begin(*_SCENE, writes_color=False, depth_range=stored)
             gpu.draw_depth(occluders, uniforms.get("clip_from_world"))
         if occluders or not is_furthest:
@@ -106,12 +105,11 @@ def _clear_color(background: Rgb, linear: bool, hdr_target: bool) -> tuple[float
     return *color.tolist(), float(not hdr_target)
 
 
-def _occluders(opaque: DrawList, effects: Effects) -> DrawList | None:
+def _occluders(opaque: DrawList) -> DrawList | None:
     """Return the cheap opaque batches for a depth prepass, or None if one would not pay.
 
     What they hide is then never shaded.
     """
-    limit = _MAX_REDUCED_OCCLUDER_TRIANGLES if effects.reduced_shading else _MAX_OCCLUDER_TRIANGLES
     occluders, count = [], 0
     for batch in opaque.batches:
         mesh = batch.key.mesh
@@ -121,7 +119,7 @@ def _occluders(opaque: DrawList, effects: Effects) -> DrawList | None:
             parts, each = batch.instances, mesh.triangles_a_part
         else:
             parts, each = 1, batch.instances * len(mesh.indices)
-        if each <= limit:
+        if each <= _MAX_OCCLUDER_TRIANGLES:
             occluders.append(batch)
             count += parts
     return DrawList(opaque.slots, occluders) if count in _WORTHWHILE_BATCHES else None

@@ -22,6 +22,7 @@ from engine.extract.drawables import Drawables
 from engine.extract.effects import choose_effects, environment_of, wants_bounce, wants_reflections
 from engine.extract.frame import (
     MANY_MESHES,
+    DrawList,
     Effects,
     Frame,
     FrameState,
@@ -31,6 +32,7 @@ from engine.extract.frame import (
 )
 from engine.extract.light_tracker import LightTracker
 from engine.extract.lod import LodChooser
+from engine.extract.look import Look
 from engine.extract.particles import NO_PARTICLES, ParticleExtractor, ParticleList, ParticleRecords
 from engine.extract.reflection_layers import shows_shapes
 from engine.extract.shadow_planner import ShadowPlanner
@@ -70,6 +72,7 @@ class VisibilitySystem(esper.Processor):
         self._scene, self._settings, self._current = scene, settings, current
         self._display, self._overrides, self._frame_state = display, overrides, frame_state
         self._driver, self._warn_once = driver, warn_once
+        self.held: Look | None = None  # to draw with, until the programs for the true one are ready
         self.forget()
 
     def forget(self) -> None:
@@ -77,7 +80,14 @@ class VisibilitySystem(esper.Processor):
         self._follower = self._scene.follow(*Drawables.FOLLOWS, *LightTracker.FOLLOWS)
         self._start_afresh()
 
+    def redraw(self, *, shadows: bool, history: bool) -> None:
+        """Make the next frame draw its shadow maps again, or start afresh on what converges."""
+        self._has_shadows &= not shadows
+        if history:
+            self._history = object()
+
     def _start_afresh(self) -> None:
+        self._has_shadows, self._history = False, object()
         self._hidden = self._overrides.hidden
         self._drawables = Drawables(self._scene, self._hidden)
         self._by_view: dict[int, tuple[Culler, LightPacker]] = {}  # by its key
@@ -128,16 +138,24 @@ class VisibilitySystem(esper.Processor):
             cameras = with_preview(self._scene, cameras, preview)
         main_culling = player if editor and editor.culls_for_player else cameras.main.view
 
-        hdr, quality = settings.pipeline == "hdr", self._quality(cameras.main)
+        held, quality = self.held, self._quality(cameras.main)
+        hdr = held.effects.linear if held else settings.pipeline == "hdr"
         time = self._current.level.tasks.time
         instances = self._drawables.update(changes, origin, linear=hdr, time=time)
         self._lights.preview_slot = camera if self._overrides.preview_light else None
         light_set = self._lights.update(
             changes, origin, settings.exposure if hdr else 1, linear=hdr, soft=quality.effects
         )
+        if held and held.lights.variant != light_set.variant:
+            light_set = self._lights.as_before(held.lights)
         lights, batch_keys = light_set.lights, instances.batch_keys
         bounce = wants_bounce(settings, quality)
         reflections = self._drawables.reflection_layers * wants_reflections(settings, quality)
+        if held:  # what either traces is kept, so that it is not built again
+            bounce, reflections = (
+                bounce or held.effects.bounce,
+                reflections | held.effects.reflections,
+            )
         traced = self._traced(changes, player, bounce=bounce, reflections=reflections)
         bounce = bounce and traced is not None and (traced.instances > 0 or not traced.is_complete)
         effects = choose_effects(
@@ -151,21 +169,25 @@ class VisibilitySystem(esper.Processor):
         )
         if editor and editor.height:  # its distance from the scene means nothing
             effects = effects._replace(fog=False, scattering=False)
-        if particles := self._particle_records(origin):  # they blend in linear light
+        particles = self._particle_records(origin) if not held or held.has_particles else None
+        if particles:  # they blend in linear light
             is_blended = effects.linear and effects.is_shaded
             effects = effects._replace(hdr_target=is_blended, lit_particles=particles.any_lit)
+        if held:
+            effects = held.effects._replace(exposure=effects.exposure)
         viewers = [
             self._viewer(it, 0, main_culling, quality, lights)
             if it is cameras.main
             else self._viewer(it, it.entity, it.view, self._quality(it), lights)
             for it in cameras.drawn
         ]
-        sorter = self._particles
+        sorter = self._particles if particles else None
         lists = [sorter.sorted_for(it.view) if sorter else NO_PARTICLES for it in cameras.drawn]
         if effects.lit_particles:
             viewers = list(map(_reaching, viewers, lists))
         self._lod.begin_frame(settings.lod_threshold, settles=self._frame_state.settles)
-        shadows = self._planner.plan(lights, viewers, cache=settings.shadow_cache)
+        cache, self._has_shadows = settings.shadow_cache and self._has_shadows, True
+        shadows = self._planner.plan(lights, viewers, cache=cache)
         self._by_view = {
             it.key: self._by_view.get(it.key) or (Culler(self._drawables), LightPacker())
             for it in viewers
@@ -180,13 +202,13 @@ class VisibilitySystem(esper.Processor):
             time=time,
             instances=instances,
             lights=light_set,
-            environment=environment_of(settings),
+            environment=held.environment if held else environment_of(settings),
             views=views,
             main=next(view for view in views if not view.key),
             player=player,
             traced=traced,
             settles=self._frame_state.settles,
-            world=self._tracer,
+            world=self._history,
             particles=particles,
         )
 
@@ -210,7 +232,8 @@ class VisibilitySystem(esper.Processor):
         if not is_wanted:
             self._tracer = None
             return None
-        self._tracer = self._tracer or TracedSceneBuilder(self._scene, self._drawables)
+        if not self._tracer:
+            self._tracer, self._history = TracedSceneBuilder(self._scene, self._drawables), object()
         return self._tracer.update(
             changes,
             camera.position,
@@ -241,6 +264,8 @@ class VisibilitySystem(esper.Processor):
         farthest = viewer.farthest if viewer.camera is frustum else self._farthest(frustum)
         culler, packer = self._by_view[viewer.key]
         opaque, transparent = culler.lists(viewer.camera.planes, frustum, instances)
+        if self.held and not effects.see_through:
+            transparent = DrawList(transparent.slots[:0], [])
         size = self._drawn_size(camera)
         opaque = self._lod.seen_by(opaque, frustum, size[1])
         is_crowded = len(opaque.slots) + len(transparent.slots) > MANY_MESHES
@@ -274,12 +299,8 @@ class VisibilitySystem(esper.Processor):
         return math.ceil(width * scale), math.ceil(height * scale)
 
     def _quality(self, camera: PlacedCamera) -> Quality:
-        return quality_for(
-            self._settings.quality,
-            self._render_scale(),
-            self._drawn_size(camera)[1],
-            may_reduce_shading=self._display.may_reduce_shading,
-        )
+        name = self.held.quality if self.held else self._settings.quality
+        return quality_for(name, self._render_scale(), self._drawn_size(camera)[1])
 
     def _nearest(self, key: int, view: CameraView) -> float:
         """Return a depth in front of every mesh's box. It doubles and halves, so seldom changes."""

@@ -23,7 +23,7 @@ def test_quick_frames_stay_whole_through_a_hitch():
 
 
 @pytest.mark.parametrize("whole", [0.06, 0.1, 0.2, 0.3])
-def test_slow_frames_soon_shrink_to_fifteen_a_second_and_stay_at_one_size(whole):
+def test_slow_frames_soon_shrink_to_a_playable_rate_and_stay_at_one_size(whole):
     history = settle(SoftwareDynamicResolution(), 0.015, whole)[12:]
     assert max(seconds for _, seconds in history) < 1 / 15
     assert len({scale for scale, _ in history}) == 1
@@ -35,18 +35,8 @@ def test_the_picture_is_whole_again_once_there_is_less_to_draw():
     assert settle(resolution, 0.01, 0.02)[-1][0] == 1
 
 
-def test_the_smallest_pictures_are_only_for_under_fifteen_a_second_and_are_left_again():
-    resolution = SoftwareDynamicResolution()
-    assert settle(resolution, 0.04, 0.35)[-1][0] == 1 / 4
-    assert settle(resolution, 0.07, 0.35)[-1][0] == 1 / 8
-    assert settle(resolution, 0.038, 0.35)[-1][0] == 1 / 4
-
-
-def test_play_is_never_stopped_to_compile_the_plainer_shaders():
-    early, late = SoftwareDynamicResolution(), SoftwareDynamicResolution()
-    settle(late, 0.01, 0.1)
-    assert [settle(resolution, 0.04, 0.35)[-1][0] for resolution in (early, late)] == [1 / 4, 1 / 4]
-    assert (early.may_reduce_shading, late.may_reduce_shading) == (True, False)
+def test_the_picture_never_goes_under_a_quarter_of_the_window():
+    assert min(scale for scale, _ in settle(SoftwareDynamicResolution(), 0.5, 5)) == 1 / 4
 
 
 def test_in_software_a_game_that_is_slow_in_python_keeps_its_whole_picture():

@@ -14,7 +14,7 @@ ORIGIN = (0, 0, 0)
 @pytest.fixture
 def window(app, monkeypatch):
     monkeypatch.setattr(window_loop, "Gamepads", Mock())
-    window = Mock(size=app.size, pixel_ratio=1, close_requested=False)
+    window = Mock(size=app.size, pixel_ratio=1, close_requested=False, title="Game")
     window.free_mouse.return_value = False  # it was free already
     app._window_loop = app._main_loop._window_loop = window_loop.WindowLoop(window, app._runtime)
     app.overlay.keys = False

@@ -5,14 +5,14 @@ from dataclasses import astuple, replace
 import pytest
 from PIL import Image
 
-from engine import App, Mesh, Settings
+from engine import App, Settings
 from engine.gpu import enums
 from engine.gpu.device import Device, Driver
 from engine.gpu.software_tuning import SoftwareTuning
 from frame_helpers import next_draws
 from scene_helpers import spawn_camera, spawn_light, spawn_mesh
 
-TINY = {"quality": "low", "msaa": 0, "render_scale": 0.25}  # small enough for reduced shading
+TINY = {"quality": "low", "msaa": 0, "render_scale": 0.25}
 
 
 @pytest.mark.parametrize(
@@ -72,14 +72,7 @@ def test_anisotropy_is_either_the_shaders_or_the_samplers(open_with, gl, is_on):
         assert (enums.TEXTURE_MAX_ANISOTROPY in set_on_samplers) != is_on
 
 
-def test_a_tiny_scene_is_flushed_between_batches_only_with_early_flushes(open_with, gl, is_on):
-    with open_with("early_flushes", **TINY) as app:
-        for _ in range(20):
-            spawn_mesh(mesh=Mesh([(0, 0, 0), (1, 0, 0), (0, 1, 0)]))
-        assert len(calls_in_next_frame(app, gl, "glFlush")) == 2 * is_on
-
-
-def test_a_tiny_scene_is_read_back_only_with_the_numpy_upscale(open_with, gl, is_on):
-    with open_with("numpy_upscale", **TINY) as app:
-        assert bool(calls_in_next_frame(app, gl, "glReadPixels")) == is_on
+def test_a_tiny_scene_is_enlarged_by_a_shader_or_else_by_a_blit(open_with, gl, is_on):
+    with open_with("shader_upscale", **TINY) as app:
+        assert bool(next_draws(app, gl, "enlarge.frag")) == is_on
         assert bool(calls_in_next_frame(app, gl, "glBlitFramebuffer")) != is_on

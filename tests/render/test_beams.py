@@ -57,7 +57,6 @@ def test_a_very_small_picture_keeps_a_cookies_pattern(open_app):
     whole = colors_at(app, next_picture(app), middles)
     app.settings.render_scale = 0.25
     assert colors_at(app, next_picture(app), middles) == pytest.approx(whole, abs=2)
-    assert "REDUCED_SHADING" in app._runtime.renderer.main.features
     assert len(np.unique(whole, axis=0)) == 4
 
 

@@ -30,7 +30,7 @@ def test_the_largest_variant_links_and_keeps_to_the_budget(open_app):
         16,
     )
 
-    features = set(FEATURES) - {"PHONG", "BLENDED", "REDUCED_SHADING", "ONE_TAP", "CUSTOM_LIGHT"}
+    features = set(FEATURES) - {"PHONG", "BLENDED", "ONE_TAP", "CUSTOM_LIGHT"}
     features.remove("BOUNCE_VIEW")  # it shows no lights
     shaders = open_app((1, 1))._runtime.renderer.shaders
     uniforms = shaders.program("mesh.vert", "lit.frag", features, EVERY_LIGHT).uniforms

@@ -132,7 +132,6 @@ def test_a_quarter_size_scene_on_low_is_upscaled_to_the_same_picture(app, size):
     whole = next_picture(app)
     app.settings.render_scale = 0.25
     assert 0 < np.abs(next_picture(app) - whole).mean() < 3
-    assert "REDUCED_SHADING" in app._runtime.renderer.main.features
 
 
 def test_the_sandbox_shows_different_names_in_hangul_kana_and_han_differently(open_app):

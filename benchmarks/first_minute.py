@@ -1,0 +1,138 @@
+"""Prints how a game starts in a real window, and how it answers while a still view is refined.
+
+It starts the game with an empty Mesa shader cache, unless --warm is given. On Linux with no
+desktop, run it under `xvfb-run -s "-screen 0 1280x720x24"`.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+
+def noting(owner: type, method: str, times: list[float]) -> None:
+    """Make a method append the time to a list whenever it is called."""
+    plain = getattr(owner, method)
+
+    def noted(*arguments: object) -> object:
+        times.append(time.time())
+        return plain(*arguments)
+
+    setattr(owner, method, noted)
+
+
+def longest_gap(times: list[float], start: float = 0) -> float:
+    return max((b - a for a, b in pairwise(times) if a >= start), default=0)
+
+
+def measure(options: argparse.Namespace) -> None:
+    from engine import App, LightComponent, Material, MeshRef, Particles, Transform, turned
+    from engine.app.refining.rounds import Stage
+    from engine.platform import Window
+
+    polls, flips = list[float](), list[float]()
+    noting(Window, "take_events", polls)
+    noting(Window, "flip", flips)
+
+    def turn(degrees: float) -> None:
+        camera = app.get(app.camera, Transform)
+        camera.rotation = turned(degrees) * camera.rotation
+
+    def spawn_ahead(*components: Any) -> None:
+        camera = app.get(app.camera, Transform)
+        app.spawn(*components, position=camera.world_position + 3 * camera.forward)
+
+    def save(name: str) -> None:
+        if options.pictures:
+            app.screenshot().save(options.pictures / f"{name}.png")
+
+    async def play(name: str, change: Callable[[], object]) -> None:
+        """Look from side to side after a change, and print the frames' times."""
+        times = [time.time()]
+        change()
+        while times[-1] < times[0] + options.seconds / len(changes):
+            turn(0.5 if len(times) // 20 % 2 else -0.5)
+            await app.wait()
+            times.append(time.time())
+        typical = statistics.median(b - a for a, b in pairwise(times))
+        print(
+            f"{name}: median frame {1000 * typical:.0f} ms, worst {1000 * longest_gap(times):.0f}"
+        )
+        save(name.replace(" ", "-"))
+
+    async def stand_still() -> None:
+        refiner = app._window_loop.director.refiner  # noqa: SLF001
+        start, stage = time.time(), None
+        app.paused = True
+        while refiner and time.time() < start + options.refining and stage is not Stage.DONE:
+            await app.wait()
+            if stage is not refiner.stage:
+                if stage:
+                    print(f"still: {stage.name.lower()} picture after {time.time() - start:.1f} s")
+                    save(stage.name.lower())
+                stage = refiner.stage
+        print(f"still: longest gap between polls {1000 * longest_gap(polls, start):.0f} ms")
+        if stage is Stage.DONE:
+            start, working = time.time(), time.process_time()
+            while time.time() < start + 4:
+                await app.wait()
+            share = (time.process_time() - working) / (time.time() - start)
+            print(f"still: a finished picture takes {share:.0%} of a core")
+        start = time.time()
+        turn(1)
+        await app.wait()
+        print(f"still: moving again shows after {1000 * (time.time() - start):.0f} ms")
+
+    async def tour() -> None:
+        while not app.stats.frame_ms:
+            await app.wait()
+        print(f"title after {flips[0] - options.started:.1f} s")
+        print(f"first view after {flips[-1] - options.started:.1f} s")
+        print(f"longest gap between polls until then: {1000 * longest_gap(polls):.0f} ms")
+        if options.refining:
+            await stand_still()
+        app.paused = False
+        for name, change in changes.items() if options.seconds else ():
+            await play(name, change)
+        app.quit()
+
+    changes: dict[str, Callable[[], object]] = {
+        "play": lambda: None,
+        "first particles": lambda: spawn_ahead(Particles()),
+        "first blended mesh": lambda: spawn_ahead(MeshRef("sphere"), Material(opacity=0.5)),
+        "one more light": lambda: spawn_ahead(LightComponent("point")),
+    }
+    with App(options.size, title=options.game) as app:
+        app.load(options.game)
+        app.start(tour())
+        app.run()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("game", nargs="?", default="walkthrough")
+    parser.add_argument("--size", type=int, nargs=2, default=(1280, 720))
+    parser.add_argument("--seconds", type=float, default=60, help="of play")
+    parser.add_argument("--refining", type=float, default=0, help="first stand still this long")
+    parser.add_argument("--warm", action="store_true", help="keep the shader cache")
+    parser.add_argument("--pictures", type=Path, help="a folder for screenshots")
+    parser.add_argument("--started", type=float, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.started:
+        measure(options)
+        return
+    with tempfile.TemporaryDirectory() as cache:
+        cold = {} if options.warm else {"MESA_SHADER_CACHE_DIR": cache}
+        command = [sys.executable, *sys.argv, "--started", str(time.time())]
+        subprocess.run(command, env=os.environ | cold, check=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""Draws frames on a thread and a GL context of their own, and reads the pictures back."""
+
+import contextlib
+import os
+import queue
+import sys
+import threading
+from concurrent.futures import Future
+from typing import NamedTuple
+
+import esper
+
+from engine.app.refining.changed_cells import Pixels
+from engine.core.errors import WarnOnce
+from engine.extract.frame import Frame, FrameState
+from engine.gpu.device import Device
+from engine.gpu.linkers import ThreadContext
+from engine.gpu.sliced_gl import Cancelled, SlicedGL
+from engine.render.pass_runner import PassRunner
+from engine.render.renderer import Renderer
+
+_NICENESS = 4
+
+
+class Job(NamedTuple):
+    """Asks for one frame to be drawn by the first `pass_count` of `passes`."""
+
+    frame: Frame
+    passes: list[esper.Processor]
+    pass_count: int
+    priorities: tuple[int, int]  # of "visibility" and "hud"
+
+
+class BackgroundRenderer:
+    """Has programs, uploads and textures of its own, so the window's stay as they are.
+
+    A frame shares its arrays with the next, so extract another only once the last one's future is
+    done. That holds the picture, or None if the job was cancelled or ran only some passes.
+    """
+
+    def __init__(self, context: ThreadContext, warn_once: WarnOnce) -> None:
+        self._context, self._warn_once, self._gl = context, warn_once, SlicedGL(context.gl)
+        self._jobs = queue.SimpleQueue[tuple[Job, Future[Pixels | None]] | None]()
+        self._parts: tuple[Renderer, FrameState, PassRunner] | None = None
+        self._thread = threading.Thread(target=self._run, name="gloam refiner", daemon=True)
+        self._thread.start()
+
+    def draw(self, job: Job) -> Future[Pixels | None]:
+        self._gl.is_cancelled, future = False, Future[Pixels | None]()
+        self._jobs.put((job, future))
+        return future
+
+    def cancel(self) -> None:
+        """Make the job end before its next draw, and do not wait for that."""
+        self._gl.is_cancelled = True
+
+    def close(self) -> None:
+        self.cancel()
+        self._jobs.put(None)
+        self._thread.join()
+        self._context.close()
+
+    def _run(self) -> None:
+        if sys.platform == "linux":  # there it is the thread's own, and Mesa's threads inherit it
+            with contextlib.suppress(OSError):
+                os.nice(_NICENESS)
+        while work := self._jobs.get():
+            job, future = work
+            try:
+                future.set_result(self._draw(job))
+            except Cancelled:
+                future.set_result(None)
+            except Exception as error:
+                future.set_exception(error)
+        if self._parts:
+            self._parts[0].device.close()
+            self._context.leave()
+
+    def _draw(self, job: Job) -> Pixels | None:
+        if not self._parts:
+            self._context.enter()
+            renderer, state = Renderer(Device(self._gl), self._warn_once), FrameState()
+            self._parts = renderer, state, PassRunner(renderer, state)
+        renderer, state, runner = self._parts
+        state.frame = job.frame
+        renderer.load(job.frame)  # even for no pass, since the next frame holds only what changed
+        own = {id(it) for it in job.passes}
+        for _, step in runner.steps(job.passes[: job.pass_count], job.passes, job.priorities, own):
+            step(0)
+        picture = renderer.canvas.picture
+        return picture.read() if picture and job.pass_count == len(job.passes) else None

@@ -1,0 +1,34 @@
+"""Defines `Look`: those of a frame's choices that decide which programs draw it."""
+
+from typing import NamedTuple
+
+from engine.extract.frame import Effects, Environment, Frame, View
+from engine.lighting.packing import LightSet
+
+
+class Look(NamedTuple):
+    """Holds a frame's effects and lights. Later frames keep them while new programs compile."""
+
+    effects: Effects
+    environment: Environment
+    lights: LightSet
+    has_particles: bool
+    cameras: frozenset[tuple[bool, bool]]  # whether each is orthographic, and draws a texture
+
+    @classmethod
+    def of(cls, frame: Frame, main: View) -> "Look":
+        """Return the look of a frame, whose main view was drawn as `main`."""
+        cameras = frozenset((it.camera.is_orthographic, bool(it.target)) for it in frame.views)
+        return cls(main.effects, frame.environment, frame.lights, bool(frame.particles), cameras)
+
+    @property
+    def quality(self) -> str:
+        return "low" if self.effects.one_tap else "high"
+
+    def has_programs_of(self, other: "Look") -> bool:
+        """Return whether the two draw any mesh with the same programs."""
+        return self._choices() == other._choices()  # noqa: SLF001
+
+    def _choices(self) -> object:
+        effects = self.effects._replace(exposure=1, bloom=self.effects.bloom > 0)
+        return effects, self.lights.variant, self.has_particles, self.cameras

@@ -1,0 +1,201 @@
+"""Compiles programs without making the main thread wait: in the driver, or on other threads."""
+
+import ctypes
+import threading
+from collections.abc import Callable, Mapping
+from typing import Protocol
+
+from engine.core.errors import GraphicsError
+from engine.gpu import enums
+from engine.gpu.buffers import Layout
+from engine.gpu.device import GL, Device
+from engine.gpu.placeholders import Placeholders
+from engine.gpu.programs import Program, Source, is_linked, start_linking
+from engine.gpu.samplers import Sampled
+from engine.gpu.warm_up import WarmUp, WarmUpDraw
+
+_MOST_WARM_UPS = (
+    32  # draws of one program: further ones seldom differ in more than a texture's name
+)
+
+
+class ThreadContext(Protocol):
+    """A GL context that another thread may `enter` and `leave`."""
+
+    gl: GL
+
+    def enter(self) -> None: ...
+    def leave(self) -> None: ...
+    def close(self) -> None: ...
+
+
+class PendingProgram:
+    """Stands in for a program that is being compiled. A draw with it is noted, and skipped."""
+
+    is_current = False
+
+    def __init__(self, device: Device, stages: tuple[Source, Source], skips: set["Skip"]) -> None:
+        self.name, self.stages = device.create("Program"), stages
+        self.draws: dict[WarmUpDraw, None] = {}
+        self.is_needed = False  # whether a picture has gone without it
+        self.is_submitted = False
+        self._device, self._skips = device, skips
+        self._uniforms: Mapping[str, object] = {}
+
+    def use(self, uniforms: Mapping[str, object]) -> None:
+        self._uniforms, self._device.skip_draw = uniforms, self._note_draw
+
+    def change(self, uniforms: Mapping[str, object]) -> None:
+        self._uniforms = {**self._uniforms, **uniforms}
+
+    def _note_draw(self, layout: Layout) -> None:
+        device = self._device
+        if not device.is_warming_up:
+            self.is_needed = True
+            self._skips.add((device.labels.system, layout.slot_divisor is not None))
+        if not self.is_submitted and len(self.draws) < _MOST_WARM_UPS:
+            values = self._uniforms.items()
+            textures = tuple(
+                (name, Sampled(it.kind, it.name, it.sampler))  # type: ignore[attr-defined]
+                for name, it in values
+                if hasattr(it, "sampler")
+            )
+            self.draws[WarmUpDraw(*device.pipeline(), layout, textures)] = None
+
+
+Skip = tuple[str, bool]  # the system whose draw was skipped, and whether that was of a mesh
+
+
+class Linker(Protocol):
+    """Compiles and links programs in the background."""
+
+    def submit(self, program: PendingProgram) -> None: ...
+    def is_done(self, program: PendingProgram) -> bool: ...
+    def hurry(self, is_waiting: bool) -> None:
+        """Say whether the main thread is waiting, so that its core is free."""
+
+    def close(self) -> None: ...
+
+
+class DriverLinker:
+    """Leaves the work to a driver that has KHR_parallel_shader_compile."""
+
+    def __init__(self, device: Device) -> None:
+        self._gl = device.gl
+
+    def submit(self, program: PendingProgram) -> None:
+        start_linking(self._gl, program.name, *program.stages)
+
+    def is_done(self, program: PendingProgram) -> bool:
+        self._gl.glGetProgramiv(program.name, enums.COMPLETION_STATUS, done := (ctypes.c_int * 1)())
+        return bool(done[0])
+
+    def hurry(self, is_waiting: bool) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+class ThreadLinker:
+    """Links on threads whose contexts share the window's objects, and warms each program up there.
+
+    Mesa's software renderer does most of its compiling at a program's first draw, for each context.
+    The main thread then finds that work in Mesa's cache. One thread works all the time, and the
+    others only while the main thread waits.
+    """
+
+    def __init__(self, device: Device, open_context: Callable[[], ThreadContext], threads: int):
+        self._gl = device.gl
+        self._changed = threading.Condition()
+        self._queue: list[PendingProgram] = []
+        self._unfinished: set[PendingProgram] = set()
+        self._is_hurried = self._is_closed = False
+        self._workers: list[tuple[threading.Thread, ThreadContext]] = []
+        try:
+            for index in range(threads):
+                self._start(open_context(), is_spare=index > 0)
+        except GraphicsError:
+            self.close()
+            raise
+
+    def submit(self, program: PendingProgram) -> None:
+        self._gl.glFlush()  # another context may use an object only after this
+        with self._changed:
+            self._queue.append(program)
+            self._unfinished.add(program)
+            self._changed.notify_all()
+
+    def is_done(self, program: PendingProgram) -> bool:
+        return program not in self._unfinished
+
+    def hurry(self, is_waiting: bool) -> None:
+        with self._changed:
+            self._is_hurried = is_waiting
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        """End the threads. Each first finishes the program that it is on."""
+        with self._changed:
+            self._is_closed = True
+            self._changed.notify_all()
+        for thread, context in self._workers:
+            thread.join()
+            context.close()
+        self._workers = []
+
+    def _start(self, context: ThreadContext, *, is_spare: bool) -> None:
+        entered, errors = threading.Event(), list[GraphicsError]()
+
+        def run() -> None:
+            try:
+                context.enter()
+            except GraphicsError as error:
+                errors.append(error)
+                return
+            finally:
+                entered.set()
+            try:
+                self._work(Device(context.gl), is_spare=is_spare)
+            finally:
+                context.leave()
+
+        thread = threading.Thread(target=run, name="gloam compiler")
+        thread.daemon = True
+        self._workers.append((thread, context))
+        thread.start()
+        entered.wait()  # two threads may not talk to an X server at once
+        if errors:
+            raise errors[0]
+
+    def _work(self, device: Device, *, is_spare: bool) -> None:
+        placeholders, warm_up = Placeholders(device), WarmUp(device)
+        while pending := self._take(is_spare=is_spare):
+            try:
+                start_linking(device.gl, pending.name, *pending.stages)
+                if is_linked(device.gl, pending.name):
+                    program = Program(device, placeholders, *pending.stages, linked=pending.name)
+                    warm_up.draw(program, pending.draws)
+            except GraphicsError:
+                pass  # the main thread makes the same calls, and reports what goes wrong
+            finally:
+                device.use_program(0)
+                device.gl.glFinish()
+                self._unfinished.remove(pending)
+        device.close()
+
+    def _take(self, *, is_spare: bool) -> PendingProgram | None:
+        """Wait for a program to compile, a needed one if there is any. Return None once closed."""
+
+        def choice() -> PendingProgram | None:
+            needed = next((it for it in self._queue if it.is_needed), None)
+            if is_spare:
+                return needed if self._is_hurried else None
+            return needed or next(iter(self._queue), None)
+
+        with self._changed:
+            self._changed.wait_for(lambda: self._is_closed or choice())
+            if self._is_closed or not (chosen := choice()):
+                return None
+            self._queue.remove(chosen)
+            return chosen
