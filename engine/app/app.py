@@ -319,15 +319,11 @@ class App:
 
         With `under`, only that entity's descendants are searched.
         """
-        scene = self._active().scene
-        scene.sync()
-        return names.find(scene, name, under)
+        return self._active().directory.find(name, under)
 
     def tagged(self, tag: str) -> list[int]:
         """Return the entities that have this tag among their `Tags`, oldest first."""
-        scene = self._active().scene
-        scene.sync()
-        return names.tagged(scene, tag)
+        return self._active().directory.tagged(tag)
 
     def has_tag(self, entity: int, tag: str) -> bool:
         """Return whether the entity exists and has this tag among its `Tags`."""

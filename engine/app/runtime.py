@@ -35,6 +35,7 @@ from engine.systems.sandbox import SandboxSystem
 from engine.systems.sound import SoundSystem
 from engine.systems.visibility import VisibilitySystem
 from engine.world.mesh_raycaster import MeshRaycaster
+from engine.world.names import Directory
 from engine.world.scene import Scene
 
 
@@ -62,7 +63,7 @@ class Runtime:
         self.clock, self.overrides, self.frame_state = Clock(), EditorOverrides(), FrameState()
         self.stats, self.overlay = Stats(), Overlay()
         self.scene = scene = Scene()
-        self.raycaster = MeshRaycaster(scene)
+        self.raycaster, self.directory = MeshRaycaster(scene), Directory(scene)
         self.warn_once = warn_once = WarnOnce()
         self.renderer = Renderer(device, warn_once)
         self.schedule = Schedule(PassRunner(self.renderer, self.frame_state), device)

@@ -1,6 +1,5 @@
 """Stores the fields of all the components of one class in arrays, and records their writes."""
 
-import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -44,8 +43,11 @@ class ChangeTicks:
     def written_since(self, tick: int, rows: Ints) -> Mask:
         """Return which of `rows` were written from this tick on, until the last `advance`."""
         if tick >= self._listed_since:
-            found = [rows == row for row, time in self._listed.items() if time >= tick]
-            return functools.reduce(np.logical_or, found) if found else np.zeros(len(rows), bool)
+            found = None
+            for row, time in self._listed.items():
+                if time >= tick:
+                    found = rows == row if found is None else found | (rows == row)
+            return np.zeros(len(rows), bool) if found is None else found
         if 8 * len(rows) < len(self.times):
             return self.times.take(rows) >= tick
         return (self.times >= tick).take(rows)

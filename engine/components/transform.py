@@ -209,6 +209,11 @@ def write_parents(rows: list[int], parents: list[int]) -> None:
         parent._was_parent = True
 
 
+def was_parent(transform: Record | None) -> bool:
+    """Return whether another Transform has ever named this one's entity as its parent."""
+    return hasattr(transform, "_was_parent")
+
+
 def _is_at_or_above(record: Record, entity: int) -> bool:
     """Return whether a Transform is an entity's own, or that of one of its ancestors.
 
@@ -216,7 +221,7 @@ def _is_at_or_above(record: Record, entity: int) -> bool:
     It can be further up only if it replaced a parent's Transform. The next frame reports that.
     """
     link = transform_of(entity)
-    if hasattr(record, "_was_parent"):
+    if was_parent(record):
         return record in lineage(link)
     for _ in range(_NEAR):
         if link is None or link is record or (parent := link.parent) is None:

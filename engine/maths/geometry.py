@@ -19,8 +19,8 @@ _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 def compose(position: Floats, rotation: Floats, scale: Floats) -> Floats:
     """Return the (n, 3, 4) matrices translate * rotate * scale. Rotations are (w, x, y, z)."""
-    if len(position) == 1:  # as when only the camera moves, for which numpy's calls cost the most
-        return _compose_one(*position.tolist(), *rotation.tolist(), *scale.tolist())
+    if len(position) == 1:  # numpy's calls would cost the most
+        return np.array([compose_one(*position.tolist(), *rotation.tolist(), *scale.tolist())])
     w, *axis = np.ascontiguousarray(rotation.T)
     squares = [part * part for part in axis]
     matrices = np.empty((3, 4, len(w)))
@@ -34,14 +34,17 @@ def compose(position: Floats, rotation: Floats, scale: Floats) -> Floats:
     return matrices.transpose(2, 0, 1)
 
 
-def _compose_one(position: list[float], rotation: list[float], scale: list[float]) -> Floats:
-    (w, x, y, z), (across, up, back) = rotation, (2 * part for part in scale)
-    rows = (
+def compose_one(
+    position: list[float], rotation: list[float], scale: list[float]
+) -> tuple[tuple[float, ...], ...]:
+    """Return the rows of one of `compose`'s matrices."""
+    w, x, y, z = rotation
+    across, up, back = 2 * scale[0], 2 * scale[1], 2 * scale[2]
+    return (
         ((0.5 - y * y - z * z) * across, (x * y - w * z) * up, (z * x + w * y) * back, position[0]),
         ((x * y + w * z) * across, (0.5 - z * z - x * x) * up, (y * z - w * x) * back, position[1]),
         ((z * x - w * y) * across, (y * z + w * x) * up, (0.5 - x * x - y * y) * back, position[2]),
     )
-    return np.array([rows])
 
 
 def multiply(outer: Floats, inner: Floats) -> Floats:

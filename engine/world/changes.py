@@ -75,9 +75,9 @@ class WriteCursor:
 
     def take(self, rows: Ints) -> Mask:
         """Return which of `rows` were written since the last `take` or `skip`."""
-        since, had_writes = self._last_seen_tick, self.has_writes()
-        self.skip()
-        return self._ticks.written_since(since, rows) if had_writes else np.zeros(len(rows), bool)
+        since, ticks = self._last_seen_tick, self._ticks
+        had_writes, self._last_seen_tick = ticks.latest >= since, ticks.advance()
+        return ticks.written_since(since, rows) if had_writes else np.zeros(len(rows), bool)
 
     def skip(self) -> None:
         """Pass over all that has been written so far."""

@@ -82,6 +82,15 @@ class Journal:
         index = self._index
         return index is not esper._components or index.cleared or bool(index.touched)
 
+    def has_changes_or_deletes(self) -> bool:
+        """Return whether it `has_changes`, or `finish_deletions` has anything to do."""
+        index = self._index
+        return (
+            index is not esper._components
+            or index.cleared
+            or bool(index.touched or esper._dead_entities)
+        )
+
     def take_touched(self) -> list[int]:
         """Return the entities that gained or lost an engine component since the last call."""
         assert self._index is not None
@@ -99,13 +108,10 @@ class Journal:
         return isinstance(index, _RecordingIndex) and index.owner is not self
 
 
-def has_deferred_deletes() -> bool:
-    """Return whether `finish_deletions` has anything to do."""
-    return bool(esper._dead_entities)
-
-
 def finish_deletions() -> None:
     """Carry out deferred deletes. esper alone would raise for ever if one was deleted twice."""
+    if not esper._dead_entities:
+        return
     esper._dead_entities -= {gone for gone in esper._dead_entities if gone not in esper._entities}
     esper.clear_dead_entities()
 

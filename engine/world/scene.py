@@ -15,7 +15,7 @@ A system learns what changed from a follower of its own: see `Scene.follow`.
 import contextlib
 import itertools
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TypeVar
 
 import esper
@@ -36,7 +36,7 @@ from engine.components import (
 from engine.components.animation import Rigged
 from engine.components.record import rows_of, table_of
 from engine.components.table import DEFAULT_ROW, Columns
-from engine.components.transform import NO_PARENT
+from engine.components.transform import NO_PARENT, transform_of, was_parent
 from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.world import engine_owned, instances, journal
 from engine.world.changes import Follower, WriteCursor, WriteKey
@@ -62,6 +62,7 @@ class Scene:
     def __init__(self) -> None:
         self.journal = journal.Journal()
         self._followers: weakref.WeakSet[Follower] = weakref.WeakSet()
+        self._move_followers: list[weakref.ref[Follower]] = []  # a list is quicker to go through
         self.resets = 0  # how often its followers have started again, as they do for each new world
         self.clear()
 
@@ -85,7 +86,7 @@ class Scene:
         This also carries out deferred deletes, deletes the children of deleted entities, and makes
         the parts of models. If the world was switched or cleared, the scene starts again.
         """
-        if self.needs_sync() or journal.has_deferred_deletes():
+        if self.journal.has_changes_or_deletes() or self._mesh_writes.has_writes():
             self._take_in_changes(finish_deletions=True)
 
     def _take_in_changes(self, *, finish_deletions: bool) -> None:
@@ -106,19 +107,24 @@ class Scene:
     def propagate_transforms(self) -> None:
         """Bring the world matrices up to date with the Transforms that were written."""
         if moves := self._tree.propagate():
-            for follower in self._followers:
-                follower.note_moves(*moves)
+            moved, reshaped = moves
+            for reference in self._move_followers:
+                if follower := reference():
+                    follower.note_moves(moved, reshaped)
 
-    def follow(self, *keys: WriteKey, list_removed: bool = False) -> Follower:
+    def follow(self, *keys: WriteKey, list_removed: bool = False, moves: bool = True) -> Follower:
         """Return a new follower, whose `take()` reports what changed since its last call.
 
-        It always reports added, removed and moved entities. `keys` are the components, or the
-        `(component, field name)` pairs, whose writes it also reports. With `list_removed` it fills
-        `Changes.removed_entities`, which grows until it is taken. A follower lasts, across changes
-        of world, for as long as the caller holds it.
+        It reports added and removed entities, and with `moves`, those that moved. `keys` are the
+        components, or the `(component, field name)` pairs, whose writes it also reports. With
+        `list_removed` it fills `Changes.removed_entities`, which grows until it is taken. A
+        follower lasts, across changes of world, for as long as the caller holds it.
         """
         follower = Follower(self, keys, list_removed=list_removed)
         self._followers.add(follower)
+        if moves:
+            living = [it for it in self._move_followers if it()]
+            self._move_followers = [*living, weakref.ref(follower)]
         return follower
 
     def reset_followers(self) -> None:
@@ -149,6 +155,12 @@ class Scene:
             self._slots_with[kind] = np.flatnonzero(rows > 0)  # quickest on booleans
         return self._slots_with[kind]
 
+    def has_any(self, kinds: Collection[type[Record]]) -> bool:
+        """Return whether any slot has one of these components."""
+        if self._used_kinds.isdisjoint(kinds):
+            return False
+        return any(len(self.slots_with(kind)) for kind in kinds)
+
     def rows(self, kind: type[Record]) -> Ints:
         """Return each slot's row in a component's table: 0, the defaults, where it has none."""
         return self._rows[kind]
@@ -159,7 +171,7 @@ class Scene:
 
     def component(self, slot: int, kind: type[_Component]) -> _Component | None:
         """Return the component object of the entity in a slot, or None if it has none."""
-        return journal.component_of(int(self.entities[slot]), kind)
+        return journal.component_of(self.entities.item(slot), kind)
 
     # The hierarchy, as of the last `propagate_transforms`
 
@@ -180,6 +192,10 @@ class Scene:
 
     def family_of(self, slot: int) -> Ints:
         """Return a slot and all its descendants, going by the parents that they have now."""
+        self._tree.link_parents()
+        # Listing them one by one is quicker than arrays, unless they are much of the scene.
+        if family := self._tree.families([slot], most=64 + len(self) // 16):
+            return np.array(sorted(family), np.intp)
         marked = np.zeros(len(self), bool)
         marked[slot] = True
         return np.flatnonzero(self.with_descendants(marked))
@@ -196,7 +212,7 @@ class Scene:
 
     def living_family(self, entity: int) -> list[int]:
         """Return an entity and its living descendants as of now. Deferred deletes stay deferred."""
-        if not (table_of(Transform).columns["parent"] == entity).any():
+        if not (was_parent(transform_of(entity)) or self._tree.children_of(entity)):
             return [entity]
         self._take_in_changes(finish_deletions=False)
         if (slot := self._slot_of.get(entity)) is None:
@@ -364,24 +380,20 @@ class Scene:
 
     def _release_children(self, touched: list[int]) -> None:
         """Delete the children of deleted entities. Detach those whose parent lost its Transform."""
-        column = table_of(Transform).columns["parent"]
-        was_ever_set = table_of(Transform).ticks_of["parent"].latest > 0
-        if not (was_ever_set and column.any()):
-            return
-        lost = [entity for entity in touched if self._tree.slot_in_tree(entity) < 0]
-        if not lost:
-            return
-        parents = column.take(self._rows[Transform])
-        orphans = np.zeros(len(self), bool)
-        for slot in np.flatnonzero(np.isin(parents, lost)).tolist():
-            if esper.entity_exists(int(parents[slot])):
-                table_of(Transform).write("parent", self._rows[Transform][slot], NO_PARENT)
-            else:
-                orphans[slot] = True
-        if orphans.any():
-            self._tree.mark_dirty(orphans)  # their parent's slot may hold another entity by now
-            self._tree.link_parents()
-            for entity in self.entities[self._tree.with_descendants(orphans)].tolist():
+        tree, orphans = self._tree, list[int]()
+        tree.link_parents()
+        for parent in tree.parents_among(touched):
+            children, slot = tree.children_of(parent), tree.slot_in_tree(parent)
+            if slot >= 0 and set(map(tree.parents.item, children)) == {slot}:
+                continue
+            slots = np.fromiter(children, np.intp)
+            tree.mark_dirty(slots)  # the slot that they had as their parent's is no longer that
+            if slot < 0 and esper.entity_exists(parent):
+                table_of(Transform).write("parent", self._rows[Transform][slots], NO_PARENT)
+            elif slot < 0:
+                orphans += children
+        if orphans:  # each has one parent, which is gone, so they are in no cycle
+            for entity in self.entities[sorted(tree.families(orphans, len(self)) or ())].tolist():
                 esper.delete_entity(entity, immediate=True)
 
     def _roots_with_new_mesh(self) -> list[int]:

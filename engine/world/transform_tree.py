@@ -1,5 +1,6 @@
 """Works out world matrices from Transforms and their parents, only where they were written."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +16,8 @@ from engine.world.changes import WriteCursor
 if TYPE_CHECKING:
     from engine.world.scene import Scene
 
+_FEW = 64  # up to this many descendants are quicker to list one by one than with arrays
+
 
 class TransformTree:
     """The parent and the world matrix of each of a scene's slots."""
@@ -23,8 +26,10 @@ class TransformTree:
         self._scene = scene
         self.matrices: Floats = np.zeros((0, 3, 4))
         self.parents: Ints = np.zeros(0, np.int32)  # slots, or -1 for none
-        self._children: Ints = np.zeros(0, np.intp)  # the slots that have a parent
-        self._dirty: Mask = np.zeros(0, bool)  # both the parent and the matrix are out of date
+        self._named_parents: Ints = np.zeros(0, np.int64)  # entities, as the Transforms have them
+        self._children_of: dict[int, set[int]] = {}  # the slots that name each such entity
+        self._unlinked: list[Ints] = []  # slots whose parent may be out of date
+        self._dirty: Mask = np.zeros(0, bool)  # the matrix is out of date
         self._has_dirty = False
         self._position_writes = WriteCursor((Transform, "position"))
         self._parent_writes = WriteCursor((Transform, "parent"))
@@ -33,15 +38,17 @@ class TransformTree:
     def grow(self, length: int) -> None:
         """Lengthen the arrays to this many slots."""
         self.parents = grown(self.parents, length, fill=-1)
+        self._named_parents = grown(self._named_parents, length)
         self._dirty = grown(self._dirty, length)
         # The slot is the last axis in memory, so that arithmetic runs along whole arrays.
         matrices = np.zeros((3, 4, length)).transpose(2, 0, 1)
         matrices[: len(self.matrices)] = self.matrices
         self.matrices = matrices
 
-    def mark_dirty(self, slots: Ints | Mask) -> None:
+    def mark_dirty(self, slots: Ints) -> None:
         """Have the next `propagate` work out these slots' parents and matrices afresh."""
         self._dirty[slots], self._has_dirty = True, True
+        self._unlinked.append(slots)
 
     def propagate(self) -> tuple[Mask, Mask] | None:
         """Update the matrices. Return `Changes.moved` and `Changes.reshaped`, or None for no move.
@@ -63,54 +70,107 @@ class TransformTree:
             reshaped |= self._dirty
             self._dirty[:], self._has_dirty = False, False
         moved = reshaped | self._position_writes.take(rows)
-        if not moved.any():
+        count = np.count_nonzero(moved)
+        if not count:
             return None
-        if len(self._children):
-            moved = self.with_descendants(moved)
-            reshaped[self._children] = moved[self._children]
-        self._copy_positions(np.flatnonzero(moved ^ reshaped))
-        self._compose(np.flatnonzero(reshaped))
+        if count == 1 and self._is_alone(slot := int(moved.argmax())):
+            self._place_alone(slot)  # as when only the camera moves
+        else:
+            if self._children_of:
+                moved = self.with_descendants(moved)
+                reshaped |= moved & (self.parents >= 0)
+            self._copy_positions((moved ^ reshaped).nonzero()[0])
+            self._compose(reshaped.nonzero()[0])
         moved.flags.writeable = reshaped.flags.writeable = False  # all the followers share them
         return moved, reshaped
 
     def link_parents(self) -> None:
         """Bring `parents` up to date with the Transforms."""
-        rows = self._scene.rows(Transform)
         if self._parent_writes.has_writes():
-            self.mark_dirty(self._parent_writes.take(rows))
-        if not self._has_dirty or not len(slots := np.flatnonzero(self._dirty)):
+            self.mark_dirty(self._parent_writes.take(self._scene.rows(Transform)).nonzero()[0])
+        if not self._unlinked:
             return
-        parents = table_of(Transform).columns["parent"].take(rows[slots])
-        if not (len(self._children) or parents.any()):
-            return  # every entity is a root, and stays one
-        distinct, which = np.unique(parents, return_inverse=True)
-        parent_slots = np.array([self.slot_in_tree(parent) for parent in distinct.tolist()])
-        self.parents[slots] = parent_slots[which]
-        self._children = np.flatnonzero(self.parents >= 0)
+        slots, self._unlinked = np.concatenate(self._unlinked), []
+        new = table_of(Transform).columns["parent"].take(self._scene.rows(Transform)[slots])
+        is_child = (new | self._named_parents[slots]) > 0  # now or before
+        if not np.count_nonzero(is_child):
+            return
+        named, children_of = self._named_parents.data, self._children_of
+        slots, parents = slots[is_child], new[is_child].tolist()
+        for slot, parent in zip(slots.tolist(), parents, strict=True):
+            if (old := named[slot]) == parent:
+                continue
+            if old:
+                children_of[old].remove(slot)
+                if not children_of[old]:
+                    del children_of[old]
+            if parent:
+                children_of.setdefault(parent, set()).add(slot)
+            named[slot] = parent
+        slot_of = {parent: self.slot_in_tree(parent) for parent in set(parents)}
+        self.parents[slots] = list(map(slot_of.__getitem__, parents))
 
     def slot_in_tree(self, entity: int) -> int:
         """Return an entity's slot if it has a Transform, or else -1."""
         slot = self._scene.slot_of(entity)
-        return -1 if slot is None or self._scene.rows(Transform)[slot] == DEFAULT_ROW else slot
+        return -1 if slot is None or self._scene.rows(Transform).item(slot) == DEFAULT_ROW else slot
 
     def has_children(self, slot: int) -> bool:
         """Return whether any slot had this one as its parent at the last `link_parents`."""
-        return bool((self.parents[self._children] == slot).any())
+        return self._scene.entities.item(slot) in self._children_of
+
+    def children_of(self, entity: int) -> Collection[int]:
+        """Return the slots whose Transforms named an entity at the last `link_parents`."""
+        return self._children_of.get(entity, ())
+
+    def parents_among(self, entities: list[int]) -> list[int]:
+        """Return those of the entities that had children at the last `link_parents`."""
+        return list(filter(self._children_of.__contains__, entities)) if self._children_of else []
+
+    def families(self, slots: list[int], most: int) -> list[int] | None:
+        """Extend a list of slots with all under them, or return None once it would pass `most`."""
+        entity_in, children_of = self._scene.entities.item, self._children_of
+        for slot in slots:  # the list grows meanwhile
+            if children := children_of.get(entity_in(slot)):
+                if len(slots) + len(children) > most:
+                    return None
+                slots += children
+        return slots
 
     def with_descendants(self, marked: Mask) -> Mask:
         """Return the marked slots and all that are under them. A cycle raises `WorldError`."""
+        if not self._children_of:
+            return marked.copy()
+        is_few = np.count_nonzero(marked) <= _FEW
+        if is_few and (family := self.families(marked.nonzero()[0].tolist(), _FEW)) is not None:
+            found = marked.copy()
+            found[family] = True
+            return found
         try:
             return hierarchy.with_descendants(marked, self.parents)
         except hierarchy.CycleError as cycle:
             # Assigning `parent` refuses a cycle, but adding a whole Transform can still close one.
             entity = self._scene.entities[cycle.slot]
-            self.mark_dirty(marked)  # so that nothing is lost if the game fixes it and goes on
+            self.mark_dirty(
+                np.flatnonzero(marked)
+            )  # so that nothing is lost if the game fixes it and goes on
             raise WorldError(f"entity {entity} is its own ancestor: break the cycle") from None
+
+    def _is_alone(self, slot: int) -> bool:
+        return not (self._named_parents.item(slot) or self.has_children(slot))
+
+    def _place_alone(self, slot: int) -> None:
+        row, columns = self._scene.rows(Transform).item(slot), table_of(Transform).columns
+        self.matrices[slot] = geometry.compose_one(
+            columns["position"][row].tolist(),
+            columns["rotation"][row].tolist(),
+            columns["scale"][row].tolist(),
+        )
 
     def _copy_positions(self, roots: Ints) -> None:
         if len(roots):
             # The slots in between may be copied too, unless one of them could be a child.
-            slots = covering(roots, density=1 if len(self._children) else 0.25)
+            slots = covering(roots, density=1 if self._children_of else 0.25)
             rows = self._scene.rows(Transform)[slots]
             self.matrices[slots, :, 3] = table_of(Transform).columns["position"].take(rows, axis=0)
 
@@ -120,5 +180,5 @@ class TransformTree:
             local = self._scene.values(Transform, part)
             matrices = geometry.compose(local["position"], local["rotation"], local["scale"])
             self.matrices[covering(part, density=1)] = matrices
-        if len(self._children):
+        if self._children_of:
             hierarchy.apply_parents(self.matrices, slots, self.parents)

@@ -9,6 +9,7 @@ from engine import (
     LightComponent,
     Material,
     MeshRef,
+    Name,
     ShadowCaster,
     Sound,
     Tags,
@@ -138,3 +139,36 @@ def test_spawn_looks_at_a_point_in_the_world_from_under_a_parent(game):
     parent = game.spawn(position=(3, 0, 0), look_at=(9, 0, 0))
     child = game.spawn(look_at=(3, 2, 7), position=(0, 2, 0), parent=parent)
     assert game.get(child, Transform).forward == pytest.approx((0, 0, 1), abs=1e-6)
+
+
+def test_names_and_tags_are_found_as_they_are_now(app):
+    first, second = (app.spawn(name="crate", tags=["red", "small"]) for _ in range(2))
+    assert (app.find("crate"), app.tagged("red")) == (first, [first, second])
+    app.get(first, Name).text, app.get(second, Tags).names = "box", "small"
+    assert (app.find("crate"), app.find("box"), app.tagged("red")) == (second, first, [first])
+    app.get(first, Name).text = "crate"
+    assert app.find("crate") == first
+    app.destroy(first)
+    app.tagged("small").clear()
+    third = app.spawn(tags="small")
+    assert (app.find("crate"), app.tagged("small")) == (second, [second, third])
+    assert app.tagged("red") == []
+
+
+def test_one_of_many_with_a_name_is_found_under_its_own_ancestor(app):
+    roots = [app.spawn(name="hand") for _ in range(8)]
+    hands = [app.spawn(name="hand", parent=app.spawn(parent=root)) for root in roots]
+    assert [app.find("hand", under=root) for root in roots] == hands
+    with pytest.raises(LookupError, match="no entity under"):
+        app.find("hand", under=hands[-1])
+
+
+@pytest.mark.parametrize("children", [2, 200])
+def test_a_parent_whose_transform_was_replaced_still_takes_its_children_with_it(app, children):
+    parent, bystander = app.spawn(), app.spawn(parent=app.spawn())
+    family = [app.spawn(parent=app.spawn(parent=parent)) for _ in range(children)]
+    app.step()
+    esper.add_component(parent, Transform())
+    app.destroy(parent)
+    assert not any(map(esper.entity_exists, family))
+    assert esper.entity_exists(bystander)

@@ -118,7 +118,7 @@ def test_animation_poses_a_part(world, state, tmp_path):
     file.clip("rise", file.node(name="lid"), "translation", [0, 2], [(0, 0, 0), (0, 4, 0)])
     world.spawn(file.save(tmp_path / "box.glb"), Animator("rise"))
     world.run(AnimationSystem(state.scene), dt=0.5)
-    assert world.get(names.find(state.scene, "lid", None), Transform).position.y == 1
+    assert world.get(names.Directory(state.scene).find("lid", None), Transform).position.y == 1
 
 
 def test_the_flashlight_is_drawn_back_from_a_wall(world, state):
