@@ -127,6 +127,9 @@ class _Events(NamedTuple):
         )
 
 
+_NO_EVENTS = _Events()
+
+
 class InputState:
     """Collects input reports, and shows them a frame at a time. `Input` is its public face."""
 
@@ -310,7 +313,7 @@ class InputState:
 
     def drop_fixed_step_events(self) -> None:
         """Discard the events that the next fixed step would have seen."""
-        self._since_fixed_step = _Events()
+        self._since_fixed_step = _NO_EVENTS
 
     def _events(self) -> _Events:
         return _Events(self.keys_pressed, self._released, self._text, self.mouse_motion, self.wheel)
@@ -393,11 +396,13 @@ class InputState:
         events, self._next_events = self._next_events, []
         self.keys_pressed = self._released = ()
         events = self.filter(events)
+        self.mouse_motion, self._next_motion = self._next_motion, (0.0, 0.0)
+        self.wheel, self._text = 0.0, ""
+        if not events and self.mouse_motion == (0, 0):
+            return
         key_events = [(event.key, event.down) for event in events if event.key]
         self.keys_pressed = tuple(key for key, down in key_events if down)
         self._released = tuple(key for key, down in key_events if not down)
-        self.mouse_motion, self._next_motion = self._next_motion, (0.0, 0.0)
-        self.wheel, self._text = 0.0, ""
         for event in events:
             self.wheel += event.wheel
             self._text += event.text

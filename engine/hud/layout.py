@@ -12,7 +12,7 @@ from engine.extract.cameras import PlacedCamera
 from engine.hud.placing import Placed, Placer
 from engine.hud.rect import Rect
 from engine.hud.text_metrics import Fonts, TextMetrics
-from engine.hud.tree import WidgetTree
+from engine.hud.tree import KINDS, WidgetTree
 from engine.maths.arrays import Floats
 from engine.world.scene import Scene
 
@@ -30,6 +30,10 @@ class HudLayout:
         self.modal: Placed | None = None  # the topmost modal box
         self.controls: dict[int, Placed] = {}  # those that the player can work, in reading order
         self.obstacles: list[Placed] = []  # what takes the mouse, from the top down
+
+    def may_have_widgets(self) -> bool:
+        """Return whether `update` could leave anything to show. It is quicker than that."""
+        return bool(self._tree.roots) or self._scene.needs_sync() or self._scene.has_any(KINDS)
 
     def update(self, view: tuple[Floats, PlacedCamera] | None = None) -> None:
         """Catch up with the world. Labels move only if it is given the origin and the camera."""

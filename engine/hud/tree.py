@@ -42,7 +42,7 @@ class WidgetTree:
         """Return the roots in whose trees a field has changed, or None if the trees are new."""
         scene = self._scene
         if self._follower is None:
-            if not any(len(scene.slots_with(kind)) for kind in KINDS):
+            if not scene.has_any(KINDS):
                 return set()
             self._follower = scene.follow(*KINDS, _PARENT)
         changes = self._follower.take()

@@ -91,6 +91,11 @@ class Level:
             if (holder := body_holding(entity)) not in (None, entity):
                 self._bodies[entity, other] = holder
 
+    @property
+    def has_physics_events(self) -> bool:
+        """Whether `announce_physics` has anything to emit."""
+        return bool(self.pending_touch_events or self.pending_impacts or self.pending_breaks)
+
     def announce_physics(self) -> None:
         """Emit the queued physics events, also to the body that holds the collider or joint."""
         self._announce_touches()

@@ -45,8 +45,9 @@ class Timers:
     def begin_frame(self, dt: float) -> None:
         """Advance the clock by `dt` seconds."""
         self.time += dt
-        self._this_frame |= self._next_frame
-        self._next_frame = {}
+        if self._next_frame:
+            self._this_frame |= self._next_frame
+            self._next_frame = {}
 
     def checkpoint(self) -> Callable[[], None]:
         """Return a function that sets the clock back. A later timer keeps the time it has left."""

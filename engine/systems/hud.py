@@ -51,6 +51,8 @@ class HudSystem(esper.Processor):
         if self._overrides.hides_hud:
             return False
         main, layout = frame.main, self._layout
+        if not (self._placed or layout.may_have_widgets()):
+            return False
         layout.update((frame.origin, PlacedCamera(main.entity, main.camera, main.viewport, None)))
         if not (layout.placed or self._placed):
             return False

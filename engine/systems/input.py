@@ -57,7 +57,7 @@ class InputSystem(esper.Processor):
         if was_paused or level.paused:
             return
         last, self._steered = self._steered, None
-        if slot is not None:
+        if slot is not None and scene.has_any((FirstPerson, ThirdPerson)):
             self._steer(slot, dt)
         if last and last is not self._steered:
             last.walk, last.crouch = (0, 0, 0), False
@@ -129,6 +129,8 @@ class InputSystem(esper.Processor):
         """Return the velocity that the movement keys ask for, in metres a second."""
         ahead, aside = self._axis("forward", "backward"), self._axis("strafe_right", "strafe_left")
         upward = self._axis("rise", "sink") * flying
+        if not (ahead or aside or upward):
+            return np.zeros(3)
         yaw, pitch = heading
         level = math.cos(pitch * flying)
         forward = -math.sin(yaw) * level, math.sin(pitch * flying), -math.cos(yaw) * level

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from engine.physics.casts import Casts
     from engine.physics.simulation import Simulation
 
+_KINDS = Collider, RigidBody, Character, Joint
+
 
 class PhysicsSystem(esper.Processor):
     """Takes fixed steps to just past the frame's time, and interpolates Transforms back to it."""
@@ -36,7 +38,7 @@ class PhysicsSystem(esper.Processor):
     ) -> None:
         self._scene, self._settings, self._warn_once = scene, settings, warn_once
         self._current_level = current
-        self._follower = scene.follow()  # for resets; the simulation has one of its own
+        self._resets = -1  # the scene's count of them, when it was last synced
         self.forget()
 
     def forget(self) -> None:
@@ -64,6 +66,10 @@ class PhysicsSystem(esper.Processor):
         else:
             steps = max(math.ceil((dt - self._ahead) / STEP - 1e-6), 0) if dt else 0
             self._ahead += steps * STEP - dt
+            if not (simulation or level.events.has("fixed_update") or level.has_physics_events):
+                level.tweens.moved.clear()
+                self.stepping_seconds = 0.0
+                return
             frame = UnfinishedFrame(dt, steps)
         self._frame = frame
         try:
@@ -191,7 +197,8 @@ class PhysicsSystem(esper.Processor):
 
     def _sync_scene(self) -> None:
         self._scene.sync()
-        if self._follower.take().reset:
+        if self._resets != self._scene.resets:
+            self._resets = self._scene.resets
             self.forget()
 
     def _synced_simulation(self, *, is_needed: bool = False) -> "Simulation | None":
@@ -199,8 +206,7 @@ class PhysicsSystem(esper.Processor):
         scene = self._scene
         self._sync_scene()
         if not self._simulation:
-            kinds = Collider, RigidBody, Character, Joint
-            if not (is_needed or any(len(scene.slots_with(kind)) for kind in kinds)):
+            if not (is_needed or scene.has_any(_KINDS)):
                 return None
             if not physics.is_available():
                 self._warn_once.warn("physics", physics.ABSENT)

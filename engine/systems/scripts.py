@@ -12,7 +12,7 @@ class ScriptSystem(esper.Processor):
 
     def __init__(self, app: object, scene: Scene, current: CurrentLevel) -> None:
         self._app, self._scene, self._current_level = app, scene, current
-        self._follower = scene.follow(Script, list_removed=True)
+        self._follower = scene.follow(Script, list_removed=True, moves=False)
         self._removed: list[int] = []  # entities whose tasks end if they turn out to be deleted
         self._due: set[int] = set()  # entities that may have gained, lost or changed a Script
 
@@ -23,6 +23,9 @@ class ScriptSystem(esper.Processor):
             removed, self._removed = self._removed, []
             level.tasks.end_with(entity for entity in removed if not esper.entity_exists(entity))
         level.tweens.advance()
+        has_scripts = self._due or level.behaviours.entities()
+        if not (has_scripts or level.tasks.count or level.events.has("update")):
+            return
         level.tasks.wake_due()
         level.events.emit("update", dt)
 
