@@ -2,7 +2,7 @@
 
 Each case makes `count` calls of one kind on a MockGL, in a world that grows to about as many
 entities. It spawns and deletes between the calls, since that is what empties caches. The times are
-CPU time, and include a frame at the end.
+CPU time. The next frame has a ratio of its own, so that its fixed cost hides nothing.
 """
 
 import argparse
@@ -342,8 +342,8 @@ def save_and_load(app: App, count: int) -> None:
         app.load(file)
 
 
-def seconds(work: Case, count: int) -> float:
-    """Return the CPU time of a case and one more frame, after a small run has warmed the App."""
+def seconds(work: Case, count: int) -> tuple[float, float]:
+    """Return the CPU time of a case and of the next frame, after a small run has warmed the App."""
     with App(gl=MockGL(record=False)) as app:
         work(app, 4)
         frames(app)
@@ -353,8 +353,9 @@ def seconds(work: Case, count: int) -> float:
         gc.collect()
         start = time.process_time()
         work(app, count)
+        middle = time.process_time()
         app.step()
-        return time.process_time() - start
+        return middle - start, time.process_time() - middle
 
 
 if __name__ == "__main__":
@@ -364,14 +365,15 @@ if __name__ == "__main__":
     args = parser.parse_args()
     if unknown := set(args.cases) - CASES.keys():
         parser.error(f"there is no case {unknown.pop()!r}")
-    print(f"| Case | {args.count:,}, ms | {10 * args.count:,}, ms | Ratio |\n{'| --- ' * 4}|")
+    counts = args.count, 10 * args.count
+    print(f"| Case | {counts[0]:,}, ms | {counts[1]:,}, ms | Ratio | Of the next frame |")
+    print(f"{'| --- ' * 5}|")
     over = []
     for name in args.cases or CASES:
-        small, large = (seconds(CASES[name], it * args.count) for it in (1, 10))
-        print(
-            f"| `{name}` | {1000 * small:.0f} | {1000 * large:.0f} | {large / small:.1f} |",
-            flush=True,
-        )
-        over += [name] * (large > MOST * small)
+        (small, small_frame), (large, large_frame) = (seconds(CASES[name], it) for it in counts)
+        ratios = large / small, large_frame / small_frame
+        times = f"{1000 * small:.0f} | {1000 * large:.0f}"
+        print(f"| `{name}` | {times} | {ratios[0]:.1f} | {ratios[1]:.1f} |", flush=True)
+        over += [name] * (max(ratios) > MOST)
     if over:
         raise SystemExit(f"MISSED over {MOST} times as long: {', '.join(over)}")
