@@ -135,6 +135,15 @@ def tagged(app: App, count: int) -> None:
         app.tagged(f"team {index // 8}")
 
 
+@case
+def chain_with_queries(app: App, count: int) -> None:
+    last = app.spawn(name="root")
+    for _ in places(app, count):
+        last = app.spawn("cube", position=(0.1, 0, 0), parent=last, name="link")
+        app.find("link", under=app.find("root"))
+        app.screen_position((0, 0, 0))
+
+
 # Queries of space
 
 
@@ -278,6 +287,12 @@ def widgets(app: App, count: int) -> None:
 
 
 @case
+def focus(app: App, count: int) -> None:
+    for x, _, z in places(app, count // 3):
+        app.focus = app.spawn(HudButton("Go", offset=(x, z)))
+
+
+@case
 def labels(app: App, count: int) -> None:
     for index, place in enumerate(places(app, count)):
         app.spawn(Label(str(index)), position=place)
@@ -306,6 +321,14 @@ def bodies(app: App, count: int) -> None:
 
 
 @case
+def compound(app: App, count: int) -> None:
+    body = app.spawn(RigidBody(), Collider())
+    for place in places(app, count):
+        app.spawn(Collider(), position=place, parent=body)
+    frames(app)
+
+
+@case
 def joints(app: App, count: int) -> None:
     crates = [app.spawn()]
     for place in places(app, count):
@@ -330,6 +353,14 @@ def agents(app: App, count: int) -> None:
     for x, y, z in places(app, count // 2, 0):
         app.spawn(Character(), NavAgent((x + 1, y, z)), position=(x, y, z))
     frames(app)
+
+
+@case
+def find_path(app: App, count: int) -> None:
+    app.spawn("cube", Collider(), position=(0, -0.5, 0), scale=(20, 1, 20))
+    for place in places(app, count):
+        app.spawn("cube", position=place)
+        app.find_path((0, 0, 0), (3, 0, 4))
 
 
 @case

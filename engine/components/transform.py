@@ -3,8 +3,8 @@
 import math
 import operator
 import struct
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
 
 import esper
 import numpy as np
@@ -30,10 +30,11 @@ UNIT_TOLERANCE = 1e-12
 
 Pose = tuple[glm.dmat3x3, glm.dvec3]  # the linear part (rotation and scale), and the position
 
+_Value = TypeVar("_Value")
 _POSE_FIELDS = ("position", "rotation", "scale")
 _LOW, _HIGH = -LARGEST, LARGEST
 _SEQUENCE_TYPES = frozenset([tuple, list, Vector, glm.vec3, glm.dvec3, np.ndarray])
-_NEAR = 16  # ancestors
+_NEAR = 16  # how many ancestors `_is_at_or_above` looks through for a childless Transform
 
 
 class _Position(LiveVector[Iterable[float]]):
@@ -286,3 +287,23 @@ def lineage(transform: Transform | None) -> dict[Transform, None]:
         line[transform] = None
         transform = None if transform.parent is None else transform_of(transform.parent)
     return line
+
+
+def inherited(
+    transform: Transform | None,
+    top: _Value,
+    step: Callable[[_Value, Transform], _Value],
+    known: dict[Transform, _Value],
+) -> _Value:
+    """Return `top` after a `step` for each ancestor, the furthest first, and for the Transform.
+
+    `known` keeps what was found on the way, so that many calls go along one chain only once.
+    """
+    line: dict[Transform, None] = {}
+    while transform is not None and transform not in line and transform not in known:
+        line[transform] = None
+        transform = None if transform.parent is None else transform_of(transform.parent)
+    value = top if transform is None else known.get(transform, top)
+    for link in reversed(line):
+        value = known[link] = step(value, link)
+    return value

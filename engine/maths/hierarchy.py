@@ -35,6 +35,17 @@ def with_descendants(marked: Mask, parents: Ints) -> Mask:
     return marked
 
 
+def nearest_marked(marked: Mask, parents: Ints) -> Ints:
+    """Return each slot or its closest ancestor that is marked, or -1 where none is."""
+    found = np.where(marked, np.arange(len(parents)), parents)
+    climbing = np.flatnonzero(found >= 0)
+    for _ in range(len(parents).bit_length() + 1):
+        climbing = climbing[~marked[found[climbing]]]
+        found[climbing] = found[found[climbing]]
+        climbing = climbing[found[climbing] >= 0]
+    return found
+
+
 def apply_parents(matrices: Floats, slots: Ints, parents: Ints) -> None:
     """Turn the local matrices at `slots` into world matrices, in place.
 

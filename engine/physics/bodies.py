@@ -10,7 +10,7 @@ from pyglm import glm
 from engine.components import Character, Collider, Joint, RigidBody, Transform
 from engine.components.physics import take_impulses
 from engine.components.record import row_of, table_of
-from engine.components.transform import lineage
+from engine.components.transform import inherited
 from engine.core.errors import GloamWarning, WorldError
 from engine.core.saved_state import EntityRef
 from engine.maths.arrays import Ints, Mask, grown
@@ -113,8 +113,13 @@ class Bodies:
         gone = [it for slot in owners if (it := self.by_slot.get(slot)) and not self._is_valid(it)]
         for body in sorted(gone, key=lambda it: it.entity):
             self._remove(body)
+        rotations, are_tweened = dict[Transform, glm.dquat](), dict[Transform, bool]()
         for owner in oldest_first(scene, owners):
-            self._refresh(owner, tweened)
+            transform = scene.component(owner, Transform)
+            is_smooth = bool(tweened) and inherited(
+                transform, False, lambda above, link: above or link in tweened, are_tweened
+            )
+            self._refresh(owner, world_rotation(transform, rotations), is_smooth=is_smooth)
         for slot in oldest_first(scene, np.flatnonzero(pushed).tolist()):
             self._send_motion(self.by_slot[slot])
         return is_edited or any(len(self._members.get(it, ())) > 1 for it in owners)
@@ -360,14 +365,14 @@ class Bodies:
         slot = body.slot
         return bool(self.owners[slot] == slot and self._scene.entities[slot] == body.entity)
 
-    def _refresh(self, slot: int, tweened: set[Transform]) -> None:
+    def _refresh(self, slot: int, rotation: glm.dquat, *, is_smooth: bool) -> None:
         """Make or update the body of one slot, if it owns one."""
         scene, body = self._scene, self.by_slot.get(slot)
         if self.owners[slot] != slot:
             self._members.pop(slot, None)
             return
-        transform, rigid = scene.component(slot, Transform), scene.component(slot, RigidBody)
-        pose = Pose(glm.dvec3(*scene.matrices[slot, :, 3].tolist()), world_rotation(transform))
+        rigid = scene.component(slot, RigidBody)
+        pose = Pose(glm.dvec3(*scene.matrices[slot, :, 3].tolist()), rotation)
         is_bare = bool(scene.rows(Character)[slot])
         is_bare = is_bare and not self._has_part(np.fromiter(self._members[slot], np.intp)).any()
         pose = pose._replace(rotation=UPRIGHT) if is_bare else pose
@@ -382,7 +387,7 @@ class Bodies:
         self._is_bare[slot] = is_bare
         is_new, body.rigid = rigid is not body.rigid, rigid
         self._set_properties(body, has_moved=not all(agreement(pose, body.shown)))
-        self._move(body, pose, is_smooth=bool(tweened and tweened & lineage(transform).keys()))
+        self._move(body, pose, is_smooth=is_smooth)
         self._update_colliders(body)
         if is_new:
             self._send_motion(body)

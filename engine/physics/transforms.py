@@ -6,17 +6,22 @@ from pyglm import glm
 
 from engine.components import Transform
 from engine.components.record import row_of, table_of
-from engine.components.transform import lineage, position_towards, transform_of
+from engine.components.transform import inherited, lineage, position_towards, transform_of
 from engine.physics.shapes import UPRIGHT, Pose
 
 
-def world_rotation(transform: Transform | None) -> glm.dquat:
-    """Return the rotation alone. A body's shapes take up any scale, mirroring and shear."""
-    rotation = UPRIGHT
-    for link in lineage(transform):
-        local = table_of(Transform).columns["rotation"][row_of(link)]
-        rotation = glm.dquat(*local.tolist()) * rotation
-    return rotation
+def world_rotation(
+    transform: Transform | None, known: dict[Transform, glm.dquat] | None = None
+) -> glm.dquat:
+    """Return the rotation alone. A body's shapes take up any scale, mirroring and shear.
+
+    Calls may share `known` for as long as no Transform changes.
+    """
+    return inherited(transform, UPRIGHT, _turned_by, {} if known is None else known)
+
+
+def _turned_by(above: glm.dquat, link: Transform) -> glm.dquat:
+    return above * glm.dquat(*table_of(Transform).columns["rotation"][row_of(link)].tolist())
 
 
 def set_world_rotation(transform: Transform, rotation: glm.dquat) -> None:

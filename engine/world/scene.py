@@ -37,6 +37,7 @@ from engine.components.animation import Rigged
 from engine.components.record import rows_of, table_of
 from engine.components.table import DEFAULT_ROW, Columns
 from engine.components.transform import NO_PARENT, transform_of, was_parent
+from engine.maths import hierarchy
 from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.world import engine_owned, instances, journal
 from engine.world.changes import Follower, WriteCursor, WriteKey
@@ -45,6 +46,7 @@ from engine.world.transform_tree import TransformTree
 
 _Component = TypeVar("_Component", bound=Record)
 _KINDS: tuple[type[Record], ...] = (*COMPONENTS, Instanced, Rigged, Script)
+_FEW_LEVELS = 16  # past this depth, pointer jumping over the whole scene is quicker than climbing
 _NOT_MIRRORED, _DRAWN_AS = len(_KINDS), len(_KINDS) + 1
 _KIND_NUMBERS = {table_of(kind): number for number, kind in enumerate(_KINDS)}
 _KIND_NUMBERS[table_of(DrawnAs)] = _DRAWN_AS
@@ -183,11 +185,15 @@ class Scene:
     def nearest(self, slots: Ints, *kinds: type[Record]) -> Ints:
         """Return each slot or its closest ancestor that has one of `kinds`, or -1 if none has."""
         found, climbing = slots.copy(), np.arange(len(slots))
-        while len(climbing):
+        for _ in range(_FEW_LEVELS):
+            if not len(climbing):
+                return found
             here = found[climbing]
             climbing = climbing[~np.any([self._rows[kind][here] for kind in kinds], axis=0)]
             found[climbing] = self._tree.parents[found[climbing]]
             climbing = climbing[found[climbing] >= 0]
+        has_one = np.any([self._rows[kind] for kind in kinds], axis=0)
+        found[climbing] = hierarchy.nearest_marked(has_one, self._tree.parents)[found[climbing]]
         return found
 
     def family_of(self, slot: int) -> Ints:

@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 
 from engine import (
+    Collider,
     HudText,
     LightComponent,
     Material,
     MeshRef,
     Name,
+    RigidBody,
     ShadowCaster,
     Sound,
     Tags,
@@ -172,3 +174,12 @@ def test_a_parent_whose_transform_was_replaced_still_takes_its_children_with_it(
     app.destroy(parent)
     assert not any(map(esper.entity_exists, family))
     assert esper.entity_exists(bystander)
+
+
+def test_a_collider_at_the_end_of_a_long_chain_belongs_to_the_body_at_its_top(app):
+    body = last = app.spawn(RigidBody(), Collider(), position=(0, 9, 0))
+    for _ in range(40):
+        last = app.spawn(position=(0.5, 0, 0), parent=last)
+    end = app.spawn(Collider(), parent=last)
+    assert app.raycast((20, 0, 0), (0, 1, 0)).entity == end
+    assert app.raycast((20, 0, 0), (0, 1, 0), ignore=[body]) is None
