@@ -245,6 +245,21 @@ def crowd(count: int, model: Path) -> Change:
     return lambda frame: None
 
 
+def spawned(count: int, app: App) -> Change:
+    """Create the cubes of `still` through `App.spawn`."""
+    for index, position in enumerate(grid(count)):
+        app.spawn("cube", Material(color=(index / count, 0.5, 0.5)), position=position, scale=0.4)
+    return lambda frame: None
+
+
+def tweens(count: int, app: App) -> Change:
+    """Create cubes that each have a tween of their position, which outlasts the run."""
+    for index, (entity, goal) in enumerate(zip(cubes(count), grid(count, 2), strict=True)):
+        app.tween(entity, 60 + index / count, position=goal)
+    return lambda frame: None
+
+
+APP_CASES = {case.__name__: case for case in (spawned, tweens)}  # these need the App
 CASES: dict[str, Callable[[int], Change]] = {
     case.__name__: case
     for case in (
@@ -267,9 +282,10 @@ CASES: dict[str, Callable[[int], Change]] = {
 }
 
 
-def build_scene(case: str, count: int) -> Change:
+def build_scene(app: App, case: str, count: int) -> Change:
     """Create a case's entities, a shadowed sun, and a camera that circles with most in view."""
-    change, camera, sun = CASES[case](count), Transform(), Transform()
+    change = APP_CASES[case](count, app) if case in APP_CASES else CASES[case](count)
+    camera, sun = Transform(), Transform()
     sun.look_at((2, -2, 1))
     esper.create_entity(sun, LightComponent("directional"), ShadowCaster())
     radius = 0.55 * SPACING * math.sqrt(count)
@@ -289,7 +305,7 @@ def measure(case: str, count: int, frames: int) -> dict[str, float]:
     unit = panda3d_unit() if case == "one_at_a_time" else pyglm_unit()
     with App(gl=MockGL(record=False)) as app:
         start = time.perf_counter()
-        advance = build_scene(case, count)
+        advance = build_scene(app, case, count)
         advance(0)
         app.step()
         built = time.perf_counter() - start
@@ -322,10 +338,10 @@ def crowd_against_cubes(count: int, model: Path, frames: int) -> dict[str, float
     CASES["crowd"] = functools.partial(crowd, model=model)
     times: dict[str, list[float]] = {"crowd_ms": [], "cubes_ms": []}
     with contextlib.ExitStack() as apps:
-        turns = [
-            (apps.enter_context(App(gl=MockGL(record=False))), build_scene(*case))
-            for case in (("crowd", count), ("one_at_a_time", 10_000))
-        ]
+        turns = []
+        for case in (("crowd", count), ("one_at_a_time", 10_000)):
+            app = apps.enter_context(App(gl=MockGL(record=False)))
+            turns.append((app, build_scene(app, *case)))
         for frame in range(frames):
             for (app, advance), taken in zip(turns, times.values(), strict=True):
                 _ = app.camera  # reading this makes the App's world esper's current one
@@ -340,14 +356,14 @@ def bytes_per_entity(count: int) -> dict[str, float]:
     with App(gl=MockGL(record=False)) as app:
         app.step()
         tracemalloc.start()
-        build_scene("still", count)(0)
+        build_scene(app, "still", count)(0)
         app.step()
         return {"bytes": tracemalloc.get_traced_memory()[0] / count}
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("case", choices=[*CASES, "memory", "crowd"])
+    parser.add_argument("case", choices=[*CASES, *APP_CASES, "memory", "crowd"])
     parser.add_argument("count", type=int)
     parser.add_argument("--frames", type=int, default=300)
     parser.add_argument("--model", type=Path, help="an animated model, for the crowd case")
