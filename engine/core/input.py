@@ -83,19 +83,19 @@ class Input:
 
     def held(self, name: str) -> bool:
         """Return whether a key or an action is down, or was tapped in this frame."""
-        return self._state.held(name)
+        return self._state.held(self._state.noted(name))
 
     def pressed(self, name: str) -> bool:
         """Return whether a key, or any key of an action, went down in this frame."""
-        return self._state.pressed(name)
+        return self._state.pressed(self._state.noted(name))
 
     def released(self, name: str) -> bool:
         """Return whether a key, or the last held key of an action, came up in this frame."""
-        return self._state.released(name)
+        return self._state.released(self._state.noted(name))
 
     def amount(self, name: str) -> float:
         """Return how far a stick or a trigger is pushed, from 0 to 1. A held key gives 1."""
-        return self._state.amount(name)
+        return self._state.amount(self._state.noted(name))
 
     def on_press(self, name: str, handler: Callable[[], object], label: str | None = None) -> None:
         """Call `handler()` at each press of a key or an action, until the level ends.

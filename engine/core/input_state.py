@@ -153,6 +153,8 @@ class InputState:
         # The HUD sees each frame's events first, and returns those that it leaves for the game.
         self.filter: Callable[[list[InputEvent]], list[InputEvent]] = list
         self.taken: set[str] = set()  # held keys whose press the HUD took
+        # The keys and actions that the game has read in this frame, and by its last fixed step.
+        self._read, self._read_in_step = set[str](), set[str]()
         self.desktop: Clipboard = _PrivateClipboard()
         # What the player chose in the settings menu. These keys overrule those of `bind`.
         self.player_bindings: dict[str, tuple[str, ...]] = {}
@@ -193,6 +195,18 @@ class InputState:
             return 0
         free = (key for key in keys if key not in self.taken)
         return max((self._tilts.get(key) or float(self.held(key)) for key in free), default=0)
+
+    def noted(self, name: str) -> str:
+        """Note that the game reads a key or an action, and return its name."""
+        if name not in self._read:
+            self.keys(name)
+            self._read.add(name)
+        return name
+
+    def keys_in_use(self) -> set[str]:
+        """Return the keys that the game has just read, or has a handler for."""
+        names = *self._read, *self._read_in_step, *(it.name for it in self.level_handlers)
+        return {key for name in names for key in self.keys(name)}
 
     def on_press(self, name: str, handler: Callable[[], object], label: str | None = None) -> None:
         """Call `handler()` at each press. With a label, the key is listed on screen."""
@@ -310,10 +324,12 @@ class InputState:
             yield
         finally:
             self._set_events(frame)
+            self._read_in_step = set(self._read)
 
     def drop_fixed_step_events(self) -> None:
         """Discard the events that the next fixed step would have seen."""
         self._since_fixed_step = _NO_EVENTS
+        self._read_in_step.clear()
 
     def _events(self) -> _Events:
         return _Events(self.keys_pressed, self._released, self._text, self.mouse_motion, self.wheel)
@@ -396,6 +412,7 @@ class InputState:
         events, self._next_events = self._next_events, []
         self.keys_pressed = self._released = ()
         events = self.filter(events)
+        self._read.clear()
         self.mouse_motion, self._next_motion = self._next_motion, (0.0, 0.0)
         self.wheel, self._text = 0.0, ""
         if not events and self.mouse_motion == (0, 0):

@@ -25,7 +25,7 @@ class Focus:
         self.entity: int | None = None
         self.editor: LineEditor | None = None
         self._widget: object = None  # since another level has the same entities
-        self._is_chosen = False  # by the player's keys or by a script
+        self.is_chosen = False  # by the player's keys or by a script
         self._checked: object = None
         # The last controls to have it, so that it returns when a page is shown again.
         self._history = collections.deque[tuple[int, int]](maxlen=64)
@@ -44,7 +44,7 @@ class Focus:
         if (
             not placed
             or placed.widget is not self._widget
-            or not (is_menu or self._is_chosen or self.editor)
+            or not (is_menu or self.is_chosen or self.editor)
         ):
             self.give(None)
         if self.entity is None and is_menu:
@@ -59,7 +59,7 @@ class Focus:
     def give(self, entity: int | None) -> None:
         """Move the focus on purpose, and scroll to it."""
         self.put(entity)
-        self._is_chosen = entity is not None
+        self.is_chosen = entity is not None
         if entity is not None:
             navigation.reveal(entity, self._layout)
 
@@ -71,7 +71,7 @@ class Focus:
             self._history += [(entity, id(widget))] if entity else []
             if isinstance(widget, HudEntry):
                 self.editor = LineEditor(widget, self._controls)
-        self.entity, self._widget, self._is_chosen = entity, widget, False
+        self.entity, self._widget, self.is_chosen = entity, widget, False
 
     def leave_entry(self) -> None:
         """End the typing. In a menu, the focus goes on to the next control that is no entry."""

@@ -19,6 +19,7 @@ _WAY_OF = {prefix + way: way for prefix in ("", "pad_", "pad_lstick_") for way i
 _ENTERING = frozenset(["tab", *(f"pad_{way}" for way in WAYS)])  # these do not steer the player
 _ACCEPT, _CANCEL = ("enter", "space", "pad_a"), ("escape", "pad_b")
 _PAGES = {"pageup": -5, "pagedown": 5, "pad_rstick_up": -1, "pad_rstick_down": 1}  # in notches
+_SHARED = frozenset([*_WAY_OF, *_PAGES, "space", "pad_a"]) - _ENTERING  # games often use these
 _REPEATING = frozenset([*_WAY_OF, *_PAGES, "tab", "backspace", "delete"])
 _REPEAT_DELAY, _REPEAT_PERIOD, _BLINK = 0.4, 0.07, 1.0  # in seconds
 
@@ -144,6 +145,10 @@ class Interaction:
         key, placed = event.key, self._layout.controls.get(self._focus.entity or 0)
         if placed and self._focus.editor:
             return self._type(event, placed, self._focus.editor)
+        if key in _SHARED and not self._focus.is_chosen and key in self._games_keys():
+            return False
+        if placed and (key in _SHARED or key in _ENTERING):
+            self._focus.is_chosen = True
         if key in _PAGES and (placed or not self._focus.is_steering()):
             return self._scroll_by_key(placed, _PAGES[key])
         if placed is None:
@@ -158,9 +163,17 @@ class Interaction:
             self.actions.activate(placed, 1)
         elif key in _CANCEL and self._focus.is_steering():
             self._focus.give(None)
+        elif key in _CANCEL and self._focus.is_chosen and self._games_keys():
+            self._focus.is_chosen = False
         else:
             return self._move(event, placed)
         return True
+
+    def _games_keys(self) -> frozenset[str]:
+        """Return the keys that would work a control, but that a game in play has a use for."""
+        if self._current.level.paused or self._layout.modal:
+            return frozenset()
+        return _SHARED & self._controls.keys_in_use()
 
     def _move(self, event: InputEvent, placed: Placed) -> bool:
         """Answer Tab or an arrow, which moves the focus or changes the control's value."""

@@ -249,3 +249,23 @@ def test_a_label_too_long_for_its_control_is_cut_short(game):
     face, label = parts_of(layout.placed[0], layout, runtime_of(game).interaction.attention())
     assert label.source.text.endswith("…")
     assert 100 < label.rect.width < face.rect.width == 150
+
+
+@pytest.mark.parametrize("event", ["update", "fixed_update"])
+def test_a_game_with_a_free_mouse_keeps_the_keys_that_it_uses(game, event):
+    clicks, steps, jumps = [], [], []
+    buttons = (HudButton(it, lambda it=it: clicks.append(it)) for it in "ab")
+    first, second = column(game, *buttons)
+    game.on(event, lambda dt: steps.extend([1] * game.input.pressed("backward")))
+    game.input.on_press("jump", lambda: jumps.append(1))
+    game.step()
+    game.step(1 / 1000)  # which has no fixed step
+    game.tap("down", "space", "pad_a", "enter", "down")
+    assert (len(steps), len(jumps), clicks, game.focus) == (2, 2, ["a"], first)
+    game.tap("pad_down", "pad_a", "up")
+    assert (len(steps), len(jumps), clicks, game.focus) == (2, 2, ["a", "b"], first)
+    game.tap("escape", "down")
+    assert (len(steps), game.focus) == (3, first)
+    game.paused = True
+    game.tap("down", "space")
+    assert (len(jumps), clicks, game.focus) == (2, ["a", "b", "b"], second)
