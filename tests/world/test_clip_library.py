@@ -5,7 +5,7 @@ import json
 import esper
 import pytest
 
-from engine import Animator, GloamError, Morph
+from engine import Animator, GloamError, Morph, Transform
 from gltf_builder import Gltf, morphing_quad, skinned_arm
 from walker import CLIPS, about, angle_of, pose_of, walker
 
@@ -118,3 +118,34 @@ def test_mistakes_are_named(game, tmp_path, body):
     game.spawn(body, Animator(library=[skinned_arm().save(tmp_path / "arm.glb")]))
     with pytest.raises(GloamError, match=r"arm.glb on body.glb: no bone .*'elbow'.*'hips'"):
         game.step()
+
+
+def figure(path, hips, root_turn=(1, 0, 0, 0), up=(0, 1, 0), *, sits=False):
+    """Save a root on the ground, hips that far above it along `up`, and a spine of three bones."""
+    file = Gltf()
+    bone = file.node(name="spine 2", translation=[0, 0.2, 0])
+    for name in ("spine 1", "spine 0"):
+        bone = file.node(name=name, translation=[0, 0.2, 0], children=[bone])
+    w, x, y, z = root_turn
+    place = [hips * it for it in up]
+    bone = file.node(name="hips", translation=place, rotation=[-x, -y, -z, w], children=[bone])
+    root = file.node(name="root", rotation=[x, y, z, w], children=[bone])
+    if sits:
+        file.clip("sit", bone, "translation", [0, 1], [place, (0, 0, 0)])
+        file.clip("bow", root, "rotation", [0, 1], [(0, 0, 0, 1), (0.5**0.5, 0, 0, 0.5**0.5)])
+    return file.save(path)
+
+
+@pytest.mark.parametrize(
+    "root", [{}, {"root_turn": (0.5**0.5, -(0.5**0.5), 0, 0), "up": (0, 0, 1)}]
+)
+def test_longer_legs_sit_down_as_far_whatever_the_roots_axes(game, tmp_path, root):
+    library = figure(tmp_path / "short.gltf", 0.4, sits=True)
+    animator = Animator("sit", library=library, fade=0)
+    tall = game.spawn(figure(tmp_path / "tall.gltf", 1, **root), animator)
+    game.step(0.75)
+    hips = game.get(game.find("hips", under=tall), Transform)
+    assert hips.world_position == pytest.approx((0, 0.25, 0), abs=1e-5)
+    animator.play("bow")
+    game.step(0.5)
+    assert hips.world_position == pytest.approx((0, 0.5**0.5, 0.5**0.5), abs=1e-5)

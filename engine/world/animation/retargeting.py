@@ -17,7 +17,10 @@ from engine.world.animation.skeleton import Skeleton
 
 _SAME_WAY = np.cos(np.radians(5))
 _SAME_AXES = np.cos(np.radians(20))  # two builds of one rig differ by this much at a shoulder
+_OTHER_AXES = np.cos(np.radians(60))
+_MOST_LEG_RATIO = 3  # to the ratio of the sizes. Beyond it, the origins are not on the ground
 _SAME_LENGTH = 0.02
+_LEAST_HEIGHT = 1e-3
 _NO_TURN = glm.dquat()
 
 
@@ -105,7 +108,25 @@ class Retargeting:
         self._has_same_build = bool(ratios) and np.quantile(errors, 0.8) < _SAME_LENGTH
         self._has_same_pose = min(in_model, default=1) > _SAME_WAY
         is_rolled = self._has_same_pose and min(rolls, default=1) < _SAME_AXES
-        self._has_same_axes = not is_rolled and np.median(in_bone or [1]) > _SAME_AXES
+        # Most bones may run along their Y in both files, while a root's axes differ.
+        is_turned = any(
+            model > _SAME_AXES and bone < _OTHER_AXES
+            for model, bone in zip(in_model, in_bone, strict=True)
+        )
+        self._has_same_axes = not (is_rolled or is_turned) and (
+            np.median(in_bone or [1]) > _SAME_AXES
+        )
+        if self._size and not self._has_same_build:
+            self._size = self._leg_ratio(self._size)
+
+    def _leg_ratio(self, size: float) -> float:
+        """Return the ratio of the hips' heights, which strides and crouches go by, or `size`."""
+        for bone in self._bones:
+            theirs, ours = self._theirs.poses[bone][1].y, self._ours.poses[self._pairs[bone]][1].y
+            if min(theirs, ours) > _LEAST_HEIGHT:
+                is_likely = 1 / _MOST_LEG_RATIO < ours / theirs / size < _MOST_LEG_RATIO
+                return ours / theirs if is_likely else size
+        return size
 
     def _map(self, track: str, part: int, width: int) -> _Map | None:
         if part not in self._pairs:
