@@ -121,7 +121,7 @@ class PassRunner:
         each_view = [it for it in passes if it.per_view]
         plan = self._plan(each_view, view)
         inputs, targets = self._begin_view(frame, plan, self._plan(passes, frame.main))
-        for _, step in self._view_steps(each_view, plan, inputs, targets):
+        for _, step in self._unrecorded_steps(each_view, plan, inputs, targets):
             step(0)
         return targets
 
@@ -155,6 +155,8 @@ class PassRunner:
         )
         pool.free_unused({None, *[view.key for view in frame.views]}, kept)
         renderer.canvas.begin_frame(frame)
+        if renderer.recorder:
+            renderer.recorder.begin_frame()
         self._with_light = {}
 
     def _forget_all_but(self, identities: set[int]) -> None:
@@ -203,6 +205,26 @@ class PassRunner:
         return inputs, targets
 
     def _view_steps(
+        self,
+        systems: Sequence[esper.Processor],
+        plan: ViewPlan,
+        inputs: ShaderInputs,
+        targets: ViewTargets,
+    ) -> Iterator[Step]:
+        if not (recorder := self._renderer.recorder):
+            yield from self._unrecorded_steps(systems, plan, inputs, targets)
+            return
+        for system in systems:
+            recorder.begin()
+            yield from self._unrecorded_steps([system], plan, inputs, targets)
+            if not isinstance(system, RenderPass):
+                recorder.end_system(inputs.view, targets)
+            elif id(system) in plan.enabled:
+                recorder.end(inputs.view, targets, system.writes)
+            elif inputs is self._renderer.main:
+                recorder.end(inputs.view, targets, None)
+
+    def _unrecorded_steps(
         self,
         systems: Sequence[esper.Processor],
         plan: ViewPlan,

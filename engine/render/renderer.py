@@ -1,6 +1,7 @@
 """Owns what the passes share on the GPU, and uploads each frame's data."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from engine.core.errors import WarnOnce
 from engine.extract.frame import Frame, View
@@ -19,6 +20,9 @@ from engine.render.texture_pool import TexturePool
 from engine.render.traced_textures import TracedTextures
 from engine.render.uploads import Uploads
 from engine.render.view_uniforms import ViewUniforms, features_of
+
+if TYPE_CHECKING:
+    from engine.render.pass_recorder import PassRecorder
 
 
 @dataclass
@@ -72,6 +76,7 @@ class Renderer:
         self.fullscreen = FullscreenDrawer(device, self.shaders, self.samplers)
         self.particles: ParticleDrawer | None = None  # while the world has any
         self.timer: GpuTimer | None = None  # `load` begins it, and WindowLoop.present ends it
+        self.recorder: PassRecorder | None = None  # while the editor's frame view is open
         self.main: ShaderInputs | None = None  # of the main view that was drawn last
         self._loaded: Frame | None = None
         self._traced: TracedTextures | None = None
