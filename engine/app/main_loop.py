@@ -117,6 +117,7 @@ def systems_in_order(app: object, runtime: Runtime) -> list[ScheduledSystem]:
                     "navigation": runtime.navigation.debug_lines,
                 },
                 lambda: runtime.hud_layout.modal is not None,
+                runtime.overrides,
             ),
         ),
         # Run the editor, once it has been opened.

@@ -3,14 +3,17 @@
 import functools
 import math
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import esper
 import numpy as np
+from PIL.Image import Image
 
 from engine.components import Character, FirstPerson, Flashlight, ThirdPerson
 from engine.components.settings import VIEWS, Settings
 from engine.core.clock import Clock
 from engine.core.display import Display
+from engine.core.editor_overrides import EditorOverrides
 from engine.core.input_state import InputState
 from engine.core.overlay import Overlay
 from engine.core.stats import Stats
@@ -20,7 +23,7 @@ from engine.gpu.device import State
 from engine.gpu.targets import Framebuffer
 from engine.gpu.textures import RGBA8, Texture
 from engine.maths.arrays import Floats
-from engine.render.overlay import texts
+from engine.render.overlay import legends, texts
 from engine.render.overlay.light_shapes import light_lines
 from engine.render.overlay.panels import Row, panel
 from engine.render.renderer import Renderer
@@ -53,8 +56,10 @@ class OverlaySystem(esper.Processor):
         renderer: Renderer,
         outlines: Mapping[str, Callable[[Floats], Floats]],
         shows_menu: Callable[[], bool] = bool,
+        overrides: EditorOverrides | None = None,
     ) -> None:
-        self._outlines = outlines
+        self._outlines, self._overrides = outlines, overrides or EditorOverrides()
+        self._is_worked_by_keys = False
         self._overlay, self._scene, self._settings = overlay, scene, settings
         self._frame_state, self._display, self._clock = frame_state, display, clock
         self._stats, self._controls, self._renderer = stats, controls, renderer
@@ -85,25 +90,30 @@ class OverlaySystem(esper.Processor):
         if overlay.shadow_maps:
             self._draw_shadow_maps(frame, picture)
         if overlay.stats:
-            place = (0.5, 0.1) if overlay.sandbox else (1, 1)
+            place = (0, 0) if overlay.sandbox else (1, 1)
             self._draw_panel(picture, "stats", self._current_stats(), anchor=place)
         else:
             self._stat_rows = []
+        caption = overlay.caption.splitlines() * (not overlay.sandbox)
+        taken = 0.0
+        if caption:
+            taken = self._draw_panel(picture, "caption", [("", it) for it in caption], (0.5, 1))
+        # A program that sets a view for its pixels gets them bare.
+        if overlay.keys or overlay.sandbox or self._is_worked_by_keys:
+            self._draw_legends(frame, picture, taken)
         if overlay.sandbox:  # its panels would cover the rest
             return
         if overlay.keys and not self._shows_menu():
             self._draw_panel(picture, "keys", self._key_rows(), anchor=(0, 0))
-        view = self._settings.view
-        words = overlay.caption.splitlines() + [f"{view} view"] * (overlay.keys and view != "lit")
-        if words:
-            self._draw_panel(picture, "caption", [("", line) for line in words], anchor=(0.5, 1))
         if overlay.fault:
             self._draw_panel(picture, "error", texts.error_rows(overlay.fault), anchor=(0, 1))
 
     def _toggle(self, part: str) -> None:
         setattr(self._overlay, part, not getattr(self._overlay, part))
+        self._is_worked_by_keys |= part in ("shadow_maps", "lights")
 
     def _next_view(self) -> None:
+        self._is_worked_by_keys = True
         self._settings.view = VIEWS[(VIEWS.index(self._settings.view) + 1) % len(VIEWS)]
 
     def _switch_bounce(self) -> None:
@@ -132,26 +142,57 @@ class OverlaySystem(esper.Processor):
             times.clear()
         return self._stat_rows
 
+    def _draw_legends(self, frame: Frame, picture: Framebuffer, taken: float) -> None:
+        """Draw a card for each debug display that is on, under `taken` pixels at the top."""
+        overlay, has_maps = self._overlay, len(frame.main.shadows.views) > 0
+        shown = [legends.legend_of(frame.main)]
+        shown += [legends.SHADOW_MAPS if has_maps else legends.NO_SHADOW_MAPS] * overlay.shadow_maps
+        shown += [legends.LIGHTS] * overlay.lights
+        if overlay.sandbox:
+            shown += [it for switch, it in legends.LINES.items() if getattr(overlay, switch)]
+        scale, anchor = self._display.pixel_ratio, (0, 1) if overlay.sandbox else (0.5, 1)
+        for index, legend in enumerate(filter(None, shown)):
+            has_key = legend.action and self._controls.keys(legend.action)
+            content = legend, self._controls.label(legend.action) if has_key else "", scale
+            texture = self._texture(f"legend {index}", legends.card, content)
+            taken += self._draw_card(picture, texture, anchor, taken)
+
     def _draw_panel(
         self, picture: Framebuffer, name: str, rows: list[Row], anchor: tuple[float, float]
-    ) -> None:
-        """Draw a panel at `anchor`, which runs from (0, 0) at the bottom left to (1, 1)."""
-        scale = self._display.pixel_ratio
-        content, texture = self._panels.get(name, (None, None))
-        if texture is None or content != (rows, scale):
-            card = panel(rows, scale)
+    ) -> float:
+        texture = self._texture(name, panel, (rows, self._display.pixel_ratio))
+        return self._draw_card(picture, texture, anchor, 0)
+
+    def _texture(self, name: str, draw: Callable[..., Image], content: tuple[Any, ...]) -> Texture:
+        """Return `draw(*content)` as a texture, which is kept until the content changes."""
+        known, texture = self._panels.get(name, (None, None))
+        if texture is None or known != content:
+            card = draw(*content)
             fresh = Texture(
                 self._renderer.device, card.size, RGBA8, np.asarray(card.convert("RGBa"))
             )
-            self._panels[name] = (rows, scale), fresh
+            self._panels[name] = content, fresh
             if texture:
                 texture.delete()
             texture = fresh
-        margin = _MARGIN * scale
-        room = np.subtract(picture.size, texture.size) - 2 * margin
-        left, bottom = np.round(margin + room * anchor).astype(int).tolist()
+        return texture
+
+    def _draw_card(
+        self, picture: Framebuffer, texture: Texture, anchor: tuple[float, float], lowered: float
+    ) -> float:
+        """Draw at `anchor`, from (0, 0) at the bottom left to (1, 1). Return the height taken."""
+        low, high = self._free_area(picture)
+        corner = low + (high - low - texture.size) * anchor - (0, lowered)
+        left, bottom = np.round(corner).astype(int).tolist()
         picture.begin(_BLENDED, (left, bottom, texture.size[0], texture.size[1]))
         self._renderer.draw_fullscreen("panel.frag", panel=texture, tint=(1, 1, 1, 1))
+        return texture.size[1] + _MARGIN * self._display.pixel_ratio / 2
+
+    def _free_area(self, picture: Framebuffer) -> tuple[Floats, Floats]:
+        """Return the corners, in pixels, of what the margins and the sandbox's panels leave."""
+        covered = np.multiply(self._overrides.covered, self._overlay.sandbox) + _MARGIN
+        low, high = covered.reshape(2, 2) * self._display.pixel_ratio
+        return low, picture.size - high
 
     def _draw_lines(self, frame: Frame, picture: Framebuffer, lines: Floats) -> None:
         uniforms = self._renderer.main_inputs(frame).uniforms
@@ -165,15 +206,16 @@ class OverlaySystem(esper.Processor):
         views = frame.main.shadows.views[~frame.main.shadows.views["stale"]]
         if not len(views):
             return
-        (width, height), margin = picture.size, round(_MARGIN * self._display.pixel_ratio)
-        room = width * 0.6, height * 0.5
+        low, high = self._free_area(picture)
+        width, height = high - low + 2 * _MARGIN * self._display.pixel_ratio
+        room, right, floor = (width * 0.6, height * 0.5), round(high[0]), round(low[1])
         columns = max(range(1, len(views) + 1), key=lambda n: _cell(room, len(views), n))
         cell = max(int(_cell(room, len(views), columns)), 2)
         side = cell - max(cell // 32, 1)
         for index, view in enumerate(views):
             row, column = divmod(index, columns)
-            left = width - margin - (columns - column) * cell
-            bottom = margin + (math.ceil(len(views) / columns) - 1 - row) * cell
+            left = right - (columns - column) * cell
+            bottom = floor + (math.ceil(len(views) / columns) - 1 - row) * cell
             picture.begin(State(), (left, bottom, side, side))
             self._renderer.draw_fullscreen(
                 "shadow_tile.frag",

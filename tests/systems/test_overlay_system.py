@@ -34,7 +34,8 @@ def test_a_key_steps_through_every_view(app, gl):
     seen = []
     for _ in VIEWS:
         tap(app, "f4")
-        seen.append((app.settings.view, gl.draws[-1].program))
+        last = next(it for it in reversed(gl.draws) if it.system != "overlay")
+        seen.append((app.settings.view, last.program))
     inspected = [(view, "inspect.frag") for view in VIEWS[1:-1]]
     assert seen == [*inspected, ("bounce", "post.frag"), ("lit", "post.frag")]
 
