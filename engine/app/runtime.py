@@ -114,6 +114,7 @@ class Runtime:
             posed_fields=self.animation.posed_fields,
             resumables=self.resumables,
             memory=memory,
+            speakers=speakers,
         )
         self.sandbox = SandboxSystem(host, warn_once)
 

@@ -13,11 +13,10 @@ from engine.sandbox.commands import SEPARATOR, Command
 from engine.sandbox.document.prefabs import check_placeable
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.file_commands import FileCommands
+from engine.sandbox.files.kinds import SOUND_SUFFIXES
 from engine.sandbox.placing import presets
 from engine.sandbox.placing.surfaces import Ray
 from engine.sandbox.viewport.viewport import Viewport
-
-SOUND_SUFFIXES = (".wav", ".ogg", ".flac", ".mp3")
 
 
 class AddMenu:

@@ -1,5 +1,6 @@
 """Runs one frame of the sandbox: its camera, viewport, menu bar and panels."""
 
+import functools
 from pathlib import Path
 
 from slimgui import imgui
@@ -8,12 +9,17 @@ from slimgui.imgui import WindowFlags
 from engine.extract.frame import Frame
 from engine.hud.tree import KINDS
 from engine.sandbox import theme
+from engine.sandbox.bottom_panel import BUTTONS_WIDTH, BottomPanel
 from engine.sandbox.document import play_bar
 from engine.sandbox.document.overrides import OverridePanel
 from engine.sandbox.document.play_mode import PlayMode
 from engine.sandbox.document.stage import Stage
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.file_commands import FileCommands
+from engine.sandbox.files.drops import Drops
+from engine.sandbox.files.offer import Offer, offering
+from engine.sandbox.files.panel import FilesPanel
+from engine.sandbox.frame_view import FrameView
 from engine.sandbox.gui import Gui, printable
 from engine.sandbox.host import EditorHost
 from engine.sandbox.inspector import Inspector
@@ -41,6 +47,10 @@ class Editor:
         self._is_open = False
         self.play = PlayMode(host)
         self.files, self._stage = FileCommands(self.play), Stage(self.play)
+        self.bottom = BottomPanel()
+        self.files_panel = FilesPanel(host, self.files, self._gui.painter)
+        self._frame_view = FrameView(host, self._gui.painter)
+        self._dropped: list[Path] = []
         self._attach_to(self.play.shown)
 
     def run(self, dropped: list[Path]) -> None:
@@ -60,6 +70,8 @@ class Editor:
             self.play.stop()
         self.play.place_camera()
         self._stage.update()
+        self._frame_view.set_shown(is_shown=self._is_open and self.bottom.page == "Frame")
+        self._dropped += dropped
         frame, reports = host.frame_state.frame, host.controls.diverted
         if reports is None or frame is None:
             return
@@ -67,7 +79,7 @@ class Editor:
         host.renderer.load(frame)
         self._gui.begin(reports)
         self.state.pointer = self._gui.pointer
-        self._lay_out(frame, dropped)
+        self._lay_out(frame)
         if not (imgui.is_mouse_down(imgui.MouseButton.LEFT) or imgui.is_any_item_active()):
             self.state.edits.history.seal()
         self._gui.end()
@@ -89,6 +101,8 @@ class Editor:
 
     def close(self) -> None:
         self.files.close()
+        self.files_panel.close()
+        self._frame_view.set_shown(is_shown=False)
         self._gui.close()
 
     def _attach_to(self, state: EditorState) -> None:
@@ -100,7 +114,10 @@ class Editor:
         self.viewport, self.outliner = Viewport(state, self.light_debugger), Outliner(state)
         self.fly_camera = self.viewport.camera
         self._inspector, self._shown = Inspector(state), object()
-        self._menu_bar = MenuBar(state, self.files, self.viewport, self.play, self._stage)
+        self._menu_bar = MenuBar(
+            state, self.files, self.viewport, self.play, self._stage, self.bottom
+        )
+        self._drops = Drops(state, self.files, self.viewport)
         self.fly_camera.return_to_game_camera()
         if self._is_open:
             self._stage.choose_first_view()
@@ -118,6 +135,7 @@ class Editor:
         self._is_open, overrides.speed, overrides.hides_hud = is_open, 0, is_open
         if not is_open:
             self.play.hand_over()
+            self.files_panel.stop_sound()
         overrides.hidden = overrides.preview = None
         controls.release_held()
         start = [("release_all",), ("point_mouse", *controls.mouse_position)]
@@ -126,29 +144,52 @@ class Editor:
         if is_open:
             self._stage.choose_first_view()
 
-    def _lay_out(self, frame: Frame, dropped: list[Path]) -> None:
+    def _lay_out(self, frame: Frame) -> None:
         state, (width, height) = self.state, imgui.get_io().display_size
         bar, max_width = imgui.get_frame_height(), _MAX_PANEL_FRACTION * width
         left, right = min(_OUTLINER_WIDTH, max_width), min(_INSPECTOR_WIDTH, max_width)
-        area = Area(left, bar, width - right, height - 2 * bar)
+        floor = height - self.bottom.height
+        status = imgui.get_text_line_height() + 2 * imgui.get_style().window_padding[1]
+        area = Area(left, bar, width - right, floor - status)
+        self._host.overrides.covered = left, height - area.bottom, right, bar
         self.viewport.update(frame, area, self._gui.painter)
-        play_bar.frame_the_view(self.play, (left, bar), (width - right, height))
+        play_bar.frame_the_view(self.play, (left, bar), (width - right, floor))
         self._menu_bar.show()
-        for path in dropped:
-            with state.showing_errors():
-                self._menu_bar.add_file(path)
+        self._show_bottom_panel(area)
+        offer = self._next_offer()
 
         if _begin_panel("entities", (0, bar), (left, height - bar)):
             self.outliner.show()
         imgui.end()
         if _begin_panel("details", (width - right, bar), (right, height - bar)):
-            self._show_details()
+            with offering(offer):
+                self._show_details()
         imgui.end()
-        self._show_status(left, width - right, height)
+        if offer:
+            is_dragged = offer.path == self.files_panel.dragged
+            self.files_panel.show_drag(self._drops.finish(offer, area, is_dragged=is_dragged))
+        self._show_status(left, width - right, floor)
         self.files.show()
         is_widget = (component_of(state.selected or 0, it) for it in KINDS)
         self._host.overrides.hides_hud = not any(is_widget)
         self._host.overrides.hidden = state.hidden.entities if len(state.hidden) else None
+
+    def _show_bottom_panel(self, area: Area) -> None:
+        show_files = functools.partial(self.files_panel.show, self.state, self._drops)
+        self.files_panel.update(self.state, self._drops, is_shown=self.bottom.page == "Files")
+        self.bottom.show(
+            area.left, area.right, {"Files": show_files, "Frame": self._frame_view.show}
+        )
+        self._frame_view.show_enlarged(area)
+
+    def _next_offer(self) -> Offer | None:
+        """Return the file that is being dragged or dropped in this frame, if there is one."""
+        if self._dropped and not (self.files.is_asking or self._gui.has_waiting_input):
+            dropped, self._dropped = self._dropped, []
+            x, y = self._gui.pointer
+            folder = self.files_panel.folder if self.bottom.page == "Files" else None
+            self._drops.take_from_desktop(dropped, (x, imgui.get_io().display_size[1] - y), folder)
+        return self._drops.next_offer(self.files_panel.dragged)
 
     def _show_details(self) -> None:
         state = self.state
@@ -182,8 +223,8 @@ class Editor:
 
     def _show_status(self, left: float, right: float, bottom: float) -> None:
         state, error = self.state, self._host.overlay.fault
-        imgui.set_next_window_pos((left, bottom), pivot=(0, 1))
-        imgui.set_next_window_size((right - left, 0))
+        imgui.set_next_window_pos((left + BUTTONS_WIDTH, bottom), pivot=(0, 1))
+        imgui.set_next_window_size((max(right - left - BUTTONS_WIDTH, 40), 0))
         flags = _FIXED | WindowFlags.NO_SCROLLBAR | WindowFlags.NO_INPUTS
         if imgui.begin("status", flags=flags)[0]:
             imgui.push_text_wrap_pos(0)
@@ -198,7 +239,9 @@ class Editor:
             hint = _PLAY_HINT if self.play.is_trying else hint
             imgui.text_colored(color, printable(error or state.status or hint))
             imgui.pop_text_wrap_pos()
+        top = imgui.get_window_pos()[1]
         imgui.end()
+        self.bottom.show_buttons((left, top), bottom - top)
 
 
 def _begin_panel(name: str, corner: tuple[float, float], size: tuple[float, float]) -> bool:

@@ -126,7 +126,7 @@ class FileCommands:
             proceed()
 
         answers = {"Save": lambda: self.save(then=proceed), "Discard": discard, "Cancel": _nothing}
-        self._ask("Unsaved edits", f"{doing} would lose your edits.", answers)
+        self.ask("Unsaved edits", f"{doing} would lose your edits.", answers)
         return False
 
     def new(self) -> None:
@@ -153,7 +153,7 @@ class FileCommands:
                 "Cancel": _nothing,
             }
             text = f"{path.name} has changed on disk since it was opened or saved here."
-            self._ask("The file has changed", text, answers)
+            self.ask("The file has changed", text, answers)
         else:
             self._write(path, then)
 
@@ -177,7 +177,8 @@ class FileCommands:
     def _edits_now(self) -> object:
         return self._play.edited, self._play.edited.authoring.revision
 
-    def _ask(self, title: str, text: str, answers: Mapping[str, Answer]) -> None:
+    def ask(self, title: str, text: str, answers: Mapping[str, Answer]) -> None:
+        """Open the sandbox on a question. Escape gives the last of its `answers`."""
         self._question, self._host.overlay.sandbox = Question(title, text, answers), True
 
     def _open(self, doing: str, path: Path) -> None:
@@ -209,7 +210,7 @@ class FileCommands:
             self._abandoned = self.recovery.abandoned()
 
         text = f"The editor ended with unsaved edits to {_described(header)}."
-        self._ask("Recover", text, {"Restore": restore, "Discard": discard, "Later": _nothing})
+        self.ask("Recover", text, {"Restore": restore, "Discard": discard, "Later": _nothing})
 
     def _has_changed_on_disk(self, path: Path) -> bool:
         state = self._play.edited

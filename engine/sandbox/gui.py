@@ -69,6 +69,11 @@ class Gui:
         theme.apply(imgui.get_style())
         self._restore_context()
 
+    @property
+    def has_waiting_input(self) -> bool:
+        """Whether some input is left for later frames, so that `pointer` may be behind."""
+        return bool(self._queue)
+
     def begin(self, reports: list[Report]) -> None:
         """Make this context current, feed it the input `reports`, and start a frame."""
         self._previous_context = imgui.get_current_context()

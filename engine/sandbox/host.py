@@ -16,6 +16,7 @@ from engine.core.overlay import Overlay
 from engine.core.saved_state import Resumable
 from engine.extract.frame import FrameState
 from engine.platform import Window
+from engine.platform.speakers import Speakers
 from engine.render.renderer import Renderer
 from engine.scripting.level import CurrentLevel, Level
 from engine.world.mesh_raycaster import MeshRaycaster
@@ -60,5 +61,6 @@ class EditorHost:
     posed_fields: Callable[[], set[tuple[Record, str]]]  # the fields that clips have written
     resumables: Callable[[], dict[str, Resumable[Any]]]
     memory: dict[str, Any]  # `App.memory`
+    speakers: Speakers | None = None
     # Each is called before the next frame, when the level may be replaced.
     requests: deque[Callable[[Levels], object]] = field(default_factory=deque)

@@ -1,12 +1,10 @@
 """The sandbox's menu bar, its toolbar buttons and their keyboard shortcuts."""
 
-from pathlib import Path
-
 from slimgui import imgui
 
-from engine.components.model import SUFFIXES
-from engine.sandbox.add_menu import SOUND_SUFFIXES, AddMenu
-from engine.sandbox.commands import Command, key_label, pressed, show_items
+from engine.sandbox.add_menu import AddMenu
+from engine.sandbox.bottom_panel import BottomPanel
+from engine.sandbox.commands import SEPARATOR, Command, key_label, pressed, show_items
 from engine.sandbox.context_menu import ContextMenu
 from engine.sandbox.document import play_bar
 from engine.sandbox.document.play_mode import PlayMode
@@ -28,12 +26,13 @@ class MenuBar:
         viewport: Viewport,
         play: PlayMode,
         stage: Stage,
+        bottom: BottomPanel,
     ) -> None:
         self._state, self._files, self._viewport = state, files, viewport
         self._edit, self._add = EditMenu(state, files, viewport), AddMenu(state, files, viewport)
         self._view = ViewMenu(state, viewport)
         self._context = ContextMenu(state, viewport, self._add, self._edit, self._view)
-        self._play, self._stage = play, stage
+        self._play, self._stage, self._bottom = play, stage, bottom
 
     def show(self) -> None:
         """Draw the bar and the context menu, then run this frame's commands."""
@@ -41,7 +40,12 @@ class MenuBar:
             "File": self._files.commands(),
             "Edit": self._edit.commands(),
             "Add": self._add.commands(self._viewport.ray_ahead),
-            "View": [*self._view.commands(), *self._stage.commands()],
+            "View": [
+                *self._bottom.commands(),
+                SEPARATOR,
+                *self._view.commands(),
+                *self._stage.commands(),
+            ],
         }
         overrides = self._state.host.overrides
         time_buttons = play_bar.play_commands(self._play, overrides)
@@ -71,16 +75,6 @@ class MenuBar:
             with self._state.showing_errors():
                 if command.action:
                     command.action()
-
-    def add_file(self, path: Path) -> None:
-        """Open a scene file in place of the level, or add a model or a sound under the mouse."""
-        if path.suffix.lower() == ".json":
-            self._files.open(path)
-        elif path.suffix.lower() in (*SUFFIXES, *SOUND_SUFFIXES):
-            self._add.add_file(path, self._viewport.ray_at(imgui.get_mouse_pos()))
-        else:
-            models = ", ".join(SUFFIXES)
-            raise ValueError(f"{path.name} is no scene (.json), sound or model ({models})")
 
 
 def _button(command: Command, keys: str) -> bool:

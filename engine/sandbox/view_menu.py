@@ -4,6 +4,7 @@ import functools
 
 from slimgui import imgui
 
+from engine.components.settings import VIEWS
 from engine.sandbox.commands import SEPARATOR, Command
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.viewport.viewport import Viewport
@@ -41,11 +42,25 @@ class ViewMenu:
                 viewport.view.camera.is_orthographic,
             ),
             SEPARATOR,
+            _switch("Colliders", "", host.overlay, "colliders"),
+            _switch("Navigation mesh", "", host.overlay, "navigation"),
+            self._debug_view("Bounced light", "bounce"),
+            _switch("Light shapes and shadow frusta", "", host.overlay, "lights"),
+            _switch("Shadow maps", "", host.overlay, "shadow_maps"),
+            Command("Show as", "", None, items=[self._debug_view(it, it) for it in VIEWS]),
+            SEPARATOR,
             _switch("Icons", "", viewport.icons, "are_shown"),
             _switch("Preview of a selected camera", "", viewport.preview, "is_wanted"),
             _switch("Cull and fit cascades for the player", "", camera, "culls_for_player"),
-            _switch("Light shapes and shadow frusta", "", host.overlay, "lights"),
         ]
+
+    def _debug_view(self, label: str, name: str) -> Command:
+        """Return a switch of `Settings.view`. That is the player's choice, and so is no edit."""
+        settings = self._state.host.settings_sources.settings
+        is_on = settings.view == name
+        return Command(
+            label, "", lambda: setattr(settings, "view", "lit" if is_on else name), is_on
+        )
 
     def focus_command(self) -> Command:
         action = self._viewport.focus_on_selection if self._state.selected else None

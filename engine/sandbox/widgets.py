@@ -28,6 +28,8 @@ from engine.resources.primitives import BUILDERS
 from engine.resources.render_texture import RenderTexture
 from engine.sandbox import entity_widget
 from engine.sandbox.euler import euler_angles, quaternions_of
+from engine.sandbox.files.kinds import KINDS
+from engine.sandbox.files.offer import dropped_on_last_widget, kinds_for
 from engine.sandbox.gui import printable
 
 UNCHANGED: Any = object()
@@ -62,9 +64,11 @@ def for_field(field: Field[Any, Any], value: Any) -> Any:
     if isinstance(field, TargetField):
         return _target(value)
     if isinstance(field, LibraryField):
-        return _files(value)
+        typed, file = _files(value), dropped_on_last_widget(kinds_for(field))
+        return list(dict.fromkeys([*value, file])) if file else typed
     if isinstance(field, ResourceField):
-        return _resource(field, value)
+        typed = _resource(field, value)
+        return dropped_on_last_widget(kinds_for(field)) or typed
     return for_value(value)
 
 
@@ -81,7 +85,8 @@ def for_value(value: Any) -> Any:
     if isinstance(value, str) and value.isprintable():
         return _text(value)
     if isinstance(value, Path):
-        return UNCHANGED if (text := _text(str(value))) is UNCHANGED else Path(text)
+        text = _text(_encodable(str(value)))
+        return dropped_on_last_widget(KINDS) or (UNCHANGED if text is UNCHANGED else Path(text))
     if isinstance(value, glm.quat):
         return (
             UNCHANGED if (rotation := _rotation(tuple(value))) is UNCHANGED else glm.quat(*rotation)
@@ -266,7 +271,12 @@ def _described(value: object) -> str:
 
 
 def _relative_to_cwd(path: Path) -> str:
-    return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
+    return _encodable(os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path))
+
+
+def _encodable(path: str) -> str:
+    """Return a path as Dear ImGui can take it: a file's name need not be valid Unicode."""
+    return path.encode(errors="replace").decode()
 
 
 def _nested(value: Any) -> Any:

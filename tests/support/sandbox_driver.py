@@ -9,7 +9,7 @@ from slimgui import imgui
 WIDGETS = (
     *("button", "checkbox", "menu_item", "begin_menu", "selectable", "begin_tab_item"),
     *("drag_float", "drag_float3", "drag_int", "color_edit3", "begin_combo", "input_text"),
-    *("input_text_with_hint", "collapsing_header", "slider_float"),
+    *("input_text_with_hint", "collapsing_header", "slider_float", "invisible_button"),
 )
 
 

@@ -37,7 +37,7 @@ class FileNames:
     ) -> None:
         self.external, self._version, self._in_full = external, version, in_full
         self._folder = paths.link_target(scene).parent
-        game, above = paths.game_folder(), _project_above(self._folder)
+        game, above = paths.game_folder(), project_above(self._folder)
         self._game = game or above
         holders = [it for it in (game, above) if it and _below(it, self._folder)]
         around = min(holders, key=lambda folder: len(folder.parts), default=None)
@@ -110,7 +110,7 @@ class FileNames:
         return is_same_folder or known.sha256 == _digest(paths.version_of(file))
 
 
-def _project_above(scene_folder: Path) -> Path | None:
+def project_above(scene_folder: Path) -> Path | None:
     """Return the folder of the project that a scene belongs to, whether or not its game runs.
 
     It has one of the usual marks of a project, or else it is the current folder and has a script.

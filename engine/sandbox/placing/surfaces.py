@@ -127,6 +127,11 @@ class Surfaces:
         found = self._raycaster.first_hit(ray[0], ray[1] * _REACH, among)
         return Surface(found.point, found.normal) if found else None
 
+    def slot_along(self, ray: Ray, among: Mask) -> int | None:
+        """Return the slot of the first mesh along a ray, if there is one."""
+        found = self._raycaster.first_hit(ray[0], ray[1] * _REACH, among)
+        return found.slot if found else None
+
     def looked_at(self, ray: Ray, among: Mask) -> Surface:
         """Return the surface along a ray. Towards the horizon or the sky, it is a floor ahead."""
         start, direction = ray
