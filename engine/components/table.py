@@ -136,7 +136,9 @@ class Table:
             column = np.zeros((longer, *old.shape[1:]), old.dtype)
             if np.count_nonzero(old.view(np.uint8)):
                 column[:length] = old
-                column[length:] = old[:1].repeat(longer - length, axis=0)
+                # numpy is slow to spread a short row, so it is treated as one element.
+                cells = column.reshape(longer, -1).view(f"V{old[:1].nbytes}")
+                cells[length:] = cells[DEFAULT_ROW]
             self.columns[name], self.buffers[name] = column, column.data
         for ticks in set(self.ticks_of.values()):
             ticks.grow(longer)

@@ -30,6 +30,8 @@ def trackable_field(target: object, name: str) -> Field[Any, Any] | None:
     kind = type(target)
     if not (isinstance(target, Record) and kind.__setattr__ is Record.__setattr__):
         return None
+    if kind.__hash__ is not Record.__hash__:  # a game's subclass may compare by value
+        return None
     field = getattr(kind, name, None)
     if isinstance(field, LiveVector | Limited | Color | Pair | Size):
         return field
@@ -44,6 +46,7 @@ class Track(Generic[_Tween]):
         self._width = field.table.columns[field.name][0].size
         self._tweens: list[_Tween] = []
         self._targets: list[Any] = []
+        self._target_set: set[Any] = set()  # the same: a set is far quicker to copy than to fill
         self._index_of: dict[_Tween, int] = {}
         # A column for each tween: its start, length, ease and row, and its first and last values.
         self._numbers: Floats = np.zeros((4 + 2 * self._width, 0))
@@ -64,6 +67,7 @@ class Track(Generic[_Tween]):
         index = self._index_of[tween] = len(self._tweens)
         self._tweens.append(tween)
         self._targets.append(target)
+        self._target_set.add(target)
         if index == self._numbers.shape[1]:
             self._numbers = np.pad(self._numbers, ((0, 0), (0, index + 16)))
         curve = _CURVES.index(ease) if ease in _CURVES else _OWN_EASE
@@ -71,6 +75,7 @@ class Track(Generic[_Tween]):
 
     def remove(self, tween: _Tween) -> None:
         index, last = self._index_of.pop(tween), self._tweens.pop()
+        self._target_set.remove(self._targets[index])
         target = self._targets.pop()
         if last is not tween:
             self._tweens[index], self._targets[index], self._index_of[last] = last, target, index
@@ -87,8 +92,10 @@ class Track(Generic[_Tween]):
         numbers = self._numbers[:, : len(self)]
         elapsed = time - numbers[0]
         is_left = elapsed >= numbers[1] - ROUNDING
-        chosen = np.flatnonzero((elapsed > ROUNDING) & ~is_left)
+        is_chosen, written = (elapsed > ROUNDING) & ~is_left, self._target_set
+        chosen = np.flatnonzero(is_chosen)
         if len(chosen) < len(self):
+            written = written.difference(_at(self._targets, np.flatnonzero(~is_chosen)))
             numbers, elapsed = numbers.take(chosen, axis=1), elapsed[chosen]
         progress, eases, rows = elapsed / numbers[1], numbers[2], numbers[3].astype(np.intp)
         counts = np.bincount(eases.astype(np.intp), minlength=_OWN_EASE + 1).tolist()
@@ -110,7 +117,6 @@ class Track(Generic[_Tween]):
             self._field.table.write(
                 self._field.name, rows, values.T if self._width > 1 else values[0]
             )
-        written = self._targets if len(chosen) == len(self) else _at(self._targets, chosen)
         return written, _at(self._tweens, np.flatnonzero(is_left))
 
     def _between(self, first: Floats, last: Floats, progress: Floats) -> Floats:

@@ -333,20 +333,12 @@ class Scene:
         owners, kinds, rows = _mirrored_components(entities)
         needs_slot = np.zeros(len(entities), bool)
         needs_slot[owners] = True
-        slot_of, free, found = self._slot_of, self._free_slots, []
-        for entity, is_needed in zip(entities, needs_slot.tolist(), strict=True):
-            if not is_needed:
-                if (slot := slot_of.pop(entity, -1)) >= 0:
-                    free.append(slot)
-            elif (slot := slot_of.get(entity, -1)) < 0:
-                slot = slot_of[entity] = free.pop() if free else len(slot_of)
-            found.append(slot)
-        slots = np.array(found, np.intp)
+        slots = self._claim_slots(entities, needs_slot.tolist())
         changed = slots[slots >= 0]
         if len(changed) > 1 and not needs_slot.all():  # a slot may have been freed and filled again
             changed = np.unique(changed)
         if len(changed):
-            if (made := len(slot_of) + len(free)) > len(self):
+            if (made := len(self._slot_of) + len(self._free_slots)) > len(self):
                 self._grow(max(made, len(self) * 9 // 8))
             old = self.entities[changed]
             self._store_rows(changed[old > 0], slots[owners], kinds, rows)
@@ -357,6 +349,22 @@ class Scene:
             for follower in self._followers:
                 follower.note_entities(added, removed, gone)
         return changed
+
+    def _claim_slots(self, entities: list[int], needs: list[bool]) -> Ints:
+        """Return the slot that each entity keeps, gets or gives up, or -1 if it has none."""
+        slot_of, free, found = self._slot_of, self._free_slots, []
+        if not free and all(needs) and slot_of.keys().isdisjoint(entities):  # as in a large load
+            first = len(slot_of)
+            slot_of.update(zip(entities, itertools.count(first)))
+            return np.arange(first, len(slot_of))
+        for entity, is_needed in zip(entities, needs, strict=True):
+            if not is_needed:
+                if (slot := slot_of.pop(entity, -1)) >= 0:
+                    free.append(slot)
+            elif (slot := slot_of.get(entity, -1)) < 0:
+                slot = slot_of[entity] = free.pop() if free else len(slot_of)
+            found.append(slot)
+        return np.array(found, np.intp)
 
     def _store_rows(self, emptied: Ints, slots: Ints, kinds: Ints, rows: Ints) -> None:
         """Clear the `emptied` slots' rows. Then give each of `slots` a row of a numbered kind."""
