@@ -102,7 +102,7 @@ class _Parent(Field[int | None, int | None]):
             return NO_PARENT
         if value is True or (parent := transform_of(operator.index(value))) is None:
             raise ValueError
-        parent._was_parent = True
+        parent._was_parent = True  # type: ignore[attr-defined]
         return operator.index(value)
 
     def decode(self, stored: int) -> int | None:
@@ -207,7 +207,7 @@ def write_parents(rows: list[int], parents: list[int]) -> None:
     """Set the parents of some Transforms' rows, with no validation."""
     table_of(Transform).write("parent", np.array(rows, np.intp), parents)
     for parent in filter(None, map(transform_of, set(parents))):
-        parent._was_parent = True
+        parent._was_parent = True  # type: ignore[attr-defined]
 
 
 def was_parent(transform: Record | None) -> bool:

@@ -130,7 +130,7 @@ class Track(Generic[_Tween]):
 
     def _are_safe(self, values: Floats, progress: Floats) -> Mask:
         """Return which values the field is sure to accept."""
-        is_finite: Mask = np.isfinite(values).all(axis=0)
+        is_finite: Mask = np.asarray(np.isfinite(values).all(axis=0))
         overshoots = is_finite & ((progress < 0) | (progress > 1))
         if self._field is not _ROTATION and overshoots.any():
             try:
@@ -153,7 +153,7 @@ def _slerp(first: Floats, last: Floats, progress: Floats) -> Floats:
     cosine = np.einsum("ij,ij->j", first, last)
     # The tiny angle that stands in for none gives the weights of a straight line.
     angle = np.maximum(np.arccos(np.minimum(np.abs(cosine), 1)), 1e-9)
-    values = first * np.sin(angle * (1 - progress))
+    values: Floats = first * np.sin(angle * (1 - progress))
     values += last * (np.sin(angle * progress) * np.copysign(1, cosine))
     values /= np.sqrt(np.einsum("ij,ij->j", values, values))
     return values
