@@ -91,7 +91,8 @@ class TracedSceneBuilder:
         is_shifted, self._origin = origin is not self._origin, origin
         if is_shifted:
             instances.place(np.flatnonzero(instances.is_traced), origin)
-        instances.begin_frame(finish=finish)
+        arrivals = 0 if changes.only_moves else int(np.count_nonzero(changes.added))
+        instances.begin_frame(arrivals, finish=finish)
         self._limbs.begin_frame()
         is_anew = not last or (every_mesh, with_limbs) != (self._every_mesh, self._with_limbs)
         self._every_mesh, self._with_limbs = every_mesh, with_limbs

@@ -31,6 +31,7 @@ _MESH_FACTS = np.dtype(
 )
 _KEPT_FIELDS = ("rows", "light", "probability")  # which others write
 _NO_SHADOW = np.uint32(Flag.NO_SHADOW)
+_RETRIES_A_FRAME = 128  # distinct sets of a mesh and its maps
 
 
 class Instances:
@@ -48,6 +49,7 @@ class Instances:
         self.slots: Ints = np.full(MOST_INSTANCES, -1)
         self.is_traced: Mask = np.zeros(MOST_INSTANCES, bool)
         self.is_waiting: Mask = np.zeros(MOST_INSTANCES, bool)
+        self._is_queued: Mask = np.zeros(MOST_INSTANCES, bool)  # its mesh or a map was not ready
         self.is_limb: Mask = np.zeros(MOST_INSTANCES, bool)
         self._limbs: Records = np.zeros(MOST_INSTANCES, LIMB)
         self.boxes = self._placements.boxes  # in the world
@@ -77,10 +79,10 @@ class Instances:
         firsts = INSTANCES + INSTANCE_TEXELS * rows
         self._pool.mark(np.append(firsts, firsts + INSTANCE_TEXELS - 1) // PAGE)
 
-    def begin_frame(self, *, finish: bool) -> None:
-        """Give the making of blocks its time for one frame."""
+    def begin_frame(self, arrivals: int, *, finish: bool) -> None:
+        """Give the making of blocks its time for a frame that brought this many new entities."""
         self._meshes.begin_frame()
-        self._maps.begin_frame(finish=finish)
+        self._maps.begin_frame(arrivals, finish=finish)
         self._glow_tables.begin_frame(finish=finish)
 
     def take_displaced(self) -> Ints:
@@ -108,7 +110,7 @@ class Instances:
     def follow(self, changed: Changed, origin: Floats) -> bool:
         """Move instances, and have the rewritten wait. Return whether a caster changed."""
         rewritten = np.flatnonzero(changed.rewritten[self.slots] & (self.slots >= 0))
-        self.is_waiting[rewritten] = True
+        self.is_waiting[rewritten], self._is_queued[rewritten] = True, False
         is_another = self._scene.entities[self.slots[rewritten]] != self._entities[rewritten]
         is_another &= self.is_traced[rewritten]
         any_left = bool(is_another.any()) and self._clear(rewritten[is_another])
@@ -126,7 +128,7 @@ class Instances:
 
     def bind(self, origin: Floats, *, finish: bool) -> bool:
         """Give the waiting instances their meshes and materials. Return if a caster changed."""
-        rows, materials = self._read_waiting()
+        rows, materials = self._read_waiting(finish=finish)
         serials, which = np.unique(self._resources[rows, 0], return_inverse=True)
         blocks = self._meshes.blocks(serials.tolist(), finish=finish)
         facts = np.array(list(map(_mesh_facts, blocks)), _MESH_FACTS)[which]
@@ -136,6 +138,7 @@ class Instances:
         records["shape"][self.is_limb[rows]] |= np.uint32(Flag.NO_SHADOW | Flag.LIMB)
         records["polygons"] = facts["polygons"]
         is_ready = write_materials(records, materials, self._maps) & (facts["address"] > 0)
+        self._is_queued[rows] = ~is_ready
         rows, which = rows[is_ready], which[is_ready]
         records, facts = records[is_ready], facts[is_ready]
         if not len(rows):
@@ -169,7 +172,7 @@ class Instances:
     def _take(self, slots: Ints) -> Ints:
         """Give each slot a free row, in which it waits, and return the rows."""
         rows = np.flatnonzero(self.slots < 0)[: len(slots)]
-        self.slots[rows], self.is_waiting[rows] = slots, True
+        self.slots[rows], self.is_waiting[rows], self._is_queued[rows] = slots, True, False
         return rows
 
     def _free(self, rows: Ints) -> bool:
@@ -213,9 +216,18 @@ class Instances:
     def _lacks_shadow(self, rows: Ints) -> Mask:
         return np.asarray(self.records["shape"][rows] & _NO_SHADOW > 0)
 
-    def _read_waiting(self) -> tuple[Ints, Columns]:
-        """Return the waiting rows and their materials, after sharing out the room if need be."""
-        rows = np.flatnonzero(self.is_waiting)
+    def _due_rows(self) -> Ints:
+        """Return the waiting rows, less the queued ones that one frame would not get to."""
+        is_due = self.is_waiting.copy()
+        if len(queued := np.flatnonzero(is_due & self._is_queued)) > _RETRIES_A_FRAME:
+            meshes, colors, glows = self._resources[queued].T
+            places = np.unique((meshes << 40) + (colors << 20) + glows, return_inverse=True)[1]
+            is_due[queued] = places < _RETRIES_A_FRAME
+        return np.flatnonzero(is_due)
+
+    def _read_waiting(self, *, finish: bool) -> tuple[Ints, Columns]:
+        """Return the due rows and their materials, after sharing out the room if need be."""
+        rows = np.flatnonzero(self.is_waiting) if finish else self._due_rows()
         slots = self.slots[rows]
         materials = self._scene.values(Material, slots)
         if materials["thickness"].any():  # in metres, across the axis that is scaled least
@@ -231,7 +243,7 @@ class Instances:
             maps = np.unique(in_use[:, 1:])
             if self._maps.share_out(int((maps > 0).sum()), int((maps < 0).sum())) or meshes_changed:
                 self.is_waiting |= self.slots >= 0
-                return self._read_waiting()
+                return self._read_waiting(finish=finish)
         return rows, materials
 
     def _bind_glow(self, rows: Ints, meshes: list[Block | None]) -> None:

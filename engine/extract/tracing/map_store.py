@@ -47,8 +47,9 @@ class MapStore:
             self._side *= 2
         return self._side != old
 
-    def begin_frame(self, *, finish: bool) -> None:
-        self._budget = math.inf if finish else _SAMPLES_A_FRAME
+    def begin_frame(self, arrivals: int, *, finish: bool) -> None:
+        """Set a frame's budget. One that loads a level is long anyway, so it may do more."""
+        self._budget = math.inf if finish else max(_SAMPLES_A_FRAME, 2 * _COST_OF_A_MAP * arrivals)
 
     def block(self, picture: Picture, *, with_alpha: bool) -> Block | None:
         """Return an image's block, or None if this frame has no time left to make it."""
