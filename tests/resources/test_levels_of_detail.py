@@ -41,14 +41,14 @@ def test_a_flat_sheet_loses_nearly_all_its_triangles_and_keeps_its_outline_and_i
     is_hole = np.abs(samples(whole, whole.positions)[:, ::2]).max(axis=1) < 0.3
     mesh = Mesh(whole.positions, whole.indices[~is_hole], whole.normals, whole.uvs)
     level, error = levels_of(mesh)[-1]
-    assert len(level.indices) < 120
+    assert len(level.indices) < len(mesh.indices) / 8
     assert error < 1e-5
     assert area_of(level) == pytest.approx(area_of(mesh))
 
 
 @pytest.mark.parametrize("attribute", ["colors", "uvs", "joint_weights", "targets"])
 def test_what_only_an_attribute_shows_is_kept_too(attribute):
-    flat = sheet(40, lambda x, z: 0 * x)
+    flat = sheet(80, lambda x, z: 0 * x)
     stripe = (np.abs(flat.positions[:, :1]) < 0.2).astype(np.float32)
     given = {attribute: stripe.repeat(3 if attribute == "colors" else 2, axis=1)}
     mesh = DeformingMesh(flat.positions, flat.indices, **given if attribute[0] in "cu" else {})
@@ -60,9 +60,19 @@ def test_what_only_an_attribute_shows_is_kept_too(attribute):
     level, error = levels_of(mesh)[1]
     values = getattr(level, attribute).reshape(len(level.positions), -1)[:, 0]
     from_middle = np.abs(samples(level, level.positions)[:, 0])
-    assert error < 1e-4  # the stripe fades between 0.15 and 0.2, where its vertices end
+    assert error < 1e-4  # the stripe fades between 0.175 and 0.2, where its vertices end
     np.testing.assert_allclose(samples(level, values)[from_middle < 0.15], 1)
     np.testing.assert_allclose(samples(level, values)[from_middle > 0.2], 0)
+
+
+def test_tiles_keep_their_borders_so_that_no_crack_opens_between_them():
+    def border(mesh):
+        return {tuple(it) for it in mesh.positions[np.abs(mesh.positions).max(axis=1) == 1]}
+
+    tile = sheet(40, lambda x, z: 0.3 * np.sin(x) * np.cos(z))
+    coarse = levels_of(tile)
+    assert len(coarse) >= 2
+    assert all(border(level) == border(tile) for level, _ in coarse)
 
 
 def test_loose_leaves_are_never_thinned_out():

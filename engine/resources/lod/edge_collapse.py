@@ -5,6 +5,8 @@ Each round takes points of which no two are neighbours, which lets arrays do the
 
 A *point* is a position, and a *wedge* is one of the mesh's vertices there (Hoppe, "Progressive
 Meshes", 1996). A seam in the UVs or a hard edge has several wedges at a point.
+
+The points of an open border never move: another mesh may meet it there, and a crack would show.
 """
 
 from collections.abc import Iterator
@@ -81,6 +83,7 @@ class _Collapsing:
         self._errors = np.zeros(len(triangles))  # of each triangle
         self._allowed, self._random = 0.0, np.random.default_rng(0)
         self._drop_degenerate()
+        self._may_move = ~_on_borders(self._point_of[self.triangles], len(self._positions))
 
     def level(self) -> Level:
         wedges, triangles = np.unique(self.triangles, return_inverse=True)
@@ -90,10 +93,12 @@ class _Collapsing:
     def collapse_some(self) -> None:
         """Try a collapse at some points, and carry out those with the smaller errors."""
         fans = self._choose_fans()
+        if not len(fans.faces):
+            return
         points = self._point_of[fans.wedges]
         here = self._positions[points[:, 0]]
         rim = self._positions[points[:, 1]] - here, self._positions[points[:, 2]] - here
-        target_points, steps, errors = self._choose_targets(fans, points, *rim)
+        target_points, steps = self._choose_targets(fans, points, *rim)
         is_target = points[:, 1:] == target_points[fans.owners, None]
         survives = ~(is_target[:, 0] | is_target[:, 1])
         successors = np.arange(len(self._point_of))  # the wedge that each becomes
@@ -101,7 +106,7 @@ class _Collapsing:
             rows = is_target[:, side]
             successors[fans.wedges[rows, 0]] = fans.wedges[rows, side + 1]
 
-        errors = np.maximum(errors, self._errors_of(fans, *rim, steps, survives, successors))
+        errors = self._errors_of(fans, *rim, steps, survives, successors)
         before = fans.maxima(self._errors[fans.faces])
         errors = np.maximum(errors, before) + np.minimum(errors, before) / 4
         if len(possible := errors[np.isfinite(errors)]):
@@ -121,7 +126,7 @@ class _Collapsing:
         """Choose points at random, no two in one triangle (Luby, 1986)."""
         points = self._point_of[self.triangles]
         ranks = self._random.permutation(len(self._positions))
-        is_open, is_chosen, corners = np.ones(len(ranks), bool), np.zeros(len(ranks), bool), points
+        is_open, is_chosen, corners = self._may_move.copy(), np.zeros(len(ranks), bool), points
         for _ in range(2):
             ranked = np.where(is_open, ranks, -1)[corners]
             highest = np.maximum(np.maximum(ranked[:, 0], ranked[:, 1]), ranked[:, 2])
@@ -140,24 +145,20 @@ class _Collapsing:
 
     def _choose_targets(
         self, fans: _Fans, points: Ints, left: Floats, right: Floats
-    ) -> tuple[Ints, Floats, Floats]:
-        """Return the neighbour for each fan's point, the step to it, and how a border then moves.
+    ) -> tuple[Ints, Floats]:
+        """Return the neighbour for each fan's point, and the step to it.
 
         It is the one nearest to the fan's planes, with some chance so that a failure is not final.
         """
         normals = _unit(np.cross(left, right))
         planes = fans.sums(normals[:, :, None] * normals[:, None])[fans.owners]
-        gaps = fans.sums(right - left)  # across an open fan, and zero round a closed one
-        is_border = _length(gaps) > 1e-9 * fans.maxima(_length(left))
-        borders = (_unit(gaps) * is_border[:, None])[fans.owners]
         steps = np.stack([left, right])
-        sideways = _length(np.cross(steps, borders))
-        costs = np.einsum("sni,nij,snj->sn", steps, planes, steps, optimize=True) + 6 * sideways**2
+        costs = np.einsum("sni,nij,snj->sn", steps, planes, steps, optimize=True)
         costs = (costs + 1e-4 * _length(steps) ** 2) * self._random.uniform(1, 3, costs.shape)
         sides = (costs[1] < costs[0]).astype(np.intp)
         rows = _first_least(np.minimum(*costs), fans.owners, fans.starts)
         sides = sides[rows]
-        return points[rows, sides + 1], steps[sides, rows], sideways[sides, rows]
+        return points[rows, sides + 1], steps[sides, rows]
 
     def _errors_of(
         self,
@@ -200,6 +201,16 @@ class _Collapsing:
         measured = distances[rows], length_errors, shade_errors * widths[fans.owners[rows]]
         errors[rows] = np.maximum.reduce([errors[rows], *measured])
         return fans.maxima(errors)
+
+
+def _on_borders(triangles: Ints, point_count: int) -> Mask:
+    """Return which points are on an edge that has just one triangle."""
+    starts, ends = triangles.ravel(), triangles[:, (1, 2, 0)].ravel()
+    edges = np.minimum(starts, ends) * point_count + np.maximum(starts, ends)
+    edges, uses = np.unique(edges, return_counts=True)
+    is_on = np.zeros(point_count, bool)
+    is_on[np.concatenate(np.divmod(edges[uses == 1], point_count))] = True
+    return is_on
 
 
 def _nearest_weights(a: Floats, b: Floats, c: Floats, normals: Floats) -> Floats:
