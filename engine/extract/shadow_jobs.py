@@ -93,7 +93,10 @@ class ShadowJobMaker:
             boxes = self._transforms.boxes.take(seen[index], axis=1)
             changed = self._transforms.changed_caster_boxes
             if patch := shadow_patches.find(matrices[index], sides[index], changed, boxes):
-                (x, y), drawn[index] = corners[index], seen[index][patch.is_redrawn]
+                (x, y), is_redrawn = corners[index], patch.is_redrawn
+                if len(displaced := self._transforms.displaced_casters):  # they may be anywhere
+                    is_redrawn = is_redrawn | np.isin(seen[index], displaced)
+                drawn[index] = seen[index][is_redrawn]
                 areas[index] = [(x + left, y + low, w, h) for left, low, w, h in patch.areas]
 
         jobs = []

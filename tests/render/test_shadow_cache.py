@@ -183,6 +183,19 @@ def test_a_mover_among_many_casters_redraws_only_its_neighbours(open_app, monkey
     assert np.median([it for _, it in cached]) - lit_pass < 0.3 * (fresh[-1][1] - lit_pass)
 
 
+def test_a_patch_redraws_a_caster_that_its_shader_may_have_moved_there(app, gl, glsl):
+    spawn_light("spot", (0, 30, 0), (0, 0, 0.1), intensity=100)
+    things = [spawn_mesh((index % 15 - 7, 0, index // 15 - 7), 0.2) for index in range(225)]
+    shader = glsl("void vertex(inout Vertex v) { v.position.xz -= 70.0; }")
+    esper.add_component(things[-1], Material(shader=shader))
+    app.step()
+    component_of(things[0]).position += (0.1, 0, 0)
+    draws = [it for it in next_draws(app, gl, "depth.frag") if it.system == "shadows"]
+    redrawn = {entity for it in draws for entity in it.entities}
+    assert {things[0], things[-1]} <= redrawn
+    assert len(redrawn) < 20
+
+
 def test_a_shadow_pass_of_ones_own_is_given_every_caster(app, gl):
     class Shadows(RenderPass):
         writes = (TextureSlot.SHADOW_ATLAS,)
