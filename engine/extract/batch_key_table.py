@@ -101,20 +101,20 @@ class BatchKeyTable:
         for number in numbers[self.users[numbers] == 0].tolist():
             self._remove(number)
 
-    def stand_in(self, own: int, key: BatchKey) -> tuple[int, int]:
-        """Note that one user of the number `own` is drawn with a merged key.
+    def stand_in(self, own: int, key: BatchKey, users: int) -> tuple[int, int]:
+        """Note that some users of the number `own` are drawn with a merged key.
 
         Returns the numbers of that key and of its depth-only key, for `end_standing_in`.
         """
         numbers = self._number(key), self._number(key.depth_only)
         for number in numbers:
-            self.users[number] += 1
-        self.stood_in_for[own] += 1
+            self.users[number] += users
+        self.stood_in_for[own] += users
         self._in_use = None
         return numbers
 
     def end_standing_in(self, own: int, *numbers: int) -> None:
-        """Undo one call of `stand_in`."""
+        """Undo `stand_in` for one user."""
         self.stood_in_for[own] -= 1
         self._in_use = None
         for number in numbers:

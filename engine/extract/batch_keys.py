@@ -23,7 +23,7 @@ from engine.resources.glsl.code import ShaderCode
 from engine.resources.material_hooks import MaterialHooks, hooks_of
 from engine.resources.merged_mesh import MergedMesh
 from engine.resources.mesh import DENSE, Mesh
-from engine.resources.mesh_layers import MANY_LAYERS, layers_of
+from engine.resources.mesh_layers import MANY_LAYERS, MeshLayers, layers_of
 from engine.resources.quad_mesh import QuadMesh
 from engine.resources.render_texture import RenderTexture
 from engine.resources.resource import resource_numbered, serial_of
@@ -57,6 +57,9 @@ _STATE = (
 # When a shader may change a mesh's shadow, although nothing was written to its entity.
 STILL, WITH_TIME, ALWAYS = range(3)
 _MOST_MERGED_VERTICES = 1 << 16  # a larger mesh keeps the GPU busy for longer than its call takes
+_NUMBERING = frozenset(("gl_VertexID", "gl_InstanceID", "gl_PrimitiveID"))
+
+Maps = tuple[tuple[str, TextureBinding], ...]
 
 
 @dataclass(frozen=True)
@@ -68,17 +71,16 @@ class BatchKey:
 
     mesh: Mesh
     shading: str = "unlit"
-    maps: tuple[tuple[str, TextureBinding], ...] = ()  # by sampler
+    maps: Maps = ()  # by sampler
     alpha_mode: str = "opaque"
     double_sided: bool = False
     is_depth_only: bool = False
     shader: ShaderFile | None = None
     params: BoundParams = ()
     extensions: Extension = Extension(0)  # noqa: RUF009
-    layered_maps: tuple[tuple[str, TextureBinding], ...] = ()  # by name, in place of samplers
-    cull_margin: float | None = (
-        None  # the furthest that its shader moves a vertex, if that is known
-    )
+    layered_maps: Maps = ()  # by name, in place of samplers
+    cull_margin: float | None = None  # the furthest that its shader moves a vertex, if known
+    part_layers: MeshLayers | None = None  # bounds for each part of a see-through `MergedMesh`
 
     @property
     def hooks(self) -> MaterialHooks | None:
@@ -150,19 +152,32 @@ class BatchKey:
     def is_mergeable(self) -> bool:
         """Whether its mesh may become a part of a `MergedMesh`."""
         mesh = self.mesh
-        if (
-            self.is_depth_only
-            or self.is_see_through
-            or isinstance(mesh, DeformingMesh | MergedMesh)
-        ):
+        if self.is_depth_only or isinstance(mesh, DeformingMesh | MergedMesh | QuadMesh):
             return False
-        return mesh.mode == "triangles" and len(mesh.positions) <= _MOST_MERGED_VERTICES
+        if mesh.mode != "triangles" or len(mesh.positions) > _MOST_MERGED_VERTICES:
+            return False
+        # Flat see-through meshes may lie in one plane, where the order of their batches shows.
+        is_decal = self.is_see_through and layers_of(mesh).all_faces == 1
+        return not (is_decal or self._reads_numbers)
+
+    @property
+    def _reads_numbers(self) -> bool:
+        """Whether its shader reads the numbers of vertices, instances or triangles."""
+        return bool(self.shader and self.shader.code.words & _NUMBERING)
+
+    def merged_into(self, mesh: MergedMesh, maps: Maps) -> "BatchKey":
+        """Return the key that draws its mesh as a part of `mesh`, with these maps."""
+        layers = layers_of(self.mesh) if self.is_see_through else None
+        if layers and layers.front_faces > 1:  # so that all the concave parts share a key
+            layers = MeshLayers(MANY_LAYERS, MANY_LAYERS, layers.is_solid)
+        return replace(self, mesh=mesh, maps=maps, part_layers=layers)
 
     @cached_property
     def is_dense(self) -> bool:
         """Whether a coarser level of its mesh, or of a part of that, may be drawn in its place."""
         mesh, hooks = self.mesh, self.hooks
-        if mesh.mode != "triangles" or self.is_see_through or (hooks and hooks.vertex):
+        needs_every_vertex = (hooks and hooks.vertex) or self._reads_numbers
+        if mesh.mode != "triangles" or self.is_see_through or needs_every_vertex:
             return False
         most = mesh.triangle_counts.max() if isinstance(mesh, MergedMesh) else len(mesh.indices)
         return bool(most >= DENSE)
@@ -204,14 +219,14 @@ class BatchKey:
     @cached_property
     def is_one_wall(self) -> bool:
         """Whether it is a solid whose far side is not drawn."""
-        return not self.double_sided and layers_of(self.mesh).is_solid
+        return not self.double_sided and (self.part_layers or layers_of(self.mesh)).is_solid
 
     @cached_property
     def most_layers(self) -> int:
         """An upper bound on the surfaces that one instance draws at a pixel."""
         if self.moves:
             return MANY_LAYERS
-        layers = layers_of(self.mesh)
+        layers = self.part_layers or layers_of(self.mesh)
         return layers.all_faces if self.double_sided else layers.front_faces
 
     @cached_property

@@ -19,7 +19,9 @@ from engine.extract.skeletons import Skeletons
 from engine.maths.arrays import ROWS_AT_ONCE, Floats, Ints, Mask, Records, covering, grown
 from engine.maths.camera_view import CameraView
 from engine.maths.color import to_working_space
+from engine.resources.merged_mesh import MergedMesh
 from engine.resources.mesh import Mesh
+from engine.resources.resource import serial_of
 from engine.world.changes import Changes
 from engine.world.scene import Scene
 
@@ -177,6 +179,13 @@ class Drawables:
         batches = sorted(self._runs(keys.take(order), passes), key=lambda batch: batch.key.order)
         return DrawList(slots.astype(np.uint32).take(order), batches)
 
+    def slots_showing(self, mesh: Mesh) -> Ints:
+        """Return the slots that have this mesh, or that were merged into it."""
+        if isinstance(mesh, MergedMesh):
+            return mesh.slots.astype(np.intp)
+        has_mesh = self._key_table.mesh_serials == serial_of(mesh)
+        return np.flatnonzero(has_mesh.take(self._lit_keys))
+
     def may_exclude_casters(self, lights: Ints) -> Mask:
         """Return which lights, by slot, may have `Scene.shadow_exclusions` that are meshes."""
         return (
@@ -248,7 +257,7 @@ class Drawables:
 
     def _merge(self, material_slots: Ints) -> Ints:
         """Merge meshes if that is due. Return the slots whose materials' records have changed."""
-        if len(merged := self._merger.merge(self._lit_keys)):
+        if len(merged := self._merger.merge(self._lit_keys, material_slots)):
             material_slots = np.union1d(material_slots, merged)
         if self._merger:
             self._materials["array_layers"][material_slots] = self._merger.layers[material_slots]

@@ -9,7 +9,7 @@ arrays (see `engine/world/scene.py`), and also in the GPU's per-instance data.
 """
 
 import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -60,6 +60,25 @@ class DrawList:
         for batch in self.batches:
             parts[bisect.bisect_right(ends, batch.first)].batches.append(batch)
         return parts
+
+    def grouped(self, groups: Sequence[Hashable]) -> "DrawList":
+        """Return a list that joins the batches of each group, with the key of the first one.
+
+        `groups` has a value for each batch.
+        """
+        members: dict[Hashable, list[Batch]] = {}
+        for group, batch in zip(groups, self.batches, strict=True):
+            members.setdefault(group, []).append(batch)
+        if len(members) == len(self.batches):
+            return self
+        slots: list[Ints] = []
+        batches, first = [], 0
+        for joined in members.values():
+            slots += map(self.slots_of, joined)
+            count = sum(it.instances for it in joined)
+            batches.append(joined[0]._replace(first=first, instances=count))
+            first += count
+        return DrawList(np.concatenate(slots), batches)
 
     def where(self, is_kept: Mask) -> "DrawList":
         """Return the meshes that a mask over `slots` keeps, in the same order."""

@@ -1,6 +1,8 @@
 """Gives each dense mesh in a draw list the coarsest level of detail that looks the same."""
 
 import math
+import weakref
+from collections import deque
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -8,8 +10,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from engine.extract.drawables import Drawables
 from engine.extract.frame import Batch, DrawList
-from engine.extract.instance_transforms import InstanceTransforms
 from engine.maths.arrays import Floats, Ints
 from engine.maths.camera_view import CameraView
 from engine.resources.deforming import DeformingMesh
@@ -48,14 +50,33 @@ class _Details:
 class LodChooser:
     """Asks for the levels of the meshes that are drawn, and chooses among those that are ready."""
 
-    def __init__(self, transforms: InstanceTransforms) -> None:
-        self._transforms = transforms
+    def __init__(self, drawables: Drawables) -> None:
+        self._drawables, self._transforms = drawables, drawables.transforms
         self._details = WeakKeyDictionary[Mesh, _Details]()
+        # A mesh passes through these in turn, and also if only a cached shadow map shows it.
+        self._new, self._asked = deque[weakref.ref[Mesh]](), deque[weakref.ref[Mesh]]()
         self._frame, self._threshold, self._settles = 0, 0.0, False
 
     def begin_frame(self, threshold: float, *, settles: bool) -> None:
-        """Set how many pixels a level may stray. A frame that `settles` waits for the levels."""
+        """Set how many pixels a level may stray. A frame that `settles` waits for the levels.
+
+        Call it before shadows are planned: it disturbs the casters whose levels may have changed.
+        """
+        if threshold != self._threshold:
+            self._transforms.disturb(np.flatnonzero(self._transforms.casts))
         self._frame, self._threshold, self._settles = self._frame + 1, threshold, settles
+        while self._new:
+            if mesh := self._new[0]():
+                if self._frame - self._details[mesh].first_frame < _PATIENCE:
+                    break
+                self._ask(mesh)
+            self._new.popleft()
+        while self._asked:
+            if mesh := self._asked[0]():
+                if not self._collect(mesh):
+                    break
+                self._transforms.disturb(self._drawables.slots_showing(mesh))
+            self._asked.popleft()
 
     def seen_by(self, meshes: DrawList, camera: CameraView, rows: int) -> DrawList:
         """Return what `simplified` does, for a camera whose picture is this many pixels high."""
@@ -107,20 +128,34 @@ class LodChooser:
         if (details := self._details.get(mesh)) is None:
             size = 2 * math.hypot(*bounding_box(mesh)[3:]) or 1
             details = self._details[mesh] = _Details(self._frame, size)
-        if details.errors is not None:
-            return details
-        if details.pending is None:
-            parts = mesh.living_parts() if isinstance(mesh, MergedMesh) else [mesh]
-            most = max(len(part.indices) for part in parts)
-            is_crowded = pixels_across is not None and most > _CROWDED * pixels_across.min() ** 2
-            if not (is_crowded or self._frame - details.first_frame >= _PATIENCE):
-                return details
-            dense = ((index, it) for index, it in enumerate(parts) if len(it.indices) >= DENSE)
-            details.pending = {index: levels_of(part) for index, part in dense}
-        if self._settles or all(it.done() for it in reversed(details.pending.values())):
-            by_part = {index: future.result() for index, future in details.pending.items()}
-            details.meshes, details.errors = _gathered(mesh, by_part)
+            self._new.append(weakref.ref(mesh))
+        if details.errors is None and pixels_across is not None:
+            most = max(len(part.indices) for part in _parts_of(mesh))
+            if most > _CROWDED * pixels_across.min() ** 2:
+                self._ask(mesh)
+                self._collect(mesh)
         return details
+
+    def _ask(self, mesh: Mesh) -> None:
+        """Start the making of a mesh's levels, unless that has begun."""
+        if (details := self._details[mesh]).pending is None:
+            dense = (it for it in enumerate(_parts_of(mesh)) if len(it[1].indices) >= DENSE)
+            details.pending = {index: levels_of(part) for index, part in dense}
+            self._asked.append(weakref.ref(mesh))
+
+    def _collect(self, mesh: Mesh) -> bool:
+        """Take in the levels that were asked for, if all are made. Return whether it has them."""
+        details = self._details[mesh]
+        assert details.pending is not None
+        futures = details.pending.values()
+        if details.errors is None and (self._settles or all(it.done() for it in reversed(futures))):
+            by_part = {index: future.result() for index, future in details.pending.items()}
+            (details.meshes, details.errors), details.pending = _gathered(mesh, by_part), {}
+        return details.errors is not None
+
+
+def _parts_of(mesh: Mesh) -> list[Mesh]:
+    return mesh.living_parts() if isinstance(mesh, MergedMesh) else [mesh]
 
 
 def _gathered(mesh: Mesh, by_part: dict[int, Levels]) -> tuple[list[Mesh], Floats]:

@@ -12,7 +12,7 @@ from engine.gpu.device import Device
 from engine.maths.arrays import Floats, Ints
 
 _SLOT_LOCATION = LOCATIONS["slot"]
-_INTS, _POINTERS = ctypes.POINTER(ctypes.c_int), ctypes.POINTER(ctypes.c_void_p)
+_WORTH_JOINING = 64  # ranges in one call
 _MODES = {1: enums.POINTS, 3: enums.TRIANGLES}  # by the number of indices in an element
 
 
@@ -164,28 +164,35 @@ class MultiMesh(_IndexedVertices):
         self._slots.fill(slots.astype(np.uint32, copy=False), enums.STATIC_DRAW)
         self.enable_slots(0)
         self.point_slots()
-        self._bounds = np.append(0, 3 * triangle_counts.cumsum()).astype(np.intp)  # in indices
+        self._counts = 3 * triangle_counts.astype(np.int32)  # of indices
+        self._offsets = 4 * (self._counts.cumsum(dtype=np.intp) - self._counts)  # in bytes
 
     def draw(self, parts: Ints) -> None:
-        """Draw the parts with these indices. Neighbours are drawn as one range."""
+        """Draw the parts with these indices. Among many, neighbours become one range."""
         if self._device.skip_draw:
             self._device.skip_draw(self._layout)
             return
-        is_edge = np.ones(len(parts) + 1, bool)
-        np.not_equal(parts[1:], parts[:-1] + 1, out=is_edge[1:-1])
-        firsts = self._bounds.take(parts[is_edge[:-1]])
-        counts = (self._bounds.take(parts[is_edge[1:]] + 1) - firsts).astype(np.int32)
-        offsets = 4 * firsts
         self._device.bind_vertex_array(self.array)
-        self._device.gl.glMultiDrawElements(
-            enums.TRIANGLES,
-            counts.ctypes.data_as(_INTS),
-            enums.UNSIGNED_INT,
-            offsets.ctypes.data_as(_POINTERS),
-            len(counts),
-        )
+        gl, form = self._device.gl, enums.UNSIGNED_INT
+        if len(parts) == 1:
+            part = parts.item()
+            total = self._counts.item(part)
+            gl.glDrawElements(enums.TRIANGLES, total, form, self._offsets.item(part))
+        else:
+            offsets, counts = self._offsets.take(parts), self._counts.take(parts)
+            if len(parts) >= _WORTH_JOINING:
+                is_first = np.ones(len(parts), bool)
+                np.not_equal(parts[1:], parts[:-1] + 1, out=is_first[1:])
+                firsts = is_first.nonzero()[0]
+                offsets, counts = offsets.take(firsts), np.add.reduceat(counts, firsts, 0, np.int32)
+            total = sum(counts.tolist())
+            sizes = ctypes.c_int.from_buffer(counts)
+            starts = ctypes.c_void_p.from_buffer(offsets)
+            gl.glMultiDrawElements(
+                enums.TRIANGLES, ctypes.pointer(sizes), form, ctypes.pointer(starts), len(counts)
+            )
         self._device.draw_calls += 1
-        self._device.triangles += int(counts.sum()) // 3
+        self._device.triangles += total // 3
 
     def delete(self) -> None:
         super().delete()

@@ -29,6 +29,8 @@ from engine.resources.render_texture import RenderTexture
 from engine.resources.resource import serial_of
 from engine.resources.texture_map import Sampling
 
+_WORTH_GROUPING = 16  # batches, of which many may differ only in what a depth pass leaves out
+
 # The values of the uniforms that a batch key does not set.
 _DEFAULT_UNIFORMS: dict[str, object] = {
     **dict.fromkeys((*SAMPLERS, "map_array", "morph_targets", "line_ends")),
@@ -124,6 +126,8 @@ class MeshDrawer:
 
     def draw(self, meshes: DrawList, state: MeshPassState, sides: Sides | None = None) -> None:
         """Draw batches from the camera. Without `sides`, a material says if its back is drawn."""
+        if state.depth_only and len(meshes.batches) >= _WORTH_GROUPING:
+            meshes = meshes.grouped(list(map(_depth_group, meshes.batches)))
         for batch in self._bind_each(meshes, state):
             self._submit(
                 meshes, batch, state, sides or ("both" if batch.key.double_sided else "front")
@@ -274,6 +278,13 @@ class MeshDrawer:
         else:
             buffers = self._uploads.mesh(mesh, shape_only=shape_only)
             buffers.draw(self._slots, batch.first, batch.instances)
+
+
+def _depth_group(batch: Batch) -> Hashable:
+    """Return a value that is equal for batches which one call can draw into a depth buffer."""
+    key = batch.key
+    shape = key.mesh if key.depth_only.needs_only_positions else id(key)
+    return shape, key.double_sided, batch.mirrored
 
 
 def _pass_features(of_key: frozenset[str], state: MeshPassState) -> frozenset[str]:

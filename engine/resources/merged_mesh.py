@@ -2,6 +2,7 @@
 
 import weakref
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -30,8 +31,8 @@ class MergedMesh(Mesh):
     def __init__(self, slots: Ints, parts: Sequence[Mesh]) -> None:
         """Merge one mesh for each of `slots`, which must rise."""
         widths = zip(_OPTIONAL, vertex_layout(parts[0]), strict=True)
-        optional = {name: np.zeros((3, width)) for name, width in widths if width}
-        super().__init__(np.eye(3), None, None, None, **optional)  # type: ignore[arg-type]
+        optional: dict[str, Any] = {name: np.zeros((3, width)) for name, width in widths if width}
+        super().__init__(np.eye(3), **optional)
         self.slots = slots
         self.vertex_counts: Ints = np.array([len(part.positions) for part in parts])
         self.triangle_counts: Ints = np.array([len(part.indices) for part in parts])
@@ -45,13 +46,13 @@ class MergedMesh(Mesh):
     def joined(self) -> tuple[Mesh, Ints, Ints]:
         """Return the parts as one mesh, and how many vertices and triangles each has in it."""
         parts = self.living_parts()
-        arrays = {
+        arrays: dict[str, Any] = {
             name: np.concatenate([getattr(part, name) for part in parts])
             for name in ("positions", "normals", "uvs", *_OPTIONAL)
             if getattr(self, name) is not None
         }
         sizes, triangles = _joined([(it.positions, it.indices) for it in parts])
-        whole = Mesh(indices=triangles, **arrays)  # type: ignore[arg-type]
+        whole = Mesh(indices=triangles, **arrays)
         if any(part in made_ahead for part in parts):
             made_ahead[whole] = {"bulges": np.concatenate(list(map(bulges, parts)))}
         return whole, *sizes

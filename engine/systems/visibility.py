@@ -96,7 +96,7 @@ class VisibilitySystem(esper.Processor):
         self._lights = LightTracker(
             self._scene, self._warn_once, unroll=self._driver.tuning.unrolled_lights
         )
-        self._lod = LodChooser(self._drawables.transforms)
+        self._lod = LodChooser(self._drawables)
         self._planner = ShadowPlanner(
             self._drawables, self._lod, self._driver.largest_texture, self._warn_once
         )

@@ -1,6 +1,7 @@
 """Dense meshes are drawn with fewer triangles where that cannot be seen."""
 
 import gc
+import os
 import threading
 import weakref
 
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 from engine import Material, Mesh, MeshRef, ShadowCaster, Transform
+from engine.resources.codecs import decoder_process
 from engine.resources.lod import simplifier
 from frame_helpers import next_draws, next_picture
 from mesh_builder import globe
@@ -58,6 +60,23 @@ def test_a_shadow_map_has_the_level_for_its_own_texels(app, gl):
     assert drawn["shadows"] < FULL / 3 < drawn["lit"]
 
 
+def test_a_cached_shadow_map_is_drawn_again_when_its_casters_get_levels(app, gl):
+    def shadow_vertices():
+        return [it.vertices for it in gl.draws if it.system == "shadows" and entity in it.entities]
+
+    spawn_camera((0, 0, 1.5), (0, 0, 3))
+    entity = spawn_globe((0, 0, 0))  # behind the camera
+    spawn_light("spot", (0, 60, 0), (0, 0, 0.1), intensity=1e4)
+    gl.forget()
+    wait_for_levels(app)
+    first, last = shadow_vertices()
+    assert last < first / 3
+    gl.forget()
+    app.settings.lod_threshold = 0
+    app.step()
+    assert shadow_vertices() == [FULL]
+
+
 def test_merged_meshes_have_levels_each_for_itself(app, gl):
     spawn_camera((0, 0, 0), (0, 0, -1))
     dense = [Mesh(GLOBE.positions, GLOBE.indices, GLOBE.normals) for _ in range(2)]
@@ -95,6 +114,28 @@ def test_no_frame_waits_for_levels_and_they_are_freed_with_their_mesh(app, gl, m
         app.step()
     gc.collect()
     assert level() is None
+
+
+@pytest.mark.parametrize("fault", ["killed", "out of memory"])
+def test_a_mesh_whose_simplifying_fails_is_drawn_in_full(app, gl, monkeypatch, capsys, fault):
+    def exchange(child, *_):
+        if hasattr(os, "getpriority"):
+            niceness.extend(os.getpriority(os.PRIO_PROCESS, it) for it in (0, child.pid))
+        child.kill()
+        raise EOFError if fault == "killed" else MemoryError
+
+    niceness = []
+    spawn_camera((0, 0, 0), (0, 0, -1))
+    with monkeypatch.context() as patch:
+        patch.setattr(decoder_process, "_exchange", exchange)
+        unlucky = spawn_globe((0, 0, -200), globe(40))
+        wait_for_levels(app)
+    assert "is always drawn in full" in capsys.readouterr().err
+    assert not niceness or niceness[1] > min(niceness[0], 18), "the child must yield to the game"
+    later = spawn_globe((0, 0, -200), globe(40))
+    wait_for_levels(app)
+    drawn = vertices_by_entity(app, gl)
+    assert drawn[later] < drawn[unlucky] == 6 * 40**2
 
 
 @pytest.mark.parametrize("light", ["sun", "near spot"])

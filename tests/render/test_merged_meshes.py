@@ -11,16 +11,18 @@ import pytest
 from PIL import Image
 
 from engine import (
+    Label,
     Material,
     Mesh,
     MeshRef,
     RenderPass,
     ShadowCaster,
+    Sprite,
     TextureMap,
     TextureSlot,
     Transform,
 )
-from engine.extract.merging import merger
+from engine.extract.merging import map_arrays, merger
 from frame_helpers import next_draws, next_picture
 from scene_helpers import component_of, spawn_camera, spawn_floor, spawn_sun
 
@@ -82,6 +84,61 @@ def test_a_crowd_among_distinct_meshes_stays_one_instanced_call(app, gl):
     assert 50 in [args[-1] for name, args in gl.calls if name == "glDrawElementsInstanced"]
 
 
+@pytest.mark.parametrize("kind", ["label", "sprite"])
+def test_many_billboards_still_face_the_camera(app, gl, kind):
+    look_down()
+    rng = np.random.default_rng(0)
+    for index in range(40):
+        if kind == "label":
+            shown = Label(str(index), billboard=True)
+        else:
+            shown = Sprite(noise(rng), billboard=True)
+        esper.create_entity(Transform((index / 10, 0, 0)), shown)
+    draws = next_draws(app, gl, "lit.frag")
+    assert len({entity for it in draws for entity in it.entities}) == 40
+    assert all("BILLBOARD" in it.features for it in draws)
+
+
+def test_a_shader_that_numbers_vertices_keeps_its_mesh_to_itself(app, gl, glsl):
+    look_down()
+    spawn_level(40)
+    shader = glsl("void vertex(inout Vertex v) { v.position.y += float(gl_VertexID); }")
+    rng = np.random.default_rng(0)
+    numbered = [spawn_piece(index, pyramid(rng), shader=shader) for index in range(3)]
+    drawn = [it.entities for it in next_draws(app, gl, "lit.frag")]
+    assert all((entity,) in drawn for entity in numbered)
+
+
+def test_blended_meshes_are_merged_too(app, gl):
+    look_down()
+    rng = np.random.default_rng(0)
+    blended = [spawn_piece(n, pyramid(rng), color_map=noise(rng), opacity=0.5) for n in range(64)]
+    first, *deeper = next_draws(app, gl, "peel.frag")
+    assert sorted(first.entities) == blended
+    assert len(deeper) < 16
+
+
+def test_the_depth_prepass_takes_one_call_whatever_the_maps(app, gl):
+    look_down()
+    rng = np.random.default_rng(0)
+    pieces = [spawn_piece(n, pyramid(rng), color_map=noise(rng, 1 + n)) for n in range(40)]
+    app.step()
+    assert [sorted(it.entities) for it in gl.draws if it.system == "prepass"] == [pieces]
+    assert {it.entities for it in gl.draws if it.system == "lit"} >= {(it,) for it in pieces}
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+def test_large_maps_share_an_array_unless_they_have_been_uploaded(app, gl, monkeypatch, at_once):
+    monkeypatch.setattr(map_arrays, "_MOST_TEXELS_TO_MOVE", 4)
+    look_down()
+    rng = np.random.default_rng(0)
+    for index in range(32):
+        spawn_piece(index, pyramid(rng), color_map=noise(rng))
+        if index == 20 and not at_once:
+            app.step()
+    assert len(next_draws(app, gl, "lit.frag")) == (1 if at_once else 32)
+
+
 def test_merging_changes_no_pixel(open_app, monkeypatch, glsl):
     grey = glsl(
         """in vec2 uv;
@@ -109,7 +166,7 @@ def test_merging_changes_no_pixel(open_app, monkeypatch, glsl):
                 material = maps | {"emissive": (0.3, 0.3, 0.3), "metallic": 0.5}
             else:
                 holes = TextureMap(noise(rng, channels=4), magnify="nearest")
-                material = {"color_map": holes, "alpha_mode": "mask"}
+                material = {"color_map": holes, "alpha_mode": "mask" if index % 4 else "blend"}
             pieces.append(spawn_piece(index, mesh, (1 - 2 * (index % 7 == 0), 1, 1), **material))
         app.add_system(Grey())
         first, calls = next_picture(app), app.stats.draw_calls

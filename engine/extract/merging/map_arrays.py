@@ -1,11 +1,11 @@
-"""Puts the small maps of many materials in array textures."""
+"""Puts the maps of many materials in array textures."""
 
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
-from engine.extract.batch_keys import SAMPLERS, BatchKey
+from engine.extract.batch_keys import SAMPLERS, BatchKey, Maps
 from engine.extract.frame import Batch, DrawList
 from engine.extract.merging.packing import Filling, due_for_repacking, runs_within_limits
 from engine.maths.arrays import Records
@@ -14,17 +14,22 @@ from engine.resources.shared_array import MOST_LAYERS, ArrayKind, SharedArray, U
 from engine.resources.texture_map import TextureBinding
 
 # A GPU has room for too few larger maps for their draw calls to matter.
-_MOST_TEXELS = 512 * 512
+_MOST_TEXELS = 1024 * 1024
+_MOST_TEXELS_TO_MOVE = 512 * 512  # to upload many larger ones a second time would stall a frame
+_MOST_BYTES = 128 << 20  # in one array
 
-Maps = tuple[tuple[str, TextureBinding], ...]
 _Places = WeakKeyDictionary[ImageData, tuple[SharedArray, int]]
 
 
-def can_share(key: BatchKey) -> bool:
-    """Return whether a batch key has maps, and all of them may go in arrays."""
+def can_share(key: BatchKey, *, is_new: bool) -> bool:
+    """Return whether a batch key has maps, and all of them may go in arrays.
+
+    One that `is_new` has not been drawn yet.
+    """
     pictures = [binding.picture for _, binding in key.maps]
-    is_small = (type(it) is ImageData and math.prod(it.size) <= _MOST_TEXELS for it in pictures)
-    return bool(pictures) and all(is_small)
+    most = _MOST_TEXELS if is_new else _MOST_TEXELS_TO_MOVE
+    fit = (type(it) is ImageData and math.prod(it.size) <= most for it in pictures)
+    return bool(pictures) and all(fit)
 
 
 def plain_batches(meshes: DrawList, batch: Batch, materials: Records) -> Iterator[Batch]:
@@ -54,10 +59,12 @@ class MapArrays:
 
         Also return its layers, as `material_array_layers` in the shaders has them.
         """
+        if not can_share(key, is_new=True):
+            return None
         maps, layers = [], 0
         for sampler, binding in key.maps:
             kind, image = _kind_of(key, sampler, binding)
-            if not (place := self._places.get(kind, {}).get(image)):  # type: ignore[call-overload]
+            if not (place := kind in self._places and self._places[kind].get(image)):
                 return None
             maps.append((sampler, binding._replace(picture=place[0])))
             layers |= place[1] << 8 * SAMPLERS.index(sampler)
@@ -89,7 +96,7 @@ class MapArrays:
             it for it, is_due in zip(held, due_for_repacking(fillings), strict=True) if is_due
         ]
         images += [image for array in emptied for image in held[array]]
-        for run in runs_within_limits([each] * len(images), MOST_LAYERS):
+        for run in runs_within_limits([each] * len(images), _MOST_BYTES, MOST_LAYERS):
             array = SharedArray(kind, images[run])
             places.update({image: (array, layer) for layer, image in enumerate(images[run])})
         return set(emptied)

@@ -1,14 +1,9 @@
 """Chooses the meshes to merge, and gives their slots batch keys that they share."""
 
-import math
-from dataclasses import replace
-
 import numpy as np
 
 from engine.extract.batch_key_table import NO_KEY, BatchKeyTable
-from engine.extract.batch_keys import BatchKey
-from engine.extract.merging import map_arrays
-from engine.extract.merging.map_arrays import MapArrays
+from engine.extract.merging.map_arrays import MapArrays, can_share
 from engine.extract.merging.packing import FEWEST, Filling, due_for_repacking, runs_within_limits
 from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.resources.merged_mesh import MergedMesh, vertex_layout
@@ -16,7 +11,8 @@ from engine.resources.mesh import Mesh
 from engine.resources.shared_array import SharedArray
 
 # A merged mesh has a copy of a mesh for each entity. This many more vertices may save one batch.
-_MOST_COPIED_VERTICES = 2048
+_MOST_COPIED_VERTICES = 8192
+_MOST_BYTES = 32 << 20  # in one merged mesh
 _VERTEX_BYTES = 64  # about, with its share of the indices
 _NO_SLOTS: Ints = np.zeros(0, np.intp)
 
@@ -60,31 +56,43 @@ class MeshMerger:
             own, before = own_keys.item(slot), self._own_keys.item(slot)
             merged = self._leave(slot)
             if table.mergeable_vertices[own] and table[own].mesh is table[before].mesh:
-                self._join(slot, own, merged)
+                self._join([slot], own, merged)
 
-    def merge(self, own_keys: Ints) -> Ints:
-        """Merge what has become worth merging. Return the slots that got new merged keys."""
-        slots, table = self._worth_merging(own_keys), self._table
+    def merge(self, own_keys: Ints, written: Ints) -> Ints:
+        """Merge what has become worth merging. Return the slots that got new merged keys.
+
+        `written` has the slots whose mesh or material was set in this frame.
+        """
+        slots = self._worth_merging(own_keys)
         if not (len(slots) or self._has_rekeyed):
             return slots
         homes = self._pack_meshes(slots, own_keys)
-        arrivals = ((home, table[own_keys.item(slot)]) for slot, home in homes.items())
-        new_batches = {(home, key.maps) for home, key in arrivals if self._lacks_arrays(key)}
-        changed = set(homes)
-        if len(new_batches) + len(np.unique(self.lit_keys[self._wants_arrays])) >= FEWEST:
-            changed.update(np.flatnonzero(self._wants_arrays).tolist())
-            keys = (table[number] for number in np.unique(own_keys[list(changed)]).tolist())
-            changed |= self._users_of(self._arrays.add(filter(map_arrays.can_share, keys)))
+        changed = {*homes, *self._pack_maps(homes, own_keys, set(own_keys[written].tolist()))}
+        groups: dict[tuple[int, MergedMesh], list[int]] = {}
         for slot in sorted(changed):
             old = self._leave(slot) if self._own_keys[slot] != NO_KEY else None
             home = homes.get(slot) or old
             assert home
-            self._join(slot, own_keys.item(slot), home)
+            groups.setdefault((own_keys.item(slot), home), []).append(slot)
+        for (own, home), members in groups.items():
+            self._join(members, own, home)
         self._has_rekeyed = False
         return np.array(sorted(changed), np.intp)
 
-    def _lacks_arrays(self, key: BatchKey) -> bool:
-        return map_arrays.can_share(key) and not self._arrays.find(key)
+    def _pack_maps(self, homes: dict[int, MergedMesh], own_keys: Ints, new: set[int]) -> set[int]:
+        """Put maps in arrays, if that saves enough batches. Return other slots that this changes.
+
+        `new` has the numbers of the keys that may not have been drawn yet.
+        """
+        table, waiting = self._table, np.flatnonzero(self._wants_arrays)
+        numbers = np.unique(own_keys[np.append(waiting, list(homes)).astype(np.intp)]).tolist()
+        if len(numbers) < FEWEST:
+            return set()
+        keys = [table[it] for it in numbers if can_share(table[it], is_new=it in new)]
+        keys = [key for key in keys if not self._arrays.find(key)]
+        if len({key.maps for key in keys}) < FEWEST:
+            return set()
+        return {*waiting.tolist(), *self._users_of(self._arrays.add(keys))}
 
     def _worth_merging(self, own_keys: Ints) -> Ints:
         """Return the slots that are not merged and should be, if they have enough batches."""
@@ -115,7 +123,7 @@ class MeshMerger:
             members = sorted(new + self._due_for_repacking(layout))
             meshes = list(map(mesh_at, members))
             sizes = [_VERTEX_BYTES * len(mesh.positions) for mesh in meshes]
-            for run in runs_within_limits(sizes, math.inf):
+            for run in runs_within_limits(sizes, _MOST_BYTES):
                 merged = MergedMesh(np.array(members[run], np.uint32), meshes[run])
                 homes |= dict.fromkeys(members[run], merged)
         return homes
@@ -132,23 +140,27 @@ class MeshMerger:
 
     def _users_of(self, arrays: set[SharedArray]) -> set[int]:
         """Return the slots whose merged keys have any of these arrays."""
+        if not arrays:
+            return set()
         numbers = [
             number
-            for number in np.unique(self.lit_keys).tolist() * bool(arrays)
+            for number in np.unique(self.lit_keys).tolist()
             if number and any(it.picture in arrays for _, it in self._table[number].maps)
         ]
         return set(np.flatnonzero(np.isin(self.lit_keys, numbers)).tolist())
 
-    def _join(self, slot: int, own: int, merged: MergedMesh) -> None:
+    def _join(self, slots: list[int], own: int, merged: MergedMesh) -> None:
+        """Give a merged key to some slots that have the same key of their own."""
         key = self._table[own]
-        can_share = map_arrays.can_share(key)
-        found = self._arrays.find(key) if can_share else None
-        maps, self.layers[slot] = found or (key.maps, (0, 0))
-        self._wants_arrays[slot] = wants_arrays = can_share and not found
+        found = self._arrays.find(key)
+        maps, layers = found or (key.maps, (0, 0))
+        wants_arrays = not found and can_share(key, is_new=False)
         self._has_rekeyed |= wants_arrays
-        numbers = self._table.stand_in(own, replace(key, mesh=merged, maps=maps))
-        self._own_keys[slot], (self.lit_keys[slot], self.depth_keys[slot]) = own, numbers
-        self._members.setdefault(merged, set()).add(slot)
+        lit, depth = self._table.stand_in(own, key.merged_into(merged, maps), len(slots))
+        for slot in slots:
+            self._own_keys[slot], self.lit_keys[slot], self.depth_keys[slot] = own, lit, depth
+            self.layers[slot], self._wants_arrays[slot] = layers, wants_arrays
+        self._members.setdefault(merged, set()).update(slots)
 
     def _leave(self, slot: int) -> MergedMesh:
         """Take a slot's merged key away, and return the mesh that it was in."""

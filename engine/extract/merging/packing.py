@@ -1,12 +1,12 @@
 """Decides how things are shared out among buffers that never change once they are made."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 FEWEST = 32  # batches: fewer are not worth merging, and would make many small buffers
 _MOST_SMALL = 4  # buffers of one kind
 _SMALL_COUNT, _SMALL_BYTES = 64, 1 << 20
-_MOST_BYTES = 32 << 20  # in one buffer
 
 
 class Filling(NamedTuple):
@@ -30,11 +30,13 @@ def due_for_repacking(buffers: Sequence[Filling]) -> list[bool]:
     ]
 
 
-def runs_within_limits(sizes: Sequence[int], most_items: float) -> Iterator[slice]:
+def runs_within_limits(
+    sizes: Sequence[int], most_bytes: int, most_items: float = math.inf
+) -> Iterator[slice]:
     """Split items of these sizes in bytes into runs that each fit one buffer."""
     start = total = 0
     for index, size in enumerate(sizes):
-        if index > start and (total + size > _MOST_BYTES or index - start >= most_items):
+        if index > start and (total + size > most_bytes or index - start >= most_items):
             yield slice(start, index)
             start, total = index, 0
         total += size

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.extract.frame import Batch, DrawList, Rect, View
+from engine.extract.frame import DrawList, Rect, View
 from engine.gpu.queries import Query
 from engine.render.depth_ranges import DepthRange, depth_spans
 from engine.render.pass_context import PassContext
@@ -23,6 +23,7 @@ from engine.render.slots import FOG_LIGHT, NOISY, SCENE_COLOR, SCENE_DEPTH, Text
 
 _MOST_LAYERS, _MOST_LAYERS_AT_LOW_QUALITY, _FEWEST_LAYERS = 16, 8, 4
 _MOST_DRAWS = 384  # each layer draws every batch again, so many batches get fewer layers
+_MOST_SORTED_DRAWS = 32  # for the last slab, which seldom has two surfaces at a pixel
 
 _PEELED = (
     TextureSlot("peeled_surface", "rg32f", multisampled=True),
@@ -61,6 +62,8 @@ class Layers:
             return
         stacked, alone = meshes.where(~overlap.is_alone), _grouped(meshes.where(overlap.is_alone))
         in_groups = _grouped(stacked)
+        if len(stacked.batches) > _MOST_SORTED_DRAWS:
+            stacked = in_groups
         most = min(
             overlap.layers,
             _MOST_LAYERS_AT_LOW_QUALITY if view.effects.one_tap else _MOST_LAYERS,
@@ -145,14 +148,4 @@ def _of_kind(meshes: DrawList, transmits: bool) -> DrawList:
 
 def _grouped(meshes: DrawList) -> DrawList:
     """Return sorted meshes in as few batches as can be, each where its furthest mesh was."""
-    runs: dict[tuple[int, bool], list[Batch]] = {}
-    for batch in meshes.batches:
-        runs.setdefault((id(batch.key), batch.mirrored), []).append(batch)
-    if len(runs) == len(meshes.batches):
-        return meshes
-    slots, batches, first = [], [], 0
-    for group in runs.values():
-        slots += [meshes.slots[it.first : it.first + it.instances] for it in group]
-        batches += [group[0]._replace(first=first, instances=sum(it.instances for it in group))]
-        first += batches[-1].instances
-    return DrawList(np.concatenate(slots), batches)
+    return meshes.grouped([(id(it.key), it.mirrored) for it in meshes.batches])

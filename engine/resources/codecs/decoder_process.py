@@ -21,8 +21,9 @@ from engine.resources.codecs import native
 from engine.resources.codecs.native import Arrays
 
 _IDLE_SECONDS = 3
+_NICENESS = 5  # a quarter of a core that the game wants too
 _MOST_SECONDS = 120  # to start, or for one file: a decoder that takes longer is stuck
-_CRASHED = "it is damaged, and crashed or stalled its decoder"
+CRASHED = "it is damaged, and crashed or stalled its decoder"
 
 
 class Job(NamedTuple):
@@ -33,10 +34,13 @@ class Job(NamedTuple):
 
 
 class DecoderProcess:
-    """Calls the functions of native.py in one child process, for one thread at a time."""
+    """Calls the functions of native.py in one child process, for one thread at a time.
 
-    def __init__(self) -> None:
-        self.is_closed = False
+    One that `yields_cpu` has a lower priority than the game.
+    """
+
+    def __init__(self, *, yields_cpu: bool = False) -> None:
+        self.is_closed, self._yields_cpu = False, yields_cpu
         self._lock = threading.RLock()
         self._child: subprocess.Popen[bytes] | None = None
         self._idle: threading.Timer | None = None
@@ -50,7 +54,7 @@ class DecoderProcess:
             if self._child and self._child.poll() is not None:
                 self.stop()
             if not (child := self._child or self._start()) and self.is_closed:
-                return [_CRASHED] * len(jobs)
+                return [CRASHED] * len(jobs)
             if not child:
                 return [native.decode(decoder, bytes(it.data), list(it.options)) for it in jobs]
             deadline = _after(_MOST_SECONDS + extra_seconds, child.kill)
@@ -63,7 +67,7 @@ class DecoderProcess:
                     raise
             finally:
                 deadline.cancel()
-            return results + [_CRASHED] * (len(jobs) - len(results))
+            return results + [CRASHED] * (len(jobs) - len(results))
 
     def stop_when_idle(self) -> None:
         with self._lock:
@@ -89,6 +93,8 @@ class DecoderProcess:
         """Start the process, or return None if this Python cannot start another."""
         if self.is_closed or not (command := _command()):
             return None
+        flags = getattr(subprocess, "CREATE_NO_WINDOW", 0)  # these are only on Windows
+        flags |= getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0) * self._yields_cpu
         with contextlib.suppress(OSError):
             self._child = child = subprocess.Popen(
                 command,
@@ -96,8 +102,10 @@ class DecoderProcess:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                creationflags=flags,
             )
+            if self._yields_cpu:
+                _lower_priority(child.pid)
             deadline, greeting = _after(_MOST_SECONDS, child.kill), None
             try:
                 greeting = child.stdout and child.stdout.read(len(native.READY))
@@ -115,6 +123,13 @@ def _command() -> list[str] | None:
         flag = getattr(sys, "_gloam_decoder_flag", None)
         return [sys.executable, flag] if flag else None
     return [sys.executable, "-P", native.__file__, *map(str, sys.path)] if sys.executable else None
+
+
+def _lower_priority(process: int) -> None:
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
+            own = os.getpriority(os.PRIO_PROCESS, 0)
+            os.setpriority(os.PRIO_PROCESS, process, own + _NICENESS)
 
 
 def _after(seconds: float, action: Callable[[], None]) -> threading.Timer:

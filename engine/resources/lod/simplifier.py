@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 
 from engine.core.errors import say
-from engine.resources.codecs.decoder_process import DecoderProcess, Job
+from engine.resources.codecs.decoder_process import CRASHED, DecoderProcess, Job
 from engine.resources.lod import levels
 from engine.resources.mesh import Mesh
 
@@ -20,7 +20,7 @@ class _Simplifier:
     def __init__(self) -> None:
         self._results = weakref.WeakKeyDictionary[Mesh, Future[Levels]]()
         self._queue = SimpleQueue[tuple[weakref.ref[Mesh], Future[Levels]]]()
-        self._process = DecoderProcess()
+        self._process = DecoderProcess(yields_cpu=True)
         self._thread: threading.Thread | None = None
         atexit.register(self._process.close)
 
@@ -40,19 +40,22 @@ class _Simplifier:
             self._process.stop_when_idle()
 
     def _finish(self, reference: weakref.ref[Mesh], future: Future[Levels]) -> None:
+        result: Levels = []
         try:
-            future.set_result(self._simplified(mesh) if (mesh := reference()) else [])
-        except Exception as error:
-            future.set_exception(error)
+            if mesh := reference():
+                result = self._simplified(mesh)
+        except Exception as error:  # such as a lack of memory: the game can go on without levels
+            if not self._process.is_closed:
+                say(f"{mesh} is always drawn in full, since simplifying it failed: {error}")
+        finally:
+            future.set_result(result)
 
     def _simplified(self, mesh: Mesh) -> Levels:
         job, seconds = Job(levels.request_for(mesh)), _SECONDS_A_TRIANGLE * len(mesh.indices)
         [result] = self._process.decode("simplify", [job], extra_seconds=seconds)
-        if not isinstance(result, str):
-            return levels.meshes_from(mesh, result)
-        if not self._process.is_closed:
-            say(f"{mesh} is always drawn in full, since simplifying it failed: {result}")
-        return []
+        if isinstance(result, str):
+            raise RuntimeError("its process was stopped" if result == CRASHED else result)
+        return levels.meshes_from(mesh, result)
 
 
 levels_of = _Simplifier().levels_of

@@ -104,7 +104,10 @@ def glDrawElementsInstanced(
 def glDrawElements(
     state: State, mode: int, count: int, scalar: int, at: Pointer, base: int = 0
 ) -> None:
-    glDrawElementsInstanced(state, mode, count, scalar, at, 1, base)
+    if state.record and count > 0 and not base and (slots := _slots_by_vertex(state)):
+        _draw_merged(state, mode, scalar, *np.array([[memory.offset_of(at)], [count]]), slots)
+    else:
+        glDrawElementsInstanced(state, mode, count, scalar, at, 1, base)
 
 
 def glDrawRangeElements(state: State, mode: int, lowest: int, highest: int, *rest: Any) -> None:

@@ -127,14 +127,15 @@ def write_text(text: str, room: int, written: Pointer, pointer: Pointer) -> None
 
 def _place(pointer: Pointer) -> tuple[int, int | None]:
     """Return the address that a pointer means, and how many bytes are there, if that is known."""
+    if isinstance(pointer, ctypes._Pointer):  # noqa: SLF001
+        return ctypes.addressof(pointer.contents) if pointer else 0, None
     if isinstance(pointer, bytes):
         return offset_of(pointer), len(pointer) + 1
     if type(pointer) is BY_REFERENCE:
         whole, address = pointer._obj, offset_of(pointer)  # noqa: SLF001
         return address, ctypes.addressof(whole) + ctypes.sizeof(whole) - address
     # ctypes passes the address of a lone number or structure where a pointer to one is wanted.
-    is_pointer = isinstance(pointer, ctypes.c_void_p | ctypes.c_char_p | ctypes._Pointer)  # noqa: SLF001
-    if is_pointer or pointer is None or isinstance(pointer, int):
+    if isinstance(pointer, ctypes.c_void_p | ctypes.c_char_p | int | None):
         return offset_of(pointer), None
     if hasattr(pointer, "_as_parameter_"):
         return _place(pointer._as_parameter_)
