@@ -138,8 +138,7 @@ def destroy(scene: Scene, entity: int) -> None:
     if (number := as_entity(entity)) is None:
         raise TypeError(f"destroy needs an entity, not {entity!r}")
     if esper.entity_exists(number):
-        for member in scene.living_family(number):
-            esper.delete_entity(member)
+        scene.delete_family(number)
 
 
 def _component(part: object) -> object:

@@ -73,6 +73,7 @@ class Scene:
         self.entities: Ints = np.zeros(0, np.int64)  # by slot; 0 in a free one
         self._slot_of: dict[int, int] = {}
         self._free_slots: list[int] = []
+        self._deleted_parents: set[int] = set()  # by `delete_family`, and still stored
         self._used_kinds: set[type[Record]] = set()  # those that an entity has had
         self._rows: dict[type[Record], Ints] = {kind: np.zeros(0, np.int32) for kind in _KINDS}
         self._slots_with: dict[type[Record], Ints] = {}  # a cache
@@ -96,6 +97,7 @@ class Scene:
             self.clear()
         if finish_deletions:
             journal.finish_deletions()
+            self._deleted_parents.clear()
         while touched := self.journal.take_touched() or self._roots_with_new_mesh():
             slots = self._assign_slots(touched)
             self._release_children(touched)
@@ -216,14 +218,22 @@ class Scene:
         self._tree.link_parents()
         return self._tree.parents
 
-    def living_family(self, entity: int) -> list[int]:
-        """Return an entity and its living descendants as of now. Deferred deletes stay deferred."""
+    def delete_family(self, entity: int) -> None:
+        """Give a living entity and its descendants, as of now, to esper's deferred delete."""
         if not (was_parent(transform_of(entity)) or self._tree.children_of(entity)):
-            return [entity]
+            esper.delete_entity(entity)
+            return
         self._take_in_changes(finish_deletions=False)
-        if (slot := self._slot_of.get(entity)) is None:
-            return [entity] if esper.entity_exists(entity) else []
-        return list(filter(esper.entity_exists, self.entities[self.family_of(slot)].tolist()))
+        tree, family = self._tree, [entity]
+        tree.link_parents()
+        for member in family:  # the list grows meanwhile
+            if esper.entity_exists(member):
+                esper.delete_entity(member)
+            elif member in self._deleted_parents:  # its descendants went with it
+                continue
+            if children := tree.children_of(member):
+                self._deleted_parents.add(member)
+                family += map(self.entities.item, children)
 
     def hidden(self, also: Ints | None = None) -> Mask:
         """Return the slots at or under a MeshRef that is not visible, or an entity in `also`."""

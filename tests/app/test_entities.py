@@ -183,3 +183,11 @@ def test_a_collider_at_the_end_of_a_long_chain_belongs_to_the_body_at_its_top(ap
     end = app.spawn(Collider(), parent=last)
     assert app.raycast((20, 0, 0), (0, 1, 0)).entity == end
     assert app.raycast((20, 0, 0), (0, 1, 0), ignore=[body]) is None
+
+
+def test_destroy_reaches_past_a_child_whose_delete_is_deferred(app):
+    root = app.spawn()
+    leaf = app.spawn(parent=(middle := app.spawn(parent=root)))
+    esper.delete_entity(middle)
+    app.destroy(root)
+    assert not esper.entity_exists(leaf)
