@@ -121,6 +121,11 @@ class Joints:
             self._find_slots(link)
         return np.flatnonzero(is_end != was_end)
 
+    def set_gauges(self) -> None:
+        """Make each Joint's `angle` and `offset` read this simulation."""
+        for link in self.by_slot.values():
+            set_gauge(link.joint, link.read)
+
     def sync(self) -> bool:
         """Once the bodies are synced, update the solver's joints. Return whether any changed."""
         links, self._stale = self._stale, {}
@@ -160,9 +165,10 @@ class Joints:
         for link, *_ in broken:
             table_of(Joint).columns["broken"][row_of(link.joint)] = True  # not the game's doing
             self._refresh(link)
-        # A joint stopped a blow only until it broke. The rest goes back to the bodies.
+        # A joint stopped a blow only until it broke. The rest goes back to the bodies, unless
+        # another still holds them fast. A door whose latch broke swings on its hinge.
         for _, strain, limit in {tuple(it[1].stopped): it for it in broken}.values():
-            if strain.stopped and not strain.stopped[0].joints:
+            if strain.stopped and all(it.spec.kind != "fixed" for it in strain.stopped[0].joints):
                 gain = strain.blow * (limit / strain.force - 1)
                 total = sum(it.mass for it in strain.stopped)
                 for body in strain.stopped:

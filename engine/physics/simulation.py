@@ -203,6 +203,7 @@ class Simulation:
             return state
         twin, gravity = Simulation(scene), to_triple(self.solver.gravity)
         twin.sync(gravity, set())
+        self.joints.set_gauges()  # the twin has just made the Joints read its own
         twin.restore(state)
         with scene.without(kinds, is_left_out):
             twin._pending = is_left_out

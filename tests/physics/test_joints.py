@@ -7,7 +7,7 @@ import esper
 import pytest
 from pyglm import glm
 
-from engine import Character, Collider, GloamWarning, Joint, RigidBody, Transform, turned
+from engine import Character, Collider, GloamWarning, Joint, RigidBody, Transform, Transient, turned
 
 KINDS = ("fixed", "hinge", "slider", "ball", "rope", "spring")
 
@@ -235,6 +235,16 @@ def test_a_blow_breaks_a_joint_and_goes_on_through(game, speed, breaks):
     assert (ram.velocity.x > 0.7 * speed) == breaks
 
 
+def test_a_blow_that_breaks_a_latch_swings_the_door_open(game):
+    leaf, hinge = door(game, limits=(-90, 90))
+    game.spawn(latch := Joint("fixed", break_force=1000), parent=leaf)
+    ram = RigidBody(mass=30, velocity=(0, 0, -5), gravity_scale=0)
+    game.spawn("sphere", ram, position=(0.7, 1, 1), scale=0.4)
+    play(game, 1)
+    assert latch.broken
+    assert hinge.angle > 45
+
+
 def test_a_character_pushes_a_door_open_and_walks_through(game, ground):
     wall, _ = (
         game.spawn("cube", Collider(), position=(x, 1, 0), scale=(4, 2, 0.1)) for x in (-2, 3.02)
@@ -322,6 +332,15 @@ def test_a_door_that_is_saved_half_open_keeps_its_limits(game, tmp_path, keeps_s
     assert (hinge.other, hinge.angle) == (game.find("post"), near(45, 1))
     play(game, 1.5)
     assert hinge.angle == near(90, 0.2)
+
+
+def test_a_joint_can_still_be_read_after_a_save_that_leaves_a_collider_out(game, tmp_path):
+    game.spawn("cube", Collider(), Transient(), position=(9, 0, 0))
+    _, hinge = door(game, motor=90)
+    play(game, 0.25)
+    game.save(tmp_path / "save.json")
+    play(game, 0.25)
+    assert hinge.angle == near(45, 1)
 
 
 def test_loaded_joints_go_on_exactly_as_the_saved_ones_do(game, tmp_path):
