@@ -196,6 +196,24 @@ def sky() -> Field:
     return shaded(night + glow[..., None] * (0.8, 0.88, 1), 0.8 + ramp(up, -0.2, 0))
 
 
+def twilight() -> Field:
+    """Paint a panorama of the last light in the north, with a moon 25 degrees up to its west."""
+    down, across = (np.indices((2 * SIZE, 4 * SIZE)) + 0.5) / (2 * SIZE)
+    around, up = np.pi * (across - 1), np.cos(np.pi * down)
+    level, low = np.sqrt(1 - up**2), 1 - abs(up)
+    towards_moon = -0.527 * level * np.sin(around) + 0.422 * up + 0.738 * level * np.cos(around)
+    away = np.arccos((towards_moon / np.linalg.norm((0.527, 0.422, 0.738))).clip(-1, 1))
+    north = (0.5 + 0.5 * np.cos(around - 0.3)) ** 3
+    air = blend((0.07, 0.11, 0.25), (0.19, 0.33, 0.50), low**2.5)
+    air = blend(air, (0.98, 0.58, 0.42), north * low**8)
+    cloud = ramp(np.tile(noise(31, 2, 22, falloff=2.6), (2, 4)), 0, 2) * ramp(up, 0.5, 0.1)
+    lit = blend((0.13, 0.16, 0.30), (0.62, 0.33, 0.42), north * low**2)
+    air = blend(air, lit, 0.8 * cloud * ramp(up, 0, 0.05))
+    stars = np.random.default_rng(32).random(up.shape) ** 4000 * level * ramp(up, 0.15, 0.6)
+    moon = ramp(away, 0.027, 0.023) + 0.25 * np.exp(-away / 0.07) + 0.1 * np.exp(-away / 0.4)
+    return np.asarray(air + (moon + 0.6 * stars)[..., None] * (0.9, 0.93, 1))
+
+
 def _crate_steel() -> tuple[Field, Field]:
     """Return a mask of the crate's steel frame, and the shading of that frame and its rivets."""
     edge = 0.5 - np.maximum(abs(X - 0.5), abs(Y - 0.5))
@@ -285,6 +303,7 @@ PAINTERS: dict[str, Callable[[], Field]] = {
     "sky.png": sky,
     "steel.jpg": steel,
     "steel_normal.jpg": steel_normal,
+    "twilight.png": twilight,
     "water_normal.jpg": water_normal,
     "wire.png": wire,
 }

@@ -111,9 +111,42 @@ def dawn() -> Wave:
     return np.asarray(sum(bells) * (time[::-1] / 2).clip(max=1))
 
 
+def fire() -> Wave:
+    time = clock(3)
+    cracks = np.random.default_rng(12).random(len(time)) ** 3000
+    return hiss(13, time, 130, 1.2) * (1 + 0.3 * hiss(14, time, 5)) + filtered(cracks, 2400, 1.2)
+
+
+def flare() -> Wave:
+    """Return the sound of a fire that catches."""
+    time = clock(1.6)
+    rush = (time / 0.15).clip(max=1) * np.exp(-time / 0.3)
+    return np.asarray((hiss(15, time, 180) + 0.4 * hiss(16, time, 1100)) * rush)
+
+
+def bell() -> Wave:
+    """Return a church bell, whose third partial is a minor third above its second."""
+    time = clock(4)
+    return ring(time, (196, 98, 233, 392, 294, 588, 785), 1.6) * (time[::-1] / 1.5).clip(max=1)
+
+
+def wail() -> Wave:
+    time = clock(1.3)
+    phase = 2 * np.pi * np.cumsum(420 + 260 * swell(time) + 14 * np.sin(44 * time)) / RATE
+    voices = np.sin(phase) + 0.7 * np.sin(1.06 * phase) + 0.3 * np.sin(2.83 * phase)
+    return np.asarray((voices + 0.3 * hiss(17, time, 1900, 0.5)) * swell(time) ** 3)
+
+
+def heartbeat() -> Wave:
+    time = clock(0.7)
+    beats = ring(time, (58, 116, 174), 0.06) + 0.7 * ring(time, (66, 132), 0.05, start=0.2)
+    return np.asarray(beats)
+
+
 SOUNDS: tuple[Callable[[], Wave], ...] = (
     *(step_on_stone, step_on_wood, water, creak, door),
     *(scrape, fright, chime, clunk, dawn),
+    *(fire, flare, bell, wail, heartbeat),
 )
 
 

@@ -3,8 +3,10 @@
 import sys
 from pathlib import Path
 
+import esper
 from PIL import Image
 
+from engine import HudBar, HudText, Transform
 from engine.testing import PuppetApp
 
 SIZE, SHEET_STILL = (640, 360), (560, 315)  # a still by itself, and one of four
@@ -82,10 +84,42 @@ def sandbox() -> Image.Image:
         return app.screenshot()
 
 
+def beacon() -> Image.Image:
+    """Light the first fire, and stand by it, and then on the way over the water."""
+    stills = Image.new("RGB", (2 * SIZE[0], SIZE[1]))
+
+    def stand(feet: tuple[float, ...], view: tuple[float, ...], seconds: float) -> None:
+        app.resize((0, 0))
+        app.get(app.find("hero"), Transform).position = feet
+        camera = app.get(app.camera, Transform)
+        camera.look_at(camera.position + view)
+        app.hold("forward", seconds=0.3, dt=0.1)
+        app.advance(seconds, dt=0.1)
+
+    with PuppetApp(SIZE, headless=True) as app:
+        app.resize((0, 0))
+        app.memory["screen"] = "new"
+        app.load("beacon")
+        app.tap("lantern")
+        for _, widget in *esper.get_component(HudText), *esper.get_component(HudBar):
+            widget.visible = False
+        stand((19.6, 0, 55.5), (0, 0, -1), 2.2)
+        stand((19.2, 0, 61), (0, 0, -1), 4)
+        views = ((18.9, 0, 54.6), (-0.3, 0.02, -1), 1.9), ((15, 0, 10.5), (0.7, -0.04, -1), 0.6)
+        for index, view in enumerate(views):
+            stand(*view)
+            app.resize(SIZE)
+            app.step()
+            app.settle()
+            stills.paste(app.screenshot(), (index * SIZE[0], 0))
+    return stills
+
+
 def save(image: Image.Image, name: str) -> None:
     image.save(Path(__file__).with_name(f"{name}.jpg"), quality=88, subsampling=0)
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or [*PICTURES, "sandbox"]:
-        save(sandbox() if name == "sandbox" else sheet(name, PICTURES[name]), name)
+    staged = {"sandbox": sandbox, "beacon": beacon}
+    for name in sys.argv[1:] or [*PICTURES, *staged]:
+        save(staged[name]() if name in staged else sheet(name, PICTURES[name]), name)

@@ -60,9 +60,10 @@ def record_write(file: Path) -> None:
 
 
 def bundled_games() -> dict[str, Path]:
-    """Return the walkthrough and the examples, by the names that the commands take."""
+    """Return the games and the examples, by the names that the commands take."""
     examples = sorted((_ROOT / "game" / "examples").glob("*.py"))
-    return {path.stem.replace("_", "-"): path for path in (WALKTHROUGH, *examples)}
+    games = {"walkthrough": WALKTHROUGH, "beacon": _ROOT / "game" / "beacon" / "beacon.py"}
+    return games | {path.stem.replace("_", "-"): path for path in examples}
 
 
 def from_caller(path: PathLike) -> Path:

@@ -7,14 +7,15 @@ from engine import App, Settings
 from engine.core import paths
 from frame_helpers import next_picture, tap
 
-WITH_PASSES = ("outline", "own-shadows")  # a pass is code, which a scene does not hold
+# A scene holds no pass, which is code, and none of Beacon's abbey, which is Transient.
+NOT_SAVED_WHOLE = ("outline", "own-shadows", "beacon")
 
 
 @pytest.mark.filterwarnings("ignore:.*is saved without Script \\(a scene holds no code\\)$")
 @pytest.mark.filterwarnings(
     r"ignore:.*is saved without (Hud\w+\.on_\w+,? )+\(a scene holds no code"
 )
-@pytest.mark.parametrize("name", [it for it in paths.bundled_games() if it not in WITH_PASSES])
+@pytest.mark.parametrize("name", [it for it in paths.bundled_games() if it not in NOT_SAVED_WHOLE])
 def test_a_game_saved_as_a_scene_draws_the_same_picture(real_gl, tmp_path, name):
     with App((320, 180), headless=True, settings=Settings(msaa=0)) as app:
         app.load(name)
