@@ -5,7 +5,19 @@ from itertools import cycle
 
 from pyglm import glm
 
-from engine import App, Camera, Character, Collider, HudText, LightComponent, Material, Transform
+from engine import (
+    App,
+    Camera,
+    Character,
+    Collider,
+    HudText,
+    LightComponent,
+    Material,
+    NavAgent,
+    Particles,
+    Transform,
+    Transient,
+)
 
 # A hedge is #, a pillar o, the player @ and the gem *. A guard paces between two like letters.
 GARDEN = """
@@ -60,12 +72,15 @@ def light_torch(app: App, guard: int) -> int:
 def post_guard(app: App, start: glm.vec3, end: glm.vec3) -> int:
     async def patrol() -> None:
         for here, there in cycle([(start, end), (end, start)]):
-            seconds = glm.distance(here, there) / GUARD_SPEED
-            await app.tween(guard, seconds, ease="linear", position=there)
+            agent.goal = there
+            while not agent.arrived:
+                await app.wait()
             await app.tween(guard, 2, rotation=facing(here - there))
 
-    coat = Material(color="#e0483c", emissive="#802018")
-    guard = app.spawn("capsule", coat, position=start, look_at=end, scale=1.2)
+    coat, body = Material(color="#e0483c", emissive="#802018"), Character(1.2, layer="guard")
+    agent = NavAgent(speed=GUARD_SPEED)
+    app.find_path(start, end, height=body.height)  # or it would wait for the mesh to be built
+    guard = app.spawn("capsule", coat, body, agent, position=start, look_at=end, scale=1.2)
     app.start(patrol())
     return guard
 
@@ -76,12 +91,15 @@ async def setup(app: App) -> None:
     torches = [light_torch(app, post_guard(app, *places(letter))) for letter in "abcd"]
     keys = " ".join(map(app.input.label, "wasd"))
     banner = HudText(f"{keys}: reach the gem, and stay out of the light", "top", offset=(0, -16))
-    app.spawn(banner, name="banner")
+    app.spawn(banner, Transient(), name="banner")
     cloak, body = Material(color="#7fe8ff", emissive="#30a8d0"), Character(height=1.2)
     player = app.spawn("capsule", cloak, body, position=places("@")[0], scale=1.2, name="player")
     pink, glow = Material(emissive="#d840b0"), LightComponent("point", "#ff60d0", 1.5, range=2.5)
-    gem = app.spawn("cube", pink, glow, Collider(trigger=True), position=places("*")[0], scale=0.5)
+    reach = Collider(trigger=True, ignores=["guard"])
+    gem = app.spawn("cube", pink, glow, reach, position=places("*")[0], scale=0.5)
     app.get(gem, Transform).rotation = facing(glm.vec3(1, 1, 1))
+    glitter = Particles(rate=25, spread=180, size=(0.14, 0), color="#ff90e0", blend="add")
+    app.spawn(glitter, parent=gem)
 
     def sneak(dt: float) -> None:
         key = app.input.amount
@@ -94,6 +112,7 @@ async def setup(app: App) -> None:
 
     stop_sneaking = app.on("update", sneak)
     app.on("touch", lambda *_: app.emit("game over", "The gem is yours!"), gem)
+    app.on("touch", lambda *_: glitter.emit(300), gem)
     banner.text = await app.wait_for("game over")
     stop_sneaking()
     body.walk = (0, 0, 0)

@@ -2,15 +2,23 @@
 
 import math
 
-from engine import App, Collider, LightComponent, Material, Script, Transform, turned
+from engine import (
+    App,
+    Collider,
+    Joint,
+    LightComponent,
+    Material,
+    RigidBody,
+    Script,
+    Transform,
+    turned,
+)
 from harbour.builder import Builder
 from harbour.palette import SOUNDS, glowing
 from harbour.warehouse import STAIRWELL
 
 LOFT, LANDING = 3.2, 1.7
-_CHAIN, _SWING = 2.7, 16  # metres, and degrees
-_SWINGS = 8  # until it hangs still
-_PERIOD = 2 * math.pi * math.sqrt(_CHAIN / 9.81)
+_CHAIN = 2.7  # metres
 
 
 def build(level: Builder) -> None:
@@ -37,12 +45,14 @@ def build(level: Builder) -> None:
 
 def _lantern(level: Builder) -> None:
     app = level.app
-    pivot = app.spawn(Script(_swing), position=(0, 5.9, -8), name="lantern")
+    body = RigidBody(mass=3, damping=0.35)  # it settles, so its shadows and bounce light can rest
+    hook = Joint("hinge", axis=(0.3, 0, 1))
+    pivot = app.spawn(body, hook, Script(_draught), position=(0, 5.9, -8), name="lantern")
     chain = Transform((0, -_CHAIN / 2, 0), scale=(0.02, _CHAIN, 0.02))
     shade = Transform((0, -_CHAIN, 0), scale=(0.62, 0.24, 0.62))
     # These cast no shadows, so that the moon's shadow maps stay cached.
     app.spawn("cube", chain, level.iron, parent=pivot, shadow=False)
-    app.spawn(level.lampshade, shade, level.iron, parent=pivot, shadow=False)
+    app.spawn(level.lampshade, shade, level.iron, Collider("box"), parent=pivot, shadow=False)
     flame = LightComponent("spot", color="#ffb566", intensity=16, attenuation=(1, 0, 0.55))
     flame.inner_angle, flame.outer_angle, flame.range = 28, 54, 11
     flame.size, flame.scatter = 0.06, 0.08
@@ -50,12 +60,9 @@ def _lantern(level: Builder) -> None:
     app.spawn(level.ball, glowing("#ffc47d", 9), scale=0.16, parent=wick, shadow=False)
 
 
-async def _swing(app: App, lantern: int) -> None:
-    """Swing the lantern in the draught whenever the player comes into the hall.
-
-    It dies down, so that its shadows and the bounce light can rest.
-    """
-    pivot, camera = app.get(lantern, Transform), app.get(app.camera, Transform)
+async def _draught(app: App, lantern: int) -> None:
+    """Set the lantern swinging whenever the player comes into the hall."""
+    camera = app.get(app.camera, Transform)
 
     def is_in_view() -> bool:
         return camera.position.y > 0 and camera.position.z < 1.5
@@ -63,14 +70,8 @@ async def _swing(app: App, lantern: int) -> None:
     while True:
         while not is_in_view():
             await app.wait(0.2)
-        start, swings = app.time, 0.0
-        while swings < _SWINGS:
-            before, swings = swings, min((app.time - start) / _PERIOD, _SWINGS)
-            reach = _SWING * min(2 * swings, 1 - swings / _SWINGS)
-            pivot.rotation = turned(reach * math.sin(2 * math.pi * swings), (0.3, 0, 1))
-            if int(before) != int(swings):
-                app.play(SOUNDS / "creak.flac", lantern, volume=0.25 * reach / _SWING, radius=4)
-            await app.wait()
+        app.get(lantern, RigidBody).push((4.5, 0, -1.35))
+        app.play(SOUNDS / "creak.flac", lantern, volume=0.25, radius=4)
         while is_in_view():
             await app.wait(0.2)
 

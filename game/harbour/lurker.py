@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from engine import App, Character, Material, Mesh, Script, Sound, Transform, turned
+from engine import App, Character, Material, Mesh, NavAgent, Script, Sound, Transform, turned
 from harbour import cellar
 from harbour.builder import Builder
 from harbour.palette import SOUNDS, glowing
@@ -18,8 +18,8 @@ _CHEST = 1.3  # the height at which the light is measured
 
 def spawn(level: Builder) -> None:
     app, drag = level.app, Sound(SOUNDS / "scrape.flac", loop=True, volume=0, radius=3)
-    body = Character(height=2, radius=0.35)
-    lurker = app.spawn(body, drag, Script(_stalk), position=HOME, name="lurker")
+    body, agent = Character(height=2, radius=0.35), NavAgent(speed=_SPEED)
+    lurker = app.spawn(body, agent, drag, Script(_stalk), position=HOME, name="lurker")
     app.get(lurker, Transform).rotation = turned(-70)
     cloth, hollow = Material(color="#a09d92", roughness=0.9), Material("unlit", color="#050505")
     hiding = Script(cellar.hide_from_above)
@@ -37,18 +37,14 @@ def send_home(app: App) -> None:
 
 
 def _stalk(app: App, lurker: int, dt: float) -> None:
-    """Walk towards the player while unlit, and emit "caught" on reaching them."""
-    place, body = app.get(lurker, Transform), app.get(lurker, Character)
-    (x, y, z), player = place.position, app.get(app.find("player"), Transform).position
-    distance = math.hypot(player.x - x, player.z - z)
-    can_move = cellar.holds(player) and app.light_at(app.find("shroud")).level < _DARK
-    if can_move and distance < _REACH:
+    """Find a way to the player while unlit, and emit "caught" on reaching them."""
+    place, agent, player = app.get(lurker, Transform), app.get(lurker, NavAgent), app.find("player")
+    eyes = app.get(player, Transform).position
+    can_move = cellar.holds(eyes) and app.light_at(app.find("shroud")).level < _DARK
+    if can_move and math.hypot(eyes.x - place.position.x, eyes.z - place.position.z) < _REACH:
         app.emit("caught")
-    elif can_move:
-        place.look_at((player.x, y, player.z))
-    walk = tuple(place.forward * _SPEED) if can_move else (0, 0, 0)
-    if walk != body.walk:
-        body.walk, app.get(lurker, Sound).volume = walk, 0.5 * can_move
+    if can_move != (agent.goal == player):
+        agent.goal, app.get(lurker, Sound).volume = (player, 0.5) if can_move else (None, 0)
 
 
 def _shroud() -> Mesh:

@@ -58,6 +58,7 @@ class Quest:
         self._messages.goal.text = ""
         await app.tween(app.find("lever"), 0.35, ease="in", rotation=switchboard.LEVER_ON)
         app.play(SOUNDS / "clunk.flac", switchboard.PLACE, pitch=0.7)
+        switchboard.spark(app, 150)
         app.play(SOUNDS / "dawn.flac", volume=0.5)
         app.destroy(app.find("lurker"))
         app.tween(self._air, 3, lamplight=1)
@@ -94,6 +95,7 @@ class Quest:
             app.get(fuse, Transform).rotation = turned(90, (1, 0, 0))
         self._fitted = len(self._found)
         app.play(SOUNDS / "clunk.flac", switchboard.PLACE, volume=0.5, pitch=1.6)
+        switchboard.spark(app, 25)
         if self._fitted == len(FUSES):
             pilot = app.find("pilot lamp")
             app.get(pilot, LightComponent).color = app.get(pilot, Material).emissive = "#58ff8a"

@@ -1,6 +1,6 @@
 """Builds the fuses, and the switchboard that they go into."""
 
-from engine import Collider, LightComponent, Material, Transform, turned
+from engine import App, Collider, LightComponent, Material, Particles, Transform, Transient, turned
 from harbour.builder import Builder, Point
 from harbour.palette import glowing
 
@@ -29,6 +29,13 @@ def build(level: Builder) -> None:
     app.spawn(level.ball, pilot, glass, place, name="pilot lamp", shadow=False)
     level.bar((0.62, 1.3, z + 0.2), (0.62, y - 0.02, z + 0.2), 0.025)
     app.spawn(position=PLACE, name="switchboard")
+
+
+def spark(app: App, count: int) -> None:
+    sparks = Particles(burst=count, lifetime=(0.3, 1), speed=(1, 4), spread=60, gravity_scale=1)
+    sparks.size, sparks.stretch, sparks.despawn = 0.006, 0.02, True
+    sparks.color, sparks.blend, sparks.intensity = ("#e0f0ff", "#ffb050", "#ff500000"), "add", 8
+    app.spawn(sparks, Transient(), position=socket_place(1), rotation=turned(90, (1, 0, 0)))
 
 
 def socket_place(index: int) -> Point:

@@ -154,10 +154,25 @@ def test_the_lurker_moves_only_while_unlit_and_sends_the_player_upstairs(game):
     game.advance(1, STEP)
     assert math.dist(place(game, "lurker"), start) < 0.05
     game.tap("flashlight")
-    game.advance(0.7, STEP)
+    game.advance(1.4, STEP)  # its first path takes several frames
     assert math.dist(place(game, "lurker"), start) > 1
+    game.tap("flashlight")
+    game.advance(0.2, STEP)
+    start = place(game, "lurker")
+    game.advance(0.5, STEP)
+    assert math.dist(place(game, "lurker"), start) < 0.05
+    game.tap("flashlight")
     game.advance(2, STEP)
     assert place(game).y == pytest.approx(1.7, abs=0.05)
+    assert "fright" in sounds()
+
+
+def test_the_lurker_finds_its_way_round_a_pier(game):
+    game.emit("pose", "cellar")
+    game.tap("flashlight")
+    game.get(game.find("player"), Transform).position = -1.15, -1.7, -16.2
+    game.get(game.find("lurker"), Transform).position = -1.15, -3.4, -13.8
+    game.advance(3, STEP)
     assert "fright" in sounds()
 
 
