@@ -114,7 +114,8 @@ def dawn() -> Wave:
 def fire() -> Wave:
     time = clock(3)
     cracks = np.random.default_rng(12).random(len(time)) ** 3000
-    return hiss(13, time, 130, 1.2) * (1 + 0.3 * hiss(14, time, 5)) + filtered(cracks, 2400, 1.2)
+    roar = hiss(13, time, 130, 1.2) * (1 + 0.3 * hiss(14, time, 5))
+    return np.asarray(roar + filtered(cracks, 2400, 1.2))
 
 
 def flare() -> Wave:
@@ -127,7 +128,9 @@ def flare() -> Wave:
 def bell() -> Wave:
     """Return a church bell, whose third partial is a minor third above its second."""
     time = clock(4)
-    return ring(time, (196, 98, 233, 392, 294, 588, 785), 1.6) * (time[::-1] / 1.5).clip(max=1)
+    return np.asarray(
+        ring(time, (196, 98, 233, 392, 294, 588, 785), 1.6) * (time[::-1] / 1.5).clip(max=1)
+    )
 
 
 def wail() -> Wave:

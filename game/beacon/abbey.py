@@ -3,7 +3,8 @@
 import random
 from pathlib import Path
 
-from engine import App, Collider, LightComponent, Material, RigidBody, Transient, Vector, turned
+from engine import App, Collider, LightComponent, Material, RigidBody, Transform, Transient
+from engine import Vector, turned
 
 ASSETS = Path(__file__).parents[2] / "assets"
 SOUNDS = ASSETS / "sounds"
@@ -95,5 +96,5 @@ def build(app: App) -> None:
     glimmer = Material("unlit", opacity=0, shader=ASSETS / "shaders/glimmer.glsl")
     glimmer.params["reach"] = 0
     for at in places(":"):
-        pose = {"position": at - Vector(0, 0.1, 0), "scale": (CELL, 0.2, CELL)}
-        app.spawn("cube", glimmer, Collider(), parent=root, name="stone", shadow=False, **pose)
+        pose = Transform(at - Vector(0, 0.1, 0), scale=(CELL, 0.2, CELL))
+        app.spawn("cube", glimmer, Collider(), pose, parent=root, name="stone", shadow=False)

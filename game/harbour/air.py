@@ -12,7 +12,7 @@ _HALL = np.array([0.03, 3.2, 0.22, 0.19, 0.205, 0.27])  # eyes that are used to 
 _CELLAR = np.array([0.03, 1.3, 0.0, 0.13, 0.14, 0.18])
 _LAMPLIGHT = np.array([-0.012, -1.6, -0.02, 0.15, 0.07, -0.05])  # added to the hall's
 _SKY = 0.3
-_MOTES = 1000  # a second. The coarse pixels of low quality could not show them
+_MOTES = 1200  # a second. The coarse pixels of low quality could not show them
 
 
 def has_bounce(app: App) -> bool:
@@ -28,7 +28,7 @@ class Air:
         self._app, self._mix = app, (-1.0, -1.0, -1.0, False, False)
         self._camera = app.get(app.camera, Transform)
         self._moon = app.get(app.find("moon"), LightComponent)
-        self._dust = Particles(lifetime=8, speed=0, size=0.007, lit=True, turbulence=0.3)
+        self._dust = Particles(lifetime=8, speed=0, size=0.014, lit=True, turbulence=0.3, seed=1)
         self._dust.color, self._dust.prewarm = ("#ffffff00", "#ffffff", "#ffffff00"), True
         self._dust.extent = 2 * HALF_WIDTH - 2, 8, -NORTH - 2
         app.spawn(self._dust, Transient(), position=(0, cellar.FLOOR + 4, NORTH / 2), name="dust")
