@@ -108,6 +108,8 @@ def measure(options: argparse.Namespace) -> None:
         "first particles": lambda: spawn_ahead(Particles()),
         "first blended mesh": lambda: spawn_ahead(MeshRef("sphere"), Material(opacity=0.5)),
         "one more light": lambda: spawn_ahead(LightComponent("point")),
+        "opening the editor": lambda: setattr(app.overlay, "sandbox", True),
+        "closing it": lambda: setattr(app.overlay, "sandbox", False),
     }
     with App(options.size, title=options.game) as app:
         app.load(options.game)

@@ -215,7 +215,9 @@ class App:
         .ply) it returns them by name, and the root is named after the file. For a script it returns
         an empty dict. A missing or damaged file raises `GloamError`.
         """
-        return self._level().build(self._files.loader(file))
+        level, load = self._level(), self._files.loader(file)
+        self._level_switcher.on_loading()
+        return level.build(load)
 
     def switch_level(self, file: paths.PathLike) -> None:
         """End this level before the next frame, and load the file into an empty world.

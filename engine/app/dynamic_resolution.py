@@ -5,6 +5,7 @@ import statistics
 
 _SCALES = (1, 0.85, 0.7, 0.6, 0.5, 0.42, 1 / 3, 1 / 4)
 _FRAME_BUDGET = 1 / 18  # seconds, in software
+_FIRST_PIXELS = 640 * 360  # at most, so that the first frames are not the slowest
 _SAMPLES = 3  # frames; their median ignores a single hitch
 _SETTLING_FRAMES = 20  # quick frames before it tries a larger picture
 _COUNTED_GAME_TIME = 1 / 30  # seconds of a frame: a smaller picture cannot make up for more
@@ -21,9 +22,14 @@ _FIRST_WAIT, _LONGEST_WAIT = 8, 512  # decisions, before a change that failed is
 class SoftwareDynamicResolution:
     """Chooses the share of the window's size that a software renderer draws the scene at."""
 
-    def __init__(self) -> None:
-        self._step = 0
+    def __init__(self, window_pixels: int = 0) -> None:
+        too_large = sum(window_pixels * scale**2 > _FIRST_PIXELS for scale in _SCALES)
+        self._step = min(too_large, len(_SCALES) - 1)
         self._times: list[float] = []  # at this step
+
+    @property
+    def scale(self) -> float:
+        return _SCALES[self._step]
 
     def next_scale(self, last_frame_seconds: float, game_seconds: float = 0) -> float:
         """Return the next frame's scale.

@@ -56,10 +56,13 @@ class FrameDirector:
             or self._overlay != last
             or runtime.hud.has_news(frame)
         )
-        if not self.kept_panels:
-            self._panels_at = now
-            self.refiner.restore()
         return self.kept_panels
+
+    def restore_scene(self) -> None:
+        assert self.refiner
+        self._panels_at = self._clock()
+        self.refiner.restore()
+        self.shaders.before_panels()
 
     def before_passes(self, frame: Frame) -> None:
         self.shaders.before_passes(frame)

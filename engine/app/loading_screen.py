@@ -37,8 +37,7 @@ class LoadingScreen:
         self._window, self._gl = window, device.gl
         self._title = _title_picture(device, title, window.size[0], window.pixel_ratio)
         self._heartbeat = Heartbeat(self.answer)
-        self.is_loading = False
-        self.may_abandon = True
+        self.is_loading = self.is_showing = False
         self._fraction = 0.0
         self._paint_at = self._abandon_at = math.inf
         self._is_answering = False
@@ -49,10 +48,11 @@ class LoadingScreen:
             self.is_loading, self._fraction, self._abandon_at = True, 0, math.inf
             self._paint_at = time.monotonic() + _DELAY * (not at_once)
             self._heartbeat.start()
+        if at_once:
             self.answer()
 
     def end(self) -> None:
-        self.is_loading, self._paint_at = False, math.inf
+        self.is_loading, self.is_showing, self._paint_at = False, False, math.inf
         self._heartbeat.stop()
 
     @contextlib.contextmanager
@@ -85,7 +85,7 @@ class LoadingScreen:
             self._window.take_events()
             if time.monotonic() >= self._paint_at and all(self._window.size):
                 self._paint()
-        if self._window.close_requested and self.is_loading and self.may_abandon:
+        if self._window.close_requested and self.is_loading:
             self._abandon_at = min(self._abandon_at, time.monotonic() + _GRACE)
             if time.monotonic() >= self._abandon_at:
                 self.end()
@@ -93,6 +93,7 @@ class LoadingScreen:
 
     def _paint(self) -> None:
         gl, (width, height) = self._gl, self._window.size
+        self.is_showing = True
         self._paint_at = time.monotonic() + _PAINT_PERIOD if self.is_loading else math.inf
         self._fraction += _CREEP * max(_LOADING_SHARE - self._fraction, 0)
         left, bottom, thickness = width // 4, height * 9 // 20, height // 180 + 1

@@ -6,12 +6,7 @@ from engine.extract.frame import Frame
 from engine.extract.look import Look
 
 _CONVERGING = frozenset(["bounce", "reflections"])  # a skipped draw spoils only their history
-# What the HUD, the overlay and the editor draw with, which no first view may have needed.
-_LATER_PROGRAMS = (
-    *(("screen.vert", it) for it in ("panel.frag", "hud_shape.frag", "hud_kept.frag")),
-    ("lines.vert", "lines.frag"),
-    ("widgets.vert", "widgets.frag"),
-)
+_PANELS = frozenset(["hud", "overlay", "sandbox"])  # each frame draws these anew
 
 
 class ShaderScheduler:
@@ -23,9 +18,9 @@ class ShaderScheduler:
     """
 
     def __init__(self, runtime: Runtime, loading_screen: LoadingScreen) -> None:
-        self._runtime, self._loading_screen = runtime, loading_screen
+        self._runtime = runtime
         self._compiler = runtime.renderer.shaders.compiler
-        self._compiler.on_wait = self._show_wait
+        self._compiler.on_wait = loading_screen.report_compiling
         self._shown: Look | None = None  # of the level's last picture
         self._level = ""
         self._spoiled: set[str] = set()  # the systems that hold something drawn with a skip
@@ -40,7 +35,7 @@ class ShaderScheduler:
             runtime.visibility.held = None
         if compiler.pending and compiler.take_one():
             self._redraw_spoiled()
-        if runtime.visibility.held and not any(it.is_needed for it in compiler.pending.values()):
+        if runtime.visibility.held and not self.is_busy:
             runtime.visibility.held = None
 
     def before_passes(self, frame: Frame) -> None:
@@ -58,8 +53,7 @@ class ShaderScheduler:
         if compiler.pending:
             compiler.submit()
         if not compiler.skips:
-            if shown is None:
-                self._request_later_programs()
+            self.before_panels()
             self._shown = look
             return False
         self._spoiled |= {system for system, _ in compiler.skips}
@@ -73,6 +67,7 @@ class ShaderScheduler:
             is_mesh or system in _CONVERGING or system == "shadows"
             for system, is_mesh in compiler.skips
         ):
+            self.before_panels()
             return False
         else:
             self._wait(for_level=False)
@@ -80,13 +75,20 @@ class ShaderScheduler:
         runtime.visibility.process(0)
         return runtime.frame_state.frame is not None
 
+    def before_panels(self) -> None:
+        """Let the HUD and the editor skip draws too, except in a level's first frame."""
+        self._compiler.may_skip = self._shown is not None
+
     def end_frame(self) -> None:
+        if self._compiler.pending:
+            self._compiler.submit()
         self._compiler.may_skip = self._compiler.may_substitute = False
 
     @property
     def is_busy(self) -> bool:
-        """Whether the picture lacks something that is still being compiled."""
-        return any(it.is_needed for it in self._compiler.pending.values())
+        """Whether the scene lacks something that is still being compiled."""
+        pending = self._compiler.pending.values()
+        return any(it.is_needed and it.system not in _PANELS for it in pending)
 
     def _wait(self, *, for_level: bool) -> None:
         shaders, device = self._runtime.renderer.shaders, self._runtime.device
@@ -95,16 +97,8 @@ class ShaderScheduler:
         device.labels.system, self.has_waited = "", True
         self._compiler.wait()
 
-    def _show_wait(self, fraction: float) -> None:
-        self._loading_screen.report_compiling(fraction)
-
     def _redraw_spoiled(self) -> None:
         spoiled, self._spoiled = self._spoiled, set()
         self._runtime.visibility.redraw(
             shadows="shadows" in spoiled, history=bool(spoiled & {*_CONVERGING, "prepass"})
         )
-
-    def _request_later_programs(self) -> None:
-        if self._compiler.linker and self.may_put_off:
-            for vertex, fragment in _LATER_PROGRAMS:
-                self._runtime.renderer.shaders.request(vertex, fragment)

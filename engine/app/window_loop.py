@@ -1,6 +1,8 @@
 """Runs the steps of a frame that need a window: polling its events, and presenting."""
 
+import atexit
 import itertools
+import math
 import sys
 import time
 from pathlib import Path
@@ -43,9 +45,8 @@ class WindowLoop:
     def __init__(self, window: Window, runtime: Runtime) -> None:
         self.window, self._runtime = window, runtime
         self.loading_screen = LoadingScreen(window, runtime.device, window.title)
-        self.loading_screen.begin(at_once=True)
         self._gamepads = Gamepads(runtime.controls)
-        self._software_resolution = SoftwareDynamicResolution()
+        self._software_resolution = SoftwareDynamicResolution(math.prod(window.size))
         self._gpu_resolution = DynamicResolution()
         self._thread_time = time.thread_time()
         self._is_leave_armed = False
@@ -61,7 +62,9 @@ class WindowLoop:
         if driver.tuning.starts_on_low_quality and settings.suggest("quality", "low"):
             settings.suggest("msaa", 0)
             say(f"{driver.renderer} draws in software, so quality starts on low")
-        if not driver.tuning.frame_time_resolution:
+        if driver.tuning.frame_time_resolution:
+            runtime.display.render_scale = self._software_resolution.scale
+        else:
             runtime.renderer.timer = GpuTimer(runtime.device)
         refiner = None
         if not labels_of(runtime.device.gl):  # a mock has no driver to wait for
@@ -71,6 +74,8 @@ class WindowLoop:
         self.director = FrameDirector(runtime, shaders, refiner)
         self._frame_began = time.monotonic()
         self._was_typical = False  # whether the last frame's time says what drawing costs
+        atexit.register(self._end_threads)  # Python's exit would pull the driver from under them
+        self.loading_screen.begin(at_once=True)
 
     def poll(self) -> None:
         """Take the window's and the gamepads' events, and choose this frame's render scale."""
@@ -79,7 +84,7 @@ class WindowLoop:
         self._gamepads.poll()
         with self.loading_screen.paused():
             is_wanted = self._runtime.mouse_capture.is_wanted()
-            window.poll(capture_mouse=is_wanted and not self.loading_screen.is_loading)
+            window.poll(capture_mouse=is_wanted and not self.loading_screen.is_showing)
         display.size, display.pixel_ratio = window.size, window.pixel_ratio
         if timer := self._runtime.renderer.timer:
             self._choose_scale_on_gpu(timer)
@@ -88,7 +93,7 @@ class WindowLoop:
 
     def present(self) -> None:
         """Handle the leave key, and copy the frame's picture to the window."""
-        director, was_loading = self.director, self.loading_screen.is_loading
+        director, was_loading = self.director, self.loading_screen.is_showing
         self.loading_screen.end()
         is_still = bool(director.refiner and director.refiner.is_still)
         self._was_typical = not (was_loading or is_still or director.shaders.has_waited)
@@ -117,9 +122,14 @@ class WindowLoop:
 
     def close(self) -> None:
         self.loading_screen.end()
+        atexit.unregister(self._end_threads)
         progress.watchers.remove(self.loading_screen.report_loading)
         self._gamepads.close()
         self.window.hide()  # since another thread may first have a shader to finish
+        self._end_threads()
+
+    def _end_threads(self) -> None:
+        self.loading_screen.end()
         if self.director.refiner:
             self.director.refiner.close()
         self._runtime.renderer.shaders.compiler.close()

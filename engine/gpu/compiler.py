@@ -1,5 +1,6 @@
 """Keeps the programs that are being compiled in the background, until they are ready."""
 
+import contextlib
 import time
 from collections.abc import Callable, Hashable, Iterator
 from typing import Generic, TypeVar
@@ -39,18 +40,24 @@ class Compiler(Generic[_Key]):
     ) -> Program | PendingProgram:
         """Return a program that is not in `programs`, or what stands in for it."""
         if self.linker and self.may_skip and not self._device.is_in_games_pass:
-            return self.request(key, stages)
+            if key not in self.pending:
+                self.pending[key] = PendingProgram(self._device, stages(), self.skips)
+            return self.pending[key]
         if key in self.pending:
             self._wait_for([key])
         else:
             self._programs[key] = self.compile(stages())
         return self._programs[key]
 
-    def request(self, key: _Key, stages: Callable[[], tuple[Source, Source]]) -> PendingProgram:
-        """Have a program compiled in the background, from the next `submit` on."""
-        if key not in self.pending:
-            self.pending[key] = PendingProgram(self._device, stages(), self.skips)
-        return self.pending[key]
+    @contextlib.contextmanager
+    def skipping_nothing(self) -> Iterator[None]:
+        """Return a context for draws whose result is read or kept."""
+        before = self.may_skip, self.may_substitute
+        self.may_skip = self.may_substitute = False
+        try:
+            yield
+        finally:
+            self.may_skip, self.may_substitute = before
 
     def submit(self) -> None:
         """Start on the programs that have been asked for, now that their draws are known."""

@@ -1,9 +1,12 @@
 """Compiles programs without making the main thread wait: in the driver, or on other threads."""
 
 import ctypes
+import math
 import threading
+import time
 from collections.abc import Callable, Mapping
 from typing import Protocol
+from weakref import WeakKeyDictionary
 
 from engine.core.errors import GraphicsError
 from engine.gpu import enums
@@ -17,6 +20,9 @@ from engine.gpu.warm_up import WarmUp, WarmUpDraw
 _MOST_WARM_UPS = (
     32  # draws of one program: further ones seldom differ in more than a texture's name
 )
+# Mesa writes its cache on a thread of low priority. It is given these seconds for that, in play and
+# while the main thread waits.
+_CACHING_SECONDS = 0.5, 0.05
 
 
 class ThreadContext(Protocol):
@@ -39,6 +45,7 @@ class PendingProgram:
         self.draws: dict[WarmUpDraw, None] = {}
         self.is_needed = False  # whether a picture has gone without it
         self.is_submitted = False
+        self.system = device.labels.system  # that first asked for it
         self._device, self._skips = device, skips
         self._uniforms: Mapping[str, object] = {}
 
@@ -109,7 +116,8 @@ class ThreadLinker:
         self._gl = device.gl
         self._changed = threading.Condition()
         self._queue: list[PendingProgram] = []
-        self._unfinished: set[PendingProgram] = set()
+        self._finished_at = WeakKeyDictionary[PendingProgram, float]()
+        self._needs_cache = device.driver.tuning.compiler_threads
         self._is_hurried = self._is_closed = False
         self._workers: list[tuple[threading.Thread, ThreadContext]] = []
         try:
@@ -123,11 +131,11 @@ class ThreadLinker:
         self._gl.glFlush()  # another context may use an object only after this
         with self._changed:
             self._queue.append(program)
-            self._unfinished.add(program)
             self._changed.notify_all()
 
     def is_done(self, program: PendingProgram) -> bool:
-        return program not in self._unfinished
+        delay = _CACHING_SECONDS[self._is_hurried] * self._needs_cache
+        return time.monotonic() >= self._finished_at.get(program, math.inf) + delay
 
     def hurry(self, is_waiting: bool) -> None:
         with self._changed:
@@ -181,7 +189,7 @@ class ThreadLinker:
             finally:
                 device.use_program(0)
                 device.gl.glFinish()
-                self._unfinished.remove(pending)
+                self._finished_at[pending] = time.monotonic()
         device.close()
 
     def _take(self, *, is_spare: bool) -> PendingProgram | None:

@@ -123,8 +123,9 @@ class Painter:
         target = Framebuffer(device, [Texture(device, (right - left, top - bottom), RGBA8)])
         target.begin(State())
         target.clear((0, 0, 0, 0))
-        for quad in run:
-            self._draw_quad(quad, target, left, bottom)
+        with self._renderer.shaders.compiler.skipping_nothing():
+            for quad in run:
+                self._draw_quad(quad, target, left, bottom)
         return _Kept(target, (left, bottom, *target.size))
 
     def _draw_quad(self, quad: Quad, target: Framebuffer, left: int, bottom: int) -> None:

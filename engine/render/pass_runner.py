@@ -32,7 +32,10 @@ class Director(Protocol):
         """Return whether no pass need run."""
 
     def keeps_panels(self, frame: Frame) -> bool:
-        """Return whether the later systems need not run either. If they must, restore the scene."""
+        """Return whether the systems after the passes need not run either."""
+
+    def restore_scene(self) -> None:
+        """Put the kept scene in the picture, for those systems to draw over."""
 
     def before_passes(self, frame: Frame) -> None: ...
     def redraws(self, frame: Frame) -> bool:
@@ -89,8 +92,13 @@ class PassRunner:
             return
         if director and director.keeps_scene(frame):
             self._renderer.load(frame)
-            for system in [] if director.keeps_panels(frame) else systems[end:]:
-                yield system, system.process
+            has_games = any(id(it) not in own for it in systems[end:])  # which may draw anything
+            if has_games or not director.keeps_panels(frame):
+                director.restore_scene()
+                for system in systems[end:]:
+                    lent = functools.partial(self._run_on_picture, system)
+                    yield system, system.process if id(system) in own else lent
+                    self._renderer.device.forget_state()
             return
         while True:
             if director:
@@ -121,8 +129,9 @@ class PassRunner:
         each_view = [it for it in passes if it.per_view]
         plan = self._plan(each_view, view)
         inputs, targets = self._begin_view(frame, plan, self._plan(passes, frame.main))
-        for _, step in self._unrecorded_steps(each_view, plan, inputs, targets):
-            step(0)
+        with self._renderer.shaders.compiler.skipping_nothing():
+            for _, step in self._unrecorded_steps(each_view, plan, inputs, targets):
+                step(0)
         return targets
 
     def light_of(self, frame: Frame, view: View) -> Framebuffer:
@@ -261,6 +270,12 @@ class PassRunner:
         else:
             target, size = targets.framebuffer((SCENE_COLOR, SCENE_DEPTH)), view.viewport[2:]
         with self._lender.lend(target, (size[0], size[1])):
+            system.process(dt)
+
+    def _run_on_picture(self, system: esper.Processor, dt: float) -> None:
+        picture = self._renderer.canvas.picture
+        assert picture
+        with self._lender.lend(picture, picture.size):
             system.process(dt)
 
     def _end_view(self, view: View, targets: ViewTargets) -> None:

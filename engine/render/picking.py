@@ -58,8 +58,9 @@ def read_surfaces(
         for depths in depth_ranges(frame, view):
             uniforms = depths.uniforms | {"wants_normal": int(normals)}
             state = inputs.for_meshes("pick.frag", features, uniforms)
-            for meshes in (depths.opaque, depths.transparent):
-                renderer.meshes.draw(meshes, state)
+            with renderer.shaders.compiler.skipping_nothing():
+                for meshes in (depths.opaque, depths.transparent):
+                    renderer.meshes.draw(meshes, state)
             target.clear()  # only the depths: the next range is in front of this one
         return target.read(floats=True)
     finally:

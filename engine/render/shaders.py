@@ -234,7 +234,7 @@ class Shaders:
     """Caches programs, and compiles each when it is first asked for."""
 
     def __init__(self, device: Device) -> None:
-        self.sources = Sources()
+        self.sources, self.revision = Sources(), 0  # that grows with each reload
         self._programs: dict[_Key, Program] = {}
         self.compiler = Compiler(device, self._programs)
         self._user_files = weakref.WeakValueDictionary[int, ShaderFile]()  # by serial number
@@ -271,11 +271,6 @@ class Shaders:
         """Return whether a program of the engine's own files has been compiled."""
         return (vertex, fragment, features, variant, None) in self._programs
 
-    def request(self, vertex: str, fragment: str) -> None:
-        """Have a program with no features compiled in the background, for later."""
-        if (key := _Key(vertex, fragment, frozenset(), UNLIT, None)) not in self._programs:
-            self.compiler.request(key, lambda: self._stages(self.sources, key, {}))
-
     def need_games_programs(self) -> None:
         """Make the compiler's next wait include every program that has a game's code."""
         for key, program in self.compiler.pending.items():
@@ -299,6 +294,7 @@ class Shaders:
         self._delete(fresh)
         self._programs |= fresh
         self.sources = sources
+        self.revision += 1
 
     def reload_user_file(self, shader: ShaderFile) -> None:
         """Read a game's shader again, and use it. If it has a mistake, raise and change nothing."""
@@ -315,6 +311,7 @@ class Shaders:
         self._delete(stale)
         self._programs |= fresh
         shader.code = code
+        self.revision += 1
 
     def _codes(self) -> dict[int, ShaderCode]:
         """Return the games' shaders by serial number, and free the programs of those now gone."""

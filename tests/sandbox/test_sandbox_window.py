@@ -29,6 +29,7 @@ def state(app):
     )
 def setup(app):
     app.overlay.keys, app.settings.render_scale = False, 0.3
+    app.settings.quality, app.settings.msaa = "low", 0  # chosen, so a still view stays as it is
     app.spawn(Camera(), FirstPerson(sensitivity=0), position=(0, 1.7, 4))
     app.spawn("plane", scale=9)
     app.spawn("cube", position=(-0.7, 0.25, 0), scale=0.5)

@@ -29,6 +29,7 @@ class Job(NamedTuple):
     passes: list[esper.Processor]
     pass_count: int
     priorities: tuple[int, int]  # of "visibility" and "hud"
+    is_fresh: bool = False  # the frame holds everything, and all from before is out of date
 
 
 class BackgroundRenderer:
@@ -79,6 +80,9 @@ class BackgroundRenderer:
     def _draw(self, job: Job) -> Pixels | None:
         if not self._parts:
             self._context.enter()
+        elif job.is_fresh:
+            self._parts[0].device.close()
+        if job.is_fresh or not self._parts:
             renderer, state = Renderer(Device(self._gl), self._warn_once), FrameState()
             self._parts = renderer, state, PassRunner(renderer, state)
         renderer, state, runner = self._parts

@@ -48,7 +48,7 @@ class Rounds:
         self._passes: dict[int, esper.Processor] = {}  # a twin of each of the engine's, by its id
         self._future: Future[Pixels | None] | None = None
         self._is_cancelled = self._has_failed = False
-        self._steps = 0
+        self._steps, self._revision = 0, runtime.renderer.shaders.revision
         self.stage = Stage.DONE
 
     def begin(self, frame: Frame, *, has_rays: bool) -> None:
@@ -109,9 +109,12 @@ class Rounds:
         return picture, has_rays
 
     def _start_frame(self) -> None:
-        self._is_cancelled = False
+        self._is_cancelled, revision = False, self._runtime.renderer.shaders.revision
+        if is_fresh := revision != self._revision:  # a shader has been reloaded
+            self._visibility, self._passes = None, {}
         if (frame := self._extract()) is None:
             return
+        self._revision = revision
         passes = self._twin_passes()
         count = len(passes)
         if frame.traced and not frame.traced.is_complete:
@@ -128,7 +131,7 @@ class Rounds:
         systems = self._runtime.schedule.systems
         priorities = systems["visibility"].priority, systems["hud"].priority
         self._renderer = self._renderer or self._open_renderer()
-        self._future = self._renderer.draw(Job(frame, passes, count, priorities))
+        self._future = self._renderer.draw(Job(frame, passes, count, priorities, is_fresh))
 
     def _extract(self) -> Frame | None:
         runtime, settings = self._runtime, self._settings

@@ -1,0 +1,218 @@
+"""What a window shows while programs compile. The window and the background compiler are fakes."""
+
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from engine import GloamError, Material, Mesh, Particles
+from engine.app import window_loop
+from engine.gpu.linkers import DriverLinker
+from engine.gpu.programs import start_linking
+from frame_helpers import draws_of
+from scene_helpers import spawn_camera, spawn_light, spawn_mesh, spawn_sun
+
+ORIGIN = (0, 0, 0)
+
+
+class Linker:
+    """Finishes programs only when it is told to, or when the main thread waits."""
+
+    def __init__(self, gl):
+        self.gl, self.queue, self.waits, self.is_hurried = gl, [], 0, False
+
+    def submit(self, program):
+        self.queue.append(program)
+
+    def is_done(self, program):
+        if self.is_hurried and program in self.queue:
+            self.finish(program)
+        return program not in self.queue
+
+    def hurry(self, is_waiting):
+        self.is_hurried = is_waiting
+        self.waits += is_waiting
+
+    def finish(self, *programs):
+        for program in programs or list(self.queue):
+            self.queue.remove(program)
+            start_linking(self.gl, program.name, *program.stages)
+
+    def close(self):
+        pass
+
+
+class Game:
+    def __init__(self, app, gl):
+        self.app, self.gl, self.linker = app, gl, Linker(gl)
+        self.window = Mock(size=app.size, pixel_ratio=1, close_requested=False, title="Game")
+        self.loop = window_loop.WindowLoop(self.window, app._runtime)
+        app._window_loop = app._main_loop._window_loop = self.loop
+        app._runtime.renderer.shaders.compiler.linker = self.linker
+        self.loop.director.is_playing, app.overlay.keys = True, False
+
+    def frame(self, shader="lit.frag"):
+        """Run a frame, and return the draws with a shader that reach the picture."""
+        self.gl.forget()
+        self.linker.waits = 0
+        self.app.step()
+        draws = draws_of(self.gl, shader)
+        return [it for it in draws if it.target.size != (1, 1) and not is_clipped(it)]
+
+    def catch_up(self, shader="lit.frag"):
+        for _ in range(40):
+            self.linker.finish()
+            draws = self.frame(shader)
+            assert not self.linker.waits
+        return draws
+
+
+def is_clipped(draw):
+    return "clip_from_world" in draw.uniforms and not draw.uniforms["clip_from_world"][:, :3].any()
+
+
+@pytest.fixture
+def game(app, gl, monkeypatch):
+    monkeypatch.setattr(window_loop, "Gamepads", Mock())
+    game = Game(app, gl)
+    spawn_camera((0, 0, 5), ORIGIN)
+    spawn_sun((0, -1, 0))
+    spawn_mesh()
+    yield game
+    game.loop.close()
+
+
+@pytest.fixture
+def playing(game):
+    game.frame()
+    game.catch_up()
+    return game
+
+
+def test_the_first_view_is_complete_and_waits_only_for_its_own_programs(game):
+    spawn_mesh((0, 0, 50), color_map=Image.new("RGB", (2, 2)))
+    assert len(game.frame()) == 1
+    assert draws_of(game.gl, "depth.frag")
+    assert game.window.take_events.called
+    assert [it.stages[1].files[0] for it in game.linker.queue] == ["lit.frag"]
+
+
+def test_a_new_kind_of_mesh_appears_with_its_shadow_once_its_programs_are_ready(playing):
+    mask = Image.new("RGBA", (2, 2))
+    spawn_mesh((1, 0, 0), alpha_mode="mask", color_map=mask)
+    assert len(playing.frame()) == 1
+    assert not playing.linker.waits
+    playing.linker.finish()
+    shadows = [it for _ in range(5) for it in playing.frame("depth.frag")]
+    assert any("MASKED" in it.features and "DEPTH_CLAMP" in it.enabled for it in shadows)
+    assert len(playing.frame()) == 2
+
+
+def test_a_mesh_that_gains_a_map_is_drawn_without_it_meanwhile(playing, app):
+    entity = spawn_mesh((1, 0, 0))
+    playing.frame()
+    app.get(entity, Material).color_map = Image.new("RGB", (2, 2))
+    assert ["COLOR_MAP" in it.features for it in playing.frame()] == [False, False]
+    assert sorted("COLOR_MAP" in it.features for it in playing.catch_up()) == [False, True]
+
+
+def test_meshes_stay_in_the_picture_while_they_are_merged(playing):
+    def add(count):
+        for index in range(count):
+            mesh = Mesh([(0, 0, 0), (1, 0, 0), (0, 1, 0)], uvs=[(0, 0), (1, 0), (0, 1)])
+            spawn_mesh(mesh=mesh, color_map=Image.new("RGB", (4, 4), (index, count, 0)))
+
+    add(1)
+    playing.catch_up()
+    add(40)
+    playing.frame()
+    assert sum("COLOR_MAP" in it.features for it in playing.frame()) == 41
+    assert any("SHARED_ARRAYS" in it.features for it in playing.catch_up())
+
+
+def toggle(app, name, first, second):
+    setattr(app.settings, name, second if getattr(app.settings, name) == first else first)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda app: toggle(app, "quality", "low", "high"),
+        lambda app: toggle(app, "pipeline", "hdr", "classic"),
+        lambda app: toggle(app, "view", "normals", "lit"),
+        lambda app: spawn_mesh((1, 0, 0), opacity=0.5),
+        lambda app: app.spawn(Particles(burst=5, lifetime=100)),
+    ],
+    ids=["quality", "pipeline", "view", "blended", "particles"],
+)
+def test_a_change_to_the_whole_picture_is_put_off_until_it_can_be_drawn(playing, app, change):
+    def drawn():
+        return {(it.program, it.features) for it in playing.gl.draws if it.target.size != (1, 1)}
+
+    playing.frame()
+    before = drawn()
+    change(app)
+    for _ in range(3):
+        playing.frame()
+        assert not playing.linker.waits
+        assert before <= drawn()
+    playing.catch_up()
+    assert drawn() - before
+
+
+@pytest.mark.parametrize("is_added", [True, False])
+def test_in_software_the_old_lights_stay_until_the_new_ones_can_be_drawn(tuning_on, game, is_added):
+    lamp = spawn_light("point", (0, 2, 0), ORIGIN)
+    game.frame()
+    game.catch_up()
+    spawn_light("spot", (0, 3, 1), ORIGIN) if is_added else game.app.destroy(lamp)
+    assert len(game.frame()) == 1
+    assert game.linker.queue
+    assert not game.linker.waits
+    assert game.app.stats.lights_visible == 1 + is_added
+    assert len(game.catch_up()) == 1
+    assert game.app.stats.lights_visible == 1 + 2 * is_added
+
+
+def test_a_frame_outside_run_skips_nothing(playing):
+    playing.loop.director.is_playing = False
+    spawn_mesh((1, 0, 0), alpha_mode="mask", color_map=Image.new("RGBA", (2, 2)))
+    assert any("MASKED" in it.features for it in playing.frame())
+
+
+def test_a_capture_skips_nothing_in_a_system_after_the_passes(playing, app):
+    compiler = app._runtime.renderer.shaders.compiler
+    compiler.may_skip = True
+    playing.gl.forget()
+    app.capture("depth")
+    assert draws_of(playing.gl, "pick.frag")
+
+
+def test_a_program_that_fails_in_the_background_raises_with_its_name(game, monkeypatch):
+    monkeypatch.setattr("engine.gpu.compiler.is_linked", lambda *_: False)
+    monkeypatch.setattr("engine.gpu.programs.is_linked", lambda *_: False)
+    with pytest.raises(GloamError, match=r"\.frag does not link"):
+        game.frame()
+
+
+def test_programs_that_a_real_driver_links_in_parallel_draw_the_same_picture(open_app, monkeypatch):
+    monkeypatch.setattr(window_loop, "Gamepads", Mock())
+    pictures = []
+    for has_window in (False, True):
+        app = open_app((64, 36))
+        if not app._runtime.device.driver.compiles_in_parallel:
+            pytest.skip("the driver lacks KHR_parallel_shader_compile")
+        spawn_camera((0, 2, 5), ORIGIN)
+        spawn_sun((0, -1, 0))
+        spawn_mesh()
+        window = Mock(size=app.size, pixel_ratio=1, close_requested=False, title="Game")
+        if has_window:
+            loop = app._main_loop._window_loop = window_loop.WindowLoop(window, app._runtime)
+            app._cleanup.callback(loop.close)
+            app.overlay.keys = False
+            assert isinstance(app._runtime.renderer.shaders.compiler.linker, DriverLinker)
+        app.step()
+        pictures.append(np.asarray(app.screenshot()))
+    assert pictures[0].any()
+    assert np.array_equal(*pictures)
