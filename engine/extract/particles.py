@@ -21,6 +21,8 @@ _LONGEST_EPOCH = 512  # seconds; a 32-bit time is then good to 30 microseconds
 _UNUSED_IMAGES = 8  # kept, so that the next burst of one finds it on the GPU
 _ROW_BITS = (MOST_ROWS - 1).bit_length()
 _ROWS_AT_ONCE = 16384
+_ROUGH_ROW_BITS = 18  # the other 14 give a depth to a thousandth of itself, in a usual view
+_ROUGHLY_SORTED = range(2**15, 2**_ROUGH_ROW_BITS)  # numbers of rows
 _LEAST_DRAG = np.float32(5e-4)  # it stands for none in a sort, where others have some
 _COPIED = ("turbulence", "stretch", "size_variation", "intensity", "sheet", "lit")
 
@@ -58,7 +60,7 @@ class ParticleExtractor:
         self._origin: Floats | None = None
         self._epoch, self._end = 0.0, 0
         self._records: Records = np.zeros(0, shader_layout.PARTICLE)
-        self._paths: Floats = np.zeros((8, 0), np.float32)  # position, velocity, since and -drag
+        self._paths: Floats = np.zeros((8, 0), np.float32)  # position, velocity, since, -drag/2
         self._tails: Ints = np.zeros(0, np.uint32)  # the low half of each sort key
         self._emitters: Records = np.zeros(0, shader_layout.EMITTER)
         self._curves: Floats = np.zeros(0, np.float32)
@@ -95,36 +97,63 @@ class ParticleExtractor:
         )
 
     def sorted_for(self, camera: CameraView) -> ParticleList:
-        """Return the living particles in front of a camera, from back to front.
+        """Return the living particles in front of a camera, from back to front."""
+        pool = self.simulation.pool
+        if not pool.count:
+            return NO_PARTICLES
+        # Turbulence is left out of the depths, and may bring a particle into view.
+        slack = 2 * float(self._emitters["turbulence"].max())
+        # The bits of positive floats are in their order.
+        low, high = np.array([camera.near / 2, camera.far + 2 * slack], np.float32).view(np.int32)
+        sort = self._sort_roughly if pool.end - pool.first in _ROUGHLY_SORTED else self._sort
+        rows, ends = sort(camera, int(low), int(high))
+        if not len(rows):
+            return NO_PARTICLES
+        nearest, deepest = ends.astype(np.int32).view(np.float32).tolist()
+        return ParticleList(rows, max(nearest - 2 * slack, 0), deepest)
+
+    def _sort(self, camera: CameraView, low: int, high: int) -> tuple[Ints, Ints]:
+        """Return the rows between two depths, and the least and greatest. Depths are floats' bits.
 
         A key has a particle's depth, then a hash of its looks, and last its row. So the order does
         not depend on which emitter came first, even among particles in one plane.
         """
         pool = self.simulation.pool
-        if not pool.count:
-            return NO_PARTICLES
-        keys, tails = np.empty(pool.end - pool.first, "<i8"), self._tails[pool.first : pool.end]
+        keys: Ints = np.empty(pool.end - pool.first, np.int64)
+        tails = self._tails[pool.first : pool.end]
         for part, depths in self._depths(camera):
-            depths *= pool.is_alive[part]
-            keys[part] = depths.view(np.int32)  # the bits of positive floats are in their order
+            keys[part] = depths.view(np.int32)
             keys[part] <<= 32
             keys[part] |= tails[part]
-        keys.sort()
-        # Turbulence is left out of the depths, and may bring a particle into view.
-        slack = 2 * float(self._emitters["turbulence"].max())
-        bounds = np.array([1e-30, camera.far + 2 * slack], np.float32).view(np.uint32)
-        first, end = keys.searchsorted(bounds.astype(np.int64) << 32).tolist()
-        if first == end:
-            return NO_PARTICLES
-        nearest, deepest = keys[[first, end - 1]].view("<f4")[1::2].tolist()
-        rows = keys[first:end][::-1].astype(np.uint32)
+        keys = _sorted_between(keys, low << 32, high << 32)
+        rows = keys[::-1].astype(np.uint32)
         rows &= 2**_ROW_BITS - 1
-        return ParticleList(rows, max(nearest - 2 * slack, 0), deepest)
+        return rows, np.append(keys[:1], keys[-1:]) >> 32
+
+    def _sort_roughly(self, camera: CameraView, low: int, high: int) -> tuple[Ints, Ints]:
+        """Do as `_sort` does in half the time, with keys of 32 bits: a rounded depth, and a row."""
+        pool = self.simulation.pool
+        keys: Ints = np.arange(pool.end - pool.first, dtype=np.uint32)
+        # The first and the last step are for what is out of range.
+        shift = (max(high - low, 0) // (2 ** (32 - _ROUGH_ROW_BITS) - 3)).bit_length()
+        least, most = (low >> shift) - 1, (high >> shift) + 1
+        for part, depths in self._depths(camera):
+            steps = depths.view(np.int32)
+            steps >>= shift
+            steps.clip(np.int32(least), np.int32(most), out=steps)
+            steps -= least
+            steps <<= _ROUGH_ROW_BITS
+            keys[part] |= steps.view(np.uint32)
+        keys = _sorted_between(keys, 1 << _ROUGH_ROW_BITS, max(most - least, 1) << _ROUGH_ROW_BITS)
+        rows = keys[::-1] & 2**_ROUGH_ROW_BITS - 1
+        rows += pool.first
+        ends = np.append(keys[:1] >> _ROUGH_ROW_BITS, (keys[-1:] >> _ROUGH_ROW_BITS) + 1)
+        return rows, ends + least << shift
 
     def _depths(self, camera: CameraView) -> Iterator[tuple[slice, Floats]]:
         """Yield runs of rows from the pool's `first`, and their depths plus the most they wander.
 
-        This is `motion.travel` in fewer steps, and less precise.
+        The dead are at 0. This is `motion.travel` in fewer steps, and less precise.
         """
         pool, emitters = self.simulation.pool, self._emitters
         forward, numbers = camera.forward.astype(np.float32), pool["emitter"]
@@ -138,8 +167,9 @@ class ParticleExtractor:
             paths = self._paths[:, pool.first : pool.end][:, part]
             coast = seconds = now - paths[6]
             if has_drag:
-                coast = np.expm1(paths[7] * seconds)
-                coast /= paths[7]
+                # This is expm1, which numpy vectorises only for AVX-512.
+                coast = np.tanh(paths[7] * seconds)
+                coast /= (1 - coast) * paths[7]
             depth = _along(forward, paths[3:6])
             depth *= coast
             depth += _along(forward, paths[:3])
@@ -148,6 +178,7 @@ class ParticleExtractor:
                 fall *= pulls.take(numbers[part], mode="wrap")  # which skips the bounds' check
                 depth += fall
             depth += shift
+            depth *= pool.is_alive[part]
             yield part, depth
 
     def _pack_particles(self, rows: slice, origin: Floats) -> None:
@@ -155,7 +186,7 @@ class ParticleExtractor:
         paths, records = self._paths[:, rows], self._records[rows]
         paths[:3], paths[3:6] = columns["position"] - origin[:, None], columns["velocity"]
         records["since"] = paths[6] = columns["since"] - self._epoch
-        paths[7] = -np.maximum(self._emitters["drag"], _LEAST_DRAG).take(columns["emitter"])
+        paths[7] = (np.maximum(self._emitters["drag"], _LEAST_DRAG) / -2).take(columns["emitter"])
         records["position"], records["velocity"] = paths[:3].T, paths[3:6].T
         records["born"] = columns["born"] - self._epoch
         for name in ("lifetime", "emitter", "random"):
@@ -198,6 +229,12 @@ class ParticleExtractor:
             columns, rows = self._emitters["sheet"][has_it].T
             self._emitters["layer"][has_it] = layer
             self._emitters["aspect"][has_it] = height * columns / (width * rows)
+
+
+def _sorted_between(keys: Ints, low: int, end: int) -> Ints:
+    """Sort keys in place, and return those from `low` up to `end`."""
+    keys.sort()
+    return keys[slice(*keys.searchsorted(np.array([low, end], keys.dtype)).tolist())]
 
 
 def _along(direction: Floats, vectors: Floats) -> Floats:

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from engine import Camera, GloamError, Name, Particles, Transform, Transient, turned
+from engine.app.app import runtime_of
 from frame_helpers import next_draws
 
 UP = turned(90, (1, 0, 0))
@@ -269,3 +270,25 @@ def test_a_bad_value_is_refused_by_name(field, value):
 def test_emit_refuses_what_is_no_count(count):
     with pytest.raises(ValueError, match="whole number"):
         Particles().emit(count)
+
+
+@pytest.mark.parametrize("count", [500, 40_000])
+def test_those_within_the_views_depths_are_sorted_whatever_their_number(game, count):
+    game.resize((64, 36))
+    game.spawn(Camera(near=1, far=40))
+    fields = {"lifetime": (0.2, 3), "speed": (0, 90), "spread": 180, "drag": 0.7, "seed": 1}
+    emitter(game, burst=100, lifetime=0.1)  # so that the first rows are dead
+    game.step()
+    particles = emitter(
+        game, (0, 0, -9), burst=count, limit=count, acceleration=(0, 0, 9), **fields
+    )
+    game.step(0.6)
+    runtime = runtime_of(game)
+    listed, pool = runtime.frame_state.frame.main.particles, runtime.frame_state.particles.pool
+    depths = np.full(pool.end, np.nan)
+    depths[pool.first :][pool.is_alive] = -particles.positions[:, 2]
+    drawn = depths[listed.rows]
+    assert (drawn[1:] < 1.001 * drawn[:-1]).all()
+    assert {*np.flatnonzero((depths > 1) & (depths < 39.9))} <= {*listed.rows}
+    assert 0.4 < listed.nearest <= drawn.min() + 1e-3
+    assert drawn.max() - 1e-3 <= listed.deepest < 40.1

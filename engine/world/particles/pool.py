@@ -89,9 +89,11 @@ class Pool:
         """Drop the dead, and make room for twice this many."""
         kept, rows = np.flatnonzero(self.is_alive), self._rows_for(wanted)
         columns = self.columns if rows == self.capacity else _empty_columns(rows)
-        for name, column in columns.items():
-            is_run = len(kept) == len(self.is_alive)
-            column[..., : len(kept)] = self[name] if is_run else self[name].take(kept, axis=-1)
+        # Rows only move towards the start, so a few at a time can be moved in place.
+        for start in range(0, len(kept), ROWS_AT_ONCE):
+            part = kept[start : start + ROWS_AT_ONCE] + self.first
+            for name, column in columns.items():
+                column[..., start : start + len(part)] = self.columns[name].take(part, axis=-1)
         self.columns, self.first, self.end = columns, 0, len(kept)
         self.is_alive = np.ones(len(kept), bool)
         self.generation += 1
