@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.maths.arrays import Floats, unit
 from engine.resources.mesh import Mesh
 
 Rectangle = tuple[float, float, float, float]  # the least x and y, and then the greatest
@@ -36,3 +37,14 @@ class QuadMesh(Mesh):
             "LETTERING": is_lettering,
         }
         self.features = frozenset(name for name, is_on in switches.items() if is_on)
+
+    def facing(self, matrix: Floats, back: Floats) -> Floats:
+        """Return a (3, 4) world matrix as the shader turns it for a view from that direction."""
+        if "BILLBOARD" not in self.features:
+            return matrix
+        back = unit(back * (1, "UPRIGHT" not in self.features, 1), (0, 0, 1))
+        right = unit(np.cross((0, 1, 0), back), (1, 0, 0))
+        width, height, _ = np.linalg.norm(matrix[:, :3], axis=0)
+        side = -1 if np.linalg.det(matrix[:, :3]) < 0 else 1
+        up = np.cross(back, right)
+        return np.column_stack([right * width * side, up * height, back * width, matrix[:, 3]])

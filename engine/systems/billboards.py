@@ -1,6 +1,7 @@
 """Gives each Sprite and Label the mesh and the material that it is drawn with."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import esper
@@ -27,6 +28,7 @@ from engine.world.scene import Scene
 _FRAME = (Sprite, "frame")
 _MOST_ANISOTROPY = 64
 _SHOWN = np.dtype([("is_drawn", bool), ("frame", np.int32), ("anisotropy", np.float32)])
+_Frames = Callable[[int, float], QuadMesh]  # gives the mesh of a frame, for an anisotropy
 
 
 class BillboardSystem(esper.Processor):
@@ -36,8 +38,10 @@ class BillboardSystem(esper.Processor):
         self._scene, self._warn_once = scene, warn_once
         self._follower = scene.follow(Sprite, Label, _FRAME)
         self._shown = np.zeros(0, _SHOWN)  # by slot
+        self._sheets: dict[int, tuple[MeshRef, _Frames]] = {}  # of the drawn sprites, by slot
         # Entities that look alike share a mesh and a map, and so a draw call.
         self._quad = functools.lru_cache(1024)(QuadMesh)
+        self._frame = functools.lru_cache(1024)(_frame_mesh)
         self._map = functools.lru_cache(32)(_texture_map)
         self._text = functools.lru_cache(32)(self._draw_text)
 
@@ -48,11 +52,15 @@ class BillboardSystem(esper.Processor):
         self._play_sheets(dt)
         errors = []
         changes = self._follower.take()
-        for slot in self._out_of_date(changes).tolist():
+        slots = self._out_of_date(changes)
+        is_edited = changes.written[Sprite][slots] | changes.added[slots] | changes.removed[slots]
+        shapes = self._shown[slots].tolist()
+        for slot, edited, (_, *shape) in zip(slots.tolist(), is_edited, shapes, strict=True):
             try:
-                is_edited = changes.written[Sprite][slot] or changes.removed[slot]
-                if is_edited or not self._reshape_sprite(slot):
-                    self._update(slot)
+                if edited or not (sheet := self._sheets.get(slot)):
+                    self._update(slot, *shape)
+                else:  # only its frame or its scale has changed
+                    sheet[0].mesh = sheet[1](*shape)
             except (ValueError, WorldError) as error:  # the others' changes must not be lost
                 errors.append(error)
         if not (len(scene.slots_with(Sprite)) or len(scene.slots_with(Label))):
@@ -70,6 +78,8 @@ class BillboardSystem(esper.Processor):
     def _out_of_date(self, changes: Changes) -> Ints:
         """Return the slots whose meshes or materials must change, and note what they will show."""
         scene = self._scene
+        if changes.reset:
+            self._sheets.clear()
         if changes.reset or len(self._shown) < len(scene):
             self._shown = grown(self._shown[: 0 if changes.reset else None], len(scene))
         slots = np.append(scene.slots_with(Sprite), scene.slots_with(Label))
@@ -86,15 +96,8 @@ class BillboardSystem(esper.Processor):
         self._shown[lost], self._shown[slots] = 0, wanted
         return np.union1d(lost, slots[is_stale])
 
-    def _reshape_sprite(self, slot: int) -> bool:
-        """Give a sprite that is drawn already the mesh of its frame. Return False if it is none."""
-        drawn, sprite = self._scene.component(slot, DrawnAs), self._scene.component(slot, Sprite)
-        if not (drawn and sprite and drawn.source is sprite):
-            return False
-        drawn.mesh.mesh = self._of_sprite(sprite, *self._shown[slot].item()[1:])[0]
-        return True
-
-    def _update(self, slot: int) -> None:
+    def _update(self, slot: int, frame: int, anisotropy: float) -> None:
+        self._sheets.pop(slot, None)
         scene, entity = self._scene, int(self._scene.entities[slot])
         kinds: tuple[Any, ...] = Sprite, Label, MeshRef, Material
         found = [it for kind in kinds if entity and (it := scene.component(slot, kind))]
@@ -109,9 +112,9 @@ class BillboardSystem(esper.Processor):
             raise WorldError(
                 f"entity {entity} has both a {first} and a {second}: put the {first} on a child"
             )
-        _, frame, anisotropy = self._shown[slot].item()
         if isinstance(source, Sprite):
-            mesh, image = self._of_sprite(source, frame, anisotropy)
+            frames, image = self._of_sprite(source)
+            mesh = frames(frame, anisotropy)
         else:
             mesh, image = self._of_label(source, anisotropy)
         if not (drawn and drawn.source is source):
@@ -122,28 +125,21 @@ class BillboardSystem(esper.Processor):
         material.color, material.opacity = source.color, source.opacity
         if material.color_map is not image:
             material.color_map = image
+        if isinstance(source, Sprite):
+            self._sheets[slot] = drawn.mesh, frames
 
-    def _of_sprite(
-        self, sprite: Sprite, frame: int, anisotropy: float
-    ) -> tuple[QuadMesh, TextureMap | None]:
-        picture = _resource(sprite, "image")
-        (columns, rows), (across, down) = sprite.sheet, picture.size if picture else sprite.sheet
-        row, column = divmod(frame, columns)
+    def _of_sprite(self, sprite: Sprite) -> tuple[_Frames, TextureMap | None]:
+        picture, (columns, rows) = _resource(sprite, "image"), sprite.sheet
+        across, down = picture.size if picture else sprite.sheet
+        size = sprite.size * (across / columns) / (down / rows), sprite.size
         # A filter must not reach the next frame.
-        u, v = (
+        inset = tuple(
             0 if sprite.pixelated or n == 1 else 0.5 / it
             for n, it in [(columns, across), (rows, down)]
         )
-        texels = (
-            column / columns + u,
-            row / rows + v,
-            (column + 1) / columns - u,
-            (row + 1) / rows - v,
-        )
-        size = sprite.size * (across / columns) / (down / rows), sprite.size
         area = _area(size, sprite.anchor, 0)
-        mesh = self._quad(area, texels, sprite.billboard, anisotropy, is_lettering=False)
-        return mesh, picture and self._map(picture, sprite.pixelated)
+        frames = functools.partial(self._frame, area, sprite.sheet, inset, sprite.billboard)
+        return frames, picture and self._map(picture, sprite.pixelated)
 
     def _of_label(self, label: Label, anisotropy: float) -> tuple[QuadMesh, TextureMap]:
         font, size = _resource(label, "font") or default_font(), label.size
@@ -170,6 +166,19 @@ class BillboardSystem(esper.Processor):
 def _resource(component: Sprite | Label, name: str) -> Any:
     field: Any = fields_of(component)[name]
     return field.resource(component)
+
+
+def _frame_mesh(
+    area: Rectangle,
+    sheet: tuple[int, int],
+    inset: tuple[float, float],
+    billboard: bool | str,
+    frame: int,
+    anisotropy: float,
+) -> QuadMesh:
+    (columns, rows), (u, v), (row, column) = sheet, inset, divmod(frame, sheet[0])
+    texels = column / columns + u, row / rows + v, (column + 1) / columns - u, (row + 1) / rows - v
+    return QuadMesh(area, texels, billboard, anisotropy, is_lettering=False)
 
 
 def _texture_map(picture: Any, pixelated: bool) -> TextureMap:

@@ -12,6 +12,7 @@ from engine.maths.arrays import Floats, Ints, Mask, unit
 from engine.resources.deforming import DeformingMesh
 from engine.resources.mesh import Mesh, bounding_box
 from engine.resources.mesh_layers import layers_of
+from engine.resources.quad_mesh import QuadMesh
 from engine.resources.ray_mesh import RayHits, intersect
 from engine.resources.resource import resource_numbered
 from engine.world.scene import Scene
@@ -135,7 +136,7 @@ class MeshRaycaster:
         return np.concatenate([points.min(axis=0), points.max(axis=0)])
 
     def _crossings(self, slot: int, start: Floats, way: Floats, linear: bool) -> list[Crossing]:
-        mesh, matrix = self._mesh(slot), self._scene.matrices[slot]
+        mesh, matrix = self._seen_from(slot, way)
         if mesh.mode != "triangles":
             return []
         if isinstance(mesh, DeformingMesh) or not np.linalg.det(matrix[:, :3]):
@@ -160,7 +161,7 @@ class MeshRaycaster:
 
     def _faces_hit(self, slot: int, start: Floats, way: Floats) -> tuple[Floats, Floats]:
         """Return where a line meets a mesh's drawn sides, and their normals at any length."""
-        mesh, matrix = self._mesh(slot), self._scene.matrices[slot]
+        mesh, matrix = self._seen_from(slot, -way)
         if mesh.mode != "triangles":
             return np.zeros(0), np.zeros((0, 3))
         determinant = np.linalg.det(matrix[:, :3])
@@ -176,6 +177,11 @@ class MeshRaycaster:
         double_sided = table_of(Material).columns["double_sided"]
         is_drawn = is_front | double_sided[self._scene.rows(Material)[slot]]
         return hits.along[is_drawn], np.where(is_front[:, None], normals, -normals)[is_drawn]
+
+    def _seen_from(self, slot: int, back: Floats) -> tuple[Mesh, Floats]:
+        """Return a slot's mesh and its world matrix, with a billboard turned to face `back`."""
+        mesh, matrix = self._mesh(slot), self._scene.matrices[slot]
+        return mesh, mesh.facing(matrix, back) if isinstance(mesh, QuadMesh) else matrix
 
     def _in_world(self, slot: int, mesh: Mesh) -> Floats:
         """Return a mesh's vertices in world space, skinned and morphed."""

@@ -6,7 +6,16 @@ import esper
 import pytest
 from PIL import Image
 
-from engine import GloamError, GloamWarning, Label, MeshRef, Sprite, Transform
+from engine import (
+    GloamError,
+    GloamWarning,
+    Label,
+    LightComponent,
+    MeshRef,
+    ShadowCaster,
+    Sprite,
+    Transform,
+)
 from frame_helpers import next_draws
 
 
@@ -69,3 +78,19 @@ def test_a_label_warns_of_a_character_that_no_font_has(game):
     game.spawn(Label("\U0010fffd"))
     with pytest.warns(GloamWarning, match="give the Label a font"):
         game.step()
+
+
+@pytest.mark.parametrize(
+    ("billboard", "shaded"),
+    [(True, [True, True]), ("upright", [True, False]), (False, [False] * 2)],
+)
+def test_light_at_finds_a_billboard_turned_to_the_light(game, billboard, shaded):
+    game.spawn(Sprite(size=2, billboard=billboard), ShadowCaster())
+    lights = [
+        game.spawn(LightComponent(), ShadowCaster(), position=it)
+        for it in ((4, 0.2, 0.3), (0.2, 4, 0.3))
+    ]
+    game.step()
+    points = (-4, 0.2, 0.3), (0.2, -4, 0.3)
+    found = [it in game.light_at(at).blocked for it, at in zip(lights, points, strict=True)]
+    assert found == shaded
