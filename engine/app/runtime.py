@@ -22,6 +22,7 @@ from engine.extract.frame import FrameState
 from engine.gpu.device import Device
 from engine.hud.interaction import Interaction
 from engine.hud.layout import HudLayout
+from engine.physics.camera_probe import is_in_sight
 from engine.platform import Window
 from engine.platform.speakers import Speakers
 from engine.render.pass_runner import PassRunner
@@ -71,7 +72,9 @@ class Runtime:
             scene, self.schedule, self.settings_sources, controls, self.overlay
         )
         self.current = current = self.level_worlds.current
-        self.hud_layout = layout = HudLayout(scene, display)
+        self.hud_layout = layout = HudLayout(
+            scene, display, lambda *line: is_in_sight(self.physics.casts(syncs=False), *line)
+        )
         self.mouse_capture = capture = MouseCapture(scene, current, self.overlay, window, layout)
         self.interaction = Interaction(layout, controls, self.clock, current, capture.is_wanted)
         controls.filter = self.interaction.filter

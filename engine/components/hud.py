@@ -81,6 +81,8 @@ class HudText(Record):
     """With a number, it follows the point that many metres above its parent in the world."""
     wrap: Flag = Flag(False)
     """Whether lines wrap to fit its parent widget or the window. In a `HudBox` they always do."""
+    through_walls: Flag = Flag(True)
+    """Whether it shows while a collider hides the point in the world that it follows."""
 
 
 class HudImage(Record):
@@ -110,6 +112,8 @@ class HudImage(Record):
     """Whether it and its children are shown."""
     above: OptionalNumber = OptionalNumber(None, low=-LARGEST)
     """With a number, it follows the point that many metres above its parent in the world."""
+    through_walls: Flag = Flag(True)
+    """Whether it shows while a collider hides the point in the world that it follows."""
 
 
 class HudBar(Record):
@@ -140,6 +144,8 @@ class HudBar(Record):
     """Whether it and its children are shown."""
     above: OptionalNumber = OptionalNumber(None, low=-LARGEST)
     """With a number, it follows the point that many metres above its parent in the world."""
+    through_walls: Flag = Flag(True)
+    """Whether it shows while a collider hides the point in the world that it follows."""
 
 
 class HudBox(Record):
@@ -182,6 +188,8 @@ class HudBox(Record):
     """Whether it and its children are shown."""
     above: OptionalNumber = OptionalNumber(None, low=-LARGEST)
     """With a number, it follows the point that many metres above its parent in the world."""
+    through_walls: Flag = Flag(True)
+    """Whether it shows while a collider hides the point in the world that it follows."""
 
 
 class Crosshair(Record):

@@ -119,6 +119,10 @@ class HudButton(Record):
     """The colour of its face, in sRGB."""
     accent: Color = Color(ACCENT)
     """The sRGB colour that marks its focus and its value."""
+    above: OptionalNumber = OptionalNumber(None, low=-LARGEST)
+    """With a number, it follows the point that many metres above its parent in the world."""
+    through_walls: Flag = Flag(True)
+    """Whether it shows while a collider hides the point in the world that it follows."""
 
 
 class HudSlider(Record):

@@ -12,7 +12,7 @@ from engine.extract.cameras import PlacedCamera
 from engine.hud.placing import Placed, Placer
 from engine.hud.rect import Rect
 from engine.hud.text_metrics import Fonts, TextMetrics
-from engine.hud.tree import KINDS, WidgetTree
+from engine.hud.tree import KINDS, SightTest, WidgetTree
 from engine.maths.arrays import Floats
 from engine.world.scene import Scene
 
@@ -20,9 +20,9 @@ from engine.world.scene import Scene
 class HudLayout:
     """Holds the place of every widget that is shown. It calls no GL."""
 
-    def __init__(self, scene: Scene, display: Display) -> None:
+    def __init__(self, scene: Scene, display: Display, is_in_sight: SightTest) -> None:
         self._scene, self.display = scene, display
-        self._tree, self.fonts = WidgetTree(scene), Fonts()
+        self._tree, self.fonts = WidgetTree(scene, is_in_sight), Fonts()
         self._by_root: dict[int, list[Placed]] = {}
         self._stale: set[int] | None = None  # the roots to lay out again, or None for all
         self._size, self._ratio = display.size, display.pixel_ratio

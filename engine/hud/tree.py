@@ -1,5 +1,6 @@
 """Finds what each of the HUD's widgets is laid out in, and what has changed since it last asked."""
 
+from collections.abc import Callable
 from typing import get_args
 
 import numpy as np
@@ -14,6 +15,7 @@ from engine.world.journal import component_of
 from engine.world.scene import Scene
 
 KINDS: tuple[type[Widget], ...] = get_args(Widget)  # from the bottom up
+SightTest = Callable[[Floats, Floats, int], bool]  # of an eye, a point and the entity that it is of
 _PARENT = (Transform, "parent")
 _NO_SLOTS: Ints = np.zeros(0, np.intp)
 
@@ -21,8 +23,8 @@ _NO_SLOTS: Ints = np.zeros(0, np.intp)
 class WidgetTree:
     """Holds the HUD's entities as trees. A root is laid out in the window, or follows an entity."""
 
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
+    def __init__(self, scene: Scene, is_in_sight: SightTest) -> None:
+        self._scene, self._is_in_sight = scene, is_in_sight
         self._follower: Follower | None = None
         self._forget()
 
@@ -37,6 +39,7 @@ class WidgetTree:
         self._labels: list[int] = []  # the roots that follow something
         self._followed, self._heights, self._pixels = _NO_SLOTS, np.zeros(0), np.zeros((0, 2))
         self._points: dict[int, int] = {}  # each label's index in those three
+        self._behind_walls: list[int] = []  # the indices of the labels that walls can hide
 
     def take_changes(self) -> set[int] | None:
         """Return the roots in whose trees a field has changed, or None if the trees are new."""
@@ -67,6 +70,10 @@ class WidgetTree:
         points[:, 1] += self._heights
         x, y, z, w = camera.view.clip_from_world @ points.T
         is_seen = (z >= -w) & (w > 0) & ~scene.hidden()[self._followed]
+        for index in (it for it in self._behind_walls if is_seen[it]):
+            eye, _ = camera.view.ray(np.array([x[index], y[index]]) / w[index])
+            entity = scene.entities.item(self._followed[index])
+            is_seen[index] = self._is_in_sight(origin + eye, origin + points[index, :3], entity)
         ndc = np.stack([x, y], axis=1) / np.where(is_seen, w, 1)[:, None]
         pixels = (ndc + 1) / 2 * camera.viewport[2:] + camera.viewport[:2]
         pixels[~is_seen] = np.inf
@@ -157,6 +164,11 @@ class WidgetTree:
         known = {label: self._pixels[index] for label, index in self._points.items()}
         self._labels, self._points = list(labels), {it: index for index, it in enumerate(labels)}
         self._followed = self._scene.slots_of(np.array([it[0] for it in labels.values()], np.int64))
+        self._behind_walls = [
+            index
+            for label, index in self._points.items()
+            if not getattr(self.widgets[label][0], "through_walls", True)
+        ]
         self._heights = np.array([it[1] for it in labels.values()], float)
         self._pixels = np.reshape([known.get(it, (np.inf, np.inf)) for it in labels], (-1, 2))
 

@@ -7,6 +7,7 @@ from pyglm import glm
 
 from engine.components import Character, Collider
 from engine.components.transform import lineage, transform_of
+from engine.maths.arrays import Floats
 from engine.physics import body_holding
 from engine.physics.hit import Hit, Only
 from engine.world.journal import component_of
@@ -73,6 +74,14 @@ class CameraProbe:
         if (layers or {"default"}) & self._ignores or ignores & self._layers:
             return False
         return self._target not in lineage(transform_of(entity))
+
+
+def is_in_sight(casts: "Casts | None", eye: Floats, point: Floats, entity: int) -> bool:
+    """Return whether no collider, apart from an entity's own, hides a point from an eye."""
+    start, way = glm.dvec3(*eye), glm.dvec3(*(point - eye))
+    reach = glm.length(way) - 2 * _SKIN  # so that a surface does not hide a point on it
+    probe = CameraProbe(casts, 0, entity, ())
+    return reach <= 0 or probe.room(start, glm.normalize(way), reach) == reach
 
 
 def _layers(entity: int) -> tuple[set[str], set[str]]:

@@ -2,7 +2,19 @@
 
 import pytest
 
-from engine import Camera, Crosshair, FirstPerson, HudImage, HudText, Sound, Transform
+from engine import (
+    Camera,
+    Character,
+    Collider,
+    Crosshair,
+    FirstPerson,
+    HudButton,
+    HudImage,
+    HudText,
+    RigidBody,
+    Sound,
+    Transform,
+)
 from frame_helpers import next_draws
 from host import ROOT
 
@@ -88,3 +100,25 @@ def test_a_widget_is_not_taken_for_the_worlds_origin(game):
         game.light_at(button)
     click = game.play(ROOT / "tests/scenes/beep.wav", at=button)
     assert (game.has(click, Sound), game.has(click, Transform)) == (True, False)
+
+
+def test_walls_hide_a_label_that_asks_for_it(app, gl):
+    app.spawn(Camera(), Character(), position=(0, 0, 5))
+    app.settings.gravity = 0, 0, 0
+    body = app.spawn("cube", Collider(), RigidBody())
+    app.spawn(
+        label := HudImage(size=10, above=0, through_walls=False), parent=app.spawn(parent=body)
+    )
+    assert len(areas(app, gl)) == 1
+    wall = app.spawn("cube", Collider(), position=(0, 0, 2))
+    assert areas(app, gl) == []
+    label.through_walls = True
+    assert len(areas(app, gl)) == 1
+    label.through_walls, app.get(wall, Transform).position = False, (3, 0, 2)
+    assert len(areas(app, gl)) == 1
+
+
+def test_a_button_follows_a_point_above_its_parent(app):
+    app.spawn(Camera(), position=(0, 0, 5))
+    button = app.spawn(HudButton("Trade", above=1), parent=app.spawn(position=(1, 0, 0)))
+    assert app.screen_position(button) == pytest.approx(app.screen_position((1, 1, 0)), abs=1)
