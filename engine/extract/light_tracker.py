@@ -11,12 +11,13 @@ from engine.core.errors import WarnOnce
 from engine.lighting import lights as light_arrays
 from engine.lighting import packing
 from engine.lighting.packing import LightSet
-from engine.maths.arrays import Floats
+from engine.maths.arrays import Floats, Ints
 from engine.world.changes import Changes
 from engine.world.scene import Scene
 
 # Only its third column counts, which points at the preview sun.
-_PREVIEW_MATRICES = np.array([[(1, 0, -0.36, 0), (0, 1, 0.8, 0), (0, 0, 0.48, 0)]])
+_PREVIEW_MATRICES = np.array([[(1, 0, 0.48, 0), (0, 1, 0.8, 0), (0, 0, 0.36, 0)]])
+_PREVIEW_AMBIENT = 0.12  # so that what is in its shadow can be worked on
 _STRENGTHS = (
     "diffuse",
     "specular",
@@ -31,7 +32,10 @@ class LightTracker:
 
     FOLLOWS = (LightComponent, ShadowCaster)  # the components whose writes `update` must be told of
 
-    def __init__(self, scene: Scene, warn_once: WarnOnce, *, unroll: bool) -> None:
+    def __init__(
+        self, scene: Scene, warn_once: WarnOnce, hidden: Ints | None = None, *, unroll: bool
+    ) -> None:
+        self._hidden = hidden  # the entities that the editor hides, with all under them
         self._scene, self._warn_once, self._unroll = scene, warn_once, unroll
         self._set: LightSet | None = None
         self._made_for: object = None
@@ -48,12 +52,20 @@ class LightTracker:
         """
         scene, last = self._scene, self._set
         slots = scene.slots_with(LightComponent)
+        if self._hidden is not None:
+            slots = slots[~scene.with_descendants(np.isin(scene.entities, self._hidden))[slots]]
         preview = None if len(slots) else self.preview_slot
-        made_for = len(slots), exposure, linear, soft, preview
+        made_for = (
+            len(slots) if self._hidden is None else slots.tobytes(),
+            exposure,
+            linear,
+            soft,
+            preview,
+        )
         edits = changes.added, *(changes.written[key] for key in self.FOLLOWS)
         is_edited = not changes.only_moves and any(np.count_nonzero(mask[slots]) for mask in edits)
         if self._set is None or made_for != self._made_for or is_edited:
-            self._set = self._gather(exposure, linear, soft, preview)
+            self._set = self._gather(slots, exposure, linear, soft, preview)
             self._made_for, self._origin = made_for, None
         if origin is not self._origin or changes.moved[slots].any():
             turned = self._origin is None or bool(changes.reshaped[slots].any())
@@ -80,13 +92,15 @@ class LightTracker:
             records[name][is_gone], records[name][kept] = 0, now.records[name][found]
         return dataclasses.replace(before, lights=lights, records=packing.placed(records, lights))
 
-    def _gather(self, exposure: float, linear: bool, soft: bool, preview: int | None) -> LightSet:
+    def _gather(
+        self, slots: Ints, exposure: float, linear: bool, soft: bool, preview: int | None
+    ) -> LightSet:
         scene = self._scene
-        slots = scene.slots_with(LightComponent) if preview is None else np.array([preview])
+        slots = slots if preview is None else np.array([preview])
         limits.LIGHTS.check(len(slots), "the world")
         fields = scene.values(LightComponent, slots) | scene.values(ShadowCaster, slots)
         if preview is not None:
-            fields["kind"][:] = DIRECTIONAL
+            fields["kind"][:], fields["ambient"][:] = DIRECTIONAL, _PREVIEW_AMBIENT
         fields["intensity"] *= exposure  # here, since how far a light reaches depends on it
         lights = light_arrays.gather(fields, linear=linear)
         lights["slot"], lights["entity"] = slots, scene.entities[slots]

@@ -94,7 +94,7 @@ class VisibilitySystem(esper.Processor):
         self._tracer: TracedSceneBuilder | None = None
         self._particles: ParticleExtractor | None = None
         self._lights = LightTracker(
-            self._scene, self._warn_once, unroll=self._driver.tuning.unrolled_lights
+            self._scene, self._warn_once, self._hidden, unroll=self._driver.tuning.unrolled_lights
         )
         self._lod = LodChooser(self._drawables)
         self._planner = ShadowPlanner(
