@@ -16,7 +16,7 @@ from engine import (
     turned,
 )
 from engine.render.picking import pick
-from engine.sandbox.viewport.projection import Projection
+from engine.sandbox.viewport.projection import Area, Projection
 from engine.testing import PuppetApp
 from frame_helpers import next_picture
 from gltf_builder import skinned_arm
@@ -158,7 +158,7 @@ def test_a_split_screen_is_picked_by_viewport_until_the_sandbox_flies(real_gl, m
             )
 
         assert [entity_at(x) for x in (250, 500, 750)] == [left, None, right]
-        marks = Projection(runtime.frame_state.frame)
+        marks = Projection(runtime.frame_state.frame, Area(0, 0, *app.size))
         assert marks.on_screen((0, 0, 0)) == pytest.approx((750, 100))
         assert marks.ray((750, 100))[1] == pytest.approx((0, 0, -1))
         ui.press("w")

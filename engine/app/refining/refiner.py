@@ -127,7 +127,8 @@ class Refiner:
         """Return whether the cameras or the settings differ from when the view came to rest."""
         runtime = self._runtime
         views = [(it.key, it.viewport, it.size, it.effects) for it in frame.views]
-        subject = runtime.current.level.world, frame.size, views, frame.environment
+        systems = list(map(id, journal.processors()))
+        subject = runtime.current.level.world, frame.size, views, frame.environment, systems
         matrices = np.array([it.camera.clip_from_world for it in frame.views])
         if subject == self._subject and np.abs(matrices - self._matrices).max() < _JITTER:
             return self.is_still and self._chosen != _traced_choices(runtime)
@@ -160,7 +161,8 @@ class Refiner:
             set(map(id, schedule.systems.values())),
             schedule.systems["visibility"].priority,
         )
-        return all(id(it) in own or it.priority > first for it in journal.processors())
+        others = (it for it in journal.processors() if id(it) not in own and it.priority <= first)
+        return all(type(it).__module__.startswith("engine.sandbox.") for it in others)  # its grid
 
     def _compare(self, reference: Pixels, live: Pixels) -> None:
         cells = changed_cells(reference, live)

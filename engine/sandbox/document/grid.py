@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from engine.extract.frame import FrameState, View
+from engine.extract.frame import View
 from engine.render.pass_context import PassContext
 from engine.render.render_pass import RenderPass
 from engine.render.slots import OUTPUT, SCENE_DEPTH
@@ -20,8 +20,8 @@ class Grid(RenderPass):
 
     reads, writes, per_view = (SCENE_DEPTH,), (OUTPUT,), False
 
-    def __init__(self, frame_state: FrameState) -> None:
-        self._frame_state, self.priority = frame_state, _PRIORITY
+    def __init__(self) -> None:
+        self.priority = _PRIORITY
 
     def show(self, *, is_shown: bool) -> None:
         """Make it one of the current world's systems, or take it out."""
@@ -33,14 +33,13 @@ class Grid(RenderPass):
             journal.set_processors(others)
 
     def draw(self, view: View, gpu: PassContext) -> None:
-        camera, frame = view.camera, self._frame_state.frame
-        assert frame is not None
+        camera, frame = view.camera, gpu.frame
         facing = int(np.abs(camera.forward).argmax())
         is_along_axis = camera.is_orthographic and abs(camera.forward[facing]) > 0.999
         axes = list(_PLANES[facing if is_along_axis else 1])
         eye = (frame.origin + camera.position)[axes]
-        extent = camera.half_y * 2 if camera.is_orthographic else max(abs(eye[2]), 1)
-        level = math.log10(max(extent, 1e-3) / (10 if camera.is_orthographic else 1))
+        extent = camera.half_y * 2 if camera.is_orthographic else max(abs(eye[2]), 4)
+        level = math.log10(max(extent, 1e-3) / (10 if camera.is_orthographic else 4))
         cell = 10.0 ** math.floor(level)
         gpu.draw_fullscreen(
             "grid.frag",

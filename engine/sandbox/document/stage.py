@@ -1,16 +1,11 @@
 """Gives a level that is being edited a grid, a preview light and a first view."""
 
-import numpy as np
-
 from engine.components import Camera
-from engine.core.editor_overrides import EditorCamera
-from engine.maths import geometry
 from engine.sandbox.commands import Command
 from engine.sandbox.document.grid import Grid
 from engine.sandbox.document.play_mode import PlayMode
+from engine.sandbox.viewport.fly_camera import FIRST_VIEW
 from engine.world import engine_owned
-
-_FIRST_VIEW = np.array([5.0, 4.0, 7.0])  # where the camera starts, looking at the origin
 
 
 class Stage:
@@ -18,7 +13,7 @@ class Stage:
 
     def __init__(self, play: PlayMode) -> None:
         self._play, self._host = play, play.edited.host
-        self._grid = Grid(self._host.frame_state)
+        self._grid = Grid()
         self._wants_grid: bool | None = None  # None for a grid in all but a running game
         self._wants_light = True
 
@@ -47,5 +42,4 @@ class Stage:
         camera = int(scene.entities[slot])
         is_editing = not (self._play.is_live or self._play.is_playing)
         if is_editing and engine_owned.is_engine_owned(camera, Camera):
-            basis = geometry.basis_facing(_FIRST_VIEW[None] / np.linalg.norm(_FIRST_VIEW))[0]
-            self._host.overrides.camera = EditorCamera(_FIRST_VIEW, basis, culls_for_player=False)
+            self._host.overrides.camera = FIRST_VIEW

@@ -24,6 +24,11 @@ AXIS_VIEWS = {
     "Back": (0, 0, -1),
 }
 
+_FIRST_EYE = np.array([5.0, 10, 8])  # high enough to see the floor of a room
+FIRST_VIEW = EditorCamera(
+    _FIRST_EYE, geometry.basis_facing(_FIRST_EYE[None] / np.linalg.norm(_FIRST_EYE))[0], False
+)
+
 _LOOK, _ORBIT = math.radians(0.2), math.radians(0.35)  # for each point that the mouse moves
 _MAX_PITCH = math.radians(89)
 _POINTS_A_NOTCH = 40  # how far a drag goes, to do what one notch of the wheel does
@@ -45,6 +50,7 @@ class FlyCamera:
         self._drag: tuple[MouseButton, Floats] | None = None  # with its pivot
         self._pose = EditorCamera(np.zeros(3), np.eye(3), culls_for_player=False)
         self._tan_y, self._near = EDITOR_TAN_Y, 0.1
+        self._middle_offset, self._clear_radius = np.zeros(2), 1.0  # see Projection
 
     @property
     def takes_left_button(self) -> bool:
@@ -58,6 +64,10 @@ class FlyCamera:
         self._pose = start = self._overrides.camera or EditorCamera(
             view.position, view.camera.basis, False, 2 * view.camera.half_y
         )
+        self._middle_offset, self._clear_radius = view.middle_offset, view.clear_radius
+        if start is FIRST_VIEW:  # the panels' sizes were not known when it was chosen
+            self._distance = math.hypot(*_FIRST_EYE)
+            self._aim(np.zeros(3), start.basis, is_orthographic=False)
         if start.height:
             self._distance = start.height / 2 / self._tan_y
         self._fly(is_over_scene=not io.want_capture_mouse)
@@ -93,7 +103,7 @@ class FlyCamera:
     @property
     def target(self) -> Floats:
         """The point in the middle of the view, as far off as the last pivot."""
-        return np.asarray(self._pose.position - self._pose.basis[:, 2] * self._distance)
+        return np.asarray(self._pose.position + self._to_middle(self._pose.basis))
 
     @property
     def axis_view(self) -> str | None:
@@ -104,7 +114,8 @@ class FlyCamera:
     def focus_on(self, box: Floats) -> None:
         """Move the camera, without turning it, so that a world-space box fills much of the view."""
         low, high = box.reshape(2, 3)
-        self._distance = 1.5 * max(math.dist(low, high) / 2, 5 * self._near) / self._tan_y
+        radius = max(math.dist(low, high) / 2, 5 * self._near)
+        self._distance = 1.3 * radius / (self._tan_y * self._clear_radius)
         self._aim((low + high) / 2, self._pose.basis, is_orthographic=bool(self._pose.height))
 
     def look_along_axis(self, name: str) -> None:
@@ -125,9 +136,13 @@ class FlyCamera:
 
     def _aim(self, target: Floats, basis: Floats, *, is_orthographic: bool) -> None:
         height = 2 * self._distance * self._tan_y * is_orthographic
-        position = target + basis[:, 2] * self._distance
+        position = target - self._to_middle(basis)
         self._pose = self._pose._replace(position=position, basis=basis, height=height)
         self.stay()
+
+    def _to_middle(self, basis: Floats) -> Floats:
+        """Return the way from the camera to `target`, which is in the middle between the panels."""
+        return np.asarray(basis @ np.append(self._middle_offset * self._tan_y, -1) * self._distance)
 
     def _pivot(self) -> Floats:
         """Return the point to turn and zoom about, and take its depth as the distance."""

@@ -25,15 +25,23 @@ class Area(NamedTuple):
 
 
 class Projection:
-    """Projects points and draws lines with one frame's camera."""
+    """Projects points and draws lines with one frame's camera.
 
-    def __init__(self, frame: Frame) -> None:
+    `middle` is that of `area`, which is the part of the window that no panel covers.
+    """
+
+    def __init__(self, frame: Frame, area: Area) -> None:
         self.camera, self.position = frame.main.camera, frame.origin + frame.main.camera.position
         left, bottom, width, height = frame.main.viewport
         points_a_pixel = np.divide(imgui.get_io().display_size, frame.size)
         self._corner = points_a_pixel * (left, frame.size[1] - bottom - height)
         self._size = points_a_pixel * (width, height)
-        self.middle, self.height = self._corner + self._size / 2, float(self._size[1])
+        self.height = float(self._size[1])
+        low, high = np.reshape(area, (2, 2)).clip(self._corner, self._corner + self._size)
+        self.middle = (low + high) / 2
+        # These two are in halves of the picture's height. The offset is to the right and up.
+        self.middle_offset = (2 * (self.middle - self._corner) - self._size) * (1, -1) / self.height
+        self.clear_radius = max(float((high - low).min()) / self.height, 0.25)
 
     def depths(self, points: ArrayLike) -> Floats:
         """Return each point's distance along the camera's forward axis, in metres."""

@@ -57,7 +57,7 @@ class Viewport:
 
     def update(self, frame: Frame, area: Area, painter: Painter) -> None:
         """Run one frame. `area` is the part of the window that no panel covers."""
-        host, view = self._state.host, Projection(frame)
+        host, view = self._state.host, Projection(frame, area)
         self._frame, self.view = frame, view
         self.selected.update()
         self.camera.steer(frame, view)
