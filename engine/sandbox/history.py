@@ -1,7 +1,7 @@
 """The sandbox's undo history."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -61,6 +61,11 @@ class History:
         return self._saved is self.last_step
 
     @property
+    def is_sealed(self) -> bool:
+        """Whether no gesture is under way."""
+        return self._open is None
+
+    @property
     def undoable(self) -> str | None:
         """The label of the step that `undo` would take back, if any."""
         return self._done[-1].label if len(self._done) > self._floor else None
@@ -73,6 +78,10 @@ class History:
     def is_all_in(self, document: SceneDocument) -> bool:
         """Return whether a document has every edit. It lacks those to a script's entities."""
         return not any(step.changes.is_left_out_of(document) for step in self._done)
+
+    def has_edits_outside(self, documents: Collection[SceneDocument]) -> bool:
+        """Return whether some edit is in none of these documents."""
+        return any(all(map(step.changes.is_left_out_of, documents)) for step in self._done)
 
     def do(
         self,

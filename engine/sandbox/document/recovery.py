@@ -18,6 +18,7 @@ _QUIET = 0.2  # seconds with no edit, after which a copy is begun
 _PATIENCE = 3  # seconds of edits with no pause, after which one is begun all the same
 # An edit restarts the copy of a large scene, so its share of a frame grows while it is overdue.
 _LEAST_SLICE, _MOST_SLICE, _SLICE_GROWTH = 0.006, 0.05, 0.004  # seconds; and for each one overdue
+_MOST_AT_RISK = 30  # seconds overdue, after which the copy is finished in one frame
 
 
 class Recovery:
@@ -25,7 +26,7 @@ class Recovery:
 
     def __init__(self, folder: Path | None, play: PlayMode) -> None:
         self._folder, self._play = folder and folder / "recovery", play
-        self._file: RecoveryFile | None = None
+        self._files: list[RecoveryFile] = []  # one for each of `_levels`
         self._disk, self._last_write = ThreadPoolExecutor(1), Future[None]()
         self._seen = self._copied = self._version()
         self._job: Iterator[None] | None = None
@@ -66,7 +67,9 @@ class Recovery:
             self._delete()
         elif version != self._copied:
             self._overdue += dt
-            if self._quiet >= _QUIET or self._overdue >= _PATIENCE:
+            if self._overdue >= _MOST_AT_RISK and state.edits.history.is_sealed:
+                self._work(seconds=float("inf"))
+            elif self._quiet >= _QUIET or self._overdue >= _PATIENCE:
                 self._work(min(_LEAST_SLICE + _SLICE_GROWTH * self._overdue, _MOST_SLICE))
         if self._last_write.done() and (error := self._last_write.exception()):
             self._last_write = Future()
@@ -85,8 +88,8 @@ class Recovery:
         else:
             self._delete()
         self._disk.shutdown()
-        if self._file:
-            self._file.release()
+        for file in self._files:
+            file.release()
 
     def _version(self) -> object:
         state = self._play.edited
@@ -102,9 +105,10 @@ class Recovery:
             if document := state.level.documents.get(Path(scene.path)):
                 document.digests = {Path(path): digest for path, digest in scene.digests.items()}
         state.edits.history.mark_unsaved()
-        state.set_status("Your edits are back, and are not saved yet")
+        others = ". Those to the script's own entities are under File, Recover" * header.has_more
+        state.set_status(f"Your edits are back, and are not saved yet{others}")
         self._delete()
-        self._file, self._copied = file, self._version()
+        self._files, self._copied = [file], self._version()
 
     def _work(self, seconds: float) -> None:
         end = time.perf_counter() + seconds
@@ -118,34 +122,44 @@ class Recovery:
         self._job, self._copied, self._overdue = None, self._version(), 0
 
     def _copy(self) -> Iterator[None]:
-        state, stored, scenes = self._play.edited, [], []
+        state, copies = self._play.edited, []
         assert self._folder is not None
-        opens, documents = self._documents(state)
-        for path, document in documents.items():
-            writer = SceneWriter(path, document, state.level.registry)
-            yield from writer.steps()
-            scenes.append(writer.data)
-            digests = {str(file): digest for file, digest in document.digests.items()}
-            stored.append(StoredScene(str(path), len(scenes[-1]), digests))
-        if scenes:
-            header = Header(str(state.level.file or ""), str(opens), time.time(), stored)
-            self._file = self._file or RecoveryFile.create(self._folder)
-            self._last_write = self._disk.submit(self._file.write, header, scenes)
+        levels = self._levels(state)
+        for name, opens, documents in levels:
+            stored, scenes = [], []
+            for path, document in documents.items():
+                writer = SceneWriter(path, document, state.level.registry)
+                yield from writer.steps()
+                scenes.append(writer.data)
+                digests = {str(file): digest for file, digest in document.digests.items()}
+                stored.append(StoredScene(str(path), len(scenes[-1]), digests))
+            has_more = len(copies) + 1 < len(levels)
+            copies.append((Header(name, str(opens), time.time(), stored, has_more), scenes))
+        if copies:
+            self._delete(keeps=len(copies))
+            self._files += [RecoveryFile.create(self._folder) for _ in copies[len(self._files) :]]
+        for file, copy in zip(self._files, copies, strict=False):
+            self._last_write = self._disk.submit(file.write, *copy)
 
-    def _documents(self, state: EditorState) -> tuple[Path, dict[Path, SceneDocument]]:
-        """Return the file that opens the level, and the scenes to put in place of their files."""
+    def _levels(self, state: EditorState) -> list[tuple[str, Path, dict[Path, SceneDocument]]]:
+        """Return each copy's level, the file that opens it, and the scenes that replace files."""
         level, untitled = state.level, Path.cwd().resolve() / UNTITLED
-        if level.documents:
-            return level.file or next(iter(level.documents)), dict(level.documents)
-        # A script or a model made it all, so the edits come back in a scene with no name.
-        whole = state.authoring.whole_level(
-            state.host.settings_sources, may_capture=state.is_current and not self._play.is_trying
-        )
-        return untitled, {untitled: whole} if whole else {}
+        name, read, levels = str(level.file or ""), dict(level.documents), []
+        if read:
+            levels.append((name, level.file or next(iter(read)), read))
+        if not read or state.edits.history.has_edits_outside(read.values()):
+            # The edits to what a script or a model made come back in a scene with no name.
+            may_capture = state.is_current and not self._play.is_trying
+            whole = state.authoring.whole_level(
+                state.host.settings_sources, may_capture=may_capture
+            )
+            if whole and whole not in read.values():
+                levels.append(("" if read else name, untitled, {untitled: whole}))
+        return levels
 
-    def _delete(self) -> None:
-        if self._file:
-            self._last_write, self._file = self._disk.submit(self._file.delete), None
+    def _delete(self, keeps: int = 0) -> None:
+        while len(self._files) > keeps:
+            self._last_write = self._disk.submit(self._files.pop().delete)
 
     def _complain(self, error: BaseException) -> None:
         message = f"No copy of your edits is kept in case of a crash: {error}"

@@ -28,6 +28,7 @@ class Header(msgspec.Struct):
     opens: str  # the file to open, with the scenes in the place of their files
     time: float
     scenes: list[StoredScene]
+    has_more: bool = False  # whether another copy has the edits that these scenes cannot hold
 
 
 class RecoveryFile:
