@@ -2,7 +2,7 @@
 
 python benchmarks/editor_time.py [ENTITIES]
 
-It prints processor time: for what lasts, a frame's; for a command, that of the two frames it takes.
+It prints processor time: for what lasts, a frame's; for a command, that of the frames it takes.
 """
 
 import gc
@@ -46,7 +46,10 @@ def measure(app: PuppetApp) -> None:
         spent = step()
         for key in keys:
             app.input.release(key)
-        print(f"{label:32}{spent + step():8.1f} ms")
+        spent += step()
+        while app._runtime.sandbox.editor.state.progress.is_busy:  # type: ignore[union-attr]  # noqa: SLF001
+            spent += step()
+        print(f"{label:32}{spent:8.1f} ms")
 
     def drag(label: str, tool: str, handle: int) -> None:
         app.tap(tool)

@@ -31,6 +31,7 @@ class EditorOverrides:
     speed: float = 1  # of the game. At 0, none of the game's code runs
     steps_requested: int = 0  # grows by one for each single step
     camera: EditorCamera | None = None
+    can_stop: bool = False  # whether F8 would end this play, and put the level back
     hides_hud: bool = False
     hidden: NDArray[np.integer[Any]] | None = None  # entities not drawn, nor what is under them
     preview: CameraPreview | None = None

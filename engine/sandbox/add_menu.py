@@ -13,8 +13,9 @@ from engine.sandbox.commands import SEPARATOR, Command
 from engine.sandbox.document.prefabs import check_placeable
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.file_commands import FileCommands
+from engine.sandbox.files.importing import offer_to_copy
 from engine.sandbox.files.kinds import SOUND_SUFFIXES
-from engine.sandbox.placing import presets
+from engine.sandbox.placing import openings, presets, rooms
 from engine.sandbox.placing.surfaces import Ray
 from engine.sandbox.viewport.viewport import Viewport
 
@@ -34,8 +35,8 @@ class AddMenu:
 
         def chooser(label: str, suffixes: tuple[str, ...]) -> Command:
             def add(path: Path) -> None:
-                with self._state.showing_errors():
-                    self.add_file(path, find_ray())
+                ray = find_ray()
+                offer_to_copy(self._state, files, [path], lambda it: self.add_file(it, ray))
 
             files = self._files
             return Command(
@@ -43,6 +44,7 @@ class AddMenu:
             )
 
         return [
+            Command("Room", "", lambda: self._add_room(find_ray())),
             *section(*presets.BUILDING),
             chooser("Model", SUFFIXES),
             chooser("Scene", (PREFAB_SUFFIX,)),
@@ -56,6 +58,7 @@ class AddMenu:
             SEPARATOR,
             chooser("Sound", SOUND_SUFFIXES),
             *section(*presets.OTHERS),
+            Command("On the screen", "", None, items=section(*presets.WIDGETS)),
         ]
 
     def add(self, preset: presets.Preset, ray: Ray) -> None:
@@ -65,6 +68,8 @@ class AddMenu:
         viewport.camera.stay()  # or a new camera would take the view
         if preset is presets.FLOOR:
             viewport.surfaces.add(label, lambda: self._laid(preset.make(heading), ray), None)
+            return
+        if preset in presets.DOORS and openings.cut_doorway(self._state, viewport.surfaces, ray):
             return
         edits = self._state.edits
         with edits.history.group(label):
@@ -100,6 +105,12 @@ class AddMenu:
             position[1] = surface.point[1] - transform.scale.y / 2
         transform.position = position.round(6) + 0.0
         return floor
+
+    def _add_room(self, ray: Ray) -> None:
+        viewport = self._viewport
+        place = rooms.place_for_room(viewport.surfaces, ray, viewport.view.camera.basis[:, 0])
+        viewport.camera.stay()
+        viewport.surfaces.add("add room", lambda: rooms.make_room(place), None)
 
     def _add_camera(self) -> None:
         """Add a camera that sees what the editor's does. It leaves the window to another."""

@@ -58,13 +58,17 @@ def copy(state: EditorState, folder: Path) -> None:
     state.set_status(f"Copied {len(state.selection):,}{without}", is_error=bool(omitted))
 
 
-def paste(state: EditorState, folder: Path) -> list[int]:
+def read(state: EditorState) -> str:
+    """Return what the clipboard holds."""
+    window = state.host.window
+    return (window.clipboard if window else imgui.get_clipboard_text() or "").lstrip("\ufeff")
+
+
+def paste(state: EditorState, folder: Path, text: str) -> list[int]:
     """Check the clipboard's text as a scene file in `folder`, then make its entities.
 
     In the level that they were copied from, they still refer to what was not copied with them.
     """
-    window = state.host.window
-    text = (window.clipboard if window else imgui.get_clipboard_text() or "").lstrip("\ufeff")
     if not text.lstrip().startswith("{"):
         raise ValueError("the clipboard holds no entities: copy some, or a scene file's text")
     with error_context(_NAME):

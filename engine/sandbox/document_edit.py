@@ -221,27 +221,27 @@ class DocumentEdit:
         """Copy entities that the document lacks, with their models' parts and their ancestors."""
         for entity, entry in self._capture().entities(entities).items():
             if entity not in self._entries:
-                entry.own, entry.is_optional = remapped_copy(entry.own, {}), False
+                entry.own, entry.is_optional = entry.own and remapped_copy(entry.own, {}), False
                 if entry.id is None and not entry.part_of:
                     entry.id = new_id(entry)
                 self._put_entry(entity, entry)
                 self._prepare_parent(entity, entry.parent)
 
-    def duplicate(self, tops: list[int], twins: Mapping[int, int]) -> None:
+    def duplicate(self, tops: list[int], twins: Mapping[int, int], shared: type | None) -> None:
         """Copy some entities' families as the document has them. `twins` has the world's copies."""
         tops = [top for top in tops if esper.entity_exists(twins[top])]
         family = self._document.family(*(top for top in tops if top in self._entries))
         twins = {member: twins.get(member) or unused_entity() for member in family}
-        own = remapped_copy([self._entries[member].own for member in family], twins)
+        own = remapped_copy({it: own for it in family if (own := self._entries[it].own)}, twins)
         copies: dict[int, Fields | None] = {}  # by the address of the original, to keep sharing
         models: dict[int, ModelParts] = {}
-        for member, own_components in zip(family, own, strict=True):
+        for member in family:
             old = self._entries[member]
             if old.part_of and old.part_of.root not in twins:
                 new = self._without_its_model(member, twins[member])
             else:
                 fields = {
-                    kind: copies.setdefault(id(it), copy.copy(it))
+                    kind: copies.setdefault(id(it), it if kind is shared else copy.copy(it))
                     for kind, it in old.components.items()
                 }
                 new = Entry(components=fields, is_deleted=old.is_deleted)
@@ -258,7 +258,7 @@ class DocumentEdit:
                     copied |= {
                         name: twins.get(it, it) for name, it in links_in(kind, copied).items()
                     }
-            new.own = new.own | own_components
+            new.own = new.own | own.get(member, {})
             self._put_entry(twins[member], new)
         for member in family:
             if (part_of := self._entries[member].part_of) and part_of.root in twins:

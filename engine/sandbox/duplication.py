@@ -17,18 +17,20 @@ from engine.world.journal import components_of
 _NOT_COPIED = (SceneId, instances.Instanced, instances.Pieces, instances.FromPrefab, EngineOwned)
 
 
-def duplicate(tops: set[int], family: list[int]) -> dict[int, int]:
+def duplicate(tops: set[int], family: list[int], shared: type | None = None) -> dict[int, int]:
     """Copy `tops` and the rest of their `family`, and return each member's copy.
 
     The copies share among themselves what the originals share, and their `Entity` fields refer to
-    copies where those of the originals refer to the family.
+    copies where those of the originals refer to the family. A component of the class
+    `shared` is not copied, and the copy shares it with its original.
     """
     if any((it := instances.instance_of(top)) and it.model.is_variant for top in tops):
         raise ValueError("its prefab changes its parts: duplicate it in the prefab's own file")
-    own = {member: _own_components(member) for member in family}
+    own = {member: found for member in family if (found := _own_components(member))}
     _copied(own, {})  # so that what cannot be copied raises before anything is made
     twins: dict[int, int] = {}
-    copies: dict[Record, Record] = {}
+    kept = (components_of(member).get(shared) for member in family) if shared else ()
+    copies: dict[Record, Record] = {it: it for it in kept if it}
     modelled = {part for root in family for part in instances.parts_of(root)}
     for member in family:
         if member not in modelled or member in tops:

@@ -1,5 +1,6 @@
 """The Edit menu: undo, the clipboard, and what is done to the selection."""
 
+import functools
 from collections.abc import Callable
 
 import esper
@@ -48,14 +49,17 @@ class EditMenu:
         def command(label: str, keys: str, action: Callable[[], object]) -> Command:
             return Command(label, keys, action if len(chosen) else None)
 
+        def slow(verb: str, action: Callable[[], object]) -> Callable[[], None]:
+            return lambda: state.progress.run(verb, state.selection.family_mask().sum(), action)
+
         return [
-            command("Cut", "Ctrl+X", self._cut),
-            command("Copy", "Ctrl+C", self._copy),
+            command("Cut", "Ctrl+X", slow("Cutting", self._cut)),
+            command("Copy", "Ctrl+C", slow("Copying", self._copy)),
             Command(
                 "Paste here" if ray else "Paste", "" if ray else "Ctrl+V", lambda: self._paste(ray)
             ),
-            command("Duplicate", "Ctrl+D", self._duplicate),
-            command("Delete", "Delete, Backspace", lambda: state.edits.delete(self._unlocked())),
+            command("Duplicate", "Ctrl+D", slow("Duplicating", self._duplicate)),
+            command("Delete", "Delete, Backspace", slow("Deleting", self._delete)),
             SEPARATOR,
             command("Rename", "Enter", lambda: setattr(state, "renamed", state.selected)),
             command("Group", "Ctrl+G", lambda: grouping.group(state)),
@@ -109,10 +113,14 @@ class EditMenu:
             self._state.edits.delete(chosen)
 
     def _paste(self, ray: Ray | None) -> None:
+        state, surfaces, text = self._state, self._viewport.surfaces, clipboard.read(self._state)
         self._viewport.camera.stay()
-        self._viewport.surfaces.add(
-            "paste", lambda: clipboard.paste(self._state, self._files.folder), ray
-        )
+        make = functools.partial(clipboard.paste, state, self._files.folder, text)
+        count = text.count('"Transform"')  # near enough, and known before the text is parsed
+        state.progress.run("Pasting", count, lambda: surfaces.add("paste", make, ray))
+
+    def _delete(self) -> None:
+        self._state.edits.delete(self._unlocked())
 
     def _duplicate(self) -> None:
         state = self._state
@@ -123,7 +131,8 @@ class EditMenu:
     def _drop(self) -> None:
         if not len(movable := self._viewport.selected.movable):
             raise ValueError("nothing that is selected can move: it is locked, or has no Transform")
-        self._viewport.surfaces.drop_to_floor(movable)
+        job = self._viewport.surfaces.drop_to_floor(movable)
+        self._state.progress.run_in_steps("Dropping", len(movable), job)
 
     def _hide(self) -> None:
         self._state.hidden.add(self._state.selection.entities)

@@ -14,6 +14,7 @@ from engine.sandbox.document import play_bar
 from engine.sandbox.document.overrides import OverridePanel
 from engine.sandbox.document.play_mode import PlayMode
 from engine.sandbox.document.stage import Stage
+from engine.sandbox.document.view_memory import ViewMemory
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.file_commands import FileCommands
 from engine.sandbox.files.drops import Drops
@@ -47,6 +48,7 @@ class Editor:
         self._is_open = False
         self.play = PlayMode(host)
         self.files, self._stage = FileCommands(self.play), Stage(self.play)
+        self._view_memory = ViewMemory(self.play)
         self.bottom = BottomPanel()
         self.files_panel = FilesPanel(host, self.files, self._gui.painter)
         self._frame_view = FrameView(host, self._gui.painter)
@@ -68,7 +70,11 @@ class Editor:
             self._set_open(is_open=host.overlay.sandbox)
         if self.play.is_playing and host.controls.pressed("f8"):  # also with the sandbox closed
             self.play.stop()
+        if not self._is_open or host.controls.pressed("f8"):
+            self.state.progress.cancel()
+        host.overrides.can_stop = self.play.is_playing
         self.play.place_camera()
+        self._view_memory.update()
         self._stage.update()
         self._frame_view.set_shown(is_shown=self._is_open and self.bottom.page == "Frame")
         self._dropped += dropped
@@ -101,6 +107,7 @@ class Editor:
 
     def close(self) -> None:
         self.files.close()
+        self._view_memory.store()
         self.files_panel.close()
         self._frame_view.set_shown(is_shown=False)
         self._gui.close()
@@ -170,6 +177,8 @@ class Editor:
             self.files_panel.show_drag(self._drops.finish(offer, area, is_dragged=is_dragged))
         self._show_status(left, width - right, floor)
         self.files.show()
+        with state.showing_errors():
+            state.progress.show()
         is_widget = (component_of(state.selected or 0, it) for it in KINDS)
         self._host.overrides.hides_hud = not any(is_widget)
         self._host.overrides.hidden = state.hidden.entities if len(state.hidden) else None

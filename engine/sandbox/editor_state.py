@@ -10,6 +10,7 @@ from engine.loaders.scene.capture import Capture
 from engine.sandbox.authoring import Authoring
 from engine.sandbox.edits import Edits
 from engine.sandbox.host import EditorHost
+from engine.sandbox.progress import Progress
 from engine.sandbox.selection import EntitySet, Selection
 
 
@@ -22,6 +23,7 @@ class EditorState:
         self.scene = self.host.scene
         self.authoring = Authoring(self.level, self.capture)
         self.edits = Edits(self.scene, self.authoring)
+        self.progress = Progress(host.overrides)
         self.status, self.status_is_error = "", False
         self._status_for: object = None
         self.tool = "move"  # or "turn", "scale" or "why_dark"

@@ -181,12 +181,12 @@ class Edits:
         """Copy an entity and all that is under it, and return the copy."""
         return self.duplicate_all([entity])[entity]
 
-    def duplicate_all(self, entities: ArrayLike) -> dict[int, int]:
+    def duplicate_all(self, entities: ArrayLike, shared: type | None = None) -> dict[int, int]:
         """Copy entities and all that is under them, and return each one's copy."""
         tops = self._tops(entities)
-        twins = duplicate(set(tops), self._family(tops))
+        twins = duplicate(set(tops), self._family(tops), shared)
         copies = [twins[top] for top in tops]
-        self._note_creation("duplicate", copies, lambda edit: edit.duplicate(tops, twins))
+        self._note_creation("duplicate", copies, lambda edit: edit.duplicate(tops, twins, shared))
         return twins
 
     def reparent(self, entity: int, parent: int | None) -> None:

@@ -11,6 +11,7 @@ from engine.loaders.scene.format import UNTITLED
 from engine.loaders.scene.parsing import digest_of
 from engine.loaders.scene.writer import describe_omissions, write_scene
 from engine.sandbox.commands import SEPARATOR, Command
+from engine.sandbox.document.loose_paths import paths_left_behind
 from engine.sandbox.document.play_mode import PlayMode
 from engine.sandbox.document.prefabs import make_prefab, refuse_own_prefab
 from engine.sandbox.document.question import Answer, Question
@@ -232,6 +233,9 @@ class FileCommands:
             omitted = write_scene(path, document, state.level.registry) | state.authoring.omitted
             if not state.edits.history.is_all_in(document):
                 omitted["the edits to some entities"] = "the game made them, and not this file"
+            if loose := paths_left_behind(document, self.folder, path.parent):
+                what = loose[0] + f" and {len(loose) - 1} more" * (len(loose) > 1)
+                omitted[what] = "unknown components name these files, so copy them beside it"
             if state.authoring.note_saved(document, path):
                 self._host.requests.append(lambda levels: levels.follow_file(state.level, path))
             state.edits.history.mark_saved()

@@ -8,6 +8,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+import platformdirs
 from slimgui import imgui
 
 from engine.sandbox import theme
@@ -47,6 +48,13 @@ class FileDialog:
         self._verb, self._suffixes, self._on_chosen = verb, suffixes, on_chosen
         self._text = os.path.join(start, "") if start.is_dir() else str(start)
         self._is_for_writing, self.is_open, self._wants_focus = is_for_writing, True, True
+        places = {
+            "Level": start if start.is_dir() else start.parent,
+            "Downloads": platformdirs.user_downloads_path(),
+            "Desktop": platformdirs.user_desktop_path(),
+            "Home": Path(os.path.expanduser("~")),
+        }
+        self._places = {label: it for label, it in places.items() if os.path.isdir(it)}
         self._listed: tuple[Path, list[Path]] | None = None
 
     def show(self) -> None:
@@ -60,9 +68,15 @@ class FileDialog:
         imgui.set_next_item_width(width)
         _, self._text = imgui.input_text("##path", self._text, imgui.InputTextFlags.AUTO_SELECT_ALL)
         is_entered = imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.KEY_ENTER)
+        for label, folder in self._places.items():
+            if imgui.button(f"{label}##place"):
+                self._text = os.path.join(folder, "")
+            imgui.same_line()
+        imgui.new_line()
         path = self._path()
         is_folder = os.path.isdir(path)
-        self._show_folder(path if is_folder else path.parent, width)
+        if self._show_folder(path if is_folder else path.parent, width):
+            is_entered = not self._is_for_writing  # a slip of the hand must replace no file
         replaces = self._is_for_writing and os.path.isfile(path)
         is_entered |= imgui.button("Replace" if replaces else self._verb, (90, 0))
         imgui.same_line()
@@ -83,7 +97,9 @@ class FileDialog:
         lacks_suffix = self._is_for_writing and not path.suffix and not os.path.isdir(path)
         return Path(os.path.normpath(f"{path}{self._suffixes[0] * lacks_suffix}"))
 
-    def _show_folder(self, folder: Path, width: float) -> None:
+    def _show_folder(self, folder: Path, width: float) -> bool:
+        """List a folder, and return whether a file in it was double-clicked."""
+        is_chosen = False
         if not self._listed or self._listed[0] != folder:
             entries: list[Path] = []
             with contextlib.suppress(OSError):  # the folder's name may be half typed
@@ -98,6 +114,11 @@ class FileDialog:
                 separator = "" if entry.suffix.lower() in self._suffixes else os.sep
                 if imgui.selectable(f"##entry {index}")[0]:
                     self._text = printable(os.path.normpath(entry)).rstrip(os.sep) + separator
+                if imgui.is_item_hovered() and imgui.is_mouse_double_clicked(
+                    imgui.MouseButton.LEFT
+                ):
+                    is_chosen = self._path() == Path(os.path.normpath(entry))
                 imgui.same_line(10)
                 imgui.text(printable(entry.name) + separator)
         imgui.end_child()
+        return is_chosen

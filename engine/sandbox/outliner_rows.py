@@ -11,7 +11,7 @@ from engine.components.transform import NO_PARENT
 from engine.loaders.scene.format import SceneId
 from engine.maths.arrays import Ints, Mask, lookup
 from engine.sandbox.gui import printable
-from engine.world import journal
+from engine.world import engine_owned, journal
 from engine.world.journal import component_of
 from engine.world.scene import Scene
 
@@ -62,6 +62,9 @@ class OutlinerRows:
             return
         self._made_for = state
         everyone = np.sort(np.fromiter(esper.get_entities(), np.int64))
+        for slot in scene.slots_with(Camera).tolist():
+            if _is_default_camera(scene, slot):
+                everyone = everyone[everyone != scene.entities[slot]]
         if search:
             self.entities = self._matches(search, everyone)
             self.depths = np.zeros_like(self.entities)
@@ -73,6 +76,7 @@ class OutlinerRows:
         """List the root entities, and the children of the opened ones, depth first."""
         scene, parents = self._scene, np.full(len(everyone), NO_PARENT)
         slots = scene.slots_with(Transform)
+        slots = slots[np.isin(scene.entities[slots], everyone)]
         column = table_of(Transform).columns["parent"]
         parents[everyone.searchsorted(scene.entities[slots])] = column[scene.rows(Transform)[slots]]
         order = parents.argsort(kind="stable")
@@ -109,6 +113,14 @@ class OutlinerRows:
             elif search in getattr(kind, "__name__", "").casefold():
                 found.append(np.fromiter(entities, np.int64))
         return everyone[np.isin(everyone, np.concatenate(found))]
+
+
+def _is_default_camera(scene: Scene, slot: int) -> bool:
+    """Return whether a slot has the camera that the engine adds, with nothing of the game's."""
+    entity = int(scene.entities[slot])
+    is_bare = len(journal.components_of(entity)) == len(engine_owned.untouched(entity)) + 1
+    is_default = engine_owned.is_engine_owned(entity, Camera) and is_bare
+    return is_default and not (scene.parent_slots() == slot).any()
 
 
 class _Index:

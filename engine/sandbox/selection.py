@@ -37,6 +37,11 @@ class EntitySet:
             self._living_for = world
         return self._living
 
+    @property
+    def members(self) -> Ints:
+        """The members, living or not. Unlike `entities`, it may be read once the level is gone."""
+        return self._chosen
+
     def __len__(self) -> int:
         return len(self.entities)
 

@@ -105,6 +105,8 @@ class OverlaySystem(esper.Processor):
             return
         if overlay.keys and not self._shows_menu():
             self._draw_panel(picture, "keys", self._key_rows(), anchor=(0, 0))
+        if self._overrides.can_stop:
+            self._draw_panel(picture, "playing", texts.PLAYING_ROWS, anchor=(1, 0))
         if overlay.fault:
             self._draw_panel(picture, "error", texts.error_rows(overlay.fault), anchor=(0, 1))
 

@@ -12,12 +12,13 @@ import numpy as np
 import pytest
 
 from editor_driver import EditorDriver
-from engine import Entity, LightComponent, Material, MeshRef, RigidBody, Transform
+from engine import Camera, Entity, LightComponent, Material, MeshRef, RigidBody, Transform
 from engine.loaders.scene.format import UNTITLED
 from engine.sandbox.commands import Command
 from engine.sandbox.document import overrides, prefabs, recovery
 from engine.sandbox.document.user_folder import user_folder as find_user_folder
 from engine.testing import MockGL, PuppetApp
+from engine.world.engine_owned import is_engine_owned
 from gltf_builder import skinned_arm
 from host import ROOT
 from window_driver import wait_until
@@ -80,6 +81,65 @@ def test_an_editor_that_ends_at_once_leaves_a_copy_unless_it_was_told_not_to(
     hand.editor.files._question.answers[answer]()
     game.close()
     assert [b"[3.0, 3.0, 3.0]" in it.read_bytes() for it in copies(user_folder)] == [True] * left
+
+
+def test_edits_that_never_pause_are_copied_all_the_same(edit, game, user_folder, monkeypatch):
+    monkeypatch.setattr(recovery, "_MOST_SLICE", -1)  # as if the scene were too large for a slice
+    hand = edit(CUBE)
+    for scale in range(2, 7):
+        hand.editor.state.edits.assign(game.get(game.find("cube"), Transform), "scale", scale)
+        hand.editor.state.edits.history.seal()
+        hand.editor.files.recovery.update(7)
+    wait_until(lambda: copies(user_folder))
+    assert b"[6.0, 6.0, 6.0]" in copies(user_folder)[0].read_bytes()
+
+
+def test_edits_to_a_scripts_own_entities_are_copied_beside_its_scenes(edit, game, user_folder):
+    hand = edit(CUBE, script="def setup(app): app.load('a.json'); app.spawn('cone', name='made')")
+    for name, scale in (("cube", 2), ("made", 3)):
+        hand.assign(game.get(game.find(name), Transform), "scale", scale)
+    game.close()
+    found = {
+        it.level: path.read_bytes() for path, it in recovery.abandoned(user_folder / "recovery")
+    }
+    scene, whole = found[str(hand.file.with_name("main.py"))], found[""]
+    assert (b"[2.0, 2.0, 2.0]" in scene, b"cone" in scene) == (True, False)
+    assert (b"[2.0, 2.0, 2.0]" in whole, b"[3.0, 3.0, 3.0]" in whole) == (True, True)
+
+
+def test_saving_elsewhere_names_the_files_that_unknown_components_lose(edit, tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "lines.txt").touch()
+    hand = edit(CUBE | {"Talker": {"says": ["lines.txt", "hello", "\0" + "x" * 300]}})
+    hand.press("lctrl", "lshift", "s")
+    hand.type("other/b.json")
+    assert ("without lines.txt (" in hand.words, (tmp_path / "other/b.json").exists()) == (
+        True,
+        True,
+    )
+
+
+def test_a_level_is_opened_with_its_last_view_and_what_was_hidden_and_locked(
+    edit, game, user_folder
+):
+    lamp = {"Name": {"text": "lamp"}, "Transform": {}, "LightComponent": {"kind": "spot"}}
+    hand = edit({"MeshRef": {"mesh": "cone"}}, CUBE, lamp, lamp)
+    state, overrides = hand.editor.state, game._runtime.overrides
+    first, *_, second = sorted(state.level.documents[hand.file].entries)
+    state.hidden.set([second])
+    state.locked.set([game.find("cube")])
+    state.edits.delete([first])
+    hand.press("8")
+    assert game.stats.lights == 1
+    view = overrides.camera
+    hand.saved()
+    hand.editor.files.open(hand.file)
+    hand.settle()
+    reopened = hand.editor.state
+    assert reopened is not state
+    assert reopened.hidden.entities.tolist() == [max(reopened.level.documents[hand.file].entries)]
+    assert reopened.locked.entities.tolist() == [game.find("cube")]
+    assert (*overrides.camera.position, overrides.camera.height) == (*view.position, view.height)
 
 
 def test_with_no_window_the_users_own_folder_is_left_alone(monkeypatch):
@@ -179,6 +239,11 @@ def test_unknown_components_are_shown_and_come_whole_through_edits(edit, game):
         ]
 
 
+def listed():
+    """Return the entities with a Transform, less the default camera, which the tree leaves out."""
+    return [it for it, _ in esper.get_component(Transform) if not is_engine_owned(it, Camera)]
+
+
 def choices(hand, rng, folder):
     """Return edits of every kind, for the selection."""
     editor, state = hand.editor, hand.editor.state
@@ -190,9 +255,7 @@ def choices(hand, rng, folder):
     chosen += [lambda: bar._add.add_file(folder / "kit.json", editor.viewport.ray_ahead())]
     chosen += [lambda: edits.assign(hand.app.settings, "exposure", rng.uniform(1, 2))]
     if entity and (transform := esper.try_component(entity, Transform)):
-        other = rng.choice(
-            [it for it, _ in esper.get_component(Transform) if it != hand.app.camera]
-        )
+        other = rng.choice(listed())
         copy = overrides.copy_holding(state, entity)
         chosen += [
             lambda: edits.assign(transform, "position", (rng.random(), 2, 0)),
@@ -227,7 +290,7 @@ def test_random_edits_plays_and_stops_undo_to_the_first_bytes(edit, game, tmp_pa
         return hand.file.read_bytes()
 
     def edit_at_random():
-        placed = [it for it, _ in esper.get_component(Transform) if it != game.camera]
+        placed = listed()
         state.selection.set(rng.sample(placed, min(rng.choice([1, 1, 3]), len(placed))))
         game.step()
         due.append(rng.choice(choices(hand, rng, tmp_path)))

@@ -181,7 +181,9 @@ def test_many_are_scaled_and_grouped_from_where_the_file_has_them(open_level, ga
 
 def pasted(state):
     clipboard.copy(state, Path.cwd())
-    state.edits.create_all("paste", lambda: clipboard.paste(state, Path.cwd()))
+    state.edits.create_all(
+        "paste", lambda: clipboard.paste(state, Path.cwd(), clipboard.read(state))
+    )
 
 
 def random_edit(level, rng):

@@ -1,16 +1,23 @@
 """What is added, dragged or dropped rests on a surface, and what is added works in play."""
 
+import math
+
 import numpy as np
 import pytest
+from pyglm import glm
 
 from engine import Camera, Character, Joint, NavAgent, Particles, Transform, turned
 from sandbox_driver import gizmo_positions
 
 
 def look(ui, position, target):
+    """Face a point, and step aside so that it is in the middle between the panels."""
     transform = ui.app.get(ui.app.camera, Transform)
     transform.position = position
     transform.look_at(target)
+    view = ui.editor.viewport.view
+    aside = view.middle_offset * view.camera.tan_y * math.dist(position, target)
+    transform.position -= transform.rotation * glm.vec3(*aside, 0)
     ui.editor.viewport.camera.return_to_game_camera()
     ui.settle()
 
@@ -33,11 +40,11 @@ def added(ui, label):
         ("Crate", (0.2, 0.7, 1), (0.2, 0.35, 1.35)),  # against its side, on the ground
         ("Player", (0.2, 1, 0.3), (0.2, 2.7, 0.3)),
         ("Floor", (-4.2, 0, 1), (-4, -0.1, 1)),
-        ("Cube", (0, 3, -100), (0, 0.5, -1.2)),  # the horizon
+        ("Cube", (0, 3, -1.2), (0, 0.5, -1.11)),  # the horizon
     ],
 )
 def test_what_is_added_rests_on_what_is_looked_at(ui, game, label, target, expected):
-    if target[2] > -100:
+    if target[1] < 3:
         game.spawn("cube", position=(0, 0.5, 0), scale=(2, 1, 2))
     game.spawn("plane", position=(0, 2.5, 0), scale=50, rotation=turned(180, (1, 0, 0)))
     look(ui, (0, 3, 6), target)  # through that ceiling, whose back is not drawn
@@ -148,7 +155,7 @@ def test_a_room_from_the_add_menu_is_played_at_once(ui, game):
     trigger, touched = (added(ui, "Trigger"), ui.selected)[1], []
     game.get(trigger, Transform).position.z = -2.5
     game.on("touch", lambda _, other: touched.append(other), trigger)
-    for label in ("Sun", "Flashlight", "Particles", "Text", "Screen text", "Camera"):
+    for label in ("Sun", "Flashlight", "Particles", "Text", "Camera"):
         added(ui, label)
     assert not game.get(ui.selected, Camera).active
     view = game._runtime.frame_state.frame.main.camera.forward

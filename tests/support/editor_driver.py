@@ -19,6 +19,20 @@ class EditorDriver(SandboxDriver):
         self.editor.state.edits.assign(component, field, value)
         self.settle()
 
+    def choose(self, *labels):
+        """Click through a menu, in fewer frames than `click` takes."""
+        for label in labels:
+            self.move(label)
+            self.app.tap("mouse_left")
+            self.settle(2)
+
+    def add_here(self, point, label):
+        """Add something from the context menu of a point of the world."""
+        self.move(point)
+        self.app.tap("mouse_right")
+        self.settle()
+        self.choose("Add here", label)
+
     def own(self, entity, name):
         """Return the component of the class of this name."""
         return next(it for kind, it in components_of(entity).items() if kind.__name__ == name)

@@ -33,6 +33,7 @@ class Capture:
         self.omitted: dict[str, str] = {}  # what a scene cannot hold, and why
         # By the address of a component: the first entry's dict, for those that share it.
         self._fields: dict[int, Fields] = {}
+        self._kinds: dict[tuple[type, ...], list[tuple[type[Record], int]]] = {}
         self._as_modelled: set[int] = set()  # the addresses of parts' unchanged components
 
     def world(
@@ -56,9 +57,9 @@ class Capture:
         for entity in instances:
             if entity not in parts:
                 entries[entity] = entry = Entry(_id_of(entity), own=self.own_components(entity))
-                for kind in COMPONENTS:
-                    if component := component_of(entity, kind):
-                        entry.components[kind] = self.whole(component)
+                held = tuple(components_of(entity).values())
+                for kind, index in self._engine_kinds(tuple(map(type, held))):
+                    entry.components[kind] = self.whole(held[index])
                 _leave_out_engine_owned(entity, entry)
                 self._add_parts(entity, entries)
         return entries
@@ -89,6 +90,16 @@ class Capture:
         if omitted and not is_transient(entity):
             self.omitted |= omitted
         return own
+
+    def _engine_kinds(self, classes: tuple[type, ...]) -> list[tuple[type[Record], int]]:
+        """Return each of the engine's classes that is among these, and where it first is."""
+        if classes not in self._kinds:
+            self._kinds[classes] = [
+                (kind, found[0])
+                for kind in COMPONENTS
+                if (found := [at for at, it in enumerate(classes) if issubclass(it, kind)])
+            ]
+        return self._kinds[classes]
 
     def _add_parts(self, root: int, entries: dict[int, Entry]) -> None:
         if not (instance := instance_of(root)):

@@ -7,6 +7,8 @@ from engine.core.input_state import InputState
 from engine.core.stats import Stats
 from engine.render.overlay.panels import GAP, Row
 
+PLAYING_ROWS: list[Row] = [("F8", "stop, and go back to editing")]
+
 _ERROR_WIDTH, _ERROR_LINES = 80, 12
 _MOVES = ("forward", "strafe_left", "backward", "strafe_right")
 _ARROWS = ("up", "left", "down", "right")

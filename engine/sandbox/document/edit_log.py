@@ -78,7 +78,7 @@ class EditLog(DocumentEdit):
     def add(self, entities: Iterable[int]) -> None:
         """Do nothing, since `follow_existence` follows."""
 
-    def duplicate(self, tops: list[int], twins: Mapping[int, int]) -> None:
+    def duplicate(self, tops: list[int], twins: Mapping[int, int], shared: type | None) -> None:
         """Do nothing, since `follow_existence` follows."""
 
 

@@ -17,7 +17,7 @@ from engine.sandbox import theme
 from engine.sandbox.add_menu import AddMenu
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.file_commands import FileCommands
-from engine.sandbox.files.importing import copy_into
+from engine.sandbox.files.importing import offer_to_copy
 from engine.sandbox.files.kinds import HDR_SUFFIXES, KINDS, kind_of
 from engine.sandbox.files.listing import game_folder_of
 from engine.sandbox.files.offer import Offer
@@ -100,30 +100,10 @@ class Drops:
         return outcome.words
 
     def _offer_copies(self, paths: list[Path], point: Point, folder: Path) -> None:
-        homes = [it.resolve() for it in (self.game_folder, self._files.folder)]
-        outside = [
-            path
-            for path in paths
-            if not any(it.is_relative_to(home) for home in homes for it in (path, path.resolve()))
-        ]
+        def drop(file: Path) -> None:
+            self._dropped.append(Offer(file, point, is_dropped=True))
 
-        def drop(*, copies: bool) -> None:
-            for path in paths:
-                with self._state.showing_errors():
-                    file = copy_into(folder, path) if copies and path in outside else path
-                    self._dropped.append(Offer(file, point, is_dropped=True))
-
-        if not outside:
-            drop(copies=False)
-            return
-        what = outside[0].name + f", with {len(outside) - 1} more," * (len(outside) > 1)
-        text = f"{what} is outside the game's folder, so the game would ship without it. "
-        answers = {
-            "Copy": lambda: drop(copies=True),
-            "Use in place": lambda: drop(copies=False),
-            "Cancel": lambda: None,
-        }
-        self._files.ask("Copy into the game?", f"{text}Copy it into {folder}?", answers)
+        offer_to_copy(self._state, self._files, paths, drop, folder)
 
     def _outcome(self, path: Path, ray: Ray, *, is_in_view: bool) -> _Outcome:
         kind, state = kind_of(path), self._state

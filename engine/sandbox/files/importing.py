@@ -4,13 +4,52 @@ import filecmp
 import itertools
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from engine.components import MeshRef
 from engine.core import paths
 from engine.core.errors import BadFileError
 from engine.resources.shader_file import ShaderFile
+from engine.sandbox.editor_state import EditorState
+from engine.sandbox.file_commands import FileCommands
 from engine.sandbox.files.kinds import kind_of
+from engine.sandbox.files.listing import game_folder_of
+
+
+def offer_to_copy(
+    state: EditorState,
+    files: FileCommands,
+    chosen: list[Path],
+    use: Callable[[Path], object],
+    folder: Path | None = None,
+) -> None:
+    """Call `use` with each file. If some are outside the game, first ask whether to copy them."""
+    game = game_folder_of(files.path or state.level.file)
+    folder, homes = folder or game, [it.resolve() for it in (game, files.folder)]
+    outside = [
+        path
+        for path in chosen
+        if os.path.isfile(path)  # noqa: PTH113
+        and not any(it.is_relative_to(home) for home in homes for it in (path, path.resolve()))
+    ]
+
+    def use_all(*, copies: bool) -> None:
+        for path in chosen:
+            with state.showing_errors():
+                use(copy_into(folder, path) if copies and path in outside else path)
+
+    if not outside:
+        use_all(copies=False)
+        return
+    what = outside[0].name + f", with {len(outside) - 1} more," * (len(outside) > 1)
+    text = f"{what} is outside the game's folder, so the game would ship without it. "
+    answers = {
+        "Copy": lambda: use_all(copies=True),
+        "Use in place": lambda: use_all(copies=False),
+        "Cancel": lambda: None,
+    }
+    files.ask("Copy into the game?", f"{text}Copy it into {folder}?", answers)
 
 
 def copy_into(folder: Path, file: Path) -> Path:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import esper
+import numpy as np
 from pyglm import glm
 
 from engine.components import (
@@ -34,7 +35,7 @@ from engine.resources.primitives import BUILDERS
 from engine.scripting import spawning
 from engine.world.engine_owned import is_engine_owned
 
-_PLASTER: dict[str, Any] = {"color": "#d6d0c4", "roughness": 0.9}
+PLASTER: dict[str, Any] = {"color": "#d6d0c4", "roughness": 0.9}
 _UNDER_DOOR = 0.02  # the gap, in metres
 _BODY = (1.2, 1.8, 1.2)  # the scale at which a capsule is a Character's size
 
@@ -85,7 +86,7 @@ def idle_enemies() -> list[NavAgent]:
     ]
 
 
-def _square(heading: float) -> tuple[float, ...]:
+def squared(heading: float) -> tuple[float, ...]:
     """Return the rotation by the multiple of 90 degrees that is nearest to a heading."""
     half = math.radians(round(heading / 90) % 4 * 45)
     return round(math.cos(half), 15), 0, round(math.sin(half), 15), 0
@@ -101,8 +102,8 @@ def _floor(heading: float) -> list[int]:
 
 
 def _wall(heading: float) -> list[int]:
-    paint = Material(**_PLASTER)
-    return spawn("wall", "cube", paint, Collider(), scale=(4, 3, 0.2), rotation=_square(heading))
+    paint = Material(**PLASTER)
+    return spawn("wall", "cube", paint, Collider(), scale=(4, 3, 0.2), rotation=squared(heading))
 
 
 def _crate(heading: float) -> list[int]:
@@ -110,18 +111,24 @@ def _crate(heading: float) -> list[int]:
     return spawn("crate", "cube", paint, Collider(), RigidBody(), scale=0.7)
 
 
+def door_at(threshold: Floats, heading: float) -> list[int]:
+    """Add a door that stands over a point, turned by `heading` degrees about Y."""
+    position = np.add(threshold, (0, 1.05 + _UNDER_DOOR, 0)).round(5) + 0.0
+    return _door(heading, position=position, rotation=turned(round(heading, 4)))
+
+
 def _door(heading: float, **pose: Any) -> list[int]:
     """Add a door that opens either way when it is pushed, and closes by itself."""
     # The hinge is a little way in, so that the door's edge clears a wall beside it.
     hinge = Joint("hinge", anchor=(-0.46, 0, 0), limits=(-95, 95), stiffness=10)
     parts = Material(color="#7a4a2a", roughness=0.6), Collider(), RigidBody(mass=15), hinge
-    pose = pose or {"rotation": _square(heading)}
+    pose = pose or {"rotation": squared(heading)}
     return spawn("door", "cube", *parts, **pose, scale=(1.04, 2.1, 0.06))
 
 
 def _doorway(heading: float) -> list[int]:
     """Add a wall of the usual size, with a door in its middle."""
-    [top], paint = spawn("doorway", Transform(rotation=_square(heading))), Material(**_PLASTER)
+    [top], paint = spawn("doorway", Transform(rotation=squared(heading))), Material(**PLASTER)
     for name, x, y, width, height in (
         ("left", -1.275, 1.5, 1.45, 3),
         ("right", 1.275, 1.5, 1.45, 3),
@@ -194,12 +201,15 @@ def _screen_text(heading: float) -> list[int]:
 
 
 FLOOR = Preset("Floor", _floor, stands=True)
+DOORS = (
+    Preset("Doorway", _doorway, stands=True),
+    Preset("Door", _door, stands=True, lift=_UNDER_DOOR),
+)
 # The sections of the menu.
 BUILDING = (
     FLOOR,
     Preset("Wall", _wall, stands=True),
-    Preset("Doorway", _doorway, stands=True),
-    Preset("Door", _door, stands=True, lift=_UNDER_DOOR),
+    *DOORS,
     Preset("Crate", _crate, stands=True),
 )
 SHAPES = tuple(map(_shape, BUILDERS))
@@ -219,8 +229,10 @@ OTHERS = (
     Preset("Particles", _particles),
     Preset("Sprite", lambda _: spawn("sprite", Sprite()), lift=0.1),
     Preset("Text", _text, lift=1),
+    Preset("Empty", lambda _: spawn("empty", Transform())),
+)
+WIDGETS = (
     Preset("Screen text", _screen_text),
     Preset("Button", lambda _: spawn("button", HudButton("Button", "clicked"))),
     Preset("Column", lambda _: spawn("column", HudBox(padding=16, background="#10131b"))),
-    Preset("Empty", lambda _: spawn("empty", Transform())),
 )

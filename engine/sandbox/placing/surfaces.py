@@ -21,13 +21,14 @@ from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.placing.poses import Poses
+from engine.sandbox.progress import Job
 from engine.sandbox.selection import family_mask, find_rows, find_slots, movable
 from engine.world.journal import component_of
 
 Ray = tuple[Floats, Floats]  # the origin and the unit direction
 
 UP = np.array([0.0, 1, 0])
-MOST_DROPPED = 500  # each takes several rays
+_DROPPED_A_STEP = 50  # each takes several rays
 _REACH = 20_000.0  # of a ray, in metres
 _STEEPEST_FLOOR = 0.7  # the least height of a floor's normal
 _LAMP_CLEARANCE, _EYE_TO_TOP, _DECAL_GAP = 0.4, 0.1, 0.002  # metres
@@ -90,25 +91,29 @@ class Surfaces:
             shift += UP * self._fall(points + shift, others)
         return np.asarray(shift + UP * lift * (is_floor or stands))
 
-    def drop_to_floor(self, entities: Ints) -> None:
+    def drop_to_floor(self, entities: Ints) -> Job:
         """Lower each entity until it rests on what is under it, as one undo step."""
-        if len(entities) > MOST_DROPPED:
-            raise ValueError(
-                f"{len(entities):,} things are selected, and at most {MOST_DROPPED} drop at once"
-            )
-        poses, table = Poses(self._state, entities), table_of(Transform)
-        rows = find_rows(self._state.scene, entities, Transform)
-        before, shifts = table.columns["position"][rows], np.zeros((len(entities), 3))
-        others = self.others_than(entities)
-        hulls = [self.hull_of(entities[index : index + 1]) for index in range(len(entities))]
-        try:
-            for index in np.argsort([hull[:, 1].min() for hull in hulls]):  # so that they pile up
-                shifts[index, 1] = self._fall(hulls[index], others)
-                table.write("position", rows[index], poses.positions_after(shifts)[index])
-                others |= family_mask(self._state.scene, entities[index : index + 1])
-                self._raycaster.catch_up()
-        finally:
-            table.write("position", rows, before)
+        scene, table, count = self._state.scene, table_of(Transform), len(entities)
+        poses, rows = Poses(self._state, entities), find_rows(scene, entities, Transform)
+        before, shifts = table.columns["position"][rows], np.zeros((count, 3))
+        others, hulls = self.others_than(entities), []
+        for index in range(count):
+            hulls.append(self.hull_of(entities[index : index + 1]))
+            if index and not index % _DROPPED_A_STEP:
+                yield 0.2 * index / count
+        order = np.argsort([hull[:, 1].min() for hull in hulls])  # so that they pile up
+        for start in range(0, count, _DROPPED_A_STEP):
+            if start:
+                yield 0.2 + 0.8 * start / count
+            try:
+                table.write("position", rows, poses.positions_after(shifts))
+                for index in order[start : start + _DROPPED_A_STEP]:
+                    self._raycaster.catch_up()
+                    shifts[index, 1] = self._fall(hulls[index], others)
+                    table.write("position", rows[index], poses.positions_after(shifts)[index])
+                    others |= family_mask(scene, entities[index : index + 1])
+            finally:
+                table.write("position", rows, before)
         if np.abs(shifts).max() > 1e-9:
             with self._state.edits.history.group("drop to the floor"):
                 poses.move(shifts)

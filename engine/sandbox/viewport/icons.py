@@ -24,8 +24,8 @@ from engine.sandbox.editor_state import EditorState
 from engine.sandbox.viewport.projection import CUBE_CORNERS, CUBE_EDGES, Projection
 from engine.world.engine_owned import is_engine_owned
 
-MOST_ICONS = 64  # only the nearest are drawn
-_RADIUS = 11  # points
+MOST_ICONS, MOST_DOTS = 64, 2000  # the nearest have icons, and the next nearest have dots
+_RADIUS, _DOT_RADIUS = 11, 2.5  # points
 _PARENT = (Transform, "parent")
 _PLAIN, _SHADE = (0.9, 0.92, 0.96, 1.0), (0.04, 0.05, 0.07, 0.72)
 
@@ -84,6 +84,7 @@ class Icons:
         self._hidden: object = None
         self._drawn: Ints = self.slots
         self._places: Floats = np.zeros((0, 2))
+        self._radii: Floats = np.zeros(0)  # within which a click takes each
 
     def draw(self, view: Projection, selected: Mask) -> None:
         scene = self._state.scene
@@ -92,19 +93,23 @@ class Icons:
         positions = scene.matrices[:, :, 3].take(slots, axis=0)
         in_view = np.flatnonzero(view.holds(positions))
         depths = view.depths(positions[in_view])
-        if len(in_view) > MOST_ICONS:
-            nearest = depths.argpartition(MOST_ICONS)[:MOST_ICONS]
+        if len(in_view) > (most := MOST_ICONS + MOST_DOTS):
+            nearest = depths.argpartition(most)[:most]
             in_view, depths = in_view[nearest], depths[nearest]
         in_view = in_view[(-depths).argsort()]  # the nearest goes on top
         self._drawn, self._places = slots[in_view], view.on_screen(positions[in_view])
-        for slot, place in zip(self._drawn.tolist(), self._places.tolist(), strict=True):
+        dots = max(len(in_view) - MOST_ICONS, 0)
+        _draw_dots(self._places[:dots], selected[self._drawn[:dots]])
+        self._radii = np.where(np.arange(len(in_view)) < dots, 2 * _DOT_RADIUS, _RADIUS)
+        icons = self._drawn[dots:].tolist(), self._places[dots:].tolist()
+        for slot, place in zip(*icons, strict=True):
             self._draw_shape(view, slot, is_selected=selected[slot])
             _draw_icon(place, *self._look_of(slot), is_selected=selected[slot])
 
     def slot_at(self, point: tuple[float, float], among: Mask) -> int | None:
         """Return the slot whose icon was last drawn at a point of the window, if any."""
         distances = np.linalg.norm(self._places - point, axis=1)
-        hit = np.flatnonzero((distances <= _RADIUS) & among[self._drawn])[::-1]
+        hit = np.flatnonzero((distances <= self._radii) & among[self._drawn])[::-1]
         return int(self._drawn[hit[distances[hit].argmin()]]) if len(hit) else None
 
     def _update_slots(self) -> None:
@@ -147,6 +152,13 @@ class Icons:
         if light and light.kind == "directional":
             way = unit(-matrix[:, 2], (0, -1, 0)) * 160 * view.metres_per_point(matrix[:, 3])
             view.draw_lines([matrix[:, 3], matrix[:, 3] + way], theme.GUIDE)
+
+
+def _draw_dots(places: Floats, selected: Mask) -> None:
+    draw_list = imgui.get_background_draw_list()
+    inks = theme.packed(_PLAIN, 0.7), theme.packed(theme.ACCENT)
+    for place, is_selected in zip(places.tolist(), selected.tolist(), strict=True):
+        draw_list.add_circle_filled(place, _DOT_RADIUS, inks[is_selected], 6)
 
 
 def _draw_icon(place: list[float], glyph: str, color: theme.Rgba, *, is_selected: bool) -> None:
