@@ -153,7 +153,12 @@ def main() -> None:
     with os.fdopen(os.dup(1), "w") as answers:
         os.dup2(2, 1)  # what a library prints must not pass for an answer
         for line in sys.stdin:
-            print(json.dumps(answer(json.loads(line), studio)), file=answers, flush=True)
+            ShaderFile.forget_all()
+            with paths.recording_reads() as read:
+                made = answer(json.loads(line), studio)
+            own = (it for it in read.values() if not it[0].is_relative_to(paths.SHADERS))
+            made["read"] = [(str(path), *stamp) for path, *stamp in own]
+            print(json.dumps(made), file=answers, flush=True)
     studio.close()
 
 

@@ -183,6 +183,7 @@ def test_any_name_is_listed_and_can_be_used(ui, game, tmp_path):
     until(ui, lambda: "## %s \ufffd\ufffd.png" in ui.places)
     ui.drag("## %s \ufffd\ufffd.png", ON_TABLE)
     assert game.get(game.find("table"), Material).color_map == odd
+    assert ui.saved()[0]["Material"] == {"color_map": odd.name}
 
 
 def test_a_double_click_opens_a_scene(ui, tmp_path):
@@ -244,6 +245,13 @@ def test_a_damaged_file_shows_its_error_until_it_is_mended(ui, tmp_path, monkeyp
     Image.new("RGB", (6, 5)).save(tmp_path / "wood.png")
     ui.move("wood.png")
     until(ui, lambda: "6 x 5 pixels" in ui.words)
+    (tmp_path / "red.glsl").write_text('#include "glow.glsl"')
+    ui.move("red.glsl")
+    until(ui, lambda: "glow.glsl" in ui.words)
+    (tmp_path / "glow.glsl").write_text("uniform float warmth;")
+    until(ui, lambda: "glow.glsl" in ui.places)
+    ui.move("red.glsl")
+    until(ui, lambda: "warmth" in ui.words)
 
 
 def test_a_scenes_thumbnail_shows_its_meshes_and_nothing_of_the_last(tmp_path):

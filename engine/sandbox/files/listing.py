@@ -4,7 +4,7 @@ import os
 import re
 import time
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,6 +57,7 @@ class Listing:
         self.is_cut_short = False
         self._walk: Iterator[None] | None = None
         self._pause = 0.0
+        self._found: dict[Folder, dict[str, str]] = {}  # the kinds, by name
         self._are_scenes: dict[paths.Version, bool] = {}
 
     def update(self, dt: float) -> None:
@@ -73,7 +74,7 @@ class Listing:
         return self.root.joinpath(*entry.folder, entry.name)
 
     def _list(self) -> Iterator[None]:
-        found: dict[Folder, list[tuple[bool, str, Entry]]] = {}
+        found: dict[Folder, dict[str, str]] = {}
         queue, seen, total = list[Folder]([()]), {os.path.realpath(self.root)}, 0
         goes_down = paths.may_hold_a_game(self.root)
         for folder in queue:
@@ -100,14 +101,15 @@ class Listing:
                 elif kind := self._kind_of(item):
                     _add(found, folder, item.name, kind)
                 yield
-        folders, is_same = {}, found.keys() == self.folders.keys()
-        for folder, ranked in found.items():
-            ranked.sort()
-            yield
-            folders[folder] = [entry for _, _, entry in ranked]
-            is_same = is_same and folders[folder] == self.folders[folder]
+        if found != self._found:  # plain strings make this quick, and leave the collector idle
+            folders = {}
+            for folder, kinds in found.items():
+                is_same = kinds == self._found.get(folder)
+                folders[folder] = (
+                    self.folders[folder] if is_same else (yield from _sorted(folder, kinds))
+                )
+            self.folders, self._found = folders, found
         self.is_cut_short = total > MOST_ENTRIES
-        self.folders = self.folders if is_same else folders
 
     def _kind_of(self, item: os.DirEntry[str]) -> str | None:
         try:
@@ -124,19 +126,21 @@ class Listing:
         return kind if self._are_scenes[version] else None
 
 
-def _add(
-    found: dict[Folder, list[tuple[bool, str, Entry]]], folder: Folder, name: str, kind: str
-) -> None:
-    """Note an entry and the folders above it. Folders sort first, and "2" before "10"."""
-    while True:
-        is_new, key = folder not in found, folded(name)
-        rank = _NUMBER.sub(lambda number: number[0].zfill(12), key)
-        found.setdefault(folder, []).append(
-            (kind != "folder", rank, Entry(folder, name, kind, key))
-        )
-        if not (is_new and folder):
-            return
-        folder, name, kind = folder[:-1], folder[-1], "folder"
+def _sorted(folder: Folder, kinds: dict[str, str]) -> Generator[None, None, list[Entry]]:
+    """Return a folder's entries, with the folders first, and "2" before "10"."""
+    entries = {}
+    for name, kind in kinds.items():
+        rank = _NUMBER.sub(lambda number: number[0].zfill(12), key := folded(name))
+        entries[f"{kind != 'folder':d}{rank}\0{name}"] = Entry(folder, name, kind, key)
+        yield
+    return [entries[rank] for rank in sorted(entries)]
+
+
+def _add(found: dict[Folder, dict[str, str]], folder: Folder, name: str, kind: str) -> None:
+    """Note an entry, and the folders above it."""
+    if folder and folder not in found:
+        _add(found, folder[:-1], folder[-1], "folder")
+    found.setdefault(folder, {})[name] = kind
 
 
 def _items_in(folder: Path) -> Iterator[os.DirEntry[str]]:

@@ -52,7 +52,7 @@ class FilesPanel:
     @property
     def folder(self) -> Path | None:
         """The folder that was last shown, if any."""
-        return self._listing and self._listing.root.joinpath(*self._folder)
+        return self._listing.root.joinpath(*self._folder) if self._listing else None
 
     @property
     def dragged(self) -> Path | None:
@@ -193,7 +193,8 @@ class FilesPanel:
         if entry.kind == "folder":
             return None
         if entry not in self._versions:
-            self._versions[entry] = paths.version_of(listing.path_of(entry))
+            self._versions[entry] = paths.version_of(path := listing.path_of(entry))
+            self._thumbnails.check(path)
         side = round(tiles.SIDE * self._host.display.pixel_ratio)
         return self._thumbnails.get(self._versions[entry], listing.root, side)
 

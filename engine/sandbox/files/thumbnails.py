@@ -22,6 +22,7 @@ from engine.gpu.textures import RGBA8, Texture
 
 _MOST_KEPT = 400
 _MOST_ASKED = 4  # files that the child is given ahead of time
+_MOST_READ = 64  # of the files that a model or a scene names, those that are watched
 _PATIENCE, _IDLE = 60, 30  # seconds: for one file, and before a child with no work is ended
 _PROGRAM = "engine.cli.thumbnails"
 
@@ -32,6 +33,7 @@ class Thumbnail(NamedTuple):
     texture: Texture | None = None
     note: str = ""
     error: str = ""
+    read: tuple[paths.Version, ...] = ()  # the files that it was made from, or that were missing
 
 
 class _Child:
@@ -94,6 +96,12 @@ class Thumbnails:
             self._asked[path] = wanted, self._thread.submit(self._child.ask, request)
         return thumbnail
 
+    def check(self, path: Path) -> None:
+        """Have a thumbnail made again if a file that it was made from has changed."""
+        _, thumbnail = self._kept.get(path, (None, None))
+        if thumbnail and any(paths.version_of(it[0]) != it for it in thumbnail.read):
+            self._kept[path] = None, thumbnail
+
     def update(self, dt: float) -> None:
         """Take in what has been made. Call it in each frame, before anything is shown."""
         for path, (wanted, answer) in list(self._asked.items()):
@@ -123,7 +131,9 @@ class Thumbnails:
         if "pixels" in answer:
             pixels = np.frombuffer(base64.b64decode(answer["pixels"]), np.uint8)
             texture = Texture(self._device, tuple(answer["size"]), RGBA8, pixels)
-        return Thumbnail(texture, answer.get("note", ""), answer.get("error", ""))
+        named = answer.get("read", [])[:_MOST_READ]
+        read = tuple((Path(path), modified, size) for path, modified, size in named)
+        return Thumbnail(texture, answer.get("note", ""), answer.get("error", ""), read)
 
     def _drop(self, path: Path) -> None:
         if (kept := self._kept.pop(path, None)) and kept[1].texture:

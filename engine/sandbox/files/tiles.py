@@ -46,8 +46,8 @@ def draw_picture(
         is_damaged = bool(thumbnail and thumbnail.error)
         color = theme.packed(theme.ERROR) if is_damaged else color
         word = "damaged" if is_damaged else entry.name.rpartition(".")[2].upper()
-        width, height = imgui.calc_text_size(word)
-        draw_list.add_text((x + (SIDE - width) // 2, y + (SIDE - height) // 2), color, word)
+        across, down = imgui.calc_text_size(word)
+        draw_list.add_text((x + (SIDE - across) // 2, y + (SIDE - down) // 2), color, word)
     draw_list.add_rect_filled((x + 3, end[1] - 2), (end[0] - 3, end[1]), color, 1)
 
 
