@@ -12,7 +12,7 @@ from engine.extract.batch_keys import ALWAYS, WITH_TIME
 from engine.extract.frame import Batch, DrawList, InstanceRecords
 from engine.extract.instance_transforms import InstanceTransforms
 from engine.extract.material_extensions import extensions_of
-from engine.extract.merging.merger import MeshMerger
+from engine.extract.merging.merger import Merged, MeshMerger
 from engine.extract.morphs import Morphs
 from engine.extract.reflection_layers import reflecting
 from engine.extract.skeletons import Skeletons
@@ -38,10 +38,12 @@ class Drawables:
 
     FOLLOWS = (MeshRef, Material, Morph)  # the components whose writes `update` must be told of
 
-    def __init__(self, scene: Scene, also_hidden: Ints | None = None) -> None:
+    def __init__(
+        self, scene: Scene, also_hidden: Ints | None = None, merged: Merged | None = None
+    ) -> None:
         self._scene, self._also_hidden = scene, also_hidden
         self._key_table = BatchKeyTable()
-        self._merger = MeshMerger(self._key_table)
+        self._merger = MeshMerger(self._key_table, merged)
         self._skeletons, self._morphs = Skeletons(scene), Morphs(scene)
         self._linear: bool | None = None
         self._time = 0.0
@@ -57,6 +59,11 @@ class Drawables:
         self.origin: Floats = np.full(3, np.nan)  # of the last update
         self.transforms = InstanceTransforms()
         self.is_untouched = False  # no mesh changed in the last update
+
+    @property
+    def merged(self) -> Merged:
+        """The merged meshes and maps, which a `Drawables` that replaces this one can use again."""
+        return self._merger.made
 
     def update(
         self, changes: Changes, origin: Floats, *, linear: bool, time: float = 0
@@ -78,6 +85,7 @@ class Drawables:
             self.transforms.begin(moved_slots)
         else:
             moved_slots, material_slots = self._apply(changes, origin, linear)
+            self._merger.drop_inherited()
         if self._key_table.restlessness.any():
             is_due = self._key_table.restlessness >= (ALWAYS if time == self._time else WITH_TIME)
             self.transforms.disturb(

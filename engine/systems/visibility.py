@@ -73,6 +73,7 @@ class VisibilitySystem(esper.Processor):
         self._display, self._overrides, self._frame_state = display, overrides, frame_state
         self._driver, self._warn_once = driver, warn_once
         self.held: Look | None = None  # to draw with, until the programs for the true one are ready
+        self._drawables = Drawables(scene)
         self.forget()
 
     def forget(self) -> None:
@@ -89,7 +90,7 @@ class VisibilitySystem(esper.Processor):
     def _start_afresh(self) -> None:
         self._has_shadows, self._history = False, object()
         self._hidden = self._overrides.hidden
-        self._drawables = Drawables(self._scene, self._hidden)
+        self._drawables = Drawables(self._scene, self._hidden, self._drawables.merged)
         self._by_view: dict[int, tuple[Culler, LightPacker]] = {}  # by its key
         self._tracer: TracedSceneBuilder | None = None
         self._particles: ParticleExtractor | None = None

@@ -229,6 +229,30 @@ def test_each_entity_keeps_its_mesh_and_map_through_any_changes(app, gl, seed):
             assert all(drawn_texels(draw, it, app) == expected[it] for it in draw.entities)
 
 
+def test_starting_afresh_uploads_no_mesh_or_map_again_and_keeps_none_from_before(app, gl):
+    def buffers_and_textures():
+        gc.collect()
+        app.step()
+        return gl.live_objects["Buffer"] + gl.live_objects["Texture"]
+
+    look_down()
+    entities = spawn_level(60)
+    [before, *_] = next_draws(app, gl, "lit.frag")
+    app._runtime.visibility.forget()  # as a shader's reload does, or hiding in the editor
+    [after, *_] = next_draws(app, gl, "lit.frag")
+    assert after.textures["color_map"] is before.textures["color_map"]
+    assert after.entities == before.entities
+    assert "glGenVertexArrays" not in dict(gl.calls)
+
+    app._runtime.visibility.forget()
+    component_of(entities[0], MeshRef).mesh = pyramid(np.random.default_rng(9), faces=1)
+    assert sum(it.instances * it.vertices for it in next_draws(app, gl, "lit.frag")) == 59 * 12 + 3
+    held = buffers_and_textures()
+    esper.clear_database()
+    app.step()
+    assert buffers_and_textures() <= held - 9
+
+
 def test_a_streamed_world_keeps_few_buffers_and_frees_what_it_left(app, gl):
     look_down()
     app.step()

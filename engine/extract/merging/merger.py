@@ -1,5 +1,7 @@
 """Chooses the meshes to merge, and gives their slots batch keys that they share."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from engine.extract.batch_key_table import NO_KEY, BatchKeyTable
@@ -17,6 +19,13 @@ _VERTEX_BYTES = 64  # about, with its share of the indices
 _NO_SLOTS: Ints = np.zeros(0, np.intp)
 
 
+class Merged(NamedTuple):
+    """Holds what a `MeshMerger` has made, for the one that replaces it."""
+
+    meshes: list[MergedMesh]
+    arrays: MapArrays
+
+
 class MeshMerger:
     """Keeps a *merged key* for each slot whose mesh is in a `MergedMesh`.
 
@@ -25,8 +34,9 @@ class MeshMerger:
     A scene with few batches is left as it is.
     """
 
-    def __init__(self, table: BatchKeyTable) -> None:
-        self._table, self._arrays = table, MapArrays()
+    def __init__(self, table: BatchKeyTable, inherited: Merged | None) -> None:
+        """The first `merge` takes from `inherited` what still fits, which spares its uploads."""
+        self._table, self._arrays, self._inherited = table, MapArrays(), inherited
         self._members: dict[MergedMesh, set[int]] = {}  # the slots that each still draws
         # By slot. The keys are numbers in the table, and NO_KEY unless the slot is merged.
         self.lit_keys: Ints = np.zeros(0, np.int32)
@@ -38,6 +48,13 @@ class MeshMerger:
 
     def __bool__(self) -> bool:
         return bool(self._members)
+
+    @property
+    def made(self) -> Merged:
+        return self._inherited or Merged(list(self._members), self._arrays)
+
+    def drop_inherited(self) -> None:
+        self._inherited = None
 
     def grow(self, length: int) -> None:
         """Lengthen the arrays to this many slots."""
@@ -110,15 +127,21 @@ class MeshMerger:
         return np.flatnonzero(np.isin(own_keys, numbers, kind="table") & (self._own_keys == NO_KEY))
 
     def _pack_meshes(self, slots: Ints, own_keys: Ints) -> dict[int, MergedMesh]:
-        """Return new merged meshes by slot, for these slots and for those that are repacked."""
+        """Return merged meshes by slot, for these slots and for those that are repacked."""
 
         def mesh_at(slot: int) -> Mesh:
             return self._table[own_keys.item(slot)].mesh
 
-        by_layout: dict[tuple[int, ...], list[int]] = {}
-        for slot in slots.tolist():
-            by_layout.setdefault(vertex_layout(mesh_at(slot)), []).append(slot)
         homes: dict[int, MergedMesh] = {}
+        if inherited := self._inherited:
+            wanted = {slot: mesh_at(slot) for slot in slots.tolist()}
+            for merged in inherited.meshes:
+                parts = zip(merged.slots.tolist(), merged.living_parts(), strict=True)
+                homes |= {slot: merged for slot, part in parts if wanted.get(slot) is part}
+            self._arrays = inherited.arrays if homes else self._arrays
+        by_layout: dict[tuple[int, ...], list[int]] = {}
+        for slot in sorted(set(slots.tolist()) - homes.keys()):
+            by_layout.setdefault(vertex_layout(mesh_at(slot)), []).append(slot)
         for layout, new in by_layout.items():
             members = sorted(new + self._due_for_repacking(layout))
             meshes = list(map(mesh_at, members))
