@@ -114,6 +114,7 @@ def systems_in_order(app: object, runtime: Runtime) -> list[ScheduledSystem]:
                 renderer,
                 {
                     "colliders": runtime.physics.outlines,
+                    "joints": runtime.physics.joint_outlines,
                     "navigation": runtime.navigation.debug_lines,
                 },
                 lambda: runtime.hud_layout.modal is not None,

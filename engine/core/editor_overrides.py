@@ -36,4 +36,5 @@ class EditorOverrides:
     hidden: NDArray[np.integer[Any]] | None = None  # entities not drawn, nor what is under them
     preview: CameraPreview | None = None
     covered: tuple[float, ...] = (0, 0, 0, 0)  # points under its panels: left, bottom, right, top
+    joints: bool = False  # whether their lines are drawn, even with `Overlay.colliders` off
     preview_light: bool = False  # whether a sun is drawn while the world has no light

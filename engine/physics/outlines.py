@@ -50,13 +50,7 @@ class Outlines:
         """Return rows of x, y, z, red, green, blue and alpha, two to a line, in world space."""
         parts = [it for body in bodies for it in self._of_body(body, eye)]
         parts += [(_outline(it.shown_capsule()), "character") for it in characters]
-        parts += [(_of_joint(it), "joint") for it in links if it.constraint]
-        if not parts:
-            return np.zeros((0, 7))
-        points = np.vstack([shape for shape, _ in parts])
-        colors = np.repeat([_COLORS[kind] for _, kind in parts], [len(it) for it, _ in parts], 0)
-        alpha = _FADE / (_FADE + np.linalg.norm(points - eye, axis=1))
-        return np.column_stack([points, colors, alpha])
+        return np.vstack([_colored(parts, eye), joint_lines(links, eye)])
 
     def _of_body(self, body: Body, eye: Floats) -> Iterator[tuple[Floats, str]]:
         if not (colliders := body.colliders):
@@ -72,6 +66,20 @@ class Outlines:
                 nearest = ((points[::2] - eye) ** 2).sum(axis=1).argpartition(_MOST_EDGES)
                 points = points.reshape(-1, 2, 3)[nearest[:_MOST_EDGES]].reshape(-1, 3)
             yield points, "trigger" if is_trigger else kind
+
+
+def joint_lines(links: Iterable[Link], eye: Floats) -> Floats:
+    """Return only the joints' lines, in the form of `Outlines.lines`."""
+    return _colored([(_of_joint(it), "joint") for it in links if it.constraint], eye)
+
+
+def _colored(parts: list[tuple[Floats, str]], eye: Floats) -> Floats:
+    if not parts:
+        return np.zeros((0, 7))
+    points = np.vstack([shape for shape, _ in parts])
+    colors = np.repeat([_COLORS[kind] for _, kind in parts], [len(it) for it, _ in parts], 0)
+    alpha = _FADE / (_FADE + np.linalg.norm(points - eye, axis=1))
+    return np.column_stack([points, colors, alpha])
 
 
 def _outline(shape: Shape) -> Floats:

@@ -53,6 +53,7 @@ class Editor:
         self.files_panel = FilesPanel(host, self.files, self._gui.painter)
         self._frame_view = FrameView(host, self._gui.painter)
         self._dropped: list[Path] = []
+        self._status_height = 0.0  # in the last frame; a long message takes several lines
         self._attach_to(self.play.shown)
 
     def run(self, dropped: list[Path]) -> None:
@@ -156,8 +157,7 @@ class Editor:
         bar, max_width = imgui.get_frame_height(), _MAX_PANEL_FRACTION * width
         left, right = min(_OUTLINER_WIDTH, max_width), min(_INSPECTOR_WIDTH, max_width)
         floor = height - self.bottom.height
-        status = imgui.get_text_line_height() + 2 * imgui.get_style().window_padding[1]
-        area = Area(left, bar, width - right, floor - status)
+        area = Area(left, bar, width - right, floor - self._status_height)
         self._host.overrides.covered = left, height - area.bottom, right, bar
         self.viewport.update(frame, area, self._gui.painter)
         play_bar.frame_the_view(self.play, (left, bar), (width - right, floor))
@@ -248,9 +248,9 @@ class Editor:
             hint = _PLAY_HINT if self.play.is_trying else hint
             imgui.text_colored(color, printable(error or state.status or hint))
             imgui.pop_text_wrap_pos()
-        top = imgui.get_window_pos()[1]
+        self._status_height = height = imgui.get_window_height()
         imgui.end()
-        self.bottom.show_buttons((left, top), bottom - top)
+        self.bottom.show_buttons((left, bottom - height), height)
 
 
 def _begin_panel(name: str, corner: tuple[float, float], size: tuple[float, float]) -> bool:

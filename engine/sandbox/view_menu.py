@@ -43,6 +43,7 @@ class ViewMenu:
             ),
             SEPARATOR,
             _switch("Colliders", "", host.overlay, "colliders"),
+            _switch("Joints", "", host.overrides, "joints"),
             _switch("Navigation mesh", "", host.overlay, "navigation"),
             self._debug_view("Bounced light", "bounce"),
             _switch("Light shapes and shadow frusta", "", host.overlay, "lights"),

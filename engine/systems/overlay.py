@@ -83,7 +83,7 @@ class OverlaySystem(esper.Processor):
             lines = light_lines(frame.main.lighting.lights, frame.main.shadows.views)
             self._draw_lines(frame, picture, lines)
         for switch, lines_near in self._outlines.items():
-            if getattr(overlay, switch):
+            if self._is_on(switch):
                 lines = lines_near(frame.origin + frame.main.camera.position)
                 lines[:, :3] -= frame.origin
                 self._draw_lines(frame, picture, lines)
@@ -109,6 +109,11 @@ class OverlaySystem(esper.Processor):
             self._draw_panel(picture, "playing", texts.PLAYING_ROWS, anchor=(1, 0))
         if overlay.fault:
             self._draw_panel(picture, "error", texts.error_rows(overlay.fault), anchor=(0, 1))
+
+    def _is_on(self, switch: str) -> bool:
+        if switch == "joints":  # the colliders' lines include them
+            return self._overrides.joints and not self._overlay.colliders
+        return bool(getattr(self._overlay, switch))
 
     def _toggle(self, part: str) -> None:
         setattr(self._overlay, part, not getattr(self._overlay, part))
@@ -151,7 +156,7 @@ class OverlaySystem(esper.Processor):
         shown += [legends.SHADOW_MAPS if has_maps else legends.NO_SHADOW_MAPS] * overlay.shadow_maps
         shown += [legends.LIGHTS] * overlay.lights
         if overlay.sandbox:
-            shown += [it for switch, it in legends.LINES.items() if getattr(overlay, switch)]
+            shown += [it for switch, it in legends.LINES.items() if self._is_on(switch)]
         scale, anchor = self._display.pixel_ratio, (0, 1) if overlay.sandbox else (0.5, 1)
         for index, legend in enumerate(filter(None, shown)):
             has_key = legend.action and self._controls.keys(legend.action)

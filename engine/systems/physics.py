@@ -178,6 +178,14 @@ class PhysicsSystem(esper.Processor):
         """Return the colliders and joints as rows of a position and a colour, two to a line."""
         return self._simulation.outlines(eye) if self._simulation else np.zeros((0, 7))
 
+    def joint_outlines(self, eye: Floats) -> Floats:
+        """Return only the joints, in the form of `outlines`."""
+        if not self._simulation:
+            return np.zeros((0, 7))
+        from engine.physics.outlines import joint_lines  # which imports Rapier
+
+        return joint_lines(self._simulation.joints.by_slot.values(), eye)
+
     def _step(self, simulation: "Simulation", *, read_poses: bool) -> None:
         level = self._current_level.level
         pairs, crossed, impacts, breaks = simulation.step(

@@ -113,7 +113,7 @@ def test_the_pictures_show_what_each_pass_wrote_and_change_nothing(open_app):
 
 @pytest.mark.parametrize(
     ("label", "moved", "height"),
-    [("Colliders", "ball", 3.25), ("Navigation mesh", "floor", 0.54)],
+    [("Colliders", "ball", 3.25), ("Joints", "ball", 3.06), ("Navigation mesh", "floor", 0.54)],
 )
 def test_an_overlay_shows_before_time_passes_and_follows_an_edit(
     edit, game, monkeypatch, label, moved, height

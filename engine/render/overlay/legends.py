@@ -143,8 +143,10 @@ LINES = {
             *(((0.3, 0.9, 0.4), "fixed"), ((0.3, 0.7, 1.0), "kinematic")),
             *(((1.0, 0.6, 0.15), "dynamic"), ((0.6, 0.45, 0.3), "asleep")),
             *(((0.9, 0.4, 1.0), "trigger"), ((0.2, 1.0, 1.0), "character")),
+            ((1.0, 1.0, 0.3), "joint"),
         ),
     ),
+    "joints": Legend("Joints", "", _keys(((1.0, 1.0, 0.3), "the ends, the axis and the limits"))),
     "navigation": Legend(
         "Navigation mesh",
         "",

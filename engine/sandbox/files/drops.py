@@ -67,9 +67,13 @@ class Drops:
         paths = [it for it in paths if it not in unknown]
         place = functools.partial(self._offer_copies, paths, point, folder or self.game_folder)
         if len(paths) == 1 and kind_of(paths[0]) == "scene":
-            answers = {"Open": lambda: self._files.open(paths[0]), "Place": place}
+            answers: dict[str, Callable[[], object]] = {
+                "Open": lambda: self._files.open(paths[0]),
+                "Place": place,
+                "Cancel": lambda: None,
+            }
             text = f"Open {paths[0].name}, or place it in this level as a prefab?"
-            self._files.ask("A scene", text, answers | {"Cancel": lambda: None})
+            self._files.ask("A scene", text, answers)
         else:
             place()
 
