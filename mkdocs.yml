@@ -31,6 +31,8 @@ nav:
       - particles.md
       - sound.md
       - sandbox.md
+      - sandbox-files.md
+      - seeing-why.md
       - scene-files.md
       - prefabs.md
       - saving.md
