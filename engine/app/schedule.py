@@ -1,7 +1,8 @@
 """Runs the engine's systems and a game's own processors, in the order of their priorities."""
 
+import bisect
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import esper
@@ -42,7 +43,7 @@ class Schedule:
 
     def install(self) -> None:
         """Put the engine's systems in the current world, unless it has them."""
-        if any(id(processor) in self._names for processor in journal.processors()):
+        if any(id(processor) in self._names for processor in journal.live_processors()):
             return
         if len(self._replaced.get(esper.current_world, ())) < len(self.systems):
             self._replaced.pop(esper.current_world, None)  # it was a deleted world of that name
@@ -79,14 +80,15 @@ class Schedule:
         if before and after:
             raise ValueError("give a system `before` or `after`, not both")
         neighbour = before or after or ("lit" if isinstance(processor, RenderPass) else "scripts")
-        processors = journal.processors()
+        processors = journal.live_processors()
         if neighbour in self._priorities:
             priority = self._priorities[neighbour] + (1 if before else -1)
-            place = sum(it.priority >= priority for it in processors)
+            place = bisect.bisect_right(processors, -priority, key=lambda it: -it.priority)
         else:
             other = self.named(neighbour)[0 if before else -1]
             priority, place = other.priority, _index(processors, other) + bool(after)
-        self._insert(processor, priority, processors, place)
+        self._prepare(processor, priority, processors, place)
+        journal.insert_processor(place, processor)
 
     def replace(self, name: str, processor: esper.Processor | None) -> esper.Processor | None:
         """Put a processor, or none, in the place of the systems of a name. Return the first."""
@@ -104,7 +106,9 @@ class Schedule:
             if any(it is processor for it in others):
                 raise ValueError(f"that {type(processor).__name__} is one of the systems already")
             ahead = sum(it.priority >= priority for it in others)
-            self._insert(processor, priority, others, _index(processors, old[0]) if old else ahead)
+            place = _index(processors, old[0]) if old else ahead
+            self._prepare(processor, priority, others, place)
+            journal.set_processors([*others[:place], processor, *others[place:]])
         for each, holder in replaced.items():
             if any(holder is gone for gone in old):
                 replaced[each] = processor
@@ -154,19 +158,22 @@ class Schedule:
             device.labels.system, self.is_drawing = "", False
         return times
 
-    def _insert(
-        self, processor: esper.Processor, priority: int, others: list[esper.Processor], place: int
+    def _prepare(
+        self,
+        processor: esper.Processor,
+        priority: int,
+        others: Sequence[esper.Processor],
+        place: int,
     ) -> None:
-        """Make the world's processors `others` and this one, unless it could not draw there."""
-        processors = [*others[:place], processor, *others[place:]]
+        """Give a processor its priority, unless it could not draw at this place among `others`."""
         if isinstance(processor, RenderPass):
             if priority >= self._priorities["visibility"]:
                 name = type(processor).__name__
                 raise ValueError(f'{name} draws, so it must come after "visibility"')
             if id(processor) not in self._names:
+                processors = *others[:place], processor, *others[place:]
                 check_slots(processor, [it for it in processors if isinstance(it, RenderPass)])
         processor.priority = priority
-        journal.set_processors(processors)
 
 
 def _check_processor(processor: object) -> None:
@@ -174,6 +181,6 @@ def _check_processor(processor: object) -> None:
         raise TypeError(f"a system must be an instance of esper.Processor, not {processor!r}")
 
 
-def _index(processors: list[esper.Processor], wanted: esper.Processor) -> int:
+def _index(processors: Sequence[esper.Processor], wanted: esper.Processor) -> int:
     """Find a processor by identity, since two that are dataclasses may be equal."""
     return next(index for index, it in enumerate(processors) if it is wanted)

@@ -8,6 +8,7 @@ is pinned exactly, and tests/world/test_journal.py fails if it stops working thi
 
 import itertools
 import operator
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import esper
@@ -166,11 +167,22 @@ def processors() -> list[esper.Processor]:
     return list(esper._processors)
 
 
+def live_processors() -> Sequence[esper.Processor]:
+    """Return what `processors` does, with no copy. It changes as they do."""
+    return esper._processors
+
+
 def set_processors(new: list[esper.Processor]) -> None:
     """Replace the current world's processors. esper itself removes only one of each class."""
     esper._processors[:] = new
     esper._processors_dict.clear()
     esper._processors_dict.update({type(processor): processor for processor in new})
+
+
+def insert_processor(place: int, processor: esper.Processor) -> None:
+    """Put a processor at an index of the current world's, without sorting them as esper does."""
+    esper._processors.insert(place, processor)
+    esper._processors_dict[type(processor)] = processor
 
 
 def copy_entities() -> dict[int, dict[type, Any]]:

@@ -12,18 +12,8 @@ class Idle(esper.Processor):
 
 
 SYSTEMS = (
-    *(
-        "input",
-        "scripts",
-        "physics",
-        "animation",
-        "third_person",
-        "flashlight",
-        "transforms",
-        "billboards",
-        "particles",
-        "sound",
-    ),
+    *("input", "scripts", "navigation", "physics", "animation", "third_person", "flashlight"),
+    *("transforms", "billboards", "particles", "sound"),
     *("visibility", "shadows", "prepass", "fog", "occlusion", "bounce", "reflections"),
     *("lit", "effects", "post", "hud", "overlay", "sandbox"),
 )
@@ -46,7 +36,7 @@ def test_a_processor_goes_next_to_any_system(app, name, side, offset):
 def test_a_processor_added_through_esper_runs_after_the_scripts(app):
     esper.add_processor(Idle())
     app.step()
-    assert list(app.stats.system_ms)[1:4] == ["scripts", "Idle", "physics"]
+    assert list(app.stats.system_ms)[1:4] == ["scripts", "Idle", "navigation"]
 
 
 def test_an_unknown_system_is_refused(app):
