@@ -128,9 +128,8 @@ def flare() -> Wave:
 def bell() -> Wave:
     """Return a church bell, whose third partial is a minor third above its second."""
     time = clock(4)
-    return np.asarray(
-        ring(time, (196, 98, 233, 392, 294, 588, 785), 1.6) * (time[::-1] / 1.5).clip(max=1)
-    )
+    fade = (time[::-1] / 1.5).clip(max=1)
+    return np.asarray(ring(time, (196, 98, 233, 392, 294, 588, 785), 1.6) * fade)
 
 
 def wail() -> Wave:
