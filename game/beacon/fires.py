@@ -35,7 +35,7 @@ def spawn_fire(app: App, at: Vector, name: str) -> None:
 
 def spawn_drawbridge(app: App) -> None:
     """Latch the bridge upright, and tie a bell back from it with a rope over the high fire."""
-    at, knot = places("b")[0], places("F")[0] + Vector(0, 2.9, 0)
+    at, knot = places("b")[0], places("F")[0] + Vector(0, 2.5, 0)
     oak = Material(color_map=ASSETS / "floorboards.jpg", uv_scale=(1, 2))
     hinge = Joint("hinge", anchor=(0, -0.5, 0), axis=(1, 0, 0), limits=(-90, 0))
     pose = Transform(at + Vector(0, 3.1, -1.65), scale=(2.6, 6, 0.2))

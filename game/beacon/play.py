@@ -133,7 +133,7 @@ class Play:
         app.tween(blaze, 4, intensity=12)
         esper.remove_component(app.camera, ThirdPerson)
         view = Transform((1, 1.5, 12))
-        view.look_at(top - Vector(0, 10, -4))
+        view.look_at(top - Vector(0, 8.5, -4))
         await app.tween(app.camera, 6, position=view.position, rotation=view.rotation)
         self.banner.text = "The beacon burns, and the boats come home"
         await app.wait(6)
