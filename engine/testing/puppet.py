@@ -65,7 +65,7 @@ class PuppetApp(App):
         """Click one of the HUD's controls with the mouse, after scrolling to it.
 
         `target` is its entity or its `text`. Raises LookupError unless exactly one such control is
-        shown and enabled.
+        shown and enabled, and nothing covers it.
         """
         layout = self._active().hud_layout
         layout.update()
@@ -76,6 +76,10 @@ class PuppetApp(App):
             raise LookupError(f"{len(found)} controls are {target!r}. The player can work: {shown}")
         navigation.reveal(found[0], layout)
         self._point_at(found[0])
+        cover = layout.obstacle_at(self.input.mouse_position)
+        if cover and cover.entity != found[0]:
+            kind = type(cover.widget).__name__
+            raise LookupError(f"{target!r} is covered by the {kind} of entity {cover.entity}")
         self.tap("mouse_left")
 
     def hold(self, *names: str, seconds: float, dt: float = _FRAME) -> None:

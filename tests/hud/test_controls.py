@@ -269,3 +269,10 @@ def test_a_game_with_a_free_mouse_keeps_the_keys_that_it_uses(game, event):
     game.paused = True
     game.tap("down", "space")
     assert (len(jumps), clicks, game.focus) == (2, ["a", "b", "b"], second)
+
+
+def test_a_test_is_told_when_its_click_would_land_on_another_control(game):
+    game.spawn(HudButton("Play"))
+    game.spawn(HudButton("Quit"))
+    with pytest.raises(LookupError, match="'Play' is covered by the HudButton"):
+        game.click("Play")
