@@ -47,3 +47,8 @@ class ThirdPerson(Record):
     """Whether looking up and looking down are swapped."""
     ignores: _Layers = _Layers(())
     """The collision layers that the camera passes through, besides those that the target does."""
+    hide_distance: OptionalNumber = OptionalNumber(None)
+    """How near the camera may come to the point that it looks at before it hides the target.
+
+    It is in metres. With None, it is three times a Character's radius, and 0 for another target.
+    """

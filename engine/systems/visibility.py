@@ -47,6 +47,7 @@ from engine.maths.arrays import Floats, Mask, Records
 from engine.maths.camera_view import CameraView
 from engine.scripting.level import CurrentLevel
 from engine.world.changes import Changes
+from engine.world.followed import hidden_from
 from engine.world.scene import Scene
 
 _TOO_FAR = (
@@ -267,6 +268,12 @@ class VisibilitySystem(esper.Processor):
         opaque, transparent = culler.lists(viewer.camera.planes, frustum, instances)
         if self.held and not effects.see_through:
             transparent = DrawList(transparent.slots[:0], [])
+        target = hidden_from(camera.entity, self._drawables.origin + frustum.position)
+        if target and (slot := self._scene.slot_of(target)) is not None:
+            family = self._scene.family_of(slot)
+            opaque, transparent = (
+                it.where(~np.isin(it.slots, family)) for it in (opaque, transparent)
+            )
         size = self._drawn_size(camera)
         opaque = self._lod.seen_by(opaque, frustum, size[1])
         is_crowded = len(opaque.slots) + len(transparent.slots) > MANY_MESHES

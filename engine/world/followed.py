@@ -1,5 +1,6 @@
 """Finds what a `ThirdPerson` follows, and the point that it looks at."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,12 +8,14 @@ from pyglm import glm
 
 from engine.components import Character, MeshRef, ThirdPerson, Transform
 from engine.components.transform import transform_of, world_pose
+from engine.maths.arrays import Floats
 from engine.maths.glm_helpers import UP
 from engine.resources.mesh import Mesh, bounding_box
 from engine.world.journal import component_of
 
 # As fractions of a Character's height.
 _NECK, _CROUCHED, _CORE = 0.85, 0.6, 0.3
+_HIDING_RADII = 3  # of a Character: from nearer, its head fills the picture
 
 
 class Followed(NamedTuple):
@@ -36,6 +39,16 @@ def followed_by(rig: ThirdPerson | None) -> Followed | None:
     height = _NECK * character.height if height is None else height
     focus = feet + UP * (height * (_CROUCHED if character.crouch else 1))
     return Followed(entity, transform, character, feet + UP * (_CORE * character.height), focus)
+
+
+def hidden_from(camera: int, position: Floats) -> int | None:
+    """Return the target of a camera's ThirdPerson, if that camera is too near to draw it."""
+    rig = component_of(camera, ThirdPerson)
+    if not (rig and (target := followed_by(rig))):
+        return None
+    if (least := rig.hide_distance) is None:
+        least = _HIDING_RADII * target.character.radius if target.character else 0
+    return target.entity if math.dist(target.focus, position) < least else None
 
 
 def _rise(entity: int, linear: glm.dmat3x3) -> float:

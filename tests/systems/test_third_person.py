@@ -207,3 +207,21 @@ def test_a_camera_under_its_own_target_is_refused(stage):
     stage.eye.parent = stage.hero
     with pytest.raises(GloamError, match="neither its target nor a child"):
         stage.step()
+
+
+def test_a_camera_that_is_pressed_against_its_target_draws_only_its_shadow(app, gl):
+    stage = Stage(app)
+    head = app.spawn("sphere", parent=stage.hero, position=(0, NECK, 0), scale=0.6)
+    app.spawn(LightComponent("directional"), look_at=(0, -1, -1))
+    app.settings.shadow_cache = False
+
+    def drawn_by():
+        gl.forget()
+        app.step()
+        return {it.system for it in gl.draws if head in it.entities} & {"lit", "shadows"}
+
+    assert drawn_by() == {"lit", "shadows"}
+    stage.box((0, 2, 0.6), (9, 4, 0.2))
+    assert drawn_by() == {"shadows"}
+    stage.rig.hide_distance = 0
+    assert drawn_by() == {"lit", "shadows"}
