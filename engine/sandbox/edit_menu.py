@@ -6,7 +6,7 @@ from collections.abc import Callable
 import esper
 import numpy as np
 
-from engine.components import Camera, Transform
+from engine.components import Camera, LightComponent, Transform
 from engine.maths.arrays import Ints
 from engine.sandbox import clipboard, grouping, selection
 from engine.sandbox.commands import SEPARATOR, Command
@@ -69,13 +69,13 @@ class EditMenu:
             command("Hide", "H", self._hide),
             command("Hide the others", "Shift+H", self._hide_others),
             Command("Show all", "Alt+H", self._show_all if len(state.hidden) else None),
-            command("Unlock", "Ctrl+L", lambda: state.locked.remove(chosen))
+            command("Unlock", "Ctrl+L", lambda: state.switch(state.locked, chosen, is_on=False))
             if is_locked
-            else command("Lock", "Ctrl+L", lambda: state.locked.add(chosen)),
+            else command("Lock", "Ctrl+L", lambda: state.switch(state.locked, chosen, is_on=True)),
             Command(
                 "Unlock all",
                 "Ctrl+Shift+L",
-                (lambda: state.locked.set([])) if len(state.locked) else None,
+                self._unlock_all if len(state.locked) else None,
             ),
         ]
 
@@ -135,15 +135,20 @@ class EditMenu:
         self._state.progress.run_in_steps("Dropping", len(movable), job)
 
     def _hide(self) -> None:
-        self._state.hidden.add(self._state.selection.entities)
+        self._state.switch(self._state.hidden, self._state.selection.entities, is_on=True)
         self._state.selection.set([])
         self._state.set_status("Hidden in the editor only. Edit, Show all brings it back.")
 
     def _hide_others(self) -> None:
         state, scene = self._state, self._state.scene
-        is_kept = grouping.with_ancestors(scene, state.selection.family_mask())
+        is_kept = state.selection.family_mask()
+        is_kept[scene.slots_with(LightComponent)] = True  # or it would be left in the dark
+        is_kept = grouping.with_ancestors(scene, is_kept)
         others = scene.entities[~is_kept & (scene.rows(Transform) > 0)]
-        state.hidden.add(selection.topmost(scene, others))
+        state.switch(state.hidden, selection.topmost(scene, others), is_on=True)
 
     def _show_all(self) -> None:
-        self._state.hidden.set([])
+        self._state.switch(self._state.hidden, self._state.hidden.members, is_on=False)
+
+    def _unlock_all(self) -> None:
+        self._state.switch(self._state.locked, self._state.locked.members, is_on=False)

@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Iterator
 
 import esper
+import numpy as np
+from numpy.typing import ArrayLike
 
 from engine.core.errors import GloamError
 from engine.loaders.scene.capture import Capture
@@ -49,6 +51,15 @@ class EditorState:
     def is_current(self) -> bool:
         """Whether the level and the esper world that this state was made for are still running."""
         return self.host.current.level is self.level and esper.current_world == self.world
+
+    def switch(self, members: EntitySet, entities: ArrayLike, *, is_on: bool) -> None:
+        """Put entities into `hidden` or `locked`, or take them out, as one undo step."""
+        before = members.members
+        after = np.union1d(before, entities) if is_on else np.setdiff1d(before, entities)
+        label = (("unlock", "lock"), ("show", "hide"))[members is self.hidden][is_on]
+        self.edits.history.do_to_view(
+            label, lambda: members.set(after), lambda: members.set(before)
+        )
 
     def set_status(self, status: str, *, is_error: bool = False) -> None:
         """Show a message in the status bar."""

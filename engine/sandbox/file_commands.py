@@ -60,6 +60,12 @@ class FileCommands:
     def is_asking(self) -> bool:
         return bool(self._question or self.file_dialog.is_open)
 
+    @property
+    def _has_loose_tuning(self) -> bool:
+        """Whether there are changes from play that a save would not hold."""
+        play = self._play
+        return (play.is_in_trial or not play.is_playing) and play.has_tuning
+
     def commands(self) -> list[Command]:
         """Return the File menu."""
         recent = [
@@ -106,6 +112,9 @@ class FileCommands:
         is_first, self._known, file = self._known is None, state, state.level.file
         if file and file.is_file() and not self._play.is_live:
             self._recent.add(file)
+        if warnings := [it for read in state.level.documents.values() for it in read.warnings]:
+            more = f" (and {len(warnings) - 1} more, in the terminal)" * (len(warnings) > 1)
+            state.set_status(warnings[0] + more, is_error=True)
         self._abandoned = self.recovery.abandoned()
         for path, header in self._abandoned if self.is_saved and self._host.overlay.sandbox else ():
             if header.level == str(file or "") or (is_first and not (file or self._play.is_live)):
@@ -119,15 +128,26 @@ class FileCommands:
         """
         is_waived, self._is_waived = self._is_waived, False  # once: what follows may yet fail
         is_gone = not (self._play.edited.is_current or self._play.is_in_trial)
-        if self.is_saved or is_waived or is_gone:
+        if (self.is_saved and not self._has_loose_tuning) or is_waived or is_gone:
             return True
 
         def discard() -> None:
             self._is_waived, self._given_up = True, self._edits_now()
             proceed()
 
-        answers = {"Save": lambda: self.save(then=proceed), "Discard": discard, "Cancel": _nothing}
-        self.ask("Unsaved edits", f"{doing} would lose your edits.", answers)
+        answers: dict[str, Answer] = {
+            "Save": lambda: self.save(then=proceed),
+            "Discard": discard,
+            "Cancel": _nothing,
+        }
+        text = f"{doing} would lose your edits."
+        if self._has_loose_tuning:
+            text = f"{doing} would lose the changes that you made in play."
+            text += " Keep makes them again, so that they can be saved."
+            answers = {"Keep": self._play.keep, "Discard": discard, "Cancel": _nothing}
+            if not self.is_saved:
+                text += " Discard loses your other unsaved edits too."
+        self.ask("Unsaved edits", text, answers)
         return False
 
     def new(self) -> None:
@@ -233,6 +253,8 @@ class FileCommands:
             omitted = write_scene(path, document, state.level.registry) | state.authoring.omitted
             if not state.edits.history.is_all_in(document):
                 omitted["the edits to some entities"] = "the game made them, and not this file"
+            if self._has_loose_tuning:
+                omitted["your changes in play"] = "Keep makes them again"
             if loose := paths_left_behind(document, self.folder, path.parent):
                 what = loose[0] + f" and {len(loose) - 1} more" * (len(loose) > 1)
                 omitted[what] = "unknown components name these files, so copy them beside it"

@@ -21,6 +21,7 @@ class _Step:
     acts: dict[object, tuple[Act, Act]] = field(default_factory=dict)
     deferred: dict[object, Change] = field(default_factory=dict)  # not yet in the documents
     flushed: dict[object, Act] = field(default_factory=dict)  # what takes each of those back
+    is_of_view: bool = False  # it changes how the level is shown, and so needs no saving
 
     def flush(self) -> None:
         while self.deferred:
@@ -54,7 +55,7 @@ class History:
     @property
     def last_step(self) -> object:
         """Something that is another object after each edit, undo and redo."""
-        return self._done[-1] if self._done else None
+        return next((it for it in reversed(self._done) if not it.is_of_view), None)
 
     @property
     def is_saved(self) -> bool:
@@ -128,6 +129,14 @@ class History:
         if not defers:
             step.flush()
 
+    def do_to_view(self, label: str, act: Act, opposite: Act) -> None:
+        """Make a step of its own that changes neither the world nor the documents."""
+        self.seal()
+        act()
+        changes = StepChanges(self._authoring)
+        self._done.append(_Step(label, changes, {None: (act, opposite)}, is_of_view=True))
+        self._undone.clear()
+
     @contextlib.contextmanager
     def group(self, label: str) -> Iterator[None]:
         """Make the changes inside one step of this name. If one raises, all are taken back."""
@@ -179,7 +188,7 @@ class History:
 
     def mark_saved(self) -> None:
         self.seal()
-        self._saved = self._done[-1] if self._done else None
+        self._saved = self.last_step
 
     def mark_unsaved(self) -> None:
         """Note that the level differs from its file, whatever is undone."""

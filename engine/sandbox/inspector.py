@@ -7,7 +7,7 @@ from slimgui import imgui
 
 from engine.components import COMPONENTS, Material, Record, Transform
 from engine.components.material_shader import shader_of
-from engine.components.record import fields_of
+from engine.components.record import changed_values, fields_of
 from engine.loaders.scene.format import SceneId
 from engine.sandbox import param_widgets, theme, widgets
 from engine.sandbox.editor_state import EditorState
@@ -19,6 +19,13 @@ from engine.world import journal
 from engine.world.instances import BOOKKEEPING
 
 _NAME_WIDTH = 126
+# A Material has so many fields that the components below it would be out of sight.
+_USUAL_OF_MATERIAL = frozenset(
+    [
+        *("color", "color_map", "metallic", "roughness", "normal_map", "emissive"),
+        *("uv_scale", "opacity", "shader", "params"),
+    ]
+)
 
 
 class Inspector:
@@ -26,6 +33,7 @@ class Inspector:
 
     def __init__(self, state: EditorState) -> None:
         self._state, self._many = state, MultiEdit(state)
+        self._shows_all = False  # of a Material's fields
 
     def show_selection(self) -> None:
         """Draw the components that all the selected entities have, and the menu that adds one."""
@@ -70,7 +78,11 @@ class Inspector:
         if not imgui.begin_table("fields", 2):
             return
         imgui.table_setup_column("name", imgui.TableColumnFlags.WIDTH_FIXED, _NAME_WIDTH)
-        for name in _field_names(component):
+        names = _field_names(component)
+        if isinstance(component, Material) and not self._shows_all:
+            folded = fields_of(Material).keys() - _USUAL_OF_MATERIAL - {*changed_values(component)}
+            names = [it for it in names if it not in folded]
+        for name in names:
             imgui.push_id(name)
             if isinstance(component, Material) and name == "params":
                 self._show_params(component)
@@ -89,6 +101,10 @@ class Inspector:
                         self._state.edits.assign(component, name, new)
             imgui.pop_id()
         imgui.end_table()
+        if isinstance(component, Material):
+            self._shows_all ^= imgui.button(
+                "Fewer fields" if self._shows_all else "All fields", (-1, 0)
+            )
 
     def _show_field(self, component: object, name: str) -> Any:
         """Draw one field's row. Return its new value, or `widgets.UNCHANGED`."""

@@ -82,7 +82,7 @@ class Outliner:
         elif mouse_x >= right - 2 * _SWITCH_WIDTH:
             members = state.hidden if mouse_x >= right - _SWITCH_WIDTH else state.locked
             if is_clicked:
-                (members.remove if entity in members else members.add)([entity])
+                state.switch(members, [entity], is_on=entity not in members)
         elif is_hovered and imgui.is_mouse_double_clicked(MouseButton.LEFT) and is_selected:
             state.renamed = state.selected = entity
         elif is_clicked:

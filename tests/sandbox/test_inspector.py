@@ -27,6 +27,9 @@ def test_every_field_of_every_component_has_a_row(ui, game, tmp_path):
     for kind in COMPONENTS:
         extra = needs.get(kind.__name__, [])
         entity = ui.select(game.spawn(kind(), *extra, shadow=False))
+        if kind is Material:
+            assert "sheen" not in ui.places["words"]
+            ui.click("All fields")
         assert set(fields_of(kind)) <= set(ui.places["words"])
         game.destroy(entity)
     ui.click("Settings")

@@ -12,7 +12,16 @@ import numpy as np
 import pytest
 
 from editor_driver import EditorDriver
-from engine import Camera, Entity, LightComponent, Material, MeshRef, RigidBody, Transform
+from engine import (
+    Camera,
+    Entity,
+    GloamWarning,
+    LightComponent,
+    Material,
+    MeshRef,
+    RigidBody,
+    Transform,
+)
 from engine.loaders.scene.format import UNTITLED
 from engine.sandbox.commands import Command
 from engine.sandbox.document import overrides, prefabs, recovery
@@ -140,6 +149,36 @@ def test_a_level_is_opened_with_its_last_view_and_what_was_hidden_and_locked(
     assert reopened.hidden.entities.tolist() == [max(reopened.level.documents[hand.file].entries)]
     assert reopened.locked.entities.tolist() == [game.find("cube")]
     assert (*overrides.camera.position, overrides.camera.height) == (*view.position, view.height)
+
+
+def test_changes_from_play_are_not_lost_unasked_after_stop(edit, game):
+    hand = edit(CUBE)
+    hand.press("space")
+    hand.assign(game.get(game.find("cube"), Transform), "scale", 3)
+    hand.press("f8")
+    assert (hand.saved(), "without your changes in play" in hand.words) == ([CUBE], True)
+    hand.press("lctrl", "n")
+    assert "would lose the changes that you made in play" in hand.words
+    hand.choose("Keep")
+    assert hand.saved()[0]["Transform"] == {"scale": [3, 3, 3]}
+
+
+def test_hiding_is_undone_before_the_edit_that_came_first_and_needs_no_saving(edit):
+    hand = edit()
+    hand.choose("Add", "Cone")
+    hand.saved()
+    hand.press("h")
+    assert (len(hand.editor.state.hidden), hand.editor.files.is_saved) == (1, True)
+    hand.press("lctrl", "z")
+    assert (len(hand.editor.state.hidden), meshes()) == (0, ["cone"])
+
+
+def test_the_status_line_names_changes_to_a_part_that_a_prefab_has_lost(edit, tmp_path):
+    (tmp_path / "kit.json").write_text(json.dumps({"version": 2, "entities": [CUBE]}))
+    change = {"part_of": "kit", "part": "lid", "Transform": {"scale": 2}}
+    with pytest.warns(GloamWarning):
+        hand = edit({"id": "kit", "MeshRef": {"mesh": "kit.json"}}, change)
+    assert "a.json: 'kit' no longer has the part 'lid'" in hand.words
 
 
 def test_with_no_window_the_users_own_folder_is_left_alone(monkeypatch):

@@ -107,6 +107,7 @@ class SceneDocument:
     state: dict[str, msgspec.Struct] = field(default_factory=dict)  # by the name of a system
     # Of each file that it was read from or written to, by its real path: see `digest_of`.
     digests: dict[Path, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)  # about what reading it left out
 
     def __post_init__(self) -> None:
         self.index = DocumentIndex(self.entries)

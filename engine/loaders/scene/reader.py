@@ -46,6 +46,7 @@ def load_scene(
     settings.apply_scene(scene.settings)
     ids, document = add_entities(scene, {}, systems)
     document.digests[path.resolve()] = digest_of(data)
+    document.warnings = [f"{path.name}: {message}" for message in scene.warnings]
     return ids, document
 
 
