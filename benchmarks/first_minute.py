@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -53,13 +53,13 @@ def measure(options: argparse.Namespace) -> None:
         if options.pictures:
             app.screenshot().save(options.pictures / f"{name}.png")
 
-    async def play(name: str, change: Callable[[], object]) -> None:
+    def play(name: str, change: Callable[[], object]) -> Iterator[None]:
         """Look from side to side after a change, and print the frames' times."""
         times = [time.time()]
         change()
         while times[-1] < times[0] + options.seconds / len(changes):
             turn(0.5 if len(times) // 20 % 2 else -0.5)
-            await app.wait()
+            yield
             times.append(time.time())
         typical = statistics.median(b - a for a, b in pairwise(times))
         print(
@@ -67,12 +67,12 @@ def measure(options: argparse.Namespace) -> None:
         )
         save(name.replace(" ", "-"))
 
-    async def stand_still() -> None:
-        refiner = app._window_loop.director.refiner  # noqa: SLF001
+    def stand_still() -> Iterator[None]:
+        refiner = loop.director.refiner
         start, stage = time.time(), None
         app.paused = True
         while refiner and time.time() < start + options.refining and stage is not Stage.DONE:
-            await app.wait()
+            yield
             if stage is not refiner.stage:
                 if stage:
                     print(f"still: {stage.name.lower()} picture after {time.time() - start:.1f} s")
@@ -82,25 +82,24 @@ def measure(options: argparse.Namespace) -> None:
         if stage is Stage.DONE:
             start, working = time.time(), time.process_time()
             while time.time() < start + 4:
-                await app.wait()
+                yield
             share = (time.process_time() - working) / (time.time() - start)
             print(f"still: a finished picture takes {share:.0%} of a core")
         start = time.time()
-        turn(1)
-        await app.wait()
-        print(f"still: moving again shows after {1000 * (time.time() - start):.0f} ms")
+        app.settings.exposure *= 1.01  # as a move would, and in the editor too
+        app.input.move_mouse(1, 0)
+        yield
+        print(f"still: a change shows after {1000 * (time.time() - start):.0f} ms")
 
-    async def tour() -> None:
-        while not app.stats.frame_ms:
-            await app.wait()
+    def tour() -> Iterator[None]:
         print(f"title after {flips[0] - options.started:.1f} s")
         print(f"first view after {flips[-1] - options.started:.1f} s")
         print(f"longest gap between polls until then: {1000 * longest_gap(polls):.0f} ms")
         if options.refining:
-            await stand_still()
+            yield from stand_still()
         app.paused = False
         for name, change in changes.items() if options.seconds else ():
-            await play(name, change)
+            yield from play(name, change)
         app.quit()
 
     changes: dict[str, Callable[[], object]] = {
@@ -110,10 +109,15 @@ def measure(options: argparse.Namespace) -> None:
         "one more light": lambda: spawn_ahead(LightComponent("point")),
         "opening the editor": lambda: setattr(app.overlay, "sandbox", True),
         "closing it": lambda: setattr(app.overlay, "sandbox", False),
+        "high quality": lambda: setattr(app.settings, "quality", "high"),
     }
     with App(options.size, title=options.game) as app:
         app.load(options.game)
-        app.start(tour())
+        app.overlay.sandbox = options.edit
+        # It is no task of the game's, since those stop while the editor is open.
+        loop: Any = app._window_loop  # noqa: SLF001
+        steps, rest = tour(), loop.rest
+        loop.rest = lambda: (next(steps, None), rest())
         app.run()
 
 
@@ -123,6 +127,7 @@ def main() -> None:
     parser.add_argument("--size", type=int, nargs=2, default=(1280, 720))
     parser.add_argument("--seconds", type=float, default=60, help="of play")
     parser.add_argument("--refining", type=float, default=0, help="first stand still this long")
+    parser.add_argument("--edit", action="store_true", help="start with the editor open")
     parser.add_argument("--warm", action="store_true", help="keep the shader cache")
     parser.add_argument("--pictures", type=Path, help="a folder for screenshots")
     parser.add_argument("--started", type=float, help=argparse.SUPPRESS)

@@ -237,7 +237,7 @@ class MainLoop:
         is_held = settles or not (overrides.speed or is_single_step)
         level.has_run |= not is_held
 
-        director = self._window_loop and self._window_loop.director
+        director = self._window_loop.director if self._window_loop else None
         self._is_in_frame = True
         try:
             if director:

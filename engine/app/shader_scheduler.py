@@ -6,6 +6,7 @@ from engine.extract.frame import Frame
 from engine.extract.look import Look
 
 _CONVERGING = frozenset(["bounce", "reflections"])  # a skipped draw spoils only their history
+_OPTIONAL = _CONVERGING | {"shadows", "Grid"}  # a picture can do without a draw of these
 _PANELS = frozenset(["hud", "overlay", "sandbox"])  # each frame draws these anew
 
 
@@ -49,7 +50,8 @@ class ShaderScheduler:
         runtime, compiler = self._runtime, self._compiler
         compiler.may_skip = compiler.may_substitute = False
         main = runtime.renderer.main
-        look, shown = Look.of(frame, main.view if main else frame.main), self._shown
+        enabled = tuple(id(it) for it in runtime.current.level.post_effects if it.enabled)
+        look, shown = Look.of(frame, main.view if main else frame.main, enabled), self._shown
         if compiler.pending:
             compiler.submit()
         if not compiler.skips:
@@ -64,8 +66,7 @@ class ShaderScheduler:
             for program in compiler.pending.values():  # also for the meshes that are out of view
                 program.is_needed = True
         elif look.has_programs_of(shown) and all(
-            is_mesh or system in _CONVERGING or system == "shadows"
-            for system, is_mesh in compiler.skips
+            is_mesh or system in _OPTIONAL for system, is_mesh in compiler.skips
         ):
             self.before_panels()
             return False

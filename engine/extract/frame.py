@@ -178,6 +178,7 @@ class Effects(NamedTuple):
     one_tap: bool = False  # shadows are filtered with a single tap
     msaa: int = 0  # the samples that the settings ask for
     debug_view: str = "lit"  # one of `settings.VIEWS`
+    post_effects: tuple[int, ...] | None = None  # the ids of those that may run, or None for all
 
     @property
     def is_shaded(self) -> bool:

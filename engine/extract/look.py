@@ -16,10 +16,16 @@ class Look(NamedTuple):
     cameras: frozenset[tuple[bool, bool]]  # whether each is orthographic, and draws a texture
 
     @classmethod
-    def of(cls, frame: Frame, main: View) -> "Look":
-        """Return the look of a frame, whose main view was drawn as `main`."""
+    def of(cls, frame: Frame, main: View, post_effects: tuple[int, ...]) -> "Look":
+        """Return the look of a frame, whose main view was drawn as `main`.
+
+        `post_effects` has the ids of those that are enabled.
+        """
         cameras = frozenset((it.camera.is_orthographic, bool(it.target)) for it in frame.views)
-        return cls(main.effects, frame.environment, frame.lights, bool(frame.particles), cameras)
+        effects = main.effects
+        if effects.post_effects is None:
+            effects = effects._replace(post_effects=post_effects)
+        return cls(effects, frame.environment, frame.lights, bool(frame.particles), cameras)
 
     @property
     def quality(self) -> str:

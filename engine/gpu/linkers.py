@@ -22,7 +22,7 @@ _MOST_WARM_UPS = (
 )
 # Mesa writes its cache on a thread of low priority. It is given these seconds for that, in play and
 # while the main thread waits.
-_CACHING_SECONDS = 0.5, 0.05
+_CACHING_SECONDS = 0.5, 0.15
 
 
 class ThreadContext(Protocol):

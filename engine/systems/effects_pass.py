@@ -5,6 +5,7 @@ from engine.render.pass_context import PassContext
 from engine.render.render_pass import RenderPass
 from engine.render.slots import SCENE_COLOR, SCENE_DEPTH
 from engine.scripting.level import CurrentLevel
+from engine.scripting.post_effects import PostEffect
 
 
 class EffectsPass(RenderPass):
@@ -20,11 +21,16 @@ class EffectsPass(RenderPass):
 
     def enabled(self, view: View) -> bool:
         for effect in self._current.level.post_effects:
-            if effect.enabled:
+            if _runs(effect, view):
                 return view.effects.debug_view == "lit" and view.target is None
         return False
 
     def draw(self, view: View, gpu: PassContext) -> None:
         for effect, shader in self._current.level.post_effects.items():
-            if effect.enabled:
+            if _runs(effect, view):
                 gpu.draw_fullscreen(shader, into=SCENE_COLOR)
+
+
+def _runs(effect: PostEffect, view: View) -> bool:
+    ready = view.effects.post_effects
+    return effect.enabled and (ready is None or id(effect) in ready)

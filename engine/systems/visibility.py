@@ -171,8 +171,7 @@ class VisibilitySystem(esper.Processor):
         )
         if editor and editor.height:  # its distance from the scene means nothing
             effects = effects._replace(fog=False, scattering=False)
-        particles = self._particle_records(origin) if not held or held.has_particles else None
-        if particles:  # they blend in linear light
+        if particles := self._particle_records(origin):  # they blend in linear light
             is_blended = effects.linear and effects.is_shaded
             effects = effects._replace(hdr_target=is_blended, lit_particles=particles.any_lit)
         if held:
@@ -183,7 +182,7 @@ class VisibilitySystem(esper.Processor):
             else self._viewer(it, it.entity, it.view, self._quality(it), lights)
             for it in cameras.drawn
         ]
-        sorter = self._particles if particles else None
+        sorter = self._particles
         lists = [sorter.sorted_for(it.view) if sorter else NO_PARTICLES for it in cameras.drawn]
         if effects.lit_particles:
             viewers = list(map(_reaching, viewers, lists))
@@ -216,7 +215,9 @@ class VisibilitySystem(esper.Processor):
 
     def _particle_records(self, origin: Floats) -> ParticleRecords | None:
         simulation = self._frame_state.particles
-        if not (simulation and simulation.is_current):
+        if not (simulation and simulation.is_current) or (
+            self.held and not self.held.has_particles
+        ):
             self._particles = None
             return None
         if not (self._particles and self._particles.simulation is simulation):

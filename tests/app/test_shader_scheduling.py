@@ -14,6 +14,7 @@ from frame_helpers import draws_of
 from scene_helpers import spawn_camera, spawn_light, spawn_mesh, spawn_sun
 
 ORIGIN = (0, 0, 0)
+TINT = "vec3 effect(vec2 uv) { return vec3(uv, 0.0); }"
 
 
 class Linker:
@@ -138,21 +139,25 @@ def toggle(app, name, first, second):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda app: toggle(app, "quality", "low", "high"),
-        lambda app: toggle(app, "pipeline", "hdr", "classic"),
-        lambda app: toggle(app, "view", "normals", "lit"),
-        lambda app: spawn_mesh((1, 0, 0), opacity=0.5),
-        lambda app: app.spawn(Particles(burst=5, lifetime=100)),
+        lambda app, folder: toggle(app, "quality", "low", "high"),
+        lambda app, folder: toggle(app, "pipeline", "hdr", "classic"),
+        lambda app, folder: toggle(app, "view", "normals", "lit"),
+        lambda app, folder: spawn_mesh((1, 0, 0), opacity=0.5),
+        lambda app, folder: app.spawn(Particles(burst=5, lifetime=100)),
+        lambda app, folder: app.add_post_effect(folder / "tint.glsl"),
     ],
-    ids=["quality", "pipeline", "view", "blended", "particles"],
+    ids=["quality", "pipeline", "view", "blended", "particles", "post effect"],
 )
-def test_a_change_to_the_whole_picture_is_put_off_until_it_can_be_drawn(playing, app, change):
+def test_a_change_to_the_whole_picture_is_put_off_until_it_can_be_drawn(
+    playing, app, change, tmp_path
+):
     def drawn():
         return {(it.program, it.features) for it in playing.gl.draws if it.target.size != (1, 1)}
 
+    (tmp_path / "tint.glsl").write_text(TINT)
     playing.frame()
     before = drawn()
-    change(app)
+    change(app, tmp_path)
     for _ in range(3):
         playing.frame()
         assert not playing.linker.waits

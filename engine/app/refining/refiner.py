@@ -1,5 +1,6 @@
 """Notices when the view stands still, and then shows a refined picture in place of the scene."""
 
+import itertools
 import time
 from collections.abc import Callable
 
@@ -11,14 +12,17 @@ from engine.app.runtime import Runtime
 from engine.components.record import changed_values
 from engine.extract.frame import Frame
 from engine.gpu.targets import Framebuffer, Target
-from engine.maths.arrays import Mask
+from engine.maths.arrays import Floats, Mask
+from engine.render.render_pass import RenderPass
 from engine.world import journal
 
 _PAUSE = 0.25  # seconds of a still camera before pictures are compared, and again before refining
 _FEWEST_FRAMES = 4  # in which dynamic resolution may still act
 _SMALL, _LARGE = 0.1, 0.3  # shares of the picture that have changed
 _FIRST_PATIENCE = 0.5  # seconds of calm, before what has changed is refined too
-_CHECK_PERIOD = 2  # seconds between frames that are drawn although nothing seems to have changed
+# A frame is drawn now and then although nothing seems to have changed. These are the fewest seconds
+# between such frames, and their share of the time.
+_CHECK_PERIOD, _CHECK_SHARE = 2, 0.01
 _JITTER = 1e-6  # in a camera's matrix
 
 
@@ -37,14 +41,14 @@ class Refiner:
         self._last: Frame | None = None
         self._subject: object = None
         self._chosen: object = None
-        self._matrices = np.zeros(0)
+        self._matrices: Floats = np.zeros(0)
         self._kept: Target | None = None  # the scene as it is shown, without the HUD
         self._refined: Pixels | None = None
         self._live: Pixels | None = None  # the last picture that the passes drew
         self._reference: Pixels | None = None  # what that was when the round began
         self._changed: Mask = np.zeros(0, bool)  # since the round began
         self._unrefined: Mask = self._changed  # since the round of `_refined` began
-        self._still_since = self._changed_at = self._drawn_at = 0.0
+        self._still_since = self._changed_at = self._began_at = self._check_at = 0.0
         self._frames, self._patience = 0, _FIRST_PATIENCE
         self._is_steady = self._is_outdated = self._has_rays = False
         self.is_still = False  # whether refining has begun
@@ -70,12 +74,15 @@ class Refiner:
     def before_passes(self, frame: Frame) -> bool:
         """Return whether the kept picture will do for this frame, so that no pass need run."""
         last, self._last, now = self._last, frame, self._clock()
-        if self._has_moved(frame) or last is None or frame.settles:
+        self._began_at = now
+        if self._has_moved(frame) or last is None or frame.settles or not self._is_refinable():
             self.drop()
         if not self.is_still or last is None:
             return False
         has_changed = self._may_have_changed(frame, last)
-        self._is_outdated |= frame.instances.has_changed or frame.lights is not last.lights
+        is_edited = frame.instances.has_changed or frame.lights is not last.lights
+        if is_edited and not self._is_outdated:  # even out of view, it may be mirrored
+            self._is_outdated, self._changed_at = True, now
         self.has_news = False
         if self._is_outdated and now - self._changed_at > self._patience:
             self._patience *= (
@@ -84,7 +91,7 @@ class Refiner:
             self._begin_round(frame)
         if result := self._rounds.advance():
             self._take(*result)
-        is_kept = self._is_steady and not has_changed and now - self._drawn_at < _CHECK_PERIOD
+        is_kept = self._is_steady and not has_changed and now < self._check_at
         self.has_news |= not is_kept
         return is_kept
 
@@ -96,10 +103,11 @@ class Refiner:
     def after_passes(self, frame: Frame) -> None:
         """Compare the picture that the passes drew, and put what is refined over it."""
         picture, now = self._runtime.renderer.canvas.picture, self._clock()
-        self._frames, self._drawn_at = self._frames + 1, now
-        if picture is None or now - self._still_since < _PAUSE or not self._is_refinable():
+        self._frames += 1
+        if picture is None or self._frames < 2 or now - self._still_since < _PAUSE:
             return
         last, self._live = self._live, picture.read()
+        self._check_at = now + max((self._clock() - self._began_at) / _CHECK_SHARE, _CHECK_PERIOD)
         self._is_steady = last is not None and np.array_equal(last, self._live)
         if self._reference is None:
             self._reference, self._changed = self._live, cells_like(self._live)
@@ -127,8 +135,9 @@ class Refiner:
         """Return whether the cameras or the settings differ from when the view came to rest."""
         runtime = self._runtime
         views = [(it.key, it.viewport, it.size, it.effects) for it in frame.views]
-        systems = list(map(id, journal.processors()))
-        subject = runtime.current.level.world, frame.size, views, frame.environment, systems
+        world, shaders = runtime.current.level.world, runtime.renderer.shaders.revision
+        systems = list(map(id, journal.processors()))  # the editor's grid is one
+        subject = world, shaders, systems, frame.size, views, frame.environment
         matrices = np.array([it.camera.clip_from_world for it in frame.views])
         if subject == self._subject and np.abs(matrices - self._matrices).max() < _JITTER:
             return self.is_still and self._chosen != _traced_choices(runtime)
@@ -152,17 +161,16 @@ class Refiner:
             batches = (*view.opaque.batches, *view.transparent.batches)
             if frame.time != last.time and any(it.key.shader for it in batches):
                 return True
-        return bool(self._runtime.current.level.post_effects)  # their params change unseen
+        # A post effect's params change unseen, and the editor's Frame panel shows the passes.
+        return bool(self._runtime.current.level.post_effects or self._runtime.renderer.recorder)
 
     def _is_refinable(self) -> bool:
-        """Return whether only the engine draws. A game's code cannot run on another thread."""
-        schedule = self._runtime.schedule
-        own, first = (
-            set(map(id, schedule.systems.values())),
-            schedule.systems["visibility"].priority,
-        )
-        others = (it for it in journal.processors() if id(it) not in own and it.priority <= first)
-        return all(type(it).__module__.startswith("engine.sandbox.") for it in others)  # its grid
+        """Return whether only the engine draws the scene. A game's code stays on its thread."""
+        first = self._runtime.schedule.systems["visibility"].priority
+        backwards = reversed(journal.processors())
+        to_last_pass = itertools.dropwhile(lambda it: not isinstance(it, RenderPass), backwards)
+        drawing = (type(it) for it in to_last_pass if it.priority <= first)
+        return all(kind.__module__.startswith("engine.") for kind in drawing)
 
     def _compare(self, reference: Pixels, live: Pixels) -> None:
         cells = changed_cells(reference, live)

@@ -47,7 +47,7 @@ class Rounds:
         self._visibility: VisibilitySystem | None = None
         self._passes: dict[int, esper.Processor] = {}  # a twin of each of the engine's, by its id
         self._future: Future[Pixels | None] | None = None
-        self._is_cancelled = self._has_failed = False
+        self._is_cancelled = self._has_failed = self._was_sharpened = False
         self._steps, self._revision = 0, runtime.renderer.shaders.revision
         self.stage = Stage.DONE
 
@@ -65,6 +65,7 @@ class Rounds:
         is_best = is_sharp and (live.quality, live.msaa) == (settings.quality, settings.msaa)
         if not (is_best or self._has_failed):
             self.stage, self._steps = Stage.PREVIEW if has_rays else Stage.SHARP, 0
+            self._was_sharpened = not has_rays
 
     def cancel(self) -> None:
         """Drop the work at once."""
@@ -117,7 +118,9 @@ class Rounds:
         self._revision = revision
         passes = self._twin_passes()
         count = len(passes)
-        if frame.traced and not frame.traced.is_complete:
+        if self.stage is Stage.PREVIEW and self._was_sharpened and not frame.traced:
+            self.stage = Stage.DONE
+        if self.stage is Stage.DONE or (frame.traced and not frame.traced.is_complete):
             count = 0
             assert self._visibility
             self._visibility.redraw(shadows=True, history=False)
