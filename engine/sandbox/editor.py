@@ -33,6 +33,7 @@ from engine.scripting import error_reports
 from engine.world.journal import component_of
 
 _OUTLINER_WIDTH, _INSPECTOR_WIDTH = 210, 330  # points
+_LEAST_STATUS_WIDTH = 220  # points beside the file's name; with fewer, a message goes under it
 _MAX_PANEL_FRACTION = 0.36  # of the window's width
 _FIXED = WindowFlags.NO_TITLE_BAR | WindowFlags.NO_RESIZE | WindowFlags.NO_MOVE
 _HINT = "{} fly, the right button looks, and the middle one or Alt+drag orbits."
@@ -246,7 +247,11 @@ class Editor:
             color = theme.ERROR if state.status_is_error or error else theme.DISABLED
             hint = _HINT.format(" ".join(map(self._host.controls.label, "wasdqe")))
             hint = _PLAY_HINT if self.play.is_trying else hint
-            imgui.text_colored(color, printable(error or state.status or hint))
+            if imgui.get_content_region_avail()[0] < _LEAST_STATUS_WIDTH:
+                hint = ""  # it would wrap into a column that hides the view
+                imgui.new_line()
+            if words := error or state.status or hint:
+                imgui.text_colored(color, printable(words))
             imgui.pop_text_wrap_pos()
         self._status_height = height = imgui.get_window_height()
         imgui.end()
