@@ -105,7 +105,9 @@ def glDrawElements(
     state: State, mode: int, count: int, scalar: int, at: Pointer, base: int = 0
 ) -> None:
     if state.record and count > 0 and not base and (slots := _slots_by_vertex(state)):
-        _draw_merged(state, mode, scalar, *np.array([[memory.offset_of(at)], [count]]), slots)
+        _draw_merged(
+            state, mode, scalar, np.array([memory.offset_of(at)]), np.array([count]), slots
+        )
     else:
         glDrawElementsInstanced(state, mode, count, scalar, at, 1, base)
 

@@ -34,6 +34,7 @@ TYPES: dict[str, Any] = {
 _DTYPES: dict[str, np.dtype[Any]] = {name: np.dtype(kind) for name, kind in TYPES.items()}
 BY_REFERENCE: Any = type(ctypes.byref(ctypes.c_int()))
 _LOWEST_ADDRESS = 1 << 16  # no system maps memory below this, so it was meant as an offset
+_ANY_BYTES = ctypes.c_ubyte * (1 << 40)  # it is slow to make an array type for each size
 
 
 def converters(
@@ -80,7 +81,7 @@ def view(pointer: Pointer, size: int) -> Bytes:
     address, room = _place(pointer)
     require(address >= _LOWEST_ADDRESS, f"{address} is not the address of any data")
     require(room is None or size <= room, f"it needs {size} bytes, but was given {room}")
-    return np.frombuffer(memoryview((ctypes.c_ubyte * size).from_address(address)), np.uint8)
+    return np.frombuffer(_ANY_BYTES.from_address(address), np.uint8, size)
 
 
 def read(pointer: Pointer, kind: str, count: int) -> NDArray[Any]:
