@@ -2,6 +2,7 @@
 
 import gc
 import threading
+from concurrent.futures import Future
 
 import esper
 import numpy as np
@@ -142,6 +143,26 @@ def test_hundreds_of_distinct_simple_meshes_take_a_few_frames(game, tracing):
         game.spawn(sheet(3, bumps=0.01), position=(index % 20, index / 100, index // 20))
     assert 1 < frames_to_complete(tracing) <= 4
     assert heights_at(tracing, [(0, 0), (19, 14)]) == pytest.approx([0, 2.99], abs=0.02)
+
+
+def test_a_level_has_its_maps_at_once_and_its_meshes_built_outside_the_frames(
+    game, tracing, monkeypatch
+):
+    jobs = []
+
+    def in_background(work):
+        jobs.append((work, Future()))
+        return jobs[-1][1]
+
+    monkeypatch.setattr(mesh_store, "in_background", in_background)
+    for index in range(200):
+        paint = Material(color_map=TextureMap(np.full((8, 8, 3), index, np.uint8)))
+        game.spawn(sheet(9, bumps=0.01), paint, position=(index % 20, 0, index // 20))
+    assert [tracing.update(finish=False).instances for _ in range(2)] == [0, 0]
+    [(work, future)] = jobs
+    future.set_result(work())
+    traced = tracing.update(finish=False)
+    assert (traced.instances, traced.is_complete) == (200, True)
 
 
 def test_a_large_mesh_is_built_outside_the_frame_and_the_old_one_stays_meanwhile(game, tracing):

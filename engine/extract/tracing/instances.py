@@ -128,7 +128,9 @@ class Instances:
 
     def bind(self, origin: Floats, *, finish: bool) -> bool:
         """Give the waiting instances their meshes and materials. Return if a caster changed."""
-        rows, materials = self._read_waiting(finish=finish)
+        if not len(due := np.flatnonzero(self.is_waiting) if finish else self._due_rows()):
+            return False
+        rows, materials = self._read_waiting(due)
         serials, which = np.unique(self._resources[rows, 0], return_inverse=True)
         blocks = self._meshes.blocks(serials.tolist(), finish=finish)
         facts = np.array(list(map(_mesh_facts, blocks)), _MESH_FACTS)[which]
@@ -218,16 +220,19 @@ class Instances:
 
     def _due_rows(self) -> Ints:
         """Return the waiting rows, less the queued ones that one frame would not get to."""
-        is_due = self.is_waiting.copy()
-        if len(queued := np.flatnonzero(is_due & self._is_queued)) > _RETRIES_A_FRAME:
+        is_due, store = self.is_waiting.copy(), self._meshes
+        is_queued = is_due & self._is_queued
+        if store.left_to_thread:
+            is_left = is_queued & np.isin(self._resources[:, 0], store.left_to_thread)
+            is_due[is_left], is_queued[is_left] = not store.is_busy, False
+        if len(queued := np.flatnonzero(is_queued)) > _RETRIES_A_FRAME:
             meshes, colors, glows = self._resources[queued].T
             places = np.unique((meshes << 40) + (colors << 20) + glows, return_inverse=True)[1]
             is_due[queued] = places < _RETRIES_A_FRAME
         return np.flatnonzero(is_due)
 
-    def _read_waiting(self, *, finish: bool) -> tuple[Ints, Columns]:
-        """Return the due rows and their materials, after sharing out the room if need be."""
-        rows = np.flatnonzero(self.is_waiting) if finish else self._due_rows()
+    def _read_waiting(self, rows: Ints) -> tuple[Ints, Columns]:
+        """Return some waiting rows and their materials, or all if the room is shared out anew."""
         slots = self.slots[rows]
         materials = self._scene.values(Material, slots)
         if materials["thickness"].any():  # in metres, across the axis that is scaled least
@@ -243,7 +248,7 @@ class Instances:
             maps = np.unique(in_use[:, 1:])
             if self._maps.share_out(int((maps > 0).sum()), int((maps < 0).sum())) or meshes_changed:
                 self.is_waiting |= self.slots >= 0
-                return self._read_waiting(finish=finish)
+                return self._read_waiting(np.flatnonzero(self.is_waiting))
         return rows, materials
 
     def _bind_glow(self, rows: Ints, meshes: list[Block | None]) -> None:

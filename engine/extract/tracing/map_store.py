@@ -17,6 +17,7 @@ from engine.resources.texture_map import WRAPS, Picture, TextureBinding
 MOST_PIXELS = 1 << 22  # of all the maps together
 _LARGEST_SIDE = 128  # a map whose alpha matters has twice this
 _SAMPLES_A_FRAME = 1 << 18
+_MANY_ARRIVALS, _SAMPLES_AN_ARRIVAL = 128, 1 << 15
 _COST_OF_A_MAP = 1 << 12  # in samples
 _UNKNOWN = ImageData(Image.new("RGB", (1, 1), "grey"))  # for a picture that is only on the GPU
 _LINEAR = to_working_space(np.arange(256) / 255, linear=True).astype(np.float32)
@@ -49,7 +50,8 @@ class MapStore:
 
     def begin_frame(self, arrivals: int, *, finish: bool) -> None:
         """Set a frame's budget. One that loads a level is long anyway, so it may do more."""
-        self._budget = math.inf if finish else max(_SAMPLES_A_FRAME, 2 * _COST_OF_A_MAP * arrivals)
+        samples = _SAMPLES_AN_ARRIVAL * arrivals if arrivals > _MANY_ARRIVALS else _SAMPLES_A_FRAME
+        self._budget = math.inf if finish else samples
 
     def block(self, picture: Picture, *, with_alpha: bool) -> Block | None:
         """Return an image's block, or None if this frame has no time left to make it."""

@@ -16,6 +16,7 @@ _TRIANGLES_A_FRAME = 2048
 _LARGEST_IN_A_FRAME = 1536  # more than any built-in mesh
 _MOST_CREDIT, _CREDIT_A_FRAME = 1 << 14, 256  # for a burst of new meshes, and for a steady stream
 _TRIANGLES_A_JOB = 1 << 16
+_MANY_MESHES = 128  # with more triangles than a burst, they would keep frames busy for seconds
 _COST_OF_A_MESH, _COST_OF_A_BUILD = 8, 256
 
 _Request = tuple[Mesh, int]  # a mesh, and the most triangles that it may keep
@@ -30,7 +31,13 @@ class MeshStore:
         self._allowance = MOST_TRIANGLES  # for any one mesh
         self._credit = _MOST_CREDIT
         self._missed: set[int] = set()  # the meshes that were not ready in the last frame
+        self.left_to_thread: list[int] = []  # meshes in its job, or that wait for the next one
         self._job: tuple[list[_Request], Future[list[MeshBlock]]] | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether the thread is still at its job."""
+        return bool(self._job and not self._job[1].done())
 
     def begin_frame(self) -> None:
         self._credit = min(self._credit + _CREDIT_A_FRAME, _MOST_CREDIT)
@@ -57,19 +64,24 @@ class MeshStore:
         if self._job and (finish or self._job[1].done()):
             (requests, future), self._job = self._job, None
             self._store(requests, future.result())
+            self.left_to_thread = []
         keys = [("mesh", it, min(self._triangles[it], self._allowance)) for it in serials]
         missing = [key[1:] for key in keys if not self._pool.get(key)]
         now, later, job_size = [], [], 0
         budget = min(self._credit, _TRIANGLES_A_FRAME)
+        is_level = len(missing) > _MANY_MESHES and (
+            sum(self._triangles[serial] for serial, _ in missing) > _MOST_CREDIT
+        )
         for serial, most in missing:
             cost = self._triangles[serial] + _COST_OF_A_MESH
-            is_small = cost <= min(_LARGEST_IN_A_FRAME, self._credit)
+            is_small = not is_level and cost <= min(_LARGEST_IN_A_FRAME, self._credit)
+            is_lasting = is_level or serial in self._missed
             if finish or (is_small and cost <= budget):
                 now.append((resource_numbered(Mesh, serial), most))
                 budget -= cost
                 self._credit -= 0 if finish else cost
             # A mesh that is replaced in every frame would be gone before the thread was done.
-            elif not is_small and serial in self._missed and job_size < _TRIANGLES_A_JOB:
+            elif not is_small and is_lasting and job_size < _TRIANGLES_A_JOB:
                 later.append((resource_numbered(Mesh, serial), most))
                 job_size += cost
         self._missed = {serial for serial, _ in missing}
@@ -77,6 +89,7 @@ class MeshStore:
             self._store(now, mesh_blocks(now))
             self._credit -= 0 if finish else _COST_OF_A_BUILD
         if later and not self._job:
+            self.left_to_thread = list(self._missed) if is_level else []
             self._job = later, in_background(lambda: mesh_blocks(later))
         return [self._pool.get(key) for key in keys]
 
