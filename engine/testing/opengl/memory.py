@@ -81,7 +81,7 @@ def view(pointer: Pointer, size: int) -> Bytes:
     address, room = _place(pointer)
     require(address >= _LOWEST_ADDRESS, f"{address} is not the address of any data")
     require(room is None or size <= room, f"it needs {size} bytes, but was given {room}")
-    return np.frombuffer(_ANY_BYTES.from_address(address), np.uint8, size)
+    return np.frombuffer(memoryview(_ANY_BYTES.from_address(address)), np.uint8, size)
 
 
 def read(pointer: Pointer, kind: str, count: int) -> NDArray[Any]:
