@@ -26,7 +26,7 @@ _LIGHT_BODY = 10  # kilograms: anything lighter is not stepped onto
 _SLIDE_BIAS = 2e-3
 _JAMMED = 0.25  # metres a step: a fall this fast that gets nowhere has ended, whatever holds it
 _SAME_HEIGHT = 1e-4  # metres by which the ground may differ from the feet, and be left so
-_LEVEL_FLOOR = 1e-3  # metres: a floor with nothing higher than this on it is level
+_SKIN = 1e-3  # metres: it touches what is this far under its feet, and a level floor is this even
 _FLAT = 1 - 1e-6  # the y of such a floor's normal
 _DOWN = -UP
 _LEGS = [(0, 0), *((math.cos(n * math.pi / 4), math.sin(n * math.pi / 4)) for n in range(8))]
@@ -73,10 +73,8 @@ class CapsuleMover:
         self._capsule = capsule(self.leg, height, radius)
         self._least_normal = math.cos(math.radians(slope)) - 1e-4
         self._legs = [(x * radius, z * radius) for x, z in _LEGS]
-        self._reach = capsule(0, height + 3 * GAP, radius + 3 * GAP)  # within which it touches
-        half_height = (height + 3 * GAP - _LEVEL_FLOOR) / 2
-        self._room = glm.dvec3(radius + 3 * GAP, half_height, radius + 3 * GAP)
-        self._room_middle = UP * (_LEVEL_FLOOR + half_height)
+        self._reach = capsule(-_SKIN, height + 3 * GAP, radius + 3 * GAP)  # it touches within this
+        self._room = glm.dvec3(radius + 3 * GAP, (height + 3 * GAP + _SKIN) / 2, radius + 3 * GAP)
         # What other bodies hit. Being immovable, it must clear a dynamic ground.
         self.solid, self.raised_solid = capsule(GAP, height, radius), self._capsule
 
@@ -98,13 +96,16 @@ class CapsuleMover:
     def stroll(self, start: glm.dvec3, motion: glm.dvec3) -> Ground | None:
         """Return the ground after a level move, if that is a fixed, level floor with nothing near.
 
-        Most steps are like that, and two queries then stand in for twelve.
+        Most steps are like that, and two or three queries then stand in for twelve.
         """
-        half = motion / 2
-        if not self._probe.is_clear(start + half + self._room_middle, self._room + abs(half)):
+        probe, half = self._probe, motion / 2
+        middle, size = start + half + self._reach.pose.position, self._room + abs(half)
+        if len(near := probe.in_box(middle, size)) != 1:
             return None
+        if near[0].triangles and probe.in_box(middle + UP * 2 * _SKIN, size):
+            return None  # the floor has walls of its own
         hip = start + motion + UP * self.leg
-        hit = self._probe.ray(hip, _DOWN, self.leg + _SAME_HEIGHT)
+        hit = probe.ray(hip, _DOWN, self.leg + _SAME_HEIGHT)
         if not hit or hit.distance < self.leg - _SAME_HEIGHT:
             return None
         is_floor = hit.body.kind == "fixed" and hit.normal.y > _FLAT

@@ -93,6 +93,7 @@ class CharacterController:
         """
         if build != self._build or carried is not self._carried:
             self._build, self._carried = build, carried
+            self.handle.partner, carried.partner = carried, self.handle
             self._read_components()
         (*_, x), (right, up, back, y), (*_, z) = matrix
         if (box := self._mesh_box) is not None:
@@ -105,7 +106,7 @@ class CharacterController:
         """Advance by one fixed step, and return whether it will go on moving by itself."""
         self._before, self._turn, feet, character = self._after, 0, self._feet, self._character
         self.landing = None
-        if self._probe.has_parts != bool(self._carried.colliders):
+        if self._probe.is_outdated:
             self._make_movers()
         if self._flies:
             self._contact.stand_on(None, 0)
@@ -348,6 +349,7 @@ class CharacterController:
     def _shape(self) -> None:
         solid = Solid(self.entity, self._capsule, friction=0, layers=self._layers)
         self._solver.shape(self.handle, [solid])
+        self._solver.joints.hook(self.handle)
         # At once: if it dropped off a ball as it grew, it would shoot that away.
         self._solver.put(self.handle, Pose(self._feet, UPRIGHT))
 

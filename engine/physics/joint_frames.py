@@ -11,12 +11,10 @@ from engine.components import Joint, Transform
 from engine.maths import glm_helpers
 from engine.maths.arrays import Floats
 from engine.physics.shapes import UPRIGHT, Pose
-from engine.physics.solver import JointSpec
 from engine.physics.transforms import world_rotation
 from engine.world.scene import Scene
 
 HAS_LENGTH = ("rope", "spring")
-_ANY = -math.inf, math.inf
 _SAME_POINT = 1e-4  # metres
 _ROUNDING = 1e-5  # of a frame that was worked out again from the matrices
 
@@ -82,21 +80,6 @@ def on_body(frame: Pose, body: Pose) -> Pose:
     return Pose(position, glm.dquat(body.rotation * frame.rotation))
 
 
-def tear(spec: JointSpec, near: Pose, far: Pose) -> glm.dvec3:
-    """Return how far a joint's own end is from where the joint allows, given both in the world."""
-    apart = near.position - far.position
-    if spec.kind == "slider":
-        axis, (low, high) = glm.dvec3(far.rotation * glm.dvec3(1, 0, 0)), spec.limits or _ANY
-        return apart - axis * min(max(glm.dot(apart, axis), low), high)
-    slack = {"rope": spec.length, "spring": math.inf}.get(spec.kind, 0)
-    distance = glm.length(apart)
-    return apart * (1 - slack / distance) if distance > slack else glm.dvec3()
-
-
-def _vector(parts: Iterable[float]) -> glm.dvec3:
-    return glm.dvec3(*map(float, parts))  # PyGLM would round a sequence to 32 bits
-
-
 def reading(joint: Joint, near: Pose, far: Pose) -> tuple[float, float]:
     """Return `Joint.angle` and `Joint.offset`, given its two frames in world space."""
     turn, apart = glm.conjugate(far.rotation) * near.rotation, near.position - far.position
@@ -105,3 +88,7 @@ def reading(joint: Joint, near: Pose, far: Pose) -> tuple[float, float]:
     if joint.kind in HAS_LENGTH:
         return angle, glm.length(apart)
     return angle, (glm.conjugate(far.rotation) * apart).x
+
+
+def _vector(parts: Iterable[float]) -> glm.dvec3:
+    return glm.dvec3(*map(float, parts))  # PyGLM would round a sequence to 32 bits

@@ -16,15 +16,14 @@ from engine.components.record import row_of, table_of
 from engine.core.errors import GloamWarning
 from engine.core.saved_state import EntityRef
 from engine.maths.arrays import Ints, Mask, grown
-from engine.physics import STEP, joint_frames
+from engine.physics import STEP, joint_frames, tears
 from engine.physics.bodies import Bodies, Body
 from engine.physics.joint_frames import HAS_LENGTH, space_of
 from engine.physics.shapes import UPRIGHT, Pose
-from engine.physics.solver import Constraint, Handle, JointSpec, Solver, linkage_of, to_number
+from engine.physics.solver import Constraint, Handle, JointSpec, Solver, to_number
 from engine.physics.state import JointState, from_saved_pose, to_saved_pose
 from engine.world.scene import Scene
 
-_TORN = 0.25  # metres by which a teleport must part a joint for the other end to be brought along
 _AT_LIMIT = {"slider": 1e-4, "hinge": 0.01, "ball": 0.01}  # metres or degrees
 # The fields that do nothing on each kind of joint.
 _UNUSED = {
@@ -144,10 +143,8 @@ class Joints:
                 warnings.warn(message, GloamWarning, stacklevel=2)
 
     def before_step(self) -> None:
-        """Bring along what hangs on a body that was teleported, and run the motors."""
-        for body in self._solver.joints.changed:
-            for constraint in body.joints:
-                self._bring_along(constraint, body)
+        """Close the joints that a teleport has torn, and run the motors."""
+        tears.close(self._solver, self._bodies)
         self.begin_play()
         for link in self._driven:
             self._drive(link)
@@ -313,19 +310,6 @@ class Joints:
                 self._solver.remove(constraint.base)
         link.constraint = link.body = link.base = None
 
-    def _bring_along(self, constraint: Constraint, leader: Handle) -> None:
-        """Close a torn joint, unless its other end is held. Pulled, a chain would explode."""
-        if (follower := constraint.across(leader)).kind != "dynamic":
-            return
-        spec, pose_of = constraint.spec, self._solver.pose
-        near = joint_frames.on_body(spec.frame, pose_of(constraint.body))
-        far = joint_frames.on_body(spec.base_frame, pose_of(constraint.base))
-        if glm.length(gap := joint_frames.tear(spec, near, far)) > _TORN:
-            linkage = linkage_of(follower, without=leader)
-            ends = {it.across(body) for body in linkage for it in body.joints}
-            if all(it.kind == "dynamic" or it is leader for it in ends):
-                self._bodies.shift(linkage, gap if leader is constraint.body else -gap)
-
     def _drive(self, link: Link) -> None:
         """Wind a rope or a spring. Keep any other motor awake until it is at a limit."""
         joint, constraint = link.joint, link.constraint
@@ -370,6 +354,7 @@ def _spec_of(joint: Joint, rest: Rest, base_frame: Pose, frame: Pose) -> JointSp
         length,
         *springiness,
         collide,
+        can_break=joint.break_force is not None,
     )
 
 

@@ -1,6 +1,9 @@
 """The "touch" and "separate" events, of solid colliders and of triggers."""
 
+import pytest
+
 from engine import (
+    Character,
     Collider,
     RigidBody,
 )
@@ -42,3 +45,18 @@ def test_a_trigger_that_a_script_moves_finds_a_fixed_wall(game):
     game.tween(shot := game.spawn(Collider(trigger=True), scale=0.2), 1, position=(3, 0, 0))
     game.advance(1.1)
     assert ("touch", shot, wall) in log
+
+
+@pytest.mark.parametrize("shape", ["auto", "mesh"])
+@pytest.mark.parametrize("height", [0, 0.0005, 0.01])
+def test_a_character_touches_a_trigger_that_lies_flat_on_the_floor_once(game, shape, height):
+    game.spawn("plane", Collider(shape), scale=20)
+    plate, events = (
+        game.spawn("plane", Collider(trigger=True), position=(2, height, 0), scale=2),
+        [],
+    )
+    for name in ("touch", "separate"):
+        game.on(name, lambda *_, name=name: events.append(name), plate)
+    game.spawn(Character(walk=(4, 0, 0.3)))
+    game.advance(1)
+    assert events == ["touch", "separate"]

@@ -5,6 +5,8 @@ against every body that is not one. So only fast bodies are flagged. After each 
 sweeps the rest: two fast bodies, a fast kinematic body or triangle mesh, and a body that became
 fast during the step. A pair that passed through each other is put back in contact, and the next
 step resolves the impact.
+
+Two links of chains are never swept against each other: putting one back would tear its joints.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -50,7 +52,7 @@ class ContinuousCollisions:
         motions = self._motions
         travel = (_lengths(motions.velocity[rows]) + gravity * self._step) * self._step
         is_fast = travel + self._swing(rows) > _FAST * motions.thickness[rows]
-        is_fast &= motions.is_dynamic[rows]
+        is_fast &= motions.is_dynamic[rows] & ~motions.is_link[rows]
         for index in np.flatnonzero(is_fast != motions.is_bullet[rows]).tolist():
             bodies[index].native.ccd_enabled = bool(is_fast[index])
         motions.is_bullet[rows] = is_fast
@@ -92,7 +94,7 @@ class ContinuousCollisions:
         crossed: list[EntityPair] = []
         stopped: set[Handle] = set()
         while pairs:
-            impacts = [it for pair in pairs if _can_meet(*pair) for it in self._impacts(*pair)]
+            impacts = [it for pair in pairs if self._can_meet(*pair) for it in self._impacts(*pair)]
             shifts = self._shifts(sorted(impacts, key=lambda it: it.time), stopped, crossed)
             stopped |= shifts.keys()
             pairs = [
@@ -107,6 +109,13 @@ class ContinuousCollisions:
                 self._struck.add(body)
                 self._queries.is_stale = True
         return crossed
+
+    def _can_meet(self, one: Handle, other: Handle) -> bool:
+        is_link = self._motions.is_link
+        is_solid = "dynamic" in (one.kind, other.kind) and not (
+            is_link[one.row] & is_link[other.row]
+        )
+        return (is_solid or one.has_trigger or other.has_trigger) and not one.passes(other)
 
     def _swing(self, rows: Ints) -> Floats:
         """Return how far each body's spin moves its furthest point in a step."""
@@ -266,11 +275,6 @@ class ContinuousCollisions:
             return shift
         room = max(float(found[1] - self._motions.thickness[body.row]), 0)
         return path * (room / length) - moved
-
-
-def _can_meet(one: Handle, other: Handle) -> bool:
-    is_seen = "dynamic" in (one.kind, other.kind) or one.has_trigger or other.has_trigger
-    return is_seen and not one.passes(other)
 
 
 def _lengths(vectors: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Keeps Rapier's joints: it makes and changes them, and measures the force on those that break."""
+"""Describes a joint to Rapier, and measures the force on one that can break."""
 
 import math
 from dataclasses import dataclass
@@ -25,6 +25,7 @@ _LINEAR = _AXIS.LIN_X, _AXIS.LIN_Y, _AXIS.LIN_Z
 _SPRING_RATE = 1.5 * math.tau  # radians a second, of a spring that is given no stiffness
 _DAMPING_RATIO = 0.2  # of one that is given no damping
 _MOTOR_GAIN = 1e6  # a second: so high that only its force limits a motor
+_CLOSING_RATE = 20  # a second: the share of its gap that a joint which gave way closes
 _MOTOR_PULL = 1000  # metres a second squared that a motor with no given force can give its load
 
 
@@ -41,6 +42,12 @@ class JointSpec(NamedTuple):
     stiffness: float | None
     damping: float | None
     collide: bool
+    can_break: bool
+
+    @property
+    def can_yield(self) -> bool:
+        """Whether it breaks, or stretches without end, under a great pull."""
+        return self.can_break or (self.kind == "spring" and not self.limits)
 
 
 @dataclass(eq=False, slots=True)
@@ -70,8 +77,13 @@ class Strain(NamedTuple):
     stopped: list[Handle]
 
 
-def to_joint(spec: JointSpec, mass: float, reach: float) -> Any:
-    """Return Rapier's joint, for a load of this mass whose parts are within `reach` metres."""
+def to_joint(spec: JointSpec, mass: float, reach: float, strongest: float | None = None) -> Any:
+    """Return Rapier's joint, for a load of this mass whose parts are within `reach` metres.
+
+    Its two ends part under a pull of more than `strongest` newtons, until that is over.
+    """
+    if spec.kind == "rope" and not spec.length:  # it has no direction to pull in
+        spec = spec._replace(kind="ball", limits=None, stiffness=None, damping=None)
     joint, base_frame = rapier.GenericJoint(_LOCKED[spec.kind]), spec.base_frame
     if spec.kind in ("rope", "spring"):
         _set_distance(joint, spec, mass)
@@ -93,6 +105,11 @@ def to_joint(spec: JointSpec, mass: float, reach: float) -> Any:
         _set_drive(
             joint, _AXIS.ANG_X, spec, -middle, mass * reach**2 / 3, mass * reach * _MOTOR_PULL
         )
+    if strongest and spec.kind in ("fixed", "hinge", "ball"):
+        joint.locked_axes = _LOCKED[spec.kind] & _AXES.ANG_AXES
+        for axis in _LINEAR:
+            joint.set_motor(axis, 0, 0, _MOTOR_GAIN * _CLOSING_RATE, _MOTOR_GAIN)
+            joint.set_motor_max_force(axis, strongest)
     joint.local_frame1, joint.local_frame2 = to_isometry(*base_frame), to_isometry(*spec.frame)
     joint.contacts_enabled = spec.collide
     return joint
@@ -136,7 +153,7 @@ def steady_force(world: Any, constraint: Constraint, step: float) -> float:
     """Return the force on a joint at the end of the last step. Rapier keeps only that."""
     joint = world.impulse_joints[constraint.key]
     impulses, data = joint.impulses[:3], joint.data
-    for index, axis in enumerate(_LINEAR if constraint.spec.kind != "fixed" else ()):
+    for index, axis in enumerate(_LINEAR):
         impulses[index] += sum(it.impulse for it in (data.limits(axis), data.motor(axis)) if it)
     extra = max(it.native.additional_solver_iterations for it in constraint.dynamic_ends)
     return math.hypot(*impulses) * (SUBSTEPS + int(extra)) / step

@@ -43,17 +43,20 @@ class Handle:
     loads: dict["Handle", tuple[float, glm.dvec3]] = field(default_factory=dict)  # in its own space
     contacts: int = 0  # the solid colliders that it touches
     joints: dict["Constraint", None] = field(default_factory=dict)
-    ballast: tuple[float, float] = (
-        0.0,
-        0.0,
-    )  # the mass and the inertia that steady it between joints
+    # A Character's capsule and the body that has its Colliders and joints name each other.
+    partner: "Handle | None" = None
+    ballast: tuple[float, float] = 0.0, 0.0  # the mass and the inertia added between two joints
     linkage_mass: float = 0.0  # with all that its joints connect it to
     is_in_span: bool = False  # it is one of many links that hang between supports
+    is_tethered: bool = False  # its linkage has two supports, and no joint that can yield
+    has_towed: bool = False  # it has been moved by the game while it had a joint
     is_removed: bool = False
 
     def passes(self, other: "Handle") -> bool:
         """Return whether a joint lets the two pass through each other."""
-        one, other = (self, other) if len(self.joints) < len(other.joints) else (other, self)
+        one, other = (it.partner or it if it.kind == "character" else it for it in (self, other))
+        if len(one.joints) > len(other.joints):
+            one, other = other, one
         return any(it.across(one) is other and not it.spec.collide for it in one.joints)
 
     @property
@@ -70,3 +73,4 @@ class Part(NamedTuple):
     pose: Pose  # in its body
     trigger: bool
     layers: Layers
+    triangles: int  # how many, if it is a mesh

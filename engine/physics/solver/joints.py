@@ -4,6 +4,9 @@ A linkage is a set of dynamic bodies that joints connect. An iterative solver le
 way by about (tension / mass of the lightest link) * substep^2, so the substep must shrink with the
 square root of the ratio of masses. A link that is too light or too small even for that gets
 ballast, or it would shake itself apart.
+
+A linkage that two supports pull past its length would explode. So the joint on a support that the
+game moves has a limited force, unless one of the linkage's joints can break or stretch.
 """
 
 import math
@@ -13,6 +16,7 @@ from typing import Any
 import rapier3d as rapier
 from pyglm import glm
 
+from engine.physics.shapes import Pose
 from engine.physics.solver.constraints import (
     Constraint,
     JointSpec,
@@ -67,6 +71,9 @@ class Joints:
         old, constraint.spec = constraint.spec, spec
         if old.collide != spec.collide:
             self._pair_again(constraint)
+        if old.can_yield != spec.can_yield:
+            for end in constraint.dynamic_ends:
+                self.note_change(end)
         self._send(constraint)
         self.wake(constraint)
 
@@ -95,6 +102,22 @@ class Joints:
         for constraint in body.joints:
             self.note_change(constraint.base)
             self.note_change(constraint.body)
+
+    def note_move(self, body: Handle, pose: Pose) -> None:
+        """Note that the game is about to move a body."""
+        if body.joints and not body.has_towed and body.kind != "dynamic" and pose != body.pose:
+            body.has_towed = True
+            for constraint in {each: None for it in body.joints for each in it.across(body).joints}:
+                self._send(constraint)
+
+    def hook(self, capsule: Handle) -> None:
+        """Have Rapier ask about a capsule's contacts, while its Character is the end of a joint."""
+        if capsule.partner and not capsule.is_removed:
+            hooks = rapier.ActiveHooks
+            for key in capsule.colliders:
+                self.world.colliders[key].active_hooks = (
+                    hooks.FILTER_CONTACT_PAIRS if capsule.partner.joints else hooks.NONE
+                )
 
     @property
     def changed(self) -> list[Handle]:
@@ -156,21 +179,25 @@ class Joints:
         if is_span := supports > 1 and len(linkage) >= _SPAN_LINKS:
             damping = _RIDDEN_DAMPING if any(it.loads for it in linkage) else _SPAN_DAMPING
         for body in linkage:
-            it, is_link, ballast = body.native, len(body.joints) > 1, (0.0, 0.0)
+            it, is_between, ballast = body.native, len(body.joints) > 1, (0.0, 0.0)
             it.additional_solver_iterations = substeps - SUBSTEPS
             it.additional_pgs_iterations = _EXTRA_ITERATIONS * bool(constraints)
             it.linear_damping = max(body.damping, damping)
             it.angular_damping = max(body.damping, damping * _FLUTTER)
             # Both of these feed the whip of a thin link.
-            it.gyroscopic_forces_enabled, it.allow_fast_rotation = not is_chain, not is_link
-            if is_link:
+            it.gyroscopic_forces_enabled, it.allow_fast_rotation = not is_chain, not is_between
+            if is_between:
                 inertia = load * _SWING * 2 * self._lever(body) * (self._step / substeps) ** 2
                 ballast = max(least_mass - body.mass, 0), inertia
             if ballast != body.ballast:
                 body.ballast = ballast
                 self._reweigh(body)
+        holders = {end for it in constraints for end in (it.base, it.body) if end.kind != "dynamic"}
+        is_tethered = len(holders) > 1 and not any(it.spec.can_yield for it in constraints)
         for body in linkage:
+            body.is_tethered = is_tethered
             body.linkage_mass, body.is_in_span = sum(masses), is_span
+            self._motions.is_link[body.row] = len(linkage) > 1
         for constraint in constraints:
             self._send(constraint)
 
@@ -180,7 +207,11 @@ class Joints:
         if spec.motor is not None and ends:
             mass = max(it.linkage_mass for it in ends)
         reach = max((self._motions.radius[it.row] + self._lever(it) for it in ends), default=1)
-        self.world.impulse_joints[constraint.key].data = to_joint(spec, mass, float(reach))
+        strongest = None
+        if any(end.is_tethered and _is_towed(end, constraint) for end in ends):
+            strongest = ends[0].linkage_mass * _SPAN_TENSION * _SWING
+        joint = to_joint(spec, mass, float(reach), strongest)
+        self.world.impulse_joints[constraint.key].data = joint
 
     def _lever(self, body: Handle) -> float:
         """Return how far the furthest of a body's joints is from its origin."""
@@ -189,10 +220,19 @@ class Joints:
 
     def _pair_again(self, constraint: Constraint) -> None:
         """Make Rapier find out again whether the two bodies touch."""
+        for end in (constraint.base, constraint.body):
+            if end.partner:
+                self.hook(end.partner)
         for end in constraint.dynamic_ends[:1]:
             for key in end.colliders:
                 collider = self.world.colliders[key]
                 collider.shape = collider.shape
+
+
+def _is_towed(body: Handle, by: Constraint) -> bool:
+    """Return whether the game moves a body by this joint, or by a rope, which cannot give way."""
+    supports = (it.across(body) for it in body.joints if it is by or it.spec.kind == "rope")
+    return any(it.has_towed and it.kind != "dynamic" for it in supports)
 
 
 def linkage_of(first: Handle, without: Handle | None = None) -> list[Handle]:

@@ -25,7 +25,7 @@ class Motions:
         self._free: list[int] = []
         self._used = 0
         self._values: Floats = np.zeros((0, 28))
-        self._flags: Mask = np.zeros((0, 4), bool)
+        self._flags: Mask = np.zeros((0, 5), bool)
         self._name_columns()
 
     def _name_columns(self) -> None:
@@ -37,7 +37,8 @@ class Motions:
         self.thickness = values[:, 20]  # half of its thinnest collider's least width
         self.lever = values[:, 21]  # the radius, or 0 for a ball, whose spin sweeps no space
         self.before = values[:, 22:28]  # the velocity and the spin before the last step
-        self.is_dynamic, self.is_bullet, self.is_mesh, self.is_jointed = self._flags.T
+        self.is_dynamic, self.is_bullet, self.is_mesh, self.is_jointed = self._flags.T[:4]
+        self.is_link = self._flags[:, 4]  # a joint ties it to another dynamic body
 
     def add(self) -> int:
         """Return a row of zeros for a new body."""

@@ -9,7 +9,7 @@ from pyglm import glm
 
 from engine.physics.shapes import Shape
 from engine.physics.solver.conversions import from_vector, to_shape
-from engine.physics.solver.handles import Handle, Key
+from engine.physics.solver.handles import Handle, Key, Part
 from engine.physics.solver.layers import Layers
 from engine.physics.solver.queries import Contact, Queries, QueryFilter
 
@@ -25,19 +25,24 @@ _INSIDE = rapier.ShapeCastOptions(1e-6, 0, True, True)
 class Probe:
     """Tests upright shapes, at points in world space, against what a Character can meet.
 
-    It passes through its `capsule`, the `carried` body of its Colliders, and the layers that it
-    ignores. A `body_filter` leaves out more.
+    It passes through its `capsule`, the `carried` body of its Colliders, what a joint lets pass
+    through that, and the layers that it ignores. A `body_filter` leaves out more.
     """
 
     def __init__(self, queries: Queries, capsule: Handle, carried: Handle, layers: Layers) -> None:
         self._queries, self._parts, self._layers = queries, queries.parts, layers
-        self.own = capsule, carried
-        self.has_parts = bool(carried.colliders)  # if that changes, it must be made again
+        self._carried, self._made_for = carried, _parts_of(carried)
+        self._own = [capsule, carried, *self._made_for[1]]
         self._all = queries.met_by(layers).exclude_rigid_body(capsule.key)
-        if self.has_parts:  # Rapier leaves out only one body without calling back
-            parts = self._parts
-            self._all = self._all.predicate(lambda it, _: parts[it].body is not carried)
+        if any(self._made_for):  # Rapier leaves out only one body without calling back
+            parts, own = self._parts, self._own
+            self._all = self._all.predicate(lambda it, _: parts[it].body not in own)
         self._solids, self._triggers = self._all.exclude_sensors(), self._all.exclude_solids()
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether it must be made again, since what it passes through has changed."""
+        return self._made_for != _parts_of(self._carried)
 
     def ray(
         self, start: glm.dvec3, direction: glm.dvec3, reach: float, passing: Handle | None = None
@@ -54,7 +59,7 @@ class Probe:
                 normal = glm.dvec3(hit.normal.to_tuple())
                 normal = glm.faceforward(normal, direction, normal)
                 return Contact(part.entity, part.body, distance, normal)
-        own = [*self.own, passing] if passing else self.own
+        own = [*self._own, passing] if passing else self._own
         return queries.ray(start, direction, reach, QueryFilter(own=own), self._layers)
 
     def rays_down(
@@ -75,13 +80,14 @@ class Probe:
                     found.append((dx, dz, it.distance, tuple(it.normal), it.entity, it.body))
         return found
 
-    def is_clear(self, middle: glm.dvec3, half_size: glm.dvec3) -> bool:
-        """Return whether no solid or trigger reaches into a box."""
-        found, queries = list[Key](), self._queries
-        place = rapier.Isometry3(list(middle - queries.origin), _UPRIGHT)
+    def in_box(self, middle: glm.dvec3, half_size: glm.dvec3) -> list[Part]:
+        """Find the solids and the triggers that reach into a box."""
+        found: list[Key] = []
+        queries = self._queries
+        place = rapier.Isometry3(tuple(middle - queries.origin), _UPRIGHT)
         box = rapier.SharedShape.cuboid(*half_size)
         queries.pipeline().intersect_shape(place, box, found.append, self._all)
-        return not found
+        return list(map(self._parts.__getitem__, found))
 
     def overlapping(
         self,
@@ -188,13 +194,21 @@ class Probe:
 
         def counts(collider: Key, _: object) -> bool:
             body = self._parts[collider].body
-            is_met = body not in self.own and collider not in passed
+            is_met = body not in self._own and collider not in passed
             return is_met and (not body_filter or body_filter(body))
 
         return kinds.predicate(counts)
 
     def _at(self, shape: Shape, place: glm.dvec3) -> Any:
         return rapier.Isometry3(list(place - self._queries.origin + shape.pose.position), _UPRIGHT)
+
+
+def _parts_of(carried: Handle) -> tuple[bool, list[Handle]]:
+    """Return whether a body has colliders, and the bodies that its joints let pass through it."""
+    if not carried.joints:
+        return bool(carried.colliders), []
+    joined = [it.across(carried) for it in carried.joints if not it.spec.collide]
+    return bool(carried.colliders), joined
 
 
 @functools.lru_cache(256)

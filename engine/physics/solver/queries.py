@@ -137,7 +137,7 @@ class Queries:
 
     def is_mesh(self, collider: Key) -> bool:
         """Return whether a collider is made of triangles, and so is hollow."""
-        return bool(self.parts[collider].shape.shape_type == rapier.ShapeType.TRIMESH)
+        return self.parts[collider].triangles > 0
 
     def contact(self, collider: Key, distance: float, normal: glm.dvec3) -> Contact:
         """Describe a contact with a collider."""

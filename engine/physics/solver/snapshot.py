@@ -36,6 +36,8 @@ class HandleSnapshot(NamedTuple):
     ballast: tuple[float, float]
     linkage_mass: float
     is_in_span: bool
+    is_tethered: bool
+    has_towed: bool
 
 
 class JointsSnapshot(NamedTuple):

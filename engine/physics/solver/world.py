@@ -55,6 +55,11 @@ class _Hooks(NamedTuple):
 
     seams: Seams
     spinners: Spinners
+    parts: dict[Key, Part]
+
+    def filter_contact_pair(self, context: Any) -> Any:
+        one, other = self.parts[context.collider1].body, self.parts[context.collider2].body
+        return None if one.passes(other) else rapier.SolverFlags.COMPUTE_IMPULSES
 
     def modify_solver_contacts(self, context: Any) -> None:
         self.seams.modify_solver_contacts(context)
@@ -140,7 +145,10 @@ class Solver:
             if solid.trigger:
                 builder = builder.active_collision_types(_SEEN_BY_TRIGGERS)
             body.colliders.append(key := world.add_collider(builder, body.key))
-            self._parts[key] = Part(solid.entity, body, shape, pose, solid.trigger, solid.layers)
+            triangles = 0 if solid.shape.triangles is None else len(solid.shape.triangles)
+            self._parts[key] = Part(
+                solid.entity, body, shape, pose, solid.trigger, solid.layers, triangles
+            )
         body.mass = density * sum(weighed)
         body.native.recompute_mass_properties_from_colliders(world.colliders)
         self._measure(body, solids, volumes)
@@ -182,6 +190,7 @@ class Solver:
 
     def put(self, body: Handle, pose: Pose) -> None:
         """Move a body at once, past whatever lies between."""
+        self.joints.note_move(body, pose)
         it, position = body.native, pose.position - self.queries.origin
         it.position, body.pose = to_isometry(position, pose.rotation), pose
         it.wake_up(True)
@@ -193,6 +202,7 @@ class Solver:
 
     def steer(self, body: Handle, pose: Pose) -> None:
         """Set where a kinematic body will be after the next step."""
+        self.joints.note_move(body, pose)
         body.pose, position = pose, pose.position - self.queries.origin
         body.native.set_next_kinematic_position(to_isometry(position, pose.rotation))
 
@@ -323,6 +333,9 @@ class Solver:
         found = self._impacts.find(self._world, self.awake, self._awake_rows, self.gravity)
         return [it._replace(point=it.point + self.queries.origin) for it in found]
 
+    def count_triangles(self) -> int:
+        return sum(it.triangles for it in self._parts.values())
+
     def snapshot(self) -> SolverSnapshot:
         """Return all that the next step depends on. This changes nothing."""
         bodies = {body.row: body for body in self._bodies.values()}
@@ -336,6 +349,8 @@ class Solver:
                 body.ballast,
                 body.linkage_mass,
                 body.is_in_span,
+                body.is_tethered,
+                body.has_towed,
             )
             for row, body in bodies.items()
         }
@@ -386,7 +401,8 @@ class Solver:
             body.native, body.contacts = world.rigid_bodies.get(body.key), it.contacts
             body.loads = {bodies[rider]: load for rider, load in it.loads.items()}
             body.ballast, body.linkage_mass = it.ballast, it.linkage_mass
-            body.is_in_span = it.is_in_span
+            body.is_in_span, body.is_tethered = it.is_in_span, it.is_tethered
+            body.has_towed = it.has_towed
             self._bodies[body.key] = body
         self._motions.restore(*saved.motions)
         self._sleep.restore(*saved.sleep)
@@ -408,7 +424,7 @@ class Solver:
 
     def _use(self, world: Any) -> None:
         self._world = self.queries.world = self.joints.world = world
-        world.physics_hooks = _Hooks(self._seams, self._spinners)
+        world.physics_hooks = _Hooks(self._seams, self._spinners, self._parts)
         world.event_handler = self._touches.collector
 
     def _shapes(self, saved: Mapping[int, HandleSnapshot], bodies: Mapping[int, Handle]) -> Shapes:
