@@ -5,7 +5,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine import Character, Collider, GloamError, MeshRef, RigidBody, Terrain, Transform
+from engine import (
+    Character,
+    Collider,
+    GloamError,
+    MeshRef,
+    RigidBody,
+    Terrain,
+    Transform,
+    Transient,
+)
 
 
 def hills():
@@ -92,3 +101,21 @@ def test_a_body_goes_down_a_slope_with_no_snag(game, mesh, friction, share):
 def test_a_wrong_height_map_is_refused(arguments, message):
     with pytest.raises((ValueError, GloamError), match=message):
         Terrain(*arguments)
+
+
+def test_a_world_of_many_triangles_is_saved_without_the_solver(game, tmp_path, monkeypatch):
+    monkeypatch.setattr("engine.physics.simulation.MOST_TRIANGLES", 100)
+    game.spawn(hills(), position=(0, -20, 0))
+    game.spawn("cube", Collider(), Transient())
+    game.spawn("cube", resting := RigidBody(), position=(0, 1, 0), name="resting")
+    game.spawn(
+        "sphere", RigidBody(velocity=(3, 0, 0), gravity_scale=0), position=(5, 0, 0), name="flying"
+    )
+    game.step(3)
+    assert not any(resting.velocity)
+    game.save(file := tmp_path / "large.json")
+    assert "checksum" not in file.read_text()
+    game.switch_level(file)
+    game.advance(1)
+    assert game.get(game.find("resting"), Transform).position.y < -3
+    assert game.get(game.find("flying"), Transform).position.x == pytest.approx(17, abs=0.1)
