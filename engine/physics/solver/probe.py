@@ -84,7 +84,7 @@ class Probe:
         """Find the solids and the triggers that reach into a box."""
         found: list[Key] = []
         queries = self._queries
-        place = rapier.Isometry3(tuple(middle - queries.origin), _UPRIGHT)
+        place = rapier.Isometry3(list(middle - queries.origin), _UPRIGHT)
         box = rapier.SharedShape.cuboid(*half_size)
         queries.pipeline().intersect_shape(place, box, found.append, self._all)
         return list(map(self._parts.__getitem__, found))
