@@ -181,6 +181,11 @@ class Effects(NamedTuple):
     post_effects: tuple[int, ...] | None = None  # the ids of those that may run, or None for all
 
     @property
+    def is_held(self) -> bool:
+        """Whether these are an earlier frame's, while the programs for the true ones compile."""
+        return self.post_effects is not None
+
+    @property
     def is_shaded(self) -> bool:
         """Whether the view shows light, and not the colours of a debug view."""
         return self.debug_view in SHADED_VIEWS

@@ -180,6 +180,16 @@ def test_in_software_the_old_lights_stay_until_the_new_ones_can_be_drawn(tuning_
     assert game.app.stats.lights_visible == 1 + 2 * is_added
 
 
+def test_the_editor_opens_with_its_grid_on_low_quality_without_a_wait(game, app, monkeypatch):
+    monkeypatch.setattr("engine.sandbox.document.stage.Stage._has_grid", True)
+    app.settings.quality, app.settings.pipeline = "low", "hdr"
+    game.frame()
+    game.catch_up()
+    app.overlay.sandbox = True
+    assert game.catch_up("grid.frag")
+    assert draws_of(game.gl, "widgets.frag")
+
+
 def test_a_frame_outside_run_skips_nothing(playing):
     playing.loop.director.is_playing = False
     spawn_mesh((1, 0, 0), alpha_mode="mask", color_map=Image.new("RGBA", (2, 2)))

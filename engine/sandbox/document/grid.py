@@ -32,6 +32,10 @@ class Grid(RenderPass):
         if len(others) != len(systems):
             journal.set_processors(others)
 
+    def enabled(self, view: View) -> bool:
+        """Wait for the programs of the HDR target, which reading the scene's depths calls for."""
+        return view.effects.hdr_target or not view.effects.is_held
+
     def draw(self, view: View, gpu: PassContext) -> None:
         camera, frame = view.camera, gpu.frame
         facing = int(np.abs(camera.forward).argmax())
