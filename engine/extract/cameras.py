@@ -130,7 +130,7 @@ def with_preview(scene: Scene, cameras: CameraSet, preview: CameraPreview) -> Ca
     placed = place_camera(scene, slot, size, cameras.origin)
     view, aspect = placed.view, size[0] / size[1]
     view = replace(view, tan_x=view.tan_y * aspect, half_x=view.half_y * aspect)
-    extra = PlacedCamera(preview.entity, view, (0, 0, *size), preview.target)
+    extra = PlacedCamera(preview.entity, view, (0, 0, size[0], size[1]), preview.target)
     return cameras._replace(drawn=[extra, *cameras.drawn])
 
 

@@ -186,7 +186,7 @@ class MultiMesh(_IndexedVertices):
                 firsts = is_first.nonzero()[0]
                 offsets, counts = offsets.take(firsts), np.add.reduceat(counts, firsts, 0, np.int32)
             total = sum(counts.tolist())
-            sizes = ctypes.c_int.from_buffer(counts)
+            sizes = ctypes.c_int.from_buffer(counts.data)
             starts = ctypes.c_void_p.from_buffer(offsets)
             gl.glMultiDrawElements(
                 enums.TRIANGLES, ctypes.pointer(sizes), form, ctypes.pointer(starts), len(counts)

@@ -366,6 +366,7 @@ def settings(app):
     settings.exposure, settings.bloom, settings.ambient_occlusion = 1.5, 0.3, False
     settings.fog_density, settings.fog_color = 0.02, "#8090a0"
     settings.bounce, settings.reflections = False, False
+    settings.lod_threshold = 2
     settings.gravity = (0, -1.62, 0)
     settings.view, settings.shadow_cache = "cascades", False
 

@@ -306,7 +306,7 @@ def third_person(app):
     hero = app.spawn("capsule", Character(height=1))
     orbit = ThirdPerson(target=hero, distance=3, height=0.9, shoulder=0.4, ignores=["props"])
     orbit.speed, orbit.sprint, orbit.turn_speed = 2, 2.5, 540
-    orbit.sensitivity, orbit.invert = 0.2, True
+    orbit.sensitivity, orbit.invert, orbit.hide_distance = 0.2, True, 0.8
     app.spawn(Camera(), orbit)
 
 
@@ -427,6 +427,8 @@ def hud_text(app):
     app.spawn(score := HudText("0", anchor="top-right", offset=(-20, -20), size=32, layer=1))
     score.text = "100"
     app.spawn(HudText("Find the three fuses", color="#ffd27a", opacity=0.8, width=120, font=None))
+    app.spawn(HudText("A long line of dialogue", anchor="bottom", wrap=True, visible=False))
+    app.spawn(HudText("Guard", above=1.2, through_walls=False), parent=app.spawn("capsule"))
 
 
 def hud_image(app):
@@ -434,6 +436,9 @@ def hud_image(app):
     app.spawn(HudImage(image="sign.png", anchor="bottom-left", offset=(16, 16), size=(48, 48)))
     app.spawn(curtain := HudImage(color="#000000", opacity=0, fill=True, layer=10))
     app.tween(curtain, 1, opacity=1)
+
+    alert = HudImage(color="#ff4030", size=(8, 24), above=1.2, through_walls=False, visible=False)
+    app.spawn(alert, parent=app.spawn("capsule"))
 
 
 def crosshair(app):

@@ -34,7 +34,8 @@ def emit_a_burst(app):
 
 def stand_a_sprite(app):
     """Sprite"""
-    walker = Sprite(Image.new("RGBA", (64, 32), "white"), size=1.8, color="#ffe0c0", opacity=0.9)
+    sheet = Image.new("RGBA", (64, 32), "white")
+    walker = Sprite(image=sheet, size=1.8, color="#ffe0c0", opacity=0.9)
     walker.billboard, walker.anchor, walker.lit, walker.pixelated = "upright", "bottom", True, True
     walker.sheet, walker.frame, walker.fps = (4, 1), 0, 8
     app.spawn(walker)
@@ -42,7 +43,7 @@ def stand_a_sprite(app):
 
 def name_a_crate(app):
     """Label"""
-    label = Label("Supplies for the winter", size=0.2, color="#ffe080", opacity=0.9, font=None)
+    label = Label(text="Supplies for the winter", size=0.2, color="#ffe080", opacity=0.9, font=None)
     label.width, label.align, label.anchor, label.outline = 1.5, "left", "bottom", False
     label.billboard, label.lit = "upright", True
     app.spawn(label, parent=app.spawn("cube"), position=(0, 0.6, 0))

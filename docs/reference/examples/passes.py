@@ -196,7 +196,7 @@ def view(app):
         def draw(self, view, gpu):
             print(view.entity, view.key, view.target, view.viewport, view.size)
             print(view.camera.position, view.cascade_camera, view.nearest, view.farthest)
-            print(view.effects.linear)
+            print(view.effects.linear, len(view.particles.rows), "particles")
             print(len(view.opaque.slots), len(view.transparent.slots), view.mesh_count, "meshes")
             print(len(view.lighting.lights), "lights,", len(view.shadows.jobs), "maps to draw")
 
