@@ -90,11 +90,13 @@ def entries_of(name: str) -> list[Entry]:
     thing = _OBJECTS[name]
     if name == "Entity":
         return [Entry(name, "Entity = int", dict(_texts(_tree(hints).body))[name][1])]
-    body = _tree(inspect.getmodule(thing)).body
-    node, text = dict(_texts(body))[thing.__name__]
+    node, text = _definition(thing)
     if isinstance(node, ast.FunctionDef):
         return [Entry(name, _signature(name, node), text)]
     members = dict(_texts(node.body))
+    if thing is engine.App:  # its bases are private, and hold most of its methods
+        for base in thing.__bases__:
+            members |= _texts(_definition(base)[0].body)
     constructor = members["__init__"][0] if "__init__" in members else None
     if issubclass(thing, Record):
         signature = _call(name, [f"{key}={it.default!r}" for key, it in fields_of(thing).items()])
@@ -146,6 +148,11 @@ def files() -> dict[Path, str]:
 @functools.cache
 def _tree(module: types.ModuleType) -> ast.Module:
     return ast.parse(inspect.getsource(module))
+
+
+def _definition(thing: Any) -> tuple[Any, str]:
+    """Return the statement that defines a class or a function, and its docstring."""
+    return dict(_texts(_tree(inspect.getmodule(thing)).body))[thing.__name__]
 
 
 def _texts(body: list[ast.stmt]) -> Iterator[tuple[str, tuple[Any, str]]]:

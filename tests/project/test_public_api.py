@@ -38,7 +38,8 @@ def lines_of(name, thing, *, is_made_by_games=True):
         {it.name for it in dataclasses.fields(thing)} if dataclasses.is_dataclass(thing) else set()
     )
     for owner in thing.__mro__:
-        if owner.__module__.startswith("engine") and not (owner is engine.App is not thing):
+        is_listed_under_app = owner in engine.App.__mro__ and thing is not engine.App
+        if owner.__module__.startswith("engine") and not is_listed_under_app:
             members |= set(vars(owner))
     members -= set(dir(list)) - {"copy"} if thing is engine.Vector else set()  # it refuses those
     for member in sorted(it for it in members - set(fields) if not _UNLISTED.match(it)):
