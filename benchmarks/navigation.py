@@ -21,7 +21,6 @@ Pair = tuple[Triple, Triple]
 
 PAIRS_A_WALK = 4
 WALK_SECONDS = 60
-LEAST_DISTANCE = 3  # metres between the places of a pair
 SIDES = [(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)]
 
 
@@ -84,8 +83,8 @@ def walked_pairs(level: Path, count: int) -> list[Pair]:
     rng = np.random.default_rng(1)
     pairs = []
     for trail in random_walks(level, rng, math.ceil(1.2 * count / PAIRS_A_WALK)):
-        apart = [it for it in itertools.combinations(trail, 2) if math.dist(*it) >= LEAST_DISTANCE]
-        pairs += [apart[index] for index in rng.permutation(len(apart))[:PAIRS_A_WALK].tolist()]
+        every = list(itertools.combinations(trail, 2))
+        pairs += [every[index] for index in rng.permutation(len(every))[:PAIRS_A_WALK].tolist()]
     return pairs[:count]
 
 
