@@ -36,7 +36,7 @@ class Heightfield:
         keys = self._key(cells, y)
         order = np.argsort(keys)
         cells, faces, y = cells[order], faces[order], y[order]
-        self._hit_keys, self._hit_heights = np.append(keys[order], np.inf), y
+        self._hit_keys = np.append(keys[order], np.inf)
         has_room = np.diff(self._hit_keys) > walker.height - 1e-4
         is_buried = np.zeros(len(cells), bool)
         is_buried[:-1] = (cells[1:] == cells[:-1]) & triangles.is_top[faces[1:]]

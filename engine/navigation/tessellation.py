@@ -4,11 +4,10 @@ import itertools
 import math
 
 import numpy as np
-from pyglm import glm
 
 from engine.maths.arrays import Floats, Ints
-from engine.physics.shapes import Pose, Shape, box_along
-from engine.physics.solver.hulls import hull_faces
+from engine.physics.shapes import Pose, Shape, placed
+from engine.physics.solver import triangles_of
 
 _MOST_ERROR = 0.005  # metres between a round shape and its triangles
 _CUBE = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
@@ -23,14 +22,10 @@ def tessellate(shape: Shape, body: Pose) -> tuple[Floats, Ints]:
         points, quads = (
             (_CUBE * shape.sizes, _CUBE_QUADS) if shape.kind == "cuboid" else _lathe(shape)
         )
-        points, triangles = _placed(points, shape.pose), quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
-    elif shape.triangles is not None:
-        points, triangles = shape.points, shape.triangles
-    elif faces := hull_faces(shape):
-        points, triangles = faces
+        points, triangles = placed(points, shape.pose), quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
     else:
-        return tessellate(box_along(shape.points), body)
-    return _placed(points, body), triangles
+        points, triangles = triangles_of(shape)
+    return placed(points, body), triangles
 
 
 def _lathe(shape: Shape) -> tuple[Floats, Ints]:
@@ -50,8 +45,3 @@ def _lathe(shape: Shape) -> tuple[Floats, Ints]:
     grid = np.arange(len(profile) * len(turn)).reshape(len(profile), -1)
     quads = np.stack([grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]], axis=-1)
     return points.reshape(-1, 3), quads.reshape(-1, 4)
-
-
-def _placed(points: Floats, pose: Pose) -> Floats:
-    turned = np.einsum("ij,kj->ik", points, np.array(glm.mat3_cast(pose.rotation)))
-    return np.asarray(turned + np.array(pose.position))

@@ -5,7 +5,6 @@ import weakref
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from pyglm import glm
 
 from engine.maths.arrays import Floats
 from engine.physics.bodies import Body
@@ -13,7 +12,7 @@ from engine.physics.character_controller import CharacterController
 from engine.physics.colliders import ColliderSet
 from engine.physics.joint_frames import HAS_LENGTH
 from engine.physics.joints import Link
-from engine.physics.shapes import Pose, Shape
+from engine.physics.shapes import Shape, placed
 from engine.physics.solver import Solver, triangles_of
 
 _COLORS = {
@@ -61,7 +60,7 @@ class Outlines:
             self._shapes[colliders] = [(_outline(it.shape), it.trigger) for it in solids]
         kind = "asleep" if is_dynamic and self._solver.is_asleep(body.handle) else body.kind
         for shape, is_trigger in self._shapes[colliders]:
-            points = _placed(shape, body.shown)
+            points = placed(shape, body.shown)
             if len(points) > 2 * _MOST_EDGES:
                 nearest = ((points[::2] - eye) ** 2).sum(axis=1).argpartition(_MOST_EDGES)
                 points = points.reshape(-1, 2, 3)[nearest[:_MOST_EDGES]].reshape(-1, 3)
@@ -89,7 +88,7 @@ def _outline(shape: Shape) -> Floats:
         edges = np.divmod(np.unique(ends[:, 0] * len(points) + ends[:, 1]), len(points))
         return np.asarray(points[np.column_stack(edges).ravel()])
     if shape.kind == "cuboid":
-        return _placed(_BOX * shape.sizes, shape.pose)
+        return placed(_BOX * shape.sizes, shape.pose)
     half, radius = (0, *shape.sizes) if shape.kind == "ball" else shape.sizes
     up, ring = np.array([0, half, 0]), _arc(0, 2 * np.pi)[:, [1, 0, 2]] * radius
     rim, top = ring[::16], ring * (shape.kind != "cone") + up
@@ -97,21 +96,21 @@ def _outline(shape: Shape) -> Floats:
     if shape.kind in ("ball", "capsule"):
         dome = _arc(-np.pi / 2, np.pi / 2) * radius + up
         parts += [it * side for it in (dome, dome[:, ::-1]) for side in (1, -1)]
-    return _placed(np.vstack(parts), shape.pose)
+    return placed(np.vstack(parts), shape.pose)
 
 
 def _of_joint(link: Link) -> Floats:
     """Return a cross at each end, a line between them, and the axis with the limits."""
     assert link.constraint is not None
     (near, far), spec = link.frames(), link.constraint.spec
-    parts = [_placed(_STAR * _MARK / 4, it) for it in (near, far)]
+    parts = [placed(_STAR * _MARK / 4, it) for it in (near, far)]
     parts.append(np.array([near.position, far.position]))
     if spec.kind in ("hinge", "slider"):
         reach = spec.limits if spec.limits and spec.kind == "slider" else (-_MARK, _MARK)
-        parts.append(_placed(np.outer(reach, (1, 0, 0)), far))
+        parts.append(placed(np.outer(reach, (1, 0, 0)), far))
     if spec.kind not in (*HAS_LENGTH, "fixed", "slider"):
-        parts.append(_placed(_arc(*spec.limits or (0, 2 * np.pi)) * _MARK, far))
-        parts.append(_placed(np.array([(0, 0, 0), (0, _MARK, 0)]), near))
+        parts.append(placed(_arc(*spec.limits or (0, 2 * np.pi)) * _MARK, far))
+        parts.append(placed(np.array([(0, 0, 0), (0, _MARK, 0)]), near))
     return np.vstack(parts)
 
 
@@ -119,7 +118,3 @@ def _arc(start: float, end: float) -> Floats:
     """Return a unit arc about X, between two angles from Y."""
     angles = np.linspace(start, end, 33).repeat(2)[1:-1]
     return np.column_stack([np.zeros_like(angles), np.cos(angles), np.sin(angles)])
-
-
-def _placed(points: Floats, pose: Pose) -> Floats:
-    return np.asarray(points @ np.array(glm.mat3_cast(pose.rotation)).T + tuple(pose.position))

@@ -79,9 +79,9 @@ def shapes_of(
     return [shape for mesh in meshes for shape in _shapes_for_mesh(mesh, wanted, convex=convex)]
 
 
-def _shapes_for_mesh(placed: PlacedMesh, wanted: str, *, convex: bool) -> list[Shape]:
+def _shapes_for_mesh(part: PlacedMesh, wanted: str, *, convex: bool) -> list[Shape]:
     """Return an exact shape for a built-in mesh if there is one, or else a hull or a trimesh."""
-    mesh, matrix, _ = placed
+    mesh, matrix, _ = part
     name = _primitive_names().get(mesh) if wanted == "auto" else None
     decomposed = _decompose(matrix)
     if decomposed is None:
@@ -101,7 +101,7 @@ def _shapes_for_mesh(placed: PlacedMesh, wanted: str, *, convex: bool) -> list[S
             return [Shape("capsule", (x / 4, x / 4), pose)]
         if name in ("cylinder", "cone") and is_round:
             return [Shape(name, (max(y / 2, _THINNEST), x / 2), pose)]
-    points = _points([placed])
+    points = _points([part])
     if name or convex:
         return [_hull(points)]
     return [Shape("trimesh", points=points, triangles=mesh.indices)]
@@ -151,6 +151,12 @@ def _hull(points: Floats) -> Shape:
         if np.ptp(points @ axis) < thinnest:
             points = np.vstack([points - thinnest * axis, points + thinnest * axis])
     return Shape("convex_hull", points=points)
+
+
+def placed(points: Floats, pose: Pose) -> Floats:
+    """Return points after a pose has turned and moved them."""
+    turned = np.einsum("ij,kj->ik", points, np.array(glm.mat3_cast(pose.rotation)))
+    return np.asarray(turned + np.array(pose.position))
 
 
 def box_along(points: Floats) -> Shape:

@@ -7,7 +7,7 @@ import rapier3d as rapier
 from pyglm import glm
 
 from engine.maths.arrays import Floats, Ints
-from engine.physics.shapes import UPRIGHT, Pose, Shape, box_along
+from engine.physics.shapes import UPRIGHT, Pose, Shape, box_along, placed
 
 # A ball would otherwise bump over the edges between the triangles of a flat floor.
 _SMOOTH_EDGES = (
@@ -50,8 +50,7 @@ def triangles_of(shape: Shape) -> tuple[Floats, Ints]:
         return shape.points, shape.triangles
     native, pose = to_placed_shape(shape)
     points, triangles = (native.as_convex_polyhedron() or native.as_cuboid()).to_trimesh()
-    turn = np.array(glm.mat3_cast(pose.rotation))
-    return np.asarray(points) @ turn.T + tuple(pose.position), np.asarray(triangles)
+    return placed(np.asarray(points), pose), np.asarray(triangles, np.intp)
 
 
 def to_placed_shape(shape: Shape) -> tuple[Any, Pose]:
