@@ -427,12 +427,17 @@ class DocumentEdit:
         return bool(instance and any(component is it for it in instance.inherited.values()))
 
     def _set(self, mapping: MutableMapping[Any, Any], key: object, value: object) -> None:
+        # A key that is put back takes its old place, since files are written in this order.
+        keys = list(mapping) if value is _ABSENT and key in mapping else [key]
+        later = keys[keys.index(key) + 1 :]
+
         def put(new: object) -> object:
             old = mapping.get(key, _ABSENT)
             if new is _ABSENT:
                 mapping.pop(key, None)
             else:
                 mapping[key] = new
+                mapping.update({it: mapping.pop(it) for it in later if it in mapping})
             return old
 
         self._replaced.append((put(value), put))

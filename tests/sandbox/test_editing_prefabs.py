@@ -41,6 +41,10 @@ def test_a_copys_changes_are_listed_and_a_reverted_one_follows_the_file_again(ed
     hand.assign(light, "range", 3)
     hand.assign(hand.own(bulb, "Wire"), "volts", 9)
     assert {"bulb: LightComponent.intensity", "bulb: Wire.volts"} <= set(hand.places["words"])
+    before = json.dumps(hand.saved())  # in which the order counts
+    hand.choose("Revert##0")
+    hand.press("lctrl", "z")
+    assert json.dumps(hand.saved()) == before
     hand.click("Revert##0")
     assert (light.intensity, hand.saved()[2]["LightComponent"]) == (1, {"range": 3})
     hand.click("Revert all##prefab")
