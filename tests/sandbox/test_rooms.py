@@ -18,8 +18,8 @@ def solid_volume():
 def test_a_room_goes_behind_the_wall_that_is_clicked_and_never_into_another(edit, game):
     hand = edit()
     hand.choose("Add", "Room")
-    hand.add_here((0, 1.5, -2.8), "Room")
-    hand.add_here((0, 1.5, -2.8), "Room")
+    hand.add_here((1, 1.5, -2.8), "Room")
+    hand.add_here((1, 1.5, -2.8), "Room")
     places = [tuple(game.get(it, Transform).position) for it in game.tagged("room")]
     assert places == [(0, 0, 0), (0, 0, -6), (6, 0, 0)]
     assert hand.editor.outliner.outline.entities.tolist() == game.tagged("room")  # no camera

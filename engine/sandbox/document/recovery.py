@@ -122,7 +122,7 @@ class Recovery:
         self._job, self._copied, self._overdue = None, self._version(), 0
 
     def _copy(self) -> Iterator[None]:
-        state, copies = self._play.edited, []
+        state, copies = self._play.edited, list[tuple[Header, list[bytes]]]()
         assert self._folder is not None
         levels = self._levels(state)
         for name, opens, documents in levels:

@@ -138,6 +138,8 @@ class Drops:
         with edits.history.group(f"Material.{name}"):
             if not (material := component_of(entity, Material)):
                 edits.put(entity, Material, material := Material())
+            if name == "color_map" and material.color_map is None:
+                edits.assign(material, "color", (1, 1, 1))  # which would tint the image
             if name == "shader":
                 edits.assign_shader(material, path)
             else:

@@ -42,7 +42,7 @@ def cut_doorway(state: EditorState, surfaces: Surfaces, ray: Ray) -> bool:
         return False
     slack = front.size[0] / 2 - _WIDTH / 2 - _MARGIN
     step = state.steps["move"]
-    offset = round((hit.point - front.centre) @ front.along / step) * step
+    offset = np.round((hit.point - front.centre) @ front.along / step) * step
     foot = front.centre + front.along * np.clip(offset, -slack, slack)
     foot += front.normal * front.size[2] / 2 - UP * front.size[1] / 2
     # A wall may reach below the floor.

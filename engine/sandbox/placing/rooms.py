@@ -41,7 +41,7 @@ def make_room(position: Floats) -> list[int]:
 def place_for_room(surfaces: Surfaces, ray: Ray, right: Floats) -> Floats:
     """Return where a ray meets a surface, or if a room is in the way, the nearest place by one.
 
-    Of places that are equally near, it takes the one that is furthest along `right`.
+    From the middle of a room, it takes the place towards `right`.
     """
     surface = surfaces.looked_at(ray, surfaces.others_than(np.zeros(0, np.int64)))
     wanted = surface.point + UP * _THICKNESS * surface.is_mesh
@@ -60,5 +60,6 @@ def place_for_room(surfaces: Surfaces, ray: Ray, right: Floats) -> Floats:
     middles, halves = boxes.mean(axis=1), (boxes[:, 1] - boxes[:, 0]) / 2
     middles[:, 1] = boxes[:, 0, 1] + _THICKNESS
     beside = (middles[:, None] + _WAYS * (halves[:, None] + _SIDE / 2)).reshape(-1, 3)
-    order = np.linalg.norm(beside - (surface.point + 0.1 * right), axis=1).argsort()
+    aside = _WAYS[(_WAYS @ right).argmax()] * abs(surface.normal[1])  # a wall names its own side
+    order = np.linalg.norm(beside - surface.point - aside, axis=1).argsort()
     return np.asarray(next(filter(is_free, beside[order])))
