@@ -14,6 +14,7 @@ nav:
   - Home: index.md
   - Getting started:
       - tutorial.md
+      - editor-tutorial.md
       - gallery.md
       - playing.md
       - glossary.md
