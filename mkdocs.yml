@@ -26,10 +26,10 @@ nav:
       - joints.md
       - navigation.md
       - cameras.md
+      - third-person.md
       - hud.md
       - controls.md
       - menus.md
-      - particles.md
       - sound.md
       - sandbox.md
       - sandbox-files.md
@@ -46,12 +46,12 @@ nav:
       - reflections.md
       - materials.md
       - glass.md
+      - particles.md
       - shaders.md
       - passes.md
       - learnopengl.md
       - models.md
       - animation.md
-      - third-person.md
   - API reference:
       - Index: api.md
       - reference/app.md

@@ -8,7 +8,10 @@ class Overlay:
     """`app.overlay` switches the debug displays on and off. Each field may be assigned."""
 
     keys: bool = False
-    """Whether the list of keys is shown. F1 switches it. In a window it starts as True."""
+    """Whether the list of keys is shown. F1 switches it. In a window it starts as True.
+
+    In a shipped game it starts as False.
+    """
     stats: bool = False
     """Whether the statistics of `App.stats` are shown. F3 switches it."""
     shadow_maps: bool = False
