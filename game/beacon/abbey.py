@@ -3,12 +3,12 @@
 import random
 from pathlib import Path
 
-from engine import App, Collider, LightComponent, Material, RigidBody, Transform, Transient
-from engine import Vector, turned
+from engine import App, Collider, LightComponent, Material, RigidBody, Transient, Vector, turned
 
 ASSETS = Path(__file__).parents[2] / "assets"
-SOUNDS = ASSETS / "sounds"
+SOUNDS, WANDERER = ASSETS / "sounds", ASSETS / "wanderer.glb"
 CELL = 3  # metres
+NORTH = turned(180)  # for a model, whose front is +Z
 
 # North is up. On the paving: # wall, - | arch, o pillar, T tower, f fire, F high fire, s shade,
 # b bridge, c crate, @ start. In the sea: A great arch, and : a stone that only the lantern shows.
@@ -93,8 +93,8 @@ def build(app: App) -> None:
     crate = Material(color_map=ASSETS / "crate.jpg"), RigidBody(upright=True)  # a retry resets it
     app.spawn("cube", *crate, parent=root, position=places("c")[0] + Vector(0, 0.5, 0))
 
-    glimmer = Material("unlit", opacity=0, shader=ASSETS / "shaders/glimmer.glsl")
-    glimmer.params["reach"] = 0
+    glow = Material("unlit", opacity=0, shader=ASSETS / "shaders/glimmer.glsl", params={"reach": 0})
+    way = app.spawn(glow, parent=root, position=(0, -0.1, 0), name="stones")
     for at in places(":"):
-        pose = Transform(at - Vector(0, 0.1, 0), scale=(CELL, 0.2, CELL))
-        app.spawn("cube", glimmer, Collider(), pose, parent=root, name="stone", shadow=False)
+        size = CELL, 0.2, CELL
+        app.spawn("cube", glow, Collider(), parent=way, position=at, scale=size, shadow=False)

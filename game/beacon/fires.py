@@ -1,8 +1,7 @@
-"""The fires, and the bell that one of them sets loose to knock the drawbridge down."""
+"""The fires, with their flames and sparks."""
 
-from abbey import ASSETS, SOUNDS, places
-from engine import App, Collider, Joint, LightComponent, Material, Particles, RigidBody, Sound
-from engine import Transform, Vector, turned
+from abbey import SOUNDS, places
+from engine import App, Collider, LightComponent, Material, Particles, Sound, Vector, turned
 
 UP = turned(90, (1, 0, 0))  # an emitter points along its -Z
 
@@ -22,7 +21,7 @@ def flames(size: float, rate: float) -> Particles:
     return fire
 
 
-def spawn_fire(app: App, at: Vector, name: str) -> None:
+def spawn(app: App, at: Vector, name: str) -> None:
     at = at + Vector(0, 1.6 if at in places("F") else 0, 0)
     iron = Material(color="#3a3430", metallic=0.5, roughness=0.6)
     app.spawn("cone", iron, Collider(), position=at + Vector(0, 0.4, 0), scale=(0.7, 0.8, 0.7))
@@ -33,25 +32,8 @@ def spawn_fire(app: App, at: Vector, name: str) -> None:
     app.spawn(flames(1, rate=0), parent=hearth, position=(0, -0.7, 0), rotation=UP, name="flames")
 
 
-def spawn_drawbridge(app: App) -> None:
-    """Latch the bridge upright, and tie a bell back from it with a rope over the high fire."""
-    at, knot = places("b")[0], places("F")[0] + Vector(0, 2.5, 0)
-    oak = Material(color_map=ASSETS / "floorboards.jpg", uv_scale=(1, 2))
-    hinge = Joint("hinge", anchor=(0, -0.5, 0), axis=(1, 0, 0), limits=(-90, 0))
-    pose = Transform(at + Vector(0, 3.1, -1.65), scale=(2.6, 6, 0.2))
-    bridge = app.spawn("cube", oak, RigidBody(mass=150), hinge, pose, name="bridge")
-    app.spawn(Joint("fixed", break_force=4000), parent=bridge)  # more than the hero can push
-
-    bronze, back = Material(color="#e0aa58", metallic=0.7, roughness=0.35), turned(-55, (1, 0, 0))
-    pose = Transform(at + Vector(0, 5.9, 0.6) + back * (0, -4.6, 0), back)
-    swing = Joint("hinge", anchor=(0, 4.6, 0), axis=(1, 0, 0))
-    bell = app.spawn(RigidBody(mass=260, damping=0.4), swing, pose, name="bell")
-    app.spawn("capsule", bronze, Collider(), parent=bell, scale=(1.8, 1.3, 1.8))
-    app.spawn("cone", bronze, parent=bell, position=(0, -0.1, 0), scale=(1.4, 1.2, 1.4))
-    hollow = Material(color="#181008")
-    app.spawn("cylinder", hollow, parent=bell, position=(0, -0.7, 0), scale=(1.25, 0.02, 1.25))
-    app.spawn("sphere", bronze, parent=bell, position=(0, -0.75, 0), scale=0.3)
-    app.spawn("cylinder", oak, parent=bell, position=(0, 2.6, 0), scale=(0.1, 4, 0.1))
-    app.spawn(Joint("rope", app.find("fire 2")), parent=bell, tags=["rope"])
-    rope = Transform((pose.position + knot) / 2, scale=(0.05, 0.05, (pose.position - knot).length))
-    app.spawn("cube", oak, rope, look_at=knot, tags=["rope"])
+def light_beacon(app: App, top: Vector) -> None:
+    app.spawn(flames(4, rate=400), position=top, rotation=UP)
+    blaze = LightComponent("point", "#ffb060", 0, attenuation=(1, 0, 0.01), scatter=0.1)
+    app.spawn(blaze, position=top + Vector(0, 3, 0), shadow=False)
+    app.tween(blaze, 4, intensity=12)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import esper
 
-from abbey import ASSETS, SOUNDS, places
+from abbey import ASSETS, SOUNDS, WANDERER, places
 from engine import Animator, App, Character, Material, NavAgent, Transform, Vector
 from fires import sparks
 
@@ -26,7 +26,7 @@ def spawn(app: App) -> None:
         smoke = Material("unlit", emissive=CALM, emissive_strength=4)
         smoke.shader, smoke.params = ASSETS / "shaders/shade.glsl", {"solid": 1}
         parts = Shade(at, random.Random(index)), NavAgent(at), Character(layer="shade"), smoke
-        app.spawn(ASSETS / "wanderer.glb", Animator("walk"), *parts, position=at, shadow=False)
+        app.spawn(WANDERER, Animator("walk"), *parts, position=at, shadow=False, tags=["fire 4"])
 
 
 def scatter(app: App) -> None:
