@@ -53,6 +53,7 @@ class FrameDirector:
             or now - self._input_at < _ATTENTION
             or now - self._panels_at > _PANEL_PERIOD
             or runtime.overlay.stats
+            or runtime.sandbox.is_busy
             or self._overlay != last
             or runtime.hud.has_news(frame)
         )

@@ -1,9 +1,14 @@
 """Shows a title and a progress bar while a level loads, and answers the window meanwhile."""
 
 import contextlib
+import inspect
+import io
 import math
+import sys
+import threading
 import time
-from collections.abc import Iterator
+import traceback
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from PIL import Image
@@ -31,10 +36,16 @@ class LoadAbandoned(SystemExit):
 
 
 class LoadingScreen:
-    """Covers the time from `begin` to `end`. It may interrupt any code, and keeps GL's state."""
+    """Covers the time from `begin` to `end`. It may interrupt any code, and keeps GL's state.
 
-    def __init__(self, window: Window, device: Device, title: str) -> None:
-        self._window, self._gl = window, device.gl
+    Closing the window ends the load only while `may_abandon()`.
+    """
+
+    def __init__(
+        self, window: Window, device: Device, title: str, may_abandon: Callable[[], bool]
+    ) -> None:
+        self._window, self._gl, self._may_abandon = window, device.gl, may_abandon
+        self._thread = threading.current_thread()
         self._title = _title_picture(device, title, window.size[0], window.pixel_ratio)
         self._heartbeat = Heartbeat(self.answer)
         self.is_loading = self.is_showing = False
@@ -66,6 +77,8 @@ class LoadingScreen:
 
     def report_loading(self, fraction: float) -> None:
         """Show how much of a file has been read. In mid-play, that is all that the bar shows."""
+        if threading.current_thread() is not self._thread:  # only this one may use the window
+            return
         if self.is_loading:
             self._fraction = max(self._fraction, _LOADING_SHARE * fraction)
         else:
@@ -87,7 +100,7 @@ class LoadingScreen:
                 self._paint()
         if self._window.close_requested and self.is_loading:
             self._abandon_at = min(self._abandon_at, time.monotonic() + _GRACE)
-            if time.monotonic() >= self._abandon_at:
+            if time.monotonic() >= self._abandon_at and self._may_abandon() and not _is_writing():
                 self.end()
                 raise LoadAbandoned(0)
 
@@ -102,6 +115,17 @@ class LoadingScreen:
         fill(gl, (left, bottom, 2 * left, thickness), _TRACK)
         fill(gl, (left, bottom, round(2 * left * self._fraction), thickness), _BAR)
         self._window.flip()
+
+
+def _is_writing() -> bool:
+    """Return whether a running function has a file open for writing, which must not be cut off."""
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
+        for value in list(frame.f_locals.values()):
+            if issubclass(type(value), io.IOBase) and value not in (sys.stdout, sys.stderr):
+                with contextlib.suppress(ValueError):  # it is closed
+                    if not value.closed and value.writable():
+                        return True
+    return False
 
 
 def _title_picture(device: Device, title: str, width: int, pixel_ratio: float) -> Target:

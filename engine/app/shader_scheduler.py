@@ -34,8 +34,12 @@ class ShaderScheduler:
         if self._level != runtime.current.level.world or not self.may_put_off:
             self._level, self._shown = runtime.current.level.world, None
             runtime.visibility.held = None
-        if compiler.pending and compiler.take_one():
+        has_taken = compiler.pending and compiler.take_one()
+        # A program may also have been finished by a wait for it, or be wanted in this frame.
+        if self._spoiled and (has_taken or self._shown is None or not self.is_busy):
             self._redraw_spoiled()
+        # The editor undoes an edit that fails, but only in the frame that follows it.
+        runtime.renderer.shaders.checks_games_code = runtime.sandbox.editor is not None
         if runtime.visibility.held and not self.is_busy:
             runtime.visibility.held = None
 
@@ -54,13 +58,15 @@ class ShaderScheduler:
         look, shown = Look.of(frame, main.view if main else frame.main, enabled), self._shown
         if compiler.pending:
             compiler.submit()
-        if not compiler.skips:
+        if shown is None:  # a mistake in a game's shader must fail the load
+            runtime.renderer.shaders.need_games_programs()
+        if not (compiler.skips or (shown is None and self.is_busy)):
             self.before_panels()
             self._shown = look
             return False
         self._spoiled |= {system for system, _ in compiler.skips}
         if shown is None or frame.settles:
-            self._wait(for_level=True)
+            self._wait()
         elif not (look.has_programs_of(shown) or runtime.visibility.held):
             runtime.visibility.held = shown
             for program in compiler.pending.values():  # also for the meshes that are out of view
@@ -71,7 +77,7 @@ class ShaderScheduler:
             self.before_panels()
             return False
         else:
-            self._wait(for_level=False)
+            self._wait()
         self._redraw_spoiled()
         runtime.visibility.process(0)
         return runtime.frame_state.frame is not None
@@ -91,11 +97,8 @@ class ShaderScheduler:
         pending = self._compiler.pending.values()
         return any(it.is_needed and it.system not in _PANELS for it in pending)
 
-    def _wait(self, *, for_level: bool) -> None:
-        shaders, device = self._runtime.renderer.shaders, self._runtime.device
-        if for_level:  # a mistake in a game's shader must fail the load
-            shaders.need_games_programs()
-        device.labels.system, self.has_waited = "", True
+    def _wait(self) -> None:
+        self._runtime.device.labels.system, self.has_waited = "", True
         self._compiler.wait()
 
     def _redraw_spoiled(self) -> None:

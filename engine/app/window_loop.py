@@ -44,12 +44,12 @@ class WindowLoop:
 
     def __init__(self, window: Window, runtime: Runtime) -> None:
         self.window, self._runtime = window, runtime
-        self.loading_screen = LoadingScreen(window, runtime.device, window.title)
+        self.loading_screen = LoadingScreen(window, runtime.device, window.title, self._may_abandon)
         self._gamepads = Gamepads(runtime.controls)
         self._software_resolution = SoftwareDynamicResolution(math.prod(window.size))
         self._gpu_resolution = DynamicResolution()
         self._thread_time = time.thread_time()
-        self._is_leave_armed = False
+        self._is_leave_armed = self._is_in_step = False
         self._paused_at_leave: list[bool] = []  # for each press of the key in this frame
         runtime.renderer.canvas.has_window = True
         runtime.overlay.keys = not getattr(sys, "frozen", False)  # as PyInstaller marks its games
@@ -80,7 +80,7 @@ class WindowLoop:
     def poll(self) -> None:
         """Take the window's and the gamepads' events, and choose this frame's render scale."""
         window, display = self.window, self._runtime.display
-        self._frame_began = time.monotonic()
+        self._frame_began, self._is_in_step = time.monotonic(), True
         self._gamepads.poll()
         with self.loading_screen.paused():
             is_wanted = self._runtime.mouse_capture.is_wanted()
@@ -95,6 +95,7 @@ class WindowLoop:
         """Handle the leave key, and copy the frame's picture to the window."""
         director, was_loading = self.director, self.loading_screen.is_showing
         self.loading_screen.end()
+        self._is_in_step = False
         is_still = bool(director.refiner and director.refiner.is_still)
         self._was_typical = not (was_loading or is_still or director.shaders.has_waited)
         director.shaders.has_waited = False
@@ -133,6 +134,14 @@ class WindowLoop:
         if self.director.refiner:
             self.director.refiner.close()
         self._runtime.renderer.shaders.compiler.close()
+
+    def _may_abandon(self) -> bool:
+        """Return whether closing the window may end a load: under `App.run`, or in `App.load`.
+
+        A program's own lines are left to run, and so is the editor, which may have unsaved edits.
+        """
+        is_in_load = self._runtime.current.level.is_in_game_code and not self._is_in_step
+        return (self.director.is_playing or is_in_load) and not self._runtime.sandbox.editor
 
     def _open_linker(self) -> Linker | None:
         device = self._runtime.device

@@ -18,7 +18,8 @@ _POLL_PERIOD = 0.005  # seconds
 class Compiler(Generic[_Key]):
     """Compiles programs at once, or while `may_skip`, in the background with its `linker`.
 
-    It puts each finished program in `programs`.
+    It puts each finished program in `programs`. One that fails in the background is compiled again
+    when it is next asked for, so its error comes from the pass that needs it, if any still does.
     """
 
     def __init__(self, device: Device, programs: dict[_Key, Program]) -> None:
@@ -29,6 +30,7 @@ class Compiler(Generic[_Key]):
         self.may_substitute = False  # whether a simpler program may stand in for that one
         self.skips: set[Skip] = set()  # since someone cleared it
         self.pending: dict[_Key, PendingProgram] = {}
+        self.failed: set[_Key] = set()  # in the background
         self.on_wait: Callable[[float], object] = float  # called with the fraction that is ready
 
     def compile(self, stages: tuple[Source, Source]) -> Program:
@@ -39,13 +41,14 @@ class Compiler(Generic[_Key]):
         self, key: _Key, stages: Callable[[], tuple[Source, Source]]
     ) -> Program | PendingProgram:
         """Return a program that is not in `programs`, or what stands in for it."""
-        if self.linker and self.may_skip and not self._device.is_in_games_pass:
+        may_skip = self.may_skip and not self._device.is_in_games_pass and key not in self.failed
+        if self.linker and may_skip:
             if key not in self.pending:
                 self.pending[key] = PendingProgram(self._device, stages(), self.skips)
             return self.pending[key]
         if key in self.pending:
             self._wait_for([key])
-        else:
+        if key not in self._programs:
             self._programs[key] = self.compile(stages())
         return self._programs[key]
 
@@ -104,14 +107,15 @@ class Compiler(Generic[_Key]):
             pending = self.pending[key]
             if self.linker and pending.is_submitted and self.linker.is_done(pending):
                 del self.pending[key]
-                self._programs[key] = self._finished(pending)
+                if is_linked(self._device.gl, pending.name):
+                    self._programs[key] = self._finished(pending)
+                else:
+                    self._device.delete("Program", pending.name)
+                    self.failed.add(key)
                 yield True
 
     def _finished(self, pending: PendingProgram) -> Program:
         device = self._device
-        if not is_linked(device.gl, pending.name):
-            device.delete("Program", pending.name)
-            return self.compile(pending.stages)  # which raises, with the file and the line
         program = Program(device, self._placeholders, *pending.stages, linked=pending.name)
         # Between two passes, and not inside one, whose target and state it would change.
         if not device.labels.system:

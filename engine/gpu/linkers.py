@@ -1,5 +1,6 @@
 """Compiles programs without making the main thread wait: in the driver, or on other threads."""
 
+import contextlib
 import ctypes
 import math
 import threading
@@ -9,7 +10,6 @@ from typing import Protocol
 from weakref import WeakKeyDictionary
 
 from engine.core.errors import GraphicsError
-from engine.gpu import enums
 from engine.gpu.buffers import Layout
 from engine.gpu.device import GL, Device
 from engine.gpu.placeholders import Placeholders
@@ -17,6 +17,7 @@ from engine.gpu.programs import Program, Source, is_linked, start_linking
 from engine.gpu.samplers import Sampled
 from engine.gpu.warm_up import WarmUp, WarmUpDraw
 
+_COMPLETION_STATUS = 0x91B1  # of KHR_parallel_shader_compile, which pyglet does not list
 _MOST_WARM_UPS = (
     32  # draws of one program: further ones seldom differ in more than a texture's name
 )
@@ -94,7 +95,7 @@ class DriverLinker:
         start_linking(self._gl, program.name, *program.stages)
 
     def is_done(self, program: PendingProgram) -> bool:
-        self._gl.glGetProgramiv(program.name, enums.COMPLETION_STATUS, done := (ctypes.c_int * 1)())
+        self._gl.glGetProgramiv(program.name, _COMPLETION_STATUS, done := (ctypes.c_int * 1)())
         return bool(done[0])
 
     def hurry(self, is_waiting: bool) -> None:
@@ -105,11 +106,11 @@ class DriverLinker:
 
 
 class ThreadLinker:
-    """Links on threads whose contexts share the window's objects, and warms each program up there.
+    """Links on threads whose contexts share the window's objects.
 
-    Mesa's software renderer does most of its compiling at a program's first draw, for each context.
-    The main thread then finds that work in Mesa's cache. One thread works all the time, and the
-    others only while the main thread waits.
+    One thread works all the time, and the others only while the main thread waits. Mesa's software
+    renderer does most of its compiling at a program's first draw, so there the thread draws too,
+    and the main thread finds that work in Mesa's cache. On a GPU it touches nothing but programs.
     """
 
     def __init__(self, device: Device, open_context: Callable[[], ThreadContext], threads: int):
@@ -119,10 +120,13 @@ class ThreadLinker:
         self._finished_at = WeakKeyDictionary[PendingProgram, float]()
         self._needs_cache = device.driver.tuning.compiler_threads
         self._is_hurried = self._is_closed = False
-        self._workers: list[tuple[threading.Thread, ThreadContext]] = []
+        self._contexts: list[ThreadContext] = []
+        self._threads: list[threading.Thread] = []
         try:
-            for index in range(threads):
-                self._start(open_context(), is_spare=index > 0)
+            for _ in range(threads):  # WGL may refuse to share while another thread has a context
+                self._contexts.append(open_context())
+            for index, context in enumerate(self._contexts):
+                self._start(context, is_spare=index > 0)
         except GraphicsError:
             self.close()
             raise
@@ -147,49 +151,46 @@ class ThreadLinker:
         with self._changed:
             self._is_closed = True
             self._changed.notify_all()
-        for thread, context in self._workers:
+        for thread in self._threads:
             thread.join()
+        for context in self._contexts:
             context.close()
-        self._workers = []
+        self._threads, self._contexts = [], []
 
     def _start(self, context: ThreadContext, *, is_spare: bool) -> None:
-        entered, errors = threading.Event(), list[GraphicsError]()
+        entered, errors = threading.Event(), list[Exception]()
 
         def run() -> None:
             try:
                 context.enter()
-            except GraphicsError as error:
+                device = Device(context.gl)  # which fails if WGL gave no context and no error
+                entered.set()
+                self._work(device, is_spare=is_spare)
+            except Exception as error:
                 errors.append(error)
-                return
             finally:
                 entered.set()
-            try:
-                self._work(Device(context.gl), is_spare=is_spare)
-            finally:
                 context.leave()
 
-        thread = threading.Thread(target=run, name="gloam compiler")
-        thread.daemon = True
-        self._workers.append((thread, context))
+        thread = threading.Thread(target=run, name="gloam compiler", daemon=True)
+        self._threads.append(thread)
         thread.start()
         entered.wait()  # two threads may not talk to an X server at once
         if errors:
-            raise errors[0]
+            raise GraphicsError(f"a second thread cannot use OpenGL ({errors[0]})")
 
     def _work(self, device: Device, *, is_spare: bool) -> None:
         placeholders, warm_up = Placeholders(device), WarmUp(device)
         while pending := self._take(is_spare=is_spare):
-            try:
+            # The main thread makes the same calls, and reports what goes wrong.
+            with contextlib.suppress(Exception):
                 start_linking(device.gl, pending.name, *pending.stages)
-                if is_linked(device.gl, pending.name):
+                if is_linked(device.gl, pending.name) and self._needs_cache:
                     program = Program(device, placeholders, *pending.stages, linked=pending.name)
                     warm_up.draw(program, pending.draws)
-            except GraphicsError:
-                pass  # the main thread makes the same calls, and reports what goes wrong
-            finally:
-                device.use_program(0)
-                device.gl.glFinish()
-                self._finished_at[pending] = time.monotonic()
+            device.use_program(0)
+            device.gl.glFinish()
+            self._finished_at[pending] = time.monotonic()
         device.close()
 
     def _take(self, *, is_spare: bool) -> PendingProgram | None:

@@ -1,14 +1,20 @@
 """Calls a function on the main thread at intervals, whatever code that thread is running."""
 
 import _thread
-import ctypes
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Callable
+from types import FrameType
 from typing import ClassVar
 
 _PERIOD = 0.05  # seconds
+# These may be half way through changing the window or the current context, as for full screen.
+_NOT_INTERRUPTED = (
+    *(f"engine.platform.{it}" for it in ("window", "context", "offscreen", "gamepads")),
+    "pyglet.window",
+)
 
 
 class Heartbeat:
@@ -34,9 +40,9 @@ class Heartbeat:
         is_free = signal.getsignal(self._signal) in (signal.SIG_DFL, Heartbeat._handle)
         if self._thread or not is_free or threading.current_thread() is not threading.main_thread():
             return
-        if sys.platform == "win32":  # or a long call into C would mark the window "not responding"
-            ctypes.windll.user32.DisableProcessWindowsGhosting()
         signal.signal(self._signal, Heartbeat._handle)
+        if sys.platform != "win32":  # a native library's read or wait must not fail with EINTR
+            signal.siginterrupt(self._signal, False)
         Heartbeat._running.append(self)
         self._stopped.clear()
         self._thread = threading.Thread(target=self._run, name="gloam heartbeat", daemon=True)
@@ -53,7 +59,10 @@ class Heartbeat:
             signal.signal(self._signal, signal.SIG_DFL)
 
     @staticmethod
-    def _handle(*_: object) -> None:
+    def _handle(_number: int, interrupted: FrameType | None) -> None:
+        for frame, _ in traceback.walk_stack(interrupted):
+            if str(frame.f_globals.get("__name__")).startswith(_NOT_INTERRUPTED):
+                return
         for heartbeat in list(Heartbeat._running):
             heartbeat._beat()  # noqa: SLF001
 

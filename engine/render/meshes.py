@@ -99,7 +99,8 @@ class MeshDrawer:
         `purpose` names the state and the target that they will be drawn with. Returns one key for
         each program that is new to that purpose.
         """
-        wanted = purpose, state.linear, state.features, state.variant
+        failures = len(self._shaders.compiler.failed)  # after one, asking again raises its error
+        wanted = purpose, state.linear, state.features, state.variant, failures
         if not (unprepared := batch_keys.newer_than(self._prepared.get(wanted, 0))):
             return []
         self._prepared[wanted], new = batch_keys.births[-1], []
@@ -173,6 +174,7 @@ class MeshDrawer:
         may_substitute = compiler.may_substitute and not self._device.is_warming_up
         if may_substitute and compiler.pending:
             batches = [it for batch in batches for it in self._until_ready(meshes, batch, state)]
+        may_substitute &= self._device.labels.system == "lit"  # other passes keep what they draw
         last_state, choice, maps, program = self._bound
         if changed and last_state() is state and program and program.is_current:
             program.change(changed)

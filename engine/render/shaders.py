@@ -237,6 +237,7 @@ class Shaders:
         self.sources, self.revision = Sources(), 0  # that grows with each reload
         self._programs: dict[_Key, Program] = {}
         self.compiler = Compiler(device, self._programs)
+        self.checks_games_code = False  # whether a game's new shader is compiled at once
         self._user_files = weakref.WeakValueDictionary[int, ShaderFile]()  # by serial number
 
     def program(
@@ -262,7 +263,11 @@ class Shaders:
             key = _Key(*parts)
             files = (it for it in (vertex, fragment, hooks) if isinstance(it, ShaderFile))
             self._user_files.update({serial_of(it): it for it in files})
-            return self.compiler.get(key, lambda: self._stages(self.sources, key, self._codes()))
+            is_checked = self.checks_games_code and self._has_new_code(key)
+            with self.compiler.skipping_nothing() if is_checked else contextlib.nullcontext():
+                program = self.compiler.get(
+                    key, lambda: self._stages(self.sources, key, self._codes())
+                )
         return program
 
     def is_ready(
@@ -312,6 +317,11 @@ class Shaders:
         self._programs |= fresh
         shader.code = code
         self.revision += 1
+
+    def _has_new_code(self, key: _Key) -> bool:
+        """Return whether a key names a game's shader that no finished program has."""
+        serials = _user_serials(key)
+        return bool(serials and serials.difference(*map(_user_serials, self._programs)))
 
     def _codes(self) -> dict[int, ShaderCode]:
         """Return the games' shaders by serial number, and free the programs of those now gone."""

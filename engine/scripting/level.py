@@ -48,7 +48,7 @@ class Level:
         self.captures_mouse: bool | None = None  # None leaves it to the camera
         self.one_shot_sounds: set[int] = set()  # entities that are deleted when their Sound ends
         self.has_run = False  # whether it has had a frame that the sandbox did not hold
-        self._is_in_game_code = False
+        self.is_in_game_code = False
         self.touching: set[tuple[int, int]] = set()
         # For a touching (collider, other) pair: the body that holds the collider, if not itself.
         self._bodies: dict[tuple[int, int], int | None] = {}
@@ -59,7 +59,7 @@ class Level:
 
     def build(self, step: Callable[[], _Result]) -> _Result:
         """Call `step`, and record it for a reload unless the game's own code is calling."""
-        is_new = not self._is_in_game_code
+        is_new = not self.is_in_game_code
         with self.running_game_code():
             result = step()
         self.load_steps += [step] * is_new
@@ -71,11 +71,11 @@ class Level:
 
         What it loads is not recorded as a load step, because a reload runs that code again.
         """
-        was_in_game_code, self._is_in_game_code = self._is_in_game_code, True
+        was_in_game_code, self.is_in_game_code = self.is_in_game_code, True
         try:
             yield
         finally:
-            self._is_in_game_code = was_in_game_code
+            self.is_in_game_code = was_in_game_code
 
     def note_touch(self, pair: tuple[int, int], *, touching: bool) -> None:
         """Queue "touch" or "separate" for both entities of a pair, if their contact has changed."""

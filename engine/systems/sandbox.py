@@ -27,6 +27,11 @@ class SandboxSystem(esper.Processor):
         """Whether the editor is playing a level that had never run, and that Stop will put back."""
         return bool(self.editor and self.editor.play.is_trying)
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether the editor has a long job, of which it does a share in each frame."""
+        return bool(self.editor and self.editor.state.progress.is_busy)
+
     def stop_trying(self) -> bool:
         """Press Stop if the editor `is_trying` a level, and return whether it was."""
         if self.editor and self.is_trying:

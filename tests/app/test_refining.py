@@ -144,6 +144,27 @@ def test_a_large_change_drops_the_refined_picture_at_once(game, change):
     assert game.refined_share() == 0
 
 
+def test_a_change_too_dim_to_mark_a_cell_is_refined(game, tmp_path):
+    (tmp_path / "lift.glsl").write_text(
+        "uniform float lift = 0.0; vec3 effect(vec2 uv) { return vec3(lift); }"
+    )
+    effect = game.app.add_post_effect(tmp_path / "lift.glsl")
+    game.play(15)
+    effect.params["lift"] = 2 / 255
+    game.play(15)
+    assert game.rounds.begun == 2
+
+
+def test_a_small_thing_that_never_rests_does_not_keep_the_rest_out_of_date(game):
+    place = game.app.get(game.cube, Transform)
+    place.scale = 0.3
+    game.play(15)
+    for index in range(110):
+        place.position = (0.1 * (index % 2), 0, 0)
+        game.play()
+    assert game.rounds.begun == 2
+
+
 def test_a_view_that_is_mostly_animated_is_never_refined(game):
     game.app.get(game.cube, Transform).scale = 12
     for index in range(20):

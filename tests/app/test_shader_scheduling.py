@@ -1,5 +1,6 @@
 """What a window shows while programs compile. The window and the background compiler are fakes."""
 
+import threading
 from unittest.mock import Mock
 
 import numpy as np
@@ -8,13 +9,17 @@ from PIL import Image
 
 from engine import GloamError, Material, Mesh, Particles
 from engine.app import window_loop
-from engine.gpu.linkers import DriverLinker
+from engine.core.errors import GraphicsError
+from engine.gpu.compiler import Compiler
+from engine.gpu.linkers import DriverLinker, ThreadLinker
 from engine.gpu.programs import start_linking
+from engine.testing import MockGL
 from frame_helpers import draws_of
 from scene_helpers import spawn_camera, spawn_light, spawn_mesh, spawn_sun
 
 ORIGIN = (0, 0, 0)
 TINT = "vec3 effect(vec2 uv) { return vec3(uv, 0.0); }"
+SURFACE = "void material(inout Surface it) { it.color = vec3(0.25); }"
 
 
 class Linker:
@@ -209,6 +214,86 @@ def test_a_program_that_fails_in_the_background_raises_with_its_name(game, monke
     monkeypatch.setattr("engine.gpu.programs.is_linked", lambda *_: False)
     with pytest.raises(GloamError, match=r"\.frag does not link"):
         game.frame()
+
+
+@pytest.fixture
+def broken(gl, tmp_path, monkeypatch):
+    """A material's shader that only the driver refuses."""
+    (path := tmp_path / "broken.glsl").write_text(SURFACE)
+    names, real_start = set(), start_linking
+
+    def start(gl, name, *stages):
+        real_start(gl, name, *stages)
+        names.update([name] * (stages[1].files[0] == str(path)))
+
+    def compile_now(self, stages, real=Compiler.compile):
+        if stages[1].files[0] == str(path):
+            raise GraphicsError("broken.glsl:1: refused")
+        return real(self, stages)
+
+    monkeypatch.setitem(globals(), "start_linking", start)
+    monkeypatch.setattr("engine.gpu.compiler.is_linked", lambda _, name: name not in names)
+    monkeypatch.setattr(Compiler, "compile", compile_now)
+    return path
+
+
+@pytest.mark.parametrize("depth", [0, 50], ids=["in view", "out of view"])
+def test_a_shader_that_fails_in_mid_play_raises(playing, broken, depth):
+    spawn_mesh((1, 0, depth), shader=broken)
+    with pytest.raises(GloamError, match=r"broken\.glsl:1"):
+        playing.catch_up()
+
+
+def test_a_shader_that_fails_raises_nothing_once_its_mesh_has_gone(playing, app, broken):
+    entity = spawn_mesh((1, 0, 0), shader=broken)
+    playing.frame()
+    app.destroy(entity)
+    assert len(playing.catch_up()) == 1
+
+
+def test_a_shader_out_of_view_fails_a_frame_that_needs_no_other_program(playing, broken):
+    playing.loop.director.is_playing = False
+    spawn_mesh((0, 0, 50), shader=broken)
+    with pytest.raises(GloamError, match=r"broken\.glsl:1"):
+        playing.frame()
+
+
+def test_in_the_editor_a_shader_fails_in_the_frame_in_which_its_edit_can_be_undone(
+    playing, app, broken
+):
+    app.overlay.sandbox = True
+    playing.frame()
+    spawn_mesh((1, 0, 0), shader=broken)
+    with pytest.raises(GloamError, match=r"broken\.glsl:1"):
+        playing.frame()
+
+
+def test_a_shadow_that_was_skipped_is_drawn_after_a_wait_for_its_program(playing):
+    spawn_mesh((1, 0, 0), alpha_mode="mask", color_map=Image.new("RGBA", (2, 2)))
+    playing.frame()
+    playing.app._runtime.renderer.shaders.compiler.wait(for_all=True)
+    shadows = playing.frame("depth.frag")
+    assert any("MASKED" in it.features and "DEPTH_CLAMP" in it.enabled for it in shadows)
+
+
+def test_a_cached_tint_does_not_keep_a_simpler_material(playing, app):
+    glass = spawn_mesh((0, 2, 0), opacity=0.5)
+    playing.catch_up()
+    app.get(glass, Material).color_map = Image.new("RGB", (2, 2))
+    tints = playing.frame("tint.frag")
+    for _ in range(10):
+        playing.linker.finish()
+        tints = playing.frame("tint.frag") or tints
+    assert tints
+    assert all("COLOR_MAP" in it.features for it in tints)
+
+
+def test_a_thread_whose_context_does_not_work_is_reported_and_ended(app):
+    contexts = [Mock(gl=MockGL()), Mock(gl=None)]
+    with pytest.raises(GloamError, match="second thread"):
+        ThreadLinker(app._runtime.device, iter(contexts).__next__, 2)
+    assert all(it.close.called for it in contexts)
+    assert "gloam compiler" not in {it.name for it in threading.enumerate()}
 
 
 def test_programs_that_a_real_driver_links_in_parallel_draw_the_same_picture(open_app, monkeypatch):

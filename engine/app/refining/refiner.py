@@ -1,6 +1,7 @@
 """Notices when the view stands still, and then shows a refined picture in place of the scene."""
 
 import itertools
+import math
 import time
 from collections.abc import Callable
 
@@ -20,6 +21,7 @@ _PAUSE = 0.25  # seconds of a still camera before pictures are compared, and aga
 _FEWEST_FRAMES = 4  # in which dynamic resolution may still act
 _SMALL, _LARGE = 0.1, 0.3  # shares of the picture that have changed
 _FIRST_PATIENCE = 0.5  # seconds of calm, before what has changed is refined too
+_LONGEST_OUTDATED = 10  # seconds until it is refined with no calm, if no round is under way
 # A frame is drawn now and then although nothing seems to have changed. These are the fewest seconds
 # between such frames, and their share of the time.
 _CHECK_PERIOD, _CHECK_SHARE = 2, 0.01
@@ -49,8 +51,9 @@ class Refiner:
         self._changed: Mask = np.zeros(0, bool)  # since the round began
         self._unrefined: Mask = self._changed  # since the round of `_refined` began
         self._still_since = self._changed_at = self._began_at = self._check_at = 0.0
+        self._outdated_at = math.inf  # when the world first differed from the round's
         self._frames, self._patience = 0, _FIRST_PATIENCE
-        self._is_steady = self._is_outdated = self._has_rays = False
+        self._is_steady = self._has_rays = False
         self.is_still = False  # whether refining has begun
         self.has_news = False  # whether this frame's scene may differ from the last one's
 
@@ -79,15 +82,15 @@ class Refiner:
             self.drop()
         if not self.is_still or last is None:
             return False
-        has_changed = self._may_have_changed(frame, last)
-        is_edited = frame.instances.has_changed or frame.lights is not last.lights
-        if is_edited and not self._is_outdated:  # even out of view, it may be mirrored
-            self._is_outdated, self._changed_at = True, now
+        is_edited = _is_edited(frame, last)
+        has_changed = is_edited or self._may_have_changed(frame, last)
+        if is_edited:  # even what is out of view may be mirrored, or be too small for the live one
+            self._note_outdated()
         self.has_news = False
-        if self._is_outdated and now - self._changed_at > self._patience:
-            self._patience *= (
-                2  # what keeps coming back to life must not keep the round from ending
-            )
+        is_calm = now > max(self._outdated_at, self._changed_at) + self._patience
+        is_overdue = now > self._outdated_at + _LONGEST_OUTDATED and self.stage is Stage.DONE
+        if is_calm or is_overdue:
+            self._patience *= 2  # what keeps coming back to life must let a round end
             self._begin_round(frame)
         if result := self._rounds.advance():
             self._take(*result)
@@ -145,16 +148,9 @@ class Refiner:
         return True
 
     def _may_have_changed(self, frame: Frame, last: Frame) -> bool:
-        """Return whether the passes might draw anything new."""
-        if frame.instances.has_changed or frame.lights is not last.lights:
-            return True
-        if frame.instances.batch_keys is not last.instances.batch_keys:
-            return True
-        if frame.instances.morph_weights is not last.instances.morph_weights:
-            return True
+        """Return whether the passes might draw anything new, although nothing was edited."""
         for view, before in zip(frame.views, last.views, strict=True):
-            is_planned = view.shadows.jobs and self._runtime.settings.shadow_cache
-            if is_planned or view.mesh_count != before.mesh_count:
+            if view.shadows.jobs and self._runtime.settings.shadow_cache:
                 return True
             if frame.time != last.time and len(view.particles.rows) + len(before.particles.rows):
                 return True
@@ -172,17 +168,21 @@ class Refiner:
         drawing = (type(it) for it in to_last_pass if it.priority <= first)
         return all(kind.__module__.startswith("engine.") for kind in drawing)
 
+    def _note_outdated(self) -> None:
+        self._outdated_at = min(self._outdated_at, self._clock())
+
     def _compare(self, reference: Pixels, live: Pixels) -> None:
         cells = changed_cells(reference, live)
+        self._note_outdated()  # also by a change that is too dim to mark a cell
         if cells.any() or self._changed.any():
-            self._changed_at, self._is_outdated = self._clock(), True
+            self._changed_at = self._clock()
             self._changed = self._changed | cells
             self._unrefined = self._unrefined | cells if self.is_still else cells
 
     def _begin_round(self, frame: Frame) -> None:
         assert self._live is not None
         self._reference, self._changed = self._live, cells_like(self._live)
-        self._changed_at, self._is_outdated = self._clock(), False
+        self._changed_at, self._outdated_at = self._clock(), math.inf
         self._chosen = _traced_choices(self._runtime)
         self._rounds.begin(frame, has_rays=self._has_rays or frame.traced is not None)
 
@@ -209,6 +209,16 @@ class Refiner:
     def _patch(self, kept: Target) -> None:
         if self._refined is not None and self._live is not None and self._unrefined.any():
             kept.write(*patch(self._refined, self._live, self._unrefined))
+
+
+def _is_edited(frame: Frame, last: Frame) -> bool:
+    """Return whether a mesh or a light differs from the last frame's, or has come or gone."""
+    now, before = frame.instances, last.instances
+    if now.has_changed or frame.lights is not last.lights:
+        return True
+    if now.batch_keys is not before.batch_keys or now.morph_weights is not before.morph_weights:
+        return True
+    return [it.mesh_count for it in frame.views] != [it.mesh_count for it in last.views]
 
 
 def _traced_choices(runtime: Runtime) -> object:
