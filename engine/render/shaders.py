@@ -265,7 +265,7 @@ class Shaders:
             self._user_files.update({serial_of(it): it for it in files})
             is_checked = self.checks_games_code and self._has_new_code(key)
             with self.compiler.skipping_nothing() if is_checked else contextlib.nullcontext():
-                program = self.compiler.get(
+                return self.compiler.get(
                     key, lambda: self._stages(self.sources, key, self._codes())
                 )
         return program
