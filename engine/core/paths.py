@@ -106,6 +106,7 @@ def script_folder() -> Path | None:
         for name in ("stdlib", "purelib", "scripts")
         for scheme in (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
     ]
+    tools.append(str(PACKAGE))  # for `python -m engine` in a checkout
     return None if any(map(folder.is_relative_to, tools)) else folder
 
 

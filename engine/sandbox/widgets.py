@@ -45,8 +45,7 @@ def for_field(field: Field[Any, Any], value: Any) -> Any:
     if isinstance(field, Choice):
         return _choice(value, field.options)
     if isinstance(field, Color):
-        changed, color = imgui.color_edit3(_ID, value, imgui.ColorEditFlags.DISPLAY_HEX)
-        return tuple(map(_shortest_float, np.clip(color, 0, 1))) if changed else UNCHANGED
+        return _color(value)
     if isinstance(field, Gradient):
         return _gradient(value if isinstance(value[0], tuple) else (value,))
     if isinstance(field, Range):
@@ -142,6 +141,19 @@ def _range(low: float, high: float) -> Any:
     if (ends := _numbers([low, high])) is UNCHANGED:
         return UNCHANGED
     return (ends[0], max(ends)) if ends[0] != low else (min(ends), ends[1])
+
+
+def _color(value: tuple[float, float, float]) -> Any:
+    """Edit a colour as "#rrggbb", or by its swatch. Dear ImGui's own box is not typed over."""
+    imgui.set_next_item_width(-imgui.get_frame_height() - 4)
+    text = _text("#" + "".join(f"{round(255 * min(it, 1)):02X}" for it in value))
+    imgui.same_line(spacing=3)
+    changed, color = imgui.color_edit3("##swatch", value, imgui.ColorEditFlags.NO_INPUTS)
+    if text is not UNCHANGED:
+        if re.fullmatch(r"[0-9a-fA-F]{6}", digits := text.strip().removeprefix("#")):
+            return tuple(it / 255 for it in bytes.fromhex(digits))
+        return text  # which the field refuses
+    return tuple(map(_shortest_float, np.clip(color, 0, 1))) if changed else UNCHANGED
 
 
 def _gradient(keys: tuple[tuple[float, ...], ...]) -> Any:

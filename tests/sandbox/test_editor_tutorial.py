@@ -31,7 +31,8 @@ def test_two_rooms_are_built_played_stopped_saved_and_opened(game, places, tmp_p
     hand.settle()
     assert place_of("door") == pytest.approx((3, 1.07, -0.5))
     assert (place_of("player"), place_of("wanderer")[0]) == (start, pytest.approx(-1, abs=0.2))
-    assert len(esper.get_component(LightComponent)) == 3
+    reds = sorted(round(255 * it.color[0]) for _, it in esper.get_component(LightComponent))
+    assert reds == [0x50, 0xFF, 0xFF]
     boards = [it for _, it in esper.get_component(Material) if it.color_map]
     assert [tuple(it.color) for it in boards] == [(1, 1, 1)] * 2
     assert (tmp_path / "wanderer.glb").is_file()

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,9 +15,11 @@ from PIL import Image
 from engine import Material, MeshRef, Sound, Transform
 from engine.audio.mixer import Mixer
 from engine.cli import thumbnails as child
+from engine.core import paths
 from engine.sandbox.files import thumbnails
 from engine.sandbox.files.importing import copy_into
-from engine.sandbox.files.listing import Listing
+from engine.sandbox.files.listing import Listing, game_folder_of
+from host import ROOT
 
 TABLE = {
     "Name": {"text": "table"},
@@ -84,6 +87,12 @@ def drop(ui, path, target):
     ui.move(target)
     ui.app._runtime.controls.dropped_files.append(path)
     ui.settle()
+
+
+def test_a_scene_with_no_name_has_the_working_folder_under_python_m(monkeypatch):
+    monkeypatch.setattr(paths, "_calling_script", lambda: ROOT / "engine/__main__.py")
+    monkeypatch.setattr(paths, "_game_folder", None)
+    assert game_folder_of(None) == Path.cwd()
 
 
 def test_a_listing_has_only_the_games_own_files_in_order(tmp_path):

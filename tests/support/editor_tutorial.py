@@ -20,7 +20,7 @@ def build_the_level(hand):
     hand.add_here((-1, 0, -1), "Model")
     hand.type(str(ASSETS / "wanderer.glb"))
     hand.choose("Copy")
-    hand.fill("rotation", "90", along=0.5)
+    _enter(hand, "rotation", "90")
     shutil.copy(ASSETS / "floorboards.jpg", hand.file.parent)
     hand.press("6")
     while "floorboards.jpg" not in hand.places:
@@ -33,12 +33,12 @@ def build_the_level(hand):
     hand.press("6")
     hand.press("lshift", "f")
     hand.add_here((6.5, 0, -0.5), "Player")
-    hand.fill("rotation", "90", along=0.5)
+    _enter(hand, "rotation", "90")
     hand.add_here((0, 0, -1), "Spot light")
-    hand.fill("position", "2.8", along=0.5)
+    _enter(hand, "position", "2.8")
     for point, color in (((-2.8, 2, -1.5), "#5080ff"), ((6, 2, -2.8), "#ffb870")):
         hand.add_here(point, "Point light")
-        hand.fill("color", color)
+        _enter(hand, "color", color)
     yield "lights"
 
 
@@ -50,3 +50,11 @@ def play_it(hand):
     hand.app.step()
     yield "playing"
     hand.press("f8")
+
+
+def _enter(hand, field, text):
+    """Click the middle of a field, and type over what it holds."""
+    hand.choose(field)
+    hand.app.input.type_text(text)
+    hand.settle(2)
+    hand.press("enter")
