@@ -161,7 +161,7 @@ class App(EntityMethods, TimeMethods, SpatialMethods, FrameMethods):
 
     @property
     def focus(self) -> int | None:
-        """The entity of the HUD's control that the keys and a gamepad work, or None.
+        """The entity of the HUD's control that the keys and a gamepad operate, or None.
 
         Assign a control that is shown and enabled to move the focus there. See docs/controls.md.
         """

@@ -75,7 +75,7 @@ class LevelSwitcher:
         paths.record_read(path)
         level.file, level.load_steps = path, [self._files.editor_loader(path)]
 
-    def begin_trial(self, unsaved: dict[Path, bytes], prepare: Callable[[], object]) -> None:
+    def begin_playtest(self, unsaved: dict[Path, bytes], prepare: Callable[[], object]) -> None:
         self._files.unsaved = unsaved
         self.on_loading()
         try:
@@ -84,7 +84,7 @@ class LevelSwitcher:
             self._files.unsaved = {}
             raise
 
-    def end_trial(self) -> None:
+    def end_playtest(self) -> None:
         self._files.unsaved, self.next_level = {}, None
         self._runtime.level_worlds.go_back()
 

@@ -1,4 +1,4 @@
-"""Defines the HUD's controls: the widgets that the mouse, the keys and a gamepad work."""
+"""Defines the HUD's controls: the widgets that the mouse, the keys and a gamepad operate."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -102,7 +102,7 @@ class HudButton(Record):
     color: Color = Color(PAPER)
     """The colour of its text, in sRGB."""
     opacity: Number = Number(1, high=1)
-    """How opaque it is. At 0 it cannot be seen or worked."""
+    """How opaque it is. At 0 it cannot be seen or used."""
     font: FileField = FileField(None, "a font", read_font)
     """A TTF or OTF file. The default fonts draw whatever it lacks, or with None, everything."""
     width: OptionalNumber = OptionalNumber(None, exclusive=True)
@@ -112,9 +112,9 @@ class HudButton(Record):
     visible: Flag = Flag(True)
     """Whether it and its children are shown."""
     enabled: Flag = Flag(True)
-    """Whether the player can work it. If not, it is dimmed."""
+    """Whether the player can use it. If not, it is dimmed."""
     focusable: Flag = Flag(True)
-    """Whether the keys and a gamepad can reach it. If not, only the mouse works it."""
+    """Whether the keys and a gamepad can reach it. If not, only the mouse can."""
     background: Color = Color(SLATE)
     """The colour of its face, in sRGB."""
     accent: Color = Color(ACCENT)
@@ -155,7 +155,7 @@ class HudSlider(Record):
     color: Color = Color(PAPER)
     """The colour of its text, in sRGB."""
     opacity: Number = Number(1, high=1)
-    """How opaque it is. At 0 it cannot be seen or worked."""
+    """How opaque it is. At 0 it cannot be seen or used."""
     font: FileField = FileField(None, "a font", read_font)
     """A TTF or OTF file. The default fonts draw whatever it lacks, or with None, everything."""
     width: OptionalNumber = OptionalNumber(None, exclusive=True)
@@ -165,9 +165,9 @@ class HudSlider(Record):
     visible: Flag = Flag(True)
     """Whether it and its children are shown."""
     enabled: Flag = Flag(True)
-    """Whether the player can work it. If not, it is dimmed."""
+    """Whether the player can use it. If not, it is dimmed."""
     focusable: Flag = Flag(True)
-    """Whether the keys and a gamepad can reach it. If not, only the mouse works it."""
+    """Whether the keys and a gamepad can reach it. If not, only the mouse can."""
     background: Color = Color(SLATE)
     """The colour of its face, in sRGB."""
     accent: Color = Color(ACCENT)
@@ -193,7 +193,7 @@ class HudToggle(Record):
     color: Color = Color(PAPER)
     """The colour of its text, in sRGB."""
     opacity: Number = Number(1, high=1)
-    """How opaque it is. At 0 it cannot be seen or worked."""
+    """How opaque it is. At 0 it cannot be seen or used."""
     font: FileField = FileField(None, "a font", read_font)
     """A TTF or OTF file. The default fonts draw whatever it lacks, or with None, everything."""
     width: OptionalNumber = OptionalNumber(None, exclusive=True)
@@ -203,9 +203,9 @@ class HudToggle(Record):
     visible: Flag = Flag(True)
     """Whether it and its children are shown."""
     enabled: Flag = Flag(True)
-    """Whether the player can work it. If not, it is dimmed."""
+    """Whether the player can use it. If not, it is dimmed."""
     focusable: Flag = Flag(True)
-    """Whether the keys and a gamepad can reach it. If not, only the mouse works it."""
+    """Whether the keys and a gamepad can reach it. If not, only the mouse can."""
     background: Color = Color(SLATE)
     """The colour of its face, in sRGB."""
     accent: Color = Color(ACCENT)
@@ -233,7 +233,7 @@ class HudChoice(Record):
     color: Color = Color(PAPER)
     """The colour of its text, in sRGB."""
     opacity: Number = Number(1, high=1)
-    """How opaque it is. At 0 it cannot be seen or worked."""
+    """How opaque it is. At 0 it cannot be seen or used."""
     font: FileField = FileField(None, "a font", read_font)
     """A TTF or OTF file. The default fonts draw whatever it lacks, or with None, everything."""
     width: OptionalNumber = OptionalNumber(None, exclusive=True)
@@ -243,9 +243,9 @@ class HudChoice(Record):
     visible: Flag = Flag(True)
     """Whether it and its children are shown."""
     enabled: Flag = Flag(True)
-    """Whether the player can work it. If not, it is dimmed."""
+    """Whether the player can use it. If not, it is dimmed."""
     focusable: Flag = Flag(True)
-    """Whether the keys and a gamepad can reach it. If not, only the mouse works it."""
+    """Whether the keys and a gamepad can reach it. If not, only the mouse can."""
     background: Color = Color(SLATE)
     """The colour of its face, in sRGB."""
     accent: Color = Color(ACCENT)
@@ -277,7 +277,7 @@ class HudEntry(Record):
     color: Color = Color(PAPER)
     """The colour of its text, in sRGB."""
     opacity: Number = Number(1, high=1)
-    """How opaque it is. At 0 it cannot be seen or worked."""
+    """How opaque it is. At 0 it cannot be seen or used."""
     font: FileField = FileField(None, "a font", read_font)
     """A TTF or OTF file. The default fonts draw whatever it lacks, or with None, everything."""
     width: OptionalNumber = OptionalNumber(None, exclusive=True)
@@ -287,9 +287,9 @@ class HudEntry(Record):
     visible: Flag = Flag(True)
     """Whether it and its children are shown."""
     enabled: Flag = Flag(True)
-    """Whether the player can work it. If not, it is dimmed."""
+    """Whether the player can use it. If not, it is dimmed."""
     focusable: Flag = Flag(True)
-    """Whether the keys and a gamepad can reach it. If not, only the mouse works it."""
+    """Whether the keys and a gamepad can reach it. If not, only the mouse can."""
     background: Color = Color(SLATE)
     """The colour of its face, in sRGB."""
     accent: Color = Color(ACCENT)

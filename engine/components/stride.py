@@ -1,4 +1,7 @@
-"""Hands root motion, which comes a frame at a time, to a Character, which moves in fixed steps."""
+"""Hands root motion, which comes a frame at a time, to a Character, which moves in fixed steps.
+
+A *stride* is the root motion that a Character has been given and has not yet walked.
+"""
 
 from engine.components.physics import Character
 from engine.components.record import row_of, table_of

@@ -1,1 +1,1 @@
-"""Lays out the HUD's widgets, lets the player work its controls, and paints it."""
+"""Lays out the HUD's widgets, lets the player use its controls, and paints it."""

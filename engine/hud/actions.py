@@ -1,4 +1,4 @@
-"""Does what a control does when the player works it: changes its value, and calls its handler."""
+"""Does what a control does when the player uses it: changes its value, and calls its handler."""
 
 from engine.components import HudButton, HudChoice, HudSlider, HudToggle
 from engine.components.hud_controls import Handler
@@ -8,7 +8,7 @@ from engine.scripting.level import CurrentLevel
 
 
 class Actions:
-    """Works controls on the player's behalf, in the level that is running."""
+    """Operates controls on the player's behalf, in the level that is running."""
 
     def __init__(self, current: CurrentLevel) -> None:
         self._current = current

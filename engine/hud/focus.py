@@ -1,4 +1,4 @@
-"""Keeps track of the control that the keys and a gamepad work."""
+"""Keeps track of the control that the keys and a gamepad operate."""
 
 import collections
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Lets the player work the HUD's controls, and keeps what they take from the game."""
+"""Lets the player use the HUD's controls, and keeps what they take from the game."""
 
 from collections.abc import Callable
 
@@ -7,10 +7,10 @@ from engine.core.clock import Clock
 from engine.core.input_state import FUNCTION_KEYS, WAYS, InputEvent, InputState
 from engine.hud import navigation, values
 from engine.hud.actions import Actions
+from engine.hud.appearance import Attention
 from engine.hud.focus import Focus
 from engine.hud.layout import HudLayout
 from engine.hud.line_editor import LineEditor
-from engine.hud.looks import Attention
 from engine.hud.mouse import NOTCH, Mouse
 from engine.hud.placing import Placed
 from engine.scripting.level import CurrentLevel
@@ -170,7 +170,7 @@ class Interaction:
         return True
 
     def _games_keys(self) -> frozenset[str]:
-        """Return the keys that would work a control, but that a game in play has a use for."""
+        """Return the keys that would operate a control, but that a game in play has a use for."""
         if self._current.level.paused or self._layout.modal:
             return frozenset()
         return _SHARED & self._controls.keys_in_use()

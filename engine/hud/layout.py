@@ -28,7 +28,7 @@ class HudLayout:
         self._size, self._ratio = display.size, display.pixel_ratio
         self.placed: list[Placed] = []  # from the bottom up; a new list after any change
         self.modal: Placed | None = None  # the topmost modal box
-        self.controls: dict[int, Placed] = {}  # those that the player can work, in reading order
+        self.controls: dict[int, Placed] = {}  # those that the player can use, in reading order
         self.obstacles: list[Placed] = []  # what takes the mouse, from the top down
 
     def may_have_widgets(self) -> bool:

@@ -1,4 +1,4 @@
-"""Lets the mouse work the HUD's controls and scroll its boxes."""
+"""Lets the mouse operate the HUD's controls and scroll its boxes."""
 
 from engine.components import HudChoice, HudEntry, HudSlider
 from engine.core.input_state import InputEvent, InputState

@@ -13,7 +13,7 @@ from engine.core.errors import WarnOnce
 from engine.gpu.device import State
 from engine.gpu.targets import Framebuffer, Rectangle
 from engine.gpu.textures import RGBA8, Texture
-from engine.hud.looks import Mark, Part, Picture, Shape, Words
+from engine.hud.appearance import CrosshairSource, Part, Picture, Shape, TextSource
 from engine.hud.rect import Rect
 from engine.render.overlay import text_raster
 from engine.render.overlay.text_layout import missing_characters
@@ -52,7 +52,11 @@ def quads_of(parts: Iterable[Part], clip: Rect, before: Sequence[Quad]) -> list[
     quads, known = [], {(it.part, it.shown): it for it in before}
     for part in parts:
         source = part.source if isinstance(part, Picture) else None
-        border = text_raster.margin(source.pixels) if isinstance(source, Words | Mark) else 0
+        border = (
+            text_raster.margin(source.pixels)
+            if isinstance(source, TextSource | CrosshairSource)
+            else 0
+        )
         area = part.rect.inset(-border, -border).whole()
         if min((shown := Rect(*area).within(clip).whole())[2:]) > 0:
             quads.append(known.get((part, shown)) or Quad(part, area, shown, source))
@@ -152,10 +156,10 @@ class Painter:
         self._renderer.draw_fullscreen("panel.frag", panel=sampled, tint=tint)
 
     def _upload(self, source: object) -> Texture:
-        if isinstance(source, Words):
+        if isinstance(source, TextSource):
             self._check(source)
             image = text_raster.text_picture(*source)
-        elif isinstance(source, Mark):
+        elif isinstance(source, CrosshairSource):
             image = text_raster.crosshair_picture(*source)
         elif isinstance(source, ImageData):
             image = Image.fromarray(source.pixels).convert("RGBa")
@@ -164,7 +168,7 @@ class Painter:
         pixels = np.frombuffer(image.tobytes(), np.uint8)
         return Texture(self._renderer.device, image.size, RGBA8, pixels).mipmapped()
 
-    def _check(self, words: Words) -> None:
+    def _check(self, words: TextSource) -> None:
         if lacking := missing_characters(words.text, words.font):
             message = f"no default font has {lacking!r}: give the HudText a font that has"
             self._warn_once.warn(f"font {words.font.name}", message)

@@ -6,7 +6,7 @@ from engine.components import Character, NavAgent
 from engine.navigation.corridor import last_polygon
 from engine.navigation.goals import Goal
 from engine.navigation.mesh import NavMesh
-from engine.navigation.rests import SHIFT
+from engine.navigation.resting import SHIFT
 from engine.navigation.route import Route
 from engine.navigation.tile import Place, Point
 from engine.physics import STEP

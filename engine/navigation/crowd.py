@@ -17,7 +17,7 @@ from engine.navigation.goals import Goal, goal_at
 from engine.navigation.neighbours import movers_round
 from engine.navigation.pathfinder import Pathfinder
 from engine.navigation.planner import Planner
-from engine.navigation.rests import SHIFT, Rests
+from engine.navigation.resting import SHIFT, RestingAgents
 from engine.navigation.route import NavigationState, Route
 from engine.navigation.search import Slack, find_path
 from engine.physics.simulation import Simulation
@@ -38,7 +38,7 @@ class Crowd:
     def __init__(self, scene: Scene, simulation: Simulation) -> None:
         self._scene, self.simulation = scene, simulation
         self.pathfinder = Pathfinder(scene, simulation.bodies)
-        self._planner, self._rests = Planner(self.pathfinder), Rests(scene)
+        self._planner, self._resting = Planner(self.pathfinder), RestingAgents(scene)
         self._follower = scene.follow()
         self.agents: dict[int, Agent] = {}  # by slot, like the next
         self._has_agent = np.zeros(0, bool)
@@ -47,7 +47,7 @@ class Crowd:
     def step(self, dt: float) -> None:
         """Steer the agents for one frame. The physics must have been synced."""
         self._drop_finished()
-        awake = [agent for slot in self._rests.awake() if (agent := self._read(slot))]
+        awake = [agent for slot in self._resting.awake() if (agent := self._read(slot))]
         wishes = {agent: agent.steer(dt) for agent in awake if not self._goes_on_resting(agent)}
         for agent in wishes:
             if agent.route.wants_path and agent.length:
@@ -99,14 +99,14 @@ class Crowd:
         scene, changes = self._scene, self._follower.take()
         if len(scene) > len(self._has_agent):
             self._has_agent = grown(self._has_agent, len(scene))
-            self._rests.grow()
+            self._resting.grow()
         slots = scene.slots_with(NavAgent)
         goals = table_of(NavAgent).columns["goal"][scene.rows(NavAgent)[slots], 0]
         doubtful = slots[self._has_agent[slots] & (goals == NO_ENTITY)].tolist()
         if not changes.only_moves:
             doubtful += np.flatnonzero(changes.removed & self._has_agent).tolist()
         for slot in set(doubtful):
-            self._rests.wake(slot)
+            self._resting.wake(slot)
             is_same = scene.entities[slot] == self.agents[slot].route.entity.entity
             if is_same and self._can_walk(slot):
                 continue
@@ -131,7 +131,10 @@ class Crowd:
         if isinstance(goal, tuple):
             agent.goal = Goal(goal)
         elif (other := scene.slot_of(goal or 0)) is not None and scene.rows(Transform)[other]:
-            agent.goal, self._rests.goal_slots[slot] = goal_at(scene, self.simulation, other), other
+            agent.goal, self._resting.goal_slots[slot] = (
+                goal_at(scene, self.simulation, other),
+                other,
+            )
         else:
             self._stop(agent, has_arrived=False)
             return None
@@ -147,8 +150,8 @@ class Crowd:
     def _stop(self, agent: Agent, *, has_arrived: bool) -> None:
         route = agent.route
         route.has_arrived, route.is_blocked, route.wants_path = has_arrived, not has_arrived, False
-        route.points, route.sidestep, route.rest = [], 0, self._rests.places_of(agent.slot)
-        self._rests.rest(agent.slot, route.rest)
+        route.points, route.sidestep, route.rest = [], 0, self._resting.places_of(agent.slot)
+        self._resting.rest(agent.slot, route.rest)
         agent.walk(0)
         self._report(agent)
 
@@ -157,17 +160,17 @@ class Crowd:
         route = agent.route
         if not route.rest:
             return False
-        own, target = map(math.dist, route.rest, self._rests.places_of(agent.slot))
+        own, target = map(math.dist, route.rest, self._resting.places_of(agent.slot))
         is_new = not (agent.settings.arrived or agent.settings.unreachable)
         if own <= SHIFT and target <= (_SAME_PLACE if is_new else SHIFT):
             agent.walk(0)  # it may have made way for another
-            self._rests.rest(agent.slot, route.rest)
+            self._resting.rest(agent.slot, route.rest)
         else:
             # One that was pushed off its goal must not push back.
             route.gives_way = _FOREVER if route.has_arrived and target <= _SAME_PLACE else 0
             route.rest, route.has_arrived, route.target = None, False, None
             route.is_blocked &= not is_new
-            self._rests.wake(agent.slot)
+            self._resting.wake(agent.slot)
         self._report(agent)
         return bool(route.rest)
 
@@ -191,7 +194,7 @@ class Crowd:
         return False
 
     def _crowd_radius(self, agent: Agent) -> float:
-        count = self._rests.count_arrivals(agent.slot)
+        count = self._resting.count_arrivals(agent.slot)
         return agent.character.radius * (0.8 + 1.1 * math.sqrt(count))
 
     # Paths
@@ -214,7 +217,7 @@ class Crowd:
         if points:
             route.take(points)
             route.rest, route.is_blocked = None, False
-            self._rests.wake(agent.slot)
+            self._resting.wake(agent.slot)
             self._report(agent)
         elif agent.character.grounded and question == (mesh.version, agent.settings.goal):
             self._stop(agent, has_arrived=False)
@@ -253,4 +256,4 @@ class Crowd:
         for mover in movers.values():
             if mover.has_chosen and mover.velocity:  # it is at rest, but makes way
                 self.agents[mover.slot].walk(mover.velocity)
-                self._rests.wake(mover.slot)  # so that the next frame stops it
+                self._resting.wake(mover.slot)  # so that the next frame stops it

@@ -16,7 +16,7 @@ from engine.components.record import row_of, table_of
 from engine.core.errors import GloamWarning
 from engine.core.saved_state import EntityRef
 from engine.maths.arrays import Ints, Mask, grown
-from engine.physics import STEP, joint_frames, tears
+from engine.physics import STEP, joint_frames, joint_teleports
 from engine.physics.bodies import Bodies, Body
 from engine.physics.joint_frames import HAS_LENGTH, space_of
 from engine.physics.shapes import UPRIGHT, Pose
@@ -75,6 +75,8 @@ class Link:
 
 
 class LinkSnapshot(NamedTuple):
+    """Holds what a save needs of a `Link`, to find its joint in the solver's snapshot."""
+
     entity: EntityRef
     key: int
     rows: tuple[int, int]  # the `Handle.row` of its base and of its body
@@ -144,7 +146,7 @@ class Joints:
 
     def before_step(self) -> None:
         """Close the joints that a teleport has torn, and run the motors."""
-        tears.close(self._solver, self._bodies)
+        joint_teleports.close_gaps(self._solver, self._bodies)
         self.begin_play()
         for link in self._driven:
             self._drive(link)

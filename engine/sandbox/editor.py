@@ -13,7 +13,7 @@ from engine.sandbox.bottom_panel import BUTTONS_WIDTH, BottomPanel
 from engine.sandbox.document import play_bar
 from engine.sandbox.document.overrides import OverridePanel
 from engine.sandbox.document.play_mode import PlayMode
-from engine.sandbox.document.stage import Stage
+from engine.sandbox.document.preview_environment import PreviewEnvironment
 from engine.sandbox.document.view_memory import ViewMemory
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.file_commands import FileCommands
@@ -48,7 +48,7 @@ class Editor:
         self._gui = Gui(host.renderer, host.display, host.clock, host.controls, host.window)
         self._is_open = False
         self.play = PlayMode(host)
-        self.files, self._stage = FileCommands(self.play), Stage(self.play)
+        self.files, self._environment = FileCommands(self.play), PreviewEnvironment(self.play)
         self._view_memory = ViewMemory(self.play)
         self.bottom = BottomPanel()
         self.files_panel = FilesPanel(host, self.files, self._gui.painter)
@@ -77,7 +77,7 @@ class Editor:
         host.overrides.can_stop = self.play.is_playing
         self.play.place_camera()
         self._view_memory.update()
-        self._stage.update()
+        self._environment.update()
         self._frame_view.set_shown(is_shown=self._is_open and self.bottom.page == "Frame")
         self._dropped += dropped
         frame, reports = host.frame_state.frame, host.controls.diverted
@@ -124,12 +124,12 @@ class Editor:
         self.fly_camera = self.viewport.camera
         self._inspector, self._shown = Inspector(state), object()
         self._menu_bar = MenuBar(
-            state, self.files, self.viewport, self.play, self._stage, self.bottom
+            state, self.files, self.viewport, self.play, self._environment, self.bottom
         )
         self._drops = Drops(state, self.files, self.viewport)
         self.fly_camera.return_to_game_camera()
         if self._is_open:
-            self._stage.choose_first_view()
+            self._environment.choose_first_view()
 
     def _drop_old_errors(self) -> None:
         """Clear what was said before the last edit. An error that still holds comes again."""
@@ -151,7 +151,7 @@ class Editor:
         controls.diverted = list(start) if is_open else None
         self.fly_camera.return_to_game_camera()
         if is_open:
-            self._stage.choose_first_view()
+            self._environment.choose_first_view()
 
     def _lay_out(self, frame: Frame) -> None:
         state, (width, height) = self.state, imgui.get_io().display_size

@@ -64,7 +64,7 @@ class FileCommands:
     def _has_loose_tuning(self) -> bool:
         """Whether there are changes from play that a save would not hold."""
         play = self._play
-        return (play.is_in_trial or not play.is_playing) and play.has_tuning
+        return (play.is_in_playtest or not play.is_playing) and play.has_tuning
 
     def commands(self) -> list[Command]:
         """Return the File menu."""
@@ -127,7 +127,7 @@ class FileCommands:
         `doing` names the action in the question, such as "Closing".
         """
         is_waived, self._is_waived = self._is_waived, False  # once: what follows may yet fail
-        is_gone = not (self._play.edited.is_current or self._play.is_in_trial)
+        is_gone = not (self._play.edited.is_current or self._play.is_in_playtest)
         if (self.is_saved and not self._has_loose_tuning) or is_waived or is_gone:
             return True
 

@@ -32,10 +32,10 @@ class Levels(Protocol):
     def follow_file(self, level: Level, path: Path) -> None:
         """Make a level's hot reload load this scene from now on."""
 
-    def begin_trial(self, unsaved: dict[Path, bytes], prepare: Callable[[], object]) -> None:
+    def begin_playtest(self, unsaved: dict[Path, bytes], prepare: Callable[[], object]) -> None:
         """Set the level aside, build it again in another world, and call `prepare` there."""
 
-    def end_trial(self) -> None:
+    def end_playtest(self) -> None:
         """End the running level, and go back to the one that was set aside."""
 
     def forget_play_error(self) -> None:

@@ -8,7 +8,7 @@ from engine.sandbox.commands import SEPARATOR, Command, key_label, pressed, show
 from engine.sandbox.context_menu import ContextMenu
 from engine.sandbox.document import play_bar
 from engine.sandbox.document.play_mode import PlayMode
-from engine.sandbox.document.stage import Stage
+from engine.sandbox.document.preview_environment import PreviewEnvironment
 from engine.sandbox.edit_menu import EditMenu
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.file_commands import FileCommands
@@ -25,14 +25,14 @@ class MenuBar:
         files: FileCommands,
         viewport: Viewport,
         play: PlayMode,
-        stage: Stage,
+        environment: PreviewEnvironment,
         bottom: BottomPanel,
     ) -> None:
         self._state, self._files, self._viewport = state, files, viewport
         self._edit, self._add = EditMenu(state, files, viewport), AddMenu(state, files, viewport)
         self._view = ViewMenu(state, viewport)
         self._context = ContextMenu(state, viewport, self._add, self._edit, self._view)
-        self._play, self._stage, self._bottom = play, stage, bottom
+        self._play, self._environment, self._bottom = play, environment, bottom
 
     def show(self) -> None:
         """Draw the bar and the context menu, then run this frame's commands."""
@@ -44,7 +44,7 @@ class MenuBar:
                 *self._bottom.commands(),
                 SEPARATOR,
                 *self._view.commands(),
-                *self._stage.commands(),
+                *self._environment.commands(),
             ],
         }
         overrides = self._state.host.overrides

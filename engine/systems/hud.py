@@ -9,8 +9,8 @@ from engine.core.editor_overrides import EditorOverrides
 from engine.core.errors import WarnOnce, unknown
 from engine.extract.cameras import PlacedCamera
 from engine.extract.frame import Frame, FrameState
+from engine.hud.appearance import Attention, parts_of
 from engine.hud.layout import HudLayout
-from engine.hud.looks import Attention, parts_of
 from engine.hud.painter import Painter, Quad, quads_of
 from engine.hud.placing import Placed
 from engine.render.renderer import Renderer

@@ -62,8 +62,8 @@ class SandboxSystem(esper.Processor):
 
     def allows_switch(self, proceed: Callable[[], object]) -> bool:
         """Return whether the game may switch level now, as `allows` does."""
-        is_in_trial = self.editor and self.editor.play.is_in_trial
-        return bool(is_in_trial) or self.allows("Switching level", proceed)
+        is_in_playtest = self.editor and self.editor.play.is_in_playtest
+        return bool(is_in_playtest) or self.allows("Switching level", proceed)
 
     def handle_error(self, error: Exception) -> bool:
         """Return whether the user's last edit caused this error. If so, that edit is undone."""

@@ -186,7 +186,9 @@ def test_in_software_the_old_lights_stay_until_the_new_ones_can_be_drawn(tuning_
 
 
 def test_the_editor_opens_with_its_grid_on_low_quality_without_a_wait(game, app, monkeypatch):
-    monkeypatch.setattr("engine.sandbox.document.stage.Stage._has_grid", True)
+    monkeypatch.setattr(
+        "engine.sandbox.document.preview_environment.PreviewEnvironment._has_grid", True
+    )
     app.settings.quality, app.settings.pipeline = "low", "hdr"
     game.frame()
     game.catch_up()

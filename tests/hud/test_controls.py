@@ -21,7 +21,7 @@ from engine import (
 )
 from engine.app.app import runtime_of
 from engine.components.record import clones
-from engine.hud.looks import parts_of
+from engine.hud.appearance import parts_of
 
 
 def column(game, *widgets, **fields):

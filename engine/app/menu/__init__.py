@@ -1,1 +1,1 @@
-"""The ready pause and settings menu, and the file in which it keeps the player's choices."""
+"""The ready-made pause menu, and the file in which it keeps the player's choices."""

@@ -1,4 +1,4 @@
-"""Defines `PauseMenu`, the ready menu with the player's settings."""
+"""Defines `PauseMenu`, the ready-made menu with the player's settings."""
 
 import functools
 from collections.abc import Callable, Mapping

@@ -9,8 +9,8 @@ from engine.core.editor_overrides import EditorCamera
 from engine.maths.arrays import Ints
 from engine.sandbox.document.checkpoint import Checkpoint
 from engine.sandbox.document.edit_log import Note
-from engine.sandbox.document.replay import Replay, Twins
-from engine.sandbox.document.trial import Keys, Trial, script_entities
+from engine.sandbox.document.playtest import Keys, Playtest, script_entities
+from engine.sandbox.document.replay import EntityMap, Replay
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.history import Mark
 from engine.sandbox.host import EditorHost, Levels
@@ -27,7 +27,7 @@ class _Start:
     sets: list[Ints]  # the selection, and what was hidden and locked
     active: int | None
     preview_light: bool
-    trial: Trial | None = None
+    playtest: Playtest | None = None
 
 
 @dataclass
@@ -35,7 +35,7 @@ class _Tuning:
     """The edits that were made in play, and that Stop took back."""
 
     notes: list[Note]
-    twins: Twins
+    twins: EntityMap
 
 
 class PlayMode:
@@ -64,23 +64,23 @@ class PlayMode:
         return self.is_playing and not self.is_live
 
     @property
-    def is_in_trial(self) -> bool:
-        return bool(self._start and self._start.trial)
+    def is_in_playtest(self) -> bool:
+        return bool(self._start and self._start.playtest)
 
     @property
     def has_tuning(self) -> bool:
         """Whether there are edits from play to keep."""
         if self._start:
-            since = None if self._start.trial else self._start.mark
+            since = None if self._start.playtest else self._start.mark
             return bool(self.shown.edits.history.notes(since))
         return self._tuning is not None
 
     def follow_level(self) -> EditorState:
         """Return the state to show, now that another level or world is running."""
-        if self.is_in_trial:
+        if self.is_in_playtest:
             self.shown = EditorState(self._host)
             self.shown.authoring.keeps_notes = True
-            self._follow_into_trial()
+            self._follow_into_playtest()
         elif self.edited.is_current:
             self.shown = self.edited
         else:
@@ -176,13 +176,13 @@ class PlayMode:
             run()
         else:
             self._is_switching = True
-            host.requests.append(lambda levels: self._begin_trial(levels, start, run))
+            host.requests.append(lambda levels: self._begin_playtest(levels, start, run))
 
-    def _begin_trial(self, levels: Levels, start: _Start, run: Callable[[], object]) -> None:
+    def _begin_playtest(self, levels: Levels, start: _Start, run: Callable[[], object]) -> None:
         self._is_switching = False
         try:
-            start.trial = trial = Trial(self.edited, self._keys or {})
-            levels.begin_trial(trial.unsaved, trial.repeat_edits)
+            start.playtest = playtest = Playtest(self.edited, self._keys or {})
+            levels.begin_playtest(playtest.unsaved, playtest.repeat_edits)
         except Exception as error:
             self._restore(start)
             print(error_reports.report(error), end="", file=sys.stderr, flush=True)
@@ -193,17 +193,17 @@ class PlayMode:
             self._camera_due = [start.camera]
         run()
 
-    def _follow_into_trial(self) -> None:
+    def _follow_into_playtest(self) -> None:
         """Select the played twins of what was selected, unless the game has switched level."""
         start, shown = self._start, self.shown
-        if not (start and start.trial):
+        if not (start and start.playtest):
             return
-        if start.trial.level is not shown.level:
-            start.trial.twins.clear()
-        twins = start.trial.twins
+        if start.playtest.level is not shown.level:
+            start.playtest.twins.clear()
+        twins = start.playtest.twins
         chosen = [twins[it] for it in start.sets[0].tolist() if it in twins]
         shown.selection.set(chosen, active=twins.living(start.active))
-        if start.trial.left_out:
+        if start.playtest.left_out:
             cause = "the script made other entities this time"
             shown.set_status(f"Some edits are not in this play: {cause}", is_error=True)
 
@@ -212,17 +212,17 @@ class PlayMode:
         if start is None:
             return
         self.shown.edits.history.seal()
-        notes = self.shown.edits.history.notes(None if start.trial else start.mark)
-        twins = Twins(same=True)
-        if start.trial:
-            levels.end_trial()
-            twins = Twins((twin, entity) for entity, twin in start.trial.twins.items())
+        notes = self.shown.edits.history.notes(None if start.playtest else start.mark)
+        twins = EntityMap(same=True)
+        if start.playtest:
+            levels.end_playtest()
+            twins = EntityMap((twin, entity) for entity, twin in start.playtest.twins.items())
         self._restore(start)
         levels.forget_play_error()
         self._tuning, self.shown = _Tuning(notes, twins) if notes else None, self.edited
         if notes:
             self.edited.set_status("Your changes in play were taken back. Keep makes them again.")
-        elif start.checkpoint.has_running_tasks and not start.trial:
+        elif start.checkpoint.has_running_tasks and not start.playtest:
             self.edited.set_status("Stopped. Tasks that were running before Play have moved on.")
         with self.edited.showing_errors():
             then()

@@ -18,12 +18,16 @@ from engine.core.writing import atomic_write
 
 
 class StoredScene(msgspec.Struct):
+    """Describes one of the scenes whose bytes follow the header."""
+
     path: str  # where its relative paths start from
     size: int
     digests: dict[str, str]  # of the files that the edits were made to
 
 
 class Header(msgspec.Struct):
+    """Is the first line of a copy, and says what was being edited."""
+
     level: str  # the file that was being edited, or "" for a scene that had none
     opens: str  # the file to open, with the scenes in the place of their files
     time: float

@@ -27,7 +27,7 @@ from engine.sandbox.selection import find_rows
 from engine.world import instances, journal
 
 
-class Twins(dict[int, int]):
+class EntityMap(dict[int, int]):
     """This world's entity for each of the other's. One that has none gets a number of none."""
 
     def __init__(self, pairs: Iterable[tuple[int, int]] = (), *, same: bool = False) -> None:
@@ -44,7 +44,7 @@ class Twins(dict[int, int]):
 class Replay:
     """Makes edits through `state`. Those to the other world's `finished` entities are skipped."""
 
-    def __init__(self, state: EditorState, twins: Twins, finished: Container[int] = ()) -> None:
+    def __init__(self, state: EditorState, twins: EntityMap, finished: Container[int] = ()) -> None:
         self._state, self._edits = state, state.edits
         self._twins, self._finished = twins, finished
         self._classes: dict[type, type] = {}

@@ -44,7 +44,7 @@ class Shape(NamedTuple):
     outline_width: float = 0
 
 
-class Words(NamedTuple):
+class TextSource(NamedTuple):
     """The arguments of `text_picture`."""
 
     text: str
@@ -54,7 +54,7 @@ class Words(NamedTuple):
     align: float
 
 
-class Mark(NamedTuple):
+class CrosshairSource(NamedTuple):
     """The arguments of `crosshair_picture`."""
 
     shape: str
@@ -65,12 +65,12 @@ class Picture(NamedTuple):
     """Text, a crosshair or an image over a rectangle. With no source, it is a plain colour."""
 
     rect: Rect
-    source: Words | Mark | Resource | None
+    source: TextSource | CrosshairSource | Resource | None
     tint: Tint
 
 
 class Attention(NamedTuple):
-    """Says which entities the player is attending to. That changes how their controls look."""
+    """Says which controls are hovered, pressed or focused, which changes how they look."""
 
     focused: int | None = None
     hovered: int | None = None
@@ -92,13 +92,13 @@ def parts_of(placed: Placed, layout: HudLayout, attention: Attention) -> Iterato
         return
     elif isinstance(widget, HudText):
         metrics, align = layout.fonts.of(widget, ratio), ANCHORS[widget.anchor][0]
-        words = Words(widget.text, metrics.font, metrics.pixels, placed.wrap, align)
+        words = TextSource(widget.text, metrics.font, metrics.pixels, placed.wrap, align)
         yield from [Picture(rect, words, _tint(widget.color, widget.opacity))] * bool(widget.text)
     elif isinstance(widget, HudImage):
         image = fields_of(HudImage)["image"].resource(widget)  # type: ignore[attr-defined]
         yield Picture(rect, image, _tint(widget.color, widget.opacity))
     elif isinstance(widget, Crosshair):
-        mark = Mark(widget.shape, max(round(widget.size * ratio), 1))
+        mark = CrosshairSource(widget.shape, max(round(widget.size * ratio), 1))
         yield Picture(rect, mark, _tint(widget.color, widget.opacity))
     elif isinstance(widget, HudBar):
         yield from _bar(rect, widget, ratio)
@@ -198,7 +198,7 @@ class _ControlLook:
         em, room = self._em, field._replace(y=field.y + self._em / 7).inset(self._em / 4, 0)
         large = self._fonts.sized(self._metrics.font, round(1.6 * em))
         for arrow, side in ("\u2039", 0), ("\u203a", 1):
-            words = Words(arrow, large.font, large.pixels, None, 0)
+            words = TextSource(arrow, large.font, large.pixels, None, 0)
             yield Picture(
                 room.place(large.size(arrow), (side, 0.5)), words, self._tint(choice.accent)
             )
@@ -229,7 +229,7 @@ class _ControlLook:
         if text:
             metrics, tint = self._metrics, self._tint(self._control.color, opacity)
             text = metrics.elided(text, room.width)
-            words = Words(text, metrics.font, metrics.pixels, None, align)
+            words = TextSource(text, metrics.font, metrics.pixels, None, align)
             yield Picture(room.place(metrics.size(text), (align, 0.5)), words, tint)
 
     def _tint(self, color: Triple, opacity: float = 1) -> Tint:

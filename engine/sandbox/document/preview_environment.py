@@ -8,7 +8,7 @@ from engine.sandbox.viewport.fly_camera import FIRST_VIEW
 from engine.world import engine_owned
 
 
-class Stage:
+class PreviewEnvironment:
     """Shows the grid and the preview light while the sandbox is open and nothing is playing."""
 
     def __init__(self, play: PlayMode) -> None:

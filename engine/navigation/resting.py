@@ -12,7 +12,7 @@ from engine.world.scene import Scene
 SHIFT = 0.3  # metres that an agent at rest or its goal must move before it looks again
 
 
-class Rests:
+class RestingAgents:
     """Keeps, by slot, where each resting agent and its goal were when it stopped."""
 
     def __init__(self, scene: Scene) -> None:

@@ -1,4 +1,4 @@
-"""Closes the joints that a teleport has torn. Pulled shut, they would make a chain explode."""
+"""Closes the gaps that a teleport leaves in joints. Pulled shut, they make a chain explode."""
 
 import math
 
@@ -13,7 +13,7 @@ _TORN = 0.25  # metres by which a teleport must part a joint
 _ANY = -math.inf, math.inf
 
 
-def close(solver: Solver, bodies: Bodies) -> None:
+def close_gaps(solver: Solver, bodies: Bodies) -> None:
     """Bring along what hangs on each teleported body. If that is held, put the body back."""
     changed = dict.fromkeys(solver.joints.changed)
     for leader in changed:
@@ -32,10 +32,10 @@ def _gap(solver: Solver, constraint: Constraint, end: Handle) -> glm.dvec3:
     """Return how far one end of a joint is from where the joint allows."""
     near = joint_frames.on_body(constraint.spec.frame, solver.pose(constraint.body))
     far = joint_frames.on_body(constraint.spec.base_frame, solver.pose(constraint.base))
-    return _tear(constraint.spec, near, far) * (1 if end is constraint.body else -1)
+    return _gap_between(constraint.spec, near, far) * (1 if end is constraint.body else -1)
 
 
-def _tear(spec: JointSpec, near: Pose, far: Pose) -> glm.dvec3:
+def _gap_between(spec: JointSpec, near: Pose, far: Pose) -> glm.dvec3:
     """Return how far a joint's own end is from where the joint allows, given both in the world."""
     apart = near.position - far.position
     if spec.kind == "slider":

@@ -11,7 +11,7 @@ import esper
 
 from engine.components import MeshRef, Name
 from engine.loaders.scene.writer import SceneWriter
-from engine.sandbox.document.replay import Replay, Twins
+from engine.sandbox.document.replay import EntityMap, Replay
 from engine.sandbox.editor_state import EditorState
 from engine.scripting.level import Level
 from engine.world import instances
@@ -35,7 +35,7 @@ def script_entities(level: Level) -> Keys:
     return keys
 
 
-class Trial:
+class Playtest:
     """One play of a script's level. `keys` are its `script_entities` from before any edit."""
 
     def __init__(self, edited: EditorState, keys: Keys) -> None:
@@ -48,7 +48,7 @@ class Trial:
         self._parts = {
             it: found for it in esper.get_entities() if (found := instances.parts_of(it))
         }
-        self.twins, self.left_out = Twins(), 0
+        self.twins, self.left_out = EntityMap(), 0
         self.level: Level | None = None  # the one that is played
 
     @property
