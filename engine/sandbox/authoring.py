@@ -40,6 +40,8 @@ class Authoring:
         self.keeps_notes = False  # whether each step has an `EditLog`
         self._expanded: set[SceneDocument] = set()
         self.omitted: dict[str, str] = {}  # what a scene cannot hold, and why
+        for document in level.documents.values():
+            self._expand(document)
 
     def documents(self) -> list[SceneDocument]:
         documents = [*self._level.documents.values(), *filter(None, [self._whole, self._spare])]
@@ -47,9 +49,7 @@ class Authoring:
 
     def edit(self, document: SceneDocument) -> DocumentEdit:
         """Start an edit to a document."""
-        if document not in self._expanded:
-            self._expanded.add(document)
-            document.add_missing_parts(list(document.entries))
+        self._expand(document)
         return DocumentEdit(document, self._capture, adopts=document in (self._whole, self._spare))
 
     def document_for(self, path: Path, settings: SettingsSources) -> SceneDocument:
@@ -58,6 +58,7 @@ class Authoring:
         A level that a script built has no document, so its first is a snapshot of the world.
         """
         if document := self._level.documents.get(path.resolve()) or self._whole:
+            self._expand(document)
             return document
         return self._snapshot(settings)
 
@@ -70,6 +71,14 @@ class Authoring:
         if may_capture and not (self._whole or self._spare):
             self._spare = self._snapshot(settings)
         return self._whole or self._spare
+
+    def _expand(self, document: SceneDocument) -> None:
+        """Give every part an entry. A part under one that has none would be written as deleted."""
+        if document not in self._expanded:
+            self._expanded.add(document)
+            document.add_missing_parts(
+                [it for it, entry in document.entries.items() if entry.parts]
+            )
 
     def _snapshot(self, settings: SettingsSources) -> SceneDocument:
         document = self._capture().world(settings, systems={})

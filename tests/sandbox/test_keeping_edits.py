@@ -181,6 +181,23 @@ def test_the_status_line_names_changes_to_a_part_that_a_prefab_has_lost(edit, tm
     assert "a.json: 'kit' no longer has the part 'lid'" in hand.words
 
 
+@pytest.mark.parametrize("script", [None, "def setup(app): app.load('a.json')"])
+def test_a_changed_part_deep_in_a_model_is_played_and_saved_with_no_edit(
+    edit, game, tmp_path, script
+):
+    skinned_arm().save(tmp_path / "arm.glb")
+    entities = [
+        {"id": "arm", "MeshRef": {"mesh": "arm.glb"}},
+        {"part_of": "arm", "part": "elbow", "id": "elbow", "Transform": {"scale": [2, 2, 2]}},
+        {"Name": {"text": "ring"}, "Transform": {"parent": "elbow"}},
+    ]
+    hand = edit(*entities, script=script)
+    hand.press("space")
+    assert game.get(game.find("ring"), Transform).parent == game.find("elbow")
+    hand.press("f8")
+    assert hand.saved() == entities
+
+
 def test_with_no_window_the_users_own_folder_is_left_alone(monkeypatch):
     for name in ("GLOAM_USER_FOLDER", "PYTEST_CURRENT_TEST"):
         monkeypatch.delenv(name, raising=False)
