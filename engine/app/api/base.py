@@ -1,6 +1,7 @@
 """Defines what all of the App's methods share."""
 
 import contextlib
+import inspect
 import operator
 from collections.abc import Iterable
 
@@ -26,6 +27,12 @@ class AppBase:
     _main_loop: MainLoop
     _window_loop: WindowLoop | None
     _is_closed: bool
+
+    def __init_subclass__(cls) -> None:
+        """Have Python's own errors say `App.destroy()`, and not name a class that no game sees."""
+        if cls.__module__.startswith(f"{__package__}."):
+            for method in filter(inspect.isfunction, vars(cls).values()):
+                method.__qualname__ = f"App.{method.__name__}"
 
     def _active(self) -> Runtime:
         """Make this App's GL context and esper world current, and return its parts."""
