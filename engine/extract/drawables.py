@@ -23,6 +23,7 @@ from engine.resources.merged_mesh import MergedMesh
 from engine.resources.mesh import Mesh
 from engine.resources.resource import serial_of
 from engine.world.changes import Changes
+from engine.world.instances import parts_of
 from engine.world.scene import Scene
 
 _MOST_COMPARED = 256  # with more written in a frame, some have surely changed
@@ -196,9 +197,9 @@ class Drawables:
 
     def may_exclude_casters(self, lights: Ints) -> Mask:
         """Return which lights, by slot, may have `Scene.shadow_exclusions` that are meshes."""
-        return (
-            np.asarray(self._scene.rows(MeshRef)[lights] | self._scene.rows(Flashlight)[lights]) > 0
-        )
+        scene = self._scene
+        has_parts = [bool(parts_of(entity)) for entity in scene.entities[lights].tolist()]
+        return np.asarray(self._relevant[lights] | (scene.rows(Flashlight)[lights] > 0) | has_parts)
 
     def without_shadow_exclusions(self, slots: Ints, light: int) -> Ints:
         """Return `slots` less the `Scene.shadow_exclusions` of the light in this slot."""
