@@ -242,6 +242,10 @@ def test_the_pictures_get_better_as_far_as_the_chosen_settings_allow(app, chosen
     assert {it.main.size for it in frames} == {app.size}
     effects = [(it.main.effects, it.settles) for it in frames]
     assert [("low" if it.one_tap else "high", it.bounce, end) for it, end in effects] == expected
+    history = frames[-1].world
+    rounds.begin(runtime.frame_state.frame, has_rays=True)
+    result = next(filter(None, (rounds.advance() for _ in range(100))))
+    assert result[0].world is not history
 
 
 def test_the_editors_view_is_refined_under_its_panels(game):

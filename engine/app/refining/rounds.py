@@ -54,6 +54,8 @@ class Rounds:
     def begin(self, frame: Frame, *, has_rays: bool) -> None:
         """Start on the world as it is now. With `has_rays`, no picture without them is wanted."""
         self.cancel()
+        if self._visibility:  # or the first steps would keep the light of what has gone
+            self._visibility.redraw(shadows=False, history=True)
         chosen, settings = changed_values(self._runtime.settings), self._settings
         for name in fields_of(Settings):
             if name in chosen:
