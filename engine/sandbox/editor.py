@@ -160,7 +160,8 @@ class Editor:
         floor = height - self.bottom.height
         area = Area(left, bar, width - right, floor - self._status_height)
         self._host.overrides.covered = left, height - area.bottom, right, bar
-        self.viewport.update(frame, area, self._gui.painter)
+        steady = area._replace(bottom=floor - bar)
+        self.viewport.update(frame, area, steady, self._gui.painter)
         play_bar.frame_the_view(self.play, (left, bar), (width - right, floor))
         self._menu_bar.show()
         self._show_bottom_panel(area)

@@ -91,7 +91,7 @@ def test_the_axes_in_the_corner_orbit_when_dragged_and_look_along_one_when_click
 @pytest.mark.parametrize("keys", ["f", "7"])
 def test_the_selection_is_shown_in_the_middle_between_the_panels(ui, game, cube, keys):
     ui.press(keys)
-    assert on_screen(game, SUBJECT) == pytest.approx(((210 + 1200 - 330) / 2, 700), abs=10)
+    assert on_screen(game, SUBJECT) == pytest.approx(((210 + 1200 - 330) / 2, 700))
 
 
 def test_a_selected_camera_is_drawn_into_a_preview(ui, game):

@@ -40,7 +40,7 @@ def added(ui, label):
         ("Crate", (0.2, 0.7, 1), (0.2, 0.35, 1.35)),  # against its side, on the ground
         ("Player", (0.2, 1, 0.3), (0.2, 2.7, 0.3)),
         ("Floor", (-4.2, 0, 1), (-4, -0.1, 1)),
-        ("Cube", (0, 3, -1.2), (0, 0.5, -1.11)),  # the horizon
+        ("Cube", (0, 3, -1.2), (0, 0.5, -1.19)),  # the horizon
     ],
 )
 def test_what_is_added_rests_on_what_is_looked_at(ui, game, label, target, expected):

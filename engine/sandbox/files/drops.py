@@ -138,7 +138,7 @@ class Drops:
         with edits.history.group(f"Material.{name}"):
             if not (material := component_of(entity, Material)):
                 edits.put(entity, Material, material := Material())
-            if name == "color_map" and material.color_map is None:
+            if name == "color_map" and material.color_map is None and min(material.color) < 1:
                 edits.assign(material, "color", (1, 1, 1))  # which would tint the image
             if name == "shader":
                 edits.assign_shader(material, path)

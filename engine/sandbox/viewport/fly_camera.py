@@ -64,11 +64,8 @@ class FlyCamera:
         self._pose = start = self._overrides.camera or EditorCamera(
             view.position, view.camera.basis, False, 2 * view.camera.half_y
         )
-        is_laid_out = np.array_equal(self._middle_offset, view.middle_offset)
         self._middle_offset, self._clear_radius = view.middle_offset, view.clear_radius
         if start is FIRST_VIEW:  # the panels' sizes were not known when it was chosen
-            if not is_laid_out:  # which takes Dear ImGui two frames
-                return
             self._distance = math.hypot(*_FIRST_EYE)
             self._aim(np.zeros(3), start.basis, is_orthographic=False)
         if start.height:

@@ -55,9 +55,12 @@ class Viewport:
         self._press: _Press | None = None
         self._is_right_click = False
 
-    def update(self, frame: Frame, area: Area, painter: Painter) -> None:
-        """Run one frame. `area` is the part of the window that no panel covers."""
-        host, view = self._state.host, Projection(frame, area)
+    def update(self, frame: Frame, area: Area, steady: Area, painter: Painter) -> None:
+        """Run one frame. `area` is the part of the window that no panel covers.
+
+        `steady` leaves out how long the status line is, so that the view's middle stays put.
+        """
+        host, view = self._state.host, Projection(frame, steady)
         self._frame, self.view = frame, view
         self.selected.update()
         self.camera.steer(frame, view)
