@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.extract.drawables import Drawables
-from engine.extract.frame import DrawList, ShadowJob, ShadowPatch, Tints
+from engine.extract.frame import DrawList, Rect, ShadowJob, ShadowPatch, Tints
 from engine.extract.lod import LodChooser, Resolution
 from engine.lighting import shadow_patches, shadow_views
 from engine.maths import geometry
@@ -16,6 +16,7 @@ _FEW_CASTERS = 8192  # up to here, one product tests them all against many views
 _PAIRS_AT_ONCE = 1 << 17  # of views and casters
 _MANY_CASTERS = 1000  # past this, the box round them all is as good a guide to their depths
 _WORTH_PATCHING = 128  # casters in a map
+_MOST_PATCH_TESTS = 1 << 18  # pairs of an area and a caster
 
 
 class ShadowJobMaker:
@@ -90,14 +91,8 @@ class ShadowJobMaker:
             seen[index] = seen[index][~self._drawables.transmits(seen[index])]
         drawn, areas = list(seen), {}
         for index in np.flatnonzero(may_patch).tolist():
-            boxes = self._transforms.boxes.take(seen[index], axis=1)
-            changed = self._transforms.changed_caster_boxes
-            if patch := shadow_patches.find(matrices[index], sides[index], changed, boxes):
-                (x, y), is_redrawn = corners[index], patch.is_redrawn
-                if len(displaced := self._transforms.displaced_casters):  # they may be anywhere
-                    is_redrawn = is_redrawn | np.isin(seen[index], displaced)
-                drawn[index] = seen[index][is_redrawn]
-                areas[index] = [(x + left, y + low, w, h) for left, low, w, h in patch.areas]
+            if patch := self._patch(matrices[index], sides[index], corners[index], seen[index]):
+                areas[index], drawn[index] = patch
 
         jobs = []
         lists = self._lists(views, drawn)
@@ -112,6 +107,26 @@ class ShadowJobMaker:
             parts = is_automatic, casters, is_outside, tints.get(index), patched
             jobs.append(ShadowJob(viewport, matrices[index], *parts))
         return jobs
+
+    def _patch(
+        self, clip_from_world: Floats, side: int, corner: list[int], slots: Ints
+    ) -> tuple[list[Rect], Ints] | None:
+        """Return the parts of a map to clear and the casters to draw, unless those are most."""
+        transforms = self._transforms
+        areas = shadow_patches.changed_areas(clip_from_world, side, transforms.changed_caster_boxes)
+        if areas is None or len(areas) * len(slots) > _MOST_PATCH_TESTS:
+            return None
+        is_most = 2 * len(slots) > len(
+            transforms.casts
+        )  # gathering those is slower than testing all
+        boxes = transforms.boxes if is_most else transforms.boxes.take(slots, axis=1)
+        is_redrawn = shadow_patches.reaching(areas, clip_from_world, side, boxes)
+        is_redrawn = is_redrawn.take(slots) if is_most else is_redrawn
+        if len(transforms.displaced_casters):  # they may be anywhere
+            is_redrawn |= np.isin(slots, transforms.displaced_casters)
+        if 2 * np.count_nonzero(is_redrawn) > len(slots):
+            return None
+        return [shadow_patches.in_texels(it, side, corner) for it in areas], slots[is_redrawn]
 
     def _fit_depths(self, views: Records, seen: list[Ints], counts: Ints) -> Mask:
         """Set the views' depth ranges. Return which have their lights inside no caster's box."""

@@ -1,47 +1,45 @@
 """Finds the parts of a cached shadow map that changed casters cover, and what else is in them."""
 
-from typing import NamedTuple
-
 import numpy as np
 
+from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask
 
 _CELLS = 32  # along a map's side: areas are made of whole cells
 _MARGIN = 2  # texels, for rounding
 _MOST_AREAS = 32
+_MOST_CELLS = _CELLS**2 // 2
 _MOST_CHANGES = 256  # boxes
+_INWARDS = np.array([1, 1, -1, -1])  # from the left, the bottom, the right and the top
+
+Area = tuple[int, ...]  # the first cell across and up, and the ends
 
 
-class Patch(NamedTuple):
-    """Says what to clear, and which casters to draw after that.
-
-    They need no scissor box: elsewhere they draw the depths that the map has already.
-    """
-
-    areas: list[tuple[int, int, int, int]]  # left, bottom, width and height, in the map's texels
-    is_redrawn: Mask
-
-
-def find(clip_from_world: Floats, side: int, changed: Floats, casters: Floats) -> Patch | None:
-    """Return the patch for these boxes, or None if most casters would be drawn again anyway."""
+def changed_areas(clip_from_world: Floats, side: int, changed: Floats) -> list[Area] | None:
+    """Return the parts of a map that some boxes may cover, or None if those are too much of it."""
     if changed.shape[1] > _MOST_CHANGES:
         return None
-    cells = _cells_of(clip_from_world, side, np.hstack([changed, casters]))
-    spans, (left, low, right, high) = cells[:, : changed.shape[1]], cells[:, changed.shape[1] :]
-    areas = {it for it in zip(*spans.tolist(), strict=True) if it[0] < it[2] and it[1] < it[3]}
+    spans = _cells_of(clip_from_world, side, changed).T.tolist()
+    areas = {tuple(it) for it in spans if it[0] < it[2] and it[1] < it[3]}
     areas = _without_enclosed(areas) if len(areas) <= 2 * _MOST_AREAS else areas
-    if len(areas) > _MOST_AREAS:
-        return None
-    sums = np.zeros((_CELLS + 1, _CELLS + 1), np.int16)  # becomes a summed-area table
-    for x, y, x_end, y_end in areas:
-        sums[x + 1 : x_end + 1, y + 1 : y_end + 1] = 1
-    sums = sums.cumsum(axis=0).cumsum(axis=1)
-    is_redrawn = sums[right, high] + sums[left, low] > sums[left, high] + sums[right, low]
-    if 2 * np.count_nonzero(is_redrawn) > len(is_redrawn):
-        return None
-    edges = [-(-side * cell // _CELLS) for cell in range(_CELLS + 1)]
-    texels = [[edges[cell] for cell in area] for area in sorted(areas)]
-    return Patch([(x, y, x_end - x, y_end - y) for x, y, x_end, y_end in texels], is_redrawn)
+    cells = sum((x_end - x) * (y_end - y) for x, y, x_end, y_end in areas)
+    return sorted(areas) if len(areas) <= _MOST_AREAS and cells <= _MOST_CELLS else None
+
+
+def in_texels(area: Area, side: int, corner: list[int]) -> tuple[int, int, int, int]:
+    """Return an area's left, bottom, width and height in the atlas, given its tile."""
+    x, y, x_end, y_end = (-(-side * cell // _CELLS) for cell in area)
+    return corner[0] + x, corner[1] + y, x_end - x, y_end - y
+
+
+def reaching(areas: list[Area], clip_from_world: Floats, side: int, boxes: Floats) -> Mask:
+    """Return which boxes may cover any of the areas.
+
+    To draw those again needs no scissor box: elsewhere they give the depths that the map has.
+    """
+    edges = np.reshape(areas, (-1, 4)) * (2 / _CELLS) - 1 - _INWARDS * (2 * _MARGIN / side)
+    planes = clip_from_world[[0, 1, 0, 1]] - edges[:, :, None] * clip_from_world[3]
+    return np.asarray(geometry.boxes_in_planes(planes * _INWARDS[:, None], boxes).any(axis=0))
 
 
 def _cells_of(clip_from_world: Floats, side: int, boxes: Floats) -> Ints:
@@ -61,7 +59,7 @@ def _cells_of(clip_from_world: Floats, side: int, boxes: Floats) -> Ints:
     return np.asarray((cells + _CELLS / 2).clip(0, _CELLS).astype(np.intp))
 
 
-def _without_enclosed(areas: set[tuple[int, ...]]) -> set[tuple[int, ...]]:
+def _without_enclosed(areas: set[Area]) -> set[Area]:
     """Drop the areas that lie inside another, as those of a model's parts mostly do."""
     if len(areas) < 2:
         return areas
