@@ -38,6 +38,8 @@ ENGINE_CASES = (
     ("All move and turn", "all_turn", 100_000, None),
     ("One is created and one deleted", "spawn", 100_000, 0.25),
     ("1,000 distinct meshes and textures", "distinct", 1000, 0.25),
+    ("500 bodies fall", "falling", 500, 0.08),
+    ("200 Characters walk", "walking", 200, 0.6),
     ("3,000 tweens of position", "tweens", 3000, 0.15),
     ("A hierarchy 1,000 deep moves", "deep", 1000, None),
     ("1,024 lights move", "lights", 1024, None),
