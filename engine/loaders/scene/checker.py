@@ -100,7 +100,8 @@ class CheckedEntry:
 class CheckedScene:
     """A file's settings and components, built but in no world yet.
 
-    With no `systems`, as for a prefab, the saved state is not read.
+    With no `systems`, as for a prefab, the saved state is not read. Only a file that
+    `is_opened` may name outside files as version 1 did, with no fingerprints.
     """
 
     def __init__(
@@ -109,11 +110,13 @@ class CheckedScene:
         data: bytes,
         registry: Registry,
         systems: Mapping[str, Resumable[Any]] | None,
+        *,
+        is_opened: bool = False,
     ) -> None:
         self._file, text = parse(data)
         file = self._file
         limits.ENTITIES.check(len(file.entities))
-        external = file.external if needs_fingerprints(file, text) else None
+        external = file.external if not is_opened or needs_fingerprints(file, text) else None
         self._names = FileNames(path, external, file.version)
         self._values, self._registry = ValueReader(file, self._names), registry
         self._classes, self._systems = component_classes(registry), systems or {}

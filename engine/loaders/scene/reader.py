@@ -39,7 +39,7 @@ def load_scene(
     """
     with error_context(str(path)):
         data = read_scene(path) if data is None else data
-        scene = CheckedScene(path, data, registry, systems)
+        scene = CheckedScene(path, data, registry, systems, is_opened=True)
 
     for message in scene.warnings:
         warnings.warn(f"{path}: {message}", GloamWarning, stacklevel=2)

@@ -108,7 +108,8 @@ class ValueReader:
             if not 0 <= value < len(self._embedded[among]):
                 raise ValueError(f"{label} is {value}, but there is no {among}[{value}]")
             return self._embedded[among][value]
-        if isinstance(value, str) and (among == "images" or value.lower().endswith(_MODELS)):
+        # By the suffix, as a MeshRef decides: it takes "a.glb/" for a model too.
+        if isinstance(value, str) and (among == "images" or Path(value).suffix.lower() in _MODELS):
             return self._names.file_to_read(value, image=image)
         return value
 
