@@ -18,6 +18,7 @@ from engine.core.paths import PathLike, from_caller
 from engine.resources.image_data import ImageData
 from engine.resources.render_texture import RenderTexture
 from engine.resources.resource import Resource, resource_numbered, serial_of
+from engine.resources.stand_ins import stand_in_for
 
 Triple = tuple[float, float, float]
 
@@ -350,7 +351,7 @@ class FileField(ResourceField[Path | None, PathLike | None]):
         if not isinstance(value, str | os.PathLike):
             raise self.refusal(value)
         path = from_caller(value)
-        return path, self._read(path)
+        return path, None if stand_in_for(path) else self._read(path)
 
 
 _Shown = Path | Image.Image | RenderTexture | None

@@ -18,6 +18,7 @@ from engine.loaders.gltf import read_gltf
 from engine.loaders.load_context import LoadContext, error_context
 from engine.loaders.obj import read_obj
 from engine.loaders.scene.registry import current_registry
+from engine.resources.stand_ins import stand_in_for
 
 _in_use: "WeakValueDictionary[Path, Model]" = WeakValueDictionary()
 _being_read: list[Path] = []
@@ -26,6 +27,8 @@ _nested_reads = 0  # of prefabs, since the outermost file began
 
 def read_model(path: Path) -> Model:
     """Return the model in a file. It is read again if any of its files has changed."""
+    if isinstance(stand_in := stand_in_for(path), Model):
+        return stand_in
     require_file(path, "scene" if path.suffix.lower() == PREFAB_SUFFIX else "model")
     version, model = version_of(path), _in_use.get(path)
     if isinstance(model, Prefab) and model.registry is not current_registry():

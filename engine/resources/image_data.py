@@ -17,6 +17,7 @@ from engine.core.errors import BadFileError, LimitError
 from engine.core.paths import require_file, version_of
 from engine.resources.codecs import basis
 from engine.resources.resource import Resource
+from engine.resources.stand_ins import stand_in_for
 from engine.resources.texel_filters import Texels, from_dxt5nm, with_alpha_bleeding, with_normal_z
 
 _by_source: "WeakValueDictionary[object, ImageData]" = WeakValueDictionary()
@@ -113,6 +114,8 @@ class ImageData(Resource):
             cached = _by_source.setdefault((source.size, hash(pixels.tobytes())), data)
             return cached if cached is data or np.array_equal(cached.pixels, pixels) else data
         if isinstance(source, Path):
+            if isinstance(stand_in := stand_in_for(source), ImageData):
+                return stand_in
             require_file(source, "texture")
         name = version_of(source) if isinstance(source, Path) else hashlib.sha256(source).digest()
         key = name, upright

@@ -16,6 +16,7 @@ from engine.resources import cube_cross
 from engine.resources.codecs import exr, radiance
 from engine.resources.image_data import ImageData
 from engine.resources.panorama import Panorama
+from engine.resources.stand_ins import stand_in_for
 
 _SHAPES = "a panorama twice as wide as it is high, or a cube cross of 4x3 or 3x4 squares"
 _WIDEST_SWATCH = 16  # a sky this narrow is a few colours or a gradient, and may have any shape
@@ -26,7 +27,7 @@ _by_file: "WeakValueDictionary[object, Panorama]" = WeakValueDictionary()
 def read_sky(source: Path | Image.Image) -> Panorama | ImageData:
     """Return a sky as an equirectangular image. An 8-bit image that is one is returned as it is."""
     name = str(source) if isinstance(source, Path) else "the sky's image"
-    if not isinstance(source, Path):
+    if not isinstance(source, Path) or stand_in_for(source):
         return _from_8_bits(ImageData.of(source), name)
     require_file(source, "texture")
     if known := _by_file.get(version := version_of(source)):

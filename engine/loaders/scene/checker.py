@@ -17,7 +17,7 @@ from engine.components.entity_field import entity_fields
 from engine.components.fields import ResourceField
 from engine.components.material_shader import ParamsField
 from engine.components.mesh_ref import model_of
-from engine.components.model import TOP, Model, Prefab
+from engine.components.model import PREFAB_SUFFIX, TOP, Model, Prefab
 from engine.components.record import fields_of
 from engine.components.settings import Settings
 from engine.core import limits
@@ -36,6 +36,7 @@ from engine.loaders.scene.format import (
 )
 from engine.loaders.scene.hints import room_to_recurse
 from engine.loaders.scene.migration import needs_fingerprints
+from engine.loaders.scene.missing_files import MissingModel
 from engine.loaders.scene.own_changes import OwnChanges
 from engine.loaders.scene.parsing import parse
 from engine.loaders.scene.parts import Labels, MissingPartError, Patch, labels_of
@@ -256,6 +257,10 @@ class CheckedScene:
             entry.own[kind] = None
             return
         fields = _fields(kind.__name__, fields)
+        model = entry.patch and entry.patch.model
+        is_whole = issubclass(kind, UnknownComponent)
+        if isinstance(model, MissingModel) and model.path.suffix == PREFAB_SUFFIX and not is_whole:
+            raise ValueError(f"the other fields of its {kind.__name__} may be in its prefab")
         if entry.is_in_prefab and not entry.is_given(kind) and required_fields(kind) - {*fields}:
             self.warnings.append(
                 f"a part of {self.entries[entry.root].id!r} no longer has a {kind.__name__}, "

@@ -11,6 +11,7 @@ from engine.components.model import TOP, Model, Prefab
 from engine.components.record import changed_values, clones, fields_of
 from engine.core.errors import unknown
 from engine.loaders.scene.format import Fields
+from engine.loaders.scene.missing_files import MissingLabels, MissingModel
 from engine.loaders.scene.prefab_labels import PrefabLabels
 from engine.resources.texture_map import TextureMap, state_of
 from engine.world.instances import INHERITED, FromPrefab, Instance
@@ -71,7 +72,9 @@ class Labels:
         raise MissingPartError(f"in {file.name}, no part {label!r}")
 
 
-def labels_of(model: Model) -> Labels | PrefabLabels:
+def labels_of(model: Model) -> Labels | PrefabLabels | MissingLabels:
+    if isinstance(model, MissingModel):
+        return MissingLabels(model)
     return PrefabLabels(model) if isinstance(model, Prefab) else Labels(model)
 
 

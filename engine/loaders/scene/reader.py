@@ -18,6 +18,7 @@ from engine.loaders.load_context import error_context
 from engine.loaders.scene.checker import CheckedEntry, CheckedScene, Resolver
 from engine.loaders.scene.document import Entry, ModelParts, PartOf, SceneDocument
 from engine.loaders.scene.format import SceneId
+from engine.loaders.scene.missing_files import excusing
 from engine.loaders.scene.own_changes import OwnChanges
 from engine.loaders.scene.parsing import digest_of, read_scene
 from engine.loaders.scene.registry import Registry
@@ -37,10 +38,11 @@ def load_scene(
     Returns the entities by id, and the file as a document that play will not change. `data` is
     read in place of the file's contents.
     """
-    with error_context(str(path)):
+    with excusing(registry) as missing, error_context(str(path)):
         data = read_scene(path) if data is None else data
         scene = CheckedScene(path, data, registry, systems, is_opened=True)
 
+    scene.warnings += [f"{file} is missing: put it back, or choose another" for file in missing]
     for message in scene.warnings:
         warnings.warn(f"{path}: {message}", GloamWarning, stacklevel=2)
     settings.apply_scene(scene.settings)

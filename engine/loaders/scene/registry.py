@@ -15,12 +15,17 @@ from pyglm import glm
 from engine.components.vector import Vector
 from engine.loaders.scene import hints
 from engine.loaders.scene.format import PART_KEYS, RESERVED_NAMES
+from engine.resources import stand_ins
+from engine.resources.resource import Resource
 
 
 class Registry(dict[str, type]):
     """The classes that a game has registered, by name."""
 
     keeps_unknown = False  # whether a component of any other name is kept, and is no error
+
+    def __init__(self) -> None:
+        self.stand_ins: dict[Path, Resource] = {}  # for the missing files that scenes name
 
 
 PATH: type = type(Path())  # PosixPath or WindowsPath, both of which a file calls "Path"
@@ -46,6 +51,7 @@ def current_registry() -> Registry:
 def set_current_registry(registry: Registry) -> None:
     global _current
     _current = registry
+    stand_ins.use(registry.stand_ins)
 
 
 def register(registry: Registry, cls: type) -> None:

@@ -22,6 +22,7 @@ from engine.loaders.load_context import error_context
 from engine.loaders.scene.document import StoredMap
 from engine.loaders.scene.file_names import FileNames
 from engine.loaders.scene.format import Fields, MeshEntry, SceneFile, TerrainEntry
+from engine.loaders.scene.missing_files import excuse_file, excuse_model
 from engine.resources.float_image import NPY_SIGNATURE, FloatImage, from_npy
 from engine.resources.image_data import ImageData, decode
 from engine.resources.mesh import Mesh
@@ -37,7 +38,8 @@ class ValueReader:
     """Turns the names and numbers in one file's fields into paths, meshes, images and maps."""
 
     def __init__(self, file: SceneFile, names: FileNames) -> None:
-        self._names = names
+        self._names, self._rows = names, file.entities
+        self._models: set[str] = set()  # the names that have been read
         self._maps: dict[object, TextureMap | RenderTexture] = {}  # by "$id"
         self._embedded: dict[str, list[Any]] = {"meshes": [], "images": []}
         for index, mesh in enumerate(file.meshes):
@@ -110,7 +112,13 @@ class ValueReader:
             return self._embedded[among][value]
         # By the suffix, as a MeshRef decides: it takes "a.glb/" for a model too.
         if isinstance(value, str) and (among == "images" or Path(value).suffix.lower() in _MODELS):
-            return self._names.file_to_read(value, image=image)
+            path = self._names.file_to_read(value, image=image)
+            if among == "images":
+                excuse_file(path)
+            elif value not in self._models:
+                self._models.add(value)
+                excuse_model(path, value, self._rows)
+            return path
         return value
 
 

@@ -62,6 +62,10 @@ class Batches:
     def _regroup(self, slots: Ints, keys: Ints, *, is_strict: bool) -> None:
         joining, is_valid = dict[int, _Member](), np.ones(len(keys), bool)
         for at in np.flatnonzero(~np.isin(keys, self._keys)).tolist():
+            instance = instance_of(int(self._scene.entities[slots[at]]))
+            if instance and instance.model.is_missing:  # which the editor has said
+                is_valid[at] = False
+                continue
             try:
                 joining[int(keys[at])] = self._member(int(slots[at]))
             except WorldError:
