@@ -7,12 +7,14 @@ from engine.extract.frame import Batch, DrawList, InstanceRecords
 from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask
 from engine.maths.camera_view import CameraView
+from engine.resources.merged_mesh import MergedMesh
 
 _MANY_SLOTS = 16384  # with fewer, testing every box is as quick
 _MARGINS = 1 / 256, 1 / 16  # the least and the most, as shares of the scene's size
 _LIFETIME, _SHORTEST_LIFETIME = 24, 6  # the frames that a shortlist should last, and must to pay
 _REST = 30  # frames without a shortlist, after one that did not pay
 _MOST_MOVING = 1 / 16  # of the slots
+_WORTH_SORTING = 1024  # instances in a batch
 
 
 class Culler:
@@ -37,7 +39,10 @@ class Culler:
         if self._shortlist:
             return self._shortlist.lists(planes, camera)
         inside = self._drawables.transforms.inside(planes)
-        return self._drawables.lit_lists(np.flatnonzero(inside), camera)
+        opaque, transparent = self._drawables.lit_lists(np.flatnonzero(inside), camera)
+        if _WORTH_SORTING <= len(opaque.slots) < _MANY_SLOTS:
+            _sort_front_to_back(opaque, instances.boxes, camera)
+        return opaque, transparent
 
     def _margin(self, planes: Floats, instances: InstanceRecords) -> float:
         """Return how far past the planes a shortlist should reach, or 0 if none would pay."""
@@ -117,6 +122,26 @@ class _Shortlist:
     def _has_box(self, slots: Ints) -> Mask:
         boxes = self._transforms.boxes
         return np.asarray(boxes[0, slots] <= boxes[3, slots])
+
+
+def _sort_front_to_back(meshes: DrawList, boxes: Floats, camera: CameraView) -> None:
+    """Put each large batch roughly in order of depth, so that less of what is hidden gets shaded.
+
+    Boxes go by their far ends, which puts a floor after what stands on it.
+    """
+    forward = camera.forward.astype(np.float32)
+    weights = np.concatenate([np.minimum(forward, 0), np.maximum(forward, 0)])
+    for batch in meshes.batches:
+        key = batch.key
+        # A merged mesh is quickest in its own order, and a displaced mesh's box means nothing.
+        if batch.instances < _WORTH_SORTING or key.is_displaced or isinstance(key.mesh, MergedMesh):
+            continue
+        slots = meshes.slots_of(batch)
+        depths = weights @ boxes.take(slots, axis=1)
+        depths -= depths.min()
+        if 0 < (span := depths.max()) < np.inf:
+            bands = (depths / span * 255).astype(np.uint8)  # bytes get a radix sort
+            slots[:] = slots.take(bands.argsort(kind="stable"))
 
 
 def _drift(before: Floats, after: Floats, corners: Floats) -> float:

@@ -53,8 +53,9 @@ def depth_ranges(frame: Frame, view: View) -> list[DepthRange]:
     split = _SPLIT * camera.near
     if camera.is_orthographic or min(view.farthest, camera.far) <= split * _OVERLAP:
         return [DepthRange(*lists, {})]
-    if split / 4 < view.nearest < camera.far:
-        # For two bits of its precision the far range can hold them all, with no sorting out.
+    # One range that starts at the nearest mesh needs no sorting out. It is as precise as two if the
+    # meshes are shallow enough, and costs at most two bits if they start near the split.
+    if min(split / 4, view.farthest / _SPLIT) < view.nearest < camera.far:
         far = replace(camera, near=view.nearest)
         nothing = DrawList(view.opaque.slots[:0], [])
         return [DepthRange(*lists, _uniforms_of(far)), DepthRange(nothing, nothing, {})]

@@ -353,6 +353,9 @@ class PassContext:
         assert self._renderer.particles
         self._renderer.particles.draw(particles.rows, state)
 
+    def _shares_depth(self) -> bool:
+        return self._targets.shares_depth
+
     def _bind(self) -> Framebuffer:
         if not self._slots:
             raise GraphicsError(f"{self._bindings.name} draws before it has called begin()")
@@ -404,6 +407,7 @@ class PassContext:
 
 
 draw_particles = PassContext._draw_particles  # noqa: SLF001  (a function, which games do not see)
+shares_depth = PassContext._shares_depth  # noqa: SLF001
 
 
 def _checked_area(area: Any) -> Rect | None:

@@ -100,6 +100,8 @@ class PassRunner:
                     yield system, system.process if id(system) in own else lent
                     self._renderer.device.forget_state()
             return
+        # A game's system may use the scene's depths without declaring them.
+        is_watched = self._renderer.recorder or not all(id(it) in own for it in systems[start:])
         while True:
             if director:
                 director.before_passes(frame)
@@ -109,6 +111,7 @@ class PassRunner:
                 is_main = view is frame.main
                 plan = main_plan if is_main else self._plan(each_view, view)
                 inputs, targets = self._begin_view(frame, plan, main_plan, is_main=is_main)
+                targets.shares_depth = bool(is_watched) or plan.depth_users > 1
                 if is_main:
                     main = inputs, targets
                 drawing = systems[start:end] if is_main else each_view

@@ -6,6 +6,7 @@ from dataclasses import replace
 from engine.extract.frame import View
 from engine.render.pass_bindings import PassBindings
 from engine.render.render_pass import RenderPass
+from engine.render.slots import SCENE_DEPTH
 
 
 class ViewPlan:
@@ -21,6 +22,7 @@ class ViewPlan:
         self.enabled: dict[int, PassBindings] = {}  # by the pass's id
         self.errors: dict[int, Exception] = {}  # that their `enabled` raised
         self.layer_counts: dict[str, int] = {}  # by the name of an array
+        self.depth_users = 0  # how many enabled passes read or write `SCENE_DEPTH`
         # Whether the scene needs a half-float texture of its own. A mesh that shows a camera's
         # texture needs the light before it was tone mapped.
         self.separate = effects.hdr_target or (effects.linear and view.target is not None)
@@ -37,6 +39,7 @@ class ViewPlan:
                 continue
             self.enabled[id(render_pass)] = bound
             wanted |= bound.read_names
+            self.depth_users += SCENE_DEPTH.name in bound.by_sampler
             self.separate |= bound.uses_scene and bool(render_pass.needs_linear_light)
             for array, index in bound.layers:
                 self.layer_counts[array] = max(self.layer_counts.get(array, 0), index + 1)

@@ -53,6 +53,7 @@ class ViewTargets:
         plain = WINDOW_COLORS if output.format.is_flipped else RGBA8
         self._scene_format = RGBA16F if separate else plain
         self.has_rebound = False  # it has bound a framebuffer, to resolve, copy or clear a slot
+        self.shares_depth = True  # whether any but the lit pass may use the scene's depths
         self._msaa = samples
         self._found: dict[str, Texture] = {}  # by the slot's name
         self._spares: dict[str, Texture] = {}

@@ -5,7 +5,7 @@ import functools
 from engine.extract.frame import DrawList, Effects, Rgb, View
 from engine.maths.color import to_working_space
 from engine.render.depth_ranges import DepthRange, depth_ranges
-from engine.render.pass_context import PassContext
+from engine.render.pass_context import PassContext, shares_depth
 from engine.render.render_pass import RenderPass
 from engine.render.see_through import layers, particles
 from engine.render.see_through.layer_count import LayerCount
@@ -54,12 +54,15 @@ class LitPass(RenderPass):
         furthest, *nearer = depth_ranges(gpu.frame, view)
         self._draw_range(view, gpu, furthest, is_furthest=True)
         for depths in nearer:
+            has_meshes = depths.opaque.batches or depths.transparent.batches
+            draws = has_meshes or particles.has_particles(view, depths, is_furthest=False)
+            if not (draws or shares_depth(gpu)):
+                continue
             gpu.copy(SCENE_DEPTH, _FAR_DEPTH)
             gpu.begin(SCENE_DEPTH)
             gpu.clear()
             gpu.draw_fullscreen("far_depth.frag", view_near=view.camera.near, **furthest.uniforms)
-            has_meshes = depths.opaque.batches or depths.transparent.batches
-            if has_meshes or particles.has_particles(view, depths, is_furthest=False):
+            if draws:
                 self._draw_range(view, gpu, depths, is_furthest=False)
             gpu.begin(*_SCENE)  # a game's own GL calls expect the whole depth range
 

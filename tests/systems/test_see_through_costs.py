@@ -4,7 +4,7 @@ import esper
 import numpy as np
 import pytest
 
-from engine import Camera, GloamError, Material, Mesh, RenderTexture
+from engine import Camera, GloamError, Material, Mesh, RenderPass, RenderTexture, TextureSlot
 from frame_helpers import draws_of, next_draws
 from scene_helpers import component_of, spawn_camera, spawn_light, spawn_mesh
 
@@ -107,7 +107,33 @@ def test_a_distant_crowd_is_drawn_once_behind_a_raised_near_plane(app, gl):
     component_of(app.camera).position = 0, 0, 60
     [draw] = next_draws(app, gl, "lit.frag")
     assert (draw.instances, draw.uniforms["camera_near"]) == (2101, pytest.approx(25.6))
-    assert draws_of(gl, "far_depth.frag")
+    assert not draws_of(gl, "far_depth.frag")
+
+
+class DepthReader(RenderPass):
+    reads = (TextureSlot.SCENE_DEPTH,)
+
+    def draw(self, view, gpu):
+        pass
+
+
+class OwnCalls(esper.Processor):
+    def process(self, dt):
+        pass
+
+
+@pytest.mark.parametrize("user", [DepthReader, OwnCalls])
+def test_a_shallow_crowd_is_drawn_front_to_back_and_later_systems_get_its_depths(app, gl, user):
+    depths = {}
+    for index in range(2100):
+        depth = 20 + index * 37 % 90
+        depths[spawn_mesh((index % 9 - 4, index % 5 - 2, -depth))] = depth
+    component_of(app.camera).position = 0, 0, 20
+    [draw] = next_draws(app, gl, "lit.frag")
+    assert [depths[it] for it in draw.entities if it in depths] == sorted(depths.values())
+    assert not draws_of(gl, "far_depth.frag")
+    app.add_system(user(), after="lit")
+    assert next_draws(app, gl, "far_depth.frag")
 
 
 def test_a_view_is_split_only_for_far_surfaces_that_may_fight(app, gl):
