@@ -1,7 +1,7 @@
 """Wraps framebuffers, and the images that are attached to them."""
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -145,6 +145,14 @@ class Framebuffer:
         if color:
             gl.glClearColor(*color)
         gl.glClear(enums.DEPTH_BUFFER_BIT | (enums.COLOR_BUFFER_BIT if color else 0))
+
+    def clear_depths(self, areas: Iterable[Rectangle]) -> None:
+        """Clear the depth in each area. Call `restrict` before the next draw."""
+        gl = self._device.gl
+        self._device.switch(enums.SCISSOR_TEST, True)
+        for area in areas:
+            gl.glScissor(*area)
+            gl.glClear(enums.DEPTH_BUFFER_BIT)
 
     def copy_to(
         self,

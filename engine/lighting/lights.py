@@ -31,6 +31,7 @@ LIGHT = np.dtype(
 )
 
 WIDEST_SUN = 45  # degrees of `size`: a shadow is then as blurred as it is long
+_BOTH_SIDES = np.array([1, -1], np.float32)[:, None, None]  # of a plane
 
 # Half a step of an eight-bit picture. sRGB stretches the darkest values 12.92 times.
 _FAINTEST = {False: 0.5 / 255, True: 0.5 / 255 / 12.92}
@@ -105,14 +106,16 @@ def sides_reached(lights: Records, planes: Floats) -> tuple[Mask, Mask]:
     heights = normals @ lights["position"].T.astype(np.float32) + planes[:, 3:].astype(np.float32)
     reach = lights["reach"].astype(np.float32)
     in_front, behind = heights >= -reach, heights <= reach
-    cones: Ints = np.flatnonzero(lights["spread"] < np.pi)
+    cones: Ints = (lights["spread"] < np.pi).nonzero()[0]
     if len(cones):
         # A cone's furthest point along a direction lies on the ray of the cone nearest to it.
         spread = lights["spread"][cones].astype(np.float32)
         cos_spread, sin_spread = np.cos(spread), np.sin(spread)
         along = normals @ -lights["basis"][cones, :, 2].T.astype(np.float32)
         sideways = np.sqrt(np.maximum(1 - along**2, 0)) * sin_spread
-        for sides, sign in ((in_front, 1), (behind, -1)):
-            share = np.where(sign * along > cos_spread, 1, sign * along * cos_spread + sideways)
-            sides[:, cones] = sign * heights[:, cones] + reach[cones] * share.clip(min=0) >= 0
+        along = _BOTH_SIDES * along
+        share = np.maximum(along * cos_spread + sideways, 0)
+        share[along > cos_spread] = 1
+        furthest = _BOTH_SIDES * heights.take(cones, axis=1) + reach.take(cones) * share
+        in_front[:, cones], behind[:, cones] = furthest >= 0
     return in_front, behind

@@ -125,24 +125,27 @@ class ProbeGrid:
         holders = self._table[asked["entry"]].astype(np.intp) - 1
         held = probes.take(holders)
         is_known = (holders >= 0) & (held["vertex"] == asked["vertex"]).all(axis=1)
-        gain = _gaps(held) - _gaps(asked)
-        moving = is_known & (gain > _NEARER)
-        probes["position"][holders[moving]] = asked["position"][moving]
-        probes["untraced"][holders[moving]] = PHASES
+        if len(moving := (is_known & (_gaps(held) - _gaps(asked) > _NEARER)).nonzero()[0]):
+            probes["position"][holders[moving]] = asked["position"][moving]
+            probes["untraced"][holders[moving]] = PHASES
         probes["unused"] += 1
         probes["unused"][holders[is_known]] = 0
 
         # A probe too fine for its distance has been left behind.
         is_stale, placed = probes["unused"] > _UNUSED_SURVEYS, probes[: self.end]
         is_stale[: self.end] |= placed["level"] + 1.3 < scale.levels_at(placed["position"])
-        is_stale[holders[(holders >= 0) & ~is_known]] = True
+        new = (~is_known).nonzero()[0]
+        displaced = holders.take(new)
+        is_stale[displaced[displaced >= 0]] = True
         is_stale[self.capacity :] = True
-        self._free(np.flatnonzero(is_stale & self._in_use))
-        if (lacking := np.count_nonzero(~is_known) + self.count - self.capacity) > 0:
+        self._free(stale := (is_stale & self._in_use).nonzero()[0])
+        if not (len(new) or len(stale)):
+            return
+        if (lacking := len(new) + self.count - self.capacity) > 0:
             unused = np.where(self._in_use, probes["unused"], 0)
             oldest = np.argsort(-unused, kind="stable")[:lacking]
             self._free(oldest[unused[oldest] > _RECENT_SURVEYS])
-        self._add(asked.compress(~is_known))
+        self._add(asked.take(new))
         self.end = int(np.flatnonzero(self._in_use).max(initial=-1)) + 1
 
     def trace_again(self) -> None:

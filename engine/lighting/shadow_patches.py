@@ -11,6 +11,7 @@ _MOST_AREAS = 32
 _MOST_CELLS = _CELLS**2 // 2
 _MOST_CHANGES = 256  # boxes
 _INWARDS = np.array([1, 1, -1, -1])  # from the left, the bottom, the right and the top
+_EDGE_AXES, _XYW = np.array([0, 1, 0, 1]), np.array([0, 1, 3])
 
 Area = tuple[int, ...]  # the first cell across and up, and the ends
 
@@ -28,7 +29,7 @@ def changed_areas(clip_from_world: Floats, side: int, changed: Floats) -> list[A
 
 def in_texels(area: Area, side: int, corner: list[int]) -> tuple[int, int, int, int]:
     """Return an area's left, bottom, width and height in the atlas, given its tile."""
-    x, y, x_end, y_end = (-(-side * cell // _CELLS) for cell in area)
+    x, y, x_end, y_end = [-(-side * cell // _CELLS) for cell in area]
     return corner[0] + x, corner[1] + y, x_end - x, y_end - y
 
 
@@ -37,33 +38,44 @@ def reaching(areas: list[Area], clip_from_world: Floats, side: int, boxes: Float
 
     To draw those again needs no scissor box: elsewhere they give the depths that the map has.
     """
-    edges = np.reshape(areas, (-1, 4)) * (2 / _CELLS) - 1 - _INWARDS * (2 * _MARGIN / side)
-    planes = clip_from_world[[0, 1, 0, 1]] - edges[:, :, None] * clip_from_world[3]
-    return np.asarray(geometry.boxes_in_planes(planes * _INWARDS[:, None], boxes).any(axis=0))
+    edges = np.array(areas).reshape(-1, 4) * (2 / _CELLS) - 1 - _INWARDS * (2 * _MARGIN / side)
+    planes = clip_from_world.take(_EDGE_AXES, axis=0) - edges[:, :, None] * clip_from_world[3]
+    planes *= _INWARDS[:, None]
+    is_parallel = len(areas) > 1 and not _is_perspective(clip_from_world)
+    is_inside = geometry.boxes_in_planes(planes, boxes, share_normals=is_parallel)
+    return np.asarray(is_inside.any(axis=0))
+
+
+def _is_perspective(clip_from_world: Floats) -> bool:
+    return any(clip_from_world[3, :3].tolist())
 
 
 def _cells_of(clip_from_world: Floats, side: int, boxes: Floats) -> Ints:
     """Return the cells that each box may cover, as (4, n): the first x and y, and their ends."""
-    rows = clip_from_world[[0, 1, 3]]
+    rows = clip_from_world.take(_XYW, axis=0)
     linear = rows[:, :3]
-    ahead, behind = np.maximum(linear, 0), np.minimum(linear, 0)
-    weights = np.block([[ahead, behind], [behind, ahead]])
+    weights = np.empty((6, 6))
+    weights[:3, :3] = weights[3:, 3:] = np.maximum(linear, 0)
+    weights[:3, 3:] = weights[3:, :3] = np.minimum(linear, 0)
     low, high = (weights @ boxes).reshape(2, 3, -1) + rows[:, 3:]
-    if linear[2].any():  # in perspective. A box that reaches behind the light may cover it all
+    if _is_perspective(clip_from_world):  # a box that reaches behind the light may cover it all
         nearest, furthest = np.maximum(low[2], 1e-9), np.maximum(high[2], 1e-9)
         is_across = (low[2] <= 0) & (high[2] > 0)
         low = np.where(is_across, -1, np.minimum(low[:2] / nearest, low[:2] / furthest))
         high = np.where(is_across, 1, np.maximum(high[:2] / nearest, high[:2] / furthest))
     margin = 2 * _MARGIN / side
-    cells = np.vstack([low[:2] - margin, high[:2] + (margin + 2 / _CELLS)]) * (_CELLS / 2)
+    cells = np.concatenate([low[:2] - margin, high[:2] + (margin + 2 / _CELLS)]) * (_CELLS / 2)
     return np.asarray((cells + _CELLS / 2).clip(0, _CELLS).astype(np.intp))
 
 
 def _without_enclosed(areas: set[Area]) -> set[Area]:
     """Drop the areas that lie inside another, as those of a model's parts mostly do."""
-    if len(areas) < 2:
-        return areas
-    listed = list(areas)
-    outwards = np.array(listed) * (-1, -1, 1, 1)
-    holders = (outwards[:, None] <= outwards).all(axis=2).sum(axis=1)
-    return {area for area, count in zip(listed, holders.tolist(), strict=True) if count == 1}
+    kept: list[Area] = []
+    for area in sorted(areas, key=lambda it: it[0] + it[1] - it[2] - it[3]):  # the largest first
+        x, y, x_end, y_end = area
+        for left, bottom, right, top in kept:
+            if left <= x and x_end <= right and bottom <= y and y_end <= top:
+                break
+        else:
+            kept.append(area)
+    return set(kept)

@@ -100,14 +100,17 @@ def transform_planes(planes: Floats, position: Floats, basis: Floats) -> Floats:
     return np.concatenate([normals, offsets[..., None]], axis=-1)
 
 
-def boxes_in_planes(planes: Floats, boxes: Floats) -> Mask:
+def boxes_in_planes(planes: Floats, boxes: Floats, *, share_normals: bool = False) -> Mask:
     """Return a mask of the boxes that are not wholly outside any plane.
 
-    Planes of shape (..., k, 4) give a mask of shape (..., n).
+    Planes of shape (..., k, 4) give a mask of shape (..., n). It is quicker if several sets of
+    planes `share_normals`, and differ only in their offsets.
     """
     if not planes.shape[-2]:
         return np.ones((*planes.shape[:-2], boxes.shape[1]), bool)
-    weights = _furthest_corner(planes[..., :3]).astype(boxes.dtype)
+    weights = _furthest_corner((planes[0] if share_normals else planes)[..., :3]).astype(
+        boxes.dtype
+    )
     limits = -planes[..., 3:].astype(boxes.dtype)
     touches = np.empty((*planes.shape[:-2], boxes.shape[1]), bool)
     for start in range(0, boxes.shape[1], ROWS_AT_ONCE):

@@ -178,6 +178,9 @@ class MeshDrawer:
         last_state, choice, maps, program = self._bound
         if changed and last_state() is state and program and program.is_current:
             program.change(changed)
+            # Depths may come in any order, so start with the program that the last map ended with.
+            if state.depth_only and batches and _choice_of(batches[-1].key.depth_only) == choice:
+                batches = batches[::-1]
         else:
             program = None
         reading = self, state.linear, state.anisotropic

@@ -353,6 +353,11 @@ class PassContext:
         assert self._renderer.particles
         self._renderer.particles.draw(particles.rows, state)
 
+    def _clear_depths(self, areas: Iterable[Rect]) -> None:
+        target = self._bound or self._bind()
+        target.clear_depths(areas)
+        target.restrict(self._area)
+
     def _shares_depth(self) -> bool:
         return self._targets.shares_depth
 
@@ -406,7 +411,9 @@ class PassContext:
         return replace(state, vertex=first.stage) if first else state
 
 
-draw_particles = PassContext._draw_particles  # noqa: SLF001  (a function, which games do not see)
+# These are functions, which games do not see.
+draw_particles = PassContext._draw_particles  # noqa: SLF001
+clear_depths = PassContext._clear_depths  # noqa: SLF001
 shares_depth = PassContext._shares_depth  # noqa: SLF001
 
 

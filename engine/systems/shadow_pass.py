@@ -1,7 +1,7 @@
 """The shadow pass, which draws depth from each light's point of view."""
 
 from engine.extract.frame import View
-from engine.render.pass_context import PassContext
+from engine.render.pass_context import PassContext, clear_depths
 from engine.render.render_pass import RenderPass
 from engine.render.see_through import tints
 from engine.render.slots import SHADOW_ATLAS
@@ -29,11 +29,11 @@ class ShadowPass(RenderPass):
             self._prepared = births
         for job in view.shadows.jobs:
             offset = _AUTOMATIC_BIAS if job.automatic_bias else None
-            for area in job.patch.areas if job.patch else [job.viewport]:
-                gpu.begin(SHADOW_ATLAS, area=area, depth_clamp=True, polygon_offset=offset)
-                gpu.clear()
+            gpu.begin(SHADOW_ATLAS, area=job.viewport, depth_clamp=True, polygon_offset=offset)
             if job.patch:
-                gpu.begin(SHADOW_ATLAS, area=job.viewport, depth_clamp=True, polygon_offset=offset)
+                clear_depths(gpu, job.patch.areas)
+            else:
+                gpu.clear()
             gpu.draw_casters(job, meshes=job.patch and job.patch.casters)
             if job.tints:
                 tints.draw_tints(job, gpu)

@@ -102,7 +102,7 @@ def _method(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         except MisuseError as error:
             raise MisuseError(f"{name}: {error}") from None
 
-    # Most calls have one or two ints, for which the general case's work is most of their time.
+    # Most calls have one or two numbers, and the general case's work would be most of their time.
     def call_with_few(self: _Core, first: Any = _ABSENT, second: Any = _ABSENT, *rest: Any) -> Any:
         state = self._state
         if type(first) is not int or type(second) is not second_type or rest or state.record:
@@ -113,7 +113,9 @@ def _method(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         except MisuseError as error:
             raise MisuseError(f"{name}: {error}") from None
 
-    second_type = int if len(PARAMETERS[name]) == 2 else type(_ABSENT)
+    second_type: type = type(_ABSENT)
+    if len(PARAMETERS[name]) == 2:
+        second_type = float if PARAMETERS[name][1] == "float" else int
     is_few = len(PARAMETERS[name]) in (1, 2) and not any("*" in it for it in PARAMETERS[name])
     method: Callable[..., Any] = call_with_few if is_few else call
     method.__name__ = method.__qualname__ = name
