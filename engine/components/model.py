@@ -51,7 +51,7 @@ class Model(Resource):
     counts: dict[str, int] = field(default_factory=dict)
     sources: dict[Path, object] = field(default_factory=dict)  # every file read, and its version
     absent: frozenset[int] = frozenset()  # the parts that the prefab which places it has deleted
-    is_variant: bool = False  # whether the prefab that places it has changed its parts
+    base: "Model | None" = None  # as its file has it, if a prefab that places it changes its parts
     is_missing: bool = False  # whether it is the editor's stand-in for a file
     depth: int = 0  # of prefabs within prefabs
 

@@ -295,9 +295,21 @@ class DocumentEdit:
         for entity in sorted(survivors):
             entry = self._entries[entity]
             if entry.part_of and entry.part_of.root in gone:
-                self._put_entry(entity, self._without_its_model(entity, entity))
+                self._put_entry(entity, freed := self._without_its_model(entity, entity))
+                if freed.parts and freed.parts.model.base:
+                    self._keep_prefabs_changes(entity, freed)
             if entry.parent in gone:
                 self.reparent(entity, None)
+
+    def _keep_prefabs_changes(self, root: int, freed: Entry) -> None:
+        """Describe a model's parts again, now that the prefab which changed them is gone."""
+        for part, entry in self._capture().entities([root]).items():
+            if part == root:
+                freed.parts = entry.parts
+            else:
+                known, entry.own = self._entries.get(part), remapped_copy(entry.own, {})
+                entry.id = known.id if known else entry.id
+                self._put_entry(part, entry)
 
     def _without_its_model(self, part: int, live: int) -> Entry:
         """Return a part as an entity of its own, which is `live` in the world."""

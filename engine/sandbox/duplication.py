@@ -24,8 +24,8 @@ def duplicate(tops: set[int], family: list[int], shared: type | None = None) -> 
     copies where those of the originals refer to the family. A component of the class
     `shared` is not copied, and the copy shares it with its original.
     """
-    if any((it := instances.instance_of(top)) and it.model.is_variant for top in tops):
-        raise ValueError("its prefab changes its parts: duplicate it in the prefab's own file")
+    if any(map(is_changed_by_prefab, tops)):
+        raise ValueError("its prefab changes its parts: use Edit, Duplicate on it")
     own = {member: found for member in family if (found := _own_components(member))}
     _copied(own, {})  # so that what cannot be copied raises before anything is made
     twins: dict[int, int] = {}
@@ -48,6 +48,12 @@ def duplicate(tops: set[int], family: list[int], shared: type | None = None) -> 
         for name, target in links_of(original).items():
             setattr(copy, name, twins.get(target, target))
     return twins
+
+
+def is_changed_by_prefab(entity: int) -> bool:
+    """Return whether this is a model within a prefab that changes the model's parts."""
+    instance = instances.instance_of(entity)
+    return bool(instance and instance.model.base)
 
 
 def _own_components(entity: int) -> dict[type, Any]:

@@ -10,6 +10,7 @@ from engine.components import Camera, LightComponent, Transform
 from engine.maths.arrays import Ints
 from engine.sandbox import clipboard, grouping, selection
 from engine.sandbox.commands import SEPARATOR, Command
+from engine.sandbox.duplication import is_changed_by_prefab
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.file_commands import FileCommands
 from engine.sandbox.gui import printable
@@ -125,7 +126,16 @@ class EditMenu:
     def _duplicate(self) -> None:
         state = self._state
         chosen, active = state.selection.entities.tolist(), state.selected
-        twins = state.edits.duplicate_all(chosen)
+        tops = selection.topmost(state.scene, state.selection.entities).tolist()
+        # Through text, what their prefabs changed becomes the copies' own changes.
+        if nested := set(filter(is_changed_by_prefab, tops)):
+            with state.edits.history.group("duplicate"):
+                others = [it for it in tops if it not in nested]
+                twins = state.edits.duplicate_all(others) if others else {}
+                for entity in sorted(nested):
+                    twins[entity] = clipboard.duplicate_as_text(state, self._files.folder, entity)
+        else:
+            twins = state.edits.duplicate_all(chosen)
         state.selection.set([twins[it] for it in chosen if it in twins], twins.get(active or 0))
 
     def _drop(self) -> None:

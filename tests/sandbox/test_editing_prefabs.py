@@ -2,7 +2,10 @@
 
 import json
 
-from engine import LightComponent, Material, Transform
+import esper
+import pytest
+
+from engine import LightComponent, Material, Name, Transform
 
 POST = {"id": "post", "Name": {"text": "post"}, "Transform": {"position": [4, 0, 1]}, "MeshRef": {}}
 BULB = {
@@ -80,3 +83,34 @@ def test_a_scene_cannot_come_to_hold_itself(edit, game, tmp_path):
     hand.type("a.json")
     assert "cannot hold itself" in hand.words
     assert [it["id"] for it in json.loads(lamp)["entities"]] == ["post", "bulb"]
+
+
+@pytest.mark.parametrize("way", ["duplicate", "paste", "outlive"])
+def test_a_model_that_leaves_its_prefab_keeps_what_that_changed(edit, game, tmp_path, way):
+    changes = [
+        {"id": "lamp", "Name": {"text": "lamp"}, "MeshRef": {"mesh": "lamp.json"}},
+        {"part_of": "lamp", "part": "bulb", "LightComponent": {"range": 7}, "Wire": {"volts": 9}},
+        {"part_of": "lamp", "part": "switch", "deleted": True},
+    ]
+    for name, entities in ("lamp", [POST, BULB, SWITCH]), ("street", changes):
+        (tmp_path / f"{name}.json").write_text(json.dumps({"version": 2, "entities": entities}))
+    hand = edit(street := {"Name": {"text": "street"}, "MeshRef": {"mesh": "street.json"}})
+    edits, lamp = hand.editor.state.edits, game.find("lamp")
+    hand.editor.state.selected = lamp
+    if way == "outlive":
+        edits.reparent(lamp, None)
+        edits.delete(game.find("street"))
+    for key in {"duplicate": "d", "paste": "cv", "outlive": ""}[way]:
+        hand.press("lctrl", key)
+    hand.saved()
+    edited = hand.file.read_bytes()
+    while edits.history.undoable:
+        edits.history.undo()
+    assert hand.saved() == [street]
+    hand.file.write_bytes(edited)
+    hand.editor.files.open(hand.file)
+    hand.settle()
+    bulbs = esper.get_component(LightComponent)
+    found = [(it.range, hand.own(entity, "Wire").volts) for entity, it in bulbs]
+    assert found == [(7, 9)] * (1 if way == "outlive" else 2)
+    assert "switch" not in [it.text for _, it in esper.get_component(Name)]

@@ -5,8 +5,10 @@ from typing import Any
 
 import esper
 
-from engine.components import COMPONENTS, Camera, Record, Script, Transform, Transient
-from engine.components.record import changed_values
+from engine.components import COMPONENTS, Camera, MeshRef, Record, Script, Transform, Transient
+from engine.components.mesh_ref import model_of
+from engine.components.model import Model, Part
+from engine.components.record import changed_values, fields_of
 from engine.components.settings_sources import SettingsSources
 from engine.core.saved_state import Resumable
 from engine.loaders.scene.document import Entry, ModelParts, PartOf, SceneDocument, stored_value
@@ -14,7 +16,7 @@ from engine.loaders.scene.format import Fields, SceneId
 from engine.loaders.scene.own_changes import differing_fields
 from engine.loaders.scene.parts import changed_fields
 from engine.loaders.scene.registry import Registry, component_classes
-from engine.loaders.scene.unknown import UnknownComponent
+from engine.loaders.scene.unknown import UnknownComponent, unknown_class
 from engine.world import engine_owned
 from engine.world.instances import BOOKKEEPING, FromPrefab, Instance, instance_of
 from engine.world.journal import component_of, components_of
@@ -101,29 +103,58 @@ class Capture:
             ]
         return self._kinds[classes]
 
-    def _add_parts(self, root: int, entries: dict[int, Entry]) -> None:
+    def _add_parts(self, root: int, entries: dict[int, Entry], given: Model | None = None) -> None:
+        """Describe an entity's parts. `given` is the model that loading will give it, if any."""
         if not (instance := instance_of(root)):
             return
+        is_given = given and given.path == instance.model.path
+        loaded = given if given and is_given else instance.model.base or instance.model
         entries[root].parts = parts = ModelParts(instance.model, instance.entities)
         for number, entity in enumerate(instance.entities.tolist()):
-            if number in instance.model.absent:
+            if number in loaded.absent:
                 continue
             entries[entity] = entry = Entry(part_of=PartOf(root, parts, number))
             if not esper.entity_exists(entity):
                 entry.is_deleted = True
                 continue
             entry.id, entry.own = _id_of(entity), self.own_components(entity)
-            if given := component_of(entity, FromPrefab):
+            if from_prefab := component_of(entity, FromPrefab):
                 entry.overridden = {
                     kind: differing_fields(entry.own[kind], it) if kind in entry.own else None
-                    for kind, it in given.own.items()
+                    for kind, it in from_prefab.own.items()
                 }
             for kind in COMPONENTS:
                 if component := component_of(entity, kind):
                     self._add_changes(entry, instance, kind, component)
                 elif instance.given(instance.model.parts[number], kind):
                     entry.components[kind] = None
-            self._add_parts(entity, entries)
+            if (part := loaded.parts[number]) is not instance.model.parts[number]:
+                self._add_prefabs_changes(entity, entry, instance.model.parts[number], part)
+            mesh = part.get(MeshRef) if instance_of(entity) else None
+            self._add_parts(entity, entries, model_of(mesh) if mesh else None)
+
+    def _add_prefabs_changes(self, entity: int, entry: Entry, changed: Part, loaded: Part) -> None:
+        """Note what a prefab changed in a part, whose model is described without that prefab."""
+        links = from_prefab.links if (from_prefab := component_of(entity, FromPrefab)) else {}
+        removed = loaded.own - {kind.__name__ for kind in entry.own}
+        entry.overridden = {unknown_class(name): None for name in sorted(removed)}
+        for kind in COMPONENTS:
+            component, pattern = component_of(entity, kind), loaded.get(kind)
+            if changed.get(kind) is pattern:
+                continue
+            if component is None:
+                entry.components |= {kind: None} if pattern else {}
+                continue
+            plain = pattern or kind()
+            names = [
+                name
+                for name, field in fields_of(kind).items()
+                if (kind, name) in links
+                or field.exact(changed.get(kind) or component) != field.exact(plain)
+            ]
+            entry.unchanged.pop(kind, None)
+            entry.components[kind] = fields = self._fields.setdefault(id(component), {})
+            fields |= _stored(component, names)
 
     def _add_changes(
         self, entry: Entry, instance: Instance, kind: type[Record], component: Record

@@ -135,7 +135,7 @@ class _Builder:
         for number, part in enumerate(model.parts):
             if part.parent in absent and number not in moved:
                 absent.add(number)
-        variant.absent, variant.is_variant = frozenset(absent), True
+        variant.absent, variant.base = frozenset(absent), model.base or model
         return variant
 
 
