@@ -246,6 +246,7 @@ class DocumentEdit:
                 }
                 new = Entry(components=fields, is_deleted=old.is_deleted)
                 new.overridden = dict(old.overridden)
+                new.given_parent = twins.get(old.given_parent or 0)
             if not (old.part_of and old.part_of.root in twins):
                 new.id = new_id(old)
             if old.parts:

@@ -312,7 +312,8 @@ class Edits:
 
     def _parts_of(self, root: int) -> tuple[object, Family]:
         family = Family()
-        for part in instances.parts_of(root):
+        for part in (parts := instances.parts_of(root)):  # which grows
+            parts += instances.parts_of(part)  # these may have been moved from under it
             if part not in family:
                 family |= {it: dict(journal.components_of(it)) for it in self._family(part)}
         return journal.component_of(root, instances.Instanced), family

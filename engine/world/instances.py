@@ -100,6 +100,12 @@ def parts_of(entity: int) -> list[int]:
     return group.entities.tolist() if group else []
 
 
+def parent_from_prefab(part: int) -> int | None:
+    """Return the parent that a prefab gave a part in the place of the model's, if it did."""
+    given = component_of(part, FromPrefab)
+    return given.links.get((Transform, "parent")) if given else None
+
+
 def sync_parts(root: int) -> None:
     """Create, replace or delete an entity's model parts to match the components that it has now."""
     reference, instance = component_of(root, MeshRef), instance_of(root)

@@ -6,6 +6,8 @@ import esper
 import pytest
 
 from engine import LightComponent, Material, Name, Transform
+from engine.sandbox.document import overrides
+from gltf_builder import skinned_arm
 
 POST = {"id": "post", "Name": {"text": "post"}, "Transform": {"position": [4, 0, 1]}, "MeshRef": {}}
 BULB = {
@@ -114,3 +116,49 @@ def test_a_model_that_leaves_its_prefab_keeps_what_that_changed(edit, game, tmp_
     found = [(it.range, hand.own(entity, "Wire").volts) for entity, it in bulbs]
     assert found == [(7, 9)] * (1 if way == "outlive" else 2)
     assert "switch" not in [it.text for _, it in esper.get_component(Name)]
+
+
+def nested(edit, tmp_path, *changes):
+    """Open a level with a street, which has a lamp, and these changes to that."""
+    lamp = {"id": "lamp", "Name": {"text": "lamp"}, "MeshRef": {"mesh": "lamp.json"}}
+    for name, entities in ("lamp", [POST, BULB, SWITCH]), ("street", [lamp, *changes]):
+        (tmp_path / f"{name}.json").write_text(json.dumps({"version": 2, "entities": entities}))
+    street = {"Name": {"text": "street"}, "MeshRef": {"mesh": "street.json"}}
+    return edit(street, {"Name": {"text": "hook"}, "Transform": {}})
+
+
+def reopen(hand):
+    hand.saved()
+    hand.editor.files.open(hand.file)
+    hand.settle()
+
+
+def test_what_goes_under_a_part_that_a_prefab_reparented_stays_in_place(edit, game, tmp_path):
+    moved = {"part_of": "lamp", "part": "bulb", "Transform": {"parent": "lamp"}}
+    hand = nested(edit, tmp_path, moved)
+    hand.editor.state.edits.reparent(game.find("hook"), game.find("bulb"))
+    reopen(hand)
+    assert game.get(game.find("hook"), Transform).world_position == (0, 0, 0)
+
+
+def test_placing_afresh_takes_a_part_that_was_moved_out_and_spares_its_child(edit, game, tmp_path):
+    hand = nested(edit, tmp_path)
+    state = hand.editor.state
+    state.edits.reparent(bulb := game.find("bulb"), None)
+    state.edits.reparent(game.find("hook"), bulb)
+    overrides.place_afresh(state, overrides.copy_holding(state, game.find("street")))
+    hand.settle()
+    assert len(esper.get_component(LightComponent)) == 1
+    reopen(hand)
+    assert game.get(game.find("hook"), Transform).parent == game.find("street")
+
+
+def test_reverting_all_of_a_material_gives_the_roots_again(edit, game, tmp_path):
+    skinned_arm().save(tmp_path / "arm.glb")
+    arm = {"id": "arm", "MeshRef": {"mesh": "arm.glb"}}
+    (tmp_path / "kit.json").write_text(json.dumps({"version": 2, "entities": [arm]}))
+    state = edit({"MeshRef": {"mesh": "kit.json"}, "Material": {"roughness": 0.25}}).editor.state
+    state.edits.put(sleeve := game.find("sleeve"), Material, Material(roughness=0.5, metallic=1))
+    copy = overrides.copy_holding(state, sleeve)
+    overrides.revert(state, copy, list(copy.overrides()))
+    assert game.get(sleeve, Material).roughness == 0.25

@@ -18,7 +18,13 @@ from engine.loaders.scene.parts import changed_fields
 from engine.loaders.scene.registry import Registry, component_classes
 from engine.loaders.scene.unknown import UnknownComponent, unknown_class
 from engine.world import engine_owned
-from engine.world.instances import BOOKKEEPING, FromPrefab, Instance, instance_of
+from engine.world.instances import (
+    BOOKKEEPING,
+    FromPrefab,
+    Instance,
+    instance_of,
+    parent_from_prefab,
+)
 from engine.world.journal import component_of, components_of
 
 _KEPT = {*COMPONENTS, SceneId, *BOOKKEEPING}
@@ -114,6 +120,7 @@ class Capture:
             if number in loaded.absent:
                 continue
             entries[entity] = entry = Entry(part_of=PartOf(root, parts, number))
+            entry.given_parent = parent_from_prefab(entity)
             if not esper.entity_exists(entity):
                 entry.is_deleted = True
                 continue

@@ -21,7 +21,7 @@ from engine.maths.arrays import Ints
 from engine.resources.panorama import Panorama
 from engine.resources.resource import serial_of
 from engine.resources.texture_map import Picture, TextureMap, state_of
-from engine.world.instances import instance_of
+from engine.world.instances import instance_of, parent_from_prefab
 
 POSE_FIELDS = ("position", "rotation", "scale")
 
@@ -64,6 +64,7 @@ class Entry:
     overridden: dict[type, list[str] | None] = field(default_factory=dict)
     parts: ModelParts | None = None
     part_of: PartOf | None = None
+    given_parent: int | None = None  # a part's, where a prefab overrules the model's
     is_deleted: bool = False
     is_optional: bool = False  # the engine made it, so it is written only if something refers to it
 
@@ -73,6 +74,8 @@ class Entry:
         fields = self.components.get(Transform, {})
         if fields is None or "parent" in fields or not self.part_of:
             return fields.get("parent") if fields else None
+        if self.given_parent is not None:
+            return self.given_parent
         root, (model, entities), number = self.part_of
         above = model.parts[number].parent
         return root if above == TOP else int(entities[above])
@@ -120,6 +123,7 @@ class SceneDocument:
             for number, entity in enumerate(parts.entities.tolist()):
                 if entity not in self.entries and number not in parts.model.absent:
                     self.entries[entity] = entry = Entry(part_of=PartOf(root, parts, number))
+                    entry.given_parent = parent_from_prefab(entity)
                     if isinstance(parts.model, Prefab) and (inner := instance_of(entity)):
                         entry.parts = ModelParts(inner.model, inner.entities)
                         waiting.append(entity)

@@ -157,6 +157,9 @@ def _describe(entry: CheckedEntry, entities: list[int], document: SceneDocument)
         parts = document.entries[root].parts
         assert parts is not None
         described.part_of = PartOf(root, parts, entry.patch.number)
+        described.given_parent = instances.parent_from_prefab(
+            int(parts.entities[entry.patch.number])
+        )
     for kind, index in entry.shared.items():
         owner = document.entries[entities[index]]
         fields = owner.components.get(kind)

@@ -95,12 +95,13 @@ def revert(state: EditorState, copy: Copy, overrides: list[Override]) -> None:
         for override in overrides:
             edit.drop_override(*override)
 
+    reverted = set(overrides)
     with state.edits.history.group("revert"):
         for it in overrides:
             if not esper.entity_exists(it.entity):  # it went with a mesh that was reverted
                 continue
             if issubclass(it.kind, COMPONENTS):
-                _revert_engines(state, copy.entries[it.entity], it)
+                _revert_engines(state, copy.entries[it.entity], it, reverted)
             else:
                 _revert_own(state, it)
         state.edits.history.do("revert", lambda: None, lambda: None, drop)
@@ -109,7 +110,7 @@ def revert(state: EditorState, copy: Copy, overrides: list[Override]) -> None:
 def place_afresh(state: EditorState, copy: Copy) -> None:
     """Give a copy new parts, the deleted ones too. What was put under the old ones stays."""
     with state.edits.history.group("place afresh"):
-        for entity in family(state.scene, np.array([copy.root])).tolist():
+        for entity in family(state.scene, np.array([copy.root, *copy.entries])).tolist():
             transform = transform_of(entity)
             if transform and entity not in copy.entries and transform.parent in copy.entries:
                 state.edits.reparent(entity, copy.root)
@@ -176,7 +177,9 @@ def _ancestry(entity: int | None) -> Iterator[int]:
         entity = transform.parent if (transform := transform_of(entity)) else None
 
 
-def _revert_engines(state: EditorState, entry: Entry, override: Override) -> None:
+def _revert_engines(
+    state: EditorState, entry: Entry, override: Override, reverted: set[Override]
+) -> None:
     entity, kind, name = override
     if not (entry.part_of and (instance := instances.instance_of(entry.part_of.root))):
         return
@@ -184,7 +187,8 @@ def _revert_engines(state: EditorState, entry: Entry, override: Override) -> Non
     part, live = instance.model.parts[number], journal.component_of(entity, kind)
     values = modelled_values(instance, root, number, kind) or {}
     given = instance.given(part, kind)
-    is_last = not name or len(entry.components.get(kind) or ()) < 2
+    changed = {Override(entity, kind, it) for it in entry.components.get(kind) or ()}
+    is_last = not name or changed <= reverted
     if is_last and given and given is instance.inherited.get(kind):
         state.edits.put(entity, kind, given)
         return
