@@ -31,7 +31,8 @@ if TYPE_CHECKING:
 
 Rect = tuple[int, int, int, int]  # left, bottom, width and height, in pixels
 Rgb = tuple[float, ...]
-MANY_MESHES = 2000  # with fewer in view, `View.nearest` is not worth finding
+MANY_MESHES = 2000  # with fewer in view, `View.nearest` is worth finding only in a deep view
+DEEP_VIEW = 800  # times `near`. A step of the depth buffer there is 1/20,000 of the distance
 
 
 class Batch(NamedTuple):

@@ -9,14 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.extract.frame import MANY_MESHES, DrawList, Frame, View
+from engine.extract.frame import DEEP_VIEW, MANY_MESHES, DrawList, Frame, View
 from engine.maths.arrays import ROWS_AT_ONCE, Floats, Mask
 from engine.maths.camera_view import CameraView
 from engine.resources.merged_mesh import MergedMesh
 from engine.resources.mesh import Mesh
 from engine.resources.mesh_layers import layers_of
 
-_SPLIT = 800  # times `near`. A step there is a twenty-thousandth of the distance
 _OVERLAP = 1.001  # each range's planes reach this far past the split, so that no crack shows
 _MANY_TRIANGLES = 5000  # a larger mesh would stall a frame while its shape was examined
 _ENDLESS = 1e30
@@ -50,12 +49,12 @@ def depth_ranges(frame: Frame, view: View) -> list[DepthRange]:
     The near range stores the same depths as the view's own matrix does.
     """
     camera, lists = view.camera, (view.opaque, view.transparent)
-    split = _SPLIT * camera.near
+    split = DEEP_VIEW * camera.near
     if camera.is_orthographic or min(view.farthest, camera.far) <= split * _OVERLAP:
         return [DepthRange(*lists, {})]
     # One range that starts at the nearest mesh needs no sorting out. It is as precise as two if the
     # meshes are shallow enough, and costs at most two bits if they start near the split.
-    if min(split / 4, view.farthest / _SPLIT) < view.nearest < camera.far:
+    if min(split / 4, view.farthest / DEEP_VIEW) < view.nearest < camera.far:
         far = replace(camera, near=view.nearest)
         nothing = DrawList(view.opaque.slots[:0], [])
         return [DepthRange(*lists, _uniforms_of(far)), DepthRange(nothing, nothing, {})]

@@ -71,6 +71,8 @@ class LitPass(RenderPass):
     ) -> None:
         effects, uniforms, stored = view.effects, depths.uniforms, depths.stored
         shader, features = _shader_for(effects)
+        if not effects.is_shaded:  # the depth view's greys must mean the same in every range
+            uniforms = uniforms | {"camera_near": view.camera.near}
         if occluders := effects.is_shaded and _occluders(depths.opaque):
             gpu.begin(*_SCENE, writes_color=False, depth_range=stored)
             gpu.draw_depth(occluders, uniforms.get("clip_from_world"))

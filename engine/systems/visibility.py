@@ -21,6 +21,7 @@ from engine.extract.culling import Culler
 from engine.extract.drawables import Drawables
 from engine.extract.effects import choose_effects, environment_of, wants_bounce, wants_reflections
 from engine.extract.frame import (
+    DEEP_VIEW,
     MANY_MESHES,
     DrawList,
     Effects,
@@ -50,6 +51,7 @@ from engine.world.changes import Changes
 from engine.world.followed import hidden_from
 from engine.world.scene import Scene
 
+_COSTLY_TO_SPLIT = 256  # meshes in a deep view, which `View.nearest` may keep in one depth range
 _TOO_FAR = (
     "a camera is so far from the main one that its picture loses precision: "
     "bring what it shows nearer, or raise its Camera.near"
@@ -277,7 +279,8 @@ class VisibilitySystem(esper.Processor):
             )
         size = self._drawn_size(camera)
         opaque = self._lod.seen_by(opaque, frustum, size[1])
-        is_crowded = len(opaque.slots) + len(transparent.slots) > MANY_MESHES
+        many = _COSTLY_TO_SPLIT if farthest > DEEP_VIEW * frustum.near else MANY_MESHES
+        is_crowded = len(opaque.slots) + len(transparent.slots) > many
         nearest = self._nearest(viewer.key, frustum) if is_crowded else 0
         return View(
             camera=frustum,

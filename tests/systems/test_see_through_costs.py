@@ -136,6 +136,18 @@ def test_a_shallow_crowd_is_drawn_front_to_back_and_later_systems_get_its_depths
     assert next_draws(app, gl, "far_depth.frag")
 
 
+def test_a_deep_level_is_split_only_once_the_camera_is_close_to_a_mesh(app, gl):
+    for index in range(300):
+        spawn_mesh((index % 9 - 4, index % 5 - 2, -20 - index // 3))
+    [whole] = next_draws(app, gl, "lit.frag")
+    assert whole.uniforms["camera_near"] > 0.15
+    spawn_mesh((0, 0, 7.4))
+    assert len(next_draws(app, gl, "lit.frag")) == 2
+    app.settings.view = "depth"
+    nears = [it.uniforms["camera_near"] for it in next_draws(app, gl, "inspect.frag")]
+    assert nears == pytest.approx([0.1, 0.1])
+
+
 def test_a_view_is_split_only_for_far_surfaces_that_may_fight(app, gl):
     ground = spawn_mesh((0, -4, 0), 900, "plane")
     assert not next_draws(app, gl, "far_depth.frag")
