@@ -11,7 +11,6 @@ from engine.loaders.scene.format import UNTITLED
 from engine.loaders.scene.parsing import digest_of
 from engine.loaders.scene.writer import describe_omissions, write_scene
 from engine.sandbox.commands import SEPARATOR, Command
-from engine.sandbox.document.loose_paths import paths_left_behind
 from engine.sandbox.document.play_mode import PlayMode
 from engine.sandbox.document.prefabs import make_prefab, refuse_own_prefab
 from engine.sandbox.document.question import Answer, Question
@@ -255,9 +254,6 @@ class FileCommands:
                 omitted["the edits to some entities"] = "the game made them, and not this file"
             if self._has_loose_tuning:
                 omitted["your changes in play"] = "Keep makes them again"
-            if loose := paths_left_behind(document, self.folder, path.parent):
-                what = loose[0] + f" and {len(loose) - 1} more" * (len(loose) > 1)
-                omitted[what] = "unknown components name these files, so copy them beside it"
             if state.authoring.note_saved(document, path):
                 self._host.requests.append(lambda levels: levels.follow_file(state.level, path))
             state.edits.history.mark_saved()

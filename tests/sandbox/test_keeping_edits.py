@@ -6,6 +6,7 @@ import os
 import random
 import subprocess
 import sys
+from pathlib import Path
 
 import esper
 import numpy as np
@@ -116,16 +117,31 @@ def test_edits_to_a_scripts_own_entities_are_copied_beside_its_scenes(edit, game
     assert (b"[2.0, 2.0, 2.0]" in whole, b"[3.0, 3.0, 3.0]" in whole) == (True, True)
 
 
-def test_saving_elsewhere_names_the_files_that_unknown_components_lose(edit, tmp_path):
+@dataclasses.dataclass
+class Talker:
+    lines: Path
+    says: list[str]
+    extra: object
+
+
+def test_saving_elsewhere_keeps_the_paths_and_the_text_of_unknown_components(edit, tmp_path):
     (tmp_path / "other").mkdir()
-    (tmp_path / "lines.txt").touch()
-    hand = edit(CUBE | {"Talker": {"says": ["lines.txt", "hello", "\0" + "x" * 300]}})
+    (lines := tmp_path / "lines.txt").touch()
+    says = ["lines.txt", "example.org", "\0.txt", "x" * 300 + ".txt"]
+    talker = {"lines": "lines.txt", "says": says, "extra": {"$type": "Path", "$value": "lines.txt"}}
+    hand = edit(entity := CUBE | {"Talker": talker})
+    hand.editor.state.edits.duplicate(hand.app.find("cube"))
     hand.press("lctrl", "lshift", "s")
     hand.type("other/b.json")
-    assert ("without lines.txt (" in hand.words, (tmp_path / "other/b.json").exists()) == (
-        True,
-        True,
-    )
+    hand.editor.files.open(moved := tmp_path / "other/b.json")
+    hand.settle()
+    hand.press("lctrl", "lshift", "s")
+    hand.type(str(back := tmp_path / "c.json"))
+    assert json.loads(back.read_text())["entities"][0] == entity
+    with PuppetApp(gl=MockGL()) as app:
+        app.register(Talker)
+        app.load(moved)
+        assert [it for _, it in esper.get_component(Talker)] == [Talker(lines, says, lines)] * 2
 
 
 def test_a_level_is_opened_with_its_last_view_and_what_was_hidden_and_locked(

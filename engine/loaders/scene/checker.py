@@ -146,7 +146,7 @@ class CheckedScene:
         For one that a part has from its prefab, that is an `OwnChanges`, or None to remove it.
         """
         decoder = Decoder(self._registry, resolve, self._names.path_of, self._file.version)
-        stand_ins = UnknownReader(self.index_of, resolve)
+        stand_ins = UnknownReader(self.index_of, resolve, self._names.path_of)
 
         def build(kind: type, fields: Fields, is_given: bool) -> object:
             if issubclass(kind, UnknownComponent):

@@ -27,7 +27,7 @@ from engine.loaders.scene.registry import Registry, name_of, value_classes
 Tags = dict[str, Any]
 _TAGS = (
     *("$type", "$value", "$id", "$ref", "$gone", "$entity", "$text", "$keys"),
-    *("$attributes", "$post_init", "$default", "$maxlen", "$relative"),
+    *("$attributes", "$post_init", "$default", "$maxlen", "$relative", "$path"),
 )
 
 
@@ -54,6 +54,8 @@ class Decoder:
         if type(data) is hint and hint in hints.JSON_SCALARS:
             return data
         tags, payload = self._split(data)
+        if "$path" in tags and _reads_text_as_path(hint):
+            return self.decode(tags["$path"], hint, place)
         if "$text" in tags and not _is_entity(hint):  # see unknown.py
             return self.decode(tags["$text"], hint, place)
         if "$gone" in tags or "$entity" in tags:
@@ -240,6 +242,11 @@ def required_fields(cls: type) -> set[str]:
     """Return the names of the fields that a file must give a component of this class."""
     fields = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
     return {it.name for it in fields if it.init and it.default is it.default_factory}
+
+
+def _reads_text_as_path(hint: Any) -> bool:
+    option = hints.option_for_json(hints.options_of(hint), "")
+    return option is not None and issubclass(option.cls, Path)
 
 
 def _is_entity(hint: Any) -> bool:

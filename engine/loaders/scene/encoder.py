@@ -19,6 +19,7 @@ import numpy as np
 
 from engine.components.vector import Vector
 from engine.loaders.scene import hints
+from engine.loaders.scene.file_names import FileNames
 from engine.loaders.scene.hints import Option
 from engine.loaders.scene.registry import PATH, Registry, name_of, value_classes
 from engine.loaders.scene.unknown import UnknownComponent, UnknownWriter
@@ -52,12 +53,12 @@ class Encoder:
     """
 
     def __init__(
-        self, registry: Registry, entity: Callable[[int], object], path: Callable[[Path], str]
+        self, registry: Registry, entity: Callable[[int], object], names: FileNames
     ) -> None:
-        self._classes, self._entity, self._path = value_classes(registry), entity, path
+        self._classes, self._entity, self._path = value_classes(registry), entity, names.name_of
         self._nodes: dict[int, Node] = {}  # by the address of the value
         self._new_id = itertools.count(1).__next__
-        self._unknown = UnknownWriter(entity, self._new_id)
+        self._unknown = UnknownWriter(entity, self._new_id, names.renamed)
         self.left_out: list[str] = []  # attributes that are no fields, and cannot be written
 
     def encode(self, value: Any, hint: Any, place: str) -> object:

@@ -65,6 +65,13 @@ class FileNames:
             start, name = self._game or start, name.removeprefix(GAME_PREFIX)
         return Path(os.path.normpath(start / name.replace("\\", "/")))
 
+    def renamed(self, name: str, file: Path) -> str | None:
+        """Return the name that an existing file needs in this scene, unless `name` leads to it."""
+        is_right = not self._in_full and self.path_of(name) == file
+        if is_right or _is_on_network(name) or _is_on_network(file.as_posix()):
+            return None
+        return self.name_of(file) if is_file(file) else None
+
     def _name_to_write(self, file: Path, *, image: bool) -> str:
         """Return the name of a file that the scene must read, adding a fingerprint if needed."""
         name = self.name_of(file)

@@ -2,14 +2,18 @@
 
 With no type hints, text that equals an id of the file may be a reference or may be only text. It
 follows its entity. If that changes what is written, the file gets both, and the decoder picks one
-by the field's hint.
+by the field's hint. The same goes for text that may be a path, when the scene's folder changes.
 """
 
 import functools
+import re
 from collections.abc import Callable, Container
+from pathlib import Path
 from typing import Any, Self
 
 from engine.loaders.scene.format import Fields
+
+_FILE_NAME = re.compile(r"[^\0\n]{1,4000}\.[A-Za-z]\w{0,9}")
 
 
 class UnknownComponent:
@@ -32,6 +36,17 @@ class Reference(str):
         return reference
 
 
+class FileText(str):
+    """Text that looks like a file's name, with the `path` that it stood for where it was read."""
+
+    path: Path
+
+    def __new__(cls, text: str, path: Path = Path()) -> Self:
+        made = super().__new__(cls, text)
+        made.path = path
+        return made
+
+
 class Shared(dict[str, Any]):
     """A JSON object that had an "$id", because the file holds it in several places."""
 
@@ -45,8 +60,10 @@ def unknown_class(name: str) -> type[UnknownComponent]:
 class UnknownReader:
     """Builds the unknown components of one file, in the file's order."""
 
-    def __init__(self, ids: Container[str], entity: Callable[[object], int]) -> None:
-        self._ids, self._entity = ids, entity
+    def __init__(
+        self, ids: Container[str], entity: Callable[[object], int], path: Callable[[str], Path]
+    ) -> None:
+        self._ids, self._entity, self._path = ids, entity, path
         self._shared: dict[str, Shared] = {}
 
     def component(self, kind: type[UnknownComponent], fields: Fields) -> UnknownComponent:
@@ -63,13 +80,17 @@ class UnknownReader:
 
     def value(self, data: Any) -> Any:
         if isinstance(data, str):
-            return Reference(data, self._entity(data)) if data in self._ids else data
+            if data in self._ids:
+                return Reference(data, self._entity(data))
+            return FileText(data, self._path(data)) if _FILE_NAME.fullmatch(data) else data
         if isinstance(data, list):
             return [self.value(item) for item in data]
         if not isinstance(data, dict):
             return data
         if "$gone" in data or "$entity" in data:
             return Reference(str(data.get("$text", "")), self._entity(data.get("$entity", data)))
+        if "$path" in data:
+            return FileText(str(data.get("$text", data["$path"])), self._path(str(data["$path"])))
         if "$ref" in data:
             if repr(data["$ref"]) not in self._shared:
                 raise ValueError(f'no earlier value has the "$id" {data["$ref"]!r}')
@@ -90,8 +111,13 @@ class UnknownReader:
 class UnknownWriter:
     """Turns the unknown components of one file back into JSON. `new_id` numbers what is shared."""
 
-    def __init__(self, entity: Callable[[int], object], new_id: Callable[[], int]) -> None:
-        self._entity, self._new_id = entity, new_id
+    def __init__(
+        self,
+        entity: Callable[[int], object],
+        new_id: Callable[[], int],
+        renamed: Callable[[str, Path], str | None],
+    ) -> None:
+        self._entity, self._new_id, self._renamed = entity, new_id, renamed
         self._written: dict[int, tuple[Shared, Fields]] = {}  # by address
 
     def value(self, value: Any) -> Any:
@@ -102,6 +128,9 @@ class UnknownWriter:
             if not value or target == value:
                 return target
             return (target if isinstance(target, dict) else {"$entity": target}) | {"$text": value}
+        if isinstance(value, FileText):
+            name = self._renamed(value, value.path)
+            return {"$path": name, "$text": value} if name else value
         if isinstance(value, list | tuple):
             return [self.value(item) for item in value]
         if not isinstance(value, dict):
@@ -116,6 +145,9 @@ class UnknownWriter:
             self._written[id(value)] = value, written
         for key, item in value.items():
             written[str(key)] = self.value(item)
+            if key == "$value" and isinstance(item, FileText):  # whose "$type" says what it is
+                is_path = value.get("$type") == "Path" and not value.get("$relative")
+                written[key] = (is_path and self._renamed(item, item.path)) or item
             if isinstance(key, Reference) and (target := self._entity(key.entity)) != key:
                 written.setdefault("$keys", {})[str(key)] = target
         return written

@@ -69,7 +69,7 @@ class SceneWriter:
         self._external: dict[str, Fingerprint] = {}
         names = FileNames(path, self._external, in_full=names_in_full)
         self._values = ValueWriter(names)
-        self._encoder = Encoder(registry, self._reference, names.name_of)
+        self._encoder = Encoder(registry, self._reference, names)
         self._labels = functools.cache(labels_of)
         self._owners: dict[int, int] = {}  # by the address of a component's dict: its first entity
         self.gone: dict[int, int] = {}  # the marker of each entity that the text lacks
