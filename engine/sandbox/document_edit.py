@@ -299,6 +299,10 @@ class DocumentEdit:
                 self._put_entry(entity, freed := self._without_its_model(entity, entity))
                 if freed.parts and freed.parts.model.base:
                     self._keep_prefabs_changes(entity, freed)
+                for child in map(self._entries.__getitem__, self._document.index.children(entity)):
+                    if child.given_parent == entity:  # which its prefab no longer has
+                        self._set(self._fields(child, Transform), "parent", entity)
+                        self._set(vars(child), "is_optional", False)
             if entry.parent in gone:
                 self.reparent(entity, None)
 

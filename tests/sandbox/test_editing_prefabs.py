@@ -162,3 +162,18 @@ def test_reverting_all_of_a_material_gives_the_roots_again(edit, game, tmp_path)
     copy = overrides.copy_holding(state, sleeve)
     overrides.revert(state, copy, list(copy.overrides()))
     assert game.get(sleeve, Material).roughness == 0.25
+
+
+@pytest.mark.parametrize("is_saved_game", [False, True])
+def test_a_part_that_outlives_its_nested_model_is_saved_once(edit, game, tmp_path, is_saved_game):
+    moved = {"part_of": "lamp", "part": "bulb", "id": "bulb", "Transform": {"parent": None}}
+    shade = {"id": "shade", "Name": {"text": "shade"}, "Transform": {"parent": "bulb"}}
+    hand = nested(edit, tmp_path, moved, shade)
+    hand.editor.state.edits.delete(game.find("lamp"))
+    hand.saved()
+    if is_saved_game:
+        game.save(hand.file)
+    hand.editor.files.open(hand.file)
+    hand.settle()
+    [(bulb, _)] = esper.get_component(LightComponent)
+    assert game.get(game.find("shade"), Transform).parent == bulb

@@ -70,6 +70,12 @@ class Capture:
                     entry.components[kind] = self.whole(held[index])
                 _leave_out_engine_owned(entity, entry)
                 self._add_parts(entity, entries)
+        for entry in entries.values():
+            above = entries.get(entry.given_parent) if entry.given_parent else None
+            if above and not above.part_of and entry.parent == entry.given_parent:
+                # The parent has outlived its model, so the prefab cannot give it again.
+                fields = entry.components.get(Transform) or entry.unchanged.pop(Transform, {})
+                entry.components[Transform] = fields | {"parent": entry.given_parent}
         return entries
 
     def whole(self, component: Record) -> Fields:

@@ -89,7 +89,7 @@ def add_entities(
         if instance := instances.instance_of(entity):
             described.parts = ModelParts(instance.model, instance.entities)
         if entry.is_deleted:
-            esper.delete_entity(entity)
+            _delete_with_parts(entity)
     states = scene.state(resolve)
     # In reverse, since physics must find the poses that clips wrote after it.
     for name, system in reversed(list((systems or {}).items())):
@@ -148,6 +148,15 @@ def _create(entry: CheckedEntry, earlier: list[int]) -> int:
     if entry.model:
         instances.sync_parts(entity)
     return entity
+
+
+def _delete_with_parts(entity: int) -> None:
+    """Delete an entity, with the parts of its model, which a prefab may have put elsewhere."""
+    for member in (members := [entity]):  # which grows
+        if instance := instances.instance_of(member):
+            members += instance.entities.tolist()
+        if esper.entity_exists(member):
+            esper.delete_entity(member)
 
 
 def _describe(entry: CheckedEntry, entities: list[int], document: SceneDocument) -> Entry:
