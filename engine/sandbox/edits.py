@@ -257,7 +257,7 @@ class Edits:
         self.history.do(
             label,
             lambda: _restore(gone),
-            lambda: self._remove(tops, gone),
+            lambda: self._remove(self._with_parts(tops), gone),
             change,
         )
 
@@ -317,6 +317,14 @@ class Edits:
             if part not in family:
                 family |= {it: dict(journal.components_of(it)) for it in self._family(part)}
         return journal.component_of(root, instances.Instanced), family
+
+    def _with_parts(self, tops: list[int]) -> list[int]:
+        """Return entities, and the parts of the models under them, wherever those were moved."""
+        roots: set[int] = journal.entities_by_type().get(instances.Instanced, set())
+        for member in (members := self._family(tops) if roots else tops):  # which grows
+            if member in roots:
+                members += instances.parts_of(member)
+        return members
 
     def _tops(self, entities: ArrayLike) -> list[int]:
         tops: list[int] = topmost(self._scene, distinct(entities)).tolist()

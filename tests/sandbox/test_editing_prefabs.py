@@ -177,3 +177,14 @@ def test_a_part_that_outlives_its_nested_model_is_saved_once(edit, game, tmp_pat
     hand.settle()
     [(bulb, _)] = esper.get_component(LightComponent)
     assert game.get(game.find("shade"), Transform).parent == bulb
+
+
+def test_undoing_a_duplicate_takes_its_part_that_is_under_something_else(edit, game, tmp_path):
+    edits = nested(edit, tmp_path).editor.state.edits
+    edits.reparent(game.find("bulb"), game.find("hook"))
+    edits.history.seal()
+    edits.duplicate(game.find("street"))
+    for turn, count in (edits.history.undo, 1), (edits.history.redo, 2):
+        turn()
+        game.step()
+        assert len(esper.get_component(LightComponent)) == count
