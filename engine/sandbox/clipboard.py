@@ -9,7 +9,6 @@ from typing import NamedTuple
 import esper
 import numpy as np
 from pyglm import glm
-from slimgui import imgui
 
 from engine.components import Transform
 from engine.components.transform import local_fields, transform_of, world_pose
@@ -42,10 +41,7 @@ _last_copied: "weakref.WeakKeyDictionary[EditorState, _Copied]" = weakref.WeakKe
 def copy(state: EditorState, folder: Path) -> None:
     """Copy the selection and all that is under it, with its pose in the world."""
     copied, omitted = _as_text(state, folder, state.selection.entities)
-    if state.host.window:
-        state.host.window.clipboard = copied.text
-    else:
-        imgui.set_clipboard_text(copied.text)
+    state.host.controls.desktop.clipboard = copied.text
     _last_copied[state] = copied
     without = f", without {describe_omissions(omitted)}" if omitted else ""
     state.set_status(f"Copied {len(state.selection):,}{without}", is_error=bool(omitted))
@@ -79,8 +75,7 @@ def _as_text(state: EditorState, folder: Path, chosen: Ints) -> tuple[_Copied, d
 
 def read(state: EditorState) -> str:
     """Return what the clipboard holds."""
-    window = state.host.window
-    return (window.clipboard if window else imgui.get_clipboard_text() or "").lstrip("\ufeff")
+    return state.host.controls.desktop.clipboard.lstrip("\ufeff")
 
 
 def paste(state: EditorState, folder: Path, text: str) -> list[int]:

@@ -16,15 +16,10 @@ class Switch:
     lamps: list[Entity]
 
 
-class Window:
-    clipboard = ""
-
-
 @pytest.fixture
 def window(ui):
     """Stands in for the system's clipboard."""
-    object.__setattr__(ui.editor.state.host, "window", window := Window())
-    return window
+    return ui.editor.state.host.controls.desktop
 
 
 def test_pasting_with_nothing_copied_says_so(ui):
