@@ -213,7 +213,7 @@ class Drawables:
         """Return whether only entities that no mesh depends on have moved, as a camera does."""
         if not changes.only_moves or len(self._skeletons.skinned_meshes):
             return False
-        return not (changes.moved & self._relevant).any()
+        return not np.count_nonzero(changes.moved & self._relevant)
 
     def _apply(self, changes: Changes, origin: Floats, linear: bool) -> tuple[Ints, Ints]:
         """Apply the changes. Return the slots that moved, and those whose materials changed."""

@@ -2,6 +2,7 @@
 
 `VisibilitySystem` makes a frame from the world and leaves it in the `FrameState`. The passes read
 it from there. A frame is valid until the next one is made, since the two share their large arrays.
+No pass may change it. Its inner parts are not frozen only because those are slower to make.
 
 Positions are in metres from `Frame.origin`, a point near the camera, so that 32-bit floats are
 precise enough on the GPU however large the world is. A *slot* is an entity's index in the scene's
@@ -44,7 +45,7 @@ class Batch(NamedTuple):
     instances: int  # how many slots, from that one on
 
 
-@dataclass(frozen=True)
+@dataclass
 class DrawList:
     """The meshes that one pass draws, grouped into batches."""
 
@@ -93,7 +94,7 @@ class DrawList:
         return DrawList(self.slots.take(kept), batches)
 
 
-@dataclass(frozen=True)
+@dataclass
 class InstanceRecords:
     """The per-instance data of all the scene's meshes, whether or not they are in view.
 
@@ -131,7 +132,7 @@ class ShadowPatch(NamedTuple):
     casters: DrawList
 
 
-@dataclass(frozen=True)
+@dataclass
 class ShadowJob:
     """One tile of the shadow atlas to clear and draw again. A `patch` has the same result."""
 
@@ -149,7 +150,7 @@ class ShadowJob:
         return self.listed if isinstance(self.listed, DrawList) else self.listed()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Shadows:
     """The layout of the shadow atlas, and the tiles that must be drawn in this frame."""
 

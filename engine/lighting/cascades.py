@@ -23,7 +23,7 @@ _FILTER_ROOM = 1 / 32  # of a map's half-width
 _FOREGROUND = 64  # near-plane distances: a player sees the most detail in what is this close
 
 
-@dataclass(frozen=True)
+@dataclass
 class SplitScheme:
     """Defines the distances at which cascades may end. Each is a split, with a whole number.
 
@@ -43,7 +43,7 @@ class SplitScheme:
         return math.ceil(power + min(power - self.knee, 0))
 
 
-@dataclass(frozen=True)
+@dataclass
 class CascadeSplits:
     """Holds the splits that one frame uses."""
 

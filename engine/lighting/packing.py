@@ -17,7 +17,7 @@ _WIDEST_COOKIE = 85  # degrees: a flat image cannot fill a half-space
 _NO_LOCAL_LIGHTS = np.zeros((clusters.COLUMNS + clusters.ROWS + clusters.SLICES, 2, 4), np.uint32)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Lighting:
     """Holds one frame's lights, packed for the shaders."""
 

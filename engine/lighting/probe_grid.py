@@ -51,7 +51,7 @@ _PROBE = np.dtype(
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class ProbeScale:
     """Says how far apart probes are at each place."""
 

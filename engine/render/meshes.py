@@ -48,7 +48,7 @@ _DETAILS = frozenset(
 AnyProgram = Program | PendingProgram
 
 
-@dataclass(frozen=True)
+@dataclass
 class MeshPassState:
     """Holds what is the same for every mesh that one pass draws."""
 
