@@ -7,7 +7,17 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine import App, Camera, LightComponent, Material, Mesh, Settings, ShadowCaster, TextureMap
+from engine import (
+    App,
+    Camera,
+    LightComponent,
+    Material,
+    Mesh,
+    Settings,
+    ShadowCaster,
+    TextureMap,
+    Transform,
+)
 from engine.maths.color import to_working_space
 from frame_helpers import colors_at
 from scene_helpers import spawn_camera, spawn_light, turned
@@ -108,6 +118,39 @@ def test_a_meshs_own_layers_blend_from_the_back_in_every_frame(app):
     for _ in range(4):  # the later ones peel only as many layers as the earlier ones found
         expected = over(*[(color, 0.2) for color in colors[::-1]])
         assert light_of(app)[MIDDLE] == pytest.approx(expected, abs=0.004)
+
+
+def two_stacks(layers, order):
+    """Return a mesh with one square at x = -20, and a stack of them at the origin."""
+    squares = [[(x, y, 0.1 * index - 1) for x, y in SQUARE] for index in order]
+    points = [(x - 20, y, 0) for x, y in SQUARE], *squares
+    colors = [WHITE, *(layers[index][0] for index in order)]
+    return Mesh(np.reshape(points, (-1, 3)), colors=np.repeat(colors, 6, axis=0))
+
+
+@pytest.mark.parametrize("order", [range(12), range(11, -1, -1)])
+def test_the_first_frame_after_a_cut_to_a_deep_stack_is_exact(app, order):
+    layers = [(np.eye(3)[index % 3], 0.2) for index in range(12)]
+    app.spawn(two_stacks(layers, order), flat(WHITE, 0.2))
+    camera = app.get(app.camera, Transform)
+    camera.position = -20, 0, 4
+    for _ in range(4):
+        light_of(app)
+    camera.position = 0, 0, 4
+    assert light_of(app)[MIDDLE] == pytest.approx(over(*layers), abs=0.004)
+
+
+@pytest.mark.parametrize("order", [range(12), range(11, -1, -1)])
+def test_layers_that_appear_with_no_warning_are_blended_in_no_order_of_drawing(app, order):
+    layers = [(np.eye(3)[index // 4], 0.2) for index in range(12)]
+    app.spawn(two_stacks(layers, order), flat(WHITE, 0.2))
+    app.get(app.camera, Transform).position = -2.4, 0, 4
+    lens = app.get(app.camera, Camera)
+    lens.fov = 10
+    for _ in range(4):
+        assert not light_of(app).any()
+    lens.fov = 90
+    assert light_of(app)[24, 37] == pytest.approx(over(*layers), abs=0.012)
 
 
 def test_layers_past_the_last_that_is_peeled_still_count(app):

@@ -49,7 +49,17 @@ def test_layers_that_were_empty_are_dropped_and_no_frame_waits_to_learn_that(app
     counts = [len(next_draws(app, gl, "peel.frag")) for _ in range(5)]
     assert (counts[0], counts[-1]) == (16, 2)  # on the mock, no sample ever passes
     assert not gl._state.waits
-    assert not draws_of(gl, "remainder.frag")
+
+
+def test_a_camera_that_walks_keeps_its_count_of_layers_and_one_that_cuts_starts_again(app, gl):
+    points = [(x, y, z) for z in range(-20, 0) for x, y in ((0, 0), (1, 0), (0, 1))]
+    spawn_mesh(mesh=Mesh(points), opacity=0.5)
+    for _ in range(5):
+        app.step()
+    counts = []
+    for component_of(app.camera).position in ((0.2, 0, 7.8), (0.4, 0, 7.6), (0, 0, 30)):
+        counts.append(len(next_draws(app, gl, "peel.frag")))
+    assert counts == [2, 2, 16]
 
 
 def test_layers_keep_their_textures_while_the_glass_in_view_changes(app, gl):

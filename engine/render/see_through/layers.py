@@ -13,6 +13,7 @@ import numpy as np
 
 from engine.extract.frame import DrawList, Rect, View
 from engine.gpu.queries import Query
+from engine.maths.arrays import Floats
 from engine.render.depth_ranges import DepthRange, depth_spans
 from engine.render.pass_context import PassContext
 from engine.render.see_through import remainder
@@ -69,19 +70,17 @@ class Layers:
             _MOST_LAYERS_AT_LOW_QUALITY if view.effects.one_tap else _MOST_LAYERS,
             max(_MOST_DRAWS // max(len(in_groups.batches), 1), _FEWEST_LAYERS),
         )
-        subject = object() if gpu.frame.settles else (overlap.layers, len(meshes.slots))
-        count = counter.choose(most, subject)
-        gpu.keep(*_BOUNDS[count : counter.most_of_late])  # a moving camera soon needs them again
-        if counter.most_of_late >= most:
-            gpu.keep(*remainder.SLOTS)
+        counter.follow(object() if gpu.frame.settles else overlap.layers, self._corners(meshes))
+        count = counter.choose(most)
+        # A moving camera soon needs these again.
+        gpu.keep(*_BOUNDS[count : counter.most_of_late], *remainder.SLOTS)
 
         queries = [self._peel(0, grouped, overlap.area)]
         for layer in range(1, count):
             with gpu.only_if(queries[-1]):
                 queries += [self._peel(layer, in_groups, overlap.area)]
         counter.note(queries)
-        # Below the limit the last slab is a spare, with no far end in case more comes into view.
-        if has_remainder := count == most < overlap.layers:
+        if has_remainder := count < overlap.layers:
             rest = remainder.Remainder(gpu, self._depths, _BOUNDS[count - 1], queries[-1])
             rest.draw(in_groups, _of_kind(in_groups, transmits=True), self._uniforms_for)
         for layer in reversed(range(count)):
@@ -93,6 +92,12 @@ class Layers:
                 self._shade(_BOUNDS[layer], *parts[: 1 if layer else 2])
         if particles:
             particles.draw(None, _BOUNDS[0])
+
+    def _corners(self, meshes: DrawList) -> Floats:
+        """Return the low and the high corner of each mesh's box, in the camera's space."""
+        camera, boxes = self._view.camera, self._gpu.frame.instances.boxes
+        corners = boxes.take(np.sort(meshes.slots), axis=1).reshape(2, 3, -1)
+        return np.asarray(camera.basis.T @ (corners - camera.position[:, None]))
 
     def _peel(self, layer: int, meshes: DrawList, area: Rect) -> Query:
         """Find the slab of the nearest surface that is behind the last layer."""
