@@ -20,6 +20,7 @@ Blend = bool | Literal["add", "multiply"]  # True is for premultiplied alpha
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render", "gdi generic")
 _UPLOAD_UNIT = 47  # past those that programs sample, so an upload between draws disturbs none
+_LOW_UNITS = 8  # which pyglet and other libraries use. The engine takes them last
 _POINT_SIZE = 3  # pixels
 _WHOLE_RANGE = 0, 1
 BLEND_FACTORS: dict[Blend, tuple[int, int]] = {
@@ -105,7 +106,8 @@ class Device:
         self._is_disturbed = self._may_hold_others_error = False
         self._depth_range: tuple[float, float] = _WHOLE_RANGE
         self._used_units: set[tuple[int, int]] = set()  # with the kind, since the last `unbind`
-        self.bound_textures: list[Bindable | None] = []  # by unit
+        self.bound_textures: list[Bindable | None] = [None] * _UPLOAD_UNIT  # by unit
+        self._unit = _UPLOAD_UNIT  # the active one, or -1 if that is not known
         self._units: dict[str, int] = {}  # by the name of a sampler uniform
         self.labels: DrawLabels = labels_of(gl) or DrawLabels()
         self._drop_cached_state()
@@ -151,7 +153,8 @@ class Device:
 
     def delete(self, kind: str, name: int) -> None:
         self._bytes -= self._live.pop((kind, name))
-        self.bound_textures = [None] * _UPLOAD_UNIT  # GL may give the name out again
+        if kind == "Texture":  # GL may give the name out again
+            self.forget_textures()
         self._forget_bindings()
         if kind == "Program":
             self.gl.glDeleteProgram(name)
@@ -169,6 +172,7 @@ class Device:
         """Note that a game's code may have called GL. That costs nothing until `take_back`."""
         self._is_disturbed = self._may_hold_others_error = True
         self._drop_cached_state()
+        self.forget_textures()
 
     def take_back(self) -> None:
         """Undo whatever state a game's code has set, if any may have."""
@@ -181,6 +185,7 @@ class Device:
         """Unbind the engine's objects, so that a game's GL calls neither use nor change them."""
         gl = self.gl
         self.forget_state()
+        self.forget_textures()
         for unit, kind in self._used_units:
             gl.glActiveTexture(enums.TEXTURE0 + unit)
             gl.glBindTexture(kind, 0)
@@ -194,19 +199,28 @@ class Device:
         gl.glBindFramebuffer(enums.FRAMEBUFFER, 0)
 
     def forget_state(self) -> None:
-        """Rely on no GL state from before. Call this whenever other code may have called GL."""
+        """Rely on no GL state that a library's drawing may change. Call this when one may have run.
+
+        The textures of the high units stay known. After a game's own calls, use `note_other_calls`.
+        """
         self.take_back()
         self._drop_cached_state()
 
     def _drop_cached_state(self) -> None:
         self._state: State | None = None
-        self._unit = -1  # the active texture unit
+        self.bound_textures[:_LOW_UNITS] = [None] * _LOW_UNITS
+        if 0 <= self._unit < _UPLOAD_UNIT:
+            self.bound_textures[self._unit] = None
+        self._unit = -1
         self._forget_bindings()
         self._switches: dict[int, bool] = {}
-        self.bound_textures = [None] * _UPLOAD_UNIT
         self._mirrored: bool | None = None
         self._sides: Sides | None = None
         self._faces: tuple[Sides, bool, bool] | None = None  # as `set_faces` was last given
+
+    def forget_textures(self) -> None:
+        """Make the next draws bind their textures again."""
+        self.bound_textures = [None] * _UPLOAD_UNIT
 
     def _forget_bindings(self) -> None:
         """Make the next draw set its program, its vertex array and its viewport."""
@@ -234,7 +248,7 @@ class Device:
         A name gets the same unit in every program if it can, so its texture stays bound.
         """
         first = self._units.setdefault(sampler, len(self._units))
-        units = ((first + step) % _UPLOAD_UNIT for step in range(_UPLOAD_UNIT))
+        units = ((-1 - first - step) % _UPLOAD_UNIT for step in range(_UPLOAD_UNIT))
         return next((unit for unit in units if unit not in taken), 0)
 
     def bind_texture(self, unit: int, texture: Bindable) -> None:

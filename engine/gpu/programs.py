@@ -178,34 +178,34 @@ class Program:
             # An array is this short too if the shader reads only its first element.
             return lambda it: gl.glUniform1i(location, it[0] if isinstance(it, tuple) else it)
         ending, element, width = _NUMERIC_KINDS[kind]
-        send, is_matrix = getattr(gl, f"glUniform{ending}"), "Matrix" in ending
-        dtype, is_plain = _DTYPES[element], element is ctypes.c_float and not is_matrix
-        is_plain = is_plain and length == 1
-        send_one = getattr(gl, f"glUniform{width}f") if is_plain else None
-        held: object = None
-        shape = (width,) if is_plain else None
+        send = getattr(gl, f"glUniform{ending}")
+        dtype, by_rows = _DTYPES[element], (True,) * ("Matrix" in ending)
+        held: object = None  # each frame brings new objects, but most hold the same numbers
 
-        def set_numbers(value: Any) -> None:
+        def set_array(value: Any) -> None:
             nonlocal held
-            # Each frame brings new objects, but most hold the numbers that the program has.
-            kind = type(value)
-            if kind is np.ndarray and value.shape == shape:
-                value, kind = tuple(value.tolist()), tuple
-            elif kind is float or kind is int:
-                value, kind = (value,), tuple
-            if send_one and kind is tuple and len(value) == width:
-                if value != held:
-                    held = value
-                    send_one(location, *value)
-            elif (data := np.asarray(value, dtype).tobytes()) != held:
+            if (data := np.asarray(value, dtype).tobytes()) != held:
                 held, count = data, len(data) // 4
-                numbers = (element * count).from_buffer_copy(data)
-                if is_matrix:
-                    send(location, count // width, True, numbers)  # by rows
-                else:
-                    send(location, count // width, numbers)
+                send(location, count // width, *by_rows, (element * count).from_buffer_copy(data))
 
-        return set_numbers
+        if element is not ctypes.c_float or by_rows or length > 1:
+            return set_array
+        send_plain = getattr(gl, f"glUniform{width}f")
+
+        def set_floats(value: Any) -> None:
+            nonlocal held
+            if (kind := type(value)) is not tuple:
+                if kind is np.ndarray and value.ndim == 1:
+                    value = tuple(value.tolist())
+                elif kind is float or kind is int:
+                    value = (value,)
+            if type(value) is not tuple or len(value) != width:
+                set_array(value)
+            elif value != held:
+                held = value
+                send_plain(location, *value)
+
+        return set_floats
 
 
 def start_linking(gl: GL, program: int, vertex: Source, fragment: Source) -> None:

@@ -43,6 +43,7 @@ class WarmUp:
             if draw.layout not in self._vertices:
                 self._vertices[draw.layout] = self._one_vertex(draw.layout)
             device.forget_state()
+            device.forget_textures()  # another context makes and deletes them
             self._targets[draw.formats].begin(draw.state)
             device.set_faces("both", alpha_coverage=draw.alpha_coverage)
             # Binding the name of a deleted texture could claim one that is about to be used.

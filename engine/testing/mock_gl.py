@@ -27,6 +27,7 @@ _MODULES = (
     *(sampler_calls, setting_calls, shader_calls, texture_calls, uniform_calls, vertex_calls),
 )
 _ABSENT = object()
+_FEW = 4  # arguments
 
 
 class _Core:
@@ -78,23 +79,17 @@ class MockGL(_Core):
 
 def _method(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     """Return a method that records a GL call, checks the types of its arguments, and makes it."""
-    # By the arguments' types or, if they are all ints as most are, by their number.
-    accepted: dict[object, list[tuple[int, memory.Converter]]] = {}
+    accepted: dict[object, list[tuple[int, memory.Converter]]] = {}  # by the arguments' types
 
     def call(self: _Core, *arguments: Any) -> Any:
         state = self._state
         if state.record:
             self.calls.append((name, arguments))
-        types: object = len(arguments)
-        for argument in arguments:
-            if type(argument) is not int:
-                types = (*map(type, arguments),)
-                break
+        types = (*map(type, arguments),)
         try:
             if (converters := accepted.get(types)) is None:
                 converters = memory.converters(PARAMETERS[name], arguments)
-                # That type does not say what it points at.
-                if memory.BY_REFERENCE not in map(type, arguments):
+                if memory.BY_REFERENCE not in types:  # that type does not say what it points at
                     accepted[types] = converters
             for index, convert in converters:
                 arguments = (*arguments[:index], convert(arguments[index]), *arguments[index + 1 :])
@@ -102,24 +97,40 @@ def _method(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         except MisuseError as error:
             raise MisuseError(f"{name}: {error}") from None
 
-    # Most calls have one or two numbers, and the general case's work would be most of their time.
-    def call_with_few(self: _Core, first: Any = _ABSENT, second: Any = _ABSENT, *rest: Any) -> Any:
+    is_few = 1 <= len(PARAMETERS[name]) <= _FEW and not any("*" in it for it in PARAMETERS[name])
+    method = _with_few_numbers(name, function, call) if is_few else call
+    method.__name__ = method.__qualname__ = name
+    return method
+
+
+def _with_few_numbers(
+    name: str, function: Callable[..., Any], general: Callable[..., Any]
+) -> Callable[..., Any]:
+    """Return a method that skips the `general` one for plain numbers, if no record is kept.
+
+    Most calls have a few numbers, and the general one's work would be most of their time.
+    """
+    count = len(PARAMETERS[name])
+    types = [float if it in ("float", "double") else int for it in PARAMETERS[name]]
+    type_a, type_b, type_c, type_d = types + [type(_ABSENT)] * (_FEW - count)
+
+    def call(
+        self: _Core, a: Any = _ABSENT, b: Any = _ABSENT, c: Any = _ABSENT, d: Any = _ABSENT, *e: Any
+    ) -> Any:
         state = self._state
-        if type(first) is not int or type(second) is not second_type or rest or state.record:
-            given = (first, second) if second is not _ABSENT else (first,) * (first is not _ABSENT)
-            return call(self, *given, *rest)
+        is_plain = type(a) is type_a and type(b) is type_b and type(c) is type_c
+        if not is_plain or type(d) is not type_d or e or state.record:
+            return general(self, *[it for it in (a, b, c, d) if it is not _ABSENT], *e)
         try:
-            return function(state, first) if second is _ABSENT else function(state, first, second)
+            if count == 1:
+                return function(state, a)
+            if count == 2:
+                return function(state, a, b)
+            return function(state, a, b, c) if count == 3 else function(state, a, b, c, d)
         except MisuseError as error:
             raise MisuseError(f"{name}: {error}") from None
 
-    second_type: type = type(_ABSENT)
-    if len(PARAMETERS[name]) == 2:
-        second_type = float if PARAMETERS[name][1] == "float" else int
-    is_few = len(PARAMETERS[name]) in (1, 2) and not any("*" in it for it in PARAMETERS[name])
-    method: Callable[..., Any] = call_with_few if is_few else call
-    method.__name__ = method.__qualname__ = name
-    return method
+    return call
 
 
 def _fill_core() -> None:

@@ -212,3 +212,22 @@ def test_a_pass_may_change_the_program_and_the_viewport_between_its_draws(app, g
     app.add_system(Mixed(), after="lit")
     app.step()
     assert [it.viewport for it in gl.draws if it.system == "Mixed"] == [(0, 0, 4, 4)] * 2
+
+
+def test_a_library_may_bind_textures_between_frames_without_asking_for_gl():
+    def textures_of_a_frame():
+        gl.forget()
+        app.step()
+        return [draw.textures for draw in gl.draws]
+
+    with App(gl=(gl := MockGL()), size=(64, 36)) as app:
+        app.settings.bounce = False
+        spawn_camera((0, 3, 5), (0, 0, 0)), spawn_sun((1, -2, 0)), spawn_floor()
+        before = [textures_of_a_frame() for _ in range(3)][-1]
+        binds = [name for name, _ in gl.calls].count("glBindTexture")
+        assert binds < len({id(it) for textures in before for it in textures.values()})
+        for _ in range(2):  # on whichever unit is active, and then on the first
+            for kind in (gl.GL_TEXTURE_2D, gl.GL_TEXTURE_2D_ARRAY):
+                gl.glBindTexture(kind, generate(gl, "Textures"))
+            gl.glActiveTexture(gl.GL_TEXTURE0)
+        assert textures_of_a_frame() == before

@@ -60,7 +60,7 @@ def no_vertex_array(device):
 
 def two_sampler_types_on_one_unit(device):
     use(device, "uniform sampler2D a;\nuniform sampler2DShadow b;", a=None, b=None)
-    device.gl.glUniform1i(1, 0)
+    device.gl.glUniform1i(1, device.unit_for("a", ()))
     draw(device)
 
 

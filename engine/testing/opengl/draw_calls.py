@@ -14,7 +14,7 @@ from engine.testing.opengl.formats import SCALAR_BYTES
 from engine.testing.opengl.memory import Pointer
 from engine.testing.opengl.programs import Program
 from engine.testing.opengl.state import Buffer, State
-from engine.testing.records import Draw, require
+from engine.testing.records import Draw, MisuseError, require
 
 _INDEX_TYPES = Enums("a type for indices", "UNSIGNED_BYTE UNSIGNED_SHORT UNSIGNED_INT")
 _CAPTURED = Enums("a primitive that can be captured", "POINTS LINES TRIANGLES")
@@ -30,7 +30,8 @@ def _draw(
     merged: tuple[int, ...] = (),
 ) -> None:
     """Check and record a draw. `merged` has the entities of a merged mesh's parts."""
-    require(vertices >= 0 and instances >= 0, "a draw cannot have a negative count")
+    if vertices < 0 or instances < 0:
+        raise MisuseError("a draw cannot have a negative count")
     textures = check_draw(state, mode, known_to_be_read, instances)
     if not state.record:
         return
@@ -81,13 +82,10 @@ def _largest_index(state: State, indices: Buffer, offset: int, count: int, each:
     return indices.largest_indices[key]
 
 
-def glDrawArraysInstanced(state: State, mode: int, first: int, count: int, instances: int) -> None:
-    require(first >= 0, "the first vertex cannot be negative")
+def glDrawArrays(state: State, mode: int, first: int, count: int, instances: int = 1) -> None:
+    if first < 0:
+        raise MisuseError("the first vertex cannot be negative")
     _draw(state, mode, count and first + count, count, instances)
-
-
-def glDrawArrays(state: State, mode: int, first: int, count: int) -> None:
-    glDrawArraysInstanced(state, mode, first, count, 1)
 
 
 def glDrawElementsInstanced(
@@ -163,6 +161,7 @@ def glMultiDrawElements(state: State, mode: int, counts: Pointer, scalar: int, *
         glDrawElements(state, mode, count, scalar, offset, base)
 
 
+glDrawArraysInstanced = glDrawArrays
 glDrawElementsBaseVertex = glDrawElements
 glDrawElementsInstancedBaseVertex = glDrawElementsInstanced
 glDrawRangeElementsBaseVertex = glDrawRangeElements

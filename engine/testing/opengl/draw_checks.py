@@ -1,5 +1,7 @@
 """Checks that the context's state allows a draw, and that the draw's result is defined."""
 
+from operator import itemgetter
+
 from engine.testing.opengl.enums import GL, name_of
 from engine.testing.opengl.formats import FORMATS
 from engine.testing.opengl.framebuffers import check_complete, drawn_formats
@@ -24,17 +26,19 @@ class _Sampling:
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._bindings = [
+        bindings = [
             (unit, uniform.type.target)
             for uniform in program.samplers
             for unit in _units(program, uniform)
         ]
-        self._units = [unit for unit, _ in self._bindings]
+        units = [unit for unit, _ in bindings]
+        # Each takes one more, since an itemgetter needs a key.
+        self._textures_in, self._samplers_in = itemgetter(*bindings, (0, 0)), itemgetter(*units, -1)
         self._passed: dict[object, dict[str, Image]] = {}
 
     def textures(self, state: State) -> dict[str, Image]:
         """Raise MisuseError unless what is bound can be sampled. Return that, by sampler."""
-        bound = *map(state.textures.get, self._bindings), *map(state.samplers.get, self._units)
+        bound = self._textures_in(state.textures), self._samplers_in(state.samplers)
         if (textures := self._passed.get(bound)) is None:
             textures = self._passed[bound] = _textures(state, self._program)
         return textures
@@ -45,8 +49,9 @@ def check_draw(state: State, mode: int, vertices: int, instances: int) -> dict[s
 
     `vertices` is how many are known to be read.
     """
-    program = state.current_program()
-    _check_mode(state, program, mode)
+    program = state.program or state.current_program()
+    if mode not in PRIMITIVES or program.geometry or state.capture_mode is not None:
+        _check_mode(state, program, mode)
     _check_attributes(state, program, vertices, instances)
     if (sampling := state.verified.get((program, state.draw_target))) is None:
         check_complete(state, state.draw_target)

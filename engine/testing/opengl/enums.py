@@ -1,6 +1,7 @@
 """Gives GL's constants by name, and the sets of them that a parameter may take."""
 
 from types import SimpleNamespace
+from typing import NoReturn
 
 from engine.testing.opengl.registry import CONSTANTS
 from engine.testing.records import MisuseError
@@ -25,9 +26,10 @@ class Enums(dict[int, str]):
 
     def check(self, value: int) -> int:
         """Return the value, or raise MisuseError if it is not one of these."""
-        if value not in self:
-            raise MisuseError(f"{name_of(value)} is not {self.what}")
-        return value
+        return value if value in self else self.__missing__(value)
+
+    def __missing__(self, value: int) -> NoReturn:
+        raise MisuseError(f"{name_of(value)} is not {self.what}")
 
 
 def matching(what: str, *starts: str) -> Enums:

@@ -87,10 +87,12 @@ def glGetRenderbufferParameteriv(state: State, target: int, what: int, pointer: 
 
 
 def glBindFramebuffer(state: State, target: int, name: int) -> None:
-    framebuffer = state.find_or_none("Framebuffer", name)
-    if _TARGETS.check(target) != GL.READ_FRAMEBUFFER:
+    framebuffer = state.objects["Framebuffer"].get(name) or state.find_or_none("Framebuffer", name)
+    if target == GL.FRAMEBUFFER:
+        state.draw_target = state.read_target = framebuffer
+    elif _TARGETS.check(target) == GL.DRAW_FRAMEBUFFER:
         state.draw_target = framebuffer
-    if target != GL.DRAW_FRAMEBUFFER:
+    else:
         state.read_target = framebuffer
 
 
@@ -206,9 +208,12 @@ def glReadBuffer(state: State, point: int) -> None:
 
 def glClear(state: State, parts: int) -> None:
     require(not parts & ~_ALL_BITS, "it takes only the bits of colour, depth and stencil")
+    if (key := (state.draw_target, parts)) in state.verified:
+        return
     check_complete(state, state.draw_target)
     for internal in filter(None, drawn_formats(state)) if parts & GL.COLOR_BUFFER_BIT else ():
         require(FORMATS[internal].kind == "float", "an integer target needs glClearBuffer")
+    state.verified[key] = True
 
 
 def _clear_buffer(kind: str, state: State, part: int, index: int, values: Pointer) -> None:

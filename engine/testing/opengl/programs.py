@@ -74,6 +74,7 @@ class Program:
     samplers: list[Active] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
     locations: list[tuple[Active, int]] = field(default_factory=list)  # uniform and element
+    plain_types: dict[int, Type] = field(default_factory=dict)  # by location, but for samplers'
     values: dict[str, Any] = field(default_factory=dict)
 
 
@@ -158,6 +159,8 @@ def _link_uniforms(program: Program, stages: dict[int, list[Declarations]], unit
     for it in (it for it in declared.values() if it.name not in program.absent):
         program.uniforms.append(uniform := it._replace(location=len(program.locations)))
         program.locations += [(uniform, element) for element in range(it.length or 1)]
+    located = enumerate(uniform.type for uniform, _ in program.locations)
+    program.plain_types = {location: kind for location, kind in located if not kind.target}
     as_written_names = {as_written(name): name for name in declared if as_written(name) != name}
     program.aliases = as_written_names if program.label else {}
     program.samplers = [uniform for uniform in program.uniforms if uniform.type.target]

@@ -92,19 +92,19 @@ glSampleCoverage = _sets(GL.SAMPLE_COVERAGE_VALUE, GL.SAMPLE_COVERAGE_INVERT)
 
 
 def glEnable(state: State, capability: int) -> None:
-    state.enabled.add(CAPABILITIES[CAPABILITIES.check(capability)])
+    state.enabled.add(CAPABILITIES[capability])
     if capability in state.by_draw_buffer:
         state.by_draw_buffer[capability].clear()
 
 
 def glDisable(state: State, capability: int) -> None:
-    state.enabled.discard(CAPABILITIES[CAPABILITIES.check(capability)])
+    state.enabled.discard(CAPABILITIES[capability])
     if capability in state.by_draw_buffer:
         state.by_draw_buffer[capability].clear()
 
 
 def glIsEnabled(state: State, capability: int) -> int:
-    return int(CAPABILITIES[CAPABILITIES.check(capability)] in state.enabled)
+    return int(CAPABILITIES[capability] in state.enabled)
 
 
 def _switch_one(on: bool, state: State, capability: int, index: int) -> None:

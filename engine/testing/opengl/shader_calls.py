@@ -12,7 +12,7 @@ from engine.testing.opengl.programs import Active, Program, Shader, link
 from engine.testing.opengl.setting_calls import check_draw_buffer
 from engine.testing.opengl.state import State
 from engine.testing.opengl.vertex_calls import check_location
-from engine.testing.records import require
+from engine.testing.records import MisuseError, require
 
 _STAGES = Enums("a shader stage of GL 3.3", "VERTEX_SHADER GEOMETRY_SHADER FRAGMENT_SHADER")
 _CAPTURE_MODES = Enums("a mode of transform feedback", "INTERLEAVED_ATTRIBS SEPARATE_ATTRIBS")
@@ -155,7 +155,8 @@ def glUseProgram(state: State, name: int) -> None:
     program = state.objects["Program"].get(name)
     if name and not (program and program.linked):
         program = linked_program(state, name)
-    require(state.capture_mode is None, "transform feedback is active")
+    if state.capture_mode is not None:
+        raise MisuseError("transform feedback is active")
     state.program, state.program_name = program, name
 
 

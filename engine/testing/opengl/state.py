@@ -1,6 +1,7 @@
 """Holds a mocked context's objects, bindings and settings."""
 
 import itertools
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +15,7 @@ COMBINED_UNITS = 48  # 16 for each of three stages
 ATTRIBUTES = 16
 DRAW_BUFFERS = 8
 MAX_ANISOTROPY = 0x84FF  # of EXT_texture_filter_anisotropic, the one extension that it offers
+_NOTHING: Any = type(None)  # which makes None
 _KINDS = (
     *("Buffer", "Framebuffer", "Program", "Query", "Renderbuffer"),
     *("Sampler", "Shader", "Sync", "Texture", "VertexArray"),
@@ -164,9 +166,11 @@ class State:
         self.read_target: Framebuffer | None = None
         self.window = Framebuffer({}, (GL.BACK,), GL.BACK)
         self.unit = 0
-        self.textures: dict[tuple[int, int], Image | None] = {}  # by unit and target
+        self.textures: dict[tuple[int, int], Image | None] = defaultdict(
+            _NOTHING
+        )  # by unit and target
         self.proxies: dict[int, Image] = {}
-        self.samplers: dict[int, Sampler | None] = {}
+        self.samplers: dict[int, Sampler | None] = defaultdict(_NOTHING)
         self.queries: dict[int, Query | None] = {}  # those that are running, by target
         self.queries_ended = 0
         self.query_nanoseconds = 0  # what each timer query measures

@@ -34,6 +34,7 @@ _AXES = {
     **dict.fromkeys((GL.TEXTURE_3D, GL.TEXTURE_2D_ARRAY), 3),
 }
 _PROXIES = {value: CONSTANTS[name[6:]] for name, value in CONSTANTS.items() if "PROXY_" in name}
+_UNITS = {GL.TEXTURE0 + unit: unit for unit in range(COMBINED_UNITS)}
 
 
 def check_unit(unit: int) -> int:
@@ -95,12 +96,13 @@ def check_samples(state: State, samples: int, internal: int) -> None:
 
 
 def glActiveTexture(state: State, unit: int) -> None:
-    state.unit = check_unit(unit - GL.TEXTURE0)
+    state.unit = _UNITS.get(unit) or check_unit(unit - GL.TEXTURE0)
 
 
 def glBindTexture(state: State, target: int, name: int) -> None:
-    image = state.find("Texture", name) if name else None
+    image = state.objects["Texture"].get(name)
     if not image or image.kind != target:
+        image = state.find_or_none("Texture", name)
         TEXTURE_TARGETS.check(target)
         if image:
             require(not image.kind, f"Texture {name} was first bound to another target")

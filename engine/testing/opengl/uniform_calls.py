@@ -67,6 +67,8 @@ def _store(state: State, uniform: Active, first: int, values: NDArray[Any]) -> N
 
 
 def _set(given: Type, state: State, location: int, *values: float) -> None:
+    if state.program and state.program.plain_types.get(location) is given and not state.record:
+        return  # the usual case, which needs no other check
     if place := _settable(given, state, location, 1):
         _store(state, *place, np.reshape(values, (1, *given.shape)))
 
