@@ -1,11 +1,13 @@
 """Starts, stops and calls the functions of each entity's Script."""
 
+import functools
 from collections.abc import Callable, KeysView
+from typing import Any
 
 import esper
 
 from engine.components.script import Behaviour, Script, is_async
-from engine.scripting.tasks import Task, Tasks
+from engine.scripting.tasks import StandIns, Task, Tasks
 from engine.world.journal import component_of, components_of
 
 
@@ -16,7 +18,7 @@ class _RunningScript:
         self._entity, self._script, self.functions = entity, script, script.run
         # esper files a component under its own type, or under an alias.
         self._kind = next(kind for kind, it in components_of(entity).items() if it is script)
-        self.tasks: list[Task] = []
+        self.tasks: dict[Task, Callable[[], Any]] = {}  # with the calls that started them
 
     def is_current(self) -> bool:
         """Return False once the Script has been removed, replaced or given other functions."""
@@ -50,18 +52,24 @@ class Behaviours:
             if plain := [function for function in new.functions if not is_async(function)]:
                 self._each_frame[entity] = new, plain
             for function in filter(is_async, new.functions):
-                new.tasks.append(self._tasks.start(function(app, entity), entity, new.is_current))
+                call = functools.partial(function, app, entity)
+                new.tasks[self._tasks.start(call(), entity, new.is_current)] = call
+
+    def restarts(self) -> StandIns:
+        """Return a coroutine for each running task, which starts it again in the next frame."""
+
+        async def restart(call: Callable[[], Any]) -> None:
+            await self._tasks.sleep(0)
+            await call()
+
+        started = (it for script in self._running.values() for it in script.tasks.items())
+        return {task: restart(call) for task, call in started if not task.done}
 
     def checkpoint(self) -> Callable[[], None]:
-        """Return a function that forgets the Scripts that start later, or whose tasks end later."""
+        """Return a function that makes the running Scripts those of now again."""
         running, each_frame = dict(self._running), dict(self._each_frame)
-        unfinished = [(it, task) for it in running for task in running[it].tasks if not task.done]
 
         def rewind() -> None:
-            for entity in {entity for entity, task in unfinished if task.done}:
-                each_frame.pop(entity, None)
-                for task in running.pop(entity).tasks:
-                    task.cancel()
             self._running, self._each_frame = running, each_frame
 
         return rewind

@@ -1,6 +1,5 @@
 """Named events. Unlike esper's, they hold strong references to their handlers."""
 
-import functools
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -19,10 +18,6 @@ _BUILT_IN_EVENTS = {  # the events that the engine emits, with their arguments
     **dict.fromkeys(("touch", "separate", "joint_broke"), ("entity", "other")),
     "impact": ("entity", "other", "speed", "point"),
 }
-
-
-class _Wait(functools.partial[None]):
-    """A handler that resumes a task, and so comes and goes with that."""
 
 
 class Events:
@@ -92,7 +87,7 @@ class Events:
                 remove()
                 wake(values[0] if len(values) == 1 else values or None)
 
-            remove = self.on(event, _Wait(once), entity)
+            remove = self.on(event, once, entity)
             return remove
 
         return Pause(subscribe)
@@ -101,18 +96,14 @@ class Events:
         return [it for handlers in self._handlers.values() for it in handlers.values()]
 
     def checkpoint(self) -> Callable[[], None]:
-        """Return a function that makes the handlers those of now again, but for tasks' waits."""
+        """Return a function that makes the handlers those of now again."""
         saved = {topic: (handlers, dict(handlers)) for topic, handlers in self._handlers.items()}
 
         def rewind() -> None:
-            for topic in self._handlers.keys() | saved.keys():
-                now = self._handlers.get(topic, {})
-                handlers, earlier = saved.get(topic, (now, {}))
-                kept = {token: it for token, it in earlier.items() if not isinstance(it, _Wait)}
-                kept |= {token: it for token, it in now.items() if isinstance(it, _Wait)}
+            for handlers, earlier in saved.values():
                 handlers.clear()  # in place, since the functions that remove them hold this dict
-                handlers.update(kept)
-                self._handlers[topic] = handlers
+                handlers.update(earlier)
+            self._handlers = {topic: handlers for topic, (handlers, _) in saved.items()}
 
         return rewind
 

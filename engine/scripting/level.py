@@ -127,15 +127,21 @@ class Level:
                 self.events.emit_to(body, event, body, other)
 
     def checkpoint(self) -> Callable[[], None]:
-        """Return a function that puts the level back, but for what `game_objects` hold."""
-        attributes = self._played()
-        rewinds = [it.checkpoint() for it in (self.tasks, self.events, self.behaviours)]
+        """Return a function that puts the level back, but for what `game_objects` hold.
+
+        The tasks that are running are held until `tasks.release`. In their place, tweens go on as
+        copies, and the async functions of Scripts start again.
+        """
+        attributes, tweens, self.tweens = self._played(), self.tweens, Tweens(self.tasks)
+        self.tasks.hold({**tweens.copies_in(self.tweens), **self.behaviours.restarts()})
+        rewinds = [self.events.checkpoint(), self.behaviours.checkpoint()]
 
         def rewind() -> None:
             try:
+                self.tasks.cancel_all()
+            finally:
                 for each in rewinds:
                     each()
-            finally:
                 vars(self).update(attributes)
 
         return rewind

@@ -3,7 +3,8 @@
 import contextlib
 import functools
 import inspect
-from collections.abc import Callable, Coroutine, Generator, Iterable
+import itertools
+from collections.abc import Callable, Coroutine, Generator, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,8 @@ import esper
 from engine.scripting.timers import SHORTEST, Cancel, Timers
 
 Wake = Callable[[Any], None]
+StandIns = Mapping["Task", Coroutine[Any, Any, Any]]  # what runs in the place of each held task
+_wait_numbers = itertools.count()
 _AWAITABLE = (
     "a game can await only app.wait, app.wait_for, tweens and tasks, and nothing of asyncio's"
 )
@@ -39,7 +42,11 @@ class Task:
     """
 
     def __init__(self, state: "_TaskState") -> None:
-        self._state = state
+        self._own_state = state
+
+    @property
+    def _state(self) -> "_TaskState":
+        return self._own_state.stand_in or self._own_state
 
     @property
     def done(self) -> bool:
@@ -75,6 +82,9 @@ class _TaskState:
         self._is_wanted = is_wanted
         self._cancel_wait: Cancel | None = None
         self._is_executing = False
+        self._pause: Pause | None = None
+        self.wait_number = 0  # tells which of two tasks began its present wait first
+        self.stand_in: _TaskState | None = None  # what its Task acts on while it is held
         running.add(self)
 
     @property
@@ -129,14 +139,29 @@ class _TaskState:
         if self.done:
             self._end()
         else:
+            self._pause, self.wait_number = pause, next(_wait_numbers)
             self._cancel_wait = pause.arrange(self.resume)
         if self._error and not self._is_error_delivered:
             raise self._error
 
+    def hold(self, stand_in: Coroutine[Any, Any, Any], running: "_RunningTasks") -> None:
+        """Stop waiting, so that nothing resumes it, and run another coroutine in its place."""
+        if self._cancel_wait:
+            self._cancel_wait()
+        self._cancel_wait = None
+        self.stand_in = _TaskState(stand_in, self.entity, running, self._is_wanted)
+        self.stand_in.resume()
+
+    def release(self) -> None:
+        """Wait again for what it was waiting for before `hold`."""
+        self.stand_in = None
+        if self._pause:
+            self._cancel_wait = self._pause.arrange(self.resume)
+
     def _end(self) -> None:
         if self._cancel_wait:
             self._cancel_wait()
-        self._cancel_wait = self._is_wanted = None
+        self._cancel_wait = self._is_wanted = self._pause = None
         self._coroutine.close()
         with contextlib.ExitStack() as wakes:  # wakes the rest even if one of them raises
             while self.waiters:
@@ -169,6 +194,7 @@ class Tasks:
     def __init__(self) -> None:
         self.timers = Timers()
         self._running = _RunningTasks()
+        self._held: tuple[_RunningTasks, float] | None = None  # and the time of `hold`
         self._starts_since_sweep = 0  # of tasks that have an entity
 
     @property
@@ -226,19 +252,23 @@ class Tasks:
     def count(self) -> int:
         return len(self._running.tasks)
 
-    def checkpoint(self) -> Callable[[], None]:
-        """Return a function that cancels the tasks that start later, and sets the clock back."""
-        earlier, rewind_clock = set(self._running.tasks), self.timers.checkpoint()
+    def hold(self, stand_ins: StandIns) -> None:
+        """Set the running tasks aside until `release`, since no coroutine can be wound back.
 
-        def rewind() -> None:
-            for task in self._running.tasks.keys() - earlier:
-                task.waiters.clear()  # otherwise cancelling it would resume those that await it
-            while later := [it for it in self._running.tasks if it not in earlier]:
-                for task in later:
-                    task.cancel()
-            rewind_clock()
+        Meanwhile each one's Task stands for its stand-in, or else for a wait that never ends.
+        """
+        held, self._running = self._running, _RunningTasks()
+        self._held = held, self.time
+        by_state = {task._state: it for task, it in stand_ins.items()}  # noqa: SLF001
+        for task in held.tasks:
+            task.hold(by_state.get(task) or _wait_for_ever(), self._running)
 
-        return rewind
+    def release(self) -> None:
+        """Set the clock back and let the held tasks wait again. Call `cancel_all` first."""
+        if self._held:
+            (self._running, self.timers.time), self._held = self._held, None
+            for task in sorted(self._running.tasks, key=lambda it: it.wait_number):
+                task.release()
 
     def begin_frame(self, dt: float) -> None:
         self.timers.begin_frame(dt)
@@ -252,9 +282,19 @@ class Tasks:
             self.end_with(it for it in self.entities() if not esper.entity_exists(it))
         self.timers.call_due()
 
-    def close(self) -> None:
-        """Cancel every task."""
+    def cancel_all(self) -> None:
+        """Cancel every task that is not held."""
         for task in self._running.tasks:
             task.waiters.clear()  # otherwise cancelling a task would resume those that await it
         while self._running.tasks:
             next(iter(self._running.tasks)).cancel()
+
+    def close(self) -> None:
+        """Cancel every task."""
+        self.cancel_all()
+        self.release()
+        self.cancel_all()
+
+
+async def _wait_for_ever() -> None:
+    await Pause(lambda wake: lambda: None)

@@ -49,17 +49,6 @@ class Timers:
             self._this_frame |= self._next_frame
             self._next_frame = {}
 
-    def checkpoint(self) -> Callable[[], None]:
-        """Return a function that sets the clock back. A later timer keeps the time it has left."""
-        time, first_later = self.time, next(self._tickets)
-
-        def rewind() -> None:
-            passed, self.time = self.time - time, time
-            self._heap = [(due - passed * (it > first_later), it) for due, it in self._heap]
-            heapq.heapify(self._heap)
-
-        return rewind
-
     def call_due(self) -> None:
         """Call the callbacks that waited for this frame, then those whose time has come."""
         for ticket in list(self._this_frame):

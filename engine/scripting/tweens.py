@@ -1,5 +1,6 @@
 """Tweens, which move fields smoothly from their values to a goal."""
 
+import copy
 import functools
 import itertools
 import math
@@ -16,7 +17,7 @@ from engine.components.record import Field, fields_of, owners_of, table_of
 from engine.components.vector import Vector
 from engine.core.errors import unknown
 from engine.resources.shader_params import ParamAttributes, Params, owner_of
-from engine.scripting.tasks import Pause, Task, Tasks, Wake
+from engine.scripting.tasks import Pause, StandIns, Task, Tasks, Wake
 from engine.scripting.timers import ROUNDING, SHORTEST, Cancel
 from engine.scripting.tween_tracks import EASES, Ease, Track, trackable_field
 
@@ -25,6 +26,8 @@ _numbers = itertools.count()
 
 class _Tween:
     """One call of `App.tween`."""
+
+    task: Task  # once it has started
 
     def __init__(
         self, target: Any, start: float, seconds: float, ease: Ease, goals: dict[str, Any]
@@ -51,7 +54,7 @@ class Tweens:
 
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
-        self._owners: dict[Hashable, _Tween] = {}  # by target and field: the newest tween
+        self._owners: dict[tuple[Hashable, str], _Tween] = {}  # the newest, by target and field
         self._tracks: dict[Field[Any, Any], Track[_Tween]] = {}
         self._with_own_ease: dict[_Tween, None] = {}  # of those on tracks
         self._new: list[tuple[_Tween, int]] = []  # since the last frame, with their entities
@@ -78,7 +81,18 @@ class Tweens:
         tween = _Tween(target, self._tasks.timers.start_of(seconds), seconds, curve, goals)
         if entity is not None:
             self._new.append((tween, entity))
-        return self._tasks.start(self._run(tween, identity), entity)
+        tween.task = self._tasks.start(self._run(tween, identity), entity)
+        return tween.task
+
+    def copies_in(self, others: "Tweens") -> StandIns:
+        """Return a coroutine for each running tween, which does the rest of it among `others`."""
+        identities = {tween: identity for (identity, _), tween in self._owners.items()}
+        copies = {}
+        for tween, identity in identities.items():
+            twin = copy.copy(tween)
+            twin.goals, twin.tracks, twin.wake = dict(tween.goals), {}, None
+            copies[tween.task] = others._run(twin, identity)  # noqa: SLF001
+        return copies
 
     def advance(self) -> None:
         """Bring the fields up to the level's time. A tween whose time is up ends as a timer."""

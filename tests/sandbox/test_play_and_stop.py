@@ -5,7 +5,7 @@ import json
 import esper
 import pytest
 
-from engine import LightComponent, Material, RigidBody, Sound, Transform
+from engine import LightComponent, Material, RigidBody, Script, Sound, Transform
 from host import ROOT
 
 FLOOR = {"MeshRef": {"mesh": "plane"}, "Transform": {"scale": 20}, "Collider": {}}
@@ -193,6 +193,90 @@ def test_in_a_running_game_stop_goes_back_to_where_play_was_pressed(ui, game):
     game.tap("f2")
     game.advance(5, 0.1)
     assert woken == [pytest.approx(5, abs=0.1)]
+
+
+@pytest.fixture
+def busy_game(ui, game):
+    """A game that F2 has held among tasks of each kind. Returns what they have done so far."""
+    log, door, guard = [], game.spawn("cube", name="door"), game.spawn("cone", name="guard")
+
+    async def patrol(app, entity):
+        log.append("patrol")
+        while True:
+            await app.wait(0.25)
+            app.get(entity, Transform).position += (1, 0, 0)
+
+    async def story():
+        try:
+            await game.tween(door, 0.5, position=(0, 5, 0), ease="linear")
+            log.append("opened")
+            log.append(await game.wait_for("rung", door))
+        finally:
+            log.append("ended")
+
+    async def listen():
+        await game.wait_for("rung", door)
+        log.append("heard")
+
+    game.tap("f2")
+    esper.add_component(guard, Script(patrol))
+    game.memory["story"] = game.start(story())
+    game.start(listen())
+    game.advance(0.4, 0.1)
+    game.tap("f2")
+    ui.settle()
+    return log
+
+
+def places_of(game):
+    return of(game, "door", Transform).position.y, of(game, "guard", Transform).position.x
+
+
+def test_tasks_that_were_running_go_on_after_stop_as_if_there_had_been_no_play(ui, game, busy_game):
+    start, door, story = places_of(game), game.find("door"), game.memory["story"]
+    assert (0 < start[0] < 5, start[1]) == (True, 1)
+    for _ in range(2):
+        ui.press("space")
+        game.advance(0.6, 0.1)
+        assert (places_of(game), "Tasks that were running wait" in ui.words) == ((5, 3), True)
+        game.emit("rung", door)
+        story.cancel()
+        assert story.done
+        game.destroy(door)
+        game.destroy(game.find("guard"))
+        game.step()
+        ui.press("f8")
+        assert (places_of(game), story.done) == (start, False)
+    assert busy_game == ["patrol"]
+    game.tap("f2")
+    game.advance(0.3, 0.1)
+    game.emit("rung", door)
+    assert (places_of(game), busy_game[1:]) == ((5, 2), ["opened", "heard", door, "ended"])
+
+
+def test_f2_in_play_goes_back_to_the_games_tasks_and_keeps_the_edits(ui, game, busy_game):
+    time = game.time
+    ui.press("space")
+    game.advance(1, 0.1)
+    ui.editor.state.edits.assign(of(game, "door", Transform), "scale", 2)
+    game.tap("f2")
+    game.advance(0.3, 0.1)
+    assert (places_of(game), game.time) == ((5, 2), pytest.approx(time + 0.3, abs=0.04))
+    assert (of(game, "door", Transform).scale, busy_game[-1]) == ((2, 2, 2), "opened")
+    assert (game.overlay.sandbox, game._runtime.overrides.camera) == (False, None)
+
+
+def test_live_plays_the_game_itself_with_its_tasks(ui, game, busy_game):
+    ui.click("Live", "Play")
+    game.advance(0.2, 0.1)
+    assert (busy_game, "Game running" in ui.words) == (["patrol", "opened"], True)
+    assert not ui.editor.play.is_playing
+
+
+def test_tasks_that_play_holds_end_with_their_level(ui, game, busy_game):
+    ui.press("space")
+    game.close()
+    assert busy_game[-1] == "ended"
 
 
 def test_an_error_goes_at_the_next_edit(edit, game):

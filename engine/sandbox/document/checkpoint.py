@@ -15,7 +15,7 @@ from engine.world.snapshot import WorldSnapshot
 class Checkpoint:
     """The world, the settings, the time, the systems' state and the game's own objects.
 
-    Tasks that start later are cancelled. One that is running now cannot be wound back, and goes on.
+    The tasks that are running are held until `restore`, which cancels those that start later.
     """
 
     def __init__(self, host: EditorHost) -> None:
@@ -28,7 +28,6 @@ class Checkpoint:
         self._settings = {name: it.exact(settings) for name, it in fields_of(settings).items()}
         self._chosen, self._caption = set(changed_values(settings)), host.overlay.caption
         self._processors = journal.processors()
-        self._rewind_level = level.checkpoint()
         scripted = journal.entities_by_type().get(Script, ())
         scripts = (journal.components_of(it)[Script].run for it in scripted)
         self._objects = ObjectState(
@@ -40,7 +39,8 @@ class Checkpoint:
                 *scripts,
             ]
         )
-        self.has_running_tasks = level.tasks.count > 0
+        self.holds_tasks, self._tasks = level.tasks.count > 0, level.tasks
+        self._rewind_level = level.checkpoint()
 
     def restore(self) -> None:
         host = self._host
@@ -54,6 +54,7 @@ class Checkpoint:
             self._world.restore()
             host.overlay.caption = self._caption
             self.restart_systems()
+            self._tasks.release()  # last, since they may wait for entities that were gone
 
     def restart_systems(self) -> None:
         """Make the systems take in the world as they do after a load, with their noted state."""

@@ -12,12 +12,14 @@ _BORDER = 3  # points
 
 
 def play_commands(play: PlayMode, overrides: EditorOverrides) -> list[Command]:
-    """Return the bar's buttons. Keep is among them only while there is something to keep."""
+    """Return the bar's buttons. Live and Keep are among them only while they apply."""
     keep = [Command("Keep", "K", play.keep)] if play.has_tuning else []
+    live = Command("Live", "L", play.switch_to_game, play.runs_game_itself)
     return [
         Command("Pause" if overrides.speed else "Play", "Space", play.play, overrides.speed > 0),
         Command("Step", ".", play.step),
         Command("Stop", "Shift+Space", play.stop if play.is_playing else None),
+        *[live] * play.is_live,
         *keep,
     ]
 
@@ -33,6 +35,8 @@ def mode_of(play: PlayMode, overrides: EditorOverrides) -> tuple[str, theme.Rgba
     """Return the name and the colour of the present mode."""
     if play.is_playing:
         return "Playing" if overrides.speed else "Playing, paused", _PLAYING
+    if overrides.speed and play.runs_game_itself:
+        return "Game running", theme.ACCENT
     return "Game held" if play.is_live else "Editing", theme.DISABLED
 
 

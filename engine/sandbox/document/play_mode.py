@@ -16,6 +16,8 @@ from engine.sandbox.history import Mark
 from engine.sandbox.host import EditorHost, Levels
 from engine.scripting import error_reports
 
+_TASKS_WAIT = "Tasks that were running wait, so that Stop can go back. Live plays the game itself."
+
 
 @dataclass
 class _Start:
@@ -43,6 +45,7 @@ class PlayMode:
 
     `edited` is the state of the level that is saved. `shown` is the one in the window: another
     while a script's level is played. A level `is_live` if it had run before the sandbox opened.
+    With `runs_game_itself`, time passes for such a level with no way back, and no task is held.
     """
 
     def __init__(self, host: EditorHost) -> None:
@@ -116,11 +119,19 @@ class PlayMode:
 
     def hand_over(self) -> None:
         """Let the game run at full speed, as the sandbox has been closed."""
-        if self.is_live:  # it plays on with the edits, and there is no going back
+        self._notice_tasks()
+        if self.is_live and self._start and self._start.checkpoint.holds_tasks:
+            self.stop(then=self._resume_game)  # its tasks have seen nothing of this play
+        elif self.is_live:  # it plays on with the edits, and there is no going back
             self._start = self._tuning = None
             self._host.overrides.speed = 1
         else:
             self._begin(lambda: setattr(self._host.overrides, "speed", 1))
+
+    def switch_to_game(self) -> None:
+        """Stop, and switch between playing the game itself and playing so that Stop can go back."""
+        self.runs_game_itself, self._host.overrides.speed = not self.runs_game_itself, 0
+        self.stop()
 
     def stop(self, then: Callable[[], object] = lambda: None) -> None:
         """Put everything back before the next frame, and call `then`."""
@@ -142,21 +153,34 @@ class PlayMode:
     def _edit(self, state: EditorState) -> None:
         self.edited = self.shown = state
         self._start = self._tuning = None
-        self.is_live = state.level.has_run
+        self.is_live, self.runs_game_itself = state.level.has_run, False
         self._keys: Keys | None = None
         if state.level.imports.has_scripts and not self.is_live:
             self._keys, state.authoring.keeps_notes = script_entities(state.level), True
+
+    def _notice_tasks(self) -> None:
+        """Take a level for a running game if it has tasks, and no script to start them again."""
+        if self._keys is None and not self._start and self.edited.level.tasks.count:
+            self.is_live = True
+
+    def _resume_game(self) -> None:
+        """Give the window back to the game after a Stop, with the edits from play."""
+        overrides = self._host.overrides
+        self._host.overlay.sandbox, self._camera_due = False, []
+        overrides.speed, overrides.camera = 1, None
+        self.keep()
 
     def _begin(self, run: Callable[[], object]) -> None:
         """Note how things stand, unless play has begun already, and call `run`."""
         if self._is_switching:
             return
-        if self._start:
+        self._notice_tasks()
+        if self._start or self.runs_game_itself:
             run()
             return
         host, state = self._host, self.edited
         sets = [it.entities for it in (state.selection, state.hidden, state.locked)]
-        mark = state.edits.history.mark(is_floor=not self.is_live)
+        mark = state.edits.history.mark(is_floor=not self.is_live or state.level.tasks.count > 0)
         start = _Start(
             Checkpoint(host),
             mark,
@@ -168,6 +192,8 @@ class PlayMode:
         state.authoring.keeps_notes, self._tuning = True, None
         is_dark = start.preview_light and not len(state.scene.slots_with(LightComponent))
         state.set_status("The preview light is off in play: add a light" * is_dark)
+        if self.is_live and start.checkpoint.holds_tasks:
+            state.set_status(_TASKS_WAIT)
         host.requests.append(lambda levels: levels.forget_play_error())
         if self._keys is None:
             if not self.is_live:  # or a joint would hold its bodies as they stood before an edit
@@ -222,8 +248,6 @@ class PlayMode:
         self._tuning, self.shown = _Tuning(notes, twins) if notes else None, self.edited
         if notes:
             self.edited.set_status("Your changes in play were taken back. Keep makes them again.")
-        elif start.checkpoint.has_running_tasks and not start.playtest:
-            self.edited.set_status("Stopped. Tasks that were running before Play have moved on.")
         with self.edited.showing_errors():
             then()
 
