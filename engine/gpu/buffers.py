@@ -12,6 +12,7 @@ from engine.gpu.device import Device
 from engine.maths.arrays import Floats, Ints
 
 _SLOT_LOCATION = LOCATIONS["slot"]
+_SMALL_BYTES = 16_384
 _WORTH_JOINING = 64  # ranges in one call
 _MODES = {1: enums.POINTS, 3: enums.TRIANGLES}  # by the number of indices in an element
 
@@ -36,9 +37,11 @@ class Buffer:
 
     def fill(self, data: NDArray[Any], usage: int = enums.STREAM_DRAW) -> None:
         """Replace the contents without waiting: glBufferData leaves pending draws the old ones."""
-        contiguous = np.ascontiguousarray(data)
-        self.bind()
-        self._device.gl.glBufferData(self._kind, contiguous.nbytes, contiguous.ctypes.data, usage)
+        data, gl = np.ascontiguousarray(data), self._device.gl
+        gl.glBindBuffer(self._kind, self.name)
+        # Copying a small array is quicker than asking for its address.
+        source = data.tobytes() if data.nbytes < _SMALL_BYTES else data.ctypes.data
+        gl.glBufferData(self._kind, data.nbytes, source, usage)
 
 
 class Vertices:

@@ -83,8 +83,15 @@ class MeshDrawer:
         self._bound = object, None, {}, None
         self._filled: Ints | None = None  # what it holds, which several passes may draw
         self._prepared: dict[Hashable, int] = {}  # the birth of the last key, by purpose and state
+        self._requests: dict[Hashable, object] = {}  # what `is_news` last saw, for each
         self._pipelines: WeakKeyDictionary[AnyProgram, set[Hashable]] = WeakKeyDictionary()
         self._features_in_use: dict[frozenset[str], None] = {}  # of the keys that were prepared
+
+    def is_news(self, request: Hashable, batch_keys: BatchKeysInUse) -> bool:
+        """Return whether `prepare` may have work for a request, since this was last asked."""
+        now = batch_keys.births[-1:], len(self._shaders.compiler.failed)
+        last, self._requests[request] = self._requests.get(request), now
+        return now != last
 
     def prepare(
         self,

@@ -1,6 +1,6 @@
 """Holds a pass to the slots that it declares, and turns those slots into uniforms and defines."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from engine.core.errors import GraphicsError
 from engine.extract.frame import Rect
@@ -16,7 +16,7 @@ from engine.render.view_targets import SCENE, ViewTargets
 from engine.render.view_uniforms import SHADOW_DEPTHS
 
 _NEVER_CLEARED = SCENE | {OUTPUT.name}  # the lit and post passes fill these
-_PLAIN = State()
+_PLAIN, _TESTED = State(), State(depth_test=True)
 _UNFILTERED = SMOOTH._replace(minify="nearest", magnify="nearest")
 _MIPMAPPED = SMOOTH._replace(mipmaps="linear")
 _PLAIN_SAMPLERS = ("sampler2D", "usampler2D")
@@ -81,21 +81,22 @@ class PassBindings:
 
         With `clear`, a slot that holds what another frame left is wiped.
         """
-        depths = 0
+        depths, written = 0, targets.written
         for slot in slots:
             if type(slot) is not TextureSlot:
                 raise TypeError(f"a pass draws into TextureSlots, not into {slot!r}")
-            if slot.name not in self.written_names:
-                raise GraphicsError(f"{self.name} draws into {slot.name}: add it to its `writes`")
+            name, is_depth = slot.name, slot.format == "depth"
+            if name not in self.written_names:
+                raise GraphicsError(f"{self.name} draws into {name}: add it to its `writes`")
             if blend and slot.format in _INTEGERS:
-                raise GraphicsError(f"{self.name} cannot blend into the integers of {slot.name}")
-            depths += slot.format == "depth"
-            if slot.name not in targets.written:
-                targets.written.add(slot.name)
-                is_stale = clear or slot.format == "depth"  # the depth test would read it
-                if is_stale and not (slot.persistent or slot.name in _NEVER_CLEARED):
+                raise GraphicsError(f"{self.name} cannot blend into the integers of {name}")
+            depths += is_depth
+            if name not in written:
+                written.add(name)
+                is_stale = clear or is_depth  # the depth test would read it
+                if is_stale and not (slot.persistent or name in _NEVER_CLEARED):
                     target = targets.framebuffer((slot,))
-                    target.begin(_PLAIN)
+                    target.begin(_TESTED if is_depth else _PLAIN)  # as the draws are likely to
                     target.clear((0, 0, 0, 0))
         if depths > 1 or not slots:
             raise GraphicsError(f"{self.name} must draw into some slot, and into at most one depth")
@@ -127,13 +128,22 @@ class PassBindings:
         self,
         targets: ViewTargets,
         outline: ShaderOutline,
-        values: dict[str, object],
-        attached: Sequence[TextureSlot],
-    ) -> None:
-        """Replace each slot among `values` with a texture. The `attached` ones are copied first."""
-        for name, slot in values.items():
-            if type(slot) is TextureSlot:
-                values[name] = self._texture(targets, slot, outline.uniforms.get(name), attached)
+        slots: Mapping[str, TextureSlot],
+        attached: Container[str],
+    ) -> dict[str, object]:
+        """Return a texture for each of `slots`. Those that are named in `attached` are copies."""
+        textures, known, kinds = dict[str, object](), targets.sampled, outline.uniforms
+        for uniform, slot in slots.items():
+            name, sampler = slot.name, kinds.get(uniform)
+            if name not in self.by_sampler:
+                raise self._undeclared(slot)
+            if name in known and sampler in _PLAIN_SAMPLERS and name not in attached:
+                textures[uniform] = known[name]
+            elif name in targets.written or slot.persistent or slot.layer:
+                textures[uniform] = self._texture(targets, slot, sampler, attached)
+            else:
+                textures[uniform] = None
+        return textures
 
     def _undeclared(self, slot: TextureSlot) -> GraphicsError:
         return GraphicsError(f"{self.name} reads {slot.name}: add it to its `reads`")
@@ -143,18 +153,10 @@ class PassBindings:
         targets: ViewTargets,
         slot: TextureSlot,
         sampler: str | None,
-        attached: Sequence[TextureSlot],
+        attached: Container[str],
     ) -> Texture | Sampled | None:
         """Return what a sampler of this GLSL type reads for a slot, or None if it is empty."""
         name, layer, read = slot.name, slot.layer, self.renderer.samplers.read
-        if name not in self.by_sampler:
-            raise self._undeclared(slot)
-        if name in targets.sampled and sampler in _PLAIN_SAMPLERS:
-            for other in attached:
-                if other.name == name:
-                    break
-            else:
-                return targets.sampled[name]
         whole_array = layer and sampler == "sampler2DArray"
         if layer and whole_array:
             if layer[0] not in targets.layer_counts:
@@ -167,9 +169,8 @@ class PassBindings:
             return samples if isinstance(samples, Texture) else None
         # The window's picture may be stored upside down, and a sampler2D cannot read a layer.
         needs_copy = slot is OUTPUT or bool(layer and not whole_array)
-        for other in () if is_multisampled else attached:
-            same_array = layer and other.layer and layer[0] == other.layer[0]
-            needs_copy = needs_copy or other.name == name or bool(same_array)
+        if not (needs_copy or is_multisampled):
+            needs_copy = (layer[0] if layer else name) in attached
         if needs_copy:
             texture = targets.copy_of(slot, whole_array=bool(whole_array))
         else:
@@ -185,22 +186,18 @@ class PassBindings:
         return sampled
 
 
+def texture_names(slots: Sequence[TextureSlot]) -> list[str]:
+    """Return the name of each slot's texture, which for a layer is its array."""
+    return [slot.layer[0] if slot.layer else slot.name for slot in slots]
+
+
 def can_draw_into_spares(
-    targets: ViewTargets,
-    values: Mapping[str, object],
-    slots: Sequence[TextureSlot],
-    area: Rect | None,
+    targets: ViewTargets, slots: Sequence[TextureSlot], area: Rect | None
 ) -> bool:
-    """Return whether a shader samples its targets, and spare textures can take their place.
+    """Return whether spare textures can take the place of targets that a shader samples.
 
     That saves copying the targets first, which `PassBindings.sample` does in any other case.
     """
-    sampled = [value.name for value in values.values() if type(value) is TextureSlot]
-    for slot in slots:
-        if slot.name in sampled:
-            break
-    else:
-        return False
     for slot in slots:
         if slot.multisampled and targets.samples:
             return area is None and tuple(slots) == (SCENE_COLOR,)

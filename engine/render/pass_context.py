@@ -19,23 +19,23 @@ from engine.gpu.queries import Query
 from engine.gpu.targets import Framebuffer
 from engine.render.game_shaders import ShaderCall
 from engine.render.meshes import MeshPassState
-from engine.render.pass_bindings import PassBindings, can_draw_into_spares
+from engine.render.pass_bindings import PassBindings, can_draw_into_spares, texture_names
 from engine.render.renderer import ShaderInputs
-from engine.render.shaders import UNLIT
+from engine.render.shader_outlines import ShaderOutline
+from engine.render.shaders import UNLIT, Stage
 from engine.render.slot_arrays import texels_for
 from engine.render.slots import OUTPUT, SCENE_COLOR, Size, TextureSlot, checked_size
 from engine.render.view_targets import ViewTargets
+from engine.resources.shader_file import ShaderFile
 from engine.resources.shader_params import ShaderInstance
 
 # A driver may skip a draw with an empty viewport, but it cannot foresee this.
 _CLIPS_EVERYTHING = np.outer((2, 0, 0, 1), (0, 0, 0, 1))
 _DEFINED_FOR_GAMES = frozenset(["HDR", "ORTHOGRAPHIC"])  # those of a view's that #ifdef sees
 _BLENDED_MESHES = State(depth_test=True, writes_depth=False, blend=True)
-_FULLSCREEN_STATES = {
-    (tested, blend): State(depth_test=tested, blend=blend)
-    for tested in (False, True)
-    for blend in (False, True)
-}
+_FULLSCREEN_STATES = [  # by whether it tests depths, and whether it blends
+    [State(depth_test=tested, blend=blend) for blend in (False, True)] for tested in (False, True)
+]
 
 
 class PassContext:
@@ -50,7 +50,8 @@ class PassContext:
         self._inputs, self._targets = inputs, targets
         self._features = inputs.features.union(bindings.defines(targets))
         self._slots: tuple[TextureSlot, ...] = ()
-        self._state = _FULLSCREEN_STATES[False, False]
+        self._attached: Sequence[str] = ()  # the names of their textures
+        self._state = _FULLSCREEN_STATES[False][False]
         self._options: object = None
         self._area: Rect | None = None
         self._bound: Framebuffer | None = None  # None if another may have been bound since
@@ -95,7 +96,7 @@ class PassContext:
             raise ValueError(f'blend must be True, False, "add" or "multiply", not {blend!r}')
         blends = bool(blend)
         has_depth = self._bindings.start_drawing(self._targets, slots, blend=blends, clear=True)
-        self._slots, self._options = slots, options
+        self._slots, self._options, self._attached = slots, options, texture_names(slots)
         self._state = State(has_depth, *state, depth_range)
         self._bind()
 
@@ -126,19 +127,25 @@ class PassContext:
         bindings, targets, inputs = self._bindings, self._targets, self._inputs
         features = frozenset(features)
         fragment, hooks, outline, values = self._call(shader, uniforms, features)
+        sampled = {name: it for name, it in values.items() if type(it) is TextureSlot}
         spares = False
         if into is not None:
-            slots = tuple(into) if isinstance(into, tuple | list) else (into,)
+            slots = (into,) if not isinstance(into, (tuple, list)) else tuple(into)
             area = area if bindings.is_engines else _checked_area(area)
-            is_partial = bool(area or blend or outline.discards)
+            draws_every_texel = not (blend or outline.discards)
+            is_partial = bool(area) or not draws_every_texel
             has_depth = bindings.start_drawing(targets, slots, blend=blend, clear=is_partial)
             self._slots, self._area, self._options, self._bound = slots, area, None, None
-            self._state = _FULLSCREEN_STATES[has_depth, bool(blend)]
-            draws_every_texel = not (blend or outline.discards or self._may_skip)
-            spares = draws_every_texel and can_draw_into_spares(targets, values, slots, area)
+            self._attached = attached = texture_names(slots)
+            self._state = _FULLSCREEN_STATES[has_depth][bool(blend)]
+            for slot in sampled.values() if draws_every_texel and not self._may_skip else ():
+                if slot.name in attached:
+                    spares = can_draw_into_spares(targets, slots, area)
+                    break
         elif area or blend:
             raise ValueError("`area` and `blend` need `into`: or give them to begin()")
-        bindings.sample(targets, outline, values, () if spares else self._slots)
+        textures = bindings.sample(targets, outline, sampled, () if spares else self._attached)
+        values = {**inputs.uniforms, **values, **textures}
         if hooks:
             values["replaces_scene"] = SCENE_COLOR in self._slots[:1]
         if spares:
@@ -147,7 +154,7 @@ class PassContext:
             self._bind()
         chosen = (self._features | features if features else self._features) & outline.features
         variant = inputs.view.lighting.variant if outline.visits_lights else UNLIT
-        self._renderer.fullscreen.draw(fragment, inputs.uniforms | values, chosen, variant, hooks)
+        self._renderer.fullscreen.draw(fragment, values, chosen, variant, hooks)
         for slot in self._slots if spares else ():
             targets.take_spare(slot, area)
 
@@ -225,10 +232,15 @@ class PassContext:
         `blends`, the transparent meshes are prepared for blending, and with `only_transparent` the
         others are left out. It changes no texel.
         """
+        target, renderer, features = self._bound or self._bind(), self._renderer, tuple(features)
+        in_use, view = self._inputs.frame.instances.batch_keys, self._inputs.view
+        if self._bindings.is_engines:  # whose shaders' names always mean the same files
+            asked = shader, features, self._features, view.lighting.variant, self._state
+            if not renderer.meshes.is_news((asked, target.formats), in_use):
+                return
         state = self._shading(shader, features, uniforms) if shader else self._inputs.for_depth({})
-        target, renderer = self._bound or self._bind(), self._renderer
+        target = self._bound or self._bind()
         purpose = state.fragment, self._state, target.formats
-        in_use = self._inputs.frame.instances.batch_keys
         keys = renderer.meshes.prepare(in_use, state, purpose, only_transparent=only_transparent)
         if not (keys and renderer.canvas.has_window):
             return
@@ -375,16 +387,16 @@ class PassContext:
         given: dict[str, object],
         features: frozenset[str],
         optional: Collection[str] = (),
-    ) -> ShaderCall:
-        """Return a shader with its uniforms. The pass's slots that it declares are among them."""
+    ) -> tuple[Stage, ShaderFile | None, ShaderOutline, dict[str, object]]:
+        """Return the fields of a `ShaderCall`. The pass's slots that it declares are among them."""
         bindings, inputs = self._bindings, self._inputs
         if not (bindings.is_engines and type(shader) is str):
             defined = features | self._features - (inputs.features - _DEFINED_FOR_GAMES)
             slots = bindings.by_sampler
             if call := bindings.game_shaders.call(shader, given, slots, inputs, defined, optional):
                 return call
-        outline = self._renderer.outlines[str(shader)]
-        return ShaderCall(str(shader), None, outline, bindings.slots_in(outline) | given)
+        outline = self._renderer.outlines[name := str(shader)]
+        return name, None, outline, bindings.slots_in(outline) | given
 
     def _shading(
         self,
@@ -394,7 +406,7 @@ class PassContext:
         vertex: PathLike | None = None,
     ) -> MeshPassState:
         matrix, features = uniforms.pop("clip_from_world", None), frozenset(features)
-        first = self._call(vertex, uniforms, features, optional=uniforms) if vertex else None
+        first = vertex and ShaderCall(*self._call(vertex, uniforms, features, optional=uniforms))
         fragment, hooks, outline, values = self._call(
             shader, uniforms, features, optional=first.values if first else ()
         )
@@ -402,7 +414,8 @@ class PassContext:
             raise ShaderError(f"{effect.path}: a shader that draws meshes must have `void main()`")
         if first:
             outline, values = outline.joined(first.outline), first.values | values
-        self._bindings.sample(self._targets, outline, values, self._slots)
+        sampled = {name: it for name, it in values.items() if type(it) is TextureSlot}
+        values |= self._bindings.sample(self._targets, outline, sampled, self._attached)
         if matrix is not None:
             values |= _seen_from(matrix)
         target = self._bind() if self._targets.has_rebound or not self._bound else self._bound

@@ -46,7 +46,7 @@ class ViewTargets:
         separate: bool,
     ) -> None:
         self._pool, self._fullscreen, self._view = pool, fullscreen, view
-        self.output, self.samples = output, samples
+        self.output, self.samples, self._is_repeat = output, samples, is_repeat(view)
         self.written: set[str] = set()  # the names of the slots that this view has drawn into
         self.layer_counts: dict[str, int] = {}  # by the name of an array
         self.scene_is_output = not (separate or samples) and view.size == output.size
@@ -56,14 +56,16 @@ class ViewTargets:
         self.shares_depth = True  # whether any but the lit pass may use the scene's depths
         self._msaa = samples
         self._found: dict[str, Texture] = {}  # by the slot's name
+        self._samples: dict[str, Image] = {}
         self._spares: dict[str, Texture] = {}
+        self._sizes: dict[int, tuple[object, Size]] = {}  # by the id of a `size` or a `scale`
         self.sampled: dict[str, Sampled] = {}  # some of those, each with its slot's own sampler
         self._unresolved: set[str] = set()  # the multisampled ones whose samples have changed
         self._mipmapped: set[str] = set()  # those whose mip levels are up to date
 
     def key(self, slot: TextureSlot) -> Key:
         # These two took many frames to converge.
-        if (slot is INDIRECT_LIGHT or slot is REFLECTED_LIGHT) and is_repeat(self._view):
+        if self._is_repeat and (slot is INDIRECT_LIGHT or slot is REFLECTED_LIGHT):
             return ~self._view.key, slot.name
         return None if slot.shared else self._view.key, slot.layer[0] if slot.layer else slot.name
 
@@ -72,6 +74,8 @@ class ViewTargets:
 
     def resize(self, slot: TextureSlot, size: Size | None) -> None:
         """Give a persistent slot this size from now on. None frees it, and restores its own."""
+        if size and size == self._pool.chosen_sizes.get(self.key(slot)):
+            return
         self._forget(slot)
         if size:
             self._pool.chosen_sizes[self.key(slot)] = size
@@ -106,8 +110,10 @@ class ViewTargets:
 
     def multisampled(self, slot: TextureSlot) -> Image:
         """Return the image that holds the samples of a multisampled slot."""
-        key = self.samples_key(slot)
-        return self._pool.image(key, size_in(self._view, slot), self._format(slot), self._msaa)
+        if (image := self._samples.get(slot.name)) is None:
+            layout = size_in(self._view, slot), self._format(slot), self._msaa
+            image = self._samples[slot.name] = self._pool.image(self.samples_key(slot), *layout)
+        return image
 
     def has_contents(self, slot: TextureSlot) -> bool:
         """Return whether a slot was drawn into, in this view or, if it is persistent, ever."""
@@ -203,8 +209,12 @@ class ViewTargets:
 
     def _find(self, slot: TextureSlot) -> Texture:
         pool, key = self._pool, self.key(slot)
-        size: tuple[int, ...] = pool.chosen_sizes.get(key) or size_in(self._view, slot)
-        form = self._format(slot)
+        rule, form = slot.size or slot.scale, self._format(slot)
+        size: tuple[int, ...] | None = pool.chosen_sizes.get(key)
+        if size is None and (known := self._sizes.get(id(rule))):
+            size = known[1]
+        elif size is None:
+            _, size = self._sizes[id(rule)] = rule, size_in(self._view, slot)
         if slot.layer:
             size = *size, self.layer_counts[slot.layer[0]]
         old, texture = pool.images.get(key), pool.image(key, size, form)
