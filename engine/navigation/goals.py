@@ -9,7 +9,7 @@ from pyglm import glm
 from engine.components import Character, Collider, RigidBody
 from engine.navigation.tessellation import tessellate
 from engine.navigation.tile import Point
-from engine.physics.bodies import Body
+from engine.physics.body import Body
 from engine.physics.colliders import ColliderSet
 from engine.physics.shapes import Pose
 from engine.physics.simulation import Simulation

@@ -10,7 +10,8 @@ from engine.components.physics import BODY_KINDS
 from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.navigation import Job
 from engine.navigation.tessellation import tessellate
-from engine.physics.bodies import Bodies, Body
+from engine.physics.bodies import Bodies
+from engine.physics.body import Body
 from engine.physics.shapes import Pose
 from engine.physics.solver import Layers
 from engine.world.scene import Scene

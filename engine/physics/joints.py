@@ -17,7 +17,8 @@ from engine.core.errors import GloamWarning
 from engine.core.saved_state import EntityRef
 from engine.maths.arrays import Ints, Mask, grown
 from engine.physics import STEP, joint_frames, joint_teleports
-from engine.physics.bodies import Bodies, Body
+from engine.physics.bodies import Bodies
+from engine.physics.body import Body
 from engine.physics.joint_frames import HAS_LENGTH, space_of
 from engine.physics.shapes import UPRIGHT, Pose
 from engine.physics.solver import Constraint, Handle, JointSpec, Solver, to_number
@@ -101,11 +102,11 @@ class Joints:
 
         Returns the slots that have begun or ceased to be the end of one.
         """
-        scene, bodies = self._scene, self._bodies
+        scene, ownership = self._scene, self._bodies.ownership
         if not (self.by_slot or len(scene.slots_with(Joint))):
-            bodies.is_joint_end = bodies.is_joint_end[:0]
+            ownership.is_joint_end = ownership.is_joint_end[:0]
             return np.zeros(0, np.intp)
-        bodies.is_joint_end = is_end = grown(bodies.is_joint_end, len(scene))
+        ownership.is_joint_end = is_end = grown(ownership.is_joint_end, len(scene))
         was_end, has_joint = is_end.copy(), scene.rows(Joint) > 0
         links = dict(self._orphans) if has_new_entities else {}
         for slot in np.flatnonzero((changed | written) & (is_end | has_joint)).tolist():
@@ -239,7 +240,7 @@ class Joints:
         return None if slot is None else self.by_slot.get(slot)
 
     def _find_slots(self, link: Link) -> None:
-        scene, is_end = self._scene, self._bodies.is_joint_end
+        scene, is_end = self._scene, self._bodies.ownership.is_joint_end
         for slot in set(link.slots):
             del self._by_end[slot][link]
             if not self._by_end[slot]:

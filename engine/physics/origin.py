@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from pyglm import glm
 
-from engine.physics.bodies import Bodies, Body
+from engine.physics.bodies import Bodies
+from engine.physics.body import Body
 from engine.physics.solver import Solver
 from engine.world.scene import Scene
 

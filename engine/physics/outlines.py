@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from engine.maths.arrays import Floats
-from engine.physics.bodies import Body
+from engine.physics.body import Body
 from engine.physics.character_controller import CharacterController
 from engine.physics.colliders import ColliderSet
 from engine.physics.joint_frames import HAS_LENGTH

@@ -13,10 +13,10 @@ class PoseTable:
     """Has three poses for each slot. Each is a row of x, y, z, and the rotation's w, x, y, z."""
 
     def __init__(self) -> None:
-        self.poses: Floats = np.zeros((0, 3, 7))
+        self.poses: Floats = np.zeros((3, 0, 7))
 
     def grow(self, length: int) -> None:
-        self.poses = grown(self.poses, length)
+        self.poses = np.stack([grown(it, length) for it in self.poses])
 
 
 class HasPoses:
@@ -33,11 +33,15 @@ class TablePose:
         self._which = which
 
     def __get__(self, owner: HasPoses, kind: type | None = None) -> Pose:
-        x, y, z, w, i, j, k = owner.table.poses[owner.slot, self._which].tolist()
-        return Pose(glm.dvec3(x, y, z), glm.dquat(w, i, j, k))
+        return to_pose(owner.table.poses[self._which, owner.slot])
 
     def __set__(self, owner: HasPoses, pose: Pose) -> None:
-        owner.table.poses[owner.slot, self._which] = *pose.position, *pose.rotation
+        owner.table.poses[self._which, owner.slot] = *pose.position, *pose.rotation
+
+
+def to_pose(row: Floats) -> Pose:
+    x, y, z, w, i, j, k = row.tolist()
+    return Pose(glm.dvec3(x, y, z), glm.dquat(w, i, j, k))
 
 
 def between(before: Floats, after: Floats, fraction: float) -> Floats:

@@ -8,10 +8,10 @@ from pyglm import glm
 
 from engine.core.saved_state import EntityRef
 from engine.maths.glm_helpers import UP
-from engine.physics.bodies import TELEPORT
 from engine.physics.capsule_mover import Ground
 from engine.physics.shapes import UPRIGHT, Pose
 from engine.physics.solver import Handle, Solver
+from engine.physics.steering import TELEPORT
 
 _SHIFT = 0.005  # metres that a load must move before the body under it is woken
 
@@ -81,9 +81,11 @@ class GroundContact:
         velocity = None
         if bears and old and body and body.joints:
             is_loaded = self._rider in old.loads
-            velocity = self._solver.load_velocity(old, self._rider) if is_loaded else glm.dvec3()
+            velocity = (
+                self._solver.loads.velocity_of(old, self._rider) if is_loaded else glm.dvec3()
+            )
         if old and not (bears and old is body):
-            self._solver.unload(old, self._rider)
+            self._solver.loads.remove(old, self._rider)
         self._ground = ground
         if not ground:
             return
@@ -91,15 +93,15 @@ class GroundContact:
         if not bears:
             return
         if load is None and ground.body.is_in_span:  # two feet are never on the edge of one plank
-            load = self._solver.middle_of(ground.body)
+            load = self._solver.loads.middle_of(ground.body)
         if load is None:
             load = glm.dvec3(glm.conjugate(pose.rotation) * (ground.point - pose.position))
         had_mass, had_load = ground.body.loads.get(self._rider, (0, load))
         if had_mass != mass or glm.distance(had_load, load) > _SHIFT:
-            self._solver.load(ground.body, self._rider, mass, load)
+            self._solver.loads.add(ground.body, self._rider, mass, load)
             if velocity is not None:
                 # It keeps its momentum. If it took each plank's, it would shake a bridge apart.
-                slip = velocity - self._solver.load_velocity(ground.body, self._rider)
+                slip = velocity - self._solver.loads.velocity_of(ground.body, self._rider)
                 self._solver.push(ground.body, slip * mass, None)
 
     def press(self, speed: float) -> None:

@@ -20,13 +20,16 @@ from engine.components import (
 from engine.components.fields import Triple
 from engine.core.saved_state import EntityRef
 from engine.maths.arrays import Floats, Ints
-from engine.physics import STEP, bodies, packing
+from engine.physics import STEP, ownership, packing
+from engine.physics.bodies import Bodies
+from engine.physics.body import oldest_first
 from engine.physics.casts import Casts
 from engine.physics.character_controller import CharacterController, CharacterSnapshot, builds_of
 from engine.physics.joints import Joints, LinkSnapshot
 from engine.physics.layer_names import LayerNames
 from engine.physics.origin import FloatingOrigin
 from engine.physics.outlines import Outlines
+from engine.physics.saved_bodies import BodiesSnapshot, SavedBodies
 from engine.physics.solver import Handle, Impact, Solver, SolverSnapshot
 from engine.physics.state import PhysicsState, to_triple
 from engine.world.scene import Scene
@@ -55,7 +58,7 @@ class _Snapshot(NamedTuple):
     """All that the next frame depends on, beyond the components and the readable state."""
 
     solver: SolverSnapshot
-    bodies: bodies.BodiesSnapshot
+    bodies: BodiesSnapshot
     characters: dict[int, CharacterSnapshot]  # by `Handle.row`, like the next
     awake_characters: list[int]
     origin: tuple[int | None, glm.dvec3]
@@ -76,7 +79,8 @@ class Simulation:
         self._pending = np.zeros(0, bool)  # changes that `write_transforms` took, for the next sync
         self.layer_names = LayerNames(scene)
         self._check_follower, self._is_checked = scene.follow(Collider, Character), False
-        self.bodies = bodies.Bodies(scene, self.solver)
+        self.bodies = Bodies(scene, self.solver)
+        self._saved_bodies = SavedBodies(scene, self.solver, self.bodies)
         self.joints = Joints(scene, self.solver, self.bodies)
         self.casts = Casts(self.solver.queries, self.bodies, self.layer_names)
         self._outlines = Outlines(self.solver)
@@ -112,12 +116,13 @@ class Simulation:
             return
         self._check()
         changes = self._follower.take()
+        is_idle = changes.only_moves and not len(self._pending)
+        if is_idle and not self.bodies.are_affected_by(changes.moved):
+            self._origin.update()
+            return
         mask = changes.moved | changes.written_to_any(_BODY_COMPONENTS)
         mask[: len(self._pending)] |= self._pending
         pushed = changes.written_to_any(_MOTION_FIELDS)
-        if changes.only_moves and not (len(self._pending) or self.bodies.are_affected_by(mask)):
-            self._origin.update()
-            return
         has_new = not changes.only_moves
         mask[self.joints.find_ends(mask, changes.written[Joint], has_new_entities=has_new)] = True
         changed, self._pending = np.flatnonzero(mask), mask[:0]
@@ -139,7 +144,7 @@ class Simulation:
         impacts = self.solver.impacts() if find_impacts else []
         breaks = self.joints.after_step()
         touches, self._uncounted = self._uncounted + touches, []
-        if self.bodies.read(read_poses=read_poses) or self._was_edited:
+        if self.bodies.readback.read(read_poses=read_poses) or self._was_edited:
             self._awake_controllers = dict(self._controllers)
         self._was_edited = False
         awake = sorted(self._awake_controllers.items(), key=lambda it: it[1].entity)
@@ -161,7 +166,7 @@ class Simulation:
     def write_transforms(self, fraction: float) -> None:
         """Write the Transforms as they were this fraction of the way through the last step."""
         self.joints.begin_play()
-        shown = self.bodies.write_transforms(fraction)
+        shown = self.bodies.readback.write_transforms(fraction)
         for controller in self._awake_controllers.values():
             controller.write_transform(fraction)
         if len(shown):  # these writes are no change to those bodies, but are to others under them
@@ -185,7 +190,7 @@ class Simulation:
         controllers = sorted(self._controllers.values(), key=lambda it: it.entity)
         state = PhysicsState(
             # The next step wakes what rested on a body that the game has changed.
-            bodies=self.bodies.states(may_sleep=not self._was_edited),
+            bodies=self._saved_bodies.states(may_sleep=not self._was_edited),
             characters=[it.state(alive) for it in controllers if it.entity in alive],
             joints=self.joints.states(),
         )
@@ -206,7 +211,7 @@ class Simulation:
         if not any(scene.rows(kind)[is_left_out].any() for kind in kinds):
             return state
         if not state.solver:  # what rests on a Transient entity must not stay asleep
-            state.bodies = self.bodies.states(may_sleep=False)
+            state.bodies = self._saved_bodies.states(may_sleep=False)
             return state
         twin, gravity = Simulation(scene), to_triple(self.solver.gravity)
         twin.sync(gravity, set())
@@ -221,7 +226,7 @@ class Simulation:
         """Apply a `snapshot`, once its entities have been loaded and synced."""
         self.joints.resume(state.joints)
         for body in state.bodies:
-            self.bodies.restore_pose(body)
+            self._saved_bodies.restore_pose(body)
         for character in state.characters:
             if controller := self._controller_of(character.entity.entity):
                 controller.resume(character, self._body_with)
@@ -230,7 +235,9 @@ class Simulation:
                 ]
         saved = packing.unpack(state, _Snapshot)
         if not (saved and self._restore_whole(saved)):
-            self.bodies.restore_motions(state.bodies)  # last: a Character's weight wakes a body
+            self._saved_bodies.restore_motions(
+                state.bodies
+            )  # last: a Character's weight wakes a body
 
     def _check(self) -> None:
         """Give each layer its bit. If the world cannot be simulated, raise until it can."""
@@ -239,14 +246,14 @@ class Simulation:
             self._is_checked = False
         if not (self._is_checked and (changes.only_moves or not changes.added.any())):
             self._is_checked = False
-            bodies.check(self._scene)
+            ownership.check(self._scene)
             self.solver.layer_bits.reserve(self.layer_names.in_use())
             self._is_checked = True
 
     def _whole_snapshot(self) -> _Snapshot:
         return _Snapshot(
             self.solver.snapshot(),
-            self.bodies.snapshot(),
+            self._saved_bodies.snapshot(),
             {it.handle.row: it.snapshot() for it in self._controllers.values()},
             [it.handle.row for it in self._awake_controllers.values()],
             self._origin.snapshot(),
@@ -267,7 +274,9 @@ class Simulation:
         }
         if not len(saved.characters) == len(controllers) == len(self._controllers):
             return False
-        found = self.bodies.match(saved.bodies) if saved.gravity == self.solver.gravity else None
+        found = (
+            self._saved_bodies.match(saved.bodies) if saved.gravity == self.solver.gravity else None
+        )
         if found is None:
             return False
         handles = {row: it.handle for group in (found, controllers) for row, it in group.items()}
@@ -276,7 +285,7 @@ class Simulation:
         constraints, handles = joined
         if not self.solver.restore(saved.solver, handles, constraints):
             return False
-        self.bodies.restore(saved.bodies, found)
+        self._saved_bodies.restore(saved.bodies, found)
         self.joints.restore(saved.joints, constraints)
         self._origin.restore(saved.origin, found)
         for row, controller in controllers.items():
@@ -321,7 +330,7 @@ class Simulation:
             ]
             self._awake_controllers.pop(slot, None)
             del self._controllers[slot]
-        slots = bodies.oldest_first(scene, filter(rows.__getitem__, slots))
+        slots = oldest_first(scene, filter(rows.__getitem__, slots))
         builds, matrices = builds_of(scene, slots), scene.matrices[slots].tolist()
         for slot, build, matrix in zip(slots, builds, matrices, strict=True):
             if slot not in self._controllers:

@@ -92,13 +92,15 @@ class PhysicsSystem(esper.Processor):
                 if simulation and not is_resumed:
                     simulation.write_transforms(1)
                 if simulation:
-                    simulation.bodies.begin_steps()
+                    simulation.bodies.steering.begin_steps()
                 if not is_resumed:
                     frame.steps = steps_left
                     self._current_level.fixed_update(STEP)
                 simulation, is_resumed = self._synced_simulation(), False
             if simulation:  # the picture lies between the last two steps
-                simulation.bodies.steer(1 + (self._ahead - (steps_left - 1) * STEP) / dt, dt / STEP)
+                simulation.bodies.steering.steer(
+                    1 + (self._ahead - (steps_left - 1) * STEP) / dt, dt / STEP
+                )
                 self._step(simulation, read_poses=has_handlers or steps_left <= 2)
             if not has_handlers and steps_left > 2 and (not simulation or simulation.is_at_rest):
                 if simulation:  # skip the steps that would change nothing
@@ -109,7 +111,7 @@ class PhysicsSystem(esper.Processor):
         if simulation:
             if dt:  # in a pause the same poses would be written, and their shadows redrawn
                 simulation.write_transforms(min(1 - self._ahead / STEP, 1))
-            simulation.bodies.end_frame(is_paused=not dt)
+            simulation.bodies.steering.end_frame(is_paused=not dt)
 
     def snapshot(self) -> PhysicsState | None:
         """Return what the components do not hold, or None if nothing is in mid-play."""

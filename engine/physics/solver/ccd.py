@@ -9,17 +9,18 @@ step resolves the impact.
 Two links of chains are never swept against each other: putting one back would tear its joints.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+import math
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 import rapier3d as rapier
 from pyglm import glm
 
-from engine.maths.arrays import Floats, Ints
+from engine.maths.arrays import Floats, Ints, Mask
 from engine.physics.solver.conversions import from_rotation, from_vector, to_isometry
 from engine.physics.solver.handles import EntityPair, Handle, Key, Part
-from engine.physics.solver.motions import Motions
+from engine.physics.solver.motions import Motions, Sample, lengths
 from engine.physics.solver.queries import Queries
 from engine.physics.solver.seams import Seams
 
@@ -47,45 +48,42 @@ class ContinuousCollisions:
         self._moved: dict[Handle, glm.dvec3] = {}  # in this step, by the bodies that are swept
         self._struck: set[Handle] = set()  # by a hard impact
 
-    def flag_bullets(self, bodies: Sequence[Handle], rows: Ints, gravity: float) -> None:
+    def flag_bullets(self, sample: Sample, gravity: float) -> None:
         """Flag the dynamic bodies that will be fast in the next step, and no others."""
-        motions = self._motions
-        travel = (_lengths(motions.velocity[rows]) + gravity * self._step) * self._step
-        is_fast = travel + self._swing(rows) > _FAST * motions.thickness[rows]
-        is_fast &= motions.is_dynamic[rows] & ~motions.is_link[rows]
-        for index in np.flatnonzero(is_fast != motions.is_bullet[rows]).tolist():
-            bodies[index].native.ccd_enabled = bool(is_fast[index])
-        motions.is_bullet[rows] = is_fast
+        travel = (sample.speed + gravity * self._step) * self._step
+        is_fast = travel + sample.swing > _FAST * sample.thickness
+        is_fast &= sample.is_dynamic & ~sample.is_link
+        for body in sample.chosen(is_fast != sample.is_bullet):
+            is_bullet = self._motions.is_bullet[body.row] = not self._motions.is_bullet[body.row]
+            body.native.ccd_enabled = is_bullet
 
-    def resolve(
-        self, bodies: Sequence[Handle], rows: Ints, moved: Floats, velocity_before: Floats
-    ) -> list[EntityPair]:
+    def resolve(self, sample: Sample, moved: Floats) -> list[EntityPair]:
         """Undo the step's tunnelling. Return the pairs in which one crossed a trigger."""
-        motions = self._motions
-        swing = self._swing(rows)
-        is_fast = _lengths(moved) + swing > _FAST * motions.thickness[rows]
-        fast = np.flatnonzero((is_fast | motions.is_bullet[rows]) & (motions.radius[rows] > 0))
-        if not len(fast):
+        bodies, travel = sample.bodies, lengths(moved)
+        slack = _FAST * sample.thickness - sample.swing
+        is_fast = ((travel > slack) | sample.is_bullet) & (sample.radius > 0)
+        if not len(fast := is_fast.nonzero()[0]):
             return []
-        if len(fast) < len(rows):
-            bodies, rows, swing = [bodies[it] for it in fast.tolist()], rows[fast], swing[fast]
-            moved, velocity_before = moved[fast], velocity_before[fast]
         # A soft contact gives way by a few percent of a step's travel, which may be right through.
-        braking = _lengths(motions.velocity[rows] - velocity_before) * self._step
-        is_struck = motions.is_bullet[rows] & (braking > _HARD_IMPACT * motions.thickness[rows])
-        self._struck = {bodies[it] for it in np.flatnonzero(is_struck).tolist()}
-        is_swept = motions.is_bullet[rows] & ~(motions.is_mesh[rows] | is_struck)
-        is_swept[self._resume_at_seams(bodies, rows, moved, velocity_before)] = False
+        braking = lengths(sample.velocity - sample.velocity_before)
+        is_struck = sample.is_bullet & (braking * self._step > _HARD_IMPACT * sample.thickness)
+        self._struck = set(sample.chosen(is_struck & is_fast))
+        is_unswept = is_fast & (~sample.is_bullet | sample.is_mesh | is_struck)
+        if self._seams.has_contacts:
+            is_steady = is_fast & sample.is_free & (braking < 0.25 * sample.speed)
+            is_unswept[self._resume_at_seams(sample, moved, is_steady)] = True
 
-        close = self._close_pairs(rows, moved, swing)
-        pairs = [(bodies[one], bodies[other]) for one, other in close]
-        if not pairs and is_swept.all():
+        moved = moved.take(fast, axis=1)
+        close = self._close_pairs(sample.rows[fast], moved, slack[fast])
+        pairs = [(bodies[one], bodies[other]) for one, other in fast[close].tolist()]
+        unswept = sample.chosen(is_unswept)
+        if not (pairs or unswept):
             return []
-        self._moved = {
-            it: glm.dvec3(*path) for it, path in zip(bodies, moved.tolist(), strict=True)
-        }
-        for index in np.flatnonzero(~is_swept).tolist():
-            if (body := bodies[index]).kind != "character":  # a Character does its own sweeps
+        self._moved = dict(
+            zip(sample.chosen(is_fast), map(glm.dvec3, *moved.tolist()), strict=True)
+        )
+        for body in unswept:
+            if body.kind != "character":  # a Character does its own sweeps
                 pairs += [(body, it) for it in self._bodies_near(body) if it not in self._moved]
         return self._separate(pairs)
 
@@ -117,30 +115,21 @@ class ContinuousCollisions:
         )
         return (is_solid or one.has_trigger or other.has_trigger) and not one.passes(other)
 
-    def _swing(self, rows: Ints) -> Floats:
-        """Return how far each body's spin moves its furthest point in a step."""
-        return _lengths(self._motions.spin[rows]) * self._motions.lever[rows] * self._step
-
-    def _resume_at_seams(
-        self, bodies: Sequence[Handle], rows: Ints, moved: Floats, velocity_before: Floats
-    ) -> list[int]:
+    def _resume_at_seams(self, sample: Sample, moved: Floats, is_steady: Mask) -> list[int]:
         """Finish the step of sliding bodies that Rapier's sweep stopped, as a seam would.
 
         Returns their indices. They must be swept again, clear of the surface.
         """
-        motions = self._motions
-        velocity = motions.velocity[rows]
-        whole = (velocity + velocity_before) / 2 * self._step
-        is_steady = _lengths(velocity - velocity_before) < 0.25 * _lengths(velocity)
-        is_short = _lengths(moved) < 0.97 * _lengths(whole)
-        resumed = []
-        for index in np.flatnonzero(is_steady & is_short & motions.is_free(rows)).tolist():
-            if any(self._lift(body := bodies[index])):
-                rest = glm.dvec3(*(whole[index] - moved[index]).tolist())
-                seconds = glm.length(rest) / float(np.linalg.norm(velocity[index]))
+        motions, resumed = self._motions, []
+        whole = (sample.velocity + sample.velocity_before) / 2 * self._step
+        is_short = lengths(moved) < 0.97 * lengths(whole)
+        for index in np.flatnonzero(is_steady & is_short).tolist():
+            if any(self._lift(body := sample.bodies[index])):
+                rest = glm.dvec3(*(whole[:, index] - moved[:, index]).tolist())
+                seconds = glm.length(rest) / float(sample.speed[index])
                 motions.nudge(body, rest)
                 motions.turn(body, _row(motions.spin, body) * seconds)
-                moved[index], self._queries.is_stale = whole[index], True
+                moved[:, index], self._queries.is_stale = whole[:, index], True
                 resumed.append(index)
         return resumed
 
@@ -152,15 +141,13 @@ class ContinuousCollisions:
                 lift += normal * max(_CLEARANCE - glm.dot(lift, normal), 0)
         return lift
 
-    def _close_pairs(self, rows: Ints, moved: Floats, swing: Floats) -> list[list[int]]:
+    def _close_pairs(self, rows: Ints, moved: Floats, slack: Floats) -> Ints:
         """Find the fast bodies whose bounding spheres met at speed, by sweep and prune."""
-        motions = self._motions
-        slack = _FAST * motions.thickness[rows] - swing
-        if np.linalg.norm(np.ptp(np.ascontiguousarray(moved.T), axis=1)) <= 2 * slack.min():
-            return []
-        center, radius = motions.center[rows], motions.radius[rows]
-        axis = np.ptp(center, axis=0).argmax()
-        end, travel = center[:, axis], moved[:, axis] - moved[:, axis].mean()
+        if math.dist(moved.min(axis=1).tolist(), moved.max(axis=1).tolist()) <= 2 * slack.min():
+            return np.zeros((0, 2), np.intp)
+        center, radius = self._motions.center[rows].T.copy(), self._motions.radius[rows]
+        axis = np.ptp(center, axis=1).argmax()
+        end, travel = center[axis], moved[axis] - moved[axis].mean()
         low, high = np.minimum(end, end - travel) - radius, np.maximum(end, end - travel) + radius
         order, ranks = low.argsort(), np.arange(len(rows))
         counts = np.searchsorted(low[order], high[order], "right") - ranks - 1
@@ -168,13 +155,12 @@ class ContinuousCollisions:
         second = first + 1 + np.arange(len(first)) - (counts.cumsum() - counts).repeat(counts)
         one, other = order[first], order[second]
 
-        apart, closing = center[one] - center[other], moved[one] - moved[other]
-        speed = _lengths(closing)
-        back = np.clip((apart * closing).sum(axis=1) / np.maximum(speed**2, 1e-30), 0, 1)
-        is_close = _lengths(apart - closing * back[:, None]) < radius[one] + radius[other]
+        apart, closing = (it.take(one, axis=1) - it.take(other, axis=1) for it in (center, moved))
+        speed = lengths(closing)
+        back = np.clip((apart * closing).sum(axis=0) / np.maximum(speed**2, 1e-30), 0, 1)
+        is_close = lengths(apart - closing * back) < radius[one] + radius[other]
         is_close &= speed > slack[one] + slack[other]
-        pairs: list[list[int]] = np.column_stack([one, other])[is_close].tolist()
-        return pairs
+        return np.column_stack([one[is_close], other[is_close]])
 
     def _bodies_near(self, body: Handle) -> Collection[Handle]:
         """Return the bodies that lie near a body's path in this step."""
@@ -275,11 +261,6 @@ class ContinuousCollisions:
             return shift
         room = max(float(found[1] - self._motions.thickness[body.row]), 0)
         return path * (room / length) - moved
-
-
-def _lengths(vectors: Floats) -> Floats:
-    lengths: Floats = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    return lengths
 
 
 def _row(vectors: Floats, body: Handle) -> glm.dvec3:

@@ -15,6 +15,31 @@ SUBSTEPS = 4  # Rapier divides each step into this many
 FAR = 32  # metres from the solver's origin, where rounding to 32 bits starts to show in slow motion
 _LARGEST_REMAINDER = 1e-3  # metres
 _FAST_SPIN = 30  # radians a second
+_CENTER, _VELOCITY, _SPIN = slice(0, 3), slice(3, 6), slice(6, 9)
+_REMAINDER, _BEFORE = slice(16, 19), slice(22, 28)
+_RADIUS, _THICKNESS, _LEVER = 19, 20, 21
+
+
+class Sample:
+    """Some bodies as they were just read. The body is the last axis, which is quickest."""
+
+    def __init__(
+        self, bodies: Sequence[Handle], rows: Ints, values: Floats, flags: Mask, step: float
+    ) -> None:
+        self.bodies, self.rows = bodies, rows
+        self.velocity, self.speed = values[_VELOCITY], lengths(values[_VELOCITY])
+        self.velocity_before, self.spin_speed = values[_BEFORE][:3], lengths(values[_SPIN])
+        self.radius, self.thickness = values[_RADIUS], values[_THICKNESS]
+        self.swing = self.spin_speed * values[_LEVER] * step  # of its furthest point, in a step
+        self.is_dynamic, self.is_bullet, self.is_mesh, is_jointed, self.is_link = flags
+        self.is_free = self.is_dynamic & ~is_jointed  # a correction would strain a joint
+
+    def spinning_fast(self) -> list[Handle]:
+        """Return those that are free, and turn too far in a step for Rapier to be accurate."""
+        return self.chosen((self.spin_speed > _FAST_SPIN) & self.is_free)
+
+    def chosen(self, mask: Mask) -> list[Handle]:
+        return [self.bodies[index] for index in mask.nonzero()[0].tolist()]
 
 
 class Motions:
@@ -30,13 +55,15 @@ class Motions:
 
     def _name_columns(self) -> None:
         values = self._values
-        self.center, self.velocity, self.spin = values[:, 0:3], values[:, 3:6], values[:, 6:9]
+        self.center, self.velocity, self.spin = (
+            values[:, it] for it in (_CENTER, _VELOCITY, _SPIN)
+        )
         self.position, self.rotation = values[:, 9:12], values[:, 12:16]  # x, y, z, w
-        self.remainder = values[:, 16:19]  # the true position minus Rapier's
-        self.radius = values[:, 19]  # of a sphere round the body, about its centre of mass
-        self.thickness = values[:, 20]  # half of its thinnest collider's least width
-        self.lever = values[:, 21]  # the radius, or 0 for a ball, whose spin sweeps no space
-        self.before = values[:, 22:28]  # the velocity and the spin before the last step
+        self.remainder = values[:, _REMAINDER]  # the true position minus Rapier's
+        self.radius = values[:, _RADIUS]  # of a sphere round the body, about its centre of mass
+        self.thickness = values[:, _THICKNESS]  # half of its thinnest collider's least width
+        self.lever = values[:, _LEVER]  # the radius, or 0 for a ball, whose spin sweeps no space
+        self.before = values[:, _BEFORE]  # the velocity and the spin before the last step
         self.is_dynamic, self.is_bullet, self.is_mesh, self.is_jointed = self._flags.T[:4]
         self.is_link = self._flags[:, 4]  # a joint ties it to another dynamic body
 
@@ -63,27 +90,41 @@ class Motions:
         self._used = len(values)
         self._name_columns()
 
-    def read(self, bodies: Sequence[Handle]) -> Ints:
-        """Copy the bodies' poses, centres, velocities and spins from Rapier. Return their rows."""
+    def read(self, bodies: Sequence[Handle]) -> Sample:
+        """Copy the bodies' poses, centres, velocities and spins from Rapier."""
         rows = rows_of(bodies)
-        self._values[rows, :WIDTH] = read_bodies([it.native for it in bodies])
-        return rows
+        self._values[rows, :WIDTH] = read_bodies([it.native for it in bodies]).T
+        return self._sample(bodies, rows, self._values.take(rows, axis=0).T)
 
-    def read_step(self, bodies: Sequence[Handle], rows: Ints) -> tuple[Floats, Floats]:
-        """Read and correct a step. Return the bodies' displacements and earlier velocities."""
-        before, now = self._values.take(rows, axis=0), read_bodies([it.native for it in bodies])
-        self._values[rows, :WIDTH], self.before[rows] = now, before[:, 3:9]
-        moved, velocity = now[:, :3] - before[:, :3], before[:, 3:6]
-        if np.abs(now[:, :3]).max() > FAR:
-            self._undo_rounding(bodies, rows, now, moved, velocity)
-        return moved, velocity
+    def read_step(self, bodies: Sequence[Handle], rows: Ints, now: Floats) -> tuple[Sample, Floats]:
+        """Take in what `read_bodies` found after a step, and correct it. Also return the moves."""
+        values = self._values.take(rows, axis=0).T.copy()
+        moved = now[_CENTER] - values[_CENTER]
+        values[_BEFORE] = values[_VELOCITY.start : _SPIN.stop]
+        values[:WIDTH] = now
+        sample = self._sample(bodies, rows, values)
+        is_far = (distance := np.abs(now[_CENTER])) > FAR
+        due = []
+        if is_far.any():
+            is_far &= sample.is_free
+            due = self._keep_rounding(sample, moved, distance, is_far, values[_REMAINDER])
+        self._values[rows] = values.T
+        for body in due:
+            before = from_vector(body.native.translation)
+            self.nudge(body, glm.dvec3(*self.remainder[body.row].tolist()))
+            self.remainder[body.row] -= tuple(from_vector(body.native.translation) - before)
+        return sample, moved
 
     def poses(self, rows: Ints, origin: glm.dvec3) -> Floats:
         """Return rows of a position in the world and a rotation with w first, as last read."""
-        values = self._values.take(rows, axis=0)
-        poses = values[:, [9, 10, 11, 15, 12, 13, 14]]
-        poses[:, :3] += values[:, 16:19] + tuple(origin)
-        return poses
+        values = self._values.take(rows, axis=0).T
+        poses = values[[9, 10, 11, 15, 12, 13, 14]]
+        poses[:3] += values[_REMAINDER] + np.array(list(origin))[:, None]
+        return poses.T
+
+    def velocities(self, rows: Ints) -> Floats:
+        """Return rows of a velocity and a spin, as last read."""
+        return self._values.take(rows, axis=0)[:, _VELOCITY.start : _SPIN.stop]
 
     def nudge(self, body: Handle, shift: glm.dvec3) -> None:
         """Translate a body, and leave its velocity as it is."""
@@ -98,53 +139,45 @@ class Motions:
         self.position[body.row] = body.native.translation.to_tuple()
         self.rotation[body.row] = body.native.rotation.to_tuple()
 
-    def spin_fast(self, rows: Ints) -> Mask:
-        """Return which of these are free, and turn too far a step for Rapier to be accurate."""
-        spins = self.spin[rows]
-        return np.asarray(
-            (np.einsum("ij,ij->i", spins, spins) > _FAST_SPIN**2) & self.is_free(rows)
-        )
-
-    def is_free(self, rows: Ints) -> Mask:
-        """Return which of these are dynamic and have no joint, which a correction would strain."""
-        return np.asarray(self.is_dynamic[rows] & ~self.is_jointed[rows])
-
-    def _undo_rounding(
-        self,
-        bodies: Sequence[Handle],
-        rows: Ints,
-        now: Floats,
-        moved: Floats,
-        velocity_before: Floats,
-    ) -> None:
-        """Keep what rounding took from each far body's step, and give it back once it adds up.
-
-        This is compensated summation. It applies on the axes where the step differs from what the
-        velocities predict by no more than rounding explains, and so never works against a contact.
-        """
-        distance = np.abs(now[:, :3])
-        is_far = (distance > FAR) & self.is_free(rows)[:, None]
-        if not is_far.any():
-            return
-        late = (SUBSTEPS + 1) / (2 * SUBSTEPS)  # each substep moves at the velocity of its end
-        expected = (late * now[:, 3:6] + (1 - late) * velocity_before) * self._step
-        grain, lost = np.spacing(distance.astype(np.float32)), expected - moved
-        is_rounded = is_far & (np.abs(lost) <= (SUBSTEPS / 2 + 1) * grain)
-        is_moving = np.abs(expected) > _LARGEST_REMAINDER * self._step
-        remainder = self.remainder[rows] = self.remainder[rows] + lost * (is_rounded & is_moving)
-        is_due = np.abs(remainder) > np.maximum(grain, _LARGEST_REMAINDER)
-        for index in dict.fromkeys((np.flatnonzero(is_due) // 3).tolist()):
-            body = bodies[index]
-            before = from_vector(body.native.translation)
-            self.nudge(body, glm.dvec3(*remainder[index].tolist()))
-            self.remainder[body.row] -= tuple(from_vector(body.native.translation) - before)
-
     def complete_turn(self, body: Handle) -> None:
         """Add the angle that a fast spin lost: Rapier turns by 2 atan(a / 2) in place of a."""
         spin = from_vector(body.native.angvel)
         angle = glm.length(spin) * self._step
         lost = angle - 2 * SUBSTEPS * math.atan(angle / (2 * SUBSTEPS))
         self.turn(body, glm.normalize(spin) * lost)
+
+    def _sample(self, bodies: Sequence[Handle], rows: Ints, values: Floats) -> Sample:
+        return Sample(bodies, rows, values, self._flags.take(rows, axis=0).T.copy(), self._step)
+
+    def _keep_rounding(
+        self, sample: Sample, moved: Floats, distance: Floats, is_far: Mask, remainder: Floats
+    ) -> list[Handle]:
+        """Add to `remainder` what rounding took from a step. Return the bodies that are owed much.
+
+        This is compensated summation. It applies on the axes where the step differs from what the
+        velocities predict by no more than rounding explains, and so never works against a contact.
+        """
+        late = (SUBSTEPS + 1) / (2 * SUBSTEPS)  # each substep moves at the velocity of its end
+        expected = (late * sample.velocity + (1 - late) * sample.velocity_before) * self._step
+        grain, lost = _spacing(distance), expected - moved
+        is_rounded = is_far & (np.abs(lost) <= (SUBSTEPS / 2 + 1) * grain)
+        is_moving = np.abs(expected) > _LARGEST_REMAINDER * self._step
+        remainder += lost * (is_rounded & is_moving)
+        is_due = np.abs(remainder) > np.maximum(grain, _LARGEST_REMAINDER)
+        return sample.chosen(is_due[0] | is_due[1] | is_due[2])
+
+
+def lengths(vectors: Floats) -> Floats:
+    """Return the length of each column."""
+    x, y, z = vectors * vectors
+    found: Floats = np.sqrt(x + y + z)
+    return found
+
+
+def _spacing(numbers: Floats) -> Floats:
+    """Return the gap between 32-bit floats at each of these. `np.spacing` is far slower."""
+    powers_of_two: Floats = (numbers.view(np.int64) & (0x7FF << 52)).view(float)
+    return powers_of_two * 2.0**-23
 
 
 def rows_of(bodies: Sequence[Handle]) -> Ints:

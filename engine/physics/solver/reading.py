@@ -1,41 +1,88 @@
 """Reads the state of many bodies at once.
 
 Rapier has no call for that. A body's bytes are four times as quick to get as its five fields, so
-this finds where the fields lie in the bytes of two samples, and reads them from there.
+this finds where the fields lie in the bytes of two samples, and reads them from there. The bytes of
+a world's whole set of bodies are three times as quick again, once it is known where each lies.
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import rapier3d as rapier
 
 from engine.maths.arrays import Floats, Ints
+from engine.physics.solver.handles import Handle, Key
+from engine.physics.solver.snapshot import HEADER
 
 _FIELDS = ("center_of_mass", "linvel", "angvel", "translation", "rotation")
 WIDTH = 16  # numbers in those. A rotation is x, y, z, w
 _FEW = 4  # bodies, up to which the fields are quicker
+_LEAST_SHARE = 1 / 3  # of the bodies: fewer are quicker to read one by one
+_PATIENCE = 8  # reads with no change to the set, before its bodies are worth finding in its bytes
+
+
+class SetReader:
+    """Reads the bodies that a step has moved. A body's bytes have no fixed length."""
+
+    def __init__(self, bodies: Mapping[Key, Handle]) -> None:
+        self._bodies = bodies
+        self.forget()
+
+    def forget(self) -> None:
+        """Note that a body came or went, or has other colliders or another added mass."""
+        self._reads = self._length = 0
+        self._starts: Ints | None = None  # by row: where its body is in the set's bytes
+        self._rows: Ints | None = None  # that were last read
+        self._indices: Ints = np.zeros((WIDTH, 0), np.intp)  # and where their numbers are
+
+    def read(self, world: Any, bodies: Sequence[Handle], rows: Ints) -> Floats:
+        """Return the same as `read_bodies`, for bodies in these rows."""
+        self._reads += 1
+        is_worthwhile = len(bodies) > max(_FEW, _LEAST_SHARE * len(self._bodies))
+        if not is_worthwhile or self._reads <= _PATIENCE or (places := _places()) is None:
+            return read_bodies([it.native for it in bodies])
+        data = world.rigid_bodies.to_bytes()
+        if self._starts is None or len(data) != self._length:
+            self._starts, self._length, self._rows = self._find_starts(data), len(data), None
+        if rows is not self._rows:
+            self._rows, self._indices = rows, places[:, None] + self._starts[rows]
+        return _numbers_at(data, self._indices)
+
+    def _find_starts(self, data: bytes) -> Ints:
+        starts, end = np.zeros(max(it.row for it in self._bodies.values()) + 1, np.intp), 0
+        for key in sorted(self._bodies, key=lambda it: it.index):  # as Rapier writes them
+            body = self._bodies[key]
+            start = data.index(own := body.native.to_bytes()[HEADER:], end)
+            starts[body.row], end = start - HEADER, start + len(own)
+        return starts
 
 
 def read_bodies(natives: Sequence[Any]) -> Floats:
-    """Return a row of `_FIELDS` for each of Rapier's bodies."""
+    """Return a column of `_FIELDS` for each of Rapier's bodies."""
     if len(natives) <= _FEW or (places := _places()) is None:
         return read_fields(natives)
-    length = int(places.max()) + 1
-    data = np.frombuffer(b"".join([it.to_bytes()[:length] for it in natives]), np.uint8)
-    return data.reshape(-1, length).take(places, axis=1).view("<f4").astype(float)
+    length = int(places.max()) + 4
+    data = b"".join([it.to_bytes()[:length] for it in natives])
+    return _numbers_at(data, places[:, None] + np.arange(0, len(data), length))
 
 
 def read_fields(natives: Sequence[Any]) -> Floats:
     """Return the same as `read_bodies`, a field at a time."""
     numbers = [part for it in natives for name in _FIELDS for part in getattr(it, name).to_tuple()]
-    return np.array(numbers, float).reshape(-1, WIDTH)
+    return np.array(numbers, float).reshape(-1, WIDTH).T
+
+
+def _numbers_at(data: bytes, starts: Ints) -> Floats:
+    """Return the 32-bit floats that start at these bytes."""
+    at_each_byte: Floats = np.ndarray(len(data) - 3, "<f4", data, strides=(1,))
+    return at_each_byte[starts].astype(float)
 
 
 @functools.cache
 def _places() -> Ints | None:
-    """Return the index in a body's bytes of each byte of its fields, or None if that varies."""
+    """Return where each number of a body's fields starts in its bytes, or None if that varies."""
     world: Any = rapier.PhysicsWorld()
     world.set_num_threads(1)
     found: list[list[tuple[int, int]]] = []
@@ -50,6 +97,7 @@ def _places() -> Ints | None:
         body.recompute_mass_properties_from_colliders(world.colliders)
         fields = [np.array(getattr(body, name).to_tuple(), "<f4").tobytes() for name in _FIELDS]
         found.append([(body.to_bytes().find(it), len(it)) for it in fields])
-    if found[0] != found[1] or min(found[0])[0] < 0:
+    is_in_set = body.to_bytes()[HEADER:] in world.rigid_bodies.to_bytes()
+    if found[0] != found[1] or min(found[0])[0] < 0 or not is_in_set:
         return None
-    return np.concatenate([np.arange(start, start + length) for start, length in found[0]])
+    return np.concatenate([np.arange(start, start + length, 4) for start, length in found[0]])

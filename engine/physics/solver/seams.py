@@ -42,6 +42,11 @@ class Seams:
         self._normals: _Normals = {}  # that are known to be real, in this step
         self._earlier: _Normals = {}  # and in the last
 
+    @property
+    def has_contacts(self) -> bool:
+        """Whether anything touched a tile that can have a seam, in the last step."""
+        return bool(self._normals)
+
     def note_move(self, tile: Key) -> None:
         """Note a tile that is new or has moved."""
         self._moved[tile] = None

@@ -1,12 +1,10 @@
 """Decides which slow bodies may fall asleep: those that rest or sway, but not those that drift."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from engine.maths.arrays import Floats, Ints, Mask, grown
+from engine.maths.arrays import Floats, Mask, grown
 from engine.physics.solver.handles import Handle
-from engine.physics.solver.motions import Motions
+from engine.physics.solver.motions import Motions, Sample
 
 # The metres a second below which a body falls asleep, after half a second.
 _RESTING = 1e-3
@@ -34,16 +32,16 @@ class Sleep:
         self._heading[body.row], self._reversals[body.row] = 0, -np.inf
         self._set_swaying(body, is_swaying=False)
 
-    def update(self, bodies: Sequence[Handle], rows: Ints) -> None:
+    def update(self, sample: Sample) -> None:
         """Record how these bodies moved in the last step, in which they were awake."""
         self._time += self._step
-        motions = self._motions
-        x, y, z = np.abs(motions.velocity[rows]).T
+        motions, bodies = self._motions, sample.bodies
+        x, y, z = np.abs(sample.velocity)
         speed = np.maximum(np.maximum(x, y), z)
-        slow = np.flatnonzero(motions.is_dynamic[rows] & (speed < _SWAYING))
+        slow = (sample.is_dynamic & (speed < _SWAYING)).nonzero()[0]
         if not len(slow):
             return
-        rows, speed = rows[slow], speed[slow]
+        rows, speed = sample.rows[slow], speed[slow]
         velocity = motions.velocity[rows]
         along = np.where(speed > _RESTING, (velocity * self._heading[rows]).sum(axis=1), 1)
         self._heading[rows[along <= 0]] = velocity[along <= 0]  # 0 if it had no heading yet

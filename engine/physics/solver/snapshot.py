@@ -13,10 +13,10 @@ from pyglm import glm
 
 from engine.core.saved_state import EntityRef
 from engine.physics.shapes import Pose
-from engine.physics.solver.handles import Key, Part
+from engine.physics.solver.handles import Handle, Key, Part
 
 RAPIER_VERSION: str = rapier.__version__
-_HEADER = 8  # bytes before an object that Rapier writes alone
+HEADER = 8  # bytes before an object that Rapier writes alone
 _MADE_OF_POINTS = rapier.ShapeType.TRIMESH, rapier.ShapeType.CONVEX_POLYHEDRON
 
 
@@ -38,6 +38,32 @@ class HandleSnapshot(NamedTuple):
     is_in_span: bool
     is_tethered: bool
     has_towed: bool
+
+    @classmethod
+    def of(cls, body: Handle) -> "HandleSnapshot":
+        return cls(
+            to_number(body.key),
+            list(map(to_number, body.colliders)),
+            body.pose,
+            {rider.row: load for rider, load in body.loads.items()},
+            body.contacts,
+            body.ballast,
+            body.linkage_mass,
+            body.is_in_span,
+            body.is_tethered,
+            body.has_towed,
+        )
+
+    def apply(self, row: int, bodies: Mapping[int, Handle], world: Any) -> None:
+        """Make the body that had this row stand for its counterpart in a restored world."""
+        body = bodies[row]
+        body.key, body.row, body.pose = to_body_key(self.key), row, self.pose
+        body.colliders = list(map(to_collider_key, self.colliders))
+        body.native, body.contacts = world.rigid_bodies.get(body.key), self.contacts
+        body.loads = {bodies[rider]: load for rider, load in self.loads.items()}
+        body.ballast, body.linkage_mass = self.ballast, self.linkage_mass
+        body.is_in_span, body.is_tethered = self.is_in_span, self.is_tethered
+        body.has_towed = self.has_towed
 
 
 class JointsSnapshot(NamedTuple):
@@ -88,7 +114,7 @@ class Shapes:
         self._bulky: dict[int, bytes] = {}
         digest = hashlib.sha256()
         for number, key, part in parts:
-            it, shape = world.colliders[key], part.shape.to_bytes()[_HEADER:]
+            it, shape = world.colliders[key], part.shape.to_bytes()[HEADER:]
             numbers = *part.pose.position, *part.pose.rotation, it.friction, it.restitution
             digest.update(np.array([*numbers, part.body.mass, part.trigger]).tobytes())
             digest.update(shape + repr(part.layers).encode())

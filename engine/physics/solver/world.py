@@ -1,53 +1,47 @@
 """Owns Rapier's world: it adds, edits and removes bodies, and steps them."""
 
-import math
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
 import rapier3d as rapier
 from pyglm import glm
 
 from engine.maths.arrays import Floats, Ints
-from engine.physics.shapes import UPRIGHT, Pose
+from engine.physics.shapes import Pose
 from engine.physics.solver.ccd import ContinuousCollisions
 from engine.physics.solver.constraints import Constraint
 from engine.physics.solver.conversions import (
     from_rotation,
     from_vector,
     to_isometry,
-    to_placed_shape,
 )
-from engine.physics.solver.handles import Handle, Key, Part, Solid
+from engine.physics.solver.handles import EntityPair, Handle, Key, Part, Solid
 from engine.physics.solver.impacts import Impact, ImpactFinder
 from engine.physics.solver.joints import Joints
 from engine.physics.solver.layers import LayerBits
+from engine.physics.solver.loads import Loads
 from engine.physics.solver.motions import FAR, SUBSTEPS, Motions, rows_of
 from engine.physics.solver.queries import Queries
+from engine.physics.solver.reading import SetReader
 from engine.physics.solver.seams import Seams
+from engine.physics.solver.shaping import add_colliders, measure
 from engine.physics.solver.sleeping import Sleep
 from engine.physics.solver.snapshot import (
     HandleSnapshot,
     Shapes,
     SolverSnapshot,
-    to_body_key,
     to_collider_key,
     to_number,
 )
 from engine.physics.solver.spinning import Spinners
 from engine.physics.solver.touches import Touches, TouchTracker
 
-_DENSITY = 40  # kilograms a cubic metre: a wooden crate's, which a person can push
-_LOAD_RADIUS = 0.3  # metres of gyration. With no inertia, a load would make a light body unstable
-_MESH_THICKNESS = 0.02  # metres that the walls of a kinematic triangle mesh count for
 _TYPES = {
     "fixed": rapier.RigidBodyType.FIXED,
     "kinematic": rapier.RigidBodyType.KINEMATIC_POSITION_BASED,
     "character": rapier.RigidBodyType.KINEMATIC_POSITION_BASED,
     "dynamic": rapier.RigidBodyType.DYNAMIC,
 }
-_PAIRS = rapier.ActiveCollisionTypes
-_SEEN_BY_TRIGGERS = _PAIRS.default_types() | _PAIRS.KINEMATIC_FIXED | _PAIRS.KINEMATIC_KINEMATIC
 
 
 class _Hooks(NamedTuple):
@@ -81,14 +75,15 @@ class Solver:
         self._parts: dict[Key, Part] = {}
         self._seams, self._spinners = Seams(), Spinners(step, self._parts)
         self._spinning: dict[Handle, None] = {}  # fast
-        self._touches = TouchTracker(self._parts)
+        self._touches, self._reader = TouchTracker(self._parts), SetReader(self._bodies)
         self.layer_bits = LayerBits()
         self._motions, self.queries = Motions(step), Queries(world, self._parts, self.layer_bits)
         self._ccd = ContinuousCollisions(
             step, self._parts, self._motions, self.queries, self._seams
         )
         self._sleep = Sleep(step, self._motions)
-        self.joints = Joints(step, self._parts, self._motions, self._apply_loads)
+        self.joints = Joints(step, self._parts, self._motions, self._reweigh)
+        self.loads = Loads(self._parts, self.joints, self._reweigh)
         self._impacts = ImpactFinder(step, self._parts, self._motions, self._touches)
         self._changed: dict[Handle, None] = {}  # since `_motions` last read them
         self.gravity = glm.dvec3()
@@ -101,6 +96,7 @@ class Solver:
         key = self._world.add_body(rapier.RigidBody.fixed())
         body = Handle(key, self._world.rigid_bodies.get(key), self._motions.add(), pose)
         self._bodies[key] = body
+        self._reader.forget()
         self.put(body, pose)
         return body
 
@@ -113,45 +109,19 @@ class Solver:
         self._world.remove_body(body.key)
         self._motions.remove(body.row)
         del self._bodies[body.key]
+        self._reader.forget()
         self._changed.pop(body, None)
         body.is_removed = self.queries.is_stale = True
 
     def shape(self, body: Handle, solids: list[Solid], mass: float | None = None) -> None:
         """Give a body these colliders in place of what it had."""
-        world = self._world
         for old in body.colliders:
-            world.remove_collider(old)
+            self._world.remove_collider(old)
             self._forget(old)
-        body.colliders, body.has_trigger = [], any(solid.trigger for solid in solids)
-        only_triggers = all(solid.trigger for solid in solids)
-        built = [to_placed_shape(solid.shape) for solid in solids]
-        volumes = [max(abs(shape.mass_properties(1).mass), 1e-6) for shape, _ in built]
-        weighed = [
-            v * (only_triggers or not it.trigger) for it, v in zip(solids, volumes, strict=True)
-        ]
-        density = mass / sum(weighed) if mass and solids else _DENSITY
-        for solid, (shape, pose), volume in zip(solids, built, weighed, strict=True):
-            builder = (
-                rapier.Collider.new(shape)
-                .position(to_isometry(*pose))
-                .mass(density * volume)
-                .sensor(solid.trigger)
-                .collision_groups(self.layer_bits.groups(solid.layers))
-                .friction(solid.friction)
-                .restitution(solid.bounce)
-                .restitution_combine_rule(rapier.CoefficientCombineRule.MAX)
-                .active_events(rapier.ActiveEvents.COLLISION_EVENTS)
-            )
-            if solid.trigger:
-                builder = builder.active_collision_types(_SEEN_BY_TRIGGERS)
-            body.colliders.append(key := world.add_collider(builder, body.key))
-            triangles = 0 if solid.shape.triangles is None else len(solid.shape.triangles)
-            self._parts[key] = Part(
-                solid.entity, body, shape, pose, solid.trigger, solid.layers, triangles
-            )
-        body.mass = density * sum(weighed)
-        body.native.recompute_mass_properties_from_colliders(world.colliders)
-        self._measure(body, solids, volumes)
+        parts = add_colliders(self._world, body, solids, mass, self.layer_bits)
+        self._parts.update(parts)
+        measure(body, solids, list(parts.values()), self._motions)
+        self._reader.forget()
         self.joints.note_change(body)
         self._note_move(body)
 
@@ -173,7 +143,7 @@ class Solver:
         self._note_move(body)
         self.joints.note_kind(body)
         if body.loads:
-            self._apply_loads(body)
+            self._reweigh(body)
 
     def pose(self, body: Handle) -> Pose:
         """Return a body's pose in world space."""
@@ -217,7 +187,7 @@ class Solver:
     def motions(self, rows: Ints) -> Floats:
         """Return the velocity and the spin, in radians a second, of the body in each row."""
         self._read_changed()
-        return np.hstack([self._motions.velocity[rows], self._motions.spin[rows]])
+        return self._motions.velocities(rows)
 
     def motion(self, body: Handle) -> tuple[glm.dvec3, glm.dvec3]:
         """Return a body's velocity, and its spin in radians a second."""
@@ -228,11 +198,6 @@ class Solver:
         if body.kind == "fixed":
             return glm.dvec3()
         return from_vector(body.native.velocity_at_point(list(point - self.queries.origin)))
-
-    def middle_of(self, body: Handle) -> glm.dvec3:
-        """Return the mean position of a body's colliders, in its own space."""
-        places = [self._parts[key].pose.position for key in body.colliders]
-        return sum(places, glm.dvec3()) / max(len(places), 1)
 
     def bounding_sphere(self, body: Handle) -> tuple[glm.dvec3, float]:
         """Return a body's centre of mass in the world, and how far it reaches from there."""
@@ -256,24 +221,6 @@ class Solver:
             body.native.apply_impulse_at_point(tuple(impulse), list(point), True)
         self._changed[body] = None
 
-    def load(self, body: Handle, rider: Handle, mass: float, at: glm.dvec3) -> None:
-        """Add a rider's mass to a dynamic body, at a point in the body's own space."""
-        if body.loads.get(rider, (None,))[0] != mass:
-            self.joints.note_change(body)
-        body.loads[rider] = mass, at
-        self._apply_loads(body)
-
-    def load_velocity(self, body: Handle, rider: Handle) -> glm.dvec3:
-        """Return the velocity of the point of a body where a rider's mass is."""
-        point = body.native.position.transform_point(list(body.loads[rider][1]))
-        return from_vector(body.native.velocity_at_point(point))
-
-    def unload(self, body: Handle, rider: Handle) -> None:
-        """Take a rider's mass off a body, if it was on it."""
-        if body.loads.pop(rider, None) and not body.is_removed:
-            self.joints.note_change(body)
-            self._apply_loads(body)
-
     def is_asleep(self, body: Handle) -> bool:
         return bool(body.native.is_sleeping)
 
@@ -293,12 +240,12 @@ class Solver:
         self._world.wake_up_all(True)
         for body in self._bodies.values():
             if body.loads:
-                self._apply_loads(body)
+                self._reweigh(body)
         return True
 
     def step(self) -> Touches:
         """Advance by one step, apply the engine's corrections, and return what met and parted."""
-        world, gravity = self._world, glm.length(self.gravity)
+        world = self._world
         self.joints.tune()
         self._read_changed()
         self._seams.begin_step(world)
@@ -315,17 +262,7 @@ class Solver:
             fell_asleep = set(were_awake).difference(self.awake)
             self._motions.read([it for it in fell_asleep if not it.is_removed])
         if self.awake:
-            rows = self._awake_rows
-            moved, velocity_before = self._motions.read_step(self.awake, rows)
-            touches.crossings.extend(self._ccd.resolve(self.awake, rows, moved, velocity_before))
-            self._ccd.flag_bullets(self.awake, rows, gravity)
-            self._sleep.update(self.awake, rows)
-            self._note_spins(self.awake, rows)
-            for body in self._spinning:
-                if not (body.is_round and body.colliders[0] in self._spinners.by_collider):
-                    self._motions.complete_turn(body)
-            for index in np.flatnonzero(~self._motions.is_dynamic[rows]).tolist():
-                self._note_tiles(self.awake[index])
+            touches.crossings.extend(self._correct_step())
         return touches
 
     def impacts(self) -> list[Impact]:
@@ -339,21 +276,7 @@ class Solver:
     def snapshot(self) -> SolverSnapshot:
         """Return all that the next step depends on. This changes nothing."""
         bodies = {body.row: body for body in self._bodies.values()}
-        saved = {
-            row: HandleSnapshot(
-                to_number(body.key),
-                list(map(to_number, body.colliders)),
-                body.pose,
-                {rider.row: load for rider, load in body.loads.items()},
-                body.contacts,
-                body.ballast,
-                body.linkage_mass,
-                body.is_in_span,
-                body.is_tethered,
-                body.has_towed,
-            )
-            for row, body in bodies.items()
-        }
+        saved = {row: HandleSnapshot.of(body) for row, body in bodies.items()}
         shapes = self._shapes(saved, bodies)
         return SolverSnapshot(
             shapes.digest,
@@ -391,18 +314,15 @@ class Solver:
         if shapes.digest != saved.colliders_digest:
             return False
         self._use(world := shapes.paste_into(saved.world))
-        parts, self._bodies = self._parts.copy(), {}
+        parts = self._parts.copy()
+        self._bodies.clear()
+        self._reader.forget()
         self._parts.clear()
         for row, it in saved.bodies.items():
-            body, keys = bodies[row], list(map(to_collider_key, it.colliders))
-            for old, new in zip(body.colliders, keys, strict=True):
+            body, old_keys = bodies[row], bodies[row].colliders
+            it.apply(row, bodies, world)
+            for old, new in zip(old_keys, body.colliders, strict=True):
                 self._parts[new] = parts[old]._replace(shape=world.colliders[new].shape)
-            body.key, body.row, body.colliders, body.pose = to_body_key(it.key), row, keys, it.pose
-            body.native, body.contacts = world.rigid_bodies.get(body.key), it.contacts
-            body.loads = {bodies[rider]: load for rider, load in it.loads.items()}
-            body.ballast, body.linkage_mass = it.ballast, it.linkage_mass
-            body.is_in_span, body.is_tethered = it.is_in_span, it.is_tethered
-            body.has_towed = it.has_towed
             self._bodies[body.key] = body
         self._motions.restore(*saved.motions)
         self._sleep.restore(*saved.sleep)
@@ -417,6 +337,21 @@ class Solver:
         self._may_recycle = saved.may_recycle
         self.layer_bits.restore(saved.layer_bits)
         return True
+
+    def _correct_step(self) -> list[EntityPair]:
+        """Read and correct the bodies that are awake. Return the pairs that crossed a trigger."""
+        now = self._reader.read(self._world, self.awake, self._awake_rows)
+        sample, moved = self._motions.read_step(self.awake, self._awake_rows, now)
+        crossings = self._ccd.resolve(sample, moved)
+        self._ccd.flag_bullets(sample, glm.length(self.gravity))
+        self._sleep.update(sample)
+        self._spinning = dict.fromkeys(sample.spinning_fast())
+        for body in self._spinning:
+            if not (body.is_round and body.colliders[0] in self._spinners.by_collider):
+                self._motions.complete_turn(body)
+        for body in sample.chosen(~sample.is_dynamic):
+            self._note_tiles(body)
+        return crossings
 
     def _set_awake(self, bodies: list[Handle], keys: list[Key] | None) -> None:
         self.awake = bodies  # in the last step. It stays the same list while they are the same
@@ -435,58 +370,23 @@ class Solver:
         )
         return Shapes(self._world, parts)
 
-    def _measure(self, body: Handle, solids: list[Solid], volumes: list[float]) -> None:
-        """Note the sizes that say when a body is fast."""
-        center, radius, thickness = from_vector(body.native.local_center_of_mass), 0.0, math.inf
-        for key, solid, volume in zip(body.colliders, solids, volumes, strict=True):
-            part, kind = self._parts[key], solid.shape.kind
-            half = from_vector(part.shape.compute_aabb(_IDENTITY).half_extents)
-            least, middle, most = sorted(half)
-            reach = most if kind == "ball" else glm.length(half)
-            radius = max(radius, glm.distance(part.pose.position, center) + reach)
-            if kind == "trimesh":
-                least = _MESH_THICKNESS
-            elif kind == "convex_hull":  # it may be a thin slab that lies across its box
-                least = min(least, volume / (8 * middle * most))
-            thickness = min(thickness, least)
-        kinds, motions, row = [solid.shape.kind for solid in solids], self._motions, body.row
-        motions.radius[row], motions.thickness[row] = radius, thickness
-        motions.lever[row] = 0 if kinds == ["ball"] else radius
-        body.is_round = len(kinds) == 1 and kinds[0] in ("ball", "capsule", "cylinder", "cone")
-        motions.is_mesh[row] = "trimesh" in kinds
-
-    def _apply_loads(self, body: Handle) -> None:
-        """Give a body the mass of its loads and its ballast. Its points keep their velocities."""
-        it, (ballast, inertia) = body.native, body.ballast
-        added = rapier.MassProperties(list(self.middle_of(body)), ballast, [inertia] * 3)
-        before, pose = from_vector(it.center_of_mass), self.pose(body)
-        for mass, at in body.loads.values():
-            added += rapier.MassProperties(list(at), mass, [mass * _LOAD_RADIUS**2] * 3)
-        it.set_additional_mass_properties(added, True)
-        it.recompute_mass_properties_from_colliders(self._world.colliders)
-        velocity = glm.cross(from_vector(it.angvel), from_vector(it.center_of_mass) - before)
-        it.linvel = list(from_vector(it.linvel) + velocity)
-        it.reset_forces(True)
-        it.reset_torques(True)
-        for mass, at in body.loads.values():  # a rider weighs the same whatever the body's scale
-            point = pose.position - self.queries.origin + glm.dvec3(pose.rotation * at)
-            weight = self.gravity * mass * (1 - float(it.gravity_scale))
-            it.add_force_at_point(list(weight), list(point), True)
+    def _reweigh(self, body: Handle) -> None:
+        """Give a body the mass of its loads and its ballast."""
+        pose = self.pose(body)
+        pose = pose._replace(position=pose.position - self.queries.origin)
+        self.loads.apply(self._world, body, pose, self.gravity)
+        self._reader.forget()
         # Recycled contact points are measured from the old centre of mass.
         self._changed[body], self._may_recycle = None, False
 
     def _read_changed(self) -> None:
         if self._changed:
             bodies, self._changed = list(self._changed), {}
-            rows = self._motions.read(bodies)
-            self._ccd.flag_bullets(bodies, rows, glm.length(self.gravity))
+            sample = self._motions.read(bodies)
+            self._ccd.flag_bullets(sample, glm.length(self.gravity))
             for body in bodies if self._spinning else ():
                 self._spinning.pop(body, None)
-            self._note_spins(bodies, rows)
-
-    def _note_spins(self, bodies: list[Handle], rows: Ints) -> None:
-        fast = np.flatnonzero(self._motions.spin_fast(rows)).tolist()
-        self._spinning |= {bodies[index]: None for index in fast}
+            self._spinning |= dict.fromkeys(sample.spinning_fast())
 
     def _note_move(self, body: Handle) -> None:
         self._changed[body], self.queries.is_stale = None, True
@@ -505,6 +405,3 @@ class Solver:
 
 def _rows_of(bodies: Iterable[Handle]) -> list[int]:
     return [it.row for it in bodies if not it.is_removed]
-
-
-_IDENTITY = to_isometry(glm.dvec3(), UPRIGHT)
