@@ -69,4 +69,6 @@ class Canvas:
         """Read the last picture back as an RGB image."""
         if not (picture := self.picture):
             raise RuntimeError("nothing has been drawn yet: call step() before screenshot()")
-        return Image.frombytes("RGB", picture.size, picture.read().data, "raw", "RGBX", 0, -1)
+        image = Image.new("RGB", picture.size, None)  # with no colour, so that nothing fills it
+        image.frombytes(picture.read().data, "raw", "RGBX", 0, -1)
+        return image
