@@ -1,18 +1,18 @@
 // Bloom's threshold pass, at half size. It keeps only the light above 1, so the rest stays exact.
+// The target is padded, and the picture's last row and column are repeated there.
 #include "scene_light.glsl"
 
 const float MAX_BRIGHTNESS = 40.0;  // or a highlight one pixel wide would flicker across the screen
 
 uniform vec2 screen_size;
 
-in vec2 screen;
 out vec4 pixel;
 
 void main() {
     vec3 sum = vec3(0.0);
     for (int i = 0; i < 4; i++) {
-        vec2 corner = (vec2(i & 1, i >> 1) - 0.5) / screen_size;
-        vec3 light = scene_sample(screen + corner, i % sample_count).rgb;
+        vec2 at = floor(gl_FragCoord.xy) * 2.0 + vec2(i & 1, i >> 1) + 0.5;
+        vec3 light = scene_sample(at / screen_size, i % sample_count).rgb;
         float peak = max(max(light.r, light.g), max(light.b, 1.0));
         sum += light * min(peak - 1.0, MAX_BRIGHTNESS) / peak;
     }

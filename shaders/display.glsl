@@ -2,19 +2,19 @@
 #include "noise.glsl"
 
 const float SHOULDER = 0.8;  // colours up to here are shown as they are
-const float GAMMA = 2.2;
+const float FADE = 0.21;  // how soon what is brighter than 1 turns white
 
 // Eases the brightest channel towards 1 and keeps the others in proportion, so that hues hold.
-// What is far too bright to show fades to white. That fade is in gamma space: in linear light it
+// What is far too bright to show fades to white. That fade has a gamma of 2: in linear light it
 // would raise the darkest channel fastest on screen, and turn orange pink.
 vec3 tone_map(vec3 color) {
     float peak = max(color.r, max(color.g, color.b));
     if (peak <= SHOULDER) return color;
     float room = 1.0 - SHOULDER;
     float eased = 1.0 - room * room / (peak - SHOULDER + room);
-    float saturation = 1.0 / (1.0 + 0.25 * (peak - eased));
-    vec3 tint = pow(max(color / peak, 1e-12), vec3(1.0 / GAMMA));
-    return eased * pow(mix(vec3(1.0), tint, saturation), vec3(GAMMA));
+    float saturation = 1.0 / (1.0 + FADE * (peak - eased));
+    vec3 faded = mix(vec3(1.0), sqrt(max(color / peak, 0.0)), saturation);
+    return eased * faded * faded;
 }
 
 // Returns the light that `tone_map` turns into this colour.
@@ -23,9 +23,9 @@ vec3 undo_tone_map(vec3 color) {
     if (eased <= SHOULDER) return color;
     float room = 1.0 - SHOULDER;
     float peak = SHOULDER - room + room * room / max(1.0 - eased, 1e-6);
-    vec3 faded = pow(max(color / eased, 1e-12), vec3(1.0 / GAMMA));
-    vec3 tint = 1.0 - (1.0 - faded) * (1.0 + 0.25 * (peak - eased));
-    return peak * pow(max(tint, 1e-12), vec3(GAMMA));
+    vec3 faded = sqrt(max(color / eased, 0.0));
+    vec3 tint = max(1.0 - (1.0 - faded) * (1.0 + FADE * (peak - eased)), 0.0);
+    return peak * tint * tint;
 }
 
 vec3 encode_srgb(vec3 color) {

@@ -1,16 +1,39 @@
 """The post-processing pass, which turns the lit scene into the final picture."""
 
-import itertools
-from typing import Any
+import functools
+import math
+from typing import Any, NamedTuple
 
 from engine.extract.frame import View
 from engine.render.pass_context import PassContext
 from engine.render.render_pass import RenderPass
-from engine.render.slots import OUTPUT, SCENE_COLOR, TextureSlot
+from engine.render.slots import OUTPUT, SCENE_COLOR, Size, TextureSlot
 
-_COARSEST = 8  # rows in bloom's last texture, at least: bloom is then as wide at any resolution
-_SPREAD = 0.6  # the share of each bloom texture that comes from the next, wider one
-_BLOOM = tuple(TextureSlot(f"bloom_{step}", scale=0.5**step) for step in range(1, 12))
+_COARSEST = 8  # rows in bloom's last level, at least: bloom is then as wide at any resolution
+_SPREAD = 0.6  # the share of each of bloom's levels that comes from the wider ones
+
+
+class _BloomLayout(NamedTuple):
+    """Holds the sizes of bloom's textures. shaders/bloom.glsl says where the levels are."""
+
+    level_count: int
+    source: Size
+    first_level: Size
+    all_levels: Size
+
+
+@functools.lru_cache(maxsize=16)
+def _layout_for(size: Size) -> _BloomLayout:
+    count = max((size[1] // _COARSEST).bit_length() - 2, 1)
+    # Padded so that each level halves exactly. A mip level of an odd size would miss some texels.
+    width, height = (math.ceil(side / 2 ** (count + 1)) << count - 1 for side in size)
+    stacked = width, sum(height >> level for level in range(count))
+    return _BloomLayout(count, (2 * width, 2 * height), (width, height), stacked)
+
+
+_SOURCE = TextureSlot("bloom_source", size=lambda it: _layout_for(it.size).source, filter="mipmaps")
+_LEVELS = TextureSlot("bloom_levels", size=lambda it: _layout_for(it.size).all_levels)
+_SUM = TextureSlot("bloom_sum", size=lambda it: _layout_for(it.size).first_level)
 
 
 class PostPass(RenderPass):
@@ -20,7 +43,7 @@ class PostPass(RenderPass):
     pixel already, which saves a pass over the screen. Both use `tone_map` in shaders/display.glsl.
     """
 
-    reads, writes = (SCENE_COLOR,), (OUTPUT, *_BLOOM)
+    reads, writes = (SCENE_COLOR,), (OUTPUT, _SOURCE, _LEVELS, _SUM)
     needs_linear_light = False
 
     def draw(self, view: View, gpu: PassContext) -> None:
@@ -34,18 +57,17 @@ class PostPass(RenderPass):
             "sample_count": gpu.samples or 1,
         }
         if bloom := view.effects.bloom:
-            gpu.draw_fullscreen("bloom_source.frag", _BLOOM[0], features=features, **scene)
-            _blur(_BLOOM[: max((view.size[1] // _COARSEST).bit_length() - 1, 1)], gpu)
+            layout = _layout_for(view.size)
+            gpu.draw_fullscreen("bloom_source.frag", _SOURCE, features=features, **scene)
+            gpu.draw_fullscreen("bloom_blur.frag", _LEVELS)
+            gpu.draw_fullscreen(
+                "bloom_sum.frag",
+                _SUM,
+                first_size=layout.first_level,
+                level_count=layout.level_count,
+                spread=_SPREAD,
+            )
             features += ["BLOOM"]
         gpu.draw_fullscreen(
-            "post.frag", OUTPUT, features=features, bloom_texture=_BLOOM[0], bloom=bloom, **scene
+            "post.frag", OUTPUT, features=features, bloom=bloom, spread=_SPREAD, **scene
         )
-
-
-def _blur(chain: tuple[TextureSlot, ...], gpu: PassContext) -> None:
-    """Blur the first slot, by going down a chain of ever smaller ones and back up."""
-    for steps, opacity in ((chain, 1), (chain[::-1], _SPREAD)):
-        for source, target in itertools.pairwise(steps):
-            gpu.draw_fullscreen(
-                "bloom_blur.frag", target, blend=opacity < 1, bloom_texture=source, opacity=opacity
-            )

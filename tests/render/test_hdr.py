@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine import GloamWarning, Material
+from engine import GloamWarning, Material, Transform
 from engine.maths.color import linear_to_srgb, to_working_space
 from frame_helpers import colors_at, next_picture, red_at
 from scene_helpers import (
@@ -77,6 +77,21 @@ def test_only_what_is_too_bright_to_show_glows(app, msaa):
     assert near > further > far + 0.1
     app.settings.quality = "low"
     assert not red_at(app, beside).any()
+
+
+def test_a_glow_follows_its_lamp_and_keeps_its_strength_at_a_size_that_does_not_halve(open_app):
+    app = open_app((151, 135), pipeline="hdr", bloom=0.05)
+    spawn_camera((0, 0, 4), MIDDLE, height=13.5)  # ten pixels to a metre
+    lamp, totals = component_of(glowing(21, scale=0.4), Transform), []
+    for step in range(0, 16, 2):
+        lamp.position = step / 10 + 0.05, step / 10 + 0.05, 0
+        light = to_working_space(next_picture(app)[..., 0] / 255, linear=True)
+        rows, columns = np.nonzero(light > 0.9)
+        light[rows, columns] = 0
+        centre = np.indices(light.shape).reshape(2, -1) @ light.ravel() / light.sum()
+        assert centre == pytest.approx((rows.mean(), columns.mean()), abs=1)
+        totals.append(light.sum())
+    assert min(totals) > 0.9 * max(totals) > 0.5 * 0.05 * 20 * 16
 
 
 def test_the_picture_is_the_same_with_and_without_the_post_pass(app):
