@@ -1,5 +1,6 @@
 """Defines `Look`: those of a frame's choices that decide which programs draw it."""
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from engine.extract.frame import Effects, Environment, Frame, View
@@ -33,8 +34,10 @@ class Look(NamedTuple):
 
     def has_programs_of(self, other: "Look") -> bool:
         """Return whether the two draw any mesh with the same programs."""
-        return self._choices() == other._choices()  # noqa: SLF001
+        return self.choices == other.choices
 
-    def _choices(self) -> object:
+    @property
+    def choices(self) -> Hashable:
+        """All of it that decides a program."""
         effects = self.effects._replace(exposure=1, bloom=self.effects.bloom > 0)
         return effects, self.lights.variant, self.has_particles, self.cameras

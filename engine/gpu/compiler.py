@@ -2,17 +2,23 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterator
 from typing import Generic, TypeVar
+from weakref import WeakKeyDictionary
 
+from engine.gpu.buffers import Layout
 from engine.gpu.device import Device
 from engine.gpu.linkers import Linker, PendingProgram, Skip
 from engine.gpu.placeholders import Placeholders
-from engine.gpu.programs import Program, Source, is_linked
-from engine.gpu.warm_up import WarmUp
+from engine.gpu.programs import Program, Source, check_sources, is_linked
+from engine.gpu.warm_up import WarmUp, WarmUpDraw
 
 _Key = TypeVar("_Key", bound=Hashable)
 _POLL_PERIOD = 0.005  # seconds
+
+
+class Postponed(BaseException):
+    """Ends the `draw` of a game's pass that would read what a skipped draw left."""
 
 
 class Compiler(Generic[_Key]):
@@ -22,12 +28,21 @@ class Compiler(Generic[_Key]):
     when it is next asked for, so its error comes from the pass that needs it, if any still does.
     """
 
-    def __init__(self, device: Device, programs: dict[_Key, Program]) -> None:
-        self._device, self._programs = device, programs
+    def __init__(
+        self,
+        device: Device,
+        programs: dict[_Key, Program],
+        stages_of: Callable[[_Key], tuple[Source, Source]],
+    ) -> None:
+        self._device, self._programs, self._stages_of = device, programs, stages_of
+        self._warmed = WeakKeyDictionary[Program, set[WarmUpDraw]]()
+        self._keys: dict[int, _Key] = {}  # by the name of the program, during a rehearsal
         self._placeholders, self._warm_up = Placeholders(device), WarmUp(device)
         self.linker: Linker | None = None  # only a window has one
         self.may_skip = False  # whether a draw may be left out, for want of its program
         self.may_substitute = False  # whether a simpler program may stand in for that one
+        self.skippable_passes: Container[str] = ()  # those of a game's whose draws may be left out
+        self.postponed_passes = frozenset[str]()  # those of them that must not run for now
         self.skips: set[Skip] = set()  # since someone cleared it
         self.pending: dict[_Key, PendingProgram] = {}
         self.failed: set[_Key] = set()  # in the background
@@ -37,30 +52,46 @@ class Compiler(Generic[_Key]):
         """Return a new program, or raise GraphicsError with the driver's log."""
         return Program(self._device, self._placeholders, *stages)
 
-    def get(
-        self, key: _Key, stages: Callable[[], tuple[Source, Source]]
-    ) -> Program | PendingProgram:
+    def check(self, key: _Key) -> None:
+        """Raise GraphicsError with the driver's log, if a program's shaders have a mistake."""
+        check_sources(self._device, *self._stages_of(key))
+
+    def get(self, key: _Key) -> Program | PendingProgram:
         """Return a program that is not in `programs`, or what stands in for it."""
-        may_skip = self.may_skip and not self._device.is_in_games_pass and key not in self.failed
-        if self.linker and may_skip:
-            if key not in self.pending:
-                self.pending[key] = PendingProgram(self._device, stages(), self.skips)
-            return self.pending[key]
+        device = self._device
+        is_allowed = not device.is_in_games_pass or device.labels.system in self.skippable_passes
+        if self.linker and self.may_skip and is_allowed and key not in self.failed:
+            return self._pending(key)
         if key in self.pending:
             self._wait_for([key])
         if key not in self._programs:
-            self._programs[key] = self.compile(stages())
+            self._programs[key] = self.compile(self._stages_of(key))
         return self._programs[key]
 
     @contextlib.contextmanager
     def skipping_nothing(self) -> Iterator[None]:
         """Return a context for draws whose result is read or kept."""
-        before = self.may_skip, self.may_substitute
-        self.may_skip = self.may_substitute = False
+        before = self.may_skip, self.may_substitute, self._device.skip_any_draw
+        self.may_skip, self.may_substitute, self._device.skip_any_draw = False, False, None
         try:
             yield
         finally:
-            self.may_skip, self.may_substitute = before
+            self.may_skip, self.may_substitute, self._device.skip_any_draw = before
+
+    def refuse_to_read_skips(self) -> None:
+        """Raise `Postponed` if a game's pass is drawing, and one of its draws has been skipped."""
+        system = self._device.labels.system
+        if self._device.is_in_games_pass and any(system == it for it, _ in self.skips):
+            self.skips.add((system, False))  # which a frame cannot do without
+            raise Postponed
+
+    def rehearse(self, is_on: bool) -> None:
+        """Start or stop skipping every draw, to find those that finished programs have not made.
+
+        Mesa's software renderer compiles a program again for each state and each kind of texture.
+        """
+        self._device.skip_draw = self._device.skip_any_draw = self._rehearse if is_on else None
+        self._keys = {it.name: key for key, it in self._programs.items()} if is_on else {}
 
     def submit(self) -> None:
         """Start on the programs that have been asked for, now that their draws are known."""
@@ -86,6 +117,18 @@ class Compiler(Generic[_Key]):
             self.linker.close()
             self.linker = None
 
+    def _pending(self, key: _Key) -> PendingProgram:
+        if key not in self.pending:
+            self.pending[key] = PendingProgram(self._device, self._stages_of(key), self.skips)
+        return self.pending[key]
+
+    def _rehearse(self, layout: Layout) -> None:
+        if (key := self._keys.get(self._device.program)) is not None:
+            program = self._programs[key]
+            draw = WarmUpDraw.of(self._device, layout, program.textures)
+            if draw not in self._warmed.get(program, ()):
+                self._pending(key).note(draw)
+
     def _wait_for(self, keys: list[_Key]) -> None:
         if not (self.linker and keys):
             return
@@ -107,17 +150,22 @@ class Compiler(Generic[_Key]):
             pending = self.pending[key]
             if self.linker and pending.is_submitted and self.linker.is_done(pending):
                 del self.pending[key]
-                if is_linked(self._device.gl, pending.name):
-                    self._programs[key] = self._finished(pending)
-                else:
-                    self._device.delete("Program", pending.name)
-                    self.failed.add(key)
+                self._finish(key, pending)
                 yield True
 
-    def _finished(self, pending: PendingProgram) -> Program:
-        device = self._device
-        program = Program(device, self._placeholders, *pending.stages, linked=pending.name)
+    def _finish(self, key: _Key, pending: PendingProgram) -> None:
+        device, name = self._device, pending.name
+        if key in self._programs:  # the copy has filled the driver's cache
+            device.delete("Program", name)
+        elif is_linked(device.gl, name):
+            self._programs[key] = Program(device, self._placeholders, *pending.stages, linked=name)
+        else:
+            device.delete("Program", name)
+            self.failed.add(key)
+            return
+        program = self._programs[key]
+        draws = {it.as_read_by(program) for it in pending.draws}
+        self._warmed.setdefault(program, set()).update(draws)
         # Between two passes, and not inside one, whose target and state it would change.
         if not device.labels.system:
-            self._warm_up.draw(program, pending.draws)
-        return program
+            self._warm_up.draw(program, draws)

@@ -79,6 +79,9 @@ class DataTexture:
         return newest
 
     def _new_copy(self, rows: int) -> _Copy:
+        # Mesa compiles a program again whenever the height becomes a power of two, or stops.
+        if self._device.driver.tuning.compiler_threads and not rows & (rows - 1):
+            rows = max(rows + 1, 3)
         return _Copy(Texture(self._device, (DATA_WIDTH, rows), self._format), np.ones(rows, bool))
 
     def _write(self, texture: Texture, first_row: int, data: NDArray[np.uint8]) -> None:

@@ -102,6 +102,8 @@ class Device:
         self.formats: Any = None  # `Framebuffer.formats` of the target that was last begun
         # While the program in use is not ready, each draw calls this with its layout instead.
         self.skip_draw: Callable[[Any], None] | None = None
+        self.skip_any_draw: Callable[[Any], None] | None = None  # the same, for any of the engine's
+        self.is_in_query = False
         self.is_warming_up = False  # whether the draws are meant to show nothing
         self._is_disturbed = self._may_hold_others_error = False
         self._depth_range: tuple[float, float] = _WHOLE_RANGE
@@ -228,10 +230,15 @@ class Device:
         self._viewport: tuple[int, int, int, int] | None = None
 
     def use_program(self, name: int) -> None:
-        self.skip_draw = None
+        self.skip_draw = None if self.is_in_games_pass else self.skip_any_draw
         if name != self._program or self.is_in_games_pass:
             self._program = name
             self.gl.glUseProgram(name)
+
+    @property
+    def program(self) -> int:
+        """The name of the program that was last made current, or 0 if that is not known."""
+        return self._program
 
     def is_using(self, program: int) -> bool:
         """Return whether this program is known to be the last one that was made current."""

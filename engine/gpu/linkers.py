@@ -14,13 +14,10 @@ from engine.gpu.buffers import Layout
 from engine.gpu.device import GL, Device
 from engine.gpu.placeholders import Placeholders
 from engine.gpu.programs import Program, Source, is_linked, start_linking
-from engine.gpu.samplers import Sampled
 from engine.gpu.warm_up import WarmUp, WarmUpDraw
 
 _COMPLETION_STATUS = 0x91B1  # of KHR_parallel_shader_compile, which pyglet does not list
-_MOST_WARM_UPS = (
-    32  # draws of one program: further ones seldom differ in more than a texture's name
-)
+_MOST_WARM_UPS = 32  # draws of one program
 # Mesa writes its cache on a thread of low priority. It is given these seconds for that, in play and
 # while the main thread waits.
 _CACHING_SECONDS = 0.5, 0.15
@@ -37,7 +34,10 @@ class ThreadContext(Protocol):
 
 
 class PendingProgram:
-    """Stands in for a program that is being compiled. A draw with it is noted, and skipped."""
+    """Stands in for a program that is being compiled. A draw with it is noted, and skipped.
+
+    It may also be a copy of a finished program, which is compiled for further `draws`.
+    """
 
     is_current = False
 
@@ -51,24 +51,21 @@ class PendingProgram:
         self._uniforms: Mapping[str, object] = {}
 
     def use(self, uniforms: Mapping[str, object]) -> None:
-        self._uniforms, self._device.skip_draw = uniforms, self._note_draw
+        self._uniforms, self._device.skip_draw = uniforms, self._skip
 
     def change(self, uniforms: Mapping[str, object]) -> None:
         self._uniforms = {**self._uniforms, **uniforms}
 
-    def _note_draw(self, layout: Layout) -> None:
-        device = self._device
-        if not device.is_warming_up:
+    def note(self, draw: WarmUpDraw) -> None:
+        """Note that a draw was skipped, and have the program compiled for it if there is time."""
+        if not self._device.is_warming_up:
             self.is_needed = True
-            self._skips.add((device.labels.system, layout.slot_divisor is not None))
+            self._skips.add((self._device.labels.system, draw.layout.slot_divisor is not None))
         if not self.is_submitted and len(self.draws) < _MOST_WARM_UPS:
-            values = self._uniforms.items()
-            textures = tuple(
-                (name, Sampled(it.kind, it.name, it.sampler))  # type: ignore[attr-defined]
-                for name, it in values
-                if hasattr(it, "sampler")
-            )
-            self.draws[WarmUpDraw(*device.pipeline(), layout, textures)] = None
+            self.draws[draw] = None
+
+    def _skip(self, layout: Layout) -> None:
+        self.note(WarmUpDraw.of(self._device, layout, {} if self.is_submitted else self._uniforms))
 
 
 Skip = tuple[str, bool]  # the system whose draw was skipped, and whether that was of a mesh

@@ -106,6 +106,12 @@ class Program:
     def is_current(self) -> bool:
         return self._device.is_using(self.name)
 
+    @property
+    def textures(self) -> dict[str, object]:
+        """Return what its samplers read, but for placeholders. It must be current."""
+        bound, samplers = self._device.bound_textures, self._samplers.items()
+        return {name: bound[unit] for name, (unit, empty) in samplers if bound[unit] is not empty}
+
     def delete(self) -> None:
         self._device.delete("Program", self.name)
 
@@ -213,6 +219,16 @@ def start_linking(gl: GL, program: int, vertex: Source, fragment: Source) -> Non
     _attach(gl, program, enums.VERTEX_SHADER, vertex, checks=False)
     _attach(gl, program, enums.FRAGMENT_SHADER, fragment, checks=False)
     gl.glLinkProgram(program)
+
+
+def check_sources(device: Device, vertex: Source, fragment: Source) -> None:
+    """Raise GraphicsError if either shader does not compile. That is far quicker than linking."""
+    name = device.create("Program")
+    try:
+        _attach(device.gl, name, enums.VERTEX_SHADER, vertex, checks=True)
+        _attach(device.gl, name, enums.FRAGMENT_SHADER, fragment, checks=True)
+    finally:
+        device.delete("Program", name)
 
 
 def is_linked(gl: GL, program: int) -> bool:

@@ -43,9 +43,11 @@ class Queries:
         query = Query(self._device, name)
         weakref.finalize(query, self._free.append, name)
         self._device.gl.glBeginQuery(enums.ANY_SAMPLES_PASSED, name)
+        self._device.is_in_query = True
         try:
             yield query
         finally:
+            self._device.is_in_query = False
             self._device.gl.glEndQuery(enums.ANY_SAMPLES_PASSED)
 
     @contextlib.contextmanager

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from engine.gpu import enums
 from engine.gpu.device import Device
-from engine.gpu.textures import Texture
+from engine.gpu.textures import Texture, TextureShape
 from engine.resources.texture_map import Sampling
 
 SMOOTH = Sampling(("clamp", "clamp"), mipmaps=None)
@@ -23,9 +23,10 @@ _FILTERS = {  # within a level of a mipmap, and between levels
 class Sampled(NamedTuple):
     """Pairs a texture with the GL sampler that reads it. It is the value of a sampler uniform."""
 
-    kind: int  # the texture's, like its name
+    kind: int  # the texture's, like its name and its shape
     name: int
     sampler: int
+    shape: TextureShape
 
 
 class Samplers:
@@ -52,7 +53,9 @@ class Samplers:
         if key not in texture.sampled:
             if key not in self._names:
                 self._names[key] = self._create(*key)
-            texture.sampled[key] = Sampled(texture.kind, texture.name, self._names[key])
+            texture.sampled[key] = Sampled(
+                texture.kind, texture.name, self._names[key], texture.shape
+            )
         sampled: Sampled = texture.sampled[key]
         return sampled
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,6 +57,15 @@ DEPTH = Format(enums.DEPTH_COMPONENT24, enums.DEPTH_COMPONENT, enums.UNSIGNED_IN
 FORMATS = (RGBA8, SRGBA8, RGBA16F, RGBA32F, RGBA32UI, RG32F, R32F, R32UI, DEPTH)
 
 
+class TextureShape(NamedTuple):
+    """Holds all of a texture that Mesa's software renderer compiles into a program."""
+
+    size: tuple[int, ...]  # the least that is a power of two along the same sides
+    format: Format
+    samples: int
+    has_levels: bool = False
+
+
 class Texture:
     """Wraps a GL texture. It is unfiltered unless it is read through a sampler.
 
@@ -82,6 +91,8 @@ class Texture:
             )
         self._device, self.format, self.size = device, texel_format, size
         self.samples = samples
+        sides = [3 if side & (side - 1) else min(max(size[:2]), 2) for side in size[:2]]
+        self.shape = TextureShape((*sides, *[2] * len(size[2:])), texel_format, samples)
         self.sampled: dict[object, Any] = {}  # what `Samplers.read` has returned for it
         kind_2d = enums.TEXTURE_2D_MULTISAMPLE if samples else enums.TEXTURE_2D
         self.kind = kind_2d if len(size) == 2 else enums.TEXTURE_2D_ARRAY
@@ -115,12 +126,13 @@ class Texture:
         """Generate the mip levels, and return this texture."""
         self._device.edit_texture(self.kind, self.name)
         self._device.gl.glGenerateMipmap(self.kind)
+        self.shape = self.shape._replace(has_levels=True)
         return self
 
     def with_levels(self, levels: Iterable[NDArray[Any]]) -> "Texture":
         """Upload a 2D texture's mip levels, from the second to the last, and return it."""
         self._device.edit_texture(self.kind, self.name)
-        form = self.format
+        form, self.shape = self.format, self.shape._replace(has_levels=True)
         for level, texels in enumerate(levels, 1):
             data = np.ascontiguousarray(texels, form.dtype)
             layout = *data.shape[1::-1], 0, form.channels, form.scalar

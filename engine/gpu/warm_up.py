@@ -1,7 +1,8 @@
 """Repeats a draw with nothing to show, since drivers finish compiling a program at its first."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+import contextlib
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,9 +10,10 @@ from engine.gpu import enums
 from engine.gpu.buffers import Buffer, Layout, Vertices
 from engine.gpu.device import Device, State
 from engine.gpu.programs import Program
+from engine.gpu.queries import Queries
 from engine.gpu.samplers import Sampled
 from engine.gpu.targets import Framebuffer, make_image
-from engine.gpu.textures import DEPTH, Format, Texture
+from engine.gpu.textures import DEPTH, Format, Texture, TextureShape
 
 Formats = tuple[tuple[Format, ...], bool, int]  # as `Framebuffer.formats`
 
@@ -22,17 +24,36 @@ class WarmUpDraw(NamedTuple):
     formats: Formats
     state: State
     alpha_coverage: bool
+    is_queried: bool
     layout: Layout
-    textures: tuple[tuple[str, Sampled], ...]  # by the uniform's name
+    textures: frozenset[tuple[str, TextureShape, int]]  # a uniform's name, and last its sampler
+
+    @classmethod
+    def of(cls, device: Device, layout: Layout, uniforms: Mapping[str, Any]) -> "WarmUpDraw":
+        """Describe the draw that a device is set up for. Only the textures of `uniforms` count."""
+        formats, state, alpha_coverage = device.pipeline()
+        state = state._replace(polygon_offset=state.polygon_offset and (1, 1), depth_range=(0, 1))
+        textures = frozenset(
+            (name, it.shape, it.sampler)
+            for name, it in uniforms.items()
+            if isinstance(it, Texture | Sampled)
+        )
+        return cls(formats, state, alpha_coverage, device.is_in_query, layout, textures)
+
+    def as_read_by(self, program: Program) -> "WarmUpDraw":
+        """Return this draw without the textures that a program does not read."""
+        names = program.uniforms
+        return self._replace(textures=frozenset(it for it in self.textures if it[0] in names))
 
 
 class WarmUp:
-    """Makes such draws on one context, into targets of one pixel."""
+    """Makes such draws on one context, with tiny textures and targets of its own."""
 
     def __init__(self, device: Device) -> None:
-        self._device = device
+        self._device, self._queries = device, Queries(device)
         self._targets: dict[Formats, Framebuffer] = {}
         self._vertices: dict[Layout, Vertices] = {}
+        self._textures: dict[TextureShape, Texture] = {}
 
     def draw(self, program: Program, draws: Iterable[WarmUpDraw]) -> None:
         """Draw a triangle of no area for each of `draws`."""
@@ -42,18 +63,22 @@ class WarmUp:
                 self._targets[draw.formats] = self._target(*draw.formats)
             if draw.layout not in self._vertices:
                 self._vertices[draw.layout] = self._one_vertex(draw.layout)
+            textures = {name: self._sampled(*how) for name, *how in draw.textures}
             device.forget_state()
-            device.forget_textures()  # another context makes and deletes them
             self._targets[draw.formats].begin(draw.state)
             device.set_faces("both", alpha_coverage=draw.alpha_coverage)
-            # Binding the name of a deleted texture could claim one that is about to be used.
-            alive = {name: it for name, it in draw.textures if device.gl.glIsTexture(it.name)}
-            program.use_textures(alive)
+            program.use_textures(textures)
             device.bind_vertex_array(self._vertices[draw.layout].array)
             mode = enums.POINTS if draw.layout.is_points else enums.TRIANGLES
-            device.gl.glDrawElementsInstanced(mode, 3, enums.UNSIGNED_INT, None, 1)
-            device.discard_errors()  # such a name may by now be a texture of another kind
+            with self._queries.watch() if draw.is_queried else contextlib.nullcontext():
+                device.gl.glDrawElementsInstanced(mode, 3, enums.UNSIGNED_INT, None, 1)
         device.forget_state()
+
+    def _sampled(self, shape: TextureShape, sampler: int) -> Sampled:
+        if shape not in self._textures:
+            made = Texture(self._device, shape.size, shape.format, samples=shape.samples)
+            self._textures[shape] = made.mipmapped() if shape.has_levels else made
+        return Sampled(self._textures[shape].kind, self._textures[shape].name, sampler, shape)
 
     def _target(self, formats: tuple[Format, ...], has_depth: bool, samples: int) -> Framebuffer:
         colors = [Texture(self._device, (1, 1), form, samples=samples) for form in formats]

@@ -200,8 +200,7 @@ def compile_effect(renderer: Renderer, effect: ShaderInstance) -> None:
     _check_effect(file.code)
     check_params = file.checks[effect]
     file.checks[effect] = lambda code: check_params(_check_effect(code))
-    with renderer.shaders.compiler.skipping_nothing():
-        renderer.shaders.program("screen.vert", _EFFECT_STAGE, hooks=file)
+    renderer.shaders.check("screen.vert", _EFFECT_STAGE, file)
 
 
 def _check_sampler_count(code: ShaderCode, most: int) -> None:

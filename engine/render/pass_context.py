@@ -294,6 +294,7 @@ class PassContext:
     def read(self, slot: TextureSlot) -> NDArray[Any]:
         """Return a slot as (height, width, channels), bottom row first. It waits for the GPU."""
         self._bindings.check_readable(self._targets, slot)
+        self._renderer.shaders.compiler.refuse_to_read_skips()
         self._bound = None
         return self._targets.readable(slot).read_texels()
 

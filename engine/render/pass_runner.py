@@ -10,6 +10,7 @@ import esper
 
 from engine.core.errors import GraphicsError
 from engine.extract.frame import Frame, FrameState, View
+from engine.gpu.compiler import Postponed
 from engine.gpu.device import State
 from engine.gpu.lent_target import TargetLender
 from engine.gpu.targets import Framebuffer
@@ -319,6 +320,8 @@ def _draw(
     device.is_in_games_pass = not bound.is_engines
     try:
         render_pass.draw(inputs.view, PassContext(bound, inputs, targets))
+    except Postponed:
+        pass
     finally:
         device.is_in_games_pass = False
     if bound.persistent_names:

@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from engine.extract.frame import Frame, Rect, View
+import numpy as np
+
+from engine.extract.frame import Batch, DrawList, Frame, Rect, View
 from engine.gpu.device import State
 from engine.gpu.targets import Target
 from engine.gpu.textures import RGBA32F
 from engine.maths.arrays import Floats
-from engine.render.depth_ranges import depth_ranges
-from engine.render.renderer import Renderer
+from engine.render.depth_ranges import DepthRange, depth_ranges
+from engine.render.meshes import MeshPassState
+from engine.render.renderer import Renderer, ShaderInputs
 
 
 class Picked(NamedTuple):
@@ -50,14 +53,12 @@ def read_surfaces(
     (left, bottom, width, height), size = area, view.viewport[2:]
     renderer.load(frame)
     inputs = renderer.load_view(frame, replace(view, size=size))
-    features = inputs.features & {"ORTHOGRAPHIC", "HDR"}
     target = Target(renderer.device, (width, height), RGBA32F, depth=True)
     try:
         target.begin(State(depth_test=True), (-left, -bottom, *size))
         target.clear((0, 0, 0, 0))
         for depths in depth_ranges(frame, view):
-            uniforms = depths.uniforms | {"wants_normal": int(normals)}
-            state = inputs.for_meshes("pick.frag", features, uniforms)
+            state = _state(inputs, depths, normals=normals)
             with renderer.shaders.compiler.skipping_nothing():
                 for meshes in (depths.opaque, depths.transparent):
                     renderer.meshes.draw(meshes, state)
@@ -65,3 +66,26 @@ def read_surfaces(
         return target.read(floats=True)
     finally:
         target.delete()
+
+
+def precompile_picking(renderer: Renderer, frame: Frame) -> None:
+    """Ask for the programs that pick the scene's meshes, so that the first click need not wait."""
+    inputs = renderer.main_inputs(frame)
+    state = _state(inputs, depth_ranges(frame, frame.main)[0], normals=False)
+    in_use = frame.instances.batch_keys
+    if not (keys := renderer.meshes.prepare(in_use, state, "picking", only_transparent=False)):
+        return
+    target = Target(renderer.device, (1, 1), RGBA32F, depth=True)
+    try:
+        target.begin(State(depth_test=True))
+        with renderer.device.warming_up():
+            for key in keys:
+                one = DrawList(np.zeros(1, np.uint32), [Batch(key, False, 0, 1)])
+                renderer.meshes.draw(one, state)
+    finally:
+        target.delete()
+
+
+def _state(inputs: ShaderInputs, depths: DepthRange, *, normals: bool) -> MeshPassState:
+    uniforms = depths.uniforms | {"wants_normal": int(normals)}
+    return inputs.for_meshes("pick.frag", inputs.features & {"ORTHOGRAPHIC", "HDR"}, uniforms)

@@ -236,8 +236,8 @@ class Shaders:
     def __init__(self, device: Device) -> None:
         self.sources, self.revision = Sources(), 0  # that grows with each reload
         self._programs: dict[_Key, Program] = {}
-        self.compiler = Compiler(device, self._programs)
-        self.checks_games_code = False  # whether a game's new shader is compiled at once
+        self.compiler = Compiler(device, self._programs, self._current_stages)
+        self.checks_games_code = False  # whether a game's new shader is checked at once
         self._user_files = weakref.WeakValueDictionary[int, ShaderFile]()  # by serial number
 
     def program(
@@ -263,12 +263,18 @@ class Shaders:
             key = _Key(*parts)
             files = (it for it in (vertex, fragment, hooks) if isinstance(it, ShaderFile))
             self._user_files.update({serial_of(it): it for it in files})
-            is_checked = self.checks_games_code and self._has_new_code(key)
-            with self.compiler.skipping_nothing() if is_checked else contextlib.nullcontext():
-                return self.compiler.get(
-                    key, lambda: self._stages(self.sources, key, self._codes())
-                )
+            if self.checks_games_code and self._has_new_code(key):
+                self.compiler.check(key)
+            return self.compiler.get(key)
         return program
+
+    def check(self, vertex: str, fragment: str, hooks: ShaderFile) -> None:
+        """Raise GraphicsError if the driver refuses a game's shader. In a window that is quick."""
+        if self.compiler.linker:
+            self._user_files[serial_of(hooks)] = hooks
+            self.compiler.check(_Key(vertex, fragment, frozenset(), UNLIT, serial_of(hooks)))
+        else:
+            self.program(vertex, fragment, hooks=hooks)
 
     def is_ready(
         self, vertex: Stage, fragment: Stage, features: frozenset[str], variant: LightVariant
@@ -319,9 +325,12 @@ class Shaders:
         self.revision += 1
 
     def _has_new_code(self, key: _Key) -> bool:
-        """Return whether a key names a game's shader that no finished program has."""
-        serials = _user_serials(key)
-        return bool(serials and serials.difference(*map(_user_serials, self._programs)))
+        """Return whether a key names a game's shader that no other program has."""
+        serials, known = _user_serials(key), (*self._programs, *self.compiler.pending)
+        return bool(serials and serials.difference(*map(_user_serials, known)))
+
+    def _current_stages(self, key: _Key) -> tuple[Source, Source]:
+        return self._stages(self.sources, key, self._codes())
 
     def _codes(self) -> dict[int, ShaderCode]:
         """Return the games' shaders by serial number, and free the programs of those now gone."""

@@ -31,6 +31,11 @@ class ViewPlan:
             bound = bindings[id(render_pass)]
             if render_pass.on_demand and not bound.written_names & wanted:
                 continue
+            if (
+                not bound.is_engines
+                and bound.name in bound.renderer.shaders.compiler.postponed_passes
+            ):
+                continue
             try:
                 if not render_pass.enabled(view):
                     continue

@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine import GloamError, Material, Mesh, Particles
+from engine import GloamError, Material, Mesh, Particles, RenderPass, TextureSlot
 from engine.app import window_loop
 from engine.core.errors import GraphicsError
 from engine.gpu.compiler import Compiler
 from engine.gpu.linkers import DriverLinker, ThreadLinker
 from engine.gpu.programs import start_linking
+from engine.render.picking import pick
 from engine.testing import MockGL
 from frame_helpers import draws_of
 from scene_helpers import spawn_camera, spawn_light, spawn_mesh, spawn_sun
@@ -197,6 +198,76 @@ def test_the_editor_opens_with_its_grid_on_low_quality_without_a_wait(game, app,
     assert draws_of(game.gl, "widgets.frag")
 
 
+class Tinting(RenderPass):
+    reads = writes = (TextureSlot.SCENE_COLOR,)
+
+    def __init__(self, folder, reads_back=False):
+        self.file, self.reads_back, self.finished = folder / "tint.glsl", reads_back, 0
+        self.file.write_text(TINT)
+
+    def draw(self, view, gpu):
+        gpu.draw_fullscreen(self.file, into=self.writes[0])
+        if self.reads_back:
+            gpu.read(self.writes[0])
+        self.finished += 1
+
+
+@pytest.mark.parametrize("pipeline", ["classic", "hdr"])
+@pytest.mark.parametrize("reads_back", [False, True])
+def test_a_games_pass_is_left_out_until_it_can_be_drawn(game, app, tmp_path, pipeline, reads_back):
+    app.settings.quality, app.settings.pipeline = "low", pipeline
+    game.frame()
+    game.catch_up()
+    app.add_system(tinting := Tinting(tmp_path, reads_back))
+    for _ in range(3):
+        assert game.frame()
+        assert not game.linker.waits
+    assert not (reads_back and tinting.finished)  # it would have read a slot with nothing in it
+    assert game.catch_up("effect.frag")
+
+
+def test_a_games_pass_that_keeps_what_it_draws_never_has_a_draw_skipped(playing, app, tmp_path):
+    (baking := Tinting(tmp_path)).writes = (TextureSlot("baked", persistent=True),)
+    app.add_system(baking)
+    assert len(playing.frame("effect.frag")) == baking.finished > 0
+
+
+def test_a_post_effect_is_checked_where_it_is_added_and_linked_later(playing, app, broken):
+    broken.write_text(TINT)
+    with pytest.raises(GloamError, match=r"broken\.glsl:1"):
+        app.add_post_effect(broken)
+    (good := broken.with_name("tint.glsl")).write_text(TINT)
+    programs = len(app._runtime.renderer.shaders._programs)
+    app.add_post_effect(good)
+    assert len(app._runtime.renderer.shaders._programs) == programs
+
+
+def test_the_editor_has_its_programs_for_picking_before_the_first_click(playing, app):
+    app.overlay.sandbox = True
+    playing.catch_up()
+    renderer = app._runtime.renderer
+    programs = len(renderer.shaders._programs)
+    pick(renderer, app._runtime.frame_state.frame, 1, 1)
+    assert draws_of(playing.gl, "pick.frag")
+    assert len(renderer.shaders._programs) == programs
+
+
+def test_in_software_a_finished_program_is_warmed_up_before_it_draws_in_a_new_way(
+    tuning_on, game, app
+):
+    def samples():
+        return {it.target.samples for it in game.frame()}
+
+    app.settings.msaa, app.settings.render_scale = 0, 1
+    game.frame()
+    game.catch_up()
+    app.settings.msaa = 4
+    assert samples() == samples() == {0}
+    assert "lit.frag" in [it.stages[1].files[0] for it in game.linker.queue]
+    game.catch_up()
+    assert samples() == {4}
+
+
 def test_a_frame_outside_run_skips_nothing(playing):
     playing.loop.director.is_playing = False
     spawn_mesh((1, 0, 0), alpha_mode="mask", color_map=Image.new("RGBA", (2, 2)))
@@ -228,13 +299,17 @@ def broken(gl, tmp_path, monkeypatch):
         real_start(gl, name, *stages)
         names.update([name] * (stages[1].files[0] == str(path)))
 
-    def compile_now(self, stages, real=Compiler.compile):
-        if stages[1].files[0] == str(path):
+    def check(_, vertex, fragment):
+        if fragment.files[0] == str(path):
             raise GraphicsError("broken.glsl:1: refused")
+
+    def compile_now(self, stages, real=Compiler.compile):
+        check(None, *stages)
         return real(self, stages)
 
     monkeypatch.setitem(globals(), "start_linking", start)
     monkeypatch.setattr("engine.gpu.compiler.is_linked", lambda _, name: name not in names)
+    monkeypatch.setattr("engine.gpu.compiler.check_sources", check)
     monkeypatch.setattr(Compiler, "compile", compile_now)
     return path
 
