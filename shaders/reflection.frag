@@ -136,6 +136,18 @@ vec4 follow(vec3 origin, vec3 direction, float reach, float roughness, bool is_s
     return radiance;
 }
 
+// Returns how the normal turns over a step of one texel. Of the two neighbours, the one that differs
+// less is the likelier to be on the same surface.
+vec3 turn_of_normal(Reflector here, ivec2 texel, ivec2 stride, ivec4 area) {
+    vec3 least = vec3(2.0);
+    for (int side = -1; side <= 1; side += 2) {
+        Reflector other = unpack_reflector(texelFetch(reflectors, clamp(texel + side * stride, area.xy, area.xy + area.zw - 1), 0));
+        vec3 turn = float(side) * (other.normal - here.normal);
+        if (other.depth > 0.0 && dot(turn, turn) < dot(least, least)) least = turn;
+    }
+    return length(least) <= 2.0 * here.bend ? least : vec3(0.0);
+}
+
 void main() {
     ivec2 texel = ivec2(gl_FragCoord.xy);
     ivec4 area = area_at(texel);
@@ -152,6 +164,10 @@ void main() {
     float facing = max(dot(face_normal, to_eye), 0.1);
     aside -= to_eye * dot(face_normal, aside) / facing;
     aside += face_normal * max(-dot(face_normal, aside), 0.0);
+    if (is_spread) {
+        mat2x3 turns = mat2x3(turn_of_normal(here, texel, ivec2(1, 0), area), turn_of_normal(here, texel, ivec2(0, 1), area));
+        here.normal = normalize(here.normal + turns * (random.zw - 0.5));
+    }
 
     float alpha = here.roughness * here.roughness, n_v = dot(here.normal, to_eye);
     vec3 normal = normalize(here.normal + to_eye * max(0.01 - n_v, 0.0));

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from engine import Animator, App, Camera, Material, Transform
+from engine import Animator, App, Camera, Material, Transform, turned
 from gltf_builder import skinned_arm
 from truth import bounce_figures, bounce_judge
 
@@ -46,6 +46,16 @@ def test_a_mirror_shows_what_is_behind_the_camera_sharply_and_leaves_no_trail(sm
     small.get(sign, Transform).position = (0, 0, 4)
     small.settings.exposure = 2
     assert middle(small) == pytest.approx(RED, abs=0.02)  # an unlit colour ignores the exposure
+
+
+def test_the_edges_in_a_chrome_ball_are_smooth_once_it_has_settled(small):
+    small.spawn("sphere", chrome(), scale=1.6)
+    place = {"position": (17.3, 10, 23), "rotation": turned(30, (0, 0, 1)), "scale": 40}
+    small.spawn("cube", Material("unlit", color=RED), **place)
+    small.settle()
+    reds = small.capture("color")[14:22, 28:40, 0]
+    assert np.ptp(reds) > 0.95
+    assert ((reds > 0.1) & (reds < 0.9)).sum() >= 6
 
 
 def test_a_mirror_shows_an_animated_mesh_that_is_behind_the_camera(small, tmp_path):
