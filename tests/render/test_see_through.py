@@ -215,6 +215,18 @@ def test_panes_in_one_plane_do_not_fight_or_follow_the_order_of_spawning(app):
     assert np.ptp(np.concatenate(pictures), axis=0).max() < 0.001
 
 
+@pytest.mark.parametrize("scale", [2, 40])
+def test_the_smaller_of_two_sheets_in_one_plane_is_on_top_wherever_their_centres_lie(app, scale):
+    red, blue = (RED, 0.5), (BLUE, 0.5)
+    for x in (-5, 5):
+        start_again()
+        turn = np.degrees(np.arctan(0.2))
+        pane(app, flat(*red), scale=scale, turn=turn)
+        pane(app, flat(*blue), x=x, z=-0.2 * x, scale=20, turn=turn)
+        expected = over(blue, red) if scale < 20 else over(red, blue)
+        assert light_of(app)[MIDDLE] == pytest.approx(expected, abs=0.003)
+
+
 def test_texels_of_alpha_1_are_in_the_depth_buffer(app, tmp_path):
     (file := tmp_path / "depth.glsl").write_text(
         "vec3 effect(vec2 uv) { return vec3(scene_depth(uv)); }"

@@ -17,6 +17,7 @@ from engine.maths.arrays import Floats
 from engine.render.depth_ranges import DepthRange, depth_spans
 from engine.render.pass_context import PassContext
 from engine.render.see_through import remainder
+from engine.render.see_through.grouping import grouped
 from engine.render.see_through.layer_count import LayerCount
 from engine.render.see_through.overlap import overlap_of
 from engine.render.see_through.particles import ParticleLayers
@@ -24,7 +25,6 @@ from engine.render.slots import FOG_LIGHT, NOISY, SCENE_COLOR, SCENE_DEPTH, Text
 
 _MOST_LAYERS, _MOST_LAYERS_AT_LOW_QUALITY, _FEWEST_LAYERS = 16, 8, 4
 _MOST_DRAWS = 384  # each layer draws every batch again, so many batches get fewer layers
-_MOST_SORTED_DRAWS = 32  # for the last slab, which seldom has two surfaces at a pixel
 
 _PEELED = (
     TextureSlot("peeled_surface", "rg32f", multisampled=True),
@@ -55,37 +55,35 @@ class Layers:
         self._has_beams = view.effects.scattering and not gpu.is_empty(FOG_LIGHT)
 
     def draw(self, counter: LayerCount, particles: ParticleLayers | None) -> None:
-        view, gpu, meshes = self._view, self._gpu, self._depths.transparent
-        overlap, grouped = overlap_of(gpu.frame, view, meshes), _grouped(meshes)
-        needs_depths = self._has_beams or any(it.key.transmits for it in grouped.batches)
+        view, gpu = self._view, self._gpu
+        meshes = grouped(gpu.frame, self._depths.transparent)
+        overlap = overlap_of(gpu.frame, view, meshes)
+        needs_depths = self._has_beams or any(it.key.transmits for it in meshes.batches)
         if overlap.layers == 1 and not (needs_depths or particles):
-            self._shade(None, (grouped, True))
+            self._shade(None, (meshes, True))
             return
-        stacked, alone = meshes.where(~overlap.is_alone), _grouped(meshes.where(overlap.is_alone))
-        in_groups = _grouped(stacked)
-        if len(stacked.batches) > _MOST_SORTED_DRAWS:
-            stacked = in_groups
+        stacked, alone = meshes.where(~overlap.is_alone), meshes.where(overlap.is_alone)
         most = min(
             overlap.layers,
             _MOST_LAYERS_AT_LOW_QUALITY if view.effects.one_tap else _MOST_LAYERS,
-            max(_MOST_DRAWS // max(len(in_groups.batches), 1), _FEWEST_LAYERS),
+            max(_MOST_DRAWS // max(len(stacked.batches), 1), _FEWEST_LAYERS),
         )
         counter.follow(object() if gpu.frame.settles else overlap.layers, self._corners(meshes))
         count = counter.choose(most)
         # A moving camera soon needs these again.
         gpu.keep(*_BOUNDS[count : counter.most_of_late], *remainder.SLOTS)
 
-        queries = [self._peel(0, grouped, overlap.area)]
+        queries = [self._peel(0, meshes, overlap.area)]
         for layer in range(1, count):
             with gpu.only_if(queries[-1]):
-                queries += [self._peel(layer, in_groups, overlap.area)]
+                queries += [self._peel(layer, stacked, overlap.area)]
         counter.note(queries)
         if has_remainder := count < overlap.layers:
             rest = remainder.Remainder(gpu, self._depths, _BOUNDS[count - 1], queries[-1])
-            rest.draw(in_groups, _of_kind(in_groups, transmits=True), self._uniforms_for)
+            rest.draw(stacked, _of_kind(stacked, transmits=True), self._uniforms_for)
         for layer in reversed(range(count)):
             is_last = layer == count - 1 and not has_remainder
-            parts = [(stacked if is_last else in_groups, is_last), (alone, True)]
+            parts = [(stacked, is_last), (alone, True)]
             with gpu.only_if(queries[layer]) if layer else contextlib.nullcontext():
                 if particles:
                     particles.draw(*_BOUNDS[layer : min(layer + 2, count)])
@@ -149,8 +147,3 @@ def _of_kind(meshes: DrawList, transmits: bool) -> DrawList:
     for _, _, first, instances in batches:
         is_kept[first : first + instances] = True
     return meshes.where(is_kept)
-
-
-def _grouped(meshes: DrawList) -> DrawList:
-    """Return sorted meshes in as few batches as can be, each where its furthest mesh was."""
-    return meshes.grouped([(id(it.key), it.mirrored) for it in meshes.batches])
