@@ -5,6 +5,9 @@ from collections.abc import Callable, Sequence
 Warn = Callable[[str], None]
 
 UNPAINTED = 0.8  # the grey of a surface that its file gives no colour
+# What KHR_materials_ior writes as 0. A surface then reflects just its specular colour, which is
+# how specular-glossiness works.
+INFINITE_IOR = 1e4
 _ROUNDING = 0.005  # exporters leave values this far out of range
 _BRIGHTEST_OVERSHOOT = 4  # a colour above this is not a bright one, but on a scale of 0 to 255
 

@@ -210,6 +210,17 @@ def test_hidden_nodes_and_lower_levels_of_detail_are_not_drawn(path):
             },
             {"color": (0, 1, 0), "roughness": 0.75},
         ),
+        (
+            "SDK",
+            {
+                "3dsMax|main|basecolor": (0, 0, 0, 1),
+                "3dsMax|main|Specular": (1, 1, 0, 1),
+                "3dsMax|main|specular_map": 0,
+                "3dsMax|main|glossiness": 0.9,
+                "3dsMax|main|useGlossiness": 1,
+            },
+            {"specular_color": (1, 1, 0), "ior": 1e4, "roughness": 0.1},
+        ),
     ],
 )
 def test_each_exporters_material_becomes_a_pbr_one(path, creator, props, expected):

@@ -14,7 +14,7 @@ import numpy as np
 from engine.components import Material
 from engine.core import limits
 from engine.loaders import map_conversion
-from engine.loaders.factors import UNPAINTED, color_in_range, number_in_range
+from engine.loaders.factors import INFINITE_IOR, UNPAINTED, color_in_range, number_in_range
 from engine.loaders.fbx import textures
 from engine.loaders.fbx.document import Document, Object
 from engine.maths.color import linear_to_srgb
@@ -28,7 +28,7 @@ _MAPS = {  # the properties that a map's texture may be connected to, the best f
     "metallic": "metalness basemetalness metalnessmap texmetallicmap",
     "roughness": "specularroughness roughnessmap texroughnessmap glossinessmap",
     "shininess": "ShininessExponent Shininess",
-    "specular": "specularcolor SpecularColor SpecularFactor",
+    "specular": "specularcolor specularmap SpecularColor SpecularFactor",
     "occlusion": "texaomap aomap",
     "emissive": "emissioncolor emissioncolormap emitcolormap texemissivemap EmissiveColor "
     "EmissiveFactor",
@@ -191,6 +191,10 @@ class _Factors:
         for field, names in _LAYERS.items():
             setattr(material, field, self._fraction(self.number(*names, default=0), field))
         material.ior = max(self.number("specularior", "transior", default=material.ior), 1)
+        if "specularmap" in self._names:  # 3ds Max's PBR material of specular and glossiness
+            levels = [1.0] * 3 if "specular" in mapped else self._levels("specular", default=0.04)
+            levels = color_in_range(levels, "its specular colour", self._warn)
+            material.specular_color, material.ior = linear_to_srgb(levels).tolist(), INFINITE_IOR
         return material
 
     def _color(self) -> list[float]:

@@ -6,14 +6,10 @@ import numpy as np
 from PIL import Image
 
 from engine.core.limits import BRIGHTEST_SPECULAR, LARGEST
-from engine.loaders.factors import Warn, color_in_range, number_in_range
+from engine.loaders.factors import INFINITE_IOR, Warn, color_in_range, number_in_range
 from engine.loaders.gltf.schema import MaterialExtensions, TextureUse, Triple
 from engine.maths.color import linear_to_srgb
 from engine.resources.image_data import ImageData
-
-# What KHR_materials_ior writes as 0. A surface then reflects just its specular colour, which is
-# how specular-glossiness works.
-_INFINITE_IOR = 1e4
 
 
 def extension_factors(extensions: MaterialExtensions, warn: Warn) -> dict[str, Any]:
@@ -26,12 +22,12 @@ def extension_factors(extensions: MaterialExtensions, warn: Warn) -> dict[str, A
         return list(linear_to_srgb(color_in_range(levels, name, warn)).tolist())
 
     coat, sheen, specular = extensions.clearcoat, extensions.sheen, extensions.specular
-    volume, ior = extensions.volume, extensions.ior.ior or _INFINITE_IOR
+    volume, ior = extensions.volume, extensions.ior.ior or INFINITE_IOR
     if ior < 1:
         warn(f"ior {ior:g} is under 1, so it is read as 1")
     factors = {
         "transmission": fraction(extensions.transmission.transmission_factor, "transmissionFactor"),
-        "ior": min(max(ior, 1), _INFINITE_IOR),
+        "ior": min(max(ior, 1), INFINITE_IOR),
         "thickness": number_in_range(volume.thickness_factor, "thicknessFactor", warn, LARGEST),
         "specular_strength": fraction(specular.specular_factor, "specularFactor"),
         "specular_color": linear_to_srgb(
@@ -53,7 +49,7 @@ def extension_factors(extensions: MaterialExtensions, warn: Warn) -> dict[str, A
     if glossy := extensions.glossy:
         roughness = 1 - fraction(glossy.glossiness_factor, "glossinessFactor")
         factors |= {
-            "ior": _INFINITE_IOR,
+            "ior": INFINITE_IOR,
             "specular_color": color(glossy.specular_factor, "specularFactor"),
             "metallic": 0,
             "roughness": 1 if glossy.specular_glossiness_texture else roughness,
