@@ -1,9 +1,12 @@
 """Decides what a window shows while the programs that a frame needs are being compiled."""
 
+from collections.abc import Container
+
 from engine.app.loading_screen import LoadingScreen
 from engine.app.runtime import Runtime
 from engine.extract.frame import Frame
 from engine.extract.look import Look
+from engine.gpu.linkers import PendingProgram
 from engine.render.picking import precompile_picking
 from engine.render.render_pass import RenderPass
 from engine.render.slots import ENGINE_SLOTS, OUTPUT, SCENE_COLOR, SCENE_DEPTH
@@ -90,7 +93,7 @@ class ShaderScheduler:
         is_drawn = True
         if shown is None or frame.settles:
             if compiler.skips or (shown is None and self.is_busy):
-                is_drawn = self._wait()
+                is_drawn = self._wait({it for it in compiler.pending.values() if it.is_needed})
         elif compiler.skips:
             is_drawn = self._make_up_for_skips(look, shown)
         if is_rehearsal:
@@ -135,7 +138,14 @@ class ShaderScheduler:
         if games := {it for it in missed if it in compiler.skippable_passes}:
             compiler.postponed_passes |= games
             return False
-        return (is_same and not missed) or self._wait()
+        if is_same and not missed:
+            return True
+        # Those of a look that has been put off may take far longer.
+        return self._wait(
+            set().union(
+                *(its for (it, _), its in compiler.skips.items() if it in missed or not is_same)
+            )
+        )
 
     def _find_games_passes(self) -> None:
         """Tell the compiler which of them a frame can be drawn without."""
@@ -176,10 +186,10 @@ class ShaderScheduler:
         self._runtime.visibility.process(0)
         return self._runtime.frame_state.frame is not None
 
-    def _wait(self) -> bool:
+    def _wait(self, programs: Container[PendingProgram]) -> bool:
         """Wait for what the picture lacks, and return False, since it must be drawn again."""
         self._runtime.device.labels.system, self.has_waited = "", True
-        self._compiler.wait()
+        self._compiler.wait(programs=programs)
         return False
 
     def _redraw_spoiled(self) -> None:

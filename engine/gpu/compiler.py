@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from engine.gpu.buffers import Layout
 from engine.gpu.device import Device
-from engine.gpu.linkers import Linker, PendingProgram, Skip
+from engine.gpu.linkers import Linker, PendingProgram, Skips
 from engine.gpu.placeholders import Placeholders
 from engine.gpu.programs import Program, Source, check_sources, is_linked
 from engine.gpu.warm_up import WarmUp, WarmUpDraw
@@ -43,7 +43,7 @@ class Compiler(Generic[_Key]):
         self.may_substitute = False  # whether a simpler program may stand in for that one
         self.skippable_passes: Container[str] = ()  # those of a game's whose draws may be left out
         self.postponed_passes = frozenset[str]()  # those of them that must not run for now
-        self.skips: set[Skip] = set()  # since someone cleared it
+        self.skips: Skips = {}  # since someone cleared it
         self.pending: dict[_Key, PendingProgram] = {}
         self.failed: set[_Key] = set()  # in the background
         self.on_wait: Callable[[float], object] = float  # called with the fraction that is ready
@@ -82,7 +82,7 @@ class Compiler(Generic[_Key]):
         """Raise `Postponed` if a game's pass is drawing, and one of its draws has been skipped."""
         system = self._device.labels.system
         if self._device.is_in_games_pass and any(system == it for it, _ in self.skips):
-            self.skips.add((system, False))  # which a frame cannot do without
+            self.skips.setdefault((system, False), set())  # which a frame cannot do without
             raise Postponed
 
     def rehearse(self, is_on: bool) -> None:
@@ -108,9 +108,9 @@ class Compiler(Generic[_Key]):
         keys = sorted(self.pending, key=lambda key: not self.pending[key].is_needed)
         return any(self._take_done(keys))
 
-    def wait(self, *, for_all: bool = False) -> None:
-        """Wait for the programs that a picture has gone without, or for all."""
-        self._wait_for([key for key, it in self.pending.items() if for_all or it.is_needed])
+    def wait(self, *, for_all: bool = False, programs: Container[PendingProgram] = ()) -> None:
+        """Wait for all programs, or for some, which then go ahead of the others."""
+        self._wait_for([key for key, it in self.pending.items() if for_all or it in programs])
 
     def close(self) -> None:
         if self.linker:
@@ -133,7 +133,7 @@ class Compiler(Generic[_Key]):
         if not (self.linker and keys):
             return
         for key in keys:
-            self.pending[key].is_needed = True
+            self.pending[key].is_needed = self.pending[key].is_awaited = True
         self.submit()
         self.linker.hurry(True)
         try:

@@ -41,10 +41,11 @@ class PendingProgram:
 
     is_current = False
 
-    def __init__(self, device: Device, stages: tuple[Source, Source], skips: set["Skip"]) -> None:
+    def __init__(self, device: Device, stages: tuple[Source, Source], skips: "Skips") -> None:
         self.name, self.stages = device.create("Program"), stages
         self.draws: dict[WarmUpDraw, None] = {}
         self.is_needed = False  # whether a picture has gone without it
+        self.is_awaited = False  # whether the main thread is waiting for it
         self.is_submitted = False
         self.system = device.labels.system  # that first asked for it
         self._device, self._skips = device, skips
@@ -60,7 +61,8 @@ class PendingProgram:
         """Note that a draw was skipped, and have the program compiled for it if there is time."""
         if not self._device.is_warming_up:
             self.is_needed = True
-            self._skips.add((self._device.labels.system, draw.layout.slot_divisor is not None))
+            skip = self._device.labels.system, draw.layout.slot_divisor is not None
+            self._skips.setdefault(skip, set()).add(self)
         if not self.is_submitted and len(self.draws) < _MOST_WARM_UPS:
             self.draws[draw] = None
 
@@ -68,7 +70,8 @@ class PendingProgram:
         self.note(WarmUpDraw.of(self._device, layout, {} if self.is_submitted else self._uniforms))
 
 
-Skip = tuple[str, bool]  # the system whose draw was skipped, and whether that was of a mesh
+# The programs that were missed, by the system whose draw was skipped and whether that was of a mesh.
+Skips = dict[tuple[str, bool], set[PendingProgram]]
 
 
 class Linker(Protocol):
@@ -183,21 +186,18 @@ class ThreadLinker:
             with contextlib.suppress(Exception):
                 start_linking(device.gl, pending.name, *pending.stages)
                 if is_linked(device.gl, pending.name) and self._needs_cache:
-                    program = Program(device, placeholders, *pending.stages, linked=pending.name)
-                    warm_up.draw(program, pending.draws)
+                    _fill_cache(device, placeholders, warm_up, pending)
             device.use_program(0)
             device.gl.glFinish()
             self._finished_at[pending] = time.monotonic()
         device.close()
 
     def _take(self, *, is_spare: bool) -> PendingProgram | None:
-        """Wait for a program to compile, a needed one if there is any. Return None once closed."""
+        """Wait for a program to compile, the most urgent first. Return None once closed."""
 
         def choice() -> PendingProgram | None:
-            needed = next((it for it in self._queue if it.is_needed), None)
-            if is_spare:
-                return needed if self._is_hurried else None
-            return needed or next(iter(self._queue), None)
+            first = min(self._queue, key=lambda it: (-it.is_awaited, -it.is_needed), default=None)
+            return first if first and (first.is_awaited or not is_spare) else None
 
         with self._changed:
             self._changed.wait_for(lambda: self._is_closed or choice())
@@ -205,3 +205,20 @@ class ThreadLinker:
                 return None
             self._queue.remove(chosen)
             return chosen
+
+
+def _fill_cache(
+    device: Device, placeholders: Placeholders, warm_up: WarmUp, pending: PendingProgram
+) -> None:
+    """Make each of a linked program's draws, so that Mesa compiles and caches it.
+
+    Once Mesa 22 has compiled a program for one draw, it files further ones under keys that no other
+    context will look for. So each of those gets a copy of the program.
+    """
+    program = Program(device, placeholders, *pending.stages, linked=pending.name)
+    draws = list({it.as_read_by(program) for it in pending.draws})
+    warm_up.draw(program, draws[:1])
+    for draw in draws[1:]:
+        copy = Program(device, placeholders, *pending.stages)
+        warm_up.draw(copy, [draw])
+        copy.delete()
