@@ -85,7 +85,8 @@ class ShaderScheduler:
                 return self._extract_again()
         main, shown = runtime.renderer.main, self._shown
         look = Look.of(frame, main.view if main else frame.main, self._post_effects())
-        if compiler.pending:
+        asked = [it for it in compiler.pending.values() if not it.is_submitted]
+        if asked:
             compiler.submit()
         if shown is None:  # a mistake in a game's shader must fail the load
             runtime.renderer.shaders.need_games_programs()
@@ -95,7 +96,7 @@ class ShaderScheduler:
             if compiler.skips or (shown is None and self.is_busy):
                 is_drawn = self._wait({it for it in compiler.pending.values() if it.is_needed})
         elif compiler.skips:
-            is_drawn = self._make_up_for_skips(look, shown)
+            is_drawn = self._make_up_for_skips(look, shown, asked)
         if is_rehearsal:
             self._spoiled |= {"shadows", *_CONVERGING}
             if not (runtime.visibility.held or compiler.postponed_passes):
@@ -125,13 +126,13 @@ class ShaderScheduler:
         pending = self._compiler.pending.values()
         return any(it.is_needed and it.system not in _PANELS for it in pending)
 
-    def _make_up_for_skips(self, look: Look, shown: Look) -> bool:
+    def _make_up_for_skips(self, look: Look, shown: Look, asked: list[PendingProgram]) -> bool:
         """Return whether the picture will do as it is. If not, see that the next one will."""
         runtime, compiler = self._runtime, self._compiler
         is_same = look.has_programs_of(shown)
         if not (is_same or runtime.visibility.held):
             runtime.visibility.held = shown
-            for program in compiler.pending.values():  # also for the meshes that are out of view
+            for program in asked:  # also for the meshes that are out of view
                 program.is_needed = True
             return False
         missed = {it for it, is_mesh in compiler.skips if not (is_same and is_mesh)} - _OPTIONAL

@@ -91,7 +91,8 @@ class Compiler(Generic[_Key]):
         Mesa's software renderer compiles a program again for each state and each kind of texture.
         """
         self._device.skip_draw = self._device.skip_any_draw = self._rehearse if is_on else None
-        self._keys = {it.name: key for key, it in self._programs.items()} if is_on else {}
+        is_needed = is_on and self._device.driver.tuning.compiler_threads
+        self._keys = {it.name: key for key, it in self._programs.items()} if is_needed else {}
 
     def submit(self) -> None:
         """Start on the programs that have been asked for, now that their draws are known."""

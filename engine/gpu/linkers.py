@@ -70,7 +70,7 @@ class PendingProgram:
         self.note(WarmUpDraw.of(self._device, layout, {} if self.is_submitted else self._uniforms))
 
 
-# The programs that were missed, by the system whose draw was skipped and whether that was of a mesh.
+# The programs that were missed, by the system that drew and whether it drew a mesh.
 Skips = dict[tuple[str, bool], set[PendingProgram]]
 
 

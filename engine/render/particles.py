@@ -61,7 +61,7 @@ class ParticleDrawer:
         else:
             features, variant = state.features & _FEATURES | {OFF + "LIT"}, UNLIT
         program = self._shaders.program(state.vertex, state.fragment, features, variant)
-        if not len(rows) and isinstance(program, Program):
+        if not len(rows) and isinstance(program, Program) and not self._device.skip_any_draw:
             return
         images = self._images and self._samplers.read(self._images.texture, _CLAMPED)
         own = {
@@ -72,6 +72,7 @@ class ParticleDrawer:
             "particle_time": records.time,
         }
         program.use({**state.uniforms, **own})
+        self._device.set_faces("both")
         if not len(rows):  # the compiler notes the draw, to warm the program up with
             with self._device.warming_up():
                 self._quad.draw(self._rows, 0, 0)
@@ -79,7 +80,6 @@ class ParticleDrawer:
         if rows is not self._filled:
             self._filled = rows
             self._rows.fill(rows)
-        self._device.set_faces("both")
         of_meshes, emitters = labels.entities_in, records.particles["emitter"]
         labels.entities_in = lambda drawn: records.entities[emitters[drawn].astype(np.intp)]
         try:

@@ -371,6 +371,22 @@ class PassContext:
         target.clear_depths(areas)
         target.restrict(self._area)
 
+    def _can_rehearse(self) -> bool:
+        """Return whether a window is in mid-play, and has nothing to compile."""
+        compiler = self._renderer.shaders.compiler
+        is_idle = compiler.linker and compiler.may_substitute and not compiler.pending
+        return bool(is_idle and self._inputs is self._renderer.main)
+
+    @contextlib.contextmanager
+    def _rehearsing(self) -> Iterator[None]:
+        """Return a context whose draws are skipped, and compiled for in the background."""
+        self._renderer.shaders.compiler.rehearse(True)
+        try:
+            with self._renderer.device.warming_up():
+                yield
+        finally:
+            self._renderer.shaders.compiler.rehearse(False)
+
     def _shares_depth(self) -> bool:
         return self._targets.shares_depth
 
@@ -428,6 +444,8 @@ class PassContext:
 # These are functions, which games do not see.
 draw_particles = PassContext._draw_particles  # noqa: SLF001
 clear_depths = PassContext._clear_depths  # noqa: SLF001
+can_rehearse = PassContext._can_rehearse  # noqa: SLF001
+rehearsing = PassContext._rehearsing  # noqa: SLF001
 shares_depth = PassContext._shares_depth  # noqa: SLF001
 
 

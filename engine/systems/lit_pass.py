@@ -5,10 +5,11 @@ import functools
 from engine.extract.frame import DrawList, Effects, Rgb, View
 from engine.maths.color import to_working_space
 from engine.render.depth_ranges import DepthRange, depth_ranges
-from engine.render.pass_context import PassContext, shares_depth
+from engine.render.pass_context import PassContext, rehearsing, shares_depth
 from engine.render.render_pass import RenderPass
 from engine.render.see_through import layers, particles
 from engine.render.see_through.layer_count import LayerCount
+from engine.render.see_through.rehearsals import Rehearsals
 from engine.render.shaders import view_feature
 from engine.render.slots import (
     AMBIENT_OCCLUSION,
@@ -38,6 +39,7 @@ class LitPass(RenderPass):
 
     def __init__(self) -> None:
         self._layer_counts: dict[tuple[int, bool], LayerCount] = {}  # by view and depth range
+        self._rehearsals = Rehearsals()
 
     def draw(self, view: View, gpu: PassContext) -> None:
         effects = view.effects
@@ -65,6 +67,8 @@ class LitPass(RenderPass):
             if draws:
                 self._draw_range(view, gpu, depths, is_furthest=False)
             gpu.begin(*_SCENE)  # a game's own GL calls expect the whole depth range
+        if effects.is_shaded and (kinds := self._rehearsals.due(view, gpu)):
+            _rehearse(view, gpu, furthest, kinds)
 
     def _draw_range(
         self, view: View, gpu: PassContext, depths: DepthRange, *, is_furthest: bool
@@ -95,6 +99,17 @@ class LitPass(RenderPass):
         drawn = {it.key for it in gpu.frame.views}  # a capture's view is not one of them
         self._layer_counts = {key: it for key, it in self._layer_counts.items() if key[0] in drawn}
         return self._layer_counts.setdefault((view.key, is_furthest), LayerCount())
+
+
+def _rehearse(view: View, gpu: PassContext, depths: DepthRange, see_through: DrawList) -> None:
+    """Have the programs compiled for draws that only some views need."""
+    with rehearsing(gpu):
+        if see_through.batches:
+            layers.Layers(view, gpu, depths).rehearse(see_through)
+        if gpu.frame.particles:
+            among = particles.ParticleLayers(view, gpu, depths)
+            layers.rehearse_particles(among, among_layers=bool(see_through.batches))
+    gpu.begin(*_SCENE)
 
 
 def _shader_for(effects: Effects) -> tuple[str, tuple[str, ...]]:

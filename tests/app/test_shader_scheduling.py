@@ -268,6 +268,31 @@ def test_in_software_a_finished_program_is_warmed_up_before_it_draws_in_a_new_wa
     assert samples() == {4}
 
 
+@pytest.mark.parametrize("material", [{"opacity": 0.5}, {"shading": "pbr", "transmission": 1}])
+def test_the_first_overlap_of_see_through_meshes_needs_no_program(playing, app, material):
+    app.settings.pipeline = "hdr"
+    spawn_mesh((2, 0, 0), **material)
+    app.spawn(Particles(burst=5, lifetime=100))
+    playing.catch_up()
+    spawn_mesh((2, 0, 0.5), **material)
+    assert playing.frame("layer_bounds.frag")
+    assert not playing.linker.waits
+    assert not playing.linker.queue
+
+
+def test_a_wait_for_one_program_is_no_wait_for_a_look_that_was_put_off(tuning_on, game, app):
+    app.settings.quality, app.settings.render_scale = "low", 1
+    game.frame()
+    game.catch_up()
+    app.settings.quality = "high"
+    game.frame()
+    put_off, app.settings.render_scale = list(game.linker.queue), 0.5
+    game.frame()
+    assert game.linker.waits  # for the program that enlarges
+    assert put_off
+    assert game.linker.queue == put_off
+
+
 def test_a_frame_outside_run_skips_nothing(playing):
     playing.loop.director.is_playing = False
     spawn_mesh((1, 0, 0), alpha_mode="mask", color_map=Image.new("RGBA", (2, 2)))

@@ -7,6 +7,7 @@ refract all that is behind it. remainder.py blends what is left behind the last 
 """
 
 import contextlib
+import itertools
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,12 @@ def precompile(gpu: PassContext) -> None:
     gpu.begin(*_PEELED)
     gpu.precompile("peel.frag", only_transparent=True)
     gpu.precompile("remainder.frag", only_transparent=True, remainder_step=0, sums=None)
+
+
+def rehearse_particles(particles: ParticleLayers, *, among_layers: bool) -> None:
+    """Make each kind of draw of the particles, inside `rehearsing` and after `Layers.rehearse`."""
+    for front, back in itertools.product([None, *_BOUNDS[:among_layers]], repeat=2):
+        particles.draw(front, back)
 
 
 class Layers:
@@ -90,6 +97,14 @@ class Layers:
                 self._shade(_BOUNDS[layer], *parts[: 1 if layer else 2])
         if particles:
             particles.draw(None, _BOUNDS[0])
+
+    def rehearse(self, meshes: DrawList) -> None:
+        """Make each kind of draw that `draw` may make, inside `rehearsing`."""
+        *_, query = (self._peel(layer, meshes, (0, 0, 1, 1)) for layer in range(2))
+        rest = remainder.Remainder(self._gpu, self._depths, _BOUNDS[1], query)
+        rest.draw(meshes, _of_kind(meshes, transmits=True), self._uniforms_for)
+        with np.errstate(invalid="ignore"):  # their slots may have no boxes
+            self._shade(_BOUNDS[0], (meshes, True))
 
     def _corners(self, meshes: DrawList) -> Floats:
         """Return the low and the high corner of each mesh's box, in the camera's space."""
