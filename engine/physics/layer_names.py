@@ -2,7 +2,7 @@
 
 import difflib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,11 @@ from engine.components import Character, Collider
 from engine.components.physics import DEFAULT_LAYER
 from engine.components.record import fields_of, table_of
 from engine.core.errors import GloamWarning, WorldError
+from engine.maths.arrays import Ints
 from engine.physics.solver import MOST_LAYERS, Layers
 from engine.world.scene import Scene
+
+_KINDS = Collider, Character
 
 
 class LayerNames:
@@ -26,8 +29,8 @@ class LayerNames:
 
     def in_use(self) -> set[str]:
         """Return the layers that are used or ignored. Raises `WorldError` if there are too many."""
-        layers = {DEFAULT_LAYER, *self._values_of("layer")}
-        ignored = {name for names in self._values_of("ignores") for name in names}
+        scene = self._scene
+        layers, ignored = self._named_in(np.concatenate([scene.slots_with(it) for it in _KINDS]))
         if len(names := layers | ignored) > MOST_LAYERS:
             raise WorldError(
                 f"a world can have {MOST_LAYERS} collision layers at once, but its Colliders and "
@@ -37,6 +40,11 @@ class LayerNames:
             self._known, self._checked = self._known | layers, set()
         self.check_spelling(ignored)
         return names
+
+    def has_news(self, slots: Ints, reserved: Collection[str]) -> bool:
+        """Return whether these slots are on a new layer, or name one that is not `reserved`."""
+        layers, ignored = self._named_in(slots)
+        return not (layers <= self._known and all(it in reserved for it in layers | ignored))
 
     def check_spelling(self, names: Iterable[str]) -> None:
         """Warn about a layer that nothing has been on, if its name is nearly that of another.
@@ -50,12 +58,18 @@ class LayerNames:
                 message = f"nothing is on the collision layer {name!r}: did you mean {meant!r}?"
                 warnings.warn(message, GloamWarning, stacklevel=2)
 
-    def _values_of(self, name: str) -> list[Any]:
-        """Return the different values that a field has in the Colliders and the Characters."""
+    def _named_in(self, slots: Ints) -> tuple[set[str], set[str]]:
+        """Return the layers that these slots are on, and those that they ignore."""
+        ignored = {name for names in self._values_of("ignores", slots) for name in names}
+        return {DEFAULT_LAYER, *self._values_of("layer", slots)}, ignored
+
+    def _values_of(self, name: str, slots: Ints) -> list[Any]:
+        """Return the different values that a field has in the slots' Colliders and Characters."""
         values: list[Any] = []
-        for kind in (Collider, Character):
+        for kind in _KINDS:
             if table_of(kind).held.get(name):
-                rows = self._scene.rows(kind)[self._scene.slots_with(kind)]
+                rows = self._scene.rows(kind)[slots]
+                rows = rows[rows > 0]
                 firsts = np.unique(table_of(kind).columns[name][rows], return_index=True)[1]
                 field: Any = fields_of(kind)[name]
                 values += map(field.at, rows[firsts].tolist())

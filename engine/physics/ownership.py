@@ -47,20 +47,22 @@ class Ownership:
         return has_collider | self.is_joint_end[slots] if len(self.is_joint_end) else has_collider
 
 
-def check(scene: Scene) -> None:
-    """Raise `WorldError` if components that are each valid cannot be simulated together."""
+def check(scene: Scene, changed: Ints) -> None:
+    """Raise `WorldError` if these slots' components are each valid, but cannot be simulated."""
     for kind in (RigidBody, Character, Joint):
-        slots = scene.slots_with(kind)
+        rows = scene.rows(kind)
+        if not len(slots := changed[rows[changed] > 0]):
+            continue
         if len(unplaced := slots[scene.rows(Transform)[slots] == 0]):
             entity = scene.entities[unplaced[0]]
             raise WorldError(f"entity {entity} has a {kind.__name__}, so it needs a Transform")
-        rows = scene.rows(kind)[slots]
-        if len(rows) > 1 and (uses := np.bincount(rows)).max() > 1:
-            one, other, *_ = scene.entities[slots[rows == uses.argmax()]]
+        users = np.flatnonzero(np.isin(rows, rows[slots], kind="sort"))
+        if len(users) > 1 and (uses := np.bincount(rows[users])).max() > 1:
+            one, other, *_ = scene.entities[rows == uses.argmax()]
             raise WorldError(
                 f"entities {one} and {other} share a {kind.__name__}: give each its own"
             )
-    slots = scene.slots_with(Character)
+    slots = changed[scene.rows(Character)[changed] > 0]
     if len(both := slots[scene.rows(RigidBody)[slots] > 0]):
         entity = scene.entities[both[0]]
         raise WorldError(f"entity {entity} has a Character and a RigidBody: only one can move it")

@@ -18,7 +18,7 @@ from engine.physics.state import PackedSnapshot, PhysicsState
 
 Snapshot = TypeVar("Snapshot")
 
-_LAYOUT = 4  # of the snapshots. A save with another number resumes from its readable state
+_LAYOUT = 5  # of the snapshots. A save with another number resumes from its readable state
 _LARGEST = 1 << 29  # bytes unpacked, which is some 200,000 bodies
 
 

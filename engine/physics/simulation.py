@@ -78,7 +78,8 @@ class Simulation:
         self._follower = scene.follow(*_BODY_COMPONENTS, *_MOTION_FIELDS, Joint)
         self._pending = np.zeros(0, bool)  # changes that `write_transforms` took, for the next sync
         self.layer_names = LayerNames(scene)
-        self._check_follower, self._is_checked = scene.follow(Collider, Character), False
+        self._check_follower = scene.follow(Collider, Character, moves=False)
+        self._is_checked = False  # but for what that reports
         self.bodies = Bodies(scene, self.solver)
         self._saved_bodies = SavedBodies(scene, self.solver, self.bodies)
         self.joints = Joints(scene, self.solver, self.bodies)
@@ -241,14 +242,20 @@ class Simulation:
 
     def _check(self) -> None:
         """Give each layer its bit. If the world cannot be simulated, raise until it can."""
-        changes = self._check_follower.take()
-        if not changes.only_moves and changes.written_to_any((Collider, Character)).any():
-            self._is_checked = False
-        if not (self._is_checked and (changes.only_moves or not changes.added.any())):
-            self._is_checked = False
-            ownership.check(self._scene)
-            self.solver.layer_bits.reserve(self.layer_names.in_use())
-            self._is_checked = True
+        scene, changes, layer_bits = (
+            self._scene,
+            self._check_follower.take(),
+            self.solver.layer_bits,
+        )
+        if changes.only_moves and self._is_checked:
+            return
+        changed = changes.added | changes.written_to_any((Collider, Character))
+        slots = np.flatnonzero(changed if self._is_checked else scene.entities)
+        self._is_checked = False
+        ownership.check(scene, slots)
+        if self.layer_names.has_news(slots, layer_bits.bits):
+            layer_bits.reserve(self.layer_names.in_use())
+        self._is_checked = True
 
     def _whole_snapshot(self) -> _Snapshot:
         return _Snapshot(

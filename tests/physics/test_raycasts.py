@@ -1,5 +1,7 @@
 """What a ray hits, and what it passes through."""
 
+import random
+
 import pytest
 
 from engine import (
@@ -57,3 +59,37 @@ def test_a_body_stands_for_the_colliders_under_it(game, ground):
     game.destroy(wheel)
     game.advance(0.1)
     assert met == []
+
+
+def test_queries_after_a_few_changes_agree_with_those_after_a_whole_update(game, monkeypatch):
+    def place():
+        return tuple(rng.uniform(-4, 4) for _ in range(3))
+
+    def spawn():
+        body = [RigidBody(gravity_scale=0)] * (rng.random() < 0.3)
+        collider = Collider(trigger=rng.random() < 0.2, layer=rng.choice(["a", "b"]))
+        return game.spawn(rng.choice(["cube", "sphere"]), collider, *body, position=place())
+
+    def answers(points):
+        hits = [game.raycast((0, 9, 0), (x, y - 9, z), layers=["a"]) for x, y, z in points]
+        hits += [game.sphere_cast((9, 0, 0), (x - 9, y, z), 0.2) for x, y, z in points]
+        met = [it and (it.entity, round(it.distance, 3)) for it in hits]
+        return met, [game.overlapping(it, 1, triggers=True) for it in points]
+
+    monkeypatch.setattr("engine.physics.solver.queries._COPY_COST", 1)
+    rng = random.Random(3)
+    things = [spawn() for _ in range(30)]
+    for _ in range(6):
+        game.step()
+        queries, points = game._active().physics.simulation().solver.queries, []
+        for _ in range(4):
+            points.append(tuple(component_of(things[-1]).position))
+            game.destroy(things.pop(rng.choice([0, -1])))
+            things.append(spawn())
+            moved = component_of(rng.choice(things))
+            points += [tuple(moved.position), tuple(component_of(things[-1]).position)]
+            moved.position = place()
+            found = answers(points := [*points, tuple(moved.position)])
+        assert queries.recent.keys  # so Rapier's own tree was left alone
+        queries.pipeline()
+        assert found == answers(points)

@@ -105,7 +105,7 @@ class ContinuousCollisions:
                 self._motions.nudge(body, shift)
                 self._moved[body] = self._moved.get(body, glm.dvec3()) + shift
                 self._struck.add(body)
-                self._queries.is_stale = True
+                self._queries.note_move(body)
         return crossed
 
     def _can_meet(self, one: Handle, other: Handle) -> bool:
@@ -129,7 +129,8 @@ class ContinuousCollisions:
                 seconds = glm.length(rest) / float(sample.speed[index])
                 motions.nudge(body, rest)
                 motions.turn(body, _row(motions.spin, body) * seconds)
-                moved[:, index], self._queries.is_stale = whole[:, index], True
+                moved[:, index] = whole[:, index]
+                self._queries.note_move(body)
                 resumed.append(index)
         return resumed
 

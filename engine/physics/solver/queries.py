@@ -10,9 +10,11 @@ from engine.physics.shapes import UPRIGHT
 from engine.physics.solver.conversions import from_vector, to_isometry
 from engine.physics.solver.handles import Handle, Key, Part
 from engine.physics.solver.layers import LayerBits, Layers
+from engine.physics.solver.recent import RecentColliders, Tree
 
 _RESTING_DEPTH = 0.01  # metres that a body may sink into what it only rests on
 _FURTHEST = 1e30  # metres
+_COPY_COST = 200  # colliders that Rapier updates in the time that it takes to copy one
 _ALL = rapier.QueryFilter()
 
 
@@ -47,13 +49,18 @@ class Queries:
     def __init__(self, world: Any, parts: dict[Key, Part], layer_bits: LayerBits) -> None:
         self.world, self.parts, self._layer_bits = world, parts, layer_bits
         self.origin = glm.dvec3()  # of Rapier's coordinates, in the world
-        self.is_stale = False  # colliders have come or moved since the last step
+        self.recent = RecentColliders(parts)
+
+    def note_move(self, body: Handle) -> None:
+        """Note that a body has moved, or has new colliders, since the last step."""
+        for collider in body.colliders:
+            self.recent.add(collider)
 
     def pipeline(self) -> Any:
         """Return Rapier's query pipeline, up to date."""
-        if self.is_stale:
+        if self.recent.keys:
             self.world.update_query_pipeline()
-            self.is_stale = False
+            self.recent.reset()
         return self.world.query_pipeline
 
     def met_by(self, layers: Layers) -> Any:
@@ -67,33 +74,20 @@ class Queries:
 
         It passes through what its centre starts in, and what it touches but is moving away from.
         """
-        pipeline, center, passed = self.pipeline(), start - self.origin, list[Key]()
-        pipeline.intersect_point(list(center), passed.append)
-        passed = [it for it in passed if not self.is_mesh(it)]
-        allowed = _ALL.predicate(lambda it, _: it not in passed and only.allows(self.parts[it]))
-        options = rapier.ShapeCastOptions(min(reach, _FURTHEST), 0, False, True)
-        ball, place = rapier.SharedShape.ball(radius), to_isometry(center, UPRIGHT)
-        if not (found := pipeline.cast_shape(place, list(direction), ball, options, allowed)):
-            return None
-        collider, hit = found
-        distance, normal, point = hit.time_of_impact, from_vector(hit.normal1), hit.witness1
-        # On a large face the cast is out by millimetres. The nearest point is exact.
-        same = _ALL.predicate(lambda it, _: it == collider)
-        for _ in range(2):
-            stop = center + direction * distance
-            nearest = pipeline.project_point(list(stop), True, same)
-            if not nearest or not any(away := stop - from_vector(nearest[1].point)):
-                break
-            normal, point = glm.normalize(away), nearest[1].point
-            if (closing := -glm.dot(normal, direction)) > 0.05:
-                distance = min(max(distance + (glm.length(away) - radius) / closing, 0), reach)
-        return self.contact(collider, distance, normal), from_vector(point) + self.origin
+        center, reach = start - self.origin, min(reach, _FURTHEST)
+        hits = [_sphere_cast(it, center, direction, radius, reach, only) for it in self._trees()]
+        first = min(filter(None, hits), key=lambda it: it[0].distance, default=None)
+        return first and (first[0], first[1] + self.origin)
 
     def in_sphere(self, center: glm.dvec3, radius: float, only: QueryFilter) -> set[int]:
         """Find the entities whose colliders a ball overlaps."""
-        found, place = list[Key](), to_isometry(center - self.origin, UPRIGHT)
-        self.pipeline().intersect_shape(place, rapier.SharedShape.ball(radius), found.append)
-        return {part.entity for it in found if only.allows(part := self.parts[it])}
+        place, ball = to_isometry(center - self.origin, UPRIGHT), rapier.SharedShape.ball(radius)
+        met: list[Part] = []
+        for pipeline, parts, outdated in self._trees():
+            found: list[Key] = []
+            pipeline.intersect_shape(place, ball, found.append)
+            met += [parts[it] for it in found if it not in outdated]
+        return {part.entity for part in met if only.allows(part)}
 
     def are_overlapping(self, body: Handle, other: Handle) -> bool:
         """Return whether a body's solids reach into another's."""
@@ -122,18 +116,13 @@ class Queries:
 
         It passes through what it starts in, and what a collider with `layers` would pass through.
         """
-        ray, inside = rapier.Ray(list(start - self.origin), list(direction)), set[Key]()
-        only = (self.met_by(layers) if layers else _ALL).predicate(
-            lambda it, _: it not in inside and allowed.allows(self.parts[it])
-        )
-        reach = min(reach, _FURTHEST)
-        while found := self.pipeline().cast_ray_and_get_normal(ray, reach, True, only):
-            collider, hit = found
-            if hit.toi > 0:
-                normal = from_vector(hit.normal)
-                return self.contact(collider, hit.toi, glm.faceforward(normal, direction, normal))
-            inside.add(collider)
-        return None
+        ray, reach = rapier.Ray(list(start - self.origin), list(direction)), min(reach, _FURTHEST)
+        kinds, first = self.met_by(layers) if layers else _ALL, None
+        for tree in self._trees():
+            if found := _ray(tree, ray, reach, kinds, allowed):
+                part, reach, normal = found
+                first = _contact(part, reach, glm.faceforward(normal, direction, normal))
+        return first
 
     def is_mesh(self, collider: Key) -> bool:
         """Return whether a collider is made of triangles, and so is hollow."""
@@ -141,5 +130,63 @@ class Queries:
 
     def contact(self, collider: Key, distance: float, normal: glm.dvec3) -> Contact:
         """Describe a contact with a collider."""
-        part = self.parts[collider]
-        return Contact(part.entity, part.body, distance, normal)
+        return _contact(self.parts[collider], distance, normal)
+
+    def _trees(self) -> list[Tree]:
+        """Return the trees that together have every collider where it is now."""
+        if not 0 < len(self.recent.keys) * _COPY_COST <= len(self.parts):
+            return [Tree(self.pipeline(), self.parts)]
+        older = Tree(self.world.query_pipeline, self.parts, self.recent.keys)
+        return [older, self.recent.tree(self.world)]
+
+
+def _contact(part: Part, distance: float, normal: glm.dvec3) -> Contact:
+    return Contact(part.entity, part.body, distance, normal)
+
+
+def _ray(
+    tree: Tree, ray: Any, reach: float, kinds: Any, allowed: QueryFilter
+) -> tuple[Part, float, glm.dvec3] | None:
+    (pipeline, parts, outdated), inside = tree, set[Key]()
+    only = kinds.predicate(
+        lambda it, _: not (it in inside or it in outdated) and allowed.allows(parts[it])
+    )
+    while found := pipeline.cast_ray_and_get_normal(ray, reach, True, only):
+        collider, hit = found
+        if hit.toi > 0:
+            return parts[collider], hit.toi, from_vector(hit.normal)
+        inside.add(collider)
+    return None
+
+
+def _sphere_cast(
+    tree: Tree,
+    center: glm.dvec3,
+    direction: glm.dvec3,
+    radius: float,
+    reach: float,
+    only: QueryFilter,
+) -> tuple[Contact, glm.dvec3] | None:
+    (pipeline, parts, outdated), passed = tree, list[Key]()
+    pipeline.intersect_point(list(center), passed.append)
+    passed = [it for it in passed if not parts[it].triangles]
+    allowed = _ALL.predicate(
+        lambda it, _: not (it in passed or it in outdated) and only.allows(parts[it])
+    )
+    options = rapier.ShapeCastOptions(reach, 0, False, True)
+    ball, place = rapier.SharedShape.ball(radius), to_isometry(center, UPRIGHT)
+    if not (found := pipeline.cast_shape(place, list(direction), ball, options, allowed)):
+        return None
+    collider, hit = found
+    distance, normal, point = hit.time_of_impact, from_vector(hit.normal1), hit.witness1
+    # On a large face the cast is out by millimetres. The nearest point is exact.
+    same = _ALL.predicate(lambda it, _: it == collider)
+    for _ in range(2):
+        stop = center + direction * distance
+        nearest = pipeline.project_point(list(stop), True, same)
+        if not nearest or not any(away := stop - from_vector(nearest[1].point)):
+            break
+        normal, point = glm.normalize(away), nearest[1].point
+        if (closing := -glm.dot(normal, direction)) > 0.05:
+            distance = min(max(distance + (glm.length(away) - radius) / closing, 0), reach)
+    return _contact(parts[collider], distance, normal), from_vector(point)

@@ -101,7 +101,7 @@ class SolverSnapshot(NamedTuple):
     changed: list[int]
     awake: list[int]
     origin: glm.dvec3
-    is_stale: bool
+    recent: list[int]
     may_recycle: bool
     layer_bits: dict[str, int]
 

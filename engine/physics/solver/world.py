@@ -111,7 +111,7 @@ class Solver:
         del self._bodies[body.key]
         self._reader.forget()
         self._changed.pop(body, None)
-        body.is_removed = self.queries.is_stale = True
+        body.is_removed = True
 
     def shape(self, body: Handle, solids: list[Solid], mass: float | None = None) -> None:
         """Give a body these colliders in place of what it had."""
@@ -254,7 +254,7 @@ class Solver:
         self._spinners.take_spins(world, [it for it in spinning if it.is_round and not it.loads])
         world.step()
         self._spinners.restore_spins()
-        self.queries.is_stale = False
+        self.queries.recent.reset()
         touches = self._touches.drain()
         if (active := world.active_bodies()) != self._awake_keys:
             were_awake = self.awake
@@ -277,7 +277,8 @@ class Solver:
         """Return all that the next step depends on. This changes nothing."""
         bodies = {body.row: body for body in self._bodies.values()}
         saved = {row: HandleSnapshot.of(body) for row, body in bodies.items()}
-        shapes = self._shapes(saved, bodies)
+        shapes, recent = self._shapes(saved, bodies), self.queries.recent
+        recent.reset(recent.keys)  # so that the copies are made again as a loaded game makes them
         return SolverSnapshot(
             shapes.digest,
             shapes.cut_from(self._world, {key: to_number(key) for key in self._parts}),
@@ -292,7 +293,7 @@ class Solver:
             _rows_of(self._changed),
             _rows_of(self.awake),
             self.queries.origin,
-            self.queries.is_stale,
+            list(map(to_number, recent.keys)),
             self._may_recycle,
             self.layer_bits.bits,
         )
@@ -333,7 +334,8 @@ class Solver:
         self._spinning = {bodies[row]: None for row in saved.spinning}
         self._changed = {bodies[row]: None for row in saved.changed}
         self._set_awake([bodies[row] for row in saved.awake], None)
-        self.queries.origin, self.queries.is_stale = saved.origin, saved.is_stale
+        self.queries.origin = saved.origin
+        self.queries.recent.reset(map(to_collider_key, saved.recent))
         self._may_recycle = saved.may_recycle
         self.layer_bits.restore(saved.layer_bits)
         return True
@@ -389,7 +391,8 @@ class Solver:
             self._spinning |= dict.fromkeys(sample.spinning_fast())
 
     def _note_move(self, body: Handle) -> None:
-        self._changed[body], self.queries.is_stale = None, True
+        self._changed[body] = None
+        self.queries.note_move(body)
         self._note_tiles(body)
 
     def _note_tiles(self, body: Handle) -> None:
@@ -401,6 +404,7 @@ class Solver:
     def _forget(self, collider: Key) -> None:
         del self._parts[collider]
         self._seams.remove(collider)
+        self.queries.recent.remove(collider)
 
 
 def _rows_of(bodies: Iterable[Handle]) -> list[int]:
