@@ -1,19 +1,18 @@
-// The final gather: follows one path from each surface in view, and averages it with earlier frames.
+// The final gather: follows paths from each surface in view, and averages them with earlier frames.
 //
 // The probes' light is averaged in the same way. Scaling the first mean by how the probes now differ
 // from the second lets it follow changing light, which it would lag behind by itself.
+#include "gather_camera.glsl"
 #include "hit_lighting.glsl"
-#include "irradiance_texel.glsl"
 
 uniform usampler2D probe_light;
 uniform usampler2D last_probe_light;
 uniform sampler2D last_traced;
 uniform sampler2D last_predicted;
-uniform mat4 last_clip_from_world;
-uniform vec4 last_depth_plane;
-uniform int path_number;
+uniform int first_path;
+uniform int path_count;
 uniform int path_length;  // in rays. The probes give the light from beyond the last
-uniform float longest_history;
+uniform float longest_history;  // in paths; 0 to start again
 uniform float history_growth;
 
 layout(location = 0) out vec4 traced;  // the paths' mean radiance, and the history's length
@@ -21,14 +20,14 @@ layout(location = 1) out vec4 predicted;  // the probes' mean, and the mean squa
 layout(location = 2) out vec4 rescaled_traced;  // the same two, scaled to the light as it is now
 layout(location = 3) out vec4 rescaled_predicted;
 
-vec3 path_radiance(ivec2 texel, vec3 origin, vec3 normal, vec3 from_probes) {
+vec3 path_radiance(ivec2 texel, int path_number, vec3 origin, vec3 normal, vec3 from_probes) {
     // Both a texel's paths over time, and those of its neighbours in one frame, are spread evenly.
     vec4 spread = fract(low_discrepancy(path_number) + low_discrepancy(hilbert_index(texel & 63)).yxwz);
     vec3 radiance = vec3(0.0), throughput = vec3(1.0), to_photon;
     int rays = 0;
     while (rays < path_length) {
         vec4 random = white_noise(ivec4(texel, path_number, rays++));
-        radiance += throughput * photon_radiance(origin, normal, vec2(spread.z, random.y), to_photon);
+        radiance += throughput * photon_radiance(origin, normal, vec3(spread.z, random.y, 0.0), 0.0, to_photon);
         vec3 direction = cosine_direction(normal, spread.xy);
         float per_steradian = dot(normal, direction) * 2.0 / TAU;
         Hit hit;
@@ -40,6 +39,7 @@ vec3 path_radiance(ivec2 texel, vec3 origin, vec3 normal, vec3 from_probes) {
         normal = is_hit ? hit.normal : vec3(0.0);
         float density = gather_density(per_steradian, -dot(normal, direction), hit.distance);
         vec3 incoming = ray_radiance(origin, direction, per_steradian, hit.distance, normal, is_hit ? reflectance_of(hit) : ray_tint, vec4(spread.w, random.yzw), is_last);
+        incoming += reflectance_of(hit) * sun_irradiance(origin + (is_hit ? hit.distance : 0.0) * direction, normal, vec2(spread.w, random.y));
         radiance += throughput * (incoming + hit.emission * balance(density, emitter_share * hit.emitter_density));
         if (is_last || !is_hit) break;
         throughput *= reflectance_of(hit);
@@ -51,12 +51,10 @@ vec3 path_radiance(ivec2 texel, vec3 origin, vec3 normal, vec3 from_probes) {
 }
 
 void reproject(ivec2 texel, vec3 point, Irradiance here) {
-    vec4 position = vec4(camera_position + point, 1.0), clip = last_clip_from_world * position;
-    vec2 motion = (0.5 * clip.xy / clip.w + 0.5) * prepass_size - vec2(prepass_texel(texel, here.corner)) - 0.5;
-    motion *= step(0.02, abs(motion));  // rounding must not blur a still picture
-    vec2 at = vec2(texel) + motion / float(depth_stride);
-    float depth = dot(last_depth_plane, position), total = 0.0;
-    float slope = 1.0 / max(abs(dot(here.normal, normalize(vector_to_camera(position.xyz)))), 0.05);
+    vec3 place = last_place(texel, here.corner, point);
+    vec2 at = place.xy;
+    float depth = place.z, total = 0.0;
+    float slope = 1.0 / max(abs(dot(here.normal, normalize(vector_to_camera(camera_position + point)))), 0.05);
     float tolerance = 2.0 * texel_height(here.depth) * slope;
     ivec2 last = textureSize(last_traced, 0) - 1;
     traced = predicted = vec4(0.0);
@@ -70,7 +68,7 @@ void reproject(ivec2 texel, vec3 point, Irradiance here) {
         predicted += weight * texelFetch(last_predicted, inside, 0);
         total += weight;
     }
-    bool is_found = clip.w > 0.0 && total > 0.05 && longest_history > 1.0;
+    bool is_found = depth > 0.0 && total > 0.05 && longest_history > 0.0;
     traced = is_found ? traced / total : vec4(0.0);
     predicted = is_found ? predicted / total : vec4(0.0);
 }
@@ -91,15 +89,22 @@ void main() {
     float depth_step = exp2(-24.0) * (ORTHOGRAPHIC ? camera_far : here.depth * here.depth / camera_near);
     float margin = ray_margin(camera_position + point) + 4.0 * depth_step + 0.02 * texel_height(here.depth);
     vec3 from_probes = irradiance_towards(here, normal);
-    vec3 radiance = path_radiance(texel, camera_position + point + margin * normal, normal, from_probes);
-    if (!(luminance(radiance) < 1e12)) radiance = from_probes;  // an overflow would stay in the history
+    vec4 mean = vec4(0.0);  // and in `a` the mean square of the luminance
+    int path = 0;
+    while (path < path_count) {
+        vec3 radiance = path_radiance(texel, first_path + path, camera_position + point + margin * normal, normal, from_probes);
+        if (!(luminance(radiance) < 1e12)) radiance = from_probes;  // an overflow would stay in the history
+        mean += vec4(radiance, luminance(radiance) * luminance(radiance)) / float(path_count);
+        if (++path == path_count) break;
+    }
 
     reproject(texel, point, here);
     // The probes have no noise, so a change in them is a real one, and the history is cut short.
     float now = luminance(from_probes), before = luminance(predicted.rgb);
     float change = abs(now - before) / max(max(now, before), 1e-20);
-    float history = clamp(min(traced.a + history_growth, 0.5 / max(change * change * change, 1e-9)), 1.0, longest_history);
-    traced = vec4(mix(traced.rgb, radiance, 1.0 / history), history);
-    predicted = mix(predicted, vec4(from_probes, luminance(radiance) * luminance(radiance)), 1.0 / history);
+    float paths = float(path_count), longest = min(longest_history, 0.5 / max(change * change * change, 1e-9));
+    float history = max(min(traced.a + paths * history_growth, longest), paths);
+    traced = vec4(mix(traced.rgb, mean.rgb, paths / history), history);
+    predicted = mix(predicted, vec4(from_probes, mean.a), paths / history);
     rescale(irradiance_towards(here, here.normal));
 }

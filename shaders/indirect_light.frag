@@ -4,7 +4,8 @@
 
 uniform float exposure;
 
-out uvec4 pixel;
+layout(location = 0) out uvec4 pixel;
+layout(location = 1) out uvec4 kept;  // for gather_reproject.frag
 
 const float PROBE_ERROR = 0.1;  // about how far off the probes usually are
 
@@ -18,5 +19,5 @@ void main() {
 
     here.sky *= min(luminance(color) / max(luminance(irradiance_towards(here, here.normal)), 1e-20), 1.0);
     here.color = exposure * color / (1.0 + dot(here.lean, here.normal));
-    pixel = here.depth > 0.0 ? pack_irradiance(here) : uvec4(0u);
+    kept = pixel = here.depth > 0.0 ? pack_irradiance(here) : uvec4(0u);
 }

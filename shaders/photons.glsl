@@ -33,7 +33,9 @@ float balance(float density, float other) {
 
 // Returns what a photon adds to the radiance of one ray from `origin`, and its `direction`. Rays
 // are spread by the cosine to `normal`, or all round if that is zero.
-vec3 photon_radiance(vec3 origin, vec3 normal, vec2 random, out vec3 direction) {
+//
+// By Russian roulette, a luminance under `faint` is raised to that or dropped, which saves most rays.
+vec3 photon_radiance(vec3 origin, vec3 normal, vec3 random, float faint, out vec3 direction) {
     int photon = min(int(random.x * float(PHOTONS)), PHOTONS - 1);
     ivec2 texel = ivec2(photon % PHOTON_COLUMNS, photon / PHOTON_COLUMNS);
     vec4 place = texelFetch(photon_places, texel, 0);
@@ -43,5 +45,7 @@ vec3 photon_radiance(vec3 origin, vec3 normal, vec2 random, out vec3 direction) 
     float per_steradian = normal == vec3(0.0) ? SPHERE_DENSITY : max(dot(normal, direction), 0.0) * 2.0 / TAU;
     float density = gather_density(per_steradian, max(-dot(unpack_direction(color.y), direction), 0.0), distance);
     vec3 radiance = unpack_light(color.x) * balance(density, place.w);
+    float chance = min(luminance(radiance) / max(faint, 1e-30), 1.0);
+    radiance = random.z < chance ? radiance / chance : vec3(0.0);
     return is_blocked(origin, direction, radiance == vec3(0.0) ? 0.0 : distance, random.y) ? vec3(0.0) : ray_tint * radiance;
 }

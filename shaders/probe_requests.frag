@@ -7,7 +7,7 @@
 #include "photons.glsl"
 #include "probe_grid.glsl"
 
-uniform int frame_number;
+uniform int survey_number;
 uniform float air_share;  // of the paths in view, which stop in the air for blended surfaces
 
 out vec4 pixel;
@@ -20,8 +20,8 @@ const int BOUNCES[8] = int[](0, 0, 0, 1, 1, 3, 1, 2);
 void main() {
     ivec2 texel = ivec2(gl_FragCoord.xy);
     int kind = 8 * texel.y / REQUEST_SIDE;
-    vec4 spread = low_discrepancy((frame_number * REQUEST_SIDE + texel.y) * REQUEST_SIDE + texel.x);
-    vec4 random = white_noise(ivec4(texel, frame_number, -1));
+    vec4 spread = low_discrepancy((survey_number * REQUEST_SIDE + texel.y) * REQUEST_SIDE + texel.x);
+    vec4 random = white_noise(ivec4(texel, survey_number, -1));
     pixel = vec4(0.0);
 
     ivec2 depth_texel = ivec2(spread.xy * vec2(textureSize(prepass_depth, 0)));
@@ -39,7 +39,7 @@ void main() {
         to_viewer = vector_to_camera(position);
     }
     for (int bounce = 0; bounce < BOUNCES[kind] && is_found; bounce++) {
-        vec4 turn = bounce == 0 ? spread.zwxy : white_noise(ivec4(texel, frame_number, bounce));
+        vec4 turn = bounce == 0 ? spread.zwxy : white_noise(ivec4(texel, survey_number, bounce));
         vec3 direction = normal == vec3(0.0) ? direction_about(vec3(0.0, 1.0, 0.0), 2.0 * turn.z - 1.0, turn.w) : cosine_direction(normal, turn.xy);
         Hit hit;
         position += normal * ray_margin(position);

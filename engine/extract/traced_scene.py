@@ -1,6 +1,6 @@
 """Keeps the shadow casters in a two-level BVH, for shaders/ray_tracing.glsl to trace rays in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,6 +33,7 @@ class TracedScene:
 
     version: object  # a new object whenever the casters have changed, in the world
     is_complete: bool  # no mesh is waiting to be traced
+    is_behind: bool  # some have changed, and will be followed in a later frame
     bounds: Floats | None  # (6, 1): the box round all that is traced
     emitted_power: float  # luminance times area, summed with the weights of the sampling
     instances: int  # that cast shadows
@@ -109,8 +110,10 @@ class TracedSceneBuilder:
 
         is_complete = self._choice.is_complete and self._backlog.is_empty
         is_complete = is_complete and self._poses.is_complete and not instances.is_waiting.any()
-        is_same = last and (last.revision, last.is_complete) == (self._pool.revision, is_complete)
-        if last and is_same and not (changed or is_shifted):
+        is_behind = not self._backlog.is_empty
+        if last and last.revision == self._pool.revision and not (changed or is_shifted):
+            if (last.is_complete, last.is_behind) != (is_complete, is_behind):
+                self._last = last = replace(last, is_complete=is_complete, is_behind=is_behind)
             return last
         slots = instances.slots[instances.is_traced]
         boxes = instances.boxes.compress(instances.casters(), axis=1)
@@ -120,6 +123,7 @@ class TracedSceneBuilder:
         self._last = TracedScene(
             version=last.version if last and not changed else object(),
             is_complete=is_complete,
+            is_behind=is_behind,
             bounds=None if bounds is None else bounds[:, None],
             emitted_power=self._emitted_power,
             instances=boxes.shape[1],

@@ -4,11 +4,13 @@ Rays hit surfaces that the camera cannot see, so the view's clusters are of no u
 binned into slabs along the world's axes, and shaders/bounce_lights.glsl ANDs three masks.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.components.light import DIRECTIONAL
+from engine.core.shader_layout import LIGHT
 from engine.lighting.clusters import packed_bits
 from engine.lighting.packing import LightSet
 from engine.maths.arrays import Floats, Ints, Records
@@ -17,6 +19,7 @@ from engine.maths.color import LUMINANCE
 MOST_LIGHTS = 256
 SLABS = 32
 PHOTON_COLUMNS, PHOTONS = 32, 1024
+_POSE = ["position", "right", "back"]
 _DIMMED = 2 / 3
 _EMITTER_SHARE = 0.25  # of the photons, when there are lights as well as glowing meshes
 
@@ -26,6 +29,8 @@ class BounceLights:
     """Holds the lights that bounce, at an exposure of 1."""
 
     texels: Ints  # (n, 4) of uint32: the records, a photon source for each, and the slabs' masks
+    records: Records
+    sources: Floats
     sun_count: int
     count: int
     power: tuple[float, float]  # of the suns, and of the local lights as it is felt at the focus
@@ -71,6 +76,8 @@ def pack(
     parts = (part.view(np.uint32).reshape(-1, 4) for part in (records, sources, masks))
     return BounceLights(
         np.concatenate(list(parts)),
+        records,
+        sources,
         int(np.count_nonzero(is_sun)),
         len(chosen),
         (brightness[chosen[is_sun]].sum() / exposure, importance[chosen[~is_sun]].sum() / exposure),
@@ -83,6 +90,28 @@ def pack(
 def is_dimmed(before: BounceLights, after: BounceLights) -> bool:
     """Return whether the suns, or the local lights nearby, have lost much of their light."""
     return any(new < _DIMMED * old for old, new in zip(before.power, after.power, strict=True))
+
+
+def has_same_suns(before: BounceLights, after: BounceLights) -> bool:
+    """Return whether the suns' light and shadows are as they were."""
+    first, second = (
+        (it.records[: it.sun_count].tobytes(), it.sources[: it.sun_count, 2].tolist())
+        for it in (before, after)
+    )
+    return first == second
+
+
+def motion(before: BounceLights, after: BounceLights) -> tuple[float, float]:
+    """Return about the most that a light has turned in radians, and moved in metres.
+
+    Both are infinite if the lights differ in any other way.
+    """
+    if before.count != after.count:
+        return math.inf, math.inf
+    change = (after.records.view(np.float32) - before.records.view(np.float32)).view(LIGHT)
+    move, *turns = (math.sqrt((change[it] ** 2).sum(axis=1).max(initial=0)) for it in _POSE)
+    change[_POSE] = 0
+    return (math.inf, math.inf) if change.view(np.float32).any() else (max(turns), move)
 
 
 def _reach_to(focus: Floats, nearest: float, records: Records) -> Floats:

@@ -1,4 +1,4 @@
-"""Decides which parts of bounce light still have work to do."""
+"""Decides which parts of bounce light have work to do in each step."""
 
 from typing import NamedTuple
 
@@ -6,11 +6,14 @@ _SURVEY_STEPS = 48  # after a change, until all the probes that it calls for are
 _LAST_STEP = 256
 # Light that has lost its source dies away by one bounce in each round of the probes. So they hurry
 # after a light goes off, and after meshes come to rest, as a door does when it shuts.
-_HURRIED_STEPS, _HURRIED_PHASES = 24, 3
+_HURRIED_STEPS, _HURRIED_PHASES = 24, 4
 _REST_AFTER_HURRYING = 60  # steps, so that a blinking light does not make every frame slow
-_PROBE_INTERVAL = 3  # in steady light with a slow or still camera, probes take every third step
+# The survey and the probes work in a share of the steps, which goes by how fast things change.
+_STEADY_RATE = 1 / 3  # at a speed of 1, and while a still view settles
+_LEAST_RATE, _LEAST_RATE_IN_CHANGING_LIGHT = 1 / 7, 1 / 2
+_GATHER_INTERVAL, _CALM_GATHER_INTERVAL = 2, 4  # in steps
 # The final gather's history is shorter while things change, so that it leaves no trails.
-_HISTORY_IN_CHANGING_LIGHT, _HISTORY_IN_MOTION = 32, 64
+_HISTORY_IN_CHANGING_LIGHT, _HISTORY_IN_MOTION, _HISTORY_IN_SLOW_MOTION = 32, 64, 128
 
 
 class Changed(NamedTuple):
@@ -22,25 +25,53 @@ class Changed(NamedTuple):
     emitters: bool = False  # the chances that photons are put on each glowing mesh
     dimmed: bool = False  # much of the light has gone off at once
     choice: bool = False  # some of a crowd's meshes that look small are traced in place of others
-    slowly: bool = False  # the view changes so little that few new probes are needed
+    pending: bool = False  # meshes have changed, and rays will see that in a later step
+    speed: float = 0  # of the camera. Up to 1 it is slow, and few new probes are needed
+    light_speed: float = 0  # the same for the fastest light; infinite if one did more than move
+
+
+class Gather(NamedTuple):
+    """Says what one final gather does."""
+
+    paths: int  # from each surface
+    path_length: int  # in rays
+    longest_history: float  # in paths
+    history_growth: float  # for each path. Under 1, early paths soon count for little
 
 
 class Work(NamedTuple):
-    """Says what one step does. Each costs about the same."""
+    """Says what one step does."""
 
     survey: bool
     phases: int  # of the probes' rays, to light again
-    path_length: int  # of the final gather, in rays
-    longest_history: int
-    history_growth: float  # under 1, early steps soon count for little
+    gather: Gather | None  # with none, the last one's result is reprojected
+
+
+class _Recent:
+    """Holds the greatest value of about the last `_SURVEY_STEPS` steps."""
+
+    def __init__(self) -> None:
+        self.value, self._age = 0.0, 0
+
+    def add(self, value: float) -> None:
+        self._age += 1
+        if value >= self.value or self._age >= _SURVEY_STEPS:
+            self.value, self._age = value, 0
 
 
 class Convergence:
-    """Counts the steps since the last change. After the last of them, nothing is done."""
+    """Counts the steps since the last change. After the last of them, nothing is done.
+
+    The probes and the final gather take turns, and each then does the work of the steps that it
+    missed. That takes fewer draws than doing a little of both in every step.
+    """
 
     def __init__(self) -> None:
-        self._still = self._surveys = self._since_hurrying = self._calm = 0
+        self._still = self._since_hurrying = self._since_gather = 0
+        self._survey_rate, self._light_rate, self._speed = _Recent(), _Recent(), _Recent()
+        self._surveys_due = self._phases_due = 0.0
         self._meshes_moved = False
+        self._is_relit = self._has_moved = False  # since the last gather
 
     @property
     def is_settled(self) -> bool:
@@ -51,29 +82,69 @@ class Convergence:
         """Whether the probes have caught up with the last change."""
         return self._still > _SURVEY_STEPS
 
-    def step(self, changed: Changed) -> Work:
-        """Return the work of the next step."""
+    def step(self, changed: Changed, most_paths: int = 1, *, must_gather: bool = False) -> Work:
+        """Return the work of the next step. A gather has `most_paths` or fewer for each surface."""
+        is_changing, is_hurried = any(changed), self._hurry(changed)
+        self._note(changed)
+        survey_rate, light_rate = self._survey_rate.value, self._light_rate.value
+        is_calm = is_changing and not (light_rate or is_hurried) and self._speed.value <= 1
+        if is_changing:
+            phase_rate = max(_rate_at(self._speed.value), light_rate)
+            interval = _CALM_GATHER_INTERVAL if is_calm else _GATHER_INTERVAL
+        else:  # a still picture would show a gather of several steps' paths as a flicker
+            survey_rate, phase_rate = survey_rate > 0, _STEADY_RATE if self.is_still else 1
+            interval = 1 if most_paths > 1 else _GATHER_INTERVAL
+        self._surveys_due += survey_rate
+        self._phases_due += _HURRIED_PHASES if is_hurried else phase_rate
+
+        gathers = must_gather or self._since_gather >= interval or self.is_settled
+        waits = gathers and self._since_gather > 1 and not is_hurried
+        phases = 0 if waits else int(self._phases_due)
+        survey = self._surveys_due >= 1 and not (waits and survey_rate < 1)
+        self._phases_due -= phases
+        self._surveys_due -= survey
+        return Work(survey, phases, self._gather(most_paths, is_calm=is_calm) if gathers else None)
+
+    def _note(self, changed: Changed) -> None:
+        meshes = changed.meshes or changed.pending
         self._still = 1 if any(changed) else self._still + 1
-        self._surveys = _SURVEY_STEPS if changed.meshes or changed.view else self._surveys - 1
-        is_hurried = self._hurry(changed)
-        growth = 0.5 if self._still < 2 * _SURVEY_STEPS else 1
-        is_calm = changed.slowly and not (changed.meshes or changed.lights or changed.emitters)
-        self._calm = self._calm + 1 if is_calm or not any(changed) else 0
-        if is_calm and self._calm > _SURVEY_STEPS and not is_hurried:
-            is_due = self._calm % _PROBE_INTERVAL == 0
-            return Work(is_due, int(is_due), 2 - is_due, _HISTORY_IN_MOTION, growth)
-        if self.is_still:  # longer paths leave less of the probes' error
-            phases = int(self._still % _PROBE_INTERVAL == 0)
-            return Work(False, phases, 3 - phases, _LAST_STEP, growth)
-        history = _HISTORY_IN_MOTION if changed.view else _LAST_STEP
-        if changed.meshes or changed.lights:
-            history = _HISTORY_IN_CHANGING_LIGHT
-        return Work(self._surveys > 0, _HURRIED_PHASES if is_hurried else 1, 1, history, growth)
+        self._since_gather += 1
+        self._is_relit |= meshes or changed.lights
+        self._has_moved |= changed.view
+        self._speed.add(changed.speed)
+        view_rate = _rate_at(changed.speed) if changed.view else 0
+        self._survey_rate.add(max(view_rate, meshes / _GATHER_INTERVAL))
+        if meshes or changed.emitters:
+            self._light_rate.add(1)
+        elif changed.lights:
+            self._light_rate.add(max(_rate_at(changed.light_speed), _LEAST_RATE_IN_CHANGING_LIGHT))
+        else:
+            self._light_rate.add(0)
+
+    def _gather(self, most_paths: int, *, is_calm: bool) -> Gather:
+        steps, history = self._since_gather, float(_LAST_STEP)
+        paths = min(steps, most_paths)
+        if self._is_relit:  # it must span no more steps, however few paths those have
+            history = _HISTORY_IN_CHANGING_LIGHT * paths / steps
+        elif self._has_moved:
+            history = _HISTORY_IN_SLOW_MOTION if is_calm else _HISTORY_IN_MOTION
+        self._since_gather, self._is_relit, self._has_moved = 0, False, False
+        # Longer paths leave less of the probes' error.
+        length = 3 if self.is_still else 2 if is_calm and steps > 1 else 1
+        return Gather(
+            paths, length, history, 1 if is_calm or self._still >= 2 * _SURVEY_STEPS else 0.5
+        )
 
     def _hurry(self, changed: Changed) -> bool:
         """Return whether the probes hurry in this step."""
-        came_to_rest, self._meshes_moved = self._meshes_moved and not changed.meshes, changed.meshes
+        moved = changed.meshes or changed.pending
+        came_to_rest, self._meshes_moved = self._meshes_moved and not moved, moved
         self._since_hurrying += 1
         if (changed.dimmed or came_to_rest) and self._since_hurrying > _REST_AFTER_HURRYING:
             self._since_hurrying = -_HURRIED_STEPS
         return self._since_hurrying < 0
+
+
+def _rate_at(speed: float) -> float:
+    """Return the share of the steps in which probes must be placed and lit, to keep up."""
+    return min(max(_STEADY_RATE * speed * max(speed, 1), _LEAST_RATE), 1)

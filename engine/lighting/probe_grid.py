@@ -149,13 +149,13 @@ class ProbeGrid:
         self.end = int(np.flatnonzero(self._in_use).max(initial=-1)) + 1
 
     def trace_again(self) -> None:
-        """Note that meshes have changed, so that no probe's hits can be kept."""
+        """Note that meshes or suns have changed, so that no probe's hits can be kept."""
         self._probes["untraced"] = PHASES
 
-    def finish_phase(self) -> None:
+    def finish_phases(self, count: int) -> None:
         probes = self._probes[: self.end]
-        probes["age"] += 1
-        probes["untraced"] -= probes["untraced"] > 0
+        probes["age"] += count
+        probes["untraced"] = np.maximum(probes["untraced"] - count, 0)
 
     def shader_data(self, origin: Floats) -> Floats:
         """Return the texels of `probe_grid` in shaders/probe_grid.glsl."""

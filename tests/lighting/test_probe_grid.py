@@ -34,8 +34,7 @@ def test_each_vertex_gets_one_probe_at_the_request_that_came_nearest():
 def test_a_probe_moves_only_to_get_much_nearer_to_its_vertex(height, moves):
     grid, first = ProbeGrid(), requests([(0, 0, 0)], (0, 0.6, 0))
     grid.serve(first, ORIGIN, SCALE)
-    for _ in range(PHASES):
-        grid.finish_phase()
+    grid.finish_phases(PHASES)
     grid.serve(second := requests([(0, 0, 0)], (0, height, 0)), ORIGIN, SCALE)
     assert grid.positions == pytest.approx((second if moves else first)[:, :3])
     assert grid.needs_tracing == moves
@@ -46,7 +45,7 @@ def test_a_probe_has_no_weight_until_all_its_rays_are_lit_and_then_fades_in():
     grid.serve(requests([(0, 0, 0)]), ORIGIN, SCALE)
     for _ in range(2 * PHASES):
         seen += weights(grid).tolist()
-        grid.finish_phase()
+        grid.finish_phases(1)
     assert seen[:PHASES] == [0] * PHASES
     assert (seen[-1], max(np.diff(seen))) == (1, pytest.approx(1 / 8))
 
@@ -92,7 +91,7 @@ def test_the_rows_that_changed_keep_a_copy_of_the_data_up_to_date():
     assert is_whole
     for vertices in (block(4), block(4), block(6), *[block(2)] * 130):
         grid.serve(requests(vertices), ORIGIN, SCALE)
-        grid.finish_phase()
+        grid.finish_phases(1)
         rows, _ = grid.changed_rows(ORIGIN)
         copy[: len(rows)] = rows
         counts.append(len(rows))

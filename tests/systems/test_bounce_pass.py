@@ -1,8 +1,11 @@
 """When bounce light works and when it rests, on the mock."""
 
+from collections import Counter
+
+import esper
 import pytest
 
-from engine import Camera, LightComponent, Material, RenderTexture, Transform
+from engine import Camera, LightComponent, Material, RenderTexture, Transform, turned
 from frame_helpers import next_draws, tap
 
 pytestmark = pytest.mark.usefixtures("bounce_on")
@@ -56,7 +59,10 @@ def test_a_settled_world_traces_nothing_until_something_changes(app, gl, lamp):
         settled = app.stats.draw_calls
         change()
         app.step()
-        assert app.stats.draw_calls > settled + 8
+        first = app.stats.draw_calls
+        app.step()
+        assert first > settled
+        assert first + app.stats.draw_calls > 2 * settled + 8
 
 
 def test_a_script_that_keeps_assigning_the_same_values_lets_it_rest(app, gl, lamp):
@@ -86,11 +92,16 @@ def test_settling_runs_no_script_and_leaves_time_and_input_to_the_next_frame(gam
 
 
 def test_each_camera_has_its_own_bounce_light(app, gl, lamp):
+    def gathers_after_a_turn():
+        for _, (_, transform) in esper.get_components(Camera, Transform):
+            transform.rotation = turned(10) * transform.rotation
+        return gathers(app, gl)
+
     assert gathers(app, gl) == 1
     monitor = app.spawn(Camera(target=RenderTexture((32, 32))), position=(0, 0, 4))
-    assert gathers(app, gl) == 2
+    assert gathers_after_a_turn() == 2
     app.destroy(monitor)
-    assert gathers(app, gl) == 1
+    assert gathers_after_a_turn() == 1
 
 
 def test_a_mesh_that_its_shader_moves_is_not_traced(app, gl, tmp_path):
@@ -103,15 +114,40 @@ def test_a_mesh_that_its_shader_moves_is_not_traced(app, gl, tmp_path):
     assert app._runtime.frame_state.frame.traced.instances == 1
 
 
-@pytest.mark.parametrize(("turn", "surveys"), [(0.001, 2), (0.1, 6)])
-def test_a_slow_camera_needs_fewer_surveys_but_its_surfaces_are_lit_in_every_frame(
-    app, gl, lamp, turn, surveys
+def draws_in(app, gl, frames, change):
+    """Return how often each shader is drawn in some frames, with a change before each."""
+    gl.forget()
+    for frame in range(frames):
+        change(frame)
+        app.step()
+    return Counter(draw.program for draw in gl.draws)
+
+
+@pytest.mark.parametrize(("turn", "surveys", "gathers"), [(0.4, 3, 3), (2, 12, 6), (10, 12, 12)])
+def test_a_slow_camera_needs_less_work_but_its_surfaces_are_lit_in_every_frame(
+    app, gl, lamp, turn, surveys, gathers
 ):
     camera = app.get(app.camera, Transform)
-    for frame in range(60):
-        if frame == 54:
-            gl.forget()
-        camera.look_at((turn * (frame % 2), 0, 0))
-        app.step()
-    counts = [sum(it in draw.program for draw in gl.draws) for it in ("requests", "probe_light")]
-    assert counts == [surveys, 6]
+
+    def look_round(frame):
+        camera.rotation = turned(turn * (frame % 2))
+
+    draws_in(app, gl, 60, look_round)
+    draws = draws_in(app, gl, 12, look_round)
+    assert draws["probe_requests.frag"] == pytest.approx(surveys, abs=1)
+    assert (draws["gather.frag"], draws["gather_reproject.frag"]) == (gathers, 12 - gathers)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda app: setattr(app.settings, "exposure", 2),
+        lambda app: setattr(app.settings, "render_scale", 0.5),
+        lambda app: setattr(app.get(app.camera, Camera), "fov", 30),
+        lambda app: setattr(app.get(app.camera, Transform), "position", (5000, 0, 0)),
+    ],
+)
+def test_light_is_not_reprojected_into_a_view_that_is_unlike_the_last(app, gl, lamp, change):
+    app.step()
+    change(app)
+    assert gathers(app, gl) == 1

@@ -12,6 +12,8 @@ from engine.lighting.convergence import Changed
 # At a third of their rate, probes take about 40 frames to be asked for and lit. In that time a slow
 # camera turns by 20 degrees, or goes as far as the nearest surfaces are from it.
 _SLOW_TURN, _SLOW_MOVE = math.radians(0.5), 1 / 40
+# Past these, too much comes into view for gather_reproject.frag to fill in.
+_REPROJECTED_TURN, _REPROJECTED_MOVE = math.radians(4), 1 / 20
 
 
 def changes_between(
@@ -22,21 +24,47 @@ def changes_between(
     `nearest` is about how far the camera is from the nearer surfaces.
     """
     if last is None:
-        return Changed(meshes=True, lights=True, view=True)
+        return Changed(meshes=True, lights=True, view=True, speed=math.inf, light_speed=math.inf)
     last_frame, last_view = last
     traced, last_traced = frame.traced, last_frame.traced
     assert traced is not None
     assert last_traced is not None
     is_retraced = traced.version is not last_traced.version
     is_swap = is_retraced and _is_swap(frame, traced, last_traced)
-    has_changed = is_swap or _surfaces_moved(frame, view, last_frame) or _differs(view, last_view)
+    speed, has_new_sky = (
+        speed_of(*_motion(view, last_view, nearest)),
+        _sky(frame) != _sky(last_frame),
+    )
+    has_changed = speed > 0 or is_swap or _surfaces_moved(frame, view, last_frame)
     return Changed(
         meshes=is_retraced and not is_swap,
         emitters=traced.emitted_power != last_traced.emitted_power,
-        lights=frame.lights is not last_frame.lights or _sky(frame) != _sky(last_frame),
-        view=has_changed,
+        lights=frame.lights is not last_frame.lights or has_new_sky,
+        view=has_changed or _differs(view, last_view),
         choice=is_swap,
-        slowly=has_changed and _is_slow(view, last_view, max(nearest, view.nearest)),
+        pending=traced.is_behind,
+        speed=speed,
+        light_speed=math.inf if has_new_sky else 0,
+    )
+
+
+def speed_of(turn: float, move: float) -> float:
+    """Return the speed of a step in which a camera or a light turns and moves. Up to 1 is slow.
+
+    `turn` is in radians, and `move` a share of the distance to the nearer surfaces.
+    """
+    return max(turn / _SLOW_TURN, move / _SLOW_MOVE)
+
+
+def can_reproject(gathered: tuple[Frame, View], frame: Frame, view: View, nearest: float) -> bool:
+    """Return whether a view is so like an earlier one that it can take that one's light."""
+    last_frame, last_view = gathered
+    turn, move = _motion(view, last_view, nearest)
+    return (
+        turn < _REPROJECTED_TURN
+        and move < _REPROJECTED_MOVE
+        and frame.origin is last_frame.origin
+        and view.effects.exposure == last_view.effects.exposure
     )
 
 
@@ -48,13 +76,14 @@ def _is_swap(frame: Frame, traced: TracedScene, last: TracedScene) -> bool:
     return not np.isin(np.append(traced.slots, last.slots), changed, kind="table").any()
 
 
-def _is_slow(view: View, last: View, nearest: float) -> bool:
+def _motion(view: View, last: View, nearest: float) -> tuple[float, float]:
+    """Return about how far the camera has turned in radians, and moved as a share of `nearest`."""
     now, before = view.camera, last.camera
-    return (
-        (view.size, now.tan_y, now.half_y) == (last.size, before.tan_y, before.half_y)
-        and math.dist(now.position.tolist(), before.position.tolist()) < _SLOW_MOVE * nearest
-        and math.dist(now.forward.tolist(), before.forward.tolist()) < _SLOW_TURN
-    )
+    if (view.size, now.tan_y, now.half_y) != (last.size, before.tan_y, before.half_y):
+        return math.inf, math.inf
+    turn = math.dist(now.basis.ravel().tolist(), before.basis.ravel().tolist()) / math.sqrt(2)
+    move = math.dist(now.position.tolist(), before.position.tolist())
+    return turn, move / max(nearest, view.nearest)
 
 
 def _sky(frame: Frame) -> object:
@@ -63,7 +92,7 @@ def _sky(frame: Frame) -> object:
 
 def _differs(view: View, last: View) -> bool:
     return not (
-        (view.size, view.effects.exposure) == (last.size, last.effects.exposure)
+        view.effects.exposure == last.effects.exposure
         and np.array_equal(view.camera.clip_from_world, last.camera.clip_from_world)
         and np.array_equal(view.opaque.slots, last.opaque.slots)
         and bool(view.transparent.batches) == bool(last.transparent.batches)

@@ -5,12 +5,9 @@ import math
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from engine.extract.frame import View
-from engine.lighting.convergence import Work
+from engine.extract.frame import Frame, View
+from engine.lighting.convergence import Gather
 from engine.lighting.probe_grid import VOLUME_SIDE, VOLUME_SLICES
-from engine.maths.arrays import Floats
 from engine.maths.camera_view import CameraView
 from engine.render.pass_context import PassContext
 from engine.render.slots import INDIRECT_LIGHT, PREPASS_DEPTH, Size, TextureSlot, size_in
@@ -19,7 +16,8 @@ _FILTER_STEPS = 1, 2, 4, 8, 16
 _ROWS_FOR_WIDEST_STEP = 120
 _MOST_ROWS = 300
 _TEXELS_PER_STEP, _LONGEST_INTERVAL = 8000, 3  # on average, while a view settles
-_PATH_NUMBERS = 1 << 31
+_PATHS_A_GATHER = 12_000  # a picture with fewer texels may have several from each
+_PATH_NUMBERS = 1 << 30
 _VOLUME_RANGE = 1024  # its last slice is at most this many times as far as its first
 
 
@@ -44,18 +42,19 @@ def result_size(view: View) -> Size:
     return max(width, VOLUME_SIDE * VOLUME_SLICES), height + VOLUME_SIDE
 
 
-def _pair(first: str, second: str, form: str, *, persistent: bool) -> tuple[TextureSlot, ...]:
+def _kept(form: str, *names: str) -> tuple[TextureSlot, ...]:
     return tuple(
-        TextureSlot(name, form, size=_size, persistent=persistent, filter="nearest")
-        for name in (first, second)
+        TextureSlot(name, form, size=_size, persistent=True, filter="nearest") for name in names
     )
 
 
-# These two take turns to be this frame's and the last one's.
-PROBE_LIGHTS = _pair("even_probe_light", "odd_probe_light", "rgba32ui", persistent=True)
-HISTORY = _pair("traced_history", "predicted_history", "rgba32f", persistent=True)
-FILTERED = _pair("filtered_traced", "filtered_predicted", "rgba32f", persistent=False)
-SLOTS = (*PROBE_LIGHTS, *HISTORY, *FILTERED, INDIRECT_LIGHT)
+# These two take turns to be this gather's and the last one's.
+PROBE_LIGHTS = _kept("rgba32ui", "even_probe_light", "odd_probe_light")
+# So do these. Once a gather has read the last one's, the filter uses it and `FILTERED` in turn.
+HISTORIES = tuple(_kept("rgba32f", f"{it}_traced", f"{it}_predicted") for it in ("even", "odd"))
+FILTERED = _kept("rgba32f", "rescaled_traced", "rescaled_predicted")
+GATHERED_LIGHT = TextureSlot("gathered_light", "rgba32ui", size=result_size, persistent=True)
+SLOTS = (*PROBE_LIGHTS, *HISTORIES[0], *HISTORIES[1], *FILTERED, GATHERED_LIGHT, INDIRECT_LIGHT)
 
 
 def layout_uniforms(view: View) -> dict[str, Any]:
@@ -78,58 +77,94 @@ def settling_interval(view: View) -> int:
     return min(math.ceil(math.prod(_size(view)) / _TEXELS_PER_STEP), _LONGEST_INTERVAL)
 
 
+def most_paths(view: View) -> int:
+    """Return how many paths from each surface one gather may follow. A large picture needs few."""
+    return max(_PATHS_A_GATHER // math.prod(_size(view)), 1)
+
+
 class FinalGather:
     """Keeps one view's history of paths from its surfaces."""
 
     def __init__(self) -> None:
         self.is_out_of_date = True  # the probes or the surfaces have changed since the last path
+        self.last: tuple[Frame, View] | None = None  # of the last gather
         self._light, self._other_light = PROBE_LIGHTS
-        self._last: tuple[CameraView, Floats] | None = None  # the last camera, and its origin
+        self._history, self._other_history = HISTORIES
+        self._last_camera: dict[str, Any] = {}  # the uniforms of shaders/gather_camera.glsl
         self._size, self._paths = (0, 0), 0
 
     def forget(self) -> None:
         """Make the next path start the history again."""
         self._size = 0, 0
 
-    def trace(self, view: View, gpu: PassContext, work: Work, uniforms: dict[str, Any]) -> None:
-        """Add a path from each surface in view to the history."""
-        last_light, origin = self._light, gpu.frame.origin
+    def trace(self, view: View, gpu: PassContext, work: Gather, uniforms: dict[str, Any]) -> None:
+        """Add paths from each surface in view to the history."""
+        last_light, frame = self._light, gpu.frame
         if self.is_out_of_date:
             self._light, self._other_light = self._other_light, self._light
             gpu.draw_fullscreen("probe_light.frag", self._light, **uniforms)
-        last, last_origin = self._last or (view.camera, origin)
-        if last_origin is not origin:
-            last = replace(last, position=last.position + last_origin - origin)
+        last_frame, last_view = self.last or (frame, view)
+        if not self.last or last_frame.origin is not frame.origin:
+            position = last_view.camera.position + last_frame.origin - frame.origin
+            self._last_camera = _camera_uniforms(replace(last_view.camera, position=position))
+        self._history, self._other_history = self._other_history, self._history
         gpu.draw_fullscreen(
             "gather.frag",
-            (*HISTORY, *FILTERED),
+            (*self._history, *FILTERED),
             probe_light=self._light,
             last_probe_light=last_light,
-            last_traced=HISTORY[0],
-            last_predicted=HISTORY[1],
-            last_clip_from_world=last.clip_from_world,
-            last_depth_plane=last.depth_planes(np.zeros(1))[0],
-            path_number=self._paths % _PATH_NUMBERS,
+            last_traced=self._other_history[0],
+            last_predicted=self._other_history[1],
+            first_path=self._paths % _PATH_NUMBERS,
+            path_count=work.paths,
             path_length=work.path_length,
-            longest_history=work.longest_history if self._size == view.size else 1,
+            longest_history=work.longest_history if self._size == view.size else 0,
             history_growth=work.history_growth,
+            **self._last_camera,
             **uniforms,
         )
-        self._last, self._size = (view.camera, origin), view.size
-        self._paths, self.is_out_of_date = self._paths + 1, False
+        self.last, self._size = (frame, view), view.size
+        self._last_camera = _camera_uniforms(view.camera)
+        self._paths, self.is_out_of_date = self._paths + work.paths, False
 
-    def resolve(self, view: View, gpu: PassContext, uniforms: dict[str, Any]) -> None:
-        """Filter what the last `trace` left, and write `INDIRECT_LIGHT`."""
-        uniforms = uniforms | {"probe_light": self._light}
-        (width, height), volume_width = _size(view), VOLUME_SIDE * VOLUME_SLICES
-        *steps, last_step = _FILTER_STEPS[: 4 + (height >= _ROWS_FOR_WIDEST_STEP)]
-        for step in steps:
-            gpu.draw_fullscreen("gather_filter.frag", FILTERED, filter_step=step, **uniforms)
+    def resolve(self, view: View, gpu: PassContext) -> None:
+        """Filter what the last `trace` left, and write the surfaces' part of `INDIRECT_LIGHT`."""
+        area, source, target = (0, 0, *_size(view)), FILTERED, self._other_history
+        is_first = gpu.is_empty(GATHERED_LIGHT)
         gpu.resize(INDIRECT_LIGHT, result_size(view))
-        area = 0, 0, width, height
-        gpu.draw_fullscreen(
-            "indirect_light.frag", INDIRECT_LIGHT, area=area, filter_step=last_step, **uniforms
-        )
-        if view.transparent.batches or view.effects.lit_particles:
-            area = 0, height, volume_width, VOLUME_SIDE
-            gpu.draw_fullscreen("probe_volume.frag", INDIRECT_LIGHT, area=area, **uniforms)
+        steps = _FILTER_STEPS[: 4 + (area[3] >= _ROWS_FOR_WIDEST_STEP)]
+        for step in steps:
+            is_last = step == steps[-1]
+            gpu.draw_fullscreen(
+                "indirect_light.frag" if is_last else "gather_filter.frag",
+                (INDIRECT_LIGHT, GATHERED_LIGHT) if is_last else target,
+                area=area if is_last else None,
+                probe_light=self._light,
+                filtered_traced=source[0],
+                filtered_predicted=source[1],
+                filter_step=step,
+            )
+            source, target = target, source
+        if is_first:  # so that it compiles with the others
+            self._reproject(gpu, (0, 0))
+
+    def reproject(self, view: View, gpu: PassContext) -> None:
+        """Write the surfaces' part of `INDIRECT_LIGHT` from the last `resolve`'s result."""
+        self._reproject(gpu, _size(view))
+
+    def _reproject(self, gpu: PassContext, size: Size) -> None:
+        area = 0, 0, *size
+        gpu.draw_fullscreen("gather_reproject.frag", INDIRECT_LIGHT, area=area, **self._last_camera)
+
+
+def light_volume(view: View, gpu: PassContext, uniforms: dict[str, Any]) -> None:
+    """Write the volume's part of `INDIRECT_LIGHT`, if anything in view reads it."""
+    if view.transparent.batches or view.effects.lit_particles:
+        area = 0, _size(view)[1], VOLUME_SIDE * VOLUME_SLICES, VOLUME_SIDE
+        gpu.draw_fullscreen("probe_volume.frag", INDIRECT_LIGHT, area=area, **uniforms)
+
+
+def _camera_uniforms(camera: CameraView) -> dict[str, Any]:
+    forward = camera.forward
+    depth_plane = *forward.tolist(), -float(forward @ camera.position)
+    return {"last_clip_from_world": camera.clip_from_world, "last_depth_plane": depth_plane}

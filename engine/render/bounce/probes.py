@@ -1,4 +1,4 @@
-"""Traces and lights the probes of one view, a phase of their rays at a time."""
+"""Traces and lights the probes of one view, a few phases of their rays at a time."""
 
 from typing import Any
 
@@ -12,12 +12,13 @@ def _kept(name: str, texel_format: str, size: tuple[int, int]) -> TextureSlot:
     return TextureSlot(name, texel_format, size=size, persistent=True, filter="nearest")
 
 
+_PHASES_A_DRAW = 3
 _PHOTON_SIZE = PHOTON_COLUMNS, PHOTONS // PHOTON_COLUMNS
 PHOTON_PLACES = _kept("photon_places", "rgba32f", _PHOTON_SIZE)
 PHOTON_COLORS = _kept("photon_colors", "rgba32ui", _PHOTON_SIZE)
 # In each of these, a column is a probe.
 PROBE_HITS = _kept("probe_hits", "rgba32ui", (MOST_PROBES, PHASES * RAYS_PER_PHASE))
-PROBE_SAMPLES = _kept("probe_samples", "rgba32ui", (MOST_PROBES, RAYS_PER_PHASE))
+PROBE_SAMPLES = _kept("probe_samples", "rgba32ui", (MOST_PROBES, _PHASES_A_DRAW * RAYS_PER_PHASE))
 PROBE_PHASES = _kept("probe_phases", "rgba32f", (MOST_PROBES, PHASES * HARMONICS))
 PROBE_HARMONICS = _kept("probe_harmonics", "rgba32f", (MOST_PROBES, HARMONICS))
 # These two are uploaded, and take the size of their arrays.
@@ -41,16 +42,21 @@ def upload_grid(gpu: PassContext, grid: ProbeGrid) -> None:
     gpu.upload(PROBE_GRID, rows, at=None if is_whole else (0, 0))
 
 
-def update_phase(gpu: PassContext, grid: ProbeGrid, phase: int, uniforms: dict[str, Any]) -> None:
-    """Light one phase of every probe's rays again, with the probes' light as it was before."""
-    end = max(grid.end, 1)
-    if grid.needs_tracing:
-        area = 0, phase * RAYS_PER_PHASE, end, RAYS_PER_PHASE
-        gpu.draw_fullscreen("probe_hits.frag", PROBE_HITS, area=area, **uniforms)
-    for shader, slot, first_row, rows in (
-        ("probe_samples.frag", PROBE_SAMPLES, 0, RAYS_PER_PHASE),
-        ("probe_phase.frag", PROBE_PHASES, phase * HARMONICS, HARMONICS),
-        ("probe_sum.frag", PROBE_HARMONICS, 0, HARMONICS),
-    ):
-        gpu.draw_fullscreen(shader, slot, area=(0, first_row, end, rows), phase=phase, **uniforms)
-    grid.finish_phase()
+def update_phases(
+    gpu: PassContext, grid: ProbeGrid, first: int, count: int, uniforms: dict[str, Any]
+) -> None:
+    """Light some phases of every probe's rays again, with the probes' light as it was before."""
+    end, needs_tracing, left = max(grid.end, 1), grid.needs_tracing, count
+    while phases := min(left, PHASES - first, _PHASES_A_DRAW):
+        rays = phases * RAYS_PER_PHASE
+        draws = (
+            ("probe_hits.frag", PROBE_HITS, first * RAYS_PER_PHASE, rays),
+            ("probe_samples.frag", PROBE_SAMPLES, 0, rays),
+            ("probe_phase.frag", PROBE_PHASES, first * HARMONICS, phases * HARMONICS),
+            ("probe_sum.frag", PROBE_HARMONICS, 0, HARMONICS),
+        )
+        for shader, slot, first_row, rows in draws if needs_tracing else draws[1:]:
+            area = 0, first_row, end, rows
+            gpu.draw_fullscreen(shader, slot, area=area, first_phase=first, **uniforms)
+        first, left = (first + phases) % PHASES, left - phases
+    grid.finish_phases(count)

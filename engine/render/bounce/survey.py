@@ -1,5 +1,6 @@
 """Finds where a view needs probes, and how far apart they should be."""
 
+import math
 from collections import deque
 from dataclasses import replace
 from typing import Any
@@ -18,6 +19,7 @@ PROBE_REQUESTS = TextureSlot(
 
 _ROWS_IN_VIEW = slice(REQUEST_SIDE // 8, 3 * REQUEST_SIDE // 8)  # see probe_requests.frag
 _NEAREST_SHARE = 0.6  # of the median distance to what is in view
+_SURVEY_NUMBERS = 1 << 20  # they wrap round, so that a survey's sample indices fit an int
 _EASING = 0.05  # the share of the way that the scale moves in one survey
 _JUMP = 4  # a scale that is off by this factor is replaced at once
 
@@ -31,7 +33,13 @@ class Survey:
         detail = detail_for(capacity_for(view.size[1]))
         self.scale = ProbeScale(origin + camera.position, nearest, detail)
         self._pending: deque[tuple[Floats, ProbeScale]] = deque()
-        self._has_measured = False
+        self._has_measured, self._number = False, 0
+        self._sees_nothing = False
+
+    @property
+    def distance(self) -> float:
+        """About how far the camera is from the nearer surfaces in view, if there are any."""
+        return math.inf if self._sees_nothing else self.scale.nearest
 
     def follow_camera(self, view: View, origin: Floats) -> None:
         """Move the scale's focus to the camera, or along the axis of an orthographic one."""
@@ -41,21 +49,32 @@ class Survey:
         focus = position + depth * camera.forward if depth else position
         self.scale = ProbeScale(focus, self.scale.nearest, self.scale.detail)
 
-    def run(self, view: View, gpu: PassContext, grid: ProbeGrid, uniforms: dict[str, Any]) -> None:
-        """Draw one survey, and serve an earlier one. The shaders must have the present scale."""
-        air_share = 1.0 if view.transparent.batches else 0.0
-        gpu.draw_fullscreen("probe_requests.frag", PROBE_REQUESTS, air_share=air_share, **uniforms)
+    def run(self, view: View, gpu: PassContext, grid: ProbeGrid, uniforms: dict[str, Any]) -> bool:
+        """Draw one survey, and serve an earlier one. The shaders must have the present scale.
+
+        Return whether the scale may have changed.
+        """
+        self._number = (self._number + 1) % _SURVEY_NUMBERS
+        gpu.draw_fullscreen(
+            "probe_requests.frag",
+            PROBE_REQUESTS,
+            survey_number=self._number,
+            air_share=1.0 if view.transparent.batches else 0.0,
+            **uniforms,
+        )
         self._pending.append((gpu.frame.origin, self.scale))
         if (requests := gpu.read_later(PROBE_REQUESTS)) is None:
-            return
+            return False
         origin, scale = self._pending.popleft()
         grid.capacity = capacity_for(view.size[1])
         grid.serve(requests.reshape(-1, 4), origin, scale)
         in_view = requests[_ROWS_IN_VIEW].reshape(-1, 4)
         if len(points := in_view[in_view[:, 3] > 0, :3] + origin):
             self._fit_scale(view, gpu.frame.origin, points)
+        self._sees_nothing = not len(points)
         detail = min(grid.affordable_detail(self.scale.detail), detail_for(grid.capacity))
         self.scale = replace(self.scale, detail=detail)
+        return True
 
     def _fit_scale(self, view: View, origin: Floats, points: Floats) -> None:
         camera, focus, nearest = view.camera, self.scale.focus, self.scale.nearest

@@ -11,15 +11,15 @@ from engine.lighting import bounce_lights
 from engine.lighting.bounce_lights import BounceLights
 from engine.lighting.convergence import Changed, Convergence, Work
 from engine.lighting.probe_grid import PHASES, ProbeGrid
+from engine.maths.arrays import Floats
 from engine.render.bounce import final_gather, probes
-from engine.render.bounce.changes import changes_between
+from engine.render.bounce.changes import can_reproject, changes_between, speed_of
 from engine.render.bounce.final_gather import FinalGather
 from engine.render.bounce.survey import PROBE_REQUESTS, Survey
 from engine.render.pass_context import PassContext
 
 SLOTS = (PROBE_REQUESTS, *probes.SLOTS, *final_gather.SLOTS)
 
-_FRAME_NUMBERS = 1 << 20  # they wrap round, so that a survey's sample indices fit an int
 _LIGHTS_SLACK = 0.1  # of the distance to the nearest surfaces
 
 
@@ -29,31 +29,35 @@ class ViewBounce:
     def __init__(self, view: View, frame: Frame) -> None:
         self.world = frame.world
         self.published: dict[str, Any] = {}  # with which later passes read the result and probes
-        self._layout: dict[str, Any] = {}
         self._uniforms: dict[str, Any] = {}  # what its own shaders read besides
         self._grid, self._survey = ProbeGrid(), Survey(view, frame.origin)
         self._gather, self._convergence = FinalGather(), Convergence()
-        self._frame_number = self._phase = 0
+        self._phase = 0
+        self._grid_origin: Floats | None = None  # of the positions that the GPU has
         self._last: tuple[Frame, View] | None = None
         self._lights: BounceLights | None = None
         self._lights_scale = self._survey.scale  # that they were chosen for
 
     def draw(self, view: View, gpu: PassContext) -> None:
         """Take one step, or every step that is left if the frame settles. Write the result."""
-        frame = gpu.frame
-        changed = changes_between(self._last, frame, view, self._survey.scale.nearest)
+        frame, gather, nearest = gpu.frame, self._gather, self._survey.distance
+        changed = changes_between(self._last, frame, view, nearest)
         self._last = frame, view
         if self._convergence.is_settled and not any(changed):
             gpu.set_uniforms(**self.published)
             return
-        self._layout = final_gather.layout_uniforms(view)
-        self._survey.follow_camera(view, frame.origin)
-        work = self._update_probes(view, gpu, changed)
-        self._gather.is_out_of_date |= changed.view
-        self._gather.trace(view, gpu, work, self._uniforms)
-        if frame.settles:
-            self._settle(view, gpu)
-        self._gather.resolve(view, gpu, self._uniforms)
+        is_near = gather.last and can_reproject(gather.last, frame, view, nearest)
+        work = self._update_probes(view, gpu, changed, must_gather=frame.settles or not is_near)
+        gather.is_out_of_date |= changed.view
+        if work.gather:
+            gather.trace(view, gpu, work.gather, self._uniforms)
+            if frame.settles:
+                self._settle(view, gpu)
+            gather.resolve(view, gpu)
+        elif changed.view:
+            gather.reproject(view, gpu)
+        if work.gather or changed.view:
+            final_gather.light_volume(view, gpu, self._uniforms)
 
     def _settle(self, view: View, gpu: PassContext) -> None:
         """Take the steps that are left, less the paths that would count for little at their end."""
@@ -61,32 +65,38 @@ class ViewBounce:
         if not self._convergence.is_still:
             self._gather.forget()  # what it holds is from before the last change
         while not self._convergence.is_settled:
-            work = self._update_probes(view, gpu, Changed())
-            if self._convergence.is_still and next(due):
-                self._gather.trace(view, gpu, work, self._uniforms)
+            work = self._update_probes(view, gpu, Changed(), must_gather=True)
+            if work.gather and self._convergence.is_still and next(due):
+                self._gather.trace(view, gpu, work.gather, self._uniforms)
             gpu.flush()  # Windows resets a GPU that takes seconds over one batch of commands
 
-    def _update_probes(self, view: View, gpu: PassContext, changed: Changed) -> Work:
+    def _update_probes(
+        self, view: View, gpu: PassContext, changed: Changed, *, must_gather: bool
+    ) -> Work:
         """Do the probes' part of one step, and return that step's work."""
-        grid = self._grid
+        grid, origin = self._grid, gpu.frame.origin
+        self._survey.follow_camera(view, origin)
         if changed.lights or changed.emitters or (changed.view and self._has_left_its_lights()):
             changed = self._load_lights(view, gpu, changed)
         # Probes keep emission as photons leave it to them.
         if must_trace := changed.meshes or changed.choice or changed.emitters:
             grid.trace_again()
-        work = self._convergence.step(changed)
-        self._frame_number = (self._frame_number + 1) % _FRAME_NUMBERS
-        self._update_uniforms(gpu)
-        if work.survey:
-            self._survey.run(view, gpu, grid, self._uniforms)
-            self._update_uniforms(gpu)
+        paths = final_gather.most_paths(view)
+        work = self._convergence.step(changed, paths, must_gather=must_gather)
+        if not (must_trace or changed.lights or any(work)):
+            gpu.set_uniforms(**self.published)
+            return work
+        self._update_uniforms(view, gpu)
+        if work.survey and self._survey.run(view, gpu, grid, self._uniforms):
+            self._update_uniforms(view, gpu)
         if must_trace or changed.lights:
             probes.shoot_photons(gpu, self._uniforms)
-        if work.phases:
+        if work.phases or origin is not self._grid_origin:
             probes.upload_grid(gpu, grid)
-        for _ in range(work.phases):
-            probes.update_phase(gpu, grid, self._phase, self._uniforms)
-            self._phase = (self._phase + 1) % PHASES
+            self._grid_origin = origin
+        if work.phases:
+            probes.update_phases(gpu, grid, self._phase, work.phases, self._uniforms)
+            self._phase = (self._phase + work.phases) % PHASES
             self._gather.is_out_of_date = True
         return work
 
@@ -96,7 +106,7 @@ class ViewBounce:
             return False
         scale, then = self._survey.scale, self._lights_scale
         drift = math.dist(scale.focus.tolist(), then.focus.tolist())
-        return drift + abs(scale.nearest - then.nearest) > _LIGHTS_SLACK * then.nearest
+        return drift + abs(scale.nearest - then.nearest) > _LIGHTS_SLACK * self._survey.distance
 
     def _load_lights(self, view: View, gpu: PassContext, changed: Changed) -> Changed:
         """Upload the lights if they differ, and return `changed` with what follows from that."""
@@ -112,17 +122,21 @@ class ViewBounce:
         if last and np.array_equal(lights.texels, last.texels):
             return changed
         gpu.upload(probes.BOUNCE_LIGHTS, lights.texels)
+        if last and not bounce_lights.has_same_suns(last, lights):
+            self._grid.trace_again()  # probes keep the sunlight on what their rays hit
+        turn, move = bounce_lights.motion(last, lights) if last else (math.inf, math.inf)
         return changed._replace(
             lights=True,
+            light_speed=max(speed_of(turn, move / scale.nearest), changed.light_speed),
             dimmed=bool(last and bounce_lights.is_dimmed(last, lights)),
             emitters=changed.emitters or not last or lights.emitter_share != last.emitter_share,
         )
 
-    def _update_uniforms(self, gpu: PassContext) -> None:
+    def _update_uniforms(self, view: View, gpu: PassContext) -> None:
         frame, scale = gpu.frame, self._survey.scale
         assert self._lights is not None
         self.published = {
-            **self._layout,
+            **final_gather.layout_uniforms(view),
             **self._lights.uniforms,
             "probe_focus": scale.focus - frame.origin,
             "probe_nearest": scale.nearest,
@@ -134,5 +148,4 @@ class ViewBounce:
         self._uniforms = {
             "light_data": probes.BOUNCE_LIGHTS,
             "sky_intensity": frame.environment.sky_intensity if frame.environment.sky else 0,
-            "frame_number": self._frame_number,
         }
