@@ -34,6 +34,10 @@ _Value = TypeVar("_Value")
 _POSE_FIELDS = ("position", "rotation", "scale")
 _LOW, _HIGH = -LARGEST, LARGEST
 _SEQUENCE_TYPES = frozenset([tuple, list, Vector, glm.vec3, glm.dvec3, np.ndarray])
+_NO_VECTOR = glm.dvec3()
+_IDENTITY: Pose = glm.dmat3(), glm.dvec3()
+_read_three = struct.Struct("3d").unpack_from
+_store_four = struct.Struct("4d").pack_into
 _NEAR = 16  # how many ancestors `_is_at_or_above` looks through for a childless Transform
 
 
@@ -84,6 +88,15 @@ class _Rotation(Field[glm.quat, Iterable[float]]):
         if not length:
             raise ValueError
         return parts if abs(length - 1) < UNIT_TOLERANCE else [part / length for part in parts]
+
+    def __set__(self, record: Record, value: Any) -> None:
+        try:
+            parts = self.encode(value)
+        except (TypeError, ValueError):
+            raise self.refusal(value) from None
+        row, ticks = record._row, self._ticks
+        _store_four(self.table.buffers["rotation"], 32 * row, *parts)
+        ticks.cells[row], ticks.latest = 1, ticks.now
 
     def decode(self, stored: list[float]) -> glm.quat:
         return glm.quat(*stored)
@@ -170,10 +183,13 @@ class Transform(Record):
 
     def look_at(self, target: Iterable[float]) -> None:
         """Rotate -Z towards a point in the world, keeping +Y as upright as it can be."""
-        back = world_pose(self)[1] - glm.dvec3(*point(target, "look_at's target"))
-        if not any(back):
+        parent = _parent_pose(self)
+        place = glm.dvec3(_read_three(table_of(self).buffers["position"], 24 * self._row))
+        place = place if parent is _IDENTITY else parent[1] + parent[0] * place
+        back = place - glm.dvec3(point(target, "look_at's target"))
+        if back == _NO_VECTOR:
             raise ValueError(f"look_at needs a point other than the entity's own, {target!r}")
-        self.rotation = rotation_towards(self, glm_helpers.basis_facing(back))
+        self.rotation = _rotation_under(parent, glm_helpers.basis_facing(back))
 
 
 def turned(degrees: float, axis: Iterable[float] = (0, 1, 0)) -> glm.quat:
@@ -262,8 +278,13 @@ def local_fields(parent: Pose, pose: Pose) -> dict[str, list[float]]:
 
 def rotation_towards(transform: Transform, basis: glm.dmat3x3) -> list[float]:
     """Return the local rotation that gives `transform` this orientation in the world."""
-    linear, _ = _parent_pose(transform)
-    return list(glm.quat_cast(glm_helpers.orientation(glm_helpers.safe_inverse(linear) * basis)))
+    return _rotation_under(_parent_pose(transform), basis)
+
+
+def _rotation_under(parent: Pose, basis: glm.dmat3x3) -> list[float]:
+    if parent is not _IDENTITY:
+        basis = glm_helpers.orientation(glm_helpers.safe_inverse(parent[0]) * basis)
+    return glm.quat_cast(basis).to_list()
 
 
 def position_towards(transform: Transform, place: glm.dvec3) -> list[float]:
@@ -277,7 +298,8 @@ def _diagonal(x: float, y: float, z: float) -> tuple[float, ...]:
 
 
 def _parent_pose(transform: Transform) -> Pose:
-    return world_pose(None if transform.parent is None else transform_of(transform.parent))
+    parent = transform.parent
+    return _IDENTITY if parent is None else world_pose(transform_of(parent))
 
 
 def lineage(transform: Transform | None) -> dict[Transform, None]:

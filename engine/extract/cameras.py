@@ -1,13 +1,16 @@
 """Works out which cameras draw in a frame, what each sees, and where its picture goes."""
 
+import functools
 import itertools
 import math
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from pyglm import glm
 
 from engine.components import Camera
+from engine.components.record import table_of
 from engine.core.editor_overrides import CameraPreview, EditorCamera
 from engine.core.errors import WorldError
 from engine.maths import glm_helpers
@@ -84,8 +87,11 @@ def place_cameras(scene: Scene, slot: int, window: tuple[int, int], origin: Floa
         areas = [_pixels(_camera(scene, it).viewport, window) for it in to_viewports]
         if _covers(areas, window):
             plain, slot = [], to_viewports[np.argmax([w * h for _, _, w, h in areas])]
-    camera, position = _camera(scene, slot), scene.matrices[slot, :, 3]
-    if not np.abs(position - origin).max() <= _ORIGIN_RANGE * (camera.height or camera.near):
+    fields, row = table_of(Camera).buffers, scene.rows(Camera).item(slot)
+    unit = fields["near"][row] if math.isnan(fields["height"][row]) else fields["height"][row]
+    position = scene.matrices[slot, :, 3]
+    (x, y, z), most = (position - origin).tolist(), _ORIGIN_RANGE * unit
+    if not (abs(x) <= most and abs(y) <= most and abs(z) <= most):
         origin = position.copy()
     slots = [*to_textures, *plain, *to_viewports]
     drawn = [place_camera(scene, it, window, origin) for it in slots]
@@ -94,18 +100,29 @@ def place_cameras(scene: Scene, slot: int, window: tuple[int, int], origin: Floa
 
 def place_camera(scene: Scene, slot: int, window: tuple[int, int], origin: Floats) -> PlacedCamera:
     """Return the camera in a slot, active or not, with its view relative to `origin`."""
-    camera, matrix = _camera(scene, slot), scene.matrices[slot]
-    near, far, target = camera.near, camera.far, camera.target
+    fields, row = table_of(Camera).buffers, scene.rows(Camera).item(slot)  # quicker than `Camera`
+    near, far, height = fields["near"][row], fields["far"][row], fields["height"][row]
     if near >= far:  # checked here, since the two are assigned one at a time
         raise WorldError(f"Camera.near must be less than Camera.far, not {near:g} and {far:g}")
-    viewport = _pixels(camera.viewport, target.size if target else window)
-    aspect, half_y = viewport[2] / viewport[3], (camera.height or 0) / 2
-    tan_y = 0 if half_y else math.tan(math.radians(camera.fov) / 2)
-    basis = np.array(glm_helpers.orientation(glm_helpers.from_array(matrix)))
-    view = CameraView(
-        matrix[:, 3] - origin, basis, tan_y * aspect, tan_y, near, far, half_y * aspect, half_y
-    )
+    target, viewport = None, (0, 0, *window)
+    if fields["target"][row] or fields["viewport"][row, 2]:
+        camera = _camera(scene, slot)
+        target = camera.target
+        viewport = _pixels(camera.viewport, target.size if target else window)
+    aspect, half_y = viewport[2] / viewport[3], 0 if math.isnan(height) else height / 2
+    tan_y = 0 if half_y else math.tan(math.radians(fields["fov"][row]) / 2)
+    lens = tan_y * aspect, tan_y, near, far, half_y * aspect, half_y
+    view = _view_of(scene.matrices[slot].tobytes(), origin.tobytes(), lens)
     return PlacedCamera(scene.entities.item(slot), view, viewport, target)
+
+
+@functools.lru_cache(maxsize=16)  # so that a camera that stands still keeps its view
+def _view_of(matrix: bytes, origin: bytes, lens: tuple[float, ...]) -> CameraView:
+    columns = glm.transpose(glm.dmat3x4.from_bytes(matrix))
+    basis = glm_helpers.basis_facing(columns[2], columns[1])
+    position = columns[3] - glm.dvec3.from_bytes(origin)
+    axes = np.frombuffer(basis.to_bytes()).reshape(3, 3)
+    return CameraView(np.frombuffer(position.to_bytes()), axes.T, *lens)
 
 
 def seen_by_editor(cameras: CameraSet, editor: EditorCamera) -> CameraSet:

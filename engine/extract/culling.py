@@ -1,6 +1,9 @@
 """Culls one camera's meshes. In a large scene, it tests only those that may have come or gone."""
 
+from dataclasses import dataclass
+
 import numpy as np
+from pyglm import glm
 
 from engine.extract.drawables import Drawables
 from engine.extract.frame import Batch, DrawList, InstanceRecords
@@ -15,6 +18,20 @@ _LIFETIME, _SHORTEST_LIFETIME = 24, 6  # the frames that a shortlist should last
 _REST = 30  # frames without a shortlist, after one that did not pay
 _MOST_MOVING = 1 / 16  # of the slots
 _WORTH_SORTING = 1024  # instances in a batch
+_ROUNDING = 1e-5  # the share by which a 32-bit distance may be off
+
+
+@dataclass
+class _Found:
+    """Holds the result of testing every box, and what it would take to change that."""
+
+    is_inside: bytes
+    regroupings: int
+    lists: tuple[DrawList, DrawList]
+    sorted_for: CameraView | None  # None once a mesh has moved
+    culled_for: CameraView
+    reach: float = 0  # from that camera to the furthest mesh
+    slack: float = 0  # how far its planes may drift within that reach
 
 
 class Culler:
@@ -25,11 +42,18 @@ class Culler:
         self._shortlist: _Shortlist | None = None
         self._planes: Floats | None = None  # the last frame's
         self._rest = 0
+        self._found: _Found | None = None
 
     def lists(
-        self, planes: Floats, camera: CameraView, instances: InstanceRecords
+        self, culling: CameraView, camera: CameraView, instances: InstanceRecords
     ) -> tuple[DrawList, DrawList]:
-        """Return the opaque and the see-through meshes within `planes`, as `lit_lists` does."""
+        """Return the opaque and the see-through meshes that `culling` sees, as `lit_lists` does.
+
+        In a small scene, a list is the same object for as long as it has the same meshes.
+        """
+        if instances.boxes.shape[1] < _MANY_SLOTS:
+            return self._tested(culling, camera, instances)
+        planes = culling.planes
         if self._shortlist and not self._shortlist.holds(planes, instances):
             self._rest = _REST if self._shortlist.age < _SHORTEST_LIFETIME else 0
             self._shortlist = None
@@ -37,9 +61,41 @@ class Culler:
             self._shortlist = _Shortlist(self._drawables, planes, margin, camera, instances.moved)
         self._planes, self._rest = planes, max(self._rest - 1, 0)
         if self._shortlist:
+            self._found = None
             return self._shortlist.lists(planes, camera)
-        inside = self._drawables.transforms.inside(planes)
-        opaque, transparent = self._drawables.lit_lists(np.flatnonzero(inside), camera)
+        return self._tested(culling, camera, instances)
+
+    def _tested(
+        self, culling: CameraView, camera: CameraView, instances: InstanceRecords
+    ) -> tuple[DrawList, DrawList]:
+        """Test every box, unless none can have come or gone."""
+        drawables, transforms, found = self._drawables, self._drawables.transforms, self._found
+        if found and found.regroupings != transforms.regroupings:
+            found = None
+        elif found and len(instances.moved):
+            found.slack, found.sorted_for = -1, None
+        if not found or culling.drift_from(found.culled_for, found.reach) > found.slack:
+            is_inside, slack = transforms.inside_with_slack(culling.planes)
+            if not found or is_inside.tobytes() != found.is_inside:
+                lists = self._in_order(is_inside.nonzero()[0], camera, instances)
+                found = _Found(is_inside.tobytes(), transforms.regroupings, lists, camera, culling)
+            found.culled_for, self._found = culling, found
+            found.reach = transforms.distance_to_furthest(culling.eye) if transforms.box else 0
+            found.slack = max(slack - _ROUNDING * (found.reach + glm.length(culling.eye)), 0)
+        if found.sorted_for is not camera:
+            (opaque, transparent), found.sorted_for = found.lists, camera
+            if _WORTH_SORTING <= len(opaque.slots) < _MANY_SLOTS and _sorted_batches(opaque):
+                slots = np.frombuffer(found.is_inside, bool).nonzero()[0]
+                found.lists = self._in_order(slots, camera, instances)
+            elif len(transparent.slots) > 1:
+                slots = np.sort(transparent.slots).astype(np.intp)
+                found.lists = opaque, drawables.lit_lists(slots, camera)[1]
+        return found.lists
+
+    def _in_order(
+        self, slots: Ints, camera: CameraView, instances: InstanceRecords
+    ) -> tuple[DrawList, DrawList]:
+        opaque, transparent = self._drawables.lit_lists(slots, camera)
         if _WORTH_SORTING <= len(opaque.slots) < _MANY_SLOTS:
             _sort_front_to_back(opaque, instances.boxes, camera)
         return opaque, transparent
@@ -47,7 +103,7 @@ class Culler:
     def _margin(self, planes: Floats, instances: InstanceRecords) -> float:
         """Return how far past the planes a shortlist should reach, or 0 if none would pay."""
         bounds, slots = self._drawables.transforms.bounds, instances.boxes.shape[1]
-        if slots < _MANY_SLOTS or self._rest or self._planes is None or bounds is None:
+        if self._rest or self._planes is None or bounds is None:
             return 0
         if len(instances.material_changed) or len(instances.moved) > _MOST_MOVING * slots:
             return 0
@@ -129,19 +185,20 @@ def _sort_front_to_back(meshes: DrawList, boxes: Floats, camera: CameraView) -> 
 
     Boxes go by their far ends, which puts a floor after what stands on it.
     """
-    forward = camera.forward.astype(np.float32)
-    weights = np.concatenate([np.minimum(forward, 0), np.maximum(forward, 0)])
-    for batch in meshes.batches:
-        key = batch.key
-        # A merged mesh is quickest in its own order, and a displaced mesh's box means nothing.
-        if batch.instances < _WORTH_SORTING or key.is_displaced or isinstance(key.mesh, MergedMesh):
-            continue
+    for batch in _sorted_batches(meshes):
+        weights = geometry.furthest_corner(camera.forward.astype(np.float32))
         slots = meshes.slots_of(batch)
         depths = weights @ boxes.take(slots, axis=1)
         depths -= depths.min()
         if 0 < (span := depths.max()) < np.inf:
             bands = (depths / span * 255).astype(np.uint8)  # bytes get a radix sort
             slots[:] = slots.take(bands.argsort(kind="stable"))
+
+
+def _sorted_batches(meshes: DrawList) -> list[Batch]:
+    # A merged mesh is quickest in its own order, and a displaced mesh's box means nothing.
+    large = (it for it in meshes.batches if it.instances >= _WORTH_SORTING)
+    return [it for it in large if not (it.key.is_displaced or isinstance(it.key.mesh, MergedMesh))]
 
 
 def _drift(before: Floats, after: Floats, corners: Floats) -> float:

@@ -87,7 +87,8 @@ class Drawables:
         else:
             moved_slots, material_slots = self._apply(changes, origin, linear)
             self._merger.drop_inherited()
-        if self._key_table.restlessness.any():
+            self.transforms.regroupings += len(material_slots) > 0
+        if np.count_nonzero(self._key_table.restlessness):
             is_due = self._key_table.restlessness >= (ALWAYS if time == self._time else WITH_TIME)
             self.transforms.disturb(
                 np.flatnonzero(is_due[self._depth_keys] | is_due[self._lit_keys])
@@ -106,7 +107,7 @@ class Drawables:
             morph_weights=self._morphs.weights,
             batch_keys=self._key_table.in_use,
             reflection_bits=self._reflection_bits,
-            has_changed=self._differ(moved_slots, material_slots) or len(skeletons.changed) > 0,
+            has_changed=self._differ(moved_slots, material_slots),
         )
 
     def _differ(self, moved: Ints, material_changed: Ints) -> bool:
@@ -114,14 +115,15 @@ class Drawables:
 
         Many scripts assign a value in every frame, also while it stays the same.
         """
-        if not (count := len(moved) + len(material_changed)):
+        count, is_posed = len(moved) + len(material_changed), len(self._skeletons.changed) > 0
+        if not (count or is_posed):
             return False
         last, self._last_writes = self._last_writes, None
-        if count > _MOST_COMPARED:
+        if is_posed or count > _MOST_COMPARED:
             return True
-        slots = np.append(moved, material_changed)
+        slots = np.concatenate([moved, material_changed])
         columns = self.transforms.records, self._materials, self._lit_keys
-        written = [slots.tobytes(), *(column[slots].tobytes() for column in columns)]
+        written = [slots.tobytes(), *(column.take(slots).tobytes() for column in columns)]
         self._last_writes = self._key_table.in_use.births, written
         return self._last_writes != last
 
@@ -165,7 +167,7 @@ class Drawables:
     def see_through_casters(self) -> Ints:
         """Return the slots of the blended and transmissive meshes that cast shadows."""
         if not self._key_table.in_use.any_see_through:
-            return np.zeros(0, np.intp)
+            return _NO_SLOTS
         is_see_through = self._key_table.transparent.take(self._lit_keys)
         return np.flatnonzero(is_see_through & self.transforms.casts)
 
@@ -195,19 +197,14 @@ class Drawables:
         has_mesh = self._key_table.mesh_serials == serial_of(mesh)
         return np.flatnonzero(has_mesh.take(self._lit_keys))
 
-    def may_exclude_casters(self, lights: Ints) -> Mask:
-        """Return which lights, by slot, may have `Scene.shadow_exclusions` that are meshes."""
+    def shadow_exclusions(self, light: int) -> Ints | None:
+        """Return the `Scene.shadow_exclusions` of the light in a slot, if any is a mesh."""
         scene = self._scene
-        has_parts = [bool(parts_of(entity)) for entity in scene.entities[lights].tolist()]
-        return np.asarray(self._relevant[lights] | (scene.rows(Flashlight)[lights] > 0) | has_parts)
-
-    def without_shadow_exclusions(self, slots: Ints, light: int) -> Ints:
-        """Return `slots` less the `Scene.shadow_exclusions` of the light in this slot."""
-        excluded = self._scene.shadow_exclusions(light)
-        if not self._relevant[excluded].any():  # most lights have no mesh
-            return slots
-        is_kept = slots != light if len(excluded) == 1 else ~np.isin(slots, excluded)
-        return np.compress(is_kept, slots)
+        is_plain = not (self._relevant.item(light) or scene.rows(Flashlight).item(light))
+        if is_plain and not parts_of(scene.entities.item(light)):
+            return None
+        excluded = scene.shadow_exclusions(light)
+        return excluded if np.count_nonzero(self._relevant.take(excluded)) else None
 
     def _are_untouched(self, changes: Changes) -> bool:
         """Return whether only entities that no mesh depends on have moved, as a camera does."""
@@ -218,17 +215,20 @@ class Drawables:
     def _apply(self, changes: Changes, origin: Floats, linear: bool) -> tuple[Ints, Ints]:
         """Apply the changes. Return the slots that moved, and those whose materials changed."""
         scene, skeletons = self._scene, self._skeletons
-        replaced = changes.added | changes.removed
-        material_changed = replaced | changes.written[MeshRef] | changes.written[Material]
-        if linear != self._linear:
-            material_changed[:] = True
-        reshaped = changes.reshaped | replaced  # the slots whose bounding boxes must be made again
+        if changes.only_moves and linear == self._linear:
+            material_changed, reshaped = changes.added, changes.reshaped.copy()
+        else:
+            replaced = changes.added | changes.removed
+            material_changed = replaced | changes.written[MeshRef] | changes.written[Material]
+            if linear != self._linear:
+                material_changed[:] = True
+            reshaped = changes.reshaped | replaced  # whose bounding boxes must be made again
         moved = changes.moved if origin is self.origin else np.ones(len(scene), bool)
         self.origin, self._linear = origin, linear
 
-        material_slots: Ints = np.flatnonzero(material_changed)
+        material_slots: Ints = material_changed.nonzero()[0]
         # A slot that gets a new parent, which may be hidden, is among the reshaped.
-        if len(material_slots) or (self._hidden.any() and reshaped.any()):
+        if len(material_slots) or (np.count_nonzero(self._hidden) and reshaped.any()):
             hidden, was_hidden = scene.hidden(self._also_hidden), self._hidden
             reshaped |= hidden != was_hidden
             self._hidden = hidden
@@ -291,7 +291,7 @@ class Drawables:
             len(self._key_table.in_use.batch_keys) == 1 and not self.transforms.any_mirrored
         )
         keys = self._sort_keys(slots[:1] if is_uniform else slots, key_numbers)
-        if (key := int(keys[0])) == keys.min() == keys.max():
+        if not np.count_nonzero(keys != (key := keys.item(0))):
             batch = Batch(self._key_table[key // 2], key % 2 == 1, 0, len(slots))
             return DrawList(slots.astype(np.uint32), [batch])
         keys = keys.astype(np.min_scalar_type(keys.max()))
@@ -375,11 +375,11 @@ class Drawables:
             margins = self._morphs.margins(skeletons.skinned_meshes)
             posed = skeletons.pose(moved, self.origin, margins)
             moved[posed[0]] = True
-        moved_slots = np.flatnonzero(moved & self._relevant)
+        moved_slots = (moved & self._relevant).nonzero()[0]
         transforms.begin(moved_slots)
         if not len(moved_slots):
             return moved_slots
-        changed = np.flatnonzero(reshaped & self._relevant)
+        changed = (reshaped & self._relevant).nonzero()[0]
         for start in range(0, len(changed), ROWS_AT_ONCE):
             # Slots in between may be worked out again, unless they would lose a skeleton's box.
             slots = covering(changed[start : start + ROWS_AT_ONCE], 1 if posed else 0.25)

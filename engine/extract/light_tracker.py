@@ -62,12 +62,14 @@ class LightTracker:
             soft,
             preview,
         )
-        edits = changes.added, *(changes.written[key] for key in self.FOLLOWS)
-        is_edited = not changes.only_moves and any(np.count_nonzero(mask[slots]) for mask in edits)
+        is_edited = not changes.only_moves and any(
+            np.count_nonzero(mask.take(slots))
+            for mask in (changes.added, *map(changes.written.__getitem__, self.FOLLOWS))
+        )
         if self._set is None or made_for != self._made_for or is_edited:
             self._set = self._gather(slots, exposure, linear, soft, preview)
             self._made_for, self._origin = made_for, None
-        if origin is not self._origin or changes.moved[slots].any():
+        if origin is not self._origin or np.count_nonzero(changes.moved.take(slots)):
             turned = self._origin is None or bool(changes.reshaped[slots].any())
             matrices = scene.matrices[slots] if preview is None else _PREVIEW_MATRICES
             lights = light_arrays.placed(self._set.lights, matrices, origin, turned=turned)

@@ -1,12 +1,10 @@
 """Lays out the shadow atlas, and works out which of its tiles must be drawn in this frame."""
 
-import math
-from collections.abc import Iterable
-from functools import partial
-from itertools import chain
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from pyglm import glm
 
 from engine.components.light import DIRECTIONAL
 from engine.core.errors import WarnOnce
@@ -14,32 +12,60 @@ from engine.extract.drawables import Drawables
 from engine.extract.frame import ShadowJob, Shadows
 from engine.extract.lod import LodChooser
 from engine.extract.shadow_jobs import ShadowJobMaker
-from engine.lighting import cascades, shadow_cache, shadow_views
+from engine.extract.sun_maps import Sun, SunMapChooser, SunMaps, suns_among
+from engine.lighting import cascades, shadow_views
 from engine.lighting.atlas import CELL, Atlas
 from engine.lighting.cascades import Cascade
-from engine.lighting.lights import WIDEST_SUN, useful_radius
-from engine.lighting.quality import Quality
+from engine.lighting.lights import useful_radius
+from engine.lighting.shadow_cache import ShadowCache
+from engine.lighting.shadow_volumes import ShadowVolumes
 from engine.lighting.tile_sizes import Claims, Room, TileSizer, Viewer
 from engine.maths import geometry
-from engine.maths.arrays import Floats, Ints, Mask, Records, copied
+from engine.maths.arrays import Ints, Mask, Records
 
 _VIEWS_PER_LIGHT = 16  # room in a key for cube faces or cascades
 _ENTITY_BITS = 30  # in a claim's id, the camera's key comes above the light's entity
-_MOST_PAIRS = 500_000  # of views and see-through casters; past this, those are tested as one box
 _SUN_DEPTH = 256  # a cascade keeps exact depth over this many of its half-widths
+_NO_SUN_MAPS = SunMaps(Shadows.cascade_splits, [], [])
 
 
-class _Layout(NamedTuple):
-    """Holds views that are aimed but have no place in the atlas, and what they follow from."""
+class _Shadowed(NamedTuple):
+    """Says which of the scene's lights cast shadows."""
 
     lights: Records
-    inputs: tuple[object, object]  # the tiles that are claimed, and the cascades
-    views: Records
-    planes: Floats
+    has_casters: bool
+    wanted: Mask
+    suns: list[Sun]
+
+
+@dataclass
+class _Run:
+    """Holds where one sun's cascades for one camera are among the views."""
+
+    viewer: int  # an index, like the next two
+    sun: int
+    first: int
+    size: int
+    centres: list[glm.dvec3]
+
+
+@dataclass
+class _Layout:
+    """Holds the views that have tiles, and whose they are."""
+
+    tiles: object  # all that it follows from, apart from the lights
+    cache: ShadowCache
+    runs: list[_Run]
+    owners: Ints  # the claim of each view
+    light_slots: list[int]  # by view
+    is_tinted: bytes  # likewise
 
 
 class ShadowPlanner:
-    """Remembers the atlas between frames, so that only what changed is drawn again."""
+    """Remembers the atlas between frames, so that only what changed is drawn again.
+
+    Most frames keep the layout, and only move cascades and find the maps that casters disturbed.
+    """
 
     def __init__(
         self, drawables: Drawables, lod: LodChooser, largest_texture: int, warn_once: WarnOnce
@@ -47,159 +73,142 @@ class ShadowPlanner:
         self._job_maker = ShadowJobMaker(drawables, lod)
         self._drawables, self._transforms = drawables, drawables.transforms
         self._largest_texture = largest_texture
-        self._sizer = TileSizer(warn_once)
-        self._atlas = Atlas()
-        self._views: Records = np.zeros(0, shadow_views.VIEW)
+        self._sizer, self._atlas = TileSizer(warn_once), Atlas()
+        self._shadowed: _Shadowed | None = None
+        self._choosers: dict[int, SunMapChooser] = {}  # by the viewer's key
         self._layout: _Layout | None = None
+        self._inputs: object = None  # what the tiles were shared out for, apart from the lights
+        self._sources: Ints = np.zeros(0, np.intp)  # the light of each claim
+        self._used: Mask = np.zeros((0, 0), bool)  # the claims of each viewer
+        self._seen: list[set[int]] = []  # the views that each viewer reads
+        self._by_viewer: tuple[Records | None, list[Records]] = None, []
 
-    def plan(self, lights: Records, viewers: list[Viewer], *, cache: bool) -> list[Shadows]:
+    def plan(
+        self, lights: Records, viewers: list[Viewer], *, cache: bool, settles: bool
+    ) -> list[Shadows]:
         """Return this frame's shadow maps for each camera, after `Drawables.update`.
 
         The cameras share one atlas, and all its maps but the cascades. A map is drawn for the
         first camera that has its light on screen. With `cache`, it is then kept until its light or
         a caster in its view changes.
         """
-        wanted = lights["shadowed"] & (lights["reach"] > 0)
-        wanted &= self._transforms.caster_bounds is not None
-        suns = np.flatnonzero(wanted & (lights["kind"] == DIRECTIONAL)).tolist()
-        sources, claims, used = _claims(lights, wanted, suns, viewers)
-        maps: dict[int, list[Cascade]] = {}  # by claim
-        splits_for_shaders = [Shadows.cascade_splits] * len(viewers)
-        for index, viewer in enumerate(viewers if suns else ()):
-            cascade_splits = self._cascade_splits(viewer)
-            splits_for_shaders[index] = cascade_splits.for_shaders
-            for sun in suns:
-                claim = int(np.flatnonzero(used[index] & (sources == sun))[0]) if index else sun
-                maps[claim] = self._cascades(lights[sun], cascade_splits, viewer)
-                claims.counts[claim] = len(maps[claim])
+        shadowed, has_casters = self._shadowed, bool(self._transforms.caster_box)
+        if not shadowed or shadowed.lights is not lights or shadowed.has_casters != has_casters:
+            wanted = lights["shadowed"] & (lights["reach"] > 0) & has_casters
+            shadowed = _Shadowed(lights, has_casters, wanted, suns_among(lights, wanted))
+            self._shadowed, self._inputs = shadowed, None
+        sun_maps = [self._sun_maps(shadowed.suns, viewer) for viewer in viewers]
+        layout = self._layout_for(shadowed, viewers, sun_maps)
+        if not cache:
+            layout.cache.mark_stale()
+        self._job_maker.begin_frame(keep=cache and not settles)  # settling waits for levels
+        jobs = self._jobs(layout)
+        if (views := layout.cache.views()) is not self._by_viewer[0]:
+            each = (_views_of(views, self._sources, used) for used in self._used)
+            self._by_viewer = views, [views] if len(viewers) == 1 else list(each)
+        size, parts = self._atlas.size, zip(self._by_viewer[1], jobs, sun_maps, strict=True)
+        return [Shadows(size, own, due, maps.splits) for own, due, maps in parts]
 
-        quality = viewers[0].quality
-        see_through = self._drawables.see_through_casters()
+    def _sun_maps(self, suns: list[Sun], viewer: Viewer) -> SunMaps:
+        if not suns:
+            return _NO_SUN_MAPS
+        if viewer.key not in self._choosers:
+            self._choosers[viewer.key] = SunMapChooser(self._transforms)
+        return self._choosers[viewer.key].choose(suns, viewer)
+
+    def _jobs(self, layout: _Layout) -> list[list[ShadowJob]]:
+        """Return for each viewer the jobs of the maps that it reads, and that are out of date."""
+        cache = layout.cache
+        touched = cache.touched_by(self._transforms.changed_caster_boxes)
+        waiting, jobs = touched, []
+        for seen in self._seen:
+            due = sorted(seen & waiting | seen & cache.stale)
+            jobs.append(
+                self._job_maker.jobs(cache, due, layout.light_slots, touched) if due else []
+            )
+            waiting = waiting - seen
+        cache.mark_stale(waiting)
+        return jobs
+
+    def _layout_for(
+        self, shadowed: _Shadowed, viewers: list[Viewer], sun_maps: list[SunMaps]
+    ) -> _Layout:
+        """Return the last layout with its cascades moved, unless other tiles are wanted."""
+        see_through, last = self._drawables.see_through_casters(), self._layout
+        cameras = [
+            (it.key, it.on_screen.tobytes(), it.quality, it.share, it.camera.lens) for it in viewers
+        ]
+        shapes = [it.shapes for it in sun_maps]
+        inputs = cameras, shapes, len(see_through) > 0, self._atlas.capacity
+        is_same = inputs == self._inputs and not self._sizer.have_strayed(viewers)
+        if last and is_same and self._still_serves(last, viewers, sun_maps, see_through):
+            return last
+
         # Tints may double the atlas. Only at the driver's limit do they cost the maps any texels.
         tiles_per_view = 2 if len(see_through) else 1
         side = 1 << self._largest_texture.bit_length() - 1
-        most_cells = min(tiles_per_view * (quality.atlas // CELL) ** 2, (side // CELL) ** 2)
+        most_cells = tiles_per_view * (viewers[0].quality.atlas // CELL) ** 2
+        most_cells = min(most_cells, (side // CELL) ** 2)
+        claims, suns = self._claim(shadowed, viewers, sun_maps)
         room = Room(most_cells // tiles_per_view, self._atlas.capacity)
         sizes = self._sizer.choose(claims, viewers, room)
-        last_layout, atlas_before = self._layout, self._atlas.size
-        self._layout = layout = self._layout_for(lights, claims, sizes, maps, quality)
-        views, planes = copied(layout.views), layout.planes
-        self._place(views, planes, see_through, most_cells)
+        tiles = [it.tobytes() for it in (claims.ids, claims.counts, sizes)], shapes, most_cells
+        is_same = bool(self._inputs and last and last.tiles == tiles and not is_same)
+        if not (last and is_same and self._still_serves(last, viewers, sun_maps, see_through)):
+            views, runs = self._aimed(claims, sizes, suns, viewers, sun_maps)
+            last = self._layout = self._placed(views, runs, claims, tiles, see_through, most_cells)
+        self._inputs, self._by_viewer = inputs, (None, [])
+        self._seen = [set(it.take(last.owners).nonzero()[0].tolist()) for it in claims.seen]
+        self._choosers = {it.key: self._choosers[it.key] for it in viewers if shadowed.suns}
+        return last
 
-        remembered = self._views if cache and self._atlas.size == atlas_before else self._views[:0]
-        disturbed = self._transforms.changed_caster_boxes
-        if layout is last_layout and shadow_cache.keeps_all(views, remembered, disturbed):
-            views, jobs = remembered, [list[ShadowJob]() for _ in viewers]
-        else:
-            is_kept = shadow_cache.carry_over(views, remembered, planes, disturbed)
-            jobs = [self._jobs(views, planes, claims.lights, seen, is_kept) for seen in claims.seen]
-        self._views = views
-        by_viewer = [views] if len(viewers) == 1 else [_views_of(views, sources, it) for it in used]
-        return [
-            Shadows(self._atlas.size, *parts)
-            for parts in zip(by_viewer, jobs, splits_for_shaders, strict=True)
-        ]
+    def _still_serves(
+        self, layout: _Layout, viewers: list[Viewer], sun_maps: list[SunMaps], see_through: Ints
+    ) -> bool:
+        """Move a layout's cascades, and return whether its tiles may stay as they are."""
+        is_same = self._drawables.is_untouched
+        for run in layout.runs:
+            centres = self._centres(run.sun, viewers[run.viewer], sun_maps[run.viewer], run.size)
+            if centres != run.centres:
+                for index, centre in enumerate(centres):
+                    if centre != run.centres[index]:
+                        layout.cache.move(run.first + index, centre)
+                run.centres, is_same = centres, False
+        if self._atlas.is_mostly_empty:
+            return False
+        if is_same or not len(see_through):
+            return is_same or 1 not in layout.is_tinted
+        return self._tinted(layout.cache.volumes, see_through).tobytes() == layout.is_tinted
 
-    def _place(self, views: Records, planes: Floats, see_through: Ints, most_cells: int) -> None:
-        """Give each view a tile, and one more for its tints if it may see any of these casters."""
-        if not (len(see_through) and len(views)):
-            views["corner"] = self._atlas.place(views["key"], views["size"], most_cells)
-            return
-        boxes = self._transforms.boxes.take(see_through, axis=1)
-        if len(views) * len(see_through) > _MOST_PAIRS:
-            boxes = geometry.enclosing_box(boxes)
-        is_tinted = geometry.boxes_in_planes(planes, boxes).any(axis=1)
-        is_tinted |= self._drawables.is_see_through(self._transforms.displaced_casters).any()
-        views["tint_size"] = is_tinted * views["size"].clip(max=shadow_views.LARGEST_TINT_TILE)
-        keys = np.append(views["key"], ~views["key"][is_tinted])
-        sizes = np.append(views["size"], views["tint_size"][is_tinted])
-        corners = self._atlas.place(keys, sizes, most_cells)
-        views["corner"], views["tint_corner"][is_tinted] = np.split(corners, [len(views)])
+    def _centres(self, sun: int, viewer: Viewer, sun_maps: SunMaps, size: int) -> list[glm.dvec3]:
+        assert self._shadowed
+        _, basis, _, only_map = self._shadowed.suns[sun]
+        if only_map and only_map.centre is not None:
+            return [only_map.centre]
+        origin, strides = glm.dvec3(self._drawables.origin.tolist()), viewer.quality.cascade_strides
+        maps = sun_maps.cascades[sun]
+        return cascades.snapped_centres(maps, viewer.camera, basis, origin, size, strides)
 
-    def _jobs(
-        self, views: Records, planes: Floats, lights: Records, seen: Mask, may_patch: Mask
-    ) -> list[ShadowJob]:
-        """Return a job for each stale view of the `seen` lights, and mark those views as fresh."""
-        due = np.flatnonzero(views["stale"] & seen[views["light"]])
-        if not len(due):
-            return []
-        stale = views.take(due)
-        owners = lights["slot"][stale["light"]]
-        jobs = self._job_maker.jobs(stale, planes[due], owners, may_patch[due])
-        views["near"][due], views["far"][due] = stale["near"], stale["far"]
-        views["stale"][due] = False
-        return jobs
+    def _claim(
+        self, shadowed: _Shadowed, viewers: list[Viewer], sun_maps: list[SunMaps]
+    ) -> tuple[Claims, dict[int, tuple[int, int]]]:
+        """Return the claims, and for each that is for cascades, its viewer's and sun's indices."""
+        self._sources, claims, self._used = _claims(shadowed, viewers)
+        suns = {}
+        for viewer, (used, maps) in enumerate(zip(self._used, sun_maps, strict=True)):
+            for index, sun in enumerate(shadowed.suns):
+                claim = int((used & (self._sources == sun.light)).argmax()) if viewer else sun.light
+                suns[claim], claims.counts[claim] = (viewer, index), len(maps.cascades[index])
+        return claims, suns
 
-    def _cascade_splits(self, viewer: Viewer) -> cascades.CascadeSplits:
-        camera, quality = viewer.camera, viewer.quality
-        scheme = cascades.choose_split_scheme(
-            camera, quality.cascade_ratio, fine_foreground=quality.fine_foreground
-        )
-        first = self._transforms.clearance(
-            viewer.key, camera.position, partial(cascades.first_split, camera, scheme)
-        )
-        return cascades.choose_cascade_splits(
-            camera, scheme, first, viewer.farthest, quality.most_cascades
-        )
-
-    def _cascades(
-        self, sun: np.void, cascade_splits: cascades.CascadeSplits, viewer: Viewer
-    ) -> list[Cascade]:
-        camera, quality = viewer.camera, viewer.quality
-        if not math.isnan(sun["extent"]):
-            return [Cascade(cascades.WHOLE_SCENE, sun["position"], sun["extent"] / 2)]
-        assert self._transforms.caster_bounds is not None
-        softness = math.tan(math.radians(min(sun["size"], WIDEST_SUN))) * quality.effects
-        casters = self._transforms.caster_bounds
-        if camera.is_orthographic:
-            bounds = self._transforms.bounds
-            assert bounds is not None
-            if viewer.also_covered is not None:
-                bounds = geometry.enclosing_box(np.column_stack([bounds, viewer.also_covered]))
-            if len(self._transforms.displaced):  # one map cannot reach further, and stay sharp
-                bounds = bounds + np.repeat([[-1], [1]], 3, axis=0) * camera.half_y
-            seen: Iterable[Cascade] = [cascades.around_box_view(camera, bounds)]
-        else:
-            seen = cascades.cascades_around(cascade_splits, camera)
-        # With no slack, there is no map of the whole scene, whose size would be a guess.
-        slack = 0 if len(self._transforms.displaced_casters) else quality.cascade_slack
-        strides = quality.cascade_strides
-        return cascades.fit(seen, sun["basis"], casters, softness, slack, strides)
-
-    def _layout_for(
+    def _aimed(
         self,
-        lights: Records,
         claims: Claims,
         sizes: Ints,
-        suns: dict[int, list[Cascade]],
-        quality: Quality,
-    ) -> _Layout:
-        """Return the last frame's layout, unless a light, a size or a snapped cascade differs."""
-        origin, strides, snapped = self._drawables.origin, quality.cascade_strides, {}
-        for claim, maps in suns.items():
-            if size := sizes.item(claim):
-                sun = claims.lights[claim]
-                if math.isnan(sun["extent"]):
-                    maps = cascades.snapped(maps, sun["basis"], origin, size, strides)
-                snapped[claim] = maps
-        inputs = (
-            [array.tobytes() for array in (claims.ids, claims.counts, sizes)],
-            [(it.name, it.half_width, *it.centre.tolist()) for it in chain(*snapped.values())],
-        )
-        last = self._layout if self._layout and self._layout.lights is lights else None
-        if last and last.inputs == inputs:
-            return last
-        if last and last.inputs[0] == inputs[0]:  # only cascades have moved
-            views, planes = copied(last.views), last.planes.copy()
-            for sun, maps in snapped.items():
-                run = slice(*views["light"].searchsorted([sun, sun + 1]))
-                self._aim_cascades(views[run], claims, sun, maps)
-                planes[run] = shadow_views.planes(views[run])
-            return _Layout(lights, inputs, views, planes)
-        views = self._lay_out(claims, sizes, snapped)
-        return _Layout(lights, inputs, views, shadow_views.planes(views))
-
-    def _lay_out(self, claims: Claims, sizes: Ints, suns: dict[int, list[Cascade]]) -> Records:
+        suns: dict[int, tuple[int, int]],
+        viewers: list[Viewer],
+        sun_maps: list[SunMaps],
+    ) -> tuple[Records, list[_Run]]:
         """Return the views of each claim, aimed but not yet given a place in the atlas.
 
         Their "light" is an index into the claims.
@@ -215,32 +224,73 @@ class ShadowPlanner:
         shadow_views.aim_faces(views, owning, parts * (owning["kind"] != DIRECTIONAL))
         views["working_depth"] = useful_radius(owning, dimming=256)
         views["key"] = claims.ids[owners] * _VIEWS_PER_LIGHT + parts
-        for sun, maps in suns.items():
-            self._aim_cascades(views[firsts[sun] : firsts[sun] + counts[sun]], claims, sun, maps)
-        return views
+        runs = []
+        for claim, (viewer, sun) in suns.items():
+            if size := sizes.item(claim):
+                centres = self._centres(sun, viewers[viewer], sun_maps[viewer], size)
+                runs.append(_Run(viewer, sun, firsts.item(claim), size, centres))
+                own = views[runs[-1].first :][: len(centres)]
+                _aim_cascades(own, claims, claim, sun_maps[viewer].cascades[sun], centres)
+        return views, runs
 
-    def _aim_cascades(self, views: Records, claims: Claims, sun: int, maps: list[Cascade]) -> None:
-        views["key"] = [claims.ids.item(sun) * _VIEWS_PER_LIGHT + cascade.name for cascade in maps]
-        views["perspective"], views["basis"] = False, claims.lights["basis"][sun]
-        views["half_width"] = half_widths = np.array([cascade.half_width for cascade in maps])
-        views["working_depth"] = _SUN_DEPTH * half_widths
-        whole = np.array([cascade.name == cascades.WHOLE_SCENE for cascade in maps])
-        views["limit"] = np.where(whole, geometry.FAR_AWAY, half_widths)
-        views["position"] = [cascade.centre for cascade in maps]
+    def _placed(
+        self,
+        views: Records,
+        runs: list[_Run],
+        claims: Claims,
+        tiles: object,
+        see_through: Ints,
+        most_cells: int,
+    ) -> _Layout:
+        """Give each view a tile, and one more for its tints if it may see any of these casters."""
+        volumes, atlas_before = ShadowVolumes(views), self._atlas.size
+        if len(see_through) and len(views):
+            is_tinted = self._tinted(volumes, see_through)
+            views["tint_size"] = is_tinted * views["size"].clip(max=shadow_views.LARGEST_TINT_TILE)
+            keys = np.append(views["key"], ~views["key"][is_tinted])
+            sizes = np.append(views["size"], views["tint_size"][is_tinted])
+            corners = self._atlas.place(keys, sizes, most_cells)
+            views["corner"], views["tint_corner"][is_tinted] = np.split(corners, [len(views)])
+        else:
+            is_tinted = np.zeros(len(views), bool)
+            views["corner"] = self._atlas.place(views["key"], views["size"], most_cells)
+        last = self._layout if self._atlas.size == atlas_before else None
+        self._job_maker.keep_only(views["key"])
+        owners, cache = (
+            views["light"].copy(),
+            ShadowCache(views, volumes, last.cache.views() if last else None),
+        )
+        slots = claims.lights["slot"].take(owners).tolist()
+        return _Layout(tiles, cache, runs, owners, slots, is_tinted.tobytes())
+
+    def _tinted(self, volumes: ShadowVolumes, see_through: Ints) -> Mask:
+        is_tinted = volumes.touched_by(self._transforms.boxes.take(see_through, axis=1))
+        return is_tinted | self._drawables.is_see_through(self._transforms.displaced_casters).any()
 
 
-def _claims(
-    lights: Records, wanted: Mask, suns: list[int], viewers: list[Viewer]
-) -> tuple[Ints, Claims, Mask]:
+def _aim_cascades(
+    views: Records, claims: Claims, sun: int, maps: list[Cascade], centres: list[glm.dvec3]
+) -> None:
+    views["key"] = [claims.ids.item(sun) * _VIEWS_PER_LIGHT + cascade.name for cascade in maps]
+    views["perspective"], views["basis"] = False, claims.lights["basis"][sun]
+    views["half_width"] = half_widths = np.array([cascade.half_width for cascade in maps])
+    views["working_depth"] = _SUN_DEPTH * half_widths
+    whole = np.array([cascade.name == cascades.WHOLE_SCENE for cascade in maps])
+    views["limit"] = np.where(whole, geometry.FAR_AWAY, half_widths)
+    views["position"] = [centre.to_tuple() for centre in centres]
+
+
+def _claims(shadowed: _Shadowed, viewers: list[Viewer]) -> tuple[Ints, Claims, Mask]:
     """Return the index of each claim's light, the claims, and which claims each camera uses.
 
     The lights come first, with the first camera's cascades. The other cameras' cascades follow.
     """
+    lights, _, wanted, suns = shadowed
     sources, counts = np.arange(len(lights)), shadow_views.face_counts(lights) * wanted
     if len(viewers) == 1:
         seen = viewers[0].on_screen[None]
         return sources, Claims(lights, lights["entity"], counts, seen), seen
-    fitted = [sun for sun in suns if math.isnan(lights["extent"][sun])]
+    fitted = [sun.light for sun in suns if not sun.only_map]
     owners = np.full(len(lights), -1)  # the index of the one camera that uses a claim, if any
     owners[fitted] = 0
     owners = np.append(owners, np.arange(1, len(viewers)).repeat(len(fitted)))

@@ -38,6 +38,11 @@ class Atlas:
         doublings = self.capacity.bit_length() - 1
         return CELL << (doublings + 1) // 2, CELL << doublings // 2
 
+    @property
+    def is_mostly_empty(self) -> bool:
+        """Whether it will shrink, if `place` is called in each frame and the tiles stay."""
+        return self.capacity > 0 and self._mostly_empty_frames > 0
+
     def place(self, keys: Ints, sizes: Ints, most_cells: int) -> Ints:
         """Return the bottom left corner of each tile, in texels.
 

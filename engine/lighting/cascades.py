@@ -7,15 +7,16 @@ left out, so a tabletop and a city each get the ones they need, and gaining or l
 nothing on screen.
 """
 
+import functools
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
+from pyglm import glm
 
 from engine.maths.arrays import Floats
 from engine.maths.camera_view import CameraView
+from engine.maths.geometry import Box
 
 MOST_CASCADES = 10
 WHOLE_SCENE = 0  # the name of a map that holds every caster; cascades are named from 1
@@ -23,8 +24,7 @@ _FILTER_ROOM = 1 / 32  # of a map's half-width
 _FOREGROUND = 64  # near-plane distances: a player sees the most detail in what is this close
 
 
-@dataclass
-class SplitScheme:
+class SplitScheme(NamedTuple):
     """Defines the distances at which cascades may end. Each is a split, with a whole number.
 
     From `knee` up, split n is at `ratio ** n`. Below it, two splits make one such step.
@@ -43,8 +43,7 @@ class SplitScheme:
         return math.ceil(power + min(power - self.knee, 0))
 
 
-@dataclass
-class CascadeSplits:
+class CascadeSplits(NamedTuple):
     """Holds the splits that one frame uses."""
 
     scheme: SplitScheme
@@ -62,13 +61,15 @@ class Cascade(NamedTuple):
     """Holds the sphere that one of a sun's shadow maps must cover."""
 
     name: int  # the same from frame to frame
-    centre: Floats
     half_width: float
+    ahead: float = 0  # how far its centre is in front of the camera
+    centre: glm.dvec3 | None = None  # if it does not follow the camera
 
 
-def choose_split_scheme(camera: CameraView, ratio: float, *, fine_foreground: bool) -> SplitScheme:
+@functools.lru_cache(maxsize=16)
+def choose_split_scheme(near: float, ratio: float, fine_foreground: bool) -> SplitScheme:
     """Return a camera's split scheme. With `fine_foreground`, near splits are twice as dense."""
-    knee = _FOREGROUND * camera.near if fine_foreground else camera.near / ratio
+    knee = _FOREGROUND * near if fine_foreground else near / ratio
     return SplitScheme(ratio, math.ceil(math.log(knee, ratio)))
 
 
@@ -95,28 +96,27 @@ def choose_cascade_splits(
     return CascadeSplits(scheme, range(first, last + 1), longest)
 
 
-def cascades_around(cascade_splits: CascadeSplits, camera: CameraView) -> Iterator[Cascade]:
-    """Yield for each split the bounding sphere of all that is in view within its distance."""
-    cosine = 1 / math.hypot(1, camera.tan_corner)
+def cascades_around(cascade_splits: CascadeSplits, tan_corner: float) -> list[Cascade]:
+    """Return for each split the bounding sphere of all that is in view within its distance."""
+    cosine = 1 / math.hypot(1, tan_corner)
     ahead = min(cosine, 0.5 / cosine)
-    radius = math.sqrt(1 - 2 * ahead * cosine + ahead**2)
+    radius, spheres = math.sqrt(1 - 2 * ahead * cosine + ahead**2), []
     for split in cascade_splits.numbers:
         end = min(cascade_splits.scheme.end_of(split), cascade_splits.longest)
-        centre = camera.position + camera.forward * (end * ahead)
-        yield Cascade(1 + split % MOST_CASCADES, centre, end * radius)
+        spheres.append(Cascade(1 + split % MOST_CASCADES, end * radius, end * ahead))
+    return spheres
 
 
 def around_box_view(camera: CameraView, scene: Floats) -> Cascade:
     """Return the one cascade of an orthographic camera, which needs equal detail at any depth."""
-    near, far = camera.depths_within(scene)
-    radius = math.hypot(camera.half_x, camera.half_y, (far - near) / 2)
-    return Cascade(1, camera.position + camera.forward * (near + far) / 2, radius)
+    near, far = map(float, camera.depths_within(scene))
+    return Cascade(1, math.hypot(camera.half_x, camera.half_y, (far - near) / 2), (near + far) / 2)
 
 
 def fit(
     spheres: Iterable[Cascade],
-    basis: Floats,
-    casters: Floats,
+    basis: glm.dmat3x3,
+    casters: Box,
     softness: float,
     slack: float,
     strides: int,
@@ -131,29 +131,33 @@ def fit(
     camera moves less. Half a stride is kept spare on each side.
     """
     margin = 1 / (1 - 1 / strides - _FILTER_ROOM)
-    low, high = casters.reshape(2, 3)
-    across, upward, deep = (np.abs(basis.T) @ (high - low) / 2).tolist()
+    low, high = glm.dvec3(casters[:3]), glm.dvec3(casters[3:])
+    across, upward, deep = (glm.dot(glm.abs(basis[it]), high - low) / 2 for it in range(3))
     scene_radius = _rounded_up(max(across, upward) + 2 * deep * softness, steps=4)
 
     cascades: list[Cascade] = []
-    for sphere in spheres:
-        if scene_radius <= sphere.half_width * slack:
-            return [*cascades, Cascade(WHOLE_SCENE, (low + high) / 2, scene_radius * margin)]
-        half_width = _rounded_up(sphere.half_width, steps=8) * margin
-        cascades.append(Cascade(sphere.name, sphere.centre, half_width))
+    for name, radius, ahead, _ in spheres:
+        if scene_radius <= radius * slack:
+            return [*cascades, Cascade(WHOLE_SCENE, scene_radius * margin, 0, (low + high) / 2)]
+        cascades.append(Cascade(name, _rounded_up(radius, steps=8) * margin, ahead))
     return cascades
 
 
-def snapped(
-    maps: list[Cascade], basis: Floats, origin: Floats, size: int, strides: int
-) -> list[Cascade]:
-    """Return the maps snapped to a grid of texels fixed in the world, so no edge shimmers."""
-    steps = np.array([[2 * it.half_width / size * max(size // strides, 1)] for it in maps])
-    local = (np.array([it.centre for it in maps]) + origin) @ basis
-    centres = (np.rint(local / steps) * steps) @ basis.T - origin
-    return [
-        Cascade(it.name, centre, it.half_width) for it, centre in zip(maps, centres, strict=True)
-    ]
+def snapped_centres(
+    maps: list[Cascade],
+    camera: CameraView,
+    basis: glm.dmat3x3,
+    origin: glm.dvec3,
+    size: int,
+    strides: int,
+) -> list[glm.dvec3]:
+    """Return the maps' centres on a grid of texels fixed in the world, so no edge shimmers."""
+    stride, centres = 2 / size * max(size // strides, 1), []
+    for _, half_width, ahead, centre in maps:
+        wanted = camera.eye + camera.heading * ahead if centre is None else centre
+        step = stride * half_width
+        centres.append(basis * (glm.roundEven((wanted + origin) * basis / step) * step) - origin)
+    return centres
 
 
 def _rounded_up(length: float, steps: int) -> float:

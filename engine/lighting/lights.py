@@ -32,6 +32,7 @@ LIGHT = np.dtype(
 
 WIDEST_SUN = 45  # degrees of `size`: a shadow is then as blurred as it is long
 _BOTH_SIDES = np.array([1, -1], np.float32)[:, None, None]  # of a plane
+_FEW_LIGHTS = 32  # up to here, it is quicker to take them all for cones than to pick those out
 
 # Half a step of an eight-bit picture. sRGB stretches the darkest values 12.92 times.
 _FAINTEST = {False: 0.5 / 255, True: 0.5 / 255 / 12.92}
@@ -97,25 +98,48 @@ def useful_radius(lights: Records, dimming: float) -> Floats:
     return np.asarray(np.fmin(fade, lights["range"]))
 
 
-def sides_reached(lights: Records, planes: Floats) -> tuple[Mask, Mask]:
-    """Return whether each local light shines in front of each plane, and whether behind it.
+class LitVolumes:
+    """Holds the sphere or the cone that each of some local lights reaches."""
 
-    Both arrays have the shape (planes, lights).
-    """
-    normals = planes[:, :3].astype(np.float32)
-    heights = normals @ lights["position"].T.astype(np.float32) + planes[:, 3:].astype(np.float32)
-    reach = lights["reach"].astype(np.float32)
-    in_front, behind = heights >= -reach, heights <= reach
-    cones: Ints = (lights["spread"] < np.pi).nonzero()[0]
-    if len(cones):
-        # A cone's furthest point along a direction lies on the ray of the cone nearest to it.
-        spread = lights["spread"][cones].astype(np.float32)
-        cos_spread, sin_spread = np.cos(spread), np.sin(spread)
-        along = normals @ -lights["basis"][cones, :, 2].T.astype(np.float32)
-        sideways = np.sqrt(np.maximum(1 - along**2, 0)) * sin_spread
-        along = _BOTH_SIDES * along
-        share = np.maximum(along * cos_spread + sideways, 0)
-        share[along > cos_spread] = 1
-        furthest = _BOTH_SIDES * heights.take(cones, axis=1) + reach.take(cones) * share
-        in_front[:, cones], behind[:, cones] = furthest >= 0
-    return in_front, behind
+    def __init__(self, lights: Records) -> None:
+        self._points = np.ones((4, len(lights)), np.float32)
+        self._points[:3] = lights["position"].T
+        self._reach = lights["reach"].astype(np.float32)
+        cones: Ints = (lights["spread"] < np.pi).nonzero()[0]
+        self._has_cones = len(cones) > 0
+        self._cones = slice(None) if len(lights) <= max(_FEW_LIGHTS, len(cones)) else cones
+        if self._has_cones:
+            spread = lights["spread"][self._cones]
+            self._cos, self._sin = np.array([np.cos(spread), np.sin(spread)], np.float32)
+            self._axes = -lights["basis"][self._cones, :, 2].T.astype(np.float32)
+
+    def within(self, planes: Floats) -> Mask:
+        """Return which lights shine in front of every plane."""
+        planes = planes.astype(np.float32)
+        heights = planes @ self._points
+        in_front = heights >= -self._reach
+        if self._has_cones:
+            extents = self._cone_extents(planes[:, :3] @ self._axes)
+            in_front[:, self._cones] = heights[:, self._cones] >= -extents
+        return np.asarray(np.logical_and.reduce(in_front))
+
+    def sides_reached(self, planes: Floats) -> tuple[Mask, Mask]:
+        """Return whether each light shines in front of each plane, and whether behind it.
+
+        Both arrays have the shape (planes, lights).
+        """
+        planes = planes.astype(np.float32)
+        heights = planes @ self._points
+        in_front, behind = heights >= -self._reach, heights <= self._reach
+        if self._has_cones:
+            extents = self._cone_extents(_BOTH_SIDES * (planes[:, :3] @ self._axes))
+            is_reached = _BOTH_SIDES * heights[:, self._cones] + extents >= 0
+            in_front[:, self._cones], behind[:, self._cones] = is_reached
+        return in_front, behind
+
+    def _cone_extents(self, cosines: Floats) -> Floats:
+        """Return how far each cone goes in directions that have these cosines with its axis."""
+        # Its furthest point along a direction lies on the ray of the cone nearest to that.
+        sideways = np.sqrt(np.maximum(1 - cosines * cosines, 0)) * self._sin
+        share = np.maximum(cosines * self._cos + sideways, cosines > self._cos)
+        return np.asarray(self._reach[self._cones] * np.minimum(share, 1))

@@ -1,6 +1,8 @@
 """Packs lights and their shadow views into the records that shaders read."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from engine.components.light import DIRECTIONAL, FILTERS, SPOT
 from engine.core import shader_layout
 from engine.lighting import clusters, light_variant, shadow_views
 from engine.lighting.light_variant import LightVariant
-from engine.lighting.lights import WIDEST_SUN
+from engine.lighting.lights import WIDEST_SUN, LitVolumes
 from engine.maths.arrays import Ints, Mask, Records, copied
 from engine.maths.camera_view import CameraView
 from engine.resources.texture_map import Picture, binding_numbered
@@ -42,6 +44,17 @@ class LightSet:
     variant: LightVariant
     unrolled: Ints  # the indices of the lights that the variant unrolls
 
+    def on_screen(self, camera: CameraView) -> Mask:
+        """Return which lights may reach into a view. The array must not be edited."""
+        suns, shining, volumes = self._for_culling
+        return suns | shining & volumes.within(camera.planes) if volumes else suns
+
+    @cached_property
+    def _for_culling(self) -> tuple[Mask, Mask, LitVolumes | None]:
+        is_sun, shining = self.lights["kind"] == DIRECTIONAL, self.lights["reach"] > 0
+        has_local = np.count_nonzero(is_sun) < len(is_sun)
+        return is_sun & shining, shining, LitVolumes(self.lights) if has_local else None
+
 
 def light_set(lights: Records, *, soft: bool, unroll: bool) -> LightSet:
     """Return the `LightSet` of these lights. `soft` allows soft shadows."""
@@ -62,66 +75,86 @@ def placed(records: Records, lights: Records) -> Records:
     return records
 
 
-def pack(
-    every: LightSet, on_screen: Mask, views: Records, camera: CameraView, farthest: float
-) -> Lighting:
-    """Return a frame's `Lighting`.
+class _Chosen(NamedTuple):
+    """Holds the lights of one view, in the order of their records."""
 
-    Its records are the unrolled lights, seen or not, then the suns and the local lights that are
-    `on_screen`.
-    """
-    lights, looped = every.lights, on_screen.copy()
-    looped[every.unrolled] = False
-    is_sun = lights["kind"] == DIRECTIONAL
-    suns, local_lights = np.flatnonzero(looped & is_sun), np.flatnonzero(looped & ~is_sun)
-    masks: Ints = _NO_LOCAL_LIGHTS
-    sliced = (1.0, 2.0)
-    if len(local_lights):
-        # Sorted by depth, the lights of one cluster share few words of its mask.
-        local_lights = local_lights[
-            np.argsort(lights["position"][local_lights] @ camera.forward, kind="stable")
-        ]
-        binned = lights.take(local_lights)
-        sliced = clusters.depth_range(binned, camera, farthest)
-        masks = clusters.bin_lights(binned, camera, sliced)
-
-    # A light that is not on screen adds nothing there, so an unrolled one only loses its tiles.
-    order = np.concatenate([every.unrolled, suns, local_lights])
-    records = every.records.take(order)
-    counts = np.bincount(views["light"], minlength=len(lights))
-    records["tile_count"] = (counts * on_screen)[order]
-    records["first_tile"] = np.where(counts * on_screen, counts.cumsum() - counts, -1)[order]
-    return Lighting(
-        lights=lights.take(order[on_screen[order]]),
-        switched_on=int(np.count_nonzero(lights["enabled"])),
-        records=records,
-        first_local_light=len(order) - len(local_lights),
-        tiles=shadow_views.tile_records(views),
-        cookies=every.cookies,
-        variant=every.variant,
-        cluster_masks=masks,
-        cluster_depths=sliced,
-    )
+    lights: Records
+    switched_on: int
+    records: Records
+    local_lights: Records  # those at the end, which are in the clusters
+    volumes: LitVolumes | None  # theirs
 
 
 class LightPacker:
-    """Packs one view's lights, and reuses the result while it cannot differ."""
+    """Packs one view's lights, and reuses each part of the result while it cannot differ."""
 
     def __init__(self) -> None:
-        self._last: tuple[LightSet, bytes, Records, Lighting] | None = None
+        self._every: LightSet | None = None
+        self._views: Records | None = None
+        self._on_screen = self._owners = b""
+        self._chosen: _Chosen | None = None
+        self._seen_from: tuple[CameraView, float] | None = None
+        self._last: Lighting | None = None
 
     def pack(
         self, every: LightSet, on_screen: Mask, views: Records, camera: CameraView, farthest: float
     ) -> Lighting:
-        """Return what the function `pack` does."""
-        if self._last:
-            last_set, last_on_screen, last_views, lighting = self._last
-            if every is last_set and views is last_views and on_screen.tobytes() == last_on_screen:
-                return lighting
-        lighting = pack(every, on_screen, views, camera, farthest)
-        has_clusters = lighting.first_local_light < len(lighting.records)  # they follow the camera
-        self._last = None if has_clusters else (every, on_screen.tobytes(), views, lighting)
-        return lighting
+        """Return a frame's `Lighting`.
+
+        Its records are the unrolled lights, seen or not, then the suns and the local lights that
+        are `on_screen`.
+        """
+        last, chosen, has_same_views = self._last, self._chosen, views is self._views
+        owners = self._owners if has_same_views else views["light"].tobytes()
+        is_same = every is self._every and (on_screen.tobytes(), owners) == (
+            self._on_screen,
+            self._owners,
+        )
+        is_still = (camera, farthest) == self._seen_from
+        if not (chosen and is_same and (is_still or len(chosen.local_lights) <= clusters.WORD)):
+            chosen = _choose(every, on_screen, views, camera)
+        elif last and has_same_views and (is_still or not chosen.volumes):
+            return last
+        masks: Ints = _NO_LOCAL_LIGHTS
+        sliced = 1.0, 2.0
+        if chosen.volumes:
+            sliced = clusters.depth_range(chosen.local_lights, camera, farthest)
+            masks = clusters.bin_lights(chosen.volumes, camera, sliced)
+        self._last = Lighting(
+            lights=chosen.lights,
+            switched_on=chosen.switched_on,
+            records=chosen.records,
+            first_local_light=len(chosen.records) - len(chosen.local_lights),
+            tiles=last.tiles if last and has_same_views else shadow_views.tile_records(views),
+            cookies=every.cookies,
+            variant=every.variant,
+            cluster_masks=masks,
+            cluster_depths=sliced,
+        )
+        self._every, self._views, self._chosen = every, views, chosen
+        self._on_screen, self._owners = on_screen.tobytes(), owners
+        self._seen_from = camera, farthest
+        return self._last
+
+
+def _choose(every: LightSet, on_screen: Mask, views: Records, camera: CameraView) -> _Chosen:
+    lights, looped = every.lights, on_screen.copy()
+    looped[every.unrolled] = False
+    is_sun = lights["kind"] == DIRECTIONAL
+    suns, local = (looped & is_sun).nonzero()[0], (looped > is_sun).nonzero()[0]
+    if len(local) > clusters.WORD:  # sorted by depth, those of one cluster share few of its words
+        local = local[np.argsort(lights["position"][local] @ camera.forward, kind="stable")]
+
+    # A light that is not on screen adds nothing there, so an unrolled one only loses its tiles.
+    order = np.concatenate([every.unrolled, suns, local])
+    records = every.records.take(order)
+    counts = np.bincount(views["light"], minlength=len(lights))
+    records["tile_count"] = (counts * on_screen)[order]
+    records["first_tile"] = np.where(counts * on_screen, counts.cumsum() - counts, -1)[order]
+    seen = lights.take(order[on_screen[order]])
+    local_lights = seen[len(seen) - len(local) :]
+    volumes = LitVolumes(local_lights) if len(local) else None
+    return _Chosen(seen, int(np.count_nonzero(lights["enabled"])), records, local_lights, volumes)
 
 
 def shader_records(lights: Records) -> Records:

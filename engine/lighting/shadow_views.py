@@ -7,9 +7,9 @@ import numpy as np
 from engine.components.light import SPOT
 from engine.core import shader_layout
 from engine.maths import geometry
-from engine.maths.arrays import Floats, Ints, Mask, Records
+from engine.maths.arrays import Floats, Ints, Records
 
-# A map stays valid while these do, and nothing inside it changes.
+# A map stays valid while these do, and nothing inside it changes. `ShadowMap` has the same fields.
 SHAPE: list[tuple[Any, ...]] = [
     ("position", np.float64, 3),
     ("basis", np.float64, (3, 3)),
@@ -30,8 +30,10 @@ VIEW = np.dtype(
         ("entity", np.int64),
         ("light", np.intp),
         ("stale", np.bool_),
-        ("near", np.float64),  # fitted to its casters when it is drawn
+        # The rest is set when it is drawn, since its depth range is fitted to its casters.
+        ("near", np.float64),
         ("far", np.float64),
+        ("lookup", np.float64, 4),  # the `shift` and the `depth_map` of its tile
     ],
     align=True,
 )
@@ -40,10 +42,6 @@ LARGEST_TINT_TILE = 2048
 _SHAPE_WORDS = np.dtype(SHAPE, align=True).itemsize // 8
 _BORDER = 4  # texels round a perspective view that only the filter and the bias reach
 _WIDEST_SINGLE_VIEW = 55  # degrees; past this, one map spends its texels on the rim
-# The nearest plane as a share of the working depth: one step of a 24-bit depth is then under a
-# quarter of a texel at the far end.
-_NEAREST_SHARE = 1 / 4096
-_DEEPEST_UNKNOWN = 256  # metres of working depth, for a light that never dims and unknown casters
 
 # Each face's basis in the light's own space. shadow_maps.glsl picks among them in this order, and
 # the last, which looks backwards, is the one that a wide spot does without.
@@ -105,81 +103,13 @@ def local_light_boxes(views: Records) -> Floats:
     return np.asarray(np.tile(views["position"], 2) + offsets)
 
 
-def depth_ranges(views: Records, casters: Floats, counts: Ints) -> tuple[Floats, Floats]:
-    """Return the views' nears and fars, fitted to their casters' boxes, of which each has `counts`.
-
-    Depth is clamped, so what is nearer still blocks the light. Both are rounded outwards, so that
-    most moves of a caster leave the rest of a map as it was.
-    """
-    ahead, is_local, has_casters = -views["basis"][:, :, 2], views["perspective"], counts > 0
-    spans = geometry.spans_along(ahead, casters, counts)
-    near, far = spans - np.einsum("ij,ij->i", ahead, views["position"])
-    far, depth, step = (
-        np.minimum(far, views["limit"]),
-        views["working_depth"],
-        views["half_width"] / 4,
-    )
-    floor = np.maximum(np.minimum(far, depth), 1e-6) * _NEAREST_SHARE
-    local_near = _exact_near(views, 2 ** (np.floor(2 * np.log2(np.maximum(0.9 * near, floor))) / 2))
-    near = np.minimum(np.maximum(near, far - depth), far)
-    near = np.where(is_local, local_near, np.floor(near / step - 1 / 16) * step)
-    far = np.where(is_local, np.maximum(far, 2 * near), np.ceil(far / step + 1 / 16) * step)
-    return np.where(has_casters, near, 1), np.where(has_casters, far, 2)
-
-
-def widest_depth_ranges(views: Records) -> tuple[Floats, Floats]:
-    """Return the views' nears and fars for casters that may be anywhere."""
-    is_local, limit, depth = views["perspective"], views["limit"], views["working_depth"]
-    local_far = np.minimum(limit, depth).clip(1e-6, _DEEPEST_UNKNOWN)
-    far = np.where(is_local, local_far, np.minimum(limit, depth / 2) + views["half_width"] / 64)
-    return np.where(is_local, _exact_near(views, local_far * _NEAREST_SHARE), far - depth), far
-
-
-def has_depth_range(views: Records, near: Floats, far: Floats) -> Mask:
-    """Return which views store the same depths as they would with these nears and fars."""
-    return np.asarray((views["near"] == near) & (views["perspective"] | (views["far"] == far)))
-
-
-def _exact_near(views: Records, near: Floats) -> Floats:
-    """Round perspective views' nears up, so that their matrices keep those exactly in 32 bits.
-
-    A matrix's z and w differ by twice the near, and both hold the light's position. Far from the
-    origin, the difference survives only if it is a whole number of their rounding steps.
-    """
-    step = np.spacing((np.abs(views["position"]).sum(axis=1) + near).astype(np.float32))
-    return np.asarray(np.ceil(near / step) * step)
-
-
-def clip_from_world(views: Records) -> Floats:
-    """Return each view's 4x4 view-projection matrix."""
-    near, far, is_local = views["near"], views["far"], views["perspective"]
-    matrices = np.empty((len(views), 4, 4))
-    matrices[:, :3, :3] = axes = views["basis"].swapaxes(1, 2)
-    matrices[:, :3, 3] = -np.einsum("nij,nj->ni", axes, views["position"])
-    matrices[:, :2] /= views["half_width"][:, None, None]
-    matrices[:, 3] = matrices[:, 2] * np.where(is_local, -1, 0)[:, None]
-    matrices[:, 3, 3] += ~is_local
-    # In perspective there is no far plane: depth is 1 - near / distance.
-    matrices[:, 2] *= np.where(is_local, -1, 2 / (near - far))[:, None]
-    matrices[:, 2, 3] += np.where(is_local, -2 * near, (near + far) / (near - far))
-    return matrices
-
-
 def tile_records(views: Records) -> Records:
     """Return the `shader_layout.TILE` records with which shaders find the views in the atlas."""
     tiles = np.zeros(len(views), shader_layout.TILE)
-    half_size, perspective = views["size"] / 2, views["perspective"][:, None]
+    half_size = views["size"] / 2
     tiles["centre"] = views["corner"] + half_size[:, None]
     tiles["half_size"] = half_size
     tiles["tint_corner"], tiles["tint_side"] = views["tint_corner"], views["tint_size"] // 2
     tiles["zoom"] = half_size / views["half_width"]
-    # Shaders measure from a local light itself, but from the origin for a sun.
-    local = np.einsum("ni,nij->nj", views["position"], views["basis"])
-    tiles["shift"] = local[:, :2] * ~perspective
-    span = views["far"] - views["near"]
-    tiles["depth_map"] = np.where(
-        perspective,
-        np.column_stack([-views["near"], np.ones(len(views))]),
-        np.column_stack([1 / span, (local[:, 2] - views["near"]) / span]),
-    )
+    tiles["shift"], tiles["depth_map"] = views["lookup"][:, :2], views["lookup"][:, 2:]
     return tiles

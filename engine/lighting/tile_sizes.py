@@ -73,15 +73,22 @@ class TileSizer:
             [(it.quality, it.share, it.camera.tan_y, it.camera.half_y) for it in viewers],
             room,
         )
-        places = [viewer.camera.position.tolist() for viewer in viewers]
         is_same = inputs == self._inputs and (
             claims.lights is self._lights or self._slack == math.inf
         )
-        if not is_same or max(map(math.dist, places, self._places)) > self._slack:
+        if not is_same or self.have_strayed(viewers):
+            places = [viewer.camera.position.tolist() for viewer in viewers]
             self._sizes = self._shared_out(claims, viewers, room)
             self._ids, self._lights, self._inputs = claims.ids, claims.lights, inputs
             self._places, self._slack = places, _SLACK * _nearest_local_light(claims, places)
         return self._sizes
+
+    def have_strayed(self, viewers: list[Viewer]) -> bool:
+        """Return whether the same cameras have moved so far that sizes must be chosen again."""
+        return self._slack < math.inf and any(
+            math.dist(viewer.camera.eye, place) > self._slack
+            for viewer, place in zip(viewers, self._places, strict=True)
+        )
 
     def _shared_out(self, claims: Claims, viewers: list[Viewer], room: Room) -> Ints:
         lights, ids, counts, seen = claims

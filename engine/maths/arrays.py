@@ -50,6 +50,7 @@ def covering(indices: Ints, density: float = 0.25) -> Ints | slice:
 
     Working on a slice is several times quicker, even with the rows in between.
     """
-    if len(indices) < 512 or len(indices) < density * (indices[-1] + 1 - indices[0]):
+    if len(indices) < 16:
         return indices
-    return slice(int(indices[0]), int(indices[-1]) + 1)
+    first, end = indices.item(0), indices.item(-1) + 1
+    return indices if len(indices) < density * (end - first) else slice(first, end)

@@ -5,18 +5,20 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
+from pyglm import glm
 
-from engine.maths import geometry
 from engine.maths.arrays import Floats
 
+_LAST_ROW = glm.dvec4(0, 0, 0, 1)
 
-@dataclass(frozen=True)
+
+@dataclass(eq=False)
 class CameraView:
     """A perspective or orthographic view frustum.
 
     At depth d it extends `half_x + d * tan_x` to each side, and likewise in y. `half_x` and
     `half_y` are 0 for a perspective view, and `tan_x` and `tan_y` for an orthographic one. The
-    columns of `basis` are right, up and back.
+    columns of `basis` are right, up and back. Its fields must not be assigned: views are shared.
     """
 
     position: Floats
@@ -28,40 +30,40 @@ class CameraView:
     half_x: float = 0
     half_y: float = 0
 
-    @property
-    def is_orthographic(self) -> bool:
-        return self.half_y > 0
+    def __post_init__(self) -> None:
+        self.is_orthographic = self.half_y > 0
+        self.tan_corner = math.hypot(self.tan_x, self.tan_y)  # of the angle from axis to corner
+        self.lens = self.tan_x, self.tan_y, self.near, self.far, self.half_x, self.half_y
+        right, up, back = map(glm.dvec3, self.basis.T.tolist())
+        # The position and the axes again, for maths on single vectors.
+        self.eye, self.heading, self.up = glm.dvec3(self.position.tolist()), -back, up
+        axes = glm.dmat3(right, up, back)
+        x, y, z = self.eye * axes
+        rows = glm.dmat4(glm.dvec4(right, -x), glm.dvec4(up, -y), glm.dvec4(back, -z), _LAST_ROW)
+        self._view_from_world: Floats = np.frombuffer(rows.to_bytes()).reshape(4, 4)
+        self.clip_from_world: Floats = _clip_from_view(*self.lens).dot(self._view_from_world)
 
     @property
     def forward(self) -> Floats:
         return -self.basis[:, 2]
 
-    @property
-    def tan_corner(self) -> float:
-        """The tangent of the angle between the view's axis and a corner of the frustum."""
-        return math.hypot(self.tan_x, self.tan_y)
-
-    @cached_property
-    def clip_from_world(self) -> Floats:
-        """The 4x4 view-projection matrix."""
-        near, far = self.near, self.far
-        if self.is_orthographic:
-            z, w = (0, 0, 2 / (near - far), (near + far) / (near - far)), (0, 0, 0, 1)
-        else:
-            z, w = (0, 0, (near + far) / (near - far), 2 * near * far / (near - far)), (0, 0, -1, 0)
-        x, y = 1 / (self.half_x + self.tan_x), 1 / (self.half_y + self.tan_y)
-        clip_from_view = np.array([(x, 0, 0, 0), (0, y, 0, 0), z, w])
-        return np.asarray(clip_from_view @ self._view_from_world)
-
     @cached_property
     def planes(self) -> Floats:
         """The frustum's six planes, (6, 4), with unit normals that point inwards."""
-        lens = self.tan_x, self.tan_y, self.near, self.far, self.half_x, self.half_y
-        return _planes_in_view_space(*lens) @ self._view_from_world
+        return self.in_world(_planes_in_view_space(*self.lens))
 
-    @cached_property
-    def _view_from_world(self) -> Floats:
-        return geometry.view_matrix(self.position, self.basis)
+    def drift_from(self, other: "CameraView", reach: float) -> float:
+        """Return the most that a plane can differ from another view's, within `reach` of that."""
+        if self.lens != other.lens:
+            return math.inf
+        turn = math.hypot(
+            glm.distance(self.heading, other.heading), glm.distance(self.up, other.up)
+        )
+        return glm.distance(self.eye, other.eye) + turn * reach
+
+    def in_world(self, planes: Floats) -> Floats:
+        """Return planes that are given in the camera's own space, in which it looks along -Z."""
+        return np.asarray(planes.dot(self._view_from_world))
 
     def ray(self, ndc: Floats) -> tuple[Floats, Floats]:
         """Return the origin and unit direction of the ray through a point in NDC (-1 to 1)."""
@@ -80,12 +82,14 @@ class CameraView:
         They contain the view's rays, and face right or up.
         """
         tangent, half_size = ((self.tan_x, self.half_x), (self.tan_y, self.half_y))[axis]
-        return _screen_planes(axis, ndc, tangent, half_size) @ self._view_from_world
+        return self.in_world(_screen_planes(axis, ndc, tangent, half_size))
 
-    def grid_planes(self, columns: int, rows: int) -> Floats:
-        """Return the `screen_planes` at the edges of equal columns, and then of equal rows."""
+    def grid_planes(self, columns: int, rows: int, depths: Floats) -> Floats:
+        """Return the `screen_planes` of equal columns and equal rows, and then `depth_planes`."""
         axes = (columns, self.tan_x, self.half_x), (rows, self.tan_y, self.half_y)
-        return _grid_planes(axes) @ self._view_from_world
+        planes = _grid_planes(axes, len(depths)).copy()
+        np.negative(depths, out=planes[-len(depths) :, 3])
+        return self.in_world(planes)
 
     def depths_within(self, box: Floats) -> tuple[float, float]:
         """Return the range of depths in which an orthographic view may pass through a box."""
@@ -100,6 +104,17 @@ class CameraView:
         planes = np.empty((len(depths), 4))
         planes[:, :3], planes[:, 3] = self.forward, -depths - self.forward @ self.position
         return planes
+
+
+@lru_cache(maxsize=16)
+def _clip_from_view(
+    tan_x: float, tan_y: float, near: float, far: float, half_x: float, half_y: float
+) -> Floats:
+    if half_y > 0:
+        z, w = (0, 0, 2 / (near - far), (near + far) / (near - far)), (0, 0, 0, 1)
+    else:
+        z, w = (0, 0, (near + far) / (near - far), 2 * near * far / (near - far)), (0, 0, -1, 0)
+    return np.array([(1 / (half_x + tan_x), 0, 0, 0), (0, 1 / (half_y + tan_y), 0, 0), z, w])
 
 
 @lru_cache(maxsize=16)
@@ -128,10 +143,9 @@ def _screen_planes(axis: int, ndc: Floats, tangent: float, half_size: float) -> 
 
 
 @lru_cache(maxsize=16)
-def _grid_planes(axes: tuple[tuple[int, float, float], ...]) -> Floats:
-    return np.vstack(
-        [
-            _screen_planes(axis, np.linspace(-1, 1, bands + 1), tangent, half_size)
-            for axis, (bands, tangent, half_size) in enumerate(axes)
-        ]
-    )
+def _grid_planes(axes: tuple[tuple[int, float, float], ...], depths: int) -> Floats:
+    edges = [
+        _screen_planes(axis, np.linspace(-1, 1, bands + 1), tangent, half_size)
+        for axis, (bands, tangent, half_size) in enumerate(axes)
+    ]
+    return np.vstack([*edges, np.tile((0, 0, -1, 0), (depths, 1))])

@@ -10,7 +10,9 @@ import itertools
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.maths.arrays import ROWS_AT_ONCE, Floats, Ints, Mask, unit
+from engine.maths.arrays import ROWS_AT_ONCE, Floats, Mask, unit
+
+Box = tuple[float, ...]  # one box as six numbers, which are quicker than an array
 
 FAR_AWAY = 1e15  # stands for "no limit": unlike inf, it can be multiplied by zero
 EMPTY_BOX = np.repeat([[1e30], [-1e30]], 3, axis=0).astype(np.float32)  # intersects nothing
@@ -61,6 +63,12 @@ def multiply_columns(outer: Floats, inner: Floats) -> Floats:
     return np.asarray(product)
 
 
+def determinants(linear: Floats) -> Floats:
+    """Return the determinant of each of some matrices, given as a (3, 3, n) array."""
+    (a, b, c), (d, e, f), (g, h, i) = linear
+    return np.asarray(a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g))
+
+
 def transform_boxes(matrices: Floats, boxes: Floats) -> Floats:
     """Return the axis-aligned bounds of each box after its matrix. `matrices` is (3, 4, n)."""
     is_empty, linear = boxes[0] > boxes[3], matrices[:, :3]
@@ -108,11 +116,13 @@ def boxes_in_planes(planes: Floats, boxes: Floats, *, share_normals: bool = Fals
     """
     if not planes.shape[-2]:
         return np.ones((*planes.shape[:-2], boxes.shape[1]), bool)
-    weights = _furthest_corner((planes[0] if share_normals else planes)[..., :3]).astype(
-        boxes.dtype
-    )
-    limits = -planes[..., 3:].astype(boxes.dtype)
-    touches = np.empty((*planes.shape[:-2], boxes.shape[1]), bool)
+    weights = furthest_corner((planes[0] if share_normals else planes)[..., :3])
+    return boxes_reaching(weights.astype(boxes.dtype), -planes[..., 3:].astype(boxes.dtype), boxes)
+
+
+def boxes_reaching(weights: Floats, limits: Floats, boxes: Floats) -> Mask:
+    """Return what `boxes_in_planes` does, given each plane's `furthest_corner` and its -d."""
+    touches = np.empty((*limits.shape[:-2], boxes.shape[1]), bool)
     for start in range(0, boxes.shape[1], ROWS_AT_ONCE):
         part = np.s_[..., start : start + ROWS_AT_ONCE]
         np.logical_and.reduce(weights @ boxes[part] >= limits, axis=-2, out=touches[part])
@@ -143,10 +153,10 @@ def boxes_on_segment(boxes: Floats, start: Floats, delta: Floats) -> Mask:
 
 def planes_cutting(planes: Floats, box: Floats) -> Floats:
     """Return the planes that have some part of one (6, 1) box outside them."""
-    return np.asarray(planes[_furthest_corner(-planes[:, :3]) @ box[:, 0] > planes[:, 3]])
+    return np.asarray(planes[furthest_corner(-planes[:, :3]) @ box[:, 0] > planes[:, 3]])
 
 
-def _furthest_corner(directions: Floats) -> Floats:
+def furthest_corner(directions: Floats) -> Floats:
     """Return weights whose dot product with a box is its furthest extent along each direction."""
     return np.concatenate([np.minimum(directions, 0), np.maximum(directions, 0)], axis=-1)
 
@@ -166,27 +176,9 @@ def corners(box: Floats) -> Floats:
 
 def span_along(direction: Floats, boxes: Floats) -> tuple[float, float]:
     """Return the minimum and the maximum of `direction . p` over all points p of the boxes."""
-    [least], [most] = spans_along(direction[None], boxes, np.array([boxes.shape[1]])).tolist()
-    return least, most
-
-
-def spans_along(directions: Floats, boxes: Floats, counts: Ints) -> Floats:
-    """Return `span_along` for several directions, each with `counts` of the boxes in turn.
-
-    The shape is (2, directions). One with no box gets zeros.
-    """
-    weights = _furthest_corner(np.array([-directions, directions], boxes.dtype))
-    spans, has_boxes = np.zeros((2, len(counts))), counts > 0
-    starts = counts.cumsum() - counts
-    if boxes.shape[1] > 32 * len(counts):  # a product for each is then the quicker way
-        runs = enumerate(zip(starts.tolist(), counts.tolist(), strict=True))
-        extents = np.hstack([weights[:, index] @ boxes[:, at : at + n] for index, (at, n) in runs])
-    else:
-        extents = np.einsum("spk,kp->sp", weights.repeat(counts, axis=1), boxes)
-    if boxes.size:
-        spans[:, has_boxes] = np.maximum.reduceat(extents, starts[has_boxes], 1)
-    spans[0] *= -1
-    return spans
+    extents = furthest_corner(np.array([-direction, direction], boxes.dtype)) @ boxes
+    behind, ahead = extents.max(axis=1).tolist() if boxes.size else (0, 0)
+    return -behind, ahead
 
 
 def min_distance(point: Floats, boxes: Floats) -> float:
@@ -196,16 +188,11 @@ def min_distance(point: Floats, boxes: Floats) -> float:
 
 def box_distances(point: Floats, boxes: Floats) -> Floats:
     """Return how far a point is from each box, along the axis on which that is furthest."""
+    if boxes.shape[1] <= ROWS_AT_ONCE:  # fewer calls, with larger temporary arrays
+        place = point.astype(boxes.dtype)[:, None]
+        return np.asarray(np.maximum(boxes[:3] - place, place - boxes[3:]).max(axis=0, initial=0))
     gaps = np.zeros(boxes.shape[1], boxes.dtype)
     for axis, coordinate in enumerate(point.tolist()):
         np.maximum(gaps, boxes[axis] - coordinate, out=gaps)
         np.maximum(gaps, coordinate - boxes[3 + axis], out=gaps)
     return gaps
-
-
-def view_matrix(position: Floats, basis: Floats) -> Floats:
-    """Return the 4x4 view_from_world matrix of a camera that looks along the basis's -Z."""
-    matrix = np.eye(4)
-    matrix[:3, :3] = basis.T
-    matrix[:3, 3] = -basis.T @ position
-    return matrix

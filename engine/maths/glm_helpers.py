@@ -5,18 +5,18 @@ from pyglm import glm
 
 from engine.maths.arrays import Floats
 
-UP = glm.dvec3(0, 1, 0)
+UP, _BACK = glm.dvec3(0, 1, 0), glm.dvec3(0, 0, 1)
 
 
 def basis_facing(back: glm.dvec3, up: glm.dvec3 = UP) -> glm.dmat3x3:
     """Return the basis whose +Z is along `back` and whose +Y is as near to `up` as it can be."""
-    back = _unit(back, glm.dvec3(0, 0, 1))
+    back = _unit(back, _BACK)
     right = glm.cross(_unit(up, UP), back)
     if glm.length(right) < 1e-6:
         fallback_axis = glm.dvec3(1, 0, 0) if abs(back.x) < 0.9 else glm.dvec3(0, 0, 1)
         right = fallback_axis - back * glm.dot(fallback_axis, back)
     right = right / glm.length(right)
-    return glm.dmat3(*right, *glm.cross(back, right), *back)
+    return glm.dmat3(right, glm.cross(back, right), back)
 
 
 def orientation(matrix: glm.dmat3x3) -> glm.dmat3x3:

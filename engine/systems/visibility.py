@@ -5,11 +5,12 @@ import math
 import esper
 import numpy as np
 
-from engine.components.light import DIRECTIONAL
+from engine.components import ThirdPerson
 from engine.components.settings import Settings
 from engine.core.display import Display
 from engine.core.editor_overrides import EditorOverrides
 from engine.core.errors import WarnOnce
+from engine.extract.batch_keys import BatchKeysInUse
 from engine.extract.cameras import (
     CameraSet,
     PlacedCamera,
@@ -25,6 +26,7 @@ from engine.extract.frame import (
     MANY_MESHES,
     DrawList,
     Effects,
+    Environment,
     Frame,
     FrameState,
     InstanceRecords,
@@ -40,14 +42,13 @@ from engine.extract.shadow_planner import ShadowPlanner
 from engine.extract.traced_scene import TracedScene, TracedSceneBuilder
 from engine.extract.tracing.layout import MOST_TEXELS
 from engine.gpu.device import Driver
-from engine.lighting import lights as light_arrays
 from engine.lighting.packing import LightPacker, LightSet
 from engine.lighting.quality import Quality, quality_for
 from engine.lighting.tile_sizes import Viewer
-from engine.maths.arrays import Floats, Mask, Records
+from engine.maths.arrays import Floats, Records
 from engine.maths.camera_view import CameraView
 from engine.scripting.level import CurrentLevel
-from engine.world.changes import Changes
+from engine.world.changes import Changes, WriteCursor
 from engine.world.followed import hidden_from
 from engine.world.scene import Scene
 
@@ -77,6 +78,10 @@ class VisibilitySystem(esper.Processor):
         self._driver, self._warn_once = driver, warn_once
         self.held: Look | None = None  # to draw with, until the programs for the true one are ready
         self._drawables = Drawables(scene)
+        self._setting_writes = WriteCursor(Settings)
+        self._environment: Environment | None = None  # like the next, until a setting is written
+        self._effects: tuple[Records, object, Effects] | None = None
+        self._scale = 1.0  # the render scale of the frame that is being made
         self.forget()
 
     def forget(self) -> None:
@@ -132,6 +137,10 @@ class VisibilitySystem(esper.Processor):
 
     def _extract(self, camera: int, changes: Changes) -> Frame:
         settings, window = self._settings, self._display.size
+        if not self._environment or self._setting_writes.has_writes():
+            self._setting_writes.skip()
+            self._environment, self._effects = environment_of(settings), None
+        self._scale = self._render_scale()
         cameras = place_cameras(self._scene, camera, window, self._drawables.origin)
         self._frame_state.cameras, origin, player = cameras, cameras.origin, cameras.main.view
         if len(cameras.drawn) > 1 and any(it.is_imprecise for it in cameras.drawn):
@@ -162,14 +171,8 @@ class VisibilitySystem(esper.Processor):
             )
         traced = self._traced(changes, player, bounce=bounce, reflections=reflections)
         bounce = bounce and traced is not None and (traced.instances > 0 or not traced.is_complete)
-        effects = choose_effects(
-            settings,
-            lights,
-            quality,
-            self._warn_once,
-            batch_keys=batch_keys,
-            bounce=bounce,
-            reflections=reflections if traced else 0,
+        effects = self._chosen_effects(
+            lights, quality, batch_keys, bounce=bounce, reflections=reflections if traced else 0
         )
         if editor and editor.height:  # its distance from the scene means nothing
             effects = effects._replace(fog=False, scattering=False)
@@ -179,9 +182,9 @@ class VisibilitySystem(esper.Processor):
         if held:
             effects = held.effects._replace(exposure=effects.exposure)
         viewers = [
-            self._viewer(it, 0, main_culling, quality, lights)
+            self._viewer(it, 0, main_culling, quality, light_set)
             if it is cameras.main
-            else self._viewer(it, it.entity, it.view, self._quality(it), lights)
+            else self._viewer(it, it.entity, it.view, self._quality(it), light_set)
             for it in cameras.drawn
         ]
         sorter = self._particles
@@ -190,7 +193,9 @@ class VisibilitySystem(esper.Processor):
             viewers = list(map(_reaching, viewers, lists))
         self._lod.begin_frame(settings.lod_threshold, settles=self._frame_state.settles)
         cache, self._has_shadows = settings.shadow_cache and self._has_shadows, True
-        shadows = self._planner.plan(lights, viewers, cache=cache)
+        shadows = self._planner.plan(
+            lights, viewers, cache=cache, settles=self._frame_state.settles
+        )
         self._by_view = {
             it.key: self._by_view.get(it.key) or (Culler(self._drawables), LightPacker())
             for it in viewers
@@ -205,7 +210,7 @@ class VisibilitySystem(esper.Processor):
             time=time,
             instances=instances,
             lights=light_set,
-            environment=held.environment if held else environment_of(settings),
+            environment=held.environment if held else self._environment,
             views=views,
             main=next(view for view in views if not view.key),
             player=player,
@@ -214,6 +219,30 @@ class VisibilitySystem(esper.Processor):
             world=self._history,
             particles=particles,
         )
+
+    def _chosen_effects(
+        self,
+        lights: Records,
+        quality: Quality,
+        batch_keys: BatchKeysInUse,
+        *,
+        bounce: bool,
+        reflections: int,
+    ) -> Effects:
+        """Return what `choose_effects` does, as the same object while its inputs are the same."""
+        inputs = quality, batch_keys, bounce, reflections
+        if not (self._effects and self._effects[0] is lights and self._effects[1] == inputs):
+            effects = choose_effects(
+                self._settings,
+                lights,
+                quality,
+                self._warn_once,
+                batch_keys=batch_keys,
+                bounce=bounce,
+                reflections=reflections,
+            )
+            self._effects = lights, inputs, effects
+        return self._effects[2]
 
     def _particle_records(self, origin: Floats) -> ParticleRecords | None:
         simulation = self._frame_state.particles
@@ -248,10 +277,15 @@ class VisibilitySystem(esper.Processor):
         )
 
     def _viewer(
-        self, camera: PlacedCamera, key: int, culling: CameraView, quality: Quality, lights: Records
+        self,
+        camera: PlacedCamera,
+        key: int,
+        culling: CameraView,
+        quality: Quality,
+        lights: LightSet,
     ) -> Viewer:
         """Describe a camera for shadow planning. Its meshes and cascades follow `culling`."""
-        on_screen = _on_screen(lights, camera.view)
+        on_screen = lights.on_screen(camera.view)
         share = min(camera.viewport[3] / self._display.size[1], 1)
         return Viewer(key, culling, on_screen, self._farthest(culling), quality, share)
 
@@ -268,10 +302,11 @@ class VisibilitySystem(esper.Processor):
         frustum = camera.view
         farthest = viewer.farthest if viewer.camera is frustum else self._farthest(frustum)
         culler, packer = self._by_view[viewer.key]
-        opaque, transparent = culler.lists(viewer.camera.planes, frustum, instances)
+        opaque, transparent = culler.lists(viewer.camera, frustum, instances)
         if self.held and not effects.see_through:
             transparent = DrawList(transparent.slots[:0], [])
-        target = hidden_from(camera.entity, self._drawables.origin + frustum.position)
+        has_rigs = len(self._scene.slots_with(ThirdPerson)) > 0
+        target = has_rigs and hidden_from(camera.entity, self._drawables.origin + frustum.position)
         if target and (slot := self._scene.slot_of(target)) is not None:
             family = self._scene.family_of(slot)
             opaque, transparent = (
@@ -307,12 +342,12 @@ class VisibilitySystem(esper.Processor):
 
     def _drawn_size(self, camera: PlacedCamera) -> tuple[int, int]:
         """Return the pixels that a camera shades. A texture is drawn at its own size."""
-        scale, (_, _, width, height) = 1 if camera.target else self._render_scale(), camera.viewport
+        scale, (_, _, width, height) = 1 if camera.target else self._scale, camera.viewport
         return math.ceil(width * scale), math.ceil(height * scale)
 
     def _quality(self, camera: PlacedCamera) -> Quality:
         name = self.held.quality if self.held else self._settings.quality
-        return quality_for(name, self._render_scale(), self._drawn_size(camera)[1])
+        return quality_for(name, self._scale, self._drawn_size(camera)[1])
 
     def _nearest(self, key: int, view: CameraView) -> float:
         """Return a depth in front of every mesh's box. It doubles and halves, so seldom changes."""
@@ -323,17 +358,16 @@ class VisibilitySystem(esper.Processor):
         def doublings(distance: float) -> int:
             return int(math.log2(max(distance / to_corner / view.near, 1)))
 
-        return math.ldexp(view.near, transforms.clearance(key, view.position, doublings))
+        return math.ldexp(view.near, transforms.clearance(key, view.eye, doublings))
 
     def _farthest(self, view: CameraView) -> float:
         """Return the distance to the furthest corner of the box round all the meshes."""
-        bounds = self._drawables.transforms.bounds
-        if bounds is None:
+        transforms = self._drawables.transforms
+        if not transforms.box:
             return view.far
-        if len(self._drawables.transforms.displaced):  # which may be anywhere in view
+        if len(transforms.displaced):  # which may be anywhere in view
             return view.far * math.hypot(1, view.tan_corner)
-        axes = zip(*bounds.reshape(2, 3).tolist(), view.position.tolist(), strict=True)
-        return math.hypot(*[max(high - at, at - low) for low, high, at in axes])
+        return transforms.distance_to_furthest(view.eye)
 
 
 def _reaching(viewer: Viewer, particles: ParticleList) -> Viewer:
@@ -347,11 +381,3 @@ def _reaching(viewer: Viewer, particles: ParticleList) -> Viewer:
         viewer = viewer._replace(also_covered=np.append(ends.min(axis=0), ends.max(axis=0)))
     distance = max(particles.deepest * math.hypot(1, camera.tan_corner), 1)
     return viewer._replace(farthest=max(viewer.farthest, 2.0 ** math.ceil(math.log2(distance))))
-
-
-def _on_screen(lights: Records, view: CameraView) -> Mask:
-    """Return which lights may reach into the view."""
-    may_reach = lights["kind"] == DIRECTIONAL
-    if np.count_nonzero(may_reach) < len(lights):
-        may_reach |= light_arrays.sides_reached(lights, view.planes)[0].all(axis=0)
-    return np.asarray(may_reach & (lights["reach"] > 0))

@@ -313,7 +313,7 @@ class Scene:
         Each list has the oldest first.
         """
         columns = table_of(Camera).columns
-        if not (columns["target"].any() or columns["viewport"].any()):
+        if not (np.count_nonzero(columns["target"]) or np.count_nonzero(columns["viewport"])):
             return [], []
         return self._active_cameras(target=True), self._active_cameras(viewport=True, target=False)
 

@@ -1,6 +1,7 @@
 """What is kept from frame to frame about the boxes equals what looking at them all would give."""
 
 import numpy as np
+from pyglm import glm
 
 from engine.extract import instance_transforms
 from engine.extract.instance_transforms import InstanceTransforms
@@ -26,4 +27,4 @@ def test_bounds_and_clearance_follow_meshes_that_move_and_vanish(monkeypatch):
         camera = camera + rng.normal(size=3)
         assert np.array_equal(transforms.bounds, geometry.enclosing_box(transforms.boxes))
         nearest = geometry.min_distance(camera, transforms.boxes)
-        assert transforms.clearance(0, camera, lambda it: int(it // 3)) == nearest // 3
+        assert transforms.clearance(0, glm.dvec3(*camera), lambda it: int(it // 3)) == nearest // 3

@@ -1,19 +1,22 @@
 import numpy as np
 import pytest
+from pyglm import glm
 
 from engine.lighting import cascades
 from engine.lighting.cascades import Cascade
+from engine.maths.camera_view import CameraView
 
-VAST = np.array([-1e4, -1e4, -1e4, 1e4, 1e4, 1e4])
+VAST = -1e4, -1e4, -1e4, 1e4, 1e4, 1e4
 
 
 @pytest.mark.parametrize("strides", [8, 32])
 @pytest.mark.parametrize("size", [128, 300, 2048])
 def test_a_map_holds_its_sphere_and_a_filter_wherever_it_snaps(strides, size):
     radius, centres = 4, np.random.default_rng(1).uniform(-50, 50, (1000, 3))
-    [fitted] = cascades.fit([Cascade(1, centres[0], radius)], np.eye(3), VAST, 0, 1, strides)
-    maps = [fitted._replace(centre=centre) for centre in centres]
-    snapped = [it.centre for it in cascades.snapped(maps, np.eye(3), np.zeros(3), size, strides)]
+    [fitted] = cascades.fit([Cascade(1, radius, ahead=3)], glm.dmat3(), VAST, 0, 1, strides)
+    cameras = (CameraView(np.add(it, (0, 0, 3)), np.eye(3), 1, 1, 0.1, 100) for it in centres)
+    grid = glm.dmat3(), glm.dvec3(), size, strides
+    snapped = np.array([cascades.snapped_centres([fitted], it, *grid)[0] for it in cameras])
     spare = fitted.half_width - radius - np.abs(snapped - centres).max()
     assert spare >= 2 * (2 * fitted.half_width / size)
 

@@ -17,6 +17,7 @@ from engine import (
     Transform,
     Transforms,
 )
+from engine.extract import shadow_jobs
 from engine.lighting.quality import QUALITIES
 from frame_helpers import next_draws, next_picture
 from scene_helpers import (
@@ -212,3 +213,46 @@ def test_a_shadow_pass_of_ones_own_is_given_every_caster(app, gl):
     component_of(things[0]).position += (0.1, 0, 0)
     [draw] = next_draws(app, gl, "depth.frag")[:1]
     assert (draw.system, draw.entities) == ("Shadows", tuple(things))
+
+
+@pytest.mark.parametrize("few_casters", [8192, 0])
+def test_casters_that_keep_moving_look_the_same_with_and_without_the_cache(
+    open_app, monkeypatch, few_casters
+):
+    quartered = replace(QUALITIES["low"], atlas=1024, cascade=256, spot=256, cube_face=128)
+    monkeypatch.setitem(QUALITIES, "low", quartered)
+    monkeypatch.setattr(shadow_jobs, "_FEW_CASTERS", few_casters)
+
+    def film(cache):
+        with open_app((160, 90), quality="low", shadow_cache=cache) as app:
+            rng, frames, lists = np.random.default_rng(0), [], []
+            camera = component_of(spawn_camera((0, 9, 9), (0, 0, 0)))
+            spawn_floor(16)
+            spawn_sun((1, -1.3, 0.4), intensity=0.3)
+            spawn_light("spot", (-3, 9, 0), (0, 0, 0), intensity=0.5, outer_angle=45)
+            lamp = spawn_light("point", (1, 4, 1), intensity=0.5)
+            places = rng.uniform((-7, 0.1, -7), (7, 1, 7), (200, 3)).tolist()
+            things = [spawn_mesh(place, 0.25) for place in places]
+            movers = [spawn_mesh(place) for place in ((1, 1.5, 1), (-2, 2, 0), (3, 1, 3))]
+            events = {
+                8: lambda: setattr(component_of(things[0]), "position", (0, 2, 3)),
+                13: lambda: setattr(component_of(movers[1]), "scale", (-1, 1, 1)),
+                18: lambda: setattr(component_of(movers[2], MeshRef), "mesh", "cone"),
+                22: lambda: setattr(component_of(lamp), "position", (1.1, 4, 1)),
+                26: lambda: setattr(camera, "position", (3, 5, 6)),
+                30: lambda: esper.remove_component(things[1], ShadowCaster),
+                34: lambda: setattr(component_of(movers[2]), "position", (-3, 3, 3)),
+            }
+            for frame in range(40):
+                # The first one rises through the lamp, and so changes its depth ranges.
+                Transforms(movers).positions += [(0, 0.08, 0), (0.05, 0, 0), (0, 0.03, -0.04)]
+                events.get(frame, lambda: None)()
+                frames.append(next_picture(app))
+                jobs = app._runtime.frame_state.frame.main.shadows.jobs
+                lists += [job.patch.casters if job.patch else job.casters for job in jobs]
+            return frames, len(set(map(id, lists))) / len(lists)
+
+    (cached, share_made), (fresh, _) = film(cache=True), film(cache=False)
+    for index, (kept, redrawn) in enumerate(zip(cached, fresh, strict=True)):
+        assert np.array_equal(kept, redrawn), f"frame {index}"
+    assert share_made < 0.7

@@ -147,3 +147,56 @@ def test_a_large_scene_draws_what_testing_every_box_would(app, camera, monkeypat
             assert (drawn.slots.tolist(), drawn.batches) == (wanted.slots.tolist(), wanted.batches)
         shortlisted += system._by_view[0][0]._shortlist is not None
     assert shortlisted > 80
+
+
+def main_view(app):
+    app.step()
+    return app._runtime.frame_state.frame.main
+
+
+def test_a_small_scene_draws_what_testing_every_box_would(app, camera):
+    rng, system = np.random.default_rng(0), app._runtime.schedule.systems["visibility"]
+    looks = [{}, {"double_sided": True}, {"opacity": 0.5}]
+    places = rng.uniform(-12, 12, (24, 3))
+    meshes = [app.spawn("cube", Material(**looks[n % 3]), position=places[n]) for n in range(24)]
+    eye, lists = app.get(camera, Transform), []
+    events = {
+        20: lambda: setattr(app.get(meshes[0], Transform), "position", eye.forward * 5),
+        30: lambda: setattr(app.get(meshes[0], Transform), "scale", (-1, 1, 1)),
+        40: lambda: setattr(app.get(meshes[0], Material), "opacity", 0.5),
+        50: lambda: setattr(app.get(camera, Camera), "fov", 100),
+        60: lambda: app.destroy(meshes[0]),
+    }
+    for frame in range(120):
+        if frame < 80:
+            eye.look_at((math.sin(frame / 50), 0, -math.cos(frame / 50)))
+        else:
+            eye.position.z += 0.1
+        events.get(frame, lambda: None)()
+        view, drawables = main_view(app), system._drawables
+        inside = np.flatnonzero(drawables.transforms.inside(view.camera.planes))
+        expected = drawables.lit_lists(inside, view.camera)
+        for drawn, wanted in zip((view.opaque, view.transparent), expected, strict=True):
+            assert (drawn.slots.tolist(), drawn.batches) == (wanted.slots.tolist(), wanted.batches)
+        lists.append(view.opaque)
+    assert len(set(map(id, lists))) < 30
+
+
+def test_what_did_not_change_is_the_same_object_in_the_next_frame(app, camera):
+    spawn_mesh((0, 0, -5))
+    spawn_sun((0, -1, 0))
+    lamp = spawn_light("point", (0, 3, -5), range=4)
+    main_view(app)
+    first, second = main_view(app), main_view(app)
+    for name in ("camera", "effects", "opaque", "lighting"):
+        assert getattr(first, name) is getattr(second, name), name
+
+    component_of(camera).position.x += 1
+    assert main_view(app).lighting.cluster_masks.tolist() != first.lighting.cluster_masks.tolist()
+    app.settings.fog_density = 0.1
+    assert main_view(app).effects.fog
+    assert app._runtime.frame_state.frame.environment.fog_density == 0.1
+    component_of(lamp, LightComponent).scatter = 1
+    assert main_view(app).effects.scattering
+    spawn_mesh((0, 0, 9), opacity=0.5)
+    assert main_view(app).effects.see_through

@@ -1,0 +1,80 @@
+"""Tests boxes against the volumes that shadow maps see, for many maps in one product."""
+
+import numpy as np
+
+from engine.lighting import shadow_views
+from engine.lighting.shadow_map import ShadowMap
+from engine.maths import geometry
+from engine.maths.arrays import Floats, Ints, Mask, Records
+
+# A volume has twelve planes: its four sides, its far end, one that faces ahead and cuts nothing,
+# and the sides of the box round a local light's view. The fifth and the sixth measure depth.
+_FRUSTUM, _WITHOUT_BOX, _ALL, _DEPTHS = 5, 6, 12, slice(4, 6)
+_BOX_WEIGHTS = geometry.furthest_corner(np.vstack([np.eye(3), -np.eye(3)]))[:, None]
+_MOST_PAIRS = 500_000  # of views and boxes; past this, the boxes are tested as one
+
+
+class ShadowVolumes:
+    """Holds each view's planes in the form of `geometry.boxes_reaching`."""
+
+    def __init__(self, views: Records) -> None:
+        planes = shadow_views.planes(views).swapaxes(0, 1)
+        normals = np.concatenate([planes[..., :3], -planes[-1:, :, :3]])
+        self._weights = np.empty((_ALL, len(views), 6), np.float32)
+        self._weights[:_WITHOUT_BOX] = geometry.furthest_corner(normals)
+        self._weights[_WITHOUT_BOX:] = _BOX_WEIGHTS
+        self._limits = np.full((_ALL, len(views), 1), -np.inf, np.float32)
+        self._limits[:_FRUSTUM] = -planes[..., 3:]
+        self._is_local: list[bool] = views["perspective"].tolist()
+        if any(self._is_local):
+            boxes = shadow_views.local_light_boxes(views) * (1, 1, 1, -1, -1, -1)
+            self._limits[_WITHOUT_BOX:, :, 0] = np.where(views["perspective"], boxes.T, -np.inf)
+
+    def move(self, index: int, cascade: ShadowMap) -> None:
+        """Follow a cascade to its new position."""
+        (x, y, z), half = cascade.position * cascade.basis, cascade.half_width
+        limits = x - half, -x - half, y - half, -y - half, z - cascade.limit
+        self._limits[:_FRUSTUM, index, 0] = limits
+
+    def touched_by(self, boxes: Floats) -> Mask:
+        """Return which views may see any of these boxes."""
+        if len(self._is_local) * boxes.shape[1] > _MOST_PAIRS:
+            boxes = geometry.enclosing_box(boxes).astype(np.float32)
+        reach = _reach(self._weights[:_FRUSTUM], boxes)
+        is_seen = np.logical_and.reduce(reach >= self._limits[:_FRUSTUM])
+        return np.asarray(np.logical_or.reduce(is_seen, axis=1))
+
+    def test(self, views: list[int], boxes: Floats) -> tuple[Mask, Floats]:
+        """Return which boxes each view may see, (views, boxes), and their extents for `spans`."""
+        planes = _ALL if any(map(self._is_local.__getitem__, views)) else _WITHOUT_BOX
+        reach = _reach(self._weights[:planes].take(views, axis=1), boxes)
+        is_seen = np.logical_and.reduce(reach >= self._limits[:planes].take(views, axis=1))
+        return is_seen, reach[_DEPTHS]
+
+    def seen_among_many(self, view: int, boxes: Floats, chosen: Mask, bounds: geometry.Box) -> Ints:
+        """Return the `chosen` boxes that one view may see. They all lie within `bounds`."""
+        weights, limits = self._weights[:_FRUSTUM, view], self._limits[:_FRUSTUM, view]
+        if self._is_local[view]:
+            box = self._limits[_WITHOUT_BOX:, view, 0] * (1, 1, 1, -1, -1, -1)
+            near = np.flatnonzero(geometry.boxes_overlapping(box, boxes) & chosen)
+            return near[geometry.boxes_reaching(weights, limits, boxes.take(near, axis=1))]
+        cuts = weights @ (*bounds[3:], *bounds[:3]) < limits[:, 0]
+        if not cuts.any():
+            return np.flatnonzero(chosen)
+        return np.flatnonzero(chosen & geometry.boxes_reaching(weights[cuts], limits[cuts], boxes))
+
+    def extents(self, view: int, boxes: Floats) -> Floats:
+        """Return the second result of `test`, for one view."""
+        return _reach(self._weights[_DEPTHS, view : view + 1], boxes)
+
+
+def spans(extents: Floats, chosen: Mask | None = None) -> list[list[float]]:
+    """Return how far each view's `chosen` boxes reach, for `ShadowMap.depth_range`."""
+    extents = extents if chosen is None else np.where(chosen, extents, -np.inf)
+    found: list[list[float]] = np.maximum.reduce(extents, axis=2, initial=-np.inf).T.tolist()
+    return found
+
+
+def _reach(weights: Floats, boxes: Floats) -> Floats:
+    """Return how far each box extends along each plane's normal, as (planes, views, boxes)."""
+    return np.asarray((weights.reshape(-1, 6) @ boxes).reshape(*weights.shape[:2], boxes.shape[1]))
