@@ -2,10 +2,12 @@
 
 python benchmarks/editor_time.py [ENTITIES]
 
-It prints processor time: for what lasts, a frame's; for a command, that of the frames it takes.
+It prints processor time: for what lasts, a frame's; for a command, that of the frames it takes,
+and the longest gap in which a window would neither be painted nor answer.
 """
 
 import gc
+import itertools
 import json
 import statistics
 import sys
@@ -14,6 +16,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from engine.platform.heartbeat import Heartbeat
 from engine.testing import MockGL, PuppetApp
 
 SIZE = 1280, 720
@@ -27,7 +30,9 @@ def write_field_of_cubes(path: Path, count: int) -> None:
     path.write_text(json.dumps({"version": 2, "entities": [camera, *cubes]}))
 
 
-def measure(app: PuppetApp) -> None:
+def measure(app: PuppetApp, scene: Path) -> None:
+    sandbox = app._runtime.sandbox  # noqa: SLF001
+
     def step() -> float:
         start = time.process_time()
         app.step()
@@ -40,21 +45,30 @@ def measure(app: PuppetApp) -> None:
             times.append(step())
         print(f"{label:32}{statistics.median(times):8.1f} ms a frame")
 
+    def once(label: str, begin: Callable[[], object]) -> None:
+        # The mock has no window. A real one is answered by such a heartbeat in a long command.
+        answers = [time.process_time()]
+        heartbeat = Heartbeat(
+            lambda: answers.append(time.process_time()) if sandbox.is_busy else None
+        )
+        heartbeat.start()
+        begin()
+        for _ in range(4):
+            answers.append(time.process_time())
+            app.step()
+        heartbeat.stop()
+        answers.append(time.process_time())
+        gap = max(end - start for start, end in itertools.pairwise(answers))
+        spent = answers[-1] - answers[0]
+        print(f"{label:32}{1000 * spent:8.1f} ms, longest gap {1000 * gap:4.0f} ms")
+
     def command(label: str, *keys: str) -> None:
-        for key in keys:
-            app.input.press(key)
-        spent = step()
-        for key in keys:
-            app.input.release(key)
-        spent += step()
-        while app._runtime.sandbox.editor.state.progress.is_busy:  # type: ignore[union-attr]  # noqa: SLF001
-            spent += step()
-        print(f"{label:32}{spent:8.1f} ms")
+        once(label, lambda: app.hold(*keys, seconds=1 / 60))
 
     def drag(label: str, tool: str, handle: int) -> None:
         app.tap(tool)
         app.step()
-        viewport = app._runtime.sandbox.editor.viewport  # type: ignore[union-attr]  # noqa: SLF001
+        viewport = sandbox.editor.viewport  # type: ignore[union-attr]
         path = viewport.gizmos.shown[handle].path
         x, y = viewport.view.on_screen(path[6 % len(path) - 1]).tolist()
         app.input.point_mouse(x, SIZE[1] - y)
@@ -62,8 +76,7 @@ def measure(app: PuppetApp) -> None:
         app.input.press("mouse_left")
         app.step()
         frames(label, lambda n: app.input.point_mouse(x + 3 * n + 3, SIZE[1] - y - n))
-        app.input.release("mouse_left")
-        print(f"{'  letting go':32}{step():8.1f} ms")
+        once("  letting go", lambda: app.input.release("mouse_left"))
         command("  undoing it", "lctrl", "z")
 
     frames("the game")
@@ -87,6 +100,11 @@ def measure(app: PuppetApp) -> None:
     command("copy", "lctrl", "c")
     command("hide", "h")
     command("paste", "lctrl", "v")
+    command("  undoing it", "lctrl", "z")
+    command("save", "lctrl", "s")
+    once("open", lambda: sandbox.editor.files.open(scene))  # type: ignore[union-attr]
+    command("play", "space")
+    command("stop", "f8")
 
 
 def main(count: int) -> None:
@@ -95,7 +113,7 @@ def main(count: int) -> None:
         app.load(scene)
         app.step()
         gc.freeze()  # as a window's loop does
-        measure(app)
+        measure(app, scene)
 
 
 if __name__ == "__main__":

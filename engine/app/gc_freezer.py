@@ -24,8 +24,9 @@ class GcFreezer:
     def after_frame(self, entities: int) -> None:
         """Collect and freeze if this frame added many entities. `entities` is the world's count."""
         if self._loading_count or self._is_large_load(entities):
-            gc.unfreeze()  # the last level may have left cycles
-            gc.collect()
+            if gc.isenabled():  # whoever has switched it off wants no pause
+                gc.unfreeze()  # the last level may have left cycles
+                gc.collect()
             gc.freeze()
             self._frozen_count, self._loading_count = max(entities, 1), 0
         self._last_count = entities

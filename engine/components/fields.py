@@ -160,7 +160,7 @@ class LiveVector(Field[Vector, Written]):
         return numbers(value, 3)
 
     def exact(self, record: Record) -> tuple[float, ...]:
-        return tuple(self.__get__(record))
+        return tuple(self.table.columns[self.name][row_of(record)].tolist())
 
     def __get__(self, record: Record | None, owner: type | None = None) -> Vector:
         if record is None:

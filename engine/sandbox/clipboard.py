@@ -40,7 +40,8 @@ _last_copied: "weakref.WeakKeyDictionary[EditorState, _Copied]" = weakref.WeakKe
 
 def copy(state: EditorState, folder: Path) -> None:
     """Copy the selection and all that is under it, with its pose in the world."""
-    copied, omitted = _as_text(state, folder, state.selection.entities)
+    with state.progress.cancellable():
+        copied, omitted = _as_text(state, folder, state.selection.entities)
     state.host.controls.desktop.clipboard = copied.text
     _last_copied[state] = copied
     without = f", without {describe_omissions(omitted)}" if omitted else ""
@@ -89,7 +90,7 @@ def paste(state: EditorState, folder: Path, text: str) -> list[int]:
 def _paste(state: EditorState, folder: Path, text: str, last: _Copied | None) -> list[int]:
     if not text.lstrip().startswith("{"):
         raise ValueError("the clipboard holds no entities: copy some, or a scene file's text")
-    with error_context(_NAME):
+    with state.progress.cancellable(), error_context(_NAME):
         limits.TEXT_FILE.check(len(text))
         data = text.encode(errors="backslashreplace")
         scene = CheckedScene(folder / _NAME, data, state.level.registry, {})

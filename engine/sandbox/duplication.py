@@ -1,5 +1,6 @@
 """Copies entities with all that is under them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import esper
@@ -8,11 +9,12 @@ from engine.components import Record
 from engine.components.animation import Rigged
 from engine.components.record import clones, row_of, table_of
 from engine.components.transform import transform_of, write_parents
+from engine.core.counting import counted
 from engine.loaders.scene.entity_fields import links_of, remapped_copy
 from engine.loaders.scene.format import SceneId
 from engine.world import instances
 from engine.world.engine_owned import EngineOwned
-from engine.world.journal import components_of
+from engine.world.journal import components_of, entities_by_type
 
 _NOT_COPIED = (SceneId, instances.Instanced, instances.Pieces, instances.FromPrefab, EngineOwned)
 
@@ -26,24 +28,30 @@ def duplicate(tops: set[int], family: list[int], shared: type | None = None) -> 
     """
     if any(map(is_changed_by_prefab, tops)):
         raise ValueError("its prefab changes its parts: use Edit, Duplicate on it")
-    own = {member: found for member in family if (found := _own_components(member))}
+    own = {member: found for member in counted(family) if (found := _own_components(member))}
     _copied(own, {})  # so that what cannot be copied raises before anything is made
     twins: dict[int, int] = {}
     kept = (components_of(member).get(shared) for member in family) if shared else ()
     copies: dict[Record, Record] = {it: it for it in kept if it}
-    modelled = {part for root in family for part in instances.parts_of(root)}
-    for member in family:
-        if member not in modelled or member in tops:
-            twins[member] = esper.create_entity()
-            _copy_records(member, twins[member], copies)
+    roots = entities_by_type().get(instances.Instanced, set()).intersection(family)
+    owners = roots | entities_by_type().get(instances.Pieces, set()).intersection(family)
+    modelled = {part for owner in owners for part in instances.parts_of(owner)}
+    plain = [member for member in family if member not in modelled or member in tops]
+    _clone((it for member in counted(plain) for _, it in _records(member)), copies)
+    for member in counted(plain):
+        twins[member] = esper.create_entity()
+        _copy_records(member, twins[member], copies)
+        if member in roots:
             _copy_parts(member, twins, copies)
     for member, components in _copied(own, twins).items():
         for kind, component in components.items():
             esper.add_component(twins[member], component, kind)
+    rows, parents = [], []
     for member, twin in twins.items():
-        old, new = transform_of(member), transform_of(twin)
-        if old and new and old.parent in twins:
-            write_parents([row_of(new)], [twins[old.parent]])
+        if (old := transform_of(member)) and old.parent in twins and (new := transform_of(twin)):
+            rows.append(row_of(new))
+            parents.append(twins[old.parent])
+    write_parents(rows, parents)
     for original, copy in copies.items():
         for name, target in links_of(original).items():
             setattr(copy, name, twins.get(target, target))
@@ -68,14 +76,25 @@ def _copied(own: dict[int, dict[type, Any]], twins: dict[int, int]) -> dict[int,
         raise ValueError(f"one of its components cannot be copied: {error}") from None
 
 
+def _records(entity: int) -> list[tuple[type, Record]]:
+    components = components_of(entity).items()
+    return [it for it in components if isinstance(it[1], Record) and it[0] not in _NOT_COPIED]
+
+
+def _clone(records: Iterable[Record], copies: dict[Record, Record]) -> None:
+    """Add a copy of each record that has none yet."""
+    new = list(dict.fromkeys(it for it in records if it not in copies))
+    for original, copy in zip(new, clones(new), strict=True):
+        copies[original] = copy
+        if hasattr(original, "__dict__"):
+            vars(copy).update(vars(original))
+
+
 def _copy_records(entity: int, twin: int, copies: dict[Record, Record]) -> None:
-    for kind, component in components_of(entity).items():
-        if isinstance(component, Record) and kind not in _NOT_COPIED:
-            if component not in copies:
-                [copies[component]] = clones([component])
-                if hasattr(component, "__dict__"):
-                    vars(copies[component]).update(vars(component))
-            esper.add_component(twin, copies[component], kind)
+    for kind, component in _records(entity):
+        if component not in copies:
+            _clone([component], copies)
+        esper.add_component(twin, copies[component], kind)
 
 
 def _copy_parts(root: int, twins: dict[int, int], copies: dict[Record, Record]) -> None:

@@ -18,6 +18,8 @@ from engine.sandbox.placing.surfaces import Ray
 from engine.sandbox.viewport.viewport import Viewport
 from engine.world.engine_owned import is_engine_owned
 
+_DROP_WEIGHT = 40  # each entity takes several rays
+
 
 class EditMenu:
     """Lists the commands of the Edit menu, most of which the context menu has too."""
@@ -27,13 +29,15 @@ class EditMenu:
 
     def commands(self) -> list[Command]:
         history = self._state.edits.history
-        undone, redone = history.undoable, history.redoable
+        undone, redone, run = history.undoable, history.redoable, self._state.progress.run
+        undo = functools.partial(run, "Undoing an edit to", history.sizes[0], history.undo)
+        redo = functools.partial(run, "Redoing an edit to", history.sizes[1], history.redo)
         return [
-            Command(f"Undo {printable(undone or '')}", "Ctrl+Z", history.undo if undone else None),
+            Command(f"Undo {printable(undone or '')}", "Ctrl+Z", undo if undone else None),
             Command(
                 f"Redo {printable(redone or '')}",
                 "Ctrl+Y, Ctrl+Shift+Z",
-                history.redo if redone else None,
+                redo if redone else None,
             ),
             SEPARATOR,
             *self.for_selection(None),
@@ -50,21 +54,22 @@ class EditMenu:
         def command(label: str, keys: str, action: Callable[[], object]) -> Command:
             return Command(label, keys, action if len(chosen) else None)
 
-        def slow(verb: str, action: Callable[[], object]) -> Callable[[], None]:
-            return lambda: state.progress.run(verb, state.selection.family_mask().sum(), action)
+        def slow(verb: str, action: Callable[[], object], loops: float = 1) -> Callable[[], None]:
+            family = state.selection.family_mask
+            return lambda: state.progress.run(verb, family().sum(), action, loops=loops)
 
         return [
-            command("Cut", "Ctrl+X", slow("Cutting", self._cut)),
-            command("Copy", "Ctrl+C", slow("Copying", self._copy)),
+            command("Cut", "Ctrl+X", slow("Cutting", self._cut, 8)),
+            command("Copy", "Ctrl+C", slow("Copying", self._copy, 5)),
             Command(
                 "Paste here" if ray else "Paste", "" if ray else "Ctrl+V", lambda: self._paste(ray)
             ),
-            command("Duplicate", "Ctrl+D", slow("Duplicating", self._duplicate)),
-            command("Delete", "Delete, Backspace", slow("Deleting", self._delete)),
+            command("Duplicate", "Ctrl+D", slow("Duplicating", self._duplicate, 5)),
+            command("Delete", "Delete, Backspace", slow("Deleting", self._delete, 3)),
             SEPARATOR,
             command("Rename", "Enter", lambda: setattr(state, "renamed", state.selected)),
-            command("Group", "Ctrl+G", lambda: grouping.group(state)),
-            command("Ungroup", "Ctrl+Shift+G", lambda: grouping.ungroup(state)),
+            command("Group", "Ctrl+G", slow("Grouping", lambda: grouping.group(state))),
+            command("Ungroup", "Ctrl+Shift+G", slow("Ungrouping", lambda: grouping.ungroup(state))),
             command("Drop to the floor", "End, PageDown", self._drop),
             SEPARATOR,
             command("Hide", "H", self._hide),
@@ -118,7 +123,7 @@ class EditMenu:
         self._viewport.camera.stay()
         make = functools.partial(clipboard.paste, state, self._files.folder, text)
         count = text.count('"Transform"')  # near enough, and known before the text is parsed
-        state.progress.run("Pasting", count, lambda: surfaces.add("paste", make, ray))
+        state.progress.run("Pasting", count, lambda: surfaces.add("paste", make, ray), loops=6)
 
     def _delete(self) -> None:
         self._state.edits.delete(self._unlocked())
@@ -141,8 +146,8 @@ class EditMenu:
     def _drop(self) -> None:
         if not len(movable := self._viewport.selected.movable):
             raise ValueError("nothing that is selected can move: it is locked, or has no Transform")
-        job = self._viewport.surfaces.drop_to_floor(movable)
-        self._state.progress.run_in_steps("Dropping", len(movable), job)
+        drop = functools.partial(self._viewport.surfaces.drop_to_floor, movable)
+        self._state.progress.run("Dropping", len(movable), drop, loops=2, weight=_DROP_WEIGHT)
 
     def _hide(self) -> None:
         self._state.switch(self._state.hidden, self._state.selection.entities, is_on=True)

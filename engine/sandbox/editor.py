@@ -6,6 +6,7 @@ from pathlib import Path
 from slimgui import imgui
 from slimgui.imgui import WindowFlags
 
+from engine.core.errors import GloamError
 from engine.extract.frame import Frame
 from engine.hud.tree import KINDS
 from engine.sandbox import theme
@@ -27,6 +28,7 @@ from engine.sandbox.inspector import Inspector
 from engine.sandbox.light_debugger import LightDebugger
 from engine.sandbox.menu_bar import MenuBar
 from engine.sandbox.outliner import Outliner
+from engine.sandbox.progress import LIGHT, Cancelled
 from engine.sandbox.viewport.projection import Area
 from engine.sandbox.viewport.viewport import Viewport
 from engine.scripting import error_reports
@@ -49,7 +51,7 @@ class Editor:
         self._is_open = False
         self.play = PlayMode(host)
         self.files, self._environment = FileCommands(self.play), PreviewEnvironment(self.play)
-        self._view_memory = ViewMemory(self.play)
+        self._view_memory = ViewMemory(self.play, self.files.stored)
         self.bottom = BottomPanel()
         self.files_panel = FilesPanel(host, self.files, self._gui.painter)
         self._frame_view = FrameView(host, self._gui.painter)
@@ -62,6 +64,17 @@ class Editor:
 
         `dropped` lists the files that were dropped on the window since the last frame.
         """
+        progress = self.state.progress
+        progress.resume_collecting()
+        if not self.state.is_current:
+            progress.end()
+            progress.resume_collecting()
+        try:
+            self._run(dropped)
+        finally:
+            self.state.progress.end()
+
+    def _run(self, dropped: list[Path]) -> None:
         host = self._host
         if not self.state.is_current:
             self._attach_to(self.play.follow_level())
@@ -72,11 +85,11 @@ class Editor:
             self._set_open(is_open=host.overlay.sandbox)
         if self.play.is_playing and host.controls.pressed("f8"):  # also with the sandbox closed
             self.play.stop()
-        if not self._is_open or host.controls.pressed("f8"):
-            self.state.progress.cancel()
         host.overrides.can_stop = self.play.is_playing
         self.play.place_camera()
         self._view_memory.update()
+        if (faults := self.files.stored.faults) and self._is_open:
+            self._show_faults(faults)
         self._environment.update()
         self._frame_view.set_shown(is_shown=self._is_open and self.bottom.page == "Frame")
         self._dropped += dropped
@@ -89,14 +102,27 @@ class Editor:
         self.state.pointer = self._gui.pointer
         self._lay_out(frame)
         if not (imgui.is_mouse_down(imgui.MouseButton.LEFT) or imgui.is_any_item_active()):
-            self.state.edits.history.seal()
+            self._end_gesture()
         self._gui.end()
+
+    def _end_gesture(self) -> None:
+        state, history = self.state, self.state.edits.history
+        if not history.is_sealed:  # the documents get a drag only now
+            count = len(state.selection)
+            state.progress.run("Changing", count, history.seal, weight=LIGHT, can_cancel=False)
 
     def handle_error(self, error: Exception) -> bool:
         """Show an error in the status bar if the sandbox caused it, and return whether it did.
 
         The cause is either a file that is being opened or the last edit, which is then undone.
         """
+        self.state.progress.end()
+        if isinstance(error, Cancelled):
+            self.files.is_opening = False
+            self.state.set_status("Cancelled")
+            return True
+        if not isinstance(error, GloamError):
+            return False
         is_from_sandbox = self.files.is_opening or self.state.edits.history.take_back()
         if is_from_sandbox:
             self.files.is_opening = False
@@ -108,6 +134,8 @@ class Editor:
         return is_from_sandbox
 
     def close(self) -> None:
+        self.state.progress.end()
+        self.state.progress.resume_collecting()
         self.files.close()
         self._view_memory.store()
         self.files_panel.close()
@@ -137,6 +165,11 @@ class Editor:
         if self._revision != self.state.authoring.revision:
             self._revision = self.state.authoring.revision
             self._host.requests.append(lambda levels: levels.forget_play_error())
+
+    def _show_faults(self, faults: list[str]) -> None:
+        """Show what is wrong with the editor's own files, once no other error is shown."""
+        if not self.state.status_is_error:
+            self.state.set_status(faults.pop(0), is_error=True)
 
     def _set_open(self, *, is_open: bool) -> None:
         """Pause the game and divert its input to the sandbox, or give both back."""
@@ -179,8 +212,6 @@ class Editor:
             self.files_panel.show_drag(self._drops.finish(offer, area, is_dragged=is_dragged))
         self._show_status(left, width - right, floor)
         self.files.show()
-        with state.showing_errors():
-            state.progress.show()
         is_widget = (component_of(state.selected or 0, it) for it in KINDS)
         self._host.overrides.hides_hud = not any(is_widget)
         self._host.overrides.hidden = state.hidden.entities if len(state.hidden) else None

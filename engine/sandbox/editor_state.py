@@ -25,7 +25,7 @@ class EditorState:
         self.scene = self.host.scene
         self.authoring = Authoring(self.level, self.capture)
         self.edits = Edits(self.scene, self.authoring)
-        self.progress = Progress(host.overrides)
+        self.progress = Progress(self)
         self.status, self.status_is_error = "", False
         self._status_for: object = None
         self.tool = "move"  # or "turn", "scale" or "why_dark"

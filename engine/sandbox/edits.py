@@ -16,6 +16,7 @@ from engine.components.record import changed_values, fields_of, row_of, table_of
 from engine.components.settings import Settings
 from engine.components.table import Columns
 from engine.components.transform import NO_PARENT, lineage, local_fields, transform_of, world_pose
+from engine.core.counting import counted
 from engine.core.errors import ShaderError
 from engine.maths.arrays import Ints
 from engine.sandbox import selection
@@ -336,7 +337,7 @@ class Edits:
         return members
 
     def _remove(self, tops: list[int], into: Family) -> None:
-        for member in self._family(tops):
+        for member in counted(self._family(tops)):
             into[member] = dict(journal.components_of(member))
             esper.delete_entity(member, immediate=True)
 
@@ -372,7 +373,7 @@ def _put(entity: int, kind: type, component: object | None) -> None:
 
 def _restore(family: Family) -> None:
     """Bring deleted entities back under their old numbers, and empty `family`."""
-    for entity, components in family.items():
+    for entity, components in counted(family.items()):
         if not journal.is_stored(entity):
             journal.restore_entity(entity, components)
     for transform in filter(None, map(transform_of, family)):

@@ -16,11 +16,12 @@ from engine.sandbox.document.prefabs import make_prefab, refuse_own_prefab
 from engine.sandbox.document.question import Answer, Question
 from engine.sandbox.document.recovery import Recovery
 from engine.sandbox.document.recovery_files import Header
-from engine.sandbox.document.user_folder import RecentFiles, user_folder
+from engine.sandbox.document.user_folder import RecentFiles, StoredFiles, user_folder
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.file_dialog import FileDialog
 from engine.sandbox.gui import printable
 from engine.sandbox.outliner_rows import label_of
+from engine.world import journal
 
 
 def _nothing() -> None:
@@ -33,8 +34,9 @@ class FileCommands:
     def __init__(self, play: PlayMode) -> None:
         self._play, self._host = play, play.edited.host
         folder = user_folder(has_window=self._host.window is not None)
-        self.file_dialog, self._recent = FileDialog(), RecentFiles(folder)
-        self.recovery = Recovery(folder, play)
+        self.stored, self.file_dialog = StoredFiles(), FileDialog()
+        self._recent = RecentFiles(folder, self.stored)
+        self.recovery = Recovery(folder, play, self.stored)
         self._abandoned: list[tuple[Path, Header]] = []
         self._question: Question | None = None
         self._known: EditorState | None = None
@@ -91,8 +93,9 @@ class FileCommands:
         state = self._play.shown
 
         def make(path: Path) -> None:
+            count, act = state.selection.family_mask().sum(), lambda: make_prefab(state, path)
             with state.showing_errors():
-                make_prefab(state, path)
+                state.progress.run("Making a prefab of", count, act, loops=12, can_cancel=False)
 
         def choose() -> None:
             name = re.sub(r"[^\w -]", "", label_of(state.selected or 0)) or "prefab"
@@ -220,6 +223,7 @@ class FileCommands:
     def _request(self, path: Path, unsaved: dict[Path, bytes]) -> None:
         self._host.overrides.speed, self.is_opening = 0, True
         self._host.requests.append(lambda levels: levels.edit(path, unsaved))
+        self._host.requests.append(lambda _: self._play.shown.progress.watch_load())
 
     def _offer(self, path: Path, header: Header) -> None:
         def restore() -> None:
@@ -245,11 +249,18 @@ class FileCommands:
         if self._play.is_trying and not state.authoring.has_document_for(path):
             self._play.stop(then=lambda: self._write(path, then))  # or it would save the play
             return
+        write = functools.partial(self._write_now, path, then)
+        self._play.shown.progress.run("Saving", journal.entity_count(), write, loops=4, weight=0.3)
+
+    def _write_now(self, path: Path, then: Answer) -> None:
+        state = self._play.edited
         with self._play.shown.showing_errors():
             state.edits.history.seal()
             document = state.authoring.document_for(path, state.host.settings_sources)
             refuse_own_prefab(path, document)
-            omitted = write_scene(path, document, state.level.registry) | state.authoring.omitted
+            with self._play.shown.progress.cancellable():
+                omitted = write_scene(path, document, state.level.registry)
+            omitted |= state.authoring.omitted
             if not state.edits.history.is_all_in(document):
                 omitted["the edits to some entities"] = "the game made them, and not this file"
             if self._has_loose_tuning:

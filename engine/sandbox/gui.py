@@ -25,7 +25,7 @@ _KEYS = {
     **{f"num_{digit}": Key[f"KEY_KEYPAD{digit}"] for digit in string.digits},
     "pagedown": Key.KEY_PAGE_DOWN,
 }
-_MODIFIERS = {
+MODIFIERS = {
     side + name: modifier
     for side in "lr"
     for name, modifier in (
@@ -133,7 +133,7 @@ class Gui:
             elif kind == "type_text":
                 io.add_input_characters_utf8(values[0])
             elif kind == "release_all":
-                for name in (*_BUTTONS, *_MODIFIERS, *self._down):
+                for name in (*_BUTTONS, *MODIFIERS, *self._down):
                     self._send_key(name, down=False)
 
     def _send_key(self, name: str, *, down: bool) -> bool:
@@ -142,10 +142,10 @@ class Gui:
         if name in _BUTTONS:
             io.add_mouse_button_event(_BUTTONS[name], down)
             return True
-        if name in _MODIFIERS:
+        if name in MODIFIERS:
             if "shift" not in name:
                 (self._held_modifiers.add if down else self._held_modifiers.discard)(name)
-            io.add_key_event(_MODIFIERS[name], down)
+            io.add_key_event(MODIFIERS[name], down)
             return False
         if not down:
             if name in self._down:

@@ -22,6 +22,7 @@ class _Step:
     deferred: dict[object, Change] = field(default_factory=dict)  # not yet in the documents
     flushed: dict[object, Act] = field(default_factory=dict)  # what takes each of those back
     is_of_view: bool = False  # it changes how the level is shown, and so needs no saving
+    size: int = 0  # how many entities it changes, if it was made by a long command
 
     def flush(self) -> None:
         while self.deferred:
@@ -34,6 +35,7 @@ class Mark(NamedTuple):
 
     done: list[_Step]
     undone: list[_Step]
+    floor: int
 
 
 class History:
@@ -51,6 +53,7 @@ class History:
         self._floor = 0  # how many steps cannot be undone for now
         self._take_backs: list[Act] = []  # for the changes that no frame has been drawn with
         self._group: str | None = None
+        self.size = 0  # that of the steps which are begun from now on
 
     @property
     def last_step(self) -> object:
@@ -75,6 +78,13 @@ class History:
     def redoable(self) -> str | None:
         """The label of the step that `redo` would repeat, if any."""
         return self._undone[-1].label if self._undone else None
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """How many entities `undo` and `redo` would change, or 0 where that is quick."""
+        return self._done[-1].size if self._done else 0, self._undone[
+            -1
+        ].size if self._undone else 0
 
     def is_all_in(self, document: SceneDocument) -> bool:
         """Return whether a document has every edit. It lacks those to a script's entities."""
@@ -102,7 +112,7 @@ class History:
             self._open.flush()
         act()
         if self._open is None:
-            self._open = _Step(self._group or label, StepChanges(self._authoring))
+            self._open = _Step(self._group or label, StepChanges(self._authoring), size=self.size)
             self._done.append(self._open)
             self._undone.clear()
         step, subject = self._open, subject or object()
@@ -197,10 +207,13 @@ class History:
     def mark(self, *, is_floor: bool) -> Mark:
         """Return the place to `return_to`. If it `is_floor`, undo and redo stay after it."""
         self.seal()
-        mark = Mark(list(self._done), list(self._undone))
+        mark = Mark(list(self._done), list(self._undone), self._floor)
         if is_floor:
             self._floor, self._undone = len(self._done), []
         return mark
+
+    def is_at(self, mark: Mark) -> bool:
+        return self._done == mark.done
 
     def return_to(self, mark: Mark) -> None:
         """Undo and redo until the steps are those of a mark. The world may have moved on."""
@@ -213,7 +226,7 @@ class History:
             _attempt(act for act, _ in step.acts.values())
             step.changes.swap()
         self._done, self._undone = list(mark.done), list(mark.undone)
-        self._floor, self._take_backs = 0, []
+        self._floor, self._take_backs = mark.floor, []
 
     def notes(self, since: Mark | None = None) -> list[Note]:
         """Return the notes of the steps that are done, or of those that a mark lacks."""

@@ -1,6 +1,8 @@
 """The panel that shows and edits components, built from each component's own field list."""
 
 import dataclasses
+import functools
+from collections.abc import Callable
 from typing import Any
 
 from slimgui import imgui
@@ -69,7 +71,7 @@ class Inspector:
         )
         imgui.pop_style_color()
         if is_kept is False:
-            self._state.edits.put_all(kind, dict.fromkeys(self._state.selection.entities.tolist()))
+            self._change_all(lambda chosen: self._state.edits.put_all(kind, dict.fromkeys(chosen)))
         elif is_open:
             self._show_fields(component, entity)
         imgui.pop_id()
@@ -141,11 +143,17 @@ class Inspector:
             for kind in (*COMPONENTS, *own):
                 is_on_all = journal.component_of(entity, kind) and self._many.is_shared(kind)
                 if not is_on_all and imgui.selectable(kind.__name__)[0]:
-                    chosen = self._state.selection.entities.tolist()
-                    with self._state.showing_errors():
-                        new = {it: kind() for it in chosen if not journal.component_of(it, kind)}
-                        self._state.edits.put_all(kind, new)
+                    self._change_all(functools.partial(self._add_to, kind))
             imgui.end_combo()
+
+    def _add_to(self, kind: type, entities: list[int]) -> None:
+        new = {it: kind() for it in entities if not journal.component_of(it, kind)}
+        self._state.edits.put_all(kind, new)
+
+    def _change_all(self, change: Callable[[list[int]], object]) -> None:
+        chosen = self._state.selection.entities.tolist()
+        with self._state.showing_errors():
+            self._state.progress.run("Changing", len(chosen), lambda: change(chosen))
 
 
 def _start_row(name: str, rule: str | None, *, is_default: bool, indent: float = 0) -> bool:

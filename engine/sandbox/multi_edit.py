@@ -1,5 +1,6 @@
 """The inspector's rows for several entities: they show what is mixed, and set it on all."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -62,8 +63,13 @@ class MultiEdit(MixedValues):
         if kind in COMPONENTS and isinstance(field, _OF_NUMBERS):
             setattr(kind(), name, value)  # which raises the field's own refusal
             edits.write(self._entities, kind, name, field.encode(value))
-            return
-        components = self._components(kind)
+        else:
+            assign = functools.partial(self._assign_each, kind, name, value)
+            self._state.progress.run("Changing", len(self._entities), assign, can_cancel=False)
+
+    def _assign_each(self, kind: type, name: str, value: Any) -> None:
+        edits, components = self._state.edits, self._components(kind)
+        self.forget(kind, name)
         if kind is Material and name == "shader":
             with edits.history.group("Material.shader"):
                 for material in components:

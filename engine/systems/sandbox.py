@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import esper
 
 from engine import sandbox
-from engine.core.errors import GloamError, WarnOnce
+from engine.core.errors import WarnOnce
 from engine.sandbox.host import EditorHost
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class SandboxSystem(esper.Processor):
 
     @property
     def is_busy(self) -> bool:
-        """Whether the editor has a long job, of which it does a share in each frame."""
+        """Whether the editor has a long command, which runs before the next frame is drawn."""
         return bool(self.editor and self.editor.state.progress.is_busy)
 
     def stop_trying(self) -> bool:
@@ -67,9 +67,7 @@ class SandboxSystem(esper.Processor):
 
     def handle_error(self, error: Exception) -> bool:
         """Return whether the user's last edit caused this error. If so, that edit is undone."""
-        return bool(
-            self.editor and isinstance(error, GloamError) and self.editor.handle_error(error)
-        )
+        return bool(self.editor and self.editor.handle_error(error))
 
     def close(self) -> None:
         if self.editor:

@@ -1,6 +1,7 @@
 """No edit and no file is lost: not to a crash, another program, New, play or undo."""
 
 import dataclasses
+import hashlib
 import json
 import os
 import random
@@ -26,6 +27,7 @@ from engine import (
 from engine.loaders.scene.format import UNTITLED
 from engine.sandbox.commands import Command
 from engine.sandbox.document import overrides, prefabs, recovery
+from engine.sandbox.document.user_folder import StoredFiles
 from engine.sandbox.document.user_folder import user_folder as find_user_folder
 from engine.testing import MockGL, PuppetApp
 from engine.world.engine_owned import is_engine_owned
@@ -56,6 +58,10 @@ def copies(folder):
     return list(folder.glob("recovery/[!.]*.edits"))
 
 
+def abandoned(folder):
+    return recovery.abandoned(folder / "recovery", StoredFiles())
+
+
 @pytest.mark.parametrize("name", ["a.json", UNTITLED])
 def test_edits_are_offered_back_once_their_editor_is_killed(
     game, places, tmp_path, user_folder, name
@@ -66,7 +72,7 @@ def test_edits_are_offered_back_once_their_editor_is_killed(
     with subprocess.Popen([sys.executable, "-c", EDITOR, file], env=os.environ) as other:
         try:
             wait_until(lambda: copies(user_folder))
-            assert recovery.abandoned(user_folder / "recovery") == []
+            assert abandoned(user_folder) == []
         finally:
             other.kill()
     game.resize((1200, 900))
@@ -109,9 +115,7 @@ def test_edits_to_a_scripts_own_entities_are_copied_beside_its_scenes(edit, game
     for name, scale in (("cube", 2), ("made", 3)):
         hand.assign(game.get(game.find(name), Transform), "scale", scale)
     game.close()
-    found = {
-        it.level: path.read_bytes() for path, it in recovery.abandoned(user_folder / "recovery")
-    }
+    found = {it.level: path.read_bytes() for path, it in abandoned(user_folder)}
     scene, whole = found[str(hand.file.with_name("main.py"))], found[""]
     assert (b"[2.0, 2.0, 2.0]" in scene, b"cone" in scene) == (True, False)
     assert (b"[2.0, 2.0, 2.0]" in whole, b"[3.0, 3.0, 3.0]" in whole) == (True, True)
@@ -268,6 +272,45 @@ def test_new_asks_first_and_the_last_file_is_among_the_recent(edit, game, tmp_pa
     assert (meshes(), hand.editor.files.path) == ([], None)
     hand.click("File", "Open recent", next(iter(_labels(hand, "Open recent"))))
     assert (meshes(), game.time) == (["cone", "cube"], 0)
+
+
+HEADER = {"level": "", "opens": "", "time": 0, "scenes": [{"path": "", "size": 9, "digests": {}}]}
+FLAT_CAMERA = {"camera": [[0, 0, 0], [[0, 0, 0]] * 3, 0], "hidden": [], "locked": []}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "what"),
+    [
+        ("recent.json", '["a.json",]', "The list of recent files"),
+        ("recent.json", "[1]", "The list of recent files"),
+        ("recovery/1.edits", "", "A copy of unsaved edits"),
+        ("recovery/1.edits", json.dumps(HEADER) + "\n{", "A copy of unsaved edits"),
+        ("views/{}.json", json.dumps(FLAT_CAMERA), "This level's view"),
+    ],
+)
+def test_a_damaged_file_of_the_editors_own_is_reported_and_kept(
+    edit, game, tmp_path, user_folder, name, text, what
+):
+    digest = hashlib.sha256(os.fsencode((tmp_path / "a.json").resolve())).hexdigest()[:24]
+    (file := user_folder / name.format(digest)).parent.mkdir(parents=True)
+    file.write_text(text)
+    kept = file.with_name(f"{file.name}.damaged-1")
+    assert f"{what} is damaged" in edit(CUBE).words
+    game.close()
+    assert kept.read_text() == text
+
+
+def test_a_recent_file_that_is_missing_for_now_stays_in_the_list(edit, tmp_path, user_folder):
+    user_folder.mkdir(parents=True)
+    (file := user_folder / "recent.json").write_text(json.dumps(["away.json"]), "utf-8-sig")
+    hand = edit(CUBE)
+    assert len(_labels(hand, "Open recent")) == 1
+    assert json.loads(file.read_text()) == [str(hand.file), "away.json"]
+
+
+def test_a_user_folder_that_cannot_be_written_is_reported(edit, user_folder):
+    user_folder.parent.touch()
+    assert "The list of recent files is not kept" in edit(CUBE).words
 
 
 def _labels(hand, menu):

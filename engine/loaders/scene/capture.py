@@ -10,8 +10,16 @@ from engine.components.mesh_ref import model_of
 from engine.components.model import Model, Part
 from engine.components.record import changed_values, fields_of
 from engine.components.settings_sources import SettingsSources
+from engine.core.counting import counted
 from engine.core.saved_state import Resumable
-from engine.loaders.scene.document import Entry, ModelParts, PartOf, SceneDocument, stored_value
+from engine.loaders.scene.document import (
+    Entry,
+    ModelParts,
+    PartOf,
+    SceneDocument,
+    stored_changes,
+    stored_value,
+)
 from engine.loaders.scene.format import Fields, SceneId
 from engine.loaders.scene.own_changes import differing_fields
 from engine.loaders.scene.parts import changed_fields
@@ -62,14 +70,16 @@ class Capture:
         instances = {entity: instance_of(entity) for entity in entities}
         parts = {part for it in instances.values() if it for part in it.entities.tolist()}
         entries: dict[int, Entry] = {}
-        for entity in instances:
+        for entity, instance in counted(instances.items()):
             if entity not in parts:
                 entries[entity] = entry = Entry(_id_of(entity), own=self.own_components(entity))
                 held = tuple(components_of(entity).values())
                 for kind, index in self._engine_kinds(tuple(map(type, held))):
                     entry.components[kind] = self.whole(held[index])
-                _leave_out_engine_owned(entity, entry)
-                self._add_parts(entity, entries)
+                if engine_owned.EngineOwned in components_of(entity):
+                    _leave_out_engine_owned(entity, entry)
+                if instance:
+                    self._add_parts(entity, entries)
         for entry in entries.values():
             above = entries.get(entry.given_parent) if entry.given_parent else None
             if above and not above.part_of and entry.parent == entry.given_parent:
@@ -81,7 +91,7 @@ class Capture:
     def whole(self, component: Record) -> Fields:
         """Return the fields of an engine component that are not at their defaults."""
         if id(component) not in self._fields:
-            self._fields[id(component)] = _stored(component, changed_values(component))
+            self._fields[id(component)] = stored_changes(component)
         return self._fields[id(component)]
 
     def own_components(self, entity: int) -> dict[type, object]:

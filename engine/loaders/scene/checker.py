@@ -21,6 +21,7 @@ from engine.components.model import PREFAB_SUFFIX, TOP, Model, Prefab
 from engine.components.record import fields_of
 from engine.components.settings import Settings
 from engine.core import limits
+from engine.core.counting import counted
 from engine.core.errors import closest, unknown
 from engine.core.saved_state import EntityRef, Resumable
 from engine.loaders.load_context import error_context
@@ -129,7 +130,7 @@ class CheckedScene:
         with error_context("settings"):
             self.settings = Settings(**self._values.read(Settings, file.settings))
         self.written_settings = _as_in_document(self.settings, file.settings)
-        for index, keys in enumerate(file.entities):
+        for index, keys in enumerate(counted(file.entities)):
             with error_context(f"entities[{index}]"):
                 self.entries.append(self._entry(index, keys))
         self._check_parents()

@@ -13,7 +13,7 @@ from engine.components import Record, Transform
 from engine.components.fields import ResourceField
 from engine.components.material_shader import ParamsField
 from engine.components.model import TOP, Model, Prefab
-from engine.components.record import fields_of
+from engine.components.record import changed_values, fields_of
 from engine.components.transform import Pose, child_pose
 from engine.loaders.scene.document_index import DocumentIndex
 from engine.loaders.scene.format import Fields
@@ -24,6 +24,7 @@ from engine.resources.texture_map import Picture, TextureMap, state_of
 from engine.world.instances import instance_of, parent_from_prefab
 
 POSE_FIELDS = ("position", "rotation", "scale")
+_PLAIN = {bool, int, float, str, tuple}  # values that are stored as they are read
 
 
 class StoredMap(NamedTuple):
@@ -154,10 +155,10 @@ class SceneDocument:
         """Return some entities, all that lives under them, and the parts of their models."""
         family, seen = list(tops), set(tops)
         for member in family:  # which grows
-            below = [it for it in self.index.children(member) if it not in seen]
-            below = [it for it in below if self._stands(self.entries[it], ())]
-            family += below
-            seen.update(below)
+            for child in self.index.children(member):
+                if child not in seen and self._stands(self.entries[child], ()):
+                    family.append(child)
+                    seen.add(child)
         for member in family:  # which grows again
             if parts := self.entries[member].parts:
                 rest = [it for it in parts.entities.tolist() if it in self.entries]
@@ -167,6 +168,8 @@ class SceneDocument:
 
     def is_living(self, entity: int) -> bool:
         """Return whether an entity is not deleted, nor under one that is."""
+        if (entry := self.entries.get(entity)) and entry.parent is None:
+            return self._stands(entry, ())
         line = self.lineage(entity)
         is_whole = bool(line) and self.entries[line[-1]].parent in (None, *line)
         return is_whole and all(self._stands(self.entries[it], ()) for it in line)
@@ -218,6 +221,14 @@ def stored_value(component: Record, name: str) -> object:
         drawn = definition.resource(component)
         return _stored(value, drawn.source if isinstance(drawn, Panorama) else drawn)
     return _stored(value, value)
+
+
+def stored_changes(component: Record) -> Fields:
+    """Return the `stored_value` of each field that is not at its default."""
+    return {
+        name: value if type(value) in _PLAIN else stored_value(component, name)
+        for name, value in changed_values(component).items()
+    }
 
 
 def _stored(value: object, drawn: object) -> object:

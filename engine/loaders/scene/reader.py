@@ -12,6 +12,7 @@ from engine.components import Transform
 from engine.components.record import row_of
 from engine.components.settings_sources import SettingsSources
 from engine.components.transform import NO_PARENT, transform_of, write_parents
+from engine.core.counting import counted
 from engine.core.errors import GloamWarning
 from engine.core.saved_state import Resumable
 from engine.loaders.load_context import error_context
@@ -59,13 +60,13 @@ def add_entities(
 ) -> tuple[dict[str, int], SceneDocument]:
     """Make a checked scene's entities. `outsiders` has entities for its markers of gone ones."""
     entities: list[int] = []
-    for entry in scene.entries:
+    for entry in counted(scene.entries):
         entities.append(_create(entry, entities))
     ids = {name: entities[index] for name, index in scene.index_of.items()}
     resolve = entity_resolver(scene, entities, outsiders)
     document = SceneDocument(scene.written_settings, state=scene.state(resolve))
     live, authored = scene.own_components(resolve), scene.own_components(resolve)
-    for index, (entity, entry) in enumerate(zip(entities, scene.entries, strict=True)):
+    for index, (entity, entry) in enumerate(zip(counted(entities), scene.entries, strict=True)):
         parent = None if entry.parent is None else ids[entry.parent]
         if entry.is_reparented and (transform := transform_of(entity)):
             write_parents([row_of(transform)], [parent or NO_PARENT])

@@ -12,6 +12,7 @@ import msgspec
 
 from engine.components import COMPONENTS, Record, Transform, Transient
 from engine.components.settings import Settings
+from engine.core.counting import counted
 from engine.core.errors import BadFileError
 from engine.core.paths import record_write
 from engine.core.writing import replace_file
@@ -86,7 +87,7 @@ class SceneWriter:
         return self.text.encode(errors="backslashreplace")
 
     def finished(self) -> Self:
-        collections.deque(self.steps(), maxlen=0)
+        collections.deque(counted(self.steps()), maxlen=0)
         return self
 
     def steps(self) -> Iterator[None]:
@@ -179,8 +180,7 @@ class SceneWriter:
             self._owners.setdefault(id(fields), entity)
         return {
             self._keys[kind]: self._component(entity, kind, entry.components[kind])
-            for kind in COMPONENTS
-            if kind in entry.components
+            for kind in _in_file_order(tuple[type, ...](entry.components))
         }
 
     def _component(self, entity: int, kind: type[Record], fields: Fields | None) -> Fields | None:
@@ -220,6 +220,11 @@ class SceneWriter:
         if entity not in self._ids:
             self._ids[entity] = next(self._new_ids)
         return self._ids[entity]
+
+
+@functools.lru_cache(maxsize=256)
+def _in_file_order(kinds: tuple[type, ...]) -> list[type[Record]]:
+    return [kind for kind in COMPONENTS if kind in kinds]
 
 
 def _table(items: list[object] | Fields) -> str:

@@ -1,5 +1,6 @@
 """Play and Stop."""
 
+import functools
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +15,9 @@ from engine.sandbox.document.replay import EntityMap, Replay
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.history import Mark
 from engine.sandbox.host import EditorHost, Levels
+from engine.sandbox.progress import LIGHT
 from engine.scripting import error_reports
+from engine.world import journal
 
 _TASKS_WAIT = "Tasks that were running wait, so that Stop can go back. Live plays the game itself."
 
@@ -52,6 +55,7 @@ class PlayMode:
         self._host, self.speed = host, 1.0
         self._start: _Start | None = None
         self._tuning: _Tuning | None = None
+        self.runs_game_itself = False
         self._is_switching = False  # a start or a stop is waiting for the frame to end
         self._camera_due: list[EditorCamera | None] = []
         self._edit(EditorState(host))
@@ -137,18 +141,23 @@ class PlayMode:
         """Put everything back before the next frame, and call `then`."""
         if self._start and not self._is_switching:
             self._host.overrides.speed, self._is_switching = 0, True
-            self._host.requests.append(lambda levels: self._stop(levels, then))
+            stop = functools.partial(self._stop, then=then)
+            self._run_long("Putting back", lambda: self._host.requests.append(stop))
 
     def keep(self) -> None:
         """Stop, and make the edits from play again as one step."""
         if self._start:
             self.stop(then=self.keep)
         elif tuning := self._tuning:
-            self._tuning, replay = None, Replay(self.edited, tuning.twins)
-            with self.edited.edits.history.group("the changes from play"):
-                replay.run(tuning.notes)
-            lost = ", but not those to what play had made" * bool(replay.left_out)
-            self.edited.set_status(f"Kept the changes from play{lost}", is_error=bool(lost))
+            self._tuning = None
+            self._run_long("Keeping the changes among", lambda: self._keep_now(tuning))
+
+    def _keep_now(self, tuning: _Tuning) -> None:
+        replay = Replay(self.edited, tuning.twins)
+        with self.edited.edits.history.group("the changes from play"):
+            replay.run(tuning.notes)
+        lost = ", but not those to what play had made" * bool(replay.left_out)
+        self.edited.set_status(f"Kept the changes from play{lost}", is_error=bool(lost))
 
     def _edit(self, state: EditorState) -> None:
         self.edited = self.shown = state
@@ -177,8 +186,18 @@ class PlayMode:
         self._notice_tasks()
         if self._start or self.runs_game_itself:
             run()
-            return
-        host, state = self._host, self.edited
+        else:
+            self._is_switching = True
+            self._run_long("Getting ready to play", lambda: self._begin_now(run))
+
+    def _run_long(self, verb: str, action: Callable[[], object]) -> None:
+        """Call an action that is quick for each entity, but visits them all."""
+        self.shown.progress.run(
+            verb, journal.entity_count(), action, weight=LIGHT, can_cancel=False
+        )
+
+    def _begin_now(self, run: Callable[[], object]) -> None:
+        host, state, self._is_switching = self._host, self.edited, False
         sets = [it.entities for it in (state.selection, state.hidden, state.locked)]
         mark = state.edits.history.mark(is_floor=not self.is_live or state.level.tasks.count > 0)
         start = _Start(
@@ -208,6 +227,7 @@ class PlayMode:
         self._is_switching = False
         try:
             start.playtest = playtest = Playtest(self.edited, self._keys or {})
+            self.edited.progress.end()  # the loading screen takes over
             levels.begin_playtest(playtest.unsaved, playtest.repeat_edits)
         except Exception as error:
             self._restore(start)

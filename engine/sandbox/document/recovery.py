@@ -12,7 +12,9 @@ from engine.loaders.scene.format import UNTITLED
 from engine.loaders.scene.writer import SceneWriter
 from engine.sandbox.document.play_mode import PlayMode
 from engine.sandbox.document.recovery_files import Header, RecoveryFile, StoredScene, abandoned
+from engine.sandbox.document.user_folder import StoredFiles
 from engine.sandbox.editor_state import EditorState
+from engine.world import journal
 
 _QUIET = 0.2  # seconds with no edit, after which a copy is begun
 _PATIENCE = 3  # seconds of edits with no pause, after which one is begun all the same
@@ -24,8 +26,8 @@ _MOST_AT_RISK = 30  # seconds overdue, after which the copy is finished in one f
 class Recovery:
     """Works out the copy a little in each frame, and writes it in a thread of its own."""
 
-    def __init__(self, folder: Path | None, play: PlayMode) -> None:
-        self._folder, self._play = folder and folder / "recovery", play
+    def __init__(self, folder: Path | None, play: PlayMode, stored: StoredFiles) -> None:
+        self._folder, self._play, self._stored = folder and folder / "recovery", play, stored
         self._files: list[RecoveryFile] = []  # one for each of `_levels`
         self._disk, self._last_write = ThreadPoolExecutor(1), Future[None]()
         self._seen = self._copied = self._version()
@@ -35,7 +37,7 @@ class Recovery:
 
     def abandoned(self) -> list[tuple[Path, Header]]:
         """Return the copies that earlier editors left, newest first."""
-        return abandoned(self._folder) if self._folder else []
+        return abandoned(self._folder, self._stored) if self._folder else []
 
     def restore(self, path: Path, open_level: Callable[[Path, dict[Path, bytes]], object]) -> None:
         """Open the level that a copy was made of, with its edits."""
@@ -68,7 +70,8 @@ class Recovery:
         elif version != self._copied:
             self._overdue += dt
             if self._overdue >= _MOST_AT_RISK and state.edits.history.is_sealed:
-                self._work(seconds=float("inf"))
+                count, finish = journal.entity_count(), lambda: self._work(seconds=float("inf"))
+                self._play.shown.progress.run("Backing up", count, finish, can_cancel=False)
             elif self._quiet >= _QUIET or self._overdue >= _PATIENCE:
                 self._work(min(_LEAST_SLICE + _SLICE_GROWTH * self._overdue, _MOST_SLICE))
         if self._last_write.done() and (error := self._last_write.exception()):

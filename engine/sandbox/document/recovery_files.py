@@ -15,6 +15,9 @@ from typing import BinaryIO
 import msgspec
 
 from engine.core.writing import atomic_write
+from engine.sandbox.document.user_folder import StoredFiles
+
+_LATEST = 3e10  # seconds since 1970; Windows cannot give the date of a much later time
 
 
 class StoredScene(msgspec.Struct):
@@ -82,16 +85,25 @@ class RecoveryFile:
             self.path.with_suffix(".lock").unlink()
 
 
-def abandoned(folder: Path) -> list[tuple[Path, Header]]:
+def abandoned(folder: Path, stored: StoredFiles) -> list[tuple[Path, Header]]:
     """Return the copies that no running editor holds, newest first."""
-    found = []
-    for path in folder.glob("[!.]*.edits"):
-        with contextlib.suppress(OSError, ValueError, msgspec.MsgspecError):
-            if claimed := RecoveryFile.claim(path):
-                claimed.release()
-                with path.open("rb") as file:
-                    found.append((path, _decode(file.readline())))
+    paths = sorted(folder.glob("[!.]*.edits"))
+    headers = (stored.read(it, "A copy of unsaved edits", _header_if_abandoned) for it in paths)
+    found = [(path, header) for path, header in zip(paths, headers, strict=True) if header]
     return sorted(found, key=lambda it: -it[1].time)
+
+
+def _header_if_abandoned(path: Path) -> Header | None:
+    if not (claimed := RecoveryFile.claim(path)):
+        return None
+    claimed.release()
+    with path.open("rb") as file:
+        header = _decode(file.readline())
+        if path.stat().st_size - file.tell() < sum(it.size for it in header.scenes):
+            raise ValueError("it ends too soon")
+    if not 0 <= header.time < _LATEST:
+        raise ValueError("its time is out of range")
+    return header
 
 
 # The standard library's JSON keeps the lone surrogates that a file's name may have.

@@ -1,8 +1,8 @@
 """Remembers each level's view, and what is hidden and locked in it, in the user's folder."""
 
 import collections
-import contextlib
 import hashlib
+import json
 import os
 from pathlib import Path
 
@@ -11,13 +11,12 @@ import numpy as np
 
 from engine.components import MeshRef, Name, Transform
 from engine.core.editor_overrides import EditorCamera
-from engine.core.errors import BadFileError
-from engine.core.writing import replace_file
 from engine.loaders.scene.document import Entry, SceneDocument
 from engine.sandbox.document.play_mode import PlayMode
-from engine.sandbox.document.user_folder import user_folder
+from engine.sandbox.document.user_folder import StoredFiles, user_folder
 from engine.sandbox.editor_state import EditorState
 
+_WHAT = "This level's view"
 _Vector = tuple[float, float, float]
 
 
@@ -30,9 +29,9 @@ class _View(msgspec.Struct):
 class ViewMemory:
     """Stores the view when a level is saved or left, and gives it back when it is opened."""
 
-    def __init__(self, play: PlayMode) -> None:
+    def __init__(self, play: PlayMode, stored: StoredFiles) -> None:
         folder = user_folder(has_window=play.edited.host.window is not None)
-        self._folder, self._play = folder and folder / "views", play
+        self._folder, self._play, self._stored = folder and folder / "views", play, stored
         self._state: EditorState | None = None
         self._camera: EditorCamera | None = None
         self._was_saved = True
@@ -62,17 +61,13 @@ class ViewMemory:
         hidden, locked = ([key for key, entity in keys.items() if entity in it] for it in sets)
         camera = self._camera
         pose = camera and (camera.position.tolist(), camera.basis.tolist(), float(camera.height))
-        with contextlib.suppress(OSError, BadFileError):  # it is only a convenience
-            file.parent.mkdir(parents=True, exist_ok=True)
-            replace_file(file, msgspec.json.encode(_View(pose, hidden, locked)).decode())
+        self._stored.write(file, _WHAT, msgspec.json.encode(_View(pose, hidden, locked)).decode())
 
     def _recall(self, state: EditorState) -> None:
         self._camera = None
         if not (file := self._file_for(state)):
             return
-        try:
-            view = msgspec.json.decode(file.read_bytes(), type=_View)
-        except (OSError, msgspec.MsgspecError):
+        if not (view := self._stored.read(file, _WHAT, _view_in)):
             return
         keys = _keys(state) if view.hidden or view.locked else {}
         state.hidden.set([keys[it] for it in view.hidden if it in keys])
@@ -92,6 +87,16 @@ class ViewMemory:
         return (
             self._folder / f"{hashlib.sha256(os.fsencode(level.resolve())).hexdigest()[:24]}.json"
         )
+
+
+def _view_in(file: Path) -> _View:
+    view = msgspec.convert(json.loads(file.read_bytes()), _View)
+    if view.camera:
+        position, basis, height = view.camera
+        is_finite = np.isfinite([*position, *np.ravel(basis), height]).all()
+        if not is_finite or height < 0 or abs(np.inner(basis, basis) - np.eye(3)).max() > 0.01:
+            raise ValueError("its camera has no valid pose")
+    return view
 
 
 def _keys(state: EditorState) -> dict[str, int]:

@@ -17,18 +17,17 @@ from engine.components import (
     Transform,
 )
 from engine.components.record import table_of
+from engine.core.counting import counted
 from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.placing.poses import Poses
-from engine.sandbox.progress import Job
 from engine.sandbox.selection import family_mask, find_rows, find_slots, movable
 from engine.world.journal import component_of
 
 Ray = tuple[Floats, Floats]  # the origin and the unit direction
 
 UP = np.array([0.0, 1, 0])
-_DROPPED_A_STEP = 50  # each takes several rays
 _REACH = 20_000.0  # of a ray, in metres
 _STEEPEST_FLOOR = 0.7  # the least height of a floor's normal
 _LAMP_CLEARANCE, _EYE_TO_TOP, _DECAL_GAP = 0.4, 0.1, 0.002  # metres
@@ -91,23 +90,18 @@ class Surfaces:
             shift += UP * self._fall(points + shift, others)
         return np.asarray(shift + UP * lift * (is_floor or stands))
 
-    def drop_to_floor(self, entities: Ints) -> Job:
+    def drop_to_floor(self, entities: Ints) -> None:
         """Lower each entity until it rests on what is under it, as one undo step."""
         scene, table, count = self._state.scene, table_of(Transform), len(entities)
         poses, rows = Poses(self._state, entities), find_rows(scene, entities, Transform)
         before, shifts = table.columns["position"][rows], np.zeros((count, 3))
-        others, hulls = self.others_than(entities), []
-        for index in range(count):
-            hulls.append(self.hull_of(entities[index : index + 1]))
-            if index and not index % _DROPPED_A_STEP:
-                yield 0.2 * index / count
-        order = np.argsort([hull[:, 1].min() for hull in hulls])  # so that they pile up
-        for start in range(0, count, _DROPPED_A_STEP):
-            if start:
-                yield 0.2 + 0.8 * start / count
+        others = self.others_than(entities)
+        with self._state.progress.cancellable():
+            hulls = [self.hull_of(entities[index : index + 1]) for index in counted(range(count))]
             try:
-                table.write("position", rows, poses.positions_after(shifts))
-                for index in order[start : start + _DROPPED_A_STEP]:
+                for index in counted(
+                    np.argsort([hull[:, 1].min() for hull in hulls])
+                ):  # to pile up
                     self._raycaster.catch_up()
                     shifts[index, 1] = self._fall(hulls[index], others)
                     table.write("position", rows[index], poses.positions_after(shifts)[index])
