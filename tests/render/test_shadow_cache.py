@@ -252,7 +252,7 @@ def test_casters_that_keep_moving_look_the_same_with_and_without_the_cache(
                 lists += [job.patch.casters if job.patch else job.casters for job in jobs]
             return frames, len(set(map(id, lists))) / len(lists)
 
-    (cached, share_made), (fresh, _) = film(cache=True), film(cache=False)
+    (cached, share_made), (fresh, all_made) = film(cache=True), film(cache=False)
     for index, (kept, redrawn) in enumerate(zip(cached, fresh, strict=True)):
         assert np.array_equal(kept, redrawn), f"frame {index}"
-    assert share_made < 0.7
+    assert share_made < 0.8 < all_made
