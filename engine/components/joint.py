@@ -102,6 +102,11 @@ class Joint(Record):
     """Whether the two ends collide. With None, a rope's or a spring's do, if they start apart."""
     broken: Flag = Flag(False)
     """Whether it has broken. Set it to let go, or clear it to join the two as they now stand."""
+    break_torque: OptionalNumber = OptionalNumber(None, exclusive=True)
+    """The torque that breaks a "fixed" joint, a "slider" or a "hinge", in newton-metres.
+
+    With None, it is that of `break_force` on a lever of 1 m. A hinge's own turning does not count.
+    """
 
     @property
     def angle(self) -> float:

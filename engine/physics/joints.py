@@ -26,12 +26,14 @@ from engine.physics.state import JointState, from_saved_pose, to_saved_pose
 from engine.world.scene import Scene
 
 _AT_LIMIT = {"slider": 1e-4, "hinge": 0.01, "ball": 0.01}  # metres or degrees
+_LEVER = 1  # metres, at which `break_force` gives the torque of a Joint with no `break_torque`
 # The fields that do nothing on each kind of joint.
 _UNUSED = {
     "fixed": ("limits", "motor", "motor_force", "other_anchor", "length", "stiffness", "damping"),
-    **dict.fromkeys(("hinge", "slider", "ball"), ("other_anchor", "length")),
-    "rope": ("motor_force", "stiffness", "damping"),
-    "spring": ("motor_force",),
+    **dict.fromkeys(("hinge", "slider"), ("other_anchor", "length")),
+    "ball": ("other_anchor", "length", "break_torque"),
+    "rope": ("motor_force", "stiffness", "damping", "break_torque"),
+    "spring": ("motor_force", "break_torque"),
 }
 
 
@@ -156,20 +158,27 @@ class Joints:
         """Break the joints that bore too much. Return their entities, each with its other end."""
         if not self._breakable:
             return []
-        strains = [
-            (link, self._solver.joints.strain(link.constraint, self._solver.gravity), limit)
-            for link in sorted(self._breakable, key=lambda it: it.entity)
-            if link.constraint and (limit := link.joint.break_force)
-        ]
-        broken = [it for it in strains if it[1].force > it[2]]
+        joints, gravity = self._solver.joints, self._solver.gravity
+        links = sorted(self._breakable, key=lambda it: it.entity)
+        breakable = {link.constraint: link for link in links if link.constraint}
+        most = {it: limit for it, link in breakable.items() if (limit := _most_torque(link.joint))}
+        torques, broken = joints.torques(most, gravity), []
+        for constraint, link in breakable.items():
+            strain = joints.strain(constraint, gravity)
+            overload = max(
+                strain.force / (link.joint.break_force or math.inf),
+                torques.get(constraint, 0) / most.get(constraint, math.inf),
+            )
+            if overload > 1:
+                broken.append((link, strain, overload))
         for link, *_ in broken:
             table_of(Joint).columns["broken"][row_of(link.joint)] = True  # not the game's doing
             self._refresh(link)
         # A joint stopped a blow only until it broke. The rest goes back to the bodies, unless
         # another still holds them fast. A door whose latch broke swings on its hinge.
-        for _, strain, limit in {tuple(it[1].stopped): it for it in broken}.values():
+        for _, strain, overload in {tuple(it[1].stopped): it for it in broken}.values():
             if strain.stopped and all(it.spec.kind != "fixed" for it in strain.stopped[0].joints):
-                gain = strain.blow * (limit / strain.force - 1)
+                gain = strain.blow * (1 / overload - 1)
                 total = sum(it.mass for it in strain.stopped)
                 for body in strain.stopped:
                     self._solver.push(body, gain * (body.mass / total), None)
@@ -288,7 +297,7 @@ class Joints:
         self._join(link, body, base, base_pose, _spec_of(joint, link.rest, *frames))
         if joint.motor:
             self._driven[link] = None
-        if joint.break_force:
+        if joint.break_force or _most_torque(joint):
             self._breakable[link] = None
 
     def _join(
@@ -298,7 +307,7 @@ class Joints:
         if old and (link.body, link.base) == (body, base) and (base or old.base.pose == base_pose):
             if (spec := _with_frames_of(old.spec, spec)) != old.spec:
                 solver.joints.change(old, spec)
-            elif link.joint.break_force:  # which may be lower now
+            elif link.joint.break_force or link.joint.break_torque:  # which may be lower now
                 solver.joints.wake(old)
             return
         self._release(link)
@@ -333,6 +342,13 @@ def _made_from(joint: Joint) -> str:
     return f"{joint.kind} {joint.anchor} {joint.axis} {joint.other_anchor} {bool(joint.other)}"
 
 
+def _most_torque(joint: Joint) -> float | None:
+    """Return the torque that breaks a Joint, or None if none does."""
+    if "break_torque" in _UNUSED[joint.kind]:
+        return None
+    return joint.break_torque or (joint.break_force and joint.break_force * _LEVER)
+
+
 def _spec_of(joint: Joint, rest: Rest, base_frame: Pose, frame: Pose) -> JointSpec:
     limits, motor, length = joint.limits, joint.motor, joint.length
     if length is None:
@@ -357,7 +373,7 @@ def _spec_of(joint: Joint, rest: Rest, base_frame: Pose, frame: Pose) -> JointSp
         length,
         *springiness,
         collide,
-        can_break=joint.break_force is not None,
+        can_break=bool(joint.break_force or _most_torque(joint)),
     )
 
 

@@ -7,7 +7,17 @@ import esper
 import pytest
 from pyglm import glm
 
-from engine import Character, Collider, GloamWarning, Joint, RigidBody, Transform, Transient, turned
+from engine import (
+    Character,
+    Collider,
+    GloamWarning,
+    Joint,
+    Mesh,
+    RigidBody,
+    Transform,
+    Transient,
+    turned,
+)
 
 KINDS = ("fixed", "hinge", "slider", "ball", "rope", "spring")
 
@@ -233,6 +243,79 @@ def test_a_blow_breaks_a_joint_and_goes_on_through(game, speed, breaks):
     play(game, 0.75)
     assert joint.broken == breaks
     assert (ram.velocity.x > 0.7 * speed) == breaks
+
+
+def beam(game, joint, x=2, mass=10):
+    """Spawn a beam 4 m long, with the joint at its left end."""
+    joint.anchor = -0.5, 0, 0
+    return game.spawn("cube", RigidBody(mass=mass), joint, position=(x, 0, 0), scale=(4, 0.2, 0.6))
+
+
+@pytest.mark.parametrize(("kind", "axis"), [("fixed", 0), ("slider", 2), ("hinge", 1)])
+@pytest.mark.parametrize(
+    ("limits", "breaks"),
+    [
+        ({"break_force": 205}, False),
+        ({"break_force": 187}, True),
+        ({"break_torque": 205}, False),
+        ({"break_torque": 187}, True),
+        ({"break_force": 105, "break_torque": 1e9}, False),
+    ],
+)
+def test_a_beam_breaks_its_joint_by_the_torque_of_its_weight(game, kind, axis, limits, breaks):
+    beam(game, joint := Joint(kind, axis=[int(it == axis) for it in range(3)], **limits))
+    play(game, 0.25)
+    assert joint.broken == breaks
+
+
+@pytest.mark.parametrize("load", ["crate", "walker", "hung"])
+@pytest.mark.parametrize(("x", "breaks"), [(1, False), (3.5, True)])
+def test_a_load_breaks_a_beam_only_far_from_the_wall(game, load, x, breaks):
+    plank = beam(game, joint := Joint("fixed"))
+    if load == "walker":
+        game.spawn(Character(mass=50), position=(x, 0.1, 0))
+    elif load == "crate":
+        game.spawn("cube", RigidBody(mass=50), position=(x, 0.3, 0), scale=0.4)
+    else:
+        game.spawn("cube", RigidBody(mass=50), Joint("ball", plank), position=(x, -1, 0))
+    play(game, 0.3)
+    torque = 9.81 * (10 * 2 + 50 * x)
+    joint.break_torque = 1.05 * torque
+    play(game, 0.25)
+    assert not joint.broken
+    joint.break_torque, joint.break_force = None, 0.9 * 9.81 * (10 * 2 + 50 * 3.5)
+    play(game, 0.25)
+    assert joint.broken == breaks
+
+
+def test_a_row_of_beams_breaks_at_the_wall_unless_its_far_end_is_held(game):
+    joints = [Joint("fixed", break_force=500)]
+    first = beam(game, joints[0])
+    joints.append(Joint("fixed", first, break_force=500))
+    prop = game.spawn(Joint("ball"), parent=beam(game, joints[1], x=6), position=(0.5, 0, 0))
+    play(game, 0.25)
+    assert [it.broken for it in joints] == [False, False]
+    game.destroy(prop)
+    play(game, 0.25)
+    assert [it.broken for it in joints] == [True, False]
+
+
+@pytest.mark.parametrize("floor", ["plane", "mesh"])
+def test_a_beam_that_lies_on_the_floor_bears_no_torque(game, floor):
+    corners = [(-1, 0, -1), (-1, 0, 1), (1, 0, 1), (1, 0, -1)]
+    mesh = Mesh(corners, [(0, 1, 2), (0, 2, 3)]) if floor == "mesh" else floor
+    game.spawn(mesh, Collider(), position=(0, -0.1, 0), scale=20)
+    beam(game, slider := Joint("slider", axis=(0, 1, 0), break_torque=50))
+    play(game, 0.5)
+    assert not slider.broken
+
+
+def test_a_motor_does_not_break_its_own_hinge(game):
+    hinge = Joint("hinge", axis=(0, 0, 1), motor=360, break_force=150)
+    game.spawn("cube", RigidBody(mass=10), hinge, scale=(6, 0.2, 0.2))
+    play(game, 0.3)
+    assert not hinge.broken
+    assert hinge.angle > 80
 
 
 def test_a_blow_that_breaks_a_latch_swings_the_door_open(game):

@@ -380,6 +380,7 @@ def joint(app):
     post = app.spawn("cylinder", Collider(), position=(0, 1, 0), scale=(0.1, 2, 0.1))
     hinge = Joint(kind="hinge", other=post, anchor=(-0.5, 0, 0), axis=(0, 1, 0), limits=(0, 90))
     hinge.motor, hinge.motor_force, hinge.collide = 45, 200, False
+    hinge.break_torque = 500
     app.spawn("cube", RigidBody(), hinge, position=(0.5, 1, 0), scale=(1, 2, 0.1))
     spring = Joint("spring", other_anchor=(3, 4, 0), length=1, stiffness=300, damping=20)
     spring.break_force = 1000

@@ -10,7 +10,7 @@ game moves has a limited force, unless one of the linkage's joints can break or 
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import rapier3d as rapier
@@ -29,6 +29,7 @@ from engine.physics.solver.conversions import from_vector
 from engine.physics.solver.handles import Handle, Key, Part
 from engine.physics.solver.motions import SUBSTEPS, Motions
 from engine.physics.solver.snapshot import JointsSnapshot, to_number
+from engine.physics.solver.torques import TorqueGauge
 
 _FEWEST_SUBSTEPS, _MOST_SUBSTEPS = 12, 96
 _SUBSTEPS_PER_ROOT = 1.5  # times the square root of the ratio of masses
@@ -146,6 +147,18 @@ class Joints:
             strains.append(blow_on(self.world, self._parts, body, change, self._step))
         return max(strains, key=lambda it: it.force)
 
+    def torques(
+        self, wanted: Collection[Constraint], gravity: glm.dvec3
+    ) -> dict[Constraint, float]:
+        """Return the torque on these joints in the last step, where it is known."""
+        gauge = TorqueGauge(self.world, self._motions, gravity, self._step)
+        torques, seen = dict[Constraint, float](), set[Handle]()
+        for body in (end for it in wanted for end in it.dynamic_ends):
+            if not (body in seen or body.native.is_sleeping):
+                seen.update(linkage := linkage_of(body))
+                torques |= gauge.measure(linkage, wanted)
+        return torques
+
     def snapshot(self, bodies: Iterable[Handle]) -> JointsSnapshot:
         return JointsSnapshot(
             {it.row: [to_number(each.key) for each in it.joints] for it in bodies if it.joints},
@@ -171,7 +184,9 @@ class Joints:
         supports = sum(len(it.dynamic_ends) == 1 for it in constraints)
         load = sum(masses) * (_SPAN_TENSION if supports > 1 else 1)
         least_mass, substeps = load / _LARGEST_RATIO, SUBSTEPS
-        if is_chain := len(constraints) > 1:
+        is_chain = len(constraints) > 1
+        # With few substeps a loaded beam rings, which would break its joint.
+        if is_chain or any(it.spec.can_break for it in constraints):
             ratio = load / max(min(it.mass for it in linkage), least_mass, 1e-9)
             substeps = math.ceil(_SUBSTEPS_PER_ROOT * math.sqrt(ratio))
             substeps = min(max(substeps, _FEWEST_SUBSTEPS), _MOST_SUBSTEPS)
