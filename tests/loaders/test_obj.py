@@ -103,6 +103,13 @@ def test_phong_and_pbr_statements_become_material_fields(material):
     assert (pbr.shading, pbr.roughness, pbr.metallic) == ("pbr", 0.25, 1)
 
 
+def test_a_sheen_and_a_clear_coat_are_read_and_only_real_anisotropy_is_warned_of(material):
+    read = material("Pr 0.5\nPs 0.25\nPc 1\nPcr 0.125\naniso 0.000000\nanisor 0.000000")
+    assert (read.sheen, read.clearcoat, read.clearcoat_roughness) == ((0.25,) * 3, 1, 0.125)
+    with pytest.warns(GloamWarning, match=r"without its aniso$"):
+        material("Pr 0.5\naniso 0.5\nanisor 0")
+
+
 def test_an_absent_mtl_gives_a_plain_material_and_one_warning(saved):
     with pytest.warns(GloamWarning, match=r"there is no .*gone\.mtl") as warnings:
         [read] = components_in(saved(f"mtllib gone.mtl\nusemtl paint\n{SQUARE}"), Material)

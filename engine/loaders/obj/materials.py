@@ -29,10 +29,11 @@ from engine.resources.image_data import ImageData, pixel_count
 from engine.resources.mesh import Mesh
 
 _MAPS = ("map_kd", "map_ks", "map_ke", "map_d", "map_pr", "map_pm", "norm", "map_bump", "bump")
-_FACTORS = ("kd", "ks", "ke", "ns", "d", "tr", "illum", "pr", "pm")
+_FACTORS = ("kd", "ks", "ke", "ns", "d", "tr", "illum", "pr", "pm", "ps", "pc", "pcr")
 # Nearly every exporter writes these, so they get no warning. They have no effect because ambient
 # light uses the diffuse colour, and there is no refraction.
 _WITHOUT_EFFECT = ("ka", "map_ka", "ni", "tf", "sharpness")
+_ANISOTROPY = ("aniso", "anisor")  # Blender writes them for every PBR material, mostly as 0
 _BRIGHTEST = 1e6  # of Ke
 _MOST_RANGE_WARNINGS = 5
 
@@ -149,7 +150,8 @@ def _entries(path: Path) -> dict[str, Entry]:
 
 
 def _map_lines(path: Path, entry: Entry, context: LoadContext) -> dict[str, maps.MapLine]:
-    if others := sorted(entry.keys() - {*_MAPS, *_FACTORS, *_WITHOUT_EFFECT}):
+    unused = [key for key in _ANISOTROPY if key in entry and not entry[key].text.strip("0.")]
+    if others := sorted(entry.keys() - {*_MAPS, *_FACTORS, *_WITHOUT_EFFECT, *unused}):
         context.warn(f"{path.name} is drawn without its {', '.join(others[:8])[:200]}")
     with error_context(path.name):
         found = {key: maps.read_map(entry[key], path, context) for key in _MAPS if key in entry}
@@ -171,7 +173,7 @@ class _Builder:
 
     def build(self) -> Material:
         """Return a Phong material, or a PBR one if it has statements of MTL's PBR extension."""
-        is_pbr = not self._entry.keys().isdisjoint(("pr", "pm", "map_pr", "map_pm"))
+        is_pbr = not self._entry.keys().isdisjoint(("pr", "pm", "ps", "pc", "map_pr", "map_pm"))
         emissive = self._emission()
         brightest = max(*emissive, 1)
         material = Material(
@@ -196,6 +198,9 @@ class _Builder:
             material.roughness = 1 if rough else self._number("pr", 0.5)
             material.metallic = 1 if metal else self._number("pm", 0)
             material.metallic_roughness_map = packed(rough, metal)
+            material.sheen = self._color("ps", 0)
+            material.clearcoat = self._number("pc", 0)
+            material.clearcoat_roughness = self._number("pcr", 0)
         else:
             shininess = self._number("ns", 32, high=1e4)
             shines = self._number("illum", 2, high=10) >= 2 and shininess > 0
