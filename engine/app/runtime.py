@@ -79,9 +79,9 @@ class Runtime:
         self.interaction = Interaction(layout, controls, self.clock, current, capture.is_wanted)
         controls.filter = self.interaction.filter
 
-        self.physics = PhysicsSystem(scene, settings, current, warn_once)
-        self.navigation = NavigationSystem(scene, self.physics.simulation)
         self.animation = AnimationSystem(scene, lambda *event: current.level.events.emit(*event))
+        self.physics = PhysicsSystem(scene, settings, current, warn_once, self.animation.plan_walks)
+        self.navigation = NavigationSystem(scene, self.physics.simulation)
         self.sound = SoundSystem(scene, self.clock, self.overrides, current, speakers)
         self.visibility = VisibilitySystem(
             scene,

@@ -1,14 +1,17 @@
 """Hands root motion, which comes a frame at a time, to a Character, which moves in fixed steps.
 
-A *stride* is the root motion that a Character has been given and has not yet walked.
+Physics runs before animation. So a frame's steps walk what the clips are foreseen to give, and a
+*stride* keeps account of the difference from what they then give.
 """
 
 from engine.components.physics import Character
 from engine.components.record import row_of, table_of
 
-Stride = tuple[float, float, float]  # metres along x and z that are left to walk, and in how long
+# Along x and z: the metres that were given and not walked, and the velocity for this frame's steps.
+Stride = tuple[float, float, float, float]
 
-_SLACK = 0.025  # seconds that may wait beyond a frame. After a long frame the rest is caught up
+_STILL = 0.0, 0.0, 0.0, 0.0
+_ROUNDING = 1e-9  # metres
 
 
 def _strides() -> dict[int, Stride]:
@@ -16,23 +19,28 @@ def _strides() -> dict[int, Stride]:
 
 
 def stride_of(character: Character) -> Stride | None:
-    """Return what a Character has left to walk, or None if no root motion drives it."""
+    """Return a Character's stride, or None if no root motion drives it."""
     return _strides().get(row_of(character))
 
 
 def set_stride(character: Character, stride: Stride) -> None:
     """Have root motion drive a Character in place of its `walk`."""
     _strides()[row_of(character)] = stride
-    if stride[0] or stride[1]:
+    if stride[2] or stride[3]:
         character.walk = character.walk  # marks it as written, which wakes it
 
 
-def add_stride(character: Character, x: float, z: float, dt: float) -> None:
-    """Add the root motion of a frame of `dt` seconds."""
-    left = stride_of(character)
-    if dt or not left:
-        left_x, left_z, seconds = left or (0, 0, 0)
-        set_stride(character, (left_x + x, left_z + z, min(seconds, _SLACK) + dt))
+def plan_stride(character: Character, x: float, z: float, seconds: float) -> None:
+    """Have steps of this many seconds walk what is left, and the root motion that is foreseen."""
+    left_x, left_z, _, _ = stride_of(character) or _STILL
+    pace = [it / seconds if abs(it) > _ROUNDING else 0.0 for it in (left_x + x, left_z + z)]
+    set_stride(character, (left_x, left_z, pace[0], pace[1]))
+
+
+def add_stride(character: Character, x: float, z: float) -> None:
+    """Add the root motion that a frame's clips gave."""
+    left_x, left_z, _, _ = stride_of(character) or _STILL
+    set_stride(character, (left_x + x, left_z + z, 0.0, 0.0))
 
 
 def end_stride(character: Character) -> None:
@@ -45,7 +53,6 @@ def take_walk(character: Character, step: float) -> tuple[float, ...]:
     """Return the velocity at which a Character tries to walk in a physics step."""
     if not (stride := stride_of(character)):
         return tuple(character.walk)
-    x, z, seconds = stride
-    part = step / max(seconds, step)
-    _strides()[row_of(character)] = x * (1 - part), z * (1 - part), max(seconds - step, 0)
-    return x * part / step, 0, z * part / step
+    x, z, pace_x, pace_z = stride
+    _strides()[row_of(character)] = x - pace_x * step, z - pace_z * step, pace_x, pace_z
+    return pace_x, 0, pace_z

@@ -1,12 +1,15 @@
 """Plays the animation clips that Animators ask for."""
 
+import contextlib
 from collections.abc import Callable
 
 import esper
 
 from engine import physics
-from engine.components import Character, Record
+from engine.components import Animator, Character, Record
+from engine.components.record import table_of
 from engine.components.stride import set_stride, stride_of
+from engine.core.errors import WorldError
 from engine.core.saved_state import EntityRef
 from engine.loaders.scene.parts import Labels
 from engine.loaders.scene.playbacks import AnimationState, SavedLayer, read_playback, saved_playback
@@ -14,7 +17,7 @@ from engine.world.animation.batch import AnimationBatch
 from engine.world.animation.batches import Batches
 from engine.world.animation.layers import LayerPlayback
 from engine.world.animation.movers import Movers
-from engine.world.journal import component_of
+from engine.world.journal import component_of, live_processors
 from engine.world.scene import Scene
 
 
@@ -41,12 +44,23 @@ class AnimationSystem(esper.Processor):
         fields = [batch.read() for batch in batches]  # first, since models may share an Animator
         played = [batch.play(dt, *now) for batch, now in zip(batches, fields, strict=True)]
         if (motions := [it.motion for it in played if it.motion]) or self._movers.driven:
-            self._movers.move(motions, dt, has_physics=physics.is_available())
+            self._movers.move(motions, has_physics=physics.is_available())
         entities = self._scene.entities
         events = [(at, int(entities[slot]), name) for it in played for at, slot, name in it.events]
         for _, entity, name in sorted(events, key=lambda event: event[:2]):
             if self._emit and esper.entity_exists(entity):  # a handler may have destroyed it
                 self._emit(name, entity)
+
+    def plan_walks(self, ahead: float, seconds: float) -> None:
+        """Give Characters their root motion, for physics steps that end `ahead` of the last frame.
+
+        Those steps last for `seconds`.
+        """
+        if self._movers.driven or table_of(Animator).columns["root_motion"].any():
+            is_in_use = any(it is self for it in live_processors())
+            batches = self._sync(is_strict=False) if is_in_use else []
+            with contextlib.suppress(WorldError):  # `process` reports it
+                self._movers.plan([it.foresee(ahead) for it in batches if it.clips.paths], seconds)
 
     def posed_fields(self) -> set[tuple[Record, str]]:
         """Return each component and field name that still has the value that a clip gave it."""

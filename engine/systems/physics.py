@@ -3,6 +3,7 @@
 import contextlib
 import math
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import esper
@@ -34,10 +35,15 @@ class PhysicsSystem(esper.Processor):
     state_type = PhysicsState
 
     def __init__(
-        self, scene: Scene, settings: Settings, current: CurrentLevel, warn_once: WarnOnce
+        self,
+        scene: Scene,
+        settings: Settings,
+        current: CurrentLevel,
+        warn_once: WarnOnce,
+        plan_walks: Callable[[float, float], None],
     ) -> None:
         self._scene, self._settings, self._warn_once = scene, settings, warn_once
-        self._current_level = current
+        self._current_level, self._plan_walks = current, plan_walks
         self._resets = -1  # the scene's count of them, when it was last synced
         self.forget()
 
@@ -52,6 +58,10 @@ class PhysicsSystem(esper.Processor):
         self.unfinished: UnfinishedFrame | None = None  # of a save: the next `process` ends it
 
     def process(self, dt: float) -> None:
+        self._sync_scene()
+        steps = max(math.ceil((dt - self._ahead) / STEP - 1e-6), 0) if dt else 0
+        if steps and not self.unfinished and self._scene.has_any((Character,)):
+            self._plan_walks(self._ahead + steps * STEP, steps * STEP)
         level, simulation = self._current_level.level, self._synced_simulation()
         resumed, self.unfinished = (self.unfinished, None) if dt else (None, self.unfinished)
         if resumed:
@@ -64,7 +74,6 @@ class PhysicsSystem(esper.Processor):
             level.pending_breaks += [(a.entity, b.entity if b else None) for a, b in resumed.breaks]
             frame = UnfinishedFrame(resumed.dt, resumed.steps)
         else:
-            steps = max(math.ceil((dt - self._ahead) / STEP - 1e-6), 0) if dt else 0
             self._ahead += steps * STEP - dt
             if not (simulation or level.events.has("fixed_update") or level.has_physics_events):
                 level.tweens.moved.clear()

@@ -103,7 +103,10 @@ def test_scripts_are_updated_with_what_the_system_was_given(world, state):
 
 def test_physics_drops_a_body(world, state):
     ball = world.spawn("sphere", RigidBody())
-    world.run(PhysicsSystem(state.scene, world.settings, state.current, WarnOnce()), dt=0.2)
+    world.run(
+        PhysicsSystem(state.scene, world.settings, state.current, WarnOnce(), lambda *_: None),
+        dt=0.2,
+    )
     assert world.get(ball, RigidBody).velocity.y == pytest.approx(-9.81 * 0.2, rel=0.05)
 
 

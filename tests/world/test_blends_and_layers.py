@@ -259,6 +259,30 @@ def test_root_motion_walks_a_character_up_to_a_wall(game, spawn, rate):
     assert place.position.x > 0.4
 
 
+@pytest.mark.parametrize("rate", [24, 60, 144])
+def test_root_motion_moves_a_character_in_the_frame_that_it_moves_a_free_model(game, spawn, rate):
+    game.spawn("cube", Collider(), position=(0, -0.5, 0), scale=(20, 1, 20))
+    animator = Animator("idle", root_motion=True, fade=0.1)
+    free, body = spawn(animator), game.spawn(Character(), place := Transform())
+    spawn(animator, parent=body)
+    play(game, 0.1, 3)
+    animator.play("walk")
+    for _ in range(rate // 3):
+        game.step(1 / rate)
+        assert place.position.z == near(game.get(free, Transform).position.z, 0.005)
+    assert place.position.z > 0.4
+
+
+def test_a_character_walks_by_itself_once_the_animation_system_is_removed(game, spawn):
+    game.spawn("cube", Collider(), position=(0, -0.5, 0), scale=(20, 1, 20))
+    body = game.spawn(Character(walk=(1, 0, 0)), place := Transform())
+    spawn(Animator("walk", root_motion=True), parent=body)
+    game.step(0.1)
+    game.replace_system("animation", None)
+    game.step(0.5)
+    assert tuple(place.position) == near((0.5, 0, 0.2), 0.02)
+
+
 # All together
 
 

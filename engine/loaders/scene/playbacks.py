@@ -58,7 +58,7 @@ class AnimationState(_Saved):
 
     playbacks: list[SavedPlayback]
     layers: list[SavedLayer] = []
-    strides: list[tuple[EntityRef, tuple[_Finite, _Finite, _Finite]]] = []
+    strides: list[tuple[EntityRef, tuple[_Finite, _Finite, _Finite, _Finite]]] = []
 
 
 def saved_playback(entity: int, playback: Playback, labels: Labels) -> SavedPlayback:

@@ -26,6 +26,7 @@ _PLAYBACK_STATE = np.dtype(
         ("is_new", np.bool_),
         ("is_fresh", np.bool_),  # as in a `Sweep`
         ("layers_changed", np.bool_),
+        ("is_remixed", np.bool_),  # since it was last posed
         ("clip", np.int64),  # as the Animator's column holds it
         ("length", np.float64),
         ("now", PLAYHEAD),  # of the pose that it is in
@@ -111,19 +112,10 @@ class AnimationBatch:
     def play(self, dt: float, now: Columns, layers_now: Columns | None) -> Played:
         """Move every player on by `dt`, and write its pose."""
         players, head, old = self._players, self._players["now"], self._players["old"]
-        for index in np.flatnonzero(players["is_new"] | (players["clip"] != now["clip"])).tolist():
-            animator = self._scene.component(players["slot"][index], Animator)
-            assert animator is not None
-            self._start(index, animator.clip, animator.blend)
-        remixed = head["is_blend"] & (head["blend"] != now["blend"])
-        if remixed.any():
-            self._remix(np.flatnonzero(remixed), now["blend"])
-
-        step, loop, length = dt * now["speed"], now["loop"], players["length"]
-        start = np.where(loop, now["time"], np.minimum(np.maximum(now["time"], 0), length))
-        time = now["time"] + step * head["rate"]
-        has_ended = np.where(now["speed"] < 0, time <= 0, time >= length)
-        time = np.where(loop, time, np.minimum(np.maximum(time, 0), length))
+        self._follow(now)
+        step, loop = dt * now["speed"], now["loop"]
+        start, time = self._times(step, now)
+        has_ended = np.where(now["speed"] < 0, time <= 0, time >= players["length"])
         rows = self._scene.rows(Animator)[players["slot"]]
         table_of(Animator).write("time", rows, time)
         table_of(Animator).write("finished", rows, has_ended & ~loop)
@@ -137,14 +129,26 @@ class AnimationBatch:
             events += self._events(layer_sweep, now["events"][self.layers.players], of_layers=True)
         advanced = (head["time"] != time) | (head["loop"] != loop)
         head["time"], head["loop"], players["is_fresh"] = time, loop, is_fresh & (step == 0)
-        motion = self._root_motion(dt, start, step, now["fade"]) if self.clips.paths else None
+        motion = None
+        if self.clips.paths:
+            motion = self.slots, self._root_motion(dt, head, start, now)
+            if dt:
+                players["velocity"] = motion[1] / dt
         players["faded"] += dt
         old["time"] += step * old["rate"]
         share = self._fade_shares(now["fade"])
-        self._pose(advanced, players["is_fading"] | remixed, share)
+        self._pose(advanced, players["is_fading"] | players["is_remixed"], share)
         players["is_fading"] &= share < 1
-        players["is_new"] = False
+        players["is_new"] = players["is_remixed"] = False
         return Played(events, motion)
+
+    def foresee(self, seconds: float) -> tuple[Ints, Floats]:
+        """Return the root motion that `play` would give in this many seconds, and move nothing."""
+        self._follow(now := self._scene.values(Animator, self.slots))
+        heads = self._players["now"].copy()
+        start, heads["time"] = self._times(seconds * now["speed"], now)
+        heads["loop"] = now["loop"]
+        return self.slots, self._root_motion(seconds, heads, start, now)
 
     def posed_fields(self) -> Iterator[tuple[Record, str]]:
         """Yield each component and field name that still has the value that a clip gave it."""
@@ -219,6 +223,26 @@ class AnimationBatch:
             held=tuple(cell for channels in self._channels for cell in channels.held(index)),
         )
 
+    def _follow(self, now: Columns) -> None:
+        """Take up the clips and the blends that the Animators have now."""
+        players, head = self._players, self._players["now"]
+        is_unstarted = players["is_new"] & ~players["is_fading"]
+        for index in np.flatnonzero(is_unstarted | (players["clip"] != now["clip"])).tolist():
+            animator = self._scene.component(players["slot"][index], Animator)
+            assert animator is not None
+            self._start(index, animator.clip, animator.blend)
+        remixed = head["is_blend"] & (head["blend"] != now["blend"])
+        if remixed.any():
+            self._remix(np.flatnonzero(remixed), now["blend"])
+            players["is_remixed"] |= remixed
+
+    def _times(self, step: Floats, now: Columns) -> tuple[Floats, Floats]:
+        """Return each player's time before and after a step."""
+        loop, length = now["loop"], self._players["length"]
+        start = np.where(loop, now["time"], np.minimum(np.maximum(now["time"], 0), length))
+        time = now["time"] + step * self._players["now"]["rate"]
+        return start, np.where(loop, time, np.minimum(np.maximum(time, 0), length))
+
     def _pose(self, advanced: Mask, stirred: Mask, share: Floats) -> None:
         # Once more after the last layer has gone, to take it off its bones.
         layers = self.layers if self.layers or self._had_layers else None
@@ -273,12 +297,11 @@ class AnimationBatch:
                 for channels in self._channels:
                     channels.pair(changed, heads["clips"][changed], numbers)
 
-    def _root_motion(
-        self, dt: float, start: Floats, step: Floats, fade: Floats
-    ) -> tuple[Ints, Floats]:
-        players, paths = self._players, self.clips.paths
+    def _root_motion(self, dt: float, heads: Records, start: Floats, now: Columns) -> Floats:
+        """Return the root motion of the `dt` seconds that took the playheads on from `start`."""
+        players, paths, step, fade = self._players, self.clips.paths, dt * now["speed"], now["fade"]
         assert paths is not None
-        motion = root_motion(paths, players["now"], start, players["now"]["time"])
+        motion = root_motion(paths, heads, start, heads["time"])
         if (players["is_fading"] & ~players["is_new"]).any():
             old, left = players["old"], (fade - players["faded"]).clip(0, dt)
             leaving = root_motion(paths, old, old["time"], old["time"] + step * old["rate"])
@@ -286,9 +309,7 @@ class AnimationBatch:
             mean = 1 - (self._fade_shares(fade) + self._fade_shares(fade, dt)) / 2
             share = mean * left / dt if dt else mean
             motion += (leaving + players["old_velocity"] * dt - motion) * share[:, None]
-        if dt:
-            players["velocity"] = motion / dt
-        return self.slots, motion
+        return motion
 
     def _events(self, sweep: Sweep, lists: Ints, *, of_layers: bool = False) -> list[Passed]:
         """Return the events that the players, or their layers, passed. `lists` are hashes."""
