@@ -58,6 +58,14 @@ LightSample sample_light(Light light, vec3 position) {
     return incoming;
 }
 
+// Returns false if a local light adds nothing at a point. Its ambient term ignores its cone.
+bool may_reach(Light light, vec3 position) {
+    vec3 offset = light_position(light) - position;
+    float d = length(offset);
+    bool is_in_cone = !may_have(light, SPOT_FEATURE) || dot(offset, light_back(light)) >= d * light_cos_outer(light);
+    return d < light_reach(light) && (is_in_cone || may_have(light, AMBIENT_FEATURE));
+}
+
 // Returns what a spot's cookie lets through. `blur` is the width to average over, in radians.
 vec3 cookie(Light light, vec3 to_light, float blur) {
     if (!may_have(light, COOKIE_FEATURE) || light_cookie_layer(light) < 0.0) return vec3(1.0);

@@ -75,7 +75,7 @@ void main() {
     if (MASKED && surface.coverage == 0.0) discard;  // not before: derivatives need every pixel
     if (SEE_THROUGH && (!is_drawn || surface.coverage == 0.0 || is_solid(surface.coverage) != solid_only)) discard;
 
-    if (!BOUNCE_VIEW) visit_lights(cluster_at(gl_FragCoord.xy / screen_size, depth));
+    if (!BOUNCE_VIEW) visit_lights_at(cluster_at(gl_FragCoord.xy / screen_size, depth), surface.position);
     float away = length(vector_to_camera(surface.position));
     vec3 color = apply_fog(total_light, away, depth);
     // The scene behind has been through all the fog. What lies in front of the glass is not tinted.

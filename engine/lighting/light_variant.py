@@ -3,7 +3,8 @@
 A GPU skips a branch that no pixel takes, so there one program serves any lights, and adding a light
 compiles nothing. A software rasteriser runs every branch, and is slow to index an array. For it,
 programs hold only the code that the scene's lights need, and a few costly lights are unrolled: each
-gets code of its own, with its data in uniforms.
+gets code of its own, with its data in uniforms. Costly lights that are left in the loop are tested
+in a shorter loop first, since a visit takes as long where the light adds nothing.
 """
 
 import enum
@@ -14,6 +15,7 @@ import numpy as np
 from engine.components.light import DIRECTIONAL, FILTERS, SPOT
 from engine.lighting import shadow_views
 from engine.lighting.cascades import MOST_CASCADES
+from engine.lighting.clusters import WORD
 from engine.maths.arrays import Ints, Records
 
 MOST_UNROLLED = 4
@@ -34,6 +36,9 @@ class LightFeature(enum.IntEnum):
     SOFT = 256
     UNROLLED = 512
     CONE_EXPONENT = 1024
+    # The rest are only for the loop over a cluster's lights.
+    ONE_WORD = 2048  # a mask has room for them all in its first word
+    TESTED_FIRST = 4096  # they are so costly that a loop first finds which of them reach the pixel
 
 
 _ANY_SUN = LightFeature.SUN | LightFeature.AMBIENT | LightFeature.SHADOW | LightFeature.OVERRIDE
@@ -71,6 +76,9 @@ def choose_variant(lights: Records, *, soft: bool, unroll: bool) -> tuple[LightV
     suns, local_lights = (
         int(np.bitwise_or.reduce(features[~is_unrolled & of])) for of in (is_sun, ~is_sun)
     )
+    if local_lights:
+        local_lights |= LightFeature.ONE_WORD * (int((~is_unrolled & ~is_sun).sum()) <= WORD)
+        local_lights |= LightFeature.TESTED_FIRST * bool((is_costly & ~is_unrolled & ~is_sun).any())
     unrolled_features = tuple((features[unrolled] | LightFeature.UNROLLED).tolist())
     return LightVariant(unrolled_features, suns, local_lights), unrolled
 

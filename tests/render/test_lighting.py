@@ -73,6 +73,17 @@ def test_a_spots_ambient_share_reaches_outside_its_cone(app):
     assert red_at(app, (4, 0, 0)) == pytest.approx(0.4, abs=1 / 255)
 
 
+@pytest.mark.parametrize("ambient", [0, 0.02])
+def test_many_shadowed_spots_light_only_their_cones_but_for_their_ambient_share(app, ambient):
+    spawn_floor()
+    places = [(1.5 * index - 4, 0, 0) for index in range(6)]
+    for x, _, _ in places:
+        spawn_light("spot", (x, 1, 0), (x, 0, 0), intensity=0.5, ambient=ambient)
+    everywhere = 6 * 0.5 * ambient
+    assert red_at(app, places) == pytest.approx([0.5 + everywhere] * 6, abs=2 / 255)
+    assert red_at(app, (0, 0, 3)) == pytest.approx(everywhere, abs=1 / 255)
+
+
 def test_equal_angles_make_a_hard_edge(app):
     spawn_floor()
     spawn_light("spot", (0, 4, 0), ORIGIN, inner_angle=30, outer_angle=30)
