@@ -105,11 +105,11 @@ class TracedSceneBuilder:
             instances.compact()
         displaced = instances.take_displaced()
         self._tree.update(instances.boxes, instances.is_traced, displaced, finish=finish)
-        if changed or np.abs(origin + camera - self._weighed_from).max() > _NEAR / 10:
+        if changed or (self._emitters and self._has_left_its_emitters(origin + camera)):
             self._weigh_emitters(origin + camera)
 
         is_complete = self._choice.is_complete and self._backlog.is_empty
-        is_complete = is_complete and self._poses.is_complete and not instances.is_waiting.any()
+        is_complete = is_complete and self._poses.is_complete and not instances.any_waiting
         is_behind = not self._backlog.is_empty
         if last and last.revision == self._pool.revision and not (changed or is_shifted):
             if (last.is_complete, last.is_behind) != (is_complete, is_behind):
@@ -142,7 +142,7 @@ class TracedSceneBuilder:
     def _follow(self, camera: Floats, *, finish: bool) -> bool:
         """Update the instances from the backlog. Return whether any has changed."""
         instances, transforms, origin = self._instances, self._drawables.transforms, self._origin
-        due = self._backlog.take(transforms.casts)
+        due = self._backlog.take(transforms.casts, is_mirrored=self._with_limbs)
         if due or len(self._wanted) != len(transforms.casts):
             self._wanted = self._wanted_now()
         posed = self._poses.update(self._wanted, due, finish=finish)
@@ -167,11 +167,11 @@ class TracedSceneBuilder:
             changed |= instances.follow(due, origin)
             is_reshaped = bool(due.reshaped[self._choice.slots].any())
         is_replaced = bool(due and self._exclusions.may_depend_on(due.replaced))
-        if instances.is_waiting.any():
+        if instances.any_waiting:
             is_replaced |= bool((instances.is_waiting > instances.is_traced).any())
             changed |= instances.bind(origin, finish=finish)
             # Limbs stay until the posed copy that replaces them is ready, so that nothing blinks.
-            if self._choose_limbs(camera, finish=finish) and instances.is_waiting.any():
+            if self._choose_limbs(camera, finish=finish) and instances.any_waiting:
                 changed |= instances.bind(origin, finish=finish)
         return self._exclusions.update(replaced=is_replaced, reshaped=is_reshaped) or changed
 
@@ -192,6 +192,9 @@ class TracedSceneBuilder:
         casts = self._drawables.transforms.casts
         every = casts | self._drawables.non_casters() if self._every_mesh else casts
         return every if np.count_nonzero(every) <= layout.MOST_INSTANCES else casts
+
+    def _has_left_its_emitters(self, camera: Floats) -> bool:
+        return bool(np.abs(camera - self._weighed_from).max() > _NEAR / 10)
 
     def _weigh_emitters(self, camera: Floats) -> None:
         """Write the table that picks an emitter by its power, and its distance from the camera."""

@@ -6,6 +6,7 @@ binned into slabs along the world's axes, and shaders/bounce_lights.glsl ANDs th
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -38,7 +39,11 @@ class BounceLights:
     slab_origin: Floats
     slabs_per_metre: Floats
 
-    @property
+    @cached_property
+    def has_photons(self) -> bool:
+        return bool(self.emitter_share or self.sources[:, 0].any())
+
+    @cached_property
     def uniforms(self) -> dict[str, object]:
         """What shaders/bounce_lights.glsl needs beside the texels."""
         return {

@@ -11,7 +11,7 @@ _REST_AFTER_HURRYING = 60  # steps, so that a blinking light does not make every
 # The survey and the probes work in a share of the steps, which goes by how fast things change.
 _STEADY_RATE = 1 / 3  # at a speed of 1, and while a still view settles
 _LEAST_RATE, _LEAST_RATE_IN_CHANGING_LIGHT = 1 / 7, 1 / 2
-_GATHER_INTERVAL, _CALM_GATHER_INTERVAL = 2, 4  # in steps
+_GATHER_INTERVAL, _LONGEST_GATHER_INTERVAL = 2, 6  # in steps
 # The final gather's history is shorter while things change, so that it leaves no trails.
 _HISTORY_IN_CHANGING_LIGHT, _HISTORY_IN_MOTION, _HISTORY_IN_SLOW_MOTION = 32, 64, 128
 
@@ -22,6 +22,7 @@ class Changed(NamedTuple):
     meshes: bool = False  # that rays can hit
     lights: bool = False  # or the sky
     view: bool = False  # the camera, or any surface that it shows
+    surfaces: bool = False  # they may have moved or changed their shape, traced or not
     emitters: bool = False  # the chances that photons are put on each glowing mesh
     dimmed: bool = False  # much of the light has gone off at once
     choice: bool = False  # some of a crowd's meshes that look small are traced in place of others
@@ -90,17 +91,20 @@ class Convergence:
         is_calm = is_changing and not (light_rate or is_hurried) and self._speed.value <= 1
         if is_changing:
             phase_rate = max(_rate_at(self._speed.value), light_rate)
-            interval = _CALM_GATHER_INTERVAL if is_calm else _GATHER_INTERVAL
+            interval = _GATHER_INTERVAL
+            if is_calm and not changed.surfaces:  # reprojection follows only the camera
+                interval = min(int(1 / phase_rate), _LONGEST_GATHER_INTERVAL)
         else:  # a still picture would show a gather of several steps' paths as a flicker
             survey_rate, phase_rate = survey_rate > 0, _STEADY_RATE if self.is_still else 1
             interval = 1 if most_paths > 1 else _GATHER_INTERVAL
+            most_paths = 1
         self._surveys_due += survey_rate
         self._phases_due += _HURRIED_PHASES if is_hurried else phase_rate
 
         gathers = must_gather or self._since_gather >= interval or self.is_settled
         waits = gathers and self._since_gather > 1 and not is_hurried
         phases = 0 if waits else int(self._phases_due)
-        survey = self._surveys_due >= 1 and not (waits and survey_rate < 1)
+        survey = self._surveys_due >= (1 if phases else 2)  # its new probes wait for a phase
         self._phases_due -= phases
         self._surveys_due -= survey
         return Work(survey, phases, self._gather(most_paths, is_calm=is_calm) if gathers else None)

@@ -1,6 +1,7 @@
 """The BVH that rays are traced in, with no GL: against brute force, and as the scene changes."""
 
 import gc
+import math
 import threading
 from concurrent.futures import Future
 
@@ -337,15 +338,17 @@ def test_a_mesh_that_is_not_ready_does_not_show_the_last_one_in_its_slot(game, t
     assert tracing.scene.slot_of(large) == slot
 
 
-def test_a_crowd_that_moves_is_followed_every_few_frames(game, tracing):
+@pytest.mark.parametrize(("mirrored", "interval"), [(True, 5), (False, 8)])
+def test_a_crowd_that_moves_is_followed_every_few_frames(game, tracing, mirrored, interval):
     crowd = Transforms(game.spawn("cube") for _ in range(1024))
     tracing.update()
     versions, places = set(), np.outer(np.arange(1024), (2.0, 0, 0))
     for height in range(1, 21):
         crowd.positions = np.add(places, (0, height, 0))
-        versions.add(tracing.update(finish=False).version)
-        assert tracing.traced.bounds[4] > height - 4
-    assert len(versions) == 4
+        versions.add(tracing.update(finish=False, with_limbs=mirrored).version)
+        assert tracing.traced.bounds[4] > height - interval + 1
+        assert tracing.traced.is_behind == (height % interval != 1)
+    assert len(versions) == math.ceil(20 / interval)
     frames_to_complete(tracing)
     assert heights_at(tracing, [(600, 0)]) == pytest.approx([20.5], abs=0.01)
     assert tracing.traced.tree_nodes > 1200  # built again: in one place, they needed no inner nodes

@@ -123,7 +123,7 @@ def draws_in(app, gl, frames, change):
     return Counter(draw.program for draw in gl.draws)
 
 
-@pytest.mark.parametrize(("turn", "surveys", "gathers"), [(0.4, 3, 3), (2, 12, 6), (10, 12, 12)])
+@pytest.mark.parametrize(("turn", "surveys", "gathers"), [(0.35, 3, 3), (2, 12, 6), (10, 12, 12)])
 def test_a_slow_camera_needs_less_work_but_its_surfaces_are_lit_in_every_frame(
     app, gl, lamp, turn, surveys, gathers
 ):

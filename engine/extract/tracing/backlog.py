@@ -8,7 +8,8 @@ from engine.components import Material, MeshRef, Morph
 from engine.maths.arrays import Mask, grown
 from engine.world.changes import Changes
 
-_CHANGES_A_FRAME = 256  # on average: after more, the next frames are skipped
+# On average: after more, the next frames are skipped. A mirror shows a lag more than bounce light.
+_CHANGES_A_FRAME, _MIRRORED_CHANGES_A_FRAME = 128, 256
 _LONGEST_REST = 7  # frames
 
 
@@ -51,7 +52,7 @@ class Backlog:
         self._rest, was_resting = max(self._rest - 1, 0), self._rest > 0
         return was_resting
 
-    def take(self, casts: Mask) -> Changed | None:
+    def take(self, casts: Mask, *, is_mirrored: bool) -> Changed | None:
         """Return the changes, or None if there are none. `casts` marks the shadow casters."""
         changed, self._changed = self._changed, None
         if changed:
@@ -59,5 +60,6 @@ class Backlog:
             count = np.count_nonzero(
                 (changed.moved | changed.rewritten) & (casts > changed.replaced)
             )
-            self._rest = min(int(count) // _CHANGES_A_FRAME, _LONGEST_REST)
+            allowed = _MIRRORED_CHANGES_A_FRAME if is_mirrored else _CHANGES_A_FRAME
+            self._rest = min(int(count) // allowed, _LONGEST_REST)
         return changed

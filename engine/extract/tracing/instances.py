@@ -66,6 +66,10 @@ class Instances:
         texels = self._pool.texels[INSTANCES : INSTANCES + MOST_INSTANCES * INSTANCE_TEXELS]
         return texels.reshape(-1).view(INSTANCE)
 
+    @property
+    def any_waiting(self) -> bool:
+        return np.count_nonzero(self.is_waiting) > 0
+
     def casters(self) -> Mask:
         """Return which instances are traced and cast a shadow."""
         return np.asarray(self.is_traced & (self.records["shape"] & _NO_SHADOW == 0))
@@ -87,8 +91,8 @@ class Instances:
 
     def take_displaced(self) -> Ints:
         """Return the rows whose boxes came, went or were written since the last call."""
-        rows = np.flatnonzero(self._is_displaced)
-        self._is_displaced[rows] = False
+        rows = self._is_displaced.nonzero()[0]
+        self._is_displaced.fill(False)
         return rows
 
     def keep_only(self, slots: Ints) -> bool:

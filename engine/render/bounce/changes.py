@@ -35,12 +35,13 @@ def changes_between(
         speed_of(*_motion(view, last_view, nearest)),
         _sky(frame) != _sky(last_frame),
     )
-    has_changed = speed > 0 or is_swap or _surfaces_moved(frame, view, last_frame)
+    surfaces = _surfaces_moved(frame, view, last_frame)
     return Changed(
         meshes=is_retraced and not is_swap,
         emitters=traced.emitted_power != last_traced.emitted_power,
         lights=frame.lights is not last_frame.lights or has_new_sky,
-        view=has_changed or _differs(view, last_view),
+        view=speed > 0 or is_swap or surfaces or _differs(view, last_view),
+        surfaces=surfaces,
         choice=is_swap,
         pending=traced.is_behind,
         speed=speed,

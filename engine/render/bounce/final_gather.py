@@ -127,7 +127,7 @@ class FinalGather:
         self._last_camera = _camera_uniforms(view.camera)
         self._paths, self.is_out_of_date = self._paths + work.paths, False
 
-    def resolve(self, view: View, gpu: PassContext) -> None:
+    def resolve(self, view: View, gpu: PassContext, uniforms: dict[str, Any]) -> None:
         """Filter what the last `trace` left, and write the surfaces' part of `INDIRECT_LIGHT`."""
         area, source, target = (0, 0, *_size(view)), FILTERED, self._other_history
         is_first = gpu.is_empty(GATHERED_LIGHT)
@@ -146,15 +146,15 @@ class FinalGather:
             )
             source, target = target, source
         if is_first:  # so that it compiles with the others
-            self._reproject(gpu, (0, 0))
+            self._reproject(gpu, (0, 0), uniforms)
 
-    def reproject(self, view: View, gpu: PassContext) -> None:
+    def reproject(self, view: View, gpu: PassContext, uniforms: dict[str, Any]) -> None:
         """Write the surfaces' part of `INDIRECT_LIGHT` from the last `resolve`'s result."""
-        self._reproject(gpu, _size(view))
+        self._reproject(gpu, _size(view), uniforms)
 
-    def _reproject(self, gpu: PassContext, size: Size) -> None:
-        area = 0, 0, *size
-        gpu.draw_fullscreen("gather_reproject.frag", INDIRECT_LIGHT, area=area, **self._last_camera)
+    def _reproject(self, gpu: PassContext, size: Size, uniforms: dict[str, Any]) -> None:
+        uniforms = uniforms | self._last_camera
+        gpu.draw_fullscreen("gather_reproject.frag", INDIRECT_LIGHT, area=(0, 0, *size), **uniforms)
 
 
 def light_volume(view: View, gpu: PassContext, uniforms: dict[str, Any]) -> None:

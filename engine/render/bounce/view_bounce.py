@@ -36,6 +36,7 @@ class ViewBounce:
         self._grid_origin: Floats | None = None  # of the positions that the GPU has
         self._last: tuple[Frame, View] | None = None
         self._lights: BounceLights | None = None
+        self._has_photons = True  # their textures may hold some
         self._lights_scale = self._survey.scale  # that they were chosen for
 
     def draw(self, view: View, gpu: PassContext) -> None:
@@ -53,9 +54,9 @@ class ViewBounce:
             gather.trace(view, gpu, work.gather, self._uniforms)
             if frame.settles:
                 self._settle(view, gpu)
-            gather.resolve(view, gpu)
+            gather.resolve(view, gpu, self._uniforms)
         elif changed.view:
-            gather.reproject(view, gpu)
+            gather.reproject(view, gpu, self._uniforms)
         if work.gather or changed.view:
             final_gather.light_volume(view, gpu, self._uniforms)
 
@@ -83,14 +84,17 @@ class ViewBounce:
             grid.trace_again()
         paths = final_gather.most_paths(view)
         work = self._convergence.step(changed, paths, must_gather=must_gather)
-        if not (must_trace or changed.lights or any(work)):
+        assert self._lights is not None
+        shoots = (must_trace or changed.lights) and (self._lights.has_photons or self._has_photons)
+        if not (changed.lights or shoots or any(work)):
             gpu.set_uniforms(**self.published)
             return work
         self._update_uniforms(view, gpu)
         if work.survey and self._survey.run(view, gpu, grid, self._uniforms):
             self._update_uniforms(view, gpu)
-        if must_trace or changed.lights:
+        if shoots:
             probes.shoot_photons(gpu, self._uniforms)
+            self._has_photons = self._lights.has_photons
         if work.phases or origin is not self._grid_origin:
             probes.upload_grid(gpu, grid)
             self._grid_origin = origin
