@@ -14,7 +14,7 @@ from engine.world import journal
 
 _CONVERGING = frozenset(["bounce", "reflections"])  # a skipped draw spoils only their history
 _OPTIONAL = _CONVERGING | {"shadows", "Grid"}  # a picture can do without a draw of these
-_PANELS = frozenset(["hud", "overlay", "sandbox"])  # each frame draws these anew
+_PANELS = frozenset(["hud", "overlay", "sandbox", "refining"])  # each frame draws these anew
 _READ_BY_ENGINE = {it.name for it in ENGINE_SLOTS} - {
     SCENE_COLOR.name,
     SCENE_DEPTH.name,

@@ -29,6 +29,10 @@ class BufferTexture:
                 f"{limit:,}. {DRIVER_REMEDY}"
             )
         self._device, self._buffer = device, Buffer(device, enums.TEXTURE_BUFFER)
+        # Mesa compiles a program again whenever the length becomes a power of two, or stops.
+        if device.driver.tuning.compiler_threads and not self.length & (self.length - 1):
+            spare = max(self.length + 1, 3) - self.length
+            texels = np.pad(texels.reshape(-1).view(np.uint8), (0, spare * _TEXEL_BYTES))
         self._buffer.fill(texels, enums.DYNAMIC_DRAW)
         self.name = device.create("Texture")
         device.edit_texture(enums.TEXTURE_BUFFER, self.name)

@@ -3,9 +3,11 @@
 import contextlib
 import ctypes
 import math
+import re
 import threading
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Protocol
 from weakref import WeakKeyDictionary
 
@@ -18,9 +20,9 @@ from engine.gpu.warm_up import WarmUp, WarmUpDraw
 
 _COMPLETION_STATUS = 0x91B1  # of KHR_parallel_shader_compile, which pyglet does not list
 _MOST_WARM_UPS = 32  # draws of one program
-# Mesa writes its cache on a thread of low priority. It is given these seconds for that, in play and
-# while the main thread waits.
-_CACHING_SECONDS = 0.5, 0.15
+# Mesa writes its cache on threads of low priority. They are given at least the first of these
+# seconds for that, and in play up to the second.
+_CACHING_SECONDS = 0.15, 5
 
 
 class ThreadContext(Protocol):
@@ -138,8 +140,9 @@ class ThreadLinker:
             self._changed.notify_all()
 
     def is_done(self, program: PendingProgram) -> bool:
-        delay = _CACHING_SECONDS[self._is_hurried] * self._needs_cache
-        return time.monotonic() >= self._finished_at.get(program, math.inf) + delay
+        seconds = time.monotonic() - self._finished_at.get(program, math.inf)
+        least, most = _CACHING_SECONDS if self._needs_cache else (0, 0)
+        return seconds >= least and (self._is_hurried or seconds >= most or not _is_caching())
 
     def hurry(self, is_waiting: bool) -> None:
         with self._changed:
@@ -205,6 +208,14 @@ class ThreadLinker:
                 return None
             self._queue.remove(chosen)
             return chosen
+
+
+def _is_caching() -> bool:
+    """Return whether one of Mesa's threads is writing its cache. Only Linux tells."""
+    with contextlib.suppress(OSError):  # a thread may end meanwhile
+        states = (it.read_bytes() for it in Path("/proc/self/task").glob("*/stat"))
+        return any(re.search(rb"disk\$\d+\) [RD]", it) for it in states)
+    return False
 
 
 def _fill_cache(

@@ -1,11 +1,13 @@
-"""Makes one-texel textures for the samplers that have nothing to read."""
+"""Makes tiny textures for the samplers that have nothing to read."""
+
+import math
 
 import numpy as np
 
 from engine.gpu import enums
 from engine.gpu.buffer_textures import BufferTexture
 from engine.gpu.device import Device
-from engine.gpu.textures import DEPTH, RGBA8, RGBA32UI, Format, Texture
+from engine.gpu.textures import DEPTH, RGBA8, RGBA32UI, Format, Texture, TextureShape
 
 _SHAPES: dict[int, tuple[tuple[int, ...], Format, int]] = {  # size, format and samples
     enums.SAMPLER_2D: ((1, 1), RGBA8, 0),
@@ -40,4 +42,18 @@ class Placeholders(dict[int, Texture | BufferTexture]):
         if texel_format is DEPTH:
             mode = enums.TEXTURE_COMPARE_MODE, enums.COMPARE_REF_TO_TEXTURE
             self._device.gl.glTexParameteri(texture.kind, *mode)
+        return texture
+
+
+class Blanks(dict[TextureShape, Texture]):
+    """Holds a texture of zeros for each shape, made when it is first asked for."""
+
+    def __init__(self, device: Device) -> None:
+        super().__init__()
+        self._device = device
+
+    def __missing__(self, shape: TextureShape) -> Texture:
+        zeros = np.zeros(math.prod(shape.size) * shape.format.texel_bytes, np.uint8)
+        texture = Texture(self._device, shape.size, shape.format, zeros, samples=shape.samples)
+        self[shape] = texture.mipmapped() if shape.has_levels else texture
         return texture

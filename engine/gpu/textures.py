@@ -65,6 +65,11 @@ class TextureShape(NamedTuple):
     samples: int
     has_levels: bool = False
 
+    @classmethod
+    def of(cls, size: tuple[int, ...], texel_format: Format, samples: int = 0) -> "TextureShape":
+        sides = [3 if side & (side - 1) else min(max(size[:2]), 2) for side in size[:2]]
+        return cls((*sides, *[2] * len(size[2:])), texel_format, samples)
+
 
 class Texture:
     """Wraps a GL texture. It is unfiltered unless it is read through a sampler.
@@ -91,8 +96,7 @@ class Texture:
             )
         self._device, self.format, self.size = device, texel_format, size
         self.samples = samples
-        sides = [3 if side & (side - 1) else min(max(size[:2]), 2) for side in size[:2]]
-        self.shape = TextureShape((*sides, *[2] * len(size[2:])), texel_format, samples)
+        self.shape = TextureShape.of(size, texel_format, samples)
         self.sampled: dict[object, Any] = {}  # what `Samplers.read` has returned for it
         kind_2d = enums.TEXTURE_2D_MULTISAMPLE if samples else enums.TEXTURE_2D
         self.kind = kind_2d if len(size) == 2 else enums.TEXTURE_2D_ARRAY

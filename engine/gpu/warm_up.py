@@ -9,6 +9,7 @@ import numpy as np
 from engine.gpu import enums
 from engine.gpu.buffers import Buffer, Layout, Vertices
 from engine.gpu.device import Device, State
+from engine.gpu.placeholders import Blanks
 from engine.gpu.programs import Program
 from engine.gpu.queries import Queries
 from engine.gpu.samplers import Sampled
@@ -53,7 +54,7 @@ class WarmUp:
         self._device, self._queries = device, Queries(device)
         self._targets: dict[Formats, Framebuffer] = {}
         self._vertices: dict[Layout, Vertices] = {}
-        self._textures: dict[TextureShape, Texture] = {}
+        self._blanks = Blanks(device)
 
     def draw(self, program: Program, draws: Iterable[WarmUpDraw]) -> None:
         """Draw a triangle of no area for each of `draws`."""
@@ -63,7 +64,7 @@ class WarmUp:
                 self._targets[draw.formats] = self._target(*draw.formats)
             if draw.layout not in self._vertices:
                 self._vertices[draw.layout] = self._one_vertex(draw.layout)
-            textures = {name: self._sampled(*how) for name, *how in draw.textures}
+            textures = {name: self._sampled(shape, it) for name, shape, it in draw.textures}
             device.forget_state()
             self._targets[draw.formats].begin(draw.state)
             device.set_faces("both", alpha_coverage=draw.alpha_coverage)
@@ -75,10 +76,7 @@ class WarmUp:
         device.forget_state()
 
     def _sampled(self, shape: TextureShape, sampler: int) -> Sampled:
-        if shape not in self._textures:
-            made = Texture(self._device, shape.size, shape.format, samples=shape.samples)
-            self._textures[shape] = made.mipmapped() if shape.has_levels else made
-        return Sampled(self._textures[shape].kind, self._textures[shape].name, sampler, shape)
+        return Sampled(self._blanks[shape].kind, self._blanks[shape].name, sampler, shape)
 
     def _target(self, formats: tuple[Format, ...], has_depth: bool, samples: int) -> Framebuffer:
         colors = [Texture(self._device, (1, 1), form, samples=samples) for form in formats]

@@ -3,15 +3,15 @@
 from collections.abc import Container, Mapping, Sequence
 
 from engine.core.errors import GraphicsError
-from engine.extract.frame import Rect
+from engine.extract.frame import Rect, View
 from engine.gpu.device import State
 from engine.gpu.samplers import SMOOTH, Sampled
-from engine.gpu.textures import Texture
+from engine.gpu.textures import Texture, TextureShape
 from engine.render.game_shaders import GameShaders
 from engine.render.renderer import Renderer
 from engine.render.shader_outlines import ShaderOutline
 from engine.render.shaders import FEATURES, OFF
-from engine.render.slots import OUTPUT, SCENE_COLOR, SHADOW_ATLAS, TextureSlot
+from engine.render.slots import FORMATS, OUTPUT, SCENE_COLOR, SHADOW_ATLAS, TextureSlot, size_in
 from engine.render.view_targets import SCENE, ViewTargets
 from engine.render.view_uniforms import SHADOW_DEPTHS
 
@@ -36,6 +36,7 @@ class PassBindings:
         self.owner, self.name, self.renderer = owner, type(owner).__name__, renderer
         self.declared = reads[:], writes[:]
         self.is_engines = type(owner).__module__.startswith("engine.")
+        self.has_blanks = self.is_engines and renderer.device.driver.tuning.compiler_threads
         self.game_shaders = GameShaders(self.name, renderer)
         self.published: dict[str, object] = {}  # by `set_uniforms`, when it last drew
         self.read_names = {slot.name for slot in reads}
@@ -144,6 +145,23 @@ class PassBindings:
             else:
                 textures[uniform] = None
         return textures
+
+    def fill_blanks(
+        self, view: View, values: dict[str, object], slots: Mapping[str, TextureSlot]
+    ) -> None:
+        """Give a texture of zeros to each sampler of `values` whose persistent slot is left out.
+
+        It is of the slot's kind, or Mesa would compile the program again once that has contents.
+        """
+        for name, slot in {**self.by_sampler, **slots}.items():
+            if values.get(name, True) is None and slot.persistent and "rgba" in slot.format:
+                blank = self.renderer.blanks[
+                    TextureShape.of(size_in(view, slot), FORMATS[slot.format])
+                ]
+                is_exact = slot.filter == "nearest" or slot.format in _INTEGERS
+                values[name] = self.renderer.samplers.read(
+                    blank, _UNFILTERED if is_exact else SMOOTH
+                )
 
     def _undeclared(self, slot: TextureSlot) -> GraphicsError:
         return GraphicsError(f"{self.name} reads {slot.name}: add it to its `reads`")

@@ -146,6 +146,8 @@ class PassContext:
             raise ValueError("`area` and `blend` need `into`: or give them to begin()")
         textures = bindings.sample(targets, outline, sampled, () if spares else self._attached)
         values = {**inputs.uniforms, **values, **textures}
+        if bindings.has_blanks:
+            bindings.fill_blanks(inputs.view, values, sampled)
         if hooks:
             values["replaces_scene"] = SCENE_COLOR in self._slots[:1]
         if spares:

@@ -7,6 +7,7 @@ from engine.core.errors import WarnOnce
 from engine.extract.frame import Frame, View
 from engine.gpu.data_textures import DataTexture
 from engine.gpu.device import Device
+from engine.gpu.placeholders import Blanks
 from engine.gpu.queries import Queries
 from engine.gpu.samplers import Samplers
 from engine.gpu.timer import GpuTimer
@@ -70,7 +71,7 @@ class Renderer:
         self.shaders, self.samplers = Shaders(device), Samplers(device)
         self.uploads, self.pool = Uploads(device), TexturePool(device)
         self.canvas = Canvas(device, self.pool, warn_once)
-        self.queries = Queries(device)
+        self.queries, self.blanks = Queries(device), Blanks(device)
         self.outlines = ShaderOutlines(self.shaders)
         self.meshes = MeshDrawer(device, self.shaders, self.uploads, self.samplers)
         self.fullscreen = FullscreenDrawer(device, self.shaders, self.samplers)

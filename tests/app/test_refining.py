@@ -23,10 +23,11 @@ ORIGIN, GREEN = (0, 0, 0), (0, 255, 0)
 
 
 class FakeRounds:
-    """Hands over one green picture for each round."""
+    """Hands over one plain picture for each round."""
 
     def __init__(self):
-        self.stage, self.begun = Stage.DONE, 0
+        self.stage, self.begun, self.extractions = Stage.DONE, 0, 0
+        self.color = GREEN
 
     def begin(self, frame, *, has_rays):
         self.stage, self.size = Stage.SHARP, frame.size
@@ -35,9 +36,12 @@ class FakeRounds:
     def cancel(self):
         self.stage = Stage.DONE
 
-    def advance(self):
+    def advance(self, *, with_particles):
+        if self.stage is not Stage.DONE and self.extractions < self.begun:
+            self.extractions = self.begun
+            return None
         was_working, self.stage = self.stage is not Stage.DONE, Stage.DONE
-        picture = np.full((*self.size[::-1], 4), (*GREEN, 255), np.uint8)
+        picture = np.full((*self.size[::-1], 4), (*self.color, 255), np.uint8)
         return (picture, False) if was_working else None
 
     def close(self):
@@ -123,16 +127,16 @@ def test_a_small_thing_that_moves_stays_live_and_is_refined_once_it_rests(
         place.position += (0.02, 0, 0)
         picture = game.play()
     assert 0.6 < (picture == GREEN).all(axis=2).mean() < 1
-    assert (picture[:96] == (255, 0, 0)).all(axis=2).any()
+    assert ((picture[:96, :, 0] > 90) & (picture[:96, :, 1] == 0)).any()
     assert (picture[96:] == GREEN).all()
     assert game.rounds.begun == 1
-    assert game.refined_share(10) == 1
+    assert game.refined_share(30) == 1
 
 
 @pytest.mark.parametrize(
     "change",
     [
-        lambda game: setattr(game.app.get(game.cube, Transform), "scale", 12),
+        lambda game: setattr(game.app.get(game.cube, Transform), "scale", 16),
         lambda game: setattr(game.app.settings, "background", (0.2, 0.2, 0.2)),
         lambda game: setattr(game.app.settings, "reflections", False),
     ],
@@ -165,12 +169,67 @@ def test_a_small_thing_that_never_rests_does_not_keep_the_rest_out_of_date(game)
     assert game.rounds.begun == 2
 
 
+@pytest.mark.parametrize("depth", [0, 50], ids=["in view", "out of view"])
+def test_what_keeps_moving_starts_no_round_again_however_slow_the_frames(game, depth):
+    place = game.app.get(game.cube, Transform)
+    place.scale = 0.3
+    for index in range(14):
+        place.position = (0.1 * (index % 2), 0, depth)
+        game.now += 0.6
+        game.play()
+    assert game.rounds.begun == 1
+
+
 def test_a_view_that_is_mostly_animated_is_never_refined(game):
-    game.app.get(game.cube, Transform).scale = 12
+    game.app.get(game.cube, Transform).scale = 16
     for index in range(20):
-        game.app.get(game.cube, Material).color = (index / 20, 0, 0)
+        game.app.get(game.cube, Material).color = (index % 2, 0, 0)
         game.play()
     assert not game.rounds.begun
+
+
+def test_the_still_half_of_a_picture_is_refined_beside_one_that_never_rests(game):
+    place = game.app.get(game.cube, Transform)
+    place.position, place.scale = (-15, 0, 0), (30, 30, 0.1)
+    for index in range(20):
+        game.app.get(game.cube, Material).color = (1, 0, 0) if index % 3 else (0, 0, 1)
+        picture = game.play()
+    assert (picture[:, 200:] == GREEN).all()
+    assert not picture[:, :160, 1].any()
+    assert game.rounds.begun == 1
+
+
+def test_a_flicker_shows_in_the_refined_picture(game):
+    game.app.get(game.cube, Transform).scale = 16
+    game.rounds.color, material, seen = (100, 200, 100), game.app.get(game.cube, Material), set()
+    for index in range(20):
+        material.color = (0.5 + 0.05 * (index % 2), 0, 0)
+        picture = game.play()
+        if index > 15:
+            seen |= set(map(tuple, picture[::16, ::16].reshape(-1, 3).tolist()))
+    dim, bright = sorted(seen)
+    assert dim[1:] == bright[1:] == (200, 100)
+    assert bright[0] - dim[0] == pytest.approx(13, abs=1)
+
+
+@pytest.mark.parametrize("scale", [2, (0.001, 2, 0.001)], ids=["dark on dark", "too thin"])
+def test_a_mesh_that_the_live_picture_does_not_show_leaves_no_trace_when_it_moves(game, scale):
+    game.app.settings.background, game.app.settings.msaa = (0, 0, 0), 0
+    game.app.get(game.cube, Material).color = (0, 0, 0)
+    (place := game.app.get(game.cube, Transform)).scale = scale
+    assert game.refined_share(15) == 1
+    place.position = (100, 0, 0)
+    picture = game.play()
+    assert not picture[96, 160].any()
+    assert (picture[:, :100] == GREEN).all()
+
+
+def test_a_live_part_is_as_much_brighter_as_the_refined_picture_round_it(game):
+    game.app.settings.background, game.rounds.color = (0.2, 0.2, 0.2), (102, 102, 102)
+    (place := game.app.get(game.cube, Transform)).scale = 0.3
+    game.play(15)
+    place.position = (100, 0, 0)
+    assert np.abs(game.play() - 102.0).max() < 12  # the live picture has 51
 
 
 def test_a_games_own_pass_rules_refining_out_but_a_system_after_the_passes_does_not(game):
@@ -209,7 +268,8 @@ def test_another_thread_draws_at_full_size_unless_a_scale_was_chosen(open_game, 
     objects = len(runtime.device._live)
     wait_until(lambda: game.play().size and game.refiner.stage is Stage.DONE)
     assert np.array_equal(game.play(), small if chosen_scale else whole)
-    assert len(runtime.device._live) == objects + 2  # the kept picture and its framebuffer
+    # The kept picture's framebuffers, and the blend's. Nothing of the other thread's is here.
+    assert len(runtime.device._live) == objects + (3 if chosen_scale else 13)
 
 
 @pytest.mark.parametrize(
@@ -223,8 +283,7 @@ def test_another_thread_draws_at_full_size_unless_a_scale_was_chosen(open_game, 
 @pytest.mark.usefixtures("bounce_on")
 def test_the_pictures_get_better_as_far_as_the_chosen_settings_allow(app, chosen, expected):
     def draw(job):
-        future, is_whole = Future(), job.pass_count == len(job.passes)
-        future.set_result(job.frame if is_whole else None)
+        (future := Future()).set_result(job.frame if job.is_drawn else None)
         return future
 
     runtime, frames = app._runtime, []

@@ -6,11 +6,12 @@ import queue
 import sys
 import threading
 from concurrent.futures import Future
+from dataclasses import replace
 from typing import NamedTuple
 
 import esper
 
-from engine.app.refining.changed_cells import Pixels
+from engine.app.refining.moment import Pixels
 from engine.core.errors import WarnOnce
 from engine.extract.frame import Frame, FrameState
 from engine.gpu.device import Device
@@ -18,17 +19,22 @@ from engine.gpu.linkers import ThreadContext
 from engine.gpu.sliced_gl import Cancelled, SlicedGL
 from engine.render.pass_runner import PassRunner
 from engine.render.renderer import Renderer
+from engine.systems.bounce_pass import BouncePass
+from engine.systems.depth_prepass import DepthPrepass
+from engine.systems.shadow_pass import ShadowPass
 
 _NICENESS = 4
+_FOR_BOUNCE = ShadowPass, DepthPrepass, BouncePass
 
 
 class Job(NamedTuple):
-    """Asks for one frame to be drawn by the first `pass_count` of `passes`."""
+    """Asks for one frame to be drawn by some passes."""
 
     frame: Frame
     passes: list[esper.Processor]
-    pass_count: int
     priorities: tuple[int, int]  # of "visibility" and "hud"
+    is_drawn: bool = True  # or only uploaded, since the next frame holds only what changed
+    bounce_steps: int = 0  # to take first
     is_fresh: bool = False  # the frame holds everything, and all from before is out of date
 
 
@@ -36,7 +42,7 @@ class BackgroundRenderer:
     """Has programs, uploads and textures of its own, so the window's stay as they are.
 
     A frame shares its arrays with the next, so extract another only once the last one's future is
-    done. That holds the picture, or None if the job was cancelled or ran only some passes.
+    done. That holds the picture, or None if the job was cancelled or drew nothing.
     """
 
     def __init__(self, context: ThreadContext, warn_once: WarnOnce) -> None:
@@ -86,10 +92,25 @@ class BackgroundRenderer:
             renderer, state = Renderer(Device(self._gl), self._warn_once), FrameState()
             self._parts = renderer, state, PassRunner(renderer, state)
         renderer, state, runner = self._parts
-        state.frame = job.frame
-        renderer.load(job.frame)  # even for no pass, since the next frame holds only what changed
+        renderer.load(frame := job.frame)
+        if not job.is_drawn:
+            return None
         own = {id(it) for it in job.passes}
-        for _, step in runner.steps(job.passes[: job.pass_count], job.passes, job.priorities, own):
-            step(0)
+        for_bounce: list[esper.Processor] = [it for it in job.passes if isinstance(it, _FOR_BOUNCE)]
+        for passes in [*[for_bounce] * job.bounce_steps, job.passes]:
+            state.frame, frame = frame, repeated(frame)
+            for _, step in runner.steps(passes, job.passes, job.priorities, own):
+                step(0)
         picture = renderer.canvas.picture
-        return picture.read() if picture and job.pass_count == len(job.passes) else None
+        return picture.read() if picture else None
+
+
+def repeated(frame: Frame) -> Frame:
+    """Return the frame that would follow one if nothing changed, not even the time."""
+    nothing = frame.instances.moved[:0]
+    instances = replace(
+        frame.instances, moved=nothing, material_changed=nothing, posed=nothing, has_changed=False
+    )
+    views = {it.key: replace(it, shadows=replace(it.shadows, jobs=[])) for it in frame.views}
+    main = views[frame.main.key]
+    return replace(frame, instances=instances, views=tuple(views.values()), main=main)

@@ -7,7 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.app.refining.changed_cells import Pixels, cells_like, changed_cells, patch
+from engine.app.refining.blend import Blend
+from engine.app.refining.moment import Moment, Pixels
 from engine.app.refining.rounds import Rounds, Stage
 from engine.app.runtime import Runtime
 from engine.components.record import changed_values
@@ -15,13 +16,16 @@ from engine.extract.frame import Frame
 from engine.gpu.targets import Framebuffer, Target
 from engine.maths.arrays import Floats, Mask
 from engine.render.render_pass import RenderPass
+from engine.render.slots import SCENE_DEPTH
 from engine.world import journal
 
 _PAUSE = 0.25  # seconds of a still camera before pictures are compared, and again before refining
-_FEWEST_FRAMES = 4  # in which dynamic resolution may still act
-_SMALL, _LARGE = 0.1, 0.3  # shares of the picture that have changed
+_FEWEST_FRAMES = 6  # in which dynamic resolution may still act
+# Shares of the picture. Once the first has changed and come to rest, it is worth another round, and
+# the second is worth ending a round for. With the third changed, too little is left to refine.
+_NOTICEABLE, _LARGE, _NEARLY_ALL = 0.02, 0.1, 0.85
 _FIRST_PATIENCE = 0.5  # seconds of calm, before what has changed is refined too
-_LONGEST_OUTDATED = 10  # seconds until it is refined with no calm, if no round is under way
+_FIRST_REFRESH = 10  # seconds until it is refined with no calm, if no round is under way
 # A frame is drawn now and then although nothing seems to have changed. These are the fewest seconds
 # between such frames, and their share of the time.
 _CHECK_PERIOD, _CHECK_SHARE = 2, 0.01
@@ -31,8 +35,8 @@ _JITTER = 1e-6  # in a camera's matrix
 class Refiner:
     """Watches the frames of a window that is drawn in software.
 
-    The view is still while the cameras and the settings stay, and little of the picture changes.
-    That is judged from the live picture's pixels, so it holds for shaders and particles too. The
+    The view is still while the cameras and the settings stay, and some of the picture does too.
+    That is judged from the live picture's pixels, so it holds for shaders and particles. The
     cells that have changed go on showing the live picture, until they too have been calm a while.
     """
 
@@ -45,15 +49,18 @@ class Refiner:
         self._chosen: object = None
         self._matrices: Floats = np.zeros(0)
         self._kept: Target | None = None  # the scene as it is shown, without the HUD
-        self._refined: Pixels | None = None
-        self._live: Pixels | None = None  # the last picture that the passes drew
-        self._reference: Pixels | None = None  # what that was when the round began
-        self._changed: Mask = np.zeros(0, bool)  # since the round began
-        self._unrefined: Mask = self._changed  # since the round of `_refined` began
-        self._still_since = self._changed_at = self._began_at = self._check_at = 0.0
+        self._blend: Blend | None = None
+        self._live: Moment | None = None  # of the last picture that the passes drew
+        self._reference: Moment | None = None  # that the round is drawing
+        self._result: tuple[Pixels, Moment] | None = None  # that is yet to be shown
+        self._stale: Mask = np.zeros(0, bool)  # the cells that differ from the reference
+        self._moved_at: Floats = np.zeros(0)  # when each last differed from the frame before
+        self._still_since = self._changed_at = self._compared_at = 0.0
+        self._began_at = self._check_at = 0.0
+        self._round_at = self._worked_at = 0.0  # when a round last began, and was under way
         self._outdated_at = math.inf  # when the world first differed from the round's
-        self._frames, self._patience = 0, _FIRST_PATIENCE
-        self._is_steady = self._has_rays = False
+        self._frames, self._patience, self._refresh = 0, _FIRST_PATIENCE, _FIRST_REFRESH
+        self._is_steady = self._has_rays = self._is_refreshing = self._needs_reference = False
         self.is_still = False  # whether refining has begun
         self.has_news = False  # whether this frame's scene may differ from the last one's
 
@@ -63,16 +70,19 @@ class Refiner:
         return self._rounds.stage if self.is_still else None
 
     def note_input(self) -> None:
-        self._patience = _FIRST_PATIENCE
+        self._patience, self._refresh = _FIRST_PATIENCE, _FIRST_REFRESH
 
     def drop(self) -> None:
         """Go back to the live picture, and stop the work."""
         if self.is_still:
             self._rounds.cancel()
-        self._refined = self._live = self._reference = None
-        self._still_since, self._frames, self._patience = self._clock(), 0, _FIRST_PATIENCE
+        if self._blend:
+            self._blend.delete()
+        self._blend = self._result = self._live = self._reference = None
+        self._still_since, self._frames = self._clock(), 0
         self.is_still = self._is_steady = self._has_rays = False
         self.has_news = True
+        self.note_input()
 
     def before_passes(self, frame: Frame) -> bool:
         """Return whether the kept picture will do for this frame, so that no pass need run."""
@@ -83,20 +93,21 @@ class Refiner:
         if not self.is_still or last is None:
             return False
         is_edited = _is_edited(frame, last)
-        has_changed = is_edited or self._may_have_changed(frame, last)
         if is_edited:  # even what is out of view may be mirrored, or be too small for the live one
-            self._note_outdated()
-        self.has_news = False
-        is_calm = now > max(self._outdated_at, self._changed_at) + self._patience
-        is_overdue = now > self._outdated_at + _LONGEST_OUTDATED and self.stage is Stage.DONE
-        if is_calm or is_overdue:
-            self._patience *= 2  # what keeps coming back to life must let a round end
-            self._begin_round(frame)
-        if result := self._rounds.advance():
-            self._take(*result)
-        is_kept = self._is_steady and not has_changed and now < self._check_at
-        self.has_news |= not is_kept
-        return is_kept
+            self._changed_at, self._outdated_at = now, min(self._outdated_at, now)
+        self._begin_round_if_due(frame, now)
+        self._advance(is_time_running=frame.time != last.time)
+        is_blending = (
+            self._result or self._needs_reference or (self._blend and self._blend.is_fading)
+        )
+        self.has_news = bool(
+            is_edited
+            or is_blending
+            or not self._is_steady
+            or now >= self._check_at
+            or self._may_have_changed(frame, last)
+        )
+        return not self.has_news
 
     def restore(self) -> None:
         """Put the kept scene in the window's picture, for the HUD to be drawn over."""
@@ -109,27 +120,16 @@ class Refiner:
         self._frames += 1
         if picture is None or self._frames < 2 or now - self._still_since < _PAUSE:
             return
-        last, self._live = self._live, picture.read()
+        self._compare(Moment(frame, picture.read(), self._depths(frame)), now)
         self._check_at = now + max((self._clock() - self._began_at) / _CHECK_SHARE, _CHECK_PERIOD)
-        self._is_steady = last is not None and np.array_equal(last, self._live)
-        if self._reference is None:
-            self._reference, self._changed = self._live, cells_like(self._live)
-            self._changed_at = now
-        elif not self._is_steady:
-            self._compare(self._reference, self._live)
-        if not self.is_still and self._changed.mean() > _SMALL:
+        if self._stale.mean() > _NEARLY_ALL:
             self.drop()
         elif not self.is_still and self._frames >= _FEWEST_FRAMES:
             self.is_still = now - self._still_since > 2 * _PAUSE
             if self.is_still:
-                self._unrefined = cells_like(self._live)
                 self._begin_round(frame)
-        elif self.is_still and self._unrefined.mean() > _LARGE:
-            self.drop()
-        elif self.is_still and self._changed.mean() > _SMALL:
-            self._begin_round(frame)
         if self.is_still:
-            self._keep(picture)
+            self._show(picture, now)
 
     def close(self) -> None:
         self._rounds.close()
@@ -168,47 +168,74 @@ class Refiner:
         drawing = (type(it) for it in to_last_pass if it.priority <= first)
         return all(kind.__module__.startswith("engine.") for kind in drawing)
 
-    def _note_outdated(self) -> None:
-        self._outdated_at = min(self._outdated_at, self._clock())
+    def _depths(self, frame: Frame) -> Floats | None:
+        pool = self._runtime.renderer.pool
+        image = pool.images.get((frame.main.key, SCENE_DEPTH.name))
+        if image is None or image.samples:
+            return None
+        return pool.framebuffer((), image).read_texels()[..., 0]
 
-    def _compare(self, reference: Pixels, live: Pixels) -> None:
-        cells = changed_cells(reference, live)
-        self._note_outdated()  # also by a change that is too dim to mark a cell
-        if cells.any() or self._changed.any():
-            self._changed_at = self._clock()
-            self._changed = self._changed | cells
-            self._unrefined = self._unrefined | cells if self.is_still else cells
+    def _compare(self, live: Moment, now: float) -> None:
+        last, self._live, self._compared_at = self._live, live, now
+        self._is_steady = last is not None and np.array_equal(last.picture, live.picture)
+        if last is None:
+            self._moved_at = np.full(live.shape, now)
+        elif not self._is_steady:
+            self._moved_at[live.differs_at_all(last)] = self._changed_at = now
+            self._outdated_at = min(self._outdated_at, now)
+        if self._reference is None or self._needs_reference:
+            self._reference, self._needs_reference = live, False
+        self._stale = live.changed_since(self._reference)
+
+    def _begin_round_if_due(self, frame: Frame, now: float) -> None:
+        is_done = self.stage is Stage.DONE
+        self._worked_at = self._worked_at if is_done else now
+        seen_at = now if self._is_steady else self._compared_at  # a slow frame is no calm
+        is_calm = seen_at > max(self._outdated_at, self._changed_at) + self._patience
+        at_rest = (
+            self._stale & (self._moved_at.clip(self._round_at) < seen_at - self._patience)
+        ).mean()
+        if is_calm or at_rest > (_NOTICEABLE if is_done else _LARGE):
+            self._patience *= 2  # what keeps coming back to life must let a round end
+            self._begin_round(frame)
+        elif now > max(self._outdated_at, self._worked_at) + self._refresh:
+            self._refresh *= 2
+            self._begin_round(frame)
+            self._is_refreshing = True
 
     def _begin_round(self, frame: Frame) -> None:
-        assert self._live is not None
-        self._reference, self._changed = self._live, cells_like(self._live)
         self._changed_at, self._outdated_at = self._clock(), math.inf
-        self._chosen = _traced_choices(self._runtime)
+        self._chosen, self._is_refreshing = _traced_choices(self._runtime), False
+        self._stale, self._round_at = np.zeros_like(self._stale), self._clock()
         self._rounds.begin(frame, has_rays=self._has_rays or frame.traced is not None)
 
-    def _take(self, refined: Pixels, has_rays: bool) -> None:
-        self._refined, self._has_rays, self._unrefined = refined, has_rays, self._changed
-        self.has_news = True
-        if self._kept:
-            self._kept.write(refined)
-            self._patch(self._kept)
+    def _advance(self, *, is_time_running: bool) -> None:
+        rounds, extracted = self._rounds, self._rounds.extractions
+        if result := rounds.advance(with_particles=not is_time_running):
+            assert self._reference
+            if rounds.stage is Stage.DONE or not self._is_refreshing:  # or it would get worse
+                self._result, self._has_rays = (result[0], self._reference), result[1]
+        self._needs_reference |= rounds.extractions != extracted
 
-    def _keep(self, picture: Framebuffer) -> None:
-        """Keep the scene for the frames that draw none, and show what is refined of it."""
+    def _show(self, picture: Framebuffer, now: float) -> None:
+        """Draw what is refined over the picture, and keep that for the frames that draw none."""
+        runtime, last = self._runtime, self._blend
+        if self._result:
+            self._blend, self._result = Blend(runtime.renderer, picture, *self._result), None
+            if last:  # or what moves to and fro would be sharp for an instant
+                self._blend.differed_at = np.minimum(last.differed_at, self._moved_at)
+                last.delete()
+        if (blend := self._blend) and self._live:
+            is_latest = blend.moment is self._reference
+            changed = self._stale if is_latest else self._live.changed_since(blend.moment)
+            runtime.device.labels.system = "refining"
+            blend.draw(picture, changed, now)
         kept = self._kept
         if not kept or (kept.size, kept.color_formats) != (picture.size, picture.color_formats):
             if kept:
                 kept.delete()
-            kept = self._kept = Target(self._runtime.device, picture.size, *picture.color_formats)
-        if self._refined is None:
-            picture.copy_to(kept)
-        else:
-            self._patch(kept)
-            kept.copy_to(picture)
-
-    def _patch(self, kept: Target) -> None:
-        if self._refined is not None and self._live is not None and self._unrefined.any():
-            kept.write(*patch(self._refined, self._live, self._unrefined))
+            kept = self._kept = Target(runtime.device, picture.size, *picture.color_formats)
+        picture.copy_to(kept)
 
 
 def _is_edited(frame: Frame, last: Frame) -> bool:

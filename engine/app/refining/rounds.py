@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import esper
 
-from engine.app.refining.background_renderer import BackgroundRenderer, Job
-from engine.app.refining.changed_cells import Pixels
+from engine.app.refining.background_renderer import BackgroundRenderer, Job, repeated
+from engine.app.refining.moment import Pixels
 from engine.app.runtime import Runtime
 from engine.components.record import changed_values, fields_of
 from engine.components.settings import Settings
@@ -17,7 +17,6 @@ from engine.core.display import Display
 from engine.core.errors import say
 from engine.extract.frame import Frame, FrameState
 from engine.render.render_pass import RenderPass
-from engine.systems.bounce_pass import BouncePass
 from engine.systems.effects_pass import EffectsPass
 from engine.systems.visibility import VisibilitySystem
 from engine.world import journal
@@ -48,8 +47,10 @@ class Rounds:
         self._passes: dict[int, esper.Processor] = {}  # a twin of each of the engine's, by its id
         self._future: Future[Pixels | None] | None = None
         self._is_cancelled = self._has_failed = self._was_sharpened = False
-        self._steps, self._revision = 0, runtime.renderer.shaders.revision
+        self._revision = runtime.renderer.shaders.revision
+        self._frame: Frame | None = None  # that the last job drew
         self.stage = Stage.DONE
+        self.extractions = 0  # a picture shows the world as it was when this last grew
 
     def begin(self, frame: Frame, *, has_rays: bool) -> None:
         """Start on the world as it is now. With `has_rays`, no picture without them is wanted."""
@@ -66,7 +67,7 @@ class Rounds:
         is_sharp = bool(live.render_scale) or frame.main.size == frame.main.viewport[2:]
         is_best = is_sharp and (live.quality, live.msaa) == (settings.quality, settings.msaa)
         if not (is_best or self._has_failed):
-            self.stage, self._steps = Stage.PREVIEW if has_rays else Stage.SHARP, 0
+            self.stage = Stage.PREVIEW if has_rays else Stage.SHARP
             self._was_sharpened = not has_rays
 
     def cancel(self) -> None:
@@ -75,14 +76,17 @@ class Rounds:
         if self._renderer and self._future:
             self._renderer.cancel()
 
-    def advance(self) -> tuple[Pixels, bool] | None:
-        """Start the next frame if the last is drawn. Return any new picture, and if it has rays."""
+    def advance(self, *, with_particles: bool = True) -> tuple[Pixels, bool] | None:
+        """Start the next frame if the last is drawn. Return any new picture, and if it has rays.
+
+        Leave moving particles out, since small ones that the live picture misses would stay frozen.
+        """
         if self._future and not self._future.done():
             return None
         try:
             result = self._take_result()
             if self.stage is not Stage.DONE:
-                self._start_frame()
+                self._start_frame(with_particles=with_particles)
         except Exception as error:  # the game goes on, with the picture that it has
             if self._visibility:
                 self._visibility.forget()
@@ -98,7 +102,7 @@ class Rounds:
 
     def _take_result(self) -> tuple[Pixels, bool] | None:
         future, self._future = self._future, None
-        if not (future and self._visibility and (frame := self._state.frame)):
+        if not (future and self._visibility and (frame := self._frame)):
             return None
         picture = future.result()
         if self._is_cancelled:  # the maps that it planned may not have been drawn
@@ -111,34 +115,33 @@ class Rounds:
         self.stage = Stage(self.stage + 1) if goes_on else Stage.DONE
         return picture, has_rays
 
-    def _start_frame(self) -> None:
+    def _start_frame(self, *, with_particles: bool) -> None:
         self._is_cancelled, revision = False, self._runtime.renderer.shaders.revision
         if is_fresh := revision != self._revision:  # a shader has been reloaded
             self._visibility, self._passes = None, {}
-        if (frame := self._extract()) is None:
+        if self.stage is Stage.SETTLED and self._frame and not is_fresh:
+            frame: Frame | None = replace(repeated(self._frame), settles=True)
+        else:
+            frame = self._extract(with_particles=with_particles)
+        if frame is None:
             return
-        self._revision = revision
-        passes = self._twin_passes()
-        count = len(passes)
+        self._frame, self._revision, passes = frame, revision, self._twin_passes()
         if self.stage is Stage.PREVIEW and self._was_sharpened and not frame.traced:
             self.stage = Stage.DONE
-        if self.stage is Stage.DONE or (frame.traced and not frame.traced.is_complete):
-            count = 0
+        is_drawn = self.stage is not Stage.DONE and (not frame.traced or frame.traced.is_complete)
+        if not is_drawn:
             assert self._visibility
             self._visibility.redraw(shadows=True, history=False)
-        elif self.stage is Stage.PREVIEW and frame.main.effects.bounce:
-            self._steps += 1
-            if self._steps < PREVIEW_STEPS:
-                bounces = (at for at, it in enumerate(passes, 1) if isinstance(it, BouncePass))
-                count = next(bounces, count)
-        elif self.stage is Stage.SETTLED:
-            frame = replace(frame, settles=True)
+        self.extractions += is_drawn and not frame.settles
+        steps = PREVIEW_STEPS * (self.stage is Stage.PREVIEW and frame.main.effects.bounce)
         systems = self._runtime.schedule.systems
         priorities = systems["visibility"].priority, systems["hud"].priority
         self._renderer = self._renderer or self._open_renderer()
-        self._future = self._renderer.draw(Job(frame, passes, count, priorities, is_fresh))
+        self._future = self._renderer.draw(
+            Job(frame, passes, priorities, is_drawn, steps, is_fresh)
+        )
 
-    def _extract(self) -> Frame | None:
+    def _extract(self, *, with_particles: bool) -> Frame | None:
         runtime, settings = self._runtime, self._settings
         self._visibility = self._visibility or VisibilitySystem(
             runtime.scene,
@@ -151,7 +154,7 @@ class Rounds:
             runtime.warn_once,
         )
         self._display.size = runtime.display.size
-        self._state.particles = runtime.frame_state.particles
+        self._state.particles = runtime.frame_state.particles if with_particles else None
         wanted = settings.bounce, settings.reflections
         if self.stage is Stage.SHARP:
             settings.bounce = settings.reflections = False
