@@ -1,9 +1,11 @@
 """Packs a snapshot of the simulation into text for a save, and unpacks one that is unchanged.
 
-Rapier trusts the bytes that it is given, so nothing is unpacked until its checksum has matched.
+Nothing is unpacked until its checksum has matched. Anyone can work out a checksum, so a snapshot is
+trusted only if this process packed it.
 """
 
 import base64
+import collections
 import hashlib
 import zlib
 from typing import Any, TypeVar
@@ -13,20 +15,28 @@ import numpy as np
 from pyglm import glm
 
 from engine.core.saved_state import EntityRef
+from engine.maths.arrays import Floats
 from engine.physics.solver import RAPIER_VERSION
 from engine.physics.state import PackedSnapshot, PhysicsState
 
 Snapshot = TypeVar("Snapshot")
 
-_LAYOUT = 5  # of the snapshots. A save with another number resumes from its readable state
+_LAYOUT = 6  # of the snapshots. A save with another number resumes from its readable state
 _LARGEST = 1 << 29  # bytes unpacked, which is some 200,000 bodies
+_own_checksums = collections.deque[str](maxlen=256)
 
 
 def pack(snapshot: object, state: PhysicsState) -> PackedSnapshot:
     """Return a snapshot as text that is valid only beside this readable state."""
     table = _EntityTable([])
     text = base64.b64encode(zlib.compress(table.encode(snapshot), 1)).decode()
-    return PackedSnapshot(table.entities, _checksum(table, state, text), text)
+    _own_checksums.append(checksum := _checksum(table, state, text))
+    return PackedSnapshot(table.entities, checksum, text)
+
+
+def is_own(state: PhysicsState) -> bool:
+    """Return whether this process packed the snapshot of a state that `unpack` has accepted."""
+    return state.solver is not None and state.solver.checksum in _own_checksums
 
 
 def unpack(state: PhysicsState, kind: type[Snapshot]) -> Snapshot | None:
@@ -39,7 +49,7 @@ def unpack(state: PhysicsState, kind: type[Snapshot]) -> Snapshot | None:
     try:
         data = zlib.decompressobj().decompress(base64.b64decode(packed.data), _LARGEST)
         return table.decode(data, kind)
-    except (ValueError, zlib.error, msgspec.DecodeError):
+    except (ValueError, LookupError, zlib.error, msgspec.DecodeError):
         return None
 
 
@@ -76,7 +86,13 @@ class _EntityTable:
 
     def _from_plain(self, kind: type, plain: Any) -> object:
         if kind in (glm.dvec3, glm.dquat):
-            return kind(*plain)
+            return kind(*_checked(np.array(plain, float)).tolist())
         if kind is EntityRef:
             return self.entities[plain]
-        return np.frombuffer(plain[1], "<f8").reshape(plain[0]).astype(float)
+        return _checked(np.frombuffer(plain[1], "<f8").reshape(plain[0]).astype(float))
+
+
+def _checked(numbers: Floats) -> Floats:
+    if np.isnan(numbers).any():
+        raise ValueError("a snapshot holds NaN")
+    return numbers

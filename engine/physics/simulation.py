@@ -36,9 +36,6 @@ from engine.world.scene import Scene
 
 Pair = tuple[int, int]  # of entities, the older first
 
-# A world with more is saved without the solver's own state: Rapier writes out every triangle.
-MOST_TRIANGLES = 1_000_000
-
 _BODY_COMPONENTS = (Collider, RigidBody, Character, FirstPerson, MeshRef, Morph)
 _MOTION_FIELDS = ((RigidBody, "velocity"), (RigidBody, "spin"))
 _ONE_HIT = 6  # steps within which a pair's next hit is part of the last, unless it is much harder
@@ -89,6 +86,7 @@ class Simulation:
         self._controllers: dict[int, CharacterController] = {}  # by slot, like the next
         self._awake_controllers: dict[int, CharacterController] = {}
         self._character_slots: Ints = np.zeros(0, np.intp)
+        self.is_trusted = True  # unless it was resumed from a snapshot that anyone may have written
         self._was_edited = False  # the game has changed a body since the last step
         self._contacts: collections.Counter[Pair] = collections.Counter()  # of colliders, by pair
         self._uncounted: list[tuple[Pair, bool]] = []  # touches of removed or loaded Characters
@@ -195,8 +193,7 @@ class Simulation:
             characters=[it.state(alive) for it in controllers if it.entity in alive],
             joints=self.joints.states(),
         )
-        if self.solver.count_triangles() <= MOST_TRIANGLES:
-            state.solver = packing.pack(self._whole_snapshot(), state)
+        state.solver = packing.pack(self._whole_snapshot(), state)
         return state
 
     def snapshot_for_saving(self) -> PhysicsState:
@@ -211,10 +208,8 @@ class Simulation:
         is_left_out, kinds = scene.under_any(Transient), (Collider, RigidBody, Character, Joint)
         if not any(scene.rows(kind)[is_left_out].any() for kind in kinds):
             return state
-        if not state.solver:  # what rests on a Transient entity must not stay asleep
-            state.bodies = self._saved_bodies.states(may_sleep=False)
-            return state
         twin, gravity = Simulation(scene), to_triple(self.solver.gravity)
+        twin.solver.built_meshes = self.solver.meshes()
         twin.sync(gravity, set())
         self.joints.set_gauges()  # the twin has just made the Joints read its own
         twin.restore(state)
@@ -235,7 +230,9 @@ class Simulation:
                     ((controller.entity, other), True) for other in controller.touching
                 ]
         saved = packing.unpack(state, _Snapshot)
+        self.is_trusted = not saved or packing.is_own(state)
         if not (saved and self._restore_whole(saved)):
+            self.is_trusted = True
             self._saved_bodies.restore_motions(
                 state.bodies
             )  # last: a Character's weight wakes a body
@@ -290,7 +287,7 @@ class Simulation:
         if not (joined := self.joints.match(saved.joints, handles)):
             return False
         constraints, handles = joined
-        if not self.solver.restore(saved.solver, handles, constraints):
+        if not self.solver.restore(saved.solver, handles, constraints, is_trusted=self.is_trusted):
             return False
         self._saved_bodies.restore(saved.bodies, found)
         self.joints.restore(saved.joints, constraints)

@@ -3,10 +3,11 @@
 import contextlib
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import esper
+import msgspec
 import numpy as np
 from pyglm import glm
 
@@ -27,6 +28,10 @@ if TYPE_CHECKING:
     from engine.physics.simulation import Simulation
 
 _KINDS = Collider, RigidBody, Character, Joint
+_DAMAGED = (
+    "the physics snapshot in the loaded save cannot be used, so the bodies go on from their "
+    "components: {}"
+)
 
 
 class PhysicsSystem(esper.Processor):
@@ -50,6 +55,7 @@ class PhysicsSystem(esper.Processor):
     def forget(self) -> None:
         """Drop the simulation. A new one is made from the components when it is needed."""
         self._simulation: Simulation | None = None
+        self._is_in_game_code = False  # so an error is not the simulation's
         self._is_in_play = False  # the simulation has stepped, or was restored
         self._is_fresh = True  # it may not know of all the pairs that the level says are touching
         self._ahead = 0.0  # seconds by which the last step ends after the last frame
@@ -83,7 +89,8 @@ class PhysicsSystem(esper.Processor):
         self._frame = frame
         try:
             if frame.steps or not resumed:
-                self._take_steps(simulation, frame, is_resumed=bool(resumed))
+                with self._recovering():
+                    self._take_steps(simulation, frame, is_resumed=bool(resumed))
             frame.steps = 0
             level.announce_physics()
         finally:
@@ -103,8 +110,9 @@ class PhysicsSystem(esper.Processor):
                 if simulation:
                     simulation.bodies.steering.begin_steps()
                 if not is_resumed:
-                    frame.steps = steps_left
+                    frame.steps, self._is_in_game_code = steps_left, True
                     self._current_level.fixed_update(STEP)
+                    self._is_in_game_code = False
                 simulation, is_resumed = self._synced_simulation(), False
             if simulation:  # the picture lies between the last two steps
                 simulation.bodies.steering.steer(
@@ -127,7 +135,8 @@ class PhysicsSystem(esper.Processor):
         level, state = self._current_level.level, PhysicsState()
         self._sync_scene()
         if self._is_in_play or self._frame or any(table_of(RigidBody).held.get("impulses", ())):
-            with contextlib.suppress(WorldError):  # the next frame reports it; the save goes on
+            # The next frame reports an error, and the save goes on.
+            with contextlib.suppress(WorldError), self._recovering():
                 state = (
                     simulation.snapshot_for_saving()
                     if (simulation := self._synced_simulation())
@@ -158,7 +167,10 @@ class PhysicsSystem(esper.Processor):
         """Apply a `snapshot`, once its entities have been loaded."""
         with contextlib.suppress(WorldError):  # the next frame reports it
             if simulation := self._synced_simulation(is_needed=bool(state.solver)):
-                simulation.restore(state)
+                with self._recovering():
+                    simulation.restore(state)
+                if not self._simulation and (rebuilt := self._synced_simulation()):
+                    rebuilt.restore(msgspec.structs.replace(state, solver=None))
                 self._is_in_play = True
         for one, other in state.touching:
             pair = min(one.entity, other.entity), max(one.entity, other.entity)
@@ -214,6 +226,23 @@ class PhysicsSystem(esper.Processor):
                 level.note_touch(pair, touching=True)
             level.note_touch(pair, touching=simulation.is_touching(pair))
 
+    @contextlib.contextmanager
+    def _recovering(self) -> Iterator[None]:
+        """Drop a simulation that fails in the block, if a save's snapshot may be the cause."""
+        was_in_game_code, self._is_in_game_code = self._is_in_game_code, False
+        try:
+            yield
+        except BaseException as error:
+            is_panic = type(error).__name__ == "PanicException"  # Rapier's, which no module has
+            is_fault = isinstance(error, Exception) and not isinstance(error, WorldError | Warning)
+            is_suspect = self._simulation and not self._simulation.is_trusted
+            if self._is_in_game_code or not (is_suspect and (is_panic or is_fault)):
+                raise
+            self._simulation, self._is_fresh = None, True
+            self._warn_once.warn("physics snapshot", _DAMAGED.format(error))
+        finally:
+            self._is_in_game_code = was_in_game_code
+
     def _sync_scene(self) -> None:
         self._scene.sync()
         if self._resets != self._scene.resets:
@@ -233,5 +262,6 @@ class PhysicsSystem(esper.Processor):
             from engine.physics.simulation import Simulation  # which imports Rapier
 
             self._simulation = Simulation(scene)
-        self._simulation.sync(self._settings.gravity, self._current_level.level.tweens.moved)
-        return self._simulation
+        with self._recovering():
+            self._simulation.sync(self._settings.gravity, self._current_level.level.tweens.moved)
+        return self._simulation or self._synced_simulation()

@@ -1,6 +1,7 @@
 """A game that is loaded goes on as the one that was saved does."""
 
 import base64
+import collections
 import functools
 import itertools
 import json
@@ -18,13 +19,15 @@ from engine import (
     Character,
     Collider,
     GloamError,
+    GloamWarning,
     Mesh,
     Name,
     RigidBody,
     Transform,
     turned,
 )
-from engine.physics.solver import Solver
+from engine.physics import packing
+from engine.physics.solver import Solver, snapshot
 from engine.testing import MockGL, PuppetApp
 from gltf_builder import CORNERS, Gltf, skinned_arm
 from scene_helpers import component_of, spawn_box
@@ -171,6 +174,25 @@ with PuppetApp((32, 18), gl=MockGL(record=False)) as app:
     print(play_on(app, None, 0.4)[0].tolist())
 """
     assert json.loads(python("-c", script).stdout) == play_on(game, None, 0.4)[0].tolist()
+
+
+@pytest.mark.parametrize("seconds", [0.31, 9], ids=["toppling", "asleep"])
+def test_a_pile_on_a_large_mesh_goes_the_same_way(
+    game, assert_saved_game_resumes, monkeypatch, seconds
+):
+    def bytes_of(part):
+        assert not part.triangles
+        return real(part)
+
+    real = snapshot._bytes_of
+    monkeypatch.setattr(snapshot, "_bytes_of", bytes_of)
+    monkeypatch.setattr("engine.physics.solver.world.MOST_TRIANGLES", 1)
+    spawn_leaning_pile(game, Mesh(CORNERS[:, [0, 2, 1]] - (0.5, 0, 0.5), [(0, 2, 1), (0, 3, 2)]))
+    game.spawn("sphere", RigidBody(damping=2), Name("egg"), position=(1, 5, 0), scale=(1, 1.3, 1))
+    game.spawn(Character(), Name("walker"), position=(-5, 0, 0))
+    game.step(seconds)
+    assert_saved_game_resumes(dt=0.2)
+    assert component_of(game.find("0")).position.y == pytest.approx(0.5, abs=0.02)
 
 
 def test_a_sleeping_pile_wakes_in_the_same_way(game, assert_saved_game_resumes):
@@ -348,6 +370,63 @@ def test_a_changed_save_opens_as_its_readable_part_alone_does(game, tmp_path):
     for name, edit in EDITS.items():
         assert play_loaded(edit) == play_loaded(edit, without_snapshot), name
     assert play_loaded(EDITS["velocity"])[3][1] > play_loaded()[3][1] + 0.5
+
+
+def with_world(edit):
+    def edited(saved):
+        world = saved.solver.world._replace(rest=edit(saved.solver.world.rest))
+        return saved._replace(solver=saved.solver._replace(world=world))
+
+    return edited
+
+
+def with_solver(**fields):
+    return lambda saved: saved._replace(solver=saved.solver._replace(**fields))
+
+
+SNAPSHOT_EDITS = {
+    "cut short": with_world(lambda it: it[:-99]),
+    "endless list": with_world(lambda it: it[:8] + (1 << 50).to_bytes(8, "little") + it[16:]),
+    "numbers changed": with_world(
+        lambda it: it[:-900] + it[-900:].replace(b"\1\0\0\0", b"\77\7\0\0")
+    ),
+    "no such body": with_solver(awake=[99]),
+    "found only in a step": with_solver(sleep=(0, np.zeros(1), np.zeros(1), np.zeros(1))),
+}
+
+
+@pytest.mark.parametrize("edit", SNAPSHOT_EDITS)
+def test_an_edited_snapshot_with_a_right_checksum_is_dropped(game, tmp_path, monkeypatch, edit):
+    def pack(saved, state, real=packing.pack):
+        return real(SNAPSHOT_EDITS[edit](saved), state)
+
+    spawn_leaning_pile(game)
+    game.step(0.31)
+    with monkeypatch.context() as patch:  # as another process would write it
+        patch.setattr(packing, "pack", pack)
+        patch.setattr(packing, "_own_checksums", collections.deque())
+        game.save(tmp_path / "save.json")
+    esper.clear_database()
+
+    def load_and_play():
+        game.load(tmp_path / "save.json")
+        game.advance(3, 0.5)
+
+    with pytest.warns(GloamWarning, match="snapshot in the loaded save cannot be used"):
+        load_and_play()
+    assert component_of(game.find("3")).position.y == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_handlers_error_is_not_put_down_to_a_snapshot(game, tmp_path, monkeypatch):
+    spawn_leaning_pile(game)
+    game.step(0.31)
+    game.save(tmp_path / "save.json")
+    esper.clear_database()
+    monkeypatch.setattr(packing, "_own_checksums", collections.deque())
+    game.load(tmp_path / "save.json")
+    game.on("fixed_update", lambda dt: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        game.step()
 
 
 def test_a_snapshot_of_another_rapier_is_not_given_to_this_one(game, tmp_path, monkeypatch):

@@ -103,8 +103,8 @@ def test_a_wrong_height_map_is_refused(arguments, message):
         Terrain(*arguments)
 
 
-def test_a_world_of_many_triangles_is_saved_without_the_solver(game, tmp_path, monkeypatch):
-    monkeypatch.setattr("engine.physics.simulation.MOST_TRIANGLES", 100)
+def test_a_large_world_is_saved_without_its_transient_bodies(game, tmp_path, monkeypatch):
+    monkeypatch.setattr("engine.physics.solver.world.MOST_TRIANGLES", 100)
     game.spawn(hills(), position=(0, -20, 0))
     game.spawn("cube", Collider(), Transient())
     game.spawn("cube", resting := RigidBody(), position=(0, 1, 0), name="resting")
@@ -113,8 +113,9 @@ def test_a_world_of_many_triangles_is_saved_without_the_solver(game, tmp_path, m
     )
     game.step(3)
     assert not any(resting.velocity)
-    game.save(file := tmp_path / "large.json")
-    assert "checksum" not in file.read_text()
+    with monkeypatch.context() as patch:
+        patch.setattr("rapier3d.SharedShape.trimesh", lambda *_: pytest.fail("it was built again"))
+        game.save(file := tmp_path / "large.json")
     game.switch_level(file)
     game.advance(1)
     assert game.get(game.find("resting"), Transform).position.y < -3

@@ -1,5 +1,6 @@
 """Converts shapes and poses to and from Rapier's types, whose quaternions read as (x, y, z, w)."""
 
+import hashlib
 from typing import Any
 
 import numpy as np
@@ -53,17 +54,31 @@ def triangles_of(shape: Shape) -> tuple[Floats, Ints]:
     return placed(np.asarray(points), pose), np.asarray(triangles, np.intp)
 
 
-def to_placed_shape(shape: Shape) -> tuple[Any, Pose]:
-    """Return a collider's shape and its pose in its body."""
+def mesh_digest(shape: Shape) -> bytes:
+    """Return what tells a triangle mesh from any other, or nothing for another kind of shape."""
+    if shape.points is None or shape.triangles is None:
+        return b""
+    digest = hashlib.sha256(np.ascontiguousarray(shape.points - _middle(shape.points), np.float32))
+    digest.update(np.ascontiguousarray(shape.triangles, np.uint32))
+    return digest.digest()
+
+
+def to_placed_shape(shape: Shape, built: Any = None) -> tuple[Any, Pose]:
+    """Return a collider's shape, unless it is `built` already, and its pose in its body."""
     if shape.points is None:
         return to_shape(shape), shape.pose
-    # 32 bits are finest near zero, so the points are measured from their middle.
-    middle = (shape.points.min(axis=0) + shape.points.max(axis=0)) / 2
+    middle = _middle(shape.points)
     try:
-        centred = to_shape(shape._replace(points=shape.points - middle))
+        centred = built or to_shape(shape._replace(points=shape.points - middle))
     except rapier.MeshConversionError:
         if shape.kind != "convex_hull":
             raise
         box = box_along(shape.points)  # Rapier takes a hull as slender as a wire for a line
         return to_shape(box), box.pose
     return centred, shape.pose._replace(position=glm.dvec3(*middle.tolist()))
+
+
+def _middle(points: Floats) -> Floats:
+    """Return what a shape's points are measured from, since 32 bits are finest near zero."""
+    middle: Floats = (points.min(axis=0) + points.max(axis=0)) / 2
+    return middle

@@ -74,3 +74,4 @@ class Part(NamedTuple):
     trigger: bool
     layers: Layers
     triangles: int  # how many, if it is a mesh
+    mesh_digest: bytes  # empty unless it is a mesh

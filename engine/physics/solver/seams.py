@@ -77,7 +77,7 @@ class Seams:
     def snapshot(self, shapes: Shapes) -> SeamsSnapshot:
         tiles = {copy: to_number(tile) for tile, copy in self._copy_of.items()}
         return SeamsSnapshot(
-            shapes.cut_from(self._copies, tiles),
+            shapes.cut_from(self._copies, tiles, swaps=True),
             {tile: to_number(copy) for copy, tile in tiles.items()},
             list(map(to_number, self._moved)),
             sorted(map(to_number, self._hooked)),
@@ -87,14 +87,13 @@ class Seams:
             },
         )
 
-    def restore(self, saved: SeamsSnapshot, shapes: Shapes, world: Any) -> None:
+    def restore(self, saved: SeamsSnapshot, copies: Any) -> None:
+        """Apply a snapshot, whose `copies` have been pasted into a world."""
         key = to_collider_key
-        self._copies = shapes.paste_into(saved.copies)
+        self._copies = copies
         self._rays = self._copies.query_pipeline
         self._copy_of = {key(tile): key(copy) for tile, copy in saved.copy_of.items()}
         self._original = {copy: tile for tile, copy in self._copy_of.items()}
-        for tile, copy in self._copy_of.items():  # so that a mesh is in memory once
-            self._copies.colliders[copy].shape = world.colliders[tile].shape
         self._moved = dict.fromkeys(map(key, saved.moved))
         self._hooked = set(map(key, saved.hooked))
         self._normals = {

@@ -1,13 +1,14 @@
 """Gives a body its colliders and their mass, and measures it."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import rapier3d as rapier
 from pyglm import glm
 
 from engine.physics.shapes import UPRIGHT
-from engine.physics.solver.conversions import from_vector, to_isometry, to_placed_shape
+from engine.physics.solver.conversions import from_vector, mesh_digest, to_isometry, to_placed_shape
 from engine.physics.solver.handles import Handle, Key, Part, Solid
 from engine.physics.solver.layers import LayerBits
 from engine.physics.solver.motions import Motions
@@ -20,16 +21,22 @@ _IDENTITY = to_isometry(glm.dvec3(), UPRIGHT)
 
 
 def add_colliders(
-    world: Any, body: Handle, solids: list[Solid], mass: float | None, layer_bits: LayerBits
+    world: Any,
+    body: Handle,
+    solids: list[Solid],
+    mass: float | None,
+    layer_bits: LayerBits,
+    built_meshes: Mapping[bytes, Any],
 ) -> dict[Key, Part]:
     """Add the colliders of a body that has none, and share its mass among them by volume."""
     body.colliders, body.has_trigger = [], any(solid.trigger for solid in solids)
     only_triggers = all(solid.trigger for solid in solids)
-    built = [to_placed_shape(solid.shape) for solid in solids]
+    digests = [mesh_digest(solid.shape) for solid in solids]
+    built = list(map(to_placed_shape, (it.shape for it in solids), map(built_meshes.get, digests)))
     volumes, parts = [_volume_of(shape) for shape, _ in built], dict[Key, Part]()
     weighed = [v * (only_triggers or not it.trigger) for it, v in zip(solids, volumes, strict=True)]
     density = mass / sum(weighed) if mass and solids else _DENSITY
-    for solid, (shape, pose), volume in zip(solids, built, weighed, strict=True):
+    for solid, (shape, pose), volume, digest in zip(solids, built, weighed, digests, strict=True):
         builder = (
             rapier.Collider.new(shape)
             .position(to_isometry(*pose))
@@ -45,7 +52,9 @@ def add_colliders(
             builder = builder.active_collision_types(_SEEN_BY_TRIGGERS)
         body.colliders.append(key := world.add_collider(builder, body.key))
         triangles = 0 if solid.shape.triangles is None else len(solid.shape.triangles)
-        parts[key] = Part(solid.entity, body, shape, pose, solid.trigger, solid.layers, triangles)
+        parts[key] = Part(
+            solid.entity, body, shape, pose, solid.trigger, solid.layers, triangles, digest
+        )
     body.mass = density * sum(weighed)
     body.native.recompute_mass_properties_from_colliders(world.colliders)
     return parts

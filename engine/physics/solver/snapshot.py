@@ -14,10 +14,12 @@ from pyglm import glm
 from engine.core.saved_state import EntityRef
 from engine.physics.shapes import Pose
 from engine.physics.solver.handles import Handle, Key, Part
+from engine.resources.codecs.decoder_process import decode_natively
 
 RAPIER_VERSION: str = rapier.__version__
 HEADER = 8  # bytes before an object that Rapier writes alone
 _MADE_OF_POINTS = rapier.ShapeType.TRIMESH, rapier.ShapeType.CONVEX_POLYHEDRON
+_STAND_IN = rapier.SharedShape.ball(1)
 
 
 class WorldSnapshot(NamedTuple):
@@ -25,6 +27,7 @@ class WorldSnapshot(NamedTuple):
 
     pieces: list[tuple[bytes, int]]
     rest: bytes
+    swapped: dict[int, int]  # the colliders that were written as balls, and whose shape each has
 
 
 class HandleSnapshot(NamedTuple):
@@ -107,37 +110,62 @@ class SolverSnapshot(NamedTuple):
 
 
 class Shapes:
-    """The bytes of the colliders' shapes, which a loaded game can make again from its scene."""
+    """The colliders' shapes, which a loaded game can make again from its scene."""
 
     def __init__(self, world: Any, parts: Iterable[tuple[int, Key, Part]]) -> None:
         """Take each collider as its number in the snapshot, its key in `world`, and its part."""
-        self._bulky: dict[int, bytes] = {}
+        self._bulky: dict[int, Part] = {}
         digest = hashlib.sha256()
         for number, key, part in parts:
-            it, shape = world.colliders[key], part.shape.to_bytes()[HEADER:]
+            it = world.colliders[key]
             numbers = *part.pose.position, *part.pose.rotation, it.friction, it.restitution
             digest.update(np.array([*numbers, part.body.mass, part.trigger]).tobytes())
-            digest.update(shape + repr(part.layers).encode())
+            digest.update((part.mesh_digest or part.shape.to_bytes()) + repr(part.layers).encode())
             if part.shape.shape_type in _MADE_OF_POINTS:
-                self._bulky[number] = shape
+                self._bulky[number] = part
         self.digest = digest.digest()  # of the shapes, and of the colliders' other properties
 
-    def cut_from(self, world: Any, numbers: Mapping[Key, int]) -> WorldSnapshot:
-        """Write a world. `numbers` has, for each of its colliders, the one whose shape it has."""
-        data, pieces, start = world.snapshot(), [], 0
-        for key in sorted(numbers, key=lambda it: it.index):  # as Rapier writes them
-            if shape := self._bulky.get(numbers[key]):
-                end = data.index(shape, start)
-                pieces.append((data[start:end], numbers[key]))
-                start = end + len(shape)
-        return WorldSnapshot(pieces, data[start:])
+    def cut_from(self, world: Any, numbers: Mapping[Key, int], *, swaps: bool) -> WorldSnapshot:
+        """Write a world. `numbers` has, for each of its colliders, the one whose shape it has.
 
-    def paste_into(self, saved: WorldSnapshot) -> Any:
-        """Return a new world. The `digest` must be that of the shapes that were cut out."""
-        pieces = (it for piece, number in saved.pieces for it in (piece, self._bulky[number]))
-        world = rapier.PhysicsWorld.restore(b"".join([*pieces, saved.rest]))
+        Rapier writes out every triangle, which takes time and memory. So if this `swaps`, meshes
+        are balls meanwhile. The world's next step then takes them for new, as a loaded one's does.
+        """
+        keys = sorted(numbers, key=lambda it: it.index)  # as Rapier writes them
+        bulky = {key: self._bulky[numbers[key]] for key in keys if numbers[key] in self._bulky}
+        swapped = {key: bulky.pop(key) for key in list(bulky) if swaps and bulky[key].triangles}
+        try:
+            for key in swapped:
+                world.colliders[key].shape = _STAND_IN
+            data, pieces, start = world.snapshot(), [], 0
+        finally:
+            for key, part in swapped.items():
+                world.colliders[key].shape = part.shape
+        for key, part in bulky.items():
+            end = data.index(shape := _bytes_of(part), start)
+            pieces.append((data[start:end], numbers[key]))
+            start = end + len(shape)
+        return WorldSnapshot(pieces, data[start:], {to_number(it): numbers[it] for it in swapped})
+
+    def paste_into(self, saved: WorldSnapshot, *, is_trusted: bool) -> Any:
+        """Return a new world. The `digest` must be that of the shapes that were cut out.
+
+        Rapier does not check what it reads. So unless the snapshot `is_trusted`, a child process
+        tries it first, and this raises ValueError if that fails.
+        """
+        pieces = (it for piece, at in saved.pieces for it in (piece, _bytes_of(self._bulky[at])))
+        data = b"".join([*pieces, saved.rest])
+        if not is_trusted:
+            decode_natively("physics_world", data)
+        world = rapier.PhysicsWorld.restore(data)
         world.set_num_threads(1)
+        for key, number in saved.swapped.items():
+            world.colliders[to_collider_key(key)].shape = self._bulky[number].shape
         return world
+
+
+def _bytes_of(part: Part) -> memoryview:
+    return memoryview(part.shape.to_bytes())[HEADER:]
 
 
 def to_number(key: Key) -> int:

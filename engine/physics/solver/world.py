@@ -36,6 +36,7 @@ from engine.physics.solver.snapshot import (
 from engine.physics.solver.spinning import Spinners
 from engine.physics.solver.touches import Touches, TouchTracker
 
+MOST_TRIANGLES = 1_000_000  # that a snapshot has Rapier write out, in half a second
 _TYPES = {
     "fixed": rapier.RigidBodyType.FIXED,
     "kinematic": rapier.RigidBodyType.KINEMATIC_POSITION_BASED,
@@ -87,6 +88,7 @@ class Solver:
         self._impacts = ImpactFinder(step, self._parts, self._motions, self._touches)
         self._changed: dict[Handle, None] = {}  # since `_motions` last read them
         self.gravity = glm.dvec3()
+        self.built_meshes: Mapping[bytes, Any] = {}  # the `meshes` of another solver, to share
         self._may_recycle = True  # last step's contact points
         self._set_awake([], [])
         self._use(world)
@@ -118,7 +120,7 @@ class Solver:
         for old in body.colliders:
             self._world.remove_collider(old)
             self._forget(old)
-        parts = add_colliders(self._world, body, solids, mass, self.layer_bits)
+        parts = add_colliders(self._world, body, solids, mass, self.layer_bits, self.built_meshes)
         self._parts.update(parts)
         measure(body, solids, list(parts.values()), self._motions)
         self._reader.forget()
@@ -270,18 +272,25 @@ class Solver:
         found = self._impacts.find(self._world, self.awake, self._awake_rows, self.gravity)
         return [it._replace(point=it.point + self.queries.origin) for it in found]
 
-    def count_triangles(self) -> int:
-        return sum(it.triangles for it in self._parts.values())
+    def meshes(self) -> dict[bytes, Any]:
+        """Return Rapier's triangle meshes, by their digests."""
+        return {it.mesh_digest: it.shape for it in self._parts.values() if it.triangles}
 
     def snapshot(self) -> SolverSnapshot:
-        """Return all that the next step depends on. This changes nothing."""
+        """Return all that the next step depends on.
+
+        With over `MOST_TRIANGLES`, that step finds the contacts with meshes again.
+        """
         bodies = {body.row: body for body in self._bodies.values()}
         saved = {row: HandleSnapshot.of(body) for row, body in bodies.items()}
         shapes, recent = self._shapes(saved, bodies), self.queries.recent
         recent.reset(recent.keys)  # so that the copies are made again as a loaded game makes them
+        is_large = sum(it.triangles for it in self._parts.values()) > MOST_TRIANGLES
         return SolverSnapshot(
             shapes.digest,
-            shapes.cut_from(self._world, {key: to_number(key) for key in self._parts}),
+            shapes.cut_from(
+                self._world, {key: to_number(key) for key in self._parts}, swaps=is_large
+            ),
             saved,
             self._motions.snapshot(),
             self._sleep.snapshot(),
@@ -303,18 +312,23 @@ class Solver:
         saved: SolverSnapshot,
         bodies: Mapping[int, Handle],
         constraints: Mapping[int, Constraint],
+        *,
+        is_trusted: bool,
     ) -> bool:
         """Go on from a snapshot, or return False and do nothing if the colliders differ from its.
 
         `bodies` has each of the solver's bodies, by the row that it had in the snapshot, and
-        `constraints` each of its joints, by its key's number.
+        `constraints` each of its joints, by its key's number. An error leaves the solver unusable.
         """
         if any(len(bodies[row].colliders) != len(it.colliders) for row, it in saved.bodies.items()):
             return False
         shapes = self._shapes(saved.bodies, bodies)
         if shapes.digest != saved.colliders_digest:
             return False
-        self._use(world := shapes.paste_into(saved.world))
+        world, copies = (
+            shapes.paste_into(it, is_trusted=is_trusted) for it in (saved.world, saved.seams.copies)
+        )
+        self._use(world)
         parts = self._parts.copy()
         self._bodies.clear()
         self._reader.forget()
@@ -327,7 +341,7 @@ class Solver:
             self._bodies[body.key] = body
         self._motions.restore(*saved.motions)
         self._sleep.restore(*saved.sleep)
-        self._seams.restore(saved.seams, shapes, world)
+        self._seams.restore(saved.seams, copies)
         self._touches.restore(saved.touches, bodies)
         self.joints.restore(saved.joints, bodies, constraints)
         self._spinners.hooked = list(map(to_collider_key, saved.spinners))

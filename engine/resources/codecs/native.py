@@ -81,8 +81,33 @@ def simplify(data: bytes) -> Arrays:
     return levels.simplify(data)
 
 
+def physics_world(data: bytes) -> Arrays:
+    """Put one of Rapier's snapshots through what a game does to a world, and return nothing."""
+    import rapier3d as rapier
+
+    world: Any = rapier.PhysicsWorld.restore(data)
+    world.set_num_threads(1)
+    world.update_query_pipeline()
+    everywhere = rapier.Aabb([-1e18] * 3, [1e18] * 3)
+    world.query_pipeline.intersect_aabb_conservative(everywhere, lambda _: None)
+    for _ in range(3):
+        world.step()
+        world.wake_up_all(True)
+    bodies = [(key, it.translation, it.rotation) for key, it in world.rigid_bodies]
+    if not np.isfinite([(*at.to_tuple(), *turn.to_tuple()) for _, at, turn in bodies]).all():
+        raise ValueError("it gives a body a pose that is not finite")
+    for _ in range(4):  # these take the places that removed ones have left
+        world.add_body(rapier.RigidBody.dynamic(), [rapier.Collider.ball(1e-3)])
+    for half in (bodies[::2], bodies[1::2]):
+        for key, *_ in half:
+            world.remove_body(key)
+        world.step()
+    return {}
+
+
 _DECODERS: dict[str, Callable[..., Arrays]] = {
-    decoder.__name__: decoder for decoder in (basis_size, basis, exr, draco, meshopt, simplify)
+    decoder.__name__: decoder
+    for decoder in (basis_size, basis, exr, draco, meshopt, simplify, physics_world)
 }
 
 
