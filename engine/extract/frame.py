@@ -12,7 +12,7 @@ arrays (see `engine/world/scene.py`), and also in the GPU's per-instance data.
 import bisect
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -51,6 +51,8 @@ class DrawList:
 
     slots: Ints
     batches: list[Batch]  # in the order of drawing
+    # What a renderer has worked out from it, in case it is drawn again.
+    prepared: dict[Hashable, Any] = field(default_factory=dict, compare=False, repr=False)
 
     def slots_of(self, batch: Batch) -> Ints:
         """Return the slots that one of the batches draws."""

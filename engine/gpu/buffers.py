@@ -25,6 +25,15 @@ class Layout(NamedTuple):
     is_points: bool = False
 
 
+class Ranges(NamedTuple):
+    """Holds a choice of a `MultiMesh`'s parts, as the arguments of the call that draws them."""
+
+    counts: Any  # of indices: a pointer, or a number if there is one range
+    offsets: Any
+    ranges: int
+    triangles: int
+
+
 class Buffer:
     """Wraps one GL buffer object. `kind` is its binding point, such as ARRAY_BUFFER."""
 
@@ -170,32 +179,36 @@ class MultiMesh(_IndexedVertices):
         self._counts = 3 * triangle_counts.astype(np.int32)  # of indices
         self._offsets = 4 * (self._counts.cumsum(dtype=np.intp) - self._counts)  # in bytes
 
-    def draw(self, parts: Ints) -> None:
-        """Draw the parts with these indices. Among many, neighbours become one range."""
+    def ranges_of(self, parts: Ints) -> Ranges:
+        """Return the ranges of the parts with these indices. Among many, neighbours become one."""
+        if len(parts) == 1:
+            count = self._counts.item(part := parts.item())
+            return Ranges(count, self._offsets.item(part), 1, count // 3)
+        offsets, counts = self._offsets.take(parts), self._counts.take(parts)
+        if len(parts) >= _WORTH_JOINING:
+            is_first = np.ones(len(parts), bool)
+            np.not_equal(parts[1:], parts[:-1] + 1, out=is_first[1:])
+            firsts = is_first.nonzero()[0]
+            offsets, counts = offsets.take(firsts), np.add.reduceat(counts, firsts, 0, np.int32)
+        if len(counts) == 1:
+            return Ranges(counts.item(), offsets.item(), 1, counts.item() // 3)
+        sizes, starts = ctypes.c_int.from_buffer(counts.data), ctypes.c_void_p.from_buffer(offsets)
+        triangles = sum(counts.tolist()) // 3
+        return Ranges(ctypes.pointer(sizes), ctypes.pointer(starts), len(counts), triangles)
+
+    def draw(self, chosen: Ranges) -> None:
+        """Draw some of the parts."""
         if self._device.skip_draw:
             self._device.skip_draw(self._layout)
             return
         self._device.bind_vertex_array(self.array)
-        gl, form = self._device.gl, enums.UNSIGNED_INT
-        if len(parts) == 1:
-            part = parts.item()
-            total = self._counts.item(part)
-            gl.glDrawElements(enums.TRIANGLES, total, form, self._offsets.item(part))
+        gl, (counts, offsets, ranges, triangles) = self._device.gl, chosen
+        if ranges == 1:
+            gl.glDrawElements(enums.TRIANGLES, counts, enums.UNSIGNED_INT, offsets)
         else:
-            offsets, counts = self._offsets.take(parts), self._counts.take(parts)
-            if len(parts) >= _WORTH_JOINING:
-                is_first = np.ones(len(parts), bool)
-                np.not_equal(parts[1:], parts[:-1] + 1, out=is_first[1:])
-                firsts = is_first.nonzero()[0]
-                offsets, counts = offsets.take(firsts), np.add.reduceat(counts, firsts, 0, np.int32)
-            total = sum(counts.tolist())
-            sizes = ctypes.c_int.from_buffer(counts.data)
-            starts = ctypes.c_void_p.from_buffer(offsets)
-            gl.glMultiDrawElements(
-                enums.TRIANGLES, ctypes.pointer(sizes), form, ctypes.pointer(starts), len(counts)
-            )
+            gl.glMultiDrawElements(enums.TRIANGLES, counts, enums.UNSIGNED_INT, offsets, ranges)
         self._device.draw_calls += 1
-        self._device.triangles += total // 3
+        self._device.triangles += triangles
 
     def delete(self) -> None:
         super().delete()

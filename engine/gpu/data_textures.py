@@ -3,7 +3,8 @@
 GL 3.3 has no storage buffers, and its uniform blocks are too small.
 """
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,15 +12,17 @@ from numpy.typing import NDArray
 from engine.core.shader_layout import DATA_WIDTH
 from engine.gpu.device import Device
 from engine.gpu.textures import RGBA32F, Format, Texture
-from engine.maths.arrays import Ints, Mask
+from engine.maths.arrays import Ints
 
 _COPIES = 3  # the frame being prepared, and two that the GPU may not have finished
 _MAX_UPLOADS = 16  # of separate runs of rows; past this, one upload spans them all
+_FEW_ROWS = 3  # to look for a gap among these would take longer than to upload it
 
 
-class _Copy(NamedTuple):
+@dataclass
+class _Copy:
     texture: Texture
-    stale_rows: Mask
+    stale_rows: int  # a bit for each
 
 
 class DataTexture:
@@ -55,19 +58,20 @@ class DataTexture:
 
     def upload(self, records: NDArray[Any], changed: Ints | None = None) -> None:
         """Upload the records whose indices are in `changed`, in rising order; or all of them."""
-        data = records.reshape(-1).view(np.uint8)
-        rows = -(-len(data) // self._row_bytes)
-        if changed is None or rows > self.texture.size[1]:
-            runs = [(0, rows)]
-        elif not (runs := _runs(changed, records.itemsize, self._row_bytes)):
-            return
+        rows = -(-records.nbytes // self._row_bytes)
+        every_row = stale = (1 << rows) - 1
+        if changed is not None and rows <= self.texture.size[1]:
+            if not len(changed):
+                return
+            stale = _rows_of(changed, records.itemsize, self._row_bytes)
         for copy in self._copies:
-            for first, end in runs:
-                copy.stale_rows[first:end] = True
-        texture, stale_rows = self._rotate(rows)
-        for first, end in _runs(np.flatnonzero(stale_rows[:rows]), 1, 1):
-            self._write(texture, first, data[first * self._row_bytes : end * self._row_bytes])
-        stale_rows[:rows] = False
+            copy.stale_rows |= stale
+        newest, data = self._rotate(rows), records.reshape(-1).view(np.uint8)
+        for first, end in _runs(newest.stale_rows & every_row):
+            self._write(
+                newest.texture, first, data[first * self._row_bytes : end * self._row_bytes]
+            )
+        newest.stale_rows &= ~every_row
 
     def _rotate(self, rows: int) -> _Copy:
         """Make the oldest copy the newest, with room for at least this many rows."""
@@ -82,7 +86,7 @@ class DataTexture:
         # Mesa compiles a program again whenever the height becomes a power of two, or stops.
         if self._device.driver.tuning.compiler_threads and not rows & (rows - 1):
             rows = max(rows + 1, 3)
-        return _Copy(Texture(self._device, (DATA_WIDTH, rows), self._format), np.ones(rows, bool))
+        return _Copy(Texture(self._device, (DATA_WIDTH, rows), self._format), (1 << rows) - 1)
 
     def _write(self, texture: Texture, first_row: int, data: NDArray[np.uint8]) -> None:
         whole, rest = divmod(len(data), self._row_bytes)
@@ -92,15 +96,28 @@ class DataTexture:
             texture.write(first_row + whole, rest // self._format.texel_bytes, 1, data[-rest:])
 
 
-def _runs(changed: Ints, record_bytes: int, row_bytes: int) -> list[tuple[int, int]]:
-    """Return the ranges of rows, as (first, end), that the changed records lie in."""
-    if not len(changed):
-        return []
-    first, last = int(changed[0]), int(changed[-1])
-    if last + 1 - first - len(changed) < row_bytes // record_bytes:  # too few are left out
-        return [(first * record_bytes // row_bytes, -(-(last + 1) * record_bytes // row_bytes))]
-    gaps = np.flatnonzero(np.diff(changed) > row_bytes // record_bytes)
-    gaps = gaps if len(gaps) < _MAX_UPLOADS else gaps[:0]
-    firsts = changed[np.append(0, gaps + 1)] * record_bytes // row_bytes
-    ends = -(-(changed[np.append(gaps, -1)] + 1) * record_bytes // row_bytes)
-    return list(zip(firsts.tolist(), ends.tolist(), strict=True))
+def _rows_of(changed: Ints, record_bytes: int, row_bytes: int) -> int:
+    """Return a bit for each row that the changed records lie in, and perhaps some in between."""
+    first, last = changed.item(0), changed.item(-1)
+    runs = [(first, last)]
+    if (last + 1 - first - len(changed)) * record_bytes >= _FEW_ROWS * row_bytes:
+        gaps = ((changed[1:] - changed[:-1]) > row_bytes // record_bytes).nonzero()[0]
+        if len(gaps) < _MAX_UPLOADS:
+            starts, ends = changed.take(gaps + 1).tolist(), changed.take(gaps).tolist()
+            runs = list(zip([first, *starts], [*ends, last], strict=True))
+    rows = 0
+    for first, last in runs:
+        end = -(-(last + 1) * record_bytes // row_bytes)
+        rows |= (1 << end) - (1 << first * record_bytes // row_bytes)
+    return rows
+
+
+def _runs(rows: int) -> list[tuple[int, int]]:
+    """Return the first and the end of each run of bits that are set."""
+    runs = []
+    while rows:
+        lowest = rows & -rows
+        carried = rows + lowest  # the lowest run is now a single bit, just past its end
+        runs.append((lowest.bit_length() - 1, (carried & -carried).bit_length() - 1))
+        rows &= carried
+    return runs if len(runs) <= _MAX_UPLOADS else [(runs[0][0], runs[-1][1])]

@@ -1,15 +1,16 @@
 """Draws lists of batches: picks each one's program, binds its maps, and submits it."""
 
-import weakref
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine.core.shader_layout import MATERIAL
 from engine.extract.batch_keys import MAPS, SAMPLERS, BatchKey, BatchKeysInUse
-from engine.extract.frame import Batch, DrawList
+from engine.extract.frame import Batch, DrawList, Rect, ShadowJob
 from engine.extract.material_extensions import Extension
 from engine.extract.merging.map_arrays import plain_batches
 from engine.gpu.buffers import Buffer
@@ -18,7 +19,7 @@ from engine.gpu.linkers import PendingProgram
 from engine.gpu.programs import Program
 from engine.gpu.samplers import Samplers
 from engine.lighting.light_variant import LightVariant
-from engine.maths.arrays import Floats, Ints, Records
+from engine.maths.arrays import Ints, Records
 from engine.render.map_array import layers_of
 from engine.render.shaders import UNLIT, Shaders, Stage
 from engine.render.uploads import Uploads
@@ -68,6 +69,17 @@ class MeshPassState:
         return any(not it.code.words.isdisjoint(SAMPLERS) for it in stages)
 
 
+class _Call(NamedTuple):
+    """Holds one draw call, and the state that is its own."""
+
+    key: BatchKey  # as the pass draws it
+    sides: Sides
+    mirrored: bool
+    coverage: bool
+    slots: Ints | None  # what the buffer of slots must hold, unless its vertices have theirs
+    draw: Callable[[], None]
+
+
 class MeshDrawer:
     """Draws meshes with one draw call for each batch."""
 
@@ -78,9 +90,6 @@ class MeshDrawer:
         self._device, self._shaders, self._uploads = device, shaders, uploads
         self.materials: Records = np.zeros(0, MATERIAL)  # the frame's, by slot
         self._slots = Buffer(device)
-        # The state that was last drawn with, and the features, the maps and the program it left.
-        self._bound: tuple[Callable[[], object], object, dict[str, object], AnyProgram | None]
-        self._bound = object, None, {}, None
         self._filled: Ints | None = None  # what it holds, which several passes may draw
         self._prepared: dict[Hashable, int] = {}  # the birth of the last key, by purpose and state
         self._requests: dict[Hashable, object] = {}  # what `is_news` last saw, for each
@@ -136,75 +145,109 @@ class MeshDrawer:
         """Draw batches from the camera. Without `sides`, a material says if its back is drawn."""
         if state.depth_only and len(meshes.batches) >= _WORTH_GROUPING:
             meshes = meshes.grouped(list(map(_depth_group, meshes.batches)))
-        for batch in self._bind_each(meshes, state):
-            self._submit(
+        # Only the lit pass may, since others keep what they draw.
+        may_substitute = self._may_substitute() and self._device.labels.system == "lit"
+        choice, maps = None, dict[str, object]()
+        for batch in self._batches_to_draw(meshes, state):
+            call = self._call(
                 meshes, batch, state, sides or ("both" if batch.key.double_sided else "front")
             )
+            key, wanted = call.key, self._own_uniforms(call.key, state)
+            if _choice_of(key) != choice:
+                choice, program = _choice_of(key), self._program(key, state)
+                if may_substitute and isinstance(program, PendingProgram):
+                    program = self._substitute(program, key, state)
+                program.use({**state.uniforms, **_DEFAULT_UNIFORMS, **wanted})
+            elif wanted:
+                program.change({name: new for name, new in wanted.items() if new != maps[name]})
+            maps = wanted
+            self._submit(call)
 
     def draw_casters(
-        self, meshes: DrawList, state: MeshPassState, clip_from_world: Floats, *, from_outside: bool
+        self,
+        maps: Iterable[tuple[ShadowJob, DrawList]],
+        state: MeshPassState,
+        restrict: Callable[[Rect], None] | None = None,
     ) -> None:
-        """Draw batches into a shadow map.
+        """Draw meshes into shadow maps. `restrict` chooses each one's tile.
+
+        Depths may come in any order, so each program draws into every map before the next is used.
+        """
+        by_program: dict[Hashable, list[tuple[ShadowJob, list[_Call]]]] = {}
+        for job, meshes in maps:
+            for choice, calls in self._caster_calls(job, meshes, state).items():
+                by_program.setdefault(choice, []).append((job, calls))
+        for turns in by_program.values():
+            job, (first, *_) = turns[0]
+            program, bound = self._program(first.key, state), self._own_uniforms(first.key, state)
+            matrix = {"clip_from_world": job.clip_from_world}
+            program.use({**state.uniforms, **_DEFAULT_UNIFORMS, **bound, **matrix})
+            for job, calls in turns:
+                if restrict:
+                    restrict(job.viewport)
+                program.change({"clip_from_world": job.clip_from_world})
+                for call in calls:
+                    if bound:  # keys with one program have the same names
+                        wanted = self._own_uniforms(call.key, state)
+                        program.change({it: new for it, new in wanted.items() if new != bound[it]})
+                        bound = wanted
+                    self._submit(call)
+
+    def _caster_calls(
+        self, job: ShadowJob, meshes: DrawList, state: MeshPassState
+    ) -> dict[Hashable, list[_Call]]:
+        """Return the calls that draw a map's casters, by their programs.
 
         Both sides cast, since a plane has only one and a light may be inside a box. If the light is
         `from_outside` every mesh, a closed mesh's back faces are culled.
         """
-        for batch in self._bind_each(meshes, state, clip_from_world=clip_from_world):
+        from_outside = job.from_outside and state.depth_only  # a hole would show the back faces
+        may_keep = state.depth_only and not self._shaders.compiler.pending
+        calls: dict[Hashable, list[_Call]]
+        if may_keep and (calls := meshes.prepared.get((self, from_outside), {})):
+            return calls
+        calls = {}
+        for batch in self._batches_to_draw(meshes, state):
             mesh = batch.key.mesh
             if not (from_outside and batch.key.depth_only.needs_only_positions):
-                self._submit(meshes, batch, state, "both")
+                found = [self._call(meshes, batch, state, "both")]
             elif isinstance(mesh, MergedMesh):
                 parts = mesh.parts_of(meshes.slots_of(batch))
                 is_closed = self._uploads.closed_parts(mesh).take(parts)
-                self._submit(meshes, batch, state, "front", parts[is_closed])
-                self._submit(meshes, batch, state, "both", parts[~is_closed])
+                halves: dict[Sides, Ints] = {"front": parts[is_closed], "both": parts[~is_closed]}
+                found = [
+                    self._call(meshes, batch, state, *half)
+                    for half in halves.items()
+                    if len(half[1])
+                ]
             else:
                 sides: Sides = "front" if self._uploads.is_closed(mesh) else "both"
-                self._submit(meshes, batch, state, sides)
+                found = [self._call(meshes, batch, state, sides)]
+            calls.setdefault(_choice_of(found[0].key), []).extend(found)
+        if may_keep:
+            meshes.prepared[self, from_outside] = calls
+        return calls
 
-    def _bind_each(
-        self, meshes: DrawList, state: MeshPassState, **changed: object
-    ) -> Iterator[Batch]:
-        """Yield each batch, once its program and its maps are bound.
+    def _may_substitute(self) -> bool:
+        return self._shaders.compiler.may_substitute and not self._device.is_warming_up
 
-        `changed` replaces some of the state's uniforms, which is quick if it was just drawn with.
-        """
+    def _batches_to_draw(self, meshes: DrawList, state: MeshPassState) -> list[Batch]:
+        """Return a list's batches, split where a pass cannot read their merged maps."""
         batches = meshes.batches
-        if batches and meshes.slots is not self._filled:
-            self._filled = meshes.slots
-            self._slots.fill(meshes.slots)
         if state.reads_plain_maps:
             batches = [
                 it for batch in batches for it in plain_batches(meshes, batch, self.materials)
             ]
-        compiler = self._shaders.compiler
-        may_substitute = compiler.may_substitute and not self._device.is_warming_up
-        if may_substitute and compiler.pending:
+        if self._shaders.compiler.pending and self._may_substitute():
             batches = [it for batch in batches for it in self._until_ready(meshes, batch, state)]
-        may_substitute &= self._device.labels.system == "lit"  # other passes keep what they draw
-        last_state, choice, maps, program = self._bound
-        if changed and last_state() is state and program and program.is_current:
-            program.change(changed)
-            # Depths may come in any order, so start with the program that the last map ended with.
-            if state.depth_only and batches and _choice_of(batches[-1].key.depth_only) == choice:
-                batches = batches[::-1]
-        else:
-            program = None
+        return batches
+
+    def _own_uniforms(self, key: BatchKey, state: MeshPassState) -> dict[str, object]:
+        """Return what `_uniforms` does, which the key keeps."""
         reading = self, state.linear, state.anisotropic
-        for batch in batches:
-            key = batch.key.depth_only if state.depth_only else batch.key
-            if (wanted := key.uniforms.get(reading)) is None or key.shows_a_camera:
-                wanted = key.uniforms[reading] = self._uniforms(key, state)
-            if program is None or _choice_of(key) != choice:
-                choice, program = _choice_of(key), self._program(key, state)
-                if may_substitute and isinstance(program, PendingProgram):
-                    program = self._substitute(program, key, state)
-                program.use({**state.uniforms, **_DEFAULT_UNIFORMS, **wanted, **changed})
-            elif wanted:
-                program.change({name: new for name, new in wanted.items() if new != maps[name]})
-            maps = wanted
-            yield batch
-        self._bound = weakref.ref(state), choice, maps, program
+        if (wanted := key.uniforms.get(reading)) is None or key.shows_a_camera:
+            wanted = key.uniforms[reading] = self._uniforms(key, state)
+        return wanted
 
     def _uniforms(self, key: BatchKey, state: MeshPassState) -> dict[str, object]:
         """Return a batch key's own uniforms. Keys with one program have the same names."""
@@ -268,28 +311,37 @@ class MeshDrawer:
                     return self._shaders.program(*stages, chosen, variant)
         return wanted
 
-    def _submit(
+    def _call(
         self,
         meshes: DrawList,
         batch: Batch,
         state: MeshPassState,
         sides: Sides,
         parts: Ints | None = None,
-    ) -> None:
-        """Draw a batch, or only some `parts` of its merged mesh."""
-        if parts is not None and not len(parts):
-            return
+    ) -> _Call:
+        """Return the call that draws a batch, or only some `parts` of its merged mesh."""
         key, mesh = batch.key, batch.key.mesh
         coverage = key.masked and "MULTISAMPLED" in state.features and not key.transmits
         mirrored = batch.mirrored and "LINES" not in key.features  # their quads face the screen
-        self._device.set_faces(sides, mirrored=mirrored, alpha_coverage=coverage)
-        shape_only = state.depth_only and key.depth_only.needs_only_positions
+        key = key.depth_only if state.depth_only else key
+        shape_only = state.depth_only and key.needs_only_positions
         if isinstance(mesh, MergedMesh):
+            merged = self._uploads.merged(mesh, shape_only=shape_only)
             parts = mesh.parts_of(meshes.slots_of(batch)) if parts is None else parts
-            self._uploads.merged(mesh, shape_only=shape_only).draw(parts)
-        else:
-            buffers = self._uploads.mesh(mesh, shape_only=shape_only)
-            buffers.draw(self._slots, batch.first, batch.instances)
+            return _Call(
+                key, sides, mirrored, coverage, None, partial(merged.draw, merged.ranges_of(parts))
+            )
+        buffers = self._uploads.mesh(mesh, shape_only=shape_only)
+        draw = partial(buffers.draw, self._slots, batch.first, batch.instances)
+        return _Call(key, sides, mirrored, coverage, meshes.slots, draw)
+
+    def _submit(self, call: _Call) -> None:
+        _, sides, mirrored, coverage, slots, draw = call
+        if slots is not None and slots is not self._filled:
+            self._filled = slots
+            self._slots.fill(slots)
+        self._device.set_faces(sides, mirrored=mirrored, alpha_coverage=coverage)
+        draw()
 
 
 def _depth_group(batch: Batch) -> Hashable:

@@ -208,10 +208,7 @@ class PassContext:
         state = self._shading(shader, (), uniforms) if shader else self._caster_state
         if not self._bound:
             self._bind()
-        from_outside = job.from_outside and not shader  # a hole would show the back faces
-        self._renderer.meshes.draw_casters(
-            meshes or job.casters, state, job.clip_from_world, from_outside=from_outside
-        )
+        self._renderer.meshes.draw_casters([(job, meshes or job.casters)], state)
 
     def split(self, meshes: DrawList, entities: Iterable[int]) -> tuple[DrawList, DrawList]:
         """Return those of the meshes that belong to these entities, and then the others."""
@@ -368,9 +365,14 @@ class PassContext:
         assert self._renderer.particles
         self._renderer.particles.draw(particles.rows, state)
 
-    def _clear_depths(self, areas: Iterable[Rect]) -> None:
+    def _redraw_tiles(self, jobs: list[ShadowJob]) -> None:
+        """Clear and draw the jobs' tiles, or just their patches, with the state of `begin`."""
         target = self._bound or self._bind()
-        target.clear_depths(areas)
+        target.clear_depths(
+            area for job in jobs for area in (job.patch.areas if job.patch else [job.viewport])
+        )
+        maps = [(job, job.patch.casters if job.patch else job.casters) for job in jobs]
+        self._renderer.meshes.draw_casters(maps, self._caster_state, target.restrict)
         target.restrict(self._area)
 
     def _can_rehearse(self) -> bool:
@@ -445,7 +447,7 @@ class PassContext:
 
 # These are functions, which games do not see.
 draw_particles = PassContext._draw_particles  # noqa: SLF001
-clear_depths = PassContext._clear_depths  # noqa: SLF001
+redraw_tiles = PassContext._redraw_tiles  # noqa: SLF001
 can_rehearse = PassContext._can_rehearse  # noqa: SLF001
 rehearsing = PassContext._rehearsing  # noqa: SLF001
 shares_depth = PassContext._shares_depth  # noqa: SLF001

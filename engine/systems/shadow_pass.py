@@ -1,7 +1,7 @@
 """The shadow pass, which draws depth from each light's point of view."""
 
 from engine.extract.frame import View
-from engine.render.pass_context import PassContext, clear_depths
+from engine.render.pass_context import PassContext, redraw_tiles
 from engine.render.render_pass import RenderPass
 from engine.render.see_through import tints
 from engine.render.slots import SHADOW_ATLAS
@@ -27,14 +27,11 @@ class ShadowPass(RenderPass):
             gpu.begin(SHADOW_ATLAS, depth_clamp=True, polygon_offset=_AUTOMATIC_BIAS)
             gpu.precompile()
             self._prepared = births
+        for is_automatic, offset in (True, _AUTOMATIC_BIAS), (False, None):
+            if jobs := [it for it in view.shadows.jobs if it.automatic_bias is is_automatic]:
+                gpu.begin(SHADOW_ATLAS, depth_clamp=True, polygon_offset=offset)
+                redraw_tiles(gpu, jobs)
         for job in view.shadows.jobs:
-            offset = _AUTOMATIC_BIAS if job.automatic_bias else None
-            gpu.begin(SHADOW_ATLAS, area=job.viewport, depth_clamp=True, polygon_offset=offset)
-            if job.patch:
-                clear_depths(gpu, job.patch.areas)
-            else:
-                gpu.clear()
-            gpu.draw_casters(job, meshes=job.patch and job.patch.casters)
             if job.tints:
                 tints.draw_tints(job, gpu)
         if view.effects.see_through:
