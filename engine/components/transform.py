@@ -19,6 +19,8 @@ from engine.components.fields import (
     point,
     store_three,
 )
+from engine.components.pose_chain import Pose as Pose
+from engine.components.pose_chain import PoseChain
 from engine.components.record import Field, Record, row_of, table_of
 from engine.components.vector import Vector, unchecked_vector
 from engine.core.limits import LARGEST
@@ -28,8 +30,6 @@ NO_PARENT = 0  # esper counts entities from 1
 # Rotations nearer than this to length 1 are stored as given, so that saving twice changes nothing.
 UNIT_TOLERANCE = 1e-12
 
-Pose = tuple[glm.dmat3x3, glm.dvec3]  # the linear part (rotation and scale), and the position
-
 _Value = TypeVar("_Value")
 _POSE_FIELDS = ("position", "rotation", "scale")
 _LOW, _HIGH = -LARGEST, LARGEST
@@ -38,6 +38,7 @@ _NO_VECTOR = glm.dvec3()
 _IDENTITY: Pose = glm.dmat3(), glm.dvec3()
 _read_three = struct.Struct("3d").unpack_from
 _store_four = struct.Struct("4d").pack_into
+_WORTH_REMEMBERING = 16  # ancestors
 _NEAR = 16  # how many ancestors `_is_at_or_above` looks through for a childless Transform
 
 
@@ -192,6 +193,9 @@ class Transform(Record):
         self.rotation = _rotation_under(parent, glm_helpers.basis_facing(back))
 
 
+POSE_CHAIN = PoseChain(table_of(Transform))
+
+
 def turned(degrees: float, axis: Iterable[float] = (0, 1, 0)) -> glm.quat:
     """Return a rotation by `degrees` about an axis, as a quaternion.
 
@@ -249,10 +253,12 @@ def _is_at_or_above(record: Record, entity: int) -> bool:
 
 def world_pose(transform: Transform | None) -> Pose:
     """Return one entity's pose in the world at this instant. Frames use arrays instead."""
-    pose, columns = (glm.dmat3(), glm.dvec3()), table_of(Transform).columns
-    for link in reversed(lineage(transform)):
-        pose = child_pose(pose, *(columns[name][row_of(link)].tolist() for name in _POSE_FIELDS))
-    return pose
+    return _placed(_parent_pose(transform), transform) if transform else (glm.dmat3(), glm.dvec3())
+
+
+def _placed(parent: Pose, transform: Transform) -> Pose:
+    columns, row = table_of(Transform).columns, row_of(transform)
+    return child_pose(parent, *[columns[name][row].tolist() for name in _POSE_FIELDS])
 
 
 def child_pose(
@@ -298,8 +304,26 @@ def _diagonal(x: float, y: float, z: float) -> tuple[float, ...]:
 
 
 def _parent_pose(transform: Transform) -> Pose:
-    parent = transform.parent
-    return _IDENTITY if parent is None else world_pose(transform_of(parent))
+    """Return the pose of a Transform's parent, which must not be edited."""
+    entity, chain, line = transform.parent, POSE_CHAIN, dict[int, Transform]()
+    while entity is not None and entity not in line:
+        if entity in chain.depths:
+            chain.refresh()
+            if entity in chain.depths:
+                break
+        if (link := transform_of(entity)) is None or link is transform:
+            break
+        line[entity], entity = link, link.parent
+    is_known = entity is not None and entity in chain.depths
+    pose, links = chain.pose_of(entity or 0) if is_known else _IDENTITY, []
+    for owner, link in reversed(line.items()):
+        pose = _placed(pose, link)
+        links.append((owner, row_of(link), pose))
+    above = chain.depths[entity or 0] + 1 if is_known else 0
+    if links and (is_known or entity is None) and above + len(links) >= _WORTH_REMEMBERING:
+        chain.refresh()
+        chain.branch(entity, links)
+    return pose
 
 
 def lineage(transform: Transform | None) -> dict[Transform, None]:

@@ -14,11 +14,13 @@ from typing import Any, TypeVar
 import esper
 import numpy as np
 
-from engine.components import Record
+from engine.components import Record, Transform
+from engine.components.transform import POSE_CHAIN
 from engine.maths.arrays import Ints
 
 _Component = TypeVar("_Component")
 _add, _discard = set.add, set.discard  # quicker than through `super`
+_chain_links, _recordings = POSE_CHAIN.depths, itertools.count(1)
 
 
 class _RecordingSet(set[int]):
@@ -39,12 +41,38 @@ class _RecordingSet(set[int]):
         _discard(self, entity)
 
 
+class _TransformSet(_RecordingSet):
+    """The entities that have a Transform. It also tells `POSE_CHAIN` of any that come or go."""
+
+    __slots__ = ()
+
+    def add(self, entity: int) -> None:
+        if entity in _chain_links:
+            POSE_CHAIN.cut_at(entity)
+        self._record(entity)
+        _add(self, entity)
+
+    def discard(self, entity: Any) -> None:
+        POSE_CHAIN.cut_at(entity)
+        super().discard(entity)
+
+
+class _DeadSet(set[int]):
+    """The entities that wait for a deferred delete. It tells `POSE_CHAIN` of each."""
+
+    __slots__ = ()
+
+    def add(self, entity: int) -> None:
+        POSE_CHAIN.cut_at(entity)
+        _add(self, entity)
+
+
 class _RecordingIndex(dict[type, set[int]]):
     """Replaces esper's dict of entities by type, and records the sets of the engine's types."""
 
     def __init__(self, index: dict[type, set[int]], owner: "Journal") -> None:
         super().__init__()
-        self.owner = owner
+        self.owner, self.number = owner, next(_recordings)
         self.touched: set[int] = set()
         self.cleared = False
         for kind, entities in index.items():
@@ -53,7 +81,8 @@ class _RecordingIndex(dict[type, set[int]]):
     def __setitem__(self, kind: type, entities: set[int]) -> None:
         if isinstance(kind, type) and issubclass(kind, Record):  # an alias may be anything
             self.touched.update(entities)
-            entities = _RecordingSet(entities, self.touched)
+            recording = _TransformSet if issubclass(kind, Transform) else _RecordingSet
+            entities = recording(entities, self.touched)
         super().__setitem__(kind, entities)
 
     def clear(self) -> None:
@@ -76,6 +105,7 @@ class Journal:
         if esper._components is self._index and not self._index.cleared:
             return False
         esper._components = self._index = _RecordingIndex(esper._components, self)
+        esper._dead_entities = _DeadSet(esper._dead_entities)
         return True
 
     def has_changes(self) -> bool:
@@ -102,11 +132,20 @@ class Journal:
     def detach(self) -> None:
         """Stop recording the current world, by giving it plain sets again."""
         esper._components = {kind: set(entities) for kind, entities in esper._components.items()}
+        esper._dead_entities = set(esper._dead_entities)
 
     def is_other_apps_world(self) -> bool:
         """Return whether another App's journal is recording the current world."""
         index = esper._components
         return isinstance(index, _RecordingIndex) and index.owner is not self
+
+
+def _recorded_world() -> int:
+    index = esper._components
+    return index.number if isinstance(index, _RecordingIndex) and not index.cleared else 0
+
+
+POSE_CHAIN.recorded_world = _recorded_world
 
 
 def finish_deletions() -> None:
