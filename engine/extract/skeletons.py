@@ -22,6 +22,7 @@ class Skeletons:
         self._entities = self._slots = none  # by joint, like the three that follow
         self._joint_from_mesh: Floats = np.zeros((3, 4, 0))
         self._boxes: Floats = np.zeros((6, 0), np.float32)
+        self._centres = self._half_sizes = self._padding = self._boxes  # the same, in parts
         self.palette: Records = np.zeros(0, shader_layout.INSTANCE_TRANSFORM)
         self.changed = none  # the indices in `palette` that the last `pose` wrote
 
@@ -50,6 +51,10 @@ class Skeletons:
         self._entities = np.hstack([self._entities[stay], *(rig.joints for rig in rigs)])
         self._slots = np.hstack([self._slots[stay], *(scene.slots_of(rig.joints) for rig in rigs)])
         self._boxes = np.hstack([self._boxes[:, stay], *(rig.skin.boxes for rig in rigs)])
+        is_empty = self._boxes[0] > self._boxes[3]
+        low, high = np.where(is_empty, 0, self._boxes).reshape(2, 3, -1) / 2
+        self._centres, self._half_sizes = low + high, high - low
+        self._padding = is_empty * geometry.EMPTY_BOX[3]  # keeps a joint with no vertices out
         binds = (rig.skin.joint_from_mesh.transpose(1, 2, 0) for rig in rigs)
         self._joint_from_mesh = np.dstack([self._joint_from_mesh[..., stay], *binds])
         self.skinned_meshes, self._rig_indices = meshes, lookup(self._keys, keys)[0]
@@ -65,31 +70,36 @@ class Skeletons:
         self._replace_lost_joints(moved)
         is_due = np.logical_or.reduceat(moved.take(self._slots), self._firsts)
         is_due[self._rig_indices[moved.take(self.skinned_meshes)]] = True
-        self.changed = np.flatnonzero(is_due.repeat(self._counts))
+        self.changed = is_due.repeat(self._counts).nonzero()[0]
         if not len(self.changed):
             return self.changed, self._boxes[:, :0]
-        joints = slice(None) if is_due.all() else self.changed
+        joints = slice(None) if len(self.changed) == len(self._slots) else self.changed
         world = self._scene.matrices.transpose(1, 2, 0).take(self._slots[joints], axis=2)
         matrices = geometry.multiply_columns(world, self._joint_from_mesh[..., joints])
         matrices[:, 3] -= origin[:, None]
         matrices = matrices.astype(np.float32)
         self.palette["rows"][joints] = matrices.transpose(2, 0, 1)
 
-        counts = self._counts[is_due]
-        firsts, posed = counts.cumsum() - counts, is_due[self._rig_indices]
-        rigs = (is_due.cumsum() - 1)[self._rig_indices[posed]]
-        boxes = geometry.transform_boxes(matrices, self._boxes[:, joints])
-        low = np.minimum.reduceat(boxes[:3], firsts, axis=1)[:, rigs]
-        high = np.maximum.reduceat(boxes[3:], firsts, axis=1)[:, rigs]
-        if margins.any():
+        firsts, rigs = self._firsts, self._rig_indices
+        posed: Mask | slice = slice(None)
+        if not isinstance(joints, slice):
+            counts, posed = self._counts[is_due], is_due[rigs]
+            firsts, rigs = counts.cumsum() - counts, (is_due.cumsum() - 1)[rigs[posed]]
+        linear = matrices[:, :3]
+        centres = np.einsum("ijn,jn->in", linear, self._centres[:, joints]) + matrices[:, 3]
+        reach = np.einsum("ijn,jn->in", np.abs(linear), self._half_sizes[:, joints])
+        reach += self._padding[joints]
+        low = np.minimum.reduceat(centres - reach, firsts, axis=1).take(rigs, axis=1)
+        high = np.maximum.reduceat(centres + reach, firsts, axis=1).take(rigs, axis=1)
+        if np.count_nonzero(margins):
             stretch = np.maximum.reduceat(np.linalg.norm(matrices[:, :3], axis=1), firsts, axis=1)
             margin = margins[posed] * stretch[:, rigs]
             low, high = low - margin, high + margin
-        return self.skinned_meshes[posed], np.vstack([low, high])
+        return self.skinned_meshes[posed], np.concatenate([low, high])
 
     def _replace_lost_joints(self, moved: Mask) -> None:
         """Bind the vertices of deleted joints to the mesh's own entity, in their rest pose."""
-        lost = np.flatnonzero(self._scene.entities.take(self._slots) != self._entities)
+        lost = (self._scene.entities.take(self._slots) != self._entities).nonzero()[0]
         if len(lost):
             mesh_of_rig = np.zeros(len(self._keys), np.intp)
             mesh_of_rig[self._rig_indices] = self.skinned_meshes

@@ -12,6 +12,8 @@ from engine.maths.arrays import Floats, Ints, Mask
 # the fewest nodes for which a tree level is worth a step of its own
 _MIN_LEVEL_WIDTH = 64
 
+Step = tuple[Ints, Ints]  # some ancestors, and the slots whose matrices they multiply
+
 
 class CycleError(ValueError):
     """The parents form a cycle, which includes `slot`."""
@@ -51,10 +53,22 @@ def apply_parents(matrices: Floats, slots: Ints, parents: Ints) -> None:
 
     All other rows of `matrices` must be world matrices already.
     """
-    climbing = slots[parents[slots] >= 0]
+    multiply_in_steps(matrices, steps_up(slots, parents))
+
+
+def multiply_in_steps(matrices: Floats, steps: list[Step]) -> None:
+    """Do the work of `apply_parents`, given its `steps_up`."""
+    columns = matrices.transpose(1, 2, 0)
+    for ancestors, slots in steps:
+        outer, inner = columns.take(ancestors, axis=2), columns.take(slots, axis=2)
+        columns[..., slots] = geometry.multiply_columns(outer, inner)
+
+
+def steps_up(slots: Ints, parents: Ints) -> list[Step]:
+    """Return the products that take the local matrices at `slots` to world matrices."""
+    climbing, steps = slots[parents[slots] >= 0], []
     ancestors = np.full(len(parents) if len(climbing) else 0, -1)
     ancestors[climbing] = parents[climbing]
-    columns = matrices.transpose(1, 2, 0)
     while len(climbing):
         # In a wide tree, such as a crowd of skeletons, going level by level multiplies each matrix
         # only once.
@@ -64,7 +78,7 @@ def apply_parents(matrices: Floats, slots: Ints, parents: Ints) -> None:
             if len(level) >= max(_MIN_LEVEL_WIDTH, len(climbing) / _MIN_LEVEL_WIDTH)
             else climbing
         )
-        outer, inner = (columns.take(these, axis=2) for these in (ancestors[step], step))
-        columns[..., step] = geometry.multiply_columns(outer, inner)
+        steps.append((ancestors[step], step))
         ancestors[step] = ancestors[ancestors[step]]
         climbing = climbing[ancestors[climbing] >= 0]
+    return steps

@@ -63,6 +63,8 @@ class Tracks:
         firsts = self._values.take(self._first_row.repeat(rows), axis=0)
         differs = (self._values != firsts).any(axis=1)
         self.moves: Mask = np.logical_or.reduceat(differs, self._first_row) | (self._modes == CUBIC)
+        self._has_steps = bool((self._modes[first:] == STEP).any())
+        self._has_cubics = bool((self._modes == CUBIC).any())
 
     def largest_magnitude(self) -> float:
         """Return the largest absolute value of any key, or NaN if one is NaN."""
@@ -115,15 +117,19 @@ class Tracks:
         """Return each curve's value, `clock` seconds after its clip began."""
         lengths = self._lengths.take(curves)
         first, last = self._first_key.take(curves), self._last_key.take(curves)
-        held = np.minimum(np.maximum(clock, 0), lengths)  # `clip` is slower on short arrays
-        clock = np.where(loop, clock % np.maximum(lengths, 1e-9), held)
+        looped = clock % np.maximum(lengths, 1e-9)
+        if np.count_nonzero(loop) < len(loop):  # `clip` is slower on short arrays
+            looped = np.where(loop, looped, np.minimum(np.maximum(clock, 0), lengths))
+        clock = looped
         found = self._timeline.searchsorted(clock + self._interval * curves, side="right")
         keys = np.minimum(np.maximum(found - _BEFORE_AND_AFTER, first), last)
         start, end = self._times.take(keys)
-        gap, modes = end - start, self._modes.take(curves)
-        fraction = (clock - start) / np.where(gap > 0, gap, np.inf) * (modes != STEP)
-        rows, is_cubic = keys - first, modes == CUBIC
-        if has_cubic := is_cubic.any():
+        gap, rows = end - start, keys - first
+        fraction = (clock - start) / np.where(gap > 0, gap, np.inf)
+        if self._has_steps:
+            fraction *= self._modes.take(curves) != STEP
+        has_cubic = self._has_cubics and (is_cubic := self._modes.take(curves) == CUBIC).any()
+        if has_cubic:
             rows = rows * (1 + 2 * is_cubic) + is_cubic
         rows += self._first_row.take(curves)
         ends = self._values.take(rows, axis=0).astype(np.float64)
@@ -181,6 +187,6 @@ def _hermite(ends: Floats, tangents: Floats, t: Floats) -> Floats:
 
 def _normalised(quaternions: Floats) -> Floats:
     lengths = np.sqrt(np.einsum("ij,ij->i", quaternions, quaternions))[:, None]
-    if lengths.all():
+    if np.count_nonzero(lengths) == len(lengths):
         return np.asarray(quaternions / lengths)
     return np.where(lengths > 0, quaternions / np.maximum(lengths, 1e-300), (1, 0, 0, 0))

@@ -159,6 +159,8 @@ class Follower:
         """Record the slots whose world matrices were updated. The masks are kept, not copied."""
         if self._is_reset:
             return
+        if self._moved is moved and self._reshaped is reshaped:
+            return
         if self._moved is not self._no_changes.moved:
             moved, reshaped = moved | self._moved, reshaped | self._reshaped
         self._moved, self._reshaped, self._has_notes = moved, reshaped, True

@@ -1,7 +1,7 @@
 """Works out world matrices from Transforms and their parents, only where they were written."""
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,18 @@ if TYPE_CHECKING:
 _FEW = 64  # up to this many descendants are quicker to list one by one than with arrays
 
 
+class _Work(NamedTuple):
+    """Holds what follows from some writes. Most frames have the same ones as the last."""
+
+    writes: tuple[bytes, bytes]  # the slots that were moved and reshaped by their own Transforms
+    moved: Mask
+    reshaped: Mask
+    alone: int | None  # the one slot that moved, if it has no parent or child, as a camera does
+    shifted: Ints  # the roots whose position alone is new
+    composed: Ints
+    steps: list[hierarchy.Step]
+
+
 class TransformTree:
     """The parent and the world matrix of each of a scene's slots."""
 
@@ -31,6 +43,7 @@ class TransformTree:
         self._unlinked: list[Ints] = []  # slots whose parent may be out of date
         self._dirty: Mask = np.zeros(0, bool)  # the matrix is out of date
         self._has_dirty = False
+        self._last_work: _Work | None = None
         self._position_writes = WriteCursor((Transform, "position"))
         self._parent_writes = WriteCursor((Transform, "parent"))
         self._basis_writes = WriteCursor(Transform)  # rotation and scale
@@ -47,7 +60,7 @@ class TransformTree:
 
     def mark_dirty(self, slots: Ints) -> None:
         """Have the next `propagate` work out these slots' parents and matrices afresh."""
-        self._dirty[slots], self._has_dirty = True, True
+        self._dirty[slots], self._has_dirty, self._last_work = True, True, None
         self._unlinked.append(slots)
 
     def propagate(self) -> tuple[Mask, Mask] | None:
@@ -70,19 +83,18 @@ class TransformTree:
             reshaped |= self._dirty
             self._dirty[:], self._has_dirty = False, False
         moved = reshaped | self._position_writes.take(rows)
-        count = np.count_nonzero(moved)
-        if not count:
-            return None
-        if count == 1 and self._is_alone(slot := int(moved.argmax())):
-            self._place_alone(slot)  # as when only the camera moves
+        work, writes = self._last_work, (moved.tobytes(), reshaped.tobytes())
+        if not work or work.writes != writes:
+            if not np.count_nonzero(moved):
+                return None
+            work = self._last_work = self._work_for(writes, moved, reshaped)
+        if work.alone is not None:
+            self._place_alone(work.alone)
         else:
-            if self._children_of:
-                moved = self.with_descendants(moved)
-                reshaped |= moved & (self.parents >= 0)
-            self._copy_positions((moved ^ reshaped).nonzero()[0])
-            self._compose(reshaped.nonzero()[0])
-        moved.flags.writeable = reshaped.flags.writeable = False  # all the followers share them
-        return moved, reshaped
+            self._copy_positions(work.shifted)
+            self._compose(work.composed)
+            hierarchy.multiply_in_steps(self.matrices, work.steps)
+        return work.moved, work.reshaped
 
     def link_parents(self) -> None:
         """Bring `parents` up to date with the Transforms."""
@@ -156,6 +168,18 @@ class TransformTree:
             )  # so that nothing is lost if the game fixes it and goes on
             raise WorldError(f"entity {entity} is its own ancestor: break the cycle") from None
 
+    def _work_for(self, writes: tuple[bytes, bytes], moved: Mask, reshaped: Mask) -> _Work:
+        alone: int | None = int(moved.argmax())
+        shifted = composed = np.zeros(0, np.intp)
+        if not (np.count_nonzero(moved) == 1 and self._is_alone(int(moved.argmax()))):
+            if self._children_of:
+                moved = self.with_descendants(moved)
+                reshaped |= moved & (self.parents >= 0)
+            alone, shifted, composed = None, (moved ^ reshaped).nonzero()[0], reshaped.nonzero()[0]
+        steps = hierarchy.steps_up(composed, self.parents) if self._children_of else []
+        moved.flags.writeable = reshaped.flags.writeable = False  # all the followers share them
+        return _Work(writes, moved, reshaped, alone, shifted, composed, steps)
+
     def _is_alone(self, slot: int) -> bool:
         return not (self._named_parents.item(slot) or self.has_children(slot))
 
@@ -180,5 +204,3 @@ class TransformTree:
             local = self._scene.values(Transform, part)
             matrices = geometry.compose(local["position"], local["rotation"], local["scale"])
             self.matrices[covering(part, density=1)] = matrices
-        if self._children_of:
-            hierarchy.apply_parents(self.matrices, slots, self.parents)

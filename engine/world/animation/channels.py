@@ -93,7 +93,7 @@ class Channels:
         A curve that stands still is written only for a player that is `stirred`.
         """
         moves = self._tracks.moves.take(self._curves)
-        if players["now"]["mix"].any():
+        if np.count_nonzero(players["now"]["mix"]):
             moves |= self._tracks.moves.take(self._mixed) & (self._mixed != NO_CURVE)
         is_due = ((moves & advanced[:, None]) | stirred[:, None]) & (self._curves != NO_CURVE)
         shares = layers.shares(self._tracks) if layers else []
@@ -103,7 +103,7 @@ class Channels:
                 covered.flat[it.cells] = True
             is_due |= (covered & players["layers_changed"][:, None]) | (covered != self._is_layered)
             self._is_layered = covered
-        if len(cells := np.flatnonzero(is_due)):
+        if len(cells := is_due.ravel().nonzero()[0]):
             values = self._sample(players, cells, share)
             if shares:
                 blend_layers(self._tracks, shares, cells, values)
@@ -169,9 +169,13 @@ class Channels:
         """Return the cells' values, blended with the pose that each player is fading from."""
         tracks, width = self._tracks, self._curves.shape[1]
         owners, own = cells // width, self._curves.take(cells)
-        curves = np.where(own == NO_CURVE, cells - owners * width, own)  # at rest, under a layer
+        curves = own
+        if np.count_nonzero(is_unplayed := own == NO_CURVE):  # at rest, under a layer
+            curves = np.where(is_unplayed, cells - owners * width, own)
         values = self._play(players["now"], owners, curves, self._mixed, cells)
-        if share.min() < 1 and len(fading := np.flatnonzero((share[owners] < 1) & (own >= 0))):
+        if np.count_nonzero(share < 1) and len(
+            fading := np.flatnonzero((share[owners] < 1) & (own >= 0))
+        ):
             cells, who = cells[fading], owners[fading]
             old = self._old_curves.take(cells)
             leaving = self._play(players["old"], who, old.clip(0), self._old_mixed, cells)
@@ -184,7 +188,7 @@ class Channels:
         """Sample some cells' curves at their owners' playheads, and mix in a blend's second."""
         tracks, loop = self._tracks, heads["loop"].take(owners)
         seconds = heads["time"] * heads["spans"].T
-        if not heads["mix"].any():
+        if not np.count_nonzero(heads["mix"]):
             return tracks.sample(curves, seconds[0].take(owners), loop)
         second, mix = mixed.take(cells), heads["mix"].take(owners)
         at = np.flatnonzero((second != NO_CURVE) & (mix > 0))
@@ -208,6 +212,6 @@ class Channels:
         return np.asarray(rows)
 
     def _write(self, rows: Ints, values: Floats) -> None:
-        if not rows.all():
+        if np.count_nonzero(rows) < len(rows):
             rows, values = rows[rows > 0], values[rows > 0]
         self._field.write(rows, values)
