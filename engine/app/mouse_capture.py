@@ -33,13 +33,13 @@ class MouseCapture:
         camera = scene.camera_slot()
         if camera is None:
             return False
-        if self._hud.controls and is_engine_owned(scene.entities.item(camera), Camera):
+        if is_engine_owned(scene.entities.item(camera), Camera) and self._hud.has_controls:
             return False  # a title menu needs no camera of its own
         kinds = FirstPerson, ThirdPerson
         return any(scene.rows(kind)[camera] for kind in kinds)
 
     def is_captured(self) -> bool:
-        self._hud.update()
+        self._hud.catch_up()
         return self.is_wanted() and not (self._window and self._window.player_freed_mouse)
 
     def request(self, captured: bool | None) -> None:

@@ -80,8 +80,7 @@ def screen_position(runtime: Runtime, place: Any, camera: int | None) -> tuple[f
     cameras = runtime.visibility.cameras_now()
     origin, placed = cameras.origin, cameras.main
     if widget:
-        runtime.hud_layout.update((origin, placed))
-        if (shown := runtime.hud_layout.find(widget)) is None:
+        if (shown := runtime.hud_layout.find(widget, (origin, placed))) is None:
             return None
         x, y = shown.rect.center
         return x / display.pixel_ratio, y / display.pixel_ratio

@@ -36,11 +36,11 @@ class Focus:
 
     def check(self) -> None:
         """Take the focus from a control that has gone, and in a menu, give it to the first."""
-        controls = self._layout.controls
-        is_menu = bool(controls) and not self.is_steering()
-        if self._checked == (state := (self._layout.placed, is_menu)):
+        layout = self._layout
+        is_menu = layout.has_controls and not self.is_steering()
+        if self._checked == (state := (layout.changes, is_menu)):
             return
-        self._checked, placed = state, controls.get(self.entity or 0)
+        self._checked, placed = state, layout.control(self.entity or 0)
         if (
             not placed
             or placed.widget is not self._widget
@@ -48,6 +48,7 @@ class Focus:
         ):
             self.give(None)
         if self.entity is None and is_menu:
+            layout.update()
             order = [it for it in self.focusable() if not isinstance(it.widget, HudEntry)]
             known = {(it.entity, id(it.widget)) for it in order}
             recent = [it[0] for it in reversed(self._history) if it in known]
@@ -65,7 +66,8 @@ class Focus:
 
     def put(self, entity: int | None) -> None:
         """Move the focus, which leaves the HUD again when the player goes back to steering."""
-        widget = None if entity is None else self._layout.controls[entity].widget
+        placed = self._layout.control(entity or 0)
+        widget = placed.widget if placed else None
         if widget is not self._widget:
             self.editor = None
             self._history += [(entity, id(widget))] if entity else []

@@ -46,13 +46,16 @@ class Interaction:
     @property
     def focus(self) -> int | None:
         """The entity of the control that the keys work."""
-        self._focus.catch_up()
+        self._layout.catch_up()
+        self._focus.check()
         return self._focus.entity
 
     @focus.setter
     def focus(self, entity: int | None) -> None:
-        self._focus.catch_up()
-        if entity is not None and entity not in self._layout.controls:
+        self._layout.catch_up()
+        if entity is None:
+            self._focus.check()
+        elif not self._layout.control(entity):
             raise ValueError(f"entity {entity!r} has no control that is shown and enabled")
         self._focus.give(entity)
 

@@ -43,9 +43,9 @@ def scroll_by(boxes: Iterable[Placed], pixels: float, layout: HudLayout) -> bool
 
 def reveal(entity: int, layout: HudLayout) -> None:
     """Scroll the boxes that a control is in, so that it shows, with a hint of its neighbours."""
-    for depth in reversed(range(len(layout.controls[entity].boxes))):
-        control = layout.controls[entity]
-        if scrolling := (box := control.boxes[depth]).scrolling:
+    control = layout.control(entity)
+    for depth in reversed(range(len(control.boxes) if control else 0)):
+        if control and (scrolling := (box := control.boxes[depth]).scrolling):
             view, rect = scrolling.view, control.rect
             spare = (view[2 + scrolling.axis] - rect[2 + scrolling.axis]) / 2
             margin = min(max(spare, 0), 2 * rect.height)
@@ -55,4 +55,5 @@ def reveal(entity: int, layout: HudLayout) -> None:
             else:
                 before, after = view.x - rect.x, rect.right - view.right
             scroll_to(box, scrolling.offset + (-before if before > 0 else max(after, 0)), layout)
-            layout.update()
+            layout.catch_up()
+            control = layout.control(entity)

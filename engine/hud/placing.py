@@ -1,6 +1,8 @@
 """Works out the rectangle of each widget in one tree."""
 
+import itertools
 import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,16 +12,17 @@ from engine.components.hud_controls import Widget
 from engine.components.record import fields_of
 from engine.core import limits
 from engine.hud import control_shapes
+from engine.hud.child_sizes import ChildSizes, Size
 from engine.hud.rect import Rect
 from engine.hud.text_metrics import Fonts
-from engine.hud.tree import WidgetTree
+from engine.hud.tree import Edge, WidgetTree
 
-_Size = tuple[float, float]
 _MIDDLE = ANCHORS["center"]
 _ACROSS = {"stretch": 0.5, "start": 0, "center": 0.5, "end": 1}
 _BAR_WIDTH = 160  # in points, as are the next two
 _MARGIN = 16  # between wrapped text and the side of the window
 _GUTTER = 12  # for a scroll bar
+_MOST_ROOMS = 8  # widths for which a box's children stay measured
 
 
 class Scrolling(NamedTuple):
@@ -58,16 +61,35 @@ class Placed:
 
 
 class Placer:
-    """Lays out trees of widgets in a window. It is made for one layout, and remembers sizes."""
+    """Lays out trees of widgets in a window. It remembers sizes, until told to `forget` them."""
 
     def __init__(self, tree: WidgetTree, fonts: Fonts, window: Rect, pixel_ratio: float) -> None:
         self._tree, self._fonts, self._window, self._ratio = tree, fonts, window, pixel_ratio
-        self._sizes: dict[tuple[int, float], _Size] = {}
+        # By box, and then by the room that it or its children have, and whether they stretch.
+        self._sizes: dict[int, dict[float, Size]] = {}
+        self._children: dict[int, dict[tuple[float, bool], ChildSizes]] = {}
         self._depth = 0
 
-    def place(self, root: int) -> list[Placed]:
-        """Return the widgets of a tree that are shown, or that hold children."""
-        tree, placed = self._tree, list[Placed]()
+    def forget(self, edges: Iterable[Edge]) -> None:
+        """Forget the sizes of the entities that have changed."""
+        for entity, parent in edges:
+            self._sizes.pop(entity, None)
+            if len(rooms := self._children.get(parent or 0, {})) > _MOST_ROOMS:
+                rooms.clear()
+            for sizes in rooms.values():
+                sizes.unmeasured.add(entity)
+
+    def place_one(self, path: list[int]) -> list[Placed]:
+        """Return what `place` would for the last entity of a path from a root."""
+        following = dict(itertools.pairwise([*path, 0]))
+        return [it for it in self.place(path[0], following) if it.entity == path[-1]]
+
+    def place(self, root: int, following: Mapping[int, int] | None = None) -> list[Placed]:
+        """Return the widgets of a tree that are shown, or that hold children.
+
+        With `following`, each entity lays out only the child that it names, or none for 0.
+        """
+        tree, placed, self._depth = self._tree, list[Placed](), 0
         # Each entity, the widget that it is in, and its cell if that is a box.
         pending: list[tuple[int, Placed | None, Rect | None]] = [(root, None, None)]
         while pending:
@@ -80,10 +102,12 @@ class Placer:
                     continue
                 if item := self._place_widget(entity, widget, index, parent, cell):
                     placed.append(item)
+                    only = following[entity] if following else None
                     if is_parent and isinstance(widget, HudBox):
-                        pending += [(it, item, at) for it, at in self._cells(item, widget)]
+                        pending += [(it, item, at) for it, at in self._cells(item, widget, only)]
                     elif is_parent:
-                        pending += [(it, item, None) for it in tree.children[entity]]
+                        children = tree.children[entity] if only is None else filter(None, [only])
+                        pending += [(it, item, None) for it in children]
         return placed
 
     def _place_widget(
@@ -105,10 +129,10 @@ class Placer:
             width, height = cell[2:]
         elif isinstance(widget, HudBox):
             height = min(height, _room(self._window.height, anchor[1], 0 if parent else up))
-        if self._tree.is_label(entity) and not fills:
+        if entity in self._tree.labels and not fills:
             is_above = getattr(widget, "above", None) is not None
             if anchor == _MIDDLE or is_above:
-                if (point := self._tree.point_of(entity)) is None:
+                if (point := self._tree.labels.point_of(entity)) is None:
                     return None
                 area = Rect(*point, 0, 0)
         x, y, *_ = area.place((width, height), anchor)
@@ -122,7 +146,7 @@ class Placer:
         rect = Rect(x + right, y + up, width, height)
         return Placed(entity, widget, rect, clip, order, boxes, wrap)
 
-    def _measure(self, entity: int, widget: Widget, room: float) -> _Size:
+    def _measure(self, entity: int, widget: Widget, room: float) -> Size:
         """Return the size that a widget asks for, given the most width that it can have."""
         ratio = self._ratio
         if isinstance(widget, HudText):
@@ -136,9 +160,9 @@ class Placer:
             pixels = max(round(widget.size * ratio), 1)
             return pixels + pixels % 2, pixels + pixels % 2
         if isinstance(widget, HudBox):
-            if (entity, room) not in self._sizes:
-                self._sizes[entity, room] = self._measure_box(entity, widget, room)
-            return self._sizes[entity, room]
+            if room not in (known := self._sizes.setdefault(entity, {})):
+                known[room] = self._measure_box(entity, widget, room)
+            return known[room]
         if isinstance(widget, HudBar):
             size = _BAR_WIDTH * ratio, widget.height * ratio
         else:
@@ -151,51 +175,62 @@ class Placer:
             return None
         return limit
 
-    def _measure_box(self, entity: int, box: HudBox, room: float) -> _Size:
+    def _measure_box(self, entity: int, box: HudBox, room: float) -> Size:
         ratio, padding = self._ratio, 2 * box.padding * self._ratio
         room = min((box.width or math.inf) * ratio, room)
         self._depth += 1
         limits.HUD_DEPTH.check(self._depth, "the HUD")
-        sizes = self._child_sizes(entity, box, max(room - padding, 0), fills=False).values()
+        sizes = self._child_sizes(entity, box, max(room - padding, 0), fills=False)
         self._depth -= 1
-        gaps = box.gap * ratio * max(len(sizes) - 1, 0)
-        widths, heights = [0, *(it[0] for it in sizes)], [0, *(it[1] for it in sizes)]
+        gaps = box.gap * ratio * max(len(sizes.entities) - 1, 0)
+        widths, heights = sizes.lengths
         if box.direction == "row":
-            width, height = sum(widths) + gaps, max(heights)
+            width, height = sum(widths) + gaps, max(heights, default=0)
             height += _GUTTER * ratio * (width + padding > room + 0.5)
         else:
-            width, height = max(widths), sum(heights) + gaps
+            width, height = max(widths, default=0), sum(heights) + gaps
             most = min((box.height or math.inf) * ratio, self._window.height)
             width += _GUTTER * ratio * (height + padding > most + 0.5)
         width = room if box.width else min(width + padding, room)
         return width, box.height * ratio if box.height else height + padding
 
-    def _child_sizes(self, entity: int, box: HudBox, room: float, fills: bool) -> dict[int, _Size]:
+    def _child_sizes(self, entity: int, box: HudBox, room: float, fills: bool) -> ChildSizes:
         """Return the sizes of a box's children. With `fills`, stretching uses up the room."""
-        firsts = ((it, self._tree.widgets[it][0]) for it in self._tree.children.get(entity, ()))
-        widgets = {child: widget for child, widget in firsts if _is_visible(widget)}
-        sizes = {child: self._measure(child, widget, room) for child, widget in widgets.items()}
-        widths = {}
-        flexible = [it for it in widgets if getattr(widgets[it], "width", 0) is None]
-        stretches = fills and box.align == "stretch"
-        if box.direction == "column":
-            widths = dict.fromkeys(flexible if stretches else (), room)
-        else:
-            gaps = box.gap * self._ratio * (len(sizes) - 1)
-            spare = room - gaps - sum(width for width, _ in sizes.values())
-            if spare < 0:  # what can wrap gives up room, and the rest scrolls
-                flexible = [it for it in flexible if isinstance(widgets[it], HudText | HudBox)]
-                total = sum(sizes[it][0] for it in flexible)
-                factor = max(1 + spare / (total or 1), 0.25)
-                widths = {it: sizes[it][0] * factor for it in flexible}
-            elif stretches:
-                widths = {it: sizes[it][0] + spare / len(flexible) for it in flexible}
-        for child, width in widths.items():
-            sizes[child] = width, self._measure(child, widgets[child], width)[1]
+        is_column, stretches = box.direction == "column", fills and box.align == "stretch"
+        sizes = self._measure_children(entity, room, stretches=stretches and is_column)
+        if is_column:
+            return sizes
+        gaps, widths = box.gap * self._ratio * (len(sizes.entities) - 1), {}
+        spare = room - gaps - sum(sizes.lengths[0])
+        if spare < 0:  # what can wrap gives up room, and the rest scrolls
+            total = sum(map(sizes.width_of, sorted(sizes.wrapping)))
+            factor = max(1 + spare / (total or 1), 0.25)
+            widths = {it: sizes.width_of(it) * factor for it in sizes.wrapping}
+        elif stretches:
+            widths = {it: sizes.width_of(it) + spare / len(sizes.flexible) for it in sizes.flexible}
+        widgets = self._tree.widgets
+        fitted = {it: (to, self._measure(it, widgets[it][0], to)[1]) for it, to in widths.items()}
+        return sizes.resized(fitted) if fitted else sizes
+
+    def _measure_children(self, entity: int, room: float, *, stretches: bool) -> ChildSizes:
+        """Return the sizes that a box's children ask for, or are stretched to."""
+        tree, rooms = self._tree, self._children.setdefault(entity, {})
+        if (sizes := rooms.get((room, stretches))) is None:
+            sizes = rooms[room, stretches] = ChildSizes(tree.children.get(entity, ()))
+        for child in sorted(sizes.unmeasured):
+            sizes.remove(child)
+            if tree.parent_of(child) == entity and _is_visible(widget := tree.widgets[child][0]):
+                width, height = self._measure(child, widget, room)
+                if getattr(widget, "width", 0) is None:
+                    width, sizes.flexible[child] = room if stretches else width, None
+                    if isinstance(widget, HudText | HudBox):
+                        sizes.wrapping[child] = None
+                sizes.add(child, (width, height))
+        sizes.unmeasured = set()
         return sizes
 
-    def _cells(self, placed: Placed, box: HudBox) -> list[tuple[int, Rect]]:
-        """Return the rectangles of a box's children, and note in `placed` how it scrolls."""
+    def _cells(self, placed: Placed, box: HudBox, only: int | None) -> list[tuple[int, Rect]]:
+        """Return the rectangles of a box's children, or of `only` one. Note how it scrolls."""
         padding, gap, axis = (
             box.padding * self._ratio,
             box.gap * self._ratio,
@@ -204,7 +239,7 @@ class Placer:
         inner = placed.rect.inset(padding, padding)
 
         def overflow() -> float:
-            return sum(it[axis] + gap for it in sizes.values()) - gap - inner[2 + axis]
+            return sum(sizes.lengths[axis]) + gap * (len(sizes.entities) - 1) - inner[2 + axis]
 
         sizes = self._child_sizes(placed.entity, box, inner.width, fills=True)
         along = 0.0
@@ -221,7 +256,14 @@ class Placer:
             along = -min(round(box.scroll * self._ratio), most)
             placed.scrolling = Scrolling(axis, inner.inset(-spill, -spill), track, -along, most)
         cells, across = [], _ACROSS[box.align]
-        for child, size in sizes.items():
+        indices = range(len(sizes.entities))
+        if only is not None:
+            if (first := sizes.index(only)) is None:
+                return []
+            along += sum(sizes.lengths[axis][:first]) + gap * first
+            indices = range(first, first + 1)
+        for index in indices:
+            child, size = sizes.entities[index], sizes.size_at(index)
             x, y, width, height = inner.place(size, (across, 1 - across))
             x, y = (x, inner.top - along - height) if axis else (inner.x + along, y)
             cells.append((child, Rect(x, y, width, height)))

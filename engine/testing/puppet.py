@@ -75,6 +75,7 @@ class PuppetApp(App):
             shown = ", ".join(map(repr, texts.values())) or "none"
             raise LookupError(f"{len(found)} controls are {target!r}. The player can work: {shown}")
         navigation.reveal(found[0], layout)
+        layout.update()
         self._point_at(found[0])
         cover = layout.obstacle_at(self.input.mouse_position)
         if cover and cover.entity != found[0]:

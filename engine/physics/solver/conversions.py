@@ -58,8 +58,10 @@ def mesh_digest(shape: Shape) -> bytes:
     """Return what tells a triangle mesh from any other, or nothing for another kind of shape."""
     if shape.points is None or shape.triangles is None:
         return b""
-    digest = hashlib.sha256(np.ascontiguousarray(shape.points - _middle(shape.points), np.float32))
-    digest.update(np.ascontiguousarray(shape.triangles, np.uint32))
+    digest = hashlib.sha256(
+        np.ascontiguousarray(shape.points - _middle(shape.points), np.float32).data
+    )
+    digest.update(np.ascontiguousarray(shape.triangles, np.uint32).data)
     return digest.digest()
 
 
