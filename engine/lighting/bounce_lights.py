@@ -31,7 +31,7 @@ class BounceLights:
 
     texels: Ints  # (n, 4) of uint32: the records, a photon source for each, and the slabs' masks
     records: Records
-    sources: Floats
+    sources: Floats  # (count, 4), as `PhotonSource` in shaders/bounce_lights.glsl
     sun_count: int
     count: int
     power: tuple[float, float]  # of the suns, and of the local lights as it is felt at the focus
@@ -111,7 +111,7 @@ def motion(before: BounceLights, after: BounceLights) -> tuple[float, float]:
 
     Both are infinite if the lights differ in any other way.
     """
-    if before.count != after.count:
+    if before.sources[:, 2].tolist() != after.sources[:, 2].tolist():
         return math.inf, math.inf
     change = (after.records.view(np.float32) - before.records.view(np.float32)).view(LIGHT)
     move, *turns = (math.sqrt((change[it] ** 2).sum(axis=1).max(initial=0)) for it in _POSE)

@@ -4,7 +4,7 @@ import esper
 import numpy as np
 import pytest
 
-from engine import App, Camera, LightComponent, Material, MeshRef, Transform
+from engine import App, Camera, LightComponent, Material, MeshRef, Transform, turned
 from engine.render.bounce.inspection import bounced_level
 from truth import bounce_figures, bounce_judge
 
@@ -80,6 +80,26 @@ def test_no_sky_or_sun_comes_through_thin_walls_until_one_is_taken_away(small):
     for _ in range(20):
         small.step()
     assert small.capture("color").mean() > 0.5
+
+
+def test_sunlight_follows_the_sun_and_stays_on_its_surfaces_between_gathers(small):
+    walls = build_room(small, matte)
+    small.destroy(walls[2])
+    sun = small.spawn(LightComponent("directional"), look_at=(1, -1, 0))
+    small.settings.view = "bounce"
+    small.settle()
+    before, camera = small.capture("color"), small.get(small.camera, Transform)
+    camera.rotation = turned(3.5)
+    small.step()  # it reprojects
+    reprojected = small.capture("color")
+    small.step()
+    gathered = small.capture("color")
+    assert np.abs(reprojected - gathered).mean() < 0.4 * np.abs(before - gathered).mean()
+
+    def set_sun(app):
+        app.get(sun, Transform).look_at((0.1, 1, 0))
+
+    assert bounce_figures.percent_left(small, set_sun, 30) < 10
 
 
 def test_light_that_is_switched_off_fades_within_thirty_frames_even_in_pure_white(small):

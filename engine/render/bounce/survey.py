@@ -49,11 +49,8 @@ class Survey:
         focus = position + depth * camera.forward if depth else position
         self.scale = ProbeScale(focus, self.scale.nearest, self.scale.detail)
 
-    def run(self, view: View, gpu: PassContext, grid: ProbeGrid, uniforms: dict[str, Any]) -> bool:
-        """Draw one survey, and serve an earlier one. The shaders must have the present scale.
-
-        Return whether the scale may have changed.
-        """
+    def run(self, view: View, gpu: PassContext, grid: ProbeGrid, uniforms: dict[str, Any]) -> None:
+        """Draw one survey, and serve an earlier one. The shaders must have the present scale."""
         self._number = (self._number + 1) % _SURVEY_NUMBERS
         gpu.draw_fullscreen(
             "probe_requests.frag",
@@ -64,7 +61,7 @@ class Survey:
         )
         self._pending.append((gpu.frame.origin, self.scale))
         if (requests := gpu.read_later(PROBE_REQUESTS)) is None:
-            return False
+            return
         origin, scale = self._pending.popleft()
         grid.capacity = capacity_for(view.size[1])
         grid.serve(requests.reshape(-1, 4), origin, scale)
@@ -74,7 +71,6 @@ class Survey:
         self._sees_nothing = not len(points)
         detail = min(grid.affordable_detail(self.scale.detail), detail_for(grid.capacity))
         self.scale = replace(self.scale, detail=detail)
-        return True
 
     def _fit_scale(self, view: View, origin: Floats, points: Floats) -> None:
         camera, focus, nearest = view.camera, self.scale.focus, self.scale.nearest

@@ -90,8 +90,8 @@ class ViewBounce:
             gpu.set_uniforms(**self.published)
             return work
         self._update_uniforms(view, gpu)
-        if work.survey and self._survey.run(view, gpu, grid, self._uniforms):
-            self._update_uniforms(view, gpu)
+        if work.survey:
+            self._survey.run(view, gpu, grid, self._uniforms)
         if shoots:
             probes.shoot_photons(gpu, self._uniforms)
             self._has_photons = self._lights.has_photons
