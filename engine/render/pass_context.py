@@ -233,6 +233,8 @@ class PassContext:
         """
         target, renderer, features = self._bound or self._bind(), self._renderer, tuple(features)
         in_use, view = self._inputs.frame.instances.batch_keys, self._inputs.view
+        if not renderer.precompiles:
+            return
         if self._bindings.is_engines:  # whose shaders' names always mean the same files
             asked = shader, features, self._features, view.lighting.variant, self._state
             if not renderer.meshes.is_news((asked, target.formats), in_use):

@@ -76,6 +76,7 @@ class Renderer:
         self.meshes = MeshDrawer(device, self.shaders, self.uploads, self.samplers)
         self.fullscreen = FullscreenDrawer(device, self.shaders, self.samplers)
         self.particles: ParticleDrawer | None = None  # while the world has any
+        self.precompiles = True  # for the meshes that are out of view
         self.timer: GpuTimer | None = None  # `load` begins it, and WindowLoop.present ends it
         self.recorder: PassRecorder | None = None  # while the editor's frame view is open
         self.main: ShaderInputs | None = None  # of the main view that was drawn last

@@ -8,7 +8,7 @@ import esper
 import numpy as np
 import pytest
 
-from engine import HudText, Material, RenderPass, Transform
+from engine import HudText, Material, Particles, RenderPass, Transform
 from engine.app import window_loop
 from engine.app.frame_director import FrameDirector
 from engine.app.refining.background_renderer import BackgroundRenderer
@@ -36,7 +36,7 @@ class FakeRounds:
     def cancel(self):
         self.stage = Stage.DONE
 
-    def advance(self, *, with_particles):
+    def advance(self):
         if self.stage is not Stage.DONE and self.extractions < self.begun:
             self.extractions = self.begun
             return None
@@ -221,6 +221,15 @@ def test_a_mesh_that_the_live_picture_does_not_show_leaves_no_trace_when_it_move
     place.position = (100, 0, 0)
     picture = game.play()
     assert not picture[96, 160].any()
+    assert (picture[:, :100] == GREEN).all()
+
+
+@pytest.mark.parametrize(("depth", "is_live"), [(3, True), (-3, False)], ids=["seen", "hidden"])
+def test_a_spark_too_small_for_the_live_picture_does_not_stay_frozen(game, depth, is_live):
+    game.app.settings.msaa = 0
+    game.app.spawn(Particles(burst=1, lifetime=100, speed=0, size=1e-4), position=(0, 0, depth))
+    picture = game.play(15)
+    assert (picture[96, 160] != GREEN).any() == is_live
     assert (picture[:, :100] == GREEN).all()
 
 

@@ -90,6 +90,7 @@ class BackgroundRenderer:
             self._parts[0].device.close()
         if job.is_fresh or not self._parts:
             renderer, state = Renderer(Device(self._gl), self._warn_once), FrameState()
+            renderer.precompiles = False  # its camera never moves within a round
             self._parts = renderer, state, PassRunner(renderer, state)
         renderer, state, runner = self._parts
         renderer.load(frame := job.frame)

@@ -1,5 +1,6 @@
 """Keeps what the live picture showed at one moment, and finds the cells that have changed since."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 
 from engine.extract.frame import Frame
 from engine.maths.arrays import Floats, Ints, Mask
+from engine.world.particles.motion import moved
 
 Pixels = NDArray[np.uint8]  # (height, width, 4), bottom row first
 _CELL = 8  # pixels along a side, or a little fewer so that the cells fill the picture
@@ -14,6 +16,7 @@ _CELL = 8  # pixels along a side, or a little fewer so that the cells fill the p
 _LOGARITHMS = np.log(np.arange(256, dtype=np.float32) + 24)
 _MOST_DIMMING, _FAINTEST_EDGE = 0.25, 0.08
 _DEPTH_TOLERANCE = 0.01  # of the distance
+_MOST_PARTICLES = 20_000  # of more, a sample covers the same cells
 _THIN = 2  # live pixels across
 _CORNERS = np.array(list(itertools.product((0, 3), (1, 4), (2, 5)))).T  # rows of a box
 
@@ -31,6 +34,9 @@ class Moment:
         self.logarithms = _LOGARITHMS.take(self.samples)
         self._slots = np.append(frame.main.opaque.slots, frame.main.transparent.slots)
         self._boxes = frame.instances.boxes.take(self._slots, axis=1)  # of the meshes in view
+        self.time, rows = frame.time, frame.main.particles.rows
+        rows = rows[:: len(rows) // _MOST_PARTICLES + 1]
+        self._particles = frame.particles.particles[rows] if frame.particles else None
 
     def changed_since(self, before: "Moment") -> Mask:
         """Return the cells that show something else. Light that only flickers does not count.
@@ -44,7 +50,29 @@ class Moment:
             self._frame.instances.boxes
         ).tolist():
             changed[bottom:top, left:right] = True
-        return changed
+        return changed | before.particle_cells if self.time != before.time else changed
+
+    @functools.cached_property
+    def particle_cells(self) -> Mask:
+        """The cells with a particle's middle. The live picture may miss a small particle."""
+        cells, records, particles = (
+            np.zeros(self.shape, bool),
+            self._frame.particles,
+            self._particles,
+        )
+        if records is None or particles is None:
+            return cells
+        emitters = records.emitters[particles["emitter"].astype(np.intp)]
+        path = particles["position"].T, particles["velocity"].T, emitters["acceleration"].T
+        points = moved(*path, emitters["drag"], records.time - particles["since"])[0]
+        places = self._projected(points)
+        across, up, depths = places[:, ((places >= 0) & (places < 1)).all(axis=0)]
+        if self.depths is not None:
+            texels = (np.array([up, across]).T * self.depths.shape).astype(np.intp)
+            is_seen = depths <= self.depths[tuple(texels.T)]
+            across, up = across[is_seen], up[is_seen]
+        cells[self._cells_at(across, up)[::-1]] = True
+        return cells
 
     def differs_at_all(self, before: "Moment") -> Mask:
         """Return the cells whose colours differ however little, and those at their edge."""
@@ -77,16 +105,19 @@ class Moment:
         """
         if not len(self._slots):
             return np.zeros((0, 4), np.intp)
-        view = self._frame.main
         has_moved = (later.take(self._slots, axis=1, mode="clip") != self._boxes).any(axis=0)
-        matrix, corners = view.camera.clip_from_world, self._boxes[:, has_moved][_CORNERS]
-        with np.errstate(all="ignore"):  # a box may be endless, or reach behind the camera
-            x, y, _, w = np.tensordot(matrix[:, :3], corners, 1) + matrix[:, 3, None, None]
-            places = 0.5 + 0.5 * np.array([x, y]) / w
-            low, high = places.min(axis=1), places.max(axis=1)
-            is_thin = ((high - low).T * view.size < _THIN).any(axis=1) & (w > 0).all(axis=0)
+        places = self._projected(self._boxes[:, has_moved][_CORNERS])[:2]
+        low, high = places.min(axis=1), places.max(axis=1)
+        is_thin = ((high - low).T * self._frame.main.size < _THIN).any(axis=1)
         low, high = (np.array(self._cells_at(*it[:, is_thin])) for it in (low, high))
         return np.unique(np.vstack([low, high + 1]).T, axis=0)
+
+    def _projected(self, points: Floats) -> Floats:
+        """Return where (3, ...) points are in the main view, from 0 to 1. Behind it that is NaN."""
+        matrix = self._frame.main.camera.clip_from_world
+        with np.errstate(all="ignore"):  # a box may be endless
+            clip = (np.tensordot(matrix[:, :3], points, 1).T + matrix[:, 3]).T
+            return np.asarray(0.5 + 0.5 * clip[:3] / np.where(clip[3] > 0, clip[3], np.nan))
 
     def _cells_at(self, across: Floats, up: Floats) -> tuple[Ints, Ints]:
         """Return the columns and rows of places that run from 0 to 1 over the main view."""

@@ -96,7 +96,7 @@ class Refiner:
         if is_edited:  # even what is out of view may be mirrored, or be too small for the live one
             self._changed_at, self._outdated_at = now, min(self._outdated_at, now)
         self._begin_round_if_due(frame, now)
-        self._advance(is_time_running=frame.time != last.time)
+        self._advance()
         is_blending = (
             self._result or self._needs_reference or (self._blend and self._blend.is_fading)
         )
@@ -182,7 +182,7 @@ class Refiner:
             self._moved_at = np.full(live.shape, now)
         elif not self._is_steady:
             self._moved_at[live.differs_at_all(last)] = self._changed_at = now
-            self._outdated_at = min(self._outdated_at, now)
+            self._outdated_at = math.inf if self._needs_reference else min(self._outdated_at, now)
         if self._reference is None or self._needs_reference:
             self._reference, self._needs_reference = live, False
         self._stale = live.changed_since(self._reference)
@@ -195,6 +195,9 @@ class Refiner:
         at_rest = (
             self._stale & (self._moved_at.clip(self._round_at) < seen_at - self._patience)
         ).mean()
+        is_calm &= self.stage is not Stage.SHARP or bool(
+            self._stale.any()
+        )  # the next stage is soon
         if is_calm or at_rest > (_NOTICEABLE if is_done else _LARGE):
             self._patience *= 2  # what keeps coming back to life must let a round end
             self._begin_round(frame)
@@ -209,13 +212,14 @@ class Refiner:
         self._stale, self._round_at = np.zeros_like(self._stale), self._clock()
         self._rounds.begin(frame, has_rays=self._has_rays or frame.traced is not None)
 
-    def _advance(self, *, is_time_running: bool) -> None:
+    def _advance(self) -> None:
         rounds, extracted = self._rounds, self._rounds.extractions
-        if result := rounds.advance(with_particles=not is_time_running):
+        if result := rounds.advance():
             assert self._reference
             if rounds.stage is Stage.DONE or not self._is_refreshing:  # or it would get worse
                 self._result, self._has_rays = (result[0], self._reference), result[1]
-        self._needs_reference |= rounds.extractions != extracted
+        if rounds.extractions != extracted:
+            self._needs_reference, self._outdated_at = True, math.inf
 
     def _show(self, picture: Framebuffer, now: float) -> None:
         """Draw what is refined over the picture, and keep that for the frames that draw none."""

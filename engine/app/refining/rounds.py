@@ -76,17 +76,14 @@ class Rounds:
         if self._renderer and self._future:
             self._renderer.cancel()
 
-    def advance(self, *, with_particles: bool = True) -> tuple[Pixels, bool] | None:
-        """Start the next frame if the last is drawn. Return any new picture, and if it has rays.
-
-        Leave moving particles out, since small ones that the live picture misses would stay frozen.
-        """
+    def advance(self) -> tuple[Pixels, bool] | None:
+        """Start the next frame if the last is drawn. Return any new picture, and if it has rays."""
         if self._future and not self._future.done():
             return None
         try:
             result = self._take_result()
             if self.stage is not Stage.DONE:
-                self._start_frame(with_particles=with_particles)
+                self._start_frame()
         except Exception as error:  # the game goes on, with the picture that it has
             if self._visibility:
                 self._visibility.forget()
@@ -115,14 +112,14 @@ class Rounds:
         self.stage = Stage(self.stage + 1) if goes_on else Stage.DONE
         return picture, has_rays
 
-    def _start_frame(self, *, with_particles: bool) -> None:
+    def _start_frame(self) -> None:
         self._is_cancelled, revision = False, self._runtime.renderer.shaders.revision
         if is_fresh := revision != self._revision:  # a shader has been reloaded
             self._visibility, self._passes = None, {}
         if self.stage is Stage.SETTLED and self._frame and not is_fresh:
             frame: Frame | None = replace(repeated(self._frame), settles=True)
         else:
-            frame = self._extract(with_particles=with_particles)
+            frame = self._extract()
         if frame is None:
             return
         self._frame, self._revision, passes = frame, revision, self._twin_passes()
@@ -141,7 +138,7 @@ class Rounds:
             Job(frame, passes, priorities, is_drawn, steps, is_fresh)
         )
 
-    def _extract(self, *, with_particles: bool) -> Frame | None:
+    def _extract(self) -> Frame | None:
         runtime, settings = self._runtime, self._settings
         self._visibility = self._visibility or VisibilitySystem(
             runtime.scene,
@@ -154,7 +151,7 @@ class Rounds:
             runtime.warn_once,
         )
         self._display.size = runtime.display.size
-        self._state.particles = runtime.frame_state.particles if with_particles else None
+        self._state.particles = runtime.frame_state.particles
         wanted = settings.bounce, settings.reflections
         if self.stage is Stage.SHARP:
             settings.bounce = settings.reflections = False
