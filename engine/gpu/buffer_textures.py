@@ -29,9 +29,10 @@ class BufferTexture:
                 f"{limit:,}. {DRIVER_REMEDY}"
             )
         self._device, self._buffer = device, Buffer(device, enums.TEXTURE_BUFFER)
-        # Mesa compiles a program again whenever the length becomes a power of two, or stops.
-        if device.driver.tuning.compiler_threads and not self.length & (self.length - 1):
-            spare = max(self.length + 1, 3) - self.length
+        # Mesa compiles into a program whether the size in bytes is a power of two, and whether its
+        # second byte is 0. So in software all sizes end alike.
+        if device.driver.tuning.compiler_threads:
+            spare = -self.length % 4096 + 17
             texels = np.pad(texels.reshape(-1).view(np.uint8), (0, spare * _TEXEL_BYTES))
         self._buffer.fill(texels, enums.DYNAMIC_DRAW)
         self.name = device.create("Texture")

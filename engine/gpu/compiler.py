@@ -11,7 +11,7 @@ from engine.gpu.device import Device
 from engine.gpu.linkers import Linker, PendingProgram, Skips
 from engine.gpu.placeholders import Placeholders
 from engine.gpu.programs import Program, Source, check_sources, is_linked
-from engine.gpu.warm_up import WarmUp, WarmUpDraw
+from engine.gpu.warm_up import TextureKinds, WarmUp, WarmUpDraw
 
 _Key = TypeVar("_Key", bound=Hashable)
 _POLL_PERIOD = 0.005  # seconds
@@ -84,6 +84,18 @@ class Compiler(Generic[_Key]):
         if self._device.is_in_games_pass and any(system == it for it, _ in self.skips):
             self.skips.setdefault((system, False), set())  # which a frame cannot do without
             raise Postponed
+
+    def is_compiling_for(self, program: Program, textures: TextureKinds) -> bool:
+        """Return whether a finished program is being compiled again, to read such textures."""
+        copies = (it for key, it in self.pending.items() if self._programs.get(key) is program)
+        if (copy := next(copies, None)) is None:
+            return False
+        names = program.uniforms
+        read = {it for it in textures if it[0] in names}
+        if any(read <= draw.textures for draw in self._warmed.get(program, ())):
+            return False
+        copy.is_needed = True
+        return True
 
     def rehearse(self, is_on: bool) -> None:
         """Start or stop skipping every draw, to find those that finished programs have not made.

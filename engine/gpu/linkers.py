@@ -22,7 +22,7 @@ _COMPLETION_STATUS = 0x91B1  # of KHR_parallel_shader_compile, which pyglet does
 _MOST_WARM_UPS = 32  # draws of one program
 # Mesa writes its cache on threads of low priority. They are given at least the first of these
 # seconds for that, and in play up to the second.
-_CACHING_SECONDS = 0.15, 5
+_CACHING_SECONDS = 0.15, 30
 
 
 class ThreadContext(Protocol):

@@ -17,6 +17,13 @@ from engine.gpu.targets import Framebuffer, make_image
 from engine.gpu.textures import DEPTH, Format, Texture, TextureShape
 
 Formats = tuple[tuple[Format, ...], bool, int]  # as `Framebuffer.formats`
+TextureKinds = frozenset[tuple[str, TextureShape, int]]  # a uniform's name, and last its sampler
+
+
+def kinds_of(uniforms: Mapping[str, Any]) -> TextureKinds:
+    """Return what Mesa compiles into a program of the textures among some uniforms."""
+    textures = ((name, it) for name, it in uniforms.items() if isinstance(it, Texture | Sampled))
+    return frozenset((name, it.shape, it.sampler) for name, it in textures)
 
 
 class WarmUpDraw(NamedTuple):
@@ -27,19 +34,14 @@ class WarmUpDraw(NamedTuple):
     alpha_coverage: bool
     is_queried: bool
     layout: Layout
-    textures: frozenset[tuple[str, TextureShape, int]]  # a uniform's name, and last its sampler
+    textures: TextureKinds
 
     @classmethod
     def of(cls, device: Device, layout: Layout, uniforms: Mapping[str, Any]) -> "WarmUpDraw":
         """Describe the draw that a device is set up for. Only the textures of `uniforms` count."""
         formats, state, alpha_coverage = device.pipeline()
         state = state._replace(polygon_offset=state.polygon_offset and (1, 1), depth_range=(0, 1))
-        textures = frozenset(
-            (name, it.shape, it.sampler)
-            for name, it in uniforms.items()
-            if isinstance(it, Texture | Sampled)
-        )
-        return cls(formats, state, alpha_coverage, device.is_in_query, layout, textures)
+        return cls(formats, state, alpha_coverage, device.is_in_query, layout, kinds_of(uniforms))
 
     def as_read_by(self, program: Program) -> "WarmUpDraw":
         """Return this draw without the textures that a program does not read."""

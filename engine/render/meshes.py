@@ -1,10 +1,10 @@
 """Draws lists of batches: picks each one's program, binds its maps, and submits it."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from engine.gpu.device import Device, Sides
 from engine.gpu.linkers import PendingProgram
 from engine.gpu.programs import Program
 from engine.gpu.samplers import Samplers
+from engine.gpu.warm_up import kinds_of
 from engine.lighting.light_variant import LightVariant
 from engine.maths.arrays import Ints, Records
 from engine.render.map_array import layers_of
@@ -94,6 +95,7 @@ class MeshDrawer:
         self._prepared: dict[Hashable, int] = {}  # the birth of the last key, by purpose and state
         self._requests: dict[Hashable, object] = {}  # what `is_news` last saw, for each
         self._pipelines: WeakKeyDictionary[AnyProgram, set[Hashable]] = WeakKeyDictionary()
+        self._arrivals = WeakValueDictionary[int, BatchKey]()  # with maps, of late and in mid-play
         self._features_in_use: dict[frozenset[str], None] = {}  # of the keys that were prepared
 
     def is_news(self, request: Hashable, batch_keys: BatchKeysInUse) -> bool:
@@ -120,6 +122,8 @@ class MeshDrawer:
         if not (unprepared := batch_keys.newer_than(self._prepared.get(wanted, 0))):
             return []
         self._prepared[wanted], new = batch_keys.births[-1], []
+        if not self._shaders.compiler.pending:
+            self._arrivals.clear()
         for full_key in unprepared:
             if only_transparent and not full_key.is_see_through:
                 continue
@@ -134,8 +138,10 @@ class MeshDrawer:
                 self._uploads.mesh(key.mesh, shape_only=key.needs_only_positions)
             program = self._program(key, state)
             pipeline: tuple[Hashable, ...] = (purpose, key.mesh.mode)
-            if isinstance(program, PendingProgram):  # Mesa compiles its samplers into it too
-                pipeline += tuple(getattr(it, "sampler", 0) for it in uniforms.values())
+            if self._device.driver.tuning.compiler_threads:
+                pipeline += (kinds_of(uniforms),)
+                if key.maps and self._shaders.compiler.may_substitute:
+                    self._arrivals[id(key)] = key
             if pipeline not in (pipelines := self._pipelines.setdefault(program, set())):
                 pipelines.add(pipeline)
                 new.append(key)
@@ -289,13 +295,25 @@ class MeshDrawer:
         return self._shaders.program(state.vertex, state.fragment, features, variant, key.shader)
 
     def _until_ready(self, meshes: DrawList, batch: Batch, state: MeshPassState) -> Iterable[Batch]:
-        """Return a batch, or if it has just been merged, batches for the programs from before."""
+        """Return a batch, or what stands for it while it is merged or has a new kind of map."""
         key = batch.key.depth_only if state.depth_only else batch.key
         is_merged = "SHARED_ARRAYS" in key.features
         if is_merged and isinstance(program := self._program(key, state), PendingProgram):
             program.is_needed = True
             return plain_batches(meshes, batch, self.materials)
-        return [batch]
+        if id(key) not in self._arrivals or self._device.labels.system != "lit":
+            return [batch]
+        program, kinds = self._program(key, state), kinds_of(self._own_uniforms(key, state))
+        if not (
+            isinstance(program, Program) and self._shaders.compiler.is_compiling_for(program, kinds)
+        ):
+            return [batch]
+        if is_merged:
+            return plain_batches(meshes, batch, self.materials)
+        bare, variant = replace(key, maps=()), state.variant if key.is_lit else UNLIT
+        features = _pass_features(bare.features, state)
+        is_ready = self._shaders.is_ready(state.vertex, state.fragment, features, variant)
+        return [batch._replace(key=bare)] if is_ready and not key.shader else []
 
     def _substitute(
         self, wanted: PendingProgram, key: BatchKey, state: MeshPassState

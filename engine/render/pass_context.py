@@ -248,8 +248,10 @@ class PassContext:
         # Drivers finish compiling a program at its first draw, for that draw's state and target.
         # So in a window, where that would show as a hitch, each is drawn once now, wholly clipped.
         state = replace(state, uniforms={**state.uniforms, "clip_from_world": _CLIPS_EVERYTHING})
-        device = renderer.device
-        with device.warming_up():
+        device, compiler = renderer.device, renderer.shaders.compiler
+        # In software that takes long, so in mid-play another thread draws first.
+        is_put_off = compiler.may_substitute and device.driver.tuning.compiler_threads
+        with self._rehearsing() if is_put_off and compiler.linker else device.warming_up():
             for key in keys:
                 target.begin(_BLENDED_MESHES if blends and key.is_see_through else self._state)
                 one = DrawList(np.zeros(1, np.uint32), [Batch(key, False, 0, 1)])

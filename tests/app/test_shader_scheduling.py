@@ -124,6 +124,22 @@ def test_a_mesh_that_gains_a_map_is_drawn_without_it_meanwhile(playing, app):
     assert sorted("COLOR_MAP" in it.features for it in playing.catch_up()) == [False, True]
 
 
+def test_in_software_a_mesh_with_a_new_kind_of_map_goes_without_it_meanwhile(tuning_on, game):
+    def mapped():
+        return sorted("COLOR_MAP" in it.features for it in game.frame())
+
+    spawn_mesh((1, 0, 0), color_map=Image.new("RGB", (4, 4)))
+    game.frame()
+    game.catch_up()
+    spawn_mesh((2, 0, 0), color_map=Image.new("RGB", (8, 8)))
+    assert mapped() == [False, True, True]
+    assert not game.linker.queue
+    spawn_mesh((-1, 0, 0), color_map=Image.new("RGB", (5, 5)))  # which is no power of two
+    assert mapped() == mapped() == [False, False, True, True]
+    game.catch_up()
+    assert mapped() == [False, True, True, True]
+
+
 def test_meshes_stay_in_the_picture_while_they_are_merged(playing):
     def add(count):
         for index in range(count):
