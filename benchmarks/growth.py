@@ -16,21 +16,32 @@ from typing import TypeVar
 import esper
 
 from engine import (
+    AnimationLayer,
+    Animator,
     App,
+    Camera,
     Character,
     Collider,
     HudBox,
     HudButton,
+    HudEntry,
     HudText,
     Joint,
     Label,
     LightComponent,
+    Material,
+    Mesh,
+    Name,
     NavAgent,
     Particles,
     RigidBody,
     Script,
+    Sprite,
     Task,
+    Terrain,
     Transform,
+    Transforms,
+    Transient,
 )
 from engine.testing import MockGL
 
@@ -80,6 +91,14 @@ def reparent(app: App, count: int) -> None:
     last = app.spawn()
     for place in places(app, count):
         entity = app.spawn("cube", position=place)
+        app.get(entity, Transform).parent, last = last, entity
+
+
+@case
+def reparent_families(app: App, count: int) -> None:
+    last = app.spawn()
+    for place in places(app, count):
+        app.spawn("cube", parent=(entity := app.spawn(position=place)))
         app.get(entity, Transform).parent, last = last, entity
 
 
@@ -136,6 +155,38 @@ def tagged(app: App, count: int) -> None:
 
 
 @case
+def rename(app: App, count: int) -> None:
+    for index, place in enumerate(places(app, count)):
+        entity = app.spawn("cube", position=place, name="crate", tags=["crate"])
+        app.get(entity, Name).text = f"crate {index}"
+        app.has_tag(app.find(f"crate {index}"), "crate")
+        app.has(entity, Collider)
+
+
+@case
+def components(app: App, count: int) -> None:
+    for place in places(app, count):
+        esper.add_component(entity := app.spawn("cube", Material(), position=place), Collider())
+        esper.remove_component(entity, Collider)
+        app.get(entity, Material).color = 1, 0, 0
+
+
+@case
+def groups(app: App, count: int) -> None:
+    for place in places(app, count):
+        group = Transforms([app.spawn("cube", position=place), app.spawn("cube")])
+        group.positions += (0, 1, 0)
+        group.scales, group.rotations = group.scales, group.rotations
+
+
+@case
+def cameras(app: App, count: int) -> None:
+    for place in places(app, count):
+        app.get(app.camera, Transform).position = place
+        app.spawn(Camera(active=False), position=place)
+
+
+@case
 def chain_with_queries(app: App, count: int) -> None:
     last = app.spawn(name="root")
     for _ in places(app, count):
@@ -174,6 +225,40 @@ def pointing_at(app: App, count: int) -> None:
     for place in places(app, count):
         app.spawn("cube", Collider(), position=place)
         app.pointing_at()
+
+
+@case
+def looking_at(app: App, count: int) -> None:
+    for place in places(app, count):
+        crate = app.spawn("cube", RigidBody(), Collider(layer="crate"), position=place)
+        app.looking_at(layers=["crate"])
+        app.get(crate, Transform).position.y += 1
+        app.get(crate, RigidBody).push((0, 1, 0))
+        app.looking_at(ignore=[crate])
+
+
+@case
+def rays_among_characters(app: App, count: int) -> None:
+    for x, y, z in places(app, count // 2):
+        app.spawn(Character(), position=(x, y, z))
+        app.raycast((x, 5, z), (0, -1, 0))
+
+
+@case
+def rays_among_joints(app: App, count: int) -> None:
+    last = None
+    for x, y, z in places(app, count // 2):
+        last = app.spawn("cube", RigidBody(), joint := Joint("rope", last), position=(x, y, z))
+        app.raycast((x, 5, z), (0, -1, 0))
+        _ = joint.offset
+
+
+@case
+def rays_at_a_compound(app: App, count: int) -> None:
+    body = app.spawn(RigidBody())
+    for x, y, z in places(app, count // 30):
+        app.spawn("cube", Collider(), position=(x, y, z), parent=body)
+        app.raycast((x, 5, z), (0, -1, 0))
 
 
 @case
@@ -254,6 +339,36 @@ def scripts(app: App, count: int) -> None:
 
 
 @case
+def keys(app: App, count: int) -> None:
+    for index, _ in enumerate(places(app, count)):
+        app.input.bind(action := f"action {index}", "e")
+        app.input.on_press(action, lambda: None)
+        app.input.on_release(action, lambda: None)
+        _ = app.input.held(action), app.input.label(action), app.input.keys(action)
+    app.input.press("e")
+
+
+@case
+def emit_for_each(app: App, count: int) -> None:
+    async def guard(entity: int) -> None:
+        await app.wait_for("alarm", entity)
+
+    guards = [app.spawn(position=place) for place in places(app, count)]
+    for entity in guards:
+        app.start(guard(entity), entity)
+    for entity, _ in zip(guards, places(app, count), strict=True):
+        app.emit("alarm", entity)
+
+
+@case
+def readings(app: App, count: int) -> None:
+    for place in places(app, count):
+        app.spawn("cube", position=place)
+        app.paused, app.time_scale = False, 1
+        _ = app.stats.entities, app.systems, app.time, app.size, app.settings.quality
+
+
+@case
 def systems(app: App, count: int) -> None:
     class Idle(esper.Processor):
         def process(self, dt: float) -> None:
@@ -290,6 +405,57 @@ def widgets(app: App, count: int) -> None:
 def focus(app: App, count: int) -> None:
     for x, _, z in places(app, count // 3):
         app.focus = app.spawn(HudButton("Go", offset=(x, z)))
+
+
+@case
+def focus_in_a_list(app: App, count: int) -> None:
+    column = app.spawn(HudBox(height=300))
+    for _ in places(app, count):
+        app.destroy(app.spawn(HudEntry(), parent=column))
+        app.focus = app.spawn(HudButton("Go"), parent=column)
+
+
+@case
+def widget_positions(app: App, count: int) -> None:
+    row = app.spawn(HudBox(direction="row"))
+    for place in places(app, count // 2):
+        app.screen_position(app.spawn(HudButton("Go"), parent=row))
+        app.screen_position(app.spawn(HudText("9", above=1), parent=app.spawn(position=place)))
+
+
+@case
+def hud_readings(app: App, count: int) -> None:
+    for x, _, z in places(app, count):
+        app.spawn(HudButton("Go", offset=(x, z)))
+        _ = app.focus, app.hud_under_mouse(), app.input.mouse_captured
+
+
+@case
+def sprites(app: App, count: int) -> None:
+    for place in places(app, count):
+        app.spawn(Sprite(ASSETS / "floorboards.jpg"), position=place)
+
+
+@case
+def meshes(app: App, count: int) -> None:
+    for index, place in enumerate(places(app, count)):
+        mesh = Mesh([(0, 0, 0), (1, 0, 0), (0, 1 + index, 0)])
+        app.spawn(mesh, Material(roughness=index / count), position=place)
+
+
+@case
+def terrains(app: App, count: int) -> None:
+    for index, place in enumerate(places(app, count // 3)):
+        app.spawn(ground := Terrain([[0, 1], [index, 0]], size=2), position=place)
+        ground.height_at(0, 0)
+
+
+@case
+def animators(app: App, count: int) -> None:
+    for place in places(app, count // 3):
+        walker = app.spawn(MODEL, animator := Animator(), AnimationLayer("wave"), position=place)
+        animator.play("walk")
+        app.find("hips", under=walker)
 
 
 @case
@@ -348,6 +514,14 @@ def particles(app: App, count: int) -> None:
 
 
 @case
+def bursts(app: App, count: int) -> None:
+    for place in places(app, count):
+        app.spawn(sparks := Particles(), position=place)
+        sparks.emit(5)
+        _ = sparks.count, sparks.positions
+
+
+@case
 def agents(app: App, count: int) -> None:
     app.spawn("cube", Collider(), position=(0, -0.5, 0), scale=(999, 1, 999))
     for x, y, z in places(app, count // 2, 0):
@@ -371,6 +545,25 @@ def save_and_load(app: App, count: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         app.save(file := Path(folder) / "save.json")
         app.load(file)
+
+
+@case
+def prefabs(app: App, count: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        app.spawn("cube", Collider(), parent=app.spawn(name="crate"))
+        app.save(file := Path(folder) / "crate.json")
+        for place in places(app, count // 3):
+            app.spawn(file, position=place)
+            app.load(file)
+
+
+@case
+def save_in_play(app: App, count: int) -> None:
+    for index, place in enumerate(places(app, count)):
+        app.spawn("cube", RigidBody(), *[Transient()] * (index % 9 == 0), position=place)
+    app.step()
+    with tempfile.TemporaryDirectory() as folder:
+        app.save(Path(folder) / "save.json")
 
 
 def seconds(work: Case, count: int) -> tuple[float, float]:

@@ -32,6 +32,10 @@ class PoseChain:
         """Return the pose of one of the links."""
         return self._poses[self.depths[entity]]
 
+    def is_at_or_above(self, row: int, entity: int) -> bool:
+        """Return whether the Transform in a row is that of a link, or of one above that."""
+        return row in np.array(self._rows)[: self.depths[entity] + 1]
+
     def refresh(self) -> None:
         """Drop the links whose poses may have changed."""
         if (world := self.recorded_world()) != self._world:

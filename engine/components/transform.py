@@ -242,13 +242,16 @@ def _is_at_or_above(record: Record, entity: int) -> bool:
     It can be further up only if it replaced a parent's Transform. The next frame reports that.
     """
     link = transform_of(entity)
-    if was_parent(record):
-        return record in lineage(link)
     for _ in range(_NEAR):
         if link is None or link is record or (parent := link.parent) is None:
-            break
+            return link is record
         link = transform_of(parent)
-    return link is record
+    if link is None or link is record or not was_parent(record):
+        return link is record
+    _parent_pose(link)  # which brings the chain down to there, if it is long
+    if (parent := link.parent) and parent in POSE_CHAIN.depths:
+        return POSE_CHAIN.is_at_or_above(row_of(record), parent)
+    return record in lineage(link)
 
 
 def world_pose(transform: Transform | None) -> Pose:

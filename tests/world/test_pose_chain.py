@@ -72,3 +72,16 @@ def test_going_down_a_chain_places_each_link_a_few_times(app, monkeypatch):
         app.destroy(app.spawn(position=(0, 1, 0)))
         app.get(last, Transform).look_at((0, 1e3, 0))
     assert len(calls) < 3 * 200
+
+
+def test_a_cycle_is_refused_at_any_depth_and_only_while_it_is_one(app):
+    links = chain(app) + chain(app)
+    app.get(links[DEPTH + 1], Transform).parent = links[DEPTH]
+    app.step()
+    for above in links[:-1]:
+        with pytest.raises(ValueError, match="cycle"):
+            app.get(above, Transform).parent = links[-1]
+    app.get(links[20], Transform).parent = None
+    app.get(links[5], Transform).parent = links[-1]
+    with pytest.raises(ValueError, match="cycle"):
+        app.get(links[20], Transform).parent = links[19]
