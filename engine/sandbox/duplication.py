@@ -26,7 +26,7 @@ def duplicate(tops: set[int], family: list[int], shared: type | None = None) -> 
     copies where those of the originals refer to the family. A component of the class
     `shared` is not copied, and the copy shares it with its original.
     """
-    if any(map(is_changed_by_prefab, tops)):
+    if changed_by_prefabs(tops, family):
         raise ValueError("its prefab changes its parts: use Edit, Duplicate on it")
     own = {member: found for member in counted(family) if (found := _own_components(member))}
     _copied(own, {})  # so that what cannot be copied raises before anything is made
@@ -58,10 +58,12 @@ def duplicate(tops: set[int], family: list[int], shared: type | None = None) -> 
     return twins
 
 
-def is_changed_by_prefab(entity: int) -> bool:
-    """Return whether this is a model within a prefab that changes the model's parts."""
-    instance = instances.instance_of(entity)
-    return bool(instance and instance.model.base)
+def changed_by_prefabs(tops: set[int], family: list[int]) -> list[int]:
+    """Return the models in a family whose parts are changed by a prefab that is not copied too."""
+    roots = entities_by_type().get(instances.Instanced, set()).intersection(family)
+    modelled = {part for root in roots for part in instances.parts_of(root)} - tops
+    found = ((root, instances.instance_of(root)) for root in roots - modelled)
+    return [root for root, instance in found if instance and instance.model.base]
 
 
 def _own_components(entity: int) -> dict[type, Any]:

@@ -10,7 +10,7 @@ from engine.components import Camera, LightComponent, Transform
 from engine.maths.arrays import Ints
 from engine.sandbox import clipboard, grouping, selection
 from engine.sandbox.commands import SEPARATOR, Command
-from engine.sandbox.duplication import is_changed_by_prefab
+from engine.sandbox.duplication import changed_by_prefabs
 from engine.sandbox.editor_state import EditorState
 from engine.sandbox.file_commands import FileCommands
 from engine.sandbox.gui import printable
@@ -133,7 +133,7 @@ class EditMenu:
         chosen, active = state.selection.entities.tolist(), state.selected
         tops = selection.topmost(state.scene, state.selection.entities).tolist()
         # Through text, what their prefabs changed becomes the copies' own changes.
-        if nested := set(filter(is_changed_by_prefab, tops)):
+        if nested := self._holding_changed_models(tops):
             with state.edits.history.group("duplicate"):
                 others = [it for it in tops if it not in nested]
                 twins = state.edits.duplicate_all(others) if others else {}
@@ -142,6 +142,13 @@ class EditMenu:
         else:
             twins = state.edits.duplicate_all(chosen)
         state.selection.set([twins[it] for it in chosen if it in twins], twins.get(active or 0))
+
+    def _holding_changed_models(self, tops: list[int]) -> set[int]:
+        scene = self._state.scene
+        members = selection.family(scene, np.array(tops, np.int64)).tolist()
+        models = np.array(changed_by_prefabs(set(tops), members), np.int64)
+        over = grouping.with_ancestors(scene, np.isin(scene.entities, models))
+        return set(scene.entities[over].tolist()).intersection(tops)
 
     def _drop(self) -> None:
         if not len(movable := self._viewport.selected.movable):

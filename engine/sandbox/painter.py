@@ -45,8 +45,9 @@ class Painter:
         drawing.scale_clip_rects(drawing.framebuffer_scale)
         for layer in drawing.commands_lists:
             corners = _array(layer.vtx_buffer_data, layer.vtx_buffer_size, _VERTEX)
-            corners = corners.take(_array(layer.idx_buffer_data, layer.idx_buffer_size, _INDEX))
-            self._vertices.fill(np.hstack([corners["position_uv"], corners["color"] / 255]))
+            floats = np.hstack([corners["position_uv"], corners["color"] / np.float32(255)])
+            indices = _array(layer.idx_buffer_data, layer.idx_buffer_size, _INDEX)
+            self._vertices.fill(floats.take(indices, axis=0))
             for command in layer.commands:
                 left, top, right, bottom = map(round, command.clip_rect)
                 if right > left and bottom > top and command.elem_count:

@@ -8,6 +8,14 @@ from sandbox_driver import SandboxDriver, track_widgets
 
 
 @pytest.fixture
+def game(game):
+    """The mocked App, less the passes that the editor has no part in. They would take much time."""
+    for name, value in (("quality", "low"), ("msaa", 0), ("bloom", 0)):
+        game._runtime.settings_sources.suggest(name, value)
+    return game
+
+
+@pytest.fixture
 def ui(game, monkeypatch, tmp_path):
     """The sandbox, open on the mock in an empty folder, in a window that fits every panel."""
     monkeypatch.chdir(tmp_path)

@@ -153,6 +153,20 @@ def test_placing_afresh_takes_a_part_that_was_moved_out_and_spares_its_child(edi
     assert game.get(game.find("hook"), Transform).parent == game.find("street")
 
 
+def test_a_prefab_that_was_moved_out_of_another_is_still_its_part_and_is_copied_as_changed(
+    edit, game, tmp_path
+):
+    change = {"part_of": "lamp", "part": "bulb", "LightComponent": {"intensity": 7}}
+    hand = nested(edit, tmp_path, change)
+    state = hand.editor.state
+    state.edits.reparent(lamp := game.find("lamp"), hook := game.find("hook"))
+    assert overrides.copy_holding(state, lamp).root == game.find("street")
+    state.selected = hook
+    hand.press("lctrl", "d")
+    reopen(hand)
+    assert [it.intensity for _, it in esper.get_component(LightComponent)] == [7, 7]
+
+
 def test_reverting_all_of_a_material_gives_the_roots_again(edit, game, tmp_path):
     skinned_arm().save(tmp_path / "arm.glb")
     arm = {"id": "arm", "MeshRef": {"mesh": "arm.glb"}}

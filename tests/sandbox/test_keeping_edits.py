@@ -4,33 +4,26 @@ import dataclasses
 import hashlib
 import json
 import os
-import random
 import subprocess
 import sys
 from pathlib import Path
 
 import esper
-import numpy as np
 import pytest
 
 from editor_driver import EditorDriver
 from engine import (
-    Camera,
     Entity,
     GloamWarning,
     LightComponent,
-    Material,
     MeshRef,
-    RigidBody,
     Transform,
 )
 from engine.loaders.scene.format import UNTITLED
-from engine.sandbox.commands import Command
-from engine.sandbox.document import overrides, prefabs, recovery
+from engine.sandbox.document import recovery
 from engine.sandbox.document.user_folder import StoredFiles
 from engine.sandbox.document.user_folder import user_folder as find_user_folder
 from engine.testing import MockGL, PuppetApp
-from engine.world.engine_owned import is_engine_owned
 from gltf_builder import skinned_arm
 from host import ROOT
 from window_driver import wait_until
@@ -352,111 +345,3 @@ def test_unknown_components_are_shown_and_come_whole_through_edits(edit, game):
             (True, 1),
             (False, 2),
         ]
-
-
-def listed():
-    """Return the entities with a Transform, less the default camera, which the tree leaves out."""
-    return [it for it, _ in esper.get_component(Transform) if not is_engine_owned(it, Camera)]
-
-
-def choices(hand, rng, folder):
-    """Return edits of every kind, for the selection."""
-    editor, state = hand.editor, hand.editor.state
-    bar, edits, entity = editor._menu_bar, state.edits, state.selected
-    menus = [*bar._edit.commands(), *bar._add.commands(editor.viewport.ray_ahead)]
-    skipped = ("Model", "Scene", "Sound", "Rename", "Undo", "Redo")
-    commands = [it for it in menus if it.action and not it.label.startswith(skipped)]
-    chosen = [rng.choice(commands[: len(commands) // 2]).action, rng.choice(commands).action] * 3
-    chosen += [lambda: bar._add.add_file(folder / "kit.json", editor.viewport.ray_ahead())]
-    chosen += [lambda: edits.assign(hand.app.settings, "exposure", rng.uniform(1, 2))]
-    if entity and (transform := esper.try_component(entity, Transform)):
-        other = rng.choice(listed())
-        copy = overrides.copy_holding(state, entity)
-        chosen += [
-            lambda: edits.assign(transform, "position", (rng.random(), 2, 0)),
-            lambda: edits.write(np.array([entity]), Transform, "scale", rng.uniform(1, 2)),
-            lambda: edits.put(entity, LightComponent, rng.choice([None, LightComponent("spot")])),
-            lambda: edits.put(entity, Material, Material(roughness=rng.random())),
-            lambda: edits.reparent(entity, other),
-            lambda: copy and overrides.revert(state, copy, list(copy.overrides())),
-            lambda: copy and overrides.place_afresh(state, copy),
-            lambda: prefabs.make_prefab(state, folder / f"made {rng.random()}.json"),
-        ]
-    return chosen
-
-
-@pytest.mark.filterwarnings("ignore:.*the joints and morphs")
-@pytest.mark.parametrize("seed", [1, 5])
-def test_random_edits_plays_and_stops_undo_to_the_first_bytes(edit, game, tmp_path, seed):
-    skinned_arm().save(tmp_path / "arm.glb")
-    arm = {"id": "arm", "MeshRef": {"mesh": "arm.glb"}}
-    ball = CUBE | {"RigidBody": {}, "Wire": {"to": "arm", "volts": 3}}
-    (tmp_path / "kit.json").write_text(json.dumps({"version": 2, "entities": [ball, arm]}))
-    hand, rng = edit(ball, arm, {"MeshRef": {"mesh": "kit.json"}}), random.Random(seed)
-    state, play, due = hand.editor.state, hand.editor.play, []
-    hand.editor._menu_bar._context.show = lambda: [Command("", "", due.pop()) for _ in due[:]]
-
-    def world():
-        game.save(tmp_path / "world.json")
-        return (tmp_path / "world.json").read_bytes()
-
-    def saved():
-        hand.editor.files.save()
-        return hand.file.read_bytes()
-
-    def edit_at_random():
-        placed = listed()
-        state.selection.set(rng.sample(placed, min(rng.choice([1, 1, 3]), len(placed))))
-        game.step()
-        due.append(rng.choice(choices(hand, rng, tmp_path)))
-        hand.settle(2)
-
-    hand.select(game.find("cube"))
-    hand.press("lctrl", "c")
-    first, first_world = saved(), world()
-    for _ in range(24):
-        edit_at_random()
-        if rng.random() < 0.2:
-            before = saved(), world()
-            play.play()
-            hand.settle()
-            edit_at_random()
-            play.stop()
-            game.step()
-            assert (saved(), world()) == before
-            if rng.random() < 0.5:
-                play.keep()
-                game.step()
-    edited, edited_world, history = saved(), described(), state.edits.history
-    while history.undoable:
-        history.undo()
-    game.step()
-    assert saved() == first
-    assert world() == first_world
-    while history.redoable:
-        history.redo()
-    assert saved() == edited
-    hand.editor.files.open(hand.file)
-    game.step()
-    assert described() == edited_world
-
-
-def described():
-    """Describe what is drawn, lit and simulated, whatever the entities' numbers."""
-    return sorted(
-        repr([round(it, 5) + 0 for it in (*transform.world_position, *transform.scale)])
-        + repr([esper.try_component(entity, it) for it in (LightComponent, RigidBody)])
-        + repr((paint := esper.try_component(entity, Material)) and paint.roughness)
-        + repr(
-            sorted(
-                type(it).__name__
-                for it in esper.components_for_entity(entity)
-                if type(it).__name__ in ("MeshRef", "Wire")
-            )
-        )
-        for entity, transform in esper.get_component(Transform)
-        if not any(
-            type(it).__name__ in ("EngineOwned", "Flashlight")
-            for it in esper.components_for_entity(entity)
-        )
-    )

@@ -76,6 +76,7 @@ def test_the_frame_view_never_waits_and_leaves_nothing_once_closed(edit, game):
     assert game.gl._state.waits == waits
     assert held()[0] > before[0]
     ui.press("0")
+    ui.settle()
     assert held() == before
     ui.press("0")
     ui.press("f2")

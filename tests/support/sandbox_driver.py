@@ -104,18 +104,18 @@ class SandboxDriver:
             target = left + (right - left) * along, (top + bottom) / 2
         x, y = on_screen(self.app, target) if len(target) == 3 else target
         self.app.input.point_mouse(x, self.app.size[1] / self.app._runtime.display.pixel_ratio - y)
-        self.settle(2)
+        self.settle(1)
 
     def click(self, *targets, along=0.5, button="mouse_left"):
         for target in targets:
             self.move(target, along)
             self.app.tap(button)
             self.app.step(0.5)  # or two would be a double click
-            self.settle()
+            self.settle(2)
 
     def select(self, entity):
         """Click an entity's row in the tree, and return the entity."""
-        self.settle()
+        self.settle(1)
         self.click(f"##{entity}")
         assert self.selected == entity
         return entity
@@ -133,8 +133,8 @@ class SandboxDriver:
 
     def press(self, *keys):
         """Press keys together, as in a shortcut."""
-        self.app.hold(*keys, seconds=3 / 60)
-        self.settle()
+        self.app.hold(*keys, seconds=1 / 60)
+        self.settle(2)
 
     @contextlib.contextmanager
     def holding(self, *keys):
@@ -150,7 +150,7 @@ class SandboxDriver:
         """Replace the text of the field that is being edited, and press Enter."""
         self.press("lctrl", "a")
         self.app.input.type_text(text)
-        self.settle()
+        self.settle(1)
         self.press("enter")
 
     def fill(self, label, text, along=0.15):

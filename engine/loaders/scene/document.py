@@ -118,17 +118,23 @@ class SceneDocument:
 
     def add_missing_parts(self, roots: Iterable[int]) -> None:
         """Give an empty entry to each part of these entities' models that has none."""
+        self.entries.update(missing := self.missing_parts(roots))
+        self.index.note(missing)
+
+    def missing_parts(self, roots: Iterable[int]) -> dict[int, Entry]:
+        """Return the entries that `add_missing_parts` would add."""
+        missing: dict[int, Entry] = {}
         for root in (waiting := list(roots)):  # which grows
-            if not (parts := self.entries[root].parts):
+            if not (parts := (missing.get(root) or self.entries[root]).parts):
                 continue
             for number, entity in enumerate(parts.entities.tolist()):
                 if entity not in self.entries and number not in parts.model.absent:
-                    self.entries[entity] = entry = Entry(part_of=PartOf(root, parts, number))
+                    missing[entity] = entry = Entry(part_of=PartOf(root, parts, number))
                     entry.given_parent = parent_from_prefab(entity)
                     if isinstance(parts.model, Prefab) and (inner := instance_of(entity)):
                         entry.parts = ModelParts(inner.model, inner.entities)
                         waiting.append(entity)
-            self.index.note(parts.entities.tolist())
+        return missing
 
     def is_current_part(self, entry: Entry) -> bool:
         """Return whether an entry is a part of the model that its root has now."""

@@ -62,7 +62,7 @@ def copy_holding(state: EditorState, entity: int) -> Copy | None:
     """Return the outermost copy of a prefab that an entity is the root or a part of."""
     roots = journal.entities_by_type().get(instances.Instanced, ())
     found, member = None, entity
-    for above in _ancestry(entity):
+    for above in _roots_over(state, entity):
         instance = instances.instance_of(above) if above in roots else None
         if instance and (above == entity or member in instance.entities):
             member = above
@@ -169,6 +169,17 @@ class OverridePanel:
 def _button_after(label: str) -> bool:
     imgui.same_line()
     return imgui.button(f"{label}##prefab")
+
+
+def _roots_over(state: EditorState, entity: int) -> Iterator[int]:
+    """Yield an entity, and those whose models may hold it. It may have been moved out of them."""
+    known = next((it.entries for it in state.authoring.documents() if entity in it.entries), None)
+    if known is None:
+        yield from _ancestry(entity)
+        return
+    yield entity
+    while entity in known and (part_of := known[entity].part_of):
+        yield (entity := part_of.root)
 
 
 def _ancestry(entity: int | None) -> Iterator[int]:

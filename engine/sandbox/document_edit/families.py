@@ -31,7 +31,7 @@ class FamilyEdit(EntryEdit):
         if entry:
             parts = instance and ModelParts(instance.model, instance.entities)
             self._writes.set(vars(entry), "parts", parts)
-            self._document.add_missing_parts([root])
+            self._put_entries(self._document.missing_parts([root]))
             if not entry.has(Transform) and transform_of(root):  # which its last model gave it
                 self._writes.set(entry.components, Transform, {})
 
