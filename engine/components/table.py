@@ -52,6 +52,12 @@ class ChangeTicks:
             return self.times.take(rows) >= tick
         return (self.times >= tick).take(rows)
 
+    def few_written_since(self, tick: int) -> list[int] | None:
+        """Return the rows that `written_since` looks for, or None if they are too many to list."""
+        if tick < self._listed_since:
+            return None
+        return [row for row, time in self._listed.items() if time >= tick]
+
     def grow(self, length: int) -> None:
         self.times, self.cells = grown(self.times, length), self.cells.ljust(length, b"\0")
         self.marks = np.frombuffer(self.cells, bool)

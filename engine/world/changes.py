@@ -79,6 +79,13 @@ class WriteCursor:
         had_writes, self._last_seen_tick = ticks.latest >= since, ticks.advance()
         return ticks.written_since(since, rows) if had_writes else np.zeros(len(rows), bool)
 
+    def few_rows(self) -> list[int] | None:
+        """Return the rows that `take` would find, or None if they are many. It takes nothing."""
+        if not self.has_writes():
+            return []
+        self._ticks.advance()
+        return self._ticks.few_written_since(self._last_seen_tick)
+
     def skip(self) -> None:
         """Pass over all that has been written so far."""
         self._last_seen_tick = self._ticks.advance()

@@ -44,6 +44,7 @@ class TransformTree:
         self._dirty: Mask = np.zeros(0, bool)  # the matrix is out of date
         self._has_dirty = False
         self._last_work: _Work | None = None
+        self._last_rows: object = None  # those of the table that it was for, if they were few
         self._position_writes = WriteCursor((Transform, "position"))
         self._parent_writes = WriteCursor((Transform, "parent"))
         self._basis_writes = WriteCursor(Transform)  # rotation and scale
@@ -77,17 +78,19 @@ class TransformTree:
         ):
             return None
         self.link_parents()
-        rows = self._scene.rows(Transform)
-        reshaped = self._basis_writes.take(rows)
-        if self._has_dirty:
-            reshaped |= self._dirty
-            self._dirty[:], self._has_dirty = False, False
-        moved = reshaped | self._position_writes.take(rows)
-        work, writes = self._last_work, (moved.tobytes(), reshaped.tobytes())
-        if not work or work.writes != writes:
-            if not np.count_nonzero(moved):
+        work, rows = (
+            self._last_work,
+            (self._position_writes.few_rows(), self._basis_writes.few_rows()),
+        )
+        if work and rows == self._last_rows:
+            self._position_writes.skip()
+            self._basis_writes.skip()
+        else:
+            is_listed = not (self._has_dirty or None in rows)
+            self._last_rows = None
+            if not (work := self._take_work()):
                 return None
-            work = self._last_work = self._work_for(writes, moved, reshaped)
+            self._last_rows = rows if is_listed else None
         if work.alone is not None:
             self._place_alone(work.alone)
         else:
@@ -167,6 +170,20 @@ class TransformTree:
                 np.flatnonzero(marked)
             )  # so that nothing is lost if the game fixes it and goes on
             raise WorldError(f"entity {entity} is its own ancestor: break the cycle") from None
+
+    def _take_work(self) -> _Work | None:
+        rows = self._scene.rows(Transform)
+        reshaped = self._basis_writes.take(rows)
+        if self._has_dirty:
+            reshaped |= self._dirty
+            self._dirty[:], self._has_dirty = False, False
+        moved = reshaped | self._position_writes.take(rows)
+        if not np.count_nonzero(moved):
+            return None
+        writes = moved.tobytes(), reshaped.tobytes()
+        if not self._last_work or self._last_work.writes != writes:
+            self._last_work = self._work_for(writes, moved, reshaped)
+        return self._last_work
 
     def _work_for(self, writes: tuple[bytes, bytes], moved: Mask, reshaped: Mask) -> _Work:
         alone: int | None = int(moved.argmax())
