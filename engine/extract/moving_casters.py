@@ -8,8 +8,9 @@ import numpy as np
 from engine.extract.instance_transforms import InstanceTransforms
 from engine.maths.arrays import Floats, Mask
 
-_SHARE = 1 / 4  # of a caster's size: its least margin, and the longest step that is worth one
-_STEPS = 4  # a margin also has room for this many more steps like the last
+# As shares of a caster's size. A wider margin is left less often, but makes patches larger.
+_LEAST_MARGIN, _WIDEST_TRAIL, _LONGEST_STEP = 1 / 24, 1 / 6, 1 / 4
+_STEPS = 6  # a side that moves outwards has room for this many more steps like its last
 _REST = 4  # frames before the next try, when casters moved too fast or left their boxes at once
 _OUTWARDS = np.repeat([[-1], [1]], 3, axis=0).astype(np.float32)
 
@@ -17,21 +18,22 @@ _OUTWARDS = np.repeat([[-1], [1]], 3, axis=0).astype(np.float32)
 class MovingCasters:
     """Holds the casters that moved in one frame, and a loose box round each."""
 
-    def __init__(self, transforms: InstanceTransforms, margins: Floats) -> None:
+    def __init__(self, transforms: InstanceTransforms, limits: Floats) -> None:
+        """Take `limits`, which are the loose boxes with their low corners negated."""
         self.slots = transforms.moved_casters
         self.now: Floats = transforms.boxes.take(self.slots, axis=1)  # their true boxes
-        self.loose: Floats = self.now + _OUTWARDS * margins
+        self.loose: Floats = limits * _OUTWARDS
         self.boxes = transforms.boxes.copy()  # of every slot, with the loose ones in their places
         self.boxes[:, self.slots] = self.loose
         self.is_still: Mask = transforms.casts.copy()
         self.is_still[self.slots] = False
         self.age = 0  # in frames
-        self._limits = self.loose * _OUTWARDS
+        self.limits = limits
 
     def follow(self, boxes: Floats) -> bool:
         """Take their new places from every slot's box. Return whether all are still held."""
         self.now, self.age = boxes.take(self.slots, axis=1), self.age + 1
-        return not np.count_nonzero(self.now * _OUTWARDS > self._limits)
+        return not np.count_nonzero(self.now * _OUTWARDS > self.limits)
 
 
 class CasterWatcher:
@@ -63,8 +65,12 @@ class CasterWatcher:
 
     def _loosened(self) -> MovingCasters | None:
         changed = self._transforms.changed_caster_boxes
-        before, now = changed.reshape(6, 2, -1).swapaxes(0, 1)
-        steps, sizes = np.abs(now - before).max(axis=0), (now[3:] - now[:3]).max(axis=0)
-        if not steps.max() <= _SHARE * sizes.max():
+        before, now = (changed * _OUTWARDS).reshape(6, 2, -1).swapaxes(0, 1)
+        steps, sizes = now - before, (now[:3] + now[3:]).max(axis=0)
+        if not np.abs(steps).max() <= _LONGEST_STEP * sizes.max():
             return None
-        return MovingCasters(self._transforms, _SHARE * sizes + _STEPS * steps)
+        limits = np.maximum(before, now + _STEPS * np.maximum(steps, 0)) + _LEAST_MARGIN * sizes
+        if self._movers:  # what swings to and fro comes back to where it was
+            trail = np.minimum(self._movers.limits, now + _WIDEST_TRAIL * sizes)
+            limits = np.maximum(limits, trail)
+        return MovingCasters(self._transforms, limits)

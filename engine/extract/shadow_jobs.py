@@ -14,11 +14,10 @@ from engine.extract.moving_casters import CasterWatcher, MovingCasters
 from engine.lighting import shadow_patches
 from engine.lighting.shadow_cache import ShadowCache
 from engine.lighting.shadow_map import DepthRange, ShadowMap
-from engine.lighting.shadow_volumes import ShadowVolumes, spans
+from engine.lighting.shadow_volumes import PAIRS_AT_ONCE, ShadowVolumes, spans
 from engine.maths.arrays import Floats, Ints, Mask
 
 _FEW_CASTERS = 8192  # up to here, one product tests them all against many views
-_PAIRS_AT_ONCE = 1 << 15  # of views and casters
 _MANY_CASTERS = 1000  # past this, the box round them all is as good a guide to their depths
 _WORTH_PATCHING = 128  # casters in a map
 _MOST_PATCH_TESTS = 1 << 18  # pairs of an area and a caster
@@ -292,8 +291,8 @@ class ShadowJobMaker:
 
 
 def _parts(views: int, boxes: int) -> list[slice]:
-    """Split some views into runs whose tests against this many boxes stay in the CPU's cache."""
-    step = max(_PAIRS_AT_ONCE // max(boxes, 1), 1)
+    """Split some views into runs that can be tested at once against this many boxes."""
+    step = max(PAIRS_AT_ONCE // max(boxes, 1), 1)
     return [slice(start, start + step) for start in range(0, views, step)]
 
 

@@ -32,8 +32,7 @@ _NO_SUN_MAPS = SunMaps(Shadows.cascade_splits, [], [])
 class _Shadowed(NamedTuple):
     """Says which of the scene's lights cast shadows."""
 
-    lights: Records
-    has_casters: bool
+    lights: Records  # the others may have changed since
     wanted: Mask
     suns: list[Sun]
 
@@ -75,6 +74,8 @@ class ShadowPlanner:
         self._largest_texture = largest_texture
         self._sizer, self._atlas = TileSizer(warn_once), Atlas()
         self._shadowed: _Shadowed | None = None
+        self._lights: tuple[Records | None, bool] = None, False  # and whether any mesh casts
+        self._shadowed_bytes = b"", b""
         self._choosers: dict[int, SunMapChooser] = {}  # by the viewer's key
         self._layout: _Layout | None = None
         self._inputs: object = None  # what the tiles were shared out for, apart from the lights
@@ -92,11 +93,7 @@ class ShadowPlanner:
         first camera that has its light on screen. With `cache`, it is then kept until its light or
         a caster in its view changes.
         """
-        shadowed, has_casters = self._shadowed, bool(self._transforms.caster_box)
-        if not shadowed or shadowed.lights is not lights or shadowed.has_casters != has_casters:
-            wanted = lights["shadowed"] & (lights["reach"] > 0) & has_casters
-            shadowed = _Shadowed(lights, has_casters, wanted, suns_among(lights, wanted))
-            self._shadowed, self._inputs = shadowed, None
+        shadowed = self._shadowed_among(lights)
         sun_maps = [self._sun_maps(shadowed.suns, viewer) for viewer in viewers]
         layout = self._layout_for(shadowed, viewers, sun_maps)
         if not cache:
@@ -108,6 +105,20 @@ class ShadowPlanner:
             self._by_viewer = views, [views] if len(viewers) == 1 else list(each)
         size, parts = self._atlas.size, zip(self._by_viewer[1], jobs, sun_maps, strict=True)
         return [Shadows(size, own, due, maps.splits) for own, due, maps in parts]
+
+    def _shadowed_among(self, lights: Records) -> _Shadowed:
+        """Return the same object until a light that casts shadows changes."""
+        has_casters = bool(self._transforms.caster_box)
+        if self._shadowed and lights is self._lights[0] and has_casters == self._lights[1]:
+            return self._shadowed
+        self._lights = lights, has_casters
+        wanted = lights["shadowed"] & (lights["reach"] > 0) & has_casters
+        rows = lights.view(np.uint8).reshape(len(lights), lights.itemsize)
+        now = wanted.tobytes(), rows[wanted].tobytes()
+        if not self._shadowed or now != self._shadowed_bytes:
+            self._shadowed = _Shadowed(lights, wanted, suns_among(lights, wanted))
+            self._shadowed_bytes, self._inputs = now, None
+        return self._shadowed
 
     def _sun_maps(self, suns: list[Sun], viewer: Viewer) -> SunMaps:
         if not suns:
@@ -136,7 +147,14 @@ class ShadowPlanner:
         """Return the last layout with its cascades moved, unless other tiles are wanted."""
         see_through, last = self._drawables.see_through_casters(), self._layout
         cameras = [
-            (it.key, it.on_screen.tobytes(), it.quality, it.share, it.camera.lens) for it in viewers
+            (
+                it.key,
+                (it.on_screen & shadowed.wanted).tobytes(),
+                it.quality,
+                it.share,
+                it.camera.lens,
+            )
+            for it in viewers
         ]
         shapes = [it.shapes for it in sun_maps]
         inputs = cameras, shapes, len(see_through) > 0, self._atlas.capacity
@@ -285,7 +303,7 @@ def _claims(shadowed: _Shadowed, viewers: list[Viewer]) -> tuple[Ints, Claims, M
 
     The lights come first, with the first camera's cascades. The other cameras' cascades follow.
     """
-    lights, _, wanted, suns = shadowed
+    lights, wanted, suns = shadowed
     sources, counts = np.arange(len(lights)), shadow_views.face_counts(lights) * wanted
     if len(viewers) == 1:
         seen = viewers[0].on_screen[None]

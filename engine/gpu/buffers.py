@@ -178,15 +178,22 @@ class MultiMesh(_IndexedVertices):
         self.point_slots()
         self._counts = 3 * triangle_counts.astype(np.int32)  # of indices
         self._offsets = 4 * (self._counts.cumsum(dtype=np.intp) - self._counts)  # in bytes
+        self._last: tuple[bytes, Ranges] | None = None
 
     def ranges_of(self, parts: Ints) -> Ranges:
         """Return the ranges of the parts with these indices. Among many, neighbours become one."""
+        if not self._last or self._last[0] != parts.tobytes():
+            self._last = parts.tobytes(), self._ranges_of(parts)
+        return self._last[1]
+
+    def _ranges_of(self, parts: Ints) -> Ranges:
         if len(parts) == 1:
             count = self._counts.item(part := parts.item())
             return Ranges(count, self._offsets.item(part), 1, count // 3)
         offsets, counts = self._offsets.take(parts), self._counts.take(parts)
         if len(parts) >= _WORTH_JOINING:
-            is_first = np.ones(len(parts), bool)
+            is_first = np.empty(len(parts), bool)
+            is_first[0] = True
             np.not_equal(parts[1:], parts[:-1] + 1, out=is_first[1:])
             firsts = is_first.nonzero()[0]
             offsets, counts = offsets.take(firsts), np.add.reduceat(counts, firsts, 0, np.int32)

@@ -22,8 +22,8 @@ def changed_areas(clip_from_world: Floats, side: int, changed: Floats) -> list[A
         return None
     spans = _cells_of(clip_from_world, side, changed).T.tolist()
     areas = {tuple(it) for it in spans if it[0] < it[2] and it[1] < it[3]}
-    areas = _without_enclosed(areas) if len(areas) <= 2 * _MOST_AREAS else areas
-    cells = sum((x_end - x) * (y_end - y) for x, y, x_end, y_end in areas)
+    areas = _joined(areas) if len(areas) <= 2 * _MOST_AREAS else areas
+    cells = sum(map(_cells_in, areas))
     return sorted(areas) if len(areas) <= _MOST_AREAS and cells <= _MOST_CELLS else None
 
 
@@ -68,14 +68,21 @@ def _cells_of(clip_from_world: Floats, side: int, boxes: Floats) -> Ints:
     return np.asarray((cells + _CELLS / 2).clip(0, _CELLS).astype(np.intp))
 
 
-def _without_enclosed(areas: set[Area]) -> set[Area]:
-    """Drop the areas that lie inside another, as those of a model's parts mostly do."""
+def _joined(areas: set[Area]) -> set[Area]:
+    """Join the areas whose rectangle is no larger than they are, as with a model's parts."""
     kept: list[Area] = []
     for area in sorted(areas, key=lambda it: it[0] + it[1] - it[2] - it[3]):  # the largest first
         x, y, x_end, y_end = area
-        for left, bottom, right, top in kept:
-            if left <= x and x_end <= right and bottom <= y and y_end <= top:
-                break
+        for index, (left, bottom, right, top) in enumerate(kept):
+            if left <= x_end and x <= right and bottom <= y_end and y <= top:
+                both = min(left, x), min(bottom, y), max(right, x_end), max(top, y_end)
+                if _cells_in(both) <= _cells_in(area) + _cells_in(kept[index]):
+                    kept[index] = both
+                    break
         else:
             kept.append(area)
     return set(kept)
+
+
+def _cells_in(area: Area) -> int:
+    return (area[2] - area[0]) * (area[3] - area[1])

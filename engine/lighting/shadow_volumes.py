@@ -12,6 +12,8 @@ from engine.maths.arrays import Floats, Ints, Mask, Records
 _FRUSTUM, _WITHOUT_BOX, _ALL, _DEPTHS = 5, 6, 12, slice(4, 6)
 _BOX_WEIGHTS = geometry.furthest_corner(np.vstack([np.eye(3), -np.eye(3)]))[:, None]
 _MOST_PAIRS = 500_000  # of views and boxes; past this, the boxes are tested as one
+# The most in one product. They stay in the cache, and BLAS wakes no threads, which would be slower.
+PAIRS_AT_ONCE = 1 << 15
 
 
 class ShadowVolumes:
@@ -40,14 +42,19 @@ class ShadowVolumes:
         """Return which views may see any of these boxes."""
         if len(self._is_local) * boxes.shape[1] > _MOST_PAIRS:
             boxes = geometry.enclosing_box(boxes).astype(np.float32)
-        reach = _reach(self._weights[:_FRUSTUM], boxes)
-        is_seen = np.logical_and.reduce(reach >= self._limits[:_FRUSTUM])
-        return np.asarray(np.logical_or.reduce(is_seen, axis=1))
+        weights, limits = self._weights[:_FRUSTUM], self._limits[:_FRUSTUM]
+        step = max(PAIRS_AT_ONCE // max(len(self._is_local), 1), 1)
+        is_touched = np.zeros(len(self._is_local), bool)
+        for start in range(0, boxes.shape[1], step):
+            is_seen = np.logical_and.reduce(weights @ boxes[:, start : start + step] >= limits)
+            is_touched |= np.logical_or.reduce(is_seen, axis=1)
+        return is_touched
 
     def test(self, views: list[int], boxes: Floats) -> tuple[Mask, Floats]:
         """Return which boxes each view may see, (views, boxes), and their extents for `spans`."""
         planes = _ALL if any(map(self._is_local.__getitem__, views)) else _WITHOUT_BOX
-        reach = _reach(self._weights[:planes].take(views, axis=1), boxes)
+        weights = self._weights[:planes].take(views, axis=1)
+        reach = (weights[:, 0] @ boxes)[:, None] if len(views) == 1 else weights @ boxes
         is_seen = np.logical_and.reduce(reach >= self._limits[:planes].take(views, axis=1))
         return is_seen, reach[_DEPTHS]
 
@@ -65,7 +72,7 @@ class ShadowVolumes:
 
     def extents(self, view: int, boxes: Floats) -> Floats:
         """Return the second result of `test`, for one view."""
-        return _reach(self._weights[_DEPTHS, view : view + 1], boxes)
+        return np.asarray(self._weights[_DEPTHS, view] @ boxes)[:, None]
 
 
 def spans(extents: Floats, chosen: Mask | None = None) -> list[list[float]]:
@@ -73,8 +80,3 @@ def spans(extents: Floats, chosen: Mask | None = None) -> list[list[float]]:
     extents = extents if chosen is None else np.where(chosen, extents, -np.inf)
     found: list[list[float]] = np.maximum.reduce(extents, axis=2, initial=-np.inf).T.tolist()
     return found
-
-
-def _reach(weights: Floats, boxes: Floats) -> Floats:
-    """Return how far each box extends along each plane's normal, as (planes, views, boxes)."""
-    return np.asarray((weights.reshape(-1, 6) @ boxes).reshape(*weights.shape[:2], boxes.shape[1]))
