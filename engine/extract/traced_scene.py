@@ -22,6 +22,8 @@ from engine.world.changes import Changes
 from engine.world.scene import Scene
 
 _NEAR = 10.0  # metres: an emitter this far from the camera is sampled half as often
+# The camera alone changes the emitters' table only if this share of the photons would go to others.
+_SHARE_TO_MOVE = 0.15
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ class TracedSceneBuilder:
         displaced = instances.take_displaced()
         self._tree.update(instances.boxes, instances.is_traced, displaced, finish=finish)
         if changed or (self._emitters and self._has_left_its_emitters(origin + camera)):
-            self._weigh_emitters(origin + camera)
+            self._weigh_emitters(origin + camera, may_keep=not changed)
 
         is_complete = self._choice.is_complete and self._backlog.is_empty
         is_complete = is_complete and self._poses.is_complete and not instances.any_waiting
@@ -196,17 +198,23 @@ class TracedSceneBuilder:
     def _has_left_its_emitters(self, camera: Floats) -> bool:
         return bool(np.abs(camera - self._weighed_from).max() > _NEAR / 10)
 
-    def _weigh_emitters(self, camera: Floats) -> None:
-        """Write the table that picks an emitter by its power, and its distance from the camera."""
+    def _weigh_emitters(self, camera: Floats, *, may_keep: bool) -> None:
+        """Write the table that picks an emitter by its power, and its distance from the camera.
+
+        A new table makes the probes trace all their rays again, so one that is near enough is kept.
+        """
         instances, self._weighed_from = self._instances, camera
         rows = np.flatnonzero(instances.glow)
-        self._emitters, self._emitted_power = len(rows), 0.0
         if not len(rows):
+            self._emitters, self._emitted_power = 0, 0.0
             return
         gaps = distances(instances.boxes.take(rows, axis=1), camera)
         weights = instances.glow[rows] / (1 + (gaps / _NEAR) ** 2)
         table = choices(weights, layout.INSTANCES + layout.INSTANCE_TEXELS * rows)
-        self._emitted_power = float(weights.sum())
+        moved = np.abs(table["probability"] - instances.records["probability"][rows]).sum() / 2
+        if may_keep and moved < _SHARE_TO_MOVE:
+            return
+        self._emitters, self._emitted_power = len(rows), float(weights.sum())
         instances.records["probability"][rows] = table["probability"]
         instances.mark(rows)
         self._pool.write(layout.EMITTERS, layout.as_texels(table))

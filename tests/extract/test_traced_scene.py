@@ -21,7 +21,7 @@ from engine import (
     Transforms,
 )
 from engine.extract.traced_scene import TracedSceneBuilder
-from engine.extract.tracing import glow, map_store, mesh_store, pool
+from engine.extract.tracing import glow, layout, map_store, mesh_store, pool
 from engine.extract.tracing.layout import MOST_INSTANCES
 from engine.maths import bvh
 from engine.resources.mesh import Mesh
@@ -125,10 +125,22 @@ def test_the_version_changes_only_with_what_rays_hit(game, tracing):
     shifted = tracing.update(finish=False)
     assert shifted.version is first.version
     assert shifted.bounds[0] == pytest.approx(-500.5)
-    assert shifted.emitted_power < first.emitted_power / 100
     assert heights_at(tracing, [(0, 0)]) == pytest.approx([0.5], abs=1e-3)
     material.color = (1, 0, 0)
     assert tracing.update(finish=False).version is not first.version
+
+
+def test_emitters_are_weighed_again_only_once_the_camera_is_much_nearer_to_others(game, tracing):
+    for x in (0, 30):
+        game.spawn("cube", Material(emissive=(1, 1, 1)), position=(x, 0, 0))
+
+    def chance_of_first(x):
+        texels = tracing.update(camera=(x, 0, 0)).texels
+        return texels[layout.EMITTERS].view(layout.CHOICE)["probability"][0]
+
+    first, near, far = map(chance_of_first, (0, 4, 30))
+    assert first == near == pytest.approx(0.9, abs=0.02)
+    assert far == pytest.approx(1 - first, abs=1e-4)
 
 
 def test_a_builder_that_is_made_late_finds_the_whole_scene(game, tracing):

@@ -68,7 +68,7 @@ class Instances:
 
     @property
     def any_waiting(self) -> bool:
-        return np.count_nonzero(self.is_waiting) > 0
+        return bool(np.count_nonzero(self.is_waiting))
 
     def casters(self) -> Mask:
         """Return which instances are traced and cast a shadow."""
