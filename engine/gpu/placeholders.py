@@ -7,6 +7,7 @@ import numpy as np
 from engine.gpu import enums
 from engine.gpu.buffer_textures import BufferTexture
 from engine.gpu.device import Device
+from engine.gpu.sampler_reset import SamplerReset
 from engine.gpu.textures import DEPTH, RGBA8, RGBA32UI, Format, Texture, TextureShape
 
 _SHAPES: dict[int, tuple[tuple[int, ...], Format, int]] = {  # size, format and samples
@@ -29,6 +30,7 @@ class Placeholders(dict[int, Texture | BufferTexture]):
     def __init__(self, device: Device) -> None:
         super().__init__()
         self._device = device
+        self.sampler_reset: SamplerReset | None = None  # once a program has needed it
 
     def __missing__(self, sampler_type: int) -> Texture | BufferTexture:
         if sampler_type == enums.UNSIGNED_INT_SAMPLER_BUFFER:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from engine.core.errors import GraphicsError
-from engine.gpu import enums
-from engine.gpu.device import GL, Device
+from engine.gpu import enums, sampler_reset
+from engine.gpu.device import GL, Device, labels_of
 from engine.gpu.placeholders import Placeholders
 from engine.resources.glsl.code import as_written
 
@@ -91,11 +91,15 @@ class Program:
         self._file = fragment.files[0]
         self.name = linked or self._build(vertex, fragment)
         device.use_program(self.name)
+        self._reset: sampler_reset.SamplerReset | None = None
         self._setters: dict[str, Callable[[Any], None]] = {}
         self._sent: dict[str, object] = {}
         self._samplers: dict[str, tuple[int, object]] = {}  # each one's unit and placeholder
         for index in range(_query(gl.glGetProgramiv, self.name, enums.ACTIVE_UNIFORMS)):
             self._add_uniform(index)
+        kinds = (getattr(it, "kind", 0) for _, it in self._samplers.values())
+        if device.driver.tuning.compiler_threads and enums.TEXTURE_BUFFER in kinds:
+            self._reset = None if labels_of(gl) else self._sampler_reset()  # a mock is no Mesa
 
     @property
     def uniforms(self) -> set[str]:
@@ -117,6 +121,8 @@ class Program:
 
     def use(self, uniforms: Mapping[str, object]) -> None:
         """Make the program current. `uniforms` must hold all that it reads, and may hold more."""
+        if self._reset:
+            self._reset.run()
         self._device.use_program(self.name)
         sent, bound = self._sent, self._device.bound_textures
         try:
@@ -144,6 +150,8 @@ class Program:
 
     def use_textures(self, textures: Mapping[str, Any]) -> None:
         """Make the program current with these textures, or placeholders, and set no number."""
+        if self._reset:
+            self._reset.run()
         self._device.use_program(self.name)
         for name, (unit, placeholder) in self._samplers.items():
             self._device.bind_texture(unit, textures.get(name, placeholder))
@@ -162,6 +170,15 @@ class Program:
             self._device.delete("Program", name)
             raise
         return name
+
+    def _sampler_reset(self) -> sampler_reset.SamplerReset:
+        placeholders = self._placeholders
+        if not placeholders.sampler_reset:
+            texts = sampler_reset.VERTEX, sampler_reset.FRAGMENT
+            program = self._build(*(Source(text, ("sampler reset",)) for text in texts))
+            texture = placeholders[enums.SAMPLER_2D]
+            placeholders.sampler_reset = sampler_reset.SamplerReset(self._device, program, texture)
+        return placeholders.sampler_reset
 
     def _add_uniform(self, index: int) -> None:
         gl = self._gl
