@@ -102,8 +102,8 @@ class ShaderScheduler:
             if not (runtime.visibility.held or compiler.postponed_passes):
                 self._rehearsed.add(self._subject)
         elif is_drawn:
-            self._shown = shown if compiler.skips else look
             self.before_panels()
+            self._shown = shown if compiler.skips else look
             self._prepare_editor(frame)
             return False
         self._redraw_spoiled()

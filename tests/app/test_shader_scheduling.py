@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine import GloamError, Material, Mesh, Particles, RenderPass, TextureSlot
+from engine import GloamError, HudText, Material, Mesh, Particles, RenderPass, TextureSlot
 from engine.app import window_loop
 from engine.core.errors import GraphicsError
 from engine.gpu.compiler import Compiler
@@ -98,9 +98,11 @@ def playing(game):
 
 
 def test_the_first_view_is_complete_and_waits_only_for_its_own_programs(game):
+    game.app.spawn(HudText("Score"))
     spawn_mesh((0, 0, 50), color_map=Image.new("RGB", (2, 2)))
     assert len(game.frame()) == 1
     assert draws_of(game.gl, "depth.frag")
+    assert draws_of(game.gl, "panel.frag")
     assert game.window.take_events.called
     assert [it.stages[1].files[0] for it in game.linker.queue] == ["lit.frag"]
 
