@@ -25,6 +25,8 @@ def is_available() -> bool:
 
 def body_holding(entity: int) -> int | None:
     """Return the entity or its nearest ancestor that has a RigidBody or a Character, or None."""
+    if component_of(entity, RigidBody):
+        return entity
     line = filter(None, [entity, *(link.parent for link in lineage(transform_of(entity)))])
     return next(
         (it for it in line if component_of(it, RigidBody) or component_of(it, Character)), None

@@ -122,7 +122,8 @@ class Level:
             if esper.entity_exists(entity) and (event != "touch" or esper.entity_exists(other)):
                 if event == "touch" and (holder := body_holding(entity)) not in (None, entity):
                     self._bodies[entity, other] = body = holder
-                self.events.emit(event, entity, other)
+                if self.events.has_any(event):
+                    self.events.emit(event, entity, other)
             if body is not None and esper.entity_exists(body):
                 self.events.emit_to(body, event, body, other)
 

@@ -58,6 +58,18 @@ def test_the_whole_set_is_read_exactly_before_and_after_a_change(game, monkeypat
     assert used_the_set[-1] or change == "one is ridden"
 
 
+def test_the_bodies_are_found_in_the_set_once_while_they_are_pushed(game, monkeypatch):
+    searches, real = [], reading.SetReader._find_starts
+    monkeypatch.setattr(
+        reading.SetReader, "_find_starts", lambda *it: searches.append(1) or real(*it)
+    )
+    balls = [game.spawn("sphere", RigidBody(), position=(2 * x, 0, 0)) for x in range(8)]
+    for frame in range(16):
+        game.get(balls[frame % 8], RigidBody).spin = 0, 9000 * (frame % 2), 0
+        game.step()
+    assert searches == [1]
+
+
 def test_a_body_that_does_not_turn_is_not_reported_as_turned(game):
     bodies = [game.spawn("cube", RigidBody(spin=(0, x, 0)), position=(x, 0, 0)) for x in (0, 9)]
     game.step(0.1)

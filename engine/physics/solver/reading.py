@@ -32,7 +32,8 @@ class SetReader:
 
     def forget(self) -> None:
         """Note that a body came or went, or has other colliders or another added mass."""
-        self._reads = self._length = 0
+        self._reads = 0
+        self._last: Handle | None = None  # in the set
         self._starts: Ints | None = None  # by row: where its body is in the set's bytes
         self._rows: Ints | None = None  # that were last read
         self._indices: Ints = np.zeros((WIDTH, 0), np.intp)  # and where their numbers are
@@ -44,16 +45,23 @@ class SetReader:
         if not is_worthwhile or self._reads <= _PATIENCE or (places := _places()) is None:
             return read_bodies([it.native for it in bodies])
         data = world.rigid_bodies.to_bytes()
-        if self._starts is None or len(data) != self._length:
-            self._starts, self._length, self._rows = self._find_starts(data), len(data), None
+        if self._starts is None or not self._is_in_place(data):
+            self._starts, self._rows = self._find_starts(data), None
         if rows is not self._rows:
             self._rows, self._indices = rows, places[:, None] + self._starts[rows]
         return _numbers_at(data, self._indices)
 
+    def _is_in_place(self, data: bytes) -> bool:
+        """Return whether the last body is where it was, and so no other has grown or shrunk."""
+        assert self._last is not None
+        assert self._starts is not None
+        start = self._starts.item(self._last.row) + HEADER
+        return data.startswith(self._last.native.to_bytes()[HEADER:], start)
+
     def _find_starts(self, data: bytes) -> Ints:
         starts, end = np.zeros(max(it.row for it in self._bodies.values()) + 1, np.intp), 0
         for key in sorted(self._bodies, key=lambda it: it.index):  # as Rapier writes them
-            body = self._bodies[key]
+            body = self._last = self._bodies[key]
             start = data.index(own := body.native.to_bytes()[HEADER:], end)
             starts[body.row], end = start - HEADER, start + len(own)
         return starts

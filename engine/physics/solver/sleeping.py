@@ -53,9 +53,10 @@ class Sleep:
             self._set_swaying(bodies[slow[index]], is_swaying=is_swaying[index])
 
         is_moving = np.maximum(speed, np.abs(motions.spin[rows]).max(axis=1)) > _STOPPED
-        for index in slow[is_moving & (is_swaying | (speed < _RESTING))].tolist():
-            if not (bodies[index].contacts or bodies[index].joints):  # nothing will ever stop it
-                bodies[index].native.wake_up(True)
+        drowsy = slow[is_moving & (is_swaying | (speed < _RESTING))].tolist()
+        for body in map(bodies.__getitem__, drowsy):
+            if not (body.contacts or body.joints):  # nothing will ever stop it
+                body.native.wake_up(True)
 
     def snapshot(self) -> tuple[float, Floats, Floats, Mask]:
         return self._time, self._heading, self._reversals, self._is_swaying

@@ -260,9 +260,9 @@ class Solver:
         touches = self._touches.drain()
         if (active := world.active_bodies()) != self._awake_keys:
             were_awake = self.awake
-            self._set_awake([self._bodies[it] for it in active], active)
-            fell_asleep = set(were_awake).difference(self.awake)
-            self._motions.read([it for it in fell_asleep if not it.is_removed])
+            self._set_awake(list(map(self._bodies.__getitem__, active)), active)
+            if gone := set(were_awake).difference(self.awake):
+                self._motions.read([it for it in gone if not it.is_removed])  # they fell asleep
         if self.awake:
             touches.crossings.extend(self._correct_step())
         return touches
