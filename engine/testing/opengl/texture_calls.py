@@ -266,13 +266,16 @@ def glTexBuffer(state: State, target: int, internal: int, name: int) -> None:
 def glGenerateMipmap(state: State, target: int) -> None:
     image = bound_texture(state, target)
     require(target not in WITHOUT_MIPMAPS, f"{name_of(target)} has no mipmaps")
+    if (key := (image, "mipmaps")) in state.verified:
+        return
     chain = list(mip_chain(image))
     (_, base), (_, internal) = chain[0]
-    has_base = all(image.levels.get(key) == level for key, level in chain if key[1] == base)
+    has_base = all(image.levels.get(at) == level for at, level in chain if at[1] == base)
     require(has_base, "the texture has no image to make mipmaps of")
     require(format_of(internal).kind in ("float", "depth"), "its texels cannot be filtered")
     image.levels.update(chain)
     state.verified.clear()
+    state.verified[key] = True
 
 
 def _level(state: State, target: int, level: int) -> tuple[Image, Size, int]:
