@@ -119,7 +119,7 @@ def place_camera(scene: Scene, slot: int, window: tuple[int, int], origin: Float
 @functools.lru_cache(maxsize=16)  # so that a camera that stands still keeps its view
 def _view_of(matrix: bytes, origin: bytes, lens: tuple[float, ...]) -> CameraView:
     columns = glm.transpose(glm.dmat3x4.from_bytes(matrix))
-    basis = glm_helpers.basis_facing(columns[2], columns[1])
+    basis = glm_helpers.basis_facing(glm.dvec3(columns[2]), glm.dvec3(columns[1]))
     position = columns[3] - glm.dvec3.from_bytes(origin)
     axes = np.frombuffer(basis.to_bytes()).reshape(3, 3)
     return CameraView(np.frombuffer(position.to_bytes()), axes.T, *lens)

@@ -294,7 +294,7 @@ def _aim_cascades(
     views["half_width"] = half_widths = np.array([cascade.half_width for cascade in maps])
     views["working_depth"] = _SUN_DEPTH * half_widths
     whole = np.array([cascade.name == cascades.WHOLE_SCENE for cascade in maps])
-    views["limit"] = np.where(whole, geometry.FAR_AWAY, half_widths)
+    views["limit"] = np.where(whole, geometry.FAR_AWAY, cascades.DEEPEST * half_widths)
     views["position"] = [centre.to_tuple() for centre in centres]
 
 

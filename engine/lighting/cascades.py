@@ -20,6 +20,9 @@ from engine.maths.geometry import Box
 
 MOST_CASCADES = 10
 WHOLE_SCENE = 0  # the name of a map that holds every caster; cascades are named from 1
+# In half-widths. Along the light, a map moves in long strides, which cost it no texels.
+_DEPTH_STRIDE = 1 / 2
+DEEPEST = 1 + _DEPTH_STRIDE / 2  # how far past its centre a map's casters may matter
 _FILTER_ROOM = 1 / 32  # of a map's half-width
 _FOREGROUND = 64  # near-plane distances: a player sees the most detail in what is this close
 
@@ -131,8 +134,8 @@ def fit(
     camera moves less. Half a stride is kept spare on each side.
     """
     margin = 1 / (1 - 1 / strides - _FILTER_ROOM)
-    low, high = glm.dvec3(casters[:3]), glm.dvec3(casters[3:])
-    across, upward, deep = (glm.dot(glm.abs(basis[it]), high - low) / 2 for it in range(3))
+    low, high = glm.dvec3(*casters[:3]), glm.dvec3(*casters[3:])
+    across, upward, deep = (sum(glm.abs(axis * (high - low))) / 2 for axis in map(glm.dvec3, basis))
     scene_radius = _rounded_up(max(across, upward) + 2 * deep * softness, steps=4)
 
     cascades: list[Cascade] = []
@@ -152,11 +155,13 @@ def snapped_centres(
     strides: int,
 ) -> list[glm.dvec3]:
     """Return the maps' centres on a grid of texels fixed in the world, so no edge shimmers."""
-    stride, centres = 2 / size * max(size // strides, 1), []
+    across = 2 / size * max(size // strides, 1)
+    stride, centres = glm.dvec3(across, across, _DEPTH_STRIDE), []
     for _, half_width, ahead, centre in maps:
         wanted = camera.eye + camera.heading * ahead if centre is None else centre
         step = stride * half_width
-        centres.append(basis * (glm.roundEven((wanted + origin) * basis / step) * step) - origin)
+        cell = glm.floor((wanted + origin) * basis / step + 0.5)
+        centres.append(basis * (cell * step) - origin)
     return centres
 
 

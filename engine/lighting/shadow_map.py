@@ -11,6 +11,7 @@ import numpy as np
 from pyglm import glm
 
 from engine.maths.arrays import Floats, Records
+from engine.maths.glm_helpers import array_of_rows
 
 DepthRange = tuple[float, float]  # the near and the far
 
@@ -55,7 +56,7 @@ class ShadowMap(NamedTuple):
         """
         if ahead == -math.inf:
             return 1, 2
-        offset, depth = glm.dot(self.basis[2], self.position), self.working_depth
+        offset, depth = (self.position * self.basis).z, self.working_depth
         near, far = offset - behind, min(offset + ahead, self.limit)
         if self.perspective:
             floor = max(min(far, depth), 1e-6) * _NEAREST_SHARE
@@ -78,14 +79,13 @@ class ShadowMap(NamedTuple):
 
     def clip_from_world(self, near: float, far: float) -> Floats:
         """Return the 4x4 view-projection matrix."""
-        x, y, z = (glm.dvec4(axis, -glm.dot(axis, self.position)) for axis in self.basis)
+        x, y, z = map(glm.dvec4, self.basis, -self.position * self.basis)
         if self.perspective:  # with no far plane: depth is 1 - near / distance
             depth, w = glm.dvec4(0, 0, 0, -2 * near) - z, -z
         else:
             w = glm.dvec4(0, 0, 0, 1)
             depth = z * (2 / (near - far)) + w * ((near + far) / (near - far))
-        rows = glm.dmat4(x / self.half_width, y / self.half_width, depth, w)
-        return np.frombuffer(rows.to_bytes()).reshape(4, 4)
+        return array_of_rows(x / self.half_width, y / self.half_width, depth, w)
 
     def lookup(self, near: float, far: float) -> tuple[float, float, float, float]:
         """Return the `shift` and the `depth_map` of its tile."""

@@ -8,6 +8,7 @@ import numpy as np
 from pyglm import glm
 
 from engine.maths.arrays import Floats
+from engine.maths.glm_helpers import array_of_rows
 
 _LAST_ROW = glm.dvec4(0, 0, 0, 1)
 
@@ -37,10 +38,8 @@ class CameraView:
         right, up, back = map(glm.dvec3, self.basis.T.tolist())
         # The position and the axes again, for maths on single vectors.
         self.eye, self.heading, self.up = glm.dvec3(self.position.tolist()), -back, up
-        axes = glm.dmat3(right, up, back)
-        x, y, z = self.eye * axes
-        rows = glm.dmat4(glm.dvec4(right, -x), glm.dvec4(up, -y), glm.dvec4(back, -z), _LAST_ROW)
-        self._view_from_world: Floats = np.frombuffer(rows.to_bytes()).reshape(4, 4)
+        x, y, z = (glm.dvec4(axis, -glm.dot(axis, self.eye)) for axis in (right, up, back))
+        self._view_from_world = array_of_rows(x, y, z, _LAST_ROW)
         self.clip_from_world: Floats = _clip_from_view(*self.lens).dot(self._view_from_world)
 
     @property

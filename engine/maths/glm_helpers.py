@@ -1,11 +1,16 @@
 """Maths on a single matrix or vector, for which PyGLM is far quicker than numpy."""
 
+from typing import Any
+
 import numpy as np
 from pyglm import glm
 
 from engine.maths.arrays import Floats
 
 UP, _BACK = glm.dvec3(0, 1, 0), glm.dvec3(0, 0, 1)
+# The type stubs lack the constructors from columns.
+_dmat3: Any = glm.dmat3
+_dmat4: Any = glm.dmat4
 
 
 def basis_facing(back: glm.dvec3, up: glm.dvec3 = UP) -> glm.dmat3x3:
@@ -16,7 +21,8 @@ def basis_facing(back: glm.dvec3, up: glm.dvec3 = UP) -> glm.dmat3x3:
         fallback_axis = glm.dvec3(1, 0, 0) if abs(back.x) < 0.9 else glm.dvec3(0, 0, 1)
         right = fallback_axis - back * glm.dot(fallback_axis, back)
     right = right / glm.length(right)
-    return glm.dmat3(right, glm.cross(back, right), back)
+    basis: glm.dmat3x3 = _dmat3(right, glm.cross(back, right), back)
+    return basis
 
 
 def orientation(matrix: glm.dmat3x3) -> glm.dmat3x3:
@@ -34,6 +40,11 @@ def safe_inverse(matrix: glm.dmat3x3) -> glm.dmat3x3:
 def from_array(matrix: Floats) -> glm.dmat3x3:
     """Return the first three columns of a numpy matrix as a PyGLM one."""
     return glm.dmat3(*matrix[:, :3].T.ravel().tolist())
+
+
+def array_of_rows(x: glm.dvec4, y: glm.dvec4, z: glm.dvec4, w: glm.dvec4) -> Floats:
+    """Return a 4x4 numpy matrix, which is read-only."""
+    return np.frombuffer(_dmat4(x, y, z, w).to_bytes()).reshape(4, 4)
 
 
 def _unit(vector: glm.dvec3, fallback: glm.dvec3) -> glm.dvec3:

@@ -209,8 +209,8 @@ class MeshDrawer:
         """
         from_outside = job.from_outside and state.depth_only  # a hole would show the back faces
         may_keep = state.depth_only and not self._shaders.compiler.pending
-        calls: dict[Hashable, list[_Call]]
-        if may_keep and (calls := meshes.prepared.get((self, from_outside), {})):
+        calls: dict[Hashable, list[_Call]] = meshes.prepared.get((self, from_outside), {})
+        if may_keep and calls:
             return calls
         calls = {}
         for batch in self._batches_to_draw(meshes, state):

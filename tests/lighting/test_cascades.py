@@ -17,7 +17,8 @@ def test_a_map_holds_its_sphere_and_a_filter_wherever_it_snaps(strides, size):
     cameras = (CameraView(np.add(it, (0, 0, 3)), np.eye(3), 1, 1, 0.1, 100) for it in centres)
     grid = glm.dmat3(), glm.dvec3(), size, strides
     snapped = np.array([cascades.snapped_centres([fitted], it, *grid)[0] for it in cameras])
-    spare = fitted.half_width - radius - np.abs(snapped - centres).max()
+    spare = fitted.half_width - radius - np.abs(snapped - centres)[:, :2].max()
+    assert cascades.DEEPEST * fitted.half_width >= radius + np.abs(snapped - centres)[:, 2].max()
     assert spare >= 2 * (2 * fitted.half_width / size)
 
 
