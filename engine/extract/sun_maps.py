@@ -40,7 +40,7 @@ def suns_among(lights: Records, wanted: Mask) -> list[Sun]:
     for index in np.flatnonzero(wanted & (lights["kind"] == DIRECTIONAL)).tolist():
         sun, only_map = lights[index], None
         if not math.isnan(extent := float(sun["extent"])):
-            centre = glm.dvec3(sun["position"].tolist())
+            centre = glm.dvec3(*sun["position"].tolist())
             only_map = Cascade(cascades.WHOLE_SCENE, extent / 2, centre=centre)
         softness = math.tan(math.radians(min(sun["size"], WIDEST_SUN)))
         suns.append(Sun(index, glm_helpers.from_array(sun["basis"]), softness, only_map))

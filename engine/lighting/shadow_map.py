@@ -45,7 +45,7 @@ class ShadowMap(NamedTuple):
         """Return one of some `shadow_views.VIEW` records."""
         fields = _FIELDS.unpack_from(views.view(np.uint8).data, index * views.itemsize)
         return ShadowMap(
-            glm.dvec3(fields[:3]), glm.transpose(glm.dmat3(*fields[3:12])), *fields[12:]
+            glm.dvec3(*fields[:3]), glm.transpose(glm.dmat3(*fields[3:12])), *fields[12:]
         )
 
     def depth_range(self, behind: float, ahead: float) -> DepthRange:

@@ -35,9 +35,9 @@ class CameraView:
         self.is_orthographic = self.half_y > 0
         self.tan_corner = math.hypot(self.tan_x, self.tan_y)  # of the angle from axis to corner
         self.lens = self.tan_x, self.tan_y, self.near, self.far, self.half_x, self.half_y
-        right, up, back = map(glm.dvec3, self.basis.T.tolist())
+        right, up, back = map(glm.dvec3, *self.basis.tolist())
         # The position and the axes again, for maths on single vectors.
-        self.eye, self.heading, self.up = glm.dvec3(self.position.tolist()), -back, up
+        self.eye, self.heading, self.up = glm.dvec3(*self.position.tolist()), -back, up
         x, y, z = (glm.dvec4(axis, -glm.dot(axis, self.eye)) for axis in (right, up, back))
         self._view_from_world = array_of_rows(x, y, z, _LAST_ROW)
         self.clip_from_world: Floats = _clip_from_view(*self.lens).dot(self._view_from_world)

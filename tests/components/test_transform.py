@@ -127,3 +127,9 @@ def test_adding_to_a_chain_does_not_walk_all_of_it(app, monkeypatch):
     monkeypatch.setattr(module, "transform_of", lambda it: looked_up.append(it) or transform_of(it))
     app.get(app.spawn(), Transform).parent = app.spawn(parent=end)
     assert 0 < len(looked_up) < 50
+
+
+def test_look_at_keeps_its_precision_far_from_the_origin():
+    transform = Transform((1e5 + 0.001, 0, 0))
+    transform.look_at((1e5 + 0.002, 0, -0.001))
+    assert transform.forward == pytest.approx((0.5**0.5, 0, -(0.5**0.5)), abs=1e-6)
