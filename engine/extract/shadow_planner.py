@@ -26,13 +26,14 @@ from engine.maths.arrays import Ints, Mask, Records
 _VIEWS_PER_LIGHT = 16  # room in a key for cube faces or cascades
 _ENTITY_BITS = 30  # in a claim's id, the camera's key comes above the light's entity
 _SUN_DEPTH = 256  # a cascade keeps exact depth over this many of its half-widths
+_FEW_MOVED = 3  # lights: past this, aiming all the views again is quicker
 _NO_SUN_MAPS = SunMaps(Shadows.cascade_splits, [], [])
 
 
 class _Shadowed(NamedTuple):
     """Says which of the scene's lights cast shadows."""
 
-    lights: Records  # the others may have changed since
+    lights: Records
     wanted: Mask
     suns: list[Sun]
 
@@ -74,8 +75,7 @@ class ShadowPlanner:
         self._largest_texture = largest_texture
         self._sizer, self._atlas = TileSizer(warn_once), Atlas()
         self._shadowed: _Shadowed | None = None
-        self._lights: tuple[Records | None, bool] = None, False  # and whether any mesh casts
-        self._shadowed_bytes = b"", b""
+        self._has_casters = False
         self._choosers: dict[int, SunMapChooser] = {}  # by the viewer's key
         self._layout: _Layout | None = None
         self._inputs: object = None  # what the tiles were shared out for, apart from the lights
@@ -107,17 +107,20 @@ class ShadowPlanner:
         return [Shadows(size, own, due, maps.splits) for own, due, maps in parts]
 
     def _shadowed_among(self, lights: Records) -> _Shadowed:
-        """Return the same object until a light that casts shadows changes."""
-        has_casters = bool(self._transforms.caster_box)
-        if self._shadowed and lights is self._lights[0] and has_casters == self._lights[1]:
-            return self._shadowed
-        self._lights = lights, has_casters
+        """Return which lights cast shadows. Unless a few have only moved, the layout is due."""
+        last, has_casters = self._shadowed, bool(self._transforms.caster_box)
+        if last and lights is last.lights and has_casters == self._has_casters:
+            return last
         wanted = lights["shadowed"] & (lights["reach"] > 0) & has_casters
-        rows = lights.view(np.uint8).reshape(len(lights), lights.itemsize)
-        now = wanted.tobytes(), rows[wanted].tobytes()
-        if not self._shadowed or now != self._shadowed_bytes:
-            self._shadowed = _Shadowed(lights, wanted, suns_among(lights, wanted))
-            self._shadowed_bytes, self._inputs = now, None
+        moved = _moved_lights(last, lights, wanted) if last else None
+        if last and moved is not None and self._layout:
+            for light in moved:
+                run = slice(*self._layout.owners.searchsorted([light, light + 1]).tolist())
+                self._layout.cache.follow(run, lights[light])
+            suns = last.suns
+        else:
+            suns, self._inputs = suns_among(lights, wanted), None
+        self._shadowed, self._has_casters = _Shadowed(lights, wanted, suns), has_casters
         return self._shadowed
 
     def _sun_maps(self, suns: list[Sun], viewer: Viewer) -> SunMaps:
@@ -158,7 +161,7 @@ class ShadowPlanner:
         ]
         shapes = [it.shapes for it in sun_maps]
         inputs = cameras, shapes, len(see_through) > 0, self._atlas.capacity
-        is_same = inputs == self._inputs and not self._sizer.have_strayed(viewers)
+        is_same = inputs == self._inputs and not self._sizer.have_strayed(shadowed.lights, viewers)
         if last and is_same and self._still_serves(last, viewers, sun_maps, see_through):
             return last
 
@@ -203,7 +206,10 @@ class ShadowPlanner:
         _, basis, _, only_map = self._shadowed.suns[sun]
         if only_map and only_map.centre is not None:
             return [only_map.centre]
-        origin, strides = glm.dvec3(self._drawables.origin.tolist()), viewer.quality.cascade_strides
+        origin, strides = (
+            glm.dvec3(*self._drawables.origin.tolist()),
+            viewer.quality.cascade_strides,
+        )
         maps = sun_maps.cascades[sun]
         return cascades.snapped_centres(maps, viewer.camera, basis, origin, size, strides)
 
@@ -284,6 +290,21 @@ class ShadowPlanner:
     def _tinted(self, volumes: ShadowVolumes, see_through: Ints) -> Mask:
         is_tinted = volumes.touched_by(self._transforms.boxes.take(see_through, axis=1))
         return is_tinted | self._drawables.is_see_through(self._transforms.displaced_casters).any()
+
+
+def _moved_lights(last: _Shadowed, lights: Records, wanted: Mask) -> list[int] | None:
+    """Return the few local lights whose shadows have new poses, or None if more has changed."""
+    if wanted.tobytes() != last.wanted.tobytes():
+        return None
+    indices = wanted.nonzero()[0]
+    before, now = last.lights.take(indices), lights.take(indices)
+    differs = before.view(np.uint8) != now.view(np.uint8)
+    moved = np.logical_or.reduce(differs.reshape(len(now), now.itemsize), axis=1).nonzero()[0]
+    if len(moved) > _FEW_MOVED or DIRECTIONAL in now["kind"].take(moved).tolist():
+        return None
+    before["position"], before["basis"] = now["position"], now["basis"]
+    found: list[int] = indices.take(moved).tolist()
+    return found if before.tobytes() == now.tobytes() else None
 
 
 def _aim_cascades(

@@ -1,5 +1,6 @@
 """Remembers what each tile of the shadow atlas holds, and which must be drawn again."""
 
+import numpy as np
 from pyglm import glm
 
 from engine.lighting import shadow_views
@@ -55,6 +56,17 @@ class ShadowCache:
         views = self._editable()
         views["position"][index], views["stale"][index] = centre.to_tuple(), True
         self.stale.add(index)
+
+    def follow(self, run: slice, light: np.void) -> None:
+        """Give a local light's views its new pose, which makes them stale."""
+        if not len(views := self._editable()[run]):
+            return
+        views["position"], views["stale"] = light["position"], True
+        views["basis"] = light["basis"] @ shadow_views.CUBE_FACES[: len(views)]
+        self.volumes.replace(run, views)
+        for index in range(run.start, run.stop):
+            self._maps.pop(index, None)
+            self.stale.add(index)
 
     def mark_stale(self, indices: set[int] | None = None) -> None:
         """Record that these views, or all of them, no longer hold the right picture."""

@@ -38,6 +38,11 @@ class ShadowVolumes:
         limits = x - half, -x - half, y - half, -y - half, z - cascade.limit
         self._limits[:_FRUSTUM, index, 0] = limits
 
+    def replace(self, run: slice, views: Records) -> None:
+        """Follow some views to their new poses."""
+        new = ShadowVolumes(views)
+        self._weights[:, run], self._limits[:, run] = new._weights, new._limits
+
     def touched_by(self, boxes: Floats) -> Mask:
         """Return which views may see any of these boxes."""
         if len(self._is_local) * boxes.shape[1] > _MOST_PAIRS:

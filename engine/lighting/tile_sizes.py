@@ -1,6 +1,5 @@
 """Chooses the size of each light's shadow maps."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from engine.maths.arrays import Floats, Ints, Mask, Records, lookup
 from engine.maths.camera_view import CameraView
 
 _FAVOURED = 4  # suns and chosen resolutions shrink only after other tiles have by this much
-_SLACK = 0.1  # of the distance to a light: a smaller move is well within budget.py's hysteresis
+_SLACK = 0.1  # of the distance to a light: a smaller change is well within budget.py's hysteresis
 
 
 class Room(NamedTuple):
@@ -57,38 +56,39 @@ class TileSizer:
         self._warn_once = warn_once
         self._ids: Ints = np.zeros(0, np.int64)
         self._sizes: Ints = self._ids
-        # What the sizes were chosen for, and how far the cameras may go before they are again.
-        self._lights: Records | None = None
-        self._inputs: object = None
-        self._places: list[list[float]] = []
-        self._slack = 0.0
+        self._inputs: object = None  # what the sizes were chosen for
+        # The shadowed local lights in view, and the cameras' distances that the sizes are for.
+        self._watched: Ints = np.zeros(0, np.intp)
+        self._distances: Floats = np.zeros((0, 0))
 
     def choose(self, claims: Claims, viewers: list[Viewer], room: Room) -> Ints:
         """Return each claim's tile size, or 0 for no shadow. The camera that needs most decides."""
         inputs = (
-            claims.ids.tobytes(),
-            claims.lights["resolution"].tobytes(),
-            claims.counts.tobytes(),
-            claims.seen.tobytes(),
-            [(it.quality, it.share, it.camera.tan_y, it.camera.half_y) for it in viewers],
+            [it.tobytes() for it in (claims.ids, claims.counts, claims.seen)],
+            [claims.lights[name].tobytes() for name in ("kind", "resolution")],
+            [(it.quality, it.share) for it in viewers],
             room,
         )
-        is_same = inputs == self._inputs and (
-            claims.lights is self._lights or self._slack == math.inf
-        )
-        if not is_same or self.have_strayed(viewers):
-            places = [viewer.camera.position.tolist() for viewer in viewers]
-            self._sizes = self._shared_out(claims, viewers, room)
-            self._ids, self._lights, self._inputs = claims.ids, claims.lights, inputs
-            self._places, self._slack = places, _SLACK * _nearest_local_light(claims, places)
+        if inputs == self._inputs and not len(self._watched):  # as when only a sun turns
+            return self._sizes
+        self._inputs = inputs
+        self._sizes, self._ids = self._shared_out(claims, viewers, room), claims.ids
+        is_local = claims.lights["kind"] != DIRECTIONAL
+        self._watched = ((claims.counts > 0) & is_local & claims.seen.any(axis=0)).nonzero()[0]
+        self._distances = self._distances_now(claims.lights, viewers)
         return self._sizes
 
-    def have_strayed(self, viewers: list[Viewer]) -> bool:
-        """Return whether the same cameras have moved so far that sizes must be chosen again."""
-        return self._slack < math.inf and any(
-            math.dist(viewer.camera.eye, place) > self._slack
-            for viewer, place in zip(viewers, self._places, strict=True)
-        )
+    def have_strayed(self, lights: Records, viewers: list[Viewer]) -> bool:
+        """Return whether the same lights and cameras have moved enough to `choose` again."""
+        if not len(self._watched):
+            return False
+        change = np.abs(self._distances_now(lights, viewers) - self._distances)
+        return bool(np.count_nonzero(change > _SLACK * self._distances))
+
+    def _distances_now(self, lights: Records, viewers: list[Viewer]) -> Floats:
+        eyes = np.array([viewer.camera.position for viewer in viewers])
+        gaps = lights["position"].take(self._watched, axis=0) - eyes[:, None]
+        return np.asarray(np.sqrt(np.add.reduce(gaps * gaps, axis=2)))
 
     def _shared_out(self, claims: Claims, viewers: list[Viewer], room: Room) -> Ints:
         lights, ids, counts, seen = claims
@@ -125,13 +125,6 @@ class TileSizer:
             self._warn_once.warn(
                 "shadow resolution", f"a ShadowCaster asks for {asked} texels, gets {got}: {reason}"
             )
-
-
-def _nearest_local_light(claims: Claims, places: list[list[float]]) -> float:
-    """Return the least distance from a camera to a shadowed local light that is in view."""
-    matters = (claims.counts > 0) & (claims.lights["kind"] != DIRECTIONAL) & claims.seen.any(axis=0)
-    gaps = claims.lights["position"][matters, None] - places
-    return math.sqrt((gaps**2).sum(axis=2).min(initial=math.inf))
 
 
 def _requests(claims: Claims, held: Ints, viewers: list[Viewer]) -> budget.Requests:

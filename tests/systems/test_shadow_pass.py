@@ -112,6 +112,29 @@ def test_a_moving_crate_redraws_only_the_views_that_it_leaves_and_enters(app):
     assert redrawn(app) == 2
 
 
+def test_a_lamp_that_moves_redraws_only_its_own_views_and_sees_other_casters(app, gl):
+    spawn_scene()
+    spawn_sun((1, -1, 0))
+    lamps = [spawn_light("spot", (x, 4, 0), (x, 0, 0)) for x in (-6, 0)]
+    crate = spawn_mesh((6, 0.5, 0))
+    app.step()
+    app.step()
+    component_of(lamps[0]).position.x = 6
+    draws = [it for it in next_draws(app, gl, "depth.frag") if it.system == "shadows"]
+    assert app.stats.shadow_views_drawn == 1
+    assert crate in {entity for it in draws for entity in it.entities}
+
+
+def test_a_lamp_that_moves_away_gets_a_smaller_tile(app):
+    spawn_scene()
+    lamp, sizes = component_of(spawn_light("spot", (0, 9, 8), (0, 0, 8), range=5)), []
+    for place in (0, 9, 8), (0, 9, 8), (0, 3, -25):
+        lamp.position = place
+        app.step()
+        sizes.append(app._runtime.frame_state.frame.main.shadows.views["size"].item())
+    assert sizes[0] == sizes[1] >= 4 * sizes[2]
+
+
 def test_a_tiles_size_follows_the_lights_size_on_screen_without_flicker(app, gl):
     camera = component_of(spawn_scene())
     app.settings.shadow_cache = False
