@@ -30,6 +30,7 @@ WALKTHROUGH = (
     + """
 def setup(app):
     app.load("walkthrough")
+    app.settings.bounce = app.settings.reflections = False  # or each pause would compile them
     Reporter(app, state)
 """
 )
@@ -38,6 +39,7 @@ SMALL = (
     + """
 def setup(app):
     app.settings.background = "#0000ff"
+    app.settings.quality, app.settings.msaa = "low", 0  # so that a still view needs no refining
     app.overlay.keys = False
     app.spawn(LightComponent("spot"), Flashlight())
     app.spawn("cube")
@@ -130,13 +132,6 @@ for headless in (True, False):
         assert (np.abs(headless - shown) > 2).mean() < 0.001, number
 
 
-def test_esc_frees_the_mouse_and_then_quits(player):
-    start = player.do("key Escape")
-    assert player.do("mousemove_relative 40 0")["forward"] == start["forward"]
-    player.xdotool("key Escape")
-    assert player.game.wait(60) == 0
-
-
 @pytest.mark.parametrize(("way", "status"), [("Ctrl-C", 130), ("the close button", 0)])
 def test_leaving_is_clean_and_frees_the_mouse(player, way, status):
     if way == "Ctrl-C":
@@ -180,12 +175,13 @@ Mixer.read = read_and_keep
 """
 
 
-def test_a_sound_on_the_right_comes_out_of_the_right_speaker(launch, tmp_path):
+def test_a_sound_comes_from_its_side_until_esc_frees_the_mouse_and_then_quits(launch, tmp_path):
     shutil.copy(ROOT / "assets/sounds/water.flac", tmp_path)
     (heard := tmp_path / "heard.raw").touch()
     player = launch(LISTENING + SMALL + "    app.play('water.flac', (2, 1.7, 4), loop=True)\n")
     wait_until(lambda: heard.stat().st_size > 200_000)
-    player.do("key Escape")
+    start = player.do("key Escape")
+    assert player.do("mousemove_relative 40 0")["forward"] == start["forward"]
     player.xdotool("key Escape")
     assert player.game.wait(60) == 0
     left, right = np.fromfile(heard, np.float32).reshape(-1, 2).std(axis=0)
@@ -208,10 +204,11 @@ def test_resizing_minimising_and_fullscreen(player):
 
 def test_losing_focus_stops_the_player_and_a_click_takes_the_mouse_with_no_jump(player):
     player.do("keydown w")
-    command = [sys.executable, "-m", "engine", "run", "light-casters", "--size", "50x50"]
-    with subprocess.Popen(command, env=os.environ | {"DISPLAY": player.display}) as other:
+    opening = "import pyglet; window = pyglet.window.Window(50, 50, 'Another'); input()"
+    command, environment = [sys.executable, "-c", opening], os.environ | {"DISPLAY": player.display}
+    with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE) as other:
         try:
-            stopped = player.do("search --sync --onlyvisible --name casters windowactivate --sync")
+            stopped = player.do("search --sync --onlyvisible --name Another windowactivate --sync")
             assert player.do("keyup w")["position"] == stopped["position"]
         finally:
             other.kill()
