@@ -1,7 +1,6 @@
 """Finds the casters of the shadow maps that are out of date, for many maps at once."""
 
 import functools
-import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -30,7 +29,8 @@ class _Contents:
     map: ShadowMap
     slots: Ints
     span: list[float] | None  # of those that stand still. None: it has every caster of the scene
-    movers: Mask | None  # which of the moving casters are among the slots
+    movers: Mask | None = None  # which of the moving casters are among the slots
+    fixed_depths: DepthRange | None = None  # if those cannot change its range
     from_outside: bool = True
     tints: Tints | None = None
     may_keep: bool = True
@@ -136,12 +136,13 @@ class ShadowJobMaker:
             for row, slots in enumerate(excluded[part]):
                 if slots is not None:
                     is_seen[row] &= _not_among(casters, slots)
+            views, seen = [maps[index] for index in indices[part]], map(casters.compress, is_seen)
             if is_still is None:
-                found = zip(spans(extents, is_seen), itertools.repeat(None))
-            else:
-                found = zip(spans(extents, is_seen & is_still), is_seen[:, ~is_still], strict=True)
-            for index, row, (span, movers) in zip(indices[part], is_seen, found, strict=True):
-                yield _Contents(maps[index], casters[row], span, movers)
+                yield from map(_Contents, views, seen, spans(extents, is_seen))
+                continue
+            still, widest = spans(extents, is_seen & is_still), spans(extents, is_seen)
+            fixed = map(_fixed_depths, views, still, widest)
+            yield from map(_Contents, views, seen, still, is_seen[:, ~is_still], fixed)
 
     def _cull_many(
         self,
@@ -159,7 +160,7 @@ class ShadowJobMaker:
         holds_all = _MANY_CASTERS < len(slots) == caster_count and not view.perspective
         span = None if holds_all else spans(volumes.extents(index, boxes.take(still, axis=1)))[0]
         if not movers:
-            return _Contents(view, slots, span, None)
+            return _Contents(view, slots, span)
         is_seen = volumes.test([index], movers.loose)[0][0]
         if excluded is not None:
             is_seen &= _not_among(movers.slots, excluded)
@@ -215,17 +216,18 @@ class ShadowJobMaker:
         """Fit each map's range to its casters' true boxes, so that none depends on the past."""
         if len(self._transforms.displaced_casters):
             return [it.map.widest_depth_range() for it in contents]
-        found = [
-            it.span or self._span_of_all(volumes, index)
+        loose = {index: it for index, it in zip(due, contents, strict=True) if not it.fixed_depths}
+        found = {index: it.span or self._span_of_all(volumes, index) for index, it in loose.items()}
+        if movers := self._movers:
+            for part in _parts(len(indices := list(loose)), len(movers.slots)):
+                is_seen, extents = volumes.test(indices[part], movers.now)
+                is_seen &= np.array([loose[index].movers for index in indices[part]])
+                for index, span in zip(indices[part], spans(extents, is_seen), strict=True):
+                    found[index] = list(map(max, found[index], span))
+        return [
+            it.fixed_depths or it.map.depth_range(*found[index])
             for index, it in zip(due, contents, strict=True)
         ]
-        if movers := self._movers:
-            for part in _parts(len(due), len(movers.slots)):
-                is_seen, extents = volumes.test(due[part], movers.now)
-                is_seen &= np.array([it.movers for it in contents[part]])
-                pairs = zip(found[part], spans(extents, is_seen), strict=True)
-                found[part] = [[max(a, c), max(b, d)] for (a, b), (c, d) in pairs]
-        return [it.map.depth_range(*span) for it, span in zip(contents, found, strict=True)]
 
     def _span_of_all(self, volumes: ShadowVolumes, index: int) -> list[float]:
         box = np.array(self._transforms.caster_box, np.float32)[:, None]
@@ -288,6 +290,13 @@ class ShadowJobMaker:
 
     def _list(self, view: ShadowMap, slots: Ints) -> DrawList:
         return self._lists([view], [slots])[0]
+
+
+def _fixed_depths(view: ShadowMap, still: list[float], widest: list[float]) -> DepthRange | None:
+    """Return a map's range, if it is the same with no moving caster and with their loose boxes."""
+    depths = view.depth_range(*widest)
+    is_same = still[0] > -np.inf and view.stores_same_depths(depths, view.depth_range(*still))
+    return depths if is_same else None
 
 
 def _parts(views: int, boxes: int) -> list[slice]:
