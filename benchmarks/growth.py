@@ -134,6 +134,15 @@ def world_position(app: App, count: int) -> None:
 
 
 @case
+def poses_in_a_chain(app: App, count: int) -> None:
+    last = app.spawn()
+    for place in places(app, count):
+        last = app.spawn("cube", position=(0.1, 0, 0), parent=last)
+        link = app.get(last, Transform)
+        link.look_at(link.world_position + place)
+
+
+@case
 def find(app: App, count: int) -> None:
     for index, place in enumerate(places(app, count)):
         app.spawn("cube", position=place, name=f"crate {index}")
