@@ -20,6 +20,7 @@ class Command(NamedTuple):
     action: Callable[[], object] | None  # None while the command is disabled
     is_on: bool = False
     items: Sequence["Command"] = ()
+    tip: str = ""  # for a button whose label does not say enough
 
 
 SEPARATOR = Command("", "", None)

@@ -29,6 +29,9 @@ _USUAL_OF_MATERIAL = frozenset(
     ]
 )
 
+_HOW_TO_SELECT = "Click something in the picture, or in the list."
+_HOW_TO_BEGIN = "Begin with the Add menu: a Room, a light and a Player. Then press Play."
+
 
 class Inspector:
     """Shows the selected entity's components, or the settings, with a widget for each field."""
@@ -41,7 +44,8 @@ class Inspector:
         """Draw the components that all the selected entities have, and the menu that adds one."""
         entity = self._state.selected
         if entity is None:
-            imgui.text_wrapped("Click something in the picture, or in the list.")
+            is_empty = journal.entity_count() <= 1  # but for the default camera
+            imgui.text_wrapped(_HOW_TO_BEGIN if is_empty else _HOW_TO_SELECT)
             return
         imgui.push_id(entity)
         imgui.text_colored(theme.ACCENT, label_of(entity))

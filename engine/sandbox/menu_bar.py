@@ -84,5 +84,5 @@ def _button(command: Command, keys: str) -> bool:
     is_pressed = imgui.button(command.label)
     imgui.end_disabled()
     imgui.pop_style_color()
-    imgui.set_item_tooltip(f"Key: {keys}")
+    imgui.set_item_tooltip(f"{command.tip}\nKey: {keys}".lstrip())
     return is_pressed

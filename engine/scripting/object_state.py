@@ -105,8 +105,18 @@ def _slots(kind: type) -> list[str]:
 
 
 def _refill(container: Any, contents: Any) -> None:
+    if isinstance(container, list):  # a subclass, such as a Vector, may refuse or act on a change
+        list.__setitem__(container, slice(None), contents)
+        return
+    if isinstance(container, dict) and _is_as_noted(container, contents):  # it may be read-only
+        return
     container.clear()
     (container.update if isinstance(container, dict | set) else container.extend)(contents)
+
+
+def _is_as_noted(now: dict[Any, Any], noted: dict[Any, Any]) -> bool:
+    pairs = zip([*now, *now.values()], [*noted, *noted.values()], strict=False)
+    return len(now) == len(noted) and all(first is second for first, second in pairs)
 
 
 def _set_cell(cell: types.CellType, value: object) -> None:

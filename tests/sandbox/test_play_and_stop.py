@@ -5,7 +5,7 @@ import json
 import esper
 import pytest
 
-from engine import LightComponent, Material, RigidBody, Script, Sound, Transform
+from engine import Animator, LightComponent, Material, RigidBody, Script, Sound, Transform
 from host import ROOT
 
 FLOOR = {"MeshRef": {"mesh": "plane"}, "Transform": {"scale": 20}, "Collider": {}}
@@ -271,6 +271,17 @@ def test_live_plays_the_game_itself_with_its_tasks(ui, game, busy_game):
     game.advance(0.2, 0.1)
     assert (busy_game, "Game running" in ui.words) == (["patrol", "opened"], True)
     assert not ui.editor.play.is_playing
+
+
+def test_stop_puts_back_a_vector_that_the_game_holds_and_not_its_field(ui, game):
+    place = game.get(game.spawn("cube", position=(1, 2, 3)), Transform)
+    game.memory["home"] = home = place.position
+    game.memory["gaits"] = Animator(clip={"walk": 0, "run": 1}).clip  # which is read-only
+    place.position = (4, 5, 6)
+    ui.press("space")
+    home.x = 9
+    ui.press("f8")
+    assert (home, place.position, ui.editor.play.is_playing) == ([1, 2, 3], (4, 5, 6), False)
 
 
 def test_tasks_that_play_holds_end_with_their_level(ui, game, busy_game):

@@ -9,12 +9,14 @@ from engine.sandbox.document.play_mode import PlayMode
 
 _PLAYING: theme.Rgba = (0.3, 0.85, 0.55, 1)
 _BORDER = 3  # points
+_LIVE = "Play and Step run the game itself, with all its tasks and no way back."
+_KEEP = "Stop, and make the changes from play again."
 
 
 def play_commands(play: PlayMode, overrides: EditorOverrides) -> list[Command]:
     """Return the bar's buttons. Live and Keep are among them only while they apply."""
-    keep = [Command("Keep", "K", play.keep)] if play.has_tuning else []
-    live = Command("Live", "L", play.switch_to_game, play.runs_game_itself)
+    keep = [Command("Keep", "K", play.keep, tip=_KEEP)] if play.has_tuning else []
+    live = Command("Live", "L", play.switch_to_game, play.runs_game_itself, tip=_LIVE)
     return [
         Command("Pause" if overrides.speed else "Play", "Space", play.play, overrides.speed > 0),
         Command("Step", ".", play.step),
