@@ -63,8 +63,9 @@ class Readback:
         poses[SHOWN, slots] = shown = between(before, after, fraction)
         self._write_poses(slots, shown)
         motions, rows = self._solver.motions(self.rows[slots]), self._scene.rows(RigidBody)[slots]
-        table_of(RigidBody).write("velocity", rows, motions[:, :3])
-        table_of(RigidBody).write("spin", rows, motions[:, 3:] * (180 / np.pi))
+        columns = table_of(RigidBody).columns  # with no mark, which would mean the game wrote them
+        columns["velocity"][rows] = motions[:, :3]
+        columns["spin"][rows] = motions[:, 3:] * (180 / np.pi)
         self.is_moving[slots] = _differ(before, after)
         return slots
 

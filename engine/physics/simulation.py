@@ -170,11 +170,13 @@ class Simulation:
             controller.write_transform(fraction)
         if len(shown):  # these writes are no change to those bodies, but are to others under them
             self._scene.propagate_transforms()
-            changes = self._follower.take()  # the velocities in it were not written by the game
-            mask = changes.moved | changes.written_to_any(_BODY_COMPONENTS)
+            changes = self._follower.take()
+            mask = changes.moved
+            if not changes.only_moves:
+                mask = mask | changes.written_to_any(_BODY_COMPONENTS)
             is_shown = np.zeros(len(mask) + 1, bool)  # the last is for the owner -1
             is_shown[shown] = True
-            mask &= ~is_shown[self.bodies.owners]
+            mask = mask & ~is_shown[self.bodies.owners]
             mask[: len(self._pending)] |= self._pending
             self._pending = mask if mask.any() else mask[:0]
 
