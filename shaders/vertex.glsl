@@ -24,6 +24,7 @@ uniform sampler2D morph_targets;
 uniform int target_count;
 uniform int target_parts;  // 1 for positions, 2 with normals, and 3 with tangents too
 uniform sampler2D line_ends;  // see engine/render/lines.py
+uniform bool has_small_maps;  // see engine/extract/merging/small_maps.py
 uniform vec2 screen_size;
 uniform vec3 world_origin;  // what all other positions are relative to
 
@@ -142,6 +143,7 @@ vec3 write_vertex_outputs(uint slot, inout Vertex vertex) {
     second_uv = model_second_uv;
     opacity = material_opacity(slot) * (COLORED || CUSTOM_VERTEX ? vertex.color.a : 1.0);
     alpha_cutoff = material_alpha_cutoff(slot);
-    array_layers = SHARED_ARRAYS ? ivec2(material_array_layers(slot)) : ivec2(0);
+    ivec3 layers = SHARED_ARRAYS ? ivec3(material_array_layers(slot)) : ivec3(0);
+    array_layers = SHARED_ARRAYS && has_small_maps ? ivec2(0x010101 * layers.z) : layers.xy;
     return position;
 }

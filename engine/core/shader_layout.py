@@ -41,7 +41,8 @@ MATERIAL = _record(
     specular_color=3, clearcoat=1,
     sheen=3, sheen_roughness=1,
     clearcoat_roughness=1, clearcoat_normal_scale=1, reflection_layer=1, padding=1,
-    array_layers=2, more_padding=2,  # in its `SharedArray`s: a byte for each map, three to a float
+    # In its `SharedArray`s, a byte for each map and three to a float. Then in its `SmallArray`s.
+    array_layers=3, more_padding=1,
 )
 
 # Each colour is premultiplied by the light's intensity and by that term's own factor.

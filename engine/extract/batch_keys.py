@@ -30,6 +30,7 @@ from engine.resources.resource import resource_numbered, serial_of
 from engine.resources.shader_file import ShaderFile
 from engine.resources.shader_params import BoundParams, bind
 from engine.resources.shared_array import SharedArray
+from engine.resources.small_array import SmallArray
 from engine.resources.texture_map import Picture, TextureBinding, UvTransform, binding_numbered
 
 # The maps that each shading reads, by the sampler that reads them.
@@ -215,6 +216,11 @@ class BatchKey:
         """Whether a `RenderTexture` is among its maps or its params."""
         bindings = (it for _, it in (*self.maps, *self.params) if isinstance(it, TextureBinding))
         return any(isinstance(it.picture, RenderTexture) for it in bindings)
+
+    @property
+    def has_small_maps(self) -> bool:
+        """Whether its maps are the copies that distant meshes read."""
+        return any(isinstance(it.picture, SmallArray) for _, it in self.maps)
 
     @cached_property
     def is_one_wall(self) -> bool:

@@ -13,6 +13,7 @@ from engine.extract.frame import Batch, DrawList, InstanceRecords
 from engine.extract.instance_transforms import InstanceTransforms
 from engine.extract.material_extensions import extensions_of
 from engine.extract.merging.merger import Merged, MeshMerger
+from engine.extract.merging.small_maps import SmallMaps
 from engine.extract.morphs import Morphs
 from engine.extract.reflection_layers import reflecting
 from engine.extract.skeletons import Skeletons
@@ -65,6 +66,16 @@ class Drawables:
     def merged(self) -> Merged:
         """The merged meshes and maps, which a `Drawables` that replaces this one can use again."""
         return self._merger.made
+
+    @property
+    def small_maps(self) -> SmallMaps | None:
+        """The maps for distant meshes. They are averaged as light, which "classic" does not do."""
+        return self._merger.small_maps if self._linear else None
+
+    @property
+    def uv_scales(self) -> Floats:
+        """Each slot's `Material.uv_scale`."""
+        return self._materials["uv_scale"]
 
     def update(
         self, changes: Changes, origin: Floats, *, linear: bool, time: float = 0

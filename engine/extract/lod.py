@@ -14,6 +14,7 @@ from engine.extract.drawables import Drawables
 from engine.extract.frame import Batch, DrawList
 from engine.maths.arrays import Floats, Ints
 from engine.maths.camera_view import CameraView
+from engine.maths.geometry import furthest_corner
 from engine.resources.deforming import DeformingMesh
 from engine.resources.lod.levels import MOST_LEVELS
 from engine.resources.lod.simplifier import Levels, levels_of
@@ -21,6 +22,7 @@ from engine.resources.merged_mesh import MergedMesh
 from engine.resources.mesh import DENSE, Mesh, bounding_box
 
 _PATIENCE = 10  # frames: a mesh that goes sooner, or a single picture, is not worth the work
+_WORTH_SHRINKING = 16  # batches in view
 _CROWDED = 4  # triangles in a pixel
 
 
@@ -79,7 +81,12 @@ class LodChooser:
             self._asked.popleft()
 
     def seen_by(self, meshes: DrawList, camera: CameraView, rows: int) -> DrawList:
-        """Return what `simplified` does, for a camera whose picture is this many pixels high."""
+        """Return what `simplified` does, for a camera whose picture is this many pixels high.
+
+        Distant meshes also get their small maps, if there are batches to save.
+        """
+        if len(meshes.batches) >= _WORTH_SHRINKING and self._threshold:
+            meshes = self._with_small_maps(meshes, camera, rows)
         if not any(it.key.is_dense for it in meshes.batches):
             return meshes
         widths = np.array([[camera.half_y], [camera.tan_y]]) * (2 / rows)
@@ -87,6 +94,18 @@ class LodChooser:
         return self.simplified(
             meshes, Resolution(camera.position[None], widths[0], widths[1], counts)
         )
+
+    def _with_small_maps(self, meshes: DrawList, camera: CameraView, rows: int) -> DrawList:
+        """Use the small maps wherever half of one's texel is within the threshold."""
+        if not (small := self._drawables.small_maps):
+            return meshes
+        slots, boxes = meshes.slots, self._transforms.boxes.take(meshes.slots, axis=1)
+        depths = -furthest_corner(-camera.forward) @ boxes - camera.forward @ camera.position
+        pixels = (camera.half_y + camera.tan_y * depths) * (2 / rows)
+        repeats = np.minimum(*np.abs(self._drawables.uv_scales[slots]).T)
+        texels = small.texel_widths[slots] * self._largest_scales(slots)
+        is_distant = texels / 2 < self._threshold * pixels * repeats
+        return small.regrouped(meshes, is_distant, self._transforms.mirrored, waits=self._settles)
 
     def simplified(self, meshes: DrawList, resolution: Resolution) -> DrawList:
         """Return the same slots, with each dense mesh's batch split by level."""
@@ -117,11 +136,13 @@ class LodChooser:
         """Return for each slot the width of a pixel there, its largest scale, and its size."""
         low, high = self._transforms.boxes.take(slots, axis=1).reshape(2, 3, -1)
         distances = np.maximum(low - eyes.T, eyes.T - high).max(axis=0, initial=0)
-        axes = self._transforms.records["rows"].take(slots, axis=0)[:, :, :3]
-        scales = np.sqrt(np.einsum("nij,nij->jn", axes, axes).max(axis=0))
         sizes = np.sqrt(((high - low) ** 2).sum(axis=0))
         pixels = at_eye + per_metre * distances
-        return pixels + 1e-30, scales + 1e-30, sizes + 1e-30
+        return pixels + 1e-30, self._largest_scales(slots) + 1e-30, sizes + 1e-30
+
+    def _largest_scales(self, slots: Ints) -> Floats:
+        axes = self._transforms.records["rows"].take(slots, axis=0)[:, :, :3]
+        return np.asarray(np.sqrt(np.einsum("nij,nij->jn", axes, axes).max(axis=0)))
 
     def _details_of(self, mesh: Mesh, pixels_across: Floats | None) -> _Details:
         """Return a mesh's levels so far. `pixels_across` is given in a frame that may wait."""

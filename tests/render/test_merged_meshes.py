@@ -190,6 +190,84 @@ def test_merging_changes_no_pixel(open_app, monkeypatch, glsl):
         np.testing.assert_allclose(one, other, atol=1 / 255 if np.max(other) <= 1 else 1)
 
 
+OWN_SIZES = [(130 + index, 160 - index) for index in range(40)]
+
+
+def spawn_signs(sizes=OWN_SIZES, **options):
+    """Spawn squares that face +Z, each with a map of one of these sizes. Return them."""
+    rng, signs = np.random.default_rng(0), []
+    corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+    for index, size in enumerate(sizes):
+        blocks = noise(rng).resize(size, Image.Resampling.NEAREST)
+        texels = np.array(blocks)
+        texels[::2] //= 8  # lines that must average as light
+        image = TextureMap(Image.fromarray(texels), **options)
+        mesh = Mesh(np.pad(corners, ((0, 0), (0, 1))), [(0, 1, 2), (0, 2, 3)], uvs=corners * 1.5)
+        place = Transform((index % 8 - 4, index // 8 - 2.5, 0))
+        signs.append(esper.create_entity(place, MeshRef(mesh), Material("unlit", color_map=image)))
+    return signs
+
+
+def sizes_of_maps(app, gl):
+    draws = next_draws(app, gl, "lit.frag")
+    return {entity: it.textures["color_map"].size[:2] for it in draws for entity in it.entities}
+
+
+def test_distant_meshes_share_a_call_whatever_the_sizes_of_their_maps(app, gl):
+    spawn_camera((0, 0, 30), (0, 0, 0))
+    near, large, stretched, changed, cut, *distant = signs = spawn_signs()
+    app.settle()
+    assert len(next_draws(app, gl, "lit.frag")) == 1
+    component_of(near).position = -0.5, -0.5, 29.8
+    component_of(large).scale = 100
+    component_of(stretched, Material).uv_scale = 0.01, 1
+    component_of(changed, Material).color_map = Image.new("RGB", (3, 3))
+    component_of(cut, Material).alpha_mode = "mask"
+    sizes = sizes_of_maps(app, gl)
+    assert [sizes[it] for it in signs[:5]] == [*OWN_SIZES[:3], (3, 3), OWN_SIZES[4]]
+    assert {sizes[it] for it in distant} == {(256, 256)}
+    app.settings.lod_threshold = 0
+    assert len(next_draws(app, gl, "lit.frag")) == 40
+
+
+def test_maps_with_square_texels_get_no_small_copies(app, gl):
+    spawn_camera((0, 0, 30), (0, 0, 0))
+    spawn_signs(magnify="nearest")
+    app.settle()
+    assert len(next_draws(app, gl, "lit.frag")) == 40
+
+
+def test_no_frame_waits_for_small_maps_and_they_go_with_their_meshes(app, gl):
+    spawn_camera((0, 0, 30), (0, 0, 0))
+    signs = spawn_signs()
+    assert len(next_draws(app, gl, "lit.frag")) == 40
+    app.settle()
+    [batch] = app._runtime.frame_state.frame.main.opaque.batches
+    array = weakref.ref(batch.key.maps[0][1].picture)
+    del batch
+    for entity in signs:
+        esper.delete_entity(entity)
+    for _ in range(3):
+        app.step()
+    gc.collect()
+    assert array() is None
+
+
+@pytest.mark.parametrize("wrap", ["repeat", "clamp", "mirror"])
+def test_small_maps_look_like_the_whole_ones(open_app, monkeypatch, wrap):
+    monkeypatch.setattr(map_arrays, "_MOST_TEXELS", 0)
+    app = open_app((128, 80), pipeline="hdr", quality="low", lod_threshold=0)
+    spawn_camera((0, 0, 4.4), (0, 0, 0))
+    spawn_signs([(128, 128), (512, 512), (512, 128), (64, 128)] * 10, wrap=wrap)
+    whole, calls = next_picture(app).astype(int), app.stats.draw_calls
+    app.settings.lod_threshold = 0.5
+    app.settle()
+    changes = np.abs(next_picture(app) - whole)
+    assert app.stats.draw_calls < calls / 4
+    assert changes.mean() < 0.5
+    assert changes.max() <= 8
+
+
 def drawn_texels(draw, entity, app):
     """Return the first texel of the colour map that a draw gives an entity."""
     image = draw.textures["color_map"]

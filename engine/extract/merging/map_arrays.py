@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from engine.extract.batch_keys import SAMPLERS, BatchKey, Maps
 from engine.extract.frame import Batch, DrawList
 from engine.extract.merging.packing import Filling, due_for_repacking, runs_within_limits
@@ -37,7 +39,8 @@ def plain_batches(meshes: DrawList, batch: Batch, materials: Records) -> Iterato
     if "SHARED_ARRAYS" not in batch.key.features:
         yield batch
         return
-    packed = materials["array_layers"][meshes.slots_of(batch)].astype(int) @ (1, 1 << 24)
+    weights = (0, 0, 0x0101010101) if batch.key.has_small_maps else (1, 1 << 24, 0)
+    packed = materials["array_layers"][meshes.slots_of(batch)].astype(np.int64) @ weights
     for index, layers in enumerate(packed.tolist(), batch.first):
         maps = []
         for sampler, binding in batch.key.maps:
@@ -102,10 +105,15 @@ class MapArrays:
         return set(emptied)
 
 
+def use_of(key: BatchKey, sampler: str) -> Use:
+    """Return what a sampler's map holds, if no alpha of its cuts or blends."""
+    return "normal" if sampler == "normal_map" else "color" if key.is_color(sampler) else "data"
+
+
 def _kind_of(key: BatchKey, sampler: str, binding: TextureBinding) -> tuple[ArrayKind, ImageData]:
     image = binding.picture
     assert isinstance(image, ImageData)
-    use: Use = "normal" if sampler == "normal_map" else "color" if key.is_color(sampler) else "data"
+    use = use_of(key, sampler)
     if use == "color" and key.has_fringes(image):
         use = "cut-out"
     return ArrayKind(image.size, use), image

@@ -1,5 +1,6 @@
 """Chooses the meshes to merge, and gives their slots batch keys that they share."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from engine.extract.batch_key_table import NO_KEY, BatchKeyTable
 from engine.extract.merging.map_arrays import MapArrays, can_share
 from engine.extract.merging.packing import FEWEST, Filling, due_for_repacking, runs_within_limits
+from engine.extract.merging.small_maps import SmallMaps, can_shrink
 from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.resources.merged_mesh import MergedMesh, vertex_layout
 from engine.resources.mesh import Mesh
@@ -37,12 +39,14 @@ class MeshMerger:
     def __init__(self, table: BatchKeyTable, inherited: Merged | None) -> None:
         """The first `merge` takes from `inherited` what still fits, which spares its uploads."""
         self._table, self._arrays, self._inherited = table, MapArrays(), inherited
+        self.small_maps = SmallMaps()
         self._members: dict[MergedMesh, set[int]] = {}  # the slots that each still draws
         # By slot. The keys are numbers in the table, and NO_KEY unless the slot is merged.
         self.lit_keys: Ints = np.zeros(0, np.int32)
         self.depth_keys: Ints = self.lit_keys
         self._own_keys: Ints = self.lit_keys
-        self.layers: Floats = np.zeros((0, 2), np.float32)  # as `MapArrays.find` gives them
+        self.layers: Floats = np.zeros((0, 3), np.float32)  # as `material_array_layers` has them
+        self._can_shrink: Mask = np.zeros(0, bool)
         self._wants_arrays: Mask = np.zeros(0, bool)
         self._has_rekeyed = False
 
@@ -63,17 +67,21 @@ class MeshMerger:
         )
         self.layers = grown(self.layers, length)
         self._wants_arrays = grown(self._wants_arrays, length)
+        self._can_shrink = grown(self._can_shrink, length)
+        self.small_maps.grow(length)
 
     def follow(self, slots: Ints, own_keys: Ints) -> None:
         """Take in the new `own_keys` of some slots, before their old ones are released."""
         if not self:
             return
         old, table = self._own_keys[slots], self._table
-        for slot in slots[(old != NO_KEY) & (old != own_keys[slots])].tolist():
+        changed = slots[(old != NO_KEY) & (old != own_keys[slots])].tolist()
+        for slot in changed:
             own, before = own_keys.item(slot), self._own_keys.item(slot)
             merged = self._leave(slot)
             if table.mergeable_vertices[own] and table[own].mesh is table[before].mesh:
                 self._join([slot], own, merged)
+        self._shrink_maps(changed, may_add=False)
 
     def merge(self, own_keys: Ints, written: Ints) -> Ints:
         """Merge what has become worth merging. Return the slots that got new merged keys.
@@ -94,7 +102,25 @@ class MeshMerger:
         for (own, home), members in groups.items():
             self._join(members, own, home)
         self._has_rekeyed = False
+        self._shrink_maps(changed, may_add=False)
+        lacking = self._can_shrink.nonzero()[0]
+        lacking = lacking[~self.small_maps.holds(lacking)]
+        if len(np.unique(self.lit_keys[lacking])) >= FEWEST:
+            self._shrink_maps(lacking.tolist(), may_add=True)
+            changed.update(lacking[self.small_maps.holds(lacking)].tolist())
         return np.array(sorted(changed), np.intp)
+
+    def _shrink_maps(self, slots: Iterable[int], *, may_add: bool) -> None:
+        """Bring some slots' small maps up to date with their keys."""
+        if not (may_add or self.small_maps):
+            return
+        table, keys = self._table, {}
+        for slot in slots:
+            if self._can_shrink[slot]:
+                keys[slot] = table[self._own_keys.item(slot)], table[self.lit_keys.item(slot)]
+            else:
+                self.small_maps.remove(slot)
+        self.layers[list(keys), 2] = self.small_maps.assign(keys, may_add=may_add)
 
     def _pack_maps(self, homes: dict[int, MergedMesh], own_keys: Ints, new: set[int]) -> set[int]:
         """Put maps in arrays, if that saves enough batches. Return other slots that this changes.
@@ -182,7 +208,8 @@ class MeshMerger:
         lit, depth = self._table.stand_in(own, key.merged_into(merged, maps), len(slots))
         for slot in slots:
             self._own_keys[slot], self.lit_keys[slot], self.depth_keys[slot] = own, lit, depth
-            self.layers[slot], self._wants_arrays[slot] = layers, wants_arrays
+            self.layers[slot, :2], self._wants_arrays[slot] = layers, wants_arrays
+        self._can_shrink[slots] = can_shrink(key)
         self._members.setdefault(merged, set()).update(slots)
 
     def _leave(self, slot: int) -> MergedMesh:
@@ -192,7 +219,7 @@ class MeshMerger:
         assert isinstance(merged, MergedMesh)
         self._table.end_standing_in(self._own_keys.item(slot), lit, depth)
         self._own_keys[slot] = self.lit_keys[slot] = self.depth_keys[slot] = NO_KEY
-        self._wants_arrays[slot] = False
+        self._wants_arrays[slot] = self._can_shrink[slot] = False
         self._members[merged].remove(slot)
         if not self._members[merged]:
             del self._members[merged]
