@@ -1,7 +1,5 @@
 """Shows a refined picture wherever the live one has not changed, and the live one elsewhere."""
 
-import functools
-
 import numpy as np
 
 from engine.app.refining.moment import Moment, Pixels, sampled
@@ -65,8 +63,7 @@ class Blend:
             target.delete()
 
     def _cell_texels(self, weights: Floats) -> Pixels:
-        up, across = map(_blur_matrix, weights.shape)
-        refined, reference = np.split(up @ (self._means * weights) @ across.T + _DARK, 2)
+        refined, reference = np.split(_blurred(self._means * weights) + _DARK, 2)
         gains = (refined / reference).clip(*_GAINS) * _GAIN_STEPS
         return np.dstack([*gains, 255 * weights]).round().astype(np.uint8)
 
@@ -85,8 +82,10 @@ def _shifted(rows: Floats, reach: int) -> list[Floats]:
     return [padded[first : first + len(rows)] for first in range(2 * reach + 1)]
 
 
-@functools.lru_cache(maxsize=2)
-def _blur_matrix(count: int) -> Floats:
-    distances = np.subtract.outer(np.arange(count), np.arange(count)) / _SPREAD
-    matrix = np.exp(-0.5 * distances**2) * (np.abs(distances) < 4)
-    return np.asarray(matrix / matrix.sum(axis=1, keepdims=True), np.float32)
+def _blurred(layers: Floats) -> Floats:
+    """Return layers of cells after two box blurs. A matrix product would wake BLAS's threads."""
+    width = 2 * _SPREAD + 1
+    for _ in range(4):
+        sums = np.pad(layers, ((0, 0), (0, 0), (_SPREAD + 1, _SPREAD)), "edge").cumsum(axis=2)
+        layers = (sums[..., width:] - sums[..., :-width]).swapaxes(1, 2) / width
+    return layers
