@@ -54,23 +54,30 @@ def measure(options: argparse.Namespace) -> None:
             app.screenshot().save(options.pictures / f"{name}.png")
 
     def play(name: str, change: Callable[[], object]) -> Iterator[None]:
-        """Look from side to side after a change, and print the frames' times."""
-        times = [time.time()]
+        """Look from side to side until a change shows, and print the frames' times."""
+        times, working = [time.time()], [time.thread_time()]
         change()
-        while times[-1] < times[0] + options.seconds / len(changes):
+        shown_at = times[0]
+        while (
+            times[-1] < times[0] + options.seconds / len(changes) or loop.director.shaders.is_busy
+        ):
             turn(0.5 if len(times) // 20 % 2 else -0.5)
             yield
             times.append(time.time())
+            working.append(time.thread_time())
+            shown_at = times[-1] if loop.director.shaders.is_busy else shown_at
         typical = statistics.median(b - a for a, b in pairwise(times))
         print(
-            f"{name}: median frame {1000 * typical:.0f} ms, worst {1000 * longest_gap(times):.0f}"
+            f"{name}: median frame {1000 * typical:.0f} ms, worst {1000 * longest_gap(times):.0f} "
+            f"({1000 * longest_gap(working):.0f} on the main thread), "
+            f"shown after {shown_at - times[0]:.1f} s"
         )
         save(name.replace(" ", "-"))
 
     def stand_still() -> Iterator[None]:
         refiner = loop.director.refiner
         start, stage = time.time(), None
-        app.paused = True
+        app.paused = not options.animated
         while refiner and time.time() < start + options.refining and stage is not Stage.DONE:
             yield
             if stage is not refiner.stage:
@@ -107,11 +114,14 @@ def measure(options: argparse.Namespace) -> None:
         "first particles": lambda: spawn_ahead(Particles()),
         "first blended mesh": lambda: spawn_ahead(MeshRef("sphere"), Material(opacity=0.5)),
         "one more light": lambda: spawn_ahead(LightComponent("point")),
+        "a post effect": lambda: app.add_post_effect(effect),
         "opening the editor": lambda: setattr(app.overlay, "sandbox", True),
         "closing it": lambda: setattr(app.overlay, "sandbox", False),
         "high quality": lambda: setattr(app.settings, "quality", "high"),
     }
-    with App(options.size, title=options.game) as app:
+    with tempfile.TemporaryDirectory() as folder, App(options.size, title=options.game) as app:
+        effect = Path(folder, "warm.glsl")
+        effect.write_text("vec3 effect(vec2 uv) { return scene_color(uv) * vec3(1.1, 1, 0.9); }")
         app.load(options.game)
         app.overlay.sandbox = options.edit
         # It is no task of the game's, since those stop while the editor is open.
@@ -127,6 +137,7 @@ def main() -> None:
     parser.add_argument("--size", type=int, nargs=2, default=(1280, 720))
     parser.add_argument("--seconds", type=float, default=60, help="of play")
     parser.add_argument("--refining", type=float, default=0, help="first stand still this long")
+    parser.add_argument("--animated", action="store_true", help="stand still with no pause")
     parser.add_argument("--edit", action="store_true", help="start with the editor open")
     parser.add_argument("--warm", action="store_true", help="keep the shader cache")
     parser.add_argument("--pictures", type=Path, help="a folder for screenshots")
