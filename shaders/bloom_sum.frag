@@ -8,18 +8,19 @@ uniform float spread;  // the share of each level that comes from the wider ones
 
 out vec4 pixel;
 
+vec3 tap(int level, vec2 at) {
+    return read_level(bloom_levels, first_size, level, at);
+}
+
 // A cubic B-spline over 4x4 texels, in four bilinear taps. `at` is in the level's texels.
 vec3 bicubic(int level, vec2 at) {
     vec2 before = floor(at - 0.5) + 0.5, t = at - before, s = 1.0 - t;
     vec2 weight = (1.0 + t * (3.0 + t * (3.0 - 2.0 * t))) / 6.0;  // of the two texels after `at`
     vec4 taps = vec4(before - s * s * s / (6.0 - 6.0 * weight), before + 1.0 + t * t * t / (6.0 * weight));
-    taps = clamp(taps, vec4(0.5), vec2(level_size(first_size, level)).xyxy - 0.5);
-    taps.yw += float(level_bottom(first_size, level));
-    taps /= vec2(textureSize(bloom_levels, 0)).xyxy;
     return mix(
-        mix(textureLod(bloom_levels, taps.xy, 0.0), textureLod(bloom_levels, taps.zy, 0.0), weight.x),
-        mix(textureLod(bloom_levels, taps.xw, 0.0), textureLod(bloom_levels, taps.zw, 0.0), weight.x),
-        weight.y).rgb;
+        mix(tap(level, taps.xy), tap(level, taps.zy), weight.x),
+        mix(tap(level, taps.xw), tap(level, taps.zw), weight.x),
+        weight.y);
 }
 
 void main() {

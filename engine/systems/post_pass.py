@@ -17,7 +17,8 @@ class _BloomLayout(NamedTuple):
     """Holds the sizes of bloom's textures. shaders/bloom.glsl says where the levels are."""
 
     level_count: int
-    source: Size
+    source: Size  # half of the picture's
+    shrunk: Size  # the source's levels
     first_level: Size
     all_levels: Size
 
@@ -25,13 +26,15 @@ class _BloomLayout(NamedTuple):
 @functools.lru_cache(maxsize=16)
 def _layout_for(size: Size) -> _BloomLayout:
     count = max((size[1] // _COARSEST).bit_length() - 2, 1)
-    # Padded so that each level halves exactly. A mip level of an odd size would miss some texels.
+    # Padded so that each level halves exactly. Halving an odd size would miss some texels.
     width, height = (math.ceil(side / 2 ** (count + 1)) << count - 1 for side in size)
-    stacked = width, sum(height >> level for level in range(count))
-    return _BloomLayout(count, (2 * width, 2 * height), (width, height), stacked)
+    rows = sum(height >> level for level in range(count))
+    source, shrunk = (2 * width, 2 * height), (2 * width, 2 * rows)
+    return _BloomLayout(count, source, shrunk, (width, height), (width, rows))
 
 
-_SOURCE = TextureSlot("bloom_source", size=lambda it: _layout_for(it.size).source, filter="mipmaps")
+_SOURCE = TextureSlot("bloom_source", size=lambda it: _layout_for(it.size).source)
+_SHRUNK = TextureSlot("bloom_shrunk", size=lambda it: _layout_for(it.size).shrunk)
 _LEVELS = TextureSlot("bloom_levels", size=lambda it: _layout_for(it.size).all_levels)
 _SUM = TextureSlot("bloom_sum", size=lambda it: _layout_for(it.size).first_level)
 
@@ -43,7 +46,7 @@ class PostPass(RenderPass):
     pixel already, which saves a pass over the screen. Both use `tone_map` in shaders/display.glsl.
     """
 
-    reads, writes = (SCENE_COLOR,), (OUTPUT, _SOURCE, _LEVELS, _SUM)
+    reads, writes = (SCENE_COLOR,), (OUTPUT, _SOURCE, _SHRUNK, _LEVELS, _SUM)
     needs_linear_light = False
 
     def draw(self, view: View, gpu: PassContext) -> None:
@@ -59,7 +62,8 @@ class PostPass(RenderPass):
         if bloom := view.effects.bloom:
             layout = _layout_for(view.size)
             gpu.draw_fullscreen("bloom_source.frag", _SOURCE, features=features, **scene)
-            gpu.draw_fullscreen("bloom_blur.frag", _LEVELS)
+            gpu.draw_fullscreen("bloom_shrink.frag", _SHRUNK)
+            gpu.draw_fullscreen("bloom_blur.frag", _LEVELS, first_size=layout.first_level)
             gpu.draw_fullscreen(
                 "bloom_sum.frag",
                 _SUM,
