@@ -183,7 +183,7 @@ class InstanceTransforms:
             most = min(_gap(point, self.boxes[:, old.slot].tolist()), geometry.FAR_AWAY)
             if (result := rounded(least)) == rounded(most * (1 + _ROUNDING)):
                 return result
-        if not len(gaps := geometry.box_distances(np.array(point.to_tuple()), self.boxes)):
+        if not len(gaps := geometry.box_distances(np.array(point.to_list()), self.boxes)):
             return rounded(geometry.FAR_AWAY)
         if len(self._clearances) > _MOST_ASKERS:  # some are cameras that have gone
             self._clearances = {}

@@ -186,7 +186,7 @@ class ShadowJobMaker:
             np.array([len(it.slots) for it in local]),
             _joined([it.slots for it in local]),
         )
-        lights = np.array([it.map.position.to_tuple() for it in local], np.float32)
+        lights = np.array([it.map.position.to_list() for it in local], np.float32)
         lights = lights.T.repeat(counts, axis=1)
         if not len(holders := _hold(boxes.take(slots, axis=1), lights).nonzero()[0]):
             return
@@ -199,7 +199,7 @@ class ShadowJobMaker:
 
     def _tints(self, view: ShadowMap, slots: Ints) -> Tints:
         """Return the tints of a view that has a tile for them, given all of its casters."""
-        drawables, position = self._drawables, np.array(view.position.to_tuple())[:, None]
+        drawables, position = self._drawables, np.array(view.position.to_list())[:, None]
         slots = slots[drawables.is_see_through(slots)]
         low, high = self._transforms.boxes.take(slots, axis=1).reshape(2, 3, -1)
         holds_light = ((low < position) & (position < high)).all(axis=0) & view.perspective
@@ -280,7 +280,7 @@ class ShadowJobMaker:
         counts = np.array([len(slots) for slots in seen])
         meshes = self._drawables.depth_list(_joined(seen), counts)
         if any(batch.key.is_dense for batch in meshes.batches):
-            eyes = np.array([it.position.to_tuple() for it in maps])
+            eyes = np.array([it.position.to_list() for it in maps])
             texels = np.array([2 * it.half_width / it.size for it in maps])
             per_metre = texels * [it.perspective for it in maps]
             meshes = self._lod.simplified(

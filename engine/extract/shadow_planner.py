@@ -316,7 +316,7 @@ def _aim_cascades(
     views["working_depth"] = _SUN_DEPTH * half_widths
     whole = np.array([cascade.name == cascades.WHOLE_SCENE for cascade in maps])
     views["limit"] = np.where(whole, geometry.FAR_AWAY, cascades.DEEPEST * half_widths)
-    views["position"] = [centre.to_tuple() for centre in centres]
+    views["position"] = [centre.to_list() for centre in centres]
 
 
 def _claims(shadowed: _Shadowed, viewers: list[Viewer]) -> tuple[Ints, Claims, Mask]:

@@ -54,7 +54,7 @@ class ShadowCache:
         self._maps[index] = ShadowMap(centre, *self[index][1:])
         self.volumes.move(index, self._maps[index])
         views = self._editable()
-        views["position"][index], views["stale"][index] = centre.to_tuple(), True
+        views["position"][index], views["stale"][index] = centre.to_list(), True
         self.stale.add(index)
 
     def follow(self, run: slice, light: np.void) -> None:

@@ -1,6 +1,7 @@
 """Maths on a single matrix or vector, for which PyGLM is far quicker than numpy.
 
 Always write `glm.dvec3(*numbers)`: given a list or a tuple whole, PyGLM rounds it to 32 bits.
+Use `to_list`, since `to_tuple` leaks its numbers.
 """
 
 from typing import Any
