@@ -61,7 +61,7 @@ class ParticleDrawer:
         else:
             features, variant = state.features & _FEATURES | {OFF + "LIT"}, UNLIT
         program = self._shaders.program(state.vertex, state.fragment, features, variant)
-        if not len(rows) and isinstance(program, Program) and not self._device.skip_any_draw:
+        if not len(rows) and isinstance(program, Program) and not self._device.is_warming_up:
             return
         images = self._images and self._samplers.read(self._images.texture, _CLAMPED)
         own = {

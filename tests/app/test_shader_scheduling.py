@@ -298,6 +298,15 @@ def test_the_first_overlap_of_see_through_meshes_needs_no_program(playing, app, 
     assert not playing.linker.queue
 
 
+@pytest.mark.parametrize("rate", [0, 60])
+def test_in_software_a_look_is_rehearsed_with_or_without_particles_in_view(tuning_on, game, rate):
+    game.app.spawn(Particles(rate=rate))
+    game.frame()
+    game.catch_up()
+    spawn_light("point", (0, 2, 0), ORIGIN)
+    assert bool(game.catch_up("particle.frag")) == bool(rate)
+
+
 def test_a_wait_for_one_program_is_no_wait_for_a_look_that_was_put_off(tuning_on, game, app):
     app.settings.quality, app.settings.render_scale = "low", 1
     game.frame()
