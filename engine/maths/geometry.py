@@ -16,13 +16,16 @@ Box = tuple[float, ...]  # one box as six numbers, which are quicker than an arr
 
 FAR_AWAY = 1e15  # stands for "no limit": unlike inf, it can be multiplied by zero
 EMPTY_BOX = np.repeat([[1e30], [-1e30]], 3, axis=0).astype(np.float32)  # intersects nothing
+_FEW_MATRICES = 6
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
 def compose(position: Floats, rotation: Floats, scale: Floats) -> Floats:
     """Return the (n, 3, 4) matrices translate * rotate * scale. Rotations are (w, x, y, z)."""
-    if len(position) == 1:  # numpy's calls would cost the most
-        return np.array([compose_one(*position.tolist(), *rotation.tolist(), *scale.tolist())])
+    if 0 < len(position) <= _FEW_MATRICES:  # numpy's calls would cost the most
+        return np.array(
+            list(map(compose_one, position.tolist(), rotation.tolist(), scale.tolist()))
+        )
     w, *axis = np.ascontiguousarray(rotation.T)
     squares = [part * part for part in axis]
     matrices = np.empty((3, 4, len(w)))
