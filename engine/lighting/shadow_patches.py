@@ -5,7 +5,7 @@ import numpy as np
 from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask
 
-_CELLS = 32  # along a map's side: areas are made of whole cells
+_CELLS = 128  # along a map's side: areas are made of whole cells
 _MARGIN = 2  # texels, for rounding
 _MOST_AREAS = 32
 _MOST_CELLS = _CELLS**2 // 2
@@ -21,8 +21,7 @@ def changed_areas(clip_from_world: Floats, side: int, changed: Floats) -> list[A
     if changed.shape[1] > _MOST_CHANGES:
         return None
     spans = _cells_of(clip_from_world, side, changed).T.tolist()
-    areas = {tuple(it) for it in spans if it[0] < it[2] and it[1] < it[3]}
-    areas = _joined(areas) if len(areas) <= 2 * _MOST_AREAS else areas
+    areas = _joined({tuple(it) for it in spans if it[0] < it[2] and it[1] < it[3]})
     cells = sum(map(_cells_in, areas))
     return sorted(areas) if len(areas) <= _MOST_AREAS and cells <= _MOST_CELLS else None
 
@@ -68,8 +67,11 @@ def _cells_of(clip_from_world: Floats, side: int, boxes: Floats) -> Ints:
     return np.asarray((cells + _CELLS / 2).clip(0, _CELLS).astype(np.intp))
 
 
-def _joined(areas: set[Area]) -> set[Area]:
-    """Join the areas whose rectangle is no larger than they are, as with a model's parts."""
+def _joined(areas: set[Area]) -> list[Area]:
+    """Join the areas whose rectangle is no larger than they are, as with a model's parts.
+
+    It gives up once there are too many.
+    """
     kept: list[Area] = []
     for area in sorted(areas, key=lambda it: it[0] + it[1] - it[2] - it[3]):  # the largest first
         x, y, x_end, y_end = area
@@ -81,7 +83,9 @@ def _joined(areas: set[Area]) -> set[Area]:
                     break
         else:
             kept.append(area)
-    return set(kept)
+            if len(kept) > _MOST_AREAS:
+                break
+    return kept
 
 
 def _cells_in(area: Area) -> int:
