@@ -10,19 +10,22 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from engine.extract.chunked_mesh import ChunkedMesh
 from engine.extract.drawables import Drawables
 from engine.extract.frame import Batch, DrawList
 from engine.maths.arrays import Floats, Ints
 from engine.maths.camera_view import CameraView
 from engine.maths.geometry import furthest_corner
 from engine.resources.deforming import DeformingMesh
+from engine.resources.lod.chunks import LARGE
 from engine.resources.lod.levels import MOST_LEVELS
-from engine.resources.lod.simplifier import Levels, levels_of
+from engine.resources.lod.simplifier import Levels, chunks_of, levels_of
 from engine.resources.merged_mesh import MergedMesh
 from engine.resources.mesh import DENSE, Mesh, bounding_box
 
 _PATIENCE = 10  # frames: a mesh that goes sooner, or a single picture, is not worth the work
 _WORTH_SHRINKING = 16  # batches in view
+_WORTH_CUTTING = 0.75  # the most of a mesh's triangles that its chunks may still have
 _CROWDED = 4  # triangles in a pixel
 
 
@@ -47,6 +50,7 @@ class _Details:
     pending: dict[int, Future[Levels]] | None = None  # by part, once they have been asked for
     meshes: list[Mesh] = field(default_factory=list)
     errors: Floats | None = None  # (parts, levels), and inf for a level that a part lacks
+    chunked: ChunkedMesh | None = None
 
 
 class LodChooser:
@@ -91,9 +95,36 @@ class LodChooser:
             return meshes
         widths = np.array([[camera.half_y], [camera.tan_y]]) * (2 / rows)
         counts = np.array([len(meshes.slots)])
-        return self.simplified(
-            meshes, Resolution(camera.position[None], widths[0], widths[1], counts)
+        resolution = Resolution(camera.position[None], widths[0], widths[1], counts)
+        if (result := self.simplified(meshes, resolution)) is not meshes:
+            result.batches = [
+                it for at in result.batches for it in self._cut(result, at, camera, rows)
+            ]
+        return result
+
+    def _cut(self, meshes: DrawList, batch: Batch, camera: CameraView, rows: int) -> list[Batch]:
+        """Return a batch, or for a large mesh that is near, one for each chunk in view.
+
+        Those all have the same slot.
+        """
+        mesh = batch.key.mesh
+        if batch.instances > 1 or type(mesh) is not Mesh or len(mesh.indices) < LARGE:
+            return [batch]
+        details = self._details.get(mesh)  # a coarser level has none
+        if not (details and details.meshes and batch.key.is_dense) or camera.is_orthographic:
+            return [batch]
+        slot = meshes.slots_of(batch)
+        if not details.chunked:
+            if not (self._settles or chunks_of(mesh).done()):
+                return [batch]
+            details.chunked = ChunkedMesh(chunks_of(mesh).result())
+        [matrix], [scale] = self._transforms.records["rows"][slot], self._largest_scales(slot)
+        chosen = details.chunked.seen_by(
+            camera, matrix, self._threshold * 2 / rows / (scale + 1e-30)
         )
+        if not 0 < sum(len(it.indices) for it in chosen) < _WORTH_CUTTING * len(mesh.indices):
+            return [batch]
+        return [batch._replace(key=batch.key.with_mesh(it)) for it in chosen]
 
     def _with_small_maps(self, meshes: DrawList, camera: CameraView, rows: int) -> DrawList:
         """Use the small maps wherever half of one's texel is within the threshold."""

@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 from engine import Material, Mesh, MeshRef, ShadowCaster, Transform
+from engine.extract import lod
 from engine.resources.codecs import decoder_process
-from engine.resources.lod import simplifier
+from engine.resources.lod import chunks, simplifier
 from frame_helpers import next_draws, next_picture
-from mesh_builder import globe
+from mesh_builder import globe, sheet
 from scene_helpers import component_of, spawn_camera, spawn_floor, spawn_light, spawn_sun
 
 GLOBE = globe(64)
@@ -46,6 +47,24 @@ def test_the_level_follows_the_size_on_screen(app, gl):
     assert FULL / 3 >= drawn[far] > drawn[further]
     app.settings.lod_threshold = 0
     assert set(vertices_by_entity(app, gl).values()) == {FULL}
+
+
+def test_terrain_under_the_camera_is_coarser_far_away_and_looks_the_same(open_app, monkeypatch):
+    monkeypatch.setattr(lod, "LARGE", 2000)
+    monkeypatch.setattr(chunks, "_FEWEST_TRIANGLES", 1000)
+    app = open_app((128, 72), lod_threshold=0, background=(1, 0, 1))
+    spawn_camera((70, 3, 70), (40, 0, 40))
+    spawn_sun((1, -1, 0))
+    hills = sheet(64, lambda x, z: 0.02 * np.sin(5 * x) * np.cos(4 * z))
+    spawn_globe((0, 0, 0), hills, 80, color=(0.5, 0.5, 0.5))
+    full = next_picture(app).astype(int)
+    app.settings.lod_threshold = 0.5
+    wait_for_levels(app)
+    changes = np.abs(next_picture(app) - full)
+    batches = app._runtime.frame_state.frame.main.opaque.batches
+    assert sum(len(it.key.mesh.indices) for it in batches) < 0.7 * len(hills.indices)
+    assert changes.mean() < 0.5
+    assert not changes[45:].max() > 16, "a crack shows the background"
 
 
 def test_a_shadow_map_has_the_level_for_its_own_texels(app, gl):

@@ -53,14 +53,15 @@ def meshes_from(mesh: Mesh, result: Arrays) -> list[tuple[Mesh, float]]:
         prefix = f"{len(levels)} "
         parts = {name.removeprefix(prefix): it for name, it in result.items() if prefix in name}
         level = Level(parts["wedges"], parts["places"], parts["triangles"], parts["error"].item())
-        coarse = _picked_from(mesh, level)
+        coarse = picked_from(mesh, level)
         shape = parts["shape_positions"], parts["shape_triangles"], parts["shape_is_solid"].item()
         made_ahead[coarse] = {"bulges": parts["bulges"], "shadow mesh": ShadowMesh(*shape)}
         levels.append((coarse, level.error))
     return levels
 
 
-def _picked_from(mesh: Mesh, level: Level) -> Mesh:
+def picked_from(mesh: Mesh, level: Level) -> Mesh:
+    """Return the mesh that a level describes."""
     arrays = {name: it for name in _OF_WEDGES if (it := getattr(mesh, name)) is not None}
     picked: dict[str, Any] = {name: it[level.wedges] for name, it in arrays.items()}
     kind = DeformingMesh if isinstance(mesh, DeformingMesh) else Mesh

@@ -3,15 +3,19 @@
 import atexit
 import threading
 import weakref
+from collections.abc import Callable
 from concurrent.futures import Future
 from queue import SimpleQueue
+from typing import Any
 
 from engine.core.errors import say
 from engine.resources.codecs.decoder_process import CRASHED, DecoderProcess, Job
-from engine.resources.lod import levels
+from engine.resources.lod import chunks, levels
 from engine.resources.mesh import Mesh
 
 Levels = list[tuple[Mesh, float]]  # finest first, each with its error in the mesh's own units
+Chunks = list[tuple[Mesh, Levels]]
+_Task = tuple[weakref.ref[Mesh], Callable[[Mesh], list[Any]], Future[list[Any]]]
 
 _SECONDS_A_TRIANGLE = 1e-3  # a hundred times what it takes: the process is stuck after that
 
@@ -19,7 +23,8 @@ _SECONDS_A_TRIANGLE = 1e-3  # a hundred times what it takes: the process is stuc
 class _Simplifier:
     def __init__(self) -> None:
         self._results = weakref.WeakKeyDictionary[Mesh, Future[Levels]]()
-        self._queue = SimpleQueue[tuple[weakref.ref[Mesh], Future[Levels]]]()
+        self._chunks = weakref.WeakKeyDictionary[Mesh, Future[Chunks]]()
+        self._queue = SimpleQueue[_Task]()
         self._process = DecoderProcess(yields_cpu=True)
         self._thread: threading.Thread | None = None
         atexit.register(self._process.close)
@@ -27,28 +32,41 @@ class _Simplifier:
     def levels_of(self, mesh: Mesh) -> Future[Levels]:
         """Return a mesh's levels of detail. The first call for a mesh starts making them."""
         if mesh not in self._results:
-            self._results[mesh] = future = Future[Levels]()
-            self._queue.put((weakref.ref(mesh), future))
-            if not (self._thread and self._thread.is_alive()):
-                self._thread = threading.Thread(target=self._work, name="gloam-lod", daemon=True)
-                self._thread.start()
+            self._results[mesh] = self._start(mesh, self._simplified)
         return self._results[mesh]
+
+    def chunks_of(self, mesh: Mesh) -> Future[Chunks]:
+        """Return a large mesh's chunks, each with its levels. The first call starts making them."""
+        if mesh not in self._chunks:
+            self._chunks[mesh] = self._start(mesh, self._chunked)
+        return self._chunks[mesh]
+
+    def _start(self, mesh: Mesh, make: Callable[[Mesh], list[Any]]) -> Future[list[Any]]:
+        self._queue.put((weakref.ref(mesh), make, future := Future[list[Any]]()))
+        if not (self._thread and self._thread.is_alive()):
+            self._thread = threading.Thread(target=self._work, name="gloam-lod", daemon=True)
+            self._thread.start()
+        return future
 
     def _work(self) -> None:
         while True:
-            self._finish(*self._queue.get())
+            self._finish(self._queue.get())
             self._process.stop_when_idle()
 
-    def _finish(self, reference: weakref.ref[Mesh], future: Future[Levels]) -> None:
-        result: Levels = []
+    def _finish(self, task: _Task) -> None:
+        reference, make, future = task
+        result = []
         try:
             if mesh := reference():
-                result = self._simplified(mesh)
+                result = make(mesh)
         except Exception as error:  # such as a lack of memory: the game can go on without levels
             if not self._process.is_closed:
                 say(f"{mesh} is always drawn in full, since simplifying it failed: {error}")
         finally:
             future.set_result(result)
+
+    def _chunked(self, mesh: Mesh) -> Chunks:
+        return [(it, self._simplified(it)) for it in chunks.chunks_of(mesh)]
 
     def _simplified(self, mesh: Mesh) -> Levels:
         job, seconds = Job(levels.request_for(mesh)), _SECONDS_A_TRIANGLE * len(mesh.indices)
@@ -58,4 +76,5 @@ class _Simplifier:
         return levels.meshes_from(mesh, result)
 
 
-levels_of = _Simplifier().levels_of
+_simplifier = _Simplifier()
+levels_of, chunks_of = _simplifier.levels_of, _simplifier.chunks_of
