@@ -28,14 +28,14 @@ def duplicate(tops: set[int], family: list[int], shared: type | None = None) -> 
     """
     if changed_by_prefabs(tops, family):
         raise ValueError("its prefab changes its parts: use Edit, Duplicate on it")
-    own = {member: found for member in counted(family) if (found := _own_components(member))}
+    modelled = _parts_within(family)
+    members = [*family, *modelled.difference(family)]  # a part may have been moved out
+    own = {member: found for member in counted(members) if (found := _own_components(member))}
     _copied(own, {})  # so that what cannot be copied raises before anything is made
     twins: dict[int, int] = {}
     kept = (components_of(member).get(shared) for member in family) if shared else ()
     copies: dict[Record, Record] = {it: it for it in kept if it}
     roots = entities_by_type().get(instances.Instanced, set()).intersection(family)
-    owners = roots | entities_by_type().get(instances.Pieces, set()).intersection(family)
-    modelled = {part for owner in owners for part in instances.parts_of(owner)}
     plain = [member for member in family if member not in modelled or member in tops]
     _clone((it for member in counted(plain) for _, it in _records(member)), copies)
     for member in counted(plain):
@@ -43,6 +43,7 @@ def duplicate(tops: set[int], family: list[int], shared: type | None = None) -> 
         _copy_records(member, twins[member], copies)
         if member in roots:
             _copy_parts(member, twins, copies)
+    own = {member: it for member, it in own.items() if member in twins}
     for member, components in _copied(own, twins).items():
         for kind, component in components.items():
             esper.add_component(twins[member], component, kind)
@@ -61,9 +62,20 @@ def duplicate(tops: set[int], family: list[int], shared: type | None = None) -> 
 def changed_by_prefabs(tops: set[int], family: list[int]) -> list[int]:
     """Return the models in a family whose parts are changed by a prefab that is not copied too."""
     roots = entities_by_type().get(instances.Instanced, set()).intersection(family)
-    modelled = {part for root in roots for part in instances.parts_of(root)} - tops
+    modelled = _parts_within(family) - tops
     found = ((root, instances.instance_of(root)) for root in roots - modelled)
     return [root for root, instance in found if instance and instance.model.base]
+
+
+def _parts_within(family: list[int]) -> set[int]:
+    """Return the parts of a family's models, and the parts of those, wherever they are now."""
+    by_type = entities_by_type()
+    owners = by_type.get(instances.Instanced, set()) | by_type.get(instances.Pieces, set())
+    parts: set[int] = set()
+    for owner in (waiting := list(owners.intersection(family))):  # which grows
+        waiting += (new := set(instances.parts_of(owner)) - parts)
+        parts |= new
+    return parts
 
 
 def _own_components(entity: int) -> dict[type, Any]:

@@ -167,6 +167,16 @@ def test_a_prefab_that_was_moved_out_of_another_is_still_its_part_and_is_copied_
     assert [it.intensity for _, it in esper.get_component(LightComponent)] == [7, 7]
 
 
+def test_a_duplicate_has_each_part_once_though_its_nested_model_was_moved_out(edit, game, tmp_path):
+    hand = nested(
+        edit, tmp_path, {"part_of": "lamp", "part": "bulb", "Transform": {"parent": None}}
+    )
+    edits = hand.editor.state.edits
+    edits.reparent(game.find("lamp"), game.find("hook"))
+    edits.duplicate(game.find("street"))
+    assert len(esper.get_component(LightComponent)) == 2
+
+
 def test_reverting_all_of_a_material_gives_the_roots_again(edit, game, tmp_path):
     skinned_arm().save(tmp_path / "arm.glb")
     arm = {"id": "arm", "MeshRef": {"mesh": "arm.glb"}}

@@ -41,7 +41,6 @@ CRATE = [
     {"id": "kit", "Transform": {"position": [0, 0, 2]}, "MeshRef": {"mesh": "kit.json"}},
     {"part_of": "kit", "part": "ball", "Transform": {"position": [0, 3, 0]}, "Wire": {"volts": 5}},
 ]
-_OF_THE_ENGINE = {"EngineOwned", "Flashlight", "ThirdPerson"}  # it moves what has these
 
 
 class Author:
@@ -110,7 +109,7 @@ class Author:
             lambda: edits.write(np.array([entity]), Transform, "scale", rng.uniform(1, 2)),
             lambda: edits.put(entity, LightComponent, rng.choice([None, LightComponent("spot")])),
             lambda: edits.put(entity, Material, Material(roughness=rng.random(), color_map=paint)),
-            lambda: edits.reparent(entity, rng.choice(_listed())),
+            lambda: _is_moved_by_engine(it := rng.choice(_listed())) or edits.reparent(entity, it),
         ]
 
 
@@ -197,9 +196,14 @@ def _described():
                 row[kind.__name__] = values | {name: _place_of(to) for name, to in links.items()}
             elif kind.__name__ == "Wire":
                 row["Wire"] = it.volts
-        if _OF_THE_ENGINE.isdisjoint(kind.__name__ for kind in held):
+        if not _is_moved_by_engine(entity):
             rows.append(json.dumps(row, sort_keys=True))
     return sorted(rows)
+
+
+def _is_moved_by_engine(entity):
+    names = {kind.__name__ for kind in components_of(entity)}
+    return bool(names & {"EngineOwned", "Flashlight", "ThirdPerson"})
 
 
 def _place_of(entity):
