@@ -135,18 +135,16 @@ class ShaderScheduler:
             for program in asked:  # also for the meshes that are out of view
                 program.is_needed = True
             return False
-        missed = {it for it, is_mesh in compiler.skips if not (is_same and is_mesh)} - _OPTIONAL
-        if games := {it for it in missed if it in compiler.skippable_passes}:
+        missed = [
+            (system, programs)
+            for (system, is_mesh), programs in compiler.skips.items()
+            if not (is_same and (is_mesh or system in _OPTIONAL))
+        ]
+        if games := {system for system, _ in missed if system in compiler.skippable_passes}:
             compiler.postponed_passes |= games
             return False
-        if is_same and not missed:
-            return True
-        # Those of a look that has been put off may take far longer.
-        return self._wait(
-            set().union(
-                *(its for (it, _), its in compiler.skips.items() if it in missed or not is_same)
-            )
-        )
+        # It waits for no others, since those of a look that was put off may take far longer.
+        return not missed or self._wait({it for _, programs in missed for it in programs})
 
     def _find_games_passes(self) -> None:
         """Tell the compiler which of them a frame can be drawn without."""

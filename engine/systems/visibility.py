@@ -305,6 +305,10 @@ class VisibilitySystem(esper.Processor):
         opaque, transparent = culler.lists(viewer.camera, frustum, instances)
         if self.held and not effects.see_through:
             transparent = DrawList(transparent.slots[:0], [])
+        elif self.held and not effects.refraction:
+            blended = [it for it in transparent.batches if not it.key.transmits]
+            slots = np.concatenate([transparent.slots[:0], *map(transparent.slots_of, blended)])
+            transparent = transparent.where(np.isin(transparent.slots, slots))
         has_rigs = len(self._scene.slots_with(ThirdPerson)) > 0
         target = has_rigs and hidden_from(camera.entity, self._drawables.origin + frustum.position)
         if target and (slot := self._scene.slot_of(target)) is not None:

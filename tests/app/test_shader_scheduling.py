@@ -307,6 +307,17 @@ def test_in_software_a_look_is_rehearsed_with_or_without_particles_in_view(tunin
     assert bool(game.catch_up("particle.frag")) == bool(rate)
 
 
+def test_the_first_glass_among_blended_meshes_is_put_off(playing, app):
+    app.settings.pipeline = "hdr"
+    spawn_mesh((2, 0, 0), opacity=0.5)
+    before = len(playing.catch_up())
+    spawn_mesh((-2, 0, 0), shading="pbr", transmission=1)
+    playing.frame()
+    assert not playing.linker.waits
+    assert len(playing.frame()) == before
+    assert playing.catch_up("backdrop.frag")
+
+
 def test_a_wait_for_one_program_is_no_wait_for_a_look_that_was_put_off(tuning_on, game, app):
     app.settings.quality, app.settings.render_scale = "low", 1
     game.frame()
