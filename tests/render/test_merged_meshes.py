@@ -84,6 +84,17 @@ def test_a_crowd_among_distinct_meshes_stays_one_instanced_call(app, gl):
     assert 50 in [args[-1] for name, args in gl.calls if name == "glDrawElementsInstanced"]
 
 
+def test_meshes_with_costly_copies_are_merged_as_far_as_the_budget_goes(app, gl, monkeypatch):
+    monkeypatch.setattr(merger, "_MOST_COPIED_VERTICES", 0)
+    rng = np.random.default_rng(0)
+    meshes = [pyramid(rng) for _ in range(40)]
+    monkeypatch.setattr(merger, "_VERTEX_BUDGET", 35 * 3 * len(meshes[0].positions))
+    look_down()
+    for index in range(120):
+        spawn_piece(index, meshes[index % 40])
+    assert sorted(len(it.entities) for it in next_draws(app, gl, "lit.frag")) == [3] * 5 + [105]
+
+
 @pytest.mark.parametrize("kind", ["label", "sprite"])
 def test_many_billboards_still_face_the_camera(app, gl, kind):
     look_down()
@@ -273,7 +284,8 @@ def drawn_texels(draw, entity, app):
     image = draw.textures["color_map"]
     frame = app._runtime.frame_state.frame
     slot = np.flatnonzero(frame.instances.entities == entity)[-1]
-    layer = int(frame.instances.materials["array_layers"][slot, 0]) & 255
+    is_small_copy = image.size[0] > 4
+    layer = int(frame.instances.materials["array_layers"][slot, 2 * is_small_copy]) & 255
     layer *= "SHARED_ARRAYS" in draw.features
     return tuple(image.texels.reshape(-1, math.prod(image.size[:2]), 4)[layer, 0, :3])
 
@@ -284,7 +296,7 @@ def test_each_entity_keeps_its_mesh_and_map_through_any_changes(app, gl, seed):
     look_down()
 
     def paint(entity):
-        image = noise(rng, choices.choice((2, 4)))
+        image = noise(rng, 1).resize([choices.choice((2, 4))] * 2)
         component_of(entity, Material).color_map, expected[entity] = image, image.getpixel((0, 0))
 
     for _ in range(25):

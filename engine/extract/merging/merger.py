@@ -16,6 +16,8 @@ from engine.resources.shared_array import SharedArray
 
 # A merged mesh has a copy of a mesh for each entity. This many more vertices may save one batch.
 _MOST_COPIED_VERTICES = 8192
+# Meshes with few entities may cost more, as long as all the merged meshes have no more than this.
+_FEW_ENTITIES, _VERTEX_BUDGET = 64, 1 << 21
 _MOST_BYTES = 32 << 20  # in one merged mesh
 _VERTEX_BYTES = 64  # about, with its share of the indices
 _NO_SLOTS: Ints = np.zeros(0, np.intp)
@@ -146,11 +148,22 @@ class MeshMerger:
             return _NO_SLOTS
         meshes = np.unique(table.mesh_serials[numbers], return_inverse=True)[1]
         copies = np.bincount(meshes, table.users[numbers])[meshes] - 1
-        allowed = _MOST_COPIED_VERTICES * np.bincount(meshes)[meshes]
-        numbers = numbers[is_loose & (copies * table.mergeable_vertices[numbers] <= allowed)]
+        costs = copies * table.mergeable_vertices[numbers] / np.bincount(meshes)[meshes]
+        is_cheap = is_loose & (costs <= _MOST_COPIED_VERTICES)
+        is_dear = is_loose & ~is_cheap & (copies < _FEW_ENTITIES)
+        cheapest_first = numbers[is_dear][costs[is_dear].argsort(kind="stable")]
+        numbers = np.append(numbers[is_cheap], self._affordable(cheapest_first))
         if len(numbers) < FEWEST:
             return _NO_SLOTS
         return np.flatnonzero(np.isin(own_keys, numbers, kind="table") & (self._own_keys == NO_KEY))
+
+    def _affordable(self, numbers: Ints) -> Ints:
+        """Return the first of these keys that there are vertices to spare for, if they are many."""
+        table = self._table
+        spare = _VERTEX_BUDGET - table.stood_in_for @ table.mergeable_vertices
+        vertices = (table.users - table.stood_in_for)[numbers] * table.mergeable_vertices[numbers]
+        numbers = numbers[vertices.cumsum() <= spare]
+        return numbers if len(numbers) >= FEWEST else numbers[:0]
 
     def _pack_meshes(self, slots: Ints, own_keys: Ints) -> dict[int, MergedMesh]:
         """Return merged meshes by slot, for these slots and for those that are repacked."""
