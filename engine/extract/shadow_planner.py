@@ -59,6 +59,7 @@ class _Layout:
     owners: Ints  # the claim of each view
     light_slots: list[int]  # by view
     is_tinted: bytes  # likewise
+    has_moved: bool = False  # whether any view has, since `is_tinted` was checked
 
 
 class ShadowPlanner:
@@ -117,6 +118,7 @@ class ShadowPlanner:
             for light in moved:
                 run = slice(*self._layout.owners.searchsorted([light, light + 1]).tolist())
                 self._layout.cache.follow(run, lights[light])
+                self._layout.has_moved = True
             suns = last.suns
         else:
             suns, self._inputs = suns_among(lights, wanted), None
@@ -187,7 +189,7 @@ class ShadowPlanner:
         self, layout: _Layout, viewers: list[Viewer], sun_maps: list[SunMaps], see_through: Ints
     ) -> bool:
         """Move a layout's cascades, and return whether its tiles may stay as they are."""
-        is_same = self._drawables.is_untouched
+        is_same, layout.has_moved = self._drawables.is_untouched and not layout.has_moved, False
         for run in layout.runs:
             centres = self._centres(run.sun, viewers[run.viewer], sun_maps[run.viewer], run.size)
             if centres != run.centres:

@@ -5,21 +5,19 @@ from dataclasses import replace
 import esper
 import numpy as np
 import pytest
-from PIL import Image
 
 from engine import (
-    LightComponent,
     Material,
     MeshRef,
     RenderPass,
     ShadowCaster,
     TextureSlot,
-    Transform,
     Transforms,
 )
 from engine.extract import shadow_jobs
 from engine.lighting.quality import QUALITIES
 from frame_helpers import next_draws, next_picture
+from restless_world import RestlessWorld
 from scene_helpers import (
     component_of,
     spawn_camera,
@@ -28,111 +26,6 @@ from scene_helpers import (
     spawn_mesh,
     spawn_sun,
 )
-
-_HOLES = Image.fromarray(np.random.default_rng(0).integers(0, 256, (4, 4, 4), np.uint8))
-
-
-class RestlessWorld:
-    """Makes the same changes for the same seed. Each `change_...` method is one kind."""
-
-    def __init__(self, seed):
-        self.rng = np.random.default_rng(seed)
-        self.camera = component_of(spawn_camera((0, 6, 10), (0, 0, 0)))
-        spawn_floor(60)
-        self.lights = [spawn_sun((1, -1.3, 0.4), intensity=0.3)]
-        self.things, self.kinds_left = [], []
-        for _ in range(3):
-            self.change_add_light()
-        for _ in range(10):
-            self.change_add_thing()
-
-    def change(self):
-        if not self.kinds_left:  # each kind comes once in a round, so that none is missed
-            self.kinds_left = [name for name in dir(self) if name.startswith("change_")]
-            self.rng.shuffle(self.kinds_left)
-        chosen = self.kinds_left.pop()
-        self.things = [entity for entity in self.things if esper.entity_exists(entity)]
-        if not self.things:
-            self.change_add_thing()
-        getattr(self, chosen)()
-        return chosen
-
-    def pick(self, options):
-        return options[self.rng.integers(len(options))]
-
-    def place(self, low=0.3, high=2):
-        return self.rng.uniform((-5, low, -5), (5, high, 5)).tolist()
-
-    def toggle(self, entity, kind):
-        if esper.has_component(entity, kind):
-            esper.remove_component(entity, kind)
-        else:
-            esper.add_component(entity, kind())
-
-    def change_add_thing(self):
-        self.things.append(spawn_mesh(self.place(), color_map=_HOLES))
-
-    def change_add_light(self):
-        fields = {"intensity": 0.25, "range": 9, "inner_angle": 25, "outer_angle": 35}
-        kind = self.pick(["spot", "spot", "point"])
-        self.lights.append(spawn_light(kind, self.place(3, 5), self.place(0, 0), **fields))
-
-    def change_delete(self):
-        esper.delete_entity(self.pick(self.things), immediate=self.pick([True, False]))
-
-    def change_move(self):
-        component_of(self.pick(self.things)).position = self.place()
-
-    def change_move_many(self):
-        Transforms(self.things[::2]).positions += self.rng.normal(0, 0.3, 3)
-
-    def change_turn_and_scale(self):
-        transform = component_of(self.pick(self.things))
-        transform.rotation, transform.scale = self.rng.normal(size=4), self.pick([0, -1, 0.6, 1.5])
-
-    def change_parent(self):
-        index = self.rng.integers(len(self.things))
-        component_of(self.things[index]).parent = self.pick([None, *self.things[:index]])
-
-    def change_whole_transform(self):
-        esper.add_component(self.pick(self.things), Transform(self.place()))
-
-    def change_mesh(self):
-        esper.add_component(self.pick(self.things), MeshRef(self.pick(["sphere", "cone", "plane"])))
-
-    def change_having_a_mesh(self):
-        self.toggle(self.pick(self.things), MeshRef)
-
-    def change_visible(self):
-        if mesh := esper.try_component(self.pick(self.things), MeshRef):
-            mesh.visible = not mesh.visible
-
-    def change_casting(self):
-        self.toggle(self.pick(self.things + self.lights), ShadowCaster)
-
-    def change_mask(self):
-        material = component_of(self.pick(self.things), Material)
-        material.alpha_mode, material.alpha_cutoff = (
-            self.pick(["mask", "opaque"]),
-            self.rng.random(),
-        )
-
-    def change_light_pose(self):
-        transform = component_of(self.pick(self.lights))
-        transform.position = self.place(3, 5)
-        transform.look_at(self.place(0, 0))
-
-    def change_light_field(self):
-        fields = [("enabled", False), ("enabled", True), ("range", 5), ("range", None)]
-        fields += [("outer_angle", 70), ("outer_angle", 30), ("kind", "point"), ("kind", "spot")]
-        setattr(component_of(self.pick(self.lights[1:]), LightComponent), *self.pick(fields))
-
-    def change_camera(self):
-        self.camera.position = self.place(2, 7)
-        self.camera.look_at(self.place(0, 0))
-
-    def change_nothing(self):
-        pass
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -256,3 +149,16 @@ def test_casters_that_keep_moving_look_the_same_with_and_without_the_cache(
     for index, (kept, redrawn) in enumerate(zip(cached, fresh, strict=True)):
         assert np.array_equal(kept, redrawn), f"frame {index}"
     assert share_made < 0.8 < all_made
+
+
+@pytest.mark.parametrize("kind", ["spot", "point"])
+def test_a_lamp_that_moves_to_a_see_through_caster_draws_its_tint(app, gl, kind):
+    spawn_camera((0, 60, 60), (0, 0, 0))
+    spawn_floor()
+    glass = spawn_mesh((4, 1, 0), opacity=0.5)
+    lamp = spawn_light(kind, (-4, 3, 0), (-4, 0, 0.1), range=5, outer_angle=30)
+    app.step()
+    app.step()
+    component_of(lamp).position = 4, 3, 0
+    draws = [it for it in next_draws(app, gl, "tint.frag") if it.system == "shadows"]
+    assert glass in {entity for it in draws for entity in it.entities}
