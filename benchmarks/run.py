@@ -30,6 +30,7 @@ FRAME_TARGETS = {
     "shadows16": 0.5,
     "level": 0.7,
 }
+CPU_FRAMES = 600  # with nothing drawn, a few frames would all fit inside one disturbance
 # A row's title, a case of engine_time.py, its count, and the most that it should take in units.
 ENGINE_CASES = (
     ("A floor and nothing else", "floor", 1000, 0.02),
@@ -136,10 +137,15 @@ def whole_frames(rounds: int, pictures: Path) -> None:
 def compare_cpu_times(rounds: int) -> None:
     """Time the `level` workload with a Mesa that takes each call and draws nothing."""
     scripts = ("peer_gloam.py", "--quality=low"), ("peer_panda3d.py", "--tuned")
-    times = [
-        [run(script, "level", flag, GALLIUM_NOOP="true")["cpu_ms"] for script, flag in scripts]
-        for _ in range(rounds)
+    results = [
+        run(script, "level", flag, f"--frames={CPU_FRAMES}", GALLIUM_NOOP="true")
+        for script, flag in scripts * rounds
     ]
+    if reasons := [it["unsupported"] for it in results if "unsupported" in it]:
+        missed_targets.append(f"level's CPU time was not measured: {reasons[0]}")
+        return
+    cpu_ms = [result["cpu_ms"] for result in results]
+    times = list(zip(cpu_ms[::2], cpu_ms[1::2], strict=True))
     own, peer = map(statistics.median, zip(*times, strict=True))
     ratio = checked_ratio("level's CPU time", statistics.median(a / b for a, b in times), 1)
     print(
@@ -214,7 +220,7 @@ def models(folder: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=("frames", "engine", "scaling", "models"))
+    parser.add_argument("--only", choices=("frames", "cpu", "engine", "scaling", "models"))
     parser.add_argument("--models", type=Path, metavar="FOLDER", help="glTF and OBJ files to load")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--pictures", type=Path, default=HERE / "pictures")
@@ -223,6 +229,8 @@ if __name__ == "__main__":
         parser.error("--only models needs --models FOLDER")
     if args.only in (None, "frames"):
         whole_frames(args.rounds, args.pictures)
+    if args.only == "cpu":
+        compare_cpu_times(args.rounds)
     if args.only in (None, "engine"):
         engine_times()
     if args.only in (None, "scaling"):
