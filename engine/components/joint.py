@@ -105,7 +105,7 @@ class Joint(Record):
     break_torque: OptionalNumber = OptionalNumber(None, exclusive=True)
     """The torque that breaks a "fixed" joint, a "slider" or a "hinge", in newton-metres.
 
-    With None, it is that of `break_force` on a lever of 1 m. A hinge's own turning does not count.
+    With None, no torque does. A hinge's own turning does not count.
     """
 
     @property

@@ -26,7 +26,6 @@ from engine.physics.state import JointState, from_saved_pose, to_saved_pose
 from engine.world.scene import Scene
 
 _AT_LIMIT = {"slider": 1e-4, "hinge": 0.01, "ball": 0.01}  # metres or degrees
-_LEVER = 1  # metres, at which `break_force` gives the torque of a Joint with no `break_torque`
 # The fields that do nothing on each kind of joint.
 _UNUSED = {
     "fixed": ("limits", "motor", "motor_force", "other_anchor", "length", "stiffness", "damping"),
@@ -344,9 +343,7 @@ def _made_from(joint: Joint) -> str:
 
 def _most_torque(joint: Joint) -> float | None:
     """Return the torque that breaks a Joint, or None if none does."""
-    if "break_torque" in _UNUSED[joint.kind]:
-        return None
-    return joint.break_torque or (joint.break_force and joint.break_force * _LEVER)
+    return None if "break_torque" in _UNUSED[joint.kind] else joint.break_torque
 
 
 def _spec_of(joint: Joint, rest: Rest, base_frame: Pose, frame: Pose) -> JointSpec:

@@ -255,11 +255,10 @@ def beam(game, joint, x=2, mass=10):
 @pytest.mark.parametrize(
     ("limits", "breaks"),
     [
-        ({"break_force": 205}, False),
-        ({"break_force": 187}, True),
         ({"break_torque": 205}, False),
         ({"break_torque": 187}, True),
-        ({"break_force": 105, "break_torque": 1e9}, False),
+        ({"break_force": 105}, False),
+        ({"break_force": 92}, True),
     ],
 )
 def test_a_beam_breaks_its_joint_by_the_torque_of_its_weight(game, kind, axis, limits, breaks):
@@ -283,15 +282,15 @@ def test_a_load_breaks_a_beam_only_far_from_the_wall(game, load, x, breaks):
     joint.break_torque = 1.05 * torque
     play(game, 0.25)
     assert not joint.broken
-    joint.break_torque, joint.break_force = None, 0.9 * 9.81 * (10 * 2 + 50 * 3.5)
+    joint.break_torque = 0.9 * 9.81 * (10 * 2 + 50 * 3.5)
     play(game, 0.25)
     assert joint.broken == breaks
 
 
 def test_a_row_of_beams_breaks_at_the_wall_unless_its_far_end_is_held(game):
-    joints = [Joint("fixed", break_force=500)]
+    joints = [Joint("fixed", break_torque=500)]
     first = beam(game, joints[0])
-    joints.append(Joint("fixed", first, break_force=500))
+    joints.append(Joint("fixed", first, break_torque=500))
     prop = game.spawn(Joint("ball"), parent=beam(game, joints[1], x=6), position=(0.5, 0, 0))
     play(game, 0.25)
     assert [it.broken for it in joints] == [False, False]
@@ -311,7 +310,7 @@ def test_a_beam_that_lies_on_the_floor_bears_no_torque(game, floor):
 
 
 def test_a_motor_does_not_break_its_own_hinge(game):
-    hinge = Joint("hinge", axis=(0, 0, 1), motor=360, break_force=150)
+    hinge = Joint("hinge", axis=(0, 0, 1), motor=360, break_force=150, break_torque=150)
     game.spawn("cube", RigidBody(mass=10), hinge, scale=(6, 0.2, 0.2))
     play(game, 0.3)
     assert not hinge.broken
