@@ -36,6 +36,9 @@ from engine.world.scene import Scene
 
 Pair = tuple[int, int]  # of entities, the older first
 
+# A world with more is saved without the solver's own state: Rapier writes out every triangle.
+MOST_TRIANGLES = 2_500_000
+
 _BODY_COMPONENTS = (Collider, RigidBody, Character, FirstPerson, MeshRef, Morph)
 _MOTION_FIELDS = ((RigidBody, "velocity"), (RigidBody, "spin"))
 _ONE_HIT = 6  # steps within which a pair's next hit is part of the last, unless it is much harder
@@ -195,7 +198,8 @@ class Simulation:
             characters=[it.state(alive) for it in controllers if it.entity in alive],
             joints=self.joints.states(),
         )
-        state.solver = packing.pack(self._whole_snapshot(), state)
+        if self.solver.count_triangles() <= MOST_TRIANGLES:
+            state.solver = packing.pack(self._whole_snapshot(), state)
         return state
 
     def snapshot_for_saving(self) -> PhysicsState:
@@ -209,6 +213,9 @@ class Simulation:
             return state
         is_left_out, kinds = scene.under_any(Transient), (Collider, RigidBody, Character, Joint)
         if not any(scene.rows(kind)[is_left_out].any() for kind in kinds):
+            return state
+        if not state.solver:  # what rests on a Transient entity must not stay asleep
+            state.bodies = self._saved_bodies.states(may_sleep=False)
             return state
         twin, gravity = Simulation(scene), to_triple(self.solver.gravity)
         twin.solver.built_meshes = self.solver.meshes()

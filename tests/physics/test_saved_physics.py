@@ -178,19 +178,16 @@ with PuppetApp((32, 18), gl=MockGL(record=False)) as app:
 
 @pytest.mark.parametrize("seconds", [0.31, 9], ids=["toppling", "asleep"])
 def test_a_pile_on_a_large_mesh_goes_the_same_way(
-    game, assert_saved_game_resumes, monkeypatch, seconds
+    game, assert_saved_game_resumes, monkeypatch, tmp_path, seconds
 ):
-    def bytes_of(part):
-        assert not part.triangles
-        return real(part)
-
-    real = snapshot._bytes_of
-    monkeypatch.setattr(snapshot, "_bytes_of", bytes_of)
-    monkeypatch.setattr("engine.physics.solver.world.MOST_TRIANGLES", 1)
+    monkeypatch.setattr(snapshot, "_MANY_TRIANGLES", 1)
+    monkeypatch.setattr(snapshot, "_extents", {})
     spawn_leaning_pile(game, Mesh(CORNERS[:, [0, 2, 1]] - (0.5, 0, 0.5), [(0, 2, 1), (0, 3, 2)]))
     game.spawn("sphere", RigidBody(damping=2), Name("egg"), position=(1, 5, 0), scale=(1, 1.3, 1))
     game.spawn(Character(), Name("walker"), position=(-5, 0, 0))
     game.step(seconds)
+    game.save(tmp_path / "first.json")
+    assert snapshot._extents
     assert_saved_game_resumes(dt=0.2)
     assert component_of(game.find("0")).position.y == pytest.approx(0.5, abs=0.02)
 

@@ -158,8 +158,11 @@ def test_a_loaded_world_goes_on_as_the_saved_one_does(seed, tmp_path):
     assert_same(play_loaded(seed, before, 25, file), saved)
 
 
-@pytest.mark.parametrize("seed", [3, 8])
-def test_saving_in_every_frame_does_not_change_how_a_world_goes_on(seed, tmp_path):
+@pytest.mark.parametrize(("seed", "most_triangles"), [(3, 1000), (8, 1000), (8, 10)])
+def test_saving_in_every_frame_does_not_change_how_a_world_goes_on(
+    seed, most_triangles, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("engine.physics.simulation.MOST_TRIANGLES", most_triangles)
     with new_play(seed) as play:
         play.build()
         play.app.on("update", lambda _: play.app.save(tmp_path / "save.json"))

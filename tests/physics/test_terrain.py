@@ -103,8 +103,12 @@ def test_a_wrong_height_map_is_refused(arguments, message):
         Terrain(*arguments)
 
 
-def test_a_large_world_is_saved_without_its_transient_bodies(game, tmp_path, monkeypatch):
-    monkeypatch.setattr("engine.physics.solver.world.MOST_TRIANGLES", 100)
+@pytest.mark.parametrize("is_too_large", [False, True])
+def test_a_large_world_is_saved_without_its_transient_bodies(
+    game, tmp_path, monkeypatch, is_too_large
+):
+    if is_too_large:
+        monkeypatch.setattr("engine.physics.simulation.MOST_TRIANGLES", 100)
     game.spawn(hills(), position=(0, -20, 0))
     game.spawn("cube", Collider(), Transient())
     game.spawn("cube", resting := RigidBody(), position=(0, 1, 0), name="resting")
@@ -116,6 +120,7 @@ def test_a_large_world_is_saved_without_its_transient_bodies(game, tmp_path, mon
     with monkeypatch.context() as patch:
         patch.setattr("rapier3d.SharedShape.trimesh", lambda *_: pytest.fail("it was built again"))
         game.save(file := tmp_path / "large.json")
+    assert ("checksum" in file.read_text(encoding="utf-8")) != is_too_large
     game.switch_level(file)
     game.advance(1)
     assert game.get(game.find("resting"), Transform).position.y < -3

@@ -20,6 +20,9 @@ RAPIER_VERSION: str = rapier.__version__
 HEADER = 8  # bytes before an object that Rapier writes alone
 _MADE_OF_POINTS = rapier.ShapeType.TRIMESH, rapier.ShapeType.CONVEX_POLYHEDRON
 _STAND_IN = rapier.SharedShape.ball(1)
+_HEAD = 256  # bytes, by which a shape is found among a world's
+_MANY_TRIANGLES = 10_000
+_extents: dict[bytes, tuple[bytes, int]] = {}  # of the meshes with more, by their digests
 
 
 class WorldSnapshot(NamedTuple):
@@ -129,7 +132,7 @@ class Shapes:
         """Write a world. `numbers` has, for each of its colliders, the one whose shape it has.
 
         Rapier writes out every triangle, which takes time and memory. So if this `swaps`, meshes
-        are balls meanwhile. The world's next step then takes them for new, as a loaded one's does.
+        are balls meanwhile. That would lose their contacts, so it suits only a world of no bodies.
         """
         keys = sorted(numbers, key=lambda it: it.index)  # as Rapier writes them
         bulky = {key: self._bulky[numbers[key]] for key in keys if numbers[key] in self._bulky}
@@ -142,9 +145,10 @@ class Shapes:
             for key, part in swapped.items():
                 world.colliders[key].shape = part.shape
         for key, part in bulky.items():
-            end = data.index(shape := _bytes_of(part), start)
+            head, length = _extent_of(part)
+            end = data.index(head, start)
             pieces.append((data[start:end], numbers[key]))
-            start = end + len(shape)
+            start = end + length
         return WorldSnapshot(pieces, data[start:], {to_number(it): numbers[it] for it in swapped})
 
     def paste_into(self, saved: WorldSnapshot, *, is_trusted: bool) -> Any:
@@ -166,6 +170,16 @@ class Shapes:
 
 def _bytes_of(part: Part) -> memoryview:
     return memoryview(part.shape.to_bytes())[HEADER:]
+
+
+def _extent_of(part: Part) -> tuple[bytes, int]:
+    """Return how a shape's bytes begin, and their length."""
+    if not (extent := _extents.get(part.mesh_digest)):
+        data = _bytes_of(part)
+        extent = bytes(data[:_HEAD]), len(data)
+        if part.triangles > _MANY_TRIANGLES:
+            _extents[part.mesh_digest] = extent
+    return extent
 
 
 def to_number(key: Key) -> int:

@@ -36,7 +36,6 @@ from engine.physics.solver.snapshot import (
 from engine.physics.solver.spinning import Spinners
 from engine.physics.solver.touches import Touches, TouchTracker
 
-MOST_TRIANGLES = 1_000_000  # that a snapshot has Rapier write out, in half a second
 _TYPES = {
     "fixed": rapier.RigidBodyType.FIXED,
     "kinematic": rapier.RigidBodyType.KINEMATIC_POSITION_BASED,
@@ -276,21 +275,18 @@ class Solver:
         """Return Rapier's triangle meshes, by their digests."""
         return {it.mesh_digest: it.shape for it in self._parts.values() if it.triangles}
 
-    def snapshot(self) -> SolverSnapshot:
-        """Return all that the next step depends on.
+    def count_triangles(self) -> int:
+        return sum(it.triangles for it in self._parts.values())
 
-        With over `MOST_TRIANGLES`, that step finds the contacts with meshes again.
-        """
+    def snapshot(self) -> SolverSnapshot:
+        """Return all that the next step depends on, and leave that step as it would have been."""
         bodies = {body.row: body for body in self._bodies.values()}
         saved = {row: HandleSnapshot.of(body) for row, body in bodies.items()}
         shapes, recent = self._shapes(saved, bodies), self.queries.recent
         recent.reset(recent.keys)  # so that the copies are made again as a loaded game makes them
-        is_large = sum(it.triangles for it in self._parts.values()) > MOST_TRIANGLES
         return SolverSnapshot(
             shapes.digest,
-            shapes.cut_from(
-                self._world, {key: to_number(key) for key in self._parts}, swaps=is_large
-            ),
+            shapes.cut_from(self._world, {key: to_number(key) for key in self._parts}, swaps=False),
             saved,
             self._motions.snapshot(),
             self._sleep.snapshot(),
