@@ -1,7 +1,7 @@
 """Keeps the solver's bodies in step with the scene's Colliders and RigidBodies."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import numpy as np
 from pyglm import glm
@@ -111,10 +111,10 @@ class Bodies:
             else:
                 self.readback.is_moving[body.slot] = False
 
-    def shape(self, body: Body, colliders: ColliderSet) -> None:
-        """Give the solver a body's colliders, in place of what it had."""
-        solids = colliders.solids(is_dynamic=body.kind == "dynamic")
-        self._solver.shape(body.handle, solids, body.rigid.mass if body.rigid else None)
+    def shape(self, body: Body, colliders: ColliderSet, kept: Container[int] = ()) -> None:
+        """Give the solver a body's colliders, in place of all but those of the `kept` entities."""
+        solids = colliders.solids(is_dynamic=body.kind == "dynamic", kept=kept)
+        self._solver.shape(body.handle, solids, body.rigid.mass if body.rigid else None, kept)
         self.readback.note_change()
 
     def copy_motion(self, body: Body) -> None:
@@ -191,7 +191,8 @@ class Bodies:
 
     def _update_colliders(self, body: Body) -> None:
         members = self.ownership.members[body.slot]
-        slots = np.array(oldest_first(self._scene, members))
+        slots = np.fromiter(members, np.intp, len(members))
+        slots = slots[self._scene.entities[slots].argsort()]
         solid_slot = body.slot if body.rigid else None
         colliders = ColliderSet(
             self._scene, slots, self.ownership.holders[slots], body.shown, solid_slot
@@ -199,11 +200,13 @@ class Bodies:
         built_for = body.rigid.mass if body.rigid else None, body.kind == "dynamic"
         if body.colliders and built_for == body.built_for and colliders.matches(body.colliders):
             return
+        is_same_kind = built_for[1] == body.built_for[1]
+        kept = colliders.keep_from(body.colliders) if body.colliders and is_same_kind else set()
         body.colliders, body.built_for = colliders, built_for
         self._outer_joints.pop(body.slot, None)
         if joints := [it for it in colliders.joints if it not in members]:
             self._outer_joints[body.slot] = joints
-        self.shape(body, colliders)
+        self.shape(body, colliders, kept)
 
     def _send_motion(self, body: Body) -> None:
         if not (rigid := body.rigid):

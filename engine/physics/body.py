@@ -26,7 +26,8 @@ class Body(HasPoses):
         self.properties: object = None  # the values of `PROPERTIES` that the solver has
         self.rigid: RigidBody | None = None
         self.colliders: ColliderSet | None = None
-        self.built_for: object = None  # the mass and the kind that its shapes were made for
+        # The mass that its shapes were made for, and whether it was dynamic.
+        self.built_for: tuple[float | None, bool] = None, False
 
 
 def oldest_first(scene: Scene, slots: Iterable[int]) -> list[int]:

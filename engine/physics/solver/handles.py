@@ -37,6 +37,7 @@ class Handle:
     kind: str = "fixed"
     colliders: list[Key] = field(default_factory=list)
     mass: float = 0  # without its loads
+    density: tuple[float, float] = 0.0, 0.0  # of its solids, and of its triggers
     damping: float = 0  # its own, which a linkage may add to
     has_trigger: bool = False
     is_round: bool = False  # it is one ball, or one collider that is round about an axis
@@ -75,3 +76,7 @@ class Part(NamedTuple):
     layers: Layers
     triangles: int  # how many, if it is a mesh
     mesh_digest: bytes  # empty unless it is a mesh
+    kind: str  # its `Shape`'s
+    volume: float
+    reach: float  # from its own origin
+    thickness: float  # half of its least width

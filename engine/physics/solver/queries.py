@@ -52,7 +52,7 @@ class Queries:
         self.recent = RecentColliders(parts)
 
     def note_move(self, body: Handle) -> None:
-        """Note that a body has moved, or has new colliders, since the last step."""
+        """Note that a body has moved since the last step."""
         for collider in body.colliders:
             self.recent.add(collider)
 

@@ -20,65 +20,77 @@ _SEEN_BY_TRIGGERS = _PAIRS.default_types() | _PAIRS.KINEMATIC_FIXED | _PAIRS.KIN
 _IDENTITY = to_isometry(glm.dvec3(), UPRIGHT)
 
 
-def add_colliders(
-    world: Any,
-    body: Handle,
-    solids: list[Solid],
-    mass: float | None,
-    layer_bits: LayerBits,
-    built_meshes: Mapping[bytes, Any],
-) -> dict[Key, Part]:
-    """Add the colliders of a body that has none, and share its mass among them by volume."""
-    body.colliders, body.has_trigger = [], any(solid.trigger for solid in solids)
-    only_triggers = all(solid.trigger for solid in solids)
-    digests = [mesh_digest(solid.shape) for solid in solids]
-    built = list(map(to_placed_shape, (it.shape for it in solids), map(built_meshes.get, digests)))
-    volumes, parts = [_volume_of(shape) for shape, _ in built], dict[Key, Part]()
-    weighed = [v * (only_triggers or not it.trigger) for it, v in zip(solids, volumes, strict=True)]
-    density = mass / sum(weighed) if mass and solids else _DENSITY
-    for solid, (shape, pose), volume, digest in zip(solids, built, weighed, digests, strict=True):
-        builder = (
-            rapier.Collider.new(shape)
-            .position(to_isometry(*pose))
-            .mass(density * volume)
-            .sensor(solid.trigger)
-            .collision_groups(layer_bits.groups(solid.layers))
-            .friction(solid.friction)
-            .restitution(solid.bounce)
-            .restitution_combine_rule(rapier.CoefficientCombineRule.MAX)
-            .active_events(rapier.ActiveEvents.COLLISION_EVENTS)
-        )
-        if solid.trigger:
-            builder = builder.active_collision_types(_SEEN_BY_TRIGGERS)
-        body.colliders.append(key := world.add_collider(builder, body.key))
-        triangles = 0 if solid.shape.triangles is None else len(solid.shape.triangles)
-        parts[key] = Part(
-            solid.entity, body, shape, pose, solid.trigger, solid.layers, triangles, digest
-        )
-    body.mass = density * sum(weighed)
-    body.native.recompute_mass_properties_from_colliders(world.colliders)
-    return parts
+def make_part(body: Handle, solid: Solid, built_meshes: Mapping[bytes, Any]) -> Part:
+    """Build a solid's shape, unless it is among `built_meshes`, and measure it."""
+    kind, digest = solid.shape.kind, mesh_digest(solid.shape)
+    shape, pose = to_placed_shape(solid.shape, built_meshes.get(digest))
+    half, volume = from_vector(shape.compute_aabb(_IDENTITY).half_extents), _volume_of(shape)
+    least, middle, most = sorted(half)
+    if kind == "trimesh":
+        least = _MESH_THICKNESS
+    elif kind == "convex_hull":  # it may be a thin slab that lies across its box
+        least = min(least, volume / (8 * middle * most))
+    triangles = 0 if solid.shape.triangles is None else len(solid.shape.triangles)
+    sizes = volume, most if kind == "ball" else glm.length(half), least
+    return Part(
+        solid.entity,
+        body,
+        shape,
+        pose,
+        solid.trigger,
+        solid.layers,
+        triangles,
+        digest,
+        kind,
+        *sizes,
+    )
 
 
-def measure(body: Handle, solids: list[Solid], parts: list[Part], motions: Motions) -> None:
-    """Note the sizes that say when a body is fast."""
-    center, radius, thickness = from_vector(body.native.local_center_of_mass), 0.0, math.inf
-    kinds = [solid.shape.kind for solid in solids]
-    for part, kind in zip(parts, kinds, strict=True):
-        half = from_vector(part.shape.compute_aabb(_IDENTITY).half_extents)
-        least, middle, most = sorted(half)
-        reach = most if kind == "ball" else glm.length(half)
-        radius = max(radius, glm.distance(part.pose.position, center) + reach)
-        if kind == "trimesh":
-            least = _MESH_THICKNESS
-        elif kind == "convex_hull":  # it may be a thin slab that lies across its box
-            least = min(least, _volume_of(part.shape) / (8 * middle * most))
-        thickness = min(thickness, least)
-    row = body.row
-    motions.radius[row], motions.thickness[row] = radius, thickness
-    motions.lever[row] = 0 if kinds == ["ball"] else radius
-    body.is_round = len(kinds) == 1 and kinds[0] in ("ball", "capsule", "cylinder", "cone")
+def weigh(
+    world: Any, body: Handle, kept: dict[Key, Part], parts: list[Part], mass: float | None
+) -> None:
+    """Share a body's mass among all its `parts` by volume, and tell those that it has `kept`."""
+    solid_volumes = [it.volume for it in parts if not it.trigger]
+    volume = sum(solid_volumes or [it.volume for it in parts])
+    density = mass / volume if mass and parts else _DENSITY
+    before, body.density = body.density, (density, 0 if solid_volumes else density)
+    body.mass = density * volume
+    for key, part in kept.items() if body.density != before else ():
+        world.colliders[key].mass = _mass_of(part)
+
+
+def add_collider(world: Any, part: Part, solid: Solid, layer_bits: LayerBits) -> Key:
+    """Add a part of a body that has been weighed."""
+    builder = (
+        rapier.Collider.new(part.shape)
+        .position(to_isometry(*part.pose))
+        .mass(_mass_of(part))
+        .sensor(solid.trigger)
+        .collision_groups(layer_bits.groups(solid.layers))
+        .friction(solid.friction)
+        .restitution(solid.bounce)
+        .restitution_combine_rule(rapier.CoefficientCombineRule.MAX)
+        .active_events(rapier.ActiveEvents.COLLISION_EVENTS)
+    )
+    if solid.trigger:
+        builder = builder.active_collision_types(_SEEN_BY_TRIGGERS)
+    return world.add_collider(builder, part.body.key)
+
+
+def measure(body: Handle, parts: list[Part], motions: Motions) -> None:
+    """Note what a body is made of, and the sizes that say when it is fast."""
+    center, row = from_vector(body.native.local_center_of_mass), body.row
+    radius = max((glm.distance(it.pose.position, center) + it.reach for it in parts), default=0.0)
+    kinds = [it.kind for it in parts]
+    motions.radius[row], motions.lever[row] = radius, 0 if kinds == ["ball"] else radius
+    motions.thickness[row] = min((it.thickness for it in parts), default=math.inf)
     motions.is_mesh[row] = "trimesh" in kinds
+    body.is_round = len(kinds) == 1 and kinds[0] in ("ball", "capsule", "cylinder", "cone")
+    body.has_trigger = any(it.trigger for it in parts)
+
+
+def _mass_of(part: Part) -> float:
+    return part.body.density[part.trigger] * part.volume
 
 
 def _volume_of(shape: Any) -> float:

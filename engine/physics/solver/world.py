@@ -1,6 +1,6 @@
 """Owns Rapier's world: it adds, edits and removes bodies, and steps them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import rapier3d as rapier
@@ -24,7 +24,7 @@ from engine.physics.solver.motions import FAR, SUBSTEPS, Motions, rows_of
 from engine.physics.solver.queries import Queries
 from engine.physics.solver.reading import SetReader
 from engine.physics.solver.seams import Seams
-from engine.physics.solver.shaping import add_colliders, measure
+from engine.physics.solver.shaping import add_collider, make_part, measure, weigh
 from engine.physics.solver.sleeping import Sleep
 from engine.physics.solver.snapshot import (
     HandleSnapshot,
@@ -114,17 +114,41 @@ class Solver:
         self._changed.pop(body, None)
         body.is_removed = True
 
-    def shape(self, body: Handle, solids: list[Solid], mass: float | None = None) -> None:
-        """Give a body these colliders in place of what it had."""
-        for old in body.colliders:
-            self._world.remove_collider(old)
-            self._forget(old)
-        parts = add_colliders(self._world, body, solids, mass, self.layer_bits, self.built_meshes)
-        self._parts.update(parts)
-        measure(body, solids, list(parts.values()), self._motions)
+    def shape(
+        self,
+        body: Handle,
+        solids: list[Solid],
+        mass: float | None = None,
+        kept: Container[int] = (),
+    ) -> None:
+        """Give a body these colliders, in place of all but those of the `kept` entities."""
+        world, old = self._world, dict[Key, Part]()
+        for key in body.colliders:
+            if (part := self._parts[key]).entity in kept:
+                old[key] = part
+            else:
+                world.remove_collider(key)
+                self._forget(key)
+        new = [make_part(body, it, self.built_meshes) for it in solids]
+        parts = [*old.values(), *new]
+        # Oldest first, as in a loaded game, which makes them all at once.
+        order = sorted(range(len(parts)), key=[it.entity for it in parts].__getitem__)
+        parts = [parts[it] for it in order]
+        weigh(world, body, old, parts, mass)
+        added = [
+            add_collider(world, part, solid, self.layer_bits)
+            for part, solid in zip(new, solids, strict=True)
+        ]
+        self._parts.update(zip(added, new, strict=True))
+        body.colliders = list(map([*old, *added].__getitem__, order))
+        body.native.recompute_mass_properties_from_colliders(world.colliders)
+        measure(body, parts, self._motions)
+        if old and body.kind == "dynamic":
+            body.native.wake_up(True)
+            self._may_recycle = False  # as in `_reweigh`
         self._reader.forget()
         self.joints.note_change(body)
-        self._note_move(body)
+        self._note_move(body, added)
 
     def configure(
         self, body: Handle, kind: str, damping: float = 0, gravity: float = 1, upright: bool = False
@@ -141,7 +165,7 @@ class Solver:
             for collider in body.colliders:
                 self._seams.remove(collider)
         it.wake_up(True)
-        self._note_move(body)
+        self._note_move(body, body.colliders)
         self.joints.note_kind(body)
         if body.loads:
             self._reweigh(body)
@@ -169,7 +193,7 @@ class Solver:
         remainder = position - from_vector(it.translation) if is_far else glm.dvec3()
         self._motions.remainder[body.row] = tuple(remainder)
         self.joints.note_change(body)
-        self._note_move(body)
+        self._note_move(body, body.colliders)
 
     def steer(self, body: Handle, pose: Pose) -> None:
         """Set where a kinematic body will be after the next step."""
@@ -362,7 +386,7 @@ class Solver:
             if not (body.is_round and body.colliders[0] in self._spinners.by_collider):
                 self._motions.complete_turn(body)
         for body in sample.chosen(~sample.is_dynamic):
-            self._note_tiles(body)
+            self._note_tiles(body, body.colliders)
         return crossings
 
     def _set_awake(self, bodies: list[Handle], keys: list[Key] | None) -> None:
@@ -400,14 +424,15 @@ class Solver:
                 self._spinning.pop(body, None)
             self._spinning |= dict.fromkeys(sample.spinning_fast())
 
-    def _note_move(self, body: Handle) -> None:
+    def _note_move(self, body: Handle, colliders: list[Key]) -> None:
         self._changed[body] = None
-        self.queries.note_move(body)
-        self._note_tiles(body)
+        for collider in colliders:
+            self.queries.recent.add(collider)
+        self._note_tiles(body, colliders)
 
-    def _note_tiles(self, body: Handle) -> None:
+    def _note_tiles(self, body: Handle, colliders: list[Key]) -> None:
         if body.kind in ("fixed", "kinematic"):
-            for collider in body.colliders:
+            for collider in colliders:
                 if not self._parts[collider].trigger:
                     self._seams.note_move(collider)
 
