@@ -48,7 +48,8 @@ class Bodies:
 
     def are_affected_by(self, moved: Mask) -> bool:
         """Return whether any body depends on these slots."""
-        is_owned = bool((self.owners[np.flatnonzero(moved[: len(self.owners)])] >= 0).any())
+        owners = self.owners
+        is_owned = bool(np.count_nonzero(owners[moved[: len(owners)].nonzero()[0]] >= 0))
         return is_owned or any(moved[it].any() for it in self._outer_joints.values())
 
     def sync(self, changed: Mask, pushed: Mask, tweened: set[Transform]) -> bool:

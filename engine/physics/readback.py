@@ -72,13 +72,14 @@ class Readback:
     def _write_poses(self, slots: Ints, poses: Floats) -> None:
         table, rows = table_of(Transform), self._scene.rows(Transform)[slots]
         has_parent = table.columns["parent"][rows] != 0
-        entities = self._scene.entities[slots[has_parent]].tolist()
-        children = list(zip(entities, map(to_pose, poses[has_parent]), strict=True))
-        if children:
+        children = []
+        if np.count_nonzero(has_parent):
+            entities = self._scene.entities[slots[has_parent]].tolist()
+            children = list(zip(entities, map(to_pose, poses[has_parent]), strict=True))
             rows, poses = rows[~has_parent], poses[~has_parent]
         table.write("position", rows, poses[:, :3])
         turns, column = poses[:, 3:].T.copy(), table.columns["rotation"]
-        turns = (turns / np.sqrt((turns * turns).sum(axis=0))).T.astype(column.dtype)
+        turns = (turns / np.sqrt(np.add.reduce(turns * turns))).T.astype(column.dtype, copy=False)
         # A move with no turn costs less in every system that follows.
         if len(turned := _differ(turns, column.take(rows, axis=0)).nonzero()[0]):
             table.write("rotation", rows[turned], turns[turned])
@@ -88,4 +89,4 @@ class Readback:
 def _differ(one: Floats, other: Floats) -> Mask:
     """Return which rows differ."""
     differences: Mask = np.ascontiguousarray((one != other).T)  # `any` is slow along short rows
-    return np.asarray(differences.any(axis=0))
+    return np.asarray(np.logical_or.reduce(differences))

@@ -181,7 +181,7 @@ class Simulation:
             is_shown[shown] = True
             mask = mask & ~is_shown[self.bodies.owners]
             mask[: len(self._pending)] |= self._pending
-            self._pending = mask if mask.any() else mask[:0]
+            self._pending = mask if np.count_nonzero(mask) else mask[:0]
 
     def outlines(self, eye: Floats) -> Floats:
         """Return the debug lines of the colliders and the joints, as `Outlines.lines` does."""

@@ -20,7 +20,7 @@ _UNTURNED = rapier.Rotation3.identity()
 
 
 def to_isometry(position: glm.dvec3, rotation: glm.dquat) -> Any:
-    # Not PyGLM's `to_list` or `to_tuple`, which leak the floats that they make.
+    # Not PyGLM's `to_tuple`, which leaks the floats that it makes.
     turn = _UNTURNED if rotation is UPRIGHT else rapier.Rotation3(*rotation)
     return rapier.Isometry3(list(position), turn)
 

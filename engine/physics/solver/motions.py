@@ -18,6 +18,7 @@ _FAST_SPIN = 30  # radians a second
 _CENTER, _VELOCITY, _SPIN = slice(0, 3), slice(3, 6), slice(6, 9)
 _REMAINDER, _BEFORE = slice(16, 19), slice(22, 28)
 _RADIUS, _THICKNESS, _LEVER = 19, 20, 21
+_POSE_AND_REMAINDER = np.array([9, 10, 11, 15, 12, 13, 14, 16, 17, 18])
 
 
 class Sample:
@@ -39,7 +40,7 @@ class Sample:
         return self.chosen((self.spin_speed > _FAST_SPIN) & self.is_free)
 
     def chosen(self, mask: Mask) -> list[Handle]:
-        return [self.bodies[index] for index in mask.nonzero()[0].tolist()]
+        return list(map(self.bodies.__getitem__, mask.nonzero()[0].tolist()))
 
 
 class Motions:
@@ -105,7 +106,7 @@ class Motions:
         sample = self._sample(bodies, rows, values)
         is_far = (distance := np.abs(now[_CENTER])) > FAR
         due = []
-        if is_far.any():
+        if np.count_nonzero(is_far):
             is_far &= sample.is_free
             due = self._keep_rounding(sample, moved, distance, is_far, values[_REMAINDER])
         self._values[rows] = values.T
@@ -117,10 +118,11 @@ class Motions:
 
     def poses(self, rows: Ints, origin: glm.dvec3) -> Floats:
         """Return rows of a position in the world and a rotation with w first, as last read."""
-        values = self._values.take(rows, axis=0).T
-        poses = values[[9, 10, 11, 15, 12, 13, 14]]
-        poses[:3] += values[_REMAINDER] + np.array(list(origin))[:, None]
-        return poses.T
+        values: Floats = self._values.take(rows, axis=0).T[_POSE_AND_REMAINDER]
+        if any(origin):
+            values[7:] += np.array(list(origin))[:, None]
+        values[:3] += values[7:]
+        return values[:7].T
 
     def velocities(self, rows: Ints) -> Floats:
         """Return rows of a velocity and a spin, as last read."""
@@ -169,8 +171,7 @@ class Motions:
 
 def lengths(vectors: Floats) -> Floats:
     """Return the length of each column."""
-    x, y, z = vectors * vectors
-    found: Floats = np.sqrt(x + y + z)
+    found: Floats = np.sqrt(np.add.reduce(vectors * vectors))
     return found
 
 

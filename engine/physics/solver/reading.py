@@ -18,6 +18,8 @@ from engine.physics.solver.snapshot import HEADER
 
 _FIELDS = ("center_of_mass", "linvel", "angvel", "translation", "rotation")
 WIDTH = 16  # numbers in those. A rotation is x, y, z, w
+_CHUNK = 16  # bytes that are read for each field: numpy copies four numbers as quickly as one
+_USED = np.array([4 * field + axis for field in range(5) for axis in range(3)] + [19])  # of those
 _FEW = 4  # bodies, up to which the fields are quicker
 _LEAST_SHARE = 1 / 3  # of the bodies: fewer are quicker to read one by one
 _PATIENCE = 8  # reads with no change to the set, before its bodies are worth finding in its bytes
@@ -36,7 +38,7 @@ class SetReader:
         self._last: Handle | None = None  # in the set
         self._starts: Ints | None = None  # by row: where its body is in the set's bytes
         self._rows: Ints | None = None  # that were last read
-        self._indices: Ints = np.zeros((WIDTH, 0), np.intp)  # and where their numbers are
+        self._indices: Ints = np.zeros((0, len(_FIELDS)), np.intp)  # and where their fields are
 
     def read(self, world: Any, bodies: Sequence[Handle], rows: Ints) -> Floats:
         """Return the same as `read_bodies`, for bodies in these rows."""
@@ -48,7 +50,7 @@ class SetReader:
         if self._starts is None or not self._is_in_place(data):
             self._starts, self._rows = self._find_starts(data), None
         if rows is not self._rows:
-            self._rows, self._indices = rows, places[:, None] + self._starts[rows]
+            self._rows, self._indices = rows, self._starts[rows, None] + places
         return _numbers_at(data, self._indices)
 
     def _is_in_place(self, data: bytes) -> bool:
@@ -71,9 +73,9 @@ def read_bodies(natives: Sequence[Any]) -> Floats:
     """Return a column of `_FIELDS` for each of Rapier's bodies."""
     if len(natives) <= _FEW or (places := _places()) is None:
         return read_fields(natives)
-    length = int(places.max()) + 4
+    length = int(places.max()) + _CHUNK
     data = b"".join([it.to_bytes()[:length] for it in natives])
-    return _numbers_at(data, places[:, None] + np.arange(0, len(data), length))
+    return _numbers_at(data, np.arange(0, len(data), length)[:, None] + places)
 
 
 def read_fields(natives: Sequence[Any]) -> Floats:
@@ -83,17 +85,17 @@ def read_fields(natives: Sequence[Any]) -> Floats:
 
 
 def _numbers_at(data: bytes, starts: Ints) -> Floats:
-    """Return the 32-bit floats that start at these bytes."""
-    at_each_byte: Floats = np.ndarray(len(data) - 3, "<f4", data, strides=(1,))
-    return at_each_byte[starts].astype(float)
+    """Return a column of numbers for each row of the bytes at which a body's fields start."""
+    at_each_byte: Floats = np.ndarray(len(data) - _CHUNK + 1, f"V{_CHUNK}", data, strides=(1,))
+    return np.array(at_each_byte[starts].view("<f4").T[_USED], float)
 
 
 @functools.cache
 def _places() -> Ints | None:
-    """Return where each number of a body's fields starts in its bytes, or None if that varies."""
+    """Return where each of a body's fields starts in its bytes, or None if that varies."""
     world: Any = rapier.PhysicsWorld()
     world.set_num_threads(1)
-    found: list[list[tuple[int, int]]] = []
+    found: list[list[int]] = []
     for builder in (rapier.RigidBody.kinematic_velocity_based(), rapier.RigidBody.dynamic()):
         body = world.rigid_bodies.get(key := world.add_body(builder))
         for _ in range(len(found) + 1):
@@ -104,8 +106,8 @@ def _places() -> Ints | None:
         body.linvel, body.angvel = (21, 22, 23), (31, 32, 33)
         body.recompute_mass_properties_from_colliders(world.colliders)
         fields = [np.array(getattr(body, name).to_tuple(), "<f4").tobytes() for name in _FIELDS]
-        found.append([(body.to_bytes().find(it), len(it)) for it in fields])
+        found.append([body.to_bytes()[:-_CHUNK].find(it) for it in fields])
     is_in_set = body.to_bytes()[HEADER:] in world.rigid_bodies.to_bytes()
-    if found[0] != found[1] or min(found[0])[0] < 0 or not is_in_set:
+    if found[0] != found[1] or min(found[0]) < 0 or not is_in_set:
         return None
-    return np.concatenate([np.arange(start, start + length, 4) for start, length in found[0]])
+    return np.array(found[0])
