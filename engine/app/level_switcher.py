@@ -84,7 +84,7 @@ class LevelSwitcher:
             self._files.unsaved = {}
             raise
 
-    def end_playtest(self) -> None:
+    def end_play(self) -> None:
         self._files.unsaved, self.next_level = {}, None
         self._runtime.level_worlds.go_back()
 

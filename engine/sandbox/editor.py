@@ -76,8 +76,10 @@ class Editor:
 
     def _run(self, dropped: list[Path]) -> None:
         host = self._host
+        if self.play.stop_if_world_left():
+            return
         if not self.state.is_current:
-            self._attach_to(self.play.follow_level())
+            self._attach_to(self.play.follow_level(is_opened=self.files.is_opening))
         self.state.edits.history.confirm()
         self._drop_old_errors()
         self.files.update()

@@ -108,6 +108,7 @@ class FileCommands:
     def update(self) -> None:
         """Follow a change of level, and keep the copy of the unsaved edits up to date."""
         self.is_opening, state = False, self._play.edited
+        self._given_up = None  # if the level is still here, what was to replace it has failed
         self.recovery.update(self._host.clock.dt)
         if state is self._known:
             return
@@ -201,7 +202,8 @@ class FileCommands:
         return self._play.edited, self._play.edited.authoring.revision
 
     def ask(self, title: str, text: str, answers: Mapping[str, Answer]) -> None:
-        """Open the sandbox on a question. Escape gives the last of its `answers`."""
+        """Hold the game, and open the sandbox on a question. Escape gives the last answer."""
+        self._host.overrides.speed = 0
         self._question, self._host.overlay.sandbox = Question(title, text, answers), True
 
     def _open(self, doing: str, path: Path) -> None:

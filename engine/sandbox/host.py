@@ -35,8 +35,8 @@ class Levels(Protocol):
     def begin_playtest(self, unsaved: dict[Path, bytes], prepare: Callable[[], object]) -> None:
         """Set the level aside, build it again in another world, and call `prepare` there."""
 
-    def end_playtest(self) -> None:
-        """End the running level, and go back to the one that was set aside."""
+    def end_play(self) -> None:
+        """Drop a switch of level that is due, and go back to the level set aside, if any."""
 
     def forget_play_error(self) -> None:
         """Stop showing an error, unless it is of a file that is still broken."""

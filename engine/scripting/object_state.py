@@ -1,5 +1,6 @@
 """Notes what a game's Python objects hold, so that they can be put back in place."""
 
+import array
 import builtins
 import collections
 import contextlib
@@ -20,12 +21,14 @@ from engine.loaders.scene.unknown import UnknownComponent
 from engine.scripting.error_reports import is_game_file
 
 _is_game_file = functools.cache(is_game_file)
+_SEQUENCES = list, set, collections.deque, bytearray
+_HOLDERS = UnknownComponent, types.SimpleNamespace, collections.UserDict, collections.UserList
 
 
 class ObjectState:
     """The contents of some objects, and of all that they hold.
 
-    It follows containers, closures and instances of the game's classes. A running coroutine or
+    It follows containers, and the game's functions, classes and instances. A running coroutine or
     generator, and an object of another library, stay as they are.
     """
 
@@ -37,6 +40,8 @@ class ObjectState:
             if type(value := waiting.pop()) not in hints.JSON_SCALARS and id(value) not in seen:
                 seen[id(value)] = value
                 waiting += self._note(value)
+                if self._is_the_games(type(value)):  # which may be a container too
+                    waiting += self._note_attributes(value)
 
     def restore(self) -> None:
         for put, target, contents in self._steps:
@@ -46,8 +51,8 @@ class ObjectState:
         """Note an object's own contents, and return the objects among them."""
         if isinstance(value, dict):
             self._steps.append((_refill, value, items := dict(value)))
-            return items.values()
-        if isinstance(value, list | set | collections.deque | bytearray):
+            return [*items, *items.values()]
+        if isinstance(value, _SEQUENCES):
             self._steps.append((_refill, value, listed := list(value)))
             return listed
         if isinstance(value, tuple | frozenset):
@@ -58,18 +63,24 @@ class ObjectState:
             with contextlib.suppress(ValueError):  # it is empty
                 self._steps.append((_set_cell, value, value.cell_contents))
                 return [value.cell_contents]
-        elif self._is_the_games(type(value)):
-            kind: type = type(value)
-            slots = {name: getattr(value, name) for name in _slots(kind) if hasattr(value, name)}
-            self._steps += [(_set_attributes, value, slots)] if slots else []
-            return [*slots.values(), getattr(value, "__dict__", None)]
+        elif isinstance(value, type) and self._is_the_games(value):
+            self._steps.append((_set_class_variables, value, variables := _class_variables(value)))
+            return [*variables.values(), *value.__bases__]
         else:
             self._note_numbers(value)
         return ()
 
+    def _note_attributes(self, value: Any) -> Iterable[object]:
+        kind: type = type(value)
+        slots = {name: getattr(value, name) for name in _slots(kind) if hasattr(value, name)}
+        self._steps += [(_set_attributes, value, slots)] if slots else []
+        return [*slots.values(), getattr(value, "__dict__", None), kind]
+
     def _note_numbers(self, value: Any) -> None:
         if isinstance(value, np.ndarray) and value.flags.writeable:
             self._steps.append((np.copyto, value, value.copy()))
+        elif isinstance(value, array.array):
+            self._steps.append((_set_slice, value, value[:]))
         elif isinstance(value, random.Random) and not isinstance(value, random.SystemRandom):
             self._steps.append((type(value).setstate, value, value.getstate()))
         elif isinstance(value, np.random.Generator):
@@ -83,7 +94,7 @@ class ObjectState:
             file = getattr(sys.modules.get(cls.__module__), "__file__", None)
             is_engines = cls.__module__.partition(".")[0] == "engine"
             self._is_games[cls] = not issubclass(cls, type | enum.Enum) and (
-                issubclass(cls, UnknownComponent | types.SimpleNamespace)
+                issubclass(cls, _HOLDERS)
                 or (dataclasses.is_dataclass(cls) and not is_engines)
                 or bool(file and _is_game_file(file))
             )
@@ -95,7 +106,22 @@ def _captured_by(function: Any) -> Iterable[object]:
         return [function.func, *function.args, *function.keywords.values()]
     if isinstance(function, types.MethodType):
         return [function.__self__]
-    return function.__closure__ or () if _is_game_file(function.__code__.co_filename) else ()
+    if not _is_game_file(function.__code__.co_filename):
+        return ()
+    return [function.__closure__, function.__defaults__, function.__kwdefaults__, vars(function)]
+
+
+def _class_variables(kind: type) -> dict[str, object]:
+    return {name: it for name, it in vars(kind).items() if not name.startswith("__")}
+
+
+def _set_class_variables(kind: type, noted: dict[str, object]) -> None:
+    now = _class_variables(kind)
+    for name in now.keys() - noted.keys():
+        delattr(kind, name)
+    for name, value in noted.items():
+        if name not in now or now[name] is not value:
+            setattr(kind, name, value)
 
 
 @functools.lru_cache(maxsize=64)
@@ -127,6 +153,10 @@ def _set_attributes(target: object, values: dict[str, object]) -> None:
     for name, value in values.items():
         with contextlib.suppress(AttributeError):  # it is read-only
             object.__setattr__(target, name, value)
+
+
+def _set_slice(target: Any, saved: Any) -> None:
+    target[:] = saved
 
 
 def _set_items(target: Any, saved: Any) -> None:

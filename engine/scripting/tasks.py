@@ -283,11 +283,17 @@ class Tasks:
         self.timers.call_due()
 
     def cancel_all(self) -> None:
-        """Cancel every task that is not held."""
+        """Cancel every task that is not held, even if one raises."""
         for task in self._running.tasks:
             task.waiters.clear()  # otherwise cancelling a task would resume those that await it
+        errors = []
         while self._running.tasks:
-            next(iter(self._running.tasks)).cancel()
+            try:
+                next(iter(self._running.tasks)).cancel()
+            except Exception as error:
+                errors.append(error)
+        if errors:
+            raise errors[0]
 
     def close(self) -> None:
         """Cancel every task."""

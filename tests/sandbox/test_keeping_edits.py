@@ -92,6 +92,17 @@ def test_an_editor_that_ends_at_once_leaves_a_copy_unless_it_was_told_not_to(
     assert [b"[3.0, 3.0, 3.0]" in it.read_bytes() for it in copies(user_folder)] == [True] * left
 
 
+def test_edits_that_were_discarded_for_a_broken_file_are_still_copied(edit, game, user_folder):
+    hand = edit(CUBE)
+    hand.assign(game.get(game.find("cube"), Transform), "scale", 3)
+    (broken := hand.file.with_name("broken.json")).write_text("{")
+    hand.editor.files.open(broken)
+    hand.settle()
+    hand.click("Discard")
+    game.close()
+    assert [b"[3.0, 3.0, 3.0]" in it.read_bytes() for it in copies(user_folder)] == [True]
+
+
 def test_edits_that_never_pause_are_copied_all_the_same(edit, game, user_folder, monkeypatch):
     monkeypatch.setattr(recovery, "_MOST_SLICE", -1)  # as if the scene were too large for a slice
     hand = edit(CUBE)

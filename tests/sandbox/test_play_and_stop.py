@@ -300,3 +300,124 @@ def test_an_error_goes_at_the_next_edit(edit, game):
     game.overlay.fault = "main.py, line 3: ZeroDivisionError"
     hand.press("lctrl", "z")
     assert "ZeroDivisionError" not in hand.words
+
+
+OWN_OBJECTS = """
+import array, collections
+
+class Foe:
+    born = 0
+    def __init__(self): self.health = 3
+
+class Boss(Foe): pass
+
+class Bag(dict):
+    gold = 0
+
+def hit(seen=[]):
+    seen.append(1)
+    hit.calls += 1
+
+hit.calls, bag, threats = 0, Bag(), {Boss(): 1}
+cells, queue = array.array("i"), collections.UserList()
+
+def setup(app):
+    app.memory["state"] = lambda: repr(
+        [*map(vars, [Foe, bag, *threats, hit]), hit.__defaults__, cells, queue]
+    )
+
+def update(app, dt):
+    Foe.born += 1
+    setattr(Foe, f"at_{Foe.born}", True)
+    bag.gold += 1
+    next(iter(threats)).health -= 1
+    hit(), cells.append(1), queue.append(1)
+"""
+
+
+def test_stop_puts_back_the_games_classes_functions_and_containers(ui, game, tmp_path):
+    (tmp_path / "own.py").write_text(OWN_OBJECTS)
+    game.switch_level(tmp_path / "own.py")
+    ui.settle()
+    before = game.memory["state"]()
+    ui.press("space")
+    assert game.memory["state"]() != before
+    ui.press("f8")
+    assert game.memory["state"]() == before
+
+
+def test_stop_is_finished_though_a_task_raises_as_it_is_cancelled(ui, game):
+    place, woken = game.get(game.spawn("cube"), Transform), []
+
+    async def careless():
+        try:
+            await game.wait(0.2)
+            woken.append(True)
+        finally:
+            raise KeyError
+
+    ui.press("space")
+    game.start(careless())
+    game.start(careless())
+    ui.editor.state.edits.assign(place, "scale", 2)
+    with pytest.raises(KeyError):
+        ui.press("f8")
+    ui.click("Keep", "Play")
+    game.advance(0.3, 0.1)
+    assert (place.scale, woken) == ((2, 2, 2), [])
+
+
+def test_what_was_tuned_in_play_is_kept_after_a_switch_of_level(edit, game, tmp_path):
+    (tmp_path / "next.json").write_text('{"version": 2}')
+    hand = edit(BALL, script=SCRIPT)
+    hand.press("space")
+    hand.assign(of(game, "ball", RigidBody), "mass", 4)
+    game.advance(1.5, 0.25)
+    assert esper.get_component(RigidBody) == []
+    hand.press("k")
+    assert hand.saved()[0]["RigidBody"] == {"mass": 4}
+
+
+def test_a_switch_in_play_asks_and_the_game_is_still_a_running_one(ui, game, tmp_path):
+    (tmp_path / "next.py").write_text("def setup(app): app.memory['runs'] += 1")
+    game.memory["runs"] = 0
+    ui.press("space")
+    ui.editor.state.edits.assign(game.settings, "exposure", 2)
+    game.switch_level(tmp_path / "next.py")
+    ui.settle()
+    time = game.time
+    ui.settle()
+    assert ("would lose your edits" in ui.words, game.time) == (True, time)
+    ui.click("Discard")
+    assert "there is no Stop" in ui.words
+    ui.press("space")
+    assert "Game running" in ui.words
+    ui.press("f2")
+    assert (game.memory["runs"], ui.editor.play.is_playing) == (1, False)
+
+
+def test_stop_drops_a_switch_that_play_had_just_asked_for(ui, game, tmp_path):
+    (tmp_path / "next.json").write_text('{"version": 2}')
+    cube = game.spawn("cube")
+    ui.press("space")
+    game.switch_level(tmp_path / "next.json")
+    ui.editor.play.stop()
+    ui.settle()
+    assert esper.entity_exists(cube)
+
+
+def test_a_switch_of_esper_world_loses_no_task_and_no_edit(ui, game, busy_game):
+    ui.editor.state.edits.assign(of(game, "door", Transform), "scale", 2)
+    ui.press("space")
+    home = esper.current_world
+    esper.switch_world("cellar")
+    ui.settle()
+    assert (esper.current_world, "another esper world" in ui.words) == (home, True)
+    ui.press("f2")
+    game.advance(0.3, 0.1)
+    assert busy_game == ["patrol", "opened"]
+    for world in ("cellar", home):
+        esper.switch_world(world)
+        game.step()
+    esper.delete_world("cellar")
+    assert not ui.editor.files.is_saved

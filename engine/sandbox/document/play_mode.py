@@ -1,9 +1,12 @@
 """Play and Stop."""
 
+import contextlib
 import functools
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import esper
 
 from engine.components import LightComponent
 from engine.core.editor_overrides import EditorCamera
@@ -20,6 +23,16 @@ from engine.scripting import error_reports
 from engine.world import journal
 
 _TASKS_WAIT = "Tasks that were running wait, so that Stop can go back. Live plays the game itself."
+_LEVEL_GONE = "The level was replaced in play, so there is no Stop. Live is on."
+_WORLD_LEFT = "Stopped, since the game switched to another esper world. Live can follow it there."
+
+
+@dataclass
+class _Tuning:
+    """The edits that were made in play to one level, and that Stop takes back."""
+
+    notes: list[Note]
+    twins: EntityMap
 
 
 @dataclass
@@ -33,14 +46,7 @@ class _Start:
     active: int | None
     preview_light: bool
     playtest: Playtest | None = None
-
-
-@dataclass
-class _Tuning:
-    """The edits that were made in play, and that Stop took back."""
-
-    notes: list[Note]
-    twins: EntityMap
+    earlier: list[_Tuning] = field(default_factory=list)  # in the levels that the playtest has left
 
 
 class PlayMode:
@@ -51,10 +57,14 @@ class PlayMode:
     With `runs_game_itself`, time passes for such a level with no way back, and no task is held.
     """
 
+    edited: EditorState
+    shown: EditorState
+    is_live: bool
+
     def __init__(self, host: EditorHost) -> None:
         self._host, self.speed = host, 1.0
         self._start: _Start | None = None
-        self._tuning: _Tuning | None = None
+        self._tunings: list[_Tuning] = []
         self.runs_game_itself = False
         self._is_switching = False  # a start or a stop is waiting for the frame to end
         self._camera_due: list[EditorCamera | None] = []
@@ -79,24 +89,33 @@ class PlayMode:
         """Whether there are edits from play to keep."""
         if self._start:
             since = None if self._start.playtest else self._start.mark
-            return bool(self.shown.edits.history.notes(since))
-        return self._tuning is not None
+            return bool(self._start.earlier or self.shown.edits.history.notes(since))
+        return bool(self._tunings)
 
-    def follow_level(self) -> EditorState:
-        """Return the state to show, now that another level or world is running."""
-        if self.is_in_playtest:
+    def stop_if_world_left(self) -> bool:
+        """Stop if the game has left the esper world that Stop returns to. Return whether it has."""
+        state = self.edited
+        if not self._start or state.is_current or state.level is not self._host.current.level:
+            return False
+        esper.switch_world(state.world)
+        self.stop(then=lambda: state.set_status(_WORLD_LEFT, is_error=True))
+        return True
+
+    def follow_level(self, *, is_opened: bool) -> EditorState:
+        """Return the state to show, now that another level or world is running.
+
+        Unless that `is_opened` from the File menu, a running game stays one.
+        """
+        if self._start and self._start.playtest:
+            if self.shown is not self.edited:
+                self._start.earlier += self._tuning_since(self._start)
             self.shown = EditorState(self._host)
             self.shown.authoring.keeps_notes = True
             self._follow_into_playtest()
         elif self.edited.is_current:
             self.shown = self.edited
         else:
-            file = self.edited.level.file
-            if file and file == self._host.current.level.file and self._host.overlay.sandbox:
-                self._camera_due = [self._host.overrides.camera]  # it has been reloaded
-            if self.is_trying:
-                self._host.overrides.speed, self._host.overlay.sandbox = 0, True
-            self._edit(EditorState(self._host))
+            self._follow_replacement(stays_live=self.is_live and not is_opened)
         return self.shown
 
     def place_camera(self) -> None:
@@ -127,7 +146,7 @@ class PlayMode:
         if self.is_live and self._start and self._start.checkpoint.holds_tasks:
             self.stop(then=self._resume_game)  # its tasks have seen nothing of this play
         elif self.is_live:  # it plays on with the edits, and there is no going back
-            self._start = self._tuning = None
+            self._start, self._tunings = None, []
             self._host.overrides.speed = 1
         else:
             self._begin(lambda: setattr(self._host.overrides, "speed", 1))
@@ -148,21 +167,45 @@ class PlayMode:
         """Stop, and make the edits from play again as one step."""
         if self._start:
             self.stop(then=self.keep)
-        elif tuning := self._tuning:
-            self._tuning = None
-            self._run_long("Keeping the changes among", lambda: self._keep_now(tuning))
+        elif tunings := self._tunings:
+            self._tunings = []
+            self._run_long("Keeping the changes among", lambda: self._keep_now(tunings))
 
-    def _keep_now(self, tuning: _Tuning) -> None:
-        replay = Replay(self.edited, tuning.twins)
+    def _keep_now(self, tunings: list[_Tuning]) -> None:
+        left_out = 0
         with self.edited.edits.history.group("the changes from play"):
-            replay.run(tuning.notes)
-        lost = ", but not those to what play had made" * bool(replay.left_out)
+            for tuning in tunings:
+                replay = Replay(self.edited, tuning.twins)
+                replay.run(tuning.notes)
+                left_out += replay.left_out
+        lost = ", but not those to what play had made" * bool(left_out)
         self.edited.set_status(f"Kept the changes from play{lost}", is_error=bool(lost))
 
-    def _edit(self, state: EditorState) -> None:
+    def _tuning_since(self, start: _Start) -> list[_Tuning]:
+        """Return the edits that play has made to the level that is shown, if there are any."""
+        notes = self.shown.edits.history.notes(None if start.playtest else start.mark)
+        twins = EntityMap(same=True)
+        if start.playtest:
+            twins = EntityMap((twin, entity) for entity, twin in start.playtest.twins.items())
+        return [_Tuning(notes, twins)] if notes else []
+
+    def _follow_replacement(self, *, stays_live: bool) -> None:
+        host, old, had_stop = self._host, self.edited, self.is_playing
+        if old.level.file and old.level.file == host.current.level.file and host.overlay.sandbox:
+            self._camera_due = [host.overrides.camera]  # it has been reloaded
+        if self.is_trying:
+            host.overrides.speed, host.overlay.sandbox = 0, True
+        runs_game_itself = stays_live and (had_stop or self.runs_game_itself)
+        self._edit(new := EditorState(host), is_live=stays_live)
+        self.runs_game_itself = runs_game_itself
+        new.set_status(_LEVEL_GONE * (had_stop and stays_live))
+        if new.level is old.level and not old.edits.history.is_saved:  # in another esper world
+            new.edits.history.mark_unsaved()
+
+    def _edit(self, state: EditorState, *, is_live: bool = False) -> None:
         self.edited = self.shown = state
-        self._start = self._tuning = None
-        self.is_live, self.runs_game_itself = state.level.has_run, False
+        self._start, self._tunings = None, []
+        self.is_live = is_live or state.level.has_run
         self._keys: Keys | None = None
         if state.level.imports.has_scripts and not self.is_live:
             self._keys, state.authoring.keeps_notes = script_entities(state.level), True
@@ -199,16 +242,16 @@ class PlayMode:
     def _begin_now(self, run: Callable[[], object]) -> None:
         host, state, self._is_switching = self._host, self.edited, False
         sets = [it.entities for it in (state.selection, state.hidden, state.locked)]
-        mark = state.edits.history.mark(is_floor=not self.is_live or state.level.tasks.count > 0)
+        checkpoint = Checkpoint(host)  # first, since the game's objects may make it raise
         start = _Start(
-            Checkpoint(host),
-            mark,
+            checkpoint,
+            state.edits.history.mark(is_floor=not self.is_live or checkpoint.holds_tasks),
             host.overrides.camera,
             sets,
             state.selected,
             host.overrides.preview_light,
         )
-        state.authoring.keeps_notes, self._tuning = True, None
+        state.authoring.keeps_notes, self._tunings = True, []
         is_dark = start.preview_light and not len(state.scene.slots_with(LightComponent))
         state.set_status("The preview light is off in play: add a light" * is_dark)
         if self.is_live and start.checkpoint.holds_tasks:
@@ -258,23 +301,29 @@ class PlayMode:
         if start is None:
             return
         self.shown.edits.history.seal()
-        notes = self.shown.edits.history.notes(None if start.playtest else start.mark)
-        twins = EntityMap(same=True)
-        if start.playtest:
-            levels.end_playtest()
-            twins = EntityMap((twin, entity) for entity, twin in start.playtest.twins.items())
-        self._restore(start)
+        self._tunings = start.earlier + self._tuning_since(start)
+        with contextlib.ExitStack() as rest:  # a task's `finally` block may raise
+            rest.callback(self._finish_stop, levels, then)
+            rest.callback(self._restore, start)
+            levels.end_play()
+
+    def _finish_stop(self, levels: Levels, then: Callable[[], object]) -> None:
         levels.forget_play_error()
-        self._tuning, self.shown = _Tuning(notes, twins) if notes else None, self.edited
-        if notes:
+        self.shown = self.edited
+        if self._tunings:
             self.edited.set_status("Your changes in play were taken back. Keep makes them again.")
         with self.edited.showing_errors():
             then()
 
     def _restore(self, start: _Start) -> None:
+        self.edited.edits.history.return_to(start.mark)
+        try:
+            start.checkpoint.restore()
+        finally:
+            self._restore_editor(start)
+
+    def _restore_editor(self, start: _Start) -> None:
         host, state = self._host, self.edited
-        state.edits.history.return_to(start.mark)
-        start.checkpoint.restore()
         state.authoring.keeps_notes = self._keys is not None
         state.selection.set(start.sets[0], active=start.active)
         state.hidden.set(start.sets[1])
