@@ -122,18 +122,10 @@ class StepChanges:
 
     def add(self, subject: object, change: Change) -> Callable[[], None]:
         """Make a change in every document. Returns a function that takes it back."""
-        self._changes[subject], made = change, []
+        self._changes[subject], made = change, list[list[DocumentEdit]]()
         self._authoring.revision += 1
         log = self._logs.setdefault(subject, EditLog()) if self._authoring.keeps_notes else None
         earlier = dict(log.notes) if log else {}
-        if log:
-            change(log)
-        for document in self._authoring.documents():
-            edits = self._edits.setdefault(document, [])
-            edits.append(self._authoring.edit(document))
-            made.append(edits)
-            change(edits[-1])
-            edits[-1].finish()
 
         def take_back() -> None:
             self._authoring.revision += 1
@@ -142,6 +134,18 @@ class StepChanges:
             for edits in made:
                 edits.pop().swap()
 
+        try:
+            if log:
+                change(log)
+            for document in self._authoring.documents():
+                edits = self._edits.setdefault(document, [])
+                edits.append(self._authoring.edit(document))
+                made.append(edits)
+                change(edits[-1])
+                edits[-1].finish()
+        except BaseException:  # no file may get half of a change
+            take_back()
+            raise
         return take_back
 
     def swap(self) -> None:

@@ -337,9 +337,13 @@ class Edits:
         return members
 
     def _remove(self, tops: list[int], into: Family) -> None:
-        for member in counted(self._family(tops)):
-            into[member] = dict(journal.components_of(member))
-            esper.delete_entity(member, immediate=True)
+        try:
+            for member in counted(self._family(tops)):
+                into[member] = dict(journal.components_of(member))
+                esper.delete_entity(member, immediate=True)
+        except BaseException:
+            _restore(into)
+            raise
 
 
 def read(component: object, name: str) -> Any:

@@ -82,9 +82,8 @@ class History:
     @property
     def sizes(self) -> tuple[int, int]:
         """How many entities `undo` and `redo` would change, or 0 where that is quick."""
-        return self._done[-1].size if self._done else 0, self._undone[
-            -1
-        ].size if self._undone else 0
+        done, undone = self._done, self._undone
+        return done[-1].size if done else 0, undone[-1].size if undone else 0
 
     def is_all_in(self, document: SceneDocument) -> bool:
         """Return whether a document has every edit. It lacks those to a script's entities."""
@@ -135,9 +134,13 @@ class History:
                 self._done.pop()
                 self._open = None
 
+        try:
+            if not defers:
+                step.flush()
+        except BaseException:
+            take_back()
+            raise
         self._take_backs = [*self._take_backs, take_back] if self._group else [take_back]
-        if not defers:
-            step.flush()
 
     def do_to_view(self, label: str, act: Act, opposite: Act) -> None:
         """Make a step of its own that changes neither the world nor the documents."""

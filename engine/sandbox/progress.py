@@ -7,6 +7,8 @@ Meanwhile the window is answered and painted from its `counted` loops, and from 
 import contextlib
 import gc
 import math
+import signal
+import threading
 import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
@@ -67,12 +69,14 @@ class Progress:
                 return
             self._begin(f"{verb} {count:,} entities", count * loops, can_cancel=can_cancel)
             history = self._state.edits.history
-            with self._state.showing_errors():
+            with _ctrl_c_held(), self._state.showing_errors():
                 history.size = count
                 try:
-                    self._run_or_cancel(action) if can_cancel else action()
+                    self._run_or_cancel(action, count) if can_cancel else action()
                 finally:
                     history.size = 0
+            if self._job and self._job.error:
+                raise self._job.error
 
         if count * weight < MANY:
             action()
@@ -102,6 +106,8 @@ class Progress:
         job, self._job = self._job, None
         if job:
             job.end()
+            if job.is_cancelled and job.take_back:  # Escape came while its first frame was drawn
+                job.take_back()
 
     def resume_collecting(self) -> None:
         """Switch the garbage collector on again, once a long command's frame is over."""
@@ -121,20 +127,52 @@ class Progress:
         screen = BusyScreen(host.window, host.renderer, texts) if host.window else None
         self._job = _Job(host.controls, screen, text, items, can_cancel=can_cancel)
 
-    def _run_or_cancel(self, action: Callable[[], object]) -> None:
+    def _run_or_cancel(self, action: Callable[[], object], count: int) -> None:
         """Call `action`. If Escape comes after it has begun to edit, undo it once it is done."""
         state, history, job = self._state, self._state.edits.history, self._job
         assert job is not None
         mark, chosen, active = history.mark(is_floor=False), state.selection.members, state.selected
-        try:
-            action()
-            job.answer()
-            if job.is_cancelled and not history.is_at(mark):
-                raise Cancelled
-        except Cancelled:
+
+        def undo() -> None:
             history.return_to(mark)
             state.selection.set(chosen, active)
             state.set_status("Cancelled")
+
+        def undo_late() -> None:
+            if history.is_at(done):
+                undo()
+
+        try:
+            action()
+        except Cancelled:
+            undo()
+            return
+        job.answer()
+        if history.is_at(mark):
+            job.can_cancel = job.is_cancelled = False  # there is nothing to take back
+        elif job.is_cancelled:
+            undo()
+        else:
+            done = history.mark(is_floor=False)
+            job.take_back = lambda: self.run(
+                "Undoing an edit to", count, undo_late, can_cancel=False
+            )
+
+
+@contextlib.contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """Make the terminal's Ctrl+C wait for the end of the block. A second one does not wait."""
+    usual = signal.default_int_handler
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not usual:
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *_: signal.signal(signal.SIGINT, usual))
+    try:
+        yield
+    finally:
+        if signal.signal(signal.SIGINT, usual) is usual:
+            raise KeyboardInterrupt
 
 
 class _Job:
@@ -150,7 +188,9 @@ class _Job:
         can_cancel: bool,
     ) -> None:
         self._controls, self._screen, self._text = controls, screen, text
-        self._items, self._can_cancel = items, can_cancel
+        self._items, self.can_cancel = items, can_cancel
+        self.take_back: Callable[[], object] | None = None  # once the command has made its edit
+        self.error: Exception | None = None  # from the window, which must not end the command
         self.is_cancelled = self.may_raise = self._is_answering = False
         self._began = self._answered_at = time.monotonic()
         self._fraction, self._counted = 0.0, 0  # items since the last answer
@@ -177,6 +217,8 @@ class _Job:
             self._fraction, self._counted = min(self._fraction + step, 1), 0
             if self._screen and is_shown:
                 self._screen.paint(_CANCELLING if self.is_cancelled else self._text, self._fraction)
+        except Exception as error:
+            self.error = self.error or error
         finally:
             self._is_answering, self._answered_at = False, time.monotonic()
 
@@ -198,7 +240,7 @@ class _Job:
         for report in list(reports):
             kind, *values = report
             is_escape = report == ("press", "escape")
-            self.is_cancelled |= is_escape and self._can_cancel
+            self.is_cancelled |= is_escape and self.can_cancel
             is_press = kind == "press" and values[0] not in MODIFIERS
             if is_escape or (drops_presses and (is_press or kind in ("type_text", "scroll"))):
                 reports.remove(report)

@@ -1,12 +1,16 @@
 """What the editor does when there are too many entities for one frame, or for their icons."""
 
 import gc
+import itertools
 import json
+import signal
+from unittest.mock import Mock
 
 import esper
 import pytest
 
 from engine import MeshRef, Transform
+from engine.core.counting import counted
 from engine.sandbox import progress
 from engine.sandbox.viewport import icons
 
@@ -126,3 +130,45 @@ def test_what_is_too_far_for_an_icon_has_a_dot_that_selects_it(ui, game, monkeyp
     _, far = (game.spawn(position=(0, 0, z)) for z in (2, -3))
     ui.click((0, 0, -3))
     assert ui.selected == far
+
+
+def test_escape_still_cancels_while_the_commands_first_frame_is_drawn(hand, window, monkeypatch):
+    def slow_frame():
+        window.key = None if heights() else "escape"
+        list(counted([0]))
+
+    monkeypatch.setattr(hand.editor, "_drop_old_errors", slow_frame)
+    hand.press("delete")
+    hand.settle()
+    assert (heights(), "Cancelled" in hand.words) == ([9, 7, 5, 3], True)
+
+
+def fail_at(monkeypatch, number, fail):
+    """Call `fail` at one item of the counted loops."""
+    numbers, count = itertools.count(1), progress._Job._count
+    monkeypatch.setattr(
+        progress._Job, "_count", lambda job: fail() if next(numbers) == number else count(job)
+    )
+
+
+@pytest.mark.parametrize(("key", "number"), [("x", 22), ("x", 26), ("d", 14), ("v", 18)])
+def test_an_error_leaves_no_half_of_an_edit(hand, monkeypatch, key, number):
+    fail_at(monkeypatch, number, Mock(side_effect=ValueError("half way")))
+    hand.press("lctrl", key)
+    assert ("half way" in hand.words, hand.editor.state.edits.history.undoable) == (True, None)
+    assert (heights(), hand.saved()) == ([9, 7, 5, 3], CUBES)
+
+
+def test_ctrl_c_and_an_error_in_the_window_wait_for_the_command(hand, window, game, monkeypatch):
+    window.flip = Mock(side_effect=OSError)
+    with pytest.raises(OSError):  # noqa: PT011
+        hand.press("delete")
+    assert heights() == []
+    fail_at(monkeypatch, 2, lambda: signal.raise_signal(signal.SIGINT))
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            hand.press("lctrl", "z")
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert heights() == [9, 7, 5, 3]
