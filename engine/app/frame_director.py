@@ -7,7 +7,7 @@ from dataclasses import astuple
 from engine.app.refining.refiner import Refiner
 from engine.app.runtime import Runtime
 from engine.app.shader_scheduler import ShaderScheduler
-from engine.extract.frame import Frame
+from engine.extract.frame import Frame, View
 
 _ATTENTION = 1  # seconds after any input, in which the HUD and the editor are drawn in each frame
 _PANEL_PERIOD = 0.5  # seconds between their drawings otherwise
@@ -67,6 +67,9 @@ class FrameDirector:
 
     def before_passes(self, frame: Frame) -> None:
         self.shaders.before_passes(frame)
+
+    def note_main_view(self, view: View) -> None:
+        self.shaders.main_view = view
 
     def redraws(self, frame: Frame) -> bool:
         if self.shaders.after_passes(frame):

@@ -287,6 +287,7 @@ class MainLoop:
         frame_state, level = runtime.frame_state, runtime.current.level
         is_new_level, self._last_level = level.world != self._last_level, level.world
         if only is None or is_new_level:
+            frame_state.last_frame = None if is_new_level else frame_state.frame
             frame_state.frame = None
         if frame_state.settles:
             idle = {id(runtime.schedule.systems.get(name)) for name in _IDLE_WHILE_SETTLING}

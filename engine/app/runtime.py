@@ -148,7 +148,8 @@ class Runtime:
             self.sandbox.close()
             self.level_worlds.close()
         finally:
-            self.frame_state.frame = self.frame_state.particles = None
+            self.frame_state.frame = self.frame_state.last_frame = None
+            self.frame_state.particles = None
             self.scene.clear()
             for system in (self.animation, self.visibility, self.sound, self.physics):
                 system.forget()

@@ -1,34 +1,33 @@
 """Decides what a window shows while the programs that a frame needs are being compiled."""
 
+import math
+import time
 from collections.abc import Container
+from weakref import WeakKeyDictionary
 
+from engine.app.games_passes import GamesPasses
 from engine.app.loading_screen import LoadingScreen
 from engine.app.runtime import Runtime
-from engine.extract.frame import Frame
+from engine.extract.frame import Frame, View
 from engine.extract.look import Look
 from engine.gpu.linkers import PendingProgram
 from engine.render.picking import precompile_picking
-from engine.render.render_pass import RenderPass
-from engine.render.slots import ENGINE_SLOTS, OUTPUT, SCENE_COLOR, SCENE_DEPTH
-from engine.world import journal
+from engine.render.small_programs import precompile_small_programs
+from engine.resources.render_texture import RenderTexture
 
 _CONVERGING = frozenset(["bounce", "reflections"])  # a skipped draw spoils only their history
 _OPTIONAL = _CONVERGING | {"shadows", "Grid"}  # a picture can do without a draw of these
 _PANELS = frozenset(["hud", "overlay", "sandbox", "refining"])  # each frame draws these anew
-_READ_BY_ENGINE = {it.name for it in ENGINE_SLOTS} - {
-    SCENE_COLOR.name,
-    SCENE_DEPTH.name,
-    OUTPUT.name,
-}
+_LONGEST_BLINK = 2  # seconds. A camera that is off for longer takes photographs
 
 
 class ShaderScheduler:
     """Lets the passes skip the draws whose programs are not ready, and then makes up for that.
 
     A new kind of mesh appears once its program is ready, and so does a game's pass. A change to the
-    whole picture, such as another quality or one more light, is put off: the frame is drawn again
-    with the last `Look`. Where none of that will do, as in a level's first frame, it waits and
-    answers the window.
+    whole picture, such as another quality, light or projection, is put off: the frame is drawn
+    again with the last `Look`. Where none of that will do, as in a level's first frame or one that
+    a texture may keep, it waits and answers the window.
 
     In software a new look is first rehearsed, with every draw skipped, since it may also draw with
     finished programs in ways that Mesa must compile them again for.
@@ -38,13 +37,17 @@ class ShaderScheduler:
         self._runtime = runtime
         self._compiler = runtime.renderer.shaders.compiler
         self._compiler.on_wait = loading_screen.report_compiling
+        self._compiler.is_discarding = self._is_discarding
         self._shown: Look | None = None  # of the level's last picture
         self._level = ""
         self._spoiled: set[str] = set()  # the systems that hold something drawn with a skip
-        self._games_passes: list[RenderPass] = []
+        self._games = GamesPasses(runtime)
+        self._drawn_at = WeakKeyDictionary[RenderTexture, float]()
+        self._has_small_programs = False
         self._rehearsed: set[object] = set()  # the level's looks that need no further rehearsal
         self._subject: object = None  # of the rehearsal
         self._rehearsals = 0  # that are left in this frame
+        self.main_view: View | None = None  # while the passes draw the scene
         self.may_put_off = False  # otherwise every frame is complete
         self.has_waited = False  # since someone cleared it
 
@@ -67,8 +70,7 @@ class ShaderScheduler:
         compiler = self._compiler
         if not self._rehearsals:
             compiler.skips.clear()
-            self._find_games_passes()
-            self._rehearsals = self._rehearsals_for(frame)
+            self._choose_how_to_draw(frame)
         compiler.may_skip = True
         compiler.may_substitute = not (self._shown is None or frame.settles or self._rehearsals)
         compiler.rehearse(self._rehearsals > 0)
@@ -83,8 +85,7 @@ class ShaderScheduler:
             if self._rehearsals:
                 runtime.visibility.redraw(shadows=True, history=False)
                 return self._extract_again()
-        main, shown = runtime.renderer.main, self._shown
-        look = Look.of(frame, main.view if main else frame.main, self._post_effects())
+        shown = self._shown
         asked = [it for it in compiler.pending.values() if not it.is_submitted]
         if asked:
             compiler.submit()
@@ -96,15 +97,15 @@ class ShaderScheduler:
             if compiler.skips or (shown is None and self.is_busy):
                 is_drawn = self._wait({it for it in compiler.pending.values() if it.is_needed})
         elif compiler.skips:
-            is_drawn = self._make_up_for_skips(look, shown, asked)
+            is_drawn = self._make_up_for_skips(frame, shown, asked)
         if is_rehearsal:
             self._spoiled |= {"shadows", *_CONVERGING}
             if not (runtime.visibility.held or compiler.postponed_passes):
                 self._rehearsed.add(self._subject)
         elif is_drawn:
             self.before_panels()
-            self._shown = shown if compiler.skips else look
-            self._prepare_editor(frame)
+            self._shown, self.main_view = self._look_of(frame).after(shown), None
+            self._prepare_ahead(frame)
             return False
         self._redraw_spoiled()
         return self._extract_again()
@@ -118,7 +119,7 @@ class ShaderScheduler:
             self._compiler.submit()
         self._compiler.may_skip = self._compiler.may_substitute = False
         self._compiler.rehearse(False)
-        self._rehearsals = 0
+        self._rehearsals, self.main_view = 0, None
 
     @property
     def is_busy(self) -> bool:
@@ -126,39 +127,62 @@ class ShaderScheduler:
         pending = self._compiler.pending.values()
         return any(it.is_needed and it.system not in _PANELS for it in pending)
 
-    def _make_up_for_skips(self, look: Look, shown: Look, asked: list[PendingProgram]) -> bool:
+    def _is_discarding(self) -> bool:
+        """Return whether what the passes have drawn so far is certain to be drawn again."""
+        frame, shown = self._runtime.frame_state.frame, self._shown
+        if not (frame and self.main_view and (self._rehearsals or self._compiler.skips)):
+            return False
+        if not (self._rehearsals or shown is None or frame.settles or self._missed(frame, shown)):
+            return False
+        self._spoiled.add("shadows")  # the pass that asks may be the one that draws them
+        return True
+
+    def _missed(self, frame: Frame, shown: Look) -> list[tuple[str, set[PendingProgram]]]:
+        """Return the skips that a picture cannot do without, each with its system."""
+        is_same = self._look_of(frame).has_programs_of(shown)
+        return [
+            (system, programs)
+            for (system, is_mesh), programs in self._compiler.skips.items()
+            if not (is_same and (is_mesh or system in _OPTIONAL))
+        ]
+
+    def _make_up_for_skips(self, frame: Frame, shown: Look, asked: list[PendingProgram]) -> bool:
         """Return whether the picture will do as it is. If not, see that the next one will."""
         runtime, compiler = self._runtime, self._compiler
-        is_same = look.has_programs_of(shown)
-        if not (is_same or runtime.visibility.held):
+        if not (runtime.visibility.held or self._look_of(frame).has_programs_of(shown)):
             runtime.visibility.held = shown
             for program in asked:  # also for the meshes that are out of view
                 program.is_needed = True
             return False
-        missed = [
-            (system, programs)
-            for (system, is_mesh), programs in compiler.skips.items()
-            if not (is_same and (is_mesh or system in _OPTIONAL))
-        ]
+        missed = self._missed(frame, shown)
         if games := {system for system, _ in missed if system in compiler.skippable_passes}:
-            compiler.postponed_passes |= games
+            compiler.postponed_passes |= self._games.with_readers(games)
             return False
         # It waits for no others, since those of a look that was put off may take far longer.
         return not missed or self._wait({it for _, programs in missed for it in programs})
 
-    def _find_games_passes(self) -> None:
-        """Tell the compiler which of them a frame can be drawn without."""
-        runtime, systems = self._runtime, journal.processors()
-        own = runtime.schedule.systems
-        passes = (it for it in systems if isinstance(it, RenderPass))
-        self._games_passes = [it for it in passes if not type(it).__module__.startswith("engine.")]
-        self._compiler.skippable_passes = ()
-        if not (self._games_passes and self._shown) or runtime.device.is_shared:
-            return  # with GL calls of its own, a pass may keep anything
-        if {id(own["lit"]), id(own["post"])} <= set(map(id, systems)):  # or one takes their place
-            names = {type(it).__name__ for it in self._games_passes}
-            needed = {type(it).__name__ for it in self._games_passes if _is_relied_on(it)}
-            self._compiler.skippable_passes = names - needed
+    def _choose_how_to_draw(self, frame: Frame) -> None:
+        runtime, compiler = self._runtime, self._compiler
+        last, self._games = self._games, GamesPasses(runtime)
+        is_kept = self._has_new_texture(frame) or self._games.has_keeper_not_in(last)
+        if is_kept:  # so it must be as complete as a level's first frame
+            self._shown = None
+        compiler.skippable_passes = self._games.skippable() if self._shown else ()
+        if is_kept and (runtime.visibility.held or compiler.postponed_passes or self._spoiled):
+            # It was extracted with what could be shown, and a rehearsal ends in another extraction.
+            runtime.visibility.held, compiler.postponed_passes = None, frozenset()
+            self._subject, self._rehearsals = None, 1
+        else:
+            self._rehearsals = self._rehearsals_for(frame)
+
+    def _has_new_texture(self, frame: Frame) -> bool:
+        """Return whether a camera has begun to draw a texture, perhaps for just this frame."""
+        now, is_new = time.monotonic(), False
+        for view in frame.views:
+            if view.target:
+                is_new |= now - self._drawn_at.get(view.target, -math.inf) > _LONGEST_BLINK
+                self._drawn_at[view.target] = now
+        return is_new
 
     def _rehearsals_for(self, frame: Frame) -> int:
         runtime, effects = self._runtime, frame.main.effects
@@ -167,16 +191,25 @@ class ShaderScheduler:
         if not (can_gain and self.may_put_off) or is_put_off or frame.settles:
             return 0
         look = Look.of(frame, frame.main, self._post_effects())
-        self._subject = look.choices, *map(id, self._games_passes)
+        self._subject = look.choices, look.cameras, *map(id, self._games.passes)
         if self._subject in self._rehearsed:
             return 0
         return 2 if effects.bounce or effects.reflections else 1  # the first has no history to read
 
-    def _prepare_editor(self, frame: Frame) -> None:
-        runtime = self._runtime
-        if runtime.overlay.sandbox and self._compiler.linker and self._compiler.may_skip:
+    def _prepare_ahead(self, frame: Frame) -> None:
+        """Ask for programs that a later frame or a click could not do without."""
+        runtime, compiler, renderer = self._runtime, self._compiler, self._runtime.renderer
+        if not (compiler.linker and compiler.may_skip):
+            return
+        if not (self._has_small_programs or compiler.pending):
+            runtime.device.labels.system, self._has_small_programs = "post", True
+            precompile_small_programs(renderer, renderer.canvas.samples_of(frame.main))
+        if runtime.overlay.sandbox:
             runtime.device.labels.system = "sandbox"
-            precompile_picking(runtime.renderer, frame)
+            precompile_picking(renderer, frame)
+
+    def _look_of(self, frame: Frame) -> Look:
+        return Look.of(frame, self.main_view or frame.main, self._post_effects())
 
     def _post_effects(self) -> tuple[int, ...]:
         return tuple(id(it) for it in self._runtime.current.level.post_effects if it.enabled)
@@ -188,7 +221,10 @@ class ShaderScheduler:
     def _wait(self, programs: Container[PendingProgram]) -> bool:
         """Wait for what the picture lacks, and return False, since it must be drawn again."""
         self._runtime.device.labels.system, self.has_waited = "", True
+        began = time.monotonic()
         self._compiler.wait(programs=programs)
+        for texture in self._drawn_at:  # no camera was off meanwhile
+            self._drawn_at[texture] += time.monotonic() - began
         return False
 
     def _redraw_spoiled(self) -> None:
@@ -196,8 +232,3 @@ class ShaderScheduler:
         self._runtime.visibility.redraw(
             shadows="shadows" in spoiled, history=bool(spoiled & {*_CONVERGING, "prepass"})
         )
-
-
-def _is_relied_on(render_pass: RenderPass) -> bool:
-    """Return whether later frames or the engine's shaders read what a pass draws."""
-    return any(slot.persistent or slot.name in _READ_BY_ENGINE for slot in render_pass.writes)

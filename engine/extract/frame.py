@@ -288,3 +288,4 @@ class FrameState:
     cameras: CameraSet | None = None  # the game's, as of the last frame that was drawn
     settles: bool = False  # `App.settle` sets it for the frame that it draws
     particles: ParticleSimulation | None = None  # `ParticleSystem` leaves it here
+    last_frame: Frame | None = None  # until visibility runs again, since they share arrays

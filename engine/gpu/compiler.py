@@ -43,6 +43,7 @@ class Compiler(Generic[_Key]):
         self.may_substitute = False  # whether a simpler program may stand in for that one
         self.skippable_passes: Container[str] = ()  # those of a game's whose draws may be left out
         self.postponed_passes = frozenset[str]()  # those of them that must not run for now
+        self.is_discarding: Callable[[], bool] = bool  # whether the passes will run again
         self.skips: Skips = {}  # since someone cleared it
         self.pending: dict[_Key, PendingProgram] = {}
         self.failed: set[_Key] = set()  # in the background
@@ -79,10 +80,13 @@ class Compiler(Generic[_Key]):
             self.may_skip, self.may_substitute, self._device.skip_any_draw = before
 
     def refuse_to_read_skips(self) -> None:
-        """Raise `Postponed` if a game's pass is drawing, and one of its draws has been skipped."""
+        """Raise `Postponed` if a game's pass is drawing, in a picture that will be redrawn."""
         system = self._device.labels.system
-        if self._device.is_in_games_pass and any(system == it for it, _ in self.skips):
+        if not (self._device.is_in_games_pass and self.may_skip):
+            return
+        if any(system == it for it, _ in self.skips):
             self.skips.setdefault((system, False), set())  # which a frame cannot do without
+        if self.is_discarding():
             raise Postponed
 
     def is_compiling_for(self, program: Program, textures: TextureKinds) -> bool:

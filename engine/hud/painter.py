@@ -95,6 +95,8 @@ class Painter:
         runs = [(is_still, tuple(run)) for is_still, run in groups]
         long = (run for is_still, run in runs if is_still and len(run) >= _FEWEST_KEPT)
         wanted = set(sorted(long, key=len)[-_MOST_RUNS:])
+        if is_put_off := bool(wanted - self._kept.keys()) and not self._can_keep():
+            wanted &= self._kept.keys()
         for run in self._kept.keys() - wanted:
             target = self._kept.pop(run).target
             target.delete()
@@ -105,7 +107,14 @@ class Painter:
         self._steps = []
         for _, run in runs:
             self._steps += [self._kept[run]] if run in wanted else run
-        self._quads, self._is_settled = quads, quads is self._quads
+        self._quads, self._is_settled = quads, quads is self._quads and not is_put_off
+
+    def _can_keep(self) -> bool:
+        """Return whether a new run can be kept and shown, with no wait for a program."""
+        shaders = self._renderer.shaders
+        shaders.program("screen.vert", "hud_kept.frag")
+        waiting = (it.system == "hud" for it in shaders.compiler.pending.values())
+        return not (shaders.compiler.may_skip and any(waiting))
 
     def _swap_textures(self, added: set[Quad], removed: set[Quad]) -> None:
         live = {quad for quad in added if isinstance(quad.source, RenderTexture)}

@@ -2,8 +2,10 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.extract.frame import Rect
 from engine.gpu.device import Device, State
@@ -38,6 +40,22 @@ class DrawnTexture:
         yield
         self.picture.mipmapped()
         self.light.mipmapped()
+        self.version += 1
+
+    def read(self) -> list[NDArray[Any]]:
+        """Return the texels of both forms, for another context's copy to `write`."""
+        sources = [Framebuffer(self._device, [it]) for it in (self.picture, self.light)]
+        try:
+            return [it.read_texels() for it in sources]
+        finally:
+            for source in sources:
+                source.delete()
+
+    def write(self, forms: list[NDArray[Any]]) -> None:
+        """Take on the texels that `read` returned."""
+        for texture, texels in zip((self.picture, self.light), forms, strict=True):
+            texture.write(0, texture.size[0], texture.size[1], texels.view(np.uint8))
+            texture.mipmapped()
         self.version += 1
 
     def copy_to(self, layer: Layer) -> None:

@@ -1,11 +1,13 @@
 """Draws a quad over the whole viewport."""
 
+import contextlib
 from collections.abc import Mapping
 
 import numpy as np
 
 from engine.gpu.buffers import Vertices
 from engine.gpu.device import Device
+from engine.gpu.linkers import PendingProgram
 from engine.gpu.samplers import Samplers
 from engine.gpu.targets import Framebuffer
 from engine.gpu.textures import Texture
@@ -42,9 +44,14 @@ class FullscreenDrawer:
         """Return whether `enlarge` is quicker than a blit between these."""
         return self._device.driver.tuning.shader_upscale and source.size != target.size
 
-    def enlarge(self, texture: Texture) -> None:
-        """Stretch a texture smoothly over the bound viewport."""
-        self.draw("enlarge.frag", {"scene": self._samplers.read(texture)})
+    def enlarge(self, texture: Texture) -> bool:
+        """Stretch a texture smoothly over the bound viewport, or return False until it can."""
+        is_late = self._shaders.compiler.may_substitute and isinstance(
+            self._shaders.program("screen.vert", "enlarge.frag"), PendingProgram
+        )
+        with self._device.warming_up() if is_late else contextlib.nullcontext():
+            self.draw("enlarge.frag", {"scene": self._samplers.read(texture)})
+        return not is_late
 
 
 def _check_inputs(code: ShaderCode) -> None:

@@ -309,6 +309,7 @@ class PassContext:
         self._bindings.check_readable(self._targets, slot)
         if slot.format == "depth" or slot is OUTPUT:
             raise ValueError(f"read_later cannot read {slot.name}: copy it to a slot of your own")
+        self._renderer.shaders.compiler.refuse_to_read_skips()
         self._bound, source = None, self._targets.readable(slot)
         return self._renderer.pool.readback(self._targets.key(slot)).exchange(source)
 

@@ -21,7 +21,7 @@ from engine.render.render_pass import RenderPass, check_declarations
 from engine.render.renderer import Renderer, ShaderInputs
 from engine.render.slots import OUTPUT, SCENE_COLOR, SCENE_DEPTH, SHADOW_ATLAS
 from engine.render.view_plan import ViewPlan
-from engine.render.view_targets import ViewTargets
+from engine.render.view_targets import SCENE, ViewTargets
 
 Step = tuple[esper.Processor, Callable[[float], None]]  # a system, and what to call with `dt`
 
@@ -39,6 +39,9 @@ class Director(Protocol):
         """Put the kept scene in the picture, for those systems to draw over."""
 
     def before_passes(self, frame: Frame) -> None: ...
+    def note_main_view(self, view: View) -> None:
+        """Take note of the main view as the passes will draw it."""
+
     def redraws(self, frame: Frame) -> bool:
         """Return whether the passes must run again, with the frame that is now the current one."""
 
@@ -54,6 +57,8 @@ class PassRunner:
         self._kept: set[str] = {PICTURE}  # the names of their persistent slots
         self._bindings: dict[int, PassBindings] = {}  # by the pass's id
         self._with_light: dict[int, ViewTargets] = {}  # by view: those that `light_of` can read
+        self._is_repeating = False  # whether the passes have already run in this frame
+        self._has_left_out = False  # a game's pass, from a picture that will be drawn again
         self.director: Director | None = None  # for the next call of `steps`
 
     def steps(
@@ -72,6 +77,7 @@ class PassRunner:
         the picture bound.
         """
         self._own, director, self.director = own, self.director, None
+        self._is_repeating = False
         passes, each_view = list[RenderPass](), list[RenderPass]()
         start = end = len(systems)  # of those that the main view runs in its turn
         for index, system in enumerate(systems):
@@ -108,6 +114,8 @@ class PassRunner:
                 director.before_passes(frame)
             self._begin_frame(frame, [it for it in installed if isinstance(it, RenderPass)])
             main_plan = self._plan(passes, frame.main)
+            if director:
+                director.note_main_view(main_plan.view)
             for view in frame.views:
                 is_main = view is frame.main
                 plan = main_plan if is_main else self._plan(each_view, view)
@@ -120,6 +128,8 @@ class PassRunner:
                 self._end_view(inputs.view, targets)
             if not (director and director.redraws(frame) and (frame := self._frame_state.frame)):
                 break
+            self._is_repeating = True
+        self._is_repeating = False
         main[1].output = self._renderer.canvas.picture_texture
         main[1].written.add(OUTPUT.name)
         yield from self._view_steps(systems[end:], main_plan, *main)
@@ -170,7 +180,7 @@ class PassRunner:
         renderer.canvas.begin_frame(frame)
         if renderer.recorder:
             renderer.recorder.begin_frame()
-        self._with_light = {}
+        self._with_light, self._has_left_out = {}, False
 
     def _forget_all_but(self, identities: set[int]) -> None:
         """Free what the other passes kept, so that a new level's slots do not inherit it."""
@@ -244,26 +254,51 @@ class PassRunner:
         inputs: ShaderInputs,
         targets: ViewTargets,
     ) -> Iterator[Step]:
-        is_main = inputs is self._renderer.main
+        advances = inputs is self._renderer.main and not self._is_repeating
         for system in systems:
             if not isinstance(system, RenderPass):
                 is_own = id(system) in self._own
                 lent = functools.partial(self._run_on_target, system, inputs.view, targets)
-                yield system, system.process if is_own else lent
+                step = system.process if is_own else lent
+                yield system, functools.partial(_in_no_time, step) if self._is_repeating else step
                 self._renderer.device.forget_state()  # it may have called GL
                 continue
             identity = id(system)
             if identity in plan.errors:
                 yield system, functools.partial(_raise, plan.errors[identity])
-            elif is_main and (identity not in plan.enabled or type(system).process is not _IDLE):
+            elif advances and (identity not in plan.enabled or type(system).process is not _IDLE):
                 yield system, system.process
             if identity in plan.enabled:
                 yield (
                     system,
-                    functools.partial(_draw, system, plan.enabled[identity], inputs, targets),
+                    functools.partial(self._draw, system, plan.enabled[identity], inputs, targets),
                 )
             if identity not in self._own:  # a game's pass may have called GL
                 self._renderer.device.take_back()
+
+    def _draw(
+        self,
+        render_pass: RenderPass,
+        bound: PassBindings,
+        inputs: ShaderInputs,
+        targets: ViewTargets,
+        dt: float,
+    ) -> None:
+        device = self._renderer.device
+        device.is_in_games_pass = not bound.is_engines
+        try:
+            # It may keep what it sees, or need what an earlier pass did not draw.
+            if bound.persistent_names or device.is_shared or self._has_left_out:
+                self._renderer.shaders.compiler.refuse_to_read_skips()
+            bound.published = {}
+            render_pass.draw(inputs.view, PassContext(bound, inputs, targets))
+        except Postponed:
+            self._has_left_out = True
+            targets.written |= bound.written_names & SCENE  # which the engine's passes read
+        finally:
+            device.is_in_games_pass = False
+        if bound.persistent_names:
+            bound.count_persistent_as_written(targets)
 
     def _run_on_target(
         self, system: esper.Processor, view: View, targets: ViewTargets, dt: float
@@ -286,7 +321,8 @@ class PassRunner:
         if OUTPUT.name not in targets.written and SCENE_COLOR.name in targets.written:
             targets.copy(SCENE_COLOR, OUTPUT)
         renderer = self._renderer
-        if view.effects.hdr_target and view.size == view.viewport[2:]:
+        is_whole = not renderer.shaders.compiler.pending
+        if is_whole and view.effects.hdr_target and view.size == view.viewport[2:]:
             self._with_light[view.key] = targets
         if view.target is None:
             renderer.canvas.show(view, targets.output)
@@ -309,23 +345,8 @@ def _lacks_lit_pass(plan: ViewPlan) -> bool:
     return False
 
 
-def _draw(
-    render_pass: RenderPass,
-    bound: PassBindings,
-    inputs: ShaderInputs,
-    targets: ViewTargets,
-    dt: float,
-) -> None:
-    bound.published, device = {}, bound.renderer.device
-    device.is_in_games_pass = not bound.is_engines
-    try:
-        render_pass.draw(inputs.view, PassContext(bound, inputs, targets))
-    except Postponed:
-        pass
-    finally:
-        device.is_in_games_pass = False
-    if bound.persistent_names:
-        bound.count_persistent_as_written(targets)
+def _in_no_time(step: Callable[[float], None], dt: float) -> None:
+    step(0)
 
 
 def _refuse(render_pass: esper.Processor, dt: float) -> None:

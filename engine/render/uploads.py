@@ -155,6 +155,11 @@ class Uploads:
             copies["drawn"] = DrawnTexture(self._device, image.size)
         return copies["drawn"]
 
+    def render_textures(self) -> list[RenderTexture]:
+        """Return the RenderTextures that have been drawn or shown."""
+        resources = (reference() for reference in self._watched.values())
+        return [it for it in resources if isinstance(it, RenderTexture)]
+
     def ambient_layers(self, sky: Sky | None) -> Texture:
         """Return the array texture of shaders/sky.glsl: the DFG table, then the sky's blurs."""
         copies: dict[object, Texture] = (

@@ -191,9 +191,9 @@ class ViewTargets:
         drawn = self._holding(source, self.texture(source))
         if source is SCENE_COLOR and into is OUTPUT and self._fullscreen.enlarges(drawn, target):
             target.begin(_PLAIN)
-            self._fullscreen.enlarge(self.texture(source))
-        else:
-            drawn.copy_to(target)
+            if self._fullscreen.enlarge(self.texture(source)):
+                return
+        drawn.copy_to(target)
 
     def readable(self, slot: TextureSlot) -> Framebuffer:
         """Return a framebuffer that holds a slot with one sample in each texel."""

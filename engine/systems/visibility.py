@@ -111,7 +111,7 @@ class VisibilitySystem(esper.Processor):
         )
 
     def process(self, dt: float) -> None:
-        self._frame_state.frame = None
+        self._frame_state.frame = self._frame_state.last_frame = None
         if self._scene.needs_sync():  # from a processor that ran after the transforms
             self._scene.sync()
             self._scene.propagate_transforms()
@@ -149,6 +149,8 @@ class VisibilitySystem(esper.Processor):
             cameras = seen_by_editor(cameras, editor)
         if preview := self._overrides.preview:
             cameras = with_preview(self._scene, cameras, preview)
+        if self.held:
+            cameras = self.held.cameras_for(cameras)
         main_culling = player if editor and editor.culls_for_player else cameras.main.view
 
         held, quality = self.held, self._quality(cameras.main)

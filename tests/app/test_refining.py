@@ -8,7 +8,7 @@ import esper
 import numpy as np
 import pytest
 
-from engine import HudText, Material, Particles, RenderPass, Transform
+from engine import Camera, HudText, Material, Particles, RenderPass, RenderTexture, Transform
 from engine.app import window_loop
 from engine.app.frame_director import FrameDirector
 from engine.app.refining.background_renderer import BackgroundRenderer
@@ -279,6 +279,24 @@ def test_another_thread_draws_at_full_size_unless_a_scale_was_chosen(open_game, 
     assert np.array_equal(game.play(), small if chosen_scale else whole)
     # The kept picture's framebuffers, and the blend's. Nothing of the other thread's is here.
     assert len(runtime.device._live) == objects + (3 if chosen_scale else 13)
+
+
+def test_a_refined_picture_has_what_a_stopped_camera_drew(open_game):
+    def make_rounds(runtime):
+        return Rounds(runtime, lambda: BackgroundRenderer(open_for_thread(None), runtime.warn_once))
+
+    game, photograph = open_game(make_rounds), RenderTexture((16, 16))
+    camera = game.app.spawn(Camera(target=photograph), position=(0, 0.4, 2))
+    game.play()
+    game.app.destroy(camera)
+    game.app.destroy(game.cube)
+    spawn_mesh(scale=5, shading="unlit", color_map=photograph)
+    game.app.settings.render_scale = 1
+    whole = game.play()
+    game.app.settings.render_scale, game.loop._gpu_resolution = None, Mock(scale=0.25)
+    wait_until(lambda: game.play().size and game.refiner.stage is Stage.DONE)
+    assert whole[..., 0].max() > 200
+    assert np.array_equal(game.play(), whole)
 
 
 @pytest.mark.parametrize(

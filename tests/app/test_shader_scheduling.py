@@ -3,11 +3,22 @@
 import threading
 from unittest.mock import Mock
 
+import esper
 import numpy as np
 import pytest
 from PIL import Image
 
-from engine import GloamError, HudText, Material, Mesh, Particles, RenderPass, TextureSlot
+from engine import (
+    Camera,
+    GloamError,
+    HudText,
+    Material,
+    Mesh,
+    Particles,
+    RenderPass,
+    RenderTexture,
+    TextureSlot,
+)
 from engine.app import window_loop
 from engine.core.errors import GraphicsError
 from engine.gpu.compiler import Compiler
@@ -250,6 +261,78 @@ def test_a_games_pass_that_keeps_what_it_draws_never_has_a_draw_skipped(playing,
     assert len(playing.frame("effect.frag")) == baking.finished > 0
 
 
+class Watching(RenderPass):
+    """Notes each time that it is run, and how many meshes had been drawn by then."""
+
+    reads = (TextureSlot.SCENE_COLOR,)
+
+    def __init__(self, gl, how):
+        self.gl, self.how, self.seen, self.seconds = gl, how, [], 0
+        self.writes = (TextureSlot("kept", persistent=True),) * (how == "keeps")
+
+    def process(self, dt):
+        self.seconds += dt
+
+    def draw(self, view, gpu):
+        if self.how != "keeps":
+            getattr(gpu, self.how)(TextureSlot.SCENE_COLOR)
+        draws = draws_of(self.gl, "lit.frag")
+        self.seen.append(sum(it.target.size != (1, 1) and not is_clipped(it) for it in draws))
+
+
+@pytest.mark.parametrize("how", ["keeps", "read", "read_later"])
+def test_a_games_pass_keeps_nothing_of_a_picture_that_is_drawn_again(either_tuning, game, how):
+    game.app.add_system(watching := Watching(game.gl, how))
+    game.frame()
+    game.catch_up()
+    toggle(game.app, "quality", "low", "high")
+    game.frame()
+    game.catch_up()
+    assert watching.seen == [1] * 82
+
+
+def test_a_new_pass_that_keeps_what_it_sees_gets_a_complete_picture(playing, app):
+    app.add_system(Watching(playing.gl, "read"))
+    playing.catch_up()
+    spawn_mesh((1, 0, 0), alpha_mode="mask", color_map=Image.new("RGBA", (2, 2)))
+    app.add_system(Watching(playing.gl, "keeps"))
+    assert any("MASKED" in it.features for it in playing.frame())
+
+
+def test_time_passes_once_for_the_systems_of_a_frame_that_is_drawn_again(game, app):
+    class Timing(esper.Processor):
+        seconds = 0
+
+        def process(self, dt):
+            self.seconds += dt
+
+    app.add_system(watching := Watching(game.gl, "keeps"))
+    app.add_system(timing := Timing(), after="lit")
+    app.step(0.01)
+    assert game.linker.waits
+    assert watching.seconds == timing.seconds == pytest.approx(0.01)
+
+
+@pytest.mark.parametrize("persistent", [False, True])
+def test_a_pass_never_lacks_the_slot_of_one_that_is_left_out(playing, app, tmp_path, persistent):
+    mask, copies = TextureSlot("mask"), []
+
+    class Copying(RenderPass):
+        reads, writes = (mask,), (TextureSlot("copy", persistent=persistent),)
+
+        def draw(self, view, gpu):
+            gpu.copy(mask, self.writes[0])
+            copies.append(view)
+
+    (masking := Tinting(tmp_path)).writes = (mask,)
+    app.add_system(masking)
+    app.add_system(Copying())
+    assert bool(playing.frame("effect.frag")) == persistent
+    playing.frame()
+    assert playing.catch_up("effect.frag")
+    assert copies
+
+
 def test_a_post_effect_is_checked_where_it_is_added_and_linked_later(playing, app, broken):
     broken.write_text(TINT)
     with pytest.raises(GloamError, match=r"broken\.glsl:1"):
@@ -318,17 +401,100 @@ def test_the_first_glass_among_blended_meshes_is_put_off(playing, app):
     assert playing.catch_up("backdrop.frag")
 
 
-def test_a_wait_for_one_program_is_no_wait_for_a_look_that_was_put_off(tuning_on, game, app):
-    app.settings.quality, app.settings.render_scale = "low", 1
+def test_a_wait_for_one_program_is_no_wait_for_a_look_that_was_put_off(game, app):
+    app.settings.quality = "low"
     game.frame()
-    game.catch_up()
     app.settings.quality = "high"
     game.frame()
-    put_off, app.settings.render_scale = list(game.linker.queue), 0.5
+    put_off = list(game.linker.queue)
+    spawn_deep_view()
     game.frame()
-    assert game.linker.waits  # for the program that enlarges
+    assert game.linker.waits  # for a small program, which there was no time to compile ahead
     assert put_off
-    assert game.linker.queue == put_off
+    assert game.linker.queue[: len(put_off)] == put_off
+
+
+def spawn_deep_view():
+    for depth in (400, 400.01):
+        spawn_mesh((0, 0, -depth), scale=50)
+
+
+def test_the_first_deep_view_needs_no_wait(playing):
+    spawn_deep_view()
+    assert playing.frame("far_depth.frag")
+    assert not playing.linker.waits
+
+
+def test_in_software_a_blit_enlarges_the_scene_until_the_shader_can(tuning_on, game, app):
+    app.settings.quality, app.settings.render_scale, app.settings.msaa = "low", 1, 0
+    game.frame()
+    game.catch_up()
+    app.settings.render_scale = 0.5
+    assert not game.frame("enlarge.frag")
+    assert not game.linker.waits
+    assert "glBlitFramebuffer" in [it[0] for it in game.gl.calls]
+    assert game.catch_up("enlarge.frag")
+
+
+@pytest.mark.parametrize("viewport", [None, (0, 0, 0.5, 0.5)], ids=["main", "inset"])
+def test_the_last_camera_stays_until_the_first_orthographic_view_can_be_drawn(
+    either_tuning, playing, viewport
+):
+    (before,) = playing.frame()
+    spawn_camera((0, 9, 1), ORIGIN, height=4, viewport=viewport)
+    for _ in range(3):
+        draws = playing.frame()
+        assert not playing.linker.waits
+        assert draws
+        for it in draws:
+            assert np.allclose(it.uniforms["clip_from_world"], before.uniforms["clip_from_world"])
+    assert "ORTHOGRAPHIC" in playing.catch_up()[-1].features
+
+
+def test_the_first_render_texture_needs_no_wait_in_a_game_with_bloom(game, app):
+    app.settings.pipeline, app.settings.bloom = "hdr", 0.1
+    game.frame()
+    game.catch_up()
+    app.spawn(Camera(target=RenderTexture((8, 8))), position=(0, 0, 5))
+    assert game.frame("render_texture.frag")
+    assert not game.linker.waits
+
+
+@pytest.fixture
+def monitor(playing):
+    """A camera that has drawn a texture, and is switched off."""
+    entity = playing.app.spawn(Camera(target=RenderTexture((8, 8))), position=(0, 0, 5))
+    playing.frame()
+    playing.app.get(entity, Camera).active = False
+    playing.catch_up()
+    return playing.app.get(entity, Camera)
+
+
+@pytest.mark.parametrize("is_put_off", [False, True])
+def test_a_photograph_lacks_nothing(playing, monitor, is_put_off):
+    spawn_mesh((1, 0, 0), alpha_mode="mask", color_map=Image.new("RGBA", (2, 2)))
+    spawn_mesh((-1, 0, 0), opacity=0.5) if is_put_off else spawn_mesh((-1, 0, 0))
+    playing.frame()
+    monitor.active, monitor.target = True, RenderTexture((6, 6))
+    features = [it.features for it in playing.frame() if it.target.size == (6, 6)]
+    assert any("MASKED" in it for it in features[-3:])
+    assert not playing.app._runtime.visibility.held
+
+
+def test_a_monitor_that_is_drawn_now_and_then_makes_no_frame_wait(playing, monitor, monkeypatch):
+    monkeypatch.setattr("engine.app.shader_scheduler._LONGEST_BLINK", 1e9)
+    spawn_mesh((1, 0, 0), alpha_mode="mask", color_map=Image.new("RGBA", (2, 2)))
+    for monitor.active in (True, False, True):
+        assert playing.frame()
+        assert not playing.linker.waits
+
+
+def test_a_still_hud_does_not_blink_while_the_program_that_keeps_it_compiles(game, app):
+    for index in range(12):
+        app.spawn(HudText(f"Line {index}"))
+    for _ in range(4):
+        assert len(game.frame("panel.frag")) == 12
+    assert game.catch_up("hud_kept.frag")
 
 
 def test_a_frame_outside_run_skips_nothing(playing):
@@ -343,6 +509,24 @@ def test_a_capture_skips_nothing_in_a_system_after_the_passes(playing, app):
     playing.gl.forget()
     app.capture("depth")
     assert draws_of(playing.gl, "pick.frag")
+
+
+def test_a_capture_has_a_mesh_that_the_window_went_without(game, app):
+    app.settings.pipeline, app.settings.bloom, app.settings.render_scale = "hdr", 0.1, 1
+    game.frame()
+    game.catch_up()
+    spawn_mesh((1, 0, 0), alpha_mode="mask", color_map=Image.new("RGBA", (2, 2)))
+    assert len(game.frame()) == 1
+    app.capture("color")
+    assert any("MASKED" in it.features for it in draws_of(game.gl, "lit.frag"))
+
+
+def test_a_handler_captures_the_last_frame(playing, app):
+    shapes = []
+    app.input.on_press("c", lambda: shapes.append(app.capture("depth").shape))
+    app.input.press("c")
+    playing.frame()
+    assert shapes == [app.size[::-1]]
 
 
 def test_a_program_that_fails_in_the_background_raises_with_its_name(game, monkeypatch):

@@ -155,6 +155,6 @@ class FrameMethods(AppBase):
         runtime = self._active()
         if not isinstance(kind, str) or kind not in capture.KINDS:
             raise ValueError(unknown("kind of capture", str(kind), capture.KINDS))
-        if (frame := runtime.frame_state.frame) is None:
+        if (frame := runtime.frame_state.frame or runtime.frame_state.last_frame) is None:
             raise RuntimeError("there is no frame to capture: call step() before capture()")
         return capture.capture(kind, frame, runtime.renderer, runtime.schedule.passes)

@@ -5,11 +5,13 @@ import os
 import queue
 import sys
 import threading
+from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import esper
+from numpy.typing import NDArray
 
 from engine.app.refining.moment import Pixels
 from engine.core.errors import WarnOnce
@@ -19,6 +21,7 @@ from engine.gpu.linkers import ThreadContext
 from engine.gpu.sliced_gl import Cancelled, SlicedGL
 from engine.render.pass_runner import PassRunner
 from engine.render.renderer import Renderer
+from engine.resources.render_texture import RenderTexture
 from engine.systems.bounce_pass import BouncePass
 from engine.systems.depth_prepass import DepthPrepass
 from engine.systems.shadow_pass import ShadowPass
@@ -36,6 +39,7 @@ class Job(NamedTuple):
     is_drawn: bool = True  # or only uploaded, since the next frame holds only what changed
     bounce_steps: int = 0  # to take first
     is_fresh: bool = False  # the frame holds everything, and all from before is out of date
+    textures: Sequence[tuple[RenderTexture, list[NDArray[Any]]]] = ()  # as the window has them
 
 
 class BackgroundRenderer:
@@ -94,6 +98,8 @@ class BackgroundRenderer:
             self._parts = renderer, state, PassRunner(renderer, state)
         renderer, state, runner = self._parts
         renderer.load(frame := job.frame)
+        for texture, forms in job.textures:
+            renderer.uploads.drawn(texture).write(forms)
         if not job.is_drawn:
             return None
         own = {id(it) for it in job.passes}

@@ -133,9 +133,12 @@ class Rounds:
         steps = PREVIEW_STEPS * (self.stage is Stage.PREVIEW and frame.main.effects.bounce)
         systems = self._runtime.schedule.systems
         priorities = systems["visibility"].priority, systems["hud"].priority
+        uploads = self._runtime.renderer.uploads  # a texture keeps what a stopped camera drew
+        copied = [] if frame.settles else uploads.render_textures()
+        textures = [(it, uploads.drawn(it).read()) for it in copied]
         self._renderer = self._renderer or self._open_renderer()
         self._future = self._renderer.draw(
-            Job(frame, passes, priorities, is_drawn, steps, is_fresh)
+            Job(frame, passes, priorities, is_drawn, steps, is_fresh, textures)
         )
 
     def _extract(self) -> Frame | None:
