@@ -139,7 +139,7 @@ class Progress:
             state.set_status("Cancelled")
 
         def undo_late() -> None:
-            if history.is_at(done):
+            if state.is_current and history.is_at(done):
                 undo()
 
         try:
