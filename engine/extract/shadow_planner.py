@@ -1,41 +1,32 @@
 """Lays out the shadow atlas, and works out which of its tiles must be drawn in this frame."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from pyglm import glm
 
-from engine.components.light import DIRECTIONAL
 from engine.core.errors import WarnOnce
 from engine.extract.drawables import Drawables
 from engine.extract.frame import ShadowJob, Shadows
 from engine.extract.lod import LodChooser
+from engine.extract.shadow_claims import (
+    Shadowed,
+    aim_cascades,
+    claims_of,
+    moved_lights,
+    views_for,
+    views_used,
+)
 from engine.extract.shadow_jobs import ShadowJobMaker
 from engine.extract.sun_maps import Sun, SunMapChooser, SunMaps, suns_among
 from engine.lighting import cascades, shadow_views
 from engine.lighting.atlas import CELL, Atlas
-from engine.lighting.cascades import Cascade
-from engine.lighting.lights import useful_radius
 from engine.lighting.shadow_cache import ShadowCache
 from engine.lighting.shadow_volumes import ShadowVolumes
 from engine.lighting.tile_sizes import Claims, Room, TileSizer, Viewer
-from engine.maths import geometry
 from engine.maths.arrays import Ints, Mask, Records
 
-_VIEWS_PER_LIGHT = 16  # room in a key for cube faces or cascades
-_ENTITY_BITS = 30  # in a claim's id, the camera's key comes above the light's entity
-_SUN_DEPTH = 256  # a cascade keeps exact depth over this many of its half-widths
-_FEW_MOVED = 3  # lights: past this, aiming all the views again is quicker
 _NO_SUN_MAPS = SunMaps(Shadows.cascade_splits, [], [])
-
-
-class _Shadowed(NamedTuple):
-    """Says which of the scene's lights cast shadows."""
-
-    lights: Records
-    wanted: Mask
-    suns: list[Sun]
 
 
 @dataclass
@@ -75,7 +66,7 @@ class ShadowPlanner:
         self._drawables, self._transforms = drawables, drawables.transforms
         self._largest_texture = largest_texture
         self._sizer, self._atlas = TileSizer(warn_once), Atlas()
-        self._shadowed: _Shadowed | None = None
+        self._shadowed: Shadowed | None = None
         self._has_casters = False
         self._choosers: dict[int, SunMapChooser] = {}  # by the viewer's key
         self._layout: _Layout | None = None
@@ -102,18 +93,18 @@ class ShadowPlanner:
         self._job_maker.begin_frame(keep=cache and not settles)  # settling waits for levels
         jobs = self._jobs(layout)
         if (views := layout.cache.views()) is not self._by_viewer[0]:
-            each = (_views_of(views, self._sources, used) for used in self._used)
+            each = (views_used(views, self._sources, used) for used in self._used)
             self._by_viewer = views, [views] if len(viewers) == 1 else list(each)
         size, parts = self._atlas.size, zip(self._by_viewer[1], jobs, sun_maps, strict=True)
         return [Shadows(size, own, due, maps.splits) for own, due, maps in parts]
 
-    def _shadowed_among(self, lights: Records) -> _Shadowed:
+    def _shadowed_among(self, lights: Records) -> Shadowed:
         """Return which lights cast shadows. Unless a few have only moved, the layout is due."""
         last, has_casters = self._shadowed, bool(self._transforms.caster_box)
         if last and lights is last.lights and has_casters == self._has_casters:
             return last
         wanted = lights["shadowed"] & (lights["reach"] > 0) & has_casters
-        moved = _moved_lights(last, lights, wanted) if last else None
+        moved = moved_lights(last, lights, wanted) if last else None
         if last and moved is not None and self._layout:
             for light in moved:
                 run = slice(*self._layout.owners.searchsorted([light, light + 1]).tolist())
@@ -122,7 +113,7 @@ class ShadowPlanner:
             suns = last.suns
         else:
             suns, self._inputs = suns_among(lights, wanted), None
-        self._shadowed, self._has_casters = _Shadowed(lights, wanted, suns), has_casters
+        self._shadowed, self._has_casters = Shadowed(lights, wanted, suns), has_casters
         return self._shadowed
 
     def _sun_maps(self, suns: list[Sun], viewer: Viewer) -> SunMaps:
@@ -147,7 +138,7 @@ class ShadowPlanner:
         return jobs
 
     def _layout_for(
-        self, shadowed: _Shadowed, viewers: list[Viewer], sun_maps: list[SunMaps]
+        self, shadowed: Shadowed, viewers: list[Viewer], sun_maps: list[SunMaps]
     ) -> _Layout:
         """Return the last layout with its cascades moved, unless other tiles are wanted."""
         see_through, last = self._drawables.see_through_casters(), self._layout
@@ -216,10 +207,10 @@ class ShadowPlanner:
         return cascades.snapped_centres(maps, viewer.camera, basis, origin, size, strides)
 
     def _claim(
-        self, shadowed: _Shadowed, viewers: list[Viewer], sun_maps: list[SunMaps]
+        self, shadowed: Shadowed, viewers: list[Viewer], sun_maps: list[SunMaps]
     ) -> tuple[Claims, dict[int, tuple[int, int]]]:
         """Return the claims, and for each that is for cascades, its viewer's and sun's indices."""
-        self._sources, claims, self._used = _claims(shadowed, viewers)
+        self._sources, claims, self._used = claims_of(shadowed, viewers)
         suns = {}
         for viewer, (used, maps) in enumerate(zip(self._used, sun_maps, strict=True)):
             for index, sun in enumerate(shadowed.suns):
@@ -235,28 +226,15 @@ class ShadowPlanner:
         viewers: list[Viewer],
         sun_maps: list[SunMaps],
     ) -> tuple[Records, list[_Run]]:
-        """Return the views of each claim, aimed but not yet given a place in the atlas.
-
-        Their "light" is an index into the claims.
-        """
-        lights, counts = claims.lights, claims.counts * (sizes > 0)
-        owners = np.repeat(np.arange(len(lights)), counts)
-        firsts = counts.cumsum() - counts
-        parts = np.arange(len(owners)) - firsts[owners]
-        owning = lights.take(owners)
-        views = np.zeros(len(owners), shadow_views.VIEW)
-        views["light"], views["entity"], views["size"] = owners, owning["entity"], sizes[owners]
-        views["automatic_bias"] = np.isnan(owning["bias"][:, 0])
-        shadow_views.aim_faces(views, owning, parts * (owning["kind"] != DIRECTIONAL))
-        views["working_depth"] = useful_radius(owning, dimming=256)
-        views["key"] = claims.ids[owners] * _VIEWS_PER_LIGHT + parts
+        """Return the views of each claim, aimed but not yet given a place in the atlas."""
+        views, firsts = views_for(claims, sizes)
         runs = []
         for claim, (viewer, sun) in suns.items():
             if size := sizes.item(claim):
                 centres = self._centres(sun, viewers[viewer], sun_maps[viewer], size)
                 runs.append(_Run(viewer, sun, firsts.item(claim), size, centres))
                 own = views[runs[-1].first :][: len(centres)]
-                _aim_cascades(own, claims, claim, sun_maps[viewer].cascades[sun], centres)
+                aim_cascades(own, claims, claim, sun_maps[viewer].cascades[sun], centres)
         return views, runs
 
     def _placed(
@@ -292,59 +270,3 @@ class ShadowPlanner:
     def _tinted(self, volumes: ShadowVolumes, see_through: Ints) -> Mask:
         is_tinted = volumes.touched_by(self._transforms.boxes.take(see_through, axis=1))
         return is_tinted | self._drawables.is_see_through(self._transforms.displaced_casters).any()
-
-
-def _moved_lights(last: _Shadowed, lights: Records, wanted: Mask) -> list[int] | None:
-    """Return the few local lights whose shadows have new poses, or None if more has changed."""
-    if wanted.tobytes() != last.wanted.tobytes():
-        return None
-    indices = wanted.nonzero()[0]
-    before, now = last.lights.take(indices), lights.take(indices)
-    differs = before.view(np.uint8) != now.view(np.uint8)
-    moved = np.logical_or.reduce(differs.reshape(len(now), now.itemsize), axis=1).nonzero()[0]
-    if len(moved) > _FEW_MOVED or DIRECTIONAL in now["kind"].take(moved).tolist():
-        return None
-    before["position"], before["basis"] = now["position"], now["basis"]
-    found: list[int] = indices.take(moved).tolist()
-    return found if before.tobytes() == now.tobytes() else None
-
-
-def _aim_cascades(
-    views: Records, claims: Claims, sun: int, maps: list[Cascade], centres: list[glm.dvec3]
-) -> None:
-    views["key"] = [claims.ids.item(sun) * _VIEWS_PER_LIGHT + cascade.name for cascade in maps]
-    views["perspective"], views["basis"] = False, claims.lights["basis"][sun]
-    views["half_width"] = half_widths = np.array([cascade.half_width for cascade in maps])
-    views["working_depth"] = _SUN_DEPTH * half_widths
-    whole = np.array([cascade.name == cascades.WHOLE_SCENE for cascade in maps])
-    views["limit"] = np.where(whole, geometry.FAR_AWAY, cascades.DEEPEST * half_widths)
-    views["position"] = [centre.to_list() for centre in centres]
-
-
-def _claims(shadowed: _Shadowed, viewers: list[Viewer]) -> tuple[Ints, Claims, Mask]:
-    """Return the index of each claim's light, the claims, and which claims each camera uses.
-
-    The lights come first, with the first camera's cascades. The other cameras' cascades follow.
-    """
-    lights, wanted, suns = shadowed
-    sources, counts = np.arange(len(lights)), shadow_views.face_counts(lights) * wanted
-    if len(viewers) == 1:
-        seen = viewers[0].on_screen[None]
-        return sources, Claims(lights, lights["entity"], counts, seen), seen
-    fitted = [sun.light for sun in suns if not sun.only_map]
-    owners = np.full(len(lights), -1)  # the index of the one camera that uses a claim, if any
-    owners[fitted] = 0
-    owners = np.append(owners, np.arange(1, len(viewers)).repeat(len(fitted)))
-    sources = np.append(sources, np.array(fitted * (len(viewers) - 1), np.intp))
-    keys = np.array([*(viewer.key for viewer in viewers), 0], np.int64)
-    ids = lights["entity"][sources] + (keys[owners] << _ENTITY_BITS)
-    used = (owners < 0) | (owners == np.arange(len(viewers))[:, None])
-    seen = used & np.array([viewer.on_screen for viewer in viewers])[:, sources]
-    return sources, Claims(lights.take(sources), ids, counts[sources], seen), used
-
-
-def _views_of(views: Records, sources: Ints, used: Mask) -> Records:
-    """Return a copy of the views of the `used` claims, in the order of their lights."""
-    own: Records = views[used[views["light"]]]
-    own["light"] = sources[own["light"]]
-    return own.take(np.argsort(own["light"], kind="stable"))

@@ -1,4 +1,4 @@
-"""Draws lists of batches: picks each one's program, binds its maps, and submits it."""
+"""Draws lists of batches: picks each one's program, and submits it."""
 
 import itertools
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -22,30 +22,16 @@ from engine.gpu.samplers import Samplers
 from engine.gpu.warm_up import kinds_of
 from engine.lighting.light_variant import LightVariant
 from engine.maths.arrays import Ints, Records
-from engine.render.map_array import layers_of
+from engine.render.key_uniforms import DEFAULT_UNIFORMS, KeyUniforms
 from engine.render.shaders import UNLIT, Shaders, Stage
 from engine.render.uploads import Uploads
-from engine.render.user_glsl import param_uniforms
-from engine.resources.deforming import DeformingMesh
 from engine.resources.merged_mesh import MergedMesh
-from engine.resources.render_texture import RenderTexture
 from engine.resources.resource import serial_of
-from engine.resources.texture_map import Sampling
 
 _WORTH_GROUPING = 16  # batches, of which many may differ only in what a depth pass leaves out
 _WORTH_A_FLUSH = 20_000  # triangles
 _MOST_PIECES = 4  # of a batch, for `SoftwareTuning.early_flushes`
 
-# The values of the uniforms that a batch key does not set.
-_DEFAULT_UNIFORMS: dict[str, object] = {
-    **dict.fromkeys((*SAMPLERS, "map_array", "morph_targets", "line_ends")),
-    "uv_transforms": (0, 0, 0, 0),
-    "map_layers": (0, 0, 0, 0),
-    "is_one_wall": False,
-    "has_small_maps": False,
-    "target_count": 0,
-    "target_parts": 0,
-}
 # A mesh can be drawn without these, while the program that has them is being compiled.
 _DETAILS = frozenset(
     [*map(str.upper, MAPS), *Extension.__members__, "LAYERED_MAPS", "COLORED", "TANGENTS"]
@@ -91,7 +77,7 @@ class MeshDrawer:
     def __init__(
         self, device: Device, shaders: Shaders, uploads: Uploads, samplers: Samplers
     ) -> None:
-        self._samplers = samplers
+        self._uniforms = KeyUniforms(uploads, samplers)
         self._device, self._shaders, self._uploads = device, shaders, uploads
         self.materials: Records = np.zeros(0, MATERIAL)  # the frame's, by slot
         self._slots = Buffer(device)
@@ -135,7 +121,7 @@ class MeshDrawer:
             if state.reads_plain_maps and "SHARED_ARRAYS" in full_key.features:
                 continue  # it is drawn with other keys
             key = full_key.depth_only if state.depth_only else full_key
-            uniforms = self._uniforms(key, state)
+            uniforms = self._uniforms.made_for(key, state)
             self._features_in_use[key.features] = None
             if isinstance(key.mesh, MergedMesh):
                 self._uploads.merged(key.mesh, shape_only=key.needs_only_positions)
@@ -166,12 +152,12 @@ class MeshDrawer:
             call = self._call(
                 meshes, batch, state, sides or ("both" if batch.key.double_sided else "front")
             )
-            key, wanted = call.key, self._own_uniforms(call.key, state)
+            key, wanted = call.key, self._uniforms.of(call.key, state)
             if _choice_of(key) != choice:
                 choice, program = _choice_of(key), self._program(key, state)
                 if may_substitute and isinstance(program, PendingProgram):
                     program = self._substitute(program, key, state)
-                program.use({**state.uniforms, **_DEFAULT_UNIFORMS, **wanted})
+                program.use({**state.uniforms, **DEFAULT_UNIFORMS, **wanted})
             elif wanted:
                 program.change({name: new for name, new in wanted.items() if new != maps[name]})
             maps = wanted
@@ -193,16 +179,16 @@ class MeshDrawer:
                 by_program.setdefault(choice, []).append((job, calls))
         for turns in by_program.values():
             job, (first, *_) = turns[0]
-            program, bound = self._program(first.key, state), self._own_uniforms(first.key, state)
+            program, bound = self._program(first.key, state), self._uniforms.of(first.key, state)
             matrix = {"clip_from_world": job.clip_from_world}
-            program.use({**state.uniforms, **_DEFAULT_UNIFORMS, **bound, **matrix})
+            program.use({**state.uniforms, **DEFAULT_UNIFORMS, **bound, **matrix})
             for job, calls in turns:
                 if restrict:
                     restrict(job.viewport)
                 program.change({"clip_from_world": job.clip_from_world})
                 for call in calls:
                     if bound:  # keys with one program have the same names
-                        wanted = self._own_uniforms(call.key, state)
+                        wanted = self._uniforms.of(call.key, state)
                         program.change({it: new for it, new in wanted.items() if new != bound[it]})
                         bound = wanted
                     self._submit(call)
@@ -256,47 +242,6 @@ class MeshDrawer:
             batches = [it for batch in batches for it in self._until_ready(meshes, batch, state)]
         return batches
 
-    def _own_uniforms(self, key: BatchKey, state: MeshPassState) -> dict[str, object]:
-        """Return what `_uniforms` does, which the key keeps."""
-        reading = self, state.linear, state.anisotropic
-        if (wanted := key.uniforms.get(reading)) is None or key.shows_a_camera:
-            wanted = key.uniforms[reading] = self._uniforms(key, state)
-        return wanted
-
-    def _uniforms(self, key: BatchKey, state: MeshPassState) -> dict[str, object]:
-        """Return a batch key's own uniforms. Keys with one program have the same names."""
-        uniforms: dict[str, object] = {}
-        for name, (image, sampling, _) in key.maps:
-            if isinstance(image, RenderTexture):
-                pass  # it has no pixels here to correct
-            elif name == "normal_map":
-                image = image.as_normal_map()
-            elif key.has_fringes(image):
-                image = image.as_transparent_map()
-            texture = self._uploads.texture(image, srgb=state.linear and key.is_color(name))
-            uniforms[name] = self._samplers.read(texture, sampling, anisotropic=state.anisotropic)
-        if key.layered_maps:
-            sources, uniforms["map_layers"] = layers_of(key.layered_maps)
-            uniforms["map_array"] = self._samplers.read(
-                self._uploads.map_array(sources), Sampling(), anisotropic=state.anisotropic
-            )
-        if "SHARED_ARRAYS" in key.features:
-            uniforms["has_small_maps"] = key.has_small_maps
-        if key.is_see_through:
-            uniforms["is_one_wall"] = key.is_one_wall
-        if "UV_TRANSFORMS" in key.features:
-            uniforms["uv_transforms"] = key.uv_transform_rows
-        if "LINES" in key.features:
-            uniforms["line_ends"] = self._uploads.line_ends(key.mesh)
-        if isinstance(mesh := key.mesh, DeformingMesh) and mesh.targets is not None:
-            uniforms["morph_targets"] = self._uploads.targets(mesh, mesh.targets)
-            uniforms["target_count"], uniforms["target_parts"] = mesh.targets.shape[1:3]
-        if key.params:
-            uniforms |= param_uniforms(
-                key.params, self._uploads, self._samplers, anisotropic=state.anisotropic
-            )
-        return uniforms
-
     def _program(self, key: BatchKey, state: MeshPassState) -> AnyProgram:
         variant = state.variant if key.is_lit else UNLIT
         features = _pass_features(key.features, state)
@@ -313,7 +258,7 @@ class MeshDrawer:
             return plain_batches(meshes, batch, self.materials)
         if id(key) not in self._arrivals or self._device.labels.system != "lit":
             return [batch]
-        program, kinds = self._program(key, state), kinds_of(self._own_uniforms(key, state))
+        program, kinds = self._program(key, state), kinds_of(self._uniforms.of(key, state))
         if not (
             isinstance(program, Program) and self._shaders.compiler.is_compiling_for(program, kinds)
         ):

@@ -12,7 +12,7 @@ from PIL import Image
 
 from engine import App, GloamError, GloamWarning, Material, RenderTexture, TextureMap
 from engine.components import material_shader
-from engine.render.meshes import MeshDrawer
+from engine.render.key_uniforms import KeyUniforms
 from engine.testing import MockGL
 from frame_helpers import next_draws
 from scene_helpers import component_of, spawn_camera, spawn_floor, spawn_mesh, spawn_sun
@@ -118,9 +118,9 @@ def test_a_changed_param_costs_nothing_for_the_meshes_out_of_view(app, water, mo
     spawn_mesh((0, 0, 50), mesh="sphere")
     material = component_of(spawn_mesh(shader=water), Material)
     app.step()
-    meshes, uniforms = set(), MeshDrawer._uniforms
+    meshes, uniforms = set(), KeyUniforms.made_for
     monkeypatch.setattr(
-        MeshDrawer, "_uniforms", lambda *it: meshes.add(it[1].mesh) or uniforms(*it)
+        KeyUniforms, "made_for", lambda *it: meshes.add(it[1].mesh) or uniforms(*it)
     )
     material.params["height"] = 1
     app.step()
