@@ -51,6 +51,11 @@ class CameraView:
         """The frustum's six planes, (6, 4), with unit normals that point inwards."""
         return self.in_world(_planes_in_view_space(*self.lens))
 
+    def clip_from_world_between(self, near: float, far: float) -> Floats:
+        """Return `clip_from_world` as it would be with other near and far planes."""
+        lens = self.tan_x, self.tan_y, near, far, self.half_x, self.half_y
+        return np.asarray(_clip_from_view(*lens).dot(self._view_from_world))
+
     def drift_from(self, other: "CameraView", reach: float) -> float:
         """Return the most that a plane can differ from another view's, within `reach` of that."""
         if self.lens != other.lens:

@@ -4,7 +4,6 @@ A step of a 24-bit depth grows with the square of the distance over `near`: with
 it is 12 cm at 450 m. Reversed depth would cure that, but it needs glClipControl, from GL 4.5.
 """
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,13 +54,13 @@ def depth_ranges(frame: Frame, view: View) -> list[DepthRange]:
     # One range that starts at the nearest mesh needs no sorting out. It is as precise as two if the
     # meshes are shallow enough, and costs at most two bits if they start near the split.
     if min(split / 4, view.farthest / DEEP_VIEW) < view.nearest < camera.far:
-        far = replace(camera, near=view.nearest)
         nothing = DrawList(view.opaque.slots[:0], [])
-        return [DepthRange(*lists, _uniforms_of(far)), DepthRange(nothing, nothing, {})]
+        return [DepthRange(*lists, _beyond(camera, view.nearest)), DepthRange(nothing, nothing, {})]
     spans = [depth_spans(frame, it, camera) for it in lists]
     if not _may_fight(lists, [ends > split for _, ends in spans]):
         return [DepthRange(*lists, {})]
-    far, near = replace(camera, near=split / _OVERLAP), replace(camera, far=split * _OVERLAP)
+    far_start, near_end = split / _OVERLAP, split * _OVERLAP
+    near_matrix = camera.clip_from_world_between(camera.near, near_end)
     for meshes, (starts, ends) in zip(lists, spans, strict=True):
         for key, _, first, instances in meshes.batches:
             if key.is_displaced:
@@ -69,15 +68,15 @@ def depth_ranges(frame: Frame, view: View) -> list[DepthRange]:
     (opaque_starts, opaque_ends), (starts, ends) = spans
     return [
         DepthRange(
-            view.opaque.where(opaque_ends >= far.near),
-            view.transparent.where(ends >= far.near),
-            _uniforms_of(far) | {"drawn_depths": (split, camera.far)},
+            view.opaque.where(opaque_ends >= far_start),
+            view.transparent.where(ends >= far_start),
+            _beyond(camera, far_start) | {"drawn_depths": (split, camera.far)},
         ),
         DepthRange(
-            view.opaque.where(opaque_starts <= near.far),
-            view.transparent.where(starts <= near.far),
-            {"clip_from_world": near.clip_from_world, "drawn_depths": (camera.near, split)},
-            (0, (1 - camera.near / near.far) / (1 - camera.near / camera.far)),
+            view.opaque.where(opaque_starts <= near_end),
+            view.transparent.where(starts <= near_end),
+            {"clip_from_world": near_matrix, "drawn_depths": (camera.near, split)},
+            (0, (1 - camera.near / near_end) / (1 - camera.near / camera.far)),
         ),
     ]
 
@@ -100,8 +99,12 @@ def depth_spans(frame: Frame, meshes: DrawList, camera: CameraView) -> Floats:
     return np.asarray(spans)
 
 
-def _uniforms_of(camera: CameraView) -> dict[str, Any]:
-    return {"clip_from_world": camera.clip_from_world, "camera_near": camera.near}
+def _beyond(camera: CameraView, near: float) -> dict[str, Any]:
+    """Return the uniforms of a range that starts at this depth."""
+    return {
+        "clip_from_world": camera.clip_from_world_between(near, camera.far),
+        "camera_near": near,
+    }
 
 
 def _may_fight(lists: tuple[DrawList, ...], are_far: list[Mask]) -> bool:
