@@ -75,6 +75,7 @@ class State(NamedTuple):
     writes_color: bool = True
     writes_depth: bool = True
     depth_range: tuple[float, float] = _WHOLE_RANGE
+    overwrites_depth: bool = False  # whether every sample passes the depth test
 
 
 class Bindable(Protocol):
@@ -294,7 +295,8 @@ class Device:
                 self.switch(capability, on)
         if old is None:
             gl.glPointSize(_POINT_SIZE)
-            gl.glDepthFunc(enums.LEQUAL)
+        if old is None or state.overwrites_depth != old.overwrites_depth:
+            gl.glDepthFunc(enums.ALWAYS if state.overwrites_depth else enums.LEQUAL)
         if old is None or BLEND_FACTORS[state.blend] != BLEND_FACTORS[old.blend]:
             gl.glBlendFunc(*BLEND_FACTORS[state.blend])
         if old is None or state.writes_color != old.writes_color:

@@ -5,6 +5,7 @@ They are written out here because importing pyglet's needs a GL library.
 
 ACTIVE_UNIFORMS = 0x8B86
 ANY_SAMPLES_PASSED = 0x8C2F
+ALWAYS = 0x0207
 ARRAY_BUFFER = 0x8892
 ARRAY_BUFFER_BINDING = 0x8894
 BACK = 0x0405

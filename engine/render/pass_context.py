@@ -236,7 +236,7 @@ class PassContext:
         if not renderer.precompiles:
             return
         if self._bindings.is_engines:  # whose shaders' names always mean the same files
-            asked = shader, features, self._features, view.lighting.variant, self._state
+            asked = str(shader), features, self._features, view.lighting.variant, self._state
             if not renderer.meshes.is_news((asked, target.formats), in_use):
                 return
         state = self._shading(shader, features, uniforms) if shader else self._inputs.for_depth({})
@@ -373,9 +373,9 @@ class PassContext:
     def _redraw_tiles(self, jobs: list[ShadowJob]) -> None:
         """Clear and draw the jobs' tiles, or just their patches, with the state of `begin`."""
         target = self._bound or self._bind()
-        target.clear_depths(
-            area for job in jobs for area in (job.patch.areas if job.patch else [job.viewport])
-        )
+        areas = [it for job in jobs for it in (job.patch.areas if job.patch else [job.viewport])]
+        self._renderer.depth_clearer.clear(target, areas)
+        self._renderer.device.apply(self._state)
         maps = [(job, job.patch.casters if job.patch else job.casters) for job in jobs]
         self._renderer.meshes.draw_casters(maps, self._caster_state, target.restrict)
         target.restrict(self._area)

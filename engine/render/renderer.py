@@ -12,6 +12,7 @@ from engine.gpu.queries import Queries
 from engine.gpu.samplers import Samplers
 from engine.gpu.timer import GpuTimer
 from engine.render.canvas import Canvas
+from engine.render.depth_clearer import DepthClearer
 from engine.render.fullscreen import FullscreenDrawer
 from engine.render.meshes import MeshDrawer, MeshPassState
 from engine.render.particles import ParticleDrawer
@@ -75,6 +76,7 @@ class Renderer:
         self.outlines = ShaderOutlines(self.shaders)
         self.meshes = MeshDrawer(device, self.shaders, self.uploads, self.samplers)
         self.fullscreen = FullscreenDrawer(device, self.shaders, self.samplers)
+        self.depth_clearer = DepthClearer(device, self.shaders)
         self.particles: ParticleDrawer | None = None  # while the world has any
         self.precompiles = True  # for the meshes that are out of view
         self.timer: GpuTimer | None = None  # `load` begins it, and WindowLoop.present ends it

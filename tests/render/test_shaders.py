@@ -21,6 +21,7 @@ VARIANTS = [
     ),
 ]
 VERTEX_STAGES = {
+    "clear_depths.frag": "clear_depths.vert",
     "depth.frag": "depth.vert",
     "lines.frag": "lines.vert",
     "particle.frag": "particle.vert",

@@ -16,6 +16,7 @@ from engine import (
 )
 from engine.extract import shadow_jobs
 from engine.lighting.quality import QUALITIES
+from engine.render import depth_clearer
 from frame_helpers import next_draws, next_picture
 from restless_world import RestlessWorld
 from scene_helpers import (
@@ -53,6 +54,8 @@ def test_a_mover_among_many_casters_redraws_only_its_neighbours(open_app, monkey
 
     def film(cache):
         with open_app((160, 90), quality="low", shadow_cache=cache) as app:
+            # One side clears with a draw, and the other with glClear.
+            monkeypatch.setattr(depth_clearer, "_WORTH_A_DRAW", 1 if cache else 1000)
             rng, frames = np.random.default_rng(0), []
             spawn_camera((0, 9, 9), (0, 0, 0))
             spawn_floor(16)
@@ -162,3 +165,12 @@ def test_a_lamp_that_moves_to_a_see_through_caster_draws_its_tint(app, gl, kind)
     component_of(lamp).position = 4, 3, 0
     draws = [it for it in next_draws(app, gl, "tint.frag") if it.system == "shadows"]
     assert glass in {entity for it in draws for entity in it.entities}
+
+
+@pytest.mark.parametrize(("lamps", "draws"), [(1, 0), (4, 1)])
+def test_many_tiles_are_cleared_with_one_draw(app, gl, lamps, draws):
+    spawn_camera((0, 9, 9), (0, 0, 0))
+    spawn_floor()
+    for index in range(lamps):
+        spawn_light("point", (index, 2, 0))
+    assert len(next_draws(app, gl, "clear_depths.frag")) == draws
