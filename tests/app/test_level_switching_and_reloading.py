@@ -238,7 +238,8 @@ def test_a_saved_shader_is_used_and_a_broken_one_is_not(real_gl, tmp_path, monke
         until(app, lambda: app.screenshot().getpixel((31, 31))[1] == 255)
         shader.write_text(good.replace("int index = 0;", "int index = oops;"))
         until(app, lambda: app.overlay.fault)
-        assert "post.frag:16" in app.overlay.fault
+        line = good.partition("int index = 0;")[0].count("\n") + 1
+        assert f"post.frag:{line}:" in app.overlay.fault
         app.overlay.fault, app.settings.msaa = "", 0  # this compiles another variant
         app.step()
         assert app.screenshot().getpixel((31, 31))[1] == 255
