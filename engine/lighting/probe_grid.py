@@ -128,6 +128,7 @@ class ProbeGrid:
         if len(moving := (is_known & (_gaps(held) - _gaps(asked) > _NEARER)).nonzero()[0]):
             probes["position"][holders[moving]] = asked["position"][moving]
             probes["untraced"][holders[moving]] = PHASES
+            probes["age"][holders[moving]] = 0  # its light may be from the other side of a wall
         probes["unused"] += 1
         probes["unused"][holders[is_known]] = 0
 

@@ -34,10 +34,11 @@ def test_each_vertex_gets_one_probe_at_the_request_that_came_nearest():
 def test_a_probe_moves_only_to_get_much_nearer_to_its_vertex(height, moves):
     grid, first = ProbeGrid(), requests([(0, 0, 0)], (0, 0.6, 0))
     grid.serve(first, ORIGIN, SCALE)
-    grid.finish_phases(PHASES)
+    grid.finish_phases(2 * PHASES)
     grid.serve(second := requests([(0, 0, 0)], (0, height, 0)), ORIGIN, SCALE)
     assert grid.positions == pytest.approx((second if moves else first)[:, :3])
     assert grid.needs_tracing == moves
+    assert weights(grid) == [0 if moves else 1]  # it may have come through a wall
 
 
 def test_a_probe_has_no_weight_until_all_its_rays_are_lit_and_then_fades_in():
