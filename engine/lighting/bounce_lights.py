@@ -21,7 +21,7 @@ MOST_LIGHTS = 256
 SLABS = 32
 PHOTON_COLUMNS, PHOTONS = 32, 1024
 _POSE = ["position", "right", "back"]
-_DIMMED = 2 / 3
+_DIMMED, _DIMMED_BY_A_SWITCH = 2 / 3, 0.95  # the share of the light that is left
 _EMITTER_SHARE = 0.25  # of the photons, when there are lights as well as glowing meshes
 
 
@@ -93,8 +93,12 @@ def pack(
 
 
 def is_dimmed(before: BounceLights, after: BounceLights) -> bool:
-    """Return whether the suns, or the local lights nearby, have lost much of their light."""
-    return any(new < _DIMMED * old for old, new in zip(before.power, after.power, strict=True))
+    """Return whether the suns, or the local lights nearby, have lost much of their light.
+
+    Less is enough if a light has gone off, since all of its own light must then die away.
+    """
+    share = _DIMMED_BY_A_SWITCH if after.count < before.count else _DIMMED
+    return any(new < share * old for old, new in zip(before.power, after.power, strict=True))
 
 
 def has_same_suns(before: BounceLights, after: BounceLights) -> bool:

@@ -1,5 +1,6 @@
 """Decides which parts of bounce light have work to do in each step."""
 
+from collections import deque
 from typing import NamedTuple
 
 _SURVEY_STEPS = 48  # after a change, until all the probes that it calls for are placed and lit
@@ -7,7 +8,10 @@ _LAST_STEP = 256
 # Light that has lost its source dies away by one bounce in each round of the probes. So they hurry
 # after a light goes off, and after meshes come to rest, as a door does when it shuts.
 _HURRIED_STEPS, _HURRIED_PHASES = 24, 4
-_REST_AFTER_HURRYING = 60  # steps, so that a blinking light does not make every frame slow
+# A hurry is paid off in this many steps, so that a blinking light does not make every frame slow.
+# Meshes wait until nothing is owed. Lights may run up a debt, since a switch is often used again.
+_HURRY_COST, _MOST_DEBT_FOR_LIGHTS = 84, 168
+_DEBT_AT_FIRST = 60  # so that a level's meshes do not start a hurry as they arrive
 # The survey and the probes work in a share of the steps, which goes by how fast things change.
 _STEADY_RATE = 1 / 3  # at a speed of 1, and while a still view settles
 _LEAST_RATE, _LEAST_RATE_IN_CHANGING_LIGHT = 1 / 7, 1 / 2
@@ -49,15 +53,15 @@ class Work(NamedTuple):
 
 
 class _Recent:
-    """Holds the greatest value of about the last `_SURVEY_STEPS` steps."""
+    """Holds the greatest value of the last `_SURVEY_STEPS` steps."""
 
     def __init__(self) -> None:
-        self.value, self._age = 0.0, 0
+        self.value = 0.0
+        self._values: deque[float] = deque(maxlen=_SURVEY_STEPS)
 
     def add(self, value: float) -> None:
-        self._age += 1
-        if value >= self.value or self._age >= _SURVEY_STEPS:
-            self.value, self._age = value, 0
+        self._values.append(value)
+        self.value = max(self._values)
 
 
 class Convergence:
@@ -68,7 +72,8 @@ class Convergence:
     """
 
     def __init__(self) -> None:
-        self._still = self._since_hurrying = self._since_gather = 0
+        self._still = self._since_gather = 0
+        self._hurried_steps, self._hurry_debt = 0, _DEBT_AT_FIRST
         self._survey_rate, self._light_rate, self._speed = _Recent(), _Recent(), _Recent()
         self._surveys_due = self._phases_due = 0.0
         self._meshes_moved = False
@@ -143,10 +148,11 @@ class Convergence:
         """Return whether the probes hurry in this step."""
         moved = changed.meshes or changed.pending
         came_to_rest, self._meshes_moved = self._meshes_moved and not moved, moved
-        self._since_hurrying += 1
-        if (changed.dimmed or came_to_rest) and self._since_hurrying > _REST_AFTER_HURRYING:
-            self._since_hurrying = -_HURRIED_STEPS
-        return self._since_hurrying < 0
+        debt = self._hurry_debt = max(self._hurry_debt - 1, 0)
+        self._hurried_steps = max(self._hurried_steps - 1, 0)
+        if (changed.dimmed and debt <= _MOST_DEBT_FOR_LIGHTS) or (came_to_rest and not debt):
+            self._hurried_steps, self._hurry_debt = _HURRIED_STEPS, debt + _HURRY_COST
+        return self._hurried_steps > 0
 
 
 def _rate_at(speed: float) -> float:

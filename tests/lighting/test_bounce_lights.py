@@ -34,3 +34,11 @@ def test_it_tells_how_far_lights_moved_and_whether_a_sun_changed(app, kind, chan
     after = packed(app)
     assert bounce_lights.motion(before, after) == pytest.approx(motion, abs=1e-4)
     assert bounce_lights.has_same_suns(before, after) == (kind == "spot")
+
+
+def test_one_of_several_lights_going_off_counts_as_dimming_unless_it_gave_little(app):
+    lamps = [app.spawn(LightComponent("point", intensity=it)) for it in (0.1, 2, 8)]
+    for lamp, is_dimmed in zip(lamps, (False, True, True), strict=True):
+        before = packed(app)
+        app.destroy(lamp)
+        assert bounce_lights.is_dimmed(before, packed(app)) == is_dimmed

@@ -35,6 +35,14 @@ def test_the_probes_hurry_when_a_door_comes_to_rest_and_not_while_it_swings():
     assert sum(phases(convergence, [Changed()] * 7)) <= 7
 
 
+@pytest.mark.parametrize("before", [Changed(meshes=True), SWITCHED._replace(dimmed=True)])
+@pytest.mark.parametrize("steps", [5, 30, 100])
+def test_the_probes_hurry_for_a_light_that_goes_off_soon_after_another_change(before, steps):
+    convergence = after(FAST, steps)
+    phases(convergence, [before] + [SLOW] * 20)
+    assert min(phases(convergence, [SWITCHED._replace(dimmed=True)] + [SLOW] * 23)) >= 4
+
+
 def test_a_blinking_light_hurries_the_probes_in_under_a_third_of_the_frames():
     steps = phases(after(FAST), [SWITCHED._replace(dimmed=True)] * 850)
     assert 0 < sum(it >= 4 for it in steps) < len(steps) / 3
@@ -67,6 +75,12 @@ def test_the_probes_keep_their_full_rate_for_a_while_after_one_sudden_change(cha
     convergence = after(SLOW, 40)
     assert sum(phases(convergence, [change] + [SLOW] * 47)) >= 47
     assert sum(phases(convergence, [SLOW] * 48)) <= 17
+
+
+def test_a_sudden_change_is_not_hidden_by_a_greater_one_before_it():
+    convergence = after(SLOW)
+    phases(convergence, [FAST._replace(speed=100)] + [SLOW] * 45)
+    assert sum(phases(convergence, [FAST] + [SLOW] * 47)) >= 47
 
 
 def test_a_gather_has_the_paths_of_the_steps_that_it_missed_as_far_as_it_may():

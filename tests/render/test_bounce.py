@@ -102,6 +102,15 @@ def test_sunlight_follows_the_sun_and_stays_on_its_surfaces_between_gathers(smal
     assert bounce_figures.percent_left(small, set_sun, 30) < 10
 
 
+def test_a_teleport_out_of_empty_space_finds_light_as_soon_as_any_other(small):
+    wall = build_room(small, lambda: matte(emissive=(1, 1, 1), emissive_strength=0.25))[-1]
+    camera = small.get(small.camera, Transform)
+    for frame in range(100):
+        camera.position = 0, 0.001 * (frame % 2), -30 if frame < 50 else 1.5
+        small.step()
+    assert light_on(small, wall) == pytest.approx(0.5, rel=0.06)
+
+
 def test_light_that_is_switched_off_fades_within_thirty_frames_even_in_pure_white(small):
     build_room(small, lambda: matte((1, 1, 1)))
     lamp = LightComponent("spot", intensity=0.5, attenuation=(0, 0, 1))

@@ -35,6 +35,7 @@ class Survey:
         self._pending: deque[tuple[Floats, ProbeScale]] = deque()
         self._has_measured, self._number = False, 0
         self._sees_nothing = False
+        self.has_arrived = False  # the last survey found surfaces, and the one before found none
 
     @property
     def distance(self) -> float:
@@ -68,6 +69,7 @@ class Survey:
         in_view = requests[_ROWS_IN_VIEW].reshape(-1, 4)
         if len(points := in_view[in_view[:, 3] > 0, :3] + origin):
             self._fit_scale(view, gpu.frame.origin, points)
+        self.has_arrived = self._sees_nothing and len(points) > 0
         self._sees_nothing = not len(points)
         detail = min(grid.affordable_detail(self.scale.detail), detail_for(grid.capacity))
         self.scale = replace(self.scale, detail=detail)

@@ -77,6 +77,8 @@ class ViewBounce:
         """Do the probes' part of one step, and return that step's work."""
         grid, origin = self._grid, gpu.frame.origin
         self._survey.follow_camera(view, origin)
+        if changed.view and self._survey.has_arrived:  # in empty space, even a teleport seemed slow
+            changed = changed._replace(speed=math.inf)
         if changed.lights or changed.emitters or (changed.view and self._has_left_its_lights()):
             changed = self._load_lights(view, gpu, changed)
         # Probes keep emission as photons leave it to them.
