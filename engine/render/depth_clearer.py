@@ -23,10 +23,11 @@ class DepthClearer:
 
     def clear(self, target: Framebuffer, areas: list[Rect]) -> None:
         """Clear areas of the bound target. Set the state and the viewport before the next draw."""
-        if len(areas) < _WORTH_A_DRAW:
+        # It is asked for even if it is not used, so that more lamps compile nothing.
+        program = self._shaders.program("clear_depths.vert", "clear_depths.frag")
+        if len(areas) < _WORTH_A_DRAW and isinstance(program, Program):
             target.clear_depths(areas)
             return
-        program = self._shaders.program("clear_depths.vert", "clear_depths.frag")
         if areas != self._areas:
             self._areas = areas
             self._vertices.fill(np.array(areas, np.float32).repeat(6, axis=0))

@@ -115,7 +115,8 @@ def test_the_first_view_is_complete_and_waits_only_for_its_own_programs(game):
     assert draws_of(game.gl, "depth.frag")
     assert draws_of(game.gl, "panel.frag")
     assert game.window.take_events.called
-    assert [it.stages[1].files[0] for it in game.linker.queue] == ["lit.frag"]
+    left = [it.stages[1].files[0] for it in game.linker.queue]
+    assert left == ["clear_depths.frag", "lit.frag"]
 
 
 def test_a_new_kind_of_mesh_appears_with_its_shadow_once_its_programs_are_ready(playing):
