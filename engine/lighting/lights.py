@@ -31,7 +31,6 @@ LIGHT = np.dtype(
 )
 
 WIDEST_SUN = 45  # degrees of `size`: a shadow is then as blurred as it is long
-_BOTH_SIDES = np.array([1, -1], np.float32)[:, None, None]  # of a plane
 _FEW_LIGHTS = 32  # up to here, it is quicker to take them all for cones than to pick those out
 
 # Half a step of an eight-bit picture. sRGB stretches the darkest values 12.92 times.
@@ -115,13 +114,7 @@ class LitVolumes:
 
     def within(self, planes: Floats) -> Mask:
         """Return which lights shine in front of every plane."""
-        planes = planes.astype(np.float32)
-        heights = planes @ self._points
-        in_front = heights >= -self._reach
-        if self._has_cones:
-            extents = self._cone_extents(planes[:, :3] @ self._axes)
-            in_front[:, self._cones] = heights[:, self._cones] >= -extents
-        return np.asarray(np.logical_and.reduce(in_front))
+        return np.asarray(np.logical_and.reduce(self.sides_reached(planes)[0]))
 
     def sides_reached(self, planes: Floats) -> tuple[Mask, Mask]:
         """Return whether each light shines in front of each plane, and whether behind it.
@@ -130,16 +123,19 @@ class LitVolumes:
         """
         planes = planes.astype(np.float32)
         heights = planes @ self._points
+        if self._has_cones and isinstance(self._cones, slice):
+            return self._sides_of_cones(planes, heights)
         in_front, behind = heights >= -self._reach, heights <= self._reach
         if self._has_cones:
-            extents = self._cone_extents(_BOTH_SIDES * (planes[:, :3] @ self._axes))
-            is_reached = _BOTH_SIDES * heights[:, self._cones] + extents >= 0
-            in_front[:, self._cones], behind[:, self._cones] = is_reached
+            sides = self._sides_of_cones(planes, heights[:, self._cones])
+            in_front[:, self._cones], behind[:, self._cones] = sides
         return in_front, behind
 
-    def _cone_extents(self, cosines: Floats) -> Floats:
-        """Return how far each cone goes in directions that have these cosines with its axis."""
-        # Its furthest point along a direction lies on the ray of the cone nearest to that.
+    def _sides_of_cones(self, planes: Floats, heights: Floats) -> tuple[Mask, Mask]:
+        # A cone's furthest point along a direction lies on its ray that is nearest to that.
+        cosines, reach = planes[:, :3] @ self._axes, self._reach[self._cones]
+        along = cosines * self._cos
         sideways = np.sqrt(np.maximum(1 - cosines * cosines, 0)) * self._sin
-        share = np.maximum(cosines * self._cos + sideways, cosines > self._cos)
-        return np.asarray(self._reach[self._cones] * np.minimum(share, 1))
+        forwards = np.maximum(sideways + along, cosines > self._cos)
+        backwards = np.maximum(sideways - along, cosines < -self._cos)
+        return heights >= -reach * forwards, heights <= reach * backwards
