@@ -143,10 +143,13 @@ class LodChooser:
         dense = [it for it in meshes.batches if it.key.is_dense]
         if not (dense and self._threshold):
             return meshes
-        views = resolution.counts.cumsum().searchsorted([it.first for it in dense], side="right")
-        views = views.repeat([it.instances for it in dense]) if views.any() else views[:1]
+        *by_view, counts = resolution
+        if len(counts) > 1:
+            views = counts.cumsum().searchsorted([it.first for it in dense], side="right")
+            views = views.repeat([it.instances for it in dense])
+            by_view = [it.take(views, axis=0) for it in by_view]
         slots = np.concatenate(list(map(meshes.slots_of, dense)))
-        pixels, scales, sizes = self._measure(slots, *(it[views] for it in resolution[:3]))
+        pixels, scales, sizes = self._measure(slots, *by_view)
         result, start = DrawList(meshes.slots.copy(), []), 0
         for batch in meshes.batches:
             if not batch.key.is_dense:
@@ -166,14 +169,15 @@ class LodChooser:
     ) -> tuple[Floats, Floats, Floats]:
         """Return for each slot the width of a pixel there, its largest scale, and its size."""
         low, high = self._transforms.boxes.take(slots, axis=1).reshape(2, 3, -1)
-        distances = np.maximum(low - eyes.T, eyes.T - high).max(axis=0, initial=0)
-        sizes = np.sqrt(((high - low) ** 2).sum(axis=0))
+        distances = np.maximum.reduce(np.maximum(low - eyes.T, eyes.T - high), initial=0)
+        sizes = np.sqrt(np.add.reduce(np.square(high - low)))
         pixels = at_eye + per_metre * distances
         return pixels + 1e-30, self._largest_scales(slots) + 1e-30, sizes + 1e-30
 
     def _largest_scales(self, slots: Ints) -> Floats:
-        axes = self._transforms.records["rows"].take(slots, axis=0)[:, :, :3]
-        return np.asarray(np.sqrt(np.einsum("nij,nij->jn", axes, axes).max(axis=0)))
+        rows = self._transforms.records["rows"].take(slots, axis=0)
+        squares = np.square(rows.T[:3], order="C")  # with the slot as the last axis
+        return np.asarray(np.sqrt(np.maximum.reduce(np.add.reduce(squares, axis=1))))
 
     def _details_of(self, mesh: Mesh, pixels_across: Floats | None) -> _Details:
         """Return a mesh's levels so far. `pixels_across` is given in a frame that may wait."""

@@ -34,6 +34,12 @@ class Ranges(NamedTuple):
     triangles: int
 
 
+def source_of(data: NDArray[Any]) -> bytes | int:
+    """Return what GL can read a contiguous array from, for as long as the array lives."""
+    # Copying a small array is quicker than asking for its address.
+    return data.tobytes() if data.nbytes < _SMALL_BYTES else data.ctypes.data
+
+
 class Buffer:
     """Wraps one GL buffer object. `kind` is its binding point, such as ARRAY_BUFFER."""
 
@@ -48,9 +54,7 @@ class Buffer:
         """Replace the contents without waiting: glBufferData leaves pending draws the old ones."""
         data, gl = np.ascontiguousarray(data), self._device.gl
         gl.glBindBuffer(self._kind, self.name)
-        # Copying a small array is quicker than asking for its address.
-        source = data.tobytes() if data.nbytes < _SMALL_BYTES else data.ctypes.data
-        gl.glBufferData(self._kind, data.nbytes, source, usage)
+        gl.glBufferData(self._kind, data.nbytes, source_of(data), usage)
 
 
 class Vertices:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from engine.core.errors import GraphicsError
 from engine.gpu import enums
+from engine.gpu.buffers import source_of
 from engine.gpu.device import Device
 
 _SCALARS = {
@@ -148,7 +149,7 @@ class Texture:
     ) -> None:
         """Overwrite rows. The driver may first wait for every pending draw that reads them."""
         self._device.edit_texture(self.kind, self.name)
-        texel_format, address = self.format, data.ctypes.data
+        texel_format, address = self.format, source_of(data)
         self._device.gl.glTexSubImage2D(
             self.kind,
             0,

@@ -227,12 +227,12 @@ class AnimationBatch:
         """Take up the clips and the blends that the Animators have now."""
         players, head = self._players, self._players["now"]
         is_unstarted = players["is_new"] & ~players["is_fading"]
-        for index in np.flatnonzero(is_unstarted | (players["clip"] != now["clip"])).tolist():
+        for index in (is_unstarted | (players["clip"] != now["clip"])).nonzero()[0].tolist():
             animator = self._scene.component(players["slot"][index], Animator)
             assert animator is not None
             self._start(index, animator.clip, animator.blend)
         remixed = head["is_blend"] & (head["blend"] != now["blend"])
-        if remixed.any():
+        if np.count_nonzero(remixed):
             self._remix(np.flatnonzero(remixed), now["blend"])
             players["is_remixed"] |= remixed
 
@@ -254,7 +254,7 @@ class AnimationBatch:
     def _fade_shares(self, fade: Floats | None = None, later: float = 0) -> Floats:
         """Return how much of each instance's pose comes from its present clip, from 0 to 1."""
         players = self._players
-        if not players["is_fading"].any():
+        if not np.count_nonzero(players["is_fading"]):
             return np.ones(len(players))
         fade = self._scene.values(Animator, self.slots)["fade"] if fade is None else fade
         faded = players["faded"] + later
@@ -313,12 +313,12 @@ class AnimationBatch:
 
     def _events(self, sweep: Sweep, lists: Ints, *, of_layers: bool = False) -> list[Passed]:
         """Return the events that the players, or their layers, passed. `lists` are hashes."""
-        if (has_none := lists == _NO_EVENTS).all():
+        if not np.count_nonzero(has_some := lists != _NO_EVENTS):
             return []
         if len(self._event_lists) > 2 * len(self._players) + 16:
             self._event_lists.clear()
         found = []
-        for group in _groups(np.flatnonzero(~has_none), lists):
+        for group in _groups(np.flatnonzero(has_some), lists):
             if not (events := self._event_lists.get(key := int(lists[group[0]]))):
                 animator = self._scene.component(sweep.slots[group[0]], Animator)
                 assert animator is not None

@@ -53,7 +53,7 @@ class Batches:
         rows, columns = scene.rows(Animator)[slots], table_of(Animator).columns
         keys = scene.values(Instanced, slots)["instance"]
         keys += columns["library"][rows] * _SPREAD[:1] + columns["root_motion"][rows] * _SPREAD[1:]
-        if not np.array_equal(keys, self._keys):
+        if keys.tobytes() != self._keys.tobytes():
             self._regroup(slots, keys, is_strict=is_strict)
         if len(layers) or self._layers is not None:
             self._assign_layers(is_strict=is_strict)
