@@ -143,9 +143,8 @@ class DriftingWorld(RestlessWorld):
         self.crowd = [spawn_mesh(self.place(0.1, 0.3), 0.2) for _ in range(crowd)]
         self.animator = Animator("walk", speed=0)
         self.things += [spawn_mesh(self.place(), opacity=0.5)]
-        self.walker = esper.create_entity(
-            Transform(self.place(0, 0)), MeshRef(model), self.animator, ShadowCaster()
-        )
+        self.model, self.walker = model, esper.create_entity(Transform(self.place(0, 0)))
+        self.walker_model = None
 
     def drift(self):
         for entity, step in self.drifts.items():
@@ -175,6 +174,14 @@ class DriftingWorld(RestlessWorld):
 
     def change_walking(self):
         self.animator.speed = 1 - self.animator.speed
+
+    def change_having_a_skeleton(self):
+        """With one, the engine never takes the meshes to be untouched."""
+        if self.walker_model:
+            self.walker_model = esper.delete_entity(self.walker_model)
+        else:
+            parts = Transform(parent=self.walker), MeshRef(self.model), self.animator
+            self.walker_model = esper.create_entity(*parts, ShadowCaster())
 
     def change_material(self):
         material = component_of(self.pick(self.things), Material)
