@@ -151,3 +151,13 @@ def test_light_is_not_reprojected_into_a_view_that_is_unlike_the_last(app, gl, l
     app.step()
     change(app)
     assert gathers(app, gl) == 1
+
+
+def test_probes_get_denser_at_once_in_a_view_that_has_grown(app, gl, lamp):
+    def detail_at(size):
+        app.resize(size)
+        for _ in range(8):
+            app.step()
+        return next_draws(app, gl, "probe_requests.frag")[0].uniforms["probe_detail"]
+
+    assert detail_at((80, 45)) == pytest.approx(detail_at((320, 180)) / 2)

@@ -64,6 +64,7 @@ class Survey:
         if (requests := gpu.read_later(PROBE_REQUESTS)) is None:
             return
         origin, scale = self._pending.popleft()
+        growth = detail_for(capacity_for(view.size[1])) / detail_for(grid.capacity)
         grid.capacity = capacity_for(view.size[1])
         grid.serve(requests.reshape(-1, 4), origin, scale)
         in_view = requests[_ROWS_IN_VIEW].reshape(-1, 4)
@@ -71,7 +72,8 @@ class Survey:
             self._fit_scale(view, gpu.frame.origin, points)
         self.has_arrived = self._sees_nothing and len(points) > 0
         self._sees_nothing = not len(points)
-        detail = min(grid.affordable_detail(self.scale.detail), detail_for(grid.capacity))
+        detail = grid.affordable_detail(self.scale.detail) * max(growth, 1)  # after a resize
+        detail = min(detail, detail_for(grid.capacity))
         self.scale = replace(self.scale, detail=detail)
 
     def _fit_scale(self, view: View, origin: Floats, points: Floats) -> None:
