@@ -1,6 +1,5 @@
 """Draws lists of batches: picks each one's program, and submits it."""
 
-import itertools
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -29,8 +28,6 @@ from engine.resources.merged_mesh import MergedMesh
 from engine.resources.resource import serial_of
 
 _WORTH_GROUPING = 16  # batches, of which many may differ only in what a depth pass leaves out
-_WORTH_A_FLUSH = 20_000  # triangles
-_MOST_PIECES = 4  # of a batch, for `SoftwareTuning.early_flushes`
 
 # A mesh can be drawn without these, while the program that has them is being compiled.
 _DETAILS = frozenset(
@@ -81,7 +78,6 @@ class MeshDrawer:
         self._device, self._shaders, self._uploads = device, shaders, uploads
         self.materials: Records = np.zeros(0, MATERIAL)  # the frame's, by slot
         self._slots = Buffer(device)
-        self._flushes, self._flushed_at = device.driver.tuning.early_flushes, 0  # in triangles
         self._filled: Ints | None = None  # what it holds, which several passes may draw
         self._prepared: dict[Hashable, int] = {}  # the birth of the last key, by purpose and state
         self._requests: dict[Hashable, object] = {}  # what `is_news` last saw, for each
@@ -145,10 +141,7 @@ class MeshDrawer:
         # Only the lit pass may, since others keep what they draw.
         may_substitute = self._may_substitute() and self._device.labels.system == "lit"
         choice, maps = None, dict[str, object]()
-        batches = self._batches_to_draw(meshes, state)
-        if self._flushes and state.fragment == "lit.frag":
-            batches = [it for batch in batches for it in _in_pieces(batch)]
-        for batch in batches:
+        for batch in self._batches_to_draw(meshes, state):
             call = self._call(
                 meshes, batch, state, sides or ("both" if batch.key.double_sided else "front")
             )
@@ -315,22 +308,6 @@ class MeshDrawer:
             self._slots.fill(slots)
         self._device.set_faces(sides, mirrored=mirrored, alpha_coverage=coverage)
         draw()
-        device = self._device
-        if self._flushes and not 0 <= device.triangles - self._flushed_at < _WORTH_A_FLUSH:
-            if device.triangles >= _WORTH_A_FLUSH:  # or else a new frame has begun the count again
-                device.flush()
-            self._flushed_at = device.triangles
-
-
-def _in_pieces(batch: Batch) -> list[Batch]:
-    """Split a batch of many triangles, so that one piece is shaded while the next is set up."""
-    key, mesh = batch.key, batch.key.mesh
-    each = mesh.triangles_a_part if isinstance(mesh, MergedMesh) else len(mesh.indices)
-    count = min(int(each * batch.instances) // _WORTH_A_FLUSH, _MOST_PIECES, batch.instances)
-    if count < 2 or key.shader:  # which may read gl_InstanceID
-        return [batch]
-    ends = [batch.first + batch.instances * index // count for index in range(count + 1)]
-    return [Batch(key, batch.mirrored, at, end - at) for at, end in itertools.pairwise(ends)]
 
 
 def _depth_group(batch: Batch) -> Hashable:
