@@ -14,6 +14,9 @@ class SoftwareTuning:
     unrolled_lights: bool = False
     # Filter colour maps with four taps in the shader. Mesa's own is several times slower.
     shader_anisotropy: bool = False
+    # Flush a lit pass of many triangles in a few pieces. Mesa sets them up on the calling thread,
+    # and its other threads shade none of them until a flush.
+    early_flushes: bool = False
     # Enlarge the scene with a shader. Mesa's blit is several times slower.
     shader_upscale: bool = False
     # Keep a window's picture in the window's own layout, so that showing it is a plain copy.

@@ -1,6 +1,7 @@
 """Draws lists of batches: picks each one's program, and submits it."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+import itertools
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -28,6 +29,8 @@ from engine.resources.merged_mesh import MergedMesh
 from engine.resources.resource import serial_of
 
 _WORTH_GROUPING = 16  # batches, of which many may differ only in what a depth pass leaves out
+_WORTH_A_FLUSH = 20_000  # triangles, for `SoftwareTuning.early_flushes`
+_MOST_PIECES = 4  # of the lit pass. Each flush makes Mesa's threads wait for each other
 
 # A mesh can be drawn without these, while the program that has them is being compiled.
 _DETAILS = frozenset(
@@ -141,7 +144,9 @@ class MeshDrawer:
         # Only the lit pass may, since others keep what they draw.
         may_substitute = self._may_substitute() and self._device.labels.system == "lit"
         choice, maps = None, dict[str, object]()
-        for batch in self._batches_to_draw(meshes, state):
+        batches = self._batches_to_draw(meshes, state)
+        is_flushed = self._device.driver.tuning.early_flushes and state.fragment == "lit.frag"
+        for batch in self._flushed_in_pieces(batches) if is_flushed else batches:
             call = self._call(
                 meshes, batch, state, sides or ("both" if batch.key.double_sided else "front")
             )
@@ -308,6 +313,34 @@ class MeshDrawer:
             self._slots.fill(slots)
         self._device.set_faces(sides, mirrored=mirrored, alpha_coverage=coverage)
         draw()
+
+    def _flushed_in_pieces(self, batches: list[Batch]) -> Iterator[Batch]:
+        """Yield batches with a few flushes, so that one piece is shaded as the next is set up."""
+        counts = list(map(_triangles_in, batches))
+        piece, unflushed = max(sum(counts) / _MOST_PIECES, _WORTH_A_FLUSH), 0.0
+        for batch, count in zip(batches, counts, strict=True):
+            parts = _split(batch, round(count / piece))
+            for part in parts:
+                if unflushed + count / len(parts) / 2 > piece:
+                    self._device.flush()
+                    unflushed = 0
+                unflushed += count / len(parts)
+                yield part
+
+
+def _triangles_in(batch: Batch) -> float:
+    mesh = batch.key.mesh
+    each = mesh.triangles_a_part if isinstance(mesh, MergedMesh) else len(mesh.indices)
+    return each * batch.instances
+
+
+def _split(batch: Batch, count: int) -> list[Batch]:
+    """Return a batch as this many, or as few as it allows."""
+    key, count = batch.key, min(count, batch.instances)
+    if count < 2 or key.shader:  # which may read gl_InstanceID
+        return [batch]
+    ends = [batch.first + batch.instances * index // count for index in range(count + 1)]
+    return [Batch(key, batch.mirrored, at, end - at) for at, end in itertools.pairwise(ends)]
 
 
 def _depth_group(batch: Batch) -> Hashable:

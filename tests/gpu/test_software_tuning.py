@@ -63,6 +63,15 @@ def test_a_new_kind_of_light_compiles_a_program_only_with_unrolled_lights(open_w
         assert bool(calls_in_next_frame(app, gl, "glLinkProgram")) == is_on
 
 
+def test_many_triangles_are_flushed_in_pieces_only_with_early_flushes(open_with, gl, is_on):
+    with open_with("early_flushes") as app:
+        spheres = {spawn_mesh(mesh="sphere") for _ in range(101)}
+        draws = next_draws(app, gl, "lit.frag")
+        assert sorted(entity for it in draws for entity in it.entities) == sorted(spheres)
+        names = [name for name, _ in gl.calls if name in ("glFlush", "glDrawElementsInstanced")]
+        assert (len(draws), names.count("glFlush")) == ((4, 3) if is_on else (1, 0))
+
+
 def test_anisotropy_is_either_the_shaders_or_the_samplers(open_with, gl, is_on):
     with open_with("shader_anisotropy") as app:
         spawn_mesh(color_map=Image.new("RGB", (4, 4)))
