@@ -10,35 +10,43 @@ from pathlib import Path
 
 from engine import App, Flashlight, LightComponent, MeshRef, Transform, turned
 
-WARM_UP_FRAMES, TIMED_FRAMES, ROUNDS = 24, 8, 2
+WARM_UP_FRAMES, TIMED_FRAMES, ROUNDS = 24, 12, 2
+TURN = 0.5  # degrees a frame
 
 
 def frame_seconds(app: App, *, turning: bool) -> float:
     """Return the time of one frame, until its pixels have been read back."""
     camera, start = app.get(app.camera, Transform), time.perf_counter()
     if turning:
-        camera.rotation = turned(0.5) * camera.rotation
+        camera.rotation = turned(TURN) * camera.rotation
     app.step()
     app.screenshot()
     return time.perf_counter() - start
 
 
-def median_seconds(app: App, *, bounce: bool, settled: bool = False) -> float:
+def mean_seconds(app: App, *, bounce: bool, settled: bool = False) -> float:
+    """Return the mean, since frames take turns at the work. Each call times the same views."""
+    camera = app.get(app.camera, Transform)
+    start, warm_up = tuple(camera.rotation), WARM_UP_FRAMES if bounce and not settled else 2
     app.settings.bounce = bounce
     if settled:
         app.step()  # a game may answer the setting by changing its lights
         app.settle()
-    for _ in range(WARM_UP_FRAMES if bounce and not settled else 2):
+    else:
+        camera.rotation = turned(-TURN * warm_up) * camera.rotation
+    for _ in range(warm_up):
         frame_seconds(app, turning=not settled)
-    return statistics.median(frame_seconds(app, turning=not settled) for _ in range(TIMED_FRAMES))
+    mean = statistics.mean(frame_seconds(app, turning=not settled) for _ in range(TIMED_FRAMES))
+    camera.rotation = start
+    return mean
 
 
 def report(name: str, app: App) -> None:
     """Print the ratio while the camera turns, and once a paused game has settled."""
-    times = [[median_seconds(app, bounce=on) for on in (False, True)] for _ in range(ROUNDS)]
+    times = [[mean_seconds(app, bounce=on) for on in (False, True)] for _ in range(ROUNDS)]
     without, ratio = times[0][0], statistics.mean(on / off for off, on in times)
     app.paused = True
-    still_on, still_off = (median_seconds(app, bounce=on, settled=True) for on in (True, False))
+    still_on, still_off = (mean_seconds(app, bounce=on, settled=True) for on in (True, False))
     app.paused = False
     print(
         f"{name}: {1000 * without:.0f} ms without; "

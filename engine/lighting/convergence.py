@@ -1,5 +1,6 @@
 """Decides which parts of bounce light have work to do in each step."""
 
+import math
 from collections import deque
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ _DEBT_AT_FIRST = 60  # so that a level's meshes do not start a hurry as they arr
 # The survey and the probes work in a share of the steps, which goes by how fast things change.
 _STEADY_RATE = 1 / 3  # at a speed of 1, and while a still view settles
 _LEAST_RATE, _LEAST_RATE_IN_CHANGING_LIGHT = 1 / 7, 1 / 2
-_GATHER_INTERVAL, _LONGEST_GATHER_INTERVAL = 2, 6  # in steps
+_GATHER_INTERVAL, _LARGE_GATHER_INTERVAL, _LONGEST_GATHER_INTERVAL = 2, 3, 6  # in steps
 # The final gather's history is shorter while things change, so that it leaves no trails.
 _HISTORY_IN_CHANGING_LIGHT, _HISTORY_IN_MOTION, _HISTORY_IN_SLOW_MOTION = 32, 64, 128
 
@@ -97,8 +98,11 @@ class Convergence:
         if is_changing:
             phase_rate = max(_rate_at(self._speed.value), light_rate)
             interval = _GATHER_INTERVAL
-            if is_calm and not changed.surfaces:  # reprojection follows only the camera
+            is_rigid = not (changed.surfaces or changed.meshes)  # reprojection follows the camera
+            if is_calm and is_rigid:
                 interval = min(int(1 / phase_rate), _LONGEST_GATHER_INTERVAL)
+            elif is_rigid and most_paths == 1 and changed.light_speed < math.inf:
+                interval = _LARGE_GATHER_INTERVAL  # the filter has many neighbours to average
         else:  # a still picture would show a gather of several steps' paths as a flicker
             survey_rate, phase_rate = survey_rate > 0, _STEADY_RATE if self.is_still else 1
             interval = 1 if most_paths > 1 else _GATHER_INTERVAL

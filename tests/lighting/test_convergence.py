@@ -9,7 +9,7 @@ SWITCHED = Changed(lights=True, light_speed=math.inf)
 
 
 def phases(convergence, changes):
-    return [convergence.step(changed).phases for changed in changes]
+    return [convergence.step(changed, most_paths=3).phases for changed in changes]
 
 
 def after(changed, steps=100):
@@ -63,7 +63,7 @@ def test_a_blinking_light_hurries_the_probes_in_under_a_third_of_the_frames():
 )
 def test_the_work_goes_by_how_fast_things_change(changed, surveys, phase_count, gathers):
     convergence = after(changed)
-    work = [convergence.step(changed) for _ in range(84)]
+    work = [convergence.step(changed, most_paths=3) for _ in range(84)]
     assert sum(it.survey for it in work) == pytest.approx(surveys, abs=1)
     assert sum(it.phases for it in work) == pytest.approx(phase_count, abs=1)
     assert sum(it.gather is not None for it in work) == gathers
@@ -89,6 +89,22 @@ def test_a_gather_has_the_paths_of_the_steps_that_it_missed_as_far_as_it_may():
         return [convergence.step(SWITCHED, most_paths).gather for _ in range(2)][-1]
 
     assert [(it.paths, it.longest_history) for it in map(last_gather, (3, 1))] == [(2, 32), (1, 16)]
+
+
+@pytest.mark.parametrize(
+    ("changed", "gathers"),
+    [
+        (FAST, 28),
+        (SLOW._replace(lights=True, light_speed=1), 28),
+        (FAST._replace(surfaces=True), 42),
+        (SLOW._replace(meshes=True), 42),
+        (SWITCHED, 42),
+    ],
+)
+def test_a_large_picture_gathers_less_often_while_only_the_camera_and_lights_move(changed, gathers):
+    convergence = after(changed)
+    work = [convergence.step(changed, most_paths=1) for _ in range(84)]
+    assert sum(it.gather is not None for it in work) == gathers
 
 
 def test_the_probes_still_work_if_every_step_must_gather():
