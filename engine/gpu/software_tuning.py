@@ -17,6 +17,8 @@ class SoftwareTuning:
     # Flush a lit pass of many triangles in a few pieces. Mesa sets them up on the calling thread,
     # and its other threads shade none of them until a flush.
     early_flushes: bool = False
+    # Spend a draw call to cull even a few back faces in a shadow map. A floor's would fill it.
+    eager_culling: bool = False
     # Enlarge the scene with a shader. Mesa's blit is several times slower.
     shader_upscale: bool = False
     # Keep a window's picture in the window's own layout, so that showing it is a plain copy.

@@ -29,6 +29,7 @@ from engine.resources.merged_mesh import MergedMesh
 from engine.resources.resource import serial_of
 
 _WORTH_GROUPING = 16  # batches, of which many may differ only in what a depth pass leaves out
+_WORTH_CULLING = 5000  # triangles. A GPU draws fewer back faces in the time that a call takes
 _WORTH_A_FLUSH = 20_000  # triangles, for `SoftwareTuning.early_flushes`
 _MOST_PIECES = 4  # of the lit pass. Each flush makes Mesa's threads wait for each other
 
@@ -210,14 +211,8 @@ class MeshDrawer:
             if not (from_outside and batch.key.depth_only.needs_only_positions):
                 found = [self._call(meshes, batch, state, "both")]
             elif isinstance(mesh, MergedMesh):
-                parts = mesh.parts_of(meshes.slots_of(batch))
-                is_closed = self._uploads.closed_parts(mesh).take(parts)
-                halves: dict[Sides, Ints] = {"front": parts[is_closed], "both": parts[~is_closed]}
-                found = [
-                    self._call(meshes, batch, state, *half)
-                    for half in halves.items()
-                    if len(half[1])
-                ]
+                by_sides = self._parts_by_sides(mesh, mesh.parts_of(meshes.slots_of(batch)))
+                found = [self._call(meshes, batch, state, *it) for it in by_sides.items()]
             else:
                 sides: Sides = "front" if self._uploads.is_closed(mesh) else "both"
                 found = [self._call(meshes, batch, state, sides)]
@@ -225,6 +220,16 @@ class MeshDrawer:
         if may_keep:
             meshes.prepared[self, from_outside] = calls
         return calls
+
+    def _parts_by_sides(self, mesh: MergedMesh, parts: Ints) -> dict[Sides, Ints]:
+        """Return some parts of a merged mesh, by the sides that a light outside them must draw."""
+        is_closed = self._uploads.closed_parts(mesh).take(parts)
+        if len(closed := parts[is_closed]) == len(parts):
+            return {"front": parts}
+        least = 1 if self._device.driver.tuning.eager_culling else _WORTH_CULLING
+        if mesh.triangle_counts.take(closed).sum() < least:
+            return {"both": parts}
+        return {"front": closed, "both": parts[~is_closed]}
 
     def _may_substitute(self) -> bool:
         return self._shaders.compiler.may_substitute and not self._device.is_warming_up

@@ -2,14 +2,16 @@
 
 from dataclasses import astuple, replace
 
+import numpy as np
 import pytest
 from PIL import Image
 
-from engine import App, Settings
+from engine import App, Mesh, Settings
 from engine.gpu import enums
 from engine.gpu.device import Device, Driver
 from engine.gpu.software_tuning import SoftwareTuning
 from frame_helpers import next_draws
+from mesh_builder import globe
 from scene_helpers import spawn_camera, spawn_light, spawn_mesh
 
 TINY = {"quality": "low", "msaa": 0, "render_scale": 0.25}
@@ -70,6 +72,20 @@ def test_many_triangles_are_flushed_in_pieces_only_with_early_flushes(open_with,
         assert sorted(entity for it in draws for entity in it.entities) == sorted(spheres)
         names = [name for name, _ in gl.calls if name in ("glFlush", "glDrawElementsInstanced")]
         assert (len(draws), names.count("glFlush")) == ((4, 3) if is_on else (1, 0))
+
+
+@pytest.mark.parametrize("rings", [3, 20])
+def test_few_solids_get_a_call_of_their_own_only_with_eager_culling(open_with, gl, is_on, rings):
+    with open_with("eager_culling", shadow_cache=False) as app:
+        solids = {spawn_mesh(mesh=globe(rings)) for _ in range(20)}
+        sheets = {spawn_mesh(mesh=Mesh(np.eye(3))) for _ in range(20)}
+        spawn_light("spot", (0, 9, 0), (0, 0, 0.1))
+        draws = [it for it in next_draws(app, gl, "depth.frag") if it.system == "shadows"]
+        by_culling = {"CULL_FACE" in it.enabled: set(it.entities) for it in draws}
+        is_split = is_on or rings == 20
+        assert by_culling == (
+            {True: solids, False: sheets} if is_split else {False: solids | sheets}
+        )
 
 
 def test_anisotropy_is_either_the_shaders_or_the_samplers(open_with, gl, is_on):
