@@ -4,6 +4,8 @@ import hashlib
 import io
 import math
 import tokenize
+import zlib
+from functools import cached_property
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -34,6 +36,10 @@ class FloatImage(ImageData):
         """Return an image of an array's current values. Equal arrays share one, and so a draw."""
         key = array.shape, array.dtype, hashlib.sha256(array.tobytes()).digest()
         return _by_values.get(key) or _by_values.setdefault(key, FloatImage(array))
+
+    @cached_property
+    def checksum(self) -> int:
+        return zlib.crc32(self._values.tobytes())
 
     @property
     def floats(self) -> Floats:

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import io
 import math
+import zlib
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -57,6 +58,11 @@ class ImageData(Resource):
     def pixels(self) -> Texels:
         """A (height, width, 4) array of 8-bit RGBA, top row first. Each read builds it again."""
         return np.asarray(_as_rgba(self._image))
+
+    @cached_property
+    def checksum(self) -> int:
+        """A number that goes by its pixels alone, and is the same in every run."""
+        return zlib.crc32(self._image.tobytes())
 
     @property
     def lacks_blue(self) -> bool:

@@ -43,6 +43,10 @@ class MergedMesh(Mesh):
         """Return the index of each slot's part."""
         return self.slots.searchsorted(slots)
 
+    def part_at(self, slot: int) -> Mesh:
+        """Return one slot's part, as `living_parts` has it."""
+        return self._parts[self.slots.searchsorted(slot)]() or self
+
     def joined(self) -> tuple[Mesh, Ints, Ints]:
         """Return the parts as one mesh, and how many vertices and triangles each has in it."""
         parts = self.living_parts()

@@ -215,6 +215,51 @@ def test_panes_in_one_plane_do_not_fight_or_follow_the_order_of_spawning(app):
     assert np.ptp(np.concatenate(pictures), axis=0).max() < 0.001
 
 
+def painted(*colors, offset=(0, 0), **fields):
+    image = TextureMap(np.uint8(255 * np.array([colors])), offset=offset, magnify="nearest")
+    return flat(WHITE, 0.5, color_map=image, **fields)
+
+
+def square(color):
+    return Mesh([(x, y, 0) for x, y in SQUARE], colors=[color] * 6)
+
+
+TWINS = {
+    "map": lambda app, n: pane(app, painted((RED, BLUE)[n])),
+    "offset": lambda app, n: pane(app, painted(RED, BLUE, offset=(n / 2, 0))),
+    "mirror": lambda app, n: pane(app, painted(RED, BLUE), scale=(2 - 4 * n, 2, 2)),
+    "mesh": lambda app, n: app.spawn(square((RED, BLUE)[n]), flat(WHITE, 0.5)),
+    "factor": lambda app, n: pane(app, painted(RED, BLUE, uv_scale=(1 - 2 * n, 1))),
+    "merged": lambda app, n: app.spawn("cube", painted((RED, BLUE)[n]), scale=2),
+}
+
+
+@pytest.mark.parametrize("difference", TWINS)
+def test_twins_in_one_place_do_not_follow_the_order_of_spawning(app, difference):
+    pictures = []
+    for order in ((0, 1), (1, 0)):
+        start_again()
+        app.step()
+        for index in range(32 * (difference == "merged")):
+            app.spawn("cube", painted((index / 255, 0, 0)), position=(0, 0, 9))
+        for index in order:
+            TWINS[difference](app, index)
+        pictures.append(light_of(app)[24, 18])
+    assert sorted(pictures[0]) == pytest.approx([0, 0.25, 0.5], abs=0.003)
+    assert pictures[0] == pytest.approx(pictures[1], abs=0.001)
+
+
+def test_a_decal_stays_on_top_when_a_larger_mesh_of_its_material_comes_into_view(app):
+    decal = painted(RED)
+    pane(app, decal, scale=0.5, turn=30)
+    pane(app, painted(GREEN), scale=1, turn=30)
+    pane(app, painted(BLUE), turn=30)
+    expected = over((BLUE, 0.5), (GREEN, 0.5), (RED, 0.5))
+    assert light_of(app)[MIDDLE] == pytest.approx(expected, abs=0.003)
+    pane(app, decal, x=3, z=-3, scale=4)
+    assert light_of(app)[MIDDLE] == pytest.approx(expected, abs=0.003)
+
+
 @pytest.mark.parametrize("scale", [2, 40])
 def test_the_smaller_of_two_sheets_in_one_plane_is_on_top_wherever_their_centres_lie(app, scale):
     red, blue = (RED, 0.5), (BLUE, 0.5)

@@ -4,13 +4,14 @@ import numpy as np
 
 from engine.extract.frame import Batch, DrawList, Frame
 from engine.maths.arrays import Ints
+from engine.render.see_through.coplanar import coplanar_pairs
+from engine.render.see_through.ranking import by_size
 
-_SIZES_PER_DOUBLING = 16  # so that rounding errors in a moving mesh's box do not count
-_UNEVEN = np.sqrt([1, 2, 3])  # weights by which different triples seldom have the same sum
+_MOST_DELAYS = 8  # each may draw every batch once more, so a deeper pile is left partly unordered
 
 
 def grouped(frame: Frame, meshes: DrawList) -> DrawList:
-    """Return meshes in as few batches as can be, with the larger ones first.
+    """Return meshes in few batches, with the larger ones first.
 
     So a decal lies over the sheet that it is on, from wherever the camera looks.
     """
@@ -20,19 +21,28 @@ def grouped(frame: Frame, meshes: DrawList) -> DrawList:
     numbers = [
         kinds.setdefault((id(it.key), it.mirrored), (len(kinds), it))[0] for it in meshes.batches
     ]
-    order = _by_size(frame, meshes)
-    kind = np.repeat(numbers, [it.instances for it in meshes.batches])[order]
-    _, first_places, counts = np.unique(kind, return_index=True, return_counts=True)
-    examples, batches, first = [it for _, it in kinds.values()], [], 0
-    for number in first_places.argsort().tolist():
-        batches.append(examples[number]._replace(first=first, instances=int(counts[number])))
-        first += int(counts[number])
-    return DrawList(meshes.slots[order[first_places[kind].argsort(kind="stable")]], batches)
+    examples = [it for _, it in kinds.values()]
+    keys = [it.key for it in examples]
+    kind = np.repeat(numbers, [it.instances for it in meshes.batches])
+    order = by_size(frame.instances, meshes.slots, keys, kind)
+    slots, kind = meshes.slots[order], kind[order]
+    turns = np.unique(kind, return_index=True)[1][kind]  # a kind goes with its largest mesh
+    if (turns[1:] < turns[:-1]).any():
+        turns = _delayed(turns, *coplanar_pairs(frame.instances, slots, keys, kind))
+    _, members, counts = np.unique(turns, return_index=True, return_counts=True)
+    runs = (it.tolist() for it in (kind[members], counts.cumsum() - counts, counts))
+    batches = [
+        examples[number]._replace(first=first, instances=count)
+        for number, first, count in zip(*runs, strict=True)
+    ]
+    return DrawList(slots[turns.argsort(kind="stable")], batches)
 
 
-def _by_size(frame: Frame, meshes: DrawList) -> Ints:
-    """Return the order of falling size. Ties go by colour, and then by place."""
-    boxes = frame.instances.boxes.take(meshes.slots, axis=1)
-    sizes = np.log2((boxes[3:] - boxes[:3]).sum(axis=0).clip(min=1e-20)) * _SIZES_PER_DOUBLING
-    colors = frame.instances.materials["color"].take(meshes.slots, axis=0)
-    return np.lexsort([_UNEVEN @ boxes[:3], colors[:, :3] @ _UNEVEN, -sizes.round()])
+def _delayed(turns: Ints, under: Ints, over: Ints) -> Ints:
+    """Put off meshes to later rounds of the batches, until none is drawn before one under it."""
+    turns = turns.copy()
+    for _ in range(_MOST_DELAYS):
+        if not (is_early := turns[over] < turns[under]).any():
+            break
+        turns[over[is_early]] += len(turns)
+    return turns
