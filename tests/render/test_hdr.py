@@ -94,6 +94,17 @@ def test_a_glow_follows_its_lamp_and_keeps_its_strength_at_a_size_that_does_not_
     assert min(totals) > 0.9 * max(totals) > 0.5 * 0.05 * 20 * 16
 
 
+def test_a_lamp_does_not_flare_in_a_corner_of_the_picture(open_app):
+    app = open_app((146, 130), pipeline="hdr", bloom=0.05)
+    spawn_camera((0, 0, 4), MIDDLE, height=13)
+    lamp, totals = component_of(glowing(21, scale=0.4), Transform), []
+    for lamp.position in (MIDDLE, (-7.1, -6.3, 0), (7.1, 6.3, 0)):
+        light = to_working_space(next_picture(app)[..., 0] / 255, linear=True)
+        totals.append(light[light < 0.9].sum())
+    assert totals[0] > 5
+    assert totals[1:] == pytest.approx([totals[0]] * 2, rel=0.3)
+
+
 def test_the_picture_is_the_same_with_and_without_the_post_pass(app):
     app.settings.background = 1, 0.9, 0.2
     spawn_mesh(mesh="sphere", scale=2, shading="pbr")
