@@ -14,6 +14,7 @@ from engine.resources.shared_array import ArrayKind, SharedArray
 from engine.resources.texel_filters import Texels
 
 _STEPS = 65000  # from black to white, in 16 bits with room for rounding
+_VALUES_AT_ONCE = 1 << 18  # a whole large map would take 24 bytes a texel as it is resampled
 
 
 class SmallArray(SharedArray):
@@ -38,13 +39,15 @@ class SmallArray(SharedArray):
         return self._texels
 
     def _fill(self) -> None:
-        layers = np.full((len(self.layers), *self.size[::-1], 4), 255, np.uint8)
+        width, height = self.size
+        layers = np.full((len(self.layers), height, width, 4), 255, np.uint8)
         decoded, encoded = _tables(is_color=self.kind.use == "color")
         for layer, reference in zip(layers, self.layers, strict=True):
             if image := reference():
-                values = decoded[self._corrected(image).pixels[..., :3]]
-                for side, wrap in zip(self.size[::-1], self._wrap[::-1], strict=True):
-                    values = _stretched(values, side, wrap)
+                pixels = self._corrected(image).pixels[..., :3]
+                strips = np.array_split(pixels, math.ceil(pixels.size / _VALUES_AT_ONCE), axis=1)
+                columns = [_stretched(decoded[it], height, self._wrap[1]) for it in strips]
+                values = _stretched(np.concatenate(columns), width, self._wrap[0])
                 layer[..., :3] = encoded[values.astype(np.uint16)]
         self._texels = layers
 
