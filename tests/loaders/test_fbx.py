@@ -221,6 +221,16 @@ def test_hidden_nodes_and_lower_levels_of_detail_are_not_drawn(path):
             },
             {"specular_color": (1, 1, 0), "ior": 1e4, "roughness": 0.1},
         ),
+        (
+            "SDK",
+            {
+                "3dsMax|main|baseColor": (1, 0, 0, 1),
+                "3dsMax|main|roughness": 0.25,
+                "3dsMax|extension|Specular": 1.0,
+                "3dsMax|extension|specularMap": 0,
+            },
+            {"color": (1, 0, 0), "ior": 1.5, "roughness": 0.25},
+        ),
     ],
 )
 def test_each_exporters_material_becomes_a_pbr_one(path, creator, props, expected):

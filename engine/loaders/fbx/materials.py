@@ -191,7 +191,8 @@ class _Factors:
         for field, names in _LAYERS.items():
             setattr(material, field, self._fraction(self.number(*names, default=0), field))
         material.ior = max(self.number("specularior", "transior", default=material.ior), 1)
-        if "specularmap" in self._names:  # 3ds Max's PBR material of specular and glossiness
+        # 3ds Max's PBR material of specular and glossiness. Its glTF one has a specularMap too.
+        if {"specularmap", "glossiness"} <= self._names.keys():
             levels = [1.0] * 3 if "specular" in mapped else self._levels("specular", default=0.04)
             levels = color_in_range(levels, "its specular colour", self._warn)
             material.specular_color, material.ior = linear_to_srgb(levels).tolist(), INFINITE_IOR
