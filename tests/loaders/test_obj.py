@@ -110,6 +110,12 @@ def test_a_sheen_and_a_clear_coat_are_read_and_only_real_anisotropy_is_warned_of
         material("Pr 0.5\naniso 0.5\nanisor 0")
 
 
+def test_a_phong_material_stays_one_unless_it_has_some_sheen_or_clear_coat(material):
+    read = material("Ks 0.5 0.5 0.5\nNs 80\nPs 0.0\nPc 0.0\nPcr 0.03")
+    assert (read.shading, read.shininess) == ("phong", 80)
+    assert [material(it).shading for it in ("Ps 0.5", "Pc 0.5")] == ["pbr", "pbr"]
+
+
 def test_an_absent_mtl_gives_a_plain_material_and_one_warning(saved):
     with pytest.warns(GloamWarning, match=r"there is no .*gone\.mtl") as warnings:
         [read] = components_in(saved(f"mtllib gone.mtl\nusemtl paint\n{SQUARE}"), Material)

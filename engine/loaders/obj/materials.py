@@ -173,7 +173,8 @@ class _Builder:
 
     def build(self) -> Material:
         """Return a Phong material, or a PBR one if it has statements of MTL's PBR extension."""
-        is_pbr = not self._entry.keys().isdisjoint(("pr", "pm", "ps", "pc", "map_pr", "map_pm"))
+        has_layers = any(self._levels("ps", 0)) or self._number("pc", 0) > 0
+        is_pbr = has_layers or not self._entry.keys().isdisjoint(("pr", "pm", "map_pr", "map_pm"))
         emissive = self._emission()
         brightest = max(*emissive, 1)
         material = Material(
