@@ -108,7 +108,7 @@ class LodChooser:
         Those all have the same slot.
         """
         mesh = batch.key.mesh
-        if batch.instances > 1 or type(mesh) is not Mesh or len(mesh.indices) < LARGE:
+        if batch.instances > 1 or len(mesh.indices) < LARGE or isinstance(mesh, DeformingMesh):
             return [batch]
         details = self._details.get(mesh)  # a coarser level has none
         if not (details and details.meshes and batch.key.is_dense) or camera.is_orthographic:

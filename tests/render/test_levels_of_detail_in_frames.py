@@ -9,8 +9,9 @@ import esper
 import numpy as np
 import pytest
 
-from engine import Material, Mesh, MeshRef, ShadowCaster, Transform
+from engine import Material, Mesh, MeshRef, ShadowCaster, Terrain, Transform
 from engine.extract import lod
+from engine.extract.merging import merger
 from engine.resources.codecs import decoder_process
 from engine.resources.lod import chunks, simplifier
 from frame_helpers import next_draws, next_picture
@@ -65,6 +66,20 @@ def test_terrain_under_the_camera_is_coarser_far_away_and_looks_the_same(open_ap
     assert sum(len(it.key.mesh.indices) for it in batches) < 0.7 * len(hills.indices)
     assert changes.mean() < 0.5
     assert not changes[45:].max() > 16, "a crack shows the background"
+
+
+def test_a_terrain_is_cut_into_chunks_also_among_meshes_that_are_merged(app, gl, monkeypatch):
+    for module in (lod, merger):
+        monkeypatch.setattr(module, "LARGE", 2000)
+    monkeypatch.setattr(chunks, "_FEWEST_TRIANGLES", 500)
+    spawn_camera((10, 1, 10), (20, 0, 20))
+    terrain = Terrain(np.tile(2 * np.cos(np.linspace(0, 5, 33)), (33, 1)), size=80)
+    ground = spawn_globe((0, 0, 0), terrain)
+    props = tuple(spawn_globe((20, 0, 20), Mesh(np.eye(3))) for _ in range(32))
+    wait_for_levels(app)
+    drawn = {it.entities: it.vertices for it in next_draws(app, gl, "lit.frag")}
+    assert drawn.keys() == {props, (ground,)}
+    assert drawn[ground,] <= terrain.indices.size // 4  # the chunk in view
 
 
 def test_a_shadow_map_has_the_level_for_its_own_texels(app, gl):

@@ -10,6 +10,7 @@ from engine.extract.merging.map_arrays import MapArrays, can_share
 from engine.extract.merging.packing import FEWEST, Filling, due_for_repacking, runs_within_limits
 from engine.extract.merging.small_maps import SmallMaps, can_shrink
 from engine.maths.arrays import Floats, Ints, Mask, grown
+from engine.resources.lod.chunks import LARGE
 from engine.resources.merged_mesh import MergedMesh, vertex_layout
 from engine.resources.mesh import Mesh
 from engine.resources.shared_array import SharedArray
@@ -146,6 +147,9 @@ class MeshMerger:
         is_loose = table.users[numbers] > table.stood_in_for[numbers]
         if np.count_nonzero(is_loose) < FEWEST:
             return _NO_SLOTS
+        for index in np.flatnonzero(table.mergeable_vertices[numbers] >= LARGE // 2).tolist():
+            key = table[numbers.item(index)]  # a part of a merged mesh is not cut into chunks
+            is_loose[index] &= not (key.is_dense and len(key.mesh.indices) >= LARGE)
         meshes = np.unique(table.mesh_serials[numbers], return_inverse=True)[1]
         copies = np.bincount(meshes, table.users[numbers])[meshes] - 1
         costs = copies * table.mergeable_vertices[numbers] / np.bincount(meshes)[meshes]
