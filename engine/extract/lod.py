@@ -1,32 +1,23 @@
 """Gives each dense mesh in a draw list the coarsest level of detail that looks the same."""
 
-import math
-import weakref
-from collections import deque
-from concurrent.futures import Future
-from dataclasses import dataclass, field
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine.extract.chunked_mesh import ChunkedMesh
 from engine.extract.drawables import Drawables
 from engine.extract.frame import Batch, DrawList
+from engine.extract.lod_cache import Details, LodCache
 from engine.maths.arrays import Floats, Ints
 from engine.maths.camera_view import CameraView
 from engine.maths.geometry import furthest_corner
 from engine.resources.deforming import DeformingMesh
 from engine.resources.lod.chunks import LARGE
-from engine.resources.lod.levels import MOST_LEVELS
-from engine.resources.lod.simplifier import Levels, chunks_of, levels_of
+from engine.resources.lod.simplifier import chunks_of
 from engine.resources.merged_mesh import MergedMesh
-from engine.resources.mesh import DENSE, Mesh, bounding_box
 
-_PATIENCE = 10  # frames: a mesh that goes sooner, or a single picture, is not worth the work
 _WORTH_SHRINKING = 16  # batches in view
 _WORTH_CUTTING = 0.75  # the most of a mesh's triangles that its chunks may still have
-_CROWDED = 4  # triangles in a pixel
 
 
 class Resolution(NamedTuple):
@@ -41,27 +32,13 @@ class Resolution(NamedTuple):
     counts: Ints
 
 
-@dataclass
-class _Details:
-    """Holds what is known of one mesh's levels. It must not keep the mesh alive."""
-
-    first_frame: int
-    size: float  # the length of its box's diagonal
-    pending: dict[int, Future[Levels]] | None = None  # by part, once they have been asked for
-    meshes: list[Mesh] = field(default_factory=list)
-    errors: Floats | None = None  # (parts, levels), and inf for a level that a part lacks
-    chunked: ChunkedMesh | None = None
-
-
 class LodChooser:
-    """Asks for the levels of the meshes that are drawn, and chooses among those that are ready."""
+    """Chooses among the levels that are ready, for views and for shadow maps."""
 
     def __init__(self, drawables: Drawables) -> None:
         self._drawables, self._transforms = drawables, drawables.transforms
-        self._details = WeakKeyDictionary[Mesh, _Details]()
-        # A mesh passes through these in turn, and also if only a cached shadow map shows it.
-        self._new, self._asked = deque[weakref.ref[Mesh]](), deque[weakref.ref[Mesh]]()
-        self._frame, self._threshold, self._settles = 0, 0.0, False
+        self._for_views, self._for_shadows = LodCache(for_shadows=False), LodCache(for_shadows=True)
+        self._threshold, self._settles = 0.0, False
 
     def begin_frame(self, threshold: float, *, settles: bool) -> None:
         """Set how many pixels a level may stray. A frame that `settles` waits for the levels.
@@ -70,19 +47,10 @@ class LodChooser:
         """
         if threshold != self._threshold:
             self._transforms.disturb(np.flatnonzero(self._transforms.casts))
-        self._frame, self._threshold, self._settles = self._frame + 1, threshold, settles
-        while self._new:
-            if mesh := self._new[0]():
-                if self._frame - self._details[mesh].first_frame < _PATIENCE:
-                    break
-                self._ask(mesh)
-            self._new.popleft()
-        while self._asked:
-            if mesh := self._asked[0]():
-                if not self._collect(mesh):
-                    break
+        self._threshold, self._settles = threshold, settles
+        for cache in (self._for_views, self._for_shadows):
+            for mesh in cache.begin_frame(waits=settles):
                 self._transforms.disturb(self._drawables.slots_showing(mesh))
-            self._asked.popleft()
 
     def seen_by(self, meshes: DrawList, camera: CameraView, rows: int) -> DrawList:
         """Return what `simplified` does, for a camera whose picture is this many pixels high.
@@ -110,7 +78,7 @@ class LodChooser:
         mesh = batch.key.mesh
         if batch.instances > 1 or len(mesh.indices) < LARGE or isinstance(mesh, DeformingMesh):
             return [batch]
-        details = self._details.get(mesh)  # a coarser level has none
+        details = self._for_views.details.get(mesh)  # a coarser level has none
         if not (details and details.meshes and batch.key.is_dense) or camera.is_orthographic:
             return [batch]
         slot = meshes.slots_of(batch)
@@ -156,7 +124,10 @@ class LodChooser:
                 result.batches.append(batch)
                 continue
             rows, mesh = slice(start, start := start + batch.instances), batch.key.mesh
-            details = self._details_of(mesh, sizes[rows] / pixels[rows] if self._settles else None)
+            # A game's shader may cut holes by normals or colours.
+            is_shadow = batch.key.is_depth_only and not batch.key.shader
+            cache = self._for_shadows if is_shadow else self._for_views
+            details = cache.details_of(mesh, sizes[rows] / pixels[rows] if self._settles else None)
             is_skinned = isinstance(mesh, DeformingMesh) and mesh.joints is not None
             scale = sizes[rows] / details.size if is_skinned else scales[rows]  # its joints' scale
             result.batches.extend(
@@ -179,56 +150,8 @@ class LodChooser:
         squares = np.square(rows.T[:3], order="C")  # with the slot as the last axis
         return np.asarray(np.sqrt(np.maximum.reduce(np.add.reduce(squares, axis=1))))
 
-    def _details_of(self, mesh: Mesh, pixels_across: Floats | None) -> _Details:
-        """Return a mesh's levels so far. `pixels_across` is given in a frame that may wait."""
-        if (details := self._details.get(mesh)) is None:
-            size = 2 * math.hypot(*bounding_box(mesh)[3:]) or 1
-            details = self._details[mesh] = _Details(self._frame, size)
-            self._new.append(weakref.ref(mesh))
-        if details.errors is None and pixels_across is not None:
-            most = max(len(part.indices) for part in _parts_of(mesh))
-            if most > _CROWDED * pixels_across.min() ** 2:
-                self._ask(mesh)
-                self._collect(mesh)
-        return details
 
-    def _ask(self, mesh: Mesh) -> None:
-        """Start the making of a mesh's levels, unless that has begun."""
-        if (details := self._details[mesh]).pending is None:
-            dense = (it for it in enumerate(_parts_of(mesh)) if len(it[1].indices) >= DENSE)
-            details.pending = {index: levels_of(part) for index, part in dense}
-            self._asked.append(weakref.ref(mesh))
-
-    def _collect(self, mesh: Mesh) -> bool:
-        """Take in the levels that were asked for, if all are made. Return whether it has them."""
-        details = self._details[mesh]
-        assert details.pending is not None
-        futures = details.pending.values()
-        if details.errors is None and (self._settles or all(it.done() for it in reversed(futures))):
-            by_part = {index: future.result() for index, future in details.pending.items()}
-            (details.meshes, details.errors), details.pending = _gathered(mesh, by_part), {}
-        return details.errors is not None
-
-
-def _parts_of(mesh: Mesh) -> list[Mesh]:
-    return mesh.living_parts() if isinstance(mesh, MergedMesh) else [mesh]
-
-
-def _gathered(mesh: Mesh, by_part: dict[int, Levels]) -> tuple[list[Mesh], Floats]:
-    """Return a mesh for each level, and each part's errors. A merged mesh's levels are merged."""
-    errors = np.full((len(mesh.slots) if isinstance(mesh, MergedMesh) else 1, MOST_LEVELS), np.inf)
-    meshes: list[Mesh] = []
-    while having := [index for index, levels in by_part.items() if len(levels) > len(meshes)]:
-        parts, errors[having, len(meshes)] = zip(
-            *(by_part[it][len(meshes)] for it in having), strict=True
-        )
-        meshes.append(
-            MergedMesh(mesh.slots[having], parts) if isinstance(mesh, MergedMesh) else parts[0]
-        )
-    return meshes, errors
-
-
-def _split(meshes: DrawList, batch: Batch, details: _Details, allowed: Floats) -> list[Batch]:
+def _split(meshes: DrawList, batch: Batch, details: Details, allowed: Floats) -> list[Batch]:
     """Sort a batch's slots by level, given the error that each may have. Return a batch a level."""
     if details.errors is None or not details.meshes:
         return [batch]

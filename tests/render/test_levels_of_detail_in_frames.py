@@ -94,6 +94,26 @@ def test_a_shadow_map_has_the_level_for_its_own_texels(app, gl):
     assert drawn["shadows"] < FULL / 3 < drawn["lit"]
 
 
+@pytest.mark.parametrize("cuts_by", [None, "alpha", "shader"])
+def test_a_shadow_map_keeps_the_detail_of_colours_only_if_they_cut_holes(app, gl, glsl, cuts_by):
+    app.settings.shadow_cache = False
+    flat = sheet(40, lambda x, z: 0 * x)
+    colors = np.random.default_rng(0).uniform(size=(len(flat.positions), 4))
+    colors[:, 3] = colors[:, 3] if cuts_by == "alpha" else 1
+    material = {"alpha_mode": "mask"} if cuts_by == "alpha" else {}
+    if cuts_by == "shader":
+        material["shader"] = glsl("void material(inout Surface s) { if (s.color.r < .5) discard; }")
+    spawn_camera((0, 1.5, 0.1), (0, 0, 0))
+    entity = spawn_globe((0, 0, 0), Mesh(flat.positions, flat.indices, colors=colors), **material)
+    spawn_light("spot", (0, 5, 0), (0, 0, 0.1))
+    wait_for_levels(app)
+    gl.forget()
+    app.step()
+    drawn = {it.system: it.vertices for it in gl.draws if entity in it.entities}
+    assert drawn["lit"] == flat.indices.size
+    assert drawn["shadows"] == drawn["lit"] if cuts_by else drawn["shadows"] < drawn["lit"] / 8
+
+
 def test_a_cached_shadow_map_is_drawn_again_when_its_casters_get_levels(app, gl):
     def shadow_vertices():
         return [it.vertices for it in gl.draws if it.system == "shadows" and entity in it.entities]
@@ -132,9 +152,12 @@ def test_a_mesh_whose_shader_moves_it_keeps_every_vertex(app, gl, glsl):
 
 def test_no_frame_waits_for_levels_and_they_are_freed_with_their_mesh(app, gl, monkeypatch):
     may_start, request_for = threading.Event(), simplifier.levels.request_for
-    monkeypatch.setattr(
-        simplifier.levels, "request_for", lambda mesh: may_start.wait(60) and request_for(mesh)
-    )
+
+    def when_allowed(mesh, **options):
+        may_start.wait(60)
+        return request_for(mesh, **options)
+
+    monkeypatch.setattr(simplifier.levels, "request_for", when_allowed)
     spawn_camera((0, 0, 0), (0, 0, -1))
     entity = spawn_globe((0, 0, -200), globe(40))
     for _ in range(20):

@@ -19,10 +19,14 @@ _NORMAL_WEIGHT, _COLOR_WEIGHT = 4, 4
 _LIMB = 1 / 8  # of a mesh's size: about how far a point moves if it follows another joint
 
 
-def request_for(mesh: Mesh) -> bytes:
-    """Return a mesh's arrays, for `simplify`."""
+def request_for(mesh: Mesh, *, for_shadows: bool = False) -> bytes:
+    """Return a mesh's arrays, for `simplify`.
+
+    Levels `for_shadows` may change normals and colours, but not the UVs and alphas that cut holes.
+    """
     names = "positions", "indices", *_OF_WEDGES, *_OF_PLACES
     arrays: dict[str, Any] = {name: getattr(mesh, name, None) for name in names}
+    arrays["for_shadows"] = for_shadows
     np.savez(file := io.BytesIO(), **{name: it for name, it in arrays.items() if it is not None})
     return file.getvalue()
 
@@ -76,12 +80,14 @@ def _attributes(arrays: Arrays) -> Attributes:
     positions, triangles = arrays["positions"], arrays["indices"]
     size, random = float(np.linalg.norm(np.ptp(positions, axis=0))), np.random.default_rng(0)
     area = np.linalg.norm(face_normals(positions, triangles), axis=1).sum()
-    lengths, shades = [], [_NORMAL_WEIGHT * unit(arrays["normals"], (0, 1, 0))]
+    lengths, normals = [], unit(arrays["normals"], (0, 1, 0))
     uv_sets = [arrays[name] for name in ("uvs", "second_uvs") if name in arrays]
     for uvs in uv_sets:
         uv_area = np.abs(face_normals(np.pad(uvs, ((0, 0), (0, 1))), triangles)[:, 2]).sum()
         lengths.append(uvs * (np.sqrt(area / uv_area) if uv_area else size))
     colors = [arrays["colors"]] if "colors" in arrays else []
+    if arrays["for_shadows"]:
+        normals, colors = normals[:, :0], [it[:, 3:] for it in colors]
     # One random pose and one random blend of the targets stand for them all.
     if "joints" in arrays:
         moves = _LIMB * size * random.normal(size=(arrays["joints"].max() + 1, 3))
@@ -91,7 +97,9 @@ def _attributes(arrays: Arrays) -> Attributes:
         lengths.append(np.einsum("ntk,t->nk", arrays["targets"][:, :, 0], signs))
     return Attributes(
         np.hstack(lengths, dtype=np.float64),
-        np.hstack([*shades, *(_COLOR_WEIGHT * it for it in colors)], dtype=np.float32),
+        np.hstack(
+            [_NORMAL_WEIGHT * normals, *(_COLOR_WEIGHT * it for it in colors)], dtype=np.float32
+        ),
         _numbered([*uv_sets, *colors])[1],
     )
 

@@ -5,6 +5,7 @@ import threading
 import weakref
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
@@ -22,18 +23,20 @@ _SECONDS_A_TRIANGLE = 1e-3  # a hundred times what it takes: the process is stuc
 
 class _Simplifier:
     def __init__(self) -> None:
-        self._results = weakref.WeakKeyDictionary[Mesh, Future[Levels]]()
+        self._levels = weakref.WeakKeyDictionary[Mesh, Future[Levels]]()
+        self._shadow_levels = weakref.WeakKeyDictionary[Mesh, Future[Levels]]()
         self._chunks = weakref.WeakKeyDictionary[Mesh, Future[Chunks]]()
         self._queue = SimpleQueue[_Task]()
         self._process = DecoderProcess(yields_cpu=True)
         self._thread: threading.Thread | None = None
         atexit.register(self._process.close)
 
-    def levels_of(self, mesh: Mesh) -> Future[Levels]:
+    def levels_of(self, mesh: Mesh, *, for_shadows: bool = False) -> Future[Levels]:
         """Return a mesh's levels of detail. The first call for a mesh starts making them."""
-        if mesh not in self._results:
-            self._results[mesh] = self._start(mesh, self._simplified)
-        return self._results[mesh]
+        known = self._shadow_levels if for_shadows else self._levels
+        if mesh not in known:
+            known[mesh] = self._start(mesh, partial(self._simplified, for_shadows=for_shadows))
+        return known[mesh]
 
     def chunks_of(self, mesh: Mesh) -> Future[Chunks]:
         """Return a large mesh's chunks, each with its levels. The first call starts making them."""
@@ -68,8 +71,9 @@ class _Simplifier:
     def _chunked(self, mesh: Mesh) -> Chunks:
         return [(it, self._simplified(it)) for it in chunks.chunks_of(mesh)]
 
-    def _simplified(self, mesh: Mesh) -> Levels:
-        job, seconds = Job(levels.request_for(mesh)), _SECONDS_A_TRIANGLE * len(mesh.indices)
+    def _simplified(self, mesh: Mesh, *, for_shadows: bool = False) -> Levels:
+        job = Job(levels.request_for(mesh, for_shadows=for_shadows))
+        seconds = _SECONDS_A_TRIANGLE * len(mesh.indices)
         [result] = self._process.decode("simplify", [job], extra_seconds=seconds)
         if isinstance(result, str):
             raise RuntimeError("its process was stopped" if result == CRASHED else result)
