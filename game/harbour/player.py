@@ -14,6 +14,7 @@ from engine import (
     MeshRef,
     Script,
     Transform,
+    Vector,
     turned,
 )
 from harbour.builder import Point
@@ -22,6 +23,9 @@ from harbour.palette import ASSETS, SOUNDS
 EYE_HEIGHT = 1.7
 MOVES = ("forward", "strafe_left", "backward", "strafe_right")
 _STRIDE = 1.5  # metres
+_HELD_OUT, _DRAWN_BACK = Vector(0.21, -0.21, -0.5), Vector(0.08, -0.08, 0.25)
+_FAR_WALL, _NEAR_WALL = 1.3, 0.5  # metres ahead, between which the hand draws back
+_HAND_SPEED = 3  # metres a second
 
 
 def spawn(app: App) -> None:
@@ -34,7 +38,7 @@ def _flashlight(app: App) -> None:
     beam = LightComponent("spot", color="#fff4e0", intensity=9, attenuation=(1, 0, 0.07))
     beam.inner_angle, beam.outer_angle, beam.range = 19, 22, 30
     beam.cookie, beam.scatter = ASSETS / "flashlight.png", 0.08
-    hand = app.spawn(beam, Flashlight((0.21, -0.21, -0.5)), name="flashlight")
+    hand = app.spawn(beam, Flashlight(_HELD_OUT), Script(_draw_back), name="flashlight")
     case = app.spawn(rotation=turned(90, (1, 0, 0)), parent=hand)
     paint, rubber = Material(color="#e8b020", roughness=0.4), Material(color="#26282c")
     for material, width, start, end in (
@@ -45,6 +49,17 @@ def _flashlight(app: App) -> None:
     ):
         place = Transform((0, (start + end) / 2, 0), scale=(width, end - start, width))
         app.spawn("cylinder", material, place, Script(_put_away), parent=case, shadow=False)
+
+
+def _draw_back(app: App, hand: int, dt: float) -> None:
+    """Draw the flashlight back from a wall. Held against one, it would light nothing."""
+    player, flashlight = app.find("player"), app.get(hand, Flashlight)
+    eye = app.get(player, Transform)
+    wall = app.raycast(eye.position, eye.forward, _FAR_WALL, ignore=[player])
+    share = min((_FAR_WALL - wall.distance) / (_FAR_WALL - _NEAR_WALL), 1) if wall else 0
+    step = _HELD_OUT + (_DRAWN_BACK - _HELD_OUT) * share - flashlight.offset
+    if step.length > 1e-3:
+        flashlight.offset = step * min(_HAND_SPEED * dt / step.length, 1) + flashlight.offset
 
 
 def _put_away(app: App, part: int, dt: float) -> None:

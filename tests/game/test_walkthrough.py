@@ -81,6 +81,17 @@ def enter(game):
     walk(game, (0, -1.5))
 
 
+def test_the_flashlight_is_drawn_back_from_a_wall_so_that_it_still_lights_it(game):
+    def beam_length():
+        hand = game.get(game.find("flashlight"), Transform)
+        return game.raycast(hand.position, hand.forward, ignore=[game.find("player")]).distance
+
+    game.hold("forward", seconds=2, dt=STEP)
+    assert 0.4 < beam_length() < 0.7
+    game.hold("backward", seconds=1, dt=STEP)
+    assert (place(game, "flashlight") - place(game)).length > 0.5
+
+
 def test_the_game_can_be_played_from_the_start_to_the_ending(game):
     game.resize((320, 180))  # so that every part of the level is drawn, on the mock
     assert "0 of 3" in on_screen()
