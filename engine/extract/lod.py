@@ -83,14 +83,14 @@ class LodChooser:
             return [batch]
         slot = meshes.slots_of(batch)
         if not details.chunked:
-            if not (self._settles or chunks_of(mesh).done()):
+            if not ((self._settles or chunks_of(mesh).done()) and chunks_of(mesh).result()):
                 return [batch]
             details.chunked = ChunkedMesh(chunks_of(mesh).result())
         [matrix], [scale] = self._transforms.records["rows"][slot], self._largest_scales(slot)
         chosen = details.chunked.seen_by(
             camera, matrix, self._threshold * 2 / rows / (scale + 1e-30)
         )
-        if not 0 < sum(len(it.indices) for it in chosen) < _WORTH_CUTTING * len(mesh.indices):
+        if sum(len(it.indices) for it in chosen) >= _WORTH_CUTTING * len(mesh.indices):
             return [batch]
         return [batch._replace(key=batch.key.with_mesh(it)) for it in chosen]
 

@@ -82,6 +82,18 @@ def test_a_terrain_is_cut_into_chunks_also_among_meshes_that_are_merged(app, gl,
     assert drawn[ground,] <= terrain.indices.size // 4  # the chunk in view
 
 
+def test_a_large_mesh_is_not_drawn_if_its_box_is_in_view_and_no_chunk_is(app, gl, monkeypatch):
+    monkeypatch.setattr(lod, "LARGE", 2000)
+    monkeypatch.setattr(chunks, "_FEWEST_TRIANGLES", 500)
+    spawn_camera((-30, 3, 0), (-30, 100, 1))  # at the sky, from the foot of a slope
+    slope = sheet(40, lambda x, z: np.maximum(x, 0) ** 2 / 4 + 0.01 * np.sin(9 * x * z))
+    spawn_globe((0, 0, 0), slope, 80)
+    spawn_sun((1, -1, 0))
+    assert next_draws(app, gl, "lit.frag")
+    wait_for_levels(app)
+    assert not next_draws(app, gl, "lit.frag")
+
+
 def test_a_shadow_map_has_the_level_for_its_own_texels(app, gl):
     app.settings.shadow_cache = False
     spawn_camera((0, 0, 1.5), (0, 0, 0))
