@@ -4,54 +4,69 @@ Give it a model, and a point inside that, to time that level too.
 """
 
 import argparse
-import statistics
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from engine import App, Flashlight, LightComponent, MeshRef, Transform, turned
 
-WARM_UP_FRAMES, TIMED_FRAMES, ROUNDS = 24, 12, 2
+WARM_UP_FRAMES, TIMED_FRAMES = 24, 24
 TURN = 0.5  # degrees a frame
 
 
-def frame_seconds(app: App, *, turning: bool) -> float:
+def frame_seconds(app: App, turn: float) -> float:
     """Return the time of one frame, until its pixels have been read back."""
     camera, start = app.get(app.camera, Transform), time.perf_counter()
-    if turning:
-        camera.rotation = turned(TURN) * camera.rotation
+    if turn:
+        camera.rotation = turned(turn) * camera.rotation
     app.step()
     app.screenshot()
     return time.perf_counter() - start
 
 
-def mean_seconds(app: App, *, bounce: bool, settled: bool = False) -> float:
-    """Return the mean, since frames take turns at the work. Each call times the same views."""
-    camera = app.get(app.camera, Transform)
-    start, warm_up = tuple(camera.rotation), WARM_UP_FRAMES if bounce and not settled else 2
-    app.settings.bounce = bounce
-    if settled:
-        app.step()  # a game may answer the setting by changing its lights
-        app.settle()
-    else:
-        camera.rotation = turned(-TURN * warm_up) * camera.rotation
-    for _ in range(warm_up):
-        frame_seconds(app, turning=not settled)
-    mean = statistics.mean(frame_seconds(app, turning=not settled) for _ in range(TIMED_FRAMES))
-    camera.rotation = start
-    return mean
+def mean_seconds(apps: list[App], turn: float, warm_up: int) -> list[float]:
+    """Return each App's mean, since bounce light does more in some frames than in others.
+
+    The Apps take turns at the same views, so that a drift in the machine's speed slows both.
+    """
+    times = [[frame_seconds(app, turn) for app in apps] for _ in range(warm_up + TIMED_FRAMES)]
+    means: list[float] = np.mean(times[warm_up:], axis=0).tolist()
+    return means
 
 
-def report(name: str, app: App) -> None:
+def report(name: str, size: tuple[int, int], build: Callable[[App], None]) -> None:
     """Print the ratio while the camera turns, and once a paused game has settled."""
-    times = [[mean_seconds(app, bounce=on) for on in (False, True)] for _ in range(ROUNDS)]
-    without, ratio = times[0][0], statistics.mean(on / off for off, on in times)
-    app.paused = True
-    still_on, still_off = (mean_seconds(app, bounce=on, settled=True) for on in (True, False))
-    app.paused = False
+    with App(size, headless=True) as plain, App(size, headless=True) as bouncing:
+        apps = [plain, bouncing]
+        for app in apps:
+            build(app)
+            app.settings.bounce = app is bouncing
+        off, on = mean_seconds(apps, TURN, WARM_UP_FRAMES)
+        for app in apps:
+            app.paused = True
+            app.settle()
+        still_off, still_on = mean_seconds(apps, 0, 2)
     print(
-        f"{name}: {1000 * without:.0f} ms without; "
-        f"{ratio:.2f} times that while turning, {still_on / still_off:.2f} once settled"
+        f"{name}: {1000 * off:.0f} ms without; "
+        f"{on / off:.2f} times that while turning, {still_on / still_off:.2f} once settled"
     )
+
+
+def walkthrough(view: str, app: App) -> None:
+    app.load("walkthrough")
+    app.emit("pose", view)
+    app.get(app.find("flashlight"), LightComponent).enabled = True
+
+
+def level(model: Path, eye: list[float], app: App) -> None:
+    app.settings.sky = "#4070c0", "#c0d0e0", "#403830"
+    app.spawn(MeshRef(model))
+    app.spawn(LightComponent("directional", intensity=2), look_at=(1, -2, 0.5))
+    app.spawn(LightComponent("spot", intensity=3), Flashlight())
+    app.get(app.camera, Transform).position = eye
 
 
 if __name__ == "__main__":
@@ -62,16 +77,6 @@ if __name__ == "__main__":
     parser.add_argument("--at", type=float, nargs=3, default=(0, 1.7, 0))
     args = parser.parse_args()
     for view in args.views:
-        with App(args.size, headless=True) as app:
-            app.load("walkthrough")
-            app.emit("pose", view)
-            app.get(app.find("flashlight"), LightComponent).enabled = True
-            report(view, app)
+        report(view, args.size, partial(walkthrough, view))
     if args.level:
-        with App(args.size, headless=True) as app:
-            app.settings.sky = "#4070c0", "#c0d0e0", "#403830"
-            app.spawn(MeshRef(args.level.resolve()))
-            app.spawn(LightComponent("directional", intensity=2), look_at=(1, -2, 0.5))
-            app.spawn(LightComponent("spot", intensity=3), Flashlight())
-            app.get(app.camera, Transform).position = args.at
-            report(args.level.name, app)
+        report(args.level.name, args.size, partial(level, args.level.resolve(), args.at))

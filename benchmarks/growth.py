@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import esper
+import numpy as np
 
 from engine import (
     AnimationLayer,
@@ -595,6 +596,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)}")
     parser.add_argument("--count", type=int, default=300, help="the smaller amount of work")
+    parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     if unknown := set(args.cases) - CASES.keys():
         parser.error(f"there is no case {unknown.pop()!r}")
@@ -603,8 +605,9 @@ if __name__ == "__main__":
     print(f"{'| --- ' * 5}|")
     over = []
     for name in args.cases or CASES:
-        (small, small_frame), (large, large_frame) = (seconds(CASES[name], it) for it in counts)
-        ratios = large / small, large_frame / small_frame
+        rounds = np.array([[seconds(CASES[name], it) for it in counts] for _ in range(args.rounds)])
+        small, large = np.median(rounds[:, :, 0], axis=0)
+        ratios = np.median(rounds[:, 1] / rounds[:, 0], axis=0).tolist()  # a machine's speed drifts
         times = f"{1000 * small:.0f} | {1000 * large:.0f}"
         print(f"| `{name}` | {times} | {ratios[0]:.1f} | {ratios[1]:.1f} |", flush=True)
         over += [name] * (max(ratios) > MOST)
