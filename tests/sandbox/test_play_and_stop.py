@@ -1,8 +1,10 @@
 """Stop puts back all that play changed, and what was tuned in play can be kept."""
 
 import json
+import random
 
 import esper
+import numpy as np
 import pytest
 
 from engine import Animator, LightComponent, Material, RigidBody, Script, Sound, Transform
@@ -282,6 +284,22 @@ def test_stop_puts_back_a_vector_that_the_game_holds_and_not_its_field(ui, game)
     home.x = 9
     ui.press("f8")
     assert (home, place.position, ui.editor.play.is_playing) == ([1, 2, 3], (4, 5, 6), False)
+
+
+@pytest.mark.parametrize("library", [random, np.random])
+def test_a_running_game_gets_the_random_numbers_that_play_took(ui, game, busy_game, library):
+    ui.press("space")
+    taken = library.random()
+    ui.press("f8")
+    assert library.random() == taken
+
+
+def test_each_play_of_a_scene_gets_new_random_numbers(edit):
+    hand = edit(FLOOR)
+    hand.press("space")
+    taken = random.random()
+    hand.press("f8")
+    assert random.random() != taken
 
 
 def test_tasks_that_play_holds_end_with_their_level(ui, game, busy_game):

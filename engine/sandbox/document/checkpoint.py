@@ -1,8 +1,12 @@
 """Notes all that play can change in a level, so that Stop can put it back."""
 
 import copy
+import random
+from collections.abc import Callable
+from typing import Any
 
 import esper
+import numpy as np
 
 from engine.components import Script
 from engine.components.record import changed_values, fields_of
@@ -11,14 +15,20 @@ from engine.scripting.object_state import ObjectState
 from engine.world import journal
 from engine.world.snapshot import WorldSnapshot
 
+_RANDOM_LIBRARIES: list[tuple[Callable[[], Any], Callable[[Any], None]]] = [
+    (random.getstate, random.setstate),
+    (np.random.get_state, np.random.set_state),
+]
+
 
 class Checkpoint:
     """The world, the settings, the time, the systems' state and the game's own objects.
 
     The tasks that are running are held until `restore`, which cancels those that start later.
+    A game that `is_running` gets its random numbers back too. Any other gets new ones at each Play.
     """
 
-    def __init__(self, host: EditorHost) -> None:
+    def __init__(self, host: EditorHost, *, is_running: bool) -> None:
         self._host, level = host, host.current.level
         self._world_name, self._world = esper.current_world, WorldSnapshot(host.scene)
         self._states = {
@@ -39,6 +49,8 @@ class Checkpoint:
                 *scripts,
             ]
         )
+        libraries = _RANDOM_LIBRARIES if is_running else ()
+        self._random_states = [(put, get()) for get, put in libraries]
         self.holds_tasks, self._tasks = level.tasks.count > 0, level.tasks
         self._rewind_level = level.checkpoint()
 
@@ -49,6 +61,8 @@ class Checkpoint:
             self._rewind_level()  # first, since the tasks' `finally` blocks run
         finally:
             self._objects.restore()
+            for put, state in self._random_states:
+                put(state)
             journal.set_processors(self._processors)
             self._restore_settings()
             self._world.restore()

@@ -242,7 +242,7 @@ class PlayMode:
     def _begin_now(self, run: Callable[[], object]) -> None:
         host, state, self._is_switching = self._host, self.edited, False
         sets = [it.entities for it in (state.selection, state.hidden, state.locked)]
-        checkpoint = Checkpoint(host)  # first, since the game's objects may make it raise
+        checkpoint = Checkpoint(host, is_running=self.is_live)  # first, since it may raise
         start = _Start(
             checkpoint,
             state.edits.history.mark(is_floor=not self.is_live or checkpoint.holds_tasks),
