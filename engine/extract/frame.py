@@ -10,7 +10,7 @@ arrays (see `engine/world/scene.py`), and also in the GPU's per-instance data.
 """
 
 import bisect
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -83,6 +83,13 @@ class DrawList:
             batches.append(joined[0]._replace(first=first, instances=count))
             first += count
         return DrawList(np.concatenate(slots), batches)
+
+    def only(self, batches: Iterable[Batch]) -> "DrawList":
+        """Return the meshes of some of its batches."""
+        is_kept = np.zeros(len(self.slots), bool)
+        for _, _, first, instances in batches:
+            is_kept[first : first + instances] = True
+        return self.where(is_kept)
 
     def where(self, is_kept: Mask) -> "DrawList":
         """Return the meshes that a mask over `slots` keeps, in the same order."""

@@ -23,6 +23,8 @@ _UPLOAD_UNIT = 47  # past those that programs sample, so an upload between draws
 _LOW_UNITS = 8  # which pyglet and other libraries use. The engine takes them last
 _POINT_SIZE = 3  # pixels
 _WHOLE_RANGE = 0, 1
+# A polygon offset. It covers the snapping of vertices to 1/256 pixel, and the rounding of depths.
+_ON_TOP = -1 / 128, -4
 BLEND_FACTORS: dict[Blend, tuple[int, int]] = {
     False: (enums.ONE, enums.ONE_MINUS_SRC_ALPHA),  # as True has, so that switching costs no call
     True: (enums.ONE, enums.ONE_MINUS_SRC_ALPHA),
@@ -310,6 +312,11 @@ class Device:
         if state.depth_range != self._depth_range:
             self._depth_range = state.depth_range
             gl.glDepthRange(*state.depth_range)
+
+    def set_on_top(self, on: bool) -> None:
+        """Set whether draws cover a surface in their plane, unless the state has its own offset."""
+        if (state := self._state) and state.polygon_offset is (None if on else _ON_TOP):
+            self.apply(state._replace(polygon_offset=_ON_TOP if on else None))
 
     def set_viewport(self, area: tuple[int, int, int, int], *, clips: bool) -> None:
         """Set the viewport, and whether a scissor box keeps clears and wide points inside it."""

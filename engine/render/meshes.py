@@ -154,6 +154,7 @@ class MeshDrawer:
             key, wanted = call.key, self._uniforms.of(call.key, state)
             if _choice_of(key) != choice:
                 choice, program = _choice_of(key), self._program(key, state)
+                self._device.set_on_top(key.is_see_through)
                 if may_substitute and isinstance(program, PendingProgram):
                     program = self._substitute(program, key, state)
                 program.use({**state.uniforms, **DEFAULT_UNIFORMS, **wanted})
@@ -161,6 +162,7 @@ class MeshDrawer:
                 program.change({name: new for name, new in wanted.items() if new != maps[name]})
             maps = wanted
             self._submit(call)
+        self._device.set_on_top(False)
 
     def draw_casters(
         self,

@@ -2,12 +2,13 @@
 
 import functools
 
-from engine.extract.frame import DrawList, Effects, Rgb, View
+from engine.extract.frame import DrawList, Effects, Frame, Rgb, View
 from engine.maths.color import to_working_space
 from engine.render.depth_ranges import DepthRange, depth_ranges
 from engine.render.pass_context import PassContext, rehearsing, shares_depth
 from engine.render.render_pass import RenderPass
 from engine.render.see_through import layers, particles
+from engine.render.see_through.grouping import grouped
 from engine.render.see_through.layer_count import LayerCount
 from engine.render.see_through.rehearsals import Rehearsals
 from engine.render.shaders import view_feature
@@ -82,7 +83,8 @@ class LitPass(RenderPass):
             gpu.draw_depth(occluders, uniforms.get("clip_from_world"))
         if occluders or not is_furthest:
             gpu.begin(*_SCENE, wireframe=effects.debug_view == "wireframe", depth_range=stored)
-        gpu.draw_meshes(depths.opaque, shader, features=features, solid_only=True, **uniforms)
+        for meshes in _opaque_then_blended(gpu.frame, depths):
+            gpu.draw_meshes(meshes, shader, features=features, solid_only=True, **uniforms)
         if not effects.is_shaded:
             gpu.draw_meshes(depths.transparent, shader, features=features, **uniforms)
             return
@@ -123,6 +125,16 @@ def _clear_color(background: Rgb, linear: bool, hdr_target: bool) -> tuple[float
     """Return the background with its alpha, which is 0 in an HDR target: see scene_light.glsl."""
     color = to_working_space(background, linear=linear and hdr_target)
     return *color.tolist(), float(not hdr_target)
+
+
+def _opaque_then_blended(frame: Frame, depths: DepthRange) -> list[DrawList]:
+    """Split off the blended meshes, whose opaque texels go in the same order as their others."""
+    meshes = depths.opaque
+    batches = meshes.batches if depths.transparent.batches else ()
+    if not (blended := [it for it in batches if it.key.is_see_through]):
+        return [meshes]
+    opaque = DrawList(meshes.slots, [it for it in batches if not it.key.is_see_through])
+    return [opaque, grouped(frame, meshes.only(blended))]
 
 
 def _occluders(opaque: DrawList) -> DrawList | None:

@@ -272,6 +272,36 @@ def test_the_smaller_of_two_sheets_in_one_plane_is_on_top_wherever_their_centres
         assert light_of(app)[MIDDLE] == pytest.approx(expected, abs=0.003)
 
 
+@pytest.mark.parametrize("alpha", [1, 0.5])
+@pytest.mark.parametrize(("quality", "msaa"), [("high", 4), ("low", 0)])
+def test_a_decal_in_the_plane_of_an_opaque_wall_covers_it(app, alpha, quality, msaa):
+    app.settings.quality, app.settings.msaa = quality, msaa
+    for turn in (0, 13, 37, 55):
+        start_again()
+        pane(app, flat(RED, alpha, alpha_mode="blend"), scale=4, turn=turn)
+        pane(app, flat(GREEN), scale=31, turn=turn)
+        decal = light_of(app)[18:30, 20:28]
+        assert np.abs(decal - over((GREEN, 1), (RED, alpha))).max() < 0.003
+
+
+def test_a_pane_just_behind_an_opaque_wall_is_hidden(app):
+    pane(app, flat(RED, alpha_mode="blend"), z=-0.001, scale=4, turn=37)
+    pane(app, flat(GREEN), scale=31, turn=37)
+    assert light_of(app)[18:30, 20:28, 0].max() < 0.003
+
+
+def test_texels_of_alpha_1_in_one_plane_do_not_follow_the_order_of_spawning(app):
+    pictures = []
+    for colors in ((RED, BLUE), (BLUE, RED)):
+        start_again()
+        app.step()
+        for color in colors:
+            pane(app, flat(color, alpha_mode="blend"))
+        pictures.append(light_of(app)[MIDDLE])
+    assert sorted(pictures[0]) == pytest.approx([0, 0, 1], abs=0.003)
+    assert pictures[0] == pytest.approx(pictures[1], abs=0.001)
+
+
 def test_texels_of_alpha_1_are_in_the_depth_buffer(app, tmp_path):
     (file := tmp_path / "depth.glsl").write_text(
         "vec3 effect(vec2 uv) { return vec3(scene_depth(uv)); }"

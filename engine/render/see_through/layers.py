@@ -157,8 +157,4 @@ class Layers:
 
 
 def _of_kind(meshes: DrawList, transmits: bool) -> DrawList:
-    batches = [it for it in meshes.batches if it.key.transmits == transmits]
-    is_kept = np.zeros(len(meshes.slots), bool)
-    for _, _, first, instances in batches:
-        is_kept[first : first + instances] = True
-    return meshes.where(is_kept)
+    return meshes.only(it for it in meshes.batches if it.key.transmits == transmits)
