@@ -5,7 +5,7 @@ import os
 import pytest
 
 from engine import App, GloamError, Settings
-from engine.gpu.device import Driver
+from engine.gpu.driver import Driver
 from engine.gpu.software_tuning import SoftwareTuning
 from engine.systems import visibility
 from engine.testing import MockGL, PuppetApp

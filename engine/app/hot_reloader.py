@@ -27,6 +27,7 @@ from engine.resources.shader_file import ShaderFile
 from engine.resources.shader_params import reload_instances_maps
 from engine.resources.texture_map import TextureMap, state_of
 from engine.scripting.imports import Imports
+from engine.world import active_cameras
 from engine.world.followed import followed_by
 from engine.world.scene import Scene
 
@@ -128,7 +129,7 @@ class PlayerSnapshot:
 
     def _player(self) -> list[Transform]:
         """Return the Transforms that the player steers. Any other camera is the script's."""
-        scene, slot = self._scene, self._scene.ensure_camera()
+        scene, slot = self._scene, active_cameras.ensure_camera(self._scene)
         if not (camera := scene.component(slot, Transform)):
             return []
         if target := followed_by(scene.component(slot, ThirdPerson)):

@@ -39,7 +39,7 @@ from engine.systems.scripts import ScriptSystem
 from engine.systems.shadow_pass import ShadowPass
 from engine.systems.third_person import ThirdPersonSystem
 from engine.systems.transforms import TransformSystem
-from engine.world import journal
+from engine.world import active_cameras, journal
 
 _SINGLE_STEP = 1 / 60  # seconds, for the sandbox's Step button
 _IDLE_WHILE_SETTLING = "input", "scripts", "navigation", "physics", "sound", "sandbox"
@@ -299,7 +299,7 @@ class MainLoop:
         systems = [it for it in systems if id(it) in chosen]
         draws = any(isinstance(it, RenderPass) for it in systems)
         if draws and can_extract and not (frame_state.frame or self._runs("visibility", systems)):
-            runtime.scene.ensure_camera()
+            active_cameras.ensure_camera(runtime.scene)
             runtime.scene.propagate_transforms()
             runtime.visibility.process(0)
         return systems

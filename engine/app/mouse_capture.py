@@ -5,6 +5,7 @@ from engine.core.overlay import Overlay
 from engine.hud.layout import HudLayout
 from engine.platform import Window
 from engine.scripting.level import CurrentLevel
+from engine.world import active_cameras
 from engine.world.engine_owned import is_engine_owned
 from engine.world.scene import Scene
 
@@ -30,7 +31,7 @@ class MouseCapture:
             return False
         if level.captures_mouse is not None:
             return level.captures_mouse
-        camera = scene.camera_slot()
+        camera = active_cameras.camera_slot(scene)
         if camera is None:
             return False
         if is_engine_owned(scene.entities.item(camera), Camera) and self._hud.has_controls:

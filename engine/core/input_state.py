@@ -1,67 +1,21 @@
 """The state of the keyboard, the mouse and gamepads, as a window or a test reports it."""
 
 import contextlib
-import string
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from engine.core.errors import check_call, unknown
 from engine.core.key_labels import US_CHARACTERS, key_label, shortcut_letter
-
-WAYS = ("up", "left", "down", "right")
-PAD_BUTTONS = ("a", "b", "x", "y", "back", "start")
-PAD_BUTTONS_BY_SIDE = ("shoulder", "trigger", "stick")
-FUNCTION_KEYS = tuple(f"f{number}" for number in range(1, 13))
-MODIFIERS = frozenset(side + it for side in "lr" for it in ("shift", "ctrl", "alt", "command"))
-KEYS = frozenset(
-    [
-        *string.ascii_lowercase,
-        *string.digits,
-        *FUNCTION_KEYS,
-        *(f"num_{digit}" for digit in string.digits),
-        *("up", "down", "left", "right", "space", "enter", "escape", "tab", "backspace"),
-        *("insert", "delete", "home", "end", "pageup", "pagedown"),
-        *MODIFIERS,
-        *("minus", "plus", "equal", "comma", "period", "slash", "backslash", "semicolon"),
-        *("apostrophe", "grave", "bracketleft", "bracketright"),
-        *("mouse_left", "mouse_middle", "mouse_right"),
-        *(f"pad_{button}" for button in (*PAD_BUTTONS, *WAYS)),
-        *(f"pad_{side}{button}" for side in "lr" for button in PAD_BUTTONS_BY_SIDE),
-        *(f"pad_{side}stick_{way}" for side in "lr" for way in WAYS),
-    ]
+from engine.core.keys import (
+    DEFAULT_BINDINGS,
+    FUNCTION_KEYS,
+    KEYS,
+    MODIFIERS,
+    checked_key,
+    refuse_misname,
 )
-_COMMON_MISNAMES = {
-    "esc": "escape",
-    "return": "enter",
-    "control": "lctrl",
-    "click": "mouse_left",
-    **{modifier: f"l{modifier}" for modifier in ("shift", "ctrl", "alt", "command")},
-    **{f"{button}_mouse": f"mouse_{button}" for button in ("left", "middle", "right")},
-}
-_DEFAULT_BINDINGS = {
-    "forward": ("w", "up", "pad_lstick_up"),
-    "strafe_left": ("a", "left", "pad_lstick_left"),
-    "backward": ("s", "down", "pad_lstick_down"),
-    "strafe_right": ("d", "right", "pad_lstick_right"),
-    **{f"look_{way}": (f"pad_rstick_{way}",) for way in WAYS},
-    "jump": ("space", "pad_a"),
-    "crouch": ("c", "pad_b"),
-    "rise": ("space", "pad_a"),
-    "sink": ("c", "pad_b"),
-    "sprint": ("lshift", "rshift", "pad_lstick"),
-    "flashlight": ("f", "pad_y"),
-    "show_keys": ("f1",),
-    "show_sandbox": ("f2",),
-    "show_stats": ("f3",),
-    "next_view": ("f4",),
-    "show_shadow_maps": ("f5",),
-    "show_lights": ("f6",),
-    "switch_bounce": ("f7",),
-    "fullscreen": ("f11",),
-    "screenshot": ("f12",),
-    "leave": ("escape",),
-}
+
 # The tilts at which a stick is pressed and released. The gap stops a trembling thumb from pressing
 # it many times.
 _PRESS_TILT, _RELEASE_TILT = 0.5, 0.4
@@ -141,7 +95,7 @@ class InputState:
         self._is_text_requested = False
         self._characters = dict(US_CHARACTERS)  # of the player's layout, by key
         self._since_fixed_step = _Events()
-        self._bindings: dict[str, tuple[str, ...]] = dict(_DEFAULT_BINDINGS)
+        self._bindings: dict[str, tuple[str, ...]] = dict(DEFAULT_BINDINGS)
         self.level_handlers: list[KeyHandler] = []  # replaced with each level
         self._engine_handlers: list[KeyHandler] = []
         self._held: set[str] = set()
@@ -220,14 +174,14 @@ class InputState:
         """Give an action, old or new, these keys in place of those that it had."""
         if action in KEYS:
             raise ValueError(f"{action!r} is the name of a key: call the action something else")
-        self._bindings[action] = tuple(_checked_key(key) for key in keys)
+        self._bindings[action] = tuple(checked_key(key) for key in keys)
 
     def keys(self, name: str) -> tuple[str, ...]:
         """Return the keys of an action, or a key by itself. An unknown name is a ValueError."""
         if name in KEYS:
             return (name,)
         if name not in self._bindings:
-            _refuse_misname(name)
+            refuse_misname(name)
             raise ValueError(unknown("key or action", name, [*self._bindings, *sorted(KEYS)]))
         keys = self._bindings[name]
         return self.player_bindings.get(name, keys) if keys else keys
@@ -251,11 +205,11 @@ class InputState:
     # A window reports input through these methods, and a test calls them to play.
 
     def press(self, key: str) -> None:
-        if self._route("press", _checked_key(key)):
+        if self._route("press", checked_key(key)):
             self._set_key(key, down=True)
 
     def release(self, key: str) -> None:
-        if self._route("release", _checked_key(key)):
+        if self._route("release", checked_key(key)):
             self._set_key(key, down=False)
 
     def release_all(self) -> None:
@@ -266,7 +220,7 @@ class InputState:
         """Push a stick or a trigger this far. Past half way, it counts as pressed."""
         if not 0 <= amount <= 1:
             raise ValueError(f"a stick tilts from 0 to 1, not {amount!r}")
-        if not self._route("tilt", _checked_key(key), float(amount)):
+        if not self._route("tilt", checked_key(key), float(amount)):
             return
         was_down = key in self._held
         if (amount >= (_RELEASE_TILT if was_down else _PRESS_TILT)) != was_down:
@@ -281,7 +235,7 @@ class InputState:
 
     def label_key(self, key: str, character: str) -> None:
         """Set the character that the player's layout has on a letter or punctuation key."""
-        if _checked_key(key) not in US_CHARACTERS:
+        if checked_key(key) not in US_CHARACTERS:
             raise ValueError(f"{key!r} has the same label in every layout")
         if not isinstance(character, str) or not character:
             raise TypeError(f"label_key needs the key's character, not {character!r}")
@@ -400,7 +354,7 @@ class InputState:
 
     def hold_silently(self, key: str) -> None:
         """Mark a key as held without a press, as at the start of a replay."""
-        self._held.add(_checked_key(key))
+        self._held.add(checked_key(key))
 
     def take_log(self) -> list[Report]:
         """Return the reports that were logged since the last call."""
@@ -433,17 +387,3 @@ class InputState:
     def labelled_keys(self) -> list[tuple[str, str]]:
         """Return the key or action and the label of each handler that is listed on screen."""
         return [(handler.name, handler.label) for handler in self.level_handlers if handler.label]
-
-
-def _checked_key(key: str) -> str:
-    if not isinstance(key, str):
-        raise TypeError(f"a key is a name in quotes, each an argument of its own, not {key!r}")
-    if key not in KEYS:
-        _refuse_misname(key)
-        raise ValueError(unknown("key", key, sorted(KEYS)))
-    return key
-
-
-def _refuse_misname(name: str) -> None:
-    if name in _COMMON_MISNAMES:
-        raise ValueError(f"unknown key {name!r}: did you mean {_COMMON_MISNAMES[name]!r}?")

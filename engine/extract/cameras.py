@@ -17,6 +17,7 @@ from engine.maths import glm_helpers
 from engine.maths.arrays import Floats
 from engine.maths.camera_view import CameraView
 from engine.resources.render_texture import RenderTexture
+from engine.world import active_cameras
 from engine.world.scene import Scene
 
 Rect = tuple[int, int, int, int]  # left, bottom, width and height, in pixels
@@ -81,7 +82,7 @@ def place_cameras(scene: Scene, slot: int, window: tuple[int, int], origin: Floa
 
     The origin stays the same array until the main camera has strayed too far from it.
     """
-    to_textures, to_viewports = scene.other_camera_slots()
+    to_textures, to_viewports = active_cameras.other_camera_slots(scene)
     plain = [] if slot in to_viewports else [slot]
     if plain and to_viewports:
         areas = [_pixels(_camera(scene, it).viewport, window) for it in to_viewports]

@@ -26,6 +26,7 @@ from engine.resources.resource import serial_of
 from engine.world.changes import Changes
 from engine.world.instances import parts_of
 from engine.world.scene import Scene
+from engine.world.shadow_exclusions import shadow_exclusions
 
 _MOST_COMPARED = 256  # with more written in a frame, some have surely changed
 _NO_SLOTS: Ints = np.zeros(0, np.intp)
@@ -209,12 +210,12 @@ class Drawables:
         return np.flatnonzero(has_mesh.take(self._lit_keys))
 
     def shadow_exclusions(self, light: int) -> Ints | None:
-        """Return the `Scene.shadow_exclusions` of the light in a slot, if any is a mesh."""
+        """Return the `shadow_exclusions` of the light in a slot, if any is a mesh."""
         scene = self._scene
         is_plain = not (self._relevant.item(light) or scene.rows(Flashlight).item(light))
         if is_plain and not parts_of(scene.entities.item(light)):
             return None
-        excluded = scene.shadow_exclusions(light)
+        excluded = shadow_exclusions(scene, light)
         return excluded if np.count_nonzero(self._relevant.take(excluded)) else None
 
     def _are_untouched(self, changes: Changes) -> bool:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from engine.core.errors import GraphicsError
 from engine.gpu import enums
 from engine.gpu.buffers import Buffer
-from engine.gpu.device import DRIVER_REMEDY, Device
+from engine.gpu.device import Device
+from engine.gpu.driver import DRIVER_REMEDY
 
 _TEXEL_BYTES = 16
 

@@ -1,24 +1,21 @@
-"""Wraps one OpenGL 3.3 core context: its limits, its objects and its fixed-function state."""
+"""Wraps one OpenGL 3.3 core context: its objects and its fixed-function state."""
 
 import contextlib
 import ctypes
 from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal, NamedTuple, Protocol
 
 from engine.core.errors import GraphicsError, say
 from engine.gpu import enums
 from engine.gpu.default_state import restore_default_state
 from engine.gpu.draw_labels import DrawLabels
-from engine.gpu.software_tuning import SoftwareTuning
+from engine.gpu.driver import driver_of
 
 # Anything with OpenGL's functions that takes ctypes arguments: `pyglet.gl`, or a MockGL.
 GL = Any
 Sides = Literal["front", "back", "both"]
 Blend = bool | Literal["add", "multiply"]  # True is for premultiplied alpha
 
-_SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render", "gdi generic")
 _UPLOAD_UNIT = 47  # past those that programs sample, so an upload between draws disturbs none
 _LOW_UNITS = 8  # which pyglet and other libraries use. The engine takes them last
 _POINT_SIZE = 3  # pixels
@@ -33,37 +30,6 @@ BLEND_FACTORS: dict[Blend, tuple[int, int]] = {
 }
 _ERROR_FLAGS = 8  # a driver may keep one for each kind of error
 _UNCHECKED_GROWTH = 16 << 20  # bytes
-DRIVER_REMEDY = (
-    "Update the graphics driver. On Debian or Ubuntu, Mesa's works with no GPU: "
-    "apt install libgl1 libegl1 libgl1-mesa-dri"
-)
-
-
-@dataclass(frozen=True)
-class Driver:
-    """Describes the OpenGL driver and its limits. Sizes are in pixels along a side."""
-
-    vendor: str
-    renderer: str
-    version: str
-    largest_texture: int
-    largest_target: int
-    most_samples: int
-    most_layers: int
-    longest_buffer_texture: int  # in texels
-    texture_units: int
-    most_anisotropy: int  # 1 if it has none
-    flips_targets: bool  # it has MESA_framebuffer_flip_y, which stores a target top row first
-    compiles_in_parallel: bool = False  # it has KHR_parallel_shader_compile, or the ARB one
-
-    @property
-    def is_software(self) -> bool:
-        return any(name in self.renderer.lower() for name in _SOFTWARE)
-
-    @cached_property
-    def tuning(self) -> SoftwareTuning:
-        """Return the switches for this driver: all on in software, and all off on a GPU."""
-        return SoftwareTuning.all_on() if self.is_software else SoftwareTuning()
 
 
 class State(NamedTuple):
@@ -116,30 +82,7 @@ class Device:
         self._units: dict[str, int] = {}  # by the name of a sampler uniform
         self.labels: DrawLabels = labels_of(gl) or DrawLabels()
         self._drop_cached_state()
-        version = self._integer(enums.MAJOR_VERSION), self._integer(enums.MINOR_VERSION)
-        extensions = [
-            _decoded(gl.glGetStringi(enums.EXTENSIONS, index))
-            for index in range(self._integer(enums.NUM_EXTENSIONS))
-        ]
-        self.driver = Driver(
-            self._text(enums.VENDOR),
-            self._text(enums.RENDERER),
-            self._text(enums.VERSION),
-            self._integer(enums.MAX_TEXTURE_SIZE),
-            self._integer(enums.MAX_RENDERBUFFER_SIZE),
-            min(map(self._integer, (enums.MAX_SAMPLES, enums.MAX_COLOR_TEXTURE_SAMPLES))),
-            self._integer(enums.MAX_ARRAY_TEXTURE_LAYERS),
-            self._integer(enums.MAX_TEXTURE_BUFFER_SIZE),
-            self._integer(enums.MAX_TEXTURE_IMAGE_UNITS),
-            self._most_anisotropy(extensions),
-            version >= (4, 3) and "GL_MESA_framebuffer_flip_y" in extensions,
-            any(name.endswith("_parallel_shader_compile") for name in extensions),
-        )
-        if version < (3, 3):
-            raise GraphicsError(
-                f"Gloam needs OpenGL 3.3, but {self.driver.renderer} offers "
-                f"{self.driver.version}. {DRIVER_REMEDY}"
-            )
+        self.driver = driver_of(gl)
 
     def create(self, kind: str) -> int:
         """Create a GL object and return its name.
@@ -400,20 +343,6 @@ class Device:
             if not self.gl.glGetError():
                 return
 
-    def _most_anisotropy(self, extensions: list[str]) -> int:
-        """Return the limit, or 1 without the extension. Nearly every driver has it."""
-        if any(name.endswith("_texture_filter_anisotropic") for name in extensions):
-            return self._integer(enums.MAX_TEXTURE_MAX_ANISOTROPY)
-        return 1
-
-    def _integer(self, name: int) -> int:
-        value = (ctypes.c_int * 1)()
-        self.gl.glGetIntegerv(name, value)
-        return int(value[0])
-
-    def _text(self, name: int) -> str:
-        return _decoded(self.gl.glGetString(name))
-
 
 def labels_of(gl: GL) -> DrawLabels | None:
     """Return the labels that a MockGL puts on its draws, or None for any other GL."""
@@ -424,7 +353,3 @@ def labels_of(gl: GL) -> DrawLabels | None:
 def plural(kind: str) -> str:
     """Return a kind of object as GL's glGen and glDelete functions spell it."""
     return "Queries" if kind == "Query" else f"{kind}s"
-
-
-def _decoded(text: Any) -> str:
-    return (ctypes.cast(text, ctypes.c_char_p).value or b"unknown").decode(errors="replace")

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from engine.components import HudChoice, HudSlider, HudToggle
 from engine.core.clock import Clock
-from engine.core.input_state import FUNCTION_KEYS, WAYS, InputEvent, InputState
+from engine.core.input_state import InputEvent, InputState
+from engine.core.keys import FUNCTION_KEYS, WAYS
 from engine.hud import navigation, values
 from engine.hud.actions import Actions
 from engine.hud.appearance import Attention

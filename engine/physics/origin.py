@@ -8,6 +8,7 @@ from pyglm import glm
 from engine.physics.bodies import Bodies
 from engine.physics.body import Body
 from engine.physics.solver import Solver
+from engine.world import active_cameras
 from engine.world.scene import Scene
 
 _RANGE = 512  # metres from the origin within which positions are good to 0.03 mm
@@ -35,7 +36,7 @@ class FloatingOrigin:
     def update(self) -> None:
         """Move the origin if no body near the camera is within range of it."""
         scene, origin, anchor = self._scene, self._solver.queries.origin, self._anchor
-        camera = scene.camera_slot()
+        camera = active_cameras.camera_slot(scene)
         camera_position = origin
         if camera is not None:
             camera_position = glm.dvec3(*scene.matrices[camera, :, 3].tolist())

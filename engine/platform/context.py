@@ -5,7 +5,8 @@ import sys
 from typing import Any, ClassVar
 
 from engine.core.errors import GraphicsError
-from engine.gpu.device import DRIVER_REMEDY, GL
+from engine.gpu.device import GL
+from engine.gpu.driver import DRIVER_REMEDY
 from engine.platform.pyglet_import import HOOK, set_options
 from engine.platform.pyglet_redirect import REDIRECT
 

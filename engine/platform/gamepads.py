@@ -4,7 +4,8 @@ import math
 from typing import Any
 
 from engine.core.errors import say
-from engine.core.input_state import KEYS, InputState
+from engine.core.input_state import InputState
+from engine.core.keys import KEYS
 from engine.platform.context import pyglet_module
 
 _DEAD_ZONE = 0.15  # a stick at rest is seldom exactly centred

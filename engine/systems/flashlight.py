@@ -15,6 +15,7 @@ from engine.core.errors import WorldError
 from engine.core.input_state import InputState
 from engine.maths import glm_helpers
 from engine.scripting.level import CurrentLevel
+from engine.world import active_cameras
 from engine.world.followed import followed_by
 from engine.world.scene import Scene
 
@@ -38,7 +39,7 @@ class FlashlightSystem(esper.Processor):
 
     def process(self, dt: float) -> None:
         scene = self._scene
-        camera = scene.ensure_camera()
+        camera = active_cameras.ensure_camera(scene)
         if not len(scene.slots_with(Flashlight)):
             return
         linear, camera_position = world_pose(scene.component(camera, Transform))

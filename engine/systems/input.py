@@ -11,6 +11,7 @@ from engine.components.record import row_of, table_of
 from engine.core.input_state import InputState
 from engine.maths.arrays import Floats
 from engine.scripting.level import CurrentLevel, Level
+from engine.world import active_cameras
 from engine.world.facing import turn_towards
 from engine.world.followed import followed_by
 from engine.world.scene import Scene
@@ -53,7 +54,7 @@ class InputSystem(esper.Processor):
         was_paused = level.paused
         begin_frame(scene, self._controls, level, dt, calls_handlers=True)
         scene.sync()  # a key's handler may have changed anything
-        slot = scene.camera_slot()
+        slot = active_cameras.camera_slot(scene)
         if was_paused or level.paused:
             return
         last, self._steered = self._steered, None

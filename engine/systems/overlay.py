@@ -28,6 +28,7 @@ from engine.render.overlay.light_shapes import light_lines
 from engine.render.overlay.panels import Row, panel
 from engine.render.renderer import Renderer
 from engine.render.slots import SHADOW_ATLAS
+from engine.world import active_cameras
 from engine.world.scene import Scene
 
 _BLENDED = State(blend=True)
@@ -130,7 +131,7 @@ class OverlaySystem(esper.Processor):
             settings.quality = "high"
 
     def _key_rows(self) -> list[Row]:
-        camera = self._scene.camera_slot()
+        camera = active_cameras.camera_slot(self._scene)
         body = None if camera is None else self._scene.component(camera, FirstPerson)
         orbits = camera is not None and bool(self._scene.rows(ThirdPerson)[camera])
         return texts.key_rows(

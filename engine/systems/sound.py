@@ -20,7 +20,7 @@ from engine.maths.arrays import Floats, Ints, Mask, grown
 from engine.platform.speakers import Speakers
 from engine.resources.audio import Audio
 from engine.scripting.level import CurrentLevel
-from engine.world import engine_owned
+from engine.world import active_cameras, engine_owned
 from engine.world.scene import Scene
 
 _PLAYING = (Sound, "playing")  # a write restarts the sound
@@ -227,7 +227,7 @@ class SoundSystem(esper.Processor):
         self._voices.update(mixer, slots, loudness, controls_of, new_voice)
 
     def _offsets_from_camera(self, slots: Ints) -> Floats:
-        camera = self._scene.ensure_camera()
+        camera = active_cameras.ensure_camera(self._scene)
         listener = self._scene.matrices[camera]
         basis = np.array(glm_helpers.orientation(glm_helpers.from_array(listener)))
         offsets: Floats = (self._scene.matrices[slots, :, 3] - listener[:, 3]) @ basis

@@ -2,6 +2,7 @@
 
 import esper
 
+from engine.world import active_cameras
 from engine.world.scene import Scene
 
 
@@ -12,5 +13,5 @@ class TransformSystem(esper.Processor):
         self._scene = scene
 
     def process(self, dt: float) -> None:
-        self._scene.ensure_camera()
+        active_cameras.ensure_camera(self._scene)
         self._scene.propagate_transforms()

@@ -41,13 +41,14 @@ from engine.extract.reflection_layers import shows_shapes
 from engine.extract.shadow_planner import ShadowPlanner
 from engine.extract.traced_scene import TracedScene, TracedSceneBuilder
 from engine.extract.tracing.layout import MOST_TEXELS
-from engine.gpu.device import Driver
+from engine.gpu.driver import Driver
 from engine.lighting.packing import LightPacker, LightSet
 from engine.lighting.quality import Quality, quality_for
 from engine.lighting.tile_sizes import Viewer
 from engine.maths.arrays import Floats, Records
 from engine.maths.camera_view import CameraView
 from engine.scripting.level import CurrentLevel
+from engine.world import active_cameras
 from engine.world.changes import Changes, WriteCursor
 from engine.world.followed import hidden_from
 from engine.world.scene import Scene
@@ -115,7 +116,7 @@ class VisibilitySystem(esper.Processor):
         if self._scene.needs_sync():  # from a processor that ran after the transforms
             self._scene.sync()
             self._scene.propagate_transforms()
-        camera = self._scene.camera_slot()
+        camera = active_cameras.camera_slot(self._scene)
         if camera is None or not all(self._display.size):
             return
         if self._overrides.hidden is not self._hidden:
@@ -131,7 +132,7 @@ class VisibilitySystem(esper.Processor):
 
     def cameras_now(self) -> CameraSet:
         """Return the game's cameras, as the next frame would have them."""
-        camera = self._scene.ensure_camera()
+        camera = active_cameras.ensure_camera(self._scene)
         self._scene.propagate_transforms()
         return place_cameras(self._scene, camera, self._display.size, self._drawables.origin)
 

@@ -16,6 +16,7 @@ from engine.maths.color import to_working_space
 from engine.resources.texture_map import Sampling, binding_numbered
 from engine.world.mesh_raycaster import MeshRaycaster
 from engine.world.scene import Scene
+from engine.world.shadow_exclusions import shadow_exclusions
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 
@@ -109,7 +110,7 @@ def sample_lights(
     for index in np.flatnonzero(samples.unshadowed * is_shadowed).tolist():
         length = _distance_past(raycaster.bounds(), point) if is_sun[index] else distances[index]
         blocking = casters.copy()
-        blocking[scene.shadow_exclusions(int(slots[index]))] = False
+        blocking[shadow_exclusions(scene, int(slots[index]))] = False
         if crossed := raycaster.crossings(point, to_light[index] * length, blocking, linear=linear):
             shares = np.array([it.transmittance for it in crossed])
             weights = brightness[index] / brightness[index].sum()

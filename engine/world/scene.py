@@ -23,14 +23,10 @@ import numpy as np
 
 from engine.components import (
     COMPONENTS,
-    Camera,
-    FirstPerson,
-    Flashlight,
     Material,
     MeshRef,
     Record,
     Script,
-    ThirdPerson,
     Transform,
 )
 from engine.components.animation import Rigged
@@ -39,7 +35,7 @@ from engine.components.table import DEFAULT_ROW, Columns
 from engine.components.transform import NO_PARENT, transform_of, was_parent
 from engine.maths import hierarchy
 from engine.maths.arrays import Floats, Ints, Mask, grown
-from engine.world import engine_owned, instances, journal
+from engine.world import instances, journal
 from engine.world.changes import Follower, WriteCursor, WriteKey
 from engine.world.instances import DrawnAs, Instanced
 from engine.world.transform_tree import TransformTree
@@ -198,6 +194,9 @@ class Scene:
         found[climbing] = hierarchy.nearest_marked(has_one, self._tree.parents)[found[climbing]]
         return found
 
+    def has_children(self, slot: int) -> bool:
+        return self._tree.has_children(slot)
+
     def family_of(self, slot: int) -> Ints:
         """Return a slot and all its descendants, going by the parents that they have now."""
         self._tree.link_parents()
@@ -263,78 +262,6 @@ class Scene:
             yield
         finally:
             self._rows, self._slots_with, self._slot_of = rows, cache, slot_of
-
-    def shadow_exclusions(self, light: int) -> Ints:
-        """Return the slots that cast no shadow from the light in this slot.
-
-        They are the light's own mesh or model and, for a flashlight, its bearer and its children.
-        """
-        parts = instances.parts_of(int(self.entities[light]))
-        slots = [light, *(self._slot_of[part] for part in parts if part in self._slot_of)]
-        bearer = self.bearer_slot() if self._rows[Flashlight][light] else None
-        if bearer is not None and (self._rows[MeshRef][bearer] or self._tree.has_children(bearer)):
-            return np.append(slots, self.family_of(bearer))
-        return np.array(slots)
-
-    # The camera
-
-    def camera_slot(self) -> int | None:
-        """Return the slot of `App.camera`, or None if the world needs a default camera.
-
-        It is the newest active plain camera, though the engine's default yields to the game's.
-        With none, viewports that take over half of the window are a split screen, and the largest
-        stands in.
-        """
-        cameras, columns = self.slots_with(Camera), table_of(Camera).columns
-        if len(cameras) == 1:  # several systems ask in each frame, and scalars are far quicker
-            slot: int = cameras.item()
-            row = self._rows[Camera].item(slot)
-            if not (columns["target"].item(row) or columns["viewport"].item(row, 2)):
-                return slot if columns["active"].item(row) else None
-        plain = self._active_cameras(viewport=False, target=False)
-        if len(plain) > 1 and engine_owned.is_engine_owned(self.entities.item(plain[-1]), Camera):
-            return plain[-2]
-        if plain:
-            return plain[-1]
-        viewports = self._active_cameras(viewport=True, target=False)
-        areas = columns["viewport"][self._rows[Camera][viewports], 2:].prod(axis=1).round(6)
-        return viewports[areas.argmax()] if areas.sum() > 0.5 else None
-
-    def bearer_slot(self) -> int | None:
-        """Return the slot of what carries the flashlights: the main camera, or else its target."""
-        if (camera := self.camera_slot()) is None:
-            return None
-        target = table_of(ThirdPerson).columns["target"].item(self._rows[ThirdPerson].item(camera))
-        return self._slot_of.get(target, camera)
-
-    def other_camera_slots(self) -> tuple[list[int], list[int]]:
-        """Return the active cameras that draw textures, and those that draw parts of the window.
-
-        Each list has the oldest first.
-        """
-        columns = table_of(Camera).columns
-        if not (np.count_nonzero(columns["target"]) or np.count_nonzero(columns["viewport"])):
-            return [], []
-        return self._active_cameras(target=True), self._active_cameras(viewport=True, target=False)
-
-    def _active_cameras(self, *, target: bool, viewport: bool | None = None) -> list[int]:
-        slots, columns = self.slots_with(Camera), table_of(Camera).columns
-        rows = self._rows[Camera][slots]
-        wanted = columns["active"][rows] & ((columns["target"][rows] > 0) == target)
-        if viewport is not None:
-            wanted &= (columns["viewport"][rows, 2] > 0) == viewport
-        return sorted(slots[wanted].tolist(), key=self.entities.item)
-
-    def ensure_camera(self) -> int:
-        """Sync, and return the camera's slot. A world with none is given a first-person camera."""
-        self.sync()
-        slot = self.camera_slot()
-        if slot is not None:
-            return slot
-        engine_owned.add_engine_owned(
-            esper.create_entity(), Transform(position=(0, 1.7, 4)), Camera(), FirstPerson()
-        )
-        return self.ensure_camera()
 
     # The steps of `sync`
 

@@ -14,7 +14,7 @@ WITH_SMALL_STILLS = """
 import functools
 from engine import App, Settings
 from engine.cli import commands
-from engine.gpu.device import Driver
+from engine.gpu.driver import Driver
 from engine.gpu.software_tuning import SoftwareTuning
 Driver.tuning = SoftwareTuning()
 commands.App = functools.partial(App, settings=Settings(msaa=0, reflections=False))

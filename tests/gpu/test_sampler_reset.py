@@ -7,7 +7,8 @@ import pytest
 
 from engine.gpu.buffer_textures import BufferTexture
 from engine.gpu.buffers import Vertices
-from engine.gpu.device import Driver, State
+from engine.gpu.device import State
+from engine.gpu.driver import Driver
 from engine.gpu.placeholders import Placeholders
 from engine.gpu.programs import Program, Source
 from engine.gpu.software_tuning import SoftwareTuning

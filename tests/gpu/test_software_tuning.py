@@ -8,7 +8,8 @@ from PIL import Image
 
 from engine import App, Mesh, Settings
 from engine.gpu import enums
-from engine.gpu.device import Device, Driver
+from engine.gpu.device import Device
+from engine.gpu.driver import Driver
 from engine.gpu.software_tuning import SoftwareTuning
 from frame_helpers import next_draws
 from mesh_builder import globe

@@ -104,7 +104,7 @@ def test_the_screen_shows_exactly_what_a_screenshot_holds(launch, version):
 def test_a_window_draws_what_a_headless_app_does(display, tmp_path, tuning):
     (tmp_path / "both.py").write_text(f"""
 from engine import *
-from engine.gpu.device import Driver
+from engine.gpu.driver import Driver
 from engine.gpu.software_tuning import SoftwareTuning
 Driver.tuning = {tuning}
 for headless in (True, False):

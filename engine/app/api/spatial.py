@@ -9,6 +9,7 @@ from engine.components import Character, Transform
 from engine.components.transform import transform_of
 from engine.components.vector import Vector
 from engine.physics.hit import Hit
+from engine.world import active_cameras
 from engine.world.illumination import Illumination
 
 
@@ -23,7 +24,7 @@ class SpatialMethods(AppBase):
         see docs/cameras.md#the-main-camera.
         """
         scene = self._active().scene
-        slot = scene.ensure_camera()
+        slot = active_cameras.ensure_camera(scene)
         return int(scene.entities[slot])
 
     def raycast(

@@ -10,7 +10,7 @@ import msgspec
 
 from engine.core import limits
 from engine.core.errors import GloamError, GloamWarning, unknown
-from engine.core.input_state import KEYS
+from engine.core.keys import KEYS
 from engine.core.user_folder import UserFolder
 from engine.core.writing import replace_file, writing
 

@@ -1,4 +1,4 @@
-"""Marks the traced instances that are among some light's `Scene.shadow_exclusions`."""
+"""Marks the traced instances that are among some light's `shadow_exclusions`."""
 
 import numpy as np
 
@@ -6,7 +6,9 @@ from engine.components import Flashlight, LightComponent, MeshRef
 from engine.extract.tracing.instances import Instances
 from engine.extract.tracing.layout import MOST_FLASHLIGHTS, NO_SLOT, Flag
 from engine.maths.arrays import Ints, Mask
+from engine.world import active_cameras
 from engine.world.scene import Scene
+from engine.world.shadow_exclusions import shadow_exclusions
 
 
 class Exclusions:
@@ -32,7 +34,7 @@ class Exclusions:
         `replaced` says that entities or instances came or went, and `reshaped` that an instance
         may have a new parent.
         """
-        bearer, self._bearer = self._bearer, self._scene.bearer_slot()
+        bearer, self._bearer = self._bearer, active_cameras.bearer_slot(self._scene)
         if not (replaced or (self.flashlights and (reshaped or bearer != self._bearer))):
             return False
         rows, old = np.flatnonzero(self._instances.is_traced), self.flashlights
@@ -48,7 +50,7 @@ class Exclusions:
         if models := lights[scene.values(MeshRef, lights)["mesh"] < 0].tolist():
             owner_of = np.full(len(scene), NO_SLOT, np.int32)
             for light in models:
-                owner_of[scene.shadow_exclusions(light)] = light
+                owner_of[shadow_exclusions(scene, light)] = light
             owners = np.where(owners == NO_SLOT, owner_of[slots], owners)
         return self._write("light", rows, owners)
 

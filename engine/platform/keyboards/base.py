@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from engine.core.input_state import KEYS
 from engine.core.key_labels import US_CHARACTERS
+from engine.core.keys import KEYS
 from engine.platform.context import pyglet_module
 
 # PC scan codes (set 1) of the keys that type a character. Linux's evdev codes are the same.

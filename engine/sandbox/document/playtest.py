@@ -14,7 +14,7 @@ from engine.loaders.scene.writer import SceneWriter
 from engine.sandbox.document.replay import EntityMap, Replay
 from engine.sandbox.editor_state import EditorState
 from engine.scripting.level import Level
-from engine.world import instances
+from engine.world import active_cameras, instances
 from engine.world.journal import component_of
 
 Keys = dict[tuple[str, str, int], int]
@@ -59,7 +59,7 @@ class Playtest:
         """Bring the level that has just been built up to the edited one."""
         state, twins = EditorState(self._edited.host), self.twins
         self.level = state.level
-        state.scene.ensure_camera()
+        active_cameras.ensure_camera(state.scene)
         made = script_entities(state.level)
         twins.update((entity, made[key]) for key, entity in self._keys.items() if key in made)
         for path, writer in self._files.items():

@@ -5,7 +5,7 @@ from engine.sandbox.commands import Command
 from engine.sandbox.document.grid import Grid
 from engine.sandbox.document.play_mode import PlayMode
 from engine.sandbox.viewport.fly_camera import FIRST_VIEW
-from engine.world import engine_owned
+from engine.world import active_cameras, engine_owned
 
 
 class PreviewEnvironment:
@@ -38,7 +38,7 @@ class PreviewEnvironment:
     def choose_first_view(self) -> None:
         """Look down on the origin, if the level has never run and has no camera of its own."""
         scene = self._host.scene
-        slot = scene.ensure_camera()
+        slot = active_cameras.ensure_camera(scene)
         camera = int(scene.entities[slot])
         is_editing = not (self._play.is_live or self._play.is_playing)
         if is_editing and engine_owned.is_engine_owned(camera, Camera):

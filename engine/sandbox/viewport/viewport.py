@@ -25,6 +25,7 @@ from engine.sandbox.viewport.preview import Preview
 from engine.sandbox.viewport.projection import CUBE_CORNERS, CUBE_EDGES, Area, Projection
 from engine.sandbox.viewport.selected import Selected, box_of_meshes
 from engine.sandbox.viewport.view_axes import show_view_axes
+from engine.world import active_cameras
 from engine.world.engine_owned import is_engine_owned
 
 _FRUSTUM_DEPTH = 400  # times the near distance, because the far plane is seldom on screen
@@ -75,7 +76,10 @@ class Viewport:
         is_taken |= show_view_axes(self.camera, view, area, is_free=is_free and not is_taken)
         self._follow_left_button(is_free=is_free and not is_taken)
         self._follow_right_button()
-        if self.gizmos.is_dragging and self.selected.slots[self._state.scene.camera_slot() or 0]:
+        if (
+            self.gizmos.is_dragging
+            and self.selected.slots[active_cameras.camera_slot(self._state.scene) or 0]
+        ):
             self.camera.stay()  # or the view would move with what is dragged
 
     def ray_at(self, point: ArrayLike) -> Ray:
@@ -187,7 +191,10 @@ class Viewport:
         """Draw a selected camera's frustum, and the player's once the view has left it."""
         scene, player = self._state.scene, frame.player
         cameras = [it.camera for it in frame.views if it.key and it.entity == self._state.selected]
-        if player is not frame.main.camera and (slot := scene.camera_slot()) is not None:
+        if (
+            player is not frame.main.camera
+            and (slot := active_cameras.camera_slot(scene)) is not None
+        ):
             if self.camera.culls_for_player:
                 self._draw_frustum(player, player.near, _FRUSTUM_DEPTH * player.near)
             elif not is_engine_owned(int(scene.entities[slot]), Camera):
