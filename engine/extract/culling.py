@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from pyglm import glm
 
+from engine.extract.batching import lit_lists
 from engine.extract.drawables import Drawables
 from engine.extract.frame import Batch, DrawList, InstanceRecords
 from engine.maths import geometry
@@ -89,13 +90,13 @@ class Culler:
                 found.lists = self._in_order(slots, camera, instances)
             elif len(transparent.slots) > 1:
                 slots = np.sort(transparent.slots).astype(np.intp)
-                found.lists = opaque, drawables.lit_lists(slots, camera)[1]
+                found.lists = opaque, lit_lists(drawables, slots, camera)[1]
         return found.lists
 
     def _in_order(
         self, slots: Ints, camera: CameraView, instances: InstanceRecords
     ) -> tuple[DrawList, DrawList]:
-        opaque, transparent = self._drawables.lit_lists(slots, camera)
+        opaque, transparent = lit_lists(self._drawables, slots, camera)
         if _WORTH_SORTING <= len(opaque.slots) < _MANY_SLOTS:
             _sort_front_to_back(opaque, instances.boxes, camera)
         return opaque, transparent
@@ -140,7 +141,7 @@ class _Shortlist:
         is_listed[moving] = self._is_watched[moving] = True
         self._is_listed = is_listed
         self._is_watched[transforms.displaced] = False  # they are never culled
-        self._opaque, transparent = drawables.lit_lists(np.flatnonzero(is_listed), camera)
+        self._opaque, transparent = lit_lists(drawables, np.flatnonzero(is_listed), camera)
         self._see_through = np.sort(transparent.slots).astype(np.intp)
         self._places = np.flatnonzero(self._is_watched.take(self._opaque.slots))
         self._watched = self._opaque.slots.take(self._places).astype(np.intp)
@@ -173,7 +174,7 @@ class _Shortlist:
             return opaque, DrawList(slots, [])
         is_inside = geometry.boxes_in_planes(planes, self._transforms.boxes.take(slots, axis=1))
         is_inside |= ~self._is_watched[slots]
-        return opaque, self._drawables.lit_lists(slots[is_inside], camera)[1]
+        return opaque, lit_lists(self._drawables, slots[is_inside], camera)[1]
 
     def _has_box(self, slots: Ints) -> Mask:
         boxes = self._transforms.boxes

@@ -1,4 +1,4 @@
-"""Keeps the per-instance data of every mesh up to date, and sorts meshes into batches."""
+"""Keeps the per-instance data of every mesh up to date."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from engine.components.table import Columns
 from engine.core import shader_layout
 from engine.extract.batch_key_table import NO_KEY, BatchKeyTable
 from engine.extract.batch_keys import ALWAYS, WITH_TIME
-from engine.extract.frame import Batch, DrawList, InstanceRecords
+from engine.extract.frame import InstanceRecords
 from engine.extract.instance_transforms import InstanceTransforms
 from engine.extract.material_extensions import extensions_of
 from engine.extract.merging.merger import Merged, MeshMerger
@@ -18,7 +18,6 @@ from engine.extract.morphs import Morphs
 from engine.extract.reflection_layers import reflecting
 from engine.extract.skeletons import Skeletons
 from engine.maths.arrays import ROWS_AT_ONCE, Floats, Ints, Mask, Records, covering, grown
-from engine.maths.camera_view import CameraView
 from engine.maths.color import to_working_space
 from engine.resources.merged_mesh import MergedMesh
 from engine.resources.mesh import Mesh
@@ -45,18 +44,18 @@ class Drawables:
         self, scene: Scene, also_hidden: Ints | None = None, merged: Merged | None = None
     ) -> None:
         self._scene, self._also_hidden = scene, also_hidden
-        self._key_table = BatchKeyTable()
-        self._merger = MeshMerger(self._key_table, merged)
+        self.key_table = BatchKeyTable()
+        self._merger = MeshMerger(self.key_table, merged)
         self._skeletons, self._morphs = Skeletons(scene), Morphs(scene)
         self._linear: bool | None = None
         self._time = 0.0
         self._last_writes: object = None
-        self._lit_keys: Ints = np.zeros(0, np.int32)  # numbers in `_key_table`, like the next
+        self._lit_keys: Ints = np.zeros(0, np.int32)  # numbers in `key_table`, like the next
         self._depth_keys: Ints = np.zeros(0, np.int32)
         self._entities: Ints = np.zeros(0, np.int64)  # a copy: the scene's changes between frames
         self._hidden: Mask = np.zeros(0, bool)
         self._relevant: Mask = np.zeros(0, bool)  # has a MeshRef, or is losing one in this update
-        self._materials = np.zeros(0, shader_layout.MATERIAL)
+        self.materials = np.zeros(0, shader_layout.MATERIAL)
         self._reflection_bits: Ints = np.zeros(0, np.uint8)
         self.reflection_layers = 0  # a bit for each `Layer` that some mesh is in
         self.origin: Floats = np.full(3, np.nan)  # of the last update
@@ -76,7 +75,7 @@ class Drawables:
     @property
     def uv_scales(self) -> Floats:
         """Each slot's `Material.uv_scale`."""
-        return self._materials["uv_scale"]
+        return self.materials["uv_scale"]
 
     def update(
         self, changes: Changes, origin: Floats, *, linear: bool, time: float = 0
@@ -100,8 +99,8 @@ class Drawables:
             moved_slots, material_slots = self._apply(changes, origin, linear)
             self._merger.drop_inherited()
             self.transforms.regroupings += len(material_slots) > 0
-        if np.count_nonzero(self._key_table.restlessness):
-            is_due = self._key_table.restlessness >= (ALWAYS if time == self._time else WITH_TIME)
+        if np.count_nonzero(self.key_table.restlessness):
+            is_due = self.key_table.restlessness >= (ALWAYS if time == self._time else WITH_TIME)
             self.transforms.disturb(
                 np.flatnonzero(is_due[self._depth_keys] | is_due[self._lit_keys])
             )
@@ -112,12 +111,12 @@ class Drawables:
             transforms=self.transforms.records,
             boxes=self.transforms.boxes,
             moved=moved_slots,
-            materials=self._materials,
+            materials=self.materials,
             material_changed=material_slots,
             joints=skeletons.palette,
             posed=skeletons.changed,
             morph_weights=self._morphs.weights,
-            batch_keys=self._key_table.in_use,
+            batch_keys=self.key_table.in_use,
             reflection_bits=self._reflection_bits,
             has_changed=self._differ(moved_slots, material_slots),
         )
@@ -134,79 +133,56 @@ class Drawables:
         if is_posed or count > _MOST_COMPARED:
             return True
         slots = np.concatenate([moved, material_changed])
-        columns = self.transforms.records, self._materials, self._lit_keys
+        columns = self.transforms.records, self.materials, self._lit_keys
         written = [slots.tobytes(), *(column.take(slots).tobytes() for column in columns)]
-        self._last_writes = self._key_table.in_use.births, written
+        self._last_writes = self.key_table.in_use.births, written
         return self._last_writes != last
 
-    def lit_lists(self, slots: Ints, camera: CameraView) -> tuple[DrawList, DrawList]:
-        """Return the opaque meshes among `slots`, and the see-through ones from back to front.
+    def key_numbers(self, slots: Ints, *, depth_only: bool) -> Ints:
+        """Return the number in `key_table` of the key that each slot is drawn with."""
+        own = (self._depth_keys if depth_only else self._lit_keys).take(slots)
+        if not (merger := self._merger):
+            return own
+        merged = (merger.depth_keys if depth_only else merger.lit_keys).take(slots)
+        return np.where(merged, merged, own)
 
-        A blended mesh whose alpha may reach 1 is in both.
-        """
-        table = self._key_table
-        if not table.in_use.any_see_through:
-            return self._batched(slots, self._lit_keys), DrawList(slots[:0], [])
-        is_opaque = ~self.is_see_through(slots)
-        transparent = slots[~is_opaque]
-        keys = self._lit_keys.take(transparent)
-        reaches_1 = (self._materials["opacity"][transparent] > 0.99) | table.sets_alpha.take(keys)
-        is_opaque[~is_opaque] = reaches_1 & ~table.transmits.take(keys)
-        transparent = self._back_to_front(transparent, camera)
-        runs = self._runs(self._sort_keys(transparent, self._lit_keys)) if len(transparent) else []
-        opaque = self._batched(slots[is_opaque], self._lit_keys)
-        return opaque, DrawList(transparent.astype(np.uint32), runs)
+    def has_opaque_texels(self, slots: Ints) -> Mask:
+        """Return which of these see-through slots are blended with an alpha that may reach 1."""
+        table, keys = self.key_table, self._lit_keys.take(slots)
+        reaches_1 = (self.materials["opacity"][slots] > 0.99) | table.sets_alpha.take(keys)
+        return np.asarray(reaches_1 & ~table.transmits.take(keys))
 
     def is_see_through(self, slots: Ints) -> Mask:
         """Return which of these slots are blended or transmissive."""
-        return self._key_table.transparent.take(self._lit_keys.take(slots))
+        return self.key_table.transparent.take(self._lit_keys.take(slots))
 
     def transmits(self, slots: Ints) -> Mask:
         """Return which of these slots are transmissive."""
-        return self._key_table.transmits.take(self._lit_keys.take(slots))
+        return self.key_table.transmits.take(self._lit_keys.take(slots))
 
     def moved_by_shaders(self) -> Mask:
         """Return which slots have a shader that may move their vertices."""
-        if not self._key_table.moves.any():
+        if not self.key_table.moves.any():
             return np.zeros(len(self._lit_keys), bool)
-        return self._key_table.moves.take(self._lit_keys)
+        return self.key_table.moves.take(self._lit_keys)
 
     def non_casters(self) -> Mask:
         """Return which slots have triangles that cast no shadow, and that no shader moves."""
-        has_area = self._key_table.has_area.take(self._lit_keys)
+        has_area = self.key_table.has_area.take(self._lit_keys)
         return has_area & self.transforms.has_surface() & ~self.transforms.casts
 
     def see_through_casters(self) -> Ints:
         """Return the slots of the blended and transmissive meshes that cast shadows."""
-        if not self._key_table.in_use.any_see_through:
+        if not self.key_table.in_use.any_see_through:
             return _NO_SLOTS
-        is_see_through = self._key_table.transparent.take(self._lit_keys)
+        is_see_through = self.key_table.transparent.take(self._lit_keys)
         return np.flatnonzero(is_see_through & self.transforms.casts)
-
-    def shaded_list(self, slots: Ints) -> DrawList:
-        """Return `slots` batched with their whole materials."""
-        return self._batched(slots, self._lit_keys)
-
-    def depth_list(self, slots: Ints, counts: Ints) -> DrawList:
-        """Return `slots` batched for depth-only passes, each of which has `counts` of them in turn.
-
-        Only masks and shaders split a mesh's batch.
-        """
-        if len(counts) == 1 or not len(slots):
-            return self._batched(slots, self._depth_keys)
-        keys, passes = (
-            self._sort_keys(slots, self._depth_keys),
-            np.arange(len(counts)).repeat(counts),
-        )
-        order = np.argsort(passes * (keys.max() + 1) + keys, kind="stable")
-        batches = sorted(self._runs(keys.take(order), passes), key=lambda batch: batch.key.order)
-        return DrawList(slots.astype(np.uint32).take(order), batches)
 
     def slots_showing(self, mesh: Mesh) -> Ints:
         """Return the slots that have this mesh, or that were merged into it."""
         if isinstance(mesh, MergedMesh):
             return mesh.slots.astype(np.intp)
-        has_mesh = self._key_table.mesh_serials == serial_of(mesh)
+        has_mesh = self.key_table.mesh_serials == serial_of(mesh)
         return np.flatnonzero(has_mesh.take(self._lit_keys))
 
     def shadow_exclusions(self, light: int) -> Ints | None:
@@ -259,7 +235,7 @@ class Drawables:
             material_slots = np.union1d(material_slots, skeletons.skinned_meshes)
             reshaped[skeletons.skinned_meshes] = True
         if len(material_slots):
-            self._materials["first_joint"][skeletons.skinned_meshes] = skeletons.first_joints
+            self.materials["first_joint"][skeletons.skinned_meshes] = skeletons.first_joints
         moved_slots = self._update_transforms(moved | reshaped, reshaped)
         if len(material_slots):
             self._relevant[material_slots] = scene.rows(MeshRef)[material_slots] > 0
@@ -271,7 +247,7 @@ class Drawables:
         self._entities = grown(self._entities, length)
         self._hidden = grown(self._hidden, length)
         self._relevant = grown(self._relevant, length)
-        self._materials = grown(self._materials, length)
+        self.materials = grown(self.materials, length)
         self._reflection_bits = grown(self._reflection_bits, length)
         self.transforms.grow(length)
         self._merger.grow(length)
@@ -281,68 +257,18 @@ class Drawables:
         if len(merged := self._merger.merge(self._lit_keys, material_slots)):
             material_slots = np.union1d(material_slots, merged)
         if self._merger:
-            self._materials["array_layers"][material_slots] = self._merger.layers[material_slots]
+            self.materials["array_layers"][material_slots] = self._merger.layers[material_slots]
         return material_slots
-
-    def _back_to_front(self, slots: Ints, camera: CameraView) -> Ints:
-        """Sort by the centres' depths. Ties go by shape and colour, not by order of spawning."""
-        boxes = self.transforms.boxes.take(slots, axis=1)
-        depths = np.tile(camera.forward, 2) @ boxes
-        order = np.argsort(-depths, kind="stable")
-        if not np.diff(depths[order]).all():
-            materials = self._materials.take(slots)
-            looks = *materials["color"].T, *materials["emissive"].T, materials["opacity"]
-            sizes = (boxes[3:] - boxes[:3]).sum(axis=0)
-            order = np.lexsort([*looks, *boxes, -sizes, -depths])
-        return slots.take(order)
-
-    def _batched(self, slots: Ints, key_numbers: Ints) -> DrawList:
-        if not len(slots):
-            return DrawList(slots, [])
-        is_uniform = (
-            len(self._key_table.in_use.batch_keys) == 1 and not self.transforms.any_mirrored
-        )
-        keys = self._sort_keys(slots[:1] if is_uniform else slots, key_numbers)
-        if not np.count_nonzero(keys != (key := keys.item(0))):
-            batch = Batch(self._key_table[key // 2], key % 2 == 1, 0, len(slots))
-            return DrawList(slots.astype(np.uint32), [batch])
-        keys = keys.astype(np.min_scalar_type(keys.max()))
-        order = np.argsort(keys, kind="stable")  # of small integers, that is a radix sort
-        batches = sorted(self._runs(keys.take(order)), key=lambda batch: batch.key.order)
-        return DrawList(slots.astype(np.uint32).take(order), batches)
-
-    def _sort_keys(self, slots: Ints, key_numbers: Ints) -> Ints:
-        """Return twice the number of each slot's batch key, plus 1 if the slot is mirrored."""
-        keys = key_numbers.take(slots)
-        if merger := self._merger:
-            is_lit = key_numbers is self._lit_keys
-            merged = (merger.lit_keys if is_lit else merger.depth_keys).take(slots)
-            keys = np.where(merged, merged, keys)
-        keys *= 2
-        if self.transforms.any_mirrored:
-            keys += self.transforms.mirrored.take(slots)
-        return keys
-
-    def _runs(self, keys: Ints, passes: Ints | None = None) -> list[Batch]:
-        """Return a batch for each run of equal sort keys that is in one pass."""
-        is_last = keys[1:] != keys[:-1]
-        if passes is not None:
-            is_last |= passes[1:] != passes[:-1]
-        starts = [0, *(is_last.nonzero()[0] + 1).tolist()]
-        runs = zip(keys.take(starts).tolist(), starts, [*starts[1:], len(keys)], strict=True)
-        return [
-            Batch(self._key_table[key // 2], key % 2 == 1, at, end - at) for key, at, end in runs
-        ]
 
     def _mesh_at(self, slot: int) -> Mesh | None:
         number = int(self._lit_keys[slot])
-        return None if number == NO_KEY else self._key_table[number].mesh
+        return None if number == NO_KEY else self.key_table[number].mesh
 
     def _update_materials(self, slots: Ints, linear: bool) -> Mask:
         """Read these slots' meshes and materials. Return those whose shadow may have changed."""
         scene = self._scene
         old_lit_keys, old_depth_keys = self._lit_keys[slots], self._depth_keys[slots]
-        had_holes = self._key_table.has_holes.take(old_lit_keys)
+        had_holes = self.key_table.has_holes.take(old_lit_keys)
         self._lit_keys[slots] = self._depth_keys[slots] = NO_KEY
         self._reflection_bits[slots] = 0
         meshes, uses_alpha = scene.values(MeshRef, slots)["mesh"], np.zeros(len(slots), bool)
@@ -354,24 +280,24 @@ class Drawables:
             needs_blending = (materials["opacity"] < 1) & (materials["alpha_mode"] == 0)
             materials["alpha_mode"][needs_blending] = ALPHA_MODES.index("blend")
             materials["extensions"] = extensions_of(materials)
-            numbers = self._key_table.acquire(meshes[has_mesh], materials)
+            numbers = self.key_table.acquire(meshes[has_mesh], materials)
             self._lit_keys[drawn], self._depth_keys[drawn] = numbers
             self._write_records(drawn, materials, linear)
-            uses_alpha[has_mesh] = self._key_table.has_holes.take(numbers[0])
-            layers, bits = reflecting(materials, self._key_table.transparent.take(numbers[0]))
-            has_area = self._key_table.has_area.take(numbers[0])
-            self._materials["reflection_layer"][drawn] = np.where(has_area, layers, -1)
+            uses_alpha[has_mesh] = self.key_table.has_holes.take(numbers[0])
+            layers, bits = reflecting(materials, self.key_table.transparent.take(numbers[0]))
+            has_area = self.key_table.has_area.take(numbers[0])
+            self.materials["reflection_layer"][drawn] = np.where(has_area, layers, -1)
             self._reflection_bits[drawn] = bits * has_area
         self.reflection_layers = int(np.bitwise_or.reduce(self._reflection_bits))
         uses_alpha |= had_holes
         self._merger.follow(slots, self._lit_keys)
-        self._key_table.release(np.concatenate([old_lit_keys, old_depth_keys]))
+        self.key_table.release(np.concatenate([old_lit_keys, old_depth_keys]))
         return np.asarray(uses_alpha | (self._depth_keys[slots] != old_depth_keys))
 
     def _write_records(self, slots: Ints, materials: Columns, linear: bool) -> None:
         """Fill in the material records of some slots, in batches that stay in the CPU's cache."""
         morphs = self._scene.rows(Morph)[slots]
-        floats = self._materials.view(np.float32).reshape(len(self._materials), -1)
+        floats = self.materials.view(np.float32).reshape(len(self.materials), -1)
         for first in range(0, len(slots), ROWS_AT_ONCE):
             batch = slice(first, first + ROWS_AT_ONCE)
             columns = {name: column[batch] for name, column in materials.items()}
@@ -396,12 +322,12 @@ class Drawables:
             # Slots in between may be worked out again, unless they would lose a skeleton's box.
             slots = covering(changed[start : start + ROWS_AT_ONCE], 1 if posed else 0.25)
             keys = self._lit_keys[slots]
-            boxes = self._key_table.mesh_boxes.take(keys, axis=1)
+            boxes = self.key_table.mesh_boxes.take(keys, axis=1)
             if len(scene.slots_with(Morph)):
                 boxes[3:] += self._morphs.margins(slots)
             boxes[3, self._hidden[slots]] = -1  # as for no mesh
-            casters = (scene.rows(ShadowCaster)[slots] > 0) & self._key_table.has_area.take(keys)
-            displaced = self._key_table.displaced.take(keys)
+            casters = (scene.rows(ShadowCaster)[slots] > 0) & self.key_table.has_area.take(keys)
+            displaced = self.key_table.displaced.take(keys)
             transforms.reshape(slots, scene.matrices, boxes, casters, displaced)
         if posed:
             transforms.enclose(*posed, scene.matrices, self.origin)

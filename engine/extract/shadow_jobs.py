@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.extract.batching import depth_list, shaded_list
 from engine.extract.drawables import Drawables
 from engine.extract.frame import DrawList, Rect, ShadowJob, ShadowPatch, Tints
 from engine.extract.lod import LodChooser, Resolution
@@ -203,7 +204,7 @@ class ShadowJobMaker:
         slots = slots[drawables.is_see_through(slots)]
         low, high = self._transforms.boxes.take(slots, axis=1).reshape(2, 3, -1)
         holds_light = ((low < position) & (position < high)).all(axis=0) & view.perspective
-        lists = (drawables.shaded_list(slots[it]) for it in (~holds_light, holds_light))
+        lists = (shaded_list(drawables, slots[it]) for it in (~holds_light, holds_light))
         light = (*view.position, 1) if view.perspective else (*view.basis[2], 0)
         viewport = view.tint_left, view.tint_bottom, view.tint_size, view.tint_size
         return Tints(viewport, light, *lists)
@@ -278,7 +279,7 @@ class ShadowJobMaker:
     def _lists(self, maps: list[ShadowMap], seen: list[Ints]) -> list[DrawList]:
         """Return each view's casters in batches, at the levels of detail that its texels show."""
         counts = np.array([len(slots) for slots in seen])
-        meshes = self._drawables.depth_list(_joined(seen), counts)
+        meshes = depth_list(self._drawables, _joined(seen), counts)
         if any(batch.key.is_dense for batch in meshes.batches):
             eyes = np.array([it.position.to_list() for it in maps])
             texels = np.array([2 * it.half_width / it.size for it in maps])

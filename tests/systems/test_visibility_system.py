@@ -17,6 +17,7 @@ from engine import (
     Transforms,
 )
 from engine.extract import culling
+from engine.extract.batching import lit_lists
 from scene_helpers import component_of, spawn_camera, spawn_light, spawn_mesh, spawn_sun
 
 
@@ -142,7 +143,7 @@ def test_a_large_scene_draws_what_testing_every_box_would(app, camera, monkeypat
         app.step()
         view, drawables = app._runtime.frame_state.frame.main, system._drawables
         inside = np.flatnonzero(drawables.transforms.inside(view.camera.planes))
-        expected = drawables.lit_lists(inside, view.camera)
+        expected = lit_lists(drawables, inside, view.camera)
         for drawn, wanted in zip((view.opaque, view.transparent), expected, strict=True):
             assert (drawn.slots.tolist(), drawn.batches) == (wanted.slots.tolist(), wanted.batches)
         shortlisted += system._by_view[0][0]._shortlist is not None
@@ -175,7 +176,7 @@ def test_a_small_scene_draws_what_testing_every_box_would(app, camera):
         events.get(frame, lambda: None)()
         view, drawables = main_view(app), system._drawables
         inside = np.flatnonzero(drawables.transforms.inside(view.camera.planes))
-        expected = drawables.lit_lists(inside, view.camera)
+        expected = lit_lists(drawables, inside, view.camera)
         for drawn, wanted in zip((view.opaque, view.transparent), expected, strict=True):
             assert (drawn.slots.tolist(), drawn.batches) == (wanted.slots.tolist(), wanted.batches)
         lists.append(view.opaque)
