@@ -13,6 +13,7 @@ from engine.extract.look import Look
 from engine.gpu.linkers import PendingProgram
 from engine.render.picking import precompile_picking
 from engine.render.small_programs import precompile_small_programs
+from engine.render.slots import SHADOW_ATLAS
 from engine.resources.render_texture import RenderTexture
 
 _CONVERGING = frozenset(["bounce", "reflections"])  # a skipped draw spoils only their history
@@ -73,13 +74,13 @@ class ShaderScheduler:
             self._choose_how_to_draw(frame)
         compiler.may_skip = True
         compiler.may_substitute = not (self._shown is None or frame.settles or self._rehearsals)
-        compiler.rehearse(self._rehearsals > 0)
+        self._rehearse(self._rehearsals > 0)
 
     def after_passes(self, frame: Frame) -> bool:
         """Return whether the scene must be drawn again, from the new frame that this extracts."""
         runtime, compiler = self._runtime, self._compiler
         compiler.may_skip = compiler.may_substitute = False
-        compiler.rehearse(False)
+        self._rehearse(False)
         if is_rehearsal := self._rehearsals > 0:
             self._rehearsals -= 1
             if self._rehearsals:
@@ -118,7 +119,7 @@ class ShaderScheduler:
         if self._compiler.pending:
             self._compiler.submit()
         self._compiler.may_skip = self._compiler.may_substitute = False
-        self._compiler.rehearse(False)
+        self._rehearse(False)
         self._rehearsals, self.main_view = 0, None
 
     @property
@@ -126,6 +127,11 @@ class ShaderScheduler:
         """Whether the scene lacks something that is still being compiled."""
         pending = self._compiler.pending.values()
         return any(it.is_needed and it.system not in _PANELS for it in pending)
+
+    def _rehearse(self, is_on: bool) -> None:
+        self._compiler.rehearse(is_on)
+        # Mesa fills a new texture with zeros, and high quality's atlas may take 256 MB.
+        self._runtime.renderer.pool.stand_ins = (SHADOW_ATLAS.name,) if is_on else ()
 
     def _is_discarding(self) -> bool:
         """Return whether what the passes have drawn so far is certain to be drawn again."""

@@ -66,6 +66,7 @@ class ShadowPlanner:
         self._drawables, self._transforms = drawables, drawables.transforms
         self._largest_texture = largest_texture
         self._sizer, self._atlas = TileSizer(warn_once), Atlas()
+        self._atlas_limit = 0  # of the quality that it was last laid out for
         self._shadowed: Shadowed | None = None
         self._has_casters = False
         self._choosers: dict[int, SunMapChooser] = {}  # by the viewer's key
@@ -169,6 +170,8 @@ class ShadowPlanner:
         tiles = [it.tobytes() for it in (claims.ids, claims.counts, sizes)], shapes, most_cells
         is_same = bool(self._inputs and last and last.tiles == tiles and not is_same)
         if not (last and is_same and self._still_serves(last, viewers, sun_maps, see_through)):
+            if self._atlas_limit != viewers[0].quality.atlas:  # which may have been only rehearsed
+                self._atlas_limit, self._atlas = viewers[0].quality.atlas, Atlas()
             views, runs = self._aimed(claims, sizes, suns, viewers, sun_maps)
             last = self._layout = self._placed(views, runs, claims, tiles, see_through, most_cells)
         self._inputs, self._by_viewer = inputs, (None, [])

@@ -37,13 +37,16 @@ def quality_for(name: str, scale: float, rows: int) -> Quality:
 
     A small picture goes without the detail that it cannot show.
     """
+    quality = QUALITIES[name]
     if name == "low" and scale < _SMALL:
         return replace(
-            QUALITIES[name],
+            quality,
             cascade=512,
             spot=256 if scale <= _TINY else 512,
             cube_face=256,
             most_cascades=4,
             cascade_strides=8,
         )
-    return replace(QUALITIES[name], fine_foreground=rows > _ROWS_MATCHING_TEXELS)
+    if scale < _SMALL:  # so a pixel still has as many texels as at full size
+        quality = replace(quality, cascade=1024, spot=1024, cube_face=512)
+    return replace(quality, fine_foreground=rows > _ROWS_MATCHING_TEXELS)

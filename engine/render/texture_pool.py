@@ -5,7 +5,7 @@ from collections.abc import Container, Hashable, Iterable
 from engine.gpu.device import Device
 from engine.gpu.readback import Readback
 from engine.gpu.targets import Attachment, Framebuffer, Layer, Renderbuffer, make_image
-from engine.gpu.textures import Format, Texture
+from engine.gpu.textures import Format, Texture, TextureShape
 
 Key = tuple[Hashable, str]  # the key of the view that owns an image, or None; and its name
 Image = Texture | Renderbuffer
@@ -18,6 +18,7 @@ class TexturePool:
         self._device = device
         self.images: dict[Key, Image] = {}
         self.chosen_sizes: dict[Key, tuple[int, int]] = {}  # by passes, for persistent slots
+        self.stand_ins: Container[str] = ()  # the names that get a tiny image, and keep their own
         self._used: set[Key] = set()
         self._readbacks: dict[Key, Readback] = {}
         self._framebuffers: dict[tuple[tuple[Attachment, ...], Image | None], Framebuffer] = {}
@@ -25,6 +26,10 @@ class TexturePool:
     def image(self, key: Key, size: tuple[int, ...], form: Format, samples: int = 0) -> Image:
         """Return the image of this key. It is a new one if the size or the format has changed."""
         self._used.add(key)
+        if key[1] in self.stand_ins:
+            return self.image(
+                (key[0], f"{key[1]} stand-in"), TextureShape.of(size, form).size, form
+            )
         image = self.images.get(key)
         if image and image.size == size and image.format is form and image.samples == samples:
             return image

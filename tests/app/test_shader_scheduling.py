@@ -402,6 +402,30 @@ def test_the_first_glass_among_blended_meshes_is_put_off(playing, app):
     assert playing.catch_up("backdrop.frag")
 
 
+def test_in_software_a_larger_atlas_is_made_once_and_only_to_be_drawn_into(tuning_on, game, app):
+    def large_images():
+        calls = (it[1] for it in game.gl.calls if it[0] == "glTexImage2D")
+        return [it[3:5] for it in calls if it[3] >= 1024 and it[4] > 64]
+
+    app.settings.quality = "low"
+    game.frame()
+    game.catch_up()
+    app.settings.quality, made = "high", []
+    game.frame()
+    assert not large_images()
+    for _ in range(40):
+        game.linker.finish()
+        game.frame()
+        made += large_images()
+    assert made == [app._runtime.frame_state.frame.main.shadows.atlas_size]
+
+
+def test_in_software_shadows_are_drawn_into_the_true_atlas_after_a_rehearsal(tuning_on, playing):
+    playing.app.add_system(Watching(playing.gl, "read"))
+    sizes = {it.target.size for it in playing.frame("depth.frag") if it.system == "shadows"}
+    assert sizes == {playing.app._runtime.frame_state.frame.main.shadows.atlas_size}
+
+
 def test_a_wait_for_one_program_is_no_wait_for_a_look_that_was_put_off(game, app):
     app.settings.quality = "low"
     game.frame()

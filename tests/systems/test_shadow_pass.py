@@ -162,8 +162,20 @@ def test_one_light_too_many_costs_the_least_important_its_shadow_with_one_warnin
         assert faint not in app._runtime.frame_state.frame.main.shadows.views["entity"]
 
 
+def test_a_scene_that_is_drawn_small_has_a_smaller_atlas_at_high_quality_too(game):
+    spawn_camera((0, 3, 5), (0, 0, 0))
+    spawn_mesh()
+    spawn_sun((1, -0.6, 0.45))
+    sizes = []
+    for game.settings.render_scale in (0.25, 0.5):
+        game.step()
+        sizes += [game._runtime.frame_state.frame.main.shadows.atlas_size]
+    assert sizes == [(1024, 1024), (2048, 2048)]
+
+
 @pytest.mark.parametrize(
-    ("quality", "scale", "finest"), [("high", 1, 0.005), ("low", 1, 0.01), ("low", 0.25, 0.06)]
+    ("quality", "scale", "finest"),
+    [("high", 1, 0.005), ("high", 0.25, 0.02), ("low", 1, 0.01), ("low", 0.25, 0.06)],
 )
 @pytest.mark.parametrize("far", [100, 1500, 4000])
 def test_a_distant_skyline_leaves_the_shadows_nearby_their_detail(
