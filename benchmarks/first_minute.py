@@ -33,7 +33,17 @@ def longest_gap(times: list[float], start: float = 0) -> float:
 
 
 def measure(options: argparse.Namespace) -> None:
-    from engine import App, LightComponent, Material, MeshRef, Particles, Transform, turned
+    from engine import (
+        App,
+        Camera,
+        LightComponent,
+        Material,
+        MeshRef,
+        Particles,
+        RenderTexture,
+        Transform,
+        turned,
+    )
     from engine.app.refining.rounds import Stage
     from engine.platform import Window
 
@@ -48,6 +58,11 @@ def measure(options: argparse.Namespace) -> None:
     def spawn_ahead(*components: Any) -> None:
         camera = app.get(app.camera, Transform)
         app.spawn(*components, position=camera.world_position + 3 * camera.forward)
+
+    def add_monitor() -> None:
+        texture = RenderTexture((128, 128))
+        spawn_ahead(Camera(target=texture))
+        spawn_ahead(MeshRef("cube"), Material("unlit", color_map=texture))
 
     def save(name: str) -> None:
         if options.pictures:
@@ -115,6 +130,7 @@ def measure(options: argparse.Namespace) -> None:
         "first blended mesh": lambda: spawn_ahead(MeshRef("sphere"), Material(opacity=0.5)),
         "one more light": lambda: spawn_ahead(LightComponent("point")),
         "a post effect": lambda: app.add_post_effect(effect),
+        "a monitor": add_monitor,
         "opening the editor": lambda: setattr(app.overlay, "sandbox", True),
         "closing it": lambda: setattr(app.overlay, "sandbox", False),
         "high quality": lambda: setattr(app.settings, "quality", "high"),

@@ -34,6 +34,9 @@ class FrameDirector:
         self.shaders.may_put_off = self.is_playing
         self.shaders.begin_frame()
 
+    def before_extraction(self) -> None:
+        self.shaders.before_extraction()
+
     def keeps_scene(self, frame: Frame) -> bool:
         if self.refiner and (not self.is_playing or self.shaders.is_busy):
             self.refiner.drop()
@@ -70,6 +73,12 @@ class FrameDirector:
 
     def note_main_view(self, view: View) -> None:
         self.shaders.main_view = view
+
+    def before_texture(self, frame: Frame, view: View) -> bool:
+        return self.shaders.before_texture(frame, view)
+
+    def after_texture(self, frame: Frame, view: View) -> bool:
+        return self.shaders.after_texture(frame, view)
 
     def redraws(self, frame: Frame) -> bool:
         if self.shaders.after_passes(frame):

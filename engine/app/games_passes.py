@@ -5,6 +5,7 @@ from collections.abc import Container
 from engine.app.runtime import Runtime
 from engine.render.render_pass import RenderPass
 from engine.render.slots import ENGINE_SLOTS, OUTPUT, SCENE_COLOR, SCENE_DEPTH
+from engine.render.texture_pool import Key
 from engine.world import journal
 
 _ALWAYS_DRAWN = {SCENE_COLOR.name, SCENE_DEPTH.name, OUTPUT.name}
@@ -26,12 +27,18 @@ class GamesPasses:
             return set()  # with GL calls of its own, a pass may keep anything
         if not {id(own["lit"]), id(own["post"])} <= set(map(id, self._systems)):
             return set()  # one has taken their place
-        needed, wanted = set[str](), set(_READ_BY_ENGINE)
+        needed, wanted, starting = set[str](), set(_READ_BY_ENGINE), self.starting()
         for it in reversed(self.passes):
-            if any(slot.persistent or slot.name in wanted for slot in it.writes):
+            keeps = _kept_names(it) and type(it).__name__ not in starting
+            if keeps or any(slot.name in wanted for slot in it.writes):
                 needed.add(type(it).__name__)
                 wanted |= {slot.name for slot in it.reads} - _ALWAYS_DRAWN
         return {type(it).__name__ for it in self.passes} - needed
+
+    def starting(self) -> set[str]:
+        """Return the names of those that may start late, and have not yet kept anything."""
+        late = (it for it in self.passes if it.may_start_late and _kept_names(it))
+        return {type(it).__name__ for it in late if not self._kept_keys(it)}
 
     def with_readers(self, names: Container[str]) -> set[str]:
         """Return the names of some passes, and of all that read what those draw."""
@@ -42,7 +49,21 @@ class GamesPasses:
                 missing |= {slot.name for slot in it.writes} - _ALWAYS_DRAWN
         return found
 
+    def restart(self, names: Container[str]) -> None:
+        """Empty the persistent slots of some passes, whose first frame had a draw skipped."""
+        for it in self.passes:
+            for key in self._kept_keys(it) if type(it).__name__ in names else ():
+                self._runtime.renderer.pool.drop(key)
+
     def has_keeper_not_in(self, last: "GamesPasses") -> bool:
-        """Return whether a pass with a persistent slot has been added."""
+        """Return whether a pass with a persistent slot has been added, and must start at once."""
         added = (it for it in self.passes if not any(it is old for old in last.passes))
-        return any(slot.persistent for it in added for slot in it.writes)
+        return any(_kept_names(it) and not it.may_start_late for it in added)
+
+    def _kept_keys(self, render_pass: RenderPass) -> list[Key]:
+        names = _kept_names(render_pass)
+        return [key for key in self._runtime.renderer.pool.images if key[1] in names]
+
+
+def _kept_names(render_pass: RenderPass) -> set[str]:
+    return {slot.name for slot in render_pass.writes if slot.persistent}

@@ -1,25 +1,22 @@
 """Decides what a window shows while the programs that a frame needs are being compiled."""
 
-import math
 import time
 from collections.abc import Container
-from weakref import WeakKeyDictionary
 
 from engine.app.games_passes import GamesPasses
+from engine.app.late_textures import LateTextures
 from engine.app.loading_screen import LoadingScreen
 from engine.app.runtime import Runtime
 from engine.extract.frame import Frame, View
 from engine.extract.look import Look
-from engine.gpu.linkers import PendingProgram
+from engine.gpu.linkers import PendingProgram, Skips
 from engine.render.picking import precompile_picking
-from engine.render.small_programs import precompile_small_programs
 from engine.render.slots import SHADOW_ATLAS
-from engine.resources.render_texture import RenderTexture
+from engine.render.small_programs import precompile_small_programs
 
 _CONVERGING = frozenset(["bounce", "reflections"])  # a skipped draw spoils only their history
 _OPTIONAL = _CONVERGING | {"shadows", "Grid"}  # a picture can do without a draw of these
 _PANELS = frozenset(["hud", "overlay", "sandbox", "refining"])  # each frame draws these anew
-_LONGEST_BLINK = 2  # seconds. A camera that is off for longer takes photographs
 
 
 class ShaderScheduler:
@@ -27,8 +24,8 @@ class ShaderScheduler:
 
     A new kind of mesh appears once its program is ready, and so does a game's pass. A change to the
     whole picture, such as another quality, light or projection, is put off: the frame is drawn
-    again with the last `Look`. Where none of that will do, as in a level's first frame or one that
-    a texture may keep, it waits and answers the window.
+    again with the last `Look`. A camera that begins on a texture leaves that as it was. Where none
+    of that will do, as in a level's first frame or a photograph, it waits and answers the window.
 
     In software a new look is first rehearsed, with every draw skipped, since it may also draw with
     finished programs in ways that Mesa must compile them again for.
@@ -43,7 +40,7 @@ class ShaderScheduler:
         self._level = ""
         self._spoiled: set[str] = set()  # the systems that hold something drawn with a skip
         self._games = GamesPasses(runtime)
-        self._drawn_at = WeakKeyDictionary[RenderTexture, float]()
+        self._textures = LateTextures(runtime)
         self._has_small_programs = False
         self._rehearsed: set[object] = set()  # the level's looks that need no further rehearsal
         self._subject: object = None  # of the rehearsal
@@ -67,6 +64,12 @@ class ShaderScheduler:
         if self._shown is None or not self.is_busy:
             runtime.visibility.held, compiler.postponed_passes = None, frozenset()
 
+    def before_extraction(self) -> None:
+        """Finish the photographs of the last frame."""
+        for frame, view in self._textures.take_stopped():
+            self._wait(self._textures.programs)
+            self._textures.draw(frame, view)
+
     def before_passes(self, frame: Frame) -> None:
         compiler = self._compiler
         if not self._rehearsals:
@@ -75,6 +78,18 @@ class ShaderScheduler:
         compiler.may_skip = True
         compiler.may_substitute = not (self._shown is None or frame.settles or self._rehearsals)
         self._rehearse(self._rehearsals > 0)
+
+    def before_texture(self, frame: Frame, view: View) -> bool:
+        """Return whether the view of a camera with a `target` is drawn now."""
+        if self._shown is None or frame.settles:
+            self._textures.forget()
+        return self._textures.begin_view(frame, view, is_rehearsal=self._rehearsals > 0)
+
+    def after_texture(self, frame: Frame, view: View) -> bool:
+        """Return whether what such a view has drawn may go into its texture."""
+        skips = self._textures.end_view(frame, view)
+        self._note_spoiled(skips)
+        return not skips
 
     def after_passes(self, frame: Frame) -> bool:
         """Return whether the scene must be drawn again, from the new frame that this extracts."""
@@ -92,7 +107,7 @@ class ShaderScheduler:
             compiler.submit()
         if shown is None:  # a mistake in a game's shader must fail the load
             runtime.renderer.shaders.need_games_programs()
-        self._spoiled |= {system for system, _ in compiler.skips}
+        self._note_spoiled(compiler.skips)
         is_drawn = True
         if shown is None or frame.settles:
             if compiler.skips or (shown is None and self.is_busy):
@@ -121,6 +136,7 @@ class ShaderScheduler:
         self._compiler.may_skip = self._compiler.may_substitute = False
         self._rehearse(False)
         self._rehearsals, self.main_view = 0, None
+        self._textures.end_frame()
 
     @property
     def is_busy(self) -> bool:
@@ -138,7 +154,8 @@ class ShaderScheduler:
         frame, shown = self._runtime.frame_state.frame, self._shown
         if not (frame and self.main_view and (self._rehearsals or self._compiler.skips)):
             return False
-        if not (self._rehearsals or shown is None or frame.settles or self._missed(frame, shown)):
+        is_certain = self._rehearsals or frame.settles or self._textures.is_lacking
+        if not (is_certain or shown is None or self._missed(frame, shown)):
             return False
         self._spoiled.add("shadows")  # the pass that asks may be the one that draws them
         return True
@@ -161,7 +178,10 @@ class ShaderScheduler:
                 program.is_needed = True
             return False
         missed = self._missed(frame, shown)
-        if games := {system for system, _ in missed if system in compiler.skippable_passes}:
+        causes = {system for system, _ in missed}
+        if missed:  # a starting pass may be why the engine's have new programs, and not have run
+            causes |= self._games.starting() - compiler.postponed_passes
+        if games := {it for it in causes if it in compiler.skippable_passes}:
             compiler.postponed_passes |= self._games.with_readers(games)
             return False
         # It waits for no others, since those of a look that was put off may take far longer.
@@ -170,25 +190,20 @@ class ShaderScheduler:
     def _choose_how_to_draw(self, frame: Frame) -> None:
         runtime, compiler = self._runtime, self._compiler
         last, self._games = self._games, GamesPasses(runtime)
-        is_kept = self._has_new_texture(frame) or self._games.has_keeper_not_in(last)
+        self._textures.note(frame, self._shown)
+        is_put_off = runtime.visibility.held or compiler.postponed_passes
+        # A late photograph could not make up for an old look, or for a cached shadow map.
+        is_kept = self._textures.has_begun and (is_put_off or "shadows" in self._spoiled)
+        is_kept = is_kept or self._games.has_keeper_not_in(last)
         if is_kept:  # so it must be as complete as a level's first frame
             self._shown = None
         compiler.skippable_passes = self._games.skippable() if self._shown else ()
-        if is_kept and (runtime.visibility.held or compiler.postponed_passes or self._spoiled):
+        if is_kept and (is_put_off or self._spoiled):
             # It was extracted with what could be shown, and a rehearsal ends in another extraction.
             runtime.visibility.held, compiler.postponed_passes = None, frozenset()
             self._subject, self._rehearsals = None, 1
         else:
             self._rehearsals = self._rehearsals_for(frame)
-
-    def _has_new_texture(self, frame: Frame) -> bool:
-        """Return whether a camera has begun to draw a texture, perhaps for just this frame."""
-        now, is_new = time.monotonic(), False
-        for view in frame.views:
-            if view.target:
-                is_new |= now - self._drawn_at.get(view.target, -math.inf) > _LONGEST_BLINK
-                self._drawn_at[view.target] = now
-        return is_new
 
     def _rehearsals_for(self, frame: Frame) -> int:
         runtime, effects = self._runtime, frame.main.effects
@@ -229,9 +244,13 @@ class ShaderScheduler:
         self._runtime.device.labels.system, self.has_waited = "", True
         began = time.monotonic()
         self._compiler.wait(programs=programs)
-        for texture in self._drawn_at:  # no camera was off meanwhile
-            self._drawn_at[texture] += time.monotonic() - began
+        self._textures.note_wait(time.monotonic() - began)
         return False
+
+    def _note_spoiled(self, skips: Skips) -> None:
+        if systems := {system for system, _ in skips}:
+            self._spoiled |= systems
+            self._games.restart({it for it in systems if it in self._compiler.skippable_passes})
 
     def _redraw_spoiled(self) -> None:
         spoiled, self._spoiled = self._spoiled, set()

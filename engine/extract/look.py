@@ -40,8 +40,9 @@ class Look(NamedTuple):
         return "low" if self.effects.one_tap else "high"
 
     def has_programs_of(self, other: "Look") -> bool:
-        """Return whether it draws any mesh only with programs that the other look uses too."""
-        return self.choices == other.choices and self.cameras <= other.cameras
+        """Return whether it draws the window's meshes only with programs of the other look."""
+        is_known = all(to_texture for _, to_texture in self.cameras - other.cameras)
+        return is_known and self.choices == other.choices
 
     def after(self, last: "Look | None") -> "Look":
         """Return it with the last look's kinds of camera too, if their programs still serve."""

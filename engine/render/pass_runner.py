@@ -29,6 +29,7 @@ Step = tuple[esper.Processor, Callable[[float], None]]  # a system, and what to 
 class Director(Protocol):
     """Lets a window keep its last picture in place of drawing one, or draw a frame twice."""
 
+    def before_extraction(self) -> None: ...
     def keeps_scene(self, frame: Frame) -> bool:
         """Return whether no pass need run."""
 
@@ -41,6 +42,12 @@ class Director(Protocol):
     def before_passes(self, frame: Frame) -> None: ...
     def note_main_view(self, view: View) -> None:
         """Take note of the main view as the passes will draw it."""
+
+    def before_texture(self, frame: Frame, view: View) -> bool:
+        """Return whether a view with a `target` is drawn now, and not just its shadow maps."""
+
+    def after_texture(self, frame: Frame, view: View) -> bool:
+        """Return whether what such a view has drawn may go into its texture."""
 
     def redraws(self, frame: Frame) -> bool:
         """Return whether the passes must run again, with the frame that is now the current one."""
@@ -90,6 +97,8 @@ class PassRunner:
             if system.priority >= priorities[1]:
                 each_view, end = each_view + [system] * bool(system.per_view), index + 1
         for system in systems[:start]:
+            if director and system.priority == priorities[0]:
+                director.before_extraction()
             is_pass = isinstance(system, RenderPass)
             yield system, functools.partial(_refuse, system) if is_pass else system.process
         frame = self._frame_state.frame
@@ -124,8 +133,13 @@ class PassRunner:
                 if is_main:
                     main = inputs, targets
                 drawing = systems[start:end] if is_main else each_view
+                if director and view.target and not director.before_texture(frame, view):
+                    shadows = [it for it in each_view if SHADOW_ATLAS in it.writes]
+                    yield from self._view_steps(shadows, plan, inputs, targets)
+                    continue
                 yield from self._view_steps(drawing, plan, inputs, targets)
-                self._end_view(inputs.view, targets)
+                if not (director and view.target) or director.after_texture(frame, view):
+                    self._end_view(inputs.view, targets)
             if not (director and director.redraws(frame) and (frame := self._frame_state.frame)):
                 break
             self._is_repeating = True
@@ -147,6 +161,11 @@ class PassRunner:
             for _, step in self._unrecorded_steps(each_view, plan, inputs, targets):
                 step(0)
         return targets
+
+    def draw_texture(self, passes: Sequence[RenderPass], frame: Frame, view: View) -> None:
+        """Draw a view of the last frame into its `target`, which that frame left as it was."""
+        targets = self.draw_view(passes, frame, view)
+        self._end_view(self._plan(passes, view).view, targets)
 
     def light_of(self, frame: Frame, view: View) -> Framebuffer:
         """Return the light of one of the last frame's views, in all the pixels of its viewport.

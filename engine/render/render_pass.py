@@ -26,6 +26,11 @@ class RenderPass(esper.Processor):
     """Whether it draws for each view. With False it draws once a frame, with the main view."""
     on_demand: bool = False
     """Whether it draws only when a later pass that is enabled reads one of its `writes`."""
+    may_start_late: bool = False
+    """Whether play goes on while its first shaders compile, although it has a persistent slot.
+
+    Its first calls of `draw` may then come to nothing. After each, those slots are empty again.
+    """
     needs_linear_light: bool = True
     """Whether `SCENE_COLOR` must hold light that is not yet tone mapped, if it uses the scene.
 

@@ -262,6 +262,24 @@ def test_a_games_pass_that_keeps_what_it_draws_never_has_a_draw_skipped(playing,
     assert len(playing.frame("effect.frag")) == baking.finished > 0
 
 
+def test_a_pass_that_may_start_late_does_so_with_empty_slots(either_tuning, playing, tmp_path):
+    class Trail(Tinting):
+        may_start_late, writes = True, (TextureSlot("trail", persistent=True),)
+
+        def draw(self, view, gpu):
+            were_empty.append(gpu.is_empty(self.writes[0]))
+            super().draw(view, gpu)
+
+    were_empty = []
+    playing.app.add_system(Trail(tmp_path))
+    for _ in range(3):
+        assert playing.frame()
+        assert not playing.linker.waits
+    assert playing.catch_up("effect.frag")
+    assert were_empty[:2] == [True, True]  # the first had its draw skipped
+    assert not any(were_empty[-20:])
+
+
 class Watching(RenderPass):
     """Notes each time that it is run, and how many meshes had been drawn by then."""
 
@@ -485,11 +503,37 @@ def test_the_first_render_texture_needs_no_wait_in_a_game_with_bloom(game, app):
     assert not game.linker.waits
 
 
+@pytest.mark.parametrize("height", [None, 4], ids=["monitor", "minimap"])
+def test_a_texture_stays_as_it_was_until_its_camera_can_draw_it(either_tuning, playing, height):
+    texture = RenderTexture((8, 8))
+    playing.app.spawn(Camera(target=texture, height=height), position=(0, 0, 5))
+    spawn_mesh((1, 0, 0), color_map=texture)
+    for _ in range(3):
+        assert [it for it in playing.frame() if it.target.size == playing.app.size]
+        assert not playing.linker.waits
+        assert not draws_of(playing.gl, "render_texture.frag")
+    assert (8, 8) in [it.target.size for it in playing.catch_up("render_texture.frag")]
+
+
+@pytest.mark.parametrize("frames", [1, 3])
+def test_a_camera_that_stops_meanwhile_gets_its_last_view(either_tuning, playing, app, frames):
+    camera = app.spawn(Camera(target=RenderTexture((8, 8)), height=4), position=(0, 0, 5))
+    subject = spawn_mesh((1, 0, 0), mesh="sphere")
+    for _ in range(frames):
+        playing.frame()
+        assert not playing.linker.waits
+    app.destroy(camera)
+    app.destroy(subject)
+    assert len([it for it in playing.frame() if it.target.size == (8, 8)]) == 2
+    assert draws_of(playing.gl, "render_texture.frag")[-1].target.size == (8, 8)
+    assert not playing.frame("render_texture.frag")
+
+
 @pytest.fixture
 def monitor(playing):
     """A camera that has drawn a texture, and is switched off."""
     entity = playing.app.spawn(Camera(target=RenderTexture((8, 8))), position=(0, 0, 5))
-    playing.frame()
+    playing.catch_up()
     playing.app.get(entity, Camera).active = False
     playing.catch_up()
     return playing.app.get(entity, Camera)
@@ -507,7 +551,7 @@ def test_a_photograph_lacks_nothing(playing, monitor, is_put_off):
 
 
 def test_a_monitor_that_is_drawn_now_and_then_makes_no_frame_wait(playing, monitor, monkeypatch):
-    monkeypatch.setattr("engine.app.shader_scheduler._LONGEST_BLINK", 1e9)
+    monkeypatch.setattr("engine.app.late_textures._LONGEST_BLINK", 1e9)
     spawn_mesh((1, 0, 0), alpha_mode="mask", color_map=Image.new("RGBA", (2, 2)))
     for monitor.active in (True, False, True):
         assert playing.frame()
