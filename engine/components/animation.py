@@ -44,6 +44,14 @@ def clip_names(clip: Playing) -> tuple[str, ...]:
     return (clip,) if isinstance(clip, str) else tuple(clip or ())
 
 
+class _Clock(Number):
+    has_own_ticks = True  # each frame writes it, and must still tell whether the game wrote another
+
+
+class _Finished(Flag):
+    has_own_ticks = True
+
+
 class _Restarting(ObjectField[Read, Written]):
     """Holds what plays. Assigning something else starts that from its beginning."""
 
@@ -114,7 +122,7 @@ class Animator(Record):
     A dict, such as `{"walk": 1.5, "run": 4}`, mixes its clips by `blend` and keeps them in step.
     Assigning another starts it from time 0, and cross-fades to it. None fades to the rest pose.
     """
-    time: Number = Number(0, low=-LARGEST)
+    time: _Clock = _Clock(0, low=-LARGEST)
     """How far the clip has played, in seconds, or for a dict in cycles. Assign it to seek."""
     speed: Number = Number(1, low=-LARGEST)
     """The factor on the clip's own speed. A negative one plays it backwards."""
@@ -122,7 +130,7 @@ class Animator(Record):
     """Whether the clip starts again when it ends."""
     fade: Number = Number(0.2)
     """How long a cross-fade to another clip takes, in seconds."""
-    finished: Flag = Flag(False)
+    finished: _Finished = _Finished(False)
     """Whether a clip that does not loop has reached its end. The engine sets it."""
     library: LibraryField = LibraryField(())
     """Other glTF or FBX files, whose clips it can play on the bones of the same names."""

@@ -30,7 +30,7 @@ class AnimationSystem(esper.Processor):
     state_type = AnimationState
 
     def __init__(self, scene: Scene, emit: Callable[[str, int], object] | None = None) -> None:
-        self._scene, self._follower, self._emit = scene, scene.follow(), emit
+        self._scene, self._follower, self._emit = scene, scene.follow(moves=False), emit
         self.forget()
 
     def forget(self) -> None:

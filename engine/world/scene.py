@@ -62,6 +62,7 @@ class Scene:
         self._followers: weakref.WeakSet[Follower] = weakref.WeakSet()
         self._move_followers: list[weakref.ref[Follower]] = []  # a list is quicker to go through
         self.resets = 0  # how often its followers have started again, as they do for each new world
+        self.revision = 0  # goes up whenever a slot's entity or its rows may have changed
         self.clear()
 
     def clear(self) -> None:
@@ -75,6 +76,7 @@ class Scene:
         self._slots_with: dict[type[Record], Ints] = {}  # a cache
         self._tree = TransformTree(self)
         self._mesh_writes = WriteCursor(MeshRef)
+        self.revision += 1
         self.reset_followers()
 
     # Keeping up with the world
@@ -282,6 +284,7 @@ class Scene:
             self.entities[changed] = 0
             self.entities[slots[needs_slot]] = np.array(entities)[needs_slot]
             self._tree.mark_dirty(changed)
+            self.revision += 1
             added, removed, gone = slots[needs_slot], changed[old > 0], old[old > 0]
             for follower in self._followers:
                 follower.note_entities(added, removed, gone)

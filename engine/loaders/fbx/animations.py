@@ -11,7 +11,8 @@ from engine.loaders.fbx.poses import Poses
 from engine.loaders.fbx.space import Space
 from engine.loaders.fbx.takes import Take
 from engine.maths.arrays import Floats
-from engine.resources.clips import LINEAR, Clips, Curve, Tracks
+from engine.resources.clips import Clips, Curve, Tracks
+from engine.resources.keyframes import LINEAR
 
 _PROPERTY_OF = {"position": poses.TRANSLATION, "rotation": poses.ROTATION, "scale": poses.SCALING}
 

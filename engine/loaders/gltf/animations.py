@@ -14,7 +14,8 @@ from engine.loaders.gltf.hierarchy import NodeHierarchy
 from engine.loaders.gltf.schema import pick
 from engine.loaders.load_context import LoadContext, error_context
 from engine.maths.arrays import Floats
-from engine.resources.clips import CUBIC, LINEAR, STEP, Clips, Curve, Tracks
+from engine.resources.clips import Clips, Curve, Tracks
+from engine.resources.keyframes import CUBIC, LINEAR, STEP
 from engine.world.animated_fields import animated_field
 
 _MODES = {"STEP": STEP, "LINEAR": LINEAR, "CUBICSPLINE": CUBIC}

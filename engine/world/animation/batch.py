@@ -64,6 +64,18 @@ class Played(NamedTuple):
     motion: tuple[Ints, Floats] | None  # slots, and the x, z and turn of each one's root motion
 
 
+class _Controls(NamedTuple):
+    """Holds the Animators' fields that only a game writes, with an element for each player."""
+
+    rows: Ints
+    speed: Floats
+    loop: Mask
+    fade: Floats
+    events: Ints  # hashes
+    all_loop: bool
+    has_events: bool
+
+
 class AnimationBatch:
     """Plays one `ClipSet` on every instance of its model, with array operations.
 
@@ -78,6 +90,7 @@ class AnimationBatch:
         self._event_lists: dict[int, EventList] = {}  # by hash
         self.layers = Layers(scene, clips)
         self._had_layers = False
+        self._controls: _Controls | None = None
 
     def __len__(self) -> int:
         return len(self._players)
@@ -105,28 +118,32 @@ class AnimationBatch:
         for channels in self._channels:
             channels.keep(kept)
 
-    def read(self) -> tuple[Columns, Columns | None]:
-        """Return the fields of the Animators and the layers, for `play`."""
-        return self._scene.values(Animator, self.slots), self.layers.read() if self.layers else None
+    def forget_fields(self) -> None:
+        """Have the Animators read again, since one may have been written, added or removed."""
+        self._controls = None
 
-    def play(self, dt: float, now: Columns, layers_now: Columns | None) -> Played:
-        """Move every player on by `dt`, and write its pose."""
-        players, head, old = self._players, self._players["now"], self._players["old"]
-        self._follow(now)
-        step, loop = dt * now["speed"], now["loop"]
-        start, time = self._times(step, now)
-        has_ended = np.where(now["speed"] < 0, time <= 0, time >= players["length"])
-        rows = self._scene.rows(Animator)[players["slot"]]
-        table_of(Animator).write("time", rows, time)
-        table_of(Animator).write("finished", rows, has_ended & ~loop)
+    def read(self) -> tuple[Floats, Columns | None]:
+        """Return the Animators' times and the layers' fields, for `play`."""
+        rows = self._controls.rows if self._controls else self._scene.rows(Animator)[self.slots]
+        clock = table_of(Animator).columns["time"].take(rows)
+        return clock, self.layers.read() if self.layers else None
 
-        is_fresh = players["is_fresh"] | (start != head["time"])
-        sweep = Sweep(self.slots, start, time, np.sign(step), loop, is_fresh, head["is_blend"])
-        events = self._events(sweep, now["events"])
+    def play(self, dt: float, clock: Floats, layers_now: Columns | None) -> Played:
+        """Move every player on by `dt` from its time in `clock`, and write its pose."""
+        players, head, now = self._players, self._players["now"], self._controls or self._follow()
+        step, loop, table = dt * now.speed, now.loop, table_of(Animator)
+        start, time = self._times(clock, step, now)
+        table.write("time", now.rows, time)
+        table.write("finished", now.rows, not now.all_loop and self._has_finished(time, now))
+
+        events, is_fresh = [], players["is_fresh"] | (start != head["time"])
+        if now.has_events:
+            sweep = Sweep(self.slots, start, time, np.sign(step), loop, is_fresh, head["is_blend"])
+            events += self._events(sweep, now.events)
         if layers_now is not None:
             layer_sweep, changed = self.layers.advance(layers_now, dt, players)
             players["layers_changed"][changed] = True
-            events += self._events(layer_sweep, now["events"][self.layers.players], of_layers=True)
+            events += self._events(layer_sweep, now.events[self.layers.players], of_layers=True)
         advanced = (head["time"] != time) | (head["loop"] != loop)
         head["time"], head["loop"], players["is_fresh"] = time, loop, is_fresh & (step == 0)
         motion = None
@@ -134,20 +151,23 @@ class AnimationBatch:
             motion = self.slots, self._root_motion(dt, head, start, now)
             if dt:
                 players["velocity"] = motion[1] / dt
-        players["faded"] += dt
-        old["time"] += step * old["rate"]
-        share = self._fade_shares(now["fade"])
-        self._pose(advanced, players["is_fading"] | players["is_remixed"], share)
-        players["is_fading"] &= share < 1
+        if np.count_nonzero(is_fading := players["is_fading"]):
+            players["faded"] += dt
+            players["old"]["time"] += step * players["old"]["rate"]
+            share = self._fade_shares(now.fade)
+            self._pose(advanced, is_fading | players["is_remixed"], share)
+            is_fading &= share < 1
+        else:
+            self._pose(advanced, players["is_remixed"], None)
         players["is_new"] = players["is_remixed"] = False
         return Played(events, motion)
 
     def foresee(self, seconds: float) -> tuple[Ints, Floats]:
         """Return the root motion that `play` would give in this many seconds, and move nothing."""
-        self._follow(now := self._scene.values(Animator, self.slots))
-        heads = self._players["now"].copy()
-        start, heads["time"] = self._times(seconds * now["speed"], now)
-        heads["loop"] = now["loop"]
+        now = self._controls or self._follow()
+        heads, clock = self._players["now"].copy(), table_of(Animator).columns["time"][now.rows]
+        start, heads["time"] = self._times(clock, seconds * now.speed, now)
+        heads["loop"] = now.loop
         return self.slots, self._root_motion(seconds, heads, start, now)
 
     def posed_fields(self) -> Iterator[tuple[Record, str]]:
@@ -179,7 +199,7 @@ class AnimationBatch:
 
         One whose clip is gone, as after a new export, starts afresh.
         """
-        players = self._players
+        players, self._controls = self._players, None
         edited: dict[int, tuple[tuple[int, str], ...]] = {}
         for index in np.flatnonzero(np.isin(players["slot"], list(playbacks))).tolist():
             player, saved = players[index], playbacks[int(players["slot"][index])]
@@ -223,8 +243,9 @@ class AnimationBatch:
             held=tuple(cell for channels in self._channels for cell in channels.held(index)),
         )
 
-    def _follow(self, now: Columns) -> None:
-        """Take up the clips and the blends that the Animators have now."""
+    def _follow(self) -> _Controls:
+        """Take up the clips and the blends that the Animators have now, and keep the rest."""
+        now = table_of(Animator).take(rows := self._scene.rows(Animator)[self.slots])
         players, head = self._players, self._players["now"]
         is_unstarted = players["is_new"] & ~players["is_fading"]
         for index in (is_unstarted | (players["clip"] != now["clip"])).nonzero()[0].tolist():
@@ -235,15 +256,30 @@ class AnimationBatch:
         if np.count_nonzero(remixed):
             self._remix(np.flatnonzero(remixed), now["blend"])
             players["is_remixed"] |= remixed
+        self._controls = _Controls(
+            rows,
+            now["speed"],
+            now["loop"],
+            now["fade"],
+            now["events"],
+            all_loop=np.count_nonzero(now["loop"]) == len(rows),
+            has_events=bool(np.count_nonzero(now["events"] != _NO_EVENTS)),
+        )
+        return self._controls
 
-    def _times(self, step: Floats, now: Columns) -> tuple[Floats, Floats]:
+    def _times(self, clock: Floats, step: Floats, now: _Controls) -> tuple[Floats, Floats]:
         """Return each player's time before and after a step."""
-        loop, length = now["loop"], self._players["length"]
-        start = np.where(loop, now["time"], np.minimum(np.maximum(now["time"], 0), length))
-        time = now["time"] + step * self._players["now"]["rate"]
-        return start, np.where(loop, time, np.minimum(np.maximum(time, 0), length))
+        time = clock + step * self._players["now"]["rate"]
+        if now.all_loop:
+            return clock, time
+        length = self._players["length"]
+        start = np.where(now.loop, clock, np.minimum(np.maximum(clock, 0), length))
+        return start, np.where(now.loop, time, np.minimum(np.maximum(time, 0), length))
 
-    def _pose(self, advanced: Mask, stirred: Mask, share: Floats) -> None:
+    def _has_finished(self, time: Floats, now: _Controls) -> Mask:
+        return ~now.loop & np.where(now.speed < 0, time <= 0, time >= self._players["length"])
+
+    def _pose(self, advanced: Mask, stirred: Mask, share: Floats | None) -> None:
         # Once more after the last layer has gone, to take it off its bones.
         layers = self.layers if self.layers or self._had_layers else None
         for channels in self._channels:
@@ -297,9 +333,9 @@ class AnimationBatch:
                 for channels in self._channels:
                     channels.pair(changed, heads["clips"][changed], numbers)
 
-    def _root_motion(self, dt: float, heads: Records, start: Floats, now: Columns) -> Floats:
+    def _root_motion(self, dt: float, heads: Records, start: Floats, now: _Controls) -> Floats:
         """Return the root motion of the `dt` seconds that took the playheads on from `start`."""
-        players, paths, step, fade = self._players, self.clips.paths, dt * now["speed"], now["fade"]
+        players, paths, step, fade = self._players, self.clips.paths, dt * now.speed, now.fade
         assert paths is not None
         motion = root_motion(paths, heads, start, heads["time"])
         if (players["is_fading"] & ~players["is_new"]).any():

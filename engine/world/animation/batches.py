@@ -13,6 +13,7 @@ from engine.core.errors import WorldError
 from engine.maths.arrays import Ints
 from engine.world.animation.batch import AnimationBatch, Playback
 from engine.world.animation.clip_set import ClipSet
+from engine.world.changes import WriteCursor
 from engine.world.instances import Instance, Instanced, instance_of
 from engine.world.scene import Scene
 
@@ -43,21 +44,32 @@ class Batches:
         self._members: dict[int, _Member] = {}  # by a key made of the instance and the choice
         self._keys: Ints = np.zeros(0, np.int64)
         self._layers: Ints | None = None  # the layers' entities, over those of their Animators
+        self._edits = WriteCursor(Animator)
+        self._revision: int | None = None  # the scene's, when every Animator was in its batch
 
     def sync(self, *, is_strict: bool) -> list[AnimationBatch]:
         """Return the batches. What is wrong raises if `is_strict`, and is otherwise left out."""
-        scene = self._scene
-        slots, layers = scene.slots_with(Animator), scene.slots_with(AnimationLayer)
-        if not (len(slots) or len(layers) or self._batches):
-            return []
-        rows, columns = scene.rows(Animator)[slots], table_of(Animator).columns
-        keys = scene.values(Instanced, slots)["instance"]
-        keys += columns["library"][rows] * _SPREAD[:1] + columns["root_motion"][rows] * _SPREAD[1:]
-        if keys.tobytes() != self._keys.tobytes():
-            self._regroup(slots, keys, is_strict=is_strict)
-        if len(layers) or self._layers is not None:
+        if self._revision != self._scene.revision or self._edits.has_writes():
+            self._follow_animators(is_strict=is_strict)
+        if len(self._scene.slots_with(AnimationLayer)) or self._layers is not None:
             self._assign_layers(is_strict=is_strict)
         return list(self._batches.values())
+
+    def _follow_animators(self, *, is_strict: bool) -> None:
+        scene, slots = self._scene, self._scene.slots_with(Animator)
+        self._revision = None
+        self._edits.skip()
+        if len(slots) or self._batches:
+            for batch in self._batches.values():
+                batch.forget_fields()
+            rows, columns = scene.rows(Animator)[slots], table_of(Animator).columns
+            keys = scene.values(Instanced, slots)["instance"]
+            keys += columns["library"][rows] * _SPREAD[:1]
+            keys += columns["root_motion"][rows] * _SPREAD[1:]
+            if keys.tobytes() != self._keys.tobytes():
+                self._regroup(slots, keys, is_strict=is_strict)
+        if len(self._keys) == len(slots):
+            self._revision = scene.revision
 
     def _regroup(self, slots: Ints, keys: Ints, *, is_strict: bool) -> None:
         joining, is_valid = dict[int, _Member](), np.ones(len(keys), bool)

@@ -1,19 +1,31 @@
 """Samples one field of many instances' parts, and writes it."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.components import Record
 from engine.maths.arrays import Floats, Ints, Mask, Records
 from engine.resources.clips import NO_CURVE, Tracks
+from engine.resources.keyframes import Sampler
 from engine.world.animated_fields import animated_field
-from engine.world.animation.layers import Layers, blend_layers
+from engine.world.animation.layers import Layers, Share, blend_layers
 from engine.world.instances import INHERITED
 from engine.world.journal import component_of
 from engine.world.scene import Scene
 
 Held = tuple[tuple[int, str, tuple[float, ...]], ...]  # each a part, a field and its values
+
+
+class _Choice(NamedTuple):
+    """Holds some cells, and what is needed to sample and write them in any frame."""
+
+    cells: Ints
+    owners: Ints  # their players
+    curves: Ints
+    sampler: Sampler
+    rows: Ints
 
 
 class Channels:
@@ -32,8 +44,11 @@ class Channels:
         self._is_layered: Mask = empty.astype(bool)
         # Where a part fades from, if that is no curve.
         self._held: Floats = np.zeros((*empty.shape, tracks.width))
+        self._due: _Choice | None = None  # what the last frame wrote, until a curve is replaced
+        self._cause: object = None  # all else from which that followed
 
     def add(self, roots: Ints, parts: Ints) -> None:
+        self._due = None
         self._roots = np.append(self._roots, roots)
         entities = parts[:, self._tracks.targets]
         none = np.full(entities.shape, NO_CURVE)
@@ -47,6 +62,7 @@ class Channels:
         self._held = np.vstack([self._held, np.zeros((*none.shape, self._tracks.width))])
 
     def keep(self, kept: Mask) -> None:
+        self._due = None
         self._entities, self._slots = self._entities[kept], self._slots[kept]
         self._curves, self._old_curves = self._curves[kept], self._old_curves[kept]
         self._mixed, self._old_mixed = self._mixed[kept], self._old_mixed[kept]
@@ -58,6 +74,7 @@ class Channels:
 
         Parts that only the last clips moved return to rest. The others are left to the game.
         """
+        self._due = None
         old, new = self._curves[player].copy(), self._tracks.merged_curves(clips)
         at_rest = np.arange(len(old))  # a part's number is that of its curve at rest
         mixed = self._mixed[player].copy()
@@ -75,39 +92,48 @@ class Channels:
         """Return a player's pose as it is without its layers, for the cells that have one."""
         values, columns = np.array(self._held[player]), np.flatnonzero(self._is_layered[player])
         if len(columns):
-            values[columns] = self._sample(players, player * len(values) + columns, share)
+            chosen = self._choose(players, player * len(values) + columns)
+            values[columns] = self._sample(players, chosen, share)
         return values
 
     def pair(self, players: Ints, pairs: Ints, space: Ints) -> None:
         """Give each player two of the clips in `space` to mix. A part that one lacks is at rest."""
+        self._due = None
         columns = np.flatnonzero((self._tracks.curves_of[space] != NO_CURVE).any(axis=0))
         for target, clips in zip((self._curves, self._mixed), pairs.T, strict=True):
             curves = self._tracks.curves_of[clips[:, None], columns]
             target[players[:, None], columns] = np.where(curves == NO_CURVE, columns, curves)
 
     def pose(
-        self, players: Records, advanced: Mask, stirred: Mask, share: Floats, layers: Layers | None
+        self,
+        players: Records,
+        advanced: Mask,
+        stirred: Mask,
+        share: Floats | None,
+        layers: Layers | None,
     ) -> None:
         """Write the cells that change in this frame. `share` is each player's cross-fade weight.
 
         A curve that stands still is written only for a player that is `stirred`.
         """
-        moves = self._tracks.moves.take(self._curves)
-        if np.count_nonzero(players["now"]["mix"]):
-            moves |= self._tracks.moves.take(self._mixed) & (self._mixed != NO_CURVE)
-        is_due = ((moves & advanced[:, None]) | stirred[:, None]) & (self._curves != NO_CURVE)
-        shares = layers.shares(self._tracks) if layers else []
-        if layers is not None:
-            covered = np.zeros(is_due.shape, bool)
-            for it in shares:
-                covered.flat[it.cells] = True
-            is_due |= (covered & players["layers_changed"][:, None]) | (covered != self._is_layered)
-            self._is_layered = covered
-        if len(cells := is_due.ravel().nonzero()[0]):
-            values = self._sample(players, cells, share)
+        heads, shares = players["now"], layers.shares(self._tracks) if layers else []
+        is_mixed = np.count_nonzero(heads["mix"]) > 0
+        flags = advanced.tobytes(), stirred.tobytes(), heads["loop"].tobytes()
+        cause = self._scene.revision, is_mixed, flags
+        if not self._due or cause != self._cause or layers is not None:
+            moves = self._tracks.moves.take(self._curves)
+            if is_mixed:
+                moves |= self._tracks.moves.take(self._mixed) & (self._mixed != NO_CURVE)
+            is_due = ((moves & advanced[:, None]) | stirred[:, None]) & (self._curves != NO_CURVE)
+            if layers is not None:
+                is_due |= self._cover(shares, players["layers_changed"])
+            self._due = self._choose(players, is_due.ravel().nonzero()[0])
+            self._cause = cause if layers is None else None
+        if len(self._due.cells):
+            values = self._sample(players, self._due, share)
             if shares:
-                blend_layers(self._tracks, shares, cells, values)
-            self._write(self._rows(cells), values)
+                blend_layers(self._tracks, shares, self._due.cells, values)
+            self._write(self._due.rows, values)
 
     def pose_unedited(
         self, players: Records, edited: dict[int, tuple[tuple[int, str], ...]], share: Floats
@@ -117,20 +143,20 @@ class Channels:
         for player, fields in edited.items():
             parts = [part for part, field in fields if field == self._track]
             is_due[player] = ~np.isin(self._tracks.targets, parts)
-        cells = np.flatnonzero(is_due & (self._curves != NO_CURVE))
-        self._write(self._rows(cells), self._sample(players, cells, share))
+        due = self._choose(players, np.flatnonzero(is_due & (self._curves != NO_CURVE)))
+        self._write(due.rows, self._sample(players, due, share))
 
     def edited(self, players: Records, share: Floats) -> Iterator[tuple[int, int, str]]:
         """Yield the player, part and field of each cell that no longer has its clip's value."""
         cells = np.flatnonzero((self._curves != NO_CURVE) & ~self._is_layered)
-        cells = cells[~self._holds(cells, self._sample(players, cells, share))]
+        cells = cells[~self._holds(players, cells, share)]
         for cell in cells.tolist():
             player, column = divmod(cell, self._curves.shape[1])
             yield player, int(self._tracks.targets[column]), self._track
 
     def posed_fields(self, players: Records, share: Floats) -> Iterator[tuple[Record, str]]:
         cells = np.flatnonzero(self._curves != NO_CURVE)
-        cells = cells[self._holds(cells, self._sample(players, cells, share))]
+        cells = cells[self._holds(players, cells, share)]
         cells = np.union1d(cells, np.flatnonzero(self._is_layered))
         for entity in self._entities.take(cells).tolist():
             if component := component_of(entity, self._field.kind):
@@ -152,6 +178,7 @@ class Channels:
 
     def hold(self, player: int, held: Held) -> None:
         """Restore the values that `held` gave, for the parts that the model still has."""
+        self._due = None
         columns = {part: column for column, part in enumerate(self._tracks.targets.tolist())}
         for part, field, values in held:
             if field == self._track and part in columns and len(values) == self._tracks.width:
@@ -160,37 +187,53 @@ class Channels:
                 if self._curves[cell] == NO_CURVE:
                     self._curves[cell] = columns[part]  # it is on its way back to rest
 
-    def _holds(self, cells: Ints, values: Floats) -> Mask:
-        """Return which cells have these values, to the precision of a model's 32-bit numbers."""
-        now, values = self._field.read(self._rows(cells)), self._field.allowed(values)
-        return np.asarray(np.isclose(now, values, rtol=1e-6, atol=1e-6).all(axis=1))
+    def _cover(self, shares: list[Share], has_changed: Mask) -> Mask:
+        """Note the cells that layers move. Return those in which the layers have changed."""
+        was_layered, self._is_layered = self._is_layered, np.zeros(self._curves.shape, bool)
+        for it in shares:
+            self._is_layered.flat[it.cells] = True
+        return np.where(self._is_layered, has_changed[:, None] | ~was_layered, was_layered)
 
-    def _sample(self, players: Records, cells: Ints, share: Floats) -> Floats:
+    def _holds(self, players: Records, cells: Ints, share: Floats) -> Mask:
+        """Return which cells have their clips' values, to the precision of 32-bit numbers."""
+        chosen = self._choose(players, cells)
+        values = self._field.allowed(self._sample(players, chosen, share))
+        is_close = np.isclose(self._field.read(chosen.rows), values, rtol=1e-6, atol=1e-6)
+        return np.asarray(is_close.all(axis=1))
+
+    def _choose(self, players: Records, cells: Ints) -> _Choice:
+        width = self._curves.shape[1]
+        owners, curves = cells // width, self._curves.take(cells)
+        if np.count_nonzero(is_unplayed := curves == NO_CURVE):  # at rest, under a layer
+            curves = np.where(is_unplayed, cells - owners * width, curves)
+        sampler = self._tracks.keys.sampler(curves, players["now"]["loop"].take(owners))
+        return _Choice(cells, owners, curves, sampler, self._rows(cells))
+
+    def _sample(self, players: Records, chosen: _Choice, share: Floats | None) -> Floats:
         """Return the cells' values, blended with the pose that each player is fading from."""
-        tracks, width = self._tracks, self._curves.shape[1]
-        owners, own = cells // width, self._curves.take(cells)
-        curves = own
-        if np.count_nonzero(is_unplayed := own == NO_CURVE):  # at rest, under a layer
-            curves = np.where(is_unplayed, cells - owners * width, own)
-        values = self._play(players["now"], owners, curves, self._mixed, cells)
-        if np.count_nonzero(share < 1) and len(
-            fading := np.flatnonzero((share[owners] < 1) & (own >= 0))
+        tracks, heads, (cells, owners, curves, sampler, _) = self._tracks, players["now"], chosen
+        if np.count_nonzero(heads["mix"]):
+            values = self._play(heads, owners, curves, self._mixed.take(cells))
+        else:
+            values = sampler.at((heads["time"] * heads["spans"][:, 0]).take(owners))
+        if share is not None and len(
+            fading := np.flatnonzero((share[owners] < 1) & (self._curves.take(cells) != NO_CURVE))
         ):
             cells, who = cells[fading], owners[fading]
             old = self._old_curves.take(cells)
-            leaving = self._play(players["old"], who, old.clip(0), self._old_mixed, cells)
+            leaving = self._play(players["old"], who, old.clip(0), self._old_mixed.take(cells))
             held = self._held.reshape(-1, tracks.width)[cells]
             leaving = np.where(old[:, None] == NO_CURVE, held, leaving)
             values[fading] = tracks.blend(leaving, values[fading], share[who])
         return values
 
-    def _play(self, heads: Records, owners: Ints, curves: Ints, mixed: Ints, cells: Ints) -> Floats:
-        """Sample some cells' curves at their owners' playheads, and mix in a blend's second."""
+    def _play(self, heads: Records, owners: Ints, curves: Ints, second: Ints) -> Floats:
+        """Sample some curves at their owners' playheads, and mix in a blend's second."""
         tracks, loop = self._tracks, heads["loop"].take(owners)
         seconds = heads["time"] * heads["spans"].T
         if not np.count_nonzero(heads["mix"]):
             return tracks.sample(curves, seconds[0].take(owners), loop)
-        second, mix = mixed.take(cells), heads["mix"].take(owners)
+        mix = heads["mix"].take(owners)
         at = np.flatnonzero((second != NO_CURVE) & (mix > 0))
         both = tracks.sample(
             np.concatenate([curves, second.take(at)]),

@@ -11,7 +11,8 @@ from engine.components import Morph, Name
 from engine.components.model import TOP, Model
 from engine.core.errors import WorldError
 from engine.maths.arrays import Floats
-from engine.resources.clips import CUBIC, Curve
+from engine.resources.clips import Curve
+from engine.resources.keyframes import CUBIC
 from engine.world.animated_fields import animated_field
 from engine.world.animation.skeleton import Skeleton
 

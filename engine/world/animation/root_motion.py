@@ -13,7 +13,8 @@ from engine.components.model import Model
 from engine.core.errors import WorldError
 from engine.maths import glm_helpers
 from engine.maths.arrays import Floats, Ints, Mask
-from engine.resources.clips import LINEAR, NO_CURVE, Curve, Tracks
+from engine.resources.clips import NO_CURVE, Curve, Tracks
+from engine.resources.keyframes import LINEAR
 from engine.world.animation.skeleton import Skeleton, bone_named
 
 _SAMPLES_A_SECOND, _MOST_SAMPLES = 60, 10_000  # besides the keys, for splines and turns
