@@ -27,11 +27,19 @@ class ChangeTicks:
         self.now = 1  # the tick that a write gets
         self.latest = 0  # the tick of the last write to any row
         self.times: Ints = np.zeros(1, np.int64)  # by row, as of the last `advance`
-        self.cells = bytearray(1)  # by row: 1 if it was written in this tick
+        self.cells = bytearray(1)  # by row: 1 if `advance` must give it this tick
         self.marks: Mask = np.frombuffer(self.cells, bool)  # the same, for setting many at once
         # While few rows are written, a list of them saves searching `times`.
         self._listed: dict[int, int] = {}  # each row's tick
         self._listed_since = 0  # the tick from which the list is complete
+
+    def note_write(self, rows: int | Ints | slice) -> None:
+        """Give these rows the present tick."""
+        self.latest = self.now
+        if isinstance(rows, np.ndarray) and rows.size > _FEW_ROWS:
+            self.times[rows], self._listed_since = self.now, self.now + 1
+        else:
+            self.marks[rows] = True
 
     def advance(self) -> int:
         """Start a new tick, and return it for a later call of `written_since`."""
@@ -52,10 +60,10 @@ class ChangeTicks:
             return self.times.take(rows) >= tick
         return (self.times >= tick).take(rows)
 
-    def few_written_since(self, tick: int) -> list[int] | None:
-        """Return the rows that `written_since` looks for, or None if they are too many to list."""
+    def signature_since(self, tick: int) -> list[int] | bytes:
+        """Return a value that stands for the rows which `written_since` looks for."""
         if tick < self._listed_since:
-            return None
+            return (self.times >= tick).tobytes()
         return [row for row, time in self._listed.items() if time >= tick]
 
     def grow(self, length: int) -> None:
@@ -74,7 +82,7 @@ class ChangeTicks:
             self.cells[row] = 0
         self._listed |= newest
         if len(self._listed) > _FEW_ROWS:
-            self._listed, self._listed_since = newest, self.now
+            self._listed, self._listed_since = newest, max(self._listed_since, self.now)
 
 
 class Table:
@@ -108,8 +116,7 @@ class Table:
     def write(self, name: str, rows: int | Ints | slice, value: object) -> None:
         """Set a field in these rows, and record the write. The value is not validated."""
         self.columns[name][rows] = value
-        ticks = self.ticks_of[name]
-        ticks.marks[rows], ticks.latest = True, ticks.now
+        self.ticks_of[name].note_write(rows)
 
     def copy(self, pairs: list[tuple[int, int]]) -> None:
         """Copy every field from the first row of each pair to the second."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.components import Flashlight, Material, MeshRef, Morph, ShadowCaster
+from engine.components import Flashlight, Material, MeshRef, Morph, ShadowCaster, Transform
 from engine.components.material import ALPHA_MODES
 from engine.components.record import fields_of
 from engine.components.table import Columns
@@ -27,6 +27,7 @@ from engine.world.instances import parts_of
 from engine.world.scene import Scene
 from engine.world.shadow_exclusions import shadow_exclusions
 
+_PARENT = Transform, "parent"
 _MOST_COMPARED = 256  # with more written in a frame, some have surely changed
 _NO_SLOTS: Ints = np.zeros(0, np.intp)
 _COLORS = ("color", "specular", "emissive", "attenuation_color", "specular_color", "sheen")
@@ -38,7 +39,7 @@ _BASIC_FACTORS = _FACTORS[: _FACTORS.index("transmission")]
 class Drawables:
     """The scene's meshes, in arrays by slot that are recomputed only where the scene changed."""
 
-    FOLLOWS = (MeshRef, Material, Morph)  # the components whose writes `update` must be told of
+    FOLLOWS = (MeshRef, Material, Morph, _PARENT)  # the writes that `update` must be told of
 
     def __init__(
         self, scene: Scene, also_hidden: Ints | None = None, merged: Merged | None = None
@@ -203,20 +204,18 @@ class Drawables:
     def _apply(self, changes: Changes, origin: Floats, linear: bool) -> tuple[Ints, Ints]:
         """Apply the changes. Return the slots that moved, and those whose materials changed."""
         scene, skeletons = self._scene, self._skeletons
-        if changes.only_moves and linear == self._linear:
-            material_changed, reshaped = changes.added, changes.reshaped.copy()
-        else:
-            replaced = changes.added | changes.removed
-            material_changed = replaced | changes.written[MeshRef] | changes.written[Material]
-            if linear != self._linear:
-                material_changed[:] = True
-            reshaped = changes.reshaped | replaced  # whose bounding boxes must be made again
         moved = changes.moved if origin is self.origin else np.ones(len(scene), bool)
-        self.origin, self._linear = origin, linear
+        is_recolored, self.origin, self._linear = linear != self._linear, origin, linear
+        if changes.only_moves and not is_recolored:
+            return self._update_transforms(moved, changes.reshaped), _NO_SLOTS
 
+        replaced = changes.added | changes.removed
+        material_changed = replaced | changes.written[MeshRef] | changes.written[Material]
+        if is_recolored:
+            material_changed[:] = True
+        reshaped = changes.reshaped | replaced  # whose bounding boxes must be made again
         material_slots: Ints = material_changed.nonzero()[0]
-        # A slot that gets a new parent, which may be hidden, is among the reshaped.
-        if len(material_slots) or (np.count_nonzero(self._hidden) and reshaped.any()):
+        if len(material_slots) or np.count_nonzero(changes.written[_PARENT]):
             hidden, was_hidden = scene.hidden(self._also_hidden), self._hidden
             reshaped |= hidden != was_hidden
             self._hidden = hidden
@@ -236,7 +235,9 @@ class Drawables:
             reshaped[skeletons.skinned_meshes] = True
         if len(material_slots):
             self.materials["first_joint"][skeletons.skinned_meshes] = skeletons.first_joints
-        moved_slots = self._update_transforms(moved | reshaped, reshaped)
+        moved = moved | reshaped
+        skeletons.replace_lost_joints(moved)
+        moved_slots = self._update_transforms(moved, reshaped)
         if len(material_slots):
             self._relevant[material_slots] = scene.rows(MeshRef)[material_slots] > 0
         return moved_slots, material_slots
@@ -308,19 +309,27 @@ class Drawables:
     def _update_transforms(self, moved: Mask, reshaped: Mask) -> Ints:
         """Update matrices, skeletons and boxes. Return the slots of the meshes that moved."""
         scene, skeletons, transforms = self._scene, self._skeletons, self.transforms
-        posed = None
-        if len(skeletons.skinned_meshes):
-            margins = self._morphs.margins(skeletons.skinned_meshes)
-            posed = skeletons.pose(moved, self.origin, margins)
-            moved[posed[0]] = True
-        moved_slots = (moved & self._relevant).nonzero()[0]
+        is_moved = moved & self._relevant
+        moved_slots = placed = is_moved.nonzero()[0]
+        if len(skinned := skeletons.skinned_meshes):
+            margins = self._morphs.margins(skinned) if len(scene.slots_with(Morph)) else None
+            is_moved[skeletons.pose(moved, self.origin, margins)] = True
+            moved_slots = (is_moved & self._relevant).nonzero()[0]
         transforms.begin(moved_slots)
         if not len(moved_slots):
             return moved_slots
-        changed = (reshaped & self._relevant).nonzero()[0]
+        if len(placed):
+            self._reshape((reshaped & self._relevant).nonzero()[0])
+            transforms.place(placed, scene.matrices, self.origin)
+        if len(skinned):
+            transforms.enclose(skinned, skeletons.boxes)
+        transforms.finish(moved_slots)
+        return moved_slots
+
+    def _reshape(self, changed: Ints) -> None:
+        scene = self._scene
         for start in range(0, len(changed), ROWS_AT_ONCE):
-            # Slots in between may be worked out again, unless they would lose a skeleton's box.
-            slots = covering(changed[start : start + ROWS_AT_ONCE], 1 if posed else 0.25)
+            slots = covering(changed[start : start + ROWS_AT_ONCE])
             keys = self._lit_keys[slots]
             boxes = self.key_table.mesh_boxes.take(keys, axis=1)
             if len(scene.slots_with(Morph)):
@@ -328,11 +337,7 @@ class Drawables:
             boxes[3, self._hidden[slots]] = -1  # as for no mesh
             casters = (scene.rows(ShadowCaster)[slots] > 0) & self.key_table.has_area.take(keys)
             displaced = self.key_table.displaced.take(keys)
-            transforms.reshape(slots, scene.matrices, boxes, casters, displaced)
-        if posed:
-            transforms.enclose(*posed, scene.matrices, self.origin)
-        transforms.finish(moved_slots, scene.matrices, self.origin)
-        return moved_slots
+            self.transforms.reshape(slots, scene.matrices, boxes, casters, displaced)
 
 
 def _material_records(columns: Columns, morphs: Ints, linear: bool) -> Records:

@@ -30,8 +30,8 @@ class _Clearance(NamedTuple):
 class InstanceTransforms:
     """Matrices and boxes by slot, as 32-bit floats relative to an origin near the camera.
 
-    An update is `begin`, then any number of `reshape` and `enclose`, then `finish`. A mesh that was
-    only translated needs just the first and the last.
+    An update is `begin`, any number of `reshape`, then `place`, `enclose` and `finish`. A mesh that
+    was only translated needs no `reshape`, and one that was only posed needs no `place` either.
 
     Arrays of boxes have the shape (6, n): the low corners, then the high ones. A slot with nothing
     to draw has an empty box.
@@ -113,19 +113,26 @@ class InstanceTransforms:
             extents[:, ~drawn] = geometry.EMPTY_BOX
         self._extents[:, slots] = extents
 
-    def enclose(self, slots: Ints, boxes: Floats, matrices: Floats, origin: Floats) -> None:
-        """Set boxes, relative to `origin`, that do not follow from the meshes' own matrices."""
-        extents = (boxes.reshape(2, 3, -1) - (matrices[slots, :, 3] - origin).T).reshape(6, -1)
-        self._extents[:, slots] = np.where(self._drawn[slots], extents, geometry.EMPTY_BOX)
-
-    def finish(self, moved: Ints, matrices: Floats, origin: Floats) -> None:
-        """End an update, by applying the `moved` slots' positions and finding the bounds again."""
+    def place(self, moved: Ints, matrices: Floats, origin: Floats) -> None:
+        """Apply the positions of the `moved` slots, and perhaps of others between them."""
         slots = covering(moved)
         positions = (matrices[:, :, 3].T[:, slots] - origin[:, None]).astype(np.float32)
-        for axis, column in enumerate(self.records["rows"][:, :, 3].T):
-            column[slots] = positions[axis]
+        if len(moved) <= _MOST_LISTED:
+            self.records["rows"][slots, :, 3] = positions.T
+        else:  # numpy is slow to copy many short rows
+            for axis, column in enumerate(self.records["rows"][:, :, 3].T):
+                column[slots] = positions[axis]
         extents = self._extents[:, slots].reshape(2, 3, -1)
         self.boxes[:, slots] = (extents + positions).reshape(6, -1)
+
+    def enclose(self, slots: Ints, boxes: Floats) -> None:
+        """Set boxes that do not follow from the meshes' own matrices."""
+        is_drawn = self._drawn.take(slots)
+        is_whole = np.count_nonzero(is_drawn) == len(slots)
+        self.boxes[:, slots] = boxes if is_whole else np.where(is_drawn, boxes, geometry.EMPTY_BOX)
+
+    def finish(self, moved: Ints) -> None:
+        """End an update, by finding the bounds again and recording the `moved` casters' boxes."""
         arrived = None if self._vacated is None else self.boxes.take(moved, axis=1)
         self.bounds = self._bounds_after(arrived)
         self.box = self.caster_box = () if self.bounds is None else _numbers(self.bounds)

@@ -16,8 +16,11 @@ Box = tuple[float, ...]  # one box as six numbers, which are quicker than an arr
 
 FAR_AWAY = 1e15  # stands for "no limit": unlike inf, it can be multiplied by zero
 EMPTY_BOX = np.repeat([[1e30], [-1e30]], 3, axis=0).astype(np.float32)  # intersects nothing
+_EMPTY_LOW = EMPTY_BOX.item(0)
 _FEW_MATRICES = 6
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+_CYCLED = np.array([0, 1, 2, 3, 1, 2])  # w, x, y, z, x, y: a slice pairs each axis with the next
+_BEHIND, _AHEAD = 4 * _NEXT + _LAST, 4 * _LAST + _NEXT  # each axis's elements off the diagonal
 
 
 def compose(position: Floats, rotation: Floats, scale: Floats) -> Floats:
@@ -26,14 +29,12 @@ def compose(position: Floats, rotation: Floats, scale: Floats) -> Floats:
         return np.array(
             list(map(compose_one, position.tolist(), rotation.tolist(), scale.tolist()))
         )
-    w, *axis = np.ascontiguousarray(rotation.T)
-    squares = [part * part for part in axis]
-    matrices = np.empty((3, 4, len(w)))
-    for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
-        shared, turn = axis[j] * axis[k], w * axis[i]
-        np.subtract(0.5 - squares[j], squares[k], out=matrices[i, i])
-        np.subtract(shared, turn, out=matrices[j, k])
-        np.add(shared, turn, out=matrices[k, j])
+    parts = rotation.T.take(_CYCLED, axis=0)
+    squares, shared, turn = np.square(parts[2:]), parts[2:5] * parts[3:], parts[1:4] * parts[0]
+    elements = np.empty((12, len(position)))
+    np.subtract(0.5 - squares[:3], squares[1:], out=elements[::5])
+    elements[_BEHIND], elements[_AHEAD] = shared - turn, shared + turn
+    matrices = elements.reshape(3, 4, len(position))
     matrices[:, :3] *= np.multiply(scale.T, 2, order="C")
     matrices[:, 3] = position.T
     return matrices.transpose(2, 0, 1)
@@ -166,8 +167,8 @@ def furthest_corner(directions: Floats) -> Floats:
 
 def enclosing_box(boxes: Floats, chosen: Mask | bool = True) -> Floats:
     """Return the (6, 1) box that encloses all the `chosen` boxes."""
-    low = boxes[:3].min(axis=1, where=chosen, initial=EMPTY_BOX[0, 0])
-    high = boxes[3:].max(axis=1, where=chosen, initial=EMPTY_BOX[3, 0])
+    low = np.minimum.reduce(boxes[:3], axis=1, where=chosen, initial=_EMPTY_LOW)
+    high = np.maximum.reduce(boxes[3:], axis=1, where=chosen, initial=-_EMPTY_LOW)
     return np.concatenate([low, high], dtype=np.float64)[:, None]
 
 

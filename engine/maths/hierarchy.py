@@ -4,6 +4,8 @@ They use pointer jumping: each step doubles the distance climbed, so a chain 1,0
 array operations rather than 1,000.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from engine.maths import geometry
@@ -11,8 +13,7 @@ from engine.maths.arrays import Floats, Ints, Mask
 
 # the fewest nodes for which a tree level is worth a step of its own
 _MIN_LEVEL_WIDTH = 64
-
-Step = tuple[Ints, Ints]  # some ancestors, and the slots whose matrices they multiply
+_FEW = 512  # products, which take about as long as the calls of one more step
 
 
 class CycleError(ValueError):
@@ -53,32 +54,53 @@ def apply_parents(matrices: Floats, slots: Ints, parents: Ints) -> None:
 
     All other rows of `matrices` must be world matrices already.
     """
-    multiply_in_steps(matrices, steps_up(slots, parents))
+    ParentProducts(slots, parents).apply(matrices)
 
 
-def multiply_in_steps(matrices: Floats, steps: list[Step]) -> None:
-    """Do the work of `apply_parents`, given its `steps_up`."""
-    columns = matrices.transpose(1, 2, 0)
-    for ancestors, slots in steps:
-        outer, inner = columns.take(ancestors, axis=2), columns.take(slots, axis=2)
-        columns[..., slots] = geometry.multiply_columns(outer, inner)
+class ParentProducts:
+    """Holds the products that `apply_parents` takes, so that they can be taken again.
+
+    It works on a copy of the matrices, in the order in which they are finished. Each step is then
+    a slice of that copy.
+    """
+
+    def __init__(self, slots: Ints, parents: Ints) -> None:
+        steps = list(_steps_up(slots[parents[slots] >= 0], parents))
+        self._steps: list[tuple[Ints, slice]] = []  # places of ancestors, and what they multiply
+        if not steps:
+            return
+        self._children = np.concatenate([finished for *_, finished in steps])
+        self._copied = np.concatenate([self._children, parents[steps[0][2]]])
+        places, first = np.empty(len(parents), np.intp), 0
+        places[self._copied] = np.arange(len(self._copied))
+        for ancestors, step, finished in steps:
+            ordered = np.empty(len(step), np.intp)
+            ordered[places[step] - first] = places[ancestors]
+            self._steps.append((ordered, slice(first, first + len(step))))
+            first += len(finished)
+
+    def apply(self, matrices: Floats) -> None:
+        """Turn the slots' local matrices into world matrices, in place."""
+        if not self._steps:
+            return
+        columns = matrices.transpose(1, 2, 0)
+        copy = columns.take(self._copied, axis=2)
+        for ancestors, part in self._steps:
+            inner = copy[..., part]
+            inner[:] = geometry.multiply_columns(copy.take(ancestors, axis=2), inner)
+        columns[..., self._children] = copy[..., : len(self._children)]
 
 
-def steps_up(slots: Ints, parents: Ints) -> list[Step]:
-    """Return the products that take the local matrices at `slots` to world matrices."""
-    climbing, steps = slots[parents[slots] >= 0], []
+def _steps_up(climbing: Ints, parents: Ints) -> Iterator[tuple[Ints, Ints, Ints]]:
+    """Yield some ancestors, the slots whose matrices they multiply, and those that this ends."""
     ancestors = np.full(len(parents) if len(climbing) else 0, -1)
     ancestors[climbing] = parents[climbing]
     while len(climbing):
         # In a wide tree, such as a crowd of skeletons, going level by level multiplies each matrix
         # only once.
-        level = climbing[ancestors[ancestors[climbing]] < 0]
-        step = (
-            level
-            if len(level) >= max(_MIN_LEVEL_WIDTH, len(climbing) / _MIN_LEVEL_WIDTH)
-            else climbing
-        )
-        steps.append((ancestors[step], step))
-        ancestors[step] = ancestors[ancestors[step]]
-        climbing = climbing[ancestors[climbing] >= 0]
-    return steps
+        is_next = ancestors[ancestors[climbing]] < 0
+        level = climbing[is_next]
+        is_wide = len(level) >= max(_MIN_LEVEL_WIDTH, len(climbing) / _MIN_LEVEL_WIDTH)
+        step = level if is_wide and len(climbing) > _FEW else climbing
+        yield ancestors[step], step, level
+        ancestors[step], climbing = ancestors[ancestors[step]], climbing[~is_next]

@@ -79,12 +79,12 @@ class WriteCursor:
         had_writes, self._last_seen_tick = ticks.latest >= since, ticks.advance()
         return ticks.written_since(since, rows) if had_writes else np.zeros(len(rows), bool)
 
-    def few_rows(self) -> list[int] | None:
-        """Return the rows that `take` would find, or None if they are many. It takes nothing."""
+    def signature(self) -> object:
+        """Return a value that stands for the rows which `take` would find. It takes nothing."""
         if not self.has_writes():
-            return []
+            return None
         self._ticks.advance()
-        return self._ticks.few_written_since(self._last_seen_tick)
+        return self._ticks.signature_since(self._last_seen_tick)
 
     def skip(self) -> None:
         """Pass over all that has been written so far."""

@@ -1,5 +1,6 @@
 """Works out world matrices from Transforms and their parents, only where they were written."""
 
+from collections import deque
 from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,19 +17,21 @@ from engine.world.changes import WriteCursor
 if TYPE_CHECKING:
     from engine.world.scene import Scene
 
+_LOCAL = "position", "rotation", "scale"
+_MOST_KEPT = 3  # a frame may propagate for the physics, for root motion and for drawing
 _FEW = 64  # up to this many descendants are quicker to list one by one than with arrays
 
 
 class _Work(NamedTuple):
     """Holds what follows from some writes. Most frames have the same ones as the last."""
 
-    writes: tuple[bytes, bytes]  # the slots that were moved and reshaped by their own Transforms
     moved: Mask
     reshaped: Mask
     alone: int | None  # the one slot that moved, if it has no parent or child, as a camera does
     shifted: Ints  # the roots whose position alone is new
     composed: Ints
-    steps: list[hierarchy.Step]
+    rows: Ints  # of their Transforms
+    products: hierarchy.ParentProducts | None
 
 
 class TransformTree:
@@ -43,8 +46,7 @@ class TransformTree:
         self._unlinked: list[Ints] = []  # slots whose parent may be out of date
         self._dirty: Mask = np.zeros(0, bool)  # the matrix is out of date
         self._has_dirty = False
-        self._last_work: _Work | None = None
-        self._last_rows: object = None  # those of the table that it was for, if they were few
+        self._recent: deque[tuple[object, _Work]] = deque(maxlen=_MOST_KEPT)  # by what was written
         self._position_writes = WriteCursor((Transform, "position"))
         self._parent_writes = WriteCursor((Transform, "parent"))
         self._basis_writes = WriteCursor(Transform)  # rotation and scale
@@ -61,7 +63,8 @@ class TransformTree:
 
     def mark_dirty(self, slots: Ints) -> None:
         """Have the next `propagate` work out these slots' parents and matrices afresh."""
-        self._dirty[slots], self._has_dirty, self._last_work = True, True, None
+        self._dirty[slots], self._has_dirty = True, True
+        self._recent.clear()
         self._unlinked.append(slots)
 
     def propagate(self) -> tuple[Mask, Mask] | None:
@@ -78,25 +81,15 @@ class TransformTree:
         ):
             return None
         self.link_parents()
-        work, rows = (
-            self._last_work,
-            (self._position_writes.few_rows(), self._basis_writes.few_rows()),
-        )
-        if work and rows == self._last_rows:
-            self._position_writes.skip()
-            self._basis_writes.skip()
-        else:
-            is_listed = not (self._has_dirty or None in rows)
-            self._last_rows = None
-            if not (work := self._take_work()):
-                return None
-            self._last_rows = rows if is_listed else None
+        if not (work := self._take_work() if self._has_dirty else self._kept_work()):
+            return None
         if work.alone is not None:
             self._place_alone(work.alone)
         else:
             self._copy_positions(work.shifted)
-            self._compose(work.composed)
-            hierarchy.multiply_in_steps(self.matrices, work.steps)
+            self._compose(work.composed, work.rows)
+            if work.products:
+                work.products.apply(self.matrices)
         return work.moved, work.reshaped
 
     def link_parents(self) -> None:
@@ -171,6 +164,18 @@ class TransformTree:
             )  # so that nothing is lost if the game fixes it and goes on
             raise WorldError(f"entity {entity} is its own ancestor: break the cycle") from None
 
+    def _kept_work(self) -> _Work | None:
+        """Return what `_take_work` does, without working it out if the same rows were written."""
+        written = self._position_writes.signature(), self._basis_writes.signature()
+        for signature, kept in self._recent:
+            if signature == written:
+                self._position_writes.skip()
+                self._basis_writes.skip()
+                return kept
+        if work := self._take_work():
+            self._recent.appendleft((written, work))
+        return work
+
     def _take_work(self) -> _Work | None:
         rows = self._scene.rows(Transform)
         reshaped = self._basis_writes.take(rows)
@@ -178,14 +183,9 @@ class TransformTree:
             reshaped |= self._dirty
             self._dirty[:], self._has_dirty = False, False
         moved = reshaped | self._position_writes.take(rows)
-        if not np.count_nonzero(moved):
-            return None
-        writes = moved.tobytes(), reshaped.tobytes()
-        if not self._last_work or self._last_work.writes != writes:
-            self._last_work = self._work_for(writes, moved, reshaped)
-        return self._last_work
+        return self._work_for(moved, reshaped) if np.count_nonzero(moved) else None
 
-    def _work_for(self, writes: tuple[bytes, bytes], moved: Mask, reshaped: Mask) -> _Work:
+    def _work_for(self, moved: Mask, reshaped: Mask) -> _Work:
         alone: int | None = int(moved.argmax())
         shifted = composed = np.zeros(0, np.intp)
         if not (np.count_nonzero(moved) == 1 and self._is_alone(int(moved.argmax()))):
@@ -193,9 +193,10 @@ class TransformTree:
                 moved = self.with_descendants(moved)
                 reshaped |= moved & (self.parents >= 0)
             alone, shifted, composed = None, (moved ^ reshaped).nonzero()[0], reshaped.nonzero()[0]
-        steps = hierarchy.steps_up(composed, self.parents) if self._children_of else []
+        products = hierarchy.ParentProducts(composed, self.parents) if self._children_of else None
         moved.flags.writeable = reshaped.flags.writeable = False  # all the followers share them
-        return _Work(writes, moved, reshaped, alone, shifted, composed, steps)
+        rows = self._scene.rows(Transform).take(composed).astype(np.intp)
+        return _Work(moved, reshaped, alone, shifted, composed, rows, products)
 
     def _is_alone(self, slot: int) -> bool:
         return not (self._named_parents.item(slot) or self.has_children(slot))
@@ -215,9 +216,9 @@ class TransformTree:
             rows = self._scene.rows(Transform)[slots]
             self.matrices[slots, :, 3] = table_of(Transform).columns["position"].take(rows, axis=0)
 
-    def _compose(self, slots: Ints) -> None:
+    def _compose(self, slots: Ints, rows: Ints) -> None:
+        columns = table_of(Transform).columns
         for start in range(0, len(slots), ROWS_AT_ONCE):
-            part = slots[start : start + ROWS_AT_ONCE]
-            local = self._scene.values(Transform, part)
-            matrices = geometry.compose(local["position"], local["rotation"], local["scale"])
-            self.matrices[covering(part, density=1)] = matrices
+            part = slice(start, start + ROWS_AT_ONCE)
+            local = [columns[name].take(rows[part], axis=0) for name in _LOCAL]
+            self.matrices[covering(slots[part], density=1)] = geometry.compose(*local)

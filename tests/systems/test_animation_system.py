@@ -126,6 +126,26 @@ def test_a_deleted_bone_harms_nothing_that_takes_its_place(app, play):
     assert Transform().rotation == glm.quat()
 
 
+def test_a_clip_in_mid_play_follows_a_new_transform_a_new_animator_and_a_new_loop(app, play):
+    _, shoulder = play("lift")
+    assert heights(app, shoulder, 0.25, 0.125, 0.125) == [1, 1.5, 2]
+    root = shoulder.parent
+    esper.add_component(app.find("shoulder"), shoulder := Transform(parent=root))
+    assert heights(app, shoulder, 0.125, 0.125) == [2.5, 3]
+    esper.add_component(root, animator := Animator("lift", speed=2))
+    assert heights(app, shoulder, 0.125, 0.125) == [1, 2]
+    animator.loop = False
+    assert heights(app, shoulder, 0.375) == [4]
+
+
+def test_two_keys_at_one_time_are_a_jump(app, play):
+    file = Gltf()
+    keys = [(0, y, 0) for y in (1, 2, 4, 8)]
+    file.clip("jump", file.node(name="shoulder"), "translation", [1, 1, 2, 2], keys)
+    _, shoulder = play("jump", file=file, loop=False)
+    assert heights(app, shoulder, 0.5, 0.5, 0.5, 0.5) == [1, 2, 3, 8]
+
+
 def test_culling_follows_the_pose(app, play):
     spawn_camera((0, 5.5, 2), (0, 5.5, 0))
     play("lift", loop=False)

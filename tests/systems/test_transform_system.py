@@ -6,6 +6,7 @@ import pytest
 from pyglm import glm
 
 from engine import GloamError, Material, MeshRef, Transform, Transforms
+from engine.maths import geometry, hierarchy
 from frame_helpers import next_draws
 from scene_helpers import component_of, spawn_light, spawn_mesh, turned
 
@@ -32,6 +33,17 @@ def test_matrices_agree_with_pyglm_down_a_tree_whose_branches_move(app):
         app.step()
         for entity in entities:
             assert matrix_of(app, entity) == pytest.approx(np.array(expected(entity))[:3], abs=1e-4)
+
+
+def test_a_wide_tree_with_a_long_branch_agrees_with_one_product_at_a_time():
+    rng = np.random.default_rng(2)
+    parents = np.concatenate([[-1] * 100, np.arange(700), np.arange(799, 830)])
+    local = geometry.compose(*(rng.uniform(-1, 1, (len(parents), n)) for n in (3, 4, 3)))
+    expected, slots = local.copy(), np.arange(50, len(parents))
+    for slot in slots[parents[slots] >= 0]:
+        expected[slot] = geometry.multiply(expected[parents[slot]], local[slot])
+    hierarchy.apply_parents(local, slots, parents)
+    assert np.allclose(local, expected)
 
 
 def test_a_chain_a_thousand_deep_is_placed_and_deleted(app):

@@ -7,7 +7,7 @@ import esper
 import numpy as np
 import pytest
 
-from engine import Material, MeshRef, Sound, Transform
+from engine import Material, MeshRef, Sound, Transform, Transforms
 from engine.core.errors import WorldError
 from engine.maths import geometry
 from engine.world.scene import Scene
@@ -177,6 +177,19 @@ def test_a_field_with_its_own_ticks_is_followed_apart_from_its_component(scene):
     changes = take(scene, follower)
     assert report(scene, changes) == {playing: [entity]}
     assert changes.written_to_any([Sound, playing]).all()
+
+
+def test_writes_to_one_row_and_to_many_at_once_are_reported_in_any_order(scene):
+    entities, rng = [esper.create_entity(Transform()) for _ in range(12)], np.random.default_rng(0)
+    choices = [entities[:1], entities[1:4], entities[4:6], entities[2:9], entities[6:]]
+    follower = follow(scene)
+    for number in range(1, 80):
+        chosen = [choices[index] for index in rng.integers(len(choices), size=2)]
+        for group in chosen:
+            Transforms(group).positions = np.full((len(group), 3), number)
+        moved = report(scene, take(scene, follower))["moved"]
+        assert moved == sorted({*chosen[0], *chosen[1]})
+        assert scene.entities[scene.matrices[:, 0, 3] == number].tolist() == moved
 
 
 def test_asking_for_writes_that_are_not_followed_raises(scene):
