@@ -3,7 +3,7 @@
 import bisect
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -89,8 +89,8 @@ class BatchKey:
         return hooks_of(self.shader.code) if self.shader else None
 
     @cached_property
-    def uniforms(self) -> dict[object, dict[str, object]]:
-        """A place for the renderer to keep the key's textures and params, as it binds them."""
+    def bound(self) -> dict[object, Any]:
+        """A place for a renderer to keep the buffers and the uniforms that it draws it with."""
         return {}
 
     @cached_property

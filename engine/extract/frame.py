@@ -49,7 +49,7 @@ class Batch(NamedTuple):
 class DrawList:
     """The meshes that one pass draws, grouped into batches."""
 
-    slots: Ints
+    slots: Ints  # it must not change once it has been drawn, since the GPU keeps a copy
     batches: list[Batch]  # in the order of drawing
     # What a renderer has worked out from it, in case it is drawn again.
     prepared: dict[Hashable, Any] = field(default_factory=dict, compare=False, repr=False)

@@ -14,6 +14,7 @@ from engine.maths.arrays import Floats, Ints
 _SLOT_LOCATION = LOCATIONS["slot"]
 _SMALL_BYTES = 16_384
 _WORTH_JOINING = 64  # ranges in one call
+_MOST_LEFT = 0.75  # of those ranges, after joining, for that to be worth its time
 _MODES = {1: enums.POINTS, 3: enums.TRIANGLES}  # by the number of indices in an element
 
 
@@ -49,12 +50,14 @@ class Buffer:
 
     def bind(self) -> None:
         self._device.gl.glBindBuffer(self._kind, self.name)
+        if self._kind == enums.ARRAY_BUFFER:
+            self._device.array_buffer = self.name
 
     def fill(self, data: NDArray[Any], usage: int = enums.STREAM_DRAW) -> None:
         """Replace the contents without waiting: glBufferData leaves pending draws the old ones."""
-        data, gl = np.ascontiguousarray(data), self._device.gl
-        gl.glBindBuffer(self._kind, self.name)
-        gl.glBufferData(self._kind, data.nbytes, source_of(data), usage)
+        data = np.ascontiguousarray(data)
+        self.bind()
+        self._device.gl.glBufferData(self._kind, data.nbytes, source_of(data), usage)
 
 
 class Vertices:
@@ -145,20 +148,24 @@ class InstancedMesh(_IndexedVertices):
         self._triangles = len(elements) if self._mode == enums.TRIANGLES else 0
         self._layout = self._layout._replace(is_points=self._mode == enums.POINTS)
         self.enable_slots(1)
+        self._source: tuple[Buffer, int] | None = None  # where its vertex array reads the slots
 
     def draw(self, slots: Buffer, first: int, count: int) -> None:
         """Draw one instance for each of `count` entries of `slots`, starting at entry `first`."""
-        if self._device.skip_draw:
-            self._device.skip_draw(self._layout)
+        device, gl = self._device, self._device.gl
+        if device.skip_draw:
+            device.skip_draw(self._layout)
             return
-        gl = self._device.gl
-        self._device.bind_vertex_array(self.array)
-        slots.bind()
-        # GL 3.3 cannot start a draw at an instance, so start the attribute there instead.
-        gl.glVertexAttribIPointer(_SLOT_LOCATION, 1, enums.UNSIGNED_INT, 0, 4 * first)
+        device.bind_vertex_array(self.array)
+        if (source := (slots, first)) != self._source or device.is_in_games_pass:
+            self._source = source
+            if slots.name != device.array_buffer or device.is_in_games_pass:
+                slots.bind()
+            # GL 3.3 cannot start a draw at an instance, so start the attribute there instead.
+            gl.glVertexAttribIPointer(_SLOT_LOCATION, 1, enums.UNSIGNED_INT, 0, 4 * first)
         gl.glDrawElementsInstanced(self._mode, self._index_count, enums.UNSIGNED_INT, None, count)
-        self._device.draw_calls += 1
-        self._device.triangles += self._triangles * count
+        device.draw_calls += 1
+        device.triangles += self._triangles * count
 
 
 class MultiMesh(_IndexedVertices):
@@ -182,29 +189,22 @@ class MultiMesh(_IndexedVertices):
         self.point_slots()
         self._counts = 3 * triangle_counts.astype(np.int32)  # of indices
         self._offsets = 4 * (self._counts.cumsum(dtype=np.intp) - self._counts)  # in bytes
-        self._last: tuple[bytes, Ranges] | None = None
 
     def ranges_of(self, parts: Ints) -> Ranges:
         """Return the ranges of the parts with these indices. Among many, neighbours become one."""
-        if not self._last or self._last[0] != parts.tobytes():
-            self._last = parts.tobytes(), self._ranges_of(parts)
-        return self._last[1]
-
-    def _ranges_of(self, parts: Ints) -> Ranges:
         if len(parts) == 1:
             count = self._counts.item(part := parts.item())
             return Ranges(count, self._offsets.item(part), 1, count // 3)
         offsets, counts = self._offsets.take(parts), self._counts.take(parts)
         if len(parts) >= _WORTH_JOINING:
-            is_first = np.empty(len(parts), bool)
-            is_first[0] = True
-            np.not_equal(parts[1:], parts[:-1] + 1, out=is_first[1:])
-            firsts = is_first.nonzero()[0]
-            offsets, counts = offsets.take(firsts), np.add.reduceat(counts, firsts, 0, np.int32)
+            gaps = (parts[1:] - parts[:-1] != 1).nonzero()[0]
+            if len(gaps) < _MOST_LEFT * len(parts):
+                firsts = np.concatenate([[0], gaps + 1])
+                offsets, counts = offsets.take(firsts), np.add.reduceat(counts, firsts, 0, np.int32)
         if len(counts) == 1:
             return Ranges(counts.item(), offsets.item(), 1, counts.item() // 3)
         sizes, starts = ctypes.c_int.from_buffer(counts.data), ctypes.c_void_p.from_buffer(offsets)
-        triangles = sum(counts.tolist()) // 3
+        triangles = int(np.add.reduce(counts)) // 3
         return Ranges(ctypes.pointer(sizes), ctypes.pointer(starts), len(counts), triangles)
 
     def draw(self, chosen: Ranges) -> None:

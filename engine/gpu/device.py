@@ -173,6 +173,7 @@ class Device:
     def _forget_bindings(self) -> None:
         """Make the next draw set its program, its vertex array and its viewport."""
         self._program = self._array = 0
+        self.array_buffer = 0  # the one that is bound, if that is known
         self._viewport: tuple[int, int, int, int] | None = None
 
     def use_program(self, name: int) -> None:

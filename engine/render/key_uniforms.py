@@ -1,6 +1,6 @@
 """Turns a batch key's maps and params into the uniforms that its draws set."""
 
-from typing import Protocol
+from typing import NamedTuple
 
 from engine.extract.batch_keys import SAMPLERS, BatchKey
 from engine.gpu.samplers import Samplers
@@ -23,11 +23,12 @@ DEFAULT_UNIFORMS: dict[str, object] = {
 }
 
 
-class MapReading(Protocol):
-    """Says how a pass reads maps."""
+class Reading(NamedTuple):
+    """Says how a pass reads maps and meshes."""
 
     linear: bool
     anisotropic: bool
+    depth_only: bool
 
 
 class KeyUniforms:
@@ -36,14 +37,7 @@ class KeyUniforms:
     def __init__(self, uploads: Uploads, samplers: Samplers) -> None:
         self._uploads, self._samplers = uploads, samplers
 
-    def of(self, key: BatchKey, state: MapReading) -> dict[str, object]:
-        """Return a batch key's own uniforms, which it keeps. Do not edit them."""
-        reading = self, state.linear, state.anisotropic
-        if (wanted := key.uniforms.get(reading)) is None or key.shows_a_camera:
-            wanted = key.uniforms[reading] = self.made_for(key, state)
-        return wanted
-
-    def made_for(self, key: BatchKey, state: MapReading) -> dict[str, object]:
+    def made_for(self, key: BatchKey, reading: Reading) -> dict[str, object]:
         """Work out a key's uniforms. Keys with one program have the same names."""
         uniforms: dict[str, object] = {}
         for name, (image, sampling, _) in key.maps:
@@ -53,12 +47,12 @@ class KeyUniforms:
                 image = image.as_normal_map()
             elif key.has_fringes(image):
                 image = image.as_transparent_map()
-            texture = self._uploads.texture(image, srgb=state.linear and key.is_color(name))
-            uniforms[name] = self._samplers.read(texture, sampling, anisotropic=state.anisotropic)
+            texture = self._uploads.texture(image, srgb=reading.linear and key.is_color(name))
+            uniforms[name] = self._samplers.read(texture, sampling, anisotropic=reading.anisotropic)
         if key.layered_maps:
             sources, uniforms["map_layers"] = layers_of(key.layered_maps)
             uniforms["map_array"] = self._samplers.read(
-                self._uploads.map_array(sources), Sampling(), anisotropic=state.anisotropic
+                self._uploads.map_array(sources), Sampling(), anisotropic=reading.anisotropic
             )
         if "SHARED_ARRAYS" in key.features:
             uniforms["has_small_maps"] = key.has_small_maps
@@ -73,6 +67,6 @@ class KeyUniforms:
             uniforms["target_count"], uniforms["target_parts"] = mesh.targets.shape[1:3]
         if key.params:
             uniforms |= param_uniforms(
-                key.params, self._uploads, self._samplers, anisotropic=state.anisotropic
+                key.params, self._uploads, self._samplers, anisotropic=reading.anisotropic
             )
         return uniforms

@@ -14,7 +14,7 @@ from engine.extract.batch_keys import MAPS, SAMPLERS, BatchKey, BatchKeysInUse
 from engine.extract.frame import Batch, DrawList, Rect, ShadowJob
 from engine.extract.material_extensions import Extension
 from engine.extract.merging.map_arrays import plain_batches
-from engine.gpu.buffers import Buffer
+from engine.gpu.buffers import MultiMesh
 from engine.gpu.device import Device, Sides
 from engine.gpu.linkers import PendingProgram
 from engine.gpu.programs import Program
@@ -22,11 +22,12 @@ from engine.gpu.samplers import Samplers
 from engine.gpu.warm_up import kinds_of
 from engine.lighting.light_variant import LightVariant
 from engine.maths.arrays import Ints, Records
-from engine.render.key_uniforms import DEFAULT_UNIFORMS, KeyUniforms
+from engine.render.bound_keys import BoundKey, Draw, KeyBinder
+from engine.render.key_uniforms import DEFAULT_UNIFORMS, Reading
 from engine.render.shaders import UNLIT, Shaders, Stage
+from engine.render.slot_buffers import SlotBuffers
 from engine.render.uploads import Uploads
 from engine.resources.merged_mesh import MergedMesh
-from engine.resources.resource import serial_of
 
 _WORTH_GROUPING = 16  # batches, of which many may differ only in what a depth pass leaves out
 _WORTH_CULLING = 5000  # triangles. A GPU draws fewer back faces in the time that a call takes
@@ -55,21 +56,27 @@ class MeshPassState:
     depth_only: bool = False  # whether each batch is drawn with its `BatchKey.depth_only`
 
     @property
+    def reading(self) -> Reading:
+        return Reading(self.linear, self.anisotropic, self.depth_only)
+
+    @property
     def reads_plain_maps(self) -> bool:
         """Whether a game's own shader names a material's map, which it takes for a sampler2D."""
+        if isinstance(self.vertex, str) and isinstance(self.fragment, str):
+            return False
         stages = (it for it in (self.vertex, self.fragment) if not isinstance(it, str))
         return any(not it.code.words.isdisjoint(SAMPLERS) for it in stages)
 
 
 class _Call(NamedTuple):
-    """Holds one draw call, and the state that is its own."""
+    """Holds one draw call into a shadow map, and the state that is its own."""
 
     key: BatchKey  # as the pass draws it
+    uniforms: dict[str, object]
     sides: Sides
     mirrored: bool
     coverage: bool
-    slots: Ints | None  # what the buffer of slots must hold, unless its vertices have theirs
-    draw: Callable[[], None]
+    draw: Draw
 
 
 class MeshDrawer:
@@ -78,16 +85,20 @@ class MeshDrawer:
     def __init__(
         self, device: Device, shaders: Shaders, uploads: Uploads, samplers: Samplers
     ) -> None:
-        self._uniforms = KeyUniforms(uploads, samplers)
+        self._slot_buffers = SlotBuffers(device)
+        self._binder = KeyBinder(uploads, samplers, self._slot_buffers)
         self._device, self._shaders, self._uploads = device, shaders, uploads
-        self.materials: Records = np.zeros(0, MATERIAL)  # the frame's, by slot
-        self._slots = Buffer(device)
-        self._filled: Ints | None = None  # what it holds, which several passes may draw
+        self._materials: Records = np.zeros(0, MATERIAL)  # the frame's, by slot
         self._prepared: dict[Hashable, int] = {}  # the birth of the last key, by purpose and state
         self._requests: dict[Hashable, object] = {}  # what `is_news` last saw, for each
         self._pipelines: WeakKeyDictionary[AnyProgram, set[Hashable]] = WeakKeyDictionary()
         self._arrivals = WeakValueDictionary[int, BatchKey]()  # with maps, of late and in mid-play
         self._features_in_use: dict[frozenset[str], None] = {}  # of the keys that were prepared
+
+    def begin_frame(self, materials: Records) -> None:
+        """Take a frame's material records."""
+        self._materials = materials
+        self._slot_buffers.free_unused()
 
     def is_news(self, request: Hashable, batch_keys: BatchKeysInUse) -> bool:
         """Return whether `prepare` may have work for a request, since this was last asked."""
@@ -121,12 +132,8 @@ class MeshDrawer:
             if state.reads_plain_maps and "SHARED_ARRAYS" in full_key.features:
                 continue  # it is drawn with other keys
             key = full_key.depth_only if state.depth_only else full_key
-            uniforms = self._uniforms.made_for(key, state)
+            uniforms = self._binder.bound(key, state.reading).uniforms
             self._features_in_use[key.features] = None
-            if isinstance(key.mesh, MergedMesh):
-                self._uploads.merged(key.mesh, shape_only=key.needs_only_positions)
-            else:
-                self._uploads.mesh(key.mesh, shape_only=key.needs_only_positions)
             program = self._program(key, state)
             pipeline: tuple[Hashable, ...] = (purpose, key.mesh.mode)
             if self._device.driver.tuning.compiler_threads:
@@ -144,25 +151,30 @@ class MeshDrawer:
             meshes = meshes.grouped(list(map(_depth_group, meshes.batches)))
         # Only the lit pass may, since others keep what they draw.
         may_substitute = self._may_substitute() and self._device.labels.system == "lit"
+        device, binder, reading = self._device, self._binder, state.reading
         choice, maps = None, dict[str, object]()
         batches = self._batches_to_draw(meshes, state)
-        is_flushed = self._device.driver.tuning.early_flushes and state.fragment == "lit.frag"
+        is_flushed = device.driver.tuning.early_flushes and state.fragment == "lit.frag"
         for batch in self._flushed_in_pieces(batches) if is_flushed else batches:
-            call = self._call(
-                meshes, batch, state, sides or ("both" if batch.key.double_sided else "front")
-            )
-            key, wanted = call.key, self._uniforms.of(call.key, state)
-            if _choice_of(key) != choice:
-                choice, program = _choice_of(key), self._program(key, state)
-                self._device.set_on_top(key.is_see_through)
+            key = batch.key.depth_only if state.depth_only else batch.key
+            bound = binder.bound(key, reading)
+            draw, wanted = binder.draw_of(meshes, batch, bound), bound.uniforms
+            if bound.choice != choice:
+                choice, program = bound.choice, self._program(key, state)
+                device.set_on_top(key.is_see_through)
                 if may_substitute and isinstance(program, PendingProgram):
                     program = self._substitute(program, key, state)
                 program.use({**state.uniforms, **DEFAULT_UNIFORMS, **wanted})
             elif wanted:
                 program.change({name: new for name, new in wanted.items() if new != maps[name]})
             maps = wanted
-            self._submit(call)
-        self._device.set_on_top(False)
+            device.set_faces(
+                sides or ("both" if batch.key.double_sided else "front"),
+                mirrored=batch.mirrored and not bound.is_lines,
+                alpha_coverage=_has_coverage(batch.key, state),
+            )
+            draw()
+        device.set_on_top(False)
 
     def draw_casters(
         self,
@@ -180,19 +192,19 @@ class MeshDrawer:
                 by_program.setdefault(choice, []).append((job, calls))
         for turns in by_program.values():
             job, (first, *_) = turns[0]
-            program, bound = self._program(first.key, state), self._uniforms.of(first.key, state)
+            program, held = self._program(first.key, state), first.uniforms
             matrix = {"clip_from_world": job.clip_from_world}
-            program.use({**state.uniforms, **DEFAULT_UNIFORMS, **bound, **matrix})
+            program.use({**state.uniforms, **DEFAULT_UNIFORMS, **held, **matrix})
             for job, calls in turns:
                 if restrict:
                     restrict(job.viewport)
                 program.change({"clip_from_world": job.clip_from_world})
-                for call in calls:
-                    if bound:  # keys with one program have the same names
-                        wanted = self._uniforms.of(call.key, state)
-                        program.change({it: new for it, new in wanted.items() if new != bound[it]})
-                        bound = wanted
-                    self._submit(call)
+                for _, wanted, sides, mirrored, coverage, draw in calls:
+                    if held:  # keys with one program have the same names
+                        program.change({it: new for it, new in wanted.items() if new != held[it]})
+                        held = wanted
+                    self._device.set_faces(sides, mirrored=mirrored, alpha_coverage=coverage)
+                    draw()
 
     def _caster_calls(
         self, job: ShadowJob, meshes: DrawList, state: MeshPassState
@@ -204,24 +216,35 @@ class MeshDrawer:
         """
         from_outside = job.from_outside and state.depth_only  # a hole would show the back faces
         may_keep = state.depth_only and not self._shaders.compiler.pending
-        calls: dict[Hashable, list[_Call]] = meshes.prepared.get((self, from_outside), {})
+        purpose = self, from_outside, state.linear
+        calls: dict[Hashable, list[_Call]] | None = meshes.prepared.get(purpose)
         if may_keep and calls:
             return calls
-        calls = {}
+        calls, reading = {}, state.reading
         for batch in self._batches_to_draw(meshes, state):
-            mesh = batch.key.mesh
-            if not (from_outside and batch.key.depth_only.needs_only_positions):
-                found = [self._call(meshes, batch, state, "both")]
-            elif isinstance(mesh, MergedMesh):
-                by_sides = self._parts_by_sides(mesh, mesh.parts_of(meshes.slots_of(batch)))
-                found = [self._call(meshes, batch, state, *it) for it in by_sides.items()]
-            else:
-                sides: Sides = "front" if self._uploads.is_closed(mesh) else "both"
-                found = [self._call(meshes, batch, state, sides)]
-            calls.setdefault(_choice_of(found[0].key), []).extend(found)
+            key = batch.key.depth_only if state.depth_only else batch.key
+            bound = self._binder.bound(key, reading)
+            may_keep &= not key.shows_a_camera
+            faces = batch.mirrored and not bound.is_lines, _has_coverage(batch.key, state)
+            may_cull = from_outside and key.needs_only_positions
+            draws = self._draws_by_sides(meshes, batch, bound, may_cull=may_cull)
+            calls.setdefault(bound.choice, []).extend(
+                _Call(key, bound.uniforms, sides, *faces, draw) for sides, draw in draws.items()
+            )
         if may_keep:
-            meshes.prepared[self, from_outside] = calls
+            meshes.prepared[purpose] = calls
         return calls
+
+    def _draws_by_sides(
+        self, meshes: DrawList, batch: Batch, bound: BoundKey, *, may_cull: bool
+    ) -> dict[Sides, Draw]:
+        """Return the calls that draw a batch of casters, by the sides that each must draw."""
+        mesh, buffers = batch.key.mesh, bound.buffers
+        if may_cull and isinstance(mesh, MergedMesh) and isinstance(buffers, MultiMesh):
+            parts = self._parts_by_sides(mesh, mesh.parts_of(meshes.slots_of(batch)))
+            return {at: partial(buffers.draw, buffers.ranges_of(it)) for at, it in parts.items()}
+        sides: Sides = "front" if may_cull and self._uploads.is_closed(mesh) else "both"
+        return {sides: self._binder.draw_of(meshes, batch, bound)}
 
     def _parts_by_sides(self, mesh: MergedMesh, parts: Ints) -> dict[Sides, Ints]:
         """Return some parts of a merged mesh, by the sides that a light outside them must draw."""
@@ -241,7 +264,7 @@ class MeshDrawer:
         batches = meshes.batches
         if state.reads_plain_maps:
             batches = [
-                it for batch in batches for it in plain_batches(meshes, batch, self.materials)
+                it for batch in batches for it in plain_batches(meshes, batch, self._materials)
             ]
         if self._shaders.compiler.pending and self._may_substitute():
             batches = [it for batch in batches for it in self._until_ready(meshes, batch, state)]
@@ -260,16 +283,17 @@ class MeshDrawer:
         is_merged = "SHARED_ARRAYS" in key.features
         if is_merged and isinstance(program := self._program(key, state), PendingProgram):
             program.is_needed = True
-            return plain_batches(meshes, batch, self.materials)
+            return plain_batches(meshes, batch, self._materials)
         if id(key) not in self._arrivals or self._device.labels.system != "lit":
             return [batch]
-        program, kinds = self._program(key, state), kinds_of(self._uniforms.of(key, state))
+        program = self._program(key, state)
+        kinds = kinds_of(self._binder.bound(key, state.reading).uniforms)
         if not (
             isinstance(program, Program) and self._shaders.compiler.is_compiling_for(program, kinds)
         ):
             return [batch]
         if is_merged:
-            return plain_batches(meshes, batch, self.materials)
+            return plain_batches(meshes, batch, self._materials)
         bare, variant = replace(key, maps=()), state.variant if key.is_lit else UNLIT
         features = _pass_features(bare.features, state)
         is_ready = self._shaders.is_ready(state.vertex, state.fragment, features, variant)
@@ -288,38 +312,6 @@ class MeshDrawer:
                     wanted.is_needed = True
                     return self._shaders.program(*stages, chosen, variant)
         return wanted
-
-    def _call(
-        self,
-        meshes: DrawList,
-        batch: Batch,
-        state: MeshPassState,
-        sides: Sides,
-        parts: Ints | None = None,
-    ) -> _Call:
-        """Return the call that draws a batch, or only some `parts` of its merged mesh."""
-        key, mesh = batch.key, batch.key.mesh
-        coverage = key.masked and "MULTISAMPLED" in state.features and not key.transmits
-        mirrored = batch.mirrored and "LINES" not in key.features  # their quads face the screen
-        key = key.depth_only if state.depth_only else key
-        shape_only = state.depth_only and key.needs_only_positions
-        if isinstance(mesh, MergedMesh):
-            merged = self._uploads.merged(mesh, shape_only=shape_only)
-            parts = mesh.parts_of(meshes.slots_of(batch)) if parts is None else parts
-            return _Call(
-                key, sides, mirrored, coverage, None, partial(merged.draw, merged.ranges_of(parts))
-            )
-        buffers = self._uploads.mesh(mesh, shape_only=shape_only)
-        draw = partial(buffers.draw, self._slots, batch.first, batch.instances)
-        return _Call(key, sides, mirrored, coverage, meshes.slots, draw)
-
-    def _submit(self, call: _Call) -> None:
-        _, sides, mirrored, coverage, slots, draw = call
-        if slots is not None and slots is not self._filled:
-            self._filled = slots
-            self._slots.fill(slots)
-        self._device.set_faces(sides, mirrored=mirrored, alpha_coverage=coverage)
-        draw()
 
     def _flushed_in_pieces(self, batches: list[Batch]) -> Iterator[Batch]:
         """Yield batches with a few flushes, so that one piece is shaded as the next is set up."""
@@ -362,6 +354,6 @@ def _pass_features(of_key: frozenset[str], state: MeshPassState) -> frozenset[st
     return (state.features if "MASKED" in of_key else state.features - {"MULTISAMPLED"}) | of_key
 
 
-def _choice_of(key: BatchKey) -> tuple[frozenset[str], int]:
-    """Return what decides a key's program. It does not keep the key's shader alive."""
-    return key.features, serial_of(key.shader) if key.shader else 0
+def _has_coverage(key: BatchKey, state: MeshPassState) -> bool:
+    """Return whether a key's cut-outs are smoothed, by alpha to coverage."""
+    return "MULTISAMPLED" in state.features and key.masked and not key.transmits

@@ -1,0 +1,64 @@
+"""Finds what a batch key is drawn with on the GPU, and keeps that with the key."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import partial
+
+from engine.extract.batch_keys import BatchKey
+from engine.extract.frame import Batch, DrawList
+from engine.gpu.buffers import InstancedMesh, MultiMesh
+from engine.gpu.samplers import Samplers
+from engine.render.key_uniforms import KeyUniforms, Reading
+from engine.render.slot_buffers import SlotBuffers
+from engine.render.uploads import Uploads
+from engine.resources.merged_mesh import MergedMesh
+from engine.resources.resource import serial_of
+
+Draw = Callable[[], None]
+
+
+@dataclass(slots=True)
+class BoundKey:
+    """Holds a key's buffers and uniforms. The key holds this, so this must not hold the key."""
+
+    choice: Hashable  # what decides its program, in any one pass
+    uniforms: dict[str, object]  # do not edit them
+    buffers: InstancedMesh | MultiMesh
+    is_lines: bool  # their quads face the screen, so no matrix mirrors them
+    last_slots: bytes = b""  # of a merged mesh, which the next frame's batch often has again
+    last_draw: Draw | None = None
+
+
+class KeyBinder:
+    """Binds batch keys and their batches, for one renderer."""
+
+    def __init__(self, uploads: Uploads, samplers: Samplers, slots: SlotBuffers) -> None:
+        self._uploads, self._uniforms = uploads, KeyUniforms(uploads, samplers)
+        self._slots = slots
+
+    def bound(self, key: BatchKey, reading: Reading) -> BoundKey:
+        """Return what a key is drawn with, which is uploaded on first use."""
+        bound: BoundKey | None = key.bound.get((self, reading))
+        if bound is None or key.shows_a_camera:
+            mesh, shape_only = key.mesh, reading.depth_only and key.needs_only_positions
+            bound = key.bound[self, reading] = BoundKey(
+                (key.features, serial_of(key.shader) if key.shader else 0),
+                self._uniforms.made_for(key, reading),
+                self._uploads.merged(mesh, shape_only=shape_only)
+                if isinstance(mesh, MergedMesh)
+                else self._uploads.mesh(mesh, shape_only=shape_only),
+                "LINES" in key.features,
+            )
+        return bound
+
+    def draw_of(self, meshes: DrawList, batch: Batch, bound: BoundKey) -> Draw:
+        """Return the draw call of a batch. It is valid for as long as the list lives."""
+        buffers = bound.buffers
+        if isinstance(buffers, InstancedMesh):
+            return partial(buffers.draw, self._slots.of(meshes.slots), batch.first, batch.instances)
+        mesh, slots = batch.key.mesh, meshes.slots_of(batch)
+        if (wanted := slots.tobytes()) != bound.last_slots or not bound.last_draw:
+            assert isinstance(mesh, MergedMesh)
+            bound.last_draw = partial(buffers.draw, buffers.ranges_of(mesh.parts_of(slots)))
+            bound.last_slots = wanted
+        return bound.last_draw
