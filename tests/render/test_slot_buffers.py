@@ -9,17 +9,21 @@ from frame_helpers import next_draws
 from scene_helpers import component_of, spawn_camera, spawn_mesh
 
 
+def calls_of(gl, name):
+    return sum(call[0] == name for call in gl.calls)
+
+
 def test_an_array_is_uploaded_once_and_spare_buffers_are_used_again_or_deleted():
     buffers = SlotBuffers(Device(gl := MockGL()))
     arrays = [np.arange(count, dtype=np.uint32) for count in range(1, 11)]
     names = [buffers.of(slots).name for slots in arrays * 2]
-    assert len(set(names)) == gl.glBufferData.call_count == 10
+    assert len(set(names)) == calls_of(gl, "glBufferData") == 10
     arrays.clear()
     assert buffers.of(np.zeros(1, np.uint32)).name in names
-    assert gl.glBufferData.call_count == 11
-    for _ in range(2):
+    assert calls_of(gl, "glBufferData") == 11
+    for _ in range(60):
         buffers.free_unused()
-    assert gl.glDeleteBuffers.call_count == 8
+    assert calls_of(gl, "glDeleteBuffers") == 10
 
 
 def test_each_frame_draws_its_own_list_however_the_buffers_are_shared_out(app, gl):
