@@ -3,7 +3,6 @@
 import functools
 import itertools
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from engine.core.editor_overrides import CameraPreview, EditorCamera
 from engine.core.errors import WorldError
 from engine.maths import glm_helpers
 from engine.maths.arrays import Floats
-from engine.maths.camera_view import CameraView
+from engine.maths.camera_view import CameraView, Lens
 from engine.resources.render_texture import RenderTexture
 from engine.world import active_cameras
 from engine.world.scene import Scene
@@ -77,30 +76,59 @@ class CameraSet(NamedTuple):
         return next((it for it in on_window[::-1] if it.holds(x, y)), None)
 
 
-def place_cameras(scene: Scene, slot: int, window: tuple[int, int], origin: Floats) -> CameraSet:
-    """Return the cameras that draw, given the slot of `App.camera` and the last frame's origin.
+class _Mount(NamedTuple):
+    """All of a `PlacedCamera` that does not follow from its pose."""
 
-    The origin stays the same array until the main camera has strayed too far from it.
-    """
-    to_textures, to_viewports = active_cameras.other_camera_slots(scene)
-    plain = [] if slot in to_viewports else [slot]
-    if plain and to_viewports:
-        areas = [_pixels(_camera(scene, it).viewport, window) for it in to_viewports]
-        if _covers(areas, window):
-            plain, slot = [], to_viewports[np.argmax([w * h for _, _, w, h in areas])]
-    fields, row = table_of(Camera).buffers, scene.rows(Camera).item(slot)
-    unit = fields["near"][row] if math.isnan(fields["height"][row]) else fields["height"][row]
-    position = scene.matrices[slot, :, 3]
-    (x, y, z), most = (position - origin).tolist(), _ORIGIN_RANGE * unit
-    if not (abs(x) <= most and abs(y) <= most and abs(z) <= most):
-        origin = position.copy()
-    slots = [*to_textures, *plain, *to_viewports]
-    drawn = [place_camera(scene, it, window, origin) for it in slots]
-    return CameraSet(origin, drawn, drawn[slots.index(slot)], window)
+    slot: int
+    entity: int
+    lens: Lens
+    viewport: Rect
+    target: RenderTexture | None
+
+    def placed(self, scene: Scene, origin: Floats) -> PlacedCamera:
+        slot, entity, lens, viewport, target = self
+        view = _view_of(scene.matrices[slot].tobytes(), origin.tobytes(), lens)
+        return PlacedCamera(entity, view, viewport, target)
+
+
+class CameraLineup:
+    """Holds which cameras draw, and where. It serves for as long as they only move."""
+
+    def __init__(self, scene: Scene, slot: int, window: tuple[int, int]) -> None:
+        """Take the slot of `App.camera`."""
+        to_textures, to_viewports = active_cameras.other_camera_slots(scene)
+        plain = [] if slot in to_viewports else [slot]
+        if plain and to_viewports:
+            areas = [_pixels(_camera(scene, it).viewport, window) for it in to_viewports]
+            if _covers(areas, window):
+                plain, slot = [], to_viewports[np.argmax([w * h for _, _, w, h in areas])]
+        slots = [*to_textures, *plain, *to_viewports]
+        self._scene, self._window = scene, window
+        self._mounts, self._main = [_mount(scene, it, window) for it in slots], slots.index(slot)
+        lens = self._mounts[self._main].lens
+        self._origin_range = _ORIGIN_RANGE * (2 * lens.half_y or lens.near)
+
+    def placed(self, origin: Floats) -> CameraSet:
+        """Return the cameras where they are now, given the last frame's origin.
+
+        The origin stays the same array until the main camera has strayed too far from it.
+        """
+        scene, mount, most = self._scene, self._mounts[self._main], self._origin_range
+        main = mount.placed(scene, origin)
+        x, y, z = main.view.eye.to_list()
+        if not (abs(x) <= most and abs(y) <= most and abs(z) <= most):
+            origin = scene.matrices[mount.slot, :, 3].copy()
+            main = mount.placed(scene, origin)
+        drawn = [main if it is mount else it.placed(scene, origin) for it in self._mounts]
+        return CameraSet(origin, drawn, main, self._window)
 
 
 def place_camera(scene: Scene, slot: int, window: tuple[int, int], origin: Floats) -> PlacedCamera:
     """Return the camera in a slot, active or not, with its view relative to `origin`."""
+    return _mount(scene, slot, window).placed(scene, origin)
+
+
+def _mount(scene: Scene, slot: int, window: tuple[int, int]) -> _Mount:
     fields, row = table_of(Camera).buffers, scene.rows(Camera).item(slot)  # quicker than `Camera`
     near, far, height = fields["near"][row], fields["far"][row], fields["height"][row]
     if near >= far:  # checked here, since the two are assigned one at a time
@@ -112,44 +140,42 @@ def place_camera(scene: Scene, slot: int, window: tuple[int, int], origin: Float
         viewport = _pixels(camera.viewport, target.size if target else window)
     aspect, half_y = viewport[2] / viewport[3], 0 if math.isnan(height) else height / 2
     tan_y = 0 if half_y else math.tan(math.radians(fields["fov"][row]) / 2)
-    lens = tan_y * aspect, tan_y, near, far, half_y * aspect, half_y
-    view = _view_of(scene.matrices[slot].tobytes(), origin.tobytes(), lens)
-    return PlacedCamera(scene.entities.item(slot), view, viewport, target)
+    lens = Lens(tan_y * aspect, tan_y, near, far, half_y * aspect, half_y)
+    return _Mount(slot, scene.entities.item(slot), lens, viewport, target)
 
 
 @functools.lru_cache(maxsize=16)  # so that a camera that stands still keeps its view
-def _view_of(matrix: bytes, origin: bytes, lens: tuple[float, ...]) -> CameraView:
+def _view_of(matrix: bytes, origin: bytes, lens: Lens) -> CameraView:
     columns = glm.transpose(glm.dmat3x4.from_bytes(matrix))
-    basis = glm_helpers.basis_facing(glm.dvec3(columns[2]), glm.dvec3(columns[1]))
-    position = columns[3] - glm.dvec3.from_bytes(origin)
-    axes = np.frombuffer(basis.to_bytes()).reshape(3, 3)
-    return CameraView(np.frombuffer(position.to_bytes()), axes.T, *lens)
+    axes = glm_helpers.basis_facing(glm.dvec3(columns[2]), glm.dvec3(columns[1]))
+    return CameraView(glm.dvec3(columns[3]) - glm.dvec3.from_bytes(origin), axes, lens)
 
 
 def seen_by_editor(cameras: CameraSet, editor: EditorCamera) -> CameraSet:
     """Return the cameras with the editor's in place of all that draw in the window."""
     (width, height), player = cameras.window, cameras.main.view
-    position, tan_y = editor.position - cameras.origin, player.tan_y or EDITOR_TAN_Y
-    far = player.far + float(np.linalg.norm(position - player.position))
-    view = CameraView(position, editor.basis, tan_y * width / height, tan_y, player.near, far)
-    if half_y := editor.height / 2:
-        start, half_x = position + editor.reach * editor.basis[:, 2], half_y * width / height
-        view = CameraView(start, editor.basis, 0, 0, player.near, 2 * editor.reach, half_x, half_y)
+    eye = glm.dvec3(*(editor.position - cameras.origin).tolist())
+    axes = glm_helpers.from_array(editor.basis)
+    if editor.height:
+        eye += editor.reach * axes[2]
+        lens = Lens(0, 0, player.near, 2 * editor.reach, 0, editor.height / 2)
+    else:
+        far = player.far + glm.distance(eye, player.eye)
+        lens = Lens(0, player.tan_y or EDITOR_TAN_Y, player.near, far)
+    view = CameraView(eye, axes, lens.with_aspect(width / height))
     main = PlacedCamera(0, view, (0, 0, width, height), None)
     return cameras._replace(drawn=[*(it for it in cameras.drawn if it.target), main], main=main)
 
 
 def with_preview(scene: Scene, cameras: CameraSet, preview: CameraPreview) -> CameraSet:
     """Return the cameras with one more, unless that is gone or has a picture of its own already."""
-    slot, size = scene.slot_of(preview.entity), preview.target.size
+    slot, (width, height) = scene.slot_of(preview.entity), preview.target.size
     others = (it.entity for it in cameras.drawn if it is not cameras.main)
     if slot is None or not scene.rows(Camera)[slot] or preview.entity in others:
         return cameras
-    placed = place_camera(scene, slot, size, cameras.origin)
-    view, aspect = placed.view, size[0] / size[1]
-    view = replace(view, tan_x=view.tan_y * aspect, half_x=view.half_y * aspect)
-    extra = PlacedCamera(preview.entity, view, (0, 0, size[0], size[1]), preview.target)
-    return cameras._replace(drawn=[extra, *cameras.drawn])
+    lens = _mount(scene, slot, (width, height)).lens.with_aspect(width / height)
+    extra = _Mount(slot, preview.entity, lens, (0, 0, width, height), preview.target)
+    return cameras._replace(drawn=[extra.placed(scene, cameras.origin), *cameras.drawn])
 
 
 def _covers(areas: list[Rect], size: tuple[int, int]) -> bool:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from pyglm import glm
 
 from engine.extract.batching import lit_lists
 from engine.extract.drawables import Drawables
@@ -11,6 +10,7 @@ from engine.extract.frame import Batch, DrawList, InstanceRecords
 from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask
 from engine.maths.camera_view import CameraView
+from engine.maths.leeway import Leeway, Sphere
 from engine.resources.merged_mesh import MergedMesh
 
 _MANY_SLOTS = 16384  # with fewer, testing every box is as quick
@@ -19,7 +19,6 @@ _LIFETIME, _SHORTEST_LIFETIME = 24, 6  # the frames that a shortlist should last
 _REST = 30  # frames without a shortlist, after one that did not pay
 _MOST_MOVING = 1 / 16  # of the slots
 _WORTH_SORTING = 1024  # instances in a batch
-_ROUNDING = 1e-5  # the share by which a 32-bit distance may be off
 
 
 @dataclass
@@ -30,9 +29,8 @@ class _Found:
     regroupings: int
     lists: tuple[DrawList, DrawList]
     sorted_for: CameraView | None  # None once a mesh has moved
-    culled_for: CameraView
-    reach: float = 0  # from that camera to the furthest mesh
-    slack: float = 0  # how far its planes may drift within that reach
+    leeway: Leeway | None = None  # None once a mesh has moved
+    catalogue: "_Catalogue | None" = None  # made when meshes first come or go
 
 
 class Culler:
@@ -70,19 +68,13 @@ class Culler:
         self, culling: CameraView, camera: CameraView, instances: InstanceRecords
     ) -> tuple[DrawList, DrawList]:
         """Test every box, unless none can have come or gone."""
-        drawables, transforms, found = self._drawables, self._drawables.transforms, self._found
-        if found and found.regroupings != transforms.regroupings:
+        drawables, found = self._drawables, self._found
+        if found and found.regroupings != drawables.transforms.regroupings:
             found = None
         elif found and len(instances.moved):
-            found.slack, found.sorted_for = -1, None
-        if not found or culling.drift_from(found.culled_for, found.reach) > found.slack:
-            is_inside, slack = transforms.inside_with_slack(culling.planes)
-            if not found or is_inside.tobytes() != found.is_inside:
-                lists = self._in_order(is_inside.nonzero()[0], camera, instances)
-                found = _Found(is_inside.tobytes(), transforms.regroupings, lists, camera, culling)
-            found.culled_for, self._found = culling, found
-            found.reach = transforms.distance_to_furthest(culling.eye) if transforms.box else 0
-            found.slack = max(slack - _ROUNDING * (found.reach + glm.length(culling.eye)), 0)
+            found.leeway = found.sorted_for = None
+        if not (found and found.leeway and found.leeway.allows(culling)):
+            found = self._found = self._tested_again(found, culling, camera, instances)
         if found.sorted_for is not camera:
             (opaque, transparent), found.sorted_for = found.lists, camera
             if _WORTH_SORTING <= len(opaque.slots) < _MANY_SLOTS and _sorted_batches(opaque):
@@ -92,6 +84,31 @@ class Culler:
                 slots = np.sort(transparent.slots).astype(np.intp)
                 found.lists = opaque, lit_lists(drawables, slots, camera)[1]
         return found.lists
+
+    def _tested_again(
+        self,
+        found: _Found | None,
+        culling: CameraView,
+        camera: CameraView,
+        instances: InstanceRecords,
+    ) -> _Found:
+        transforms = self._drawables.transforms
+        is_inside, slack = transforms.inside_with_slack(culling.planes)
+        if not found or is_inside.tobytes() != found.is_inside:
+            catalogue = None
+            if found and len(is_inside) < _MANY_SLOTS:
+                catalogue = found.catalogue or _Catalogue(self._drawables, camera)
+            if catalogue and not catalogue.needs_sorting:
+                lists = catalogue.lists(is_inside, camera)
+            else:
+                lists = self._in_order(is_inside.nonzero()[0], camera, instances)
+            found = _Found(is_inside.tobytes(), transforms.regroupings, lists, camera)
+            found.catalogue = catalogue
+        if len(instances.moved) or not transforms.box:  # what moves is likely to go on
+            found.leeway = Leeway(culling)
+        else:
+            found.leeway = Leeway(culling, Sphere.around(transforms.box), slack)
+        return found
 
     def _in_order(
         self, slots: Ints, camera: CameraView, instances: InstanceRecords
@@ -112,6 +129,28 @@ class Culler:
         least, most = (share * size for share in _MARGINS)
         speed = _drift(self._planes, planes, geometry.corners(bounds))
         return min(max(_LIFETIME * speed, least), most) if _SHORTEST_LIFETIME * speed < most else 0
+
+
+class _Catalogue:
+    """Holds all the scene's meshes in batches, from which those in view are quick to pick."""
+
+    def __init__(self, drawables: Drawables, camera: CameraView) -> None:
+        self._drawables = drawables
+        is_drawn = drawables.transforms.has_surface()
+        is_drawn[drawables.transforms.displaced] = True
+        self._opaque, transparent = lit_lists(drawables, is_drawn.nonzero()[0], camera)
+        self.needs_sorting = bool(_sorted_batches(self._opaque))
+        self._slots = self._opaque.slots.astype(np.intp)
+        self._spans = self._opaque.spans()
+        self._see_through = np.sort(transparent.slots).astype(np.intp)
+        self._nothing = DrawList(self._see_through[:0], [])
+
+    def lists(self, is_inside: Mask, camera: CameraView) -> tuple[DrawList, DrawList]:
+        kept = is_inside.take(self._slots).nonzero()[0]
+        opaque = self._opaque.taken(kept, self._spans)
+        if not len(slots := self._see_through):
+            return opaque, self._nothing
+        return opaque, lit_lists(self._drawables, slots[is_inside.take(slots)], camera)[1]
 
 
 class _Shortlist:
@@ -213,7 +252,7 @@ def _without(meshes: DrawList, places: Ints) -> DrawList:
         return meshes
     is_kept = np.ones(len(meshes.slots), bool)
     is_kept[places] = False
-    spans = np.array([(it.first, it.first + it.instances) for it in meshes.batches])
+    spans = meshes.spans()
     spans -= places.searchsorted(spans)
     batches = [
         Batch(batch.key, batch.mirrored, first, end - first)

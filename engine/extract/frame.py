@@ -58,6 +58,10 @@ class DrawList:
         """Return the slots that one of the batches draws."""
         return self.slots[batch.first : batch.first + batch.instances]
 
+    def equals(self, other: "DrawList") -> bool:
+        """Return whether another list has the same batches of the same slots."""
+        return self.batches == other.batches and self.slots.tobytes() == other.slots.tobytes()
+
     def in_parts(self, counts: Ints) -> list["DrawList"]:
         """Return a list for each run of this many slots. They share `slots`, and so its upload."""
         ends, parts = counts.cumsum().tolist(), [DrawList(self.slots, []) for _ in counts]
@@ -95,11 +99,20 @@ class DrawList:
         """Return the meshes that a mask over `slots` keeps, in the same order."""
         if is_kept.all():
             return self
-        kept, batches = np.flatnonzero(is_kept), []
-        spans = kept.searchsorted([(it.first, it.first + it.instances) for it in self.batches])
-        for batch, (first, end) in zip(self.batches, spans.tolist(), strict=True):
-            if end > first:
-                batches.append(Batch(batch.key, batch.mirrored, first, end - first))
+        return self.taken(is_kept.nonzero()[0], self.spans())
+
+    def spans(self) -> Ints:
+        """Return the start and the end of each batch, as indices into `slots`."""
+        return np.array([(it.first, it.first + it.instances) for it in self.batches], np.intp)
+
+    def taken(self, kept: Ints, spans: Ints) -> "DrawList":
+        """Return the meshes at some rising indices into `slots`, given the list's `spans`."""
+        parts = zip(self.batches, kept.searchsorted(spans).tolist(), strict=True)
+        batches = [
+            Batch(it.key, it.mirrored, first, end - first)
+            for it, (first, end) in parts
+            if end > first
+        ]
         return DrawList(self.slots.take(kept), batches)
 
 
@@ -141,7 +154,7 @@ class ShadowPatch(NamedTuple):
     casters: DrawList
 
 
-@dataclass
+@dataclass(eq=False)
 class ShadowJob:
     """One tile of the shadow atlas to clear and draw again. A `patch` has the same result."""
 
@@ -268,7 +281,7 @@ def is_repeat(view: View) -> bool:
     return view.key < 0
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Frame:
     """All that the passes need to draw one frame."""
 

@@ -15,6 +15,7 @@ from engine.resources.deforming import DeformingMesh
 from engine.resources.lod.chunks import LARGE
 from engine.resources.lod.simplifier import chunks_of
 from engine.resources.merged_mesh import MergedMesh
+from engine.resources.mesh import Mesh
 
 _WORTH_SHRINKING = 16  # batches in view
 _WORTH_CUTTING = 0.75  # the most of a mesh's triangles that its chunks may still have
@@ -23,13 +24,14 @@ _WORTH_CUTTING = 0.75  # the most of a mesh's triangles that its chunks may stil
 class Resolution(NamedTuple):
     """Says how wide a pixel or a texel is: `at_eye`, and `per_metre` more for each metre away.
 
-    Each array has a row for each view. They have `counts` of a draw list's slots in turn.
+    With `counts`, the arrays have a row for each view, and the views have that many of a draw
+    list's slots in turn.
     """
 
-    eye: Floats
-    at_eye: Floats
-    per_metre: Floats
-    counts: Ints
+    eye: Floats  # (views, 3)
+    at_eye: Floats | float
+    per_metre: Floats | float
+    counts: Ints | None = None
 
 
 class LodChooser:
@@ -59,12 +61,12 @@ class LodChooser:
         """
         if len(meshes.batches) >= _WORTH_SHRINKING and self._threshold:
             meshes = self._with_small_maps(meshes, camera, rows)
-        if not any(it.key.is_dense for it in meshes.batches):
+        dense = [it for it in meshes.batches if it.key.is_dense]
+        if not (dense and self._threshold):
             return meshes
-        widths = np.array([[camera.half_y], [camera.tan_y]]) * (2 / rows)
-        counts = np.array([len(meshes.slots)])
-        resolution = Resolution(camera.position[None], widths[0], widths[1], counts)
-        if (result := self.simplified(meshes, resolution)) is not meshes:
+        widths = camera.half_y * 2 / rows, camera.tan_y * 2 / rows
+        result = self._simplified(meshes, dense, Resolution(camera.position[None], *widths))
+        if any(len(it.key.mesh.indices) >= LARGE for it in dense):
             result.batches = [
                 it for at in result.batches for it in self._cut(result, at, camera, rows)
             ]
@@ -109,15 +111,17 @@ class LodChooser:
     def simplified(self, meshes: DrawList, resolution: Resolution) -> DrawList:
         """Return the same slots, with each dense mesh's batch split by level."""
         dense = [it for it in meshes.batches if it.key.is_dense]
-        if not (dense and self._threshold):
-            return meshes
-        *by_view, counts = resolution
-        if len(counts) > 1:
-            views = counts.cumsum().searchsorted([it.first for it in dense], side="right")
-            views = views.repeat([it.instances for it in dense])
-            by_view = [it.take(views, axis=0) for it in by_view]
-        slots = np.concatenate(list(map(meshes.slots_of, dense)))
-        pixels, scales, sizes = self._measure(slots, *by_view)
+        return self._simplified(meshes, dense, resolution) if dense and self._threshold else meshes
+
+    def _simplified(self, meshes: DrawList, dense: list[Batch], resolution: Resolution) -> DrawList:
+        slots = np.concatenate(list(map(meshes.slots_of, dense)), dtype=np.intp)
+        boxes = self._transforms.boxes.take(slots, axis=1)
+        low, high = boxes[:3], boxes[3:]
+        pixels = _pixel_widths(low, high, dense, resolution)
+        # A skinned mesh has its joints' scale, which shows in the size of its box.
+        scales = sizes = np.sqrt(np.add.reduce(np.square(high - low), initial=1e-30))
+        if not all(_is_skinned(it.key.mesh) for it in dense):
+            scales = self._largest_scales(slots) + 1e-30
         result, start = DrawList(meshes.slots.copy(), []), 0
         for batch in meshes.batches:
             if not batch.key.is_dense:
@@ -128,27 +132,33 @@ class LodChooser:
             is_shadow = batch.key.is_depth_only and not batch.key.shader
             cache = self._for_shadows if is_shadow else self._for_views
             details = cache.details_of(mesh, sizes[rows] / pixels[rows] if self._settles else None)
-            is_skinned = isinstance(mesh, DeformingMesh) and mesh.joints is not None
-            scale = sizes[rows] / details.size if is_skinned else scales[rows]  # its joints' scale
-            result.batches.extend(
-                _split(result, batch, details, self._threshold * pixels[rows] / scale)
-            )
+            scale, unit = (sizes, details.size) if _is_skinned(mesh) else (scales, 1)
+            allowed = self._threshold * unit * pixels[rows] / scale[rows]
+            result.batches += _split(result, batch, details, allowed)
         return result
-
-    def _measure(
-        self, slots: Ints, eyes: Floats, at_eye: Floats, per_metre: Floats
-    ) -> tuple[Floats, Floats, Floats]:
-        """Return for each slot the width of a pixel there, its largest scale, and its size."""
-        low, high = self._transforms.boxes.take(slots, axis=1).reshape(2, 3, -1)
-        distances = np.maximum.reduce(np.maximum(low - eyes.T, eyes.T - high), initial=0)
-        sizes = np.sqrt(np.add.reduce(np.square(high - low)))
-        pixels = at_eye + per_metre * distances
-        return pixels + 1e-30, self._largest_scales(slots) + 1e-30, sizes + 1e-30
 
     def _largest_scales(self, slots: Ints) -> Floats:
         rows = self._transforms.records["rows"].take(slots, axis=0)
         squares = np.square(rows.T[:3], order="C")  # with the slot as the last axis
         return np.asarray(np.sqrt(np.maximum.reduce(np.add.reduce(squares, axis=1))))
+
+
+def _is_skinned(mesh: Mesh) -> bool:
+    return isinstance(mesh, DeformingMesh) and mesh.joints is not None
+
+
+def _pixel_widths(
+    low: Floats, high: Floats, batches: list[Batch], resolution: Resolution
+) -> Floats:
+    """Return the width of a pixel at each box, given the corners of those of some batches."""
+    eyes, at_eye, per_metre, counts = resolution
+    if counts is not None and len(counts) > 1:
+        views = counts.cumsum().searchsorted([it.first for it in batches], side="right")
+        views = views.repeat([it.instances for it in batches])
+        eyes, at_eye, per_metre = (np.take(it, views, axis=0) for it in (eyes, at_eye, per_metre))
+    distances = np.maximum.reduce(np.maximum(low - eyes.T, eyes.T - high), initial=1e-20)
+    widths: Floats = at_eye + per_metre * distances
+    return widths
 
 
 def _split(meshes: DrawList, batch: Batch, details: Details, allowed: Floats) -> list[Batch]:
@@ -160,10 +170,10 @@ def _split(meshes: DrawList, batch: Batch, details: Details, allowed: Floats) ->
         levels = (details.errors[mesh.parts_of(slots)] <= allowed[:, None]).sum(axis=1)
     else:
         levels = details.errors[0].searchsorted(allowed, side="right")
-    if batch.instances > 1:
-        slots[:] = slots[np.argsort(levels.astype(np.uint8), kind="stable")]
-    batches, first = [], batch.first
-    for level, count in enumerate(np.bincount(levels).tolist()):
+    batches, first, counts = [], batch.first, np.bincount(levels).tolist()
+    if counts[-1] < batch.instances:
+        slots[:] = slots.take(levels.astype(np.uint8).argsort(kind="stable"))
+    for level, count in enumerate(counts):
         if count:
             key = batch.key.with_mesh(details.meshes[level - 1]) if level else batch.key
             batches.append(Batch(key, batch.mirrored, first, count))

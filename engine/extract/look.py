@@ -1,7 +1,6 @@
 """Defines `Look`: those of a frame's choices that decide which programs draw it."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import NamedTuple
 
 from engine.extract.cameras import CameraSet, PlacedCamera
@@ -61,10 +60,9 @@ class Look(NamedTuple):
 
         main = wanted.main
         if not can_draw(main):
-            old, aspect = self.camera, main.viewport[2] / main.viewport[3]
-            position = old.position + (self.origin - wanted.origin)
-            tan_x, half_x = old.tan_y * aspect, old.half_y * aspect
-            main = main._replace(view=replace(old, position=position, tan_x=tan_x, half_x=half_x))
+            old = self.camera.shifted(self.origin - wanted.origin)
+            lens = old.lens.with_aspect(main.viewport[2] / main.viewport[3])
+            main = main._replace(view=CameraView(old.eye, old.axes, lens))
         drawn = (main if it is wanted.main else it for it in wanted.drawn)
         return wanted._replace(drawn=[it for it in drawn if it is main or can_draw(it)], main=main)
 

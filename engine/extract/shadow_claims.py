@@ -52,6 +52,7 @@ def aim_cascades(
     views["half_width"] = half_widths = np.array([cascade.half_width for cascade in maps])
     views["working_depth"] = _SUN_DEPTH * half_widths
     whole = np.array([cascade.name == cascades.WHOLE_SCENE for cascade in maps])
+    views["holds_all"] = whole & np.isnan(claims.lights["extent"][sun])
     views["limit"] = np.where(whole, geometry.FAR_AWAY, cascades.DEEPEST * half_widths)
     views["position"] = [centre.to_list() for centre in centres]
 

@@ -45,6 +45,7 @@ class _Layout:
     """Holds the views that have tiles, and whose they are."""
 
     tiles: object  # all that it follows from, apart from the lights
+    atlas_size: tuple[int, int]
     cache: ShadowCache
     runs: list[_Run]
     owners: Ints  # the claim of each view
@@ -76,11 +77,12 @@ class ShadowPlanner:
         self._used: Mask = np.zeros((0, 0), bool)  # the claims of each viewer
         self._seen: list[set[int]] = []  # the views that each viewer reads
         self._by_viewer: tuple[Records | None, list[Records]] = None, []
+        self._last: dict[int, Shadows] = {}
 
     def plan(
         self, lights: Records, viewers: list[Viewer], *, cache: bool, settles: bool
-    ) -> list[Shadows]:
-        """Return this frame's shadow maps for each camera, after `Drawables.update`.
+    ) -> dict[int, Shadows]:
+        """Return this frame's shadow maps by each viewer's key, after `Drawables.update`.
 
         The cameras share one atlas, and all its maps but the cascades. A map is drawn for the
         first camera that has its light on screen. With `cache`, it is then kept until its light or
@@ -91,13 +93,19 @@ class ShadowPlanner:
         layout = self._layout_for(shadowed, viewers, sun_maps)
         if not cache:
             layout.cache.mark_stale()
-        self._job_maker.begin_frame(keep=cache and not settles)  # settling waits for levels
-        jobs = self._jobs(layout)
+        # Settling waits for levels of detail.
+        touched = self._job_maker.begin_frame(layout.cache, keep=cache and not settles)
+        jobs = self._jobs(layout, touched)
         if (views := layout.cache.views()) is not self._by_viewer[0]:
             each = (views_used(views, self._sources, used) for used in self._used)
             self._by_viewer = views, [views] if len(viewers) == 1 else list(each)
-        size, parts = self._atlas.size, zip(self._by_viewer[1], jobs, sun_maps, strict=True)
-        return [Shadows(size, own, due, maps.splits) for own, due, maps in parts]
+        last, self._last = self._last, {}
+        for viewer, own, due, maps in zip(viewers, self._by_viewer[1], jobs, sun_maps, strict=True):
+            it = last.get(viewer.key)
+            if not (it and it.views is own and it.jobs == due and it.cascade_splits == maps.splits):
+                it = Shadows(layout.atlas_size, own, due, maps.splits)
+            self._last[viewer.key] = it
+        return self._last
 
     def _shadowed_among(self, lights: Records) -> Shadowed:
         """Return which lights cast shadows. Unless a few have only moved, the layout is due."""
@@ -120,20 +128,20 @@ class ShadowPlanner:
     def _sun_maps(self, suns: list[Sun], viewer: Viewer) -> SunMaps:
         if not suns:
             return _NO_SUN_MAPS
-        if viewer.key not in self._choosers:
-            self._choosers[viewer.key] = SunMapChooser(self._transforms)
-        return self._choosers[viewer.key].choose(suns, viewer)
+        chooser = self._choosers.get(viewer.key)
+        if not chooser or chooser.made_for != (viewer.camera.lens, viewer.quality):
+            chooser = self._choosers[viewer.key] = SunMapChooser(self._transforms, viewer)
+        return chooser.choose(suns, viewer)
 
-    def _jobs(self, layout: _Layout) -> list[list[ShadowJob]]:
+    def _jobs(self, layout: _Layout, touched: set[int]) -> list[list[ShadowJob]]:
         """Return for each viewer the jobs of the maps that it reads, and that are out of date."""
         cache = layout.cache
-        touched = cache.touched_by(self._transforms.changed_caster_boxes)
+        if not (touched or cache.stale):
+            return [[] for _ in self._seen]
         waiting, jobs = touched, []
         for seen in self._seen:
             due = sorted(seen & waiting | seen & cache.stale)
-            jobs.append(
-                self._job_maker.jobs(cache, due, layout.light_slots, touched) if due else []
-            )
+            jobs.append(self._job_maker.jobs(due, layout.light_slots, touched))
             waiting = waiting - seen
         cache.mark_stale(waiting)
         return jobs
@@ -155,6 +163,8 @@ class ShadowPlanner:
         ]
         shapes = [it.shapes for it in sun_maps]
         inputs = cameras, shapes, len(see_through) > 0, self._atlas.capacity
+        if self._atlas.count_frame():
+            self._inputs = None
         is_same = inputs == self._inputs and not self._sizer.have_strayed(shadowed.lights, viewers)
         if last and is_same and self._still_serves(last, viewers, sun_maps, see_through):
             return last
@@ -191,8 +201,6 @@ class ShadowPlanner:
                     if centre != run.centres[index]:
                         layout.cache.move(run.first + index, centre)
                 run.centres, is_same = centres, False
-        if self._atlas.is_mostly_empty:
-            return False
         if is_same or not len(see_through):
             return is_same or 1 not in layout.is_tinted
         return self._tinted(layout.cache.volumes, see_through).tobytes() == layout.is_tinted
@@ -268,7 +276,7 @@ class ShadowPlanner:
             ShadowCache(views, volumes, last.cache.views() if last else None),
         )
         slots = claims.lights["slot"].take(owners).tolist()
-        return _Layout(tiles, cache, runs, owners, slots, is_tinted.tobytes())
+        return _Layout(tiles, self._atlas.size, cache, runs, owners, slots, is_tinted.tobytes())
 
     def _tinted(self, volumes: ShadowVolumes, see_through: Ints) -> Mask:
         is_tinted = volumes.touched_by(self._transforms.boxes.take(see_through, axis=1))

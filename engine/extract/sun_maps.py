@@ -1,7 +1,6 @@
 """Chooses the cascades of each sun for each camera, and keeps them while they would be the same."""
 
 import math
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from pyglm import glm
 from engine.components.light import DIRECTIONAL
 from engine.extract.instance_transforms import InstanceTransforms
 from engine.lighting import cascades
-from engine.lighting.cascades import Cascade, CascadeSplits
+from engine.lighting.cascades import Cascade, CascadeSplits, SplitLadder
 from engine.lighting.lights import WIDEST_SUN
 from engine.lighting.tile_sizes import Viewer
 from engine.maths import geometry, glm_helpers
@@ -50,27 +49,29 @@ def suns_among(lights: Records, wanted: Mask) -> list[Sun]:
 class SunMapChooser:
     """Chooses one camera's `SunMaps`."""
 
-    def __init__(self, transforms: InstanceTransforms) -> None:
+    def __init__(self, transforms: InstanceTransforms, viewer: Viewer) -> None:
+        """Serve that viewer for as long as it keeps its lens and its quality."""
+        self.made_for = lens, quality = viewer.camera.lens, viewer.quality
         self._transforms = transforms
+        self._ladder = SplitLadder(lens, quality.cascade_ratio, quality.fine_foreground)
+        # These stay as they are when only the casters' box changes.
+        self._split: tuple[object, tuple[float, float, float], list[Cascade]] | None = None
         self._last: tuple[object, SunMaps] | None = None
 
     def choose(self, suns: list[Sun], viewer: Viewer) -> SunMaps:
         """Return the maps. A camera's pose changes only their number, unless it is orthographic."""
         camera, quality, transforms = viewer.camera, viewer.quality, self._transforms
-        scheme = cascades.choose_split_scheme(
-            camera.near, quality.cascade_ratio, quality.fine_foreground
-        )
-        first_split = partial(cascades.first_split, camera, scheme)
-        first = transforms.clearance(viewer.key, camera.eye, first_split)
-        splits = cascades.choose_cascade_splits(
-            camera, scheme, first, viewer.farthest, quality.most_cascades
-        )
+        rung_at = self._ladder.rung_at
+        rungs = transforms.clearance(viewer.key, camera.eye, rung_at), rung_at(viewer.farthest)
         # With no slack, there is no map of the whole scene, whose size would be a guess.
         slack = 0 if len(transforms.displaced_casters) else quality.cascade_slack
-        inputs = suns, splits, camera.lens, quality, transforms.caster_box, slack
+        inputs = suns, rungs, transforms.caster_box, slack
         if self._last and self._last[0] == inputs and not camera.is_orthographic:
             return self._last[1]
-        spheres, maps = self._spheres(splits, viewer), []
+        if not self._split or self._split[0] != rungs or camera.is_orthographic:
+            splits = self._ladder.splits(*rungs, quality.most_cascades)
+            self._split = rungs, splits.for_shaders, self._spheres(splits, viewer)
+        (_, for_shaders, spheres), maps = self._split, []
         for _, basis, softness, only_map in suns:
             fitting = transforms.caster_box, softness * quality.effects, slack
             maps.append(
@@ -78,8 +79,8 @@ class SunMapChooser:
                 if only_map
                 else cascades.fit(spheres, basis, *fitting, quality.cascade_strides)
             )
-        shapes = [[(it.name, it.half_width) for it in of_sun] for of_sun in maps]
-        self._last = inputs, SunMaps(splits.for_shaders, maps, shapes)
+        shapes = [[it[:2] for it in of_sun] for of_sun in maps]
+        self._last = inputs, SunMaps(for_shaders, maps, shapes)
         return self._last[1]
 
     def _spheres(self, splits: CascadeSplits, viewer: Viewer) -> list[Cascade]:

@@ -12,6 +12,8 @@ class SoftwareTuning:
 
     # Compile only the code that the scene's lights need: see lighting/light_variant.py.
     unrolled_lights: bool = False
+    # Bin lights in each frame that moves the camera. Shading with a margin would take longer.
+    tight_clusters: bool = False
     # Filter colour maps with four taps in the shader. Mesa's own is several times slower.
     shader_anisotropy: bool = False
     # Flush a lit pass of many triangles in a few pieces. Mesa sets them up on the calling thread,

@@ -28,7 +28,7 @@ class Atlas:
         self._lengths: Ints = np.zeros(0, np.int64)
         self._corners: Ints = np.zeros((0, 2), np.int64)
         self._request = b"", b""  # the last keys and sizes
-        self._mostly_empty_frames = 0
+        self._is_mostly_empty, self._mostly_empty_frames = False, 0
 
     @property
     def size(self) -> tuple[int, int]:
@@ -38,10 +38,10 @@ class Atlas:
         doublings = self.capacity.bit_length() - 1
         return CELL << (doublings + 1) // 2, CELL << doublings // 2
 
-    @property
-    def is_mostly_empty(self) -> bool:
-        """Whether it will shrink, if `place` is called in each frame and the tiles stay."""
-        return self.capacity > 0 and self._mostly_empty_frames > 0
+    def count_frame(self) -> bool:
+        """Note that a frame begins. Return whether the next `place` may shrink the atlas."""
+        self._mostly_empty_frames = self._mostly_empty_frames + 1 if self._is_mostly_empty else 0
+        return self._mostly_empty_frames >= _SHRINK_DELAY
 
     def place(self, keys: Ints, sizes: Ints, most_cells: int) -> Ints:
         """Return the bottom left corner of each tile, in texels.
@@ -70,12 +70,11 @@ class Atlas:
     def _resize(self, needed: int, most_cells: int) -> bool:
         """Grow or shrink the atlas if that is due, and return whether it changed."""
         fitting = 1 << (needed - 1).bit_length() if needed else 0
-        self._mostly_empty_frames = (
-            self._mostly_empty_frames + 1 if 4 * fitting <= self.capacity else 0
-        )
-        if needed <= self.capacity <= most_cells and self._mostly_empty_frames < _SHRINK_DELAY:
+        self._is_mostly_empty = self.capacity > 0 and 4 * fitting <= self.capacity
+        shrinks = self._is_mostly_empty and self._mostly_empty_frames >= _SHRINK_DELAY
+        if needed <= self.capacity <= most_cells and not shrinks:
             return False
-        self.capacity, self._mostly_empty_frames = fitting, 0
+        self.capacity, self._is_mostly_empty, self._mostly_empty_frames = fitting, False, 0
         return True
 
     def _fill_gaps(self, starts: Ints, lengths: Ints) -> bool:

@@ -7,6 +7,7 @@ left out, so a tabletop and a city each get the ones they need, and gaining or l
 nothing on screen.
 """
 
+import bisect
 import functools
 import math
 from collections.abc import Iterable
@@ -15,7 +16,7 @@ from typing import NamedTuple
 from pyglm import glm
 
 from engine.maths.arrays import Floats
-from engine.maths.camera_view import CameraView
+from engine.maths.camera_view import CameraView, Lens
 from engine.maths.geometry import Box
 
 MOST_CASCADES = 10
@@ -69,34 +70,33 @@ class Cascade(NamedTuple):
     centre: glm.dvec3 | None = None  # if it does not follow the camera
 
 
-@functools.lru_cache(maxsize=16)
-def choose_split_scheme(near: float, ratio: float, fine_foreground: bool) -> SplitScheme:
-    """Return a camera's split scheme. With `fine_foreground`, near splits are twice as dense."""
-    knee = _FOREGROUND * near if fine_foreground else near / ratio
-    return SplitScheme(ratio, math.ceil(math.log(knee, ratio)))
+class SplitLadder:
+    """Holds the splits that one lens may use. Each is a rung, counted from the near plane.
 
-
-def first_split(camera: CameraView, scheme: SplitScheme, nearest: float) -> int:
-    """Return the first split that reaches the nearest mesh, which is `nearest` metres away.
-
-    It is at least four near-plane distances away, since a shorter cascade would shade little.
+    With `fine_foreground`, near splits are twice as dense.
     """
-    return scheme.split_at(max(nearest, 4 * camera.near))
 
+    def __init__(self, lens: Lens, ratio: float, fine_foreground: bool) -> None:
+        near, self._longest = lens.near, lens.far * math.hypot(1, lens.tan_x, lens.tan_y)
+        knee = _FOREGROUND * near if fine_foreground else near / ratio
+        self._scheme = scheme = SplitScheme(ratio, math.ceil(math.log(knee, ratio)))
+        self._numbers = range(scheme.split_at(near), scheme.split_at(self._longest) + 1)
+        # A cascade that ended within four near-plane distances would shade little.
+        self._shortest, self._foreground = map(scheme.split_at, (4 * near, _FOREGROUND * near))
+        ends = list(map(scheme.end_of, self._numbers[:-1]))
+        # This gives the first rung that reaches a distance, or else the last.
+        self.rung_at = functools.partial(bisect.bisect_left, ends)
 
-def choose_cascade_splits(
-    camera: CameraView, scheme: SplitScheme, first: int, farthest: float, most: int
-) -> CascadeSplits:
-    """Return the splits from `first` to the one that covers surfaces `farthest` away.
+    def splits(self, nearest: int, farthest: int, most: int) -> CascadeSplits:
+        """Return the splits that cover surfaces between two rungs.
 
-    If they are more than `most`, those in the foreground are merged. The rest are kept, up to
-    `MOST_CASCADES`, or a distant skyline would blur the shadows at the player's feet.
-    """
-    longest = camera.far * math.hypot(1, camera.tan_corner)
-    last = scheme.split_at(max(min(farthest, longest), camera.near))
-    merged = min(last - most + 1, scheme.split_at(_FOREGROUND * camera.near))
-    first = min(max(first, merged, last - MOST_CASCADES + 1), last)
-    return CascadeSplits(scheme, range(first, last + 1), longest)
+        If they are more than `most`, those in the foreground are merged. The rest are kept, up to
+        `MOST_CASCADES`, or a distant skyline would blur the shadows at the player's feet.
+        """
+        first, last = max(self._numbers[nearest], self._shortest), self._numbers[farthest]
+        merged = min(last - most + 1, self._foreground)
+        first = min(max(first, merged, last - MOST_CASCADES + 1), last)
+        return CascadeSplits(self._scheme, range(first, last + 1), self._longest)
 
 
 def cascades_around(cascade_splits: CascadeSplits, tan_corner: float) -> list[Cascade]:
@@ -135,7 +135,9 @@ def fit(
     """
     margin = 1 / (1 - 1 / strides - _FILTER_ROOM)
     low, high = glm.dvec3(*casters[:3]), glm.dvec3(*casters[3:])
-    across, upward, deep = (sum(glm.abs(axis * (high - low))) / 2 for axis in map(glm.dvec3, basis))
+    across, upward, deep = (
+        glm.dot(glm.abs(axis), high - low) / 2 for axis in map(glm.dvec3, basis)
+    )
     scene_radius = _rounded_up(max(across, upward) + 2 * deep * softness, steps=4)
 
     cascades: list[Cascade] = []
@@ -157,11 +159,11 @@ def snapped_centres(
     """Return the maps' centres on a grid of texels fixed in the world, so no edge shimmers."""
     across = 2 / size * max(size // strides, 1)
     stride, centres = glm.dvec3(across, across, _DEPTH_STRIDE), []
+    eye, heading = (camera.eye + origin) * basis, camera.heading * basis
     for _, half_width, ahead, centre in maps:
-        wanted = camera.eye + camera.heading * ahead if centre is None else centre
+        wanted = eye + heading * ahead if centre is None else (centre + origin) * basis
         step = stride * half_width
-        cell = glm.floor((wanted + origin) * basis / step + 0.5)
-        centres.append(basis * (cell * step) - origin)
+        centres.append(basis * (glm.floor(wanted / step + 0.5) * step) - origin)
     return centres
 
 

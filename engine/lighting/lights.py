@@ -1,6 +1,9 @@
 """Holds the scene's lights as one array, and works out how far each reaches."""
 
+from functools import cached_property
+
 import numpy as np
+from pyglm import glm
 
 from engine.components import LightComponent, ShadowCaster
 from engine.components.light import DIRECTIONAL, POINT, SPOT
@@ -9,6 +12,7 @@ from engine.components.table import Columns
 from engine.maths import geometry
 from engine.maths.arrays import Floats, Ints, Mask, Records, copied
 from engine.maths.color import to_working_space
+from engine.maths.leeway import Sphere
 
 # A light's own fields, its ShadowCaster's, and what follows from its transform.
 LIGHT = np.dtype(
@@ -112,30 +116,55 @@ class LitVolumes:
             self._cos, self._sin = np.array([np.cos(spread), np.sin(spread)], np.float32)
             self._axes = -lights["basis"][self._cones, :, 2].T.astype(np.float32)
 
-    def within(self, planes: Floats) -> Mask:
-        """Return which lights shine in front of every plane."""
-        return np.asarray(np.logical_and.reduce(self.sides_reached(planes)[0]))
+    @cached_property
+    def bounds(self) -> Sphere:
+        """A sphere that holds each light, and all of each cone. A lit sphere may reach past it."""
+        places, lengths = self._points[:3].astype(float), np.zeros(len(self._reach))
+        if self._has_cones:
+            lengths[self._cones] = self._reach[self._cones] * (self._cos > -1)
+        centre = (places.min(axis=1) + places.max(axis=1)) / 2
+        distances = np.linalg.norm(places - centre[:, None], axis=0)
+        return Sphere(glm.dvec3(*centre.tolist()), float((distances + lengths).max()))
 
-    def sides_reached(self, planes: Floats) -> tuple[Mask, Mask]:
+    @cached_property
+    def least_reach(self) -> float:
+        """The distance that the faintest light goes."""
+        return float(self._reach.min())
+
+    def depths_within(self, planes: Floats) -> Floats:
+        """Return how far each light shines past all the planes: less than 0 if it falls short."""
+        planes = planes.astype(np.float32)
+        heights = planes @ self._points
+        depths = heights + self._reach
+        if self._has_cones:
+            depths[:, self._cones] = heights[:, self._cones] + self._cone_extents(planes)[0]
+        return np.asarray(np.minimum.reduce(depths))
+
+    def sides_reached(self, planes: Floats, margin: float) -> tuple[Mask, Mask]:
         """Return whether each light shines in front of each plane, and whether behind it.
 
-        Both arrays have the shape (planes, lights).
+        Both arrays have the shape (planes, lights). The lights go `margin` metres further.
         """
         planes = planes.astype(np.float32)
         heights = planes @ self._points
         if self._has_cones and isinstance(self._cones, slice):
-            return self._sides_of_cones(planes, heights)
-        in_front, behind = heights >= -self._reach, heights <= self._reach
+            return _sides(heights, *self._cone_extents(planes), margin)
+        in_front, behind = _sides(heights, self._reach, self._reach, margin)
         if self._has_cones:
-            sides = self._sides_of_cones(planes, heights[:, self._cones])
+            sides = _sides(heights[:, self._cones], *self._cone_extents(planes), margin)
             in_front[:, self._cones], behind[:, self._cones] = sides
         return in_front, behind
 
-    def _sides_of_cones(self, planes: Floats, heights: Floats) -> tuple[Mask, Mask]:
+    def _cone_extents(self, planes: Floats) -> tuple[Floats, Floats]:
+        """Return how far each cone goes along each plane's normal, and against it."""
         # A cone's furthest point along a direction lies on its ray that is nearest to that.
         cosines, reach = planes[:, :3] @ self._axes, self._reach[self._cones]
         along = cosines * self._cos
         sideways = np.sqrt(np.maximum(1 - cosines * cosines, 0)) * self._sin
         forwards = np.maximum(sideways + along, cosines > self._cos)
         backwards = np.maximum(sideways - along, cosines < -self._cos)
-        return heights >= -reach * forwards, heights <= reach * backwards
+        return reach * forwards, reach * backwards
+
+
+def _sides(heights: Floats, ahead: Floats, behind: Floats, margin: float) -> tuple[Mask, Mask]:
+    return heights >= -margin - ahead, heights <= margin + behind

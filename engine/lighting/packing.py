@@ -1,7 +1,6 @@
 """Packs lights and their shadow views into the records that shaders read."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from engine.components.light import DIRECTIONAL, FILTERS, SPOT
 from engine.core import shader_layout
 from engine.lighting import clusters, light_variant, shadow_views
+from engine.lighting.clusters import Clusters
 from engine.lighting.light_variant import LightVariant
 from engine.lighting.lights import WIDEST_SUN, LitVolumes
 from engine.maths.arrays import Ints, Mask, Records, copied
@@ -17,9 +17,10 @@ from engine.resources.texture_map import Picture, binding_numbered
 
 _WIDEST_COOKIE = 85  # degrees: a flat image cannot fill a half-space
 _NO_LOCAL_LIGHTS = np.zeros((clusters.COLUMNS + clusters.ROWS + clusters.SLICES, 2, 4), np.uint32)
+_MOST_DEEPENING = 1.25  # of the scene, before the clusters' slices are spread over it again
 
 
-@dataclass
+@dataclass(slots=True)
 class Lighting:
     """Holds one frame's lights, packed for the shaders."""
 
@@ -43,17 +44,6 @@ class LightSet:
     cookies: tuple[Picture, ...]
     variant: LightVariant
     unrolled: Ints  # the indices of the lights that the variant unrolls
-
-    def on_screen(self, camera: CameraView) -> Mask:
-        """Return which lights may reach into a view. The array must not be edited."""
-        suns, shining, volumes = self._for_culling
-        return suns | shining & volumes.within(camera.planes) if volumes else suns
-
-    @cached_property
-    def _for_culling(self) -> tuple[Mask, Mask, LitVolumes | None]:
-        is_sun, shining = self.lights["kind"] == DIRECTIONAL, self.lights["reach"] > 0
-        has_local = np.count_nonzero(is_sun) < len(is_sun)
-        return is_sun & shining, shining, LitVolumes(self.lights) if has_local else None
 
 
 def light_set(lights: Records, *, soft: bool, unroll: bool) -> LightSet:
@@ -88,12 +78,16 @@ class _Chosen(NamedTuple):
 class LightPacker:
     """Packs one view's lights, and reuses each part of the result while it cannot differ."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, tight: bool) -> None:
+        """With `tight`, clusters get no margin."""
+        self._is_tight = tight
         self._every: LightSet | None = None
         self._views: Records | None = None
-        self._on_screen = self._owners = b""
+        self._inputs = b"", b""  # which lights are on screen, and the light of each view
         self._chosen: _Chosen | None = None
-        self._seen_from: tuple[CameraView, float] | None = None
+        self._clusters: Clusters | None = None
+        self._camera: CameraView | None = None  # the last frame's
+        self._farthest = 0.0  # when the lights were binned
         self._last: Lighting | None = None
 
     def pack(
@@ -104,22 +98,24 @@ class LightPacker:
         Its records are the unrolled lights, seen or not, then the suns and the local lights that
         are `on_screen`.
         """
-        last, chosen, has_same_views = self._last, self._chosen, views is self._views
-        owners = self._owners if has_same_views else views["light"].tobytes()
-        is_same = every is self._every and (on_screen.tobytes(), owners) == (
-            self._on_screen,
-            self._owners,
+        last, chosen, binned = self._last, self._chosen, self._clusters
+        has_same_views, before, self._camera = views is self._views, self._camera, camera
+        owners = self._inputs[1] if has_same_views else views["light"].tobytes()
+        inputs = on_screen.tobytes(), owners
+        is_same = every is self._every and inputs == self._inputs
+        is_binned = is_same and (
+            not binned
+            or (farthest <= _MOST_DEEPENING * self._farthest and binned.leeway.allows(camera))
         )
-        is_still = (camera, farthest) == self._seen_from
-        if not (chosen and is_same and (is_still or len(chosen.local_lights) <= clusters.WORD)):
-            chosen = _choose(every, on_screen, views, camera)
-        elif last and has_same_views and (is_still or not chosen.volumes):
+        if last and is_binned and has_same_views:
             return last
-        masks: Ints = _NO_LOCAL_LIGHTS
-        sliced = 1.0, 2.0
-        if chosen.volumes:
-            sliced = clusters.depth_range(chosen.local_lights, camera, farthest)
-            masks = clusters.bin_lights(chosen.volumes, camera, sliced)
+        if not (chosen and is_same and (is_binned or len(chosen.local_lights) <= clusters.WORD)):
+            chosen = _choose(every, on_screen, views, camera)
+        if not is_binned:
+            binned, self._farthest = None, farthest
+            if chosen.volumes:
+                seen = camera, farthest, before if is_same and not self._is_tight else None
+                binned = clusters.clusters_of(chosen.local_lights, chosen.volumes, *seen)
         self._last = Lighting(
             lights=chosen.lights,
             switched_on=chosen.switched_on,
@@ -128,12 +124,11 @@ class LightPacker:
             tiles=last.tiles if last and has_same_views else shadow_views.tile_records(views),
             cookies=every.cookies,
             variant=every.variant,
-            cluster_masks=masks,
-            cluster_depths=sliced,
+            cluster_masks=binned.masks if binned else _NO_LOCAL_LIGHTS,
+            cluster_depths=binned.depths if binned else (1, 2),
         )
-        self._every, self._views, self._chosen = every, views, chosen
-        self._on_screen, self._owners = on_screen.tobytes(), owners
-        self._seen_from = camera, farthest
+        self._every, self._views, self._inputs = every, views, inputs
+        self._chosen, self._clusters = chosen, binned
         return self._last
 
 

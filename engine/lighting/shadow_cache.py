@@ -6,7 +6,7 @@ from pyglm import glm
 from engine.lighting import shadow_views
 from engine.lighting.shadow_map import DepthRange, ShadowMap
 from engine.lighting.shadow_volumes import ShadowVolumes
-from engine.maths.arrays import Floats, Records, copied, lookup
+from engine.maths.arrays import Floats, Records, lookup
 
 
 class ShadowCache:
@@ -20,12 +20,18 @@ class ShadowCache:
             before = last.take(known)
             differs = shadow_views.shapes(views)[found] != shadow_views.shapes(before)
             views["stale"][found] = before["stale"] | differs.any(axis=1)
-            for name in ("near", "far", "lookup"):
+            for name in ("near", "far", "tile"):
                 views[name][found] = before[name]
-        self.volumes, self._views, self._is_shared = volumes, views, False
+        shadow_views.describe_tiles(views)
+        self.volumes, self._views = volumes, views
         self.stale: set[int] = set(views["stale"].nonzero()[0].tolist())
+        self._holding_all: set[int] = set(views["holds_all"].nonzero()[0].tolist())
+        self._copy: Records | None = None  # for frames, which must not see later changes
+        # Finding a field of some records takes longer than writing to it.
+        self._positions, self._is_stale = views["position"], views["stale"]
+        self._nears, self._fars = views["near"], views["far"]
+        self._shifts, self._depth_maps = views["tile"]["shift"], views["tile"]["depth_map"]
         self._maps: dict[int, ShadowMap] = {}  # those that have been asked for
-        self._ranges: dict[int, DepthRange] = {}  # likewise
 
     def __getitem__(self, index: int) -> ShadowMap:
         if index not in self._maps:
@@ -34,34 +40,32 @@ class ShadowCache:
 
     def views(self) -> Records:
         """Return the `shadow_views.VIEW` records. They are one array until one changes."""
-        self._is_shared = True
-        return self._views
+        if self._copy is None:
+            self._copy = np.frombuffer(self._views.tobytes(), shadow_views.VIEW)
+        return self._copy
 
     def held_range(self, index: int) -> DepthRange:
         """Return the depth range that a view was last drawn with."""
-        if index not in self._ranges:
-            self._ranges[index] = self._views["near"].item(index), self._views["far"].item(index)
-        return self._ranges[index]
+        return self._nears.item(index), self._fars.item(index)
 
     def touched_by(self, boxes: Floats) -> set[int]:
-        """Return the views that are not stale, and may see any of these boxes."""
-        if not boxes.size or len(self.stale) == len(self._views):
-            return set()
+        """Return the views that are not stale, and may see any of these boxes of casters."""
+        if len(self.stale | self._holding_all) == len(self._views):
+            return self._holding_all - self.stale
         return set(self.volumes.touched_by(boxes).nonzero()[0].tolist()) - self.stale
 
     def move(self, index: int, centre: glm.dvec3) -> None:
         """Give a cascade another centre, which makes it stale."""
         self._maps[index] = ShadowMap(centre, *self[index][1:])
         self.volumes.move(index, self._maps[index])
-        views = self._editable()
-        views["position"][index], views["stale"][index] = centre.to_list(), True
+        self._positions[index], self._is_stale[index], self._copy = centre.to_list(), True, None
         self.stale.add(index)
 
     def follow(self, run: slice, light: np.void) -> None:
         """Give a local light's views its new pose, which makes them stale."""
-        if not len(views := self._editable()[run]):
+        if not len(views := self._views[run]):
             return
-        views["position"], views["stale"] = light["position"], True
+        views["position"], views["stale"], self._copy = light["position"], True, None
         views["basis"] = light["basis"] @ shadow_views.CUBE_FACES[: len(views)]
         self.volumes.replace(run, views)
         for index in range(run.start, run.stop):
@@ -72,27 +76,13 @@ class ShadowCache:
         """Record that these views, or all of them, no longer hold the right picture."""
         indices = set(range(len(self._views))) if indices is None else indices
         if indices:
-            self._editable()["stale"][list(indices)] = True
+            self._is_stale[list(indices)], self._copy = True, None
             self.stale |= indices
 
-    def mark_drawn(self, ranges: dict[int, DepthRange]) -> None:
-        """Record that some views are drawn in this frame, with these depth ranges."""
-        news = {
-            index: new
-            for index, new in ranges.items()
-            if index in self.stale or new != self.held_range(index)
-        }
-        if not news:
-            return
-        views = self._editable()
-        stale, nears, fars, lookups = (views[it] for it in ("stale", "near", "far", "lookup"))
-        for index, (near, far) in news.items():
-            stale[index], nears[index], fars[index] = False, near, far
-            lookups[index] = self[index].lookup(near, far)
-        self._ranges |= news
-        self.stale.difference_update(news)
-
-    def _editable(self) -> Records:
-        if self._is_shared:
-            self._views, self._is_shared = copied(self._views), False
-        return self._views
+    def mark_drawn(self, index: int, depths: DepthRange) -> None:
+        """Record that a view is drawn in this frame, with this depth range."""
+        if index in self.stale or depths != self.held_range(index):
+            self._nears[index], self._fars[index] = depths
+            self._shifts[index], self._depth_maps[index] = self[index].lookup(*depths)
+            self._is_stale[index], self._copy = False, None
+            self.stale.discard(index)

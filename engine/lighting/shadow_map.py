@@ -11,6 +11,7 @@ import numpy as np
 from pyglm import glm
 
 from engine.maths.arrays import Floats, Records
+from engine.maths.geometry import Box
 from engine.maths.glm_helpers import array_of_rows
 
 DepthRange = tuple[float, float]  # the near and the far
@@ -19,7 +20,7 @@ DepthRange = tuple[float, float]  # the near and the far
 # quarter of a texel at the far end.
 _NEAREST_SHARE = 1 / 4096
 _DEEPEST_UNKNOWN = 256  # metres of working depth, for a light that never dims and unknown casters
-_FIELDS = struct.Struct("12d?3d?7q")  # those of `shadow_views.SHAPE`, and the key
+_FIELDS = struct.Struct("12d?3d2?7q")  # those of `shadow_views.SHAPE`, and the key
 
 
 class ShadowMap(NamedTuple):
@@ -32,6 +33,7 @@ class ShadowMap(NamedTuple):
     limit: float
     working_depth: float
     automatic_bias: bool
+    holds_all: bool
     left: int
     bottom: int
     size: int
@@ -65,6 +67,12 @@ class ShadowMap(NamedTuple):
         near, step = min(max(near, far - depth), far), self.half_width / 4
         return math.floor(near / step - 1 / 16) * step, math.ceil(far / step + 1 / 16) * step
 
+    def depth_range_round(self, box: Box) -> DepthRange:
+        """Return the range for casters that fill a box."""
+        low, high, back = glm.dvec3(*box[:3]), glm.dvec3(*box[3:]), glm.dvec3(self.basis[2])
+        middle, half = glm.dot(back, low + high) / 2, glm.dot(glm.abs(back), high - low) / 2
+        return self.depth_range(half + middle, half - middle)
+
     def widest_depth_range(self) -> DepthRange:
         """Return the range for casters that may be anywhere."""
         if self.perspective:
@@ -87,12 +95,12 @@ class ShadowMap(NamedTuple):
             depth = z * (2 / (near - far)) + w * ((near + far) / (near - far))
         return array_of_rows(x / self.half_width, y / self.half_width, depth, w)
 
-    def lookup(self, near: float, far: float) -> tuple[float, float, float, float]:
+    def lookup(self, near: float, far: float) -> tuple[tuple[float, float], tuple[float, float]]:
         """Return the `shift` and the `depth_map` of its tile."""
         if self.perspective:  # shaders measure from a local light itself
-            return 0, 0, -near, 1
-        x, y, z = self.position * self.basis
-        return x, y, 1 / (far - near), (z - near) / (far - near)
+            return (0, 0), (-near, 1)
+        x, y, z = (self.position * self.basis).to_list()
+        return (x, y), (1 / (far - near), (z - near) / (far - near))
 
     def _exact(self, near: float) -> float:
         """Round a perspective view's near up, so that its matrix keeps that exactly in 32 bits.

@@ -18,6 +18,7 @@ SHAPE: list[tuple[Any, ...]] = [
     ("limit", np.float64),  # casters further ahead than this are left out
     ("working_depth", np.float64),  # the depth over which precision matters
     ("automatic_bias", np.bool_),
+    ("holds_all", np.bool_),  # it was fitted round every caster of the scene
     ("corner", np.int64, 2),
     ("size", np.int64),
     ("tint_corner", np.int64, 2),  # of a second tile, for what see-through casters let through
@@ -33,7 +34,7 @@ VIEW = np.dtype(
         # The rest is set when it is drawn, since its depth range is fitted to its casters.
         ("near", np.float64),
         ("far", np.float64),
-        ("lookup", np.float64, 4),  # the `shift` and the `depth_map` of its tile
+        ("tile", shader_layout.TILE),  # all but its `shift` and `depth_map` follow from the SHAPE
     ],
     align=True,
 )
@@ -103,13 +104,15 @@ def local_light_boxes(views: Records) -> Floats:
     return np.asarray(np.tile(views["position"], 2) + offsets)
 
 
-def tile_records(views: Records) -> Records:
-    """Return the `shader_layout.TILE` records with which shaders find the views in the atlas."""
-    tiles = np.zeros(len(views), shader_layout.TILE)
-    half_size = views["size"] / 2
+def describe_tiles(views: Records) -> None:
+    """Fill in the parts of each view's tile that follow from its SHAPE."""
+    tiles, half_size = views["tile"], views["size"] / 2
     tiles["centre"] = views["corner"] + half_size[:, None]
     tiles["half_size"] = half_size
     tiles["tint_corner"], tiles["tint_side"] = views["tint_corner"], views["tint_size"] // 2
     tiles["zoom"] = half_size / views["half_width"]
-    tiles["shift"], tiles["depth_map"] = views["lookup"][:, :2], views["lookup"][:, 2:]
-    return tiles
+
+
+def tile_records(views: Records) -> Records:
+    """Return the `shader_layout.TILE` records with which shaders find the views in the atlas."""
+    return np.frombuffer(views["tile"].tobytes(), shader_layout.TILE)

@@ -45,15 +45,14 @@ class ShadowVolumes:
 
     def touched_by(self, boxes: Floats) -> Mask:
         """Return which views may see any of these boxes."""
-        if len(self._is_local) * boxes.shape[1] > _MOST_PAIRS:
+        count = len(self._is_local)
+        if count * boxes.shape[1] > _MOST_PAIRS:
             boxes = geometry.enclosing_box(boxes).astype(np.float32)
-        weights, limits = self._weights[:_FRUSTUM], self._limits[:_FRUSTUM]
-        step = max(PAIRS_AT_ONCE // max(len(self._is_local), 1), 1)
-        is_touched = np.zeros(len(self._is_local), bool)
-        for start in range(0, boxes.shape[1], step):
-            is_seen = np.logical_and.reduce(weights @ boxes[:, start : start + step] >= limits)
-            is_touched |= np.logical_or.reduce(is_seen, axis=1)
-        return is_touched
+        if boxes.shape[1] > (step := max(PAIRS_AT_ONCE // max(count, 1), 1)):
+            parts = (boxes[:, start : start + step] for start in range(0, boxes.shape[1], step))
+            return np.asarray(np.logical_or.reduce(list(map(self.touched_by, parts))))
+        is_seen = np.logical_and.reduce(self._weights[:_FRUSTUM] @ boxes >= self._limits[:_FRUSTUM])
+        return np.asarray(np.logical_or.reduce(is_seen, axis=1))
 
     def test(self, views: list[int], boxes: Floats) -> tuple[Mask, Floats]:
         """Return which boxes each view may see, (views, boxes), and their extents for `spans`."""

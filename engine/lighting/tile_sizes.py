@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from pyglm import glm
 
 from engine.components.light import DIRECTIONAL
 from engine.core.errors import WarnOnce
@@ -60,6 +61,8 @@ class TileSizer:
         # The shadowed local lights in view, and the cameras' distances that the sizes are for.
         self._watched: Ints = np.zeros(0, np.intp)
         self._distances: Floats = np.zeros((0, 0))
+        # Lights and cameras' places that had not strayed, and how far the cameras might yet go.
+        self._checked: tuple[Records, list[glm.dvec3], float] | None = None
 
     def choose(self, claims: Claims, viewers: list[Viewer], room: Room) -> Ints:
         """Return each claim's tile size, or 0 for no shadow. The camera that needs most decides."""
@@ -75,15 +78,22 @@ class TileSizer:
         self._sizes, self._ids = self._shared_out(claims, viewers, room), claims.ids
         is_local = claims.lights["kind"] != DIRECTIONAL
         self._watched = ((claims.counts > 0) & is_local & claims.seen.any(axis=0)).nonzero()[0]
-        self._distances = self._distances_now(claims.lights, viewers)
+        self._distances, self._checked = self._distances_now(claims.lights, viewers), None
         return self._sizes
 
     def have_strayed(self, lights: Records, viewers: list[Viewer]) -> bool:
         """Return whether the same lights and cameras have moved enough to `choose` again."""
         if not len(self._watched):
             return False
+        eyes = [viewer.camera.eye for viewer in viewers]
+        if self._checked and lights is self._checked[0]:
+            _, before, spare = self._checked
+            if max(map(glm.distance, eyes, before)) <= spare:
+                return False
         change = np.abs(self._distances_now(lights, viewers) - self._distances)
-        return bool(np.count_nonzero(change > _SLACK * self._distances))
+        spare = float(np.minimum.reduce(_SLACK * self._distances - change, axis=None))
+        self._checked = lights, eyes, spare
+        return spare < 0
 
     def _distances_now(self, lights: Records, viewers: list[Viewer]) -> Floats:
         eyes = np.array([viewer.camera.position for viewer in viewers])

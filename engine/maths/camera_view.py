@@ -1,29 +1,23 @@
 """A camera's pose and projection in one frame."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from pyglm import glm
 
 from engine.maths.arrays import Floats
-from engine.maths.glm_helpers import array_of_rows
-
-_LAST_ROW = glm.dvec4(0, 0, 0, 1)
+from engine.maths.glm_helpers import as_array, dmat4
 
 
-@dataclass(eq=False)
-class CameraView:
-    """A perspective or orthographic view frustum.
+class Lens(NamedTuple):
+    """The shape of a perspective or orthographic view frustum.
 
     At depth d it extends `half_x + d * tan_x` to each side, and likewise in y. `half_x` and
-    `half_y` are 0 for a perspective view, and `tan_x` and `tan_y` for an orthographic one. The
-    columns of `basis` are right, up and back. Its fields must not be assigned: views are shared.
+    `half_y` are 0 for a perspective view, and `tan_x` and `tan_y` for an orthographic one.
     """
 
-    position: Floats
-    basis: Floats
     tan_x: float
     tan_y: float
     near: float
@@ -31,43 +25,52 @@ class CameraView:
     half_x: float = 0
     half_y: float = 0
 
-    def __post_init__(self) -> None:
+    def with_aspect(self, aspect: float) -> "Lens":
+        """Return a lens of the same height, which is `aspect` times as wide as that."""
+        return self._replace(tan_x=self.tan_y * aspect, half_x=self.half_y * aspect)
+
+
+class CameraView:
+    """A `Lens` at a place. Its attributes must not be assigned: views are shared.
+
+    The columns of `axes` are right, up and back. `eye`, `axes`, `heading` and `up` are for maths on
+    single vectors, and `position`, `basis` and `forward` are the same as arrays.
+    """
+
+    def __init__(self, eye: glm.dvec3, axes: glm.dmat3x3, lens: Lens) -> None:
+        self.eye, self.axes, self.lens = eye, axes, lens
+        self.heading, self.up = -glm.dvec3(axes[2]), glm.dvec3(axes[1])
+        self.tan_x, self.tan_y, self.near, self.far, self.half_x, self.half_y = lens
         self.is_orthographic = self.half_y > 0
         self.tan_corner = math.hypot(self.tan_x, self.tan_y)  # of the angle from axis to corner
-        self.lens = self.tan_x, self.tan_y, self.near, self.far, self.half_x, self.half_y
-        right, up, back = map(glm.dvec3, *self.basis.tolist())
-        # The position and the axes again, for maths on single vectors.
-        self.eye, self.heading, self.up = glm.dvec3(*self.position.tolist()), -back, up
-        x, y, z = (glm.dvec4(axis, -glm.dot(axis, self.eye)) for axis in (right, up, back))
-        self._view_from_world = array_of_rows(x, y, z, _LAST_ROW)
-        self.clip_from_world: Floats = _clip_from_view(*self.lens).dot(self._view_from_world)
+        rows = glm.transpose(axes)
+        self.view_from_world = glm.translate(dmat4(rows), -eye)
+        self.position: Floats = np.ndarray(3, float, eye.to_bytes())
+        self.basis: Floats = np.ndarray((3, 3), float, rows.to_bytes())
+        self.clip_from_world = as_array(_clip_from_view(lens) * self.view_from_world)
 
     @property
     def forward(self) -> Floats:
         return -self.basis[:, 2]
 
-    @cached_property
+    @property
     def planes(self) -> Floats:
         """The frustum's six planes, (6, 4), with unit normals that point inwards."""
-        return self.in_world(_planes_in_view_space(*self.lens))
+        return self.in_world(_planes_in_view_space(self.lens))
+
+    def shifted(self, offset: Floats) -> "CameraView":
+        """Return the same view from another position."""
+        return CameraView(self.eye + glm.dvec3(*offset.tolist()), self.axes, self.lens)
 
     def clip_from_world_between(self, near: float, far: float) -> Floats:
         """Return `clip_from_world` as it would be with other near and far planes."""
-        lens = self.tan_x, self.tan_y, near, far, self.half_x, self.half_y
-        return np.asarray(_clip_from_view(*lens).dot(self._view_from_world))
-
-    def drift_from(self, other: "CameraView", reach: float) -> float:
-        """Return the most that a plane can differ from another view's, within `reach` of that."""
-        if self.lens != other.lens:
-            return math.inf
-        turn = math.hypot(
-            glm.distance(self.heading, other.heading), glm.distance(self.up, other.up)
-        )
-        return glm.distance(self.eye, other.eye) + turn * reach
+        lens = Lens(self.tan_x, self.tan_y, near, far, self.half_x, self.half_y)
+        return as_array(_clip_from_view(lens) * self.view_from_world)
 
     def in_world(self, planes: Floats) -> Floats:
         """Return planes that are given in the camera's own space, in which it looks along -Z."""
-        return np.asarray(planes.dot(self._view_from_world))
+        found: Floats = planes.dot(as_array(self.view_from_world))
+        return found
 
     def ray(self, ndc: Floats) -> tuple[Floats, Floats]:
         """Return the origin and unit direction of the ray through a point in NDC (-1 to 1)."""
@@ -111,20 +114,19 @@ class CameraView:
 
 
 @lru_cache(maxsize=16)
-def _clip_from_view(
-    tan_x: float, tan_y: float, near: float, far: float, half_x: float, half_y: float
-) -> Floats:
+def _clip_from_view(lens: Lens) -> glm.dmat4x4:
+    tan_x, tan_y, near, far, half_x, half_y = lens
     if half_y > 0:
         z, w = (0, 0, 2 / (near - far), (near + far) / (near - far)), (0, 0, 0, 1)
     else:
         z, w = (0, 0, (near + far) / (near - far), 2 * near * far / (near - far)), (0, 0, -1, 0)
-    return np.array([(1 / (half_x + tan_x), 0, 0, 0), (0, 1 / (half_y + tan_y), 0, 0), z, w])
+    x, y = (1 / (half_x + tan_x), 0, 0, 0), (0, 1 / (half_y + tan_y), 0, 0)
+    return glm.transpose(glm.dmat4(*x, *y, *z, *w))
 
 
 @lru_cache(maxsize=16)
-def _planes_in_view_space(
-    tan_x: float, tan_y: float, near: float, far: float, half_x: float, half_y: float
-) -> Floats:
+def _planes_in_view_space(lens: Lens) -> Floats:
+    tan_x, tan_y, near, far, half_x, half_y = lens
     planes = np.array(
         [
             *((1, 0, -tan_x, half_x), (-1, 0, -tan_x, half_x)),

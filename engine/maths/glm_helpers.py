@@ -12,9 +12,9 @@ from pyglm import glm
 from engine.maths.arrays import Floats
 
 UP, _BACK = glm.dvec3(0, 1, 0), glm.dvec3(0, 0, 1)
-# The type stubs lack the constructors from columns.
+# The type stubs lack the constructors from columns, and from a matrix of another size.
 _dmat3: Any = glm.dmat3
-_dmat4: Any = glm.dmat4
+dmat4: Any = glm.dmat4
 
 
 def basis_facing(back: glm.dvec3, up: glm.dvec3 = UP) -> glm.dmat3x3:
@@ -46,9 +46,14 @@ def from_array(matrix: Floats) -> glm.dmat3x3:
     return glm.dmat3(*matrix[:, :3].T.ravel().tolist())
 
 
+def as_array(matrix: glm.dmat4x4) -> Floats:
+    """Return a PyGLM matrix as a numpy one, which is read-only."""
+    return np.ndarray((4, 4), float, glm.transpose(matrix).to_bytes())
+
+
 def array_of_rows(x: glm.dvec4, y: glm.dvec4, z: glm.dvec4, w: glm.dvec4) -> Floats:
     """Return a 4x4 numpy matrix, which is read-only."""
-    return np.frombuffer(_dmat4(x, y, z, w).to_bytes()).reshape(4, 4)
+    return np.ndarray((4, 4), float, dmat4(x, y, z, w).to_bytes())
 
 
 def _unit(vector: glm.dvec3, fallback: glm.dvec3) -> glm.dvec3:

@@ -1,63 +1,58 @@
 """Decides what each frame shows, and describes that in a `Frame`."""
 
-import math
+from typing import NamedTuple
 
 import esper
-import numpy as np
 
-from engine.components import ThirdPerson
+from engine.components import Camera
 from engine.components.settings import Settings
 from engine.core.display import Display
 from engine.core.editor_overrides import EditorOverrides
 from engine.core.errors import WarnOnce
 from engine.extract.batch_keys import BatchKeysInUse
-from engine.extract.cameras import (
-    CameraSet,
-    PlacedCamera,
-    place_cameras,
-    seen_by_editor,
-    with_preview,
-)
-from engine.extract.culling import Culler
+from engine.extract.cameras import CameraLineup, CameraSet, seen_by_editor, with_preview
 from engine.extract.drawables import Drawables
 from engine.extract.effects import choose_effects, environment_of, wants_bounce, wants_reflections
-from engine.extract.frame import (
-    DEEP_VIEW,
-    MANY_MESHES,
-    DrawList,
-    Effects,
-    Environment,
-    Frame,
-    FrameState,
-    InstanceRecords,
-    Shadows,
-    View,
-)
+from engine.extract.frame import Effects, Environment, Frame, FrameState, InstanceRecords, View
 from engine.extract.light_tracker import LightTracker
 from engine.extract.lod import LodChooser
 from engine.extract.look import Look
-from engine.extract.particles import NO_PARTICLES, ParticleExtractor, ParticleList, ParticleRecords
+from engine.extract.particles import NO_PARTICLES, ParticleExtractor, ParticleRecords
 from engine.extract.reflection_layers import shows_shapes
 from engine.extract.shadow_planner import ShadowPlanner
 from engine.extract.traced_scene import TracedScene, TracedSceneBuilder
 from engine.extract.tracing.layout import MOST_TEXELS
+from engine.extract.views import ViewMaker
 from engine.gpu.driver import Driver
-from engine.lighting.packing import LightPacker, LightSet
-from engine.lighting.quality import Quality, quality_for
-from engine.lighting.tile_sizes import Viewer
+from engine.lighting.packing import LightSet
+from engine.lighting.quality import QUALITIES
 from engine.maths.arrays import Floats, Records
 from engine.maths.camera_view import CameraView
 from engine.scripting.level import CurrentLevel
 from engine.world import active_cameras
 from engine.world.changes import Changes, WriteCursor
-from engine.world.followed import hidden_from
 from engine.world.scene import Scene
 
-_COSTLY_TO_SPLIT = 256  # meshes in a deep view, which `View.nearest` may keep in one depth range
 _TOO_FAR = (
     "a camera is so far from the main one that its picture loses precision: "
     "bring what it shows nearer, or raise its Camera.near"
 )
+
+
+class _Choices(NamedTuple):
+    """Holds what the settings ask of a frame, or a held `Look` in their place."""
+
+    held: Look | None
+    quality: str
+    is_rich: bool  # that quality has `effects`
+    environment: Environment
+    linear: bool
+    exposure: float
+    bounce: bool
+    reflections: bool
+    render_scale: float  # or 0 for the display's
+    lod_threshold: float
+    shadow_cache: bool
 
 
 class VisibilitySystem(esper.Processor):
@@ -79,10 +74,10 @@ class VisibilitySystem(esper.Processor):
         self._driver, self._warn_once = driver, warn_once
         self.held: Look | None = None  # to draw with, until the programs for the true one are ready
         self._drawables = Drawables(scene)
-        self._setting_writes = WriteCursor(Settings)
-        self._environment: Environment | None = None  # like the next, until a setting is written
+        self._setting_writes, self._camera_writes = WriteCursor(Settings), WriteCursor(Camera)
+        self._choices: _Choices | None = None  # like the next, until a setting is written
         self._effects: tuple[Records, object, Effects] | None = None
-        self._scale = 1.0  # the render scale of the frame that is being made
+        self._lineup: tuple[object, CameraLineup] | None = None
         self.forget()
 
     def forget(self) -> None:
@@ -100,7 +95,7 @@ class VisibilitySystem(esper.Processor):
         self._has_shadows, self._history = False, object()
         self._hidden = self._overrides.hidden
         self._drawables = Drawables(self._scene, self._hidden, self._drawables.merged)
-        self._by_view: dict[int, tuple[Culler, LightPacker]] = {}  # by its key
+        self._makers: dict[int, ViewMaker] = {}  # by the view's key
         self._tracer: TracedSceneBuilder | None = None
         self._particles: ParticleExtractor | None = None
         self._lights = LightTracker(
@@ -134,48 +129,44 @@ class VisibilitySystem(esper.Processor):
         """Return the game's cameras, as the next frame would have them."""
         camera = active_cameras.ensure_camera(self._scene)
         self._scene.propagate_transforms()
-        return place_cameras(self._scene, camera, self._display.size, self._drawables.origin)
+        return CameraLineup(self._scene, camera, self._display.size).placed(self._drawables.origin)
 
     def _extract(self, camera: int, changes: Changes) -> Frame:
-        settings, window = self._settings, self._display.size
-        if not self._environment or self._setting_writes.has_writes():
+        held, choices, state = self.held, self._choices, self._frame_state
+        if not choices or choices.held is not held or self._setting_writes.has_writes():
+            choices = self._choices = self._choose()
+            self._effects = None
             self._setting_writes.skip()
-            self._environment, self._effects = environment_of(settings), None
-        self._scale = self._render_scale()
-        cameras = place_cameras(self._scene, camera, window, self._drawables.origin)
-        self._frame_state.cameras, origin, player = cameras, cameras.origin, cameras.main.view
-        if len(cameras.drawn) > 1 and any(it.is_imprecise for it in cameras.drawn):
-            self._warn_once.warn("distant camera", _TOO_FAR)
+        cameras = state.cameras = self._game_cameras(camera, changes)
+        origin, player = cameras.origin, cameras.main.view
         if editor := self._overrides.camera:
             cameras = seen_by_editor(cameras, editor)
         if preview := self._overrides.preview:
             cameras = with_preview(self._scene, cameras, preview)
-        if self.held:
-            cameras = self.held.cameras_for(cameras)
-        main_culling = player if editor and editor.culls_for_player else cameras.main.view
+        if held:
+            cameras = held.cameras_for(cameras)
 
-        held, quality = self.held, self._quality(cameras.main)
-        hdr = held.effects.linear if held else settings.pipeline == "hdr"
         time = self._current.level.tasks.time
-        instances = self._drawables.update(changes, origin, linear=hdr, time=time)
+        instances = self._drawables.update(changes, origin, linear=choices.linear, time=time)
         self._lights.preview_slot = camera if self._overrides.preview_light else None
-        light_set = self._lights.update(
-            changes, origin, settings.exposure if hdr else 1, linear=hdr, soft=quality.effects
+        lights = self._lights.update(
+            changes, origin, choices.exposure, linear=choices.linear, soft=choices.is_rich
         )
-        if held and held.lights.variant != light_set.variant:
-            light_set = self._lights.as_before(held.lights)
-        lights, batch_keys = light_set.lights, instances.batch_keys
-        bounce = wants_bounce(settings, quality)
-        reflections = self._drawables.reflection_layers * wants_reflections(settings, quality)
+        if held and held.lights.variant != lights.variant:
+            lights = self._lights.as_before(held.lights)
+        bounce = choices.bounce
+        reflections = self._drawables.reflection_layers * choices.reflections
         if held:  # what either traces is kept, so that it is not built again
-            bounce, reflections = (
-                bounce or held.effects.bounce,
-                reflections | held.effects.reflections,
-            )
+            bounce |= held.effects.bounce
+            reflections |= held.effects.reflections
         traced = self._traced(changes, player, bounce=bounce, reflections=reflections)
         bounce = bounce and traced is not None and (traced.instances > 0 or not traced.is_complete)
         effects = self._chosen_effects(
-            lights, quality, batch_keys, bounce=bounce, reflections=reflections if traced else 0
+            lights.lights,
+            choices.quality,
+            instances.batch_keys,
+            bounce=bounce,
+            reflections=reflections if traced else 0,
         )
         if editor and editor.height:  # its distance from the scene means nothing
             effects = effects._replace(fog=False, scattering=False)
@@ -184,67 +175,114 @@ class VisibilitySystem(esper.Processor):
             effects = effects._replace(hdr_target=is_blended, lit_particles=particles.any_lit)
         if held:
             effects = held.effects._replace(exposure=effects.exposure)
-        viewers = [
-            self._viewer(it, 0, main_culling, quality, light_set)
-            if it is cameras.main
-            else self._viewer(it, it.entity, it.view, self._quality(it), light_set)
-            for it in cameras.drawn
-        ]
-        sorter = self._particles
-        lists = [sorter.sorted_for(it.view) if sorter else NO_PARTICLES for it in cameras.drawn]
-        if effects.lit_particles:
-            viewers = list(map(_reaching, viewers, lists))
-        self._lod.begin_frame(settings.lod_threshold, settles=self._frame_state.settles)
-        cache, self._has_shadows = settings.shadow_cache and self._has_shadows, True
-        shadows = self._planner.plan(
-            lights, viewers, cache=cache, settles=self._frame_state.settles
-        )
-        self._by_view = {
-            it.key: self._by_view.get(it.key) or (Culler(self._drawables), LightPacker())
-            for it in viewers
-        }
-        views = tuple(
-            self._view(*parts, instances, light_set, effects)
-            for parts in zip(cameras.drawn, viewers, shadows, lists, strict=True)
-        )
+
+        culling = player if editor and editor.culls_for_player else cameras.main.view
+        views = self._views(cameras, culling, choices, instances, lights, effects)
         return Frame(
-            size=window,
+            size=cameras.window,
             origin=origin,
             time=time,
             instances=instances,
-            lights=light_set,
-            environment=held.environment if held else self._environment,
-            views=views,
-            main=next(view for view in views if not view.key),
+            lights=lights,
+            environment=choices.environment,
+            views=tuple(views.values()),
+            main=views[0],
             player=player,
             traced=traced,
-            settles=self._frame_state.settles,
+            settles=state.settles,
             world=self._history,
             particles=particles,
         )
 
+    def _choose(self) -> _Choices:
+        settings, held = self._settings, self.held
+        name = held.quality if held else settings.quality
+        linear = held.effects.linear if held else settings.pipeline == "hdr"
+        # In software, MSAA starts off: if it is on, it was asked for.
+        keeps_msaa = settings.msaa and self._driver.tuning.starts_on_low_quality
+        return _Choices(
+            held=held,
+            quality=name,
+            is_rich=QUALITIES[name].effects,
+            environment=held.environment if held else environment_of(settings),
+            linear=linear,
+            exposure=settings.exposure if linear else 1,
+            bounce=wants_bounce(settings, QUALITIES[name]),
+            reflections=wants_reflections(settings, QUALITIES[name]),
+            render_scale=settings.render_scale or (1 if keeps_msaa else 0),
+            lod_threshold=settings.lod_threshold,
+            shadow_cache=settings.shadow_cache,
+        )
+
+    def _game_cameras(self, camera: int, changes: Changes) -> CameraSet:
+        inputs, kept = (camera, self._display.size), self._lineup
+        if (
+            not (kept and kept[0] == inputs and changes.only_moves)
+            or self._camera_writes.has_writes()
+        ):
+            self._camera_writes.skip()
+            kept = self._lineup = inputs, CameraLineup(self._scene, *inputs)
+        cameras = kept[1].placed(self._drawables.origin)
+        if len(cameras.drawn) > 1 and any(it.is_imprecise for it in cameras.drawn):
+            self._warn_once.warn("distant camera", _TOO_FAR)
+        return cameras
+
+    def _views(
+        self,
+        cameras: CameraSet,
+        main_culling: CameraView,
+        choices: _Choices,
+        instances: InstanceRecords,
+        lights: LightSet,
+        effects: Effects,
+    ) -> dict[int, View]:
+        """Return each camera's view by its key, in the order of drawing."""
+        known, makers, viewers = self._makers, {}, []
+        scale, sorter = choices.render_scale or self._display.render_scale, self._particles
+        for camera in cameras.drawn:
+            key, culling = (
+                (0, main_culling) if camera is cameras.main else (camera.entity, camera.view)
+            )
+            maker = known.get(key) or self._new_maker(key)
+            viewer = maker.begin(camera, culling, lights, choices.quality, scale, cameras.window)
+            maker.particles = sorter.sorted_for(camera.view) if sorter else NO_PARTICLES
+            viewers.append(maker.with_lit_particles() if effects.lit_particles else viewer)
+            makers[key] = maker
+        self._makers, settles = makers, self._frame_state.settles
+        self._lod.begin_frame(choices.lod_threshold, settles=settles)
+        cache, self._has_shadows = choices.shadow_cache and self._has_shadows, True
+        shadows = self._planner.plan(lights.lights, viewers, cache=cache, settles=settles)
+        return {
+            key: it.finish(shadows[key], instances, lights, effects) for key, it in makers.items()
+        }
+
+    def _new_maker(self, key: int) -> ViewMaker:
+        tight = self._driver.tuning.tight_clusters
+        return ViewMaker(key, self._scene, self._drawables, self._lod, tight_clusters=tight)
+
     def _chosen_effects(
         self,
         lights: Records,
-        quality: Quality,
+        quality: str,
         batch_keys: BatchKeysInUse,
         *,
         bounce: bool,
         reflections: int,
     ) -> Effects:
-        """Return what `choose_effects` does, as the same object while its inputs are the same."""
-        inputs = quality, batch_keys, bounce, reflections
-        if not (self._effects and self._effects[0] is lights and self._effects[1] == inputs):
-            effects = choose_effects(
-                self._settings,
-                lights,
-                quality,
-                self._warn_once,
-                batch_keys=batch_keys,
-                bounce=bounce,
-                reflections=reflections,
-            )
-            self._effects = lights, inputs, effects
+        """Return what `choose_effects` does, as the same object while its result is the same."""
+        inputs, last = (batch_keys, bounce, reflections), self._effects
+        if last and last[0] is lights and last[1] == inputs:
+            return last[2]
+        effects = choose_effects(
+            self._settings,
+            lights,
+            QUALITIES[quality],
+            self._warn_once,
+            batch_keys=batch_keys,
+            bounce=bounce,
+            reflections=reflections,
+        )
+        self._effects = lights, inputs, last[2] if last and last[2] == effects else effects
         return self._effects[2]
 
     def _particle_records(self, origin: Floats) -> ParticleRecords | None:
@@ -278,113 +316,3 @@ class VisibilitySystem(esper.Processor):
             every_mesh=reflections > 0,
             with_limbs=shows_shapes(reflections),
         )
-
-    def _viewer(
-        self,
-        camera: PlacedCamera,
-        key: int,
-        culling: CameraView,
-        quality: Quality,
-        lights: LightSet,
-    ) -> Viewer:
-        """Describe a camera for shadow planning. Its meshes and cascades follow `culling`."""
-        on_screen = lights.on_screen(camera.view)
-        share = min(camera.viewport[3] / self._display.size[1], 1)
-        return Viewer(key, culling, on_screen, self._farthest(culling), quality, share)
-
-    def _view(
-        self,
-        camera: PlacedCamera,
-        viewer: Viewer,
-        shadows: Shadows,
-        particles: ParticleList,
-        instances: InstanceRecords,
-        light_set: LightSet,
-        effects: Effects,
-    ) -> View:
-        frustum = camera.view
-        farthest = viewer.farthest if viewer.camera is frustum else self._farthest(frustum)
-        culler, packer = self._by_view[viewer.key]
-        opaque, transparent = culler.lists(viewer.camera, frustum, instances)
-        if self.held and not effects.see_through:
-            transparent = DrawList(transparent.slots[:0], [])
-        elif self.held and not effects.refraction:
-            blended = [it for it in transparent.batches if not it.key.transmits]
-            slots = np.concatenate([transparent.slots[:0], *map(transparent.slots_of, blended)])
-            transparent = transparent.where(np.isin(transparent.slots, slots))
-        has_rigs = len(self._scene.slots_with(ThirdPerson)) > 0
-        target = has_rigs and hidden_from(camera.entity, self._drawables.origin + frustum.position)
-        if target and (slot := self._scene.slot_of(target)) is not None:
-            family = self._scene.family_of(slot)
-            opaque, transparent = (
-                it.where(~np.isin(it.slots, family)) for it in (opaque, transparent)
-            )
-        size = self._drawn_size(camera)
-        opaque = self._lod.seen_by(opaque, frustum, size[1])
-        many = _COSTLY_TO_SPLIT if farthest > DEEP_VIEW * frustum.near else MANY_MESHES
-        is_crowded = len(opaque.slots) + len(transparent.slots) > many
-        nearest = self._nearest(viewer.key, frustum) if is_crowded else 0
-        return View(
-            camera=frustum,
-            viewport=camera.viewport,
-            target=camera.target,
-            size=size,
-            effects=effects,
-            opaque=opaque,
-            transparent=transparent,
-            lighting=packer.pack(light_set, viewer.on_screen, shadows.views, frustum, farthest),
-            shadows=shadows,
-            cascade_camera=viewer.camera.position,
-            farthest=farthest,
-            key=viewer.key,
-            entity=camera.entity,
-            nearest=min(nearest, particles.nearest),
-            particles=particles,
-        )
-
-    def _render_scale(self) -> float:
-        # In software, MSAA starts off: if it is on, it was asked for.
-        keeps_msaa = self._settings.msaa and self._driver.tuning.starts_on_low_quality
-        return self._settings.render_scale or (1 if keeps_msaa else self._display.render_scale)
-
-    def _drawn_size(self, camera: PlacedCamera) -> tuple[int, int]:
-        """Return the pixels that a camera shades. A texture is drawn at its own size."""
-        scale, (_, _, width, height) = 1 if camera.target else self._scale, camera.viewport
-        return math.ceil(width * scale), math.ceil(height * scale)
-
-    def _quality(self, camera: PlacedCamera) -> Quality:
-        name = self.held.quality if self.held else self._settings.quality
-        return quality_for(name, self._scale, self._drawn_size(camera)[1])
-
-    def _nearest(self, key: int, view: CameraView) -> float:
-        """Return a depth in front of every mesh's box. It doubles and halves, so seldom changes."""
-        transforms, to_corner = self._drawables.transforms, math.hypot(1, view.tan_corner)
-        if view.is_orthographic or len(transforms.displaced):
-            return 0
-
-        def doublings(distance: float) -> int:
-            return int(math.log2(max(distance / to_corner / view.near, 1)))
-
-        return math.ldexp(view.near, transforms.clearance(key, view.eye, doublings))
-
-    def _farthest(self, view: CameraView) -> float:
-        """Return the distance to the furthest corner of the box round all the meshes."""
-        transforms = self._drawables.transforms
-        if not transforms.box:
-            return view.far
-        if len(transforms.displaced):  # which may be anywhere in view
-            return view.far * math.hypot(1, view.tan_corner)
-        return transforms.distance_to_furthest(view.eye)
-
-
-def _reaching(viewer: Viewer, particles: ParticleList) -> Viewer:
-    """Return a viewer whose shadows reach its particles, rounded so that they seldom change."""
-    if not len(particles.rows):
-        return viewer
-    camera = viewer.camera
-    if camera.is_orthographic:
-        steps = particles.nearest // camera.half_y, particles.deepest // camera.half_y + 1
-        ends = camera.position + np.outer(steps, camera.half_y * camera.forward)
-        viewer = viewer._replace(also_covered=np.append(ends.min(axis=0), ends.max(axis=0)))
-    distance = max(particles.deepest * math.hypot(1, camera.tan_corner), 1)
-    return viewer._replace(farthest=max(viewer.farthest, 2.0 ** math.ceil(math.log2(distance))))

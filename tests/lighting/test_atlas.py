@@ -33,6 +33,7 @@ def test_the_atlas_grows_at_once_and_shrinks_after_a_while():
     atlas.place(keys, np.array([2048]), MOST_CELLS)
     sizes = []
     for _ in range(200):
+        atlas.count_frame()
         atlas.place(keys, np.array([256]), MOST_CELLS)
         sizes.append(atlas.size)
     assert (sizes[0], sizes[-1]) == ((2048, 2048), (256, 256))

@@ -4,7 +4,7 @@ from pyglm import glm
 
 from engine.lighting import cascades
 from engine.lighting.cascades import Cascade
-from engine.maths.camera_view import CameraView
+from engine.maths.camera_view import CameraView, Lens
 
 VAST = -1e4, -1e4, -1e4, 1e4, 1e4, 1e4
 
@@ -14,7 +14,8 @@ VAST = -1e4, -1e4, -1e4, 1e4, 1e4, 1e4
 def test_a_map_holds_its_sphere_and_a_filter_wherever_it_snaps(strides, size):
     radius, centres = 4, np.random.default_rng(1).uniform(-50, 50, (1000, 3))
     [fitted] = cascades.fit([Cascade(1, radius, ahead=3)], glm.dmat3(), VAST, 0, 1, strides)
-    cameras = (CameraView(np.add(it, (0, 0, 3)), np.eye(3), 1, 1, 0.1, 100) for it in centres)
+    lens = Lens(1, 1, 0.1, 100)
+    cameras = (CameraView(glm.dvec3(x, y, z + 3), glm.dmat3(), lens) for x, y, z in centres)
     grid = glm.dmat3(), glm.dvec3(), size, strides
     snapped = np.array([cascades.snapped_centres([fitted], it, *grid)[0] for it in cameras])
     spare = fitted.half_width - radius - np.abs(snapped - centres)[:, :2].max()

@@ -14,7 +14,7 @@ from engine import (
     TextureSlot,
     Transforms,
 )
-from engine.extract import shadow_jobs
+from engine.extract import shadow_casters
 from engine.lighting.quality import QUALITIES
 from engine.render import depth_clearer
 from frame_helpers import next_draws, next_picture
@@ -117,7 +117,7 @@ def test_casters_that_keep_moving_look_the_same_with_and_without_the_cache(
 ):
     quartered = replace(QUALITIES["low"], atlas=1024, cascade=256, spot=256, cube_face=128)
     monkeypatch.setitem(QUALITIES, "low", quartered)
-    monkeypatch.setattr(shadow_jobs, "_FEW_CASTERS", few_casters)
+    monkeypatch.setattr(shadow_casters, "_FEW_CASTERS", few_casters)
 
     def film(cache):
         with open_app((160, 90), quality="low", shadow_cache=cache) as app:
@@ -152,6 +152,35 @@ def test_casters_that_keep_moving_look_the_same_with_and_without_the_cache(
     for index, (kept, redrawn) in enumerate(zip(cached, fresh, strict=True)):
         assert np.array_equal(kept, redrawn), f"frame {index}"
     assert share_made < 0.8 < all_made
+
+
+def test_a_walk_past_casters_that_sway_has_the_depths_of_fresh_maps(open_app, monkeypatch):
+    quartered = replace(QUALITIES["low"], atlas=1024, cascade=128, spot=128, cube_face=128)
+    monkeypatch.setitem(QUALITIES, "low", quartered)
+
+    def film(cache):
+        with open_app((96, 54), quality="low", shadow_cache=cache) as app:
+            rng, frames, jobs = np.random.default_rng(0), [], []
+            camera = component_of(spawn_camera((0, 2, 12), (0, 0, 6)))
+            spawn_floor(40)
+            spawn_sun((1, -1.3, 0.4))
+            for place in rng.uniform((-15, 0.1, -15), (15, 1, 15), (150, 3)).tolist():
+                spawn_mesh(place, 0.25)
+            # The second is above all else, so the box round the casters follows it.
+            movers = Transforms([spawn_mesh((0, 1, -4)), spawn_mesh((-12, 4, -12), 6)])
+            for frame in range(36):
+                movers.positions += [(0.1 * np.cos(frame), 0, 0), (0, 0.3 * (frame > 20), 0)]
+                camera.position.z -= frame % 3 == 0
+                picture, shadows = next_picture(app), app._runtime.frame_state.frame.main.shadows
+                frames.append((picture, shadows.views[["near", "far"]].tolist()))
+                jobs += shadows.jobs
+            return frames, len(set(jobs)) / len(jobs)
+
+    (cached, share_made), (fresh, _) = film(cache=True), film(cache=False)
+    for index, (kept, redrawn) in enumerate(zip(cached, fresh, strict=True)):
+        assert np.array_equal(kept[0], redrawn[0]), f"frame {index}"
+        assert kept[1] == redrawn[1], f"frame {index}"
+    assert share_made < 0.9
 
 
 @pytest.mark.parametrize("kind", ["spot", "point"])

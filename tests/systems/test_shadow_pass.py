@@ -4,7 +4,7 @@ import esper
 import numpy as np
 import pytest
 
-from engine import App, Flashlight, GloamWarning, Material, ShadowCaster
+from engine import App, Flashlight, GloamWarning, Material, MeshRef, ShadowCaster
 from engine.testing import MockGL
 from frame_helpers import draws_of, next_draws
 from scene_helpers import (
@@ -189,3 +189,22 @@ def test_a_distant_skyline_leaves_the_shadows_nearby_their_detail(
     game.step()
     nearest = game._runtime.frame_state.frame.main.shadows.views[0]
     assert 0 < 2 * nearest["half_width"] / nearest["size"] < finest
+
+
+def test_a_map_that_is_redrawn_keeps_its_list_until_its_casters_differ(app):
+    spawn_camera((0, 30, 30), (0, 0, 0))
+    spawn_sun((1, -2, 0))
+    crates = [spawn_mesh((index, 0, 0)) for index in range(3)]
+
+    def casters():
+        component_of(crates[0]).position.y += 1
+        app.step()
+        [job] = app._runtime.frame_state.frame.main.shadows.jobs
+        return job.casters
+
+    casters()
+    assert casters() is casters()
+    component_of(crates[1], MeshRef).mesh = "cone"
+    assert len(casters().batches) == 2
+    app.destroy(crates[2])
+    assert len(casters().slots) == 2

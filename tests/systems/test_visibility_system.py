@@ -146,7 +146,7 @@ def test_a_large_scene_draws_what_testing_every_box_would(app, camera, monkeypat
         expected = lit_lists(drawables, inside, view.camera)
         for drawn, wanted in zip((view.opaque, view.transparent), expected, strict=True):
             assert (drawn.slots.tolist(), drawn.batches) == (wanted.slots.tolist(), wanted.batches)
-        shortlisted += system._by_view[0][0]._shortlist is not None
+        shortlisted += system._makers[0]._culler._shortlist is not None
     assert shortlisted > 80
 
 
@@ -189,7 +189,7 @@ def test_what_did_not_change_is_the_same_object_in_the_next_frame(app, camera):
     lamp = spawn_light("point", (0, 3, -5), range=4)
     main_view(app)
     first, second = main_view(app), main_view(app)
-    for name in ("camera", "effects", "opaque", "lighting"):
+    for name in ("camera", "effects", "opaque", "lighting", "shadows"):
         assert getattr(first, name) is getattr(second, name), name
 
     component_of(camera).position.x += 1

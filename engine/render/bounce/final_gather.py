@@ -2,7 +2,6 @@
 
 import functools
 import math
-from dataclasses import replace
 from typing import Any
 
 from engine.extract.frame import Frame, View
@@ -105,8 +104,8 @@ class FinalGather:
             gpu.draw_fullscreen("probe_light.frag", self._light, **uniforms)
         last_frame, last_view = self.last or (frame, view)
         if not self.last or last_frame.origin is not frame.origin:
-            position = last_view.camera.position + last_frame.origin - frame.origin
-            self._last_camera = _camera_uniforms(replace(last_view.camera, position=position))
+            camera = last_view.camera.shifted(last_frame.origin - frame.origin)
+            self._last_camera = _camera_uniforms(camera)
         self._history, self._other_history = self._other_history, self._history
         gpu.draw_fullscreen(
             "gather.frag",
