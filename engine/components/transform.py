@@ -184,9 +184,11 @@ class Transform(Record):
 
     def look_at(self, target: Iterable[float]) -> None:
         """Rotate -Z towards a point in the world, keeping +Y as upright as it can be."""
-        parent = _parent_pose(self)
-        place = glm.dvec3(*_read_three(table_of(self).buffers["position"], 24 * self._row))
-        place = place if parent is _IDENTITY else parent[1] + parent[0] * place
+        fields, row = table_of(self).buffers, self._row
+        place, parent = glm.dvec3(*_read_three(fields["position"], 24 * row)), _IDENTITY
+        if fields["parent"][row] != NO_PARENT:
+            parent = _parent_pose(self)
+            place = parent[1] + parent[0] * place
         back = place - glm.dvec3(*point(target, "look_at's target"))
         if back == _NO_VECTOR:
             raise ValueError(f"look_at needs a point other than the entity's own, {target!r}")
