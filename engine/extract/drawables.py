@@ -337,7 +337,7 @@ class Drawables:
             boxes[3, self._hidden[slots]] = -1  # as for no mesh
             casters = (scene.rows(ShadowCaster)[slots] > 0) & self.key_table.has_area.take(keys)
             displaced = self.key_table.displaced.take(keys)
-            self.transforms.reshape(slots, scene.matrices, boxes, casters, displaced)
+            self.transforms.reshape(slots, scene.matrices, self.origin, boxes, casters, displaced)
 
 
 def _material_records(columns: Columns, morphs: Ints, linear: bool) -> Records:

@@ -89,19 +89,21 @@ class InstanceTransforms:
         self,
         slots: Ints | slice,
         matrices: Floats,
+        origin: Floats,
         mesh_boxes: Floats,
         casters: Mask,
         displaced: Mask,
     ) -> None:
-        """Update these slots' rotations, scales and box sizes.
+        """Update these slots' matrices and box sizes.
 
         `mesh_boxes` has the shape (6, n): centres and then half-sizes, in each mesh's own space.
         A negative half-size means that there is nothing to draw.
         """
-        linear = matrices[slots].transpose(1, 2, 0)[:, :3]  # with the slot as the last axis
-        mirrored = geometry.determinants(linear) < 0
-        linear = linear.astype(np.float32, order="C")
-        self.records["rows"][slots, :, :3] = linear.transpose(2, 0, 1)
+        columns = matrices[slots].transpose(1, 2, 0)  # with the slot as the last axis
+        mirrored = geometry.determinants(columns[:, :3]) < 0
+        narrow = columns.astype(np.float32, order="C")
+        narrow[:, 3], linear = columns[:, 3] - origin[:, None], narrow[:, :3]
+        self.records["rows"][slots] = narrow.transpose(2, 0, 1)  # far quicker than parts of rows
 
         # Flattened on one axis, a mesh still has an area; on two or three, it has none.
         drawn = (linear.any(axis=0).sum(axis=0, dtype=np.int8) > 1) & (mesh_boxes[3] >= 0)

@@ -85,12 +85,12 @@ class Skeletons:
 
         world = self._scene.matrices.transpose(1, 2, 0).take(self._slots[joints], axis=2)
         world[:, 3] -= origin[:, None]
-        terms = np.empty((3, 7, world.shape[2]), np.float32)
-        matrices, linear = terms[:, :4], terms[:, :3]
-        matrices[:] = geometry.multiply_columns(world, self._joint_from_mesh[..., joints])
+        matrices = geometry.multiply_columns(world, self._joint_from_mesh[..., joints])
+        matrices = matrices.astype(np.float32)
         self.palette["rows"][joints] = matrices.transpose(2, 0, 1)
 
-        np.abs(linear, out=terms[:, 4:])
+        linear = matrices[:, :3]
+        terms = np.concatenate([matrices, np.abs(linear)], axis=1)
         reach = np.einsum("ijn,sjn->sin", terms, self._box_weights[..., joints]).reshape(6, -1)
         reach += self._padding[joints]
         reach = np.maximum.reduceat(reach, firsts, axis=1).take(rigs, axis=1)

@@ -1,7 +1,7 @@
 """Draws lists of batches: picks each one's program, and submits it."""
 
 import itertools
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -178,7 +178,7 @@ class MeshDrawer:
 
     def draw_casters(
         self,
-        maps: Iterable[tuple[ShadowJob, DrawList]],
+        maps: Sequence[tuple[ShadowJob, DrawList]],
         state: MeshPassState,
         restrict: Callable[[Rect], None] | None = None,
     ) -> None:
@@ -227,24 +227,23 @@ class MeshDrawer:
             may_keep &= not key.shows_a_camera
             faces = batch.mirrored and not bound.is_lines, _has_coverage(batch.key, state)
             may_cull = from_outside and key.needs_only_positions
-            draws = self._draws_by_sides(meshes, batch, bound, may_cull=may_cull)
-            calls.setdefault(bound.choice, []).extend(
-                _Call(key, bound.uniforms, sides, *faces, draw) for sides, draw in draws.items()
-            )
+            found = calls.setdefault(bound.choice, [])
+            for sides, draw in self._draws_by_sides(meshes, batch, bound, may_cull=may_cull):
+                found.append(_Call(key, bound.uniforms, sides, *faces, draw))
         if may_keep:
             meshes.prepared[purpose] = calls
         return calls
 
     def _draws_by_sides(
         self, meshes: DrawList, batch: Batch, bound: BoundKey, *, may_cull: bool
-    ) -> dict[Sides, Draw]:
-        """Return the calls that draw a batch of casters, by the sides that each must draw."""
+    ) -> list[tuple[Sides, Draw]]:
+        """Return the calls that draw a batch of casters, each with the sides that it must draw."""
         mesh, buffers = batch.key.mesh, bound.buffers
         if may_cull and isinstance(mesh, MergedMesh) and isinstance(buffers, MultiMesh):
             parts = self._parts_by_sides(mesh, mesh.parts_of(meshes.slots_of(batch)))
-            return {at: partial(buffers.draw, buffers.ranges_of(it)) for at, it in parts.items()}
+            return [(at, partial(buffers.draw, buffers.ranges_of(it))) for at, it in parts.items()]
         sides: Sides = "front" if may_cull and self._uploads.is_closed(mesh) else "both"
-        return {sides: self._binder.draw_of(meshes, batch, bound)}
+        return [(sides, self._binder.draw_of(meshes, batch, bound))]
 
     def _parts_by_sides(self, mesh: MergedMesh, parts: Ints) -> dict[Sides, Ints]:
         """Return some parts of a merged mesh, by the sides that a light outside them must draw."""

@@ -22,7 +22,7 @@ def test_bounds_and_clearance_follow_meshes_that_move_and_vanish(monkeypatch):
         matrices[moved, :, :3] = np.eye(3) * (rng.random((len(moved), 1, 1)) > 0.2)
         casters = np.ones(len(moved), bool)
         transforms.begin(moved)
-        transforms.reshape(moved, matrices, CUBES[:, moved], casters, ~casters)
+        transforms.reshape(moved, matrices, ORIGIN, CUBES[:, moved], casters, ~casters)
         transforms.place(moved, matrices, ORIGIN)
         transforms.finish(moved)
         camera = camera + rng.normal(size=3)
