@@ -17,11 +17,11 @@ vec4 weighed(Irradiance it, vec3 normal, float weight) {
 
 vec4 light_on_surface(vec3 position, vec3 normal, vec4 open_sky) {
     float tolerance = 0.5 * texel_height(view_depth(position)), total = 1e-18;
-    vec3 face_normal = cross(dFdx(position) / tolerance, dFdy(position) / tolerance);
-    face_normal /= max(length(face_normal), 1e-18);  // a point or a line has none
+    vec3 face_normal = cross(dFdx(position) * (1.0 / tolerance), dFdy(position) * (1.0 / tolerance));
+    face_normal *= 1.0 / max(length(face_normal), 1e-18);  // a point or a line has none
     face_normal = faceforward(face_normal, -vector_to_camera(position), face_normal);
     vec2 at = texel_at(gl_FragCoord.xy / screen_size);
-    ivec2 last = (ivec2(prepass_size) - 1) / depth_stride;
+    ivec2 last = ivec2(texel_at(vec2(1.0)));
     vec4 sum = total * open_sky;
     for (int i = 0; i < 4; i++) {
         vec2 corner = floor(at) + vec2(i & 1, i >> 1), bilinear = 1.001 - abs(at - corner);
@@ -29,12 +29,12 @@ vec4 light_on_surface(vec3 position, vec3 normal, vec4 open_sky) {
         Irradiance other = irradiance_at(texel);
         vec3 apart = camera_position + texel_point(texel, other) - position;
         // What is too thin to have a texel of its own takes the light of the nearest.
-        float nearness = other.depth > 0.0 ? 1e-3 / (1.0 + dot(apart, apart) / (16.0 * tolerance * tolerance)) : 0.0;
+        float nearness = other.depth > 0.0 ? 1e-3 / (1.0 + dot(apart, apart) * (0.0625 / (tolerance * tolerance))) : 0.0;
         float weight = (surface_weight(face_normal, other, apart, tolerance) + nearness) * bilinear.x * bilinear.y;
         sum += weighed(other, normal, weight);
         total += weight;
     }
-    return sum / total;
+    return sum * (1.0 / total);
 }
 
 vec4 light_in_volume(vec3 position, vec3 normal) {

@@ -10,7 +10,7 @@ bool shows_a_mesh(ivec2 texel) {
 vec3 point_at(ivec2 texel) {
     ivec2 size = textureSize(prepass_depth, 0);
     texel = clamp(texel, ivec2(0), size - 1);
-    ViewRay view_ray = view_ray_through((vec2(texel) + 0.5) / vec2(size));
+    ViewRay view_ray = view_ray_through((vec2(texel) + 0.5) * (1.0 / vec2(size)));
     return view_ray.origin + view_ray.direction * linear_depth(texelFetch(prepass_depth, texel, 0).r);
 }
 

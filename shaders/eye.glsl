@@ -33,5 +33,5 @@ vec3 vector_to_camera(vec3 position) {
 // Converts a depth buffer's value to metres along the view.
 float linear_depth(float stored) {
     if (ORTHOGRAPHIC) return mix(camera_near, camera_far, stored);
-    return camera_near / (1.0 - stored + stored * camera_near / camera_far);
+    return camera_near / (1.0 - stored + stored * (camera_near / camera_far));
 }

@@ -41,7 +41,7 @@ vec2 texel_at(vec2 screen) {
 
 // Returns the point, relative to the camera, that a texel stands for.
 vec3 texel_point(ivec2 texel, Irradiance it) {
-    ViewRay view_ray = view_ray_through((vec2(prepass_texel(texel, it.corner)) + 0.5) / prepass_size);
+    ViewRay view_ray = view_ray_through((vec2(prepass_texel(texel, it.corner)) + 0.5) * (1.0 / prepass_size));
     return view_ray.origin + it.depth * view_ray.direction;
 }
 
@@ -53,7 +53,7 @@ float texel_height(float depth) {
 // Returns a bilateral weight: near 1 if another texel is on the same surface. `apart` is the vector
 // to it, and `tolerance` how far off the surface's plane it may be.
 float surface_weight(vec3 normal, Irradiance other, vec3 apart, float tolerance) {
-    float off_plane = dot(normal, apart) / tolerance, aligned = max(dot(normal, other.normal), 0.0);
+    float off_plane = dot(normal, apart) * (1.0 / tolerance), aligned = max(dot(normal, other.normal), 0.0);
     aligned *= aligned;
     aligned *= aligned;
     off_plane *= off_plane;

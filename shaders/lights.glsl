@@ -17,6 +17,12 @@ bool may_have(Light light, int feature) {
     return (light.features & feature) != 0;
 }
 
+// Returns whether to work out what a light may not need. An unrolled light is drawn in software,
+// which runs every branch, and runs it slower than straight code.
+bool is_worked_out(Light light, bool is_needed) {
+    return is_needed || may_have(light, UNROLLED_FEATURE);
+}
+
 uvec4 light_data_texel(int index) {
     return texelFetch(light_data, data_coordinate(index), 0);
 }

@@ -25,9 +25,10 @@ vec3 custom_light(Light light, vec3 to_light, vec3 transmitted) {
 }
 
 vec3 shade(Light light, vec3 to_light, float facing) {
-    if (TRANSMISSION && facing <= 0.0) return light_specular(light) * transmitted_highlight(surface, to_light);
+    vec3 specular = may_have(light, OWN_SPECULAR_FEATURE) ? light_specular(light) : light_diffuse(light);
+    if (TRANSMISSION && facing <= 0.0) return specular * transmitted_highlight(surface, to_light);
     Reflected reflected = PHONG ? phong(surface, to_light, facing) : metallic_roughness(surface, to_light, facing);
-    return light_diffuse(light) * reflected.diffuse + light_specular(light) * reflected.specular;
+    return light_diffuse(light) * reflected.diffuse + specular * reflected.specular;
 }
 
 // In a shadow map a billboard faces the light, and so passes through itself as the camera sees it.
@@ -46,15 +47,17 @@ void visit(Light light) {
     color *= surface.occlusion * (1.0 - surface.transmission);
     float facing = dot(surface.normal, incoming.to_light);
     bool reaches_coat = CLEARCOAT && dot(surface.clearcoat_normal, incoming.to_light) > 0.0;
-    if ((facing > 0.0 || reaches_coat || CUSTOM_LIGHT || TRANSMISSION) && incoming.cone > 0.0) {
+    bool is_reached = (facing > 0.0 || reaches_coat || CUSTOM_LIGHT || TRANSMISSION) && incoming.cone > 0.0;
+    if (is_worked_out(light, is_reached)) {
         // A leaf that is lit from behind must not be in its own shadow.
         bool is_behind = (CUSTOM_LIGHT || TRANSMISSION) && max(facing, dot(surface.mesh_normal, incoming.to_light)) <= 0.0;
         float blur = abs(facing) * footprint / distance(surface.position, light_position(light));
         vec3 transmitted = incoming.cone * cookie(light, incoming.to_light, blur);
+        vec3 shadowed = is_reached ? surface.position : vec3(0.0);  // the others share texels that stay cached
         if (BILLBOARD) transmitted *= shadow_visibility(light, clear_of_billboard(light, incoming.to_light), incoming.to_light, 0.0);
-        else transmitted *= shadow_visibility(light, surface.position, is_behind ? -surface.mesh_normal : surface.mesh_normal, bulge);
-        if (CUSTOM_LIGHT) total_light += custom_light(light, incoming.to_light, incoming.falloff * transmitted);
-        else color += transmitted * shade(light, incoming.to_light, facing);
+        else transmitted *= shadow_visibility(light, shadowed, is_behind ? -surface.mesh_normal : surface.mesh_normal, bulge);
+        if (!CUSTOM_LIGHT) color += is_reached ? transmitted * shade(light, incoming.to_light, facing) : vec3(0.0);
+        else if (is_reached) total_light += custom_light(light, incoming.to_light, incoming.falloff * transmitted);
     }
     total_light += incoming.falloff * color;
 }

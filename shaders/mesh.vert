@@ -44,7 +44,7 @@ void main() {
     // sign, and unlike the inverse they exist for a mesh that is scaled flat.
     mat3 linear = mat3(vertex.world_from_model);
     vec3 sizes = abs(linear[0]) + abs(linear[1]) + abs(linear[2]);
-    mat3 m = linear / max(sizes.x + sizes.y + sizes.z, 1e-30);
+    mat3 m = linear * (1.0 / max(sizes.x + sizes.y + sizes.z, 1e-30));
     mat3 cofactors = mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
     float handedness = dot(m[0], cofactors[0]) < 0.0 ? -1.0 : 1.0;
     world_normal = unit(cofactors * vertex.normal * handedness);

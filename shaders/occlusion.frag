@@ -21,8 +21,8 @@ void main() {
     float angle = 6.2831853 * bayer_offset(here), first_step = bayer_offset(here.yx + 1);
     vec2 direction = vec2(cos(angle), sin(angle));
     for (int i = 0; i < TAPS; i++) {
-        float tap_radius = 1.0 + texels * (float(i) + first_step) / float(TAPS);
-        vec3 offset = (point_at(here + ivec2(round(tap_radius * direction))) - point) / radius;
+        float tap_radius = 1.0 + texels / float(TAPS) * (float(i) + first_step);
+        vec3 offset = (point_at(here + ivec2(round(tap_radius * direction))) - point) * (1.0 / radius);
         float gap = max(length(offset), 1e-6);
         direction = GOLDEN_TURN * direction;
         // What is far in front, such as a post before a wall, occludes nothing.

@@ -1,4 +1,5 @@
 // Packs colours and directions into 32 bits each, so that one texel holds a whole record.
+// Unpacking multiplies by reciprocals, since a software rasteriser divides even by a constant.
 
 // RGB9E5: three 9-bit mantissas with one exponent. It holds light from 1e-7 to 6e4.
 uint pack_light(vec3 light) {
@@ -20,7 +21,7 @@ uint pack_fractions(vec4 fractions) {
 }
 
 vec4 unpack_fractions(uint bits) {
-    return vec4(ivec4(uvec4(bits) >> uvec4(0u, 8u, 16u, 24u) & 255u)) / 255.0;
+    return vec4(ivec4(uvec4(bits) >> uvec4(0u, 8u, 16u, 24u) & 255u)) * (1.0 / 255.0);
 }
 
 // Three signed 10-bit numbers, each from -1 to 1. Unpacking needs no square root.
@@ -30,5 +31,5 @@ uint pack_direction(vec3 direction) {
 }
 
 vec3 unpack_direction(uint bits) {
-    return vec3(ivec3(uvec3(bits, bits >> 10u, bits >> 20u) & 1023u) - 511) / 511.0;
+    return vec3(ivec3(uvec3(bits, bits >> 10u, bits >> 20u) & 1023u) - 511) * (1.0 / 511.0);
 }

@@ -8,7 +8,7 @@ struct Reflected {
 };
 
 Reflected phong(Surface surface, vec3 to_light, float facing) {
-    float mirrored = dot(surface.to_eye, reflect(-to_light, surface.normal));
+    float mirrored = 2.0 * facing * dot(surface.normal, surface.to_eye) - dot(to_light, surface.to_eye);
     float shine = pow(max(mirrored, 1e-30), shininess);  // GLSL leaves pow(0, 0) undefined
     return Reflected(facing * surface.color, shine * surface.specular);
 }

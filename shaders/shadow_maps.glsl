@@ -53,12 +53,13 @@ ShadowMap local_light_map(Light light) {
 
 // Returns a point's level: the first cascade covers -1 to 0, the second 0 to 1, and so on.
 float cascade_level(vec3 position) {
-    float past_knee = log2(max(distance(position, cascade_camera) * cascade_splits.x, 1e-3)) * cascade_splits.y;
+    vec3 knees = (position - cascade_camera) * cascade_splits.x;
+    float past_knee = log2(max(dot(knees, knees), 1e-6)) * (0.5 * cascade_splits.y);
     return past_knee + min(past_knee, 0.0) + cascade_splits.z;
 }
 
 int cascade_at(Light light, float level) {
-    return int(clamp(ceil(level), 0.0, light_tile_count(light) - 1.0));
+    return int(max(min(ceil(level), light_tile_count(light) - 1.0), 0.0));
 }
 
 ShadowMap sun_map(Light light, int cascade) {

@@ -24,6 +24,17 @@ float pcf(MapPoint point) {
         weight.y);
 }
 
+vec3 filtered_visibility(ShadowMap map, Light light, MapPoint point, vec3 p, vec3 normal, vec3 to_light) {
+    vec3 tint = filtered_tint(point);
+    int chosen = may_have(light, OVERRIDE_FEATURE) ? int(light_filter(light)) : AUTOMATIC_FILTER;
+    if (chosen == NO_FILTER) return tint * compare(floor(point.texel) + 0.5, point.depth);
+    if (chosen == AUTOMATIC_FILTER && ONE_TAP) return tint * compare(point.texel, point.depth);
+    float sharp = pcf(point);
+    if (!may_have(light, SOFT_FEATURE) || light_size(light) == 0.0) return tint * sharp;
+    if (is_tinted(point)) tint = soft_shadow(map, p, normal, to_light, light_size(light), tint, true);
+    return tint * soft_shadow(map, p, normal, to_light, light_size(light), vec3(sharp), false).r;
+}
+
 // `p` and `normal` are in the light's space. `bulge` is how far the surface lies under its curve.
 vec3 map_visibility(ShadowMap map, Light light, vec3 p, vec3 normal, float bulge) {
     vec3 to_light = map.perspective ? -normalize(p) : vec3(0, 0, 1);
@@ -37,15 +48,10 @@ vec3 map_visibility(ShadowMap map, Light light, vec3 p, vec3 normal, float bulge
         p += to_light * max(bias.x * (1.0 - facing), bias.y) * map_width;
     }
     MapPoint point = locate(map, p);
-    if (!map.perspective && !point.inside) return vec3(1.0);
-    vec3 tint = filtered_tint(point);
-    int chosen = may_have(light, OVERRIDE_FEATURE) ? int(light_filter(light)) : AUTOMATIC_FILTER;
-    if (chosen == NO_FILTER) return tint * compare(floor(point.texel) + 0.5, point.depth);
-    if (chosen == AUTOMATIC_FILTER && ONE_TAP) return tint * compare(point.texel, point.depth);
-    float sharp = pcf(point);
-    if (!may_have(light, SOFT_FEATURE) || light_size(light) == 0.0) return tint * sharp;
-    if (is_tinted(point)) tint = soft_shadow(map, p, normal, to_light, light_size(light), tint, true);
-    return tint * soft_shadow(map, p, normal, to_light, light_size(light), vec3(sharp), false).r;
+    bool is_covered = map.perspective || point.inside;
+    if (!is_worked_out(light, is_covered)) return vec3(1.0);
+    vec3 visibility = filtered_visibility(map, light, point, p, normal, to_light);
+    return is_covered ? visibility : vec3(1.0);
 }
 
 vec3 sun_visibility(Light light, vec3 position, vec3 normal, float bulge) {
@@ -61,9 +67,13 @@ vec3 sun_visibility(Light light, vec3 position, vec3 normal, float bulge) {
     return sum;
 }
 
-vec3 shadow_visibility(Light light, vec3 position, vec3 normal, float bulge) {
-    if (!has_shadow(light)) return vec3(1.0);
-    if (may_have(light, SUN_FEATURE)) return sun_visibility(light, position, normal, bulge);
+vec3 local_visibility(Light light, vec3 position, vec3 normal, float bulge) {
     vec3 p = to_light_space(light, position - light_position(light));
     return map_visibility(local_light_map(light), light, p, to_light_space(light, normal), bulge);
+}
+
+vec3 shadow_visibility(Light light, vec3 position, vec3 normal, float bulge) {
+    if (!may_have(light, SHADOW_FEATURE) || !is_worked_out(light, has_shadow(light))) return vec3(1.0);
+    vec3 visibility = may_have(light, SUN_FEATURE) ? sun_visibility(light, position, normal, bulge) : local_visibility(light, position, normal, bulge);
+    return has_shadow(light) ? visibility : vec3(1.0);
 }

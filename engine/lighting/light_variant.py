@@ -36,12 +36,14 @@ class LightFeature(enum.IntEnum):
     SOFT = 256
     UNROLLED = 512
     CONE_EXPONENT = 1024
+    OWN_SPECULAR = 2048  # its specular factor differs from its diffuse one
     # The rest are only for the loop over a cluster's lights.
-    ONE_WORD = 2048  # a mask has room for them all in its first word
-    TESTED_FIRST = 4096  # they are so costly that a loop first finds which of them reach the pixel
+    ONE_WORD = 4096  # a mask has room for them all in its first word
+    TESTED_FIRST = 8192  # they are so costly that a loop first finds which of them reach the pixel
 
 
-_ANY_SUN = LightFeature.SUN | LightFeature.AMBIENT | LightFeature.SHADOW | LightFeature.OVERRIDE
+_ANY_TERMS = LightFeature.AMBIENT | LightFeature.OWN_SPECULAR
+_ANY_SUN = LightFeature.SUN | _ANY_TERMS | LightFeature.SHADOW | LightFeature.OVERRIDE
 _ANY_SPOT = LightFeature.SPOT | LightFeature.COOKIE | LightFeature.CONE_EXPONENT
 _ANY_LOCAL_LIGHT = _ANY_SUN - LightFeature.SUN | LightFeature.LOCAL | LightFeature.CUBE | _ANY_SPOT
 
@@ -92,6 +94,7 @@ def _features_of(lights: Records) -> Ints:
         | is_spot * (LightFeature.SPOT | LightFeature.COOKIE * (lights["cookie"] > 0))
         | is_spot * LightFeature.CONE_EXPONENT * (lights["cone_exponent"] != 1)
         | LightFeature.AMBIENT * lights["ambient"].any(axis=1)
+        | LightFeature.OWN_SPECULAR * (lights["specular"] != lights["diffuse"]).any(axis=1)
         | lights["shadowed"]
         * (LightFeature.SHADOW | LightFeature.CUBE * is_cube | LightFeature.OVERRIDE * overridden)
     )
