@@ -166,7 +166,6 @@ def test_a_walk_past_casters_that_sway_has_the_depths_of_fresh_maps(open_app, mo
             spawn_sun((1, -1.3, 0.4))
             for place in rng.uniform((-15, 0.1, -15), (15, 1, 15), (150, 3)).tolist():
                 spawn_mesh(place, 0.25)
-            # The second is above all else, so the box round the casters follows it.
             movers = Transforms([spawn_mesh((0, 1, -4)), spawn_mesh((-12, 4, -12), 6)])
             for frame in range(36):
                 movers.positions += [(0.1 * np.cos(frame), 0, 0), (0, 0.3 * (frame > 20), 0)]

@@ -208,3 +208,18 @@ def test_a_map_that_is_redrawn_keeps_its_list_until_its_casters_differ(app):
     assert len(casters().batches) == 2
     app.destroy(crates[2])
     assert len(casters().slots) == 2
+
+
+def test_a_map_of_the_whole_scene_deepens_as_a_caster_rises_slowly(app):
+    spawn_camera((0, 60, 60), (0, 0, 0))
+    spawn_sun((0, -1, 0))
+    spawn_floor(20)
+    lift, nears = component_of(spawn_mesh(ORIGIN, 4)), set()
+    for _ in range(50):
+        lift.position.y += 0.1
+        app.step()
+        frame = app._runtime.frame_state.frame
+        [view] = frame.main.shadows.views
+        assert frame.origin[1] + view["position"][1] - view["near"] >= lift.position.y + 2
+        nears.add(view["near"])
+    assert len(nears) > 1
