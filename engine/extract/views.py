@@ -103,8 +103,10 @@ class ViewMaker:
             transparent = _drawable_with(transparent, effects)
         if len(self._scene.slots_with(ThirdPerson)):
             opaque, transparent = self._without_target(opaque, transparent)
-        last, opaque = self._opaque, self._lod.seen_by(opaque, frustum, self._size[1])
-        self._opaque = opaque = last if last is opaque or (last and last.equals(opaque)) else opaque
+        opaque, last = self._lod.seen_by(opaque, frustum, self._size[1]), self._opaque
+        if last and last is not opaque and last.equals(opaque):
+            opaque = last  # with all that the renderer has worked out from it
+        self._opaque = opaque
         many = _COSTLY_TO_SPLIT if farthest > DEEP_VIEW * frustum.near else MANY_MESHES
         is_crowded = len(opaque.slots) + len(transparent.slots) > many
         nearest = self._nearest(frustum) if is_crowded else 0
