@@ -14,7 +14,8 @@ const vec4 WEIGHTS = vec4(1.0, 3.0, 3.0, 1.0) / 8.0;
 void main() {
     vec2 at;
     int level = drawn_level(first_size, at);
-    if (at.x > level_size(first_size, level).x) discard;
+    pixel = vec4(0.0);
+    if (at.x > level_size(first_size, level).x) return;
     vec3 sum = vec3(0.0);
     for (int y = 0; y < 4; y++) {
         for (int x = 0; x < 4; x++) {

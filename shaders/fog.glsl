@@ -1,5 +1,5 @@
 // Exponential distance fog, and the light that scatter.frag found it to scatter.
-#include "half_size.glsl"
+#include "upsample.glsl"
 #include "see_through.glsl"
 
 uniform vec3 fog_color;

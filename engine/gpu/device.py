@@ -3,47 +3,26 @@
 import contextlib
 import ctypes
 from collections.abc import Callable, Container, Iterator
-from typing import Any, Literal, NamedTuple, Protocol
+from types import SimpleNamespace
+from typing import Any, Literal, Protocol
 
 from engine.core.errors import GraphicsError, say
 from engine.gpu import enums
 from engine.gpu.default_state import restore_default_state
 from engine.gpu.draw_labels import DrawLabels
 from engine.gpu.driver import driver_of
+from engine.gpu.state import WHOLE_RANGE, State, calls_between
 
 # Anything with OpenGL's functions that takes ctypes arguments: `pyglet.gl`, or a MockGL.
 GL = Any
 Sides = Literal["front", "back", "both"]
-Blend = bool | Literal["add", "multiply"]  # True is for premultiplied alpha
 
 _UPLOAD_UNIT = 47  # past those that programs sample, so an upload between draws disturbs none
 _LOW_UNITS = 8  # which pyglet and other libraries use. The engine takes them last
-_POINT_SIZE = 3  # pixels
-_WHOLE_RANGE = 0, 1
 # A polygon offset. It covers the snapping of vertices to 1/256 pixel, and the rounding of depths.
 _ON_TOP = -1 / 128, -4
-BLEND_FACTORS: dict[Blend, tuple[int, int]] = {
-    False: (enums.ONE, enums.ONE_MINUS_SRC_ALPHA),  # as True has, so that switching costs no call
-    True: (enums.ONE, enums.ONE_MINUS_SRC_ALPHA),
-    "add": (enums.ONE, enums.ONE),
-    "multiply": (enums.ZERO, enums.SRC_COLOR),
-}
 _ERROR_FLAGS = 8  # a driver may keep one for each kind of error
 _UNCHECKED_GROWTH = 16 << 20  # bytes
-
-
-class State(NamedTuple):
-    """Holds all the fixed-function state of a pass, so that it inherits none from another."""
-
-    depth_test: bool = False
-    depth_clamp: bool = False
-    polygon_offset: tuple[float, float] | None = None
-    blend: Blend = False
-    wireframe: bool = False
-    writes_color: bool = True
-    writes_depth: bool = True
-    depth_range: tuple[float, float] = _WHOLE_RANGE
-    overwrites_depth: bool = False  # whether every sample passes the depth test
 
 
 class Bindable(Protocol):
@@ -55,6 +34,9 @@ class Bindable(Protocol):
     def name(self) -> int: ...
     @property
     def sampler(self) -> int: ...
+
+
+_UNKNOWN: Bindable = SimpleNamespace(kind=0, name=-1, sampler=-1)  # what a unit holds
 
 
 class Device:
@@ -75,9 +57,9 @@ class Device:
         self.is_in_query = False
         self.is_warming_up = False  # whether the draws are meant to show nothing
         self._is_disturbed = self._may_hold_others_error = False
-        self._depth_range: tuple[float, float] = _WHOLE_RANGE
+        self._depth_range: tuple[float, float] = WHOLE_RANGE
         self._used_units: set[tuple[int, int]] = set()  # with the kind, since the last `unbind`
-        self.bound_textures: list[Bindable | None] = [None] * _UPLOAD_UNIT  # by unit
+        self.bound_textures: list[Bindable] = [_UNKNOWN] * _UPLOAD_UNIT  # by unit
         self._unit = _UPLOAD_UNIT  # the active one, or -1 if that is not known
         self._units: dict[str, int] = {}  # by the name of a sampler uniform
         self.labels: DrawLabels = labels_of(gl) or DrawLabels()
@@ -127,7 +109,7 @@ class Device:
         if self._is_disturbed:
             self._is_disturbed = False
             restore_default_state(self.gl)
-            self._depth_range = _WHOLE_RANGE
+            self._depth_range = WHOLE_RANGE
 
     def unbind(self) -> None:
         """Unbind the engine's objects, so that a game's GL calls neither use nor change them."""
@@ -156,9 +138,9 @@ class Device:
 
     def _drop_cached_state(self) -> None:
         self._state: State | None = None
-        self.bound_textures[:_LOW_UNITS] = [None] * _LOW_UNITS
+        self.bound_textures[:_LOW_UNITS] = [_UNKNOWN] * _LOW_UNITS
         if 0 <= self._unit < _UPLOAD_UNIT:
-            self.bound_textures[self._unit] = None
+            self.bound_textures[self._unit] = _UNKNOWN
         self._unit = -1
         self._forget_bindings()
         self._switches: dict[int, bool] = {}
@@ -168,7 +150,7 @@ class Device:
 
     def forget_textures(self) -> None:
         """Make the next draws bind their textures again."""
-        self.bound_textures = [None] * _UPLOAD_UNIT
+        self.bound_textures = [_UNKNOWN] * _UPLOAD_UNIT
 
     def _forget_bindings(self) -> None:
         """Make the next draw set its program, its vertex array and its viewport."""
@@ -208,13 +190,13 @@ class Device:
     def bind_texture(self, unit: int, texture: Bindable) -> None:
         """Bind a texture and its sampler. There is no need if it is in `bound_textures`."""
         old, self.bound_textures[unit] = self.bound_textures[unit], texture
-        if old is None or old.name != texture.name:
+        if old.name != texture.name:
             self._used_units.add((unit, texture.kind))
             if unit != self._unit or self.is_in_games_pass:
                 self._unit = unit
                 self.gl.glActiveTexture(enums.TEXTURE0 + unit)
             self.gl.glBindTexture(texture.kind, texture.name)
-        if old is None or old.sampler != texture.sampler:
+        if old.sampler != texture.sampler:
             self.gl.glBindSampler(unit, texture.sampler)
 
     def edit_texture(self, kind: int, name: int) -> None:
@@ -231,28 +213,8 @@ class Device:
         if self._is_disturbed:
             self.take_back()
         gl, old, self._state = self.gl, self._state, state
-        for capability, on in (
-            (enums.DEPTH_TEST, state.depth_test),
-            (enums.DEPTH_CLAMP, state.depth_clamp),
-            (enums.POLYGON_OFFSET_FILL, state.polygon_offset is not None),
-            (enums.BLEND, bool(state.blend)),
-        ):
-            if self._switches.get(capability) != on:
-                self.switch(capability, on)
-        if old is None:
-            gl.glPointSize(_POINT_SIZE)
-        if old is None or state.overwrites_depth != old.overwrites_depth:
-            gl.glDepthFunc(enums.ALWAYS if state.overwrites_depth else enums.LEQUAL)
-        if old is None or BLEND_FACTORS[state.blend] != BLEND_FACTORS[old.blend]:
-            gl.glBlendFunc(*BLEND_FACTORS[state.blend])
-        if old is None or state.writes_color != old.writes_color:
-            gl.glColorMask(*[state.writes_color] * 4)
-        if old is None or state.writes_depth != old.writes_depth:
-            gl.glDepthMask(state.writes_depth)
-        if old is None or state.polygon_offset != old.polygon_offset:
-            gl.glPolygonOffset(*state.polygon_offset or (0, 0))
-        if old is None or state.wireframe != old.wireframe:
-            gl.glPolygonMode(enums.FRONT_AND_BACK, enums.LINE if state.wireframe else enums.FILL)
+        for function, arguments in calls_between(old, state):
+            getattr(gl, function)(*arguments)
         if state.depth_range != self._depth_range:
             self._depth_range = state.depth_range
             gl.glDepthRange(*state.depth_range)

@@ -7,7 +7,8 @@ import numpy as np
 
 from engine.gpu import enums
 from engine.gpu.buffers import Buffer
-from engine.gpu.device import Device, State
+from engine.gpu.device import Device
+from engine.gpu.state import State
 from engine.gpu.targets import Framebuffer
 
 _DEPTH = 8192  # of pyglet's own projection, on each side of the screen

@@ -2,38 +2,19 @@
 
 import ctypes
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress, count
+from operator import is_not, itemgetter
 from typing import Any
-
-import numpy as np
 
 from engine.core.errors import GraphicsError
 from engine.gpu import enums, sampler_reset
-from engine.gpu.device import GL, Device, labels_of
+from engine.gpu.device import GL, Bindable, Device, labels_of
 from engine.gpu.placeholders import Placeholders
+from engine.gpu.uniform_setters import NUMERIC_KINDS, uniform_setter
 from engine.resources.glsl.code import as_written
 
-# For each type of uniform: how its glUniform function's name ends, and its numbers' type and count.
-_NUMERIC_KINDS: dict[int, tuple[str, Any, int]] = {
-    **{
-        getattr(enums, name + f"_VEC{width}" * (width > 1)): (f"{width}{letters}v", element, width)
-        for name, letters, element in (
-            ("FLOAT", "f", ctypes.c_float),
-            ("INT", "i", ctypes.c_int),
-            ("BOOL", "i", ctypes.c_int),
-            ("UNSIGNED_INT", "ui", ctypes.c_uint),
-        )
-        for width in (1, 2, 3, 4)
-    },
-    **{
-        getattr(enums, f"FLOAT_MAT{size}"): (f"Matrix{size}fv", ctypes.c_float, columns * rows)
-        for columns in (2, 3, 4)
-        for rows in (2, 3, 4)
-        for size in [columns if columns == rows else f"{columns}x{rows}"]
-    },
-}
-_DTYPES = {ctypes.c_float: np.float32, ctypes.c_int: np.int32, ctypes.c_uint: np.uint32}
 _LOG_BYTES = 8192
 _WARNING = re.compile(r"(?i)(?:^|: )warning\b")
 _UNSENT = object()
@@ -92,11 +73,15 @@ class Program:
         self.name = linked or self._build(vertex, fragment)
         device.use_program(self.name)
         self._reset: sampler_reset.SamplerReset | None = None
-        self._setters: dict[str, Callable[[Any], None]] = {}
-        self._sent: dict[str, object] = {}
-        self._samplers: dict[str, tuple[int, object]] = {}  # each one's unit and placeholder
+        self._numbers: dict[str, int] = {}  # the index of each uniform that is no sampler
+        self._setters: list[Callable[[Any], None]] = []
+        self._samplers: dict[str, tuple[int, Bindable]] = {}  # each one's unit and placeholder
         for index in range(_query(gl.glGetProgramiv, self.name, enums.ACTIVE_UNIFORMS)):
             self._add_uniform(index)
+        self._sent: list[object] = [_UNSENT] * len(self._setters)
+        self._units = list(self._samplers.values())
+        self._numbers_in, self._textures_in = _getter(self._numbers), _getter(self._samplers)
+        self._bound_in = _getter([unit for unit, _ in self._units])
         kinds = (getattr(it, "kind", 0) for _, it in self._samplers.values())
         if device.driver.tuning.compiler_threads and enums.TEXTURE_BUFFER in kinds:
             self._reset = None if labels_of(gl) else self._sampler_reset()  # a mock is no Mesa
@@ -104,7 +89,7 @@ class Program:
     @property
     def uniforms(self) -> set[str]:
         """Return the names of the uniforms that the program reads."""
-        return {*self._setters, *self._samplers}
+        return {*self._numbers, *self._samplers}
 
     @property
     def is_current(self) -> bool:
@@ -123,26 +108,28 @@ class Program:
         """Make the program current. `uniforms` must hold all that it reads, and may hold more."""
         if self._reset:
             self._reset.run()
-        self._device.use_program(self.name)
-        sent, bound = self._sent, self._device.bound_textures
+        device, sent = self._device, self._sent
+        device.use_program(self.name)
         try:
-            for name, setter in self._setters.items():
-                if sent[name] is not (value := uniforms[name]):
-                    sent[name] = value
-                    setter(value)
-            # A program keeps its numbers, but not its textures.
-            for name, (unit, placeholder) in self._samplers.items():
-                texture: Any = uniforms[name] or placeholder
-                if texture is not bound[unit]:
-                    self._device.bind_texture(unit, texture)
+            numbers, textures = self._numbers_in(uniforms), self._textures_in(uniforms)
         except KeyError as missing:
             raise GraphicsError(f"{self._file}: nothing sets the uniform {missing}") from None
+        # Most values are the objects that it has already, and `compress` skips those quickly.
+        for index in compress(count(), map(is_not, numbers, sent)):
+            self._setters[index](numbers[index])
+            sent[index] = numbers[index]
+        # A program keeps its numbers, but not its textures.
+        bound = self._bound_in(device.bound_textures)
+        for index in compress(count(), map(is_not, textures, bound)):
+            unit, placeholder = self._units[index]
+            if (texture := textures[index] or placeholder) is not bound[index]:
+                device.bind_texture(unit, texture)
 
     def change(self, uniforms: Mapping[str, object]) -> None:
         """Set some uniforms of the current program, if it reads them."""
-        for name in uniforms.keys() & self._setters.keys():
-            self._sent[name] = _UNSENT
-            self._setters[name](uniforms[name])
+        for name in uniforms.keys() & self._numbers.keys():
+            self._sent[index := self._numbers[name]] = _UNSENT
+            self._setters[index](uniforms[name])
         for name in uniforms.keys() & self._samplers.keys():
             unit, placeholder = self._samplers[name]
             texture: Any = uniforms[name] or placeholder
@@ -187,48 +174,15 @@ class Program:
         gl.glGetActiveUniform(self.name, index, len(name), None, length, kind, name)
         location = gl.glGetUniformLocation(self.name, name)
         plain = name.value.decode().removesuffix("[0]")
-        if kind[0] in _NUMERIC_KINDS:
-            self._setters[plain] = self._setter(kind[0], location, length[0])
-            self._sent[plain] = _UNSENT
+        if kind[0] in NUMERIC_KINDS:
+            # An array has the length 1 if the shader reads only its first element.
+            is_array = length[0] > 1 or name.value.endswith(b"]")
+            self._numbers[plain] = len(self._setters)
+            self._setters += [uniform_setter(gl, kind[0], location, is_array=is_array)]
         else:
             taken = [unit for unit, _ in self._samplers.values()]
             gl.glUniform1i(location, unit := self._device.unit_for(plain, taken))
             self._samplers[plain] = unit, self._placeholders[kind[0]]
-
-    def _setter(self, kind: int, location: int, length: int) -> Callable[[Any], None]:
-        gl = self._gl
-        if kind == enums.INT and length == 1:
-            # An array is this short too if the shader reads only its first element.
-            return lambda it: gl.glUniform1i(location, it[0] if isinstance(it, tuple) else it)
-        ending, element, width = _NUMERIC_KINDS[kind]
-        send = getattr(gl, f"glUniform{ending}")
-        dtype, by_rows = _DTYPES[element], (True,) * ("Matrix" in ending)
-        held: object = None  # each frame brings new objects, but most hold the same numbers
-
-        def set_array(value: Any) -> None:
-            nonlocal held
-            if (data := np.asarray(value, dtype).tobytes()) != held:
-                held, count = data, len(data) // 4
-                send(location, count // width, *by_rows, (element * count).from_buffer_copy(data))
-
-        if element is not ctypes.c_float or by_rows or length > 1:
-            return set_array
-        send_plain = getattr(gl, f"glUniform{width}f")
-
-        def set_floats(value: Any) -> None:
-            nonlocal held
-            if (kind := type(value)) is not tuple:
-                if kind is np.ndarray and value.ndim == 1:
-                    value = tuple(value.tolist())
-                elif kind is float or kind is int:
-                    value = (value,)
-            if type(value) is not tuple or len(value) != width:
-                set_array(value)
-            elif value != held:
-                held = value
-                send_plain(location, *value)
-
-        return set_floats
 
 
 def start_linking(gl: GL, program: int, vertex: Source, fragment: Source) -> None:
@@ -267,6 +221,11 @@ def _attach(gl: GL, program: int, stage: int, source: Source, *, checks: bool) -
         gl.glAttachShader(program, shader)
     finally:
         gl.glDeleteShader(shader)  # once attached, it goes when the program does
+
+
+def _getter(keys: Collection[Any]) -> Callable[[Any], Sequence[Any]]:
+    """Return an `itemgetter` that gives a sequence, even for one key or none."""
+    return itemgetter(*keys) if len(keys) > 1 else lambda items: [*map(items.__getitem__, keys)]
 
 
 def _query(function: Callable[..., None], name: int, parameter: int) -> int:

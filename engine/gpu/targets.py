@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from engine.core.errors import GraphicsError
 from engine.gpu import enums
-from engine.gpu.device import Device, State
+from engine.gpu.device import Device
+from engine.gpu.state import State
 from engine.gpu.textures import DEPTH, Format, Texture
 
 Rectangle = tuple[int, int, int, int]  # left, bottom, width, height
@@ -20,6 +21,7 @@ WINDOW_LAYOUT = Format(enums.RGBA, enums.BGRA, enums.UNSIGNED_BYTE, 4, is_flippe
 # For a scene that is enlarged into that. Mesa has a fast path for this, and the same programs.
 WINDOW_COLORS = Format(enums.RGBA, enums.BGRA, enums.UNSIGNED_BYTE, 4)
 _DEPTH_AS_FLOATS = Format(DEPTH.internal, DEPTH.channels, enums.FLOAT, 4)
+_PLAIN, _TESTED = State(), State(depth_test=True)
 _FLIP_Y = 0x8BBB  # of MESA_framebuffer_flip_y
 
 
@@ -86,6 +88,7 @@ class Framebuffer:
             raise GraphicsError(f"textures that are drawn together must be alike, not {listed}")
         [(width, height, self.samples)] = shapes
         self._device, self.size, self.color = device, (width, height), next(iter(textures), None)
+        self._whole = 0, 0, width, height
         self.color_formats = tuple(texture.format for texture in textures)
         self._has_integers = any(form.is_integer for form in self.color_formats)
         # What a driver compiles a program's output for.
@@ -116,15 +119,15 @@ class Framebuffer:
 
     def begin(self, state: State, viewport: Rectangle | None = None) -> None:
         """Bind the target and set `state`. Draws and clears then stay inside `viewport`."""
-        gl = self._device.gl
-        gl.glBindFramebuffer(enums.FRAMEBUFFER, self.name)
-        self._device.formats = self.formats
-        self._device.apply(state)
-        self._device.set_viewport(viewport or (0, 0, *self.size), clips=viewport is not None)
+        device = self._device
+        device.gl.glBindFramebuffer(enums.FRAMEBUFFER, self.name)
+        device.formats = self.formats
+        device.apply(state)
+        device.set_viewport(viewport or self._whole, clips=viewport is not None)
 
     def restrict(self, viewport: Rectangle | None) -> None:
         """Change the viewport and the scissor box, and keep the state that `begin` set."""
-        self._device.set_viewport(viewport or (0, 0, *self.size), clips=viewport is not None)
+        self._device.set_viewport(viewport or self._whole, clips=viewport is not None)
 
     def clip(self, area: Rectangle) -> None:
         """Change the scissor box, and keep the viewport."""
@@ -145,6 +148,11 @@ class Framebuffer:
         if color:
             gl.glClearColor(*color)
         gl.glClear(enums.DEPTH_BUFFER_BIT | (enums.COLOR_BUFFER_BIT if color else 0))
+
+    def wipe(self) -> None:
+        """Bind the target, and fill all of it with zeros and the far depth."""
+        self.begin(_PLAIN if self.color else _TESTED)  # as the next draws are likely to
+        self.clear((0, 0, 0, 0))
 
     def clear_depths(self, areas: Iterable[Rectangle]) -> None:
         """Clear the depth in each area. Call `restrict` before the next draw."""

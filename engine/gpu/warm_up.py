@@ -8,11 +8,12 @@ import numpy as np
 
 from engine.gpu import enums
 from engine.gpu.buffers import Buffer, Layout, Vertices
-from engine.gpu.device import Device, State
+from engine.gpu.device import Device
 from engine.gpu.placeholders import Blanks
 from engine.gpu.programs import Program
 from engine.gpu.queries import Queries
 from engine.gpu.samplers import Sampled
+from engine.gpu.state import State
 from engine.gpu.targets import Framebuffer, make_image
 from engine.gpu.textures import DEPTH, Format, Texture, TextureShape
 

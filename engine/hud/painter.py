@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, features
 
 from engine.core.errors import WarnOnce
-from engine.gpu.device import State
+from engine.gpu.state import State
 from engine.gpu.targets import Framebuffer, Rectangle
 from engine.gpu.textures import RGBA8, Texture
 from engine.hud.appearance import CrosshairSource, Part, Picture, Shape, TextSource

@@ -4,7 +4,8 @@ from PIL import Image
 
 from engine.core.errors import WarnOnce
 from engine.extract.frame import Frame, View
-from engine.gpu.device import Device, State
+from engine.gpu.device import Device
+from engine.gpu.state import State
 from engine.gpu.targets import WINDOW_LAYOUT, Framebuffer
 from engine.gpu.textures import RGBA8, Texture
 from engine.render.slots import OUTPUT

@@ -4,8 +4,9 @@ import numpy as np
 
 from engine.extract.frame import Rect
 from engine.gpu.buffers import Vertices
-from engine.gpu.device import Device, State
+from engine.gpu.device import Device
 from engine.gpu.programs import Program
+from engine.gpu.state import State
 from engine.gpu.targets import Framebuffer
 from engine.render.shaders import Shaders
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.extract.frame import Rect
-from engine.gpu.device import Device, State
+from engine.gpu.device import Device
+from engine.gpu.state import State
 from engine.gpu.targets import Framebuffer, Layer
 from engine.gpu.textures import RGBA8, RGBA16F, Texture
 

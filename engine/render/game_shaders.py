@@ -39,6 +39,7 @@ class ShaderCall(NamedTuple):
     hooks: ShaderFile | None  # the game's effect, if the stage is the engine's file that calls it
     outline: ShaderOutline
     values: dict[str, object]  # some may be slots
+    is_games: bool = True  # else it is the engine's, and `values` lacks the slots that it declares
 
 
 class GameShaders:

@@ -1,39 +1,62 @@
 """Holds a pass to the slots that it declares, and turns those slots into uniforms and defines."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
+from functools import partial
+from operator import attrgetter
+from typing import TYPE_CHECKING, NamedTuple
 
 from engine.core.errors import GraphicsError
 from engine.extract.frame import Rect, View
-from engine.gpu.device import State
 from engine.gpu.samplers import SMOOTH, Sampled
+from engine.gpu.state import State
+from engine.gpu.targets import Framebuffer
 from engine.gpu.textures import Texture, TextureShape
-from engine.render.game_shaders import GameShaders
+from engine.render.game_shaders import GameShaders, ShaderCall
 from engine.render.renderer import Renderer
 from engine.render.shader_outlines import ShaderOutline
-from engine.render.shaders import FEATURES, OFF
+from engine.render.shaders import FEATURES, OFF, Stage
 from engine.render.slots import FORMATS, OUTPUT, SCENE_COLOR, SHADOW_ATLAS, TextureSlot, size_in
 from engine.render.view_targets import SCENE, ViewTargets
 from engine.render.view_uniforms import SHADOW_DEPTHS
 
+if TYPE_CHECKING:
+    from engine.render.render_pass import RenderPass
+
 _NEVER_CLEARED = SCENE | {OUTPUT.name}  # the lit and post passes fill these
-_PLAIN, _TESTED = State(), State(depth_test=True)
 _UNFILTERED = SMOOTH._replace(minify="nearest", magnify="nearest")
 _MIPMAPPED = SMOOTH._replace(mipmaps="linear")
-_PLAIN_SAMPLERS = ("sampler2D", "usampler2D")
+_NAME, _IS_SLOT = attrgetter("name"), TextureSlot.__instancecheck__
 _INTEGERS = ("rgba32ui", "r32ui")
+
+Textures = dict[str, object]  # by the names of their samplers
+
+
+class Attachments(NamedTuple):
+    """Holds the slots that a pass draws into, and their framebuffer."""
+
+    slots: tuple[TextureSlot, ...]
+    names: tuple[str, ...]  # of their textures
+    has_depth: bool
+    framebuffer: Framebuffer
+
+
+class FullscreenDraw(NamedTuple):
+    """Holds all of a fullscreen draw but its area and the numbers of its uniforms."""
+
+    attachments: Attachments
+    state: State
+    textures: Textures
+    call: ShaderCall
+    features: frozenset[str]
+    into_spares: bool = False  # whether it draws into spare textures, since it samples its slots
 
 
 class PassBindings:
     """Holds what follows from one pass's `reads` and `writes`, for as long as it is installed."""
 
-    def __init__(
-        self,
-        owner: object,
-        reads: Sequence[TextureSlot],
-        writes: Sequence[TextureSlot],
-        renderer: Renderer,
-    ) -> None:
+    def __init__(self, owner: "RenderPass", renderer: Renderer) -> None:
         self.owner, self.name, self.renderer = owner, type(owner).__name__, renderer
+        reads, writes = owner.reads, owner.writes
         self.declared = reads[:], writes[:]
         self.is_engines = type(owner).__module__.startswith("engine.")
         self.has_blanks = self.is_engines and renderer.device.driver.tuning.compiler_threads
@@ -49,31 +72,92 @@ class PassBindings:
             self.by_sampler[SHADOW_DEPTHS] = SHADOW_ATLAS
         self.by_sampler |= {slot.layer[0]: slot for slot in reads if slot.layer}
         self._defined = [(slot.name, slot.define) for slot in reads if slot.define]
-        self._declared: dict[int, tuple[ShaderOutline, dict[str, TextureSlot]]] = {}
+        self._lasting_defines = [slot for slot in writes if slot.persistent and slot.define]
 
-    def slots_in(self, outline: ShaderOutline) -> dict[str, TextureSlot]:
-        """Return the pass's slots that a shader declares, by their samplers' names."""
-        known = self._declared.get(id(outline))
-        if known is None:
-            slots = {name: it for name, it in self.by_sampler.items() if name in outline.uniforms}
-            known = self._declared[id(outline)] = outline, slots  # which keeps its id in use
-        return known[1]
+    def attach(
+        self, targets: ViewTargets, slots: tuple[TextureSlot, ...], *, blend: bool
+    ) -> Attachments:
+        """Return what draws into these slots, after clearing those that another frame left."""
+        key = (self, slots, blend) if self.is_engines else None
+        found: Attachments | None = targets.cache.recall(key, targets)
+        if found:
+            return found
 
-    def defines(self, targets: ViewTargets) -> list[str]:
-        """Return the features that say which of the slots that it reads have been written."""
-        features = []
+        def find() -> Attachments:
+            has_depth = self.start_drawing(targets, slots, blend=blend, clear=True)
+            return Attachments(slots, _texture_names(slots), has_depth, targets.framebuffer(slots))
+
+        return targets.cache.remember(key, targets, find, drawn=slots)
+
+    def bind(
+        self,
+        targets: ViewTargets,
+        call: ShaderCall,
+        attached: tuple[str, ...],
+        vertex: Stage | None = None,
+    ) -> Textures:
+        """Return the textures of the slots that a shader samples, while some are `attached`."""
+        is_engines = self.is_engines and not call.is_games
+        key = (self, call.stage, vertex, attached, *shape_of(call.values)) if is_engines else None
+        found: Textures | None = targets.cache.recall(key, targets)
+        if found is not None:
+            return found
+        sampled = self._sampled_by(call)
+        find = partial(self._sample, targets, call.outline, sampled, attached)
+        return targets.cache.remember(key, targets, find, sampled=sampled.values())
+
+    def prepare_fullscreen(
+        self,
+        targets: ViewTargets,
+        key: Hashable,
+        call: ShaderCall,
+        features: frozenset[str],
+        slots: tuple[TextureSlot, ...],
+        area: Rect | None,
+        *,
+        blend: bool,
+        may_skip: bool,
+    ) -> FullscreenDraw:
+        """Do both `attach` and `bind`, with no needless clear or copy, and remember that as `key`.
+
+        `may_skip` says that the GPU may leave the draw out.
+        """
+        sampled, draws_every_texel = self._sampled_by(call), not (blend or call.outline.discards)
+
+        def find() -> FullscreenDraw:
+            is_partial = bool(area) or not draws_every_texel
+            has_depth = self.start_drawing(targets, slots, blend=blend, clear=is_partial)
+            names = _texture_names(slots)
+            spares = (
+                draws_every_texel
+                and not may_skip
+                and any(slot.name in names for slot in sampled.values())
+                and _can_draw_into_spares(targets, slots, area)
+            )
+            textures = self._sample(targets, call.outline, sampled, () if spares else names)
+            attachments = Attachments(
+                slots, names, has_depth, targets.framebuffer(slots, spare=spares)
+            )
+            state = State(depth_test=has_depth, blend=blend)
+            return FullscreenDraw(attachments, state, textures, call, features, spares)
+
+        return targets.cache.remember(key, targets, find, drawn=slots, sampled=sampled.values())
+
+    def with_defines(self, features: frozenset[str], targets: ViewTargets) -> frozenset[str]:
+        """Add the features that say which of the slots that it reads have been written."""
+        defines = []
         for name, define in self._defined:
             if name in targets.written:
-                features += [define]
+                defines += [define]
             elif define not in FEATURES:
-                features += [OFF + define]
-        return features
+                defines += [OFF + define]
+        return features.union(defines) if defines else features
 
     def count_persistent_as_written(self, targets: ViewTargets) -> None:
         """Set the defines of its persistent slots, which it need not draw into in every frame."""
-        for name in self.persistent_names - targets.written:
-            if targets.has_contents(self.by_sampler[name]):
-                targets.written |= {name}
+        for slot in self._lasting_defines:
+            if targets.has_contents(slot):
+                targets.written.add(slot.name)
 
     def start_drawing(
         self, targets: ViewTargets, slots: Sequence[TextureSlot], *, blend: bool, clear: bool
@@ -96,9 +180,7 @@ class PassBindings:
                 written.add(name)
                 is_stale = clear or is_depth  # the depth test would read it
                 if is_stale and not (slot.persistent or name in _NEVER_CLEARED):
-                    target = targets.framebuffer((slot,))
-                    target.begin(_TESTED if is_depth else _PLAIN)  # as the draws are likely to
-                    target.clear((0, 0, 0, 0))
+                    targets.clear(slot)
         if depths > 1 or not slots:
             raise GraphicsError(f"{self.name} must draw into some slot, and into at most one depth")
         return depths == 1
@@ -125,43 +207,45 @@ class PassBindings:
                 f"{self.name} cannot copy {source.name} into {into.name}: use draw_fullscreen"
             )
 
-    def sample(
-        self,
-        targets: ViewTargets,
-        outline: ShaderOutline,
-        slots: Mapping[str, TextureSlot],
-        attached: Container[str],
-    ) -> dict[str, object]:
-        """Return a texture for each of `slots`. Those that are named in `attached` are copies."""
-        textures, known, kinds = dict[str, object](), targets.sampled, outline.uniforms
-        for uniform, slot in slots.items():
-            name, sampler = slot.name, kinds.get(uniform)
-            if name not in self.by_sampler:
-                raise self._undeclared(slot)
-            if name in known and sampler in _PLAIN_SAMPLERS and name not in attached:
-                textures[uniform] = known[name]
-            elif name in targets.written or slot.persistent or slot.layer:
-                textures[uniform] = self._texture(targets, slot, sampler, attached)
-            else:
-                textures[uniform] = None
-        return textures
-
-    def fill_blanks(
-        self, view: View, values: dict[str, object], slots: Mapping[str, TextureSlot]
-    ) -> None:
-        """Give a texture of zeros to each sampler of `values` whose persistent slot is left out.
+    def blanks(self, view: View, call: ShaderCall, values: Mapping[str, object]) -> Textures:
+        """Return a texture of zeros for each sampler of `values` whose persistent slot is left out.
 
         It is of the slot's kind, or Mesa would compile the program again once that has contents.
         """
-        for name, slot in {**self.by_sampler, **slots}.items():
+        blanks: Textures = {}
+        for name, slot in (self.by_sampler | self._sampled_by(call)).items():
             if values.get(name, True) is None and slot.persistent and "rgba" in slot.format:
                 blank = self.renderer.blanks[
                     TextureShape.of(size_in(view, slot), FORMATS[slot.format])
                 ]
                 is_exact = slot.filter == "nearest" or slot.format in _INTEGERS
-                values[name] = self.renderer.samplers.read(
+                blanks[name] = self.renderer.samplers.read(
                     blank, _UNFILTERED if is_exact else SMOOTH
                 )
+        return blanks
+
+    def _sampled_by(self, call: ShaderCall) -> dict[str, TextureSlot]:
+        """Return the slots that a shader samples, by their samplers' names."""
+        declared = () if call.is_games else call.outline.uniforms
+        values = {name: it for name, it in self.by_sampler.items() if name in declared}
+        return {name: it for name, it in (values | call.values).items() if type(it) is TextureSlot}
+
+    def _sample(
+        self,
+        targets: ViewTargets,
+        outline: ShaderOutline,
+        slots: Mapping[str, TextureSlot],
+        attached: Container[str],
+    ) -> Textures:
+        """Return a texture for each of `slots`. Those that are named in `attached` are copies."""
+        for slot in slots.values():
+            if slot.name not in self.by_sampler:
+                raise self._undeclared(slot)
+        kinds = outline.uniforms
+        return {
+            name: self._texture(targets, it, kinds.get(name), attached)
+            for name, it in slots.items()
+        }
 
     def _undeclared(self, slot: TextureSlot) -> GraphicsError:
         return GraphicsError(f"{self.name} reads {slot.name}: add it to its `reads`")
@@ -198,23 +282,26 @@ class PassBindings:
         is_exact = slot.filter == "nearest" or slot.format == "depth" or slot.format in _INTEGERS
         if slot.filter == "mipmaps" and not is_exact:
             return read(texture.mipmapped() if needs_copy else targets.mipmapped(slot), _MIPMAPPED)
-        sampled = read(texture, _UNFILTERED if is_exact else SMOOTH)
-        if not (needs_copy or layer or slot.multisampled):
-            targets.sampled[name] = sampled
-        return sampled
+        return read(texture, _UNFILTERED if is_exact else SMOOTH)
 
 
-def texture_names(slots: Sequence[TextureSlot]) -> list[str]:
+def shape_of(uniforms: Mapping[str, object]) -> tuple[Hashable, ...]:
+    """Return what decides which slots a draw's uniforms give to which samplers."""
+    values = uniforms.values()
+    return *uniforms, *map(type, values), *map(_NAME, filter(_IS_SLOT, values))
+
+
+def _texture_names(slots: Sequence[TextureSlot]) -> tuple[str, ...]:
     """Return the name of each slot's texture, which for a layer is its array."""
-    return [slot.layer[0] if slot.layer else slot.name for slot in slots]
+    return tuple(slot.layer[0] if slot.layer else slot.name for slot in slots)
 
 
-def can_draw_into_spares(
+def _can_draw_into_spares(
     targets: ViewTargets, slots: Sequence[TextureSlot], area: Rect | None
 ) -> bool:
     """Return whether spare textures can take the place of targets that a shader samples.
 
-    That saves copying the targets first, which `PassBindings.sample` does in any other case.
+    That saves copying the targets first, which `PassBindings.bind` does in any other case.
     """
     for slot in slots:
         if slot.multisampled and targets.samples:

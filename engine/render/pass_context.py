@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import operator
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, get_args
 
@@ -14,28 +14,31 @@ from engine.core.errors import GraphicsError, ShaderError, unknown
 from engine.core.paths import PathLike
 from engine.extract.frame import Batch, DrawList, Frame, Rect, ShadowJob
 from engine.extract.particles import ParticleList
-from engine.gpu.device import BLEND_FACTORS, Blend, Sides, State
+from engine.gpu.device import Sides
 from engine.gpu.queries import Query
+from engine.gpu.state import BLEND_FACTORS, Blend, State
 from engine.gpu.targets import Framebuffer
 from engine.render.game_shaders import ShaderCall
 from engine.render.meshes import MeshPassState
-from engine.render.pass_bindings import PassBindings, can_draw_into_spares, texture_names
+from engine.render.pass_bindings import (
+    Attachments,
+    FullscreenDraw,
+    PassBindings,
+    Textures,
+    shape_of,
+)
 from engine.render.renderer import ShaderInputs
-from engine.render.shader_outlines import ShaderOutline
 from engine.render.shaders import UNLIT, Stage
 from engine.render.slot_arrays import texels_for
 from engine.render.slots import OUTPUT, SCENE_COLOR, Size, TextureSlot, checked_size
 from engine.render.view_targets import ViewTargets
-from engine.resources.shader_file import ShaderFile
 from engine.resources.shader_params import ShaderInstance
 
 # A driver may skip a draw with an empty viewport, but it cannot foresee this.
 _CLIPS_EVERYTHING = np.outer((2, 0, 0, 1), (0, 0, 0, 1))
 _DEFINED_FOR_GAMES = frozenset(["HDR", "ORTHOGRAPHIC"])  # those of a view's that #ifdef sees
+_MULTISAMPLED = frozenset(["MULTISAMPLED"])
 _BLENDED_MESHES = State(depth_test=True, writes_depth=False, blend=True)
-_FULLSCREEN_STATES = [  # by whether it tests depths, and whether it blends
-    [State(depth_test=tested, blend=blend) for blend in (False, True)] for tested in (False, True)
-]
 
 
 class PassContext:
@@ -45,17 +48,17 @@ class PassContext:
     keyword that a drawing method does not name is a uniform's value, which may be a `TextureSlot`.
     """
 
+    _attachments: Attachments | None = None
+    _state = State()
+    _options: object = None  # as `begin` was last given
+    _area: Rect | None = None
+    _bound: Framebuffer | None = None  # None if another may have been bound since
+    _may_skip = False  # inside `only_if`
+
     def __init__(self, bindings: PassBindings, inputs: ShaderInputs, targets: ViewTargets) -> None:
         self._bindings, self._renderer = bindings, bindings.renderer
         self._inputs, self._targets = inputs, targets
-        self._features = inputs.features.union(bindings.defines(targets))
-        self._slots: tuple[TextureSlot, ...] = ()
-        self._attached: Sequence[str] = ()  # the names of their textures
-        self._state = _FULLSCREEN_STATES[False][False]
-        self._options: object = None
-        self._area: Rect | None = None
-        self._bound: Framebuffer | None = None  # None if another may have been bound since
-        self._may_skip = False  # inside `only_if`
+        self._features = bindings.with_defines(inputs.features, targets)
 
     @property
     def frame(self) -> Frame:
@@ -86,19 +89,22 @@ class PassContext:
         alpha, and "add" and "multiply" do that to all four channels. `depth_range` has the depths
         that the near and far planes get. A slot that is not persistent starts each view cleared.
         """
+        if not self._bindings.is_engines:
+            area, depth_range = _checked_area(area), _pair(depth_range, "depth_range")
+            if polygon_offset is not None:
+                polygon_offset = _pair(polygon_offset, "polygon_offset")
         state = depth_clamp, polygon_offset, blend, wireframe, writes_color, writes_depth
-        options = slots, state, depth_range
-        self._area = area = area if self._bindings.is_engines else _checked_area(area)
+        options, self._area = (slots, state, depth_range), area
         if self._bound and options == self._options:
             self._bound.restrict(area)
             return
         if blend not in BLEND_FACTORS:
             raise ValueError(f'blend must be True, False, "add" or "multiply", not {blend!r}')
-        blends = bool(blend)
-        has_depth = self._bindings.start_drawing(self._targets, slots, blend=blends, clear=True)
-        self._slots, self._options, self._attached = slots, options, texture_names(slots)
-        self._state = State(has_depth, *state, depth_range)
-        self._bind()
+        self._attachments = self._bindings.attach(self._targets, slots, blend=bool(blend))
+        self._state = State(self._attachments.has_depth, *state, depth_range)
+        self._options, self._bound = options, self._attachments.framebuffer
+        self._targets.has_rebound = False
+        self._bound.begin(self._state, area)
 
     def clear(self, color: Sequence[float] = (0, 0, 0, 0)) -> None:
         """Fill the `area` of the slots that `begin` chose with an RGBA colour and the far depth."""
@@ -125,40 +131,38 @@ class PassContext:
         `features` is a GLSL constant that is true.
         """
         bindings, targets, inputs = self._bindings, self._targets, self._inputs
-        features = frozenset(features)
-        fragment, hooks, outline, values = self._call(shader, uniforms, features)
-        sampled = {name: it for name, it in values.items() if type(it) is TextureSlot}
-        spares = False
+        key, features = None, frozenset(features)
+        if not bindings.is_engines:
+            area = _checked_area(area)
+        elif into and type(shader) is str:
+            options = area is None, blend, self._may_skip, features, self._features
+            key = bindings, shader, into, options, shape_of(uniforms) if uniforms else ()
+        draw: FullscreenDraw | None = targets.cache.recall(key, targets)
+        if not draw:
+            call = self._call(shader, uniforms, features)
+            draw = self._prepare_fullscreen(key, call, features, into, area, blend=bool(blend))
+            uniforms = call.values
+        attachments, state, textures, call, chosen, into_spares = draw
         if into is not None:
-            slots = (into,) if not isinstance(into, (tuple, list)) else tuple(into)
-            area = area if bindings.is_engines else _checked_area(area)
-            draws_every_texel = not (blend or outline.discards)
-            is_partial = bool(area) or not draws_every_texel
-            has_depth = bindings.start_drawing(targets, slots, blend=blend, clear=is_partial)
-            self._slots, self._area, self._options, self._bound = slots, area, None, None
-            self._attached = attached = texture_names(slots)
-            self._state = _FULLSCREEN_STATES[has_depth][bool(blend)]
-            for slot in sampled.values() if draws_every_texel and not self._may_skip else ():
-                if slot.name in attached:
-                    spares = can_draw_into_spares(targets, slots, area)
-                    break
-        elif area or blend:
-            raise ValueError("`area` and `blend` need `into`: or give them to begin()")
-        textures = bindings.sample(targets, outline, sampled, () if spares else self._attached)
-        values = {**inputs.uniforms, **values, **textures}
+            self._attachments, self._state, self._area, self._options = (
+                attachments,
+                state,
+                area,
+                None,
+            )
+            self._bound, targets.has_rebound = attachments.framebuffer, False
+            self._bound.begin(state, area)
+        values = {**inputs.uniforms, **uniforms, **textures}
         if bindings.has_blanks:
-            bindings.fill_blanks(inputs.view, values, sampled)
-        if hooks:
-            values["replaces_scene"] = SCENE_COLOR in self._slots[:1]
-        if spares:
-            targets.framebuffer(self._slots, spare=True).begin(self._state, area)
-        elif targets.has_rebound or not self._bound:
-            self._bind()
-        chosen = (self._features | features if features else self._features) & outline.features
-        variant = inputs.view.lighting.variant if outline.visits_lights else UNLIT
-        self._renderer.fullscreen.draw(fragment, values, chosen, variant, hooks)
-        for slot in self._slots if spares else ():
-            targets.take_spare(slot, area)
+            values |= bindings.blanks(inputs.view, call, values)
+        if call.hooks:
+            values["replaces_scene"] = SCENE_COLOR in attachments.slots[:1]
+        variant = inputs.view.lighting.variant if call.outline.visits_lights else UNLIT
+        self._renderer.fullscreen.draw(call.stage, values, chosen, variant, call.hooks)
+        if into_spares:
+            self._bound = None
+            for slot in attachments.slots:
+                targets.take_spare(slot, area)
 
     def draw_meshes(
         self,
@@ -322,8 +326,9 @@ class PassContext:
 
         A pass that is not `per_view` gives them to every view, until it next draws.
         """
-        if slots := [name for name, value in uniforms.items() if isinstance(value, TextureSlot)]:
-            raise TypeError(f"{slots[0]} is a slot: a later pass gets one by listing it in `reads`")
+        if TextureSlot in map(type, uniforms.values()):
+            name = next(name for name, it in uniforms.items() if type(it) is TextureSlot)
+            raise TypeError(f"{name} is a slot: a later pass gets one by listing it in `reads`")
         self._bindings.published |= uniforms
         self._inputs.publish(uniforms)
 
@@ -354,8 +359,9 @@ class PassContext:
 
         They would be freed, and making one takes a driver time. Their contents are not kept.
         """
-        self._renderer.pool.keep(map(self._targets.key, slots))
-        self._renderer.pool.keep(self._targets.samples_key(it) for it in slots if it.multisampled)
+        used, targets = self._renderer.pool.used, self._targets
+        used.update(map(targets.key, slots))
+        used.update(targets.samples_key(it) for it in slots if it.multisampled)
 
     def flush(self) -> None:
         """Let the GPU start on what has been drawn, while the next passes are prepared."""
@@ -399,13 +405,44 @@ class PassContext:
     def _shares_depth(self) -> bool:
         return self._targets.shares_depth
 
-    def _bind(self) -> Framebuffer:
-        if not self._slots:
+    def _prepare_fullscreen(
+        self,
+        key: Hashable,
+        call: ShaderCall,
+        features: frozenset[str],
+        into: TextureSlot | tuple[TextureSlot, ...] | None,
+        area: Rect | None,
+        *,
+        blend: bool,
+    ) -> FullscreenDraw:
+        chosen = (self._features | features) & call.outline.features
+        if into is None:
+            if area or blend:
+                raise ValueError("`area` and `blend` need `into`: or give them to begin()")
+            textures = self._bind_textures(call)
+            return FullscreenDraw(self._begun(), self._state, textures, call, chosen)
+        slots = (into,) if not isinstance(into, (tuple, list)) else tuple(into)
+        return self._bindings.prepare_fullscreen(
+            self._targets, key, call, chosen, slots, area, blend=blend, may_skip=self._may_skip
+        )
+
+    def _begun(self) -> Attachments:
+        if not self._attachments:
             raise GraphicsError(f"{self._bindings.name} draws before it has called begin()")
-        self._bound = self._targets.framebuffer(self._slots)
+        return self._attachments
+
+    def _bind(self) -> Framebuffer:
+        self._bound = self._targets.framebuffer(self._begun().slots)
         self._bound.begin(self._state, self._area)
         self._targets.has_rebound = False
         return self._bound
+
+    def _bind_textures(self, call: ShaderCall, vertex: Stage | None = None) -> Textures:
+        """Return the textures of a shader's slots, and leave what `begin` chose bound."""
+        textures = self._bindings.bind(self._targets, call, self._begun().names, vertex)
+        if self._targets.has_rebound or not self._bound:
+            self._bind()
+        return textures
 
     def _call(
         self,
@@ -413,16 +450,14 @@ class PassContext:
         given: dict[str, object],
         features: frozenset[str],
         optional: Collection[str] = (),
-    ) -> tuple[Stage, ShaderFile | None, ShaderOutline, dict[str, object]]:
-        """Return the fields of a `ShaderCall`. The pass's slots that it declares are among them."""
+    ) -> ShaderCall:
         bindings, inputs = self._bindings, self._inputs
         if not (bindings.is_engines and type(shader) is str):
             defined = features | self._features - (inputs.features - _DEFINED_FOR_GAMES)
             slots = bindings.by_sampler
             if call := bindings.game_shaders.call(shader, given, slots, inputs, defined, optional):
                 return call
-        outline = self._renderer.outlines[name := str(shader)]
-        return name, None, outline, bindings.slots_in(outline) | given
+        return ShaderCall(name := str(shader), None, self._renderer.outlines[name], given, False)
 
     def _shading(
         self,
@@ -432,21 +467,20 @@ class PassContext:
         vertex: PathLike | None = None,
     ) -> MeshPassState:
         matrix, features = uniforms.pop("clip_from_world", None), frozenset(features)
-        first = vertex and ShaderCall(*self._call(vertex, uniforms, features, optional=uniforms))
-        fragment, hooks, outline, values = self._call(
-            shader, uniforms, features, optional=first.values if first else ()
-        )
-        if effect := hooks or (first and first.hooks):
+        first = self._call(vertex, uniforms, features, optional=uniforms) if vertex else None
+        call = self._call(shader, uniforms, features, optional=first.values if first else ())
+        if effect := call.hooks or (first and first.hooks):
             raise ShaderError(f"{effect.path}: a shader that draws meshes must have `void main()`")
         if first:
-            outline, values = outline.joined(first.outline), first.values | values
-        sampled = {name: it for name, it in values.items() if type(it) is TextureSlot}
-        values |= self._bindings.sample(self._targets, outline, sampled, self._attached)
+            joined = call.outline.joined(first.outline), first.values | call.values
+            call = ShaderCall(call.stage, None, *joined, call.is_games and first.is_games)
+        values = call.values | self._bind_textures(call, first and first.stage)
         if matrix is not None:
             values |= _seen_from(matrix)
-        target = self._bind() if self._targets.has_rebound or not self._bound else self._bound
-        chosen = self._features.union(features, ["MULTISAMPLED"] if target.samples else ())
-        state = self._inputs.for_meshes(fragment, chosen, values, is_lit=outline.visits_lights)
+        if self._bound and self._bound.samples:
+            features |= _MULTISAMPLED
+        chosen, is_lit = self._features | features, call.outline.visits_lights
+        state = self._inputs.for_meshes(call.stage, chosen, values, is_lit=is_lit)
         return replace(state, vertex=first.stage) if first else state
 
 
@@ -466,6 +500,13 @@ def _checked_area(area: Any) -> Rect | None:
         if width >= 0 and height >= 0:
             return left, bottom, width, height
     raise ValueError(f"area must be a left, bottom, width and height in whole texels, not {area!r}")
+
+
+def _pair(value: Any, name: str) -> tuple[float, float]:
+    with contextlib.suppress(TypeError, ValueError):
+        first, second = map(float, value)
+        return first, second
+    raise ValueError(f"{name} must be two numbers, not {value!r}")
 
 
 def _seen_from(clip_from_world: Any) -> dict[str, object]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.extract.frame import View
-from engine.gpu.device import State
+from engine.gpu.state import State
 from engine.gpu.targets import WINDOW_LAYOUT, Framebuffer
 from engine.gpu.textures import RGBA8, Texture
 from engine.render import slots

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.extract.frame import Batch, DrawList, Frame, Rect, View
-from engine.gpu.device import State
+from engine.gpu.state import State
 from engine.gpu.targets import Target
 from engine.gpu.textures import RGBA32F
 from engine.maths.arrays import Floats

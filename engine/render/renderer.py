@@ -11,6 +11,7 @@ from engine.gpu.placeholders import Blanks
 from engine.gpu.queries import Queries
 from engine.gpu.samplers import Samplers
 from engine.gpu.timer import GpuTimer
+from engine.render.binding_cache import BindingCache
 from engine.render.canvas import Canvas
 from engine.render.depth_clearer import DepthClearer
 from engine.render.fullscreen import FullscreenDrawer
@@ -78,6 +79,7 @@ class Renderer:
         self.fullscreen = FullscreenDrawer(device, self.shaders, self.samplers)
         self.depth_clearer = DepthClearer(device, self.shaders)
         self.particles: ParticleDrawer | None = None  # while the world has any
+        self.binding_caches: dict[int, BindingCache] = {}  # by the key of a view
         self.precompiles = True  # for the meshes that are out of view
         self.timer: GpuTimer | None = None  # `load` begins it, and WindowLoop.present ends it
         self.recorder: PassRecorder | None = None  # while the editor's frame view is open
@@ -137,6 +139,7 @@ class Renderer:
         slots = {name for _, name in self.pool.images}
         self.shaders.reload({*slots, *(self.main.uniforms if self.main else ())})
         self.outlines.clear()
+        self.binding_caches.clear()
 
     def draw_fullscreen(self, fragment: str, **uniforms: object) -> None:
         """Run a fragment shader that reads only these uniforms over the bound viewport."""

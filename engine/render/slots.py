@@ -107,6 +107,9 @@ class TextureSlot:
                 "it cannot be persistent, a layer or of integers"
             )
 
+    def __hash__(self) -> int:
+        return hash(self.name)  # quicker than hashing every field, and each draw does it
+
 
 def size_in(view: View, slot: TextureSlot) -> Size:
     """Return the width and height in texels that a slot has in a view."""

@@ -1,6 +1,6 @@
 """Asks ahead of time for the small programs that any game may come to need, and cannot skip."""
 
-from engine.gpu.device import State
+from engine.gpu.state import State
 from engine.gpu.targets import Framebuffer, Target
 from engine.gpu.textures import RGBA8, RGBA16F, Texture
 from engine.render.renderer import Renderer

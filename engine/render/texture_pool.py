@@ -1,6 +1,7 @@
 """Owns every texture that the passes draw into, and the framebuffers over them."""
 
-from collections.abc import Container, Hashable, Iterable
+import contextlib
+from collections.abc import Container, Hashable, Iterator
 
 from engine.gpu.device import Device
 from engine.gpu.readback import Readback
@@ -19,13 +20,13 @@ class TexturePool:
         self.images: dict[Key, Image] = {}
         self.chosen_sizes: dict[Key, tuple[int, int]] = {}  # by passes, for persistent slots
         self.stand_ins: Container[str] = ()  # the names that get a tiny image, and keep their own
-        self._used: set[Key] = set()
+        self.used: set[Key] = set()  # in this frame
         self._readbacks: dict[Key, Readback] = {}
         self._framebuffers: dict[tuple[tuple[Attachment, ...], Image | None], Framebuffer] = {}
 
     def image(self, key: Key, size: tuple[int, ...], form: Format, samples: int = 0) -> Image:
         """Return the image of this key. It is a new one if the size or the format has changed."""
-        self._used.add(key)
+        self.used.add(key)
         if key[1] in self.stand_ins:
             return self.image(
                 (key[0], f"{key[1]} stand-in"), TextureShape.of(size, form).size, form
@@ -67,16 +68,21 @@ class TexturePool:
         self.chosen_sizes.pop(key, None)
         self._free(key)
 
-    def keep(self, keys: Iterable[Key]) -> None:
-        """Count these keys as used in this frame, and make no image."""
-        self._used.update(keys)
+    @contextlib.contextmanager
+    def noting_use(self) -> Iterator[set[Key]]:
+        """Return a context whose value collects the keys that are asked for inside it."""
+        earlier, self.used = self.used, set()
+        try:
+            yield self.used
+        finally:
+            self.used = earlier | self.used
 
     def free_unused(self, owners: Container[Hashable], kept: Container[str]) -> None:
         """Free what was not asked for since the last call, but for the `kept` names of `owners`."""
-        for key in self.images.keys() - self._used:
+        for key in self.images.keys() - self.used:
             if not (key[0] in owners and key[1] in kept):
                 self.drop(key)
-        self._used = set()
+        self.used = set()
 
     def _free(self, key: Key) -> None:
         if (image := self.images.pop(key, None)) is None:

@@ -1,12 +1,11 @@
 """Works out which passes draw one view, and what they need of its textures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.extract.frame import View
 from engine.render.pass_bindings import PassBindings
-from engine.render.render_pass import RenderPass
-from engine.render.slots import SCENE_DEPTH
+from engine.render.slots import SCENE_COLOR, SCENE_DEPTH
 
 
 class ViewPlan:
@@ -15,9 +14,7 @@ class ViewPlan:
     Its `view` is the one to draw, which has an HDR target if a pass needs linear light.
     """
 
-    def __init__(
-        self, view: View, passes: Sequence[RenderPass], bindings: Mapping[int, PassBindings]
-    ) -> None:
+    def __init__(self, view: View, passes: Sequence[PassBindings]) -> None:
         effects, wanted = view.effects, set[str]()
         self.enabled: dict[int, PassBindings] = {}  # by the pass's id
         self.errors: dict[int, Exception] = {}  # that their `enabled` raised
@@ -27,9 +24,10 @@ class ViewPlan:
         # texture needs the light before it was tone mapped.
         self.separate = effects.hdr_target or (effects.linear and view.target is not None)
         self.separate |= effects.refraction  # the window's picture may be stored upside down
-        for render_pass in passes[::-1]:
-            bound = bindings[id(render_pass)]
-            if render_pass.on_demand and not bound.written_names & wanted:
+        self.lacks_lit_pass = False  # whether a pass reads the scene before any has drawn it
+        for bound in reversed(passes):
+            render_pass = bound.owner
+            if render_pass.on_demand and wanted.isdisjoint(bound.written_names):
                 continue
             if (
                 not bound.is_engines
@@ -44,8 +42,11 @@ class ViewPlan:
                 continue
             self.enabled[id(render_pass)] = bound
             wanted |= bound.read_names
-            self.depth_users += SCENE_DEPTH.name in bound.by_sampler
-            self.separate |= bound.uses_scene and bool(render_pass.needs_linear_light)
+            if bound.uses_scene:
+                self.depth_users += SCENE_DEPTH.name in bound.by_sampler
+                self.separate |= bool(render_pass.needs_linear_light)
+                if SCENE_COLOR.name in bound.by_sampler:
+                    self.lacks_lit_pass = SCENE_COLOR.name in bound.read_names
             for array, index in bound.layers:
                 self.layer_counts[array] = max(self.layer_counts.get(array, 0), index + 1)
         is_tone_mapped = effects.linear and effects.is_shaded

@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Iterator, Sequence
 
 from engine.extract.frame import Rect, View, is_repeat
-from engine.gpu.device import State
-from engine.gpu.samplers import Sampled
+from engine.gpu.state import State
 from engine.gpu.targets import WINDOW_COLORS, Attachment, Framebuffer, Layer
 from engine.gpu.textures import DEPTH, RGBA8, RGBA16F, Format, Texture
+from engine.render.binding_cache import BindingCache
 from engine.render.fullscreen import FullscreenDrawer
 from engine.render.slots import (
     FORMATS,
@@ -42,26 +42,28 @@ class ViewTargets:
         view: View,
         output: Texture,
         samples: int,
+        cache: BindingCache,
         *,
         separate: bool,
     ) -> None:
-        self._pool, self._fullscreen, self._view = pool, fullscreen, view
+        self._pool, self._fullscreen, self._view, self.cache = pool, fullscreen, view, cache
         self.output, self.samples, self._is_repeat = output, samples, is_repeat(view)
         self.written: set[str] = set()  # the names of the slots that this view has drawn into
+        self.unresolved: set[str] = set()  # the multisampled ones whose samples have changed
+        self.cleared: list[Framebuffer] = []
         self.layer_counts: dict[str, int] = {}  # by the name of an array
         self.scene_is_output = not (separate or samples) and view.size == output.size
         plain = WINDOW_COLORS if output.format.is_flipped else RGBA8
         self._scene_format = RGBA16F if separate else plain
-        self.has_rebound = False  # it has bound a framebuffer, to resolve, copy or clear a slot
+        self.has_rebound = False  # it has bound a framebuffer, to resolve, copy or make a slot
         self.shares_depth = True  # whether any but the lit pass may use the scene's depths
         self._msaa = samples
-        self._found: dict[str, Texture] = {}  # by the slot's name
-        self._samples: dict[str, Image] = {}
-        self._spares: dict[str, Texture] = {}
-        self._sizes: dict[int, tuple[object, Size]] = {}  # by the id of a `size` or a `scale`
-        self.sampled: dict[str, Sampled] = {}  # some of those, each with its slot's own sampler
-        self._unresolved: set[str] = set()  # the multisampled ones whose samples have changed
+        self._layouts: dict[str, tuple[Key, Size, Format]] = {}  # by the slot's name
         self._mipmapped: set[str] = set()  # those whose mip levels are up to date
+
+    def state_of(self, names: frozenset[str]) -> object:
+        """Return all that changes, within a frame, how these slots are drawn into and sampled."""
+        return self.written & names, self.unresolved & names, self.samples, self.output
 
     def key(self, slot: TextureSlot) -> Key:
         # These two took many frames to converge.
@@ -74,31 +76,28 @@ class ViewTargets:
 
     def resize(self, slot: TextureSlot, size: Size | None) -> None:
         """Give a persistent slot this size from now on. None frees it, and restores its own."""
-        if size and size == self._pool.chosen_sizes.get(self.key(slot)):
-            return
-        self._forget(slot)
-        if size:
-            self._pool.chosen_sizes[self.key(slot)] = size
-        else:
-            self._pool.drop(self.key(slot))
+        pool, key = self._pool, self.key(slot)
+        if not size:
+            pool.drop(key)
             self.written.discard(slot.name)
+        elif size != pool.chosen_sizes.get(key):
+            pool.chosen_sizes[key] = size
+            if key in pool.images:
+                self._find(slot)
 
     def framebuffer(self, slots: Sequence[TextureSlot], *, spare: bool = False) -> Framebuffer:
         """Return the framebuffer that draws into these slots, or into their spare textures."""
         colors: list[Attachment] = []
         depth: Image | None = None
         for slot in slots:
-            name = slot.name
             image: Image
             if slot.filter == "mipmaps":
-                self._mipmapped.discard(name)
+                self._mipmapped.discard(slot.name)
             if spare:
                 image = self._spare(slot)
             elif self.samples and slot.multisampled:
                 image = self.multisampled(slot)
-                self._unresolved.add(name)
-            elif name in self._found and name not in self._unresolved:
-                image = self._found[name]
+                self.unresolved.add(slot.name)
             else:
                 image = self.texture(slot)
             if slot.format == "depth":
@@ -108,12 +107,15 @@ class ViewTargets:
                 colors += [Layer(image, slot.layer[1]) if slot.layer and not spare else image]
         return self._pool.framebuffer(tuple(colors), depth)
 
+    def clear(self, slot: TextureSlot) -> None:
+        """Fill a slot with zeros, or with the far depth."""
+        self.cleared.append(target := self.framebuffer((slot,)))
+        target.wipe()
+
     def multisampled(self, slot: TextureSlot) -> Image:
         """Return the image that holds the samples of a multisampled slot."""
-        if (image := self._samples.get(slot.name)) is None:
-            layout = size_in(self._view, slot), self._format(slot), self._msaa
-            image = self._samples[slot.name] = self._pool.image(self.samples_key(slot), *layout)
-        return image
+        _, size, form = self._layout(slot)
+        return self._pool.image(self.samples_key(slot), size, form, self._msaa)
 
     def has_contents(self, slot: TextureSlot) -> bool:
         """Return whether a slot was drawn into, in this view or, if it is persistent, ever."""
@@ -125,19 +127,19 @@ class ViewTargets:
         """Return a slot's texture, which for a layer is the whole array."""
         if slot is OUTPUT or (slot is SCENE_COLOR and self.scene_is_output):
             return self.output
-        texture = self._found.get(slot.name) or self._find(slot)
-        if slot.name in self._unresolved:
+        texture = self._find(slot)
+        if slot.name in self.unresolved:
             self._resolve(slot, texture)
         return texture
 
     @contextlib.contextmanager
     def resolving_again(self) -> Iterator[None]:
         """Return a context that the GPU may skip, so that what it resolves must be again."""
-        unresolved = set(self._unresolved)
+        unresolved = set(self.unresolved)
         try:
             yield
         finally:
-            self._unresolved |= unresolved
+            self.unresolved |= unresolved
             self._mipmapped -= unresolved
 
     def mipmapped(self, slot: TextureSlot) -> Texture:
@@ -169,10 +171,7 @@ class ViewTargets:
             drawn.copy_to(self.framebuffer((slot,)), area, source=area)
             return
         owner, name = key = self.key(slot)
-        texture, spare = self._found[slot.name], self._spares[slot.name]
-        self._forget(slot)
         self._pool.swap(key, (owner, f"{name} spare"))
-        self._found[slot.name], self._spares[slot.name] = spare, texture
         if slot is SCENE_COLOR:
             self.samples = 0
 
@@ -199,32 +198,23 @@ class ViewTargets:
         """Return a framebuffer that holds a slot with one sample in each texel."""
         return self._holding(slot, self.texture(slot))
 
-    def _forget(self, slot: TextureSlot) -> None:
-        self._found.pop(slot.name, None)
-        self._spares.pop(slot.name, None)
-        self.sampled.pop(slot.name, None)
-
-    def _format(self, slot: TextureSlot) -> Format:
-        return self._scene_format if slot is SCENE_COLOR else FORMATS[slot.format]
+    def _layout(self, slot: TextureSlot) -> tuple[Key, Size, Format]:
+        if (layout := self._layouts.get(slot.name)) is None:
+            form = self._scene_format if slot is SCENE_COLOR else FORMATS[slot.format]
+            layout = self._layouts[slot.name] = self.key(slot), size_in(self._view, slot), form
+        return layout
 
     def _find(self, slot: TextureSlot) -> Texture:
-        pool, key = self._pool, self.key(slot)
-        rule, form = slot.size or slot.scale, self._format(slot)
-        size: tuple[int, ...] | None = pool.chosen_sizes.get(key)
-        if size is None and (known := self._sizes.get(id(rule))):
-            size = known[1]
-        elif size is None:
-            _, size = self._sizes[id(rule)] = rule, size_in(self._view, slot)
+        pool, (key, own_size, form) = self._pool, self._layout(slot)
+        size: tuple[int, ...] = pool.chosen_sizes.get(key, own_size)
         if slot.layer:
             size = *size, self.layer_counts[slot.layer[0]]
         old, texture = pool.images.get(key), pool.image(key, size, form)
         assert isinstance(texture, Texture)
-        self._found[slot.name] = texture
         # Depths are left as they come: clearing a whole shadow atlas would commit all its memory.
-        if slot.persistent and texture is not old and form is not DEPTH:
-            target, self.has_rebound = pool.framebuffer((texture,)), True
-            target.begin(_PLAIN)
-            target.clear((0, 0, 0, 0))
+        if texture is not old and slot.persistent and form is not DEPTH:
+            self.has_rebound = True
+            pool.framebuffer((texture,)).wipe()
         return texture
 
     def _holding(self, slot: TextureSlot, texture: Texture) -> Framebuffer:
@@ -234,14 +224,11 @@ class ViewTargets:
 
     def _spare(self, slot: TextureSlot) -> Texture:
         texture = self.texture(slot)
-        if slot.name not in self._spares:
-            key = self.key(slot)[0], f"{slot.name} spare"
-            form = RGBA8 if texture is self.output else texture.format
-            self._spares[slot.name] = self._pool.texture(key, texture.size[:2], form)
-        return self._spares[slot.name]
+        form = RGBA8 if texture is self.output else texture.format
+        return self._pool.texture((self.key(slot)[0], f"{slot.name} spare"), texture.size[:2], form)
 
     def _resolve(self, slot: TextureSlot, texture: Texture) -> None:
-        self._unresolved.remove(slot.name)
+        self.unresolved.remove(slot.name)
         self.has_rebound = True
         samples, target = self.multisampled(slot), self._holding(slot, texture)
         if not isinstance(samples, Texture):

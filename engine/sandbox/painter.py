@@ -6,7 +6,7 @@ import numpy as np
 from slimgui import imgui
 
 from engine.gpu.buffers import Vertices
-from engine.gpu.device import State
+from engine.gpu.state import State
 from engine.gpu.textures import RGBA8, Texture
 from engine.render.renderer import Renderer
 from engine.resources.texture_map import Sampling

@@ -3,6 +3,8 @@
 import functools
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import fields
+from operator import attrgetter
 from typing import Any
 
 import esper
@@ -19,7 +21,7 @@ from engine.core.overlay import Overlay
 from engine.core.stats import Stats
 from engine.extract.frame import Frame, FrameState
 from engine.gpu.buffers import Vertices
-from engine.gpu.device import State
+from engine.gpu.state import State
 from engine.gpu.targets import Framebuffer
 from engine.gpu.textures import RGBA8, Texture
 from engine.maths.arrays import Floats
@@ -32,6 +34,7 @@ from engine.world import active_cameras
 from engine.world.scene import Scene
 
 _BLENDED = State(blend=True)
+_SWITCHES = attrgetter(*(field.name for field in fields(Overlay)))
 _MARGIN = 12  # points
 _STATS_PERIOD = 0.25  # seconds: faster than this, the numbers cannot be read
 
@@ -79,6 +82,9 @@ class OverlaySystem(esper.Processor):
         picture = self._renderer.canvas.picture
         if frame is None or picture is None:
             return
+        if not (any(_SWITCHES(overlay)) or self._has_more_to_show()):
+            self._stat_rows = []
+            return
         self._renderer.load(frame)
         if overlay.lights:
             lines = light_lines(frame.main.lighting.lights, frame.main.shadows.views)
@@ -110,6 +116,10 @@ class OverlaySystem(esper.Processor):
             self._draw_panel(picture, "playing", texts.PLAYING_ROWS, anchor=(1, 0))
         if overlay.fault:
             self._draw_panel(picture, "error", texts.error_rows(overlay.fault), anchor=(0, 1))
+
+    def _has_more_to_show(self) -> bool:
+        """Return whether it draws anything that the `Overlay` does not ask for."""
+        return self._is_worked_by_keys or self._overrides.joints or self._overrides.can_stop
 
     def _is_on(self, switch: str) -> bool:
         if switch == "joints":  # the colliders' lines include them

@@ -7,11 +7,11 @@ import pytest
 
 from engine.gpu.buffer_textures import BufferTexture
 from engine.gpu.buffers import Vertices
-from engine.gpu.device import State
 from engine.gpu.driver import Driver
 from engine.gpu.placeholders import Placeholders
 from engine.gpu.programs import Program, Source
 from engine.gpu.software_tuning import SoftwareTuning
+from engine.gpu.state import State
 from engine.gpu.targets import Target
 from engine.gpu.textures import RGBA8, Texture
 

@@ -10,9 +10,9 @@ from engine.extract.drawables import Drawables
 from engine.extract.traced_scene import TracedSceneBuilder
 from engine.extract.tracing import layout
 from engine.gpu.buffers import Vertices
-from engine.gpu.device import State
 from engine.gpu.placeholders import Placeholders
 from engine.gpu.programs import Program
+from engine.gpu.state import State
 from engine.gpu.targets import Target
 from engine.gpu.textures import RGBA32F, Texture
 from engine.render.shaders import UNLIT, Sources, assemble

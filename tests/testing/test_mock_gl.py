@@ -8,9 +8,10 @@ import pytest
 from engine import App
 from engine.gpu import enums
 from engine.gpu.buffers import Buffer, InstancedMesh, Vertices
-from engine.gpu.device import Device, State
+from engine.gpu.device import Device
 from engine.gpu.placeholders import Placeholders
 from engine.gpu.programs import Program, Source
+from engine.gpu.state import State
 from engine.gpu.targets import Target
 from engine.gpu.textures import RGBA8, RGBA32UI, Texture
 from engine.testing import MisuseError, MockGL

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.app.refining.moment import Moment, Pixels, sampled
-from engine.gpu.device import State
+from engine.gpu.state import State
 from engine.gpu.targets import Framebuffer, Target
 from engine.maths.arrays import Floats, Mask
 from engine.render.renderer import Renderer

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.extract.frame import DrawList, Frame, Rect
-from engine.gpu.device import State
+from engine.gpu.state import State
 from engine.gpu.textures import DEPTH, RGBA8
 from engine.maths import geometry
 from engine.maths.arrays import Floats, Mask, grown

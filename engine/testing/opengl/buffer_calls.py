@@ -91,6 +91,7 @@ def glBufferData(state: State, target: int, size: int, data: Pointer, usage: int
     is_kept = state.record and memory.offset_of(data)
     buffer.data = bytearray(memory.view(data, size).data) if is_kept else None
     buffer.largest_indices.clear()
+    state.verified_arrays.clear()
 
 
 def glBufferSubData(state: State, target: int, offset: int, size: int, data: Pointer) -> None:
@@ -121,6 +122,7 @@ def glMapBufferRange(state: State, target: int, offset: int, size: int, access: 
     buffer = bound_buffer(state, target)
     address = contents(buffer, offset, size).ctypes.data
     buffer.mapping = offset, size, access
+    state.verified_arrays.clear()
     return address
 
 

@@ -52,7 +52,9 @@ def check_draw(state: State, mode: int, vertices: int, instances: int) -> dict[s
     program = state.program or state.current_program()
     if mode not in PRIMITIVES or program.geometry or state.capture_mode is not None:
         _check_mode(state, program, mode)
-    _check_attributes(state, program, vertices, instances)
+    if (reading := (state.vertex_array, program, vertices, instances)) not in state.verified_arrays:
+        _check_attributes(state, program, vertices, instances)
+        state.verified_arrays.add(reading)
     if (sampling := state.verified.get((program, state.draw_target))) is None:
         check_complete(state, state.draw_target)
         _check_outputs(state, program)

@@ -145,6 +145,7 @@ def glLinkProgram(state: State, name: int) -> None:
     require(state.capture_mode is None or name != state.program_name, "it is capturing vertices")
     link(find_program(state, name), state.values)
     state.verified.clear()
+    state.verified_arrays.clear()
 
 
 def glValidateProgram(state: State, name: int) -> None:

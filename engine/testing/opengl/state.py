@@ -180,6 +180,8 @@ class State:
         # Checks that passed, and what they found. Whatever changes an image, a sampler, a
         # framebuffer or a program's texture units empties it.
         self.verified: dict[object, Any] = {}
+        # The same for vertex arrays. A change to an attribute or a buffer's storage empties it.
+        self.verified_arrays: set[object] = set()
 
     def add(self, kind: str, thing: object) -> int:
         """Store a new GL object, and return its name."""
@@ -206,6 +208,7 @@ class State:
         gone = self.find(kind, name)
         del self.objects[kind][name]
         self.verified.clear()
+        self.verified_arrays.clear()
         for binding in ("vertex_array", "renderbuffer", "draw_target", "read_target"):
             if getattr(self, binding) is gone:
                 setattr(self, binding, None)
