@@ -45,6 +45,11 @@ def lookup(keys: Ints, wanted: Ints) -> tuple[Ints, Mask]:
     return indices[found], found
 
 
+def along_last(array: NDArray[_Scalar], where: Ints | slice) -> NDArray[_Scalar]:
+    """Return `array[..., where]`. Unlike that, a copy keeps the last axis last in memory."""
+    return array[..., where] if isinstance(where, slice) else array.take(where, axis=-1)
+
+
 def covering(indices: Ints, density: float = 0.25) -> Ints | slice:
     """Return the slice that spans many sorted indices if they fill `density` of it, or else them.
 

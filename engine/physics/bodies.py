@@ -134,9 +134,8 @@ class Bodies:
             is_bare &= [
                 it in self.by_slot and self._is_valid(self.by_slot[it]) for it in owners.tolist()
             ]
-            self.readback.table.poses[:, owners[is_bare], :3] = scene.matrices[
-                owners[is_bare], :, 3
-            ]
+            bare = owners[is_bare]
+            self.readback.table.poses[:, :3, bare] = scene.matrices[bare, :, 3].T
         others: list[int] = owners[~is_bare].tolist()
         return others
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.components import RigidBody, Transform
 from engine.components.record import table_of
-from engine.maths.arrays import Floats, Ints, Mask, grown
+from engine.maths.arrays import Floats, Ints, Mask, along_last, covering, grown
 from engine.physics.body import Body
 from engine.physics.pose_table import AFTER, BEFORE, SHOWN, PoseTable, between, to_pose
 from engine.physics.solver import Handle, Solver
@@ -49,44 +49,45 @@ class Readback:
             self._has_awake_solids = any(it.colliders and it.kind != "character" for it in awake)
         self.is_moving[self._awake_slots] = True
         if read_poses and len(moving := self.is_moving.nonzero()[0]):
-            poses = self.table.poses
-            poses[BEFORE, moving] = poses[AFTER].take(moving, axis=0)
-            poses[AFTER, moving] = self._solver.poses(self.rows[moving])
+            poses, where = self.table.poses, covering(moving, density=1)
+            poses[BEFORE][:, where] = along_last(poses[AFTER], where)
+            poses[AFTER][:, where] = self._solver.poses(self.rows[where])
         return self._has_awake_solids
 
     def write_transforms(self, fraction: float) -> Ints:
         """Write where dynamic bodies are, this far through the last step. Return their slots."""
         if not len(slots := self.is_moving.nonzero()[0]):
             return slots
-        poses = self.table.poses
-        before, after = poses[BEFORE].take(slots, axis=0), poses[AFTER].take(slots, axis=0)
-        poses[SHOWN, slots] = shown = between(before, after, fraction)
-        self._write_poses(slots, shown)
-        motions, rows = self._solver.motions(self.rows[slots]), self._scene.rows(RigidBody)[slots]
+        where = covering(slots, density=1)
+        last_shown, before, after = along_last(self.table.poses, where)
+        shown = between(before, after, fraction)
+        self._write_poses(slots, shown, _differ(shown[3:], last_shown[3:]))
+        self.table.poses[SHOWN][:, where] = shown
+        motions, rows = self._solver.motions(self.rows[where]), self._scene.rows(RigidBody)[where]
         columns = table_of(RigidBody).columns  # with no mark, which would mean the game wrote them
-        columns["velocity"][rows] = motions[:, :3]
-        columns["spin"][rows] = motions[:, 3:] * (180 / np.pi)
-        self.is_moving[slots] = _differ(before, after)
+        columns["velocity"][rows] = motions[:3].T
+        columns["spin"][rows] = motions[3:].T * (180 / np.pi)
+        self.is_moving[where] = _differ(before, after)
         return slots
 
-    def _write_poses(self, slots: Ints, poses: Floats) -> None:
+    def _write_poses(self, slots: Ints, poses: Floats, has_turned: Mask) -> None:
         table, rows = table_of(Transform), self._scene.rows(Transform)[slots]
-        has_parent = table.columns["parent"][rows] != 0
-        children = []
-        if np.count_nonzero(has_parent):
-            entities = self._scene.entities[slots[has_parent]].tolist()
-            children = list(zip(entities, map(to_pose, poses[has_parent]), strict=True))
-            rows, poses = rows[~has_parent], poses[~has_parent]
-        table.write("position", rows, poses[:, :3])
-        turns, column = poses[:, 3:].T.copy(), table.columns["rotation"]
-        turns = (turns / np.sqrt(np.add.reduce(turns * turns))).T.astype(column.dtype, copy=False)
+        parents, children = table.columns["parent"][rows], []
+        if np.count_nonzero(parents):
+            is_root = parents == 0
+            entities = self._scene.entities[slots[~is_root]].tolist()
+            children = list(zip(entities, map(to_pose, poses.T[~is_root]), strict=True))
+            rows, poses, has_turned = rows[is_root], poses[:, is_root], has_turned[is_root]
+        table.write("position", rows, poses[:3].T)
         # A move with no turn costs less in every system that follows.
-        if len(turned := _differ(turns, column.take(rows, axis=0)).nonzero()[0]):
-            table.write("rotation", rows[turned], turns[turned])
-        set_world_poses(children)
+        if len(turned := has_turned.nonzero()[0]):
+            turns = poses[3:].take(turned, axis=1)
+            table.write("rotation", rows[turned], (turns / np.sqrt(np.add.reduce(turns * turns))).T)
+        if children:
+            set_world_poses(children)
 
 
 def _differ(one: Floats, other: Floats) -> Mask:
-    """Return which rows differ."""
-    differences: Mask = np.ascontiguousarray((one != other).T)  # `any` is slow along short rows
-    return np.asarray(np.logical_or.reduce(differences))
+    """Return which columns differ."""
+    differs: Mask = np.logical_or.reduce(one != other)
+    return differs

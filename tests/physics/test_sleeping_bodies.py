@@ -90,3 +90,24 @@ def test_a_long_frame_stops_stepping_once_everything_rests(game, monkeypatch):
     game.step(60)
     assert len(steps) < 600
     assert component_of(pile[-1]).position.y == pytest.approx(4.5, abs=0.03)
+
+
+@pytest.mark.parametrize("leaves", ["asleep", "destroyed", "fixed"])
+def test_a_body_that_wakes_just_as_another_stops_is_seen_to_move(game, ground, leaves):
+    sleeper = game.spawn("cube", pushed := RigidBody(), position=(0, 0.5, 0))
+    game.advance(2)
+    drifter = game.spawn(
+        "cube", RigidBody(velocity=(1, 0, 0), gravity_scale=0), Collider(), position=(5, 5, 0)
+    )
+    game.advance(0.1)
+    solver = game._active().physics.simulation().solver
+    (handle,) = solver.awake
+    if leaves == "asleep":
+        solver.sleep([handle])
+    elif leaves == "destroyed":
+        game.destroy(drifter)
+    else:
+        esper.remove_component(drifter, RigidBody)
+    pushed.velocity = 0, 5, 0
+    game.advance(0.2)
+    assert component_of(sleeper).position.y > 1

@@ -52,33 +52,31 @@ class ContinuousCollisions:
         """Flag the dynamic bodies that will be fast in the next step, and no others."""
         travel = (sample.speed + gravity * self._step) * self._step
         is_fast = travel + sample.swing > _FAST * sample.thickness
-        is_fast &= sample.is_dynamic & ~sample.is_link
+        is_fast &= sample.is_dynamic > sample.is_link
         for body in sample.chosen(is_fast != sample.is_bullet):
             is_bullet = self._motions.is_bullet[body.row] = not self._motions.is_bullet[body.row]
             body.native.ccd_enabled = is_bullet
 
-    def resolve(self, sample: Sample, moved: Floats) -> list[EntityPair]:
+    def resolve(self, sample: Sample) -> list[EntityPair]:
         """Undo the step's tunnelling. Return the pairs in which one crossed a trigger."""
-        bodies, travel = sample.bodies, lengths(moved)
-        slack = _FAST * sample.thickness - sample.swing
-        is_fast = ((travel > slack) | sample.is_bullet) & (sample.radius > 0)
+        bodies, slack = sample.bodies, _FAST * sample.thickness - sample.swing
+        is_fast = ((sample.travel > slack) | sample.is_bullet) & (sample.radius > 0)
         if not len(fast := is_fast.nonzero()[0]):
             return []
         # A soft contact gives way by a few percent of a step's travel, which may be right through.
-        braking = lengths(sample.velocity - sample.velocity_before)
-        is_struck = sample.is_bullet & (braking * self._step > _HARD_IMPACT * sample.thickness)
-        self._struck = set(sample.chosen(is_struck & is_fast))
+        is_struck = sample.braking > _HARD_IMPACT / self._step * sample.thickness
         is_unswept = is_fast & (~sample.is_bullet | sample.is_mesh | is_struck)
         if self._seams.has_contacts:
-            is_steady = is_fast & sample.is_free & (braking < 0.25 * sample.speed)
-            is_unswept[self._resume_at_seams(sample, moved, is_steady)] = True
+            is_steady = is_fast & sample.is_free & (sample.braking < 0.25 * sample.speed)
+            is_unswept[self._resume_at_seams(sample, is_steady)] = True
 
-        moved = moved.take(fast, axis=1)
+        moved = sample.moved.take(fast, axis=1)
         close = self._close_pairs(sample.rows[fast], moved, slack[fast])
         pairs = [(bodies[one], bodies[other]) for one, other in fast[close].tolist()]
         unswept = sample.chosen(is_unswept)
         if not (pairs or unswept):
             return []
+        self._struck = set(sample.chosen(is_struck & is_fast & sample.is_bullet))
         self._moved = dict(
             zip(sample.chosen(is_fast), map(glm.dvec3, *moved.tolist()), strict=True)
         )
@@ -115,14 +113,14 @@ class ContinuousCollisions:
         )
         return (is_solid or one.has_trigger or other.has_trigger) and not one.passes(other)
 
-    def _resume_at_seams(self, sample: Sample, moved: Floats, is_steady: Mask) -> list[int]:
+    def _resume_at_seams(self, sample: Sample, is_steady: Mask) -> list[int]:
         """Finish the step of sliding bodies that Rapier's sweep stopped, as a seam would.
 
         Returns their indices. They must be swept again, clear of the surface.
         """
-        motions, resumed = self._motions, []
+        motions, moved, resumed = self._motions, sample.moved, []
         whole = (sample.velocity + sample.velocity_before) / 2 * self._step
-        is_short = lengths(moved) < 0.97 * lengths(whole)
+        is_short = sample.travel < 0.97 * lengths(whole)
         for index in np.flatnonzero(is_steady & is_short).tolist():
             if any(self._lift(body := sample.bodies[index])):
                 rest = glm.dvec3(*(whole[:, index] - moved[:, index]).tolist())

@@ -36,8 +36,7 @@ class Sleep:
         """Record how these bodies moved in the last step, in which they were awake."""
         self._time += self._step
         motions, bodies = self._motions, sample.bodies
-        x, y, z = np.abs(sample.velocity)
-        speed = np.maximum(np.maximum(x, y), z)
+        speed = np.maximum.reduce(np.abs(sample.velocity))
         slow = (sample.is_dynamic & (speed < _SWAYING)).nonzero()[0]
         if not len(slow):
             return

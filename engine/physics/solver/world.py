@@ -20,7 +20,7 @@ from engine.physics.solver.impacts import Impact, ImpactFinder
 from engine.physics.solver.joints import Joints
 from engine.physics.solver.layers import LayerBits
 from engine.physics.solver.loads import Loads
-from engine.physics.solver.motions import FAR, SUBSTEPS, Motions, rows_of
+from engine.physics.solver.motions import FAR, SUBSTEPS, Motions, are_all_moving, rows_of
 from engine.physics.solver.queries import Queries
 from engine.physics.solver.reading import SetReader
 from engine.physics.solver.seams import Seams
@@ -89,7 +89,8 @@ class Solver:
         self.gravity = glm.dvec3()
         self.built_meshes: Mapping[bytes, Any] = {}  # the `meshes` of another solver, to share
         self._may_recycle = True  # last step's contact points
-        self._set_awake([], [])
+        self._awake_keys: list[Key] | None = None  # as Rapier last listed them, if still valid
+        self._set_awake([])
         self._use(world)
 
     def add(self, pose: Pose) -> Handle:
@@ -112,6 +113,7 @@ class Solver:
         del self._bodies[body.key]
         self._reader.forget()
         self._changed.pop(body, None)
+        self._awake_keys = None
         body.is_removed = True
 
     def shape(
@@ -180,7 +182,7 @@ class Solver:
         )
 
     def poses(self, rows: Ints) -> Floats:
-        """Return the poses of the dynamic bodies in these rows, as the last step left them."""
+        """Return the poses of the dynamic bodies in these rows, as columns, after the last step."""
         return self._motions.poses(rows, self.queries.origin)
 
     def put(self, body: Handle, pose: Pose) -> None:
@@ -210,7 +212,7 @@ class Solver:
         self._may_recycle = False
 
     def motions(self, rows: Ints) -> Floats:
-        """Return the velocity and the spin, in radians a second, of the body in each row."""
+        """Return a column of a velocity and a spin, in radians a second, for each row's body."""
         self._read_changed()
         return self._motions.velocities(rows)
 
@@ -281,13 +283,8 @@ class Solver:
         self._spinners.restore_spins()
         self.queries.recent.reset()
         touches = self._touches.drain()
-        if (active := world.active_bodies()) != self._awake_keys:
-            were_awake = self.awake
-            self._set_awake(list(map(self._bodies.__getitem__, active)), active)
-            if gone := set(were_awake).difference(self.awake):
-                self._motions.read([it for it in gone if not it.is_removed])  # they fell asleep
-        if self.awake:
-            touches.crossings.extend(self._correct_step())
+        if (now := self._read_awake()) is not None:
+            touches.crossings.extend(self._correct_step(now))
         return touches
 
     def impacts(self) -> list[Impact]:
@@ -367,18 +364,38 @@ class Solver:
         self._spinners.hooked = list(map(to_collider_key, saved.spinners))
         self._spinning = {bodies[row]: None for row in saved.spinning}
         self._changed = {bodies[row]: None for row in saved.changed}
-        self._set_awake([bodies[row] for row in saved.awake], None)
+        self._awake_keys = None
+        self._set_awake(bodies[row] for row in saved.awake)
         self.queries.origin = saved.origin
         self.queries.recent.reset(map(to_collider_key, saved.recent))
         self._may_recycle = saved.may_recycle
         self.layer_bits.restore(saved.layer_bits)
         return True
 
-    def _correct_step(self) -> list[EntityPair]:
-        """Read and correct the bodies that are awake. Return the pairs that crossed a trigger."""
-        now = self._reader.read(self._world, self.awake, self._awake_rows)
-        sample, moved = self._motions.read_step(self.awake, self._awake_rows, now)
-        crossings = self._ccd.resolve(sample, moved)
+    def _read_awake(self) -> Floats | None:
+        """Find the bodies that were awake in the step. Return their fields, if there are any."""
+        world, now, were_awake = self._world, None, self.awake
+        # Rapier is slow to list them. One that falls asleep loses its velocity, so they are the
+        # same if they are as many, and all still move.
+        if self._awake_keys and len(world.islands) == len(were_awake):
+            now = self._reader.read(world, were_awake, self._awake_rows)
+            if are_all_moving(now):
+                return now
+        if (active := world.active_bodies()) != self._awake_keys:
+            self._awake_keys = active
+            if (awake := set(map(self._bodies.__getitem__, active))) != set(were_awake):
+                self._set_awake(awake)
+                now = None
+                if asleep := [it for it in were_awake if not (it in awake or it.is_removed)]:
+                    self._motions.read(asleep)
+        if now is None and self.awake:
+            now = self._reader.read(world, self.awake, self._awake_rows)
+        return now
+
+    def _correct_step(self, now: Floats) -> list[EntityPair]:
+        """Correct the bodies that are awake. Return the pairs that crossed a trigger."""
+        sample = self._motions.read_step(self.awake, self._awake_rows, now)
+        crossings = self._ccd.resolve(sample)
         self._ccd.flag_bullets(sample, glm.length(self.gravity))
         self._sleep.update(sample)
         self._spinning = dict.fromkeys(sample.spinning_fast())
@@ -389,13 +406,15 @@ class Solver:
             self._note_tiles(body, body.colliders)
         return crossings
 
-    def _set_awake(self, bodies: list[Handle], keys: list[Key] | None) -> None:
-        self.awake = bodies  # in the last step. It stays the same list while they are the same
-        self._awake_keys, self._awake_rows = keys, rows_of(bodies)
+    def _set_awake(self, bodies: Iterable[Handle]) -> None:
+        # In the last step. It stays the same list while they are the same.
+        self.awake = sorted(bodies, key=lambda it: it.row)
+        self._awake_rows = rows_of(self.awake)
 
     def _use(self, world: Any) -> None:
         self._world = self.queries.world = self.joints.world = world
         world.physics_hooks = _Hooks(self._seams, self._spinners, self._parts)
+        world.physics_pipeline.counters.disable()
         world.event_handler = self._touches.collector
 
     def _shapes(self, saved: Mapping[int, HandleSnapshot], bodies: Mapping[int, Handle]) -> Shapes:
