@@ -36,7 +36,6 @@ class TracedScene:
     version: object  # a new object whenever the casters have changed, in the world
     is_complete: bool  # no mesh is waiting to be traced
     is_behind: bool  # some have changed, and will be followed in a later frame
-    bounds: Floats | None  # (6, 1): the box round all that is traced
     emitted_power: float  # luminance times area, summed with the weights of the sampling
     instances: int  # that cast shadows
     slots: Ints  # of all that are traced
@@ -65,6 +64,7 @@ class TracedSceneBuilder:
         self._instances = Instances(self._scene, self._pool, self._poses)
         self._limbs, self._with_limbs = Limbs(self._scene), False
         self._last: TracedScene | None = None
+        self._is_idle = False  # no work is left over from earlier frames
         self._origin = self._drawables.origin
         self._casts: Mask = np.zeros(0, bool)
         self._wanted, self._every_mesh = self._casts, False
@@ -87,17 +87,21 @@ class TracedSceneBuilder:
         shadow, for reflections, as long as there is room for them all. `with_limbs` adds the
         skinned meshes that are animated, as tracing/limbs.py cuts them.
         """
+        is_anew = (every_mesh, with_limbs) != (self._every_mesh, self._with_limbs)
+        is_quiet = self._is_idle and self._drawables.is_untouched and not (is_anew or finish)
+        if self._last and is_quiet and not self._has_new_work(camera_position):
+            return self._last
         if changes.reset and self._last:
             self._start_afresh()
         instances, last, origin = self._instances, self._last, self._drawables.origin
         camera = np.asarray(camera_position, np.float64)
         is_shifted, self._origin = origin is not self._origin, origin
         if is_shifted:
-            instances.place(np.flatnonzero(instances.is_traced), origin)
+            instances.shift(origin)
         arrivals = 0 if changes.only_moves else int(np.count_nonzero(changes.added))
         instances.begin_frame(arrivals, finish=finish)
         self._limbs.begin_frame()
-        is_anew = not last or (every_mesh, with_limbs) != (self._every_mesh, self._with_limbs)
+        is_anew = is_anew or not last
         self._every_mesh, self._with_limbs = every_mesh, with_limbs
         if is_anew or not self._drawables.is_untouched:
             self._backlog.add(changes, is_first=is_anew)
@@ -113,23 +117,20 @@ class TracedSceneBuilder:
         is_complete = self._choice.is_complete and self._backlog.is_empty
         is_complete = is_complete and self._poses.is_complete and not instances.any_waiting
         is_behind = not self._backlog.is_empty
+        self._is_idle = is_complete and all(
+            it.is_idle for it in (self._backlog, self._tree, self._poses, self._limbs, instances)
+        )
         if last and last.revision == self._pool.revision and not (changed or is_shifted):
             if (last.is_complete, last.is_behind) != (is_complete, is_behind):
                 self._last = last = replace(last, is_complete=is_complete, is_behind=is_behind)
             return last
-        slots = instances.slots[instances.is_traced]
-        boxes = instances.boxes.compress(instances.casters(), axis=1)
-        bounds = None
-        if boxes.size:
-            bounds = np.append(boxes[:3].min(axis=1) - origin, boxes[3:].max(axis=1) - origin)
         self._last = TracedScene(
             version=last.version if last and not changed else object(),
             is_complete=is_complete,
             is_behind=is_behind,
-            bounds=None if bounds is None else bounds[:, None],
             emitted_power=self._emitted_power,
-            instances=boxes.shape[1],
-            slots=slots,
+            instances=instances.count_casters(),
+            slots=instances.slots[instances.is_traced],
             texels=self._pool.texels,
             revision=self._pool.revision,
             page_revisions=self._pool.page_revisions,
@@ -140,6 +141,15 @@ class TracedSceneBuilder:
             flashlights=self._exclusions.flashlights,
         )
         return self._last
+
+    def _has_new_work(self, camera: Floats) -> bool:
+        """Return whether there is work to do, though no mesh has changed."""
+        return (
+            self._choice.is_outdated(self._origin, camera)
+            or (self._emitters > 0 and self._has_left_its_emitters(self._origin + camera))
+            or self._exclusions.has_new_bearer
+            or self._pool.needs_compacting
+        )
 
     def _follow(self, camera: Floats, *, finish: bool) -> bool:
         """Update the instances from the backlog. Return whether any has changed."""
@@ -167,8 +177,10 @@ class TracedSceneBuilder:
             instances.is_waiting |= np.isin(instances.slots, posed)
         if due and (len(self._choice.slots) or instances.is_limb.any()):
             changed |= instances.follow(due, origin)
-            is_reshaped = bool(due.reshaped[self._choice.slots].any())
-        is_replaced = bool(due and self._exclusions.may_depend_on(due.replaced))
+            is_reshaped = bool(np.count_nonzero(due.reshaped[self._choice.slots]))
+        is_replaced = bool(
+            due and not due.only_moves and self._exclusions.may_depend_on(due.replaced)
+        )
         if instances.any_waiting:
             is_replaced |= bool((instances.is_waiting > instances.is_traced).any())
             changed |= instances.bind(origin, finish=finish)
@@ -196,7 +208,7 @@ class TracedSceneBuilder:
         return every if np.count_nonzero(every) <= layout.MOST_INSTANCES else casts
 
     def _has_left_its_emitters(self, camera: Floats) -> bool:
-        return bool(np.abs(camera - self._weighed_from).max() > _NEAR / 10)
+        return bool(max(map(abs, (camera - self._weighed_from).tolist())) > _NEAR / 10)
 
     def _weigh_emitters(self, camera: Floats, *, may_keep: bool) -> None:
         """Write the table that picks an emitter by its power, and its distance from the camera.
@@ -204,7 +216,7 @@ class TracedSceneBuilder:
         A new table makes the probes trace all their rays again, so one that is near enough is kept.
         """
         instances, self._weighed_from = self._instances, camera
-        rows = np.flatnonzero(instances.glow)
+        rows = (instances.glow > 0).nonzero()[0]
         if not len(rows):
             self._emitters, self._emitted_power = 0, 0.0
             return

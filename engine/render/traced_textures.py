@@ -1,7 +1,5 @@
 """Uploads a `TracedScene`, and gives the uniforms of shaders/ray_tracing.glsl."""
 
-import numpy as np
-
 from engine.extract.traced_scene import TracedScene
 from engine.extract.tracing import layout
 from engine.extract.tracing.pool import PAGE
@@ -55,9 +53,12 @@ class TracedTextures:
         if len(self._copies) < _COPIES:
             return BufferTexture(self._device, traced.texels)
         texture, revision = self._copies.pop(0)
-        pages = np.flatnonzero(traced.page_revisions > revision)
-        for run in np.split(pages, 1 + np.flatnonzero(np.diff(pages) > _SHORTEST_GAP)):
-            if len(run):
-                first, end = PAGE * int(run[0]), PAGE * int(run[-1] + 1)
-                texture.write(first, traced.texels[first:end])
+        runs: list[list[int]] = []  # the first page of each, and the one after its last
+        for page in (traced.page_revisions > revision).nonzero()[0].tolist():
+            if runs and page - runs[-1][1] < _SHORTEST_GAP:
+                runs[-1][1] = page + 1
+            else:
+                runs.append([page, page + 1])
+        for first, end in runs:
+            texture.write(PAGE * first, traced.texels[PAGE * first : PAGE * end])
         return texture

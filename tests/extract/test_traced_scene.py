@@ -11,6 +11,9 @@ import pytest
 
 from engine import (
     Animator,
+    Camera,
+    Flashlight,
+    LightComponent,
     Material,
     MeshRef,
     Morph,
@@ -76,7 +79,7 @@ def test_boxes_in_one_place_make_a_shallow_tree():
 
 def test_an_empty_scene_is_complete_and_has_no_bounds(tracing):
     traced = tracing.update(finish=False)
-    assert (traced.is_complete, traced.bounds, traced.emitted_power) == (True, None, 0)
+    assert (traced.is_complete, tracing.bounds(), traced.emitted_power) == (True, None, 0)
 
 
 def test_only_visible_shadow_casters_with_an_area_are_traced(game, tracing):
@@ -85,7 +88,8 @@ def test_only_visible_shadow_casters_with_an_area_are_traced(game, tracing):
     game.spawn(MeshRef("cube", visible=False), ShadowCaster(), position=(-9, 0, 0))
     game.spawn(Mesh([(0, 0, 0), (0, 9, 0)], mode="lines"))
     game.spawn("cube", scale=(0, 0, 9))
-    assert tracing.update().bounds.ravel() == pytest.approx([0.5, 1.5, 2.5, 1.5, 2.5, 3.5], 1e-4)
+    tracing.update()
+    assert tracing.bounds() == pytest.approx([0.5, 1.5, 2.5, 1.5, 2.5, 3.5], 1e-4)
 
 
 def test_a_mesh_whose_triangles_have_no_area_stops_no_ray(game, tracing):
@@ -124,7 +128,7 @@ def test_the_version_changes_only_with_what_rays_hit(game, tracing):
     tracing.origin = np.array([500.0, 0, 0])
     shifted = tracing.update(finish=False)
     assert shifted.version is first.version
-    assert shifted.bounds[0] == pytest.approx(-500.5)
+    assert shifted.tree_centre[0] == pytest.approx(-500)
     assert heights_at(tracing, [(0, 0)]) == pytest.approx([0.5], abs=1e-3)
     material.color = (1, 0, 0)
     assert tracing.update(finish=False).version is not first.version
@@ -135,12 +139,24 @@ def test_emitters_are_weighed_again_only_once_the_camera_is_much_nearer_to_other
         game.spawn("cube", Material(emissive=(1, 1, 1)), position=(x, 0, 0))
 
     def chance_of_first(x):
-        texels = tracing.update(camera=(x, 0, 0)).texels
+        texels = tracing.update(finish=x == 0, camera=(x, 0, 0)).texels
         return texels[layout.EMITTERS].view(layout.CHOICE)["probability"][0]
 
     first, near, far = map(chance_of_first, (0, 4, 30))
     assert first == near == pytest.approx(0.9, abs=0.02)
     assert far == pytest.approx(1 - first, abs=1e-4)
+
+
+def test_what_is_held_follows_the_camera_in_use_though_no_mesh_changes(game, tracing):
+    game.spawn(LightComponent("spot"), Flashlight())
+    game.spawn("cube", parent=game.spawn(Camera()))
+    game.spawn(newer := Camera())
+    tracing.update()
+    for is_active in (True, False, True):
+        newer.active = is_active
+        tracing.update(finish=False)
+        shape = tracing.builder._instances.records["shape"][0]
+        assert bool(shape & np.uint32(layout.Flag.HELD)) != is_active
 
 
 def test_a_builder_that_is_made_late_finds_the_whole_scene(game, tracing):
@@ -207,8 +223,10 @@ def test_freed_meshes_free_their_room(game, tracing):
     before = len(tracing.update().texels)
     esper.delete_entity(large, immediate=True)
     tracing.update()
+    for _ in range(70):  # until it has nothing left to do
+        tracing.update(finish=False)
     gc.collect()
-    assert len(tracing.update().texels) < before / 2
+    assert len(tracing.update(finish=False).texels) < before / 2
     assert_matches_brute_force(tracing)
 
 
@@ -358,7 +376,7 @@ def test_a_crowd_that_moves_is_followed_every_few_frames(game, tracing, mirrored
     for height in range(1, 21):
         crowd.positions = np.add(places, (0, height, 0))
         versions.add(tracing.update(finish=False, with_limbs=mirrored).version)
-        assert tracing.traced.bounds[4] > height - interval + 1
+        assert tracing.bounds()[4] > height - interval + 1
         assert tracing.traced.is_behind == (height % interval != 1)
     assert len(versions) == math.ceil(20 / interval)
     frames_to_complete(tracing)
@@ -378,7 +396,7 @@ def test_the_glow_of_a_large_mesh_is_weighed_over_several_frames(game, tracing, 
 
 def test_a_large_mesh_that_is_alone_is_built_by_frames_alone(game, tracing):
     game.spawn(sheet(40))
-    assert tracing.update(finish=False).bounds is None
+    assert tracing.update(finish=False).instances == 0
     tracing.update(finish=False)
     for thread in threading.enumerate():
         if thread.name == "gloam-tracing":

@@ -42,6 +42,12 @@ class Tracing:
         self.traced = self.builder.update(self.changes(), position, finish=finish, **options)
         return self.traced
 
+    def bounds(self):
+        """Return the low and the high corner of the box round all that is traced, or None."""
+        instances = self.builder._instances
+        low, high = np.split(instances.boxes[:, instances.is_traced], 2)
+        return [*low.min(axis=1), *high.max(axis=1)] if low.size else None
+
     def brute_force(self, origins, directions):
         """Return the distance to each ray's nearest triangle (inf for none), and its normal."""
         scene, nearest = self.scene, np.full(len(origins), np.inf)

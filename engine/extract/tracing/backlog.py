@@ -20,6 +20,7 @@ class Changed(NamedTuple):
     reshaped: Mask
     replaced: Mask
     rewritten: Mask  # replaced, or its mesh, material or Morph was written
+    only_moves: bool  # if so, the last two are all false
 
 
 class Backlog:
@@ -35,16 +36,25 @@ class Backlog:
     def is_empty(self) -> bool:
         return self._changed is None
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether it is empty, and the next change will be followed at once."""
+        return self._changed is None and not self._rest
+
     def add(self, changes: Changes, *, is_first: bool) -> None:
-        replaced = changes.added | changes.removed
-        rewritten = replaced | changes.written_to_any(self.FOLLOWS)
-        if not (is_first or rewritten.any() or changes.moved.any()):
+        replaced = rewritten = changes.added
+        if not changes.only_moves:
+            replaced = changes.added | changes.removed
+            rewritten = replaced | changes.written_to_any(self.FOLLOWS)
+        if not (is_first or np.count_nonzero(changes.moved) or np.count_nonzero(rewritten)):
             return
-        new = Changed(changes.moved, changes.reshaped, replaced, rewritten)
-        if self._changed:
-            pairs = zip(self._changed, new, strict=True)
-            new = Changed(*(grown(old, len(mask)) | mask for old, mask in pairs))
-        self._changed = new
+        moved, reshaped, only_moves = changes.moved, changes.reshaped, changes.only_moves
+        if old := self._changed:
+            moved, reshaped = _joined(old.moved, moved), _joined(old.reshaped, reshaped)
+            if not (only_moves := only_moves and old.only_moves):
+                replaced = _joined(old.replaced, replaced)
+                rewritten = _joined(old.rewritten, rewritten)
+        self._changed = Changed(moved, reshaped, replaced, rewritten, only_moves and not is_first)
 
     def is_resting(self, *, finish: bool) -> bool:
         """Return whether this frame is skipped. Call it once a frame."""
@@ -63,3 +73,7 @@ class Backlog:
             allowed = _MIRRORED_CHANGES_A_FRAME if is_mirrored else _CHANGES_A_FRAME
             self._rest = min(int(count) // allowed, _LONGEST_REST)
         return changed
+
+
+def _joined(old: Mask, new: Mask) -> Mask:
+    return (old if len(old) == len(new) else grown(old, len(new))) | new

@@ -45,6 +45,11 @@ class Choice:
     def is_complete(self) -> bool:
         return self._unweighed <= 0
 
+    def is_outdated(self, origin: Floats, camera: Floats) -> bool:
+        """Return whether the camera has moved so far that others may look larger."""
+        is_crowded = len(self.slots) == MOST_INSTANCES
+        return is_crowded and np.abs(origin + camera - self._camera).max() > self._slack
+
     def update(
         self,
         casts: Mask,
@@ -56,8 +61,7 @@ class Choice:
         finish: bool,
     ) -> bool:
         """Choose again, and return whether `slots` changed. `moved` is None if nothing changed."""
-        is_crowded = len(self.slots) == MOST_INSTANCES
-        if is_crowded and np.abs(origin + camera - self._camera).max() > self._slack:
+        if self.is_outdated(origin, camera):
             self._camera, self._unweighed = origin + camera, len(casts)
             self._to_beat = 0
         if moved is None and self.is_complete:
@@ -68,7 +72,7 @@ class Choice:
         kept = self.slots[casts[self.slots]]
         if np.count_nonzero(casts) <= MOST_INSTANCES:
             self._unweighed, self._shortlist = 0, []
-            return self._set(kept, np.flatnonzero(casts > self._is_chosen))
+            return self._set(kept, (casts > self._is_chosen).nonzero()[0])
 
         has_room = len(kept) < MOST_INSTANCES
         urgent = self._urgent(casts, moved, has_room=has_room)

@@ -20,6 +20,11 @@ class Exclusions:
         self._bearer: int | None = None
         self._lights: Ints = np.zeros(0, np.intp)  # their slots when the marks were written
 
+    @property
+    def has_new_bearer(self) -> bool:
+        """Whether there are flashlights, and they have changed hands."""
+        return bool(self.flashlights) and active_cameras.bearer_slot(self._scene) != self._bearer
+
     def may_depend_on(self, replaced: Mask) -> bool:
         """Return whether a mark may change since the entities in these slots came or went."""
         scene, chosen = self._scene, self._instances.slots
@@ -34,9 +39,9 @@ class Exclusions:
         `replaced` says that entities or instances came or went, and `reshaped` that an instance
         may have a new parent.
         """
-        bearer, self._bearer = self._bearer, active_cameras.bearer_slot(self._scene)
-        if not (replaced or (self.flashlights and (reshaped or bearer != self._bearer))):
+        if not (replaced or (self.flashlights and reshaped) or self.has_new_bearer):
             return False
+        self._bearer = active_cameras.bearer_slot(self._scene)
         rows, old = np.flatnonzero(self._instances.is_traced), self.flashlights
         self.flashlights = tuple(self._scene.slots_with(Flashlight)[:MOST_FLASHLIGHTS].tolist())
         changed = replaced and self._mark_lights(rows)

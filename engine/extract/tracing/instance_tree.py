@@ -54,9 +54,14 @@ class InstanceTree:
         """The number of nodes in each octant's copy."""
         return len(self._forest.spans)
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether it stays as it is for as long as the instances do."""
+        return not (self._loose or self._is_rough or self._build or self._is_spoilt)
+
     def update(self, boxes: Floats, is_traced: Mask, changed: Ints, *, finish: bool) -> None:
         """Follow the instances that `changed`. `boxes` is (6, instances), in the world."""
-        if not (len(changed) or self._loose or self._is_rough or self._build or self._is_spoilt):
+        if self.is_idle and not len(changed):
             self._calm_frames += 1
             return
         newcomers = np.count_nonzero(is_traced[changed] & (self._leaf_of[changed] < 0))
@@ -78,7 +83,7 @@ class InstanceTree:
             self._patch(boxes, is_traced, in_tree)
         if is_new:
             self._first_cost = self._cost
-        elif not finish and len(changed) > _MANY and is_traced.all() and self._is_spoilt:
+        elif not finish and len(changed) > _MANY and self._is_spoilt and is_traced.all():
             self._sort_all(boxes, is_traced)
 
     @property
@@ -129,14 +134,15 @@ class InstanceTree:
 
     def _refit(self, boxes: Floats, is_traced: Mask) -> None:
         """Lay the grid again, and write every node."""
-        traced, forest = np.flatnonzero(is_traced), self._forest
+        traced, forest = is_traced.nonzero()[0], self._forest
         self._reach = np.full((6, len(forest.leaves) + 1), _NOTHING, np.int32)
         if len(traced):
             own = boxes.take(traced, axis=1)
             self._fit_grid(own)
             self._reach[:, self._leaf_of[traced]] = self._cells(own)
-        texels = self._refitted(slice(None)).take(forest.orders, axis=0)
-        self._pool.write(layout.TREE, texels.reshape(-1, 4))
+        copies = self._pool.open(layout.TREE, forest.orders.size)
+        texels = self._refitted(slice(None))
+        texels.take(forest.orders.ravel(), axis=0, out=copies, mode="clip")  # "raise" would copy
 
     def _patch(self, boxes: Floats, is_traced: Mask, changed: Ints) -> None:
         """Write only the nodes above these instances, unless one has left the grid."""

@@ -32,6 +32,10 @@ _MESH_FACTS = np.dtype(
 _KEPT_FIELDS = ("rows", "light", "probability")  # which others write
 _NO_SHADOW = np.uint32(Flag.NO_SHADOW)
 _RETRIES_A_FRAME = 128  # distinct sets of a mesh and its maps
+# By row: the pages in which its record starts and ends.
+_PAGES = (
+    INSTANCES + INSTANCE_TEXELS * np.arange(MOST_INSTANCES)[:, None] + (0, INSTANCE_TEXELS - 1)
+) // PAGE
 
 
 class Instances:
@@ -70,18 +74,22 @@ class Instances:
     def any_waiting(self) -> bool:
         return bool(np.count_nonzero(self.is_waiting))
 
-    def casters(self) -> Mask:
-        """Return which instances are traced and cast a shadow."""
-        return np.asarray(self.is_traced & (self.records["shape"] & _NO_SHADOW == 0))
+    @property
+    def is_idle(self) -> bool:
+        """Whether none is waiting, and more frames would give the making of blocks no more time."""
+        return self._meshes.is_rested and not self.any_waiting
+
+    def count_casters(self) -> int:
+        """Return how many instances are traced and cast a shadow."""
+        return int(np.count_nonzero(~self._lacks_shadow(self.is_traced.nonzero()[0])))
 
     def any_casts(self, rows: Ints) -> bool:
         """Return whether any of these instances is traced and casts a shadow."""
-        return bool((self.is_traced[rows] & ~self._lacks_shadow(rows)).any())
+        return bool(np.count_nonzero(self.is_traced[rows] > self._lacks_shadow(rows)))
 
     def mark(self, rows: Ints) -> None:
         """Record that these instances' records were written."""
-        firsts = INSTANCES + INSTANCE_TEXELS * rows
-        self._pool.mark(np.append(firsts, firsts + INSTANCE_TEXELS - 1) // PAGE)
+        self._pool.mark(_PAGES.take(rows, axis=0))
 
     def begin_frame(self, arrivals: int, *, finish: bool) -> None:
         """Give the making of blocks its time for a frame that brought this many new entities."""
@@ -113,22 +121,17 @@ class Instances:
 
     def follow(self, changed: Changed, origin: Floats) -> bool:
         """Move instances, and have the rewritten wait. Return whether a caster changed."""
-        rewritten = np.flatnonzero(changed.rewritten[self.slots] & (self.slots >= 0))
-        self.is_waiting[rewritten], self._is_queued[rewritten] = True, False
-        is_another = self._scene.entities[self.slots[rewritten]] != self._entities[rewritten]
-        is_another &= self.is_traced[rewritten]
-        any_left = bool(is_another.any()) and self._clear(rewritten[is_another])
-        has_moved = changed.moved[self.slots]
-        if len(limbs := np.flatnonzero(self.is_limb)):
+        any_left = not changed.only_moves and self._make_wait(changed.rewritten)
+        has_moved = changed.moved.take(self.slots)
+        if len(limbs := self.is_limb.nonzero()[0]):
             has_moved[limbs] |= changed.moved[self._limbs["joint_slots"][limbs]].any(axis=1)
-        moved = np.flatnonzero(has_moved & self.is_traced)
+        moved = (has_moved & self.is_traced).nonzero()[0]
         return (len(moved) > 0 and self._move(moved, origin)) or any_left
 
-    def place(self, rows: Ints, origin: Floats) -> None:
-        """Write these instances' positions, relative to `origin`."""
-        self._placements.place(rows, self.records, origin)
-        self._is_displaced[rows] = True
-        self.mark(rows)
+    def shift(self, origin: Floats) -> None:
+        """Write all the instances' positions again, relative to a new `origin`."""
+        rows = self.is_traced.nonzero()[0]
+        self._place(rows, self._placements.matrices.take(rows, axis=2), origin)
 
     def bind(self, origin: Floats, *, finish: bool) -> bool:
         """Give the waiting instances their meshes and materials. Return if a caster changed."""
@@ -159,9 +162,8 @@ class Instances:
         if len(new := rows[is_new]):
             self.is_traced[new], self._entities[new] = True, self._scene.entities[self.slots[new]]
             placements.mesh_boxes[new] = facts["box"][is_new]
-            placements.matrices[new] = self._matrices(new)
-            placements.reshape(new, self.records)
-            self.place(new, origin)
+            placements.reshape(new, matrices := self._matrices(new), self.records)
+            self._place(new, matrices, origin)
         self._bind_glow(rows, [blocks[index] for index in which.tolist()])
         if changed := len(new) > 0 or self.records[rows].tobytes() != old.tobytes():
             self.mark(rows)
@@ -187,11 +189,26 @@ class Instances:
         self.slots[rows], self.is_waiting[rows], self.is_limb[rows] = -1, False, False
         return any_left
 
+    def _make_wait(self, is_rewritten: Mask) -> bool:
+        """Have the instances of these slots wait. Return whether a caster's entity has left."""
+        rows = np.flatnonzero(is_rewritten[self.slots] & (self.slots >= 0))
+        self.is_waiting[rows], self._is_queued[rows] = True, False
+        is_another = self._scene.entities[self.slots[rows]] != self._entities[rows]
+        is_another &= self.is_traced[rows]
+        return bool(is_another.any()) and self._clear(rows[is_another])
+
     def _matrices(self, rows: Ints) -> Floats:
-        matrices = self._scene.matrices[self.slots[rows]]
-        if (is_limb := self.is_limb[rows]).any():
-            matrices[is_limb] = world_matrices(self._scene, self._limbs[rows[is_limb]])
+        """Return these instances' world matrices, as (3, 4, rows)."""
+        matrices = self._scene.matrices.transpose(1, 2, 0).take(self.slots[rows], axis=2)
+        if len(limbs := self.is_limb[rows].nonzero()[0]):
+            found = world_matrices(self._scene, self._limbs[rows[limbs]])
+            matrices[..., limbs] = found.transpose(1, 2, 0)
         return matrices
+
+    def _place(self, rows: Ints, matrices: Floats, origin: Floats) -> None:
+        self._placements.place(rows, matrices, self.records, origin)
+        self._is_displaced[rows] = True
+        self.mark(rows)
 
     def _clear(self, rows: Ints) -> bool:
         """Stop tracing these instances. Return whether any was a traced caster."""
@@ -204,20 +221,20 @@ class Instances:
     def _move(self, rows: Ints, origin: Floats) -> bool:
         """Read these instances' matrices. Return whether a caster's is not what it was."""
         placements, matrices = self._placements, self._matrices(rows)
-        differs = matrices != placements.matrices[rows]
-        if not differs.any():
+        differs = np.logical_or.reduce(matrices != placements.matrices.take(rows, axis=2))
+        if not len(moved := rows[np.logical_or.reduce(differs)]):
             return False
-        placements.matrices[rows] = matrices
-        if len(reshaped := rows[differs[:, :, :3].any(axis=(1, 2))]):
+        if len(which := np.logical_or.reduce(differs[:3]).nonzero()[0]):
+            reshaped = rows[which]
             glowing = reshaped[self.glow[reshaped] > 0]
             before = placements.stretches[glowing]
-            placements.reshape(reshaped, self.records)
+            placements.reshape(reshaped, matrices.take(which, axis=2), self.records)
             if len(glowing):
                 after = placements.stretches[glowing]
                 self.is_waiting[glowing] |= (proportions(before) != proportions(after)).any(axis=1)
                 self._weigh_glow(glowing)
-        self.place(rows, origin)
-        return self.any_casts(rows[differs.any(axis=(1, 2))])
+        self._place(rows, matrices, origin)
+        return self.any_casts(moved)
 
     def _lacks_shadow(self, rows: Ints) -> Mask:
         return np.asarray(self.records["shape"][rows] & _NO_SHADOW > 0)

@@ -107,6 +107,11 @@ class Limbs:
             self._frames_left -= 1
 
     @property
+    def is_idle(self) -> bool:
+        """Whether the choice stands for as long as the scene does."""
+        return self._frames_left is None
+
+    @property
     def is_due(self) -> bool:
         """Whether `choose` has work to do though the scene is as it was."""
         return self._frames_left == 0

@@ -39,6 +39,11 @@ class MeshStore:
         """Whether the thread is still at its job."""
         return bool(self._job and not self._job[1].done())
 
+    @property
+    def is_rested(self) -> bool:
+        """Whether it has all the credit that it can get."""
+        return self._credit == _MOST_CREDIT
+
     def begin_frame(self) -> None:
         self._credit = min(self._credit + _CREDIT_A_FRAME, _MOST_CREDIT)
 

@@ -60,8 +60,12 @@ class Pool:
         return block
 
     def write(self, address: int, texels: Texels) -> None:
-        self.texels[address : address + len(texels)] = texels
-        self.mark(slice(address // PAGE, -(-(address + len(texels)) // PAGE)))
+        self.open(address, len(texels))[:] = texels
+
+    def open(self, address: int, length: int) -> Texels:
+        """Return a run of texels for the caller to write."""
+        self.mark(slice(address // PAGE, -(-(address + length) // PAGE)))
+        return self.texels[address : address + length]
 
     def scatter(self, addresses: Ints, texels: Texels) -> None:
         """Write texels that lie apart."""

@@ -72,6 +72,11 @@ class Poses:
         """Whether each mesh has a copy, or has been seen to be animated."""
         return not any(not (pose := self._poses[it]) or pose.is_first for it in self._queue)
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether each mesh has a copy."""
+        return not self._queue
+
     def serials(self, slots: Ints, serials: Ints) -> Ints:
         """Return the serial numbers of these slots' meshes, with the copies' in their places."""
         if self._poses:
@@ -83,8 +88,9 @@ class Poses:
     def traceable(self, casts: Mask) -> Mask:
         """Return the casters, less the deformed ones that have no copy."""
         result = casts.copy()
-        result[self._scene.slots_with(Rigged)] = result[self._scene.slots_with(Morph)] = False
-        result[[slot for slot, pose in self._poses.items() if pose and pose.copy]] = True
+        if self._poses:  # which has some of the deformed casters, if there are any
+            result[self._scene.slots_with(Rigged)] = result[self._scene.slots_with(Morph)] = False
+            result[[slot for slot, pose in self._poses.items() if pose and pose.copy]] = True
         return result
 
     def update(self, casts: Mask, changed: Changed | None, *, finish: bool) -> list[int]:
