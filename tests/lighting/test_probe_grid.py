@@ -98,3 +98,19 @@ def test_the_rows_that_changed_keep_a_copy_of_the_data_up_to_date():
         counts.append(len(rows))
         assert np.array_equal(copy.reshape(-1, 4), grid.shader_data(ORIGIN))
     assert (grid.count, counts[1]) == (8, 1)
+
+
+def test_no_rows_are_given_until_a_probe_or_the_origin_changes():
+    grid, origin = ProbeGrid(), ORIGIN
+    copy, counts = grid.changed_rows(origin)[0].copy(), []
+    for step in range(100):
+        grid.serve(requests(block(2), (0, 0.6 * (step < 60), 0)), ORIGIN, SCALE)
+        if step == 30:
+            grid.trace_again()
+        origin = origin + (step == 90)
+        rows, _ = grid.changed_rows(origin)
+        copy[: len(rows)] = rows
+        counts.append(len(rows))
+        assert np.array_equal(copy.reshape(-1, 4), grid.shader_data(origin))
+        grid.finish_phases(1)
+    assert np.flatnonzero(counts).tolist() == [*range(17), 30, 39, *range(60, 77), 90]

@@ -39,7 +39,8 @@ def shoot_photons(gpu: PassContext, uniforms: dict[str, Any]) -> None:
 
 def upload_grid(gpu: PassContext, grid: ProbeGrid) -> None:
     rows, is_whole = grid.changed_rows(gpu.frame.origin)
-    gpu.upload(PROBE_GRID, rows, at=None if is_whole else (0, 0))
+    if len(rows):
+        gpu.upload(PROBE_GRID, rows, at=None if is_whole else (0, 0))
 
 
 def update_phases(

@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from engine.extract.frame import View
 from engine.lighting.probe_grid import REQUEST_SIDE, ProbeGrid, ProbeScale, capacity_for, detail_for
 from engine.maths.arrays import Floats
+from engine.maths.camera_view import CameraView
 from engine.render.pass_context import PassContext
 from engine.render.slots import TextureSlot
 
@@ -64,27 +64,35 @@ class Survey:
         if (requests := gpu.read_later(PROBE_REQUESTS)) is None:
             return
         origin, scale = self._pending.popleft()
-        growth = detail_for(capacity_for(view.size[1])) / detail_for(grid.capacity)
-        grid.capacity = capacity_for(view.size[1])
+        capacity = capacity_for(view.size[1])
+        growth, grid.capacity = detail_for(capacity) / detail_for(grid.capacity), capacity
         grid.serve(requests.reshape(-1, 4), origin, scale)
         in_view = requests[_ROWS_IN_VIEW].reshape(-1, 4)
-        if len(points := in_view[in_view[:, 3] > 0, :3] + origin):
-            self._fit_scale(view, gpu.frame.origin, points)
-        self.has_arrived = self._sees_nothing and len(points) > 0
-        self._sees_nothing = not len(points)
-        detail = grid.affordable_detail(self.scale.detail) * max(growth, 1)  # after a resize
-        detail = min(detail, detail_for(grid.capacity))
-        self.scale = replace(self.scale, detail=detail)
+        focus, nearest, detail = self.scale
+        if sees_surfaces := len(found := in_view[:, 3].nonzero()[0]) > 0:
+            points = in_view.take(found, axis=0)[:, :3] + origin
+            focus, nearest = self._fitted(view.camera, gpu.frame.origin, points)
+            self._has_measured = True
+        self.has_arrived = self._sees_nothing and sees_surfaces
+        self._sees_nothing = not sees_surfaces
+        detail = grid.affordable_detail(detail) * max(growth, 1)  # after a resize
+        self.scale = ProbeScale(focus, nearest, min(detail, detail_for(capacity)))
 
-    def _fit_scale(self, view: View, origin: Floats, points: Floats) -> None:
-        camera, focus, nearest = view.camera, self.scale.focus, self.scale.nearest
+    def _fitted(self, camera: CameraView, origin: Floats, points: Floats) -> tuple[Floats, float]:
+        """Return the scale's `focus` and `nearest`, moved towards what suits these points."""
+        focus, nearest, _ = self.scale
         if camera.is_orthographic:
             share = _EASING if self._has_measured else 1
-            focus = focus + share * np.median((points - focus) @ camera.forward) * camera.forward
-            nearest = max(camera.half_x, camera.half_y)
-        else:
-            distances = np.linalg.norm(points - origin - camera.position, axis=1)
-            ratio = max(_NEAREST_SHARE * float(np.median(distances)), camera.near) / nearest
-            is_near = self._has_measured and 1 / _JUMP < ratio < _JUMP
-            nearest *= ratio**_EASING if is_near else ratio
-        self.scale, self._has_measured = replace(self.scale, focus=focus, nearest=nearest), True
+            depth = _median((points - focus) @ camera.forward)
+            return focus + share * depth * camera.forward, max(camera.half_x, camera.half_y)
+        offsets = points - (origin + camera.position)
+        distance = _median(np.sqrt(np.einsum("ij,ij->i", offsets, offsets)))
+        ratio = max(_NEAREST_SHARE * distance, camera.near) / nearest
+        is_near = self._has_measured and 1 / _JUMP < ratio < _JUMP
+        return focus, nearest * (ratio**_EASING if is_near else ratio)
+
+
+def _median(values: Floats) -> float:
+    """Return the same as `np.median`, which takes several times as long."""
+    ordered = np.sort(values)
+    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
