@@ -58,11 +58,19 @@ class _Recent:
 
     def __init__(self) -> None:
         self.value = 0.0
-        self._values: deque[float] = deque(maxlen=_SURVEY_STEPS)
+        self._step = 0
+        self._rivals: deque[tuple[int, float]] = (
+            deque()
+        )  # steps, and values that no later one beats
 
     def add(self, value: float) -> None:
-        self._values.append(value)
-        self.value = max(self._values)
+        rivals, self._step = self._rivals, self._step + 1
+        while rivals and rivals[-1][1] <= value:
+            rivals.pop()
+        rivals.append((self._step, value))
+        if rivals[0][0] <= self._step - _SURVEY_STEPS:
+            rivals.popleft()
+        self.value = rivals[0][1]
 
 
 class Convergence:
@@ -126,7 +134,7 @@ class Convergence:
         self._has_moved |= changed.view
         self._speed.add(changed.speed)
         view_rate = _rate_at(changed.speed) if changed.view else 0
-        self._survey_rate.add(max(view_rate, meshes / _GATHER_INTERVAL))
+        self._survey_rate.add(max(view_rate, meshes * _STEADY_RATE))
         if meshes or changed.emitters:
             self._light_rate.add(1)
         elif changed.lights:

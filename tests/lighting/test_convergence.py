@@ -57,7 +57,7 @@ def test_a_blinking_light_hurries_the_probes_in_under_a_third_of_the_frames():
         (SLOW._replace(lights=True, light_speed=1), 28, 42, 42),
         (SLOW._replace(lights=True, light_speed=2), 28, 84, 42),
         (SLOW._replace(surfaces=True), 28, 28, 42),
-        (SLOW._replace(meshes=True), 42, 84, 42),
+        (SLOW._replace(meshes=True), 28, 84, 42),
         (SWITCHED, 0, 84, 42),
     ],
 )
