@@ -244,7 +244,7 @@ class Scene:
         marked = ~visible.take(self._rows[MeshRef])
         if also is not None:
             marked |= np.isin(self.entities, also)
-        return self._tree.with_descendants(marked)
+        return self.with_descendants(marked)
 
     def under_any(self, kind: type[Record]) -> Mask:
         """Return the slots that are at or under an entity that has this component."""

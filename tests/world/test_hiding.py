@@ -42,6 +42,20 @@ def test_hiding_follows_changes_of_family(app):
     assert shown(app) == 2
 
 
+def test_hiding_follows_a_parent_that_is_set_after_the_transforms_system(app):
+    hidden, other = app.spawn(MeshRef(visible=False)), spawn_mesh()
+
+    class Adopting(esper.Processor):
+        def process(self, dt):
+            if component_of(other).parent is None:
+                component_of(other).parent = hidden
+
+    assert shown(app) == 1
+    app.add_system(Adopting(), after="transforms")
+    app.step()
+    assert shown(app) == 0
+
+
 def test_a_hidden_mesh_casts_no_shadow(app, gl):
     spawn_sun((0, -1, 0))
     spawn_mesh((3, 0, 0))
