@@ -103,6 +103,7 @@ class Follower:
         self._cursors = {key: WriteCursor(key) for key in keys}
         self._is_reset, self._has_notes = True, False
         self._removed_entities: list[int] = []
+        self._last_moved: Mask | None = None  # as noted since the last `take`
         # While nothing changes, `take` returns this object, and every mask is its all-false one.
         self._no_changes = self._empty_changes(0)
         self._added = self._removed = self._moved = self._reshaped = self._no_changes.moved
@@ -166,14 +167,15 @@ class Follower:
         """Record the slots whose world matrices were updated. The masks are kept, not copied."""
         if self._is_reset:
             return
-        if self._moved is moved and self._reshaped is reshaped:
+        if moved is self._last_moved:  # as for a reader that is idle while the same things move
             return
+        self._last_moved = moved
         if self._moved is not self._no_changes.moved:
             moved, reshaped = moved | self._moved, reshaped | self._reshaped
         self._moved, self._reshaped, self._has_notes = moved, reshaped, True
 
     def _clear(self) -> None:
-        self._has_notes, self._removed_entities = False, []
+        self._has_notes, self._removed_entities, self._last_moved = False, [], None
         self._added = self._removed = self._moved = self._reshaped = self._no_changes.moved
 
     def _take_everything(self) -> Changes:
