@@ -1,6 +1,8 @@
 """Wraps vertex buffers, and makes the draw calls that use them."""
 
 import ctypes
+import itertools
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,6 +60,34 @@ class Buffer:
         data = np.ascontiguousarray(data)
         self.bind()
         self._device.gl.glBufferData(self._kind, data.nbytes, source_of(data), usage)
+
+
+class SlotBuffer(Buffer):
+    """Holds some arrays of slots, one after another. Instanced draws read the chosen one.
+
+    An array must not change while it is held, since it is not uploaded again.
+    """
+
+    def __init__(self, device: Device) -> None:
+        super().__init__(device)
+        self.start = 0  # of the chosen array
+        self._starts: dict[int, int] = {}  # by the array's id
+        self._arrays: list[Ints] = []  # held, so that no other takes the same id
+
+    def hold(self, arrays: Iterable[Ints]) -> None:
+        """Upload these arrays in place of the last ones, unless it has them all."""
+        by_id = {id(it): it for it in arrays}
+        if not by_id.keys() <= self._starts.keys():
+            self._arrays = held = list(by_id.values())
+            starts = itertools.accumulate(map(len, held), initial=0)
+            self._starts = dict(zip(by_id, starts, strict=False))
+            self.fill(np.concatenate(held) if len(held) > 1 else held[0])
+
+    def choose(self, slots: Ints) -> None:
+        """Have the next draws read this array. It is uploaded alone if it is not held."""
+        if id(slots) not in self._starts:
+            self.hold([slots])
+        self.start = self._starts[id(slots)]
 
 
 class Vertices:
@@ -148,15 +178,16 @@ class InstancedMesh(_IndexedVertices):
         self._triangles = len(elements) if self._mode == enums.TRIANGLES else 0
         self._layout = self._layout._replace(is_points=self._mode == enums.POINTS)
         self.enable_slots(1)
-        self._source: tuple[Buffer, int] | None = None  # where its vertex array reads the slots
+        self._source: tuple[Buffer, int] | None = None  # where it reads the slots
 
-    def draw(self, slots: Buffer, first: int, count: int) -> None:
-        """Draw one instance for each of `count` entries of `slots`, starting at entry `first`."""
+    def draw(self, slots: SlotBuffer, first: int, count: int) -> None:
+        """Draw one instance for each of `count` of the chosen slots, starting at entry `first`."""
         device, gl = self._device, self._device.gl
         if device.skip_draw:
             device.skip_draw(self._layout)
             return
         device.bind_vertex_array(self.array)
+        first += slots.start
         if (source := (slots, first)) != self._source or device.is_in_games_pass:
             self._source = source
             if slots.name != device.array_buffer or device.is_in_games_pass:

@@ -6,10 +6,9 @@ from functools import partial
 
 from engine.extract.batch_keys import BatchKey
 from engine.extract.frame import Batch, DrawList
-from engine.gpu.buffers import InstancedMesh, MultiMesh
+from engine.gpu.buffers import InstancedMesh, MultiMesh, SlotBuffer
 from engine.gpu.samplers import Samplers
 from engine.render.key_uniforms import KeyUniforms, Reading
-from engine.render.slot_buffers import SlotBuffers
 from engine.render.uploads import Uploads
 from engine.resources.merged_mesh import MergedMesh
 from engine.resources.resource import serial_of
@@ -25,16 +24,27 @@ class BoundKey:
     uniforms: dict[str, object]  # do not edit them
     buffers: InstancedMesh | MultiMesh
     is_lines: bool  # their quads face the screen, so no matrix mirrors them
-    last_slots: bytes = b""  # of a merged mesh, which the next frame's batch often has again
-    last_draw: Draw | None = None
+    _last_slots: bytes = b""  # of a merged mesh, which the next frame's batch often has again
+    _last_draw: Draw | None = None
+
+    def draw_of(self, meshes: DrawList, batch: Batch, held: SlotBuffer) -> Draw:
+        """Return the draw call of a batch. If it is instanced, choose the list's slots first."""
+        buffers = self.buffers
+        if isinstance(buffers, InstancedMesh):
+            return partial(buffers.draw, held, batch.first, batch.instances)
+        mesh, slots = batch.key.mesh, meshes.slots_of(batch)
+        if (wanted := slots.tobytes()) != self._last_slots or not self._last_draw:
+            assert isinstance(mesh, MergedMesh)
+            self._last_draw = partial(buffers.draw, buffers.ranges_of(mesh.parts_of(slots)))
+            self._last_slots = wanted
+        return self._last_draw
 
 
 class KeyBinder:
-    """Binds batch keys and their batches, for one renderer."""
+    """Binds batch keys, for one renderer."""
 
-    def __init__(self, uploads: Uploads, samplers: Samplers, slots: SlotBuffers) -> None:
+    def __init__(self, uploads: Uploads, samplers: Samplers) -> None:
         self._uploads, self._uniforms = uploads, KeyUniforms(uploads, samplers)
-        self._slots = slots
 
     def bound(self, key: BatchKey, reading: Reading) -> BoundKey:
         """Return what a key is drawn with, which is uploaded on first use."""
@@ -50,15 +60,3 @@ class KeyBinder:
                 "LINES" in key.features,
             )
         return bound
-
-    def draw_of(self, meshes: DrawList, batch: Batch, bound: BoundKey) -> Draw:
-        """Return the draw call of a batch. It is valid for as long as the list lives."""
-        buffers = bound.buffers
-        if isinstance(buffers, InstancedMesh):
-            return partial(buffers.draw, self._slots.of(meshes.slots), batch.first, batch.instances)
-        mesh, slots = batch.key.mesh, meshes.slots_of(batch)
-        if (wanted := slots.tobytes()) != bound.last_slots or not bound.last_draw:
-            assert isinstance(mesh, MergedMesh)
-            bound.last_draw = partial(buffers.draw, buffers.ranges_of(mesh.parts_of(slots)))
-            bound.last_slots = wanted
-        return bound.last_draw

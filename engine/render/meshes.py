@@ -14,7 +14,7 @@ from engine.extract.batch_keys import MAPS, SAMPLERS, BatchKey, BatchKeysInUse
 from engine.extract.frame import Batch, DrawList, Rect, ShadowJob
 from engine.extract.material_extensions import Extension
 from engine.extract.merging.map_arrays import plain_batches
-from engine.gpu.buffers import MultiMesh
+from engine.gpu.buffers import InstancedMesh, MultiMesh, SlotBuffer
 from engine.gpu.device import Device, Sides
 from engine.gpu.linkers import PendingProgram
 from engine.gpu.programs import Program
@@ -25,7 +25,6 @@ from engine.maths.arrays import Ints, Records
 from engine.render.bound_keys import BoundKey, Draw, KeyBinder
 from engine.render.key_uniforms import DEFAULT_UNIFORMS, Reading
 from engine.render.shaders import UNLIT, Shaders, Stage
-from engine.render.slot_buffers import SlotBuffers
 from engine.render.uploads import Uploads
 from engine.resources.merged_mesh import MergedMesh
 
@@ -85,20 +84,15 @@ class MeshDrawer:
     def __init__(
         self, device: Device, shaders: Shaders, uploads: Uploads, samplers: Samplers
     ) -> None:
-        self._slot_buffers = SlotBuffers(device)
-        self._binder = KeyBinder(uploads, samplers, self._slot_buffers)
+        self._binder = KeyBinder(uploads, samplers)
+        self._view_slots, self._caster_slots = SlotBuffer(device), SlotBuffer(device)
         self._device, self._shaders, self._uploads = device, shaders, uploads
-        self._materials: Records = np.zeros(0, MATERIAL)  # the frame's, by slot
+        self.materials: Records = np.zeros(0, MATERIAL)  # the frame's, by slot
         self._prepared: dict[Hashable, int] = {}  # the birth of the last key, by purpose and state
         self._requests: dict[Hashable, object] = {}  # what `is_news` last saw, for each
         self._pipelines: WeakKeyDictionary[AnyProgram, set[Hashable]] = WeakKeyDictionary()
         self._arrivals = WeakValueDictionary[int, BatchKey]()  # with maps, of late and in mid-play
         self._features_in_use: dict[frozenset[str], None] = {}  # of the keys that were prepared
-
-    def begin_frame(self, materials: Records) -> None:
-        """Take a frame's material records."""
-        self._materials = materials
-        self._slot_buffers.free_unused()
 
     def is_news(self, request: Hashable, batch_keys: BatchKeysInUse) -> bool:
         """Return whether `prepare` may have work for a request, since this was last asked."""
@@ -158,7 +152,9 @@ class MeshDrawer:
         for batch in self._flushed_in_pieces(batches) if is_flushed else batches:
             key = batch.key.depth_only if state.depth_only else batch.key
             bound = binder.bound(key, reading)
-            draw, wanted = binder.draw_of(meshes, batch, bound), bound.uniforms
+            draw, wanted = bound.draw_of(meshes, batch, self._view_slots), bound.uniforms
+            if isinstance(bound.buffers, InstancedMesh):
+                self._view_slots.choose(meshes.slots)
             if bound.choice != choice:
                 choice, program = bound.choice, self._program(key, state)
                 device.set_on_top(key.is_see_through)
@@ -186,16 +182,18 @@ class MeshDrawer:
 
         Depths may come in any order, so each program draws into every map before the next is used.
         """
-        by_program: dict[Hashable, list[tuple[ShadowJob, list[_Call]]]] = {}
+        by_program: dict[Hashable, list[tuple[ShadowJob, Ints, list[_Call]]]] = {}
         for job, meshes in maps:
             for choice, calls in self._caster_calls(job, meshes, state).items():
-                by_program.setdefault(choice, []).append((job, calls))
+                by_program.setdefault(choice, []).append((job, meshes.slots, calls))
+        self._caster_slots.hold(meshes.slots for _, meshes in maps if meshes.batches)
         for turns in by_program.values():
-            job, (first, *_) = turns[0]
+            job, _, (first, *_) = turns[0]
             program, held = self._program(first.key, state), first.uniforms
             matrix = {"clip_from_world": job.clip_from_world}
             program.use({**state.uniforms, **DEFAULT_UNIFORMS, **held, **matrix})
-            for job, calls in turns:
+            for job, slots, calls in turns:
+                self._caster_slots.choose(slots)
                 if restrict:
                     restrict(job.viewport)
                 program.change({"clip_from_world": job.clip_from_world})
@@ -243,7 +241,7 @@ class MeshDrawer:
             parts = self._parts_by_sides(mesh, mesh.parts_of(meshes.slots_of(batch)))
             return [(at, partial(buffers.draw, buffers.ranges_of(it))) for at, it in parts.items()]
         sides: Sides = "front" if may_cull and self._uploads.is_closed(mesh) else "both"
-        return [(sides, self._binder.draw_of(meshes, batch, bound))]
+        return [(sides, bound.draw_of(meshes, batch, self._caster_slots))]
 
     def _parts_by_sides(self, mesh: MergedMesh, parts: Ints) -> dict[Sides, Ints]:
         """Return some parts of a merged mesh, by the sides that a light outside them must draw."""
@@ -263,7 +261,7 @@ class MeshDrawer:
         batches = meshes.batches
         if state.reads_plain_maps:
             batches = [
-                it for batch in batches for it in plain_batches(meshes, batch, self._materials)
+                it for batch in batches for it in plain_batches(meshes, batch, self.materials)
             ]
         if self._shaders.compiler.pending and self._may_substitute():
             batches = [it for batch in batches for it in self._until_ready(meshes, batch, state)]
@@ -282,7 +280,7 @@ class MeshDrawer:
         is_merged = "SHARED_ARRAYS" in key.features
         if is_merged and isinstance(program := self._program(key, state), PendingProgram):
             program.is_needed = True
-            return plain_batches(meshes, batch, self._materials)
+            return plain_batches(meshes, batch, self.materials)
         if id(key) not in self._arrivals or self._device.labels.system != "lit":
             return [batch]
         program = self._program(key, state)
@@ -292,7 +290,7 @@ class MeshDrawer:
         ):
             return [batch]
         if is_merged:
-            return plain_batches(meshes, batch, self._materials)
+            return plain_batches(meshes, batch, self.materials)
         bare, variant = replace(key, maps=()), state.variant if key.is_lit else UNLIT
         features = _pass_features(bare.features, state)
         is_ready = self._shaders.is_ready(state.vertex, state.fragment, features, variant)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.extract.particles import ParticleRecords
-from engine.gpu.buffers import Buffer, InstancedMesh
+from engine.gpu.buffers import InstancedMesh, SlotBuffer
 from engine.gpu.data_textures import DataTexture
 from engine.gpu.device import Device
 from engine.gpu.programs import Program
@@ -32,8 +32,7 @@ class ParticleDrawer:
         self._device, self._shaders = device, shaders
         self._uploads, self._samplers = uploads, samplers
         self._quad = InstancedMesh(device, {"position": _CORNERS}, _TRIANGLES)
-        self._rows = Buffer(device)
-        self._filled: Ints | None = None  # what that holds
+        self._rows = SlotBuffer(device)
         self._particles, self._emitters, self._curves = (DataTexture(device) for _ in range(3))
         self._images: MapArray | None = None
         self._loaded: ParticleRecords | None = None
@@ -77,9 +76,7 @@ class ParticleDrawer:
             with self._device.warming_up():
                 self._quad.draw(self._rows, 0, 0)
             return
-        if rows is not self._filled:
-            self._filled = rows
-            self._rows.fill(rows)
+        self._rows.choose(rows)
         of_meshes, emitters = labels.entities_in, records.particles["emitter"]
         labels.entities_in = lambda drawn: records.entities[emitters[drawn].astype(np.intp)]
         try:

@@ -104,7 +104,7 @@ class Renderer:
         self._view_uniforms.keep_only({view.key for view in frame.views})
         self._transforms.upload(instances.transforms, instances.moved)
         self._materials.upload(instances.materials, instances.material_changed)
-        self.meshes.begin_frame(instances.materials)
+        self.meshes.materials = instances.materials
         self._joints.upload(instances.joints, instances.posed)
         self._morph_weights.replace(instances.morph_weights)
         self._load_particles(frame)

@@ -7,7 +7,7 @@ import pytest
 
 from engine import App
 from engine.gpu import enums
-from engine.gpu.buffers import Buffer, InstancedMesh, Vertices
+from engine.gpu.buffers import InstancedMesh, SlotBuffer, Vertices
 from engine.gpu.device import Device
 from engine.gpu.placeholders import Placeholders
 from engine.gpu.programs import Program, Source
@@ -103,8 +103,8 @@ def wrong_uniform_type(device):
 
 def too_many_instances(device):
     use(device)
-    slots = Buffer(device)
-    slots.fill(np.zeros(2, np.uint32))
+    slots = SlotBuffer(device)
+    slots.choose(np.zeros(2, np.uint32))
     InstancedMesh(device, {"position": np.eye(3)}, np.array([[0, 1, 2]], np.uint32)).draw(
         slots, 0, 3
     )
