@@ -44,8 +44,9 @@ def clip_names(clip: Playing) -> tuple[str, ...]:
     return (clip,) if isinstance(clip, str) else tuple(clip or ())
 
 
+# The engine writes these two in each frame. The other fields' ticks then show only a game's writes.
 class _Clock(Number):
-    has_own_ticks = True  # each frame writes it, and must still tell whether the game wrote another
+    has_own_ticks = True
 
 
 class _Finished(Flag):

@@ -24,7 +24,8 @@ class Skeletons:
         self._entities = self._slots = none  # by joint, like the four that follow
         self._joint_from_mesh: Floats = np.zeros((3, 4, 0))
         self._joint_boxes: Floats = np.zeros((6, 0), np.float32)
-        self._box_weights = self._padding = self._joint_boxes  # see `_box_weights_of`
+        self._box_weights: Floats = _box_weights_of(self._joint_boxes)
+        self._padding: Floats = np.zeros(0, np.float32)
         self.boxes = self._joint_boxes  # by skinned mesh, relative to the origin
         self.palette: Records = np.zeros(0, shader_layout.INSTANCE_TRANSFORM)
         self.changed = none  # the indices in `palette` that the last `pose` wrote
@@ -114,7 +115,7 @@ class Skeletons:
 def _box_weights_of(boxes: Floats) -> Floats:
     """Return weights, (2, 7, n), that give how far each box reaches down and up an axis.
 
-    They multiply that axis's row of a matrix, followed by the sizes of its first three elements.
+    They multiply that axis's row of a matrix, followed by its first three absolute values.
     """
     low, high = np.where(boxes[0] > boxes[3], 0, boxes).reshape(2, 3, -1) / 2
     centres, half_sizes = np.vstack([low + high, np.ones_like(low[:1])]), high - low
