@@ -87,7 +87,9 @@ class ProbeGrid:
         self.count = 0
         self.end = 0  # the index after the last probe in use
         self._in_use: Mask = np.zeros(MOST_PROBES, bool)
-        self._places = _decoded(np.ones((4, MOST_PROBES)), np.zeros(3), 0)
+        spacings, gaps = np.zeros((2, MOST_PROBES))
+        vertices, positions = np.zeros((2, 3, MOST_PROBES))
+        self._places = _Places(np.zeros(MOST_PROBES, np.intp), spacings, vertices, positions, gaps)
         self._survey = self._phase = 0
         self._named_at: Ints = np.zeros(MOST_PROBES, np.intp)  # the last survey that asked for it
         self._placed_at: Ints = np.zeros(MOST_PROBES, np.intp)  # a phase, like the next two
@@ -207,7 +209,7 @@ class ProbeGrid:
             for held, new in zip(self._places, asked, strict=True):
                 held[..., probes] = new.take(which, axis=-1)
             self._placed_at[probes] = self._last_placed_at = self._phase
-            self._changed_end = max(self._changed_end, 1)
+            self._changed_end = max(self._changed_end, 8 * self.end, 1)
 
     def _set_in_use(self, probes: Ints, *, in_use: bool) -> None:
         self._in_use[probes] = in_use
@@ -230,9 +232,8 @@ def _decoded(requests: Floats, origin: Floats, first_level: int) -> _Places:
     in_spacings = positions / spacings
     coordinates += LATTICE_SIDE * np.rint((in_spacings - coordinates) / LATTICE_SIDE)
     gaps = _lengths(in_spacings - coordinates)
-    return _Places(
-        numbers % (LEVELS * _VERTICES), spacings, coordinates * spacings, positions, gaps
-    )
+    entries = numbers % (LEVELS * _VERTICES)
+    return _Places(entries, spacings, coordinates * spacings, positions, gaps)
 
 
 def _nearest_to_each_vertex(places: _Places) -> Ints:
