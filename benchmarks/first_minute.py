@@ -47,7 +47,7 @@ def measure(options: argparse.Namespace) -> None:
     from engine.app.refining.rounds import Stage
     from engine.platform import Window
 
-    polls, flips = list[float](), list[float]()
+    polls, flips, monitor = list[float](), list[float](), list[int]()
     noting(Window, "take_events", polls)
     noting(Window, "flip", flips)
 
@@ -55,14 +55,14 @@ def measure(options: argparse.Namespace) -> None:
         camera = app.get(app.camera, Transform)
         camera.rotation = turned(degrees) * camera.rotation
 
-    def spawn_ahead(*components: Any) -> None:
+    def spawn_ahead(*components: Any) -> int:
         camera = app.get(app.camera, Transform)
-        app.spawn(*components, position=camera.world_position + 3 * camera.forward)
+        return app.spawn(*components, position=camera.world_position + 3 * camera.forward)
 
     def add_monitor() -> None:
         texture = RenderTexture((128, 128))
-        spawn_ahead(Camera(target=texture))
-        spawn_ahead(MeshRef("cube"), Material("unlit", color_map=texture))
+        monitor.append(spawn_ahead(Camera(target=texture)))
+        monitor.append(spawn_ahead(MeshRef("cube"), Material("unlit", color_map=texture)))
 
     def save(name: str) -> None:
         if options.pictures:
@@ -131,6 +131,7 @@ def measure(options: argparse.Namespace) -> None:
         "one more light": lambda: spawn_ahead(LightComponent("point")),
         "a post effect": lambda: app.add_post_effect(effect),
         "a monitor": add_monitor,
+        "removing it": lambda: list(map(app.destroy, monitor)),
         "opening the editor": lambda: setattr(app.overlay, "sandbox", True),
         "closing it": lambda: setattr(app.overlay, "sandbox", False),
         "high quality": lambda: setattr(app.settings, "quality", "high"),

@@ -26,6 +26,7 @@ class LateTextures:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._compiler = runtime, runtime.renderer.shaders.compiler
         self._drawn_at = WeakKeyDictionary[RenderTexture, float]()
+        self._running: list[RenderTexture | None] = []  # in the last frame, however long that took
         self._unfinished: set[RenderTexture | None] = set()  # that have begun, or are late
         self._late: dict[int, tuple[Frame, View]] = {}  # by the view's key
         self._earlier: tuple[Skips, bool] | None = None  # the compiler's, before a view on trial
@@ -42,11 +43,13 @@ class LateTextures:
         now = time.monotonic()
         for view in frame.views:
             if view.target:
-                is_new = now - self._drawn_at.get(view.target, -math.inf) > _LONGEST_BLINK
+                off_for = now - self._drawn_at.get(view.target, -math.inf)
+                is_new = off_for > _LONGEST_BLINK and view.target not in self._running
                 if is_new or (shown and (view.camera.is_orthographic, True) not in shown.cameras):
                     self._unfinished.add(view.target)
                     self.has_begun = True
                 self._drawn_at[view.target] = now
+        self._running = [view.target for view in frame.views]
 
     def note_wait(self, seconds: float) -> None:
         """Count no camera as off for the time in which play has waited."""

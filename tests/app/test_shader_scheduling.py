@@ -550,6 +550,16 @@ def test_a_photograph_lacks_nothing(playing, monitor, is_put_off):
     assert not playing.app._runtime.visibility.held
 
 
+def test_a_slow_frame_does_not_make_a_monitor_a_photograph(playing, app, monitor, monkeypatch):
+    monkeypatch.setattr("engine.app.late_textures._LONGEST_BLINK", 0)
+    monitor.active = True
+    playing.frame()
+    toggle(app, "quality", "low", "high")
+    for _ in range(3):
+        assert playing.frame("render_texture.frag")
+        assert not playing.linker.waits
+
+
 def test_a_monitor_that_is_drawn_now_and_then_makes_no_frame_wait(playing, monitor, monkeypatch):
     monkeypatch.setattr("engine.app.late_textures._LONGEST_BLINK", 1e9)
     spawn_mesh((1, 0, 0), alpha_mode="mask", color_map=Image.new("RGBA", (2, 2)))
