@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from engine.core.errors import GraphicsError
 from engine.gpu import enums
-from engine.gpu.buffers import Buffer
+from engine.gpu.buffers import Buffer, source_of
 from engine.gpu.device import Device
 from engine.gpu.driver import DRIVER_REMEDY
 
@@ -47,7 +47,7 @@ class BufferTexture:
         data = np.ascontiguousarray(texels)
         self._buffer.bind()
         self._device.gl.glBufferSubData(
-            enums.TEXTURE_BUFFER, first * _TEXEL_BYTES, data.nbytes, data.ctypes.data
+            enums.TEXTURE_BUFFER, first * _TEXEL_BYTES, data.nbytes, source_of(data)
         )
 
     def delete(self) -> None:

@@ -14,7 +14,7 @@ from engine.gpu.device import Device
 from engine.maths.arrays import Floats, Ints
 
 _SLOT_LOCATION = LOCATIONS["slot"]
-_SMALL_BYTES = 16_384
+_SMALL_BYTES = 65_536
 _WORTH_JOINING = 64  # ranges in one call
 _MOST_LEFT = 0.75  # of those ranges, after joining, for that to be worth its time
 _MODES = {1: enums.POINTS, 3: enums.TRIANGLES}  # by the number of indices in an element

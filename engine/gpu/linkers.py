@@ -56,8 +56,8 @@ class PendingProgram:
     def use(self, uniforms: Mapping[str, object]) -> None:
         self._uniforms, self._device.skip_draw = uniforms, self._skip
 
-    def change(self, uniforms: Mapping[str, object]) -> None:
-        self._uniforms = {**self._uniforms, **uniforms}
+    def set(self, name: str, value: object) -> None:
+        self._uniforms = {**self._uniforms, name: value}
 
     def note(self, draw: WarmUpDraw) -> None:
         """Note that a draw was skipped, and have the program compiled for it if there is time."""

@@ -125,15 +125,13 @@ class Program:
             if (texture := textures[index] or placeholder) is not bound[index]:
                 device.bind_texture(unit, texture)
 
-    def change(self, uniforms: Mapping[str, object]) -> None:
-        """Set some uniforms of the current program, if it reads them."""
-        for name in uniforms.keys() & self._numbers.keys():
-            self._sent[index := self._numbers[name]] = _UNSENT
-            self._setters[index](uniforms[name])
-        for name in uniforms.keys() & self._samplers.keys():
-            unit, placeholder = self._samplers[name]
-            texture: Any = uniforms[name] or placeholder
-            self._device.bind_texture(unit, texture)
+    def set(self, name: str, value: Any) -> None:
+        """Set one uniform of the current program, if it reads that."""
+        if (index := self._numbers.get(name)) is not None:
+            self._setters[index](value)
+            self._sent[index] = value
+        elif sampler := self._samplers.get(name):
+            self._device.bind_texture(sampler[0], value or sampler[1])
 
     def use_textures(self, textures: Mapping[str, Any]) -> None:
         """Make the program current with these textures, or placeholders, and set no number."""

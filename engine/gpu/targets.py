@@ -202,7 +202,7 @@ class Framebuffer:
     def read(self, *, floats: bool = False) -> NDArray[Any]:
         """Return the pixels as (height, width, 4) RGBA, bottom row first. It waits for the GPU."""
         gl, (width, height) = self._device.gl, self.size
-        pixels = np.zeros((height, width, 4), np.float32 if floats else np.uint8)
+        pixels = np.empty((height, width, 4), np.float32 if floats else np.uint8)
         scalar = enums.FLOAT if floats else enums.UNSIGNED_BYTE
         self._device.take_back()
         gl.glBindFramebuffer(enums.READ_FRAMEBUFFER, self.name)

@@ -162,7 +162,7 @@ class MeshDrawer:
                     program = self._substitute(program, key, state)
                 program.use({**state.uniforms, **DEFAULT_UNIFORMS, **wanted})
             elif wanted:
-                program.change({name: new for name, new in wanted.items() if new != maps[name]})
+                _change(program, maps, wanted)
             maps = wanted
             device.set_faces(
                 sides or ("both" if batch.key.double_sided else "front"),
@@ -196,10 +196,10 @@ class MeshDrawer:
                 self._caster_slots.choose(slots)
                 if restrict:
                     restrict(job.viewport)
-                program.change({"clip_from_world": job.clip_from_world})
+                program.set("clip_from_world", job.clip_from_world)
                 for _, wanted, sides, mirrored, coverage, draw in calls:
-                    if held:  # keys with one program have the same names
-                        program.change({it: new for it, new in wanted.items() if new != held[it]})
+                    if held:
+                        _change(program, held, wanted)
                         held = wanted
                     self._device.set_faces(sides, mirrored=mirrored, alpha_coverage=coverage)
                     draw()
@@ -322,6 +322,13 @@ class MeshDrawer:
                     unflushed = 0
                 unflushed += count / len(parts)
                 yield part
+
+
+def _change(program: AnyProgram, held: Mapping[str, object], wanted: Mapping[str, object]) -> None:
+    """Set the uniforms that differ between two keys of one program, which have the same names."""
+    for name, value in wanted.items():
+        if value != held[name]:
+            program.set(name, value)
 
 
 def _triangles_in(batch: Batch) -> float:
