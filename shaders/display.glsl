@@ -13,8 +13,8 @@ vec3 tone_mapped_root(vec3 color) {
     vec3 root = sqrt(max(color, 0.0));
     float peak = max(max(color.r, color.g), max(color.b, SHOULDER));
     float over = peak - SHOULDER, room = 1.0 - SHOULDER;
-    float lost = over * over / (over + room), eased = 1.0 - room * room / (over + room);
-    float white = FADE * lost;  // for each part of the colour itself
+    float share = 1.0 / (over + room), eased = 1.0 - room * room * share;
+    float white = FADE * over * (over * share);  // FADE * (peak - eased): its weight, where the colour's is 1
     return sqrt(eased / peak) / (1.0 + white) * (root + white * max(root.r, max(root.g, root.b)));
 }
 

@@ -53,7 +53,7 @@ void visit(Light light) {
         bool is_behind = (CUSTOM_LIGHT || TRANSMISSION) && max(facing, dot(surface.mesh_normal, incoming.to_light)) <= 0.0;
         float blur = abs(facing) * footprint / distance(surface.position, light_position(light));
         vec3 transmitted = incoming.cone * cookie(light, incoming.to_light, blur);
-        vec3 shadowed = is_reached ? surface.position : vec3(0.0);  // the others share texels that stay cached
+        vec3 shadowed = is_reached ? surface.position : vec3(0.0);  // pixels that it misses all read one cached texel
         if (BILLBOARD) transmitted *= shadow_visibility(light, clear_of_billboard(light, incoming.to_light), incoming.to_light, 0.0);
         else transmitted *= shadow_visibility(light, shadowed, is_behind ? -surface.mesh_normal : surface.mesh_normal, bulge);
         if (!CUSTOM_LIGHT) color += is_reached ? transmitted * shade(light, incoming.to_light, facing) : vec3(0.0);

@@ -70,10 +70,8 @@ class LateTextures:
             self._late[view.key] = frame, view
             return False
         self._late.pop(view.key, None)
-        self._earlier, compiler.may_substitute = (
-            (dict(compiler.skips), compiler.may_substitute),
-            False,
-        )
+        self._earlier = dict(compiler.skips), compiler.may_substitute
+        compiler.may_substitute = False
         compiler.skips.clear()
         return True
 
