@@ -13,7 +13,7 @@ from engine.gpu.textures import RGBA32UI
 from engine.lighting.clusters import SLICES
 from engine.lighting.light_variant import MOST_TILES
 from engine.lighting.packing import Lighting
-from engine.maths.arrays import Floats, Records
+from engine.maths.arrays import Floats
 from engine.maths.color import to_working_space
 from engine.render.slots import HALF_SIZE_EFFECTS, INDIRECT_LIGHT, REFLECTED_LIGHT, SHADOW_ATLAS
 from engine.render.uploads import Uploads
@@ -31,6 +31,7 @@ _UNWRITTEN |= {"has_tints": False, "solid_only": False, "is_last_layer": True}
 _UNWRITTEN |= {"is_remainder": False}
 _UNWRITTEN |= {REFLECTED_LIGHT.name: None, "reflection_areas": (0, 0, 0, 0)}
 _UNWRITTEN |= {"drawn_depths": (0, 1e30)}
+_NOTHING_UNROLLED = dict.fromkeys(("unrolled_lights", "unrolled_tiles"), np.zeros(0, np.float32))
 
 
 class ViewUniforms:
@@ -131,8 +132,7 @@ def _uploaded(lighting: Lighting, light_data: DataTexture) -> dict[str, object]:
     return {
         "first_local_light": lighting.first_local_light,
         "light_count": len(lighting.records),
-        "unrolled_lights": lighting.records[: len(lighting.variant.unrolled)].view(np.float32),
-        "unrolled_tiles": _unrolled_tiles(lighting).view(np.float32),
+        **(_unrolled(lighting) if lighting.variant.unrolled else _NOTHING_UNROLLED),
         "light_data": light_data.texture,
         "first_tile_texel": lighting.records.nbytes // RGBA32UI.texel_bytes,
         "first_mask_texel": (lighting.records.nbytes + lighting.tiles.nbytes)
@@ -141,12 +141,16 @@ def _uploaded(lighting: Lighting, light_data: DataTexture) -> dict[str, object]:
     }
 
 
-def _unrolled_tiles(lighting: Lighting) -> Records:
-    """Return `MOST_TILES` tiles for each unrolled light. Those past its own are never read."""
-    firsts = lighting.records["first_tile"][: len(lighting.variant.unrolled), None].astype(np.intp)
-    if not len(lighting.tiles):
-        return lighting.tiles
-    return lighting.tiles.take((firsts + np.arange(MOST_TILES)).ravel(), mode="clip")
+def _unrolled(lighting: Lighting) -> dict[str, Floats]:
+    """Return the unrolled lights, and `MOST_TILES` tiles for each. It reads only its own."""
+    lights, tiles = lighting.records[: len(lighting.variant.unrolled)], lighting.tiles
+    if len(tiles):
+        firsts = lights["first_tile"].astype(np.intp)
+        tiles = tiles.take(np.add.outer(firsts, np.arange(MOST_TILES)).ravel(), mode="clip")
+    return {
+        "unrolled_lights": np.frombuffer(lights.tobytes(), np.float32),
+        "unrolled_tiles": np.frombuffer(tiles.tobytes(), np.float32),
+    }
 
 
 def _camera_uniforms(view: View) -> dict[str, object]:

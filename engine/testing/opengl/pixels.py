@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from engine.testing.opengl import memory
 from engine.testing.opengl.buffer_calls import contents
@@ -54,4 +53,4 @@ def pixels_at(state: State, way: str, pointer: Pointer, size: tuple[int, ...], e
     start = sum(skip * stride for skip, stride in zip(skips, strides, strict=False))
     last = sum((side - 1) * stride for side, stride in zip(size, strides, strict=True))
     data = bytes_at(state, way, pointer, start + last + each)
-    return as_strided(data[start:], shape, (*strides[::-1], 1))
+    return np.ndarray(shape, np.uint8, data, start, (*strides[::-1], 1))
