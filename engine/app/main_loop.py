@@ -95,7 +95,7 @@ def systems_in_order(app: object, runtime: Runtime) -> list[ScheduledSystem]:
         # Run the game's post effects.
         ("effects", -625, EffectsPass(current)),
         # Add bloom, and tone map.
-        ("post", -650, PostPass()),
+        ("post", -650, PostPass(conditional_bloom=runtime.device.driver.tuning.conditional_bloom)),
         # Draw the game's text, images and crosshairs.
         ("hud", -675, runtime.hud),
         # Draw the list of keys, the statistics and the debug shapes.

@@ -21,6 +21,8 @@ class SoftwareTuning:
     early_flushes: bool = False
     # Spend a draw call to cull even a few back faces in a shadow map. A floor's would fill it.
     eager_culling: bool = False
+    # Ask whether any light is bright enough to bloom, and skip the blurs if none is.
+    conditional_bloom: bool = False
     # Enlarge the scene with a shader. Mesa's blit is several times slower.
     shader_upscale: bool = False
     # Keep a window's picture in the window's own layout, so that showing it is a plain copy.

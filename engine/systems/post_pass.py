@@ -49,6 +49,9 @@ class PostPass(RenderPass):
     reads, writes = (SCENE_COLOR,), (OUTPUT, _SOURCE, _SHRUNK, _LEVELS, _SUM)
     needs_linear_light = False
 
+    def __init__(self, *, conditional_bloom: bool = False) -> None:
+        self._conditional_bloom = conditional_bloom
+
     def draw(self, view: View, gpu: PassContext) -> None:
         if not view.effects.hdr_target:
             gpu.copy(SCENE_COLOR, OUTPUT)
@@ -59,19 +62,32 @@ class PostPass(RenderPass):
             "scene_samples": SCENE_COLOR,
             "sample_count": gpu.samples or 1,
         }
-        if bloom := view.effects.bloom:
-            layout = _layout_for(view.size)
+        bloom = view.effects.bloom
+        if bloom and self._conditional_bloom:
+            gpu.begin(_SUM)  # which clears it
+            with gpu.query() as any_bloom:
+                gpu.draw_fullscreen("bloom_source_sparse.frag", _SOURCE, features=features, **scene)
+            with gpu.only_if(any_bloom):
+                _blur(view, gpu)
+        elif bloom:
             gpu.draw_fullscreen("bloom_source.frag", _SOURCE, features=features, **scene)
-            gpu.draw_fullscreen("bloom_shrink.frag", _SHRUNK)
-            gpu.draw_fullscreen("bloom_blur.frag", _LEVELS, first_size=layout.first_level)
-            gpu.draw_fullscreen(
-                "bloom_sum.frag",
-                _SUM,
-                first_size=layout.first_level,
-                level_count=layout.level_count,
-                spread=_SPREAD,
-            )
+            _blur(view, gpu)
+        if bloom:
             features += ["BLOOM"]
         gpu.draw_fullscreen(
             "post.frag", OUTPUT, features=features, bloom=bloom, spread=_SPREAD, **scene
         )
+
+
+def _blur(view: View, gpu: PassContext) -> None:
+    """Spread bloom's source into its sum."""
+    layout = _layout_for(view.size)
+    gpu.draw_fullscreen("bloom_shrink.frag", _SHRUNK)
+    gpu.draw_fullscreen("bloom_blur.frag", _LEVELS, first_size=layout.first_level)
+    gpu.draw_fullscreen(
+        "bloom_sum.frag",
+        _SUM,
+        first_size=layout.first_level,
+        level_count=layout.level_count,
+        spread=_SPREAD,
+    )

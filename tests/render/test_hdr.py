@@ -68,14 +68,16 @@ def test_dither_keeps_levels_between_two_steps(app):
 
 
 @pytest.mark.parametrize("msaa", [0, 4])
-def test_only_what_is_too_bright_to_show_glows(app, msaa):
+def test_only_what_is_too_bright_to_show_glows(either_tuning, app, msaa):
     app.settings.msaa = msaa
     lamp, beside = component_of(glowing(1), Material), [(x, 0, 0) for x in (0.7, 1, 2)]
     assert not red_at(app, beside).any()
     lamp.emissive_strength = 20
     near, further, far = red_at(app, beside)
     assert near > further > far + 0.1
-    app.settings.quality = "low"
+    lamp.emissive_strength = 1
+    assert not red_at(app, beside).any()
+    lamp.emissive_strength, app.settings.quality = 20, "low"
     assert not red_at(app, beside).any()
 
 
