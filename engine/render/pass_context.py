@@ -93,6 +93,9 @@ class PassContext:
             area, depth_range = _checked_area(area), _pair(depth_range, "depth_range")
             if polygon_offset is not None:
                 polygon_offset = _pair(polygon_offset, "polygon_offset")
+            # GL refuses numpy's booleans, and the calls for a state are kept for any equal one.
+            switches = depth_clamp, wireframe, writes_color, writes_depth
+            depth_clamp, wireframe, writes_color, writes_depth = map(bool, switches)
         state = depth_clamp, polygon_offset, blend, wireframe, writes_color, writes_depth
         options, self._area = (slots, state, depth_range), area
         if self._bound and options == self._options:

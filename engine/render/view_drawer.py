@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import esper
 
-from engine.extract.frame import Frame, View
+from engine.extract.frame import Effects, Frame, View
 from engine.gpu.compiler import Postponed
 from engine.gpu.lent_target import TargetLender
 from engine.gpu.state import State
@@ -25,6 +25,8 @@ Step = tuple[esper.Processor, Callable[[float], None]]  # a system, and what to 
 
 _IDLE = RenderPass.process
 _SLOTS, _DECLARED = attrgetter("reads", "writes"), attrgetter("declared")
+# A fade changes these two in each frame, and no texture depends on them.
+_SWITCHES = attrgetter(*(it for it in Effects._fields if it not in ("exposure", "bloom")))
 
 
 class OpenView(NamedTuple):
@@ -72,7 +74,7 @@ class ViewDrawer:
         renderer, view, is_main = self._renderer, plan.view, plan is main_plan
         inputs, pool = renderer.load_view(frame, view), renderer.pool
         output = renderer.canvas.output_of(view, is_main=is_main)
-        samples, cache = renderer.canvas.samples_of(view), self._cache_for(plan)
+        samples, cache = renderer.canvas.samples_of(view), self._cache_for(frame, plan)
         targets = ViewTargets(
             pool, renderer.fullscreen, view, output, samples, cache, separate=plan.separate
         )
@@ -171,11 +173,13 @@ class ViewDrawer:
         self._kept = kept
         self._renderer.binding_caches.clear()
 
-    def _cache_for(self, plan: ViewPlan) -> BindingCache:
+    def _cache_for(self, frame: Frame, plan: ViewPlan) -> BindingCache:
         view, pool, caches = plan.view, self._renderer.pool, self._renderer.binding_caches
         sizes = view.size, view.shadows.atlas_size, plan.layer_counts, pool.stand_ins
-        layout = sizes, view.effects, plan.separate
+        layout = sizes, _SWITCHES(view.effects), plan.separate
         if not (cache := caches.get(view.key)) or cache.layout != layout:
+            for key in caches.keys() - {it.key for it in frame.views}:  # of cameras that stopped
+                del caches[key]
             cache = caches[view.key] = BindingCache(pool, layout)
         return cache
 

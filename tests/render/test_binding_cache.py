@@ -36,6 +36,7 @@ def play(effect_file, seed):
             lambda: toggle(app, "quality", "low", "high"),
             lambda: toggle(app, "bounce", False, True),
             lambda: toggle(app, "fog_density", 0.1, 0),
+            lambda: toggle(app, "bloom", 0, 0.1),
             lambda: app.resize(chance.choice([(64, 48), (80, 40)])),
             lambda: switch("glass", lambda: app.spawn("cube", glass, position=(0, 0, -2))),
             lambda: switch("mirror", lambda: app.spawn("cube", mirror, position=(1, 0, -3))),
@@ -84,3 +85,22 @@ def test_reused_bindings_draw_what_fresh_ones_do(seed, bounce_on, tmp_path, monk
     for number, frames in enumerate(zip(reused, play(effect, seed), strict=True)):
         assert frames[0] == frames[1], f"frame {number}"
     assert sum(it is not None for it in hits) > len(hits) / 4
+
+
+def test_a_fade_keeps_the_bindings(app):
+    app.spawn("cube")
+    app.step()
+    caches = dict(app._runtime.renderer.binding_caches)
+    app.settings.exposure, app.settings.bloom = 0.5, 0.3
+    app.step()
+    assert caches
+    assert app._runtime.renderer.binding_caches == caches
+
+
+def test_the_bindings_of_cameras_that_have_gone_are_freed(app):
+    app.spawn(Camera())
+    for _ in range(4):
+        camera = app.spawn(Camera(target=RenderTexture((8, 8))))
+        app.step()
+        app.destroy(camera)
+    assert len(app._runtime.renderer.binding_caches) == 2

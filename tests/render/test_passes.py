@@ -124,6 +124,15 @@ def test_a_mistake_in_drawing_names_its_cause(app, scene, glsl, text, call, mess
         app.step()
 
 
+def test_the_state_of_a_pass_may_be_given_as_numpys_booleans(app, gl, scene):
+    def draw(view, gpu):
+        gpu.begin(MASK, depth_clamp=np.True_, writes_color=np.False_, writes_depth=np.False_)
+
+    app.add_system(pass_of(draw, writes=(MASK,)))
+    app.step()
+    assert ("glColorMask", (False,) * 4) in gl.calls
+
+
 def test_a_reader_gets_the_texture_and_the_define_only_if_the_slot_was_written(
     app, gl, scene, glsl
 ):
