@@ -34,8 +34,8 @@ class FrameDirector:
         self.shaders.may_put_off = self.is_playing
         self.shaders.begin_frame()
 
-    def before_extraction(self) -> None:
-        self.shaders.before_extraction()
+    def before_extraction(self) -> list[tuple[Frame, View]]:
+        return self.shaders.before_extraction()
 
     def keeps_scene(self, frame: Frame) -> bool:
         if self.refiner and (not self.is_playing or self.shaders.is_busy):

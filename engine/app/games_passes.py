@@ -36,9 +36,23 @@ class GamesPasses:
         return {type(it).__name__ for it in self.passes} - needed
 
     def starting(self) -> set[str]:
-        """Return the names of those that may start late, and have not yet kept anything."""
-        late = (it for it in self.passes if it.may_start_late and _kept_names(it))
-        return {type(it).__name__ for it in late if not self._kept_keys(it)}
+        """Return the names of those that may start late, and have not yet kept anything.
+
+        A skip empties the slots of every pass of one name, so no other pass may need any of those.
+        """
+        keepers = [it for it in self.passes if _kept_names(it)]
+        prompt = (it for it in keepers if not it.may_start_late or self._kept_keys(it))
+        needed = set[str]().union(*map(_kept_names, prompt))
+        barred = {type(it).__name__ for it in keepers if _kept_names(it) & needed}
+        return {type(it).__name__ for it in keepers} - barred
+
+    def allow_late_textures(self) -> bool:
+        """Return whether a texture's view may be left out, or be drawn in a later frame.
+
+        A pass may read its pixels back, or look up an entity that has gone by then.
+        """
+        hud = self._runtime.schedule.systems["hud"].priority
+        return all(it.may_start_late for it in self.passes if it.per_view and it.priority >= hud)
 
     def with_readers(self, names: Container[str]) -> set[str]:
         """Return the names of some passes, and of all that read what those draw."""
@@ -58,7 +72,7 @@ class GamesPasses:
     def has_keeper_not_in(self, last: "GamesPasses") -> bool:
         """Return whether a pass with a persistent slot has been added, and must start at once."""
         added = (it for it in self.passes if not any(it is old for old in last.passes))
-        return any(_kept_names(it) and not it.may_start_late for it in added)
+        return any(_kept_names(it) and type(it).__name__ not in self.starting() for it in added)
 
     def _kept_keys(self, render_pass: RenderPass) -> list[Key]:
         names = _kept_names(render_pass)

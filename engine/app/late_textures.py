@@ -9,9 +9,7 @@ from engine.extract.cameras import with_preview
 from engine.extract.frame import Frame, View
 from engine.extract.look import Look
 from engine.gpu.linkers import PendingProgram, Skips
-from engine.render.render_pass import RenderPass
 from engine.resources.render_texture import RenderTexture
-from engine.world import journal
 
 _LONGEST_BLINK = 2  # seconds. A camera that is off for longer may take a photograph
 
@@ -37,6 +35,11 @@ class LateTextures:
     def is_lacking(self) -> bool:
         """Whether the view that is being drawn has had a skip, and so will be late."""
         return bool(self._earlier and self._compiler.skips)
+
+    @property
+    def may_be_late(self) -> bool:
+        """Whether a camera has begun on a texture, and has yet to draw it."""
+        return bool(self._unfinished)
 
     def note(self, frame: Frame, shown: Look | None) -> None:
         """Find the cameras that begin in a frame, or that change to a projection new to `shown`."""
@@ -104,10 +107,3 @@ class LateTextures:
             cameras = with_preview(runtime.scene, cameras, preview)
         running = [(it.target, it.viewport) for it in cameras.drawn]
         return [it for it in late.values() if (it[1].target, it[1].viewport) not in running]
-
-    def draw(self, frame: Frame, view: View) -> None:
-        """Draw one of those into its texture, with nothing skipped."""
-        schedule = self._runtime.schedule
-        last = schedule.systems["hud"].priority
-        passes = [it for it in journal.processors() if isinstance(it, RenderPass)]
-        schedule.passes.draw_texture([it for it in passes if it.priority >= last], frame, view)

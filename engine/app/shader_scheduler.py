@@ -64,11 +64,11 @@ class ShaderScheduler:
         if self._shown is None or not self.is_busy:
             runtime.visibility.held, compiler.postponed_passes = None, frozenset()
 
-    def before_extraction(self) -> None:
-        """Finish the photographs of the last frame."""
-        for frame, view in self._textures.take_stopped():
+    def before_extraction(self) -> list[tuple[Frame, View]]:
+        """Return the last frame's photographs that are still to be drawn, once they can be."""
+        if photographs := self._textures.take_stopped():
             self._wait(self._textures.programs)
-            self._textures.draw(frame, view)
+        return photographs
 
     def before_passes(self, frame: Frame) -> None:
         compiler = self._compiler
@@ -194,6 +194,7 @@ class ShaderScheduler:
         is_put_off = runtime.visibility.held or compiler.postponed_passes
         # A late photograph could not make up for an old look, or for a cached shadow map.
         is_kept = self._textures.has_begun and (is_put_off or "shadows" in self._spoiled)
+        is_kept = is_kept or (self._textures.may_be_late and not self._games.allow_late_textures())
         is_kept = is_kept or self._games.has_keeper_not_in(last)
         if is_kept:  # so it must be as complete as a level's first frame
             self._shown = None

@@ -25,7 +25,9 @@ _PROCESS = attrgetter("process")
 class Director(Protocol):
     """Lets a window keep its last picture in place of drawing one, or draw a frame twice."""
 
-    def before_extraction(self) -> None: ...
+    def before_extraction(self) -> list[tuple[Frame, View]]:
+        """Return the views that the last frame left out of their textures, and that are due."""
+
     def keeps_scene(self, frame: Frame) -> bool:
         """Return whether no pass need run."""
 
@@ -79,7 +81,8 @@ class PassRunner:
         plain_steps = _refusing_passes if order.has_early_pass else _plain_steps
         yield from plain_steps(order.simulating)
         if director and order.extracting:
-            director.before_extraction()
+            for last, view in director.before_extraction():
+                yield from self._late_steps(last, view, order)
         yield from plain_steps(order.extracting)
         frame = self._frame_state.frame
         if frame is None or not order.passes:
@@ -89,22 +92,17 @@ class PassRunner:
         else:
             yield from self._drawing_steps(frame, order, director)
 
-    def draw_view(self, passes: Sequence[RenderPass], frame: Frame, view: View) -> OpenView:
+    def draw_view(self, passes: Sequence[RenderPass], frame: Frame, view: View) -> ViewTargets:
         """Draw one more view of the last frame, without showing it.
 
         Give the view a key of its own. Its textures last until the frame after next.
         """
-        drawer, each_view = self._drawer, [it for it in passes if it.per_view]
-        self._renderer.load(frame)
-        opened = drawer.open(frame, drawer.plan(each_view, view), drawer.plan(passes, frame.main))
+        each_view = [it for it in passes if it.per_view]
+        opened = self._reopen(passes, each_view, frame, view)
         with self._renderer.shaders.compiler.skipping_nothing():
-            for _, step in drawer.steps(each_view, opened):
+            for _, step in self._drawer.steps(each_view, opened):
                 step(0)
-        return opened
-
-    def draw_texture(self, passes: Sequence[RenderPass], frame: Frame, view: View) -> None:
-        """Draw a view of the last frame into its `target`, which that frame left as it was."""
-        self._show(self.draw_view(passes, frame, view))
+        return opened.targets
 
     def light_of(self, frame: Frame, view: View) -> Framebuffer:
         """Return the light of one of the last frame's views, in all the pixels of its viewport.
@@ -121,8 +119,24 @@ class PassRunner:
                 shadows=replace(view.shadows, jobs=[]),
             )
             passes = itertools.takewhile(lambda it: OUTPUT not in it.writes, self._drawer.passes)
-            targets = self.draw_view(list(passes), frame, again).targets
+            targets = self.draw_view(list(passes), frame, again)
         return targets.readable(SCENE_COLOR)
+
+    def _reopen(
+        self, passes: Sequence[RenderPass], each_view: list[RenderPass], frame: Frame, view: View
+    ) -> OpenView:
+        drawer = self._drawer
+        self._renderer.load(frame)
+        return drawer.open(frame, drawer.plan(each_view, view), drawer.plan(passes, frame.main))
+
+    def _late_steps(self, frame: Frame, view: View, order: SystemOrder) -> Iterator[Step]:
+        """Draw a view of the last frame into its `target`, without the passes added since."""
+        earlier = {*map(id, self._drawer.passes)}
+        passes = [it for it in order.passes if id(it) in earlier]
+        each_view = [it for it in order.each_view if id(it) in earlier]
+        opened = self._reopen(passes, each_view, frame, view)
+        yield from self._drawer.steps(each_view, opened)
+        self._show(opened)
 
     def _steps_over_kept_scene(
         self, frame: Frame, order: SystemOrder, director: Director

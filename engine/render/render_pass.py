@@ -30,6 +30,8 @@ class RenderPass(esper.Processor):
     """Whether play goes on while its first shaders compile, although it has a persistent slot.
 
     Its first calls of `draw` may then come to nothing. After each, those slots are empty again.
+    Play also goes on when a camera begins on a texture. Its `draw` for that view may then be left
+    out, or come a frame late.
     """
     needs_linear_light: bool = True
     """Whether `SCENE_COLOR` must hold light that is not yet tone mapped, if it uses the scene.

@@ -280,6 +280,32 @@ def test_a_pass_that_may_start_late_does_so_with_empty_slots(either_tuning, play
     assert not any(were_empty[-20:])
 
 
+@pytest.mark.parametrize("has_in_common", ["class", "slot"])
+def test_a_pass_that_starts_late_empties_no_slot_of_another(playing, tmp_path, has_in_common):
+    class Trail(Tinting):
+        may_start_late, writes = True, (TextureSlot("trail", persistent=True),)
+
+    class Baking(Tinting):
+        writes = Trail.writes
+
+        def enabled(self, view):
+            return not playing.app.paused
+
+    playing.app.paused = True
+    (tmp_path / "other").mkdir()
+    other = (Trail if has_in_common == "class" else Baking)(tmp_path / "other")
+    other.file.write_text(TINT.replace("0.0", "1.0"))
+    playing.app.add_system(other)
+    playing.catch_up()
+    playing.app.paused, trail = False, Trail(tmp_path)
+    if has_in_common == "class":
+        trail.writes = (TextureSlot("second_trail", persistent=True),)
+    playing.app.add_system(trail)
+    targets = {it.target for it in playing.frame("effect.frag")}
+    assert targets
+    assert targets == {it.target for it in playing.catch_up("effect.frag")}
+
+
 class Watching(RenderPass):
     """Notes each time that it is run, and how many meshes had been drawn by then."""
 
@@ -527,6 +553,53 @@ def test_a_camera_that_stops_meanwhile_gets_its_last_view(either_tuning, playing
     assert len([it for it in playing.frame() if it.target.size == (8, 8)]) == 2
     assert draws_of(playing.gl, "render_texture.frag")[-1].target.size == (8, 8)
     assert not playing.frame("render_texture.frag")
+
+
+class Photographing(RenderPass):
+    """Reads the textures' views back, and looks up their cameras."""
+
+    reads = (TextureSlot.OUTPUT,)
+
+    def __init__(self, app):
+        self.app, self.photographs = app, []
+
+    def enabled(self, view):
+        return view.target is not None
+
+    def draw(self, view, gpu):
+        self.photographs.append((gpu.read(TextureSlot.OUTPUT), self.app.get(view.key, Camera)))
+
+
+def take_a_photograph(playing):
+    camera = playing.app.spawn(Camera(target=RenderTexture((8, 8)), height=4), position=(0, 0, 5))
+    playing.frame()
+    playing.app.destroy(camera)
+
+
+def test_a_games_pass_gets_a_photograph_in_the_frame_that_takes_it(either_tuning, playing, app):
+    app.add_system(photographing := Photographing(app), after="post")
+    playing.catch_up()
+    take_a_photograph(playing)
+    assert len(photographing.photographs) == 1
+    assert not playing.frame("render_texture.frag")
+
+
+def test_a_late_photograph_leaves_out_a_pass_that_was_added_since(playing, app):
+    take_a_photograph(playing)
+    app.add_system(photographing := Photographing(app), after="post")
+    assert playing.frame("render_texture.frag")
+    assert not photographing.photographs
+
+
+def test_an_error_in_a_late_photograph_is_reported_as_any_of_a_pass_is(playing, app, monkeypatch):
+    monkeypatch.setattr(Photographing, "may_start_late", True)
+    monkeypatch.setattr(app._main_loop._level_switcher, "report_error", report := Mock())
+    app.add_system(Photographing(app), after="post")
+    playing.catch_up()
+    take_a_photograph(playing)
+    assert not playing.linker.waits
+    assert playing.frame("render_texture.frag")
+    assert isinstance(report.call_args.args[0], LookupError)
 
 
 @pytest.fixture

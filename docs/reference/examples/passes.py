@@ -37,7 +37,7 @@ def render_pass(app):
     flash = Flash()
     flash.reads, flash.writes = (), (TextureSlot.SCENE_COLOR,)
     assert (flash.per_view, flash.on_demand, flash.needs_linear_light) == (True, False, True)
-    assert not flash.may_start_late  # which only a pass with a persistent slot needs
+    assert not flash.may_start_late
     app.add_system(flash, after="lit")
 
 
