@@ -158,7 +158,8 @@ def seen_by_editor(cameras: CameraSet, editor: EditorCamera) -> CameraSet:
     axes = glm_helpers.from_array(editor.basis)
     if editor.height:
         eye += editor.reach * axes[2]
-        lens = Lens(0, 0, player.near, 2 * editor.reach, 0, editor.height / 2)
+        near = min(player.near, editor.reach / 64)  # the player's may lie past the whole scene
+        lens = Lens(0, 0, near, 2 * editor.reach, 0, editor.height / 2)
     else:
         far = player.far + glm.distance(eye, player.eye)
         lens = Lens(0, player.tan_y or EDITOR_TAN_Y, player.near, far)

@@ -281,7 +281,7 @@ def is_repeat(view: View) -> bool:
     return view.key < 0
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True)
 class Frame:
     """All that the passes need to draw one frame."""
 

@@ -59,9 +59,7 @@ class _Recent:
     def __init__(self) -> None:
         self.value = 0.0
         self._step = 0
-        self._rivals: deque[tuple[int, float]] = (
-            deque()
-        )  # steps, and values that no later one beats
+        self._rivals = deque[tuple[int, float]]()  # steps, and values that no later one beats
 
     def add(self, value: float) -> None:
         rivals, self._step = self._rivals, self._step + 1

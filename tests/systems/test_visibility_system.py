@@ -16,6 +16,7 @@ from engine import (
     Transform,
     Transforms,
 )
+from engine.core.editor_overrides import EditorCamera
 from engine.extract import culling
 from engine.extract.batching import lit_lists
 from scene_helpers import component_of, spawn_camera, spawn_light, spawn_mesh, spawn_sun
@@ -201,3 +202,19 @@ def test_what_did_not_change_is_the_same_object_in_the_next_frame(app, camera):
     assert main_view(app).effects.scattering
     spawn_mesh((0, 0, 9), opacity=0.5)
     assert main_view(app).effects.see_through
+
+
+@pytest.mark.parametrize("near", [128, 1000])
+def test_the_editors_axis_view_shows_meshes_whatever_the_players_near_plane(app, camera, near):
+    esper.add_component(camera, Camera(near=near, far=1e5))
+    spawn_mesh((0, 0, -5))
+    spawn_sun((0, -1, 0))
+    editor = EditorCamera(np.zeros(3), np.eye(3), culls_for_player=False, height=10, reach=64)
+    app._runtime.overrides.camera = editor
+    assert len(main_view(app).opaque.slots) == 1
+
+
+def test_a_pass_cannot_assign_to_the_frame_that_later_passes_read(app):
+    app.step()
+    with pytest.raises(AttributeError):
+        app._runtime.frame_state.frame.time = 1
