@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import operator
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, get_args
@@ -20,6 +19,7 @@ from engine.gpu.state import BLEND_FACTORS, Blend, State
 from engine.gpu.targets import Framebuffer
 from engine.render.game_shaders import ShaderCall
 from engine.render.meshes import MeshPassState
+from engine.render.pass_arguments import checked_area, checked_pair, seen_from
 from engine.render.pass_bindings import (
     Attachments,
     FullscreenDraw,
@@ -90,9 +90,9 @@ class PassContext:
         that the near and far planes get. A slot that is not persistent starts each view cleared.
         """
         if not self._bindings.is_engines:
-            area, depth_range = _checked_area(area), _pair(depth_range, "depth_range")
+            area, depth_range = checked_area(area), checked_pair(depth_range, "depth_range")
             if polygon_offset is not None:
-                polygon_offset = _pair(polygon_offset, "polygon_offset")
+                polygon_offset = checked_pair(polygon_offset, "polygon_offset")
             # GL refuses numpy's booleans, and the calls for a state are kept for any equal one.
             switches = depth_clamp, wireframe, writes_color, writes_depth
             depth_clamp, wireframe, writes_color, writes_depth = map(bool, switches)
@@ -136,7 +136,7 @@ class PassContext:
         bindings, targets, inputs = self._bindings, self._targets, self._inputs
         key, features = None, frozenset(features)
         if not bindings.is_engines:
-            area = _checked_area(area)
+            area = checked_area(area)
         elif into and type(shader) is str:
             options = area is None, blend, self._may_skip, features, self._features
             key = bindings, shader, into, options, shape_of(uniforms) if uniforms else ()
@@ -194,7 +194,7 @@ class PassContext:
         """Draw only the depth of meshes, from the view's camera or with another 4x4 matrix."""
         if not self._bound:
             self._bind()
-        uniforms = {} if clip_from_world is None else _seen_from(clip_from_world)
+        uniforms = {} if clip_from_world is None else seen_from(clip_from_world)
         self._renderer.meshes.draw(meshes, self._inputs.for_depth(uniforms))
 
     def draw_casters(
@@ -479,7 +479,7 @@ class PassContext:
             call = ShaderCall(call.stage, None, *joined, call.is_games and first.is_games)
         values = call.values | self._bind_textures(call, first and first.stage)
         if matrix is not None:
-            values |= _seen_from(matrix)
+            values |= seen_from(matrix)
         if self._bound and self._bound.samples:
             features |= _MULTISAMPLED
         chosen, is_lit = self._features | features, call.outline.visits_lights
@@ -493,27 +493,3 @@ redraw_tiles = PassContext._redraw_tiles  # noqa: SLF001
 can_rehearse = PassContext._can_rehearse  # noqa: SLF001
 rehearsing = PassContext._rehearsing  # noqa: SLF001
 shares_depth = PassContext._shares_depth  # noqa: SLF001
-
-
-def _checked_area(area: Any) -> Rect | None:
-    if area is None:
-        return None
-    with contextlib.suppress(TypeError, ValueError):
-        left, bottom, width, height = map(operator.index, area)
-        if width >= 0 and height >= 0:
-            return left, bottom, width, height
-    raise ValueError(f"area must be a left, bottom, width and height in whole texels, not {area!r}")
-
-
-def _pair(value: Any, name: str) -> tuple[float, float]:
-    with contextlib.suppress(TypeError, ValueError):
-        first, second = map(float, value)
-        return first, second
-    raise ValueError(f"{name} must be two numbers, not {value!r}")
-
-
-def _seen_from(clip_from_world: Any) -> dict[str, object]:
-    matrix = np.array(clip_from_world, float)  # a copy, since a program skips a value that it has
-    if matrix.shape != (4, 4):
-        raise ValueError(f"clip_from_world must be a 4x4 matrix, not of shape {matrix.shape}")
-    return {"clip_from_world": matrix}

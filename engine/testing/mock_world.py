@@ -195,7 +195,7 @@ def run_pass(render_pass: RenderPass | str, view: View) -> list[Draw]:
         raise TypeError(f"run_pass needs a View from MockWorld.view(), not {view!r}")
     for world in _open_worlds:
         frame = world._runtime.frame_state.frame  # noqa: SLF001
-        # It may be a changed copy. Its `shadows` are new in each frame, and its camera is not.
+        # It may be a changed copy. Each `MockWorld.view` makes new `shadows`, but no new camera.
         if frame and any(it.shadows is view.shadows for it in frame.views):
             return world._draw(world._processor(render_pass), view, 0)  # noqa: SLF001
     raise ValueError("that view is out of date: use the last one of a MockWorld that is open")
