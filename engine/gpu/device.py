@@ -300,12 +300,6 @@ class Device:
                 raise GraphicsError(f"OpenGL reported error {error:#06x} at or before {doing}")
             say(f"OpenGL reported error {error:#06x}, probably for one of the game's own GL calls")
 
-    def discard_errors(self) -> None:
-        """Clear GL's error flags. This waits for the driver."""
-        for _ in range(_ERROR_FLAGS):
-            if not self.gl.glGetError():
-                return
-
 
 def labels_of(gl: GL) -> DrawLabels | None:
     """Return the labels that a MockGL puts on its draws, or None for any other GL."""

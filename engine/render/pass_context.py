@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from engine.core.errors import GraphicsError, ShaderError, unknown
 from engine.core.paths import PathLike
-from engine.extract.frame import Batch, DrawList, Frame, Rect, ShadowJob
+from engine.extract.frame import DrawList, Frame, Rect, ShadowJob
 from engine.extract.particles import ParticleList
 from engine.gpu.device import Sides
 from engine.gpu.queries import Query
 from engine.gpu.state import BLEND_FACTORS, Blend, State
 from engine.gpu.targets import Framebuffer
+from engine.render import warming
 from engine.render.game_shaders import ShaderCall
 from engine.render.meshes import MeshPassState
 from engine.render.pass_arguments import checked_area, checked_pair, seen_from
@@ -34,11 +35,8 @@ from engine.render.slots import OUTPUT, SCENE_COLOR, Size, TextureSlot, checked_
 from engine.render.view_targets import ViewTargets
 from engine.resources.shader_params import ShaderInstance
 
-# A driver may skip a draw with an empty viewport, but it cannot foresee this.
-_CLIPS_EVERYTHING = np.outer((2, 0, 0, 1), (0, 0, 0, 1))
 _DEFINED_FOR_GAMES = frozenset(["HDR", "ORTHOGRAPHIC"])  # those of a view's that #ifdef sees
 _MULTISAMPLED = frozenset(["MULTISAMPLED"])
-_BLENDED_MESHES = State(depth_test=True, writes_depth=False, blend=True)
 
 
 class PassContext:
@@ -103,11 +101,8 @@ class PassContext:
             return
         if blend not in BLEND_FACTORS:
             raise ValueError(f'blend must be True, False, "add" or "multiply", not {blend!r}')
-        self._attachments = self._bindings.attach(self._targets, slots, blend=bool(blend))
-        self._state = State(self._attachments.has_depth, *state, depth_range)
-        self._options, self._bound = options, self._attachments.framebuffer
-        self._targets.has_rebound = False
-        self._bound.begin(self._state, area)
+        attachments = self._bindings.attach(self._targets, slots, blend=bool(blend))
+        self._start(attachments, State(attachments.has_depth, *state, depth_range), area, options)
 
     def clear(self, color: Sequence[float] = (0, 0, 0, 0)) -> None:
         """Fill the `area` of the slots that `begin` chose with an RGBA colour and the far depth."""
@@ -147,14 +142,7 @@ class PassContext:
             uniforms = call.values
         attachments, state, textures, call, chosen, into_spares = draw
         if into is not None:
-            self._attachments, self._state, self._area, self._options = (
-                attachments,
-                state,
-                area,
-                None,
-            )
-            self._bound, targets.has_rebound = attachments.framebuffer, False
-            self._bound.begin(state, area)
+            self._start(attachments, state, area, None)
         values = {**inputs.uniforms, **uniforms, **textures}
         if bindings.has_blanks:
             values |= bindings.blanks(inputs.view, call, values)
@@ -250,20 +238,9 @@ class PassContext:
         target = self._bound or self._bind()
         purpose = state.fragment, self._state, target.formats
         keys = renderer.meshes.prepare(in_use, state, purpose, only_transparent=only_transparent)
-        if not (keys and renderer.canvas.has_window):
-            return
-        # Drivers finish compiling a program at its first draw, for that draw's state and target.
-        # So in a window, where that would show as a hitch, each is drawn once now, wholly clipped.
-        state = replace(state, uniforms={**state.uniforms, "clip_from_world": _CLIPS_EVERYTHING})
-        device, compiler = renderer.device, renderer.shaders.compiler
-        # In software that takes long, so in mid-play another thread draws first.
-        is_put_off = compiler.may_substitute and device.driver.tuning.compiler_threads
-        with self._rehearsing() if is_put_off and compiler.linker else device.warming_up():
-            for key in keys:
-                target.begin(_BLENDED_MESHES if blends and key.is_see_through else self._state)
-                one = DrawList(np.zeros(1, np.uint32), [Batch(key, False, 0, 1)])
-                renderer.meshes.draw(one, state)
-        self._bind()
+        if keys and renderer.canvas.has_window:
+            warming.draw_clipped(renderer, keys, state, target, self._state, blends=blends)
+            self._bind()
 
     def copy(self, source: TextureSlot, into: TextureSlot) -> None:
         """Copy one slot over the whole of another, and stretch it if their sizes differ."""
@@ -395,15 +372,8 @@ class PassContext:
         is_idle = compiler.linker and compiler.may_substitute and not compiler.pending
         return bool(is_idle and self._inputs is self._renderer.main)
 
-    @contextlib.contextmanager
-    def _rehearsing(self) -> Iterator[None]:
-        """Return a context whose draws are skipped, and compiled for in the background."""
-        self._renderer.shaders.compiler.rehearse(True)
-        try:
-            with self._renderer.device.warming_up():
-                yield
-        finally:
-            self._renderer.shaders.compiler.rehearse(False)
+    def _rehearsing(self) -> contextlib.AbstractContextManager[None]:
+        return warming.rehearsing(self._renderer)
 
     def _shares_depth(self) -> bool:
         return self._targets.shares_depth
@@ -428,6 +398,13 @@ class PassContext:
         return self._bindings.prepare_fullscreen(
             self._targets, key, call, chosen, slots, area, blend=blend, may_skip=self._may_skip
         )
+
+    def _start(
+        self, attachments: Attachments, state: State, area: Rect | None, options: object
+    ) -> None:
+        self._attachments, self._state, self._options = attachments, state, options
+        self._bound, self._area, self._targets.has_rebound = attachments.framebuffer, area, False
+        self._bound.begin(state, area)
 
     def _begun(self) -> Attachments:
         if not self._attachments:

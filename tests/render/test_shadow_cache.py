@@ -29,6 +29,12 @@ from scene_helpers import (
 )
 
 
+def shrink_maps(monkeypatch, side):
+    """Give low quality a small atlas, and cascades and spot lights' maps of this side."""
+    small = replace(QUALITIES["low"], atlas=1024, cascade=side, spot=side, cube_face=128)
+    monkeypatch.setitem(QUALITIES, "low", small)
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_random_changes_look_the_same_with_and_without_the_cache(open_app, monkeypatch, seed):
     # Most of the time goes in filling maps. At half their size, tiles still grow and shrink.
@@ -115,8 +121,7 @@ def test_a_shadow_pass_of_ones_own_is_given_every_caster(app, gl):
 def test_casters_that_keep_moving_look_the_same_with_and_without_the_cache(
     open_app, monkeypatch, few_casters
 ):
-    quartered = replace(QUALITIES["low"], atlas=1024, cascade=256, spot=256, cube_face=128)
-    monkeypatch.setitem(QUALITIES, "low", quartered)
+    shrink_maps(monkeypatch, 256)
     monkeypatch.setattr(shadow_casters, "_FEW_CASTERS", few_casters)
 
     def film(cache):
@@ -155,8 +160,7 @@ def test_casters_that_keep_moving_look_the_same_with_and_without_the_cache(
 
 
 def test_a_walk_past_casters_that_sway_has_the_depths_of_fresh_maps(open_app, monkeypatch):
-    quartered = replace(QUALITIES["low"], atlas=1024, cascade=128, spot=128, cube_face=128)
-    monkeypatch.setitem(QUALITIES, "low", quartered)
+    shrink_maps(monkeypatch, 128)
 
     def film(cache):
         with open_app((96, 54), quality="low", shadow_cache=cache) as app:
