@@ -287,6 +287,16 @@ def test_a_load_breaks_a_beam_only_far_from_the_wall(game, load, x, breaks):
     assert joint.broken == breaks
 
 
+@pytest.mark.parametrize("x", [3.41, 3.51, 3.53, 3.58])
+def test_a_loaded_joint_that_is_given_its_first_limit_holds_what_is_under_that(game, x):
+    beam(game, joint := Joint("fixed"))
+    game.spawn("cube", RigidBody(mass=50), position=(x, 0.3, 0), scale=0.4)
+    play(game, 0.3)
+    joint.break_torque = 1.02 * 9.81 * (10 * 2 + 50 * x)
+    play(game, 0.25)
+    assert not joint.broken
+
+
 def test_a_row_of_beams_breaks_at_the_wall_unless_its_far_end_is_held(game):
     joints = [Joint("fixed", break_torque=500)]
     first = beam(game, joints[0])

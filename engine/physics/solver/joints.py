@@ -185,8 +185,7 @@ class Joints:
         load = sum(masses) * (_SPAN_TENSION if supports > 1 else 1)
         least_mass, substeps = load / _LARGEST_RATIO, SUBSTEPS
         is_chain = len(constraints) > 1
-        # With few substeps a loaded beam rings, which would break its joint.
-        if is_chain or any(it.spec.can_break for it in constraints):
+        if constraints:  # with few substeps even a single loaded beam rings
             ratio = load / max(min(it.mass for it in linkage), least_mass, 1e-9)
             substeps = math.ceil(_SUBSTEPS_PER_ROOT * math.sqrt(ratio))
             substeps = min(max(substeps, _FEWEST_SUBSTEPS), _MOST_SUBSTEPS)
