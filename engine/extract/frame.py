@@ -307,5 +307,6 @@ class FrameState:
     frame: Frame | None = None  # None before visibility has run, or with no camera or no pixels
     cameras: CameraSet | None = None  # the game's, as of the last frame that was drawn
     settles: bool = False  # `App.settle` sets it for the frame that it draws
+    has_only_own_passes: bool = False  # so it is known what the next frame's passes will read
     particles: ParticleSimulation | None = None  # `ParticleSystem` leaves it here
     last_frame: Frame | None = None  # until visibility runs again, since they share arrays

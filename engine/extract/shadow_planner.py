@@ -80,13 +80,20 @@ class ShadowPlanner:
         self._last: dict[int, Shadows] = {}
 
     def plan(
-        self, lights: Records, viewers: list[Viewer], *, cache: bool, settles: bool
+        self,
+        lights: Records,
+        viewers: list[Viewer],
+        *,
+        cache: bool,
+        settles: bool,
+        only_on_meshes: bool,
     ) -> dict[int, Shadows]:
         """Return this frame's shadow maps by each viewer's key, after `Drawables.update`.
 
         The cameras share one atlas, and all its maps but the cascades. A map is drawn for the
         first camera that has its light on screen. With `cache`, it is then kept until its light or
-        a caster in its view changes.
+        a caster in its view changes. If shadows are looked up `only_on_meshes` in view, a cascade
+        that cannot reach any of those is left out of date.
         """
         shadowed = self._shadowed_among(lights)
         sun_maps = [self._sun_maps(shadowed.suns, viewer) for viewer in viewers]
@@ -95,7 +102,10 @@ class ShadowPlanner:
             layout.cache.mark_stale()
         # Settling waits for levels of detail.
         touched = self._job_maker.begin_frame(layout.cache, keep=cache and not settles)
-        jobs = self._jobs(layout, touched)
+        unread = set[int]()
+        if cache and only_on_meshes and (outdated := (touched | layout.cache.stale)):
+            unread = self._unread(layout, viewers, sun_maps, outdated - layout.cache.unfilled)
+        jobs = self._jobs(layout, touched, unread)
         if (views := layout.cache.views()) is not self._by_viewer[0]:
             each = (views_used(views, self._sources, used) for used in self._used)
             self._by_viewer = views, [views] if len(viewers) == 1 else list(each)
@@ -133,13 +143,29 @@ class ShadowPlanner:
             chooser = self._choosers[viewer.key] = SunMapChooser(self._transforms, viewer)
         return chooser.choose(suns, viewer)
 
-    def _jobs(self, layout: _Layout, touched: set[int]) -> list[list[ShadowJob]]:
+    def _unread(
+        self, layout: _Layout, viewers: list[Viewer], sun_maps: list[SunMaps], among: set[int]
+    ) -> set[int]:
+        """Return the cascades among some views in which their camera sees no part of the scene."""
+        unread = set[int]()
+        for run in layout.runs:
+            camera, count = viewers[run.viewer].camera, len(run.centres)
+            own = among.intersection(range(run.first, run.first + count))
+            if not own or camera.is_orthographic:
+                continue
+            if span := camera.distances_within(self._transforms.box):
+                read = cascades.read_between(sun_maps[run.viewer].splits, count, *span)
+                own = {it for it in own if it - run.first not in read}
+            unread |= own
+        return unread
+
+    def _jobs(self, layout: _Layout, touched: set[int], unread: set[int]) -> list[list[ShadowJob]]:
         """Return for each viewer the jobs of the maps that it reads, and that are out of date."""
         cache = layout.cache
         if not (touched or cache.stale):
             return [[] for _ in self._seen]
         waiting, jobs = touched, []
-        for seen in self._seen:
+        for seen in (it - unread for it in self._seen) if unread else self._seen:
             due = sorted(seen & waiting | seen & cache.stale)
             jobs.append(self._job_maker.jobs(due, layout.light_slots, touched))
             waiting = waiting - seen

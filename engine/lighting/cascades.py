@@ -25,6 +25,7 @@ WHOLE_SCENE = 0  # the name of a map that holds every caster; cascades are named
 _DEPTH_STRIDE = 1 / 2
 DEEPEST = 1 + _DEPTH_STRIDE / 2  # how far past its centre a map's casters may matter
 _FILTER_ROOM = 1 / 32  # of a map's half-width
+_OVERLAP = 0.3  # of a cascade: CASCADE_BLEND in shaders/shadows.glsl, and some more for rounding
 _FOREGROUND = 64  # near-plane distances: a player sees the most detail in what is this close
 
 
@@ -165,6 +166,22 @@ def snapped_centres(
         step = stride * half_width
         centres.append(basis * (glm.floor(wanted / step + 0.5) * step) - origin)
     return centres
+
+
+def read_between(
+    splits: tuple[float, float, float], count: int, nearest: float, farthest: float
+) -> range:
+    """Return which of `count` cascades shade the points between two distances from the camera.
+
+    `splits` is `CascadeSplits.for_shaders`. This follows `cascade_level` in the shaders.
+    """
+
+    def cascade_at(distance: float, margin: float) -> int:
+        past_knee = math.log2(distance * splits[0]) * splits[1]
+        level = past_knee + min(past_knee, 0) + splits[2]
+        return min(max(math.ceil(level + margin), 0), count - 1)
+
+    return range(cascade_at(nearest, -_OVERLAP), cascade_at(farthest, _OVERLAP) + 1)
 
 
 def _rounded_up(length: float, steps: int) -> float:

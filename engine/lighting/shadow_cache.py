@@ -25,6 +25,7 @@ class ShadowCache:
         shadow_views.describe_tiles(views)
         self.volumes, self._views = volumes, views
         self.stale: set[int] = set(views["stale"].nonzero()[0].tolist())
+        self.unfilled = self.stale.copy()  # those that hold no picture of theirs, however old
         self._holding_all: set[int] = set(views["holds_all"].nonzero()[0].tolist())
         self._copy: Records | None = None  # for frames, which must not see later changes
         # Finding a field of some records takes longer than writing to it.
@@ -86,3 +87,4 @@ class ShadowCache:
             self._shifts[index], self._depth_maps[index] = self[index].lookup(*depths)
             self._is_stale[index], self._copy = False, None
             self.stale.discard(index)
+            self.unfilled.discard(index)

@@ -8,6 +8,7 @@ import numpy as np
 from pyglm import glm
 
 from engine.maths.arrays import Floats
+from engine.maths.geometry import Box
 from engine.maths.glm_helpers import as_array, dmat4
 
 
@@ -105,6 +106,28 @@ class CameraView:
         crossings = gaps / np.where(np.abs(self.forward) < 1e-9, 1e-9, self.forward)
         near = min(max(crossings.min(axis=0).max(), self.near), self.far)
         return near, max(min(crossings.max(axis=0).min(), self.far), near)
+
+    def distances_within(self, box: Box) -> tuple[float, float] | None:
+        """Return the range of distances at which a perspective view may see into a box.
+
+        Returns None if it cannot.
+        """
+        low, high = glm.dvec3(*box[:3]) - self.eye, glm.dvec3(*box[3:]) - self.eye
+        right = glm.dvec3(self.axes[0])
+        for side, tangent in (right, self.tan_x), (self.up, self.tan_y):
+            for inwards in tangent * self.heading + side, tangent * self.heading - side:
+                if sum(glm.max(inwards * low, inwards * high)) < 0:
+                    return None
+        # For each metre of depth, a ray goes between these two along each of the world's axes.
+        spread = glm.abs(right) * self.tan_x + glm.abs(self.up) * self.tan_y
+        near, far = self.near, self.far
+        for gaps, slopes in (high, self.heading - spread), (-low, -self.heading - spread):
+            for gap, slope in zip(gaps, slopes, strict=True):
+                if slope > 0:
+                    far = min(far, gap / slope)
+                elif slope < 0:
+                    near = max(near, gap / slope)
+        return (near, far * math.hypot(1, self.tan_corner)) if near <= far else None
 
     def depth_planes(self, depths: Floats) -> Floats:
         """Return the planes at these depths, facing away from the camera."""

@@ -83,6 +83,7 @@ class PassRunner:
         if director and order.extracting:
             for last, view in director.before_extraction():
                 yield from self._late_steps(last, view, order)
+        self._frame_state.has_only_own_passes = order.has_only_own_passes
         yield from plain_steps(order.extracting)
         frame = self._frame_state.frame
         if frame is None or not order.passes:

@@ -39,6 +39,7 @@ class SystemOrder:
         self.drawing, self.finishing = systems[start:end], systems[end:]
         self.passes = list(places.values())
         self.installed_passes = [it for it in installed if isinstance(it, RenderPass)]
+        self.has_only_own_passes = all(id(it) in own for it in self.installed_passes)
         self.has_early_pass = any(isinstance(it, RenderPass) for it in systems[:start])
         self.games_finish = any(id(it) not in own for it in self.finishing)
         self.games_draw = any(id(it) not in own for it in systems[start:])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import esper
 
-from engine.components import Camera
+from engine.components import Camera, Label, Sprite
 from engine.components.settings import Settings
 from engine.core.display import Display
 from engine.core.editor_overrides import EditorOverrides
@@ -251,10 +251,22 @@ class VisibilitySystem(esper.Processor):
         self._makers, settles = makers, self._frame_state.settles
         self._lod.begin_frame(choices.lod_threshold, settles=settles)
         cache, self._has_shadows = choices.shadow_cache and self._has_shadows, True
-        shadows = self._planner.plan(lights.lights, viewers, cache=cache, settles=settles)
+        only_on_meshes = main_culling is cameras.main.view and self._shades_only_meshes(effects)
+        shadows = self._planner.plan(
+            lights.lights, viewers, cache=cache, settles=settles, only_on_meshes=only_on_meshes
+        )
         return {
             key: it.finish(shadows[key], instances, lights, effects) for key, it in makers.items()
         }
+
+    def _shades_only_meshes(self, effects: Effects) -> bool:
+        """Return whether the passes look up shadows nowhere but within the meshes' boxes."""
+        return self._frame_state.has_only_own_passes and not (
+            effects.scattering
+            or effects.lit_particles
+            or len(self._drawables.transforms.displaced)
+            or self._scene.has_any((Sprite, Label))  # a lit one looks from a point clear of it
+        )
 
     def _new_maker(self, key: int) -> ViewMaker:
         tight = self._driver.tuning.tight_clusters

@@ -54,6 +54,29 @@ def test_random_changes_look_the_same_with_and_without_the_cache(open_app, monke
     assert sum(count for *_, count in cached) < 0.6 * sum(count for *_, count in fresh)
 
 
+def test_cascades_that_were_out_of_sight_are_right_as_soon_as_they_show(open_app, monkeypatch):
+    shrink_maps(monkeypatch, 256)
+
+    def film(cache):
+        with open_app((96, 54), quality="low", shadow_cache=cache) as app:
+            rng, frames = np.random.default_rng(0), []
+            camera = component_of(spawn_camera((0, 1, 0), (0, 0, -1)))
+            spawn_floor(400)
+            spawn_sun((1, -0.5, 0.4))
+            places = rng.normal(size=(300, 3)) * rng.choice([2, 8, 40], (300, 1)) * (1, 0, 1)
+            crates = Transforms(spawn_mesh(it, 0.3 + np.hypot(it[0], it[2]) / 8) for it in places)
+            for _ in range(60):
+                crates.positions = places + rng.normal(size=places.shape) * (1, 0, 1)
+                camera.position = 0, rng.uniform(8, 16), 0
+                camera.look_at((rng.choice([1, 4, 8, 16, 64]), 0, rng.normal()))
+                frames.append((next_picture(app), app.stats.shadow_views_drawn))
+            return frames
+
+    cached, fresh = film(cache=True), film(cache=False)
+    assert all(np.array_equal(a, b) for (a, _), (b, _) in zip(cached, fresh, strict=True))
+    assert sum(count for _, count in cached) < 0.9 * sum(count for _, count in fresh)
+
+
 def test_a_mover_among_many_casters_redraws_only_its_neighbours(open_app, monkeypatch):
     halved = replace(QUALITIES["low"], atlas=2048, cascade=512, spot=512, cube_face=256)
     monkeypatch.setitem(QUALITIES, "low", halved)

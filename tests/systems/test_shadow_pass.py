@@ -4,7 +4,18 @@ import esper
 import numpy as np
 import pytest
 
-from engine import App, Flashlight, GloamWarning, Material, MeshRef, ShadowCaster
+from engine import (
+    App,
+    Flashlight,
+    GloamWarning,
+    Material,
+    MeshRef,
+    Particles,
+    RenderPass,
+    ShadowCaster,
+    Sprite,
+    TextureSlot,
+)
 from engine.testing import MockGL
 from frame_helpers import draws_of, next_draws
 from scene_helpers import (
@@ -223,3 +234,32 @@ def test_a_map_of_the_whole_scene_deepens_as_a_caster_rises_slowly(app):
         assert frame.origin[1] + view["position"][1] - view["near"] >= lift.position.y + 2
         nears.add(view["near"])
     assert len(nears) > 1
+
+
+class Haze(RenderPass):
+    reads = (TextureSlot.SHADOW_ATLAS,)
+
+    def draw(self, view, gpu):
+        pass
+
+
+@pytest.mark.parametrize("reader", [None, "the horizon", "fog", "particles", "sprite", "pass"])
+def test_a_view_from_above_redraws_a_far_cascade_only_if_something_reads_it(app, gl, reader):
+    spawn_floor(400)
+    camera, far_away = spawn_camera((0, 10, 2), ORIGIN), spawn_mesh((150, 1, 0))
+    spawn_sun((1, -2, 1), scatter=1)
+    if reader == "fog":
+        app.settings.fog_density = 0.01
+    elif reader == "particles":
+        app.spawn(Particles(10, lit=True, prewarm=True))
+    elif reader == "sprite":
+        app.spawn(Sprite(lit=True))
+    elif reader == "pass":
+        app.add_system(Haze())
+    assert redrawn(app) == app.stats.shadow_views > 1
+    component_of(far_away).position.y = 2
+    if reader == "the horizon":
+        app.step()
+        component_of(camera).look_at((150, 10, 0))
+    draws = [it for it in next_draws(app, gl, "depth.frag") if it.system == "shadows"]
+    assert any(far_away in it.entities for it in draws) == bool(reader)
