@@ -1,6 +1,7 @@
 """Locates the engine's files, resolves a game's relative paths, and records the files read."""
 
 import contextlib
+import functools
 import inspect
 import os
 import sys
@@ -101,13 +102,17 @@ def script_folder() -> Path | None:
     if (script := _calling_script()) is None:
         return None
     folder = normalized(script).parent
-    tools = [
+    return None if any(map(folder.is_relative_to, _tool_folders())) else folder
+
+
+@functools.cache
+def _tool_folders() -> list[str]:
+    folders = [
         sysconfig.get_path(name, scheme)
         for name in ("stdlib", "purelib", "scripts")
         for scheme in (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
     ]
-    tools.append(str(PACKAGE))  # for `python -m engine` in a checkout
-    return None if any(map(folder.is_relative_to, tools)) else folder
+    return [*folders, str(PACKAGE)]  # the last is for `python -m engine` in a checkout
 
 
 def _calling_script() -> Path | None:

@@ -55,7 +55,7 @@ def read_clips(
 
 
 class _Reader:
-    """Reads an animation's channels as curves, and caches their keyframe times."""
+    """Reads an animation's channels as curves, and caches their targets and keyframe times."""
 
     def __init__(
         self,
@@ -67,6 +67,7 @@ class _Reader:
         self._document, self._accessors = document, accessors
         self._hierarchy, self._context = hierarchy, context
         self._times: dict[int, Floats] = {}
+        self._targets: dict[tuple[int, str], pointers.Target | None] = {}  # which clips repeat
         self._key_count = 0
         self.unknown: dict[str, None] = {}  # the pointers to what Gloam cannot animate
 
@@ -119,8 +120,11 @@ class _Reader:
             return found
         if target.node is None:
             return None  # it belongs to an unsupported extension, which was warned of
-        pick(self._document.nodes, target.node, "nodes")
-        return pointers.resolve(f"/nodes/{target.node}/{target.path}", self._document)
+        if (key := (target.node, target.path)) not in self._targets:
+            pick(self._document.nodes, target.node, "nodes")
+            pointer = f"/nodes/{target.node}/{target.path}"
+            self._targets[key] = pointers.resolve(pointer, self._document)
+        return self._targets[key]
 
     def _weight_count(self, part: int, track: str) -> int:
         """Return how many of a part's morph weights a track animates."""
