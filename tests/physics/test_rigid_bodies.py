@@ -105,3 +105,13 @@ def test_a_body_that_is_made_kinematic_stops_and_says_that_it_takes_no_velocity(
     body.velocity = 1, 0, 0
     with pytest.warns(GloamWarning, match="move its Transform"):
         game.step()
+
+
+@pytest.mark.parametrize(("scale", "wobbles"), [(1, False), ((1, 1, 3), True)])
+def test_a_spinning_cube_keeps_its_axis_until_it_is_stretched(game, scale, wobbles):
+    body = RigidBody(spin=(90, 0, 90), gravity_scale=0)
+    cube = game.spawn("cube", body)
+    game.advance(0.25)
+    component_of(cube).scale = scale
+    game.advance(1)
+    assert (np.abs(np.subtract(body.spin, (90, 0, 90))).max() > 10) == wobbles

@@ -15,6 +15,7 @@ from engine.physics.solver.motions import Motions
 
 _DENSITY = 40  # kilograms a cubic metre: a wooden crate's, which a person can push
 _MESH_THICKNESS = 0.02  # metres that the walls of a kinematic triangle mesh count for
+_EVEN_INERTIA = 1e-6  # moments that differ by this share differ only by rounding
 _PAIRS = rapier.ActiveCollisionTypes
 _SEEN_BY_TRIGGERS = _PAIRS.default_types() | _PAIRS.KINEMATIC_FIXED | _PAIRS.KINEMATIC_KINEMATIC
 _IDENTITY = to_isometry(glm.dvec3(), UPRIGHT)
@@ -87,6 +88,16 @@ def measure(body: Handle, parts: list[Part], motions: Motions) -> None:
     motions.is_mesh[row] = "trimesh" in kinds
     body.is_round = len(kinds) == 1 and kinds[0] in ("ball", "capsule", "cylinder", "cone")
     body.has_trigger = any(it.trigger for it in parts)
+
+
+def choose_gyroscopic_forces(body: Handle) -> None:
+    """Switch those off for a body on which they are zero, such as a cube or a ball.
+
+    They are a fifth of its step in free flight. `Joints` decides for a body that has any.
+    """
+    if not body.joints:
+        least, _, most = sorted(body.native.mass_properties.principal_inertia.to_tuple())
+        body.native.gyroscopic_forces_enabled = most - least > _EVEN_INERTIA * most
 
 
 def _mass_of(part: Part) -> float:

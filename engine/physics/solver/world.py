@@ -24,7 +24,13 @@ from engine.physics.solver.motions import FAR, SUBSTEPS, Motions, are_all_moving
 from engine.physics.solver.queries import Queries
 from engine.physics.solver.reading import SetReader
 from engine.physics.solver.seams import Seams
-from engine.physics.solver.shaping import add_collider, make_part, measure, weigh
+from engine.physics.solver.shaping import (
+    add_collider,
+    choose_gyroscopic_forces,
+    make_part,
+    measure,
+    weigh,
+)
 from engine.physics.solver.sleeping import Sleep
 from engine.physics.solver.snapshot import (
     HandleSnapshot,
@@ -145,6 +151,7 @@ class Solver:
         body.colliders = list(map([*old, *added].__getitem__, order))
         body.native.recompute_mass_properties_from_colliders(world.colliders)
         measure(body, parts, self._motions)
+        choose_gyroscopic_forces(body)
         if old and body.kind == "dynamic":
             body.native.wake_up(True)
             self._may_recycle = False  # as in `_reweigh`
@@ -430,6 +437,7 @@ class Solver:
         pose = self.pose(body)
         pose = pose._replace(position=pose.position - self.queries.origin)
         self.loads.apply(self._world, body, pose, self.gravity)
+        choose_gyroscopic_forces(body)
         self._reader.forget()
         # Recycled contact points are measured from the old centre of mass.
         self._changed[body], self._may_recycle = None, False
